@@ -1,0 +1,15 @@
+import { defineConfig } from "vitest/config";
+
+const suite = (name, options) => ({ test: { name, include: [`tests/${name}/**/*.test.js`], ...options } });
+
+export default defineConfig({
+  test: {
+    projects: [
+      suite("unit", { testTimeout: 30_000 }),
+      suite("cli", { testTimeout: 60_000 }),
+      suite("hosts", { testTimeout: 300_000, hookTimeout: 300_000 }),
+      suite("package", { testTimeout: 300_000 }),
+      suite("reference", { testTimeout: 30_000 }),
+    ],
+  },
+});
