@@ -1,0 +1,125 @@
+import { GIT_GLOBAL_VALUED } from "./git-files.ts";
+import { setOf, tableOf } from "./options.ts";
+import { baseName, resolvePath } from "./paths.ts";
+import { shellCall } from "./prefixes.ts";
+import { isKnown } from "./reading.ts";
+
+/** Flags that are sure to take the next word. Any other flag may or may not, unless it is a switch. */
+const VALUED = tableOf({
+  git: `${GIT_GLOBAL_VALUED} -m --message -F --file --author --grep`,
+  npm: "--prefix -w --workspace --loglevel --registry",
+  "pnpm yarn bun": "-C --dir --cwd -F --filter",
+  make: "-C -f --directory --file",
+  docker: "-H --host --context",
+  kubectl: "-n --namespace --context",
+  gh: "-R --repo -t --title -b --body",
+});
+const SWITCH = /^(-[gqsvy]|--(no-.*|quiet|silent|verbose|yes|global|offline|debug|json))$/;
+/** Programs whose long flags have one dash, so that `-name` is not `-n -a -m -e`. */
+const UNCLUSTERED = setOf("find go gofmt java javac gcc g++ clang terraform xcodebuild ffmpeg openssl");
+/** Elsewhere `-h` may mean human-readable, or a host. */
+const SHORT_HELP = setOf("git gh npm pnpm yarn cargo go make pytest uv pip ruff vitest jest tsc eslint");
+
+interface Operand {
+  text: string;
+  /** The flag that it follows, whose value it may be. */
+  flag?: string;
+  /** It is surely that flag's value. */
+  bound?: boolean;
+}
+
+interface Arguments {
+  flags: Set<string>;
+  operands: Operand[];
+}
+
+/** Whether these words are the pattern's command. Null where an unknown word could decide either way. */
+export function commandMatches(pattern: string[], words: string[], cwd: string): boolean | null {
+  const [wanted = ""] = pattern;
+  if (sameProgram(wanted, words[0] ?? "", cwd)) return argumentsMatch(pattern, words);
+  // `sh check.sh` runs `check.sh`.
+  const shell = shellCall(words);
+  if (shell?.source !== "file" || !sameProgram(wanted, shell.operands[0] ?? "", cwd)) return false;
+  return argumentsMatch(pattern, shell.operands);
+}
+
+function sameProgram(wanted: string, given: string, cwd: string): boolean {
+  if (baseName(wanted) !== baseName(given)) return false;
+  return /^[/~]|^\.\./.test(wanted) || `/${resolvePath(cwd, given)}`.endsWith(`/${resolvePath(".", wanted)}`);
+}
+
+function argumentsMatch(pattern: string[], words: string[]): boolean | null {
+  const name = baseName(words[0] ?? "");
+  const wanted = split(name, pattern.slice(1));
+  const given = split(name, words.slice(1));
+  const informs = ["--help", SHORT_HELP.has(name) ? "-h" : "", words.at(-1) === "--version" ? "--version" : ""];
+  if (informs.some((flag) => given.flags.has(flag) && !wanted.flags.has(flag))) return false;
+
+  // A flag with its value may stand anywhere. The other operands must lead, in order.
+  const key = ({ flag, text }: Operand): string => `${flag} ${text}`;
+  const pairs = new Set(given.operands.filter((operand) => operand.flag).map(key));
+  const unpaired = wanted.operands.filter((operand) => !pairs.has(key(operand)));
+  const paired = new Set(wanted.operands.filter((operand) => pairs.has(key(operand))).map(key));
+  const free = given.operands.filter((operand) => !operand.bound && !paired.has(key(operand)));
+  const leads = lead(
+    unpaired.filter((operand) => !operand.bound),
+    free,
+  );
+  if (leads === false) return false;
+
+  const missing = unpaired.filter((operand) => operand.bound);
+  if (missing.length === 0 && [...wanted.flags].every((flag) => given.flags.has(flag))) return leads;
+  const hidden = given.operands.filter((operand) => !isKnown(operand.text.slice(0, 1)));
+  return hidden.some(({ flag, bound }) => !bound || missing.some((operand) => operand.flag === flag)) ? null : false;
+}
+
+function lead(wanted: Operand[], given: Operand[]): boolean | null {
+  let at = 0;
+  let doubt = false;
+  for (const operand of given) {
+    if (at === wanted.length) break;
+    if (operand.text === wanted[at]?.text) at++;
+    else if (!operand.flag) return doubt || !isKnown(operand.text) ? null : false;
+    else if (!isKnown(operand.text)) doubt = true;
+  }
+  return at === wanted.length ? true : doubt ? null : false;
+}
+
+function split(name: string, args: string[]): Arguments {
+  const valued = setOf(VALUED.get(name) ?? "");
+  const result: Arguments = { flags: new Set(), operands: [] };
+  let previous: string | undefined;
+  let ended = false;
+  let subcommand = false;
+  for (const arg of args) {
+    const bound = previous !== undefined && valued.has(previous);
+    if (bound || ended || !/^-./.test(arg)) {
+      // Git's own options are all listed, so any other before the subcommand is a switch.
+      const alone = !bound && (SWITCH.test(previous ?? "") || (name === "git" && !subcommand));
+      result.operands.push({
+        text: arg.replace(/^\.\/(?=.)|(?<=.)\/$/g, ""),
+        flag: alone ? undefined : previous,
+        bound,
+      });
+      subcommand ||= !bound;
+      previous = undefined;
+    } else if (arg === "--") {
+      // Package managers pass what follows to the script, where flags are still flags.
+      ended = !/^(npm|pnpm|yarn|bun|cargo|npx)$/.test(name);
+      previous = undefined;
+    } else if (arg.startsWith("--") || UNCLUSTERED.has(name) || !/^-[a-z]/i.test(arg)) {
+      const [flag = "", ...value] = arg.split("=");
+      result.flags.add(flag);
+      if (value.length > 0) result.operands.push({ text: value.join("="), flag, bound: true });
+      previous = value.length > 0 ? undefined : flag;
+    } else {
+      const letters = [...(/^-([a-z]+)/i.exec(arg)?.[1] ?? "")].map((letter) => `-${letter}`);
+      const flags = letters.slice(0, letters.findIndex((flag) => valued.has(flag)) + 1 || undefined);
+      for (const flag of flags) result.flags.add(flag);
+      const value = arg.slice(1 + flags.length);
+      if (value) result.operands.push({ text: value, flag: flags.at(-1), bound: true });
+      previous = value ? undefined : flags.at(-1);
+    }
+  }
+  return result;
+}

@@ -1,0 +1,120 @@
+import type { Channel, Scope } from "./scope.ts";
+import { isQuickToParse, parse, type SyntaxNode } from "./syntax.ts";
+
+const MAX_DEPTH = 200;
+const MAX_SHOWN = 120;
+/** Work is counted in characters handled. A node, word or variable counts as `ITEM` of them. */
+const MAX_WORK = 4_000_000;
+export const ITEM = 64;
+
+// Unknown text is a numbered mark between two Unicode noncharacters. Being part of the string, it survives
+// concatenation, variables and the second parse of a `bash -c` argument.
+const OPEN = "\uFDD0";
+const MARK = /\uFDD0(\d+)\uFDD1/g;
+
+export function isKnown(text: string): boolean {
+  return !text.includes(OPEN);
+}
+
+/** Text that only running the script would reveal. */
+export interface Unknown {
+  written: string;
+  /** The channel whose content it is. */
+  contentOf?: Channel;
+  /** The channel whose file name it is, as in `<(...)`. */
+  nameOf?: Channel;
+}
+
+export interface Call {
+  /** Empty for `$(<file)`. */
+  words: string[];
+  via: string[][];
+  cwd: string;
+  stdin: Channel;
+  stdout: Channel;
+}
+
+/** One pass over a script: what it has found, and how much work it may still do. */
+export class Reading {
+  /** Calls, and the paths that redirections open for writing, in order. */
+  readonly steps: (Call | string)[] = [];
+  understood = true;
+  private readonly unknowns: Unknown[] = [];
+  private readonly visit: (node: SyntaxNode, scope: Scope, reading: Reading) => void;
+  private work = 0;
+  private depth = 0;
+
+  /** The visitor is passed in because words contain scripts and scripts contain words: imports would form a cycle. */
+  constructor(visit: (node: SyntaxNode, scope: Scope, reading: Reading) => void) {
+    this.visit = visit;
+  }
+
+  /** Starts the count of work again, for a second phase over what was found. */
+  renew(): void {
+    this.work = 0;
+  }
+
+  affords(work: number): boolean {
+    this.work += work;
+    return this.work <= MAX_WORK;
+  }
+
+  /** Throws once the bound is passed, which ends the reading with what it has. */
+  spend(work: number): void {
+    if (!this.affords(work)) throw new RangeError("The script is too large to read.");
+  }
+
+  walk(node: SyntaxNode | undefined, scope: Scope): void {
+    if (!node || scope.halted) return;
+    this.spend(ITEM);
+    if (++this.depth > MAX_DEPTH) throw new RangeError("The script is nested too deeply to read.");
+    this.visit(node, scope, this);
+    this.depth--;
+  }
+
+  walkText(script: string, scope: Scope): void {
+    if (!isQuickToParse(script)) throw new RangeError("The script is too large to parse.");
+    this.spend(script.length);
+    this.walk(parse(script), scope);
+  }
+
+  fork(scope: Scope): Scope {
+    this.spend(8 * (scope.variables.size + scope.exported.size + scope.functions.size + scope.hidden.size));
+    return {
+      ...scope,
+      variables: new Map(scope.variables),
+      exported: new Set(scope.exported),
+      hidden: new Map(scope.hidden),
+      functions: new Map(scope.functions),
+    };
+  }
+
+  mark(unknown: Unknown): string {
+    // Clipped, because a variable can repeat one mark many times over.
+    const written = unknown.written.length > MAX_SHOWN ? `${unknown.written.slice(0, MAX_SHOWN)}...` : unknown.written;
+    return `${OPEN}${this.unknowns.push({ ...unknown, written }) - 1}\uFDD1`;
+  }
+
+  unknownsIn(text: string): Unknown[] {
+    return [...text.matchAll(MARK)].flatMap((match) => this.unknowns[Number(match[1])] ?? []);
+  }
+
+  /** The text with each unknown part as the script wrote it. */
+  show(text: string): string {
+    return text.replace(MARK, (_, id: string) => this.unknowns[Number(id)]?.written.replace(MARK, "...") ?? "");
+  }
+
+  /** What a command would get from this channel. */
+  contentOf(channel: Channel): string {
+    this.spend(channel.text.length);
+    const known = channel.kind === "pipe" || channel.kind === "document";
+    return known ? channel.text : this.mark({ written: "...", contentOf: channel });
+  }
+
+  /** Adds a command's output to a channel; without `text`, output that is unknown. */
+  print(channel: Channel, text?: string): void {
+    if (channel.kind !== "pipe") return;
+    this.spend(text?.length ?? 0);
+    channel.text += text ?? this.mark({ written: "..." });
+  }
+}

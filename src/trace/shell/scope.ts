@@ -1,0 +1,61 @@
+import type { SyntaxNode } from "./syntax.ts";
+
+/** Something a descriptor points at. Channels are compared by identity. */
+export interface Channel {
+  /** A `document` is a heredoc or a here-string. */
+  kind: "screen" | "pipe" | "document" | "file";
+  /** What it holds so far. For a file, its path. */
+  text: string;
+}
+
+/** The state of one shell process. */
+export interface Scope {
+  cwd: string;
+  previousCwd: string | undefined;
+  /** Every variable is an array; a plain one has one element. One that is absent here is unknown, not empty. */
+  variables: Map<string, string[]>;
+  exported: Set<string>;
+  /** What the running function's `local` variables hide. */
+  hidden: Map<string, string[] | undefined>;
+  functions: Map<string, SyntaxNode>;
+  /** `$1` onwards, where they are known. */
+  positional: string[] | undefined;
+  descriptors: ReadonlyMap<number, Channel>;
+  /** The wrappers that lead here, outermost first. */
+  via: string[][];
+  halted: "exit" | "return" | undefined;
+}
+
+export function newScope(cwd: string, descriptors: ReadonlyMap<number, Channel>): Scope {
+  return {
+    cwd,
+    previousCwd: undefined,
+    variables: new Map([["HOME", ["~"]]]),
+    exported: new Set(["HOME"]),
+    hidden: new Map(),
+    functions: new Map(),
+    positional: undefined,
+    descriptors,
+    via: [],
+    halted: undefined,
+  };
+}
+
+export function newPipe(): Channel {
+  return { kind: "pipe", text: "" };
+}
+
+export function channelOf(scope: Scope, descriptor: number): Channel {
+  return scope.descriptors.get(descriptor) ?? { kind: "file", text: "/dev/null" };
+}
+
+export function connect(scope: Scope, descriptor: number, channel: Channel): void {
+  scope.descriptors = new Map(scope.descriptors).set(descriptor, channel);
+}
+
+export function restore(scope: Scope, saved: ReadonlyMap<string, string[] | undefined>): void {
+  for (const [name, value] of saved) {
+    if (value) scope.variables.set(name, value);
+    else scope.variables.delete(name);
+  }
+}
