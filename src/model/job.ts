@@ -1,0 +1,57 @@
+import type { Script } from "./script.ts";
+import type { ArmSkill, Expectation, HostEntry, SandboxSettings, Skill } from "./trial.ts";
+
+/** All that one attempt needs, as plain JSON. It holds no secret, and names its files by hash. */
+export interface Job {
+  host: HostEntry;
+  prompt: string;
+  workspace: string[];
+  skills: ArmSkill[];
+  /** The skill under test, which `skills` need not hold. */
+  subject: Skill | null;
+  expectation: Expectation | null;
+  /** End the run once the verdict on `expectation` is settled. */
+  early_stop: boolean;
+  timeout: number;
+  home: "fresh" | "own";
+  sandbox: SandboxSettings;
+  /** With a script the host talks to the stand-in, and gets no real key. */
+  script: Script | null;
+}
+
+/** A run's folders, as the agent sees them. */
+export interface Places {
+  home: string;
+  workspace: string;
+  tmp: string;
+}
+
+/** Why an attempt ended. All but `exit` mean that we ended it. */
+export type Ending = "exit" | "settled" | "timeout" | "fault" | "limit" | "interrupted" | "harness";
+
+/** What only the harness knows about an attempt: `attempt.json` in its evidence. */
+export interface Outcome {
+  format: number;
+  host_version: string;
+  sandbox: string | null;
+  places: Places;
+  started: string;
+  seconds: number;
+  ending: Ending;
+  /** What went wrong, for `limit` and `harness`. */
+  detail: string | null;
+  exit_code: number | null;
+  signal: string | null;
+  /** How long the host had written nothing when the attempt ended. */
+  silent_seconds: number;
+}
+
+/** One comparison of the workspace with its start. */
+export interface Look {
+  /** When it began, in milliseconds since the epoch. */
+  at: number;
+  /** The first few paths that differ. */
+  changed: string[];
+  /** Taken after the host had ended, not from its hook. */
+  final: boolean;
+}

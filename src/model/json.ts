@@ -1,0 +1,60 @@
+import { createHash } from "node:crypto";
+
+/** Hosts' output is read through these, so that a field of an unexpected shape is absent and never a crash. */
+export type Fields = Readonly<Record<string, unknown>>;
+
+export function isFields(value: unknown): value is Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function fields(value: unknown): Fields {
+  return isFields(value) ? value : {};
+}
+
+export function list(value: unknown): readonly unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+export function text(value: unknown): string {
+  return typeof value === "string" ? value : "";
+}
+
+export function count(value: unknown): number | null {
+  return typeof value === "number" && Number.isFinite(value) && value >= 0 ? value : null;
+}
+
+/** Milliseconds since the epoch, from those or from an ISO time. */
+export function time(value: unknown): number | null {
+  return count(typeof value === "string" ? Date.parse(value) : value);
+}
+
+/** The text of a message's content, which every wire format gives as a string or as a list of blocks. */
+export function contentText(content: unknown): string {
+  if (typeof content === "string") return content;
+  return list(content)
+    .map((block) => text(fields(block).text))
+    .filter(Boolean)
+    .join("\n");
+}
+
+export function parseJson(source: string): unknown {
+  try {
+    return JSON.parse(source);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A 16-digit hash that ignores the order of keys, and keys that are null or undefined: a new option keeps old ids. */
+export function hashOf(value: unknown): string {
+  const canonical = JSON.stringify(value, (_, item: unknown) =>
+    isFields(item)
+      ? Object.fromEntries(
+          Object.entries(item)
+            .filter(([, field]) => field !== null && field !== undefined)
+            .sort(([a], [b]) => (a < b ? -1 : 1)),
+        )
+      : item,
+  );
+  return createHash("sha256").update(canonical).digest("hex").slice(0, 16);
+}

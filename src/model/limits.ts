@@ -1,0 +1,25 @@
+const MB = 1024 * 1024;
+
+/** Every stated limit. docs/safety.md lists them. */
+export const LIMITS = {
+  trialFileBytes: 2 * MB,
+  yamlTokens: 400_000,
+  yamlDepth: 64,
+  /** The size of a YAML document once its aliases are written out. */
+  yamlExpandedBytes: 16 * MB,
+  runs: 1_000_000,
+  timeoutSeconds: 86_400,
+  snapshotFiles: 500_000,
+  /** SKILL.md, and each page that is matched against what the model saw. */
+  documentBytes: 2 * MB,
+  lineBytes: 16 * MB,
+  /** A run's stream and transcripts together. */
+  outputBytes: 64 * MB,
+  stderrBytes: 1 * MB,
+  /** The changed files that a run's evidence keeps. The rest are listed by name. */
+  changeBytes: 64 * MB,
+} as const;
+
+export function megabytes(bytes: number): string {
+  return `${Math.round(bytes / MB)} MB`;
+}

@@ -1,0 +1,20 @@
+export function sum(values: readonly number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}
+
+/** Each value once, in order, less the absent ones. */
+export function distinct<T>(values: readonly (T | null | undefined)[]): T[] {
+  return [...new Set(values)].filter((value) => value !== null && value !== undefined);
+}
+
+/** Groups by a key of any JSON shape. The map's keys are its JSON. */
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): Map<string, [T, ...T[]]> {
+  const groups = new Map<string, [T, ...T[]]>();
+  for (const item of items) {
+    const key = JSON.stringify(keyOf(item));
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}

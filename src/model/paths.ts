@@ -1,0 +1,32 @@
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+
+/** Whether `path` is `folder` or lies under it. Both are absolute. */
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
+}
+
+/** The path with its links resolved, as far as it exists. */
+export function realPath(path: string): string {
+  const absolute = resolve(path);
+  try {
+    return realpathSync(absolute);
+  } catch {
+    return join(realPath(dirname(absolute)), basename(absolute));
+  }
+}
+
+/** The root of the git checkout that holds `path`. */
+export function checkoutOf(path: string): string | null {
+  if (existsSync(join(path, ".git"))) return path;
+  return dirname(path) === path ? null : checkoutOf(dirname(path));
+}
+
+export function expandHome(path: string, home: string): string {
+  return path === "~" || path.startsWith("~/") ? join(home, path.slice(1)) : path;
+}
+
+/** A path as people would type it: relative if it is under the working folder. */
+export function shortPath(path: string): string {
+  return isWithin(path, process.cwd()) ? relative(process.cwd(), path) || "." : path;
+}

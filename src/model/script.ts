@@ -1,0 +1,37 @@
+import type { Fields } from "./json.ts";
+
+/** A step that the stand-in turns into a call of the host's own tool for it. */
+export type ToolStep =
+  | { load: string }
+  | { read: string }
+  | { write: { path: string; content: string } }
+  | { shell: string }
+  | { call: { tool: string; input: Fields | string } }
+  | { delegate: Script };
+
+export type Step = ToolStep | { say: string } | { pause: number };
+
+/** What the stand-in plays: one list of steps for each model turn. */
+export type Script = Step[][];
+
+/** A call as it goes over the wire. A string input is a free-form tool's. */
+export interface ToolCall {
+  name: string;
+  input: Fields | string;
+  namespace?: string;
+}
+
+export type WireName = "anthropic-messages" | "openai-responses";
+
+/** How a host spells each step. `tools` names the tools that the request offered; paths are absolute. */
+export interface Dialect {
+  wire: WireName;
+  /** What follows the stand-in's address in the host's `base_url`. */
+  basePath: string;
+  load(skill: { name: string; file: string }, tools: readonly string[]): ToolCall;
+  read(path: string, tools: readonly string[]): ToolCall;
+  write(path: string, content: string, tools: readonly string[]): ToolCall;
+  shell(command: string, tools: readonly string[]): ToolCall;
+  /** The calls that hand `task` to a sub-agent and wait for it, a turn each. */
+  delegate(task: string, tools: readonly string[]): ToolCall[];
+}

@@ -1,0 +1,62 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { BlockedError } from "../model/errors.ts";
+import { bubblewrap } from "./bubblewrap.ts";
+import type { Sandbox } from "./policy.ts";
+import { findProgram } from "./programs.ts";
+import { seatbelt } from "./seatbelt.ts";
+
+const OR_WITHOUT = "To run agents unconfined instead, pass --no-sandbox.";
+
+/** This machine's sandbox, once a probe has shown that it holds. Never a silent fall-back. */
+export function provenSandbox(env: NodeJS.ProcessEnv, platform: NodeJS.Platform = process.platform): Sandbox {
+  if (platform === "win32") {
+    throw new BlockedError("There is no sandbox for Windows. Run skilltrial inside WSL 2, with bubblewrap installed.");
+  }
+  const program = findProgram(platform === "darwin" ? "/usr/bin/sandbox-exec" : "bwrap", env);
+  if (!program) {
+    const fix = "Install it: sudo apt install bubblewrap (or dnf, pacman, apk).";
+    const cause = platform === "darwin" ? "sandbox-exec was not found." : `bubblewrap was not found. ${fix}`;
+    throw new BlockedError(`No sandbox: ${cause}\n${OR_WITHOUT}`);
+  }
+  const sandbox = platform === "darwin" ? seatbelt(program) : bubblewrap(program);
+  const failure = probe(sandbox);
+  if (failure === null) return sandbox;
+  const fix =
+    platform === "darwin" ? "It cannot start inside another sandbox: use a plain terminal." : linuxFix(program);
+  throw new BlockedError(`The sandbox (${sandbox.name}) does not work here: ${failure}\n${fix}\n${OR_WITHOUT}`);
+}
+
+/** Null if a confined shell can write its own folder, and can neither read nor write a hidden one. */
+function probe(sandbox: Sandbox): string | null {
+  const hidden = realpathSync(mkdtempSync(join(tmpdir(), "skilltrial-probe-")));
+  try {
+    const own = mkdtempSync(join(hidden, "own-"));
+    writeFileSync(join(hidden, "secret"), "leaked\n");
+    const script = 'echo ran > ran; read -r line < ../secret; echo "$line"; echo > ../written; exit 0';
+    const rules = [{ path: hidden, access: "none" } as const, { path: own, access: "write" } as const];
+    const [program = "", ...args] = sandbox.wrap({ rules, cwd: own }, ["/bin/sh", "-c", script]);
+    const result = spawnSync(program, args, { cwd: own, env: {}, encoding: "utf8", timeout: 20_000 });
+    if (!existsSync(join(own, "ran"))) return result.error?.message ?? (result.stderr.trim() || "it ran nothing.");
+    if (result.stdout.includes("leaked")) return "a hidden file could be read.";
+    return existsSync(join(hidden, "written")) ? "a hidden folder could be written." : null;
+  } finally {
+    rmSync(hidden, { recursive: true, force: true });
+  }
+}
+
+function linuxFix(program: string): string {
+  const restriction = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
+  const profile = `abi <abi/4.0>, profile bwrap ${program} flags=(unconfined) { userns, }`;
+  const apparmor = [
+    "On Ubuntu 24.04 and later AppArmor keeps bubblewrap from making user namespaces. Allow it:",
+    `  echo '${profile}' | sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap`,
+  ];
+  if (existsSync(restriction) && readFileSync(restriction, "utf8").trim() === "1") return apparmor.join("\n");
+  return [
+    "It needs user namespaces: sudo sysctl user.max_user_namespaces=10000. A container must be allowed to make them.",
+    ...apparmor,
+  ].join("\n");
+}

@@ -1,0 +1,86 @@
+import { existsSync, readdirSync, readlinkSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { isWithin, realPath } from "../model/paths.ts";
+
+export interface Toolchains {
+  /** Hidden paths that must be readable for the programs on PATH to work. */
+  paths: string[];
+  /** Version managers look under HOME, which is not the user's in a run. */
+  env: Record<string, string>;
+}
+
+/** Each manager's variable, its default folder under the home, and the folder on PATH that shows it is in use. */
+const MANAGERS = [
+  ["RUSTUP_HOME", ".rustup", /cargo\/bin$/],
+  ["VOLTA_HOME", ".volta", /volta\/bin$/],
+  ["PYENV_ROOT", ".pyenv", /pyenv\/shims$/],
+  ["RBENV_ROOT", ".rbenv", /rbenv\/shims$/],
+  ["ASDF_DATA_DIR", ".asdf", /asdf\/shims$/],
+  ["MISE_DATA_DIR", ".local/share/mise", /mise\/shims$/],
+] as const;
+
+/** What a `bin` folder's programs need beside it. Never the whole prefix: `~/.cargo` holds a registry token. */
+const PREFIX_PARTS = ["lib", "lib64", "libexec", "include", "pkg", "conf", "pyvenv.cfg"];
+
+export function toolchains(folders: readonly string[], hidden: readonly string[], env: NodeJS.ProcessEnv): Toolchains {
+  const isHidden = (path: string): boolean => hidden.some((root) => isWithin(path, root));
+  const wanted = folders.flatMap((folder) => {
+    const real = realPath(folder);
+    return [folder, ...withPrefix(real, hidden), ...linksIn(real).flatMap((link) => installOf(link, hidden))];
+  });
+  const found: Toolchains = { paths: [], env: {} };
+  for (const [variable, usual, sign] of MANAGERS) {
+    const root = env[variable] ?? join(env.HOME ?? "/", usual);
+    if (!folders.some((folder) => sign.test(folder)) || !existsSync(root)) continue;
+    found.env[variable] = root;
+    wanted.push(root);
+  }
+  // A folder on PATH that is, or holds, a hidden one would open all of it.
+  const safe = [...new Set(wanted)].filter((path) => isHidden(path) && !hidden.some((root) => isWithin(root, path)));
+  const paths = safe.filter((path) => existsSync(path));
+  found.paths = paths.filter((path) => !paths.some((other) => other !== path && isWithin(path, other)));
+  return found;
+}
+
+/** What the program at `path` needs: each link on the way to it, and the package or prefix that it is part of. */
+export function installOf(path: string, hidden: readonly string[]): string[] {
+  const real = realPath(path);
+  if (!hidden.some((root) => isWithin(real, root))) return [];
+  const packages = real.indexOf("/node_modules/");
+  const inBin = basename(dirname(real)) === "bin";
+  const needed =
+    packages >= 0 ? [`${real.slice(0, packages)}/node_modules`] : inBin ? withPrefix(dirname(real), hidden) : [real];
+  return [...needed, ...nextHop(path, needed)];
+}
+
+/** A link may reach its program through another link, such as `current`, that must be visible too. */
+function nextHop(path: string, open: readonly string[]): string[] {
+  try {
+    const target = resolve(dirname(path), readlinkSync(path));
+    if (open.some((folder) => isWithin(target, folder))) return [];
+    // The folder, not the file: the program may look for its neighbours.
+    return [basename(dirname(target)) === "bin" ? dirname(target) : target];
+  } catch {
+    return [];
+  }
+}
+
+function withPrefix(folder: string, hidden: readonly string[]): string[] {
+  const prefix = dirname(folder);
+  if (basename(prefix) === "node_modules") return [prefix];
+  if (basename(folder) !== "bin" || hidden.includes(prefix)) return [folder];
+  // ~/.local/share holds other programs' logins.
+  const parts = basename(prefix) === ".local" ? PREFIX_PARTS : [...PREFIX_PARTS, "share", "src"];
+  return [folder, ...parts.map((part) => join(prefix, part))];
+}
+
+function linksIn(folder: string): string[] {
+  // The distribution's own folders hold thousands of links, none of them into a home.
+  if (/^(\/usr)?\/s?bin$/.test(folder)) return [];
+  try {
+    const links = readdirSync(folder, { withFileTypes: true }).filter((item) => item.isSymbolicLink());
+    return links.map((item) => join(folder, item.name));
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,44 @@
+import { parseDocument } from "yaml";
+import { type Fields, isFields } from "../model/json.ts";
+
+export const SKILL_FILE = "SKILL.md";
+
+export interface SkillFile {
+  frontmatter: Fields;
+  /** The frontmatter as it is written. */
+  header: string;
+  body: string;
+}
+
+/** Reads a SKILL.md as the most forgiving host does. Whether a given host accepts it is for preflight to see. */
+export function parseSkillFile(source: string): SkillFile {
+  const match = /^\s*---[ \t]*\n([\s\S]*?)^---[ \t]*(?:\n|$)/m.exec(source);
+  if (match?.index !== 0) return { frontmatter: {}, header: "", body: source };
+  const header = match[1] ?? "";
+  return { frontmatter: strictly(header) ?? lineByLine(header), header, body: source.slice(match[0].length) };
+}
+
+function strictly(header: string): Fields | null {
+  try {
+    const document = parseDocument(header, { logLevel: "silent" });
+    const value: unknown = document.errors.length === 0 ? document.toJS() : null;
+    return isFields(value) ? value : null;
+  } catch {
+    return null;
+  }
+}
+
+/** Most hosts accept `description: Use when: ...`, which is not YAML. */
+function lineByLine(header: string): Fields {
+  const entries = [...header.matchAll(/^([\w-]+):[ \t]*(.*)$/gm)];
+  return Object.fromEntries(
+    entries.map(([line, key = "", value = ""]) => [key, strictly(line)?.[key] ?? value.trim()]),
+  );
+}
+
+/** The name that a skill is installed and called by: its frontmatter's, else its folder's. */
+export function skillName({ frontmatter }: SkillFile, folder: string): string {
+  const name = String(frontmatter.name ?? "").trim();
+  // The name becomes a folder, so it must be one plain path segment.
+  return /^[\p{L}\p{N}][\p{L}\p{N} ._-]{0,127}$/u.test(name) ? name : folder;
+}

@@ -1,0 +1,93 @@
+import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { chmodSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+export type Entry =
+  | { kind: "folder"; path: string }
+  | { kind: "link"; path: string; target: string }
+  | { kind: "file"; path: string; executable: boolean; size: number; digest: string; read(): Buffer };
+
+export type FileEntry = Extract<Entry, { kind: "file" }>;
+
+/** Files by content: names, bytes, links and run bits count; times and owners do not. */
+export interface Tree {
+  hash: string;
+  /** Sorted by path, so a folder comes before what it holds. */
+  entries: readonly Entry[];
+}
+
+export function digestOf(bytes: Uint8Array): string {
+  return createHash("sha256").update(bytes).digest("hex");
+}
+
+export function fileEntry(path: string, bytes: Buffer, executable = false): FileEntry {
+  return { kind: "file", path, executable, size: bytes.length, digest: digestOf(bytes), read: () => bytes };
+}
+
+/** Folders are implied by what they hold. Of two entries for one path the later wins, as in an overlay. */
+export function treeOf(given: Iterable<Entry>): Tree {
+  const byPath = new Map<string, Entry>();
+  for (const entry of given) {
+    for (const path of parentsOf(entry.path)) byPath.set(path, { kind: "folder", path });
+    byPath.set(entry.path, entry);
+  }
+  const entries = [...byPath.values()]
+    // Nothing may be written through a link or a file that took a folder's place.
+    .filter((entry) => parentsOf(entry.path).every((path) => byPath.get(path)?.kind === "folder"))
+    .sort((a, b) => (a.path < b.path ? -1 : 1));
+  const hash = createHash("sha256");
+  for (const entry of entries) hash.update(`${entry.kind}\0${entry.path}\0${contentOf(entry)}\0`);
+  return { hash: hash.digest("hex").slice(0, 16), entries };
+}
+
+function contentOf(entry: Entry): string {
+  if (entry.kind === "file") return `${entry.digest}${entry.executable ? "x" : ""}`;
+  return entry.kind === "link" ? entry.target : "";
+}
+
+function parentsOf(path: string): string[] {
+  const parents: string[] = [];
+  for (let end = path.indexOf("/"); end > 0; end = path.indexOf("/", end + 1)) parents.push(path.slice(0, end));
+  return parents;
+}
+
+/** The tree's entries, moved into `folder`. */
+export function under(folder: string, tree: Tree): Entry[] {
+  return tree.entries.map((entry) => ({ ...entry, path: `${folder}/${entry.path}` }));
+}
+
+export function filesOf(tree: Tree): FileEntry[] {
+  return tree.entries.filter((entry) => entry.kind === "file");
+}
+
+/** The file at `path`, through links that stay in the tree. */
+export function fileAt(tree: Tree, path: string, hops = 8): FileEntry | undefined {
+  const entry = tree.entries.find((candidate) => candidate.path === path);
+  if (entry?.kind === "link" && hops > 0) return fileAt(tree, join(path, "..", entry.target), hops - 1);
+  return entry?.kind === "file" ? entry : undefined;
+}
+
+export function writeTree(tree: Tree, folder: string): void {
+  mkdirSync(folder, { recursive: true });
+  for (const entry of tree.entries) {
+    const path = join(folder, entry.path);
+    if (entry.kind === "folder") mkdirSync(path, { recursive: true });
+    else if (entry.kind === "link") symlinkSync(entry.target, path);
+    else {
+      writeFileSync(path, entry.read());
+      if (entry.executable) chmodSync(path, 0o755);
+    }
+  }
+}
+
+/** Removes a folder of ours, if it is there. */
+export function removeFolder(folder: string): void {
+  try {
+    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  } catch {
+    // Some tools, Go among them, leave folders that their owner cannot write.
+    spawnSync("chmod", ["-R", "u+rwx", folder]);
+    rmSync(folder, { recursive: true, force: true });
+  }
+}

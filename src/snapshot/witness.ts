@@ -1,0 +1,88 @@
+import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { byProducts } from "./by-products.ts";
+import { digestOf, type Entry, type Tree } from "./tree.ts";
+
+export interface Difference {
+  path: string;
+  change: "added" | "modified" | "deleted";
+}
+
+/**
+ * Tells how a workspace differs from the tree that it began as. It reads the file system itself, so neither the
+ * agent's repository nor its ignore files have a say. An empty folder is no difference.
+ */
+export class Witness {
+  readonly #root: string;
+  readonly #start: ReadonlyMap<string, Entry>;
+  readonly #isByProduct: (name: string) => boolean;
+  readonly #hostFiles: ReadonlySet<string>;
+  /** No program can set a file's ctime, so a file whose ctime is no later than this is untouched. */
+  readonly #readyAt: number;
+
+  /** `stamp` is a file made after the workspace was; `hostFiles` are paths that the host writes unasked. */
+  constructor(root: string, start: Tree, stamp: string, hostFiles: readonly string[] = []) {
+    this.#root = root;
+    this.#isByProduct = byProducts(start);
+    this.#hostFiles = new Set(hostFiles);
+    const watched = start.entries.filter((entry) => entry.kind !== "folder" && !this.#isSkipped(entry.path));
+    this.#start = new Map(watched.map((entry) => [entry.path, entry]));
+    const { ctimeMs } = lstatSync(stamp);
+    // On a file system that keeps whole seconds, times prove nothing and every file is read.
+    this.#readyAt = ctimeMs % 1000 === 0 ? 0 : ctimeMs;
+  }
+
+  /** At most `most` differences. */
+  compare(most = Number.POSITIVE_INFINITY): Difference[] {
+    const differences: Difference[] = [];
+    const present = new Set<string>();
+    const folders = [""];
+    for (let folder = folders.pop(); folder !== undefined; folder = folders.pop()) {
+      for (const item of this.#list(folder)) {
+        const path = folder + item.name;
+        if (this.#isByProduct(item.name) || this.#hostFiles.has(path)) continue;
+        if (item.isDirectory()) folders.push(`${path}/`);
+        else if (item.isFile() || item.isSymbolicLink()) {
+          present.add(path);
+          const entry = this.#start.get(path);
+          if (entry && this.#isSame(entry)) continue;
+          if (differences.push({ path, change: entry ? "modified" : "added" }) >= most) return differences;
+        }
+      }
+    }
+    for (const path of this.#start.keys()) {
+      if (!present.has(path) && differences.push({ path, change: "deleted" }) >= most) break;
+    }
+    return differences;
+  }
+
+  #isSkipped(path: string): boolean {
+    const inHostFiles = [...this.#hostFiles].some((file) => `${path}/`.startsWith(`${file}/`));
+    return inHostFiles || path.split("/").some(this.#isByProduct);
+  }
+
+  // The agent may remove or lock anything while we look. What cannot be read is not as it was.
+  #list(folder: string): Dirent[] {
+    try {
+      return readdirSync(`${this.#root}/${folder}`, { withFileTypes: true });
+    } catch {
+      return [];
+    }
+  }
+
+  #isSame(entry: Entry): boolean {
+    const path = `${this.#root}/${entry.path}`;
+    try {
+      const stats = lstatSync(path);
+      if (entry.kind === "link") return stats.isSymbolicLink() && readlinkSync(path) === entry.target;
+      if (entry.kind !== "file" || !stats.isFile() || stats.size !== entry.size) return false;
+      if (isExecutable(stats) !== entry.executable) return false;
+      return stats.ctimeMs <= this.#readyAt || digestOf(readFileSync(path)) === entry.digest;
+    } catch {
+      return false;
+    }
+  }
+}
+
+export function isExecutable(stats: Stats): boolean {
+  return (stats.mode & 0o100) !== 0;
+}
