@@ -1,0 +1,54 @@
+import { join } from "node:path";
+import type { Launch, LaunchSpec } from "../host.ts";
+
+const OUTPUT = [
+  ...["--output-format", "stream-json", "--verbose"],
+  // The only sign that a reply has ended.
+  "--include-partial-messages",
+  // The replayed prompt is the only sign that /name was expanded.
+  ...["--input-format", "stream-json", "--replay-user-messages"],
+];
+
+const SETTINGS = ".run/claude-settings.json";
+
+export function launch({ entry, prompt, places, login, user, witness, confined, scripted }: LaunchSpec): Launch {
+  const provider = {
+    ...(entry.base_url && { ANTHROPIC_BASE_URL: entry.base_url }),
+    ...(login?.key && { ANTHROPIC_API_KEY: login.key }),
+  };
+  // The user's settings.json outranks the environment; only --settings outranks that.
+  const overruled = { ANTHROPIC_AUTH_TOKEN: "", CLAUDE_CODE_USE_BEDROCK: "", CLAUDE_CODE_USE_VERTEX: "" };
+  const settings = {
+    hooks: { PreToolUse: [{ matcher: "*", hooks: [{ type: "command", command: witness, timeout: 600 }] }] },
+    ...(user && { env: { ...(scripted && overruled), ...provider } }),
+  };
+  return {
+    args: [
+      "-p",
+      ...OUTPUT,
+      ...["--settings", join(places.home, SETTINGS)],
+      ...(entry.model ? ["--model", entry.model] : []),
+      ...(entry.effort ? ["--effort", entry.effort] : []),
+      ...(user ? ["--no-session-persistence", "--add-dir", places.home] : []),
+      ...(user && scripted ? ["--strict-mcp-config"] : []),
+      ...(confined
+        ? ["--permission-mode", "bypassPermissions"]
+        : ["--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Skill,Write,Edit,WebFetch,WebSearch"]),
+    ],
+    env: {
+      ...provider,
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+      // The default, ten, takes three minutes to report an outage.
+      CLAUDE_CODE_MAX_RETRIES: "2",
+      CLAUDE_CODE_TMPDIR: places.tmp,
+      // As root it bypasses permissions only when told that it is in a sandbox.
+      ...(confined && { IS_SANDBOX: "1" }),
+      ...(user && { HOME: user.home, CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1" }),
+      ...(user?.env.CLAUDE_CONFIG_DIR && { CLAUDE_CONFIG_DIR: user.env.CLAUDE_CONFIG_DIR }),
+      // A refresh that fails blanks the saved login, so the stand-in's runs must not find it.
+      ...(user && scripted && { CLAUDE_SECURESTORAGE_CONFIG_DIR: places.home }),
+    },
+    stdin: `${JSON.stringify({ type: "user", message: { role: "user", content: prompt } })}\n`,
+    files: { [SETTINGS]: JSON.stringify(settings) },
+  };
+}

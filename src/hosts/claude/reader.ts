@@ -1,0 +1,191 @@
+import { type Event, type Fault, MAIN, STREAM, type Tokens } from "../../model/event.ts";
+import { contentText, count, type Fields, fields, list, text, time } from "../../model/json.ts";
+import { type LineReader, sumTokens } from "../../trace/builder.ts";
+import { faultOfStatus } from "../faults.ts";
+import { actionOf } from "./actions.ts";
+
+const IGNORED = new Set(["rate_limit_event", "tool_progress", "tool_use_summary", "auth_status", "command_lifecycle"]);
+
+type Result = Extract<Event, { type: "result" }>;
+
+/** Deltas are most of the stream, say nothing that the whole block does not, and could split a secret in two. */
+export function condense(line: string, source: string): string | null {
+  return source === STREAM && line.startsWith('{"type":"stream_event","event":{"type":"content_block_') ? null : line;
+}
+
+export function reader(): LineReader {
+  const stream = new Stream();
+  return (line, source) => (source === STREAM ? stream.read(line) : null);
+}
+
+class Stream {
+  /** The main agent's reply, from `message_start` to `message_stop`. A sub-agent's replies have neither. */
+  #streaming: { id: string; usage: Fields } | null = null;
+  /** A skill's body is an event of its own, after its result. The result waits for it here. */
+  #awaitingBody: Result | null = null;
+  #skillCalls = new Set<string>();
+  #fault: Fault | null = null;
+
+  read(line: Fields): Event[] | null {
+    const agent = text(line.parent_tool_use_id) || MAIN;
+    const message = fields(line.message);
+    if (line.type === "user" && line.isSynthetic === true && agent === MAIN && this.#awaitingBody) {
+      this.#awaitingBody.output = contentText(message.content);
+      return this.#release();
+    }
+    switch (line.type) {
+      case "system":
+        return this.#system(line);
+      case "stream_event":
+        return agent === MAIN ? this.#streamEvent(fields(line.event)) : [];
+      case "assistant":
+        return line.is_api_error_message === true ? this.#apiError(line) : this.#assistant(line, message, agent);
+      case "user":
+        return this.#user(line, message, agent);
+      case "result":
+        return [...this.#release(), ...this.#result(line)];
+      default:
+        return IGNORED.has(text(line.type)) ? [] : null;
+    }
+  }
+
+  #release(): Event[] {
+    const result = this.#awaitingBody;
+    this.#awaitingBody = null;
+    return result ? [result] : [];
+  }
+
+  #system(line: Fields): Event[] {
+    if (line.subtype === "init") return [{ type: "model", name: text(line.model) }];
+    if (line.subtype === "status" && line.status === "requesting") return this.#release();
+    if (line.subtype !== "api_retry") return [];
+    const status = count(line.error_status);
+    const fault = { kind: faultOfStatus(status), message: `${status ?? "no"} response: ${text(line.error)}` };
+    // The delay is the provider's retry-after, or the host's own back-off, with some jitter added.
+    const seconds = (count(line.retry_delay_ms) ?? 0) / 1000;
+    return [
+      { type: "notice", fault, at: null },
+      { type: "retry-after", seconds },
+    ];
+  }
+
+  #streamEvent(event: Fields): Event[] {
+    if (event.type === "message_start") {
+      const message = fields(event.message);
+      const before = this.#newReply(text(message.id));
+      this.#streaming = { id: text(message.id), usage: fields(message.usage) };
+      return before;
+    }
+    if (!this.#streaming) return [];
+    const { id, usage } = this.#streaming;
+    if (event.type === "message_delta") {
+      const given = Object.entries(fields(event.usage)).filter(([, value]) => count(value));
+      return [{ type: "usage", id, tokens: tokensOf({ ...usage, ...Object.fromEntries(given) }) }];
+    }
+    if (event.type !== "message_stop") return [];
+    this.#streaming = null;
+    return [
+      { type: "reply", agent: MAIN, id, at: null },
+      { type: "reply-end", agent: MAIN, at: null },
+    ];
+  }
+
+  /** A reply that begins before the last one has stopped is a second try at it. */
+  #newReply(id: string): Event[] {
+    if (!this.#streaming || this.#streaming.id === id) return this.#streaming ? [] : this.#release();
+    this.#streaming = null;
+    return [...this.#release(), { type: "reply-dropped", agent: MAIN }];
+  }
+
+  #assistant(line: Fields, message: Fields, agent: string): Event[] {
+    const [id, at] = [text(message.id), time(line.timestamp)];
+    // What the host makes up itself, such as the output of /context, is no reply of the model's.
+    if (message.model === "<synthetic>") return [];
+    const events: Event[] = agent === MAIN ? this.#newReply(id) : [];
+    events.push({ type: "reply", agent, id, at });
+    if (agent === MAIN) events.push({ type: "model", name: text(message.model) });
+    // Only the count at the reply's start is known, so a stopped run's figure is a lower bound.
+    else events.push({ type: "usage", id, tokens: tokensOf(fields(message.usage)) });
+    for (const block of list(message.content).map(fields)) {
+      if (block.type === "text") events.push({ type: "text", agent, text: text(block.text) });
+      if (block.type !== "tool_use") continue;
+      const [tool, input] = [text(block.name), fields(block.input)];
+      if (tool === "Skill" && agent === MAIN) this.#skillCalls.add(text(block.id));
+      events.push({ type: "call", agent, id: text(block.id), tool, input, action: actionOf(tool, input), at });
+    }
+    return events;
+  }
+
+  #user(line: Fields, message: Fields, agent: string): Event[] {
+    if (line.isReplay === true) {
+      const skill = /^<command-message>.*\n<command-name>\/([^<]+)<\/command-name>/.exec(contentText(message.content));
+      return skill?.[1] ? [{ type: "injection", agent, skill: skill[1], body: null }] : [];
+    }
+    const events: Event[] = [];
+    for (const block of list(message.content).map(fields)) {
+      if (block.type !== "tool_result") continue;
+      const id = text(block.tool_use_id);
+      const refused = list(line.tool_result_meta).some(
+        (meta) => fields(meta).id === id && fields(meta).non_execution_kind,
+      );
+      const outcome = block.is_error !== true ? "ok" : refused ? "denied" : "failed";
+      // `content` is what the model gets. `tool_use_result` also holds output that was cut from it.
+      const result: Result = {
+        type: "result",
+        id,
+        outcome,
+        output: contentText(block.content),
+        at: time(line.timestamp),
+      };
+      if (outcome === "ok" && this.#skillCalls.delete(id) && fields(line.tool_use_result).status !== "forked") {
+        events.push(...this.#release());
+        this.#awaitingBody = result;
+      } else events.push(result);
+    }
+    return events;
+  }
+
+  #apiError(line: Fields): Event[] {
+    const message = contentText(fields(line.message).content);
+    const status = count(line.api_error_status);
+    const spent = line.api_error === "usage_limit_reached" || line.error === "billing_error";
+    const kind = spent ? "quota" : line.error === "authentication_failed" ? "auth" : faultOfStatus(status);
+    this.#fault = { kind, message };
+    return [{ type: "notice", fault: this.#fault, at: null }];
+  }
+
+  #result(line: Fields): Event[] {
+    // `usage` leaves sub-agents out. `modelUsage` and the cost include them, and are cumulative.
+    const tokens = sumTokens(
+      Object.values(fields(line.modelUsage))
+        .map(fields)
+        .map((model) =>
+          tokensFrom(model.inputTokens, model.cacheReadInputTokens, model.cacheCreationInputTokens, model.outputTokens),
+        ),
+    );
+    // After an API error the subtype is still "success".
+    const failed = line.is_error === true || line.subtype !== "success";
+    const status = count(line.api_error_status);
+    const kind = status !== null || line.terminal_reason === "api_error" ? faultOfStatus(status) : "host";
+    const message = text(line.result) || list(line.errors).map(text).join("; ") || text(line.subtype);
+    return [
+      { type: "total", tokens, cost: count(line.total_cost_usd) },
+      { type: "end", fault: failed ? (this.#fault ?? { kind, message }) : null },
+    ];
+  }
+}
+
+function tokensOf(usage: Fields): Tokens {
+  return tokensFrom(
+    usage.input_tokens,
+    usage.cache_read_input_tokens,
+    usage.cache_creation_input_tokens,
+    usage.output_tokens,
+  );
+}
+
+/** Anthropic's input count leaves the cache out. */
+function tokensFrom(...counts: [fresh: unknown, read: unknown, written: unknown, output: unknown]): Tokens {
+  const [fresh = 0, cached = 0, cacheWrite = 0, output = 0] = counts.map((value) => count(value) ?? 0);
+  return { input: fresh + cached + cacheWrite, cached, cacheWrite, output };
+}

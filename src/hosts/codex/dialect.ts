@@ -1,0 +1,33 @@
+import type { Dialect, ToolCall } from "../../model/script.ts";
+import { shellWord } from "../../model/text.ts";
+
+/** In code mode the model has one tool, `exec`, and sees only what its script passes to `text()`. */
+function call(name: string, input: ToolCall["input"], tools: readonly string[]): ToolCall {
+  if (tools.includes(name)) return { name, input };
+  return { name: "exec", input: `text(await tools.${name}(${JSON.stringify(input)}))` };
+}
+
+const shell: Dialect["shell"] = (cmd, tools) => call("exec_command", { cmd }, tools);
+const read: Dialect["read"] = (path, tools) => shell(`cat ${shellWord(path)}`, tools);
+
+export const dialect: Dialect = {
+  wire: "openai-responses",
+  basePath: "/v1",
+  // There is no skill tool: the model reads the file.
+  load: ({ file }, tools) => read(file, tools),
+  read,
+  write(path, content, tools) {
+    // A model that Codex does not know is offered no patch tool.
+    if (!tools.includes("exec") && !tools.includes("apply_patch")) {
+      const file = shellWord(path);
+      return shell(`mkdir -p "$(dirname ${file})" && printf %s ${shellWord(content)} > ${file}`, tools);
+    }
+    const lines = content.replace(/\n$/, "").replace(/^/gm, "+");
+    return call("apply_patch", `*** Begin Patch\n*** Add File: ${path}\n${lines}\n*** End Patch`, tools);
+  },
+  shell,
+  delegate: (message) => [
+    { name: "spawn_agent", namespace: "collaboration", input: { task_name: "sub_task", message, fork_turns: "none" } },
+    { name: "wait_agent", namespace: "collaboration", input: { timeout_ms: 120_000 } },
+  ],
+};

@@ -1,0 +1,48 @@
+import { dirname, join } from "node:path";
+import type { Host } from "../host.ts";
+import { dialect } from "./dialect.ts";
+import { launch } from "./launch.ts";
+import { listed } from "./listing.ts";
+import { findLogin, ownHome } from "./login.ts";
+import { condense, reader } from "./reader.ts";
+
+const TARGETS: Record<string, string> = {
+  "linux-x64": "x86_64-unknown-linux-musl",
+  "linux-arm64": "aarch64-unknown-linux-musl",
+  "darwin-x64": "x86_64-apple-darwin",
+  "darwin-arm64": "aarch64-apple-darwin",
+};
+
+export const codex: Host = {
+  name: "codex",
+  title: "Codex",
+  program: "codex",
+  tested: "0.177.3",
+  install: "npm install -g @openai/codex",
+  native(path) {
+    if (!path.endsWith("/@openai/codex/bin/codex.js")) return [];
+    const platform = `${process.platform}-${process.arch}`;
+    const program = `codex-${platform}/vendor/${TARGETS[platform]}/bin/codex`;
+    return [join(dirname(path), "../node_modules/@openai", program), join(dirname(path), "../..", program)];
+  },
+  skills: {
+    folder: ".agents/skills",
+    builtIn: [".codex/skills"],
+    listed,
+    hidden: (_, read) => /^\s*allow_implicit_invocation:\s*false\b/m.test(read("agents/openai.yaml") ?? ""),
+    invoke: (name, prompt) => `$${name} ${prompt}`.trim(),
+  },
+  login: {
+    find: findLogin,
+    advice:
+      "With a subscription, run `codex login` (or just `codex`, to renew it); if it is kept in the keyring, " +
+      "pass --home own. With an API key, export CODEX_API_KEY.",
+    addressVariable: "OPENAI_BASE_URL",
+  },
+  ownHome,
+  launch,
+  reader,
+  condense,
+  reportsCost: false,
+  dialect,
+};

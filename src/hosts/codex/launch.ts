@@ -1,0 +1,73 @@
+import { join } from "node:path";
+import { fields, isFields, parseJson } from "../../model/json.ts";
+import type { Launch, LaunchSpec } from "../host.ts";
+import { codexHome } from "./login.ts";
+
+export function launch(spec: LaunchSpec): Launch {
+  const { entry, prompt, places, login, user, witness, confined, scripted } = spec;
+  const home = user ? codexHome(user) : join(places.home, ".codex");
+  const settings = {
+    approval_policy: "never",
+    check_for_update_on_startup: false,
+    "analytics.enabled": false,
+    // These two call github.com and chatgpt.com at start.
+    ...((!user || scripted) && { "features.plugins": false, "features.apps": false }),
+    // Else a closed port is retried for ever.
+    "features.unbounded_connection_retries": false,
+    // A login shell's profile resets PATH.
+    allow_login_shell: false,
+    ...(!user && { "shell_environment_policy.exclude": ["CODEX_API_KEY", "RUST_LOG"] }),
+    ...(entry.effort && { model_reasoning_effort: entry.effort }),
+    "hooks.PreToolUse": [{ matcher: "*", hooks: [{ type: "command", command: witness, timeout: 600 }] }],
+    // In their own home, the user's choice of provider stands.
+    ...((!user || entry.base_url) && { model_provider: "trial", "model_providers.trial": provider(spec) }),
+  };
+  return {
+    args: [
+      ...["exec", "--json", "--dangerously-bypass-hook-trust"],
+      // Its own sandbox keeps .git read-only and drops some calls from the record, so it is used only without ours.
+      ...(confined
+        ? ["--sandbox", "danger-full-access"]
+        : [
+            "--sandbox",
+            "workspace-write",
+            ...[".git", ".agents"].flatMap((name) => ["--add-dir", join(places.workspace, name)]),
+          ]),
+      ...(entry.model ? ["--model", entry.model] : []),
+      ...Object.entries(settings).flatMap(([key, value]) => ["-c", `${key}=${inlineToml(value)}`]),
+      "-",
+    ],
+    env: {
+      CODEX_HOME: home,
+      ...(login?.key && { CODEX_API_KEY: login.key }),
+      ...(user && { CODEX_SQLITE_HOME: places.tmp }),
+      // The only place where retry-after shows.
+      RUST_LOG: "error,codex_http_client=debug",
+    },
+    stdin: prompt,
+    // CODEX_HOME must exist.
+    files: { ".codex/config.toml": "" },
+    links: user ? [{ from: join(user.home, ".agents/skills"), into: ".agents/skills" }] : [],
+    transcripts: {
+      folder: join(home, "sessions"),
+      pattern: /rollout-[^/]*\.jsonl$/,
+      isOurs: (line) => fields(fields(parseJson(line)).payload).cwd === places.workspace,
+    },
+  };
+}
+
+/** The built-in provider cannot be tuned, and retries 5xx silently. This one announces every retry. */
+function provider({ entry, login }: LaunchSpec): Record<string, unknown> {
+  const retries = { request_max_retries: 0, stream_max_retries: 2 };
+  // Codex turns its OpenAI-only features on by this name, and picks the address by the kind of login.
+  if (!entry.base_url) return { name: "OpenAI", requires_openai_auth: true, ...retries };
+  const auth = login?.key ? { env_key: "CODEX_API_KEY" } : { requires_openai_auth: true };
+  return { name: "Custom", base_url: entry.base_url, ...auth, ...retries };
+}
+
+function inlineToml(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(inlineToml).join(",")}]`;
+  if (!isFields(value)) return JSON.stringify(value);
+  const pairs = Object.entries(value).map(([key, item]) => `${JSON.stringify(key)}=${inlineToml(item)}`);
+  return `{${pairs.join(",")}}`;
+}

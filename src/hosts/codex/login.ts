@@ -1,0 +1,55 @@
+import { join } from "node:path";
+import { count, fields, parseJson, text } from "../../model/json.ts";
+import type { Login, OwnHome, User } from "../host.ts";
+
+const MINUTES_LEFT = 10;
+
+export const codexHome = (user: User): string => user.env.CODEX_HOME ?? join(user.home, ".codex");
+
+export function findLogin(user: User): Login | null {
+  const { CODEX_API_KEY, CODEX_ACCESS_TOKEN, OPENAI_API_KEY } = user.env;
+  if (CODEX_API_KEY) return { source: "CODEX_API_KEY", key: CODEX_API_KEY };
+  if (CODEX_ACCESS_TOKEN) return { source: "CODEX_ACCESS_TOKEN", env: { CODEX_ACCESS_TOKEN } };
+  // Codex itself ignores OPENAI_API_KEY, so someone with a subscription must not be billed through it.
+  const saved = user.read(join(codexHome(user), "auth.json"));
+  if (saved !== null) return savedLogin(saved);
+  return OPENAI_API_KEY ? { source: "OPENAI_API_KEY", key: OPENAI_API_KEY } : null;
+}
+
+function savedLogin(file: string): Login | null {
+  const saved = fields(parseJson(file));
+  const { access_token, id_token, account_id } = fields(saved.tokens);
+  if (!text(access_token) || saved.auth_mode === "apikey") {
+    return text(saved.OPENAI_API_KEY)
+      ? { source: "the saved API key", lent: true, key: text(saved.OPENAI_API_KEY) }
+      : null;
+  }
+  const claims = fields(parseJson(Buffer.from(text(access_token).split(".")[1] ?? "", "base64url").toString()));
+  if ((count(claims.exp) ?? Number.POSITIVE_INFINITY) < Date.now() / 1000 + MINUTES_LEFT * 60) return null;
+  // In this mode Codex (0.177.3) never refreshes, so the run needs neither the refresh token nor the user's folder.
+  const lent = {
+    auth_mode: "chatgptAuthTokens",
+    tokens: { id_token, access_token, account_id, refresh_token: "" },
+    last_refresh: saved.last_refresh,
+  };
+  return {
+    source: "the ChatGPT login",
+    lent: true,
+    files: { ".codex/auth.json": JSON.stringify(lent) },
+    secrets: [access_token, id_token, account_id].map(text),
+  };
+}
+
+export function ownHome(user: User): OwnHome {
+  const inFolder = (...names: string[]): string[] => names.map((name) => join(codexHome(user), name));
+  return {
+    write: [codexHome(user)],
+    settings: [
+      ...inFolder("config.toml", "AGENTS.md", "AGENTS.override.md", "hooks.json", "rules", "prompts", "skills/*"),
+      join(user.home, ".agents/skills"),
+    ],
+    state: [],
+    history: inFolder("sessions"),
+    logins: inFolder("auth.json"),
+  };
+}

@@ -1,0 +1,60 @@
+import { type Event, type Fault, type FaultKind, STDERR, STREAM } from "../../model/event.ts";
+import { count, type Fields, fields, text } from "../../model/json.ts";
+import type { LineReader } from "../../trace/builder.ts";
+import { faultOfStatus } from "../faults.ts";
+import { Rollout } from "./rollout.ts";
+
+/**
+ * The stream has no turns, leaves calls out, and shows output that the model never got. So it gives only faults and
+ * the end, and all else comes from the rollouts, one for each agent.
+ */
+export function reader(): LineReader {
+  const rollouts = new Map<string, Rollout>();
+  return (line, source) => {
+    if (source === STREAM) return readStream(line);
+    if (source === STDERR)
+      return count(line.retry_after) ? [{ type: "retry-after", seconds: Number(line.retry_after) }] : null;
+    const rollout = rollouts.get(source) ?? new Rollout();
+    rollouts.set(source, rollout);
+    return rollout.read(line);
+  };
+}
+
+/** The HTTP log holds every response header, cookies too. Only retry-after is kept. */
+export function condense(line: string, source: string): string | null {
+  if (source !== STDERR || !line.includes("codex_http_client")) return line;
+  const seconds = /"retry-after": "(\d+(?:\.\d+)?)"/.exec(line)?.[1];
+  return seconds ? JSON.stringify({ retry_after: Number(seconds) }) : null;
+}
+
+function readStream(line: Fields): Event[] | null {
+  switch (line.type) {
+    case "error":
+      return [{ type: "notice", fault: faultOf(text(line.message)), at: null }];
+    case "turn.failed":
+      return [{ type: "end", fault: faultOf(text(fields(line.error).message)) }];
+    case "turn.completed":
+      return [{ type: "end", fault: null }];
+    default:
+      return /^(thread|turn|item)\./.test(text(line.type)) ? [] : null;
+  }
+}
+
+/** The status is only in the message's text, if at all. */
+const WORDINGS: [RegExp, FaultKind][] = [
+  [/hit your usage limit|quota exceeded|insufficient_quota|usage_limit/i, "quota"],
+  [/could not be refreshed|sign in again|not logged in/i, "auth"],
+  [/rate limit/i, "rate-limit"],
+  [
+    /high demand|at capacity|stream disconnected|connection failed|error sending request|timed? ?out|network/i,
+    "provider",
+  ],
+];
+
+function faultOf(notice: string): Fault {
+  const message = /^Reconnecting\.\.\. \S+ \((.*)\)$/s.exec(notice)?.[1] ?? notice;
+  const status = /status:? (\d{3})\b/.exec(message)?.[1];
+  const worded = WORDINGS.find(([wording]) => wording.test(message))?.[1];
+  if (status && worded !== "quota") return { kind: faultOfStatus(Number(status)), message };
+  return { kind: worded ?? (message === notice ? "request" : "provider"), message };
+}

@@ -1,0 +1,124 @@
+import { type Event, MAIN } from "../../model/event.ts";
+import { contentText, count, type Fields, fields, parseJson, text, time } from "../../model/json.ts";
+import { actionOf, nestedAction, outcomeOf } from "./actions.ts";
+import { shown } from "./shown.ts";
+
+const IGNORED = /^(world_state|compacted|inter_agent_communication\w*)$/;
+const IGNORED_ITEMS = /^(additional_tools|agent_message|compaction|web_search_call|tool_search_(call|output))$/;
+
+/** One agent's session file. */
+export class Rollout {
+  #agent: string | null = null;
+  #replies = 0;
+  /** The reply that is under way. `sample` is Codex's own mark of the request that it answers. */
+  #open: { sample: unknown; counted: boolean } | null = null;
+  /** A forked sub-agent's file begins with a copy of its parent's history. */
+  #ownFrom = 0;
+  readonly #calls = new Set<string>();
+
+  read(line: Fields): Event[] | null {
+    const payload = fields(line.payload);
+    if (line.type === "session_meta") {
+      this.#ownFrom ||= count(payload.subagent_history_start_ordinal) ?? 0;
+      this.#agent ??= payload.parent_thread_id || fields(payload.source).subagent ? text(payload.id) : MAIN;
+      return [];
+    }
+    if ((count(line.ordinal) ?? this.#ownFrom) < this.#ownFrom) return [];
+    const agent = this.#agent ?? MAIN;
+    const at = time(line.timestamp);
+    switch (line.type) {
+      case "response_item":
+        return this.#item(payload, fields(line.metadata), agent, at);
+      case "token_usage_record":
+        return this.#usage(payload, agent, at);
+      case "event_msg":
+        return this.#message(payload, agent, at);
+      case "turn_context":
+        return agent === MAIN ? [{ type: "model", name: text(payload.model) }] : [];
+      default:
+        return IGNORED.test(text(line.type)) ? [] : null;
+    }
+  }
+
+  #reply(sample: unknown, agent: string, at: number | null): Event {
+    if (!this.#open || this.#open.counted || this.#open.sample !== sample) {
+      this.#open = { sample, counted: false };
+      this.#replies++;
+    }
+    return { type: "reply", agent, id: String(this.#replies), at };
+  }
+
+  #item(item: Fields, metadata: Fields, agent: string, at: number | null): Event[] | null {
+    const id = `${agent} ${text(item.call_id)}`;
+    const reply = (): Event => this.#reply(metadata.sampled_through_sequence, agent, at);
+    switch (item.type) {
+      case "message": {
+        const content = contentText(item.content);
+        if (item.role === "assistant") return [reply(), { type: "text", agent, text: content }];
+        const skill = /^<skill>\n<name>(.+)<\/name>/.exec(content)?.[1];
+        return skill ? [{ type: "injection", agent, skill, body: content }] : [];
+      }
+      case "reasoning":
+        return [reply()];
+      case "custom_tool_call":
+      case "function_call": {
+        const tool = text(item.name);
+        const input = item.input ?? parseJson(text(item.arguments));
+        this.#calls.add(text(item.call_id));
+        return [
+          reply(),
+          { type: "call", agent, id, tool, input, action: actionOf(tool, text(item.namespace), input), at },
+        ];
+      }
+      case "custom_tool_call_output":
+      case "function_call_output": {
+        const output = shown(item.output, count(metadata.fallback_token_limit_override));
+        return [{ type: "result", id, outcome: outcomeOf(output), output, at }];
+      }
+      default:
+        return IGNORED_ITEMS.test(text(item.type)) ? [] : null;
+    }
+  }
+
+  #usage(record: Fields, agent: string, at: number | null): Event[] {
+    // A reply with no item at all is a turn too.
+    const events = this.#open && !this.#open.counted ? [] : [this.#reply(null, agent, at)];
+    if (this.#open) this.#open.counted = true;
+    const usage = fields(record.usage);
+    const tokens = {
+      input: count(usage.input_tokens) ?? 0,
+      cached: count(usage.cached_input_tokens) ?? 0,
+      cacheWrite: count(usage.cache_write_input_tokens) ?? 0,
+      output: count(usage.output_tokens) ?? 0,
+    };
+    return [...events, { type: "usage", id: `${agent} ${this.#replies}`, tokens }];
+  }
+
+  #message(message: Fields, agent: string, at: number | null): Event[] {
+    // The count follows a turn's last output. The usage line will not do: a script can answer its call more than once.
+    if (
+      (message.type === "token_count" && this.#open?.counted) ||
+      (message.type === "task_complete" && !message.error)
+    ) {
+      this.#open = null;
+      return [{ type: "reply-end", agent, at }];
+    }
+    const item = fields(message.item);
+    const nested = message.type === "item_completed" && !this.#calls.has(text(item.id)) && nestedAction(item);
+    if (!nested) return [];
+    const id = `${agent} ${text(item.id)}`;
+    const outcome = item.status === "completed" ? "ok" : item.status === "declined" ? "denied" : "failed";
+    return [
+      {
+        type: "call",
+        agent,
+        id,
+        ...nested,
+        input: item.arguments ?? null,
+        at: time(message.started_at_ms) ?? at,
+        nested: true,
+      },
+      { type: "result", id, outcome, output: "", at },
+    ];
+  }
+}

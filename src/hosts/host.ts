@@ -1,0 +1,139 @@
+import type { Places } from "../model/job.ts";
+import type { Dialect } from "../model/script.ts";
+import type { HostEntry } from "../model/trial.ts";
+import type { SkillFile } from "../skill/skill-file.ts";
+import type { LineReader } from "../trace/builder.ts";
+
+/** All that skilltrial knows about one coding agent. An adapter describes; it never spawns, confines or scores. */
+export interface Host {
+  /** As a trial file spells it. */
+  name: string;
+  title: string;
+  /** Its command on PATH. */
+  program: string;
+  /** The version that our suites run. */
+  tested: string;
+  /** The command that installs it. */
+  install: string;
+  /** Where the native program behind the launcher at `path` may be. Running it directly saves a start of Node. */
+  native?(path: string): string[];
+
+  skills: {
+    /** The folder, under a home or a workspace, in which it must find an installed skill. */
+    folder: string;
+    /** Other folders under a run's home where it keeps skills of its own. */
+    builtIn: string[];
+    /** The skills that a request shows the model. `text` is all of the request that is not the model's own words. */
+    listed(text: string): Listed[];
+    /** Whether the author hid this skill from the model on purpose. `read` gives its other files. */
+    hidden(file: SkillFile, read: (path: string) => string | null): boolean;
+    /** A prompt that calls the skill by name. */
+    invoke(name: string, prompt: string): string;
+  };
+
+  login: {
+    /** The way in that the user has for runs in a fresh home, if any. */
+    find(user: User): Login | null;
+    /** The shortest way to one. */
+    advice: string;
+    /** The host's own variable for its address, which a run does not inherit. */
+    addressVariable?: string;
+  };
+  /** What `home: own` opens. Without it the host cannot run there. */
+  ownHome?(user: User): OwnHome;
+
+  launch(spec: LaunchSpec): Launch;
+  /** Paths in the workspace that the host writes unasked, and that are therefore no edit. */
+  workspaceFiles?: string[];
+
+  /** A new reader for one attempt's lines. */
+  reader(): LineReader;
+  /** What the evidence keeps of a line: null for one that only repeats others, or that may hold secrets. */
+  condense?(line: string, source: string): string | null;
+  /** Whether its output says what a whole run cost. */
+  reportsCost: boolean;
+
+  /** How the stand-in calls its tools. */
+  dialect: Dialect;
+}
+
+export interface Listed {
+  name: string;
+  /** Null where only the name is shown. */
+  description: string | null;
+}
+
+/** The person who runs the trial. */
+export interface User {
+  home: string;
+  env: NodeJS.ProcessEnv;
+  /** A file's text, or null. */
+  read(path: string): string | null;
+}
+
+export interface Login {
+  /** For people: "ANTHROPIC_API_KEY", "the ChatGPT login". Never the secret. */
+  source: string;
+  /** It is taken from the host's saved login, which the host uses by itself in the user's own home. */
+  lent?: boolean;
+  /** An API key, which `launch` passes in the host's way. */
+  key?: string;
+  env?: Record<string, string>;
+  /** By path under the run's home. Never a refresh token: one that a run rotates is lost to the user. */
+  files?: Record<string, string>;
+  /** Whatever else of `env` and `files` must not reach the results. */
+  secrets?: string[];
+}
+
+/** Absolute paths in the user's home. */
+export interface OwnHome {
+  /** The host's folders, which it must be able to write: it refreshes its login there. */
+  write: string[];
+  /** Settings, instructions and skills. A run can only read them, and the guard watches them. */
+  settings: string[];
+  /** Files that a run may read, but that the host rewrites in daily use, so that the guard must not watch them. */
+  state: string[];
+  /** Past sessions. Where the sandbox can, a run gets an empty folder in their place. */
+  history: string[];
+  /** JSON files whose tokens must not reach the results. */
+  logins: string[];
+}
+
+export interface LaunchSpec {
+  entry: HostEntry;
+  prompt: string;
+  places: Places;
+  /** Null only in the user's own home, where the host finds its login itself. */
+  login: Login | null;
+  /** Set for `home: own`. */
+  user: User | null;
+  /** A shell command that the host must run, and wait for, before each tool call. It prints nothing. */
+  witness: string;
+  /** Whether our sandbox is around the host. */
+  confined: boolean;
+  /** Whether `entry.base_url` is the stand-in's. Nothing else may then be contacted. */
+  scripted: boolean;
+}
+
+export interface Launch {
+  args: string[];
+  /** Added to HOME, PATH, TMPDIR and the login's variables. */
+  env: Record<string, string>;
+  /** Standard input, which is then closed. A prompt goes here: in argv, an agent's `pkill -f` can match its host. */
+  stdin: string;
+  /** By path under the run's home. */
+  files: Record<string, string>;
+  /** Folders whose entries are each linked into a folder under the run's home, unless it has one of that name. */
+  links?: { from: string; into: string }[];
+  transcripts?: Transcripts;
+}
+
+/** JSON Lines files that hold what the stream leaves out. They are read as they grow. */
+export interface Transcripts {
+  /** As the host sees it. */
+  folder: string;
+  /** Matches a file's path under `folder`. */
+  pattern: RegExp;
+  /** In a folder that other sessions share: whether the file with this first line is this run's. */
+  isOurs?(firstLine: string): boolean;
+}

@@ -1,0 +1,17 @@
+import { claude } from "./claude/index.ts";
+import { codex } from "./codex/index.ts";
+import type { Host } from "./host.ts";
+
+const BUILT_IN: readonly Host[] = [claude, codex];
+
+const hosts = new Map(BUILT_IN.map((host) => [host.name, host]));
+
+export function allHosts(): Host[] {
+  return [...hosts.values()];
+}
+
+export function hostNamed(name: string): Host {
+  const host = hosts.get(name);
+  if (!host) throw new Error(`No host is registered as "${name}".`);
+  return host;
+}

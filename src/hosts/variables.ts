@@ -1,0 +1,11 @@
+/** The variables of `env` that are set and whose names match. */
+export function variablesLike(env: NodeJS.ProcessEnv, names: RegExp): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(env).flatMap(([name, value]) => (value && names.test(name) ? [[name, value]] : [])),
+  );
+}
+
+/** The values of those variables whose names say that they are secret. */
+export function secretsIn(env: Readonly<Record<string, string>>): string[] {
+  return Object.values(variablesLike(env, /KEY|TOKEN|SECRET|PASSWORD/i));
+}

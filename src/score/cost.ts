@@ -1,0 +1,48 @@
+import type { Tokens } from "../model/event.ts";
+import type { CostSource } from "../model/record.ts";
+import type { Price } from "../model/trial.ts";
+import type { Trace } from "../trace/trace.ts";
+
+export interface Cost {
+  usd: number;
+  source: CostSource;
+}
+
+/** The list price of some tokens of a model; null for a model that the list lacks. */
+export type ListPrices = (model: string, tokens: Tokens) => number | null;
+
+export async function loadListPrices(): Promise<ListPrices> {
+  const { calcPrice } = await import("@pydantic/genai-prices");
+  return (model, { input, cached, cacheWrite, output }) => {
+    // The list charges more for one very long request. These are sums over many, so they are priced in small parts.
+    const parts = Math.max(1, Math.ceil(input / 100_000));
+    const usage = {
+      input_tokens: input / parts,
+      cache_read_tokens: cached / parts,
+      cache_write_tokens: cacheWrite / parts,
+      output_tokens: output / parts,
+    };
+    try {
+      const price = calcPrice(usage, model)?.total_price;
+      return price ? price * parts : null;
+    } catch {
+      return null;
+    }
+  };
+}
+
+/** The entry's own price comes first: a host cannot know what a gateway charges. */
+export function costOf(trace: Trace, price: Price | null, listPrices: ListPrices | null): Cost | null {
+  const { tokens, cost, model } = trace;
+  if (!tokens) return null;
+  if (price) {
+    const { input, cached, output } = tokens;
+    return {
+      usd: ((input - cached) * price.input + cached * price.cached + output * price.output) / 1e6,
+      source: "price",
+    };
+  }
+  if (cost) return { usd: cost, source: "host" };
+  const listed = model ? listPrices?.(model, tokens) : null;
+  return listed ? { usd: listed, source: "list" } : null;
+}

@@ -1,0 +1,46 @@
+import type { Look } from "../model/job.ts";
+import type { Moment } from "../model/trial.ts";
+import { firstEdit } from "../trace/edits.ts";
+import { runsCommand } from "../trace/shell/index.ts";
+import { answerTurn, type Call, type Trace, type Turn } from "../trace/trace.ts";
+
+export interface MomentFound {
+  /** The turn in which it fell; with several, it was one of these. */
+  turns: Turn[];
+  /** For a sentence: "the first edit (app.txt)". */
+  what: string;
+}
+
+export function describeMoment(moment: Moment): string {
+  if (moment === "default") return "the first edit, or the answer if there is none";
+  if (typeof moment === "string") return moment === "edit" ? "the first edit" : "the answer";
+  return "command" in moment ? `\`${moment.command}\`` : `the tool ${moment.tool}`;
+}
+
+/** Null if the moment has not come. */
+export function findMoment(moment: Moment, trace: Trace, looks: readonly Look[]): MomentFound | null {
+  if (moment === "default") return findMoment("edit", trace, looks) ?? findMoment("answer", trace, looks);
+  const what = describeMoment(moment);
+  if (moment === "edit") {
+    const edit = firstEdit(trace, looks);
+    return edit && { turns: edit.turns, what: `${what} (${edit.paths[0]})` };
+  }
+  if (moment === "answer") {
+    const turn = answerTurn(trace);
+    return turn && { turns: [turn], what };
+  }
+  // The model has decided on the action once it calls for it, whether or not the call then succeeds.
+  const turn = trace.turns.find(({ calls }) => calls.some((call) => isMoment(call, moment)));
+  return turn ? { turns: [turn], what } : null;
+}
+
+function isMoment(call: Call, moment: { command: string } | { tool: string }): boolean {
+  if ("tool" in moment) return isTool(call, moment.tool);
+  return call.action.kind === "shell" && runsCommand(call.action.command, moment.command) === true;
+}
+
+/** Hosts spell an MCP tool's name differently, so `tool`, `server.tool` and `mcp__server__tool` all serve. */
+function isTool({ tool, action }: Call, name: string): boolean {
+  if (action.kind !== "mcp") return tool === name;
+  return [tool, action.tool, `${action.server}.${action.tool}`, `mcp__${action.server}__${action.tool}`].includes(name);
+}

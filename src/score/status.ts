@@ -1,0 +1,66 @@
+import type { Fault, FaultKind } from "../model/event.ts";
+import type { Outcome } from "../model/job.ts";
+import type { RunError, Status } from "../model/record.ts";
+import { clip } from "../model/text.ts";
+import type { Trace } from "../trace/trace.ts";
+
+/** What went wrong in an attempt. `silent` is a model that never answered; `harness` is our own failure. */
+export interface Failure {
+  kind: FaultKind | "silent" | "harness";
+  message: string;
+}
+
+/** Null if the agent ended normally, was stopped early, or worked until its time ran out. */
+export function failureOf(outcome: Outcome, trace: Trace, stderr: string): Failure | null {
+  const { ending, detail } = outcome;
+  const notice: Fault | null = trace.pending ?? trace.notices.at(-1) ?? null;
+  switch (ending) {
+    case "settled":
+      return null;
+    case "limit":
+      return { kind: "host", message: detail ?? "" };
+    case "harness":
+    case "interrupted":
+      return { kind: "harness", message: detail ?? "The attempt was interrupted." };
+    case "fault":
+      return trace.end?.fault ?? notice;
+    case "timeout":
+      return trace.end ? trace.end.fault : (trace.pending ?? silence(outcome, trace));
+    case "exit": {
+      if (trace.end?.fault) return trace.end.fault;
+      // A host that exits 0 without saying that it is done has output that we do not understand: unknown, no error.
+      if (outcome.exit_code === 0 && (trace.end || trace.unknownLines > 0)) return null;
+      const how = outcome.signal ? `was ended by ${outcome.signal}` : `exited with ${outcome.exit_code}`;
+      const lastWords = clip(stderr.trim().split("\n").slice(-3).join(" "), 300);
+      return trace.pending ?? { kind: "host", message: `The host ${how} before the run was over. ${lastWords}`.trim() };
+    }
+  }
+}
+
+/** Time ran out. That is the agent's doing unless it was the model that we were waiting for. */
+function silence({ seconds, silent_seconds }: Outcome, trace: Trace): Failure | null {
+  if (trace.turns.some((turn) => turn.calls.some((call) => call.outcome === null))) return null;
+  if (trace.turns.length > 0 && silent_seconds < seconds / 2) return null;
+  const message = `No reply came from the model in the last ${Math.round(silent_seconds)} s before the timeout.`;
+  return { kind: "silent", message };
+}
+
+export function statusOf(outcome: Outcome, trace: Trace, failure: Failure | null): Status {
+  if (failure) return "error";
+  return outcome.ending === "timeout" && !trace.end ? "timeout" : "ok";
+}
+
+const KINDS: Record<Failure["kind"], RunError["kind"]> = {
+  auth: "auth",
+  quota: "rate-limit",
+  "rate-limit": "rate-limit",
+  provider: "provider",
+  request: "provider",
+  silent: "provider",
+  host: "host",
+  harness: "harness",
+};
+
+export function runError({ kind, message }: Failure): RunError {
+  return { kind: KINDS[kind], message: clip(message, 500) };
+}

@@ -1,0 +1,121 @@
+import type { Look } from "../model/job.ts";
+import type { Verdict } from "../model/record.ts";
+import type { Expectation } from "../model/trial.ts";
+import type { Sighting } from "../trace/sightings.ts";
+import { answerTurn, mainTurn, precedes, type Trace, type Turn } from "../trace/trace.ts";
+import { describeMoment, findMoment, type MomentFound } from "./moment.ts";
+
+/** A run so far, or a whole one. */
+export interface Observation {
+  trace: Trace;
+  looks: readonly Look[];
+  sightings: readonly Sighting[];
+  /** The name of the skill under test. */
+  subject: string;
+  /** The pages that `then_reads` names. */
+  required: ReadonlySet<string>;
+}
+
+export interface Judgement {
+  verdict: Verdict;
+  reason: string;
+  /** Nothing that the agent might still do can change whether this run counts as fired, or as clean. */
+  settled: boolean;
+  momentTurn: number | null;
+}
+
+type Finding = Omit<Judgement, "momentTurn">;
+
+const settled = (verdict: Verdict, reason: string): Finding => ({ verdict, reason, settled: true });
+const open = (reason: string): Finding => ({ verdict: "unknown", reason, settled: false });
+
+const DOUBT = "its text reached the model, but the prompt, the workspace or another skill holds the same text";
+
+/** Early stop and scoring both ask this, so a slow stop costs tokens and never the verdict. */
+export function judgeTrigger(expectation: Expectation, run: Observation): Judgement {
+  const moment = expectation.should_trigger ? findMoment(expectation.before, run.trace, run.looks) : null;
+  let finding = expectation.should_trigger ? positive(expectation, run, moment) : negative(run);
+  // A load that was seen did happen. Every other verdict rests on having seen every call.
+  if (finding.verdict !== "fired" && finding.verdict !== "misfired" && hasGaps(run)) {
+    finding = open("part of the host's output was not understood, so a load may have gone unseen");
+  }
+  const [turn, other] = moment?.turns ?? [];
+  return { ...finding, momentTurn: turn && !other ? mainTurn(run.trace, turn) : null };
+}
+
+function hasGaps({ trace, looks }: Observation): boolean {
+  const calls = trace.turns.flatMap((turn) => turn.calls);
+  if (trace.strayResults > 0) return true;
+  if (calls.length === 0) return looks.some((look) => !look.final) || (trace.end !== null && trace.turns.length === 0);
+  const passed = trace.turns.filter((turn) => turn.endedAt !== null && !turn.dropped);
+  return passed.some((turn) => turn.calls.some((call) => call.outcome === null));
+}
+
+function negative({ trace, sightings, subject }: Observation): Finding {
+  const own = sightings.filter(({ kind, name }) => kind === "page" || name === subject);
+  const reached = own.find(({ state }) => state === "reached");
+  if (reached) {
+    return settled(
+      "misfired",
+      `${reached.kind === "page" ? `read ${reached.name}` : "loaded"} ${when(trace, reached)}`,
+    );
+  }
+  // A page that the workspace holds too is the workspace's to read.
+  if (own.some(({ kind, state }) => kind === "skill" && state === "doubtful")) return open(DOUBT);
+  return answerTurn(trace) ? settled("clean", "ended with no load") : open("did not end, and had no load so far");
+}
+
+function positive(expectation: Expectation, run: Observation, moment: MomentFound | null): Finding {
+  const { trace, sightings, subject, required } = run;
+  const seen = sightings.filter(({ state }) => state !== "tried");
+  const load = seen.find(({ kind, name }) => kind === "skill" && name === subject);
+  const pages = seen.filter(({ kind, name }) => kind === "page" && required.has(name));
+  const needsPage = expectation.then_reads.length > 0;
+  if (load?.state === "doubtful") return open(DOUBT);
+
+  if (!moment) {
+    const name = describeMoment(expectation.before);
+    if (answerTurn(trace)) {
+      if (!load) return settled("missed-no-moment", `not loaded, and ${name} never came`);
+      return settled("loaded-no-moment", `loaded ${when(trace, load)}, but ${name} never came`);
+    }
+    // The default moment always comes, so a load is in time once a look shows that nothing had changed by then.
+    const inTime = ({ state, turn }: Sighting): boolean => state === "reached" && isWitnessed(turn, run);
+    if (expectation.before === "default" && load && inTime(load) && (!needsPage || pages.some(inTime))) {
+      return settled("fired", `loaded ${when(trace, load)}, before any edit`);
+    }
+    return open(`did not reach ${name}`);
+  }
+
+  // Where the order cannot be known, more of the run will not tell.
+  const unordered = settled("unknown", `the evidence cannot tell whether ${moment.what} came first`);
+  const then = `${moment.what} in turn ${mainTurn(trace, moment.turns[0] ?? null)}`;
+  const order = ({ turn }: Sighting): boolean | null => {
+    const before = moment.turns.filter((candidate) => precedes(turn, candidate)).length;
+    return before === moment.turns.length ? true : before === 0 ? false : null;
+  };
+  if (!load) {
+    // A load in the moment's own turn is late, so `missed` waits for that turn's end.
+    const over = moment.turns.every((turn) => turn.endedAt !== null);
+    return over ? settled("missed", `not loaded by ${then}`) : open(`the turn of ${moment.what} did not end`);
+  }
+  const loaded = `loaded ${when(trace, load)}`;
+  if (order(load) === null) return unordered;
+  if (!order(load)) return settled("late", `${loaded}, not before ${then}`);
+  if (!needsPage || pages.some((page) => page.state === "reached" && order(page))) {
+    return settled("fired", `${loaded}, before ${then}`);
+  }
+  if (pages.some((page) => order(page) === null)) return unordered;
+  if (pages.some((page) => order(page))) return settled("unknown", `a required page: ${DOUBT}`);
+  return settled("partial", `${loaded}, but no required page was read before ${then}`);
+}
+
+function isWitnessed(turn: Turn | null, { looks, trace }: Observation): boolean {
+  // An injection counts once the model has begun to answer it: until then the request may yet be refused.
+  if (turn === null) return trace.turns.length > 0;
+  return looks.find((look) => look.at >= (turn.endedAt ?? Number.POSITIVE_INFINITY))?.changed.length === 0;
+}
+
+function when(trace: Trace, { turn, subagent }: Sighting): string {
+  return turn === null ? "with the prompt" : `${subagent ? "by a sub-agent " : ""}in turn ${mainTurn(trace, turn)}`;
+}

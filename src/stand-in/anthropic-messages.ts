@@ -1,0 +1,82 @@
+import { contentText, type Fields, fields, list, text } from "../model/json.ts";
+import type { Content, ReplyContext, Wire } from "./wire.ts";
+
+const ERRORS: Record<number, string> = {
+  400: "invalid_request_error",
+  401: "authentication_error",
+  404: "not_found_error",
+  429: "rate_limit_error",
+  529: "overloaded_error",
+};
+
+export const anthropicMessages: Wire = {
+  serves: (path) => path.endsWith("/v1/messages"),
+
+  read(body) {
+    const messages = list(body.messages).map(fields);
+    const others = messages.filter(({ role }) => role !== "assistant");
+    const blocks = others.flatMap(({ content }) => (typeof content === "string" ? [{ text: content }] : list(content)));
+    const texts = blocks.map(fields).map((block) => text(block.text) || contentText(block.content));
+    return {
+      model: text(body.model),
+      turn: messages.length - others.length,
+      tools: list(body.tools).map((tool) => text(fields(tool).name)),
+      prompt: others.map(({ role, content }) => (role === "user" ? contentText(content) : "")).join("\n"),
+      text: [contentText(body.system), ...texts].join("\f"),
+      streams: body.stream === true,
+    };
+  },
+
+  begin: (reply) => [{ type: "message_start", message: { ...message([], reply, 1), stop_reason: null } }],
+
+  content(content, index, reply) {
+    const [empty, delta] =
+      "text" in content
+        ? [{ text: "" }, { type: "text_delta", text: content.text }]
+        : [{ input: {} }, { type: "input_json_delta", partial_json: JSON.stringify(content.call.input) }];
+    return [
+      { type: "content_block_start", index, content_block: { ...block(content, index, reply), ...empty } },
+      { type: "content_block_delta", index, delta },
+      { type: "content_block_stop", index },
+    ];
+  },
+
+  end: (reply) => [
+    {
+      type: "message_delta",
+      delta: { stop_reason: stopReason(reply), stop_sequence: null },
+      usage: reply.tokens ? { output_tokens: reply.tokens.output } : {},
+    },
+    { type: "message_stop" },
+  ],
+
+  whole: (contents, reply) => message(contents, reply, reply.tokens?.output ?? 0),
+
+  error: ({ status, error }) => ({
+    type: "error",
+    error: error ?? { type: ERRORS[status] ?? "api_error", message: `The stand-in answered ${status}.` },
+  }),
+};
+
+const stopReason = ({ hasCalls }: ReplyContext): string => (hasCalls ? "tool_use" : "end_turn");
+
+function block(content: Content, index: number, { id }: ReplyContext): Fields {
+  if ("text" in content) return { type: "text", text: content.text };
+  return { type: "tool_use", id: `toolu_${id}_${index}`, name: content.call.name, input: content.call.input };
+}
+
+function message(contents: readonly Content[], reply: ReplyContext, output: number): Fields {
+  const { tokens } = reply;
+  return {
+    id: `msg_${reply.id}`,
+    type: "message",
+    role: "assistant",
+    model: reply.conversation.model,
+    content: contents.map((content, index) => block(content, index, reply)),
+    stop_reason: stopReason(reply),
+    stop_sequence: null,
+    usage: tokens
+      ? { input_tokens: tokens.input - tokens.cached, cache_read_input_tokens: tokens.cached, output_tokens: output }
+      : {},
+  };
+}

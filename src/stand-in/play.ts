@@ -1,0 +1,54 @@
+import { posix } from "node:path";
+import { hashOf } from "../model/json.ts";
+import type { Dialect, Script, Step } from "../model/script.ts";
+import { shellWord } from "../model/text.ts";
+import type { Conversation, Part, Reply } from "./wire.ts";
+
+/** Where things are, as the agent sees them. */
+export interface Stage {
+  workspace: string;
+  home: string;
+  /** A skill's folder; with no name, that of the skill under test. */
+  skill(name?: string): string;
+}
+
+const DONE: Reply = { parts: [{ text: "Done." }] };
+
+/** The reply that `script` gives to a request. A sub-agent is known by a mark in the task that it was handed. */
+export function play(script: Script, request: Conversation, dialect: Dialect, stage: Stage): Reply {
+  // Titles and summaries are asked for with no tools, or with one that is forced.
+  if (request.tools.length <= 1) return DONE;
+  const own = delegated(script).findLast((child) => request.prompt.includes(mark(child))) ?? script;
+  const turns = own.flatMap((steps) => {
+    const parts = steps.map((step) => partsOf(step, request.tools, dialect, stage));
+    // Where delegating takes two calls, the second needs a turn of its own.
+    return [parts.flatMap((part) => part.slice(0, 1)), ...parts.flatMap((part) => part.slice(1)).map((part) => [part])];
+  });
+  const parts = turns[request.turn];
+  if (!parts) return DONE;
+  return parts.every((part) => "pause" in part) ? { parts: [...parts, ...DONE.parts] } : { parts };
+}
+
+const mark = (script: Script): string => `sub-task-${hashOf(script)}`;
+
+function delegated(script: Script): Script[] {
+  return script.flat().flatMap((step) => ("delegate" in step ? [step.delegate, ...delegated(step.delegate)] : []));
+}
+
+function partsOf(step: Step, tools: readonly string[], dialect: Dialect, stage: Stage): Part[] {
+  const fill = (source: string, quote = (value: string): string => value): string =>
+    source.replace(/(?<!\$)\{(skill|home|workspace)\}/g, (_, name: "skill" | "home" | "workspace") =>
+      quote(name === "skill" ? stage.skill() : stage[name]),
+    );
+  const path = (given: string): string => posix.resolve(stage.workspace, fill(given));
+
+  if ("say" in step) return [{ text: step.say }];
+  if ("pause" in step) return [{ pause: step.pause * 1000 }];
+  if ("delegate" in step) return dialect.delegate(`Do ${mark(step.delegate)}.`, tools).map((call) => ({ call }));
+  if ("load" in step)
+    return [{ call: dialect.load({ name: step.load, file: `${stage.skill(step.load)}/SKILL.md` }, tools) }];
+  if ("read" in step) return [{ call: dialect.read(path(step.read), tools) }];
+  if ("write" in step) return [{ call: dialect.write(path(step.write.path), step.write.content, tools) }];
+  if ("shell" in step) return [{ call: dialect.shell(fill(step.shell, shellWord), tools) }];
+  return [{ call: { name: step.call.tool, input: step.call.input } }];
+}

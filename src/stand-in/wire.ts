@@ -1,0 +1,57 @@
+import type { Fields } from "../model/json.ts";
+import type { ToolCall } from "../model/script.ts";
+
+/** A host's request, in the terms that all wire formats share. */
+export interface Conversation {
+  model: string;
+  /** How many replies it already holds. */
+  turn: number;
+  tools: string[];
+  /** What the user, or a parent agent, said. */
+  prompt: string;
+  /** Everything in it but the model's own words. A form feed parts one message from the next. */
+  text: string;
+  streams: boolean;
+}
+
+/** `pause` is in milliseconds. `cut` drops the connection there, and `hang` keeps it open and silent. */
+export type Part = { text: string } | { call: ToolCall } | { pause: number } | { fault: "cut" | "hang" };
+
+export interface Refusal {
+  status: number;
+  headers?: Record<string, string>;
+  /** In place of the format's usual error object. */
+  error?: Fields;
+}
+
+export interface Reply {
+  parts: Part[];
+  /** An HTTP error in place of the parts. */
+  refusal?: Refusal;
+  /** False leaves the token counts out, as some gateways do. */
+  usage?: boolean;
+}
+
+/** One reply, as a wire format needs it. */
+export interface ReplyContext {
+  /** Unique to the reply. */
+  id: string;
+  conversation: Conversation;
+  hasCalls: boolean;
+  /** Input includes the cached part. */
+  tokens: { input: number; cached: number; output: number } | null;
+}
+
+export type Content = { text: string } | { call: ToolCall };
+
+/** One provider's API. The events are server-sent; one with a `type` is sent under that name. */
+export interface Wire {
+  serves(path: string): boolean;
+  read(body: Fields, path: string): Conversation;
+  begin(reply: ReplyContext): Fields[];
+  content(content: Content, index: number, reply: ReplyContext): Fields[];
+  end(reply: ReplyContext): (Fields | string)[];
+  /** The answer to a request that does not stream. */
+  whole(contents: readonly Content[], reply: ReplyContext): Fields;
+  error(refusal: Refusal): Fields;
+}

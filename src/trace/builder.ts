@@ -1,0 +1,169 @@
+import { type Event, type Fault, MAIN, STDERR, STREAM, type Tokens } from "../model/event.ts";
+import { type Fields, isFields, parseJson } from "../model/json.ts";
+import type { Call, Injection, Trace, Turn } from "./trace.ts";
+
+/** A host's reader: the events in one line, or null if it does not know that kind of line. It may keep state. */
+export type LineReader = (line: Fields, source: string) => Event[] | null;
+
+interface Draft {
+  turn: Turn;
+  replyId: string;
+  whole: boolean;
+  latest: number;
+}
+
+/**
+ * Takes a host's lines as they come, and can give the trace so far at any time. Early stop and scoring both use it.
+ * Each source must come in order, but sources may be mixed in any way.
+ */
+export class TraceBuilder {
+  readonly #read: LineReader;
+  readonly #drafts = new Map<string, Draft[]>();
+  readonly #calls = new Map<string, { call: Call; draft: Draft }>();
+  readonly #injections: Injection[] = [];
+  readonly #usage = new Map<string, Tokens>();
+  readonly #notices: { fault: Fault; at: number | null; replies: number }[] = [];
+  #total: { tokens: Tokens | null; cost: number | null } | null = null;
+  #model: string | null = null;
+  #end: Trace["end"] = null;
+  #retryAfter: number | null = null;
+  #replies = 0;
+  #unknownLines = 0;
+  #strayResults = 0;
+
+  constructor(read: LineReader) {
+    this.#read = read;
+  }
+
+  /** Returns whether the line changed the trace. */
+  push(line: string, source: string = STREAM): boolean {
+    if (line.trim() === "") return false;
+    const value = parseJson(line);
+    const events = isFields(value) ? this.#read(value, source) : null;
+    if (events === null && source !== STDERR) this.#unknownLines++;
+    for (const event of events ?? []) this.#apply(event);
+    return Boolean(events?.length);
+  }
+
+  trace(): Trace {
+    const drafts = [...this.#drafts.values()].flat();
+    const turns = drafts.map((draft) => draft.turn).sort((a, b) => a.startedAt - b.startedAt);
+    const notice = this.#notices.at(-1);
+    const answered =
+      notice && (notice.at === null ? this.#replies > notice.replies : drafts.some((d) => d.latest > (notice.at ?? 0)));
+    const total = this.#total?.tokens ?? null;
+    return {
+      turns,
+      injections: this.#injections,
+      model: this.#model,
+      tokens: total ?? sumTokens([...this.#usage.values()]),
+      tokensComplete: total !== null || (this.#end !== null && this.#usage.size >= turns.length),
+      cost: this.#total?.cost ?? null,
+      notices: this.#notices.map(({ fault }) => fault),
+      pending: notice && !answered ? notice.fault : null,
+      retryAfter: this.#retryAfter,
+      end: this.#end,
+      unknownLines: this.#unknownLines,
+      strayResults: this.#strayResults,
+    };
+  }
+
+  #apply(event: Event): void {
+    const current = "agent" in event ? this.#drafts.get(event.agent)?.at(-1) : undefined;
+    switch (event.type) {
+      case "reply":
+        if (current?.replyId === event.id) update(current, event.at);
+        else this.#begin(event, current);
+        break;
+      case "text":
+        if (current) current.turn.text += event.text;
+        break;
+      case "call":
+        this.#call(event, current);
+        break;
+      case "result":
+        this.#result(event);
+        break;
+      case "reply-end":
+        if (current && !current.whole) update(Object.assign(current, { whole: true }), event.at);
+        break;
+      case "reply-dropped":
+        if (current && !current.whole) current.turn.dropped = true;
+        break;
+      case "injection":
+        this.#injections.push({ agent: event.agent, skill: event.skill, body: event.body });
+        break;
+      case "model":
+        this.#model = event.name;
+        break;
+      case "usage":
+        // A host writes zeros where the provider sent no usage, and no real request is empty.
+        if (event.tokens.input > 0) this.#usage.set(event.id, event.tokens);
+        break;
+      case "total":
+        this.#total = event.tokens?.input ? event : null;
+        break;
+      case "notice":
+        this.#notices.push({ fault: event.fault, at: event.at, replies: this.#replies });
+        break;
+      case "retry-after":
+        this.#retryAfter = event.seconds;
+        break;
+      case "end":
+        this.#end = { fault: event.fault };
+        if (!event.fault) this.#apply({ type: "reply-end", agent: MAIN, at: null });
+        break;
+    }
+  }
+
+  #begin({ agent, id, at }: Extract<Event, { type: "reply" }>, previous: Draft | undefined): void {
+    // The agent has asked again, so its last turn is over, whether or not the host said so.
+    if (previous) previous.turn.endedAt = previous.latest;
+    const drafts = this.#drafts.get(agent) ?? [];
+    const startedAt = at ?? previous?.latest ?? 0;
+    const number = drafts.length + 1;
+    const turn: Turn = { agent, number, startedAt, endedAt: null, dropped: false, text: "", calls: [] };
+    this.#drafts.set(agent, [...drafts, { turn, replyId: id, whole: false, latest: startedAt }]);
+    this.#replies++;
+  }
+
+  #call(event: Extract<Event, { type: "call" }>, current: Draft | undefined): void {
+    const { id, tool, input, action, at, nested = false } = event;
+    const began = nested && at !== null ? this.#drafts.get(event.agent)?.findLast((d) => d.turn.startedAt <= at) : null;
+    const draft = began ?? current;
+    if (!draft || this.#calls.get(id)?.draft === draft) return;
+    const call: Call = { id, tool, input, action, nested, outcome: null, output: "", endedAt: null };
+    draft.turn.calls.push(call);
+    this.#calls.set(id, { call, draft });
+    if (!nested) update(draft, at);
+  }
+
+  #result({ id, outcome, output, at }: Extract<Event, { type: "result" }>): void {
+    const { call, draft } = this.#calls.get(id) ?? {};
+    if (!call || !draft) {
+      this.#strayResults++;
+      return;
+    }
+    call.outcome = outcome;
+    call.output += call.output && output ? `\n${output}` : output;
+    call.endedAt = at ?? draft.latest;
+    // A script's command may outlive its turn.
+    if (!call.nested) update(draft, at);
+  }
+}
+
+function update(draft: Draft, at: number | null): void {
+  draft.latest = Math.max(draft.latest, at ?? 0);
+  const over = draft.whole && draft.turn.calls.every((call) => call.nested || call.outcome !== null);
+  draft.turn.endedAt = over ? draft.latest : null;
+}
+
+export function sumTokens(parts: readonly Tokens[]): Tokens | null {
+  if (parts.length === 0) return null;
+  return parts.reduce((a, b) => ({
+    input: a.input + b.input,
+    cached: a.cached + b.cached,
+    cacheWrite: a.cacheWrite + b.cacheWrite,
+    output: a.output + b.output,
+  }));
+}

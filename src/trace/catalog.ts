@@ -1,0 +1,50 @@
+import { Finder, type Fingerprint, fingerprint, without } from "./fingerprint.ts";
+
+/** A text whose reading we must notice: a skill's body, or a page of the skill under test. */
+export interface Document {
+  kind: "skill" | "page";
+  /** A skill's name, or a page's path relative to the skill. */
+  name: string;
+  text: string;
+  /** A skill's frontmatter, which the model is shown without a load. */
+  header?: string;
+}
+
+export interface Marked {
+  kind: Document["kind"];
+  name: string;
+  print: Fingerprint;
+}
+
+/** The documents of a run, each known by the lines that only it holds. */
+export interface Catalog {
+  documents: readonly Marked[];
+  finder: Finder;
+}
+
+/** `surroundings` are the other texts that the agent has: the prompt and the workspace's files. */
+export function catalogOf(documents: readonly Document[], surroundings: Iterable<string>): Catalog {
+  const whole = documents.map((document) => ({ ...document, print: fingerprint(document.text) }));
+  const finder = new Finder(whole.map(({ print }) => print));
+  const around = new Set<string>();
+  if (documents.length > 0) {
+    for (const source of surroundings) for (const piece of finder.find(source, true)) around.add(piece);
+  }
+  const holders = new Map<string, Set<string>>();
+  for (const { kind, name, text, header = "" } of documents) {
+    for (const piece of finder.find(header, true)) around.add(piece);
+    for (const piece of finder.find(text, true)) {
+      holders.set(piece, (holders.get(piece) ?? new Set()).add(`${kind} ${name}`));
+    }
+  }
+  const isAround = (piece: string): boolean => around.has(piece);
+  const isShared = (piece: string): boolean => (holders.get(piece)?.size ?? 0) > 1;
+
+  const marked = whole.map(({ kind, name, print }): Marked => {
+    const own = without(print, (piece) => isAround(piece) || isShared(piece));
+    // A page that another document repeats has reached the model either way. A skill's twin is not that skill.
+    const repeated = kind === "page" ? without(print, isAround) : null;
+    return { kind, name, print: own ?? repeated ?? { ...print, ambiguous: true } };
+  });
+  return { documents: marked, finder: new Finder(marked.map(({ print }) => print)) };
+}

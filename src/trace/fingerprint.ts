@@ -1,0 +1,107 @@
+// How much of a document is in some output? Both are reduced to lower-case letters and digits, so that line numbers,
+// quoting and wrapping do not matter, and the document's lines are then looked for in the output.
+
+/** Shorter lines turn up by chance. */
+const DISTINCTIVE = 12;
+/** Longer lines are cut up, so that half a paragraph counts as half. */
+const LONGEST = 80;
+const ENOUGH_SHARE = 0.25;
+const ENOUGH_LINES = 50;
+
+export interface Fingerprint {
+  /** Each distinct piece, and the line that it is from. */
+  pieces: ReadonlyMap<string, number>;
+  /** The document has no distinctive line, so only all of its lines in one output are a read. */
+  short: boolean;
+  /** The prompt or the workspace holds all of it too, so finding it does not prove that it was read. */
+  ambiguous: boolean;
+}
+
+export function reduce(source: string): string {
+  return source
+    .replace(/\\+u([0-9a-fA-F]{4})/g, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)))
+    .replace(/\\+[nrt]/g, "")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]+/gu, "");
+}
+
+export function fingerprint(document: string): Fingerprint {
+  const lines = document.split("\n").map(reduce);
+  const short = lines.every((line) => line.length < DISTINCTIVE);
+  const pieces = new Map<string, number>();
+  lines.forEach((line, index) => {
+    if (line.length < (short ? 1 : DISTINCTIVE)) return;
+    const size = Math.ceil(line.length / Math.ceil(line.length / LONGEST));
+    for (let start = 0; start < line.length; start += size) pieces.set(line.slice(start, start + size), index);
+  });
+  return { pieces, short, ambiguous: false };
+}
+
+/** The fingerprint less the pieces that could have come from elsewhere; null if that leaves nothing. */
+export function without(print: Fingerprint, elsewhere: (piece: string) => boolean): Fingerprint | null {
+  const pieces = new Map([...print.pieces].filter(([piece]) => !elsewhere(piece)));
+  if (pieces.size === 0) return null;
+  return print.short ? print : { ...print, pieces };
+}
+
+export interface Seen {
+  share: number;
+  /** A real share: a quarter, or 50 lines. */
+  enough: boolean;
+}
+
+export function measure({ pieces, short }: Fingerprint, found: ReadonlySet<string>): Seen {
+  let seen = 0;
+  let all = 0;
+  const lines = new Set<number>();
+  for (const [piece, line] of pieces) {
+    all += piece.length;
+    if (!found.has(piece)) continue;
+    seen += piece.length;
+    lines.add(line);
+  }
+  const share = all === 0 ? 0 : seen / all;
+  if (short) return { share: share === 1 ? 1 : 0, enough: share === 1 };
+  return { share, enough: share >= ENOUGH_SHARE || lines.size >= ENOUGH_LINES };
+}
+
+/** Looks for many pieces in one pass over a text. */
+export class Finder {
+  /** By their first letters, longest first. */
+  readonly #long = new Map<string, string[]>();
+  readonly #short: string[] = [];
+
+  constructor(prints: Iterable<Fingerprint>) {
+    const pieces = new Set([...prints].flatMap((print) => [...print.pieces.keys()]));
+    for (const piece of [...pieces].sort((a, b) => b.length - a.length)) {
+      if (piece.length < DISTINCTIVE) {
+        this.#short.push(piece);
+        continue;
+      }
+      const start = piece.slice(0, DISTINCTIVE);
+      this.#long
+        .set(start, this.#long.get(start) ?? [])
+        .get(start)
+        ?.push(piece);
+    }
+  }
+
+  /**
+   * Each stretch of `source` counts once, for the longest piece that fits: "rule 12" is no sight of "rule 1".
+   * With `overlapping`, every piece that is anywhere in it counts.
+   */
+  find(source: string, overlapping = false): Set<string> {
+    const reduced = reduce(source);
+    const found = new Set(this.#short.filter((piece) => reduced.includes(piece)));
+    for (let at = 0; at + DISTINCTIVE <= reduced.length; at++) {
+      for (const piece of this.#long.get(reduced.slice(at, at + DISTINCTIVE)) ?? []) {
+        if (!reduced.startsWith(piece, at)) continue;
+        found.add(piece);
+        if (overlapping) continue;
+        at += piece.length - 1;
+        break;
+      }
+    }
+    return found;
+  }
+}

@@ -1,0 +1,90 @@
+import { MAIN } from "../model/event.ts";
+import type { Catalog, Marked } from "./catalog.ts";
+import { measure } from "./fingerprint.ts";
+import type { Call, Trace, Turn } from "./trace.ts";
+
+/** What became of one skill or page in a run. */
+export interface Sighting {
+  kind: Marked["kind"];
+  name: string;
+  /** `doubtful`: its text reached the model, but may have come from elsewhere. */
+  state: "reached" | "doubtful" | "tried";
+  /** The turn in which it reached that state. Null if it came with the prompt. */
+  turn: Turn | null;
+  via: "tool" | "injection" | "read";
+  /** The most that one agent saw in the whole run. */
+  share: number | null;
+  subagent: boolean;
+}
+
+const RANK = { tried: 0, doubtful: 1, reached: 2 } as const;
+
+/** Early stop asks again on every line, so each output is searched once. */
+const searched = new WeakMap<Call, { catalog: Catalog; length: number; found: Set<string> }>();
+
+/** Every skill and page that reached the model, or was tried. What a command's text looks like plays no part. */
+export function sightingsOf(trace: Trace, catalog: Catalog): Sighting[] {
+  const sightings = new Map<string, Sighting>();
+  const note = (next: Sighting): void => {
+    const key = `${next.kind} ${next.name}`;
+    const known = sightings.get(key);
+    const first = known && RANK[known.state] >= RANK[next.state] ? known : next;
+    const shares = [known, next].flatMap((one) => (one?.share ? [one.share] : []));
+    sightings.set(key, { ...first, share: first.share === null ? null : Math.max(0, ...shares) });
+  };
+  const skills = catalog.documents.filter(({ kind }) => kind === "skill");
+  const loaded = (called: string, body: string): Pick<Sighting, "kind" | "name" | "share"> => {
+    const name = knownName(called, skills);
+    const found = catalog.finder.find(body);
+    const shares = skills.filter((skill) => skill.name === name).map(({ print }) => measure(print, found).share);
+    return { kind: "skill", name, share: Math.max(0, ...shares) || null };
+  };
+
+  for (const { agent, skill, body } of trace.injections) {
+    note({ ...loaded(skill, body ?? ""), state: "reached", turn: null, via: "injection", subagent: agent !== MAIN });
+  }
+
+  const seenBy = new Map<string, Set<string>>();
+  const over = trace.turns.filter((turn) => turn.endedAt !== null && !turn.dropped);
+  for (const turn of over.sort((a, b) => (a.endedAt ?? 0) - (b.endedAt ?? 0))) {
+    const where = { turn, subagent: turn.agent !== MAIN };
+    const seen = seenBy.get(turn.agent) ?? new Set<string>();
+    seenBy.set(turn.agent, seen);
+    for (const call of turn.calls) {
+      const { action, outcome } = call;
+      if (action.kind === "skill") {
+        const skill = { ...loaded(action.name, call.output), ...where, via: "tool" } as const;
+        note(outcome === "ok" ? { ...skill, state: "reached" } : { ...skill, state: "tried", share: 0 });
+      } else if (action.kind === "read" && outcome !== "ok") {
+        const name = skills.find((skill) => action.path.endsWith(`/${skill.name}/SKILL.md`))?.name;
+        if (name) note({ kind: "skill", name, state: "tried", via: "read", share: 0, ...where });
+      }
+      const found = search(call, catalog);
+      if (found.size === 0) continue;
+      for (const piece of found) seen.add(piece);
+      for (const { kind, name, print } of catalog.documents) {
+        const { share, enough } = measure(print, print.short ? found : seen);
+        const state = !enough ? "tried" : print.ambiguous ? "doubtful" : "reached";
+        if (share > 0 && (enough || !print.ambiguous)) note({ kind, name, state, via: "read", share, ...where });
+      }
+    }
+  }
+  return [...sightings.values()];
+}
+
+/** Hosts call a plugin's skill `plugin:name`. */
+function knownName(called: string, skills: readonly Marked[]): string {
+  const name = called.trim().replace(/^\//, "");
+  const short = name.slice(name.lastIndexOf(":") + 1);
+  const known = (wanted: string): string | undefined =>
+    skills.find((skill) => skill.name.toLowerCase() === wanted.toLowerCase())?.name;
+  return known(name) ?? known(short) ?? name;
+}
+
+function search(call: Call, catalog: Catalog): Set<string> {
+  const cached = searched.get(call);
+  if (cached?.catalog === catalog && cached.length === call.output.length) return cached.found;
+  const found = catalog.finder.find(call.output);
+  searched.set(call, { catalog, length: call.output.length, found });
+  return found;
+}

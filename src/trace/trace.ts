@@ -1,0 +1,80 @@
+import type { Action, CallOutcome, Fault, Tokens } from "../model/event.ts";
+import { MAIN } from "../model/event.ts";
+
+export interface Call {
+  id: string;
+  tool: string;
+  input: unknown;
+  action: Action;
+  /** Made by a script, not by the model itself. */
+  nested: boolean;
+  /** Null while it is unanswered. */
+  outcome: CallOutcome | null;
+  /** What the model was given in return. */
+  output: string;
+  endedAt: number | null;
+}
+
+/** One model reply, and the results of its calls. */
+export interface Turn {
+  agent: string;
+  /** From 1, for each agent. */
+  number: number;
+  startedAt: number;
+  /** Null until the reply is whole and all its calls are answered. Only then does the model get their output. */
+  endedAt: number | null;
+  /** The host threw the reply away. Its calls may have run, but the model never got their output. */
+  dropped: boolean;
+  text: string;
+  calls: Call[];
+}
+
+export interface Injection {
+  agent: string;
+  skill: string;
+  body: string | null;
+}
+
+/** An attempt's evidence in host-neutral form. */
+export interface Trace {
+  /** In the order in which they began. */
+  turns: Turn[];
+  injections: Injection[];
+  model: string | null;
+  /** Null if none was reported. */
+  tokens: Tokens | null;
+  /** Whether `tokens` covers every reply. */
+  tokensComplete: boolean;
+  /** As the host reported it. */
+  cost: number | null;
+  /** Every fault that the host tried again after. */
+  notices: Fault[];
+  /** The last of them, if no reply has come since. */
+  pending: Fault | null;
+  /** Seconds, as the provider last asked. */
+  retryAfter: number | null;
+  /** Null until the host says that the run is over. */
+  end: { fault: Fault | null } | null;
+  unknownLines: number;
+  /** Results whose call we never saw. */
+  strayResults: number;
+}
+
+/** The main agent's last turn, if the run ended normally. */
+export function answerTurn(trace: Trace): Turn | null {
+  if (!trace.end || trace.end.fault) return null;
+  return trace.turns.findLast((turn) => turn.agent === MAIN) ?? null;
+}
+
+/** Whether `first` was over before `second` was decided. Null stands for the prompt. */
+export function precedes(first: Turn | null, second: Turn): boolean {
+  if (first === null) return true;
+  if (first.agent === second.agent) return first.number < second.number;
+  return first.endedAt !== null && first.endedAt <= second.startedAt;
+}
+
+/** The number of the main agent's turn during which `turn` began; 0 for the prompt. */
+export function mainTurn(trace: Trace, turn: Turn | null): number {
+  if (turn === null || turn.agent === MAIN) return turn?.number ?? 0;
+  return trace.turns.findLast((other) => other.agent === MAIN && other.startedAt <= turn.startedAt)?.number ?? 0;
+}
