@@ -1,0 +1,154 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { basename, delimiter, join } from "node:path";
+import type { Host, Login } from "../hosts/host.ts";
+import { hostNamed } from "../hosts/registry.ts";
+import { MAIN } from "../model/event.ts";
+import type { Job, Outcome } from "../model/job.ts";
+import { FORMAT } from "../model/record.ts";
+import { saveChange } from "../snapshot/change.ts";
+import { removeFolder } from "../snapshot/tree.ts";
+import type { ModelRequest, StandIn } from "../stand-in/server.ts";
+import type { Trace } from "../trace/trace.ts";
+import { outside, policyFor } from "./confine.ts";
+import { FILES } from "./evidence.ts";
+import { loginFor, STAND_IN_LOGIN, secretsOf } from "./login.ts";
+import { Lookout } from "./lookout.ts";
+import { otherSkillsRead } from "./other-skills.ts";
+import { ownHomeOf } from "./own-home.ts";
+import { MARK } from "./processes.ts";
+import { Recorder } from "./recorder.ts";
+import { loopbackOnly, standInFor } from "./rehearse.ts";
+import { furnish, prepareRoom, type Room } from "./room.ts";
+import type { Site } from "./site.ts";
+import { reasonToStop } from "./stop-rules.ts";
+import { supervise } from "./supervise.ts";
+
+export interface AttemptOptions {
+  /** Ends the attempt as `interrupted`. Its evidence is still made. */
+  signal?: AbortSignal;
+  /** The trace so far, whenever it changes. */
+  onTrace?(trace: Trace): void;
+  /** Each request that the stand-in gets, where the job has a script. */
+  onRequest?(request: ModelRequest): void;
+}
+
+export interface Attempted {
+  /** A folder in the site's scratch space, which is the caller's to remove. It is not scrubbed yet. */
+  evidence: string;
+  secrets: string[];
+}
+
+/** Runs one job on its host. What the host or its provider does wrong is in the evidence; only our own failures throw. */
+export async function attempt(job: Job, site: Site, options: AttemptOptions = {}): Promise<Attempted> {
+  const host = hostNamed(job.host.host);
+  const login = job.script ? STAND_IN_LOGIN : loginFor(job.host, host, site.user, job.home);
+  const ownLogins = (job.home === "own" && host.ownHome?.(site.user).logins) || [];
+  const secretsBefore = secretsOf(login, ownLogins, site.user);
+  const folder = site.newFolder();
+  const evidence = `${folder}.evidence`;
+  let standIn: StandIn | null = null;
+  try {
+    mkdirSync(evidence);
+    const room = await prepareRoom(folder, job, host, site);
+    standIn = await standInFor(job, host, room.seen, options.onRequest);
+    await runHost({ job, host, site, room, login, standIn, evidence }, options);
+    return { evidence, secrets: [...secretsBefore, ...secretsOf(login, ownLogins, site.user)] };
+  } finally {
+    await standIn?.close();
+    removeFolder(folder);
+  }
+}
+
+interface Setting {
+  job: Job;
+  host: Host;
+  site: Site;
+  room: Room;
+  login: Login | null;
+  standIn: StandIn | null;
+  evidence: string;
+}
+
+async function runHost(
+  { job, host, site, room, login, standIn, evidence }: Setting,
+  options: AttemptOptions,
+): Promise<void> {
+  const { program, version } = await site.installation(host);
+  const { home, workspace, tmp } = room.seen;
+  const own = job.home === "own" ? ownHomeOf(host, site.user) : null;
+  const watched = site.watchList(job);
+  const recorder = new Recorder(host, evidence);
+  const lookout = new Lookout(room, host);
+  try {
+    const launch = host.launch({
+      entry: standIn ? { ...job.host, base_url: standIn.origin + host.dialect.basePath } : job.host,
+      prompt: job.prompt,
+      places: { home, workspace, tmp },
+      login,
+      user: own && site.user,
+      witness: lookout.command,
+      confined: site.sandbox !== null,
+      scripted: standIn !== null,
+    });
+    furnish(room, { ...launch.files, ...login?.files }, launch.links);
+    const policy = site.sandbox && policyFor(job, room, site, program, own);
+    const argv = [program, ...launch.args];
+    const supervised = await supervise({
+      argv: site.sandbox && policy ? site.sandbox.wrap(policy, argv) : argv,
+      env: { ...environment(room, site), ...(standIn && loopbackOnly(standIn)), ...login?.env, ...launch.env },
+      stdin: launch.stdin,
+      room,
+      contained: site.sandbox?.contains ?? false,
+      transcripts: launch.transcripts
+        ? { ...launch.transcripts, folder: outside(launch.transcripts.folder, policy) }
+        : null,
+      recorder,
+      lookout,
+      timeout: job.timeout,
+      signal: options.signal,
+      review(trace) {
+        options.onTrace?.(trace);
+        return reasonToStop(job, trace, lookout.looks, watched);
+      },
+    });
+    lookout.look(true);
+
+    const trace = recorder.builder.trace();
+    const sandbox = site.sandbox?.name ?? null;
+    const outcome: Outcome = {
+      format: FORMAT,
+      host_version: version,
+      sandbox,
+      places: { home, workspace, tmp },
+      ...supervised,
+    };
+    const others = otherSkillsRead(
+      [...host.skills.builtIn.map((path) => join(room.real.home, path)), ...(own?.settings ?? [])],
+      trace,
+    );
+    const save = (name: string, value: unknown): void =>
+      writeFileSync(join(evidence, name), `${JSON.stringify(value)}\n`);
+    const answer = trace.end && trace.turns.findLast(({ agent }) => agent === MAIN)?.text;
+    if (answer) writeFileSync(join(evidence, FILES.answer), answer);
+    if (others.length > 0) save(FILES.otherSkills, others);
+    save(FILES.job, job);
+    save(FILES.looks, lookout.looks);
+    save(FILES.outcome, outcome);
+    saveChange(room.real.workspace, lookout.looks.at(-1)?.changed.length ? lookout.witness.compare() : [], evidence);
+  } finally {
+    recorder.close();
+    lookout.close();
+  }
+}
+
+/** Of the caller's environment, only PATH and what the programs on it need. */
+function environment({ folder, seen }: Room, site: Site): Record<string, string> {
+  return {
+    ...site.toolchains.env,
+    PATH: site.path.join(delimiter),
+    HOME: seen.home,
+    TMPDIR: seen.tmp,
+    LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
+    [MARK]: basename(folder),
+  };
+}

@@ -1,0 +1,41 @@
+import { LIMITS } from "../model/limits.ts";
+
+/** Splits bytes into lines at LF alone (readline also splits at U+2028), holding no more than one line's limit. */
+export class Lines {
+  readonly #onLine: (line: string) => void;
+  readonly #onTooLong: () => void;
+  #held: Buffer[] = [];
+  #size = 0;
+
+  constructor(onLine: (line: string) => void, onTooLong: () => void = () => {}) {
+    this.#onLine = onLine;
+    this.#onTooLong = onTooLong;
+  }
+
+  push(chunk: Buffer): void {
+    let start = 0;
+    for (let end = chunk.indexOf(10); end >= 0; end = chunk.indexOf(10, start)) {
+      this.#hold(chunk.subarray(start, end));
+      this.end();
+      start = end + 1;
+    }
+    this.#hold(chunk.subarray(start));
+  }
+
+  /** Gives what is held as a line, though it had no LF. */
+  end(): void {
+    const line = Buffer.concat(this.#held).toString();
+    this.#held = [];
+    this.#size = 0;
+    if (line !== "") this.#onLine(line);
+  }
+
+  #hold(part: Buffer): void {
+    this.#size += part.length;
+    if (this.#size <= LIMITS.lineBytes) this.#held.push(part);
+    else {
+      this.#held = [];
+      this.#onTooLong();
+    }
+  }
+}

@@ -1,0 +1,35 @@
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { LIMITS } from "../model/limits.ts";
+import { decodeText } from "../model/text.ts";
+import { SKILL_FILE } from "../skill/skill-file.ts";
+import { catalogOf, type Document } from "../trace/catalog.ts";
+import { sightingsOf } from "../trace/sightings.ts";
+import type { Trace } from "../trace/trace.ts";
+import { skillDocument } from "./watch-list.ts";
+
+const DEPTH = 3;
+
+/** The skills under `folders` that the model loaded by reading them. */
+export function otherSkillsRead(folders: readonly string[], trace: Trace): Document[] {
+  if (trace.turns.every(({ calls }) => calls.length === 0)) return [];
+  const skills = folders.flatMap((folder) => skillsUnder(folder, DEPTH));
+  const read = sightingsOf(trace, catalogOf(skills, [])).filter(
+    ({ via, state }) => via === "read" && state === "reached",
+  );
+  return skills.filter((skill) => read.some(({ name }) => name === skill.name));
+}
+
+function skillsUnder(folder: string, depth: number): Document[] {
+  try {
+    const names = readdirSync(folder);
+    if (!names.includes(SKILL_FILE))
+      return depth > 0 ? names.flatMap((name) => skillsUnder(join(folder, name), depth - 1)) : [];
+    const file = join(folder, SKILL_FILE);
+    const stats = statSync(file);
+    if (!stats.isFile() || stats.size > LIMITS.documentBytes) return [];
+    return [skillDocument(decodeText(readFileSync(file)), basename(folder))];
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,70 @@
+import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Host } from "../hosts/host.ts";
+import { STDERR } from "../model/event.ts";
+import { LIMITS, megabytes } from "../model/limits.ts";
+import { TraceBuilder } from "../trace/builder.ts";
+import { sourceFile } from "./evidence.ts";
+import type { Sink } from "./transcripts.ts";
+
+/** Writes a host's lines into the evidence and reads them into a trace, within the limits on output. */
+export class Recorder implements Sink {
+  readonly builder: TraceBuilder;
+  /** The limit that the host passed, as a sentence. */
+  excess: string | null = null;
+  /** Whether the trace has changed. Whoever looks at it clears this. */
+  changed = false;
+  lastHeard = performance.now();
+  readonly #host: Host;
+  readonly #evidence: string;
+  readonly #files = new Map<string, number>();
+  #bytes = 0;
+  #stderrBytes = 0;
+
+  constructor(host: Host, evidence: string) {
+    this.#host = host;
+    this.#evidence = evidence;
+    this.builder = new TraceBuilder(host.reader());
+  }
+
+  get full(): boolean {
+    return this.excess !== null;
+  }
+
+  line(given: string, source: string): void {
+    if (source !== STDERR) this.lastHeard = performance.now();
+    const line = this.#host.condense ? this.#host.condense(given, source) : given;
+    if (line === null || this.full) return;
+    const size = Buffer.byteLength(line) + 1;
+    if (source === STDERR) {
+      this.#stderrBytes += size;
+      if (this.#stderrBytes > LIMITS.stderrBytes) return;
+    } else this.#bytes += size;
+    if (this.#bytes > LIMITS.outputBytes) {
+      this.excess = `The host wrote more than ${megabytes(LIMITS.outputBytes)}, the limit for a run.`;
+      return;
+    }
+    writeFileSync(this.#file(source), `${line}\n`);
+    this.changed = this.builder.push(line, source) || this.changed;
+  }
+
+  tooLong(): void {
+    this.excess ??= `The host wrote a line of more than ${megabytes(LIMITS.lineBytes)}, the limit for a line.`;
+  }
+
+  close(): void {
+    for (const descriptor of this.#files.values()) closeSync(descriptor);
+    this.#files.clear();
+  }
+
+  #file(source: string): number {
+    let descriptor = this.#files.get(source);
+    if (descriptor === undefined) {
+      const path = join(this.#evidence, sourceFile(source));
+      mkdirSync(dirname(path), { recursive: true });
+      descriptor = openSync(path, "a");
+      this.#files.set(source, descriptor);
+    }
+    return descriptor;
+  }
+}

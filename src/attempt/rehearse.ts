@@ -1,0 +1,34 @@
+import { posix } from "node:path";
+import type { Host } from "../hosts/host.ts";
+import type { Job, Places } from "../model/job.ts";
+import { play, type Stage } from "../stand-in/play.ts";
+import { type ModelRequest, type StandIn, startStandIn } from "../stand-in/server.ts";
+import { skillPlace } from "./layout.ts";
+
+/** A stand-in that plays the job's script to this one attempt; null if the job has none. */
+export async function standInFor(
+  { script, skills, subject }: Job,
+  host: Host,
+  places: Places,
+  onRequest?: (request: ModelRequest) => void,
+): Promise<StandIn | null> {
+  if (!script) return null;
+  const stage: Stage = {
+    home: places.home,
+    workspace: places.workspace,
+    skill(name = subject?.name ?? "") {
+      const { root, path } = skillPlace(name, skills);
+      return posix.join(places[root], path);
+    },
+  };
+  return startStandIn((request) => {
+    onRequest?.(request);
+    return play(script, request, host.dialect, stage);
+  });
+}
+
+/** Each host's side traffic is switched off. Should a new version add some, it meets a proxy that forwards nothing. */
+export function loopbackOnly({ origin }: StandIn): Record<string, string> {
+  const direct = "127.0.0.1,localhost";
+  return { HTTPS_PROXY: origin, https_proxy: origin, NO_PROXY: direct, no_proxy: direct };
+}

@@ -1,0 +1,125 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { existsSync, mkdirSync, mkdtempSync, realpathSync } from "node:fs";
+import { tmpdir, userInfo } from "node:os";
+import { basename, dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { Host, User } from "../hosts/host.ts";
+import { hostNamed } from "../hosts/registry.ts";
+import type { Job } from "../model/job.ts";
+import { hashOf } from "../model/json.ts";
+import { realPath } from "../model/paths.ts";
+import type { Sandbox } from "../sandbox/policy.ts";
+import { searchPath } from "../sandbox/programs.ts";
+import { type Toolchains, toolchains } from "../sandbox/toolchains.ts";
+import { initRepository } from "../snapshot/git.ts";
+import type { Inputs } from "../snapshot/inputs.ts";
+import { removeFolder, type Tree, writeTree } from "../snapshot/tree.ts";
+import { findInstallation, type Installation } from "./installation.ts";
+import { workspaceKey, workspaceTree } from "./layout.ts";
+import { cacheFolder, userOf } from "./user.ts";
+import { type WatchList, watchList } from "./watch-list.ts";
+
+export interface SiteOptions {
+  env: NodeJS.ProcessEnv;
+  inputs: Inputs;
+  /** Null runs agents unconfined. */
+  sandbox: Sandbox | null;
+  /** Folders that runs must not read, besides the user's home and one another's. */
+  hidden: readonly string[];
+}
+
+/** Besides secrets, these hold the sockets of local services such as Docker. */
+const ALWAYS_HIDDEN = ["/run", "/var/run", "/tmp", "/var/tmp"];
+
+/** The machine on which attempts run: what a job leaves out, and what attempts can share. */
+export class Site {
+  readonly user: User;
+  readonly inputs: Inputs;
+  readonly sandbox: Sandbox | null;
+  readonly hidden: readonly string[];
+  readonly path: readonly string[];
+  readonly toolchains: Toolchains;
+  /** Holds every run's folder, and goes when the site is closed. */
+  readonly scratch: string;
+  readonly #reaper: ChildProcess;
+  readonly #installations = new Map<string, Promise<Installation>>();
+  readonly #templates = new Map<string, { folder: string; tree: Tree }>();
+  readonly #watchLists = new Map<string, WatchList>();
+  #folders = 0;
+
+  constructor({ env, inputs, sandbox, hidden }: SiteOptions) {
+    this.user = userOf(env);
+    this.inputs = inputs;
+    this.sandbox = sandbox;
+    this.scratch = realpathSync(mkdtempSync(join(tmpdir(), "skilltrial-")));
+    this.#reaper = startReaper(this.scratch);
+    const all = [...ALWAYS_HIDDEN, ...homes(this.user), cacheFolder(this.user), dirname(this.scratch), ...hidden];
+    this.hidden = [...new Set(all.map(realPath))].filter((path) => path !== "/" && existsSync(path));
+    // Last, so that hosts written for Node start even where PATH lacks it.
+    this.path = [...new Set([...searchPath(env), dirname(process.execPath)])];
+    this.toolchains = toolchains(this.path, this.hidden, env);
+  }
+
+  /** A new, empty folder. Its name is the mark that its processes carry. */
+  newFolder(): string {
+    const folder = join(this.scratch, `${basename(this.scratch)}-${++this.#folders}-run`);
+    mkdirSync(folder);
+    return folder;
+  }
+
+  installation(host: Host): Promise<Installation> {
+    return cached(this.#installations, host.name, () => findInstallation(host, this.user.env));
+  }
+
+  /** The job's workspace with its repository, made once and copied for each run. */
+  template(job: Job): { folder: string; tree: Tree } {
+    const key = hashOf(workspaceKey(job));
+    return cached(this.#templates, key, () => {
+      const folder = join(this.scratch, `template-${key}`);
+      const tree = workspaceTree(job, hostNamed(job.host.host), this.inputs);
+      writeTree(tree, folder);
+      initRepository(folder);
+      return { folder, tree };
+    });
+  }
+
+  watchList(job: Job): WatchList {
+    const key = hashOf([job.prompt, job.workspace, job.skills, job.subject, job.expectation?.then_reads]);
+    return cached(this.#watchLists, key, () => watchList(job, hostNamed(job.host.host), this.inputs));
+  }
+
+  close(): void {
+    removeFolder(this.scratch);
+    this.#reaper.stdin?.end("\n");
+  }
+}
+
+const MOST_CACHED = 2000;
+
+function cached<T>(cache: Map<string, T>, key: string, make: () => T): T {
+  if (!cache.has(key)) {
+    if (cache.size >= MOST_CACHED) cache.clear();
+    cache.set(key, make());
+  }
+  return cache.get(key) as T;
+}
+
+function homes(user: User): string[] {
+  try {
+    const { homedir, uid } = userInfo();
+    // System accounts have homes such as /usr/sbin.
+    return uid === 0 || uid >= 500 ? [user.home, homedir] : [user.home];
+  } catch {
+    return [user.home];
+  }
+}
+
+/** A shell that waits on a pipe from us. If the pipe closes with no goodbye, even by `kill -9`, it cleans up. */
+function startReaper(scratch: string): ChildProcess {
+  const reaper = fileURLToPath(new URL("reaper.js", import.meta.url));
+  const args = ["-c", 'read -r goodbye || exec "$@"', "reaper", process.execPath, reaper, scratch];
+  const child = spawn("/bin/sh", args, { cwd: "/", detached: true, stdio: ["pipe", "ignore", "ignore"] });
+  child.stdin?.on("error", () => {});
+  child.unref();
+  return child;
+}

@@ -1,0 +1,22 @@
+import { readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { User } from "../hosts/host.ts";
+
+export function userOf(env: NodeJS.ProcessEnv): User {
+  const read = (path: string): string | null => {
+    try {
+      return readFileSync(path, "utf8");
+    } catch {
+      return null;
+    }
+  };
+  return { home: env.HOME || homedir(), env, read };
+}
+
+export function cacheFolder({ home, env }: User): string {
+  return join(
+    env.XDG_CACHE_HOME || join(home, process.platform === "darwin" ? "Library/Caches" : ".cache"),
+    "skilltrial",
+  );
+}

@@ -1,0 +1,94 @@
+import { posix } from "node:path";
+import picomatch from "picomatch";
+import type { Host } from "../hosts/host.ts";
+import type { Job } from "../model/job.ts";
+import { LIMITS } from "../model/limits.ts";
+import { decodeText } from "../model/text.ts";
+import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
+import type { Inputs } from "../snapshot/inputs.ts";
+import { type FileEntry, fileAt, filesOf, treeOf, under } from "../snapshot/tree.ts";
+import { type Catalog, catalogOf, type Document } from "../trace/catalog.ts";
+import { homeTree, skillPlace, workspaceTree } from "./layout.ts";
+
+/** The texts whose reading a job's scoring must notice. */
+export interface WatchList {
+  catalog: Catalog;
+  /** The pages that `then_reads` names, relative to the skill under test. */
+  required: ReadonlySet<string>;
+}
+
+/** Every file of the run, by its path relative to the installed skill under test. */
+function filesAround(job: Job, host: Host, inputs: Inputs): Map<string, FileEntry> {
+  const { root, path } = skillPlace(job.subject?.name ?? "", job.skills);
+  const folder = `${root}/${path}`;
+  const installed = job.skills.some((skill) => skill.name === job.subject?.name);
+  const run = treeOf([
+    // A baseline has no copy of the skill, but its text may still reach the model from somewhere.
+    ...(job.subject && !installed ? under(folder, inputs.get(job.subject.input)) : []),
+    ...under("home", homeTree(job, host, inputs)),
+    ...under("workspace", workspaceTree(job, host, inputs)),
+  ]);
+  const linked = run.entries.flatMap((entry) => {
+    const file = entry.kind === "link" && entry.path.startsWith(`${folder}/`) && fileAt(run, entry.path);
+    return file ? [{ ...file, path: entry.path }] : [];
+  });
+  return new Map([...filesOf(run), ...linked].map((file) => [posix.relative(`/${folder}`, `/${file.path}`), file]));
+}
+
+function requiredIn(files: ReadonlyMap<string, FileEntry>, globs: readonly string[]): string[] {
+  const matchers = globs.map((glob) => picomatch(posix.normalize(glob), { dot: true }));
+  const matched = [...files].filter(([path]) => path !== SKILL_FILE && matchers.some((matches) => matches(path)));
+  return matched.filter(([, file]) => textOf(file)?.trim()).map(([path]) => path);
+}
+
+/** The text files that these globs name in a run of `job`. */
+export function pagesMatching(globs: readonly string[], job: Job, host: Host, inputs: Inputs): string[] {
+  return globs.length === 0 ? [] : requiredIn(filesAround(job, host, inputs), globs);
+}
+
+export function watchList(job: Job, host: Host, inputs: Inputs): WatchList {
+  const files = filesAround(job, host, inputs);
+  const required = new Set(requiredIn(files, job.expectation?.then_reads ?? []));
+  const documents: Document[] = [];
+  const copies: string[] = [];
+  for (const [path, file] of files) {
+    const source = posix.basename(path) === SKILL_FILE && !required.has(path) ? textOf(file) : null;
+    if (source === null) continue;
+    const skill = skillDocument(source, posix.basename(posix.dirname(file.path)));
+    const isSubject = path === SKILL_FILE || skill.name === job.subject?.name;
+    // A SKILL.md elsewhere in a repository is just a file, unless it is the skill under test.
+    const isInstalled = /^home\/|\/\.[^/]+\/skills?\//.test(file.path);
+    if (!isSubject && (!isInstalled || !path.startsWith("../"))) continue;
+    documents.push(isSubject && job.subject ? { ...skill, name: job.subject.name } : skill);
+    const folder = file.path.slice(0, -SKILL_FILE.length);
+    copies.push(isSubject && folder !== "workspace/" ? folder : file.path);
+  }
+
+  const isPage = (path: string): boolean => required.has(path) || (path !== SKILL_FILE && !path.startsWith("../"));
+  const own = new Set<string>();
+  for (const [path, file] of files) {
+    const text = job.subject && isPage(path) ? textOf(file) : null;
+    if (text !== null) documents.push({ kind: "page", name: path, text });
+    if (isPage(path)) own.add(file.path);
+  }
+  function* surroundings(): Generator<string> {
+    yield job.prompt;
+    for (const file of files.values()) {
+      if (!own.has(file.path) && !copies.some((copy) => file.path.startsWith(copy))) yield textOf(file) ?? "";
+    }
+  }
+  return { catalog: catalogOf(documents, surroundings()), required };
+}
+
+export function skillDocument(source: string, folder: string): Document {
+  const file = parseSkillFile(source);
+  // With no body at all, the frontmatter is all that there is to load.
+  if (file.body.trim() === "") return { kind: "skill", name: skillName(file, folder), text: file.header };
+  return { kind: "skill", name: skillName(file, folder), text: file.body, header: file.header };
+}
+
+function textOf(file: FileEntry): string | null {
+  if (file.size > LIMITS.documentBytes) return null;
+  const text = decodeText(file.read());
+  return text.includes("\0") ? null : text;
+}

@@ -1,0 +1,76 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { InputError } from "../model/errors.ts";
+import { count, fields, parseJson } from "../model/json.ts";
+import { shortPath } from "../model/paths.ts";
+import { FORMAT } from "../model/record.ts";
+import type { Trial } from "../model/trial.ts";
+
+export const MANIFEST = "trial.json";
+
+/** What a results folder is the results of. */
+export interface Manifest {
+  format: number;
+  /** The version of skilltrial that last wrote it. */
+  skilltrial: string;
+  rehearsal: boolean;
+  trial: Trial;
+  /** What has been asked for, by all batches together. A run in no cell is set aside: kept, but in no report. */
+  cells: PlannedCell[];
+  listings: Listing[];
+  batches: BatchEntry[];
+}
+
+export interface PlannedCell {
+  case: string;
+  arm: string;
+  host: string;
+  key: string;
+  repeats: number;
+}
+
+/** What preflight saw a host show its model in one arm. */
+export interface Listing {
+  host: string;
+  arm: string;
+  /** The arm's own skills that were shown by name alone. */
+  name_only: string[];
+  /** The skills that the arm did not bring: the host's, the workspace's, the user's. */
+  others: string[];
+  /** With `home: own`, the user's settings that every run could read. */
+  own_settings: string[];
+}
+
+export interface BatchEntry {
+  number: number;
+  started: string;
+  /** Null while it runs, and after a crash. */
+  ended: string | null;
+  /** Null for --no-sandbox. */
+  sandbox: string | null;
+  early_stop: boolean;
+  /** By host entry. */
+  host_versions: Record<string, string>;
+  /** Why it ended with runs left. */
+  stopped: string | null;
+}
+
+/** Null if the folder has none. */
+export function readManifest(folder: string): Manifest | null {
+  const path = join(folder, MANIFEST);
+  if (!existsSync(path)) return null;
+  const manifest = fields(parseJson(readFileSync(path, "utf8")));
+  const format = count(manifest.format);
+  const refuse = (message: string): InputError => new InputError({ place: shortPath(path), message });
+  if (format !== null && format > FORMAT) {
+    throw refuse(`is in format ${format}, and this skilltrial reads up to ${FORMAT}. Upgrade skilltrial.`);
+  }
+  if (
+    format === null ||
+    !manifest.trial ||
+    ![manifest.cells, manifest.batches, manifest.listings].every(Array.isArray)
+  ) {
+    throw refuse("is damaged, or was not written by skilltrial. Use another folder.");
+  }
+  return manifest as unknown as Manifest;
+}

@@ -1,0 +1,65 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { InputError } from "../model/errors.ts";
+import { fields, parseJson } from "../model/json.ts";
+import { shortPath } from "../model/paths.ts";
+import type { RunRecord } from "../model/record.ts";
+import { runId } from "../model/run-id.ts";
+import { MANIFEST, type Manifest, readManifest } from "./manifest.ts";
+
+export const DEFAULT_FOLDER = ".skilltrial";
+export const RECORDS = "records.jsonl";
+
+export const runFolder = (folder: string, id: string): string => join(folder, "runs", id);
+export const recordFile = (folder: string, id: string): string => join(runFolder(folder, id), "record.json");
+
+export interface Results {
+  folder: string;
+  manifest: Manifest;
+  /** One for each planned run that has been made, in the order of the manifest's cells. */
+  records: RunRecord[];
+  /** Runs of an earlier state of the trial. */
+  setAside: number;
+}
+
+/** With no folder, the newest under `.skilltrial`. */
+export function readResults(given?: string): Results {
+  const folder = resolve(given ?? newestFolder());
+  const manifest = readManifest(folder);
+  if (manifest) return resultsOf(folder, manifest);
+  const cause = existsSync(folder) ? `holds no ${MANIFEST}` : "does not exist";
+  throw new InputError({
+    place: shortPath(folder),
+    message: `${cause}. Name the --out folder of a \`skilltrial run\`.`,
+  });
+}
+
+/** From each run's own record, so that it is whole even while a batch runs or after one was killed. */
+export function resultsOf(folder: string, manifest: Manifest): Results {
+  const unclaimed = new Set(existsSync(join(folder, "runs")) ? readdirSync(join(folder, "runs")) : []);
+  const records: RunRecord[] = [];
+  for (const cell of manifest.cells) {
+    for (let repeat = 1; repeat <= cell.repeats; repeat++) {
+      const id = runId(cell.key, repeat);
+      const record = unclaimed.delete(id) && readRecord(folder, id);
+      if (record) records.push(record);
+    }
+  }
+  const setAside = [...unclaimed].filter((id) => existsSync(recordFile(folder, id))).length;
+  return { folder, manifest, records, setAside };
+}
+
+/** Null if it is missing or damaged: resume derives it again from the evidence. */
+export function readRecord(folder: string, id: string): RunRecord | null {
+  const path = recordFile(folder, id);
+  const record = existsSync(path) ? parseJson(readFileSync(path, "utf8")) : null;
+  return fields(record).id === id ? (record as RunRecord) : null;
+}
+
+function newestFolder(): string {
+  const names = existsSync(DEFAULT_FOLDER) ? readdirSync(DEFAULT_FOLDER).sort() : [];
+  const newest = names.findLast((name) => existsSync(join(DEFAULT_FOLDER, name, MANIFEST)));
+  if (newest) return join(DEFAULT_FOLDER, newest);
+  const message = "holds no results. Name a results folder, or make one with `skilltrial run`.";
+  throw new InputError({ place: DEFAULT_FOLDER, message });
+}

@@ -1,0 +1,30 @@
+/** Shorter strings, such as the `none` that a local server takes for a key, are everywhere and protect nothing. */
+const SHORTEST = 8;
+const REDACTED = "[redacted]";
+
+/** Replaces each secret, as it is or as JSON, a URL or base64 would spell it. Other bytes are left as they are. */
+export function scrubber(secrets: readonly string[]): (bytes: Buffer) => Buffer {
+  const spellings = [...new Set(secrets.filter((secret) => secret.length >= SHORTEST).flatMap(spellingsOf))]
+    .sort((a, b) => b.length - a.length)
+    .map((spelling) => Buffer.from(spelling));
+  return (bytes) => spellings.reduce(replaceAll, bytes);
+}
+
+function spellingsOf(secret: string): string[] {
+  // In a longer text, base64 spells it one of three ways, by its offset. The edges depend on its neighbours.
+  const base64 = [0, 1, 2].map((offset) => {
+    const bytes = Buffer.from(secret).subarray(offset);
+    return bytes.subarray(0, bytes.length - (bytes.length % 3)).toString("base64");
+  });
+  return [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret), ...base64];
+}
+
+function replaceAll(bytes: Buffer, spelling: Buffer): Buffer {
+  const parts: Buffer[] = [];
+  let start = 0;
+  for (let at = bytes.indexOf(spelling); at >= 0; at = bytes.indexOf(spelling, start)) {
+    parts.push(bytes.subarray(start, at), Buffer.from(REDACTED));
+    start = at + spelling.length;
+  }
+  return start === 0 ? bytes : Buffer.concat([...parts, bytes.subarray(start)]);
+}

@@ -1,0 +1,127 @@
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  mkdtempSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { InputError } from "../model/errors.ts";
+import { shortPath } from "../model/paths.ts";
+import type { RunRecord } from "../model/record.ts";
+import { InputStore } from "../snapshot/inputs.ts";
+import { removeFolder } from "../snapshot/tree.ts";
+import { lock } from "./lock.ts";
+import { MANIFEST, type Manifest, readManifest } from "./manifest.ts";
+import { RECORDS, recordFile, runFolder } from "./read.ts";
+import { scrubber } from "./scrub.ts";
+
+/** Whatever is being written is here until one rename puts it in place. */
+const PARTIAL = ".partial";
+const LABEL = "run.json";
+
+/** Which run an attempt was for, and in which batch. */
+export type Label = Pick<RunRecord, "id" | "case" | "arm" | "host" | "repeat" | "batch">;
+
+/** A results folder, held for one batch. Nothing half-written is ever where a reader looks. */
+export class ResultsWriter {
+  readonly folder: string;
+  readonly inputs: InputStore;
+  /** As the last batch left it. */
+  readonly earlier: Manifest | null;
+  readonly #release: () => void;
+
+  static async open(folder: string): Promise<ResultsWriter> {
+    const refuse = (message: string): InputError => new InputError({ place: shortPath(folder), message });
+    if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() === false)
+      throw refuse("is a file. --out takes a folder.");
+    const taken = ["runs", "inputs", RECORDS].find((name) => existsSync(join(folder, name)));
+    if (!readManifest(folder) && taken) throw refuse(`holds ${taken}, but is not a results folder. Use another --out.`);
+    return new ResultsWriter(folder, await lock(folder));
+  }
+
+  private constructor(folder: string, release: () => void) {
+    this.folder = folder;
+    this.#release = release;
+    this.inputs = new InputStore(join(folder, "inputs"));
+    this.earlier = readManifest(folder);
+    removeFolder(join(folder, PARTIAL));
+    mkdirSync(join(folder, PARTIAL));
+  }
+
+  /** The folders of a run's attempts, oldest first. */
+  attempts(id: string): string[] {
+    const folder = runFolder(this.folder, id);
+    const numbers = existsSync(folder) ? readdirSync(folder).filter((name) => /^\d+$/.test(name)) : [];
+    return numbers.sort((a, b) => Number(a) - Number(b)).map((name) => join(folder, name));
+  }
+
+  labelOf(attempt: string): Label {
+    return JSON.parse(readFileSync(join(attempt, LABEL), "utf8"));
+  }
+
+  /** Copies evidence in, less its secrets, as the run's next attempt. */
+  commit(label: Label, evidence: string, secrets: readonly string[]): void {
+    const scrub = scrubber(secrets);
+    const partial = mkdtempSync(join(this.folder, PARTIAL, "attempt-"));
+    for (const path of readdirSync(evidence, { recursive: true, encoding: "utf8" })) {
+      if (statSync(join(evidence, path)).isDirectory()) continue;
+      mkdirSync(dirname(join(partial, path)), { recursive: true });
+      writeDurably(join(partial, path), [scrub(readFileSync(join(evidence, path)))]);
+    }
+    writeDurably(join(partial, LABEL), [`${JSON.stringify(label)}\n`]);
+    const folder = runFolder(this.folder, label.id);
+    const last = this.attempts(label.id).at(-1);
+    mkdirSync(folder, { recursive: true });
+    renameSync(partial, join(folder, String(Number(last?.slice(folder.length + 1) ?? 0) + 1)));
+  }
+
+  saveRecord(record: RunRecord): void {
+    this.#replace(recordFile(this.folder, record.id), [`${JSON.stringify(record, null, 2)}\n`]);
+  }
+
+  /** For a record that its evidence no longer supports. */
+  dropRecord(id: string): void {
+    rmSync(recordFile(this.folder, id), { force: true });
+  }
+
+  saveManifest(manifest: Manifest): void {
+    this.#replace(join(this.folder, MANIFEST), [`${JSON.stringify(manifest, null, 2)}\n`]);
+  }
+
+  saveRecords(records: readonly RunRecord[]): void {
+    this.#replace(
+      join(this.folder, RECORDS),
+      records.map((record) => `${JSON.stringify(record)}\n`),
+    );
+  }
+
+  close(): void {
+    removeFolder(join(this.folder, PARTIAL));
+    this.#release();
+  }
+
+  #replace(path: string, parts: readonly string[]): void {
+    const partial = join(this.folder, PARTIAL, "file");
+    writeDurably(partial, parts);
+    renameSync(partial, path);
+  }
+}
+
+/** On disk before it is renamed, or a power cut could leave a whole name on half a file. */
+function writeDurably(path: string, parts: readonly (string | Buffer)[]): void {
+  const descriptor = openSync(path, "w");
+  try {
+    for (const part of parts) writeFileSync(descriptor, part);
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
