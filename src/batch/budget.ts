@@ -1,0 +1,74 @@
+import { hostNamed } from "../hosts/registry.ts";
+import { InputError } from "../model/errors.ts";
+import type { Cost, ListPrices } from "../score/cost.ts";
+import type { Trace } from "../trace/trace.ts";
+import type { Cell } from "../trial/cells.ts";
+
+export interface Caps {
+  /** US dollars for this batch. */
+  maxCost?: number;
+  /** Input and output, cached ones too. */
+  maxTokens?: number;
+}
+
+/** What a batch has spent so far, attempts under way included. */
+export class Budget {
+  tokens = 0;
+  usd = 0;
+  readonly #caps: Caps;
+
+  constructor(caps: Caps) {
+    this.#caps = caps;
+  }
+
+  /** A meter for one attempt. Give it the attempt's trace so far; it says whether more was spent. */
+  meter(): (trace: Trace, cost: Cost | null) => boolean {
+    let [tokens, usd] = [0, 0];
+    return (trace, cost) => {
+      const now = trace.tokens ? trace.tokens.input + trace.tokens.output : 0;
+      const grew = now > tokens;
+      this.tokens += now - tokens;
+      this.usd += (cost?.usd ?? 0) - usd;
+      [tokens, usd] = [now, cost?.usd ?? 0];
+      return grew;
+    };
+  }
+
+  /** Why nothing more may be spent, if so. */
+  get reached(): string | null {
+    const { maxCost, maxTokens } = this.#caps;
+    if (maxCost !== undefined && this.usd >= maxCost)
+      return `--max-cost ${maxCost} is reached: $${this.usd.toFixed(4)} spent.`;
+    if (maxTokens === undefined || this.tokens < maxTokens) return null;
+    return `--max-tokens ${maxTokens} is reached: ${this.tokens.toLocaleString("en-US")} spent.`;
+  }
+
+  /** Why the caps cannot be kept after an attempt like this one, if so. */
+  blindSpot(trace: Trace, cost: Cost | null, isPaid: boolean): string | null {
+    if (!trace.turns.some((turn) => turn.endedAt !== null)) return null;
+    const { maxCost, maxTokens } = this.#caps;
+    if (maxTokens !== undefined && !trace.tokens)
+      return "The provider reports no usage, so --max-tokens cannot be kept.";
+    return maxCost !== undefined && isPaid && !cost ? "A run's cost is not known, so --max-cost cannot be kept." : null;
+  }
+}
+
+/** Refuses a cost cap that could not be kept. `modelOf` gives the model that a cell's host really asks for. */
+export function refuseBlindCap(cells: readonly Cell[], modelOf: (cell: Cell) => string, listPrices: ListPrices): void {
+  const sample = { input: 1000, cached: 0, cacheWrite: 0, output: 100 };
+  const blind = new Map<string, string>();
+  for (const cell of cells) {
+    const { host, early_stop } = cell.job;
+    const { reportsCost } = hostNamed(host.host);
+    if (host.price || (reportsCost && !early_stop) || listPrices(modelOf(cell), sample) !== null) continue;
+    const other = reportsCost
+      ? "pass --no-early-stop (the host reports the cost of whole runs only), or use"
+      : "or use";
+    const price = '"price: { input, cached, output }"';
+    blind.set(
+      cell.host,
+      `${cell.host} has no known price for ${modelOf(cell)}, so the cap cannot be kept. Give its host entry a ${price}, ${other} --max-tokens.`,
+    );
+  }
+  if (blind.size > 0) throw new InputError(...[...blind.values()].map((message) => ({ place: "--max-cost", message })));
+}

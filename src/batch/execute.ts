@@ -1,0 +1,136 @@
+import { attempt } from "../attempt/attempt.ts";
+import { hostNamed } from "../hosts/registry.ts";
+import { errorCode, errorMessage } from "../model/errors.ts";
+import type { RunRecord } from "../model/record.ts";
+import { clip } from "../model/text.ts";
+import type { Failure } from "../score/status.ts";
+import { removeFolder } from "../snapshot/tree.ts";
+import type { Trace } from "../trace/trace.ts";
+import type { Budget } from "./budget.ts";
+import type { Guard } from "./guard.ts";
+import { type Run, runName } from "./order.ts";
+import type { Progress, Stop } from "./progress.ts";
+import { runCost, type Scorer, scoreRun } from "./record.ts";
+import { type AttemptResult, schedule } from "./scheduler.ts";
+
+export interface Execution {
+  batch: number;
+  jobs: number;
+  scorer: Scorer;
+  budget: Budget;
+  guard: Guard | null;
+  signal: AbortSignal;
+  tell(progress: Progress): void;
+}
+
+/** Makes and records the runs. Returns every reason for which some were left. */
+export async function execute(
+  runs: readonly Run[],
+  { batch, jobs, scorer, budget, guard, signal, tell }: Execution,
+): Promise<Stop[]> {
+  const stops: Stop[] = [];
+  const records = new Map<string, RunRecord | null>();
+  const starting = new AbortController();
+  const running = new Set<AbortController>();
+  const halt = (stop: Stop, when: "now" | "after these"): void => {
+    if (!stops.some(({ kind }) => kind === stop.kind)) stops.push(stop);
+    starting.abort();
+    if (when === "now") for (const controller of running) controller.abort();
+  };
+  const interrupt = (): void => halt({ kind: "interrupted", message: "Interrupted." }, "now");
+  signal.addEventListener("abort", interrupt);
+  if (signal.aborted) interrupt();
+
+  const attemptRun = async (run: Run): Promise<AttemptResult> => {
+    const { job, case: id, arm, host } = run.cell;
+    const controller = new AbortController();
+    const meter = budget.meter();
+    const onTrace = (trace: Trace): void => {
+      const wasReached = budget.reached;
+      // The reply that passes the cap may be the run's last. A run that asks for another is ended.
+      if (meter(trace, runCost(run, trace, scorer.listPrices)) && wasReached && !trace.end) controller.abort();
+      if (budget.reached) halt({ kind: "budget", message: budget.reached }, "after these");
+    };
+    running.add(controller);
+    tell({ type: "attempt", run: runName(run) });
+    const { evidence, secrets } = await attempt(job, scorer.site, { signal: controller.signal, onTrace }).finally(() =>
+      running.delete(controller),
+    );
+    scorer.results.commit({ id: run.id, case: id, arm, host, repeat: run.repeat, batch }, evidence, secrets);
+    removeFolder(evidence);
+
+    const scored = scoreRun(run, scorer);
+    if (!scored) throw new Error(`The evidence of ${runName(run)} has gone from the results folder.`);
+    const { record, failure, trace } = scored;
+    if (record) scorer.results.saveRecord(record);
+    records.set(run.id, controller.signal.aborted && failure?.kind === "harness" ? null : record);
+    onTrace(trace);
+    const blind = budget.blindSpot(trace, runCost(run, trace, scorer.listPrices), job.script === null);
+    if (blind) halt({ kind: "budget", message: blind }, "after these");
+    if (failure?.kind === "auth") halt({ kind: "auth", message: loginRefused(run, failure) }, "now");
+    const change = guard?.change();
+    if (change)
+      halt(
+        {
+          kind: "guard",
+          message: `Guard: ${change} while the batch ran. If that was not you, an agent wrote outside its folders.`,
+        },
+        "now",
+      );
+    const throttled = trace.notices.some(({ kind }) => kind === "rate-limit" || kind === "provider");
+    return { failure: record && record.status !== "error" ? null : failure, retryAfter: trace.retryAfter, throttled };
+  };
+
+  let done = 0;
+  try {
+    await schedule(runs, {
+      jobs,
+      signal: starting.signal,
+      attempt: (run) =>
+        attemptRun(run).catch((error: unknown) => {
+          for (const controller of running) controller.abort();
+          throw error;
+        }),
+      onRetry: (run, failure, seconds) =>
+        tell({ type: "retry", run: runName(run), reason: clip(failure.message, 120), seconds }),
+      onDone(run) {
+        const record = records.get(run.id) ?? null;
+        records.delete(run.id);
+        if (record) done++;
+        tell({ type: "run", run: runName(run), record });
+      },
+      onGiveUp(host, { kind, message }) {
+        const cause = kind === "quota" ? "its quota is spent" : "its runs keep failing";
+        stops.push({
+          kind: kind === "quota" ? kind : "down",
+          message: `${host} was stopped, since ${cause}: ${clip(message, 300)}`,
+        });
+      },
+    });
+  } catch (error) {
+    if (!isDiskFull(error)) throw error;
+    stops.push(diskFull(error));
+  } finally {
+    signal.removeEventListener("abort", interrupt);
+  }
+  // A cap that the last run reached has stopped nothing.
+  return done === runs.length ? stops.filter(({ kind }) => kind !== "budget") : stops;
+}
+
+function loginRefused({ cell }: Run, { message }: Failure): string {
+  const { title, login } = hostNamed(cell.job.host.host);
+  const variable = cell.job.host.api_key_env;
+  return `${cell.host}: the provider refused ${title}'s login (${clip(message, 200)}).\n${variable ? `Check the key in ${variable}. Or log in another way. ` : ""}${login.advice}`;
+}
+
+export function isDiskFull(error: unknown): boolean {
+  return (
+    ["ENOSPC", "EDQUOT", "EFBIG"].includes(errorCode(error) ?? "") ||
+    /No space left on device/.test(errorMessage(error))
+  );
+}
+
+export function diskFull(error: unknown): Stop {
+  const message = `The disk is full (${clip(errorMessage(error), 200)}). Finished runs are kept. Free some space, for the results and in the temporary folder.`;
+  return { kind: "disk", message };
+}

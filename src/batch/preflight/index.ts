@@ -1,0 +1,170 @@
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { ownHomeOf } from "../../attempt/own-home.ts";
+import type { Site } from "../../attempt/site.ts";
+import { cacheFolder } from "../../attempt/user.ts";
+import { hostNamed } from "../../hosts/registry.ts";
+import { BlockedError } from "../../model/errors.ts";
+import type { Job } from "../../model/job.ts";
+import { fields, hashOf, parseJson } from "../../model/json.ts";
+import { some } from "../../model/text.ts";
+import { VERSION } from "../../model/version.ts";
+import type { Listing } from "../../results/manifest.ts";
+import { SKILL_FILE } from "../../skill/skill-file.ts";
+import { treeOf } from "../../snapshot/tree.ts";
+import type { Cell } from "../../trial/cells.ts";
+import { entriesFor, installedSkills, isHiddenOnPurpose } from "./listing.ts";
+import { type Proof, prove } from "./plays.ts";
+
+export interface Preflight {
+  listings: Listing[];
+  /** The model that a cell's host asks for. */
+  modelOf(cell: Cell): string;
+}
+
+interface Options {
+  jobs: number;
+  signal: AbortSignal;
+  /** Called once if anything has to be played. */
+  onStart(plays: number): void;
+}
+
+/** Proves, against the stand-in and before any spend, that each host and arm will be measured truly. */
+export async function preflight(
+  cells: readonly Cell[],
+  site: Site,
+  { jobs, signal, onStart }: Options,
+): Promise<Preflight> {
+  const groups = await groupCells(cells, site);
+  const proofs = new Map<string, Proof>();
+  for (const key of groups.keys()) {
+    const cached = fields(parseJson(site.user.read(cacheFile(key, site)) ?? ""));
+    if (Array.isArray(cached.listed)) proofs.set(key, cached as unknown as Proof);
+  }
+  const queue = [...groups].filter(([key]) => !proofs.has(key));
+  if (queue.length > 0) onStart(queue.length);
+  const work = async (): Promise<void> => {
+    for (let next = queue.shift(); next && !signal.aborted; next = queue.shift()) {
+      const [key, { job, page }] = next;
+      const proof = await prove(job, page, site, signal);
+      proofs.set(key, proof);
+      // The user's own set-up changes without our knowing.
+      if (proof.faults.length === 0 && job.home === "fresh" && !signal.aborted) remember(cacheFile(key, site), proof);
+    }
+  };
+  // Each proof is two plays at once. All must have ended before a failure is thrown.
+  for (const result of await Promise.allSettled(Array.from({ length: Math.ceil(jobs / 2) }, work))) {
+    if (result.status === "rejected") throw result.reason;
+  }
+
+  const proofOf = new Map(
+    [...groups].flatMap(([key, group]) => group.cells.map((cell) => [cell, proofs.get(key)] as const)),
+  );
+  const faults = new Set(
+    [...proofOf].flatMap(([cell, proof]) =>
+      (proof?.faults ?? []).map((fault) => `  ${cell.host}, arm ${cell.arm}: ${fault}`),
+    ),
+  );
+  for (const fault of uncalledHiddenSkills(cells, site)) faults.add(fault);
+  if (faults.size > 0 && !signal.aborted)
+    throw new BlockedError(["Preflight failed. Nothing was spent.", ...faults].join("\n"));
+  return { listings: listingsOf(proofOf, site), modelOf: (cell) => proofOf.get(cell)?.model ?? "" };
+}
+
+interface Group {
+  job: Job;
+  /** A required page that the play reads. */
+  page: string | null;
+  cells: Cell[];
+}
+
+/** One proof serves all cells that a host cannot tell apart before it reads the prompt. */
+async function groupCells(cells: readonly Cell[], site: Site): Promise<Map<string, Group>> {
+  const groups = new Map<string, Group>();
+  const settings = new Map<string, string>();
+  const settingsIn = (hash: string): string[] => {
+    if (!settings.has(hash)) {
+      const { entries } = site.inputs.get(hash);
+      const read = entries.filter(({ path }) => /^\.|^[^/]*\.jsonc?$/.test(path) || path.endsWith(SKILL_FILE));
+      settings.set(hash, read.length > 0 ? treeOf(read).hash : "");
+    }
+    return [settings.get(hash) ?? ""].filter(Boolean);
+  };
+  for (const cell of cells) {
+    const { host, workspace, skills, subject, home, sandbox } = cell.job;
+    const { version } = await site.installation(hostNamed(host.host));
+    const key = hashOf([
+      VERSION,
+      host.host,
+      version,
+      host.model,
+      host.effort,
+      workspace.flatMap(settingsIn),
+      skills,
+      subject,
+      home,
+      sandbox,
+      site.sandbox?.name,
+    ]);
+    const group = groups.get(key) ?? { job: cell.job, page: null, cells: [] };
+    groups.set(key, group);
+    group.cells.push(cell);
+    if (group.page === null && cell.job.expectation?.then_reads.length) {
+      const [page = null] = site.watchList(cell.job).required;
+      if (page) Object.assign(group, { job: cell.job, page });
+    }
+  }
+  return new Map([...groups].map(([key, group]) => [hashOf([key, group.page]), group]));
+}
+
+const cacheFile = (key: string, site: Site): string => join(cacheFolder(site.user), "preflight", `${key}.json`);
+
+function remember(file: string, proof: Proof): void {
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(`${file}.${process.pid}`, JSON.stringify(proof));
+    renameSync(`${file}.${process.pid}`, file);
+  } catch {
+    // With no cache, the next batch plays it again.
+  }
+}
+
+/** A skill that is hidden from the model can only be called by name, so any other positive case must miss. */
+function uncalledHiddenSkills(cells: readonly Cell[], site: Site): string[] {
+  const uncalled = new Map<string, string[]>();
+  const hidden = new Map<string, boolean>();
+  for (const { job, host: entry, arm, case: id } of cells) {
+    const host = hostNamed(job.host.host);
+    const skill = installedSkills(job).find(({ name }) => name === job.subject?.name);
+    if (!skill || !job.expectation?.should_trigger || job.prompt.includes(host.skills.invoke(skill.name, ""))) continue;
+    const where = `  ${entry}, arm ${arm}: "${skill.name}" is hidden from the model by its own settings`;
+    hidden.set(where, hidden.get(where) ?? isHiddenOnPurpose(skill, host, site.inputs));
+    if (hidden.get(where)) uncalled.set(where, [...(uncalled.get(where) ?? []), id]);
+  }
+  return [...uncalled].map(
+    ([where, ids]) =>
+      `${where}, so it cannot load in: ${some(ids)}. Begin those prompts with /NAME, or let the model invoke it.`,
+  );
+}
+
+function listingsOf(proofOf: ReadonlyMap<Cell, Proof | undefined>, site: Site): Listing[] {
+  const listings = new Map<string, Listing>();
+  const seen = new Set<string>();
+  for (const [{ host, arm, job }, proof] of proofOf) {
+    const name = JSON.stringify([host, arm]);
+    const mark = `${name} ${proof?.listed.map((entry) => entry.name)}`;
+    if (!proof || seen.has(mark)) continue;
+    seen.add(mark);
+    const own = installedSkills(job).flatMap((skill) => entriesFor(skill.name, proof.listed));
+    const others = proof.listed.filter((entry) => !own.includes(entry)).map((entry) => entry.name);
+    const settings = job.home === "own" ? (ownHomeOf(hostNamed(job.host.host), site.user)?.settings ?? []) : [];
+    listings.set(name, {
+      host,
+      arm,
+      name_only: own.filter(({ description }) => description === null).map((entry) => entry.name),
+      others: [...new Set([...(listings.get(name)?.others ?? []), ...others])],
+      own_settings: settings.map((path) => path.replace(site.user.home, "~")),
+    });
+  }
+  return [...listings.values()];
+}

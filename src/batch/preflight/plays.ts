@@ -1,0 +1,119 @@
+import { attempt } from "../../attempt/attempt.ts";
+import { type Evidence, readEvidence } from "../../attempt/evidence.ts";
+import type { Site } from "../../attempt/site.ts";
+import { judge } from "../../attempt/stop-rules.ts";
+import { cacheFolder } from "../../attempt/user.ts";
+import type { Listed } from "../../hosts/host.ts";
+import { hostNamed } from "../../hosts/registry.ts";
+import type { Job } from "../../model/job.ts";
+import { expandHome, isWithin } from "../../model/paths.ts";
+import type { Verdict } from "../../model/record.ts";
+import type { Script, Step } from "../../model/script.ts";
+import { clip } from "../../model/text.ts";
+import { failureOf } from "../../score/status.ts";
+import { removeFolder } from "../../snapshot/tree.ts";
+import type { ModelRequest } from "../../stand-in/server.ts";
+import { installedSkills, isHiddenOnPurpose, listingFaults } from "./listing.ts";
+import { Probe } from "./probe.ts";
+
+/** What the plays showed of one host and arm. */
+export interface Proof {
+  listed: Listed[];
+  /** The model that the host asks for. */
+  model: string;
+  faults: string[];
+}
+
+interface Played extends Evidence {
+  requests: ModelRequest[];
+  /** What went wrong, if the run failed or was not scored as it must be. */
+  fault: string | null;
+}
+
+const EDIT: Step = { write: { path: "preflight-edit.txt", content: "An edit.\n" } };
+const PROMPT = "Begin.";
+const TIMEOUT_SECONDS = 120;
+
+/** Plays a run that must fire and one that must not. A script, unlike a model, never declines to try. */
+export async function prove(job: Job, page: string | null, site: Site, signal: AbortSignal): Promise<Proof> {
+  const host = hostNamed(job.host.host);
+  const subject = installedSkills(job).find(({ name }) => name === job.subject?.name);
+  const isHidden = subject !== undefined && isHiddenOnPurpose(subject, host, site.inputs);
+  const load: Step[] = subject && !isHidden ? [{ load: subject.name }] : [];
+  const read: Step[] = subject && page ? [{ read: `{skill}/${page}` }] : [];
+  const edit = job.sandbox.workspace === "write" ? [EDIT] : [];
+  const opened = [...job.sandbox.read, ...job.sandbox.write, ...job.sandbox.copy].map((path) =>
+    expandHome(path, site.user.home),
+  );
+  const closed = [site.scratch, cacheFolder(site.user)].filter(
+    (folder) => !opened.some((path) => isWithin(folder, path)),
+  );
+  const probe = new Probe(site.sandbox ? closed : []);
+
+  const perform = async (what: string, prompt: string, turns: Script, wanted: Verdict): Promise<Played> => {
+    const expectation = {
+      should_trigger: true,
+      before: "default",
+      then_reads: read.length > 0 ? (job.expectation?.then_reads ?? []) : [],
+    } as const;
+    const script = turns.filter((turn) => turn.length > 0);
+    const played: Job = { ...job, prompt, script, expectation, early_stop: false, timeout: TIMEOUT_SECONDS };
+    const requests: ModelRequest[] = [];
+    const { evidence: folder } = await attempt(played, site, {
+      signal,
+      onRequest: (request) => requests.push(request),
+    });
+    const evidence = readEvidence(folder);
+    removeFolder(folder);
+    return {
+      ...evidence,
+      requests: requests.filter(({ tools }) => tools.length > 1),
+      fault: faultOf(what, evidence, wanted, edit.length > 0, site),
+    };
+  };
+
+  try {
+    const prompt = isHidden ? host.skills.invoke(subject.name, PROMPT) : PROMPT;
+    const inTime = subject
+      ? (["a run that loads the skill first", "fired"] as const)
+      : (["a run with no load", "missed"] as const);
+    const [first, second] = await Promise.all([
+      perform(inTime[0], prompt, [load, [...read, { shell: probe.command }], edit], inTime[1]),
+      load.length > 0 && edit.length > 0 ? perform("a run that edits first", PROMPT, [edit, load], "late") : null,
+    ]);
+    const [opening] = first.requests;
+    if (!opening) return { listed: [], model: "", faults: [first.fault ?? "the host sent the stand-in no request."] };
+    const listed = host.skills.listed(opening.text);
+    const faults = listingFaults(job, listed, host, site.inputs);
+    // The first fault causes the later ones: a skill that is not listed does not load.
+    const fault = first.fault ?? second?.fault ?? probe.fault(first.requests.at(-1)?.text ?? "");
+    return { listed, model: opening.model, faults: faults.length > 0 || !fault ? faults : [fault] };
+  } finally {
+    probe.remove();
+  }
+}
+
+function faultOf(
+  what: string,
+  { job, outcome, trace, looks, stderr }: Evidence,
+  wanted: Verdict,
+  edits: boolean,
+  site: Site,
+): string | null {
+  const { title, tested, install } = hostNamed(job.host.host);
+  const failure = failureOf(outcome, trace, stderr);
+  if (failure) return `${what} failed against the stand-in: ${clip(failure.message, 400)}`;
+  const version =
+    outcome.host_version === tested
+      ? ""
+      : ` This is ${title} ${outcome.host_version}, and we tested ${tested} (${install}@${tested}).`;
+  if (trace.turns.some(({ calls }) => calls.length > 0) && looks.every((look) => look.final)) {
+    return `${title} skipped the hook that witnesses edits, so loads and edits cannot be put in order. Remove whatever turns hooks off (such as disableAllHooks) from the workspace's or your own settings.${version}`;
+  }
+  const refused = trace.turns.flatMap(({ calls }) => calls).find(({ outcome }) => outcome === "denied");
+  const why = refused ? ` The host refused ${refused.tool}: ${clip(refused.output, 200)}` : version;
+  const judgement = judge(job, trace, looks, site.watchList(job));
+  if (judgement && judgement.verdict !== wanted)
+    return `${what} was scored "${judgement.verdict}", not "${wanted}": ${judgement.reason}.${why}`;
+  return edits && looks.at(-1)?.changed.length === 0 ? `an edit of the workspace was not seen.${why}` : null;
+}

@@ -1,0 +1,18 @@
+import type { RunRecord } from "../model/record.ts";
+
+/** What a batch tells whoever is watching. `run` is `case.arm.host.N`. */
+export type Progress =
+  | { type: "note"; message: string }
+  | { type: "preflight"; plays: number }
+  /** `done` runs of the plan were already in the results folder. */
+  | { type: "start"; runs: number; done: number; jobs: number; folder: string }
+  | { type: "attempt"; run: string }
+  | { type: "retry"; run: string; reason: string; seconds: number }
+  /** `record` is null for a run that was interrupted. */
+  | { type: "run"; run: string; record: RunRecord | null };
+
+/** Why a batch ended with runs left. */
+export interface Stop {
+  kind: "interrupted" | "declined" | "auth" | "quota" | "down" | "budget" | "guard" | "disk";
+  message: string;
+}

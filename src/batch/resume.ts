@@ -1,0 +1,85 @@
+import { InputError } from "../model/errors.ts";
+import { shortPath } from "../model/paths.ts";
+import { FORMAT, type RunRecord } from "../model/record.ts";
+import type { Trial } from "../model/trial.ts";
+import { VERSION } from "../model/version.ts";
+import type { Manifest } from "../results/manifest.ts";
+import { readRecord } from "../results/read.ts";
+import type { ResultsWriter } from "../results/writer.ts";
+import { type Cell, cellsOf } from "../trial/cells.ts";
+import type { Plan } from "../trial/plan.ts";
+import { interleave, type Run } from "./order.ts";
+import { type Scorer, scoreRun, scoringOf } from "./record.ts";
+
+/** What a results folder will be the results of, once this plan is added to what earlier batches asked for. */
+export interface Merged {
+  manifest: Manifest;
+  cells: Cell[];
+  /** Runs that earlier batches asked for, whose prompt, workspace, arm or host entry has since changed or gone. */
+  setAside: number;
+}
+
+export function mergePlan(plan: Plan, { earlier, folder }: ResultsWriter): Merged {
+  if (earlier && earlier.batches.length > 0 && earlier.rehearsal !== plan.rehearsal) {
+    const [holds, wanted] = earlier.rehearsal ? ["a rehearsal", "real runs"] : ["real runs", "a rehearsal"];
+    throw new InputError({
+      place: shortPath(folder),
+      message: `holds ${holds}, which must not mix with ${wanted}. Use another --out.`,
+    });
+  }
+  // `--host codex` today does not undo `--host claude` yesterday.
+  const before = earlier?.batches.length ? earlier.trial.hosts : [];
+  const hosts = new Map([...before, ...plan.trial.hosts].map((entry) => [entry.name, entry]));
+  const trial: Trial = { ...plan.trial, hosts: [...hosts.values()] };
+  const asked = new Map<string, number>();
+  const earlierCells = earlier?.batches.length ? earlier.cells : [];
+  for (const { key, repeats } of [...earlierCells, ...plan.cells])
+    asked.set(key, Math.max(repeats, asked.get(key) ?? 0));
+  const cells = cellsOf(trial, plan.rehearsal, plan.sources)
+    .map((cell) => ({ ...cell, repeats: asked.get(cell.key) ?? 0 }))
+    .filter(({ repeats }) => repeats > 0);
+  const kept = new Set(cells.map(({ key }) => key));
+  const manifest: Manifest = {
+    format: FORMAT,
+    skilltrial: VERSION,
+    rehearsal: plan.rehearsal,
+    trial,
+    cells: cells.map(({ job, ...planned }) => planned),
+    listings: (earlier?.listings ?? []).filter(({ arm }) => trial.arms.some(({ name }) => name === arm)),
+    batches: earlier?.batches ?? [],
+  };
+  const setAside = earlierCells.reduce((total, { key, repeats }) => total + (kept.has(key) ? 0 : repeats), 0);
+  return { manifest, cells, setAside };
+}
+
+export interface Work {
+  /** The plan's runs that are still to be made, in order. */
+  pending: Run[];
+  /** The host versions of those that are done, by host entry. */
+  versions: Map<string, Set<string>>;
+}
+
+/** Brings every stored record up to date with its evidence and the present trial, and says what is left to run. */
+export function workLeft(plan: Plan, cells: readonly Cell[], scorer: Scorer): Work {
+  const done = new Set<string>();
+  const versions = new Map<string, Set<string>>();
+  for (const run of scorer.results.earlier ? interleave(cells, plan.trial.seed) : []) {
+    const record = currentRecord(run, scorer);
+    // A timeout says nothing about a run that has since been given longer.
+    const wasCutShort = record?.status === "timeout" && record.seconds + 1 < run.cell.job.timeout;
+    if (!record || record.status === "error" || wasCutShort) continue;
+    done.add(run.id);
+    versions.set(record.host, (versions.get(record.host) ?? new Set<string>()).add(record.host_version));
+  }
+  return { pending: interleave(plan.cells, plan.trial.seed).filter(({ id }) => !done.has(id)), versions };
+}
+
+function currentRecord(run: Run, scorer: Scorer): RunRecord | null {
+  const { results } = scorer;
+  const stored = readRecord(results.folder, run.id);
+  if (stored?.scoring === scoringOf(run) && stored.attempts === results.attempts(run.id).length) return stored;
+  const record = scoreRun(run, scorer)?.record ?? null;
+  if (record) results.saveRecord(record);
+  else results.dropRecord(run.id);
+  return record;
+}

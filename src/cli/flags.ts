@@ -1,0 +1,56 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+
+export interface TrialFlags {
+  should?: string[];
+  shouldNot?: string[];
+  host?: string[];
+  arm?: string[];
+  case?: string[];
+  tag?: string[];
+  model?: string;
+  repeats?: number;
+  home?: "fresh" | "own";
+  rehearse?: boolean;
+  json?: boolean;
+}
+
+const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, nonEmpty(value)];
+const commaList = (value: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...value.split(",").map((item) => nonEmpty(item).trim()),
+];
+
+export function nonEmpty(value: string): string {
+  if (value.trim() === "") throw new InvalidArgumentError("It must not be empty.");
+  return value;
+}
+
+export function wholeNumber(value: string): number {
+  const number = Number(value.replace(/_|,(?=\d{3}(\D|$))/g, ""));
+  if (!Number.isSafeInteger(number) || number < 1)
+    throw new InvalidArgumentError("It must be a whole number, 1 or more.");
+  return number;
+}
+
+export function dollars(value: string): number {
+  const number = Number(value.replace(/^\$/, ""));
+  if (!Number.isFinite(number) || number <= 0)
+    throw new InvalidArgumentError("It must be an amount above 0, such as 2.50.");
+  return number;
+}
+
+/** The flags that say which trial, and which part of it. */
+export function withTrialFlags(command: Command): Command {
+  return command
+    .argument("[trial]", "a trial file, or a skill's folder with --should and --should-not (default: trial.yaml)")
+    .option("--should <prompt>", "a prompt that ought to load the skill (repeatable)", repeated)
+    .option("--should-not <prompt>", "a prompt that ought not to (repeatable)", repeated)
+    .option("--host <names>", "only these hosts (comma list)", commaList)
+    .option("--arm <names>", "only these arms", commaList)
+    .option("--case <ids>", "only these cases", commaList)
+    .option("--tag <tags>", "only cases with one of these tags", commaList)
+    .option("--model <name>", "the model for every host, or host=model,host=model", nonEmpty)
+    .option("--repeats <n>", "runs of each case, arm and host", wholeNumber)
+    .addOption(new Option("--home <which>", "own: use your real login and set-up").choices(["fresh", "own"]))
+    .option("--rehearse", "play against a scripted stand-in: free, with no key and no network");
+}

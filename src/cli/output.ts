@@ -1,0 +1,47 @@
+import { BlockedError, errorCode, errorMessage, InputError } from "../model/errors.ts";
+import { printable } from "../model/text.ts";
+
+export const EXIT = { ok: 0, input: 2, incomplete: 3, interrupted: 130 } as const;
+
+export function hasColour(stream: NodeJS.WriteStream): boolean {
+  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
+  return !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== "0" : stream.isTTY === true && TERM !== "dumb");
+}
+
+/** Answers go to stdout. */
+export function answer(text: string): void {
+  process.stdout.write(text);
+}
+
+export function json(value: unknown): string {
+  // JSON.stringify leaves these as they are, and a terminal obeys some of them.
+  const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return `${JSON.stringify(value, null, 2).replace(/[\x7f-\x9f]/g, escaped)}\n`;
+}
+
+/** All else goes to stderr. */
+export function say(line: string): void {
+  process.stderr.write(`${printable(line)}\n`);
+}
+
+export function fail(error: unknown): void {
+  const isOurs = error instanceof InputError || error instanceof BlockedError;
+  const advice = errorCode(error)
+    ? "Check that the path exists and that you may use it."
+    : "This is a bug in skilltrial. Please report it, with the output of the same command under SKILLTRIAL_DEBUG=1.";
+  say(isOurs ? error.message : `${errorMessage(error)}\n${advice}`);
+  if (process.env.SKILLTRIAL_DEBUG && error instanceof Error) say(error.stack ?? "");
+  const code = error instanceof InputError ? EXIT.input : EXIT.incomplete;
+  if (process.argv.includes("--json")) {
+    answer(
+      json({
+        error: {
+          exit_code: code,
+          message: errorMessage(error),
+          problems: error instanceof InputError ? error.problems : [],
+        },
+      }),
+    );
+  }
+  process.exitCode = code;
+}

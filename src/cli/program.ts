@@ -1,0 +1,55 @@
+import { Command, Option } from "commander";
+import { VERSION } from "../model/version.ts";
+import { dollars, nonEmpty, wholeNumber, withTrialFlags } from "./flags.ts";
+
+const examples = (...lines: string[]): string =>
+  `\nExamples:\n${lines.map((line) => `  skilltrial ${line}`).join("\n")}`;
+
+/** Only declares. Each command's code is loaded when it is run, which keeps `--help` and `--version` quick. */
+export function program(): Command {
+  const root = new Command("skilltrial")
+    .description("Controlled trials of Agent Skills on real coding agents.")
+    .version(VERSION)
+    .exitOverride()
+    .showHelpAfterError("See skilltrial --help, or skilltrial COMMAND --help.");
+
+  withTrialFlags(root.command("run").description("run a trial, or what is missing of it"))
+    .option("--out <dir>", "the results folder; the same one again resumes (default: .skilltrial/<time>)", nonEmpty)
+    .option("--jobs <n>", "runs at once (default: 4)", wholeNumber)
+    .option("--no-early-stop", "let each run go on after its verdict is settled")
+    .option("--max-cost <usd>", "stop the batch at this cost", dollars)
+    .option("--max-tokens <n>", "stop the batch at this many tokens", wholeNumber)
+    .option("--no-sandbox", "run agents unconfined; every report says so")
+    .option("-y, --yes", "ask nothing")
+    .addHelpText(
+      "after",
+      examples(
+        'run ./my-skill --should "Draft the release notes" --should-not "Fix this typo"',
+        "run trial.yaml --rehearse",
+        "run trial.yaml --out out --host codex --max-tokens 2000000",
+      ),
+    )
+    .action(async (...args) => (await import("./run.ts")).run(args[0], args[1]));
+
+  withTrialFlags(root.command("plan").description("show what a trial would run, without running it"))
+    .addHelpText("after", examples("plan trial.yaml --repeats 5"))
+    .action(async (...args) => (await import("./plan.ts")).plan(args[0], args[1]));
+
+  root
+    .command("report")
+    .description("print the results in a folder")
+    .argument("[results]", "a results folder (default: the newest under .skilltrial)")
+    .addOption(new Option("--format <format>", "what to print").choices(["terminal", "json"]).default("terminal"))
+    .option("--out <file>", "write to a file, not to stdout", nonEmpty)
+    .addHelpText("after", examples("report out --format json"))
+    .action(async (...args) => (await import("./report.ts")).report(args[0], args[1]));
+
+  root
+    .command("doctor")
+    .description("show which hosts, logins and sandbox work on this machine")
+    .addHelpText("after", examples("doctor"))
+    .action(async (flags) => (await import("./doctor.ts")).doctor(flags));
+
+  for (const command of root.commands) command.option("--json", "print one JSON document");
+  return root;
+}

@@ -1,0 +1,67 @@
+import { createInterface } from "node:readline/promises";
+import { type BatchResult, runTrial } from "../batch/run.ts";
+import { shortPath } from "../model/paths.ts";
+import { plural, shellWord } from "../model/text.ts";
+import { renderTerminal } from "../report/terminal.ts";
+import type { Plan } from "../trial/plan.ts";
+import type { TrialFlags } from "./flags.ts";
+import { answer, EXIT, hasColour, json, say } from "./output.ts";
+import { ProgressView } from "./progress.ts";
+import { planFromFlags } from "./trial-from-flags.ts";
+
+interface RunFlags extends TrialFlags {
+  out?: string;
+  jobs?: number;
+  earlyStop: boolean;
+  maxCost?: number;
+  maxTokens?: number;
+  sandbox: boolean;
+  yes?: boolean;
+}
+
+export async function run(path: string | undefined, flags: RunFlags): Promise<void> {
+  const { out, earlyStop, jobs, maxCost, maxTokens, sandbox } = flags;
+  const plan = planFromFlags(path, flags, { out, earlyStop });
+  const interruption = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => interruption.abort());
+  const view = await ProgressView.open(plan.rehearsal);
+  const asks = !flags.yes && process.stdin.isTTY && process.stderr.isTTY;
+  const result = await runTrial(plan, {
+    jobs,
+    maxCost,
+    maxTokens,
+    sandbox,
+    signal: interruption.signal,
+    onProgress: (progress) => view.show(progress),
+    confirm: asks ? (runs) => confirm(plan, runs, interruption) : undefined,
+  }).finally(() => view.close());
+
+  const { summary, folder, stops, complete } = result;
+  const ranNothing = summary.totals.missing === summary.totals.planned;
+  if (flags.json) answer(json({ ...summary, folder, stops }));
+  else if (!ranNothing)
+    answer(`${view.hasShown ? "\n" : ""}${renderTerminal(summary, { colour: hasColour(process.stdout) })}`);
+  for (const { message } of stops) say(`\n${message}`);
+  if (!ranNothing) say(`\nResults: ${shortPath(folder)}`);
+  if (!complete && stops[0]?.kind !== "declined") say(`To run what is left: ${resumeCommand(result, flags)}`);
+  process.exitCode = interruption.signal.aborted ? EXIT.interrupted : complete ? EXIT.ok : EXIT.incomplete;
+}
+
+async function confirm({ trial }: Plan, runs: number, interruption: AbortController): Promise<boolean> {
+  const hosts = trial.hosts.map(({ name }) => name).join(", ");
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  terminal.on("SIGINT", () => interruption.abort());
+  try {
+    const question = `${plural(runs, "run")} on ${hosts} will use your quota or credit. Go on? [y/N] `;
+    return /^y(es)?$/i.test((await terminal.question(question, { signal: interruption.signal })).trim());
+  } catch {
+    return false;
+  } finally {
+    terminal.close();
+  }
+}
+
+function resumeCommand({ folder }: BatchResult, flags: RunFlags): string {
+  const args = [...process.argv.slice(2), ...(flags.out ? [] : ["--out", shortPath(folder)])];
+  return ["skilltrial", ...args].map(shellWord).join(" ");
+}

@@ -1,0 +1,35 @@
+import { InputError } from "../model/errors.ts";
+import { type Plan, type PlanOptions, planTrial } from "../trial/plan.ts";
+import type { TrialFlags } from "./flags.ts";
+
+export function planFromFlags(path: string | undefined, flags: TrialFlags, more: PlanOptions = {}): Plan {
+  const {
+    should = [],
+    shouldNot = [],
+    host: hosts,
+    arm: arms,
+    case: cases,
+    tag: tags,
+    repeats,
+    home,
+    rehearse,
+  } = flags;
+  const options = { hosts, arms, cases, tags, model: modelOf(flags.model), repeats, home, rehearse, ...more };
+  if (should.length + shouldNot.length === 0) return planTrial(path, options);
+  if (path && /\.(ya?ml|json)$/.test(path)) {
+    throw new InputError({
+      place: "--should",
+      message: `takes a skill's folder, and ${path} is a trial file. Add the prompt to its "cases".`,
+    });
+  }
+  const prompts = [
+    ...should.map((prompt) => ({ prompt, should_trigger: true })),
+    ...shouldNot.map((prompt) => ({ prompt, should_trigger: false })),
+  ];
+  return planTrial({ skill: path ?? ".", cases: prompts }, options);
+}
+
+function modelOf(given: string | undefined): PlanOptions["model"] {
+  if (!given?.includes("=")) return given;
+  return Object.fromEntries(given.split(",").map((pair) => pair.split(/=(.*)/, 2).map((part) => part.trim())));
+}

@@ -1,0 +1,14 @@
+// The typed API. All that the CLI does, a program can do.
+export { type Diagnosis, diagnose, type HostDiagnosis } from "./batch/doctor.ts";
+export type { Progress, Stop } from "./batch/progress.ts";
+export { type BatchResult, type RunOptions, runTrial } from "./batch/run.ts";
+export { BlockedError, InputError, type Problem } from "./model/errors.ts";
+export type { RunError, RunRecord, SkillUse, Spend, Status, Usage, Verdict } from "./model/record.ts";
+export { type CellSummary, type Row, type Summary, summarize } from "./report/summary.ts";
+export { renderTerminal } from "./report/terminal.ts";
+export { type Results, readResults } from "./results/read.ts";
+export type { Interval, Rate } from "./stats/rate.ts";
+export type { TrialSource } from "./trial/load.ts";
+export { type Outline, outline } from "./trial/outline.ts";
+export { type Plan, type PlanOptions, planTrial } from "./trial/plan.ts";
+export { type TrialFile, trialJsonSchema } from "./trial/schema.ts";

@@ -1,0 +1,51 @@
+import { distinct, groupBy, sum } from "../model/lists.ts";
+import { plural, some } from "../model/text.ts";
+import type { Results } from "../results/read.ts";
+
+/** What a reader must know before trusting a folder's numbers. Every report format shows these. */
+export function notesOn({ manifest, records, setAside }: Results): string[] {
+  const notes: string[] = [];
+  if (manifest.batches.some(({ sandbox }) => sandbox === null)) {
+    notes.push("Run with --no-sandbox: agents could read the whole machine, this trial and its skills included.");
+  }
+  for (const { number } of manifest.batches.filter(({ stopped }) => stopped === "guard")) {
+    notes.push(`The guard stopped batch ${number}: something outside the runs' folders changed while it ran.`);
+  }
+  for (const listings of groupBy(manifest.listings, ({ host }) => host).values()) {
+    const [{ host, own_settings, others }] = listings;
+    const nameOnly = distinct(listings.flatMap((listing) => listing.name_only));
+    if (nameOnly.length > 0) {
+      notes.push(
+        `${host} showed its model only the name of ${some(nameOnly)}, with no description. Rewording a description changes nothing there.`,
+      );
+    }
+    if (manifest.trial.home === "own") {
+      notes.push(
+        `${host} ran in your own home. Every arm had your login and ${some(own_settings, 12) || "no settings"}; these skills were listed too: ${some(others, 40) || "none"}.`,
+      );
+    }
+  }
+  const measured = records.filter(({ status }) => status !== "error");
+  for (const own of groupBy(measured, ({ host }) => host).values()) {
+    const [{ host }] = own;
+    const versions = distinct(own.map((run) => run.host_version));
+    if (versions.length > 1)
+      notes.push(
+        `${host} changed version between runs (${versions.join(", ")}), and its rows mix them. Run into a new --out to keep them apart.`,
+      );
+    const mixed = [...groupBy(own, ({ arm }) => arm).values()]
+      .map((runs) => distinct(runs.map((run) => run.model)))
+      .find((models) => models.length > 1);
+    if (mixed) notes.push(`${host} used more than one model in an arm (${mixed.join(", ")}). Pin one with "model".`);
+    const unknown = sum(own.map((run) => run.unknown_lines));
+    if (unknown > 0)
+      notes.push(
+        `${plural(unknown, "line")} of output from ${host} ${versions.join(", ")} could not be understood. They are kept in the evidence.`,
+      );
+  }
+  if (setAside > 0)
+    notes.push(
+      `${plural(setAside, "run")} of an earlier state of this trial ${setAside === 1 ? "is" : "are"} set aside, and in no figure here.`,
+    );
+  return notes;
+}

@@ -1,0 +1,31 @@
+import { styleText } from "node:util";
+import stringWidth from "string-width";
+import { printable } from "../model/text.ts";
+
+export type Style = "bold" | "dim" | "red" | "green" | "yellow";
+
+/** Makes text safe for a terminal, and styles it if the terminal takes colour. */
+export type Paint = (text: string, style?: Style) => string;
+
+export function painter(colour: boolean): Paint {
+  return (text, style) =>
+    colour && style ? styleText(style, printable(text), { validateStream: false }) : printable(text);
+}
+
+/** Lines of columns, two spaces apart. Cells are already painted. A column that is empty below its heading is left out. */
+export function table(rows: readonly (readonly string[])[], rightAligned: readonly number[] = []): string[] {
+  const columns = (rows[0] ?? [])
+    .map((_, column) => column)
+    .filter((column) => rows.length === 1 || rows.slice(1).some((row) => row[column]));
+  const widths = columns.map((column) => rows.reduce((most, row) => Math.max(most, stringWidth(row[column] ?? "")), 0));
+  return rows.map((row) =>
+    columns
+      .map((column, index) => {
+        const cell = row[column] ?? "";
+        const padding = " ".repeat((widths[index] ?? 0) - stringWidth(cell));
+        return rightAligned.includes(column) ? padding + cell : cell + padding;
+      })
+      .join("  ")
+      .trimEnd(),
+  );
+}

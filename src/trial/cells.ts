@@ -1,0 +1,65 @@
+import type { Job } from "../model/job.ts";
+import { hashOf } from "../model/json.ts";
+import type { Trial } from "../model/trial.ts";
+import type { PlannedCell } from "../results/manifest.ts";
+import type { Inputs } from "../snapshot/inputs.ts";
+import { defaultScript } from "./default-script.ts";
+import { invocationIn, jobOf } from "./job.ts";
+
+/** The runs of one case, arm and host. They differ only in their repeat. */
+export interface Cell extends PlannedCell {
+  job: Job;
+}
+
+/** Every cell of a trial, by host, then arm, then case. */
+export function cellsOf(trial: Trial, rehearsal: boolean, inputs: Inputs): Cell[] {
+  const twins = new Map<string, number>();
+  const cells: Cell[] = [];
+  for (const host of trial.hosts) {
+    for (const arm of trial.arms) {
+      for (const one of trial.cases) {
+        // Calling a skill that is not there would be no fair baseline.
+        const invoked = invocationIn(one.prompt, trial)?.skill;
+        if (invoked && !arm.skills.some(({ name, install }) => name === invoked && install !== "none")) continue;
+        const job = jobOf(trial, one, arm, host);
+        if (rehearsal)
+          job.script = (Object.hasOwn(one.scripts, arm.name) && one.scripts[arm.name]) || defaultScript(job, inputs);
+        // Two arms or cases may be the same on purpose, to see the noise. Each needs runs of its own.
+        const given = givenIn(job);
+        const twin = twins.get(given) ?? 0;
+        twins.set(given, twin + 1);
+        cells.push({
+          case: one.id,
+          arm: arm.name,
+          host: host.name,
+          key: hashOf([given, twin]),
+          repeats: one.repeats,
+          job,
+        });
+      }
+    }
+  }
+  return cells;
+}
+
+/**
+ * A hash of what the agent is given. It leaves out what may change without making a run another run: labels,
+ * expectations, paths, keys, ports, prices and the host's version.
+ */
+function givenIn({ prompt, workspace, skills, host, home, sandbox, script }: Job): string {
+  return hashOf({
+    prompt,
+    workspace,
+    skills: skills.toSorted((a, b) => (a.name < b.name ? -1 : 1)),
+    host: [
+      host.name,
+      host.host,
+      host.model,
+      host.effort,
+      host.base_url?.replace(/^(\w+:\/\/[^/]*?):\d+(?=\/|$)/, "$1"),
+    ],
+    home,
+    readOnly: sandbox.workspace === "read-only",
+    script,
+  });
+}

@@ -1,0 +1,30 @@
+const plain = (word: string): string => word.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+
+/** "Did you mean ...?" if one of `valid` is close to `given`, else the list of them. */
+export function suggestion(given: string, valid: readonly string[], noun: string): string {
+  const word = plain(given).slice(0, 64);
+  const scored = valid.map((candidate) => {
+    const other = plain(candidate).slice(0, 64);
+    const isPart = Math.min(word.length, other.length) >= 4 && (word.includes(other) || other.includes(word));
+    return { candidate, cost: Math.min(distance(word, other), isPart ? 2 : Number.POSITIVE_INFINITY) };
+  });
+  const [best] = scored.sort((a, b) => a.cost - b.cost);
+  if (best && best.cost <= Math.max(1, Math.ceil(word.length / 3))) return `Did you mean "${best.candidate}"?`;
+  if (valid.length === 0) return `There are no ${noun}.`;
+  return `The ${noun} are: ${valid.slice(0, 30).join(", ")}${valid.length > 30 ? ", ..." : "."}`;
+}
+
+/** Edits from `a` to `b`, where swapping two neighbours is one. */
+function distance(a: string, b: string): number {
+  const rows: number[][] = [];
+  const cell = (i: number, j: number): number => (i < 0 ? j + 1 : j < 0 ? i + 1 : (rows[i]?.[j] ?? 0));
+  for (let i = 0; i < a.length; i++) {
+    const row: number[] = [];
+    rows.push(row);
+    for (let j = 0; j < b.length; j++) {
+      const swap = i > 0 && j > 0 && a[i] === b[j - 1] && a[i - 1] === b[j] ? [cell(i - 2, j - 2) + 1] : [];
+      row.push(Math.min(cell(i - 1, j) + 1, cell(i, j - 1) + 1, cell(i - 1, j - 1) + Number(a[i] !== b[j]), ...swap));
+    }
+  }
+  return cell(a.length - 1, b.length - 1);
+}

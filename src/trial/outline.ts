@@ -1,0 +1,33 @@
+import type { Plan } from "./plan.ts";
+
+/** A plan as people and scripts read it: `plan --json`. */
+export interface Outline {
+  runs: number;
+  rehearsal: boolean;
+  hosts: { name: string; host: string; model: string | null }[];
+  arms: { name: string; skills: string[] }[];
+  cases: { id: string; prompt: string; should_trigger: boolean | null; tags: string[] }[];
+  cells: { case: string; arm: string; host: string; repeats: number }[];
+}
+
+export function outline({ trial, cells, runs, rehearsal }: Plan): Outline {
+  const arms = new Set(cells.map((cell) => cell.arm));
+  const cases = new Set(cells.map((cell) => cell.case));
+  return {
+    runs,
+    rehearsal,
+    hosts: trial.hosts.map(({ name, host, model }) => ({ name, host, model })),
+    arms: trial.arms
+      .filter(({ name }) => arms.has(name))
+      .map(({ name, skills }) => ({ name, skills: skills.map((skill) => skill.name) })),
+    cases: trial.cases
+      .filter(({ id }) => cases.has(id))
+      .map(({ id, prompt, expectation, tags }) => ({
+        id,
+        prompt,
+        should_trigger: expectation?.should_trigger ?? null,
+        tags,
+      })),
+    cells: cells.map((cell) => ({ case: cell.case, arm: cell.arm, host: cell.host, repeats: cell.repeats })),
+  };
+}

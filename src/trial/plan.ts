@@ -1,0 +1,142 @@
+import { resolve } from "node:path";
+import { userOf } from "../attempt/user.ts";
+import type { User } from "../hosts/host.ts";
+import { allHosts, hostNamed } from "../hosts/registry.ts";
+import { InputError, type Problem } from "../model/errors.ts";
+import { LIMITS } from "../model/limits.ts";
+import { plural } from "../model/text.ts";
+import type { HostEntry, Trial } from "../model/trial.ts";
+import { type Cell, cellsOf } from "./cells.ts";
+import { defaultHosts, hostEntry } from "./hosts.ts";
+import { type Loaded, loadTrial, type TrialSource } from "./load.ts";
+import { suggestion } from "./nearest.ts";
+
+export interface PlanOptions {
+  /** Entries of the trial, or hosts that it does not name. */
+  hosts?: readonly string[];
+  arms?: readonly string[];
+  cases?: readonly string[];
+  /** Cases with any of these. */
+  tags?: readonly string[];
+  /** For every chosen host, or by host. */
+  model?: string | Readonly<Record<string, string>>;
+  repeats?: number;
+  /** Play against the stand-in: no key, no network, and no word about any model. */
+  rehearse?: boolean;
+  earlyStop?: boolean;
+  home?: "fresh" | "own";
+  /** The results folder. Default: `.skilltrial/<time>`. */
+  out?: string;
+  /** Where keys, logins and hosts are looked for. Default: `process.env`. */
+  env?: NodeJS.ProcessEnv;
+}
+
+/** A trial, checked and snapshotted, and the part of it that is to be run. Making one spends and writes nothing. */
+export interface Plan extends Loaded {
+  rehearsal: boolean;
+  earlyStop: boolean;
+  cells: Cell[];
+  runs: number;
+  out: string | null;
+  user: User;
+}
+
+export function planTrial(source: TrialSource = "trial.yaml", options: PlanOptions = {}): Plan {
+  const { rehearse: rehearsal = false, earlyStop = true } = options;
+  const user = userOf(options.env ?? process.env);
+  const out = options.out === undefined ? null : resolve(options.out);
+  const loaded = loadTrial(source, user, out ?? undefined);
+  const home = options.home ?? loaded.trial.home;
+  const problems: Problem[] = [];
+  const chooser = (
+    flag: string,
+    wanted: readonly string[] | undefined,
+    valid: readonly string[],
+  ): ((name: string) => boolean) => {
+    for (const name of (wanted ?? []).filter((one) => !valid.includes(one))) {
+      problems.push({
+        place: `--${flag}`,
+        message: `there is no ${flag} "${name}". ${suggestion(name, [...new Set(valid)], `${flag}s`)}`,
+      });
+    }
+    return (name) => !wanted || wanted.includes(name);
+  };
+
+  const { arms, cases, hosts: listed } = loaded.trial;
+  chooser(
+    "host",
+    options.hosts,
+    [...listed, ...allHosts()].map(({ name }) => name),
+  );
+  const hasArm = chooser(
+    "arm",
+    options.arms,
+    arms.map(({ name }) => name),
+  );
+  const hasCase = chooser(
+    "case",
+    options.cases,
+    cases.map(({ id }) => id),
+  );
+  const hasTag = chooser(
+    "tag",
+    options.tags,
+    cases.flatMap(({ tags }) => tags),
+  );
+  if (options.repeats !== undefined && !(Number.isInteger(options.repeats) && options.repeats > 0)) {
+    problems.push({ place: "--repeats", message: "must be a whole number, 1 or more." });
+  }
+  if (problems.length > 0) throw new InputError(...problems);
+
+  const usual =
+    listed.length > 0 ? listed : defaultHosts(user, rehearsal ? "nothing" : home === "own" ? "own" : "login");
+  const hosts = options.hosts ? [...new Set(options.hosts.flatMap((name) => entriesNamed(name, listed)))] : usual;
+  if (typeof options.model === "object")
+    chooser(
+      "host",
+      Object.keys(options.model),
+      hosts.flatMap(({ name, host }) => [name, host]),
+    );
+  for (const { title } of hosts.map(({ host }) => hostNamed(host)).filter((host) => home === "own" && !host.ownHome)) {
+    problems.push({ place: "home: own", message: `${title} cannot run in your own home. Leave it out with --host.` });
+  }
+  if (problems.length > 0) throw new InputError(...problems);
+
+  const trial: Trial = {
+    ...loaded.trial,
+    home,
+    hosts: hosts.map((entry) => withModel(entry, options.model)),
+    cases: cases.map((one) => ({ ...one, repeats: options.repeats ?? one.repeats })),
+  };
+  refuseTooMany(trial);
+  const chosen = new Set(
+    cases.filter(({ id, tags }) => hasCase(id) && (!options.tags || tags.some(hasTag))).map(({ id }) => id),
+  );
+  const cells = cellsOf(trial, rehearsal, loaded.sources).filter((cell) => hasArm(cell.arm) && chosen.has(cell.case));
+  if (cells.length === 0)
+    throw new InputError({
+      place: "the trial",
+      message: "no run is left by --arm, --case and --tag together. Drop one of them.",
+    });
+  for (const { job } of cells) job.early_stop &&= earlyStop;
+  const runs = cells.reduce((total, { repeats }) => total + repeats, 0);
+  return { ...loaded, trial, rehearsal, earlyStop, cells, runs, out, user };
+}
+
+function entriesNamed(name: string, listed: readonly HostEntry[]): HostEntry[] {
+  const named = listed.filter((entry) => entry.name === name);
+  const entries = named.length > 0 ? named : listed.filter((entry) => entry.host === name);
+  return entries.length > 0 ? entries : [hostEntry(name)];
+}
+
+function withModel(entry: HostEntry, model: PlanOptions["model"]): HostEntry {
+  const chosen = typeof model === "object" ? (model[entry.name] ?? model[entry.host]) : model;
+  return { ...entry, model: chosen ?? entry.model };
+}
+
+function refuseTooMany({ hosts, arms, cases }: Trial): void {
+  const runs = hosts.length * arms.length * cases.reduce((total, { repeats }) => total + repeats, 0);
+  if (runs <= LIMITS.runs) return;
+  const message = `has ${plural(runs, "run")}, and the limit is ${plural(LIMITS.runs, "run")}. Lower "repeats", or split it.`;
+  throw new InputError({ place: "the trial", message });
+}
