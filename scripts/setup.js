@@ -1,0 +1,25 @@
+// `node scripts/setup.js demo|test` takes a fresh clone to where the demo or the tests can run, and does only what is
+// still to do. It runs before any dependency is there, so it may import nothing but Node's own modules.
+import { ROOT, SetupError, succeeds } from "./setup/commands.js";
+import { installHosts, installRoot } from "./setup/packages.js";
+import { installPrograms } from "./setup/system.js";
+
+const [purpose] = process.argv.slice(2);
+if (purpose !== "demo" && purpose !== "test") {
+  console.error("Usage: node scripts/setup.js demo|test");
+  process.exit(2);
+}
+
+try {
+  if (process.platform === "win32") throw new SetupError("skilltrial does not run on Windows itself. Use WSL 2.");
+  installPrograms(purpose);
+  installRoot();
+  if (!succeeds(process.execPath, ["scripts/build.js", "--if-changed"], { cwd: ROOT })) {
+    throw new SetupError("The build failed.");
+  }
+  installHosts(purpose);
+} catch (error) {
+  if (!(error instanceof SetupError)) throw error;
+  console.error(error.message);
+  process.exitCode = 1;
+}

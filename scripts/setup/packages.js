@@ -1,0 +1,84 @@
+// The npm packages: our own dependencies, and the pinned hosts in tests/programs.
+import { existsSync, lstatSync, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { PROGRAMS, ROOT, SetupError, succeeds } from "./commands.js";
+
+const QUIETLY = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
+
+/**
+ * The hosts whose command is a small stub until their own postinstall step puts the native program in its place.
+ * Grok's stub (1.0.41) would unpack 150 MB into the home of every run.
+ */
+const STUBS = { claude: "@anthropic-ai/claude-code", opencode: "opencode-ai", grok: "@xai-official/grok" };
+
+const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
+
+export function installRoot() {
+  if (isInstalled(ROOT, true)) return;
+  console.error("Installing dependencies ...");
+  npm(ROOT, ["ci", "--include=dev", "--include=optional"]);
+}
+
+export function installHosts(purpose) {
+  const all = purpose === "test";
+  const { dependencies, devDependencies } = readJson(join(PROGRAMS, "package.json"));
+  const wanted = { ...dependencies, ...(all && devDependencies) };
+  if (!isInstalled(PROGRAMS, all)) {
+    console.error(`Fetching the pinned hosts into tests/programs: ${Object.keys(wanted).join(", ")} ...`);
+    // Not `ci`, which would fetch the demo's hosts again, and refuses a lock that lacks another platform's packages.
+    npm(PROGRAMS, ["install", "--no-save", "--include=optional", all ? "--include=dev" : "--omit=dev"]);
+  }
+  for (const [command, name] of Object.entries(STUBS)) {
+    if (!(name in wanted) || isNative(command)) continue;
+    console.error(`Unpacking ${command} ...`);
+    postinstall(name);
+    if (!isNative(command)) {
+      throw new SetupError(`${name} has no program for this machine. Remove tests/programs/node_modules and retry.`);
+    }
+  }
+}
+
+/** npm writes its own copy of the lock last, so an install that was cut short does not pass. */
+function isInstalled(folder, withDev) {
+  const record = join(folder, "node_modules/.package-lock.json");
+  if (!existsSync(record)) return false;
+  const present = readJson(record).packages;
+  return Object.entries(readJson(join(folder, "package-lock.json")).packages)
+    .filter(([path, { dev, optional }]) => path && !optional && (withDev || !dev))
+    .every(([path, { version }]) => present[path]?.version === version && existsSync(join(folder, path)));
+}
+
+function isNative(command) {
+  return statSync(join(PROGRAMS, "node_modules/.bin", command), { throwIfNoEntry: false })?.size > 1_000_000;
+}
+
+function npm(folder, args) {
+  refuseLink(folder);
+  if (!succeeds("npm", [...args, ...QUIETLY], { cwd: folder })) {
+    throw new SetupError(`\`npm ${args[0]}\` failed in ${folder}. Mend what it says above, and run this again.`);
+  }
+}
+
+/** With a throwaway home and no other variable of the user's: Grok's step also installs itself under the home. */
+function postinstall(name) {
+  refuseLink(PROGRAMS);
+  const cwd = join(PROGRAMS, "node_modules", name);
+  const home = mkdtempSync(join(tmpdir(), "skilltrial-setup-"));
+  // Grok's step replaces its stub only when npm runs it.
+  const env = { PATH: process.env.PATH, HOME: home, TMPDIR: home, npm_config_user_agent: "npm/" };
+  try {
+    const { postinstall: step } = readJson(join(cwd, "package.json")).scripts;
+    // What it prints on success is about that home.
+    succeeds("/bin/sh", ["-c", step], { cwd, env, stdio: ["ignore", "ignore", 2] });
+  } finally {
+    rmSync(home, { recursive: true, force: true });
+  }
+}
+
+function refuseLink(folder) {
+  const modules = join(folder, "node_modules");
+  if (lstatSync(modules, { throwIfNoEntry: false })?.isSymbolicLink()) {
+    throw new SetupError(`${modules} is not current, and is a link. Run the set-up in the checkout that it points to.`);
+  }
+}
