@@ -1,3 +1,4 @@
+import { parse as parseToml } from "smol-toml";
 import type { Host, Login, User } from "../hosts/host.ts";
 import { secretsIn } from "../hosts/variables.ts";
 import { BlockedError } from "../model/errors.ts";
@@ -15,20 +16,33 @@ export function loginFor(entry: HostEntry, host: Host, user: User, home: "fresh"
   }
   const login = host.login.find(user);
   // A lent token would keep the host from refreshing its own.
-  if (home === "own") return login?.lent ? null : login;
-  if (login) return login;
+  if (login) return home === "own" && login.lent ? null : login;
+  // Only the host can tell whether its keyring or its settings hold a login. With none of its files, it has none.
+  if (home === "own" && host.ownHome?.(user).logins.some((path) => user.read(path) !== null)) return null;
   throw new BlockedError(`${host.title} has no login that a run can use. ${host.login.advice}`);
 }
 
 /** All that must be kept out of the results. Own logins are read anew, since the host may have renewed them. */
 export function secretsOf(login: Login | null, ownLogins: readonly string[], user: User): string[] {
-  const saved = ownLogins.flatMap((path) => tokensIn(parseJson(user.read(path) ?? ""), ""));
+  const saved = ownLogins.flatMap((path) => tokensIn(parsed(path, user.read(path) ?? ""), ""));
   return [login?.key ?? "", ...secretsIn(login?.env ?? {}), ...(login?.secrets ?? []), ...saved].filter(Boolean);
 }
 
+function parsed(path: string, text: string): unknown {
+  try {
+    return path.endsWith(".toml") ? parseToml(text) : parseJson(text);
+  } catch {
+    return null;
+  }
+}
+
+const SECRET_SETTING = /token|key|secret|password|authorization|^(access|refresh)$/i;
+/** `keymap = "standard"` and `env_key = "MY_KEY"` hold no secret, and scrubbing a word would alter the evidence. */
+const PLAIN_WORD = /^([a-z_-]{1,15}|[A-Z]+(_[A-Z]+)+)$/;
+
 function tokensIn(value: unknown, key: string): string[] {
   if (typeof value === "string")
-    return /token|key|secret|password|authorization|^(access|refresh)$/i.test(key) ? [value] : [];
+    return SECRET_SETTING.test(key) && !PLAIN_WORD.test(value) ? [value.replace(/^Bearer /, "")] : [];
   if (Array.isArray(value)) return value.flatMap((item) => tokensIn(item, key));
   return isFields(value) ? Object.entries(value).flatMap(([name, item]) => tokensIn(item, name)) : [];
 }

@@ -54,12 +54,20 @@ function processes(variable: string, folder: string): Process[] {
     try {
       const stat = readFileSync(`/proc/${name}/stat`, "latin1");
       const [, parent, , , terminal] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-      const carries = `\0${readFileSync(`/proc/${name}/environ`, "latin1")}`.includes(`\0${variable}`);
-      // With a terminal, it is a person who has come to look at the folder.
-      const marked = carries || (terminal === "0" && isWithin(readlinkSync(`/proc/${name}/cwd`), folder));
-      return [{ pid: Number(name), parent: Number(parent), marked }];
+      return [{ pid: Number(name), parent: Number(parent), marked: isMarked(name, terminal, variable, folder) }];
     } catch {
       return [];
     }
   });
+}
+
+function isMarked(pid: string, terminal: string | undefined, variable: string, folder: string): boolean {
+  try {
+    if (`\0${readFileSync(`/proc/${pid}/environ`, "latin1")}`.includes(`\0${variable}`)) return true;
+    // With a terminal, it is a person who has come to look at the folder.
+    return terminal === "0" && isWithin(readlinkSync(`/proc/${pid}/cwd`), folder);
+  } catch {
+    // A process may hide both from its own user, as ssh-agent does. It can still be a descendant.
+    return false;
+  }
 }

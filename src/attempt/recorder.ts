@@ -19,6 +19,7 @@ export class Recorder implements Sink {
   readonly #evidence: string;
   readonly #files = new Map<string, number>();
   #bytes = 0;
+  #lines = 0;
   #stderrBytes = 0;
 
   constructor(host: Host, evidence: string) {
@@ -31,6 +32,11 @@ export class Recorder implements Sink {
     return this.excess !== null;
   }
 
+  /** What follows on stderr is dropped, and the run goes on. */
+  get stderrFull(): boolean {
+    return this.#stderrBytes > LIMITS.stderrBytes;
+  }
+
   line(given: string, source: string): void {
     if (source !== STDERR) this.lastHeard = performance.now();
     const line = this.#host.condense ? this.#host.condense(given, source) : given;
@@ -38,11 +44,13 @@ export class Recorder implements Sink {
     const size = Buffer.byteLength(line) + 1;
     if (source === STDERR) {
       this.#stderrBytes += size;
-      if (this.#stderrBytes > LIMITS.stderrBytes) return;
-    } else this.#bytes += size;
-    if (this.#bytes > LIMITS.outputBytes) {
-      this.excess = `The host wrote more than ${megabytes(LIMITS.outputBytes)}, the limit for a run.`;
-      return;
+      if (this.stderrFull) return;
+    } else {
+      this.#bytes += size;
+      // Each line costs time and memory to read, however short it is.
+      if (++this.#lines > LIMITS.outputLines) this.#exceed(`${LIMITS.outputLines.toLocaleString("en-US")} lines`);
+      if (this.#bytes > LIMITS.outputBytes) this.#exceed(megabytes(LIMITS.outputBytes));
+      if (this.full) return;
     }
     writeFileSync(this.#file(source), `${line}\n`);
     this.changed = this.builder.push(line, source) || this.changed;
@@ -55,6 +63,10 @@ export class Recorder implements Sink {
   close(): void {
     for (const descriptor of this.#files.values()) closeSync(descriptor);
     this.#files.clear();
+  }
+
+  #exceed(limit: string): void {
+    this.excess = `The host wrote more than ${limit}, the limit for a run.`;
   }
 
   #file(source: string): number {

@@ -53,6 +53,8 @@ export class Site {
     this.sandbox = sandbox;
     this.scratch = realpathSync(mkdtempSync(join(tmpdir(), "skilltrial-")));
     this.#reaper = startReaper(this.scratch);
+    // Only a folder that exists can be hidden, and the preflight is about to make this one.
+    if (sandbox) makeIfAllowed(cacheFolder(this.user));
     const all = [...ALWAYS_HIDDEN, ...homes(this.user), cacheFolder(this.user), dirname(this.scratch), ...hidden];
     this.hidden = [...new Set(all.map(realPath))].filter((path) => path !== "/" && existsSync(path));
     // Last, so that hosts written for Node start even where PATH lacks it.
@@ -91,6 +93,14 @@ export class Site {
   close(): void {
     removeFolder(this.scratch);
     this.#reaper.stdin?.end("\n");
+  }
+}
+
+function makeIfAllowed(folder: string): void {
+  try {
+    mkdirSync(folder, { recursive: true });
+  } catch {
+    // A read-only home has no cache.
   }
 }
 

@@ -80,7 +80,7 @@ export async function supervise(run: Supervision): Promise<Supervised> {
   );
   const stderr = new Lines((line) => recorder.line(line, STDERR));
   child.stdout.on("data", (chunk: Buffer) => guarded(() => stdout.push(chunk)));
-  child.stderr.on("data", (chunk: Buffer) => guarded(() => stderr.push(chunk)));
+  child.stderr.on("data", (chunk: Buffer) => guarded(() => recorder.stderrFull || stderr.push(chunk)));
   child.stdin.on("error", () => {}).end(run.stdin);
   lookout.listen(() => {
     guarded(() => {

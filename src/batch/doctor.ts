@@ -9,6 +9,7 @@ import { findProgram } from "../sandbox/programs.ts";
 export interface HostDiagnosis {
   name: string;
   title: string;
+  installed: boolean;
   /** Null if it is not installed, or does not start. */
   version: string | null;
   tested_version: string;
@@ -49,12 +50,13 @@ async function diagnoseHost(host: Host, user: User): Promise<HostDiagnosis> {
   const diagnosis: HostDiagnosis = {
     name,
     title,
+    installed: isInstalled(host, user.env),
     version: null,
     tested_version: tested,
     login: host.login.find(user)?.source ?? null,
     fixes: [],
   };
-  if (!isInstalled(host, user.env)) return { ...diagnosis, fixes: [`Install it: ${host.install}`] };
+  if (!diagnosis.installed) return { ...diagnosis, fixes: [`Install it: ${host.install}`] };
   try {
     diagnosis.version = (await findInstallation(host, user.env)).version;
   } catch (error) {

@@ -1,6 +1,6 @@
 import { attempt } from "../attempt/attempt.ts";
 import { hostNamed } from "../hosts/registry.ts";
-import { errorCode, errorMessage } from "../model/errors.ts";
+import { BlockedError } from "../model/errors.ts";
 import type { RunRecord } from "../model/record.ts";
 import { clip } from "../model/text.ts";
 import type { Failure } from "../score/status.ts";
@@ -11,7 +11,9 @@ import type { Guard } from "./guard.ts";
 import { type Run, runName } from "./order.ts";
 import type { Progress, Stop } from "./progress.ts";
 import { runCost, type Scorer, scoreRun } from "./record.ts";
+import { Renewals } from "./renewal.ts";
 import { type AttemptResult, schedule } from "./scheduler.ts";
+import { diskFull, INTERRUPTED, isDiskFull, wasInterrupted } from "./stops.ts";
 
 export interface Execution {
   batch: number;
@@ -32,20 +34,40 @@ export async function execute(
   const records = new Map<string, RunRecord | null>();
   const starting = new AbortController();
   const running = new Set<AbortController>();
+  const renewals = new Renewals(scorer.site.user);
   const halt = (stop: Stop, when: "now" | "after these"): void => {
     if (!stops.some(({ kind }) => kind === stop.kind)) stops.push(stop);
     starting.abort();
     if (when === "now") for (const controller of running) controller.abort();
   };
-  const interrupt = (): void => halt({ kind: "interrupted", message: "Interrupted." }, "now");
+  const haltOn = (change: string | null | undefined): void => {
+    const cause = "If that was not you, an agent wrote outside its folders.";
+    if (change) halt({ kind: "guard", message: `Guard: ${change} while the batch ran. ${cause}` }, "now");
+  };
+  const interrupt = (): void => halt(INTERRUPTED, "now");
   signal.addEventListener("abort", interrupt);
   if (signal.aborted) interrupt();
 
   const attemptRun = async (run: Run): Promise<AttemptResult> => {
+    const letOthersGo = await renewals.turnOf(run.cell.job);
+    try {
+      if (starting.signal.aborted) return { failure: null, retryAfter: null, throttled: false };
+      return await attemptAndRecord(run, letOthersGo);
+    } catch (error) {
+      starting.abort();
+      for (const controller of running) controller.abort();
+      throw error;
+    } finally {
+      letOthersGo();
+    }
+  };
+
+  const attemptAndRecord = async (run: Run, onReply: () => void): Promise<AttemptResult> => {
     const { job, case: id, arm, host } = run.cell;
     const controller = new AbortController();
     const meter = budget.meter();
     const onTrace = (trace: Trace): void => {
+      if (trace.turns.length > 0) onReply();
       const wasReached = budget.reached;
       // The reply that passes the cap may be the run's last. A run that asks for another is ended.
       if (meter(trace, runCost(run, trace, scorer.listPrices)) && wasReached && !trace.end) controller.abort();
@@ -68,15 +90,7 @@ export async function execute(
     const blind = budget.blindSpot(trace, runCost(run, trace, scorer.listPrices), job.script === null);
     if (blind) halt({ kind: "budget", message: blind }, "after these");
     if (failure?.kind === "auth") halt({ kind: "auth", message: loginRefused(run, failure) }, "now");
-    const change = guard?.change();
-    if (change)
-      halt(
-        {
-          kind: "guard",
-          message: `Guard: ${change} while the batch ran. If that was not you, an agent wrote outside its folders.`,
-        },
-        "now",
-      );
+    haltOn(guard?.changeIfDue());
     const throttled = trace.notices.some(({ kind }) => kind === "rate-limit" || kind === "provider");
     return { failure: record && record.status !== "error" ? null : failure, retryAfter: trace.retryAfter, throttled };
   };
@@ -86,11 +100,7 @@ export async function execute(
     await schedule(runs, {
       jobs,
       signal: starting.signal,
-      attempt: (run) =>
-        attemptRun(run).catch((error: unknown) => {
-          for (const controller of running) controller.abort();
-          throw error;
-        }),
+      attempt: attemptRun,
       onRetry: (run, failure, seconds) =>
         tell({ type: "retry", run: runName(run), reason: clip(failure.message, 120), seconds }),
       onDone(run) {
@@ -108,11 +118,14 @@ export async function execute(
       },
     });
   } catch (error) {
-    if (!isDiskFull(error)) throw error;
-    stops.push(diskFull(error));
+    if (isDiskFull(error)) stops.push(diskFull(error));
+    // Such as a lent login that has run out since the batch began.
+    else if (error instanceof BlockedError) stops.push({ kind: "auth", message: error.message });
+    else if (!(await wasInterrupted(signal))) throw error;
   } finally {
     signal.removeEventListener("abort", interrupt);
   }
+  if (!signal.aborted) haltOn(guard?.change());
   // A cap that the last run reached has stopped nothing.
   return done === runs.length ? stops.filter(({ kind }) => kind !== "budget") : stops;
 }
@@ -121,16 +134,4 @@ function loginRefused({ cell }: Run, { message }: Failure): string {
   const { title, login } = hostNamed(cell.job.host.host);
   const variable = cell.job.host.api_key_env;
   return `${cell.host}: the provider refused ${title}'s login (${clip(message, 200)}).\n${variable ? `Check the key in ${variable}. Or log in another way. ` : ""}${login.advice}`;
-}
-
-export function isDiskFull(error: unknown): boolean {
-  return (
-    ["ENOSPC", "EDQUOT", "EFBIG"].includes(errorCode(error) ?? "") ||
-    /No space left on device/.test(errorMessage(error))
-  );
-}
-
-export function diskFull(error: unknown): Stop {
-  const message = `The disk is full (${clip(errorMessage(error), 200)}). Finished runs are kept. Free some space, for the results and in the temporary folder.`;
-  return { kind: "disk", message };
 }

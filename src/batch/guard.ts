@@ -24,6 +24,7 @@ export class Guard {
   readonly #skipped: ReadonlySet<string>;
   readonly #ownOutput = new Set<string>();
   readonly #start: Map<string, Noted>;
+  #dueAt = 0;
 
   /** Null where runs cannot write outside their own folders and the trial asks for no guard. */
   static for(plan: Plan, isConfined: boolean, skipped: readonly string[]): Guard | null {
@@ -54,6 +55,15 @@ export class Guard {
     this.#start = new Map(
       [...this.#walk()].map(([path, stats]) => [path, { stamp: stampOf(stats), content: contentOf(path, stats) }]),
     );
+  }
+
+  /** As `change`, but a large checkout is looked at only so often that looking takes a tenth of the time. */
+  changeIfDue(): string | null {
+    const began = performance.now();
+    if (began < this.#dueAt) return null;
+    const change = this.change();
+    this.#dueAt = began + 10 * (performance.now() - began);
+    return change;
   }
 
   /** The first path that differs from the start, with how. */

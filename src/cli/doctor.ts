@@ -12,11 +12,11 @@ export async function doctor(flags: { json?: boolean }): Promise<void> {
 
 function render({ hosts, sandbox, git, ready }: Diagnosis): string {
   const paint = painter(hasColour(process.stdout));
-  const rows = hosts.map(({ name, version, tested_version, login }) => [
+  const rows = hosts.map(({ name, installed, version, tested_version, login }) => [
     paint(name),
     version
       ? paint(`${version} (${version === tested_version ? "tested" : `not tested; we tested ${tested_version}`})`)
-      : paint("not found", "yellow"),
+      : paint(installed ? "does not start" : "not found", "yellow"),
     login ? paint(login) : paint(version ? "none" : "-", version ? "yellow" : undefined),
   ]);
   const fixes = [

@@ -1,5 +1,6 @@
 import { createInterface } from "node:readline/promises";
 import { type BatchResult, runTrial } from "../batch/run.ts";
+import { INTERRUPTED, wasInterrupted } from "../batch/stops.ts";
 import { shortPath } from "../model/paths.ts";
 import { plural, shellWord } from "../model/text.ts";
 import { renderTerminal } from "../report/terminal.ts";
@@ -34,7 +35,18 @@ export async function run(path: string | undefined, flags: RunFlags): Promise<vo
     signal: interruption.signal,
     onProgress: (progress) => view.show(progress),
     confirm: asks ? (runs) => confirm(plan, runs, interruption) : undefined,
-  }).finally(() => view.close());
+  })
+    .finally(() => view.close())
+    .catch(async (error: unknown) => {
+      if (await wasInterrupted(interruption.signal)) return null;
+      throw error;
+    });
+  if (!result) {
+    if (flags.json) answer(json({ stops: [INTERRUPTED] }));
+    say(INTERRUPTED.message);
+    process.exitCode = EXIT.interrupted;
+    return;
+  }
 
   const { summary, folder, stops, complete } = result;
   const ranNothing = summary.totals.missing === summary.totals.planned;

@@ -87,7 +87,7 @@ export interface Login {
 
 /** Absolute paths in the user's home. */
 export interface OwnHome {
-  /** The host's folders, which it must be able to write: it refreshes its login there. */
+  /** The host's folders, its main one first, which it must be able to write: it refreshes its login there. */
   write: string[];
   /** Settings, instructions and skills. A run can only read them, and the guard watches them. */
   settings: string[];
@@ -95,7 +95,7 @@ export interface OwnHome {
   state: string[];
   /** Past sessions. Where the sandbox can, a run gets an empty folder in their place. */
   history: string[];
-  /** JSON files whose tokens must not reach the results. */
+  /** JSON or TOML files that may hold a login. Their tokens must not reach the results. */
   logins: string[];
 }
 

@@ -15,6 +15,7 @@ export const LIMITS = {
   lineBytes: 16 * MB,
   /** A run's stream and transcripts together. */
   outputBytes: 64 * MB,
+  outputLines: 250_000,
   stderrBytes: 1 * MB,
   /** The changed files that a run's evidence keeps. The rest are listed by name. */
   changeBytes: 64 * MB,

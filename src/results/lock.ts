@@ -25,8 +25,7 @@ export async function lock(folder: string): Promise<() => void> {
     }
   };
   for (let tries = 1; ; tries++) {
-    mkdirSync(directory, { recursive: true });
-    writeFileSync(join(directory, own), "");
+    stake(directory, own);
     const others = readdirSync(directory).filter((claim) => claim !== own);
     const holder = others.find(isAlive);
     if (!holder) {
@@ -43,6 +42,19 @@ export async function lock(folder: string): Promise<() => void> {
     }
     // Two that came at once have both stepped back.
     await sleep(Math.random() * 60);
+  }
+}
+
+/** A batch that is just ending may remove the directory between our two steps. */
+function stake(directory: string, claim: string): void {
+  for (let tries = 1; ; tries++) {
+    try {
+      mkdirSync(directory, { recursive: true });
+      writeFileSync(join(directory, claim), "");
+      return;
+    } catch (error) {
+      if (errorCode(error) !== "ENOENT" || tries === 4) throw error;
+    }
   }
 }
 

@@ -16,7 +16,9 @@ function spellingsOf(secret: string): string[] {
     const bytes = Buffer.from(secret).subarray(offset);
     return bytes.subarray(0, bytes.length - (bytes.length % 3)).toString("base64");
   });
-  return [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret), ...base64];
+  // A tool's output may be JSON inside the host's own.
+  const quoted = (text: string): string => JSON.stringify(text).slice(1, -1);
+  return [secret, quoted(secret), quoted(quoted(secret)), encodeURIComponent(secret), ...base64];
 }
 
 function replaceAll(bytes: Buffer, spelling: Buffer): Buffer {

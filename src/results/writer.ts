@@ -44,7 +44,13 @@ export class ResultsWriter {
       throw refuse("is a file. --out takes a folder.");
     const taken = ["runs", "inputs", RECORDS].find((name) => existsSync(join(folder, name)));
     if (!readManifest(folder) && taken) throw refuse(`holds ${taken}, but is not a results folder. Use another --out.`);
-    return new ResultsWriter(folder, await lock(folder));
+    const release = await lock(folder);
+    try {
+      return new ResultsWriter(folder, release);
+    } catch (error) {
+      release();
+      throw error;
+    }
   }
 
   private constructor(folder: string, release: () => void) {
@@ -71,16 +77,21 @@ export class ResultsWriter {
   commit(label: Label, evidence: string, secrets: readonly string[]): void {
     const scrub = scrubber(secrets);
     const partial = mkdtempSync(join(this.folder, PARTIAL, "attempt-"));
-    for (const path of readdirSync(evidence, { recursive: true, encoding: "utf8" })) {
-      if (statSync(join(evidence, path)).isDirectory()) continue;
-      mkdirSync(dirname(join(partial, path)), { recursive: true });
-      writeDurably(join(partial, path), [scrub(readFileSync(join(evidence, path)))]);
+    try {
+      for (const path of readdirSync(evidence, { recursive: true, encoding: "utf8" })) {
+        if (statSync(join(evidence, path)).isDirectory()) continue;
+        mkdirSync(dirname(join(partial, path)), { recursive: true });
+        writeDurably(join(partial, path), [scrub(readFileSync(join(evidence, path)))]);
+      }
+      writeDurably(join(partial, LABEL), [`${JSON.stringify(label)}\n`]);
+      const folder = runFolder(this.folder, label.id);
+      const last = this.attempts(label.id).at(-1);
+      mkdirSync(folder, { recursive: true });
+      renameSync(partial, join(folder, String(Number(last?.slice(folder.length + 1) ?? 0) + 1)));
+    } finally {
+      // On a full disk, what is left here is the room that records.jsonl needs.
+      removeFolder(partial);
     }
-    writeDurably(join(partial, LABEL), [`${JSON.stringify(label)}\n`]);
-    const folder = runFolder(this.folder, label.id);
-    const last = this.attempts(label.id).at(-1);
-    mkdirSync(folder, { recursive: true });
-    renameSync(partial, join(folder, String(Number(last?.slice(folder.length + 1) ?? 0) + 1)));
   }
 
   saveRecord(record: RunRecord): void {

@@ -31,11 +31,12 @@ export function findLogin(user: User): Login | null {
   return { source: "the subscription login", lent: true, env: { CLAUDE_CODE_OAUTH_TOKEN: token } };
 }
 
-const folder = (user: User): string => user.env.CLAUDE_CONFIG_DIR ?? join(user.home, ".claude");
+const folder = (user: User): string => user.env.CLAUDE_CONFIG_DIR || join(user.home, ".claude");
 const credentials = (user: User): string => join(folder(user), ".credentials.json");
 
 export function ownHome(user: User): OwnHome {
   const inFolder = (...names: string[]): string[] => names.map((name) => join(folder(user), name));
+  const state = join(user.env.CLAUDE_CONFIG_DIR || user.home, ".claude.json");
   return {
     write: [folder(user), join(user.home, "Library/Keychains")],
     settings: [
@@ -51,8 +52,8 @@ export function ownHome(user: User): OwnHome {
       ),
       join(user.home, ".agents/skills"),
     ],
-    state: [join(user.env.CLAUDE_CONFIG_DIR ?? user.home, ".claude.json"), ...inFolder("plugins")],
+    state: [state, ...inFolder("plugins")],
     history: inFolder("projects"),
-    logins: [credentials(user), ...inFolder("settings.json"), join(user.home, ".claude.json")],
+    logins: [credentials(user), ...inFolder("settings.json"), state],
   };
 }

@@ -4,7 +4,7 @@ import type { Login, OwnHome, User } from "../host.ts";
 
 const MINUTES_LEFT = 10;
 
-export const codexHome = (user: User): string => user.env.CODEX_HOME ?? join(user.home, ".codex");
+export const codexHome = (user: User): string => user.env.CODEX_HOME || join(user.home, ".codex");
 
 export function findLogin(user: User): Login | null {
   const { CODEX_API_KEY, CODEX_ACCESS_TOKEN, OPENAI_API_KEY } = user.env;
@@ -13,6 +13,8 @@ export function findLogin(user: User): Login | null {
   // Codex itself ignores OPENAI_API_KEY, so someone with a subscription must not be billed through it.
   const saved = user.read(join(codexHome(user), "auth.json"));
   if (saved !== null) return savedLogin(saved);
+  const config = user.read(join(codexHome(user), "config.toml")) ?? "";
+  if (/^\s*cli_auth_credentials_store\s*=\s*["'](keyring|auto)/m.test(config)) return null;
   return OPENAI_API_KEY ? { source: "OPENAI_API_KEY", key: OPENAI_API_KEY } : null;
 }
 
@@ -50,6 +52,6 @@ export function ownHome(user: User): OwnHome {
     ],
     state: [],
     history: inFolder("sessions"),
-    logins: inFolder("auth.json"),
+    logins: inFolder("auth.json", "config.toml"),
   };
 }
