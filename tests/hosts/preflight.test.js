@@ -1,0 +1,100 @@
+import { execFileSync } from "node:child_process";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { skillFile } from "../support/project.js";
+import { provider } from "../support/provider.js";
+import { positive, realHost, trial } from "../support/trial.js";
+
+const BASELINE = { arms: { none: {}, skill: { skills: ["./greet"] } } };
+const HIDDEN = { "greet/SKILL.md": skillFile("greet", "disable-model-invocation: true\n") };
+
+test.each([
+  [
+    "claude",
+    "a leak from the workspace",
+    BASELINE,
+    { "workspace/.claude/skills/greet/SKILL.md": skillFile() },
+    /leaks/,
+  ],
+  ["codex", "a leak from the workspace", BASELINE, { "workspace/.agents/skills/greet/SKILL.md": skillFile() }, /leaks/],
+  [
+    "claude",
+    "a leak from the home",
+    { ...BASELINE, home: "own" },
+    { "~/.claude/skills/greet/SKILL.md": skillFile() },
+    /leaks/,
+  ],
+  [
+    "codex",
+    "a leak from the home",
+    { ...BASELINE, home: "own" },
+    { "~/.agents/skills/greet/SKILL.md": skillFile() },
+    /leaks/,
+  ],
+  ["claude", "an unlisted skill", {}, { "greet/SKILL.md": skillFile("greet", "paths: '*.rs'\n") }, /not listed/],
+  ["claude", "a hidden skill that no prompt calls", { cases: [positive("one")] }, HIDDEN, /hidden from the model/],
+  ["claude", "hooks that are off", {}, { "workspace/.claude/settings.json": '{"disableAllHooks":true}' }, /hook/],
+  [
+    "claude",
+    "a skill tool that is denied",
+    {},
+    { "workspace/.claude/settings.json": '{"permissions":{"deny":["Skill(greet)"]}}' },
+    /refused|not listed/,
+  ],
+])("%s: %s is exit 3, with no request to the provider", async (host, _, settings, files, cause) => {
+  const model = await provider();
+  const p = trial({ hosts: [model.entry(host)], ...settings }, files);
+  const { stderr } = await p.run(3);
+  expect(stderr).toContain("Preflight failed");
+  expect(stderr).toMatch(cause);
+  expect(model.requests).toEqual([]);
+  expect(p.records()).toEqual([]);
+});
+
+test("the user's own copy of the skill never stands in for the arm's", async () => {
+  const model = await provider();
+  const theirs = "---\nname: greet\ndescription: An older copy.\n---\nOther words altogether.\n";
+  const files = { "~/.claude/skills/greet/SKILL.md": theirs, "~/.codex/skills/greet/SKILL.md": theirs };
+  const p = trial({ hosts: [model.entry("claude"), model.entry("codex")], home: "own" }, files);
+  const { stderr } = await p.run(3);
+  for (const host of ["claude", "codex"]) expect(stderr).toContain(`${host}, arm skill: "greet" is listed twice`);
+  expect(model.requests).toEqual([]);
+});
+
+test("a sandbox that leaks for real runs is caught by the probe file", async () => {
+  const model = await provider();
+  const p = trial({ hosts: [model.entry("claude")] });
+  // It passes the quick probe at the start, and opens the cache folder to a host.
+  const cache = join(p.home, ".cache/skilltrial");
+  const opening = `for word; do shift; [ "$word" = --remount-ro ] && [ -z "$opened" ] && opened=1 && set -- "$@" --ro-bind-try ${cache} ${cache}; set -- "$@" "$word"; done`;
+  const real = execFileSync("sh", ["-c", "command -v bwrap"], { encoding: "utf8" }).trim();
+  p.program("bwrap", `case "$*" in *stream-json*) ${opening};; esac\nexec ${real} "$@"`);
+  const { stderr } = await p.run(3, [], { env: { XDG_CACHE_HOME: "" } });
+  expect(stderr).toContain("a file outside the sandbox could be read");
+  expect(model.requests).toEqual([]);
+});
+
+test("a hidden skill is fine where the cases call it by name, and other skills are recorded", async () => {
+  const model = await provider();
+  const cases = [{ prompt: "/greet the team", should_trigger: true }];
+  const files = { ...HIDDEN, "workspace/.claude/skills/other/SKILL.md": skillFile("other") };
+  const p = trial({ hosts: [model.entry("claude")], cases }, files);
+  await p.run(0);
+  expect(p.records()[0].trigger).toBe("fired");
+  expect(JSON.parse(p.read("out/trial.json")).listings[0].others).toContain("other");
+});
+
+test("it is cached in the user's cache folder, by host version and arm content", async () => {
+  const model = await provider();
+  const p = trial({ hosts: [model.entry("claude")] });
+  const plays = async (...flags) =>
+    (await p.run(0, flags, { env: { XDG_CACHE_HOME: "" } })).stderr.includes("Preflight");
+  expect(await plays()).toBe(true);
+  expect(readdirSync(join(p.home, ".cache/skilltrial/preflight"))).toHaveLength(1);
+  expect(await plays("--out", "other", "--repeats", "2", "--no-early-stop")).toBe(false);
+  p.write({ "greet/SKILL.md": `${skillFile()}One more rule.\n` });
+  expect(await plays()).toBe(true);
+  p.program("claude", `[ "$1" = --version ] && echo 9.9.9 || exec '${realHost("claude")}' "$@"`);
+  expect(await plays("--repeats", "2")).toBe(true);
+});

@@ -1,0 +1,51 @@
+// Made-up subscription logins, as each host saves them.
+import { realHost } from "./trial.js";
+
+const HOUR = 3_600_000;
+const encoded = (value) => Buffer.from(JSON.stringify(value)).toString("base64url");
+
+export function jwt(name, hours) {
+  const auth = { chatgpt_plan_type: "plus", chatgpt_account_id: "made-up-account", chatgpt_user_id: "made-up-user" };
+  const claims = {
+    jti: name,
+    exp: Math.floor((Date.now() + hours * HOUR) / 1000),
+    "https://api.openai.com/auth": auth,
+  };
+  return `${encoded({ alg: "none", typ: "JWT" })}.${encoded(claims)}.made-up`;
+}
+
+/** A login whose access token is good for so many hours. `path` is under the home. */
+export function subscription(host, hours = 5) {
+  const refresh = "made-up-refresh-token-7c1e";
+  if (host === "claude") {
+    const access = "sk-ant-oat01-made-up-access-token";
+    const expiresAt = Date.now() + hours * HOUR;
+    const scopes = ["user:inference", "user:profile"];
+    const claudeAiOauth = { accessToken: access, refreshToken: refresh, expiresAt, scopes, subscriptionType: "max" };
+    return { access, refresh, path: ".claude/.credentials.json", text: JSON.stringify({ claudeAiOauth }) };
+  }
+  const access = jwt("access", hours);
+  const tokens = {
+    id_token: jwt("id", hours),
+    access_token: access,
+    refresh_token: refresh,
+    account_id: "made-up-account",
+  };
+  const saved = { auth_mode: "chatgpt", OPENAI_API_KEY: null, tokens, last_refresh: new Date().toISOString() };
+  return { access, refresh, path: ".codex/auth.json", text: JSON.stringify(saved) };
+}
+
+/**
+ * Saves the login in the project's home. With a subscription a host also asks its maker's servers about the account,
+ * whatever `base_url` says, so it is wrapped to send all that to `origin`, which forwards nothing.
+ */
+export function logIn(project, host, login, origin, refreshOrigin = origin) {
+  project.write({ [`~/${login.path}`]: login.text });
+  const variables = [
+    `HTTPS_PROXY=${origin} https_proxy=${origin} NO_PROXY=127.0.0.1 no_proxy=127.0.0.1`,
+    `CODEX_REFRESH_TOKEN_URL_OVERRIDE=${refreshOrigin}/oauth/token`,
+  ];
+  const first =
+    host === "codex" ? `[ "$1" = exec ] && shift && set -- exec -c chatgpt_base_url=${origin}/backend-api "$@"` : "";
+  project.program(host, `export ${variables.join(" ")}\n${first}\nexec '${realHost(host)}' "$@"`);
+}

@@ -1,0 +1,43 @@
+import { onTestFinished } from "vitest";
+import { hostNamed } from "../../dist/hosts/registry.js";
+import { play } from "../../dist/stand-in/play.js";
+import { startStandIn } from "../../dist/stand-in/server.js";
+
+export const KEY = "sk-made-up-4f9c2b7e1d8a4c6f9b3e";
+export const LOAD = [[{ load: "greet" }]];
+
+/** Where a confined agent sees its folders. */
+const STAGE = {
+  home: "/run/agent/home",
+  workspace: "/run/agent/workspace",
+  skill: (name = "greet") => `/run/agent/home/.agents/skills/${name}`,
+};
+
+export const refuse = (status, more = {}) => ({ parts: [], refusal: { status, ...more } });
+export const HANG = { parts: [{ fault: "hang" }] };
+
+/**
+ * The stand-in in the place of a paid provider. `decide(request, n)` gives a script or a reply, where `n` counts the
+ * runs begun so far, from 1. `requests` leaves out the host's side requests, such as for a title.
+ */
+export async function provider(decide = () => []) {
+  const requests = [];
+  const openings = () => requests.filter(({ turn }) => turn === 0);
+  const standIn = await startStandIn(async (request) => {
+    const { dialect } = hostNamed(request.wire === "anthropic-messages" ? "claude" : "codex");
+    const isMain = request.tools.length > 1;
+    if (isMain) requests.push({ ...request, at: performance.now() });
+    const decided = isMain ? await decide(request, openings().length) : [];
+    return Array.isArray(decided) ? play(decided, request, dialect, STAGE) : decided;
+  });
+  onTestFinished(() => standIn.close());
+  const keyless = (host, more) => ({ host, base_url: standIn.origin + hostNamed(host).dialect.basePath, ...more });
+  return {
+    origin: standIn.origin,
+    requests,
+    openings,
+    /** A host entry that leaves the login to the host's usual ways. */
+    keyless,
+    entry: (host, more) => keyless(host, { api_key_env: "TRIAL_KEY", ...more }),
+  };
+}
