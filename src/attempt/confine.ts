@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import type { OwnHome } from "../hosts/host.ts";
 import type { Job } from "../model/job.ts";
 import { isWithin, realPath } from "../model/paths.ts";
@@ -22,21 +22,30 @@ export function policyFor(job: Job, room: Room, site: Site, program: string, own
     ...(own && moves ? own.history.map((path, index) => emptied(path, join(room.folder, `history-${index}`))) : []),
     ...room.rules.filter((rule) => moves || !rule.source),
   ];
-  const isHidden = (path: string): boolean => site.hidden.some((root) => isWithin(path, root));
-  // A link in an open folder is already there, and cannot be mounted over: its target's own rule covers it.
-  const isOpenLink = (path: string): boolean =>
-    realPath(path) !== path && (!isHidden(dirname(path)) || open.some((rule) => isWithin(dirname(path), rule.path)));
   const folders: Rule[] = [
     { path: seen.home, source: real.home, access: "write" },
     { path: seen.workspace, source: real.workspace, access: job.sandbox.workspace === "write" ? "write" : "read" },
     { path: seen.tmp, source: real.tmp, access: "write" },
     { path: seen.hook, source: real.hook, access: "write" },
   ];
-  const opened = open.flatMap((rule) => {
-    const target = { ...rule, path: realPath(rule.path) };
-    return moves && !isOpenLink(rule.path) ? [rule, target] : [target];
-  });
+  const targets = open.map((rule) => ({ ...rule, path: realPath(rule.path) }));
+  const opened = [...(moves ? inPlaceOfLinks(open, site.hidden) : []), ...targets];
   return { cwd: seen.workspace, rules: [...rules("none", [...site.hidden, site.scratch]), ...opened, ...folders] };
+}
+
+/** A link in a hidden folder is gone with it, so what it points to is mounted in its place too. */
+function inPlaceOfLinks(open: readonly Rule[], hidden: readonly string[]): Rule[] {
+  const reached = (path: string): string => {
+    if (dirname(path) === path) return path;
+    const folder = reached(dirname(path));
+    const next = join(folder, basename(path));
+    return hidden.some((root) => isWithin(folder, root)) ? next : realPath(next);
+  };
+  const rules = open.map((rule) => ({ ...rule, path: reached(rule.path) }));
+  // A link in an open folder is already there, and cannot be mounted over: its target's own rule covers it.
+  const isLinkBelow = (path: string, folder: string): boolean =>
+    isWithin(dirname(path), folder) && realPath(path) !== join(realPath(folder), relative(folder, path));
+  return rules.filter(({ path }) => realPath(path) !== path && !rules.some((other) => isLinkBelow(path, other.path)));
 }
 
 function emptied(path: string, source: string): Rule {
@@ -46,8 +55,11 @@ function emptied(path: string, source: string): Rule {
 
 /** Where a path that the agent sees really is. */
 export function outside(path: string, policy: Policy | null): string {
-  const rule = policy?.rules
-    .filter((candidate) => candidate.source && existsSync(candidate.source) && isWithin(path, candidate.path))
-    .sort((a, b) => b.path.length - a.path.length)[0];
-  return rule?.source ? join(rule.source, relative(rule.path, path)) : path;
+  for (const spelling of [path, realPath(path)]) {
+    const rule = policy?.rules
+      .filter((candidate) => candidate.source && existsSync(candidate.source) && isWithin(spelling, candidate.path))
+      .sort((a, b) => b.path.length - a.path.length)[0];
+    if (rule?.source) return join(rule.source, relative(rule.path, spelling));
+  }
+  return path;
 }

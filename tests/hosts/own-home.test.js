@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
@@ -8,7 +8,7 @@ import { inquiry } from "../support/inquiry.js";
 import { jwt, logIn, subscription } from "../support/logins.js";
 import { skillFile } from "../support/project.js";
 import { provider } from "../support/provider.js";
-import { filesUnder, HOSTS, trial } from "../support/trial.js";
+import { filesUnder, HOSTS, machineWith, trial } from "../support/trial.js";
 
 const THEIRS = {
   ".claude/settings.json": "{}",
@@ -96,4 +96,45 @@ test.each(HOSTS)("a rehearsal leaves an expired login to %s as it was", async (h
   logIn(p, host, login, model.origin);
   await p.run(0, ["--rehearse"]);
   expect(readFileSync(join(p.home, login.path), "utf8")).toBe(login.text);
+});
+
+test.each([[[]], [["--no-sandbox"]]])(
+  "settings that are links into dotfiles work, and trip no guard %j",
+  async (flags) => {
+    const model = await provider(() => [[{ shell: "touch made" }]]);
+    const dotfiles = Object.entries(THEIRS).map(([path, text]) => [`~/dotfiles/${path}`, text]);
+    const p = trial({ hosts: HOSTS.map((host) => model.entry(host)), home: "own" }, Object.fromEntries(dotfiles));
+    const linked = [".codex", ".agents", ".claude/settings.json", ".claude/CLAUDE.md", ".claude/skills/mine"];
+    mkdirSync(join(p.home, ".claude/skills"), { recursive: true });
+    for (const path of linked) symlinkSync(join(p.home, "dotfiles", path), join(p.home, path));
+    await p.run(0, flags);
+    expect(model.openings()).toHaveLength(2);
+    for (const { text } of model.openings()) {
+      expect(text).toContain("Always answer in rhyme.");
+      expect(text).toMatch(/- mine\b/);
+    }
+  },
+);
+
+test("settings stay read-only where the home and the hosts' folders are links", async () => {
+  const model = await inquiry();
+  const files = Object.entries(THEIRS).map(([path, text]) => [`../disk/real/dotfiles/${path}`, text]);
+  const p = trial({ hosts: HOSTS.map((host) => model.entry(host)), home: "own" }, Object.fromEntries(files));
+  const disk = join(p.root, "disk");
+  for (const name of [".claude", ".codex"]) symlinkSync(`dotfiles/${name}`, join(disk, "real", name));
+  symlinkSync("real", join(disk, "linked"));
+  for (const home of ["/mnt/real", "/mnt/linked"]) {
+    const paths = Object.values(PLACES).map(({ settings }) => `${home}/${settings}`);
+    model.requests.length = 0;
+    rmSync(join(p.dir, "out"), { recursive: true, force: true });
+    await model.expectThat(
+      p,
+      {
+        can: [paths.map((path) => `cat ${path}`).join(" || ")],
+        cannot: [...paths.map((path) => `test -w ${path}`), `cat ${home}/dotfiles/.ssh/id`],
+      },
+      [],
+      { inside: machineWith("--bind", disk, "/mnt"), env: { HOME: home } },
+    );
+  }
 });
