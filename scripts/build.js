@@ -31,6 +31,6 @@ try {
   process.exit(1);
 }
 chmodSync("dist/cli/main.js", 0o755);
-const { trialJsonSchema } = await import("../dist/trial/schema.js");
+const { trialJsonSchema } = await import("../dist/trial/schema/trial.js");
 writeFileSync(SCHEMA, `${JSON.stringify(trialJsonSchema(), null, 2)}\n`);
 writeFileSync(STAMP, stamp());

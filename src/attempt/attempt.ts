@@ -1,15 +1,18 @@
 import { mkdirSync, writeFileSync } from "node:fs";
-import { basename, delimiter, join } from "node:path";
+import { basename, join } from "node:path";
 import type { Host, Login } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/registry.ts";
+import { BlockedError } from "../model/errors.ts";
 import { MAIN } from "../model/event.ts";
-import type { Job, Outcome } from "../model/job.ts";
+import type { Job, Outcome, Places } from "../model/job.ts";
 import { FORMAT } from "../model/record.ts";
 import { saveChange } from "../snapshot/change.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import type { ModelRequest, StandIn } from "../stand-in/server.ts";
 import type { Trace } from "../trace/trace.ts";
+import { commandOf } from "./command.ts";
 import { outside, policyFor } from "./confine.ts";
+import { type Equipped, equip } from "./equip.ts";
 import { FILES } from "./evidence.ts";
 import { loginFor, STAND_IN_LOGIN, secretsOf } from "./login.ts";
 import { Lookout } from "./lookout.ts";
@@ -30,6 +33,8 @@ export interface AttemptOptions {
   onTrace?(trace: Trace): void;
   /** Each request that the stand-in gets, where the job has a script. */
   onRequest?(request: ModelRequest): void;
+  /** The run's folders, after the host has ended and before they are removed. */
+  onEnd?(places: Places): void;
 }
 
 export interface Attempted {
@@ -51,8 +56,10 @@ export async function attempt(job: Job, site: Site, options: AttemptOptions = {}
     mkdirSync(evidence);
     const room = await prepareRoom(folder, job, host, site);
     standIn = await standInFor(job, host, room.seen, options.onRequest);
-    await runHost({ job, host, site, room, login, standIn, evidence }, options);
-    return { evidence, secrets: [...secretsBefore, ...secretsOf(login, ownLogins, site.user)] };
+    const equipped = equip(job, room.seen, site.path, site.user);
+    await runHost({ job, host, site, room, login, standIn, equipped, evidence }, options);
+    options.onEnd?.(room.real);
+    return { evidence, secrets: [...equipped.secrets, ...secretsBefore, ...secretsOf(login, ownLogins, site.user)] };
   } finally {
     await standIn?.close();
     removeFolder(folder);
@@ -66,15 +73,17 @@ interface Setting {
   room: Room;
   login: Login | null;
   standIn: StandIn | null;
+  equipped: Equipped;
   evidence: string;
 }
 
 async function runHost(
-  { job, host, site, room, login, standIn, evidence }: Setting,
+  { job, host, site, room, login, standIn, equipped, evidence }: Setting,
   options: AttemptOptions,
 ): Promise<void> {
-  const { program, version } = await site.installation(host);
+  const installation = await site.installation(host);
   const { home, workspace, tmp } = room.seen;
+  const { hooks, mcp, plugins, settings } = equipped;
   const own = job.home === "own" ? ownHomeOf(host, site.user) : null;
   const watched = site.watchList(job);
   const recorder = new Recorder(host, evidence);
@@ -87,15 +96,31 @@ async function runHost(
       login,
       user: own && site.user,
       witness: lookout.command,
+      hooks,
+      mcp,
+      plugins,
+      settings,
+      unpacked: installation.unpacked,
       confined: site.sandbox !== null,
       scripted: standIn !== null,
     });
-    furnish(room, { ...launch.files, ...login?.files }, launch.links);
-    const policy = site.sandbox && policyFor(job, room, site, program, own);
-    const argv = [program, ...launch.args];
+    if (own && launch.setup?.length) {
+      throw new BlockedError(
+        `${host.title} would have to change your own settings to install this arm. Run it without home: own.`,
+      );
+    }
+    furnish(room, { ...equipped.files, ...launch.files, ...login?.files }, launch.links);
+    const policy = site.sandbox && policyFor(job, room, site, installation, own);
+    const argv = commandOf(installation.program, launch);
     const supervised = await supervise({
       argv: site.sandbox && policy ? site.sandbox.wrap(policy, argv) : argv,
-      env: { ...environment(room, site), ...(standIn && loopbackOnly(standIn)), ...login?.env, ...launch.env },
+      env: {
+        ...environment(room, site),
+        ...equipped.env,
+        ...(standIn && loopbackOnly(standIn)),
+        ...login?.env,
+        ...launch.env,
+      },
       stdin: launch.stdin,
       room,
       contained: site.sandbox?.contains ?? false,
@@ -112,12 +137,13 @@ async function runHost(
       },
     });
     lookout.look(true);
+    for (const path of launch.reports ?? []) recorder.report(join(room.real.home, path));
 
     const trace = recorder.builder.trace();
     const sandbox = site.sandbox?.name ?? null;
     const outcome: Outcome = {
       format: FORMAT,
-      host_version: version,
+      host_version: installation.version,
       sandbox,
       places: { home, workspace, tmp },
       ...supervised,
@@ -141,11 +167,10 @@ async function runHost(
   }
 }
 
-/** Of the caller's environment, only PATH and what the programs on it need. */
+/** Of the caller's environment, only what the programs on PATH need. */
 function environment({ folder, seen }: Room, site: Site): Record<string, string> {
   return {
     ...site.toolchains.env,
-    PATH: site.path.join(delimiter),
     HOME: seen.home,
     TMPDIR: seen.tmp,
     LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",

@@ -5,17 +5,29 @@ import type { Job } from "../model/job.ts";
 import { isWithin, realPath } from "../model/paths.ts";
 import type { Policy, Rule } from "../sandbox/policy.ts";
 import { installOf } from "../sandbox/toolchains.ts";
+import type { Installation } from "./installation.ts";
 import { linkTargets } from "./own-home.ts";
 import type { Room } from "./room.ts";
 import type { Site } from "./site.ts";
 
 /** What a run may touch: its own folders, the programs that it needs, and what the trial opens. */
-export function policyFor(job: Job, room: Room, site: Site, program: string, own: OwnHome | null): Policy {
+export function policyFor(
+  job: Job,
+  room: Room,
+  site: Site,
+  { program, unpacked }: Installation,
+  own: OwnHome | null,
+): Policy {
   const { real, seen } = room;
   const moves = site.sandbox?.moves ?? false;
   const rules = (access: Rule["access"], paths: readonly string[]): Rule[] => paths.map((path) => ({ path, access }));
   // Name servers are often set in a file under /run.
-  const needed = [...site.toolchains.paths, ...installOf(program, site.hidden), realPath("/etc/resolv.conf")];
+  const needed = [
+    ...site.toolchains.paths,
+    ...installOf(program, site.hidden),
+    ...(unpacked ? [unpacked] : []),
+    realPath("/etc/resolv.conf"),
+  ];
   const open: Rule[] = [
     ...rules("read", [...needed, ...(own ? [...own.settings, ...own.state, ...linkTargets(own.settings)] : [])]),
     ...rules("write", own?.write ?? []),

@@ -2,13 +2,18 @@
 import { posix } from "node:path";
 import type { Host } from "../hosts/host.ts";
 import type { Job } from "../model/job.ts";
-import type { ArmSkill } from "../model/trial.ts";
+import { decodeText } from "../model/text.ts";
+import type { ArmSkill, Install, Plugin } from "../model/trial.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
-import { type Entry, type Tree, treeOf, under } from "../snapshot/tree.ts";
+import { type Entry, fileAt, fileEntry, type Tree, treeOf, under } from "../snapshot/tree.ts";
 
 const SHARED_FOLDER = ".agents/skills";
 /** No host looks here. */
 const UNINSTALLED_FOLDER = "skills";
+const PLUGINS_FOLDER = "plugins";
+/** Under the run's home. */
+export const SCRIPTS_FOLDER = ".run/scripts";
+export const STUBS_FOLDER = ".run/bin";
 
 export interface Place {
   root: "home" | "workspace";
@@ -17,34 +22,55 @@ export interface Place {
 
 /** Where a skill's files are. One that the arm lacks is given the place that it would have had. */
 export function skillPlace(name: string, skills: readonly ArmSkill[]): Place {
-  const install = skills.find((skill) => skill.name === name)?.install ?? "home";
-  const folder = install === "none" ? UNINSTALLED_FOLDER : SHARED_FOLDER;
-  return { root: install === "project" ? "workspace" : "home", path: `${folder}/${name}` };
+  const { install = "home", plugin } = skills.find((skill) => skill.name === name) ?? {};
+  if (plugin) {
+    const { root, path } = pluginPlace({ name: plugin.name, install });
+    return { root, path: posix.join(path, plugin.path) };
+  }
+  return { root: rootOf(install), path: `${install === "none" ? UNINSTALLED_FOLDER : SHARED_FOLDER}/${name}` };
 }
+
+/** The same whether or not it is installed: the host is told of it, or is not. */
+export function pluginPlace({ name, install }: Pick<Plugin, "name" | "install">): Place {
+  return { root: rootOf(install), path: `${PLUGINS_FOLDER}/${name}` };
+}
+
+const rootOf = (install: Install): Place["root"] => (install === "project" ? "workspace" : "home");
 
 /** As `npx skills` installs them: the files in the folder that hosts share, and a link for a host that has its own. */
 function skillEntries(root: Place["root"], job: Job, host: Host, inputs: Inputs): Entry[] {
-  return job.skills.flatMap((skill): Entry[] => {
+  const plugins = job.plugins.filter(({ install }) => rootOf(install) === root);
+  const skills = job.skills.flatMap((skill): Entry[] => {
     const place = skillPlace(skill.name, job.skills);
-    if (place.root !== root) return [];
+    if (place.root !== root || skill.plugin) return [];
     const files = under(place.path, inputs.get(skill.input));
     if (skill.install === "none" || host.skills.folder === SHARED_FOLDER) return files;
     const target = posix.relative(host.skills.folder, place.path);
     return [...files, { kind: "link", path: `${host.skills.folder}/${skill.name}`, target }];
   });
+  return [...skills, ...plugins.flatMap((plugin) => under(pluginPlace(plugin).path, inputs.get(plugin.input)))];
 }
 
 export function homeTree(job: Job, host: Host, inputs: Inputs): Tree {
-  return treeOf(skillEntries("home", job, host, inputs));
+  const scripts = job.scripts.flatMap((hash) => under(`${SCRIPTS_FOLDER}/${hash}`, inputs.get(hash)));
+  const stubs = Object.entries(job.stubs).map(([name, script]) =>
+    fileEntry(`${STUBS_FOLDER}/${name}`, Buffer.from(script), true),
+  );
+  return treeOf([...skillEntries("home", job, host, inputs), ...scripts, ...stubs]);
 }
 
 /** Two jobs with the same key have the same workspace. */
-export function workspaceKey(job: Job): unknown {
-  const installed = job.skills.filter((skill) => skill.install === "project");
-  return [job.workspace, installed, installed.length > 0 && job.host.host];
+export function workspaceKey({ workspace, skills, plugins, instructions, host }: Job): unknown {
+  const installed = [...skills, ...plugins].filter(({ install }) => install === "project");
+  return [workspace, installed, instructions, (installed.length > 0 || instructions !== null) && host.host];
 }
 
 export function workspaceTree(job: Job, host: Host, inputs: Inputs): Tree {
   const layers = job.workspace.flatMap((hash) => inputs.get(hash).entries);
-  return treeOf([...layers, ...skillEntries("workspace", job, host, inputs)]);
+  const tree = treeOf([...layers, ...skillEntries("workspace", job, host, inputs)]);
+  if (job.instructions === null) return tree;
+  const existing = host.instructions.map((path) => fileAt(tree, path)).find((file) => file !== undefined);
+  const before = existing ? `${decodeText(existing.read()).trimEnd()}\n\n` : "";
+  const path = existing?.path ?? host.instructions.at(-1) ?? "";
+  return treeOf([...tree.entries, fileEntry(path, Buffer.from(`${before}${job.instructions.trimEnd()}\n`))]);
 }

@@ -1,7 +1,8 @@
-import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { closeSync, lstatSync, mkdirSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import type { Host } from "../hosts/host.ts";
 import { STDERR } from "../model/event.ts";
+import { parseJson } from "../model/json.ts";
 import { LIMITS, megabytes } from "../model/limits.ts";
 import { TraceBuilder } from "../trace/builder.ts";
 import { sourceFile } from "./evidence.ts";
@@ -54,6 +55,13 @@ export class Recorder implements Sink {
     }
     writeFileSync(this.#file(source), `${line}\n`);
     this.changed = this.builder.push(line, source) || this.changed;
+  }
+
+  /** A JSON file that the host wrote as it ended, if it got that far. */
+  report(path: string): void {
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    const value = stats?.isFile() && stats.size <= LIMITS.lineBytes ? parseJson(readFileSync(path, "utf8")) : undefined;
+    if (value !== undefined) this.line(JSON.stringify(value), basename(path));
   }
 
   tooLong(): void {

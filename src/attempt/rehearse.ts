@@ -16,6 +16,7 @@ export async function standInFor(
   const stage: Stage = {
     home: places.home,
     workspace: places.workspace,
+    plugin: (name) => skills.find((skill) => skill.name === name)?.plugin?.name,
     skill(name = subject?.name ?? "") {
       const { root, path } = skillPlace(name, skills);
       return posix.join(places[root], path);

@@ -86,7 +86,16 @@ export class Site {
   }
 
   watchList(job: Job): WatchList {
-    const key = hashOf([job.prompt, job.workspace, job.skills, job.subject, job.expectation?.then_reads]);
+    const key = hashOf([
+      job.prompt,
+      workspaceKey(job),
+      job.skills,
+      job.plugins,
+      job.scripts,
+      job.stubs,
+      job.subject,
+      job.expectation?.then_reads,
+    ]);
     return cached(this.#watchLists, key, () => watchList(job, hostNamed(job.host.host), this.inputs));
   }
 

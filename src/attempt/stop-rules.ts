@@ -1,5 +1,6 @@
 import type { Ending, Job, Look } from "../model/job.ts";
-import { type Judgement, judgeTrigger } from "../score/trigger.ts";
+import { type CheckOutcome, firstLookup } from "../score/first-lookup.ts";
+import { hasGaps, type Judgement, judgeTrigger } from "../score/trigger.ts";
 import { sightingsOf } from "../trace/sightings.ts";
 import type { Trace } from "../trace/trace.ts";
 import type { WatchList } from "./watch-list.ts";
@@ -13,16 +14,26 @@ export function judge(
   looks: readonly Look[],
   { catalog, required }: WatchList,
 ): Judgement | null {
-  if (!job.expectation || !job.subject) return null;
-  const sightings = sightingsOf(trace, catalog);
-  return judgeTrigger(job.expectation, { trace, looks, sightings, subject: job.subject.name, required });
+  if (!job.expectation) return null;
+  const subjects = (job.subject ? [job.subject] : job.skills).map(({ name }) => name);
+  return judgeTrigger(job.expectation, { trace, looks, sightings: sightingsOf(trace, catalog), subjects, required });
+}
+
+export function runChecks(job: Job, trace: Trace, looks: readonly Look[]): CheckOutcome[] {
+  return job.checks.map((check) => firstLookup(check, trace, !hasGaps({ trace, looks })));
+}
+
+/** Whether all that the job measures is settled. */
+export function isSettled(job: Job, trace: Trace, looks: readonly Look[], watched: WatchList): boolean {
+  const questions = [judge(job, trace, looks, watched) ?? [], runChecks(job, trace, looks)].flat();
+  return questions.length > 0 && questions.every(({ settled }) => settled);
 }
 
 /** Whether to end a run that is still going. */
 export function reasonToStop(job: Job, trace: Trace, looks: readonly Look[], watched: WatchList): Ending | null {
   // It is about to exit, and has yet to write its totals.
   if (trace.end) return null;
-  if (job.early_stop && isSettled(job, trace, looks, watched)) return "settled";
+  if (job.early_stop && wouldBeSettled(job, trace, looks, watched)) return "settled";
   return isHopeless(job, trace) ? "fault" : null;
 }
 
@@ -31,10 +42,10 @@ export function reasonToStop(job: Job, trace: Trace, looks: readonly Look[], wat
  * final look instead, and the hook holds any call back until then. So it is enough that the verdict would be settled
  * if that look were clean: if it is not, the edit has come, which settles the verdict too.
  */
-function isSettled(job: Job, trace: Trace, looks: readonly Look[], watched: WatchList): boolean {
+function wouldBeSettled(job: Job, trace: Trace, looks: readonly Look[], watched: WatchList): boolean {
   const ifClean: Look = { at: Number.MAX_SAFE_INTEGER, changed: [], final: true };
   const isWitnessed = looks.length > 0 || trace.turns.every(({ calls }) => calls.length === 0);
-  return judge(job, trace, isWitnessed ? [...looks, ifClean] : looks, watched)?.settled ?? false;
+  return isSettled(job, trace, isWitnessed ? [...looks, ifClean] : looks, watched);
 }
 
 /** Hosts retry for minutes. Their first notice often tells all. */

@@ -1,8 +1,9 @@
 import { type Evidence, readEvidence } from "../attempt/evidence.ts";
 import type { Site } from "../attempt/site.ts";
-import { judge } from "../attempt/stop-rules.ts";
+import { isSettled, judge, runChecks } from "../attempt/stop-rules.ts";
+import type { Job } from "../model/job.ts";
 import { hashOf } from "../model/json.ts";
-import { FORMAT, type RunRecord, type SkillUse, type Spend } from "../model/record.ts";
+import { type CheckResult, FORMAT, type RunRecord, type SkillUse, type Spend } from "../model/record.ts";
 import { VERSION } from "../model/version.ts";
 import type { ResultsWriter } from "../results/writer.ts";
 import { type Cost, costOf, type ListPrices } from "../score/cost.ts";
@@ -29,8 +30,8 @@ export interface Scored {
 
 /** Changes whenever the same evidence might give another record. */
 export function scoringOf({ cell }: Run): string {
-  const { subject, expectation, host } = cell.job;
-  return hashOf([VERSION, cell.case, cell.arm, subject, expectation, host.price]);
+  const { subject, expectation, checks, host } = cell.job;
+  return hashOf([VERSION, cell.case, cell.arm, subject, expectation, checks, host.price]);
 }
 
 /** A rehearsal costs nothing, and the stand-in's tokens are made up. */
@@ -63,11 +64,12 @@ function recordOf(
   const judgement = judge(job, trace, looks, watched);
   const wasStopped = outcome.ending === "settled" && (!trace.end || trace.end.fault !== null);
   // It was stopped for another question than the one now asked, before this one was answered.
-  if (wasStopped && !judgement?.settled && hashOf(evidence.job.expectation) !== hashOf(job.expectation)) return null;
+  const settled = isSettled(job, trace, looks, watched);
+  const questionOf = ({ expectation, checks, subject }: Job): string => hashOf([expectation, checks, subject]);
+  if (wasStopped && !settled && questionOf(evidence.job) !== questionOf(job)) return null;
 
   // Whether a fault or our stop came first after the verdict was settled is a race, and must not decide anything.
-  const isMoot =
-    evidence.job.early_stop && judgement?.settled && judgement.verdict !== "clean" && outcome.ending !== "harness";
+  const isMoot = evidence.job.early_stop && settled && outcome.ending !== "harness";
   const found = failureOf(outcome, trace, evidence.stderr);
   const failure = isMoot && trace.turns.length > 0 && !answered(trace) ? null : found;
   const stoppedEarly = wasStopped || (found !== null && failure === null);
@@ -76,6 +78,10 @@ function recordOf(
     ({ name, via }) => via === "read" && !watched.catalog.documents.some((known) => known.name === name),
   );
   const cost = runCost(run, trace, listPrices);
+  const status = statusOf(outcome, trace, failure);
+  const checks = runChecks(job, trace, looks).map(({ settled: _, ...check }) =>
+    failure ? { ...check, pass: null } : check,
+  );
   return {
     format: FORMAT,
     id: run.id,
@@ -85,7 +91,7 @@ function recordOf(
     repeat: run.repeat,
     batch: results.labelOf(evidence.folder).batch,
     rehearsal: job.script !== null,
-    status: statusOf(outcome, trace, failure),
+    status,
     error: failure && runError(failure),
     should_trigger: job.expectation?.should_trigger ?? null,
     trigger: failure ? null : (judgement?.verdict ?? null),
@@ -95,8 +101,8 @@ function recordOf(
       .filter(({ kind, state }) => kind === "skill" && state !== "doubtful")
       .map((one) => useOf(one, trace)),
     pages: sightings.filter(({ kind, state }) => kind === "page" && state === "reached").map(({ name }) => name),
-    pass: null,
-    checks: [],
+    pass: passOf(checks),
+    checks,
     observed: {},
     turns: mainTurn(trace, trace.turns.at(-1) ?? null),
     usage: trace.tokens && { input: trace.tokens.input, cached: trace.tokens.cached, output: trace.tokens.output },
@@ -110,6 +116,11 @@ function recordOf(
     unknown_lines: trace.unknownLines,
     scoring: scoringOf(run),
   };
+}
+
+function passOf(checks: readonly CheckResult[]): boolean | null {
+  if (checks.some(({ pass }) => pass === false)) return false;
+  return checks.length > 0 && checks.every(({ pass }) => pass) ? true : null;
 }
 
 /** A run that reached its answer was not stopped, so a crash after that is still a crash. */

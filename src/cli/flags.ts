@@ -9,6 +9,7 @@ export interface TrialFlags {
   tag?: string[];
   model?: string;
   repeats?: number;
+  sample?: number;
   home?: "fresh" | "own";
   rehearse?: boolean;
   json?: boolean;
@@ -51,6 +52,7 @@ export function withTrialFlags(command: Command): Command {
     .option("--tag <tags>", "only cases with one of these tags", commaList)
     .option("--model <name>", "the model for every host, or host=model,host=model", nonEmpty)
     .option("--repeats <n>", "runs of each case, arm and host", wholeNumber)
+    .option("--sample <n>", "only so many cases: a seeded, stratified draw", wholeNumber)
     .addOption(new Option("--home <which>", "own: use your real login and set-up").choices(["fresh", "own"]))
     .option("--rehearse", "play against a scripted stand-in: free, with no key and no network");
 }

@@ -11,10 +11,11 @@ export function planFromFlags(path: string | undefined, flags: TrialFlags, more:
     case: cases,
     tag: tags,
     repeats,
+    sample,
     home,
     rehearse,
   } = flags;
-  const options = { hosts, arms, cases, tags, model: modelOf(flags.model), repeats, home, rehearse, ...more };
+  const options = { hosts, arms, cases, tags, model: modelOf(flags.model), repeats, sample, home, rehearse, ...more };
   if (should.length + shouldNot.length === 0) return planTrial(path, options);
   if (path && /\.(ya?ml|json)$/.test(path)) {
     throw new InputError({

@@ -1,6 +1,7 @@
 import type { Places } from "../model/job.ts";
+import type { Fields } from "../model/json.ts";
 import type { Dialect } from "../model/script.ts";
-import type { HostEntry } from "../model/trial.ts";
+import type { Hook, HookEvent, HostEntry, McpServer } from "../model/trial.ts";
 import type { SkillFile } from "../skill/skill-file.ts";
 import type { LineReader } from "../trace/builder.ts";
 
@@ -17,6 +18,18 @@ export interface Host {
   install: string;
   /** Where the native program behind the launcher at `path` may be. Running it directly saves a start of Node. */
   native?(path: string): string[];
+  /**
+   * For a host that unpacks itself into each new home: the variables that make `--version` do so into `folder`, and
+   * the program that is then there, if it is one. Runs share that folder, and can only read it.
+   */
+  unpack?(folder: string): { env: Record<string, string>; program?: string };
+  /** Other programs that it needs on PATH, each with the way to get it. */
+  requires?: Record<string, string>;
+  can: Abilities;
+  /** The workspace's instruction files, of which it reads the first that exists. With none, the last is made. */
+  instructions: string[];
+  /** Why it cannot install this plugin, if it cannot. `read` gives the plugin's files. */
+  refusePlugin?(read: (path: string) => string | null): string | null;
 
   skills: {
     /** The folder, under a home or a workspace, in which it must find an installed skill. */
@@ -27,8 +40,8 @@ export interface Host {
     listed(text: string): Listed[];
     /** Whether the author hid this skill from the model on purpose. `read` gives its other files. */
     hidden(file: SkillFile, read: (path: string) => string | null): boolean;
-    /** A prompt that calls the skill by name. */
-    invoke(name: string, prompt: string): string;
+    /** A prompt that calls the skill by name, so that the host injects it. Absent if it has no such way. */
+    invoke?(skill: { name: string; plugin?: string }, prompt: string): string;
   };
 
   login: {
@@ -55,6 +68,17 @@ export interface Host {
 
   /** How the stand-in calls its tools. */
   dialect: Dialect;
+}
+
+/** What an arm may ask of a host. A trial that asks for more is refused before any spend. */
+export interface Abilities {
+  plugins: boolean;
+  /** The events at which a hook runs and its reply is honoured. */
+  hooks: HookEvent[];
+  mcp: ("stdio" | "http")[];
+  effort: boolean;
+  /** Whether its output shows the provider's `retry-after`. If not, only our own back-off applies. */
+  retryAfter: boolean;
 }
 
 export interface Listed {
@@ -109,6 +133,15 @@ export interface LaunchSpec {
   user: User | null;
   /** A shell command that the host must run, and wait for, before each tool call. It prints nothing. */
   witness: string;
+  /** The arm's. Commands are ready to run. The witness must run whatever these decide. */
+  hooks: Hook[];
+  mcp: Record<string, McpServer>;
+  /** To install by the host's own mechanism. */
+  plugins: { name: string; folder: string }[];
+  /** The arm's settings for this host, to merge over ours. */
+  settings: Fields;
+  /** The folder of `unpack`. */
+  unpacked: string | null;
   /** Whether our sandbox is around the host. */
   confined: boolean;
   /** Whether `entry.base_url` is the stand-in's. Nothing else may then be contacted. */
@@ -116,6 +149,8 @@ export interface LaunchSpec {
 }
 
 export interface Launch {
+  /** Arguments for runs of the host's program before the real one, in the same sandbox: `plugin add ...`. */
+  setup?: string[][];
   args: string[];
   /** Added to HOME, PATH, TMPDIR and the login's variables. */
   env: Record<string, string>;
@@ -126,6 +161,8 @@ export interface Launch {
   /** Folders whose entries are each linked into a folder under the run's home, unless it has one of that name. */
   links?: { from: string; into: string }[];
   transcripts?: Transcripts;
+  /** JSON files under the run's home that the host writes as it ends. The reader gets each as one line. */
+  reports?: string[];
 }
 
 /** JSON Lines files that hold what the stream leaves out. They are read as they grow. */

@@ -1,3 +1,4 @@
+import { InputError } from "../model/errors.ts";
 import { claude } from "./claude/index.ts";
 import { codex } from "./codex/index.ts";
 import type { Host } from "./host.ts";
@@ -5,6 +6,13 @@ import type { Host } from "./host.ts";
 const BUILT_IN: readonly Host[] = [claude, codex];
 
 const hosts = new Map(BUILT_IN.map((host) => [host.name, host]));
+
+/** Makes a host of your own known to trial files, in this process. */
+export function registerHost(host: Host): void {
+  if (hosts.has(host.name))
+    throw new InputError({ place: "registerHost", message: `"${host.name}" is taken. Choose another name.` });
+  hosts.set(host.name, host);
+}
 
 export function allHosts(): Host[] {
   return [...hosts.values()];

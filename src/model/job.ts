@@ -1,16 +1,20 @@
+import type { Fields } from "./json.ts";
 import type { Script } from "./script.ts";
-import type { ArmSkill, Expectation, HostEntry, SandboxSettings, Skill } from "./trial.ts";
+import type { Check, Equipment, Expectation, HostEntry, SandboxSettings, Skill } from "./trial.ts";
 
 /** All that one attempt needs, as plain JSON. It holds no secret, and names its files by hash. */
-export interface Job {
+export interface Job extends Equipment {
   host: HostEntry;
   prompt: string;
   workspace: string[];
-  skills: ArmSkill[];
+  /** In the host's own terms. */
+  settings: Fields;
+  stubs: Record<string, string>;
   /** The skill under test, which `skills` need not hold. */
   subject: Skill | null;
   expectation: Expectation | null;
-  /** End the run once the verdict on `expectation` is settled. */
+  checks: Check[];
+  /** End the run once `expectation` and `checks` are settled. */
   early_stop: boolean;
   timeout: number;
   home: "fresh" | "own";

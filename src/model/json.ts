@@ -58,3 +58,19 @@ export function hashOf(value: unknown): string {
   );
   return createHash("sha256").update(canonical).digest("hex").slice(0, 16);
 }
+
+/** `over` on top of `base`: maps are merged, lists joined, and anything else replaced. */
+export function merged(base: Fields, over: Fields): Fields {
+  const merge = (under: unknown, above: unknown): unknown => {
+    if (Array.isArray(under) && Array.isArray(above)) return [...under, ...above];
+    return isFields(under) && isFields(above) ? merged(under, above) : above;
+  };
+  return { ...base, ...Object.fromEntries(Object.entries(over).map(([key, value]) => [key, merge(base[key], value)])) };
+}
+
+export function mapValues<A, B>(
+  record: Readonly<Record<string, A>>,
+  map: (value: A, key: string) => B,
+): Record<string, B> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
+}

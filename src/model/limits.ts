@@ -3,6 +3,7 @@ const MB = 1024 * 1024;
 /** Every stated limit. docs/safety.md lists them. */
 export const LIMITS = {
   trialFileBytes: 2 * MB,
+  caseLinesBytes: 32 * MB,
   yamlTokens: 400_000,
   yamlDepth: 64,
   /** The size of a YAML document once its aliases are written out. */

@@ -1,3 +1,5 @@
+import type { Check } from "./trial.ts";
+
 /** The version of all that a results folder holds. */
 export const FORMAT = 1;
 
@@ -53,9 +55,12 @@ export interface Spend {
 
 export interface CheckResult {
   name: string;
-  dimension: "outcome" | "process" | "style" | "efficiency";
+  dimension: Check["dimension"];
   pass: boolean | null;
   detail: string;
+  /** For `first_lookup`: the first that ran, and the first that the model tried, which a hook may have refused. */
+  first?: string | null;
+  tried?: string | null;
 }
 
 /** A run's scored summary. What is unknown or does not apply is null. */

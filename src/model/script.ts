@@ -6,7 +6,9 @@ export type ToolStep =
   | { read: string }
   | { write: { path: string; content: string } }
   | { shell: string }
-  | { call: { tool: string; input: Fields | string } }
+  | { call: { tool: string; server?: string; input: Fields | string } }
+  /** Has the host show the model an MCP server's tools, where it does not do so unasked. */
+  | { discover: string }
   | { delegate: Script };
 
 export type Step = ToolStep | { say: string } | { pause: number };
@@ -21,17 +23,20 @@ export interface ToolCall {
   namespace?: string;
 }
 
-export type WireName = "anthropic-messages" | "openai-responses";
+export type WireName = "anthropic-messages" | "openai-responses" | "openai-chat" | "gemini";
 
 /** How a host spells each step. `tools` names the tools that the request offered; paths are absolute. */
 export interface Dialect {
   wire: WireName;
   /** What follows the stand-in's address in the host's `base_url`. */
   basePath: string;
-  load(skill: { name: string; file: string }, tools: readonly string[]): ToolCall;
+  load(skill: { name: string; file: string; plugin?: string }, tools: readonly string[]): ToolCall;
   read(path: string, tools: readonly string[]): ToolCall;
   write(path: string, content: string, tools: readonly string[]): ToolCall;
   shell(command: string, tools: readonly string[]): ToolCall;
+  mcp(server: string, tool: string, input: Fields, tools: readonly string[]): ToolCall;
+  /** The call that shows the model a server's tools, for a host whose requests do not name them. */
+  discover?(server: string, tools: readonly string[]): ToolCall;
   /** The calls that hand `task` to a sub-agent and wait for it, a turn each. */
   delegate(task: string, tools: readonly string[]): ToolCall[];
 }

@@ -1,9 +1,12 @@
 // A trial once it is resolved: defaults are filled in, and files are named by the hash of their snapshot.
 // It is stored in trial.json, and so is spelled like the trial file.
+import type { Fields } from "./json.ts";
 import type { Script } from "./script.ts";
 
 export interface Trial {
   seed: number;
+  /** Where neither the case, the arm nor the host entry says. They count in that order. */
+  repeats: number;
   home: "fresh" | "own";
   sandbox: SandboxSettings;
   hosts: HostEntry[];
@@ -20,6 +23,7 @@ export interface HostEntry {
   base_url: string | null;
   api_key_env: string | null;
   price: Price | null;
+  repeats: number | null;
 }
 
 /** US dollars for a million tokens. */
@@ -43,13 +47,67 @@ export interface Skill {
   input: string;
 }
 
+export type Install = "home" | "project" | "none";
+
 export interface ArmSkill extends Skill {
-  install: "home" | "project" | "none";
+  install: Install;
+  /** The plugin that brings it, and its folder there. */
+  plugin?: { name: string; path: string };
 }
 
-export interface Arm {
+export interface Plugin {
   name: string;
+  input: string;
+  install: Install;
+}
+
+export const HOOK_EVENTS = ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"] as const;
+export type HookEvent = (typeof HOOK_EVENTS)[number];
+
+/** In Claude Code's terms: its events, its tool names, its input and its reply. */
+export interface Hook {
+  event: HookEvent;
+  /** A pattern for the whole tool name. Empty matches every tool. */
+  matcher: string;
+  command: string;
+  timeout: number;
+}
+
+export type McpServer =
+  { command: string; args: string[]; env: Record<string, string> } | { url: string; headers: Record<string, string> };
+
+/** What an arm gives the agent. */
+export interface Equipment {
+  /** Those that plugins bring are here too. */
   skills: ArmSkill[];
+  plugins: Plugin[];
+  instructions: string | null;
+  hooks: Hook[];
+  mcp: Record<string, McpServer>;
+  /** Snapshots of the scripts that hooks and MCP servers run. Their commands say `{scripts}/HASH/name`. */
+  scripts: string[];
+  /** A value may hold `${NAME}`, which is filled in from the user's environment when a run starts. */
+  env: Record<string, string>;
+}
+
+export interface Arm extends Equipment {
+  name: string;
+  prompt_prefix: string | null;
+  /** Laid over each case's workspace. */
+  files: string[];
+  /** These three are by host entry or host; `*` stands for any. */
+  model: Record<string, string>;
+  effort: Record<string, string>;
+  settings: Record<string, Fields>;
+  repeats: number | null;
+  only: { hosts: string[] | null; cases: string[] | null; tags: string[] | null };
+}
+
+/** The first lookup that really ran is one of `is`: an MCP tool or server, a command, or a tool of the host's. */
+export interface Check {
+  name: string;
+  dimension: "outcome" | "process" | "style" | "efficiency";
+  first_lookup: { is: string[]; ignore: string[] };
 }
 
 /** The action that a load must precede. The default is the first edit, or the final answer if there is none. */
@@ -68,10 +126,13 @@ export interface Case {
   tags: string[];
   /** Snapshots that are laid over one another, in order. */
   workspace: string[];
-  /** The skill under test. An arm's own version of it takes its place. */
+  /** The skill under test. An arm's own version of it takes its place. With none, a negative case is about them all. */
   skill: Skill | null;
   expectation: Expectation | null;
-  repeats: number;
+  checks: Check[];
+  /** Commands on the agent's PATH, each with its script. */
+  stubs: Record<string, string>;
+  repeats: number | null;
   timeout: number;
   /** What a rehearsal plays, by arm. */
   scripts: Record<string, Script>;

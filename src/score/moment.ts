@@ -1,8 +1,8 @@
 import type { Look } from "../model/job.ts";
 import type { Moment } from "../model/trial.ts";
 import { firstEdit } from "../trace/edits.ts";
-import { runsCommand } from "../trace/shell/index.ts";
 import { answerTurn, type Call, type Trace, type Turn } from "../trace/trace.ts";
+import { isCommand, isTool } from "./tool-names.ts";
 
 export interface MomentFound {
   /** The turn in which it fell; with several, it was one of these. */
@@ -35,12 +35,5 @@ export function findMoment(moment: Moment, trace: Trace, looks: readonly Look[])
 }
 
 function isMoment(call: Call, moment: { command: string } | { tool: string }): boolean {
-  if ("tool" in moment) return isTool(call, moment.tool);
-  return call.action.kind === "shell" && runsCommand(call.action.command, moment.command) === true;
-}
-
-/** Hosts spell an MCP tool's name differently, so `tool`, `server.tool` and `mcp__server__tool` all serve. */
-function isTool({ tool, action }: Call, name: string): boolean {
-  if (action.kind !== "mcp") return tool === name;
-  return [tool, action.tool, `${action.server}.${action.tool}`, `mcp__${action.server}__${action.tool}`].includes(name);
+  return "tool" in moment ? isTool(call, moment.tool) : isCommand(call, moment.command) === true;
 }

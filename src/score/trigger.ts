@@ -1,3 +1,4 @@
+import { MAIN } from "../model/event.ts";
 import type { Look } from "../model/job.ts";
 import type { Verdict } from "../model/record.ts";
 import type { Expectation } from "../model/trial.ts";
@@ -10,8 +11,8 @@ export interface Observation {
   trace: Trace;
   looks: readonly Look[];
   sightings: readonly Sighting[];
-  /** The name of the skill under test. */
-  subject: string;
+  /** The name of the skill under test. A negative case may be about several. */
+  subjects: readonly string[];
   /** The pages that `then_reads` names. */
   required: ReadonlySet<string>;
 }
@@ -43,16 +44,19 @@ export function judgeTrigger(expectation: Expectation, run: Observation): Judgem
   return { ...finding, momentTurn: turn && !other ? mainTurn(run.trace, turn) : null };
 }
 
-function hasGaps({ trace, looks }: Observation): boolean {
+/** Whether the agent did something that the trace does not show. */
+export function hasGaps({ trace, looks }: Pick<Observation, "trace" | "looks">): boolean {
   const calls = trace.turns.flatMap((turn) => turn.calls);
   if (trace.strayResults > 0) return true;
+  const hasDelegated = calls.some(({ action, outcome }) => action.kind === "delegate" && outcome === "ok");
+  if (hasDelegated && trace.turns.every(({ agent }) => agent === MAIN)) return true;
   if (calls.length === 0) return looks.some((look) => !look.final) || (trace.end !== null && trace.turns.length === 0);
   const passed = trace.turns.filter((turn) => turn.endedAt !== null && !turn.dropped);
   return passed.some((turn) => turn.calls.some((call) => call.outcome === null));
 }
 
-function negative({ trace, sightings, subject }: Observation): Finding {
-  const own = sightings.filter(({ kind, name }) => kind === "page" || name === subject);
+function negative({ trace, sightings, subjects }: Observation): Finding {
+  const own = sightings.filter(({ kind, name }) => kind === "page" || subjects.includes(name));
   const reached = own.find(({ state }) => state === "reached");
   if (reached) {
     return settled(
@@ -66,9 +70,9 @@ function negative({ trace, sightings, subject }: Observation): Finding {
 }
 
 function positive(expectation: Expectation, run: Observation, moment: MomentFound | null): Finding {
-  const { trace, sightings, subject, required } = run;
+  const { trace, sightings, subjects, required } = run;
   const seen = sightings.filter(({ state }) => state !== "tried");
-  const load = seen.find(({ kind, name }) => kind === "skill" && name === subject);
+  const load = seen.find(({ kind, name }) => kind === "skill" && subjects.includes(name));
   const pages = seen.filter(({ kind, name }) => kind === "page" && required.has(name));
   const needsPage = expectation.then_reads.length > 0;
   if (load?.state === "doubtful") return open(DOUBT);

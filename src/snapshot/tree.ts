@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { chmodSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { decodeText } from "../model/text.ts";
 
 export type Entry =
   | { kind: "folder"; path: string }
@@ -66,6 +67,18 @@ export function fileAt(tree: Tree, path: string, hops = 8): FileEntry | undefine
   const entry = tree.entries.find((candidate) => candidate.path === path);
   if (entry?.kind === "link" && hops > 0) return fileAt(tree, join(path, "..", entry.target), hops - 1);
   return entry?.kind === "file" ? entry : undefined;
+}
+
+export function textAt(tree: Tree, path: string): string | null {
+  const file = fileAt(tree, path);
+  return file ? decodeText(file.read()) : null;
+}
+
+/** What is in one of the tree's folders. */
+export function subtree(tree: Tree, folder: string): Tree {
+  if (folder === ".") return tree;
+  const inside = tree.entries.filter(({ path }) => path.startsWith(`${folder}/`));
+  return treeOf(inside.map((entry) => ({ ...entry, path: entry.path.slice(folder.length + 1) })));
 }
 
 export function writeTree(tree: Tree, folder: string): void {

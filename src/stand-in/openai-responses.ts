@@ -14,6 +14,7 @@ export const openaiResponses: Wire = {
     const said = (item: Fields): string =>
       [
         contentText(item.content ?? item.output),
+        item.type === "tool_search_output" ? JSON.stringify(item.tools) : "",
         ...list(item.content).map((c) => text(fields(c).encrypted_content)),
       ].join("");
     return {
@@ -51,6 +52,8 @@ function item(content: Content, index: number, { id, conversation }: ReplyContex
   }
   const { name, namespace, input } = content.call;
   const call = { call_id: `call_t${conversation.turn}_${id}_${index}`, name, namespace };
+  if (name === "tool_search")
+    return { type: "tool_search_call", call_id: call.call_id, execution: "client", arguments: input };
   return typeof input === "string"
     ? { type: "custom_tool_call", ...call, input }
     : { type: "function_call", ...call, arguments: JSON.stringify(input) };

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { hashOf } from "../model/json.ts";
+import { fields, hashOf } from "../model/json.ts";
 import type { Dialect, Script, Step } from "../model/script.ts";
 import { shellWord } from "../model/text.ts";
 import type { Conversation, Part, Reply } from "./wire.ts";
@@ -10,6 +10,10 @@ export interface Stage {
   home: string;
   /** A skill's folder; with no name, that of the skill under test. */
   skill(name?: string): string;
+  /** Put into each sub-agent's task, where one stand-in must tell several runs apart. */
+  mark?: string;
+  /** The plugin that brings a skill. */
+  plugin?(skill: string): string | undefined;
 }
 
 const DONE: Reply = { parts: [{ text: "Done." }] };
@@ -24,7 +28,7 @@ export function play(script: Script, request: Conversation, dialect: Dialect, st
     // Where delegating takes two calls, the second needs a turn of its own.
     return [parts.flatMap((part) => part.slice(0, 1)), ...parts.flatMap((part) => part.slice(1)).map((part) => [part])];
   });
-  const parts = turns[request.turn];
+  const parts = turns.filter((turn) => turn.length > 0)[request.turn];
   if (!parts) return DONE;
   return parts.every((part) => "pause" in part) ? { parts: [...parts, ...DONE.parts] } : { parts };
 }
@@ -44,11 +48,21 @@ function partsOf(step: Step, tools: readonly string[], dialect: Dialect, stage: 
 
   if ("say" in step) return [{ text: step.say }];
   if ("pause" in step) return [{ pause: step.pause * 1000 }];
-  if ("delegate" in step) return dialect.delegate(`Do ${mark(step.delegate)}.`, tools).map((call) => ({ call }));
+  if ("delegate" in step)
+    return dialect.delegate(`Do ${mark(step.delegate)} ${stage.mark ?? "now"}.`, tools).map((call) => ({ call }));
   if ("load" in step)
-    return [{ call: dialect.load({ name: step.load, file: `${stage.skill(step.load)}/SKILL.md` }, tools) }];
+    return [
+      {
+        call: dialect.load(
+          { name: step.load, file: `${stage.skill(step.load)}/SKILL.md`, plugin: stage.plugin?.(step.load) },
+          tools,
+        ),
+      },
+    ];
   if ("read" in step) return [{ call: dialect.read(path(step.read), tools) }];
   if ("write" in step) return [{ call: dialect.write(path(step.write.path), step.write.content, tools) }];
   if ("shell" in step) return [{ call: dialect.shell(fill(step.shell, shellWord), tools) }];
-  return [{ call: { name: step.call.tool, input: step.call.input } }];
+  if ("discover" in step) return dialect.discover ? [{ call: dialect.discover(step.discover, tools) }] : [];
+  const { server, tool, input } = step.call;
+  return [{ call: server ? dialect.mcp(server, tool, fields(input), tools) : { name: tool, input } }];
 }

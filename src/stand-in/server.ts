@@ -7,10 +7,12 @@ import { gunzipSync } from "node:zlib";
 import { type Fields, fields, parseJson } from "../model/json.ts";
 import type { WireName } from "../model/script.ts";
 import { anthropicMessages } from "./anthropic-messages.ts";
+import { openaiChat } from "./openai-chat.ts";
 import { openaiResponses } from "./openai-responses.ts";
 import type { Content, Conversation, Reply, ReplyContext, Wire } from "./wire.ts";
 
-const WIRES: Record<WireName, Wire> = {
+const WIRES: Partial<Record<WireName, Wire>> = {
+  "openai-chat": openaiChat,
   "anthropic-messages": anthropicMessages,
   "openai-responses": openaiResponses,
 };
@@ -66,6 +68,7 @@ async function answer(
   const context: ReplyContext = {
     id,
     conversation,
+    contents,
     hasCalls: contents.some((content) => "call" in content),
     tokens: reply.usage === false ? null : tokensFor(conversation, contents),
   };
@@ -85,7 +88,10 @@ async function answer(
 }
 
 /** Four characters a token, and half of every later request cached: enough to exercise the accounting. */
-export function tokensFor({ text, turn }: Conversation, contents: readonly unknown[]): ReplyContext["tokens"] {
+export function tokensFor(
+  { text, turn }: Conversation,
+  contents: readonly unknown[],
+): NonNullable<ReplyContext["tokens"]> {
   const input = Math.ceil(text.length / 4) + 1;
   return { input, cached: turn > 0 ? input >> 1 : 0, output: Math.ceil(JSON.stringify(contents).length / 4) };
 }

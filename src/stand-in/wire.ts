@@ -37,6 +37,7 @@ export interface ReplyContext {
   /** Unique to the reply. */
   id: string;
   conversation: Conversation;
+  contents: readonly Content[];
   hasCalls: boolean;
   /** Input includes the cached part. */
   tokens: { input: number; cached: number; output: number } | null;

@@ -1,61 +1,159 @@
 import { existsSync } from "node:fs";
-import type { Arm, ArmSkill, Skill } from "../model/trial.ts";
-import type { Report } from "./conform.ts";
+import { basename } from "node:path";
+import { merged } from "../model/json.ts";
+import type { Arm, ArmSkill, Plugin, Skill } from "../model/trial.ts";
+import { Commands } from "./commands.ts";
+import type { Mistakes } from "./mistakes.ts";
 import { suggestion } from "./nearest.ts";
-import { type ArmInput, itemsOf, type TrialFile } from "./schema.ts";
+import { pluginOf } from "./plugins.ts";
+import type { ArmInput } from "./schema/arm.ts";
+import type { TrialFile } from "./schema/trial.ts";
+import { itemsOf, listOf } from "./schema/values.ts";
 import type { Sources } from "./sources.ts";
 import type { Path } from "./yaml.ts";
 
-export function resolveArms(file: TrialFile, sources: Sources, report: Report): Arm[] {
-  if (file.arms) {
-    if (Object.keys(file.arms).length === 0) report(["arms"], '"arms" is empty. Add an arm, or remove the key.');
-    return Object.entries(file.arms).map(([name, arm]) => resolveArm(name, arm, ["arms", name], sources, report));
-  }
-  const skill = file.skill === undefined ? null : sources.skill(file.skill, undefined, ["skill"]);
-  return [{ name: "skill", skills: skill ? [{ ...skill, install: "home" }] : [] }];
+export function resolveArms(file: TrialFile, sources: Sources, mistakes: Mistakes): Arm[] {
+  const shared = resolveArm("", file.every_arm ?? {}, ["every_arm"], sources, mistakes);
+  const isShared = shared.skills.some(({ name }) => name === file.skill);
+  const given = file.arms ?? { skill: { skills: isShared ? undefined : file.skill } };
+  if (Object.keys(given).length === 0) mistakes.report(["arms"], '"arms" is empty. Add an arm, or remove the key.');
+  return Object.entries(given).map(([name, input]) =>
+    combined(shared, resolveArm(name, input, file.arms ? ["arms", name] : ["skill"], sources, mistakes)),
+  );
 }
 
-function resolveArm(name: string, arm: ArmInput, at: Path, sources: Sources, report: Report): Arm {
-  const skills: ArmSkill[] = [];
-  if (arm.install && !arm.skills) report([...at, "install"], '"install" needs "skills" beside it.');
-  for (const [input, place] of itemsOf(arm.skills, [...at, "skills"])) {
-    const { path, ref, install } =
-      typeof input === "object" ? input : { path: input, ref: undefined, install: undefined };
-    const skill = path ? sources.skill(path, ref, place) : null;
-    if (!skill) continue;
-    if (skills.some((other) => other.name === skill.name)) {
-      report(place, `the arm "${name}" has two skills called "${skill.name}". Put each in an arm of its own.`);
-    } else skills.push({ ...skill, install: install ?? arm.install ?? "home" });
-  }
-  return { name, skills };
+/** The default baseline: what every arm shares, on the cases that have checks. */
+export function baselineArm(file: TrialFile, cases: string[], sources: Sources, mistakes: Mistakes): Arm {
+  const arm = resolveArm("none", file.every_arm ?? {}, ["every_arm"], sources, mistakes);
+  return { ...arm, only: { ...arm.only, cases } };
 }
 
-/** The skill under test: a path, or the name of one that the arms bring. If they bring only one, it need not be given. */
-export function resolveSubject(
-  given: string | undefined,
+function resolveArm(name: string, arm: ArmInput, at: Path, sources: Sources, mistakes: Mistakes): Arm {
+  const commands = new Commands(sources, mistakes);
+  const byHost = (value: ArmInput["model"]): Record<string, string> =>
+    typeof value === "string" ? { "*": value } : (value ?? {});
+  const only = (key: "hosts" | "cases" | "tags"): string[] | null => (arm.only?.[key] ? listOf(arm.only[key]) : null);
+  for (const variable of ["HOME", "TMPDIR"].filter((one) => arm.env?.[one] !== undefined)) {
+    mistakes.report([...at, "env", variable], `each run has its own ${variable}. To open more folders, use "sandbox".`);
+  }
+  return {
+    name,
+    ...resolveSkills(arm, at, sources, mistakes),
+    instructions: sources.text(arm.instructions, [...at, "instructions"]),
+    prompt_prefix: sources.text(arm.prompt_prefix, [...at, "prompt_prefix"]),
+    files: arm.files ? [sources.overlay(arm.files, [...at, "files"])] : [],
+    hooks: commands.hooks(arm.hooks, [...at, "hooks"]),
+    mcp: commands.mcp(arm.mcp, [...at, "mcp"]),
+    scripts: [...commands.scripts],
+    env: arm.env ?? {},
+    model: byHost(arm.model),
+    effort: byHost(arm.effort),
+    settings: arm.settings ?? {},
+    repeats: arm.repeats ?? null,
+    only: { hosts: only("hosts"), cases: only("cases"), tags: only("tags") },
+  };
+}
+
+function resolveSkills(
+  arm: ArmInput,
   at: Path,
-  arms: readonly Arm[],
-  armsAreWhole: boolean,
   sources: Sources,
-  report: Report,
-): Skill | null {
+  { report }: Mistakes,
+): Pick<Arm, "skills" | "plugins"> {
+  const skills: ArmSkill[] = [];
+  const plugins: Plugin[] = [];
+  if (arm.install && !arm.skills && !arm.plugins)
+    report([...at, "install"], '"install" needs "skills" or "plugins" beside it.');
+  const add = (skill: ArmSkill, place: Path): void => {
+    if (skills.some((other) => other.name === skill.name))
+      report(place, `this arm has two skills called "${skill.name}". Put each in an arm of its own.`);
+    else skills.push(skill);
+  };
+  for (const key of ["skills", "plugins"] as const) {
+    for (const [input, place] of itemsOf(arm[key], [...at, key])) {
+      const {
+        path,
+        ref,
+        install = arm.install ?? "home",
+      } = typeof input === "object" ? input : { path: input, ref: undefined };
+      const skill = path && key === "skills" && sources.skill(path, ref, place);
+      const tree = path && key === "plugins" && sources.folder(path, ref, place);
+      if (skill) add({ ...skill, install }, place);
+      if (!tree) continue;
+      const found = pluginOf(tree, basename(sources.resolve(path)), install, sources);
+      const isPlugin =
+        found.skills.length > 0 ||
+        tree.entries.some((entry) => /^(\.\w+-plugin|hooks|commands|agents|\.mcp\.json)$/.test(entry.path));
+      if (!isPlugin)
+        report(
+          place,
+          `${path} is not a plugin: it has no skills/ and no manifest. A single skill goes under "skills".`,
+        );
+      if (plugins.some(({ name }) => name === found.plugin.name))
+        report(place, `this arm has two plugins called "${found.plugin.name}".`);
+      plugins.push(found.plugin);
+      for (const brought of found.skills) add(brought, place);
+    }
+  }
+  return { skills, plugins };
+}
+
+/** An arm on top of `every_arm`. Its own skill or plugin takes the place of a shared one of that name. */
+function combined(shared: Arm, own: Arm): Arm {
+  const byName = <T extends { name: string }>(under: T[], over: T[]): T[] => [
+    ...new Map([...under, ...over].map((one) => [one.name, one])).values(),
+  ];
+  const joined = (key: "instructions" | "prompt_prefix"): string | null =>
+    [shared[key], own[key]].flatMap((text) => text?.trimEnd() ?? []).join("\n\n") || null;
+  const byHost = (key: "model" | "effort"): Arm["model"] =>
+    own[key]["*"] ? own[key] : { ...shared[key], ...own[key] };
+  const kept = shared.skills.filter(({ plugin }) => !own.plugins.some(({ name }) => name === plugin?.name));
+  return {
+    name: own.name,
+    skills: byName(kept, own.skills),
+    plugins: byName(shared.plugins, own.plugins),
+    instructions: joined("instructions"),
+    prompt_prefix: joined("prompt_prefix"),
+    files: [...shared.files, ...own.files],
+    hooks: [...shared.hooks, ...own.hooks],
+    mcp: { ...shared.mcp, ...own.mcp },
+    scripts: [...new Set([...shared.scripts, ...own.scripts])],
+    env: { ...shared.env, ...own.env },
+    model: byHost("model"),
+    effort: byHost("effort"),
+    settings: merged(shared.settings, own.settings) as Arm["settings"],
+    repeats: own.repeats ?? shared.repeats,
+    only: {
+      hosts: own.only.hosts ?? shared.only.hosts,
+      cases: own.only.cases ?? shared.only.cases,
+      tags: own.only.tags ?? shared.only.tags,
+    },
+  };
+}
+
+/** Finds a skill under test by its path, or by the name of one that the arms bring. */
+export type SubjectFinder = (given: string | undefined, at: Path) => Skill | null;
+
+export function subjectFinder(arms: readonly Arm[], sources: Sources, mistakes: Mistakes): SubjectFinder {
   const brought = arms.flatMap((arm) => arm.skills);
   const names = [...new Set(brought.map(({ name }) => name))];
-  const wanted = given ?? (names.length === 1 ? names[0] : undefined);
-  const named = brought.find(({ name }) => name === wanted);
-  if (named) return { name: named.name, input: named.input };
-  if (given === undefined) return null;
-  if (names.length > 0 && !given.includes("/") && !existsSync(sources.resolve(given))) {
-    if (armsAreWhole)
+  // After a mistake above, an arm may lack the skill only because it could not be read.
+  const report: Mistakes["report"] = mistakes.count === 0 ? mistakes.report : () => {};
+  return (given, at) => {
+    const wanted = given ?? (names.length === 1 ? names[0] : undefined);
+    const named = brought.find(({ name, plugin }) => name === wanted || `${plugin?.name}:${name}` === wanted);
+    if (named) return { name: named.name, input: named.input };
+    if (given === undefined) return null;
+    if (!given.includes("/") && !existsSync(sources.resolve(given))) {
       report(
         at,
         `"${given}" is neither a folder nor a skill that an arm brings. ${suggestion(given, names, "skills")}`,
       );
-    return null;
-  }
-  const skill = sources.skill(given, undefined, at);
-  if (skill && armsAreWhole && !names.includes(skill.name)) {
-    report(at, `no arm has the skill "${skill.name}", so it could never load. Add it to an arm's "skills".`);
-  }
-  return skill;
+      return null;
+    }
+    const skill = sources.skill(given, undefined, at);
+    if (skill && !names.includes(skill.name))
+      report(at, `no arm has the skill "${skill.name}", so it could never load. Add it to an arm's "skills".`);
+    return skill;
+  };
 }

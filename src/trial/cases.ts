@@ -1,31 +1,41 @@
-import type { Script, Step } from "../model/script.ts";
-import type { Arm, Case, Skill } from "../model/trial.ts";
+import { isFields, mapValues } from "../model/json.ts";
+import { distinct } from "../model/lists.ts";
+import { shellWord } from "../model/text.ts";
+import type { Case, Check } from "../model/trial.ts";
+import type { SubjectFinder } from "./arms.ts";
 import type { Report } from "./conform.ts";
-import { suggestion } from "./nearest.ts";
-import { type CaseInput, itemsOf, type StepInput, type TurnInput } from "./schema.ts";
+import type { CaseInput } from "./schema/case.ts";
+import type { TrialFile } from "./schema/trial.ts";
+import { listOf, type StubsInput } from "./schema/values.ts";
+import { scriptsOf } from "./scripts.ts";
 import type { Sources } from "./sources.ts";
 import type { Path } from "./yaml.ts";
 
-/** What every case takes from the top of the file. */
-export interface Shared {
-  subject: Skill | null;
-  workspace: string[];
-  repeats: number;
-  timeout: number;
-  arms: readonly Arm[];
+const TIMEOUT_SECONDS = 600;
+
+export interface CaseContext {
+  file: TrialFile;
+  arms: readonly string[];
+  subjectOf: SubjectFinder;
+  sources: Sources;
+  report: Report;
 }
 
-export function resolveCases(inputs: readonly CaseInput[], shared: Shared, sources: Sources, report: Report): Case[] {
+/** One case for each input, in order, so that a case's index is its place in the file. */
+export function resolveCases(inputs: readonly CaseInput[], context: CaseContext): Case[] {
   const given = new Set(inputs.map((input) => input?.id));
   const ids = new Set<string>();
-  return inputs.flatMap((input, index) => {
-    if (!input) return [];
-    const at = ["cases", index];
-    let id = input.id ?? slug(input.prompt ?? "");
-    for (let n = 2, base = id; !input.id && (ids.has(id) || given.has(id)); n++) id = `${base}-${n}`;
-    if (ids.has(id)) report([...at, "id"], `two cases have the id "${id}". Rename one.`);
+  const counts = new Map<string, number>();
+  return inputs.map((input = {}, index) => {
+    const base = input.id ?? slug(typeof input.prompt === "object" ? (input.prompt.file ?? "") : (input.prompt ?? ""));
+    let id = base;
+    while (!input.id && (ids.has(id) || given.has(id))) {
+      counts.set(base, (counts.get(base) ?? 1) + 1);
+      id = `${base}-${counts.get(base)}`;
+    }
+    if (ids.has(id)) context.report(["cases", index, "id"], `two cases have the id "${id}". Rename one.`);
     ids.add(id);
-    return [resolveCase(id, input, at, shared, sources, report)];
+    return resolveCase(id, input, ["cases", index], context);
   });
 }
 
@@ -34,57 +44,93 @@ function slug(prompt: string): string {
   return [...words.slice(0, 5).join("-")].slice(0, 40).join("");
 }
 
-function resolveCase(id: string, input: CaseInput, at: Path, shared: Shared, sources: Sources, report: Report): Case {
-  const { should_trigger, before, then_reads } = input;
+function resolveCase(
+  id: string,
+  given: CaseInput,
+  at: Path,
+  { file, arms, subjectOf, sources, report }: CaseContext,
+): Case {
+  const [own, defaults] = [withCaseId(given, id), withCaseId(file.defaults ?? {}, id)];
+  const input = { ...defaults, ...own };
+  const layers = [
+    [defaults, ["defaults"]],
+    [own, at],
+  ] as const;
+  const place = (key: keyof CaseInput): Path =>
+    key in own ? [...at, key] : key in defaults ? ["defaults", key] : [key];
+
+  const checks = checksOf(
+    layers.flatMap(([layer]) => listOf(layer.checks)),
+    place("checks"),
+    report,
+  );
+  // To name a case's skill, with nothing else to measure, is to expect it.
+  const should = "should_trigger" in input ? input.should_trigger : own.skill && checks.length === 0 ? true : undefined;
   for (const key of ["before", "then_reads"] as const) {
-    const isPositive = should_trigger ?? "should_trigger" in input;
-    if (input[key] && !isPositive)
+    if (own[key] && !(should ?? "should_trigger" in input))
       report([...at, key], `"${key}" counts only with "should_trigger: true". Set that, or remove it.`);
   }
-  const globs = [then_reads ?? []].flat().filter(Boolean);
+  const skill = subjectOf(input.skill ?? file.skill, place("skill"));
+  const workspace = input.workspace ?? file.workspace;
+  const { before, then_reads }: CaseInput = should ? input : {};
   return {
     id,
-    prompt: input.prompt ?? "",
-    tags: [input.tags ?? []].flat(),
-    workspace: [...shared.workspace, ...(input.files ? [sources.overlay(input.files, [...at, "files"])] : [])],
-    skill: shared.subject,
+    prompt: sources.text(input.prompt, place("prompt")) ?? "",
+    tags: distinct(layers.flatMap(([layer]) => listOf(layer.tags))),
+    workspace: [
+      workspace && sources.workspace(workspace, place("workspace")),
+      ...layers.map(([layer, where]) => layer.files && sources.overlay(layer.files, [...where, "files"])),
+    ].flatMap((hash) => hash || []),
+    skill,
     expectation:
-      should_trigger === undefined ? null : { should_trigger, before: before ?? "default", then_reads: globs },
-    repeats: shared.repeats,
-    timeout: input.timeout ?? shared.timeout,
-    scripts: scriptsOf(input.script, [...at, "script"], shared, report),
+      should === undefined
+        ? null
+        : { should_trigger: should, before: before ?? "default", then_reads: listOf(then_reads) },
+    checks,
+    stubs: Object.assign(
+      stubsOf(file.stubs, ["stubs"], sources),
+      ...layers.map(([layer, where]) => stubsOf(layer.stubs, [...where, "stubs"], sources)),
+    ),
+    repeats: input.repeats ?? null,
+    timeout: input.timeout ?? file.timeout ?? TIMEOUT_SECONDS,
+    scripts: scriptsOf(input.script, place("script"), arms, skill?.name ?? "", report),
   };
 }
 
-function scriptsOf(
-  given: CaseInput["script"],
-  at: Path,
-  { arms, subject }: Shared,
-  report: Report,
-): Record<string, Script> {
-  if (!given) return {};
-  const names = arms.map(({ name }) => name);
-  const script = (turns: TurnInput[]): Script =>
-    turns.map((turn) =>
-      itemsOf(turn, []).flatMap(([step]) => (step ? [stepOf(step, subject?.name ?? "", script)] : [])),
-    );
-  if (Array.isArray(given)) return Object.fromEntries(names.map((name) => [name, script(given)]));
-  for (const name of Object.keys(given).filter((key) => !names.includes(key))) {
-    report(
-      [...at, name],
-      `"script" is a list of turns, or a map from arms to lists, and there is no arm "${name}". ${suggestion(name, names, "arms")}`,
-    );
-  }
-  return Object.fromEntries(Object.entries(given).map(([name, turns]) => [name, script(turns)]));
+/** Fills `{case}` in wherever a path is. */
+function withCaseId(input: CaseInput, id: string): CaseInput {
+  const inPath = (value: unknown): unknown =>
+    typeof value === "string"
+      ? value.replaceAll("{case}", () => id)
+      : Array.isArray(value)
+        ? value.map(inPath)
+        : inFile(value);
+  const inFile = (value: unknown): unknown =>
+    isFields(value) ? mapValues(value, (item, key) => (key === "file" ? inPath(item) : inFile(item))) : value;
+  const fill = (value: unknown, key: string): unknown =>
+    ["workspace", "files", "then_reads", "skill"].includes(key)
+      ? inPath(value)
+      : ["prompt", "stubs"].includes(key)
+        ? inFile(value)
+        : value;
+  return mapValues(input, fill);
 }
 
-function stepOf(step: StepInput, subject: string, script: (turns: TurnInput[]) => Script): Step {
-  const { load, write, call, delegate } = step;
-  if (load) return { load: load === true ? subject : load };
-  if (write)
-    return {
-      write: { content: "Written in a rehearsal.\n", ...(typeof write === "string" ? { path: write } : write) },
-    };
-  if (call) return { call: { tool: call.tool, input: call.input ?? {} } };
-  return delegate ? { delegate: script(delegate) } : (step as Step);
+function checksOf(inputs: NonNullable<CaseInput["checks"]>, at: Path, report: Report): Check[] {
+  const names = new Set<string>();
+  return inputs.map(({ name = "first_lookup", dimension = "process", first_lookup: given }) => {
+    if (names.has(name)) report(at, `two checks are called "${name}". Give each a "name" of its own.`);
+    names.add(name);
+    const { is, ignore } = typeof given === "object" && !Array.isArray(given) ? given : { is: given, ignore: [] };
+    return { name, dimension, first_lookup: { is: listOf(is), ignore: listOf(ignore) } };
+  });
+}
+
+function stubsOf(given: StubsInput | undefined, at: Path, sources: Sources): Record<string, string> {
+  const texts = isFields(given)
+    ? mapValues(given, (text, name) => sources.text(text, [...at, name]) ?? "")
+    : Object.fromEntries(listOf(given).map((name) => [name, ""]));
+  return mapValues(texts, (text) =>
+    text.startsWith("#!") ? text : `#!/bin/sh\n${text && `printf '%s\\n' ${shellWord(text.trimEnd())}\n`}`,
+  );
 }

@@ -1,6 +1,6 @@
 import type { Job } from "../model/job.ts";
 import { hashOf } from "../model/json.ts";
-import type { Trial } from "../model/trial.ts";
+import type { Arm, Case, HostEntry, Trial } from "../model/trial.ts";
 import type { PlannedCell } from "../results/manifest.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { defaultScript } from "./default-script.ts";
@@ -18,9 +18,7 @@ export function cellsOf(trial: Trial, rehearsal: boolean, inputs: Inputs): Cell[
   for (const host of trial.hosts) {
     for (const arm of trial.arms) {
       for (const one of trial.cases) {
-        // Calling a skill that is not there would be no fair baseline.
-        const invoked = invocationIn(one.prompt, trial)?.skill;
-        if (invoked && !arm.skills.some(({ name, install }) => name === invoked && install !== "none")) continue;
+        if (!applies(trial, one, arm, host)) continue;
         const job = jobOf(trial, one, arm, host);
         if (rehearsal)
           job.script = (Object.hasOwn(one.scripts, arm.name) && one.scripts[arm.name]) || defaultScript(job, inputs);
@@ -33,7 +31,7 @@ export function cellsOf(trial: Trial, rehearsal: boolean, inputs: Inputs): Cell[
           arm: arm.name,
           host: host.name,
           key: hashOf([given, twin]),
-          repeats: one.repeats,
+          repeats: one.repeats ?? arm.repeats ?? host.repeats ?? trial.repeats,
           job,
         });
       }
@@ -42,12 +40,24 @@ export function cellsOf(trial: Trial, rehearsal: boolean, inputs: Inputs): Cell[
   return cells;
 }
 
+function applies(trial: Trial, one: Case, { only, skills }: Arm, entry: HostEntry): boolean {
+  const allows = (names: string[] | null, ...own: string[]): boolean =>
+    !names || own.some((name) => names.includes(name));
+  if (!allows(only.hosts, entry.name, entry.host) || !allows(only.cases, one.id) || !allows(only.tags, ...one.tags))
+    return false;
+  // Calling a skill that is not there would be no fair baseline.
+  const invoked = invocationIn(one.prompt, trial)?.skill;
+  return !invoked || skills.some(({ name, install }) => name === invoked && install !== "none");
+}
+
 /**
  * A hash of what the agent is given. It leaves out what may change without making a run another run: labels,
  * expectations, paths, keys, ports, prices and the host's version.
  */
-function givenIn({ prompt, workspace, skills, host, home, sandbox, script }: Job): string {
+function givenIn(job: Job): string {
+  const { prompt, workspace, skills, host, home, sandbox, script } = job;
   return hashOf({
+    equipment: [job.plugins, job.instructions, job.hooks, job.mcp, job.env, job.settings, job.stubs],
     prompt,
     workspace,
     skills: skills.toSorted((a, b) => (a.name < b.name ? -1 : 1)),

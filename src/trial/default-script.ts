@@ -4,25 +4,54 @@ import type { Job } from "../model/job.ts";
 import type { Script, Step } from "../model/script.ts";
 import type { Moment } from "../model/trial.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
+import { callStep } from "./scripts.ts";
 
 /** What a rehearsal plays where a case has no `script`: an agent that does just what is expected, if its arm lets it. */
 export function defaultScript(job: Job, inputs: Inputs): Script {
   const { expectation, subject, skills } = job;
   const answer: Step = { say: "This is a rehearsal." };
-  if (!expectation?.should_trigger || !subject) return [[answer]];
-  const isInstalled = skills.some(({ name, install }) => name === subject.name && install !== "none");
-  const pages = isInstalled ? pagesMatching(expectation.then_reads, job, hostNamed(job.host.host), inputs) : [];
+  const lookups = job.checks.flatMap(({ first_lookup }) =>
+    first_lookup.is.slice(0, 1).flatMap((name) => lookupStep(name, job)),
+  );
+  if (!expectation?.should_trigger || !subject) return [...lookups, answer].map((step) => [step]);
+  const host = hostNamed(job.host.host);
+  const skill = skills.find(({ name, install }) => name === subject.name && install !== "none");
+  const isInvoked =
+    skill && job.prompt.startsWith(host.skills.invoke?.({ name: skill.name, plugin: skill.plugin?.name }, "") ?? "\0");
+  const pages = skill ? pagesMatching(expectation.then_reads, job, host, inputs) : [];
   const steps: Step[] = [
-    ...(isInstalled ? [{ load: subject.name }] : []),
+    ...(skill && !isInvoked ? [{ load: skill.name }] : []),
     ...pages.slice(0, 1).map((page) => ({ read: `{skill}/${page}` })),
-    ...stepsTo(expectation.before),
+    ...lookups,
+    ...stepsTo(expectation.before, job),
   ];
   return [...steps, answer].map((step) => [step]);
 }
 
-function stepsTo(moment: Moment): Step[] {
+/** The call is what counts, so a command itself, which might reach outside, need not run. */
+const commandStep = (command: string): Step => ({ shell: `true || ${command}` });
+
+function stepsTo(moment: Moment, job: Job): Step[] {
   if (typeof moment === "string")
     return moment === "edit" ? [{ write: { path: "rehearsal.txt", content: "An edit.\n" } }] : [];
-  // The moment is the call, so the command itself, which might reach outside, need not run.
-  return "command" in moment ? [{ shell: `true || ${moment.command}` }] : [{ call: { tool: moment.tool, input: {} } }];
+  if ("command" in moment) return [commandStep(moment.command)];
+  if (moment.tool === "Bash") return [commandStep("true")];
+  if (moment.tool === "Read") return [{ read: ".git/HEAD" }];
+  return /^(Edit|Write)$/.test(moment.tool)
+    ? stepsTo("edit", job)
+    : [mcpStep(moment.tool, job) ?? callStep(moment.tool)];
+}
+
+function lookupStep(name: string, job: Job): Step[] {
+  // A server's name does not say which tool to call.
+  if (Object.hasOwn(job.mcp, name)) return [];
+  return [mcpStep(name, job) ?? commandStep(name)];
+}
+
+/** A bare name is taken for a tool of the arm's server, if it has just one. */
+function mcpStep(name: string, { mcp }: Job): Step | null {
+  const [only, other] = Object.keys(mcp);
+  if (/\s/.test(name) || !only) return null;
+  const step = callStep(name);
+  return "call" in step && step.call.server ? step : other ? null : callStep(name, only);
 }

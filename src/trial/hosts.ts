@@ -4,26 +4,21 @@ import { allHosts } from "../hosts/registry.ts";
 import type { HostEntry } from "../model/trial.ts";
 import type { Report } from "./conform.ts";
 import { suggestion } from "./nearest.ts";
-import { type HostInput, itemsOf } from "./schema.ts";
+import type { HostInput } from "./schema/trial.ts";
+import { itemsOf } from "./schema/values.ts";
 
 export function hostEntry(input: HostInput): HostEntry {
-  const {
-    host,
-    name = host,
-    model,
-    effort,
-    base_url,
-    api_key_env,
-    price,
-  } = typeof input === "string" ? ({ host: input } as Exclude<HostInput, string>) : input;
+  const given = typeof input === "string" ? { host: input } : input;
+  const { price } = given;
   return {
-    name,
-    host,
-    model: model ?? null,
-    effort: effort ?? null,
-    base_url: base_url?.replace(/\/+$/, "") ?? null,
-    api_key_env: api_key_env ?? null,
+    name: given.name ?? given.host,
+    host: given.host,
+    model: given.model ?? null,
+    effort: given.effort ?? null,
+    base_url: given.base_url?.replace(/\/+$/, "") ?? null,
+    api_key_env: given.api_key_env ?? null,
     price: price ? { input: price.input, cached: price.cached ?? price.input, output: price.output } : null,
+    repeats: given.repeats ?? null,
   };
 }
 

@@ -1,15 +1,18 @@
 import { resolve } from "node:path";
 import { userOf } from "../attempt/user.ts";
 import type { User } from "../hosts/host.ts";
-import { allHosts, hostNamed } from "../hosts/registry.ts";
+import { allHosts } from "../hosts/registry.ts";
 import { InputError, type Problem } from "../model/errors.ts";
 import { LIMITS } from "../model/limits.ts";
+import { sum } from "../model/lists.ts";
 import { plural } from "../model/text.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
 import { type Cell, cellsOf } from "./cells.ts";
 import { defaultHosts, hostEntry } from "./hosts.ts";
 import { type Loaded, loadTrial, type TrialSource } from "./load.ts";
 import { suggestion } from "./nearest.ts";
+import { refusals } from "./refusals.ts";
+import { sampleOf } from "./sample.ts";
 
 export interface PlanOptions {
   /** Entries of the trial, or hosts that it does not name. */
@@ -21,6 +24,8 @@ export interface PlanOptions {
   /** For every chosen host, or by host. */
   model?: string | Readonly<Record<string, string>>;
   repeats?: number;
+  /** So many of the chosen cases, drawn by the trial's seed. */
+  sample?: number;
   /** Play against the stand-in: no key, no network, and no word about any model. */
   rehearse?: boolean;
   earlyStop?: boolean;
@@ -83,8 +88,10 @@ export function planTrial(source: TrialSource = "trial.yaml", options: PlanOptio
     options.tags,
     cases.flatMap(({ tags }) => tags),
   );
-  if (options.repeats !== undefined && !(Number.isInteger(options.repeats) && options.repeats > 0)) {
-    problems.push({ place: "--repeats", message: "must be a whole number, 1 or more." });
+  for (const flag of ["repeats", "sample"] as const) {
+    const value = options[flag] ?? 1;
+    if (!Number.isInteger(value) || value < 1)
+      problems.push({ place: `--${flag}`, message: "must be a whole number, 1 or more." });
   }
   if (problems.length > 0) throw new InputError(...problems);
 
@@ -97,27 +104,23 @@ export function planTrial(source: TrialSource = "trial.yaml", options: PlanOptio
       Object.keys(options.model),
       hosts.flatMap(({ name, host }) => [name, host]),
     );
-  for (const { title } of hosts.map(({ host }) => hostNamed(host)).filter((host) => home === "own" && !host.ownHome)) {
-    problems.push({ place: "home: own", message: `${title} cannot run in your own home. Leave it out with --host.` });
-  }
   if (problems.length > 0) throw new InputError(...problems);
 
-  const trial: Trial = {
-    ...loaded.trial,
-    home,
-    hosts: hosts.map((entry) => withModel(entry, options.model)),
-    cases: cases.map((one) => ({ ...one, repeats: options.repeats ?? one.repeats })),
-  };
-  refuseTooMany(trial);
-  const chosen = new Set(
-    cases.filter(({ id, tags }) => hasCase(id) && (!options.tags || tags.some(hasTag))).map(({ id }) => id),
+  const trial = withRepeats(
+    { ...loaded.trial, home, hosts: hosts.map((entry) => withModel(entry, options.model)) },
+    options.repeats,
   );
+  refuseTooMany(trial);
+  const ids = cases.filter(({ id, tags }) => hasCase(id) && (!options.tags || tags.some(hasTag))).map(({ id }) => id);
+  const chosen = sampleOf(ids, options.sample ?? loaded.sample.size ?? ids.length, loaded.sample.strata, trial.seed);
   const cells = cellsOf(trial, rehearsal, loaded.sources).filter((cell) => hasArm(cell.arm) && chosen.has(cell.case));
   if (cells.length === 0)
     throw new InputError({
       place: "the trial",
-      message: "no run is left by --arm, --case and --tag together. Drop one of them.",
+      message: 'no run is left by --host, --arm, --case, --tag and the arms\' "only" together. Drop one of them.',
     });
+  const refused = refusals(trial, cells, loaded.sources);
+  if (refused.length > 0) throw new InputError(...refused);
   for (const { job } of cells) job.early_stop &&= earlyStop;
   const runs = cells.reduce((total, { repeats }) => total + repeats, 0);
   return { ...loaded, trial, rehearsal, earlyStop, cells, runs, out, user };
@@ -134,8 +137,17 @@ function withModel(entry: HostEntry, model: PlanOptions["model"]): HostEntry {
   return { ...entry, model: chosen ?? entry.model };
 }
 
-function refuseTooMany({ hosts, arms, cases }: Trial): void {
-  const runs = hosts.length * arms.length * cases.reduce((total, { repeats }) => total + repeats, 0);
+function withRepeats(trial: Trial, repeats: number | undefined): Trial {
+  if (repeats === undefined) return trial;
+  const cleared = <T>(items: T[]): T[] => items.map((item) => ({ ...item, repeats: null }));
+  return { ...trial, repeats, hosts: cleared(trial.hosts), arms: cleared(trial.arms), cases: cleared(trial.cases) };
+}
+
+/** Counted, not listed: the list is what would fill the memory. */
+function refuseTooMany({ hosts, arms, cases, repeats }: Trial): void {
+  const own = cases.flatMap((one) => one.repeats ?? []);
+  const usual = sum(hosts.flatMap((host) => arms.map((arm) => arm.repeats ?? host.repeats ?? repeats)));
+  const runs = hosts.length * arms.length * sum(own) + (cases.length - own.length) * usual;
   if (runs <= LIMITS.runs) return;
   const message = `has ${plural(runs, "run")}, and the limit is ${plural(LIMITS.runs, "run")}. Lower "repeats", or split it.`;
   throw new InputError({ place: "the trial", message });

@@ -1,8 +1,8 @@
-import { existsSync, readdirSync, type Stats, statSync } from "node:fs";
-import { basename, dirname, join, posix, resolve } from "node:path";
+import { existsSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, posix, resolve } from "node:path";
 import { errorCode, errorMessage } from "../model/errors.ts";
 import { LIMITS, megabytes } from "../model/limits.ts";
-import { checkoutOf, expandHome, realPath } from "../model/paths.ts";
+import { checkoutOf, expandHome, isWithin, realPath } from "../model/paths.ts";
 import { decodeText } from "../model/text.ts";
 import type { Skill } from "../model/trial.ts";
 import { DEFAULT_FOLDER } from "../results/read.ts";
@@ -13,7 +13,7 @@ import type { Inputs } from "../snapshot/inputs.ts";
 import { type Entry, fileAt, fileEntry, type Tree, treeOf } from "../snapshot/tree.ts";
 import type { Report } from "./conform.ts";
 import { suggestion } from "./nearest.ts";
-import { type FilesInput, itemsOf } from "./schema.ts";
+import { type FilesInput, itemsOf, type TextInput } from "./schema/values.ts";
 import type { Path } from "./yaml.ts";
 
 const NEVER_COPIED = new Set([".git", ".DS_Store", "__pycache__", DEFAULT_FOLDER]);
@@ -23,18 +23,29 @@ export class Sources implements Inputs {
   readonly trees = new Map<string, Tree>();
   /** The folders that snapshots came from. Runs must neither read nor change them. */
   readonly folders = new Set<string>();
+  /** What the trial's `sandbox` opens, which needs no snapshot. */
+  readonly opened: string[] = [];
   readonly #base: string;
+  readonly #otherBases: string[] = [];
   readonly #home: string;
-  readonly #excluded: ReadonlySet<string>;
+  readonly #excluded = new Set<string>();
   readonly #report: Report;
   readonly #scans = new Map<string, Tree>();
 
-  /** `excluded` are left out of every snapshot: the trial file tells the agent what is expected of it. */
-  constructor(base: string, home: string, excluded: readonly string[], report: Report) {
+  constructor(base: string, home: string, report: Report) {
     this.#base = base;
     this.#home = home;
-    this.#excluded = new Set(excluded.map(realPath));
     this.#report = report;
+  }
+
+  /** Leaves a path out of every snapshot. A trial file would tell the agent what is expected of it. */
+  exclude(path: string): void {
+    this.#excluded.add(realPath(path));
+  }
+
+  /** For paths that are not found beside the trial file. */
+  lookAlsoIn(folder: string): void {
+    this.#otherBases.push(folder);
   }
 
   get(hash: string): Tree {
@@ -44,7 +55,8 @@ export class Sources implements Inputs {
   }
 
   resolve(given: string): string {
-    return resolve(this.#base, expandHome(given, this.#home));
+    const from = (base: string): string => resolve(base, expandHome(given, this.#home));
+    return [this.#base, ...this.#otherBases].map(from).find((path) => existsSync(path)) ?? from(this.#base);
   }
 
   /** What is at a path that must exist. */
@@ -60,19 +72,41 @@ export class Sources implements Inputs {
     return null;
   }
 
-  skill(given: string, ref: string | undefined, at: Path): Skill | null {
-    if (ref === undefined && !this.stat(given, at)) return null;
-    const folder = basename(given) === SKILL_FILE ? dirname(this.resolve(given)) : this.resolve(given);
-    if (ref === undefined && !statSync(folder).isDirectory()) {
-      return this.#fail(at, `${given} is a file. A skill is a folder with a ${SKILL_FILE} in it.`);
+  text(given: TextInput | undefined, at: Path): string | null {
+    if (typeof given !== "object") return given ?? null;
+    const stats = given.file ? this.stat(given.file, at) : null;
+    if (!stats) return null;
+    if (!stats.isFile() || stats.size > LIMITS.documentBytes) {
+      return this.#fail(at, `${given.file} must be a text file of up to ${megabytes(LIMITS.documentBytes)}.`);
     }
-    // Its evals hold the answers.
-    const skip = (path: string): boolean => path.split("/")[0] === "evals";
-    const tree = this.#scan(["skill", folder, ref], at, () => {
-      if (ref === undefined) return existsSync(join(folder, SKILL_FILE)) ? this.#folder(folder, skip) : treeOf([]);
+    const text = this.#reading(at, () => decodeText(readFileSync(this.resolve(given.file))).trimEnd());
+    return text === "" ? this.#fail(at, `${given.file} is empty.`) : text;
+  }
+
+  /** A skill's or a plugin's folder, now or at a git ref, less its evals: they hold the answers. */
+  folder(given: string, ref: string | undefined, at: Path): Tree | null {
+    const folder = this.resolve(given);
+    const stats = ref === undefined ? this.stat(given, at) : undefined;
+    if (stats === null) return null;
+    if (stats && !stats.isDirectory())
+      return this.#fail(at, `${given} is a file. Name the folder of a skill or plugin.`);
+    const skip = (path: string): boolean => /^(skills\/[^/]+\/)?evals(\/|$)/.test(path);
+    return this.#scan(["installed", folder, ref], at, () => {
+      if (ref === undefined) return this.#folder(folder, skip);
       this.folders.add(checkoutOf(folder) ?? folder);
       return scanRef(folder, ref, (path) => skip(path) || this.#excluded.has(join(realPath(folder), path)));
     });
+  }
+
+  skill(path: string, ref: string | undefined, at: Path): Skill | null {
+    const given = basename(path) === SKILL_FILE ? dirname(path) : path;
+    const folder = this.resolve(given);
+    // A wrong folder may be a huge one.
+    const isWrong =
+      ref === undefined &&
+      statSync(folder, { throwIfNoEntry: false })?.isDirectory() &&
+      !existsSync(join(folder, SKILL_FILE));
+    const tree = isWrong ? treeOf([]) : this.folder(given, ref, at);
     if (!tree) return null;
     const file = fileAt(tree, SKILL_FILE);
     if (!file) {
@@ -99,6 +133,27 @@ export class Sources implements Inputs {
         ? itemsOf(files, at).flatMap(([given, place]) => (given ? this.#copied(given, null, place) : []))
         : Object.entries(files).flatMap(([path, content]) => this.#placed(path, content, [...at, path]));
     return this.keep(treeOf(entries));
+  }
+
+  /**
+   * If a word of a command names a file of the trial's, a snapshot that holds it. Its folder comes along, for what it
+   * imports, unless that holds the trial file or a skill.
+   */
+  script(word: string, folder: string | null, at: Path): { input: string; path: string } | null {
+    if (word.length > 1024 || !/^[^\0\n]*[./][^\0\n]*$/.test(word)) return null;
+    const candidates = [...(folder ? [resolve(folder, word)] : []), this.resolve(word)];
+    const path = candidates.find((one) => existsSync(one) && statSync(one).isFile());
+    if (!path || this.opened.some((open) => isWithin(path, open))) return null;
+    // A program of the machine's is readable where it is.
+    if (isAbsolute(word) && !isWithin(path, this.#base) && !/\.(m?js|cjs|ts|py|sh|rb)$/.test(path)) return null;
+    const parent = dirname(path);
+    const isOwn = isWithin(parent, this.#base) && parent !== this.#base && !parent.includes("/node_modules");
+    const whole = isOwn ? this.#scan(["folder", parent], at, () => this.#folder(parent)) : null;
+    const tree =
+      whole && !whole.entries.some((entry) => basename(entry.path) === SKILL_FILE)
+        ? whole
+        : treeOf(this.#copied(path, null, at));
+    return { input: this.keep(tree), path: basename(path) };
   }
 
   keep(tree: Tree): string {

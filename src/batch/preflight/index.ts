@@ -85,13 +85,15 @@ async function groupCells(cells: readonly Cell[], site: Site): Promise<Map<strin
   const settingsIn = (hash: string): string[] => {
     if (!settings.has(hash)) {
       const { entries } = site.inputs.get(hash);
-      const read = entries.filter(({ path }) => /^\.|^[^/]*\.jsonc?$/.test(path) || path.endsWith(SKILL_FILE));
+      const read = entries.filter(
+        ({ path }) => /^\.|^[^/]*\.jsonc?$|^[A-Z]+(\.override)?\.md$/.test(path) || path.endsWith(SKILL_FILE),
+      );
       settings.set(hash, read.length > 0 ? treeOf(read).hash : "");
     }
     return [settings.get(hash) ?? ""].filter(Boolean);
   };
   for (const cell of cells) {
-    const { host, workspace, skills, subject, home, sandbox } = cell.job;
+    const { host, workspace, prompt, expectation, checks, early_stop, timeout, script, ...equipment } = cell.job;
     const { version } = await site.installation(hostNamed(host.host));
     const key = hashOf([
       VERSION,
@@ -100,10 +102,8 @@ async function groupCells(cells: readonly Cell[], site: Site): Promise<Map<strin
       host.model,
       host.effort,
       workspace.flatMap(settingsIn),
-      skills,
-      subject,
-      home,
-      sandbox,
+      equipment,
+      host.base_url !== null,
       site.sandbox?.name,
     ]);
     const group = groups.get(key) ?? { job: cell.job, page: null, cells: [] };
@@ -136,7 +136,9 @@ function uncalledHiddenSkills(cells: readonly Cell[], site: Site): string[] {
   for (const { job, host: entry, arm, case: id } of cells) {
     const host = hostNamed(job.host.host);
     const skill = installedSkills(job).find(({ name }) => name === job.subject?.name);
-    if (!skill || !job.expectation?.should_trigger || job.prompt.includes(host.skills.invoke(skill.name, ""))) continue;
+    if (!skill || !job.expectation?.should_trigger) continue;
+    const call = host.skills.invoke?.({ name: skill.name, plugin: skill.plugin?.name }, "");
+    if (call && job.prompt.startsWith(call)) continue;
     const where = `  ${entry}, arm ${arm}: "${skill.name}" is hidden from the model by its own settings`;
     hidden.set(where, hidden.get(where) ?? isHiddenOnPurpose(skill, host, site.inputs));
     if (hidden.get(where)) uncalled.set(where, [...(uncalled.get(where) ?? []), id]);

@@ -1,10 +1,11 @@
 import type { Host, Listed } from "../../hosts/host.ts";
 import type { Job } from "../../model/job.ts";
+import { distinct } from "../../model/lists.ts";
 import { decodeText } from "../../model/text.ts";
 import type { ArmSkill } from "../../model/trial.ts";
 import { parseSkillFile, SKILL_FILE } from "../../skill/skill-file.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
-import { fileAt } from "../../snapshot/tree.ts";
+import { fileAt, textAt } from "../../snapshot/tree.ts";
 
 /** Hosts put a plugin's or a folder's name before a skill's. */
 export function entriesFor(name: string, listed: readonly Listed[]): Listed[] {
@@ -18,10 +19,7 @@ export function installedSkills(job: Job): ArmSkill[] {
 }
 
 export function isHiddenOnPurpose(skill: ArmSkill, host: Host, inputs: Inputs): boolean {
-  const read = (path: string): string | null => {
-    const file = fileAt(inputs.get(skill.input), path);
-    return file ? decodeText(file.read()) : null;
-  };
+  const read = (path: string): string | null => textAt(inputs.get(skill.input), path);
   return host.skills.hidden(parseSkillFile(read(SKILL_FILE) ?? ""), read);
 }
 
@@ -38,8 +36,11 @@ export function listingFaults(job: Job, listed: readonly Listed[], host: Host, i
     if (copies === 1 || isHiddenOnPurpose(skill, host, inputs)) return [];
     return [`"${skill.name}" is installed, but is not listed to the model. ${whyAbsent(skill, inputs)}`];
   });
-  const subject = job.subject?.name;
-  if (subject && !installedSkills(job).some(({ name }) => name === subject) && entriesFor(subject, listed).length > 0) {
+  // Every skill that the arm holds without installing it, and the one under test, must be absent.
+  const absent = distinct([job.subject, ...job.skills].map((skill) => skill?.name)).filter(
+    (name) => !installedSkills(job).some((skill) => skill.name === name),
+  );
+  for (const subject of absent.filter((name) => entriesFor(name, listed).length > 0)) {
     faults.push(
       `"${subject}" is listed to the model, though this arm does not install it. It leaks in from ${source}, or is a built-in, so the arm is no baseline. Remove that copy, or rename the skill.`,
     );
@@ -52,6 +53,9 @@ function whyAbsent(skill: ArmSkill, inputs: Inputs): string {
   const { frontmatter, header } = parseSkillFile(decodeText(bytes));
   if ([0xef, 0xfe, 0xff].includes(bytes[0] ?? 0))
     return `Its ${SKILL_FILE} begins with a byte-order mark: save it as plain UTF-8.`;
+  if (skill.plugin && header !== "" && frontmatter.description) {
+    return `The host did not take it from the plugin "${skill.plugin.name}". Check the plugin's manifest: "author" must be an object.`;
+  }
   if (header === "") return `Its ${SKILL_FILE} must begin with frontmatter, between two lines of "---".`;
   const missing = ["description", "name"].find((key) => !frontmatter[key]);
   if (missing) return `Its frontmatter has no "${missing}": add one.`;

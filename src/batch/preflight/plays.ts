@@ -5,14 +5,16 @@ import { judge } from "../../attempt/stop-rules.ts";
 import { cacheFolder } from "../../attempt/user.ts";
 import type { Listed } from "../../hosts/host.ts";
 import { hostNamed } from "../../hosts/registry.ts";
-import type { Job } from "../../model/job.ts";
+import type { Job, Places } from "../../model/job.ts";
 import { expandHome, isWithin } from "../../model/paths.ts";
 import type { Verdict } from "../../model/record.ts";
 import type { Script, Step } from "../../model/script.ts";
 import { clip } from "../../model/text.ts";
+import type { Expectation } from "../../model/trial.ts";
 import { failureOf } from "../../score/status.ts";
 import { removeFolder } from "../../snapshot/tree.ts";
 import type { ModelRequest } from "../../stand-in/server.ts";
+import { arrivalOf } from "./arrival.ts";
 import { installedSkills, isHiddenOnPurpose, listingFaults } from "./listing.ts";
 import { Probe } from "./probe.ts";
 
@@ -26,8 +28,6 @@ export interface Proof {
 
 interface Played extends Evidence {
   requests: ModelRequest[];
-  /** What went wrong, if the run failed or was not scored as it must be. */
-  fault: string | null;
 }
 
 const EDIT: Step = { write: { path: "preflight-edit.txt", content: "An edit.\n" } };
@@ -50,44 +50,68 @@ export async function prove(job: Job, page: string | null, site: Site, signal: A
   );
   const probe = new Probe(site.sandbox ? closed : []);
 
-  const perform = async (what: string, prompt: string, turns: Script, wanted: Verdict): Promise<Played> => {
-    const expectation = {
-      should_trigger: true,
-      before: "default",
-      then_reads: read.length > 0 ? (job.expectation?.then_reads ?? []) : [],
-    } as const;
-    const script = turns.filter((turn) => turn.length > 0);
-    const played: Job = { ...job, prompt, script, expectation, early_stop: false, timeout: TIMEOUT_SECONDS };
+  const perform = async (
+    given: Job,
+    prompt: string,
+    turns: Script,
+    onEnd?: (places: Places) => void,
+  ): Promise<Played> => {
+    const then_reads = read.length > 0 ? (job.expectation?.then_reads ?? []) : [];
+    const expectation: Expectation = { should_trigger: true, before: "default", then_reads };
+    const played: Job = {
+      ...given,
+      prompt,
+      script: turns,
+      expectation,
+      checks: [],
+      early_stop: false,
+      timeout: TIMEOUT_SECONDS,
+    };
     const requests: ModelRequest[] = [];
     const { evidence: folder } = await attempt(played, site, {
       signal,
+      onEnd,
       onRequest: (request) => requests.push(request),
     });
     const evidence = readEvidence(folder);
     removeFolder(folder);
-    return {
-      ...evidence,
-      requests: requests.filter(({ tools }) => tools.length > 1),
-      fault: faultOf(what, evidence, wanted, edit.length > 0, site),
-    };
+    return { ...evidence, requests: requests.filter(({ tools }) => tools.length > 1) };
   };
 
   try {
-    const prompt = isHidden ? host.skills.invoke(subject.name, PROMPT) : PROMPT;
-    const inTime = subject
-      ? (["a run that loads the skill first", "fired"] as const)
-      : (["a run with no load", "missed"] as const);
-    const [first, second] = await Promise.all([
-      perform(inTime[0], prompt, [load, [...read, { shell: probe.command }], edit], inTime[1]),
-      load.length > 0 && edit.length > 0 ? perform("a run that edits first", PROMPT, [edit, load], "late") : null,
-    ]);
-    const [opening] = first.requests;
-    if (!opening) return { listed: [], model: "", faults: [first.fault ?? "the host sent the stand-in no request."] };
-    const listed = host.skills.listed(opening.text);
-    const faults = listingFaults(job, listed, host, site.inputs);
+    const prompt =
+      (isHidden && host.skills.invoke?.({ name: subject.name, plugin: subject.plugin?.name }, PROMPT)) || PROMPT;
+    // An arm's hook may refuse these calls, and rightly. It has a play of its own.
+    const plain: Job = { ...job, hooks: [], mcp: {} };
+    const arrival = arrivalOf(job);
+    const plays = [
+      perform(plain, prompt, [load, [...read, { shell: probe.command }], edit]),
+      load.length > 0 && edit.length > 0 ? perform(plain, PROMPT, [edit, load]) : null,
+      arrival && perform(arrival.job, PROMPT, arrival.script, arrival.collect),
+    ] as const;
+    await Promise.allSettled(plays);
+    const [first, second, third] = await Promise.all(plays);
+
+    const edits = edit.length > 0;
     // The first fault causes the later ones: a skill that is not listed does not load.
-    const fault = first.fault ?? second?.fault ?? probe.fault(first.requests.at(-1)?.text ?? "");
-    return { listed, model: opening.model, faults: faults.length > 0 || !fault ? faults : [fault] };
+    const fault =
+      (subject
+        ? faultOf("a run that loads the skill first", first, "fired", edits, site)
+        : faultOf("a run with no load", first, job.subject && "missed", edits, site)) ??
+      (second && faultOf("a run that edits first", second, "late", edits, site)) ??
+      probe.fault(first.requests.at(-1)?.text ?? "");
+    const [opening] = first.requests;
+    if (!opening) return { listed: [], model: "", faults: [fault ?? "the host sent the stand-in no request."] };
+    const listed = host.skills.listed(opening.text);
+    const arrived =
+      third &&
+      (third.requests.length > 0
+        ? (arrival?.faults(third.requests) ?? [])
+        : [faultOf("a run with the arm's hooks and servers", third, null, false, site) ?? []].flat());
+    const faults = [listingFaults(job, listed, host, site.inputs), fault ? [fault] : [], arrived ?? []].find(
+      (some) => some.length > 0,
+    );
+    return { listed, model: opening.model, faults: faults ?? [] };
   } finally {
     probe.remove();
   }
@@ -96,7 +120,7 @@ export async function prove(job: Job, page: string | null, site: Site, signal: A
 function faultOf(
   what: string,
   { job, outcome, trace, looks, stderr }: Evidence,
-  wanted: Verdict,
+  wanted: Verdict | null,
   edits: boolean,
   site: Site,
 ): string | null {
@@ -113,7 +137,7 @@ function faultOf(
   const refused = trace.turns.flatMap(({ calls }) => calls).find(({ outcome }) => outcome === "denied");
   const why = refused ? ` The host refused ${refused.tool}: ${clip(refused.output, 200)}` : version;
   const judgement = judge(job, trace, looks, site.watchList(job));
-  if (judgement && judgement.verdict !== wanted)
+  if (judgement && wanted && judgement.verdict !== wanted)
     return `${what} was scored "${judgement.verdict}", not "${wanted}": ${judgement.reason}.${why}`;
   return edits && looks.at(-1)?.changed.length === 0 ? `an edit of the workspace was not seen.${why}` : null;
 }

@@ -1,12 +1,14 @@
 import type { Dialect } from "../../model/script.ts";
+import { qualified } from "../plugins.ts";
 
 export const dialect: Dialect = {
   wire: "anthropic-messages",
   basePath: "",
-  load: ({ name }) => ({ name: "Skill", input: { skill: name } }),
+  load: (skill) => ({ name: "Skill", input: { skill: qualified(skill) } }),
   read: (path) => ({ name: "Read", input: { file_path: path } }),
   write: (path, content) => ({ name: "Write", input: { file_path: path, content } }),
   shell: (command) => ({ name: "Bash", input: { command } }),
+  mcp: (server, tool, input) => ({ name: `mcp__${server}__${tool}`, input }),
   delegate: (prompt) => [
     {
       name: "Agent",

@@ -1,4 +1,6 @@
+import { HOOK_EVENTS } from "../../model/trial.ts";
 import type { Host } from "../host.ts";
+import { qualified } from "../plugins.ts";
 import { dialect } from "./dialect.ts";
 import { launch } from "./launch.ts";
 import { listed } from "./listing.ts";
@@ -11,13 +13,16 @@ export const claude: Host = {
   program: "claude",
   tested: "2.1.358",
   install: "npm install -g @anthropic-ai/claude-code",
+  can: { plugins: true, hooks: [...HOOK_EVENTS], mcp: ["stdio", "http"], effort: true, retryAfter: true },
+  // A new CLAUDE.md would hide the workspace's AGENTS.md.
+  instructions: ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "CLAUDE.md"],
   skills: {
     folder: ".claude/skills",
     builtIn: [],
     listed,
     hidden: ({ frontmatter }) => String(frontmatter["disable-model-invocation"]) === "true",
     // Only a leading /name expands.
-    invoke: (name, prompt) => `/${name} ${prompt}`.trim(),
+    invoke: (skill, prompt) => `/${qualified(skill)} ${prompt}`.trim(),
   },
   login: {
     find: findLogin,

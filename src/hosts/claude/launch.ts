@@ -1,4 +1,6 @@
 import { join } from "node:path";
+import { mapValues, merged } from "../../model/json.ts";
+import { hooksJson, witnessHook } from "../hooks.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
 
 const OUTPUT = [
@@ -10,8 +12,11 @@ const OUTPUT = [
 ];
 
 const SETTINGS = ".run/claude-settings.json";
+const MCP = ".run/claude-mcp.json";
+const TOOLS = ["Bash", "Read", "Skill", "Write", "Edit", "WebFetch", "WebSearch"];
 
-export function launch({ entry, prompt, places, login, user, witness, confined, scripted }: LaunchSpec): Launch {
+export function launch(spec: LaunchSpec): Launch {
+  const { entry, prompt, places, login, user, confined, scripted } = spec;
   const provider = {
     ...(entry.base_url && { ANTHROPIC_BASE_URL: entry.base_url }),
     ...(login?.key && { ANTHROPIC_API_KEY: login.key }),
@@ -19,21 +24,25 @@ export function launch({ entry, prompt, places, login, user, witness, confined, 
   // The user's settings.json outranks the environment; only --settings outranks that.
   const overruled = { ANTHROPIC_AUTH_TOKEN: "", CLAUDE_CODE_USE_BEDROCK: "", CLAUDE_CODE_USE_VERTEX: "" };
   const settings = {
-    hooks: { PreToolUse: [{ matcher: "*", hooks: [{ type: "command", command: witness, timeout: 600 }] }] },
+    hooks: hooksJson([witnessHook(spec.witness), ...spec.hooks]),
     ...(user && { env: { ...(scripted && overruled), ...provider } }),
   };
+  const mcpServers = mapValues(spec.mcp, (server) => ("url" in server ? { type: "http", ...server } : server));
+  const servers = Object.keys(mcpServers).map((name) => `mcp__${name}`);
   return {
     args: [
       "-p",
       ...OUTPUT,
       ...["--settings", join(places.home, SETTINGS)],
+      ...(servers.length > 0 ? ["--mcp-config", join(places.home, MCP)] : []),
+      ...spec.plugins.flatMap(({ folder }) => ["--plugin-dir", folder]),
       ...(entry.model ? ["--model", entry.model] : []),
       ...(entry.effort ? ["--effort", entry.effort] : []),
       ...(user ? ["--no-session-persistence", "--add-dir", places.home] : []),
       ...(user && scripted ? ["--strict-mcp-config"] : []),
       ...(confined
         ? ["--permission-mode", "bypassPermissions"]
-        : ["--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Skill,Write,Edit,WebFetch,WebSearch"]),
+        : ["--permission-mode", "acceptEdits", "--allowedTools", [...TOOLS, ...servers].join(",")]),
     ],
     env: {
       ...provider,
@@ -49,6 +58,6 @@ export function launch({ entry, prompt, places, login, user, witness, confined, 
       ...(user && scripted && { CLAUDE_SECURESTORAGE_CONFIG_DIR: places.home }),
     },
     stdin: `${JSON.stringify({ type: "user", message: { role: "user", content: prompt } })}\n`,
-    files: { [SETTINGS]: JSON.stringify(settings) },
+    files: { [SETTINGS]: JSON.stringify(merged(settings, spec.settings)), [MCP]: JSON.stringify({ mcpServers }) },
   };
 }

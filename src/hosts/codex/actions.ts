@@ -1,5 +1,5 @@
 import type { Action, CallOutcome } from "../../model/event.ts";
-import { type Fields, fields, list, text } from "../../model/json.ts";
+import { type Fields, fields, list, parseJson, text } from "../../model/json.ts";
 import { shellWord } from "../../model/text.ts";
 
 /** A call that the model made itself. */
@@ -7,7 +7,8 @@ export function actionOf(tool: string, namespace: string, input: unknown): Actio
   const [, server, name] =
     /^mcp__(.+?)__(.+)$/.exec(namespace ? `${namespace.replace(/__$/, "")}__${tool}` : tool) ?? [];
   if (server && name) return { kind: "mcp", server, tool: name };
-  if (namespace === "collaboration" || /_agents?$/.test(tool)) return { kind: "delegate" };
+  if (tool === "spawn_agent") return { kind: "delegate" };
+  if (namespace === "collaboration" || /_agents?$/.test(tool)) return { kind: "housekeeping" };
   switch (tool) {
     case "exec":
     case "wait":
@@ -41,6 +42,20 @@ export function nestedAction(item: Fields): { tool: string; action: Action } | n
     default:
       return null;
   }
+}
+
+/**
+ * The call of a script that was refused, after `done` others had run. Codex (0.177.3) reports it nowhere, so this is
+ * read from the script's text. It names only what the model tried, and never counts as having run.
+ */
+export function refusedAction(script: string, done: number): { tool: string; action: Action } | null {
+  const calls = [...script.matchAll(/\btools\.(\w+)\(/g)];
+  const call = calls[Math.min(done, calls.length - 1)];
+  if (!call?.[1]) return null;
+  const rest = script.slice(call.index + call[0].length);
+  const [, quote = "", literal = ""] = /^(?:[^)]*?\bcmd["']?\s*:)?\s*(["'`])((?:\\.|(?!\1)[^\\])*)\1/s.exec(rest) ?? [];
+  const argument = quote === '"' ? text(parseJson(`"${literal}"`)) : literal;
+  return { tool: call[1], action: actionOf(call[1], "", call[1] === "apply_patch" ? argument : { cmd: argument }) };
 }
 
 function commandLine(command: unknown): string {

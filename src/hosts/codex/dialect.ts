@@ -26,6 +26,15 @@ export const dialect: Dialect = {
     return call("apply_patch", `*** Begin Patch\n*** Add File: ${path}\n${lines}\n*** End Patch`, tools);
   },
   shell,
+  mcp(server, tool, input, tools) {
+    const namespace = `mcp__${server.replace(/\W/g, "_")}`;
+    const name = tool.replace(/\W/g, "_");
+    return tools.includes("exec") ? call(`${namespace}__${name}`, input, []) : { name, namespace, input };
+  },
+  discover(server, tools) {
+    if (!tools.includes("exec")) return { name: "tool_search", input: { query: server, limit: 100 } };
+    return { name: "exec", input: "text(ALL_TOOLS.map(({ name }) => name).join())" };
+  },
   delegate: (message) => [
     { name: "spawn_agent", namespace: "collaboration", input: { task_name: "sub_task", message, fork_turns: "none" } },
     { name: "wait_agent", namespace: "collaboration", input: { timeout_ms: 120_000 } },

@@ -1,5 +1,7 @@
 import { dirname, join } from "node:path";
+import { HOOK_EVENTS } from "../../model/trial.ts";
 import type { Host } from "../host.ts";
+import { qualified } from "../plugins.ts";
 import { dialect } from "./dialect.ts";
 import { launch } from "./launch.ts";
 import { listed } from "./listing.ts";
@@ -25,12 +27,18 @@ export const codex: Host = {
     const program = `codex-${platform}/vendor/${TARGETS[platform]}/bin/codex`;
     return [join(dirname(path), "../node_modules/@openai", program), join(dirname(path), "../..", program)];
   },
+  can: { plugins: true, hooks: [...HOOK_EVENTS], mcp: ["stdio", "http"], effort: true, retryAfter: true },
+  instructions: ["AGENTS.override.md", "AGENTS.md"],
+  refusePlugin: (read) =>
+    (read(".codex-plugin/plugin.json") ?? read(".claude-plugin/plugin.json"))
+      ? null
+      : "it needs a .claude-plugin/plugin.json",
   skills: {
     folder: ".agents/skills",
     builtIn: [".codex/skills"],
     listed,
     hidden: (_, read) => /^\s*allow_implicit_invocation:\s*false\b/m.test(read("agents/openai.yaml") ?? ""),
-    invoke: (name, prompt) => `$${name} ${prompt}`.trim(),
+    invoke: (skill, prompt) => `$${qualified(skill)} ${prompt}`.trim(),
   },
   login: {
     find: findLogin,

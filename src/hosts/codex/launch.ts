@@ -1,28 +1,34 @@
 import { join } from "node:path";
-import { fields, isFields, parseJson } from "../../model/json.ts";
+import { type Fields, fields, isFields, merged, parseJson } from "../../model/json.ts";
+import type { McpServer } from "../../model/trial.ts";
+import { hooksJson, witnessHook } from "../hooks.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
 import { codexHome } from "./login.ts";
+import { marketplaceOf } from "./plugins.ts";
 
 export function launch(spec: LaunchSpec): Launch {
-  const { entry, prompt, places, login, user, witness, confined, scripted } = spec;
+  const { entry, prompt, places, login, user, plugins, confined, scripted } = spec;
   const home = user ? codexHome(user) : join(places.home, ".codex");
   const settings = {
     approval_policy: "never",
     check_for_update_on_startup: false,
     "analytics.enabled": false,
     // These two call github.com and chatgpt.com at start.
-    ...((!user || scripted) && { "features.plugins": false, "features.apps": false }),
+    ...((!user || scripted) && { "features.plugins": plugins.length > 0, "features.apps": false }),
     // Else a closed port is retried for ever.
     "features.unbounded_connection_retries": false,
     // A login shell's profile resets PATH.
     allow_login_shell: false,
     ...(!user && { "shell_environment_policy.exclude": ["CODEX_API_KEY", "RUST_LOG"] }),
     ...(entry.effort && { model_reasoning_effort: entry.effort }),
-    "hooks.PreToolUse": [{ matcher: "*", hooks: [{ type: "command", command: witness, timeout: 600 }] }],
+    hooks: hooksJson([witnessHook(spec.witness), ...spec.hooks]),
+    ...Object.fromEntries(Object.entries(spec.mcp).map(([name, server]) => [`mcp_servers.${name}`, mcpServer(server)])),
     // In their own home, the user's choice of provider stands.
     ...((!user || entry.base_url) && { model_provider: "trial", "model_providers.trial": provider(spec) }),
   };
+  const marketplace = marketplaceOf(spec);
   return {
+    setup: marketplace.setup,
     args: [
       ...["exec", "--json", "--dangerously-bypass-hook-trust"],
       // Its own sandbox keeps .git read-only and drops some calls from the record, so it is used only without ours.
@@ -34,11 +40,15 @@ export function launch(spec: LaunchSpec): Launch {
             ...[".git", ".agents"].flatMap((name) => ["--add-dir", join(places.workspace, name)]),
           ]),
       ...(entry.model ? ["--model", entry.model] : []),
-      ...Object.entries(settings).flatMap(([key, value]) => ["-c", `${key}=${inlineToml(value)}`]),
+      ...Object.entries(merged(settings, dotted(spec.settings))).flatMap(([key, value]) => [
+        "-c",
+        `${key}=${inlineToml(value)}`,
+      ]),
       "-",
     ],
     env: {
       CODEX_HOME: home,
+      ...(spec.hooks.length > 0 && { CLAUDE_PROJECT_DIR: places.workspace }),
       ...(login?.key && { CODEX_API_KEY: login.key }),
       ...(user && { CODEX_SQLITE_HOME: places.tmp }),
       // The only place where retry-after shows.
@@ -46,7 +56,7 @@ export function launch(spec: LaunchSpec): Launch {
     },
     stdin: prompt,
     // CODEX_HOME must exist.
-    files: { ".codex/config.toml": "" },
+    files: { ".codex/config.toml": "", ...marketplace.files },
     links: user ? [{ from: join(user.home, ".agents/skills"), into: ".agents/skills" }] : [],
     transcripts: {
       folder: join(home, "sessions"),
@@ -63,6 +73,24 @@ function provider({ entry, login }: LaunchSpec): Record<string, unknown> {
   if (!entry.base_url) return { name: "OpenAI", requires_openai_auth: true, ...retries };
   const auth = login?.key ? { env_key: "CODEX_API_KEY" } : { requires_openai_auth: true };
   return { name: "Custom", base_url: entry.base_url, ...auth, ...retries };
+}
+
+function mcpServer(server: McpServer): Fields {
+  const address = "url" in server ? { url: server.url, http_headers: server.headers } : server;
+  // Without approval its calls fail, and without `required` a dead server leaves the arm without it, silently.
+  return { ...address, required: true, default_tools_approval_mode: "approve" };
+}
+
+/** A whole table would replace the keys that we set in it. */
+function dotted(settings: Fields): Fields {
+  const isTable = (key: string, value: unknown): boolean =>
+    key !== "hooks" && isFields(value) && Object.keys(value).every((name) => /^[\w-]+$/.test(name));
+  const entries = Object.entries(settings).flatMap(([key, value]) =>
+    isTable(key, value)
+      ? Object.entries(fields(value)).map(([name, item]) => [`${key}.${name}`, item])
+      : [[key, value]],
+  );
+  return Object.fromEntries(entries);
 }
 
 function inlineToml(value: unknown): string {

@@ -1,6 +1,6 @@
 import { type Event, MAIN } from "../../model/event.ts";
 import { contentText, count, type Fields, fields, parseJson, text, time } from "../../model/json.ts";
-import { actionOf, nestedAction, outcomeOf } from "./actions.ts";
+import { actionOf, nestedAction, outcomeOf, refusedAction } from "./actions.ts";
 import { shown } from "./shown.ts";
 
 const IGNORED = /^(world_state|compacted|inter_agent_communication\w*)$/;
@@ -14,7 +14,9 @@ export class Rollout {
   #open: { sample: unknown; counted: boolean } | null = null;
   /** A forked sub-agent's file begins with a copy of its parent's history. */
   #ownFrom = 0;
-  readonly #calls = new Set<string>();
+  /** Each call's input, and how many nested calls had ended before it. */
+  readonly #calls = new Map<string, { input: unknown; nested: number }>();
+  #nested = 0;
 
   read(line: Fields): Event[] | null {
     const payload = fields(line.payload);
@@ -64,7 +66,7 @@ export class Rollout {
       case "function_call": {
         const tool = text(item.name);
         const input = item.input ?? parseJson(text(item.arguments));
-        this.#calls.add(text(item.call_id));
+        this.#calls.set(text(item.call_id), { input, nested: this.#nested });
         return [
           reply(),
           { type: "call", agent, id, tool, input, action: actionOf(tool, text(item.namespace), input), at },
@@ -73,7 +75,16 @@ export class Rollout {
       case "custom_tool_call_output":
       case "function_call_output": {
         const output = shown(item.output, count(metadata.fallback_token_limit_override));
-        return [{ type: "result", id, outcome: outcomeOf(output), output, at }];
+        const result: Event = { type: "result", id, outcome: outcomeOf(output), output, at };
+        const call = this.#calls.get(text(item.call_id));
+        const refused =
+          call && result.outcome === "denied" && refusedAction(text(call.input), this.#nested - call.nested);
+        if (!refused) return [result];
+        return [
+          { type: "call", agent, id: `${id} refused`, ...refused, input: null, at, nested: true },
+          { type: "result", id: `${id} refused`, outcome: "denied", output: "", at },
+          result,
+        ];
       }
       default:
         return IGNORED_ITEMS.test(text(item.type)) ? [] : null;
@@ -106,6 +117,7 @@ export class Rollout {
     const item = fields(message.item);
     const nested = message.type === "item_completed" && !this.#calls.has(text(item.id)) && nestedAction(item);
     if (!nested) return [];
+    this.#nested++;
     const id = `${agent} ${text(item.id)}`;
     const outcome = item.status === "completed" ? "ok" : item.status === "declined" ? "denied" : "failed";
     return [

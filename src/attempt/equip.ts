@@ -1,0 +1,65 @@
+// Turns what a job says of its arm into what a launch needs: paths as the agent sees them, and variables filled in.
+import { delimiter, join } from "node:path";
+import type { LaunchSpec, User } from "../hosts/host.ts";
+import { secretsIn } from "../hosts/variables.ts";
+import { BlockedError } from "../model/errors.ts";
+import type { Job, Places } from "../model/job.ts";
+import { mapValues } from "../model/json.ts";
+import { shellWord } from "../model/text.ts";
+import type { McpServer } from "../model/trial.ts";
+import { pluginPlace, SCRIPTS_FOLDER, STUBS_FOLDER } from "./layout.ts";
+
+export interface Equipped extends Pick<LaunchSpec, "hooks" | "mcp" | "plugins" | "settings"> {
+  env: Record<string, string>;
+  /** By path under the run's home. */
+  files: Record<string, string>;
+  secrets: string[];
+}
+
+export function equip(job: Job, places: Places, path: readonly string[], user: User): Equipped {
+  const borrowed: Record<string, string> = {};
+  const withVariables = (value: string): string =>
+    value.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
+      const given = user.env[name];
+      if (given) borrowed[name] = given;
+      // A rehearsal needs no key.
+      if (given === undefined && fallback === undefined && !job.script) {
+        throw new BlockedError(`The trial uses \${${name}}, which is not set. Export it.`);
+      }
+      return given ?? fallback ?? "";
+    });
+  const withPlaces = (value: string, quote = (word: string): string => word): string =>
+    value.replaceAll("{scripts}", quote(join(places.home, SCRIPTS_FOLDER))).replaceAll("{run-tmp}", quote(places.tmp));
+  const fill = (value: string): string => withVariables(withPlaces(value));
+  const server = (given: McpServer): McpServer =>
+    "url" in given
+      ? { url: fill(given.url), headers: mapValues(given.headers, fill) }
+      : { command: fill(given.command), args: given.args.map(fill), env: mapValues(given.env, fill) };
+
+  const { PATH: ownPath, ...env } = mapValues(job.env, fill);
+  const stubs = Object.keys(job.stubs).length > 0 ? [join(places.home, STUBS_FOLDER)] : [];
+  const PATH = [...stubs, ...(ownPath ? [ownPath] : path)].join(delimiter);
+  // Runs against the stand-in contact nothing beyond loopback.
+  const isReachable = (one: McpServer): boolean =>
+    !job.script || !("url" in one) || /^https?:\/\/(127\.0\.0\.1|localhost)(:|\/|$)/.test(one.url);
+  const mcp = Object.fromEntries(Object.entries(mapValues(job.mcp, server)).filter(([, one]) => isReachable(one)));
+  // A host that starts a login shell would else lose PATH to the system's profile.
+  const profile = `export PATH=${shellWord(PATH)}\n`;
+  return {
+    hooks: job.hooks.map((hook) => ({ ...hook, command: withPlaces(hook.command, shellWord) })),
+    mcp,
+    plugins: job.plugins
+      .filter(({ install }) => install !== "none")
+      .map((plugin) => ({
+        name: plugin.name,
+        folder: join(places[pluginPlace(plugin).root], pluginPlace(plugin).path),
+      })),
+    settings: job.settings,
+    env: { ...env, PATH },
+    files: { ".profile": profile, ".zprofile": profile },
+    secrets: [
+      ...secretsIn(borrowed),
+      ...Object.values(borrowed).flatMap((value) => /:\/\/[^/@:]*:([^/@]+)@/.exec(value)?.[1] ?? []),
+    ],
+  };
+}

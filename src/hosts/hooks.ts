@@ -1,0 +1,48 @@
+import { readFileSync } from "node:fs";
+import { join, posix } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { Fields } from "../model/json.ts";
+import { groupBy } from "../model/lists.ts";
+import type { Hook } from "../model/trial.ts";
+import type { LaunchSpec } from "./host.ts";
+
+/** A host that gave up on the witness would run the call unseen, so it is given longer than any look takes. */
+export function witnessHook(command: string): Hook {
+  return { event: "PreToolUse", matcher: "", command, timeout: 600 };
+}
+
+/** Hooks in Claude Code's JSON, which several hosts have adopted. */
+export function hooksJson(hooks: readonly Hook[]): Fields {
+  const events = [...groupBy(hooks, ({ event }) => event).values()].map((own) => [
+    own[0].event,
+    own.map(({ matcher, command, timeout }) => ({
+      ...(matcher && { matcher }),
+      hooks: [{ type: "command", command, timeout }],
+    })),
+  ]);
+  return Object.fromEntries(events);
+}
+
+const FOLDER = ".run/bridge";
+
+/**
+ * For a host whose hooks are not Claude Code's: the files that put an adapter's bridge into the run's home, and its
+ * path there. A bridge is a compiled module, one folder below this one, that the host runs or loads. It translates,
+ * and leaves the rest to hook-runner.ts, which is all that it may import besides Node's own modules.
+ */
+export function bridgeFiles(
+  bridge: URL,
+  { hooks, places }: LaunchSpec,
+): { path: string; files: Record<string, string> } {
+  const path = `${FOLDER}/host/${posix.basename(bridge.pathname)}`;
+  const read = (url: URL): string => readFileSync(fileURLToPath(url), "utf8");
+  return {
+    path: join(places.home, path),
+    files: {
+      [path]: read(bridge),
+      [`${FOLDER}/hook-runner.js`]: read(new URL("hook-runner.js", import.meta.url)),
+      [`${FOLDER}/hooks.json`]: JSON.stringify({ hooks, workspace: places.workspace }),
+      [`${FOLDER}/package.json`]: '{ "type": "module" }',
+    },
+  };
+}

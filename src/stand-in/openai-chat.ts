@@ -1,0 +1,71 @@
+import { contentText, type Fields, fields, list, text } from "../model/json.ts";
+import type { ToolCall } from "../model/script.ts";
+import { openaiResponses } from "./openai-responses.ts";
+import type { ReplyContext, Wire } from "./wire.ts";
+
+export const openaiChat: Wire = {
+  serves: (path) => path.endsWith("/chat/completions"),
+
+  read(body) {
+    const messages = list(body.messages).map(fields);
+    const others = messages.filter(({ role }) => role !== "assistant");
+    return {
+      model: text(body.model),
+      turn: messages.length - others.length,
+      tools: list(body.tools).map((tool) => text(fields(fields(tool).function ?? fields(tool).custom).name)),
+      prompt: others.map(({ role, content }) => (role === "user" ? contentText(content) : "")).join("\n"),
+      text: others.map(({ content }) => contentText(content)).join("\f"),
+      streams: body.stream === true,
+    };
+  },
+
+  begin: (reply) => [chunk({ role: "assistant" }, reply)],
+
+  content(content, index, reply) {
+    if ("text" in content) return [chunk({ content: content.text }, reply)];
+    // Calls are numbered among themselves, from 0.
+    const position = reply.contents.slice(0, index).filter((earlier) => "call" in earlier).length;
+    return [chunk({ tool_calls: [{ index: position, ...toolCall(content.call, index, reply) }] }, reply)];
+  },
+
+  end: (reply) => [{ ...chunk({}, reply, finishReason(reply)), ...usage(reply) }, "[DONE]"],
+
+  whole(contents, reply) {
+    const calls = contents.flatMap((content, index) =>
+      "call" in content ? [toolCall(content.call, index, reply)] : [],
+    );
+    const said = contents.map((content) => ("text" in content ? content.text : "")).join("");
+    const message = { role: "assistant", content: said || null, ...(calls.length > 0 && { tool_calls: calls }) };
+    const choices = [{ index: 0, message, finish_reason: finishReason(reply) }];
+    return { ...chunk({}, reply), object: "chat.completion", choices, ...usage(reply) };
+  },
+
+  error: openaiResponses.error,
+};
+
+const finishReason = ({ hasCalls }: ReplyContext): string => (hasCalls ? "tool_calls" : "stop");
+
+function chunk(delta: Fields, { id, conversation }: ReplyContext, finish: string | null = null): Fields {
+  const choices = [{ index: 0, delta, finish_reason: finish }];
+  return { id: `chatcmpl-${id}`, object: "chat.completion.chunk", created: 1, model: conversation.model, choices };
+}
+
+function toolCall({ name, input }: ToolCall, index: number, reply: ReplyContext): Fields {
+  const id = `call_${reply.id}_${index}`;
+  if (typeof input === "string") return { id, type: "custom", custom: { name, input } };
+  return { id, type: "function", function: { name, arguments: JSON.stringify(input) } };
+}
+
+function usage({ tokens }: ReplyContext): Fields {
+  if (!tokens) return {};
+  const { input, cached, output } = tokens;
+  const details = { cached_tokens: cached };
+  return {
+    usage: {
+      prompt_tokens: input,
+      completion_tokens: output,
+      total_tokens: input + output,
+      prompt_tokens_details: details,
+    },
+  };
+}

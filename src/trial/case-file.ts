@@ -1,0 +1,60 @@
+import { dirname } from "node:path";
+import { z } from "zod";
+import { type Fields, fields, isFields } from "../model/json.ts";
+import { shortPath } from "../model/paths.ts";
+import { conform } from "./conform.ts";
+import { readDataFile } from "./data-file.ts";
+import type { Mistakes } from "./mistakes.ts";
+import { suggestion } from "./nearest.ts";
+import { type CaseInput, type CaseSource, trialCase } from "./schema/case.ts";
+import type { Sources } from "./sources.ts";
+
+export interface CaseRows {
+  cases: CaseInput[];
+  /** Each case as it was written, with the fields that are not ours. */
+  rows: Fields[];
+}
+
+const KEYS = Object.keys(trialCase.shape);
+
+/** Cases from a file of their own. With a `map` the file is someone else's, and its other fields are passed over. */
+export function readCases(given: string | CaseSource, sources: Sources, mistakes: Mistakes): CaseRows {
+  const { from, map } = typeof given === "string" ? { from: given, map: undefined } : given;
+  const path = from && sources.stat(from, ["cases", "from"]) && sources.resolve(from);
+  const located = path && mistakes.attempt(() => readDataFile(path, shortPath(path)));
+  if (!path || !located) return { cases: [], rows: [] };
+  sources.exclude(path);
+  sources.lookAlsoIn(dirname(path));
+
+  // A file may wrap its list: `{ "questions": [...] }`.
+  const lists = Object.entries(fields(located.value)).filter(([, value]) => Array.isArray(value));
+  const [key, list] = lists.find(([name]) => name === "cases") ??
+    (lists.length === 1 ? lists[0] : undefined) ?? [undefined, located.value];
+  const rows = Array.isArray(list) ? list.map(fields) : [];
+  const columns = [...new Set(rows.flatMap((row) => Object.keys(row)))];
+  const before = mistakes.count;
+  for (const [ours, theirs] of Object.entries(map ?? {})) {
+    const at = ["cases", "map", ours];
+    if (!KEYS.includes(ours)) mistakes.report(at, `a case has no key "${ours}". ${suggestion(ours, KEYS, "keys")}`);
+    else if (rows.length > 0 && !columns.includes(theirs))
+      mistakes.report(at, `${from} has no field "${theirs}". ${suggestion(theirs, columns, "fields")}`);
+  }
+  if (mistakes.count > before) return { cases: [], rows: [] };
+
+  const place = ([index, field, ...rest]: readonly PropertyKey[]): string =>
+    located.place([key, index, map?.[String(field)] ?? field, ...rest].filter((step) => step !== undefined));
+  mistakes.include(["cases"], { ...located, place });
+  // Exports write null for a field that a row lacks.
+  const ours = (row: Fields): Fields =>
+    Object.fromEntries(
+      (map ? KEYS : Object.keys(row))
+        .map((name) => [name, row[map?.[name] ?? name]])
+        .filter(([, value]) => value !== undefined && value !== null),
+    );
+  const mapped = Array.isArray(list) ? list.map((row) => (isFields(row) ? ours(row) : row)) : list;
+  return {
+    cases:
+      conform(z.array(trialCase).min(1), mapped, (at, message) => mistakes.report(["cases", ...at], message)) ?? [],
+    rows,
+  };
+}

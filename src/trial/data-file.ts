@@ -1,0 +1,42 @@
+import { readFileSync, statSync } from "node:fs";
+import { errorMessage, InputError, type Problem } from "../model/errors.ts";
+import { LIMITS, megabytes } from "../model/limits.ts";
+import { clip, decodeText } from "../model/text.ts";
+import { type Located, parseYaml } from "./yaml.ts";
+
+/** A YAML or JSON file, or a JSON Lines file as a list. `name` is what messages call it. */
+export function readDataFile(path: string, name: string): Located {
+  const isLines = /\.(jsonl|ndjson)$/i.test(path);
+  const limit = isLines ? LIMITS.caseLinesBytes : LIMITS.trialFileBytes;
+  const stats = statSync(path);
+  if (!stats.isFile()) throw new InputError({ place: name, message: "is not a file. Check the path." });
+  if (stats.size > limit) {
+    const next = isLines
+      ? "Split it."
+      : 'Move long texts into files of their own, and many cases into a .jsonl file ("cases: { from }").';
+    throw new InputError({ place: name, message: `is larger than ${megabytes(limit)}, which is the limit. ${next}` });
+  }
+  const source = decodeText(readFileSync(path));
+  return isLines ? parseLines(source, name) : parseYaml(source, name);
+}
+
+function parseLines(source: string, name: string): Located {
+  const problems: Problem[] = [];
+  const items = source.split("\n").flatMap((line, index) => {
+    const place = `${name}:${index + 1}`;
+    try {
+      return line.trim() === "" ? [] : [{ place, value: JSON.parse(line) as unknown }];
+    } catch (error) {
+      problems.push({
+        place,
+        message: `not valid JSON: ${clip(errorMessage(error), 100)}. Each line must hold one whole object.`,
+      });
+      return [];
+    }
+  });
+  return {
+    value: items.map(({ value }) => value),
+    place: ([index]) => items[Number(index)]?.place ?? `${name}:1`,
+    problems,
+  };
+}

@@ -1,0 +1,90 @@
+import { z } from "zod";
+import { HOOK_EVENTS, type HookEvent } from "../../model/trial.ts";
+import { files, name, oneOrMore, path, repeats, seconds, text, variable, words } from "./values.ts";
+
+const install = z
+  .enum(["home", "project", "none"])
+  .describe("home (the default), project, or none: readable but not installed.");
+
+const folder = z.union([
+  path,
+  z.strictObject({
+    path,
+    ref: words.optional().describe("A branch, tag or commit of the repository around `path`."),
+    install: install.optional(),
+  }),
+]);
+
+const hookGroups = z
+  .array(
+    z.strictObject({
+      matcher: z.string().optional(),
+      hooks: z.array(
+        z.strictObject({ type: z.literal("command").optional(), command: words, timeout: seconds.optional() }),
+      ),
+    }),
+  )
+  .optional();
+
+const events = Object.fromEntries(HOOK_EVENTS.map((event) => [event, hookGroups])) as Record<
+  HookEvent,
+  typeof hookGroups
+>;
+
+/** With or without the `hooks` key that Claude Code's files put around the events. */
+export const hooks = z.union([
+  z.strictObject(events),
+  z.strictObject({ hooks: z.strictObject(events), description: z.string().optional() }),
+]);
+
+const servers = z.record(
+  z.string().regex(/^[A-Za-z0-9][\w-]*$/, "must be a name of letters, digits, - and _"),
+  z.union([
+    z.strictObject({
+      type: z.literal("stdio").optional(),
+      command: words,
+      args: z.array(z.string()).optional(),
+      env: z.record(variable, z.string()).optional(),
+    }),
+    z.strictObject({ type: z.literal("http").optional(), url: words, headers: z.record(words, z.string()).optional() }),
+  ]),
+);
+
+/** With or without the `mcpServers` key. */
+export const mcp = z.union([z.strictObject({ mcpServers: servers }), servers]);
+
+const byHost = z.union([words, z.record(name, words)]);
+
+export const arm = z.strictObject({
+  skills: oneOrMore(folder).optional(),
+  plugins: oneOrMore(folder).optional(),
+  install: install.optional(),
+  instructions: text.optional().describe("Appended to the workspace's instruction file, such as AGENTS.md."),
+  prompt_prefix: text.optional(),
+  files: files.optional(),
+  hooks: z
+    .union([path, ...hooks.options])
+    .optional()
+    .describe("Claude Code's JSON, inline or by path. It is translated for each host."),
+  mcp: z
+    .union([path, ...mcp.options])
+    .optional()
+    .describe("Claude Code's JSON, inline or by path. It is translated for each host."),
+  env: z.record(variable, z.string()).optional(),
+  model: byHost.optional().describe("One name, or a map by host."),
+  effort: byHost.optional().describe("One level, or a map by host."),
+  settings: z.record(name, z.record(z.string(), z.unknown())).optional().describe("By host, in that host's own terms."),
+  repeats: repeats.optional(),
+  only: z
+    .strictObject({
+      hosts: oneOrMore(name).optional(),
+      cases: oneOrMore(name).optional(),
+      tags: oneOrMore(name).optional(),
+    })
+    .optional(),
+});
+
+export type ArmInput = z.infer<typeof arm>;
+export type HooksInput = z.infer<typeof hooks>;
+export type McpInput = z.infer<typeof mcp>;
+export type ServersInput = z.infer<typeof servers>;

@@ -1,0 +1,89 @@
+import { z } from "zod";
+import { LIMITS } from "../../model/limits.ts";
+import { files, name, oneOrMore, path, repeats, seconds, stubs, text, words } from "./values.ts";
+
+export interface StepInput {
+  load?: string | boolean;
+  read?: string;
+  write?: string | { path: string; content?: string };
+  shell?: string;
+  call?: { tool: string; server?: string; input?: string | Record<string, unknown> };
+  delegate?: TurnInput[];
+  say?: string;
+  pause?: number;
+}
+export type TurnInput = StepInput | StepInput[];
+
+const step: z.ZodType<StepInput> = z
+  .strictObject({
+    load: z
+      .union([z.literal(true), name])
+      .optional()
+      .describe("A skill's name, or true for the skill under test."),
+    read: path.optional().describe("A file. {skill} stands for the installed skill's folder."),
+    write: z.union([path, z.strictObject({ path, content: z.string().optional() })]).optional(),
+    shell: words.optional(),
+    call: z
+      .strictObject({
+        tool: words,
+        server: words.optional().describe("For an MCP tool."),
+        input: z.union([z.string(), z.record(z.string(), z.unknown())]).optional(),
+      })
+      .optional(),
+    get delegate() {
+      return script.optional().describe("A sub-agent's script.");
+    },
+    say: words.optional(),
+    pause: z.number().min(0).max(LIMITS.timeoutSeconds).optional().describe("Seconds."),
+  })
+  .meta({ minProperties: 1, maxProperties: 1 });
+
+const script: z.ZodType<TurnInput[]> = z.array(z.union([step, z.array(step).min(1)]));
+
+const moment = z
+  .union([z.enum(["edit", "answer"]), z.strictObject({ command: words }), z.strictObject({ tool: words })])
+  .describe("The action that the load must precede. Default: the first edit, or the answer if there is none.");
+
+const check = z.strictObject({
+  name: name.optional(),
+  dimension: z.enum(["outcome", "process", "style", "efficiency"]).optional(),
+  first_lookup: z
+    .union([
+      words,
+      z.array(words).min(1),
+      z.strictObject({ is: oneOrMore(words), ignore: oneOrMore(words).optional() }),
+    ])
+    .describe("The first lookup that really ran is one of these MCP tools, servers or commands."),
+});
+
+/** What `defaults` may hold. */
+export const caseDefaults = z.strictObject({
+  should_trigger: z.boolean().optional().describe("Whether the skill under test ought to load."),
+  skill: path.optional().describe("Which of several skills this case is about."),
+  before: moment.optional(),
+  then_reads: oneOrMore(path)
+    .optional()
+    .describe("Pages, as globs relative to the installed skill. One must be read in time too."),
+  checks: z.array(check).optional(),
+  workspace: path.optional(),
+  files: files.optional(),
+  stubs: stubs.optional(),
+  tags: oneOrMore(name).optional(),
+  repeats: repeats.optional(),
+  timeout: seconds.optional(),
+  script: z
+    .union([script, z.record(name, script)])
+    .optional()
+    .describe("What a rehearsal plays: a list of turns, or one for each arm."),
+  prompt: text.optional(),
+});
+
+export const trialCase = caseDefaults.extend({ id: name.optional().describe("Default: the prompt's first words.") });
+
+export const caseSource = z.strictObject({
+  from: path.describe("A YAML, JSON or JSON Lines file of cases."),
+  map: z.record(z.string(), words).optional().describe("From a case's key to the file's own name for it."),
+});
+
+export type CaseInput = z.infer<typeof trialCase>;
+export type CaseSource = z.infer<typeof caseSource>;

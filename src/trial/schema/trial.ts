@@ -1,0 +1,73 @@
+// The trial file. This one schema checks it, and is exported as JSON Schema for editors.
+import { z } from "zod";
+import { arm } from "./arm.ts";
+import { caseDefaults, caseSource, trialCase } from "./case.ts";
+import { name, oneOrMore, path, repeats, seconds, stubs, variable, words } from "./values.ts";
+
+const price = z
+  .strictObject({ input: z.number().min(0), cached: z.number().min(0).optional(), output: z.number().min(0) })
+  .describe("US dollars for a million tokens. `cached` defaults to `input`.");
+
+const host = z.union([
+  name,
+  z.strictObject({
+    host: name,
+    name: name.optional().describe("What reports call this entry. Two entries for one host need it."),
+    model: words.optional(),
+    effort: words.optional(),
+    base_url: z
+      .string()
+      .regex(/^https?:\/\/[^\s/@?#]+(\/[^\s?#]*)?$/, "must be an http(s) address with no login or query in it")
+      .optional()
+      .describe("As the host's own setting takes it."),
+    api_key_env: variable.optional().describe("The variable that holds the API key."),
+    price: price.optional(),
+    repeats: repeats.optional(),
+  }),
+]);
+
+const sandbox = z.strictObject({
+  read: oneOrMore(path).optional(),
+  write: oneOrMore(path).optional(),
+  copy: oneOrMore(path).optional().describe("Each run gets its own copy."),
+  workspace: z.enum(["write", "read-only"]).optional(),
+});
+
+const sample = z
+  .strictObject({
+    size: z.int().min(1),
+    by: words.optional().describe("What to stratify by: tags, should_trigger, skill, or a field of the case file."),
+  })
+  .describe("A seeded subset of the cases, the same in every arm.");
+
+export const trialSchema = z
+  .strictObject({
+    $schema: z.string().optional().describe("For editors."),
+    skill: path.optional().describe("The skill under test: a path, or the name of one that the arms bring."),
+    workspace: path.optional().describe("The folder that each run starts from. Default: empty."),
+    hosts: z
+      .union([host, z.array(host).min(1)])
+      .optional()
+      .describe("Default: those installed and logged in."),
+    repeats: repeats.optional().describe("Runs of each case, arm and host. Default: 3."),
+    seed: z.int().optional().describe("Decides the order of runs, and the sample."),
+    timeout: seconds.optional().describe("Seconds a run. Default: 600."),
+    home: z.enum(["fresh", "own"]).optional().describe("own: the user's real login and set-up."),
+    sandbox: sandbox.optional(),
+    guard: oneOrMore(path).optional().describe("A change under these paths stops the batch."),
+    stubs: stubs.optional(),
+    arms: z.record(name, arm).optional().describe("Default: `skill`, and `none` for the cases that have checks."),
+    every_arm: arm.optional().describe("What all arms share."),
+    defaults: caseDefaults.optional().describe("Merged into each case. {case} in a path stands for its id."),
+    sample: sample.optional(),
+    cases: z.union([z.array(trialCase).min(1), caseSource, path]),
+  })
+  .meta({ title: "skilltrial trial file" });
+
+export type TrialFile = z.infer<typeof trialSchema>;
+export type HostInput = z.infer<typeof host>;
+
+/** The JSON Schema of a trial file, as it ships in `trial.schema.json`. */
+export function trialJsonSchema(): object {
+  return z.toJSONSchema(trialSchema, { io: "input" });
+}
