@@ -51,6 +51,9 @@ export function hasGaps({ trace, looks }: Pick<Observation, "trace" | "looks">):
   const hasDelegated = calls.some(({ action, outcome }) => action.kind === "delegate" && outcome === "ok");
   if (hasDelegated && trace.turns.every(({ agent }) => agent === MAIN)) return true;
   if (calls.length === 0) return looks.some((look) => !look.final) || (trace.end !== null && trace.turns.length === 0);
+  const isLeftOpen = ({ endedAt, dropped, calls }: Turn): boolean =>
+    endedAt === null && !dropped && calls.some(({ outcome }) => outcome !== null);
+  if (answerTurn(trace) && trace.turns.some(isLeftOpen)) return true;
   const passed = trace.turns.filter((turn) => turn.endedAt !== null && !turn.dropped);
   return passed.some((turn) => turn.calls.some((call) => call.outcome === null));
 }

@@ -103,10 +103,11 @@ function choose(union: z.ZodUnion, value: unknown): z.core.$ZodType | undefined 
   );
   const fitting = options.filter((option) => accepts(option, value));
   if (!isFields(value)) return fitting.find((option) => z.safeParse(option, value).success) ?? fitting[0];
+  // A map with free keys fits any value, but less well than one that names a key of it.
   const shared = (option: z.core.$ZodType): number =>
-    option instanceof z.ZodObject ? Object.keys(value).filter((key) => key in option.shape).length : 0;
+    option instanceof z.ZodObject ? Object.keys(value).filter((key) => key in option.shape).length : 0.5;
   const [best] = fitting.toSorted((a, b) => shared(b) - shared(a));
-  return best && (shared(best) > 0 || fitting.length === 1) ? best : undefined;
+  return best;
 }
 
 /** Whether the value has the shape (a map, a list, a scalar) that the schema takes. */

@@ -58,6 +58,8 @@ class Stream {
   #system(line: Fields): Event[] {
     if (line.subtype === "init") return [{ type: "model", name: text(line.model) }];
     if (line.subtype === "status" && line.status === "requesting") return this.#release();
+    // The only sign that a sub-agent's last turn is over: its closing words are not in the stream.
+    if (line.subtype === "task_notification") return [{ type: "reply-end", agent: text(line.tool_use_id), at: null }];
     if (line.subtype !== "api_retry") return [];
     const status = count(line.error_status);
     const fault = { kind: faultOfStatus(status), message: `${status ?? "no"} response: ${text(line.error)}` };
