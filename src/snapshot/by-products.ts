@@ -1,3 +1,6 @@
+import { posix } from "node:path";
+import picomatch from "picomatch";
+import { decodeText } from "../model/text.ts";
 import { fileAt, type Tree } from "./tree.ts";
 
 /** What tools leave behind when they are merely run. */
@@ -28,16 +31,48 @@ const CACHE_ENDINGS = /\.(pyc|pyo|tsbuildinfo|egg-info)$/;
 const BUILD_OUTPUT = new Set(["bin", "build", "coverage", "dist", "htmlcov", "obj", "out", "target", "tmp", "venv"]);
 const BUILD_ENDINGS = new Set(["*.class", "*.log", "*.o"]);
 
+/** A line of a .gitignore that ignores build output, or that takes something back. */
+interface Rule {
+  /** The .gitignore's folder, with its slash. */
+  base: string;
+  ignores: boolean;
+  foldersOnly: boolean;
+  matches(path: string): boolean;
+}
+
 /**
- * Whether a file or folder of this name is a by-product in a workspace that began as `tree`. It is settled before the
- * run, so the agent cannot hide an edit by ignoring it. Other ignored files, such as `.env`, are edits.
+ * Whether the file or folder at `path`, with all that it holds, is a by-product in a workspace that began as `tree`.
+ * It is settled before the run, so the agent cannot hide an edit by ignoring it. Other ignored files, such as `.env`,
+ * are edits.
  */
-export function byProducts(tree: Tree): (name: string) => boolean {
-  const ignored = (fileAt(tree, ".gitignore")?.read().toString() ?? "")
-    .split("\n")
-    .map((line) => line.trim().replace(/^(\*\*)?\/|\/\*{0,2}$/g, ""));
-  const folders = new Set(ignored.filter((line) => BUILD_OUTPUT.has(line)));
-  const endings = ignored.filter((line) => BUILD_ENDINGS.has(line)).map((line) => line.slice(1));
-  return (name) =>
-    CACHES.has(name) || CACHE_ENDINGS.test(name) || folders.has(name) || endings.some((end) => name.endsWith(end));
+export function byProducts(tree: Tree): (path: string, isFolder: boolean) => boolean {
+  const rules = tree.entries
+    .filter(({ path }) => posix.basename(path) === ".gitignore" && !path.split("/").some(isCache))
+    .sort((a, b) => a.path.length - b.path.length)
+    .flatMap(({ path }) => rulesIn(tree, path));
+  return (path, isFolder) => {
+    if (isCache(path.slice(path.lastIndexOf("/") + 1))) return true;
+    const applies = ({ base, foldersOnly, matches }: Rule): boolean =>
+      (isFolder || !foldersOnly) && path.startsWith(base) && matches(path.slice(base.length));
+    return rules.findLast(applies)?.ignores ?? false;
+  };
+}
+
+const isCache = (name: string): boolean => CACHES.has(name) || CACHE_ENDINGS.test(name);
+
+function rulesIn(tree: Tree, file: string): Rule[] {
+  const base = file.slice(0, -".gitignore".length);
+  const lines = decodeText(fileAt(tree, file)?.read() ?? Buffer.alloc(0)).split("\n");
+  return lines.flatMap((line): Rule[] => {
+    const ignores = !line.startsWith("!");
+    const pattern = line.slice(ignores ? 0 : 1).trim();
+    const glob = pattern.replace(/\/$/, "").replace(/\/\*\*$/, "/*");
+    const name = posix.basename(glob.replace(/\/\*$/, ""));
+    if (name === "" || line.startsWith("#") || glob.length > 1000) return [];
+    if (ignores && !BUILD_OUTPUT.has(name) && !BUILD_ENDINGS.has(name)) return [];
+    // As in git, a slash ties a pattern to its folder: `/build` says nothing about `src/build`.
+    const placed = glob.includes("/") ? glob.replace(/^\//, "") : `**/${glob}`;
+    const matches = picomatch(placed, { dot: true, nobrace: true, noext: true, nonegate: true });
+    return [{ base, ignores, foldersOnly: pattern.endsWith("/"), matches }];
+  });
 }

@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { InputError } from "../model/errors.ts";
 import { LIMITS } from "../model/limits.ts";
 import { isWithin } from "../model/paths.ts";
-import { digestOf, type Entry, type FileEntry, type Tree, treeOf } from "./tree.ts";
+import { climbsOut, digestOf, type Entry, type FileEntry, type Tree, treeOf } from "./tree.ts";
 
 export interface ScanOptions {
   /** Given the path in the tree and the path on disk. */
@@ -37,7 +37,8 @@ export function scanFolder(folder: string, { skip, project }: ScanOptions = {}):
     const target = readlinkSync(source);
     const real = existsSync(source) ? realpathSync(source) : resolve(dirname(source), target);
     if (isWithin(real, root)) {
-      const stays = !isAbsolute(target) && isWithin(resolve(root, dirname(path), target), root);
+      // The snapshot is laid out under another name, and a link in a folder that was copied in has moved.
+      const stays = !isAbsolute(target) && source === join(root, path) && !climbsOut(join(dirname(path), target));
       entries.push({ kind: "link", path, target: stays ? target : relative(join(root, dirname(path)), real) || "." });
       return;
     }

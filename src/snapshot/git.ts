@@ -2,8 +2,8 @@ import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { dirname, posix, relative } from "node:path";
 import { BlockedError, errorCode } from "../model/errors.ts";
-import { checkoutOf, realPath } from "../model/paths.ts";
-import { type Entry, fileEntry, type Tree, treeOf } from "./tree.ts";
+import { checkoutOf, isWithin, realPath } from "../model/paths.ts";
+import { climbsOut, type Entry, fileEntry, type Tree, treeOf } from "./tree.ts";
 
 /** Git said no. The message is git's own, or names the missing thing. */
 export class GitError extends Error {}
@@ -55,13 +55,16 @@ function entriesAt(checkout: string, commit: string, root: string, hops: number)
     // As in the working tree, a link that leaves the folder but not the repository is copied.
     const target = bytes.toString();
     const linked = posix.join(source, "..", target);
-    const leaves = path === "" || posix.relative(`/${root}`, `/${linked}`).startsWith("..");
-    const followed = leaves && hops > 0 && !posix.isAbsolute(target) && !linked.startsWith("..");
-    if (!followed || `${root}/`.startsWith(`${linked}/`) || linked === ".") return [{ kind: "link", path, target }];
-    return entriesAt(checkout, commit, linked, hops - 1).map((entry) => ({
-      ...entry,
-      path: [path, entry.path].filter(Boolean).join("/"),
-    }));
+    const asLink = (to: string): Entry[] => [{ kind: "link", path, target: to }];
+    if (posix.isAbsolute(target) || climbsOut(linked)) return asLink(target);
+    if (path !== "" && isWithin(posix.resolve("/", linked), `/${root}`)) {
+      const direct = posix.relative(`/${posix.dirname(source)}`, `/${linked}`) || ".";
+      return asLink(climbsOut(posix.join(path, "..", target)) ? direct : target);
+    }
+    if (hops === 0 || isWithin(`/${root}`, posix.resolve("/", linked))) return asLink(target);
+    const copied = entriesAt(checkout, commit, linked.replace(/\/$/, ""), hops - 1);
+    if (copied.length === 0 && path !== "") return asLink(target);
+    return copied.map((entry) => ({ ...entry, path: [path, entry.path].filter(Boolean).join("/") }));
   });
 }
 

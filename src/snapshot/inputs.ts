@@ -20,7 +20,7 @@ export class InputStore implements Inputs {
 
   put(tree: Tree): void {
     const folder = join(this.#folder, tree.hash);
-    if (existsSync(folder) && this.#scan(tree.hash)) return;
+    if (this.#scan(tree.hash)) return;
     const partial = `${folder}.partial`;
     removeFolder(partial);
     writeTree(tree, partial);
@@ -32,11 +32,12 @@ export class InputStore implements Inputs {
     const tree = this.#trees.get(hash) ?? this.#scan(hash);
     if (tree) return tree;
     throw new BlockedError(
-      `${join(this.#folder, hash)} has changed since it was stored. Run the trial again to mend it.`,
+      `${join(this.#folder, hash)} has changed or gone since it was stored. Run the trial again to mend it.`,
     );
   }
 
   #scan(hash: string): Tree | null {
+    if (!existsSync(join(this.#folder, hash))) return null;
     const tree = scanFolder(join(this.#folder, hash));
     if (tree.hash !== hash) return null;
     this.#trees.set(hash, tree);

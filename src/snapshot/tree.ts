@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { chmodSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { isAbsolute, join, normalize } from "node:path";
 import { decodeText } from "../model/text.ts";
 
 export type Entry =
@@ -64,9 +64,29 @@ export function filesOf(tree: Tree): FileEntry[] {
 
 /** The file at `path`, through links that stay in the tree. */
 export function fileAt(tree: Tree, path: string, hops = 8): FileEntry | undefined {
-  const entry = tree.entries.find((candidate) => candidate.path === path);
-  if (entry?.kind === "link" && hops > 0) return fileAt(tree, join(path, "..", entry.target), hops - 1);
-  return entry?.kind === "file" ? entry : undefined;
+  for (const part of [...parentsOf(path), path]) {
+    const entry = entryAt(tree, part);
+    if (entry?.kind === "folder") continue;
+    if (entry?.kind !== "link") return part === path ? entry : undefined;
+    if (hops === 0 || isAbsolute(entry.target)) return undefined;
+    return fileAt(tree, join(part, "..", entry.target, path.slice(part.length)), hops - 1);
+  }
+  return undefined;
+}
+
+function entryAt({ entries }: Tree, path: string): Entry | undefined {
+  let [low, high] = [0, entries.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((entries[middle]?.path ?? "") < path) low = middle + 1;
+    else high = middle;
+  }
+  return entries[low]?.path === path ? entries[low] : undefined;
+}
+
+/** Whether a relative path steps above the folder that it starts in, even if it comes back by that folder's name. */
+export function climbsOut(path: string): boolean {
+  return `${normalize(path)}/`.startsWith("../");
 }
 
 export function textAt(tree: Tree, path: string): string | null {

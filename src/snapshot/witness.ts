@@ -13,19 +13,27 @@ export interface Difference {
  */
 export class Witness {
   readonly #root: string;
-  readonly #start: ReadonlyMap<string, Entry>;
-  readonly #isByProduct: (name: string) => boolean;
+  readonly #start = new Map<string, Entry>();
+  readonly #isByProduct: (path: string, isFolder: boolean) => boolean;
   readonly #hostFiles: ReadonlySet<string>;
   /** No program can set a file's ctime, so a file whose ctime is no later than this is untouched. */
   readonly #readyAt: number;
+  /** Renaming a folder leaves its files' ctimes alone, so those count only in the folder that they began in. */
+  readonly #inodes = new Map<string, number | null>();
 
   /** `stamp` is a file made after the workspace was; `hostFiles` are paths that the host writes unasked. */
   constructor(root: string, start: Tree, stamp: string, hostFiles: readonly string[] = []) {
     this.#root = root;
     this.#isByProduct = byProducts(start);
     this.#hostFiles = new Set(hostFiles);
-    const watched = start.entries.filter((entry) => entry.kind !== "folder" && !this.#isSkipped(entry.path));
-    this.#start = new Map(watched.map((entry) => [entry.path, entry]));
+    this.#inodes.set("", this.#inodeOf(""));
+    for (const entry of start.entries) {
+      const { path, kind } = entry;
+      if (!this.#inodes.has(path.slice(0, path.lastIndexOf("/") + 1)) || this.#isSkipped(path, kind === "folder"))
+        continue;
+      if (kind === "folder") this.#inodes.set(`${path}/`, this.#inodeOf(`${path}/`));
+      else this.#start.set(path, entry);
+    }
     const { ctimeMs } = lstatSync(stamp);
     // On a file system that keeps whole seconds, times prove nothing and every file is read.
     this.#readyAt = ctimeMs % 1000 === 0 ? 0 : ctimeMs;
@@ -37,14 +45,15 @@ export class Witness {
     const present = new Set<string>();
     const folders = [""];
     for (let folder = folders.pop(); folder !== undefined; folder = folders.pop()) {
+      const untouchedUntil = this.#inodeOf(folder) === this.#inodes.get(folder) ? this.#readyAt : 0;
       for (const item of this.#list(folder)) {
         const path = folder + item.name;
-        if (this.#isByProduct(item.name) || this.#hostFiles.has(path)) continue;
+        if (this.#isSkipped(path, item.isDirectory())) continue;
         if (item.isDirectory()) folders.push(`${path}/`);
         else if (item.isFile() || item.isSymbolicLink()) {
           present.add(path);
           const entry = this.#start.get(path);
-          if (entry && this.#isSame(entry)) continue;
+          if (entry && this.#isSame(entry, untouchedUntil)) continue;
           if (differences.push({ path, change: entry ? "modified" : "added" }) >= most) return differences;
         }
       }
@@ -55,9 +64,16 @@ export class Witness {
     return differences;
   }
 
-  #isSkipped(path: string): boolean {
-    const inHostFiles = [...this.#hostFiles].some((file) => `${path}/`.startsWith(`${file}/`));
-    return inHostFiles || path.split("/").some(this.#isByProduct);
+  #isSkipped(path: string, isFolder: boolean): boolean {
+    return this.#hostFiles.has(path) || this.#isByProduct(path, isFolder);
+  }
+
+  #inodeOf(folder: string): number | null {
+    try {
+      return lstatSync(`${this.#root}/${folder}`).ino;
+    } catch {
+      return null;
+    }
   }
 
   // The agent may remove or lock anything while we look. What cannot be read is not as it was.
@@ -69,14 +85,14 @@ export class Witness {
     }
   }
 
-  #isSame(entry: Entry): boolean {
+  #isSame(entry: Entry, untouchedUntil: number): boolean {
     const path = `${this.#root}/${entry.path}`;
     try {
       const stats = lstatSync(path);
       if (entry.kind === "link") return stats.isSymbolicLink() && readlinkSync(path) === entry.target;
       if (entry.kind !== "file" || !stats.isFile() || stats.size !== entry.size) return false;
       if (isExecutable(stats) !== entry.executable) return false;
-      return stats.ctimeMs <= this.#readyAt || digestOf(readFileSync(path)) === entry.digest;
+      return stats.ctimeMs <= untouchedUntil || digestOf(readFileSync(path)) === entry.digest;
     } catch {
       return false;
     }
