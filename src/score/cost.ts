@@ -38,7 +38,7 @@ export function costOf(trace: Trace, price: Price | null, listPrices: ListPrices
   if (price) {
     const { input, cached, output } = tokens;
     return {
-      usd: ((input - cached) * price.input + cached * price.cached + output * price.output) / 1e6,
+      usd: (Math.max(0, input - cached) * price.input + cached * price.cached + output * price.output) / 1e6,
       source: "price",
     };
   }

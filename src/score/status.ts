@@ -1,8 +1,8 @@
-import type { Fault, FaultKind } from "../model/event.ts";
+import { type Fault, type FaultKind, MAIN } from "../model/event.ts";
 import type { Outcome } from "../model/job.ts";
 import type { RunError, Status } from "../model/record.ts";
 import { clip } from "../model/text.ts";
-import type { Trace } from "../trace/trace.ts";
+import type { Call, Trace } from "../trace/trace.ts";
 
 /** What went wrong in an attempt. `silent` is a model that never answered; `harness` is our own failure. */
 export interface Failure {
@@ -23,7 +23,7 @@ export function failureOf(outcome: Outcome, trace: Trace, stderr: string): Failu
     case "interrupted":
       return { kind: "harness", message: detail ?? "The attempt was interrupted." };
     case "fault":
-      return trace.end?.fault ?? notice;
+      return trace.end?.fault ?? notice ?? { kind: "host", message: "The attempt was ended for a fault." };
     case "timeout":
       return trace.end ? trace.end.fault : (trace.pending ?? silence(outcome, trace));
     case "exit": {
@@ -39,7 +39,11 @@ export function failureOf(outcome: Outcome, trace: Trace, stderr: string): Failu
 
 /** Time ran out. That is the agent's doing unless it was the model that we were waiting for. */
 function silence({ seconds, silent_seconds }: Outcome, trace: Trace): Failure | null {
-  if (trace.turns.some((turn) => turn.calls.some((call) => call.outcome === null))) return null;
+  // Where a sub-agent's own turns are seen, they say what the call that started it was waiting for.
+  const seesChildren = trace.turns.some(({ agent }) => agent !== MAIN);
+  const isRunning = ({ outcome, action }: Call): boolean =>
+    outcome === null && !(seesChildren && action.kind === "delegate");
+  if (trace.turns.some((turn) => turn.endedAt === null && !turn.dropped && turn.calls.some(isRunning))) return null;
   if (trace.turns.length > 0 && silent_seconds < seconds / 2) return null;
   const message = `No reply came from the model in the last ${Math.round(silent_seconds)} s before the timeout.`;
   return { kind: "silent", message };

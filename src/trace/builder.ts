@@ -9,6 +9,8 @@ interface Draft {
   turn: Turn;
   replyId: string;
   whole: boolean;
+  /** The agent has asked again, so this turn is over, whatever the host says of it later. */
+  passed: boolean;
   latest: number;
 }
 
@@ -57,7 +59,7 @@ export class TraceBuilder {
       injections: this.#injections,
       model: this.#model,
       tokens: total ?? sumTokens([...this.#usage.values()]),
-      tokensComplete: total !== null || (this.#end !== null && this.#usage.size >= turns.length),
+      tokensComplete: total !== null || (this.#end !== null && this.#usage.size >= Math.max(1, turns.length)),
       cost: this.#total?.cost ?? null,
       notices: this.#notices.map(({ fault }) => fault),
       pending: notice && !answered ? notice.fault : null,
@@ -117,13 +119,15 @@ export class TraceBuilder {
   }
 
   #begin({ agent, id, at }: Extract<Event, { type: "reply" }>, previous: Draft | undefined): void {
-    // The agent has asked again, so its last turn is over, whether or not the host said so.
-    if (previous) previous.turn.endedAt = previous.latest;
+    if (previous) {
+      previous.turn.endedAt = previous.latest;
+      previous.passed = true;
+    }
     const drafts = this.#drafts.get(agent) ?? [];
     const startedAt = at ?? previous?.latest ?? 0;
     const number = drafts.length + 1;
     const turn: Turn = { agent, number, startedAt, endedAt: null, dropped: false, text: "", calls: [] };
-    this.#drafts.set(agent, [...drafts, { turn, replyId: id, whole: false, latest: startedAt }]);
+    this.#drafts.set(agent, [...drafts, { turn, replyId: id, whole: false, passed: false, latest: startedAt }]);
     this.#replies++;
   }
 
@@ -153,6 +157,7 @@ export class TraceBuilder {
 }
 
 function update(draft: Draft, at: number | null): void {
+  if (draft.passed) return;
   draft.latest = Math.max(draft.latest, at ?? 0);
   const over = draft.whole && draft.turn.calls.every((call) => call.nested || call.outcome !== null);
   draft.turn.endedAt = over ? draft.latest : null;

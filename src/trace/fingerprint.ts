@@ -17,11 +17,13 @@ export interface Fingerprint {
   ambiguous: boolean;
 }
 
-export function reduce(source: string): string {
+/** The look-behinds keep a long run of backslashes from taking quadratic time. */
+function reduce(source: string): string {
   return source
-    .replace(/\\+u([0-9a-fA-F]{4})/g, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)))
-    .replace(/\\+[nrt]/g, "")
+    .replace(/(?<!\\)\\+u([0-9a-fA-F]{4})/g, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)))
+    .replace(/(?<!\\)\\+[nrt]/g, "")
     .toLowerCase()
+    .replaceAll("ς", "σ")
     .replace(/[^\p{L}\p{N}]+/gu, "");
 }
 
@@ -31,8 +33,9 @@ export function fingerprint(document: string): Fingerprint {
   const pieces = new Map<string, number>();
   lines.forEach((line, index) => {
     if (line.length < (short ? 1 : DISTINCTIVE)) return;
-    const size = Math.ceil(line.length / Math.ceil(line.length / LONGEST));
-    for (let start = 0; start < line.length; start += size) pieces.set(line.slice(start, start + size), index);
+    const parts = Math.ceil(line.length / LONGEST);
+    const cut = (part: number): number => Math.round((part * line.length) / parts);
+    for (let part = 0; part < parts; part++) pieces.set(line.slice(cut(part), cut(part + 1)), index);
   });
   return { pieces, short, ambiguous: false };
 }
@@ -42,6 +45,11 @@ export function without(print: Fingerprint, elsewhere: (piece: string) => boolea
   const pieces = new Map([...print.pieces].filter(([piece]) => !elsewhere(piece)));
   if (pieces.size === 0) return null;
   return print.short ? print : { ...print, pieces };
+}
+
+/** Whether the whole document is so few words, such as `1.0` or `requests`, that any output may hold them by chance. */
+export function isSlight({ pieces, short }: Fingerprint): boolean {
+  return short && [...pieces.keys()].join("").length < 3 * DISTINCTIVE;
 }
 
 export interface Seen {
@@ -67,22 +75,22 @@ export function measure({ pieces, short }: Fingerprint, found: ReadonlySet<strin
 
 /** Looks for many pieces in one pass over a text. */
 export class Finder {
-  /** By their first letters, longest first. */
-  readonly #long = new Map<string, string[]>();
+  /** Each to itself: a slice of the text that was searched would keep all of that text in memory. */
+  readonly #pieces: ReadonlyMap<string, string>;
+  /** The lengths of the pieces that begin with some letters, longest first. Thousands of lines may begin alike. */
+  readonly #lengths = new Map<string, number[]>();
   readonly #short: string[] = [];
 
   constructor(prints: Iterable<Fingerprint>) {
-    const pieces = new Set([...prints].flatMap((print) => [...print.pieces.keys()]));
-    for (const piece of [...pieces].sort((a, b) => b.length - a.length)) {
+    this.#pieces = new Map([...prints].flatMap((print) => [...print.pieces.keys()]).map((piece) => [piece, piece]));
+    for (const piece of [...this.#pieces.keys()].sort((a, b) => b.length - a.length)) {
       if (piece.length < DISTINCTIVE) {
         this.#short.push(piece);
         continue;
       }
       const start = piece.slice(0, DISTINCTIVE);
-      this.#long
-        .set(start, this.#long.get(start) ?? [])
-        .get(start)
-        ?.push(piece);
+      const lengths = this.#lengths.get(start) ?? [];
+      if (lengths.at(-1) !== piece.length) this.#lengths.set(start, [...lengths, piece.length]);
     }
   }
 
@@ -94,8 +102,9 @@ export class Finder {
     const reduced = reduce(source);
     const found = new Set(this.#short.filter((piece) => reduced.includes(piece)));
     for (let at = 0; at + DISTINCTIVE <= reduced.length; at++) {
-      for (const piece of this.#long.get(reduced.slice(at, at + DISTINCTIVE)) ?? []) {
-        if (!reduced.startsWith(piece, at)) continue;
+      for (const length of this.#lengths.get(reduced.slice(at, at + DISTINCTIVE)) ?? []) {
+        const piece = this.#pieces.get(reduced.slice(at, at + length));
+        if (piece === undefined) continue;
         found.add(piece);
         if (overlapping) continue;
         at += piece.length - 1;

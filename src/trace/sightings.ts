@@ -1,6 +1,6 @@
 import { MAIN } from "../model/event.ts";
 import type { Catalog, Marked } from "./catalog.ts";
-import { measure } from "./fingerprint.ts";
+import { isSlight, measure } from "./fingerprint.ts";
 import type { Call, Trace, Turn } from "./trace.ts";
 
 /** What became of one skill or page in a run. */
@@ -22,7 +22,7 @@ const RANK = { tried: 0, doubtful: 1, reached: 2 } as const;
 /** Early stop asks again on every line, so each output is searched once. */
 const searched = new WeakMap<Call, { catalog: Catalog; length: number; found: Set<string> }>();
 
-/** Every skill and page that reached the model, or was tried. What a command's text looks like plays no part. */
+/** Every skill and page that reached the model, or was tried. What a command's text looks like proves nothing. */
 export function sightingsOf(trace: Trace, catalog: Catalog): Sighting[] {
   const sightings = new Map<string, Sighting>();
   const note = (next: Sighting): void => {
@@ -64,12 +64,17 @@ export function sightingsOf(trace: Trace, catalog: Catalog): Sighting[] {
       for (const piece of found) seen.add(piece);
       for (const { kind, name, print } of catalog.documents) {
         const { share, enough } = measure(print, print.short ? found : seen);
-        const state = !enough ? "tried" : print.ambiguous ? "doubtful" : "reached";
+        const isDoubtful = enough && (print.ambiguous || (isSlight(print) && !namesFile(call, kind, name)));
+        const state = !enough ? "tried" : isDoubtful ? "doubtful" : "reached";
         if (share > 0 && (enough || !print.ambiguous)) note({ kind, name, state, via: "read", share, ...where });
       }
     }
   }
   return [...sightings.values()];
+}
+
+function namesFile({ input }: Call, kind: Marked["kind"], name: string): boolean {
+  return JSON.stringify(input ?? "").includes(kind === "skill" ? "SKILL.md" : name.slice(name.lastIndexOf("/") + 1));
 }
 
 /** Hosts call a plugin's skill `plugin:name`. */
