@@ -11,7 +11,7 @@ function decode(bytes: Uint8Array): string {
   if ((first === 0xff && second === 0xfe) || (first && second === 0)) return new TextDecoder("utf-16le").decode(bytes);
   if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return new TextDecoder("utf-16be").decode(bytes);
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    return new TextDecoder("utf-8", { fatal: !(first === 0xef && second === 0xbb) }).decode(bytes);
   } catch {
     return Buffer.from(bytes)
       .toString("latin1")
@@ -31,7 +31,7 @@ export function plural(amount: number, noun: string): string {
 /** One line of at most `width` characters. */
 export function clip(source: string, width: number): string {
   const line = source.replace(/\s+/g, " ").trim();
-  return line.length > width ? `${line.slice(0, width - 1)}…` : line;
+  return line.length > width ? `${line.slice(0, width - 1).replace(/[\ud800-\udbff]$/, "")}…` : line;
 }
 
 /** The first few of `items`, and how many more there are. */
@@ -42,7 +42,7 @@ export function some(items: readonly string[], most = 5): string {
 
 /** Text that a terminal shows and never obeys: control and direction characters are spelled out. */
 export function printable(source: string): string {
-  return source.replace(/[^\P{Cc}\n]|[\u202a-\u202e\u2066-\u2069]/gu, (char) =>
+  return source.replace(/[^\P{Cc}\n]|\p{Bidi_Control}/gu, (char) =>
     char === "\t" ? " " : `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
 }

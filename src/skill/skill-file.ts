@@ -3,6 +3,9 @@ import { type Fields, isFields } from "../model/json.ts";
 
 export const SKILL_FILE = "SKILL.md";
 
+/** Far above real use. The YAML library takes quadratic time over more, and skills come from strangers. */
+const FRONTMATTER_READ = 32 * 1024;
+
 export interface SkillFile {
   frontmatter: Fields;
   /** The frontmatter as it is written. */
@@ -12,10 +15,11 @@ export interface SkillFile {
 
 /** Reads a SKILL.md as the most forgiving host does. Whether a given host accepts it is for preflight to see. */
 export function parseSkillFile(source: string): SkillFile {
-  const match = /^\s*---[ \t]*\n([\s\S]*?)^---[ \t]*(?:\n|$)/m.exec(source);
-  if (match?.index !== 0) return { frontmatter: {}, header: "", body: source };
+  const match = /^\s*---[ \t]*\n([\s\S]*?)^---[ \t]*(?:\n|$)/my.exec(source);
+  if (!match) return { frontmatter: {}, header: "", body: source };
   const header = match[1] ?? "";
-  return { frontmatter: strictly(header) ?? lineByLine(header), header, body: source.slice(match[0].length) };
+  const start = header.slice(0, FRONTMATTER_READ);
+  return { frontmatter: strictly(start) ?? lineByLine(start), header, body: source.slice(match[0].length) };
 }
 
 function strictly(header: string): Fields | null {
@@ -30,7 +34,7 @@ function strictly(header: string): Fields | null {
 
 /** Most hosts accept `description: Use when: ...`, which is not YAML. */
 function lineByLine(header: string): Fields {
-  const entries = [...header.matchAll(/^([\w-]+):[ \t]*(.*)$/gm)];
+  const entries = [...header.matchAll(/^([\w-]+):[ \t]*(.*(?:\n+[ \t].*)*)/gm)];
   return Object.fromEntries(
     entries.map(([line, key = "", value = ""]) => [key, strictly(line)?.[key] ?? value.trim()]),
   );
@@ -38,7 +42,7 @@ function lineByLine(header: string): Fields {
 
 /** The name that a skill is installed and called by: its frontmatter's, else its folder's. */
 export function skillName({ frontmatter }: SkillFile, folder: string): string {
-  const name = String(frontmatter.name ?? "").trim();
+  const name = typeof frontmatter.name === "object" ? "" : String(frontmatter.name ?? "").trim();
   // The name becomes a folder, so it must be one plain path segment.
   return /^[\p{L}\p{N}][\p{L}\p{N} ._-]{0,127}$/u.test(name) ? name : folder;
 }

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { isFields } from "../model/json.ts";
 import { clip } from "../model/text.ts";
 import { suggestion } from "./nearest.ts";
-import type { Path } from "./yaml.ts";
+import { MOST_PROBLEMS, type Path } from "./yaml.ts";
 
 export type Report = (path: Path, message: string) => void;
 
@@ -19,10 +19,23 @@ const BOOLEANS: Record<string, boolean> = {
   0: false,
 };
 
-/** `value` as the schema wants it, less whatever is wrong. Every mistake is reported. */
+/** `value` as the schema wants it, less whatever is wrong. Every mistake is reported, up to a limit. */
 export function conform<T>(schema: z.ZodType<T>, value: unknown, report: Report): T | undefined {
-  return walk(schema, value, [], report) as T | undefined;
+  let reported = 0;
+  const counted: Report = (path, message) => {
+    report(path, message);
+    if (++reported >= MOST_PROBLEMS) throw new Enough();
+  };
+  try {
+    return walk(schema, value, [], counted) as T | undefined;
+  } catch (error) {
+    if (error instanceof Enough) return undefined;
+    throw error;
+  }
 }
+
+/** Through aliases, a small file can hold a million mistakes. */
+class Enough extends Error {}
 
 function walk(schema: z.core.$ZodType, value: unknown, path: Path, report: Report): unknown {
   if (schema instanceof z.ZodOptional) return walk(schema.unwrap(), value, path, report);
@@ -35,9 +48,11 @@ function walk(schema: z.core.$ZodType, value: unknown, path: Path, report: Repor
     report(path, `${subject(path)} must be ${expected(schema)}, not ${shown(value)}.${hint}`);
     return undefined;
   }
-  if (chosen instanceof z.ZodObject) return walkObject(chosen, isFields(value) ? value : {}, path, report);
+  if (chosen instanceof z.ZodObject) return walkObject(chosen, given(value), path, report);
   if (chosen instanceof z.ZodRecord) {
-    const entries = Object.entries(value ?? {}).filter(([key]) => walk(chosen.keyType, key, [...path, key], report));
+    const entries = Object.entries(given(value)).filter(
+      ([key]) => walk(chosen.keyType, key, [...path, key], report) !== undefined,
+    );
     const walked = entries.map(([key, item]) => [key, walk(chosen.valueType, item, [...path, key], report)]);
     return Object.fromEntries(walked.filter(([, item]) => item !== undefined));
   }
@@ -47,6 +62,11 @@ function walk(schema: z.core.$ZodType, value: unknown, path: Path, report: Repor
     return value.map((item, index) => walk(chosen.element, item, [...path, index], report));
   }
   return walkScalar(chosen, value, path, report);
+}
+
+/** A program that passes `workspace: undefined` has passed no workspace. */
+function given(value: unknown): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(value ?? {}).filter(([, item]) => item !== undefined));
 }
 
 function walkObject(schema: z.ZodObject, value: Record<string, unknown>, path: Path, report: Report): unknown {
@@ -92,7 +112,7 @@ function walkScalar(schema: z.core.$ZodType, value: unknown, path: Path, report:
 function convert(schema: z.core.$ZodType, value: unknown): unknown {
   if (schema instanceof z.ZodString) return String(value);
   if (schema instanceof z.ZodBoolean) return BOOLEANS[String(value).trim().toLowerCase()] ?? value;
-  const isNumeral = typeof value === "string" && /^\s*[+-]?(\d+\.?\d*|\.\d+)(e\d+)?\s*$/i.test(value);
+  const isNumeral = typeof value === "string" && /^\s*[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?\s*$/i.test(value);
   return schema instanceof z.ZodNumber && isNumeral ? Number(value) : value;
 }
 
@@ -105,7 +125,7 @@ function choose(union: z.ZodUnion, value: unknown): z.core.$ZodType | undefined 
   if (!isFields(value)) return fitting.find((option) => z.safeParse(option, value).success) ?? fitting[0];
   // A map with free keys fits any value, but less well than one that names a key of it.
   const shared = (option: z.core.$ZodType): number =>
-    option instanceof z.ZodObject ? Object.keys(value).filter((key) => key in option.shape).length : 0.5;
+    option instanceof z.ZodObject ? Object.keys(value).filter((key) => Object.hasOwn(option.shape, key)).length : 0.5;
   const [best] = fitting.toSorted((a, b) => shared(b) - shared(a));
   return best;
 }
@@ -116,7 +136,7 @@ function accepts(schema: z.core.$ZodType, value: unknown): boolean {
   if (schema instanceof z.ZodUnion) return schema.options.some((option) => accepts(option, value));
   // `none:` with nothing after it is an arm with nothing in it.
   if (schema instanceof z.ZodObject || schema instanceof z.ZodRecord) return isFields(value) || value === null;
-  return schema instanceof z.ZodArray ? Array.isArray(value) : typeof value !== "object";
+  return schema instanceof z.ZodArray ? Array.isArray(value) : /^(string|number|boolean)$/.test(typeof value);
 }
 
 function expected(schema: z.core.$ZodType): string {
@@ -142,7 +162,7 @@ function subject(path: Path): string {
 }
 
 function shown(value: unknown): string {
-  if (value === null) return "nothing";
+  if (value === null || value === undefined) return "nothing";
   if (typeof value === "object") return Array.isArray(value) ? "a list" : "a map";
   return typeof value === "string" ? `"${clip(value, 40)}"` : String(value);
 }

@@ -10,11 +10,18 @@ import {
   Lexer,
   LineCounter,
   type Node,
+  type Pair,
   Parser,
   type YAMLError,
+  type YAMLMap,
 } from "yaml";
 import { InputError, type Problem } from "../model/errors.ts";
+import { isFields } from "../model/json.ts";
 import { LIMITS, megabytes } from "../model/limits.ts";
+import { clip } from "../model/text.ts";
+
+/** More mistakes than this are not listed. */
+export const MOST_PROBLEMS = 1000;
 
 export type Path = readonly PropertyKey[];
 
@@ -30,21 +37,38 @@ export interface Located {
 export function parseYaml(source: string, name: string): Located {
   const lines = new LineCounter();
   const at = (offset: number): string => `${name}:${lines.linePos(offset).line || 1}`;
-  const composer = new Composer({ merge: true, uniqueKeys: false, logLevel: "silent" });
-  const documents = [...composer.compose(tokens(source, lines, at), true, source.length)];
-  const [document, second] = documents.filter((one, index) => index === 0 || one.contents?.toJSON() !== null);
-  if (!document) throw new InputError({ place: at(0), message: "could not be read as YAML." });
-  if (second)
-    throw new InputError({
-      place: at(second.range[0]),
-      message: "a second YAML document begins here. Remove the `---`.",
-    });
-  const syntax = new Map(document.errors.toReversed().map((error) => [at(error.pos[0]), explain(error)]));
-  if (syntax.size > 0) throw new InputError(...[...syntax].reverse().map(([place, message]) => ({ place, message })));
+  const document = onlyDocument(source, lines, at);
+  const syntax = new Map<string, string>();
+  for (const error of document.errors.slice(0, MOST_PROBLEMS)) {
+    if (!syntax.has(at(error.pos[0]))) syntax.set(at(error.pos[0]), explain(error));
+  }
+  if (syntax.size > 0) throw new InputError(...[...syntax].map(([place, message]) => ({ place, message })));
 
   const walk: Walk = { at, anchors: new Map(), problems: [] };
   const { value } = convert(document.contents, walk);
   return { value, problems: walk.problems, place: (path) => at(offsetOf(document, path)) };
+}
+
+function onlyDocument(source: string, lines: LineCounter, at: (offset: number) => string): Document.Parsed {
+  // The core schema and no more, so that a value is never a date, a set or bytes.
+  const options = { schema: "core", resolveKnownTags: false, merge: true, uniqueKeys: false } as const;
+  const composer = new Composer({ ...options, logLevel: "silent" });
+  // The library makes an Error for each mistake. With their stacks, a file of nothing else fills the memory.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    let first: Document.Parsed | undefined;
+    for (const document of composer.compose(tokens(source, lines, at), true, source.length)) {
+      first ??= document;
+      if (document === first || (isScalar(document.contents) && document.contents.value === null)) continue;
+      const message = "a second YAML document begins here. Remove the `---`.";
+      throw new InputError({ place: at(document.range[0]), message });
+    }
+    if (!first) throw new InputError({ place: at(0), message: "could not be read as YAML." });
+    return first;
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
 }
 
 /** The parser is fed by hand, so that a file past the limits is refused before it has filled the memory. */
@@ -105,46 +129,68 @@ function convert(node: unknown, walk: Walk): Converted {
     const { value, size, depth } = convert(item, walk);
     result.size += size;
     result.depth = Math.max(result.depth, depth + 1);
-    return value;
+    // Before the value is used: a merge copies it.
+    if (result.size <= LIMITS.yamlExpandedBytes && result.depth <= LIMITS.yamlDepth) return value;
+    const limits = `${megabytes(LIMITS.yamlExpandedBytes)} or ${LIMITS.yamlDepth} levels`;
+    throw new InputError({ place: place(), message: `its aliases expand to more than ${limits}, which is the limit.` });
   };
+  const report = (of: unknown, message: string): void => {
+    if (walk.problems.length < MOST_PROBLEMS) walk.problems.push({ place: place(of), message });
+  };
+  // `prompt: !important fix it` would lose its first word without a sound.
+  if (node.tag && !node.tag.startsWith("tag:yaml.org,")) {
+    report(node, `YAML takes "${clip(node.tag, 40)}" for a tag. If this is text, put it in quotes.`);
+  }
   if (isScalar(node)) {
     // `1.10` and `007` are kept as written, for the keys that take text.
     const isLossy = typeof node.value === "number" && node.source !== undefined && String(node.value) !== node.source;
     result.value = typeof node.value === "symbol" ? "<<" : isLossy ? node.source : node.value;
     result.size += node.source?.length ?? 0;
   } else if (isSeq(node)) result.value = node.items.map(child);
-  else if (isMap(node)) {
-    const own = new Map<string, unknown>();
-    const merged: [string, unknown][] = [];
-    for (const { key, value } of node.items) {
-      const name = String(child(key));
-      if (own.has(name)) walk.problems.push({ place: place(key), message: `"${name}" is given twice. Remove one.` });
-      if (name === "<<")
-        merged.push(
-          ...[child(value)]
-            .flat()
-            .toReversed()
-            .flatMap((map) => Object.entries(map ?? {})),
-        );
-      else own.set(name, child(value));
-    }
-    result.value = Object.fromEntries([...merged, ...own]);
-  }
-  if (result.size > LIMITS.yamlExpandedBytes || result.depth > LIMITS.yamlDepth) {
-    const limits = `${megabytes(LIMITS.yamlExpandedBytes)} or ${LIMITS.yamlDepth} levels`;
-    throw new InputError({ place: place(), message: `its aliases expand to more than ${limits}, which is the limit.` });
-  }
+  else if (isMap(node)) result.value = convertMap(node, child, report);
   if (node.anchor) walk.anchors.set(node.anchor, result);
   return result;
+}
+
+function convertMap(
+  map: YAMLMap,
+  child: (item: unknown) => unknown,
+  report: (of: unknown, message: string) => void,
+): unknown {
+  const own = new Map<string, unknown>();
+  const merged = new Map<string, unknown>();
+  for (const pair of map.items) {
+    const [key, value] = [child(pair.key), child(pair.value)];
+    if (typeof key === "object" && key !== null) {
+      report(pair.key, "a key must be plain text. If these brackets are text, put the whole value in quotes.");
+    } else if (key === "<<") {
+      const sources = [value].flat();
+      if (!sources.every(isFields)) report(pair.key, '"<<" takes a map or a list of maps, such as *defaults.');
+      for (const [name, item] of sources.filter(isFields).flatMap(Object.entries)) {
+        if (!merged.has(name)) merged.set(name, item);
+      }
+    } else {
+      if (own.has(String(key))) report(pair.key, `"${clip(String(key), 60)}" is given twice. Remove one.`);
+      own.set(String(key), value);
+    }
+  }
+  return Object.fromEntries([...merged, ...own]);
+}
+
+/** A map may have as many mistakes as keys, so it is not searched anew for each. */
+const indexes = new WeakMap<YAMLMap, Map<unknown, Pair>>();
+
+function pairAt(map: YAMLMap, name: string): Pair | undefined {
+  const index = indexes.get(map) ?? new Map(map.items.map((pair) => [isScalar(pair.key) && pair.key.source, pair]));
+  indexes.set(map, index);
+  return index.get(name);
 }
 
 function offsetOf(document: Document, path: Path): number {
   let node: unknown = document.contents;
   let offset = (node as Node | null)?.range?.[0] ?? 0;
   for (const step of path) {
-    const pair = isMap(node)
-      ? node.items.find(({ key }) => isScalar(key) && (key.source ?? key.value) === String(step))
-      : null;
+    const pair = isMap(node) ? pairAt(node, String(step)) : null;
     const next = pair ? pair.value : isSeq(node) ? node.items[Number(step)] : undefined;
     const marker = pair ? pair.key : next;
     if (!isNode(marker)) break;
