@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 
 /** Whether `path` is `folder` or lies under it. Both are absolute. */
@@ -18,7 +18,9 @@ export function realPath(path: string): string {
 
 /** The root of the git checkout that holds `path`. */
 export function checkoutOf(path: string): string | null {
-  if (existsSync(join(path, ".git"))) return path;
+  // A worktree or a submodule has a file there. To git, a folder with no HEAD in it is no repository.
+  const git = join(path, ".git");
+  if (existsSync(join(git, "HEAD")) || (existsSync(git) && statSync(git).isFile())) return path;
   return dirname(path) === path ? null : checkoutOf(dirname(path));
 }
 

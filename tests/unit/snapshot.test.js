@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -178,6 +178,7 @@ describe("a git ref", () => {
 
   test("that is wrong is named, and never taken for an option", () => {
     const root = folder(FILES);
+    mkdirSync(join(root, ".git"));
     expect(() => scanRef(root, "main", keepAll)).toThrow("not in a git repository");
     initRepository(root);
     for (const ref of ["mian", "--all", "main:s1"]) expect(() => scanRef(root, ref, keepAll)).toThrow(`"${ref}"`);
