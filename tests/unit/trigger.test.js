@@ -34,7 +34,7 @@ function judge(expectation, events, looks, around = []) {
     trace,
     looks,
     sightings,
-    subject: "greet",
+    subjects: ["greet"],
     required: new Set(expectation.then_reads),
   });
 }
