@@ -7,8 +7,6 @@ const PROGRAMS = [
   { program: "bwrap", name: "bubblewrap", demo: "wanted", platform: "linux" },
   // Without it OpenCode (1.19.5) tries to download one, and every load of a skill fails.
   { program: "rg", name: "ripgrep" },
-  { program: "ps", name: "procps", renamed: { dnf: "procps-ng", pacman: "procps-ng" } },
-  { program: "python3", name: "python3", renamed: { pacman: "python" } },
 ];
 
 const MANAGERS = [
@@ -28,7 +26,7 @@ export function installPrograms(purpose) {
   if (missing().length === 0) return;
 
   const manager = MANAGERS.find(({ program }) => isOnPath(program));
-  const names = () => missing().map(({ name, renamed }) => renamed?.[manager?.program] ?? name);
+  const names = () => missing().map(({ name }) => name);
   if (manager) install(manager, names());
   if (missing().length === 0) return;
 

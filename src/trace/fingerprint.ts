@@ -18,7 +18,7 @@ export interface Fingerprint {
 }
 
 /** The look-behinds keep a long run of backslashes from taking quadratic time. */
-function reduce(source: string): string {
+export function reduce(source: string): string {
   return source
     .replace(/(?<!\\)\\+u([0-9a-fA-F]{4})/g, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)))
     .replace(/(?<!\\)\\+[nrt]/g, "")

@@ -8,7 +8,7 @@ import { InputError } from "../../src/model/errors.ts";
 import { LIMITS } from "../../src/model/limits.ts";
 import { conform } from "../../src/trial/conform.ts";
 import { suggestion } from "../../src/trial/nearest.ts";
-import { trialSchema } from "../../src/trial/schema.ts";
+import { trialSchema } from "../../src/trial/schema/trial.ts";
 import { parseYaml } from "../../src/trial/yaml.ts";
 import { folder } from "../support/folders.js";
 import { CLI } from "../support/project.js";
