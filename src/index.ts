@@ -9,7 +9,7 @@ export type { Action, Event, Fault } from "./model/event.ts";
 export type { RunError, RunRecord, SkillUse, Spend, Status, Usage, Verdict } from "./model/record.ts";
 export type { Dialect, ToolCall } from "./model/script.ts";
 export { type CellSummary, type Row, type Summary, summarize } from "./report/summary.ts";
-export { renderTerminal } from "./report/terminal.ts";
+export { renderTerminal, type TerminalOptions } from "./report/terminal.ts";
 export { type Results, readResults } from "./results/read.ts";
 export type { Interval, Rate } from "./stats/rate.ts";
 export type { LineReader } from "./trace/builder.ts";

@@ -40,8 +40,9 @@ export function program(): Command {
     .description("print the results in a folder")
     .argument("[results]", "a results folder (default: the newest under .skilltrial)")
     .addOption(new Option("--format <format>", "what to print").choices(["terminal", "json"]).default("terminal"))
+    .addOption(new Option("--by <what>", "also show each arm's hits in each repeat").choices(["repeat"]))
     .option("--out <file>", "write to a file, not to stdout", nonEmpty)
-    .addHelpText("after", examples("report out --format json"))
+    .addHelpText("after", examples("report out --by repeat", "report out --format json"))
     .action(async (...args) => (await import("./report.ts")).report(args[0], args[1]));
 
   root

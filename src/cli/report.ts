@@ -7,6 +7,7 @@ import { answer, hasColour, json } from "./output.ts";
 
 interface ReportFlags {
   format: "terminal" | "json";
+  by?: "repeat";
   out?: string;
   json?: boolean;
 }
@@ -14,7 +15,8 @@ interface ReportFlags {
 export function report(folder: string | undefined, flags: ReportFlags): void {
   const summary = summarize(readResults(folder));
   const colour = !flags.out && hasColour(process.stdout);
-  const text = flags.json || flags.format === "json" ? json(summary) : renderTerminal(summary, { colour });
+  const text =
+    flags.json || flags.format === "json" ? json(summary) : renderTerminal(summary, { colour, by: flags.by });
   if (!flags.out) answer(text);
   else {
     mkdirSync(dirname(flags.out), { recursive: true });

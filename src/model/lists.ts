@@ -18,3 +18,9 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): Map
   }
   return groups;
 }
+
+/** How often each name occurs, the commonest first. */
+export function countBy(names: readonly string[]): Record<string, number> {
+  const groups = [...groupBy(names, (name) => name).values()].sort((a, b) => b.length - a.length);
+  return Object.fromEntries(groups.map((group) => [group[0], group.length]));
+}

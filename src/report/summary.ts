@@ -1,8 +1,10 @@
-import { distinct, groupBy, sum } from "../model/lists.ts";
+import { countBy, distinct, groupBy, sum } from "../model/lists.ts";
 import { FORMAT, type RunRecord, type Spend, VERDICTS, type Verdict } from "../model/record.ts";
 import type { Results } from "../results/read.ts";
 import { describeMoment } from "../score/moment.ts";
-import { type Rate, rateOverCases } from "../stats/rate.ts";
+import type { Rate } from "../stats/rate.ts";
+import { type CheckSummary, type Confusion, checksOf, confusionOf } from "./breakdowns.ts";
+import { type ByRepeat, byRepeat, rateOf } from "./measures.ts";
 import { notesOn } from "./notes.ts";
 
 /** What happened in some runs. Errors and unknowns are counted here, and are in no rate. */
@@ -13,6 +15,8 @@ export interface Counts {
   errors: number;
   timeouts: number;
   verdicts: Record<Verdict, number>;
+  /** Runs with checks whose `pass` is not known. */
+  undecided: number;
 }
 
 export interface CellSummary extends Counts {
@@ -34,6 +38,11 @@ export interface Row extends Counts {
   loaded: Rate;
   /** Clean, of measured negative runs. */
   clean: Rate;
+  /** All checks held, of the runs where that is known. */
+  pass: Rate;
+  by_repeat: ByRepeat[];
+  checks: CheckSummary[];
+  confusion: Confusion[];
   /** In how many runs each skill was loaded. */
   skills: Record<string, number>;
   spent: Spend;
@@ -60,8 +69,6 @@ export interface Summary {
   notes: string[];
 }
 
-const POSITIVE: Verdict[] = ["fired", "partial", "late", "missed", "loaded-no-moment", "missed-no-moment"];
-
 export function summarize(results: Results): Summary {
   const { manifest, records } = results;
   const { trial } = manifest;
@@ -80,27 +87,22 @@ export function summarize(results: Results): Summary {
   const rows = [...groupBy(cells, ({ host, arm }) => [host, arm])].map(([key, own]): Row => {
     const [{ host, arm }] = own;
     const runs = byRow.get(key) ?? [];
-    const rate = (hits: Verdict[], measured: Verdict[]): Rate =>
-      rateOverCases(
-        own.map(({ verdicts }) => ({
-          hits: sum(hits.map((v) => verdicts[v])),
-          runs: sum(measured.map((v) => verdicts[v])),
-        })),
-      );
     const installed =
       trial.arms.find(({ name }) => name === arm)?.skills.filter(({ install }) => install !== "none") ?? [];
     const loads = runs.flatMap((run) => (run.status === "error" ? [] : run.skills.filter(({ failed }) => !failed)));
     return {
       host,
       arm,
-      has_skill: installed.some(({ name }) => skills.includes(name)),
+      has_skill: installed.some(({ name }) => skills.length === 0 || skills.includes(name)),
       ...countsOf(runs, sum(own.map((cell) => cell.planned))),
-      trigger: rate(["fired"], POSITIVE),
-      loaded: rate(["fired", "partial"], POSITIVE),
-      clean: rate(["clean"], ["clean", "misfired"]),
-      skills: Object.fromEntries(
-        [...groupBy(loads, ({ name }) => name).values()].map((uses) => [uses[0].name, uses.length]),
-      ),
+      trigger: rateOf("trigger", runs),
+      loaded: rateOf("loaded", runs),
+      clean: rateOf("clean", runs),
+      pass: rateOf("pass", runs),
+      by_repeat: byRepeat(runs),
+      checks: checksOf(runs),
+      confusion: confusionOf(runs, cases),
+      skills: countBy(loads.map(({ name }) => name)),
       spent: spendOf(runs),
     };
   });
@@ -142,7 +144,15 @@ function countsOf(records: readonly RunRecord[], planned: number): Counts {
   const verdicts = Object.fromEntries(VERDICTS.map((verdict) => [verdict, 0])) as Record<Verdict, number>;
   for (const { trigger } of records) if (trigger) verdicts[trigger]++;
   const having = (wanted: RunRecord["status"]): number => records.filter(({ status }) => status === wanted).length;
-  return { planned, missing: planned - records.length, errors: having("error"), timeouts: having("timeout"), verdicts };
+  return {
+    planned,
+    missing: planned - records.length,
+    errors: having("error"),
+    timeouts: having("timeout"),
+    undecided: records.filter(({ status, checks, pass }) => status !== "error" && checks.length > 0 && pass === null)
+      .length,
+    verdicts,
+  };
 }
 
 function spendOf(records: readonly RunRecord[]): Spend {

@@ -1,0 +1,57 @@
+import { countBy, groupBy } from "../model/lists.ts";
+import type { RunRecord } from "../model/record.ts";
+import type { Case } from "../model/trial.ts";
+
+/** The runs of one arm and host that expected one skill, by what they loaded first. */
+export interface Confusion {
+  /** Null for negative cases. */
+  expected: string | null;
+  runs: number;
+  /** Skills that were first loaded in one turn are each counted. */
+  loaded: Record<string, number>;
+  none: number;
+}
+
+export function confusionOf(records: readonly RunRecord[], cases: ReadonlyMap<string, Case>): Confusion[] {
+  const measured = records.filter(({ trigger }) => trigger !== null && trigger !== "unknown");
+  const expectedIn = (record: RunRecord): string | null =>
+    (record.should_trigger && cases.get(record.case)?.skill?.name) || null;
+  return [...groupBy(measured, expectedIn).values()].map((own) => {
+    const firsts = own.map(firstLoaded);
+    return {
+      expected: expectedIn(own[0]),
+      runs: own.length,
+      loaded: countBy(firsts.flat()),
+      none: firsts.filter(({ length }) => length === 0).length,
+    };
+  });
+}
+
+/** A load after the moment is left out: whether a run shows it depends on how soon it was stopped. */
+function firstLoaded({ skills, moment_turn }: RunRecord): string[] {
+  const loads = skills.filter(({ failed, turn }) => !failed && turn <= (moment_turn ?? turn));
+  const first = Math.min(...loads.map(({ turn }) => turn));
+  return loads.filter(({ turn }) => turn === first).map(({ name }) => name);
+}
+
+/** One check in one arm and host. */
+export interface CheckSummary {
+  name: string;
+  passed: number;
+  measured: number;
+  /** For `first_lookup`: how often each tool or program ran first, and how often the model tried it first. */
+  first: Record<string, number>;
+  tried: Record<string, number>;
+}
+
+export function checksOf(records: readonly RunRecord[]): CheckSummary[] {
+  const results = records.flatMap(({ checks }) => checks).filter(({ pass }) => pass !== null);
+  const tool = (lookup: string | null | undefined): string => lookup?.split(" ")[0] ?? "none";
+  return [...groupBy(results, ({ name }) => name).values()].map((own) => ({
+    name: own[0].name,
+    passed: own.filter(({ pass }) => pass).length,
+    measured: own.length,
+    first: countBy(own.map(({ first }) => tool(first))),
+    tried: countBy(own.map(({ tried }) => tool(tried))),
+  }));
+}
