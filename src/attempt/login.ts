@@ -2,7 +2,7 @@ import { parse as parseToml } from "smol-toml";
 import type { Host, Login, User } from "../hosts/host.ts";
 import { secretsIn } from "../hosts/variables.ts";
 import { BlockedError } from "../model/errors.ts";
-import { isFields, parseJson } from "../model/json.ts";
+import { isFields, parseCommentedJson } from "../model/json.ts";
 import type { HostEntry } from "../model/trial.ts";
 
 export const STAND_IN_LOGIN: Login = { source: "the stand-in", key: "stand-in-made-up-key" };
@@ -30,7 +30,7 @@ export function secretsOf(login: Login | null, ownLogins: readonly string[], use
 
 function parsed(path: string, text: string): unknown {
   try {
-    return path.endsWith(".toml") ? parseToml(text) : parseJson(text);
+    return path.endsWith(".toml") ? parseToml(text) : parseCommentedJson(text);
   } catch {
     return null;
   }
@@ -44,5 +44,8 @@ function tokensIn(value: unknown, key: string): string[] {
   if (typeof value === "string")
     return SECRET_SETTING.test(key) && !PLAIN_WORD.test(value) ? [value.replace(/^Bearer /, "")] : [];
   if (Array.isArray(value)) return value.flatMap((item) => tokensIn(item, key));
-  return isFields(value) ? Object.entries(value).flatMap(([name, item]) => tokensIn(item, name)) : [];
+  if (!isFields(value)) return [];
+  // In a map of tokens, each is under the name of its account.
+  const isMap = /tokens$/i.test(key);
+  return Object.entries(value).flatMap(([name, item]) => tokensIn(item, isMap && name.includes("://") ? key : name));
 }

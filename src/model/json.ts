@@ -45,6 +45,11 @@ export function parseJson(source: string): unknown {
   }
 }
 
+/** A host's settings, in which whole lines may be comments. No JSON string spans lines, so none is harmed. */
+export function parseCommentedJson(source: string): unknown {
+  return parseJson(source.replace(/^\s*\/\/.*$/gm, ""));
+}
+
 /** A 16-digit hash that ignores the order of keys, and keys that are null or undefined: a new option keeps old ids. */
 export function hashOf(value: unknown): string {
   const canonical = JSON.stringify(value, (_, item: unknown) =>
