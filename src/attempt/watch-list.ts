@@ -17,9 +17,12 @@ export interface WatchList {
   required: ReadonlySet<string>;
 }
 
+/** No skill can have this name. */
+const NO_SKILL = "(none)";
+
 /** Every file of the run, by its path relative to the installed skill under test. */
 function filesAround(job: Job, host: Host, inputs: Inputs): Map<string, FileEntry> {
-  const { root, path } = skillPlace(job.subject?.name ?? "", job.skills);
+  const { root, path } = skillPlace(job.subject?.name ?? NO_SKILL, job.skills);
   const folder = `${root}/${path}`;
   const installed = job.skills.some((skill) => skill.name === job.subject?.name);
   const run = treeOf([
@@ -64,12 +67,18 @@ export function watchList(job: Job, host: Host, inputs: Inputs): WatchList {
     copies.push(isSubject && folder !== "workspace/" ? folder : file.path);
   }
 
-  const isPage = (path: string): boolean => required.has(path) || (path !== SKILL_FILE && !path.startsWith("../"));
+  // With no skill under test, a negative case is about them all.
+  const folders = (job.subject ? [job.subject] : job.skills).map(({ name }) => {
+    const { root, path } = skillPlace(name, job.skills);
+    return `${root}/${path}/`;
+  });
+  const isPage = (path: string, file: FileEntry): boolean =>
+    required.has(path) || folders.some((folder) => file.path.startsWith(folder) && file.path !== folder + SKILL_FILE);
   const own = new Set<string>();
   for (const [path, file] of files) {
-    const text = job.subject && isPage(path) ? textOf(file) : null;
+    const text = isPage(path, file) ? textOf(file) : null;
     if (text !== null) documents.push({ kind: "page", name: path, text });
-    if (isPage(path)) own.add(file.path);
+    if (isPage(path, file)) own.add(file.path);
   }
   function* surroundings(): Generator<string> {
     yield job.prompt;

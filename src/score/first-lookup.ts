@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { CheckResult } from "../model/record.ts";
 import { clip, shellWord } from "../model/text.ts";
 import type { Check } from "../model/trial.ts";
-import { commandsOf } from "../trace/shell/index.ts";
+import { commandsOf, effectsOf } from "../trace/shell/index.ts";
 import { answerTurn, type Call, type Trace } from "../trace/trace.ts";
 import { describeCall, isCommand, isTool } from "./tool-names.ts";
 
@@ -78,10 +78,9 @@ function lookupIn(call: Call, is: readonly string[], ignore: readonly string[]):
       if (program === "cd") inSkill = SKILL_PATH.test(operands[0] ?? "");
       if (isAny(is, one) && !is.some((name) => isTool(one, name))) return asLookup(one);
       const isFilter = FILTER.test(posix.basename(program)) && operands.length === 0;
-      const isOfSkill =
-        inSkill ||
-        (operands.some((word) => SKILL_PATH.test(word)) &&
-          operands.every((word) => SKILL_PATH.test(word) || !/[/.]/.test(word)));
+      const { reads } = effectsOf(words.map(shellWord).join(" "));
+      const paths = reads.length > 0 ? reads : operands.filter((word) => word.includes("/") || word === ".");
+      const isOfSkill = inSkill || (paths.length > 0 && paths.every((path) => SKILL_PATH.test(path)));
       if (!NO_LOOKUP.test(program) && !isFilter && !isOfSkill && !isAny(ignore, one)) return asLookup(one);
     }
     return [];

@@ -1,0 +1,63 @@
+import { execFileSync } from "node:child_process";
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { PATH, project, ROOT } from "../support/project.js";
+
+async function rehearse(example, flags, prepare = () => {}) {
+  const { dir, home, run, records } = project();
+  cpSync(join(ROOT, "examples", example), dir, { recursive: true });
+  prepare({ cwd: dir, env: { PATH, HOME: home } });
+  const result = await run(["run", "--rehearse", "--out", "out", "--repeats", "1", "--jobs", "2", ...flags]);
+  expect(result.code, result.stderr).toBe(0);
+  return { ...result, run, records: records() };
+}
+
+/** What each cell gave, on every host alike. */
+function agreed(records, hosts, value) {
+  const [first, ...others] = hosts.map((host) =>
+    Object.fromEntries(records.filter((one) => one.host === host).map((one) => [`${one.arm} ${one.case}`, value(one)])),
+  );
+  for (const other of others) expect(other).toEqual(first);
+  return first;
+}
+
+test("the router example shows each verdict, and report prints the same from the folder alone", async () => {
+  const { records, stdout, run } = await rehearse("router", ["--arm", "skill,reworded"]);
+  expect(agreed(records, ["claude", "codex"], ({ trigger }) => trigger)).toEqual({
+    ...{ "skill list-orders": "fired", "skill add-column": "late", "skill unknown-order": "missed" },
+    ...{ "skill cancel-order": "fired", "skill typo": "clean", "skill explain": "clean" },
+    ...{ "reworded list-orders": "fired", "reworded add-column": "fired", "reworded unknown-order": "fired" },
+    ...{ "reworded cancel-order": "partial", "reworded typo": "clean", "reworded explain": "misfired" },
+  });
+  expect(records.every(({ rehearsal, cost_usd }) => rehearsal && cost_usd === null)).toBe(true);
+  expect(stdout.trim()).toMatch(/^REHEARSAL/);
+  expect((await run(["report", "out"], { PATH: "" })).stdout.trim()).toBe(stdout.trim());
+  expect(JSON.parse((await run(["report", "out", "--format", "json"])).stdout)).toMatchObject({
+    rehearsal: true,
+    complete: true,
+  });
+});
+
+test("the loader example installs a plugin from git refs on four hosts", { timeout: 600_000 }, async () => {
+  const { records } = await rehearse("loader", ["--case", "new-skill"], (options) =>
+    execFileSync("sh", ["make-repo.sh"], options),
+  );
+  expect(agreed(records, ["claude", "codex", "opencode", "grok"], ({ trigger, pages }) => [trigger, ...pages])).toEqual(
+    {
+      "installed new-skill": ["fired", "../../docs/descriptions.md"],
+      "present new-skill": ["missed"],
+      "reworded new-skill": ["fired", "../../docs/descriptions.md"],
+    },
+  );
+});
+
+test("the first-lookup example tells a skill's effect from a hook's", async () => {
+  const { records } = await rehearse("first-lookup", ["--case", "vat"]);
+  expect(agreed(records, ["claude", "codex"], ({ pass, checks }) => [pass, checks[0].tried])).toEqual({
+    "none vat": [false, "grep -rn invoice src"],
+    "skill vat": [true, "index.search_code"],
+    "hook vat": [true, "grep -rn invoice src"],
+    "both vat": [true, "index.search_code"],
+  });
+});
