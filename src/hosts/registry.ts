@@ -1,9 +1,10 @@
 import { InputError } from "../model/errors.ts";
 import { claude } from "./claude/index.ts";
 import { codex } from "./codex/index.ts";
+import { copilot } from "./copilot/index.ts";
 import type { Host } from "./host.ts";
 
-const BUILT_IN: readonly Host[] = [claude, codex];
+const BUILT_IN: readonly Host[] = [claude, codex, copilot];
 
 const hosts = new Map(BUILT_IN.map((host) => [host.name, host]));
 

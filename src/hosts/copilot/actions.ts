@@ -1,0 +1,42 @@
+import type { Action, CallOutcome } from "../../model/event.ts";
+import { type Fields, fields, text } from "../../model/json.ts";
+
+const HOUSEKEEPING =
+  /^((read|stop|list)_bash|(read|write)_agent|list_agents|sql|report_intent|update_todo|tool_search\w*|task_complete|exit_plan_mode)$/;
+
+/** One of a reply's `toolRequests`. */
+export function actionOf({ name, arguments: given, mcpServerName, mcpToolName }: Fields): Action {
+  if (text(mcpServerName)) return { kind: "mcp", server: text(mcpServerName), tool: text(mcpToolName) };
+  const input = fields(given);
+  switch (name) {
+    case "skill":
+      return { kind: "skill", name: text(input.skill) };
+    case "view":
+      return { kind: "read", path: text(input.path) };
+    case "grep":
+    case "rg":
+    case "glob":
+    case "web_search":
+    case "web_fetch":
+      return { kind: "search" };
+    case "bash":
+      return { kind: "shell", command: text(input.command) };
+    case "create":
+    case "edit":
+      return { kind: "edit", paths: [text(input.path)] };
+    case "apply_patch": {
+      const headers = text(input.input ?? given).matchAll(/^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm);
+      return { kind: "edit", paths: [...headers].map(([, path = ""]) => path) };
+    }
+    case "task":
+      return { kind: "delegate" };
+    default:
+      return { kind: HOUSEKEEPING.test(text(name)) ? "housekeeping" : "other" };
+  }
+}
+
+/** A command that ran is a `success`, whatever its exit code. */
+export function outcomeOf({ success, error, shellExecution }: Fields): CallOutcome {
+  if (success !== true) return /^(denied|rejected)$/.test(text(fields(error).code)) ? "denied" : "failed";
+  return (fields(shellExecution).exitCode ?? 0) === 0 ? "ok" : "failed";
+}

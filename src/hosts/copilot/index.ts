@@ -1,0 +1,49 @@
+import { dirname, join } from "node:path";
+import { HOOK_EVENTS } from "../../model/trial.ts";
+import type { Host } from "../host.ts";
+import { condense } from "./condense.ts";
+import { dialect } from "./dialect.ts";
+import { launch, unpackedIn } from "./launch.ts";
+import { listed } from "./listing.ts";
+import { findLogin, ownHome } from "./login.ts";
+import { reader } from "./reader.ts";
+
+const MANIFESTS = [".claude-plugin/plugin.json", ".github/plugin/plugin.json", ".plugin/plugin.json", "plugin.json"];
+
+export const copilot: Host = {
+  name: "copilot",
+  title: "GitHub Copilot CLI",
+  program: "copilot",
+  tested: "1.0.102",
+  install: "npm install -g @github/copilot",
+  native(path) {
+    if (!path.endsWith("/@github/copilot/npm-loader.js")) return [];
+    const program = `copilot-${process.platform}-${process.arch}/copilot`;
+    return [join(dirname(path), "node_modules/@github", program), join(dirname(path), "..", program)];
+  },
+  unpack: (folder) => ({ env: unpackedIn(folder) }),
+  can: { plugins: true, hooks: [...HOOK_EVENTS], mcp: ["stdio", "http"], effort: true, retryAfter: false },
+  // It reads this one whichever others there are.
+  instructions: ["AGENTS.md"],
+  refusePlugin: (read) => (MANIFESTS.some((path) => read(path) !== null) ? null : `it needs a ${MANIFESTS[0]}`),
+  // There is no `invoke`: without a terminal, 1.0.102 hands /name to the model as plain text.
+  skills: {
+    folder: ".agents/skills",
+    builtIn: [],
+    listed,
+    hidden: ({ frontmatter }) => String(frontmatter["disable-model-invocation"]) === "true",
+  },
+  login: {
+    find: findLogin,
+    advice:
+      'Export a fine-grained token with only the "Copilot Requests" permission as COPILOT_GITHUB_TOKEN; a run cannot ' +
+      "reach a login in the system's keychain. For a provider of your own, set base_url, model and api_key_env.",
+    addressVariable: "COPILOT_PROVIDER_BASE_URL",
+  },
+  ownHome,
+  launch,
+  reader,
+  condense,
+  reportsCost: false,
+  dialect,
+};

@@ -1,0 +1,87 @@
+import { join } from "node:path";
+import { BlockedError } from "../../model/errors.ts";
+import { fields, mapValues, parseJson } from "../../model/json.ts";
+import type { Launch, LaunchSpec } from "../host.ts";
+import { hooksPlugin } from "./hooks.ts";
+import { copilotHome, ownFile } from "./login.ts";
+
+const MCP = ".run/copilot-mcp.json";
+const PROVIDERS = ".run/copilot-providers.json";
+const USAGE = ".run/copilot-usage.json";
+const SKILLS = ".agents/skills";
+
+/** Not XDG_CACHE_HOME: the agent's own tools would take that for their cache, and could not write it. */
+export const unpackedIn = (folder: string): Record<string, string> => ({
+  COPILOT_PKG_CACHE_HOME: folder,
+  COPILOT_AUTO_UPDATE: "false",
+});
+
+export function launch(spec: LaunchSpec): Launch {
+  const { entry, prompt, places, user, plugins, settings, unpacked, confined, scripted } = spec;
+  // It has no default model for another provider.
+  const model = entry.model ?? (scripted ? "stand-in" : null);
+  if (entry.base_url && !model) throw new BlockedError(`${entry.name}: with a base_url it needs a model. Name one.`);
+  if (user && Object.keys(settings).length > 0) {
+    throw new BlockedError(`${entry.name} takes settings only from your own file. Run this arm without home: own.`);
+  }
+  const home = user ? copilotHome(user) : join(places.home, ".copilot");
+  const hooks = hooksPlugin(spec);
+  const mcpServers = mapValues(spec.mcp, (server) => ({
+    type: "url" in server ? "http" : "stdio",
+    ...server,
+    tools: ["*"],
+  }));
+  const ownServers = user && scripted ? Object.keys(fields(ownFile(user, "mcp-config.json").mcpServers)) : [];
+  return {
+    args: [
+      ...["--output-format", "json", "--usage-output-file", join(places.home, USAGE)],
+      ...["--no-auto-update", "--no-ask-user", "--no-remote-export", "--disable-client-telemetry"],
+      // The workspace's own hooks and servers apply, as they do on other hosts.
+      ...["--trust-folder", "--allow-all-tools", "--allow-all-urls"],
+      ...(confined ? ["--allow-all-paths"] : ["--add-dir", places.home]),
+      // The built-in servers would let the agent act on GitHub as the user.
+      "--disable-builtin-mcps",
+      "--secret-env-vars=COPILOT_GITHUB_TOKEN,COPILOT_PROVIDER_API_KEY",
+      ...[hooks, ...plugins].flatMap(({ folder }) => ["--plugin-dir", folder]),
+      ...(Object.keys(mcpServers).length > 0 ? ["--additional-mcp-config", `@${join(places.home, MCP)}`] : []),
+      ...ownServers.filter((name) => !(name in mcpServers)).flatMap((name) => ["--disable-mcp-server", name]),
+      ...(model ? ["--model", model] : []),
+      ...(entry.effort ? ["--reasoning-effort", entry.effort] : []),
+    ],
+    env: {
+      ...(unpacked && unpackedIn(unpacked)),
+      ...provider(spec),
+      // Else a stopped run's last usage and skill bodies are still in memory.
+      COPILOT_SESSIONFS_FLUSH_DEBOUNCE_MS: "0",
+      // With a COPILOT_HOME it no longer looks in ~/.agents/skills.
+      ...(user && { COPILOT_HOME: home, COPILOT_SKILLS_DIRS: join(places.home, SKILLS) }),
+    },
+    stdin: prompt,
+    files: {
+      ...hooks.files,
+      [MCP]: JSON.stringify({ mcpServers }),
+      [PROVIDERS]: "{}",
+      ".copilot/settings.json": JSON.stringify(settings),
+    },
+    links: user && !user.env.COPILOT_HOME ? [{ from: join(user.home, SKILLS), into: SKILLS }] : [],
+    transcripts: {
+      folder: join(home, "session-state"),
+      pattern: /^[^/]+\/events\.jsonl$/,
+      isOurs: (line) => fields(fields(fields(parseJson(line)).data).context).cwd === places.workspace,
+    },
+    reports: [USAGE],
+  };
+}
+
+function provider({ entry, login, user, places }: LaunchSpec): Record<string, string> {
+  if (!entry.base_url) return login?.key ? { COPILOT_GITHUB_TOKEN: login.key } : {};
+  return {
+    COPILOT_PROVIDER_BASE_URL: entry.base_url,
+    ...(login?.key && { COPILOT_PROVIDER_API_KEY: login.key }),
+    // Another provider needs nothing of GitHub's, so the run is given neither its token nor its services.
+    COPILOT_GITHUB_TOKEN: "",
+    COPILOT_OFFLINE: "true",
+    // The providers in the user's own file would outrank this one.
+    ...(user && { COPILOT_PROVIDERS_CONFIG: join(places.home, PROVIDERS) }),
+  };
+}

@@ -1,0 +1,125 @@
+import { type Event, type Fault, MAIN, STDERR, STREAM, type Tokens } from "../../model/event.ts";
+import { count, type Fields, fields, isFields, list, text, time } from "../../model/json.ts";
+import { type LineReader, sumTokens } from "../../trace/builder.ts";
+import { actionOf, outcomeOf } from "./actions.ts";
+import { faultOfRequest, faultOfSession } from "./faults.ts";
+import { SkillBodies } from "./skill-bodies.ts";
+
+/** Families that only report on the host itself. */
+const ASIDES = /^(session|subagent|hook|mcp|permission|system|sandbox|capabilities|commands|pending_messages)\./;
+/** In the families that carry the conversation, each kind is named, so that a new one is counted. */
+const PROGRESS = new Set([
+  ...["idle", "intent", "message_start", "reasoning", "server_tool_progress", "turn_end", "turn_retry", "usage"].map(
+    (kind) => `assistant.${kind}`,
+  ),
+  ...["message", "reasoning", "streaming", "tool_call"].map((kind) => `assistant.${kind}_delta`),
+  ...["call_start", "call_finished", "call_final_result"].map((kind) => `model.${kind}`),
+  ...["execution_partial_result", "execution_progress", "shell_output"].map((kind) => `tool.${kind}`),
+  ...["invoked_ref", "context_delivered", "context_delivered_ref"].map((kind) => `skill.${kind}`),
+  ...["user.message", "tool_search.activated", "prompt_cache_break"],
+]);
+
+/**
+ * The stream has the turns, the calls and the faults. The session's file, whose lines have the same form, adds each
+ * reply's tokens and each skill's body. The usage file has the run's total.
+ */
+export function reader(): LineReader {
+  const session = new Session();
+  return (line, source) => {
+    if (source !== STDERR) return source === STREAM || "type" in line ? session.read(line) : session.total(line);
+    const message = text(line.login_refused);
+    return message ? [{ type: "notice", fault: { kind: "auth", message }, at: null }] : null;
+  };
+}
+
+class Session {
+  /** Each agent's reply: its number, and when it was asked for. */
+  readonly #replies = new Map<string, { number: number; askedAt: number | null }>();
+  readonly #bodies = new SkillBodies();
+  /** What has gone wrong for the main agent since its last reply. */
+  #fault: Fault | null = null;
+  #hasGivenUp = false;
+  #isUsageMissing = false;
+
+  read(line: Fields): Event[] | null {
+    const [data, agent, at] = [fields(line.data), text(line.agentId) || MAIN, time(line.timestamp)];
+    switch (line.type) {
+      case "assistant.turn_start":
+        this.#replies.set(agent, { number: this.#replies.get(agent)?.number ?? 0, askedAt: at });
+        return [];
+      case "assistant.message":
+        return this.#message(data, agent, at);
+      case "tool.execution_start":
+        return this.#bodies.called(agent, data);
+      case "tool.execution_complete": {
+        // `detailedContent` is for the screen, and holds what was cut for the model.
+        const output = text(fields(data.result).content) || text(fields(data.error).message);
+        const id = `${agent} ${text(data.toolCallId)}`;
+        return this.#bodies.answered({ type: "result", id, outcome: outcomeOf(data), output, at });
+      }
+      case "skill.invoked":
+        return this.#bodies.delivered(agent, data);
+      case "session.usage_record":
+        return this.#usage(text(line.id), tokensOf(fields(data.usage)));
+      case "model.call_failure":
+        return this.#notice(faultOfRequest(data), agent, at);
+      case "session.error":
+        if (agent === MAIN) this.#hasGivenUp = true;
+        return this.#notice(faultOfSession(data, agent === MAIN ? this.#fault : null), agent, at);
+      case "result": {
+        const unexplained: Fault = { kind: "host", message: `The host ended with code ${line.exitCode}.` };
+        return [{ type: "end", fault: line.exitCode === 0 && !this.#hasGivenUp ? null : (this.#fault ?? unexplained) }];
+      }
+      default:
+        return PROGRESS.has(text(line.type)) || ASIDES.test(text(line.type)) ? [] : null;
+    }
+  }
+
+  total({ modelMetrics }: Fields): Event[] | null {
+    if (!isFields(modelMetrics)) return null;
+    const tokens = sumTokens(Object.values(modelMetrics).map((model) => tokensOf(fields(fields(model).usage))));
+    // Its costs are in premium requests and AI credits, whose price depends on the plan.
+    return this.#isUsageMissing ? [] : [{ type: "total", tokens, cost: null }];
+  }
+
+  /** A reply with several stretches of reasoning comes as several messages. Its calls begin after the last. */
+  #message(data: Fields, agent: string, at: number | null): Event[] {
+    const chunk = count(data.chunkIndex) ?? 0;
+    const { number = 0, askedAt = null } = this.#replies.get(agent) ?? {};
+    const reply = { number: chunk === 0 ? number + 1 : number, askedAt: null };
+    this.#replies.set(agent, reply);
+    const events: Event[] = [
+      { type: "reply", agent, id: String(reply.number), at: askedAt ?? at },
+      { type: "text", agent, text: text(data.content) },
+    ];
+    for (const request of list(data.toolRequests).map(fields)) {
+      const [id, tool] = [`${agent} ${text(request.toolCallId)}`, text(request.name)];
+      events.push({ type: "call", agent, id, tool, input: request.arguments, action: actionOf(request), at });
+    }
+    if (chunk + 1 >= (count(data.chunkCount) ?? 1)) events.push({ type: "reply-end", agent, at });
+    if (agent !== MAIN) return events;
+    [this.#fault, this.#hasGivenUp] = [null, false];
+    return text(data.model) ? [...events, { type: "model", name: text(data.model) }] : events;
+  }
+
+  #usage(id: string, tokens: Tokens): Event[] {
+    if (tokens.input > 0) return [{ type: "usage", id, tokens }];
+    // The total takes a reply that came with no counts for a free one.
+    this.#isUsageMissing = true;
+    return [{ type: "total", tokens: null, cost: null }];
+  }
+
+  #notice(fault: Fault, agent: string, at: number | null): Event[] {
+    if (agent === MAIN) this.#fault = fault;
+    return [{ type: "notice", fault, at }];
+  }
+}
+
+function tokensOf(usage: Fields): Tokens {
+  return {
+    input: count(usage.inputTokens) ?? 0,
+    cached: count(usage.cacheReadTokens) ?? 0,
+    cacheWrite: count(usage.cacheWriteTokens) ?? 0,
+    output: count(usage.outputTokens) ?? 0,
+  };
+}
