@@ -7,6 +7,8 @@ import { type Decision, type HookInput, runHooks } from "../hook-runner.ts";
 
 interface Payload {
   sessionId: string;
+  /** The agent's. This process starts in the plugin's folder. */
+  cwd: string;
   parentAgentId?: string;
   toolName?: string;
   /** A string for a free-form tool. */
@@ -35,9 +37,9 @@ const TOOLS: Record<string, [string, Record<string, string>?]> = {
 
 const [, , event, ...servers] = process.argv as [string, string, HookEvent, ...string[]];
 
-function callsOf({ toolName: name, toolArgs: input = {} }: Payload): Call[] {
+function callsOf({ toolName: name, toolArgs: input = {}, cwd }: Payload): Call[] {
   if (name === undefined) return [{}];
-  if (name === "apply_patch") return patchCalls(typeof input === "string" ? input : String(input.input));
+  if (name === "apply_patch") return patchCalls(typeof input === "string" ? input : String(input.input), cwd);
   const [tool_name = mcpName(name), keys = {}] = TOOLS[name] ?? [];
   if (typeof input === "string") return [{ tool_name, tool_input: input }];
   const renamed = Object.entries(input).map(([key, value]) => {
@@ -55,11 +57,11 @@ function mcpName(name: string): string {
 }
 
 /** A hook expects one file a call. */
-function patchCalls(patch: string): Call[] {
+function patchCalls(patch: string, cwd: string): Call[] {
   return patch.split(/^(?=\*\*\* \w+ File: )/m).flatMap((part): Call[] => {
     const [, verb, path] = /^\*\*\* (\w+) File: (.+)/.exec(part) ?? [];
     if (!path) return [];
-    const file_path = resolve(path);
+    const file_path = resolve(cwd, path);
     const side = (marks: string): string =>
       (part.match(new RegExp(`^[${marks}].*`, "gm")) ?? []).map((line) => line.slice(1)).join("\n");
     return verb === "Add"
