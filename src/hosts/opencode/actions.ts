@@ -1,0 +1,35 @@
+import type { Action } from "../../model/event.ts";
+import { type Fields, text } from "../../model/json.ts";
+import { mcpTool, patchedFiles } from "./bridge-terms.ts";
+
+const HOUSEKEEPING = /^(todowrite|todoread|plan_(enter|exit)|list_mcp_resource(s|_templates))$/;
+
+export function actionOf(tool: string, input: Fields, servers: readonly string[]): Action {
+  const mcp = mcpTool(tool, servers);
+  if (mcp) return { kind: "mcp", ...mcp };
+  switch (tool) {
+    case "skill":
+      return { kind: "skill", name: text(input.name) };
+    case "read":
+      return { kind: "read", path: text(input.filePath) };
+    case "grep":
+    case "glob":
+    case "lsp":
+    case "webfetch":
+    case "websearch":
+      return { kind: "search" };
+    case "bash":
+      return { kind: "shell", command: text(input.command) };
+    case "edit":
+    case "write":
+      return { kind: "edit", paths: [text(input.filePath)] };
+    case "apply_patch":
+      return { kind: "edit", paths: patchedFiles(text(input.patchText)) };
+    case "read_mcp_resource":
+      return { kind: "mcp", server: text(input.server), tool };
+    case "task":
+      return { kind: "delegate" };
+    default:
+      return { kind: HOUSEKEEPING.test(tool) ? "housekeeping" : "other" };
+  }
+}

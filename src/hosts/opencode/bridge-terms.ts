@@ -1,0 +1,52 @@
+// OpenCode's tools in Claude Code's terms. This module is copied into each run with the bridge, so it imports only types.
+import type { Fields } from "../../model/json.ts";
+
+const NAMES: Readonly<Record<string, string>> = {
+  bash: "Bash",
+  read: "Read",
+  edit: "Edit",
+  apply_patch: "Edit",
+  write: "Write",
+  grep: "Grep",
+  glob: "Glob",
+  skill: "Skill",
+  task: "Agent",
+  todowrite: "TodoWrite",
+  webfetch: "WebFetch",
+  websearch: "WebSearch",
+  read_mcp_resource: "ReadMcpResourceTool",
+  list_mcp_resources: "ListMcpResourcesTool",
+};
+
+/** A server's or a tool's name, as it is spelled in the name that the model calls. */
+export function toolWord(name: string): string {
+  return name.replace(/[^\w-]/g, "_");
+}
+
+/** An MCP tool is called `server_tool`, which only the servers' names can take apart. */
+export function mcpTool(name: string, servers: readonly string[]): { server: string; tool: string } | null {
+  const [server] = servers.filter((one) => name.startsWith(`${toolWord(one)}_`)).sort((a, b) => b.length - a.length);
+  return server === undefined || Object.hasOwn(NAMES, name) ? null : { server, tool: name.slice(server.length + 1) };
+}
+
+export function patchedFiles(patch: string): string[] {
+  return [...patch.matchAll(/^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm)].map(([, path = ""]) => path);
+}
+
+export function inHookTerms(
+  tool: string,
+  args: Fields,
+  servers: readonly string[],
+): { tool_name: string; tool_input: Fields } {
+  const mcp = mcpTool(tool, servers);
+  if (mcp) return { tool_name: `mcp__${mcp.server}__${mcp.tool}`, tool_input: args };
+  const name = Object.hasOwn(NAMES, tool) ? NAMES[tool] : undefined;
+  if (!name) return { tool_name: tool, tool_input: args };
+  const renamed: Readonly<Record<string, string>> = { name: "skill", include: "glob" };
+  const input = Object.entries(args).map(([key, value]) => [
+    renamed[key] ?? key.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`),
+    value,
+  ]);
+  const patched = tool === "apply_patch" && { file_path: patchedFiles(String(args.patchText))[0] };
+  return { tool_name: name, tool_input: { ...Object.fromEntries(input), ...patched } };
+}

@@ -1,0 +1,51 @@
+import type { Host } from "../host.ts";
+import { dialect } from "./dialect.ts";
+import { invoke, launch } from "./launch.ts";
+import { listed } from "./listing.ts";
+import { findLogin } from "./login.ts";
+import { ownHome } from "./own-home.ts";
+import { condense, reader } from "./reader.ts";
+
+export const opencode: Host = {
+  name: "opencode",
+  title: "OpenCode",
+  program: "opencode",
+  tested: "1.19.5",
+  install: "npm install -g opencode-ai",
+  // Its skill tool would download it in every run, and offline that looks like a failed load.
+  requires: { rg: "Install ripgrep: `apt install ripgrep`, or `brew install ripgrep`." },
+  can: {
+    plugins: true,
+    // It waits for no plugin once the answer is written, so a Stop hook could not make the agent go on.
+    hooks: ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse"],
+    mcp: ["stdio", "http"],
+    effort: true,
+    retryAfter: true,
+  },
+  instructions: ["AGENTS.md", "CLAUDE.md", "CONTEXT.md", "AGENTS.md"],
+  skills: {
+    folder: ".agents/skills",
+    builtIn: [],
+    listed,
+    // It ignores disable-model-invocation.
+    hidden: () => false,
+    invoke,
+  },
+  login: {
+    find: findLogin,
+    advice:
+      "Run `opencode auth login` (or just `opencode`, to renew a login), or export your provider's key, " +
+      "such as ANTHROPIC_API_KEY or OPENAI_API_KEY. Name any other variable in the host's api_key_env.",
+  },
+  ownHome,
+  launch,
+  // Only where the workspace has this folder: it installs its plugin library there.
+  workspaceFiles: [".gitignore", "node_modules", "package.json", "package-lock.json"].map(
+    (name) => `.opencode/${name}`,
+  ),
+  reader,
+  condense,
+  // It prices only the models in its catalogue, and no subscription.
+  reportsCost: false,
+  dialect,
+};

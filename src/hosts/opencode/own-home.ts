@@ -1,0 +1,60 @@
+import { join } from "node:path";
+import type { Launch, OwnHome, User } from "../host.ts";
+import { authFile, dataHome } from "./login.ts";
+
+const configFolder = (user: User): string => join(user.env.XDG_CONFIG_HOME || join(user.home, ".config"), "opencode");
+const cacheFolder = (user: User): string => join(user.env.XDG_CACHE_HOME || join(user.home, ".cache"), "opencode");
+const under = (folder: string, names: readonly string[]): string[] => names.map((name) => join(folder, name));
+
+const CONFIG_FILES = ["opencode.json", "opencode.jsonc", "config.json"];
+const SKILLS = ["skills", "skill"];
+const PARTS = ["agent", "command", "mode", "plugin", "tool"].flatMap((name) => [name, `${name}s`]);
+
+const skillFolders = (user: User): string[] => [
+  ...under(configFolder(user), SKILLS),
+  ...under(user.home, [".agents/skills", ".claude/skills", ...under(".opencode", SKILLS)]),
+];
+
+export function ownHome(user: User): OwnHome {
+  const data = join(dataHome(user), "opencode");
+  return {
+    // The cache holds the plugins that it has installed.
+    write: [data, cacheFolder(user)],
+    settings: [
+      ...under(configFolder(user), [...CONFIG_FILES, "AGENTS.md", ...PARTS]),
+      ...skillFolders(user),
+      join(user.home, ".claude/CLAUDE.md"),
+    ],
+    state: [configFolder(user)],
+    history: under(data, ["storage", "snapshot", "tool-output", "log"]),
+    logins: [authFile(user), join(data, "mcp-auth.json"), ...under(configFolder(user), CONFIG_FILES)],
+  };
+}
+
+export interface OwnSetUp extends Pick<Launch, "env" | "files" | "links"> {
+  /** Whether the user's folder has the plugin library installed. */
+  hasLibrary: boolean;
+}
+
+/** The run keeps its own HOME, which holds the arm's skills, and the user's set-up is linked into it. */
+export function ownSetUp(user: User, scripted: boolean): OwnSetUp {
+  const state = join(user.env.XDG_STATE_HOME || join(user.home, ".local/state"), "opencode");
+  const copies: [string, string | null][] = [
+    // The model that was last used, which is the default.
+    [".local/state/opencode/model.json", user.read(join(state, "model.json"))],
+    [".claude/CLAUDE.md", user.read(join(user.home, ".claude/CLAUDE.md"))],
+    // Which of two skills of one name it takes is chance. So all go into one folder, where the arm's already are.
+    ...SKILLS.map((name): [string, string] => [`.config/opencode/${name}/.keep`, ""]),
+  ];
+  return {
+    // A saved login can make it fetch settings, so the stand-in's runs must find none.
+    env: scripted ? {} : { XDG_DATA_HOME: dataHome(user) },
+    files: Object.fromEntries(copies.filter((copy): copy is [string, string] => copy[1] !== null)),
+    links: [
+      { from: configFolder(user), into: ".config/opencode" },
+      { from: cacheFolder(user), into: ".cache/opencode" },
+      ...skillFolders(user).map((from) => ({ from, into: ".agents/skills" })),
+    ],
+    hasLibrary: user.read(join(configFolder(user), "package-lock.json")) !== null,
+  };
+}
