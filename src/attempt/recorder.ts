@@ -22,6 +22,7 @@ export class Recorder implements Sink {
   #bytes = 0;
   #lines = 0;
   #stderrBytes = 0;
+  #stderrLines = 0;
 
   constructor(host: Host, evidence: string) {
     this.#host = host;
@@ -35,7 +36,7 @@ export class Recorder implements Sink {
 
   /** What follows on stderr is dropped, and the run goes on. */
   get stderrFull(): boolean {
-    return this.#stderrBytes > LIMITS.stderrBytes;
+    return this.#stderrBytes > LIMITS.stderrBytes || this.#stderrLines > LIMITS.stderrLines;
   }
 
   line(given: string, source: string): void {
@@ -45,6 +46,7 @@ export class Recorder implements Sink {
     const size = Buffer.byteLength(line) + 1;
     if (source === STDERR) {
       this.#stderrBytes += size;
+      this.#stderrLines++;
       if (this.stderrFull) return;
     } else {
       this.#bytes += size;

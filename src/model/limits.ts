@@ -18,6 +18,7 @@ export const LIMITS = {
   outputBytes: 64 * MB,
   outputLines: 250_000,
   stderrBytes: 1 * MB,
+  stderrLines: 20_000,
   /** The changed files that a run's evidence keeps. The rest are listed by name. */
   changeBytes: 64 * MB,
 } as const;
