@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { BlockedError, errorCode } from "../model/errors.ts";
 import { shortPath } from "../model/paths.ts";
 
-export const LOCK = ".lock";
+const LOCK = ".lock";
 
 let claims = 0;
 

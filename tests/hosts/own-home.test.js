@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { inquiry } from "../support/inquiry.js";
 import { jwt, logIn, subscription } from "../support/logins.js";
@@ -75,6 +76,8 @@ test("a login that Codex renews lands in the user's own file, once, and not in t
   const spent = [];
   const issuer = createServer(async (request, response) => {
     spent.push((await json(request)).refresh_token);
+    // Slow enough for runs that started together to ask too.
+    await sleep(1000);
     response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(renewed));
   });
   await once(issuer.listen(0, "127.0.0.1"), "listening");

@@ -43,7 +43,8 @@ export function logIn(project, host, login, origin, refreshOrigin = origin) {
   project.write({ [`~/${login.path}`]: login.text });
   const variables = [
     `HTTPS_PROXY=${origin} https_proxy=${origin} NO_PROXY=127.0.0.1 no_proxy=127.0.0.1`,
-    `CODEX_REFRESH_TOKEN_URL_OVERRIDE=${refreshOrigin}/oauth/token`,
+    // The stand-in's runs, which have a key, cannot reach the real issuer through their proxy. Nor may they reach ours.
+    `CODEX_REFRESH_TOKEN_URL_OVERRIDE=$([ "$CODEX_API_KEY" ] && echo ${origin} || echo ${refreshOrigin})/oauth/token`,
   ];
   const first =
     host === "codex" ? `[ "$1" = exec ] && shift && set -- exec -c chatgpt_base_url=${origin}/backend-api "$@"` : "";
