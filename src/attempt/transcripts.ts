@@ -1,10 +1,11 @@
-import { closeSync, constants, type Dirent, openSync, readdirSync, readSync } from "node:fs";
+import { closeSync, constants, type Dirent, fstatSync, lstatSync, openSync, readdirSync, readSync } from "node:fs";
 import { join } from "node:path";
 import type { Transcripts } from "../hosts/host.ts";
 import { Lines } from "./lines.ts";
 
 interface Followed {
   descriptor: number;
+  inode: bigint;
   lines: Lines;
 }
 
@@ -39,13 +40,15 @@ export class TranscriptFollower {
       // A user's own folder may hold thousands of sessions.
       this.#searchAt = began + 20 * (performance.now() - began);
     }
-    for (const file of this.#files.values()) {
-      while (file && !this.#sink.full) {
-        const chunk = Buffer.allocUnsafe(CHUNK);
-        const size = readSync(file.descriptor, chunk);
-        if (size === 0) break;
-        file.lines.push(chunk.subarray(0, size));
-      }
+    for (const [path, file] of [...this.#files]) {
+      if (!file) continue;
+      // Asked first, so that the old file's last lines are read before it is let go.
+      const isReplaced = this.#isReplaced(path, file);
+      this.#drain(file);
+      const next = isReplaced && this.#follow(path);
+      if (!next) continue;
+      closeSync(file.descriptor);
+      this.#drain(next);
     }
   }
 
@@ -54,7 +57,25 @@ export class TranscriptFollower {
     this.#files.clear();
   }
 
-  #follow(path: string): void {
+  #drain({ descriptor, lines }: Followed): void {
+    while (!this.#sink.full) {
+      const chunk = Buffer.allocUnsafe(CHUNK);
+      const size = readSync(descriptor, chunk);
+      if (size === 0) break;
+      lines.push(chunk.subarray(0, size));
+    }
+  }
+
+  #isReplaced(path: string, { inode }: Followed): boolean {
+    try {
+      const stats = lstatSync(join(this.#spec.folder, path), { bigint: true });
+      return stats.isFile() && stats.ino !== inode;
+    } catch {
+      return false;
+    }
+  }
+
+  #follow(path: string): Followed | null {
     let descriptor: number;
     try {
       // The agent can write here, and must not make us read a file outside its sandbox.
@@ -63,14 +84,17 @@ export class TranscriptFollower {
         constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK,
       );
     } catch {
-      return;
+      return null;
     }
     let ours: boolean | undefined;
     const onLine = (line: string): void => {
       ours ??= this.#spec.isOurs?.(line) ?? true;
       if (ours) this.#sink.line(line, path);
     };
-    this.#files.set(path, { descriptor, lines: new Lines(onLine, () => ours !== false && this.#sink.tooLong()) });
+    const lines = new Lines(onLine, () => ours !== false && this.#sink.tooLong());
+    const file = { descriptor, inode: fstatSync(descriptor, { bigint: true }).ino, lines };
+    this.#files.set(path, file);
+    return file;
   }
 
   #search(folder: string): string[] {

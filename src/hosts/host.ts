@@ -165,7 +165,10 @@ export interface Launch {
   reports?: string[];
 }
 
-/** JSON Lines files that hold what the stream leaves out. They are read as they grow. */
+/**
+ * JSON Lines files that hold what the stream leaves out. They are read as they grow. One that the host replaces is read
+ * again from its start, as more lines of the same source.
+ */
 export interface Transcripts {
   /** As the host sees it. */
   folder: string;
