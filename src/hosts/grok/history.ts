@@ -1,0 +1,79 @@
+import type { Event } from "../../model/event.ts";
+import { contentText, type Fields, fields, list, parseJson, text } from "../../model/json.ts";
+
+export interface ModelReply {
+  /** Its line in the file, from 0. */
+  position: number;
+  text: string;
+  model: string;
+  calls: { id: string; tool: string; input: unknown }[];
+  /** By call, as the model gets them. */
+  outputs: Map<string, string>;
+  /** Searches that the provider ran while it wrote the reply. */
+  searches: Fields[];
+}
+
+/** One agent's `chat_history.jsonl`: all that was said, and no times. */
+export class History {
+  readonly replies: ModelReply[] = [];
+  readonly #agent: string;
+  readonly #known = new Set<string>();
+  readonly #injected = new Set<string>();
+  #searches: Fields[] = [];
+  #position = -1;
+  /** Grok (1.0.41) writes the file anew when it compacts, and what it kept comes to us a second time. */
+  #isRepeating = false;
+
+  constructor(agent: string) {
+    this.#agent = agent;
+  }
+
+  read(line: Fields): Event[] | null {
+    this.#position++;
+    switch (line.type) {
+      case "system":
+        this.#isRepeating = true;
+        if (this.replies.length === 0) this.#position = 0;
+        return [];
+      case "user":
+        return line.synthetic_reason ? [] : this.#injections(contentText(line.content));
+      case "assistant":
+        this.#reply(line);
+        return [];
+      case "tool_result": {
+        const [id, outputs] = [text(line.tool_call_id), this.replies.at(-1)?.outputs];
+        if (!outputs?.has(id)) outputs?.set(id, contentText(line.content));
+        return [];
+      }
+      case "backend_tool_call":
+        this.#searches.push(fields(line.kind));
+        return [];
+      default:
+        return line.type === "reasoning" ? [] : null;
+    }
+  }
+
+  #reply(line: Fields): void {
+    const calls = list(line.tool_calls)
+      .map(fields)
+      .map((call) => ({ id: text(call.id), tool: text(call.name), input: parseJson(text(call.arguments)) ?? null }));
+    const [said, searches] = [contentText(line.content), this.#searches.splice(0)];
+    const key = JSON.stringify([said, calls]);
+    this.#isRepeating &&= this.#known.has(key);
+    if (this.#isRepeating) return;
+    this.#known.add(key);
+    const model = text(line.model_id);
+    this.replies.push({ position: this.#position, text: said, model, calls, outputs: new Map(), searches });
+  }
+
+  #injections(prompt: string): Event[] {
+    const added = /<\/user_query>\s*<skill_information>(.*)/s.exec(prompt)?.[1] ?? "";
+    return [...added.matchAll(/^<skill name="([^"]+)"[^\n]*(?<!\/)>\n(.*?)(?=^<\/skill>|(?!.))/gms)].flatMap(
+      ([, skill = "", body = ""]): Event[] => {
+        if (this.#injected.has(skill)) return [];
+        this.#injected.add(skill);
+        return [{ type: "injection", agent: this.#agent, skill, body }];
+      },
+    );
+  }
+}

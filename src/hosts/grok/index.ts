@@ -1,0 +1,50 @@
+import { join } from "node:path";
+import type { Host } from "../host.ts";
+import { qualified } from "../plugins.ts";
+import { dialect } from "./dialect.ts";
+import { launch } from "./launch.ts";
+import { listed } from "./listing.ts";
+import { findLogin } from "./login.ts";
+import { ownHome } from "./own-home.ts";
+import { condense, reader } from "./reader.ts";
+
+export const grok: Host = {
+  name: "grok",
+  title: "Grok Build",
+  program: "grok",
+  tested: "1.0.41",
+  install: "npm install -g @xai-official/grok",
+  // Where npm has run the postinstall, the program is native already and leaves the folder empty.
+  unpack: (folder) => ({ env: { GROK_HOME: folder }, program: join(folder, "bin/grok") }),
+  can: {
+    plugins: true,
+    // It runs hooks at SessionStart and UserPromptSubmit too, but the model never gets what they say (1.0.41).
+    hooks: ["PreToolUse", "PostToolUse", "Stop"],
+    mcp: ["stdio", "http"],
+    effort: true,
+    retryAfter: false,
+  },
+  // It reads every one of its instruction files, so this one serves beside any other.
+  instructions: ["AGENTS.md"],
+  skills: {
+    folder: ".agents/skills",
+    builtIn: [".grok/bundled/skills"],
+    listed,
+    hidden: ({ frontmatter }) => String(frontmatter["disable-model-invocation"]) === "true",
+    invoke: (skill, prompt) => `/${qualified(skill)} ${prompt}`.trim(),
+  },
+  login: {
+    find: findLogin,
+    advice:
+      "With a subscription, run `grok login` (or just `grok`, to renew it), or pass --home own. " +
+      "With an API key, export XAI_API_KEY.",
+    addressVariable: "GROK_MODELS_BASE_URL",
+  },
+  ownHome,
+  launch,
+  reader,
+  condense,
+  // Only xAI's API gives it a cost to report, and not for a subscription.
+  reportsCost: false,
+  dialect,
+};

@@ -1,0 +1,100 @@
+import { join } from "node:path";
+import { stringify as toml } from "smol-toml";
+import { type Fields, fields, merged, text } from "../../model/json.ts";
+import { distinct } from "../../model/lists.ts";
+import { shellWord } from "../../model/text.ts";
+import type { Hook } from "../../model/trial.ts";
+import { bridgeFiles, hooksJson, witnessHook } from "../hooks.ts";
+import type { Launch, LaunchSpec } from "../host.ts";
+import { mainSessionId, SESSION_FILES } from "./files.ts";
+import { authFile } from "./login.ts";
+import { mirrorOf } from "./own-home.ts";
+
+/** Grok's own default (1.0.41), for a `base_url` with no `model`. */
+const DEFAULT_MODEL = "grok-4.6";
+const PROMPT = ".run/prompt.txt";
+/** Not XAI_API_KEY, which Grok would also send to xAI. */
+const GATEWAY_KEY = "GROK_GATEWAY_API_KEY";
+
+const VARIABLES = {
+  GROK_DISABLE_AUTOUPDATER: "1",
+  GROK_TELEMETRY_ENABLED: "0",
+  // Each of these two is one more request with the whole conversation, which the usage leaves out.
+  GROK_TURN_SUMMARY: "0",
+  GROK_TITLE_REFRESH: "0",
+  // An untrusted workspace silently loses its skills and instructions.
+  GROK_FOLDER_TRUST: "0",
+  // Three tries in six seconds. By default two nested loops retry a 500 for more than twelve minutes.
+  GROK_MAX_RETRIES: "3",
+  GROK_TURN_TRANSIENT_RETRY: "0",
+};
+
+export function launch(spec: LaunchSpec): Launch {
+  const { entry, prompt, places, login, user, plugins, scripted } = spec;
+  const mirror = mirrorOf(user);
+  const { mcp_servers, auth, auth_provider, ...offline } = mirror.config;
+  const gateway = entry.base_url && (entry.model ?? (text(fields(offline.models).default) || DEFAULT_MODEL));
+  const model = gateway || entry.model;
+  const config = {
+    cli: { auto_update: false, use_leader: false },
+    shell_environment_policy: { exclude: ["XAI_API_KEY", GATEWAY_KEY] },
+    mcp_servers: spec.mcp,
+    plugins: { paths: plugins.map(({ folder }) => folder) },
+    ...(gateway && { model: { [gateway]: gatewayModel(spec) } }),
+    ...(scripted && { features: { remote_fetch: false, managed_config: false } }),
+  };
+  // Their own entry for the model may hold a key or headers that are not meant for this address.
+  const theirs = { ...(scripted ? offline : mirror.config), ...(gateway && { model: {} }) };
+  const bridge = bridgeOf(spec);
+  return {
+    args: [
+      ...["--output-format", "streaming-json", "--session-id", mainSessionId()],
+      // Else the first call that needs approval ends the run.
+      "--always-approve",
+      ...(model ? ["--model", model] : []),
+      ...(entry.effort ? ["--reasoning-effort", entry.effort] : []),
+      ...["--prompt-file", join(places.home, PROMPT)],
+    ],
+    env: {
+      ...VARIABLES,
+      ...(login?.key && { [gateway ? GATEWAY_KEY : "XAI_API_KEY"]: login.key }),
+      // The request for a title cannot be turned off, and would name a model that the gateway may lack.
+      ...(gateway && { GROK_SESSION_SUMMARY_MODEL: gateway }),
+      ...(user && !login && { GROK_AUTH_PATH: authFile(user) }),
+    },
+    stdin: "",
+    files: {
+      ...mirror.files,
+      ...bridge.files,
+      [PROMPT]: prompt,
+      ".grok/config.toml": toml(merged(merged(theirs, config), spec.settings)),
+      // Hooks run in order until one refuses, so the witness is first.
+      ".grok/hooks/0-run.json": JSON.stringify({ hooks: hooksJson([witnessHook(spec.witness), ...bridge.hooks]) }),
+    },
+    links: mirror.links,
+    transcripts: { folder: join(places.home, ".grok/sessions"), pattern: SESSION_FILES },
+  };
+}
+
+/** Under a built-in model's name, it keeps that model's context window and efforts. */
+function gatewayModel({ entry, login }: LaunchSpec): Fields {
+  return {
+    base_url: entry.base_url,
+    api_backend: "chat_completions",
+    supports_backend_search: false,
+    ...(login?.key && { env_key: GATEWAY_KEY }),
+    // Without this the effort is silently dropped.
+    ...(entry.effort && { supports_reasoning_effort: true }),
+  };
+}
+
+/** Grok reads Claude Code's hook files, but gives hooks its own tool names and input. */
+function bridgeOf(spec: LaunchSpec): { hooks: Hook[]; files: Launch["files"] } {
+  if (spec.hooks.length === 0) return { hooks: [], files: {} };
+  const { path, files } = bridgeFiles(new URL("bridge.js", import.meta.url), spec);
+  const command = [process.execPath, path].map(shellWord).join(" ");
+  // The bridge holds each hook to its own timeout.
+  const timeout = Math.ceil(Math.max(...spec.hooks.map((hook) => hook.timeout))) + 30;
+  const events = distinct(spec.hooks.map(({ event }) => event));
+  return { hooks: events.map((event) => ({ event, matcher: "", command, timeout })), files };
+}

@@ -1,0 +1,68 @@
+import { type Event, MAIN } from "../../model/event.ts";
+import { contentText, type Fields, fields, list, text } from "../../model/json.ts";
+import { actionOf, whyNotRun } from "./actions.ts";
+
+/**
+ * Turns from the stream alone, for a recording that has no session folder. They have no times, an output is only what
+ * the stream shows of it, and whatever comes while a sub-agent is awaited is taken for that sub-agent's.
+ */
+export class PlainStream {
+  /** The main agent, then each sub-agent that is being awaited. */
+  #agents = [MAIN];
+  /** `usage` follows a reply's text and precedes its calls. */
+  #state: "between" | "speaking" | "counted" = "between";
+  #replies = 0;
+  #agent = MAIN;
+
+  get hasTurns(): boolean {
+    return this.#replies > 0;
+  }
+
+  usage(): void {
+    this.#state = this.#state === "speaking" ? "between" : "counted";
+  }
+
+  read(line: Fields): Event[] | null {
+    const id = text(line.toolCallId);
+    switch (line.type) {
+      case "text": {
+        const begun = this.#state === "speaking" ? [] : this.#begin();
+        this.#state = "speaking";
+        return [...begun, { type: "text", agent: this.#agent, text: text(line.data) }];
+      }
+      case "tool_call": {
+        const begun = this.#state === "counted" ? this.#begin() : [];
+        this.#state = "between";
+        const [tool, input] = [text(line.toolName), fields(line.rawInput)];
+        const action = actionOf(tool, input);
+        if (action.kind === "delegate") this.#agents.push(id);
+        return [...begun, { type: "call", agent: this.#agent, id, tool, input, action, at: null }];
+      }
+      case "tool_call_update":
+        return line.status === "completed" || line.status === "failed" ? this.#result(id, line) : [];
+      default:
+        return null;
+    }
+  }
+
+  #begin(): Event[] {
+    this.#agent = this.#agents.at(-1) ?? MAIN;
+    return [
+      { type: "reply-end", agent: this.#agent, at: null },
+      { type: "reply", agent: this.#agent, id: String(++this.#replies), at: null },
+    ];
+  }
+
+  #result(id: string, line: Fields): Event[] {
+    const raw = fields(line.rawOutput);
+    const shown = contentText(list(line.content).map((block) => fields(block).content));
+    const output = text(raw.output_for_prompt) || shown || Object.values(fields(raw.output)).map(text).join("");
+    // A command is `completed` whatever its exit code.
+    const isOk = line.status === "completed" && !raw.exit_code;
+    const outcome = isOk ? "ok" : line.rawOutput ? "failed" : whyNotRun(output);
+    const result: Event = { type: "result", id, outcome, output, at: null };
+    if (!this.#agents.includes(id)) return [result];
+    this.#agents = this.#agents.filter((agent) => agent !== id);
+    return [{ type: "reply-end", agent: id, at: null }, result];
+  }
+}
