@@ -7,14 +7,16 @@ import { gunzipSync } from "node:zlib";
 import { type Fields, fields, parseJson } from "../model/json.ts";
 import type { WireName } from "../model/script.ts";
 import { anthropicMessages } from "./anthropic-messages.ts";
+import { gemini } from "./gemini.ts";
 import { openaiChat } from "./openai-chat.ts";
 import { openaiResponses } from "./openai-responses.ts";
 import type { Content, Conversation, Reply, ReplyContext, Wire } from "./wire.ts";
 
-const WIRES: Partial<Record<WireName, Wire>> = {
+const WIRES: Record<WireName, Wire> = {
   "openai-chat": openaiChat,
   "anthropic-messages": anthropicMessages,
   "openai-responses": openaiResponses,
+  gemini,
 };
 
 export interface ModelRequest extends Conversation {

@@ -12,6 +12,8 @@ export interface Conversation {
   /** Everything in it but the model's own words. A form feed parts one message from the next. */
   text: string;
   streams: boolean;
+  /** The JSON Schema that it asks the reply to follow. */
+  schema?: Fields;
 }
 
 /** `pause` is in milliseconds. `cut` drops the connection there, and `hang` keeps it open and silent. */
