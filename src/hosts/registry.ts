@@ -2,11 +2,12 @@ import { InputError } from "../model/errors.ts";
 import { claude } from "./claude/index.ts";
 import { codex } from "./codex/index.ts";
 import { copilot } from "./copilot/index.ts";
+import { gemini } from "./gemini/index.ts";
 import { grok } from "./grok/index.ts";
 import type { Host } from "./host.ts";
 import { opencode } from "./opencode/index.ts";
 
-const BUILT_IN: readonly Host[] = [claude, codex, opencode, grok, copilot];
+const BUILT_IN: readonly Host[] = [claude, codex, opencode, grok, gemini, copilot];
 
 const hosts = new Map(BUILT_IN.map((host) => [host.name, host]));
 

@@ -1,0 +1,97 @@
+import { type Action, type Event, MAIN } from "../../model/event.ts";
+import { contentText, count, type Fields, fields, list, text, time } from "../../model/json.ts";
+import { actionOf, errorOutcome, hasFailed } from "./actions.ts";
+
+const BOOKKEEPING = ["$set", "$patch", "$rewindTo"];
+
+/**
+ * The chat recordings, one file for each agent. A reply is written once it is whole, again with its calls, and again
+ * when they have run. Their results follow in a user message, as the next request holds them.
+ */
+export class Chats {
+  readonly #agents = new Map<string, string>();
+  readonly #replies = new Set<string>();
+  /** Null once a call is answered: when history is compressed or masked, what is kept of it is written again. */
+  readonly #calls = new Map<string, Action | null>();
+
+  read(line: Fields, source: string): Event[] | null {
+    if (text(line.sessionId)) {
+      this.#agents.set(source, line.kind === "subagent" ? text(line.sessionId) : MAIN);
+      return [];
+    }
+    const agent = this.#agents.get(source);
+    if (!agent) return null;
+    switch (line.type) {
+      case "gemini":
+        return this.#reply(line, agent);
+      case "user":
+        return this.#results(line, agent);
+      case "info":
+      case "warning":
+      case "error":
+        return [];
+      default:
+        return BOOKKEEPING.some((key) => key in line) ? [] : null;
+    }
+  }
+
+  #reply(line: Fields, agent: string): Event[] {
+    const [id, at, model] = [text(line.id), time(line.timestamp), text(line.model)];
+    // Words that the host puts into the model's mouth name no model. Nor does a reply that is empty.
+    if (!model && list(line.content).length > 0) return [];
+    const events: Event[] = [];
+    const isNew = !this.#replies.has(id);
+    this.#replies.add(id);
+    if (isNew) {
+      events.push({ type: "reply", agent, id, at }, { type: "text", agent, text: contentText(line.content) });
+      if (model && agent === MAIN) events.push({ type: "model", name: model });
+      events.push(usageOf(id, fields(line.tokens)));
+    }
+    const calls = list(line.toolCalls).map(fields);
+    for (const call of calls) {
+      const [key, tool, input] = [`${agent} ${text(call.id)}`, text(call.name), fields(call.args)];
+      if (this.#calls.has(key)) continue;
+      const action = actionOf(tool, input, text(call.displayName));
+      this.#calls.set(key, action);
+      events.push({ type: "call", agent, id: key, tool, input, action, at });
+    }
+    if (isNew) events.push({ type: "reply-end", agent, at });
+    // A sub-agent that has handed in its work is asked no more, so it never sees this turn's output.
+    if (calls.some(({ name, status }) => name === "complete_task" && status === "success")) {
+      const end = Math.max(...calls.map((call) => time(call.timestamp) ?? 0));
+      for (const { id, result, status } of calls) {
+        const { response } = fields(fields(list(result)[0]).functionResponse);
+        const unrun = status === "scheduled" ? { error: "Unauthorized tool call" } : {};
+        const answers = this.#result(`${agent} ${text(id)}`, { ...unrun, ...fields(response) }, end);
+        events.push(...answers.map((answer) => ({ ...answer, output: "" })));
+      }
+    }
+    return events;
+  }
+
+  #results(line: Fields, agent: string): Event[] {
+    return list(line.content).flatMap((part) => {
+      const { id, response } = fields(fields(part).functionResponse);
+      return response ? this.#result(`${agent} ${text(id)}`, fields(response), time(line.timestamp)) : [];
+    });
+  }
+
+  #result(id: string, response: Fields, at: number | null): Extract<Event, { type: "result" }>[] {
+    const known = this.#calls.get(id);
+    if (known === null) return [];
+    this.#calls.set(id, null);
+    const action = known ?? { kind: "other" };
+    const output = Object.values(response)
+      .map((value) => (typeof value === "string" ? value : JSON.stringify(value)))
+      .join("\n");
+    const ran = hasFailed(action, output) ? "failed" : "ok";
+    const outcome = "error" in response ? errorOutcome(action, text(response.error)) : ran;
+    return [{ type: "result", id, outcome, output, at }];
+  }
+}
+
+function usageOf(id: string, counts: Fields): Event {
+  const of = (key: string): number => count(counts[key]) ?? 0;
+  const tokens = { input: of("input"), cached: of("cached"), cacheWrite: 0, output: of("output") + of("thoughts") };
+  return { type: "usage", id, tokens };
+}

@@ -1,0 +1,34 @@
+import { HOOK_EVENTS } from "../../model/trial.ts";
+import type { Host } from "../host.ts";
+import { dialect } from "./dialect.ts";
+import { launch } from "./launch.ts";
+import { listed } from "./listing.ts";
+import { findLogin } from "./login.ts";
+import { ownHome } from "./own-home.ts";
+import { condense, reader } from "./reader.ts";
+
+export const gemini: Host = {
+  name: "gemini",
+  title: "Gemini CLI",
+  program: "gemini",
+  tested: "0.72.0",
+  install: "npm install -g @google/gemini-cli",
+  can: { plugins: true, hooks: [...HOOK_EVENTS], mcp: ["stdio", "http"], effort: true, retryAfter: false },
+  instructions: ["GEMINI.md"],
+  refusePlugin: (read) => (read("gemini-extension.json") ? null : "it needs a gemini-extension.json"),
+  // There is no `invoke`: only in the interactive mode (0.72.0) is a skill a slash command.
+  skills: { folder: ".agents/skills", builtIn: [], listed, hidden: () => false },
+  login: {
+    find: findLogin,
+    advice:
+      "With a Google account, sign in to `gemini` and pass --home own: the token that a fresh home can borrow " +
+      "lasts an hour. With an API key, export GEMINI_API_KEY.",
+    addressVariable: "GOOGLE_GEMINI_BASE_URL",
+  },
+  ownHome,
+  launch,
+  reader,
+  condense,
+  reportsCost: false,
+  dialect,
+};

@@ -1,0 +1,120 @@
+import { join } from "node:path";
+import { type Fields, mapValues, merged } from "../../model/json.ts";
+import { groupBy } from "../../model/lists.ts";
+import { shellWord } from "../../model/text.ts";
+import type { HookEvent, McpServer } from "../../model/trial.ts";
+import { bridgeFiles, witnessHook } from "../hooks.ts";
+import type { Launch, LaunchSpec } from "../host.ts";
+import { AUTH, authOf, userSettings } from "./login.ts";
+import { borrowed } from "./own-home.ts";
+
+const EVENTS: Record<HookEvent, string> = {
+  SessionStart: "SessionStart",
+  UserPromptSubmit: "BeforeAgent",
+  PreToolUse: "BeforeTool",
+  PostToolUse: "AfterTool",
+  Stop: "AfterAgent",
+};
+
+export function launch(spec: LaunchSpec): Launch {
+  const { entry, places, login, user, scripted } = spec;
+  const own = user && borrowed(user);
+  const bridge = spec.hooks.length > 0 ? bridgeFiles(new URL("bridge.js", import.meta.url), spec) : null;
+  const auth = authFor(spec);
+  const thinking = { thinkingConfig: { thinkingLevel: entry.effort?.toUpperCase() } };
+  const ours = {
+    ...(auth && { security: { auth: { selectedType: auth } } }),
+    // The default, ten attempts, takes four minutes to report an outage.
+    general: { maxAttempts: 2, enableAutoUpdate: false, enableAutoUpdateNotification: false },
+    privacy: { usageStatisticsEnabled: false },
+    ...(scripted && { telemetry: { enabled: false } }),
+    hooks: hooksOf(spec, bridge?.path ?? ""),
+    mcpServers: mapValues(spec.mcp, (server, name) =>
+      "url" in server
+        ? { httpUrl: server.url, headers: server.headers }
+        : { command: "/bin/sh", args: [join(places.home, starterOf(name))] },
+    ),
+    ...(entry.effort && {
+      modelConfigs: {
+        customOverrides: [{ match: { model: "chat-base" }, modelConfig: { generateContentConfig: thinking } }],
+      },
+    }),
+  };
+  const settings = merged(merged(user ? userSettings(user) : {}, ours), spec.settings);
+  return {
+    args: [
+      ...["--output-format", "stream-json"],
+      // In any other mode the skill tool is not offered, though the skills are still listed.
+      ...["--approval-mode", "yolo"],
+      ...(entry.model ? ["--model", entry.model] : []),
+      // The user's own servers may be anywhere. An empty list would allow them all.
+      ...(user && scripted ? ["--allowed-mcp-server-names", [...Object.keys(spec.mcp), "no-other"].join(",")] : []),
+    ],
+    env: {
+      ...own?.env,
+      ...(login?.key && { GEMINI_API_KEY: login.key }),
+      ...(entry.base_url && { GOOGLE_GEMINI_BASE_URL: entry.base_url, GOOGLE_VERTEX_BASE_URL: entry.base_url }),
+      GEMINI_CLI_TRUST_WORKSPACE: "true",
+      // Else it starts a second Node, only to give it a larger heap.
+      GEMINI_CLI_NO_RELAUNCH: "true",
+      // Its own sandbox is a container, from which the witness cannot be reached.
+      GEMINI_SANDBOX: "false",
+      // Else a login that has lapsed waits for a person.
+      NO_BROWSER: "true",
+    },
+    stdin: spec.prompt,
+    files: {
+      ...own?.files,
+      ...bridge?.files,
+      ...starters(spec.mcp),
+      ...extensions(spec),
+      ".gemini/settings.json": JSON.stringify(settings),
+    },
+    links: own?.links,
+    transcripts: { folder: join(places.home, ".gemini/tmp"), pattern: /^[^/]+\/chats\/.+\.jsonl$/ },
+  };
+}
+
+/** Null leaves the user's own choice. A Google login would pass `base_url` by, so that address needs a key. */
+function authFor({ entry, login }: LaunchSpec): string | null {
+  const auth = login && authOf(login.env ?? {});
+  return entry.base_url && auth !== AUTH.vertex ? AUTH.key : auth;
+}
+
+function hooksOf({ hooks, witness }: LaunchSpec, bridge: string): Fields {
+  const entry = (command: string, seconds: number): Fields[] => [
+    { hooks: [{ type: "command", command, timeout: seconds * 1000 }] },
+  ];
+  // What a hook says before a call is handed to the model after it.
+  const handing = hooks.flatMap((hook) =>
+    hook.event === "PreToolUse" ? [{ ...hook, event: "PostToolUse" as const }] : [],
+  );
+  const bridged = [...groupBy([...hooks, ...handing], ({ event }) => event).values()].map((own) => {
+    const command = [process.execPath, bridge, own[0].event].map(shellWord).join(" ");
+    // The bridge keeps each hook's own time.
+    return [EVENTS[own[0].event], entry(command, Math.max(...own.map(({ timeout }) => timeout)) + 60)];
+  });
+  return merged({ BeforeTool: entry(witness, witnessHook(witness).timeout) }, Object.fromEntries(bridged));
+}
+
+const starterOf = (server: string): string => `.run/mcp/${server}.sh`;
+
+/** In its settings Gemini CLI (0.72.0) would expand each `$`, and drop variables such as PYTHONPATH. */
+function starters(servers: Readonly<Record<string, McpServer>>): Record<string, string> {
+  const scripts = Object.entries(servers).flatMap(([name, server]) => {
+    if ("url" in server) return [];
+    const words = [...Object.entries(server.env).map((pair) => pair.join("=")), server.command, ...server.args];
+    return [[starterOf(name), `exec env ${words.map(shellWord).join(" ")}\n`]];
+  });
+  return Object.fromEntries(scripts);
+}
+
+/** What `gemini extensions link` writes, without the seconds that another start would take. */
+function extensions({ plugins }: LaunchSpec): Record<string, string> {
+  return Object.fromEntries(
+    plugins.map(({ name, folder }) => [
+      `.gemini/extensions/${name}/.gemini-extension-install.json`,
+      JSON.stringify({ source: folder, type: "link" }),
+    ]),
+  );
+}

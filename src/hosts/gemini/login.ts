@@ -1,0 +1,59 @@
+import { join } from "node:path";
+import { count, type Fields, fields, parseJson, text } from "../../model/json.ts";
+import type { Login, User } from "../host.ts";
+import { variablesLike } from "../variables.ts";
+
+const MINUTES_LEFT = 10;
+
+export const AUTH = { key: "gemini-api-key", google: "oauth-personal", vertex: "vertex-ai" } as const;
+
+export const homeOf = (user: User): string => user.env.GEMINI_CLI_HOME || user.home;
+export const inGeminiFolder = (user: User, name = ""): string => join(homeOf(user), ".gemini", name);
+
+/** The file may have comments. */
+export function userSettings(user: User): Fields {
+  const source = user.read(inGeminiFolder(user, "settings.json")) ?? "";
+  return fields(parseJson(source.replace(/("(?:\\.|[^"\\])*")|\/\/[^\n]*|\/\*.*?\*\//gs, "$1")));
+}
+
+/** As in Gemini CLI, the choice in the settings comes first: a stray key must not bill someone who has signed in. */
+export function findLogin(user: User): Login | null {
+  const env = { ...savedVariables(user), ...variablesLike(user.env, /^(GEMINI|GOOGLE)_/) };
+  const chosen = text(fields(fields(userSettings(user).security).auth).selectedType) || authOf(env);
+  const project = variablesLike(env, /^GOOGLE_CLOUD_(PROJECT(_ID)?|LOCATION|QUOTA_PROJECT)$/);
+  if (chosen === AUTH.google) return googleLogin(user, env, project);
+  if (chosen === AUTH.vertex) {
+    const keys = variablesLike(env, /^GOOGLE_(API_KEY|APPLICATION_CREDENTIALS)$/);
+    if (!keys.GOOGLE_API_KEY && !(project.GOOGLE_CLOUD_PROJECT && project.GOOGLE_CLOUD_LOCATION)) return null;
+    return { source: "Vertex AI", env: { GOOGLE_GENAI_USE_VERTEXAI: "true", ...project, ...keys } };
+  }
+  return env.GEMINI_API_KEY ? { source: "GEMINI_API_KEY", key: env.GEMINI_API_KEY } : null;
+}
+
+/** The kind of login that these variables ask for. */
+export function authOf(env: Readonly<Record<string, string>>): string {
+  if (env.GOOGLE_GENAI_USE_GCA === "true") return AUTH.google;
+  return env.GOOGLE_GENAI_USE_VERTEXAI === "true" ? AUTH.vertex : AUTH.key;
+}
+
+function googleLogin(user: User, env: Record<string, string>, project: Record<string, string>): Login | null {
+  const using = (token: string): Record<string, string> => ({
+    GOOGLE_GENAI_USE_GCA: "true",
+    GOOGLE_CLOUD_ACCESS_TOKEN: token,
+    ...project,
+  });
+  if (env.GOOGLE_GENAI_USE_GCA && env.GOOGLE_CLOUD_ACCESS_TOKEN)
+    return { source: "GOOGLE_CLOUD_ACCESS_TOKEN", env: using(env.GOOGLE_CLOUD_ACCESS_TOKEN) };
+  // Only the access token is lent. The refresh token would open the user's Google Cloud to the agent for good.
+  const saved = fields(parseJson(user.read(inGeminiFolder(user, "oauth_creds.json")) ?? ""));
+  const token = text(saved.access_token);
+  if (!token || (count(saved.expiry_date) ?? 0) < Date.now() + MINUTES_LEFT * 60_000) return null;
+  return { source: "the Google login", lent: true, env: using(token) };
+}
+
+/** Gemini CLI's docs have people keep their key in one of these files, of which it reads the first. */
+function savedVariables(user: User): Record<string, string> {
+  const source = user.read(inGeminiFolder(user, ".env")) ?? user.read(join(homeOf(user), ".env")) ?? "";
+  const pairs = source.matchAll(/^[ \t]*(?:export +)?((?:GEMINI|GOOGLE)_\w+) *= *["']?([^\s"'#]+)/gm);
+  return Object.fromEntries([...pairs].map(([, name, value]) => [name, value]));
+}

@@ -1,0 +1,64 @@
+import { type Event, STDERR, STREAM } from "../../model/event.ts";
+import { count, type Fields, fields, text } from "../../model/json.ts";
+import type { LineReader } from "../../trace/builder.ts";
+import { Chats } from "./chat.ts";
+import { faultOf, noted } from "./faults.ts";
+import { StreamTurns } from "./stream.ts";
+
+const REPEATS_THE_CHAT = /^\{"type":"(message|tool_use|tool_result)"/;
+
+/** The stream has no turns, no sub-agents and not what the model was given. Of a run, only its start and end are kept. */
+export function condense(line: string, source: string): string | null {
+  if (source === STDERR) return noted(line, Date.now());
+  return source === STREAM && REPEATS_THE_CHAT.test(line) ? null : line;
+}
+
+export function reader(): LineReader {
+  const [chats, turns, run] = [new Chats(), new StreamTurns(), new Run()];
+  return (line, source) => {
+    if (source === STDERR) return run.stderr(line);
+    return source === STREAM ? (run.stream(line) ?? turns.read(line)) : chats.read(line, source);
+  };
+}
+
+/** How the run went. Why it failed is told half in the stream and half on stderr, and either may be read first. */
+class Run {
+  #failure: string | null = null;
+  #lastError = "";
+  #status: number | null = null;
+
+  stream(line: Fields): Event[] | null {
+    switch (line.type) {
+      case "init":
+        return [];
+      case "error":
+        this.#lastError = text(line.message);
+        return [];
+      case "result":
+        if (line.status === "success") return [totalOf(fields(line.stats)), { type: "end", fault: null }];
+        this.#failure = text(fields(line.error).message) || this.#lastError || "Gemini CLI gave no reason.";
+        return [totalOf(fields(line.stats)), ...this.#failed()];
+      default:
+        return null;
+    }
+  }
+
+  stderr(line: Fields): Event[] | null {
+    if (text(line.notice)) return [{ type: "notice", fault: faultOf(text(line.notice), null), at: count(line.at) }];
+    if (!count(line.status)) return null;
+    this.#status = count(line.status);
+    return this.#failed();
+  }
+
+  #failed(): Event[] {
+    return this.#failure === null ? [] : [{ type: "end", fault: faultOf(this.#failure, this.#status) }];
+  }
+}
+
+/** It includes sub-agents and the router. Thoughts show only in the sum. */
+function totalOf(stats: Fields): Event {
+  const of = (key: string): number => count(stats[key]) ?? 0;
+  const input = of("input_tokens");
+  const output = Math.max(of("output_tokens"), of("total_tokens") - input);
+  return { type: "total", tokens: { input, cached: of("cached"), cacheWrite: 0, output }, cost: null };
+}

@@ -1,0 +1,45 @@
+import { type Action, type Event, MAIN } from "../../model/event.ts";
+import { type Fields, fields, text, time } from "../../model/json.ts";
+import { actionOf, errorOutcome } from "./actions.ts";
+
+/**
+ * The turns in a stream that was recorded without its chats. A reply's results come together at its end, so whatever
+ * follows a result is the next reply. The output is what a person would be shown: a file's text is not in it.
+ */
+export class StreamTurns {
+  #replies = 0;
+  #isOpen = false;
+  readonly #actions = new Map<string, Action>();
+
+  read(line: Fields): Event[] | null {
+    const [id, at] = [text(line.tool_id), time(line.timestamp)];
+    switch (line.type) {
+      case "message":
+        return line.role === "user" ? [] : [this.#reply(at), { type: "text", agent: MAIN, text: text(line.content) }];
+      case "tool_use": {
+        const [tool, input] = [text(line.tool_name), fields(line.parameters)];
+        const action = actionOf(tool, input);
+        this.#actions.set(id, action);
+        return [this.#reply(at), { type: "call", agent: MAIN, id, tool, input, action, at }];
+      }
+      case "tool_result": {
+        this.#isOpen = false;
+        const error = text(fields(line.error).message);
+        const action = this.#actions.get(id) ?? { kind: "other" };
+        const outcome = line.status === "success" ? "ok" : errorOutcome(action, error);
+        return [
+          { type: "reply-end", agent: MAIN, at },
+          { type: "result", id, outcome, output: error || text(line.output), at },
+        ];
+      }
+      default:
+        return null;
+    }
+  }
+
+  #reply(at: number | null): Event {
+    if (!this.#isOpen) this.#replies++;
+    this.#isOpen = true;
+    return { type: "reply", agent: MAIN, id: String(this.#replies), at };
+  }
+}
