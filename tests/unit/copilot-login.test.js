@@ -80,4 +80,5 @@ test("without a base_url, the key that api_key_env names is a GitHub token", () 
 test("what a run could not honour is refused", () => {
   expect(() => launch({ base_url: "http://127.0.0.1:1/v1" }, { key: "sk-1" })).toThrow(/needs a model/);
   expect(() => launch({}, null, { user: user(), settings: { stream: false } })).toThrow(/without home: own/);
+  expect(() => launch({}, null, { user: user({}, { [CONFIG]: SAVED }) })).toThrow(/never been started/);
 });

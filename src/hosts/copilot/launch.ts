@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { BlockedError } from "../../model/errors.ts";
 import { fields, mapValues, parseJson } from "../../model/json.ts";
-import type { Launch, LaunchSpec } from "../host.ts";
+import type { Launch, LaunchSpec, User } from "../host.ts";
 import { hooksPlugin } from "./hooks.ts";
 import { copilotHome, ownFile } from "./login.ts";
 
@@ -21,9 +21,7 @@ export function launch(spec: LaunchSpec): Launch {
   // It has no default model for another provider.
   const model = entry.model ?? (scripted ? "stand-in" : null);
   if (entry.base_url && !model) throw new BlockedError(`${entry.name}: with a base_url it needs a model. Name one.`);
-  if (user && Object.keys(settings).length > 0) {
-    throw new BlockedError(`${entry.name} takes settings only from your own file. Run this arm without home: own.`);
-  }
+  if (user) checkOwnHome(spec, user);
   const home = user ? copilotHome(user) : join(places.home, ".copilot");
   const hooks = hooksPlugin(spec);
   const mcpServers = mapValues(spec.mcp, (server) => ({
@@ -73,6 +71,19 @@ export function launch(spec: LaunchSpec): Launch {
   };
 }
 
+function checkOwnHome({ entry, settings, confined }: LaunchSpec, user: User): void {
+  if (Object.keys(settings).length > 0) {
+    throw new BlockedError(`${entry.name} takes settings only from your own file. Run this arm without home: own.`);
+  }
+  // `copilot login` leaves this mark out, and 1.0.102 exits without a word if it cannot add it to the read-only file.
+  const config = ownFile(user, "config.json");
+  if (confined && Object.keys(config).length > 0 && !config.firstLaunchAt) {
+    throw new BlockedError(
+      `${entry.name} has never been started in your own home. Run \`copilot\` once, then try again.`,
+    );
+  }
+}
+
 function provider({ entry, login, user, places }: LaunchSpec): Record<string, string> {
   if (!entry.base_url) return login?.key ? { COPILOT_GITHUB_TOKEN: login.key } : {};
   return {
@@ -81,7 +92,7 @@ function provider({ entry, login, user, places }: LaunchSpec): Record<string, st
     // Another provider needs nothing of GitHub's, so the run is given neither its token nor its services.
     COPILOT_GITHUB_TOKEN: "",
     COPILOT_OFFLINE: "true",
-    // The providers in the user's own file would outrank this one.
+    // None of the providers in the user's own file may take this one's place.
     ...(user && { COPILOT_PROVIDERS_CONFIG: join(places.home, PROVIDERS) }),
   };
 }

@@ -66,6 +66,10 @@ class Session {
       case "session.error":
         if (agent === MAIN) this.#hasGivenUp = true;
         return this.#notice(faultOfSession(data, agent === MAIN ? this.#fault : null), agent, at);
+      case "session.warning":
+        // A hook refused the prompt. Nothing else says why the host then fails.
+        if (data.warningType === "policy_blocked") this.#fault ??= { kind: "host", message: text(data.message) };
+        return [];
       case "result": {
         const unexplained: Fault = { kind: "host", message: `The host ended with code ${line.exitCode}.` };
         return [{ type: "end", fault: line.exitCode === 0 && !this.#hasGivenUp ? null : (this.#fault ?? unexplained) }];
