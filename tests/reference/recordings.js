@@ -16,6 +16,7 @@ import { precedes } from "../../src/trace/trace.ts";
  * - `truth` has `filesChanged` and any other keys of `factsOf`.
  * - `limit` is for one that cannot show all of its truth: `{ why, shows, outcomes }` gives the facts, and the outcomes
  *   of calls by their number from 1, that stand in its place.
+ * - `lacksTranscripts` is for a stream that was recorded without the transcripts which `condense` counts on.
  */
 export function testRecordings(host, skill, recordings) {
   const catalog = catalogOf([{ kind: "skill", ...skill }], []);
@@ -38,7 +39,7 @@ export function testRecordings(host, skill, recordings) {
       const condensed = lines.map(([line, source]) => [condense(line, source) ?? "", source]);
       const byTurns = sources.flatMap((one) => one.map((line, index) => ({ line, place: index / one.length })));
       const mixed = byTurns.sort((a, b) => a.place - b.place).map(({ line }) => line);
-      for (const other of [sources.toReversed().flat(), mixed, condensed]) {
+      for (const other of [sources.toReversed().flat(), mixed, ...(recording.lacksTranscripts ? [] : [condensed])]) {
         expect(facts(other, recording)).toEqual(facts(lines, recording));
       }
     });

@@ -13,6 +13,7 @@ import { mirrorOf } from "./own-home.ts";
 /** Grok's own default (1.0.41), for a `base_url` with no `model`. */
 const DEFAULT_MODEL = "grok-4.6";
 const PROMPT = ".run/prompt.txt";
+const TRUSTED = ".grok/trusted-plugins";
 /** Not XAI_API_KEY, which Grok would also send to xAI. */
 const GATEWAY_KEY = "GROK_GATEWAY_API_KEY";
 
@@ -68,6 +69,8 @@ export function launch(spec: LaunchSpec): Launch {
       ...bridge.files,
       [PROMPT]: prompt,
       ".grok/config.toml": toml(merged(merged(theirs, config), spec.settings)),
+      // A plugin outside the home is silently left out unless it is named here.
+      [TRUSTED]: [mirror.files[TRUSTED] ?? [], ...plugins.map(({ folder }) => folder)].flat().join("\n"),
       // Hooks run in order until one refuses, so the witness is first.
       ".grok/hooks/0-run.json": JSON.stringify({ hooks: hooksJson([witnessHook(spec.witness), ...bridge.hooks]) }),
     },

@@ -1,6 +1,8 @@
 import { dirname, join } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import type { Fields } from "../../model/json.ts";
+import { distinct } from "../../model/lists.ts";
+import { isWithin } from "../../model/paths.ts";
 import type { Launch, OwnHome, User } from "../host.ts";
 import { authFile, grokHome } from "./login.ts";
 
@@ -8,7 +10,7 @@ import { authFile, grokHome } from "./login.ts";
 // mirrors the user's. Only the login stays where it is, for Grok to renew there.
 
 const FOLDERS = ["skills", "commands", "rules", "agents", "hooks", "plugins"];
-const FILES = ["AGENTS.md", "managed_config.toml", "requirements.toml"];
+const FILES = ["AGENTS.md", "trusted-plugins", "managed_config.toml", "requirements.toml"];
 /** Under the home itself: Grok reads other hosts' skills and instructions too. */
 const SHARED_FOLDERS = [".agents/skills", ".claude/skills", ".claude/rules", ".cursor/skills"];
 const SHARED_FILES = [".claude/CLAUDE.md"];
@@ -21,7 +23,7 @@ export function ownHome(user: User): OwnHome {
   // A renewal replaces the file, so its folder must be writable. The whole home is never opened for that.
   const authFolder = dirname(authFile(user));
   return {
-    write: [grokHome(user), ...(authFolder.startsWith(`${user.home}/`) && user.env.GROK_AUTH_PATH ? [authFolder] : [])],
+    write: distinct([grokHome(user), ...(isWithin(user.home, authFolder) ? [] : [authFolder])]),
     settings: [...inFolder("config.toml", "AGENTS.md", ...FOLDERS), ...inHome],
     state: inFolder("bin", "downloads", "installed-plugins", "managed_config.toml", "requirements.toml"),
     history: inFolder("sessions"),

@@ -10,6 +10,9 @@ const IGNORED =
   /^(available_commands|thought|plan|max_turns_reached|image_compressed|auto_(compact|continue)_\w+|memory_\w+)$/;
 const REPEATED = /^\{"type":"(available_commands|thought|text|tool_call|tool_call_update)"/;
 
+/** The main agent goes on without it, but what the sub-agent would have loaded must not count as missed. */
+const LOST_AGENT: Fault = { kind: "provider", message: "A sub-agent gave up, since its request to the model failed." };
+
 /** What the history also holds is dropped: here a secret may be split over chunks, or spelled as a list of bytes. */
 export function condense(line: string, source: string): string | null {
   if (source === STREAM) return REPEATED.test(line) ? null : line;
@@ -34,8 +37,9 @@ class Run {
   readonly #plain = new PlainStream();
   #replies = 0;
   #isCounted = true;
-  /** As the stream tells it, until it is reported. */
+  /** As the stream tells it. */
   #end: { fault: Fault | null } | null = null;
+  #reported: Fault | null | undefined;
   #hasFailed = false;
   /** The fault at which Grok gave up. The stream's account of a 429 leaves the status out. */
   #cause: Fault | null = null;
@@ -51,10 +55,12 @@ class Run {
 
   /** A normal end waits for the last turn, so that a session that we could read only in part never looks finished. */
   end(): Event[] {
-    const end = this.#end;
-    if (!end || !(end.fault || this.#plain.hasTurns || this.#sessions.get(MAIN)?.isWhole)) return [];
-    this.#end = null;
-    return [{ type: "end", fault: end.fault }];
+    if (!this.#end) return [];
+    const hasLostAgent = [...this.#sessions].some(([agent, session]) => agent !== MAIN && session.hasFailed);
+    const fault = this.#end.fault ?? (hasLostAgent ? LOST_AGENT : null);
+    if (fault === this.#reported || !(fault || this.#plain.hasTurns || this.#sessions.get(MAIN)?.isWhole)) return [];
+    this.#reported = fault;
+    return [{ type: "end", fault }];
   }
 
   #stream(line: Fields): Event[] | null {

@@ -38,6 +38,10 @@ export class Session {
     return this.#timeline.read(line) ? this.#advance() : null;
   }
 
+  get hasFailed(): boolean {
+    return this.#timeline.hasFailed;
+  }
+
   /** Whether the agent is done, and every reply that the timeline tells of has been reported. */
   get isWhole(): boolean {
     const left = this.#timeline.loops.slice(this.#loops);

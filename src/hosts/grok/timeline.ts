@@ -19,6 +19,7 @@ export class Timeline {
   inherited: number | null = null;
   /** Whether the agent has answered its prompt, or given up. */
   isOver = false;
+  hasFailed = false;
 
   /** Returns whether the line is of a known kind. */
   read(line: Fields): boolean {
@@ -47,6 +48,7 @@ export class Timeline {
       case "turn_ended":
         if (open) open.endedAt = at;
         this.isOver = true;
+        this.hasFailed ||= line.outcome === "error";
         break;
       default:
         return IGNORED.test(text(line.type));
