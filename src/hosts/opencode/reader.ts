@@ -93,8 +93,7 @@ class Stream {
     const fault = faultOf(error);
     if (agent === MAIN) this.#fault = fault;
     // It recovers from some, such as a full context. Only the bridge tells when it has not.
-    const events = this.#isBridged ? [{ type: "notice", fault, at } as const] : this.end(fault);
-    return [...retryAfter(error, at), ...events];
+    return [{ type: "notice", fault, at }, ...retryAfter(error, at), ...(this.#isBridged ? [] : this.end(fault))];
   }
 
   #part(line: Fields, part: Fields, agent: string): Event[] | null {
