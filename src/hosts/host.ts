@@ -4,6 +4,7 @@ import type { Dialect } from "../model/script.ts";
 import type { Hook, HookEvent, HostEntry, McpServer } from "../model/trial.ts";
 import type { SkillFile } from "../skill/skill-file.ts";
 import type { LineReader } from "../trace/builder.ts";
+import type { SkillTraits } from "./skill-traits.ts";
 
 /** All that skilltrial knows about one coding agent. An adapter describes; it never spawns, confines or scores. */
 export interface Host {
@@ -43,6 +44,9 @@ export interface Host {
     /** A prompt that calls the skill by name, so that the host injects it. Absent if it has no such way. */
     invoke?(skill: { name: string; plugin?: string }, prompt: string): string;
   };
+
+  /** What `check` predicts from. Without it, only the host itself can be asked. */
+  traits?: SkillTraits;
 
   login: {
     /** The way in that the user has for runs in a fresh home, if any. */

@@ -6,6 +6,7 @@ import { launch } from "./launch.ts";
 import { listed } from "./listing.ts";
 import { findLogin, ownHome } from "./login.ts";
 import { condense, reader } from "./reader.ts";
+import { traits } from "./traits.ts";
 
 export const claude: Host = {
   name: "claude",
@@ -37,4 +38,5 @@ export const claude: Host = {
   condense,
   reportsCost: true,
   dialect,
+  traits,
 };

@@ -7,6 +7,7 @@ import { launch } from "./launch.ts";
 import { listed } from "./listing.ts";
 import { findLogin, ownHome } from "./login.ts";
 import { condense, reader } from "./reader.ts";
+import { traits } from "./traits.ts";
 
 const TARGETS: Record<string, string> = {
   "linux-x64": "x86_64-unknown-linux-musl",
@@ -53,4 +54,5 @@ export const codex: Host = {
   condense,
   reportsCost: false,
   dialect,
+  traits,
 };

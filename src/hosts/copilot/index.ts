@@ -7,6 +7,7 @@ import { launch, unpackedIn } from "./launch.ts";
 import { listed } from "./listing.ts";
 import { findLogin, ownHome } from "./login.ts";
 import { reader } from "./reader.ts";
+import { traits } from "./traits.ts";
 
 const MANIFESTS = [".claude-plugin/plugin.json", ".github/plugin/plugin.json", ".plugin/plugin.json", "plugin.json"];
 
@@ -46,4 +47,5 @@ export const copilot: Host = {
   condense,
   reportsCost: false,
   dialect,
+  traits,
 };

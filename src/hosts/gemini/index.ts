@@ -6,6 +6,7 @@ import { listed } from "./listing.ts";
 import { findLogin } from "./login.ts";
 import { ownHome } from "./own-home.ts";
 import { condense, reader } from "./reader.ts";
+import { traits } from "./traits.ts";
 
 export const gemini: Host = {
   name: "gemini",
@@ -31,4 +32,5 @@ export const gemini: Host = {
   condense,
   reportsCost: false,
   dialect,
+  traits,
 };

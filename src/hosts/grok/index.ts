@@ -7,6 +7,7 @@ import { listed } from "./listing.ts";
 import { findLogin } from "./login.ts";
 import { ownHome } from "./own-home.ts";
 import { condense, reader } from "./reader.ts";
+import { traits } from "./traits.ts";
 
 export const grok: Host = {
   name: "grok",
@@ -47,4 +48,5 @@ export const grok: Host = {
   // Only xAI's API gives it a cost to report, and not for a subscription.
   reportsCost: false,
   dialect,
+  traits,
 };

@@ -5,6 +5,7 @@ import { listed } from "./listing.ts";
 import { findLogin } from "./login.ts";
 import { ownHome } from "./own-home.ts";
 import { condense, reader } from "./reader.ts";
+import { traits } from "./traits.ts";
 
 export const opencode: Host = {
   name: "opencode",
@@ -48,4 +49,5 @@ export const opencode: Host = {
   // It prices only the models in its catalogue, and no subscription.
   reportsCost: false,
   dialect,
+  traits,
 };

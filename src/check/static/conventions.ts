@@ -1,0 +1,88 @@
+import { clip, plural } from "../../model/text.ts";
+import type { Examined } from "../model.ts";
+import { type Document, entryOf, meantBy } from "./document.ts";
+import { note } from "./findings.ts";
+import { type KnownHost, namesOf } from "./known-hosts.ts";
+
+const KEYS = ["name", "description", "allowed-tools", "argument-hint", "disable-model-invocation", "user-invocable"];
+const squeezed = (key: string): string => key.toLowerCase().replace(/[-_ ]/g, "").replace("invokable", "invocable");
+const KEY_BY_LETTERS = new Map(KEYS.map((key) => [squeezed(key), key]));
+/** About 25,000 tokens: five times what the specification advises. */
+const LONG_BODY = 100_000;
+
+/** What every host lists all the same. `folder` is null where the folder's name says nothing. */
+export function judgeConventions(
+  skill: Examined,
+  document: Document,
+  folder: string | null,
+  hosts: readonly KnownHost[],
+): void {
+  const name = meantBy(document, "name");
+  const line = entryOf(document, "name")?.line;
+  if (name && (name.length > 64 || !/^[\p{Ll}\p{Lo}\p{N}]+(-[\p{Ll}\p{Lo}\p{N}]+)*$/u.test(name))) {
+    const message = `The name "${clip(name, 70)}" is outside the specification, and hosts spell it in different ways.`;
+    note(skill, {
+      rule: "name-format",
+      message,
+      line,
+      fix: "Use at most 64 lower-case letters, digits and single hyphens.",
+    });
+  } else if (name && folder && name !== folder) {
+    const message = `The name "${name}" differs from the folder's, "${folder}", so hosts call the skill by different names.`;
+    const fix = "Rename the folder or the skill.";
+    note(
+      skill,
+      { rule: "name-not-folder", message, line, fix },
+      namesOf(hosts, ({ clash }) => clash.by === "folder"),
+    );
+  }
+  for (const { key, line } of document.entries) {
+    const known = KEY_BY_LETTERS.get(squeezed(key));
+    if (known && known !== key && !entryOf(document, known))
+      note(skill, {
+        rule: "misspelt-key",
+        message: `The key ${key} is not one that hosts agree on.`,
+        line,
+        fix: `Spell it ${known}.`,
+      });
+  }
+  if (document.encoding === "legacy")
+    note(skill, {
+      rule: "encoding",
+      message: "The file is not UTF-8, so it is garbled or not read.",
+      fix: "Save it as UTF-8.",
+    });
+  if (document.body.length > LONG_BODY) {
+    const message = `The body is ${plural(document.body.length, "character")} long. Every load pays for that, unless the host cuts it.`;
+    note(skill, {
+      rule: "large-file",
+      message,
+      line: document.bodyLine,
+      fix: "Move the details to files that the body links to.",
+    });
+  }
+  judgePlaceholders(skill, document, hosts);
+}
+
+function judgePlaceholders(skill: Examined, document: Document, hosts: readonly KnownHost[]): void {
+  const { body, bodyLine } = document;
+  if (!/\$\d/.test(body)) return;
+  // A skill that takes arguments means its $1, though not its prices.
+  const takesArguments = body.includes("$ARGUMENTS") || document.entries.some(({ key }) => /^argument/.test(key));
+  const suspect = takesArguments ? /\$\d+[.,]\d/ : /\$\d/;
+  const lines = body.split("\n").map((line) => (suspect.test(line) ? line : ""));
+  const rewrites = (line: string): string[] => namesOf(hosts, ({ placeholder }) => placeholder?.test(line));
+  const index = lines.findIndex((line) => line && rewrites(line).length > 0);
+  if (index < 0) return;
+  const sample = /\$\d+(?:[.,]\d+)?/.exec(lines[index] ?? "")?.[0];
+  note(
+    skill,
+    {
+      rule: "placeholder",
+      message: `The body has ${sample}, which is taken for a placeholder and replaced when the skill is called by name with arguments.`,
+      line: bodyLine + index,
+      fix: "Write amounts as USD 1.50, and move code that uses $1 to a file of the skill.",
+    },
+    rewrites(lines.join("\n")),
+  );
+}

@@ -1,0 +1,83 @@
+import { basename, join } from "node:path";
+import type { User } from "../../hosts/host.ts";
+import { checkoutOf } from "../../model/paths.ts";
+import { SKILL_FILE } from "../../skill/skill-file.ts";
+import type { Collection, Examined, Finding, FoundSkill } from "../model.ts";
+import { bytesOf } from "./disk.ts";
+import { judgeFiles } from "./files.ts";
+import { finding, lose } from "./findings.ts";
+import { type KnownHost, knownHosts, namesOf } from "./known-hosts.ts";
+import { judgeListing } from "./listing.ts";
+import type { Read } from "./manifests.ts";
+import { readerOf } from "./marketplace.ts";
+import { canInstall, judgePlugin, manifestFaults, marketplaceFault } from "./plugin.ts";
+import { judgeReferences } from "./references.ts";
+import { judgeBytes, judgeFileName, unexamined, unreadable } from "./skill.ts";
+
+export { RULES, type Rule } from "./rules.ts";
+
+const ORDER = ["error", "warning", "info"];
+
+/** Applies every rule, and predicts what each registered host shows of each skill. Starts no host. */
+export function examine(collection: Collection, user: User): Examined[] {
+  const { plugin } = collection;
+  const known = knownHosts();
+  const hosts = plugin ? known.filter((host) => canInstall(host, readerOf(plugin.folder))) : known;
+  const skills = collection.skills.map((found) => examineOne(found, collection, hosts));
+  const real = skills.filter((skill) => !isStandIn(skill));
+  for (const host of hosts) {
+    if (plugin) judgePlugin(real, plugin, host);
+    judgeListing(real, host, collection, user);
+  }
+  for (const skill of skills) {
+    for (const { name } of known) skill.predictions[name] ??= null;
+    skill.findings.sort((a, b) => ORDER.indexOf(a.severity) - ORDER.indexOf(b.severity) || a.line - b.line);
+  }
+  return skills;
+}
+
+/** What is wrong with a SKILL.md on one host, the worst first. `folder` is its folder, or just that folder's name. */
+export function explain({ folder, bytes }: { folder: string; bytes: Buffer }, host: string): Finding[] {
+  const skill = unexamined({ path: folder, file: join(folder, SKILL_FILE), places: [] });
+  const hosts = knownHosts().filter(({ name }) => name === host);
+  judgeBytes(skill, bytes, basename(folder), hosts, () => null);
+  return skill.findings
+    .filter((found) => found.hosts.includes(host))
+    .sort((a, b) => ORDER.indexOf(a.severity) - ORDER.indexOf(b.severity));
+}
+
+/** Why one host does not load a plugin. Files are relative to the plugin. */
+export function explainPlugin(read: Read, host: string): Finding[] {
+  const plugins = knownHosts().find(({ name }) => name === host)?.traits.plugins;
+  return plugins ? manifestFaults(plugins, read).map((fault) => finding(fault, "", [host], true)) : [];
+}
+
+function isStandIn({ file }: FoundSkill): boolean {
+  return file.endsWith(".json");
+}
+
+function examineOne(found: FoundSkill, collection: Collection, hosts: readonly KnownHost[]): Examined {
+  const skill = unexamined(found);
+  const { plugin } = collection;
+  if (plugin?.marketplace && isStandIn(found)) {
+    const readers = namesOf(knownHosts(), ({ plugins }) =>
+      plugins?.marketplaces.some((path) => found.file.endsWith(path)),
+    );
+    skill.name = plugin.name;
+    lose(skill, marketplaceFault(skill, plugin.marketplace.folder), readers);
+    return skill;
+  }
+  const bytes = bytesOf(found.file);
+  if (!bytes) {
+    lose(skill, unreadable(found), namesOf(hosts));
+    return skill;
+  }
+  // A clone or a plugin may lie in a folder of any name.
+  const anyName =
+    found.path === plugin?.folder || (found.path === collection.root && checkoutOf(found.path) === found.path);
+  const lone = found.path === found.file;
+  judgeBytes(skill, bytes, anyName || lone ? null : basename(found.path), hosts, readerOf(found.path));
+  judgeFileName(skill, hosts);
+  if (!lone) judgeReferences(skill, judgeFiles(skill, collection, hosts), collection);
+  return skill;
+}

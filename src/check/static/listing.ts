@@ -1,0 +1,134 @@
+import type { User } from "../../hosts/host.ts";
+import type { SkillTraits } from "../../hosts/skill-traits.ts";
+import { groupBy } from "../../model/lists.ts";
+import { plural } from "../../model/text.ts";
+import type { Collection, Examined } from "../model.ts";
+import { blame, type Fault, isListed, lose, note } from "./findings.ts";
+import type { KnownHost } from "./known-hosts.ts";
+import { isUnder, type Seat, seating } from "./placement.ts";
+
+interface Seated extends Seat {
+  skill: Examined;
+}
+
+/** What becomes of skills on one host when they meet: which it finds, which namesake wins, and what fits. */
+export function judgeListing(skills: readonly Examined[], host: KnownHost, collection: Collection, user: User): void {
+  const { name, traits } = host;
+  const seatOf = seating(host, collection, user);
+  const seated: Seated[] = [];
+  const unfound: [Examined, Fault][] = [];
+  for (const skill of skills) {
+    if (skill.body === null) narrow(skill, host);
+    const seat = skill.body === null ? null : seatOf(skill);
+    if (seat && "rule" in seat) unfound.push([skill, seat]);
+    else if (seat && isListed(skill.predictions[name])) seated.push({ ...seat, skill });
+  }
+  const groups = groupBy(seated, ({ skill, folder }) => (traits.clash.by === "folder" ? folder : skill.name));
+  const listed = [...groups.values()].flatMap((namesakes) => settle(namesakes, host));
+  judgeBudget(listed, name, traits);
+
+  const byName = new Map(listed.map(({ skill }) => [skill.name, skill]));
+  for (const [skill, fault] of unfound) {
+    // What this host's parser would make of the file does not arise.
+    forget(skill, name);
+    const other = byName.get(skill.name);
+    if (other) giveWay(skill, other, name);
+    else lose(skill, fault, [name]);
+  }
+  // Beside a plugin's skill, whose name has the plugin's in front, a built-in one is no rival.
+  for (const { skill } of collection.plugin ? [] : listed) judgeBuiltIn(skill, host);
+}
+
+/** A broken link bites only on the hosts that read its folder. */
+function narrow(skill: Examined, { name, traits }: KnownHost): void {
+  const reads = skill.places.some((place) =>
+    traits.roots[place.scope].some((path) => isUnder(place, { ...place, path })),
+  );
+  if (skill.places.length > 0 && !reads) forget(skill, name);
+}
+
+function forget(skill: Examined, host: string): void {
+  skill.findings = skill.findings.flatMap((found) => {
+    const hosts = found.hosts.filter((name) => name !== host);
+    return hosts.length === 0 && found.hosts.length > 0 ? [] : { ...found, hosts };
+  });
+}
+
+/** Returns the namesakes that are listed. */
+function settle(namesakes: [Seated, ...Seated[]], { name: host, traits: { clash } }: KnownHost): Seated[] {
+  if (namesakes.length === 1) return namesakes;
+  const order = clash.tie === "last" ? -1 : 1;
+  const [first] = namesakes.sort((a, b) => a.rank - b.rank || (a.skill.file < b.skill.file ? -order : order));
+  if (clash.winner === "both") {
+    for (const { skill } of namesakes) {
+      const other = (skill === first.skill ? namesakes[1] : first)?.skill.path;
+      const message = `${other} has the same name. Both are listed, and calling the skill by name loads neither.`;
+      note(skill, { rule: "duplicate-name", message, fix: RENAME, severity: "warning" }, [host]);
+    }
+    return namesakes;
+  }
+  const renamed = (seat: Seated): boolean =>
+    clash.tie === "renamed" && seat.rank === first.rank && seat.folder !== first.folder;
+  const losers = namesakes.filter((seat) => seat !== first && !renamed(seat));
+  for (const { skill } of losers) giveWay(skill, first.skill, host);
+  const rival = losers.find(({ skill }) => !isCopy(skill, first.skill));
+  if (rival && clash.winner === "any") {
+    const message = `${rival.skill.path} has the same name, and which of them the model gets changes from one start to the next.`;
+    note(first.skill, { rule: "duplicate-name", message, fix: RENAME }, [host]);
+  }
+  return namesakes.filter((seat) => !losers.includes(seat));
+}
+
+const RENAME = "Remove or rename one of them, or make one a link to the other.";
+
+function isCopy(a: Examined, b: Examined): boolean {
+  return a.description === b.description && a.body === b.body;
+}
+
+function giveWay(skill: Examined, winner: Examined, host: string): void {
+  const showing = winner.predictions[host] ?? null;
+  if (isCopy(skill, winner)) {
+    skill.predictions[host] = showing;
+    return;
+  }
+  const message = `${winner.path} has the same name, and the model gets that copy in place of this one.`;
+  lose(skill, { rule: "duplicate-name", message, fix: RENAME }, [host], "shadowed", showing?.description);
+}
+
+function judgeBuiltIn(skill: Examined, { name: host, traits }: KnownHost): void {
+  const rival = traits.rivals.includes(skill.name);
+  if (!rival && !traits.replaceable.includes(skill.name)) return;
+  const message = `A built-in skill is also called ${skill.name}. ${rival ? "Both are listed, and calling it by name loads neither" : "This one replaces it"}.`;
+  const fix = rival ? "Rename the skill." : "To keep both, rename the skill.";
+  note(skill, { rule: "built-in-name", message, fix, severity: rival ? "warning" : "info" }, [host]);
+}
+
+function judgeBudget(listed: Seated[], host: string, { budget, entryCost, overflow }: SkillTraits): void {
+  const length = ({ skill }: Seated): number => skill.predictions[host]?.description?.length ?? 0;
+  const fixed = listed.reduce((total, { skill }) => total + entryCost(skill.name), 0);
+  const needed = listed.reduce((total, seat) => total + length(seat), fixed);
+  if (budget === null || needed <= budget) return;
+  const outcome = {
+    names: "is listed without its description",
+    dropped: "is left out",
+    shortened: "has its description cut",
+  };
+  const fault: Fault = {
+    rule: "listing-budget",
+    message: `The listing of ${plural(listed.length, "skill")} needs about ${plural(needed, "character")} and has a budget of ${budget.toLocaleString("en-US")}, so this skill ${outcome[overflow]}.`,
+    fix: "Install fewer skills together, or shorten their descriptions.",
+  };
+  const share = Math.max(0, Math.floor((budget - fixed) / listed.length));
+  // A skill that is only named still costs its name.
+  const named = (name: string): number => (overflow === "names" ? name.length + 2 : 0);
+  let left = listed.reduce((rest, { skill }) => rest - named(skill.name), budget);
+  for (const seat of listed.toSorted((a, b) => a.rank - b.rank || (a.skill.name < b.skill.name ? -1 : 1))) {
+    const { skill } = seat;
+    left -= entryCost(skill.name) - named(skill.name) + length(seat);
+    if (overflow === "shortened" ? length(seat) <= share : left >= 0) continue;
+    const start = overflow === "shortened" ? skill.predictions[host]?.description?.slice(0, share) : "";
+    const status = overflow === "dropped" ? "absent" : start ? "cut" : "name-only";
+    skill.predictions[host] = { status, description: start ? `${start}…` : null };
+    blame(skill, fault, host);
+  }
+}

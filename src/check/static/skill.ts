@@ -1,0 +1,103 @@
+import { basename } from "node:path";
+import { SKILL_FILE, skillName } from "../../skill/skill-file.ts";
+import type { Examined, FoundSkill } from "../model.ts";
+import { judgeContent } from "./content.ts";
+import { judgeConventions } from "./conventions.ts";
+import { FILE_LIMIT, isLink, linkFault, statOf } from "./disk.ts";
+import { descriptionOf, meantBy, parseDocument } from "./document.ts";
+import { brokenLink } from "./files.ts";
+import { type Fault, lose } from "./findings.ts";
+import { everyHosts, type KnownHost, namesOf } from "./known-hosts.ts";
+import type { Read } from "./manifests.ts";
+import { repair } from "./repair.ts";
+
+const REPAIRABLE = new Set(["byte-order-mark", "text-before-frontmatter", "invalid-yaml", "yaml-comment", "not-text"]);
+
+/** A skill of which nothing is known yet. */
+export function unexamined(found: FoundSkill): Examined {
+  const name = basename(found.path).replace(/\.md$/i, "");
+  return {
+    ...found,
+    name,
+    description: null,
+    addition: null,
+    body: null,
+    bodyLine: 1,
+    findings: [],
+    predictions: {},
+    hiddenFrom: [],
+  };
+}
+
+/** The rules that need nothing but the file's bytes. */
+export function judgeBytes(
+  skill: Examined,
+  bytes: Buffer,
+  folder: string | null,
+  hosts: readonly KnownHost[],
+  read: Read,
+): void {
+  const document = bytes.length > FILE_LIMIT ? null : parseDocument(bytes);
+  if (!document || document.encoding === "binary") {
+    lose(skill, document ? BINARY : huge(bytes.length), namesOf(hosts));
+    return;
+  }
+  const additions = everyHosts(({ addition }) => (addition ? [addition] : []));
+  skill.name = skillName({ frontmatter: { name: meantBy(document, "name") }, header: "", body: "" }, skill.name);
+  skill.description = descriptionOf(document);
+  skill.addition = additions.map((key) => meantBy(document, key)).find(Boolean) ?? null;
+  skill.body = document.body;
+  skill.bodyLine = document.bodyLine;
+  judgeContent(skill, document, hosts, read);
+  judgeConventions(skill, document, folder, hosts);
+
+  const candidates = skill.findings.filter(({ rule }) => REPAIRABLE.has(rule));
+  const mended = candidates.length > 0 ? repair(bytes).mended : [];
+  for (const found of candidates)
+    found.fixable = mended.some(({ rule, line }) => rule === found.rule && line === found.line);
+}
+
+/** Why there are no bytes to judge. */
+export function unreadable({ path, file }: FoundSkill): Fault {
+  const link = [path, file].find((place) => linkFault(place));
+  if (link) return brokenLink(link);
+  const stats = statOf(file);
+  if (stats?.isFile() && stats.size > FILE_LIMIT) return huge(stats.size);
+  return stats?.isFile()
+    ? { rule: "unreadable-file", message: "The file may not be read.", fix: "Give yourself permission to read it." }
+    : { rule: "unreadable-file", message: `${basename(file)} is not a regular file.`, fix: "Make it a Markdown file." };
+}
+
+/** Whether the file is one that hosts look for. */
+export function judgeFileName(skill: Examined, hosts: readonly KnownHost[]): void {
+  if (skill.path === skill.file) {
+    const message = "The skill is a lone Markdown file, and hosts look only for folders with a SKILL.md.";
+    lose(skill, { rule: "lone-file", message, fix: `Move it to ${skill.name}/${SKILL_FILE}.` }, namesOf(hosts));
+  } else if (basename(skill.file) !== SKILL_FILE) {
+    const message = `The file is called ${basename(skill.file)}, and hosts look for ${SKILL_FILE}, in capitals.`;
+    lose(skill, { rule: "file-name", message, fix: `Rename it to ${SKILL_FILE}.` }, namesOf(hosts));
+  } else if (isLink(skill.file)) {
+    const message = `${SKILL_FILE} is a symbolic link, which is not followed.`;
+    const fix = "Link the skill's folder instead, or put the file itself here.";
+    lose(
+      skill,
+      { rule: "linked-file", message, fix },
+      namesOf(hosts, ({ linkedFile }) => !linkedFile),
+    );
+  }
+}
+
+const BINARY: Fault = {
+  rule: "binary-file",
+  message: "The file is binary, and not Markdown.",
+  fix: "Save it as plain UTF-8 text. If it is an archive, unpack it.",
+};
+
+function huge(size: number): Fault {
+  const message = `The file is too large to be a skill: ${(size / FILE_LIMIT).toFixed(1)} MiB. It was not read, nor given to any host.`;
+  return {
+    rule: "huge-file",
+    message,
+    fix: "Keep the instructions in it, and move the rest to files that it links to.",
+  };
+}

@@ -1,0 +1,36 @@
+import type { SkillTraits } from "../skill-traits.ts";
+
+/** As 1.0.102 behaves. */
+export const traits: SkillTraits = {
+  roots: {
+    home: [".copilot/skills", ".agents/skills"],
+    project: [".github/skills", ".agents/skills", ".claude/skills"],
+  },
+  depth: "categories",
+  linkedFile: true,
+  parser: {
+    skips: ["bom"],
+    forgives: [],
+    requires: ["frontmatter"],
+    fallback: "paragraph",
+    textKeys: ["name", "description", "argument-hint"],
+  },
+  limit: { most: 1024, unit: "characters", beyond: "refused" },
+  gatesOnPaths: false,
+  placeholder: null,
+  namesOnly: false,
+  budget: 14_000,
+  entryCost: (name) => name.length + 90,
+  overflow: "names",
+  clash: { by: "name", winner: "project", tie: "first" },
+  rivals: [],
+  replaceable: ["customize-cloud-agent", "github-pr-media"],
+  plugins: {
+    manifests: [".plugin/plugin.json", "plugin.json", ".github/plugin/plugin.json", ".claude-plugin/plugin.json"],
+    marketplaces: [".github/plugin/marketplace.json", ".claude-plugin/marketplace.json"],
+    needsManifest: true,
+    rootSkill: true,
+    followsLinks: true,
+    refuses: [],
+  },
+};

@@ -1,0 +1,53 @@
+import { dirname, join } from "node:path";
+import { type Fields, fields, parseCommentedJson } from "../../model/json.ts";
+import { isWithin, realPath } from "../../model/paths.ts";
+import type { User } from "../host.ts";
+import type { SkillTraits } from "../skill-traits.ts";
+
+const ROOTS = [".agents/skills", ".gemini/skills"];
+
+/** As 0.72.0 behaves. */
+export const traits: SkillTraits = {
+  roots: { home: ROOTS, project: ROOTS },
+  trusts,
+  depth: "flat",
+  linkedFile: true,
+  parser: {
+    skips: ["bom"],
+    // Where YAML fails it, it picks out the name and the description line by line.
+    forgives: ["colon", "wrapped-colon", "indicator", "quotes", "duplicate-key", "other"],
+    requires: ["frontmatter", "name", "description"],
+    fallback: null,
+    textKeys: [],
+  },
+  limit: null,
+  gatesOnPaths: false,
+  placeholder: null,
+  namesOnly: false,
+  budget: null,
+  entryCost: (name) => 2 * name.length + 130,
+  overflow: "names",
+  clash: { by: "name", winner: "project", tie: "last" },
+  rivals: [],
+  replaceable: ["antigravity-support", "skill-creator"],
+  plugins: {
+    manifests: ["gemini-extension.json"],
+    marketplaces: [],
+    needsManifest: true,
+    rootSkill: false,
+    followsLinks: true,
+    refuses: [],
+  },
+};
+
+function trusts({ home, env, read }: User, project: string): boolean {
+  if (env.GEMINI_RESTRICTED_MODE === "true" || env.GEMINI_CLI_TRUST_WORKSPACE === "false") return false;
+  if (env.GEMINI_CLI_TRUST_WORKSPACE === "true") return true;
+  const folder = join(env.GEMINI_CLI_HOME || home, ".gemini");
+  const json = (path: string): Fields => fields(parseCommentedJson(read(path) ?? ""));
+  if (fields(fields(json(join(folder, "settings.json")).security).folderTrust).enabled === false) return true;
+  const [nearest] = Object.entries(json(env.GEMINI_CLI_TRUSTED_FOLDERS_PATH || join(folder, "trustedFolders.json")))
+    .filter(([path, level]) => isWithin(realPath(project), realPath(level === "TRUST_PARENT" ? dirname(path) : path)))
+    .sort(([a], [b]) => b.length - a.length);
+  return nearest?.[1] === "TRUST_FOLDER" || nearest?.[1] === "TRUST_PARENT";
+}

@@ -1,0 +1,29 @@
+import type { SkillTraits } from "../skill-traits.ts";
+
+const SHARED = [".opencode/skills", ".opencode/skill", ".agents/skills", ".claude/skills"];
+
+/** As 1.19.5 behaves. */
+export const traits: SkillTraits = {
+  roots: { home: [".config/opencode/skills", ".config/opencode/skill", ...SHARED], project: SHARED },
+  depth: "everywhere",
+  linkedFile: true,
+  parser: {
+    skips: ["bom"],
+    forgives: ["colon"],
+    requires: ["frontmatter", "name", "description"],
+    fallback: null,
+    textKeys: ["name", "description"],
+  },
+  limit: null,
+  gatesOnPaths: false,
+  placeholder: /\$\d+/,
+  namesOnly: false,
+  budget: null,
+  entryCost: (name) => 2 * name.length + 130,
+  overflow: "names",
+  clash: { by: "name", winner: "any", tie: "first" },
+  rivals: [],
+  replaceable: ["customize-opencode"],
+  // Its plugins are JavaScript modules.
+  plugins: null,
+};

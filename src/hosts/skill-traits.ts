@@ -1,0 +1,90 @@
+import type { User } from "./host.ts";
+
+/** How a host finds, reads and lists skills under its default settings. `check` predicts from this alone. */
+export interface SkillTraits {
+  /** The folders that it reads. Of two skills of one name, the one in the earlier folder wins. */
+  roots: { home: string[]; project: string[] };
+  /** For a host that ignores the skills of a project until the user trusts it. */
+  trusts?(user: User, project: string): boolean;
+  /** How deep it looks under a root: one folder; through category folders; or inside other skills too. */
+  depth: "flat" | "categories" | "everywhere";
+  /** Whether a SKILL.md may itself be a link. */
+  linkedFile: boolean;
+  parser: ParserTraits;
+  /** What it does with a description of more than `most` characters, or bytes of UTF-8. */
+  limit: { most: number; unit: "characters" | "bytes"; beyond: "cut" | "refused" } | null;
+  /** The frontmatter key whose text it adds to the description. */
+  addition?: string;
+  /** Whether `paths` keeps a skill out of the listing until a matching file is touched. */
+  gatesOnPaths: boolean;
+  /** What it replaces with arguments, in the body of a skill that is called by name. */
+  placeholder: RegExp | null;
+  /** Whether the model gets no descriptions at all. */
+  namesOnly: boolean;
+  /** The characters of listing that it takes before it cuts anything, its built-in skills deducted. */
+  budget: number | null;
+  /** The characters that a skill costs in the listing, beside its description. */
+  entryCost(name: string): number;
+  /** Past the budget: the last skills lose their descriptions, or are left out, or all descriptions are shortened. */
+  overflow: "names" | "dropped" | "shortened";
+  clash: ClashTraits;
+  /** Its own skills that stay in the listing beside a namesake. */
+  rivals: string[];
+  /** Its own skills that a namesake replaces. */
+  replaceable: string[];
+  /** Null if it has no way to install a plugin of skills. */
+  plugins: PluginTraits | null;
+}
+
+/** The ways in which frontmatter commonly fails to be YAML. */
+export type YamlFault =
+  /** `description: Use when: asked` */
+  | "colon"
+  /** The same, in a value of several lines. */
+  | "wrapped-colon"
+  /** A value that begins with a character that YAML reserves: `argument-hint: [a] [b]`. */
+  | "indicator"
+  /** `description: "Say "hi" back"` */
+  | "quotes"
+  | "duplicate-key"
+  | "other";
+
+export interface ParserTraits {
+  /** What may come before the opening `---`. */
+  skips: ("bom" | "blank-lines")[];
+  /** The faults in spite of which it reads what the author meant. */
+  forgives: YamlFault[];
+  /** Without these it drops the skill. */
+  requires: ("frontmatter" | "name" | "description")[];
+  /** What of the body stands in for a description that it could not read. */
+  fallback: "line" | "paragraph" | null;
+  /** Keys for which it drops the skill if YAML reads them as a list or a map. */
+  textKeys: string[];
+}
+
+export interface ClashTraits {
+  /** What makes two skills namesakes. */
+  by: "folder" | "name";
+  /** `both`: it lists every copy. `any`: the winner changes from one start to the next. */
+  winner: "home" | "project" | "both" | "any";
+  /** Within one root: the first or last by path wins, or the others are listed under their folders' names. */
+  tie: "first" | "last" | "renamed";
+}
+
+export interface PluginTraits {
+  /** Paths in a plugin, of which it reads the first that exists. */
+  manifests: string[];
+  /** The same, for a marketplace. */
+  marketplaces: string[];
+  needsManifest: boolean;
+  /** Whether it finds a SKILL.md at the plugin's root. */
+  rootSkill: boolean;
+  /** Whether skills that the plugin only links to survive the install. */
+  followsLinks: boolean;
+  /** What makes it refuse a whole plugin. */
+  refuses: ("author-text" | "undotted-path")[];
+  /** Whether it also loads a plugin that lies in one of its skill roots. */
+  inRoots?: boolean;
+  /** For a host that keeps its copy until the version changes: where that copy is. */
+  cache?(user: User, plugin: { marketplace: string; name: string; version: string }): string;
+}
