@@ -66,8 +66,12 @@ function response(contents: readonly Content[], reply: ReplyContext, finishReaso
   };
 }
 
-function partOf(content: Content, { conversation: { schema } }: ReplyContext): Fields {
-  if ("call" in content) return { functionCall: { name: content.call.name, args: fields(content.call.input) } };
+function partOf(content: Content, { id, contents, conversation: { model, schema } }: ReplyContext): Fields {
+  if ("call" in content) {
+    // A call's id is optional, and a host makes up one of its own without it. The choice of model exercises either way.
+    const named = !model.startsWith("gemini-2") && { id: `call-${id}-${contents.indexOf(content)}` };
+    return { functionCall: { ...named, name: content.call.name, args: fields(content.call.input) } };
+  }
   // The API holds a reply to the request's schema, and a host that is given prose instead backs off and asks again.
   return schema && parseJson(content.text) === undefined
     ? { text: JSON.stringify(filled(schema, content.text)) }

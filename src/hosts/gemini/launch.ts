@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { type Fields, mapValues, merged } from "../../model/json.ts";
 import { groupBy } from "../../model/lists.ts";
@@ -7,6 +8,7 @@ import { bridgeFiles, witnessHook } from "../hooks.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
 import { AUTH, authOf, userSettings } from "./login.ts";
 import { borrowed } from "./own-home.ts";
+import { OUR_SESSIONS } from "./stream.ts";
 
 const EVENTS: Record<HookEvent, string> = {
   SessionStart: "SessionStart",
@@ -44,6 +46,7 @@ export function launch(spec: LaunchSpec): Launch {
   return {
     args: [
       ...["--output-format", "stream-json"],
+      ...["--session-id", OUR_SESSIONS + randomUUID().slice(OUR_SESSIONS.length)],
       // In any other mode the skill tool is not offered, though the skills are still listed.
       ...["--approval-mode", "yolo"],
       ...(entry.model ? ["--model", entry.model] : []),

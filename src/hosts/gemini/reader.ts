@@ -1,18 +1,18 @@
 import { type Event, STDERR, STREAM } from "../../model/event.ts";
-import { count, type Fields, fields, text } from "../../model/json.ts";
+import { count, type Fields, fields, parseJson, text } from "../../model/json.ts";
 import type { LineReader } from "../../trace/builder.ts";
 import { Chats } from "./chat.ts";
 import { faultOf, noted } from "./faults.ts";
 import { StreamTurns } from "./stream.ts";
 
-const REPEATS_THE_CHAT = /^\{"type":"(message|tool_use|tool_result)"/;
-
-/** The stream has no turns, no sub-agents and not what the model was given. Of a run, only its start and end are kept. */
-export function condense(line: string, source: string): string | null {
+/** The chat holds a reply's text whole. Its pieces in the stream could split a secret in two. */
+export function condense(line: string, source: string): string {
   if (source === STDERR) return noted(line, Date.now());
-  return source === STREAM && REPEATS_THE_CHAT.test(line) ? null : line;
+  const isMessage = source === STREAM && line.startsWith('{"type":"message"');
+  return isMessage ? JSON.stringify({ ...fields(parseJson(line)), content: undefined }) : line;
 }
 
+/** The stream has no sub-agents, and not what the model was given. So turns come from the chats, where there are any. */
 export function reader(): LineReader {
   const [chats, turns, run] = [new Chats(), new StreamTurns(), new Run()];
   return (line, source) => {
@@ -29,8 +29,6 @@ class Run {
 
   stream(line: Fields): Event[] | null {
     switch (line.type) {
-      case "init":
-        return [];
       case "error":
         this.#lastError = text(line.message);
         return [];

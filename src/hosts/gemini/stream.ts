@@ -2,6 +2,9 @@ import { type Action, type Event, MAIN } from "../../model/event.ts";
 import { type Fields, fields, text, time } from "../../model/json.ts";
 import { actionOf, errorOutcome } from "./actions.ts";
 
+/** How the id of each session that we start begins. It tells a reader that the chats were kept. */
+export const OUR_SESSIONS = "5c111a1e-";
+
 /**
  * The turns in a stream that was recorded without its chats. A reply's results come together at its end, so whatever
  * follows a result is the next reply. The output is what a person would be shown: a file's text is not in it.
@@ -10,8 +13,18 @@ export class StreamTurns {
   #replies = 0;
   #isOpen = false;
   readonly #actions = new Map<string, Action>();
+  #hasChats = false;
 
   read(line: Fields): Event[] | null {
+    if (line.type === "init") {
+      this.#hasChats = text(line.session_id).startsWith(OUR_SESSIONS);
+      return [];
+    }
+    const events = this.#turns(line);
+    return events && this.#hasChats ? [] : events;
+  }
+
+  #turns(line: Fields): Event[] | null {
     const [id, at] = [text(line.tool_id), time(line.timestamp)];
     switch (line.type) {
       case "message":
