@@ -73,6 +73,15 @@ test("the trace is the same however the files are mixed", () => {
   for (let seed = 0; seed < 300; seed++) expect(traceOf(RUN, seeded("mix", seed))).toEqual(traceOf(RUN));
 });
 
+test("an answer with no first token is a turn, and a last loop that asked nothing is none", () => {
+  const [history, events] = [`${MAIN}/chat_history.jsonl`, `${MAIN}/events.jsonl`];
+  const ending = (...lines) => [...RUN[events].slice(0, -2), ...lines, at(52, "turn_ended", { outcome: "completed" })];
+  const answered = traceOf({ ...RUN, [events]: ending(at(51, "phase_changed", { phase: "waiting_for_model" })) });
+  const halted = traceOf({ ...RUN, [events]: ending(), [history]: RUN[history].slice(0, -1) });
+  expect([answered.turns.at(-1).text, answered.end]).toEqual(["Done.", { fault: null }]);
+  expect([halted.turns.length, halted.end]).toEqual([4, { fault: null }]);
+});
+
 test.each(["chat_history", "events"])("a run does not look finished if its %s file stops short", (name) => {
   const source = `${MAIN}/${name}.jsonl`;
   for (let length = 1; length < RUN[source].length; length++)

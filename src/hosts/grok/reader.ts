@@ -8,6 +8,7 @@ import { Session } from "./session.ts";
 
 const IGNORED =
   /^(available_commands|thought|plan|max_turns_reached|image_compressed|auto_(compact|continue)_\w+|memory_\w+)$/;
+const IDLE_PHASE = /"type":"phase_changed","phase":"(?!waiting_for_model")/;
 const REPEATED = /^\{"type":"(available_commands|thought|text|tool_call|tool_call_update)"/;
 
 /** The main agent goes on without it, but what the sub-agent would have loaded must not count as missed. */
@@ -17,7 +18,7 @@ const LOST_AGENT: Fault = { kind: "provider", message: "A sub-agent gave up, sin
 export function condense(line: string, source: string): string | null {
   if (source === STREAM) return REPEATED.test(line) ? null : line;
   if (source.endsWith("/updates.jsonl")) return line.includes('"sessionUpdate":"retry_state"') ? line : null;
-  return source.endsWith("/events.jsonl") && line.includes('"type":"phase_changed"') ? null : line;
+  return source.endsWith("/events.jsonl") && IDLE_PHASE.test(line) ? null : line;
 }
 
 /**

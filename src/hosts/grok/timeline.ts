@@ -10,7 +10,7 @@ export interface Loop {
   endedAt: number | null;
 }
 
-const IGNORED = /^(phase_changed|interjected|(permission|mcp|goal|todo_gate|laziness|yolo)_\w+)$/;
+const IGNORED = /^(interjected|(permission|mcp|goal|todo_gate|laziness|yolo)_\w+)$/;
 
 /** One agent's `events.jsonl`: when things happened, and nothing of what was said. */
 export class Timeline {
@@ -20,6 +20,8 @@ export class Timeline {
   /** Whether the agent has answered its prompt, or given up. */
   isOver = false;
   hasFailed = false;
+  /** Whether the last loop made a request. One that stops an agent for repeating itself makes none. */
+  #hasAsked = false;
 
   /** Returns whether the line is of a known kind. */
   read(line: Fields): boolean {
@@ -34,6 +36,10 @@ export class Timeline {
       case "loop_started":
         if (open) open.endedAt = at;
         this.loops.push({ repliedAt: null, hasCalls: false, ran: new Map(), endedAt: null });
+        this.#hasAsked = false;
+        break;
+      case "phase_changed":
+        this.#hasAsked ||= line.phase === "waiting_for_model";
         break;
       case "first_token":
         // It comes again with each try at a reply, and never for one that has only calls.
@@ -46,6 +52,8 @@ export class Timeline {
         open?.ran.set(text(line.tool_call_id), { ok: line.outcome === "success", at });
         break;
       case "turn_ended":
+        // An answer that came in one piece has no first token either.
+        if (open && this.#hasAsked && line.outcome === "completed") open.repliedAt ??= at;
         if (open) open.endedAt = at;
         this.isOver = true;
         this.hasFailed ||= line.outcome === "error";
