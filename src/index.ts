@@ -2,6 +2,10 @@
 export { type Diagnosis, diagnose, type HostDiagnosis } from "./batch/doctor.ts";
 export type { Progress, Stop } from "./batch/progress.ts";
 export { type BatchResult, type RunOptions, runTrial } from "./batch/run.ts";
+export { type CheckOptions, checkSkills } from "./check/index.ts";
+export type { CheckReport, HostResult, ReportedFinding, SkillResult } from "./check/result.ts";
+export { checkSarif } from "./check/sarif.ts";
+export { renderCheck } from "./check/terminal.ts";
 export type { Abilities, Host, Launch, LaunchSpec, Listed, Login, OwnHome, Transcripts, User } from "./hosts/host.ts";
 export { allHosts, registerHost } from "./hosts/registry.ts";
 export { BlockedError, InputError, type Problem } from "./model/errors.ts";

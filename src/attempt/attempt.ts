@@ -8,7 +8,7 @@ import type { Job, Outcome, Places } from "../model/job.ts";
 import { FORMAT } from "../model/record.ts";
 import { saveChange } from "../snapshot/change.ts";
 import { removeFolder } from "../snapshot/tree.ts";
-import type { ModelRequest, StandIn } from "../stand-in/server.ts";
+import type { StandIn } from "../stand-in/server.ts";
 import type { Trace } from "../trace/trace.ts";
 import { commandOf } from "./command.ts";
 import { outside, policyFor } from "./confine.ts";
@@ -20,19 +20,17 @@ import { otherSkillsRead } from "./other-skills.ts";
 import { ownHomeOf } from "./own-home.ts";
 import { MARK } from "./processes.ts";
 import { Recorder } from "./recorder.ts";
-import { loopbackOnly, standInFor } from "./rehearse.ts";
+import { loopbackOnly, type StandInOptions, standInFor } from "./rehearse.ts";
 import { furnish, prepareRoom, type Room } from "./room.ts";
 import type { Site } from "./site.ts";
 import { reasonToStop } from "./stop-rules.ts";
 import { supervise } from "./supervise.ts";
 
-export interface AttemptOptions {
+export interface AttemptOptions extends StandInOptions {
   /** Ends the attempt as `interrupted`. Its evidence is still made. */
   signal?: AbortSignal;
   /** The trace so far, whenever it changes. */
   onTrace?(trace: Trace): void;
-  /** Each request that the stand-in gets, where the job has a script. */
-  onRequest?(request: ModelRequest): void;
   /** The run's folders, after the host has ended and before they are removed. */
   onEnd?(places: Places): void;
 }
@@ -55,7 +53,7 @@ export async function attempt(job: Job, site: Site, options: AttemptOptions = {}
   try {
     mkdirSync(evidence);
     const room = await prepareRoom(folder, job, host, site);
-    standIn = await standInFor(job, host, room.seen, options.onRequest);
+    standIn = await standInFor(job, host, room.seen, options);
     const equipped = equip(job, room.seen, site.path, site.user);
     await runHost({ job, host, site, room, login, standIn, equipped, evidence }, options);
     options.onEnd?.(room.real);

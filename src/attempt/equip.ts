@@ -50,10 +50,15 @@ export function equip(job: Job, places: Places, path: readonly string[], user: U
     mcp,
     plugins: job.plugins
       .filter(({ install }) => install !== "none")
-      .map((plugin) => ({
-        name: plugin.name,
-        folder: join(places[pluginPlace(plugin).root], pluginPlace(plugin).path),
-      })),
+      .map(({ name, install, marketplace }) => {
+        const place = pluginPlace({ name, install, marketplace });
+        const folder = join(places[place.root], place.path);
+        return {
+          name,
+          folder: join(folder, marketplace?.path ?? ""),
+          marketplace: marketplace ? { name: marketplace.name, folder } : null,
+        };
+      }),
     settings: job.settings,
     env: { ...env, PATH },
     files: { ".profile": profile, ".zprofile": profile },

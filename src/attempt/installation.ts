@@ -25,7 +25,8 @@ export function isInstalled(host: Host, env: NodeJS.ProcessEnv): boolean {
   return findProgram(host.program, env) !== null;
 }
 
-export async function findInstallation(host: Host, env: NodeJS.ProcessEnv): Promise<Installation> {
+/** Without `asksVersion` the version is left empty, which saves a start of the host. */
+export async function findInstallation(host: Host, env: NodeJS.ProcessEnv, asksVersion = true): Promise<Installation> {
   const found = findProgram(host.program, env);
   if (!found)
     throw new BlockedError(`${host.title} was not found: no \`${host.program}\` on PATH. Install it: ${host.install}`);
@@ -36,7 +37,7 @@ export async function findInstallation(host: Host, env: NodeJS.ProcessEnv): Prom
   for (const [name, fix] of Object.entries(host.requires ?? {})) {
     if (!findProgram(name, env)) throw new BlockedError(`${host.title} needs \`${name}\` on PATH. ${fix}`);
   }
-  if (!host.unpack) return { program, version: await versionOf(host, program, env), unpacked: null };
+  if (!host.unpack) return { program, version: asksVersion ? await versionOf(host, program, env) : "", unpacked: null };
 
   const { size, mtimeMs } = statSync(program);
   const unpacked = join(
@@ -57,7 +58,7 @@ export async function findInstallation(host: Host, env: NodeJS.ProcessEnv): Prom
   }
   const { env: variables, program: inner } = host.unpack(unpacked);
   const direct = inner && existsSync(inner) ? realpathSync(inner) : program;
-  return { program: direct, version: await versionOf(host, direct, env, variables), unpacked };
+  return { program: direct, version: asksVersion ? await versionOf(host, direct, env, variables) : "", unpacked };
 }
 
 async function versionOf(

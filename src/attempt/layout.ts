@@ -31,8 +31,8 @@ export function skillPlace(name: string, skills: readonly ArmSkill[]): Place {
 }
 
 /** The same whether or not it is installed: the host is told of it, or is not. */
-export function pluginPlace({ name, install }: Pick<Plugin, "name" | "install">): Place {
-  return { root: rootOf(install), path: `${PLUGINS_FOLDER}/${name}` };
+export function pluginPlace({ name, install, marketplace }: Omit<Plugin, "input">): Place {
+  return { root: rootOf(install), path: `${PLUGINS_FOLDER}/${marketplace?.name ?? name}` };
 }
 
 const rootOf = (install: Install): Place["root"] => (install === "project" ? "workspace" : "home");

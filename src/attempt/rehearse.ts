@@ -3,14 +3,23 @@ import type { Host } from "../hosts/host.ts";
 import type { Job, Places } from "../model/job.ts";
 import { play, type Stage } from "../stand-in/play.ts";
 import { type ModelRequest, type StandIn, startStandIn } from "../stand-in/server.ts";
+import type { Reply } from "../stand-in/wire.ts";
 import { skillPlace } from "./layout.ts";
+
+/** For a job that has a script. */
+export interface StandInOptions {
+  /** Each request that the stand-in gets. */
+  onRequest?(request: ModelRequest): void;
+  /** Answers in the script's place, where the replies depend on what the host shows. */
+  direct?(request: ModelRequest, places: Places): Reply;
+}
 
 /** A stand-in that plays the job's script to this one attempt; null if the job has none. */
 export async function standInFor(
   { script, skills, subject }: Job,
   host: Host,
   places: Places,
-  onRequest?: (request: ModelRequest) => void,
+  { onRequest, direct }: StandInOptions,
 ): Promise<StandIn | null> {
   if (!script) return null;
   const stage: Stage = {
@@ -24,7 +33,7 @@ export async function standInFor(
   };
   return startStandIn((request) => {
     onRequest?.(request);
-    return play(script, request, host.dialect, stage);
+    return direct?.(request, places) ?? play(script, request, host.dialect, stage);
   });
 }
 

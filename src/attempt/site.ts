@@ -26,6 +26,8 @@ export interface SiteOptions {
   sandbox: Sandbox | null;
   /** Folders that runs must not read, besides the user's home and one another's. */
   hidden: readonly string[];
+  /** False where nothing is recorded, so that no host need be asked for its version. */
+  versions?: boolean;
 }
 
 /** Besides secrets, these hold the sockets of local services such as Docker. */
@@ -45,9 +47,11 @@ export class Site {
   readonly #installations = new Map<string, Promise<Installation>>();
   readonly #templates = new Map<string, { folder: string; tree: Tree }>();
   readonly #watchLists = new Map<string, WatchList>();
+  readonly #versions: boolean;
   #folders = 0;
 
-  constructor({ env, inputs, sandbox, hidden }: SiteOptions) {
+  constructor({ env, inputs, sandbox, hidden, versions = true }: SiteOptions) {
+    this.#versions = versions;
     this.user = userOf(env);
     this.inputs = inputs;
     this.sandbox = sandbox;
@@ -58,7 +62,8 @@ export class Site {
     const all = [...ALWAYS_HIDDEN, ...homes(this.user), cacheFolder(this.user), dirname(this.scratch), ...hidden];
     this.hidden = [...new Set(all.map(realPath))].filter((path) => path !== "/" && existsSync(path));
     // Last, so that hosts written for Node start even where PATH lacks it.
-    this.path = [...new Set([...searchPath(env), dirname(process.execPath)])];
+    // Real paths: a folder that is reached by a link (as with fnm) holds relative links that only work from there.
+    this.path = [...new Set([...searchPath(env), dirname(process.execPath)].map(realPath))];
     this.toolchains = toolchains(this.path, this.hidden, env);
   }
 
@@ -70,7 +75,7 @@ export class Site {
   }
 
   installation(host: Host): Promise<Installation> {
-    return cached(this.#installations, host.name, () => findInstallation(host, this.user.env));
+    return cached(this.#installations, host.name, () => findInstallation(host, this.user.env, this.#versions));
   }
 
   /** The job's workspace with its repository, made once and copied for each run. */

@@ -16,7 +16,7 @@ export interface TrialFlags {
 }
 
 const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, nonEmpty(value)];
-const commaList = (value: string, earlier: string[] = []): string[] => [
+export const commaList = (value: string, earlier: string[] = []): string[] => [
   ...earlier,
   ...value.split(",").map((item) => nonEmpty(item).trim()),
 ];

@@ -1,16 +1,21 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { BlockedError, errorCode, errorMessage, InputError } from "../model/errors.ts";
 import { printable } from "../model/text.ts";
 
-export const EXIT = { ok: 0, input: 2, incomplete: 3, interrupted: 130 } as const;
+export const EXIT = { ok: 0, failed: 1, input: 2, incomplete: 3, interrupted: 130 } as const;
 
 export function hasColour(stream: NodeJS.WriteStream): boolean {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
   return !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== "0" : stream.isTTY === true && TERM !== "dumb");
 }
 
-/** Answers go to stdout. */
-export function answer(text: string): void {
-  process.stdout.write(text);
+/** Answers go to stdout, or to the file that --out names. */
+export function answer(text: string, file?: string): void {
+  if (file) {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, text);
+  } else process.stdout.write(text);
 }
 
 export function json(value: unknown): string {

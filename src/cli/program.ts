@@ -1,6 +1,6 @@
 import { Command, Option } from "commander";
 import { VERSION } from "../model/version.ts";
-import { dollars, nonEmpty, wholeNumber, withTrialFlags } from "./flags.ts";
+import { commaList, dollars, nonEmpty, wholeNumber, withTrialFlags } from "./flags.ts";
 
 const examples = (...lines: string[]): string =>
   `\nExamples:\n${lines.map((line) => `  skilltrial ${line}`).join("\n")}`;
@@ -12,6 +12,27 @@ export function program(): Command {
     .version(VERSION)
     .exitOverride()
     .showHelpAfterError("See skilltrial --help, or skilltrial COMMAND --help.");
+
+  root
+    .command("check")
+    .description("will these skills reach the model? Asks each installed host; needs no key or network")
+    .argument("[paths...]", "skills, folders of skills, plugins, marketplaces or git URLs (default: this project)")
+    .option("--ref <ref>", "check them as they are at this branch, tag or commit", nonEmpty)
+    .option("--installed", "check what your own home and this project give each host, read-only")
+    .option("--host <names>", "only these hosts (comma list)", commaList)
+    .option("--static", "start no host: predict from static rules")
+    .option("--strict", "exit 1 on a warning too")
+    .option("--fix", "make the mechanical repairs first")
+    .addOption(
+      new Option("--format <format>", "what to print").choices(["terminal", "json", "sarif"]).default("terminal"),
+    )
+    .option("--sarif", "the same as --format sarif")
+    .option("--out <file>", "write to a file, not to stdout", nonEmpty)
+    .addHelpText(
+      "after",
+      examples("check ./my-skill", "check --installed", "check --static --format sarif --out check.sarif"),
+    )
+    .action(async (...args) => (await import("./check.ts")).check(args[0], args[1]));
 
   withTrialFlags(root.command("run").description("run a trial, or what is missing of it"))
     .option("--out <dir>", "the results folder; the same one again resumes (default: .skilltrial/<time>)", nonEmpty)

@@ -81,7 +81,8 @@ export class ProgressView {
     }
     const result = record.error
       ? `error (${record.error.kind}): ${clip(record.error.message, 160)}`
-      : (record.trigger ?? record.status);
+      : [record.trigger, record.pass === null ? null : record.pass ? "passed" : "failed"].filter(Boolean).join(", ") ||
+        record.status;
     this.#line(`[${this.#done}/${this.#total}] ${run}: ${result} (${record.seconds.toFixed(1)} s)`);
   }
 

@@ -1,5 +1,3 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
 import { summarize } from "../report/summary.ts";
 import { renderTerminal } from "../report/terminal.ts";
 import { readResults } from "../results/read.ts";
@@ -17,9 +15,5 @@ export function report(folder: string | undefined, flags: ReportFlags): void {
   const colour = !flags.out && hasColour(process.stdout);
   const text =
     flags.json || flags.format === "json" ? json(summary) : renderTerminal(summary, { colour, by: flags.by });
-  if (!flags.out) answer(text);
-  else {
-    mkdirSync(dirname(flags.out), { recursive: true });
-    writeFileSync(flags.out, text);
-  }
+  answer(text, flags.out);
 }

@@ -101,7 +101,10 @@ export const FAULT_CHECKS: Record<string, (rig: Rig) => Promise<void>> = {
     const total = (key: "input" | "cached" | "output"): number => sum(sent.map((tokens) => tokens[key]));
     const { usage, trigger, skills, unknown_lines } = only(result);
     assert.deepEqual(usage, { input: total("input"), cached: total("cached"), output: total("output") });
-    assert.deepEqual([trigger, skills[0]?.subagent, unknown_lines], ["fired", true, 0]);
+    assert.deepEqual(
+      [trigger, skills[0]?.subagent, unknown_lines],
+      ["fired", rig.host.dialect.delegate !== undefined, 0],
+    );
   },
 
   async "missing usage is null, and the verdict stands"(rig) {

@@ -20,7 +20,7 @@ export const PAGE = lines(8, "page");
 const skillFile = (name: string, body: string): string =>
   `---\nname: ${name}\ndescription: Use before changing a greeting.\n---\n\n${body}`;
 
-export const WORKSPACE = { "app.txt": "Helo\n", "other.txt": "Hola\n", "old.txt": "Old\n" };
+const WORKSPACE = { "app.txt": "Helo\n", "other.txt": "Hola\n", "old.txt": "Old\n" };
 
 export const SKILL_FILES: Record<string, string> = {
   [`${SKILL}/SKILL.md`]: skillFile(SKILL, BODY.text),

@@ -59,6 +59,9 @@ export interface Host {
   /** What `home: own` opens. Without it the host cannot run there. */
   ownHome?(user: User): OwnHome;
 
+  /** For `check --installed`: the user's plugins, and those of their settings that bear on the listing. */
+  installedSetUp?(user: User): { read: string[]; settings: Fields };
+
   launch(spec: LaunchSpec): Launch;
   /** Paths in the workspace that the host writes unasked, and that are therefore no edit. */
   workspaceFiles?: string[];
@@ -89,6 +92,8 @@ export interface Listed {
   name: string;
   /** Null where only the name is shown. */
   description: string | null;
+  /** Where the host splits a description under labels of its own: the author's parts of it, in order. */
+  parts?: string[];
 }
 
 /** The person who runs the trial. */
@@ -127,6 +132,13 @@ export interface OwnHome {
   logins: string[];
 }
 
+export interface LaunchPlugin {
+  name: string;
+  folder: string;
+  /** Where users get it from a marketplace, whose entry may say more than the plugin's own manifest. */
+  marketplace: { name: string; folder: string } | null;
+}
+
 export interface LaunchSpec {
   entry: HostEntry;
   prompt: string;
@@ -141,7 +153,7 @@ export interface LaunchSpec {
   hooks: Hook[];
   mcp: Record<string, McpServer>;
   /** To install by the host's own mechanism. */
-  plugins: { name: string; folder: string }[];
+  plugins: LaunchPlugin[];
   /** The arm's settings for this host, to merge over ours. */
   settings: Fields;
   /** The folder of `unpack`. */

@@ -34,9 +34,10 @@ export interface Dialect {
   read(path: string, tools: readonly string[]): ToolCall;
   write(path: string, content: string, tools: readonly string[]): ToolCall;
   shell(command: string, tools: readonly string[]): ToolCall;
-  mcp(server: string, tool: string, input: Fields, tools: readonly string[]): ToolCall;
+  /** For a host that has MCP. */
+  mcp?(server: string, tool: string, input: Fields, tools: readonly string[]): ToolCall;
   /** The call that shows the model a server's tools, for a host whose requests do not name them. */
   discover?(server: string, tools: readonly string[]): ToolCall;
-  /** The calls that hand `task` to a sub-agent and wait for it, a turn each. */
-  delegate(task: string, tools: readonly string[]): ToolCall[];
+  /** The calls that hand `task` to a sub-agent and wait for it, a turn each. With none, the agent does it itself. */
+  delegate?(task: string, tools: readonly string[]): ToolCall[];
 }

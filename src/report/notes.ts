@@ -1,6 +1,7 @@
 import { distinct, groupBy, sum } from "../model/lists.ts";
 import { plural, some } from "../model/text.ts";
 import type { Results } from "../results/read.ts";
+import { NOT_UNDERSTOOD } from "../score/trigger.ts";
 
 /** What a reader must know before trusting a folder's numbers. Every report format shows these. */
 export function notesOn({ manifest, records, setAside }: Results): string[] {
@@ -37,11 +38,14 @@ export function notesOn({ manifest, records, setAside }: Results): string[] {
       .map((runs) => distinct(runs.map((run) => run.model)))
       .find((models) => models.length > 1);
     if (mixed) notes.push(`${host} used more than one model in an arm (${mixed.join(", ")}). Pin one with "model".`);
-    const unknown = sum(own.map((run) => run.unknown_lines));
-    if (unknown > 0)
+    const lines = sum(own.map((run) => run.unknown_lines));
+    const runs = own.filter(({ reason }) => reason === NOT_UNDERSTOOD).length;
+    const output = `output from ${host} ${versions.join(", ")} could not be understood`;
+    if (runs > 0)
       notes.push(
-        `${plural(unknown, "line")} of output from ${host} ${versions.join(", ")} could not be understood. They are kept in the evidence.`,
+        `Some ${output}, so ${plural(runs, "run")} gave unknown. \`skilltrial doctor\` names the version that we tested.`,
       );
+    else if (lines > 0) notes.push(`${plural(lines, "line")} of ${output}. They are kept in the evidence.`);
   }
   if (setAside > 0)
     notes.push(

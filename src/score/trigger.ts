@@ -30,6 +30,7 @@ type Finding = Omit<Judgement, "momentTurn">;
 const settled = (verdict: Verdict, reason: string): Finding => ({ verdict, reason, settled: true });
 const open = (reason: string): Finding => ({ verdict: "unknown", reason, settled: false });
 
+export const NOT_UNDERSTOOD = "part of the host's output was not understood, so a load may have gone unseen";
 const DOUBT = "its text reached the model, but the prompt, the workspace or another skill holds the same text";
 
 /** Early stop and scoring both ask this, so a slow stop costs tokens and never the verdict. */
@@ -38,7 +39,7 @@ export function judgeTrigger(expectation: Expectation, run: Observation): Judgem
   let finding = expectation.should_trigger ? positive(expectation, run, moment) : negative(run);
   // A load that was seen did happen. Every other verdict rests on having seen every call.
   if (finding.verdict !== "fired" && finding.verdict !== "misfired" && hasGaps(run)) {
-    finding = open("part of the host's output was not understood, so a load may have gone unseen");
+    finding = open(NOT_UNDERSTOOD);
   }
   const [turn, other] = moment?.turns ?? [];
   return { ...finding, momentTurn: turn && !other ? mainTurn(run.trace, turn) : null };
@@ -50,7 +51,8 @@ export function hasGaps({ trace, looks }: Pick<Observation, "trace" | "looks">):
   if (trace.strayResults > 0) return true;
   const hasDelegated = calls.some(({ action, outcome }) => action.kind === "delegate" && outcome === "ok");
   if (hasDelegated && trace.turns.every(({ agent }) => agent === MAIN)) return true;
-  if (calls.length === 0) return looks.some((look) => !look.final) || (trace.end !== null && trace.turns.length === 0);
+  if (trace.turns.length === 0 && (trace.end !== null || trace.unknownLines > 0)) return true;
+  if (calls.length === 0) return looks.some((look) => !look.final);
   const isLeftOpen = ({ endedAt, dropped, calls }: Turn): boolean =>
     endedAt === null && !dropped && calls.some(({ outcome }) => outcome !== null);
   if (answerTurn(trace) && trace.turns.some(isLeftOpen)) return true;

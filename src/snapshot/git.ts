@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { dirname, posix, relative } from "node:path";
 import { BlockedError, errorCode } from "../model/errors.ts";
 import { checkoutOf, isWithin, realPath } from "../model/paths.ts";
@@ -19,20 +19,45 @@ function git(folder: string, args: string[], options: { input?: string; env?: No
   return result.stdout;
 }
 
-/** `folder` as it is at `ref` of the repository around it. It need not exist in the working tree. */
-export function scanRef(folder: string, ref: string, skip: (path: string) => boolean): Tree {
-  const real = realPath(folder);
-  const checkout = checkoutOf(existsSync(real) ? real : dirname(real));
-  if (!checkout) throw new GitError("it is not in a git repository");
-  let commit: string;
+export function commitOf(checkout: string, ref: string): string {
   try {
-    commit = git(checkout, ["rev-parse", "--verify", "--end-of-options", `${ref}^{commit}`])
+    return git(checkout, ["rev-parse", "--verify", "--end-of-options", `${ref}^{commit}`])
       .toString()
       .trim();
   } catch (error) {
     if (!(error instanceof GitError) || !error.message.includes("single revision")) throw error;
     throw new GitError(`its repository has no branch, tag or commit "${ref}"`);
   }
+}
+
+/** Fetches `ref` of a repository, with some history, into a new folder. Nothing of the repository's is run. */
+export function checkOut(source: string, ref: string, folder: string): void {
+  mkdirSync(folder, { recursive: true });
+  git(folder, ["init", "--quiet", "--template="]);
+  let commit = "FETCH_HEAD";
+  const fetch = (...args: string[]): Buffer =>
+    git(folder, ["-c", "protocol.ext.allow=never", "fetch", "--quiet", ...args]);
+  try {
+    fetch("--depth=50", "--", source, ref);
+  } catch (error) {
+    // A server gives no commit for a shortened id, and the simplest servers give no part of a history.
+    if (!(error instanceof GitError) || !(/^[0-9a-f]{4,40}$/.test(ref) || /shallow/.test(error.message))) throw error;
+    fetch("--tags", "--", source, "+refs/heads/*:refs/remotes/origin/*", "+HEAD:refs/remotes/origin/HEAD");
+    commit = commitOf(
+      folder,
+      /^[0-9a-f]{4,40}$/.test(ref) || existsSync(`${folder}/.git/refs/tags/${ref}`) ? ref : `origin/${ref}`,
+    );
+  }
+  const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
+  git(folder, ["checkout", "--quiet", "--detach", commit], { env });
+}
+
+/** `folder` as it is at `ref` of the repository around it. It need not exist in the working tree. */
+export function scanRef(folder: string, ref: string, skip: (path: string) => boolean): Tree {
+  const real = realPath(folder);
+  const checkout = checkoutOf(existsSync(real) ? real : dirname(real));
+  if (!checkout) throw new GitError("it is not in a git repository");
+  const commit = commitOf(checkout, ref);
   const entries = entriesAt(checkout, commit, relative(checkout, real), 8).filter((entry) => !skip(entry.path));
   if (entries.length === 0) throw new GitError(`the folder does not exist at "${ref}"`);
   return treeOf(entries);

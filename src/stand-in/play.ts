@@ -23,7 +23,7 @@ export function play(script: Script, request: Conversation, dialect: Dialect, st
   // Titles and summaries are asked for with no tools, or with one that is forced.
   if (request.tools.length <= 1) return DONE;
   const own = delegated(script).findLast((child) => request.prompt.includes(mark(child))) ?? script;
-  const turns = own.flatMap((steps) => {
+  const turns = (dialect.delegate ? own : undelegated(own)).flatMap((steps) => {
     const parts = steps.map((step) => partsOf(step, request.tools, dialect, stage));
     // Where delegating takes two calls, the second needs a turn of its own.
     return [parts.flatMap((part) => part.slice(0, 1)), ...parts.flatMap((part) => part.slice(1)).map((part) => [part])];
@@ -34,6 +34,13 @@ export function play(script: Script, request: Conversation, dialect: Dialect, st
 }
 
 const mark = (script: Script): string => `sub-task-${hashOf(script)}`;
+
+function undelegated(script: Script): Script {
+  return script.flatMap((steps) => [
+    steps,
+    ...steps.flatMap((step) => ("delegate" in step ? undelegated(step.delegate) : [])),
+  ]);
+}
 
 function delegated(script: Script): Script[] {
   return script.flat().flatMap((step) => ("delegate" in step ? [step.delegate, ...delegated(step.delegate)] : []));
@@ -49,7 +56,9 @@ function partsOf(step: Step, tools: readonly string[], dialect: Dialect, stage: 
   if ("say" in step) return [{ text: step.say }];
   if ("pause" in step) return [{ pause: step.pause * 1000 }];
   if ("delegate" in step)
-    return dialect.delegate(`Do ${mark(step.delegate)} ${stage.mark ?? "now"}.`, tools).map((call) => ({ call }));
+    return (dialect.delegate?.(`Do ${mark(step.delegate)} ${stage.mark ?? "now"}.`, tools) ?? []).map((call) => ({
+      call,
+    }));
   if ("load" in step)
     return [
       {
@@ -64,5 +73,5 @@ function partsOf(step: Step, tools: readonly string[], dialect: Dialect, stage: 
   if ("shell" in step) return [{ call: dialect.shell(fill(step.shell, shellWord), tools) }];
   if ("discover" in step) return dialect.discover ? [{ call: dialect.discover(step.discover, tools) }] : [];
   const { server, tool, input } = step.call;
-  return [{ call: server ? dialect.mcp(server, tool, fields(input), tools) : { name: tool, input } }];
+  return [{ call: (server && dialect.mcp?.(server, tool, fields(input), tools)) || { name: tool, input } }];
 }

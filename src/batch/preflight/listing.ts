@@ -1,7 +1,10 @@
+import { compare, lettersOf } from "../../check/ask/showing.ts";
+import type { Finding } from "../../check/model.ts";
+import { explain, explainPlugin } from "../../check/static/index.ts";
 import type { Host, Listed } from "../../hosts/host.ts";
 import type { Job } from "../../model/job.ts";
+import { text } from "../../model/json.ts";
 import { distinct } from "../../model/lists.ts";
-import { decodeText } from "../../model/text.ts";
 import type { ArmSkill } from "../../model/trial.ts";
 import { parseSkillFile, SKILL_FILE } from "../../skill/skill-file.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
@@ -9,9 +12,7 @@ import { fileAt, textAt } from "../../snapshot/tree.ts";
 
 /** Hosts put a plugin's or a folder's name before a skill's. */
 export function entriesFor(name: string, listed: readonly Listed[]): Listed[] {
-  return listed.filter(
-    (entry) => entry.name.slice(entry.name.lastIndexOf(":") + 1).toLowerCase() === name.toLowerCase(),
-  );
+  return listed.filter((entry) => lettersOf(entry.name.slice(entry.name.lastIndexOf(":") + 1)) === lettersOf(name));
 }
 
 export function installedSkills(job: Job): ArmSkill[] {
@@ -27,14 +28,17 @@ export function isHiddenOnPurpose(skill: ArmSkill, host: Host, inputs: Inputs): 
 export function listingFaults(job: Job, listed: readonly Listed[], host: Host, inputs: Inputs): string[] {
   const source = job.home === "own" ? "the workspace or your own home" : "the workspace";
   const faults = installedSkills(job).flatMap((skill): string[] => {
-    const copies = entriesFor(skill.name, listed).length;
-    if (copies > 1) {
-      return [
-        `"${skill.name}" is listed twice, so the model may load a copy that is not the arm's. Remove the one in ${source}, or rename the skill if ${host.title} has a built-in of that name.`,
-      ];
-    }
-    if (copies === 1 || isHiddenOnPurpose(skill, host, inputs)) return [];
-    return [`"${skill.name}" is installed, but is not listed to the model. ${whyAbsent(skill, inputs)}`];
+    const [entry, twin] = entriesFor(skill.name, listed);
+    const fix = `Remove the one in ${source}, or rename the skill if ${host.title} has a built-in of that name.`;
+    if (twin) return [`"${skill.name}" is listed twice, so the model may load a copy that is not the arm's. ${fix}`];
+    const [cause] = causesOf(skill, job, host, inputs);
+    if (entry)
+      return !cause && isAnothers(entry, skill, inputs)
+        ? [`another skill called "${skill.name}" is listed in place of the arm's. ${fix}`]
+        : [];
+    if (isHiddenOnPurpose(skill, host, inputs)) return [];
+    const why = cause ? `${cause.message} Fix: ${cause.fix}` : "`skilltrial check` on its folder may say why.";
+    return [`"${skill.name}" is installed, but is not listed to the model. ${why}`];
   });
   // Every skill that the arm holds without installing it, and the one under test, must be absent.
   const absent = distinct([job.subject, ...job.skills].map((skill) => skill?.name)).filter(
@@ -48,17 +52,18 @@ export function listingFaults(job: Job, listed: readonly Listed[], host: Host, i
   return faults;
 }
 
-function whyAbsent(skill: ArmSkill, inputs: Inputs): string {
-  const bytes = fileAt(inputs.get(skill.input), SKILL_FILE)?.read() ?? Buffer.alloc(0);
-  const { frontmatter, header } = parseSkillFile(decodeText(bytes));
-  if ([0xef, 0xfe, 0xff].includes(bytes[0] ?? 0))
-    return `Its ${SKILL_FILE} begins with a byte-order mark: save it as plain UTF-8.`;
-  if (skill.plugin && header !== "" && frontmatter.description) {
-    return `The host did not take it from the plugin "${skill.plugin.name}". Check the plugin's manifest: "author" must be an object.`;
-  }
-  if (header === "") return `Its ${SKILL_FILE} must begin with frontmatter, between two lines of "---".`;
-  const missing = ["description", "name"].find((key) => !frontmatter[key]);
-  if (missing) return `Its frontmatter has no "${missing}": add one.`;
-  if (frontmatter.paths) return 'Its "paths" hides it until a matching file is touched: remove that key for the trial.';
-  return `Check that the frontmatter of its ${SKILL_FILE} is valid YAML.`;
+/** What `check` would say of it. */
+function causesOf({ name, input, plugin }: ArmSkill, job: Job, host: Host, inputs: Inputs): Finding[] {
+  const bytes = fileAt(inputs.get(input), SKILL_FILE)?.read() ?? Buffer.alloc(0);
+  const whole = job.plugins.find((one) => one.name === plugin?.name);
+  const ofPlugin = whole ? explainPlugin((path) => textAt(inputs.get(whole.input), path), host.name) : [];
+  return [...ofPlugin, ...explain({ folder: name, bytes }, host.name)].filter(({ listing }) => listing);
+}
+
+function isAnothers(entry: Listed, { input }: ArmSkill, inputs: Inputs): boolean {
+  const { description, when_to_use } = parseSkillFile(textAt(inputs.get(input), SKILL_FILE) ?? "").frontmatter;
+  return (
+    typeof description === "string" &&
+    compare(entry, { description, addition: text(when_to_use) }).status === "replaced"
+  );
 }

@@ -2,6 +2,7 @@ import { HOOK_EVENTS } from "../../model/trial.ts";
 import type { Host } from "../host.ts";
 import { qualified } from "../plugins.ts";
 import { dialect } from "./dialect.ts";
+import { installedSetUp } from "./installed.ts";
 import { launch } from "./launch.ts";
 import { listed } from "./listing.ts";
 import { findLogin, ownHome } from "./login.ts";
@@ -33,6 +34,7 @@ export const claude: Host = {
     addressVariable: "ANTHROPIC_BASE_URL",
   },
   ownHome,
+  installedSetUp,
   launch,
   reader,
   condense,

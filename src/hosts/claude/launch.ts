@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { mapValues, merged } from "../../model/json.ts";
 import { hooksJson, witnessHook } from "../hooks.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
+import { fromMarketplaces } from "../plugins.ts";
 
 const OUTPUT = [
   ...["--output-format", "stream-json", "--verbose"],
@@ -30,12 +31,13 @@ export function launch(spec: LaunchSpec): Launch {
   const mcpServers = mapValues(spec.mcp, (server) => ("url" in server ? { type: "http", ...server } : server));
   const servers = Object.keys(mcpServers).map((name) => `mcp__${name}`);
   return {
+    setup: fromMarketplaces(spec.plugins, "install"),
     args: [
       "-p",
       ...OUTPUT,
       ...["--settings", join(places.home, SETTINGS)],
       ...(servers.length > 0 ? ["--mcp-config", join(places.home, MCP)] : []),
-      ...spec.plugins.flatMap(({ folder }) => ["--plugin-dir", folder]),
+      ...spec.plugins.flatMap(({ folder, marketplace }) => (marketplace ? [] : ["--plugin-dir", folder])),
       ...(entry.model ? ["--model", entry.model] : []),
       ...(entry.effort ? ["--effort", entry.effort] : []),
       ...(user ? ["--no-session-persistence", "--add-dir", places.home] : []),

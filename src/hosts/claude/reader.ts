@@ -24,6 +24,7 @@ class Stream {
   /** A skill's body is an event of its own, after its result. The result waits for it here. */
   #awaitingBody: Result | null = null;
   #skillCalls = new Set<string>();
+  #agentCalls = new Set<string>();
   #fault: Fault | null = null;
 
   read(line: Fields): Event[] | null {
@@ -58,8 +59,7 @@ class Stream {
   #system(line: Fields): Event[] {
     if (line.subtype === "init") return [{ type: "model", name: text(line.model) }];
     if (line.subtype === "status" && line.status === "requesting") return this.#release();
-    // The only sign that a sub-agent's last turn is over: its closing words are not in the stream.
-    if (line.subtype === "task_notification") return [{ type: "reply-end", agent: text(line.tool_use_id), at: null }];
+    if (line.subtype === "task_notification") return this.#taskEnded(text(line.tool_use_id), line);
     if (line.subtype !== "api_retry") return [];
     const status = count(line.error_status);
     const fault = { kind: faultOfStatus(status), message: `${status ?? "no"} response: ${text(line.error)}` };
@@ -69,6 +69,14 @@ class Stream {
       { type: "notice", fault, at: null },
       { type: "retry-after", seconds },
     ];
+  }
+
+  /** A sub-agent's closing reply is not in the stream. This notice is the only sign of it. */
+  #taskEnded(agent: string, line: Fields): Event[] {
+    if (!this.#agentCalls.delete(agent)) return [];
+    const closing: Event[] =
+      line.status === "completed" ? [{ type: "reply", agent, id: "closing", at: time(line.written_at) }] : [];
+    return [...closing, { type: "reply-end", agent, at: null }];
   }
 
   #streamEvent(event: Fields): Event[] {
@@ -112,6 +120,7 @@ class Stream {
       if (block.type === "text") events.push({ type: "text", agent, text: text(block.text) });
       if (block.type !== "tool_use") continue;
       const [tool, input] = [text(block.name), fields(block.input)];
+      if (actionOf(tool, input).kind === "delegate") this.#agentCalls.add(text(block.id));
       if (tool === "Skill" && agent === MAIN) this.#skillCalls.add(text(block.id));
       events.push({ type: "call", agent, id: text(block.id), tool, input, action: actionOf(tool, input), at });
     }

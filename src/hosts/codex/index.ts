@@ -3,6 +3,7 @@ import { HOOK_EVENTS } from "../../model/trial.ts";
 import type { Host } from "../host.ts";
 import { qualified } from "../plugins.ts";
 import { dialect } from "./dialect.ts";
+import { installedSetUp } from "./installed.ts";
 import { launch } from "./launch.ts";
 import { listed } from "./listing.ts";
 import { findLogin, ownHome } from "./login.ts";
@@ -49,6 +50,7 @@ export const codex: Host = {
     addressVariable: "OPENAI_BASE_URL",
   },
   ownHome,
+  installedSetUp,
   launch,
   reader,
   condense,

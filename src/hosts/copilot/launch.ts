@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { BlockedError } from "../../model/errors.ts";
 import { fields, mapValues, parseJson } from "../../model/json.ts";
 import type { Launch, LaunchSpec, User } from "../host.ts";
+import { fromMarketplaces } from "../plugins.ts";
 import { hooksPlugin } from "./hooks.ts";
 import { copilotHome, ownFile } from "./login.ts";
 
@@ -31,6 +32,7 @@ export function launch(spec: LaunchSpec): Launch {
   }));
   const ownServers = user && scripted ? Object.keys(fields(ownFile(user, "mcp-config.json").mcpServers)) : [];
   return {
+    setup: fromMarketplaces(plugins, "install"),
     args: [
       ...["--output-format", "json", "--usage-output-file", join(places.home, USAGE)],
       ...["--no-auto-update", "--no-ask-user", "--no-remote-export", "--disable-client-telemetry"],
@@ -40,7 +42,10 @@ export function launch(spec: LaunchSpec): Launch {
       // The built-in servers would let the agent act on GitHub as the user.
       "--disable-builtin-mcps",
       "--secret-env-vars=COPILOT_GITHUB_TOKEN,COPILOT_PROVIDER_API_KEY",
-      ...[hooks, ...plugins].flatMap(({ folder }) => ["--plugin-dir", folder]),
+      ...[hooks, ...plugins.filter(({ marketplace }) => !marketplace)].flatMap(({ folder }) => [
+        "--plugin-dir",
+        folder,
+      ]),
       ...(Object.keys(mcpServers).length > 0 ? ["--additional-mcp-config", `@${join(places.home, MCP)}`] : []),
       ...ownServers.filter((name) => !(name in mcpServers)).flatMap((name) => ["--disable-mcp-server", name]),
       ...(model ? ["--model", model] : []),

@@ -9,5 +9,8 @@ export function listed(request: string): Listed[] {
   const described = [...section.matchAll(/^- (\S+): (.*?)\n {2}Absolute path: /gms)];
   if (described.length === 0)
     return [...section.matchAll(/^- (\S+)$/gm)].map(([, name = ""]) => ({ name, description: null }));
-  return described.map(([, name = "", description = ""]) => ({ name, description }));
+  return described.map(([, name = "", description = ""]) => {
+    const parts = description.split(/(?:^|\n {2})Use when: /).filter(Boolean);
+    return { name, description, parts };
+  });
 }

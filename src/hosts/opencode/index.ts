@@ -24,6 +24,10 @@ export const opencode: Host = {
     retryAfter: true,
   },
   instructions: ["AGENTS.md", "CLAUDE.md", "CONTEXT.md", "AGENTS.md"],
+  refusePlugin(read) {
+    const part = ["hooks/hooks.json", ".mcp.json"].find((path) => read(path) !== null);
+    return part ? `it takes only a plugin's skills, and would leave out ${part}` : null;
+  },
   skills: {
     folder: ".agents/skills",
     builtIn: [],

@@ -1,0 +1,134 @@
+import { existsSync, readdirSync } from "node:fs";
+import { basename, join, posix, relative } from "node:path";
+import { pluginPlace, skillPlace } from "../../attempt/layout.ts";
+import type { Host, User } from "../../hosts/host.ts";
+import { allHosts } from "../../hosts/registry.ts";
+import type { Job, Places } from "../../model/job.ts";
+import { hashOf } from "../../model/json.ts";
+import { distinct } from "../../model/lists.ts";
+import { isWithin, realPath } from "../../model/paths.ts";
+import type { Plugin } from "../../model/trial.ts";
+import { SKILL_FILE } from "../../skill/skill-file.ts";
+import { treeOf } from "../../snapshot/tree.ts";
+import type { Examined } from "../model.ts";
+import type { Copies } from "./copies.ts";
+import type { Group } from "./waves.ts";
+
+export interface Staged {
+  job: Job;
+  /** Where the agent finds a skill's file. */
+  fileOf(skill: Examined, places: Places): string;
+}
+
+const TIMEOUT_SECONDS = 120;
+
+/** A job that installs a wave as its users would have it, with the host's default settings. */
+export function stage(wave: readonly Group[], host: Host, copies: Copies, user: User): Staged {
+  const job = emptyJob(host);
+  const files = new Map<Examined, (places: Places) => string>();
+  for (const group of wave) {
+    const { collection, skills } = group;
+    const { plugin, installed } = collection;
+    if (installed) openInstalled(job, group, installed, host, copies, user);
+    else if (plugin) {
+      const marketplace = plugin.marketplace && {
+        name: `local-${hashOf(plugin.marketplace.folder).slice(0, 6)}`,
+        path: relative(plugin.marketplace.folder, plugin.folder),
+      };
+      const input = copies.plugin(plugin, marketplace?.name ?? "");
+      const given: Plugin = { name: plugin.name, input, install: "home", ...(marketplace && { marketplace }) };
+      job.plugins.push(given);
+      const folder = posix.join(pluginPlace(given).path, marketplace?.path ?? "");
+      for (const skill of skills)
+        files.set(skill, ({ home }) => posix.join(home, folder, relative(plugin.folder, skill.file)));
+    } else {
+      for (const skill of skills) {
+        let name = basename(skill.path);
+        for (let n = 2; job.skills.some((other) => other.name === name); n++) name = `${basename(skill.path)}-${n}`;
+        const { input, linked } = copies.skill(skill, collection);
+        job.skills.push({ name, input, install: "home" });
+        job.scripts.push(...linked);
+        files.set(skill, ({ home }) => posix.join(home, skillPlace(name, []).path, SKILL_FILE));
+      }
+    }
+  }
+  return { job, fileOf: (skill, places) => files.get(skill)?.(places) ?? realPath(skill.file) };
+}
+
+/** The user's skill folders are linked into the throwaway home and project, and can only be read. */
+function openInstalled(
+  job: Job,
+  { skills }: Group,
+  { home, project }: { home: string; project: string },
+  host: Host,
+  copies: Copies,
+  user: User,
+): void {
+  const { roots = { home: [host.skills.folder], project: [host.skills.folder] }, trusts } = host.traits ?? {};
+  const present = (base: string, folders: readonly string[]): string[] =>
+    folders.filter((folder) => existsSync(join(base, folder)));
+  // The host unpacks its own skills into these, so they must stay writable.
+  const inHome = present(home, roots.home).flatMap((folder) =>
+    host.skills.builtIn.some((own) => `${own}/`.startsWith(`${folder}/`))
+      ? readdirSync(join(home, folder)).flatMap((name) => (name.startsWith(".") ? [] : [join(home, folder, name)]))
+      : [join(home, folder)],
+  );
+  // Our runs trust every workspace. The user's do not.
+  const inProject =
+    realPath(project) === realPath(home) || trusts?.(user, project) === false ? [] : present(project, roots.project);
+  const own = host.installedSetUp?.(user);
+  const opened = [...inHome, ...(own?.read ?? []), ...inProject.map((folder) => join(project, folder))].filter((path) =>
+    existsSync(path),
+  );
+  // Links lead from one host's folder into another's, and out to dotfiles.
+  const others = allHosts()
+    .flatMap(({ traits }) => traits?.roots.home ?? [])
+    .filter((folder) => !roots.home.includes(folder));
+  const targets = skills
+    .flatMap(({ path, file }) => [realPath(path), realPath(file)])
+    .filter((path) => !opened.some((folder) => isWithin(path, realPath(folder))));
+  const linked = [
+    ...present(home, others).map((folder) => join(home, folder)),
+    ...present(
+      project,
+      inProject.length > 0 ? allHosts().flatMap(({ traits }) => traits?.roots.project ?? []) : [],
+    ).map((folder) => join(project, folder)),
+  ];
+  job.sandbox.read = distinct([...opened, ...linked, ...targets.filter((path) => existsSync(path))]);
+  job.workspace = [copies.keep(treeOf(inProject.map((path) => ({ kind: "link", path, target: join(project, path) }))))];
+  job.settings = own?.settings ?? {};
+}
+
+function emptyJob({ name }: Host): Job {
+  return {
+    host: {
+      name,
+      host: name,
+      model: null,
+      effort: null,
+      base_url: null,
+      api_key_env: null,
+      price: null,
+      repeats: null,
+    },
+    prompt: "Begin.",
+    workspace: [],
+    skills: [],
+    plugins: [],
+    instructions: null,
+    hooks: [],
+    mcp: {},
+    scripts: [],
+    env: {},
+    settings: {},
+    stubs: {},
+    subject: null,
+    expectation: null,
+    checks: [],
+    early_stop: false,
+    timeout: TIMEOUT_SECONDS,
+    home: "fresh",
+    sandbox: { read: [], write: [], copy: [], workspace: "write" },
+    script: [],
+  };
+}

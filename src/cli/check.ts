@@ -1,0 +1,40 @@
+import { checkSkills } from "../check/index.ts";
+import { checkSarif } from "../check/sarif.ts";
+import { answer, EXIT, hasColour, json } from "./output.ts";
+
+interface CheckFlags {
+  ref?: string;
+  installed?: boolean;
+  static?: boolean;
+  strict?: boolean;
+  fix?: boolean;
+  host?: string[];
+  format: "terminal" | "json" | "sarif";
+  sarif?: boolean;
+  json?: boolean;
+  out?: string;
+}
+
+export async function check(paths: string[], flags: CheckFlags): Promise<void> {
+  const { ref, installed, fix, host: hosts, strict, out } = flags;
+  const interruption = new AbortController();
+  if (!flags.static) for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interruption.abort());
+  const report = await checkSkills(paths, {
+    ref,
+    installed,
+    fix,
+    hosts,
+    static: flags.static,
+    signal: interruption.signal,
+  });
+  if (interruption.signal.aborted) {
+    process.exitCode = EXIT.interrupted;
+    return;
+  }
+  const format = flags.json ? "json" : flags.sarif ? "sarif" : flags.format;
+  if (format === "terminal") {
+    const { renderCheck } = await import("../check/terminal.ts");
+    answer(renderCheck(report, { colour: !out && hasColour(process.stdout) }), out);
+  } else answer(json(format === "json" ? report : checkSarif(report)), out);
+  process.exitCode = report.errors + (strict ? report.warnings : 0) > 0 ? EXIT.failed : EXIT.ok;
+}

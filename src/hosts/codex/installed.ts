@@ -1,0 +1,30 @@
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { type Fields, fields } from "../../model/json.ts";
+import type { Host } from "../host.ts";
+
+export const installedSetUp: Host["installedSetUp"] = ({ home, read }) => {
+  const { skills, plugins, marketplaces, model, features } = parseToml(read(join(home, ".codex/config.toml")) ?? "");
+  const { omit_skill_descriptions } = fields(features);
+  const given = (values: Fields): Fields =>
+    Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined));
+  return {
+    read: [join(home, ".codex/plugins")],
+    settings: given({
+      skills,
+      plugins,
+      marketplaces,
+      model,
+      features: given({ omit_skill_descriptions, plugins: plugins && true }),
+    }),
+  };
+};
+
+function parseToml(source: string): Fields {
+  try {
+    const toml: typeof import("smol-toml") = createRequire(import.meta.url)("smol-toml");
+    return toml.parse(source);
+  } catch {
+    return {};
+  }
+}

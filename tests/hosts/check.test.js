@@ -1,0 +1,153 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { PATH, project, skillFile } from "../support/project.js";
+
+const described = (name, description, body = "Sort the items by name, and reply with the list.\n") =>
+  `---\nname: ${name}\ndescription: ${description}\n---\n\n${body}`;
+
+async function check({ run }, ...args) {
+  const { code, stdout, stderr } = await run(["check", "--json", ...args]);
+  expect(stderr).toBe("");
+  const report = JSON.parse(stdout);
+  const statuses = (skill) => Object.values(skill.hosts).map(({ status }) => status);
+  return { code, ...report, table: Object.fromEntries(report.skills.map((skill) => [skill.path, statuses(skill)])) };
+}
+
+test("each real host says what it shows, and the static rules predict the same", async () => {
+  const one = project({
+    "skills/sound/SKILL.md": described("sound", "Sorts <teas> & coffees. Use when asked to put drinks in order."),
+    "skills/colon/SKILL.md": described("colon", "Sorts cups. Use when: asked to."),
+    "skills/hash/SKILL.md": described("hash", "Sorts the posts in #garden by date."),
+    "skills/bom/SKILL.md": `\ufeff${described("bom", "Sorts spoons.")}`,
+    "skills/long/SKILL.md": described("long", "Sorts nails by length and width. ".repeat(36).trim()),
+  });
+  const { code, table, skills, hosts, notes } = await check(one);
+  expect(hosts.map(({ name, asked }) => asked && name)).toEqual([
+    "claude",
+    "codex",
+    "opencode",
+    "grok",
+    "gemini",
+    "copilot",
+  ]);
+  expect(table).toEqual({
+    "skills/bom": ["ok", "absent", "ok", "replaced", "ok", "ok"],
+    "skills/colon": ["ok", "name-only", "ok", "ok", "ok", "absent"],
+    "skills/hash": ["cut", "name-only", "cut", "cut", "cut", "cut"],
+    "skills/long": ["ok", "name-only", "ok", "cut", "ok", "absent"],
+    "skills/sound": ["ok", "name-only", "ok", "ok", "ok", "ok"],
+  });
+  expect(code).toBe(1);
+  const [, , hash, , sound] = skills;
+  expect(hash.hosts.claude).toMatchObject({ description: "Sorts the posts in", cut_at: 18, predicted: false });
+  expect(hash.findings).toMatchObject([{ rule: "yaml-comment", file: "skills/hash/SKILL.md", line: 3 }]);
+  expect(sound.findings).toEqual([]);
+  expect(Object.values(sound.hosts).map(({ body }) => body)).toEqual(Array(6).fill("same"));
+  expect(notes.filter((note) => note.includes("only the names"))).toHaveLength(1);
+  expect((await check(one, "--static")).table).toEqual(table);
+});
+
+test("paths that do not ship together neither crowd out nor shadow one another", async () => {
+  const many = Array.from({ length: 30 }, (_, n) => [
+    `many/s${n}/SKILL.md`,
+    described(`s${n}`, `Sorts kind ${n}. ${"It covers much. ".repeat(85).trim()}`, ""),
+  ]);
+  const one = project({
+    ...Object.fromEntries(many),
+    "a/twin/SKILL.md": described("twin", "The first."),
+    "b/twin/SKILL.md": described("twin", "Another."),
+  });
+  const apart = await check(one, "--host", "claude", "a/twin", "b/twin", ...many.map(([path]) => path));
+  expect([apart.code, new Set(Object.values(apart.table).flat())]).toEqual([0, new Set(["ok"])]);
+  const together = await check(one, "--host", "claude", "many");
+  expect([together.code, new Set(Object.values(together.table).flat())]).toEqual([1, new Set(["ok", "name-only"])]);
+});
+
+test("a body that arrives changed or cut is reported, and what a skill runs stays in the sandbox", async () => {
+  const long = Array.from(
+    { length: 1500 },
+    (_, n) => `Rule ${n}: keep every greeting short, kind and to the point.`,
+  ).join("\n");
+  const one = project({ "long/SKILL.md": described("long", "Long.", long) });
+  one.write({
+    "runs/SKILL.md": described(
+      "runs",
+      "Runs.",
+      `Begin with this line of text.\nToday: !\`touch ${one.dir}/escaped; date\`\nEnd with this one here.\n`,
+    ),
+  });
+  const { skills } = await check(one, "--host", "claude,codex", "long", "runs");
+  expect(skills.map(({ hosts }) => [hosts.claude.body, hosts.codex.body])).toEqual([
+    ["same", "truncated"],
+    ["changed", "same"],
+  ]);
+  expect(skills[0].findings).toContainEqual(expect.objectContaining({ rule: "body-truncated", hosts: ["codex"] }));
+  expect(skills[1].findings).toContainEqual(expect.objectContaining({ rule: "body-changed", line: 7 }));
+  expect(existsSync(join(one.dir, "escaped"))).toBe(false);
+});
+
+test("a marketplace's plugins are installed from the ref given, each on its own merits", async () => {
+  const manifest = (name, more) => JSON.stringify({ name, version: "1.0.0", ...more });
+  const plugins = ["good", "bad"].map((name) => ({ name, source: `./${name}` }));
+  const one = project({
+    ".claude-plugin/marketplace.json": JSON.stringify({ name: "shop", owner: { name: "Shop" }, plugins }),
+    "good/.claude-plugin/plugin.json": manifest("good"),
+    "good/skills/greet/SKILL.md": skillFile(),
+    "bad/.claude-plugin/plugin.json": manifest("bad", { skills: "skills/" }),
+    "bad/skills/wave/SKILL.md": skillFile("wave"),
+  });
+  const git = (...args) =>
+    execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.invalid", ...args], {
+      cwd: one.dir,
+      env: { PATH, HOME: one.home },
+    });
+  for (const args of [
+    ["init", "-q"],
+    ["add", "."],
+    ["commit", "-qm", "First"],
+    ["tag", "v1"],
+  ])
+    git(...args);
+  one.write({ "good/skills/greet/SKILL.md": "Broken since." });
+  const { table, skills } = await check(one, "--host", "claude,codex", "--ref", "v1");
+  expect(table).toEqual({ "good/skills/greet": ["ok", "name-only"], "bad/skills/wave": ["absent", "name-only"] });
+  expect(skills.flatMap(({ findings }) => findings)).toMatchObject([
+    { rule: "plugin-skills-path", message: expect.stringContaining("claude says:") },
+  ]);
+});
+
+test("--installed asks about the user's own folders, with their settings, and changes nothing", async () => {
+  const one = project({
+    "~/dotfiles/greet/SKILL.md": described("greet", "The personal copy."),
+    "~/.agents/skills/unlinked/SKILL.md": skillFile("unlinked"),
+    "~/.codex/config.toml": "[features]\nomit_skill_descriptions = false\n",
+    "~/.claude/settings.json": JSON.stringify({ env: { ANTHROPIC_BASE_URL: "http://127.0.0.1:1" } }),
+    ".claude/skills/greet/SKILL.md": described("greet", "The project's copy."),
+  });
+  mkdirSync(join(one.home, ".claude/skills"));
+  symlinkSync("../../dotfiles/greet", join(one.home, ".claude/skills/greet"));
+  const listing = () => execFileSync("find", [one.root, "-printf", "%p %s %C@\\n"], { encoding: "utf8" });
+  const before = listing();
+  const { table } = await check(one, "--installed", "--host", "claude,codex");
+  expect(table).toEqual({
+    [join(one.home, ".claude/skills/greet")]: ["ok", "absent"],
+    [join(one.home, ".agents/skills/unlinked")]: ["absent", "ok"],
+    ".claude/skills/greet": ["shadowed", "absent"],
+  });
+  expect(listing()).toBe(before);
+});
+
+test("preflight gives check's reason and fix, and notices a copy that shadows the arm's", async () => {
+  const one = project({
+    "bom/SKILL.md": `\ufeff${skillFile("bom")}`,
+    "greet/SKILL.md": skillFile(),
+    "ws/.grok/skills/greet/SKILL.md": described("greet", "Something else altogether."),
+    "trial.yaml": "skill: greet\nworkspace: ws\nhosts: grok\ncases: [{ prompt: Hi, should_trigger: true }]",
+  });
+  const [{ message, fix }] = (await check(one, "--static", "--host", "codex", "bom")).skills[0].findings;
+  const { code, stderr } = await one.run(["run", "bom", "--should", "Hi", "--rehearse", "--host", "codex"]);
+  expect([code, stderr]).toEqual([3, expect.stringContaining(`${message} Fix: ${fix}`)]);
+  expect((await one.run(["run", "--rehearse"])).stderr).toContain('another skill called "greet" is listed in place');
+});

@@ -1,0 +1,20 @@
+import { delimiter, join } from "node:path";
+import { expect, test } from "vitest";
+import { conformanceChecks } from "../../../dist/conformance/index.js";
+import { registerHost } from "../../../dist/index.js";
+import { tiny } from "../../../examples/own-host/adapter.js";
+import { conforms } from "../../support/conformance.js";
+import { PATH, ROOT } from "../../support/project.js";
+
+const path = join(ROOT, "examples/own-host") + delimiter + PATH;
+
+registerHost(tiny);
+conforms("tiny", { plays: 16, path });
+
+test("the differential fails an adapter that loses the output of a command that failed", async () => {
+  const reader = () => (line) =>
+    tiny.reader()(line.type === "result" && line.status !== 0 ? { ...line, output: "" } : line);
+  registerHost({ ...tiny, name: "lossy", reader });
+  const [differential] = conformanceChecks("lossy", { path, plays: 30 });
+  await expect(differential.run()).rejects.toThrow(/wrong verdicts/);
+});

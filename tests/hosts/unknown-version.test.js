@@ -1,0 +1,38 @@
+import { expect, onTestFinished, test } from "vitest";
+import { hostNamed } from "../../dist/hosts/registry.js";
+import { play } from "../../dist/stand-in/play.js";
+import { startStandIn } from "../../dist/stand-in/server.js";
+import { PATH, project, skillFile } from "../support/project.js";
+
+/** The real Claude Code, with its stream rewritten by `sed` once a run has the trial's own key. */
+const laterVersion = (rewrite) => `#!/bin/sh
+PATH=\${PATH#*:}
+[ "$ANTHROPIC_API_KEY" = made-up-key ] || exec claude "$@"
+claude "$@" | sed -u '${rewrite}'
+`;
+
+test.each([
+  ["every line", 's/"type":"/"type":"v2_/g'],
+  ["calls and results", 's/"type":"tool_/"type":"v2_tool_/g'],
+  ["results", 's/^{"type":"user"/{"type":"v2_user"/'],
+])("a version that writes %s in a new way gives unknown, never a miss", async (_, rewrite) => {
+  const stage = { home: "", workspace: "", skill: () => "" };
+  const standIn = await startStandIn((request) =>
+    play([[{ load: "greet" }]], request, hostNamed("claude").dialect, stage),
+  );
+  onTestFinished(() => standIn.close());
+  const { dir, run, records } = project({
+    "bin/claude": laterVersion(rewrite),
+    "greet/SKILL.md": skillFile(),
+    "trial.yaml": `skill: greet
+repeats: 1
+hosts: [{ host: claude, base_url: "${standIn.origin}", api_key_env: KEY }]
+cases: [{ prompt: Hi, should_trigger: true }, { prompt: Ho, should_trigger: false }]`,
+  });
+  const { stdout, stderr } = await run(["run", "--out", "out"], { KEY: "made-up-key", PATH: `${dir}/bin:${PATH}` });
+  expect(
+    records().map(({ trigger }) => trigger),
+    stderr,
+  ).toEqual(["unknown", "unknown"]);
+  expect(stdout).toMatch(/Note: .*claude 2\.1\.358 could not be understood/);
+});
