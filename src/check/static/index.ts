@@ -13,6 +13,7 @@ import { readerOf } from "./marketplace.ts";
 import { canInstall, judgePlugin, manifestFaults, marketplaceFault } from "./plugin.ts";
 import { judgeReferences } from "./references.ts";
 import { judgeBytes, judgeFileName, unexamined, unreadable } from "./skill.ts";
+import { judgeTakenNames, judgeVersion } from "./versions.ts";
 
 export { RULES, type Rule } from "./rules.ts";
 
@@ -28,7 +29,9 @@ export function examine(collection: Collection, user: User): Examined[] {
   for (const host of hosts) {
     if (plugin) judgePlugin(real, plugin, host);
     judgeListing(real, host, collection, user);
+    if (plugin) judgeVersion(real, plugin, host, user);
   }
+  judgeTakenNames(real, collection, user);
   for (const skill of skills) {
     for (const { name } of known) skill.predictions[name] ??= null;
     skill.findings.sort((a, b) => ORDER.indexOf(a.severity) - ORDER.indexOf(b.severity) || a.line - b.line);

@@ -1,0 +1,74 @@
+import { spawnSync } from "node:child_process";
+import { join, relative } from "node:path";
+import type { User } from "../../hosts/host.ts";
+import { text } from "../../model/json.ts";
+import { checkoutOf } from "../../model/paths.ts";
+import { decodeText } from "../../model/text.ts";
+import { SKILL_FILE } from "../../skill/skill-file.ts";
+import type { Collection, Examined, FoundPlugin } from "../model.ts";
+import { bytesOf, entriesOf, realOf, textOf } from "./disk.ts";
+import { descriptionOf, parseDocument } from "./document.ts";
+import { isListed, note } from "./findings.ts";
+import { everyHosts, type KnownHost } from "./known-hosts.ts";
+import { lineOf, manifestOf } from "./manifests.ts";
+import { readerOf } from "./marketplace.ts";
+
+/** On a host that keeps its copy of a plugin until the version changes, an edit alone reaches nobody. */
+export function judgeVersion(skills: readonly Examined[], plugin: FoundPlugin, host: KnownHost, user: User): void {
+  const { cache, manifests = [] } = host.traits.plugins ?? {};
+  const manifest = manifestOf(readerOf(plugin.folder), manifests);
+  const version = text(manifest?.fields?.version);
+  // With no version, each commit is one.
+  if (!cache || !manifest || !version || !plugin.marketplace) return;
+  const copy = cache(user, { marketplace: plugin.marketplace.name, name: plugin.name, version });
+  const changed = changedSinceVersion(plugin.folder, manifest.path);
+  const place = { rule: "plugin-version", file: join(plugin.folder, manifest.path), line: lineOf(manifest, "version") } as const;
+  const fix = "Raise the version, or remove it so that each commit counts as one.";
+  for (const skill of skills.filter(({ predictions }) => isListed(predictions[host.name]))) {
+    const kept = bytesOf(join(copy, relative(plugin.folder, skill.file)));
+    const present = kept && bytesOf(skill.file);
+    const folder = relative(plugin.folder, skill.path);
+    if (kept && present && decodeText(kept) !== decodeText(present)) {
+      const message = `${skill.name} has changed but the version is still ${version}, so the model gets the old copy in ${copy}.`;
+      skill.predictions[host.name] = { status: "shadowed", description: descriptionOf(parseDocument(kept)) };
+      // No fresh install can confirm this, so it is not a finding about the listing.
+      note(skill, { ...place, message, fix }, [host.name]);
+    } else if (changed.some((path) => (folder ? path.startsWith(`${folder}/`) : path === relative(skill.path, skill.file)))) {
+      const message = `Skills have changed since the version became ${version}, so whoever has installed it keeps the old copy.`;
+      note(skill, { ...place, message, fix, severity: "warning" }, [host.name]);
+    }
+  }
+}
+
+/** The plugin's files that later commits than the version's have changed. */
+function changedSinceVersion(folder: string, manifest: string): string[] {
+  if (!checkoutOf(folder)) return [];
+  const [commit] = git(folder, "log", "-1", "--format=%H", "--no-patch", '-G"version"', "--no-textconv", "--", manifest);
+  if (!commit) return [];
+  const version = (source: string | null): string => text(manifestOf(() => source, [manifest])?.fields?.version);
+  const committed = git(folder, "cat-file", "blob", `HEAD:./${manifest}`).join("");
+  if (version(committed) !== version(textOf(join(folder, manifest)))) return [];
+  return git(folder, "diff-tree", "-r", "-z", "--name-only", "--relative", commit.trim(), "HEAD");
+}
+
+/** Only what is committed is read: a look at the work tree would run the filters that a repository names. */
+function git(cwd: string, ...args: string[]): string[] {
+  const settings = ["core.fsmonitor=false", "log.showSignature=false", "protocol.allow=never"].flatMap((one) => ["-c", one]);
+  const env = { PATH: process.env.PATH, GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" };
+  const { status, stdout } = spawnSync("git", [...settings, ...args], { cwd, env, encoding: "utf8", timeout: 10_000 });
+  return status === 0 ? stdout.split("\0").filter(Boolean) : [];
+}
+
+/** Installers replace a skill of the same name without keeping it. */
+export function judgeTakenNames(skills: readonly Examined[], { plugin, installed }: Collection, user: User): void {
+  if (plugin || installed) return;
+  const roots = everyHosts((traits) => traits.roots.home).map((root) => join(user.home, root));
+  const taken = new Map(roots.flatMap((root) => entriesOf(root).map(({ name }) => [name, join(root, name)] as const)));
+  for (const skill of skills) {
+    const other = taken.get(skill.name);
+    const bytes = other && realOf(other) !== realOf(skill.path) ? bytesOf(join(other, SKILL_FILE)) : null;
+    if (!bytes || descriptionOf(parseDocument(bytes)) === skill.description) continue;
+    const message = `${other} has the same name and another description. Installing either one overwrites the other, with all its files.`;
+    note(skill, { rule: "name-taken", message, fix: "Unless that is an older copy of this skill, rename one of them." });
+  }
+}
