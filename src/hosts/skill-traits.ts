@@ -40,14 +40,22 @@ export interface SkillTraits {
 export type YamlFault =
   /** `description: Use when: asked` */
   | "colon"
-  /** The same, in a value of several lines. */
+  /** The same, on the first of a value's several lines. */
   | "wrapped-colon"
+  /** The same, on a later line. */
+  | "late-colon"
+  /** `description: **Bold** words` */
+  | "asterisk"
+  /** A line that is indented with a tab. */
+  | "tab"
   /** A value that begins with a character that YAML reserves: `argument-hint: [a] [b]`. */
   | "indicator"
   /** `description: "Say "hi" back"` */
   | "quotes"
   | "duplicate-key"
   | "other";
+
+export type ValueType = "string" | "number" | "boolean" | "list" | "map";
 
 export interface ParserTraits {
   /** What may come before the opening `---`. */
@@ -58,8 +66,16 @@ export interface ParserTraits {
   requires: ("frontmatter" | "name" | "description")[];
   /** What of the body stands in for a description that it could not read. */
   fallback: "line" | "paragraph" | null;
-  /** Keys for which it drops the skill if YAML reads them as a list or a map. */
-  textKeys: string[];
+  /** Of a value with a fault that it forgives, it keeps only the first line. */
+  firstLineOnly?: boolean;
+  /** It drops a skill in which one of these keys has a value of another type. */
+  types: Record<string, ValueType[]>;
+  /** It drops a skill whose name does not match. */
+  names?: RegExp;
+  /** What it does with a file that is not UTF-8. `decoded`: UTF-16 is read, and anything else garbled. */
+  otherEncodings: "dropped" | "garbled" | "decoded";
+  /** Whether it reads a file of more than 1 MiB. */
+  hugeFiles: boolean;
 }
 
 export interface ClashTraits {

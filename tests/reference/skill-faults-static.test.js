@@ -39,9 +39,13 @@ describe.each(CASES)("$id", (item) => {
     const laid = layOut(item);
     const { predictions, findings } = subjectOf(item, check(laid, laid.path));
     const usual = (host) => (host === "codex" ? "name-only" : "ok");
-    const failing = Object.keys(predictions).filter((host) => predictions[host] && predictions[host].status !== usual(host));
+    const failing = Object.keys(predictions).filter(
+      (host) => predictions[host] && predictions[host].status !== usual(host),
+    );
     expect(findings.flatMap(({ hosts }) => hosts)).toEqual(expect.arrayContaining(failing));
-    expect(failing).toEqual(expect.arrayContaining(findings.filter(({ listing }) => listing).flatMap(({ hosts }) => hosts)));
+    expect(failing).toEqual(
+      expect.arrayContaining(findings.filter(({ listing }) => listing).flatMap(({ hosts }) => hosts)),
+    );
   });
 });
 

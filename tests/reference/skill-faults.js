@@ -14,7 +14,7 @@ export const CASES = Object.entries(JSON.parse(readFileSync(source("expected.jso
 /** The rule that names each fault's cause. */
 export const CAUSES = {
   "agents-dir-only": "unread-folder",
-  "argument-hint-list": "not-text",
+  "argument-hint-list": "field-type",
   "builtin-name-clash-creator": "built-in-name",
   "category-folder": "category-folder",
   "claude-dir-only": "unread-folder",
@@ -91,7 +91,8 @@ export function expectedStatuses({ id, hosts, intendedDescription }, host) {
   if (!inPrompt) return ["absent"];
   if (!promptDescription) return ["name-only"];
   // The installer has deleted the intended skill, so the one that is left is all there is to judge.
-  const written = id === "installer-same-name-overwrites" ? intendedDescription.replace("MINE", "THEIRS") : intendedDescription;
+  const written =
+    id === "installer-same-name-overwrites" ? intendedDescription.replace("MINE", "THEIRS") : intendedDescription;
   const [shown, meant] = [letters(promptDescription), letters(written)];
   if (shown === meant) return ["ok"];
   if (verdict === "wrong-copy") return ["shadowed"];
@@ -128,7 +129,10 @@ function copy(from, to, omit = []) {
 
 function trust({ home, project }) {
   write(join(home, ".gemini/trustedFolders.json"), JSON.stringify({ [project]: "TRUST_FOLDER" }));
-  write(join(home, ".grok/trusted_folders.toml"), `[folders.${JSON.stringify(project)}]\ntrusted = true\ndecided_at = 1\n`);
+  write(
+    join(home, ".grok/trusted_folders.toml"),
+    `[folders.${JSON.stringify(project)}]\ntrusted = true\ndecided_at = 1\n`,
+  );
 }
 
 /** The skill sorts last among 150 sound ones of about 300 characters. */
@@ -136,7 +140,10 @@ function crowd(repository, id) {
   for (let index = 0; index < 150; index++) {
     const name = `a-neighbour-${String(index).padStart(3, "0")}`;
     const description = `Files the papers of office ${index}.${" It also keeps the drawers tidy.".repeat(8)} Use when filing.`;
-    write(join(repository, "skills", name, "SKILL.md"), `---\nname: ${name}\ndescription: ${description}\n---\n\nFile them.\n`);
+    write(
+      join(repository, "skills", name, "SKILL.md"),
+      `---\nname: ${name}\ndescription: ${description}\n---\n\nFile them.\n`,
+    );
   }
   copy(source(id), join(repository, "skills", id));
   return repository;

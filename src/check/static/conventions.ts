@@ -1,6 +1,7 @@
 import { clip, plural } from "../../model/text.ts";
 import type { Examined } from "../model.ts";
 import { type Document, entryOf, meantBy } from "./document.ts";
+import { NAME_FIX } from "./entry-faults.ts";
 import { note } from "./findings.ts";
 import { type KnownHost, namesOf } from "./known-hosts.ts";
 
@@ -21,12 +22,8 @@ export function judgeConventions(
   const line = entryOf(document, "name")?.line;
   if (name && (name.length > 64 || !/^[\p{Ll}\p{Lo}\p{N}]+(-[\p{Ll}\p{Lo}\p{N}]+)*$/u.test(name))) {
     const message = `The name "${clip(name, 70)}" is outside the specification, and hosts spell it in different ways.`;
-    note(skill, {
-      rule: "name-format",
-      message,
-      line,
-      fix: "Use at most 64 lower-case letters, digits and single hyphens.",
-    });
+    if (!skill.findings.some(({ rule }) => rule === "name-format"))
+      note(skill, { rule: "name-format", message, line, fix: NAME_FIX });
   } else if (name && folder && name !== folder) {
     const message = `The name "${name}" differs from the folder's, "${folder}", so hosts call the skill by different names.`;
     const fix = "Rename the folder or the skill.";
@@ -46,12 +43,6 @@ export function judgeConventions(
         fix: `Spell it ${known}.`,
       });
   }
-  if (document.encoding === "legacy")
-    note(skill, {
-      rule: "encoding",
-      message: "The file is not UTF-8, so it is garbled or not read.",
-      fix: "Save it as UTF-8.",
-    });
   if (document.body.length > LONG_BODY) {
     const message = `The body is ${plural(document.body.length, "character")} long. Every load pays for that, unless the host cuts it.`;
     note(skill, {

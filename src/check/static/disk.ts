@@ -1,6 +1,16 @@
-import { type Dirent, lstatSync, readdirSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
+import {
+  closeSync,
+  type Dirent,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readSync,
+  realpathSync,
+  type Stats,
+  statSync,
+} from "node:fs";
 
-/** Far above real use. Skills come from strangers, and no larger file is read. */
+/** Far above real use. Skills come from strangers, and no more of a file is read. */
 export const FILE_LIMIT = 1024 * 1024;
 
 function orNull<T>(look: () => T | undefined): T | null {
@@ -30,8 +40,23 @@ export function entriesOf(folder: string): Dirent[] {
 
 /** Null unless it is a regular file within the limit: a pipe would never end. */
 export function bytesOf(path: string): Buffer | null {
+  const bytes = startOf(path);
+  return bytes && bytes.length <= FILE_LIMIT ? bytes : null;
+}
+
+/** As `bytesOf`, but of a larger file it gives one byte more than the limit. */
+export function startOf(path: string): Buffer | null {
   const stats = statOf(path);
-  return stats?.isFile() && stats.size <= FILE_LIMIT ? orNull(() => readFileSync(path)) : null;
+  if (!stats?.isFile()) return null;
+  return orNull(() => {
+    const bytes = Buffer.allocUnsafe(Math.min(stats.size, FILE_LIMIT + 1));
+    const file = openSync(path, "r");
+    try {
+      return bytes.subarray(0, readSync(file, bytes));
+    } finally {
+      closeSync(file);
+    }
+  });
 }
 
 export function textOf(path: string): string | null {

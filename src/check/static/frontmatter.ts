@@ -67,10 +67,13 @@ function split(lines: readonly string[], first: number): Entry[] {
 
 function faultOf({ key, raw }: Entry): YamlFault {
   const value = raw.trim();
+  if (key && /\n\t/.test(raw)) return "tab";
   if (!key || /^[>|][-+\d]*[ \t]*\n/.test(value) || /\n[^ \n]/.test(raw)) return "other";
   if (/^["']/.test(value)) return "quotes";
-  if (raw.includes("\n")) return /:(\s|$)/.test(value) ? "wrapped-colon" : "other";
-  if (/^[[\]{}*&!|>%@`,?-]/.test(value)) return "indicator";
+  if (raw.includes("\n") && /^.*:\s/.test(raw)) return "wrapped-colon";
+  if (raw.includes("\n")) return /:(\s|$)/.test(value) ? "late-colon" : "other";
+  if (value.startsWith("*")) return "asterisk";
+  if (/^[[\]{}&!|>%@`,?-]/.test(value)) return "indicator";
   return /:(\s|$)/.test(value) ? "colon" : "other";
 }
 

@@ -3,7 +3,7 @@ import type { User } from "../../hosts/host.ts";
 import { checkoutOf } from "../../model/paths.ts";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
 import type { Collection, Examined, Finding, FoundSkill } from "../model.ts";
-import { bytesOf } from "./disk.ts";
+import { startOf } from "./disk.ts";
 import { judgeFiles } from "./files.ts";
 import { finding, lose } from "./findings.ts";
 import { type KnownHost, knownHosts, namesOf } from "./known-hosts.ts";
@@ -70,14 +70,15 @@ function examineOne(found: FoundSkill, collection: Collection, hosts: readonly K
     lose(skill, marketplaceFault(skill, plugin.marketplace.folder), readers);
     return skill;
   }
-  const bytes = bytesOf(found.file);
+  const bytes = startOf(found.file);
   if (!bytes) {
     lose(skill, unreadable(found), namesOf(hosts));
     return skill;
   }
   // A clone or a plugin may lie in a folder of any name.
   const anyName =
-    found.path === plugin?.folder || (found.path === collection.root && checkoutOf(found.path) === found.path);
+    found.path === plugin?.folder ||
+    (found.path === collection.root && (collection.skills.length > 1 || checkoutOf(found.path) === found.path));
   const lone = found.path === found.file;
   judgeBytes(skill, bytes, anyName || lone ? null : basename(found.path), hosts, readerOf(found.path));
   judgeFileName(skill, hosts);

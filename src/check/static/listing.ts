@@ -18,8 +18,7 @@ export function judgeListing(skills: readonly Examined[], host: KnownHost, colle
   const seated: Seated[] = [];
   const unfound: [Examined, Fault][] = [];
   for (const skill of skills) {
-    if (skill.body === null) narrow(skill, host);
-    const seat = skill.body === null ? null : seatOf(skill);
+    const seat = isRead(skill) ? seatOf(skill) : null;
     if (seat && "rule" in seat) unfound.push([skill, seat]);
     else if (seat && isListed(skill.predictions[name])) seated.push({ ...seat, skill });
   }
@@ -28,6 +27,8 @@ export function judgeListing(skills: readonly Examined[], host: KnownHost, colle
   judgeBudget(listed, name, traits);
 
   const byName = new Map(listed.map(({ skill }) => [skill.name, skill]));
+  for (const skill of collection.installed ? skills : [])
+    if (!isRead(skill) && (byName.has(skill.name) || !isInRoots(skill, traits))) forget(skill, name);
   for (const [skill, fault] of unfound) {
     // What this host's parser would make of the file does not arise.
     forget(skill, name);
@@ -39,18 +40,21 @@ export function judgeListing(skills: readonly Examined[], host: KnownHost, colle
   for (const { skill } of collection.plugin ? [] : listed) judgeBuiltIn(skill, host);
 }
 
-/** A broken link bites only on the hosts that read its folder. */
-function narrow(skill: Examined, { name, traits }: KnownHost): void {
-  const reads = skill.places.some((place) =>
-    traits.roots[place.scope].some((path) => isUnder(place, { ...place, path })),
-  );
-  if (skill.places.length > 0 && !reads) forget(skill, name);
+function isRead({ body, description }: Examined): boolean {
+  return body !== null || description !== null;
+}
+
+/** A broken link bites only on a host that reads its folder, and has no other way to the skill. */
+function isInRoots({ places }: Examined, { roots }: SkillTraits): boolean {
+  return places.some((place) => roots[place.scope].some((path) => isUnder(place, { ...place, path })));
 }
 
 function forget(skill: Examined, host: string): void {
   skill.findings = skill.findings.flatMap((found) => {
     const hosts = found.hosts.filter((name) => name !== host);
-    return hosts.length === 0 && found.hosts.length > 0 ? [] : { ...found, hosts };
+    if (hosts.length > 0 || found.hosts.length === 0) return { ...found, hosts };
+    // A link that harms no host is still broken.
+    return isRead(skill) ? [] : { ...found, hosts, severity: "warning" as const, listing: false };
   });
 }
 

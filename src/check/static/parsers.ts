@@ -1,8 +1,9 @@
-import type { ParserTraits, YamlFault } from "../../hosts/skill-traits.ts";
+import type { ParserTraits } from "../../hosts/skill-traits.ts";
 import { clip } from "../../model/text.ts";
 import { type Document, entryOf, firstParagraph } from "./document.ts";
+import { comment, ENCODING, invalidYaml, missing, refusedName, typeOf, wrongType } from "./entry-faults.ts";
 import type { Fault } from "./findings.ts";
-import { type Entry, meant } from "./frontmatter.ts";
+import { meant } from "./frontmatter.ts";
 
 /** What one host's parser makes of a file. */
 export interface Parsed {
@@ -14,44 +15,51 @@ export interface Parsed {
   faults: Fault[];
 }
 
-const YAML_FAULTS: Record<YamlFault, string> = {
-  colon: "holds a colon and a space without quotes",
-  "wrapped-colon": "holds a colon and a space without quotes",
-  indicator: "begins with a character that YAML reserves",
-  quotes: "has a stray quote or backslash",
-  "duplicate-key": "is given twice",
-  other: "is not indented or closed as YAML needs",
-};
-
 export function parseAs(parser: ParserTraits, document: Document): Parsed {
   const unread = obstacles(parser, document);
   if (unread.length > 0) {
-    const dropped = parser.requires.length > 0 || document.encoding === "utf-16";
+    const dropped = parser.requires.length > 0 || (parser.otherEncodings === "dropped" && unread[0] === ENCODING);
     // With only its YAML at fault, the frontmatter is still told from the body.
     const text = unread.every(({ rule }) => rule === "invalid-yaml") ? document.body : document.text;
-    return { dropped, read: false, description: fallback(parser, document.body, text), faults: unread };
+    const description = document.encoding === "utf-16" ? "\ufffd" : fallback(parser, document.body, text);
+    return { dropped, read: false, description, faults: unread };
   }
-  const refusals = document.entries
-    .filter((entry) => parser.textKeys.includes(entry.key) && isStructure(entry))
-    .map(notText);
-  const entry = entryOf(document, "description");
-  const given =
-    typeof entry?.value === "string" ? entry.value.trim() : entry && entry.value !== null ? meant(entry) : "";
-  const faults: Fault[] = [];
-  if (entry && given !== meant(entry)) faults.push(comment(entry, given));
-  else if (!given) faults.push(missing("description", entry));
-  if (!given && parser.requires.includes("description")) refusals.push(...faults);
+  const { given, faults } = descriptionAs(parser, document);
+  const refusals = document.entries.flatMap((entry) => {
+    const types = Object.hasOwn(parser.types, entry.key) ? parser.types[entry.key] : undefined;
+    const type = typeOf(entry);
+    return types && type && !types.includes(type) ? wrongType(entry, types) : [];
+  });
+  if (!given && refusals.length === 0 && parser.requires.includes("description")) refusals.push(...faults);
   const name = entryOf(document, "name");
   if (parser.requires.includes("name") && !(name && meant(name))) refusals.push(missing("name", name));
+  if (name && meant(name) && parser.names?.test(meant(name)) === false) refusals.push(refusedName(name));
   const description = given || fallback(parser, document.body, document.body);
   return { dropped: refusals.length > 0, read: true, description, faults: refusals.length > 0 ? refusals : faults };
 }
 
+/** The description that it takes from a frontmatter that it can read. */
+function descriptionAs(parser: ParserTraits, document: Document): { given: string; faults: Fault[] } {
+  const entry = entryOf(document, "description");
+  if (!entry || meant(entry) === "") return { given: "", faults: [missing("description", entry)] };
+  const { value, fault, raw } = entry;
+  if (value === undefined && fault && parser.firstLineOnly && raw.includes("\n"))
+    return { given: raw.replace(/\n.*/s, "").trim(), faults: [invalidYaml(entry)] };
+  if (parser.fallback && typeof value === "object" && value)
+    return { given: "", faults: [wrongType(entry, ["string"])] };
+  const given = typeof value === "string" ? value.trim() : value === null ? "" : meant(entry);
+  if (given !== meant(entry)) return { given, faults: [comment(entry, given)] };
+  return document.encoding === "legacy"
+    ? { given: given.replace(/\P{ASCII}/gu, "\ufffd"), faults: [ENCODING] }
+    : { given, faults: [] };
+}
+
 /** What keeps it from reading the frontmatter at all. */
-function obstacles({ skips, forgives }: ParserTraits, { encoding, bom, banner, fences, entries }: Document): Fault[] {
+function obstacles(parser: ParserTraits, { encoding, bom, banner, fences, entries }: Document): Fault[] {
+  const { skips, forgives, otherEncodings } = parser;
   const faults: Fault[] = [];
-  if (encoding === "utf-16")
-    faults.push({ rule: "encoding", message: "The file is UTF-16, so it is not read.", fix: "Save it as UTF-8." });
+  if (encoding === "utf-16" ? otherEncodings !== "decoded" : encoding === "legacy" && otherEncodings === "dropped")
+    faults.push(ENCODING);
   if (fences === "none")
     faults.push({
       rule: "no-frontmatter",
@@ -86,48 +94,4 @@ function fallback({ fallback }: ParserTraits, body: string, text: string): strin
   if (fallback === "paragraph") return firstParagraph(body);
   const line = fallback && /\S.*/.exec(text)?.[0];
   return line ? clip(line.replace(/^#+\s+/, ""), 100) : null;
-}
-
-function isStructure({ value }: Entry): boolean {
-  return typeof value === "object" && value !== null;
-}
-
-function invalidYaml({ key, line, fault }: Entry): Fault {
-  const what = key ? `${key} ${YAML_FAULTS[fault ?? "other"]}` : "this line is not a key with a value";
-  const fix =
-    fault === "duplicate-key"
-      ? "Keep one of them."
-      : fault === "other"
-        ? "Write each entry as key: value, and indent a value's further lines with spaces."
-        : "Put the whole value in quotes.";
-  return { rule: "invalid-yaml", message: `The frontmatter is not valid YAML: ${what}.`, line, fix };
-}
-
-function notText({ key, line, value }: Entry): Fault {
-  const message = `YAML reads ${key} as a ${Array.isArray(value) ? "list" : "map"} and not as a string, so the skill is dropped.`;
-  return { rule: "not-text", message, line, fix: "Write the value as one text, in quotes." };
-}
-
-function comment(entry: Entry, given: string): Fault {
-  const message = meant(entry).startsWith(given)
-    ? `A # after a space starts a YAML comment, so the description ${given ? `ends at "${clip(given.slice(-40), 40)}"` : "is empty"}.`
-    : "YAML takes the first word of the description for a tag or an anchor, and drops it.";
-  return { rule: "yaml-comment", message, line: entry.line, fix: "Put the whole description in quotes." };
-}
-
-function missing(key: "name" | "description", entry: Entry | undefined): Fault {
-  const line = entry?.line ?? 1;
-  return key === "name"
-    ? {
-        rule: "missing-name",
-        message: "The frontmatter has no name, so the skill is dropped.",
-        line,
-        fix: "Add a name: the folder's.",
-      }
-    : {
-        rule: "missing-description",
-        message: "The frontmatter has no description, so the skill is dropped or described by the start of its body.",
-        line,
-        fix: "Add a description that says what the skill does and when to use it.",
-      };
 }

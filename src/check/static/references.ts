@@ -27,15 +27,15 @@ export function judgeReferences(skill: Examined, files: readonly string[], colle
   for (const reference of referencesIn(skill))
     if (!own.has(reference.path) && !references.get(reference.path)?.linked) references.set(reference.path, reference);
   const faults = [...references.values()].slice(0, 200).flatMap((item) => faultOf(item, skill, own, collection) ?? []);
-  if (collection.installed && !own.has("metadata.json"))
-    faults.push(...droppedByInstaller(skill));
+  if (collection.installed && !own.has("metadata.json")) faults.push(...droppedByInstaller(skill));
   for (const fault of faults.slice(0, MOST_FINDINGS)) note(skill, fault);
 }
 
 /** A bare name is too little to go on, except for the one that an installer is known to drop. */
 function droppedByInstaller({ body, bodyLine }: Examined): Fault[] {
   const index = (body ?? "").split("\n").findIndex((line) => /\b(read|see|load|open) `?metadata\.json/i.test(line));
-  const message = "The body refers to metadata.json, which does not exist: npx skills (1.5.18) leaves out files of that name.";
+  const message =
+    "The body refers to metadata.json, which does not exist: npx skills (1.5.18) leaves out files of that name.";
   const fix = "Rename the file in the skill's source, and install it again.";
   return index < 0 ? [] : [{ rule: "missing-reference", message, line: bodyLine + index, fix }];
 }

@@ -43,11 +43,16 @@ function quotingFault(entry: Entry): RuleId | null {
   const { key, value, fault, raw, lineCount } = entry;
   if (!TEXT_KEYS.includes(key) || lineCount === 0 || meant(entry) === "") return null;
   // An unclosed quote, or a line at the margin, could have been meant in more than one way.
-  if (fault === "other" || fault === "duplicate-key" || (fault === "quotes" && /^\s*(["'])(?!.*\1)/s.test(raw)))
+  if (
+    fault === "other" ||
+    fault === "tab" ||
+    fault === "duplicate-key" ||
+    (fault === "quotes" && /^\s*(["'])(?!.*\1)/s.test(raw))
+  )
     return null;
   if (fault) return "invalid-yaml";
   if (value === null || typeof value === "string") return value?.trim() === meant(entry) ? null : "yaml-comment";
-  return /^\s*\n\s*- /.test(raw) ? null : "not-text";
+  return /^\s*\n\s*- /.test(raw) ? null : "field-type";
 }
 
 function canMoveBanner({ banner, fences }: Document): boolean {

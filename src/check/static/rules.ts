@@ -10,15 +10,23 @@ const marketplaces: Bites = (host) => host.plugins?.marketplaces.length;
 
 const TABLE = {
   "unreadable-file": ["error", all, "SKILL.md is not a file that can be read"],
-  "huge-file": ["error", all, "SKILL.md is over 1 MiB"],
+  "huge-file": ["error", (host) => !host.parser.hugeFiles, "SKILL.md is over 1 MiB"],
   "binary-file": ["error", all, "SKILL.md is not text"],
   encoding: ["error", all, "SKILL.md is not UTF-8"],
   "byte-order-mark": ["error", (host) => !host.parser.skips.includes("bom"), "A byte order mark hides the frontmatter"],
   "text-before-frontmatter": ["error", all, "A banner or a blank line comes before the frontmatter"],
   "no-frontmatter": ["error", all, "The frontmatter is missing, or never closed"],
-  "invalid-yaml": ["error", (host) => !host.parser.forgives.includes("other"), "The frontmatter is not YAML"],
+  "invalid-yaml": [
+    "error",
+    (host) => host.parser.firstLineOnly || !host.parser.forgives.includes("other"),
+    "The frontmatter is not YAML",
+  ],
   "yaml-comment": ["error", (host) => !host.namesOnly, "YAML takes part of the description for a comment or a tag"],
-  "not-text": ["error", (host) => host.parser.textKeys.length, "YAML reads a text field as a list or a map"],
+  "field-type": [
+    "error",
+    (host) => Object.keys(host.parser.types).length || host.parser.fallback,
+    "YAML reads a field as another type than it must have",
+  ],
   "missing-name": ["error", (host) => host.parser.requires.includes("name"), "The frontmatter has no name"],
   "missing-description": ["error", all, "The frontmatter has no description"],
   "long-description": [
@@ -26,7 +34,7 @@ const TABLE = {
     (host) => host.limit && !host.namesOnly,
     "The description is cut or refused for its length",
   ],
-  "name-format": ["warning", none, "The name is not in the specification's form"],
+  "name-format": ["error", (host) => host.parser.names, "The name is not in the specification's form"],
   "name-not-folder": ["warning", (host) => host.clash.by === "folder", "The name differs from the folder's"],
   "misspelt-key": ["warning", none, "A key is nearly one that hosts read"],
   hidden: ["info", all, "The skill is hidden from the model on purpose"],

@@ -11,7 +11,13 @@ import { everyHosts, type KnownHost, namesOf } from "./known-hosts.ts";
 import type { Read } from "./manifests.ts";
 import { repair } from "./repair.ts";
 
-const REPAIRABLE = new Set(["byte-order-mark", "text-before-frontmatter", "invalid-yaml", "yaml-comment", "not-text"]);
+const REPAIRABLE = new Set([
+  "byte-order-mark",
+  "text-before-frontmatter",
+  "invalid-yaml",
+  "yaml-comment",
+  "field-type",
+]);
 
 /** A skill of which nothing is known yet. */
 export function unexamined(found: FoundSkill): Examined {
@@ -37,18 +43,28 @@ export function judgeBytes(
   hosts: readonly KnownHost[],
   read: Read,
 ): void {
-  const document = bytes.length > FILE_LIMIT ? null : parseDocument(bytes);
-  if (!document || document.encoding === "binary") {
-    lose(skill, document ? BINARY : huge(bytes.length), namesOf(hosts));
+  const huge = bytes.length > FILE_LIMIT;
+  // Of a huge file, the start is enough to say what a host would list.
+  const document = parseDocument(huge ? bytes.subarray(0, bytes.lastIndexOf(10, 65_536) + 1 || 65_536) : bytes);
+  if (document.encoding === "binary") {
+    lose(skill, BINARY, namesOf(hosts));
     return;
   }
   const additions = everyHosts(({ addition }) => (addition ? [addition] : []));
   skill.name = skillName({ frontmatter: { name: meantBy(document, "name") }, header: "", body: "" }, skill.name);
   skill.description = descriptionOf(document);
   skill.addition = additions.map((key) => meantBy(document, key)).find(Boolean) ?? null;
-  skill.body = document.body;
+  skill.body = huge ? null : document.body;
   skill.bodyLine = document.bodyLine;
   judgeContent(skill, document, hosts, read);
+  if (huge) {
+    lose(
+      skill,
+      HUGE,
+      namesOf(hosts, ({ parser }) => !parser.hugeFiles),
+    );
+    return;
+  }
   judgeConventions(skill, document, folder, hosts);
 
   const candidates = skill.findings.filter(({ rule }) => REPAIRABLE.has(rule));
@@ -61,9 +77,7 @@ export function judgeBytes(
 export function unreadable({ path, file }: FoundSkill): Fault {
   const link = [path, file].find((place) => linkFault(place));
   if (link) return brokenLink(link);
-  const stats = statOf(file);
-  if (stats?.isFile() && stats.size > FILE_LIMIT) return huge(stats.size);
-  return stats?.isFile()
+  return statOf(file)?.isFile()
     ? { rule: "unreadable-file", message: "The file may not be read.", fix: "Give yourself permission to read it." }
     : { rule: "unreadable-file", message: `${basename(file)} is not a regular file.`, fix: "Make it a Markdown file." };
 }
@@ -93,11 +107,8 @@ const BINARY: Fault = {
   fix: "Save it as plain UTF-8 text. If it is an archive, unpack it.",
 };
 
-function huge(size: number): Fault {
-  const message = `The file is too large to be a skill: ${(size / FILE_LIMIT).toFixed(1)} MiB. It was not read, nor given to any host.`;
-  return {
-    rule: "huge-file",
-    message,
-    fix: "Keep the instructions in it, and move the rest to files that it links to.",
-  };
-}
+const HUGE: Fault = {
+  rule: "huge-file",
+  message: "The file is too large: over 1 MiB. Where it is not dropped, loading it fills the model's context.",
+  fix: "Keep the instructions in it, and move the rest to files that it links to.",
+};

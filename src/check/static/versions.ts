@@ -22,7 +22,11 @@ export function judgeVersion(skills: readonly Examined[], plugin: FoundPlugin, h
   if (!cache || !manifest || !version || !plugin.marketplace) return;
   const copy = cache(user, { marketplace: plugin.marketplace.name, name: plugin.name, version });
   const changed = changedSinceVersion(plugin.folder, manifest.path);
-  const place = { rule: "plugin-version", file: join(plugin.folder, manifest.path), line: lineOf(manifest, "version") } as const;
+  const place = {
+    rule: "plugin-version",
+    file: join(plugin.folder, manifest.path),
+    line: lineOf(manifest, "version"),
+  } as const;
   const fix = "Raise the version, or remove it so that each commit counts as one.";
   for (const skill of skills.filter(({ predictions }) => isListed(predictions[host.name]))) {
     const kept = bytesOf(join(copy, relative(plugin.folder, skill.file)));
@@ -33,7 +37,9 @@ export function judgeVersion(skills: readonly Examined[], plugin: FoundPlugin, h
       skill.predictions[host.name] = { status: "shadowed", description: descriptionOf(parseDocument(kept)) };
       // No fresh install can confirm this, so it is not a finding about the listing.
       note(skill, { ...place, message, fix }, [host.name]);
-    } else if (changed.some((path) => (folder ? path.startsWith(`${folder}/`) : path === relative(skill.path, skill.file)))) {
+    } else if (
+      changed.some((path) => (folder ? path.startsWith(`${folder}/`) : path === relative(skill.path, skill.file)))
+    ) {
       const message = `Skills have changed since the version became ${version}, so whoever has installed it keeps the old copy.`;
       note(skill, { ...place, message, fix, severity: "warning" }, [host.name]);
     }
@@ -43,7 +49,17 @@ export function judgeVersion(skills: readonly Examined[], plugin: FoundPlugin, h
 /** The plugin's files that later commits than the version's have changed. */
 function changedSinceVersion(folder: string, manifest: string): string[] {
   if (!checkoutOf(folder)) return [];
-  const [commit] = git(folder, "log", "-1", "--format=%H", "--no-patch", '-G"version"', "--no-textconv", "--", manifest);
+  const [commit] = git(
+    folder,
+    "log",
+    "-1",
+    "--format=%H",
+    "--no-patch",
+    '-G"version"',
+    "--no-textconv",
+    "--",
+    manifest,
+  );
   if (!commit) return [];
   const version = (source: string | null): string => text(manifestOf(() => source, [manifest])?.fields?.version);
   const committed = git(folder, "cat-file", "blob", `HEAD:./${manifest}`).join("");
@@ -53,7 +69,10 @@ function changedSinceVersion(folder: string, manifest: string): string[] {
 
 /** Only what is committed is read: a look at the work tree would run the filters that a repository names. */
 function git(cwd: string, ...args: string[]): string[] {
-  const settings = ["core.fsmonitor=false", "log.showSignature=false", "protocol.allow=never"].flatMap((one) => ["-c", one]);
+  const settings = ["core.fsmonitor=false", "log.showSignature=false", "protocol.allow=never"].flatMap((one) => [
+    "-c",
+    one,
+  ]);
   const env = { PATH: process.env.PATH, GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" };
   const { status, stdout } = spawnSync("git", [...settings, ...args], { cwd, env, encoding: "utf8", timeout: 10_000 });
   return status === 0 ? stdout.split("\0").filter(Boolean) : [];
@@ -69,6 +88,10 @@ export function judgeTakenNames(skills: readonly Examined[], { plugin, installed
     const bytes = other && realOf(other) !== realOf(skill.path) ? bytesOf(join(other, SKILL_FILE)) : null;
     if (!bytes || descriptionOf(parseDocument(bytes)) === skill.description) continue;
     const message = `${other} has the same name and another description. Installing either one overwrites the other, with all its files.`;
-    note(skill, { rule: "name-taken", message, fix: "Unless that is an older copy of this skill, rename one of them." });
+    note(skill, {
+      rule: "name-taken",
+      message,
+      fix: "Unless that is an older copy of this skill, rename one of them.",
+    });
   }
 }
