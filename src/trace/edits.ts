@@ -30,8 +30,9 @@ export function firstEdit(trace: Trace, looks: readonly Look[]): FirstEdit | nul
       isHooked && since.some((other) => other.agent === turn.agent && isOver(other));
     const ranSince = (call: Call, turn: Turn): boolean =>
       call.endedAt === null ? look.final && !isHeld(turn) : call.endedAt > clean && call.endedAt <= look.at;
-    // A background job's write needs no call, and counts in the first turn that it may have landed in.
-    const earliest = since.find(isOver) ?? since[0];
+    // A background job's write needs no call, and counts in the first turn that it may have landed in. That is
+    // the first to end: a turn that awaits a sub-agent begins before the sub-agent's turns, and ends after them.
+    const earliest = since.filter(isOver).sort((a, b) => (a.endedAt ?? 0) - (b.endedAt ?? 0))[0] ?? since[0];
     const turns = since.filter((turn) => turn === earliest || turn.calls.some((c) => mayWrite(c) && ranSince(c, turn)));
     return turns.length > 0 ? { turns, paths: look.changed } : null;
   }
