@@ -44,6 +44,8 @@ export type YamlFault =
   | "wrapped-colon"
   /** The same, on a later line. */
   | "late-colon"
+  /** A value of several lines that begins with a character that YAML reserves. */
+  | "wrapped-indicator"
   /** `description: **Bold** words` */
   | "asterisk"
   /** A line that is indented with a tab. */

@@ -1,5 +1,4 @@
 import type { SkillTraits } from "../../hosts/skill-traits.ts";
-import { plural } from "../../model/text.ts";
 import type { Examined, Showing } from "../model.ts";
 import { type Document, entryOf, meantBy } from "./document.ts";
 import { blame, type Fault, isListed, lose, note } from "./findings.ts";
@@ -13,11 +12,12 @@ const MANUAL = "disable-model-invocation";
 /** Predicts what each host shows of the file, if it finds it. `read` gives the skill's other files. */
 export function judgeContent(skill: Examined, document: Document, hosts: readonly KnownHost[], read: Read): void {
   const frontmatter = Object.fromEntries(document.entries.map(({ key, value }) => [key, value]));
+  const file = { frontmatter, header: "", body: document.body };
   const hiding: string[] = [];
   for (const { name: host, traits, skills } of hosts) {
     if (skill.predictions[host] === null) continue;
     const parsed = parseAs(traits.parser, document);
-    const hides = skills.hidden({ frontmatter, header: "", body: document.body }, read);
+    const hides = skills.hidden(file, read);
     const gated = traits.gatesOnPaths && isGated(frontmatter.paths);
     if (hides || gated) skill.hiddenFrom.push(host);
     if (parsed.dropped) {
@@ -54,10 +54,10 @@ function applyLimit(skill: Examined, document: Document, host: string, { limit }
   const size = limit.unit === "bytes" ? Buffer.byteLength(text) : text.length;
   // What stands in for a missing description is cut, and never refused.
   if (size <= limit.most || showing.status === "replaced") return;
-  const most = limit.most.toLocaleString("en-US");
+  const { most } = limit;
   const fault: Fault = {
     rule: "long-description",
-    message: `The description is ${plural(size, limit.unit.slice(0, -1))} long, and ${limit.beyond === "cut" ? `the model gets only the first ${most}` : `past ${most} the skill is dropped`}.`,
+    message: `The description is ${size} ${limit.unit} long, and ${limit.beyond === "cut" ? `the model gets only the first ${most}` : `past ${most} the skill is dropped`}.`,
     line: entryOf(document, "description")?.line,
     fix: `Shorten it to ${most} ${limit.unit}, and say first when to use the skill.`,
     // Within the specification's length, the skill is sound and still listed.

@@ -65,7 +65,8 @@ function judgePlaceholders(skill: Examined, document: Document, hosts: readonly 
   const rewrites = (line: string): string[] => namesOf(hosts, ({ placeholder }) => placeholder?.test(line));
   const index = lines.findIndex((line) => line && rewrites(line).length > 0);
   if (index < 0) return;
-  const sample = /\$\d+(?:[.,]\d+)?/.exec(lines[index] ?? "")?.[0];
+  const samples = [...(lines[index] ?? "").matchAll(/\$\d+(?:[.,]\d+)?/g)].map(([sample]) => sample);
+  const sample = samples.find((text) => rewrites(text).length > 0);
   note(
     skill,
     {

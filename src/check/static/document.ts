@@ -3,7 +3,9 @@ import { decodeText } from "../../model/text.ts";
 import { type Entry, entriesIn, meant } from "./frontmatter.ts";
 
 const FENCE = /^---[ \t]*$/;
+/** In lines. */
 const LONGEST_BANNER = 40;
+const LONGEST_HEADER = 2000;
 
 /** A SKILL.md as its author sees it. */
 export interface Document {
@@ -20,13 +22,16 @@ export interface Document {
 }
 
 export function parseDocument(bytes: Buffer): Document {
-  const text = decodeText(bytes);
+  const plain = isUtf8(bytes) && !bytes.includes(0) && !bytes.includes(13) && bytes[0] !== 0xef;
+  const text = plain ? bytes.toString() : decodeText(bytes);
   const wide = bytes.includes(0) && /^\s*[-#<\w]/.test(text) && !text.includes("\0");
   const encoding = wide ? "utf-16" : bytes.includes(0) ? "binary" : isUtf8(bytes) ? "utf-8" : "legacy";
   const bom = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf;
   const bare: Document = { encoding, bom, banner: [], fences: "none", entries: [], text, body: text, bodyLine: 1 };
-  const lines = text.split("\n");
-  const open = lines.slice(0, LONGEST_BANNER).findIndex((line) => FENCE.test(line));
+  // Most frontmatters are short, and splitting a long body is most of the work.
+  const start = text.split("\n", LONGEST_BANNER);
+  const lines = start.filter((line) => FENCE.test(line)).length > 1 ? start : text.split("\n", LONGEST_HEADER);
+  const open = start.findIndex((line) => FENCE.test(line));
   if (open < 0 || encoding === "binary") return bare;
   const close = lines.findIndex((line, index) => index > open && FENCE.test(line));
   const banner = lines.slice(0, open);
@@ -40,7 +45,7 @@ export function parseDocument(bytes: Buffer): Document {
     banner,
     fences: close < 0 ? "unclosed" : "both",
     entries: entriesIn(header, open + 2),
-    body: end < 0 ? "" : lines.slice(end + 1).join("\n"),
+    body: end < 0 ? "" : text.slice(lines.slice(0, end + 1).join("\n").length + 1),
     bodyLine: open + header.length + 3,
   };
 }

@@ -71,15 +71,20 @@ function faultOf({ key, raw }: Entry): YamlFault {
   if (!key || /^[>|][-+\d]*[ \t]*\n/.test(value) || /\n[^ \n]/.test(raw)) return "other";
   if (/^["']/.test(value)) return "quotes";
   if (raw.includes("\n") && /^.*:\s/.test(raw)) return "wrapped-colon";
-  if (raw.includes("\n")) return /:(\s|$)/.test(value) ? "late-colon" : "other";
-  if (value.startsWith("*")) return "asterisk";
-  if (/^[[\]{}&!|>%@`,?-]/.test(value)) return "indicator";
+  const reserved = /^[[\]{}*&!|>%@`,?-]/.test(value);
+  if (raw.includes("\n")) return /:(\s|$)/.test(value) ? "late-colon" : reserved ? "wrapped-indicator" : "other";
+  if (reserved) return value.startsWith("*") ? "asterisk" : "indicator";
   return /:(\s|$)/.test(value) ? "colon" : "other";
 }
 
 /** The text that the author of an entry meant, whatever YAML makes of it. */
 export function meant({ raw, value }: Entry): string {
-  const written = raw.trim().replace(/[^\S\n]*\n\s*/g, " ");
+  if (typeof value === "string" && raw.trim() === value) return value;
+  const written = raw
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean)
+    .join(" ");
   if (typeof value === "string" && (written === "" || /^["'>|*]/.test(written))) return value.trim();
   if (/^[>|][-+\d]*[ \t]*\n/.test(raw.trimStart())) return written.replace(/^\S+ /, "");
   if (value === undefined) return /^(["']).*\1$/s.test(written) ? written.slice(1, -1) : written;
@@ -87,6 +92,6 @@ export function meant({ raw, value }: Entry): string {
   if (typeof value !== "string") return written;
   // A remark that is set apart is a comment on purpose. `#general` and `issue #12` are not.
   const lost = written.startsWith(value) ? written.slice(value.length) : "";
-  const remark = /^\s+#\s/.test(lost) && (/[.!?]$/.test(value) || /^\s\s/.test(lost) || /\n\s*#/.test(raw));
-  return remark || !/\s#|^[&!]/.test(written) || written.startsWith("!!") ? value.trim() : written;
+  const remark = /^\s+#\s/.test(lost) && (/[.!?]$/.test(value) || /^\s\s/.test(lost) || /\n[ \t]*#/.test(raw));
+  return remark || !/\s#|^[&!]|^#\S/.test(written) || written.startsWith("!!") ? value.trim() : written;
 }

@@ -10,6 +10,7 @@ import { type KnownHost, knownHosts, namesOf } from "./known-hosts.ts";
 import { judgeListing } from "./listing.ts";
 import type { Read } from "./manifests.ts";
 import { readerOf } from "./marketplace.ts";
+import { judgeInPlace } from "./placement.ts";
 import { canInstall, judgePlugin, manifestFaults, marketplaceFault } from "./plugin.ts";
 import { judgeReferences } from "./references.ts";
 import { judgeBytes, judgeFileName, unexamined, unreadable } from "./skill.ts";
@@ -26,8 +27,9 @@ export function examine(collection: Collection, user: User): Examined[] {
   const hosts = plugin ? known.filter((host) => canInstall(host, readerOf(plugin.folder))) : known;
   const skills = collection.skills.map((found) => examineOne(found, collection, hosts));
   const real = skills.filter((skill) => !isStandIn(skill));
+  if (plugin) judgePlugin(real, plugin, hosts);
+  else if (!collection.installed) judgeInPlace(real, collection.root, hosts);
   for (const host of hosts) {
-    if (plugin) judgePlugin(real, plugin, host);
     judgeListing(real, host, collection, user);
     if (plugin) judgeVersion(real, plugin, host, user);
   }

@@ -4,8 +4,8 @@ import type { SkillTraits } from "../../hosts/skill-traits.ts";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
 import type { Collection, Examined } from "../model.ts";
 import { statOf } from "./disk.ts";
-import type { Fault } from "./findings.ts";
-import type { KnownHost } from "./known-hosts.ts";
+import { type Fault, note } from "./findings.ts";
+import { type KnownHost, namesOf } from "./known-hosts.ts";
 
 /** Where a host finds a skill. */
 export interface Seat {
@@ -42,6 +42,16 @@ export function seating(
     }
     return fault ?? unreadFolder(skill, traits);
   };
+}
+
+/** Skills are judged as if freshly installed. Those in a project's own host folder are also used where they lie. */
+export function judgeInPlace(skills: readonly Examined[], root: string, hosts: readonly KnownHost[]): void {
+  const readers = hosts.filter(({ traits }) => traits.roots.project.some((path) => root.endsWith(`/${path}`)));
+  for (const skill of skills) {
+    const blind = readers.filter(({ traits }) => depthFault(traits, root, skill.path));
+    const fault = blind[0] && depthFault(blind[0].traits, root, skill.path);
+    if (fault) note(skill, { ...fault, severity: "warning" }, namesOf(blind));
+  }
 }
 
 export function isUnder(place: Place, root: Place): boolean {

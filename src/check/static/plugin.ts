@@ -50,7 +50,12 @@ export function manifestFaults({ manifests, refuses }: PluginTraits, read: Read)
   return faults;
 }
 
-export function judgePlugin(skills: readonly Examined[], plugin: FoundPlugin, host: KnownHost): void {
+export function judgePlugin(skills: readonly Examined[], plugin: FoundPlugin, hosts: readonly KnownHost[]): void {
+  const chosen = entryPaths(plugin);
+  for (const host of hosts) judgeOnHost(skills, plugin, chosen, host);
+}
+
+function judgeOnHost(skills: readonly Examined[], plugin: FoundPlugin, chosen: string[], host: KnownHost): void {
   const { plugins } = host.traits;
   if (!plugins) return;
   const read = readerOf(plugin.folder);
@@ -58,7 +63,7 @@ export function judgePlugin(skills: readonly Examined[], plugin: FoundPlugin, ho
     ...fault,
     file: join(plugin.folder, fault.file ?? ""),
   }));
-  const declared = [...skillPaths(manifestOf(read, plugins.manifests)?.fields), ...entryPaths(plugin)];
+  const declared = [...skillPaths(manifestOf(read, plugins.manifests)?.fields), ...chosen];
   const roots = ["skills", ...declared].map((path) => resolve(plugin.folder, path));
   for (const skill of skills) {
     const misplaced = layoutFault(skill, plugin.folder, roots, host);

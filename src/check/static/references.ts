@@ -1,4 +1,4 @@
-import { dirname, join, normalize, relative } from "node:path";
+import { basename, dirname, join, normalize, relative } from "node:path";
 import { isWithin } from "../../model/paths.ts";
 import type { Collection, Examined } from "../model.ts";
 import { isLink, realOf, statOf } from "./disk.ts";
@@ -43,9 +43,12 @@ function droppedByInstaller({ body, bodyLine }: Examined): Fault[] {
 function referencesIn({ body, bodyLine }: Examined): Reference[] {
   const found: Reference[] = [];
   let fence = "";
-  for (const [index, text] of (body ?? "").split("\n").entries()) {
-    if (!text.includes("`") && !text.includes("](") && !text.includes("~~~")) continue;
-    const [, marks, rest] = FENCE.exec(text) ?? [];
+  if (!body || !/\]\(|`(\.|references?\/|scripts\/|assets\/|templates\/|resources\/)/.test(body)) return found;
+  const lines = body.split("\n");
+  for (let index = 0; index < lines.length; index++) {
+    const text = lines[index] ?? "";
+    if (!/`|\]\(|~~~/.test(text)) continue;
+    const { 1: marks, 2: rest } = FENCE.exec(text) ?? [];
     if (marks && !fence && !rest?.includes("`")) fence = marks;
     else if (marks?.startsWith(fence) && rest?.trim() === "") fence = "";
     if (fence || marks) continue;
@@ -68,6 +71,15 @@ function referencesIn({ body, bodyLine }: Examined): Reference[] {
   return found;
 }
 
+/** Whether the file is that of another skill, which the text names close by. */
+function isAnothers(path: string, { body, bodyLine }: Examined, line: number, { skills }: Collection): boolean {
+  const near = (body ?? "")
+    .split("\n")
+    .slice(Math.max(0, line - bodyLine - 3), line - bodyLine + 2)
+    .join("\n");
+  return skills.some((other) => near.includes(basename(other.path)) && statOf(join(other.path, path)));
+}
+
 function faultOf(
   { path, line, linked }: Reference,
   skill: Examined,
@@ -81,6 +93,7 @@ function faultOf(
     if (!linked && !(own.has(folder) || folder === "references")) return null;
     // The agent works in the project, and finds a path that is written from there.
     if (!linked && statOf(join(collection.root, path))) return null;
+    if (!linked && isAnothers(path, skill, line, collection)) return null;
     const spelt = [...own].find((file) => file.toLowerCase() === path.toLowerCase());
     return {
       rule: "missing-reference",

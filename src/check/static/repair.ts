@@ -52,7 +52,7 @@ function quotingFault(entry: Entry): RuleId | null {
     return null;
   if (fault) return "invalid-yaml";
   if (value === null || typeof value === "string") return value?.trim() === meant(entry) ? null : "yaml-comment";
-  return /^\s*\n\s*- /.test(raw) ? null : "field-type";
+  return raw.trimStart().startsWith("- ") ? null : "field-type";
 }
 
 function canMoveBanner({ banner, fences }: Document): boolean {

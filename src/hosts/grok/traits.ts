@@ -19,6 +19,7 @@ export const traits: SkillTraits = {
       "colon",
       "wrapped-colon",
       "late-colon",
+      "wrapped-indicator",
       "indicator",
       "asterisk",
       "quotes",
