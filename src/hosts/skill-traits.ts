@@ -44,7 +44,7 @@ export type YamlFault =
   | "wrapped-colon"
   /** The same, on a later line. */
   | "late-colon"
-  /** A value of several lines that begins with a character that YAML reserves. */
+  /** A value of several lines that begins with a character that YAML reserves, or holds a ` #`. */
   | "wrapped-indicator"
   /** `description: **Bold** words` */
   | "asterisk"

@@ -19,13 +19,16 @@ export function parseSkillFile(source: string): SkillFile {
   if (!match) return { frontmatter: {}, header: "", body: source };
   const header = match[1] ?? "";
   const start = header.slice(0, FRONTMATTER_READ);
-  return { frontmatter: strictly(start) ?? lineByLine(start), header, body: source.slice(match[0].length) };
+  return { frontmatter: yamlMap(start) ?? lineByLine(start), header, body: source.slice(match[0].length) };
 }
 
-function strictly(header: string): Fields | null {
+/** The mapping that `header` is, or null if it is not YAML or no mapping. */
+export function yamlMap(header: string): Fields | null {
+  // Thousands of nested lists overflow the stack inside the YAML library, which can end the process.
+  if ((header.match(/[[{]/g)?.length ?? 0) > 500 || /(?:[-?:][ \t]+){100}/.test(header)) return null;
   try {
     const document = parseDocument(header, { logLevel: "silent" });
-    const value: unknown = document.errors.length === 0 ? document.toJS() : null;
+    const value: unknown = document.errors.length === 0 ? (document.toJS() ?? {}) : null;
     return isFields(value) ? value : null;
   } catch {
     return null;
@@ -35,9 +38,7 @@ function strictly(header: string): Fields | null {
 /** Most hosts accept `description: Use when: ...`, which is not YAML. */
 function lineByLine(header: string): Fields {
   const entries = [...header.matchAll(/^([\w-]+):[ \t]*(.*(?:\n+[ \t].*)*)/gm)];
-  return Object.fromEntries(
-    entries.map(([line, key = "", value = ""]) => [key, strictly(line)?.[key] ?? value.trim()]),
-  );
+  return Object.fromEntries(entries.map(([line, key = "", value = ""]) => [key, yamlMap(line)?.[key] ?? value.trim()]));
 }
 
 /** The name that a skill is installed and called by: its frontmatter's, else its folder's. */

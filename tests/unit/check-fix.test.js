@@ -6,8 +6,9 @@ import { parse } from "yaml";
 import { fixSkills } from "../../src/check/fix.ts";
 import { explain } from "../../src/check/static/index.ts";
 import { repair } from "../../src/check/static/repair.ts";
-import { simpleValue, yamlMap } from "../../src/check/static/values.ts";
+import { simpleValue } from "../../src/check/static/values.ts";
 import { allHosts } from "../../src/hosts/registry.ts";
+import { yamlMap } from "../../src/skill/skill-file.ts";
 import { examined, rulesOf, skillFile } from "../support/examined.js";
 import { folder } from "../support/folders.js";
 

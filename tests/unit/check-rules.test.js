@@ -18,6 +18,7 @@ test.each([
   ["invalid-yaml", 3, "codex copilot opencode", header("description: **Bold** words")],
   ["invalid-yaml", 3, "claude codex copilot opencode", header('description: "Say "hi" back"')],
   ["invalid-yaml", 4, "copilot opencode", header("description: Greets.\nargument-hint: [a] [b]")],
+  ["invalid-yaml", 4, "copilot opencode", header(`description: Greets.\ntags: ${"[".repeat(30_000)}`)],
   ["yaml-comment", 3, "claude copilot gemini grok opencode", header("description: Fix issue #12 quickly")],
   ["field-type", 4, "copilot", header("description: Greets.\nallowed-tools:\n  a: b")],
   ["field-type", 3, "copilot opencode", header("description: 123")],

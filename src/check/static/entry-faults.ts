@@ -13,7 +13,7 @@ const YAML_FAULTS: Record<YamlFault, string> = {
   colon: "holds a colon and a space without quotes",
   "wrapped-colon": "holds a colon and a space without quotes",
   "late-colon": "holds a colon and a space without quotes",
-  "wrapped-indicator": "begins with a character that YAML reserves",
+  "wrapped-indicator": "holds a character that YAML reserves",
   asterisk: "begins with an asterisk, which YAML reserves",
   tab: "is indented with a tab",
   indicator: "begins with a character that YAML reserves",

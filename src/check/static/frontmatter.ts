@@ -1,5 +1,6 @@
 import type { YamlFault } from "../../hosts/skill-traits.ts";
-import { simpleValue, yamlMap } from "./values.ts";
+import { yamlMap } from "../../skill/skill-file.ts";
+import { simpleValue } from "./values.ts";
 
 /** The YAML library takes quadratic time over more. */
 const LONGEST_YAML = 32 * 1024;
@@ -72,7 +73,8 @@ function faultOf({ key, raw }: Entry): YamlFault {
   if (/^["']/.test(value)) return "quotes";
   if (raw.includes("\n") && /^.*:\s/.test(raw)) return "wrapped-colon";
   const reserved = /^[[\]{}*&!|>%@`,?-]/.test(value);
-  if (raw.includes("\n")) return /:(\s|$)/.test(value) ? "late-colon" : reserved ? "wrapped-indicator" : "other";
+  if (raw.includes("\n"))
+    return /:(\s|$)/.test(value) ? "late-colon" : reserved || /\s#/.test(raw) ? "wrapped-indicator" : "other";
   if (reserved) return value.startsWith("*") ? "asterisk" : "indicator";
   return /:(\s|$)/.test(value) ? "colon" : "other";
 }

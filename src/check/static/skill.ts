@@ -23,7 +23,9 @@ const REPAIRABLE = new Set([
 export function unexamined(found: FoundSkill): Examined {
   const name = basename(found.path).replace(/\.md$/i, "");
   return {
-    ...found,
+    path: found.path,
+    file: found.file,
+    places: found.places,
     name,
     description: null,
     addition: null,

@@ -1,21 +1,7 @@
-import { parseDocument } from "yaml";
-import { isFields } from "../../model/json.ts";
-
 /** Plain text that YAML can only read as itself. */
 const PLAIN = /^[\p{L}\p{N}(/$](?!.*(?:: | #|:$))[^\p{Cc}\u2028\u2029\ufeff]*$/u;
 const NOT_TEXT = /^(?:null|true|false|[\d.]+(?:e[-+]?\d+)?|0[xo][\da-f]+)$/i;
 const QUOTED = /^(?:"([^"\\\p{Cc}]*)"|'([^'\p{Cc}]*)')$/u;
-
-/** The mapping that `source` is, or null if it is not YAML or no mapping. */
-export function yamlMap(source: string): Record<string, unknown> | null {
-  try {
-    const document = parseDocument(source, { logLevel: "silent" });
-    const value: unknown = document.errors.length === 0 ? (document.toJS() ?? {}) : null;
-    return isFields(value) ? value : null;
-  } catch {
-    return null;
-  }
-}
 
 /**
  * The value after `key:`, for the forms that nearly all skills use; else undefined. The YAML library takes a
