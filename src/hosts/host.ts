@@ -5,6 +5,7 @@ import type { Hook, HookEvent, HostEntry, McpServer } from "../model/trial.ts";
 import type { SkillFile } from "../skill/skill-file.ts";
 import type { LineReader } from "../trace/builder.ts";
 import type { SkillTraits } from "./skill-traits.ts";
+import type { User } from "./user.ts";
 
 /** All that skilltrial knows about one coding agent. An adapter describes; it never spawns, confines or scores. */
 export interface Host {
@@ -96,13 +97,7 @@ export interface Listed {
   parts?: string[];
 }
 
-/** The person who runs the trial. */
-export interface User {
-  home: string;
-  env: NodeJS.ProcessEnv;
-  /** A file's text, or null. */
-  read(path: string): string | null;
-}
+export type { User };
 
 export interface Login {
   /** For people: "ANTHROPIC_API_KEY", "the ChatGPT login". Never the secret. */

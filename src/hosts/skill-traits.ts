@@ -1,4 +1,4 @@
-import type { User } from "./host.ts";
+import type { User } from "./user.ts";
 
 /** How a host finds, reads and lists skills under its default settings. `check` predicts from this alone. */
 export interface SkillTraits {
@@ -80,7 +80,7 @@ export interface ParserTraits {
   hugeFiles: boolean;
 }
 
-export interface ClashTraits {
+interface ClashTraits {
   /** What makes two skills namesakes. */
   by: "folder" | "name";
   /** `both`: it lists every copy. `any`: the winner changes from one start to the next. */

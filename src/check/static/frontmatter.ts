@@ -90,7 +90,7 @@ export function meant({ raw, value }: Entry): string {
   if (typeof value === "string" && (written === "" || /^["'>|*]/.test(written))) return value.trim();
   if (/^[>|][-+\d]*[ \t]*\n/.test(raw.trimStart())) return written.replace(/^\S+ /, "");
   if (value === undefined) return /^(["']).*\1$/s.test(written) ? written.slice(1, -1) : written;
-  if (value === null) return /^#\S/.test(written) ? written : "";
+  if (value === null) return /^(#\S|[&!][^!])/.test(written) ? written : "";
   if (typeof value !== "string") return written;
   // A remark that is set apart is a comment on purpose. `#general` and `issue #12` are not.
   const lost = written.startsWith(value) ? written.slice(value.length) : "";

@@ -16,7 +16,7 @@ import { judgeReferences } from "./references.ts";
 import { judgeBytes, judgeFileName, unexamined, unreadable } from "./skill.ts";
 import { judgeTakenNames, judgeVersion } from "./versions.ts";
 
-export { RULES, type Rule } from "./rules.ts";
+export { RULES } from "./rules.ts";
 
 const ORDER = ["error", "warning", "info"];
 
