@@ -20,6 +20,7 @@ export function equip(job: Job, places: Places, path: readonly string[], user: U
   const borrowed: Record<string, string> = {};
   const withVariables = (value: string): string =>
     value.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
+      if (name === "CLAUDE_PROJECT_DIR") return places.workspace;
       const given = user.env[name];
       if (given) borrowed[name] = given;
       // A rehearsal needs no key.
