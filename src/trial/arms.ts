@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { merged } from "../model/json.ts";
-import type { Arm, ArmSkill, Plugin, Skill } from "../model/trial.ts";
+import type { Arm, ArmSkill, Case, Plugin, Skill } from "../model/trial.ts";
 import { Commands } from "./commands.ts";
 import type { Mistakes } from "./mistakes.ts";
 import { suggestion } from "./nearest.ts";
+import { overlayOf } from "./overlay.ts";
 import { pluginOf } from "./plugins.ts";
 import type { ArmInput } from "./schema/arm.ts";
 import type { TrialFile } from "./schema/trial.ts";
@@ -13,19 +14,32 @@ import type { Sources } from "./sources.ts";
 import type { Path } from "./yaml.ts";
 
 export function resolveArms(file: TrialFile, sources: Sources, mistakes: Mistakes): Arm[] {
-  const shared = resolveArm("", file.every_arm ?? {}, ["every_arm"], sources, mistakes);
-  const isShared = shared.skills.some(({ name }) => name === file.skill);
+  const { every_arm: common = {} } = file;
+  const shared = (install = common.install): Arm =>
+    resolveArm("", { ...common, install }, ["every_arm"], sources, mistakes);
+  const isShared = shared().skills.some(({ name }) => name === file.skill);
   const given = file.arms ?? { skill: { skills: isShared ? undefined : file.skill } };
   if (Object.keys(given).length === 0) mistakes.report(["arms"], '"arms" is empty. Add an arm, or remove the key.');
-  return Object.entries(given).map(([name, input]) =>
-    combined(shared, resolveArm(name, input, file.arms ? ["arms", name] : ["skill"], sources, mistakes)),
-  );
+  return Object.entries(given).map(([name, input]: [string, ArmInput]) => {
+    const at = file.arms ? ["arms", name] : ["skill"];
+    if (input.install && ![input, common].some(({ skills, plugins }) => skills || plugins))
+      mistakes.report([...at, "install"], '"install" needs "skills" or "plugins" beside it.');
+    const install = input.install ?? common.install;
+    return combined(shared(install), resolveArm(name, { ...input, install }, at, sources, mistakes));
+  });
 }
 
-/** The default baseline: what every arm shares, on the cases that have checks. */
-export function baselineArm(file: TrialFile, cases: string[], sources: Sources, mistakes: Mistakes): Arm {
+/** The default baseline: what every arm shares, less the skills under test, on the cases that have checks. */
+export function baselineArm(file: TrialFile, checked: readonly Case[], sources: Sources, mistakes: Mistakes): Arm {
   const arm = resolveArm("none", file.every_arm ?? {}, ["every_arm"], sources, mistakes);
-  return { ...arm, only: { ...arm.only, cases } };
+  const tested = arm.skills.filter(({ name }) => checked.some(({ skill }) => skill?.name === name));
+  const isKept = (plugin: string | undefined): boolean => !plugin || tested.every((one) => one.plugin?.name !== plugin);
+  return {
+    ...arm,
+    skills: arm.skills.filter((skill) => !tested.includes(skill) && isKept(skill.plugin?.name)),
+    plugins: arm.plugins.filter(({ name }) => isKept(name)),
+    only: { ...arm.only, cases: checked.map(({ id }) => id).filter((id) => arm.only.cases?.includes(id) ?? true) },
+  };
 }
 
 function resolveArm(name: string, arm: ArmInput, at: Path, sources: Sources, mistakes: Mistakes): Arm {
@@ -41,7 +55,7 @@ function resolveArm(name: string, arm: ArmInput, at: Path, sources: Sources, mis
     ...resolveSkills(arm, at, sources, mistakes),
     instructions: sources.text(arm.instructions, [...at, "instructions"]),
     prompt_prefix: sources.text(arm.prompt_prefix, [...at, "prompt_prefix"]),
-    files: arm.files ? [sources.overlay(arm.files, [...at, "files"])] : [],
+    files: arm.files ? [overlayOf(arm.files, [...at, "files"], sources, mistakes.report)] : [],
     hooks: commands.hooks(arm.hooks, [...at, "hooks"]),
     mcp: commands.mcp(arm.mcp, [...at, "mcp"]),
     scripts: [...commands.scripts],
@@ -62,8 +76,6 @@ function resolveSkills(
 ): Pick<Arm, "skills" | "plugins"> {
   const skills: ArmSkill[] = [];
   const plugins: Plugin[] = [];
-  if (arm.install && !arm.skills && !arm.plugins)
-    report([...at, "install"], '"install" needs "skills" or "plugins" beside it.');
   const add = (skill: ArmSkill, place: Path): void => {
     if (skills.some((other) => other.name === skill.name))
       report(place, `this arm has two skills called "${skill.name}". Put each in an arm of its own.`);

@@ -4,7 +4,8 @@ import { shellWord } from "../model/text.ts";
 import type { Case, Check } from "../model/trial.ts";
 import type { SubjectFinder } from "./arms.ts";
 import type { Report } from "./conform.ts";
-import type { CaseInput } from "./schema/case.ts";
+import { overlayOf } from "./overlay.ts";
+import type { CaseInput, CheckInput } from "./schema/case.ts";
 import type { TrialFile } from "./schema/trial.ts";
 import { listOf, type StubsInput } from "./schema/values.ts";
 import { scriptsOf } from "./scripts.ts";
@@ -79,7 +80,7 @@ function resolveCase(
     tags: distinct(layers.flatMap(([layer]) => listOf(layer.tags))),
     workspace: [
       workspace && sources.workspace(workspace, place("workspace")),
-      ...layers.map(([layer, where]) => layer.files && sources.overlay(layer.files, [...where, "files"])),
+      ...layers.map(([layer, where]) => layer.files && overlayOf(layer.files, [...where, "files"], sources, report)),
     ].flatMap((hash) => hash || []),
     skill,
     expectation:
@@ -116,7 +117,7 @@ function withCaseId(input: CaseInput, id: string): CaseInput {
   return mapValues(input, fill);
 }
 
-function checksOf(inputs: NonNullable<CaseInput["checks"]>, at: Path, report: Report): Check[] {
+function checksOf(inputs: readonly CheckInput[], at: Path, report: Report): Check[] {
   const names = new Set<string>();
   return inputs.map(({ name = "first_lookup", dimension = "process", first_lookup: given }) => {
     if (names.has(name)) report(at, `two checks are called "${name}". Give each a "name" of its own.`);

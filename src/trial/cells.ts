@@ -4,7 +4,7 @@ import type { Arm, Case, HostEntry, Trial } from "../model/trial.ts";
 import type { PlannedCell } from "../results/manifest.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { defaultScript } from "./default-script.ts";
-import { invocationIn, jobOf } from "./job.ts";
+import { invocationOf, jobOf } from "./job.ts";
 
 /** The runs of one case, arm and host. They differ only in their repeat. */
 export interface Cell extends PlannedCell {
@@ -40,13 +40,14 @@ export function cellsOf(trial: Trial, rehearsal: boolean, inputs: Inputs): Cell[
   return cells;
 }
 
-function applies(trial: Trial, one: Case, { only, skills }: Arm, entry: HostEntry): boolean {
+function applies(trial: Trial, one: Case, arm: Arm, entry: HostEntry): boolean {
+  const { only, skills } = arm;
   const allows = (names: string[] | null, ...own: string[]): boolean =>
     !names || own.some((name) => names.includes(name));
   if (!allows(only.hosts, entry.name, entry.host) || !allows(only.cases, one.id) || !allows(only.tags, ...one.tags))
     return false;
   // Calling a skill that is not there would be no fair baseline.
-  const invoked = invocationIn(one.prompt, trial)?.skill;
+  const invoked = invocationOf(one, arm, trial)?.skill;
   return !invoked || skills.some(({ name, install }) => name === invoked && install !== "none");
 }
 

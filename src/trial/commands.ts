@@ -1,10 +1,10 @@
-// An arm's hooks and MCP servers. Runs cannot read the trial's folder, so the scripts that they name are snapshotted.
 import { dirname } from "node:path";
 import type { z } from "zod";
 import { fields, mapValues } from "../model/json.ts";
 import { shortPath } from "../model/paths.ts";
 import { shellWord } from "../model/text.ts";
 import { HOOK_EVENTS, type Hook, type McpServer } from "../model/trial.ts";
+import { commandFile, ROOT_VARIABLE } from "./command-files.ts";
 import { conform } from "./conform.ts";
 import { readDataFile } from "./data-file.ts";
 import type { Mistakes } from "./mistakes.ts";
@@ -14,9 +14,20 @@ import type { Sources } from "./sources.ts";
 import type { Path } from "./yaml.ts";
 
 const HOOK_SECONDS = 60;
-/** A shell word that is all one path: bare, or in one pair of quotes. */
-const WORD = /"([^"$`\\]+)"|'([^']+)'|(?<![^\s;&|(])([^\s"'$`\\;&|<>()]+)(?![^\s;&|)])/g;
+const ROOT = ROOT_VARIABLE.source;
+/** A shell word that is all one path: bare or in one pair of quotes, and maybe under a root variable. */
+const WORD = new RegExp(
+  [
+    String.raw`(?<![^\s;&|(])(?:"${ROOT}"|${ROOT})?[^\s"'$\x60\\;&|<>()]+(?![^\s;&|)])`,
+    String.raw`"(?:${ROOT})?[^"$\x60\\]+"`,
+    "'[^']+'",
+  ].join("|"),
+  "g",
+);
+/** What comes before a word that is written to, or only printed. */
+const NOT_READ = />\s*$|(^|[;&|(\n])\s*(echo|printf)\s[^;&|(<\n]*$/;
 
+/** Reads an arm's hooks and MCP servers, and points their commands at snapshots of the files that they name. */
 export class Commands {
   /** The snapshots that the commands need. */
   readonly scripts = new Set<string>();
@@ -33,20 +44,18 @@ export class Commands {
     const { value, folder } = this.#read(given, hooks, "hooks", at);
     const events = value && "hooks" in value ? value.hooks : value;
     return HOOK_EVENTS.flatMap((event) =>
-      listOf(events?.[event]).flatMap(({ matcher = "", hooks: commands }) => {
-        if (!isPattern(matcher))
-          this.#mistakes.report([...at, event], `the matcher "${matcher}" is not a regular expression.`);
-        return listOf(commands).map(({ command = "", timeout = HOOK_SECONDS }) => ({
+      listOf(events?.[event]).flatMap(({ matcher = "", hooks: commands }) =>
+        listOf(commands).map(({ command = "", timeout = HOOK_SECONDS }) => ({
           event,
           matcher: matcher === "*" ? "" : matcher,
-          command: command.replace(WORD, (whole, double, single, bare, offset: number) => {
-            const isTarget = />\s*$/.test(command.slice(0, offset));
-            const script = isTarget ? null : this.#script(double ?? single ?? bare, folder, at);
-            return script ? `{scripts}/${shellWord(script)}` : whole;
+          command: command.replace(WORD, (word, offset: number) => {
+            const unquoted = word.startsWith("'") ? word.slice(1, -1) : word.replaceAll('"', "");
+            const script = NOT_READ.test(command.slice(0, offset)) ? null : this.#script(unquoted, folder, at);
+            return script ? `{scripts}/${shellWord(script)}` : word;
           }),
           timeout,
-        }));
-      }),
+        })),
+      ),
     );
   }
 
@@ -85,16 +94,8 @@ export class Commands {
   }
 
   #script(word: string, folder: string | null, at: Path): string | null {
-    const script = this.#sources.script(word, folder, at);
+    const script = commandFile(word, folder, at, this.#sources);
     if (script) this.scripts.add(script.input);
     return script && `${script.input}/${script.path}`;
-  }
-}
-
-function isPattern(matcher: string): boolean {
-  try {
-    return matcher === "*" || Boolean(new RegExp(matcher));
-  } catch {
-    return false;
   }
 }

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { isFields } from "../model/json.ts";
 import { clip } from "../model/text.ts";
 import { suggestion } from "./nearest.ts";
+import { Numeral } from "./numeral.ts";
 import { MOST_PROBLEMS, type Path } from "./yaml.ts";
 
 export type Report = (path: Path, message: string) => void;
@@ -39,6 +40,13 @@ class Enough extends Error {}
 
 function walk(schema: z.core.$ZodType, value: unknown, path: Path, report: Report): unknown {
   if (schema instanceof z.ZodOptional) return walk(schema.unwrap(), value, path, report);
+  // Where any value will do, as in a host's settings, a numeral is a number.
+  if (schema instanceof z.ZodUnknown) return value === undefined ? value : JSON.parse(JSON.stringify(value));
+  if (value instanceof Numeral) return walk(schema, value.written, path, report);
+  if (value === null && accepts(schema, "") && typeof path.at(-1) === "string") {
+    report(path, `${subject(path)} has no value. Give it ${expected(schema)}.`);
+    return undefined;
+  }
   const chosen = schema instanceof z.ZodUnion ? choose(schema, value) : schema;
   if (!chosen || !accepts(chosen, value)) {
     const hint =
@@ -104,13 +112,18 @@ function walkScalar(schema: z.core.$ZodType, value: unknown, path: Path, report:
         : expected(schema);
   const near = schema instanceof z.ZodEnum ? suggestion(String(value), schema.options.map(String), "values") : "";
   // Text that fails a pattern is not repeated: it may be a key that was pasted in.
-  const cause = issue.code === "invalid_format" ? issue.message : `must be ${limit}, not ${shown(value)}`;
-  report(path, `${subject(path)} ${cause}.${near.startsWith("Did") ? ` ${near}` : ""}`);
+  const cause =
+    issue.code === "invalid_format" || issue.code === "custom"
+      ? issue.message
+      : `must be ${limit}, not ${shown(value)}`;
+  const advice = near.startsWith("Did") ? near : schema instanceof z.ZodEnum && schema.description;
+  report(path, `${subject(path)} ${cause}.${advice ? ` ${advice}` : ""}`);
   return undefined;
 }
 
 function convert(schema: z.core.$ZodType, value: unknown): unknown {
   if (schema instanceof z.ZodString) return String(value);
+  if (typeof value === "string" && (schema instanceof z.ZodEnum || schema instanceof z.ZodLiteral)) return value.trim();
   if (schema instanceof z.ZodBoolean) return BOOLEANS[String(value).trim().toLowerCase()] ?? value;
   const isNumeral = typeof value === "string" && /^\s*[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?\s*$/i.test(value);
   return schema instanceof z.ZodNumber && isNumeral ? Number(value) : value;
@@ -132,7 +145,6 @@ function choose(union: z.ZodUnion, value: unknown): z.core.$ZodType | undefined 
 
 /** Whether the value has the shape (a map, a list, a scalar) that the schema takes. */
 function accepts(schema: z.core.$ZodType, value: unknown): boolean {
-  if (schema instanceof z.ZodUnknown) return true;
   if (schema instanceof z.ZodUnion) return schema.options.some((option) => accepts(option, value));
   // `none:` with nothing after it is an arm with nothing in it.
   if (schema instanceof z.ZodObject || schema instanceof z.ZodRecord) return isFields(value) || value === null;

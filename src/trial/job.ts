@@ -3,8 +3,30 @@ import type { Job } from "../model/job.ts";
 import { merged } from "../model/json.ts";
 import type { Arm, Case, HostEntry, Trial } from "../model/trial.ts";
 
-/** Where a prompt calls one of the trial's skills by name: it begins `/name`, or has `$name` anywhere. */
-export function invocationIn(prompt: string, trial: Trial): { skill: string; rest: string } | null {
+interface Invocation {
+  skill: string;
+  /** What is left to say beside the host's own spelling of the call. */
+  rest: string;
+}
+
+const joined = (...texts: (string | null)[]): string => texts.filter(Boolean).join("\n\n");
+
+/** The skill that a cell calls by name, in the case's prompt or in the arm's prefix. */
+export function invocationOf({ prompt }: Case, { prompt_prefix: prefix }: Arm, trial: Trial): Invocation | null {
+  const own = invocationIn(prompt, trial);
+  if (own) return { ...own, rest: joined(prefix, own.rest) };
+  const prefixed = invocationIn(prefix ?? "", trial);
+  return prefixed && { ...prefixed, rest: joined(prefixed.rest, prompt) };
+}
+
+/** From a map by host, the value of the first of `keys` that it has. */
+export function forHost<T>(values: Readonly<Record<string, T>>, ...keys: string[]): T | undefined {
+  const key = keys.find((one) => Object.hasOwn(values, one));
+  return key === undefined ? undefined : values[key];
+}
+
+/** Where a text calls one of the trial's skills by name: it begins `/name`, or has `$name` anywhere. */
+function invocationIn(prompt: string, trial: Trial): Invocation | null {
   for (const match of prompt.matchAll(
     /(?:^\s*\/|(?<![\w$])\$)(?:[\w-]+:)?([\p{L}\p{N}](?:[\p{L}\p{N}._-]*[\p{L}\p{N}])?)(?![\w/])/gu,
   )) {
@@ -19,18 +41,21 @@ export function invocationIn(prompt: string, trial: Trial): { skill: string; res
 /** What the agent is given in one cell, and what is expected of it. */
 export function jobOf(trial: Trial, one: Case, arm: Arm, entry: HostEntry): Job {
   const { skills, plugins, instructions, hooks, mcp, scripts, env } = arm;
-  const forHost = (values: Arm["model"]): string | undefined => values[entry.name] ?? values[entry.host] ?? values["*"];
-  const invocation = invocationIn(one.prompt, trial);
+  const keys = [entry.name, entry.host, "*"];
+  const invocation = invocationOf(one, arm, trial);
   const invoked = skills.find(({ name }) => name === invocation?.skill);
   const { invoke } = hostNamed(entry.host).skills;
-  const prefixed = (prompt: string): string => (arm.prompt_prefix ? `${arm.prompt_prefix}\n\n${prompt}` : prompt);
   const own = skills.find(({ name }) => name === one.skill?.name);
   return {
-    host: { ...entry, model: forHost(arm.model) ?? entry.model, effort: forHost(arm.effort) ?? entry.effort },
+    host: {
+      ...entry,
+      model: forHost(arm.model, ...keys) ?? entry.model,
+      effort: forHost(arm.effort, ...keys) ?? entry.effort,
+    },
     prompt:
       invocation && invoked && invoke
-        ? invoke({ name: invoked.name, plugin: invoked.plugin?.name }, prefixed(invocation.rest))
-        : prefixed(one.prompt),
+        ? invoke({ name: invoked.name, plugin: invoked.plugin?.name }, invocation.rest)
+        : joined(arm.prompt_prefix, one.prompt),
     workspace: [...one.workspace, ...arm.files],
     skills,
     plugins,
@@ -39,7 +64,10 @@ export function jobOf(trial: Trial, one: Case, arm: Arm, entry: HostEntry): Job 
     mcp,
     scripts,
     env,
-    settings: merged(arm.settings[entry.host] ?? {}, (entry.name !== entry.host && arm.settings[entry.name]) || {}),
+    settings: merged(
+      arm.settings[entry.host] ?? {},
+      (entry.name !== entry.host && forHost(arm.settings, entry.name)) || {},
+    ),
     stubs: one.stubs,
     subject: own ? { name: own.name, input: own.input } : one.skill,
     expectation: one.expectation,

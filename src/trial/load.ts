@@ -3,6 +3,7 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import type { User } from "../hosts/host.ts";
 import { InputError } from "../model/errors.ts";
 import { type Fields, fields } from "../model/json.ts";
+import { distinct } from "../model/lists.ts";
 import { isWithin } from "../model/paths.ts";
 import type { Case, SandboxSettings, Trial } from "../model/trial.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
@@ -65,6 +66,8 @@ export function loadTrial(source: TrialSource, user: User, out?: string): Loaded
       report(["cases", index], `case ${index + 1} needs "prompt". Add it.`);
   });
 
+  const workspaces = distinct([file, file.defaults, ...inputs].map((one) => one?.workspace));
+  sources.workspaces.push(...workspaces.map((one) => sources.resolve(one)));
   const arms = resolveArms(file, sources, mistakes);
   const subjectOf = subjectFinder(arms, sources, mistakes);
   const cases = resolveCases(inputs, {
@@ -74,7 +77,7 @@ export function loadTrial(source: TrialSource, user: User, out?: string): Loaded
     sources,
     report,
   });
-  const checked = cases.filter(({ checks }) => checks.length > 0).map(({ id }) => id);
+  const checked = cases.filter(({ checks }) => checks.length > 0);
   if (!file.arms && file.skill && checked.length > 0) arms.unshift(baselineArm(file, checked, sources, mistakes));
   const { seed = DEFAULTS.seed, repeats = DEFAULTS.repeats, home = "fresh" } = file;
   const trial: Trial = { seed, repeats, home, sandbox, hosts: resolveHosts(file.hosts, report), arms, cases };
@@ -136,7 +139,7 @@ function strataOf(
       skill: one.skill?.name ?? null,
     };
   });
-  if (values.length > 0 && !values.some((value) => by in value)) {
+  if (values.length > 0 && !values.some((value) => Object.hasOwn(value, by))) {
     report(["sample", "by"], `cases have no "${by}". ${suggestion(by, Object.keys(values[0] ?? {}), "fields")}`);
   }
   return new Map(cases.map(({ id }, index) => [id, JSON.stringify(values[index]?.[by] ?? null)]));

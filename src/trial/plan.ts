@@ -9,6 +9,7 @@ import { plural } from "../model/text.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
 import { type Cell, cellsOf } from "./cells.ts";
 import { defaultHosts, hostEntry } from "./hosts.ts";
+import { forHost } from "./job.ts";
 import { type Loaded, loadTrial, type TrialSource } from "./load.ts";
 import { suggestion } from "./nearest.ts";
 import { refusals } from "./refusals.ts";
@@ -133,7 +134,7 @@ function entriesNamed(name: string, listed: readonly HostEntry[]): HostEntry[] {
 }
 
 function withModel(entry: HostEntry, model: PlanOptions["model"]): HostEntry {
-  const chosen = typeof model === "object" ? (model[entry.name] ?? model[entry.host]) : model;
+  const chosen = typeof model === "object" ? forHost(model, entry.name, entry.host) : model;
   return { ...entry, model: chosen ?? entry.model };
 }
 

@@ -7,15 +7,19 @@ import type { Trial } from "../model/trial.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { textAt } from "../snapshot/tree.ts";
 import type { Cell } from "./cells.ts";
-import { invocationIn } from "./job.ts";
+import { invocationOf } from "./job.ts";
 
 /** What the cells ask of their hosts that the hosts cannot do. Run without it, an arm would be a control in disguise. */
 export function refusals(trial: Trial, cells: readonly Cell[], inputs: Inputs): Problem[] {
-  const invoking = new Set(trial.cases.filter(({ prompt }) => invocationIn(prompt, trial)).map(({ id }) => id));
+  const cases = new Map(trial.cases.map((one) => [one.id, one]));
   return [...groupBy(cells, ({ host, arm }) => [host, arm]).values()].flatMap((own) => {
     const [{ job, arm, host: entry }] = own;
     const host = hostNamed(job.host.host);
-    const called = own.find((cell) => invoking.has(cell.case));
+    const equipped = trial.arms.find(({ name }) => name === arm);
+    const called = own.find((cell) => {
+      const one = cases.get(cell.case);
+      return one && equipped && invocationOf(one, equipped, trial);
+    });
     const lacking = [
       ...lacks(host, job, inputs),
       ...(called && !host.skills.invoke ? [`be told to load a skill by name, as the case "${called.case}" does`] : []),

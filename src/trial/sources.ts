@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, posix, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { errorCode, errorMessage } from "../model/errors.ts";
 import { LIMITS, megabytes } from "../model/limits.ts";
-import { checkoutOf, expandHome, isWithin, realPath } from "../model/paths.ts";
+import { checkoutOf, expandHome, realPath } from "../model/paths.ts";
 import { decodeText } from "../model/text.ts";
 import type { Skill } from "../model/trial.ts";
 import { DEFAULT_FOLDER } from "../results/read.ts";
@@ -10,13 +10,14 @@ import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
 import { scanFile, scanFolder } from "../snapshot/folder.ts";
 import { GitError, scanRef } from "../snapshot/git.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
-import { type Entry, fileAt, fileEntry, type Tree, treeOf } from "../snapshot/tree.ts";
+import { type Entry, fileAt, type Tree, treeOf } from "../snapshot/tree.ts";
 import type { Report } from "./conform.ts";
 import { suggestion } from "./nearest.ts";
-import { type FilesInput, itemsOf, type TextInput } from "./schema/values.ts";
+import type { TextInput } from "./schema/values.ts";
 import type { Path } from "./yaml.ts";
 
 const NEVER_COPIED = new Set([".git", ".DS_Store", "__pycache__", DEFAULT_FOLDER]);
+const LIKE_A_PATH = /^(\.\.?\/\S+|\S+\.(md|txt))$/;
 
 /** Snapshots what a trial file names. A mistake is reported at its place in the file, and gives null. */
 export class Sources implements Inputs {
@@ -25,7 +26,10 @@ export class Sources implements Inputs {
   readonly folders = new Set<string>();
   /** What the trial's `sandbox` opens, which needs no snapshot. */
   readonly opened: string[] = [];
-  readonly #base: string;
+  /** The folders that runs start from. */
+  readonly workspaces: string[] = [];
+  /** The trial file's folder. */
+  readonly base: string;
   readonly #otherBases: string[] = [];
   readonly #home: string;
   readonly #excluded = new Set<string>();
@@ -33,7 +37,7 @@ export class Sources implements Inputs {
   readonly #scans = new Map<string, Tree>();
 
   constructor(base: string, home: string, report: Report) {
-    this.#base = base;
+    this.base = base;
     this.#home = home;
     this.#report = report;
   }
@@ -41,6 +45,10 @@ export class Sources implements Inputs {
   /** Leaves a path out of every snapshot. A trial file would tell the agent what is expected of it. */
   exclude(path: string): void {
     this.#excluded.add(realPath(path));
+  }
+
+  isExcluded(path: string): boolean {
+    return this.#excluded.has(realPath(path));
   }
 
   /** For paths that are not found beside the trial file. */
@@ -56,7 +64,7 @@ export class Sources implements Inputs {
 
   resolve(given: string): string {
     const from = (base: string): string => resolve(base, expandHome(given, this.#home));
-    return [this.#base, ...this.#otherBases].map(from).find((path) => existsSync(path)) ?? from(this.#base);
+    return [this.base, ...this.#otherBases].map(from).find((path) => existsSync(path)) ?? from(this.base);
   }
 
   /** What is at a path that must exist. */
@@ -73,6 +81,8 @@ export class Sources implements Inputs {
   }
 
   text(given: TextInput | undefined, at: Path): string | null {
+    if (typeof given === "string" && LIKE_A_PATH.test(given) && isFile(this.resolve(given)))
+      return this.#fail(at, `"${given}" would be taken as the text itself. For the file, write { file: ${given} }.`);
     if (typeof given !== "object") return given ?? null;
     const stats = given.file ? this.stat(given.file, at) : null;
     if (!stats) return null;
@@ -127,51 +137,8 @@ export class Sources implements Inputs {
     return tree && this.keep(tree);
   }
 
-  overlay(files: FilesInput, at: Path): string {
-    const entries =
-      typeof files === "string" || Array.isArray(files)
-        ? itemsOf(files, at).flatMap(([given, place]) => (given ? this.#copied(given, null, place) : []))
-        : Object.entries(files).flatMap(([path, content]) => this.#placed(path, content, [...at, path]));
-    return this.keep(treeOf(entries));
-  }
-
-  /**
-   * If a word of a command names a file of the trial's, a snapshot that holds it. Its folder comes along, for what it
-   * imports, unless that holds the trial file or a skill.
-   */
-  script(word: string, folder: string | null, at: Path): { input: string; path: string } | null {
-    if (word.length > 1024 || !/^[^\0\n]*[./][^\0\n]*$/.test(word)) return null;
-    const candidates = [...(folder ? [resolve(folder, word)] : []), this.resolve(word)];
-    const path = candidates.find((one) => existsSync(one) && statSync(one).isFile());
-    if (!path || this.opened.some((open) => isWithin(path, open))) return null;
-    // A program of the machine's is readable where it is.
-    if (isAbsolute(word) && !isWithin(path, this.#base) && !/\.(m?js|cjs|ts|py|sh|rb)$/.test(path)) return null;
-    const parent = dirname(path);
-    const isOwn = isWithin(parent, this.#base) && parent !== this.#base && !parent.includes("/node_modules");
-    const whole = isOwn ? this.#scan(["folder", parent], at, () => this.#folder(parent)) : null;
-    const tree =
-      whole && !whole.entries.some((entry) => basename(entry.path) === SKILL_FILE)
-        ? whole
-        : treeOf(this.#copied(path, null, at));
-    return { input: this.keep(tree), path: basename(path) };
-  }
-
-  keep(tree: Tree): string {
-    this.trees.set(tree.hash, tree);
-    return tree.hash;
-  }
-
-  #placed(given: string, content: string | { file: string }, at: Path): readonly Entry[] {
-    const path = posix.normalize(given).replace(/\/$/, "");
-    if (posix.isAbsolute(path) || path === "." || path.split("/").some((part) => part === ".." || part === ".git")) {
-      return this.#fail(at, `"${given}" must be a path inside the workspace, and outside its .git.`) ?? [];
-    }
-    if (typeof content === "string") return [fileEntry(path, Buffer.from(content))];
-    return content.file ? this.#copied(content.file, path, at) : [];
-  }
-
-  /** With no `target`, a folder's contents go to the workspace's root, and so does a file. */
-  #copied(given: string, target: string | null, at: Path): readonly Entry[] {
+  /** With no `target`, a folder's contents are at the root, and so is a file. */
+  entries(given: string, target: string | null, at: Path): readonly Entry[] {
     const source = this.resolve(given);
     const stats = this.stat(given, at);
     if (stats?.isFile()) return this.#reading(at, () => [scanFile(source, target ?? basename(source))]) ?? [];
@@ -179,11 +146,16 @@ export class Sources implements Inputs {
     return (tree?.entries ?? []).map((entry) => (target ? { ...entry, path: `${target}/${entry.path}` } : entry));
   }
 
+  keep(tree: Tree): string {
+    this.trees.set(tree.hash, tree);
+    return tree.hash;
+  }
+
   #folder(folder: string, skip: (path: string) => boolean = () => false): Tree {
     const real = realPath(folder);
     this.folders.add(real);
     const checkout = checkoutOf(real);
-    const project = checkout && checkout !== realPath(this.#home) ? checkout : realPath(this.#base);
+    const project = checkout && checkout !== realPath(this.#home) ? checkout : realPath(this.base);
     return scanFolder(real, {
       project: project === realPath(this.#home) ? undefined : project,
       skip: (path, source) =>
@@ -210,6 +182,10 @@ export class Sources implements Inputs {
     this.#report(at, message);
     return null;
   }
+}
+
+export function isFile(path: string): boolean {
+  return existsSync(path) && statSync(path).isFile();
 }
 
 /** An earlier trial's --out, which would change the snapshot, and so every run's id. */

@@ -12,13 +12,15 @@ import {
   type Node,
   type Pair,
   Parser,
-  type YAMLError,
+  type Scalar,
   type YAMLMap,
 } from "yaml";
 import { InputError, type Problem } from "../model/errors.ts";
 import { isFields } from "../model/json.ts";
 import { LIMITS, megabytes } from "../model/limits.ts";
 import { clip } from "../model/text.ts";
+import { Numeral } from "./numeral.ts";
+import { explain } from "./yaml-errors.ts";
 
 /** More mistakes than this are not listed. */
 export const MOST_PROBLEMS = 1000;
@@ -40,7 +42,8 @@ export function parseYaml(source: string, name: string): Located {
   const document = onlyDocument(source, lines, at);
   const syntax = new Map<string, string>();
   for (const error of document.errors.slice(0, MOST_PROBLEMS)) {
-    if (!syntax.has(at(error.pos[0]))) syntax.set(at(error.pos[0]), explain(error));
+    const { offset, message } = explain(error, source);
+    if (!syntax.has(at(offset))) syntax.set(at(offset), message);
   }
   if (syntax.size > 0) throw new InputError(...[...syntax].map(([place, message]) => ({ place, message })));
 
@@ -92,13 +95,6 @@ function* tokens(source: string, lines: LineCounter, at: (offset: number) => str
   yield* parser.end();
 }
 
-function explain({ code, message }: YAMLError): string {
-  if (code === "TAB_AS_INDENT") return "YAML does not allow tabs for indenting. Use spaces.";
-  if (code === "BLOCK_AS_IMPLICIT_KEY")
-    return 'a value holds ": ", or a line is indented too far. Quote the value, or line the key up.';
-  return `not valid YAML: ${message.replace(/\.$/, "")}. Check the quotes and the indenting here.`;
-}
-
 interface Converted {
   value: unknown;
   /** With every alias written out. */
@@ -142,14 +138,27 @@ function convert(node: unknown, walk: Walk): Converted {
     report(node, `YAML takes "${clip(node.tag, 40)}" for a tag. If this is text, put it in quotes.`);
   }
   if (isScalar(node)) {
-    // `1.10` and `007` are kept as written, for the keys that take text.
-    const isLossy = typeof node.value === "number" && node.source !== undefined && String(node.value) !== node.source;
-    result.value = typeof node.value === "symbol" ? "<<" : isLossy ? node.source : node.value;
+    if (isCutShort(node)) {
+      const comment = clip(`#${node.comment}`, 40);
+      report(node, `YAML takes "${comment}" for a comment. Put the text in quotes, or a space after the #.`);
+    }
+    result.value = scalarValue(node);
     result.size += node.source?.length ?? 0;
   } else if (isSeq(node)) result.value = node.items.map(child);
   else if (isMap(node)) result.value = convertMap(node, child, report);
   if (node.anchor) walk.anchors.set(node.anchor, result);
   return result;
+}
+
+function scalarValue({ value, source }: Scalar): unknown {
+  if (typeof value === "symbol") return "<<";
+  const isLossy = typeof value === "number" && source !== undefined && String(value) !== source;
+  return isLossy ? new Numeral(source, value) : value;
+}
+
+/** `prompt: Fix issue #12 today` would end at "issue". */
+function isCutShort({ type, value, comment }: Scalar): boolean {
+  return type === "PLAIN" && typeof value === "string" && /^\d/.test(comment ?? "");
 }
 
 function convertMap(
@@ -160,7 +169,8 @@ function convertMap(
   const own = new Map<string, unknown>();
   const merged = new Map<string, unknown>();
   for (const pair of map.items) {
-    const [key, value] = [child(pair.key), child(pair.value)];
+    const [given, value] = [child(pair.key), child(pair.value)];
+    const key = given instanceof Numeral ? given.written : given;
     if (typeof key === "object" && key !== null) {
       report(pair.key, "a key must be plain text. If these brackets are text, put the whole value in quotes.");
     } else if (key === "<<") {

@@ -91,6 +91,18 @@ cases:
       "skill: greet\ncases: [{ prompt: Hi, script: [{ load: true, say: Hi }] }]",
       /exactly one of/,
     ],
+    ["a tab under a value", "skill: greet\ncases:\n  - id: a\n\tprompt: Hi", /trial.yaml:4: .*tabs/],
+    ["a no-break space", "skill:\u00a0greet\ncases: [{ prompt: Hi }]", /trial.yaml:1: .*no-break space/],
+    [
+      "a prompt cut at a #",
+      "skill: greet\ncases:\n  - prompt: Fix issue #12 today",
+      /trial.yaml:3: .*"#12 today" for a comment/,
+    ],
+    ["a path for a text", `${CLEAN}every_arm: { instructions: greet/SKILL.md }`, /write \{ file: greet\/SKILL.md \}/],
+    ["{ file } for files", `${CLEAN}every_arm: { files: { file: greet } }`, /write "files: greet"/],
+    ["a bare command for a moment", `${CLEAN}defaults: { before: git commit }`, /\{ command: git commit \}/],
+    ["an empty only", `${CLEAN}every_arm: { only: { hosts: [] } }`, /"hosts" is empty/],
+    ["a stub with no value", `${CLEAN}stubs: { gh: }`, /"gh" has no value/],
     ["too many runs", `${CLEAN}repeats: 900000`, /1,800,000 runs, and the limit is/],
   ])("%s", async (_, trial, message) => {
     expect((await mistakes(trial)).join("\n")).toMatch(message);

@@ -41,7 +41,7 @@ describe("YAML", () => {
   });
 
   test.each([
-    ["a: 1.10\nb: 007\nc: 12\nd: no", { a: "1.10", b: "007", c: 12, d: "no" }],
+    ["a: 1.10\nb: 007\nc: 12\nd: no", { a: 1.1, b: 7, c: 12, d: "no" }],
     ["%YAML 1.1\n---\na: 2025-01-01\nb: !!binary aGk=\nc: !!str 1", { a: "2025-01-01", b: "aGk=", c: "1" }],
     ["---\na: 1\n---\n# nothing more\n", { a: 1 }],
     [

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { HOOK_EVENTS, type HookEvent } from "../../model/trial.ts";
-import { files, name, oneOrMore, path, repeats, seconds, text, variable, words } from "./values.ts";
+import { atLeastOne, files, name, oneOrMore, path, repeats, seconds, text, variable, words } from "./values.ts";
 
 const install = z
   .enum(["home", "project", "none"])
@@ -15,12 +15,25 @@ const folder = z.union([
   }),
 ]);
 
+function isMatcher(matcher: string): boolean {
+  try {
+    return matcher === "*" || Boolean(new RegExp(matcher));
+  } catch {
+    return false;
+  }
+}
+
 const hookGroups = z
   .array(
     z.strictObject({
-      matcher: z.string().optional(),
+      matcher: z.string().refine(isMatcher, "must be a regular expression").optional(),
       hooks: z.array(
-        z.strictObject({ type: z.literal("command").optional(), command: words, timeout: seconds.optional() }),
+        z.strictObject({
+          type: z.literal("command").optional(),
+          command: words,
+          timeout: seconds.optional(),
+          statusMessage: z.string().optional().describe("Passed over: no run has a screen to show it on."),
+        }),
       ),
     }),
   )
@@ -77,9 +90,9 @@ export const arm = z.strictObject({
   repeats: repeats.optional(),
   only: z
     .strictObject({
-      hosts: oneOrMore(name).optional(),
-      cases: oneOrMore(name).optional(),
-      tags: oneOrMore(name).optional(),
+      hosts: atLeastOne(name).optional(),
+      cases: atLeastOne(name).optional(),
+      tags: atLeastOne(name).optional(),
     })
     .optional(),
 });

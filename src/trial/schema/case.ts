@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { LIMITS } from "../../model/limits.ts";
-import { files, name, oneOrMore, path, repeats, seconds, stubs, text, words } from "./values.ts";
+import { atLeastOne, files, name, oneOrMore, path, repeats, seconds, stubs, text, words } from "./values.ts";
 
 export interface StepInput {
   load?: string | boolean;
@@ -41,7 +41,11 @@ const step: z.ZodType<StepInput> = z
 const script: z.ZodType<TurnInput[]> = z.array(z.union([step, z.array(step).min(1)]));
 
 const moment = z
-  .union([z.enum(["edit", "answer"]), z.strictObject({ command: words }), z.strictObject({ tool: words })])
+  .union([
+    z.enum(["edit", "answer"]).meta({ description: "Or write { command: git commit } or { tool: NAME }." }),
+    z.strictObject({ command: words }),
+    z.strictObject({ tool: words }),
+  ])
   .describe("The action that the load must precede. Default: the first edit, or the answer if there is none.");
 
 const check = z.strictObject({
@@ -51,7 +55,7 @@ const check = z.strictObject({
     .union([
       words,
       z.array(words).min(1),
-      z.strictObject({ is: oneOrMore(words), ignore: oneOrMore(words).optional() }),
+      z.strictObject({ is: atLeastOne(words), ignore: oneOrMore(words).optional() }),
     ])
     .describe("The first lookup that really ran is one of these MCP tools, servers or commands."),
 });
@@ -64,7 +68,7 @@ export const caseDefaults = z.strictObject({
   then_reads: oneOrMore(path)
     .optional()
     .describe("Pages, as globs relative to the installed skill. One must be read in time too."),
-  checks: z.array(check).optional(),
+  checks: oneOrMore(check).optional(),
   workspace: path.optional(),
   files: files.optional(),
   stubs: stubs.optional(),
@@ -86,4 +90,5 @@ export const caseSource = z.strictObject({
 });
 
 export type CaseInput = z.infer<typeof trialCase>;
+export type CheckInput = z.infer<typeof check>;
 export type CaseSource = z.infer<typeof caseSource>;

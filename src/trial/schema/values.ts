@@ -15,6 +15,10 @@ export const variable = z
 export const oneOrMore = <T extends z.ZodType>(item: T): z.ZodUnion<[T, z.ZodArray<T>]> =>
   z.union([item, z.array(item)]);
 
+/** Where an empty list would match nothing. */
+export const atLeastOne = <T extends z.ZodType>(item: T): z.ZodUnion<[T, z.ZodArray<T>]> =>
+  z.union([item, z.array(item).min(1)]);
+
 const fromFile = z.strictObject({ file: path });
 export const text = z.union([words, fromFile]);
 
