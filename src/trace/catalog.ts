@@ -14,6 +14,8 @@ export interface Marked {
   kind: Document["kind"];
   name: string;
   print: Fingerprint;
+  /** All of its lines. A few that only it holds may be a large share of `print`, and a small one of the document. */
+  whole: Fingerprint;
 }
 
 /** The documents of a run, each known by the lines that only it holds. */
@@ -40,11 +42,13 @@ export function catalogOf(documents: readonly Document[], surroundings: Iterable
   const isAround = (piece: string): boolean => around.has(piece);
   const isShared = (piece: string): boolean => (holders.get(piece)?.size ?? 0) > 1;
 
-  const marked = whole.map(({ kind, name, print }): Marked => {
+  const marked = whole.map(({ kind, name, text, print }): Marked => {
     const own = without(print, (piece) => isAround(piece) || isShared(piece));
     // A page that another document repeats has reached the model either way. A skill's twin is not that skill.
     const repeated = kind === "page" ? without(print, isAround) : null;
-    return { kind, name, print: own ?? repeated ?? { ...print, ambiguous: true } };
+    // Short lines are looked for one by one, and a page may be a data file with thousands of them.
+    const all = kind === "skill" ? fingerprint(text, true) : print;
+    return { kind, name, print: own ?? repeated ?? { ...print, ambiguous: true }, whole: all };
   });
-  return { documents: marked, finder: new Finder(marked.map(({ print }) => print)) };
+  return { documents: marked, finder: new Finder(marked.map(({ whole }) => whole)) };
 }

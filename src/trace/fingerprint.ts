@@ -27,12 +27,13 @@ export function reduce(source: string): string {
     .replace(/[^\p{L}\p{N}]+/gu, "");
 }
 
-export function fingerprint(document: string): Fingerprint {
+/** With `everyLine`, lines too short to prove anything by themselves are kept too. */
+export function fingerprint(document: string, everyLine = false): Fingerprint {
   const lines = document.split("\n").map(reduce);
   const short = lines.every((line) => line.length < DISTINCTIVE);
   const pieces = new Map<string, number>();
   lines.forEach((line, index) => {
-    if (line.length < (short ? 1 : DISTINCTIVE)) return;
+    if (line.length < (short || everyLine ? 1 : DISTINCTIVE)) return;
     const parts = Math.ceil(line.length / LONGEST);
     const cut = (part: number): number => Math.round((part * line.length) / parts);
     for (let part = 0; part < parts; part++) pieces.set(line.slice(cut(part), cut(part + 1)), index);

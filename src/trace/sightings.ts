@@ -1,6 +1,6 @@
 import { MAIN } from "../model/event.ts";
 import type { Catalog, Marked } from "./catalog.ts";
-import { isSlight, measure } from "./fingerprint.ts";
+import { fingerprint, isSlight, measure, type Seen } from "./fingerprint.ts";
 import type { Call, Trace, Turn } from "./trace.ts";
 
 /** What became of one skill or page in a run. */
@@ -19,8 +19,13 @@ export interface Sighting {
 
 const RANK = { tried: 0, doubtful: 1, reached: 2 } as const;
 
+interface Found {
+  input: readonly string[];
+  output: ReadonlySet<string>;
+}
+
 /** Early stop asks again on every line, so each output is searched once. */
-const searched = new WeakMap<Call, { catalog: Catalog; length: number; found: Set<string> }>();
+const searched = new WeakMap<Call, { catalog: Catalog; length: number; found: Found }>();
 
 /** Every skill and page that reached the model, or was tried. What a command's text looks like proves nothing. */
 export function sightingsOf(trace: Trace, catalog: Catalog): Sighting[] {
@@ -36,7 +41,7 @@ export function sightingsOf(trace: Trace, catalog: Catalog): Sighting[] {
   const loaded = (called: string, body: string): Pick<Sighting, "kind" | "name" | "share"> => {
     const name = knownName(called, skills);
     const found = catalog.finder.find(body);
-    const shares = skills.filter((skill) => skill.name === name).map(({ print }) => measure(print, found).share);
+    const shares = skills.filter((skill) => skill.name === name).map((skill) => seenOf(skill, found).share);
     return { kind: "skill", name, share: Math.max(0, ...shares) || null };
   };
 
@@ -44,6 +49,7 @@ export function sightingsOf(trace: Trace, catalog: Catalog): Sighting[] {
     note({ ...loaded(skill, body ?? ""), state: "reached", turn: null, via: "injection", subagent: agent !== MAIN });
   }
 
+  const written = new Set<string>();
   const seenBy = new Map<string, Set<string>>();
   const over = trace.turns.filter((turn) => turn.endedAt !== null && !turn.dropped);
   for (const turn of over.sort((a, b) => (a.endedAt ?? 0) - (b.endedAt ?? 0))) {
@@ -59,11 +65,15 @@ export function sightingsOf(trace: Trace, catalog: Catalog): Sighting[] {
         const name = skills.find((skill) => action.path.endsWith(`/${skill.name}/SKILL.md`))?.name;
         if (name) note({ kind: "skill", name, state: "tried", via: "read", share: 0, ...where });
       }
-      const found = search(call, catalog);
+      const { input, output } = search(call, catalog);
+      for (const piece of input) written.add(piece);
+      // What the agent wrote itself, such as a script's first lines, proves nothing when it comes back.
+      const found = new Set([...output].filter((piece) => !written.has(piece)));
       if (found.size === 0) continue;
       for (const piece of found) seen.add(piece);
-      for (const { kind, name, print } of catalog.documents) {
-        const { share, enough } = measure(print, print.short ? found : seen);
+      for (const document of catalog.documents) {
+        const { kind, name, print } = document;
+        const { share, enough } = seenOf(document, print.short ? found : seen);
         const isDoubtful = enough && (print.ambiguous || (isSlight(print) && !namesFile(call, kind, name)));
         const state = !enough ? "tried" : isDoubtful ? "doubtful" : "reached";
         if (share > 0 && (enough || !print.ambiguous)) note({ kind, name, state, via: "read", share, ...where });
@@ -71,6 +81,12 @@ export function sightingsOf(trace: Trace, catalog: Catalog): Sighting[] {
     }
   }
   return [...sightings.values()];
+}
+
+/** The lines that only this document holds show where the text came from, and all its lines how much of it came. */
+function seenOf({ print, whole }: Marked, found: ReadonlySet<string>): Seen {
+  const [own, all] = [measure(print, found), measure(whole, found)];
+  return { share: Math.min(own.share, all.share), enough: own.enough && all.enough };
 }
 
 function namesFile({ input }: Call, kind: Marked["kind"], name: string): boolean {
@@ -86,10 +102,16 @@ function knownName(called: string, skills: readonly Marked[]): string {
   return known(name) ?? known(short) ?? name;
 }
 
-function search(call: Call, catalog: Catalog): Set<string> {
+function search(call: Call, catalog: Catalog): Found {
   const cached = searched.get(call);
   if (cached?.catalog === catalog && cached.length === call.output.length) return cached.found;
-  const found = catalog.finder.find(call.output);
+  const found = { input: linesIn(call.input), output: catalog.finder.find(call.output) };
   searched.set(call, { catalog, length: call.output.length, found });
   return found;
+}
+
+/** Whole lines only: a path may well hold the heading of the page that it names. */
+function linesIn(input: unknown): string[] {
+  const { pieces, short } = fingerprint(JSON.stringify(input ?? "").replace(/(?<!\\)\\+n|":"|","/g, "\n"));
+  return short ? [] : [...pieces.keys()];
 }

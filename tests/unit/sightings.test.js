@@ -103,6 +103,28 @@ describe("text that may have come from elsewhere", () => {
     expect(states(shown(BODY, [skill()], [half]))).toEqual({ greet: "reached" });
   });
 
+  test("does not make a line or two into a real share of the body", () => {
+    const rest = LINES.slice(1).join("\n");
+    expect(shown(LINES[0], [skill()], [rest])).toMatchObject([{ state: "tried", share: 0.05 }]);
+    expect(shown(BODY, [skill()], [rest])).toMatchObject([{ state: "reached", share: 1 }]);
+    const terse = [..."甲乙丙丁戊己庚辛".split("").map((sign) => `- 先运行测试${sign}再提交`)].join("\n");
+    const list = [skill(`# House conventions\n${terse}`)];
+    expect(states(shown("# House conventions", list))).toEqual({ greet: "tried" });
+    expect(shown(list[0].text, list)).toMatchObject([{ state: "reached", share: 1 }]);
+  });
+
+  test("proves nothing if the agent wrote it itself", () => {
+    const start = "#!/usr/bin/env bash\nset -euo pipefail\n";
+    const documents = [page("scripts/lint.sh", `${start}npx eslint --max-warnings 0 src\n`)];
+    const wrote = shell("", `cat > build.sh <<'END'\n${start}make\nEND`);
+    expect(sightings([turn(10, [wrote]), turn(20, [shell(`${start}make\n`, "cat build.sh")])], documents)).toEqual([]);
+    const read = turn(20, [shell(documents[0].text)]);
+    expect(states(sightings([turn(10, [wrote]), read], documents))).toEqual({ "scripts/lint.sh": "reached" });
+    const named = turn(10, [shell("# Error handling\nBe brief.", "cat error-handling.md")]);
+    const short = [page("error-handling.md", "# Error handling\nBe brief.")];
+    expect(states(sightings(named, short))).toEqual({ "error-handling.md": "reached" });
+  });
+
   test("is doubtful if that is all of it, unless the skill tool loaded it", () => {
     expect(states(shown(BODY, [skill()], [BODY]))).toEqual({ greet: "doubtful" });
     expect(states(sightings(turn(10, [load()]), [skill()], [BODY]))).toEqual({ greet: "reached" });
