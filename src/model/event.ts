@@ -76,5 +76,9 @@ export type Event =
   | { type: "notice"; fault: Fault; at: number | null }
   /** The provider said how long to wait. */
   | { type: "retry-after"; seconds: number }
+  /** The host gave the model text that it does not report. */
+  | { type: "unseen" }
+  /** The host had said that the run was over, and has taken it up again. */
+  | { type: "resumed" }
   /** The host says that the run is over. The last one counts. */
   | { type: "end"; fault: Fault | null };

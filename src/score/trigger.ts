@@ -31,6 +31,7 @@ const settled = (verdict: Verdict, reason: string): Finding => ({ verdict, reaso
 const open = (reason: string): Finding => ({ verdict: "unknown", reason, settled: false });
 
 export const NOT_UNDERSTOOD = "part of the host's output was not understood, so a load may have gone unseen";
+const UNSEEN = "the host gave the model output that it does not report, so a load may have gone unseen";
 const DOUBT = "its text reached the model, but the prompt, the workspace or another skill holds the same text";
 
 /** Early stop and scoring both ask this, so a slow stop costs tokens and never the verdict. */
@@ -38,8 +39,9 @@ export function judgeTrigger(expectation: Expectation, run: Observation): Judgem
   const moment = expectation.should_trigger ? findMoment(expectation.before, run.trace, run.looks) : null;
   let finding = expectation.should_trigger ? positive(expectation, run, moment) : negative(run);
   // A load that was seen did happen. Every other verdict rests on having seen every call.
-  if (finding.verdict !== "fired" && finding.verdict !== "misfired" && hasGaps(run)) {
-    finding = open(NOT_UNDERSTOOD);
+  if (finding.verdict !== "fired" && finding.verdict !== "misfired") {
+    if (hasGaps(run)) finding = open(NOT_UNDERSTOOD);
+    else if (run.trace.hasUnseen) finding = open(UNSEEN);
   }
   const [turn, other] = moment?.turns ?? [];
   return { ...finding, momentTurn: turn && !other ? mainTurn(run.trace, turn) : null };

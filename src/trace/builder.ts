@@ -24,6 +24,8 @@ export class TraceBuilder {
   readonly #calls = new Map<string, { call: Call; draft: Draft }>();
   readonly #injections: Injection[] = [];
   readonly #usage = new Map<string, Tokens>();
+  /** Replies for which the provider sent no usage. A host's total leaves them out too. */
+  readonly #uncounted = new Set<string>();
   readonly #notices: { fault: Fault; at: number | null; replies: number }[] = [];
   #total: { tokens: Tokens | null; cost: number | null } | null = null;
   #model: string | null = null;
@@ -32,6 +34,7 @@ export class TraceBuilder {
   #replies = 0;
   #unknownLines = 0;
   #strayResults = 0;
+  #hasUnseen = false;
 
   constructor(read: LineReader) {
     this.#read = read;
@@ -54,12 +57,13 @@ export class TraceBuilder {
     const answered =
       notice && (notice.at === null ? this.#replies > notice.replies : drafts.some((d) => d.latest > (notice.at ?? 0)));
     const total = this.#total?.tokens ?? null;
+    const isSummed = total !== null || (this.#end !== null && this.#usage.size >= Math.max(1, turns.length));
     return {
       turns,
       injections: this.#injections,
       model: this.#model,
       tokens: total ?? sumTokens([...this.#usage.values()]),
-      tokensComplete: total !== null || (this.#end !== null && this.#usage.size >= Math.max(1, turns.length)),
+      tokensComplete: isSummed && [...this.#uncounted].every((id) => this.#usage.has(id)),
       cost: this.#total?.cost ?? null,
       notices: this.#notices.map(({ fault }) => fault),
       pending: notice && !answered ? notice.fault : null,
@@ -67,6 +71,7 @@ export class TraceBuilder {
       end: this.#end,
       unknownLines: this.#unknownLines,
       strayResults: this.#strayResults,
+      hasUnseen: this.#hasUnseen,
     };
   }
 
@@ -101,6 +106,7 @@ export class TraceBuilder {
       case "usage":
         // A host writes zeros where the provider sent no usage, and no real request is empty.
         if (event.tokens.input > 0) this.#usage.set(event.id, event.tokens);
+        else this.#uncounted.add(event.id);
         break;
       case "total":
         this.#total = event.tokens?.input ? event : null;
@@ -110,6 +116,13 @@ export class TraceBuilder {
         break;
       case "retry-after":
         this.#retryAfter = event.seconds;
+        break;
+      case "unseen":
+        this.#hasUnseen = true;
+        break;
+      case "resumed":
+        this.#end = null;
+        this.#total = null;
         break;
       case "end":
         this.#end = { fault: event.fault };

@@ -58,6 +58,8 @@ export interface Trace {
   unknownLines: number;
   /** Results whose call we never saw. */
   strayResults: number;
+  /** The model was given text that the evidence does not hold. */
+  hasUnseen: boolean;
 }
 
 /** The main agent's last turn, if the run ended normally. */

@@ -62,6 +62,7 @@ describe("usage", () => {
     ["each reply once", [turn(10), usage("a", 5), usage("a", 7), turn(20), usage("b", 1), END], 8, true],
     ["one reply's missing", [turn(10), usage("a", 5), turn(20), END], 5, false],
     ["a run that was stopped", [turn(10), usage("a", 5)], 5, false],
+    ["a total that lacks one reply's", [turn(10), usage("a", 0), turn(20), usage("b", 5), total(5), END], 5, false],
     ["the last total", [turn(10), usage("a", 5), total(20), total(30), END], 30, true],
   ])("%s", (_, events, input, complete) => {
     const trace = traceOf(events);

@@ -1,8 +1,9 @@
-import { type Event, type Fault, MAIN, STREAM, type Tokens } from "../../model/event.ts";
+import { type Event, type Fault, MAIN, STREAM } from "../../model/event.ts";
 import { contentText, count, type Fields, fields, list, text, time } from "../../model/json.ts";
-import { type LineReader, sumTokens } from "../../trace/builder.ts";
+import type { LineReader } from "../../trace/builder.ts";
 import { faultOfStatus } from "../faults.ts";
 import { actionOf } from "./actions.ts";
+import { tokensOf, totalOf } from "./tokens.ts";
 
 const IGNORED = new Set(["rate_limit_event", "tool_progress", "tool_use_summary", "auth_status", "command_lifecycle"]);
 
@@ -26,6 +27,11 @@ class Stream {
   #skillCalls = new Set<string>();
   #agentCalls = new Set<string>();
   #fault: Fault | null = null;
+  /** A gateway may give every reply the same id, so their starts are counted too. */
+  #starts = 0;
+  #answered = new Set<string>();
+  #hasEnded = false;
+  #hasMonitor = false;
 
   read(line: Fields): Event[] | null {
     const agent = text(line.parent_tool_use_id) || MAIN;
@@ -57,7 +63,7 @@ class Stream {
   }
 
   #system(line: Fields): Event[] {
-    if (line.subtype === "init") return [{ type: "model", name: text(line.model) }];
+    if (line.subtype === "init") return [{ type: "model", name: text(line.model) }, ...this.#woken()];
     if (line.subtype === "status" && line.status === "requesting") return this.#release();
     if (line.subtype === "task_notification") return this.#taskEnded(text(line.tool_use_id), line);
     if (line.subtype !== "api_retry") return [];
@@ -71,6 +77,16 @@ class Stream {
     ];
   }
 
+  /** A background task wakes the agent after its result. What a monitor says then is not in the stream (2.1.358). */
+  #woken(): Event[] {
+    if (!this.#hasEnded) return [];
+    return this.#hasMonitor ? [{ type: "resumed" }, { type: "unseen" }] : [{ type: "resumed" }];
+  }
+
+  #replyId(message: Fields, agent: string): string {
+    return agent === MAIN ? `${this.#starts} ${text(message.id)}` : text(message.id);
+  }
+
   /** A sub-agent's closing reply is not in the stream. This notice is the only sign of it. */
   #taskEnded(agent: string, line: Fields): Event[] {
     if (!this.#agentCalls.delete(agent)) return [];
@@ -82,8 +98,10 @@ class Stream {
   #streamEvent(event: Fields): Event[] {
     if (event.type === "message_start") {
       const message = fields(event.message);
-      const before = this.#newReply(text(message.id));
-      this.#streaming = { id: text(message.id), usage: fields(message.usage) };
+      this.#starts++;
+      const id = this.#replyId(message, MAIN);
+      const before = this.#newReply(id);
+      this.#streaming = { id, usage: fields(message.usage) };
       return before;
     }
     if (!this.#streaming) return [];
@@ -108,7 +126,7 @@ class Stream {
   }
 
   #assistant(line: Fields, message: Fields, agent: string): Event[] {
-    const [id, at] = [text(message.id), time(line.timestamp)];
+    const [id, at] = [this.#replyId(message, agent), time(line.timestamp)];
     // What the host makes up itself, such as the output of /context, is no reply of the model's.
     if (message.model === "<synthetic>") return [];
     const events: Event[] = agent === MAIN ? this.#newReply(id) : [];
@@ -121,6 +139,7 @@ class Stream {
       if (block.type !== "tool_use") continue;
       const [tool, input] = [text(block.name), fields(block.input)];
       if (actionOf(tool, input).kind === "delegate") this.#agentCalls.add(text(block.id));
+      this.#hasMonitor ||= tool === "Monitor";
       if (tool === "Skill" && agent === MAIN) this.#skillCalls.add(text(block.id));
       events.push({ type: "call", agent, id: text(block.id), tool, input, action: actionOf(tool, input), at });
     }
@@ -128,8 +147,10 @@ class Stream {
   }
 
   #user(line: Fields, message: Fields, agent: string): Event[] {
+    const said = contentText(message.content);
+    if (said.startsWith("<task-notification>") && said.includes("<event>")) return monitorOutput(line, said, agent);
     if (line.isReplay === true) {
-      const skill = /^<command-message>.*\n<command-name>\/([^<]+)<\/command-name>/.exec(contentText(message.content));
+      const skill = /^<command-message>.*\n<command-name>\/([^<]+)<\/command-name>/.exec(said);
       return skill?.[1] ? [{ type: "injection", agent, skill: skill[1], body: null }] : [];
     }
     const events: Event[] = [];
@@ -140,12 +161,15 @@ class Stream {
         (meta) => fields(meta).id === id && fields(meta).non_execution_kind,
       );
       const outcome = block.is_error !== true ? "ok" : refused ? "denied" : "failed";
+      // The host runs a call whose id was used before, but leaves it and its result out of the conversation (2.1.358).
+      const isShown = !this.#answered.has(`${agent} ${id}`);
+      this.#answered.add(`${agent} ${id}`);
       // `content` is what the model gets. `tool_use_result` also holds output that was cut from it.
       const result: Result = {
         type: "result",
         id,
         outcome,
-        output: contentText(block.content),
+        output: isShown ? contentText(block.content) : "",
         at: time(line.timestamp),
       };
       if (outcome === "ok" && this.#skillCalls.delete(id) && fields(line.tool_use_result).status !== "forked") {
@@ -166,37 +190,33 @@ class Stream {
   }
 
   #result(line: Fields): Event[] {
-    // `usage` leaves sub-agents out. `modelUsage` and the cost include them, and are cumulative.
-    const tokens = sumTokens(
-      Object.values(fields(line.modelUsage))
-        .map(fields)
-        .map((model) =>
-          tokensFrom(model.inputTokens, model.cacheReadInputTokens, model.cacheCreationInputTokens, model.outputTokens),
-        ),
-    );
+    this.#hasEnded = true;
     // After an API error the subtype is still "success".
     const failed = line.is_error === true || line.subtype !== "success";
     const status = count(line.api_error_status);
     const kind = status !== null || line.terminal_reason === "api_error" ? faultOfStatus(status) : "host";
     const message = text(line.result) || list(line.errors).map(text).join("; ") || text(line.subtype);
     return [
-      { type: "total", tokens, cost: count(line.total_cost_usd) },
+      { type: "total", tokens: totalOf(line), cost: count(line.total_cost_usd) },
       { type: "end", fault: failed ? (this.#fault ?? { kind, message }) : null },
     ];
   }
 }
 
-function tokensOf(usage: Fields): Tokens {
-  return tokensFrom(
-    usage.input_tokens,
-    usage.cache_read_input_tokens,
-    usage.cache_creation_input_tokens,
-    usage.output_tokens,
-  );
-}
-
-/** Anthropic's input count leaves the cache out. */
-function tokensFrom(...counts: [fresh: unknown, read: unknown, written: unknown, output: unknown]): Tokens {
-  const [fresh = 0, cached = 0, cacheWrite = 0, output = 0] = counts.map((value) => count(value) ?? 0);
-  return { input: fresh + cached + cacheWrite, cached, cacheWrite, output };
+/** A monitor's output comes by itself, and reaches the model with the results of the turn that has just ended. */
+function monitorOutput(line: Fields, output: string, agent: string): Event[] {
+  const id = text(line.uuid);
+  return [
+    {
+      type: "call",
+      agent,
+      id,
+      tool: "notification",
+      input: null,
+      action: { kind: "housekeeping" },
+      at: null,
+      nested: true,
+    },
+    { type: "result", id, outcome: "ok", output, at: null },
+  ];
 }

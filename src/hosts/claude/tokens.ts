@@ -1,0 +1,29 @@
+import type { Tokens } from "../../model/event.ts";
+import { count, type Fields, fields } from "../../model/json.ts";
+import { sumTokens } from "../../trace/builder.ts";
+
+/** A result's `usage` leaves sub-agents out. Its `modelUsage` includes them, and is cumulative. */
+export function totalOf(result: Fields): Tokens | null {
+  return sumTokens(
+    Object.values(fields(result.modelUsage))
+      .map(fields)
+      .map((model) =>
+        tokensFrom(model.inputTokens, model.cacheReadInputTokens, model.cacheCreationInputTokens, model.outputTokens),
+      ),
+  );
+}
+
+export function tokensOf(usage: Fields): Tokens {
+  return tokensFrom(
+    usage.input_tokens,
+    usage.cache_read_input_tokens,
+    usage.cache_creation_input_tokens,
+    usage.output_tokens,
+  );
+}
+
+/** Anthropic's input count leaves the cache out. */
+function tokensFrom(...counts: [fresh: unknown, read: unknown, written: unknown, output: unknown]): Tokens {
+  const [fresh = 0, cached = 0, cacheWrite = 0, output = 0] = counts.map((value) => count(value) ?? 0);
+  return { input: fresh + cached + cacheWrite, cached, cacheWrite, output };
+}
