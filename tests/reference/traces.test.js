@@ -30,10 +30,6 @@ const LIMITS = {
       why: "only the replayed prompt shows that /name was expanded, and it was not recorded",
       shows: NO_LOAD,
     },
-    subagent: {
-      why: "the stream leaves out a foreground sub-agent's answer, but not its tokens",
-      shows: { replies: 4 },
-    },
     killed: {
       why: "the killed call is answered as a failure, and without partial messages no reply ends or is counted",
       outcomes: { 2: "failed" },

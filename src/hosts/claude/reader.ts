@@ -30,6 +30,8 @@ class Stream {
   /** A gateway may give every reply the same id, so their starts are counted too. */
   #starts = 0;
   #answered = new Set<string>();
+  /** Agents whose last reply in the stream ended in text. */
+  #closed = new Set<string>();
   #hasEnded = false;
   #hasMonitor = false;
 
@@ -87,11 +89,13 @@ class Stream {
     return agent === MAIN ? `${this.#starts} ${text(message.id)}` : text(message.id);
   }
 
-  /** A sub-agent's closing reply is not in the stream. This notice is the only sign of it. */
+  /** A foreground sub-agent's closing reply is not in the stream. This notice is the only sign of it. */
   #taskEnded(agent: string, line: Fields): Event[] {
     if (!this.#agentCalls.delete(agent)) return [];
     const closing: Event[] =
-      line.status === "completed" ? [{ type: "reply", agent, id: "closing", at: time(line.written_at) }] : [];
+      line.status === "completed" && !this.#closed.has(agent)
+        ? [{ type: "reply", agent, id: "closing", at: time(line.written_at) }]
+        : [];
     return [...closing, { type: "reply-end", agent, at: null }];
   }
 
@@ -136,7 +140,9 @@ class Stream {
     else events.push({ type: "usage", id, tokens: tokensOf(fields(message.usage)) });
     for (const block of list(message.content).map(fields)) {
       if (block.type === "text") events.push({ type: "text", agent, text: text(block.text) });
+      if (block.type === "text") this.#closed.add(agent);
       if (block.type !== "tool_use") continue;
+      this.#closed.delete(agent);
       const [tool, input] = [text(block.name), fields(block.input)];
       if (actionOf(tool, input).kind === "delegate") this.#agentCalls.add(text(block.id));
       this.#hasMonitor ||= tool === "Monitor";
