@@ -28,8 +28,11 @@ export function defaultScript(job: Job, inputs: Inputs): Script {
   return [...steps, answer].map((step) => [step]);
 }
 
-/** The call is what counts, so a command itself, which might reach outside, need not run. */
-const commandStep = (command: string): Step => ({ shell: `true || ${command}` });
+/**
+ * The call is what counts, so a command itself, which might reach outside, need not run. The condition must be one
+ * that the text does not settle: a command behind `true ||` is rightly scored as never called for.
+ */
+const commandStep = (command: string): Step => ({ shell: `if [ ! -d . ]; then ${command.trim()}\nfi` });
 
 function stepsTo(moment: Moment, job: Job): Step[] {
   if (typeof moment === "string")

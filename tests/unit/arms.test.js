@@ -1,13 +1,15 @@
+import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { runsCommand } from "../../src/trace/shell/index.ts";
 import { planTrial } from "../../src/trial/plan.ts";
 import { project, skillFile } from "../support/project.js";
 
 const FILES = { "greet/SKILL.md": skillFile(), "rival/SKILL.md": skillFile("rival") };
 
-function planned(trial, files = {}) {
+function planned(trial, files = {}, options = {}) {
   const { dir, home } = project({ ...FILES, ...files, "trial.yaml": trial });
-  return planTrial(join(dir, "trial.yaml"), { env: { HOME: home } });
+  return planTrial(join(dir, "trial.yaml"), { env: { HOME: home }, ...options });
 }
 
 const jobs = (trial, files) => planned(trial, files).cells.map(({ job }) => job);
@@ -95,4 +97,14 @@ test("a host entry may have a name that every object has", () => {
     "skill: greet\nhosts: { host: claude, name: constructor, model: m }\ncases: [{ prompt: Hi }]",
   );
   expect([host.model, host.effort]).toEqual(["m", null]);
+});
+
+test.each([
+  ["should_trigger: true, before: { command: 'echo one && echo two' }", "echo two"],
+  ["checks: { first_lookup: ls / }", "ls /"],
+])("a rehearsal of { %s } calls for the command, and does not run it", (keys, command) => {
+  const { cells } = planned(`skill: greet\nhosts: claude\ncases: [{ prompt: Hi, ${keys} }]`, {}, { rehearse: true });
+  const { shell } = cells[0].job.script.flat().find((step) => step.shell);
+  expect(runsCommand(shell, command)).toBe(true);
+  expect(execFileSync("sh", ["-c", shell], { encoding: "utf8" })).toBe("");
 });

@@ -32,10 +32,8 @@ describe("YAML", () => {
   test("is read as the library reads it", () => {
     const property = fc.property(fc.jsonValue({ maxDepth: 4 }), (value) => {
       const source = stringify(value, { version: "1.2" });
-      // Numbers that would not be written back the same are kept as text.
-      const asText = (one) => JSON.stringify(one, (_, item) => (typeof item === "number" ? String(item) : item));
       fc.pre(!/<<|-0\b/.test(source));
-      expect(asText(parseYaml(source, "t").value)).toBe(asText(parse(source)));
+      expect(JSON.stringify(parseYaml(source, "t").value)).toBe(JSON.stringify(parse(source)));
     });
     fc.assert(property, { seed: 1, numRuns: 400 });
   });
