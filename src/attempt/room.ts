@@ -4,7 +4,7 @@ import { dirname, join, relative } from "node:path";
 import { promisify } from "node:util";
 import type { Host, Launch } from "../hosts/host.ts";
 import type { Job, Places } from "../model/job.ts";
-import { expandHome, isWithin } from "../model/paths.ts";
+import { expandHome, isWithin, realPath } from "../model/paths.ts";
 import type { Rule } from "../sandbox/policy.ts";
 import { type Tree, writeTree } from "../snapshot/tree.ts";
 import { homeTree } from "./layout.ts";
@@ -60,7 +60,7 @@ async function openPaths(folder: string, home: string, { sandbox }: Job, { user 
         await run("cp", ["-RpH", path, copy]);
         rules.push({ path, access: "write", source: copy });
       } else {
-        if (isFree) symlinkSync(path, inHome);
+        if (isFree) symlinkSync(realPath(path), inHome);
         rules.push({ path, access });
       }
     }

@@ -3,7 +3,7 @@ import { groupBy } from "../model/lists.ts";
 import { clip } from "../model/text.ts";
 import type { Answer } from "./ask/index.ts";
 import type { Examined, Finding, ListingStatus } from "./model.ts";
-import type { ReportedFinding } from "./result.ts";
+import type { ReportedFinding, SkillResult } from "./result.ts";
 
 /** The rules that only a real host can set off. */
 export const HOST_RULES = {
@@ -44,7 +44,11 @@ export function findingsOf(
 
   const measured = [...answers].flatMap(([host, answer]) => {
     const isMeant = answer.status === "absent" && skill.hiddenFrom.includes(host);
-    const isExplained = confirmed.some((finding) => finding.listing && finding.hosts.includes(host));
+    const isExplained = confirmed.some(
+      (finding) =>
+        finding.hosts.includes(host) &&
+        (finding.listing || (answer.status === "shadowed" && finding.rule === "duplicate-name")),
+    );
     return [
       ...(isFine(host, answer) || isMeant || isExplained ? [] : [unexplained(skill, host, answer)]),
       ...bodyFinding(skill, host, answer),
@@ -60,6 +64,12 @@ export function findingsOf(
       predicted: finding.hosts.length > 0 && finding.hosts.every((host) => !answers.has(host)),
     }))
     .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+}
+
+/** A fault in a plugin's manifest is a finding of each of its skills, and is still one fault. */
+export function distinctFindings(skills: readonly SkillResult[]): ReportedFinding[] {
+  const all = skills.flatMap(({ findings }) => findings);
+  return [...groupBy(all, (finding) => finding).values()].map(([first]) => first);
 }
 
 const UNEXPLAINED: Record<Exclude<ListingStatus, "ok">, [message: string, fix: string]> = {
@@ -78,7 +88,7 @@ const UNEXPLAINED: Record<Exclude<ListingStatus, "ok">, [message: string, fix: s
 
 function unexplained({ file }: Examined, host: string, { status, complaint }: Answer): Finding {
   const [message, fix] = UNEXPLAINED[status === "ok" ? "replaced" : status];
-  const rule: keyof typeof HOST_RULES = status === "absent" ? "not-listed" : "listing-differs";
+  const rule = status === "shadowed" ? "duplicate-name" : status === "absent" ? "not-listed" : "listing-differs";
   return {
     rule,
     severity: "error",

@@ -1,12 +1,18 @@
+import { existsSync, mkdtempSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { isInstalled } from "../attempt/installation.ts";
 import { Site } from "../attempt/site.ts";
+import { cacheFolder } from "../attempt/user.ts";
 import type { Host, User } from "../hosts/host.ts";
 import { BlockedError } from "../model/errors.ts";
 import { clip } from "../model/text.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
+import { removeFolder } from "../snapshot/tree.ts";
 import { Copies } from "./ask/copies.ts";
 import { type Answers, ask } from "./ask/index.ts";
 import type { Group } from "./ask/waves.ts";
+import type { Examined } from "./model.ts";
 
 export interface Inquiry {
   /** By host. Only those that answered. */
@@ -36,35 +42,37 @@ export async function inquire(
   if (present.length === 0) return inquiry;
 
   const copies = new Copies();
-  let site: Site;
+  // Looking at someone's home must not add to it.
+  const isLooking =
+    groups.some(({ collection }) => collection.installed) && !existsSync(join(cacheFolder(user), "hosts"));
+  const cache = isLooking ? mkdtempSync(join(tmpdir(), "skilltrial-cache-")) : null;
+  const askWith = (site: Site) => async (host: Host) => {
+    const canTake = (skill: Examined): boolean => skill.body !== null && skill.predictions[host.name] !== null;
+    const given = groups
+      .map((group) => ({ ...group, skills: group.skills.filter(canTake) }))
+      .filter(({ skills }) => skills.length > 0);
+    inquiry.answers.set(host.name, await ask(host, given, site, copies, signal));
+  };
+  let site: Site | undefined;
   try {
     // A skill or plugin can run commands as it loads, so no host is ever asked without the sandbox.
-    site = new Site({ env: user.env, inputs: copies, sandbox: provenSandbox(user.env), hidden: [], versions: false });
-  } catch (error) {
-    excuse("No host was asked, so every status is predicted.", error);
-    return inquiry;
-  }
-  try {
-    const asked = present.map(async (host) => {
-      const given = groups.map(({ collection, skills }) => ({
-        collection,
-        skills: skills.filter((skill) => skill.body !== null && skill.predictions[host.name] !== null),
-      }));
-      const answers = await ask(
-        host,
-        given.filter(({ skills }) => skills.length > 0),
-        site,
-        copies,
-        signal,
-      );
-      inquiry.answers.set(host.name, answers);
+    site = new Site({
+      env: { ...user.env, ...(cache && { XDG_CACHE_HOME: cache }) },
+      inputs: copies,
+      sandbox: provenSandbox(user.env),
+      hidden: [],
+      versions: false,
     });
+    const asked = present.map(askWith(site));
     for (const [index, result] of (await Promise.allSettled(asked)).entries()) {
       if (result.status === "rejected")
         excuse(`${present[index]?.name} could not be asked, so its statuses are predicted.`, result.reason);
     }
+  } catch (error) {
+    excuse("No host was asked, so every status is predicted.", error);
   } finally {
-    site.close();
+    site?.close();
+    if (cache) removeFolder(cache);
   }
   return inquiry;
 }

@@ -59,6 +59,8 @@ export interface Collection {
 export interface Examined extends FoundSkill {
   /** Its frontmatter's, else its folder's. */
   name: string;
+  /** Its frontmatter's name as it is written, even where that could not be a folder's. */
+  declared: string | null;
   /** What the author meant the description to be, whatever a parser makes of it. Null if they wrote none. */
   description: string | null;
   /** Text that some hosts add to the description, such as `when_to_use`. */

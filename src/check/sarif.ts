@@ -2,13 +2,13 @@ import { isAbsolute } from "node:path";
 import { pathToFileURL } from "node:url";
 import { distinct } from "../model/lists.ts";
 import { VERSION } from "../model/version.ts";
-import { HOST_RULES } from "./findings.ts";
+import { distinctFindings, HOST_RULES } from "./findings.ts";
 import type { CheckReport } from "./result.ts";
 import { RULES } from "./static/index.ts";
 
 /** The findings as SARIF 2.1.0, which code scanning shows as annotations. */
 export function checkSarif({ skills }: CheckReport): object {
-  const findings = skills.flatMap((skill) => skill.findings);
+  const findings = distinctFindings(skills);
   const ids = distinct(findings.map(({ rule }) => rule));
   const summaries = new Map([...RULES.map(({ id, summary }) => [id, summary] as const), ...Object.entries(HOST_RULES)]);
   const rules = ids.map((id) => ({ id, shortDescription: { text: summaries.get(id) ?? id } }));

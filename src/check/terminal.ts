@@ -1,6 +1,7 @@
 import { groupBy } from "../model/lists.ts";
 import { clip, plural, shellWord } from "../model/text.ts";
 import { type Paint, painter, type Style, table } from "../report/table.ts";
+import { distinctFindings } from "./findings.ts";
 import type { CheckReport, HostResult, ReportedFinding, SkillResult } from "./result.ts";
 
 /** Past this many, skills that are fine everywhere are counted and not listed. */
@@ -11,10 +12,17 @@ export function renderCheck(report: CheckReport, { colour = false }: { colour?: 
   const paint = painter(colour);
   const { skills, fixed, notes } = report;
   if (skills.length === 0) return "No skill is installed in your home or this project.\n";
+  const told = new Set(distinctFindings(skills));
   const sections = [
     fixed.map(({ file, rules }) => paint(`Fixed ${file}: ${rules.join(", ")}`, "green")),
     grid(report, paint),
-    ...skills.map((skill) => details(skill, paint)),
+    ...skills.map(({ findings, hosts }) =>
+      details(
+        findings.filter((finding) => told.has(finding)),
+        hosts,
+        paint,
+      ),
+    ),
     notes.map((note) => paint(`Note: ${note}`, "dim")),
     [verdict(report, paint)],
   ];
@@ -62,7 +70,7 @@ function cell(result: HostResult | undefined, hasError: boolean, paint: Paint): 
   return paint(text, hasError ? "red" : status === "ok" ? "green" : undefined);
 }
 
-function details({ findings, hosts }: SkillResult, paint: Paint): string[] {
+function details(findings: readonly ReportedFinding[], hosts: SkillResult["hosts"], paint: Paint): string[] {
   const lines = findings.flatMap(({ file, line, severity, rule, hosts: on, predicted, message, fix, fixable }) => {
     const where = on.length > 0 ? ` on ${on.join(", ")}${predicted ? " (predicted)" : ""}` : "";
     return [

@@ -42,7 +42,7 @@ export interface RigTrial extends Partial<Omit<TrialFile, "cases">> {
 }
 
 /** A request that is part of a case's conversation. */
-export interface Heard extends ModelRequest {
+interface Heard extends ModelRequest {
   case: string;
   at: number;
   /** The run's real folder. */

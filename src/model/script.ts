@@ -1,7 +1,7 @@
 import type { Fields } from "./json.ts";
 
 /** A step that the stand-in turns into a call of the host's own tool for it. */
-export type ToolStep =
+type ToolStep =
   | { load: string }
   | { read: string }
   | { write: { path: string; content: string } }

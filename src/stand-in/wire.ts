@@ -19,7 +19,7 @@ export interface Conversation {
 /** `pause` is in milliseconds. `cut` drops the connection there, and `hang` keeps it open and silent. */
 export type Part = { text: string } | { call: ToolCall } | { pause: number } | { fault: "cut" | "hang" };
 
-export interface Refusal {
+interface Refusal {
   status: number;
   headers?: Record<string, string>;
   /** In place of the format's usual error object. */

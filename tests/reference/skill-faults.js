@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { folder } from "../support/folders.js";
 import { reference } from "./data.js";
 
-const source = (...parts) => reference("skill-faults", ...parts);
+const source = (...parts) => reference("data", "skill-faults", ...parts);
 
 /** Each case with its `id`, which is its folder's name. */
 export const CASES = Object.entries(JSON.parse(readFileSync(source("expected.json"), "utf8")).cases).map(

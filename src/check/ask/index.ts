@@ -58,7 +58,7 @@ export async function ask(
   return answers;
 }
 
-export const charactersOf = ({ name, description }: Listed): number => name.length + (description?.length ?? 0);
+const charactersOf = ({ name, description }: Listed): number => name.length + (description?.length ?? 0);
 
 interface Asked {
   /** Why the host sent no request, if it sent none. */

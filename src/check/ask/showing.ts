@@ -21,8 +21,8 @@ export const lettersOf = (text: string): string =>
     .replace(/[^\p{L}\p{N}]+/gu, "");
 
 /** Hosts list a skill by its name or its folder's, with a plugin's before it, and each tidies it in its own way. */
-export function namesOf(skill: Pick<Examined, "name" | "path">): string[] {
-  return [skill.name, basename(skill.path)].map(lettersOf).filter(Boolean);
+export function namesOf(skill: Examined): string[] {
+  return [skill.declared ?? skill.name, basename(skill.path)].map(lettersOf).filter(Boolean);
 }
 
 function entriesOf(skill: Examined, plugin: string | null, listed: readonly Listed[]): Listed[] {
@@ -32,7 +32,7 @@ function entriesOf(skill: Examined, plugin: string | null, listed: readonly List
   );
   const plain = listed.filter(({ name }) => names.includes(lettersOf(name)));
   // "a-b" and "ab" are two skills.
-  const exact = plain.filter(({ name }) => name === skill.name || name === basename(skill.path));
+  const exact = plain.filter(({ name }) => name === skill.declared || name === basename(skill.path));
   return [qualified, exact, plain].find((entries) => entries.length > 0) ?? [];
 }
 

@@ -27,6 +27,7 @@ export function unexamined(found: FoundSkill): Examined {
     file: found.file,
     places: found.places,
     name,
+    declared: null,
     description: null,
     addition: null,
     body: null,
@@ -53,7 +54,8 @@ export function judgeBytes(
     return;
   }
   const additions = everyHosts(({ addition }) => (addition ? [addition] : []));
-  skill.name = skillName({ frontmatter: { name: meantBy(document, "name") }, header: "", body: "" }, skill.name);
+  skill.declared = meantBy(document, "name") || null;
+  skill.name = skillName({ frontmatter: { name: skill.declared }, header: "", body: "" }, skill.name);
   skill.description = descriptionOf(document);
   skill.addition = additions.map((key) => meantBy(document, key)).find(Boolean) ?? null;
   skill.body = huge ? null : document.body;

@@ -22,7 +22,7 @@ export function faultOf(message: string, status: number | null): Fault {
   return { kind: among(WORDINGS) ?? (code === null ? among(HINTS) : undefined) ?? faultOfStatus(code), message };
 }
 
-export function statusIn(message: string): number | null {
+function statusIn(message: string): number | null {
   const digits = /\b(?:status|code|error)\\?"?:? ?([45]\d\d)\b/i.exec(message)?.[1];
   return digits ? Number(digits) : null;
 }

@@ -6,7 +6,7 @@ import { readScript } from "./walk.ts";
 
 export type { Effects };
 
-export interface ShellCommand {
+interface ShellCommand {
   /** Unquoted and expanded. A part whose value the text does not give stays as written, such as `$TOKEN`. */
   words: string[];
   /** The programs it was started through, outermost first: `sudo`, `npx`, `bash`. */
