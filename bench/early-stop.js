@@ -1,16 +1,14 @@
 // What early stop saves: a trigger trial through the built CLI, against a bare `claude -p` loop over the same script.
-//   npm run bench [-- --runs N]
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { availableParallelism, cpus, loadavg, tmpdir } from "node:os";
+//   node bench/early-stop.js [--runs N]
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { hostNamed } from "../dist/hosts/registry.js";
 import { play } from "../dist/stand-in/play.js";
 import { startStandIn } from "../dist/stand-in/server.js";
-import { CLI, PINNED_PATH } from "../scripts/setup/commands.js";
+import { CLI } from "../scripts/setup/commands.js";
+import { machine, scratch, timed } from "./measure.js";
 
 const TURN_MS = 300;
 const TARGET = { ratio: 0.35, requestsPerRun: 2 };
@@ -36,7 +34,7 @@ const SCRIPT = [
 const runs = Number(parseArgs({ options: { runs: { type: "string", default: "12" } } }).values.runs);
 if (!Number.isInteger(runs) || runs < 1) throw new Error("--runs takes a whole number, 1 or more.");
 
-const root = realpathSync(mkdtempSync(join(tmpdir(), "skilltrial-bench-")));
+const root = scratch();
 const [project, home] = [join(root, "project"), join(root, "home")];
 let requests = 0;
 const standIn = await startStandIn(async (request) => {
@@ -58,17 +56,6 @@ function writeProject() {
     cases: [{ id: "greeting", prompt: PROMPT, should_trigger: true }],
   };
   writeFileSync(join(project, "trial.yaml"), JSON.stringify(trial));
-}
-
-/** The seconds from a program's start to its end. */
-async function timed(program, args, cwd, env) {
-  const began = performance.now();
-  const child = spawn(program, args, { cwd, env: { PATH: PINNED_PATH, ...env }, stdio: ["ignore", "pipe", "pipe"] });
-  let output = "";
-  for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (output += text));
-  const [code] = await once(child, "close");
-  if (code !== 0) throw new Error(`${program} exited with ${code}:\n${output}`);
-  return (performance.now() - began) / 1000;
 }
 
 /** One run, in a fresh home and workspace as ours are. Making those is not timed, and it has no sandbox or hook. */
@@ -113,12 +100,12 @@ async function measure(name, work) {
   return { name, seconds, requests };
 }
 
-function report(bare, trials, load) {
+function report(bare, trials) {
   const most = TARGET.requestsPerRun * runs;
   const isMet = (row) => row.seconds <= TARGET.ratio * bare.seconds && row.requests <= most;
   const line = (name, ...cells) => console.log(name.padEnd(30) + cells.map((cell) => cell.padStart(10)).join(""));
   console.log(`\n${runs} runs of ${SCRIPT.length} turns, ${TURN_MS} ms a turn, one at a time on Claude Code`);
-  console.log(`${availableParallelism()} x ${cpus()[0]?.model}, load ${load.toFixed(1)}, Node ${process.version}\n`);
+  console.log(`${machine()}\n`);
   line("", "seconds", "ratio", "requests");
   for (const row of [bare, ...trials]) {
     const verdict = row === bare ? [] : [isMet(row) ? "met" : "MISSED"];
@@ -130,7 +117,6 @@ function report(bare, trials, load) {
 }
 
 try {
-  const [load] = loadavg();
   writeProject();
   // So that neither side pays for reading the host from disk.
   await bareRun("warm-up");
@@ -140,8 +126,7 @@ try {
   }
   const cold = await measure("skilltrial, preflight cold", () => trial("cold"));
   const cached = await measure("skilltrial, preflight cached", () => trial("cached"));
-  process.exitCode = report(bare, [cold, cached], load) ? 0 : 1;
+  process.exitCode = report(bare, [cold, cached]) ? 0 : 1;
 } finally {
   await standIn.close();
-  rmSync(root, { recursive: true, force: true });
 }
