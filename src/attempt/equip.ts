@@ -57,7 +57,7 @@ export function equip(job: Job, places: Places, path: readonly string[], user: U
         return {
           name,
           folder: join(folder, marketplace?.path ?? ""),
-          marketplace: marketplace ? { name: marketplace.name, folder } : null,
+          marketplace: marketplace?.readable ? { name: marketplace.name, folder } : null,
         };
       }),
     settings: job.settings,

@@ -37,25 +37,28 @@ export interface SkillTraits {
 }
 
 /** The ways in which frontmatter commonly fails to be YAML. */
-export type YamlFault =
+export const YAML_FAULTS = [
   /** `description: Use when: asked` */
-  | "colon"
+  "colon",
   /** The same, on the first of a value's several lines. */
-  | "wrapped-colon"
+  "wrapped-colon",
   /** The same, on a later line. */
-  | "late-colon"
+  "late-colon",
   /** A value of several lines that begins with a character that YAML reserves, or holds a ` #`. */
-  | "wrapped-indicator"
+  "wrapped-indicator",
   /** `description: **Bold** words` */
-  | "asterisk"
+  "asterisk",
   /** A line that is indented with a tab. */
-  | "tab"
+  "tab",
   /** A value that begins with a character that YAML reserves: `argument-hint: [a] [b]`. */
-  | "indicator"
+  "indicator",
   /** `description: "Say "hi" back"` */
-  | "quotes"
-  | "duplicate-key"
-  | "other";
+  "quotes",
+  "duplicate-key",
+  "other",
+] as const;
+
+export type YamlFault = (typeof YAML_FAULTS)[number];
 
 export type ValueType = "string" | "number" | "boolean" | "list" | "map";
 

@@ -59,8 +59,8 @@ export interface Plugin {
   name: string;
   input: string;
   install: Install;
-  /** Set where the snapshot is a whole marketplace: its name, and the plugin's folder in it. */
-  marketplace?: { name: string; path: string };
+  /** Set where the snapshot is a whole marketplace: its name, the plugin's folder in it, and whether the host reads it. */
+  marketplace?: { name: string; path: string; readable: boolean };
 }
 
 export const HOOK_EVENTS = ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"] as const;

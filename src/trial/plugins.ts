@@ -1,12 +1,11 @@
 import { posix } from "node:path";
+import { everyHosts } from "../check/static/known-hosts.ts";
 import { fields, parseJson, text } from "../model/json.ts";
 import { decodeText } from "../model/text.ts";
 import type { ArmSkill, Install, Plugin } from "../model/trial.ts";
 import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
 import { filesOf, subtree, type Tree, textAt } from "../snapshot/tree.ts";
 import type { Sources } from "./sources.ts";
-
-const MANIFESTS = [".claude-plugin/plugin.json", ".codex-plugin/plugin.json", "gemini-extension.json", "plugin.json"];
 
 /** A plugin, and the skills that it brings: those in its `skills/`, and in the folders that its manifest names. */
 export function pluginOf(
@@ -16,7 +15,11 @@ export function pluginOf(
   sources: Sources,
 ): { plugin: Plugin; skills: ArmSkill[] } {
   const manifest = fields(
-    parseJson(MANIFESTS.map((path) => textAt(tree, path)).find((source) => source !== null) ?? ""),
+    parseJson(
+      everyHosts((traits) => traits.plugins?.manifests)
+        .map((path) => textAt(tree, path))
+        .find((source) => source !== null) ?? "",
+    ),
   );
   const name = /^\w[\w.-]*$/.test(text(manifest.name)) ? text(manifest.name) : folder;
   const roots = ["skills", ...[manifest.skills].flat().map(text).filter(Boolean)].map((root) => posix.join(root, "."));

@@ -1,6 +1,6 @@
-import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { PATH, project, skillFile } from "../support/project.js";
+import { git, release } from "../support/git.js";
+import { project, skillFile } from "../support/project.js";
 
 const COLON = "---\r\nname: colon\r\ndescription: Sorts cups. Use when: asked to.\r\n---\r\n\r\nSort them.\r\n";
 
@@ -55,26 +55,14 @@ test("SARIF holds each finding with its rule and place", async () => {
 });
 
 test("a git URL is checked at its head, or at a ref", async () => {
-  const { dir, home, run, write } = project({ "colon/SKILL.md": COLON });
-  const git = (...args) =>
-    execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.invalid", ...args], {
-      cwd: dir,
-      env: { PATH, HOME: home },
-      encoding: "utf8",
-    });
-  for (const args of [
-    ["init", "-q"],
-    ["add", "."],
-    ["commit", "-qm", "First"],
-    ["tag", "v1"],
-  ])
-    git(...args);
+  const { dir, run, write } = project({ "colon/SKILL.md": COLON });
+  release(dir);
   write({ "colon/SKILL.md": skillFile("colon") });
-  git("commit", "-qam", "Second");
+  git(dir, "commit", "-qam", "Second");
   const at = (...ref) => run(["check", "--static", `file://${dir}`, ...ref]);
   expect((await at()).code).toBe(0);
   expect((await at("--ref", "v1")).stdout).toContain(`file://${dir}/colon/SKILL.md:3 error`);
-  expect((await at("--ref", git("rev-parse", "--short", "v1").trim())).code).toBe(1);
+  expect((await at("--ref", git(dir, "rev-parse", "--short", "v1").trim())).code).toBe(1);
   expect(await at("--ref", "v9")).toMatchObject({ code: 2, stderr: expect.stringContaining("v9") });
 });
 

@@ -1,11 +1,11 @@
-import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { hostNamed } from "../../dist/hosts/registry.js";
 import { play } from "../../dist/stand-in/play.js";
 import { startStandIn } from "../../dist/stand-in/server.js";
-import { PATH, project, skillFile } from "../support/project.js";
+import { release } from "../support/git.js";
+import { project, skillFile } from "../support/project.js";
 
 const FILES = { "greet/SKILL.md": skillFile(), "rival/SKILL.md": skillFile("rival") };
 const STAGE = {
@@ -48,19 +48,8 @@ test.each(["claude", "codex"])("on %s, arms differ in nothing but what they decl
 });
 
 test("a skill at a git ref is that version, installed without its evals, and never pasted into the prompt", async () => {
-  const prepare = ({ dir, home, write }) => {
-    const git = (...args) =>
-      execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.invalid", ...args], {
-        cwd: dir,
-        env: { PATH, HOME: home },
-      });
-    for (const args of [
-      ["init", "-q"],
-      ["add", "."],
-      ["commit", "-qm", "First"],
-      ["tag", "v1"],
-    ])
-      git(...args);
+  const prepare = ({ dir, write }) => {
+    release(dir);
     write({ "greet/SKILL.md": skillFile().replace("Use before", "Reworded: use before") });
   };
   const body = "arms: { old: { skills: [{ path: greet, ref: v1 }] } }\ncases: [{ prompt: Hi, should_trigger: true }]";

@@ -2,7 +2,8 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { PATH, project, skillFile } from "../support/project.js";
+import { release } from "../support/git.js";
+import { project, skillFile } from "../support/project.js";
 
 const described = (name, description, body = "Sort the items by name, and reply with the list.\n") =>
   `---\nname: ${name}\ndescription: ${description}\n---\n\n${body}`;
@@ -98,18 +99,7 @@ test("a marketplace's plugins are installed from the ref given, each on its own 
     "bad/.claude-plugin/plugin.json": manifest("bad", { skills: "skills/" }),
     "bad/skills/wave/SKILL.md": skillFile("wave"),
   });
-  const git = (...args) =>
-    execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.invalid", ...args], {
-      cwd: one.dir,
-      env: { PATH, HOME: one.home },
-    });
-  for (const args of [
-    ["init", "-q"],
-    ["add", "."],
-    ["commit", "-qm", "First"],
-    ["tag", "v1"],
-  ])
-    git(...args);
+  release(one.dir);
   one.write({ "good/skills/greet/SKILL.md": "Broken since." });
   const { table, skills } = await check(one, "--host", "claude,codex", "--ref", "v1");
   expect(table).toEqual({ "good/skills/greet": ["ok", "name-only"], "bad/skills/wave": ["absent", "name-only"] });

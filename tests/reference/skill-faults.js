@@ -1,7 +1,7 @@
-import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { folder } from "../support/folders.js";
+import { git } from "../support/git.js";
 import { reference } from "./data.js";
 
 const source = (...parts) => reference("data", "skill-faults", ...parts);
@@ -101,10 +101,6 @@ export function expectedStatuses({ id, hosts, intendedDescription }, host) {
 
 /** A host's own spacing and labels aside. */
 const letters = (text) => text.replace(/[^\p{L}\p{N}]/gu, "");
-
-function git(cwd, ...args) {
-  execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], { cwd });
-}
 
 function write(path, content, mode = 0o644) {
   mkdirSync(dirname(path), { recursive: true });

@@ -10,8 +10,7 @@ import { scanFile, scanFolder } from "../../snapshot/folder.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
 import { type Entry, fileEntry, type Tree, textAt, treeOf, under } from "../../snapshot/tree.ts";
 import type { Collection, FoundPlugin, FoundSkill } from "../model.ts";
-
-const MARKETPLACE = ".claude-plugin/marketplace.json";
+import { everyHosts } from "../static/known-hosts.ts";
 
 export class Copies implements Inputs {
   readonly #trees = new Map<string, Tree>();
@@ -61,11 +60,11 @@ export class Copies implements Inputs {
     const root = marketplace?.folder ?? folder;
     return this.#once(`plugin ${root}`, () => {
       const tree = scanFolder(root, { skip: isUnneeded });
-      const manifest = marketplace && parseJson(textAt(tree, MARKETPLACE) ?? "");
       // Hosts reserve some names for the address that they belong to, and this copy is not there.
-      const renamed = manifest
-        ? [fileEntry(MARKETPLACE, Buffer.from(JSON.stringify({ ...fields(manifest), name })))]
-        : [];
+      const renamed = everyHosts((traits) => traits.plugins?.marketplaces).flatMap((path) => {
+        const manifest = marketplace && parseJson(textAt(tree, path) ?? "");
+        return manifest ? [fileEntry(path, Buffer.from(JSON.stringify({ ...fields(manifest), name })))] : [];
+      });
       return { input: this.keep(treeOf([...tree.entries, ...renamed])), linked: [] };
     }).input;
   }

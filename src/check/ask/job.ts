@@ -34,6 +34,7 @@ export function stage(wave: readonly Group[], host: Host, copies: Copies, user: 
       const marketplace = plugin.marketplace && {
         name: `local-${hashOf(plugin.marketplace.folder).slice(0, 6)}`,
         path: relative(plugin.marketplace.folder, plugin.folder),
+        readable: readsMarketplace(host, plugin.marketplace.folder),
       };
       const input = copies.plugin(plugin, marketplace?.name ?? "");
       const given: Plugin = { name: plugin.name, input, install: "home", ...(marketplace && { marketplace }) };
@@ -53,6 +54,10 @@ export function stage(wave: readonly Group[], host: Host, copies: Copies, user: 
     }
   }
   return { job, fileOf: (skill, places) => files.get(skill)?.(places) ?? realPath(skill.file) };
+}
+
+function readsMarketplace({ traits }: Host, folder: string): boolean {
+  return traits?.plugins?.marketplaces.some((path) => existsSync(join(folder, path))) ?? false;
 }
 
 /** The user's skill folders are linked into the throwaway home and project, and can only be read. */

@@ -1,5 +1,5 @@
-import { createRequire } from "node:module";
 import { join } from "node:path";
+import { parse } from "smol-toml";
 import { type Fields, fields } from "../../model/json.ts";
 import type { Host } from "../host.ts";
 
@@ -22,8 +22,7 @@ export const installedSetUp: Host["installedSetUp"] = ({ home, read }) => {
 
 function parseToml(source: string): Fields {
   try {
-    const toml: typeof import("smol-toml") = createRequire(import.meta.url)("smol-toml");
-    return toml.parse(source);
+    return parse(source);
   } catch {
     return {};
   }

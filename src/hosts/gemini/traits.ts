@@ -2,7 +2,7 @@ import { dirname, join } from "node:path";
 import { type Fields, fields, parseCommentedJson } from "../../model/json.ts";
 import { isWithin, realPath } from "../../model/paths.ts";
 import type { User } from "../host.ts";
-import type { SkillTraits } from "../skill-traits.ts";
+import { type SkillTraits, YAML_FAULTS } from "../skill-traits.ts";
 
 const ROOTS = [".agents/skills", ".gemini/skills"];
 
@@ -15,18 +15,7 @@ export const traits: SkillTraits = {
   parser: {
     skips: ["bom"],
     // Where YAML fails it, it picks out the name and the description line by line.
-    forgives: [
-      "colon",
-      "wrapped-colon",
-      "late-colon",
-      "wrapped-indicator",
-      "indicator",
-      "asterisk",
-      "quotes",
-      "duplicate-key",
-      "tab",
-      "other",
-    ],
+    forgives: [...YAML_FAULTS],
     requires: ["frontmatter", "name", "description"],
     fallback: null,
     types: {},

@@ -3,7 +3,7 @@ import { parse } from "smol-toml";
 import { type Fields, fields } from "../../model/json.ts";
 import { isWithin, realPath } from "../../model/paths.ts";
 import type { User } from "../host.ts";
-import type { SkillTraits } from "../skill-traits.ts";
+import { type SkillTraits, YAML_FAULTS } from "../skill-traits.ts";
 
 const ROOTS = [".grok/skills", ".agents/skills", ".claude/skills", ".cursor/skills"];
 
@@ -15,18 +15,7 @@ export const traits: SkillTraits = {
   linkedFile: true,
   parser: {
     skips: ["blank-lines"],
-    forgives: [
-      "colon",
-      "wrapped-colon",
-      "late-colon",
-      "wrapped-indicator",
-      "indicator",
-      "asterisk",
-      "quotes",
-      "duplicate-key",
-      "tab",
-      "other",
-    ],
+    forgives: [...YAML_FAULTS],
     firstLineOnly: true,
     requires: [],
     fallback: "paragraph",
