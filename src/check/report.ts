@@ -72,7 +72,11 @@ export function reportOf(
             `${host} shows its model only the names of skills, by default. There the name alone must say when a skill applies.`,
         ),
       ...(missing.length > 0 ? [`Not on this machine, and so only predicted: ${missing.join(", ")}.`] : []),
-      ...(unfit.length > 0 ? [`No way to install a plugin of this format: ${unfit.join(", ")}.`] : []),
+      ...(unfit.length > 0
+        ? [
+            `No way to install a plugin of this format: ${unfit.join(", ")}. To check its skills there as plain skills, name their folder.`,
+          ]
+        : []),
       ...(unloaded.length > 0
         ? [
             `Not every body was loaded and compared. Of ${plural(skills.length, "skill")}: ${some(unloaded.map(loadedOn), 6)}.`,
