@@ -2,9 +2,14 @@ import { z } from "zod";
 import { LIMITS } from "../../model/limits.ts";
 
 export const words = z.string().regex(/\S/, "must not be empty");
+// Not \p{Cc}: many validators of JSON Schema would take that for five letters, and refuse most names.
+const CONTROL = String.raw`\x00-\x1f\x7f-\x9f`;
 export const name = z
   .string()
-  .regex(/^[^\s,\p{Cc}]([^,\p{Cc}]{0,198}[^\s,\p{Cc}])?$/u, "must be a name of up to 200 characters, with no comma");
+  .regex(
+    new RegExp(`^[^\\s,${CONTROL}]([^,${CONTROL}]{0,198}[^\\s,${CONTROL}])?$`),
+    "must be a name of up to 200 characters, with no comma",
+  );
 export const path = words.regex(/^[^\0]*$/, "must be a path");
 export const repeats = z.int().min(1).max(LIMITS.runs);
 export const seconds = z.number().positive().max(LIMITS.timeoutSeconds);
