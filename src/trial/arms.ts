@@ -1,15 +1,12 @@
-import { existsSync } from "node:fs";
-import { basename } from "node:path";
 import { merged } from "../model/json.ts";
-import type { Arm, ArmSkill, Case, Plugin, Skill } from "../model/trial.ts";
+import type { Arm, Case } from "../model/trial.ts";
 import { Commands } from "./commands.ts";
 import type { Mistakes } from "./mistakes.ts";
-import { suggestion } from "./nearest.ts";
 import { overlayOf } from "./overlay.ts";
-import { pluginOf } from "./plugins.ts";
 import type { ArmInput } from "./schema/arm.ts";
 import type { TrialFile } from "./schema/trial.ts";
-import { itemsOf, listOf } from "./schema/values.ts";
+import { listOf } from "./schema/values.ts";
+import { resolveSkills } from "./skills.ts";
 import type { Sources } from "./sources.ts";
 import type { Path } from "./yaml.ts";
 
@@ -52,7 +49,7 @@ function resolveArm(name: string, arm: ArmInput, at: Path, sources: Sources, mis
   }
   return {
     name,
-    ...resolveSkills(arm, at, sources, mistakes),
+    ...resolveSkills(arm, at, sources, mistakes.report),
     instructions: sources.text(arm.instructions, [...at, "instructions"]),
     prompt_prefix: sources.text(arm.prompt_prefix, [...at, "prompt_prefix"]),
     files: arm.files ? [overlayOf(arm.files, [...at, "files"], sources, mistakes.report)] : [],
@@ -66,48 +63,6 @@ function resolveArm(name: string, arm: ArmInput, at: Path, sources: Sources, mis
     repeats: arm.repeats ?? null,
     only: { hosts: only("hosts"), cases: only("cases"), tags: only("tags") },
   };
-}
-
-function resolveSkills(
-  arm: ArmInput,
-  at: Path,
-  sources: Sources,
-  { report }: Mistakes,
-): Pick<Arm, "skills" | "plugins"> {
-  const skills: ArmSkill[] = [];
-  const plugins: Plugin[] = [];
-  const add = (skill: ArmSkill, place: Path): void => {
-    if (skills.some((other) => other.name === skill.name))
-      report(place, `this arm has two skills called "${skill.name}". Put each in an arm of its own.`);
-    else skills.push(skill);
-  };
-  for (const key of ["skills", "plugins"] as const) {
-    for (const [input, place] of itemsOf(arm[key], [...at, key])) {
-      const {
-        path,
-        ref,
-        install = arm.install ?? "home",
-      } = typeof input === "object" ? input : { path: input, ref: undefined };
-      const skill = path && key === "skills" && sources.skill(path, ref, place);
-      const tree = path && key === "plugins" && sources.folder(path, ref, place);
-      if (skill) add({ ...skill, install }, place);
-      if (!tree) continue;
-      const found = pluginOf(tree, basename(sources.resolve(path)), install, sources);
-      const isPlugin =
-        found.skills.length > 0 ||
-        tree.entries.some((entry) => /^(\.\w+-plugin|hooks|commands|agents|\.mcp\.json)$/.test(entry.path));
-      if (!isPlugin)
-        report(
-          place,
-          `${path} is not a plugin: it has no skills/ and no manifest. A single skill goes under "skills".`,
-        );
-      if (plugins.some(({ name }) => name === found.plugin.name))
-        report(place, `this arm has two plugins called "${found.plugin.name}".`);
-      plugins.push(found.plugin);
-      for (const brought of found.skills) add(brought, place);
-    }
-  }
-  return { skills, plugins };
 }
 
 /** An arm on top of `every_arm`. Its own skill or plugin takes the place of a shared one of that name. */
@@ -140,32 +95,5 @@ function combined(shared: Arm, own: Arm): Arm {
       cases: own.only.cases ?? shared.only.cases,
       tags: own.only.tags ?? shared.only.tags,
     },
-  };
-}
-
-/** Finds a skill under test by its path, or by the name of one that the arms bring. */
-export type SubjectFinder = (given: string | undefined, at: Path) => Skill | null;
-
-export function subjectFinder(arms: readonly Arm[], sources: Sources, mistakes: Mistakes): SubjectFinder {
-  const brought = arms.flatMap((arm) => arm.skills);
-  const names = [...new Set(brought.map(({ name }) => name))];
-  // After a mistake above, an arm may lack the skill only because it could not be read.
-  const report: Mistakes["report"] = mistakes.count === 0 ? mistakes.report : () => {};
-  return (given, at) => {
-    const wanted = given ?? (names.length === 1 ? names[0] : undefined);
-    const named = brought.find(({ name, plugin }) => name === wanted || `${plugin?.name}:${name}` === wanted);
-    if (named) return { name: named.name, input: named.input };
-    if (given === undefined) return null;
-    if (!given.includes("/") && !existsSync(sources.resolve(given))) {
-      report(
-        at,
-        `"${given}" is neither a folder nor a skill that an arm brings. ${suggestion(given, names, "skills")}`,
-      );
-      return null;
-    }
-    const skill = sources.skill(given, undefined, at);
-    if (skill && !names.includes(skill.name))
-      report(at, `no arm has the skill "${skill.name}", so it could never load. Add it to an arm's "skills".`);
-    return skill;
   };
 }

@@ -2,7 +2,6 @@ import { isFields, mapValues } from "../model/json.ts";
 import { distinct } from "../model/lists.ts";
 import { shellWord } from "../model/text.ts";
 import type { Case, Check } from "../model/trial.ts";
-import type { SubjectFinder } from "./arms.ts";
 import type { Report } from "./conform.ts";
 import { overlayOf } from "./overlay.ts";
 import type { CaseInput, CheckInput } from "./schema/case.ts";
@@ -10,6 +9,7 @@ import type { TrialFile } from "./schema/trial.ts";
 import { listOf, type StubsInput } from "./schema/values.ts";
 import { scriptsOf } from "./scripts.ts";
 import type { Sources } from "./sources.ts";
+import type { SubjectFinder } from "./subjects.ts";
 import type { Path } from "./yaml.ts";
 
 const TIMEOUT_SECONDS = 600;

@@ -2,23 +2,24 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { User } from "../hosts/host.ts";
 import { InputError } from "../model/errors.ts";
-import { type Fields, fields } from "../model/json.ts";
+import { fields } from "../model/json.ts";
 import { distinct } from "../model/lists.ts";
 import { isWithin } from "../model/paths.ts";
-import type { Case, SandboxSettings, Trial } from "../model/trial.ts";
+import type { SandboxSettings, Trial } from "../model/trial.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
-import { baselineArm, resolveArms, subjectFinder } from "./arms.ts";
+import { baselineArm, resolveArms } from "./arms.ts";
 import { type CaseRows, readCases } from "./case-file.ts";
 import { resolveCases } from "./cases.ts";
-import { conform, type Report } from "./conform.ts";
+import { conform } from "./conform.ts";
 import { checkNames, checkPages, checkSubjects } from "./cross-checks.ts";
 import { readDataFile } from "./data-file.ts";
 import { resolveHosts } from "./hosts.ts";
 import { Mistakes } from "./mistakes.ts";
-import { suggestion } from "./nearest.ts";
+import { strataOf } from "./sample.ts";
 import { type TrialFile, trialSchema } from "./schema/trial.ts";
 import { itemsOf } from "./schema/values.ts";
 import { Sources } from "./sources.ts";
+import { subjectFinder } from "./subjects.ts";
 import type { Located, Path } from "./yaml.ts";
 
 /** The path of a trial file, or what such a file would hold, with paths relative to the working folder. */
@@ -35,6 +36,7 @@ export interface Loaded {
   sample: { size: number | null; strata: Map<string, string> };
 }
 
+const MAP_ADVICE = 'Add it, or name its field with "cases: { from, map: { prompt: FIELD } }".';
 const DEFAULTS = { repeats: 3, seed: 1 };
 
 /** Checks a trial and snapshots its files. Throws an InputError that lists every mistake. */
@@ -63,7 +65,7 @@ export function loadTrial(source: TrialSource, user: User, out?: string): Loaded
     // A key that is not ours has been reported, and may be the prompt's, misspelled.
     const isSound = input && Object.keys(written[index] ?? input).every((key) => key in input);
     if (isSound && !("prompt" in { ...file.defaults, ...input }))
-      report(["cases", index], `case ${index + 1} needs "prompt". Add it.`);
+      report(["cases", index], `case ${index + 1} needs "prompt". ${rows.length > 0 ? MAP_ADVICE : "Add it."}`);
   });
 
   const workspaces = distinct([file, file.defaults, ...inputs].map((one) => one?.workspace));
@@ -120,27 +122,4 @@ function sandboxOf({ sandbox = {} }: TrialFile, sources: Sources, { home }: User
     copy: opened("copy"),
     workspace: sandbox.workspace ?? "write",
   };
-}
-
-/** With no `by`, a sample still keeps positive and negative cases apart. */
-function strataOf(
-  by = "should_trigger",
-  cases: readonly Case[],
-  rows: readonly Fields[],
-  report: Report,
-): Map<string, string> {
-  const values = cases.map((one, index): Fields => {
-    const tags = one.tags.toSorted();
-    return {
-      ...rows[index],
-      tags,
-      tag: tags,
-      should_trigger: one.expectation?.should_trigger ?? null,
-      skill: one.skill?.name ?? null,
-    };
-  });
-  if (values.length > 0 && !values.some((value) => Object.hasOwn(value, by))) {
-    report(["sample", "by"], `cases have no "${by}". ${suggestion(by, Object.keys(values[0] ?? {}), "fields")}`);
-  }
-  return new Map(cases.map(({ id }, index) => [id, JSON.stringify(values[index]?.[by] ?? null)]));
 }

@@ -1,5 +1,9 @@
+import type { Fields } from "../model/json.ts";
 import { groupBy } from "../model/lists.ts";
+import type { Case } from "../model/trial.ts";
 import { seeded, shuffled } from "../stats/random.ts";
+import type { Report } from "./conform.ts";
+import { suggestion } from "./nearest.ts";
 
 /** Draws from each stratum in turn, so that a small one is not crowded out. A larger size only adds cases. */
 export function sampleOf(
@@ -18,4 +22,27 @@ export function sampleOf(
       .slice(0, size)
       .map(({ id }) => id),
   );
+}
+
+/** With no `by`, a sample still keeps positive and negative cases apart. */
+export function strataOf(
+  by = "should_trigger",
+  cases: readonly Case[],
+  rows: readonly Fields[],
+  report: Report,
+): Map<string, string> {
+  const values = cases.map((one, index): Fields => {
+    const tags = one.tags.toSorted();
+    return {
+      ...rows[index],
+      tags,
+      tag: tags,
+      should_trigger: one.expectation?.should_trigger ?? null,
+      skill: one.skill?.name ?? null,
+    };
+  });
+  if (values.length > 0 && !values.some((value) => Object.hasOwn(value, by))) {
+    report(["sample", "by"], `cases have no "${by}". ${suggestion(by, Object.keys(values[0] ?? {}), "fields")}`);
+  }
+  return new Map(cases.map(({ id }, index) => [id, JSON.stringify(values[index]?.[by] ?? null)]));
 }

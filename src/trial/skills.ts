@@ -1,0 +1,57 @@
+import { basename } from "node:path";
+import type { Arm, ArmSkill, Install, Plugin } from "../model/trial.ts";
+import type { Report } from "./conform.ts";
+import { pluginOf } from "./plugins.ts";
+import type { ArmInput } from "./schema/arm.ts";
+import { itemsOf } from "./schema/values.ts";
+import type { Sources } from "./sources.ts";
+import type { Path } from "./yaml.ts";
+
+/** What makes a folder with no skills a plugin all the same. */
+const PLUGIN_PART = /^(\.\w+-plugin|hooks|commands|agents|\.mcp\.json)$/;
+
+interface Folder {
+  path: string;
+  ref: string | undefined;
+  install: Install;
+  place: Path;
+}
+
+/** An arm's plugins, and its skills with those that the plugins bring. */
+export function resolveSkills(
+  arm: ArmInput,
+  at: Path,
+  sources: Sources,
+  report: Report,
+): Pick<Arm, "skills" | "plugins"> {
+  const skills: ArmSkill[] = [];
+  const plugins: Plugin[] = [];
+  const add = (skill: ArmSkill, place: Path): void => {
+    if (skills.some((other) => other.name === skill.name))
+      report(place, `this arm has two skills called "${skill.name}". Put each in an arm of its own.`);
+    else skills.push(skill);
+  };
+  for (const { path, ref, install, place } of foldersOf(arm, "skills", at)) {
+    const skill = sources.skill(path, ref, place);
+    if (skill) add({ ...skill, install }, place);
+  }
+  for (const { path, ref, install, place } of foldersOf(arm, "plugins", at)) {
+    const tree = sources.folder(path, ref, place);
+    if (!tree) continue;
+    const { plugin, skills: brought } = pluginOf(tree, basename(sources.resolve(path)), install, sources);
+    if (brought.length === 0 && !tree.entries.some((entry) => PLUGIN_PART.test(entry.path)))
+      report(place, `${path} is not a plugin: it has no skills/ and no manifest. A single skill goes under "skills".`);
+    if (plugins.some(({ name }) => name === plugin.name))
+      report(place, `this arm has two plugins called "${plugin.name}".`);
+    plugins.push(plugin);
+    for (const skill of brought) add(skill, place);
+  }
+  return { skills, plugins };
+}
+
+function foldersOf(arm: ArmInput, key: "skills" | "plugins", at: Path): Folder[] {
+  return itemsOf(arm[key], [...at, key]).flatMap(([input, place]) => {
+    const { path, ref, install } = typeof input === "object" ? input : { path: input, ref: undefined };
+    return path ? [{ path, ref, install: install ?? arm.install ?? "home", place }] : [];
+  });
+}
