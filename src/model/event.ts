@@ -61,6 +61,8 @@ export type Event =
     }
   /** `output` is exactly what the model is given. A second result for one call adds to it. */
   | { type: "result"; id: string; outcome: CallOutcome; output: string; at: number | null }
+  /** From a host that reports no result until the model has finished its reply: whether it is still waiting for that. */
+  | { type: "reply-awaited"; agent: string; awaited: boolean }
   /** The reply is whole. Its turn is over once its calls are answered too. */
   | { type: "reply-end"; agent: string; at: number | null }
   /** The host threw the reply away, and will not show the model its results. */

@@ -43,7 +43,8 @@ function silence({ seconds, silent_seconds }: Outcome, trace: Trace): Failure | 
   const seesChildren = trace.turns.some(({ agent }) => agent !== MAIN);
   const isRunning = ({ outcome, action }: Call): boolean =>
     outcome === null && !(seesChildren && action.kind === "delegate");
-  if (trace.turns.some((turn) => turn.endedAt === null && !turn.dropped && turn.calls.some(isRunning))) return null;
+  const open = trace.turns.filter(({ endedAt, dropped, awaited }) => endedAt === null && !dropped && !awaited);
+  if (open.some(({ calls }) => calls.some(isRunning))) return null;
   if (trace.turns.length > 0 && silent_seconds < seconds / 2) return null;
   const message = `No reply came from the model in the last ${Math.round(silent_seconds)} s before the timeout.`;
   return { kind: "silent", message };

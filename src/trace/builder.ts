@@ -94,6 +94,9 @@ export class TraceBuilder {
       case "reply-end":
         if (current && !current.whole) update(Object.assign(current, { whole: true }), event.at);
         break;
+      case "reply-awaited":
+        if (current) current.turn.awaited = event.awaited;
+        break;
       case "reply-dropped":
         if (current && !current.whole) current.turn.dropped = true;
         break;
@@ -139,7 +142,7 @@ export class TraceBuilder {
     const drafts = this.#drafts.get(agent) ?? [];
     const startedAt = at ?? previous?.latest ?? 0;
     const number = drafts.length + 1;
-    const turn: Turn = { agent, number, startedAt, endedAt: null, dropped: false, text: "", calls: [] };
+    const turn: Turn = { agent, number, startedAt, endedAt: null, dropped: false, awaited: false, text: "", calls: [] };
     this.#drafts.set(agent, [...drafts, { turn, replyId: id, whole: false, passed: false, latest: startedAt }]);
     this.#replies++;
   }

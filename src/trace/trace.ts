@@ -25,6 +25,8 @@ export interface Turn {
   endedAt: number | null;
   /** The host threw the reply away. Its calls may have run, but the model never got their output. */
   dropped: boolean;
+  /** The host holds its results back for the rest of the reply, so an unanswered call need not be running. */
+  awaited: boolean;
   text: string;
   calls: Call[];
 }

@@ -9,6 +9,7 @@ const EXIT = { ending: "exit", exit_code: 0, signal: null, detail: null, seconds
 const ended = (ending, rest = {}) => ({ ...EXIT, ending, exit_code: null, signal: "SIGKILL", ...rest });
 const SILENT = ended("timeout", { silent_seconds: 90 });
 const running = turn(10, [{ ...shell(), outcome: null }]);
+const awaited = (is) => ({ type: "reply-awaited", agent: "main", awaited: is });
 const delegating = turn(10, [{ action: { kind: "delegate" }, outcome: null }]);
 
 describe("status", () => {
@@ -37,6 +38,8 @@ describe("status", () => {
       "timeout",
     ],
     ["time out in a sub-agent that is not shown", SILENT, [delegating], "timeout"],
+    ["time out in a reply that stalled after its call", SILENT, [running, awaited(true)], "provider"],
+    ["time out in a command, once the reply had come", SILENT, [running, awaited(true), awaited(false)], "timeout"],
     ["time out with no reply at all", ended("timeout"), [], "provider"],
     ["time out waiting for the model", SILENT, [turn(10, [shell()])], "provider"],
     ["time out waiting for a sub-agent's model", SILENT, [delegating, turn(20, [shell()], "child")], "provider"],

@@ -70,6 +70,7 @@ export class Rollout {
         return [
           reply(),
           { type: "call", agent, id, tool, input, action: actionOf(tool, text(item.namespace), input), at },
+          { type: "reply-awaited", agent, awaited: true },
         ];
       }
       case "custom_tool_call_output":
@@ -93,7 +94,7 @@ export class Rollout {
 
   #usage(record: Fields, agent: string, at: number | null): Event[] {
     // A reply with no item at all is a turn too.
-    const events = this.#open && !this.#open.counted ? [] : [this.#reply(null, agent, at)];
+    const events: Event[] = this.#open && !this.#open.counted ? [] : [this.#reply(null, agent, at)];
     if (this.#open) this.#open.counted = true;
     const usage = fields(record.usage);
     const tokens = {
@@ -102,6 +103,7 @@ export class Rollout {
       cacheWrite: count(usage.cache_write_input_tokens) ?? 0,
       output: count(usage.output_tokens) ?? 0,
     };
+    events.push({ type: "reply-awaited", agent, awaited: false });
     return [...events, { type: "usage", id: `${agent} ${this.#replies}`, tokens }];
   }
 
