@@ -107,8 +107,8 @@ test("a listing gives each description, or past its budget only the names", () =
       `The following skills are available for use:\n\n${items}\n\nThe following workflows are available:\n\n- flow: No skill\n  Absolute path: /f`,
     );
   expect(shown("- a: One\n- two\n  Use when: now\n  Absolute path: /a\n- b: Two\n  Absolute path: /b")).toEqual([
-    { name: "a", description: "One\n- two\n  Use when: now" },
-    { name: "b", description: "Two" },
+    { name: "a", description: "One\n- two\n  Use when: now", parts: ["One\n- two", "now"] },
+    { name: "b", description: "Two", parts: ["Two"] },
   ]);
   expect(shown("- a\n... and 3 more skills in /x")).toEqual([{ name: "a", description: null }]);
 });
