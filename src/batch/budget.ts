@@ -11,11 +11,14 @@ export interface Caps {
   maxTokens?: number;
 }
 
+const UNMETERED_IN_A_ROW = 3;
+
 /** What a batch has spent so far, attempts under way included. */
 export class Budget {
   tokens = 0;
   usd = 0;
   readonly #caps: Caps;
+  #unmetered = 0;
 
   constructor(caps: Caps) {
     this.#caps = caps;
@@ -46,6 +49,9 @@ export class Budget {
   /** Why the caps cannot be kept after an attempt like this one, if so. */
   blindSpot(trace: Trace, cost: Cost | null, isPaid: boolean): string | null {
     if (!trace.turns.some((turn) => turn.endedAt !== null)) return null;
+    // A host that writes its usage down a moment later may be stopped before it has. That can happen now and then.
+    this.#unmetered = trace.tokens ? 0 : this.#unmetered + 1;
+    if (!trace.tokens && !trace.end && this.#unmetered < UNMETERED_IN_A_ROW) return null;
     const { maxCost, maxTokens } = this.#caps;
     if (maxTokens !== undefined && !trace.tokens)
       return "The provider reports no usage, so --max-tokens cannot be kept.";

@@ -7,7 +7,7 @@ const PRICE = { input: 1e6, cached: 1e6, output: 1e6 };
 const STEP = [{ shell: "true" }];
 
 test("runs that are stopped early count towards --max-tokens, and a higher cap goes on from there", async () => {
-  const model = await provider(() => LOAD);
+  const model = await provider(() => [...LOAD, [{ pause: 30 }]]);
   const p = trial({ hosts: [model.entry("claude")], repeats: 3, cases: [positive("one")] });
   expect((await p.run(3, ["--jobs", "1", "--max-tokens", "10"])).stderr).toContain("--max-tokens 10 is reached");
   expect(p.records()).toMatchObject([{ trigger: "fired", stopped_early: true }]);

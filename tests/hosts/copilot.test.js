@@ -95,7 +95,8 @@ test("hooks see a patch's files in Claude Code's terms, and a Stop hook keeps th
 });
 
 test("a rehearsal needs no model and no sandbox, and a stopped run has its usage so far", async () => {
-  const script = [[{ shell: "cat {skill}/SKILL.md" }], [{ write: { path: "README.md", content: "Ours.\n" } }]];
+  // Copilot writes usage down a moment after each reply, and the stop must come before the last turn on a busy machine too.
+  const script = [[{ shell: "sleep 2; cat {skill}/SKILL.md" }], [{ pause: 30 }, { write: "README.md" }]];
   const p = trial({ hosts: ["copilot"], cases: [{ ...positive("only"), script }] });
   await p.run(0, ["--rehearse", "--no-sandbox"]);
   const [record] = p.stored();
