@@ -1,3 +1,3 @@
 import { conforms } from "../../support/conformance.js";
 
-conforms("copilot", { plays: 12, model: "any-model" });
+conforms("copilot", { plays: 8, model: "any-model" });

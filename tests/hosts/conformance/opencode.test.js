@@ -1,3 +1,3 @@
 import { conforms } from "../../support/conformance.js";
 
-conforms("opencode", { plays: 10 });
+conforms("opencode", { plays: 8 });

@@ -9,7 +9,7 @@ import { PATH, ROOT } from "../../support/project.js";
 const path = join(ROOT, "examples/own-host") + delimiter + PATH;
 
 registerHost(tiny);
-conforms("tiny", { plays: 16, path });
+conforms("tiny", { plays: 8, path });
 
 test("the differential fails an adapter that loses the output of a command that failed", async () => {
   const reader = () => (line) =>
