@@ -43,9 +43,7 @@ const DEFAULTS = { repeats: 3, seed: 1 };
 export function loadTrial(source: TrialSource, user: User, out?: string): Loaded {
   const path = typeof source === "string" ? resolve(source) : null;
   const located =
-    typeof source === "string"
-      ? readTrialFile(source)
-      : { value: source, place: (at: Path) => at.join(".") || "trial", problems: [] };
+    typeof source === "string" ? readTrialFile(source) : { value: source, place: placeInObject, problems: [] };
   const mistakes = new Mistakes();
   const { report } = mistakes;
   mistakes.include([], located);
@@ -91,6 +89,11 @@ export function loadTrial(source: TrialSource, user: User, out?: string): Loaded
   checkPages(trial, sources, report);
   mistakes.throwIfAny();
   return { trial, sources, folder: path && dirname(path), guard, sample };
+}
+
+/** The default arm is made from `skill`, so a mistake in it is that key's, and is told once. */
+function placeInObject(at: Path): string {
+  return at[0] === "skill" ? "skill" : at.join(".") || "trial";
 }
 
 function readTrialFile(name: string): Located {

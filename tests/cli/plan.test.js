@@ -140,3 +140,8 @@ test("what a host cannot do is refused before any spend", async () => {
   expect(code).toBe(2);
   expect(stderr).toMatch(/^arm a: Codex cannot install the plugin "kit": it needs a \.claude-plugin\/plugin\.json/);
 });
+
+test("a wrong path on the command line is one mistake", async () => {
+  const { stderr } = await project(FILES).run(["plan", "./gret", "--should", "Hi"]);
+  expect(stderr).toMatch(/^skill: \.\/gret does not exist.*Did you mean "greet"\?\n$/);
+});
