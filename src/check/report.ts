@@ -2,6 +2,7 @@ import type { Host } from "../hosts/host.ts";
 import { sum } from "../model/lists.ts";
 import { plural, some } from "../model/text.ts";
 import type { Answer } from "./ask/index.ts";
+import { charactersOf } from "./ask/showing.ts";
 import { distinctFindings, findingsOf } from "./findings.ts";
 import type { Inquiry } from "./inquiry.ts";
 import type { Examined } from "./model.ts";
@@ -54,9 +55,7 @@ export function reportOf(
     skills,
     hosts: names.map((name) => {
       const answered = answers.get(name);
-      const characters = sum(
-        answersOf(name).map(({ entry }) => (entry ? entry.name.length + (entry.description?.length ?? 0) : 0)),
-      );
+      const characters = sum(answersOf(name).map(({ entry }) => (entry ? charactersOf(entry) : 0)));
       return {
         name,
         asked: answered !== undefined,

@@ -15,7 +15,7 @@ import type { Examined } from "../model.ts";
 import { type Delivered, delivered } from "./body.ts";
 import type { Copies } from "./copies.ts";
 import { stage } from "./job.ts";
-import { type Seen, seenIn } from "./showing.ts";
+import { charactersOf, type Seen, seenIn } from "./showing.ts";
 import { type Group, wavesOf } from "./waves.ts";
 
 /** What a real host did with one skill. */
@@ -57,8 +57,6 @@ export async function ask(
   }
   return answers;
 }
-
-const charactersOf = ({ name, description }: Listed): number => name.length + (description?.length ?? 0);
 
 interface Asked {
   /** Why the host sent no request, if it sent none. */

@@ -95,3 +95,6 @@ export function seenIn(
   if (isShadowed) return { status: "shadowed", description: entry.description, entry: null, cutAt: null };
   return { status, description: entry.description || null, entry, cutAt };
 }
+
+/** What an entry costs in every request, the host's own labels aside. */
+export const charactersOf = ({ name, description }: Listed): number => name.length + (description?.length ?? 0);
