@@ -56,7 +56,7 @@ export function launch(spec: LaunchSpec): Launch {
       ...provider(spec),
       // Else a stopped run's last usage and skill bodies are still in memory.
       COPILOT_SESSIONFS_FLUSH_DEBOUNCE_MS: "0",
-      // With a COPILOT_HOME it no longer looks in ~/.agents/skills.
+      // With a COPILOT_HOME it does not look in ~/.agents/skills.
       ...(user && { COPILOT_HOME: home, COPILOT_SKILLS_DIRS: join(places.home, SKILLS) }),
     },
     stdin: prompt,
