@@ -162,6 +162,8 @@ export interface LaunchSpec {
 export interface Launch {
   /** Arguments for runs of the host's program before the real one, in the same sandbox: `plugin add ...`. */
   setup?: string[][];
+  /** Node's own flags, which are used where the host's program is a JavaScript file. Its children do not get them. */
+  nodeFlags?: string[];
   args: string[];
   /** Added to HOME, PATH, TMPDIR and the login's variables. */
   env: Record<string, string>;

@@ -18,6 +18,9 @@ const EVENTS: Record<HookEvent, string> = {
   Stop: "AfterAgent",
 };
 
+/** V8 would optimise its shell parser, at two fifths of a short run's CPU time. Set thus, an unknown flag is no error. */
+const PLAIN_WASM = `(await import("node:v8")).setFlagsFromString("--no-wasm-tier-up --no-wasm-dynamic-tiering")`;
+
 export function launch(spec: LaunchSpec): Launch {
   const { entry, places, login, user, scripted } = spec;
   const own = user && borrowed(user);
@@ -44,6 +47,7 @@ export function launch(spec: LaunchSpec): Launch {
   };
   const settings = merged(merged(user ? userSettings(user) : {}, ours), spec.settings);
   return {
+    nodeFlags: ["--import", `data:text/javascript,${PLAIN_WASM}`],
     args: [
       ...["--output-format", "stream-json"],
       ...["--session-id", OUR_SESSIONS + randomUUID().slice(OUR_SESSIONS.length)],
