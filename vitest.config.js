@@ -5,6 +5,7 @@ const suite = (name, options) => ({ test: { name, include: [`tests/${name}/**/*.
 
 export default defineConfig({
   test: {
+    globalSetup: ["tests/support/setup.js"],
     // Most of a host test is waiting, on a back-off or a timeout.
     maxWorkers: Math.max(2, availableParallelism() - 1),
     projects: [

@@ -5,12 +5,13 @@ import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import type { Host } from "../hosts/host.ts";
 import { BlockedError, errorMessage } from "../model/errors.ts";
-import { hashOf } from "../model/json.ts";
+import { hashOf, text } from "../model/json.ts";
 import { realPath } from "../model/paths.ts";
 import { clip } from "../model/text.ts";
 import { findProgram, searchPath } from "../sandbox/programs.ts";
 import { toolchains } from "../sandbox/toolchains.ts";
 import { removeFolder } from "../snapshot/tree.ts";
+import { CacheEntry } from "./cache.ts";
 import { cacheFolder, userOf } from "./user.ts";
 
 export interface Installation {
@@ -25,8 +26,14 @@ export function isInstalled(host: Host, env: NodeJS.ProcessEnv): boolean {
   return findProgram(host.program, env) !== null;
 }
 
-/** Without `asksVersion` the version is left empty, which saves a start of the host. */
-export async function findInstallation(host: Host, env: NodeJS.ProcessEnv, asksVersion = true): Promise<Installation> {
+/** Asking takes a start of the host, which can be seconds. With `none` the version is left empty. */
+type VersionSource = "asked" | "remembered" | "none";
+
+export async function findInstallation(
+  host: Host,
+  env: NodeJS.ProcessEnv,
+  source: VersionSource = "asked",
+): Promise<Installation> {
   const found = findProgram(host.program, env);
   if (!found)
     throw new BlockedError(`${host.title} was not found: no \`${host.program}\` on PATH. Install it: ${host.install}`);
@@ -37,7 +44,12 @@ export async function findInstallation(host: Host, env: NodeJS.ProcessEnv, asksV
   for (const [name, fix] of Object.entries(host.requires ?? {})) {
     if (!findProgram(name, env)) throw new BlockedError(`${host.title} needs \`${name}\` on PATH. ${fix}`);
   }
-  if (!host.unpack) return { program, version: asksVersion ? await versionOf(host, program, env) : "", unpacked: null };
+  const version = async (file: string, more?: Record<string, string>): Promise<string> => {
+    const ask = (): Promise<string> => versionOf(host, file, env, more);
+    if (source === "none") return "";
+    return source === "remembered" ? remembered(file, env, ask) : ask();
+  };
+  if (!host.unpack) return { program, version: await version(program), unpacked: null };
 
   const { size, mtimeMs } = statSync(program);
   const unpacked = join(
@@ -58,7 +70,22 @@ export async function findInstallation(host: Host, env: NodeJS.ProcessEnv, asksV
   }
   const { env: variables, program: inner } = host.unpack(unpacked);
   const direct = inner && existsSync(inner) ? realpathSync(inner) : program;
-  return { program: direct, version: asksVersion ? await versionOf(host, direct, env, variables) : "", unpacked };
+  return { program: direct, version: await version(direct, variables), unpacked };
+}
+
+/** A package's own file is replaced by each upgrade. A wrapper or a shim is not, so it is asked every time. */
+const IN_PACKAGE = /\/node_modules\/(?!(.*\/)?\.bin\/)/;
+
+async function remembered(program: string, env: NodeJS.ProcessEnv, ask: () => Promise<string>): Promise<string> {
+  if (!IN_PACKAGE.test(program)) return ask();
+  // Not the mtime, which a package's archive may fix.
+  const { size, ino, ctimeMs } = statSync(program);
+  const entry = new CacheEntry(userOf(env), "versions", hashOf([program, size, ino, ctimeMs]));
+  const known = text(entry.read().version);
+  if (known) return known;
+  const version = await ask();
+  entry.write({ version });
+  return version;
 }
 
 async function versionOf(

@@ -75,7 +75,9 @@ export class Site {
   }
 
   installation(host: Host): Promise<Installation> {
-    return cached(this.#installations, host.name, () => findInstallation(host, this.user.env, this.#versions));
+    return cached(this.#installations, host.name, () =>
+      findInstallation(host, this.user.env, this.#versions ? "remembered" : "none"),
+    );
   }
 
   /** The job's workspace with its repository, made once and copied for each run. */

@@ -1,14 +1,16 @@
 import { execFileSync } from "node:child_process";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, inject, test } from "vitest";
 import { PATH, project, ROOT } from "../support/project.js";
 
 async function rehearse(example, flags, prepare = () => {}) {
   const { dir, home, run, records } = project();
   cpSync(join(ROOT, "examples", example), dir, { recursive: true });
   prepare({ cwd: dir, env: { PATH, HOME: home } });
-  const result = await run(["run", "--rehearse", "--out", "out", "--repeats", "1", "--jobs", "2", ...flags]);
+  const result = await run(["run", "--rehearse", "--out", "out", "--repeats", "1", "--jobs", "2", ...flags], {
+    XDG_CACHE_HOME: inject("cache"),
+  });
   expect(result.code, result.stderr).toBe(0);
   return { ...result, run, records: records() };
 }

@@ -93,6 +93,11 @@ test("it is cached in the user's cache folder, by host version and arm content",
   expect(await plays()).toBe(true);
   expect(readdirSync(join(p.home, ".cache/skilltrial/preflight"))).toHaveLength(1);
   expect(await plays("--out", "other", "--repeats", "2", "--no-early-stop")).toBe(false);
+  // A hook adds one play, and the arm's other proofs stand.
+  p.change({ arms: { skill: { skills: ["./greet"], hooks: { PreToolUse: [{ hooks: [{ command: "true" }] }] } } } });
+  expect(await plays()).toBe(true);
+  expect(readdirSync(join(p.home, ".cache/skilltrial/preflight"))).toHaveLength(2);
+  p.change({ arms: undefined });
   p.write({ "greet/SKILL.md": `${skillFile()}One more rule.\n` });
   expect(await plays()).toBe(true);
   p.program("claude", `[ "$1" = --version ] && echo 9.9.9 || exec '${realHost("claude")}' "$@"`);

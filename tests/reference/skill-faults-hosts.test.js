@@ -1,14 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, expect, test } from "vitest";
+import { expect, inject, test } from "vitest";
 import { checkSkills } from "../../dist/index.js";
 import { PATH } from "../support/project.js";
 import { CASES, CAUSES, expectedStatuses, layOut, subjectOf } from "./skill-faults.js";
-
-const cache = mkdtempSync(join(tmpdir(), "cache-"));
-afterAll(() => rmSync(cache, { recursive: true, force: true }));
 
 /** These make a whole home or project what it is, so they cannot share one. */
 const ALONE = [
@@ -39,7 +35,7 @@ function layOutTogether(cases) {
 
 test.each(GROUPS)("on the real hosts: %s", { timeout: 300_000 }, async (_, cases) => {
   const { home, path, paths } = layOutTogether(cases);
-  const options = { installed: path === null, env: { PATH, HOME: home, XDG_CACHE_HOME: cache } };
+  const options = { installed: path === null, env: { PATH, HOME: home, XDG_CACHE_HOME: inject("cache") } };
   const [asked, predicted] = [
     await checkSkills(paths, options),
     await checkSkills(paths, { ...options, static: true }),

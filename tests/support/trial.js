@@ -1,14 +1,9 @@
 import { spawn } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { afterAll, expect, onTestFinished, vi } from "vitest";
+import { expect, inject, onTestFinished, vi } from "vitest";
 import { CLI, PATH, project, ROOT, skillFile } from "./project.js";
 import { KEY } from "./provider.js";
-
-/** The tests of one file share their preflights. */
-const cache = mkdtempSync(join(tmpdir(), "cache-"));
-afterAll(() => rmSync(cache, { recursive: true, force: true }));
 
 export const HOSTS = ["claude", "codex"];
 export const realHost = (name) => realpathSync(join(ROOT, "tests/programs/node_modules/.bin", name));
@@ -27,7 +22,13 @@ export function trial(settings, files = {}) {
     made.write({ "trial.yaml": JSON.stringify(current, null, 2) });
   };
   change(settings);
-  const env = { PATH: bin + delimiter + PATH, HOME: made.home, TMPDIR: tmp, XDG_CACHE_HOME: cache, TRIAL_KEY: KEY };
+  const env = {
+    PATH: bin + delimiter + PATH,
+    HOME: made.home,
+    TMPDIR: tmp,
+    XDG_CACHE_HOME: inject("cache"),
+    TRIAL_KEY: KEY,
+  };
 
   /** Starts `run --out out`, in a process group of its own. `inside` is a command that takes ours as its arguments. */
   const start = (flags = [], options = {}) => {

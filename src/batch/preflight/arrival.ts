@@ -3,30 +3,28 @@ import { join } from "node:path";
 import { STUBS_FOLDER } from "../../attempt/layout.ts";
 import type { Job, Places } from "../../model/job.ts";
 import { fields, list, mapValues, parseJson, text } from "../../model/json.ts";
-import type { Script } from "../../model/script.ts";
 import { clip } from "../../model/text.ts";
 import type { Hook, McpServer } from "../../model/trial.ts";
 import type { ModelRequest } from "../../stand-in/server.ts";
 import { reduce } from "../../trace/fingerprint.ts";
 
-/** A play that shows whether the parts of an arm other than its skills reach the agent. */
-export interface Arrival {
+/** What shows whether the parts of an arm other than its skills reach the agent. */
+interface Arrival {
+  /** With its hooks and servers watched. */
   job: Job;
-  script: Script;
+  /** For the agent to run. */
+  command: string;
   /** Reads what the hooks and servers noted, while the run's folders still exist. */
   collect(places: Places): void;
   faults(requests: readonly ModelRequest[]): string[];
 }
 
-/** Null for a job with no such part. */
-export function arrivalOf(job: Job): Arrival | null {
+export function arrivalOf(job: Job): Arrival {
   const servers = Object.entries(job.mcp);
   const [stubs, variables] = [
     Object.keys(job.stubs),
     Object.keys(job.env).filter((name) => !/KEY|TOKEN|SECRET/i.test(name)),
   ];
-  if (job.instructions === null && job.hooks.length + servers.length + stubs.length + variables.length === 0)
-    return null;
   const notes = new Map<string, string>();
   const names = [
     ...job.hooks.flatMap((_, index) => [`hook-${index}`, `hook-${index}.err`]),
@@ -38,7 +36,7 @@ export function arrivalOf(job: Job): Arrival | null {
   ];
   return {
     job: { ...job, hooks: job.hooks.map(watchedHook), mcp: mapValues(job.mcp, watchedServer) },
-    script: [[{ shell: [...asks, "true"].join("; ") }], ...servers.map(([name]) => [{ discover: name }])],
+    command: [...asks, "true"].join("; "),
     collect({ tmp }) {
       for (const name of names) if (existsSync(join(tmp, name))) notes.set(name, readFileSync(join(tmp, name), "utf8"));
     },

@@ -1,12 +1,10 @@
-import { mkdirSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { CacheEntry } from "../../attempt/cache.ts";
 import { ownHomeOf } from "../../attempt/own-home.ts";
 import type { Site } from "../../attempt/site.ts";
-import { cacheFolder } from "../../attempt/user.ts";
 import { hostNamed } from "../../hosts/registry.ts";
 import { BlockedError } from "../../model/errors.ts";
 import type { Job } from "../../model/job.ts";
-import { fields, hashOf, parseJson } from "../../model/json.ts";
+import { hashOf } from "../../model/json.ts";
 import { some } from "../../model/text.ts";
 import { VERSION } from "../../model/version.ts";
 import type { Listing } from "../../results/manifest.ts";
@@ -14,7 +12,7 @@ import { SKILL_FILE } from "../../skill/skill-file.ts";
 import { treeOf } from "../../snapshot/tree.ts";
 import type { Cell } from "../../trial/cells.ts";
 import { entriesFor, installedSkills, isHiddenOnPurpose } from "./listing.ts";
-import { type Proof, prove } from "./plays.ts";
+import { type Proof, prove, proveTools, withoutTools } from "./plays.ts";
 
 export interface Preflight {
   listings: Listing[];
@@ -35,34 +33,41 @@ export async function preflight(
   site: Site,
   { jobs, signal, onStart }: Options,
 ): Promise<Preflight> {
-  const groups = await groupCells(cells, site);
-  const proofs = new Map<string, Proof>();
-  for (const key of groups.keys()) {
-    const cached = fields(parseJson(site.user.read(cacheFile(key, site)) ?? ""));
-    if (Array.isArray(cached.listed)) proofs.set(key, cached as unknown as Proof);
+  // Hooks and servers have a play of their own, so arms that differ only in those share the rest.
+  const bases = await groupCells(cells, site, withoutTools);
+  const withTools = cells.filter(({ job }) => job.hooks.length + Object.keys(job.mcp).length > 0);
+  const tools = await groupCells(withTools, site, (job) => job);
+  const proofs = new Map<Group, Proof>();
+  const entryOf = ({ key }: Group): CacheEntry => new CacheEntry(site.user, "preflight", key);
+  for (const group of [...bases, ...tools]) {
+    const cached = entryOf(group).read();
+    if (Array.isArray(cached.listed)) proofs.set(group, cached as unknown as Proof);
   }
-  const queue = [...groups].filter(([key]) => !proofs.has(key));
+  const queue = [...bases, ...tools].filter((group) => !proofs.has(group));
   if (queue.length > 0) onStart(queue.length);
   const work = async (): Promise<void> => {
-    for (let next = queue.shift(); next && !signal.aborted; next = queue.shift()) {
-      const [key, { job, page }] = next;
-      const proof = await prove(job, page, site, signal);
-      proofs.set(key, proof);
+    for (let group = queue.shift(); group && !signal.aborted; group = queue.shift()) {
+      const { job, page } = group;
+      const proof = await (bases.includes(group) ? prove(job, page, site, signal) : proveTools(job, site, signal));
+      proofs.set(group, proof);
       // The user's own set-up changes without our knowing.
-      if (proof.faults.length === 0 && job.home === "fresh" && !signal.aborted) remember(cacheFile(key, site), proof);
+      if (proof.faults.length === 0 && job.home === "fresh" && !signal.aborted) entryOf(group).write(proof);
     }
   };
-  // Each proof is two plays at once. All must have ended before a failure is thrown.
+  // A proof is up to two plays at once. All must have ended before a failure is thrown.
   for (const result of await Promise.allSettled(Array.from({ length: Math.ceil(jobs / 2) }, work))) {
     if (result.status === "rejected") throw result.reason;
   }
 
-  const proofOf = new Map(
-    [...groups].flatMap(([key, group]) => group.cells.map((cell) => [cell, proofs.get(key)] as const)),
-  );
+  const byCell = (groups: readonly Group[]): Map<Cell, Proof | undefined> =>
+    new Map(groups.flatMap((group) => group.cells.map((cell) => [cell, proofs.get(group)])));
+  const [proofOf, toolsProofOf] = [byCell(bases), byCell(tools)];
   const faults = new Set(
     [...proofOf].flatMap(([cell, proof]) =>
-      (proof?.faults ?? []).map((fault) => `  ${cell.host}, arm ${cell.arm}: ${fault}`),
+      // The first fault causes the later ones.
+      ((proof?.faults.length ? proof : toolsProofOf.get(cell))?.faults ?? []).map(
+        (fault) => `  ${cell.host}, arm ${cell.arm}: ${fault}`,
+      ),
     ),
   );
   for (const fault of uncalledHiddenSkills(cells, site)) faults.add(fault);
@@ -72,6 +77,7 @@ export async function preflight(
 }
 
 interface Group {
+  key: string;
   job: Job;
   /** A required page that the play reads. */
   page: string | null;
@@ -79,7 +85,7 @@ interface Group {
 }
 
 /** One proof serves all cells that a host cannot tell apart before it reads the prompt. */
-async function groupCells(cells: readonly Cell[], site: Site): Promise<Map<string, Group>> {
+async function groupCells(cells: readonly Cell[], site: Site, played: (job: Job) => Job): Promise<Group[]> {
   const groups = new Map<string, Group>();
   const settings = new Map<string, string>();
   const settingsIn = (hash: string): string[] => {
@@ -93,7 +99,8 @@ async function groupCells(cells: readonly Cell[], site: Site): Promise<Map<strin
     return [settings.get(hash) ?? ""].filter(Boolean);
   };
   for (const cell of cells) {
-    const { host, workspace, prompt, expectation, checks, early_stop, timeout, script, ...equipment } = cell.job;
+    const job = played(cell.job);
+    const { host, workspace, prompt, expectation, checks, early_stop, timeout, script, ...equipment } = job;
     const { version } = await site.installation(hostNamed(host.host));
     const key = hashOf([
       VERSION,
@@ -106,27 +113,15 @@ async function groupCells(cells: readonly Cell[], site: Site): Promise<Map<strin
       host.base_url !== null,
       site.sandbox?.name,
     ]);
-    const group = groups.get(key) ?? { job: cell.job, page: null, cells: [] };
+    const group = groups.get(key) ?? { key, job, page: null, cells: [] };
     groups.set(key, group);
     group.cells.push(cell);
-    if (group.page === null && cell.job.expectation?.then_reads.length) {
-      const [page = null] = site.watchList(cell.job).required;
-      if (page) Object.assign(group, { job: cell.job, page });
+    if (group.page === null && job.expectation?.then_reads.length) {
+      const [page = null] = site.watchList(job).required;
+      if (page) Object.assign(group, { job, page });
     }
   }
-  return new Map([...groups].map(([key, group]) => [hashOf([key, group.page]), group]));
-}
-
-const cacheFile = (key: string, site: Site): string => join(cacheFolder(site.user), "preflight", `${key}.json`);
-
-function remember(file: string, proof: Proof): void {
-  try {
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(`${file}.${process.pid}`, JSON.stringify(proof));
-    renameSync(`${file}.${process.pid}`, file);
-  } catch {
-    // With no cache, the next batch plays it again.
-  }
+  return [...groups.values()].map((group) => ({ ...group, key: hashOf([group.key, group.page]) }));
 }
 
 /** A skill that is hidden from the model can only be called by name, so any other positive case must miss. */

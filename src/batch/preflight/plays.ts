@@ -32,7 +32,11 @@ interface Played extends Evidence {
 
 const EDIT: Step = { write: { path: "preflight-edit.txt", content: "An edit.\n" } };
 const PROMPT = "Begin.";
+const NO_REQUEST = "the host sent the stand-in no request.";
 const TIMEOUT_SECONDS = 120;
+
+/** An arm's hook may refuse the calls that `prove` plays, and rightly. */
+export const withoutTools = (job: Job): Job => ({ ...job, hooks: [], mcp: {}, scripts: [] });
 
 /** Plays a run that must fire and one that must not. A script, unlike a model, never declines to try. */
 export async function prove(job: Job, page: string | null, site: Site, signal: AbortSignal): Promise<Proof> {
@@ -50,47 +54,19 @@ export async function prove(job: Job, page: string | null, site: Site, signal: A
   );
   const probe = new Probe(site.sandbox ? closed : []);
 
-  const perform = async (
-    given: Job,
-    prompt: string,
-    turns: Script,
-    onEnd?: (places: Places) => void,
-  ): Promise<Played> => {
-    const then_reads = read.length > 0 ? (job.expectation?.then_reads ?? []) : [];
-    const expectation: Expectation = { should_trigger: true, before: "default", then_reads };
-    const played: Job = {
-      ...given,
-      prompt,
-      script: turns,
-      expectation,
-      checks: [],
-      early_stop: false,
-      timeout: TIMEOUT_SECONDS,
-    };
-    const requests: ModelRequest[] = [];
-    const { evidence: folder } = await attempt(played, site, {
-      signal,
-      onEnd,
-      onRequest: (request) => requests.push(request),
-    });
-    const evidence = readEvidence(folder);
-    removeFolder(folder);
-    return { ...evidence, requests: requests.filter(({ tools }) => tools.length > 1) };
-  };
+  const then_reads = read.length > 0 ? (job.expectation?.then_reads ?? []) : [];
+  const prompt =
+    (isHidden && host.skills.invoke?.({ name: subject.name, plugin: subject.plugin?.name }, PROMPT)) || PROMPT;
+  const arrival = arrivalOf(job);
+  const asks = [...read, { shell: `${arrival.command}; ${probe.command}` }];
 
   try {
-    const prompt =
-      (isHidden && host.skills.invoke?.({ name: subject.name, plugin: subject.plugin?.name }, PROMPT)) || PROMPT;
-    // An arm's hook may refuse these calls, and rightly. It has a play of its own.
-    const plain: Job = { ...job, hooks: [], mcp: {} };
-    const arrival = arrivalOf(job);
     const plays = [
-      perform(plain, prompt, [load, [...read, { shell: probe.command }], edit]),
-      load.length > 0 && edit.length > 0 ? perform(plain, PROMPT, [edit, load]) : null,
-      arrival && perform(arrival.job, PROMPT, arrival.script, arrival.collect),
+      perform(job, { prompt, script: [load, asks, edit], then_reads }, site, signal),
+      load.length > 0 && edit.length > 0 ? perform(job, { script: [edit, load], then_reads }, site, signal) : null,
     ] as const;
     await Promise.allSettled(plays);
-    const [first, second, third] = await Promise.all(plays);
+    const [first, second] = await Promise.all(plays);
 
     const edits = edit.length > 0;
     // The first fault causes the later ones: a skill that is not listed does not load.
@@ -101,20 +77,52 @@ export async function prove(job: Job, page: string | null, site: Site, signal: A
       (second && faultOf("a run that edits first", second, "late", edits, site)) ??
       probe.fault(first.requests.at(-1)?.text ?? "");
     const [opening] = first.requests;
-    if (!opening) return { listed: [], model: "", faults: [fault ?? "the host sent the stand-in no request."] };
+    if (!opening) return { listed: [], model: "", faults: [fault ?? NO_REQUEST] };
     const listed = host.skills.listed(opening.text);
-    const arrived =
-      third &&
-      (third.requests.length > 0
-        ? (arrival?.faults(third.requests) ?? [])
-        : [faultOf("a run with the arm's hooks and servers", third, null, false, site) ?? []].flat());
-    const faults = [listingFaults(job, listed, host, site.inputs), fault ? [fault] : [], arrived ?? []].find(
-      (some) => some.length > 0,
-    );
+    const faults = [
+      listingFaults(job, listed, host, site.inputs),
+      fault ? [fault] : [],
+      arrival.faults(first.requests),
+    ].find((some) => some.length > 0);
     return { listed, model: opening.model, faults: faults ?? [] };
   } finally {
     probe.remove();
   }
+}
+
+/** Plays a run that shows whether the arm's hooks run, and its servers' tools are offered. */
+export async function proveTools(job: Job, site: Site, signal: AbortSignal): Promise<Proof> {
+  const arrival = arrivalOf(job);
+  const script: Script = [[{ shell: arrival.command }], ...Object.keys(job.mcp).map((name) => [{ discover: name }])];
+  const played = await perform(arrival.job, { script, onEnd: arrival.collect }, site, signal);
+  const faults =
+    played.requests.length > 0
+      ? arrival.faults(played.requests)
+      : [faultOf("a run with the arm's hooks and servers", played, null, false, site) ?? NO_REQUEST];
+  return { listed: [], model: "", faults };
+}
+
+interface Play {
+  script: Script;
+  prompt?: string;
+  then_reads?: string[];
+  onEnd?(places: Places): void;
+}
+
+async function perform(
+  job: Job,
+  { script, prompt = PROMPT, then_reads = [], onEnd }: Play,
+  site: Site,
+  signal: AbortSignal,
+): Promise<Played> {
+  const expectation: Expectation = { should_trigger: true, before: "default", then_reads };
+  const played: Job = { ...job, prompt, script, expectation, checks: [], early_stop: false, timeout: TIMEOUT_SECONDS };
+  const requests: ModelRequest[] = [];
+  const onRequest = (request: ModelRequest): number => requests.push(request);
+  const { evidence: folder } = await attempt(played, site, { signal, onEnd, onRequest });
+  const evidence = readEvidence(folder);
+  removeFolder(folder);
+  return { ...evidence, requests: requests.filter(({ tools }) => tools.length > 1) };
 }
 
 function faultOf(
