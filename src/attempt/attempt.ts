@@ -1,5 +1,5 @@
 import { mkdirSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import type { Host, Login } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { BlockedError } from "../model/errors.ts";
@@ -18,10 +18,9 @@ import { loginFor, STAND_IN_LOGIN, secretsOf } from "./login.ts";
 import { Lookout } from "./lookout.ts";
 import { otherSkillsRead } from "./other-skills.ts";
 import { ownHomeOf } from "./own-home.ts";
-import { MARK } from "./processes.ts";
 import { Recorder } from "./recorder.ts";
 import { loopbackOnly, type StandInOptions, standInFor } from "./rehearse.ts";
-import { furnish, prepareRoom, type Room } from "./room.ts";
+import { environment, furnish, prepareRoom, type Room } from "./room.ts";
 import type { Site } from "./site.ts";
 import { reasonToStop } from "./stop-rules.ts";
 import { supervise } from "./supervise.ts";
@@ -163,15 +162,4 @@ async function runHost(
     recorder.close();
     lookout.close();
   }
-}
-
-/** Of the caller's environment, only what the programs on PATH need. */
-function environment({ folder, seen }: Room, site: Site): Record<string, string> {
-  return {
-    ...site.toolchains.env,
-    HOME: seen.home,
-    TMPDIR: seen.tmp,
-    LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
-    [MARK]: basename(folder),
-  };
 }

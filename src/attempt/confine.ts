@@ -12,10 +12,10 @@ import type { Site } from "./site.ts";
 
 /** What a run may touch: its own folders, the programs that it needs, and what the trial opens. */
 export function policyFor(
-  job: Job,
+  job: Pick<Job, "sandbox">,
   room: Room,
   site: Site,
-  { program, unpacked }: Installation,
+  installation: Installation | null,
   own: OwnHome | null,
 ): Policy {
   const { real, seen } = room;
@@ -24,8 +24,8 @@ export function policyFor(
   // Name servers are often set in a file under /run.
   const needed = [
     ...site.toolchains.paths,
-    ...installOf(program, site.hidden),
-    ...(unpacked ? [unpacked] : []),
+    ...(installation ? installOf(installation.program, site.hidden) : []),
+    ...(installation?.unpacked ? [installation.unpacked] : []),
     realPath("/etc/resolv.conf"),
   ];
   const open: Rule[] = [

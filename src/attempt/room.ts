@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { existsSync, lstatSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { promisify } from "node:util";
 import type { Host, Launch } from "../hosts/host.ts";
 import type { Job, Places } from "../model/job.ts";
@@ -8,6 +8,7 @@ import { expandHome, isWithin, realPath } from "../model/paths.ts";
 import type { Rule } from "../sandbox/policy.ts";
 import { type Tree, writeTree } from "../snapshot/tree.ts";
 import { homeTree } from "./layout.ts";
+import { MARK } from "./processes.ts";
 import type { Site } from "./site.ts";
 
 const run = promisify(execFile);
@@ -29,26 +30,48 @@ export interface Room {
 const FIXED = { home: "/run/agent/home", workspace: "/run/agent/workspace", hook: "/run/agent/hook", tmp: "/tmp" };
 
 export async function prepareRoom(folder: string, job: Job, host: Host, site: Site): Promise<Room> {
-  const [home, workspace, tmp, hook] = [
-    join(folder, "home"),
-    join(folder, "workspace"),
-    join(folder, "tmp"),
-    join(folder, "hook"),
-  ];
-  const real = { home, workspace, tmp, hook };
+  const real = foldersIn(folder);
   const template = site.template(job);
-  for (const path of [tmp, hook]) mkdirSync(path);
-  writeTree(homeTree(job, host, site.inputs), home);
-  const [rules] = await Promise.all([
-    openPaths(folder, home, job, site),
-    run("cp", ["-a", template.folder, workspace]),
-    run("mkfifo", [join(hook, "ask"), join(hook, "go")]),
+  writeTree(homeTree(job, host, site.inputs), real.home);
+  const [room] = await Promise.all([
+    bareRoom(folder, template.tree, job, site),
+    run("cp", ["-a", template.folder, real.workspace]),
+    run("mkfifo", [join(real.hook, "ask"), join(real.hook, "go")]),
   ]);
-  return { folder, real, seen: site.sandbox?.moves ? FIXED : real, start: template.tree, rules };
+  return room;
+}
+
+/** A room with nothing of an arm's. The caller lays `start` out as its workspace. */
+export async function bareRoom(folder: string, start: Tree, job: Pick<Job, "sandbox">, site: Site): Promise<Room> {
+  const real = foldersIn(folder);
+  for (const path of [real.home, real.tmp, real.hook]) mkdirSync(path, { recursive: true });
+  const rules = await openPaths(folder, real.home, job, site);
+  return { folder, real, seen: site.sandbox?.moves ? FIXED : real, start, rules };
+}
+
+function foldersIn(folder: string): Room["real"] {
+  const at = (name: string): string => join(folder, name);
+  return { home: at("home"), workspace: at("workspace"), tmp: at("tmp"), hook: at("hook") };
+}
+
+/** Of the caller's environment, only what the programs on PATH need. */
+export function environment({ folder, seen }: Room, site: Site): Record<string, string> {
+  return {
+    ...site.toolchains.env,
+    HOME: seen.home,
+    TMPDIR: seen.tmp,
+    LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
+    [MARK]: basename(folder),
+  };
 }
 
 /** Tools look for `~/.m2` under HOME, so what is opened in the user's home appears in the run's too. */
-async function openPaths(folder: string, home: string, { sandbox }: Job, { user }: Site): Promise<Rule[]> {
+async function openPaths(
+  folder: string,
+  home: string,
+  { sandbox }: Pick<Job, "sandbox">,
+  { user }: Site,
+): Promise<Rule[]> {
   const rules: Rule[] = [];
   for (const access of ["copy", "read", "write"] as const) {
     for (const path of sandbox[access].map((given) => expandHome(given, user.home))) {

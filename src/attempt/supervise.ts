@@ -1,6 +1,3 @@
-import { spawn } from "node:child_process";
-import { basename } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Transcripts } from "../hosts/host.ts";
 import { STDERR, STREAM } from "../model/event.ts";
 import type { Ending, Outcome } from "../model/job.ts";
@@ -8,7 +5,7 @@ import { firstEdit } from "../trace/edits.ts";
 import type { Trace } from "../trace/trace.ts";
 import { Lines } from "./lines.ts";
 import type { Lookout } from "./lookout.ts";
-import { killSurvivors, signal } from "./processes.ts";
+import { Occupant } from "./occupant.ts";
 import type { Recorder } from "./recorder.ts";
 import type { Room } from "./room.ts";
 import { TranscriptFollower } from "./transcripts.ts";
@@ -41,23 +38,18 @@ export async function supervise(run: Supervision): Promise<Supervised> {
   const { room, recorder, lookout } = run;
   const follower = run.transcripts && new TranscriptFollower(run.transcripts, recorder);
   const [started, began] = [new Date().toISOString(), performance.now()];
-  const [program = "", ...args] = run.argv;
-  // Detached, so that Ctrl-C reaches us alone and we decide how runs end.
-  const child = spawn(program, args, { cwd: room.real.workspace, env: run.env, detached: true });
-  const closed = new Promise<boolean>((resolve) => child.on("close", () => resolve(true)));
+  const occupant = new Occupant(run.argv, run.env, room, run.contained);
+  const { child } = occupant;
   const state: { ending: Ending | null; error: unknown; exited: boolean } = {
     ending: null,
     error: null,
     exited: false,
   };
 
-  const sweep = (): void => killSurvivors(basename(room.folder), room.folder);
   const stop = (ending: Ending): void => {
     if (state.ending !== null || state.exited) return;
     state.ending = ending;
-    // First, while the commands that the host started are still its descendants.
-    if (!run.contained) sweep();
-    if (child.pid) signal(-child.pid, "SIGKILL");
+    occupant.kill();
   };
   /** A failure of ours, such as a full disk, must end the host before it is thrown. */
   const guarded = (work: () => void): void => {
@@ -97,19 +89,13 @@ export async function supervise(run: Supervision): Promise<Supervised> {
   run.signal?.addEventListener("abort", interrupt);
   if (run.signal?.aborted) interrupt();
 
-  const failure = await new Promise<Error | null>((resolve) =>
-    child.on("exit", () => resolve(null)).on("error", resolve),
-  );
+  const failure = await occupant.exited;
   state.exited = true;
   const ended = performance.now();
   clearInterval(poller);
   clearTimeout(timer);
   run.signal?.removeEventListener("abort", interrupt);
-  const closes = (ms: number): Promise<boolean> => Promise.race([closed, sleep(ms, false, { ref: false })]);
-  if (!run.contained || !(await closes(250))) sweep();
-  await closes(1000);
-  child.stdout.destroy();
-  child.stderr.destroy();
+  await occupant.clear();
 
   const silent = (ended - Math.max(began, recorder.lastHeard)) / 1000;
   guarded(() => {

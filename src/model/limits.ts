@@ -21,6 +21,10 @@ export const LIMITS = {
   stderrLines: 20_000,
   /** The changed files that a run's evidence keeps. The rest are listed by name. */
   changeBytes: 64 * MB,
+  /** The end of a command's output, which is all that is held. */
+  commandOutputBytes: MB / 4,
+  /** A command's JUnit reports together. */
+  reportBytes: 32 * MB,
 } as const;
 
 export function megabytes(bytes: number): string {

@@ -1,0 +1,69 @@
+import { delimiter } from "node:path";
+import { LIMITS } from "../model/limits.ts";
+import type { SandboxSettings } from "../model/trial.ts";
+import { policyFor } from "./confine.ts";
+import { Occupant } from "./occupant.ts";
+import { environment, type Room } from "./room.ts";
+import type { Site } from "./site.ts";
+
+export interface ShellCommand {
+  command: string;
+  sandbox: SandboxSettings;
+  /** In seconds. */
+  timeout: number;
+  signal?: AbortSignal;
+}
+
+export interface ShellResult {
+  /** `unstarted`: the sandbox failed before the command began. */
+  ending: "exit" | "timeout" | "interrupted" | "unstarted";
+  /** Null if a signal ended it. */
+  code: number | null;
+  /** The end of stdout and stderr as they came, or why it did not start. */
+  output: string;
+}
+
+/** The first byte shows that the sandbox started, and leaves stderr to the sandbox's own words. */
+const LAUNCHER = 'echo; exec /bin/sh -c "$0" 2>&1';
+
+/** Runs a command of the trial's in a room, with a writable workspace and no key. No process is left afterwards. */
+export async function runShell(
+  { command, sandbox, timeout, signal }: ShellCommand,
+  room: Room,
+  site: Site,
+): Promise<ShellResult> {
+  if (signal?.aborted) return { ending: "interrupted", code: null, output: "" };
+  const shell = ["/bin/sh", "-c", LAUNCHER, command];
+  const writable = { sandbox: { ...sandbox, workspace: "write" as const } };
+  const argv = site.sandbox?.wrap(policyFor(writable, room, site, null, null), shell) ?? shell;
+  const env = { ...environment(room, site), PATH: site.path.join(delimiter) };
+  const occupant = new Occupant(argv, env, room, site.sandbox?.contains ?? false);
+  const [stdout, stderr] = [tailOf(occupant.child.stdout), tailOf(occupant.child.stderr)];
+  occupant.child.stdin.on("error", () => {}).end();
+
+  const state: { ending: ShellResult["ending"] | null } = { ending: null };
+  const stop = (ending: ShellResult["ending"]): void => {
+    state.ending ??= ending;
+    occupant.kill();
+  };
+  const interrupt = (): void => stop("interrupted");
+  const timer = setTimeout(() => stop("timeout"), timeout * 1000);
+  signal?.addEventListener("abort", interrupt);
+  const failure = await occupant.exited;
+  clearTimeout(timer);
+  signal?.removeEventListener("abort", interrupt);
+  await occupant.clear();
+
+  const code = occupant.child.exitCode;
+  if (state.ending === null && stdout() === "")
+    return { ending: "unstarted", code, output: failure?.message ?? stderr() };
+  return { ending: state.ending ?? "exit", code, output: stdout().replace(/^\n/, "") };
+}
+
+function tailOf(stream: NodeJS.ReadableStream): () => string {
+  let held = Buffer.alloc(0);
+  stream.on("data", (chunk: Buffer) => {
+    held = Buffer.concat([held, chunk]).subarray(-LIMITS.commandOutputBytes);
+  });
+  return () => held.toString();
+}
