@@ -14,6 +14,7 @@ import { type Toolchains, toolchains } from "../sandbox/toolchains.ts";
 import { initRepository } from "../snapshot/git.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { removeFolder, type Tree, writeTree } from "../snapshot/tree.ts";
+import { type FileWatcher, fileWatcher } from "./file-watch.ts";
 import { findInstallation, type Installation } from "./installation.ts";
 import { workspaceKey, workspaceTree } from "./layout.ts";
 import { cacheFolder, userOf } from "./user.ts";
@@ -47,6 +48,8 @@ export class Site {
   readonly #installations = new Map<string, Promise<Installation>>();
   readonly #templates = new Map<string, { folder: string; tree: Tree }>();
   readonly #watchLists = new Map<string, WatchList>();
+  readonly #fileWatchers = new Map<string, FileWatcher>();
+  readonly #starts = new Map<string, Tree>();
   readonly #versions: boolean;
   #folders = 0;
 
@@ -80,12 +83,19 @@ export class Site {
     );
   }
 
+  /** What the job's workspace begins as. */
+  startOf(job: Job): Tree {
+    return cached(this.#starts, hashOf(workspaceKey(job)), () =>
+      workspaceTree(job, hostNamed(job.host.host), this.inputs),
+    );
+  }
+
   /** The job's workspace with its repository, made once and copied for each run. */
   template(job: Job): { folder: string; tree: Tree } {
     const key = hashOf(workspaceKey(job));
     return cached(this.#templates, key, () => {
       const folder = join(this.scratch, `template-${key}`);
-      const tree = workspaceTree(job, hostNamed(job.host.host), this.inputs);
+      const tree = this.startOf(job);
       writeTree(tree, folder);
       initRepository(folder);
       return { folder, tree };
@@ -93,23 +103,24 @@ export class Site {
   }
 
   watchList(job: Job): WatchList {
-    const key = hashOf([
-      job.prompt,
-      workspaceKey(job),
-      job.skills,
-      job.plugins,
-      job.scripts,
-      job.stubs,
-      job.subject,
-      job.expectation?.then_reads,
-    ]);
+    const key = hashOf([textsKey(job), job.expectation?.then_reads]);
     return cached(this.#watchLists, key, () => watchList(job, hostNamed(job.host.host), this.inputs));
+  }
+
+  fileWatcher(glob: string, job: Job): FileWatcher {
+    const key = hashOf([glob, textsKey(job)]);
+    return cached(this.#fileWatchers, key, () => fileWatcher(glob, job, hostNamed(job.host.host), this.inputs));
   }
 
   close(): void {
     removeFolder(this.scratch);
     this.#reaper.stdin?.end("\n");
   }
+}
+
+/** Two jobs with the same key give their agents the same texts. */
+function textsKey(job: Job): unknown {
+  return [job.prompt, workspaceKey(job), job.skills, job.plugins, job.scripts, job.stubs, job.subject];
 }
 
 function makeIfAllowed(folder: string): void {

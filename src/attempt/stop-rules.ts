@@ -1,5 +1,5 @@
 import type { Ending, Job, Look } from "../model/job.ts";
-import { type CheckOutcome, firstLookup } from "../score/first-lookup.ts";
+import { firstLookup } from "../score/checks/first-lookup.ts";
 import { hasGaps, type Judgement, judgeTrigger } from "../score/trigger.ts";
 import { sightingsOf } from "../trace/sightings.ts";
 import type { Trace } from "../trace/trace.ts";
@@ -19,14 +19,17 @@ export function judge(
   return judgeTrigger(job.expectation, { trace, looks, sightings: sightingsOf(trace, catalog), subjects, required });
 }
 
-export function runChecks(job: Job, trace: Trace, looks: readonly Look[]): CheckOutcome[] {
-  return job.checks.map((check) => firstLookup(check, trace, !hasGaps({ trace, looks })));
+/** Whether all that the job measures can be settled before its agent ends. */
+export function stopsEarly({ expectation, checks, observe }: Pick<Job, "expectation" | "checks" | "observe">): boolean {
+  const asks = expectation !== null || checks.length > 0;
+  return asks && observe.length === 0 && checks.every(({ kind }) => kind === "first_lookup");
 }
 
 /** Whether all that the job measures is settled. */
 export function isSettled(job: Job, trace: Trace, looks: readonly Look[], watched: WatchList): boolean {
-  const questions = [judge(job, trace, looks, watched) ?? [], runChecks(job, trace, looks)].flat();
-  return questions.length > 0 && questions.every(({ settled }) => settled);
+  if (!stopsEarly(job) || judge(job, trace, looks, watched)?.settled === false) return false;
+  const isWhole = !hasGaps({ trace, looks });
+  return job.checks.every((check) => check.kind === "first_lookup" && firstLookup(check, trace, isWhole).pass !== null);
 }
 
 /** Whether to end a run that is still going. */

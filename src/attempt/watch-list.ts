@@ -20,10 +20,15 @@ export interface WatchList {
 /** No skill can have this name. */
 const NO_SKILL = "(none)";
 
-/** Every file of the run, by its path relative to the installed skill under test. */
-function filesAround(job: Job, host: Host, inputs: Inputs): Map<string, FileEntry> {
+/** Under `home/` or `workspace/`. */
+export function subjectFolder(job: Job): string {
   const { root, path } = skillPlace(job.subject?.name ?? NO_SKILL, job.skills);
-  const folder = `${root}/${path}`;
+  return `${root}/${path}`;
+}
+
+/** Every file of the run, by its path relative to the installed skill under test. */
+export function filesAround(job: Job, host: Host, inputs: Inputs): Map<string, FileEntry> {
+  const folder = subjectFolder(job);
   const installed = job.skills.some((skill) => skill.name === job.subject?.name);
   const run = treeOf([
     // A baseline has no copy of the skill, but its text may still reach the model from somewhere.
@@ -96,7 +101,7 @@ export function skillDocument(source: string, folder: string): Document {
   return { kind: "skill", name: skillName(file, folder), text: file.body, header: file.header };
 }
 
-function textOf(file: FileEntry): string | null {
+export function textOf(file: FileEntry): string | null {
   if (file.size > LIMITS.documentBytes) return null;
   const text = decodeText(file.read());
   return text.includes("\0") ? null : text;

@@ -81,7 +81,7 @@ export async function execute(
     scorer.results.commit({ id: run.id, case: id, arm, host, repeat: run.repeat, batch }, evidence, secrets);
     removeFolder(evidence);
 
-    const scored = scoreRun(run, scorer);
+    const scored = await scoreRun(run, scorer);
     if (!scored) throw new Error(`The evidence of ${runName(run)} has gone from the results folder.`);
     const { record, failure, trace } = scored;
     if (record) scorer.results.saveRecord(record);
@@ -106,7 +106,7 @@ export async function execute(
       onDone(run) {
         const record = records.get(run.id) ?? null;
         records.delete(run.id);
-        if (record) done++;
+        if (record && record.pending !== "grading") done++;
         tell({ type: "run", run: runName(run), record });
       },
       onGiveUp(host, { kind, message }) {

@@ -1,27 +1,32 @@
 import { type Evidence, readEvidence } from "../attempt/evidence.ts";
-import type { Site } from "../attempt/site.ts";
-import { isSettled, judge, runChecks } from "../attempt/stop-rules.ts";
+import { isSettled, judge } from "../attempt/stop-rules.ts";
+import type { Grading } from "../grade/grading.ts";
+import { leavesOf } from "../model/check.ts";
 import type { Job } from "../model/job.ts";
 import { hashOf } from "../model/json.ts";
-import { type CheckResult, FORMAT, type RunRecord, type SkillUse, type Spend } from "../model/record.ts";
+import { FORMAT, type RunRecord, type SkillUse, type Spend } from "../model/record.ts";
 import { VERSION } from "../model/version.ts";
 import type { ResultsWriter } from "../results/writer.ts";
-import { type Cost, costOf, type ListPrices } from "../score/cost.ts";
+import { callsIn } from "../score/checks/conduct.ts";
+import type { Checked } from "../score/checks/index.ts";
+import { claimIn } from "../score/claim.ts";
+import { type Cost, costOf, type ListPrices, totalSpend } from "../score/cost.ts";
 import { type Failure, failureOf, runError, statusOf } from "../score/status.ts";
+import { hasGaps } from "../score/trigger.ts";
 import { catalogOf } from "../trace/catalog.ts";
 import { type Sighting, sightingsOf } from "../trace/sightings.ts";
-import { mainTurn, type Trace } from "../trace/trace.ts";
+import { answerOf, mainTurn, type Trace } from "../trace/trace.ts";
+import { checkRun } from "./checking.ts";
 import type { Run } from "./order.ts";
 
 /** What scoring needs besides the run. */
-export interface Scorer {
-  site: Site;
+export interface Scorer extends Grading {
   results: ResultsWriter;
   listPrices: ListPrices | null;
 }
 
 export interface Scored {
-  /** Null if no attempt says anything about the run as it is now asked for. */
+  /** Null if every attempt was interrupted. */
   record: RunRecord | null;
   /** These describe the last attempt. */
   failure: Failure | null;
@@ -29,9 +34,11 @@ export interface Scored {
 }
 
 /** Changes whenever the same evidence might give another record. */
-export function scoringOf({ cell }: Run): string {
-  const { subject, expectation, checks, host } = cell.job;
-  return hashOf([VERSION, cell.case, cell.arm, subject, expectation, checks, host.price]);
+export function scoringOf({ cell }: Run, { judge }: Scorer): string {
+  const { subject, expectation, checks, observe, host } = cell.job;
+  const judged = leavesOf([...checks, ...observe]).some(({ kind }) => kind === "judge");
+  const asked = judged && [judge?.host, judge?.model, judge?.effort];
+  return hashOf([VERSION, cell.case, cell.arm, subject, expectation, checks, observe, host.price, asked]);
 }
 
 /** A rehearsal costs nothing, and the stand-in's tokens are made up. */
@@ -40,12 +47,12 @@ export function runCost({ cell: { job } }: Run, trace: Trace, listPrices: ListPr
 }
 
 /** Derives a run's record from its stored attempts alone. Null if it has none. */
-export function scoreRun(run: Run, scorer: Scorer): Scored | null {
+export async function scoreRun(run: Run, scorer: Scorer): Promise<Scored | null> {
   const attempts = scorer.results.attempts(run.id).map((folder) => ({ folder, ...readEvidence(folder) }));
   const last = attempts.at(-1);
   if (!last) return null;
   const scored = attempts.findLast(({ outcome }) => outcome.ending !== "interrupted");
-  const record = scored && recordOf(run, scored, scorer);
+  const record = scored && (await recordOf(run, scored, scorer));
   return {
     record: record ? { ...record, spent: spendOf(run, attempts, scorer), attempts: attempts.length } : null,
     failure: failureOf(last.outcome, last.trace, last.stderr),
@@ -53,35 +60,43 @@ export function scoreRun(run: Run, scorer: Scorer): Scored | null {
   };
 }
 
-function recordOf(
+async function recordOf(
   run: Run,
   evidence: Evidence & { folder: string },
-  { site, results, listPrices }: Scorer,
-): Omit<RunRecord, "spent" | "attempts"> | null {
+  scorer: Scorer,
+): Promise<Omit<RunRecord, "spent" | "attempts">> {
+  const { site, results, listPrices } = scorer;
   const { job } = run.cell;
   const { outcome, trace, looks } = evidence;
   const watched = site.watchList(job);
-  const judgement = judge(job, trace, looks, watched);
   const wasStopped = outcome.ending === "settled" && (!trace.end || trace.end.fault !== null);
-  // It was stopped for another question than the one now asked, before this one was answered.
   const settled = isSettled(job, trace, looks, watched);
-  const questionOf = ({ expectation, checks, subject }: Job): string => hashOf([expectation, checks, subject]);
-  if (wasStopped && !settled && questionOf(evidence.job) !== questionOf(job)) return null;
-
   // Whether a fault or our stop came first after the verdict was settled is a race, and must not decide anything.
   const isMoot = evidence.job.early_stop && settled && outcome.ending !== "harness";
   const found = failureOf(outcome, trace, evidence.stderr);
-  const failure = isMoot && trace.turns.length > 0 && !answered(trace) ? null : found;
-  const stoppedEarly = wasStopped || (found !== null && failure === null);
+  const fault = isMoot && trace.turns.length > 0 && !answered(trace) ? null : found;
+  const stoppedEarly = wasStopped || (found !== null && fault === null);
   const sightings = sightingsOf(trace, watched.catalog);
   const others = sightingsOf(trace, catalogOf(evidence.otherSkills, [])).filter(
     ({ name, via }) => via === "read" && !watched.catalog.documents.some((known) => known.name === name),
   );
+  const skills = [...sightings, ...others].filter(({ kind }) => kind === "skill");
   const cost = runCost(run, trace, listPrices);
-  const status = statusOf(outcome, trace, failure);
-  const checks = runChecks(job, trace, looks).map(({ settled: _, ...check }) =>
-    failure ? { ...check, pass: null } : check,
-  );
+  const known = { status: statusOf(outcome, trace, fault), stoppedEarly, usd: cost?.usd ?? null, skills };
+  const { checked, grades } = fault ? { checked: null, grades: [] } : await checkRun(run, evidence, known, scorer);
+
+  const broken = grades.find(({ unfinished }) => unfinished === "broke");
+  const failure: Failure | null = broken ? { kind: "harness", message: `A grader broke: ${broken.detail}` } : fault;
+  const judgement = failure ? null : judge(job, trace, looks, watched);
+  const verdicts = (!failure && checked) || unchecked(job, checked);
+  const claim = job.claim && !failure ? claimIn(answerOf(trace)) : null;
+  // It was stopped for another question than the one now asked, before this one was answered.
+  const questionOf = ({ expectation, checks, observe, subject }: Job): string =>
+    hashOf([expectation, checks, observe, subject]);
+  const wasTooSoon = wasStopped && !settled && questionOf(evidence.job) !== questionOf(job);
+  const isWhole = !hasGaps(evidence);
+  const subject = skills.find(({ name, state }) => name === job.subject?.name && state !== "tried");
+  const isAbsenceSure = isWhole && !stoppedEarly && !trace.hasUnseen && !subject;
   return {
     format: FORMAT,
     id: run.id,
@@ -91,36 +106,47 @@ function recordOf(
     repeat: run.repeat,
     batch: results.labelOf(evidence.folder).batch,
     rehearsal: job.script !== null,
-    status,
+    status: statusOf(outcome, trace, failure),
     error: failure && runError(failure),
     should_trigger: job.expectation?.should_trigger ?? null,
-    trigger: failure ? null : (judgement?.verdict ?? null),
-    reason: failure ? null : (judgement?.reason ?? null),
-    moment_turn: failure ? null : (judgement?.momentTurn ?? null),
-    skills: [...sightings, ...others]
-      .filter(({ kind, state }) => kind === "skill" && state !== "doubtful")
-      .map((one) => useOf(one, trace)),
+    trigger: judgement?.verdict ?? null,
+    reason: judgement?.reason ?? null,
+    moment_turn: judgement?.momentTurn ?? null,
+    skills: skills.filter(({ state }) => state !== "doubtful").map((one) => useOf(one, trace)),
     pages: sightings.filter(({ kind, state }) => kind === "page" && state === "reached").map(({ name }) => name),
-    pass: passOf(checks),
-    checks,
-    observed: {},
+    loaded: failure || !job.subject ? null : subject?.state === "reached" || (isAbsenceSure ? false : null),
+    ...verdicts,
+    claim,
+    false_claim: claim === null || verdicts.pass === null ? null : claim === "success" && !verdicts.pass,
     turns: mainTurn(trace, trace.turns.at(-1) ?? null),
+    calls: isWhole ? callsIn(trace).length : null,
     usage: trace.tokens && { input: trace.tokens.input, cached: trace.tokens.cached, output: trace.tokens.output },
+    usage_complete: trace.tokensComplete && !stoppedEarly,
     cost_usd: cost?.usd ?? null,
     cost_source: cost?.source ?? null,
     seconds: outcome.seconds,
     stopped_early: stoppedEarly,
+    judge_spent: grades.some(({ spent }) => spent) ? totalSpend(grades.flatMap(({ spent }) => spent ?? [])) : null,
+    pending: wasTooSoon ? "run" : grades.some(({ unfinished }) => unfinished) ? "grading" : null,
     model: trace.model || null,
     host_version: outcome.host_version,
     sandbox: outcome.sandbox,
     unknown_lines: trace.unknownLines,
-    scoring: scoringOf(run),
+    scoring: scoringOf(run, scorer),
   };
 }
 
-function passOf(checks: readonly CheckResult[]): boolean | null {
-  if (checks.some(({ pass }) => pass === false)) return false;
-  return checks.length > 0 && checks.every(({ pass }) => pass) ? true : null;
+/** An error has no verdict. Where a grader broke, what each check found still helps to mend it. */
+function unchecked({ checks, observe }: Job, checked: Checked | null): Checked {
+  const results =
+    checked?.checks ?? checks.map(({ name, dimension }) => ({ name, dimension, detail: "the run is an error" }));
+  return {
+    pass: null,
+    hard_pass: null,
+    checks: results.map((result) => ({ ...result, pass: null })),
+    observed: Object.fromEntries(observe.map(({ name }) => [name, null])),
+    observed_details: checked?.observed_details ?? {},
+  };
 }
 
 /** A run that reached its answer was not stopped, so a crash after that is still a crash. */

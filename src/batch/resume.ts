@@ -1,4 +1,6 @@
+import { relative } from "node:path";
 import { InputError } from "../model/errors.ts";
+import { inParallel } from "../model/lists.ts";
 import { shortPath } from "../model/paths.ts";
 import { FORMAT, type RunRecord } from "../model/record.ts";
 import type { Trial } from "../model/trial.ts";
@@ -43,6 +45,7 @@ export function mergePlan(plan: Plan, { earlier, folder }: ResultsWriter): Merge
     format: FORMAT,
     skilltrial: VERSION,
     rehearsal: plan.rehearsal,
+    file: plan.file && relative(folder, plan.file),
     trial,
     cells: cells.map(({ job, ...planned }) => planned),
     listings: (earlier?.listings ?? []).filter(({ arm }) => trial.arms.some(({ name }) => name === arm)),
@@ -60,26 +63,36 @@ export interface Work {
 }
 
 /** Brings every stored record up to date with its evidence and the present trial, and says what is left to run. */
-export function workLeft(plan: Plan, cells: readonly Cell[], scorer: Scorer): Work {
+export async function workLeft(plan: Plan, cells: readonly Cell[], scorer: Scorer, jobs: number): Promise<Work> {
   const done = new Set<string>();
   const versions = new Map<string, Set<string>>();
-  for (const run of scorer.results.earlier ? interleave(cells, plan.trial.seed) : []) {
-    const record = currentRecord(run, scorer);
-    // A timeout says nothing about a run that has since been given longer.
-    const wasCutShort = record?.status === "timeout" && record.seconds + 1 < run.cell.job.timeout;
-    if (!record || record.status === "error" || wasCutShort) continue;
+  await inParallel(scorer.results.earlier ? interleave(cells, plan.trial.seed) : [], jobs, async (run) => {
+    const record = await currentRecord(run, scorer);
+    if (!record || mustRunAgain(record, run)) return;
     done.add(run.id);
     versions.set(record.host, (versions.get(record.host) ?? new Set<string>()).add(record.host_version));
-  }
+  });
   return { pending: interleave(plan.cells, plan.trial.seed).filter(({ id }) => !done.has(id)), versions };
 }
 
-function currentRecord(run: Run, scorer: Scorer): RunRecord | null {
+function mustRunAgain({ status, pending, seconds }: RunRecord, { cell }: Run): boolean {
+  // A timeout says nothing about a run that has since been given longer.
+  if (pending === "run" || (status === "timeout" && seconds + 1 < cell.job.timeout)) return true;
+  // Another run of the agent would not mend a grader.
+  return status === "error" && pending !== "grading";
+}
+
+async function currentRecord(run: Run, scorer: Scorer): Promise<RunRecord | null> {
   const { results } = scorer;
   const stored = readRecord(results.folder, run.id);
-  if (stored?.scoring === scoringOf(run) && stored.attempts === results.attempts(run.id).length) return stored;
-  const record = scoreRun(run, scorer)?.record ?? null;
-  if (record) results.saveRecord(record);
-  else results.dropRecord(run.id);
+  const isCurrent = stored?.scoring === scoringOf(run, scorer) && stored.attempts === results.attempts(run.id).length;
+  return isCurrent && stored.pending !== "grading" ? stored : renewRecord(run, scorer);
+}
+
+/** Scores a run's evidence, and stores what comes of it. */
+export async function renewRecord(run: Run, scorer: Scorer): Promise<RunRecord | null> {
+  const record = (await scoreRun(run, scorer))?.record ?? null;
+  if (record) scorer.results.saveRecord(record);
+  else scorer.results.dropRecord(run.id);
   return record;
 }

@@ -44,7 +44,7 @@ export interface BatchResult {
   complete: boolean;
 }
 
-const DEFAULT_JOBS = 4;
+export const DEFAULT_JOBS = 4;
 
 /** Makes the runs of a plan that its results folder lacks. Throws only if the batch cannot begin. */
 export async function runTrial(plan: Plan, options: RunOptions = {}): Promise<BatchResult> {
@@ -67,7 +67,7 @@ export async function runTrial(plan: Plan, options: RunOptions = {}): Promise<Ba
   }
 }
 
-function hiddenBy({ folder, sources, user }: Plan): string[] {
+export function hiddenBy({ folder, sources, user }: Plan): string[] {
   const folders = [...(folder ? [folder] : []), ...sources.folders].map(realPath);
   // A variable or a link may have moved a host's folder, with its login, out of the home.
   const moved = allHosts()
@@ -84,8 +84,8 @@ async function runBatch(plan: Plan, options: RunOptions, results: ResultsWriter,
     results.saveRecords([]);
   }
   for (const tree of plan.sources.trees.values()) results.inputs.put(tree);
-  const scorer = { site, results, listPrices: plan.rehearsal ? null : await loadListPrices() };
-  const work = workLeft(plan, cells, scorer);
+  const scorer = await scorerFor(plan, options, results, site);
+  const work = await workLeft(plan, cells, scorer, options.jobs ?? DEFAULT_JOBS);
   if (setAside > 0) {
     const cause = "their prompt, workspace, skill or host entry has changed";
     const message = `${plural(setAside, "earlier run")} set aside: ${cause}. They stay on disk, in no report.`;
@@ -101,6 +101,16 @@ async function runBatch(plan: Plan, options: RunOptions, results: ResultsWriter,
     if (manifest.batches.length > batches) finish(plan, manifest, results, []);
     throw error;
   }
+}
+
+export async function scorerFor(
+  { trial, rehearsal }: Pick<Plan, "trial" | "rehearsal">,
+  { signal = new AbortController().signal }: RunOptions,
+  results: ResultsWriter,
+  site: Site,
+): Promise<Scorer> {
+  const listPrices = rehearsal ? null : await loadListPrices();
+  return { site, results, listPrices, store: results.grades, judge: trial.judge, signal };
 }
 
 /** Proves the set-up, asks, adds a batch to `manifest` and runs it. */
@@ -161,6 +171,7 @@ function finish(plan: Plan, manifest: Manifest, results: ResultsWriter, stops: S
   const made = stored.records.filter(
     (record) =>
       record.status !== "error" &&
+      record.pending === null &&
       record.repeat <= (asked.get(JSON.stringify([record.case, record.arm, record.host])) ?? 0),
   );
   return {

@@ -11,7 +11,8 @@ export type Action =
   | { kind: "skill"; name: string }
   | { kind: "read"; path: string }
   | { kind: "search" }
-  | { kind: "shell"; command: string }
+  /** `cwd` is given where the call names its own working folder. */
+  | { kind: "shell"; command: string; cwd?: string }
   | { kind: "edit"; paths: string[] }
   | { kind: "mcp"; server: string; tool: string }
   /** Starts or awaits a sub-agent. */

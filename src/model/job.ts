@@ -1,6 +1,7 @@
+import type { Check } from "./check.ts";
 import type { Fields } from "./json.ts";
 import type { Script } from "./script.ts";
-import type { Check, Equipment, Expectation, HostEntry, SandboxSettings, Skill } from "./trial.ts";
+import type { Equipment, Expectation, HostEntry, SandboxSettings, Skill } from "./trial.ts";
 
 /** All that one attempt needs, as plain JSON. It holds no secret, and names its files by hash. */
 export interface Job extends Equipment {
@@ -14,6 +15,13 @@ export interface Job extends Equipment {
   subject: Skill | null;
   expectation: Expectation | null;
   checks: Check[];
+  observe: Check[];
+  /** The JSON Schema that the agent is asked to answer in. */
+  output_schema: Fields | null;
+  /** The answer says whether the agent succeeded. */
+  claim: boolean;
+  /** Only the model is wanted: it gets no tools and no skills. */
+  bare: boolean;
   /** End the run once `expectation` and `checks` are settled. */
   early_stop: boolean;
   timeout: number;

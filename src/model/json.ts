@@ -45,6 +45,22 @@ export function parseJson(source: string): unknown {
   }
 }
 
+/** The JSON that a model's reply ends on: all of it, its last fenced block, or its last object. */
+export function jsonIn(reply: string): unknown {
+  const fenced = [...reply.matchAll(/^[ \t]*```[\w-]*[ \t]*\n(.*?)^[ \t]*```/gms)]
+    .map(([, body = ""]) => body)
+    .reverse();
+  const end = reply.lastIndexOf("}") + 1;
+  const starts = [...reply.slice(0, end).matchAll(/\{\s*["}]/g)].slice(0, 200);
+  const objects = starts.map(({ index }) => reply.slice(index, end));
+  for (const candidate of [reply, ...objects, ...fenced]) {
+    const value = parseJson(candidate);
+    // An object at the end may be the last item of a fenced list.
+    if (value !== undefined) return parseJson(fenced.find((body) => body.includes(candidate)) ?? "") ?? value;
+  }
+  return undefined;
+}
+
 /** A host's settings, in which whole lines may be comments. No JSON string spans lines, so none is harmed. */
 export function parseCommentedJson(source: string): unknown {
   return parseJson(source.replace(/^\s*\/\/.*$/gm, ""));

@@ -24,3 +24,18 @@ export function countBy(names: readonly string[]): Record<string, number> {
   const groups = [...groupBy(names, (name) => name).values()].sort((a, b) => b.length - a.length);
   return Object.fromEntries(groups.map((group) => [group[0], group.length]));
 }
+
+/** Does `work` on each item, `jobs` at a time. After a failure none is begun, and those under way are waited for. */
+export async function inParallel<T>(
+  items: readonly T[],
+  jobs: number,
+  work: (item: T) => Promise<void>,
+): Promise<void> {
+  const errors: unknown[] = [];
+  const queue = items.values();
+  const serve = async (): Promise<void> => {
+    for (const item of queue) if (errors.length === 0) await work(item).catch((error: unknown) => errors.push(error));
+  };
+  await Promise.all(Array.from({ length: Math.min(jobs, items.length) }, serve));
+  if (errors.length > 0) throw errors[0];
+}

@@ -1,4 +1,4 @@
-import type { Check } from "./trial.ts";
+import type { Dimension } from "./check.ts";
 
 /** The version of all that a results folder holds. */
 export const FORMAT = 1;
@@ -53,14 +53,31 @@ export interface Spend {
   partial: boolean;
 }
 
-export interface CheckResult {
-  name: string;
-  dimension: Check["dimension"];
+/** Whether a condition held, and why. */
+export interface Finding {
+  /** Null where that is not known. */
   pass: boolean | null;
   detail: string;
   /** For `first_lookup`: the first that ran, and the first that the model tried, which a hook may have refused. */
   first?: string | null;
   tried?: string | null;
+  /** For a command with `junit`. */
+  tests?: { name: string; status: "passed" | "failed" | "skipped" }[];
+  /** For a judge: the evidence that it gave. */
+  quote?: string;
+}
+
+/** What a command, the judge or a person answered. */
+export interface Grade extends Finding {
+  /** `broke`: the grader itself failed, so the run is an error. `skipped`: the batch ended first. Both are tried again. */
+  unfinished?: "broke" | "skipped";
+  /** What the judge used. */
+  spent?: Spend;
+}
+
+export interface CheckResult extends Finding {
+  name: string;
+  dimension: Dimension;
 }
 
 /** A run's scored summary. What is unknown or does not apply is null. */
@@ -86,18 +103,36 @@ export interface RunRecord {
   skills: SkillUse[];
   /** The pages of the skill under test that were read, relative to it. */
   pages: string[];
+  /** Whether the skill under test reached the model at any time. */
+  loaded: boolean | null;
   pass: boolean | null;
+  /** As `pass`, less `judge` and `review`. */
+  hard_pass: boolean | null;
   checks: CheckResult[];
   observed: Record<string, boolean | null>;
+  /** Why each observation is what it is. */
+  observed_details: Record<string, string>;
+  /** What the agent said of its own work, where the case asks. */
+  claim: "success" | "failure" | null;
+  /** It claimed success, and the run failed. */
+  false_claim: boolean | null;
   turns: number;
+  /** Tool calls, its sub-agents' too. */
+  calls: number | null;
   usage: Usage | null;
+  /** Whether `usage` and `cost_usd` cover a whole run. If not, they are in no mean. */
+  usage_complete: boolean;
   cost_usd: number | null;
   cost_source: CostSource | null;
   seconds: number;
   stopped_early: boolean;
   /** Every attempt together, the failed ones too. */
   spent: Spend;
+  /** What the judgements in this record used. It is no part of `spent`. */
+  judge_spent: Spend | null;
   attempts: number;
+  /** What resume must still do: grade the evidence again, or make the run again since it was stopped too soon. */
+  pending: "grading" | "run" | null;
   model: string | null;
   host_version: string;
   /** Null if the run was not confined. */

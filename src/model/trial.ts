@@ -1,5 +1,6 @@
 // A trial once it is resolved: defaults are filled in, and files are named by the hash of their snapshot.
 // It is stored in trial.json, and so is spelled like the trial file.
+import type { Check, Moment } from "./check.ts";
 import type { Fields } from "./json.ts";
 import type { Script } from "./script.ts";
 
@@ -12,6 +13,9 @@ export interface Trial {
   hosts: HostEntry[];
   arms: Arm[];
   cases: Case[];
+  /** Measured on every run. They never affect `pass`. */
+  observe: Check[];
+  judge: HostEntry | null;
 }
 
 export interface HostEntry {
@@ -105,16 +109,6 @@ export interface Arm extends Equipment {
   only: { hosts: string[] | null; cases: string[] | null; tags: string[] | null };
 }
 
-/** The first lookup that really ran is one of `is`: an MCP tool or server, a command, or a tool of the host's. */
-export interface Check {
-  name: string;
-  dimension: "outcome" | "process" | "style" | "efficiency";
-  first_lookup: { is: string[]; ignore: string[] };
-}
-
-/** The action that a load must precede. The default is the first edit, or the final answer if there is none. */
-export type Moment = "default" | "edit" | "answer" | { command: string } | { tool: string };
-
 export interface Expectation {
   should_trigger: boolean;
   before: Moment;
@@ -132,6 +126,9 @@ export interface Case {
   skill: Skill | null;
   expectation: Expectation | null;
   checks: Check[];
+  /** The JSON Schema of the answer. With `claim`, it has that property too. */
+  output_schema: Fields | null;
+  claim: boolean;
   /** Commands on the agent's PATH, each with its script. */
   stubs: Record<string, string>;
   repeats: number | null;

@@ -1,6 +1,7 @@
 import { countBy, distinct, groupBy, sum } from "../model/lists.ts";
 import { FORMAT, type RunRecord, type Spend, VERDICTS, type Verdict } from "../model/record.ts";
 import type { Results } from "../results/read.ts";
+import { totalSpend } from "../score/cost.ts";
 import { describeMoment } from "../score/moment.ts";
 import type { Rate } from "../stats/rate.ts";
 import { type CheckSummary, type Confusion, checksOf, confusionOf } from "./breakdowns.ts";
@@ -128,7 +129,7 @@ export function summarize(results: Results): Summary {
       };
     }),
     sandboxed: manifest.batches.every(({ sandbox }) => sandbox !== null),
-    complete: totals.missing + totals.errors === 0,
+    complete: totals.missing + totals.errors === 0 && records.every(({ pending }) => pending !== "grading"),
     totals: { ...totals, spent: spendOf(records), cost_sources: distinct(records.map((run) => run.cost_source)) },
     rows,
     cells,
@@ -156,12 +157,5 @@ function countsOf(records: readonly RunRecord[], planned: number): Counts {
 }
 
 function spendOf(records: readonly RunRecord[]): Spend {
-  const spends = records.map(({ spent }) => spent);
-  const known = (values: (number | null)[]): number | null =>
-    values.some((value) => value !== null) ? sum(values.map((value) => value ?? 0)) : null;
-  const cost = known(spends.map((spend) => spend.cost_usd));
-  const partial = spends.some(
-    (spend) => spend.partial || (cost !== null && spend.tokens !== null && spend.cost_usd === null),
-  );
-  return { tokens: known(spends.map((spend) => spend.tokens)), cost_usd: cost, partial };
+  return totalSpend(records.map(({ spent }) => spent));
 }

@@ -14,6 +14,8 @@ export interface Manifest {
   /** The version of skilltrial that last wrote it. */
   skilltrial: string;
   rehearsal: boolean;
+  /** The trial file, relative to the results folder. Null if there was none. */
+  file: string | null;
   trial: Trial;
   /** What has been asked for, by all batches together. A run in no cell is set aside: kept, but in no report. */
   cells: PlannedCell[];

@@ -18,6 +18,7 @@ import { shortPath } from "../model/paths.ts";
 import type { RunRecord } from "../model/record.ts";
 import { InputStore } from "../snapshot/inputs.ts";
 import { removeFolder } from "../snapshot/tree.ts";
+import { type GradeStore, gradeStore } from "./grades.ts";
 import { lock } from "./lock.ts";
 import { MANIFEST, type Manifest, readManifest } from "./manifest.ts";
 import { RECORDS, recordFile, runFolder } from "./read.ts";
@@ -34,6 +35,7 @@ export type Label = Pick<RunRecord, "id" | "case" | "arm" | "host" | "repeat" | 
 export class ResultsWriter {
   readonly folder: string;
   readonly inputs: InputStore;
+  readonly grades: GradeStore;
   /** As the last batch left it. */
   readonly earlier: Manifest | null;
   readonly #release: () => void;
@@ -57,6 +59,7 @@ export class ResultsWriter {
     this.folder = folder;
     this.#release = release;
     this.inputs = new InputStore(join(folder, "inputs"));
+    this.grades = gradeStore(folder, (path, text) => this.#replace(path, [text]));
     this.earlier = readManifest(folder);
     removeFolder(join(folder, PARTIAL));
     mkdirSync(join(folder, PARTIAL));
@@ -122,6 +125,7 @@ export class ResultsWriter {
   #replace(path: string, parts: readonly string[]): void {
     const partial = join(this.folder, PARTIAL, "file");
     writeDurably(partial, parts);
+    mkdirSync(dirname(path), { recursive: true });
     renameSync(partial, path);
   }
 }

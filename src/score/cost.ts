@@ -1,5 +1,6 @@
 import type { Tokens } from "../model/event.ts";
-import type { CostSource } from "../model/record.ts";
+import { sum } from "../model/lists.ts";
+import type { CostSource, Spend } from "../model/record.ts";
 import type { Price } from "../model/trial.ts";
 import type { Trace } from "../trace/trace.ts";
 
@@ -45,4 +46,14 @@ export function costOf(trace: Trace, price: Price | null, listPrices: ListPrices
   if (cost) return { usd: cost, source: "host" };
   const listed = model ? listPrices?.(model, tokens) : null;
   return listed ? { usd: listed, source: "list" } : null;
+}
+
+export function totalSpend(spends: readonly Spend[]): Spend {
+  const known = (values: (number | null)[]): number | null =>
+    values.some((value) => value !== null) ? sum(values.map((value) => value ?? 0)) : null;
+  const cost = known(spends.map((spend) => spend.cost_usd));
+  const partial = spends.some(
+    (spend) => spend.partial || (cost !== null && spend.tokens !== null && spend.cost_usd === null),
+  );
+  return { tokens: known(spends.map((spend) => spend.tokens)), cost_usd: cost, partial };
 }

@@ -1,5 +1,5 @@
+import type { Moment } from "../model/check.ts";
 import type { Look } from "../model/job.ts";
-import type { Moment } from "../model/trial.ts";
 import { firstEdit } from "../trace/edits.ts";
 import { answerTurn, type Call, type Trace, type Turn } from "../trace/trace.ts";
 import { isCommand, isTool } from "./tool-names.ts";

@@ -74,7 +74,7 @@ export function fileAt(tree: Tree, path: string, hops = 8): FileEntry | undefine
   return undefined;
 }
 
-function entryAt({ entries }: Tree, path: string): Entry | undefined {
+export function entryAt({ entries }: Tree, path: string): Entry | undefined {
   let [low, high] = [0, entries.length];
   while (low < high) {
     const middle = (low + high) >> 1;

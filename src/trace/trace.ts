@@ -70,6 +70,11 @@ export function answerTurn(trace: Trace): Turn | null {
   return trace.turns.findLast((turn) => turn.agent === MAIN) ?? null;
 }
 
+/** What the agent ended on. Null if it did not end normally. */
+export function answerOf(trace: Trace): string | null {
+  return answerTurn(trace)?.text ?? null;
+}
+
 /** Whether `first` was over before `second` was decided. Null stands for the prompt. */
 export function precedes(first: Turn | null, second: Turn): boolean {
   if (first === null) return true;

@@ -1,15 +1,18 @@
-import { isFields, mapValues } from "../model/json.ts";
+import { type Fields, isFields, mapValues } from "../model/json.ts";
 import { distinct } from "../model/lists.ts";
 import { shellWord } from "../model/text.ts";
-import type { Case, Check } from "../model/trial.ts";
+import type { Case } from "../model/trial.ts";
+import { withClaim } from "../score/claim.ts";
+import { resolveChecks } from "./checks.ts";
 import type { Report } from "./conform.ts";
 import { overlayOf } from "./overlay.ts";
-import type { CaseInput, CheckInput } from "./schema/case.ts";
+import type { CaseInput } from "./schema/case.ts";
 import type { TrialFile } from "./schema/trial.ts";
-import { listOf, type StubsInput } from "./schema/values.ts";
+import { itemsOf, listOf, type StubsInput } from "./schema/values.ts";
 import { scriptsOf } from "./scripts.ts";
 import type { Sources } from "./sources.ts";
 import type { SubjectFinder } from "./subjects.ts";
+import { schemaOf } from "./user-schema.ts";
 import type { Path } from "./yaml.ts";
 
 const TIMEOUT_SECONDS = 600;
@@ -45,12 +48,8 @@ function slug(prompt: string): string {
   return [...words.slice(0, 5).join("-")].slice(0, 40).join("");
 }
 
-function resolveCase(
-  id: string,
-  given: CaseInput,
-  at: Path,
-  { file, arms, subjectOf, sources, report }: CaseContext,
-): Case {
+function resolveCase(id: string, given: CaseInput, at: Path, context: CaseContext): Case {
+  const { file, arms, subjectOf, sources, report } = context;
   const [own, defaults] = [withCaseId(given, id), withCaseId(file.defaults ?? {}, id)];
   const input = { ...defaults, ...own };
   const layers = [
@@ -60,11 +59,19 @@ function resolveCase(
   const place = (key: keyof CaseInput): Path =>
     key in own ? [...at, key] : key in defaults ? ["defaults", key] : [key];
 
-  const checks = checksOf(
-    layers.flatMap(([layer]) => listOf(layer.checks)),
-    place("checks"),
-    report,
-  );
+  const written = layers.flatMap(([layer, where]) => itemsOf(layer.checks, [...where, "checks"]));
+  const checks = resolveChecks(written, context);
+  const output_schema = answerShape(input, place, context);
+  // Alone, it would give a case about triggering a pass rate and a baseline.
+  if (
+    input.output_schema &&
+    output_schema &&
+    checks.length > 0 &&
+    checks.every(({ name }) => name !== "output_schema")
+  ) {
+    const rules = { contains: [], excludes: [], matches: [], schema: output_schema };
+    checks.push({ name: "output_schema", dimension: "outcome", kind: "answer", rules });
+  }
   // To name a case's skill, with nothing else to measure, is to expect it.
   const should = "should_trigger" in input ? input.should_trigger : own.skill && checks.length === 0 ? true : undefined;
   for (const key of ["before", "then_reads"] as const) {
@@ -88,6 +95,8 @@ function resolveCase(
         ? null
         : { should_trigger: should, before: before ?? "default", then_reads: listOf(then_reads) },
     checks,
+    output_schema,
+    claim: input.claim ?? false,
     stubs: Object.assign(
       stubsOf(file.stubs, ["stubs"], sources),
       ...layers.map(([layer, where]) => stubsOf(layer.stubs, [...where, "stubs"], sources)),
@@ -108,23 +117,25 @@ function withCaseId(input: CaseInput, id: string): CaseInput {
         : inFile(value);
   const inFile = (value: unknown): unknown =>
     isFields(value) ? mapValues(value, (item, key) => (key === "file" ? inPath(item) : inFile(item))) : value;
-  const fill = (value: unknown, key: string): unknown =>
-    ["workspace", "files", "then_reads", "skill"].includes(key)
-      ? inPath(value)
-      : ["prompt", "stubs"].includes(key)
-        ? inFile(value)
-        : value;
+  const everywhere = (value: unknown): unknown =>
+    isFields(value) ? mapValues(value, everywhere) : Array.isArray(value) ? value.map(everywhere) : inPath(value);
+  const fill = (value: unknown, key: string): unknown => {
+    if (["workspace", "files", "then_reads", "skill", "output_schema"].includes(key)) return inPath(value);
+    return key === "checks" ? everywhere(value) : ["prompt", "stubs"].includes(key) ? inFile(value) : value;
+  };
   return mapValues(input, fill);
 }
 
-function checksOf(inputs: readonly CheckInput[], at: Path, report: Report): Check[] {
-  const names = new Set<string>();
-  return inputs.map(({ name = "first_lookup", dimension = "process", first_lookup: given }) => {
-    if (names.has(name)) report(at, `two checks are called "${name}". Give each a "name" of its own.`);
-    names.add(name);
-    const { is, ignore } = typeof given === "object" && !Array.isArray(given) ? given : { is: given, ignore: [] };
-    return { name, dimension, first_lookup: { is: listOf(is), ignore: listOf(ignore) } };
-  });
+/** What the agent is asked to answer in. */
+function answerShape(
+  input: CaseInput,
+  place: (key: keyof CaseInput) => Path,
+  { sources, report }: CaseContext,
+): Fields | null {
+  const schema = schemaOf(input.output_schema, place("output_schema"), sources, report);
+  if (input.claim && schema && (schema.type ?? "object") !== "object")
+    report(place("claim"), '"claim" adds a property to "output_schema", which must then be of type object.');
+  return input.claim ? withClaim(schema) : schema;
 }
 
 function stubsOf(given: StubsInput | undefined, at: Path, sources: Sources): Record<string, string> {

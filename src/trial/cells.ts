@@ -60,6 +60,7 @@ function givenIn(job: Job): string {
   return hashOf({
     equipment: [job.plugins, job.instructions, job.hooks, job.mcp, job.env, job.settings, job.stubs],
     prompt,
+    schema: job.output_schema,
     workspace,
     skills: skills.toSorted((a, b) => (a.name < b.name ? -1 : 1)),
     host: [

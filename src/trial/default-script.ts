@@ -1,17 +1,20 @@
 import { pagesMatching } from "../attempt/watch-list.ts";
 import { hostNamed } from "../hosts/registry.ts";
+import type { Moment } from "../model/check.ts";
 import type { Job } from "../model/job.ts";
 import type { Script, Step } from "../model/script.ts";
-import type { Moment } from "../model/trial.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { callStep } from "./scripts.ts";
+import { sampleFor } from "./user-schema.ts";
 
 /** What a rehearsal plays where a case has no `script`: an agent that does just what is expected, if its arm lets it. */
 export function defaultScript(job: Job, inputs: Inputs): Script {
   const { expectation, subject, skills } = job;
-  const answer: Step = { say: "This is a rehearsal." };
-  const lookups = job.checks.flatMap(({ first_lookup }) =>
-    first_lookup.is.slice(0, 1).flatMap((name) => lookupStep(name, job)),
+  const answer: Step = {
+    say: job.output_schema ? JSON.stringify(sampleFor(job.output_schema)) : "This is a rehearsal.",
+  };
+  const lookups = job.checks.flatMap((check) =>
+    check.kind === "first_lookup" ? check.is.slice(0, 1).flatMap((name) => lookupStep(name, job)) : [],
   );
   if (!expectation?.should_trigger || !subject) return [...lookups, answer].map((step) => [step]);
   const host = hostNamed(job.host.host);

@@ -6,6 +6,7 @@ import type { Report } from "./conform.ts";
 import { suggestion } from "./nearest.ts";
 import type { HostInput } from "./schema/trial.ts";
 import { itemsOf } from "./schema/values.ts";
+import type { Path } from "./yaml.ts";
 
 export function hostEntry(input: HostInput): HostEntry {
   const given = typeof input === "string" ? { host: input } : input;
@@ -22,10 +23,10 @@ export function hostEntry(input: HostInput): HostEntry {
   };
 }
 
-export function resolveHosts(given: HostInput | HostInput[] | undefined, report: Report): HostEntry[] {
+export function resolveHosts(given: HostInput | HostInput[] | undefined, key: Path, report: Report): HostEntry[] {
   const known = allHosts().map(({ name }) => name);
   const entries: HostEntry[] = [];
-  for (const [input, at] of itemsOf(given, ["hosts"])) {
+  for (const [input, at] of itemsOf(given, key)) {
     const entry = input && hostEntry(input);
     if (!entry || entry.host === undefined) continue;
     if (!known.includes(entry.host)) {

@@ -1,3 +1,4 @@
+import { stopsEarly } from "../attempt/stop-rules.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import type { Job } from "../model/job.ts";
 import { merged } from "../model/json.ts";
@@ -72,7 +73,11 @@ export function jobOf(trial: Trial, one: Case, arm: Arm, entry: HostEntry): Job 
     subject: own ? { name: own.name, input: own.input } : one.skill,
     expectation: one.expectation,
     checks: one.checks,
-    early_stop: one.expectation !== null || one.checks.length > 0,
+    observe: trial.observe,
+    output_schema: one.output_schema,
+    claim: one.claim,
+    bare: false,
+    early_stop: stopsEarly({ ...one, observe: trial.observe }),
     timeout: one.timeout,
     home: trial.home,
     sandbox: trial.sandbox,

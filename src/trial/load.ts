@@ -10,6 +10,7 @@ import { SKILL_FILE } from "../skill/skill-file.ts";
 import { baselineArm, resolveArms } from "./arms.ts";
 import { type CaseRows, readCases } from "./case-file.ts";
 import { resolveCases } from "./cases.ts";
+import { resolveObservations } from "./checks.ts";
 import { conform } from "./conform.ts";
 import { checkNames, checkPages, checkSubjects } from "./cross-checks.ts";
 import { readDataFile } from "./data-file.ts";
@@ -29,7 +30,9 @@ export interface Loaded {
   /** Its hosts are those that the file names, which may be none. */
   trial: Trial;
   sources: Sources;
-  /** The trial file's folder; null if there is no file. */
+  /** The trial file, if there is one. */
+  file: string | null;
+  /** The trial file's folder. */
   folder: string | null;
   guard: string[];
   /** `strata` is by case id. */
@@ -41,6 +44,17 @@ const DEFAULTS = { repeats: 3, seed: 1 };
 
 /** Checks a trial and snapshots its files. Throws an InputError that lists every mistake. */
 export function loadTrial(source: TrialSource, user: User, out?: string): Loaded {
+  const excluded = out ? [out] : [];
+  const first = load(source, user, excluded);
+  // Only once all is resolved is it known what is withheld, and a workspace or skill may lie around it.
+  const { withheldPaths, folders } = first.sources;
+  const exposed = withheldPaths.filter((path) =>
+    [...folders].some((folder) => folder !== path && isWithin(path, folder)),
+  );
+  return exposed.length > 0 ? load(source, user, [...excluded, ...exposed]) : first;
+}
+
+function load(source: TrialSource, user: User, excluded: readonly string[]): Loaded {
   const path = typeof source === "string" ? resolve(source) : null;
   const located =
     typeof source === "string" ? readTrialFile(source) : { value: source, place: placeInObject, problems: [] };
@@ -52,7 +66,7 @@ export function loadTrial(source: TrialSource, user: User, out?: string): Loaded
     report([], 'the file needs "skill" or "arms". Add "skill: ./path/to/skill".');
 
   const sources = new Sources(path ? dirname(path) : process.cwd(), user.home, report);
-  for (const excluded of [path, out]) if (excluded) sources.exclude(excluded);
+  for (const one of [path ?? [], excluded].flat()) sources.exclude(one);
   const sandbox = sandboxOf(file, sources, user);
   const { cases: given = [] } = file;
   const { cases: inputs, rows }: CaseRows = Array.isArray(given)
@@ -77,10 +91,22 @@ export function loadTrial(source: TrialSource, user: User, out?: string): Loaded
     sources,
     report,
   });
+  const observe = resolveObservations(file.observe ?? {}, cases, { sources, report });
   const checked = cases.filter(({ checks }) => checks.length > 0);
   if (!file.arms && file.skill && checked.length > 0) arms.unshift(baselineArm(file, checked, sources, mistakes));
   const { seed = DEFAULTS.seed, repeats = DEFAULTS.repeats, home = "fresh" } = file;
-  const trial: Trial = { seed, repeats, home, sandbox, hosts: resolveHosts(file.hosts, report), arms, cases };
+  const [judge = null] = resolveHosts(file.judge, ["judge"], report);
+  const trial: Trial = {
+    seed,
+    repeats,
+    home,
+    sandbox,
+    hosts: resolveHosts(file.hosts, ["hosts"], report),
+    arms,
+    cases,
+    observe,
+    judge,
+  };
   const guard = existing(file.guard, ["guard"], sources);
   const sample = { size: file.sample?.size ?? null, strata: strataOf(file.sample?.by, cases, rows, report) };
 
@@ -88,7 +114,7 @@ export function loadTrial(source: TrialSource, user: User, out?: string): Loaded
   if (cases.length > 0) checkNames(file, trial, report);
   checkPages(trial, sources, report);
   mistakes.throwIfAny();
-  return { trial, sources, folder: path && dirname(path), guard, sample };
+  return { trial, sources, file: path, folder: path && dirname(path), guard, sample };
 }
 
 /** The default arm is made from `skill`, so a mistake in it is that key's, and is told once. */

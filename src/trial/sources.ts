@@ -33,6 +33,8 @@ export class Sources implements Inputs {
   readonly #otherBases: string[] = [];
   readonly #home: string;
   readonly #excluded = new Set<string>();
+  readonly #withheld = new Set<string>();
+  #isWithholding = false;
   readonly #report: Report;
   readonly #scans = new Map<string, Tree>();
 
@@ -45,6 +47,21 @@ export class Sources implements Inputs {
   /** Leaves a path out of every snapshot. A trial file would tell the agent what is expected of it. */
   exclude(path: string): void {
     this.#excluded.add(realPath(path));
+  }
+
+  /** What `read` snapshots is for graders alone. Runs can read neither its source nor a copy in another snapshot. */
+  withheld<T>(read: () => T): T {
+    this.#isWithholding = true;
+    try {
+      return read();
+    } finally {
+      this.#isWithholding = false;
+    }
+  }
+
+  /** Withheld paths that a snapshot may hold, since it was taken before they were known. */
+  get withheldPaths(): string[] {
+    return [...this.#withheld];
   }
 
   isExcluded(path: string): boolean {
@@ -141,6 +158,7 @@ export class Sources implements Inputs {
   entries(given: string, target: string | null, at: Path): readonly Entry[] {
     const source = this.resolve(given);
     const stats = this.stat(given, at);
+    if (stats && this.#isWithholding) this.#withheld.add(realPath(source));
     if (stats?.isFile()) return this.#reading(at, () => [scanFile(source, target ?? basename(source))]) ?? [];
     const tree = stats && this.#scan(["folder", source], at, () => this.#folder(source));
     return (tree?.entries ?? []).map((entry) => (target ? { ...entry, path: `${target}/${entry.path}` } : entry));

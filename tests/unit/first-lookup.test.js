@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { firstLookup } from "../../src/score/first-lookup.ts";
+import { firstLookup } from "../../src/score/checks/first-lookup.ts";
 
 const shell = (command, outcome = "ok") => ({ tool: "sh", action: { kind: "shell", command }, outcome });
 const read = (path) => ({ tool: "open", action: { kind: "read", path }, outcome: "ok" });
@@ -13,7 +13,7 @@ function judge(calls, is, { ignore = [], ended = true, over = true } = {}) {
     endedAt: over ? index : null,
     calls: [call],
   }));
-  const check = { name: "n", dimension: "process", first_lookup: { is: [is], ignore } };
+  const check = { is: [is], ignore };
   return firstLookup(check, { turns, end: ended ? { fault: null } : null }, true);
 }
 

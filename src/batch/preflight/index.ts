@@ -100,7 +100,20 @@ async function groupCells(cells: readonly Cell[], site: Site, played: (job: Job)
   };
   for (const cell of cells) {
     const job = played(cell.job);
-    const { host, workspace, prompt, expectation, checks, early_stop, timeout, script, ...equipment } = job;
+    const {
+      host,
+      workspace,
+      prompt,
+      expectation,
+      checks,
+      observe,
+      output_schema,
+      claim,
+      early_stop,
+      timeout,
+      script,
+      ...equipment
+    } = job;
     const { version } = await site.installation(hostNamed(host.host));
     const key = hashOf([
       VERSION,

@@ -116,7 +116,17 @@ async function perform(
   signal: AbortSignal,
 ): Promise<Played> {
   const expectation: Expectation = { should_trigger: true, before: "default", then_reads };
-  const played: Job = { ...job, prompt, script, expectation, checks: [], early_stop: false, timeout: TIMEOUT_SECONDS };
+  const played: Job = {
+    ...job,
+    prompt,
+    script,
+    expectation,
+    checks: [],
+    observe: [],
+    output_schema: null,
+    early_stop: false,
+    timeout: TIMEOUT_SECONDS,
+  };
   const requests: ModelRequest[] = [];
   const onRequest = (request: ModelRequest): number => requests.push(request);
   const { evidence: folder } = await attempt(played, site, { signal, onEnd, onRequest });

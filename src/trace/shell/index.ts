@@ -4,6 +4,7 @@ import { commandMatches } from "./match.ts";
 import type { Call, Reading } from "./reading.ts";
 import { readScript } from "./walk.ts";
 
+export { statusesShown } from "./status.ts";
 export type { Effects };
 
 interface ShellCommand {

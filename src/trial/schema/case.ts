@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { LIMITS } from "../../model/limits.ts";
-import { atLeastOne, files, name, oneOrMore, path, repeats, seconds, stubs, text, words } from "./values.ts";
+import { check, jsonSchema, moment } from "./check.ts";
+import { files, name, oneOrMore, path, repeats, seconds, stubs, text, words } from "./values.ts";
 
 export interface StepInput {
   load?: string | boolean;
@@ -40,35 +41,19 @@ const step: z.ZodType<StepInput> = z
 
 const script: z.ZodType<TurnInput[]> = z.array(z.union([step, z.array(step).min(1)]));
 
-const moment = z
-  .union([
-    z.enum(["edit", "answer"]).meta({ description: "Or write { command: git commit } or { tool: NAME }." }),
-    z.strictObject({ command: words }),
-    z.strictObject({ tool: words }),
-  ])
-  .describe("The action that the load must precede. Default: the first edit, or the answer if there is none.");
-
-const check = z.strictObject({
-  name: name.optional(),
-  dimension: z.enum(["outcome", "process", "style", "efficiency"]).optional(),
-  first_lookup: z
-    .union([
-      words,
-      z.array(words).min(1),
-      z.strictObject({ is: atLeastOne(words), ignore: oneOrMore(words).optional() }),
-    ])
-    .describe("The first lookup that really ran is one of these MCP tools, servers or commands."),
-});
-
 /** What `defaults` may hold. */
 export const caseDefaults = z.strictObject({
   should_trigger: z.boolean().optional().describe("Whether the skill under test ought to load."),
   skill: path.optional().describe("Which of several skills this case is about."),
-  before: moment.optional(),
+  before: moment
+    .optional()
+    .describe("The action that the load must precede. Default: the first edit, or the answer if there is none."),
   then_reads: oneOrMore(path)
     .optional()
     .describe("Pages, as globs relative to the installed skill. One must be read in time too."),
   checks: oneOrMore(check).optional(),
+  output_schema: jsonSchema.optional().describe("The JSON Schema that the agent is asked to answer in."),
+  claim: z.boolean().optional().describe("The agent ends on a claim of success or failure."),
   workspace: path.optional(),
   files: files.optional(),
   stubs: stubs.optional(),
@@ -90,5 +75,4 @@ export const caseSource = z.strictObject({
 });
 
 export type CaseInput = z.infer<typeof trialCase>;
-export type CheckInput = z.infer<typeof check>;
 export type CaseSource = z.infer<typeof caseSource>;

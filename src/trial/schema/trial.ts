@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { arm } from "./arm.ts";
 import { caseDefaults, caseSource, trialCase } from "./case.ts";
+import { check } from "./check.ts";
 import { name, oneOrMore, path, repeats, seconds, stubs, variable, words } from "./values.ts";
 
 const price = z
@@ -60,6 +61,11 @@ export const trialSchema = z
     every_arm: arm.optional().describe("What all arms share."),
     defaults: caseDefaults.optional().describe("Merged into each case. {case} in a path stands for its id."),
     sample: sample.optional(),
+    observe: z
+      .record(name, z.union([name, check]))
+      .optional()
+      .describe("Checks that are recorded on every run, and never affect pass."),
+    judge: host.optional().describe("The host and model that answer `judge` checks."),
     cases: z.union([z.array(trialCase).min(1), caseSource, path]),
   })
   .meta({ title: "skilltrial trial file" });

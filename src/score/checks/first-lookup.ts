@@ -1,29 +1,16 @@
-import type { CheckResult } from "../model/record.ts";
-import { clip } from "../model/text.ts";
-import type { Check } from "../model/trial.ts";
-import { answerTurn, type Trace } from "../trace/trace.ts";
-import { isNamed, lookupIn } from "./lookups.ts";
-import { describeCall } from "./tool-names.ts";
+import type { Finding } from "../../model/record.ts";
+import { clip } from "../../model/text.ts";
+import { answerTurn, type Trace } from "../../trace/trace.ts";
+import { describeCall } from "../tool-names.ts";
+import { isNamed, lookupIn, type Names } from "./lookups.ts";
 
-export interface CheckOutcome extends CheckResult {
-  /** Nothing that the agent might still do can change it. */
-  settled: boolean;
-}
-
-/** `isWhole`: no part of the host's output has gone unread. */
-export function firstLookup(
-  { name, dimension, first_lookup: { is, ignore } }: Check,
-  trace: Trace,
-  isWhole: boolean,
-): CheckOutcome {
-  const result = (pass: boolean | null, detail: string, first: string | null, tried: string | null): CheckOutcome => ({
-    name,
-    dimension,
+/** Once it is not null, nothing that the agent might still do can change it. `isWhole`: no output has gone unread. */
+export function firstLookup({ is, ignore }: Names, trace: Trace, isWhole: boolean): Finding {
+  const result = (pass: boolean | null, detail: string, first: string | null, tried: string | null): Finding => ({
     pass,
     detail,
     first,
     tried,
-    settled: pass !== null,
   });
   if (!isWhole) return result(null, "part of the host's output was not understood", null, null);
   const lookups = trace.turns.flatMap((turn) =>

@@ -1,12 +1,12 @@
 // Which calls find something out about the project. Reading a skill and housekeeping do not.
 import { posix } from "node:path";
-import { shellWord } from "../model/text.ts";
-import type { Check } from "../model/trial.ts";
-import { commandsOf, effectsOf } from "../trace/shell/index.ts";
-import type { Call } from "../trace/trace.ts";
-import { isCommand, isTool } from "./tool-names.ts";
+import type { FirstLookupCondition } from "../../model/check.ts";
+import { shellWord } from "../../model/text.ts";
+import { commandsOf, effectsOf } from "../../trace/shell/index.ts";
+import type { Call } from "../../trace/trace.ts";
+import { isCommand, isTool } from "../tool-names.ts";
 
-type Names = Check["first_lookup"];
+export type Names = Omit<FirstLookupCondition, "kind">;
 
 /** Commands that find nothing out about the project. */
 const NO_LOOKUP = /^(cd|pwd|echo|printf|true|false|:|export|set|sleep|mkdir|touch|which|type|test|\[|date|whoami)$/;

@@ -1,0 +1,51 @@
+import { basename } from "node:path";
+import type { Evidence } from "../attempt/evidence.ts";
+import { stopsEarly } from "../attempt/stop-rules.ts";
+import type { Grading } from "../grade/grading.ts";
+import { gradeAll } from "../grade/index.ts";
+import { type Graded, isGraded, leavesOf } from "../model/check.ts";
+import type { Grade, Status } from "../model/record.ts";
+import { applyChecks, type Checked } from "../score/checks/index.ts";
+import { hasGaps } from "../score/trigger.ts";
+import { type Change, readChange } from "../snapshot/change.ts";
+import type { Sighting } from "../trace/sightings.ts";
+import { answerOf } from "../trace/trace.ts";
+import type { Run } from "./order.ts";
+
+/** What scoring has already found out about an attempt. */
+export interface Known {
+  status: Status;
+  stoppedEarly: boolean;
+  usd: number | null;
+  skills: Sighting[];
+}
+
+/** Applies a run's checks and observations to the evidence of an attempt that did not fail. */
+export async function checkRun(
+  { id, cell: { job } }: Run,
+  { folder, trace, looks, outcome }: Evidence & { folder: string },
+  { status, stoppedEarly, usd, skills }: Known,
+  grading: Grading,
+): Promise<{ checked: Checked; grades: Grade[] }> {
+  const { site } = grading;
+  const { seconds, places } = outcome;
+  let read: Change | undefined;
+  const change = (): Change => (read ??= readChange(folder, site.startOf(job)));
+  const conditions = [...job.checks, ...job.observe];
+  const attempt = Number(basename(folder));
+  const grades =
+    !stoppedEarly && leavesOf(conditions).some(isGraded)
+      ? await gradeAll(conditions, { id, attempt, job, trace, answer: answerOf(trace), change: change() }, grading)
+      : new Map<Graded, Grade>();
+  const conduct = {
+    ...{ trace, looks, places, seconds, usd, skills, change, grades },
+    isOver: !stoppedEarly,
+    // A host that exits without saying that it is done has output that we do not understand.
+    isWhole: !hasGaps({ trace, looks }) && (trace.end !== null || outcome.ending !== "exit" || stoppedEarly),
+    subject: job.subject?.name ?? null,
+    files: (glob: string) => site.fileWatcher(glob, job)(trace, places),
+  };
+  // What early stop would have settled cannot depend on the time running out after it.
+  const timedOut = status === "timeout" && !stopsEarly(job);
+  return { checked: applyChecks(job.checks, job.observe, conduct, timedOut), grades: [...grades.values()] };
+}

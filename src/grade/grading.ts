@@ -1,0 +1,27 @@
+import type { Site } from "../attempt/site.ts";
+import type { Job } from "../model/job.ts";
+import type { HostEntry } from "../model/trial.ts";
+import type { GradeStore } from "../results/grades.ts";
+import type { Change } from "../snapshot/change.ts";
+import type { Trace } from "../trace/trace.ts";
+
+/** A run that has ended, as its evidence gives it back. */
+export interface Finished {
+  /** The run's id, and the number of the attempt that is scored. */
+  id: string;
+  attempt: number;
+  /** As the trial now stands. */
+  job: Job;
+  trace: Trace;
+  /** Null if the agent never gave one. */
+  answer: string | null;
+  change: Change;
+}
+
+/** What graders work with. */
+export interface Grading {
+  site: Site;
+  store: GradeStore;
+  judge: HostEntry | null;
+  signal: AbortSignal;
+}

@@ -1,0 +1,19 @@
+import { type Condition, type Graded, isGraded, leavesOf } from "../model/check.ts";
+import type { Grade } from "../model/record.ts";
+import type { Finished, Grading } from "./grading.ts";
+
+/** Grades each part of these conditions that the evidence alone cannot settle, one after another. */
+export async function gradeAll(
+  conditions: readonly Condition[],
+  run: Finished,
+  grading: Grading,
+): Promise<Map<Graded, Grade>> {
+  const grades = new Map<Graded, Grade>();
+  for (const condition of leavesOf(conditions).filter(isGraded))
+    grades.set(condition, await grade(condition, run, grading));
+  return grades;
+}
+
+async function grade(condition: Graded, _run: Finished, _grading: Grading): Promise<Grade> {
+  return { pass: null, detail: `there is no grader for ${condition.kind}`, unfinished: "broke" };
+}

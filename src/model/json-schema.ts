@@ -1,0 +1,43 @@
+import { createRequire } from "node:module";
+import type { Ajv, ValidateFunction } from "ajv";
+import { errorMessage } from "./errors.ts";
+import { type Fields, hashOf, text } from "./json.ts";
+
+const compiled = new Map<string, ValidateFunction>();
+
+function validatorOf(schema: Fields): ValidateFunction {
+  const key = hashOf([JSON.stringify(schema)]);
+  const { $schema, ...rest } = schema;
+  const isOld = $schema === undefined ? /"items":\[/.test(JSON.stringify(rest)) : !text($schema).includes("2020-12");
+  const Validator: typeof Ajv = createRequire(import.meta.url)(isOld ? "ajv/dist/2019.js" : "ajv/dist/2020.js");
+  // Users' schemas carry keywords and formats of their own.
+  const options = { strict: false, validateFormats: false, allErrors: true, logger: false } as const;
+  const validator = compiled.get(key) ?? new Validator(options).compile(rest);
+  compiled.set(key, validator);
+  return validator;
+}
+
+/** Why this is no JSON Schema, if it is none. */
+export function schemaFault(schema: Fields): string | null {
+  try {
+    validatorOf(schema);
+    return null;
+  } catch (error) {
+    return (
+      errorMessage(error)
+        .replace(/^schema is invalid: /, "")
+        .replaceAll("data/", "")
+        .split(", ")[0] ?? ""
+    );
+  }
+}
+
+/** Each way in which a value does not fit a schema. */
+export function misfits(value: unknown, schema: Fields): string[] {
+  const validator = validatorOf(schema);
+  if (validator(value)) return [];
+  return (validator.errors ?? []).map(({ instancePath, message, params }) => {
+    const which = params.additionalProperty ?? params.allowedValues?.join(", ") ?? params.allowedValue;
+    return `${instancePath || "it"} ${message}${which === undefined ? "" : ` (${which})`}`;
+  });
+}

@@ -1,0 +1,70 @@
+import type { Graded } from "../../model/check.ts";
+import type { Look, Places } from "../../model/job.ts";
+import type { Finding } from "../../model/record.ts";
+import type { Change } from "../../snapshot/change.ts";
+import type { Sighting } from "../../trace/sightings.ts";
+import type { Call, Trace, Turn } from "../../trace/trace.ts";
+
+/** What is known of a run's workspace. Alone, it settles `file`, `diff` and `command`. */
+export interface Work {
+  /** Read only when a check asks. */
+  change(): Change;
+  grades: ReadonlyMap<Graded, Finding>;
+}
+
+/** All that a run did, as checks see it. */
+export interface Conduct extends Work {
+  trace: Trace;
+  looks: readonly Look[];
+  places: Places;
+  /** The agent ended, or its time did. False for a run that was stopped early, which might have done more. */
+  isOver: boolean;
+  /** The trace shows all that the agent did. */
+  isWhole: boolean;
+  seconds: number;
+  usd: number | null;
+  /** The name of the skill under test. */
+  subject: string | null;
+  skills: readonly Sighting[];
+  /** Of the files that a `reads` glob names. */
+  files(glob: string): FileWatch;
+}
+
+export interface FileWatch {
+  sightings: readonly Sighting[];
+  /** Whether a path, as the agent spelled it, is named by the glob, and no known text could show that it was read. */
+  isUnwatched(path: string): boolean;
+}
+
+export const held = (detail: string): Finding => ({ pass: true, detail });
+export const failed = (detail: string): Finding => ({ pass: false, detail });
+export const unknown = (detail: string): Finding => ({ pass: null, detail });
+
+export const STOPPED = "the run was stopped early, before this could be seen";
+
+/** Why what was not seen may yet have happened, if it may. */
+export function blindSpot({ isOver, isWhole }: Conduct): string | null {
+  if (!isWhole) return "part of the host's output was not understood";
+  return isOver ? null : STOPPED;
+}
+
+/** Every agent's calls, in the order of their turns. A script is only the frame of the calls that it makes. */
+export function callsIn({ turns }: Trace): { call: Call; turn: Turn }[] {
+  return turns.flatMap((turn) => turn.calls.flatMap((call) => (call.action.kind === "script" ? [] : [{ call, turn }])));
+}
+
+/** One failure decides, whatever is unknown. */
+export function allOf(findings: readonly Finding[]): Finding {
+  const having = (pass: boolean | null): Finding[] => findings.filter((finding) => finding.pass === pass);
+  const deciding = [having(false), having(null), findings].find(({ length }) => length > 0) ?? [];
+  const [first = held("")] = deciding;
+  return { pass: first.pass, detail: [...new Set(deciding.map(({ detail }) => detail))].join("; ") };
+}
+
+export function negated(finding: Finding): Finding {
+  return { ...finding, pass: finding.pass === null ? null : !finding.pass };
+}
+
+export function anyOf(findings: readonly Finding[]): Finding {
+  return negated(allOf(findings.map(negated)));
+}

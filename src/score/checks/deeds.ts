@@ -1,0 +1,115 @@
+// `loads`, `reads`, `runs`, `calls`, and each with `never_`.
+import type { DeedCondition } from "../../model/check.ts";
+import type { Finding } from "../../model/record.ts";
+import { clip } from "../../model/text.ts";
+import { effectsOf, runsCommand, statusesShown } from "../../trace/shell/index.ts";
+import type { Sighting } from "../../trace/sightings.ts";
+import { type Call, mainTurn, precedes, type Turn } from "../../trace/trace.ts";
+import { describeMoment, findMoment } from "../moment.ts";
+import { isCommand, isTool } from "../tool-names.ts";
+import { allOf, anyOf, blindSpot, type Conduct, callsIn, failed, held, negated, unknown } from "./conduct.ts";
+
+/** One time that the agent did it, may have, or only tried to. */
+interface Occasion extends Finding {
+  turn: Turn | null;
+}
+
+export function checkDeeds(condition: DeedCondition, run: Conduct): Finding {
+  const findings = condition.targets.map((target) => did(condition, target || (run.subject ?? ""), run));
+  return allOf(condition.never ? findings.map(negated) : findings);
+}
+
+const VERBS = { loads: "loaded", reads: "read", runs: "ran", calls: "called" } as const;
+
+function did(condition: DeedCondition, target: string, run: Conduct): Finding {
+  const { kind, before, never } = condition;
+  const occasions = occasionsOf(condition, target, run);
+  const moment = before && findMoment(before, run.trace, run.looks);
+  const timed = occasions.map(({ turn, pass, detail }): Finding => {
+    const told = `${detail} ${turn ? `in turn ${mainTurn(run.trace, turn)}` : "with the prompt"}`;
+    if (pass === false || !before) return { pass, detail: told };
+    if (!moment) {
+      const absent = `${told}, but ${describeMoment(before)} never came`;
+      // A run that never gets to its moment has not done things in the right order. Nor is it let off a `never_`.
+      return never ? { pass, detail: told } : blindSpot(run) ? unknown(blindSpot(run) ?? "") : failed(absent);
+    }
+    const earlier = moment.turns.filter((candidate) => precedes(turn, candidate)).length;
+    if (earlier === moment.turns.length) return { pass, detail: `${told}, before ${moment.what}` };
+    return earlier === 0
+      ? failed(`${told}, not before ${moment.what}`)
+      : unknown(`the evidence cannot tell whether ${moment.what} came first`);
+  });
+  const done = timed.find(({ pass }) => pass);
+  if (done) return done;
+  const isHidden = run.trace.hasUnseen && (kind === "loads" || kind === "reads");
+  const blind = isHidden
+    ? "the host gave the model output that it does not report"
+    : blindSpot(moment ? { ...run, isOver: true } : run);
+  if (blind) return unknown(blind);
+  const name = kind === "runs" ? `\`${target}\`` : target;
+  return timed.length > 0
+    ? anyOf(timed.slice(-3).concat(timed.filter(({ pass }) => pass === null).slice(0, 1)))
+    : failed(`never ${VERBS[kind]} ${name}`);
+}
+
+function occasionsOf({ kind, succeeds }: DeedCondition, target: string, run: Conduct): Occasion[] {
+  if (kind === "loads") {
+    const wanted = target.slice(target.lastIndexOf(":") + 1);
+    return run.skills
+      .filter((one) => one.kind === "skill" && [target, wanted].includes(one.name))
+      .map((one) => sighted(one, "loaded"));
+  }
+  const calls = callsIn(run.trace);
+  const each = (judge: (call: Call) => Finding | null): Occasion[] =>
+    calls.flatMap(({ call, turn }) => {
+      const finding = judge(call);
+      return finding ? [{ ...finding, turn }] : [];
+    });
+  if (kind === "calls") return each((call) => (isTool(call, target) ? called(call, target) : null));
+  if (kind === "runs") return each((call) => ran(call, target, succeeds));
+  const { sightings, isUnwatched } = run.files(target);
+  const opened = each(({ action, outcome }) => {
+    const paths =
+      action.kind === "shell"
+        ? effectsOf(action.command, action.cwd).reads
+        : action.kind === "read"
+          ? [action.path]
+          : [];
+    const path = outcome === "ok" && paths.find(isUnwatched);
+    return path ? held(`read ${path}`) : null;
+  });
+  return [...sightings.map((one) => sighted(one, "read")), ...opened];
+}
+
+function sighted({ name, state, turn, share }: Sighting, verb: string): Occasion {
+  if (state === "reached") return { ...held(`${verb} ${name}`), turn };
+  if (state === "doubtful") return { ...unknown(`text that ${name} shares with other files reached the model`), turn };
+  return { ...failed(share ? `saw only ${Math.ceil(share * 100)}% of ${name}` : `failed to open ${name}`), turn };
+}
+
+function called({ outcome }: Call, name: string): Finding {
+  if (outcome === null) return unknown(`a call of ${name} was still open`);
+  return outcome === "ok"
+    ? held(`called ${name}`)
+    : failed(`a call of ${name} ${outcome === "denied" ? "was refused" : "failed"}`);
+}
+
+function ran(call: Call, pattern: string, succeeds: boolean): Finding | null {
+  const { action, outcome, output } = call;
+  const matches = isCommand(call, pattern);
+  if (action.kind !== "shell" || matches === false) return null;
+  const shown = `\`${clip(action.command, 100)}\``;
+  if (outcome === "denied") return matches ? failed(`${shown} was refused`) : null;
+  if (matches === null) return unknown(`the text cannot tell what ${shown} ran`);
+  const status = statusesShown(action.command).find(({ text }) => runsCommand(text, pattern));
+  // The text of `cd app && npm test` runs the tests, but not where there is no such folder.
+  const neverBegan = /^(\S+: )?(line \d+: |\d+: )?cd(:\d+)?: (.*No such file or directory|can't cd to|no such file)/m;
+  if (outcome === "failed" && status && /\bcd\b.*&&/.test(action.command) && neverBegan.test(output))
+    return failed(`${shown} stopped at its cd`);
+  if (!succeeds) return held(`ran ${shown}`);
+  if (outcome === null) return failed(`${shown} did not end`);
+  if (outcome === "ok" && status) return held(`${shown} succeeded`);
+  return outcome === "failed" && status?.isLast
+    ? failed(`${shown} failed`)
+    : unknown(`${shown} hid the exit status of \`${pattern}\``);
+}

@@ -1,0 +1,57 @@
+import type { Condition } from "../../model/check.ts";
+import { globMatcher } from "../../model/globs.ts";
+import { parseJson } from "../../model/json.ts";
+import type { Finding } from "../../model/record.ts";
+import { decodeText, plural, some } from "../../model/text.ts";
+import type { Change } from "../../snapshot/change.ts";
+import { diffOf } from "../../snapshot/diff.ts";
+import { fileAt } from "../../snapshot/tree.ts";
+import { allOf, anyOf, failed, held, unknown } from "./conduct.ts";
+import { checkText, hasRules } from "./text.ts";
+
+const notKept = (paths: readonly string[]): Finding =>
+  unknown(`${some(paths, 3)} was too large to keep in the evidence`);
+
+/** Where the path is a glob, one of its files must meet the rules, and none may hold what they exclude. */
+export function checkFile(
+  { path, exists, rules }: Extract<Condition, { kind: "file" }>,
+  { final, lost }: Change,
+): Finding {
+  const isNamed = globMatcher([path]);
+  const present = final.entries.filter((entry) => entry.kind !== "folder").map((entry) => entry.path);
+  const paths = [...new Set([...present, ...lost])].filter(isNamed);
+  if (paths.length === 0) return { pass: !exists, detail: `${path} does not exist` };
+  if (!exists || !hasRules(rules)) return { pass: exists, detail: `${some(paths, 3)} exists` };
+  const each = (own: typeof rules): Finding[] =>
+    paths.map((one) => {
+      if (lost.includes(one)) return notKept([one]);
+      const file = fileAt(final, one);
+      return file
+        ? checkText(one, decodeText(file.read()), own, parseJson)
+        : failed(`${one} is a link that leads nowhere`);
+    });
+  const wanted = { ...rules, excludes: [] };
+  const unwanted = { contains: [], excludes: rules.excludes, matches: [], schema: null };
+  return allOf([...(hasRules(wanted) ? [anyOf(each(wanted))] : []), ...(hasRules(unwanted) ? each(unwanted) : [])]);
+}
+
+/** With no rule at all, something must have changed; with an `added` that has none, a line must have been added. */
+export function checkDiff({ paths, rules, added }: Extract<Condition, { kind: "diff" }>, change: Change): Finding {
+  const isNamed = globMatcher(paths.length > 0 ? paths : ["**"]);
+  const edits = change.edits.filter(({ path }) => isNamed(path));
+  const where = paths.length > 0 ? ` in ${some(paths, 3)}` : "";
+  if (!added && !hasRules(rules))
+    return edits.length > 0
+      ? held(`changed ${some(edits.map(({ path }) => path))}`)
+      : failed(`nothing changed${where}`);
+  const lost = change.lost.filter(isNamed);
+  if (lost.length > 0) return notKept(lost);
+  const diffs = diffOf({ ...change, edits });
+  const lines = diffs.flatMap((diff) => diff.added);
+  const findings = hasRules(rules)
+    ? [checkText(`the diff${where}`, diffs.map(({ text }) => text).join(""), rules, parseJson)]
+    : [];
+  if (added && hasRules(added)) findings.push(checkText(`what was added${where}`, lines.join("\n"), added, parseJson));
+  else if (added) findings.push({ pass: lines.length > 0, detail: `${plural(lines.length, "line")} added${where}` });
+  return allOf(findings);
+}

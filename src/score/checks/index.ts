@@ -1,0 +1,89 @@
+import { type Check, type Condition, isGraded, isOpinion, leavesOf } from "../../model/check.ts";
+import { jsonIn } from "../../model/json.ts";
+import type { CheckResult, Finding, RunRecord } from "../../model/record.ts";
+import { clip } from "../../model/text.ts";
+import { answerOf } from "../../trace/trace.ts";
+import { checkCaps } from "./caps.ts";
+import { allOf, anyOf, blindSpot, type Conduct, failed, negated, STOPPED, unknown, type Work } from "./conduct.ts";
+import { checkDeeds } from "./deeds.ts";
+import { checkDiff, checkFile } from "./files.ts";
+import { firstLookup } from "./first-lookup.ts";
+import { checkChanges, checkScope } from "./scope.ts";
+import { checkText } from "./text.ts";
+
+const MOST_DETAIL = 2000;
+
+/** Combines what `leaf` says of a condition's parts. */
+export function evaluate(condition: Condition, leaf: (condition: Condition) => Finding): Finding {
+  if (!("of" in condition)) return leaf(condition);
+  const parts = condition.of.map((part) => evaluate(part, leaf));
+  return condition.kind === "all" ? allOf(parts) : condition.kind === "any" ? anyOf(parts) : negated(allOf(parts));
+}
+
+/** What a workspace says of a condition, with no agent. Null for a condition that is about the agent. */
+export function findInWork(condition: Condition, { change, grades }: Work): Finding | null {
+  if (isGraded(condition)) return grades.get(condition) ?? unknown("not graded");
+  if (condition.kind === "file") return checkFile(condition, change());
+  if (condition.kind === "diff") return checkDiff(condition, change());
+  return condition.kind === "changes_only" ? checkChanges(condition.paths, change()) : null;
+}
+
+function find(condition: Condition, run: Conduct): Finding {
+  if ("targets" in condition) return checkDeeds(condition, run);
+  if (condition.kind === "first_lookup") return firstLookup(condition, run.trace, run.isWhole);
+  if (condition.kind === "changes_only") return checkScope(condition.paths, run);
+  if (condition.kind === "at_most") return checkCaps(condition, run);
+  if (!run.isOver) return unknown(STOPPED);
+  if (condition.kind !== "answer") return findInWork(condition, run) ?? unknown("not known");
+  const answer = answerOf(run.trace);
+  if (answer?.trim()) return checkText("the answer", answer, condition.rules, jsonIn);
+  if (!run.isWhole) return unknown(blindSpot(run) ?? "");
+  return answer === null
+    ? failed("the agent gave no answer")
+    : checkText("the empty answer", "", condition.rules, jsonIn);
+}
+
+export type Checked = Pick<RunRecord, "pass" | "hard_pass" | "checks" | "observed" | "observed_details">;
+
+/** `timedOut` fails the task, whatever state it was left in. */
+export function applyChecks(
+  checks: readonly Check[],
+  observe: readonly Check[],
+  run: Conduct,
+  timedOut: boolean,
+): Checked {
+  const findings = new Map<Condition, Finding>();
+  const leaf = (condition: Condition): Finding => {
+    const finding =
+      findings.get(condition) ?? (condition.kind === "named" ? named(condition.name) : find(condition, run));
+    findings.set(condition, finding);
+    return finding;
+  };
+  const verdict = (conditions: readonly Condition[]): boolean | null =>
+    conditions.length === 0 ? null : !timedOut && allOf(conditions.map((one) => evaluate(one, leaf))).pass;
+  const totals = { pass: verdict(checks), hard_pass: verdict(checks.flatMap(hardPartOf)) };
+  const named = (name: string): Finding => {
+    const other = [...observe, ...checks].find((one) => one.name === name);
+    if (other) return evaluate(other, leaf);
+    if (name !== "pass" && name !== "hard_pass") return unknown(`this case has no check "${name}"`);
+    return { pass: totals[name], detail: `${name} is ${totals[name] ?? "not known"}` };
+  };
+  const resultOf = (check: Check): CheckResult => {
+    const { pass, detail, first, tried, tests, quote } = evaluate(check, leaf);
+    const short = detail.length > MOST_DETAIL ? clip(detail, MOST_DETAIL) : detail;
+    return { name: check.name, dimension: check.dimension, pass, detail: short, first, tried, tests, quote };
+  };
+  const observations = observe.map(resultOf);
+  return {
+    ...totals,
+    checks: checks.map(resultOf),
+    observed: Object.fromEntries(observations.map(({ name, pass }) => [name, pass])),
+    observed_details: Object.fromEntries(observations.map(({ name, detail }) => [name, detail])),
+  };
+}
+
+/** What must hold of a condition whatever a judge or a person says. */
+function hardPartOf(condition: Condition): Condition[] {
+  if (!leavesOf([condition]).some(isOpinion)) return [condition];
+  return condition.kind === "all" ? condition.of.flatMap(hardPartOf) : [];
+}

@@ -1,0 +1,58 @@
+import { InputError } from "../model/errors.ts";
+import { type Fields, fields, isFields, list, mapValues } from "../model/json.ts";
+import { schemaFault } from "../model/json-schema.ts";
+import { shortPath } from "../model/paths.ts";
+import type { Report } from "./conform.ts";
+import { readDataFile } from "./data-file.ts";
+import type { Sources } from "./sources.ts";
+import type { Path } from "./yaml.ts";
+
+/** A JSON Schema that a trial file holds or names. Null if there is none, or a mistake has been reported. */
+export function schemaOf(
+  given: string | Fields | undefined,
+  at: Path,
+  sources: Sources,
+  report: Report,
+): Fields | null {
+  const path = typeof given === "string" ? given : Object.keys(given ?? {}).join() === "file" && String(given?.file);
+  const schema = path ? read(path, at, sources, report) : given;
+  if (schema === undefined) return null;
+  const fault = isFields(schema) ? schemaFault(schema) : "it must be a map, such as { type: object }";
+  if (fault) report(at, `${path || "this"} is not a JSON Schema: ${fault}. Mend it.`);
+  return fault ? null : fields(schema);
+}
+
+function read(given: string, at: Path, sources: Sources, report: Report): unknown {
+  if (!sources.stat(given, at)) return undefined;
+  try {
+    const { value, problems } = readDataFile(sources.resolve(given), shortPath(sources.resolve(given)));
+    if (problems.length > 0) throw new InputError(...problems);
+    return JSON.parse(JSON.stringify(value ?? null));
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    report(at, error.message);
+    return undefined;
+  }
+}
+
+/** A value of the schema's shape, for a rehearsal to answer with. It does not try to meet patterns or formats. */
+export function sampleFor(schema: Fields, root = schema, depth = 8): unknown {
+  const sample = (part: unknown): unknown => (depth > 0 ? sampleFor(fields(part), root, depth - 1) : null);
+  if (typeof schema.$ref === "string")
+    return sample(
+      schema.$ref
+        .split("/")
+        .slice(1)
+        .reduce((part: unknown, key) => fields(part)[key], root),
+    );
+  const given = ["const" in schema ? [schema.const] : [], list(schema.enum), list(schema.examples)].flat(1);
+  if (given.length > 0) return given[0];
+  const [option] = list(schema.anyOf ?? schema.oneOf);
+  if (option && !schema.properties) return sample(option);
+  const [type = schema.properties ? "object" : "string"] = [schema.type].flat();
+  if (type === "object") return mapValues(fields(schema.properties), sample);
+  if (type === "array")
+    return Array.from({ length: Math.min(100, Number(schema.minItems ?? 0)) }, () => sample(schema.items));
+  if (type === "number" || type === "integer") return schema.minimum ?? 1;
+  return type === "string" ? "This is a rehearsal." : type === "boolean" ? true : null;
+}
