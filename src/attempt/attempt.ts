@@ -40,8 +40,12 @@ export interface Attempted {
   secrets: string[];
 }
 
+/** A bare run could use none of these, and a host would show its model some of them. */
+const NOTHING: Partial<Job> = { workspace: [], skills: [], plugins: [], instructions: null, hooks: [], mcp: {} };
+
 /** Runs one job on its host. What the host or its provider does wrong is in the evidence; only our own failures throw. */
-export async function attempt(job: Job, site: Site, options: AttemptOptions = {}): Promise<Attempted> {
+export async function attempt(given: Job, site: Site, options: AttemptOptions = {}): Promise<Attempted> {
+  const job = given.bare ? { ...given, ...NOTHING } : given;
   const host = hostNamed(job.host.host);
   const login = job.script ? STAND_IN_LOGIN : loginFor(job.host, host, site.user, job.home);
   const ownLogins = (job.home === "own" && host.ownHome?.(site.user).logins) || [];
@@ -97,6 +101,7 @@ async function runHost(
       mcp,
       plugins,
       settings,
+      bare: job.bare,
       unpacked: installation.unpacked,
       confined: site.sandbox !== null,
       scripted: standIn !== null,

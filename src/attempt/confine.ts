@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import type { OwnHome } from "../hosts/host.ts";
 import type { Job } from "../model/job.ts";
@@ -12,7 +12,7 @@ import type { Site } from "./site.ts";
 
 /** What a run may touch: its own folders, the programs that it needs, and what the trial opens. */
 export function policyFor(
-  job: Pick<Job, "sandbox">,
+  job: Pick<Job, "sandbox"> & { bare?: boolean },
   room: Room,
   site: Site,
   installation: Installation | null,
@@ -28,10 +28,13 @@ export function policyFor(
     ...(installation?.unpacked ? [installation.unpacked] : []),
     realPath("/etc/resolv.conf"),
   ];
+  const masked = (job.bare && moves && own?.masked) || [];
+  const settings = (own?.settings ?? []).filter((path) => !masked.some((mask) => isWithin(path, mask)));
   const open: Rule[] = [
-    ...rules("read", [...needed, ...(own ? [...own.settings, ...own.state, ...linkTargets(own.settings)] : [])]),
+    ...rules("read", [...needed, ...(own ? [...settings, ...own.state, ...linkTargets(settings)] : [])]),
     ...rules("write", own?.write ?? []),
     ...(own && moves ? own.history.map((path, index) => emptied(path, join(room.folder, `history-${index}`))) : []),
+    ...masked.map((path, index) => blanked(path, join(room.folder, `masked-${index}`))),
     ...room.rules.filter((rule) => moves || !rule.source),
   ];
   const folders: Rule[] = [
@@ -63,6 +66,12 @@ function inPlaceOfLinks(open: readonly Rule[], hidden: readonly string[]): Rule[
 function emptied(path: string, source: string): Rule {
   mkdirSync(source, { recursive: true });
   return { path, source, access: "write" };
+}
+
+function blanked(path: string, source: string): Rule {
+  if (statSync(path).isDirectory()) return emptied(path, source);
+  writeFileSync(source, "");
+  return { path, source, access: "read" };
 }
 
 /** Where a path that the agent sees really is. */

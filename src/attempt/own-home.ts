@@ -11,7 +11,13 @@ export function ownHomeOf(host: Host, user: User): OwnHome | null {
     paths
       .flatMap((path) => (path.endsWith("/*") ? entriesOf(path.slice(0, -2)) : [path]))
       .filter((path) => existsSync(path));
-  return { ...own, write: present(own.write), settings: present(own.settings), state: present(own.state) };
+  return {
+    ...own,
+    write: present(own.write),
+    settings: present(own.settings),
+    masked: present(own.masked ?? []),
+    state: present(own.state),
+  };
 }
 
 /** Settings are often links into a dotfiles repository, which a run must be able to follow. */

@@ -16,13 +16,14 @@ export interface StandInOptions {
 
 /** A stand-in that plays the job's script to this one attempt; null if the job has none. */
 export async function standInFor(
-  { script, skills, subject }: Job,
+  { script, skills, subject, bare }: Job,
   host: Host,
   places: Places,
   { onRequest, direct }: StandInOptions,
 ): Promise<StandIn | null> {
   if (!script) return null;
   const stage: Stage = {
+    bare,
     home: places.home,
     workspace: places.workspace,
     plugin: (name) => skills.find((skill) => skill.name === name)?.plugin?.name,

@@ -11,6 +11,9 @@ export function witnessHook(command: string): Hook {
   return { event: "PreToolUse", matcher: "", command, timeout: 600 };
 }
 
+/** For the tools that a host will not take out of a bare run. */
+export const DENY_ALL: Hook = { event: "PreToolUse", matcher: "", command: "echo No tools. >&2; exit 2", timeout: 600 };
+
 /** Hooks in Claude Code's JSON, which several hosts have adopted. */
 export function hooksJson(hooks: readonly Hook[]): Fields {
   const events = [...groupBy(hooks, ({ event }) => event).values()].map((own) => [

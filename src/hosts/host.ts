@@ -119,6 +119,8 @@ export interface OwnHome {
   write: string[];
   /** Settings, instructions and skills. A run can only read them, and the guard watches them. */
   settings: string[];
+  /** Instructions and skills that the host cannot be told to leave out. Where the sandbox can, a bare run finds them empty. */
+  masked?: string[];
   /** Files that a run may read, but that the host rewrites in daily use, so that the guard must not watch them. */
   state: string[];
   /** Past sessions. Where the sandbox can, a run gets an empty folder in their place. */
@@ -151,6 +153,8 @@ export interface LaunchSpec {
   plugins: LaunchPlugin[];
   /** The arm's settings for this host, to merge over ours. */
   settings: Fields;
+  /** The model must get no tools, skills, MCP servers or instruction files, the host's and the user's included. */
+  bare: boolean;
   /** The folder of `unpack`. */
   unpacked: string | null;
   /** Whether our sandbox is around the host. */

@@ -1,4 +1,4 @@
-import { contentText, type Fields, fields, list, text } from "../model/json.ts";
+import { contentText, type Fields, fields, isFields, list, text } from "../model/json.ts";
 import type { ToolCall } from "../model/script.ts";
 import { openaiResponses } from "./openai-responses.ts";
 import type { ReplyContext, Wire } from "./wire.ts";
@@ -16,6 +16,7 @@ export const openaiChat: Wire = {
       prompt: others.map(({ role, content }) => (role === "user" ? contentText(content) : "")).join("\n"),
       text: others.map(({ content }) => contentText(content)).join("\f"),
       streams: body.stream === true,
+      forced: isFields(body.tool_choice) || body.tool_choice === "required",
     };
   },
 

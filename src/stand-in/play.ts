@@ -12,16 +12,25 @@ export interface Stage {
   skill(name?: string): string;
   /** Put into each sub-agent's task, where one stand-in must tell several runs apart. */
   mark?: string;
+  /** The run has no tools. */
+  bare?: boolean;
   /** The plugin that brings a skill. */
   plugin?(skill: string): string | undefined;
 }
 
 const DONE: Reply = { parts: [{ text: "Done." }] };
 
+/**
+ * Titles and summaries are asked for with no tools, or with one that is forced. Where the run itself has none, what is
+ * left to tell them by is that force, or a router's call for JSON in one piece.
+ */
+export function isSideRequest({ tools, forced, schema, streams }: Conversation, bare = false): boolean {
+  return bare ? forced === true || (schema !== undefined && !streams) : tools.length <= 1;
+}
+
 /** The reply that `script` gives to a request. A sub-agent is known by a mark in the task that it was handed. */
 export function play(script: Script, request: Conversation, dialect: Dialect, stage: Stage): Reply {
-  // Titles and summaries are asked for with no tools, or with one that is forced.
-  if (request.tools.length <= 1) return DONE;
+  if (isSideRequest(request, stage.bare)) return DONE;
   const own = delegated(script).findLast((child) => request.prompt.includes(mark(child))) ?? script;
   const turns = (dialect.delegate ? own : undelegated(own)).flatMap((steps) => {
     const parts = steps.map((step) => partsOf(step, request.tools, dialect, stage));

@@ -12,6 +12,8 @@ export interface Conversation {
   /** Everything in it but the model's own words. A form feed parts one message from the next. */
   text: string;
   streams: boolean;
+  /** It leaves the model no choice but to call a tool. */
+  forced?: boolean;
   /** The JSON Schema that it asks the reply to follow. */
   schema?: Fields;
 }

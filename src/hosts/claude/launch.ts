@@ -15,9 +15,11 @@ const OUTPUT = [
 const SETTINGS = ".run/claude-settings.json";
 const MCP = ".run/claude-mcp.json";
 const TOOLS = ["Bash", "Read", "Skill", "Write", "Edit", "WebFetch", "WebSearch"];
+/** Not its --bare, which takes no subscription login. */
+const BARE = ["--safe-mode", "--tools", "", "--disable-slash-commands"];
 
 export function launch(spec: LaunchSpec): Launch {
-  const { entry, prompt, places, login, user, confined, scripted } = spec;
+  const { entry, prompt, places, login, user, bare, confined, scripted } = spec;
   const provider = {
     ...(entry.base_url && { ANTHROPIC_BASE_URL: entry.base_url }),
     ...(login?.key && { ANTHROPIC_API_KEY: login.key }),
@@ -41,7 +43,8 @@ export function launch(spec: LaunchSpec): Launch {
       ...(entry.model ? ["--model", entry.model] : []),
       ...(entry.effort ? ["--effort", entry.effort] : []),
       ...(user ? ["--no-session-persistence", "--add-dir", places.home] : []),
-      ...(user && scripted ? ["--strict-mcp-config"] : []),
+      ...(bare ? BARE : []),
+      ...(bare || (user && scripted) ? ["--strict-mcp-config"] : []),
       ...(confined
         ? ["--permission-mode", "bypassPermissions"]
         : ["--permission-mode", "acceptEdits", "--allowedTools", [...TOOLS, ...servers].join(",")]),
@@ -52,6 +55,8 @@ export function launch(spec: LaunchSpec): Launch {
       // The default, ten, takes three minutes to report an outage.
       CLAUDE_CODE_MAX_RETRIES: "2",
       CLAUDE_CODE_TMPDIR: places.tmp,
+      // Else an @path in the prompt brings that file with it.
+      ...(bare && { CLAUDE_CODE_DISABLE_ATTACHMENTS: "1" }),
       // As root it bypasses permissions only when told that it is in a sandbox.
       ...(confined && { IS_SANDBOX: "1" }),
       ...(user && { HOME: user.home, CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1" }),

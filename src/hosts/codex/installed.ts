@@ -20,7 +20,7 @@ export const installedSetUp: Host["installedSetUp"] = ({ home, read }) => {
   };
 };
 
-function parseToml(source: string): Fields {
+export function parseToml(source: string): Fields {
   try {
     return parse(source);
   } catch {

@@ -3,11 +3,12 @@ import { type Fields, fields, isFields, merged, parseJson } from "../../model/js
 import type { McpServer } from "../../model/trial.ts";
 import { hooksJson, witnessHook } from "../hooks.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
+import { bareSettings } from "./bare.ts";
 import { codexHome } from "./login.ts";
 import { marketplaceOf } from "./plugins.ts";
 
 export function launch(spec: LaunchSpec): Launch {
-  const { entry, prompt, places, login, user, plugins, confined, scripted } = spec;
+  const { entry, prompt, places, login, user, plugins, bare, confined, scripted } = spec;
   const home = user ? codexHome(user) : join(places.home, ".codex");
   const settings = {
     approval_policy: "never",
@@ -40,10 +41,9 @@ export function launch(spec: LaunchSpec): Launch {
             ...[".git", ".agents"].flatMap((name) => ["--add-dir", join(places.workspace, name)]),
           ]),
       ...(entry.model ? ["--model", entry.model] : []),
-      ...Object.entries(merged(settings, dotted(spec.settings))).flatMap(([key, value]) => [
-        "-c",
-        `${key}=${inlineToml(value)}`,
-      ]),
+      ...Object.entries(
+        merged(bare ? { ...settings, ...bareSettings(user) } : settings, dotted(spec.settings)),
+      ).flatMap(([key, value]) => ["-c", `${key}=${inlineToml(value)}`]),
       "-",
     ],
     env: {
@@ -57,7 +57,7 @@ export function launch(spec: LaunchSpec): Launch {
     stdin: prompt,
     // CODEX_HOME must exist.
     files: { ".codex/config.toml": "", ...marketplace.files },
-    links: user ? [{ from: join(user.home, ".agents/skills"), into: ".agents/skills" }] : [],
+    links: user && !bare ? [{ from: join(user.home, ".agents/skills"), into: ".agents/skills" }] : [],
     transcripts: {
       folder: join(home, "sessions"),
       pattern: /rollout-[^/]*\.jsonl$/,

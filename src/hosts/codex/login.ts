@@ -50,6 +50,8 @@ export function ownHome(user: User): OwnHome {
       ...inFolder("config.toml", "AGENTS.md", "AGENTS.override.md", "hooks.json", "rules", "prompts", "skills/*"),
       join(user.home, ".agents/skills"),
     ],
+    // A $name in the prompt brings its skill, listed or not.
+    masked: inFolder("AGENTS.md", "AGENTS.override.md", "skills"),
     state: [],
     history: inFolder("sessions"),
     logins: inFolder("auth.json", "config.toml"),

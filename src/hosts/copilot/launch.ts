@@ -10,6 +10,8 @@ const MCP = ".run/copilot-mcp.json";
 const PROVIDERS = ".run/copilot-providers.json";
 const USAGE = ".run/copilot-usage.json";
 const SKILLS = ".agents/skills";
+/** An empty list of tools would allow them all (1.0.102). */
+const BARE = ["--available-tools=none", "--no-custom-instructions"];
 
 /** Not XDG_CACHE_HOME: the agent's own tools would take that for their cache, and could not write it. */
 export const unpackedIn = (folder: string): Record<string, string> => ({
@@ -18,7 +20,7 @@ export const unpackedIn = (folder: string): Record<string, string> => ({
 });
 
 export function launch(spec: LaunchSpec): Launch {
-  const { entry, prompt, places, user, plugins, settings, unpacked, confined, scripted } = spec;
+  const { entry, prompt, places, user, plugins, settings, unpacked, bare, confined, scripted } = spec;
   // It has no default model for another provider.
   const model = entry.model ?? (scripted ? "stand-in" : null);
   if (entry.base_url && !model) throw new BlockedError(`${entry.name}: with a base_url it needs a model. Name one.`);
@@ -30,14 +32,14 @@ export function launch(spec: LaunchSpec): Launch {
     ...server,
     tools: ["*"],
   }));
-  const ownServers = user && scripted ? Object.keys(fields(ownFile(user, "mcp-config.json").mcpServers)) : [];
+  const ownServers = user && (scripted || bare) ? Object.keys(fields(ownFile(user, "mcp-config.json").mcpServers)) : [];
   return {
     setup: fromMarketplaces(plugins, "install"),
     args: [
       ...["--output-format", "json", "--usage-output-file", join(places.home, USAGE)],
       ...["--no-auto-update", "--no-ask-user", "--no-remote-export", "--disable-client-telemetry"],
       // The workspace's own hooks and servers apply, as they do on other hosts.
-      ...["--trust-folder", "--allow-all-tools", "--allow-all-urls"],
+      ...(bare ? BARE : ["--trust-folder", "--allow-all-tools", "--allow-all-urls"]),
       ...(confined ? ["--allow-all-paths"] : ["--add-dir", places.home]),
       // The built-in servers would let the agent act on GitHub as the user.
       "--disable-builtin-mcps",

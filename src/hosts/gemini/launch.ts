@@ -4,7 +4,7 @@ import { type Fields, mapValues, merged } from "../../model/json.ts";
 import { groupBy } from "../../model/lists.ts";
 import { shellWord } from "../../model/text.ts";
 import type { HookEvent, McpServer } from "../../model/trial.ts";
-import { bridgeFiles, witnessHook } from "../hooks.ts";
+import { bridgeFiles, DENY_ALL, witnessHook } from "../hooks.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
 import { AUTH, authOf, userSettings } from "./login.ts";
 import { borrowed } from "./own-home.ts";
@@ -21,8 +21,19 @@ const EVENTS: Record<HookEvent, string> = {
 /** V8 would optimise its shell parser, at two fifths of a short run's CPU time. Set thus, an unknown flag is no error. */
 const PLAIN_WASM = `(await import("node:v8")).setFlagsFromString("--no-wasm-tier-up --no-wasm-dynamic-tiering")`;
 
+/** Each takes the place of the user's whole section. */
+const BARE = {
+  // With none it sends an empty list, which Google's API is reported to refuse. So one stays, and is denied.
+  tools: { core: ["glob"] },
+  skills: { enabled: false },
+  experimental: { enableAgents: false },
+  hooksConfig: { enabled: true },
+  hooks: { BeforeTool: [{ hooks: [{ type: "command", command: DENY_ALL.command }] }] },
+  context: { includeDirectoryTree: false },
+};
+
 export function launch(spec: LaunchSpec): Launch {
-  const { entry, places, login, user, scripted } = spec;
+  const { entry, places, login, user, bare, scripted } = spec;
   const own = user && borrowed(user);
   const bridge = spec.hooks.length > 0 ? bridgeFiles(new URL("bridge.js", import.meta.url), spec) : null;
   const auth = authFor(spec);
@@ -55,7 +66,10 @@ export function launch(spec: LaunchSpec): Launch {
       ...["--approval-mode", "yolo"],
       ...(entry.model ? ["--model", entry.model] : []),
       // The user's own servers may be anywhere. An empty list would allow them all.
-      ...(user && scripted ? ["--allowed-mcp-server-names", [...Object.keys(spec.mcp), "no-other"].join(",")] : []),
+      ...(bare ? ["--extensions", "none"] : []),
+      ...(bare || (user && scripted)
+        ? ["--allowed-mcp-server-names", [...Object.keys(spec.mcp), "no-other"].join(",")]
+        : []),
     ],
     env: {
       ...own?.env,
@@ -75,7 +89,9 @@ export function launch(spec: LaunchSpec): Launch {
       ...bridge?.files,
       ...starters(spec.mcp),
       ...extensions(spec),
-      ".gemini/settings.json": JSON.stringify(settings),
+      ".gemini/settings.json": JSON.stringify(bare ? { ...settings, ...BARE } : settings),
+      // It keeps the link to the user's file away.
+      ...(bare && { ".gemini/GEMINI.md": "" }),
     },
     links: own?.links,
     transcripts: { folder: join(places.home, ".gemini/tmp"), pattern: /^[^/]+\/chats\/.+\.jsonl$/ },

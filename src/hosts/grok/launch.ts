@@ -8,7 +8,7 @@ import { bridgeFiles, hooksJson, witnessHook } from "../hooks.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
 import { mainSessionId, SESSION_FILES } from "./files.ts";
 import { authFile } from "./login.ts";
-import { mirrorOf } from "./own-home.ts";
+import { bareMirrorOf, mirrorOf } from "./own-home.ts";
 
 /** Grok's own default (1.0.41), for a `base_url` with no `model`. */
 const DEFAULT_MODEL = "grok-4.6";
@@ -30,9 +30,15 @@ const VARIABLES = {
   GROK_TURN_TRANSIENT_RETRY: "0",
 };
 
+/** An empty list of tools would allow them all (1.0.41), so one is allowed and then removed. */
+const BARE = [
+  ...["--tools", "read_file", "--disallowed-tools", "read_file,search_tool,use_tool,Agent"],
+  ...["--disable-web-search", "--no-subagents", "--verbatim"],
+];
+
 export function launch(spec: LaunchSpec): Launch {
-  const { entry, prompt, places, login, user, plugins, scripted } = spec;
-  const mirror = mirrorOf(user);
+  const { entry, prompt, places, login, user, plugins, bare, scripted } = spec;
+  const mirror = bare ? bareMirrorOf(user) : mirrorOf(user);
   const { mcp_servers, auth, auth_provider, ...offline } = mirror.config;
   const gateway = entry.base_url && (entry.model ?? (text(fields(offline.models).default) || DEFAULT_MODEL));
   const model = gateway || entry.model;
@@ -52,6 +58,7 @@ export function launch(spec: LaunchSpec): Launch {
       ...["--output-format", "streaming-json", "--session-id", mainSessionId()],
       // Else the first call that needs approval ends the run.
       "--always-approve",
+      ...(bare ? BARE : []),
       ...(model ? ["--model", model] : []),
       ...(entry.effort ? ["--reasoning-effort", entry.effort] : []),
       ...["--prompt-file", join(places.home, PROMPT)],
@@ -67,7 +74,8 @@ export function launch(spec: LaunchSpec): Launch {
     files: {
       ...mirror.files,
       ...bridge.files,
-      [PROMPT]: prompt,
+      // It attaches any file that an @path names. A word joiner, which does not show, keeps a path from being one.
+      [PROMPT]: bare ? prompt.replace(/@(?=["']?[/~.])/g, "@\u2060") : prompt,
       ".grok/config.toml": toml(merged(merged(theirs, config), spec.settings)),
       // A plugin outside the home is silently left out unless it is named here.
       [TRUSTED]: [mirror.files[TRUSTED] ?? [], ...plugins.map(({ folder }) => folder)].flat().join("\n"),

@@ -51,3 +51,13 @@ export function mirrorOf(user: User | null): Mirror {
     links: pairs(FOLDERS, SHARED_FOLDERS),
   };
 }
+
+/** Only what tells it how to reach its model. */
+export function bareMirrorOf(user: User | null): Mirror {
+  const { config, files } = mirrorOf(user);
+  const kept = Object.entries(config).filter(([key]) =>
+    /^(models?|model_providers|endpoints|auth\w*|grok_com_config)$/.test(key),
+  );
+  const managed = Object.entries(files).filter(([path]) => path.endsWith(".toml"));
+  return { config: Object.fromEntries(kept), files: Object.fromEntries(managed), links: [] };
+}

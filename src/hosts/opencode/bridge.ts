@@ -14,6 +14,7 @@ export interface BridgeOptions {
   plugins: string[];
   /** The variant that the model must have. */
   variant: string | null;
+  bare: boolean;
   /** If set, all other MCP servers are turned off. */
   onlyServers: string[] | null;
   /** Variables that have done their work once plugins load, and would change what the agent's commands do. */
@@ -21,6 +22,10 @@ export interface BridgeOptions {
 }
 
 interface Config {
+  instructions?: string[];
+  permission?: Fields;
+  agent?: Record<string, Fields>;
+  default_agent?: string;
   skills?: { paths?: string[] };
   mcp?: Record<string, { enabled?: boolean }>;
 }
@@ -57,6 +62,9 @@ export async function bridge(_: unknown, options: BridgeOptions): Promise<Fields
       }
       const paths = [...(config.skills?.paths ?? []), ...options.plugins.flatMap(skillFolders)];
       config.skills = { ...config.skills, paths };
+      // Settings from several files are merged, so only here can the user's be taken back. A denied tool is not offered.
+      if (options.bare)
+        Object.assign(config, { instructions: [], permission: { "*": "deny" }, agent: {}, default_agent: undefined });
     },
 
     async "command.execute.before"(

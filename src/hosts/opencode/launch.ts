@@ -25,7 +25,7 @@ export function invoke({ name }: { name: string }, prompt: string): string {
 }
 
 export function launch(spec: LaunchSpec): Launch {
-  const { entry, prompt, places, user, scripted } = spec;
+  const { entry, prompt, places, user, bare, scripted } = spec;
   const provider = providerOf(spec);
   const own = user && ownSetUp(user, scripted);
   const forStart = {
@@ -37,7 +37,8 @@ export function launch(spec: LaunchSpec): Launch {
     witness: spec.witness,
     plugins: spec.plugins.map(({ folder }) => folder),
     variant: provider.variant,
-    onlyServers: user && scripted ? Object.keys(spec.mcp) : null,
+    bare,
+    onlyServers: bare || (user && scripted) ? Object.keys(spec.mcp) : null,
     unset: Object.keys(forStart),
   };
   const copied = (name: string): ReturnType<typeof bridgeFiles> => bridgeFiles(new URL(name, import.meta.url), spec);
@@ -71,6 +72,7 @@ export function launch(spec: LaunchSpec): Launch {
       OPENCODE_DISABLE_MODELS_FETCH: "1",
       OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
       OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER: "1",
+      ...(bare && { OPENCODE_DISABLE_CLAUDE_CODE: "1" }),
       // Both serve only the providers that it knows, and take much of its time to start.
       ...(entry.base_url && {
         OPENCODE_MODELS_PATH: join(places.home, EMPTY_CATALOGUE),
@@ -84,6 +86,8 @@ export function launch(spec: LaunchSpec): Launch {
       ...copied("bridge-terms.js").files,
       ...(!own?.hasLibrary && NOTHING_TO_INSTALL),
       ...own?.files,
+      // It keeps the link to the user's file away.
+      ...(bare && { ".config/opencode/AGENTS.md": "" }),
       [EMPTY_CATALOGUE]: "{}",
     },
     links: own?.links,
