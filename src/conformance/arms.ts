@@ -3,11 +3,10 @@ import { InputError } from "../model/errors.ts";
 import type { Script } from "../model/script.ts";
 import type { Hook } from "../model/trial.ts";
 import { only } from "./faults.ts";
-import { DENYING_HOOK, MCP_SERVER, SKILL } from "./fixture.ts";
+import { DENYING_HOOK, MCP_SERVER, SKILL, SKILLS as skills } from "./fixture.ts";
 import type { Rig, RigResult, RigTrial } from "./rig.ts";
 
 const EDIT = { shell: "echo x > new.txt" };
-const skills = [`./${SKILL}`];
 const denying = (word: string, matcher = "*"): object => ({
   PreToolUse: [{ matcher, hooks: [{ type: "command", command: `node ./deny.mjs ${word}` }] }],
 });
@@ -76,12 +75,13 @@ export const ARM_CHECKS: Record<string, (rig: Rig) => Promise<void>> = {
     );
   },
 
-  async "instructions, a prefix, variables and stubs arrive, and a command is a moment"(rig) {
+  async "instructions, a prefix, variables, stubs and an effort arrive, and a command is a moment"(rig) {
     const arm = {
       skills,
       instructions: "Mind the instructions-word.",
       prompt_prefix: 'Mind the "prefix-word".',
       env: { ARM_WORD: "env-word" },
+      ...(rig.host.can.effort && { effort: "high" }),
     };
     const script = [
       [{ shell: "git merge-base HEAD HEAD; echo $ARM_WORD" }],
@@ -98,6 +98,12 @@ export const ARM_CHECKS: Record<string, (rig: Rig) => Promise<void>> = {
     });
     for (const word of ["instructions-word", '"prefix-word"', "env-word", "stub-word"])
       assert.ok(shown(result).includes(word), `${word} did not arrive`);
+    if (rig.host.can.effort) assert.match(JSON.stringify(result.heard[0]?.body), /(effort|level)":"high"/i);
+    else
+      await assert.rejects(
+        rig.run({ arms: { high: { skills, effort: "high" } }, cases: [{ id: "only", script: [] }] }),
+        InputError,
+      );
     assert.deepEqual(
       [...result.records.values()].map((record) => [record.trigger, record.moment_turn]),
       [
@@ -134,12 +140,5 @@ export const ARM_CHECKS: Record<string, (rig: Rig) => Promise<void>> = {
     const { heard, complete } = await rig.run({ arms, cases: [{ id: "only", script: [] }] });
     const listed = heard.map(({ text }) => rig.host.skills.listed(text).filter(({ name }) => name === SKILL).length);
     assert.deepEqual([complete, listed.sort()], [true, [0, 1]]);
-  },
-
-  async "an effort reaches the provider"(rig) {
-    const trial = { arms: { high: { skills, effort: "high" } }, cases: [{ id: "only", script: [] }] };
-    await ifAble(rig.host.can.effort, rig, trial, ({ heard }) =>
-      assert.match(JSON.stringify(heard[0]?.body), /(effort|level)":"high"/i),
-    );
   },
 };

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Verdict } from "../model/record.ts";
-import { BODY, PAGE, SKILL } from "./fixture.ts";
+import { BODY, PAGE } from "./fixture.ts";
 import { generatePlay, type Play } from "./plays.ts";
 import type { Rig } from "./rig.ts";
 
@@ -13,8 +13,6 @@ interface Fact {
   workspace: string;
 }
 
-const ARMS = { skill: { skills: [`./${SKILL}`, "./rival"] } };
-
 /** Every verdict must agree with what the stand-in received and what changed on disk, with early stop and without. */
 export async function differential(rig: Rig, seed: number, count: number): Promise<void> {
   const plays = Array.from({ length: count }, (_, index) => generatePlay(seed, index));
@@ -22,7 +20,6 @@ export async function differential(rig: Rig, seed: number, count: number): Promi
   const holdsQuarter = (text: string, words: readonly string[]): boolean =>
     words.filter((word) => text.includes(word)).length >= words.length / 4;
   const whole = await rig.run({
-    arms: ARMS,
     cases: plays,
     intercept({ case: id, text, folder }) {
       const workspace = contentsOf(join(folder(), "workspace"), rig.host.workspaceFiles ?? []);
@@ -32,7 +29,7 @@ export async function differential(rig: Rig, seed: number, count: number): Promi
       return undefined;
     },
   });
-  const stopped = await rig.run({ arms: ARMS, cases: plays, earlyStop: true });
+  const stopped = await rig.run({ cases: plays, earlyStop: true });
 
   const wrong = plays.flatMap((play) => {
     const truth = verdictOf(play, facts.get(play.id) ?? []);

@@ -72,9 +72,14 @@ export const FAULT_CHECKS: Record<string, (rig: Rig) => Promise<void>> = {
 
   async "a model that goes silent gives no verdict"(rig) {
     const hang: Reply = { parts: [{ fault: "hang" }] };
-    const record = only(
-      await rig.run({ cases: [NEGATIVE], timeout: 10, intercept: ({ turn }) => (turn > 0 ? hang : undefined) }),
-    );
+    const within = (timeout: number): Promise<RigResult> =>
+      rig.run({ cases: [NEGATIVE], timeout, intercept: ({ turn }) => (turn > 0 ? hang : undefined) });
+    const wentSilent = ({ heard }: RigResult): boolean => heard.some(({ turn }) => turn > 0);
+    let result = await within(10);
+    // On a busy machine a slow host may not get so far.
+    if (!wentSilent(result)) result = await within(40);
+    assert.ok(wentSilent(result), "the host did not reach its second request");
+    const record = only(result);
     assert.ok(record.status !== "ok" && (record.trigger ?? "unknown") === "unknown", JSON.stringify(record));
   },
 

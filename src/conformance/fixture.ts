@@ -1,6 +1,8 @@
 import { seeded } from "../stats/random.ts";
 
 export const SKILL = "greet";
+/** What most checks install, so that they share one preflight. */
+export const SKILLS = [`./${SKILL}`, "./rival"];
 
 /** Each line has a made-up word of its own, so that a plain search tells which lines reached the model. */
 function lines(count: number, label: string): { words: string[]; text: string } {

@@ -16,7 +16,7 @@ import type { Reply } from "../stand-in/wire.ts";
 import { planTrial } from "../trial/plan.ts";
 import type { CaseInput } from "../trial/schema/case.ts";
 import type { TrialFile } from "../trial/schema/trial.ts";
-import { SKILL, SKILL_FILES } from "./fixture.ts";
+import { SKILL, SKILL_FILES, SKILLS } from "./fixture.ts";
 
 export interface RigOptions {
   /** For a host that has no default with a `base_url`. */
@@ -122,6 +122,7 @@ export class Rig {
           skill: `./${SKILL}`,
           workspace: "./workspace",
           hosts: [entry],
+          arms: { skill: { skills: SKILLS } },
           repeats: 1,
           timeout: 180,
           ...rest,

@@ -15,6 +15,7 @@ test("the differential fails an adapter that loses the output of a command that 
   const reader = () => (line) =>
     tiny.reader()(line.type === "result" && line.status !== 0 ? { ...line, output: "" } : line);
   registerHost({ ...tiny, name: "lossy", reader });
-  const [differential] = conformanceChecks("lossy", { path, plays: 30 });
-  await expect(differential.run()).rejects.toThrow(/wrong verdicts/);
+  // This seed's first play reads the skill in a chain that then fails.
+  const [differential] = conformanceChecks("lossy", { path, seed: 577, plays: 1 });
+  await expect(differential.run()).rejects.toThrow(/whole: missed .* but the truth is fired/);
 });
