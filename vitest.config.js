@@ -1,13 +1,38 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
 
-const suite = (name, options) => ({ test: { name, include: [`tests/${name}/**/*.test.js`], ...options } });
+const suite = (name, options) => ({
+  test: {
+    name,
+    include: [`tests/${name}/**/*.test.js`],
+    // Node loads the build itself, as it does for users, and far sooner than Vite would.
+    server: { deps: { external: [/\/dist\//] } },
+    ...options,
+  },
+});
+
+const LONGEST = [
+  /conformance\/(opencode|gemini|copilot)/,
+  /conformance\//,
+  /hosts\/(gemini|examples|retries)/,
+  /hosts\//,
+];
+
+/** A long file that starts last would leave the other cores idle. */
+class LongestFirst extends BaseSequencer {
+  async sort(files) {
+    const rank = ({ moduleId }) => [...LONGEST, /./].findIndex((pattern) => pattern.test(moduleId));
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
 
 export default defineConfig({
   test: {
     globalSetup: ["tests/support/setup.js"],
-    // Most of a host test is waiting, on a back-off or a timeout.
-    maxWorkers: Math.max(2, availableParallelism() - 1),
+    // Much of a host test is waiting, on a back-off or a timeout.
+    maxWorkers: availableParallelism() + 2,
+    sequence: { sequencer: LongestFirst },
     projects: [
       suite("unit", { testTimeout: 30_000 }),
       suite("cli", { testTimeout: 60_000 }),

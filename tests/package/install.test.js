@@ -1,7 +1,17 @@
 // What a user gets: the tarball installed globally, and the git URL installed into a project. npm's exit code proves
 // nothing (it is 0 for a dangling link), so each is made to rehearse a trial, far from the checkout.
 import { execFile } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -64,7 +74,8 @@ describe("the tarball, installed globally", () => {
   beforeAll(async () => {
     const clone = join(scratch, "clone");
     await run(scratch, ["git", "clone", source, clone], { PATH, HOME: scratch });
-    await npm(clone, "ci");
+    // Packing builds. The git URL below is what installs the build tools afresh.
+    symlinkSync(realpathSync(join(ROOT, "node_modules")), join(clone, "node_modules"));
     await npm(clone, "pack", "--pack-destination", scratch);
     rmSync(clone, { recursive: true });
     const tarball = readdirSync(scratch).find((name) => name.endsWith(".tgz"));
