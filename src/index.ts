@@ -1,6 +1,7 @@
 // The typed API. All that the CLI does, a program can do.
 export { type Diagnosis, diagnose, type HostDiagnosis } from "./batch/doctor.ts";
 export type { Progress, Stop } from "./batch/progress.ts";
+export { type Changed, type Rescored, type RescoreOptions, rescore } from "./batch/rescore.ts";
 export { type BatchResult, type RunOptions, runTrial } from "./batch/run.ts";
 export { type CheckOptions, checkSkills } from "./check/index.ts";
 export type { CheckReport, HostResult, ReportedFinding, SkillResult } from "./check/result.ts";
@@ -10,7 +11,7 @@ export type { Abilities, Host, Launch, LaunchSpec, Listed, Login, OwnHome, Trans
 export { allHosts, registerHost } from "./hosts/registry.ts";
 export { BlockedError, InputError, type Problem } from "./model/errors.ts";
 export type { Action, Event, Fault } from "./model/event.ts";
-export type { RunError, RunRecord, SkillUse, Spend, Status, Usage, Verdict } from "./model/record.ts";
+export type { CheckResult, RunError, RunRecord, SkillUse, Spend, Status, Usage, Verdict } from "./model/record.ts";
 export type { Dialect, ToolCall } from "./model/script.ts";
 export { type CellSummary, type Row, type Summary, summarize } from "./report/summary.ts";
 export { renderTerminal, type TerminalOptions } from "./report/terminal.ts";

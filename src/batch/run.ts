@@ -67,7 +67,7 @@ export async function runTrial(plan: Plan, options: RunOptions = {}): Promise<Ba
   }
 }
 
-export function hiddenBy({ folder, sources, user }: Plan): string[] {
+export function hiddenBy({ folder, sources, user }: Pick<Plan, "folder" | "sources" | "user">): string[] {
   const folders = [...(folder ? [folder] : []), ...sources.folders].map(realPath);
   // A variable or a link may have moved a host's folder, with its login, out of the home.
   const moved = allHosts()

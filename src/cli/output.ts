@@ -50,3 +50,10 @@ export function fail(error: unknown): void {
   }
   process.exitCode = code;
 }
+
+/** Turns Ctrl-C and its kin into a signal, so that work can end cleanly. */
+export function onInterrupt(): AbortController {
+  const interruption = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => interruption.abort());
+  return interruption;
+}

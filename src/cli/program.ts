@@ -67,6 +67,19 @@ export function program(): Command {
     .action(async (...args) => (await import("./report.ts")).report(args[0], args[1]));
 
   root
+    .command("rescore")
+    .description("apply today's checks to stored evidence, with no agent run")
+    .argument("[results]", "a results folder (default: the newest under .skilltrial)")
+    .option("--trial <file>", "the trial file (default: the one that made the results)", nonEmpty)
+    .option("--jobs <n>", "runs graded at once (default: 4)", wholeNumber)
+    .option("--max-cost <usd>", "stop judging at this cost", dollars)
+    .option("--max-tokens <n>", "stop judging at this many tokens", wholeNumber)
+    .option("--no-sandbox", "run commands and the judge unconfined")
+    .option("-y, --yes", "ask nothing")
+    .addHelpText("after", examples("rescore out"))
+    .action(async (...args) => (await import("./rescore.ts")).rescore(args[0], args[1]));
+
+  root
     .command("doctor")
     .description("show which hosts, logins and sandbox work on this machine")
     .addHelpText("after", examples("doctor"))

@@ -6,7 +6,7 @@ import { plural, shellWord } from "../model/text.ts";
 import { renderTerminal } from "../report/terminal.ts";
 import type { Plan } from "../trial/plan.ts";
 import type { TrialFlags } from "./flags.ts";
-import { answer, EXIT, hasColour, json, say } from "./output.ts";
+import { answer, EXIT, hasColour, json, onInterrupt, say } from "./output.ts";
 import { ProgressView } from "./progress.ts";
 import { planFromFlags } from "./trial-from-flags.ts";
 
@@ -23,8 +23,7 @@ interface RunFlags extends TrialFlags {
 export async function run(path: string | undefined, flags: RunFlags): Promise<void> {
   const { out, earlyStop, jobs, maxCost, maxTokens, sandbox } = flags;
   const plan = planFromFlags(path, flags, { out, earlyStop });
-  const interruption = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => interruption.abort());
+  const interruption = onInterrupt();
   const view = await ProgressView.open(plan.rehearsal);
   const asks = !flags.yes && process.stdin.isTTY && process.stderr.isTTY;
   const result = await runTrial(plan, {

@@ -33,25 +33,3 @@ function firstLoaded({ skills, moment_turn }: RunRecord): string[] {
   const first = Math.min(...loads.map(({ turn }) => turn));
   return loads.filter(({ turn }) => turn === first).map(({ name }) => name);
 }
-
-/** One check in one arm and host. */
-export interface CheckSummary {
-  name: string;
-  passed: number;
-  measured: number;
-  /** For `first_lookup`: how often each tool or program ran first, and how often the model tried it first. */
-  first: Record<string, number>;
-  tried: Record<string, number>;
-}
-
-export function checksOf(records: readonly RunRecord[]): CheckSummary[] {
-  const results = records.flatMap(({ checks }) => checks).filter(({ pass }) => pass !== null);
-  const tool = (lookup: string | null | undefined): string => lookup?.split(" ")[0] ?? "none";
-  return [...groupBy(results, ({ name }) => name).values()].map((own) => ({
-    name: own[0].name,
-    passed: own.filter(({ pass }) => pass).length,
-    measured: own.length,
-    first: countBy(own.map(({ first }) => tool(first))),
-    tried: countBy(own.map(({ tried }) => tool(tried))),
-  }));
-}

@@ -13,10 +13,14 @@ export function intervalText({ interval }: Rate): string {
 
 const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 
+export const compact = (amount: number): string => COMPACT.format(amount);
+
+export const dollars = (usd: number): string => `$${usd.toFixed(usd < 0.1 ? 4 : 2)}`;
+
 export function tokensText({ tokens, partial }: Spend): string {
-  return tokens === null ? "unknown" : `${COMPACT.format(tokens)}${partial ? "+" : ""}`;
+  return tokens === null ? "unknown" : `${compact(tokens)}${partial ? "+" : ""}`;
 }
 
 export function costText({ cost_usd, partial }: Spend): string {
-  return cost_usd === null ? "unknown" : `$${cost_usd.toFixed(cost_usd < 0.1 ? 4 : 2)}${partial ? "+" : ""}`;
+  return cost_usd === null ? "unknown" : `${dollars(cost_usd)}${partial ? "+" : ""}`;
 }

@@ -9,28 +9,39 @@ const among =
   ({ trigger }: RunRecord): boolean | null =>
     trigger && measured.includes(trigger) ? hits.includes(trigger) : null;
 
-/** Whether a run is a hit. Null where it was not measured: errors and unknowns are in no rate. */
-const MEASURES = {
-  trigger: among(["fired"], POSITIVE),
-  loaded: among(["fired", "partial"], POSITIVE),
-  clean: among(["clean"], ["clean", "misfired"]),
-  pass: ({ pass }: RunRecord): boolean | null => pass,
-};
+type Hit = (record: RunRecord) => boolean | null;
 
-export type Measure = keyof typeof MEASURES;
+const loadedInTime = among(["fired", "partial"], POSITIVE);
 
-function tallyOf(measure: Measure, records: readonly RunRecord[]): Tally {
-  const results = records.map(MEASURES[measure]).filter((result) => result !== null);
+const HITS = new Map<string, Hit>([
+  ["trigger", among(["fired"], POSITIVE)],
+  ["loaded", (record) => (record.should_trigger === null ? record.loaded : loadedInTime(record))],
+  ["clean", among(["clean"], ["clean", "misfired"])],
+  ["pass", ({ pass }) => pass],
+  ["hard_pass", ({ hard_pass }) => hard_pass],
+  ["false_claim", ({ false_claim }) => false_claim],
+]);
+
+/** Whether a run is a hit on a measure, a check or an observation. Null where it was not measured: errors and unknowns are in no rate. */
+function hitOn(measure: string, record: RunRecord): boolean | null {
+  const builtIn = HITS.get(measure);
+  if (builtIn) return builtIn(record);
+  if (Object.hasOwn(record.observed, measure)) return record.observed[measure] ?? null;
+  return record.checks.find(({ name }) => name === measure)?.pass ?? null;
+}
+
+function tallyOf(measure: string, records: readonly RunRecord[]): Tally {
+  const results = records.map((record) => hitOn(measure, record)).filter((result) => result !== null);
   return { hits: results.filter(Boolean).length, runs: results.length };
 }
 
-export function rateOf(measure: Measure, records: readonly RunRecord[]): Rate {
+export function rateOf(measure: string, records: readonly RunRecord[]): Rate {
   return rateOverCases([...groupBy(records, (record) => record.case).values()].map((own) => tallyOf(measure, own)));
 }
 
 /** A measure's hits in each repeat. */
 export interface ByRepeat {
-  measure: Measure;
+  measure: "trigger" | "clean" | "pass";
   repeats: (Tally & { repeat: number })[];
   /** Of the hits, over the repeats with the most measured runs: an error must not look like a miss. */
   median: number;

@@ -4,9 +4,19 @@ import type { Results } from "../results/read.ts";
 import { totalSpend } from "../score/cost.ts";
 import { describeMoment } from "../score/moment.ts";
 import type { Rate } from "../stats/rate.ts";
-import { type CheckSummary, type Confusion, checksOf, confusionOf } from "./breakdowns.ts";
+import { type Confusion, confusionOf } from "./breakdowns.ts";
 import { type ByRepeat, byRepeat, rateOf } from "./measures.ts";
 import { notesOn } from "./notes.ts";
+import {
+  type CheckSummary,
+  type Claims,
+  checksOf,
+  claimsOf,
+  type Efficiency,
+  efficiencyOf,
+  type Observed,
+  observationsOf,
+} from "./work.ts";
 
 /** What happened in some runs. Errors and unknowns are counted here, and are in no rate. */
 export interface Counts {
@@ -35,12 +45,17 @@ export interface Row extends Counts {
   has_skill: boolean;
   /** Fired, of measured positive runs. */
   trigger: Rate;
-  /** Fired or partial, of the same. */
+  /** Fired or partial, of the same; and of runs with no `should_trigger`, those that loaded it at any time. */
   loaded: Rate;
   /** Clean, of measured negative runs. */
   clean: Rate;
   /** All checks held, of the runs where that is known. */
   pass: Rate;
+  hard_pass: Rate;
+  /** Each observation. */
+  followed: Observed[];
+  claims: Claims | null;
+  efficiency: Efficiency;
   by_repeat: ByRepeat[];
   checks: CheckSummary[];
   confusion: Confusion[];
@@ -100,6 +115,10 @@ export function summarize(results: Results): Summary {
       loaded: rateOf("loaded", runs),
       clean: rateOf("clean", runs),
       pass: rateOf("pass", runs),
+      hard_pass: rateOf("hard_pass", runs),
+      followed: observationsOf(runs),
+      claims: claimsOf(runs),
+      efficiency: efficiencyOf(runs),
       by_repeat: byRepeat(runs),
       checks: checksOf(runs),
       confusion: confusionOf(runs, cases),

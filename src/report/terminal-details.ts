@@ -4,33 +4,18 @@ import { VERDICTS, type Verdict } from "../model/record.ts";
 import { clip, plural, some } from "../model/text.ts";
 import { intervalText } from "./figures.ts";
 import type { Summary } from "./summary.ts";
-import { type Paint, table } from "./table.ts";
+import { type Paint, section } from "./table.ts";
 
 const MOST_CASES = 20;
 
 export const isWanted = (verdict: Verdict): boolean => verdict === "fired" || verdict === "clean";
-
-function section(
-  title: string,
-  headings: string[] | null,
-  rows: string[][],
-  paint: Paint,
-  rightAligned: number[] = [],
-): string[] {
-  if (rows.length === 0) return [];
-  const painted = [
-    ...(headings ? [headings.map((text) => paint(text, "dim"))] : []),
-    ...rows.map((row) => row.map((text) => paint(text))),
-  ];
-  return [paint(title, "bold"), ...table(painted, rightAligned).map((line) => `  ${line}`)];
-}
 
 /** A baseline's misses are what it is for, so only its surprises are listed. */
 export function misses({ rows, cells }: Summary, paint: Paint): string[] {
   const baselines = new Set(rows.filter((row) => !row.has_skill).map(({ arm }) => arm));
   const lines = cells.flatMap(({ host, arm, case: id, verdicts, planned }) => {
     const isSurprise = (verdict: Verdict): boolean =>
-      !isWanted(verdict) && !(baselines.has(arm) && verdict.startsWith("missed"));
+      !isWanted(verdict) && verdict !== "unknown" && !(baselines.has(arm) && verdict.startsWith("missed"));
     const wrong = VERDICTS.filter((verdict) => verdicts[verdict] > 0 && isSurprise(verdict));
     const counts = wrong.map((verdict) => `${verdicts[verdict]} ${verdict}`).join(", ");
     return wrong.length > 0 ? [[host, arm, clip(id, 48), `${counts} of ${planned}`]] : [];
@@ -68,25 +53,6 @@ export function skillsLoaded({ rows, cells }: Summary, paint: Paint): string[] {
     return loads.length > 0 ? [[host, arm, some(loads)]] : [];
   });
   return section("Skills loaded", null, lines, paint);
-}
-
-export function lookups({ rows }: Summary, paint: Paint): string[] {
-  const counted = (counts: Record<string, number>): string =>
-    some(
-      Object.entries(counts).map(([name, runs]) => `${clip(name, 32)} ${runs}`),
-      3,
-    );
-  const lines = rows.flatMap(({ host, arm, checks }) =>
-    checks.map(({ name, passed, measured, first, tried }) => [
-      host,
-      arm,
-      name,
-      `${passed}/${measured}`,
-      counted(first),
-      counted(tried),
-    ]),
-  );
-  return section("First lookups", ["host", "arm", "check", "passed", "ran first", "tried first"], lines, paint, [3]);
 }
 
 export function repeats({ rows }: Summary, paint: Paint): string[] {

@@ -4,7 +4,8 @@ import type { Rate } from "../stats/rate.ts";
 import { costText, intervalText, percent, tokensText } from "./figures.ts";
 import type { Counts, Row, Summary } from "./summary.ts";
 import { type Paint, painter, table } from "./table.ts";
-import { confusion, isWanted, lookups, misses, repeats, skillsLoaded } from "./terminal-details.ts";
+import { confusion, isWanted, misses, repeats, skillsLoaded } from "./terminal-details.ts";
+import { adherence, checks, efficiency, lookups } from "./terminal-work.ts";
 
 const REHEARSAL =
   "REHEARSAL: a scripted stand-in played the model. This tests the set-up, and says nothing about any model.";
@@ -31,7 +32,9 @@ export function renderTerminal(summary: Summary, { colour = false, by }: Termina
       ...legend(summary).map((line) => paint(line, "dim")),
     ],
     by === "repeat" ? repeats(summary, paint) : [],
-    ...[misses, confusion, lookups, skillsLoaded].map((section) => section(summary, paint)),
+    ...[adherence, misses, checks, confusion, lookups, skillsLoaded, efficiency].map((section) =>
+      section(summary, paint),
+    ),
     summary.errors.map(({ host, kind, message, runs }) =>
       paint(`${plural(runs, "error")} on ${host} (${kind}): ${clip(message, 200)}`, "red"),
     ),

@@ -1,5 +1,5 @@
 import type { Job } from "../model/job.ts";
-import { hashOf } from "../model/json.ts";
+import { type Fields, hashOf } from "../model/json.ts";
 import type { Arm, Case, HostEntry, Trial } from "../model/trial.ts";
 import type { PlannedCell } from "../results/manifest.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
@@ -23,7 +23,7 @@ export function cellsOf(trial: Trial, rehearsal: boolean, inputs: Inputs): Cell[
         if (rehearsal)
           job.script = (Object.hasOwn(one.scripts, arm.name) && one.scripts[arm.name]) || defaultScript(job, inputs);
         // Two arms or cases may be the same on purpose, to see the noise. Each needs runs of its own.
-        const given = givenIn(job);
+        const given = hashOf(givenParts(job));
         const twin = twins.get(given) ?? 0;
         twins.set(given, twin + 1);
         cells.push({
@@ -52,26 +52,20 @@ function applies(trial: Trial, one: Case, arm: Arm, entry: HostEntry): boolean {
 }
 
 /**
- * A hash of what the agent is given. It leaves out what may change without making a run another run: labels,
- * expectations, paths, keys, ports, prices and the host's version.
+ * What the agent is given, under the names that messages use. It leaves out what may change without making a run
+ * another run: labels, expectations, paths, keys, ports, prices and the host's version.
  */
-function givenIn(job: Job): string {
+export function givenParts(job: Job): Fields {
   const { prompt, workspace, skills, host, home, sandbox, script } = job;
-  return hashOf({
-    equipment: [job.plugins, job.instructions, job.hooks, job.mcp, job.env, job.settings, job.stubs],
+  const address = host.base_url?.replace(/^(\w+:\/\/[^/]*?):\d+(?=\/|$)/, "$1");
+  return {
     prompt,
-    schema: job.output_schema,
-    workspace,
-    skills: skills.toSorted((a, b) => (a.name < b.name ? -1 : 1)),
-    host: [
-      host.name,
-      host.host,
-      host.model,
-      host.effort,
-      host.base_url?.replace(/^(\w+:\/\/[^/]*?):\d+(?=\/|$)/, "$1"),
-    ],
+    output_schema: job.output_schema,
+    workspace: [workspace, sandbox.workspace === "read-only", job.stubs],
+    skill: skills.toSorted((a, b) => (a.name < b.name ? -1 : 1)),
+    arm: [job.plugins, job.instructions, job.hooks, job.mcp, job.env, job.settings],
+    model: [host.name, host.host, host.model, host.effort, address],
     home,
-    readOnly: sandbox.workspace === "read-only",
     script,
-  });
+  };
 }

@@ -1,0 +1,116 @@
+import { Site } from "../attempt/site.ts";
+import { userOf } from "../attempt/user.ts";
+import { leavesOf } from "../model/check.ts";
+import { inParallel } from "../model/lists.ts";
+import type { RunRecord } from "../model/record.ts";
+import { VERSION } from "../model/version.ts";
+import { type Summary, summarize } from "../report/summary.ts";
+import { readResults, resultsOf } from "../results/read.ts";
+import { ResultsWriter } from "../results/writer.ts";
+import { provenSandbox } from "../sandbox/detect.ts";
+import { interleave, runName } from "./order.ts";
+import { renewRecord } from "./resume.ts";
+import { revise } from "./revision.ts";
+import { DEFAULT_JOBS, hiddenBy, type RunOptions, scorerFor } from "./run.ts";
+
+export interface RescoreOptions extends Omit<RunOptions, "confirm"> {
+  /** Default: the file that the results were made from. */
+  trial?: string;
+  /** Where hosts and the judge's login are looked for. Default: `process.env`. */
+  env?: NodeJS.ProcessEnv;
+}
+
+/** One verdict of one run that is not what it was. `what` is a record's field, or a check's or observation's name. */
+export interface Changed {
+  run: string;
+  what: string;
+  from: string | boolean | null;
+  to: string | boolean | null;
+  detail: string | null;
+}
+
+export interface Rescored {
+  folder: string;
+  summary: Summary;
+  runs: number;
+  changed: Changed[];
+  /** Runs that were stopped early, and lack what today's checks ask. `run` makes them again. */
+  stopped_too_soon: number;
+  /** No grader broke, or was left out for want of budget. */
+  complete: boolean;
+}
+
+/** Applies today's checks and rules to stored evidence. No agent is run. */
+export async function rescore(given?: string, options: RescoreOptions = {}): Promise<Rescored> {
+  const { folder } = readResults(given);
+  const user = userOf(options.env ?? process.env);
+  const results = await ResultsWriter.open(folder);
+  let site: Site | undefined;
+  try {
+    const stored = readResults(folder);
+    const { trial, cells, loaded, file } = revise(stored, results, user, options.trial);
+    const manifest = {
+      ...stored.manifest,
+      skilltrial: VERSION,
+      file,
+      trial,
+      cells: cells.map(({ job, ...cell }) => cell),
+    };
+    const conditions = leavesOf([...trial.observe, ...trial.cases.flatMap(({ checks }) => checks)]);
+    const runsSomething = conditions.some(({ kind }) => kind === "command" || kind === "judge");
+    const sandbox = runsSomething && options.sandbox !== false ? provenSandbox(user.env) : null;
+    for (const tree of loaded?.sources.trees.values() ?? []) results.inputs.put(tree);
+    site = new Site({
+      env: user.env,
+      inputs: results.inputs,
+      sandbox,
+      hidden: [folder, ...(loaded ? hiddenBy({ ...loaded, user }) : [])],
+    });
+    const scorer = await scorerFor(manifest, options, results, site);
+
+    // First, so that a rescore that is killed leaves records that resume knows to be behind their trial.
+    results.saveManifest(manifest);
+    const before = new Map(stored.records.map((record) => [record.id, record]));
+    const runs = interleave(cells, trial.seed).filter(({ id }) => results.attempts(id).length > 0);
+    const changed: Changed[] = [];
+    await inParallel(runs, options.jobs ?? DEFAULT_JOBS, async (run) => {
+      const [old, record] = [before.get(run.id), await renewRecord(run, scorer)];
+      if (old && record) changed.push(...changesIn(old, record).map((change) => ({ run: runName(run), ...change })));
+    });
+    const now = resultsOf(folder, manifest);
+    results.saveRecords(now.records);
+    const byRun = new Intl.Collator("en", { numeric: true });
+    return {
+      folder,
+      summary: summarize(now),
+      runs: now.records.length,
+      changed: changed.sort((a, b) => byRun.compare(a.run, b.run)),
+      stopped_too_soon: now.records.filter(({ pending }) => pending === "run").length,
+      complete: now.records.every(({ pending }) => pending !== "grading"),
+    };
+  } finally {
+    site?.close();
+    results.close();
+  }
+}
+
+type Verdicts = Map<string, Pick<Changed, "to" | "detail">>;
+
+function verdictsOf(record: RunRecord): Verdicts {
+  const { status, error, trigger, reason, pass, checks, observed, observed_details: details } = record;
+  return new Map([
+    ["status", { to: status, detail: error?.message ?? null }],
+    ["trigger", { to: trigger, detail: reason }],
+    ["pass", { to: pass, detail: null }],
+    ...checks.map(({ name, pass, detail }) => [name, { to: pass, detail }] as const),
+    ...Object.entries(observed).map(([name, to]) => [name, { to, detail: details[name] ?? null }] as const),
+  ] as [string, Pick<Changed, "to" | "detail">][]);
+}
+
+function changesIn(old: RunRecord, record: RunRecord): Omit<Changed, "run">[] {
+  const before = verdictsOf(old);
+  return [...verdictsOf(record)].flatMap(([what, { to, detail }]) => {
+    const from = before.get(what)?.to ?? null;
+    return from === to ? [] : [{ what, from, to, detail }];
+  });
+}

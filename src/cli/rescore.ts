@@ -1,0 +1,45 @@
+import { type Changed, type RescoreOptions, rescore as rescoreResults } from "../batch/rescore.ts";
+import { distinct } from "../model/lists.ts";
+import { shortPath } from "../model/paths.ts";
+import { clip, plural } from "../model/text.ts";
+import { type Paint, painter, table } from "../report/table.ts";
+import { renderTerminal } from "../report/terminal.ts";
+import { answer, EXIT, hasColour, json, onInterrupt, say } from "./output.ts";
+
+const MOST_CHANGES = 40;
+
+export async function rescore(folder: string | undefined, flags: RescoreOptions & { json?: boolean }): Promise<void> {
+  const { signal } = onInterrupt();
+  const result = await rescoreResults(folder, { ...flags, signal });
+  const { summary, runs, changed, stopped_too_soon: stopped, complete } = result;
+  const colour = hasColour(process.stdout);
+  if (flags.json) answer(json({ ...summary, folder: result.folder, changed, stopped_too_soon: stopped }));
+  else answer(`${renderTerminal(summary, { colour })}\n${changes(changed, runs, painter(colour)).join("\n")}\n`);
+  if (stopped > 0) {
+    const next = `skilltrial run --out ${shortPath(result.folder)}`;
+    say(
+      `\n${plural(stopped, "run")} had been stopped early, and what that left unseen is unknown. To run them again: ${next}`,
+    );
+  }
+  if (!complete) say("\nSome runs are not graded yet. Rescore again to grade what is left.");
+  process.exitCode = signal.aborted ? EXIT.interrupted : complete && summary.complete ? EXIT.ok : EXIT.incomplete;
+}
+
+function changes(changed: readonly Changed[], runs: number, paint: Paint): string[] {
+  if (changed.length === 0) return [`No verdict changed in ${plural(runs, "run")}.`];
+  // A new check gives every run a line. The runs whose result turned come first.
+  const turned = new Set(
+    changed.filter(({ what }) => ["status", "trigger", "pass"].includes(what)).map(({ run }) => run),
+  );
+  const shown = changed
+    .toSorted((a, b) => Number(turned.has(b.run)) - Number(turned.has(a.run)))
+    .slice(0, MOST_CHANGES);
+  const rows = shown.map(({ run, what, from, to, detail }) =>
+    [clip(run, 60), what, `${from ?? "-"} → ${to ?? "unknown"}`, clip(detail ?? "", 80)].map((text) => paint(text)),
+  );
+  return [
+    paint(`Verdicts changed in ${distinct(changed.map(({ run }) => run)).length} of ${plural(runs, "run")}`, "bold"),
+    ...table(rows).map((line) => `  ${line}`),
+    ...(changed.length > shown.length ? [`  and ${changed.length - shown.length} more`] : []),
+  ];
+}
