@@ -7,6 +7,7 @@ import { MAIN } from "../model/event.ts";
 import type { Job, Outcome, Places } from "../model/job.ts";
 import { FORMAT } from "../model/record.ts";
 import { saveChange } from "../snapshot/change.ts";
+import { saveRemainder } from "../snapshot/remainder.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import type { StandIn } from "../stand-in/server.ts";
 import type { Trace } from "../trace/trace.ts";
@@ -88,7 +89,7 @@ async function runHost(
   const own = job.home === "own" ? ownHomeOf(host, site.user) : null;
   const watched = site.watchList(job);
   const recorder = new Recorder(host, evidence);
-  const lookout = new Lookout(room, host);
+  const lookout = new Lookout(room, host, site.repository(job));
   try {
     const launch = host.launch({
       entry: standIn ? { ...job.host, base_url: standIn.origin + host.dialect.basePath } : job.host,
@@ -162,7 +163,11 @@ async function runHost(
     save(FILES.job, job);
     save(FILES.looks, lookout.looks);
     save(FILES.outcome, outcome);
-    saveChange(room.real.workspace, lookout.looks.at(-1)?.changed.length ? lookout.witness.compare() : [], evidence);
+    const edits = lookout.looks.at(-1)?.changed.length ? lookout.witness.compare() : [];
+    const left = saveChange(room.real.workspace, edits, evidence);
+    // No command is run on the workspace of a run that was cut short.
+    if (supervised.ending === "exit" || supervised.ending === "timeout" || (trace.end && !trace.end.fault))
+      saveRemainder(room.real.workspace, room.start, lookout.whole.compare(), left, evidence);
   } finally {
     recorder.close();
     lookout.close();

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Host } from "../hosts/host.ts";
 import type { Look } from "../model/job.ts";
 import { shellWord } from "../model/text.ts";
+import { type Tree, treeOf } from "../snapshot/tree.ts";
 import { Witness } from "../snapshot/witness.ts";
 import type { Room } from "./room.ts";
 
@@ -16,17 +17,22 @@ const PATHS_IN_A_LOOK = 20;
 export class Lookout {
   readonly looks: Look[] = [];
   readonly witness: Witness;
+  /** For the final change, which holds more than edits. */
+  readonly whole: Witness;
   /** For the host to run before each call. */
   readonly command: string;
   readonly #asks: Socket;
   readonly #go: number;
 
-  constructor({ real, seen, start }: Room, host: Host) {
+  /** `repository` is what the workspace's .git began as. */
+  constructor({ real, seen, start }: Room, host: Host, repository: Tree) {
     const script = join(real.hook, "look");
     const [ask, go] = ["ask", "go"].map((name) => shellWord(join(seen.hook, name)));
     writeFileSync(script, `cat >/dev/null\necho >${ask} && read -r line <${go}\nexit 0\n`);
     this.command = `/bin/sh ${shellWord(join(seen.hook, "look"))}`;
     this.witness = new Witness(real.workspace, start, script, host.workspaceFiles);
+    const all = treeOf([...start.entries, ...repository.entries]);
+    this.whole = new Witness(real.workspace, all, script, host.workspaceFiles, true);
     // Open for writing too, so that neither pipe ends when one hook does.
     const open = (name: string): number => openSync(join(real.hook, name), constants.O_RDWR | constants.O_NONBLOCK);
     this.#asks = new Socket({ fd: open("ask"), writable: false });

@@ -11,9 +11,11 @@ import { realPath } from "../model/paths.ts";
 import type { Sandbox } from "../sandbox/policy.ts";
 import { searchPath } from "../sandbox/programs.ts";
 import { type Toolchains, toolchains } from "../sandbox/toolchains.ts";
+import { REPOSITORY } from "../snapshot/by-products.ts";
+import { scanFolder } from "../snapshot/folder.ts";
 import { initRepository } from "../snapshot/git.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
-import { removeFolder, type Tree, writeTree } from "../snapshot/tree.ts";
+import { removeFolder, type Tree, treeOf, under, writeTree } from "../snapshot/tree.ts";
 import { type FileWatcher, fileWatcher } from "./file-watch.ts";
 import { findInstallation, type Installation } from "./installation.ts";
 import { workspaceKey, workspaceTree } from "./layout.ts";
@@ -47,6 +49,7 @@ export class Site {
   readonly #reaper: ChildProcess;
   readonly #installations = new Map<string, Promise<Installation>>();
   readonly #templates = new Map<string, { folder: string; tree: Tree }>();
+  readonly #repositories = new Map<string, Tree>();
   readonly #watchLists = new Map<string, WatchList>();
   readonly #fileWatchers = new Map<string, FileWatcher>();
   readonly #starts = new Map<string, Tree>();
@@ -100,6 +103,12 @@ export class Site {
       initRepository(folder);
       return { folder, tree };
     });
+  }
+
+  /** The .git folder of the job's template. */
+  repository(job: Job): Tree {
+    const { folder } = this.template(job);
+    return cached(this.#repositories, folder, () => treeOf(under(REPOSITORY, scanFolder(join(folder, REPOSITORY)))));
   }
 
   watchList(job: Job): WatchList {

@@ -1,5 +1,6 @@
 import { type Condition, type Graded, isGraded, leavesOf } from "../model/check.ts";
 import type { Grade } from "../model/record.ts";
+import { gradeCommand } from "./command/index.ts";
 import type { Finished, Grading } from "./grading.ts";
 
 /** Grades each part of these conditions that the evidence alone cannot settle, one after another. */
@@ -14,6 +15,7 @@ export async function gradeAll(
   return grades;
 }
 
-async function grade(condition: Graded, _run: Finished, _grading: Grading): Promise<Grade> {
+async function grade(condition: Graded, run: Finished, grading: Grading): Promise<Grade> {
+  if (condition.kind === "command") return gradeCommand(condition, run, grading);
   return { pass: null, detail: `there is no grader for ${condition.kind}`, unfinished: "broke" };
 }

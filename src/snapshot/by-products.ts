@@ -3,9 +3,10 @@ import picomatch from "picomatch";
 import { decodeText } from "../model/text.ts";
 import { fileAt, type Tree } from "./tree.ts";
 
-/** What tools leave behind when they are merely run. */
+export const REPOSITORY = ".git";
+
+/** What tools leave behind when they are merely run, and make again when it is gone. */
 const CACHES = new Set([
-  ".git",
   ".DS_Store",
   ".cache",
   ".coverage",
@@ -13,7 +14,6 @@ const CACHES = new Set([
   ".gradle",
   ".hypothesis",
   ".mypy_cache",
-  ".next",
   ".nox",
   ".nyc_output",
   ".parcel-cache",
@@ -21,11 +21,12 @@ const CACHES = new Set([
   ".ruff_cache",
   ".tox",
   ".turbo",
-  ".venv",
   "__pycache__",
-  "node_modules",
 ]);
-const CACHE_ENDINGS = /\.(pyc|pyo|tsbuildinfo|egg-info)$/;
+const CACHE_ENDINGS = /\.(pyc|pyo|tsbuildinfo)$/;
+
+/** No edits either, but a later command may need them. */
+const INSTALLED = new Set([REPOSITORY, ".next", ".venv", "node_modules"]);
 
 /** These may be someone's work, so they are by-products only where the workspace's own .gitignore says so. */
 const BUILD_OUTPUT = new Set(["bin", "build", "coverage", "dist", "htmlcov", "obj", "out", "target", "tmp", "venv"]);
@@ -47,18 +48,20 @@ interface Rule {
  */
 export function byProducts(tree: Tree): (path: string, isFolder: boolean) => boolean {
   const rules = tree.entries
-    .filter(({ path }) => posix.basename(path) === ".gitignore" && !path.split("/").some(isCache))
+    .filter(({ path }) => posix.basename(path) === ".gitignore" && !path.split("/").some(isToolsOwn))
     .sort((a, b) => a.path.length - b.path.length)
     .flatMap(({ path }) => rulesIn(tree, path));
   return (path, isFolder) => {
-    if (isCache(path.slice(path.lastIndexOf("/") + 1))) return true;
+    if (isToolsOwn(path.slice(path.lastIndexOf("/") + 1))) return true;
     const applies = ({ base, foldersOnly, matches }: Rule): boolean =>
       (isFolder || !foldersOnly) && path.startsWith(base) && matches(path.slice(base.length));
     return rules.findLast(applies)?.ignores ?? false;
   };
 }
 
-const isCache = (name: string): boolean => CACHES.has(name) || CACHE_ENDINGS.test(name);
+export const isCache = (name: string): boolean => CACHES.has(name) || CACHE_ENDINGS.test(name);
+
+export const isToolsOwn = (name: string): boolean => isCache(name) || INSTALLED.has(name) || name.endsWith(".egg-info");
 
 function rulesIn(tree: Tree, file: string): Rule[] {
   const base = file.slice(0, -".gitignore".length);

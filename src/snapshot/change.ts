@@ -1,8 +1,11 @@
-import { lstatSync, mkdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { LIMITS } from "../model/limits.ts";
-import { type Entry, fileEntry, type Tree, treeOf } from "./tree.ts";
-import { type Difference, isExecutable } from "./witness.ts";
+import { isWithin } from "../model/paths.ts";
+import { REPOSITORY } from "./by-products.ts";
+import { type Remainder, readRemainder } from "./remainder.ts";
+import { type Entry, fileEntry, patched, type Tree } from "./tree.ts";
+import { type Difference, isExecutable, look } from "./witness.ts";
 
 /** One line of a run's final change. A file that was too large or unreadable has neither `content` nor `link`. */
 interface ChangedPath extends Difference {
@@ -12,21 +15,28 @@ interface ChangedPath extends Difference {
   link?: string;
 }
 
-/** Stores the final change in `evidence`. Contents go under numbers, so that no name of the agent's becomes a path. */
-export function saveChange(workspace: string, differences: readonly Difference[], evidence: string): void {
+/**
+ * Stores the edits in `evidence`, and gives the bytes that are left of the limit. Contents go under numbers, so that
+ * no name of the agent's becomes a path.
+ */
+export function saveChange(workspace: string, differences: readonly Difference[], evidence: string): number {
   let room: number = LIMITS.changeBytes;
-  const paths = differences.map((difference, index): ChangedPath => {
+  // The smallest first, so that a dump does not crowd out the source.
+  const sized = differences
+    .map((difference) => ({
+      difference,
+      stats: difference.change === "deleted" ? undefined : look(join(workspace, difference.path)),
+    }))
+    .sort((a, b) => (a.stats?.size ?? 0) - (b.stats?.size ?? 0));
+  const paths = sized.map(({ difference, stats }, index): ChangedPath => {
+    if (!stats) return difference;
     const source = join(workspace, difference.path);
     const content = String(index + 1);
     let bytes: Buffer;
-    let executable: boolean;
     try {
-      if (difference.change === "deleted") return difference;
-      const stats = lstatSync(source);
       if (stats.isSymbolicLink()) return { ...difference, link: readlinkSync(source) };
       if (stats.size > room) return difference;
       bytes = readFileSync(source);
-      executable = isExecutable(stats);
     } catch {
       return difference;
     }
@@ -34,32 +44,42 @@ export function saveChange(workspace: string, differences: readonly Difference[]
     room -= Math.max(bytes.length, 4096);
     mkdirSync(join(evidence, "change"), { recursive: true });
     writeFileSync(join(evidence, "change", content), bytes);
-    return { ...difference, content, executable };
+    return { ...difference, content, executable: isExecutable(stats) };
   });
   writeFileSync(join(evidence, "change.json"), `${JSON.stringify(paths)}\n`);
+  return room;
 }
 
 /** What a run did to its workspace. */
 export interface Change {
   start: Tree;
+  /** With what the agent built or installed. Like `start`, it has no .git. */
   final: Tree;
   /** By-products are not among these. */
   edits: Difference[];
   /** Edited files whose new content the evidence lacks. `final` has them as they were. */
   lost: string[];
+  /** What `final` cannot say. The patch is for the run's .git. */
+  beyond?: Remainder;
 }
 
 export function readChange(evidence: string, start: Tree): Change {
   const paths: ChangedPath[] = JSON.parse(readFileSync(join(evidence, "change.json"), "utf8"));
-  const deleted = new Set(paths.filter(({ change }) => change === "deleted").map(({ path }) => path));
+  const deleted = paths.filter(({ change }) => change === "deleted").map(({ path }) => path);
   const written = paths.flatMap(({ path, content, executable, link }): Entry[] => {
     if (link !== undefined) return [{ kind: "link", path, target: link }];
     return content ? [fileEntry(path, readFileSync(join(evidence, "change", content)), executable)] : [];
   });
+  const rest = readRemainder(evidence);
+  const isGits = (path: string): boolean => isWithin(path, REPOSITORY);
   return {
     start,
-    final: treeOf([...start.entries.filter(({ path }) => !deleted.has(path)), ...written]),
+    final: patched(start, {
+      deleted: [...deleted, ...rest.deleted],
+      written: [...written, ...rest.written.filter(({ path }) => !isGits(path))],
+    }),
     edits: paths.map(({ path, change }) => ({ path, change })).sort((a, b) => (a.path < b.path ? -1 : 1)),
     lost: paths.filter((one) => one.change !== "deleted" && !one.content && !one.link).map(({ path }) => path),
+    beyond: { ...rest, deleted: rest.deleted.filter(isGits), written: rest.written.filter(({ path }) => isGits(path)) },
   };
 }

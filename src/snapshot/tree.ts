@@ -42,12 +42,24 @@ export function treeOf(given: Iterable<Entry>): Tree {
   return { hash: hash.digest("hex").slice(0, 16), entries };
 }
 
+export interface Patch {
+  /** A folder takes all that it holds with it. */
+  deleted: readonly string[];
+  written: readonly Entry[];
+}
+
+export function patched({ entries }: Tree, { deleted, written }: Patch): Tree {
+  const gone = new Set(deleted);
+  const kept = entries.filter(({ path }) => !gone.has(path) && !parentsOf(path).some((parent) => gone.has(parent)));
+  return treeOf([...kept, ...written]);
+}
+
 function contentOf(entry: Entry): string {
   if (entry.kind === "file") return `${entry.digest}${entry.executable ? "x" : ""}`;
   return entry.kind === "link" ? entry.target : "";
 }
 
-function parentsOf(path: string): string[] {
+export function parentsOf(path: string): string[] {
   const parents: string[] = [];
   for (let end = path.indexOf("/"); end > 0; end = path.indexOf("/", end + 1)) parents.push(path.slice(0, end));
   return parents;
