@@ -11,6 +11,7 @@ import { saveRemainder } from "../snapshot/remainder.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import type { StandIn } from "../stand-in/server.ts";
 import type { Trace } from "../trace/trace.ts";
+import { askedOf } from "./answer-form.ts";
 import { commandOf } from "./command.ts";
 import { outside, policyFor } from "./confine.ts";
 import { type Equipped, equip } from "./equip.ts";
@@ -93,7 +94,7 @@ async function runHost(
   try {
     const launch = host.launch({
       entry: standIn ? { ...job.host, base_url: standIn.origin + host.dialect.basePath } : job.host,
-      prompt: job.prompt,
+      ...askedOf(host, job),
       places: { home, workspace, tmp },
       login,
       user: own && site.user,

@@ -63,6 +63,9 @@ export interface Host {
   /** For `check --installed`: the user's plugins, and those of their settings that bear on the listing. */
   installedSetUp?(user: User): { read: string[]; settings: Fields };
 
+  /** Whether its own structured output takes this JSON Schema. If not, the prompt asks for it in words. */
+  takesSchema?(schema: Fields): boolean;
+
   launch(spec: LaunchSpec): Launch;
   /** Paths in the workspace that the host writes unasked, and that are therefore no edit. */
   workspaceFiles?: string[];
@@ -153,6 +156,8 @@ export interface LaunchSpec {
   plugins: LaunchPlugin[];
   /** The arm's settings for this host, to merge over ours. */
   settings: Fields;
+  /** The answer's, for the host's own structured output. Only ever one that `takesSchema` has accepted. */
+  schema: Fields | null;
   /** The model must get no tools, skills, MCP servers or instruction files, the host's and the user's included. */
   bare: boolean;
   /** The folder of `unpack`. */

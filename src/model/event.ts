@@ -49,6 +49,8 @@ export type Event =
   /** Part of a model reply has come. A new `id` begins a new turn of that agent. */
   | { type: "reply"; agent: string; id: string; at: number | null }
   | { type: "text"; agent: string; text: string }
+  /** A structured answer, which the host takes as a call. It is no call of the agent's, and is all of the reply's text. */
+  | { type: "answer"; agent: string; text: string }
   /** A nested call was made by a script, and belongs to the turn in which it began. */
   | {
       type: "call";
@@ -61,7 +63,9 @@ export type Event =
       nested?: boolean;
     }
   /** `output` is exactly what the model is given. A second result for one call adds to it. */
-  | { type: "result"; id: string; outcome: CallOutcome; output: string; at: number | null }
+  | { type: "result"; id: string; outcome: CallOutcome; output: string; at: number | null; background?: boolean }
+  /** A command ended, whose result had left it in the `background`. For any other call this means nothing. */
+  | { type: "exit"; id: string; ok: boolean }
   /** From a host that reports no result until the model has finished its reply: whether it is still waiting for that. */
   | { type: "reply-awaited"; agent: string; awaited: boolean }
   /** The reply is whole. Its turn is over once its calls are answered too. */
@@ -83,5 +87,5 @@ export type Event =
   | { type: "unseen" }
   /** The host had said that the run was over, and has taken it up again. */
   | { type: "resumed" }
-  /** The host says that the run is over. The last one counts. */
-  | { type: "end"; fault: Fault | null };
+  /** The host says that the run is over. The last one counts. `exitCode` is for a normal end that does not exit 0. */
+  | { type: "end"; fault: Fault | null; exitCode?: number };

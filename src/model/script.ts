@@ -38,6 +38,8 @@ export interface Dialect {
   mcp?(server: string, tool: string, input: Fields, tools: readonly string[]): ToolCall;
   /** The call that shows the model a server's tools, for a host whose requests do not name them. */
   discover?(server: string, tools: readonly string[]): ToolCall;
+  /** The call that gives a structured answer, where the request offers a tool for that. */
+  answer?(value: Fields, tools: readonly string[]): ToolCall | null;
   /** The calls that hand `task` to a sub-agent and wait for it, a turn each. With none, the agent does it itself. */
   delegate?(task: string, tools: readonly string[]): ToolCall[];
 }

@@ -29,7 +29,7 @@ export function failureOf(outcome: Outcome, trace: Trace, stderr: string): Failu
     case "exit": {
       if (trace.end?.fault) return trace.end.fault;
       // A host that exits 0 without saying that it is done has output that we do not understand: unknown, no error.
-      if (outcome.exit_code === 0 && (trace.end || trace.unknownLines > 0)) return null;
+      if (outcome.exit_code === (trace.end?.exitCode ?? 0) && (trace.end || trace.unknownLines > 0)) return null;
       const how = outcome.signal ? `was ended by ${outcome.signal}` : `exited with ${outcome.exit_code}`;
       const lastWords = clip(stderr.trim().split("\n").slice(-3).join(" "), 300);
       return trace.pending ?? { kind: "host", message: `The host ${how} before the run was over. ${lastWords}`.trim() };

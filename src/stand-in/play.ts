@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { fields, hashOf } from "../model/json.ts";
+import { fields, hashOf, isFields, jsonIn } from "../model/json.ts";
 import type { Dialect, Script, Step } from "../model/script.ts";
 import { shellWord } from "../model/text.ts";
 import type { Conversation, Part, Reply } from "./wire.ts";
@@ -37,9 +37,22 @@ export function play(script: Script, request: Conversation, dialect: Dialect, st
     // Where delegating takes two calls, the second needs a turn of its own.
     return [parts.flatMap((part) => part.slice(0, 1)), ...parts.flatMap((part) => part.slice(1)).map((part) => [part])];
   });
-  const parts = turns.filter((turn) => turn.length > 0)[request.turn];
+  const replies = turns.filter((turn) => turn.length > 0);
+  const ending = own === script && request.turn >= replies.length - 1 && endingOf(replies, request, dialect);
+  const parts = ending || replies[request.turn];
   if (!parts) return DONE;
   return parts.every((part) => "pause" in part) ? { parts: [...parts, ...DONE.parts] } : { parts };
+}
+
+/** For a host that takes the answer as a call: the script's last words as that call, and as they are if it asks again. */
+function endingOf(replies: readonly Part[][], { turn, tools }: Conversation, dialect: Dialect): Part[] | null {
+  const last = replies.at(-1) ?? [];
+  const said = last.map((part) => ("text" in part ? part.text : "")).join("");
+  const value = jsonIn(said);
+  const call = said && !last.some((part) => "call" in part) && dialect.answer?.(fields(value), tools);
+  if (!call) return null;
+  if (turn >= replies.length) return [{ text: said }];
+  return isFields(value) ? [...last.filter((part) => "pause" in part), { call }] : null;
 }
 
 const mark = (script: Script): string => `sub-task-${hashOf(script)}`;

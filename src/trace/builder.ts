@@ -12,6 +12,8 @@ interface Draft {
   /** The agent has asked again, so this turn is over, whatever the host says of it later. */
   passed: boolean;
   latest: number;
+  /** Its text is a structured answer, to which no prose may be added. */
+  isStructured?: boolean;
 }
 
 /**
@@ -23,6 +25,7 @@ export class TraceBuilder {
   readonly #drafts = new Map<string, Draft[]>();
   readonly #calls = new Map<string, { call: Call; draft: Draft }>();
   readonly #injections: Injection[] = [];
+  readonly #exits = new Map<string, boolean>();
   readonly #usage = new Map<string, Tokens>();
   /** Replies for which the provider sent no usage. A host's total leaves them out too. */
   readonly #uncounted = new Set<string>();
@@ -83,13 +86,20 @@ export class TraceBuilder {
         else this.#begin(event, current);
         break;
       case "text":
-        if (current) current.turn.text += event.text;
+        if (current && !current.isStructured) current.turn.text += event.text;
+        break;
+      case "answer":
+        if (current) [current.turn.text, current.isStructured] = [event.text, true];
         break;
       case "call":
         this.#call(event, current);
         break;
       case "result":
         this.#result(event);
+        break;
+      case "exit":
+        this.#exits.set(event.id, event.ok);
+        this.#settle(event.id);
         break;
       case "reply-end":
         if (current && !current.whole) update(Object.assign(current, { whole: true }), event.at);
@@ -128,7 +138,7 @@ export class TraceBuilder {
         this.#total = null;
         break;
       case "end":
-        this.#end = { fault: event.fault };
+        this.#end = { fault: event.fault, exitCode: event.exitCode };
         if (!event.fault) this.#apply({ type: "reply-end", agent: MAIN, at: null });
         break;
     }
@@ -158,7 +168,7 @@ export class TraceBuilder {
     if (!nested) update(draft, at);
   }
 
-  #result({ id, outcome, output, at }: Extract<Event, { type: "result" }>): void {
+  #result({ id, outcome, output, at, background }: Extract<Event, { type: "result" }>): void {
     const { call, draft } = this.#calls.get(id) ?? {};
     if (!call || !draft) {
       this.#strayResults++;
@@ -169,6 +179,14 @@ export class TraceBuilder {
     call.endedAt = at ?? draft.latest;
     // A script's command may outlive its turn.
     if (!call.nested) update(draft, at);
+    if (background) call.background = true;
+    this.#settle(id);
+  }
+
+  /** A background command's exit may be reported before its result, or after. */
+  #settle(id: string): void {
+    const [call, ok] = [this.#calls.get(id)?.call, this.#exits.get(id)];
+    if (call?.background && ok !== undefined) Object.assign(call, { background: false, outcome: ok ? "ok" : "failed" });
   }
 }
 

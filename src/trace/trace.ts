@@ -10,6 +10,8 @@ export interface Call {
   nested: boolean;
   /** Null while it is unanswered. */
   outcome: CallOutcome | null;
+  /** Its command went on after the call was answered, and was not seen to end. `outcome` says only that it began. */
+  background?: boolean;
   /** What the model was given in return. */
   output: string;
   endedAt: number | null;
@@ -56,7 +58,7 @@ export interface Trace {
   /** Seconds, as the provider last asked. */
   retryAfter: number | null;
   /** Null until the host says that the run is over. */
-  end: { fault: Fault | null } | null;
+  end: { fault: Fault | null; exitCode?: number } | null;
   unknownLines: number;
   /** Results whose call we never saw. */
   strayResults: number;

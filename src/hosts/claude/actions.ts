@@ -1,8 +1,10 @@
 import type { Action } from "../../model/event.ts";
 import { type Fields, text } from "../../model/json.ts";
 
-const HOUSEKEEPING =
-  /^(ToolSearch|TodoWrite|Task(Create|Get|List|Update)|(Enter|Exit)PlanMode|StructuredOutput|ListAgents)$/;
+/** With an output schema, the model gives its answer as this tool's input. */
+export const ANSWER_TOOL = "StructuredOutput";
+
+const HOUSEKEEPING = /^(ToolSearch|TodoWrite|Task(Create|Get|List|Update)|(Enter|Exit)PlanMode|ListAgents)$/;
 
 export function actionOf(tool: string, input: Fields): Action {
   const [, server, name] = /^mcp__(.+?)__(.+)$/.exec(tool) ?? [];

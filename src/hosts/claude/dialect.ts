@@ -1,5 +1,6 @@
 import type { Dialect } from "../../model/script.ts";
 import { qualified } from "../plugins.ts";
+import { ANSWER_TOOL } from "./actions.ts";
 
 export const dialect: Dialect = {
   wire: "anthropic-messages",
@@ -9,6 +10,7 @@ export const dialect: Dialect = {
   write: (path, content) => ({ name: "Write", input: { file_path: path, content } }),
   shell: (command) => ({ name: "Bash", input: { command } }),
   mcp: (server, tool, input) => ({ name: `mcp__${server}__${tool}`, input }),
+  answer: (input, tools) => (tools.includes(ANSWER_TOOL) ? { name: ANSWER_TOOL, input } : null),
   delegate: (prompt) => [
     {
       name: "Agent",

@@ -7,6 +7,7 @@ import { launch } from "./launch.ts";
 import { listed } from "./listing.ts";
 import { findLogin, ownHome } from "./login.ts";
 import { condense, reader } from "./reader.ts";
+import { takesSchema } from "./schema.ts";
 import { traits } from "./traits.ts";
 
 export const claude: Host = {
@@ -35,6 +36,7 @@ export const claude: Host = {
   },
   ownHome,
   installedSetUp,
+  takesSchema,
   launch,
   reader,
   condense,

@@ -43,6 +43,7 @@ export function launch(spec: LaunchSpec): Launch {
       ...(entry.model ? ["--model", entry.model] : []),
       ...(entry.effort ? ["--effort", entry.effort] : []),
       ...(user ? ["--no-session-persistence", "--add-dir", places.home] : []),
+      ...(spec.schema ? ["--json-schema", JSON.stringify(spec.schema)] : []),
       ...(bare ? BARE : []),
       ...(bare || (user && scripted) ? ["--strict-mcp-config"] : []),
       ...(confined

@@ -2,7 +2,7 @@ import { type Event, type Fault, MAIN, STREAM } from "../../model/event.ts";
 import { contentText, count, type Fields, fields, list, text, time } from "../../model/json.ts";
 import type { LineReader } from "../../trace/builder.ts";
 import { faultOfStatus } from "../faults.ts";
-import { actionOf } from "./actions.ts";
+import { ANSWER_TOOL, actionOf } from "./actions.ts";
 import { tokensOf, totalOf } from "./tokens.ts";
 
 const IGNORED = new Set(["rate_limit_event", "tool_progress", "tool_use_summary", "auth_status", "command_lifecycle"]);
@@ -26,6 +26,7 @@ class Stream {
   #awaitingBody: Result | null = null;
   #skillCalls = new Set<string>();
   #agentCalls = new Set<string>();
+  #answerCalls = new Set<string>();
   #fault: Fault | null = null;
   /** A gateway may give every reply the same id, so their starts are counted too. */
   #starts = 0;
@@ -91,7 +92,7 @@ class Stream {
 
   /** A foreground sub-agent's closing reply is not in the stream. This notice is the only sign of it. */
   #taskEnded(agent: string, line: Fields): Event[] {
-    if (!this.#agentCalls.delete(agent)) return [];
+    if (!this.#agentCalls.delete(agent)) return [{ type: "exit", id: agent, ok: line.status === "completed" }];
     const closing: Event[] =
       line.status === "completed" && !this.#closed.has(agent)
         ? [{ type: "reply", agent, id: "closing", at: time(line.written_at) }]
@@ -142,6 +143,11 @@ class Stream {
       if (block.type === "text") events.push({ type: "text", agent, text: text(block.text) });
       if (block.type === "text") this.#closed.add(agent);
       if (block.type !== "tool_use") continue;
+      if (block.name === ANSWER_TOOL) {
+        this.#answerCalls.add(text(block.id));
+        events.push({ type: "answer", agent, text: JSON.stringify(fields(block.input)) });
+        continue;
+      }
       this.#closed.delete(agent);
       const [tool, input] = [text(block.name), fields(block.input)];
       if (actionOf(tool, input).kind === "delegate") this.#agentCalls.add(text(block.id));
@@ -161,12 +167,14 @@ class Stream {
     }
     const events: Event[] = [];
     for (const block of list(message.content).map(fields)) {
-      if (block.type !== "tool_result") continue;
       const id = text(block.tool_use_id);
+      if (block.type !== "tool_result" || this.#answerCalls.delete(id)) continue;
       const refused = list(line.tool_result_meta).some(
         (meta) => fields(meta).id === id && fields(meta).non_execution_kind,
       );
-      const outcome = block.is_error !== true ? "ok" : refused ? "denied" : "failed";
+      // It explains the exit code 1 of grep, diff or test, and calls that no error.
+      const hasFailed = block.is_error === true || "returnCodeInterpretation" in fields(line.tool_use_result);
+      const outcome = !hasFailed ? "ok" : refused ? "denied" : "failed";
       // The host runs a call whose id was used before, but leaves it and its result out of the conversation (2.1.358).
       const isShown = !this.#answered.has(`${agent} ${id}`);
       this.#answered.add(`${agent} ${id}`);
@@ -177,6 +185,7 @@ class Stream {
         outcome,
         output: isShown ? contentText(block.content) : "",
         at: time(line.timestamp),
+        background: "backgroundTaskId" in fields(line.tool_use_result),
       };
       if (outcome === "ok" && this.#skillCalls.delete(id) && fields(line.tool_use_result).status !== "forked") {
         events.push(...this.#release());
@@ -198,13 +207,21 @@ class Stream {
   #result(line: Fields): Event[] {
     this.#hasEnded = true;
     // After an API error the subtype is still "success".
-    const failed = line.is_error === true || line.subtype !== "success";
+    const isError = line.is_error === true || line.subtype !== "success";
+    // An agent that cannot fit the schema has failed its task. Nothing went wrong with the run.
+    const failed = isError && line.subtype !== "error_max_structured_output_retries";
+    const answer = line.structured_output ? JSON.stringify(line.structured_output) : null;
     const status = count(line.api_error_status);
     const kind = status !== null || line.terminal_reason === "api_error" ? faultOfStatus(status) : "host";
     const message = text(line.result) || list(line.errors).map(text).join("; ") || text(line.subtype);
     return [
+      ...(answer ? [{ type: "answer", agent: MAIN, text: answer } as const] : []),
       { type: "total", tokens: totalOf(line), cost: count(line.total_cost_usd) },
-      { type: "end", fault: failed ? (this.#fault ?? { kind, message }) : null },
+      {
+        type: "end",
+        fault: failed ? (this.#fault ?? { kind, message }) : null,
+        ...(isError && !failed && { exitCode: 1 }),
+      },
     ];
   }
 }

@@ -1,6 +1,7 @@
 import type { Action, CallOutcome } from "../../model/event.ts";
 import { type Fields, fields, list, parseJson, text } from "../../model/json.ts";
 import { shellWord } from "../../model/text.ts";
+import { workingIn } from "../shell.ts";
 
 /** A call that the model made itself. */
 export function actionOf(tool: string, namespace: string, input: unknown): Action {
@@ -16,7 +17,11 @@ export function actionOf(tool: string, namespace: string, input: unknown): Actio
     case "exec_command":
     case "shell_command":
     case "shell":
-      return { kind: "shell", command: commandLine(fields(input).cmd ?? fields(input).command) };
+      return {
+        kind: "shell",
+        command: commandLine(fields(input).cmd ?? fields(input).command),
+        ...workingIn(fields(input).workdir),
+      };
     case "apply_patch": {
       const headers = text(input).matchAll(/^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm);
       return { kind: "edit", paths: [...headers].map(([, path = ""]) => path) };
@@ -32,7 +37,10 @@ export function actionOf(tool: string, namespace: string, input: unknown): Actio
 export function nestedAction(item: Fields): { tool: string; action: Action } | null {
   switch (item.type) {
     case "CommandExecution":
-      return { tool: "exec_command", action: { kind: "shell", command: commandLine(item.command) } };
+      return {
+        tool: "exec_command",
+        action: { kind: "shell", command: commandLine(item.command), ...workingIn(item.cwd) },
+      };
     case "FileChange":
       return { tool: "apply_patch", action: { kind: "edit", paths: Object.keys(fields(item.changes)) } };
     case "McpToolCall": {

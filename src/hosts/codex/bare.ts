@@ -13,7 +13,7 @@ const FEATURES = [
 
 /** No one switch takes the tools away (0.177.3), and some come with the model. A hook refuses those that are left. */
 export function bareSettings(user: User | null): Fields {
-  const theirs = parseToml((user && user.read(join(codexHome(user), "config.toml"))) ?? "");
+  const theirs = parseToml(user?.read(join(codexHome(user), "config.toml")) ?? "");
   return {
     ...Object.fromEntries(FEATURES.map((name) => [`features.${name}`, false])),
     "features.hooks": true,

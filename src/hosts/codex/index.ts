@@ -2,6 +2,7 @@ import { dirname, join } from "node:path";
 import { HOOK_EVENTS } from "../../model/trial.ts";
 import type { Host } from "../host.ts";
 import { qualified } from "../plugins.ts";
+import { isStrict } from "../schemas.ts";
 import { dialect } from "./dialect.ts";
 import { installedSetUp } from "./installed.ts";
 import { launch } from "./launch.ts";
@@ -51,6 +52,7 @@ export const codex: Host = {
   },
   ownHome,
   installedSetUp,
+  takesSchema: isStrict,
   launch,
   reader,
   condense,

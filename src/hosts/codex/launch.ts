@@ -7,6 +7,8 @@ import { bareSettings } from "./bare.ts";
 import { codexHome } from "./login.ts";
 import { marketplaceOf } from "./plugins.ts";
 
+const SCHEMA = ".run/answer-schema.json";
+
 export function launch(spec: LaunchSpec): Launch {
   const { entry, prompt, places, login, user, plugins, bare, confined, scripted } = spec;
   const home = user ? codexHome(user) : join(places.home, ".codex");
@@ -40,6 +42,7 @@ export function launch(spec: LaunchSpec): Launch {
             "workspace-write",
             ...[".git", ".agents"].flatMap((name) => ["--add-dir", join(places.workspace, name)]),
           ]),
+      ...(spec.schema ? ["--output-schema", join(places.home, SCHEMA)] : []),
       ...(entry.model ? ["--model", entry.model] : []),
       ...Object.entries(
         merged(bare ? { ...settings, ...bareSettings(user) } : settings, dotted(spec.settings)),
@@ -56,7 +59,11 @@ export function launch(spec: LaunchSpec): Launch {
     },
     stdin: prompt,
     // CODEX_HOME must exist.
-    files: { ".codex/config.toml": "", ...marketplace.files },
+    files: {
+      ".codex/config.toml": "",
+      ...marketplace.files,
+      ...(spec.schema && { [SCHEMA]: JSON.stringify(spec.schema) }),
+    },
     links: user && !bare ? [{ from: join(user.home, ".agents/skills"), into: ".agents/skills" }] : [],
     transcripts: {
       folder: join(home, "sessions"),

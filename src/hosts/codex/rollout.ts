@@ -76,7 +76,8 @@ export class Rollout {
       case "custom_tool_call_output":
       case "function_call_output": {
         const output = shown(item.output, count(metadata.fallback_token_limit_override));
-        const result: Event = { type: "result", id, outcome: outcomeOf(output), output, at };
+        const background = /^Chunk ID: .*\n.*\nProcess running with session ID/.test(output);
+        const result: Event = { type: "result", id, outcome: outcomeOf(output), output, at, background };
         const call = this.#calls.get(text(item.call_id));
         const refused =
           call && result.outcome === "denied" && refusedAction(text(call.input), this.#nested - call.nested);
@@ -117,10 +118,11 @@ export class Rollout {
       return [{ type: "reply-end", agent, at }];
     }
     const item = fields(message.item);
-    const nested = message.type === "item_completed" && !this.#calls.has(text(item.id)) && nestedAction(item);
+    const nested = message.type === "item_completed" && nestedAction(item);
     if (!nested) return [];
-    this.#nested++;
     const id = `${agent} ${text(item.id)}`;
+    if (this.#calls.has(text(item.id))) return [{ type: "exit", id, ok: item.status === "completed" }];
+    this.#nested++;
     const outcome = item.status === "completed" ? "ok" : item.status === "declined" ? "denied" : "failed";
     return [
       {

@@ -40,3 +40,10 @@ export function outcomeOf({ success, error, shellExecution }: Fields): CallOutco
   if (success !== true) return /^(denied|rejected)$/.test(text(fields(error).code)) ? "denied" : "failed";
   return (fields(shellExecution).exitCode ?? 0) === 0 ? "ok" : "failed";
 }
+
+/** The shell that an output's last words name, and whether its command exited 0, if it has ended. */
+export function shellIn(output: string): { shell?: string; ok?: boolean } {
+  const [, shell, code] =
+    /shellId: ([\w-]+)(?: completed with exit code (-?\d+))?[^<>]*>\s*$/.exec(output.slice(-600)) ?? [];
+  return { shell, ok: code === undefined ? undefined : code === "0" };
+}

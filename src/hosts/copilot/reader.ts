@@ -1,7 +1,8 @@
 import { type Event, type Fault, MAIN, STDERR, STREAM, type Tokens } from "../../model/event.ts";
 import { count, type Fields, fields, isFields, list, text, time } from "../../model/json.ts";
 import { type LineReader, sumTokens } from "../../trace/builder.ts";
-import { actionOf, outcomeOf } from "./actions.ts";
+import { Backgrounds } from "../shell.ts";
+import { actionOf, outcomeOf, shellIn } from "./actions.ts";
 import { faultOfRequest, faultOfSession } from "./faults.ts";
 import { SkillBodies } from "./skill-bodies.ts";
 
@@ -35,6 +36,8 @@ export function reader(): LineReader {
 class Session {
   /** Each agent's reply: its number, and when it was asked for. */
   readonly #replies = new Map<string, { number: number; askedAt: number | null }>();
+  readonly #shellCalls = new Set<string>();
+  readonly #backgrounds = new Backgrounds();
   readonly #bodies = new SkillBodies();
   /** What has gone wrong for the main agent since its last reply. */
   #fault: Fault | null = null;
@@ -55,7 +58,13 @@ class Session {
         // `detailedContent` is for the screen, and holds what was cut for the model.
         const output = text(fields(data.result).content) || text(fields(data.error).message);
         const id = `${agent} ${text(data.toolCallId)}`;
-        return this.#bodies.answered({ type: "result", id, outcome: outcomeOf(data), output, at });
+        const { shell, ok } = shellIn(output);
+        const isStart = this.#shellCalls.delete(id) && data.success === true && !data.shellExecution;
+        const news = isStart ? { call: id } : ok === undefined ? null : { ok };
+        return [
+          ...this.#bodies.answered({ type: "result", id, outcome: outcomeOf(data), output, at, background: isStart }),
+          ...(shell && news ? this.#backgrounds.note(`${agent} ${shell}`, news) : []),
+        ];
       }
       case "skill.invoked":
         return this.#bodies.delivered(agent, data);
@@ -98,6 +107,7 @@ class Session {
     ];
     for (const request of list(data.toolRequests).map(fields)) {
       const [id, tool] = [`${agent} ${text(request.toolCallId)}`, text(request.name)];
+      if (tool === "bash") this.#shellCalls.add(id);
       events.push({ type: "call", agent, id, tool, input: request.arguments, action: actionOf(request), at });
     }
     if (chunk + 1 >= (count(data.chunkCount) ?? 1)) events.push({ type: "reply-end", agent, at });

@@ -1,5 +1,6 @@
 import type { Action, CallOutcome } from "../../model/event.ts";
 import { type Fields, text } from "../../model/json.ts";
+import { workingIn } from "../shell.ts";
 
 const HOUSEKEEPING =
   /^(write_todos|update_topic|complete_task|(enter|exit)_plan_mode|tracker_\w+|list_mcp_resources|list_background_processes)$/;
@@ -24,7 +25,7 @@ export function actionOf(tool: string, input: Fields, title = ""): Action {
     case "web_fetch":
       return { kind: "search" };
     case "run_shell_command":
-      return { kind: "shell", command: text(input.command) };
+      return { kind: "shell", command: text(input.command), ...workingIn(input.dir_path) };
     case "replace":
     case "write_file":
       return { kind: "edit", paths: [text(input.file_path)] };

@@ -86,7 +86,9 @@ export class Chats {
       .join("\n");
     const ran = hasFailed(action, output) ? "failed" : "ok";
     const outcome = "error" in response ? errorOutcome(action, text(response.error)) : ran;
-    return [{ type: "result", id, outcome, output, at }];
+    const background =
+      action.kind === "shell" && /^(<untrusted_context>\n)?Command (moved to|is running in) background/.test(output);
+    return [{ type: "result", id, outcome, output, at, background }];
   }
 }
 

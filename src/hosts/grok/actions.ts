@@ -2,7 +2,7 @@ import type { Action, CallOutcome } from "../../model/event.ts";
 import { type Fields, text } from "../../model/json.ts";
 
 const HOUSEKEEPING =
-  /^(search_tool|todo_write|(enter|exit)_plan_mode|ask_user_question|(get|kill)_command_or_subagent(_output)?|scheduler_list|StructuredOutput)$/;
+  /^(search_tool|todo_write|(enter|exit)_plan_mode|ask_user_question|(get|kill)_command_or_subagent(_output)?|scheduler_list)$/;
 
 export function actionOf(tool: string, input: Fields): Action {
   switch (tool) {

@@ -54,10 +54,14 @@ export class History {
   }
 
   #reply(line: Fields): void {
-    const calls = list(line.tool_calls)
+    const all = list(line.tool_calls)
       .map(fields)
       .map((call) => ({ id: text(call.id), tool: text(call.name), input: parseJson(text(call.arguments)) ?? null }));
-    const [said, searches] = [contentText(line.content), this.#searches.splice(0)];
+    // Where the provider has no structured output of its own, the answer comes as this call.
+    const answer = all.findLast(({ tool }) => tool === "StructuredOutput");
+    const calls = all.filter(({ tool }) => tool !== "StructuredOutput");
+    const said = answer ? JSON.stringify(answer.input) : contentText(line.content);
+    const searches = this.#searches.splice(0);
     const key = JSON.stringify([said, calls]);
     this.#isRepeating &&= this.#known.has(key);
     if (this.#isRepeating) return;

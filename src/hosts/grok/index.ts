@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Host } from "../host.ts";
 import { qualified } from "../plugins.ts";
+import { fitsAnArgument, isStrict } from "../schemas.ts";
 import { dialect } from "./dialect.ts";
 import { launch } from "./launch.ts";
 import { listed } from "./listing.ts";
@@ -42,6 +43,7 @@ export const grok: Host = {
     addressVariable: "GROK_MODELS_BASE_URL",
   },
   ownHome,
+  takesSchema: (schema) => isStrict(schema) && fitsAnArgument(schema),
   launch,
   reader,
   condense,

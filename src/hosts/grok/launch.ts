@@ -58,6 +58,7 @@ export function launch(spec: LaunchSpec): Launch {
       ...["--output-format", "streaming-json", "--session-id", mainSessionId()],
       // Else the first call that needs approval ends the run.
       "--always-approve",
+      ...(spec.schema ? ["--json-schema", JSON.stringify(spec.schema)] : []),
       ...(bare ? BARE : []),
       ...(model ? ["--model", model] : []),
       ...(entry.effort ? ["--reasoning-effort", entry.effort] : []),

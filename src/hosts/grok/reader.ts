@@ -41,6 +41,7 @@ class Run {
   /** As the stream tells it. */
   #end: { fault: Fault | null } | null = null;
   #reported: Fault | null | undefined;
+  #answer: unknown = null;
   #hasFailed = false;
   /** The fault at which Grok gave up. The stream's account of a 429 leaves the status out. */
   #cause: Fault | null = null;
@@ -61,7 +62,8 @@ class Run {
     const fault = this.#end.fault ?? (hasLostAgent ? LOST_AGENT : null);
     if (fault === this.#reported || !(fault || this.#plain.hasTurns || this.#sessions.get(MAIN)?.isWhole)) return [];
     this.#reported = fault;
-    return [{ type: "end", fault }];
+    const answer: Event[] = this.#answer ? [{ type: "answer", agent: MAIN, text: JSON.stringify(this.#answer) }] : [];
+    return [...answer, { type: "end", fault }];
   }
 
   #stream(line: Fields): Event[] | null {
@@ -73,6 +75,7 @@ class Run {
         return [{ type: "usage", id: String(++this.#replies), tokens }];
       }
       case "end": {
+        this.#answer = line.structuredOutput;
         // `cancelled` is a call that nobody was there to approve. It exits 0 all the same.
         const message = "Grok Build cancelled the run before the model had answered.";
         if (!this.#hasFailed) this.#end = { fault: line.stopReason === "cancelled" ? { kind: "host", message } : null };

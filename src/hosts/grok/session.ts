@@ -1,8 +1,11 @@
 import { type Event, MAIN } from "../../model/event.ts";
-import { type Fields, fields, text } from "../../model/json.ts";
+import { contentText, type Fields, fields, text } from "../../model/json.ts";
+import { Backgrounds } from "../shell.ts";
 import { actionOf, whyNotRun } from "./actions.ts";
 import { History, type ModelReply } from "./history.ts";
 import { type Loop, Timeline } from "./timeline.ts";
+
+const ENDED = /^Background task "([\w-]+)" completed \(exit code: (-?\d+)\)/gm;
 
 interface OpenTurn {
   id: string;
@@ -18,6 +21,7 @@ interface OpenTurn {
 export class Session {
   readonly #agent: string;
   readonly #history: History;
+  readonly #backgrounds = new Backgrounds();
   readonly #timeline = new Timeline();
   /** How many replies and loops have been used. */
   #replies = 0;
@@ -31,7 +35,13 @@ export class Session {
 
   readHistory(line: Fields): Event[] | null {
     const events = this.#history.read(line);
-    return events && [...events, ...this.#advance()];
+    return events && [...events, ...this.#exits(line), ...this.#advance()];
+  }
+
+  /** It reminds the model of a background command that has ended, in a message of its own or after a result. */
+  #exits({ type, content }: Fields): Event[] {
+    const ended = type === "assistant" ? [] : [...contentText(content).matchAll(ENDED)];
+    return ended.flatMap(([, task = "", code]) => this.#backgrounds.note(task, { ok: code === "0" }));
   }
 
   readTimeline(line: Fields): Event[] | null {
@@ -116,7 +126,11 @@ export class Session {
       if (output === undefined || (!ran && loop.endedAt === null)) return [];
       unanswered.delete(call);
       const outcome = ran ? (ran.ok ? "ok" : "failed") : whyNotRun(output);
-      return [{ type: "result", id: this.#callId(id, call), outcome, output, at: ran?.at ?? loop.endedAt }];
+      const [key, task] = [this.#callId(id, call), /^<task-id>(.+)<\/task-id>\n<task-type>bash</.exec(output)?.[1]];
+      return [
+        { type: "result", id: key, outcome, output, at: ran?.at ?? loop.endedAt, background: task !== undefined },
+        ...(task ? this.#backgrounds.note(task, { call: key }) : []),
+      ];
     });
   }
 

@@ -1,5 +1,6 @@
 import type { Action } from "../../model/event.ts";
 import { type Fields, text } from "../../model/json.ts";
+import { workingIn } from "../shell.ts";
 import { mcpTool, patchedFiles } from "./bridge-terms.ts";
 
 const HOUSEKEEPING = /^(todowrite|todoread|plan_(enter|exit)|list_mcp_resource(s|_templates))$/;
@@ -19,7 +20,7 @@ export function actionOf(tool: string, input: Fields, servers: readonly string[]
     case "websearch":
       return { kind: "search" };
     case "bash":
-      return { kind: "shell", command: text(input.command) };
+      return { kind: "shell", command: text(input.command), ...workingIn(input.workdir) };
     case "edit":
     case "write":
       return { kind: "edit", paths: [text(input.filePath)] };

@@ -87,8 +87,8 @@ export class Narrator {
     else if (type === "text" && part.time?.end) this.say("text", sessionID, { part });
     else if (state?.status === "completed" || state?.status === "error") {
       // The rest of the metadata repeats the output, or whole files.
-      const { interrupted, output } = (state as { metadata?: Fields }).metadata ?? {};
-      const lean = { ...state, attachments: undefined, metadata: interrupted ? { interrupted, output } : undefined };
+      const { interrupted, output, exit } = (state as { metadata?: Fields }).metadata ?? {};
+      const lean = { ...state, attachments: undefined, metadata: interrupted ? { interrupted, output } : { exit } };
       const denied = this.#denied.delete(`${sessionID} ${callID}`);
       this.say("tool_use", sessionID, { part: { ...part, state: lean }, denied });
     } else if (state?.status === "running" && !this.#begun.has(id)) {

@@ -140,10 +140,12 @@ class Stream {
     const result = (outcome: CallOutcome, output: unknown): Event[] =>
       typeof output === "string" ? [call, { type: "result", id, outcome, output, at: time(times.end) }] : [call];
     if (line.type === "tool_start") return [call];
-    if (state.status === "completed") return result(isInvalid ? "failed" : "ok", state.output);
+    const { exit = 0, interrupted, output } = fields(state.metadata);
+    // A command is `completed` whatever its exit code. One that it had to kill has null for that.
+    const hasFailed = isInvalid || (action.kind === "shell" && exit !== 0);
+    if (state.status === "completed") return result(hasFailed ? "failed" : "ok", state.output);
     if (state.status !== "error") return null;
     if (line.denied === true || REFUSED.test(text(state.error))) return result("denied", state.error);
-    const { interrupted, output } = fields(state.metadata);
     return result("failed", interrupted === true ? (output ?? state.error) : state.error);
   }
 }

@@ -108,6 +108,7 @@ function ran(call: Call, pattern: string, succeeds: boolean): Finding | null {
     return failed(`${shown} stopped at its cd`);
   if (!succeeds) return held(`ran ${shown}`);
   if (outcome === null) return failed(`${shown} did not end`);
+  if (call.background) return unknown(`${shown} went on in the background, and was not seen to end`);
   if (outcome === "ok" && status) return held(`${shown} succeeded`);
   return outcome === "failed" && status?.isLast
     ? failed(`${shown} failed`)

@@ -1,0 +1,37 @@
+import { type Fields, fields, isFields, list, text } from "../model/json.ts";
+
+/** Linux takes no single argument of more than 128 KiB. */
+const LONGEST_ARGUMENT = 100_000;
+
+export function fitsAnArgument(schema: Fields): boolean {
+  return Buffer.byteLength(JSON.stringify(schema)) <= LONGEST_ARGUMENT;
+}
+
+const KEYWORDS = new Set([
+  ...["type", "title", "description", "enum", "const", "anyOf"],
+  ...["properties", "required", "additionalProperties", "items", "minItems", "maxItems"],
+  ...["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"],
+]);
+const DEEPEST = 5;
+
+/**
+ * Whether a provider's strict mode surely takes the schema: an object whose properties, at each level, are all required
+ * and closed to others. It errs towards no, since a schema that is refused fails every run, and wording always serves.
+ */
+export function isStrict(schema: Fields): boolean {
+  return schema.type === "object" && !("anyOf" in schema) && isStrictPart(schema, 0);
+}
+
+function isStrictPart(part: unknown, depth: number): boolean {
+  if (!isFields(part) || depth > DEEPEST || !Object.keys(part).every((key) => KEYWORDS.has(key))) return false;
+  const areStrict = (parts: readonly unknown[]): boolean => parts.every((one) => isStrictPart(one, depth + 1));
+  if ("anyOf" in part) return !("type" in part) && areStrict(list(part.anyOf));
+  const types = [part.type].flat().map(text);
+  if (types.includes("") || (types.includes("array") && !areStrict([part.items]))) return false;
+  if (!types.includes("object")) return true;
+  const [names, required] = [Object.keys(fields(part.properties)), list(part.required)];
+  const isClosed = part.additionalProperties === false && names.length > 0 && names.length === required.length;
+  return (
+    isClosed && names.every((name) => required.includes(name)) && areStrict(Object.values(fields(part.properties)))
+  );
+}

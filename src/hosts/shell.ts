@@ -1,0 +1,21 @@
+import { unescape as decoded } from "node:querystring";
+import type { Event } from "../model/event.ts";
+import { text } from "../model/json.ts";
+
+/** A shell action's `cwd`, from the path or file URL that a call names, if it names one. */
+export function workingIn(folder: unknown): { cwd?: string } {
+  const given = text(folder);
+  const cwd = given.startsWith("file://") ? decoded(given.slice("file://".length)) : given;
+  return cwd ? { cwd } : {};
+}
+
+/** For a host that names a background command by an id of its own. Its start and its end may be read in either order. */
+export class Backgrounds {
+  readonly #known = new Map<string, { call?: string; ok?: boolean }>();
+
+  note(task: string, news: { call: string } | { ok: boolean }): Event[] {
+    const { call, ok } = { ...this.#known.get(task), ...news };
+    this.#known.set(task, { call, ok });
+    return call === undefined || ok === undefined ? [] : [{ type: "exit", id: call, ok }];
+  }
+}
