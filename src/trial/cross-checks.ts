@@ -1,4 +1,5 @@
 // Mistakes that no one key shows: names that lead nowhere, and expectations that nothing could meet.
+import { relative } from "node:path";
 import { pagesMatching } from "../attempt/watch-list.ts";
 import { allHosts } from "../hosts/registry.ts";
 import { distinct } from "../model/lists.ts";
@@ -10,6 +11,7 @@ import { jobOf } from "./job.ts";
 import { suggestion } from "./nearest.ts";
 import type { TrialFile } from "./schema/trial.ts";
 import { itemsOf } from "./schema/values.ts";
+import type { Sources } from "./sources.ts";
 
 export function checkNames(file: TrialFile, trial: Trial, report: Report): void {
   const valid = {
@@ -65,4 +67,16 @@ export function checkPages(trial: Trial, inputs: Inputs, report: Report): void {
       report(["cases", index, "then_reads", position], message);
     });
   });
+}
+
+/** Hiding the folder alone would not do: git's history and earlier results around it hold copies. */
+export function checkOpened({ sandbox = {} }: TrialFile, sources: Sources, report: Report): void {
+  for (const key of ["read", "write", "copy"] as const) {
+    for (const [given, at] of itemsOf(sandbox[key], ["sandbox", key])) {
+      const reached = given && sources.secrets.reachedBy(sources.resolve(given));
+      if (!reached) continue;
+      const cause = `${given} would let the agent read ${relative(sources.base, reached) || "."}, which is for grading alone`;
+      report(at, `${cause}. Open a narrower folder, or move those files out of it.`);
+    }
+  }
 }

@@ -12,7 +12,7 @@ import { type CaseRows, readCases } from "./case-file.ts";
 import { resolveCases } from "./cases.ts";
 import { resolveObservations } from "./checks.ts";
 import { conform } from "./conform.ts";
-import { checkNames, checkPages, checkSubjects } from "./cross-checks.ts";
+import { checkNames, checkOpened, checkPages, checkSubjects } from "./cross-checks.ts";
 import { readDataFile } from "./data-file.ts";
 import { resolveHosts } from "./hosts.ts";
 import { Mistakes } from "./mistakes.ts";
@@ -47,14 +47,11 @@ export function loadTrial(source: TrialSource, user: User, out?: string): Loaded
   const excluded = out ? [out] : [];
   const first = load(source, user, excluded);
   // Only once all is resolved is it known what is withheld, and a workspace or skill may lie around it.
-  const { withheldPaths, folders } = first.sources;
-  const exposed = withheldPaths.filter((path) =>
-    [...folders].some((folder) => folder !== path && isWithin(path, folder)),
-  );
-  return exposed.length > 0 ? load(source, user, [...excluded, ...exposed]) : first;
+  const { exposed } = first.sources.secrets;
+  return exposed.length > 0 ? load(source, user, excluded, exposed) : first;
 }
 
-function load(source: TrialSource, user: User, excluded: readonly string[]): Loaded {
+function load(source: TrialSource, user: User, excluded: readonly string[], withheld: readonly string[] = []): Loaded {
   const path = typeof source === "string" ? resolve(source) : null;
   const located =
     typeof source === "string" ? readTrialFile(source) : { value: source, place: placeInObject, problems: [] };
@@ -65,7 +62,7 @@ function load(source: TrialSource, user: User, excluded: readonly string[]): Loa
   if (mistakes.count === 0 && !file.skill && !file.arms && !file.every_arm)
     report([], 'the file needs "skill" or "arms". Add "skill: ./path/to/skill".');
 
-  const sources = new Sources(path ? dirname(path) : process.cwd(), user.home, report);
+  const sources = new Sources(path ? dirname(path) : process.cwd(), user.home, report, withheld);
   for (const one of [path ?? [], excluded].flat()) sources.exclude(one);
   const sandbox = sandboxOf(file, sources, user);
   const { cases: given = [] } = file;
@@ -113,6 +110,7 @@ function load(source: TrialSource, user: User, excluded: readonly string[]): Loa
   if (mistakes.count === 0) checkSubjects(trial, report);
   if (cases.length > 0) checkNames(file, trial, report);
   checkPages(trial, sources, report);
+  checkOpened(file, sources, report);
   mistakes.throwIfAny();
   return { trial, sources, file: path, folder: path && dirname(path), guard, sample };
 }

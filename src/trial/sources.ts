@@ -14,6 +14,7 @@ import { type Entry, fileAt, type Tree, treeOf } from "../snapshot/tree.ts";
 import type { Report } from "./conform.ts";
 import { suggestion } from "./nearest.ts";
 import type { TextInput } from "./schema/values.ts";
+import { Withheld } from "./withheld.ts";
 import type { Path } from "./yaml.ts";
 
 const NEVER_COPIED = new Set([".git", ".DS_Store", "__pycache__", DEFAULT_FOLDER]);
@@ -30,15 +31,17 @@ export class Sources implements Inputs {
   readonly workspaces: string[] = [];
   /** The trial file's folder. */
   readonly base: string;
+  /** What is for graders alone. */
+  readonly secrets: Withheld;
   readonly #otherBases: string[] = [];
   readonly #home: string;
   readonly #excluded = new Set<string>();
-  readonly #withheld = new Set<string>();
   #isWithholding = false;
   readonly #report: Report;
   readonly #scans = new Map<string, Tree>();
 
-  constructor(base: string, home: string, report: Report) {
+  constructor(base: string, home: string, report: Report, withheld: readonly string[] = []) {
+    this.secrets = new Withheld(withheld);
     this.base = base;
     this.#home = home;
     this.#report = report;
@@ -57,11 +60,6 @@ export class Sources implements Inputs {
     } finally {
       this.#isWithholding = false;
     }
-  }
-
-  /** Withheld paths that a snapshot may hold, since it was taken before they were known. */
-  get withheldPaths(): string[] {
-    return [...this.#withheld];
   }
 
   isExcluded(path: string): boolean {
@@ -121,7 +119,8 @@ export class Sources implements Inputs {
     return this.#scan(["installed", folder, ref], at, () => {
       if (ref === undefined) return this.#folder(folder, skip);
       this.folders.add(checkoutOf(folder) ?? folder);
-      return scanRef(folder, ref, (path) => skip(path) || this.#excluded.has(join(realPath(folder), path)));
+      const real = realPath(folder);
+      return scanRef(folder, ref, (path) => skip(path) || this.#isLeftOut(join(real, path), real));
     });
   }
 
@@ -158,9 +157,14 @@ export class Sources implements Inputs {
   entries(given: string, target: string | null, at: Path): readonly Entry[] {
     const source = this.resolve(given);
     const stats = this.stat(given, at);
-    if (stats && this.#isWithholding) this.#withheld.add(realPath(source));
+    if (stats && this.#isWithholding) {
+      this.secrets.add(realPath(source));
+      // A sandbox hides folders, not single files.
+      if (stats.isFile()) this.folders.add(dirname(realPath(source)));
+    }
     if (stats?.isFile()) return this.#reading(at, () => [scanFile(source, target ?? basename(source))]) ?? [];
-    const tree = stats && this.#scan(["folder", source], at, () => this.#folder(source));
+    const tree =
+      stats && this.#scan([this.#isWithholding ? "withheld" : "folder", source], at, () => this.#folder(source));
     return (tree?.entries ?? []).map((entry) => (target ? { ...entry, path: `${target}/${entry.path}` } : entry));
   }
 
@@ -177,8 +181,12 @@ export class Sources implements Inputs {
     return scanFolder(real, {
       project: project === realPath(this.#home) ? undefined : project,
       skip: (path, source) =>
-        skip(path) || NEVER_COPIED.has(basename(path)) || this.#excluded.has(source) || isResults(source),
+        skip(path) || NEVER_COPIED.has(basename(path)) || this.#isLeftOut(source, real) || isResults(source),
     });
+  }
+
+  #isLeftOut(source: string, root: string): boolean {
+    return this.#excluded.has(source) || (!this.#isWithholding && this.secrets.bars(source, root));
   }
 
   #scan(key: unknown[], at: Path, scan: () => Tree): Tree | null {
