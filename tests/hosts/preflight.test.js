@@ -32,6 +32,17 @@ test.each([
     { "~/.agents/skills/greet/SKILL.md": skillFile() },
     /leaks/,
   ],
+  [
+    "codex",
+    "instructions that do not arrive",
+    {
+      arms: {
+        told: { skills: ["./greet"], instructions: "Be brief.", settings: { codex: { project_doc_max_bytes: 4 } } },
+      },
+    },
+    {},
+    /instructions are not whole/,
+  ],
   ["claude", "an unlisted skill", {}, { "greet/SKILL.md": skillFile("greet", "paths: '*.rs'\n") }, /not listed/],
   ["claude", "a hidden skill that no prompt calls", { cases: [positive("one")] }, HIDDEN, /hidden from the model/],
   ["claude", "hooks that are off", {}, { "workspace/.claude/settings.json": '{"disableAllHooks":true}' }, /hook/],
