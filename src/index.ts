@@ -1,5 +1,8 @@
 // The typed API. All that the CLI does, a program can do.
+
+export { type CalibrateOptions, calibrate } from "./batch/calibrate.ts";
 export { type Diagnosis, diagnose, type HostDiagnosis } from "./batch/doctor.ts";
+export { labelSheet, type OpenQuestion, openQuestions } from "./batch/label-sheet.ts";
 export type { Progress, Stop } from "./batch/progress.ts";
 export { type Changed, type Rescored, type RescoreOptions, rescore } from "./batch/rescore.ts";
 export { type BatchResult, type RunOptions, runTrial } from "./batch/run.ts";
@@ -13,8 +16,10 @@ export { BlockedError, InputError, type Problem } from "./model/errors.ts";
 export type { Action, Event, Fault } from "./model/event.ts";
 export type { CheckResult, RunError, RunRecord, SkillUse, Spend, Status, Usage, Verdict } from "./model/record.ts";
 export type { Dialect, ToolCall } from "./model/script.ts";
+export { type CalibrationReport, renderCalibration } from "./report/calibration.ts";
 export { type CellSummary, type Row, type Summary, summarize } from "./report/summary.ts";
 export { renderTerminal, type TerminalOptions } from "./report/terminal.ts";
+export type { Calibration } from "./results/calibration.ts";
 export { type Results, readResults } from "./results/read.ts";
 export type { Interval, Rate } from "./stats/rate.ts";
 export type { LineReader } from "./trace/builder.ts";

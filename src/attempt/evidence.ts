@@ -33,11 +33,15 @@ export interface Evidence {
   otherSkills: Document[];
 }
 
+export function readOutcome(folder: string): Outcome {
+  return JSON.parse(readFileSync(join(folder, FILES.outcome), "utf8"));
+}
+
 export function readEvidence(folder: string): Evidence {
   const read = (name: string): string =>
     existsSync(join(folder, name)) ? readFileSync(join(folder, name), "utf8") : "";
   const job: Job = JSON.parse(read(FILES.job));
-  const outcome: Outcome = JSON.parse(read(FILES.outcome));
+  const outcome = readOutcome(folder);
   const builder = new TraceBuilder(hostNamed(job.host.host).reader());
   for (const source of [STREAM, STDERR, ...transcriptsIn(join(folder, TRANSCRIPTS))]) {
     for (const line of read(sourceFile(source)).split("\n")) builder.push(line, source);

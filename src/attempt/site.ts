@@ -19,6 +19,7 @@ import { removeFolder, type Tree, treeOf, under, writeTree } from "../snapshot/t
 import { type FileWatcher, fileWatcher } from "./file-watch.ts";
 import { findInstallation, type Installation } from "./installation.ts";
 import { workspaceKey, workspaceTree } from "./layout.ts";
+import { Renewals } from "./renewal.ts";
 import { cacheFolder, userOf } from "./user.ts";
 import { type WatchList, watchList } from "./watch-list.ts";
 
@@ -44,6 +45,7 @@ export class Site {
   readonly hidden: readonly string[];
   readonly path: readonly string[];
   readonly toolchains: Toolchains;
+  readonly renewals: Renewals;
   /** Holds every run's folder, and goes when the site is closed. */
   readonly scratch: string;
   readonly #reaper: ChildProcess;
@@ -59,6 +61,7 @@ export class Site {
   constructor({ env, inputs, sandbox, hidden, versions = true }: SiteOptions) {
     this.#versions = versions;
     this.user = userOf(env);
+    this.renewals = new Renewals(this.user);
     this.inputs = inputs;
     this.sandbox = sandbox;
     this.scratch = realpathSync(mkdtempSync(join(tmpdir(), "skilltrial-")));

@@ -1,5 +1,6 @@
 import { hostNamed } from "../hosts/registry.ts";
 import { InputError } from "../model/errors.ts";
+import type { HostEntry } from "../model/trial.ts";
 import type { Cost, ListPrices } from "../score/cost.ts";
 import type { Trace } from "../trace/trace.ts";
 import type { Cell } from "../trial/cells.ts";
@@ -19,6 +20,7 @@ export class Budget {
   usd = 0;
   readonly #caps: Caps;
   #unmetered = 0;
+  #blind: string | null = null;
 
   constructor(caps: Caps) {
     this.#caps = caps;
@@ -37,12 +39,18 @@ export class Budget {
     };
   }
 
+  /** Counts a request that is over, such as the judge's. */
+  charge(trace: Trace, cost: Cost | null, isPaid: boolean): void {
+    this.meter()(trace, cost);
+    this.#blind ??= this.blindSpot(trace, cost, isPaid);
+  }
+
   /** Why nothing more may be spent, if so. */
   get reached(): string | null {
     const { maxCost, maxTokens } = this.#caps;
     if (maxCost !== undefined && this.usd >= maxCost)
       return `--max-cost ${maxCost} is reached: $${this.usd.toFixed(4)} spent.`;
-    if (maxTokens === undefined || this.tokens < maxTokens) return null;
+    if (maxTokens === undefined || this.tokens < maxTokens) return this.#blind;
     return `--max-tokens ${maxTokens} is reached: ${this.tokens.toLocaleString("en-US")} spent.`;
   }
 
@@ -59,21 +67,29 @@ export class Budget {
   }
 }
 
+export const PRICE_KEY = '"price: { input, cached, output }"';
+
+/** Whether the cost of this entry's runs will be known. A host reports that of whole runs only. */
+export function isPriced(entry: HostEntry, model: string, stopsEarly: boolean, listPrices: ListPrices): boolean {
+  const sample = { input: 1000, cached: 0, cacheWrite: 0, output: 100 };
+  return (
+    entry.price !== null || (hostNamed(entry.host).reportsCost && !stopsEarly) || listPrices(model, sample) !== null
+  );
+}
+
 /** Refuses a cost cap that could not be kept. `modelOf` gives the model that a cell's host really asks for. */
 export function refuseBlindCap(cells: readonly Cell[], modelOf: (cell: Cell) => string, listPrices: ListPrices): void {
-  const sample = { input: 1000, cached: 0, cacheWrite: 0, output: 100 };
   const blind = new Map<string, string>();
   for (const cell of cells) {
     const { host, early_stop } = cell.job;
     const { reportsCost } = hostNamed(host.host);
-    if (host.price || (reportsCost && !early_stop) || listPrices(modelOf(cell), sample) !== null) continue;
+    if (isPriced(host, modelOf(cell), early_stop, listPrices)) continue;
     const other = reportsCost
       ? "pass --no-early-stop (the host reports the cost of whole runs only), or use"
       : "or use";
-    const price = '"price: { input, cached, output }"';
     blind.set(
       cell.host,
-      `${cell.host} has no known price for ${modelOf(cell)}, so the cap cannot be kept. Give its host entry a ${price}, ${other} --max-tokens.`,
+      `${cell.host} has no known price for ${modelOf(cell)}, so the cap cannot be kept. Give its host entry a ${PRICE_KEY}, ${other} --max-tokens.`,
     );
   }
   if (blind.size > 0) throw new InputError(...[...blind.values()].map((message) => ({ place: "--max-cost", message })));

@@ -22,7 +22,7 @@ export interface Known {
 
 /** Applies a run's checks and observations to the evidence of an attempt that did not fail. */
 export async function checkRun(
-  { id, cell: { job } }: Run,
+  { id, cell: { job, case: name, arm } }: Run,
   { folder, trace, looks, outcome }: Evidence & { folder: string },
   { status, stoppedEarly, usd, skills }: Known,
   grading: Grading,
@@ -35,7 +35,11 @@ export async function checkRun(
   const attempt = Number(basename(folder));
   const grades =
     !stoppedEarly && leavesOf(conditions).some(isGraded)
-      ? await gradeAll(conditions, { id, attempt, job, trace, answer: answerOf(trace), change: change() }, grading)
+      ? await gradeAll(
+          conditions,
+          { id, attempt, case: name, arm, job, trace, answer: answerOf(trace), change: change() },
+          grading,
+        )
       : new Map<Graded, Grade>();
   const conduct = {
     ...{ trace, looks, places, seconds, usd, skills, change, grades },

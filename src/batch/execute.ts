@@ -1,4 +1,5 @@
 import { attempt } from "../attempt/attempt.ts";
+import { judgeRefusal } from "../grade/judge/judgement.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { BlockedError } from "../model/errors.ts";
 import type { RunRecord } from "../model/record.ts";
@@ -11,7 +12,6 @@ import type { Guard } from "./guard.ts";
 import { type Run, runName } from "./order.ts";
 import type { Progress, Stop } from "./progress.ts";
 import { runCost, type Scorer, scoreRun } from "./record.ts";
-import { Renewals } from "./renewal.ts";
 import { type AttemptResult, schedule } from "./scheduler.ts";
 import { diskFull, INTERRUPTED, isDiskFull, wasInterrupted } from "./stops.ts";
 
@@ -34,7 +34,6 @@ export async function execute(
   const records = new Map<string, RunRecord | null>();
   const starting = new AbortController();
   const running = new Set<AbortController>();
-  const renewals = new Renewals(scorer.site.user);
   const halt = (stop: Stop, when: "now" | "after these"): void => {
     if (!stops.some(({ kind }) => kind === stop.kind)) stops.push(stop);
     starting.abort();
@@ -47,9 +46,16 @@ export async function execute(
   const interrupt = (): void => halt(INTERRUPTED, "now");
   signal.addEventListener("abort", interrupt);
   if (signal.aborted) interrupt();
+  // The judge may have spent it, or been refused, on the runs of an earlier batch.
+  const haltOnJudge = (): void => {
+    const refusal = judgeRefusal(scorer.site);
+    if (refusal) halt({ kind: "auth", message: refusal }, "after these");
+    if (budget.reached) halt({ kind: "budget", message: budget.reached }, "after these");
+  };
+  haltOnJudge();
 
   const attemptRun = async (run: Run): Promise<AttemptResult> => {
-    const letOthersGo = await renewals.turnOf(run.cell.job);
+    const letOthersGo = await scorer.site.renewals.turnOf(run.cell.job);
     try {
       if (starting.signal.aborted) return { failure: null, retryAfter: null, throttled: false };
       return await attemptAndRecord(run, letOthersGo);
@@ -90,6 +96,7 @@ export async function execute(
     const blind = budget.blindSpot(trace, runCost(run, trace, scorer.listPrices), job.script === null);
     if (blind) halt({ kind: "budget", message: blind }, "after these");
     if (failure?.kind === "auth") halt({ kind: "auth", message: loginRefused(run, failure) }, "now");
+    haltOnJudge();
     haltOn(guard?.changeIfDue());
     const throttled = trace.notices.some(({ kind }) => kind === "rate-limit" || kind === "provider");
     return { failure: record && record.status !== "error" ? null : failure, retryAfter: trace.retryAfter, throttled };

@@ -16,13 +16,14 @@ import { hasGaps } from "../score/trigger.ts";
 import { catalogOf } from "../trace/catalog.ts";
 import { type Sighting, sightingsOf } from "../trace/sightings.ts";
 import { answerOf, mainTurn, type Trace } from "../trace/trace.ts";
+import type { Budget } from "./budget.ts";
 import { checkRun } from "./checking.ts";
 import type { Run } from "./order.ts";
 
 /** What scoring needs besides the run. */
 export interface Scorer extends Grading {
   results: ResultsWriter;
-  listPrices: ListPrices | null;
+  budget: Budget;
 }
 
 export interface Scored {
@@ -34,7 +35,7 @@ export interface Scored {
 }
 
 /** Changes whenever the same evidence might give another record. */
-export function scoringOf({ cell }: Run, { judge }: Scorer): string {
+export function scoringOf({ cell }: Run, { trial: { judge } }: Scorer): string {
   const { subject, expectation, checks, observe, host } = cell.job;
   const judged = leavesOf([...checks, ...observe]).some(({ kind }) => kind === "judge");
   const asked = judged && [judge?.host, judge?.model, judge?.effort];

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { Site } from "../attempt/site.ts";
 import { userOf } from "../attempt/user.ts";
 import { leavesOf } from "../model/check.ts";
@@ -6,9 +7,13 @@ import type { RunRecord } from "../model/record.ts";
 import { VERSION } from "../model/version.ts";
 import { type Summary, summarize } from "../report/summary.ts";
 import { readResults, resultsOf } from "../results/read.ts";
+import { knownCalibrations } from "../results/shared-calibrations.ts";
 import { ResultsWriter } from "../results/writer.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
+import { gradingStops } from "./judge-readiness.ts";
+import { readLabels, saveLabels } from "./labels.ts";
 import { interleave, runName } from "./order.ts";
+import type { Stop } from "./progress.ts";
 import { renewRecord } from "./resume.ts";
 import { revise } from "./revision.ts";
 import { DEFAULT_JOBS, hiddenBy, type RunOptions, scorerFor } from "./run.ts";
@@ -16,6 +21,8 @@ import { DEFAULT_JOBS, hiddenBy, type RunOptions, scorerFor } from "./run.ts";
 export interface RescoreOptions extends Omit<RunOptions, "confirm"> {
   /** Default: the file that the results were made from. */
   trial?: string;
+  /** A file of answers to `review` checks. They are kept in the results folder. */
+  labels?: string;
   /** Where hosts and the judge's login are looked for. Default: `process.env`. */
   env?: NodeJS.ProcessEnv;
 }
@@ -38,6 +45,8 @@ export interface Rescored {
   stopped_too_soon: number;
   /** No grader broke, or was left out for want of budget. */
   complete: boolean;
+  /** Why the judge was not asked about them all. */
+  stops: Stop[];
 }
 
 /** Applies today's checks and rules to stored evidence. No agent is run. */
@@ -55,6 +64,7 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
       file,
       trial,
       cells: cells.map(({ job, ...cell }) => cell),
+      calibrations: knownCalibrations(stored.manifest, file && resolve(folder, file)),
     };
     const conditions = leavesOf([...trial.observe, ...trial.cases.flatMap(({ checks }) => checks)]);
     const runsSomething = conditions.some(({ kind }) => kind === "command" || kind === "judge");
@@ -68,10 +78,18 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
     });
     const scorer = await scorerFor(manifest, options, results, site);
 
-    // First, so that a rescore that is killed leaves records that resume knows to be behind their trial.
-    results.saveManifest(manifest);
     const before = new Map(stored.records.map((record) => [record.id, record]));
     const runs = interleave(cells, trial.seed).filter(({ id }) => results.attempts(id).length > 0);
+    if (options.labels !== undefined) {
+      // A case or an arm may have been renamed.
+      const records = runs.flatMap(({ id, cell }) => {
+        const record = before.get(id);
+        return record ? [{ ...record, case: cell.case, arm: cell.arm }] : [];
+      });
+      saveLabels(readLabels(options.labels, { ...stored, manifest, records }), results.grades);
+    }
+    // First, so that a rescore that is killed leaves records that resume knows to be behind their trial.
+    results.saveManifest(manifest);
     const changed: Changed[] = [];
     await inParallel(runs, options.jobs ?? DEFAULT_JOBS, async (run) => {
       const [old, record] = [before.get(run.id), await renewRecord(run, scorer)];
@@ -87,6 +105,7 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
       changed: changed.sort((a, b) => byRun.compare(a.run, b.run)),
       stopped_too_soon: now.records.filter(({ pending }) => pending === "run").length,
       complete: now.records.every(({ pending }) => pending !== "grading"),
+      stops: gradingStops(manifest, scorer),
     };
   } finally {
     site?.close();

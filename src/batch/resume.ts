@@ -7,6 +7,7 @@ import type { Trial } from "../model/trial.ts";
 import { VERSION } from "../model/version.ts";
 import type { Manifest } from "../results/manifest.ts";
 import { readRecord } from "../results/read.ts";
+import { knownCalibrations } from "../results/shared-calibrations.ts";
 import type { ResultsWriter } from "../results/writer.ts";
 import { type Cell, cellsOf } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
@@ -50,6 +51,7 @@ export function mergePlan(plan: Plan, { earlier, folder }: ResultsWriter): Merge
     cells: cells.map(({ job, ...planned }) => planned),
     listings: (earlier?.listings ?? []).filter(({ arm }) => trial.arms.some(({ name }) => name === arm)),
     batches: earlier?.batches ?? [],
+    calibrations: knownCalibrations({ ...earlier, rehearsal: plan.rehearsal }, plan.file),
   };
   const setAside = earlierCells.reduce((total, { key, repeats }) => total + (kept.has(key) ? 0 : repeats), 0);
   return { manifest, cells, setAside };

@@ -6,6 +6,7 @@ import { BlockedError } from "../model/errors.ts";
 import { checkoutOf, isWithin, realPath } from "../model/paths.ts";
 import { plural } from "../model/text.ts";
 import { type Summary, summarize } from "../report/summary.ts";
+import { judgeConditions } from "../results/calibration.ts";
 import type { BatchEntry, Manifest } from "../results/manifest.ts";
 import { DEFAULT_FOLDER, resultsOf } from "../results/read.ts";
 import { ResultsWriter } from "../results/writer.ts";
@@ -16,6 +17,7 @@ import type { Plan } from "../trial/plan.ts";
 import { Budget, type Caps, refuseBlindCap } from "./budget.ts";
 import { execute } from "./execute.ts";
 import { Guard } from "./guard.ts";
+import { checkJudge, gradingStops, pinnedJudge } from "./judge-readiness.ts";
 import { preflight } from "./preflight/index.ts";
 import type { Progress, Stop } from "./progress.ts";
 import { checkHosts, refuseKeysInInputs } from "./readiness.ts";
@@ -91,7 +93,7 @@ async function runBatch(plan: Plan, options: RunOptions, results: ResultsWriter,
     const message = `${plural(setAside, "earlier run")} set aside: ${cause}. They stay on disk, in no report.`;
     options.onProgress?.({ type: "note", message });
   }
-  if (work.pending.length === 0) return finish(plan, manifest, results, []);
+  if (work.pending.length === 0) return finish(plan, manifest, results, gradingStops(manifest, scorer));
   const batches = manifest.batches.length;
   try {
     return finish(plan, manifest, results, await makeRuns(plan, options, manifest, work, scorer));
@@ -105,12 +107,13 @@ async function runBatch(plan: Plan, options: RunOptions, results: ResultsWriter,
 
 export async function scorerFor(
   { trial, rehearsal }: Pick<Plan, "trial" | "rehearsal">,
-  { signal = new AbortController().signal }: RunOptions,
+  { signal = new AbortController().signal, ...caps }: RunOptions,
   results: ResultsWriter,
   site: Site,
 ): Promise<Scorer> {
   const listPrices = rehearsal ? null : await loadListPrices();
-  return { site, results, listPrices, store: results.grades, judge: trial.judge, signal };
+  if (!rehearsal && judgeConditions(trial).length > 0) pinnedJudge(trial, caps, listPrices);
+  return { site, results, listPrices, store: results.grades, trial, budget: new Budget(caps), signal };
 }
 
 /** Proves the set-up, asks, adds a batch to `manifest` and runs it. */
@@ -122,10 +125,12 @@ async function makeRuns(
   scorer: Scorer,
 ): Promise<Stop[]> {
   const { jobs = DEFAULT_JOBS, signal = new AbortController().signal, onProgress: tell = () => {} } = options;
-  const { site, results, listPrices } = scorer;
+  const { site, results, listPrices, budget } = scorer;
   const { pending } = work;
   const left = [...new Set(pending.map(({ cell }) => cell))];
   const versions = await checkHosts(plan, work, site, tell);
+  const { judge, home } = plan.trial;
+  if (judge && judgeConditions(plan.trial).length > 0) await checkJudge(judge, home, plan.rehearsal, site);
   const proved = await preflight(left, site, { jobs, signal, onStart: (plays) => tell({ type: "preflight", plays }) });
   if (signal.aborted) return [INTERRUPTED];
   if (options.maxCost !== undefined && listPrices) refuseBlindCap(left, proved.modelOf, listPrices);
@@ -148,7 +153,6 @@ async function makeRuns(
   results.saveManifest(manifest);
   const guard = Guard.for(plan, site.sandbox !== null, [results.folder, site.scratch]);
   tell({ type: "start", runs: pending.length, done: plan.runs - pending.length, jobs, folder: results.folder });
-  const budget = new Budget(options);
   const stops = await execute(pending, { batch: batch.number, jobs, scorer, budget, guard, signal, tell });
   // The report warns of a guard's stop, which another reason must not hide.
   const stop = stops.find(({ kind }) => kind === "guard") ?? stops[0];

@@ -21,6 +21,7 @@ export async function rescore(folder: string | undefined, flags: RescoreOptions 
       `\n${plural(stopped, "run")} had been stopped early, and what that left unseen is unknown. To run them again: ${next}`,
     );
   }
+  for (const { message } of result.stops) say(`\n${message}`);
   if (!complete) say("\nSome runs are not graded yet. Rescore again to grade what is left.");
   process.exitCode = signal.aborted ? EXIT.interrupted : complete && summary.complete ? EXIT.ok : EXIT.incomplete;
 }

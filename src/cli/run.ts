@@ -1,10 +1,10 @@
-import { createInterface } from "node:readline/promises";
 import { type BatchResult, runTrial } from "../batch/run.ts";
 import { INTERRUPTED, wasInterrupted } from "../batch/stops.ts";
 import { shortPath } from "../model/paths.ts";
 import { plural, shellWord } from "../model/text.ts";
 import { renderTerminal } from "../report/terminal.ts";
 import type { Plan } from "../trial/plan.ts";
+import { confirmSpend } from "./confirm.ts";
 import type { TrialFlags } from "./flags.ts";
 import { answer, EXIT, hasColour, json, onInterrupt, say } from "./output.ts";
 import { ProgressView } from "./progress.ts";
@@ -58,18 +58,8 @@ export async function run(path: string | undefined, flags: RunFlags): Promise<vo
   process.exitCode = interruption.signal.aborted ? EXIT.interrupted : complete ? EXIT.ok : EXIT.incomplete;
 }
 
-async function confirm({ trial }: Plan, runs: number, interruption: AbortController): Promise<boolean> {
-  const hosts = trial.hosts.map(({ name }) => name).join(", ");
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  terminal.on("SIGINT", () => interruption.abort());
-  try {
-    const question = `${plural(runs, "run")} on ${hosts} will use your quota or credit. Go on? [y/N] `;
-    return /^y(es)?$/i.test((await terminal.question(question, { signal: interruption.signal })).trim());
-  } catch {
-    return false;
-  } finally {
-    terminal.close();
-  }
+function confirm({ trial }: Plan, runs: number, interruption: AbortController): Promise<boolean> {
+  return confirmSpend(`${plural(runs, "run")} on ${trial.hosts.map(({ name }) => name).join(", ")}`, interruption);
 }
 
 function resumeCommand({ folder }: BatchResult, flags: RunFlags): string {

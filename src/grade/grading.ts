@@ -1,15 +1,17 @@
-import type { Site } from "../attempt/site.ts";
 import type { Job } from "../model/job.ts";
-import type { HostEntry } from "../model/trial.ts";
+import type { Trial } from "../model/trial.ts";
 import type { GradeStore } from "../results/grades.ts";
 import type { Change } from "../snapshot/change.ts";
 import type { Trace } from "../trace/trace.ts";
+import type { Asking } from "./ask.ts";
 
 /** A run that has ended, as its evidence gives it back. */
 export interface Finished {
   /** The run's id, and the number of the attempt that is scored. */
   id: string;
   attempt: number;
+  case: string;
+  arm: string;
   /** As the trial now stands. */
   job: Job;
   trace: Trace;
@@ -19,9 +21,7 @@ export interface Finished {
 }
 
 /** What graders work with. */
-export interface Grading {
-  site: Site;
+export interface Grading extends Asking {
   store: GradeStore;
-  judge: HostEntry | null;
-  signal: AbortSignal;
+  trial: Trial;
 }

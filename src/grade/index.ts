@@ -2,6 +2,8 @@ import { type Condition, type Graded, isGraded, leavesOf } from "../model/check.
 import type { Grade } from "../model/record.ts";
 import { gradeCommand } from "./command/index.ts";
 import type { Finished, Grading } from "./grading.ts";
+import { gradeJudge } from "./judge/index.ts";
+import { gradeReview } from "./review.ts";
 
 /** Grades each part of these conditions that the evidence alone cannot settle, one after another. */
 export async function gradeAll(
@@ -17,5 +19,5 @@ export async function gradeAll(
 
 async function grade(condition: Graded, run: Finished, grading: Grading): Promise<Grade> {
   if (condition.kind === "command") return gradeCommand(condition, run, grading);
-  return { pass: null, detail: `there is no grader for ${condition.kind}`, unfinished: "broke" };
+  return condition.kind === "judge" ? gradeJudge(condition, run, grading) : gradeReview(condition, run, grading);
 }

@@ -25,6 +25,12 @@ export const LIMITS = {
   commandOutputBytes: MB / 4,
   /** A command's JUnit reports together. */
   reportBytes: 32 * MB,
+  /** A CSV file. */
+  tableBytes: 32 * MB,
+  /** What the judge is shown of one run: all of it, one call or output of its trace, and its source files. */
+  judgeCharacters: 200_000,
+  judgeStepCharacters: 4000,
+  judgeFiles: 50,
 } as const;
 
 export function megabytes(bytes: number): string {

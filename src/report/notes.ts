@@ -2,10 +2,11 @@ import { distinct, groupBy, sum } from "../model/lists.ts";
 import { plural, some } from "../model/text.ts";
 import type { Results } from "../results/read.ts";
 import { NOT_UNDERSTOOD } from "../score/trigger.ts";
+import { judgeNotes } from "./judge.ts";
 
 /** What a reader must know before trusting a folder's numbers. Every report format shows these. */
 export function notesOn({ manifest, records, setAside }: Results): string[] {
-  const notes: string[] = [];
+  const notes = judgeNotes(manifest);
   if (manifest.batches.some(({ sandbox }) => sandbox === null)) {
     notes.push("Run with --no-sandbox: agents could read the whole machine, this trial and its skills included.");
   }

@@ -5,6 +5,7 @@ import { totalSpend } from "../score/cost.ts";
 import { describeMoment } from "../score/moment.ts";
 import type { Rate } from "../stats/rate.ts";
 import { type Confusion, confusionOf } from "./breakdowns.ts";
+import { type JudgeSummary, judgeOf } from "./judge.ts";
 import { type ByRepeat, byRepeat, rateOf } from "./measures.ts";
 import { notesOn } from "./notes.ts";
 import {
@@ -81,6 +82,8 @@ export interface Summary {
   rows: Row[];
   cells: CellSummary[];
   errors: { host: string; kind: string; message: string; runs: number }[];
+  /** Null if nothing is asked of a judge. */
+  judge: JudgeSummary | null;
   /** What a reader must know before trusting the numbers. */
   notes: string[];
 }
@@ -156,6 +159,7 @@ export function summarize(results: Results): Summary {
       ...own[0],
       runs: own.length,
     })),
+    judge: judgeOf(results),
     notes: notesOn(results),
   };
 }

@@ -2,6 +2,7 @@ import { VERDICTS } from "../model/record.ts";
 import { clip, plural, some } from "../model/text.ts";
 import type { Rate } from "../stats/rate.ts";
 import { costText, intervalText, percent, tokensText } from "./figures.ts";
+import { judgeSpendText } from "./judge.ts";
 import type { Counts, Row, Summary } from "./summary.ts";
 import { type Paint, painter, table } from "./table.ts";
 import { confusion, isWanted, misses, repeats, skillsLoaded } from "./terminal-details.ts";
@@ -30,6 +31,9 @@ export function renderTerminal(summary: Summary, { colour = false, by }: Termina
     [
       ...table([headings(paint), ...summary.rows.map((row) => cellsOf(row, summary, paint))], [2, 3, 5, 6, 9, 10]),
       ...legend(summary).map((line) => paint(line, "dim")),
+      ...(summary.judge ? judgeSpendText(summary.judge.spent) : []).map((line) =>
+        paint(`${line} That is not in the table.`, "dim"),
+      ),
     ],
     by === "repeat" ? repeats(summary, paint) : [],
     ...[adherence, misses, checks, confusion, lookups, skillsLoaded, efficiency].map((section) =>

@@ -5,6 +5,7 @@ import { count, fields, parseJson } from "../model/json.ts";
 import { shortPath } from "../model/paths.ts";
 import { FORMAT } from "../model/record.ts";
 import type { Trial } from "../model/trial.ts";
+import type { Calibration } from "./calibration.ts";
 
 export const MANIFEST = "trial.json";
 
@@ -21,6 +22,8 @@ export interface Manifest {
   cells: PlannedCell[];
   listings: Listing[];
   batches: BatchEntry[];
+  /** What is known of the judge, from this folder and from the project's others. */
+  calibrations?: Calibration[];
 }
 
 export interface PlannedCell {

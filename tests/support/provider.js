@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest";
 import { hostNamed } from "../../dist/hosts/registry.js";
-import { play } from "../../dist/stand-in/play.js";
+import { isSideRequest, play } from "../../dist/stand-in/play.js";
 import { startStandIn } from "../../dist/stand-in/server.js";
 
 export const KEY = "sk-made-up-4f9c2b7e1d8a4c6f9b3e";
@@ -18,14 +18,15 @@ export const HANG = { parts: [{ fault: "hang" }] };
 
 /**
  * The stand-in in the place of a paid provider. `decide(request, n)` gives a script or a reply, where `n` counts the
- * runs begun so far, from 1. `requests` leaves out the host's side requests, such as for a title.
+ * runs begun so far, from 1. `requests` leaves out the host's side requests, such as for a title. `bare` is for a
+ * host that is given no tools, as a judge is.
  */
-export async function provider(decide = () => []) {
+export async function provider(decide = () => [], { bare = false } = {}) {
   const requests = [];
   const openings = () => requests.filter(({ turn }) => turn === 0);
   const standIn = await startStandIn(async (request) => {
     const { dialect } = hostNamed(request.wire === "anthropic-messages" ? "claude" : "codex");
-    const isMain = request.tools.length > 1;
+    const isMain = !isSideRequest(request, bare);
     if (isMain) requests.push({ ...request, at: performance.now() });
     const decided = isMain ? await decide(request, openings().length) : [];
     return Array.isArray(decided) ? play(decided, request, dialect, STAGE) : decided;

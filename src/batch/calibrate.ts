@@ -1,0 +1,138 @@
+import { resolve } from "node:path";
+import { Site } from "../attempt/site.ts";
+import type { Asking } from "../grade/ask.ts";
+import { type Control, controlsFor, figuresOf } from "../grade/judge/calibration.ts";
+import { type Bench, judgement } from "../grade/judge/judgement.ts";
+import type { Material } from "../grade/judge/material.ts";
+import { groupBy, inParallel } from "../model/lists.ts";
+import type { Grade } from "../model/record.ts";
+import type { HostEntry } from "../model/trial.ts";
+import type { CalibrationReport } from "../report/calibration.ts";
+import { newest } from "../results/calibration.ts";
+import { type Results, readResults, resultsOf } from "../results/read.ts";
+import { shareCalibrations } from "../results/shared-calibrations.ts";
+import { ResultsWriter } from "../results/writer.ts";
+import { provenSandbox } from "../sandbox/detect.ts";
+import { loadListPrices, totalSpend } from "../score/cost.ts";
+import { Budget } from "./budget.ts";
+import { checkJudge, pinnedJudge } from "./judge-readiness.ts";
+import { type Label, nameOf, readLabels, saveLabels } from "./labels.ts";
+import { materialFor } from "./questions.ts";
+import { DEFAULT_JOBS, type RunOptions } from "./run.ts";
+
+export interface CalibrateOptions extends Omit<RunOptions, "onProgress" | "confirm"> {
+  /** The labels file. */
+  labels: string;
+  /** How often the judge is asked about each run and control. Default: 3. */
+  repeats?: number;
+  env?: NodeJS.ProcessEnv;
+  /** Told how many judgements it takes. Return false to ask for none. */
+  confirm?(judgements: number, rehearsal: boolean): boolean | Promise<boolean>;
+}
+
+/** One piece of work, and what the judge said of it in each repeat. */
+interface Exhibit {
+  material: Material;
+  /** What the stand-in says in a rehearsal. */
+  scripted: boolean;
+  grades: Grade[];
+}
+
+interface Examination {
+  labels: [Label, ...Label[]];
+  runs: (Exhibit & Label)[];
+  controls: (Exhibit & Control)[];
+}
+
+/** Tests a results folder's judge against labels. It is asked anew each time: a stored verdict says nothing of stability. */
+export async function calibrate(given: string | undefined, options: CalibrateOptions): Promise<CalibrationReport> {
+  const { env = process.env, signal = new AbortController().signal } = options;
+  const { folder, manifest: first } = readResults(given);
+  const writer = await ResultsWriter.open(folder);
+  let site: Site | undefined;
+  try {
+    const results = resultsOf(folder, writer.earlier ?? first);
+    const { manifest } = results;
+    const { trial, rehearsal } = manifest;
+    const labels = readLabels(options.labels, results);
+    const listPrices = rehearsal ? null : await loadListPrices();
+    const entry = (rehearsal && (trial.judge ?? trial.hosts[0])) || pinnedJudge(trial, options, listPrices);
+    const sandbox = options.sandbox === false ? null : provenSandbox(env);
+    site = new Site({ env, inputs: writer.inputs, sandbox, hidden: [folder] });
+    await checkJudge(entry, trial.home, rehearsal, site);
+    const asking = { site, signal, listPrices, budget: new Budget(options) };
+    const report = await examine(labels, results, entry, asking, options);
+
+    const calibrations = report.questions.map(({ disagreements: _, ...calibration }) => calibration);
+    if (calibrations.length === 0) return report;
+    saveLabels(
+      labels.filter(({ about }) => !about.isReview),
+      writer.grades,
+    );
+    manifest.calibrations = newest([...(manifest.calibrations ?? []), ...calibrations]);
+    writer.saveManifest(manifest);
+    shareCalibrations(manifest, manifest.file && resolve(folder, manifest.file));
+    return report;
+  } finally {
+    site?.close();
+    writer.close();
+  }
+}
+
+async function examine(
+  labels: readonly Label[],
+  results: Results,
+  entry: HostEntry,
+  asking: Asking,
+  { repeats = 3, jobs = DEFAULT_JOBS, confirm }: CalibrateOptions,
+): Promise<CalibrationReport> {
+  const { trial, rehearsal } = results.manifest;
+  const examinations = [...groupBy(labels, ({ about }) => about.question).values()].map((own): Examination => {
+    const runs = own.map((label) => {
+      const material = materialFor(label.about, results, asking.site.inputs);
+      return { ...label, material, scripted: true, grades: [] };
+    });
+    const controls = controlsFor(runs[0]?.material.task ?? "", own[0].about.sights);
+    return { labels: own, runs, controls: controls.map((control) => ({ ...control, scripted: false, grades: [] })) };
+  });
+  // A question at a time, so that a cap leaves whole ones behind.
+  const queue = examinations.flatMap(({ labels: [{ about }], runs, controls }) =>
+    [...controls, ...runs].flatMap((one) => Array.from({ length: repeats }, (_, repeat) => ({ about, one, repeat }))),
+  );
+  let stopped = (await confirm?.(queue.length, rehearsal)) === false ? "Nothing was asked." : null;
+  const all: Grade[] = [];
+  await inParallel(queue, jobs, async ({ about, one, repeat }) => {
+    if (stopped) return;
+    const bench: Bench = { entry, home: trial.home, scripted: rehearsal ? one.scripted : undefined };
+    const grade = await judgement(about.question, one.material, bench, asking);
+    all.push(grade);
+    if (grade.unfinished) stopped ??= grade.detail;
+    else one.grades[repeat] = grade;
+  });
+  const questions = examinations
+    .filter(({ runs, controls }) =>
+      [...runs, ...controls].every(({ grades }) => grades.filter(Boolean).length === repeats),
+    )
+    .map((examination) => outcomeOf(examination, entry, repeats));
+  const control_passed = questions.some(({ controls }) => controls.some(({ hits }) => hits > 0));
+  return { rehearsal, questions, control_passed, stopped, spent: totalSpend(all.flatMap(({ spent }) => spent ?? [])) };
+}
+
+function outcomeOf(
+  { labels: [{ about }], runs, controls }: Examination,
+  { host, model, effort }: HostEntry,
+  repeats: number,
+): CalibrationReport["questions"][number] {
+  const verdictsOf = ({ grades }: Exhibit): (boolean | null)[] => grades.map(({ pass }) => pass);
+  return {
+    ...{ host, model, effort, question: about.question, ...about.sights, at: new Date().toISOString(), repeats },
+    ...figuresOf(runs.map((run) => ({ case: run.about.record.case, label: run.pass, verdicts: verdictsOf(run) }))),
+    controls: controls.map((control) => {
+      const usable = verdictsOf(control).filter((pass) => pass !== null);
+      return { name: control.name, hits: usable.filter(Boolean).length, runs: usable.length };
+    }),
+    disagreements: runs.flatMap(({ about: { record }, pass: label, grades: [first] }) =>
+      first && first.pass !== label ? [{ run: nameOf(record), label, judge: first.pass, detail: first.detail }] : [],
+    ),
+  };
+}

@@ -1,0 +1,129 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { attempt } from "../attempt/attempt.ts";
+import { readEvidence } from "../attempt/evidence.ts";
+import type { Site } from "../attempt/site.ts";
+import { BlockedError } from "../model/errors.ts";
+import type { Job } from "../model/job.ts";
+import type { Spend } from "../model/record.ts";
+import type { HostEntry } from "../model/trial.ts";
+import { scrubber } from "../results/scrub.ts";
+import { type Cost, costOf, type ListPrices, totalSpend } from "../score/cost.ts";
+import { type Failure, failureOf } from "../score/status.ts";
+import { removeFolder } from "../snapshot/tree.ts";
+import { answerOf, type Trace } from "../trace/trace.ts";
+
+export interface Inquiry {
+  entry: HostEntry;
+  prompt: string;
+  home: Job["home"];
+  /** With this the stand-in plays the model and says so much. Nothing else is contacted. */
+  scripted?: string;
+}
+
+/** What requests are paid from. */
+export interface Purse {
+  /** Why nothing more may be spent, if so. */
+  readonly reached: string | null;
+  charge(trace: Trace, cost: Cost | null, isPaid: boolean): void;
+}
+
+export interface Asking {
+  site: Site;
+  signal: AbortSignal;
+  budget: Purse;
+  listPrices: ListPrices | null;
+}
+
+/** `spent` covers every try. `stopped` says why the model was not asked, or not waited for. */
+export type Asked = { spent: Spend } & ({ text: string } | { failure: Failure } | { stopped: string });
+
+const TIMEOUT_SECONDS = 300;
+const RETRIES = 2;
+const LONGEST_WAIT_SECONDS = 60;
+
+/** One prompt to one model, through its host, with no tools and no skills. A host's login is all that it needs. */
+export async function askModel(inquiry: Inquiry, asking: Asking): Promise<Asked> {
+  const { signal, budget } = asking;
+  const spends: Spend[] = [];
+  for (let retries = 0; ; retries++) {
+    const stopped = signal.aborted ? "it was interrupted." : budget.reached;
+    if (stopped) return { stopped, spent: totalSpend(spends) };
+    const { text, failure, retryAfter, spent } = await askOnce(inquiry, asking);
+    if (spent) spends.push(spent);
+    if (!failure) return { text, spent: totalSpend(spends) };
+    if (signal.aborted) continue;
+    const seconds = Math.max(retryAfter ?? 0, 0.5 * 2 ** retries);
+    const mayPass = (failure.kind === "rate-limit" || failure.kind === "provider") && seconds <= LONGEST_WAIT_SECONDS;
+    if (!mayPass || retries === RETRIES) return { failure, spent: totalSpend(spends) };
+    await sleep(seconds * 1000, undefined, { signal }).catch(() => {});
+  }
+}
+
+interface Try {
+  text: string;
+  failure: Failure | null;
+  retryAfter?: number | null;
+  spent?: Spend;
+}
+
+async function askOnce(inquiry: Inquiry, { site, signal, budget, listPrices }: Asking): Promise<Try> {
+  const { entry, scripted } = inquiry;
+  const job = bareJob(inquiry);
+  const letOthersGo = await site.renewals.turnOf(job);
+  try {
+    const direct = scripted === undefined ? undefined : () => ({ parts: [{ text: scripted }] });
+    const { evidence, secrets } = await attempt(job, site, { signal, direct });
+    const { outcome, trace, stderr } = readEvidence(evidence);
+    removeFolder(evidence);
+    const cost = job.script ? null : costOf(trace, entry.price, listPrices);
+    budget.charge(trace, cost, !job.script);
+    const scrub = (words: string): string => scrubber(secrets)(Buffer.from(words)).toString();
+    const text = answerOf(trace);
+    const unanswered: Failure = { kind: "host", message: "The host ended without the model's answer." };
+    const failure = failureOf(outcome, trace, scrub(stderr)) ?? (trace.end ? null : unanswered);
+    const tokens = trace.tokens && trace.tokens.input + trace.tokens.output;
+    // A request that was refused outright used nothing.
+    const wasUsed = tokens !== null || trace.turns.length > 0;
+    return {
+      text: scrub(text ?? ""),
+      failure: failure && { ...failure, message: scrub(failure.message) },
+      retryAfter: trace.retryAfter,
+      spent: wasUsed ? { tokens, cost_usd: cost?.usd ?? null, partial: !trace.tokensComplete } : undefined,
+    };
+  } catch (error) {
+    // Such as a lent login that has run out since it was checked.
+    if (error instanceof BlockedError) return { text: "", failure: { kind: "auth", message: error.message } };
+    throw error;
+  } finally {
+    letOthersGo();
+  }
+}
+
+function bareJob({ entry, prompt, home, scripted }: Inquiry): Job {
+  return {
+    host: entry,
+    prompt,
+    home,
+    bare: true,
+    script: scripted === undefined ? null : [[{ say: scripted }]],
+    timeout: TIMEOUT_SECONDS,
+    sandbox: { read: [], write: [], copy: [], workspace: "read-only" },
+    workspace: [],
+    skills: [],
+    plugins: [],
+    instructions: null,
+    hooks: [],
+    mcp: {},
+    scripts: [],
+    env: {},
+    settings: {},
+    stubs: {},
+    subject: null,
+    expectation: null,
+    checks: [],
+    observe: [],
+    output_schema: null,
+    claim: false,
+    early_stop: false,
+  };
+}

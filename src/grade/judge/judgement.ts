@@ -1,0 +1,62 @@
+import type { Grade, Spend } from "../../model/record.ts";
+import { clip, some } from "../../model/text.ts";
+import type { HostEntry } from "../../model/trial.ts";
+import { totalSpend } from "../../score/cost.ts";
+import { type Asking, askModel } from "../ask.ts";
+import type { Material } from "./material.ts";
+import { judgePrompt } from "./prompt.ts";
+import { readReply } from "./reply.ts";
+
+export interface Bench {
+  entry: HostEntry;
+  home: "fresh" | "own";
+  /** In a rehearsal, what the stand-in says. */
+  scripted?: boolean;
+}
+
+/** After a refused login or a spent quota, asking again would only start a host for each run in vain. */
+const refusals = new WeakMap<Asking["site"], string>();
+
+export function judgeRefusal(site: Asking["site"]): string | null {
+  return refusals.get(site) ?? null;
+}
+
+/** Asks the judge, whatever it has said before. */
+export async function judgement(question: string, material: Material, bench: Bench, asking: Asking): Promise<Grade> {
+  const { entry, home } = bench;
+  const scripted = bench.scripted === undefined ? undefined : scriptedReply(bench.scripted, material);
+  const spends: Spend[] = [];
+  const graded = (pass: boolean | null, detail: string, more?: Partial<Grade>): Grade => {
+    const cut =
+      material.cuts.length > 0 && !more?.unfinished ? ` Too long to be shown whole: ${some(material.cuts)}.` : "";
+    return { pass, detail: detail + cut, ...more, spent: totalSpend(spends) };
+  };
+  let unusable: string | undefined;
+  for (let tries = 1; tries <= 2; tries++) {
+    const refusal = judgeRefusal(asking.site);
+    if (refusal) return graded(null, refusal, { unfinished: "broke" });
+    const asked = await askModel({ entry, home, scripted, prompt: judgePrompt(question, material, unusable) }, asking);
+    spends.push(asked.spent);
+    if ("stopped" in asked) return graded(null, `Not judged: ${asked.stopped}`, { unfinished: "skipped" });
+    if ("failure" in asked) {
+      const { kind, message } = asked.failure;
+      const detail = `The judge (${entry.host}, ${entry.model}) gave no reply (${kind}): ${clip(message, 300)}`;
+      if (kind === "auth" || kind === "quota") refusals.set(asking.site, detail);
+      return graded(null, detail, { unfinished: "broke" });
+    }
+    const reading = readReply(asked.text, material);
+    if ("pass" in reading) {
+      const { pass, reason, quote } = reading;
+      const detail = `The judge said ${pass ? "yes" : "no"}${reason ? `: ${clip(reason, 500)}` : "."}`;
+      return graded(pass, detail, quote ? { quote: clip(quote, 1000) } : {});
+    }
+    unusable = reading.unusable;
+  }
+  return graded(null, `The judge's reply was unusable twice: ${unusable}.`);
+}
+
+function scriptedReply(verdict: boolean, { parts }: Material): string {
+  const quote = parts.flatMap(({ text }) => text.split("\n")).find((line) => /[\p{L}\p{N}]/u.test(line));
+  const reason = "this verdict is scripted, since the stand-in played the judge. No model saw the work.";
+  return JSON.stringify({ reason, quote, verdict: verdict && quote ? "yes" : "no" });
+}

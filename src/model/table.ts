@@ -1,0 +1,163 @@
+// Tables as people and spreadsheets save them.
+import { readFileSync, statSync } from "node:fs";
+import { createRequire } from "node:module";
+import { errorCode, errorMessage, InputError, type Problem } from "./errors.ts";
+import { LIMITS, megabytes } from "./limits.ts";
+import { clip, decodeText, some } from "./text.ts";
+
+/** The columns that are wanted, each with the headings that it may have. Of several that are there, the first counts. */
+export interface Columns<Key extends string> {
+  headings: Readonly<Record<Key, readonly string[]>>;
+  required: readonly NoInfer<Key>[];
+}
+
+export interface TableRow<Key extends string> {
+  /** `labels.csv:12`, where the row begins. */
+  place: string;
+  /** Trimmed. Empty where the table lacks the column. */
+  cells: Record<Key, string>;
+}
+
+interface Line {
+  number: number;
+  cells: string[];
+}
+
+const DELIMITERS = [",", ";", "\t", "|"];
+/** A title and notes may stand above the header. */
+const HEADER_WITHIN = 50;
+
+/** The rows under the header, less the empty ones. `name` is what messages call the file. */
+export function readTable<Key extends string>(path: string, name: string, columns: Columns<Key>): TableRow<Key>[] {
+  const refuse = (message: string): InputError => new InputError({ place: name, message });
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile()) throw refuse(`${stats ? "is not a file" : "does not exist"}. Check the path.`);
+  if (stats.size > LIMITS.tableBytes)
+    throw refuse(`is larger than ${megabytes(LIMITS.tableBytes)}, which is the limit. Split it.`);
+  const source = decodeText(readFileSync(path));
+  if (source.includes("\0")) throw refuse("is not text. If it is a workbook, save it as CSV.");
+  return parseTable(source, name, columns);
+}
+
+export function parseTable<Key extends string>(source: string, name: string, columns: Columns<Key>): TableRow<Key>[] {
+  const { delimiter, header } = findHeader(source, name, columns);
+  const positions = positionsOf(header.cells, columns);
+  const plain = header.cells.map(plainHeading);
+  const twice = Object.values<number>(positions).find((at) => at >= 0 && plain.lastIndexOf(plain[at] ?? "") !== at);
+  if (twice !== undefined) {
+    const message = `two columns are called "${header.cells[twice]}". Rename or remove one.`;
+    throw new InputError({ place: `${name}:${header.number}`, message });
+  }
+  const { lines, broken } = linesOf(source, delimiter);
+  // Files that were joined end to end repeat their header.
+  const rows = lines.filter(({ number, cells }) => number > header.number && cells.join() !== header.cells.join());
+  const problems = rows.flatMap(({ number, cells }): Problem[] => {
+    if (!cells.slice(header.cells.length).some(Boolean)) return [];
+    const advice = `Put double quotes around a value that holds ${JSON.stringify(delimiter)}.`;
+    return [{ place: `${name}:${number}`, message: `has more cells than the header has columns. ${advice}` }];
+  });
+  if (broken) problems.push({ place: `${name}:${broken.number}`, message: broken.message });
+  if (problems.length > 0) throw new InputError(...problems.slice(0, 20));
+  return rows.map(({ number, cells }) => ({ place: `${name}:${number}`, cells: cellsAt(positions, cells) }));
+}
+
+/** A row that came as a map, from YAML or JSON, under the same rules for its keys. */
+export function cellsOf<Key extends string>(row: Record<string, string>, columns: Columns<Key>): Record<Key, string> {
+  return cellsAt(positionsOf(Object.keys(row), columns), Object.values(row));
+}
+
+/** Whether a row that came as a map has a key for this column. */
+export function hasColumn<Key extends string>(keys: readonly string[], columns: Columns<Key>, key: Key): boolean {
+  return positionsOf(keys, columns)[key] >= 0;
+}
+
+const TRUE = /^(true|t|yes|y|1([.,]0+)?|pass(ed)?|wahr|vrai|verdadero|ja|oui|s[ií]|[✓✔✅])$/u;
+const FALSE = /^(false|f|no|n|0([.,]0+)?|fail(ed)?|falsch|faux|falso|nein|non|[✗✘❌])$/u;
+
+/** Null if it is neither. A spreadsheet writes TRUE and FALSE in its own language. */
+export function booleanIn(cell: string): boolean | null {
+  const word = cell
+    .trim()
+    .toLowerCase()
+    .replace(/([.!]|\ufe0f)$/u, "");
+  return TRUE.test(word) ? true : FALSE.test(word) ? false : null;
+}
+
+/** `Run ID`, `run_id` and `runId` are one heading, and a hint in brackets is no part of it. */
+function plainHeading(heading: string): string {
+  return heading
+    .slice(0, 200)
+    .toLowerCase()
+    .replace(/(?<=\S)\s*[([].*[)\]]$/, "")
+    .replace(/[^\p{L}\p{N}]/gu, "");
+}
+
+function positionsOf<Key extends string>(given: readonly string[], { headings }: Columns<Key>): Record<Key, number> {
+  const plain = given.map(plainHeading);
+  const positions = Object.entries<readonly string[]>(headings).map(([key, names]) => [
+    key,
+    names.map((one) => plain.indexOf(plainHeading(one))).find((at) => at >= 0) ?? -1,
+  ]);
+  return Object.fromEntries(positions);
+}
+
+function cellsAt<Key extends string>(positions: Record<Key, number>, cells: readonly string[]): Record<Key, string> {
+  const entries = Object.entries<number>(positions).map(([key, at]) => [key, cells[at]?.trim() ?? ""]);
+  return Object.fromEntries(entries);
+}
+
+/** The delimiter is the one under which some line names every required column. */
+function findHeader<Key extends string>(
+  source: string,
+  name: string,
+  columns: Columns<Key>,
+): { delimiter: string; header: Line } {
+  const declared = /^"?sep=(.)"?\n/i.exec(source)?.[1];
+  const candidates = (declared ? [declared] : DELIMITERS).flatMap((delimiter) =>
+    linesOf(source, delimiter, HEADER_WITHIN).lines.map((header) => {
+      const positions = positionsOf(header.cells, columns);
+      return { delimiter, header, missing: columns.required.filter((key) => positions[key] < 0) };
+    }),
+  );
+  const [best] = candidates.sort((a, b) => a.missing.length - b.missing.length || a.header.number - b.header.number);
+  if (best?.missing.length === 0) return best;
+  const wanted = (best?.missing ?? columns.required).map((key) => {
+    const [usual, ...others] = columns.headings[key];
+    return `"${usual}"${others.length > 0 ? ` (or ${some(others, 4)})` : ""}`;
+  });
+  const found = best ? `the header is "${clip(best.header.cells.join(best.delimiter), 100)}"` : "is empty";
+  const message = `${found}. It needs a column ${wanted.join(", and a column ")}.`;
+  throw new InputError({ place: best ? `${name}:${best.header.number}` : name, message });
+}
+
+/** The lines that hold something, as far as they can be read. */
+function linesOf(
+  source: string,
+  delimiter: string,
+  most?: number,
+): { lines: Line[]; broken: { number: number; message: string } | null } {
+  const { parse }: typeof import("csv-parse/sync") = createRequire(import.meta.url)("csv-parse/sync");
+  const lines: Line[] = [];
+  let number = 1;
+  try {
+    parse(source, {
+      delimiter,
+      record_delimiter: "\n",
+      relax_column_count: true,
+      relax_quotes: true,
+      ltrim: true,
+      to_line: most,
+      on_record(record: string[], { lines: last }) {
+        const cells = record.map((cell) => cell.trim());
+        if (cells.some(Boolean)) lines.push({ number, cells });
+        number = last + 1;
+        return null;
+      },
+    });
+    return { lines, broken: null };
+  } catch (error) {
+    const isOpen = errorCode(error) === "CSV_QUOTE_NOT_CLOSED";
+    const message = isOpen ? 'a quote is never closed. Close it; inside quotes, write " twice.' : errorMessage(error);
+    return { lines, broken: { number, message } };
+  }
+}

@@ -1,0 +1,31 @@
+// A project keeps its calibrations beside its trial file, where later trials find them.
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fields, list, parseJson } from "../model/json.ts";
+import { type Calibration, newest } from "./calibration.ts";
+import type { Manifest } from "./manifest.ts";
+import { DEFAULT_FOLDER } from "./read.ts";
+
+const fileBeside = (trialFile: string | null): string =>
+  join(trialFile ? dirname(trialFile) : ".", DEFAULT_FOLDER, "calibrations.json");
+
+/** A results folder's own, and its project's. A damaged file is as good as none. */
+export function knownCalibrations(
+  { rehearsal, calibrations = [] }: Pick<Manifest, "rehearsal" | "calibrations">,
+  trialFile: string | null,
+): Calibration[] {
+  const path = fileBeside(trialFile);
+  const stored = list(!rehearsal && existsSync(path) ? parseJson(readFileSync(path, "utf8")) : null);
+  return newest([...stored.filter((one): one is Calibration => Array.isArray(fields(one).controls)), ...calibrations]);
+}
+
+export function shareCalibrations(manifest: Manifest, trialFile: string | null): void {
+  // The results may have come from another machine.
+  if (manifest.rehearsal || (trialFile && !existsSync(trialFile))) return;
+  const path = fileBeside(trialFile);
+  const partial = `${path}.${process.pid}`;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(join(dirname(path), ".gitignore"), "*\n");
+  writeFileSync(partial, `${JSON.stringify(knownCalibrations(manifest, trialFile), null, 2)}\n`);
+  renameSync(partial, path);
+}
