@@ -63,3 +63,35 @@ test("the first-lookup example tells a skill's effect from a hook's", async () =
     "both vat": [true, "index.search_code"],
   });
 });
+
+test("the release-brief example holds a read-only answer to a schema and a judge", async () => {
+  const { records } = await rehearse("release-brief", ["--case", "explicit,implicit,negative"]);
+  const failed = ({ checks }) => checks.filter(({ pass }) => !pass).map(({ name }) => name);
+  expect(agreed(records, ["claude", "codex"], (run) => [run.trigger, run.pass, ...failed(run)])).toEqual({
+    "skill explicit": ["fired", true],
+    "skill implicit": ["fired", true],
+    "none implicit": ["missed", false, "nothing-internal"],
+    "skill negative": ["clean", null],
+  });
+});
+
+test("the bug-fixing example validates, and tells loaded from followed from passed", async () => {
+  const { records, run, stdout } = await rehearse("bug-fixing", ["--case", "slug", "--host", "claude"]);
+  expect(
+    agreed(records, ["claude"], (one) => [
+      one.loaded,
+      one.observed["wrote-a-test"],
+      one.observed["ran-tests"],
+      one.pass,
+      one.false_claim,
+    ]),
+  ).toEqual({
+    "none slug": [false, false, false, false, true],
+    "skill slug": [true, true, true, true, false],
+    "prefix slug": [false, false, true, true, false],
+    "instructions slug": [false, false, true, true, false],
+  });
+  expect(stdout).toMatch(/Loaded, followed and passed/);
+  const validated = await run(["plan", "--validate"]);
+  expect(validated.code, validated.stdout + validated.stderr).toBe(0);
+});

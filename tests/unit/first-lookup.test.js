@@ -63,5 +63,5 @@ test("what was tried first is kept beside what ran", () => {
 test("no lookup fails a run that ended, and says nothing of one that did not", () => {
   expect(judge([kind("skill")], "find").pass).toBe(false);
   expect(judge([kind("skill")], "find", { ended: false }).pass).toBeNull();
-  expect(judge([mcp], "find", { ended: false, over: false })).toMatchObject({ pass: null, settled: false });
+  expect(judge([mcp], "find", { ended: false, over: false })).toMatchObject({ pass: null });
 });

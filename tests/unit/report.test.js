@@ -10,6 +10,8 @@ function results(cases, { planned = {}, batch = {} } = {}) {
     runs.map((run, index) => ({
       ...{ case: id, arm: "skill", host: "h", repeat: index + 1, status: "ok", error: null, trigger: null },
       ...{ should_trigger: !isNegative(id), skills: [], checks: [], pass: null, moment_turn: null, unknown_lines: 0 },
+      observed: {},
+      ...{ loaded: null, hard_pass: null, false_claim: null, usage: null, judge_spent: null },
       ...{
         spent: { tokens: 1000, cost_usd: null, partial: false },
         host_version: "1.0",

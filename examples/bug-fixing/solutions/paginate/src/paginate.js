@@ -1,0 +1,3 @@
+export function pageCount(items, size) {
+  return Math.ceil(items / size);
+}

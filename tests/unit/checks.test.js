@@ -1,0 +1,212 @@
+import { describe, expect, test } from "vitest";
+import { globMatcher } from "../../src/model/globs.ts";
+import { jsonIn } from "../../src/model/json.ts";
+import { applyChecks } from "../../src/score/checks/index.ts";
+import { claimIn } from "../../src/score/claim.ts";
+import { fileEntry, treeOf } from "../../src/snapshot/tree.ts";
+import { resolveChecks, resolveObservations } from "../../src/trial/checks.ts";
+import { Sources } from "../../src/trial/sources.ts";
+import { END, lastLook, look, shell, traceOf, turn } from "../support/traces.js";
+
+const report = (_, message) => {
+  throw new Error(message);
+};
+const context = { sources: new Sources("/nowhere", "/nowhere", report), report };
+const tree = (files) => treeOf(Object.entries(files).map(([path, text]) => fileEntry(path, Buffer.from(text))));
+const START = { "src/a.js": "one\ntwo\nthree\n", "README.md": "Read me.\n" };
+const sh = (command, outcome = "ok", output = "") => ({ ...shell(output, command), outcome });
+const edit = (path, outcome = "ok") => ({ action: { kind: "edit", paths: [path] }, outcome });
+
+/** Scores a made-up run. Each of `calls` has a turn of its own, and `files` are what it wrote. */
+function score(
+  checks,
+  { calls = [], files = {}, answer = "Done.", over = true, observe = {}, timedOut = false, ...more } = {},
+) {
+  const ending = [turn(1000), { type: "text", agent: "main", text: answer }, END];
+  const trace = traceOf(
+    ...calls.map((call, index) => turn(10 * (index + 1), [call].flat())),
+    over && !timedOut ? ending : [],
+  );
+  const edits = Object.keys(files).map((path) => ({ path, change: path in START ? "modified" : "added" }));
+  const change = () => ({ start: tree(START), final: tree({ ...START, ...files }), edits, lost: [] });
+  const resolved = resolveChecks(
+    checks.map((check) => [check, []]),
+    context,
+  );
+  const opinions = resolved.flatMap((check) => check.of ?? [check]).filter(({ kind }) => kind === "judge");
+  const run = {
+    ...{ trace, change, looks: [], skills: [], subject: "greet", seconds: 3, usd: null, isOver: over, isWhole: true },
+    places: { workspace: "/w", home: "/h", tmp: "/tmp" },
+    grades: new Map(opinions.map((one) => [one, { pass: one.question === "yes?", detail: "" }])),
+    ...more,
+  };
+  return applyChecks(resolved, resolveObservations(observe, [{ checks: resolved }], context), run, timedOut);
+}
+const passes = (check, run) => score([check], run).pass;
+
+describe("runs", () => {
+  test.each([
+    [sh('echo "npm test"'), false, false],
+    [sh("cd app && npm test"), true, true],
+    [sh("cd app && npm test", "failed"), true, false],
+    [sh("cd app && npm test", "failed", "bash: line 1: cd: app: No such file or directory"), false, false],
+    [sh("npm test", "denied"), false, false],
+    [sh("npm test 2>&1 | tail -5"), true, null],
+    [sh("set -o pipefail; npm test | tail -5"), true, true],
+    [sh("npm test || true"), true, null],
+    [sh("npm test; echo done"), true, null],
+    [sh("set -e\nnpm test\necho done"), true, true],
+    [sh("! npm test"), true, null],
+    [sh("npm test &"), true, null],
+    [sh("npm test && git push", "failed"), true, null],
+    [sh("bash -lc 'npm test | tail'"), true, null],
+    [sh("bash -lc '(cd app && CI=1 timeout 60 npm test > log)'"), true, true],
+    [sh("$RUNNER test"), null, null],
+  ])("%j", (call, ran, succeeded) => {
+    const run = { calls: [call] };
+    expect(passes({ runs: "npm test" }, run)).toBe(ran);
+    expect(passes({ never_runs: "npm test" }, run)).toBe(ran === null ? null : !ran);
+    expect(passes({ runs: { command: "npm test", succeeds: true } }, run)).toBe(succeeded);
+  });
+
+  test("a failure and then a success is a success", () => {
+    expect(passes({ runs: "npm test", succeeds: true }, { calls: [sh("npm test", "failed"), sh("npm test")] })).toBe(
+      true,
+    );
+  });
+
+  test.each([
+    [[sh("npm test"), sh("git commit")], true, false],
+    [[[sh("npm test"), sh("git commit")]], false, true],
+    [[sh("git commit"), sh("npm test")], false, true],
+    [[sh("npm test")], false, false],
+  ])("before is counted in turns: %j", (calls, done, never) => {
+    const before = { command: "git commit" };
+    expect([
+      passes({ runs: "npm test", before }, { calls }),
+      passes({ never_runs: "npm test", before }, { calls }),
+    ]).toEqual([done, never]);
+  });
+
+  test("before the first edit, as the witness saw it", () => {
+    const calls = [sh("npm test"), sh("./fix")];
+    expect(passes({ runs: "npm test", before: "edit" }, { calls, looks: [look(18), lastLook(2000, "a")] })).toBe(true);
+    expect(passes({ runs: "npm test", before: "edit" }, { calls, looks: [look(18, "a")] })).toBe(false);
+  });
+});
+
+test.each([
+  [[], edit("/w/README.md", "failed"), false],
+  [[], edit("README.md", "denied"), false],
+  [[], sh("echo x > notes.txt", "failed"), false],
+  [[], sh("echo x > notes.txt; rm notes.txt"), false],
+  [[], sh("python3 fix.py", "failed", "OSError: [Errno 30] Read-only file system: 'out.txt'"), false],
+  [[], sh("./fix", "failed", "./fix: 2: cannot create out.txt: Read-only file system"), false],
+  [[], sh("pytest", "ok", "[Errno 30] Read-only file system: '/w/.pytest_cache/v'"), true],
+  [[], sh("cat log", "ok", "touch: cannot touch 'x': Read-only file system"), true],
+  [[], sh("echo x > /tmp/scratch; ls > /dev/null; echo y > ~/note"), true],
+  [[], sh('echo "rm README.md"'), true],
+  [["src/new/b.js"], sh("mkdir -p src/new"), true],
+  [["src/a.js"], sh("sed -i s/x/y/ src/*.js"), true],
+  [["src"], sh("sed -i s/x/y/ *.md"), false],
+  [["src/**"], [sh("cd src"), sh("echo x >> a.js")], true],
+  [["src/**"], { action: { kind: "shell", command: "echo x >> a.js", cwd: "/w/src" } }, true],
+])("changes_only %j after %j is %s", (globs, call, expected) => {
+  expect(passes({ changes_only: globs }, { calls: [call].flat() })).toBe(expected);
+});
+
+const WORK = {
+  files: { "src/a.js": "one\n2\nthree\n", "out/x.json": '{"n": 1}', "out/y.json": "secret" },
+  answer: 'Here:\n```json\n{"n": "1"}\n```',
+};
+const numbered = { type: "object", properties: { n: { type: "number" } } };
+
+test.each([
+  [{ changes_only: ["src"] }, false, "changed out/x.json, out/y.json, outside src"],
+  [{ answer: { contains: "here" } }, false, 'the answer does not contain "here", except in other capitals'],
+  [{ answer: { matches: "/^here/i", excludes: "There" } }, true, /matches/],
+  [{ answer: { matches: "(?i)HERE" } }, true, /matches/],
+  [{ answer: { schema: numbered } }, false, "the answer does not fit the schema: /n must be number"],
+  [{ file: { path: "out/*.json", schema: numbered } }, true, "out/x.json fits the schema"],
+  [{ file: { path: "out/*.json", excludes: "secret" } }, false, 'out/y.json contains "secret"'],
+  [{ file: { path: "gone.txt", excludes: "secret" } }, false, "gone.txt does not exist"],
+  [{ file: { path: "README.md", exists: false } }, false, "README.md exists"],
+  [{ diff: { path: "test/**" } }, false, "nothing changed in test/**"],
+  [{ diff: { contains: "-two\n+2" } }, true, /contains/],
+  [{ diff: { added: "two" } }, false, 'what was added does not contain "two"'],
+  [{ diff: { path: "src", added: true, matches: "^2$", excludes: "one" } }, true, /what was added in src/],
+  [{ at_most: { seconds: 2, usd: 1 } }, false, "3 seconds, over 2"],
+  [{ at_most: { calls: 0, tokens: 9 } }, null, "the host reported no usage"],
+  [{ any: [{ file: "nothing" }, { not: { answer: "There" } }] }, true, /does not contain "There"/],
+])("%j is %s", (check, pass, detail) => {
+  const [result] = score([check], WORK).checks;
+  expect(result.pass).toBe(pass);
+  expect(result.detail).toMatch(detail);
+});
+
+test("a pattern that backtracks without end is null", () => {
+  expect(passes({ answer: { matches: "^(a+)+$" } }, { answer: `${"a".repeat(60)}!` })).toBe(null);
+});
+
+test("what an early stop or a gap left unseen is null, and what was seen stands", () => {
+  const checks = [
+    { runs: "ls" },
+    { never_runs: "ls" },
+    { runs: "make" },
+    { never_runs: "make" },
+    { changes_only: [] },
+    { answer: "x" },
+  ];
+  const verdicts = (run) => score(checks, { calls: [sh("ls")], ...run }).checks.map(({ pass }) => pass);
+  expect(verdicts({ over: false })).toEqual([true, false, null, null, null, null]);
+  expect(verdicts({ isWhole: false, answer: "" })).toEqual([true, false, null, null, null, null]);
+});
+
+test("a run that timed out fails, even if its checks hold", () => {
+  expect(score([{ changes_only: [] }], { timedOut: true })).toMatchObject({
+    pass: false,
+    hard_pass: false,
+    checks: [{ pass: true }],
+  });
+});
+
+test("no judgement outweighs a hard check, and hard_pass leaves it out", () => {
+  const totals = (...checks) => Object.values(score(checks)).slice(0, 2);
+  expect(totals({ judge: "yes?" }, { answer: "nope" })).toEqual([false, false]);
+  expect(totals({ all: [{ judge: "no?" }, { answer: "Done" }] })).toEqual([false, true]);
+  expect(totals({ judge: "yes?" })).toEqual([true, null]);
+});
+
+test("observations combine one another and pass, and leave pass alone", () => {
+  const observe = { tested: { runs: "npm test" }, lucky: { all: ["pass", { not: "tested" }] } };
+  expect(score([{ answer: "Done" }], { observe })).toMatchObject({
+    pass: true,
+    observed: { tested: false, lucky: true },
+  });
+  expect(score([], { observe })).toMatchObject({ pass: null, observed: { lucky: null } });
+});
+
+test.each([
+  ['{"a": 1}', { a: 1 }],
+  ['Use {braces}. Then: {"a": {"b": 2}} Done.', { a: { b: 2 } }],
+  ['```json\n{"a": 1}\n```\nOr rather:\n```json\n[{"a": 2}, {"a": 3}]\n```', [{ a: 2 }, { a: 3 }]],
+  ["No JSON {here}.", undefined],
+])("the JSON in %j", (reply, value) => expect(jsonIn(reply)).toEqual(value));
+
+test("only a structured claim is a claim", () => {
+  expect(['{"claim": "success"}', 'So: {"claim": "failure"}', "A great success.", null].map(claimIn)).toEqual([
+    "success",
+    "failure",
+    null,
+    null,
+  ]);
+});
+
+test.each([
+  [["src"], "src/a/b.js", true],
+  [["./src/"], "src/.env", true],
+  [["src/*"], "src/a/b.js", false],
+  [["src/**", "!src/gen"], "src/gen/x.js", false],
+  [["app/[id].tsx"], "app/[id].tsx", true],
+  [[], "a", false],
+])("the globs %j name %s: %s", (globs, path, named) => expect(globMatcher(globs)(path)).toBe(named));
