@@ -1,5 +1,6 @@
 import { hostNamed } from "../hosts/registry.ts";
 import { ARM_CHECKS } from "./arms.ts";
+import { CONDUCT_CHECKS } from "./checks.ts";
 import { differential } from "./differential.ts";
 import { FAULT_CHECKS } from "./faults.ts";
 import { Rig, type RigOptions } from "./rig.ts";
@@ -28,6 +29,7 @@ export function conformanceChecks(host: string, options: ConformanceOptions = {}
       differential(rig, seed, plays),
     ...FAULT_CHECKS,
     ...ARM_CHECKS,
+    ...CONDUCT_CHECKS,
   };
   return Object.entries(checks).map(([name, check]) => ({
     name,

@@ -60,13 +60,15 @@ export const KEY = "made-up-key-7f3a9c1e5b";
 /** A throwaway project and home, in which trials run as real ones do: the stand-in is only their `base_url`. */
 export class Rig {
   readonly host: Host;
-  readonly #options: RigOptions;
+  readonly model: string | undefined;
+  readonly env: NodeJS.ProcessEnv;
   readonly #root = realpathSync(mkdtempSync(join(tmpdir(), "conformance-")));
   #trials = 0;
 
-  constructor(host: Host, options: RigOptions) {
+  constructor(host: Host, { model, path = process.env.PATH, cache }: RigOptions) {
     this.host = host;
-    this.#options = options;
+    this.model = model;
+    this.env = { PATH: path, HOME: join(this.#root, "home"), XDG_CACHE_HOME: cache, MADE_UP_KEY: KEY };
     this.write(SKILL_FILES);
     mkdirSync(join(this.#root, "home"));
   }
@@ -79,9 +81,7 @@ export class Rig {
   }
 
   async run({ cases, earlyStop = false, intercept, noRetry, ...rest }: RigTrial): Promise<RigResult> {
-    const { host } = this;
-    const { model, path = process.env.PATH, cache } = this.#options;
-    const env = { PATH: path, HOME: join(this.#root, "home"), XDG_CACHE_HOME: cache, MADE_UP_KEY: KEY };
+    const { host, model, env } = this;
     const moves = provenSandbox(env).moves;
     const trial = `${this.#root.slice(-6)}${++this.#trials}`;
     const markOf = ({ id }: RigCase): string => `mark-${trial}-${id}-end`;

@@ -63,6 +63,8 @@ export interface Host {
   /** For `check --installed`: the user's plugins, and those of their settings that bear on the listing. */
   installedSetUp?(user: User): { read: string[]; settings: Fields };
 
+  /** The tools that a bare run may still be offered, each of which is denied. Absent if `launch` ignores `bare`. */
+  bareTools?: string[];
   /** Whether its own structured output takes this JSON Schema. If not, the prompt asks for it in words. */
   takesSchema?(schema: Fields): boolean;
 

@@ -54,7 +54,9 @@ export function hasGaps({ trace, looks }: Pick<Observation, "trace" | "looks">):
   const hasDelegated = calls.some(({ action, outcome }) => action.kind === "delegate" && outcome === "ok");
   if (hasDelegated && trace.turns.every(({ agent }) => agent === MAIN)) return true;
   if (trace.turns.length === 0 && (trace.end !== null || trace.unknownLines > 0)) return true;
-  if (calls.length === 0) return looks.some((look) => !look.final);
+  // The hook runs before a structured answer too.
+  const answers = trace.turns.filter(({ structured }) => structured).length;
+  if (calls.length === 0) return looks.filter((look) => !look.final).length > answers;
   const isLeftOpen = ({ endedAt, dropped, calls }: Turn): boolean =>
     endedAt === null && !dropped && calls.some(({ outcome }) => outcome !== null);
   if (answerTurn(trace) && trace.turns.some(isLeftOpen)) return true;

@@ -12,8 +12,6 @@ interface Draft {
   /** The agent has asked again, so this turn is over, whatever the host says of it later. */
   passed: boolean;
   latest: number;
-  /** Its text is a structured answer, to which no prose may be added. */
-  isStructured?: boolean;
 }
 
 /**
@@ -86,10 +84,10 @@ export class TraceBuilder {
         else this.#begin(event, current);
         break;
       case "text":
-        if (current && !current.isStructured) current.turn.text += event.text;
+        if (current && !current.turn.structured) current.turn.text += event.text;
         break;
       case "answer":
-        if (current) [current.turn.text, current.isStructured] = [event.text, true];
+        if (current) Object.assign(current.turn, { text: event.text, structured: true });
         break;
       case "call":
         this.#call(event, current);

@@ -30,6 +30,8 @@ export interface Turn {
   /** The host holds its results back for the rest of the reply, so an unanswered call need not be running. */
   awaited: boolean;
   text: string;
+  /** Its text is a structured answer, which the host may have taken as a call. */
+  structured?: boolean;
   calls: Call[];
 }
 

@@ -104,7 +104,7 @@ function openInstalled(
   job.settings = own?.settings ?? {};
 }
 
-function emptyJob({ name }: Host): Job {
+export function emptyJob({ name }: Host): Job {
   return {
     host: {
       name,

@@ -37,6 +37,7 @@ export const claude: Host = {
   ownHome,
   installedSetUp,
   takesSchema,
+  bareTools: [],
   launch,
   reader,
   condense,

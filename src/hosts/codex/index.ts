@@ -53,6 +53,8 @@ export const codex: Host = {
   ownHome,
   installedSetUp,
   takesSchema: isStrict,
+  // Which of them depends on the model. The first is their namespace.
+  bareTools: ["functions", "exec", "wait", "send_message_to_user_async", "apply_patch"],
   launch,
   reader,
   condense,

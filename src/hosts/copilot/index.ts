@@ -42,6 +42,7 @@ export const copilot: Host = {
     addressVariable: "COPILOT_PROVIDER_BASE_URL",
   },
   ownHome,
+  bareTools: [],
   launch,
   reader,
   condense,

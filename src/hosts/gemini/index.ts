@@ -27,6 +27,7 @@ export const gemini: Host = {
     addressVariable: "GOOGLE_GEMINI_BASE_URL",
   },
   ownHome,
+  bareTools: ["glob"],
   launch,
   reader,
   condense,

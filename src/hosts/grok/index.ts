@@ -44,6 +44,7 @@ export const grok: Host = {
   },
   ownHome,
   takesSchema: (schema) => isStrict(schema) && fitsAnArgument(schema),
+  bareTools: [],
   launch,
   reader,
   condense,

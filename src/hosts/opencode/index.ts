@@ -43,6 +43,7 @@ export const opencode: Host = {
       "such as ANTHROPIC_API_KEY or OPENAI_API_KEY. Name any other variable in the host's api_key_env.",
   },
   ownHome,
+  bareTools: [],
   launch,
   // Only where the workspace has this folder: it installs its plugin library there.
   workspaceFiles: [".gitignore", "node_modules", "package.json", "package-lock.json"].map(
