@@ -10,8 +10,8 @@ const traces = JSON.parse(readFileSync(file("index.json"), "utf8")).traces.filte
 
 const SKILL = { name: "greet", text: "BODY of greet. Read references/style.md first.\n" };
 const FAULTS = { 401: "auth", 429: "rate-limit" };
-/** A command that ran is `ok`, whatever its exit code. One that was killed has no outcome. */
-const OUTCOMES = { "ran, exit 1": "ok", "ran, killed": null };
+/** A command that was killed has no outcome. */
+const OUTCOMES = { "ran, exit 1": "failed", "ran, killed": null };
 /** What the scripted model reported for each reply. */
 const tokensOf = (replies) => ({ input: 1000 * replies, cached: 600 * replies, cacheWrite: 0, output: 50 * replies });
 

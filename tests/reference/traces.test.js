@@ -30,6 +30,8 @@ const LIMITS = {
       why: "only the replayed prompt shows that /name was expanded, and it was not recorded",
       shows: NO_LOAD,
     },
+    failed: { why: "a grep that finds nothing exits 1, though the host calls it no error", outcomes: { 8: "failed" } },
+    schema: { why: "the structured answer is no call", shows: { calls: [] } },
     killed: {
       why: "the killed call is answered as a failure, and without partial messages no reply ends or is counted",
       outcomes: { 2: "failed" },
