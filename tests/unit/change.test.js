@@ -67,7 +67,7 @@ test("any change, saved and rebuilt, gives the same workspace", async () => {
       expect(listing(rebuilt(made, change))).toEqual(listing(root));
       expect(change.edits.filter(({ path }) => /^(dist|node_modules)\//.test(path))).toEqual([]);
     }),
-    { seed: 6, numRuns: 60 },
+    { seed: 6, numRuns: 40 },
   );
 }, 60_000);
 

@@ -158,6 +158,13 @@ describe("who is at fault", () => {
       { command: "./check.sh" },
     ],
     ["failed", "the agent never wrote the script", {}, "true", { command: "./build.sh" }],
+    [
+      "failed",
+      "the script that it wrote gives no report",
+      {},
+      "touch run; chmod +x run",
+      { ...JUNIT, command: "./run" },
+    ],
     ["failed", "the agent broke the runner", SUITE, "rm run", JUNIT],
     [
       "failed",

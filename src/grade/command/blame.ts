@@ -20,8 +20,8 @@ export async function graderFault(task: Task, own: Execution, control: Control, 
       return "Install what it needs, or open its folder with sandbox: { read }. A script needs its run bit.";
   }
   if (own.fault === null || control.fault === null) return null;
-  if (own.code !== 0 && (isAgentsToWrite(control) || control.ending === "timeout" || NOT_COMPILED.test(control.output)))
-    return null;
+  if (isAgentsToWrite(control)) return null;
+  if (own.code !== 0 && (control.ending === "timeout" || NOT_COMPILED.test(control.output))) return null;
   // Hidden tests may not even load until the task is done.
   if (task.condition.hidden) {
     const bare = await controlOf({ ...task, condition: { ...task.condition, hidden: null } }, start);
