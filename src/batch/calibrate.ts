@@ -16,7 +16,7 @@ import { provenSandbox } from "../sandbox/detect.ts";
 import { loadListPrices, totalSpend } from "../score/cost.ts";
 import { Budget } from "./budget.ts";
 import { checkJudge, pinnedJudge } from "./judge-readiness.ts";
-import { type Label, nameOf, readLabels, saveLabels } from "./labels.ts";
+import { type Label, nameOf, readLabels } from "./labels.ts";
 import { materialFor } from "./questions.ts";
 import { DEFAULT_JOBS, type RunOptions } from "./run.ts";
 
@@ -56,7 +56,7 @@ export async function calibrate(given: string | undefined, options: CalibrateOpt
     const { trial, rehearsal } = manifest;
     const labels = readLabels(options.labels, results);
     const listPrices = rehearsal ? null : await loadListPrices();
-    const entry = (rehearsal && (trial.judge ?? trial.hosts[0])) || pinnedJudge(trial, options, listPrices);
+    const entry = (rehearsal && (trial.judge ?? trial.hosts[0])) || pinnedJudge(trial, options, listPrices, ", then rescore");
     const sandbox = options.sandbox === false ? null : provenSandbox(env);
     site = new Site({ env, inputs: writer.inputs, sandbox, hidden: [folder] });
     await checkJudge(entry, trial.home, rehearsal, site);
@@ -65,10 +65,6 @@ export async function calibrate(given: string | undefined, options: CalibrateOpt
 
     const calibrations = report.questions.map(({ disagreements: _, ...calibration }) => calibration);
     if (calibrations.length === 0) return report;
-    saveLabels(
-      labels.filter(({ about }) => !about.isReview),
-      writer.grades,
-    );
     manifest.calibrations = newest([...(manifest.calibrations ?? []), ...calibrations]);
     writer.saveManifest(manifest);
     shareCalibrations(manifest, manifest.file && resolve(folder, manifest.file));

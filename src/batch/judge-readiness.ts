@@ -13,11 +13,11 @@ import type { Stop } from "./progress.ts";
 import type { Scorer } from "./record.ts";
 
 /** A host's default model changes without notice, and the verdicts would change with it. */
-export function pinnedJudge({ judge }: Trial, { maxCost }: Caps, listPrices: ListPrices | null): HostEntry {
+export function pinnedJudge({ judge }: Trial, { maxCost }: Caps, listPrices: ListPrices | null, then = ""): HostEntry {
   if (!judge?.model) {
     const cause = judge ? 'its "judge" names no model' : 'it has no "judge"';
     const entry = `judge: { host: ${judge?.host ?? "HOST"}, model: MODEL }`;
-    throw new InputError({ place: "the trial", message: `it asks a judge, and ${cause}. Pin one: ${entry}` });
+    throw new InputError({ place: "the trial", message: `it asks a judge, and ${cause}. Pin one${then}: ${entry}` });
   }
   if (maxCost === undefined || !listPrices || isPriced(judge, judge.model, false, listPrices)) return judge;
   const message = `the judge has no known price for ${judge.model}, so the cap cannot be kept. Give "judge" a ${PRICE_KEY}, or use --max-tokens.`;

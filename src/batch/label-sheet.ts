@@ -26,7 +26,7 @@ export function openQuestions(results: Results, { judged = false } = {}): OpenQu
   const inputs = new InputStore(join(results.folder, "inputs"));
   const all = questionsIn(results);
   const wanted = judged || !all.some(({ isReview }) => isReview) ? all : all.filter(({ isReview }) => isReview);
-  const open = wanted.filter((one) => !labelOf(one, store));
+  const open = wanted.filter((one) => !one.isReview || !labelOf(one, store));
   return shuffled(open, seeded("labels", results.manifest.trial.seed)).map((one) => {
     const { task, parts } = materialFor(one, results, inputs, CELL_CHARACTERS);
     return {

@@ -25,6 +25,7 @@ export class Blindfold {
   /** The case's own workspace, which every arm has. */
   readonly shared: Tree;
   readonly #paths: RegExp;
+  readonly #listed: RegExp;
   readonly #skillPaths: RegExp;
   readonly #skillNames: RegExp;
   readonly #lines: ReadonlySet<string>;
@@ -44,8 +45,10 @@ export class Blindfold {
     const foreign = distinct(roots).filter((root) => !this.shared.entries.some(({ path }) => path === root));
 
     const skillPath = `(?:skills?|plugins)/${names}(?![\\w-])|(?<![\\w-])${names}/SKILL\\.md`;
-    const whole = `(?<![\\w.-])(?:${anyOf([...hostPaths, ...foreign])}/?(?![\\w/-]|\\.\\w)|${anyOf(added)}(?![\\w-]))`;
+    const dotted = foreign.filter((root) => root.startsWith("."));
+    const whole = `(?<![\\w.-])(?:${anyOf([...hostPaths, ...dotted])}/?(?![\\w/-]|\\.\\w)|${anyOf(added)}(?![\\w-]))`;
     this.#paths = new RegExp(`${skillPath}|${whole}|(?:~|HOME\\}?|/home)/\\.[\\w/-]{1,40}/skills?\\b`);
+    this.#listed = new RegExp(`(?:^|\\s|\\./)${anyOf(foreign)}/?$`);
     this.#skillPaths = new RegExp(`(?<![\\w~$./-])[\\w~$./-]{0,200}(?:${skillPath})(?:[\\w./-]*\\w)?`, "g");
     const named = `[\`"'*]{0,2}[/$]?(?:[\\w-]{1,64}:)?${names}[\`"'*]{0,2}`;
     this.#skillNames = new RegExp(`(?<![\\w-])(?:${named} skill|skill:? ${named})(?![\\w-])`, "gi");
@@ -69,6 +72,11 @@ export class Blindfold {
   /** Whether it names a skill's folder, an instruction file, or a file that the arm adds. */
   names(source: string): boolean {
     return this.#paths.test(source);
+  }
+
+  /** As `names`, for a line of output. A folder such as `docs` is a plain word, unless a listing ends on it. */
+  lists(line: string): boolean {
+    return this.names(line) || this.#listed.test(line);
   }
 
   /** A skill that the case's own workspace holds may be the very thing that the agent is to work on. */

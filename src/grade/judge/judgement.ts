@@ -1,3 +1,4 @@
+import { hostNamed } from "../../hosts/registry.ts";
 import type { Grade, Spend } from "../../model/record.ts";
 import { clip, some } from "../../model/text.ts";
 import type { HostEntry } from "../../model/trial.ts";
@@ -41,7 +42,7 @@ export async function judgement(question: string, material: Material, bench: Ben
     if ("failure" in asked) {
       const { kind, message } = asked.failure;
       const detail = `The judge (${entry.host}, ${entry.model}) gave no reply (${kind}): ${clip(message, 300)}`;
-      if (kind === "auth" || kind === "quota") refusals.set(asking.site, detail);
+      if (kind === "auth" || kind === "quota") refusals.set(asking.site, `${detail}\n${adviceOn(kind, entry)}`);
       return graded(null, detail, { unfinished: "broke" });
     }
     const reading = readReply(asked.text, material);
@@ -53,6 +54,11 @@ export async function judgement(question: string, material: Material, bench: Ben
     unusable = reading.unusable;
   }
   return graded(null, `The judge's reply was unusable twice: ${unusable}.`);
+}
+
+function adviceOn(kind: "auth" | "quota", { host, api_key_env }: HostEntry): string {
+  if (kind === "quota") return 'Wait for its quota, or pin another "judge".';
+  return api_key_env ? `Check the key in ${api_key_env}.` : hostNamed(host).login.advice;
 }
 
 function scriptedReply(verdict: boolean, { parts }: Material): string {

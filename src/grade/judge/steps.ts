@@ -20,7 +20,7 @@ export function stepsOf({ turns }: Trace, blindfold: Blindfold): Step[] {
       const kept = call.action.kind === "shell" ? lessEquipment(whole, blindfold) : blindfold.names(whole) ? "" : whole;
       if (kept === "") return [];
       const isMixed = kept !== whole || blindfold.quotes(call.output);
-      const lines = call.output.split("\n").filter((line) => !blindfold.names(line));
+      const lines = call.output.split("\n").filter((line) => !blindfold.lists(line));
       const output = (isMixed ? lines.filter((line) => !blindfold.isGiven(line)) : lines).join("\n").trim();
       // It read the arm's text, by a path that we did not know, and nothing else.
       if (isMixed && kept === whole && output === "") return [];
