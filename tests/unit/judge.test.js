@@ -19,6 +19,7 @@ describe("a reply", () => {
     "It's version 0.4.0, out today.",
     '"out today."',
     "42",
+    "out \u2060today.",
     "if (a) { return b;",
     '"ship it" now',
     "version 0.4.0 … out today.",
