@@ -62,8 +62,10 @@ export class Sources implements Inputs {
     }
   }
 
+  /** Asked of a path, and of each folder above it, that is about to go into a snapshot for an agent. */
   isExcluded(path: string): boolean {
-    return this.#excluded.has(realPath(path));
+    const real = realPath(path);
+    return this.#isLeftOut(real, dirname(real));
   }
 
   /** For paths that are not found beside the trial file. */
