@@ -6,6 +6,8 @@ export { labelSheet, type OpenQuestion, openQuestions } from "./batch/label-shee
 export type { Progress, Stop } from "./batch/progress.ts";
 export { type Changed, type Rescored, type RescoreOptions, rescore } from "./batch/rescore.ts";
 export { type BatchResult, type RunOptions, runTrial } from "./batch/run.ts";
+export { type ValidateOptions, type Validation, validateTrial } from "./batch/validate/index.ts";
+export type { TaskValidation, Tried } from "./batch/validate/task.ts";
 export { type CheckOptions, checkSkills } from "./check/index.ts";
 export type { CheckReport, HostResult, ReportedFinding, SkillResult } from "./check/result.ts";
 export { checkSarif } from "./check/sarif.ts";

@@ -6,7 +6,8 @@ import type { Host, Launch } from "../hosts/host.ts";
 import type { Job, Places } from "../model/job.ts";
 import { expandHome, isWithin, realPath } from "../model/paths.ts";
 import type { Rule } from "../sandbox/policy.ts";
-import { type Tree, writeTree } from "../snapshot/tree.ts";
+import { moved } from "../snapshot/moves.ts";
+import { removeFolder, type Tree, treeOf, writeTree } from "../snapshot/tree.ts";
 import { homeTree } from "./layout.ts";
 import { MARK } from "./processes.ts";
 import type { Site } from "./site.ts";
@@ -27,7 +28,12 @@ export interface Room {
 }
 
 /** The same in every run, so that two repeats send the same prompt and the provider's cache can hit. */
-const FIXED = { home: "/run/agent/home", workspace: "/run/agent/workspace", hook: "/run/agent/hook", tmp: "/tmp" };
+export const FIXED = {
+  home: "/run/agent/home",
+  workspace: "/run/agent/workspace",
+  hook: "/run/agent/hook",
+  tmp: "/tmp",
+};
 
 export async function prepareRoom(folder: string, job: Job, host: Host, site: Site): Promise<Room> {
   const real = foldersIn(folder);
@@ -38,7 +44,19 @@ export async function prepareRoom(folder: string, job: Job, host: Host, site: Si
     run("cp", ["-a", template.folder, real.workspace]),
     run("mkfifo", [join(real.hook, "ask"), join(real.hook, "go")]),
   ]);
+  moveIn(room);
   return room;
+}
+
+/** Where the sandbox cannot show the workspace at its fixed path, what a `setup` installed is told the real one. */
+export function moveIn({ start, real, seen }: Room): void {
+  for (const entry of seen.workspace === FIXED.workspace ? [] : moved(start, FIXED.workspace, seen.workspace)) {
+    const path = join(real.workspace, entry.path);
+    // Never through a link, which an earlier command in this room may have made.
+    if (!existsSync(dirname(path)) || realPath(dirname(path)) !== dirname(path)) continue;
+    removeFolder(path);
+    writeTree(treeOf([entry]), real.workspace);
+  }
 }
 
 /** A room with nothing of an arm's. The caller lays `start` out as its workspace. */

@@ -3,7 +3,7 @@ import { LIMITS } from "../model/limits.ts";
 import type { SandboxSettings } from "../model/trial.ts";
 import { policyFor } from "./confine.ts";
 import { Occupant } from "./occupant.ts";
-import { environment, type Room } from "./room.ts";
+import { environment, moveIn, type Room } from "./room.ts";
 import type { Site } from "./site.ts";
 
 export interface ShellCommand {
@@ -11,6 +11,7 @@ export interface ShellCommand {
   sandbox: SandboxSettings;
   /** In seconds. */
   timeout: number;
+  env?: Record<string, string>;
   signal?: AbortSignal;
 }
 
@@ -28,15 +29,16 @@ const LAUNCHER = 'echo; exec /bin/sh -c "$0" 2>&1';
 
 /** Runs a command of the trial's in a room, with a writable workspace and no key. No process is left afterwards. */
 export async function runShell(
-  { command, sandbox, timeout, signal }: ShellCommand,
+  { command, sandbox, timeout, env: more, signal }: ShellCommand,
   room: Room,
   site: Site,
 ): Promise<ShellResult> {
   if (signal?.aborted) return { ending: "interrupted", code: null, output: "" };
+  moveIn(room);
   const shell = ["/bin/sh", "-c", LAUNCHER, command];
   const writable = { sandbox: { ...sandbox, workspace: "write" as const } };
   const argv = site.sandbox?.wrap(policyFor(writable, room, site, null, null), shell) ?? shell;
-  const env = { ...environment(room, site), PATH: site.path.join(delimiter) };
+  const env = { ...more, ...environment(room, site), PATH: site.path.join(delimiter) };
   const occupant = new Occupant(argv, env, room, site.sandbox?.contains ?? false);
   const [stdout, stderr] = [tailOf(occupant.child.stdout), tailOf(occupant.child.stderr)];
   occupant.child.stdin.on("error", () => {}).end();

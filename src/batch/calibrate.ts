@@ -56,7 +56,8 @@ export async function calibrate(given: string | undefined, options: CalibrateOpt
     const { trial, rehearsal } = manifest;
     const labels = readLabels(options.labels, results);
     const listPrices = rehearsal ? null : await loadListPrices();
-    const entry = (rehearsal && (trial.judge ?? trial.hosts[0])) || pinnedJudge(trial, options, listPrices, ", then rescore");
+    const entry =
+      (rehearsal && (trial.judge ?? trial.hosts[0])) || pinnedJudge(trial, options, listPrices, ", then rescore");
     const sandbox = options.sandbox === false ? null : provenSandbox(env);
     site = new Site({ env, inputs: writer.inputs, sandbox, hidden: [folder] });
     await checkJudge(entry, trial.home, rehearsal, site);

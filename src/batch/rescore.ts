@@ -70,6 +70,7 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
     const runsSomething = conditions.some(({ kind }) => kind === "command" || kind === "judge");
     const sandbox = runsSomething && options.sandbox !== false ? provenSandbox(user.env) : null;
     for (const tree of loaded?.sources.trees.values() ?? []) results.inputs.put(tree);
+    for (const message of loaded?.sources.notes ?? []) options.onProgress?.({ type: "note", message });
     site = new Site({
       env: user.env,
       inputs: results.inputs,

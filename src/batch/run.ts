@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { Site } from "../attempt/site.ts";
 import { allHosts } from "../hosts/registry.ts";
 import { BlockedError } from "../model/errors.ts";
+import { inParallel } from "../model/lists.ts";
 import { checkoutOf, isWithin, realPath } from "../model/paths.ts";
 import { plural } from "../model/text.ts";
 import { type Summary, summarize } from "../report/summary.ts";
@@ -23,6 +24,7 @@ import type { Progress, Stop } from "./progress.ts";
 import { checkHosts, refuseKeysInInputs } from "./readiness.ts";
 import type { Scorer } from "./record.ts";
 import { mergePlan, type Work, workLeft } from "./resume.ts";
+import { setUp, setupsOf } from "./setup.ts";
 import { diskFull, INTERRUPTED, isDiskFull, wasInterrupted } from "./stops.ts";
 
 export interface RunOptions extends Caps {
@@ -86,12 +88,18 @@ async function runBatch(plan: Plan, options: RunOptions, results: ResultsWriter,
     results.saveRecords([]);
   }
   for (const tree of plan.sources.trees.values()) results.inputs.put(tree);
+  const note = (message: string): void => options.onProgress?.({ type: "note", message });
+  for (const message of plan.sources.notes) note(message);
+  // What earlier runs here were given stays: the same command may install something else today.
+  const setups = setupsOf(plan, cells).filter(({ name }) => !results.inputs.find(name));
+  await inParallel(setups, options.jobs ?? DEFAULT_JOBS, async (setup) =>
+    results.inputs.put(await setUp(setup, { plan, site, signal: options.signal, note }), setup.name),
+  );
   const scorer = await scorerFor(plan, options, results, site);
   const work = await workLeft(plan, cells, scorer, options.jobs ?? DEFAULT_JOBS);
   if (setAside > 0) {
     const cause = "their prompt, workspace, skill or host entry has changed";
-    const message = `${plural(setAside, "earlier run")} set aside: ${cause}. They stay on disk, in no report.`;
-    options.onProgress?.({ type: "note", message });
+    note(`${plural(setAside, "earlier run")} set aside: ${cause}. They stay on disk, in no report.`);
   }
   if (work.pending.length === 0) return finish(plan, manifest, results, gradingStops(manifest, scorer));
   const batches = manifest.batches.length;

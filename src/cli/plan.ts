@@ -1,16 +1,48 @@
+import { INTERRUPTED, wasInterrupted } from "../batch/stops.ts";
 import { groupBy, sum } from "../model/lists.ts";
 import { clip, plural } from "../model/text.ts";
 import { painter, table } from "../report/table.ts";
 import { type Outline, outline } from "../trial/outline.ts";
 import type { TrialFlags } from "./flags.ts";
-import { answer, hasColour, json } from "./output.ts";
+import { answer, EXIT, hasColour, json, onInterrupt, say } from "./output.ts";
 import { planFromFlags } from "./trial-from-flags.ts";
+import { renderValidation } from "./validation.ts";
 
 const MOST_CASES = 50;
 
-export function plan(path: string | undefined, flags: TrialFlags): void {
-  const planned = outline(planFromFlags(path, flags));
-  answer(flags.json ? json(planned) : render(planned));
+interface PlanFlags extends TrialFlags {
+  validate?: boolean;
+  jobs?: number;
+  sandbox: boolean;
+}
+
+export async function plan(path: string | undefined, flags: PlanFlags): Promise<void> {
+  const made = planFromFlags(path, flags);
+  const planned = outline(made);
+  for (const note of made.sources.notes) say(`Note: ${note}`);
+  if (!flags.validate) return answer(flags.json ? json(planned) : render(planned));
+
+  if (!flags.json) answer(`${render(planned)}\n`);
+  const { signal } = onInterrupt();
+  const { validateTrial } = await import("../batch/validate/index.ts");
+  try {
+    const validation = await validateTrial(made, {
+      jobs: flags.jobs,
+      sandbox: flags.sandbox,
+      signal,
+      onProgress: (progress) => progress.type === "note" && say(`Note: ${progress.message}`),
+    });
+    answer(
+      flags.json ? json({ ...planned, validation }) : renderValidation(validation, painter(hasColour(process.stdout))),
+    );
+    const hasBroken = validation.cases.some(({ status }) => status === "grader-broke");
+    process.exitCode = hasBroken ? EXIT.incomplete : validation.valid ? EXIT.ok : EXIT.failed;
+  } catch (error) {
+    if (!(await wasInterrupted(signal))) throw error;
+    if (flags.json) answer(json({ ...planned, validation: null, stops: [INTERRUPTED] }));
+    say(INTERRUPTED.message);
+    process.exitCode = EXIT.interrupted;
+  }
 }
 
 function render({ runs, rehearsal, hosts, arms, cases, cells }: Outline): string {

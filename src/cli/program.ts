@@ -53,7 +53,10 @@ export function program(): Command {
     .action(async (...args) => (await import("./run.ts")).run(args[0], args[1]));
 
   withTrialFlags(root.command("plan").description("show what a trial would run, without running it"))
-    .addHelpText("after", examples("plan trial.yaml --repeats 5"))
+    .option("--validate", "try each task for free: its checks must fail untouched, and pass with its solution")
+    .option("--jobs <n>", "with --validate: cases at once (default: 4)", wholeNumber)
+    .option("--no-sandbox", "with --validate: run setup and commands unconfined")
+    .addHelpText("after", examples("plan trial.yaml --repeats 5", "plan --validate"))
     .action(async (...args) => (await import("./plan.ts")).plan(args[0], args[1]));
 
   root

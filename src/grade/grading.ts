@@ -20,6 +20,9 @@ export interface Finished {
   change: Change;
 }
 
+/** A command needs no judge and no budget. */
+export type CommandGrading = Pick<Grading, "site" | "store" | "signal">;
+
 /** What graders work with. */
 export interface Grading extends Asking {
   store: GradeStore;

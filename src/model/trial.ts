@@ -116,12 +116,27 @@ export interface Expectation {
   then_reads: string[];
 }
 
+/** Where a workspace came from, if that is more than a folder. */
+export interface Origin {
+  /** As the trial file has them, less any login. */
+  git: string | null;
+  path: string | null;
+  ref: string | null;
+  commit: string | null;
+  /** The snapshot before `setup`. */
+  input: string;
+  setup: string | null;
+  setup_timeout: number;
+}
+
 export interface Case {
   id: string;
   prompt: string;
   tags: string[];
   /** Snapshots that are laid over one another, in order. */
   workspace: string[];
+  /** Of the first of them. */
+  origin?: Origin;
   /** The skill under test. An arm's own version of it takes its place. With none, a negative case is about them all. */
   skill: Skill | null;
   expectation: Expectation | null;

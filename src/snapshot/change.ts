@@ -1,10 +1,11 @@
 import { mkdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { LIMITS } from "../model/limits.ts";
+import { distinct } from "../model/lists.ts";
 import { isWithin } from "../model/paths.ts";
-import { REPOSITORY } from "./by-products.ts";
+import { byProducts, REPOSITORY } from "./by-products.ts";
 import { type Remainder, readRemainder } from "./remainder.ts";
-import { type Entry, fileEntry, patched, type Tree } from "./tree.ts";
+import { contentOf, type Entry, fileEntry, parentsOf, patched, type Tree } from "./tree.ts";
 import { type Difference, isExecutable, look } from "./witness.ts";
 
 /** One line of a run's final change. A file that was too large or unreadable has neither `content` nor `link`. */
@@ -61,6 +62,26 @@ export interface Change {
   lost: string[];
   /** What `final` cannot say. The patch is for the run's .git. */
   beyond?: Remainder;
+}
+
+/** The change of a run that began with `start` and left `final`. */
+export function changeBetween(start: Tree, final: Tree): Change {
+  const isByProduct = byProducts(start);
+  const contents = ({ entries }: Tree): Map<string, string> => {
+    const counted = entries.filter(
+      ({ kind, path }) =>
+        kind !== "folder" && !parentsOf(path).some((parent) => isByProduct(parent, true)) && !isByProduct(path, false),
+    );
+    return new Map(counted.map((entry) => [entry.path, `${entry.kind} ${contentOf(entry)}`]));
+  };
+  const [before, after] = [contents(start), contents(final)];
+  const edits = distinct([...before.keys(), ...after.keys()])
+    .filter((path) => before.get(path) !== after.get(path))
+    .sort()
+    .map(
+      (path): Difference => ({ path, change: before.has(path) ? (after.has(path) ? "modified" : "deleted") : "added" }),
+    );
+  return { start, final, edits, lost: [] };
 }
 
 export function readChange(evidence: string, start: Tree): Change {

@@ -8,13 +8,31 @@ import { climbsOut, type Entry, fileEntry, type Tree, treeOf } from "./tree.ts";
 /** Git said no. The message is git's own, or names the missing thing. */
 export class GitError extends Error {}
 
-function git(folder: string, args: string[], options: { input?: string; env?: NodeJS.ProcessEnv } = {}): Buffer {
-  // Inside a git hook, GIT_DIR and its kin would point every command at the caller's repository.
-  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_"));
-  const { env = Object.fromEntries(inherited), input } = options;
-  const result = spawnSync("git", args, { cwd: folder, env, input, maxBuffer: 2 ** 31 });
+interface GitOptions {
+  input?: string | Buffer;
+  env?: NodeJS.ProcessEnv;
+  seconds?: number;
+}
+
+/** Git with none of the user's settings. */
+export const plainGit = (): NodeJS.ProcessEnv => ({
+  PATH: process.env.PATH,
+  GIT_CONFIG_GLOBAL: "/dev/null",
+  GIT_CONFIG_NOSYSTEM: "1",
+});
+
+/** The user's settings and ways to log in. Inside a git hook, GIT_DIR and its kin would lead to the caller's repository. */
+export function usersGit(env: NodeJS.ProcessEnv = process.env): NodeJS.ProcessEnv {
+  const isKept = (name: string): boolean => /^(?!GIT_)|^GIT_(SSH|SSL|ASKPASS|PROXY|HTTP|ALLOW|CONFIG_)/.test(name);
+  return { ...Object.fromEntries(Object.entries(env).filter(([name]) => isKept(name))), LC_ALL: "C" };
+}
+
+export function git(folder: string, args: string[], { env = usersGit(), input, seconds }: GitOptions = {}): Buffer {
+  const timeout = seconds && seconds * 1000;
+  const result = spawnSync("git", args, { cwd: folder, env, input, timeout, maxBuffer: 2 ** 31 });
   if (errorCode(result.error) === "ENOENT") throw new BlockedError("git was not found. Install it and run again.");
-  if (result.error) throw result.error;
+  if (errorCode(result.error) === "ETIMEDOUT") throw new GitError(`git had no answer in ${seconds} seconds`);
+  if (result.error && errorCode(result.error) !== "EPIPE") throw result.error;
   if (result.status !== 0) throw new GitError(result.stderr.toString().trim());
   return result.stdout;
 }
@@ -30,44 +48,76 @@ export function commitOf(checkout: string, ref: string): string {
   }
 }
 
+export const LIKE_A_COMMIT = /^[0-9a-f]{4,64}$/;
+
+/** Fetches `ref` into the empty repository at `folder`, and gives its commit. */
+export function fetchRef(source: string, ref: string, folder: string, depth: number, env = usersGit()): string {
+  const fetch = (...args: string[]): Buffer =>
+    git(folder, ["-c", "protocol.ext.allow=never", "-c", "gc.auto=0", "fetch", "--quiet", ...args], { env });
+  try {
+    fetch(`--depth=${depth}`, "--", source, ref);
+    return commitOf(folder, "FETCH_HEAD");
+  } catch (error) {
+    // A server gives no commit for a shortened id, and the simplest servers give no part of a history.
+    if (!(error instanceof GitError) || !(LIKE_A_COMMIT.test(ref) || /shallow/.test(error.message))) throw error;
+    fetch("--tags", "--", source, "+refs/heads/*:refs/remotes/origin/*", "+HEAD:refs/remotes/origin/HEAD");
+    const isTag = git(folder, ["tag", "--list", "--", ref]).length > 0;
+    return commitOf(folder, LIKE_A_COMMIT.test(ref) || isTag ? ref : `origin/${ref}`);
+  }
+}
+
 /** Fetches `ref` of a repository, with some history, into a new folder. Nothing of the repository's is run. */
 export function checkOut(source: string, ref: string, folder: string): void {
   mkdirSync(folder, { recursive: true });
   git(folder, ["init", "--quiet", "--template="]);
-  let commit = "FETCH_HEAD";
-  const fetch = (...args: string[]): Buffer =>
-    git(folder, ["-c", "protocol.ext.allow=never", "fetch", "--quiet", ...args]);
-  try {
-    fetch("--depth=50", "--", source, ref);
-  } catch (error) {
-    // A server gives no commit for a shortened id, and the simplest servers give no part of a history.
-    if (!(error instanceof GitError) || !(/^[0-9a-f]{4,40}$/.test(ref) || /shallow/.test(error.message))) throw error;
-    fetch("--tags", "--", source, "+refs/heads/*:refs/remotes/origin/*", "+HEAD:refs/remotes/origin/HEAD");
-    commit = commitOf(
-      folder,
-      /^[0-9a-f]{4,40}$/.test(ref) || existsSync(`${folder}/.git/refs/tags/${ref}`) ? ref : `origin/${ref}`,
-    );
-  }
-  const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
-  git(folder, ["checkout", "--quiet", "--detach", commit], { env });
+  git(folder, ["checkout", "--quiet", "--detach", fetchRef(source, ref, folder, 50)], { env: plainGit() });
 }
 
-/** `folder` as it is at `ref` of the repository around it. It need not exist in the working tree. */
-export function scanRef(folder: string, ref: string, skip: (path: string) => boolean): Tree {
+/** A folder of a repository, as it is at one commit. */
+export interface Revision {
+  /** Where the objects are: a checkout, or a bare repository. */
+  repository: string;
+  commit: string;
+  /** Relative to the repository's root, which is the empty path. */
+  folder: string;
+}
+
+/** `folder` at `ref` of the repository around it. It need not exist in the working tree. */
+export function revisionOf(folder: string, ref: string): Revision {
   const real = realPath(folder);
-  const checkout = checkoutOf(existsSync(real) ? real : dirname(real));
-  if (!checkout) throw new GitError("it is not in a git repository");
-  const commit = commitOf(checkout, ref);
-  const entries = entriesAt(checkout, commit, relative(checkout, real), 8).filter((entry) => !skip(entry.path));
+  const repository = checkoutOf(existsSync(real) ? real : dirname(real));
+  if (!repository) throw new GitError("it is not in a git repository");
+  return { repository, commit: commitOf(repository, ref), folder: relative(repository, real) };
+}
+
+export function scanRef(folder: string, ref: string, skip: (path: string) => boolean): Tree {
+  const entries = entriesAt(revisionOf(folder, ref)).filter((entry) => !skip(entry.path));
   if (entries.length === 0) throw new GitError(`the folder does not exist at "${ref}"`);
   return treeOf(entries);
 }
 
-/** Paths are relative to `root`; a file or link at `root` itself has the empty path. */
-function entriesAt(checkout: string, commit: string, root: string, hops: number): Entry[] {
-  const listing = git(checkout, ["--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", root || "."]).toString();
-  const blobs = [...listing.matchAll(/(\d+) blob (\w+)\t([^\0]+)\0/g)];
-  const contents = git(checkout, ["cat-file", "--batch"], { input: blobs.map((blob) => `${blob[2]}\n`).join("") });
+/** The folder's submodules, of which a commit holds only the ids. */
+export function submodulesAt(revision: Revision): string[] {
+  const modules = [...listingOf(revision).matchAll(/(?:^|\0)160000 commit \w+\t([^\0]+)/g)];
+  return modules.map(([, path]) => posix.relative(`/${revision.folder}`, `/${path}`));
+}
+
+function listingOf({ repository, commit, folder }: Revision): string {
+  return git(repository, ["--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", folder || "."]).toString();
+}
+
+/**
+ * Paths are relative to the folder; a file or link in its place has the empty path. `skip` is given paths in the
+ * repository, so that no link brings in what it keeps out.
+ */
+export function entriesAt(revision: Revision, skip: (source: string) => boolean = () => false, hops = 8): Entry[] {
+  const { repository, folder: root } = revision;
+  // Git itself refuses to check these out.
+  const isSound = (source: string): boolean => !/(^|\/)(\.git|\.\.?)(\/|$)/i.test(source);
+  const blobs = [...listingOf(revision).matchAll(/(?:^|\0)(\d+) blob (\w+)\t([^\0]+)/g)].filter(
+    ([, , , source = ""]) => isSound(source) && !skip(source),
+  );
+  const contents = git(repository, ["cat-file", "--batch"], { input: blobs.map((blob) => `${blob[2]}\n`).join("") });
   let offset = 0;
   return blobs.flatMap(([, mode, , source = ""]): Entry[] => {
     const start = contents.indexOf("\n", offset) + 1;
@@ -87,7 +137,7 @@ function entriesAt(checkout: string, commit: string, root: string, hops: number)
       return asLink(climbsOut(posix.join(path, "..", target)) ? direct : target);
     }
     if (hops === 0 || isWithin(`/${root}`, posix.resolve("/", linked))) return asLink(target);
-    const copied = entriesAt(checkout, commit, linked.replace(/\/$/, ""), hops - 1);
+    const copied = entriesAt({ ...revision, folder: linked.replace(/\/$/, "") }, skip, hops - 1);
     if (copied.length === 0 && path !== "") return asLink(target);
     return copied.map((entry) => ({ ...entry, path: [path, entry.path].filter(Boolean).join("/") }));
   });
@@ -96,13 +146,7 @@ function entriesAt(checkout: string, commit: string, root: string, hops: number)
 /** Makes `folder` a repository of one commit, whose id depends on the files alone. */
 export function initRepository(folder: string): void {
   const date = "2025-01-01T00:00:00Z";
-  const env = {
-    PATH: process.env.PATH,
-    GIT_CONFIG_GLOBAL: "/dev/null",
-    GIT_CONFIG_NOSYSTEM: "1",
-    GIT_AUTHOR_DATE: date,
-    GIT_COMMITTER_DATE: date,
-  };
+  const env = { ...plainGit(), GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
   git(folder, ["init", "--quiet", "--template=", "--initial-branch=main"], { env });
   // In the repository's own settings, so that the agent can commit too.
   git(folder, ["config", "user.name", "Developer"], { env });

@@ -1,4 +1,4 @@
-import { existsSync, renameSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { BlockedError } from "../model/errors.ts";
 import { scanFolder } from "./folder.ts";
@@ -18,22 +18,36 @@ export class InputStore implements Inputs {
     this.#folder = folder;
   }
 
-  put(tree: Tree): void {
+  /** What a `setup` makes is known by the `name` of its recipe, since its hash cannot be told beforehand. */
+  put(tree: Tree, name?: string): void {
     const folder = join(this.#folder, tree.hash);
-    if (this.#scan(tree.hash)) return;
-    const partial = `${folder}.partial`;
-    removeFolder(partial);
-    writeTree(tree, partial);
-    removeFolder(folder);
-    renameSync(partial, folder);
+    if (!this.#scan(tree.hash)) {
+      const partial = `${folder}.partial`;
+      removeFolder(partial);
+      writeTree(tree, partial);
+      removeFolder(folder);
+      renameSync(partial, folder);
+    }
+    if (name) writeFileSync(this.#pointer(name), `${tree.hash}\n`);
+  }
+
+  /** Null if it was never stored, or has changed since. */
+  find(name: string): Tree | null {
+    const isKnown = this.#trees.has(name) || !existsSync(this.#pointer(name));
+    const hash = isKnown ? name : readFileSync(this.#pointer(name), "utf8").trim();
+    return this.#trees.get(hash) ?? (/^\w+$/.test(hash) ? this.#scan(hash) : null);
   }
 
   get(hash: string): Tree {
-    const tree = this.#trees.get(hash) ?? this.#scan(hash);
+    const tree = this.find(hash);
     if (tree) return tree;
     throw new BlockedError(
       `${join(this.#folder, hash)} has changed or gone since it was stored. Run the trial again to mend it.`,
     );
+  }
+
+  #pointer(name: string): string {
+    return join(this.#folder, `${name}.setup`);
   }
 
   #scan(hash: string): Tree | null {

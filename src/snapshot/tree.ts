@@ -54,7 +54,7 @@ export function patched({ entries }: Tree, { deleted, written }: Patch): Tree {
   return treeOf([...kept, ...written]);
 }
 
-function contentOf(entry: Entry): string {
+export function contentOf(entry: Entry): string {
   if (entry.kind === "file") return `${entry.digest}${entry.executable ? "x" : ""}`;
   return entry.kind === "link" ? entry.target : "";
 }

@@ -10,9 +10,11 @@ import type { CaseInput } from "./schema/case.ts";
 import type { TrialFile } from "./schema/trial.ts";
 import { itemsOf, listOf, type StubsInput } from "./schema/values.ts";
 import { scriptsOf } from "./scripts.ts";
+import type { GivenSolution } from "./solutions.ts";
 import type { Sources } from "./sources.ts";
 import type { SubjectFinder } from "./subjects.ts";
 import { schemaOf } from "./user-schema.ts";
+import type { Workspaces } from "./workspaces.ts";
 import type { Path } from "./yaml.ts";
 
 const TIMEOUT_SECONDS = 600;
@@ -21,6 +23,9 @@ export interface CaseContext {
   file: TrialFile;
   arms: readonly string[];
   subjectOf: SubjectFinder;
+  workspaces: Workspaces;
+  /** Gathers each case's `solution`. */
+  solutions: GivenSolution[];
   sources: Sources;
   report: Report;
 }
@@ -79,16 +84,19 @@ function resolveCase(id: string, given: CaseInput, at: Path, context: CaseContex
       report([...at, key], `"${key}" counts only with "should_trigger: true". Set that, or remove it.`);
   }
   const skill = subjectOf(input.skill ?? file.skill, place("skill"));
-  const workspace = input.workspace ?? file.workspace;
+  const from = input.workspace ?? file.workspace;
+  const workspace = from ? context.workspaces.resolve(from, place("workspace")) : null;
+  if (input.solution) context.solutions.push({ id, files: input.solution, at: place("solution") });
   const { before, then_reads }: CaseInput = should ? input : {};
   return {
     id,
     prompt: sources.text(input.prompt, place("prompt")) ?? "",
     tags: distinct(layers.flatMap(([layer]) => listOf(layer.tags))),
     workspace: [
-      workspace && sources.workspace(workspace, place("workspace")),
+      workspace?.name,
       ...layers.map(([layer, where]) => layer.files && overlayOf(layer.files, [...where, "files"], sources, report)),
     ].flatMap((hash) => hash || []),
+    origin: workspace?.origin,
     skill,
     expectation:
       should === undefined
@@ -120,8 +128,12 @@ function withCaseId(input: CaseInput, id: string): CaseInput {
   const everywhere = (value: unknown): unknown =>
     isFields(value) ? mapValues(value, everywhere) : Array.isArray(value) ? value.map(everywhere) : inPath(value);
   const fill = (value: unknown, key: string): unknown => {
-    if (["workspace", "files", "then_reads", "skill", "output_schema"].includes(key)) return inPath(value);
-    return key === "checks" ? everywhere(value) : ["prompt", "stubs"].includes(key) ? inFile(value) : value;
+    if (["solution", "files", "then_reads", "skill", "output_schema"].includes(key)) return inPath(value);
+    return ["checks", "workspace"].includes(key)
+      ? everywhere(value)
+      : ["prompt", "stubs"].includes(key)
+        ? inFile(value)
+        : value;
   };
   return mapValues(input, fill);
 }

@@ -19,8 +19,10 @@ import { Mistakes } from "./mistakes.ts";
 import { strataOf } from "./sample.ts";
 import { type TrialFile, trialSchema } from "./schema/trial.ts";
 import { itemsOf } from "./schema/values.ts";
+import { type GivenSolution, resolveSolutions, type Solution } from "./solutions.ts";
 import { Sources } from "./sources.ts";
 import { subjectFinder } from "./subjects.ts";
+import { type Surroundings, Workspaces } from "./workspaces.ts";
 import type { Located, Path } from "./yaml.ts";
 
 /** The path of a trial file, or what such a file would hold, with paths relative to the working folder. */
@@ -35,6 +37,8 @@ export interface Loaded {
   /** The trial file's folder. */
   folder: string | null;
   guard: string[];
+  /** By case id. */
+  solutions: Map<string, Solution>;
   /** `strata` is by case id. */
   sample: { size: number | null; strata: Map<string, string> };
 }
@@ -45,13 +49,20 @@ const DEFAULTS = { repeats: 3, seed: 1 };
 /** Checks a trial and snapshots its files. Throws an InputError that lists every mistake. */
 export function loadTrial(source: TrialSource, user: User, out?: string): Loaded {
   const excluded = out ? [out] : [];
-  const first = load(source, user, excluded);
+  const around: Surroundings = { user, out, remotes: new Map() };
+  const first = load(source, around, excluded);
   // Only once all is resolved is it known what is withheld, and a workspace or skill may lie around it.
   const { exposed } = first.sources.secrets;
-  return exposed.length > 0 ? load(source, user, excluded, exposed) : first;
+  return exposed.length > 0 ? load(source, around, excluded, exposed) : first;
 }
 
-function load(source: TrialSource, user: User, excluded: readonly string[], withheld: readonly string[] = []): Loaded {
+function load(
+  source: TrialSource,
+  around: Surroundings,
+  excluded: readonly string[],
+  withheld: readonly string[] = [],
+): Loaded {
+  const { user } = around;
   const path = typeof source === "string" ? resolve(source) : null;
   const located =
     typeof source === "string" ? readTrialFile(source) : { value: source, place: placeInObject, problems: [] };
@@ -77,17 +88,21 @@ function load(source: TrialSource, user: User, excluded: readonly string[], with
       report(["cases", index], `case ${index + 1} needs "prompt". ${rows.length > 0 ? MAP_ADVICE : "Add it."}`);
   });
 
-  const workspaces = distinct([file, file.defaults, ...inputs].map((one) => one?.workspace));
+  const workspaces = distinct([file, file.defaults, ...inputs].map((one) => folderOf(one?.workspace)));
   sources.workspaces.push(...workspaces.map((one) => sources.resolve(one)));
   const arms = resolveArms(file, sources, mistakes);
   const subjectOf = subjectFinder(arms, sources, mistakes);
+  const solved: GivenSolution[] = [];
   const cases = resolveCases(inputs, {
     file,
     arms: file.arms ? Object.keys(file.arms) : ["skill", "none"],
     subjectOf,
+    workspaces: new Workspaces(sources, around, report),
+    solutions: solved,
     sources,
     report,
   });
+  const solutions = resolveSolutions(solved, sources, report);
   const observe = resolveObservations(file.observe ?? {}, cases, { sources, report });
   const checked = cases.filter(({ checks }) => checks.length > 0);
   if (!file.arms && file.skill && checked.length > 0) arms.unshift(baselineArm(file, checked, sources, mistakes));
@@ -112,7 +127,11 @@ function load(source: TrialSource, user: User, excluded: readonly string[], with
   checkPages(trial, sources, report);
   checkOpened(file, sources, report);
   mistakes.throwIfAny();
-  return { trial, sources, file: path, folder: path && dirname(path), guard, sample };
+  return { trial, sources, file: path, folder: path && dirname(path), guard, sample, solutions };
+}
+
+function folderOf(workspace: TrialFile["workspace"]): string | undefined {
+  return typeof workspace === "string" ? workspace : workspace?.git ? undefined : workspace?.path;
 }
 
 /** The default arm is made from `skill`, so a mistake in it is that key's, and is told once. */

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { posix } from "node:path";
-import { type Entry, fileEntry, treeOf } from "../snapshot/tree.ts";
+import { type Entry, fileEntry, type Tree, treeOf } from "../snapshot/tree.ts";
 import type { Report } from "./conform.ts";
 import { type FilesInput, itemsOf, type TextInput } from "./schema/values.ts";
 import type { Sources } from "./sources.ts";
@@ -8,11 +8,15 @@ import type { Path } from "./yaml.ts";
 
 /** Snapshots the `files` of a case or an arm, and gives the hash. */
 export function overlayOf(files: FilesInput, at: Path, sources: Sources, report: Report): string {
+  return sources.keep(overlayTree(files, at, sources, report));
+}
+
+export function overlayTree(files: FilesInput, at: Path, sources: Sources, report: Report): Tree {
   const entries =
     typeof files === "string" || Array.isArray(files)
       ? itemsOf(files, at).flatMap(([given, place]) => (given ? sources.entries(given, null, place) : []))
       : Object.entries(files).flatMap(([path, content]) => placed(path, content, [...at, path], sources, report));
-  return sources.keep(treeOf(entries));
+  return treeOf(entries);
 }
 
 function placed(given: string, content: TextInput, at: Path, sources: Sources, report: Report): readonly Entry[] {

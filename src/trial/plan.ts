@@ -37,7 +37,7 @@ export interface PlanOptions {
   env?: NodeJS.ProcessEnv;
 }
 
-/** A trial, checked and snapshotted, and the part of it that is to be run. Making one spends and writes nothing. */
+/** A trial, checked and snapshotted, and the part of it that is to be run. Making one spends nothing, and only fetches. */
 export interface Plan extends Loaded {
   rehearsal: boolean;
   earlyStop: boolean;

@@ -18,6 +18,7 @@ import { Withheld } from "./withheld.ts";
 import type { Path } from "./yaml.ts";
 
 const NEVER_COPIED = new Set([".git", ".DS_Store", "__pycache__", DEFAULT_FOLDER]);
+export const isNeverCopied = (name: string): boolean => NEVER_COPIED.has(name);
 const LIKE_A_PATH = /^(\.\.?\/\S+|\S+\.(md|txt))$/;
 
 /** Snapshots what a trial file names. A mistake is reported at its place in the file, and gives null. */
@@ -29,6 +30,8 @@ export class Sources implements Inputs {
   readonly opened: string[] = [];
   /** The folders that runs start from. */
   readonly workspaces: string[] = [];
+  /** What the user should know, though it is no mistake. */
+  readonly notes: string[] = [];
   /** The trial file's folder. */
   readonly base: string;
   /** What is for graders alone. */
@@ -38,6 +41,7 @@ export class Sources implements Inputs {
   readonly #excluded = new Set<string>();
   #isWithholding = false;
   readonly #report: Report;
+  readonly #beforeSetup = new Map<string, string>();
   readonly #scans = new Map<string, Tree>();
 
   constructor(base: string, home: string, report: Report, withheld: readonly string[] = []) {
@@ -73,8 +77,13 @@ export class Sources implements Inputs {
     this.#otherBases.push(folder);
   }
 
+  /** Planning runs no `setup`, so it sees such a workspace as the snapshot that the command will start from. */
+  beforeSetup(name: string, hash: string): void {
+    this.#beforeSetup.set(name, hash);
+  }
+
   get(hash: string): Tree {
-    const tree = this.trees.get(hash);
+    const tree = this.trees.get(this.#beforeSetup.get(hash) ?? hash);
     if (!tree) throw new Error(`No snapshot ${hash} was taken.`);
     return tree;
   }
@@ -183,7 +192,7 @@ export class Sources implements Inputs {
     return scanFolder(real, {
       project: project === realPath(this.#home) ? undefined : project,
       skip: (path, source) =>
-        skip(path) || NEVER_COPIED.has(basename(path)) || this.#isLeftOut(source, real) || isResults(source),
+        skip(path) || isNeverCopied(basename(path)) || this.#isLeftOut(source, real) || isResults(source),
     });
   }
 

@@ -6,7 +6,7 @@ import type { Job } from "../../model/job.ts";
 import { hashOf } from "../../model/json.ts";
 import { VERSION } from "../../model/version.ts";
 import { removeFolder, type Tree } from "../../snapshot/tree.ts";
-import type { Grading } from "../grading.ts";
+import type { CommandGrading } from "../grading.ts";
 import type { Test } from "./junit.ts";
 import { readReports } from "./reports.ts";
 import { layOut, type Workspace, workspaceFor } from "./workspace.ts";
@@ -22,7 +22,7 @@ export interface Execution extends ShellResult {
 export interface Task {
   condition: CommandCondition;
   job: Job;
-  grading: Grading;
+  grading: CommandGrading;
 }
 
 export async function execute({ condition, job, grading }: Task, workspace: Workspace): Promise<Execution> {

@@ -5,7 +5,7 @@ import { LIMITS, megabytes } from "../../model/limits.ts";
 import type { Grade } from "../../model/record.ts";
 import { clip, printable, some } from "../../model/text.ts";
 import type { Change } from "../../snapshot/change.ts";
-import type { Finished, Grading } from "../grading.ts";
+import type { CommandGrading, Finished } from "../grading.ts";
 import { graderFault } from "./blame.ts";
 import { controlOf, couldNotRun, type Execution, execute, keyOf, type Task } from "./execute.ts";
 import { explained, howItEnded, verdictOf } from "./verdict.ts";
@@ -20,7 +20,7 @@ const broke = (detail: string): Grade => ({ pass: null, detail: printable(detail
 export async function gradeCommand(
   condition: CommandCondition,
   { job, change }: Pick<Finished, "job" | "change">,
-  grading: Grading,
+  grading: CommandGrading,
 ): Promise<Grade> {
   const task = { condition, job, grading };
   const workspace = workspaceFor(condition, change, job, grading.site);

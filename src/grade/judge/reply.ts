@@ -46,7 +46,11 @@ function spellingsOf(source: string): string[] {
 
 /** Invisible characters go too: a host may have put one after an `@`, so as not to attach the file that it names. */
 function squeezed(source: string): string {
-  return source.normalize("NFKC").replace(/[\s\p{Cf}]+/gu, "").replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
+  return source
+    .normalize("NFKC")
+    .replace(/[\s\p{Cf}]+/gu, "")
+    .replace(/[‘’]/g, "'")
+    .replace(/[“”]/g, '"');
 }
 
 /** The quote as passages that are all there: itself, what its quotation marks hold, or what its ellipses join. */

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { LIMITS } from "../../model/limits.ts";
 import { check, jsonSchema, moment } from "./check.ts";
 import { files, name, oneOrMore, path, repeats, seconds, stubs, text, words } from "./values.ts";
+import { solution, workspace } from "./workspace.ts";
 
 export interface StepInput {
   load?: string | boolean;
@@ -54,7 +55,8 @@ export const caseDefaults = z.strictObject({
   checks: oneOrMore(check).optional(),
   output_schema: jsonSchema.optional().describe("The JSON Schema that the agent is asked to answer in."),
   claim: z.boolean().optional().describe("The agent ends on a claim of success or failure."),
-  workspace: path.optional(),
+  workspace: workspace.optional(),
+  solution: solution.optional(),
   files: files.optional(),
   stubs: stubs.optional(),
   tags: oneOrMore(name).optional(),

@@ -4,6 +4,7 @@ import { arm } from "./arm.ts";
 import { caseDefaults, caseSource, trialCase } from "./case.ts";
 import { check } from "./check.ts";
 import { name, oneOrMore, path, repeats, seconds, stubs, variable, words } from "./values.ts";
+import { workspace } from "./workspace.ts";
 
 const price = z
   .strictObject({ input: z.number().min(0), cached: z.number().min(0).optional(), output: z.number().min(0) })
@@ -45,7 +46,7 @@ export const trialSchema = z
   .strictObject({
     $schema: z.string().optional().describe("For editors."),
     skill: path.optional().describe("The skill under test: a path, or the name of one that the arms bring."),
-    workspace: path.optional().describe("The folder that each run starts from. Default: empty."),
+    workspace: workspace.optional(),
     hosts: z
       .union([host, z.array(host).min(1)])
       .optional()

@@ -1,0 +1,143 @@
+// A workspace's `setup` runs once, confined like an agent, and what it makes is kept in the user's cache folder.
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { registriesOf } from "../attempt/registries.ts";
+import { bareRoom, FIXED, type Room } from "../attempt/room.ts";
+import { runShell, type ShellResult } from "../attempt/shell.ts";
+import type { Site } from "../attempt/site.ts";
+import { cacheFolder } from "../attempt/user.ts";
+import { BlockedError, errorCode } from "../model/errors.ts";
+import { hashOf } from "../model/json.ts";
+import { isWithin, realPath } from "../model/paths.ts";
+import { clip, plural, some } from "../model/text.ts";
+import type { Origin } from "../model/trial.ts";
+import { lock } from "../results/lock.ts";
+import { findProgram } from "../sandbox/programs.ts";
+import { scanFolder } from "../snapshot/folder.ts";
+import { initRepository } from "../snapshot/git.ts";
+import { InputStore } from "../snapshot/inputs.ts";
+import { moved } from "../snapshot/moves.ts";
+import { removeFolder, type Tree, treeOf, writeTree } from "../snapshot/tree.ts";
+import type { Plan } from "../trial/plan.ts";
+
+/** `name` is what jobs call the workspace that it makes. */
+export type Setup = Origin & { name: string; setup: string };
+
+interface Setting {
+  plan: Plan;
+  site: Site;
+  signal?: AbortSignal | undefined;
+  note(message: string): void;
+}
+
+/** What is installed is often built for one version of these. */
+const RUNTIMES = ["node", "python3", "ruby"];
+const TAIL_LINES = 20;
+
+/** The set-ups that these cells' workspaces need, each once. */
+export function setupsOf({ trial }: Plan, cells: readonly { case: string }[]): Setup[] {
+  const ids = new Set(cells.map((cell) => cell.case));
+  const setups = trial.cases.flatMap(({ id, origin, workspace: [name] }) =>
+    ids.has(id) && origin?.setup && name ? [{ ...origin, name, setup: origin.setup }] : [],
+  );
+  return [...new Map(setups.map((setup) => [setup.name, setup])).values()];
+}
+
+/** The workspace as its `setup` leaves it. Throws a BlockedError if that fails. */
+export async function setUp(setup: Setup, setting: Setting): Promise<Tree> {
+  const { plan, site } = setting;
+  const machine = [process.platform, process.arch, site.sandbox?.name, RUNTIMES.map((name) => stampOf(name, site))];
+  const folder = join(cacheFolder(site.user), "setups", hashOf([setup.name, plan.trial.sandbox, machine]));
+  const store = new InputStore(folder);
+  const cached = store.find(setup.name);
+  if (cached) return cached;
+  const release = await turnAt(folder, setup, setting);
+  const room = site.newFolder();
+  try {
+    if (!store.find(setup.name)) store.put(await make(setup, room, setting), setup.name);
+    return store.get(setup.name);
+  } finally {
+    release();
+    removeFolder(room);
+  }
+}
+
+function stampOf(name: string, { user }: Site): string | null {
+  const program = findProgram(name, user.env);
+  return program && `${realPath(program)} ${statSync(program).size}`;
+}
+
+/** Waits for another process that is making the same, as long as that can take. */
+async function turnAt(folder: string, setup: Setup, { signal, note }: Setting): Promise<() => void> {
+  const deadline = Date.now() + (2 * setup.setup_timeout + 60) * 1000;
+  for (let tries = 0; Date.now() < deadline; tries++) {
+    try {
+      return await lock(folder);
+    } catch (error) {
+      if (errorCode(error))
+        throw new BlockedError(`${folder} cannot be written. Set XDG_CACHE_HOME to a folder that you can write.`);
+      if (!(error instanceof BlockedError)) throw error;
+    }
+    if (tries === 0) note(`another process is setting up ${labelOf(setup)}. Waiting for it.`);
+    await sleep(300, undefined, { signal });
+  }
+  throw new BlockedError(`Another process is still setting up ${labelOf(setup)}. If it is gone, remove ${folder}.`);
+}
+
+async function make(setup: Setup, folder: string, { plan, site, signal, note }: Setting): Promise<Tree> {
+  note(`setting up ${labelOf(setup)}, once: ${clip(setup.setup, 200)}`);
+  const { env, read, withheld } = registriesOf(site.user);
+  const room = await bareRoom(folder, plan.sources.get(setup.input), plan.trial, site);
+  room.rules.push(...read.map((path) => ({ path, access: "read" as const })));
+  writeTree(room.start, room.real.workspace);
+  // Installers ask git for a version, and put hooks in it.
+  initRepository(room.real.workspace);
+  const { sandbox } = plan.trial;
+  const result = await runShell(
+    { command: setup.setup, sandbox, timeout: setup.setup_timeout, env, signal },
+    room,
+    site,
+  );
+  signal?.throwIfAborted();
+  if (result.ending !== "exit" || result.code !== 0) throw new BlockedError(failure(setup, result, withheld, site));
+  // The command may have put a link in the workspace's place, where no mount prevents it.
+  if (realPath(room.real.workspace) !== room.real.workspace)
+    throw new BlockedError(`The setup of ${labelOf(setup)} replaced the workspace's folder. It must work inside it.`);
+
+  const tree = scanFolder(room.real.workspace, { skip: (path) => /(^|\/)\.git$/.test(path) });
+  const dangling = danglingIn(tree, room);
+  if (dangling.length > 0)
+    note(`setup left links into its own home or temporary folder, which runs do not get: ${some(dangling, 3)}.`);
+  return site.sandbox?.moves ? tree : treeOf([...tree.entries, ...moved(tree, room.seen.workspace, FIXED.workspace)]);
+}
+
+function danglingIn({ entries }: Tree, { seen }: Room): string[] {
+  const isLost = (target: string): boolean => isWithin(target, seen.home) || isWithin(target, seen.tmp);
+  return entries.filter((entry) => entry.kind === "link" && isLost(entry.target)).map(({ path }) => path);
+}
+
+function failure(setup: Setup, { ending, code, output }: ShellResult, withheld: string[], { sandbox }: Site): string {
+  const what = {
+    timeout: `did not end in ${plural(setup.setup_timeout, "second")}`,
+    unstarted: "could not be started",
+    interrupted: "was interrupted",
+    exit: code === null ? "was killed" : `failed with exit code ${code}`,
+  }[ending];
+  const lines = output.split(/\r\n?|\n/).filter((line) => line.trim() !== "");
+  const confined = sandbox ? ' To open a path to it, use "sandbox: { read }".' : "";
+  return [
+    `The setup of ${labelOf(setup)} ${what}:`,
+    `  $ ${setup.setup.trim().replaceAll("\n", "\n    ")}`,
+    ...lines.slice(-TAIL_LINES).map((line) => `  ${line.slice(0, 300)}`),
+    ending === "timeout"
+      ? 'Raise the workspace\'s "setup_timeout" if it needs longer. It gets no input, so it must ask no question.'
+      : `Mend the workspace's "setup". It runs with an empty home and none of your keys, before a case's "files" are there.${confined}`,
+    ...(withheld.length > 0 ? [`It was not given ${some(withheld)}, where there is a login.`] : []),
+    "Nothing was cached, so the next try runs it again.",
+  ].join("\n");
+}
+
+function labelOf({ git, path, ref }: Origin): string {
+  return `${git ?? path}${ref ? ` at ${ref}` : ""}`;
+}

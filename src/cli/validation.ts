@@ -1,0 +1,49 @@
+import type { Validation } from "../batch/validate/index.ts";
+import type { TaskValidation, Tried } from "../batch/validate/task.ts";
+import { countBy } from "../model/lists.ts";
+import { clip, plural } from "../model/text.ts";
+import { type Paint, table } from "../report/table.ts";
+
+const MOST_SOUND = 50;
+
+const WORDS: Record<TaskValidation["status"], string> = {
+  valid: "valid",
+  "nothing-to-validate": "nothing to validate",
+  "passes-untouched": "passes untouched",
+  "solution-fails": "solution fails",
+  "patch-fails": "patch does not apply",
+  "grader-broke": "grader broke",
+};
+
+export function renderValidation({ cases }: Validation, paint: Paint): string {
+  const said = (tried: Tried | null): string => (tried?.pass ? "passes" : tried?.pass === false ? "fails" : "-");
+  const shown = cases.filter(({ next }, index) => next || index < MOST_SOUND);
+  const rows = shown.map((task) => [
+    paint(clip(task.case, 40)),
+    said(task.untouched),
+    said(task.solution),
+    paint(WORDS[task.status], task.next ? "red" : task.status === "valid" ? "green" : "dim"),
+  ]);
+  const faults = cases.flatMap(({ case: id, arm, reason, next }) =>
+    next
+      ? [
+          "",
+          `${paint(arm ? `${id} (arm ${arm})` : id, "bold")}: ${paint(reason).replaceAll("\n", "\n    ")}`,
+          `  ${next}`,
+        ]
+      : [],
+  );
+  const counts = Object.entries(countBy(cases.map(({ status }) => WORDS[status])));
+  const unproven = cases.filter(({ status, solution }) => status === "valid" && !solution).length;
+  return [
+    ...table([["case", "untouched", "solution", "task"].map((text) => paint(text, "bold")), ...rows]),
+    ...(shown.length < cases.length ? [`and ${cases.length - shown.length} more with no fault: see --json`] : []),
+    ...faults,
+    "",
+    `${plural(cases.length, "case")}: ${counts.map(([word, count]) => `${count} ${word}`).join(", ")}.`,
+    ...(unproven > 0
+      ? [`With no "solution", nothing shows that ${plural(unproven, "valid task")} can be passed.`]
+      : []),
+    "",
+  ].join("\n");
+}

@@ -1,0 +1,230 @@
+import { existsSync, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, posix, resolve } from "node:path";
+import { cacheFolder } from "../attempt/user.ts";
+import type { User } from "../hosts/host.ts";
+import { BlockedError, errorCode, errorMessage } from "../model/errors.ts";
+import { hashOf } from "../model/json.ts";
+import { checkoutOf, realPath, shortPath } from "../model/paths.ts";
+import { some } from "../model/text.ts";
+import type { Origin } from "../model/trial.ts";
+import { readManifest } from "../results/manifest.ts";
+import { entriesAt, GitError, git, type Revision, revisionOf, submodulesAt, usersGit } from "../snapshot/git.ts";
+import { InputStore } from "../snapshot/inputs.ts";
+import { Remote, Unreachable, withoutLogins } from "../snapshot/remote.ts";
+import { climbsOut, filesOf, type Tree, treeOf } from "../snapshot/tree.ts";
+import type { Report } from "./conform.ts";
+import type { WorkspaceInput } from "./schema/workspace.ts";
+import { isNeverCopied, type Sources } from "./sources.ts";
+import type { Path } from "./yaml.ts";
+
+type Given = Exclude<WorkspaceInput, string>;
+type Found = Pick<Origin, "commit" | "input">;
+
+export interface Workspace {
+  /** The name of its snapshot. With a `setup` that is the name of the recipe, whatever the command then makes. */
+  name: string;
+  origin?: Origin;
+}
+
+export interface Surroundings {
+  user: User;
+  /** The results folder. */
+  out: string | undefined;
+  /** By source. A trial may be loaded twice over, and each remote is asked once. */
+  remotes: Map<string, Remote>;
+}
+
+const SETUP_SECONDS = 900;
+const URL_LIKE = /^([a-z][\w+.-]*:\/\/|([\w.-]+@)?[\w.-]+:(?!\/\/))/i;
+const LFS_POINTER = "version https://git-lfs.github.com/spec/";
+
+/** Turns each `workspace` of a trial into a snapshot. It fetches what the cache lacks, and runs nothing. */
+export class Workspaces {
+  readonly #sources: Sources;
+  readonly #user: User;
+  readonly #out: string | undefined;
+  readonly #remotes: Map<string, Remote>;
+  readonly #report: Report;
+  readonly #found = new Map<string, Found | null>();
+
+  constructor(sources: Sources, { user, out, remotes }: Surroundings, report: Report) {
+    this.#remotes = remotes;
+    this.#sources = sources;
+    this.#user = user;
+    this.#out = out;
+    this.#report = report;
+  }
+
+  resolve(input: WorkspaceInput, at: Path): Workspace | null {
+    const given = typeof input === "string" ? { path: input } : input;
+    const { git: url, ref, path, setup } = given;
+    if (!url && !path) {
+      const isMistyped = "git" in given || "path" in given;
+      return isMistyped
+        ? null
+        : this.#fail(at, 'a workspace needs "git" (a repository) or "path" (a folder). Add one.');
+    }
+    if (!url && path && /:\/\/|^[\w.-]+@[\w.-]+:/.test(path))
+      return this.#fail(at, 'this is a URL. For a repository, write "workspace: { git: URL, ref: main }".');
+    const key = hashOf([url, ref, path]);
+    if (!this.#found.has(key)) this.#found.set(key, this.#find(given, at));
+    const found = this.#found.get(key);
+    if (!found) return null;
+    if (!found.commit && !setup) return { name: found.input };
+    const origin: Origin = {
+      ...placeOf(given),
+      ...found,
+      setup: setup ?? null,
+      setup_timeout: given.setup_timeout ?? SETUP_SECONDS,
+    };
+    if (!setup) return { name: found.input, origin };
+    const name = hashOf([found.input, setup]);
+    this.#sources.beforeSetup(name, found.input);
+    return { name, origin };
+  }
+
+  #find(given: Given, at: Path): Found | null {
+    const { git: url, ref, path = "" } = given;
+    try {
+      if (url) return this.#fromRemote(url, given, at);
+      if (ref) {
+        const revision = revisionOf(this.#sources.resolve(path), ref);
+        return this.#snapshot(revision, this.#checkoutsOf(revision.repository), `${path} at ${ref}`);
+      }
+      const input = this.#sources.workspace(path, at);
+      return input ? { commit: null, input } : null;
+    } catch (error) {
+      if (!(error instanceof GitError)) throw error;
+      const next = error instanceof Unreachable ? nextStep(this.#sourceOf(url ?? path)) : 'Check "ref" and "path".';
+      return this.#fail(at, `${withoutLogins(url ?? path)} cannot be read: ${error.message}. ${next}`);
+    }
+  }
+
+  #fromRemote(url: string, given: Given, at: Path): Found | null {
+    const folder = posix.normalize(`./${given.path ?? ""}`).replace(/^\.?\/$|\/$/, "");
+    if (climbsOut(folder)) return this.#fail(at, 'beside "git", "path" must be a folder inside that repository.');
+    const { ref = "HEAD" } = given;
+    const [source, shown, cache] = [this.#sourceOf(url), withoutLogins(url), cacheFolder(this.#user)];
+    const sayStale = (cause: string, commit: string, where: string): number =>
+      this.#sources.notes.push(
+        `${shown} cannot be reached (${cause}), so ${ref} is taken to be ${commit.slice(0, 12)}, ${where}.`,
+      );
+    try {
+      const remote = this.#remotes.get(source) ?? new Remote(source, cache, this.#user.env);
+      this.#remotes.set(source, remote);
+      const { repository, commit, stale } = remote.fetch(ref);
+      if (stale) sayStale(stale, commit, "the last commit fetched");
+      return this.#snapshot({ repository, commit, folder }, this.#checkoutsOf(source), `${shown} at ${ref}`);
+    } catch (error) {
+      if (errorCode(error))
+        throw new BlockedError(
+          `${shown} cannot be kept in ${cache}: ${errorMessage(error)}. Set XDG_CACHE_HOME to a folder that you can write.`,
+        );
+      const stored = error instanceof Unreachable && this.#stored(given);
+      if (!stored) throw error;
+      sayStale(error.message, stored.commit ?? "", `as in ${shortPath(this.#out ?? "")}`);
+      return stored;
+    }
+  }
+
+  /** A URL, or an absolute path. */
+  #sourceOf(url: string): string {
+    const local = /^file:\/\/(localhost(?=\/))?/.test(url) ? decoded(url.replace(/^file:\/\/(localhost)?/, "")) : url;
+    return URL_LIKE.test(local) ? local : this.#sources.resolve(local);
+  }
+
+  /** The working trees on this disk of the repository at `source`. Their history holds the later commits, so runs must not read them. */
+  #checkoutsOf(source: string): string[] {
+    const own = checkoutOf(realPath(this.#sources.base));
+    const checkouts = own && isCloneOf(own, source, this.#user) ? [own] : [];
+    for (const checkout of checkouts) this.#sources.folders.add(checkout);
+    if (!isAbsolute(source) || !existsSync(source)) return checkouts;
+    const real = realPath(source);
+    if (!statSync(real).isDirectory()) {
+      this.#sources.folders.add(dirname(real));
+      return checkouts;
+    }
+    const checkout = basename(real) === ".git" ? dirname(real) : real;
+    // A linked worktree's objects are elsewhere.
+    const objects = resolve(real, git(real, ["rev-parse", "--git-common-dir"]).toString().trim());
+    this.#sources.folders.add(checkout);
+    if (dirname(objects) !== checkout) this.#sources.folders.add(objects);
+    return [...checkouts, checkout];
+  }
+
+  #snapshot(revision: Revision, checkouts: readonly string[], label: string): Found {
+    const sources = this.#sources;
+    const known = new Map([[".", false]]);
+    const isKeptOut = (path: string): boolean => {
+      const isOut =
+        known.get(path) ??
+        (isKeptOut(posix.dirname(path)) ||
+          isNeverCopied(posix.basename(path)) ||
+          checkouts.some((checkout) => sources.isExcluded(join(checkout, path))));
+      known.set(path, isOut);
+      return isOut;
+    };
+    const entries = entriesAt(revision, isKeptOut);
+    if (revision.folder && (entries.length === 0 || entries.some(({ path }) => path === "")))
+      throw new GitError(`${revision.commit.slice(0, 12)} has no folder ${revision.folder}`);
+    const modules = submodulesAt(revision);
+    const tree = treeOf([...entries, ...modules.map((path) => ({ kind: "folder" as const, path }))]);
+    const next = 'If the task needs them, make a full checkout and name its folder as the "workspace".';
+    const pointers = lfsPointers(tree);
+    if (modules.length > 0) sources.notes.push(`${label} has submodules, which stay empty: ${some(modules)}. ${next}`);
+    if (pointers.length > 0)
+      sources.notes.push(`${label} has Git LFS files, which stay pointers: ${some(pointers)}. ${next}`);
+    return { commit: revision.commit, input: sources.keep(tree) };
+  }
+
+  /** The same workspace as an earlier batch stored it. */
+  #stored(given: Given): Found | null {
+    if (!this.#out) return null;
+    const wanted = hashOf(placeOf(given));
+    const origins = readManifest(this.#out)?.trial.cases.flatMap(({ origin }) => origin ?? []);
+    const origin = origins?.find(({ git, ref, path }) => hashOf({ git, ref, path }) === wanted);
+    const tree = origin && new InputStore(join(this.#out, "inputs")).find(origin.input);
+    return tree ? { commit: origin.commit, input: this.#sources.keep(tree) } : null;
+  }
+
+  #fail(at: Path, message: string): null {
+    this.#report(at, message);
+    return null;
+  }
+}
+
+function placeOf({ git: url, ref, path }: Given): Pick<Origin, "git" | "ref" | "path"> {
+  return { git: url ? withoutLogins(url) : null, ref: ref ?? null, path: path ?? null };
+}
+
+function nextStep(source: string): string {
+  if (!isAbsolute(source))
+    return 'Check the address and the network, and that "git ls-remote" reaches it with no prompt.';
+  return existsSync(source)
+    ? 'Name the root of a repository. For a folder inside one, write "{ path, ref }".'
+    : "Check the path.";
+}
+
+function decoded(path: string): string {
+  return path.replace(/(%[0-9a-f]{2})+/gi, (codes) => Buffer.from(codes.replaceAll("%", ""), "hex").toString());
+}
+
+/** Whether one of the checkout's remotes is `source`, by any protocol. */
+function isCloneOf(checkout: string, source: string, { env }: User): boolean {
+  const plain = (url: string): string =>
+    withoutLogins(url)
+      .replace(/^\w+:\/\/|^[\w.-]+@|(\.git)?\/?$/g, "")
+      .replace(/:(\d+\/)?/, "/")
+      .toLowerCase();
+  try {
+    const remotes = git(checkout, ["remote", "--verbose"], { env: usersGit(env) }).toString();
+    return [...remotes.matchAll(/\t(.*) \(fetch\)/g)].some(([, url = ""]) => plain(url) === plain(source));
+  } catch {
+    return false;
+  }
+}
+
+function lfsPointers(tree: Tree): string[] {
+  const small = filesOf(tree).filter(({ size }) => size < 1024);
+  return small.filter((file) => file.read().toString().startsWith(LFS_POINTER)).map(({ path }) => path);
+}

@@ -1,0 +1,73 @@
+import { expect, test } from "vitest";
+import { project, skillFile } from "../support/project.js";
+
+const PATCH = "--- a/app.txt\n+++ b/app.txt\n@@ -1 +1 @@\n-broken\n+fixed\n";
+const TEST = { command: "sh test.sh", hidden: "./hidden" };
+const FILES = {
+  "greet/SKILL.md": skillFile(),
+  "app/app.txt": "broken\n",
+  "hidden/test.sh": "grep fixed app.txt\n",
+  "solutions/patched.patch": PATCH,
+  "solutions/stale.patch": PATCH.replace("-broken", "-other"),
+};
+
+function trial(cases, more = {}) {
+  const listed = Object.entries(cases).map(([id, one]) => ({ id, prompt: `Do ${id}.`, ...one }));
+  const defaults = { solution: "./solutions/{case}.patch" };
+  return project({
+    ...FILES,
+    "trial.yaml": JSON.stringify({ skill: "./greet", workspace: "./app", defaults, cases: listed, ...more }),
+  });
+}
+
+test("each task gets its status, and the worst decides the exit code", async () => {
+  const { run } = trial({
+    patched: { checks: [TEST, { changes_only: "app.txt" }, { diff: { added: { contains: "fixed" } } }] },
+    overlaid: { checks: { all: [TEST, { answer: { contains: "done" } }] }, solution: { "app.txt": "fixed\n" } },
+    unsolved: { checks: TEST },
+    "read-only": { checks: [{ changes_only: [] }, { command: "true" }] },
+    scoped: { checks: [{ changes_only: "src/**" }, { diff: { excludes: "TODO" } }] },
+    either: { checks: { any: [{ command: "true" }, { answer: { contains: "done" } }] } },
+    judged: { checks: { judge: { question: "Is it kind?" } } },
+    easy: { checks: [{ command: "true" }, { answer: { contains: "done" } }] },
+    wide: { checks: [TEST, { changes_only: "app.txt" }], solution: { "app.txt": "fixed\n", "more.txt": "" } },
+    stale: { checks: TEST },
+    broken: { checks: { command: "no-such-program" } },
+  });
+  const { code, stdout } = await run(["plan", "--validate", "--json"]);
+  const { runs, validation } = JSON.parse(stdout);
+  expect([code, runs > 0, validation.valid]).toEqual([3, true, false]);
+  expect(Object.fromEntries(validation.cases.map((one) => [one.case, one.status]))).toEqual({
+    patched: "valid",
+    overlaid: "valid",
+    unsolved: "valid",
+    "read-only": "nothing-to-validate",
+    scoped: "nothing-to-validate",
+    either: "nothing-to-validate",
+    judged: "nothing-to-validate",
+    easy: "passes-untouched",
+    wide: "solution-fails",
+    stale: "patch-fails",
+    broken: "grader-broke",
+  });
+  const bad = await run(["plan", "--validate", "--case", "wide,patched"]);
+  expect([bad.code, bad.stdout]).toEqual([
+    1,
+    expect.stringMatching(/wide: the solution fails changes_only.*more\.txt.*\n {2}Mend/),
+  ]);
+  expect((await run(["plan", "--validate", "--case", "patched,read-only"])).code).toBe(0);
+});
+
+test("an arm whose files solve the task is named", async () => {
+  const arms = { plain: {}, helped: { skills: "./greet", files: { "app.txt": "fixed\n" } } };
+  const { code, stdout } = await trial({ fix: { checks: TEST } }, { arms, defaults: {} }).run(["plan", "--validate"]);
+  expect([code, stdout]).toEqual([1, expect.stringContaining("fix (arm helped): the untouched workspace passes")]);
+});
+
+test("a solution that no case has, or that is no patch, is a mistake", async () => {
+  const { code, stderr } = await trial({ lost: { checks: TEST } }).run(["plan"]);
+  expect([code, stderr]).toEqual([2, expect.stringContaining("./solutions/lost.patch does not exist")]);
+  const { run, write } = trial({ empty: { checks: TEST } });
+  write({ "solutions/empty.patch": "" });
+  expect(await run(["plan"])).toMatchObject({ code: 2, stderr: expect.stringContaining("holds no unified diff") });
+});
