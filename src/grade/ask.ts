@@ -21,7 +21,7 @@ export interface Inquiry {
 }
 
 /** What requests are paid from. */
-export interface Purse {
+interface Purse {
   /** Why nothing more may be spent, if so. */
   readonly reached: string | null;
   charge(trace: Trace, cost: Cost | null, isPaid: boolean): void;

@@ -6,7 +6,7 @@ import { CONTROLS, fraction, judgeSpendText } from "./judge.ts";
 import { type Paint, painter, table } from "./table.ts";
 
 /** A labelled run on which the judge's first verdict was not the label. */
-export interface Disagreement {
+interface Disagreement {
   run: string;
   label: boolean;
   judge: boolean | null;

@@ -38,7 +38,9 @@ test("a judge that is over budget or refused leaves the run to be judged on resu
   expect([p.records(), bench.requests]).toMatchObject([[{ status: "ok", pass: null, pending: "grading" }], []]);
   expect((await p.run(3)).stderr).toContain("The judge (claude, pinned-1) gave no reply (auth)");
   expect(p.records()).toMatchObject([{ status: "error", pass: null, pending: "grading" }]);
-  reply = fairJudge;
+  // A rate limit passes.
+  const limited = bench.requests.length + 1;
+  reply = (request) => (bench.requests.length === limited ? refuse(429) : fairJudge(request));
   await p.run(0);
   expect([p.records(), agent.openings().length]).toMatchObject([[{ pass: true, pending: null }], 1]);
 });

@@ -77,10 +77,13 @@ describe("what is shown", () => {
     "AGENTS.md": "Use two spaces.\n\nObey greet.\n",
     ".agents/skills/greet/SKILL.md": skillFile(),
   };
-  const material = (sees, { files = [], calls = [], answer = null, edits = {}, room } = {}) => {
+  const material = (
+    sees,
+    { files = [], calls = [], trace = traceOf(turn(1, calls)), answer = null, edits = {}, room } = {},
+  ) => {
     const changed = Object.keys(edits).map((path) => ({ path, change: path in start ? "modified" : "added" }));
     const change = { start: tree(start), final: tree({ ...start, ...edits }), edits: changed, lost: [] };
-    const run = { case: "c", arm: "a", trace: traceOf(turn(1, calls)), answer, change };
+    const run = { case: "c", arm: "a", trace, answer, change };
     return materialOf(run, { sees, files }, trial, inputs, room);
   };
   const texts = (...args) => material(...args).parts.map(({ text }) => text);
@@ -98,6 +101,14 @@ describe("what is shown", () => {
       shell(".agents\napp.js\nguide.md", "ls -A"),
     ];
     expect(texts(["trace"], { calls })).toEqual(["Ran: npm test\n3 passed\n\nRan: ls -A\napp.js"]);
+  });
+
+  test("a script's calls are shown with what it printed, less the skill", () => {
+    const printed = [skillFile(), "3 passed\n"].map((output) => JSON.stringify({ exit_code: 0, output }));
+    const script = { action: { kind: "script" }, output: `Script completed\nOutput:\n\n${printed.join("\n")}` };
+    const trace = traceOf(turn(1, [script, shell("", "cat ~/.agents/skills/greet/SKILL.md"), shell("", "npm test")]));
+    for (const call of trace.turns[0].calls.slice(1)) call.nested = true;
+    expect(texts(["trace"], { trace })).toEqual(["Ran: npm test\n3 passed"]);
   });
 
   test("files are the case's, with the agent's edits and without the arm's", () => {

@@ -1,8 +1,7 @@
 // What would tell a judge, or a person, which arm a run was in.
+import { textOf } from "../../attempt/watch-list.ts";
 import { allHosts } from "../../hosts/registry.ts";
-import { LIMITS } from "../../model/limits.ts";
 import { distinct } from "../../model/lists.ts";
-import { decodeText } from "../../model/text.ts";
 import type { Arm, Case } from "../../model/trial.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
 import { type FileEntry, fileAt, filesOf, type Tree, treeOf } from "../../snapshot/tree.ts";
@@ -13,12 +12,6 @@ const escaped = (source: string): string => source.replace(/[\\^$.*+?()[\]{}|]/g
 const anyOf = (words: readonly string[]): string => `(?:${words.map(escaped).join("|") || "(?!)"})`;
 /** As `cat -n`, `grep -n` and hosts' read tools put it before a line. */
 const LINE_NUMBER = /^\s*(?:[^\s:]+[:-](?=\d))?L?\d+[\t:→|-]/;
-
-export function textOf(file: FileEntry | undefined): string | null {
-  if (!file || file.size > LIMITS.documentBytes) return null;
-  const text = decodeText(file.read());
-  return text.includes("\0") ? null : text;
-}
 
 /** Knows one arm's equipment by its paths and by its text. */
 export class Blindfold {
@@ -56,7 +49,8 @@ export class Blindfold {
     const equipment = filesIn(distinct([...arm.skills, ...arm.plugins].map(({ input }) => input)));
     const given = distinct([arm.prompt_prefix, arm.instructions, ...[...equipment, ...overlay].map(textOf)]).join("\n");
     // An overlay may differ from the file that it replaces by a line or two.
-    const common = [one.prompt, ...overlay.map(({ path }) => textOf(fileAt(this.shared, path)))].join("\n");
+    const replaced = overlay.flatMap(({ path }) => fileAt(this.shared, path) ?? []);
+    const common = [one.prompt, ...replaced.map(textOf)].join("\n");
     const [commonLines, commonPieces] = [new Set(common.split("\n").map(reduce)), fingerprint(common).pieces];
     this.#lines = new Set([
       "",

@@ -1,5 +1,6 @@
 // What is shown of a run, to the judge or to a person.
 
+import { textOf } from "../../attempt/watch-list.ts";
 import type { JudgeCondition } from "../../model/check.ts";
 import { globMatcher } from "../../model/globs.ts";
 import { LIMITS } from "../../model/limits.ts";
@@ -11,12 +12,12 @@ import type { Inputs } from "../../snapshot/inputs.ts";
 import { entryAt, fileAt, filesOf } from "../../snapshot/tree.ts";
 import { reduce } from "../../trace/fingerprint.ts";
 import type { Finished } from "../grading.ts";
-import { Blindfold, textOf } from "./blind.ts";
+import { Blindfold } from "./blind.ts";
 import { stepsOf } from "./steps.ts";
 
 export type Sights = Pick<JudgeCondition, "sees" | "files">;
 
-export interface Part {
+interface Part {
   title: string;
   text: string;
 }
