@@ -29,7 +29,7 @@ const REVIEW_SIGHTS: Sights = { sees: ["answer", "diff"], files: [] };
 
 /** A run that is an error has no work to judge, unless it was a grader that broke. */
 export function questionsIn({ folder, manifest: { trial }, records }: Results): Question[] {
-  const checks = new Map(trial.cases.map(({ id, checks: own }) => [id, [...own, ...trial.observe]]));
+  const checks = new Map(trial.cases.map(({ id, checks: own }) => [id, [...own, ...(trial.observe ?? [])]]));
   return records.flatMap((record) => {
     const asked = (checks.get(record.case) ?? []).flatMap((check) =>
       leavesOf([check]).flatMap((leaf) => ("question" in leaf ? [{ name: check.name, leaf }] : [])),

@@ -35,6 +35,7 @@ export function newest(all: readonly Calibration[]): Calibration[] {
   return [...new Map(all.toSorted((a, b) => (a.at < b.at ? -1 : 1)).map((one) => [subjectOf(one), one])).values()];
 }
 
-export function judgeConditions({ cases, observe }: Pick<Trial, "cases" | "observe">): JudgeCondition[] {
-  return leavesOf([...cases.flatMap(({ checks }) => checks), ...observe]).filter((leaf) => leaf.kind === "judge");
+/** A stored trial may be older than these keys. */
+export function judgeConditions({ cases, observe = [] }: Pick<Trial, "cases" | "observe">): JudgeCondition[] {
+  return leavesOf([...cases.flatMap(({ checks = [] }) => checks), ...observe]).filter((leaf) => leaf.kind === "judge");
 }
