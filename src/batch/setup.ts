@@ -18,6 +18,7 @@ import { scanFolder } from "../snapshot/folder.ts";
 import { initRepository } from "../snapshot/git.ts";
 import { InputStore } from "../snapshot/inputs.ts";
 import { moved } from "../snapshot/moves.ts";
+import { withoutLogins } from "../snapshot/remote.ts";
 import { removeFolder, type Tree, treeOf, writeTree } from "../snapshot/tree.ts";
 import type { Plan } from "../trial/plan.ts";
 
@@ -94,11 +95,9 @@ async function make(setup: Setup, folder: string, { plan, site, signal, note }: 
   // Installers ask git for a version, and put hooks in it.
   initRepository(room.real.workspace);
   const { sandbox } = plan.trial;
-  const result = await runShell(
-    { command: setup.setup, sandbox, timeout: setup.setup_timeout, env, signal },
-    room,
-    site,
-  );
+  // The trial, which is stored, has it less the logins in its URLs.
+  const command = plan.sources.setups.get(setup.name)?.command ?? setup.setup;
+  const result = await runShell({ command, sandbox, timeout: setup.setup_timeout, env, signal }, room, site);
   signal?.throwIfAborted();
   if (result.ending !== "exit" || result.code !== 0) throw new BlockedError(failure(setup, result, withheld, site));
   // The command may have put a link in the workspace's place, where no mount prevents it.
@@ -124,7 +123,9 @@ function failure(setup: Setup, { ending, code, output }: ShellResult, withheld: 
     interrupted: "was interrupted",
     exit: code === null ? "was killed" : `failed with exit code ${code}`,
   }[ending];
-  const lines = output.split(/\r\n?|\n/).filter((line) => line.trim() !== "");
+  const lines = withoutLogins(output)
+    .split(/\r\n?|\n/)
+    .filter((line) => line.trim() !== "");
   const confined = sandbox ? ' To open a path to it, use "sandbox: { read }".' : "";
   return [
     `The setup of ${labelOf(setup)} ${what}:`,

@@ -125,6 +125,7 @@ export interface Origin {
   commit: string | null;
   /** The snapshot before `setup`. */
   input: string;
+  /** Less any login too. */
   setup: string | null;
   setup_timeout: number;
 }

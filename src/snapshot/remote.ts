@@ -37,7 +37,8 @@ const PARTIAL = "partial-";
 
 /** A text less the login and the query of each URL in it. Either may be a secret. */
 export function withoutLogins(text: string): string {
-  return text.replace(/(:\/\/)\S*@/g, "$1").replace(/(:\/\/[^\s?']*)\?[^\s']*/g, "$1");
+  // A password may hold a slash, and a path an at sign.
+  return text.replace(/(:\/\/)([^\s/:]*:(?!\d+\/)\S*|[^\s/]*)@/g, "$1").replace(/(:\/\/[^\s?']*)\?[^\s']*/g, "$1");
 }
 
 /** One repository, by URL or absolute path. Folders arrive by one rename, so processes need no lock, and may be killed. */

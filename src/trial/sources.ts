@@ -30,6 +30,8 @@ export class Sources implements Inputs {
   readonly opened: string[] = [];
   /** The folders that runs start from. */
   readonly workspaces: string[] = [];
+  /** By the name of the workspace that each makes. Planning runs none, and sees the `input` that it will start from. */
+  readonly setups = new Map<string, { input: string; command: string }>();
   /** What the user should know, though it is no mistake. */
   readonly notes: string[] = [];
   /** The trial file's folder. */
@@ -41,7 +43,6 @@ export class Sources implements Inputs {
   readonly #excluded = new Set<string>();
   #isWithholding = false;
   readonly #report: Report;
-  readonly #beforeSetup = new Map<string, string>();
   readonly #scans = new Map<string, Tree>();
 
   constructor(base: string, home: string, report: Report, withheld: readonly string[] = []) {
@@ -77,13 +78,8 @@ export class Sources implements Inputs {
     this.#otherBases.push(folder);
   }
 
-  /** Planning runs no `setup`, so it sees such a workspace as the snapshot that the command will start from. */
-  beforeSetup(name: string, hash: string): void {
-    this.#beforeSetup.set(name, hash);
-  }
-
   get(hash: string): Tree {
-    const tree = this.trees.get(this.#beforeSetup.get(hash) ?? hash);
+    const tree = this.trees.get(this.setups.get(hash)?.input ?? hash);
     if (!tree) throw new Error(`No snapshot ${hash} was taken.`);
     return tree;
   }

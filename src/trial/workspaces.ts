@@ -1,18 +1,18 @@
-import { existsSync, statSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, posix, resolve } from "node:path";
+import { join, posix } from "node:path";
 import { cacheFolder } from "../attempt/user.ts";
 import type { User } from "../hosts/host.ts";
 import { BlockedError, errorCode, errorMessage } from "../model/errors.ts";
 import { hashOf } from "../model/json.ts";
-import { checkoutOf, realPath, shortPath } from "../model/paths.ts";
+import { shortPath } from "../model/paths.ts";
 import { some } from "../model/text.ts";
 import type { Origin } from "../model/trial.ts";
 import { readManifest } from "../results/manifest.ts";
-import { entriesAt, GitError, git, type Revision, revisionOf, submodulesAt, usersGit } from "../snapshot/git.ts";
+import { entriesAt, GitError, type Revision, revisionOf, submodulesAt } from "../snapshot/git.ts";
 import { InputStore } from "../snapshot/inputs.ts";
 import { Remote, Unreachable, withoutLogins } from "../snapshot/remote.ts";
 import { climbsOut, filesOf, type Tree, treeOf } from "../snapshot/tree.ts";
 import type { Report } from "./conform.ts";
+import { hideRepository, nextStep, sourceOf } from "./repositories.ts";
 import type { WorkspaceInput } from "./schema/workspace.ts";
 import { isNeverCopied, type Sources } from "./sources.ts";
 import type { Path } from "./yaml.ts";
@@ -35,7 +35,6 @@ export interface Surroundings {
 }
 
 const SETUP_SECONDS = 900;
-const URL_LIKE = /^([a-z][\w+.-]*:\/\/|([\w.-]+@)?[\w.-]+:(?!\/\/))/i;
 const LFS_POINTER = "version https://git-lfs.github.com/spec/";
 
 /** Turns each `workspace` of a trial into a snapshot. It fetches what the cache lacks, and runs nothing. */
@@ -74,12 +73,12 @@ export class Workspaces {
     const origin: Origin = {
       ...placeOf(given),
       ...found,
-      setup: setup ?? null,
+      setup: setup ? withoutLogins(setup) : null,
       setup_timeout: given.setup_timeout ?? SETUP_SECONDS,
     };
     if (!setup) return { name: found.input, origin };
     const name = hashOf([found.input, setup]);
-    this.#sources.beforeSetup(name, found.input);
+    this.#sources.setups.set(name, { input: found.input, command: setup });
     return { name, origin };
   }
 
@@ -89,13 +88,18 @@ export class Workspaces {
       if (url) return this.#fromRemote(url, given, at);
       if (ref) {
         const revision = revisionOf(this.#sources.resolve(path), ref);
-        return this.#snapshot(revision, this.#checkoutsOf(revision.repository), `${path} at ${ref}`);
+        return this.#snapshot(
+          revision,
+          hideRepository(revision.repository, this.#sources, this.#user),
+          `${path} at ${ref}`,
+        );
       }
       const input = this.#sources.workspace(path, at);
       return input ? { commit: null, input } : null;
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
-      const next = error instanceof Unreachable ? nextStep(this.#sourceOf(url ?? path)) : 'Check "ref" and "path".';
+      const next =
+        error instanceof Unreachable ? nextStep(sourceOf(url ?? path, this.#sources)) : 'Check "ref" and "path".';
       return this.#fail(at, `${withoutLogins(url ?? path)} cannot be read: ${error.message}. ${next}`);
     }
   }
@@ -104,7 +108,7 @@ export class Workspaces {
     const folder = posix.normalize(`./${given.path ?? ""}`).replace(/^\.?\/$|\/$/, "");
     if (climbsOut(folder)) return this.#fail(at, 'beside "git", "path" must be a folder inside that repository.');
     const { ref = "HEAD" } = given;
-    const [source, shown, cache] = [this.#sourceOf(url), withoutLogins(url), cacheFolder(this.#user)];
+    const [source, shown, cache] = [sourceOf(url, this.#sources), withoutLogins(url), cacheFolder(this.#user)];
     const sayStale = (cause: string, commit: string, where: string): number =>
       this.#sources.notes.push(
         `${shown} cannot be reached (${cause}), so ${ref} is taken to be ${commit.slice(0, 12)}, ${where}.`,
@@ -114,7 +118,11 @@ export class Workspaces {
       this.#remotes.set(source, remote);
       const { repository, commit, stale } = remote.fetch(ref);
       if (stale) sayStale(stale, commit, "the last commit fetched");
-      return this.#snapshot({ repository, commit, folder }, this.#checkoutsOf(source), `${shown} at ${ref}`);
+      return this.#snapshot(
+        { repository, commit, folder },
+        hideRepository(source, this.#sources, this.#user),
+        `${shown} at ${ref}`,
+      );
     } catch (error) {
       if (errorCode(error))
         throw new BlockedError(
@@ -125,31 +133,6 @@ export class Workspaces {
       sayStale(error.message, stored.commit ?? "", `as in ${shortPath(this.#out ?? "")}`);
       return stored;
     }
-  }
-
-  /** A URL, or an absolute path. */
-  #sourceOf(url: string): string {
-    const local = /^file:\/\/(localhost(?=\/))?/.test(url) ? decoded(url.replace(/^file:\/\/(localhost)?/, "")) : url;
-    return URL_LIKE.test(local) ? local : this.#sources.resolve(local);
-  }
-
-  /** The working trees on this disk of the repository at `source`. Their history holds the later commits, so runs must not read them. */
-  #checkoutsOf(source: string): string[] {
-    const own = checkoutOf(realPath(this.#sources.base));
-    const checkouts = own && isCloneOf(own, source, this.#user) ? [own] : [];
-    for (const checkout of checkouts) this.#sources.folders.add(checkout);
-    if (!isAbsolute(source) || !existsSync(source)) return checkouts;
-    const real = realPath(source);
-    if (!statSync(real).isDirectory()) {
-      this.#sources.folders.add(dirname(real));
-      return checkouts;
-    }
-    const checkout = basename(real) === ".git" ? dirname(real) : real;
-    // A linked worktree's objects are elsewhere.
-    const objects = resolve(real, git(real, ["rev-parse", "--git-common-dir"]).toString().trim());
-    this.#sources.folders.add(checkout);
-    if (dirname(objects) !== checkout) this.#sources.folders.add(objects);
-    return [...checkouts, checkout];
   }
 
   #snapshot(revision: Revision, checkouts: readonly string[], label: string): Found {
@@ -195,33 +178,6 @@ export class Workspaces {
 
 function placeOf({ git: url, ref, path }: Given): Pick<Origin, "git" | "ref" | "path"> {
   return { git: url ? withoutLogins(url) : null, ref: ref ?? null, path: path ?? null };
-}
-
-function nextStep(source: string): string {
-  if (!isAbsolute(source))
-    return 'Check the address and the network, and that "git ls-remote" reaches it with no prompt.';
-  return existsSync(source)
-    ? 'Name the root of a repository. For a folder inside one, write "{ path, ref }".'
-    : "Check the path.";
-}
-
-function decoded(path: string): string {
-  return path.replace(/(%[0-9a-f]{2})+/gi, (codes) => Buffer.from(codes.replaceAll("%", ""), "hex").toString());
-}
-
-/** Whether one of the checkout's remotes is `source`, by any protocol. */
-function isCloneOf(checkout: string, source: string, { env }: User): boolean {
-  const plain = (url: string): string =>
-    withoutLogins(url)
-      .replace(/^\w+:\/\/|^[\w.-]+@|(\.git)?\/?$/g, "")
-      .replace(/:(\d+\/)?/, "/")
-      .toLowerCase();
-  try {
-    const remotes = git(checkout, ["remote", "--verbose"], { env: usersGit(env) }).toString();
-    return [...remotes.matchAll(/\t(.*) \(fetch\)/g)].some(([, url = ""]) => plain(url) === plain(source));
-  } catch {
-    return false;
-  }
 }
 
 function lfsPointers(tree: Tree): string[] {

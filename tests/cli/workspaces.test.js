@@ -69,7 +69,7 @@ test("a remote's tag is asked for once, its login is in no message, and the tria
   const { dir, app, trial, write, run, plan, home } = withRepository({ "app/hidden/t.sh": "true\n" });
   const url = "https://me:sesame-1234@example.invalid/app.git";
   write({ "~/.gitconfig": `[url "${app}"]\ninsteadOf = ${url}\n[protocol "https"]\nallow = never\n` });
-  trial({ git: url, ref: "v1" });
+  trial({ git: url, ref: "v1", setup: `pip install git+${url}` });
   expect(JSON.stringify(plan().trial)).not.toContain("sesame");
   write({ "~/.gitconfig": '[protocol "https"]\nallow = never\n' });
   expect(await run(["plan"])).toMatchObject({ code: 0, stderr: "" });

@@ -1,0 +1,68 @@
+// Where a workspace's repository is, and which folders of this machine hold it.
+import { existsSync, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, resolve } from "node:path";
+import type { User } from "../hosts/host.ts";
+import { checkoutOf, realPath } from "../model/paths.ts";
+import { GitError, git, usersGit } from "../snapshot/git.ts";
+import { withoutLogins } from "../snapshot/remote.ts";
+import type { Sources } from "./sources.ts";
+
+const URL_LIKE = /^([a-z][\w+.-]*:\/\/|([\w.-]+@)?[\w.-]+:(?!\/\/))/i;
+const FILE_URL = /^file:\/\/(localhost(?=\/))?/;
+
+/** A URL, or an absolute path. */
+export function sourceOf(url: string, sources: Sources): string {
+  const local = FILE_URL.test(url) ? decoded(url.replace(FILE_URL, "")) : url;
+  return URL_LIKE.test(local) ? local : sources.resolve(local);
+}
+
+/** Keeps runs from the repository's copies on this disk, which hold the later commits. Gives their working trees. */
+export function hideRepository(source: string, { base, folders }: Sources, user: User): string[] {
+  const own = checkoutOf(realPath(base));
+  const checkouts = own && isCloneOf(own, source, user) ? [own] : [];
+  const real = isAbsolute(source) && existsSync(source) ? realPath(source) : null;
+  if (real && statSync(real).isDirectory()) {
+    const checkout = basename(real) === ".git" ? dirname(real) : real;
+    checkouts.push(checkout);
+    // A linked worktree's objects are elsewhere.
+    const objects = resolve(real, ask(real, ["rev-parse", "--git-common-dir"], user));
+    if (dirname(objects) !== checkout) folders.add(objects);
+  } else if (real) folders.add(dirname(real));
+  for (const checkout of checkouts) folders.add(checkout);
+  return checkouts;
+}
+
+export function nextStep(source: string): string {
+  if (!isAbsolute(source))
+    return 'Check the address and the network, and that "git ls-remote" reaches it with no prompt.';
+  return existsSync(source)
+    ? 'Name the root of a repository. For a folder inside one, write "{ path, ref }".'
+    : "Check the path.";
+}
+
+function decoded(path: string): string {
+  return path.replace(/(%[0-9a-f]{2})+/gi, (codes) => Buffer.from(codes.replaceAll("%", ""), "hex").toString());
+}
+
+/** Whether one of the checkout's remotes is `source`, by any protocol. */
+function isCloneOf(checkout: string, source: string, user: User): boolean {
+  const plain = (url: string): string =>
+    withoutLogins(url)
+      .replace(/^\w+:\/\/|^[\w.-]+@|(\.git)?\/?$/g, "")
+      .replace(/:(\d+\/)?/, "/")
+      .toLowerCase();
+  const remotes = ask(checkout, ["remote", "--verbose"], user).matchAll(/\t(.*) \(fetch\)/g);
+  return [...remotes].some(([, url = ""]) => plain(url) === plain(source));
+}
+
+/** Empty if the folder is no repository. */
+function ask(folder: string, args: string[], { env }: User): string {
+  try {
+    return git(folder, args, { env: usersGit(env) })
+      .toString()
+      .trim();
+  } catch (error) {
+    if (error instanceof GitError) return "";
+    throw error;
+  }
+}
