@@ -11,3 +11,35 @@ export const MEASURES = [
   "usd",
   "cost_per_pass",
 ] as const;
+
+/** `pass@3` and `pass^3`. */
+export const PASS_K = /^pass([@^])([1-9]\d{0,3})$/;
+
+/** Those that are compared by their ratio. All others are rates. */
+export const AMOUNTS: readonly string[] = ["tokens", "seconds", "usd", "cost_per_pass"];
+
+export const isLowerBetter = (measure: string): boolean => measure === "false_claim" || AMOUNTS.includes(measure);
+
+/** Which runs a comparison or gate is about. Null is all. */
+export interface Scope {
+  cases: string[] | null;
+  tags: string[] | null;
+  hosts: string[] | null;
+  /** The hosts are averaged within each case, and not judged one by one. */
+  pool: boolean;
+}
+
+/** An entry of `compare`. */
+export interface Hypothesis extends Scope {
+  arm: string;
+  over: string;
+  measure: string;
+  alternative: "two-sided" | "greater" | "less";
+  family: string;
+}
+
+export type Gate = Scope & { arm: string; measure: string } & (
+    | { rule: "at_least" | "at_most"; bound: number; over: null }
+    | { rule: "no_worse_than"; bound: number; over: string }
+    | { rule: "better"; bound: null; over: string }
+  );

@@ -2,6 +2,7 @@
 // It is stored in trial.json, and so is spelled like the trial file.
 import type { Check, Moment } from "./check.ts";
 import type { Fields } from "./json.ts";
+import type { Gate, Hypothesis } from "./measure.ts";
 import type { Script } from "./script.ts";
 
 export interface Trial {
@@ -16,6 +17,9 @@ export interface Trial {
   /** Measured on every run. They never affect `pass`. */
   observe: Check[];
   judge: HostEntry | null;
+  /** Null compares each arm with the first. */
+  compare: Hypothesis[] | null;
+  gates: Gate[];
 }
 
 export interface HostEntry {

@@ -1,4 +1,5 @@
 import type { Spend } from "../model/record.ts";
+import type { Effect } from "../stats/effect.ts";
 import type { Rate } from "../stats/rate.ts";
 
 /** Never rounds to 0% or 100% what is neither. */
@@ -23,4 +24,36 @@ export function tokensText({ tokens, partial }: Spend): string {
 
 export function costText({ cost_usd, partial }: Spend): string {
   return cost_usd === null ? "unknown" : `${dollars(cost_usd)}${partial ? "+" : ""}`;
+}
+
+/** A measure's value in its own unit. */
+export function valueText(measure: string, value: number): string {
+  if (measure === "usd" || measure === "cost_per_pass") return dollars(value);
+  if (measure === "tokens" || measure === "seconds") return compact(value) + (measure === "seconds" ? " s" : "");
+  return `${Number((value * 100).toFixed(1))}%`;
+}
+
+const signed = (amount: number): string => (amount > 0 ? `+${amount}` : amount < 0 ? `−${-amount}` : "0");
+
+export function effectText(difference: number, scale: Effect["scale"]): string {
+  const hundredths = Number((difference * 100).toFixed(Math.abs(difference) < 0.01 ? 1 : 0));
+  return signed(hundredths) + (scale === "ratio" ? "%" : Math.abs(hundredths) === 1 ? " point" : " points");
+}
+
+/** A difference's interval, rounded outwards. */
+export function rangeText({
+  interval,
+  excludes_zero,
+  scale,
+}: Pick<Effect, "interval" | "excludes_zero" | "scale">): string {
+  if (!interval) return "";
+  const [low, high] = [Math.floor(interval[0] * 100 + 1e-9), Math.ceil(interval[1] * 100 - 1e-9)];
+  const end = (value: number, open: string): string =>
+    value === 0 && excludes_zero ? `${open} 0` : signed(value) + (scale === "ratio" ? "%" : "");
+  return `${end(low, "above")} to ${end(high, "below")}`;
+}
+
+/** With its sign: `= 0.031` or `< 0.001`. Rounded up, so that nothing over 0.05 looks like it. */
+export function pText(p: number): string {
+  return p < 0.001 ? "< 0.001" : `= ${Math.ceil(p * 1000 - 1e-9) / 1000}`;
 }

@@ -1,5 +1,5 @@
-import jStat from "jstat";
 import { sum } from "../model/lists.ts";
+import { mean, spread, t95, Z } from "./distributions.ts";
 
 /** One case's measured runs. */
 export interface Tally {
@@ -19,24 +19,20 @@ export interface Rate {
   interval: Interval | null;
 }
 
-const Z = 1.959963984540054;
-
-const mean = (values: readonly number[]): number => sum(values) / values.length;
-
 /** The case is the unit: repeats of one prompt are not independent evidence about other prompts. */
-export function rateOverCases(tallies: readonly Tally[]): Rate {
+export function rateOverCases(tallies: readonly Tally[], statistic?: (tally: Tally) => number): Rate {
   const measured = tallies.filter(({ runs }) => runs > 0);
   const hits = sum(measured.map((tally) => tally.hits));
   const runs = sum(measured.map((tally) => tally.runs));
   const counts = { hits, runs, cases: measured.length };
   if (measured.length === 0) return { ...counts, rate: null, interval: null };
-  const rates = measured.map((tally) => tally.hits / tally.runs);
+  const rates = measured.map(statistic ?? ((tally) => tally.hits / tally.runs));
   const rate = mean(rates);
-  const [low, high] = measured.length === 1 ? wilson({ hits, runs }) : paddedT(rates);
+  const [low, high] = measured.length === 1 && !statistic ? wilson({ hits, runs }) : paddedT(rates);
   return { ...counts, rate, interval: [Math.max(0, Math.min(low, rate)), Math.min(1, Math.max(high, rate))] };
 }
 
-function wilson({ hits, runs }: Tally): Interval {
+export function wilson({ hits, runs }: Tally): Interval {
   const centre = hits + Z ** 2 / 2;
   const half = Z * Math.sqrt((hits * (runs - hits)) / runs + Z ** 2 / 4);
   return [(centre - half) / (runs + Z ** 2), (centre + half) / (runs + Z ** 2)];
@@ -46,7 +42,6 @@ function wilson({ hits, runs }: Tally): Interval {
 function paddedT(rates: readonly number[]): Interval {
   const padded = [...rates, 0, 1];
   const centre = mean(padded);
-  const variance = sum(padded.map((rate) => (rate - centre) ** 2)) / (padded.length - 1);
-  const half = jStat.studentt.inv(0.975, padded.length - 1) * Math.sqrt(variance / padded.length);
+  const half = t95(padded.length - 1) * Math.sqrt(spread(padded) / (padded.length - 1) / padded.length);
   return [centre - half, centre + half];
 }

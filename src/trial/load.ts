@@ -7,6 +7,7 @@ import { distinct } from "../model/lists.ts";
 import { isWithin } from "../model/paths.ts";
 import type { SandboxSettings, Trial } from "../model/trial.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
+import { resolveAnalysis } from "./analysis.ts";
 import { baselineArm, resolveArms } from "./arms.ts";
 import { type CaseRows, readCases } from "./case-file.ts";
 import { resolveCases } from "./cases.ts";
@@ -108,7 +109,7 @@ function load(
   if (!file.arms && file.skill && checked.length > 0) arms.unshift(baselineArm(file, checked, sources, mistakes));
   const { seed = DEFAULTS.seed, repeats = DEFAULTS.repeats, home = "fresh" } = file;
   const [judge = null] = resolveHosts(file.judge, ["judge"], report);
-  const trial: Trial = {
+  const parts = {
     seed,
     repeats,
     home,
@@ -119,6 +120,7 @@ function load(
     observe,
     judge,
   };
+  const trial: Trial = { ...parts, ...resolveAnalysis(file, parts, report) };
   const guard = existing(file.guard, ["guard"], sources);
   const sample = { size: file.sample?.size ?? null, strata: strataOf(file.sample?.by, cases, rows, report) };
 

@@ -1,5 +1,6 @@
 // The trial file. This one schema checks it, and is exported as JSON Schema for editors.
 import { z } from "zod";
+import { gate, hypothesis } from "./analysis.ts";
 import { arm } from "./arm.ts";
 import { caseDefaults, caseSource, trialCase } from "./case.ts";
 import { check } from "./check.ts";
@@ -62,6 +63,8 @@ export const trialSchema = z
     every_arm: arm.optional().describe("What all arms share."),
     defaults: caseDefaults.optional().describe("Merged into each case. {case} in a path stands for its id."),
     sample: sample.optional(),
+    compare: oneOrMore(hypothesis).optional().describe("Default: each arm with the first, two-sided, as one family."),
+    gates: oneOrMore(gate).optional().describe("What must hold, on each host, for exit 0."),
     observe: z
       .record(name, z.union([name, check]))
       .optional()

@@ -1,0 +1,148 @@
+// Listed, loaded, followed, helped: on which rung does the skill fail, and what might mend it?
+import type { Condition } from "../model/check.ts";
+import type { Verdict } from "../model/record.ts";
+import { clip, some } from "../model/text.ts";
+import type { Manifest } from "../results/manifest.ts";
+import type { Rate } from "../stats/rate.ts";
+import type { Comparison } from "./comparisons.ts";
+import { effectText } from "./figures.ts";
+import type { Row } from "./rows.ts";
+
+export const RUNGS = ["listed", "loaded", "followed", "helped"] as const;
+
+export interface Rung {
+  /** `unclear`: measured, and the trial cannot tell. */
+  state: "holds" | "fails" | "unclear" | "unmeasured";
+  /** A few words, fit for a table's cell. */
+  text: string;
+  advice: string | null;
+}
+
+export interface Ladder extends Record<(typeof RUNGS)[number], Rung> {
+  host: string;
+  arm: string;
+  first_failing: (typeof RUNGS)[number] | null;
+  /** What to try next. */
+  advice: string | null;
+}
+
+/** The rate at which a rung holds, unless a gate of the trial's sets another. */
+export const BAR = 0.8;
+
+const UNMEASURED: Rung = { state: "unmeasured", text: "-", advice: null };
+
+export function ladderOf(row: Row, manifest: Manifest, comparisons: readonly Comparison[]): Ladder {
+  const { host, arm } = row;
+  const gates = manifest.trial.gates.filter((gate) => gate.arm === arm && !gate.cases && !gate.tags);
+  const reaches = (measure: string, { rate }: Pick<Rate, "rate">): boolean => {
+    const bar = gates.find((gate) => gate.rule === "at_least" && gate.measure === measure)?.bound ?? BAR;
+    return rate === null || rate >= bar - 1e-9;
+  };
+  const listing = manifest.listings.find((one) => one.host === host && one.arm === arm);
+  const isNameOnly = Boolean(listing?.name_only.length);
+  const helped = helpedOf(row, comparisons);
+  const wanted = manifest.trial.observe
+    .filter((one) => isPlain(one) && !gates.some(({ rule, measure }) => rule === "at_most" && measure === one.name))
+    .map(({ name }) => name);
+  const followed = followedOf(row, wanted, reaches);
+  // A baseline is not meant to climb.
+  const isBaseline = !row.has_skill && helped.state === "unmeasured";
+  const rungs = {
+    listed:
+      row.has_skill && listing
+        ? { state: "holds" as const, text: isNameOnly ? "name only" : "yes", advice: null }
+        : UNMEASURED,
+    loaded: row.has_skill ? loadedOf(row, isNameOnly, reaches) : UNMEASURED,
+    followed: isBaseline ? { ...UNMEASURED, text: followed.text } : followed,
+    helped,
+  };
+  const first = RUNGS.find((name) => rungs[name].state === "fails") ?? null;
+  const advised = first ?? RUNGS.find((name) => rungs[name].state === "unclear");
+  return { host, arm, ...rungs, first_failing: first, advice: advised ? rungs[advised].advice : null };
+}
+
+type Reaches = (measure: string, rate: Pick<Rate, "rate">) => boolean;
+
+const ADVICE: Partial<Record<Verdict, string>> = {
+  missed: "Open the description with when to use the skill, in the words that such prompts use.",
+  late: 'It is opened after the work has begun. Say "before ..." in the description, or try an arm with a line of `instructions`.',
+  partial:
+    "It loads, and its page is not read. Make reading that page its first step, or move what matters into SKILL.md.",
+  "loaded-no-moment": "The moment never came. See whether the prompt and the workspace lead to it.",
+  "missed-no-moment": "The moment never came. See whether the prompt and the workspace lead to it.",
+  misfired: "It loads where it should not. Narrow the description, and say what it is not for.",
+};
+
+function loadedOf({ trigger, loaded, clean, verdicts }: Row, isNameOnly: boolean, reaches: Reaches): Rung {
+  const [measure, rate] = trigger.runs > 0 ? (["trigger", trigger] as const) : (["loaded", loaded] as const);
+  const misfires = clean.runs - clean.hits;
+  if (rate.runs + clean.runs === 0)
+    return verdicts.unknown > 0
+      ? { state: "unclear", text: "unknown", advice: "`skilltrial show` says why a run's verdict is unknown." }
+      : UNMEASURED;
+  const text = [
+    rate.runs > 0 ? `${rate.hits}/${rate.runs}` : "",
+    misfires > 0 || rate.runs === 0 ? `${misfires}/${clean.runs} misfired` : "",
+  ]
+    .filter(Boolean)
+    .join(", ");
+  if (reaches(measure, rate))
+    return reaches("clean", clean)
+      ? { state: "holds", text, advice: null }
+      : { state: "fails", text, advice: ADVICE.misfired ?? null };
+  const [cause = "missed"] = (Object.keys(ADVICE) as Verdict[])
+    .filter((one) => one !== "misfired")
+    .sort((a, b) => verdicts[b] - verdicts[a]);
+  const byName =
+    "This host shows only the skill's name. Make the name say when to use it, or try an arm with a line of `instructions`.";
+  return { state: "fails", text, advice: cause === "missed" && isNameOnly ? byName : (ADVICE[cause] ?? null) };
+}
+
+/** One that is built from `not` or from others, such as "ran only the smoke test", may well describe what is unwanted. */
+function isPlain(condition: Condition): boolean {
+  return (
+    condition.kind !== "not" && condition.kind !== "named" && (!("of" in condition) || condition.of.every(isPlain))
+  );
+}
+
+function followedOf({ followed, checks }: Row, wanted: readonly string[], reaches: Reaches): Rung {
+  const steps = [
+    ...followed.filter(({ name }) => wanted.includes(name)),
+    ...checks
+      .filter(({ dimension }) => dimension === "process")
+      .map(({ name, passed, measured }) => ({ name, hits: passed, runs: measured, rate: passed / measured })),
+  ].filter(({ runs }) => runs > 0);
+  const [weakest] = steps.sort(
+    (a, b) => Number(reaches(a.name, a)) - Number(reaches(b.name, b)) || (a.rate ?? 0) - (b.rate ?? 0),
+  );
+  if (!weakest) return UNMEASURED;
+  const text = `${clip(weakest.name, 24)} ${weakest.hits}/${weakest.runs}`;
+  const skipped = steps.filter((step) => !reaches(step.name, step)).map(({ name }) => name);
+  if (skipped.length === 0) return { state: "holds", text, advice: null };
+  return {
+    state: "fails",
+    text,
+    advice: `The agent falls short on ${some(skipped, 3)}. Make that an early, explicit step, or enforce it with a hook.`,
+  };
+}
+
+function helpedOf({ host, arm }: Row, comparisons: readonly Comparison[]): Rung {
+  const own = comparisons.filter(
+    (one) => one.arm === arm && (one.host ?? host) === host && /^(pass|hard_pass)$/.test(one.measure),
+  );
+  const test = own.find(({ cases, tags }) => !cases && !tags) ?? own[0];
+  if (!test || test.difference === null) return UNMEASURED;
+  const size = `${effectText(test.difference, test.scale)} over ${clip(test.over, 24)}`;
+  if (test.verdict === "better") return { state: "holds", text: size, advice: null };
+  if (test.verdict === "worse")
+    return {
+      state: "fails",
+      text: size,
+      advice: `It does worse than ${test.over}. Read the runs of the cases that it lost, with \`skilltrial show\`.`,
+    };
+  const advice =
+    (test.values.over ?? 0) >= 0.9
+      ? `${test.over} already passes nearly everything, which leaves no room to help. Add harder cases.`
+      : "To tell whether it helps, add cases: they buy more than repeats. `skilltrial plan` shows how many.";
+  return { state: "unclear", text: `cannot tell (${effectText(test.difference, test.scale)})`, advice };
+}

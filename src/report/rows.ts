@@ -1,0 +1,149 @@
+import { countBy, sum } from "../model/lists.ts";
+import { type RunRecord, type Spend, VERDICTS, type Verdict } from "../model/record.ts";
+import type { Case } from "../model/trial.ts";
+import type { PlannedCell } from "../results/manifest.ts";
+import { totalSpend } from "../score/cost.ts";
+import type { Rate } from "../stats/rate.ts";
+import { type Confusion, confusionOf } from "./breakdowns.ts";
+import { rateOf, tallyOf, valueOver } from "./measures.ts";
+import { type ByRepeat, byRepeat } from "./splits.ts";
+import {
+  type CheckSummary,
+  type Claims,
+  checksOf,
+  claimsOf,
+  type Efficiency,
+  efficiencyOf,
+  type Observed,
+  observationsOf,
+} from "./work.ts";
+
+/** What happened in some runs. Errors and unknowns are counted here, and are in no rate. */
+export interface Counts {
+  planned: number;
+  /** Planned, and not made yet. */
+  missing: number;
+  errors: number;
+  timeouts: number;
+  verdicts: Record<Verdict, number>;
+  /** Runs with checks whose `pass` is not known. */
+  undecided: number;
+}
+
+export interface CellSummary extends Counts {
+  case: string;
+  arm: string;
+  host: string;
+  should_trigger: boolean | null;
+  /** What `passes` counts: `pass` where the case has checks, else what it expects of the skill. */
+  measure: "pass" | "trigger" | "clean" | "loaded";
+  passes: number;
+  /** Those in which that was measured. */
+  runs: number;
+}
+
+/** One arm on one host. Hosts are never pooled. */
+export interface Row extends Counts {
+  host: string;
+  arm: string;
+  /** Whether the arm installs the skill under test. If not, it is a baseline, and its misses are expected. */
+  has_skill: boolean;
+  /** Fired, of measured positive runs. */
+  trigger: Rate;
+  /** Fired or partial, of the same; and of runs with no `should_trigger`, those that loaded it at any time. */
+  loaded: Rate;
+  /** Clean, of measured negative runs. */
+  clean: Rate;
+  /** All checks held, of the runs where that is known. */
+  pass: Rate;
+  hard_pass: Rate;
+  /** pass@k and pass^k, over the cases with k measured runs. */
+  pass_k: { k: number; any: Rate; all: Rate }[];
+  cost_per_pass: number | null;
+  /** Each observation. */
+  followed: Observed[];
+  claims: Claims | null;
+  efficiency: Efficiency;
+  by_repeat: ByRepeat[];
+  checks: CheckSummary[];
+  confusion: Confusion[];
+  /** In how many runs each skill was loaded. */
+  skills: Record<string, number>;
+  spent: Spend;
+}
+
+const MOST_K = 10;
+
+export function cellOf(
+  { case: id, arm, host, repeats }: PlannedCell,
+  runs: readonly RunRecord[],
+  one: Case | undefined,
+): CellSummary {
+  const should_trigger = one?.expectation?.should_trigger ?? null;
+  const measure = one?.checks.length
+    ? "pass"
+    : should_trigger === null
+      ? "loaded"
+      : should_trigger
+        ? "trigger"
+        : "clean";
+  const tally = tallyOf(measure, runs);
+  return {
+    case: id,
+    arm,
+    host,
+    should_trigger,
+    measure,
+    passes: tally.hits,
+    runs: tally.runs,
+    ...countsOf(runs, repeats),
+  };
+}
+
+export function rowOf(
+  cells: readonly [CellSummary, ...CellSummary[]],
+  runs: readonly RunRecord[],
+  cases: ReadonlyMap<string, Case>,
+  has_skill: boolean,
+): Row {
+  const [{ host, arm }] = cells;
+  const loads = runs.flatMap((run) => (run.status === "error" ? [] : run.skills.filter(({ failed }) => !failed)));
+  const repeats = cells.reduce((most, cell) => Math.max(most, cell.measure === "pass" ? cell.runs : 0), 0);
+  const ks = Array.from({ length: Math.min(repeats, MOST_K) }, (_, index) => index + 1).slice(1);
+  return {
+    host,
+    arm,
+    has_skill,
+    ...countsOf(runs, sum(cells.map((cell) => cell.planned))),
+    trigger: rateOf("trigger", runs),
+    loaded: rateOf("loaded", runs),
+    clean: rateOf("clean", runs),
+    pass: rateOf("pass", runs),
+    hard_pass: rateOf("hard_pass", runs),
+    pass_k: ks.map((k) => ({ k, any: rateOf(`pass@${k}`, runs), all: rateOf(`pass^${k}`, runs) })),
+    cost_per_pass: valueOver("cost_per_pass", runs),
+    followed: observationsOf(runs),
+    claims: claimsOf(runs),
+    efficiency: efficiencyOf(runs),
+    by_repeat: byRepeat(runs),
+    checks: checksOf(runs),
+    confusion: confusionOf(runs, cases),
+    skills: countBy(loads.map(({ name }) => name)),
+    spent: totalSpend(runs.map(({ spent }) => spent)),
+  };
+}
+
+export function countsOf(records: readonly RunRecord[], planned: number): Counts {
+  const verdicts = Object.fromEntries(VERDICTS.map((verdict) => [verdict, 0])) as Record<Verdict, number>;
+  for (const { trigger } of records) if (trigger) verdicts[trigger]++;
+  const having = (wanted: RunRecord["status"]): number => records.filter(({ status }) => status === wanted).length;
+  return {
+    planned,
+    missing: planned - records.length,
+    errors: having("error"),
+    timeouts: having("timeout"),
+    undecided: records.filter(({ status, checks, pass }) => status !== "error" && checks.length > 0 && pass === null)
+      .length,
+    verdicts,
+  };
+}
