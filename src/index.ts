@@ -20,8 +20,11 @@ export type { CheckResult, RunError, RunRecord, SkillUse, Spend, Status, Usage, 
 export type { Dialect, ToolCall } from "./model/script.ts";
 export { type CalibrationReport, renderCalibration } from "./report/calibration.ts";
 export type { Comparison } from "./report/comparisons.ts";
+export { renderCsv } from "./report/csv.ts";
 export type { GateResult } from "./report/gates.ts";
+export { renderJunit } from "./report/junit.ts";
 export type { Ladder } from "./report/ladder.ts";
+export { renderMarkdown } from "./report/markdown.ts";
 export type { CellSummary, Row } from "./report/rows.ts";
 export { type Summary, summarize } from "./report/summary.ts";
 export { renderTerminal, type TerminalOptions } from "./report/terminal.ts";

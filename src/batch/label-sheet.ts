@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { stringify } from "csv-stringify/sync";
 import { labelOf } from "../grade/review.ts";
+import { csvText } from "../model/table.ts";
 import { gradeStore } from "../results/grades.ts";
 import type { Results } from "../results/read.ts";
 import { InputStore } from "../snapshot/inputs.ts";
@@ -41,8 +41,17 @@ export function openQuestions(results: Results, { judged = false } = {}): OpenQu
   });
 }
 
-/** With empty columns to fill in. No cell is read as a formula. */
+/** With empty columns to fill in. */
 export function labelSheet(questions: readonly OpenQuestion[]): string {
-  const columns = ["run", "attempt", "check", "question", "verdict", "note", "task", "work"];
-  return stringify([...questions], { header: true, columns, escape_formulas: true });
+  const rows = questions.map(({ run, attempt, check, question, task, work }) => [
+    run,
+    attempt,
+    check,
+    question,
+    "",
+    "",
+    task,
+    work,
+  ]);
+  return csvText([["run", "attempt", "check", "question", "verdict", "note", "task", "work"], ...rows]);
 }

@@ -2,8 +2,13 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { BlockedError, errorCode, errorMessage, InputError } from "../model/errors.ts";
 import { printable } from "../model/text.ts";
+import type { GateState } from "../report/gates.ts";
 
-export const EXIT = { ok: 0, failed: 1, input: 2, incomplete: 3, interrupted: 130 } as const;
+export const EXIT = { ok: 0, failed: 1, input: 2, incomplete: 3, inconclusive: 4, interrupted: 130 } as const;
+
+export function exitFor(gated: GateState | null): number {
+  return gated === null || gated === "passed" ? EXIT.ok : EXIT[gated];
+}
 
 export function hasColour(stream: NodeJS.WriteStream): boolean {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;

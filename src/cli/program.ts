@@ -63,10 +63,18 @@ export function program(): Command {
     .command("report")
     .description("print the results in a folder")
     .argument("[results]", "a results folder (default: the newest under .skilltrial)")
-    .addOption(new Option("--format <format>", "what to print").choices(["terminal", "json"]).default("terminal"))
-    .addOption(new Option("--by <what>", "also show each arm's hits in each repeat").choices(["repeat"]))
+    .addOption(
+      new Option("--format <format>", "default: by the ending of --out, or terminal").choices([
+        "terminal",
+        "markdown",
+        "json",
+        "junit",
+        "csv",
+      ]),
+    )
+    .option("--by <what>", "also split each arm by repeat, tag, case, or an observation's or check's name", nonEmpty)
     .option("--out <file>", "write to a file, not to stdout", nonEmpty)
-    .addHelpText("after", examples("report out --by repeat", "report out --format json"))
+    .addHelpText("after", examples("report out --by tag", "report out --format markdown --out comment.md"))
     .action(async (...args) => (await import("./report.ts")).report(args[0], args[1]));
 
   root

@@ -4,7 +4,7 @@ import { shortPath } from "../model/paths.ts";
 import { clip, plural } from "../model/text.ts";
 import { type Paint, painter, table } from "../report/table.ts";
 import { renderTerminal } from "../report/terminal.ts";
-import { answer, EXIT, hasColour, json, onInterrupt, say } from "./output.ts";
+import { answer, EXIT, exitFor, hasColour, json, onInterrupt, say } from "./output.ts";
 
 const MOST_CHANGES = 40;
 
@@ -23,7 +23,11 @@ export async function rescore(folder: string | undefined, flags: RescoreOptions 
   }
   for (const { message } of result.stops) say(`\n${message}`);
   if (!complete) say("\nSome runs are not graded yet. Rescore again to grade what is left.");
-  process.exitCode = signal.aborted ? EXIT.interrupted : complete && summary.complete ? EXIT.ok : EXIT.incomplete;
+  process.exitCode = signal.aborted
+    ? EXIT.interrupted
+    : complete && summary.complete
+      ? exitFor(summary.gated)
+      : EXIT.incomplete;
 }
 
 function changes(changed: readonly Changed[], runs: number, paint: Paint): string[] {

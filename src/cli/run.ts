@@ -6,7 +6,7 @@ import { renderTerminal } from "../report/terminal.ts";
 import type { Plan } from "../trial/plan.ts";
 import { confirmSpend } from "./confirm.ts";
 import type { TrialFlags } from "./flags.ts";
-import { answer, EXIT, hasColour, json, onInterrupt, say } from "./output.ts";
+import { answer, EXIT, exitFor, hasColour, json, onInterrupt, say } from "./output.ts";
 import { ProgressView } from "./progress.ts";
 import { planFromFlags } from "./trial-from-flags.ts";
 
@@ -55,7 +55,11 @@ export async function run(path: string | undefined, flags: RunFlags): Promise<vo
   for (const { message } of stops) say(`\n${message}`);
   if (!ranNothing) say(`\nResults: ${shortPath(folder)}`);
   if (!complete && stops[0]?.kind !== "declined") say(`To run what is left: ${resumeCommand(result, flags)}`);
-  process.exitCode = interruption.signal.aborted ? EXIT.interrupted : complete ? EXIT.ok : EXIT.incomplete;
+  process.exitCode = interruption.signal.aborted
+    ? EXIT.interrupted
+    : complete
+      ? exitFor(summary.gated)
+      : EXIT.incomplete;
 }
 
 function confirm({ trial }: Plan, runs: number, interruption: AbortController): Promise<boolean> {

@@ -161,3 +161,9 @@ function linesOf(
     return { lines, broken: { number, message } };
   }
 }
+
+/** No cell is read as a formula. */
+export function csvText(rows: readonly (readonly (string | number)[])[]): string {
+  const { stringify }: typeof import("csv-stringify/sync") = createRequire(import.meta.url)("csv-stringify/sync");
+  return stringify([...rows], { escape_formulas: true });
+}

@@ -1,11 +1,12 @@
 import { countBy, sum } from "../model/lists.ts";
 import { type RunRecord, type Spend, VERDICTS, type Verdict } from "../model/record.ts";
+import { clip } from "../model/text.ts";
 import type { Case } from "../model/trial.ts";
 import type { PlannedCell } from "../results/manifest.ts";
 import { totalSpend } from "../score/cost.ts";
 import type { Rate } from "../stats/rate.ts";
 import { type Confusion, confusionOf } from "./breakdowns.ts";
-import { rateOf, tallyOf, valueOver } from "./measures.ts";
+import { rateOf, readingOf, tallyOf, valueOver } from "./measures.ts";
 import { type ByRepeat, byRepeat } from "./splits.ts";
 import {
   type CheckSummary,
@@ -40,6 +41,8 @@ export interface CellSummary extends Counts {
   passes: number;
   /** Those in which that was measured. */
   runs: number;
+  /** Why its first run that missed did. */
+  why: string | null;
 }
 
 /** One arm on one host. Hosts are never pooled. */
@@ -88,6 +91,10 @@ export function cellOf(
         ? "trigger"
         : "clean";
   const tally = tallyOf(measure, runs);
+  const missed = runs.find((run) => readingOf(measure, run) === false);
+  const check = missed?.checks.find(({ pass }) => pass === false);
+  const cause = missed?.status === "timeout" ? "timed out" : check ? `${check.name}: ${check.detail}` : missed?.reason;
+  const why = cause ? clip(cause, 300) : null;
   return {
     case: id,
     arm,
@@ -96,6 +103,7 @@ export function cellOf(
     measure,
     passes: tally.hits,
     runs: tally.runs,
+    why,
     ...countsOf(runs, repeats),
   };
 }

@@ -29,19 +29,3 @@ export function table(rows: readonly (readonly string[])[], rightAligned: readon
       .trimEnd(),
   );
 }
-
-/** A titled table, or nothing if it has no rows. */
-export function section(
-  title: string,
-  headings: string[] | null,
-  rows: string[][],
-  paint: Paint,
-  rightAligned: number[] = [],
-): string[] {
-  if (rows.length === 0) return [];
-  const painted = [
-    ...(headings ? [headings.map((text) => paint(text, "dim"))] : []),
-    ...rows.map((row) => row.map((text) => paint(text))),
-  ];
-  return [paint(title, "bold"), ...table(painted, rightAligned).map((line) => `  ${line}`)];
-}

@@ -25,9 +25,10 @@ function results(cases, { planned = {}, batch = {} } = {}) {
   const manifest = {
     rehearsal: false,
     trial: {
+      ...{ hosts: [{ name: "h", host: "h" }], observe: [], compare: null, gates: [], seed: 1 },
       arms: [{ name: "skill", skills: [{ name: "greet", install: "home" }] }],
       cases: Object.keys(cases).map((id) => ({
-        id,
+        ...{ id, checks: [], tags: [] },
         skill: { name: skillOf(id) },
         expectation: { should_trigger: !isNegative(id), before: "default" },
       })),

@@ -1,23 +1,24 @@
-// The terminal report's sections on what agents did and whether it came out right.
-import { distinct } from "../model/lists.ts";
-import { clip, some } from "../model/text.ts";
-import type { Tally } from "../stats/rate.ts";
-import { compact, dollars } from "./figures.ts";
-import type { Summary } from "./summary.ts";
-import { type Paint, section } from "./table.ts";
+// The sections on what agents did and whether it came out right.
+import { distinct } from "../../model/lists.ts";
+import { clip, some } from "../../model/text.ts";
+import type { Tally } from "../../stats/rate.ts";
+import { compact, dollars, percent } from "../figures.ts";
+import type { Summary } from "../summary.ts";
+import { from, type Section, section } from "./section.ts";
 
 const MOST_CHECKS = 40;
 
 const fraction = ({ hits, runs }: Tally, unknown = 0): string =>
   (runs > 0 ? `${hits}/${runs}` : unknown > 0 ? "-" : "") + (unknown > 0 ? ` (${unknown} unknown)` : "");
-const from = (first: number, headings: readonly string[]): number[] => headings.map((_, index) => index).slice(first);
 
 /** Side by side, so that reading a skill is never mistaken for doing what it says. */
-export function adherence({ rows }: Summary, paint: Paint): string[] {
+export function adherence({ rows }: Summary): Section[] {
   if (rows.every(({ checks, followed }) => checks.every(({ first }) => first) && followed.length === 0)) return [];
   const names = distinct(rows.flatMap(({ followed }) => followed.map(({ name }) => name)));
   const hasOpinions = rows.some(({ pass, hard_pass: hard }) => pass.hits !== hard.hits || pass.runs !== hard.runs);
-  const lines = rows.map(({ host, arm, loaded, followed, pass, hard_pass, claims }) => [
+  const k = Math.min(...rows.flatMap(({ pass_k }) => pass_k.at(-1)?.k ?? []));
+  const share = (rate: number | null = null): string => (rate === null ? "" : percent(rate));
+  const lines = rows.map(({ host, arm, loaded, followed, pass, hard_pass, pass_k, claims }) => [
     host,
     arm,
     fraction(loaded),
@@ -27,6 +28,7 @@ export function adherence({ rows }: Summary, paint: Paint): string[] {
     }),
     hasOpinions ? fraction(hard_pass) : "",
     fraction(pass),
+    ...(["any", "all"] as const).map((which) => share(pass_k.find((one) => one.k === k)?.[which].rate)),
     claims ? `${claims.false_claims} of ${claims.failed} failed` : "",
   ]);
   const headings = [
@@ -36,13 +38,15 @@ export function adherence({ rows }: Summary, paint: Paint): string[] {
     ...names.map((name) => clip(name, 24)),
     "hard checks",
     "passed",
+    `pass@${k}`,
+    `pass^${k}`,
     "false claims",
   ];
   const title = names.length > 0 ? "Loaded, followed and passed" : "Loaded and passed";
-  return section(title, headings, lines, paint, from(2, headings));
+  return section({ title, headings, rows: lines, right: from(2, headings) });
 }
 
-export function checks({ rows }: Summary, paint: Paint): string[] {
+export function checks({ rows }: Summary): Section[] {
   const lines = rows.flatMap(({ host, arm, checks: own }) =>
     own
       .filter(({ first, why }) => !first && why !== null)
@@ -56,14 +60,10 @@ export function checks({ rows }: Summary, paint: Paint): string[] {
       ]),
   );
   const headings = ["host", "arm", "check", "dimension", "passed", "most often"];
-  const rest =
-    lines.length > MOST_CHECKS
-      ? [`  and ${lines.length - MOST_CHECKS} more: see \`skilltrial report --format json\``]
-      : [];
-  return [...section("Checks that did not always pass", headings, lines.slice(0, MOST_CHECKS), paint, [4]), ...rest];
+  return section({ title: "Checks that did not always pass", headings, rows: lines, right: [4], most: MOST_CHECKS });
 }
 
-export function lookups({ rows }: Summary, paint: Paint): string[] {
+export function lookups({ rows }: Summary): Section[] {
   const counted = (counts: Record<string, number>): string =>
     some(
       Object.entries(counts).map(([name, runs]) => `${clip(name, 32)} ${runs}`),
@@ -74,21 +74,30 @@ export function lookups({ rows }: Summary, paint: Paint): string[] {
       first && tried ? [[host, arm, name, `${passed}/${measured}`, counted(first), counted(tried)]] : [],
     ),
   );
-  return section("First lookups", ["host", "arm", "check", "passed", "ran first", "tried first"], lines, paint, [3]);
+  const headings = ["host", "arm", "check", "passed", "ran first", "tried first"];
+  return section({ title: "First lookups", headings, rows: lines, right: [3] });
 }
 
-export function efficiency({ rows }: Summary, paint: Paint): string[] {
+export function efficiency({ rows }: Summary): Section[] {
   if (rows.every((row) => row.checks.every(({ first }) => first) && row.followed.length === 0)) return [];
   const hasCost = rows.some((row) => row.efficiency.usd !== null);
   const shown = (value: number | null, format = compact): string => (value === null ? "unknown" : format(value));
   const lines = rows
     .filter((row) => row.efficiency.runs > 0)
-    .map(({ host, arm, efficiency: { calls, fresh_tokens, cached_tokens, output_tokens, seconds, usd } }) => [
-      host,
-      arm,
-      ...[calls, fresh_tokens, cached_tokens, output_tokens, seconds].map((value) => shown(value)),
-      hasCost ? shown(usd, dollars) : "",
-    ]);
-  const headings = ["host", "arm", "calls", "fresh tokens", "cached", "output", "seconds", "cost"];
-  return section("A whole run, on average", headings, lines, paint, from(2, headings));
+    .map(
+      ({
+        host,
+        arm,
+        cost_per_pass,
+        efficiency: { calls, fresh_tokens, cached_tokens, output_tokens, seconds, usd },
+      }) => [
+        host,
+        arm,
+        ...[calls, fresh_tokens, cached_tokens, output_tokens, seconds].map((value) => shown(value)),
+        hasCost ? shown(usd, dollars) : "",
+        cost_per_pass === null ? "" : dollars(cost_per_pass),
+      ],
+    );
+  const headings = ["host", "arm", "calls", "fresh tokens", "cached", "output", "seconds", "cost", "cost per pass"];
+  return section({ title: "A whole run, on average", headings, rows: lines, right: from(2, headings) });
 }

@@ -1,0 +1,27 @@
+import { VERDICTS } from "../model/record.ts";
+import { csvText } from "../model/table.ts";
+import { printable } from "../model/text.ts";
+import type { Summary } from "./summary.ts";
+
+/** A row a cell. `compare` reads it back. */
+export function renderCsv({ cells, rehearsal }: Summary): string {
+  const columns = [
+    "case",
+    "arm",
+    "host",
+    "passes",
+    "runs",
+    "measure",
+    "planned",
+    "errors",
+    "missing",
+    "timeouts",
+    "undecided",
+  ] as const;
+  const rows = cells.map((cell) => [
+    ...columns.map((name) => (typeof cell[name] === "string" ? printable(cell[name]) : cell[name])),
+    ...VERDICTS.map((verdict) => cell.verdicts[verdict]),
+    String(rehearsal),
+  ]);
+  return csvText([[...columns, ...VERDICTS, "rehearsal"], ...rows]);
+}

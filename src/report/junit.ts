@@ -1,0 +1,98 @@
+import { groupBy } from "../model/lists.ts";
+import { VERDICTS } from "../model/record.ts";
+import { plural, printable } from "../model/text.ts";
+import type { GateResult } from "./gates.ts";
+import type { CellSummary } from "./rows.ts";
+import { REHEARSAL } from "./sections/lead.ts";
+import { isWanted } from "./sections/triggers.ts";
+import type { Summary } from "./summary.ts";
+
+interface TestCase {
+  suite: string;
+  name: string;
+  outcome: "failure" | "error" | "skipped" | null;
+  message: string;
+}
+
+/** A suite for each arm and host with a test for each case, and one of the gates. */
+export function renderJunit(summary: Summary): string {
+  const climbing = new Set(summary.rows.filter((row) => row.has_skill).map(({ arm }) => arm));
+  const isBaseline = (arm: string): boolean =>
+    climbing.size > 0 && !climbing.has(arm) && !summary.comparisons.some((one) => one.arm === arm);
+  const tests = [
+    ...summary.gates.map(gateTest),
+    ...summary.cells.map((cell) => cellTest(cell, isBaseline(cell.arm), climbing.has(cell.arm))),
+  ];
+  const counts = (own: readonly TestCase[]): Record<string, number> => {
+    const having = (wanted: TestCase["outcome"]): number => own.filter(({ outcome }) => outcome === wanted).length;
+    return { tests: own.length, failures: having("failure"), errors: having("error"), skipped: having("skipped") };
+  };
+  const notes = [...(summary.rehearsal ? [REHEARSAL] : []), ...summary.notes];
+  const suites = [...groupBy(tests, ({ suite }) => suite).values()].flatMap((own) => [
+    `  <testsuite${attributes({ name: own[0].suite, ...counts(own) })}>`,
+    ...own.map(({ suite, name, outcome, message }) => {
+      const inner = outcome
+        ? `<${outcome}${attributes({ message })}/>`
+        : `<system-out>${escaped(message)}</system-out>`;
+      return `    <testcase${attributes({ classname: suite, name })}>${inner}</testcase>`;
+    }),
+    ...(notes.length > 0 ? [`    <system-out>${escaped(notes.join("\n"))}</system-out>`] : []),
+    "  </testsuite>",
+  ]);
+  const name = `skilltrial${summary.rehearsal ? " rehearsal" : ""}`;
+  return [
+    '<?xml version="1.0" encoding="UTF-8"?>',
+    `<testsuites${attributes({ name, ...counts(tests) })}>`,
+    ...suites,
+    "</testsuites>",
+    "",
+  ].join("\n");
+}
+
+const OUTCOMES = { passed: null, failed: "failure", inconclusive: "failure", incomplete: "error" } as const;
+
+function gateTest({ title, host, state, detail }: GateResult): TestCase {
+  return {
+    suite: "gates",
+    name: host ? `${title} on ${host}` : title,
+    outcome: OUTCOMES[state],
+    message: `${state}: ${detail}`,
+  };
+}
+
+/** A baseline is there to be beaten, so its misses are told and fail nothing. */
+function cellTest(cell: CellSummary, isBaseline: boolean, hasSkill: boolean): TestCase {
+  const { measure, passes, runs, errors, missing, verdicts, why } = cell;
+  const wrong = VERDICTS.filter((verdict) => verdicts[verdict] > 0 && !isWanted(verdict));
+  const parts = [
+    `${measure} ${passes}/${runs}`,
+    ...wrong.map((verdict) => `${verdicts[verdict]} ${verdict}`),
+    ...(errors > 0 ? [plural(errors, "error")] : []),
+    ...(missing > 0 ? [`${missing} not run`] : []),
+  ];
+  const hasMissed =
+    (measure === "pass" && passes < runs) || (hasSkill && wrong.some((verdict) => verdict !== "unknown"));
+  const outcome =
+    errors + missing > 0
+      ? "error"
+      : hasMissed && !isBaseline
+        ? "failure"
+        : runs === 0 || (isBaseline && passes < runs)
+          ? "skipped"
+          : null;
+  const message = `${isBaseline ? "baseline: " : ""}${parts.join(", ")}${why ? `. ${why}` : ""}`;
+  return { suite: `${cell.arm}.${cell.host}`, name: cell.case, outcome, message };
+}
+
+function attributes(values: Readonly<Record<string, string | number>>): string {
+  return Object.entries(values)
+    .map(([name, value]) => ` ${name}="${escaped(String(value))}"`)
+    .join("");
+}
+
+/** XML has no way to hold most control characters, or half of a surrogate pair. */
+function escaped(text: string): string {
+  return printable(text)
+    .replace(/[\p{Cs}\ufffe\uffff]/gu, "\ufffd")
+    .replace(/[&<>"\n]/g, (char) => `&#${char.charCodeAt(0)};`);
+}

@@ -1,0 +1,50 @@
+import { printable } from "../model/text.ts";
+import { errorLines, sectionsOf } from "./sections/index.ts";
+import { heading, REHEARSAL } from "./sections/lead.ts";
+import { type Cell, type Section, textOf } from "./sections/section.ts";
+import type { Summary } from "./summary.ts";
+
+/** GitHub refuses a comment of over 65,536 characters. */
+const MOST_CHARACTERS = 60_000;
+
+/** Fit for a comment on a pull request. */
+export function renderMarkdown(summary: Summary): string {
+  const { title, scope, moment } = heading(summary);
+  const { lead, details } = sectionsOf(summary);
+  const opening = [
+    `## ${escaped(title)}${summary.complete ? "" : " (incomplete)"}`,
+    ...(summary.rehearsal ? [`> **${REHEARSAL}**`] : []),
+    escaped(`${scope}. ${moment ?? ""}`),
+  ];
+  const warnings = [...errorLines(summary), ...summary.notes].slice(0, 40).map((line) => `> ${escaped(line)}`);
+  const folded = details.map((one) => `<details><summary>${one.title}</summary>\n\n${bodyOf(one)}\n\n</details>`);
+  let room = MOST_CHARACTERS - [...opening, ...warnings].join("\n\n").length;
+  const fitting = (block: string): string[] => {
+    if (block.length > room) return ["A table is left out for its size. `skilltrial report --format html` has it."];
+    room -= block.length;
+    return [block];
+  };
+  const tables = lead.map((one) => `### ${escaped(one.title)}\n\n${bodyOf(one)}`).flatMap(fitting);
+  return `${[...opening, ...tables, ...warnings, ...folded.flatMap(fitting)].join("\n\n")}\n`;
+}
+
+function bodyOf({ headings, rows, right, lines, legend }: Section): string {
+  const row = (cells: readonly string[]): string => `| ${cells.join(" | ")} |`;
+  const names = headings ?? (rows[0] ?? []).map(() => "");
+  const rule = names.map((_, column) => (right.includes(column) ? "---:" : "---"));
+  return [
+    [row(names.map(escaped)), row(rule), ...rows.map((cells) => row(cells.map(escaped)))].join("\n"),
+    lines.map((line) => `- ${escaped(line)}`).join("\n"),
+    legend.length > 0 ? `<sub>${escaped(legend.join(" "))}</sub>` : "",
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+/** Text stays text: no markup, link, image, mention or reference comes of it. */
+function escaped(cell: Cell): string {
+  return printable(textOf(cell).replace(/\s+/g, " ").trim())
+    .replace(/[\\`*[\]|~$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[#+-](?= )|(?<=^\d+)[.)](?= )/gu, "\\$&")
+    .replace(/[&<>]/g, (char) => ({ "&": "&amp;", "<": "&lt;", ">": "&gt;" })[char] ?? char)
+    .replace(/@(?=\p{L})|#(?=\d)|:(?=\/\/)|(?<=www)\./gu, "$&&#8203;");
+}

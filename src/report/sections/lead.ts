@@ -1,0 +1,118 @@
+// What a reader wants first: the ladder, the comparisons and the gates.
+import { distinct, groupBy } from "../../model/lists.ts";
+import { clip, plural, some } from "../../model/text.ts";
+import type { Comparison } from "../comparisons.ts";
+import { effectText, pText, rangeText, valueText } from "../figures.ts";
+import type { GateResult } from "../gates.ts";
+import { RUNGS, type Rung } from "../ladder.ts";
+import type { Summary } from "../summary.ts";
+import { type Cell, type Section, section, type Tone } from "./section.ts";
+
+export const REHEARSAL =
+  "REHEARSAL: a scripted stand-in played the model. This tests the set-up, and says nothing about any model.";
+
+const MOST_ROWS = 60;
+
+/** What was tried, on what; and what a load had to precede, if any case expects one. */
+export function heading({ skills, totals, hosts, moments }: Summary): {
+  title: string;
+  scope: string;
+  moment: string | null;
+} {
+  const made = totals.planned - totals.missing;
+  const runs = totals.missing > 0 ? `${made} of ${plural(totals.planned, "run")}` : plural(made, "run");
+  const on = hosts.map(({ name, versions, models }) =>
+    [name, versions.join("/"), models.length > 0 ? `(${models.join(", ")})` : ""].filter(Boolean).join(" "),
+  );
+  const [usual, ...others] = moments.toSorted((a, b) => b.cases.length - a.cases.length);
+  const exceptions = others.map(({ moment, cases }) => `; in ${some(cases, 3)}, before ${moment}`).join("");
+  return {
+    title: some(skills) || "Trial",
+    scope: `${runs} on ${on.join(", ")}`,
+    moment: usual ? `Fired means loaded before ${usual.moment}${exceptions}.` : null,
+  };
+}
+
+const MARKS: Record<Tone, string> = { good: "✓", bad: "✗", unsure: "?" };
+
+/** With a mark, since colour is never the only signal. */
+const marked = (tone: Tone | undefined, text: string): Cell => (tone ? { text: `${MARKS[tone]} ${text}`, tone } : text);
+
+const TONES: Record<Rung["state"] | Comparison["verdict"] | GateResult["state"], Tone | undefined> = {
+  ...{ holds: "good", better: "good", passed: "good" },
+  ...{ fails: "bad", worse: "bad", failed: "bad", incomplete: "bad" },
+  ...{ unclear: "unsure", inconclusive: "unsure", unmeasured: undefined },
+};
+
+export function ladder({ ladders }: Summary): Section[] {
+  const climbing = ladders.filter((one) => RUNGS.some((rung) => one[rung].state !== "unmeasured"));
+  const advised = [
+    ...groupBy(
+      climbing.filter(({ advice }) => advice),
+      ({ first_failing, advice }) => [first_failing, advice],
+    ).values(),
+  ];
+  const lines = advised.slice(0, MOST_ROWS).map((own) => {
+    const [{ first_failing: rung, advice }] = own;
+    const who = [...groupBy(own, ({ arm }) => arm).values()].map(
+      (rows) => `${rows[0].arm} on ${rows.map(({ host }) => host).join(" and ")}`,
+    );
+    return `${some(who, 4)}${rung ? ` first ${who.length > 1 ? "fail" : "fails"} at ${rung}.` : ":"} ${advice}`;
+  });
+  const rows = climbing.map((one) => [
+    one.host,
+    one.arm,
+    ...RUNGS.map((rung) => marked(TONES[one[rung].state], one[rung].text)),
+  ]);
+  return section({ title: "The ladder", headings: ["host", "arm", ...RUNGS], rows, lines, most: MOST_ROWS });
+}
+
+/** The arms, and the cases if they are not all. */
+export function comparisonTitle({ arm, over, cases, tags }: Comparison): string {
+  const scope = some([...(cases ?? []), ...(tags ?? []).map((tag) => `tag ${tag}`)], 3);
+  return `${arm} over ${over}${scope && ` (${clip(scope, 40)})`}`;
+}
+
+export function comparisons({ comparisons: all }: Pick<Summary, "comparisons">): Section[] {
+  const p = (value: number | null): string => (value === null ? "-" : pText(value).replace("= ", ""));
+  const hasFamilies = distinct(all.map(({ family }) => family)).length > 1;
+  const rows = all.map((one) => [
+    one.host ?? (one.pool ? "pooled" : ""),
+    comparisonTitle(one),
+    one.measure,
+    [one.values.arm, one.values.over]
+      .map((value) => (value === null ? "-" : valueText(one.measure, value)))
+      .join(" vs "),
+    one.difference === null ? "-" : effectText(one.difference, one.scale),
+    rangeText(one),
+    `${one.better}/${one.same}/${one.worse}`,
+    p(one.p) + (one.alternative === "two-sided" ? "" : ` ${one.alternative}`),
+    all.some((other) => other.p !== other.p_adjusted) ? p(one.p_adjusted) : "",
+    p(one.p_floor),
+    hasFamilies ? one.family : "",
+  ]);
+  const headings = [
+    "host",
+    "arms",
+    "measure",
+    "values",
+    "difference",
+    "95% interval",
+    "cases",
+    "p",
+    "adjusted",
+    "floor",
+    "family",
+  ];
+  const lines = all
+    .slice(0, MOST_ROWS)
+    .map((one) => marked(TONES[one.verdict], [one.sentence, ...one.caveats].join(" ")));
+  const legend = ["Cases are better/same/worse. The floor is the smallest p that these data could have given."];
+  return section({ title: "Comparisons", headings, rows, right: [4, 6, 7, 8, 9], lines, legend, most: MOST_ROWS });
+}
+
+export function gates({ gates: all, complete }: Summary): Section[] {
+  const rows = all.map(({ state, host, title, detail }) => [marked(TONES[state], state), host ?? "", title, detail]);
+  const lines = complete ? [] : [marked("bad", "Runs are missing or in error, and an incomplete trial never passes.")];
+  return section({ title: "Gates", rows, lines });
+}

@@ -1,0 +1,95 @@
+import { VERDICTS } from "../../model/record.ts";
+import { plural } from "../../model/text.ts";
+import type { Rate } from "../../stats/rate.ts";
+import { costText, intervalText, percent, tokensText } from "../figures.ts";
+import { judgeSpendText } from "../judge.ts";
+import type { Counts, Row } from "../rows.ts";
+import type { Summary } from "../summary.ts";
+import { type Cell, type Section, section } from "./section.ts";
+import { isWanted } from "./triggers.ts";
+
+const COST_SOURCES: Record<string, string> = {
+  host: "as the host reported it",
+  price: "at the trial's prices",
+  list: "at list prices",
+};
+
+export function rates(summary: Summary): Section[] {
+  const judged = summary.judge
+    ? judgeSpendText(summary.judge.spent).map((line) => `${line} That is not in the table.`)
+    : [];
+  return section({
+    title: "Runs",
+    headings: [
+      "host",
+      "arm",
+      "fired",
+      "rate",
+      "95% interval",
+      "clean",
+      "passed",
+      "rate",
+      "95% interval",
+      "other runs",
+      "tokens",
+      "cost",
+    ],
+    rows: summary.rows.map((row) => cellsOf(row, summary)),
+    right: [2, 3, 5, 6, 7, 10, 11],
+    legend: [...legend(summary), ...judged],
+  });
+}
+
+function cellsOf(row: Row, summary: Summary): Cell[] {
+  const { trigger, clean, pass } = row;
+  const asks = (wanted: boolean): boolean => summary.cells.some((cell) => cell.should_trigger === wanted);
+  const fraction = ({ hits, runs }: Rate, isAsked: boolean): string => {
+    if (runs === 0) return isAsked ? "-" : "";
+    return `${hits}/${runs}`;
+  };
+  return [
+    row.host,
+    row.arm,
+    fraction(trigger, asks(true)),
+    trigger.rate === null ? "" : percent(trigger.rate),
+    intervalText(trigger) + (trigger.cases === 1 ? " *" : ""),
+    fraction(clean, asks(false)),
+    fraction(pass, false),
+    pass.rate === null ? "" : percent(pass.rate),
+    intervalText(pass) + (pass.cases === 1 ? " *" : ""),
+    otherRuns(row),
+    row.planned === row.missing ? "-" : tokensText(row.spent),
+    summary.totals.spent.cost_usd === null ? "" : costText(row.spent),
+  ];
+}
+
+function otherRuns({ verdicts, undecided, errors, timeouts, missing }: Counts): Cell {
+  const counts = [
+    ...VERDICTS.filter((verdict) => verdicts[verdict] > 0 && !isWanted(verdict)).map(
+      (verdict) => `${verdicts[verdict]} ${verdict}`,
+    ),
+    ...(undecided > 0 ? [`${undecided} with checks unknown`] : []),
+    ...(errors > 0 ? [plural(errors, "error")] : []),
+    ...(missing > 0 ? [`${missing} not run`] : []),
+  ];
+  const text = `${counts.join(", ")}${timeouts > 0 ? ` (${timeouts} timed out)` : ""}`.trim();
+  return { text, tone: errors + missing > 0 ? "bad" : undefined };
+}
+
+function legend({ rows, totals, rehearsal }: Summary): string[] {
+  const isUneven = rows
+    .flatMap(({ trigger, pass }) => [trigger, pass])
+    .some(({ rate, hits, runs }) => rate !== null && percent(rate) !== percent(hits / runs));
+  return [
+    rows.some(({ trigger, pass }) => trigger.cases === 1 || pass.cases === 1) &&
+      "* One case: the interval speaks for this prompt only.",
+    isUneven && "The rate is the mean of the cases' rates, and some cases have fewer measured runs.",
+    totals.errors + totals.verdicts.unknown + totals.undecided > 0 && "Errors and unknowns are in no rate.",
+    rehearsal && "Tokens are the stand-in's made-up counts.",
+    totals.spent.partial &&
+      totals.spent.tokens !== null &&
+      "+ At least: a run that was stopped may not have reported its last request.",
+    totals.cost_sources.length > 0 &&
+      `Cost is ${totals.cost_sources.map((source) => COST_SOURCES[source]).join(", or ")}.`,
+  ].filter((line) => line !== false);
+}

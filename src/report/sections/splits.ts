@@ -1,0 +1,50 @@
+import { clip } from "../../model/text.ts";
+import type { Rate } from "../../stats/rate.ts";
+import { intervalText } from "../figures.ts";
+import type { Summary } from "../summary.ts";
+import { type Section, section } from "./section.ts";
+
+export function split(summary: Summary): Section[] {
+  if (!summary.split) return [];
+  const { by, association, groups } = summary.split;
+  if (by === "repeat") return repeats(summary);
+  const shown = (rate: Rate): string[] =>
+    rate.runs > 0 ? [`${rate.hits}/${rate.runs}`, intervalText(rate)] : ["", ""];
+  return section({
+    title: `By ${by}`,
+    headings: ["host", "arm", by, "runs", ...["fired", "clean", "passed"].flatMap((name) => [name, "95% interval"])],
+    rows: groups.map(({ host, arm, group, runs, trigger, clean, pass }) => [
+      host,
+      arm,
+      clip(group, 48),
+      String(runs),
+      ...[trigger, clean, pass].flatMap(shown),
+    ]),
+    right: [3, 4, 6, 8],
+    lines: association
+      ? [{ text: "This is association, not cause: the agent chose which group each run is in.", tone: "unsure" }]
+      : [],
+  });
+}
+
+function repeats({ rows }: Summary): Section[] {
+  let isUneven = false;
+  const lines = rows.flatMap((row) =>
+    row.by_repeat.map(({ measure, repeats: tallies, median, range }) => {
+      const most = tallies.reduce((max, { runs }) => Math.max(max, runs), 0);
+      isUneven ||= tallies.some(({ runs }) => runs < most);
+      const hits = tallies
+        .map((tally) => (tally.runs === most ? tally.hits : `(${tally.hits}/${tally.runs})`))
+        .join(" ");
+      const interval = intervalText(row[measure]) + (row[measure].cases === 1 ? " *" : "");
+      return [row.host, row.arm, measure, hits, String(most), String(median), range.join("–"), interval];
+    }),
+  );
+  return section({
+    title: "By repeat",
+    headings: ["host", "arm", "measure", "hits by repeat", "of", "median", "range", "95% interval"],
+    rows: lines,
+    right: [4, 5],
+    legend: isUneven ? ["A repeat in brackets has fewer measured runs, and is not in the median or range."] : [],
+  });
+}

@@ -1,0 +1,51 @@
+// The sections on what was loaded. Each is empty where it has nothing to say.
+import { distinct } from "../../model/lists.ts";
+import { VERDICTS, type Verdict } from "../../model/record.ts";
+import { clip, plural, some } from "../../model/text.ts";
+import type { Summary } from "../summary.ts";
+import { from, type Section, section } from "./section.ts";
+
+const MOST_CASES = 20;
+
+export const isWanted = (verdict: Verdict): boolean => verdict === "fired" || verdict === "clean";
+
+/** A baseline's misses are what it is for, so only its surprises are listed. */
+export function misses({ rows, cells }: Summary): Section[] {
+  const baselines = new Set(rows.filter((row) => !row.has_skill).map(({ arm }) => arm));
+  const lines = cells.flatMap(({ host, arm, case: id, verdicts, planned }) => {
+    const isSurprise = (verdict: Verdict): boolean =>
+      !isWanted(verdict) && verdict !== "unknown" && !(baselines.has(arm) && verdict.startsWith("missed"));
+    const wrong = VERDICTS.filter((verdict) => verdicts[verdict] > 0 && isSurprise(verdict));
+    const counts = wrong.map((verdict) => `${verdicts[verdict]} ${verdict}`).join(", ");
+    return wrong.length > 0 ? [[host, arm, clip(id, 48), `${counts} of ${planned}`]] : [];
+  });
+  return section({ title: "Cases that missed", rows: lines, most: MOST_CASES });
+}
+
+export function confusion({ rows, skills }: Summary): Section[] {
+  const entries = rows
+    .filter((row) => row.has_skill)
+    .flatMap(({ host, arm, confusion: own }) => own.map((entry) => ({ host, arm, ...entry })));
+  const columns = distinct([...skills, ...entries.flatMap(({ loaded }) => Object.keys(loaded))]).slice(0, 12);
+  if (columns.length < 2) return [];
+  const shown = (runs = 0): string => (runs > 0 ? String(runs) : "·");
+  const lines = entries.map(({ host, arm, expected, loaded, none }) => [
+    host,
+    arm,
+    expected ?? "(none)",
+    ...columns.map((name) => shown(Object.hasOwn(loaded, name) ? loaded[name] : 0)),
+    shown(none),
+  ]);
+  const headings = ["host", "arm", "expected", ...columns.map((name) => clip(name, 24)), "(none)"];
+  return section({ title: "Which skill loaded first", headings, rows: lines, right: from(3, headings) });
+}
+
+/** Where a case has no expectation, this is all that it shows. */
+export function skillsLoaded({ rows, cells }: Summary): Section[] {
+  if (cells.every((cell) => cell.should_trigger !== null)) return [];
+  const lines = rows.flatMap(({ host, arm, skills }) => {
+    const loads = Object.entries(skills).map(([name, runs]) => `${clip(name, 48)} in ${plural(runs, "run")}`);
+    return loads.length > 0 ? [[host, arm, some(loads)]] : [];
+  });
+  return section({ title: "Skills loaded", rows: lines });
+}
