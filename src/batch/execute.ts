@@ -11,8 +11,9 @@ import type { Budget } from "./budget.ts";
 import type { Guard } from "./guard.ts";
 import { type Run, runName } from "./order.ts";
 import type { Progress, Stop } from "./progress.ts";
-import { runCost, type Scorer, scoreRun } from "./record.ts";
+import { runCost, scoreRun } from "./record.ts";
 import { type AttemptResult, schedule } from "./scheduler.ts";
+import type { Scorer } from "./scorer.ts";
 import { diskFull, INTERRUPTED, isDiskFull, wasInterrupted } from "./stops.ts";
 
 export interface Execution {

@@ -1,16 +1,11 @@
 // Whether the judge can be asked.
 import { loginFor } from "../attempt/login.ts";
 import type { Site } from "../attempt/site.ts";
-import { judgeRefusal } from "../grade/judge/judgement.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { BlockedError, InputError } from "../model/errors.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
-import type { Manifest } from "../results/manifest.ts";
-import { resultsOf } from "../results/read.ts";
 import type { ListPrices } from "../score/cost.ts";
 import { type Caps, isPriced, PRICE_KEY } from "./budget.ts";
-import type { Stop } from "./progress.ts";
-import type { Scorer } from "./record.ts";
 
 /** A host's default model changes without notice, and the verdicts would change with it. */
 export function pinnedJudge({ judge }: Trial, { maxCost }: Caps, listPrices: ListPrices | null, then = ""): HostEntry {
@@ -33,13 +28,4 @@ export async function checkJudge(entry: HostEntry, home: Trial["home"], rehearsa
   } catch (error) {
     throw error instanceof BlockedError ? new BlockedError(`The judge cannot be asked. ${error.message}`) : error;
   }
-}
-
-/** Why judgements were left, where no run was made. */
-export function gradingStops(manifest: Manifest, { site, budget, results }: Scorer): Stop[] {
-  const refusal = judgeRefusal(site);
-  if (refusal) return [{ kind: "auth", message: refusal }];
-  const { reached } = budget;
-  const isLeft = reached && resultsOf(results.folder, manifest).records.some(({ pending }) => pending === "grading");
-  return isLeft ? [{ kind: "budget", message: reached }] : [];
 }

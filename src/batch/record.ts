@@ -1,12 +1,8 @@
 import { type Evidence, readEvidence } from "../attempt/evidence.ts";
 import { isSettled, judge } from "../attempt/stop-rules.ts";
-import type { Grading } from "../grade/grading.ts";
-import { leavesOf } from "../model/check.ts";
 import type { Job } from "../model/job.ts";
 import { hashOf } from "../model/json.ts";
 import { FORMAT, type RunRecord, type SkillUse, type Spend } from "../model/record.ts";
-import { VERSION } from "../model/version.ts";
-import type { ResultsWriter } from "../results/writer.ts";
 import { callsIn } from "../score/checks/conduct.ts";
 import type { Checked } from "../score/checks/index.ts";
 import { claimIn } from "../score/claim.ts";
@@ -16,15 +12,9 @@ import { hasGaps } from "../score/trigger.ts";
 import { catalogOf } from "../trace/catalog.ts";
 import { type Sighting, sightingsOf } from "../trace/sightings.ts";
 import { answerOf, mainTurn, type Trace } from "../trace/trace.ts";
-import type { Budget } from "./budget.ts";
 import { checkRun } from "./checking.ts";
 import type { Run } from "./order.ts";
-
-/** What scoring needs besides the run. */
-export interface Scorer extends Grading {
-  results: ResultsWriter;
-  budget: Budget;
-}
+import { type Scorer, scoringOf } from "./scorer.ts";
 
 export interface Scored {
   /** Null if every attempt was interrupted. */
@@ -32,14 +22,6 @@ export interface Scored {
   /** These describe the last attempt. */
   failure: Failure | null;
   trace: Trace;
-}
-
-/** Changes whenever the same evidence might give another record. */
-export function scoringOf({ cell }: Run, { trial: { judge } }: Scorer): string {
-  const { subject, expectation, checks, observe, host } = cell.job;
-  const judged = leavesOf([...checks, ...observe]).some(({ kind }) => kind === "judge");
-  const asked = judged && [judge?.host, judge?.model, judge?.effort];
-  return hashOf([VERSION, cell.case, cell.arm, subject, expectation, checks, observe, host.price, asked]);
 }
 
 /** A rehearsal costs nothing, and the stand-in's tokens are made up. */

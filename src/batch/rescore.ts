@@ -10,13 +10,14 @@ import { readResults, resultsOf } from "../results/read.ts";
 import { knownCalibrations } from "../results/shared-calibrations.ts";
 import { ResultsWriter } from "../results/writer.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
-import { gradingStops } from "./judge-readiness.ts";
+import { hiddenBy } from "./hidden.ts";
 import { readLabels, saveLabels } from "./labels.ts";
 import { interleave, runName } from "./order.ts";
 import type { Stop } from "./progress.ts";
 import { renewRecord } from "./resume.ts";
 import { revise } from "./revision.ts";
-import { DEFAULT_JOBS, hiddenBy, type RunOptions, scorerFor } from "./run.ts";
+import { DEFAULT_JOBS, type RunOptions } from "./run.ts";
+import { gradingStops, scorerFor } from "./scorer.ts";
 
 export interface RescoreOptions extends Omit<RunOptions, "confirm"> {
   /** Default: the file that the results were made from. */

@@ -12,7 +12,8 @@ import type { ResultsWriter } from "../results/writer.ts";
 import { type Cell, cellsOf } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
 import { interleave, type Run } from "./order.ts";
-import { type Scorer, scoreRun, scoringOf } from "./record.ts";
+import { scoreRun } from "./record.ts";
+import { type Scorer, scoringOf } from "./scorer.ts";
 
 /** What a results folder will be the results of, once this plan is added to what earlier batches asked for. */
 export interface Merged {

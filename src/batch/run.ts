@@ -1,10 +1,8 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Site } from "../attempt/site.ts";
-import { allHosts } from "../hosts/registry.ts";
 import { BlockedError } from "../model/errors.ts";
 import { inParallel } from "../model/lists.ts";
-import { checkoutOf, isWithin, realPath } from "../model/paths.ts";
 import { plural } from "../model/text.ts";
 import { type Summary, summarize } from "../report/summary.ts";
 import { judgeConditions } from "../results/calibration.ts";
@@ -12,18 +10,18 @@ import type { BatchEntry, Manifest } from "../results/manifest.ts";
 import { DEFAULT_FOLDER, resultsOf } from "../results/read.ts";
 import { ResultsWriter } from "../results/writer.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
-import { loadListPrices } from "../score/cost.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import type { Plan } from "../trial/plan.ts";
-import { Budget, type Caps, refuseBlindCap } from "./budget.ts";
+import { type Caps, refuseBlindCap } from "./budget.ts";
 import { execute } from "./execute.ts";
 import { Guard } from "./guard.ts";
-import { checkJudge, gradingStops, pinnedJudge } from "./judge-readiness.ts";
+import { hiddenBy } from "./hidden.ts";
+import { checkJudge } from "./judge-readiness.ts";
 import { preflight } from "./preflight/index.ts";
 import type { Progress, Stop } from "./progress.ts";
 import { checkHosts, refuseKeysInInputs } from "./readiness.ts";
-import type { Scorer } from "./record.ts";
 import { mergePlan, type Work, workLeft } from "./resume.ts";
+import { gradingStops, type Scorer, scorerFor } from "./scorer.ts";
 import { setUp, setupsOf } from "./setup.ts";
 import { diskFull, INTERRUPTED, isDiskFull, wasInterrupted } from "./stops.ts";
 
@@ -71,16 +69,6 @@ export async function runTrial(plan: Plan, options: RunOptions = {}): Promise<Ba
   }
 }
 
-export function hiddenBy({ folder, sources, user }: Pick<Plan, "folder" | "sources" | "user">): string[] {
-  const folders = [...(folder ? [folder] : []), ...sources.folders].map(realPath);
-  // A variable or a link may have moved a host's folder, with its login, out of the home.
-  const moved = allHosts()
-    .flatMap((host) => host.ownHome?.(user).write ?? [])
-    .filter((path) => !isWithin(realPath(path), realPath(user.home)));
-  // A checkout's history holds every version of the skill.
-  return [...folders, ...folders.flatMap((path) => checkoutOf(path) ?? []), ...moved];
-}
-
 async function runBatch(plan: Plan, options: RunOptions, results: ResultsWriter, site: Site): Promise<BatchResult> {
   const { manifest, cells, setAside } = mergePlan(plan, results);
   if (!results.earlier) {
@@ -111,17 +99,6 @@ async function runBatch(plan: Plan, options: RunOptions, results: ResultsWriter,
     if (manifest.batches.length > batches) finish(plan, manifest, results, []);
     throw error;
   }
-}
-
-export async function scorerFor(
-  { trial, rehearsal }: Pick<Plan, "trial" | "rehearsal">,
-  { signal = new AbortController().signal, ...caps }: RunOptions,
-  results: ResultsWriter,
-  site: Site,
-): Promise<Scorer> {
-  const listPrices = rehearsal ? null : await loadListPrices();
-  if (!rehearsal && judgeConditions(trial).length > 0) pinnedJudge(trial, caps, listPrices);
-  return { site, results, listPrices, store: results.grades, trial, budget: new Budget(caps), signal };
 }
 
 /** Proves the set-up, asks, adds a batch to `manifest` and runs it. */

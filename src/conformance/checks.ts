@@ -5,8 +5,8 @@ import { attempt } from "../attempt/attempt.ts";
 import { readEvidence } from "../attempt/evidence.ts";
 import { Site } from "../attempt/site.ts";
 import { userOf } from "../attempt/user.ts";
-import { emptyJob } from "../check/ask/job.ts";
 import type { Job } from "../model/job.ts";
+import { emptyJob } from "../model/job.ts";
 import { sum } from "../model/lists.ts";
 import type { Script } from "../model/script.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
@@ -74,7 +74,7 @@ async function bareRun(rig: Rig): Promise<void> {
   const { host, env, model } = rig;
   furnishHome(rig);
   const workspace = treeOf(host.instructions.map((path) => fileEntry(path, Buffer.from(OWN_WORD))));
-  const empty = emptyJob(host);
+  const empty = emptyJob(host.name);
   const job: Job = {
     ...empty,
     host: { ...empty.host, model: model ?? null },

@@ -3,7 +3,7 @@ import { attempt } from "../attempt/attempt.ts";
 import { readEvidence } from "../attempt/evidence.ts";
 import type { Site } from "../attempt/site.ts";
 import { BlockedError } from "../model/errors.ts";
-import type { Job } from "../model/job.ts";
+import { emptyJob, type Job } from "../model/job.ts";
 import type { Spend } from "../model/record.ts";
 import type { HostEntry } from "../model/trial.ts";
 import { scrubber } from "../results/scrub.ts";
@@ -101,6 +101,7 @@ async function askOnce(inquiry: Inquiry, { site, signal, budget, listPrices }: A
 
 function bareJob({ entry, prompt, home, scripted }: Inquiry): Job {
   return {
+    ...emptyJob(entry.host),
     host: entry,
     prompt,
     home,
@@ -108,22 +109,5 @@ function bareJob({ entry, prompt, home, scripted }: Inquiry): Job {
     script: scripted === undefined ? null : [[{ say: scripted }]],
     timeout: TIMEOUT_SECONDS,
     sandbox: { read: [], write: [], copy: [], workspace: "read-only" },
-    workspace: [],
-    skills: [],
-    plugins: [],
-    instructions: null,
-    hooks: [],
-    mcp: {},
-    scripts: [],
-    env: {},
-    settings: {},
-    stubs: {},
-    subject: null,
-    expectation: null,
-    checks: [],
-    observe: [],
-    output_schema: null,
-    claim: false,
-    early_stop: false,
   };
 }

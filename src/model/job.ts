@@ -31,6 +31,45 @@ export interface Job extends Equipment {
   script: Script | null;
 }
 
+/** A host with its defaults and nothing else, in front of the stand-in. */
+export function emptyJob(name: string): Job {
+  return {
+    host: {
+      name,
+      host: name,
+      model: null,
+      effort: null,
+      base_url: null,
+      api_key_env: null,
+      price: null,
+      repeats: null,
+    },
+    prompt: "Begin.",
+    workspace: [],
+    skills: [],
+    plugins: [],
+    instructions: null,
+    hooks: [],
+    mcp: {},
+    scripts: [],
+    env: {},
+    settings: {},
+    stubs: {},
+    subject: null,
+    expectation: null,
+    checks: [],
+    observe: [],
+    output_schema: null,
+    claim: false,
+    bare: false,
+    early_stop: false,
+    timeout: 120,
+    home: "fresh",
+    sandbox: { read: [], write: [], copy: [], workspace: "write" },
+    script: [],
+  };
+}
+
 /** A run's folders, as the agent sees them. */
 export interface Places {
   home: string;

@@ -47,8 +47,13 @@ export function madeUp(arms, options = {}) {
     cases: [...byCase].map(([id, own]) => ({ ...caseOf(id, own), ...cases[id] })),
     observe: observed.map((name) => ({ name, dimension: "process", kind: "answer", rules: RULES })),
     compare:
-      compare?.map((one) => ({ ...EVERYWHERE, measure: "pass", alternative: "two-sided", family: "default", ...one })) ??
-      null,
+      compare?.map((one) => ({
+        ...EVERYWHERE,
+        measure: "pass",
+        alternative: "two-sided",
+        family: "default",
+        ...one,
+      })) ?? null,
     gates: gates.map((one) => ({ ...EVERYWHERE, arm: "skill", measure: "pass", bound: null, over: null, ...one })),
     ...options.trial,
   };

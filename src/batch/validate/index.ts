@@ -5,7 +5,8 @@ import type { Grade } from "../../model/record.ts";
 import { provenSandbox } from "../../sandbox/detect.ts";
 import type { Tree } from "../../snapshot/tree.ts";
 import type { Plan } from "../../trial/plan.ts";
-import { DEFAULT_JOBS, hiddenBy, type RunOptions } from "../run.ts";
+import { hiddenBy } from "../hidden.ts";
+import { DEFAULT_JOBS, type RunOptions } from "../run.ts";
 import { setUp, setupsOf } from "../setup.ts";
 import { type TaskValidation, validateTask, workspaceChecks } from "./task.ts";
 

@@ -3,7 +3,7 @@ import { basename, join, posix, relative } from "node:path";
 import { pluginPlace, skillPlace } from "../../attempt/layout.ts";
 import type { Host, User } from "../../hosts/host.ts";
 import { allHosts } from "../../hosts/registry.ts";
-import type { Job, Places } from "../../model/job.ts";
+import { emptyJob, type Job, type Places } from "../../model/job.ts";
 import { hashOf } from "../../model/json.ts";
 import { distinct } from "../../model/lists.ts";
 import { isWithin, realPath } from "../../model/paths.ts";
@@ -20,11 +20,9 @@ export interface Staged {
   fileOf(skill: Examined, places: Places): string;
 }
 
-const TIMEOUT_SECONDS = 120;
-
 /** A job that installs a wave as its users would have it, with the host's default settings. */
 export function stage(wave: readonly Group[], host: Host, copies: Copies, user: User): Staged {
-  const job = emptyJob(host);
+  const job = emptyJob(host.name);
   const files = new Map<Examined, (places: Places) => string>();
   for (const group of wave) {
     const { collection, skills } = group;
@@ -102,42 +100,4 @@ function openInstalled(
   job.sandbox.read = distinct([...opened, ...linked, ...targets.filter((path) => existsSync(path))]);
   job.workspace = [copies.keep(treeOf(inProject.map((path) => ({ kind: "link", path, target: join(project, path) }))))];
   job.settings = own?.settings ?? {};
-}
-
-export function emptyJob({ name }: Host): Job {
-  return {
-    host: {
-      name,
-      host: name,
-      model: null,
-      effort: null,
-      base_url: null,
-      api_key_env: null,
-      price: null,
-      repeats: null,
-    },
-    prompt: "Begin.",
-    workspace: [],
-    skills: [],
-    plugins: [],
-    instructions: null,
-    hooks: [],
-    mcp: {},
-    scripts: [],
-    env: {},
-    settings: {},
-    stubs: {},
-    subject: null,
-    expectation: null,
-    checks: [],
-    observe: [],
-    output_schema: null,
-    claim: false,
-    bare: false,
-    early_stop: false,
-    timeout: TIMEOUT_SECONDS,
-    home: "fresh",
-    sandbox: { read: [], write: [], copy: [], workspace: "write" },
-    script: [],
-  };
 }

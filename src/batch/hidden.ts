@@ -1,0 +1,14 @@
+import { allHosts } from "../hosts/registry.ts";
+import { checkoutOf, isWithin, realPath } from "../model/paths.ts";
+import type { Plan } from "../trial/plan.ts";
+
+/** The folders of a trial that no agent or command may see. */
+export function hiddenBy({ folder, sources, user }: Pick<Plan, "folder" | "sources" | "user">): string[] {
+  const folders = [...(folder ? [folder] : []), ...sources.folders].map(realPath);
+  // A variable or a link may have moved a host's folder, with its login, out of the home.
+  const moved = allHosts()
+    .flatMap((host) => host.ownHome?.(user).write ?? [])
+    .filter((path) => !isWithin(realPath(path), realPath(user.home)));
+  // A checkout's history holds every version of the skill.
+  return [...folders, ...folders.flatMap((path) => checkoutOf(path) ?? []), ...moved];
+}

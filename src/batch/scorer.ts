@@ -1,0 +1,50 @@
+import type { Site } from "../attempt/site.ts";
+import type { Grading } from "../grade/grading.ts";
+import { judgeRefusal } from "../grade/judge/judgement.ts";
+import { leavesOf } from "../model/check.ts";
+import { hashOf } from "../model/json.ts";
+import { VERSION } from "../model/version.ts";
+import { judgeConditions } from "../results/calibration.ts";
+import type { Manifest } from "../results/manifest.ts";
+import { resultsOf } from "../results/read.ts";
+import type { ResultsWriter } from "../results/writer.ts";
+import { loadListPrices } from "../score/cost.ts";
+import type { Plan } from "../trial/plan.ts";
+import { Budget, type Caps } from "./budget.ts";
+import { pinnedJudge } from "./judge-readiness.ts";
+import type { Run } from "./order.ts";
+import type { Stop } from "./progress.ts";
+
+/** What scoring needs besides the run. */
+export interface Scorer extends Grading {
+  results: ResultsWriter;
+  budget: Budget;
+}
+
+export async function scorerFor(
+  { trial, rehearsal }: Pick<Plan, "trial" | "rehearsal">,
+  { signal = new AbortController().signal, ...caps }: Caps & { signal?: AbortSignal },
+  results: ResultsWriter,
+  site: Site,
+): Promise<Scorer> {
+  const listPrices = rehearsal ? null : await loadListPrices();
+  if (!rehearsal && judgeConditions(trial).length > 0) pinnedJudge(trial, caps, listPrices);
+  return { site, results, listPrices, store: results.grades, trial, budget: new Budget(caps), signal };
+}
+
+/** Changes whenever the same evidence might give another record. */
+export function scoringOf({ cell }: Run, { trial: { judge } }: Scorer): string {
+  const { subject, expectation, checks, observe, host } = cell.job;
+  const judged = leavesOf([...checks, ...observe]).some(({ kind }) => kind === "judge");
+  const asked = judged && [judge?.host, judge?.model, judge?.effort];
+  return hashOf([VERSION, cell.case, cell.arm, subject, expectation, checks, observe, host.price, asked]);
+}
+
+/** Why judgements were left, where no run was made. */
+export function gradingStops(manifest: Manifest, { site, budget, results }: Scorer): Stop[] {
+  const refusal = judgeRefusal(site);
+  if (refusal) return [{ kind: "auth", message: refusal }];
+  const { reached } = budget;
+  const isLeft = reached && resultsOf(results.folder, manifest).records.some(({ pending }) => pending === "grading");
+  return isLeft ? [{ kind: "budget", message: reached }] : [];
+}
