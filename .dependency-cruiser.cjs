@@ -9,7 +9,7 @@ const LAYERS = [
   ["library/"],
   ["trial/"],
   ["batch/"],
-  ["conformance/", "tune/", "queue/", "usage/"],
+  ["compare/", "conformance/", "tune/", "queue/", "usage/"],
   ["index.ts"],
   ["cli/"],
 ];

@@ -12,6 +12,7 @@ export { type CheckOptions, checkSkills } from "./check/index.ts";
 export type { CheckReport, HostResult, ReportedFinding, SkillResult } from "./check/result.ts";
 export { checkSarif } from "./check/sarif.ts";
 export { renderCheck } from "./check/terminal.ts";
+export { type Compared, type CompareOptions, compareInputs, renderCompared } from "./compare/index.ts";
 export type { Abilities, Host, Launch, LaunchSpec, Listed, Login, OwnHome, Transcripts, User } from "./hosts/host.ts";
 export { allHosts, registerHost } from "./hosts/registry.ts";
 export { BlockedError, InputError, type Problem } from "./model/errors.ts";

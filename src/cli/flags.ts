@@ -15,7 +15,7 @@ export interface TrialFlags {
   json?: boolean;
 }
 
-const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, nonEmpty(value)];
+export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, nonEmpty(value)];
 export const commaList = (value: string, earlier: string[] = []): string[] => [
   ...earlier,
   ...value.split(",").map((item) => nonEmpty(item).trim()),

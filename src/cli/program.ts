@@ -1,6 +1,6 @@
 import { Command, Option } from "commander";
 import { VERSION } from "../model/version.ts";
-import { commaList, dollars, nonEmpty, wholeNumber, withTrialFlags } from "./flags.ts";
+import { commaList, dollars, nonEmpty, repeated, wholeNumber, withTrialFlags } from "./flags.ts";
 
 const examples = (...lines: string[]): string =>
   `\nExamples:\n${lines.map((line) => `  skilltrial ${line}`).join("\n")}`;
@@ -76,6 +76,30 @@ export function program(): Command {
     .option("--out <file>", "write to a file, not to stdout", nonEmpty)
     .addHelpText("after", examples("report out --by tag", "report out --format markdown --out comment.md"))
     .action(async (...args) => (await import("./report.ts")).report(args[0], args[1]));
+
+  root
+    .command("compare")
+    .description("test the difference between arms, paired by case")
+    .argument(
+      "<inputs...>",
+      "results folders, or CSVs with task, arm, passes and runs. With several, an arm is INPUT/ARM",
+    )
+    .option("--test <arm:over>", "compare these arms (repeatable; default: each against the first)", repeated)
+    .addOption(new Option("--alternative <side>", "default: two-sided").choices(["two-sided", "greater", "less"]))
+    .option("--measure <name>", "trigger, tokens, a check's name and so on (default: pass, else trigger)", nonEmpty)
+    .option("--case <ids>", "only these cases (comma list)", commaList)
+    .option("--tag <tags>", "only cases with one of these tags", commaList)
+    .option("--host <names>", "only these hosts", commaList)
+    .option("--pool", "take each case's runs on all hosts together")
+    .addHelpText(
+      "after",
+      examples(
+        "compare out --test skill:none --measure cost_per_pass",
+        "compare before after --test after/skill:before/skill",
+        "compare counts.csv --test skill:none --alternative greater --json",
+      ),
+    )
+    .action(async (...args) => (await import("./compare.ts")).compare(args[0], args[1]));
 
   root
     .command("rescore")

@@ -25,7 +25,7 @@ export interface Scope {
   cases: string[] | null;
   tags: string[] | null;
   hosts: string[] | null;
-  /** The hosts are averaged within each case, and not judged one by one. */
+  /** A case's runs on all hosts are taken together, and the hosts are not judged one by one. */
   pool: boolean;
 }
 

@@ -1,13 +1,13 @@
 import { groupBy } from "../model/lists.ts";
-import { type Hypothesis, isLowerBetter } from "../model/measure.ts";
+import { AMOUNTS, type Hypothesis, isLowerBetter } from "../model/measure.ts";
 import { plural } from "../model/text.ts";
-import { normalQuantile } from "../stats/distributions.ts";
+import { detectable } from "../stats/detectable.ts";
 import type { Effect } from "../stats/effect.ts";
 import { ALPHA, holm } from "../stats/sign-flip.ts";
 import { effectText, pText, rangeText } from "./figures.ts";
 import { cellsFor, type Design } from "./hypotheses.ts";
-import { effectOn } from "./measures.ts";
-import { type Pairing, pairRuns, type RunsIn } from "./pairing.ts";
+import { effectOn, type Run } from "./measures.ts";
+import { type PairedCell, type Pairing, pairRuns, type RunsIn } from "./pairing.ts";
 
 /** One hypothesis on one host. */
 export interface Comparison
@@ -32,35 +32,40 @@ export interface Comparison
 /** A comparison before its family is known. */
 export type Draft = Omit<Comparison, "p_adjusted" | "detectable" | "verdict" | "sentence">;
 
-const NO_EFFECT = { test: "sign-flip", higher: 0, same: 0, lower: 0, values: { arm: null, over: null } } as const;
+const UNMEASURED = {
+  ...({
+    test: "sign-flip",
+    higher: 0,
+    same: 0,
+    lower: 0,
+    values: { arm: null, over: null },
+    difference: null,
+  } as const),
+  ...{ interval: null, excludes_zero: false, standard_error: null, grain: 0, p: null, p_floor: null },
+};
 
-export function draftOf(
+/** Tests one hypothesis in these cells. */
+export function draftOn(
   hypothesis: Hypothesis,
   host: string | null,
-  effect: Effect | null,
-  pairing: Omit<Pairing, "pairs">,
+  cells: readonly PairedCell[],
+  runsIn: RunsIn<Run>,
+  seed: number | string,
 ): Draft {
-  const unmeasured = {
-    difference: null,
-    interval: null,
-    excludes_zero: false,
-    standard_error: null,
-    p: null,
-    p_floor: null,
-  };
-  const { higher, lower, ...rest } = effect ?? { scale: "points" as const, ...NO_EFFECT, ...unmeasured };
-  const [better, worse] = isLowerBetter(hypothesis.measure) ? [lower, higher] : [higher, lower];
-  return { ...hypothesis, host, better, worse, ...rest, ...pairing };
+  const { measure, alternative } = hypothesis;
+  const { pairs, ...pairing } = pairRuns(hypothesis, cells, runsIn, seed);
+  const { higher, same, lower, ...effect } =
+    pairs.length > 0
+      ? effectOn(measure, pairs, alternative)
+      : ({ scale: AMOUNTS.includes(measure) ? "ratio" : "points", ...UNMEASURED } as const);
+  const [better, worse] = isLowerBetter(measure) ? [lower, higher] : [higher, lower];
+  return { ...hypothesis, host, better, same, worse, ...effect, ...pairing };
 }
 
 /** Tests each hypothesis on each of its hosts. */
 export function compareRuns(hypotheses: readonly Hypothesis[], design: Design, runsIn: RunsIn): Comparison[] {
   const drafts = hypotheses.flatMap((hypothesis) =>
-    cellsFor(hypothesis, design).map(({ host, cells }) => {
-      const { pairs, ...pairing } = pairRuns(hypothesis, cells, runsIn, design.trial.seed);
-      const effect = pairs.length > 0 ? effectOn(hypothesis.measure, pairs, hypothesis.alternative) : null;
-      return draftOf(hypothesis, host, effect, pairing);
-    }),
+    cellsFor(hypothesis, design).map(({ host, cells }) => draftOn(hypothesis, host, cells, runsIn, design.trial.seed)),
   );
   return conclude(drafts);
 }
@@ -72,11 +77,16 @@ export function conclude(drafts: readonly Draft[]): Comparison[] {
     const adjusted = holm(family.map(({ p }) => p ?? 1));
     family.forEach((draft, index) => {
       const p_adjusted = draft.p === null ? null : (adjusted[index] ?? null);
-      const direction = draft.difference ?? (draft.better - draft.worse) * (isLowerBetter(draft.measure) ? -1 : 1);
-      const isBetter = direction > 0 !== isLowerBetter(draft.measure);
+      const isBetter = isHigher(draft) !== isLowerBetter(draft.measure);
       const verdict = p_adjusted === null || p_adjusted > ALPHA ? "inconclusive" : isBetter ? "better" : "worse";
-      const comparison = { ...draft, p_adjusted, detectable: detectableBy(draft, family.length), verdict } as const;
-      concluded.set(draft, { ...comparison, sentence: sentenceOn(comparison) });
+      const level = ALPHA / family.length / (draft.alternative === "two-sided" ? 2 : 1);
+      const comparison = {
+        ...draft,
+        p_adjusted,
+        detectable: detectable(draft, casesIn(draft), level),
+        verdict,
+      } as const;
+      concluded.set(draft, { ...comparison, sentence: sentenceOn(comparison, family.length) });
     });
   }
   return drafts.flatMap((draft) => concluded.get(draft) ?? []);
@@ -84,44 +94,42 @@ export function conclude(drafts: readonly Draft[]): Comparison[] {
 
 export const casesIn = ({ better, same, worse }: Draft): number => better + same + worse;
 
-function detectableBy(draft: Draft, tests: number): number | null {
-  const { standard_error: error, alternative, scale, test } = draft;
-  const level = ALPHA / tests / (alternative === "two-sided" ? 2 : 1);
-  if (error === null || (test === "sign-flip" && 0.5 ** casesIn(draft) > level)) return null;
-  const effect = (normalQuantile(1 - level) + normalQuantile(0.8)) * error;
-  return scale === "ratio" ? Math.expm1(effect) : effect > 1 && test === "fisher" ? null : Math.min(1, effect);
-}
+/** With no pass, an arm's cost per pass has no value, and is above any that has. */
+const isHigher = ({ difference, values }: Draft): boolean =>
+  difference === null ? values.arm === null : difference > 0;
 
-function sentenceOn(comparison: Omit<Comparison, "sentence">): string {
-  const {
-    arm,
-    over,
-    measure,
-    host,
-    verdict,
-    difference,
-    p_adjusted: p,
-    detectable,
-    scale,
-    test,
-    alternative,
-  } = comparison;
+type Concluded = Omit<Comparison, "sentence">;
+
+function sentenceOn(comparison: Concluded, tests: number): string {
+  const { arm, over, measure, host, verdict, difference, p, p_adjusted, scale, test, alternative } = comparison;
   const where = `${measure}${host ? ` on ${host}` : ""}${test === "fisher" ? ", this prompt only" : ""}`;
-  if (p === null) return `This trial cannot tell ${arm} from ${over} (${where}): no case was measured in both.`;
+  if (p === null || p_adjusted === null)
+    return `This trial cannot tell ${arm} from ${over} (${where}): no case was measured in both.`;
   if (verdict !== "inconclusive") {
     const size =
-      difference === null ? "" : `${effectText(difference, scale)} (${rangeText(comparison) || "no interval"}), `;
-    return `${arm} is ${verdict} than ${over} (${where}): ${size}p ${pText(p)}.`;
+      difference === null
+        ? `${isHigher(comparison) ? arm : over} never passed`
+        : `${effectText(difference, scale)} (${rangeText(comparison) || "no interval"})`;
+    return `${arm} is ${verdict} than ${over} (${where}): ${size}, ${p_adjusted > p ? "adjusted p" : "p"} ${pText(p_adjusted)}.`;
   }
   const isOtherWay =
-    alternative !== "two-sided" && comparison.excludes_zero && (difference ?? 0) > 0 !== (alternative === "greater");
-  const few = test === "fisher" ? "so few runs" : plural(casesIn(comparison), "case");
-  const reach =
-    detectable === null
-      ? comparison.scale === "ratio" && comparison.interval === null && casesIn(comparison) > 1
-        ? "an arm has too few passes"
-        : `with ${few}, it could hardly have shown any difference`
-      : `it could have shown about ${effectText(detectable, scale).slice(1)}`;
-  const aside = isOtherWay ? " The difference ran the other way, which this one-sided test does not judge." : "";
-  return `This trial cannot tell ${arm} from ${over} (${where}); ${reach}.${aside}`;
+    alternative !== "two-sided" && comparison.excludes_zero && isHigher(comparison) !== (alternative === "greater");
+  const aside = isOtherWay
+    ? " The difference ran the other way, which this one-sided test does not judge."
+    : p <= ALPHA
+      ? ` Alone it would be a finding (p ${pText(p)}), but it is one of ${tests} tests.`
+      : "";
+  return `This trial cannot tell ${arm} from ${over} (${where}); ${reachOf(comparison)}.${aside}`;
+}
+
+function reachOf(comparison: Concluded): string {
+  const { detectable: effect, scale, test, measure, interval } = comparison;
+  if (effect !== null)
+    return effect < 0.001
+      ? "no case differed by much"
+      : `it could have shown about ${effectText(effect, scale).replace("+", "")}`;
+  if (measure === "cost_per_pass" && interval === null && casesIn(comparison) > 1) return "an arm has too few passes";
+  return test === "fisher"
+    ? "with so few runs, it could hardly have shown any difference"
+    : `with ${plural(casesIn(comparison), "case")}, it could have shown no difference, however large`;
 }

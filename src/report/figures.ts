@@ -1,6 +1,7 @@
 import type { Spend } from "../model/record.ts";
 import type { Effect } from "../stats/effect.ts";
 import type { Rate } from "../stats/rate.ts";
+import { ALPHA } from "../stats/sign-flip.ts";
 
 /** Never rounds to 0% or 100% what is neither. */
 export function percent(share: number): string {
@@ -53,7 +54,8 @@ export function rangeText({
   return `${end(low, "above")} to ${end(high, "below")}`;
 }
 
-/** With its sign: `= 0.031` or `< 0.001`. Rounded up, so that nothing over 0.05 looks like it. */
+/** With its sign: `= 0.031` or `< 0.001`. Nothing over 0.05 is rounded down to it. */
 export function pText(p: number): string {
-  return p < 0.001 ? "< 0.001" : `= ${Math.ceil(p * 1000 - 1e-9) / 1000}`;
+  const rounded = Math.round(p * 1000) / 1000;
+  return p < 0.001 ? "< 0.001" : `= ${rounded === ALPHA && p > ALPHA ? 0.051 : rounded}`;
 }

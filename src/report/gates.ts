@@ -4,7 +4,7 @@ import { plural } from "../model/text.ts";
 import { type Comparison, compareRuns } from "./comparisons.ts";
 import { effectText, rangeText, valueText } from "./figures.ts";
 import { cellsFor, type Design, hypothesisOf, isAbout } from "./hypotheses.ts";
-import { valueOver } from "./measures.ts";
+import { measuredIn, type Run, runsNeeded, valueOver } from "./measures.ts";
 import type { RunsIn } from "./pairing.ts";
 
 /** From the worst to the best. */
@@ -28,37 +28,29 @@ const SLACK = 1e-9;
 export function judgeGates(design: Design, comparisons: readonly Comparison[], runsIn: RunsIn): GateResult[] {
   return design.trial.gates.flatMap((gate): GateResult[] => {
     const [title, groups] = [titleOf(gate), cellsFor(gate, design)];
-    if (groups.length === 0)
-      return [
-        {
-          ...gate,
-          host: null,
-          title,
-          state: "incomplete",
-          value: null,
-          detail: "none of its runs is in these results",
-        },
-      ];
     const own = comparisons.filter((one) => isAbout(one, gate));
     const tests = gate.over === null || own.length > 0 ? own : compareRuns([hypothesisOf(gate)], design, runsIn);
-    return groups.map(({ host, cells }) => {
+    const judged = groups.map(({ host, cells }): GateResult => {
       const runs = cells.flatMap(runsIn);
       const test = tests.find((one) => one.host === host);
-      const ruling = gate.over === null ? onValue(gate, valueOver(gate.measure, runs)) : onTest(gate, test);
+      const ruling = gate.over === null ? onValue(gate, runs) : onTest(gate, test);
+      // No table shows the comparison behind this rule, so its caveats go here.
+      if (gate.rule === "no_worse_than" && test?.caveats.length) ruling.detail += `. ${test.caveats.join(" ")}`;
       const made = runs.filter(({ status, pending }) => status !== "error" && pending === null).length;
       const lacking = sum(cells.map(({ repeats }) => repeats)) - made;
-      if (lacking === 0) return { ...gate, host, title, ...ruling };
-      return {
-        ...gate,
-        host,
-        title,
-        ...ruling,
-        state: "incomplete",
-        detail: `${plural(lacking, "run")} missing or in error; so far, ${ruling.detail}`,
-      };
+      const detail = `${plural(lacking, "run")} missing or in error. So far: ${ruling.detail}`;
+      return { ...gate, host, title, ...ruling, ...(lacking > 0 && { state: "incomplete", detail }) };
     });
+    const ran = new Set(groups.flatMap(({ cells }) => cells.map(({ host }) => host)));
+    const entries = design.trial.hosts.filter(({ name }) => ran.has(name));
+    const absent =
+      gate.hosts?.filter((wanted) => !entries.some(({ name, host }) => name === wanted || host === wanted)) ??
+      (groups.length === 0 ? [null] : []);
+    return [...judged, ...absent.map((host) => ({ ...gate, host, title, ...NOT_RUN }))];
   });
 }
+
+const NOT_RUN: Ruling = { state: "incomplete", value: null, detail: "none of its runs is in these results" };
 
 /** Null with no gate. */
 export function worstOf(gates: readonly GateResult[]): GateState | null {
@@ -78,10 +70,19 @@ function titleOf(gate: Gate): string {
   return `${arm}: ${measure} ${rule}${scope && ` (${scope})`}`;
 }
 
-function onValue({ rule, bound, measure }: Gate & { over: null }, value: number | null): Ruling {
-  if (value === null) return { state: "inconclusive", value, detail: `${measure} was measured in no run` };
+function onValue({ rule, bound, measure }: Gate & { over: null }, runs: readonly Run[]): Ruling {
+  const [value, needed] = [valueOver(measure, runs), runsNeeded(measure)];
+  const measured = measuredIn(measure, runs).length;
+  if (value === null) {
+    // With no pass, the cost of one is above any bound.
+    if (measure === "cost_per_pass" && measured > 0 && rule === "at_most")
+      return { state: "failed", value, detail: "no run passed" };
+    const cause = needed > 1 ? `no case has ${needed} measured runs` : `${measure} was measured in no run`;
+    return { state: "inconclusive", value, detail: cause };
+  }
   const holds = rule === "at_least" ? value >= bound - SLACK : value <= bound + SLACK;
-  return { state: holds ? "passed" : "failed", value, detail: `it is ${valueText(measure, value)}` };
+  const basis = measured < runs.length ? `, in the ${measured} of ${plural(runs.length, "run")} that measured it` : "";
+  return { state: holds ? "passed" : "failed", value, detail: `it is ${valueText(measure, value)}${basis}` };
 }
 
 function onTest(gate: Gate & { over: string }, test: Comparison | undefined): Ruling {
@@ -104,7 +105,8 @@ function onTest(gate: Gate & { over: string }, test: Comparison | undefined): Ru
   }
   if (low === undefined || high === undefined || value === null)
     return { state: "inconclusive", value, detail: "there is too little data for an interval" };
-  const seen = `the difference is ${effectText(value, test.scale)} (${rangeText(test)})`;
+  const basis = test.test === "fisher" ? ", for this prompt only" : "";
+  const seen = `the difference is ${effectText(value, test.scale)} (${rangeText(test)})${basis}`;
   const isOpen = test.excludes_zero && gate.bound === 0;
   if (low > -gate.bound + SLACK || (isOpen && low >= 0)) return { state: "passed", value, detail: seen };
   if (high < -gate.bound - SLACK || (isOpen && high <= 0)) return { state: "failed", value, detail: seen };

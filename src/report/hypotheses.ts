@@ -1,7 +1,7 @@
 // What a trial asks, and of which cells. It needs no result, so `plan` asks the same.
 import { hashOf } from "../model/json.ts";
 import { distinct } from "../model/lists.ts";
-import type { Gate, Hypothesis, Scope } from "../model/measure.ts";
+import { type Gate, type Hypothesis, isLowerBetter, type Scope } from "../model/measure.ts";
 import type { Arm, Case, Trial } from "../model/trial.ts";
 import type { PlannedCell } from "../results/manifest.ts";
 
@@ -20,10 +20,10 @@ export function hasSkill({ skills }: Arm, cases: readonly Case[]): boolean {
 export function hypothesesOf(design: Design): Hypothesis[] {
   const { compare, gates } = design.trial;
   const asked = compare ?? byDefault(design);
-  const more = gates.flatMap((gate) =>
-    gate.rule === "better" && !asked.some((one) => isAbout(one, gate)) ? [hypothesisOf(gate)] : [],
-  );
-  return [...asked, ...more];
+  const all = [...asked];
+  for (const gate of gates)
+    if (gate.rule === "better" && !all.some((one) => isAbout(one, gate))) all.push(hypothesisOf(gate));
+  return all;
 }
 
 export function hypothesisOf({ arm, over, measure, cases, tags, hosts, pool }: Gate & { over: string }): Hypothesis {
@@ -35,7 +35,9 @@ export function isAbout(hypothesis: Hypothesis, gate: Gate): boolean {
   const subject = ({ arm, over, measure, cases, tags, pool }: Hypothesis | Gate): string =>
     hashOf([arm, over, measure, cases?.toSorted(), tags?.toSorted(), pool]);
   const isCovered = hashOf([hypothesis.hosts]) === hashOf([gate.hosts]) || (hypothesis.hosts === null && !gate.pool);
-  return subject(hypothesis) === subject(gate) && isCovered;
+  // A one-sided test for harm could never show that an arm is better.
+  const isForHarm = hypothesis.alternative === (isLowerBetter(gate.measure) ? "greater" : "less");
+  return subject(hypothesis) === subject(gate) && isCovered && !(gate.rule === "better" && isForHarm);
 }
 
 function byDefault({ trial, cells }: Design): Hypothesis[] {

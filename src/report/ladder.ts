@@ -6,6 +6,7 @@ import type { Manifest } from "../results/manifest.ts";
 import type { Rate } from "../stats/rate.ts";
 import type { Comparison } from "./comparisons.ts";
 import { effectText } from "./figures.ts";
+import { hasSkill } from "./hypotheses.ts";
 import type { Row } from "./rows.ts";
 
 export const RUNGS = ["listed", "loaded", "followed", "helped"] as const;
@@ -33,14 +34,21 @@ const UNMEASURED: Rung = { state: "unmeasured", text: "-", advice: null };
 
 export function ladderOf(row: Row, manifest: Manifest, comparisons: readonly Comparison[]): Ladder {
   const { host, arm } = row;
-  const gates = manifest.trial.gates.filter((gate) => gate.arm === arm && !gate.cases && !gate.tags);
+  const kind = manifest.trial.hosts.find(({ name }) => name === host)?.host;
+  const gates = manifest.trial.gates.filter(
+    ({ cases, tags, hosts, ...gate }) =>
+      gate.arm === arm && !cases && !tags && (!hosts || hosts.some((name) => name === host || name === kind)),
+  );
   const reaches = (measure: string, { rate }: Pick<Rate, "rate">): boolean => {
     const bar = gates.find((gate) => gate.rule === "at_least" && gate.measure === measure)?.bound ?? BAR;
     return rate === null || rate >= bar - 1e-9;
   };
   const listing = manifest.listings.find((one) => one.host === host && one.arm === arm);
   const isNameOnly = Boolean(listing?.name_only.length);
-  const helped = helpedOf(row, comparisons);
+  const helped = helpedOf(
+    row,
+    comparisons.map((one) => skillFirst(one, manifest)),
+  );
   const wanted = manifest.trial.observe
     .filter((one) => isPlain(one) && !gates.some(({ rule, measure }) => rule === "at_most" && measure === one.name))
     .map(({ name }) => name);
@@ -126,13 +134,26 @@ function followedOf({ followed, checks }: Row, wanted: readonly string[], reache
   };
 }
 
+/** Where the baseline is not the first arm, a comparison may put it over the skill. The ladder is the skill's to climb. */
+function skillFirst(test: Comparison, { trial }: Manifest): Comparison {
+  const has = (name: string): boolean => trial.arms.some((arm) => arm.name === name && hasSkill(arm, trial.cases));
+  if (has(test.arm) || !has(test.over)) return test;
+  const { arm, over, values, difference, verdict } = test;
+  return {
+    ...{ ...test, arm: over, over: arm, values: { arm: values.over, over: values.arm } },
+    difference: difference && -difference,
+    verdict: verdict === "inconclusive" ? verdict : verdict === "better" ? "worse" : "better",
+  };
+}
+
 function helpedOf({ host, arm }: Row, comparisons: readonly Comparison[]): Rung {
   const own = comparisons.filter(
     (one) => one.arm === arm && (one.host ?? host) === host && /^(pass|hard_pass)$/.test(one.measure),
   );
   const test = own.find(({ cases, tags }) => !cases && !tags) ?? own[0];
   if (!test || test.difference === null) return UNMEASURED;
-  const size = `${effectText(test.difference, test.scale)} over ${clip(test.over, 24)}`;
+  const scope = test.test === "fisher" ? ", this prompt only" : test.cases || test.tags ? ", in some cases" : "";
+  const size = `${effectText(test.difference, test.scale)} over ${clip(test.over, 24)}${scope}${test.pool ? ", hosts pooled" : ""}`;
   if (test.verdict === "better") return { state: "holds", text: size, advice: null };
   if (test.verdict === "worse")
     return {

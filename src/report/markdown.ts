@@ -46,5 +46,5 @@ function escaped(cell: Cell): string {
   return printable(textOf(cell).replace(/\s+/g, " ").trim())
     .replace(/[\\`*[\]|~$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[#+-](?= )|(?<=^\d+)[.)](?= )/gu, "\\$&")
     .replace(/[&<>]/g, (char) => ({ "&": "&amp;", "<": "&lt;", ">": "&gt;" })[char] ?? char)
-    .replace(/@(?=\p{L})|#(?=\d)|:(?=\/\/)|(?<=www)\./gu, "$&&#8203;");
+    .replace(/@(?=[\p{L}\p{N}])|#(?=\d)|:(?=\/\/)|(?<=www)\./gu, "$&&#8203;");
 }

@@ -1,5 +1,5 @@
 // What each measure is in a run, in a case and over cases.
-import { groupBy, sum } from "../model/lists.ts";
+import { sum } from "../model/lists.ts";
 import { AMOUNTS, PASS_K } from "../model/measure.ts";
 import type { RunRecord, Verdict } from "../model/record.ts";
 import { mean } from "../stats/distributions.ts";
@@ -17,7 +17,30 @@ import type { Alternative } from "../stats/sign-flip.ts";
 
 const POSITIVE: Verdict[] = ["fired", "partial", "late", "missed", "loaded-no-moment", "missed-no-moment"];
 
-type Reading = (record: RunRecord) => boolean | number | null;
+/** What measures and comparisons read of a record. */
+export type Run = Pick<
+  RunRecord,
+  | "case"
+  | "batch"
+  | "model"
+  | "host_version"
+  | "status"
+  | "stopped_early"
+  | "should_trigger"
+  | "trigger"
+  | "loaded"
+  | "pass"
+  | "hard_pass"
+  | "false_claim"
+  | "checks"
+  | "observed"
+  | "usage"
+  | "usage_complete"
+  | "cost_usd"
+  | "seconds"
+>;
+
+type Reading = (record: Run) => boolean | number | null;
 
 const among =
   (hits: Verdict[], measured: Verdict[]): Reading =>
@@ -25,8 +48,9 @@ const among =
     trigger && measured.includes(trigger) ? hits.includes(trigger) : null;
 
 const loadedInTime = among(["fired", "partial"], POSITIVE);
-const isWhole = ({ status, stopped_early }: RunRecord): boolean => status !== "error" && !stopped_early;
-const usd: Reading = (run) => (isWhole(run) && run.usage_complete && run.cost_usd) || null;
+const isMetered = ({ stopped_early, usage_complete }: Run): boolean => usage_complete && !stopped_early;
+// An amount of zero is one that was not reported, and it has no logarithm.
+const usd: Reading = (run) => (isMetered(run) && run.cost_usd) || null;
 
 const READINGS = new Map<string, Reading>([
   ["trigger", among(["fired"], POSITIVE)],
@@ -35,56 +59,71 @@ const READINGS = new Map<string, Reading>([
   ["pass", ({ pass }) => pass],
   ["hard_pass", ({ hard_pass }) => hard_pass],
   ["false_claim", ({ false_claim }) => false_claim],
-  ["tokens", (run) => (isWhole(run) && run.usage_complete && run.usage ? run.usage.input + run.usage.output : null)],
-  ["seconds", (run) => (isWhole(run) && run.seconds) || null],
+  ["tokens", (run) => (isMetered(run) && run.usage && run.usage.input + run.usage.output) || null],
+  ["seconds", (run) => (!run.stopped_early && run.seconds) || null],
   ["usd", usd],
   ["cost_per_pass", (run) => (run.pass === null ? null : usd(run))],
 ]);
 
+/** What is counted to get a measure. */
+export const basisOf = (measure: string): string => (PASS_K.test(measure) ? "pass" : measure);
+
 /** A run's value of a measure, a check or an observation. Null where it was not measured: errors and unknowns are in no rate. */
-export function readingOf(measure: string, run: RunRecord): boolean | number | null {
-  const builtIn = READINGS.get(PASS_K.test(measure) ? "pass" : measure);
+export function readingOf(measure: string, run: Run): boolean | number | null {
+  if (run.status === "error") return null;
+  const builtIn = READINGS.get(measure) ?? READINGS.get(basisOf(measure));
   if (builtIn) return builtIn(run);
   if (Object.hasOwn(run.observed, measure)) return run.observed[measure] ?? null;
   return run.checks.find(({ name }) => name === measure)?.pass ?? null;
 }
 
-export function measuredIn(measure: string, runs: readonly RunRecord[]): RunRecord[] {
+export function measuredIn(measure: string, runs: readonly Run[]): Run[] {
   return runs.filter((run) => readingOf(measure, run) !== null);
 }
 
-export function tallyOf(measure: string, runs: readonly RunRecord[]): Tally {
-  const readings = runs.map((run) => readingOf(measure, run)).filter((reading) => reading !== null);
-  return { hits: readings.filter(Boolean).length, runs: readings.length };
+export function tallyOf(measure: string, runs: readonly Run[]): Tally {
+  const tally = { hits: 0, runs: 0 };
+  for (const run of runs) {
+    const reading = readingOf(measure, run);
+    if (reading !== null) tally.runs++;
+    if (reading) tally.hits++;
+  }
+  return tally;
 }
 
 /** The measured runs that a case needs to have a value. */
 export const runsNeeded = (measure: string): number => Number(PASS_K.exec(measure)?.[2] ?? 1);
 
 function statisticOf(measure: string): ((tally: Tally) => number) | undefined {
-  const mark = PASS_K.exec(measure)?.[1];
-  return mark ? (tally) => (mark === "@" ? anyOfK : allOfK)(tally, runsNeeded(measure)) : undefined;
+  const [mark, k] = [PASS_K.exec(measure)?.[1], runsNeeded(measure)];
+  return mark && k > 1 ? (tally) => (mark === "@" ? anyOfK : allOfK)(tally, k) : undefined;
 }
 
-const byCase = (runs: readonly RunRecord[]): RunRecord[][] => [...groupBy(runs, (run) => run.case).values()];
+/** Each row is grouped for dozens of measures, so this does without the JSON keys of `groupBy`. */
+function byCase(runs: readonly Run[]): Run[][] {
+  const cases = new Map<string, Run[]>();
+  for (const run of runs) if (!cases.get(run.case)?.push(run)) cases.set(run.case, [run]);
+  return [...cases.values()];
+}
 
-export function rateOf(measure: string, runs: readonly RunRecord[]): Rate {
-  const tallies = byCase(runs).map((own) => tallyOf(measure, own));
+export function rateOf(measure: string, runs: readonly Run[]): Rate {
+  const [basis, needed] = [basisOf(measure), runsNeeded(measure)];
+  const tallies = byCase(runs).map((own) => tallyOf(basis, own));
   return rateOverCases(
-    tallies.filter((tally) => tally.runs >= runsNeeded(measure)),
+    tallies.filter((tally) => tally.runs >= needed),
     statisticOf(measure),
   );
 }
 
-const amountIn = (measure: string, runs: readonly RunRecord[]): number =>
+const amountIn = (measure: string, runs: readonly Run[]): number =>
   mean(runs.map((run) => Number(readingOf(measure, run))));
-const yieldIn = (runs: readonly RunRecord[]): Yield => ({
+const yieldIn = (runs: readonly Run[]): Yield => ({
   cost: amountIn("usd", runs),
   passes: amountIn("pass", runs),
 });
 
 /** The mean over cases, which count alike however many runs they have. Null with no measured run. */
-export function valueOver(measure: string, runs: readonly RunRecord[]): number | null {
+export function valueOver(measure: string, runs: readonly Run[]): number | null {
   if (!AMOUNTS.includes(measure)) return rateOf(measure, runs).rate;
   const cases = byCase(measuredIn(measure, runs));
   if (cases.length === 0) return null;
@@ -94,8 +133,8 @@ export function valueOver(measure: string, runs: readonly RunRecord[]): number |
 }
 
 /** Of measured runs, a pair a case. */
-export function effectOn(measure: string, pairs: readonly Pair<RunRecord[]>[], alternative: Alternative): Effect {
-  const as = <T>(valueIn: (runs: RunRecord[]) => T): Pair<T>[] =>
+export function effectOn(measure: string, pairs: readonly Pair<Run[]>[], alternative: Alternative): Effect {
+  const as = <T>(valueIn: (runs: Run[]) => T): Pair<T>[] =>
     pairs.map(({ arm, over }) => ({ arm: valueIn(arm), over: valueIn(over) }));
   if (measure === "cost_per_pass") return compareCostPerPass(as(yieldIn), alternative);
   if (AMOUNTS.includes(measure))

@@ -5,10 +5,12 @@ import { plural, some } from "../model/text.ts";
 import type { PlannedCell } from "../results/manifest.ts";
 import type { Pair } from "../stats/effect.ts";
 import { seeded, shuffled } from "../stats/random.ts";
-import { measuredIn, runsNeeded } from "./measures.ts";
+import { measuredIn, type Run, runsNeeded } from "./measures.ts";
+
+export type PairedCell = Omit<PlannedCell, "key">;
 
 /** The records of a cell. */
-export type RunsIn = (cell: Pick<PlannedCell, "case" | "arm" | "host">) => readonly RunRecord[];
+export type RunsIn<T = RunRecord> = (cell: Omit<PairedCell, "repeats">) => readonly T[];
 
 export function runsByCell(records: readonly RunRecord[]): RunsIn {
   const cells = groupBy(records, (run) => [run.case, run.arm, run.host]);
@@ -17,7 +19,7 @@ export function runsByCell(records: readonly RunRecord[]): RunsIn {
 
 export interface Pairing {
   /** Measured runs, a pair a case. */
-  pairs: Pair<RunRecord[]>[];
+  pairs: Pair<Run[]>[];
   /** Cases with no measured run in one of the arms. */
   left_out: string[];
   /** Runs that were dropped to give a case as many in one arm as in the other. */
@@ -27,12 +29,17 @@ export interface Pairing {
 }
 
 /** With uneven repeats the test would not be exact, so a seeded draw evens them. */
-export function pairRuns(hypothesis: Hypothesis, cells: readonly PlannedCell[], runsIn: RunsIn, seed: number): Pairing {
+export function pairRuns(
+  hypothesis: Hypothesis,
+  cells: readonly PairedCell[],
+  runsIn: RunsIn<Run>,
+  seed: number | string,
+): Pairing {
   const { arm, over, measure } = hypothesis;
   const cases = [...groupBy(cells, (cell) => cell.case).values()].map((own) => {
     const hosts = distinct(own.map(({ host }) => host)).map((host) => {
-      const side = (name: string): RunRecord[] => measuredIn(measure, runsIn({ case: own[0].case, arm: name, host }));
-      return { arm: side(arm), over: side(over) };
+      const side = (name: string): Run[] => measuredIn(measure, runsIn({ case: own[0].case, arm: name, host }));
+      return { host, arm: side(arm), over: side(over) };
     });
     return {
       id: own[0].case,
@@ -43,17 +50,16 @@ export function pairRuns(hypothesis: Hypothesis, cells: readonly PlannedCell[], 
   // Fisher's test of a lone case takes its runs as they are.
   const isLone = paired.length === 1 && paired[0]?.hosts.length === 1;
   const pairs = paired.map(({ id, hosts }) => {
-    const evened = (side: keyof Pair<unknown>): RunRecord[] =>
+    const evened = (side: keyof Pair<unknown>): Run[] =>
       hosts.flatMap((pair) => {
         const kept = Math.min(pair.arm.length, pair.over.length);
         return isLone || pair[side].length === kept
           ? pair[side]
-          : shuffled(pair[side], seeded("even", seed, id)).slice(0, kept);
+          : shuffled(pair[side], seeded("even", seed, id, pair.host)).slice(0, kept);
       });
     return { arm: evened("arm"), over: evened("over") };
   });
-  const size = (all: readonly Pair<RunRecord[]>[]): number =>
-    sum(all.map((pair) => pair.arm.length + pair.over.length));
+  const size = (all: readonly Pair<Run[]>[]): number => sum(all.map((pair) => pair.arm.length + pair.over.length));
   const dropped = size(paired.flatMap(({ hosts }) => hosts)) - size(pairs);
   const left_out = cases.filter(({ hosts }) => hosts.length === 0).map(({ id }) => id);
   const caveats = [
@@ -69,9 +75,9 @@ const LOPSIDED = 0.05;
 
 function caveatsOn(
   { arm, over, measure }: Hypothesis,
-  cells: readonly PlannedCell[],
-  runsIn: RunsIn,
-  pairs: readonly Pair<RunRecord[]>[],
+  cells: readonly PairedCell[],
+  runsIn: RunsIn<Run>,
+  pairs: readonly Pair<Run[]>[],
 ): string[] {
   const caveats: string[] = [];
   const sideOf = (name: string): { lost: number; of: number; stopped: boolean } => {
@@ -86,13 +92,13 @@ function caveatsOn(
     );
   if (AMOUNTS.includes(measure) && (a.stopped || b.stopped))
     caveats.push("Runs that were stopped early are left out. Use --no-early-stop to compare whole runs.");
-  const differing = (what: string, valueIn: (run: RunRecord) => string | number): void => {
+  const differing = (what: string, valueIn: (run: Run) => string | number): void => {
     const [own, other] = (["arm", "over"] as const).map((side) =>
       distinct(pairs.flatMap((pair) => pair[side].map(valueIn)))
         .map(String)
         .sort(),
     );
-    if (own && other && own.join() !== other.join())
+    if (own?.[0] && other?.[0] && own.join() !== other.join())
       caveats.push(`The arms ran ${what}: ${arm} ${some(own)}; ${over} ${some(other)}.`);
   };
   differing("in different batches", (run) => run.batch);

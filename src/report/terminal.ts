@@ -17,7 +17,7 @@ export function renderTerminal(summary: Summary, { colour = false }: TerminalOpt
   return paragraphs([
     summary.rehearsal ? [paint(REHEARSAL, "yellow")] : [],
     [
-      `${paint(title, "bold")}${paint(`: ${scope}`)}${summary.complete ? "" : paint("  INCOMPLETE", "red")}`,
+      `${paint(title, "bold")}${paint(`: ${scope.replaceAll("\n", " ")}`)}${summary.complete ? "" : paint("  INCOMPLETE", "red")}`,
       ...(moment ? [paint(moment)] : []),
     ],
     ...[...lead, ...details].map((section) => sectionLines(section, paint)),

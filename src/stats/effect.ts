@@ -27,6 +27,8 @@ export interface Effect extends Test {
   excludes_zero: boolean;
   /** Of the difference, or of the ratio's logarithm. */
   standard_error: number | null;
+  /** By how much one run moves a case's rate. 0 for amounts. */
+  grain: number;
 }
 
 const rateIn = ({ hits, runs }: Tally): number => hits / runs;
@@ -37,7 +39,7 @@ const GRID = 10_000;
 /** Each case must have as many runs in one arm as in the other. `valueIn` may give another statistic than its rate. */
 export function compareRates(pairs: readonly Pair<Tally>[], alternative: Alternative, valueIn = rateIn): Effect {
   const [only] = pairs;
-  if (only && pairs.length === 1 && valueIn === rateIn) return compareRuns(only, alternative);
+  if (only && pairs.length === 1 && valueIn === rateIn) return compareLoneCase(only, alternative);
   const differences = pairs.map(({ arm, over }) => valueIn(arm) - valueIn(over));
   const common = pairs.reduce(
     (least, { arm: { runs } }) => (least > GRID ? least : (least * runs) / greatestDivisor(least, runs)),
@@ -51,12 +53,13 @@ export function compareRates(pairs: readonly Pair<Tally>[], alternative: Alterna
     difference: mean(differences),
     interval: [Math.max(-1, centre - Z * error), Math.min(1, centre + Z * error)] satisfies Interval,
     standard_error: error,
+    grain: mean(pairs.map(({ arm }) => 1 / arm.runs)),
   };
   return tested("points", inSteps(differences, valueIn === rateIn ? common : GRID), alternative, estimate);
 }
 
 /** One case cannot be paired, so its runs are the units. The interval is Newcombe's. */
-function compareRuns({ arm, over }: Pair<Tally>, alternative: Alternative): Effect {
+function compareLoneCase({ arm, over }: Pair<Tally>, alternative: Alternative): Effect {
   const [a, b] = [rateIn(arm), rateIn(over)];
   const [[aLow, aHigh], [bLow, bHigh]] = [wilson(arm), wilson(over)];
   const interval: Interval = [a - b - Math.hypot(a - aLow, bHigh - b), a - b + Math.hypot(aHigh - a, b - bLow)];
@@ -66,6 +69,7 @@ function compareRuns({ arm, over }: Pair<Tally>, alternative: Alternative): Effe
     ...fisher(arm, over, alternative),
     ...agreeing(interval, a - b, fisher(arm, over, "two-sided").p),
     standard_error: Math.sqrt(1 / arm.runs + 1 / over.runs) / 2,
+    grain: 1 / arm.runs,
   };
 }
 
@@ -106,15 +110,16 @@ export function compareCostPerPass(pairs: readonly Pair<Yield>[], alternative: A
   return tested("ratio", steps, alternative, { values, ...estimate });
 }
 
-type Estimate = Pick<Effect, "values" | "difference" | "interval" | "standard_error">;
+type Estimate = Pick<Effect, "values" | "difference" | "interval" | "standard_error" | "grain">;
 
 function ratioEstimate(log: number | null, error: number | null, cases: number): Omit<Estimate, "values"> {
   if (log === null || error === null)
-    return { difference: log === null ? null : Math.expm1(log), interval: null, standard_error: null };
+    return { difference: log === null ? null : Math.expm1(log), interval: null, standard_error: null, grain: 0 };
   const half = t95(cases - 1) * error;
   return {
     difference: Math.expm1(log),
     interval: [Math.expm1(log - half), Math.expm1(log + half)],
+    grain: 0,
     standard_error: error,
   };
 }

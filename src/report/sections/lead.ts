@@ -73,7 +73,7 @@ export function comparisonTitle({ arm, over, cases, tags }: Comparison): string 
   return `${arm} over ${over}${scope && ` (${clip(scope, 40)})`}`;
 }
 
-export function comparisons({ comparisons: all }: Pick<Summary, "comparisons">): Section[] {
+export function comparisons({ comparisons: all }: Pick<Summary, "comparisons">, most = MOST_ROWS): Section[] {
   const p = (value: number | null): string => (value === null ? "-" : pText(value).replace("= ", ""));
   const hasFamilies = distinct(all.map(({ family }) => family)).length > 1;
   const rows = all.map((one) => [
@@ -104,11 +104,11 @@ export function comparisons({ comparisons: all }: Pick<Summary, "comparisons">):
     "floor",
     "family",
   ];
-  const lines = all
-    .slice(0, MOST_ROWS)
-    .map((one) => marked(TONES[one.verdict], [one.sentence, ...one.caveats].join(" ")));
+  const lines = all.slice(0, most).map((one) => marked(TONES[one.verdict], [one.sentence, ...one.caveats].join(" ")));
   const legend = ["Cases are better/same/worse. The floor is the smallest p that these data could have given."];
-  return section({ title: "Comparisons", headings, rows, right: [4, 6, 7, 8, 9], lines, legend, most: MOST_ROWS });
+  if (all.some(({ scale, measure }) => scale === "ratio" && measure !== "cost_per_pass"))
+    legend.push("For an amount, the values are means and the difference is that of a typical case.");
+  return section({ title: "Comparisons", headings, rows, right: [4, 6, 7, 8, 9], lines, legend, most });
 }
 
 export function gates({ gates: all, complete }: Summary): Section[] {

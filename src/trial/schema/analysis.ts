@@ -10,7 +10,7 @@ const subject = {
   cases: atLeastOne(name).optional(),
   tags: atLeastOne(name).optional(),
   hosts: atLeastOne(name).optional(),
-  pool: z.boolean().optional().describe("Average the hosts within each case, and do not judge each alone."),
+  pool: z.boolean().optional().describe("Take a case's runs on all hosts together, and do not judge each host alone."),
 };
 
 const over = name.optional().describe("The arm to compare with. Default: the first.");

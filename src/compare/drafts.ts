@@ -1,0 +1,78 @@
+import { distinct, groupBy } from "../model/lists.ts";
+import type { Hypothesis } from "../model/measure.ts";
+import { some } from "../model/text.ts";
+import { type Draft, draftOn } from "../report/comparisons.ts";
+import type { Run } from "../report/measures.ts";
+import type { RunsIn } from "../report/pairing.ts";
+import type { Input } from "./inputs.ts";
+import type { Side } from "./sides.ts";
+import { caveatsAcross } from "./sources.ts";
+
+export interface Question {
+  hypothesis: Hypothesis;
+  arm: Side;
+  over: Side;
+}
+
+type Cells = ReturnType<Input["cellsOf"]>;
+
+/** A side's cells within the scope. A CSV has no tags, so either side may say what a case's are. */
+export function cellsIn(
+  { input, arm }: Side,
+  { measure, cases, tags, hosts }: Hypothesis,
+  both: readonly Side[],
+): Cells {
+  const isTagged = (id: string): boolean =>
+    !tags || both.some((side) => side.input.cases.get(id)?.tags.some((tag) => tags.includes(tag)));
+  const chosen = input.hosts
+    .filter(({ name, host }) => !hosts || !name || hosts.includes(name) || hosts.includes(host))
+    .map(({ name }) => name);
+  return input
+    .cellsOf(arm, measure)
+    .filter((cell) => (cases?.includes(cell.case) ?? true) && isTagged(cell.case) && chosen.includes(cell.host));
+}
+
+/** One for each host that the sides share, or one for them all. */
+export function draftsOf({ hypothesis, arm, over }: Question): Draft[] {
+  const [own, other] = [arm, over].map((side) => cellsIn(side, hypothesis, [arm, over])) as [Cells, Cells];
+  const [ownHosts, otherHosts] = [hostsOf(own), hostsOf(other)];
+  const isAcross = arm.input !== over.input;
+  // Two inputs of one host each are paired, whatever they call it.
+  const isOneEach = isAcross && ownHosts.length === 1 && otherHosts.length === 1;
+  const named = distinct([...ownHosts, ...otherHosts]).filter(Boolean);
+  const lone = named.length === 1 ? (named[0] ?? "") : "";
+  const shared = isOneEach ? [lone] : ownHosts.filter((host) => otherHosts.includes(host));
+  const as = (name: string, cells: Cells): Cells =>
+    cells.map((cell) => ({
+      ...{ ...cell, arm: name, host: isOneEach ? lone : cell.host },
+      // The numbers of batches mean nothing outside their own folder.
+      runs: isAcross && cell.runs[0]?.batch ? cell.runs.map((run) => ({ ...run, batch: 0 })) : cell.runs,
+    }));
+  const all = [...as(hypothesis.arm, own), ...as(hypothesis.over, other)];
+  const byCell = groupBy(all, (cell) => [cell.case, cell.arm, cell.host]);
+  const runsIn: RunsIn<Run> = (cell) => byCell.get(JSON.stringify([cell.case, cell.arm, cell.host]))?.[0].runs ?? [];
+  const seed = isAcross ? [arm.input.seed, over.input.seed].sort().join() : arm.input.seed;
+  const groups = hypothesis.pool && shared.length > 0 ? [shared] : shared.map((host) => [host]);
+  return groups.map((hosts) => {
+    const cells = all.filter(({ host }) => hosts.includes(host));
+    const draft = draftOn(hypothesis, (!hypothesis.pool && hosts[0]) || null, cells, runsIn, seed);
+    if (!isAcross) return draft;
+    const leftOut = new Set(draft.left_out);
+    const paired = distinct(cells.map((cell) => cell.case)).filter((id) => !leftOut.has(id));
+    const [ownModels = [], otherModels = []] = [hypothesis.arm, hypothesis.over].map((name) =>
+      distinct(cells.flatMap((cell) => (cell.arm === name ? cell.runs.map(({ model }) => model) : []))).sort(),
+    );
+    const differing = (what: string, a: readonly string[], b: readonly string[]): string[] =>
+      a[0] && b[0] && a.join() !== b.join()
+        ? [`The arms ran on different ${what}: ${arm.name} ${some(a)}; ${over.name} ${some(b)}.`]
+        : [];
+    const caveats = [
+      ...caveatsAcross(arm, over, paired),
+      ...differing("hosts", ownHosts.toSorted(), otherHosts.toSorted()),
+      ...differing("models", ownModels, otherModels),
+    ];
+    return { ...draft, caveats: [...caveats, ...draft.caveats] };
+  });
+}
+
+const hostsOf = (cells: Cells): string[] => distinct(cells.map(({ host }) => host));

@@ -1,0 +1,43 @@
+// What a reader must know when arms come from different inputs.
+import { hashOf } from "../model/json.ts";
+import { distinct } from "../model/lists.ts";
+import { plural, some } from "../model/text.ts";
+import type { Case } from "../model/trial.ts";
+import { notesOn } from "../report/notes.ts";
+import type { Input } from "./inputs.ts";
+import type { Side } from "./sides.ts";
+
+const PARTS: Record<string, (one: Case) => unknown> = {
+  "The prompt differs": ({ prompt, output_schema }) => [prompt, output_schema],
+  "The workspace differs": ({ workspace, stubs }) => [workspace, stubs],
+  "The checks differ": ({ checks }) => checks.map((check) => hashOf(check)).sort(),
+  "What is expected of the skill differs": ({ expectation }) => [expectation],
+  "The timeout differs": ({ timeout }) => [timeout],
+};
+
+/** `ids` are the cases that were paired. */
+export function caveatsAcross(arm: Side, over: Side, ids: readonly string[]): string[] {
+  const changed = Object.entries(PARTS).flatMap(([what, partOf]) => {
+    const differing = ids.filter((id) => {
+      const [own, other] = [arm.input.cases.get(id), over.input.cases.get(id)];
+      return own && other && hashOf(partOf(own)) !== hashOf(partOf(other));
+    });
+    return differing.length > 0 ? `${what} between the inputs in ${some(differing)}.` : [];
+  });
+  const isKnown = arm.input.results && over.input.results;
+  const batches = isKnown
+    ? "The arms ran in different batches, so whatever changed in between is part of the difference."
+    : "Counts do not say whether these arms ran the same tasks, at the same time, on the same host version.";
+  return [...changed, batches];
+}
+
+export function notesOnInputs(inputs: readonly Input[]): string[] {
+  return inputs.flatMap(({ path, results }) => {
+    if (!results) return [];
+    const planned = results.manifest.cells.reduce((total, { repeats }) => total + repeats, 0);
+    const lacking = planned - results.records.filter(({ status }) => status !== "error").length;
+    const incomplete = `These results are incomplete: ${lacking} of ${plural(planned, "run")} missing or in error.`;
+    const notes = distinct([lacking > 0 ? incomplete : null, ...notesOn(results)]);
+    return inputs.length > 1 ? notes.map((note) => `${path}: ${note}`) : notes;
+  });
+}
