@@ -2,6 +2,7 @@
 import { collectEffects, type Effects } from "./effects.ts";
 import { commandMatches } from "./match.ts";
 import type { Call, Reading } from "./reading.ts";
+import { spellingsOf } from "./synonyms.ts";
 import { readScript } from "./walk.ts";
 
 export { statusesShown } from "./status.ts";
@@ -43,7 +44,9 @@ export function runsCommand(script: string, pattern: string): boolean | null {
 
   let verdict: boolean | null = wanted.size > 0;
   for (const words of wanted) {
-    const results = [...given].map(([form, cwd]) => commandMatches(words, form, cwd));
+    const results = spellingsOf(words).flatMap((one) =>
+      [...given].map(([form, cwd]) => commandMatches(one, form, cwd)),
+    );
     if (results.includes(true)) continue;
     if (reading.understood && !results.includes(null)) return false;
     verdict = null;

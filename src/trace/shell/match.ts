@@ -3,6 +3,7 @@ import { setOf, tableOf } from "./options.ts";
 import { baseName, resolvePath } from "./paths.ts";
 import { shellCall } from "./prefixes.ts";
 import { isKnown } from "./reading.ts";
+import { flagsLike } from "./synonyms.ts";
 
 /** Flags that are sure to take the next word. Any other flag may or may not, unless it is a switch. */
 const VALUED = tableOf({
@@ -67,8 +68,9 @@ function argumentsMatch(pattern: string[], words: string[]): boolean | null {
   );
   if (leads === false) return false;
 
+  const isGiven = (flag: string): boolean => flagsLike(flag, pattern).some((one) => given.flags.has(one));
   const missing = unpaired.filter((operand) => operand.bound);
-  if (missing.length === 0 && [...wanted.flags].every((flag) => given.flags.has(flag))) return leads;
+  if (missing.length === 0 && [...wanted.flags].every(isGiven)) return leads;
   const hidden = given.operands.filter((operand) => !isKnown(operand.text.slice(0, 1)));
   return hidden.some(({ flag, bound }) => !bound || missing.some((operand) => operand.flag === flag)) ? null : false;
 }
