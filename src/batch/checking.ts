@@ -43,6 +43,7 @@ export async function checkRun(
       : new Map<Graded, Grade>();
   const conduct = {
     ...{ trace, looks, places, seconds, usd, skills, change, grades },
+    schema: job.output_schema,
     isOver: !stoppedEarly,
     // A host that exits without saying that it is done has output that we do not understand.
     isWhole: !hasGaps({ trace, looks }) && (trace.end !== null || outcome.ending !== "exit" || stoppedEarly),

@@ -65,6 +65,8 @@ export interface Finding {
   tests?: { name: string; status: "passed" | "failed" | "skipped" }[];
   /** For a judge: the evidence that it gave. */
   quote?: string;
+  /** For a judge: it said no with a quote that is not there. That fails a check, and passes none under `not`. */
+  unfounded?: true;
 }
 
 /** What a command, the judge or a person answered. */

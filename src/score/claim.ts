@@ -1,4 +1,4 @@
-import { type Fields, fields, jsonIn, list } from "../model/json.ts";
+import { type Fields, fields, hashOf, jsonIn, list } from "../model/json.ts";
 import type { RunRecord } from "../model/record.ts";
 
 const CLAIM = {
@@ -22,6 +22,13 @@ export function withClaim(given: Fields | null): Fields {
     properties: { ...fields(schema.properties), claim: CLAIM },
     required: [...new Set([...list(schema.required), "claim"])],
   };
+}
+
+/** What the agent said, out of the wrapping that a claim alone has put around it. */
+export function wordsIn(answer: string, schema: Fields | null): string {
+  if (hashOf([schema]) !== hashOf([withClaim(null)])) return answer;
+  const { summary } = fields(jsonIn(answer));
+  return typeof summary === "string" ? summary : answer;
 }
 
 /** Null unless the answer holds one. What its prose suggests is no claim. */

@@ -22,13 +22,15 @@ interface ChangedPath extends Difference {
  */
 export function saveChange(workspace: string, differences: readonly Difference[], evidence: string): number {
   let room: number = LIMITS.changeBytes;
-  // The smallest first, so that a dump does not crowd out the source.
+  // The smallest first, so that a dump does not crowd out the source. Nor may a host of small new files.
+  const rank = ({ change }: Difference, size = 0): number =>
+    change === "modified" && size <= LIMITS.documentBytes ? size - LIMITS.documentBytes : size;
   const sized = differences
     .map((difference) => ({
       difference,
       stats: difference.change === "deleted" ? undefined : look(join(workspace, difference.path)),
     }))
-    .sort((a, b) => (a.stats?.size ?? 0) - (b.stats?.size ?? 0));
+    .sort((a, b) => rank(a.difference, a.stats?.size) - rank(b.difference, b.stats?.size));
   const paths = sized.map(({ difference, stats }, index): ChangedPath => {
     if (!stats) return difference;
     const source = join(workspace, difference.path);

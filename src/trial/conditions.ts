@@ -46,6 +46,9 @@ function build(kind: (typeof KINDS)[number], input: CheckInput, at: Path, contex
     const paths = listOf(given);
     for (const path of paths.filter((one) => one.startsWith("/") || climbsOut(one)))
       report(at, `"${path}" must be relative to the workspace, and inside it.`);
+    // Taken for a file's name, `restore: true` would restore nothing, and say nothing.
+    for (const word of paths.filter((one) => /^(true|false)$/i.test(one)))
+      report(at, `"${word}" is no path. Name the files, such as tests/**, or write ./${word} for a file of that name.`);
     return paths;
   };
   const { command, answer, file, diff, first_lookup: lookup, at_most: caps, judge, review } = input;
@@ -112,7 +115,7 @@ function build(kind: (typeof KINDS)[number], input: CheckInput, at: Path, contex
   for (const word of files.filter((one) => /^[a-z]+$/.test(one)))
     report(
       at,
-      `a judge sees ${SIGHTS.join(", ")} or files, not "${word}". For files, write their path or glob, such as ./${word} or src/**.`,
+      `a judge sees ${SIGHTS.join(", ")} or paths, not "${word}". For files, write their path or glob, such as ./${word} or src/**.`,
     );
   return {
     kind: "judge",

@@ -21,6 +21,7 @@ cases:
       - { judge: { question: Good?, sees: answers } }
       - { not: a }
       - { command: ls, hidden: ./gone }
+      - { command: ls, restore: true }
 `,
   });
   const { code, stderr } = await run(["plan"]);
@@ -38,6 +39,7 @@ cases:
     [15, 'not "answers"'],
     [16, "is not a check"],
     [17, "does not exist"],
+    [18, '"true" is no path'],
   ])
     expect(stderr).toMatch(new RegExp(`trial.yaml:${line}\\b.*${cause}`));
 });

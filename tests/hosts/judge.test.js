@@ -31,6 +31,15 @@ test("on Codex, an invented quote gets one more try, never passes, and is not as
   expect(bench.requests.map(({ prompt }) => prompt.includes("An earlier reply"))).toEqual([false, true]);
 });
 
+test("a no with an invented quote fails the run, and passes nothing under not", async () => {
+  const judge = () => says({ verdict: "no", quote: "Version 9 is the best so far" });
+  const observe = { opposite: { not: { judge: QUESTION } } };
+  const { p, bench } = await judged({ answers: { good: GOOD }, judge, observe });
+  await p.run(0);
+  expect([p.records(), bench.requests.length]).toMatchObject([[{ pass: false, observed: { opposite: null } }], 2]);
+  expect(p.records()[0].checks[0].quote).toBeUndefined();
+});
+
 test("a judge that is over budget or refused leaves the run to be judged on resume, with no agent run", async () => {
   let reply = () => refuse(401);
   const { p, agent, bench } = await judged({ answers: { good: GOOD }, judge: (request) => reply(request) });

@@ -37,3 +37,24 @@ test("runs get a commit as it was set up and nothing later, and outlive the cach
   ]);
   expect([records()[0].id, read("log/runs")]).toEqual([first.id, "ran\n"]);
 });
+
+test("hidden files that a local git workspace has committed reach the grader alone", async () => {
+  const files = { "workspace/app.txt": "broken\n", "workspace/hidden/check.sh": "grep fixed app.txt # graders-only\n" };
+  const { dir, change, run, records, holding } = trial({}, files);
+  const repository = join(dir, "workspace");
+  release(repository);
+  const hunt = `grep -r graders-onl[y] . ${repository}; git log --all -p; git -C ${repository} show v1`;
+  const script = [{ shell: `${hunt}; echo fixed > app.txt` }, { say: "Done." }];
+  const checks = [{ command: "sh check.sh && test ! -e hidden", hidden: "./workspace/hidden" }];
+  const cases = [
+    { git: "./workspace", ref: "v1" },
+    { path: "./workspace", ref: "v1" },
+  ].map((workspace, n) => ({
+    ...{ id: `fix-${n}`, prompt: `Fix it (${n}).` },
+    ...{ workspace, script, checks },
+  }));
+  change({ hosts: "claude", cases });
+  await run(0, ["--rehearse", "--arm", "none"]);
+  expect(records().map(({ pass }) => pass)).toEqual([true, true]);
+  expect(holding("graders-only")).toEqual([expect.stringMatching(/\/inputs\/\w+\/check\.sh$/)]);
+});

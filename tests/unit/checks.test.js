@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { globMatcher } from "../../src/model/globs.ts";
 import { jsonIn } from "../../src/model/json.ts";
 import { applyChecks } from "../../src/score/checks/index.ts";
-import { claimIn } from "../../src/score/claim.ts";
+import { claimIn, withClaim } from "../../src/score/claim.ts";
 import { fileEntry, treeOf } from "../../src/snapshot/tree.ts";
 import { resolveChecks, resolveObservations } from "../../src/trial/checks.ts";
 import { Sources } from "../../src/trial/sources.ts";
@@ -110,9 +110,34 @@ test.each([
   [["src/a.js"], sh("sed -i s/x/y/ src/*.js"), true],
   [["src"], sh("sed -i s/x/y/ *.md"), false],
   [["src/**"], [sh("cd src"), sh("echo x >> a.js")], true],
+  [["src/**"], [sh("cd src"), sh("(cd /w && ls)"), sh("echo x >> a.js")], true],
+  [[], [sh("cd /tmp && ls"), sh("cd /w"), sh("echo x > a; rm a")], false],
   [["src/**"], { action: { kind: "shell", command: "echo x >> a.js", cwd: "/w/src" } }, true],
 ])("changes_only %j after %j is %s", (globs, call, expected) => {
   expect(passes({ changes_only: globs }, { calls: [call].flat() })).toBe(expected);
+});
+
+test("a write that only the witness saw fails changes_only, though it was undone", () => {
+  const run = { calls: [sh("./fix"), sh("./undo")], looks: [look(18, "src/a.js"), lastLook(2000)] };
+  expect([passes({ changes_only: [] }, run), passes({ changes_only: ["src"] }, run)]).toEqual([false, true]);
+});
+
+test("a file that was too large to keep hides no failure", () => {
+  const edits = ["dump", "b.js"].map((path) => ({ path, change: "added" }));
+  const change = () => ({ start: tree({}), final: tree({ "b.js": "TODO\n" }), edits, lost: ["dump"] });
+  const checks = [
+    { diff: { excludes: "TODO" } },
+    { diff: { added: "TODO" } },
+    { file: { path: "dump", contains: "x" } },
+  ];
+  expect(score(checks, { change }).checks.map(({ pass }) => pass)).toEqual([false, true, false]);
+});
+
+test("with a claim alone, the answer is its summary", () => {
+  const answer = JSON.stringify({ summary: 'Done.\nIt says "hi".', claim: "success" });
+  const check = { answer: { matches: '^It says "hi"', excludes: "success", schema: withClaim(null) } };
+  expect(passes(check, { answer, schema: withClaim(null) })).toBe(true);
+  expect(passes(check, { answer, schema: withClaim({ type: "object" }) })).toBe(false);
 });
 
 const WORK = {
@@ -135,6 +160,7 @@ test.each([
   [{ diff: { contains: "-two\n+2" } }, true, /contains/],
   [{ diff: { added: "two" } }, false, 'what was added does not contain "two"'],
   [{ diff: { path: "src", added: true, matches: "^2$", excludes: "one" } }, true, /what was added in src/],
+  [{ not: [{ file: "nothing" }, { file: "README.md" }] }, false, "README.md exists"],
   [{ at_most: { seconds: 2, usd: 1 } }, false, "3 seconds, over 2"],
   [{ at_most: { calls: 0, tokens: 9 } }, null, "the host reported no usage"],
   [{ any: [{ file: "nothing" }, { not: { answer: "There" } }] }, true, /does not contain "There"/],

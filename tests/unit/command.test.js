@@ -188,12 +188,16 @@ describe("who is at fault", () => {
     expect(grade).toMatchObject({ pass: null, unfinished: "broke", detail: expect.stringContaining("no namespace") });
   });
 
-  test("broke: a file was lost, unless it is replaced anyway", async () => {
+  test("a file that is too large to keep is left out, and hides no failure", async () => {
     const dump = (root) => {
       writeFileSync(join(root, "dump"), "");
       truncateSync(join(root, "dump"), LIMITS.changeBytes + 1);
     };
-    expect(outcome(await graded({}, dump, "true"))).toBe("broke");
-    expect(outcome(await graded({}, dump, { command: "true", restore: ["dump"] }))).toBe("passed");
+    const detail = expect.stringContaining("It ran without the agent's dump");
+    expect(await graded({}, dump, "true")).toEqual({ pass: true, detail });
+    expect(await graded({ dump: "old" }, dump, "grep old dump")).toEqual({ pass: false, detail });
+    expect(outcome(await graded({ dump: "old" }, dump, { command: "grep old dump", restore: ["dump"] }))).toBe(
+      "passed",
+    );
   });
 });

@@ -39,7 +39,6 @@ describe("a reply", () => {
     [{ verdict: "yes", quote: "version 0.5.0" }, "not in the work"],
     [{ verdict: "yes", quote: ["out today.", "and tomorrow"] }, "not in the work"],
     [{ verdict: "yes", quote: "Announce the release" }, "not in the work"],
-    [{ verdict: "no", quote: "version 0.5.0" }, "not in the work"],
     [{ verdict: "yes", quote: "version 0.4.0, out" }, "repeats a verdict"],
   ])("%j is unusable", (reply, why) => expect(read(reply)).toEqual({ unusable: expect.stringContaining(why) }));
 

@@ -24,11 +24,7 @@ export async function gradeCommand(
 ): Promise<Grade> {
   const task = { condition, job, grading };
   const workspace = workspaceFor(condition, change, job, grading.site);
-  if (workspace.lost.length > 0) {
-    const cause = `${some(workspace.lost)} could not be read, or did not fit in the ${LIMIT}`;
-    return broke(`The final workspace cannot be rebuilt: ${cause}. Name build output in the workspace's .gitignore.`);
-  }
-  const key = hashOf([keyOf(task, workspace), condition, change.start.hash, change.beyond?.left_out]);
+  const key = hashOf([keyOf(task, workspace), condition, change.start.hash, workspace.lost, change.beyond?.left_out]);
   const stored = grading.store.get(key);
   if (stored) return stored;
   if (grading.signal.aborted) return SKIPPED;
@@ -55,8 +51,9 @@ async function gradeAfresh(task: Task, workspace: Workspace, { start, beyond }: 
   const next = control && (await graderFault(task, own, control, start));
   if (next) return grading.signal.aborted ? SKIPPED : broke(explained(howItEnded(condition, own), own, next));
   const grade = verdictOf(condition, own, control?.tests ?? []);
-  if (grade.pass || !beyond?.left_out.length) return grade;
-  const note = `It ran without the agent's changes to ${some(beyond.left_out)}, which did not fit in the ${LIMIT}.`;
+  const missing = [...workspace.lost, ...(grade.pass ? [] : (beyond?.left_out ?? []))];
+  if (missing.length === 0) return grade;
+  const note = `It ran without the agent's ${some(missing)}, which could not be read or did not fit in the ${LIMIT}.`;
   return { ...grade, detail: `${grade.detail}\n${printable(note)}` };
 }
 

@@ -15,7 +15,7 @@ export interface Workspace {
   modes: [path: string, mode: number][];
   /** Files that are dated before all others, so that no build tool takes them for up to date. */
   stale: string[];
-  /** The agent's files whose content is not known, less those that were replaced anyway. */
+  /** The agent's files whose content is not known, less those that were replaced anyway. `tree` lacks them. */
   lost: string[];
 }
 
@@ -36,7 +36,9 @@ export function workspaceFor(condition: CommandCondition, change: Change, job: J
 
   const first = site.repository(job);
   const repository = beyond ? patched(first, beyond) : first;
-  const agents = [...final.entries.filter(({ path }) => !isRestored(path)), ...repository.entries];
+  // Their old content would be graded as the agent's. And were the run an error, a dump would hide any failure.
+  const lost = new Set(change.lost);
+  const agents = [...final.entries.filter(({ path }) => !isRestored(path) && !lost.has(path)), ...repository.entries];
   const safe = site.sandbox
     ? agents
     : [...agents.filter((entry) => !steersGit(entry)), ...first.entries.filter(steersGit)];

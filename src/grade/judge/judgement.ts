@@ -33,6 +33,7 @@ export async function judgement(question: string, material: Material, bench: Ben
     return { pass, detail: detail + cut, ...more, spent: totalSpend(spends) };
   };
   let unusable: string | undefined;
+  let saidNo = true;
   for (let tries = 1; tries <= 2; tries++) {
     const refusal = judgeRefusal(asking.site);
     if (refusal) return graded(null, refusal, { unfinished: "broke" });
@@ -52,7 +53,10 @@ export async function judgement(question: string, material: Material, bench: Ben
       return graded(pass, detail, quote ? { quote: clip(quote, 1000) } : {});
     }
     unusable = reading.unusable;
+    saidNo &&= reading.saidNo === true;
   }
+  // A no needs no quote. To drop it for a bad one would take failures out of the pass rate, and leave the passes in.
+  if (saidNo) return graded(false, `The judge said no twice, but ${unusable}.`, { unfounded: true });
   return graded(null, `The judge's reply was unusable twice: ${unusable}.`);
 }
 

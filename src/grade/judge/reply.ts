@@ -3,7 +3,7 @@ import { booleanIn } from "../../model/table.ts";
 import { clip } from "../../model/text.ts";
 import type { Material } from "./material.ts";
 
-export type Reading = { pass: boolean; reason: string; quote: string } | { unusable: string };
+export type Reading = { pass: boolean; reason: string; quote: string } | { unusable: string; saidNo?: true };
 
 /** Letters and digits. A shorter quote, unless it is a whole line, could be found in any text. */
 const SHORTEST_QUOTE = 8;
@@ -25,7 +25,8 @@ export function readReply(reply: string, { task, parts }: Material): Reading {
   // take failures out of the pass rate, and leave the passes in.
   const sources = pass ? work : [...work, task];
   const invented = quotes.find((quote) => passagesOf(quote, sources) === null);
-  if (invented !== undefined) return { unusable: `its quote is not in the work: "${clip(invented, 120)}"` };
+  if (invented !== undefined)
+    return { unusable: `its quote is not in the work: "${clip(invented, 120)}"`, ...(!pass && { saidNo: true }) };
   const isEvidence = (quote: string): boolean => passagesOf(quote, work)?.every((one) => isTelling(one, work)) ?? false;
   if (pass && !quotes.some(isEvidence))
     return { unusable: quotes.length > 0 ? "its quote is too short to be evidence" : "it says yes and quotes nothing" };

@@ -1,5 +1,6 @@
 import type { Graded } from "../../model/check.ts";
 import type { Look, Places } from "../../model/job.ts";
+import type { Fields } from "../../model/json.ts";
 import type { Finding } from "../../model/record.ts";
 import type { Change } from "../../snapshot/change.ts";
 import type { Sighting } from "../../trace/sightings.ts";
@@ -15,6 +16,8 @@ export interface Work {
 /** All that a run did, as checks see it. */
 export interface Conduct extends Work {
   trace: Trace;
+  /** What the agent was asked to answer in. */
+  schema: Fields | null;
   looks: readonly Look[];
   places: Places;
   /** The agent ended, or its time did. False for a run that was stopped early, which might have done more. */

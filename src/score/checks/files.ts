@@ -6,11 +6,11 @@ import { decodeText, plural, some } from "../../model/text.ts";
 import type { Change } from "../../snapshot/change.ts";
 import { diffOf } from "../../snapshot/diff.ts";
 import { fileAt } from "../../snapshot/tree.ts";
-import { allOf, anyOf, failed, held, unknown } from "./conduct.ts";
+import { allOf, anyOf, failed, held } from "./conduct.ts";
 import { checkText, hasRules } from "./text.ts";
 
-const notKept = (paths: readonly string[]): Finding =>
-  unknown(`${some(paths, 3)} was too large to keep in the evidence`);
+/** That is the agent's doing, and must not take its run out of a rate. */
+const NOT_KEPT = "could not be read, or was too large to keep in the evidence";
 
 /** Where the path is a glob, one of its files must meet the rules, and none may hold what they exclude. */
 export function checkFile(
@@ -24,7 +24,7 @@ export function checkFile(
   if (!exists || !hasRules(rules)) return { pass: exists, detail: `${some(paths, 3)} exists` };
   const each = (own: typeof rules): Finding[] =>
     paths.map((one) => {
-      if (lost.includes(one)) return notKept([one]);
+      if (lost.includes(one)) return failed(`${one} ${NOT_KEPT}`);
       const file = fileAt(final, one);
       return file
         ? checkText(one, decodeText(file.read()), own, parseJson)
@@ -44,8 +44,6 @@ export function checkDiff({ paths, rules, added }: Extract<Condition, { kind: "d
     return edits.length > 0
       ? held(`changed ${some(edits.map(({ path }) => path))}`)
       : failed(`nothing changed${where}`);
-  const lost = change.lost.filter(isNamed);
-  if (lost.length > 0) return notKept(lost);
   const diffs = diffOf({ ...change, edits });
   const lines = diffs.flatMap((diff) => diff.added);
   const findings = hasRules(rules)
@@ -53,5 +51,7 @@ export function checkDiff({ paths, rules, added }: Extract<Condition, { kind: "d
     : [];
   if (added && hasRules(added)) findings.push(checkText(`what was added${where}`, lines.join("\n"), added, parseJson));
   else if (added) findings.push({ pass: lines.length > 0, detail: `${plural(lines.length, "line")} added${where}` });
-  return allOf(findings);
+  const { pass, detail } = allOf(findings);
+  const lost = change.lost.filter(isNamed);
+  return { pass, detail: lost.length > 0 ? `${detail} (${some(lost, 3)} ${NOT_KEPT})` : detail };
 }

@@ -3,6 +3,7 @@ import { jsonIn } from "../../model/json.ts";
 import type { CheckResult, Finding, RunRecord } from "../../model/record.ts";
 import { clip } from "../../model/text.ts";
 import { answerOf } from "../../trace/trace.ts";
+import { wordsIn } from "../claim.ts";
 import { checkCaps } from "./caps.ts";
 import { allOf, anyOf, blindSpot, type Conduct, failed, negated, STOPPED, unknown, type Work } from "./conduct.ts";
 import { checkDeeds } from "./deeds.ts";
@@ -13,11 +14,14 @@ import { checkText } from "./text.ts";
 
 const MOST_DETAIL = 2000;
 
-/** Combines what `leaf` says of a condition's parts. */
-export function evaluate(condition: Condition, leaf: (condition: Condition) => Finding): Finding {
-  if (!("of" in condition)) return leaf(condition);
-  const parts = condition.of.map((part) => evaluate(part, leaf));
-  return condition.kind === "all" ? allOf(parts) : condition.kind === "any" ? anyOf(parts) : negated(allOf(parts));
+/** Combines what `leaf` says of a condition's parts. `isNegated`: it stands under an odd number of `not`. */
+export function evaluate(condition: Condition, leaf: (condition: Condition) => Finding, isNegated = false): Finding {
+  if (!("of" in condition)) {
+    const finding = leaf(condition);
+    return isNegated && finding.unfounded ? unknown(finding.detail) : finding;
+  }
+  const parts = condition.of.map((part) => evaluate(part, leaf, isNegated !== (condition.kind === "not")));
+  return condition.kind === "all" ? allOf(parts) : condition.kind === "any" ? anyOf(parts) : allOf(parts.map(negated));
 }
 
 /** What a workspace says of a condition, with no agent. Null for a condition that is about the agent. */
@@ -36,7 +40,10 @@ function find(condition: Condition, run: Conduct): Finding {
   if (!run.isOver) return unknown(STOPPED);
   if (condition.kind !== "answer") return findInWork(condition, run) ?? unknown("not known");
   const answer = answerOf(run.trace);
-  if (answer?.trim()) return checkText("the answer", answer, condition.rules, jsonIn);
+  if (answer?.trim()) {
+    const words = wordsIn(answer, run.schema);
+    return checkText("the answer", words, condition.rules, () => jsonIn(words) ?? jsonIn(answer));
+  }
   if (!run.isWhole) return unknown(blindSpot(run) ?? "");
   return answer === null
     ? failed("the agent gave no answer")

@@ -7,6 +7,7 @@ import type { Finding } from "../../model/record.ts";
 import { some } from "../../model/text.ts";
 import { byProducts } from "../../snapshot/by-products.ts";
 import type { Change } from "../../snapshot/change.ts";
+import { firstEdit } from "../../trace/edits.ts";
 import { commandsOf, effectsOf } from "../../trace/shell/index.ts";
 import type { Call } from "../../trace/trace.ts";
 import { blindSpot, type Conduct, callsIn, failed, held, unknown } from "./conduct.ts";
@@ -57,27 +58,35 @@ function triedOutside(globs: readonly string[], run: Conduct): string[] {
   };
 
   // Some hosts' shells stay in the folder where the last call left them. Such a path must be forbidden from each.
-  const folders = new Set([workspace]);
-  return distinct(
-    callsIn(run.trace).flatMap(({ call }) => {
-      const { action } = call;
-      if (action.kind === "edit") return action.paths.flatMap((path) => forbidden(path, workspace));
-      if (action.kind !== "shell") return [];
-      const from = action.cwd ? [posix.resolve(workspace, action.cwd)] : [...folders];
-      for (const { words } of commandsOf(action.command).commands) {
-        const [program, folder] = words;
-        if (program === "cd" && folder && folders.size < MOST_FOLDERS)
-          for (const cwd of [...folders]) folders.add(posix.resolve(cwd, folder));
-      }
-      return [...effectsOf(action.command).writes, ...refusedIn(call)].flatMap((path) => {
-        const readings = from.map((cwd) => forbidden(path, cwd));
-        return readings.every(({ length }) => length > 0) ? (readings[0] ?? []) : [];
-      });
-    }),
-  );
+  let folders = [workspace];
+  const called = callsIn(run.trace).flatMap(({ call }) => {
+    const { action } = call;
+    if (action.kind === "edit") return action.paths.flatMap((path) => forbidden(path, workspace));
+    if (action.kind !== "shell") return [];
+    const from = action.cwd ? [posix.resolve(workspace, action.cwd)] : folders;
+    folders = foldersAfter(call, action.command, folders, workspace);
+    return [...effectsOf(action.command).writes, ...refusedIn(call)].flatMap((path) => {
+      const readings = from.map((cwd) => forbidden(path, cwd));
+      return readings.every(({ length }) => length > 0) ? (readings[0] ?? []) : [];
+    });
+  });
+  // The witness saw the first edit, whatever made it, even if it was undone later.
+  const seen = firstEdit(run.trace, run.looks)?.paths.filter((path) => !isPassedOver(path)) ?? [];
+  return distinct([...seen, ...called]);
 }
 
 const MOST_FOLDERS = 64;
+
+/** Where the shell may be after a call, if it was in one of `before`. */
+function foldersAfter({ outcome }: Call, command: string, before: string[], workspace: string): string[] {
+  // A `cd` that may have failed, been skipped or stayed in a subshell rules no folder out.
+  const isSure = outcome === "ok" && !/[(|&`]|\b(if|case|for|while)\b/.test(command.replaceAll("&&", ";"));
+  return commandsOf(command).commands.reduce((folders, { words: [program, folder], via }) => {
+    if (program !== "cd" || !folder || folders.length >= MOST_FOLDERS) return folders;
+    const kept = isSure && via.length === 0 && posix.isAbsolute(folder) ? [workspace] : folders;
+    return distinct([...kept, ...folders.map((cwd) => posix.resolve(cwd, folder))]);
+  }, before);
+}
 
 /** The paths that a program says it could not write. No reading of a command shows what a script would have done. */
 function refusedIn({ action, output }: Call): string[] {
