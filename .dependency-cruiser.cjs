@@ -8,7 +8,7 @@ const LAYERS = [
   ["check/", "grade/"],
   ["library/"],
   ["trial/"],
-  ["batch/"],
+  ["batch/", "bundle/"],
   ["compare/", "conformance/", "tune/", "queue/", "usage/"],
   ["index.ts"],
   ["cli/"],

@@ -8,6 +8,8 @@ export { type Changed, type Rescored, type RescoreOptions, rescore } from "./bat
 export { type BatchResult, type RunOptions, runTrial } from "./batch/run.ts";
 export { type ValidateOptions, type Validation, validateTrial } from "./batch/validate/index.ts";
 export type { TaskValidation, Tried } from "./batch/validate/task.ts";
+export { type Exported, type ExportOptions, exportBundle } from "./bundle/export.ts";
+export { type Verification, verifyBundle } from "./bundle/verify.ts";
 export { type CheckOptions, checkSkills } from "./check/index.ts";
 export type { CheckReport, HostResult, ReportedFinding, SkillResult } from "./check/result.ts";
 export { checkSarif } from "./check/sarif.ts";

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { labelOf } from "../grade/review.ts";
 import { csvText } from "../model/table.ts";
+import { refuseBundle } from "../results/bundle.ts";
 import { gradeStore } from "../results/grades.ts";
 import type { Results } from "../results/read.ts";
 import { InputStore } from "../snapshot/inputs.ts";
@@ -22,6 +23,7 @@ const CELL_CHARACTERS = 24_000;
 
 /** The `review` questions that nobody has answered, shuffled. With `judged`, or with no `review` at all, the judge's too. */
 export function openQuestions(results: Results, { judged = false } = {}): OpenQuestion[] {
+  refuseBundle(results.folder);
   const store = gradeStore(results.folder, () => {});
   const inputs = new InputStore(join(results.folder, "inputs"));
   const all = questionsIn(results);

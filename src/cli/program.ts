@@ -143,6 +143,24 @@ export function program(): Command {
     .action(async (...args) => (await import("./calibrate.ts")).calibrate(args[0], args[1]));
 
   root
+    .command("export")
+    .description("write a scrubbed bundle of the records and tables, fit to publish")
+    .argument("[results]", "a results folder (default: the newest under .skilltrial)")
+    .option("--out <dir>", "a new folder, or an earlier bundle to replace (default: evidence)", nonEmpty)
+    .option("--prompts", "keep prompts, prefixes, instructions and scripts")
+    .option("--raw", "add what each host printed, and hidden tests' output; implies --prompts")
+    .option("--scrub <regex>", "scrub this too (repeatable)", repeated)
+    .addHelpText("after", examples("export", "export out --out evidence --prompts --scrub '[Aa]cme'"))
+    .action(async (...args) => (await import("./export.ts")).exportResults(args[0], args[1]));
+
+  root
+    .command("verify")
+    .description("check a bundle's hashes, and rebuild its tables from its records")
+    .argument("<bundle>", "a folder that export wrote")
+    .addHelpText("after", examples("verify evidence"))
+    .action(async (...args) => (await import("./verify.ts")).verify(args[0], args[1]));
+
+  root
     .command("doctor")
     .description("show which hosts, logins and sandbox work on this machine")
     .addHelpText("after", examples("doctor"))

@@ -7,7 +7,8 @@ import type { Pair } from "../stats/effect.ts";
 import { seeded, shuffled } from "../stats/random.ts";
 import { measuredIn, type Run, runsNeeded } from "./measures.ts";
 
-export type PairedCell = Omit<PlannedCell, "key">;
+/** One from a CSV has no key. */
+export type PairedCell = Omit<PlannedCell, "key"> & { key?: string };
 
 /** The records of a cell. */
 export type RunsIn<T = RunRecord> = (cell: Omit<PairedCell, "repeats">) => readonly T[];
@@ -39,7 +40,9 @@ export function pairRuns(
   const cases = [...groupBy(cells, (cell) => cell.case).values()].map((own) => {
     const hosts = distinct(own.map(({ host }) => host)).map((host) => {
       const side = (name: string): Run[] => measuredIn(measure, runsIn({ case: own[0].case, arm: name, host }));
-      return { host, arm: side(arm), over: side(over) };
+      // A key outlasts a name, so a scrubbed bundle draws the same runs.
+      const draw = own.find((cell) => cell.host === host && cell.arm === arm)?.key ?? `${own[0].case} ${host}`;
+      return { host, draw, arm: side(arm), over: side(over) };
     });
     return {
       id: own[0].case,
@@ -49,13 +52,13 @@ export function pairRuns(
   const paired = cases.filter(({ hosts }) => hosts.length > 0);
   // Fisher's test of a lone case takes its runs as they are.
   const isLone = paired.length === 1 && paired[0]?.hosts.length === 1;
-  const pairs = paired.map(({ id, hosts }) => {
+  const pairs = paired.map(({ hosts }) => {
     const evened = (side: keyof Pair<unknown>): Run[] =>
       hosts.flatMap((pair) => {
         const kept = Math.min(pair.arm.length, pair.over.length);
         return isLone || pair[side].length === kept
           ? pair[side]
-          : shuffled(pair[side], seeded("even", seed, id, pair.host)).slice(0, kept);
+          : shuffled(pair[side], seeded("even", seed, pair.draw)).slice(0, kept);
       });
     return { arm: evened("arm"), over: evened("over") };
   });

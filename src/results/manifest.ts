@@ -8,6 +8,7 @@ import type { Trial } from "../model/trial.ts";
 import type { Calibration } from "./calibration.ts";
 
 export const MANIFEST = "trial.json";
+export const RECORDS = "records.jsonl";
 
 /** What a results folder is the results of. */
 export interface Manifest {

@@ -5,10 +5,10 @@ import { fields, parseJson } from "../model/json.ts";
 import { shortPath } from "../model/paths.ts";
 import type { RunRecord } from "../model/record.ts";
 import { runId } from "../model/run-id.ts";
+import { isBundle, readBundle } from "./bundle.ts";
 import { MANIFEST, type Manifest, readManifest } from "./manifest.ts";
 
 export const DEFAULT_FOLDER = ".skilltrial";
-export const RECORDS = "records.jsonl";
 
 export const runFolder = (folder: string, id: string): string => join(folder, "runs", id);
 export const recordFile = (folder: string, id: string): string => join(runFolder(folder, id), "record.json");
@@ -22,9 +22,10 @@ export interface Results {
   setAside: number;
 }
 
-/** With no folder, the newest under `.skilltrial`. */
+/** A results folder or a bundle. With no folder, the newest under `.skilltrial`. */
 export function readResults(given?: string): Results {
   const folder = resolve(given ?? newestFolder());
+  if (isBundle(folder)) return bundled(folder);
   const manifest = readManifest(folder);
   if (manifest) return resultsOf(folder, manifest);
   const cause = existsSync(folder) ? `holds no ${MANIFEST}` : "does not exist";
@@ -32,6 +33,16 @@ export function readResults(given?: string): Results {
     place: shortPath(folder),
     message: `${cause}. Name the --out folder of a \`skilltrial run\`.`,
   });
+}
+
+function bundled(folder: string): Results {
+  const { index, manifest, records, faults } = readBundle(folder);
+  if (index && manifest && faults.length === 0) return { folder, manifest, records, setAside: index.set_aside };
+  const next = "this bundle is damaged. Get a fresh copy; `skilltrial verify` lists all that differs.";
+  throw new InputError(
+    ...faults.slice(0, 3).map(({ place, message }) => ({ place: shortPath(join(folder, place)), message })),
+    { place: shortPath(folder), message: next },
+  );
 }
 
 /** From each run's own record, so that it is whole even while a batch runs or after one was killed. */

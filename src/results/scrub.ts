@@ -1,5 +1,5 @@
 /** Shorter strings, such as the `none` that a local server takes for a key, are everywhere and protect nothing. */
-const SHORTEST = 8;
+export const SHORTEST = 8;
 const REDACTED = "[redacted]";
 
 /** Replaces each secret, as it is or as JSON, a URL or base64 would spell it. Other bytes are left as they are. */
@@ -10,7 +10,7 @@ export function scrubber(secrets: readonly string[]): (bytes: Buffer) => Buffer 
   return (bytes) => spellings.reduce(replaceAll, bytes);
 }
 
-function spellingsOf(secret: string): string[] {
+export function spellingsOf(secret: string): string[] {
   // In a longer text, base64 spells it one of three ways, by its offset. The edges depend on its neighbours.
   const base64 = [0, 1, 2].map((offset) => {
     const bytes = Buffer.from(secret).subarray(offset);

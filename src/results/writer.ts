@@ -18,10 +18,11 @@ import { shortPath } from "../model/paths.ts";
 import type { RunRecord } from "../model/record.ts";
 import { InputStore } from "../snapshot/inputs.ts";
 import { removeFolder } from "../snapshot/tree.ts";
+import { refuseBundle } from "./bundle.ts";
 import { type GradeStore, gradeStore } from "./grades.ts";
 import { lock } from "./lock.ts";
-import { MANIFEST, type Manifest, readManifest } from "./manifest.ts";
-import { RECORDS, recordFile, runFolder } from "./read.ts";
+import { MANIFEST, type Manifest, RECORDS, readManifest } from "./manifest.ts";
+import { recordFile, runFolder } from "./read.ts";
 import { scrubber } from "./scrub.ts";
 
 /** Whatever is being written is here until one rename puts it in place. */
@@ -44,6 +45,7 @@ export class ResultsWriter {
     const refuse = (message: string): InputError => new InputError({ place: shortPath(folder), message });
     if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() === false)
       throw refuse("is a file. --out takes a folder.");
+    refuseBundle(folder);
     const taken = ["runs", "inputs", RECORDS].find((name) => existsSync(join(folder, name)));
     if (!readManifest(folder) && taken) throw refuse(`holds ${taken}, but is not a results folder. Use another --out.`);
     const release = await lock(folder);

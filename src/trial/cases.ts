@@ -48,7 +48,7 @@ export function resolveCases(inputs: readonly CaseInput[], context: CaseContext)
   });
 }
 
-function slug(prompt: string): string {
+export function slug(prompt: string): string {
   const words = prompt.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["case"];
   return [...words.slice(0, 5).join("-")].slice(0, 40).join("");
 }

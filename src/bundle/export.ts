@@ -1,0 +1,163 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { errorMessage, InputError } from "../model/errors.ts";
+import { hashOf } from "../model/json.ts";
+import { realPath, shortPath } from "../model/paths.ts";
+import { decodeText, plural } from "../model/text.ts";
+import { VERSION } from "../model/version.ts";
+import { summarize } from "../report/summary.ts";
+import { BUNDLE_FORMAT, BUNDLE_KIND, type BundleIndex, INDEX, refuseBundle } from "../results/bundle.ts";
+import { MANIFEST, RECORDS } from "../results/manifest.ts";
+import { type Results, readResults, runFolder } from "../results/read.ts";
+import { bareFigures } from "./figures.ts";
+import { type File, refuseTaken, writeBundle } from "./folder.ts";
+import { knownRules } from "./known.ts";
+import { type Rule, SHAPES, TextScrubber } from "./rules.ts";
+import { scrubbed, scrubbedStream } from "./scrub.ts";
+import { entriesIn } from "./sums.ts";
+import { derivedFiles, jsonText } from "./tables.ts";
+import {
+  hasHiddenTests,
+  idRules,
+  neutralIds,
+  promptRules,
+  withoutHiddenTests,
+  withoutPrompts,
+  withoutValues,
+} from "./withhold.ts";
+
+export interface ExportOptions {
+  /** Default: `evidence`. */
+  out?: string;
+  /** Keep prompts, prefixes, instructions, answer schemas, stubs and scripts. */
+  prompts?: boolean;
+  /** Add what each host printed, and keep the output of hidden tests. Streams hold the prompts, so those stay too. */
+  raw?: boolean;
+  /** More to scrub. */
+  scrub?: readonly (string | RegExp)[];
+  /** Where secrets and names are looked for. Default: this process's. */
+  env?: NodeJS.ProcessEnv;
+}
+
+export interface Exported extends Pick<BundleIndex, "format" | "prompts" | "raw" | "scrubbed" | "left_out"> {
+  folder: string;
+  files: string[];
+  records: number;
+  rehearsal: boolean;
+  /** No run is missing, and none is an error. */
+  complete: boolean;
+  /** The patterns in `scrub` that matched nothing. */
+  unmatched: string[];
+}
+
+/** Writes a bundle that is fit to publish. The same results, options and environment give the same bytes. */
+export function exportBundle(given?: string, options: ExportOptions = {}): Exported {
+  const { raw = false, env = process.env } = options;
+  const prompts = raw || Boolean(options.prompts);
+  const patterns = (options.scrub ?? []).map(patternRule);
+  const original = readResults(given);
+  refuseBundle(original.folder);
+  if (original.records.length === 0)
+    throw new InputError({ place: shortPath(original.folder), message: "holds no run yet. Run the trial first." });
+  const folder = realPath(options.out ?? "evidence");
+  refuseTaken(folder);
+
+  const { trial } = original.manifest;
+  const rules = [...knownRules(original, env), ...SHAPES, ...patterns];
+  const probe = new TextScrubber(rules);
+  const ids = neutralIds(trial, (prompt) => !prompts || probe.hits(prompt));
+  const scrubber = new TextScrubber([...rules, ...idRules(ids), ...(prompts ? [] : promptRules(trial))]);
+  const results = { ...original, ...scrubbed(publishable(original, prompts, raw), scrubber, ids) };
+  const summary = summarize(results);
+  if (bareFigures(summary) !== bareFigures(summarize(original))) {
+    const message =
+      "scrubbing these results would change a figure, so nothing was written. Narrow each pattern; if there is none, please report this as a bug.";
+    throw new InputError({ place: "--scrub", message });
+  }
+
+  const left_out = leftOut(original, { prompts, raw }, ids.size);
+  const counts = (): BundleIndex["scrubbed"] => Object.fromEntries(Object.entries(scrubber.counts).sort());
+  function* files(): Generator<File> {
+    // These come first, since the index counts what was scrubbed from them.
+    if (raw) yield* rawFiles(original, scrubber);
+    const index: BundleIndex = {
+      kind: BUNDLE_KIND,
+      format: BUNDLE_FORMAT,
+      skilltrial: VERSION,
+      prompts,
+      raw,
+      scrubbed: counts(),
+      left_out,
+      set_aside: results.setAside,
+      trial: hashOf(results.manifest),
+      records: Object.fromEntries(results.records.map((run) => [run.id, hashOf(run)])),
+    };
+    yield [INDEX, jsonText(index)];
+    yield [MANIFEST, jsonText(results.manifest)];
+    yield [RECORDS, results.records.map((run) => `${JSON.stringify(run)}\n`).join("")];
+    yield [".gitattributes", "# Changed line ends would change the hashes.\n* -text\n"];
+    yield* Object.entries(derivedFiles(results, summary, index));
+  }
+  writeBundle(folder, files());
+  return {
+    folder,
+    format: BUNDLE_FORMAT,
+    files: entriesIn(folder).map(([path]) => path),
+    records: results.records.length,
+    rehearsal: summary.rehearsal,
+    complete: summary.complete,
+    prompts,
+    raw,
+    scrubbed: counts(),
+    left_out,
+    unmatched: (options.scrub ?? []).filter((_, at) => !scrubber.used.has(patterns[at] as Rule)).map(String),
+  };
+}
+
+function patternRule(pattern: string | RegExp): Rule {
+  const isText = typeof pattern === "string";
+  // With `u`, `\p{L}` works and no character is cut in two; without it, loose escapes such as `\-` do.
+  let cause = "";
+  for (const flags of isText ? ["gu", "g"] : [`${pattern.flags.replace(/[gy]/g, "")}g`]) {
+    try {
+      return { kind: "pattern", mark: "[scrubbed]", find: new RegExp(pattern, flags) };
+    } catch (error) {
+      cause = errorMessage(error);
+    }
+  }
+  throw new InputError({ place: "--scrub", message: `${cause}. Put \\ before a character that is meant as it is.` });
+}
+
+function publishable(
+  { manifest, records }: Results,
+  prompts: boolean,
+  raw: boolean,
+): Pick<Results, "manifest" | "records"> {
+  const trial = withoutValues(prompts ? manifest.trial : withoutPrompts(manifest.trial));
+  const kept = raw ? { trial, records } : withoutHiddenTests(trial, records);
+  return { manifest: { ...manifest, file: null, trial: kept.trial }, records: kept.records };
+}
+
+function leftOut({ manifest, setAside }: Results, { prompts, raw }: ExportOptions, renamed: number): string[] {
+  return [
+    !prompts && "prompts, prefixes, instructions, answer schemas, stubs and scripts (--prompts keeps them)",
+    renamed > 0 && `${plural(renamed, "case id")} made from a prompt's first words, now case-N by position`,
+    !raw && "raw streams, transcripts and answers (--raw adds them)",
+    !raw && hasHiddenTests(manifest.trial) && "the names and output of hidden tests (--raw keeps them)",
+    "the values of arms' variables and MCP headers",
+    "the files of skills, workspaces, hidden tests and solutions, and the files that agents changed",
+    setAside > 0 && `${plural(setAside, "run")} of an earlier state of the trial`,
+  ].filter((line) => line !== false);
+}
+
+/** A list of what may go in: the job and the changed files beside these hold the task and its solution. */
+const RAW = /^\d+\/(stream\.jsonl|stderr\.txt|answer\.txt|(attempt|looks|change)\.json|transcripts\/[^\\\n]+)$/;
+
+function* rawFiles({ folder, records }: Results, scrubber: TextScrubber): Generator<File> {
+  for (const { id } of records) {
+    const own = runFolder(folder, id);
+    for (const [path, isFile] of existsSync(own) ? entriesIn(own) : [])
+      if (isFile && RAW.test(path))
+        yield [`raw/${id}/${path}`, scrubbedStream(decodeText(readFileSync(join(own, path))), scrubber)];
+  }
+}

@@ -1,0 +1,146 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { errorMessage, InputError, type Problem } from "../model/errors.ts";
+import { type Fields, fields, mapValues, parseJson } from "../model/json.ts";
+import { shortPath } from "../model/paths.ts";
+import type { RunRecord } from "../model/record.ts";
+import { parseTable } from "../model/table.ts";
+import { some } from "../model/text.ts";
+import { VERSION } from "../model/version.ts";
+import { summarize } from "../report/summary.ts";
+import { type BundleIndex, bundleText, isBundle, readBundle, runName } from "../results/bundle.ts";
+import { MANIFEST, RECORDS } from "../results/manifest.ts";
+import type { Results } from "../results/read.ts";
+import { allOf } from "../score/checks/conduct.ts";
+import { compareFigures, type Mismatch, shown } from "./figures.ts";
+import { checkSums } from "./sums.ts";
+import { CELLS, derivedFiles, SUMMARY } from "./tables.ts";
+
+export interface Verification {
+  folder: string;
+  verified: boolean;
+  /** The version that exported it. Null if the bundle no longer says. */
+  written_by: string | null;
+  /** `text`: every table in full, as the version is this one. `figures`: the JSON's and the CSV's. Null: none. */
+  compared: "text" | "figures" | null;
+  rehearsal: boolean | null;
+  files: number;
+  records: number;
+  /** How many numbers were rebuilt and compared. */
+  figures: number;
+  /** Each `place` is a file of the bundle, with a line where there is one. */
+  differences: Problem[];
+}
+
+/** Throws only for what is no bundle, or one of a later format. */
+export function verifyBundle(given: string): Verification {
+  const folder = resolve(given);
+  if (!isBundle(folder)) {
+    const cause = existsSync(join(folder, "runs"))
+      ? "is a results folder, not a bundle"
+      : existsSync(folder)
+        ? "is not a bundle"
+        : "does not exist";
+    throw new InputError({
+      place: shortPath(folder),
+      message: `${cause}. Name a folder that \`skilltrial export\` wrote.`,
+    });
+  }
+  const { index, manifest, records, faults } = readBundle(folder);
+  const hashes = checkSums(folder);
+  const differences = [...hashes.faults, ...faults, ...records.flatMap(contradictionsIn)];
+  const tables = index && manifest && checkTables({ folder, manifest, records, setAside: index.set_aside }, index);
+  const all = differences.concat(tables?.differences ?? []);
+  return {
+    folder,
+    verified: all.length === 0,
+    written_by: index?.skilltrial ?? null,
+    compared: tables?.compared ?? null,
+    rehearsal: manifest?.rehearsal ?? null,
+    files: hashes.files,
+    records: records.length,
+    figures: tables?.figures ?? 0,
+    differences: all,
+  };
+}
+
+function contradictionsIn(run: RunRecord): Problem[] {
+  const { status, pass, hard_pass } = run;
+  const checks = run.checks.map((check) => ({ pass: check?.pass ?? null, detail: "" }));
+  const due = status === "error" || checks.length === 0 ? null : status !== "timeout" && allOf(checks).pass;
+  const causes = [
+    ...(pass === due ? [] : [`pass is ${pass}, and its status and checks give ${due}`]),
+    ...(pass === true && hard_pass === false ? ["pass is true, and hard_pass is false"] : []),
+  ];
+  return causes.map((cause) => ({ place: RECORDS, message: `${runName(run)} (${run.id}): ${cause}.` }));
+}
+
+function checkTables(results: Results, index: BundleIndex): Pick<Verification, "compared" | "figures" | "differences"> {
+  let rebuilt: Record<string, string>;
+  try {
+    rebuilt = derivedFiles(results, summarize(results), index);
+  } catch (error) {
+    const message = `no table can be built from this and ${MANIFEST} (${errorMessage(error)}).`;
+    return { compared: null, figures: 0, differences: [{ place: RECORDS, message }] };
+  }
+  const exact = index.skilltrial === VERSION;
+  let figures = 0;
+  const differences = Object.entries(rebuilt).flatMap(([place, text]): Problem[] => {
+    const read = READERS[place];
+    if (!read && !exact) return [];
+    const held = bundleText(results.folder, place);
+    if (held === null) return [{ place, message: "is missing, so it cannot be compared." }];
+    if (!read) return differingLine(place, held, text);
+    const table = read(held);
+    if (!table) return [{ place, message: "is damaged, or lacks a part that every release writes." }];
+    const compared = compareFigures(table, read(text), exact);
+    figures += compared.figures;
+    const found = compared.mismatches.map((one) => ({ place, message: describe(one, results.records) }));
+    // The JSON's numbers are the only ones that are not rounded, and their last digits may differ.
+    return found.length === 0 && exact && place !== SUMMARY ? differingLine(place, held, text) : found;
+  });
+  return { compared: exact ? "text" : "figures", figures, differences };
+}
+
+/** The tables that every release can take figures from. Null for one that is not whole. */
+const READERS: Record<string, (source: string) => unknown> = {
+  [SUMMARY](source) {
+    const summary = fields(parseJson(source));
+    return ["totals", "rows", "cells", "comparisons", "gates"].every((key) => key in summary) ? summary : null;
+  },
+  [CELLS]: cellsIn,
+};
+
+function cellsIn(source: string): Fields | null {
+  const names = (source.split("\n", 1)[0] ?? "").split(",");
+  if (!["case", "arm", "host", "passes", "runs"].every((name) => names.includes(name))) return null;
+  try {
+    const rows = parseTable(source, CELLS, {
+      headings: Object.fromEntries(names.map((name) => [name, [name]])),
+      required: ["case"],
+    });
+    const valueIn = (cell: string): unknown => (/^(\d+|true|false)$/.test(cell) ? (parseJson(cell) ?? cell) : cell);
+    return { cells: rows.map(({ cells }) => mapValues(cells, valueIn)) };
+  } catch {
+    return null;
+  }
+}
+
+function describe({ figure, held, rebuilt, about }: Mismatch, records: readonly RunRecord[]): string {
+  const own =
+    about.case === undefined
+      ? []
+      : records.filter((run) => (["case", "arm", "host"] as const).every((key) => run[key] === String(about[key])));
+  const runs = own.length > 0 ? ` See ${some(own.map(runName), 3)}.` : "";
+  return `${figure} is ${shown(held)}, and the records give ${shown(rebuilt)}.${runs}`;
+}
+
+function differingLine(file: string, held: string, rebuilt: string): Problem[] {
+  const [a = [], b = []] = [held, rebuilt].map((text) => text.split(/\r?\n/));
+  const at = (a.length > b.length ? a : b).findIndex((_, line) => a[line] !== b[line]);
+  if (at < 0) return [];
+  // A line of a page may be very long.
+  const column = [...(a[at] ?? "")].findIndex((char, index) => char !== b[at]?.[index]);
+  const from = (line?: string): string => shown(line?.slice(Math.max(0, column - 40)));
+  return [{ place: `${file}:${at + 1}`, message: `has ${from(a[at])}, and the records give ${from(b[at])}.` }];
+}

@@ -1,0 +1,45 @@
+import { type Verification, verifyBundle } from "../bundle/verify.ts";
+import { groupBy } from "../model/lists.ts";
+import { shortPath } from "../model/paths.ts";
+import { plural, printable } from "../model/text.ts";
+import { VERSION } from "../model/version.ts";
+import { answer, EXIT, json } from "./output.ts";
+
+const MOST_IN_A_FILE = 8;
+
+export function verify(folder: string, flags: { json?: boolean }): void {
+  const result = verifyBundle(folder);
+  answer(flags.json ? json(result) : printable(`${linesOf(result).join("\n")}\n`));
+  process.exitCode = result.verified ? EXIT.ok : EXIT.failed;
+}
+
+function linesOf({
+  folder,
+  verified,
+  differences,
+  files,
+  records,
+  figures,
+  compared,
+  written_by,
+  rehearsal,
+}: Verification): string[] {
+  const byFile = [...groupBy(differences, ({ place }) => place.replace(/:\d+$/, "")).values()];
+  const how = {
+    text: `It was written by this version (${VERSION}), so the text of every table was compared too.`,
+    figures: `It was written by ${written_by}, and this is ${VERSION}, so the figures in the JSON and the CSV were compared. Wording, the Markdown and the HTML were checked by hash alone: \`skilltrial report\` rebuilds them.`,
+  };
+  return [
+    `${shortPath(folder)} ${verified ? "is verified" : `is NOT verified: ${plural(differences.length, "difference")}`}.`,
+    ...byFile.flatMap((own) => [
+      ...own.slice(0, MOST_IN_A_FILE).map(({ place, message }) => `  ${place}: ${message}`),
+      ...(own.length > MOST_IN_A_FILE
+        ? [`  and ${own.length - MOST_IN_A_FILE} more there; --json lists them all`]
+        : []),
+    ]),
+    `Checked the hashes of ${plural(files, "file")}, and rebuilt ${plural(figures, "figure")} from ${plural(records, "record")}.`,
+    compared ? how[compared] : "No table could be rebuilt.",
+    ...(rehearsal ? ["It is a rehearsal, and says nothing about any model."] : []),
+    ...(verified ? [] : ["Get a fresh copy, or export it again from its results."]),
+  ];
+}
