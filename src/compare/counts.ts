@@ -36,13 +36,12 @@ export function readCounts(path: string): Count[] {
   const refuse = (message: string): InputError => new InputError({ place: path, message });
   if (rows.length === 0) throw refuse("has no row under its header. Add one for each task and arm.");
   const problems: Problem[] = [];
-  const check = (): void => {
-    if (problems.length > 0) throw new InputError(...problems.slice(0, 20));
+  const check = (found: readonly Problem[]): void => {
+    if (found.length > 0) throw new InputError(...found.slice(0, 20));
   };
   const counts = withoutTotals(rows.map((row) => countIn(row, problems)));
-  check();
-  problems.push(...blanks(counts), ...duplicates(counts), ...misspelled(counts));
-  check();
+  check(problems);
+  for (const find of [blanks, duplicates, misspelled]) check(find(counts));
   if (sum(counts.map(({ runs }) => runs)) > LIMITS.runs)
     throw refuse(`counts more than ${LIMITS.runs.toLocaleString("en-US")} runs, which is the limit. Split it.`);
   if (counts.some(({ rehearsal }) => rehearsal !== counts[0]?.rehearsal))
@@ -78,10 +77,13 @@ const nameIn = (cell: string): string =>
     .replace(/^'(?=[-+=@])/, "")
     .replace(/\s+/g, " ");
 
-/** `3`, `3.0` and `1 200`. NaN for all else, and for `1,000` and `1.000`, which some read as 1. */
+/** `3`, `3.0`, `1,200` and `1.2E+03`. NaN for all else, and for `1,000` and `1.000`, which some read as 1. */
 function wholeNumberIn(cell: string): number {
-  const digits = /^'?\+?(\d+|\d{1,3}(?:[\s']\d{3})+)(?:[.,](?:0{1,2}|0{4,}))?$/.exec(cell)?.[1];
-  return digits === undefined ? Number.NaN : Number(digits.replace(/\D/g, ""));
+  const text = cell.normalize("NFKC").replace(/^'?\+?/, "");
+  if (/^\d+[.,]000$/.test(text)) return Number.NaN;
+  if (/^[1-9]\d{0,2}([\s'.,]\d{3})+$/.test(text)) return Number(text.replace(/\D/g, ""));
+  const value = /^\d+([.,]\d+)?(e\+?\d+)?$/i.test(text) ? Number(text.replace(",", ".")) : Number.NaN;
+  return Number.isInteger(value) ? value : Number.NaN;
 }
 
 /** A spreadsheet's sum of an arm or of all rows is no case. A task that only has such a name stays. */
@@ -117,10 +119,11 @@ function duplicates(counts: readonly Count[]): Problem[] {
 
 /** Two spellings that never meet in a cell are one name, typed twice. Read as two, they would lose cases. */
 function misspelled(counts: readonly Count[]): Problem[] {
+  const plain = (name: string): string => name.normalize("NFKC").toLowerCase().replace(/\.$/, "");
   return (["case", "arm", "host"] as const).flatMap((key) =>
-    [...groupBy(counts, (count) => count[key].toLowerCase()).values()].flatMap((own) => {
+    [...groupBy(counts, (count) => plain(count[key])).values()].flatMap((own) => {
       const other = own.find((count) => count[key] !== own[0][key]);
-      const cellOf = (count: Count): unknown => [count.case, count.arm, count.host].map((name) => name.toLowerCase());
+      const cellOf = (count: Count): unknown => [count.case, count.arm, count.host].map(plain);
       if (!other || groupBy(own, cellOf).size < own.length) return [];
       const spellings = `"${clip(other[key], 40)}" is "${clip(own[0][key], 40)}" at ${own[0].place}`;
       return { place: other.place, message: `the ${key} ${spellings}. Spell them alike.` };

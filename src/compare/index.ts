@@ -9,7 +9,7 @@ import { type Comparison, conclude, type Draft } from "../report/comparisons.ts"
 import { DEFAULT_FAMILY, EVERYWHERE, hypothesesOf } from "../report/hypotheses.ts";
 import { basisOf } from "../report/measures.ts";
 import { comparisons, REHEARSAL } from "../report/sections/lead.ts";
-import { painter } from "../report/table.ts";
+import { linePainter } from "../report/table.ts";
 import { paragraphs, sectionLines, type TerminalOptions } from "../report/terminal.ts";
 import { suggestion } from "../trial/nearest.ts";
 import { cellsIn, draftsOf, type Question } from "./drafts.ts";
@@ -47,7 +47,7 @@ export function compareInputs(paths: readonly string[], options: CompareOptions 
 }
 
 export function renderCompared(compared: Compared, { colour = false }: TerminalOptions = {}): string {
-  const paint = painter(colour);
+  const paint = linePainter(colour);
   return paragraphs([
     compared.rehearsal ? [paint(REHEARSAL, "yellow")] : [],
     ...comparisons(compared, Number.POSITIVE_INFINITY).map((section) => sectionLines(section, paint)),

@@ -12,6 +12,12 @@ export function painter(colour: boolean): Paint {
     colour && style ? styleText(style, printable(text), { validateStream: false }) : printable(text);
 }
 
+/** For text that must not begin a line of its own. */
+export function linePainter(colour: boolean): Paint {
+  const paint = painter(colour);
+  return (text, style) => paint(text.replaceAll("\n", " "), style);
+}
+
 /** Lines of columns, two spaces apart. Cells are already painted. A column that is empty below its heading is left out. */
 export function table(rows: readonly (readonly string[])[], rightAligned: readonly number[] = []): string[] {
   const columns = (rows[0] ?? [])

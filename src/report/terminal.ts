@@ -2,7 +2,7 @@ import { errorLines, sectionsOf } from "./sections/index.ts";
 import { heading, REHEARSAL } from "./sections/lead.ts";
 import { type Cell, type Section, textOf } from "./sections/section.ts";
 import type { Summary } from "./summary.ts";
-import { type Paint, painter, table } from "./table.ts";
+import { linePainter, type Paint, table } from "./table.ts";
 
 export interface TerminalOptions {
   colour?: boolean;
@@ -11,13 +11,13 @@ export interface TerminalOptions {
 const STYLES = { good: "green", bad: "red", unsure: "yellow" } as const;
 
 export function renderTerminal(summary: Summary, { colour = false }: TerminalOptions = {}): string {
-  const paint = painter(colour);
+  const paint = linePainter(colour);
   const { title, scope, moment } = heading(summary);
   const { lead, details } = sectionsOf(summary);
   return paragraphs([
     summary.rehearsal ? [paint(REHEARSAL, "yellow")] : [],
     [
-      `${paint(title, "bold")}${paint(`: ${scope.replaceAll("\n", " ")}`)}${summary.complete ? "" : paint("  INCOMPLETE", "red")}`,
+      `${paint(title, "bold")}${paint(`: ${scope}`)}${summary.complete ? "" : paint("  INCOMPLETE", "red")}`,
       ...(moment ? [paint(moment)] : []),
     ],
     ...[...lead, ...details].map((section) => sectionLines(section, paint)),

@@ -5,7 +5,6 @@ import { hashOf } from "../../dist/model/json.js";
 import { runId } from "../../dist/model/run-id.js";
 
 const SKILL = { name: "greet", input: "0123456789abcdef" };
-const CHECK = { name: "tests", dimension: "outcome" };
 const RULES = { contains: ["done"], excludes: [], matches: [], schema: null };
 const EVERYWHERE = { cases: null, tags: null, hosts: null, pool: false };
 
@@ -92,22 +91,57 @@ function fieldsOf(run) {
   return typeof run === "boolean" ? { pass: run } : typeof run === "string" ? { trigger: run } : run;
 }
 
-function recordOf({ key, repeats: _, ...cell }, repeat, rehearsal, given) {
+function recordOf(cell, repeat, rehearsal, given) {
   const { pass = null, trigger = null, usage = { input: 900, cached: 0, output: 100 }, cost_usd = 0.01 } = given;
   const loaded = trigger === null || trigger === "unknown" ? null : !/^(missed|clean)/.test(trigger);
-  return {
-    ...{ format: 1, id: runId(key, repeat), ...cell, repeat, batch: 1, rehearsal, status: "ok", error: null },
+  // Spreads would give each record a shape of its own, and make thousands of them slow to read.
+  const record = {
+    format: 1,
+    id: runId(cell.key, repeat),
+    case: cell.case,
+    arm: cell.arm,
+    host: cell.host,
+    repeat,
+    batch: 1,
+    rehearsal,
+    status: "ok",
+    error: null,
     should_trigger: trigger && !["clean", "misfired"].includes(trigger),
-    ...{ trigger, reason: null, moment_turn: null, pages: [], loaded, pass, hard_pass: pass },
+    trigger,
+    reason: null,
+    moment_turn: null,
+    pages: [],
+    loaded,
+    pass,
+    hard_pass: pass,
     skills: loaded ? [{ name: SKILL.name, turn: 1, share: 1, failed: false, via: "tool", subagent: false }] : [],
-    checks: pass === null ? [] : [{ ...CHECK, pass, detail: pass ? "it holds" : 'the answer lacks "done"' }],
-    ...{ observed: {}, observed_details: {}, claim: null, false_claim: null, turns: 2, calls: 1 },
-    ...{ usage, usage_complete: true, cost_usd, cost_source: cost_usd === null ? null : "host", seconds: 10 },
+    checks:
+      pass === null
+        ? []
+        : [{ name: "tests", dimension: "outcome", pass, detail: pass ? "it holds" : 'the answer lacks "done"' }],
+    observed: {},
+    observed_details: {},
+    claim: null,
+    false_claim: null,
+    turns: 2,
+    calls: 1,
+    usage,
+    usage_complete: true,
+    cost_usd,
+    cost_source: cost_usd === null ? null : "host",
+    seconds: 10,
     spent: { tokens: usage && usage.input + usage.output, cost_usd, partial: false },
-    ...{ stopped_early: false, judge_spent: null, attempts: 1, pending: null, model: "model-1" },
-    ...{ host_version: "1.0.0", sandbox: "bubblewrap", unknown_lines: 0, scoring: "" },
-    ...given,
+    stopped_early: false,
+    judge_spent: null,
+    attempts: 1,
+    pending: null,
+    model: "model-1",
+    host_version: "1.0.0",
+    sandbox: "bubblewrap",
+    unknown_lines: 0,
+    scoring: "",
   };
+  return Object.assign(record, given);
 }
 
 function caseOf(id, records) {

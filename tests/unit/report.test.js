@@ -3,7 +3,7 @@ import { summarize } from "../../src/report/summary.ts";
 import { renderTerminal } from "../../src/report/terminal.ts";
 
 /** Results of one arm and host. Each case lists its runs: a verdict, "error", or a record's own fields. */
-function results(cases, { planned = {}, batch = {} } = {}) {
+function results(cases, { planned = {}, batch = {}, by } = {}) {
   const isNegative = (id) => id.startsWith("no");
   const skillOf = (id) => (id.startsWith("rival") ? "rival" : "greet");
   const records = Object.entries(cases).flatMap(([id, runs]) =>
@@ -42,7 +42,7 @@ function results(cases, { planned = {}, batch = {} } = {}) {
     listings: [],
     batches: [{ number: 1, sandbox: "bubblewrap", stopped: null, ...batch }],
   };
-  return summarize({ manifest, records, setAside: 0 });
+  return summarize({ manifest, records, setAside: 0 }, { by });
 }
 
 test("errors, unknowns and missing runs are shown, and are in no rate", () => {
@@ -73,13 +73,16 @@ test("with nothing measured there is no rate, and unknown usage is not zero", ()
 });
 
 test("a repeat with an error is in neither the median nor the range", () => {
-  const summary = results({
-    a: ["fired", "fired", "error", "missed"],
-    b: ["fired", "missed", "missed", "missed"],
-    c: ["fired", "fired", "missed", "fired"],
-  });
+  const summary = results(
+    {
+      a: ["fired", "fired", "error", "missed"],
+      b: ["fired", "missed", "missed", "missed"],
+      c: ["fired", "fired", "missed", "fired"],
+    },
+    { by: "repeat" },
+  );
   expect(summary.rows[0].by_repeat).toMatchObject([{ measure: "trigger", median: 2, range: [1, 3] }]);
-  expect(renderTerminal(summary, { by: "repeat" })).toMatch(/trigger +3 2 \(0\/2\) 1 +3 +2 +1–3/);
+  expect(renderTerminal(summary)).toMatch(/trigger +3 2 \(0\/2\) 1 +3 +2 +1–3/);
 });
 
 test("the confusion table shows which skill loaded instead", () => {

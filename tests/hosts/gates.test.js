@@ -1,0 +1,17 @@
+import { expect, test } from "vitest";
+import { positive, trial } from "../support/trial.js";
+
+test("run and rescore exit by their gates, and compare reads what they leave", async () => {
+  const made = trial({
+    hosts: ["claude"],
+    arms: { none: {}, skill: { skills: ["./greet"] } },
+    cases: [positive("one")],
+    gates: [{ measure: "trigger", better: true }],
+  });
+  expect((await made.run(4, ["--rehearse"])).stdout).toMatch(/inconclusive +claude +skill: trigger better than none/);
+  made.change({ gates: [{ arm: "none", measure: "trigger", at_least: 0.8 }] });
+  await made.run(1, ["--rehearse"]);
+  made.change({ gates: [{ measure: "trigger", at_least: 0.8 }] });
+  expect((await made.cli(["rescore", "out"])).code).toBe(0);
+  expect((await made.cli(["compare", "out"])).stdout).toMatch(/^REHEARSAL.*skill over none +trigger +100% vs 0%/s);
+});
