@@ -13,7 +13,7 @@ import { bareFigures } from "./figures.ts";
 import { type File, refuseTaken, writeBundle } from "./folder.ts";
 import { knownRules } from "./known.ts";
 import { type Rule, SHAPES, TextScrubber } from "./rules.ts";
-import { scrubbed, scrubbedStream } from "./scrub.ts";
+import { scrubbed, scrubbedStream, treatmentOf } from "./scrub.ts";
 import { entriesIn } from "./sums.ts";
 import { derivedFiles, jsonText } from "./tables.ts";
 import {
@@ -67,7 +67,8 @@ export function exportBundle(given?: string, options: ExportOptions = {}): Expor
   const probe = new TextScrubber(rules);
   const ids = neutralIds(trial, (prompt) => !prompts || probe.hits(prompt));
   const scrubber = new TextScrubber([...rules, ...idRules(ids), ...(prompts ? [] : promptRules(trial))]);
-  const results = { ...original, ...scrubbed(publishable(original, prompts, raw), scrubber, ids) };
+  const kept = publishable(original, prompts, raw);
+  const results = { ...original, ...scrubbed(kept, treatmentOf(kept, scrubber, ids)) };
   const summary = summarize(results);
   if (bareFigures(summary) !== bareFigures(summarize(original))) {
     const message =

@@ -33,7 +33,7 @@ const KEY_SHAPES = [
   String.raw`(?:glpat-|pypi-AgE|ya29\.|AIza)[\w-]{20,}`,
   String.raw`xox[a-z]-[\w-]{10,}`,
   "(?:AKIA|ASIA)[A-Z0-9]{16}",
-  String.raw`eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`,
+  String.raw`(?<![_-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`,
 ];
 
 const PRIVATE_HOST = [
@@ -61,10 +61,12 @@ export const SHAPES: readonly Rule[] = [
   rule(
     "email",
     "[email]",
-    String.raw`(?<![\p{L}\p{N}_.+-])[\p{L}\p{N}_.+-]{1,64}(?:@|%40)(?!\dx\.)(?:[\p{L}\p{N}-]{1,63}\.){1,8}\p{L}{2,24}`,
+    String.raw`${notAfter(String.raw`\p{L}\p{N}_.+-`)}(?!(?<=\\)[nrt])[\p{L}\p{N}_.+-]{1,64}(?:@|%40)(?!\dx\.)(?:[\p{L}\p{N}-]{1,63}\.){1,8}\p{L}{2,24}`,
     "u",
   ),
   rule("url", "[url]", String.raw`(?<=://|@)(?:${PRIVATE_HOST})${PATH_END}(?::\d+)?`, "i"),
+  rule("url", "[url]", String.raw`(?<=\b(?:E[A-Z_]{4,14}|tcp) )(?:${PRIVATE_HOST})${PATH_END}(?::\d+)?`),
+  secret(String.raw`(?<=(?:api[_-]?key|[_-]token|secret|password)\\?": ?\\?"|api-key: )[^\s"\\$]{6,}`, "i"),
   secret(`${notAfter("A-Za-z0-9")}(?:${KEY_SHAPES.join("|")})`),
   secret("-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|$)", "s"),
   // A password may hold a slash or an at sign, and a path an at sign.

@@ -22,14 +22,14 @@ const FOREIGN = keys("settings output_schema schema input");
 const isBuiltIn = (name: string): boolean =>
   name === "*" || PASS_K.test(name) || MEASURES.some((measure) => measure === name);
 
-interface Treatment {
+export interface Treatment {
   text(text: string): string;
   name(name: string): string;
   caseId(id: string): string;
 }
 
 /** Names that were equal stay equal, and names that differed still differ. `ids` renames cases. */
-export function scrubbed<T>(value: T, scrubber: TextScrubber, ids: ReadonlyMap<string, string>): T {
+export function treatmentOf(value: unknown, scrubber: TextScrubber, ids: ReadonlyMap<string, string>): Treatment {
   const taken = new Set(ids.values());
   const note = (name: string): string => {
     taken.add(name);
@@ -45,8 +45,10 @@ export function scrubbed<T>(value: T, scrubber: TextScrubber, ids: ReadonlyMap<s
     renamed.set(given, note(unique));
     return unique;
   };
-  return walk(value, "", { text: (text) => scrubber.scrub(text), name, caseId: (id) => ids.get(id) ?? name(id) }) as T;
+  return { text: (text) => scrubber.scrub(text), name, caseId: (id) => ids.get(id) ?? name(id) };
 }
+
+export const scrubbed = <T>(value: T, treat: Treatment): T => walk(value, "", treat) as T;
 
 function walk(value: unknown, key: string, treat: Treatment): unknown {
   if (typeof value === "string") return treated(value, key, treat);
@@ -74,13 +76,22 @@ function treated(value: string, key: string, treat: Treatment): string {
 
 /** A host's output. In JSON, and in each line of it, only the insides of strings change, and no plain key. */
 export function scrubbedStream(source: string, scrubber: TextScrubber): string {
-  const inJson = (json: string): string =>
-    json.replace(/("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?/g, (all, quoted: string, colon = "") => {
-      if (colon && /^"\w{1,32}"$/.test(quoted)) return all;
-      const text: string = JSON.parse(quoted);
-      const clean = scrubber.scrub(text);
-      return clean === text ? all : JSON.stringify(clean) + colon;
-    });
+  const inJson = (json: string): string => {
+    let [clean, done, opening] = ["", 0, -1];
+    // One pattern for a whole string would run out of stack on a long one.
+    for (const { 0: found, index } of json.matchAll(/\\.|"(?:\s*:)?/g)) {
+      if (found.startsWith("\\")) continue;
+      if (opening < 0) {
+        opening = index;
+        continue;
+      }
+      const text: string = JSON.parse(json.slice(opening, index + 1));
+      const own = found.endsWith(":") && /^\w{1,32}$/.test(text) ? text : scrubber.scrub(text);
+      if (own !== text) [clean, done] = [clean + json.slice(done, opening) + JSON.stringify(own), index + 1];
+      opening = -1;
+    }
+    return clean + json.slice(done);
+  };
   const isJson = (text: string): boolean => /^\s*[{[]/.test(text) && parseJson(text) !== undefined;
   if (isJson(source)) return inJson(source);
   // Other lines stay together, since a key or a prompt may span several.
