@@ -15,7 +15,7 @@ function hashOf(paths) {
 }
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
-const sources = readdirSync("src", { recursive: true }).filter((path) => path.endsWith(".ts"));
+const sources = readdirSync("src", { recursive: true }).filter((path) => /\.tsx?$/.test(path));
 // Taken before the build, so that a file saved meanwhile is built the next time.
 const inputs = hashOf([...sources.sort().map((path) => `src/${path}`), "tsconfig.json", "package-lock.json"]);
 const stamp = () => `${inputs} ${hashOf([SCHEMA, "scripts/build.js"])}\n`;

@@ -2,10 +2,12 @@
 
 export { type CalibrateOptions, calibrate } from "./batch/calibrate.ts";
 export { type Diagnosis, diagnose, type HostDiagnosis } from "./batch/doctor.ts";
+export { renderHtml } from "./batch/html-report.ts";
 export { labelSheet, type OpenQuestion, openQuestions } from "./batch/label-sheet.ts";
 export type { Progress, Stop } from "./batch/progress.ts";
 export { type Changed, type Rescored, type RescoreOptions, rescore } from "./batch/rescore.ts";
 export { type BatchResult, type RunOptions, runTrial } from "./batch/run.ts";
+export { readTimeline } from "./batch/timeline.ts";
 export { type ValidateOptions, type Validation, validateTrial } from "./batch/validate/index.ts";
 export type { TaskValidation, Tried } from "./batch/validate/task.ts";
 export { type Exported, type ExportOptions, exportBundle } from "./bundle/export.ts";
@@ -31,6 +33,8 @@ export { renderMarkdown } from "./report/markdown.ts";
 export type { CellSummary, Row } from "./report/rows.ts";
 export { type Summary, summarize } from "./report/summary.ts";
 export { renderTerminal, type TerminalOptions } from "./report/terminal.ts";
+export type { Timeline } from "./report/timeline/model.ts";
+export { renderTimeline } from "./report/timeline/terminal.ts";
 export type { Calibration } from "./results/calibration.ts";
 export { type Results, readResults } from "./results/read.ts";
 export type { Interval, Rate } from "./stats/rate.ts";

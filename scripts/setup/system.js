@@ -7,6 +7,8 @@ const PROGRAMS = [
   { program: "bwrap", name: "bubblewrap", demo: "wanted", platform: "linux" },
   // Without it OpenCode (1.19.5) tries to download one, and every load of a skill fails.
   { program: "rg", name: "ripgrep" },
+  // The HTML report is tested in it.
+  { program: "chromium", name: "chromium" },
 ];
 
 const MANAGERS = [

@@ -6,6 +6,7 @@ import { type Bench, judgement } from "../grade/judge/judgement.ts";
 import type { Material } from "../grade/judge/material.ts";
 import { groupBy, inParallel } from "../model/lists.ts";
 import type { Grade } from "../model/record.ts";
+import { nameOf } from "../model/run-id.ts";
 import type { HostEntry } from "../model/trial.ts";
 import type { CalibrationReport } from "../report/calibration.ts";
 import { newest } from "../results/calibration.ts";
@@ -16,7 +17,7 @@ import { provenSandbox } from "../sandbox/detect.ts";
 import { loadListPrices, totalSpend } from "../score/cost.ts";
 import { Budget } from "./budget.ts";
 import { checkJudge, pinnedJudge } from "./judge-readiness.ts";
-import { type Label, nameOf, readLabels } from "./labels.ts";
+import { type Label, readLabels } from "./labels.ts";
 import { materialFor } from "./questions.ts";
 import { DEFAULT_JOBS, type RunOptions } from "./run.ts";
 

@@ -12,6 +12,7 @@ import type { Results } from "../results/read.ts";
 import { readDataFile } from "../trial/data-file.ts";
 import { suggestion } from "../trial/nearest.ts";
 import { Numeral } from "../trial/numeral.ts";
+import { runFinder } from "./find-run.ts";
 import { type Question, questionsIn } from "./questions.ts";
 
 export interface Label {
@@ -45,11 +46,12 @@ export function readLabels(path: string, results: Results): Label[] {
   const rows = all.filter(({ cells }) => cells.verdict !== "");
   if (rows.length === 0) throw new InputError({ place: path, message: 'holds no "verdict". Fill in yes or no.' });
   const byRun = groupBy(questionsIn(results), ({ id }) => id);
-  const runs = new Map(results.records.flatMap((record) => [record.id, nameOf(record)].map((key) => [key, record])));
+  const find = runFinder(results);
 
   const labelIn = ({ cells }: TableRow<Key>): Label | string => {
-    const record = runs.get(cells.run) ?? runs.get(cells.run.toLowerCase().replace(/^run-/, ""));
-    if (!record) return unknownRun(cells.run, results);
+    if (cells.run === "") return "this row names no run. Give its id, or case.arm.host.N.";
+    const record = find(cells.run);
+    if (typeof record === "string") return record;
     const about = questionIn(cells, byRun.get(JSON.stringify(record.id)) ?? [], record);
     if (typeof about === "string") return about;
     if (cells.attempt && Number(cells.attempt) !== about.attempt)
@@ -80,16 +82,6 @@ export function readLabels(path: string, results: Results): Label[] {
 /** They take the place of earlier labels for the same attempts and questions. */
 export function saveLabels(labels: readonly Label[], store: GradeStore): void {
   for (const { about, pass, note } of labels) saveLabel(about, pass, note, store);
-}
-
-export const nameOf = (record: RunRecord): string => [record.case, record.arm, record.host, record.repeat].join(".");
-
-function unknownRun(given: string, { records }: Results): string {
-  if (given === "") return "this row names no run. Give its id, or case.arm.host.N.";
-  const next = /^(run-)?[\da-f]{16}$/i.test(given)
-    ? "Are these labels for another results folder, or has the trial changed since?"
-    : suggestion(given, records.slice(0, 2000).map(nameOf), "runs");
-  return `there is no run "${clip(given, 80)}". ${next}`;
 }
 
 /** Spreadsheets put a `'` before text that begins like a formula, and curl its quotes. */

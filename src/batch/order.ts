@@ -1,4 +1,4 @@
-import { runId } from "../model/run-id.ts";
+import { nameOf, runId } from "../model/run-id.ts";
 import { seeded, shuffled } from "../stats/random.ts";
 import type { Cell } from "../trial/cells.ts";
 
@@ -9,7 +9,7 @@ export interface Run {
 }
 
 export function runName({ cell, repeat }: Run): string {
-  return `${cell.case}.${cell.arm}.${cell.host}.${repeat}`;
+  return nameOf({ ...cell, repeat });
 }
 
 /**

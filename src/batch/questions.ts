@@ -35,8 +35,7 @@ export function questionsIn({ folder, manifest: { trial }, records }: Results): 
       leavesOf([check]).flatMap((leaf) => ("question" in leaf ? [{ name: check.name, leaf }] : [])),
     );
     if (asked.length === 0 || (record.status === "error" && record.pending !== "grading")) return [];
-    let attempt = record.attempts;
-    while (attempt > 1 && readOutcome(attemptFolder(folder, record.id, attempt)).ending === "interrupted") attempt--;
+    const attempt = scoredAttempt(folder, record);
     return [...groupBy(asked, ({ leaf }) => leaf.question).values()].map((own): Question => {
       const leaves = own.map(({ leaf }) => leaf);
       const { sees, files } = leaves.find((leaf) => leaf.kind === "judge") ?? REVIEW_SIGHTS;
@@ -62,5 +61,12 @@ export function materialFor(one: Question, { folder, manifest }: Results, inputs
   return materialOf(run, one.sights, manifest.trial, inputs, room);
 }
 
-const attemptFolder = (folder: string, id: string, attempt: number): string =>
+/** The attempt that a record rests on: the last that was not interrupted. */
+export function scoredAttempt(folder: string, { id, attempts }: RunRecord): number {
+  let attempt = attempts;
+  while (attempt > 1 && readOutcome(attemptFolder(folder, id, attempt)).ending === "interrupted") attempt--;
+  return attempt;
+}
+
+export const attemptFolder = (folder: string, id: string, attempt: number): string =>
   join(runFolder(folder, id), `${attempt}`);

@@ -11,6 +11,7 @@ import { knownCalibrations } from "../results/shared-calibrations.ts";
 import { ResultsWriter } from "../results/writer.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
 import { hiddenBy } from "./hidden.ts";
+import { type Reported, saveReport } from "./html-report.ts";
 import { readLabels, saveLabels } from "./labels.ts";
 import { interleave, runName } from "./order.ts";
 import type { Stop } from "./progress.ts";
@@ -37,7 +38,7 @@ export interface Changed {
   detail: string | null;
 }
 
-export interface Rescored {
+export interface Rescored extends Reported {
   folder: string;
   summary: Summary;
   runs: number;
@@ -100,9 +101,11 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
     const now = resultsOf(folder, manifest);
     results.saveRecords(now.records);
     const byRun = new Intl.Collator("en", { numeric: true });
+    const summary = summarize(now);
     return {
       folder,
-      summary: summarize(now),
+      ...(await saveReport(results, now, summary)),
+      summary,
       runs: now.records.length,
       changed: changed.sort((a, b) => byRun.compare(a.run, b.run)),
       stopped_too_soon: now.records.filter(({ pending }) => pending === "run").length,

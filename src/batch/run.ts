@@ -16,6 +16,7 @@ import { type Caps, refuseBlindCap } from "./budget.ts";
 import { execute } from "./execute.ts";
 import { Guard } from "./guard.ts";
 import { hiddenBy } from "./hidden.ts";
+import { type Reported, saveReport } from "./html-report.ts";
 import { checkJudge } from "./judge-readiness.ts";
 import { preflight } from "./preflight/index.ts";
 import type { Progress, Stop } from "./progress.ts";
@@ -37,7 +38,7 @@ export interface RunOptions extends Caps {
   confirm?(runs: number): boolean | Promise<boolean>;
 }
 
-export interface BatchResult {
+export interface BatchResult extends Reported {
   folder: string;
   summary: Summary;
   /** Why runs were left, if the batch did not try them all. */
@@ -92,11 +93,11 @@ async function runBatch(plan: Plan, options: RunOptions, results: ResultsWriter,
   if (work.pending.length === 0) return finish(plan, manifest, results, gradingStops(manifest, scorer));
   const batches = manifest.batches.length;
   try {
-    return finish(plan, manifest, results, await makeRuns(plan, options, manifest, work, scorer));
+    return await finish(plan, manifest, results, await makeRuns(plan, options, manifest, work, scorer));
   } catch (error) {
     if (await wasInterrupted(options.signal)) return finish(plan, manifest, results, [INTERRUPTED]);
     // Whatever went wrong, the runs that were made are in records.jsonl.
-    if (manifest.batches.length > batches) finish(plan, manifest, results, []);
+    if (manifest.batches.length > batches) await finish(plan, manifest, results, []);
     throw error;
   }
 }
@@ -145,10 +146,11 @@ async function makeRuns(
   return stops;
 }
 
-function finish(plan: Plan, manifest: Manifest, results: ResultsWriter, stops: Stop[]): BatchResult {
+async function finish(plan: Plan, manifest: Manifest, results: ResultsWriter, stops: Stop[]): Promise<BatchResult> {
   const stored = resultsOf(results.folder, manifest);
+  const isDeclined = stops[0]?.kind === "declined";
   try {
-    if (stops[0]?.kind !== "declined") {
+    if (!isDeclined) {
       results.saveManifest(manifest);
       results.saveRecords(stored.records);
     }
@@ -163,9 +165,11 @@ function finish(plan: Plan, manifest: Manifest, results: ResultsWriter, stops: S
       record.pending === null &&
       record.repeat <= (asked.get(JSON.stringify([record.case, record.arm, record.host])) ?? 0),
   );
+  const summary = summarize(stored);
   return {
     folder: results.folder,
-    summary: summarize(stored),
+    ...(isDeclined ? { report: null, report_error: null } : await saveReport(results, stored, summary)),
+    summary,
     stops,
     complete: stops.length === 0 && made.length === plan.runs,
   };

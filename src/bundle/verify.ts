@@ -4,11 +4,12 @@ import { errorMessage, InputError, type Problem } from "../model/errors.ts";
 import { type Fields, fields, mapValues, parseJson } from "../model/json.ts";
 import { shortPath } from "../model/paths.ts";
 import type { RunRecord } from "../model/record.ts";
+import { nameOf } from "../model/run-id.ts";
 import { parseTable } from "../model/table.ts";
 import { some } from "../model/text.ts";
 import { VERSION } from "../model/version.ts";
 import { summarize } from "../report/summary.ts";
-import { type BundleIndex, bundleText, isBundle, readBundle, runName } from "../results/bundle.ts";
+import { type BundleIndex, bundleText, isBundle, readBundle } from "../results/bundle.ts";
 import { MANIFEST, RECORDS } from "../results/manifest.ts";
 import type { Results } from "../results/read.ts";
 import { allOf } from "../score/checks/conduct.ts";
@@ -72,7 +73,7 @@ function contradictionsIn(run: RunRecord): Problem[] {
     ...(pass === due ? [] : [`pass is ${pass}, and its status and checks give ${due}`]),
     ...(pass === true && hard_pass === false ? ["pass is true, and hard_pass is false"] : []),
   ];
-  return causes.map((cause) => ({ place: RECORDS, message: `${runName(run)} (${run.id}): ${cause}.` }));
+  return causes.map((cause) => ({ place: RECORDS, message: `${nameOf(run)} (${run.id}): ${cause}.` }));
 }
 
 function checkTables(results: Results, index: BundleIndex): Pick<Verification, "compared" | "figures" | "differences"> {
@@ -131,7 +132,7 @@ function describe({ figure, held, rebuilt, about }: Mismatch, records: readonly 
     about.case === undefined
       ? []
       : records.filter((run) => (["case", "arm", "host"] as const).every((key) => run[key] === String(about[key])));
-  const runs = own.length > 0 ? ` See ${some(own.map(runName), 3)}.` : "";
+  const runs = own.length > 0 ? ` See ${some(own.map(nameOf), 3)}.` : "";
   return `${figure} is ${shown(held)}, and the records give ${shown(rebuilt)}.${runs}`;
 }
 

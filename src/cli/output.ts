@@ -1,7 +1,9 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import type { Reported } from "../batch/html-report.ts";
 import { BlockedError, errorCode, errorMessage, InputError } from "../model/errors.ts";
-import { printable } from "../model/text.ts";
+import { shortPath } from "../model/paths.ts";
+import { printable, shellWord } from "../model/text.ts";
 import type { GateState } from "../report/gates.ts";
 
 export const EXIT = { ok: 0, failed: 1, input: 2, incomplete: 3, inconclusive: 4, interrupted: 130 } as const;
@@ -32,6 +34,14 @@ export function json(value: unknown): string {
 /** All else goes to stderr. */
 export function say(line: string): void {
   process.stderr.write(`${printable(line)}\n`);
+}
+
+export function sayReport(result: Reported & { folder: string }): void {
+  if (result.report) say(`Report: ${shortPath(result.report)}`);
+  else if (result.report_error) {
+    const next = `skilltrial report ${shellWord(shortPath(result.folder))} --out FILE.html`;
+    say(`report.html could not be written: ${result.report_error}\nNo result is lost. To make it elsewhere: ${next}`);
+  }
 }
 
 export function fail(error: unknown): void {

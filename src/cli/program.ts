@@ -67,6 +67,7 @@ export function program(): Command {
       new Option("--format <format>", "default: by the ending of --out, or terminal").choices([
         "terminal",
         "markdown",
+        "html",
         "json",
         "junit",
         "csv",
@@ -100,6 +101,16 @@ export function program(): Command {
       ),
     )
     .action(async (...args) => (await import("./compare.ts")).compare(args[0], args[1]));
+
+  root
+    .command("show")
+    .description("print one run as a timeline, with the reason for each verdict")
+    .usage("[options] [results] <run>")
+    .argument("<results>", "a results folder (if left out: the newest under .skilltrial)")
+    .argument("[run]", "its id, the start of its id, or case.arm.host.N")
+    .option("--full", "clip nothing")
+    .addHelpText("after", examples("show out add-column.skill.claude.1", "show 730f --full"))
+    .action(async (...args) => (await import("./show.ts")).show(args[0], args[1], args[2]));
 
   root
     .command("rescore")

@@ -4,7 +4,7 @@ import { shortPath } from "../model/paths.ts";
 import { clip, plural } from "../model/text.ts";
 import { type Paint, painter, table } from "../report/table.ts";
 import { renderTerminal } from "../report/terminal.ts";
-import { answer, EXIT, exitFor, hasColour, json, onInterrupt, say } from "./output.ts";
+import { answer, EXIT, exitFor, hasColour, json, onInterrupt, say, sayReport } from "./output.ts";
 
 const MOST_CHANGES = 40;
 
@@ -13,8 +13,10 @@ export async function rescore(folder: string | undefined, flags: RescoreOptions 
   const result = await rescoreResults(folder, { ...flags, signal });
   const { summary, runs, changed, stopped_too_soon: stopped, complete } = result;
   const colour = hasColour(process.stdout);
-  if (flags.json) answer(json({ ...summary, folder: result.folder, changed, stopped_too_soon: stopped }));
+  if (flags.json)
+    answer(json({ ...summary, folder: result.folder, report: result.report, changed, stopped_too_soon: stopped }));
   else answer(`${renderTerminal(summary, { colour })}\n${changes(changed, runs, painter(colour)).join("\n")}\n`);
+  sayReport(result);
   if (stopped > 0) {
     const next = `skilltrial run --out ${shortPath(result.folder)}`;
     say(

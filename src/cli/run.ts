@@ -6,7 +6,7 @@ import { renderTerminal } from "../report/terminal.ts";
 import type { Plan } from "../trial/plan.ts";
 import { confirmSpend } from "./confirm.ts";
 import type { TrialFlags } from "./flags.ts";
-import { answer, EXIT, exitFor, hasColour, json, onInterrupt, say } from "./output.ts";
+import { answer, EXIT, exitFor, hasColour, json, onInterrupt, say, sayReport } from "./output.ts";
 import { ProgressView } from "./progress.ts";
 import { planFromFlags } from "./trial-from-flags.ts";
 
@@ -49,11 +49,14 @@ export async function run(path: string | undefined, flags: RunFlags): Promise<vo
 
   const { summary, folder, stops, complete } = result;
   const ranNothing = summary.totals.missing === summary.totals.planned;
-  if (flags.json) answer(json({ ...summary, folder, stops }));
+  if (flags.json) answer(json({ ...summary, folder, report: result.report, stops }));
   else if (!ranNothing)
     answer(`${view.hasShown ? "\n" : ""}${renderTerminal(summary, { colour: hasColour(process.stdout) })}`);
   for (const { message } of stops) say(`\n${message}`);
-  if (!ranNothing) say(`\nResults: ${shortPath(folder)}`);
+  if (!ranNothing) {
+    say(`\nResults: ${shortPath(folder)}`);
+    sayReport(result);
+  }
   if (!complete && stops[0]?.kind !== "declined") say(`To run what is left: ${resumeCommand(result, flags)}`);
   process.exitCode = interruption.signal.aborted
     ? EXIT.interrupted

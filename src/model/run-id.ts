@@ -4,3 +4,8 @@ import { hashOf } from "./json.ts";
 export function runId(key: string, repeat: number): string {
   return hashOf([key, repeat]);
 }
+
+/** What people call a run: `case.arm.host.N`. */
+export function nameOf(run: { case: string; arm: string; host: string; repeat: number }): string {
+  return [run.case, run.arm, run.host, run.repeat].join(".");
+}

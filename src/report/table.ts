@@ -2,7 +2,7 @@ import { styleText } from "node:util";
 import stringWidth from "string-width";
 import { printable } from "../model/text.ts";
 
-export type Style = "bold" | "dim" | "red" | "green" | "yellow";
+export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 
 /** Makes text safe for a terminal, and styles it if the terminal takes colour. */
 export type Paint = (text: string, style?: Style) => string;

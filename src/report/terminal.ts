@@ -8,7 +8,7 @@ export interface TerminalOptions {
   colour?: boolean;
 }
 
-const STYLES = { good: "green", bad: "red", unsure: "yellow" } as const;
+export const STYLES = { good: "green", bad: "red", unsure: "yellow" } as const;
 
 export function renderTerminal(summary: Summary, { colour = false }: TerminalOptions = {}): string {
   const paint = linePainter(colour);

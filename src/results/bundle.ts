@@ -5,7 +5,7 @@ import { InputError, type Problem } from "../model/errors.ts";
 import { count, fields, hashOf, isFields, parseJson } from "../model/json.ts";
 import { shortPath } from "../model/paths.ts";
 import type { RunRecord } from "../model/record.ts";
-import { runId } from "../model/run-id.ts";
+import { nameOf, runId } from "../model/run-id.ts";
 import { decodeText, plural, some } from "../model/text.ts";
 import { MANIFEST, type Manifest, RECORDS } from "./manifest.ts";
 
@@ -92,8 +92,6 @@ function indexOf(folder: string): BundleIndex | null {
   return isWhole ? (index as unknown as BundleIndex) : null;
 }
 
-export const runName = (run: RunRecord): string => `${run.case}.${run.arm}.${run.host}.${run.repeat}`;
-
 function recordsIn(lines: string, index: BundleIndex, { cells }: Manifest, faults: Problem[]): RunRecord[] {
   const planned = new Map(cells.map((cell) => [JSON.stringify([cell?.case, cell?.arm, cell?.host]), cell]));
   const records = new Map<string, RunRecord>();
@@ -101,7 +99,7 @@ function recordsIn(lines: string, index: BundleIndex, { cells }: Manifest, fault
     const parsed = fields(parseJson(line));
     if (typeof parsed.id !== "string" || !Array.isArray(parsed.checks)) return "is not a whole record.";
     const run = parsed as unknown as RunRecord;
-    const [name, cell] = [`${runName(run)} (${run.id})`, planned.get(JSON.stringify([run.case, run.arm, run.host]))];
+    const [name, cell] = [`${nameOf(run)} (${run.id})`, planned.get(JSON.stringify([run.case, run.arm, run.host]))];
     if (records.has(run.id)) return `${name} is there twice.`;
     records.set(run.id, run);
     if (!cell || run.repeat > cell.repeats || run.id !== runId(cell.key, run.repeat))

@@ -9,6 +9,7 @@ import type { Calibration } from "./calibration.ts";
 
 export const MANIFEST = "trial.json";
 export const RECORDS = "records.jsonl";
+export const REPORT = "report.html";
 
 /** What a results folder is the results of. */
 export interface Manifest {

@@ -21,7 +21,7 @@ import { removeFolder } from "../snapshot/tree.ts";
 import { refuseBundle } from "./bundle.ts";
 import { type GradeStore, gradeStore } from "./grades.ts";
 import { lock } from "./lock.ts";
-import { MANIFEST, type Manifest, RECORDS, readManifest } from "./manifest.ts";
+import { MANIFEST, type Manifest, RECORDS, REPORT, readManifest } from "./manifest.ts";
 import { recordFile, runFolder } from "./read.ts";
 import { scrubber } from "./scrub.ts";
 
@@ -46,7 +46,7 @@ export class ResultsWriter {
     if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() === false)
       throw refuse("is a file. --out takes a folder.");
     refuseBundle(folder);
-    const taken = ["runs", "inputs", RECORDS].find((name) => existsSync(join(folder, name)));
+    const taken = ["runs", "inputs", RECORDS, REPORT].find((name) => existsSync(join(folder, name)));
     if (!readManifest(folder) && taken) throw refuse(`holds ${taken}, but is not a results folder. Use another --out.`);
     const release = await lock(folder);
     try {
@@ -117,6 +117,10 @@ export class ResultsWriter {
       join(this.folder, RECORDS),
       records.map((record) => `${JSON.stringify(record)}\n`),
     );
+  }
+
+  saveReport(html: string): void {
+    this.#replace(join(this.folder, REPORT), [html]);
   }
 
   close(): void {

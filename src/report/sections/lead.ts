@@ -33,12 +33,12 @@ export function heading({ skills, totals, hosts, moments }: Summary): {
   };
 }
 
-const MARKS: Record<Tone, string> = { good: "✓", bad: "✗", unsure: "?" };
+export const MARKS: Record<Tone, string> = { good: "✓", bad: "✗", unsure: "?" };
 
 /** With a mark, since colour is never the only signal. */
 const marked = (tone: Tone | undefined, text: string): Cell => (tone ? { text: `${MARKS[tone]} ${text}`, tone } : text);
 
-const TONES: Record<Rung["state"] | Comparison["verdict"] | GateResult["state"], Tone | undefined> = {
+export const TONES: Record<Rung["state"] | Comparison["verdict"] | GateResult["state"], Tone | undefined> = {
   ...{ holds: "good", better: "good", passed: "good" },
   ...{ fails: "bad", worse: "bad", failed: "bad", incomplete: "bad" },
   ...{ unclear: "unsure", inconclusive: "unsure", unmeasured: undefined },

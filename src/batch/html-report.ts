@@ -1,0 +1,34 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { errorMessage } from "../model/errors.ts";
+import { type Summary, summarize } from "../report/summary.ts";
+import { REPORT } from "../results/manifest.ts";
+import type { Results } from "../results/read.ts";
+import type { ResultsWriter } from "../results/writer.ts";
+import { timelineReader } from "./timeline.ts";
+
+/** One offline page, with the timelines of its runs. */
+export async function renderHtml(results: Results, summary: Summary = summarize(results)): Promise<string> {
+  const { renderPage } = await import("../report/html/page.tsx");
+  return renderPage(results, summary, timelineReader(results));
+}
+
+export interface Reported {
+  /** The path of report.html. Null if it was not written. */
+  report: string | null;
+  /** Why it could not be. */
+  report_error: string | null;
+}
+
+/** Never throws: the records are saved by now, and the page can be made from them again. */
+export async function saveReport(writer: ResultsWriter, results: Results, summary: Summary): Promise<Reported> {
+  const report = join(writer.folder, REPORT);
+  try {
+    // First, so that an earlier batch's page is never left to speak for these records.
+    rmSync(report, { force: true });
+    writer.saveReport(await renderHtml(results, summary));
+    return { report, report_error: null };
+  } catch (error) {
+    return { report: null, report_error: errorMessage(error) };
+  }
+}

@@ -1,0 +1,75 @@
+// Where in a run the things fell that its verdict rests on.
+import { MAIN } from "../model/event.ts";
+import type { Look } from "../model/job.ts";
+import type { RunRecord, SkillUse } from "../model/record.ts";
+import { some } from "../model/text.ts";
+import type { Expectation } from "../model/trial.ts";
+import { percent } from "../report/figures.ts";
+import type { Mark } from "../report/timeline/model.ts";
+import { describeMoment, findMoment } from "../score/moment.ts";
+import { firstEdit } from "../trace/edits.ts";
+import type { Sighting } from "../trace/sightings.ts";
+import type { Trace, Turn } from "../trace/trace.ts";
+
+/** What could be read of a run's evidence. */
+export interface Seen {
+  trace: Trace;
+  looks: readonly Look[];
+  sightings: readonly Sighting[];
+  required: ReadonlySet<string>;
+}
+
+/** With no turn, it came with the prompt or only the record knows of it. */
+type Placed = Mark & { turn: Turn | null };
+
+const VIA = { tool: "by the skill tool", injection: "by the host", read: "by reading it" } as const;
+
+export function marksOf(record: RunRecord, expectation: Expectation | null, seen: Seen | null): Placed[] {
+  const sighted = (kind: Sighting["kind"], name: string): Turn | undefined =>
+    seen?.sightings.find((one) => one.kind === kind && one.name === name)?.turn ?? undefined;
+  const loads = record.skills.map((use): Placed => {
+    const turn =
+      sighted("skill", use.name) ??
+      seen?.trace.turns.find(({ agent, number }) => agent === MAIN && number === use.turn);
+    const when = turn ? "" : use.turn === 0 ? ", with the prompt" : `, in turn ${use.turn}`;
+    return { kind: use.failed ? "no-load" : "load", text: loadText(use) + when, turn: turn ?? null };
+  });
+  const pages = record.pages.map(
+    (page): Placed => ({
+      kind: "page",
+      text: seen?.required.has(page) ? `${page}, a required page` : page,
+      turn: sighted("page", page) ?? null,
+    }),
+  );
+  const edit = seen && firstEdit(seen.trace, seen.looks);
+  const moment = seen && expectation?.should_trigger && findMoment(expectation.before, seen.trace, seen.looks);
+  const recalled: Placed[] =
+    !moment && record.moment_turn !== null
+      ? [{ kind: "moment", text: `in turn ${record.moment_turn}`, turn: null }]
+      : [];
+  return [
+    ...loads,
+    ...pages,
+    ...(edit ? inOneOf(edit.turns, "edit", some(edit.paths, 3)) : []),
+    ...(moment ? inOneOf(moment.turns, "moment", `a load had to come before this turn, of ${moment.what}`) : recalled),
+  ];
+}
+
+function inOneOf(turns: readonly Turn[], kind: Mark["kind"], text: string): Placed[] {
+  const doubt = turns.length > 1 ? `; the evidence cannot tell in which of ${turns.length} turns` : "";
+  return turns.map((turn) => ({ kind, text: text + doubt, turn }));
+}
+
+function loadText({ name, share, failed, via, subagent }: SkillUse): string {
+  const seen = share ? `${percent(share)} of its body` : failed ? "" : "share unknown";
+  const how = failed ? `was ${via === "tool" ? "called" : "opened"}, and too little reached the model` : VIA[via];
+  return `${name} ${how}${subagent ? ", in a sub-agent" : ""}${seen && ` (${seen})`}`;
+}
+
+export function expectedOf(expectation: Expectation | null, skill: string | undefined): string | null {
+  if (!expectation) return null;
+  const { should_trigger, before, then_reads } = expectation;
+  if (!should_trigger) return skill ? `Expected: ${skill} is not loaded.` : "Expected: no skill is loaded.";
+  const pages = then_reads.length > 0 ? `, and ${then_reads.join(" or ")} is read,` : "";
+  return `Expected: ${skill ?? "the skill"} is loaded${pages} before ${describeMoment(before)}.`;
+}

@@ -1,0 +1,165 @@
+// A run's timeline, from its record and whatever is left of its evidence.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { type Evidence, readEvidence } from "../attempt/evidence.ts";
+import { workspaceTree } from "../attempt/layout.ts";
+import { watchList } from "../attempt/watch-list.ts";
+import { allHosts, hostNamed } from "../hosts/registry.ts";
+import { InputError } from "../model/errors.ts";
+import { MAIN } from "../model/event.ts";
+import type { Job } from "../model/job.ts";
+import { hashOf } from "../model/json.ts";
+import { distinct } from "../model/lists.ts";
+import { shortPath } from "../model/paths.ts";
+import type { RunRecord } from "../model/record.ts";
+import { nameOf } from "../model/run-id.ts";
+import { plural } from "../model/text.ts";
+import { clipTimeline } from "../report/timeline/clip.ts";
+import type { FileChange, Timeline, TimelineCall } from "../report/timeline/model.ts";
+import { type Results, runFolder } from "../results/read.ts";
+import { readChange } from "../snapshot/change.ts";
+import { diffOf } from "../snapshot/diff.ts";
+import { InputStore } from "../snapshot/inputs.ts";
+import { sightingsOf } from "../trace/sightings.ts";
+import { answerTurn, type Call, mainTurn } from "../trace/trace.ts";
+import { runFinder } from "./find-run.ts";
+import { attemptFolder, scoredAttempt } from "./questions.ts";
+import { expectedOf, marksOf, type Seen } from "./timeline-marks.ts";
+
+/** `run` is an id, the start of one, or `case.arm.host.N`. Long texts are clipped unless `full`. */
+export function readTimeline(results: Results, run: string, { full = false }: { full?: boolean } = {}): Timeline {
+  const record = runFinder(results, { byPrefix: true })(run.trim());
+  if (typeof record === "string") throw new InputError({ place: shortPath(results.folder), message: record });
+  const timeline = timelineReader(results, full ? Number.POSITIVE_INFINITY : MOST_DIFFS)(record);
+  return full ? timeline : clipTimeline(timeline);
+}
+
+/** More than a clipped timeline shows. Comparing every file that a build left would be slow, and for nothing. */
+const MOST_DIFFS = 50;
+
+/** Never throws: what cannot be read becomes a note. */
+export function timelineReader({ folder, manifest }: Results, diffs = MOST_DIFFS): (record: RunRecord) => Timeline {
+  const inputs = new InputStore(join(folder, "inputs"));
+  const cases = new Map(manifest.trial.cases.map((one) => [one.id, one]));
+  const watched = lastOf((job) => watchList(job, hostNamed(job.host.host), inputs));
+  const startOf = lastOf((job) => workspaceTree(job, hostNamed(job.host.host), inputs));
+
+  return (record) => {
+    const notes: string[] = [];
+    const tried = <T>(lack: string, read: () => T): T | null => {
+      try {
+        return read();
+      } catch {
+        notes.push(lack);
+        return null;
+      }
+    };
+    const one = cases.get(record.case);
+    const expectation = one?.expectation ?? null;
+    const host = manifest.trial.hosts.find(({ name }) => name === record.host)?.host ?? record.host;
+    const cause = !existsSync(attemptFolder(folder, record.id, record.attempts))
+      ? "These results hold no evidence of this run"
+      : allHosts().some(({ name }) => name === host)
+        ? `The evidence in ${runFolder("", record.id)} is damaged`
+        : `The host "${host}" is not registered here, and only it can read the evidence`;
+    const evidence = tried(`${cause}, so only its record is shown.`, () => {
+      const path = attemptFolder(folder, record.id, scoredAttempt(folder, record));
+      return { path, ...readEvidence(path) };
+    });
+    let seen: Seen | null = null;
+    let diff: FileChange[] | null = null;
+    if (evidence) {
+      const { trace, looks, path } = evidence;
+      // After a rescore, the record answers today's question and not the job's.
+      const subject = one?.skill && one.skill.name !== evidence.job.subject?.name ? one.skill : evidence.job.subject;
+      const job = { ...evidence.job, expectation, subject };
+      const needsTexts = record.pages.length > 0 || record.skills.some(({ subagent }) => subagent);
+      const list = needsTexts && tried("The stored inputs are damaged, so pages have no turn.", () => watched(job));
+      const sightings = list ? sightingsOf(trace, list.catalog) : [];
+      seen = { trace, looks, sightings, required: list ? list.required : new Set() };
+      diff = tried("There is no diff: the change, or the workspace that it began with, is not stored whole.", () => {
+        const change = readChange(path, startOf(job));
+        const texts = diffOf({ ...change, edits: change.edits.slice(0, diffs) }).map(({ text }) => text);
+        return change.edits.map((edit, index) => ({ ...edit, text: hunksIn(texts[index] ?? "", edit.path) }));
+      });
+      const turns = mainTurn(trace, trace.turns.at(-1) ?? null);
+      if (turns !== record.turns)
+        notes.push(
+          `The record counts ${plural(record.turns, "turn")} and the evidence ${turns}, so it may be damaged.`,
+        );
+    }
+    return {
+      name: nameOf(record),
+      record,
+      prompt: tidy(evidence?.job.prompt ?? one?.prompt ?? "") || null,
+      expected: expectedOf(expectation, one?.skill?.name),
+      ...stepsOf(evidence, marksOf(record, expectation, seen)),
+      diff,
+      stderr: (record.status === "error" && tidy(evidence?.stderr ?? "")) || null,
+      notes,
+    };
+  };
+}
+
+function stepsOf(
+  evidence: Evidence | null,
+  marks: ReturnType<typeof marksOf>,
+): Pick<Timeline, "marks" | "turns" | "answer"> {
+  const turns = evidence?.trace.turns ?? [];
+  const last = evidence && answerTurn(evidence.trace);
+  const subagents = distinct(turns.map(({ agent }) => agent)).filter((agent) => agent !== MAIN);
+  const marksIn = (wanted: unknown): Timeline["marks"] =>
+    marks.filter(({ turn }) => turn === wanted).map(({ kind, text }) => ({ kind, text }));
+  return {
+    marks: marksIn(null),
+    turns: turns.map((turn) => ({
+      subagent: turn.agent === MAIN ? null : subagents.indexOf(turn.agent) + 1,
+      number: turn.number,
+      dropped: turn.dropped,
+      text: tidy(turn.text),
+      is_answer: turn === last,
+      calls: turn.calls.map(callOf),
+      marks: marksIn(turn),
+    })),
+    answer: last ? tidy(last.text) : null,
+  };
+}
+
+function callOf(call: Call): TimelineCall {
+  const { tool, action, nested, outcome, background, output } = call;
+  return {
+    tool,
+    kind: action.kind,
+    input: tidy(inputOf(call)),
+    nested,
+    outcome: background && outcome === "ok" ? "background" : (outcome ?? "unanswered"),
+    output: tidy(output),
+  };
+}
+
+function inputOf({ action, input }: Call): string {
+  if (action.kind === "shell") return action.command;
+  if (action.kind === "read") return action.path;
+  if (action.kind === "skill") return action.name;
+  if (action.kind === "edit" && action.paths.length > 0) return action.paths.join(", ");
+  return typeof input === "string" ? input : JSON.stringify(input ?? {});
+}
+
+const tidy = (text: string): string => text.replaceAll("\r\n", "\n").trimEnd().replace(/^\n+/, "");
+
+/** Less its two lines of header, each of which may hold the path. */
+function hunksIn(text: string, path: string): string {
+  const header = text.indexOf("\n+++ ", text.startsWith("--- /dev/null") ? 0 : path.length);
+  const named = text.startsWith("\n+++ /dev/null", header) ? "/dev/null" : `b/${path}`;
+  return text.slice(header + `\n+++ ${named}\n`.length, -1);
+}
+
+/** A cell's runs are read one after another and share a job, so one entry is all the cache that is needed. */
+function lastOf<T>(make: (job: Job) => T): (job: Job) => T {
+  let last: { key: string; value: T } | undefined;
+  return (job) => {
+    const key = hashOf(job);
+    if (last?.key !== key) last = { key, value: make(job) };
+    return last.value;
+  };
+}

@@ -1,0 +1,46 @@
+import type { VNode } from "preact";
+import { groupBy } from "../../model/lists.ts";
+import { clip } from "../../model/text.ts";
+import type { Trial } from "../../model/trial.ts";
+import { from, section } from "../sections/section.ts";
+import type { Summary } from "../summary.ts";
+import { Part, Table } from "./parts.tsx";
+
+const MOST_FIGURES = 6000;
+
+/** Every check and observation by name, even one that no run has reached. */
+export function ChecksPart({ summary: { rows, cells }, trial }: { summary: Summary; trial: Trial }): VNode | null {
+  const planned = new Set(cells.map((cell) => cell.case));
+  const checks = trial.cases.flatMap((one) => (planned.has(one.id) ? one.checks : []));
+  const tallies = rows.map(({ checks: own }) => new Map(own.map((one) => [one.name, one])));
+  const figure = (hits = 0, runs = 0, unknown = 0): string =>
+    (runs > 0 ? `${hits}/${runs}` : "–") + (unknown > 0 ? ` (${unknown} unknown)` : "");
+  const headings = ["name", "kind", ...rows.map(({ arm, host }) => `${arm}\n${host}`)];
+  const [table] = section({
+    title: "Checks",
+    headings,
+    rows: [
+      ...[...groupBy(checks, ({ name }) => name).values()].map(([{ name, dimension }]) => [
+        clip(name, 200),
+        dimension,
+        ...tallies.map((own) => figure(own.get(name)?.passed, own.get(name)?.measured, own.get(name)?.unknown)),
+      ]),
+      ...(trial.observe ?? []).map(({ name }) => [
+        clip(name, 200),
+        "observed",
+        ...rows.map(({ followed }) => {
+          const own = followed.find((one) => one.name === name);
+          return figure(own?.hits, own?.runs, own?.unknown);
+        }),
+      ]),
+    ],
+    right: from(2, headings),
+    most: Math.min(500, Math.ceil(MOST_FIGURES / headings.length)),
+  });
+  if (!table) return null;
+  return (
+    <Part id="checks" title="Checks" about="The runs in which each held. An observation never affects a pass.">
+      <Table section={table} />
+    </Part>
+  );
+}

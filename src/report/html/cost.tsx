@@ -1,0 +1,125 @@
+// What an arm costs against what it passes.
+import type { VNode } from "preact";
+import { groupBy } from "../../model/lists.ts";
+import { clip } from "../../model/text.ts";
+import { compact, dollars, intervalText, percent } from "../figures.ts";
+import type { Row } from "../rows.ts";
+import type { Summary } from "../summary.ts";
+import { position, roundedUp } from "./intervals.tsx";
+import { Part } from "./parts.tsx";
+
+interface Point {
+  row: Row;
+  rate: number;
+  amount: number;
+}
+
+/** Across in shares of the width, and down in pixels. Names stand to the right, where they cannot cover a point. */
+const PLOT = { left: 0.1, right: 0.66, names: 0.72, top: 16, height: 190, name: 32, foot: 44 };
+const MOST_ARMS = 12;
+
+export function CostPart({ rows, rehearsal }: Summary): VNode | null {
+  const passing = rows.filter(({ pass }) => pass.rate !== null);
+  if (passing.length === 0) return null;
+  const hosts = [...groupBy(passing, ({ host }) => host).values()];
+  const about = `Means over whole runs, so up and to the left is better. ${rehearsal ? "Tokens are the stand-in's made-up counts." : ""}`;
+  return (
+    <Part id="cost" title="Cost against pass rate" about={about}>
+      <div class="multiples">
+        {hosts.map((own) => (
+          <Scatter rows={own} />
+        ))}
+      </div>
+    </Part>
+  );
+}
+
+function tokensOf({ efficiency: { fresh_tokens, cached_tokens, output_tokens } }: Row): number | null {
+  return fresh_tokens === null ? null : fresh_tokens + (cached_tokens ?? 0) + (output_tokens ?? 0);
+}
+
+function Scatter({ rows }: { rows: readonly [Row, ...Row[]] }): VNode {
+  const isPriced =
+    rows.some(({ efficiency }) => efficiency.usd) && rows.every((row) => row.efficiency.usd || !tokensOf(row));
+  const [format, unit] = isPriced ? [dollars, "cost of a run"] : [compact, "tokens a run"];
+  const points = rows
+    .flatMap((row): Point[] => {
+      const amount = isPriced ? row.efficiency.usd : tokensOf(row);
+      return amount === null ? [] : [{ row, amount, rate: row.pass.rate ?? 0 }];
+    })
+    .slice(0, MOST_ARMS)
+    .sort((a, b) => b.rate - a.rate);
+  const absent = rows.filter((row) => !points.some((point) => point.row === row)).map(({ arm }) => arm);
+  const most = roundedUp(Math.max(...points.map(({ amount }) => amount), 1e-4));
+  const height = Math.max(PLOT.height, points.length * PLOT.name);
+  const x = (amount: number): string => position(PLOT.left + ((PLOT.right - PLOT.left) * amount) / most);
+  const y = (rate: number): number => Math.round(PLOT.top + (1 - rate) * height);
+  const names = spread(
+    points.map(({ rate }) => y(rate)),
+    y(0),
+  );
+  const spoken = points.map(
+    ({ row, rate, amount }) => `${row.arm}: ${percent(rate)} (${intervalText(row.pass)}), ${format(amount)}`,
+  );
+  return (
+    <figure class="scatter">
+      <figcaption>{rows[0].host}</figcaption>
+      {points.length > 0 && (
+        <svg
+          width="100%"
+          height={y(0) + PLOT.foot}
+          role="img"
+          aria-label={`Pass rate and ${unit}. ${spoken.join("; ")}`}
+        >
+          {[0, 0.25, 0.5, 0.75, 1].map((rate) => (
+            <line class={rate === 0 ? "zero" : "rule"} x1={x(0)} x2={x(most)} y1={y(rate)} y2={y(rate)} />
+          ))}
+          {[0, 0.5, 1].map((share) => (
+            <>
+              <text x={x(0)} dx="-8" y={y(share) + 4} text-anchor="end">
+                {percent(share)}
+              </text>
+              <text x={x(share * most)} y={y(0) + 18} text-anchor="middle">
+                {share === 0 ? "0" : format(share * most)}
+              </text>
+            </>
+          ))}
+          <text x={x(most / 2)} y={y(0) + 36} text-anchor="middle">
+            {unit}
+          </text>
+          {points.map(({ row, rate, amount }, index) => {
+            const [low, high] = row.pass.interval ?? [rate, rate];
+            const [left, top] = [position(PLOT.names), names[index] ?? 0];
+            return (
+              <g class={row.has_skill ? "solid" : "hollow"}>
+                <line class="leader" x1={x(amount)} y1={y(rate)} x2={position(PLOT.names - 0.012)} y2={top - 4} />
+                <line class="span" x1={x(amount)} x2={x(amount)} y1={y(low)} y2={y(high)} />
+                <circle cx={x(amount)} cy={y(rate)} r="4.5" />
+                <text class="name" x={left} y={top}>
+                  {clip(row.arm, 14)}
+                </text>
+                <text x={left} y={top + 14}>
+                  {percent(rate)} · {format(amount)}
+                </text>
+              </g>
+            );
+          })}
+        </svg>
+      )}
+      {absent.length > 0 && (
+        <p class="legend">
+          Not drawn, since usage is unknown or past the first {MOST_ARMS} arms: {absent.join(", ")}.
+        </p>
+      )}
+    </figure>
+  );
+}
+
+/** Moves ascending heights apart until each name has room, and keeps them above `floor`. */
+function spread(heights: readonly number[], floor: number): number[] {
+  let previous = Number.NEGATIVE_INFINITY;
+  return heights.map((height, index) => {
+    previous = Math.min(Math.max(height, previous + PLOT.name), floor - (heights.length - 1 - index) * PLOT.name);
+    return previous;
+  });
+}

@@ -1,0 +1,166 @@
+import type { VNode } from "preact";
+import { distinct, groupBy } from "../../model/lists.ts";
+import { VERDICTS } from "../../model/record.ts";
+import { clip, plural } from "../../model/text.ts";
+import type { Case } from "../../model/trial.ts";
+import { isWanted } from "../sections/triggers.ts";
+import { Part, Prose } from "./parts.tsx";
+import type { GridCell, Outcome, Selection } from "./selection.ts";
+
+export const COUNTED = { pass: "passed", trigger: "fired", clean: "clean", loaded: "loaded" } as const;
+
+const KEY: Record<Outcome | "missing", string> = {
+  passed: "passed, fired or clean",
+  failed: "failed",
+  unloaded: "not loaded, and not expected to be",
+  unknown: "unknown",
+  error: "error",
+  missing: "not run",
+};
+
+const MOST_MARKS = 10;
+
+interface GridProps {
+  selection: Selection;
+  cases: ReadonlyMap<string, Case>;
+  runs: number;
+}
+
+export function CasesPart({ selection, cases, runs }: GridProps): VNode | null {
+  const { cells } = selection;
+  if (cells.length === 0) return null;
+  const marks = new Set(cells.flatMap(marksOf));
+  const outcomes = new Set(cells.flatMap(outcomesOf));
+  const choices = {
+    host: distinct(cells.map(({ host }) => host)),
+    arm: distinct(cells.map(({ arm }) => arm)),
+    tag: distinct(cells.flatMap((cell) => cases.get(cell.case)?.tags ?? [])).sort(),
+    outcome: distinct([...Object.keys(KEY), "timeout", ...VERDICTS]).filter((one) => outcomes.has(one)),
+  };
+  return (
+    <Part id="cases" title="Cases" about="A mark for each run. Open a cell to read its runs, turn by turn.">
+      {bounds(selection, runs).map((line) => (
+        <Prose kind="bound" text={line} />
+      ))}
+      <form class="filters" aria-label="Filter the cases" hidden>
+        {Object.entries(choices).map(([name, values]) => (
+          <label hidden={values.length < (name === "tag" ? 1 : 2)}>
+            {name}
+            <select name={name}>
+              <option value="">all</option>
+              {values.map((value) => (
+                <option value={value}>{clip(value, 40)}</option>
+              ))}
+            </select>
+          </label>
+        ))}
+        <label class="search">
+          text
+          <input type="search" name="text" placeholder="A case, command, file or reason" autocomplete="off" />
+        </label>
+        <button type="reset">Clear</button>
+        <output aria-live="polite" />
+      </form>
+      <div class={choices.arm.length > 3 ? "grids" : "grids multiples"}>
+        {[...groupBy(cells, ({ host }) => host).values()].map((own) => (
+          <Grid cells={own} cases={cases} />
+        ))}
+      </div>
+      <ul class="key">
+        {Object.entries(KEY).map(
+          ([mark, meaning]) =>
+            marks.has(mark) && (
+              <li>
+                <i class={mark} /> {meaning}
+              </li>
+            ),
+        )}
+      </ul>
+    </Part>
+  );
+}
+
+function bounds({ cases, timelines }: Selection, runs: number): string[] {
+  return [
+    cases.shown < cases.all &&
+      `The grids hold ${cases.shown.toLocaleString("en-US")} of ${plural(cases.all, "case")}, those with most failures first. Every figure above counts them all, and \`skilltrial report --format csv\` has every cell.`,
+    timelines < runs &&
+      `This page holds timelines for ${timelines} of ${plural(runs, "run")}, failures first. \`skilltrial show\` prints any other.`,
+  ].filter((line) => line !== false);
+}
+
+function marksOf({ made, missing }: GridCell): string[] {
+  return [...made.map(({ outcome }) => outcome), ...(missing > 0 ? ["missing"] : [])];
+}
+
+/** What the outcome filter finds a cell by. */
+function outcomesOf(cell: GridCell): string[] {
+  const verdicts = VERDICTS.filter((verdict) => cell.verdicts[verdict] > 0);
+  return distinct([...marksOf(cell), ...(cell.timeouts > 0 ? ["timeout"] : []), ...verdicts]);
+}
+
+function Grid({ cells, cases }: { cells: readonly [GridCell, ...GridCell[]]; cases: GridProps["cases"] }): VNode {
+  const [{ host }] = cells;
+  const arms = distinct(cells.map(({ arm }) => arm));
+  return (
+    <div class="scroll" data-host={host}>
+      <table class="grid">
+        <caption>{host}</caption>
+        <thead>
+          <tr>
+            <th scope="col">case</th>
+            {arms.map((arm) => (
+              <th scope="col" data-arm={arm}>
+                {arm}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {[...groupBy(cells, (cell) => cell.case).values()].map((own) => (
+            <tr data-tags={(cases.get(own[0].case)?.tags ?? []).map((tag) => `${tag}\n`).join("")}>
+              <th scope="row">
+                {clip(own[0].case, 80)}
+                {own[0].measure !== "pass" && <small>{COUNTED[own[0].measure]}</small>}
+              </th>
+              {arms.map((arm) => {
+                const cell = own.find((one) => one.arm === arm);
+                return <td data-arm={arm}>{cell && <Tile cell={cell} />}</td>;
+              })}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+function Tile({ cell }: { cell: GridCell }): VNode {
+  const { passes, runs, made, planned, errors, missing, verdicts } = cell;
+  const failed = made.filter(({ outcome }) => outcome === "failed").length;
+  const shade = failed > 0 ? (failed * 2 > runs ? "most" : "some") : runs > 0 && passes === runs ? "all" : "none";
+
+  const asides = [
+    ...VERDICTS.filter(
+      (verdict) => verdicts[verdict] > 0 && !isWanted(verdict) && (cell.has_skill || verdict !== "missed"),
+    ).map((verdict) => `${verdicts[verdict]} ${verdict}`),
+    ...(errors > 0 ? [plural(errors, "error")] : []),
+    ...(missing > 0 ? [`${missing} not run`] : []),
+  ].join(", ");
+  // Past a few runs, one mark stands for each outcome that occurred.
+  const marks =
+    planned > MOST_MARKS
+      ? distinct(marksOf(cell))
+      : [...made.map(({ outcome }) => outcome), ...Array.from({ length: missing }, () => "missing")];
+  return (
+    <a href={`#${cell.id}`} class={shade} data-outcomes={outcomesOf(cell).join(" ")}>
+      <b>{runs > 0 ? `${passes}/${runs}` : "–"}</b>
+      <span class="marks">
+        {marks.map((mark) => (
+          <i class={mark} />
+        ))}
+      </span>
+      {asides && <small>{asides}</small>}
+    </a>
+  );
+}

@@ -1,0 +1,112 @@
+import type { VNode } from "preact";
+import { RUNGS } from "../ladder.ts";
+import { errorLines } from "../sections/index.ts";
+import { gates, heading, ladder, TONES } from "../sections/lead.ts";
+import { textOf } from "../sections/section.ts";
+import type { Summary } from "../summary.ts";
+import { Badge, Part, Prose } from "./parts.tsx";
+
+const QUESTIONS = {
+  listed: "Does the model see it?",
+  loaded: "Is it opened in time?",
+  followed: "Is it done as it says?",
+  helped: "Do more tasks pass?",
+};
+
+const MOST_ROWS = 60;
+
+export function LadderPart(summary: Summary): VNode | null {
+  const [section] = ladder(summary);
+  if (!section) return null;
+  const climbing = summary.ladders.filter((one) => RUNGS.some((rung) => one[rung].state !== "unmeasured"));
+  return (
+    <Part id="ladder" title="The ladder" about={heading(summary).moment}>
+      <table class="ladder">
+        <thead>
+          <tr>
+            <td />
+            {RUNGS.map((rung) => (
+              <th scope="col">
+                {rung}
+                <small>{QUESTIONS[rung]}</small>
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {climbing.slice(0, MOST_ROWS).map((one) => (
+            <tr>
+              <th scope="row">
+                {one.arm} <small>on {one.host}</small>
+              </th>
+              {RUNGS.map((name) => {
+                const { state, text } = one[name];
+                const isFirst = one.first_failing === name;
+                return (
+                  <td data-rung={name} class={isFirst ? "first" : state}>
+                    <div>
+                      <Badge tone={TONES[state]} />
+                      <span>
+                        {state !== "unmeasured" && <span class="spoken">{state}: </span>}
+                        {text === "-" ? "not measured" : text}
+                        {isFirst && <small>first to fail</small>}
+                      </span>
+                    </div>
+                  </td>
+                );
+              })}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {section.legend.map((line) => (
+        <Prose kind="legend" text={line} />
+      ))}
+      <Aside kind="advice" title="What to try" lines={section.lines.map(textOf)} />
+    </Part>
+  );
+}
+
+export function Warnings(summary: Summary): VNode | null {
+  return <Aside kind="warnings" title="Keep in mind" lines={[...errorLines(summary), ...summary.notes]} />;
+}
+
+function Aside({ kind, title, lines }: { kind: string; title: string; lines: readonly string[] }): VNode | null {
+  if (lines.length === 0) return null;
+  return (
+    <div class={`aside ${kind}`}>
+      <h3>{title}</h3>
+      <div>
+        {lines.map((line) => (
+          <Prose text={line} />
+        ))}
+      </div>
+    </div>
+  );
+}
+
+export function GatesPart(summary: Summary): VNode | null {
+  const [section] = gates(summary);
+  if (!section) return null;
+  return (
+    <Part id="gates" title="Gates" about="A gate must hold on each host.">
+      <ul class="gates">
+        {summary.gates.map(({ state, title, host, detail }) => (
+          <li>
+            <span class={`state ${TONES[state]}`}>
+              <Badge tone={TONES[state]} />
+              {state}
+            </span>
+            <strong>
+              {title} {host && <small>on {host}</small>}
+            </strong>
+            <span class="quiet">{detail}</span>
+          </li>
+        ))}
+      </ul>
+      {[...section.lines, ...section.legend].map((line) => (
+        <Prose kind="legend" text={textOf(line)} />
+      ))}
+    </Part>
+  );
+}

@@ -1,0 +1,93 @@
+// The runs of one cell. CSS shows the panel that the address points at, so it opens with script off too.
+import type { VNode } from "preact";
+import { renderToString } from "preact-render-to-string";
+import type { RunRecord } from "../../model/record.ts";
+import { nameOf } from "../../model/run-id.ts";
+import { clip, plural, shellWord } from "../../model/text.ts";
+import { clipTimeline, USUAL_ROOM } from "../timeline/clip.ts";
+import type { Timeline } from "../timeline/model.ts";
+import { COUNTED } from "./grid.tsx";
+import type { GridCell, GridRun } from "./selection.ts";
+import { TimelineView } from "./timeline.tsx";
+
+export type TimelineOf = (record: RunRecord) => Timeline;
+
+interface PanelProps {
+  cell: GridCell;
+  rehearsal: boolean;
+  timelineOf: TimelineOf;
+  /** The characters of markup that one timeline may take. */
+  allowance: number;
+}
+
+export function Panel({ cell, rehearsal, timelineOf, allowance }: PanelProps): VNode {
+  const { id, made, missing } = cell;
+  const listed = made.filter(({ shown }) => shown !== null);
+  const [first] = listed.filter(({ shown }) => shown === "timeline").sort((a, b) => a.rank - b.rank);
+  const untold = made.find(({ shown }) => shown !== "timeline");
+  return (
+    <section class="panel" id={id} tabindex={-1} aria-label={`Runs of ${clip(cell.case, 80)}`}>
+      <header>
+        <div>
+          <h2>{clip(cell.case, 200)}</h2>
+          <p>
+            {rehearsal && <b class="tag">Rehearsal</b>} {cell.arm} on {cell.host} · {cell.passes}/{cell.runs}{" "}
+            {COUNTED[cell.measure]}
+            {missing > 0 && ` · ${missing} not run`}
+          </p>
+        </div>
+        <a href="#_" class="close">
+          Close
+        </a>
+      </header>
+      {listed.map((run) =>
+        run.shown === "timeline" ? (
+          <details class="run" id={`run-${run.record.id}`} open={run === first}>
+            <summary>
+              <RunLine run={run} cell={cell} />
+            </summary>
+            {/* biome-ignore lint/security/noDangerouslySetInnerHtml: Preact has rendered it, and escaped its text. */}
+            <div class="timeline" dangerouslySetInnerHTML={{ __html: fitted(timelineOf(run.record), allowance) }} />
+          </details>
+        ) : (
+          <p class="run">
+            <RunLine run={run} cell={cell} />
+          </p>
+        ),
+      )}
+      {untold && (
+        <p class="legend">
+          {listed.length < made.length && `${plural(made.length - listed.length, "run")} not listed. `}
+          For a timeline that is not here: <code>skilltrial show RESULTS {shellWord(nameOf(untold.record))}</code>
+        </p>
+      )}
+    </section>
+  );
+}
+
+function RunLine({ run: { record, outcome }, cell }: { run: GridRun; cell: GridCell }): VNode {
+  const { error, status, trigger, reason, checks } = record;
+  const check = checks.find(({ pass }) => pass === false) ?? checks.find(({ pass }) => pass === null);
+  const unchecked = trigger ?? (outcome === "passed" ? "loaded" : outcome === "unloaded" ? "not loaded" : outcome);
+  const word = error ? "error" : status === "timeout" ? "timed out" : cell.measure === "pass" ? outcome : unchecked;
+  const loading = cell.measure === "pass" && trigger ? `${trigger}: ${reason}` : reason;
+  return (
+    <>
+      <i class={outcome} />
+      <b>
+        {record.repeat}. {word}
+      </b>
+      <span>{clip(error?.message ?? (check ? `${check.name}: ${check.detail}` : (loading ?? "")), 120)}</span>
+    </>
+  );
+}
+
+const LEAST_ROOM = 75;
+
+/** Clips harder until it fits, so that a few long runs cannot make the page heavy. */
+function fitted(timeline: Timeline, allowance: number): string {
+  for (let room = USUAL_ROOM; ; room /= 2) {
+    const markup = renderToString(<TimelineView timeline={clipTimeline(timeline, room)} room={room} />);
+    if (markup.length <= allowance || room <= LEAST_ROOM) return markup;
+  }
+}

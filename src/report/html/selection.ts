@@ -1,0 +1,88 @@
+// Which cases and runs a page holds. A trial of any size gives a page that opens at once.
+import { distinct, groupBy } from "../../model/lists.ts";
+import type { RunRecord } from "../../model/record.ts";
+import type { Results } from "../../results/read.ts";
+import { readingOf } from "../measures.ts";
+import { runsByCell } from "../pairing.ts";
+import type { CellSummary } from "../rows.ts";
+import { isWanted } from "../sections/triggers.ts";
+import type { Summary } from "../summary.ts";
+
+const MOST = { timelines: 500, cases: 500, cells: 3000, listed: 6000 };
+
+/** By its cell's measure. `unloaded`: nothing asked for a load, or the arm has no skill to load. */
+export type Outcome = "passed" | "failed" | "error" | "unknown" | "unloaded";
+
+export interface GridRun {
+  record: RunRecord;
+  outcome: Outcome;
+  /** From 0, for what a reader most needs to see. */
+  rank: number;
+  /** Whether its cell's panel names it, and whether with a timeline. */
+  shown: "timeline" | "line" | null;
+}
+
+export interface GridCell extends CellSummary {
+  /** Of its panel. */
+  id: string;
+  has_skill: boolean;
+  made: GridRun[];
+}
+
+export interface Selection {
+  cells: GridCell[];
+  cases: { shown: number; all: number };
+  timelines: number;
+}
+
+export function select({ records }: Results, summary: Summary): Selection {
+  const runsIn = runsByCell(records);
+  const equipped = new Set(summary.rows.filter((row) => row.has_skill).map(({ arm }) => arm));
+  const all = summary.cells.map(
+    (cell, index): GridCell => ({
+      ...cell,
+      id: `cell-${index + 1}`,
+      has_skill: equipped.has(cell.arm),
+      made: runsIn(cell).map((record) => gridRun(record, cell, equipped.has(cell.arm))),
+    }),
+  );
+  const cases = [...groupBy(all, (cell) => cell.case).values()];
+  // With few runs, every one is within reach, however many cells are still to be made.
+  const begun = records.length <= MOST.timelines ? distinct(records.map((run) => run.case)).length : 0;
+  const room = Math.max(1, begun, Math.min(MOST.cases, Math.floor(MOST.cells / summary.rows.length)));
+  const kept = new Set(
+    cases
+      .map((own) => ({ id: own[0].case, ...needOf(own.flatMap(({ made }) => made)) }))
+      .sort((a, b) => a.rank - b.rank || b.runs - a.runs)
+      .slice(0, room)
+      .map(({ id }) => id),
+  );
+  const cells = all.filter((cell) => kept.has(cell.case));
+  // Within a rank, each cell's first run comes before any cell's second.
+  const queue = cells
+    .flatMap(({ made }) => [...groupBy(made, ({ rank }) => rank).values()])
+    .flatMap((own) => own.map((run, place) => ({ run, place })))
+    .sort((a, b) => a.run.rank - b.run.rank || a.place - b.place)
+    .slice(0, MOST.listed);
+  for (const [index, { run }] of queue.entries()) run.shown = index < MOST.timelines ? "timeline" : "line";
+  return { cells, cases: { shown: kept.size, all: cases.length }, timelines: Math.min(queue.length, MOST.timelines) };
+}
+
+const RANKS = { failure: 0, failureWithoutSkill: 1, doubt: 2, rest: 3, noRun: 4 };
+
+/** A case's first rank, and how many of its runs have that. */
+function needOf(made: readonly GridRun[]): { rank: number; runs: number } {
+  const rank = made.reduce((least, run) => Math.min(least, run.rank), RANKS.noRun);
+  return { rank, runs: made.filter((run) => run.rank === rank).length };
+}
+
+function gridRun(record: RunRecord, { measure }: CellSummary, hasSkill: boolean): GridRun {
+  const reading = readingOf(measure, record);
+  const isExcused = measure === "loaded" || (measure === "trigger" && !hasSkill);
+  const missed = isExcused ? "unloaded" : "failed";
+  const outcome = record.status === "error" ? "error" : reading === null ? "unknown" : reading ? "passed" : missed;
+  const isAmiss = outcome === "unknown" || (hasSkill && record.trigger !== null && !isWanted(record.trigger));
+  const failure = hasSkill ? RANKS.failure : RANKS.failureWithoutSkill;
+  const rank = outcome === "failed" || outcome === "error" ? failure : isAmiss ? RANKS.doubt : RANKS.rest;
+  return { record, outcome, rank, shown: null };
+}

@@ -1,0 +1,83 @@
+// What the terminal and the page both say of a timeline.
+import type { Finding, RunRecord } from "../../model/record.ts";
+import { clip, plural, some } from "../../model/text.ts";
+import { compact, dollars } from "../figures.ts";
+import type { Tone } from "../sections/section.ts";
+import { isWanted } from "../sections/triggers.ts";
+import type { Mark, TimelineTurn } from "./model.ts";
+
+/** One verdict, with its reason. */
+export interface Ruling {
+  kind: "status" | "trigger" | "check" | "observation" | "claim";
+  name: string;
+  result: string;
+  /** None where neither result is the wanted one. */
+  tone?: Tone;
+  reason: string;
+}
+
+export const MARK_LABELS: Record<Mark["kind"], string> = {
+  load: "loaded",
+  "no-load": "not loaded",
+  page: "page read",
+  edit: "first edit",
+  moment: "the moment",
+};
+
+export function rulingsOn(record: RunRecord): Ruling[] {
+  const { error, status, trigger, claim, false_claim } = record;
+  const all: Ruling[] = [];
+  const add = (kind: Ruling["kind"], name: string, result: string, tone: Tone | undefined, reason: string): number =>
+    all.push({ kind, name, result, tone, reason });
+  if (error) add("status", error.kind, "error", "bad", `${error.message}\nAn error has no verdict, and is in no rate.`);
+  if (status === "timeout") add("status", "time", "timed out", "bad", "the agent worked until its time ran out");
+  if (trigger) {
+    const tone = trigger === "unknown" ? "unsure" : isWanted(trigger) ? "good" : "bad";
+    add("trigger", "trigger", trigger, tone, record.reason ?? "");
+  }
+  for (const check of record.checks) {
+    if (check.pass === null) add("check", check.name, "unknown", "unsure", reasonFor(check));
+    else add("check", check.name, check.pass ? "passed" : "failed", check.pass ? "good" : "bad", reasonFor(check));
+  }
+  if (claim) {
+    const reason = false_claim ? "it claimed success, and the run failed" : "what the agent said of its own work";
+    add("claim", "claim", false_claim ? "false" : claim, false_claim ? "bad" : undefined, reason);
+  }
+  for (const [name, held] of Object.entries(record.observed ?? {})) {
+    const result = held === null ? "unknown" : held ? "yes" : "no";
+    add("observation", name, result, undefined, record.observed_details?.[name] ?? "");
+  }
+  return all;
+}
+
+function reasonFor({ detail, quote, tests = [] }: Finding): string {
+  const unnamed = tests.filter(({ name, status }) => status === "failed" && !detail.includes(name));
+  const failed = unnamed.length > 0 && `Failed: ${some(unnamed.map(({ name }) => clip(name, 120)))}`;
+  return [detail, quote && `Quoted: ${quote}`, failed].filter(Boolean).join("\n");
+}
+
+/** What a run took. What was not reported is never zero. */
+export function usageOf(record: RunRecord): string[] {
+  const { turns, calls, usage, usage_complete, cost_usd, seconds, stopped_early, attempts } = record;
+  const floor = usage_complete ? "" : "at least ";
+  return [
+    plural(turns, "turn"),
+    calls !== null && plural(calls, "call"),
+    `${compact(seconds)} s`,
+    usage
+      ? `${floor}${compact(usage.input)} tokens in (${compact(usage.cached)} cached), ${compact(usage.output)} out`
+      : "tokens unknown",
+    cost_usd !== null && floor + dollars(cost_usd),
+    stopped_early && "stopped once its verdict was settled",
+    attempts > 1 && plural(attempts, "attempt"),
+  ].filter((part) => part !== false);
+}
+
+export function turnTitle({ subagent, number, dropped, is_answer }: TimelineTurn): string {
+  const aside = dropped ? ", which the host threw away" : is_answer ? ", the answer" : "";
+  return `${subagent === null ? "Turn" : `Sub-agent ${subagent}, turn`} ${number}${aside}`;
+}
+
+export function diffLineKind(line: string): "added" | "removed" | "context" | "hunk" {
+  return line.startsWith("+") ? "added" : line.startsWith("-") ? "removed" : line.startsWith(" ") ? "context" : "hunk";
+}
