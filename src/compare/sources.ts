@@ -1,4 +1,5 @@
 // What a reader must know when arms come from different inputs.
+import { LEFT_OUT } from "../bundle/withhold.ts";
 import { hashOf } from "../model/json.ts";
 import { distinct } from "../model/lists.ts";
 import { plural, some } from "../model/text.ts";
@@ -7,9 +8,16 @@ import { notesOn } from "../report/notes.ts";
 import type { Input } from "./inputs.ts";
 import type { Side } from "./sides.ts";
 
-const PARTS: Record<string, (one: Case) => unknown> = {
+type Parts = Record<string, (one: Case) => unknown>;
+
+/** What a bundle may leave out. */
+const PROMPT: Parts = {
   "The prompt differs": ({ prompt, output_schema }) => [prompt, output_schema],
-  "The workspace differs": ({ workspace, stubs }) => [workspace, stubs],
+  "The stubs differ": ({ stubs }) => [stubs],
+};
+
+const PARTS: Parts = {
+  "The workspace differs": ({ workspace }) => workspace,
   "The checks differ": ({ checks }) => checks.map((check) => hashOf(check)).sort(),
   "What is expected of the skill differs": ({ expectation }) => [expectation],
   "The timeout differs": ({ timeout }) => [timeout],
@@ -17,18 +25,23 @@ const PARTS: Record<string, (one: Case) => unknown> = {
 
 /** `ids` are the cases that were paired. */
 export function caveatsAcross(arm: Side, over: Side, ids: readonly string[]): string[] {
-  const changed = Object.entries(PARTS).flatMap(([what, partOf]) => {
-    const differing = ids.filter((id) => {
-      const [own, other] = [arm.input.cases.get(id), over.input.cases.get(id)];
-      return own && other && hashOf(partOf(own)) !== hashOf(partOf(other));
-    });
+  const pairs = ids.flatMap((id) => {
+    const [own, other] = [arm.input.cases.get(id), over.input.cases.get(id)];
+    return own && other ? { id, own, other } : [];
+  });
+  const isWithheld = pairs.some(({ own, other }) => own.prompt === LEFT_OUT || other.prompt === LEFT_OUT);
+  const changed = Object.entries({ ...(!isWithheld && PROMPT), ...PARTS }).flatMap(([what, partOf]) => {
+    const differing = pairs
+      .filter(({ own, other }) => hashOf(partOf(own)) !== hashOf(partOf(other)))
+      .map(({ id }) => id);
     return differing.length > 0 ? `${what} between the inputs in ${some(differing)}.` : [];
   });
   const isKnown = arm.input.results && over.input.results;
   const batches = isKnown
     ? "The arms ran in different batches, so whatever changed in between is part of the difference."
     : "Counts do not say whether these arms ran the same tasks, at the same time, on the same host version.";
-  return [...changed, batches];
+  const withheld = "A bundle leaves out its prompts, so cases with one id may not be one task.";
+  return [...changed, ...(isWithheld ? [withheld] : []), batches];
 }
 
 export function notesOnInputs(inputs: readonly Input[]): string[] {

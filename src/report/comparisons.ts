@@ -131,5 +131,5 @@ function reachOf(comparison: Concluded): string {
   if (measure === "cost_per_pass" && interval === null && casesIn(comparison) > 1) return "an arm has too few passes";
   return test === "fisher"
     ? "with so few runs, it could hardly have shown any difference"
-    : `with ${plural(casesIn(comparison), "case")}, it could have shown no difference, however large`;
+    : `it would take more than ${plural(casesIn(comparison), "case")} to show any difference`;
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { compareInputs, renderCompared, renderCsv, summarize } from "../../dist/index.js";
+import { compareInputs, exportBundle, renderCompared, renderCsv, summarize } from "../../dist/index.js";
 import { folder } from "../support/folders.js";
 import { project } from "../support/project.js";
 import { casesOf, madeUp, passes, writeResults } from "../support/results.js";
@@ -157,6 +157,13 @@ describe("several inputs", () => {
     ])
       expect(caveats).toMatch(said);
     for (const what of ["hosts", "models", "host versions"]) expect(caveats).toContain(`on different ${what}`);
+  });
+
+  test("take a bundle, whose prompts cannot be compared", async () => {
+    const out = join(folder(), "bundle");
+    await exportBundle(stored({ skill: alike(6, [true]) }), { out });
+    expect(comparisonsOf([base(), out])).toMatchObject([{ verdict: "better" }]);
+    expect(caveatsOf(base(), out)).toMatch(/^A bundle leaves out its prompts/);
   });
 
   test("pair a folder with a CSV, and hosts by name", () => {
