@@ -3,8 +3,9 @@ import { MAIN } from "../model/event.ts";
 import type { Look } from "../model/job.ts";
 import type { RunRecord, SkillUse } from "../model/record.ts";
 import { some } from "../model/text.ts";
-import type { Expectation } from "../model/trial.ts";
+import type { Arm, Case, Expectation } from "../model/trial.ts";
 import { percent } from "../report/figures.ts";
+import { hasSkill } from "../report/hypotheses.ts";
 import type { Mark } from "../report/timeline/model.ts";
 import { describeMoment, findMoment } from "../score/moment.ts";
 import { firstEdit } from "../trace/edits.ts";
@@ -51,7 +52,9 @@ export function marksOf(record: RunRecord, expectation: Expectation | null, seen
     ...loads,
     ...pages,
     ...(edit ? inOneOf(edit.turns, "edit", some(edit.paths, 3)) : []),
-    ...(moment ? inOneOf(moment.turns, "moment", `a load had to come before this turn, of ${moment.what}`) : recalled),
+    ...(moment
+      ? inOneOf(moment.turns, "moment", `${moment.what}; only a load in an earlier turn is in time`)
+      : recalled),
   ];
 }
 
@@ -66,10 +69,12 @@ function loadText({ name, share, failed, via, subagent }: SkillUse): string {
   return `${name} ${how}${subagent ? ", in a sub-agent" : ""}${seen && ` (${seen})`}`;
 }
 
-export function expectedOf(expectation: Expectation | null, skill: string | undefined): string | null {
+export function expectedOf(one: Case, arm: Arm | undefined): string | null {
+  const [expectation, skill] = [one.expectation, one.skill?.name];
   if (!expectation) return null;
   const { should_trigger, before, then_reads } = expectation;
   if (!should_trigger) return skill ? `Expected: ${skill} is not loaded.` : "Expected: no skill is loaded.";
+  const aside = arm && !hasSkill(arm, [one]) ? " This arm does not install it." : "";
   const pages = then_reads.length > 0 ? `, and ${then_reads.join(" or ")} is read,` : "";
-  return `Expected: ${skill ?? "the skill"} is loaded${pages} before ${describeMoment(before)}.`;
+  return `Expected: ${skill ?? "the skill"} is loaded${pages} before ${describeMoment(before)}.${aside}`;
 }

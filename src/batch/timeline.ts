@@ -92,7 +92,12 @@ export function timelineReader({ folder, manifest }: Results, diffs = MOST_DIFFS
       name: nameOf(record),
       record,
       prompt: tidy(evidence?.job.prompt ?? one?.prompt ?? "") || null,
-      expected: expectedOf(expectation, one?.skill?.name),
+      expected: one
+        ? expectedOf(
+            one,
+            manifest.trial.arms.find(({ name }) => name === record.arm),
+          )
+        : null,
       ...stepsOf(evidence, marksOf(record, expectation, seen)),
       diff,
       stderr: (record.status === "error" && tidy(evidence?.stderr ?? "")) || null,
@@ -156,10 +161,19 @@ function hunksIn(text: string, path: string): string {
 
 /** A cell's runs are read one after another and share a job, so one entry is all the cache that is needed. */
 function lastOf<T>(make: (job: Job) => T): (job: Job) => T {
-  let last: { key: string; value: T } | undefined;
+  let last: { key: string; give: () => T } | undefined;
   return (job) => {
     const key = hashOf(job);
-    if (last?.key !== key) last = { key, value: make(job) };
-    return last.value;
+    if (last?.key === key) return last.give();
+    // If it throws, the cell's other runs are spared the same slow failure.
+    last = {
+      key,
+      give: () => {
+        throw new Error("The stored inputs cannot be read.");
+      },
+    };
+    const value = make(job);
+    last.give = () => value;
+    return value;
   };
 }

@@ -22,12 +22,12 @@ export function CostPart({ rows, rehearsal }: Summary): VNode | null {
   const passing = rows.filter(({ pass }) => pass.rate !== null);
   if (passing.length === 0) return null;
   const hosts = [...groupBy(passing, ({ host }) => host).values()];
-  const about = `Means over whole runs, so up and to the left is better. ${rehearsal ? "Tokens are the stand-in's made-up counts." : ""}`;
+  const about = `Means over whole runs. Up and to the left is better. ${rehearsal ? "Tokens are the stand-in's made-up counts." : ""}`;
   return (
     <Part id="cost" title="Cost against pass rate" about={about}>
       <div class="multiples">
         {hosts.map((own) => (
-          <Scatter rows={own} />
+          <Scatter rows={own} peers={hosts.filter((other) => isPriced(other) === isPriced(own)).flat()} />
         ))}
       </div>
     </Part>
@@ -38,19 +38,24 @@ function tokensOf({ efficiency: { fresh_tokens, cached_tokens, output_tokens } }
   return fresh_tokens === null ? null : fresh_tokens + (cached_tokens ?? 0) + (output_tokens ?? 0);
 }
 
-function Scatter({ rows }: { rows: readonly [Row, ...Row[]] }): VNode {
-  const isPriced =
-    rows.some(({ efficiency }) => efficiency.usd) && rows.every((row) => row.efficiency.usd || !tokensOf(row));
-  const [format, unit] = isPriced ? [dollars, "cost of a run"] : [compact, "tokens a run"];
+function isPriced(rows: readonly Row[]): boolean {
+  return rows.some(({ efficiency }) => efficiency.usd) && rows.every((row) => row.efficiency.usd || !tokensOf(row));
+}
+
+/** `peers` are in the same unit, and share its axis. */
+function Scatter({ rows, peers }: { rows: readonly [Row, ...Row[]]; peers: readonly Row[] }): VNode {
+  const [amountOf, format, unit] = isPriced(rows)
+    ? [(row: Row) => row.efficiency.usd, dollars, "cost of a run"]
+    : [tokensOf, compact, "tokens a run"];
   const points = rows
     .flatMap((row): Point[] => {
-      const amount = isPriced ? row.efficiency.usd : tokensOf(row);
+      const amount = amountOf(row);
       return amount === null ? [] : [{ row, amount, rate: row.pass.rate ?? 0 }];
     })
     .slice(0, MOST_ARMS)
     .sort((a, b) => b.rate - a.rate);
   const absent = rows.filter((row) => !points.some((point) => point.row === row)).map(({ arm }) => arm);
-  const most = roundedUp(Math.max(...points.map(({ amount }) => amount), 1e-4));
+  const most = roundedUp(Math.max(...peers.map((row) => amountOf(row) ?? 0), 1e-4));
   const height = Math.max(PLOT.height, points.length * PLOT.name);
   const x = (amount: number): string => position(PLOT.left + ((PLOT.right - PLOT.left) * amount) / most);
   const y = (rate: number): number => Math.round(PLOT.top + (1 - rate) * height);

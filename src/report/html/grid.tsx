@@ -7,7 +7,7 @@ import { isWanted } from "../sections/triggers.ts";
 import { Part, Prose } from "./parts.tsx";
 import type { GridCell, Outcome, Selection } from "./selection.ts";
 
-export const COUNTED = { pass: "passed", trigger: "fired", clean: "clean", loaded: "loaded" } as const;
+const ASKED = { trigger: "should load", clean: "should not", loaded: "loads" } as const;
 
 const KEY: Record<Outcome | "missing", string> = {
   passed: "passed, fired or clean",
@@ -121,7 +121,7 @@ function Grid({ cells, cases }: { cells: readonly [GridCell, ...GridCell[]]; cas
             <tr data-tags={(cases.get(own[0].case)?.tags ?? []).map((tag) => `${tag}\n`).join("")}>
               <th scope="row">
                 {clip(own[0].case, 80)}
-                {own[0].measure !== "pass" && <small>{COUNTED[own[0].measure]}</small>}
+                {own[0].measure !== "pass" && <small>{ASKED[own[0].measure]}</small>}
               </th>
               {arms.map((arm) => {
                 const cell = own.find((one) => one.arm === arm);

@@ -8,7 +8,7 @@ import type { Row } from "../rows.ts";
 import { comparisons, comparisonTitle, TONES } from "../sections/lead.ts";
 import { rates } from "../sections/rates.ts";
 import type { Summary } from "../summary.ts";
-import { Badge, Folded, Part, Table } from "./parts.tsx";
+import { Badge, Folded, Part, Table, unbroken } from "./parts.tsx";
 
 interface Scale {
   low: number;
@@ -170,7 +170,7 @@ function Differences({ all }: { all: readonly [Comparison, ...Comparison[]] }): 
                   {one.measure}
                   {one.host ? ` on ${one.host}` : one.pool ? ", hosts pooled" : ""}
                 </small>
-                <p>{one.sentence}</p>
+                <p>{unbroken(one.sentence)}</p>
                 {one.caveats.map((caveat) => (
                   <p class="caveat">{caveat}</p>
                 ))}

@@ -4,7 +4,7 @@ import { errorLines } from "../sections/index.ts";
 import { gates, heading, ladder, TONES } from "../sections/lead.ts";
 import { textOf } from "../sections/section.ts";
 import type { Summary } from "../summary.ts";
-import { Badge, Part, Prose } from "./parts.tsx";
+import { Badge, Part, Prose, unbroken } from "./parts.tsx";
 
 const QUESTIONS = {
   listed: "Does the model see it?",
@@ -77,9 +77,17 @@ function Aside({ kind, title, lines }: { kind: string; title: string; lines: rea
     <div class={`aside ${kind}`}>
       <h3>{title}</h3>
       <div>
-        {lines.map((line) => (
-          <Prose text={line} />
-        ))}
+        {lines.map((line) => {
+          // Whom a piece of advice is for stands out above it.
+          const [, who, rest = line] =
+            (kind === "advice" && /^(.*? first fails? at \w+\.|.*?:) (.*)$/s.exec(line)) || [];
+          return (
+            <div>
+              {who && <strong>{who}</strong>}
+              <Prose text={rest} />
+            </div>
+          );
+        })}
       </div>
     </div>
   );
@@ -100,7 +108,7 @@ export function GatesPart(summary: Summary): VNode | null {
             <strong>
               {title} {host && <small>on {host}</small>}
             </strong>
-            <span class="quiet">{detail}</span>
+            <span class="quiet">{unbroken(detail)}</span>
           </li>
         ))}
       </ul>

@@ -2,14 +2,13 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { VNode } from "preact";
-import { renderToString } from "preact-render-to-string";
-import { printable } from "../../model/text.ts";
 import { VERSION } from "../../model/version.ts";
 import type { Results } from "../../results/read.ts";
 import { sectionsOf } from "../sections/index.ts";
 import { comparisons, gates, heading, ladder, REHEARSAL, TONES } from "../sections/lead.ts";
 import { rates } from "../sections/rates.ts";
 import type { Summary } from "../summary.ts";
+import { arrows } from "./browser/arrows.ts";
 import { filters } from "./browser/filters.ts";
 import { panels } from "./browser/panels.ts";
 import { theme } from "./browser/theme.ts";
@@ -19,20 +18,20 @@ import { CasesPart } from "./grid.tsx";
 import { ComparisonsPart, RatesPart } from "./intervals.tsx";
 import { GatesPart, LadderPart, Warnings } from "./lead.tsx";
 import { Panel, type TimelineOf } from "./panel.tsx";
-import { Badge, Folded, Part, Table } from "./parts.tsx";
+import { Badge, Folded, markup, Part, Table } from "./parts.tsx";
 import { type Selection, select } from "./selection.ts";
 
-/** The characters of markup that all timelines share, and the most that one takes. */
+/** The bytes that all timelines share, and the most that one takes. */
 const TIMELINES = { all: 12_000_000, one: 200_000 };
 
 export function renderPage(results: Results, summary: Summary, timelineOf: TimelineOf): string {
   // The package ships these where they are written, and this path leads there from dist/ as from src/.
-  const style = ["base", "summary", "cases", "timeline"]
+  const style = ["base", "page", "ladder", "plots", "cases", "panel", "timeline"]
     .map((name) => readFileSync(new URL(`../../../src/report/html/styles/${name}.css`, import.meta.url), "utf8"))
     .join("\n")
     .replaceAll("\r", "");
   // Each is whole in itself, so its compiled text is all that a browser needs.
-  const script = [theme, filters, panels]
+  const script = [theme, filters, panels, arrows]
     .map((part) => `(${part})();`)
     .join("\n")
     .replaceAll("\r", "");
@@ -64,11 +63,6 @@ ${runs.join("\n")}
 </body>
 </html>
 `;
-}
-
-/** Preact escapes markup. Control and direction characters are spelled out here, once, for all text on the page. */
-function markup(node: VNode): string {
-  return printable(renderToString(node).replaceAll("\t", "    "));
 }
 
 const GATED = {

@@ -1,14 +1,15 @@
 // The runs of one cell. CSS shows the panel that the address points at, so it opens with script off too.
 import type { VNode } from "preact";
-import { renderToString } from "preact-render-to-string";
 import type { RunRecord } from "../../model/record.ts";
 import { nameOf } from "../../model/run-id.ts";
 import { clip, plural, shellWord } from "../../model/text.ts";
 import { clipTimeline, USUAL_ROOM } from "../timeline/clip.ts";
 import type { Timeline } from "../timeline/model.ts";
-import { COUNTED } from "./grid.tsx";
+import { markup } from "./parts.tsx";
 import type { GridCell, GridRun } from "./selection.ts";
 import { TimelineView } from "./timeline.tsx";
+
+const COUNTED = { pass: "passed", trigger: "fired", clean: "clean", loaded: "loaded" } as const;
 
 export type TimelineOf = (record: RunRecord) => Timeline;
 
@@ -16,7 +17,7 @@ interface PanelProps {
   cell: GridCell;
   rehearsal: boolean;
   timelineOf: TimelineOf;
-  /** The characters of markup that one timeline may take. */
+  /** The bytes that one timeline may take. */
   allowance: number;
 }
 
@@ -46,7 +47,6 @@ export function Panel({ cell, rehearsal, timelineOf, allowance }: PanelProps): V
             <summary>
               <RunLine run={run} cell={cell} />
             </summary>
-            {/* biome-ignore lint/security/noDangerouslySetInnerHtml: Preact has rendered it, and escaped its text. */}
             <div class="timeline" dangerouslySetInnerHTML={{ __html: fitted(timelineOf(run.record), allowance) }} />
           </details>
         ) : (
@@ -87,7 +87,7 @@ const LEAST_ROOM = 75;
 /** Clips harder until it fits, so that a few long runs cannot make the page heavy. */
 function fitted(timeline: Timeline, allowance: number): string {
   for (let room = USUAL_ROOM; ; room /= 2) {
-    const markup = renderToString(<TimelineView timeline={clipTimeline(timeline, room)} room={room} />);
-    if (markup.length <= allowance || room <= LEAST_ROOM) return markup;
+    const html = markup(<TimelineView timeline={clipTimeline(timeline, room)} room={room} />);
+    if (Buffer.byteLength(html) <= allowance || room <= LEAST_ROOM) return html;
   }
 }

@@ -1,6 +1,13 @@
 import type { ComponentChildren, VNode } from "preact";
+import { renderToString } from "preact-render-to-string";
+import { printable } from "../../model/text.ts";
 import { MARKS } from "../sections/lead.ts";
 import { type Cell, type Section, type Tone, textOf } from "../sections/section.ts";
+
+/** Preact escapes markup. Control and direction characters are spelled out here, for all text on the page. */
+export function markup(node: VNode): string {
+  return printable(renderToString(node).replaceAll("\t", "    "));
+}
 
 export function Part(props: { id: string; title: string; about?: string | null; children: ComponentChildren }): VNode {
   return (
@@ -18,6 +25,10 @@ export function Part(props: { id: string; title: string; about?: string | null; 
 export function Prose({ text, kind }: { text: string; kind?: string }): VNode {
   return <p class={kind}>{text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code>{part}</code> : part))}</p>;
 }
+
+/** Keeps a p-value on one line. */
+export const unbroken = (sentence: string): VNode[] =>
+  sentence.split(/\b(p [<=] [\d.]+)/).map((part, index) => <span class={index % 2 ? "value" : undefined}>{part}</span>);
 
 /** A shape as well as a colour. The words beside it say the same to a screen reader. */
 export function Badge({ tone }: { tone: Tone | undefined }): VNode {

@@ -53,13 +53,13 @@ function Rulings({ all, room }: { all: readonly Ruling[]; room: number }): VNode
       {all
         .filter((ruling) => kept.has(ruling))
         .map(({ kind, name, result, tone, reason }) => (
-          <li>
+          <li class={kind}>
             <span class={`state ${tone ?? "quiet"}`}>
               <Badge tone={tone} />
               {result}
             </span>
             <div>
-              <strong>{name}</strong> {kind === "observation" && <small>observed</small>}
+              <strong>{name}</strong>
               <p>{reason.length > room * 2 ? clip(reason, room * 2) : reason}</p>
             </div>
           </li>

@@ -59,5 +59,5 @@ function excerpt(text: string, characters: number, lines: number): string {
   const gap = text.slice(head.length, text.length - tail.length);
   const gone = gap.split("\n").length - 2;
   const note = `… ${gone > 0 ? plural(gone, "line") : plural(gap.length, "character")} left out …`;
-  return gap.length > note.length ? `${head}\n${note}\n${tail}` : text;
+  return gap.length > note.length ? `${head}\n${note}\n${gap.endsWith("\n") ? "" : "…"}${tail}` : text;
 }

@@ -1,5 +1,5 @@
 import { MARKS, REHEARSAL } from "../sections/lead.ts";
-import { type Paint, painter, type Style, table } from "../table.ts";
+import { linePainter, type Paint, type Style, table } from "../table.ts";
 import { paragraphs, STYLES, type TerminalOptions } from "../terminal.ts";
 import type { FileChange, Mark, Timeline, TimelineCall, TimelineTurn } from "./model.ts";
 import { diffLineKind, MARK_LABELS, type Ruling, rulingsOn, turnTitle, usageOf } from "./words.ts";
@@ -7,7 +7,7 @@ import { diffLineKind, MARK_LABELS, type Ruling, rulingsOn, turnTitle, usageOf }
 const DIFF_STYLES = { added: "green", removed: "red", hunk: "dim", context: undefined } as const;
 
 export function renderTimeline(timeline: Timeline, { colour = false }: TerminalOptions = {}): string {
-  const paint = painter(colour);
+  const paint = linePainter(colour);
   const { name, record, prompt, expected, marks, turns, diff, stderr, notes } = timeline;
   const on = [record.host, record.host_version, record.model && `(${record.model})`].filter(Boolean).join(" ");
   const titled = (title: string, lines: readonly string[]): string[] =>
@@ -35,13 +35,15 @@ export function renderTimeline(timeline: Timeline, { colour = false }: TerminalO
 
 const indented = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`);
 
+const linesOf = (text: string): string[] => (text ? text.replaceAll("\t", "    ").split("\n") : []);
+
 /** Behind a bar, so that no text of an agent's can pass for a line of ours. */
 function quoted(text: string, paint: Paint, style?: Style): string[] {
-  return text ? text.split("\n").map((line) => `${paint("│", "dim")} ${paint(line, style)}`.trimEnd()) : [];
+  return linesOf(text).map((line) => `${paint("│", "dim")} ${paint(line, style)}`.trimEnd());
 }
 
 function markLine({ kind, text }: Mark, paint: Paint): string {
-  return `${paint(`◆ ${MARK_LABELS[kind]}:`, "cyan")} ${paint(text.replaceAll("\n", " "))}`;
+  return `${paint(`◆ ${MARK_LABELS[kind]}:`, "cyan")} ${paint(text)}`;
 }
 
 function turnLines(turn: TimelineTurn, paint: Paint): string[] {
@@ -58,7 +60,7 @@ function callLines({ tool, input, nested, outcome, output }: TimelineCall, paint
   const [first = "", ...rest] = input.split("\n");
   const ending = outcome === "ok" ? "" : ` ${paint(`(${outcome})`, outcome === "background" ? "yellow" : "red")}`;
   const lines = [
-    `→ ${paint(tool.replaceAll("\n", " "), "bold")} ${paint(first)}${ending}`,
+    `→ ${paint(tool, "bold")} ${paint(first)}${ending}`,
     ...rest.map((line) => `  ${paint("┆", "dim")} ${paint(line)}`),
     ...indented(quoted(output, paint, "dim")),
   ];
@@ -66,8 +68,8 @@ function callLines({ tool, input, nested, outcome, output }: TimelineCall, paint
 }
 
 function fileLines({ path, change, text }: FileChange, paint: Paint): string[] {
-  const lines = text ? text.split("\n").map((line) => paint(line, DIFF_STYLES[diffLineKind(line)])) : [];
-  return [`${paint(path.replaceAll("\n", " "))} ${paint(`(${change})`, "dim")}`, ...indented(lines)];
+  const lines = linesOf(text).map((line) => paint(line, DIFF_STYLES[diffLineKind(line)]));
+  return [`${paint(path)} ${paint(`(${change})`, "dim")}`, ...indented(lines)];
 }
 
 function rulingLines(rulings: readonly Ruling[], paint: Paint): string[] {
