@@ -92,7 +92,7 @@ export function conclude(drafts: readonly Draft[]): Comparison[] {
   return drafts.flatMap((draft) => concluded.get(draft) ?? []);
 }
 
-export const casesIn = ({ better, same, worse }: Draft): number => better + same + worse;
+const casesIn = ({ better, same, worse }: Draft): number => better + same + worse;
 
 /** With no pass, an arm's cost per pass has no value, and is above any that has. */
 const isHigher = ({ difference, values }: Draft): boolean =>

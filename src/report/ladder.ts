@@ -28,7 +28,7 @@ export interface Ladder extends Record<(typeof RUNGS)[number], Rung> {
 }
 
 /** The rate at which a rung holds, unless a gate of the trial's sets another. */
-export const BAR = 0.8;
+const BAR = 0.8;
 
 const UNMEASURED: Rung = { state: "unmeasured", text: "-", advice: null };
 

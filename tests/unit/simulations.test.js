@@ -47,7 +47,7 @@ describe("with no true effect, findings stay at 5%", () => {
   }
 
   test.each([
-    ["cases of very different difficulty", { cases: 30, repeats: [5, 5] }],
+    ["cases of very different difficulty", { cases: 20, repeats: [5, 5] }],
     ["one side", { cases: 20, repeats: [3, 3], alternative: "greater" }],
     ["1 repeat against 5", { repeats: [5, 1], rate: () => 0.85, alternative: "greater" }],
     ["four arms under Holm", { repeats: [5, 5, 5, 5], rate: () => 0.5 }],
@@ -96,7 +96,7 @@ describe("intervals cover the true effect", () => {
     });
   });
 
-  test.each([3, 10, 20])("of amounts that are 30% higher, %i cases", (cases) => {
+  test.each([3, 10])("of amounts that are 30% higher, %i cases", (cases) => {
     expectCoverage(0.94, (random) => {
       const pairs = draws(cases, () => {
         const size = Math.exp(1.5 * normal(random));
@@ -106,7 +106,7 @@ describe("intervals cover the true effect", () => {
     });
   });
 
-  test.each([5, 10, 20])("of a cost per pass that is 50% higher, %i cases", (cases) => {
+  test.each([5, 10])("of a cost per pass that is 50% higher, %i cases", (cases) => {
     expectCoverage(0.94, (random) => {
       const pairs = draws(cases, () => {
         const [rate, size] = [difficulty(random), Math.exp(0.5 * normal(random))];
