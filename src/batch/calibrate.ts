@@ -18,8 +18,9 @@ import { loadListPrices, totalSpend } from "../score/cost.ts";
 import { Budget } from "./budget.ts";
 import { checkJudge, pinnedJudge } from "./judge-readiness.ts";
 import { type Label, readLabels } from "./labels.ts";
+import { DEFAULT_JOBS } from "./order.ts";
 import { materialFor } from "./questions.ts";
-import { DEFAULT_JOBS, type RunOptions } from "./run.ts";
+import type { RunOptions } from "./run.ts";
 
 export interface CalibrateOptions extends Omit<RunOptions, "onProgress" | "confirm"> {
   /** The labels file. */

@@ -10,14 +10,15 @@ import { readResults, resultsOf } from "../results/read.ts";
 import { knownCalibrations } from "../results/shared-calibrations.ts";
 import { ResultsWriter } from "../results/writer.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
+import { registrationFor } from "../trial/registration/index.ts";
 import { hiddenBy } from "./hidden.ts";
 import { type Reported, saveReport } from "./html-report.ts";
 import { readLabels, saveLabels } from "./labels.ts";
-import { interleave, runName } from "./order.ts";
+import { DEFAULT_JOBS, interleave, runName } from "./order.ts";
 import type { Stop } from "./progress.ts";
 import { renewRecord } from "./resume.ts";
 import { revise } from "./revision.ts";
-import { DEFAULT_JOBS, type RunOptions } from "./run.ts";
+import type { RunOptions } from "./run.ts";
 import { gradingStops, scorerFor } from "./scorer.ts";
 
 export interface RescoreOptions extends Omit<RunOptions, "confirm"> {
@@ -67,6 +68,7 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
       trial,
       cells: cells.map(({ job, ...cell }) => cell),
       calibrations: knownCalibrations(stored.manifest, file && resolve(folder, file)),
+      registration: loaded ? registrationFor(loaded, { trial, cells }, stored.manifest) : stored.manifest.registration,
     };
     const conditions = leavesOf([...trial.observe, ...trial.cases.flatMap(({ checks }) => checks)]);
     const runsSomething = conditions.some(({ kind }) => kind === "command" || kind === "judge");

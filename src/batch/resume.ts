@@ -11,6 +11,7 @@ import { knownCalibrations } from "../results/shared-calibrations.ts";
 import type { ResultsWriter } from "../results/writer.ts";
 import { type Cell, cellsOf } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
+import { registrationFor } from "../trial/registration/index.ts";
 import { interleave, type Run } from "./order.ts";
 import { scoreRun } from "./record.ts";
 import { type Scorer, scoringOf } from "./scorer.ts";
@@ -53,6 +54,7 @@ export function mergePlan(plan: Plan, { earlier, folder }: ResultsWriter): Merge
     listings: (earlier?.listings ?? []).filter(({ arm }) => trial.arms.some(({ name }) => name === arm)),
     batches: earlier?.batches ?? [],
     calibrations: knownCalibrations({ ...earlier, rehearsal: plan.rehearsal }, plan.file),
+    registration: registrationFor(plan.written, { trial, cells }, earlier),
   };
   const setAside = earlierCells.reduce((total, { key, repeats }) => total + (kept.has(key) ? 0 : repeats), 0);
   return { manifest, cells, setAside };
@@ -78,7 +80,7 @@ export async function workLeft(plan: Plan, cells: readonly Cell[], scorer: Score
   return { pending: interleave(plan.cells, plan.trial.seed).filter(({ id }) => !done.has(id)), versions };
 }
 
-function mustRunAgain({ status, pending, seconds }: RunRecord, { cell }: Run): boolean {
+export function mustRunAgain({ status, pending, seconds }: RunRecord, { cell }: Pick<Run, "cell">): boolean {
   // A timeout says nothing about a run that has since been given longer.
   if (pending === "run" || (status === "timeout" && seconds + 1 < cell.job.timeout)) return true;
   // Another run of the agent would not mend a grader.

@@ -12,12 +12,15 @@ import { ResultsWriter } from "../results/writer.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import type { Plan } from "../trial/plan.ts";
+import { refuseUnamended } from "../trial/registration/index.ts";
 import { type Caps, refuseBlindCap } from "./budget.ts";
 import { execute } from "./execute.ts";
+import { forewarnings } from "./forecast/index.ts";
 import { Guard } from "./guard.ts";
 import { hiddenBy } from "./hidden.ts";
 import { type Reported, saveReport } from "./html-report.ts";
 import { checkJudge } from "./judge-readiness.ts";
+import { DEFAULT_JOBS } from "./order.ts";
 import { preflight } from "./preflight/index.ts";
 import type { Progress, Stop } from "./progress.ts";
 import { checkHosts, refuseKeysInInputs } from "./readiness.ts";
@@ -47,14 +50,13 @@ export interface BatchResult extends Reported {
   complete: boolean;
 }
 
-export const DEFAULT_JOBS = 4;
-
 /** Makes the runs of a plan that its results folder lacks. Throws only if the batch cannot begin. */
 export async function runTrial(plan: Plan, options: RunOptions = {}): Promise<BatchResult> {
   let folder: string | undefined;
   let results: ResultsWriter | undefined;
   let site: Site | undefined;
   try {
+    refuseUnamended(plan.written);
     const sandbox = options.sandbox === false ? null : provenSandbox(plan.user.env);
     refuseKeysInInputs(plan);
     folder = plan.out ?? newFolder();
@@ -120,6 +122,7 @@ async function makeRuns(
   const proved = await preflight(left, site, { jobs, signal, onStart: (plays) => tell({ type: "preflight", plays }) });
   if (signal.aborted) return [INTERRUPTED];
   if (options.maxCost !== undefined && listPrices) refuseBlindCap(left, proved.modelOf, listPrices);
+  for (const message of forewarnings(plan, manifest, pending, jobs)) tell({ type: "note", message });
   if (!plan.rehearsal && (await options.confirm?.(pending.length)) === false)
     return [{ kind: "declined", message: "Nothing was run." }];
 

@@ -1,28 +1,35 @@
+import { forecastOf } from "../batch/forecast/index.ts";
 import { INTERRUPTED, wasInterrupted } from "../batch/stops.ts";
-import { groupBy, sum } from "../model/lists.ts";
-import { clip, plural } from "../model/text.ts";
-import { painter, table } from "../report/table.ts";
-import { type Outline, outline } from "../trial/outline.ts";
+import { LOCK_FILE } from "../model/registration.ts";
+import { painter } from "../report/table.ts";
+import { outline } from "../trial/outline.ts";
+import type { Plan } from "../trial/plan.ts";
+import { amendTrial, registerTrial, standingOf } from "../trial/registration/index.ts";
 import type { TrialFlags } from "./flags.ts";
 import { answer, EXIT, hasColour, json, onInterrupt, say } from "./output.ts";
+import { renderPlan } from "./plan-text.ts";
 import { planFromFlags } from "./trial-from-flags.ts";
 import { renderValidation } from "./validation.ts";
 
-const MOST_CASES = 50;
-
 interface PlanFlags extends TrialFlags {
+  out?: string;
+  earlyStop: boolean;
+  register?: boolean;
+  amend?: string;
   validate?: boolean;
   jobs?: number;
   sandbox: boolean;
 }
 
 export async function plan(path: string | undefined, flags: PlanFlags): Promise<void> {
-  const made = planFromFlags(path, flags);
-  const planned = outline(made);
+  const made = planFromFlags(path, flags, { out: flags.out, earlyStop: flags.earlyStop });
+  lock(made, flags);
+  const planned = { ...outline(made), ...forecastOf(made, flags.jobs), registration: standingOf(made) };
+  const paint = painter(hasColour(process.stdout));
   for (const note of made.sources.notes) say(`Note: ${note}`);
-  if (!flags.validate) return answer(flags.json ? json(planned) : render(planned));
+  if (!flags.validate) return answer(flags.json ? json(planned) : renderPlan(planned, paint));
 
-  if (!flags.json) answer(`${render(planned)}\n`);
+  if (!flags.json) answer(`${renderPlan(planned, paint)}\n`);
   const { signal } = onInterrupt();
   const { validateTrial } = await import("../batch/validate/index.ts");
   try {
@@ -32,9 +39,7 @@ export async function plan(path: string | undefined, flags: PlanFlags): Promise<
       signal,
       onProgress: (progress) => progress.type === "note" && say(`Note: ${progress.message}`),
     });
-    answer(
-      flags.json ? json({ ...planned, validation }) : renderValidation(validation, painter(hasColour(process.stdout))),
-    );
+    answer(flags.json ? json({ ...planned, validation }) : renderValidation(validation, paint));
     const hasBroken = validation.cases.some(({ status }) => status === "grader-broke");
     process.exitCode = hasBroken ? EXIT.incomplete : validation.valid ? EXIT.ok : EXIT.failed;
   } catch (error) {
@@ -45,40 +50,9 @@ export async function plan(path: string | undefined, flags: PlanFlags): Promise<
   }
 }
 
-function render({ runs, rehearsal, hosts, arms, cases, cells }: Outline): string {
-  const paint = painter(hasColour(process.stdout));
-  const bold = (...texts: string[]): string[] => texts.map((text) => paint(text, "bold"));
-  const byCase = groupBy(cells, (cell) => cell.case);
-  const runsOf = (own: Outline["cells"]): string => String(sum(own.map(({ repeats }) => repeats)));
-  const repeats = [...new Set(cells.map((cell) => cell.repeats))].sort((a, b) => a - b);
-  const times = repeats.length > 1 ? `${repeats[0]} to ${repeats.at(-1)} repeats` : plural(repeats[0] ?? 0, "repeat");
-  const isFull = cells.length === cases.length * arms.length * hosts.length;
-  const grid = [plural(cases.length, "case"), plural(arms.length, "arm"), plural(hosts.length, "host"), times].join(
-    " × ",
-  );
-  const byArm = arms.map(({ name, skills }) => [
-    paint(name),
-    paint(skills.join(", ") || "-"),
-    ...hosts.map((host) => runsOf(cells.filter((cell) => cell.arm === name && cell.host === host.name))),
-  ]);
-  const caseRows = cases
-    .slice(0, MOST_CASES)
-    .map(({ id, prompt, should_trigger }) => [
-      paint(clip(id, 40)),
-      should_trigger === null ? "-" : should_trigger ? "load" : "no load",
-      runsOf(byCase.get(JSON.stringify(id)) ?? []),
-      paint(clip(prompt, 60)),
-    ]);
-  return [
-    `${paint(plural(runs, rehearsal ? "rehearsal run" : "run"), "bold")}: ${grid}${isFull ? "" : ", less the cells that do not apply"}`,
-    "",
-    ...table(
-      [bold("arm", "skills", ...hosts.map(({ name, model }) => (model ? `${name} (${model})` : name))), ...byArm],
-      hosts.map((_, index) => index + 2),
-    ),
-    "",
-    ...table([bold("case", "expects", "runs", "prompt"), ...caseRows], [2]),
-    ...(cases.length > MOST_CASES ? [`and ${cases.length - MOST_CASES} more: see --json`] : []),
-    "",
-  ].join("\n");
+function lock(made: Plan, { register, amend }: PlanFlags): void {
+  if (register)
+    say(registerTrial(made) ? `Registered. Commit ${LOCK_FILE} before you run.` : "This design is registered already.");
+  if (amend !== undefined)
+    say(amendTrial(made, amend) ? `Amended. Commit ${LOCK_FILE}.` : "Nothing has changed, so nothing was logged.");
 }

@@ -52,11 +52,15 @@ export function program(): Command {
     )
     .action(async (...args) => (await import("./run.ts")).run(args[0], args[1]));
 
-  withTrialFlags(root.command("plan").description("show what a trial would run, without running it"))
+  withTrialFlags(root.command("plan").description("show what a trial would run and cost, and what it could show"))
+    .option("--out <dir>", "a results folder: show what is left to run, and estimate from its runs", nonEmpty)
+    .option("--no-early-stop", "estimate for whole runs")
+    .addOption(new Option("--register", "freeze the design in trial.lock.json, before any run").conflicts("amend"))
+    .option("--amend <reason>", "log a change to a registered design", nonEmpty)
     .option("--validate", "try each task for free: its checks must fail untouched, and pass with its solution")
-    .option("--jobs <n>", "with --validate: cases at once (default: 4)", wholeNumber)
+    .option("--jobs <n>", "runs at once, or with --validate cases (default: 4)", wholeNumber)
     .option("--no-sandbox", "with --validate: run setup and commands unconfined")
-    .addHelpText("after", examples("plan trial.yaml --repeats 5", "plan --validate"))
+    .addHelpText("after", examples("plan trial.yaml --repeats 5", "plan --validate", "plan --register"))
     .action(async (...args) => (await import("./plan.ts")).plan(args[0], args[1]));
 
   root

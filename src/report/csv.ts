@@ -1,10 +1,11 @@
 import { VERDICTS } from "../model/record.ts";
 import { csvText } from "../model/table.ts";
 import { printable } from "../model/text.ts";
+import { registrationState } from "./registration.ts";
 import type { Summary } from "./summary.ts";
 
 /** A row a cell. `compare` reads it back. */
-export function renderCsv({ cells, rehearsal }: Summary): string {
+export function renderCsv({ cells, rehearsal, registration }: Summary): string {
   const columns = [
     "case",
     "arm",
@@ -22,6 +23,7 @@ export function renderCsv({ cells, rehearsal }: Summary): string {
     ...columns.map((name) => (typeof cell[name] === "string" ? printable(cell[name]) : cell[name])),
     ...VERDICTS.map((verdict) => cell.verdicts[verdict]),
     String(rehearsal),
+    registrationState(registration),
   ]);
-  return csvText([[...columns, ...VERDICTS, "rehearsal"], ...rows]);
+  return csvText([[...columns, ...VERDICTS, "rehearsal", "registration"], ...rows]);
 }

@@ -41,13 +41,19 @@ export function judgeGates(design: Design, comparisons: readonly Comparison[], r
       const detail = `${plural(lacking, "run")} missing or in error. So far: ${ruling.detail}`;
       return { ...gate, host, title, ...ruling, ...(lacking > 0 && { state: "incomplete", detail }) };
     });
-    const ran = new Set(groups.flatMap(({ cells }) => cells.map(({ host }) => host)));
-    const entries = design.trial.hosts.filter(({ name }) => ran.has(name));
-    const absent =
-      gate.hosts?.filter((wanted) => !entries.some(({ name, host }) => name === wanted || host === wanted)) ??
-      (groups.length === 0 ? [null] : []);
+    const absent = hostsLacking(gate, groups, design);
     return [...judged, ...absent.map((host) => ({ ...gate, host, title, ...NOT_RUN }))];
   });
+}
+
+/** The hosts that a gate names and has no run on. Null stands for all, if it names none. */
+export function hostsLacking(gate: Gate, groups: ReturnType<typeof cellsFor>, { trial }: Design): (string | null)[] {
+  const ran = new Set(groups.flatMap(({ cells }) => cells.map(({ host }) => host)));
+  const entries = trial.hosts.filter(({ name }) => ran.has(name));
+  return (
+    gate.hosts?.filter((wanted) => !entries.some(({ name, host }) => name === wanted || host === wanted)) ??
+    (groups.length === 0 ? [null] : [])
+  );
 }
 
 const NOT_RUN: Ruling = { state: "incomplete", value: null, detail: "none of its runs is in these results" };
@@ -57,7 +63,7 @@ export function worstOf(gates: readonly GateResult[]): GateState | null {
   return STATES.find((state) => gates.some((gate) => gate.state === state)) ?? null;
 }
 
-function titleOf(gate: Gate): string {
+export function titleOf(gate: Gate): string {
   const { arm, over, measure, cases, tags } = gate;
   const scope = [...(cases ?? []), ...(tags ?? []).map((tag) => `tag ${tag}`)].join(", ");
   const scale = AMOUNTS.includes(measure) ? "ratio" : "points";

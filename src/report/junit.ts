@@ -1,7 +1,7 @@
 import { groupBy } from "../model/lists.ts";
 import { VERDICTS } from "../model/record.ts";
 import { plural, printable } from "../model/text.ts";
-import type { GateResult } from "./gates.ts";
+import { plannedText } from "./registration.ts";
 import type { CellSummary } from "./rows.ts";
 import { REHEARSAL } from "./sections/lead.ts";
 import { isWanted } from "./sections/triggers.ts";
@@ -51,12 +51,12 @@ export function renderJunit(summary: Summary): string {
 
 const OUTCOMES = { passed: null, failed: "failure", inconclusive: "failure", incomplete: "error" } as const;
 
-function gateTest({ title, host, state, detail }: GateResult): TestCase {
+function gateTest({ title, host, state, detail, planned }: Summary["gates"][number]): TestCase {
   return {
     suite: "gates",
     name: host ? `${title} on ${host}` : title,
     outcome: OUTCOMES[state],
-    message: `${state}: ${detail}`,
+    message: `${state}${planned === null ? "" : ` (${plannedText({ planned })})`}: ${detail}`,
   };
 }
 

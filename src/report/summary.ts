@@ -10,6 +10,7 @@ import { type JudgeSummary, judgeOf } from "./judge.ts";
 import { type Ladder, ladderOf } from "./ladder.ts";
 import { notesOn } from "./notes.ts";
 import { runsByCell } from "./pairing.ts";
+import { markPlanned, type Planned, type RegistrationSummary, registrationOf } from "./registration.ts";
 import { type CellSummary, type Counts, cellOf, countsOf, type Row, rowOf } from "./rows.ts";
 import { type Split, splitBy } from "./splits.ts";
 
@@ -29,8 +30,10 @@ export interface Summary {
   totals: Counts & { spent: Spend; cost_sources: string[] };
   /** One for each row. */
   ladders: Ladder[];
-  comparisons: Comparison[];
-  gates: GateResult[];
+  comparisons: Planned<Comparison>[];
+  gates: Planned<GateResult>[];
+  /** Null if the trial is not registered. */
+  registration: RegistrationSummary | null;
   /** The worst of the gates, or `incomplete` if the trial is. Null with no gate. */
   gated: GateState | null;
   /** What `by` asked for. */
@@ -88,8 +91,9 @@ export function summarize(results: Results, { by }: { by?: string } = {}): Summa
       cost_sources: distinct(records.map((run) => run.cost_source)),
     },
     ladders: rows.map((row) => ladderOf(row, manifest, comparisons)),
-    comparisons,
-    gates,
+    comparisons: markPlanned(comparisons, manifest.registration),
+    gates: markPlanned(gates, manifest.registration),
+    registration: registrationOf(manifest.registration),
     gated: gates.length > 0 && !complete ? "incomplete" : worstOf(gates),
     split: by === undefined ? null : splitBy(by, results),
     rows,

@@ -4,6 +4,7 @@ import { InputError } from "../model/errors.ts";
 import { count, fields, parseJson } from "../model/json.ts";
 import { shortPath } from "../model/paths.ts";
 import { FORMAT } from "../model/record.ts";
+import type { Registration } from "../model/registration.ts";
 import type { Trial } from "../model/trial.ts";
 import type { Calibration } from "./calibration.ts";
 
@@ -26,6 +27,8 @@ export interface Manifest {
   batches: BatchEntry[];
   /** What is known of the judge, from this folder and from the project's others. */
   calibrations?: Calibration[];
+  /** With all that this folder has known of it. Null if the trial is not registered. */
+  registration?: Registration | null;
 }
 
 export interface PlannedCell {

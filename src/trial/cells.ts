@@ -31,7 +31,7 @@ export function cellsOf(trial: Trial, rehearsal: boolean, inputs: Inputs): Cell[
           arm: arm.name,
           host: host.name,
           key: hashOf([given, twin]),
-          repeats: one.repeats ?? arm.repeats ?? host.repeats ?? trial.repeats,
+          repeats: repeatsOf(trial, one, arm, host),
           job,
         });
       }
@@ -40,7 +40,11 @@ export function cellsOf(trial: Trial, rehearsal: boolean, inputs: Inputs): Cell[
   return cells;
 }
 
-function applies(trial: Trial, one: Case, arm: Arm, entry: HostEntry): boolean {
+export function repeatsOf(trial: Trial, one: Case, arm: Arm, host: HostEntry): number {
+  return one.repeats ?? arm.repeats ?? host.repeats ?? trial.repeats;
+}
+
+export function applies(trial: Trial, one: Case, arm: Arm, entry: HostEntry): boolean {
   const { only, skills } = arm;
   const allows = (names: string[] | null, ...own: string[]): boolean =>
     !names || own.some((name) => names.includes(name));

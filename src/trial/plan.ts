@@ -39,6 +39,8 @@ export interface PlanOptions {
 
 /** A trial, checked and snapshotted, and the part of it that is to be run. Making one spends nothing, and only fetches. */
 export interface Plan extends Loaded {
+  /** Before any option changed it. */
+  written: Loaded;
   rehearsal: boolean;
   earlyStop: boolean;
   cells: Cell[];
@@ -124,7 +126,7 @@ export function planTrial(source: TrialSource = "trial.yaml", options: PlanOptio
   if (refused.length > 0) throw new InputError(...refused);
   for (const { job } of cells) job.early_stop &&= earlyStop;
   const runs = cells.reduce((total, { repeats }) => total + repeats, 0);
-  return { ...loaded, trial, rehearsal, earlyStop, cells, runs, out, user };
+  return { ...loaded, written: loaded, trial, rehearsal, earlyStop, cells, runs, out, user };
 }
 
 function entriesNamed(name: string, listed: readonly HostEntry[]): HostEntry[] {

@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { errorCode, errorMessage } from "../model/errors.ts";
 import { LIMITS, megabytes } from "../model/limits.ts";
 import { checkoutOf, expandHome, realPath } from "../model/paths.ts";
+import { LOCK_FILE } from "../model/registration.ts";
 import { decodeText } from "../model/text.ts";
 import type { Skill } from "../model/trial.ts";
 import { DEFAULT_FOLDER } from "../results/read.ts";
@@ -17,7 +18,7 @@ import type { TextInput } from "./schema/values.ts";
 import { Withheld } from "./withheld.ts";
 import type { Path } from "./yaml.ts";
 
-const NEVER_COPIED = new Set([".git", ".DS_Store", "__pycache__", DEFAULT_FOLDER]);
+const NEVER_COPIED = new Set([".git", ".DS_Store", "__pycache__", DEFAULT_FOLDER, LOCK_FILE]);
 export const isNeverCopied = (name: string): boolean => NEVER_COPIED.has(name);
 const LIKE_A_PATH = /^(\.\.?\/\S+|\S+\.(md|txt))$/;
 
@@ -127,7 +128,11 @@ export class Sources implements Inputs {
       if (ref === undefined) return this.#folder(folder, skip);
       this.folders.add(checkoutOf(folder) ?? folder);
       const real = realPath(folder);
-      return scanRef(folder, ref, (path) => skip(path) || this.#isLeftOut(join(real, path), real));
+      return scanRef(
+        folder,
+        ref,
+        (path) => skip(path) || basename(path) === LOCK_FILE || this.#isLeftOut(join(real, path), real),
+      );
     });
   }
 

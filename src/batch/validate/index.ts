@@ -6,7 +6,8 @@ import { provenSandbox } from "../../sandbox/detect.ts";
 import type { Tree } from "../../snapshot/tree.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { hiddenBy } from "../hidden.ts";
-import { DEFAULT_JOBS, type RunOptions } from "../run.ts";
+import { DEFAULT_JOBS } from "../order.ts";
+import type { RunOptions } from "../run.ts";
 import { setUp, setupsOf } from "../setup.ts";
 import { type TaskValidation, validateTask, workspaceChecks } from "./task.ts";
 

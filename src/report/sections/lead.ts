@@ -1,10 +1,13 @@
 // What a reader wants first: the ladder, the comparisons and the gates.
+
 import { distinct, groupBy } from "../../model/lists.ts";
+import type { Hypothesis } from "../../model/measure.ts";
 import { clip, plural, some } from "../../model/text.ts";
 import type { Comparison } from "../comparisons.ts";
 import { effectText, pText, rangeText, valueText } from "../figures.ts";
 import type { GateResult } from "../gates.ts";
 import { RUNGS, type Rung } from "../ladder.ts";
+import { plannedText } from "../registration.ts";
 import type { Summary } from "../summary.ts";
 import { type Cell, type Section, section, type Tone } from "./section.ts";
 
@@ -68,12 +71,15 @@ export function ladder({ ladders }: Summary): Section[] {
 }
 
 /** The arms, and the cases if they are not all. */
-export function comparisonTitle({ arm, over, cases, tags }: Comparison): string {
+export function comparisonTitle({ arm, over, cases, tags }: Hypothesis): string {
   const scope = some([...(cases ?? []), ...(tags ?? []).map((tag) => `tag ${tag}`)], 3);
   return `${arm} over ${over}${scope && ` (${clip(scope, 40)})`}`;
 }
 
-export function comparisons({ comparisons: all }: Pick<Summary, "comparisons">, most = MOST_ROWS): Section[] {
+export function comparisons(
+  { comparisons: all }: { comparisons: (Comparison & { planned?: boolean | null })[] },
+  most = MOST_ROWS,
+): Section[] {
   const p = (value: number | null): string => (value === null ? "-" : pText(value).replace("= ", ""));
   const hasFamilies = distinct(all.map(({ family }) => family)).length > 1;
   const rows = all.map((one) => [
@@ -90,6 +96,7 @@ export function comparisons({ comparisons: all }: Pick<Summary, "comparisons">, 
     all.some((other) => other.p !== other.p_adjusted) ? p(one.p_adjusted) : "",
     p(one.p_floor),
     hasFamilies ? one.family : "",
+    plannedText(one),
   ]);
   const headings = [
     "host",
@@ -103,8 +110,16 @@ export function comparisons({ comparisons: all }: Pick<Summary, "comparisons">, 
     "adjusted",
     "floor",
     "family",
+    "registration",
   ];
-  const lines = all.slice(0, most).map((one) => marked(TONES[one.verdict], [one.sentence, ...one.caveats].join(" ")));
+  const lines = all
+    .slice(0, most)
+    .map((one) =>
+      marked(
+        TONES[one.verdict],
+        [one.sentence, ...(one.planned === false ? ["Not planned."] : []), ...one.caveats].join(" "),
+      ),
+    );
   const legend = ["Cases are better/same/worse. The floor is the smallest p that these data could have given."];
   if (all.some(({ scale, measure }) => scale === "ratio" && measure !== "cost_per_pass"))
     legend.push("For an amount, the values are means and the difference is that of a typical case.");
@@ -112,7 +127,13 @@ export function comparisons({ comparisons: all }: Pick<Summary, "comparisons">, 
 }
 
 export function gates({ gates: all, complete }: Summary): Section[] {
-  const rows = all.map(({ state, host, title, detail }) => [marked(TONES[state], state), host ?? "", title, detail]);
+  const rows = all.map((one) => [
+    marked(TONES[one.state], one.state),
+    one.host ?? "",
+    one.title,
+    plannedText(one),
+    one.detail,
+  ]);
   const lines = complete ? [] : [marked("bad", "Runs are missing or in error, and an incomplete trial never passes.")];
   return section({ title: "Gates", rows, lines });
 }

@@ -1,0 +1,89 @@
+import { distinct, sum } from "../../model/lists.ts";
+import { shortPath } from "../../model/paths.ts";
+import type { RunRecord, Spend } from "../../model/record.ts";
+import { plural, some } from "../../model/text.ts";
+import { compact, dollars } from "../../report/figures.ts";
+import { totalSpend } from "../../score/cost.ts";
+import { mean } from "../../stats/distributions.ts";
+import type { Cell } from "../../trial/cells.ts";
+import type { Earlier } from "./earlier.ts";
+
+/** What runs will use, if they are like earlier ones. The judge's share is in it. */
+export interface Estimate extends Spend {
+  /** The results folder, and how many of its runs this rests on. */
+  source: string;
+  source_runs: number;
+  /** The runs that it speaks for. */
+  runs: number;
+  /** The others, which no earlier run is like. */
+  unknown_runs: number;
+  unknown_hosts: string[];
+  /** The agents' time, with `jobs` runs at once. */
+  seconds: number;
+  jobs: number;
+}
+
+/** Each cell's `repeats` are the runs to be made. Null if no earlier run is like any of them. */
+export function estimateOf(cells: readonly Cell[], earlier: Earlier | null, jobs: number): Estimate | null {
+  const counts = new Map<readonly RunRecord[], number>();
+  const unknown: Cell[] = [];
+  for (const cell of cells) {
+    const like = earlier?.like(cell) ?? [];
+    if (like.length === 0) unknown.push(cell);
+    else counts.set(like, (counts.get(like) ?? 0) + cell.repeats);
+  }
+  if (!earlier || counts.size === 0) return null;
+  const groups = [...counts].map(([like, runs]) => ({ runs, ...meanOf(like) }));
+  const spend = totalSpend(
+    groups.map(({ runs, tokens, cost_usd, partial }) => ({
+      tokens: tokens && Math.round(tokens * runs),
+      cost_usd: cost_usd && cost_usd * runs,
+      partial: partial || tokens === null,
+    })),
+  );
+  const longest = groups.reduce((most, { seconds }) => Math.max(most, seconds), 0);
+  return {
+    source: shortPath(earlier.folder),
+    source_runs: new Set([...counts.keys()].flat()).size,
+    runs: sum([...counts.values()]),
+    unknown_runs: sum(unknown.map(({ repeats }) => repeats)),
+    unknown_hosts: distinct(unknown.map(({ host }) => host)),
+    ...spend,
+    seconds: Math.max(longest, sum(groups.map(({ runs, seconds }) => runs * seconds)) / jobs),
+    jobs,
+  };
+}
+
+/** A run that reported nothing is left out of a mean, and is no zero in it. */
+function meanOf(runs: readonly RunRecord[]): Spend & { seconds: number } {
+  const spends = runs.map(({ spent, judge_spent }) => (judge_spent ? totalSpend([spent, judge_spent]) : spent));
+  const known = (key: "tokens" | "cost_usd"): number | null => {
+    const values = spends.flatMap((spend) => spend[key] ?? []);
+    return values.length > 0 ? mean(values) : null;
+  };
+  return {
+    tokens: known("tokens"),
+    cost_usd: known("cost_usd"),
+    partial: spends.some(({ partial }) => partial),
+    seconds: mean(runs.map(({ seconds }) => seconds)),
+  };
+}
+
+export function estimateText(estimate: Estimate | null): string {
+  if (!estimate) return "Cost and time are not known: no earlier real run is like these. `run --sample 2` would tell.";
+  const { cost_usd, tokens, partial, seconds, jobs, runs, unknown_runs, unknown_hosts } = estimate;
+  const about = partial ? "at least" : "about";
+  const parts = [
+    cost_usd === null ? "cost not known" : `${about} ${dollars(cost_usd)}`,
+    tokens === null ? "tokens not known" : `${about} ${compact(tokens)} tokens`,
+    `about ${duration(seconds)} at ${jobs} at once`,
+  ];
+  const source = `${plural(estimate.source_runs, "run")} in ${estimate.source}`;
+  const rest = ` No earlier run is like the other ${unknown_runs}, on ${some(unknown_hosts)}.`;
+  return `Estimate for ${plural(runs, "run")}: ${parts.join(", ")} (from ${source}).${unknown_runs > 0 ? rest : ""}`;
+}
+
+function duration(seconds: number): string {
+  if (seconds < 90) return `${Math.ceil(seconds)} s`;
+  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+}

@@ -1,0 +1,63 @@
+// What can be said of a trial before anything is spent.
+
+import { sum } from "../../model/lists.ts";
+import { shortPath } from "../../model/paths.ts";
+import { runId } from "../../model/run-id.ts";
+import type { Design } from "../../report/hypotheses.ts";
+import { readManifest } from "../../results/manifest.ts";
+import { readRecord } from "../../results/read.ts";
+import type { Cell } from "../../trial/cells.ts";
+import type { Plan } from "../../trial/plan.ts";
+import { DEFAULT_JOBS, type Run } from "../order.ts";
+import { mustRunAgain } from "../resume.ts";
+import { earlierResults } from "./earlier.ts";
+import { type Estimate, estimateOf, estimateText } from "./estimate.ts";
+import { type Reach, reachOf } from "./reach.ts";
+import { testsOf, warningsOn } from "./tests.ts";
+
+export interface Forecast {
+  /** The runs that the plan's results folder lacks. Null if it names none. */
+  left: number | null;
+  /** For the runs that are left. Null if it is not known, or nothing will be spent. */
+  estimate: Estimate | null;
+  /** One for each comparison on each host. */
+  power: Reach[];
+  /** The results that any of them with the basis `earlier` rests on. */
+  power_source: string | null;
+  /** Comparisons that cannot be significant, and gates that cannot pass. */
+  warnings: string[];
+}
+
+export function forecastOf(plan: Plan, jobs: number = DEFAULT_JOBS): Forecast {
+  const left = cellsLeft(plan);
+  const earlier = earlierResults(plan, plan.cells);
+  const tests = testsOf(plan);
+  const power = reachOf(tests, plan.cells, earlier);
+  return {
+    left: plan.out === null ? null : sum(left.map(({ repeats }) => repeats)),
+    estimate: plan.rehearsal ? null : estimateOf(left, earlier, jobs),
+    power,
+    power_source: earlier && power.some(({ basis }) => basis === "earlier") ? shortPath(earlier.folder) : null,
+    warnings: warningsOn(plan, tests),
+  };
+}
+
+/** What `run` says before it asks. `whole` has what earlier batches asked for too. */
+export function forewarnings(plan: Plan, whole: Design, pending: readonly Run[], jobs: number): string[] {
+  const warnings = warningsOn(whole, testsOf(whole));
+  if (plan.rehearsal) return warnings;
+  const runs = pending.map(({ cell }) => ({ ...cell, repeats: 1 }));
+  return [...warnings, estimateText(estimateOf(runs, earlierResults(plan, runs), jobs))];
+}
+
+function cellsLeft({ out, cells }: Plan): Cell[] {
+  const stored = new Map((out ? readManifest(out) : null)?.cells.map(({ key, repeats }) => [key, repeats]));
+  return cells.flatMap((cell) => {
+    let { repeats } = cell;
+    for (let repeat = Math.min(repeats, stored.get(cell.key) ?? 0); out && repeat > 0; repeat--) {
+      const record = readRecord(out, runId(cell.key, repeat));
+      if (record && !mustRunAgain(record, { cell })) repeats--;
+    }
+    return repeats === cell.repeats ? [cell] : repeats > 0 ? [{ ...cell, repeats }] : [];
+  });
+}

@@ -1,0 +1,131 @@
+// The tests that a design will make, and those that it loses before it starts.
+import { groupBy, sum } from "../../model/lists.ts";
+import { AMOUNTS, type Gate, type Hypothesis } from "../../model/measure.ts";
+import { plural, some } from "../../model/text.ts";
+import { hostsLacking, titleOf } from "../../report/gates.ts";
+import { cellsFor, type Design, hypothesesOf, isAbout } from "../../report/hypotheses.ts";
+import { runsNeeded } from "../../report/measures.ts";
+import { comparisonTitle } from "../../report/sections/lead.ts";
+import type { PlannedCell } from "../../results/manifest.ts";
+import { compareRates, type Pair } from "../../stats/effect.ts";
+import { fisher } from "../../stats/fisher.ts";
+import { fewestCases, firstThat } from "../../stats/power.ts";
+import { ALPHA, holm } from "../../stats/sign-flip.ts";
+
+/** One hypothesis on one host, if every run is measured. */
+export interface PlannedTest {
+  hypothesis: Hypothesis;
+  host: string | null;
+  cells: PlannedCell[];
+  runs: Pair<number>[];
+  sides: 1 | 2;
+  /** The tests in its family. */
+  tests: number;
+  /** Whether the best result that there is would be significant. */
+  possible: boolean;
+}
+
+export function testsOf(design: Design): PlannedTest[] {
+  const all = hypothesesOf(design).flatMap((hypothesis) =>
+    cellsFor(hypothesis, design).map(({ host, cells }): PlannedTest => {
+      const sides = hypothesis.alternative === "two-sided" ? 2 : 1;
+      return { hypothesis, host, cells, runs: pairedRuns(hypothesis, cells), sides, tests: 1, possible: false };
+    }),
+  );
+  for (const family of groupBy(all, ({ hypothesis }) => hypothesis.family).values()) {
+    const best = holm(family.map(bestP));
+    for (const [index, test] of family.entries())
+      Object.assign(test, { tests: family.length, possible: (best[index] ?? 1) <= ALPHA });
+  }
+  return all;
+}
+
+/** As `pairRuns` will leave them. */
+function pairedRuns({ arm, over, measure }: Hypothesis | Gate, cells: readonly PlannedCell[]): Pair<number>[] {
+  const name = (cell: PlannedCell): string => `${cell.host}\0${cell.case}`;
+  const base = new Map(cells.filter((cell) => cell.arm === over).map((cell) => [name(cell), cell.repeats]));
+  const needed = runsNeeded(measure);
+  const pairs = cells
+    .filter((cell) => cell.arm === arm)
+    .map((cell) => ({ id: cell.case, arm: cell.repeats, over: base.get(name(cell)) ?? 0 }))
+    .filter((pair) => Math.min(pair.arm, pair.over) >= needed);
+  if (pairs.length === 1) return pairs;
+  return [...groupBy(pairs, ({ id }) => id).values()].map((own) => {
+    const runs = sum(own.map((pair) => Math.min(pair.arm, pair.over)));
+    return { arm: runs, over: runs };
+  });
+}
+
+const isPlainRate = (measure: string): boolean => !AMOUNTS.includes(measure) && !/^pass[@^]\d/.test(measure);
+
+export const usesFisher = ({ runs, hypothesis }: PlannedTest): boolean =>
+  runs.length === 1 && isPlainRate(hypothesis.measure);
+
+function bestP(test: PlannedTest): number {
+  const [only] = test.runs;
+  if (!only || !usesFisher(test)) return Math.min(1, test.sides * 0.5 ** test.runs.length);
+  const alternative = test.sides === 2 ? "two-sided" : "greater";
+  return fisher({ hits: only.arm, runs: only.arm }, { hits: 0, runs: only.over }, alternative).p;
+}
+
+function lackOf(test: PlannedTest): string {
+  const { runs, sides, tests, hypothesis } = test;
+  const [only] = runs;
+  const shared = tests > 1 ? `, as one of ${tests} tests in its family` : "";
+  if (!only) return `no case has ${plural(runsNeeded(hypothesis.measure), "run")} in both arms. Raise "repeats"`;
+  if (!usesFisher(test))
+    return `it has ${plural(runs.length, "case")} and needs ${fewestCases(ALPHA / tests, sides)}${shared}. Add cases: repeats do not help`;
+  const needed = firstThat(64, (each) => bestP({ ...test, runs: [{ arm: each, over: each }] }) <= ALPHA / tests);
+  return `its one case has ${plural(Math.min(only.arm, only.over), "repeat")} and needs ${needed}${shared}. Add repeats, or cases`;
+}
+
+/** What is lost whatever the agents do. */
+export function warningsOn(design: Design, tests: readonly PlannedTest[]): string[] {
+  const hopeless = tests
+    .filter(({ possible }) => !possible)
+    .map((test) => {
+      const { hypothesis, host } = test;
+      const what = `No result can be significant for ${comparisonTitle(hypothesis)} (${hypothesis.measure})`;
+      return { what, host, why: lackOf(test) };
+    });
+  const gates = design.trial.gates.flatMap((gate) => {
+    const [what, groups] = [`The gate "${titleOf(gate)}" cannot pass`, cellsFor(gate, design)];
+    const absent = hostsLacking(gate, groups, design);
+    if (absent.length > 0) return absent.map((host) => ({ what, host, why: "none of its runs is in this plan" }));
+    return groups.flatMap(({ host, cells }) => {
+      const test = tests.find((one) => one.host === host && isAbout(one.hypothesis, gate));
+      const why = gate.rule === "better" ? test && !test.possible && lackOf(test) : obstacleTo(gate, cells);
+      return why ? [{ what, host, why }] : [];
+    });
+  });
+  return [...groupBy([...hopeless, ...gates], ({ what, why }) => [what, why]).values()].map((own) => {
+    const hosts = some(own.flatMap(({ host }) => host ?? []));
+    return `${own[0].what}${hosts && ` on ${hosts}`}: ${own[0].why}.`;
+  });
+}
+
+/** Past this many cases, any margin that a report can print is within reach. */
+const MOST_TIES = 4096;
+
+function obstacleTo(gate: Gate, cells: readonly PlannedCell[]): string | null {
+  const needed = runsNeeded(gate.measure);
+  if (cells.every(({ repeats }) => repeats < needed)) return `no case has ${plural(needed, "run")}. Raise "repeats"`;
+  if (gate.rule !== "no_worse_than") return null;
+  const runs = pairedRuns(gate, cells);
+  const has = `it has ${plural(runs.length, "case")}`;
+  if (runs.length === 0) return "no case is in both arms";
+  if (AMOUNTS.includes(gate.measure)) return runs.length < 2 ? `${has}, and an interval needs 2. Add cases` : null;
+  const passes = (all: readonly Pair<number>[], base: 0 | 1): boolean => {
+    const pairs = all.map(({ arm, over }) => ({
+      arm: { hits: arm, runs: arm },
+      over: { hits: base * over, runs: over },
+    }));
+    const { interval, excludes_zero } = compareRates(pairs, "two-sided");
+    return excludes_zero || (interval?.[0] ?? -1) > -gate.bound;
+  };
+  if (passes(runs.slice(0, MOST_TIES), 1)) return null;
+  const ties = firstThat(MOST_TIES, (cases) => cases > 1 && passes(new Array(cases).fill({ arm: 1, over: 1 }), 1));
+  const unless = passes(runs.slice(0, 64), 0) ? `unless ${gate.arm} does better than ${gate.over}, since ` : "";
+  const need = ties ? `this margin needs ${ties} tied cases` : "ties cannot show so small a margin";
+  return `${unless}${has}, and ${need}. Add cases, or widen the margin`;
+}

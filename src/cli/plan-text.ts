@@ -1,0 +1,86 @@
+// A plan as the terminal shows it.
+import { estimateText } from "../batch/forecast/estimate.ts";
+import type { Forecast } from "../batch/forecast/index.ts";
+import { groupBy, sum } from "../model/lists.ts";
+import { clip, plural, some } from "../model/text.ts";
+import { amendmentText } from "../report/registration.ts";
+import { type Paint, table } from "../report/table.ts";
+import { paragraphs } from "../report/terminal.ts";
+import type { Outline } from "../trial/outline.ts";
+import type { Standing } from "../trial/registration/index.ts";
+import { powerLines } from "./power-text.ts";
+
+const MOST_CASES = 50;
+
+export type Planned = Outline & Forecast & { registration: Standing | null };
+
+export function renderPlan(planned: Planned, paint: Paint): string {
+  return paragraphs([
+    [headline(planned, paint), ...spendLines(planned).map((line) => paint(line))],
+    planned.warnings.map((warning) => paint(`Warning: ${warning}`, "yellow")),
+    powerLines(planned, paint),
+    standingLines(planned.registration, paint),
+    armTable(planned, paint),
+    caseTable(planned, paint),
+  ]);
+}
+
+function headline({ runs, rehearsal, hosts, arms, cases, cells }: Outline, paint: Paint): string {
+  const repeats = [...new Set(cells.map((cell) => cell.repeats))].sort((a, b) => a - b);
+  const times = repeats.length > 1 ? `${repeats[0]} to ${repeats.at(-1)} repeats` : plural(repeats[0] ?? 0, "repeat");
+  const isFull = cells.length === cases.length * arms.length * hosts.length;
+  const grid = [plural(cases.length, "case"), plural(arms.length, "arm"), plural(hosts.length, "host"), times];
+  const total = paint(plural(runs, rehearsal ? "rehearsal run" : "run"), "bold");
+  return `${total}: ${grid.join(" × ")}${isFull ? "" : ", less the cells that do not apply"}`;
+}
+
+function spendLines({ runs, left, rehearsal, estimate }: Planned): string[] {
+  if (left === 0) return ["All are made: nothing is left to run."];
+  return [
+    ...(left === null ? [] : [`${plural(runs - left, "run")} made, ${left.toLocaleString("en-US")} left to run.`]),
+    rehearsal ? "A rehearsal costs nothing." : estimateText(estimate),
+  ];
+}
+
+function standingLines(standing: Standing | null, paint: Paint): string[] {
+  if (!standing) return [];
+  const { lock, date, amendments, changes, departures } = standing;
+  const changed = `Changed since: ${some(changes, 10)}. \`run\` refuses until \`plan --amend "the reason"\` has logged that.`;
+  return [
+    paint(`Registered on ${date.slice(0, 10)} in ${lock}.`),
+    ...amendments.map((one) => paint(amendmentText(one))),
+    ...(changes.length > 0 ? [paint(changed, "yellow")] : []),
+    ...(departures.length > 0 ? [paint(`These flags depart from it: ${departures.join("; ")}.`, "yellow")] : []),
+  ];
+}
+
+const runsOf = (cells: Outline["cells"]): string => String(sum(cells.map(({ repeats }) => repeats)));
+
+function armTable({ hosts, arms, cells }: Outline, paint: Paint): string[] {
+  const headings = ["arm", "skills", ...hosts.map(({ name, model }) => (model ? `${name} (${model})` : name))];
+  const rows = arms.map(({ name, skills }) => [
+    paint(name),
+    paint(skills.join(", ") || "-"),
+    ...hosts.map((host) => runsOf(cells.filter((cell) => cell.arm === name && cell.host === host.name))),
+  ]);
+  return table(
+    [headings.map((text) => paint(text, "bold")), ...rows],
+    hosts.map((_, index) => index + 2),
+  );
+}
+
+function caseTable({ cases, cells }: Outline, paint: Paint): string[] {
+  const byCase = groupBy(cells, (cell) => cell.case);
+  const rows = cases
+    .slice(0, MOST_CASES)
+    .map(({ id, prompt, should_trigger }) => [
+      paint(clip(id, 40)),
+      should_trigger === null ? "-" : should_trigger ? "load" : "no load",
+      runsOf(byCase.get(JSON.stringify(id)) ?? []),
+      paint(clip(prompt, 60)),
+    ]);
+  return [
+    ...table([["case", "expects", "runs", "prompt"].map((text) => paint(text, "bold")), ...rows], [2]),
+    ...(cases.length > MOST_CASES ? [`and ${cases.length - MOST_CASES} more: see --json`] : []),
+  ];
+}

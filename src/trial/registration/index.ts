@@ -1,0 +1,121 @@
+// Freezing a design, amending it, and holding runs to it.
+import { InputError } from "../../model/errors.ts";
+import { shortPath } from "../../model/paths.ts";
+import { type Amendment, LOCK_FILE, type Registered, type Registration } from "../../model/registration.ts";
+import { shellWord } from "../../model/text.ts";
+import type { Design } from "../../report/hypotheses.ts";
+import type { Manifest } from "../../results/manifest.ts";
+import type { Plan } from "../plan.ts";
+import { departuresOf } from "./departures.ts";
+import { differences, freeze, inForce, type Written } from "./freeze.ts";
+import { LOCK_FORMAT, lockBeside, readRegistered, saveRegistered } from "./lock-file.ts";
+
+/** How a plan stands to its registration. */
+export interface Standing {
+  lock: string;
+  date: string;
+  amendments: Omit<Amendment, "hashes">[];
+  /** What has changed in the trial file and is in no amendment. With any, it cannot be run. */
+  changes: string[];
+  /** What the plan's options change. */
+  departures: string[];
+}
+
+/** Null if the trial is not registered. */
+export function standingOf(plan: Plan): Standing | null {
+  const { file, written } = plan;
+  const registered = readRegistered(file);
+  if (!file || !registered) return null;
+  return {
+    lock: shortPath(lockBeside(file)),
+    date: registered.date,
+    amendments: registered.amendments.map(({ hashes, ...told }) => told),
+    changes: differences(inForce(registered), freeze(written)).changes,
+    departures: departuresOf(written, plan).map(({ what }) => what),
+  };
+}
+
+/** Freezes the trial file's design. False if that very design is registered already. */
+export function registerTrial(plan: Plan, now = new Date()): boolean {
+  const file = fileOf(plan, "--register");
+  const [registered, hashes] = [readRegistered(file), freeze(plan.written)];
+  if (registered) refuseChanges(file, registered, differences(inForce(registered), hashes).changes);
+  else saveRegistered(file, { date: now.toISOString(), hashes, amendments: [] });
+  return !registered;
+}
+
+/** Logs what has changed since the registration or its last amendment. False if nothing has. */
+export function amendTrial(plan: Plan, reason: string, now = new Date()): boolean {
+  const file = fileOf(plan, "--amend");
+  const registered = readRegistered(file);
+  if (reason.trim() === "") throw new InputError({ place: "--amend", message: "needs a reason. Say why it changed." });
+  if (!registered)
+    throw new InputError({
+      place: shortPath(file),
+      message: `is not registered. Run \`${command(file)} --register\`.`,
+    });
+  const found = differences(inForce(registered), freeze(plan.written));
+  if (found.changes.length === 0) return false;
+  const amendment = { date: now.toISOString(), reason: reason.trim(), ...found };
+  saveRegistered(file, { ...registered, amendments: [...registered.amendments, amendment] });
+  return true;
+}
+
+function fileOf(plan: Plan, place: string): string {
+  if (!plan.file) throw new InputError({ place, message: "needs a trial file. Put the cases in trial.yaml." });
+  const departures = departuresOf(plan.written, plan).map(({ what }) => what);
+  if (departures.length === 0) return plan.file;
+  const message = `takes the design from the trial file, and flags change it (${departures.join("; ")}). Put that in the file, or drop them.`;
+  throw new InputError({ place, message });
+}
+
+function command(file: string): string {
+  return shortPath(file) === "trial.yaml" ? "skilltrial plan" : `skilltrial plan ${shellWord(shortPath(file))}`;
+}
+
+const MOST_CHANGES = 20;
+
+function refuseChanges(file: string | null, { date }: Registered, changes: readonly string[], next?: string): void {
+  if (changes.length === 0) return;
+  const rest = changes.length > MOST_CHANGES ? [`and ${changes.length - MOST_CHANGES} more`] : [];
+  const lines = [
+    `has changed since it was registered on ${date.slice(0, 10)}:`,
+    ...[...changes.slice(0, MOST_CHANGES), ...rest].map((change) => `  ${change}`),
+    next ?? `Undo that, or log it with \`${command(file ?? "")} --amend "the reason"\`.`,
+  ];
+  throw new InputError({ place: file ? shortPath(file) : "the trial", message: lines.join("\n") });
+}
+
+/** Throws if the trial file has changed since it was registered or last amended. */
+export function refuseUnamended(written: Written): void {
+  const registered = readRegistered(written.file);
+  if (registered) refuseChanges(written.file, registered, differences(inForce(registered), freeze(written)).changes);
+}
+
+/** What a results folder is to keep. Its own history only ever grows, whatever has become of the lock. */
+export function registrationFor(written: Written, design: Design, earlier: Manifest | null): Registration | null {
+  const after_runs = (earlier?.batches.length ?? 0) > 0;
+  const [locked, held] = [readRegistered(written.file), after_runs ? earlier?.registration : null];
+  const first = held ?? (locked && { format: LOCK_FORMAT, ...locked, after_runs, amendments: [] });
+  if (!first) return null;
+  const kept: Registration = { ...first, amendments: [...first.amendments], departures: departuresOf(written, design) };
+  const dates = new Set(kept.amendments.map(({ date }) => date));
+  const append = (date: string, reason: string, now: Registered["hashes"]): void => {
+    const found = differences(inForce(kept), now);
+    if (found.changes.length > 0) kept.amendments.push({ date, reason, ...found, after_runs });
+  };
+  const now = freeze(written);
+  if (!locked) {
+    const next = `These results hold that registration, and ${LOCK_FILE} does not. Restore the lock and amend it, or use a new --out.`;
+    refuseChanges(written.file, kept, differences(inForce(kept), now).changes, next);
+    return kept;
+  }
+  refuseChanges(written.file, locked, differences(inForce(locked), now).changes);
+  const replaced = `No reason was given: ${LOCK_FILE} was replaced or edited.`;
+  if (locked.date !== kept.date && !dates.has(locked.date)) append(locked.date, replaced, locked.hashes);
+  for (const [index, { date, reason }] of locked.amendments.entries())
+    if (!dates.has(date))
+      append(date, reason, inForce({ ...locked, amendments: locked.amendments.slice(0, index + 1) }));
+  append(new Date().toISOString(), replaced, now);
+  return kept;
+}

@@ -1,0 +1,46 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { trial } from "../support/trial.js";
+
+const task = (word) => ({ id: "a", prompt: "Greet.", checks: [{ answer: { excludes: word } }] });
+const GATE = { measure: "pass", at_least: 0 };
+
+test("results keep their registration's history, and mark what was planned", async () => {
+  const { cli, run, change, dir } = trial({ hosts: ["claude"], cases: [task("one")], gates: [GATE] });
+  const summary = async () => JSON.parse((await cli(["report", "out", "--json"])).stdout);
+  const marks = ({ comparisons, gates }) => [...comparisons, ...gates].map(({ planned }) => planned);
+  await cli(["plan", "--register"]);
+  expect((await run(0, ["--rehearse"])).stderr).toContain("No result can be significant");
+  expect(marks(await summary())).toEqual([true, true]);
+
+  change({ gates: [GATE, { measure: "hard_pass", at_least: 0 }] });
+  expect((await cli(["rescore", "out"])).code).toBe(2);
+  await cli(["plan", "--amend", "A second gate"]);
+  expect((await cli(["rescore", "out"])).code).toBe(0);
+  expect(marks(await summary())).toEqual([true, true, false]);
+  for (const format of ["terminal", "markdown", "junit"]) {
+    const { stdout } = await cli(["report", "out", "--format", format]);
+    for (const text of ["not planned", "after runs had been made", "A second gate"]) expect(stdout).toContain(text);
+  }
+
+  rmSync(join(dir, "trial.lock.json"));
+  change({ cases: [task("two")] });
+  expect((await run(2, ["--rehearse"])).stderr).toContain("case a: checks or hidden files changed");
+  await cli(["plan", "--register"]);
+  await run(0, ["--rehearse"]);
+  const last = await summary();
+  expect(last.registration.amendments.map(({ reason }) => reason)).toEqual([
+    "A second gate",
+    expect.stringContaining("replaced"),
+  ]);
+  expect(marks(last)).toEqual([false, false, false]);
+});
+
+test("a registration that comes after the runs plans nothing", async () => {
+  const { cli, run } = trial({ hosts: ["claude"], cases: [task("one")] });
+  const summary = async () => JSON.parse((await run(0, ["--rehearse", "--json"])).stdout);
+  expect(await summary()).toMatchObject({ registration: null, comparisons: [{ planned: null }] });
+  await cli(["plan", "--register"]);
+  expect(await summary()).toMatchObject({ registration: { after_runs: true }, comparisons: [{ planned: false }] });
+});
