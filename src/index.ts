@@ -2,10 +2,10 @@
 
 export { type CalibrateOptions, calibrate } from "./batch/calibrate.ts";
 export { type Diagnosis, diagnose, type HostDiagnosis } from "./batch/doctor.ts";
-export { renderHtml } from "./batch/html-report.ts";
 export type { Estimate } from "./batch/forecast/estimate.ts";
 export { type Forecast, forecastOf } from "./batch/forecast/index.ts";
 export type { Detectable, Reach } from "./batch/forecast/reach.ts";
+export { renderHtml } from "./batch/html-report.ts";
 export { labelSheet, type OpenQuestion, openQuestions } from "./batch/label-sheet.ts";
 export type { Progress, Stop } from "./batch/progress.ts";
 export { type Changed, type Rescored, type RescoreOptions, rescore } from "./batch/rescore.ts";

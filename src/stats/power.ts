@@ -46,7 +46,7 @@ export const fewestCases = (level: number, sides: number): number => Math.ceil(M
 
 /** Whether the test itself can be run on so many draws in a few hundredths of a second. */
 export function canSimulate(runs: Layout["runs"]): boolean {
-  return runs.length <= 60 && runs.every(({ arm, over }) => Math.max(arm, over) <= 60) && commonRuns(runs) <= 60;
+  return runs.length <= 40 && runs.every(({ arm, over }) => Math.max(arm, over) <= 60) && commonRuns(runs) <= 60;
 }
 
 const commonRuns = (runs: Layout["runs"]): number =>
@@ -57,13 +57,18 @@ export function smallestGains(layout: Layout, assumptions: readonly Assumption[]
   const count = layout.runs.length;
   // The approximation needs only the mixture of cases, which a few hundred show.
   const shown = layout.approximate ? Math.min(count, 300) : count;
-  const isEnough = layout.approximate ? byMoments(layout) : count === 1 ? byFisher(layout) : bySimulation(layout);
+  const roughly = byMoments(layout);
+  const exactly = layout.approximate ? null : count === 1 ? byFisher(layout) : bySimulation(layout);
   return assumptions.map((assumption) => {
     const ratesAt = (points: number): Pair<number>[] | null => ratesUnder(assumption, shown, points / 100);
-    const points = firstThat(100, (tried) => {
-      const rates = ratesAt(tried);
-      return !rates || isEnough(rates);
-    });
+    const search = (isEnough: IsEnough, guess?: number): number | null => {
+      const holds = (tried: number): boolean => {
+        const rates = ratesAt(tried);
+        return !rates || isEnough(rates);
+      };
+      return firstThat(100, holds, guess);
+    };
+    const points = exactly ? search(exactly, search(roughly) ?? 100) : search(roughly);
     return points !== null && ratesAt(points) ? points / 100 : null;
   });
 }
@@ -73,23 +78,27 @@ export function smallestShift(layout: Layout): number | null {
   const count = layout.runs.length;
   if (count < fewestCases(layout.level, layout.sides)) return null;
   const z = normalQuantile(1 - layout.level / layout.sides);
-  if (layout.approximate) return (z + normalQuantile(POWER)) / Math.sqrt(Math.max(1, count - z ** 2 / 2));
+  const rough = (z + normalQuantile(POWER)) / Math.sqrt(Math.max(1, count - z ** 2 / 2));
+  if (layout.approximate) return rough;
   const [random, isFound] = [seeded("power"), finder(layout)];
   const normal = (): number => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
   const draws = Array.from({ length: DRAWS }, () => Array.from({ length: count }, normal));
-  const fortieths = firstThat(127, (shift) =>
-    isOftenEnough((draw) => isFound((draws[draw] ?? []).map((noise) => Math.round((noise + shift / 40) * 10)))),
+  const fortieths = firstThat(
+    127,
+    (shift) =>
+      isOftenEnough((draw) => isFound((draws[draw] ?? []).map((noise) => Math.round((noise + shift / 40) * 10)))),
+    Math.round(rough * 40),
   );
   return fortieths && fortieths / 40;
 }
 
-/** The least whole number from 1 to `most` for which `holds`, which must hold from there on. */
-export function firstThat(most: number, holds: (tried: number) => boolean): number | null {
+/** The least whole number from 1 to `most` for which `holds`, which must hold from there on. A good guess saves tries. */
+export function firstThat(most: number, holds: (tried: number) => boolean, guess?: number): number | null {
   let [low, high] = [0, most + 1];
-  while (high - low > 1) {
-    const middle = (low + high) >> 1;
-    if (holds(middle)) high = middle;
-    else low = middle;
+  for (let [tried, step] = [guess ?? 0, 1]; high - low > 1; step *= 2) {
+    if (tried <= low || tried >= high) [tried, step] = [(low + high) >> 1, most];
+    if (holds(tried)) [high, tried] = [tried, tried - step];
+    else [low, tried] = [tried, tried + step];
   }
   return high > most ? null : high;
 }
@@ -106,24 +115,28 @@ function isOftenEnough(isFound: (draw: number) => boolean): boolean {
 
 /** Whether the sign-flip test finds a rise in these differences. Bounds that always hold spare it the clear draws. */
 function finder(layout: Layout): (differences: readonly number[]) => boolean {
-  const certain = Math.sqrt(-2 * Math.log(layout.level / layout.sides));
+  const certain = normalQuantile(1 - layout.level / layout.sides / 3.18);
   const random = seeded("marks");
   const marks = new Float64Array(256).map(() => Math.floor((random() + random() / 2 ** 32) * 2 ** 46));
-  const known = new Map<number, boolean>();
+  const known = new Map<number, { missed: number; found: number }>();
   return (differences) => {
-    // The order of the cases does not matter, so a sum of random marks names the draw.
+    // The total that the test needs depends only on the sizes, which a sum of random marks names.
     let [total, squares, name] = [0, 0, 0];
     for (const one of differences) {
       total += one;
       squares += one * one;
-      name += marks[one & 255] as number;
+      name += marks[Math.abs(one) & 255] as number;
     }
-    // Random signs reach one standard deviation over 9% of the time (Dvořák and Klein); the other bound is Hoeffding's.
+    // Random signs reach one standard deviation over 9% of the time (Dvořák and Klein), and their tail is
+    // at most 3.18 times the normal one (Bentkus and Dzindzalieva).
     if (total <= Math.sqrt(squares)) return false;
     if (total >= certain * Math.sqrt(squares)) return true;
-    const isFound = known.get(name) ?? signFlip(differences, alternativeOf(layout)).p <= layout.level;
-    known.set(name, isFound);
-    return isFound;
+    const totals = known.get(name) ?? { missed: 0, found: Number.POSITIVE_INFINITY };
+    if (total > totals.missed && total < totals.found) {
+      totals[signFlip(differences, alternativeOf(layout)).p <= layout.level ? "found" : "missed"] = total;
+      known.set(name, totals);
+    }
+    return total >= totals.found;
   };
 }
 
@@ -166,10 +179,12 @@ function bySimulation(layout: Layout): IsEnough {
 /** One case has so few outcomes that all are weighed. */
 function byFisher(layout: Layout): IsEnough {
   const { arm = 0, over = 0 } = layout.runs[0] ?? {};
+  let last = 1;
   const needed = Array.from({ length: over + 1 }, (_, base) => {
     const pAt = (hits: number): number =>
       fisher({ hits, runs: arm }, { hits: base, runs: over }, alternativeOf(layout)).p;
-    return firstThat(arm, (hits) => hits / arm > base / over && pAt(hits) <= layout.level) ?? arm + 1;
+    if (last <= arm) last = firstThat(arm, (hits) => hits / arm > base / over && pAt(hits) <= layout.level, last) ?? arm + 1;
+    return last;
   });
   return ([rate = { arm: 0, over: 0 }]) => {
     const own = binomial(arm, rate.arm);

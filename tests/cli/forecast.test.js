@@ -97,7 +97,7 @@ test.each([
   [{ cases: tasks(1) }, /its one case has 3 repeats and needs 4/],
   [{ cases: tasks(1), repeats: 4 }, null],
   [{ cases: tasks(4), gates: [{ better: true }] }, /The gate .* cannot pass on claude: it has 4 cases/],
-  [{ cases: tasks(25), gates: [{ no_worse_than: 0.1 }] }, /cannot pass .*unless skill does better.* 26 tied cases/],
+  [{ cases: tasks(25), gates: [{ no_worse_than: 0.1 }] }, /cannot pass .* 26 tied cases. Only if skill does better/],
   [{ cases: tasks(26), gates: [{ no_worse_than: 0.1 }] }, null],
 ])("it warns of a design that cannot answer, and of no other (%#)", async (settings, warning) => {
   const { warnings } = await trial(settings).plan("--json");

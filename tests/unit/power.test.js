@@ -57,8 +57,8 @@ test.each([
   [{ cases: 15, repeats: [2, 3, 5] }, [0.1, 0.4, 0.6], "spread"],
   [{ cases: 30, repeats: 1 }, "alike", "spread"],
   [{ cases: 1, repeats: 10 }, "alike", "spread"],
-  [{ cases: 64, repeats: 3, approximate: true }, "alike", "spread"],
-  [{ cases: 64, repeats: 3, approximate: true }, "split", "few"],
+  [{ cases: 41, repeats: 3, approximate: true }, "alike", "spread"],
+  [{ cases: 41, repeats: 3, approximate: true }, "split", "few"],
   [{ cases: 1, repeats: 70, approximate: true }, "alike", "spread"],
 ])("the power that is predicted is the power that is seen: %j, cases %j, gain %s", (design, cases, gain) => {
   const [effect] = smallestGains(layoutOf(design), [{ cases, gain }]);

@@ -46,7 +46,7 @@ export interface Reach extends Hypothesis {
 /** The standard deviation of an amount's logarithm between runs of one case. */
 const NOISES = [0.2, 0.6];
 /** Cases that one plan may simulate, with a few more for each design, so that many comparisons stay quick. */
-const MOST_WORK = 240;
+const MOST_WORK = 160;
 
 export function reachOf(tests: readonly PlannedTest[], cells: readonly Cell[], earlier: Earlier | null): Reach[] {
   const known = new Map<string, Detectable>();

@@ -125,7 +125,7 @@ function obstacleTo(gate: Gate, cells: readonly PlannedCell[]): string | null {
   };
   if (passes(runs.slice(0, MOST_TIES), 1)) return null;
   const ties = firstThat(MOST_TIES, (cases) => cases > 1 && passes(new Array(cases).fill({ arm: 1, over: 1 }), 1));
-  const unless = passes(runs.slice(0, 64), 0) ? `unless ${gate.arm} does better than ${gate.over}, since ` : "";
+  const otherwise = passes(runs.slice(0, 64), 0) ? ` Only if ${gate.arm} does better could it pass.` : "";
   const need = ties ? `this margin needs ${ties} tied cases` : "ties cannot show so small a margin";
-  return `${unless}${has}, and ${need}. Add cases, or widen the margin`;
+  return `${has}, and ${need}.${otherwise} Add cases, or widen the margin`;
 }
