@@ -6,7 +6,7 @@ import { fisher } from "./fisher.ts";
 import { seeded } from "./random.ts";
 import { type Alternative, greatestDivisor, signFlip } from "./sign-flip.ts";
 
-export const POWER = 0.8;
+const POWER = 0.8;
 const DRAWS = 1000;
 
 /** One test of a rise. For a fall, turn the rates over. */
@@ -183,7 +183,8 @@ function byFisher(layout: Layout): IsEnough {
   const needed = Array.from({ length: over + 1 }, (_, base) => {
     const pAt = (hits: number): number =>
       fisher({ hits, runs: arm }, { hits: base, runs: over }, alternativeOf(layout)).p;
-    if (last <= arm) last = firstThat(arm, (hits) => hits / arm > base / over && pAt(hits) <= layout.level, last) ?? arm + 1;
+    if (last <= arm)
+      last = firstThat(arm, (hits) => hits / arm > base / over && pAt(hits) <= layout.level, last) ?? arm + 1;
     return last;
   });
   return ([rate = { arm: 0, over: 0 }]) => {

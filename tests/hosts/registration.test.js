@@ -19,7 +19,7 @@ test("results keep their registration's history, and mark what was planned", asy
   await cli(["plan", "--amend", "A second gate"]);
   expect((await cli(["rescore", "out"])).code).toBe(0);
   expect(marks(await summary())).toEqual([true, true, false]);
-  for (const format of ["terminal", "markdown", "junit"]) {
+  for (const format of ["terminal", "markdown", "junit", "html"]) {
     const { stdout } = await cli(["report", "out", "--format", format]);
     for (const text of ["not planned", "after runs had been made", "A second gate"]) expect(stdout).toContain(text);
   }

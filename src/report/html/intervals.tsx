@@ -1,9 +1,11 @@
 // Interval plots. Each row is an SVG of its own, laid out in percentages, so that text keeps its size at any width.
+
 import type { VNode } from "preact";
 import { groupBy } from "../../model/lists.ts";
 import type { Interval } from "../../stats/rate.ts";
 import type { Comparison } from "../comparisons.ts";
 import { effectText, intervalText, percent, rangeText } from "../figures.ts";
+import { type Planned, plannedText } from "../registration.ts";
 import type { Row } from "../rows.ts";
 import { comparisons, comparisonTitle, TONES } from "../sections/lead.ts";
 import { rates } from "../sections/rates.ts";
@@ -139,7 +141,7 @@ export function ComparisonsPart(summary: Summary): VNode | null {
   );
 }
 
-function Differences({ all }: { all: readonly [Comparison, ...Comparison[]] }): VNode {
+function Differences({ all }: { all: readonly [Planned<Comparison>, ...Planned<Comparison>[]] }): VNode {
   const ends = all
     .flatMap(({ difference, interval }) => [difference ?? 0, ...(interval ?? [])])
     .filter(Number.isFinite);
@@ -170,7 +172,9 @@ function Differences({ all }: { all: readonly [Comparison, ...Comparison[]] }): 
                   {one.measure}
                   {one.host ? ` on ${one.host}` : one.pool ? ", hosts pooled" : ""}
                 </small>
-                <p>{unbroken(one.sentence)}</p>
+                <p>
+                  {unbroken(one.sentence)} {one.planned !== null && <small>({plannedText(one)})</small>}
+                </p>
                 {one.caveats.map((caveat) => (
                   <p class="caveat">{caveat}</p>
                 ))}

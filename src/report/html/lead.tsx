@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { RUNGS } from "../ladder.ts";
+import { plannedText } from "../registration.ts";
 import { errorLines } from "../sections/index.ts";
 import { gates, heading, ladder, TONES } from "../sections/lead.ts";
 import { textOf } from "../sections/section.ts";
@@ -99,14 +100,15 @@ export function GatesPart(summary: Summary): VNode | null {
   return (
     <Part id="gates" title="Gates" about="A gate must hold on each host.">
       <ul class="gates">
-        {summary.gates.map(({ state, title, host, detail }) => (
+        {summary.gates.map(({ state, title, host, detail, planned }) => (
           <li>
             <span class={`state ${TONES[state]}`}>
               <Badge tone={TONES[state]} />
               {state}
             </span>
             <strong>
-              {title} {host && <small>on {host}</small>}
+              {title} {host && <small>on {host}</small>}{" "}
+              {planned !== null && <small>({plannedText({ planned })})</small>}
             </strong>
             <span class="quiet">{unbroken(detail)}</span>
           </li>
