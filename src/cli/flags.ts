@@ -15,6 +15,9 @@ export interface TrialFlags {
   json?: boolean;
 }
 
+export const examples = (...lines: string[]): string =>
+  `\nExamples:\n${lines.map((line) => `  skilltrial ${line}`).join("\n")}`;
+
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, nonEmpty(value)];
 export const commaList = (value: string, earlier: string[] = []): string[] => [
   ...earlier,

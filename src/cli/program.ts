@@ -1,9 +1,7 @@
 import { Command, Option } from "commander";
 import { VERSION } from "../model/version.ts";
-import { commaList, dollars, nonEmpty, repeated, wholeNumber, withTrialFlags } from "./flags.ts";
-
-const examples = (...lines: string[]): string =>
-  `\nExamples:\n${lines.map((line) => `  skilltrial ${line}`).join("\n")}`;
+import { commaList, dollars, examples, nonEmpty, repeated, wholeNumber, withTrialFlags } from "./flags.ts";
+import { addSkillCommands } from "./skill/program.ts";
 
 /** Only declares. Each command's code is loaded when it is run, which keeps `--help` and `--version` quick. */
 export function program(): Command {
@@ -182,5 +180,6 @@ export function program(): Command {
     .action(async (flags) => (await import("./doctor.ts")).doctor(flags));
 
   for (const command of root.commands) command.option("--json", "print one JSON document");
+  addSkillCommands(root);
   return root;
 }

@@ -1,5 +1,5 @@
-import { parseDocument } from "yaml";
 import { type Fields, isFields } from "../model/json.ts";
+import { yaml } from "../model/yaml.ts";
 
 export const SKILL_FILE = "SKILL.md";
 
@@ -27,7 +27,7 @@ export function yamlMap(header: string): Fields | null {
   // Thousands of nested lists overflow the stack inside the YAML library, which can end the process.
   if ((header.match(/[[{]/g)?.length ?? 0) > 500 || /(?:[-?:][ \t]+){100}/.test(header)) return null;
   try {
-    const document = parseDocument(header, { logLevel: "silent" });
+    const document = yaml().parseDocument(header, { logLevel: "silent" });
     const value: unknown = document.errors.length === 0 ? (document.toJS() ?? {}) : null;
     return isFields(value) ? value : null;
   } catch {
@@ -44,6 +44,10 @@ function lineByLine(header: string): Fields {
 /** The name that a skill is installed and called by: its frontmatter's, else its folder's. */
 export function skillName({ frontmatter }: SkillFile, folder: string): string {
   const name = typeof frontmatter.name === "object" ? "" : String(frontmatter.name ?? "").trim();
-  // The name becomes a folder, so it must be one plain path segment.
-  return /^[\p{L}\p{N}][\p{L}\p{N} ._-]{0,127}$/u.test(name) ? name : folder;
+  return isPlainName(name) ? name : folder;
+}
+
+/** A name becomes a folder, so it must be one plain path segment. */
+export function isPlainName(name: string): boolean {
+  return /^[\p{L}\p{N}][\p{L}\p{N} ._-]{0,127}$/u.test(name);
 }

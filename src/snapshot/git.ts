@@ -106,6 +106,19 @@ function listingOf({ repository, commit, folder }: Revision): string {
   return git(repository, ["--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", folder || "."]).toString();
 }
 
+/** The contents of many objects, by one call. */
+export function readBlobs(repository: string, ids: readonly string[]): Buffer[] {
+  const contents = git(repository, ["cat-file", "--batch"], { input: ids.map((id) => `${id}\n`).join("") });
+  let offset = 0;
+  return ids.map((id) => {
+    const start = contents.indexOf("\n", offset) + 1;
+    const end = start + Number(contents.toString("latin1", offset, start).split(" ")[2]);
+    if (Number.isNaN(end)) throw new GitError(`its repository lacks the object ${id}`);
+    offset = end + 1;
+    return contents.subarray(start, end);
+  });
+}
+
 /**
  * Paths are relative to the folder; a file or link in its place has the empty path. `skip` is given paths in the
  * repository, so that no link brings in what it keeps out.
@@ -117,13 +130,12 @@ export function entriesAt(revision: Revision, skip: (source: string) => boolean 
   const blobs = [...listingOf(revision).matchAll(/(?:^|\0)(\d+) blob (\w+)\t([^\0]+)/g)].filter(
     ([, , , source = ""]) => isSound(source) && !skip(source),
   );
-  const contents = git(repository, ["cat-file", "--batch"], { input: blobs.map((blob) => `${blob[2]}\n`).join("") });
-  let offset = 0;
-  return blobs.flatMap(([, mode, , source = ""]): Entry[] => {
-    const start = contents.indexOf("\n", offset) + 1;
-    const end = start + Number(contents.toString("latin1", offset, start).split(" ")[2]);
-    offset = end + 1;
-    const bytes = contents.subarray(start, end);
+  const contents = readBlobs(
+    repository,
+    blobs.map(([, , id = ""]) => id),
+  );
+  return blobs.flatMap(([, mode, , source = ""], index): Entry[] => {
+    const bytes = contents[index] ?? Buffer.alloc(0);
     const path = posix.relative(`/${root}`, `/${source}`);
     if (mode !== "120000") return [fileEntry(path, bytes, mode === "100755")];
 

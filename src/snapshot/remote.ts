@@ -31,7 +31,7 @@ interface Target {
   commit: string | null;
 }
 
-const ANSWER_SECONDS = 30;
+export const ANSWER_SECONDS = 30;
 const ABANDONED_MS = 24 * 60 * 60 * 1000;
 const PARTIAL = "partial-";
 
@@ -39,6 +39,27 @@ const PARTIAL = "partial-";
 export function withoutLogins(text: string): string {
   // A password may hold a slash, and a path an at sign.
   return text.replace(/(:\/\/)([^\s/:]*:(?!\d+\/)\S*|[^\s/]*)@/g, "$1").replace(/(:\/\/[^\s?']*)\?[^\s']*/g, "$1");
+}
+
+/** A text less every part of the login in `source`. Git repeats parts of a URL that it could not parse. */
+export function withoutLoginOf(source: string, text: string): string {
+  const login = /:\/\/(\S*)@/.exec(source)?.[1] ?? "";
+  const secrets = login.split(/[:/@]/).filter(({ length }) => length > 3);
+  return secrets.reduce((rest, secret) => rest.replaceAll(secret, "***"), withoutLogins(text));
+}
+
+/** The line of git's message that says why `source` failed. */
+export function causeIn(message: string, source: string): string {
+  const [line = ""] = message.split("\n").filter((one) => !/^(warning|hint):/i.test(one));
+  return withoutLoginOf(source, line)
+    .replace(/^(fatal|error): /, "")
+    .replace(/[.\s]+$/, "");
+}
+
+/** The user's git, which neither asks for a password nor waits for ever. */
+export function unattendedGit(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const stalls = { GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: "120" };
+  return { ...stalls, ...usersGit(env), GIT_TERMINAL_PROMPT: "0" };
 }
 
 /** One repository, by URL or absolute path. Folders arrive by one rename, so processes need no lock, and may be killed. */
@@ -51,8 +72,7 @@ export class Remote {
   constructor(source: string, cache: string, env: NodeJS.ProcessEnv) {
     this.#source = source;
     this.#folder = join(cache, "repositories", hashOf(withoutLogins(source)));
-    const stalls = { GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: "120" };
-    this.#env = { ...stalls, ...usersGit(env), GIT_TERMINAL_PROMPT: "0" };
+    this.#env = unattendedGit(env);
   }
 
   fetch(ref: string): Fetched {
@@ -75,7 +95,7 @@ export class Remote {
       return fetched;
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
-      const message = this.#causeIn(error.message);
+      const message = causeIn(error.message, this.#source);
       if (/no branch, tag or commit/.test(message)) throw new GitError(message);
       if (last) return { ...last, stale: message };
       throw new Unreachable(message);
@@ -139,14 +159,5 @@ export class Remote {
       const made = statSync(join(this.#folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
       if (Date.now() - made > ABANDONED_MS) removeFolder(join(this.#folder, name));
     }
-  }
-
-  #causeIn(message: string): string {
-    const [line = ""] = message.split("\n").filter((one) => !/^(warning|hint):/i.test(one));
-    // Git repeats parts of a URL that it could not parse.
-    const login = /:\/\/(\S*)@/.exec(this.#source)?.[1] ?? "";
-    const secrets = login.split(/[:/@]/).filter(({ length }) => length > 3);
-    const cause = secrets.reduce((text, secret) => text.replaceAll(secret, "***"), withoutLogins(line));
-    return cause.replace(/^(fatal|error): /, "").replace(/[.\s]+$/, "");
   }
 }

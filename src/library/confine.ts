@@ -1,0 +1,51 @@
+// A library's paths and links come from other people.
+import { type Entry, type Tree, treeOf } from "../snapshot/tree.ts";
+
+/** In a copy that `get` wrote, this says which version it is a copy of. It is no part of the skill. */
+export const BASE_FILE = ".skilltrial-base";
+
+/** A name as macOS and Windows compare it. */
+export function folded(name: string): string {
+  return name.normalize("NFC").toLowerCase();
+}
+
+/** Whether a path is never part of a skill: it leaves the folder, is git's own on some file system, or is ours. */
+export function isForbidden(path: string): boolean {
+  const plain = path.replace(/\p{Cf}/gu, "");
+  return path === BASE_FILE || /(^|\/)(\.git[. ]*|git~1|\.{0,2})(\/|$)/i.test(plain);
+}
+
+/** The entries that are safe to write. `left` is told of each link that is not. */
+export function confined(entries: readonly Entry[], left: (path: string, why: string) => void): Tree {
+  const tree = treeOf(entries.filter(({ path }) => !isForbidden(path)));
+  const links = tree.entries.filter((entry) => entry.kind === "link");
+  if (links.length === 0) return tree;
+  const targets = new Map(links.map(({ path, target }) => [folded(path), target]));
+  const unsafe = new Set<Entry>();
+  for (const link of links) {
+    const clashes = tree.entries.some((other) => other !== link && folded(other.path) === folded(link.path));
+    if (!clashes && staysInside(link.path, targets)) continue;
+    left(link.path, clashes ? "differs from another name only in case" : "is a link that leaves the skill");
+    unsafe.add(link);
+  }
+  return treeOf(tree.entries.filter((entry) => !unsafe.has(entry)));
+}
+
+/** Follows a path as the system would: `a/..` is not `.` when `a` is a link. */
+function staysInside(path: string, targets: ReadonlyMap<string, string>): boolean {
+  const reached: string[] = [];
+  const ahead = path.split("/");
+  let hops = 0;
+  for (let part = ahead.shift(); part !== undefined; part = ahead.shift()) {
+    if (part === "" || part === ".") continue;
+    if (part === "..") {
+      if (reached.pop() === undefined) return false;
+      continue;
+    }
+    const target = targets.get(folded([...reached, part].join("/")));
+    if (target === undefined) reached.push(part);
+    else if (++hops > 40 || /^\/|^$|\0/.test(target)) return false;
+    else ahead.unshift(...target.split("/"));
+  }
+  return true;
+}

@@ -1,0 +1,61 @@
+// Reading a library. A sync runs before every agent, so this loads little and calls git seldom.
+import type { User } from "../hosts/user.ts";
+import { fields } from "../model/json.ts";
+import { parseSkillFile, SKILL_FILE } from "../skill/skill-file.ts";
+import { textAt } from "../snapshot/tree.ts";
+import { Shelf } from "./shelf.ts";
+import { locate } from "./source.ts";
+import type { StoredSkill } from "./stored.ts";
+
+export type { StoredSkill };
+
+export interface Library {
+  /** Its absolute path, or its URL less any login. */
+  location: string;
+  /** Where it lies on this machine. */
+  folder: string;
+  /** What the user should be told. Reading a skill's tree may add to these. */
+  notes: string[];
+  skills(): StoredSkill[];
+  skill(name: string, version?: string): StoredSkill;
+  role(name: string): Role;
+}
+
+export interface Role {
+  name: string;
+  /** Each at the version that the role pins, if it pins one. */
+  skills: StoredSkill[];
+  writes: string[];
+}
+
+/** `location` is a folder, a bare repository or a git URL. */
+export function openLibrary(location: string, user: User): Library {
+  return libraryOf(new Shelf(locate(location, user)));
+}
+
+export function libraryOf(shelf: Shelf): Library {
+  const { location, folder, notes } = shelf.source;
+  return {
+    location,
+    folder,
+    notes,
+    skills: () => [...shelf.skills.values()],
+    skill: (name, version) => shelf.skill(name, version),
+    role(name) {
+      const { skills, writes } = shelf.roleFile(name);
+      return { name, skills: skills.map((pin) => shelf.skill(pin.name, pin.version, pin.place)), writes };
+    },
+  };
+}
+
+export function modeOf(skill: StoredSkill): "triggered" | "ambient" {
+  const text = textAt(skill.tree(), SKILL_FILE) ?? "";
+  // Most skills are settled without the YAML library.
+  const isAmbient = text.includes("ambient") && fields(parseSkillFile(text).frontmatter.metadata).mode === "ambient";
+  return isAmbient ? "ambient" : "triggered";
+}
+
+/** No role means all skills. */
+export function skillsFor(library: Library, role: string | undefined): StoredSkill[] {
+  return role ? library.role(role).skills : library.skills();
+}

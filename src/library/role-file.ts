@@ -1,0 +1,75 @@
+import type { Document } from "yaml";
+import { errorMessage, InputError, type Problem } from "../model/errors.ts";
+import { clip } from "../model/text.ts";
+import { yaml } from "../model/yaml.ts";
+import { isPlainName } from "../skill/skill-file.ts";
+
+export interface RoleFile {
+  skills: { name: string; version: string | undefined; place: string }[];
+  writes: string[];
+  document: Document;
+}
+
+const MOST_CHARACTERS = 256 * 1024;
+
+/** `NAME` or `NAME@VERSION`. */
+export function parsePin(pin: string): { name: string; version: string | undefined } {
+  const at = pin.indexOf("@");
+  return at < 0 ? { name: pin, version: undefined } : { name: pin.slice(0, at), version: pin.slice(at + 1) };
+}
+
+export function parseRole(text: string, file: string): RoleFile {
+  const { LineCounter, parseDocument, isAlias, isMap, isNode, isScalar, isSeq } = yaml();
+  if (text.length > MOST_CHARACTERS || /(?:[[{]\s*|[-?:][ \t]+){50}/.test(text))
+    throw new InputError({ place: file, message: "is too large or too deep for a role. It holds two lists of names." });
+  const lineCounter = new LineCounter();
+  // In this schema a skill named 2024 is a name, not a number.
+  const document: Document = parseDocument(text, {
+    schema: "failsafe",
+    lineCounter,
+    prettyErrors: false,
+    logLevel: "silent",
+  });
+  const at = (offset = 0): string => `${file}:${lineCounter.linePos(offset).line || 1}`;
+  const placeOf = (node: unknown): string => at(isNode(node) ? node.range?.[0] : 0);
+  const [error] = document.errors;
+  if (error) throw new InputError({ place: at(error.pos[0]), message: `is not valid YAML: ${errorMessage(error)}.` });
+
+  const problems: Problem[] = [];
+  const fault = (node: unknown, message: string): [] => {
+    problems.push({ place: placeOf(node), message });
+    return [];
+  };
+  const isEmpty = (node: unknown): boolean => !node || (isScalar(node) && /^(|~|null)$/.test(String(node.value ?? "")));
+  const resolved = (node: unknown): unknown => (isAlias(node) ? (node.resolve(document) ?? node) : node);
+  const { contents } = document;
+  if (isMap(contents)) {
+    for (const { key } of contents.items)
+      if (!["skills", "writes", "description"].includes(String(key)))
+        fault(key, `"${clip(String(key), 40)}" is not a key of a role. The keys are skills, writes and description.`);
+  } else if (!isEmpty(contents)) fault(contents, "a role is a mapping. Write `skills: [NAME, ...]`.");
+
+  const namesIn = (key: string): RoleFile["skills"] => {
+    const list = resolved(isMap(contents) ? contents.get(key, true) : null);
+    if (!isSeq(list)) return isEmpty(list) ? [] : fault(list, `${key} must be a list. Write \`${key}: [NAME, ...]\`.`);
+    return list.items.flatMap((item) => {
+      const value = resolved(item);
+      const pin = parsePin(isScalar(value) ? String(value.value).trim() : "");
+      if (isPlainName(pin.name) && (key === "skills" || pin.version === undefined))
+        return [{ ...pin, place: placeOf(item) }];
+      return fault(
+        item,
+        `"${clip(String(item), 40)}" is not a skill's name. Write NAME${key === "skills" ? " or NAME@VERSION" : ""}.`,
+      );
+    });
+  };
+  const skills = new Map<string, RoleFile["skills"][number]>();
+  for (const entry of namesIn("skills")) {
+    if (skills.has(entry.name) && skills.get(entry.name)?.version !== entry.version)
+      problems.push({ place: entry.place, message: `${entry.name} is listed at two versions. Keep one.` });
+    skills.set(entry.name, entry);
+  }
+  const writes = namesIn("writes").map(({ name }) => name);
+  if (problems.length > 0) throw new InputError(...problems);
+  return { skills: [...skills.values()], writes, document };
+}

@@ -1,0 +1,110 @@
+// What a library holds at the moment that it was opened.
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { InputError } from "../model/errors.ts";
+import { distinct } from "../model/lists.ts";
+import { decodeText, some } from "../model/text.ts";
+import { isPlainName, SKILL_FILE } from "../skill/skill-file.ts";
+import { GitError, readBlobs } from "../snapshot/git.ts";
+import { folded } from "./confine.ts";
+import { parseRole, type RoleFile } from "./role-file.ts";
+import type { Source } from "./source.ts";
+import { committedSkills, type Listed, leftOut, listAt, MODE, type StoredSkill, workingSkill } from "./stored.ts";
+
+export class Shelf {
+  readonly source: Source;
+  readonly listing: readonly Listed[];
+  readonly skills: ReadonlyMap<string, StoredSkill>;
+
+  constructor(source: Source) {
+    this.source = source;
+    this.listing = source.commit ? listAt(source, source.commit, ["skills", "roles"]) : [];
+    const committed = source.commit ? committedSkills(source, source.commit, this.listing) : [];
+    const known = new Set(committed.map(({ name }) => name));
+    const loose = this.#onDisk("skills")
+      .filter((name) => !known.has(name) && existsSync(join(source.folder, "skills", name, SKILL_FILE)))
+      .flatMap((name) => workingSkill(source, name));
+
+    const byFolded = new Map<string, StoredSkill>();
+    for (const skill of [...committed, ...loose]) {
+      const other = byFolded.get(folded(skill.name));
+      if (!isPlainName(skill.name)) leftOut(source, skill.name, "", "has a name that is not safe for a folder");
+      else if (other) leftOut(source, skill.name, "", `differs from ${other.name} only in case`);
+      else byFolded.set(folded(skill.name), skill);
+    }
+    const sorted = [...byFolded.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+    this.skills = new Map(sorted.map((skill) => [skill.name, skill]));
+
+    const edited = distinct(source.edited.map((path) => path.split("/").slice(0, 2).join("/"))).filter((path) =>
+      this.isCommitted(path),
+    );
+    if (edited.length > 0)
+      source.notes.push(
+        `Uncommitted edits are not used: ${some(edited)}. Commit them, or publish a skill's with \`skilltrial skill update\`.`,
+      );
+  }
+
+  isCommitted(path: string): boolean {
+    return this.listing.some((item) => item.path === path);
+  }
+
+  skill(name: string, version?: string, place = name): StoredSkill {
+    const skill = version === undefined ? this.skills.get(name) : this.skillAt(name, version);
+    if (skill) return skill;
+    const message =
+      version === undefined
+        ? `the library ${this.source.location} has no skill "${name}". It has ${some([...this.skills.keys()], 12) || "none"}.`
+        : `${name} has no version "${version}". See its versions with: skilltrial skill log ${name}`;
+    throw new InputError({ place, message });
+  }
+
+  /** `version` is a commit, a tag or a branch. */
+  skillAt(name: string, version: string): StoredSkill | undefined {
+    const { source } = this;
+    if (!source.commit || !isPlainName(name) || !/^\w[^\s:]*$/.test(version)) return undefined;
+    const [, ref = "", steps = ""] = /^([^~^]*)(.*)$/.exec(version) ?? [];
+    const named = source.remote?.refs.get(`refs/tags/${ref}`) ?? source.remote?.refs.get(`refs/heads/${ref}`);
+    const commit = `${ref === "HEAD" ? source.commit : (named ?? ref)}${steps}^{commit}`;
+    try {
+      return committedSkills(source, commit, listAt(source, commit, [`skills/${name}`]))[0];
+    } catch (error) {
+      if (error instanceof GitError) return undefined;
+      throw error;
+    }
+  }
+
+  roleNames(): string[] {
+    const paths = [...this.listing.map(({ path }) => path), ...this.#onDisk("roles").map((name) => `roles/${name}`)];
+    return distinct(paths.map((path) => /^roles\/([^/]+)\.ya?ml$/.exec(path)?.[1]))
+      .filter(isPlainName)
+      .sort();
+  }
+
+  /** The role's file, or null if it has none. */
+  roleText(name: string): { path: string; bytes: Buffer } | null {
+    if (!isPlainName(name))
+      throw new InputError({ place: name, message: "is not a role's name. Use letters, digits and hyphens." });
+    const { folder, repository, hasFiles } = this.source;
+    const paths = [`roles/${name}.yaml`, `roles/${name}.yml`];
+    const item = this.listing.find(({ path }) => paths.includes(path));
+    if (item && item.mode !== MODE.file && item.mode !== MODE.program)
+      throw new InputError({ place: item.path, message: "is not a plain file. Put the role itself there." });
+    if (item) return { path: item.path, bytes: Buffer.concat(readBlobs(repository ?? folder, [item.id])) };
+    const path = paths.find((one) => hasFiles && statSync(join(folder, one), { throwIfNoEntry: false })?.isFile());
+    return path ? { path, bytes: readFileSync(join(folder, path)) } : null;
+  }
+
+  roleFile(name: string): RoleFile {
+    const file = this.roleText(name);
+    if (file) return parseRole(decodeText(file.bytes), file.path);
+    const next = `Make it with: skilltrial skill role ${name} --add SKILL`;
+    const message = `the library has no role "${name}". It has ${some(this.roleNames(), 12) || "none"}. ${next}`;
+    throw new InputError({ place: this.source.location, message });
+  }
+
+  #onDisk(kind: string): string[] {
+    const folder = join(this.source.folder, kind);
+    const isThere = this.source.hasFiles && statSync(folder, { throwIfNoEntry: false })?.isDirectory();
+    return isThere ? readdirSync(folder).filter((name) => !name.startsWith(".")) : [];
+  }
+}

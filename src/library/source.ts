@@ -1,0 +1,110 @@
+// Where a library is, and which commit it is at.
+import { existsSync, statSync } from "node:fs";
+import { join, relative } from "node:path";
+import type { User } from "../hosts/user.ts";
+import { BlockedError, InputError } from "../model/errors.ts";
+import { checkoutOf, expandHome, realPath } from "../model/paths.ts";
+import { GitError, git } from "../snapshot/git.ts";
+import { causeIn, unattendedGit, withoutLogins } from "../snapshot/remote.ts";
+import { mirror } from "./mirror.ts";
+import { headOf, parseRefs } from "./refs.ts";
+
+export interface Source {
+  /** Fit to print: it holds no login. */
+  location: string;
+  /** The working folder, the bare repository or the mirror. */
+  folder: string;
+  /** Whether `folder` has working files. */
+  hasFiles: boolean;
+  /** Where git runs. Null for a plain folder. */
+  repository: string | null;
+  /** The library's folder in the repository: empty, or ending in a slash. */
+  prefix: string;
+  commit: string | null;
+  /** A full ref. Null if none is checked out. */
+  branch: string | null;
+  /** A remote's URL, with its login, and its refs, which the mirror keeps under other names. */
+  remote: { url: string; refs: ReadonlyMap<string, string>; down: string | null } | null;
+  /** Paths in the library that differ from the commit. */
+  edited: string[];
+  notes: string[];
+  env: NodeJS.ProcessEnv;
+}
+
+export function isUrl(location: string): boolean {
+  return /^[a-z][a-z\d+.-]*:\/\//i.test(location) || (/^[^/\s:]{2,}:[^:]/.test(location) && !existsSync(location));
+}
+
+export function locate(location: string, user: User): Source {
+  const env = unattendedGit(user.env);
+  const blank = { prefix: "", commit: null, branch: null, remote: null, edited: [], notes: [], env };
+  try {
+    if (isUrl(location)) {
+      const { folder, listing, down, notes } = mirror(location, user);
+      const { refs, head } = parseRefs(listing);
+      const place = { location: withoutLogins(location), folder, repository: folder, hasFiles: false };
+      return { ...blank, ...place, ...headOf(refs, head), remote: { url: location, refs, down }, notes };
+    }
+    const folder = realPath(expandHome(location, user.home));
+    if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+      const message = "is not a folder. Check --library, or start a library there with `skilltrial skill add DIR`.";
+      throw new InputError({ place: location, message });
+    }
+    const local = { ...blank, location: folder, folder };
+    if (isBare(folder)) return { ...local, repository: folder, hasFiles: false, ...bareHead(folder, env) };
+    const repository = checkoutOf(folder);
+    if (!repository) return { ...local, repository, hasFiles: true };
+    const prefix = folder === repository ? "" : `${relative(repository, folder)}/`;
+    return { ...local, repository, hasFiles: true, prefix, ...status(repository, prefix, env) };
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    const cause = causeIn(error.message, location);
+    const next = "Check its address, and that git itself can read it.";
+    throw new BlockedError(`The library ${withoutLogins(location)} cannot be read: ${cause}. ${next}`);
+  }
+}
+
+/** Runs git in the library's repository. Paths are never patterns. */
+export function gitIn({ repository, folder, env }: Source, args: string[], input?: string | Buffer): string {
+  return git(repository ?? folder, ["--literal-pathspecs", ...args], { env, input }).toString();
+}
+
+function isBare(folder: string): boolean {
+  return ["HEAD", "objects", "refs"].every((name) => existsSync(join(folder, name)));
+}
+
+function bareHead(folder: string, env: NodeJS.ProcessEnv): Pick<Source, "commit" | "branch"> {
+  const format = "--format=%(objectname)%09%(refname)%(if)%(HEAD)%(then)%0aref: %(refname)%09HEAD%(end)";
+  const { refs, head } = parseRefs(git(folder, ["for-each-ref", format, "refs/heads"], { env }).toString());
+  return headOf(refs, head ?? git(folder, ["symbolic-ref", "HEAD"], { env }).toString().trim());
+}
+
+/** One call gives the commit, the branch and the edits. */
+function status(
+  repository: string,
+  prefix: string,
+  env: NodeJS.ProcessEnv,
+): Pick<Source, "commit" | "branch" | "edited"> {
+  const options = ["--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=normal", "-z"];
+  const args = [
+    "--no-optional-locks",
+    "--literal-pathspecs",
+    "status",
+    ...options,
+    "--",
+    `${prefix}skills`,
+    `${prefix}roles`,
+  ];
+  const lines = git(repository, args, { env }).toString().split("\0");
+  const header = (key: string): string | null => {
+    const value = lines.find((line) => line.startsWith(`# branch.${key} `))?.split(" ")[2];
+    return value && !/^\((initial|detached)\)$/.test(value) ? value : null;
+  };
+  const paths = lines.flatMap((line) => /^(?:\?|1(?: \S+){7}|u(?: \S+){9}) (.*)/s.exec(line)?.[1] ?? []);
+  const branch = header("head");
+  return {
+    commit: header("oid"),
+    branch: branch && `refs/heads/${branch}`,
+    edited: paths.map((path) => path.slice(prefix.length)),
+  };
+}

@@ -1,0 +1,128 @@
+// Skills as a commit holds them, and as a working folder does.
+import { lstatSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { hashOf } from "../model/json.ts";
+import { SKILL_FILE } from "../skill/skill-file.ts";
+import { scanFolder } from "../snapshot/folder.ts";
+import { entriesAt, readBlobs } from "../snapshot/git.ts";
+import { type Entry, fileAt, fileEntry, type Tree } from "../snapshot/tree.ts";
+import { confined, isForbidden } from "./confine.ts";
+import { gitIn, type Source } from "./source.ts";
+
+export interface StoredSkill {
+  name: string;
+  /** Cheap to get, and changes when any of its files does. */
+  id: string;
+  /** The last commit that touched it. Null if it was never committed. */
+  version(): string | null;
+  /** Safe to write anywhere. What had to be left out is added to the library's notes. */
+  tree(): Tree;
+}
+
+export interface Listed {
+  mode: string;
+  id: string;
+  /** Relative to the library. */
+  path: string;
+}
+
+export const MODE = {
+  file: "100644",
+  program: "100755",
+  link: "120000",
+  folder: "040000",
+  submodule: "160000",
+} as const;
+
+export const VERSION_DIGITS = 12;
+
+export function listAt(source: Source, commit: string, paths: readonly string[]): Listed[] {
+  const { prefix } = source;
+  const listing = gitIn(source, ["ls-tree", "-r", "-t", "-z", commit, "--", ...paths.map((path) => prefix + path)]);
+  return [...listing.matchAll(/(\d+) \w+ (\w+)\t([^\0]+)\0/g)].map(([, mode = "", id = "", path = ""]) => ({
+    mode,
+    id,
+    path: path.slice(prefix.length),
+  }));
+}
+
+export function committedSkills(source: Source, commit: string, listing: readonly Listed[]): StoredSkill[] {
+  const repository = source.repository ?? source.folder;
+  const groups = new Map<string, { root: Listed; inside: Listed[] }>();
+  for (const item of listing) {
+    const [, name, path] = /^skills\/([^/]+)(?:\/(.+))?$/s.exec(item.path) ?? [];
+    if (name && path) groups.get(name)?.inside.push({ ...item, path });
+    else if (name) groups.set(name, { root: item, inside: [] });
+  }
+  const isFile = ({ mode }: Listed): boolean => mode.startsWith("100");
+  const blobs = new Map<string, Buffer | undefined>();
+  const load = (wanted: readonly Listed[]): void => {
+    if (wanted.every(({ id }) => blobs.has(id))) return;
+    // Whoever asks for a second skill is likely to ask for all.
+    const ids = (blobs.size > 0 ? listing.filter(isFile) : wanted).map(({ id }) => id).filter((id) => !blobs.has(id));
+    for (const [index, bytes] of readBlobs(repository, ids).entries()) blobs.set(ids[index] ?? "", bytes);
+  };
+
+  return [...groups].flatMap(([name, { root, inside }]): StoredSkill[] => {
+    const folder = `${source.prefix}skills/${name}`;
+    for (const { mode, path } of [{ ...root, path: "" }, ...inside])
+      if (mode === MODE.submodule) leftOut(source, name, path, "is a submodule");
+    if (root.mode !== MODE.link && !inside.some(({ path }) => path === SKILL_FILE)) return [];
+    const hasLinks = [root, ...inside].some(({ mode }) => mode === MODE.link);
+    const read = (): Entry[] => {
+      if (hasLinks) return entriesAt({ repository, commit, folder });
+      const files = inside.filter(isFile);
+      load(files);
+      return files.map(({ mode, id, path }) =>
+        fileEntry(path, blobs.get(id) ?? Buffer.alloc(0), mode === MODE.program),
+      );
+    };
+    const version = once(
+      () => gitIn(source, ["rev-list", "-1", commit, "--", folder]).slice(0, VERSION_DIGITS) || null,
+    );
+    return skillOf(source, name, hasLinks ? null : root.id, read, version);
+  });
+}
+
+export function workingSkill(source: Source, name: string): StoredSkill[] {
+  const folder = join(source.folder, "skills", name);
+  const skip = (path: string, real: string): boolean => isForbidden(path) || real.includes("/.git/");
+  const read = (): readonly Entry[] => scanFolder(folder, { skip, project: source.folder }).entries;
+  const stamps: string[] = [];
+  const stamp = (path: string): boolean => {
+    const stats = lstatSync(path);
+    stamps.push(`${path} ${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`);
+    if (!stats.isDirectory()) return !stats.isSymbolicLink();
+    return readdirSync(path).every((child) => child === ".git" || stamp(`${path}/${child}`));
+  };
+  return skillOf(source, name, stamp(folder) ? hashOf(stamps) : null, read, () => null);
+}
+
+/** A link may bring in files from elsewhere in the library, so a skill with one has no cheaper id than its content. */
+function skillOf(
+  source: Source,
+  name: string,
+  id: string | null,
+  read: () => readonly Entry[],
+  version: () => string | null,
+): StoredSkill[] {
+  const tree = once(() => confined(read(), (path, why) => leftOut(source, name, path, why)));
+  if (id === null && !fileAt(tree(), SKILL_FILE)) {
+    leftOut(source, name, "", `has no ${SKILL_FILE} inside the library`);
+    return [];
+  }
+  return [{ name, id: id ?? tree().hash, version, tree }];
+}
+
+export function leftOut({ notes }: Source, name: string, path: string, why: string): void {
+  const note = `skills/${name}${path && `/${path}`} ${why}, and is left out.`;
+  if (!notes.includes(note)) notes.push(note);
+}
+
+export function once<T>(make: () => T): () => T {
+  let made: [T] | undefined;
+  return () => {
+    made ??= [make()];
+    return made[0];
+  };
+}
