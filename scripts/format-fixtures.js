@@ -22,7 +22,7 @@ const arms = {
 
 rmSync(folder, { recursive: true, force: true });
 writeResults(results, madeUp(arms, { rehearsal: true, gates: [{ rule: "at_least", bound: 0.8 }] }));
-exportBundle(results, { out: bundle, env: {} });
+await exportBundle(results, { out: bundle, env: {} });
 
 // No release has this version, so each one verifies the bundle as it would another's.
 const index = JSON.parse(readFileSync(join(bundle, "bundle.json"), "utf8"));

@@ -51,7 +51,7 @@ export interface Exported extends Pick<BundleIndex, "format" | "prompts" | "raw"
 }
 
 /** Writes a bundle that is fit to publish. The same results, options and environment give the same bytes. */
-export function exportBundle(given?: string, options: ExportOptions = {}): Exported {
+export async function exportBundle(given?: string, options: ExportOptions = {}): Promise<Exported> {
   const { raw = false, env = process.env } = options;
   const prompts = raw || Boolean(options.prompts);
   const patterns = (options.scrub ?? []).map(patternRule);
@@ -78,7 +78,7 @@ export function exportBundle(given?: string, options: ExportOptions = {}): Expor
 
   const left_out = leftOut(original, { prompts, raw }, ids.size);
   const counts = (): BundleIndex["scrubbed"] => Object.fromEntries(Object.entries(scrubber.counts).sort());
-  function* files(): Generator<File> {
+  async function* files(): AsyncGenerator<File> {
     // These come first, since the index counts what was scrubbed from them.
     if (raw) yield* rawFiles(original, scrubber);
     const index: BundleIndex = {
@@ -97,9 +97,9 @@ export function exportBundle(given?: string, options: ExportOptions = {}): Expor
     yield [MANIFEST, jsonText(results.manifest)];
     yield [RECORDS, results.records.map((run) => `${JSON.stringify(run)}\n`).join("")];
     yield [".gitattributes", "# Changed line ends would change the hashes.\n* -text\n"];
-    yield* Object.entries(derivedFiles(results, summary, index));
+    yield* Object.entries(await derivedFiles(results, summary, index));
   }
-  writeBundle(folder, files());
+  await writeBundle(folder, files());
   return {
     folder,
     format: BUNDLE_FORMAT,

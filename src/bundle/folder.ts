@@ -23,12 +23,12 @@ export function refuseTaken(folder: string): void {
     throw refuse(`holds files that are not the earlier bundle's, and would be lost: ${some(others, 3)}.`);
 }
 
-export function writeBundle(folder: string, files: Iterable<File>): void {
+export async function writeBundle(folder: string, files: AsyncIterable<File>): Promise<void> {
   mkdirSync(dirname(folder), { recursive: true });
   const staging = mkdtempSync(join(dirname(folder), `.${basename(folder)}-partial-`));
   const [fresh, earlier] = [join(staging, "new"), join(staging, "earlier")];
   try {
-    for (const [path, text] of files) {
+    for await (const [path, text] of files) {
       mkdirSync(dirname(join(fresh, path)), { recursive: true });
       writeFileSync(join(fresh, path), text);
     }

@@ -10,7 +10,11 @@ export const CELLS = "tables/cells.csv";
 
 export const jsonText = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
-export function derivedFiles(results: Results, summary: Summary, index: BundleIndex): Record<string, string> {
+export async function derivedFiles(
+  results: Results,
+  summary: Summary,
+  index: BundleIndex,
+): Promise<Record<string, string>> {
   return {
     "README.md": readme(index, results),
     [SUMMARY]: jsonText(summary),

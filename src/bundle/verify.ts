@@ -34,7 +34,7 @@ export interface Verification {
 }
 
 /** Throws only for what is no bundle, or one of a later format. */
-export function verifyBundle(given: string): Verification {
+export async function verifyBundle(given: string): Promise<Verification> {
   const folder = resolve(given);
   if (!isBundle(folder)) {
     const cause = existsSync(join(folder, "runs"))
@@ -50,7 +50,8 @@ export function verifyBundle(given: string): Verification {
   const { index, manifest, records, faults } = readBundle(folder);
   const hashes = checkSums(folder);
   const differences = [...hashes.faults, ...faults, ...records.flatMap(contradictionsIn)];
-  const tables = index && manifest && checkTables({ folder, manifest, records, setAside: index.set_aside }, index);
+  const tables =
+    index && manifest && (await checkTables({ folder, manifest, records, setAside: index.set_aside }, index));
   const all = differences.concat(tables?.differences ?? []);
   return {
     folder,
@@ -76,10 +77,13 @@ function contradictionsIn(run: RunRecord): Problem[] {
   return causes.map((cause) => ({ place: RECORDS, message: `${nameOf(run)} (${run.id}): ${cause}.` }));
 }
 
-function checkTables(results: Results, index: BundleIndex): Pick<Verification, "compared" | "figures" | "differences"> {
+async function checkTables(
+  results: Results,
+  index: BundleIndex,
+): Promise<Pick<Verification, "compared" | "figures" | "differences">> {
   let rebuilt: Record<string, string>;
   try {
-    rebuilt = derivedFiles(results, summarize(results), index);
+    rebuilt = await derivedFiles(results, summarize(results), index);
   } catch (error) {
     const message = `no table can be built from this and ${MANIFEST} (${errorMessage(error)}).`;
     return { compared: null, figures: 0, differences: [{ place: RECORDS, message }] };

@@ -8,7 +8,7 @@ import { slug } from "../trial/cases.ts";
 import { SECRET_NAME, wholeWord } from "./known.ts";
 import type { Rule } from "./rules.ts";
 
-export const LEFT_OUT = "[left-out]";
+const LEFT_OUT = "[left-out]";
 
 /** An arm's variables and headers keep their names, and a value that only says `${NAME}`. */
 export function withoutValues(trial: Trial): Trial {

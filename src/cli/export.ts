@@ -4,8 +4,11 @@ import { shortPath } from "../model/paths.ts";
 import { plural, printable, shellWord } from "../model/text.ts";
 import { answer, json, say } from "./output.ts";
 
-export function exportResults(folder: string | undefined, flags: ExportOptions & { json?: boolean }): void {
-  const exported = exportBundle(folder, flags);
+export async function exportResults(
+  folder: string | undefined,
+  flags: ExportOptions & { json?: boolean },
+): Promise<void> {
+  const exported = await exportBundle(folder, flags);
   const place = shortPath(exported.folder);
   const lines = [
     `Exported ${plural(exported.records, "record")} to ${place}, in ${plural(exported.files.length, "file")}.`,

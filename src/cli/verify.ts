@@ -7,8 +7,8 @@ import { answer, EXIT, json } from "./output.ts";
 
 const MOST_IN_A_FILE = 8;
 
-export function verify(folder: string, flags: { json?: boolean }): void {
-  const result = verifyBundle(folder);
+export async function verify(folder: string, flags: { json?: boolean }): Promise<void> {
+  const result = await verifyBundle(folder);
   answer(flags.json ? json(result) : printable(`${linesOf(result).join("\n")}\n`));
   process.exitCode = result.verified ? EXIT.ok : EXIT.failed;
 }

@@ -19,7 +19,7 @@ async function exported(make, flags = [], env = {}, files = {}) {
   const { code, stdout, stderr } = await own.run(["export", "out", ...flags], env);
   expect(code, stderr).toBe(0);
   const folder = join(own.dir, "evidence");
-  expect(verifyBundle(folder).differences).toEqual([]);
+  expect((await verifyBundle(folder)).differences).toEqual([]);
   return { ...own, stdout, stderr, bundle: readResults(folder), text: Object.entries(filesIn(folder)).join("\n") };
 }
 

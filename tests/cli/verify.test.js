@@ -7,14 +7,14 @@ import { rehash } from "../support/bundles.js";
 import { project, ROOT } from "../support/project.js";
 import { madeUp, writeResults } from "../support/results.js";
 
-function bundle() {
+async function bundle() {
   const own = project();
   const folder = join(own.dir, "evidence");
   const results = madeUp({
     none: { a: [false, true], b: [false, false] },
     skill: { a: [true, true], b: [true, "error"] },
   });
-  exportBundle(writeResults(join(own.dir, "out"), results), { out: folder, env: {} });
+  await exportBundle(writeResults(join(own.dir, "out"), results), { out: folder, env: {} });
   const edit = (path, change) => own.write({ [`evidence/${path}`]: change(own.read(`evidence/${path}`)) });
   const editJson = (path, change) =>
     edit(path, (text) => {
@@ -22,15 +22,13 @@ function bundle() {
       change(value);
       return JSON.stringify(value);
     });
-  const found = () =>
-    verifyBundle(folder)
-      .differences.map(({ place, message }) => `${place}: ${message}`)
-      .join("\n");
+  const found = async () =>
+    (await verifyBundle(folder)).differences.map(({ place, message }) => `${place}: ${message}`).join("\n");
   return { ...own, folder, edit, editJson, found };
 }
 
 test("it exits 0 for a whole bundle, 1 on a difference and 2 for what is no bundle", async () => {
-  const { run, write, edit, editJson, folder } = bundle();
+  const { run, write, edit, editJson, folder } = await bundle();
   expect(await run(["verify", "evidence"])).toMatchObject({
     code: 0,
     stdout: expect.stringMatching(/is verified.*8 records.*text of every table/s),
@@ -54,37 +52,37 @@ test("it exits 0 for a whole bundle, 1 on a difference and 2 for what is no bund
     expect(await run(["verify", path])).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
 });
 
-test("no listed path and no link leads outside", () => {
-  const { folder, dir, edit, found } = bundle();
+test("no listed path and no link leads outside", async () => {
+  const { folder, dir, edit, found } = await bundle();
   edit(
     "SHA256SUMS",
     (text) => `${text}${"0".repeat(64)}  ../out/trial.json\n${"0".repeat(64)}  ${dir}/out/trial.json\n`,
   );
   symlinkSync("../out", join(folder, "link"));
-  expect(found().match(/leads outside the bundle|link: is a link/g)).toHaveLength(3);
+  expect((await found()).match(/leads outside the bundle|link: is a link/g)).toHaveLength(3);
 });
 
-test("a changed record is named though the hashes were listed again, and so are its figures", () => {
-  const { folder, edit, editJson, read, found } = bundle();
+test("a changed record is named though the hashes were listed again, and so are its figures", async () => {
+  const { folder, edit, editJson, read, found } = await bundle();
   edit("records.jsonl", (text) => text.replace('"pass":false', '"pass":true'));
   rehash(folder);
-  expect(found()).toMatch(/records.jsonl:1: a.none.claude.1 \(\w+\) is not the record that was exported/);
-  expect(found()).toMatch(/a.none.claude.1 \(\w+\): pass is true, and its status and checks give false/);
+  expect(await found()).toMatch(/records.jsonl:1: a.none.claude.1 \(\w+\) is not the record that was exported/);
+  expect(await found()).toMatch(/a.none.claude.1 \(\w+\): pass is true, and its status and checks give false/);
 
   edit("records.jsonl", (text) => text.replace(/^.*/, (line) => line.replaceAll('pass":false', 'pass":true')));
   const first = JSON.parse(read("evidence/records.jsonl").split("\n")[0]);
   editJson("bundle.json", (index) => Object.assign(index.records, { [first.id]: hashOf(first) }));
   rehash(folder);
-  expect(found()).not.toContain("records.jsonl");
+  expect(await found()).not.toContain("records.jsonl");
   for (const table of ["summary.json", "cells.csv"])
-    expect(found()).toMatch(
+    expect(await found()).toMatch(
       new RegExp(`${table}: cells\\[a, none, claude, pass].passes is 1, and the records give 2. See a.none.claude.1`),
     );
-  expect(found()).toMatch(/summary.md:\d+: has /);
+  expect(await found()).toMatch(/summary.md:\d+: has /);
 });
 
-test("another version's wording, order and keys do not count, and its figures do", () => {
-  const { folder, edit, editJson, found } = bundle();
+test("another version's wording, order and keys do not count, and its figures do", async () => {
+  const { folder, edit, editJson, found } = await bundle();
   edit("tables/summary.md", () => "Laid out differently.\n");
   edit("tables/cells.csv", (text) => text.replace(/,\w+$/gm, ""));
   editJson("tables/summary.json", (summary) => {
@@ -93,17 +91,17 @@ test("another version's wording, order and keys do not count, and its figures do
     for (const row of summary.rows) delete row.efficiency;
   });
   rehash(folder);
-  expect(found()).toMatch(/sentence is "Worded differently.*summary.md:1/s);
+  expect(await found()).toMatch(/sentence is "Worded differently.*summary.md:1/s);
   editJson("bundle.json", (index) => Object.assign(index, { skilltrial: "0.0.1" }));
   rehash(folder);
-  expect(verifyBundle(folder)).toMatchObject({ differences: [], compared: "figures", written_by: "0.0.1" });
+  expect(await verifyBundle(folder)).toMatchObject({ differences: [], compared: "figures", written_by: "0.0.1" });
 
   editJson("tables/summary.json", (summary) => {
     Object.assign(summary.comparisons[0], { p: 0.01, verdict: "better" });
     summary.rows.shift();
   });
   rehash(folder);
-  expect(found()).toMatch(/\.p is 0.01, .*\.verdict is "better", .*rows\[none, claude] is nothing/s);
+  expect(await found()).toMatch(/\.p is 0.01, .*\.verdict is "better", .*rows\[none, claude] is nothing/s);
 });
 
 test.each([
@@ -120,26 +118,26 @@ test.each([
   ["without its index", "bundle.json", () => "", "bundle.json: is missing or damaged"],
   ["without its trial", "trial.json", (text) => text.slice(0, 50), "trial.json: is missing or damaged"],
 ])("a bundle %s is an error, never a smaller n", async (_, path, change, message) => {
-  const { edit, run, found } = bundle();
+  const { edit, run, found } = await bundle();
   edit(path, change);
   expect(await run(["report", "evidence"])).toMatchObject({
     code: 2,
     stdout: "",
     stderr: expect.stringContaining(message),
   });
-  expect(found()).toContain(message);
+  expect(await found()).toContain(message);
 });
 
-test("a bundle whose line ends were changed can still be read, and does not verify", () => {
-  const { edit, folder, found } = bundle();
+test("a bundle whose line ends were changed can still be read, and does not verify", async () => {
+  const { edit, folder, found } = await bundle();
   for (const path of ["records.jsonl", "trial.json", "bundle.json"])
     edit(path, (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`);
   expect(readResults(folder).records).toHaveLength(8);
-  expect(found()).toContain("records.jsonl: has changed");
+  expect(await found()).toContain("records.jsonl: has changed");
 });
 
 // These files are never regenerated to make this pass: people have published bundles like them.
-test("the results and the bundle of format 1 open, whole", () => {
+test("the results and the bundle of format 1 open, whole", async () => {
   const [results, published] = ["results", "bundle"].map((name) => join(ROOT, "tests/fixtures/format-1", name));
   for (const folder of [results, published]) {
     const { totals, rows } = summarize(readResults(folder));
@@ -149,7 +147,7 @@ test("the results and the bundle of format 1 open, whole", () => {
       ["skill", 5, 6],
     ]);
   }
-  const verification = verifyBundle(published);
+  const verification = await verifyBundle(published);
   expect(verification).toMatchObject({ differences: [], compared: "figures", records: 15 });
   expect(verification.figures).toBeGreaterThan(300);
 });
