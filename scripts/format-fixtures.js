@@ -30,5 +30,7 @@ writeFileSync(
   join(bundle, "bundle.json"),
   `${JSON.stringify({ ...index, skilltrial: `${index.skilltrial}+fixture` }, null, 2)}\n`,
 );
+// Across versions only its hash is checked, and it is most of the bundle's size.
+rmSync(join(bundle, "tables/report.html"));
 rmSync(join(bundle, "SHA256SUMS"));
 writeFileSync(join(bundle, "SHA256SUMS"), sumsOf(bundle));

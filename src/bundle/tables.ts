@@ -15,11 +15,13 @@ export async function derivedFiles(
   summary: Summary,
   index: BundleIndex,
 ): Promise<Record<string, string>> {
+  const { renderPage } = await import("../report/html/page.tsx");
   return {
     "README.md": readme(index, results),
     [SUMMARY]: jsonText(summary),
     [CELLS]: renderCsv(summary),
     "tables/summary.md": renderMarkdown(summary),
+    "tables/report.html": renderPage(results, summary, null),
   };
 }
 
@@ -33,7 +35,7 @@ function readme(index: BundleIndex, { manifest, records }: Results): string {
   return `# Evidence of a skill trial
 
 The results of a controlled trial of Agent Skills, exported by skilltrial ${index.skilltrial} in bundle format ${index.format}.
-Start with [the summary](tables/summary.md).
+Start with [the summary](tables/summary.md), or open \`tables/report.html\`.
 ${manifest.rehearsal ? rehearsal : ""}
 | File | Holds |
 | --- | --- |

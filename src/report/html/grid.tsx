@@ -84,7 +84,8 @@ function bounds({ cases, timelines }: Selection, runs: number): string[] {
   return [
     cases.shown < cases.all &&
       `The grids hold ${cases.shown.toLocaleString("en-US")} of ${plural(cases.all, "case")}, those with most failures first. Every figure above counts them all, and \`skilltrial report --format csv\` has every cell.`,
-    timelines < runs &&
+    timelines > 0 &&
+      timelines < runs &&
       `This page holds timelines for ${timelines} of ${plural(runs, "run")}, failures first. \`skilltrial show\` prints any other.`,
   ].filter((line) => line !== false);
 }

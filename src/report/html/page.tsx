@@ -24,7 +24,8 @@ import { type Selection, select } from "./selection.ts";
 /** The bytes that all timelines share, and the most that one takes. */
 const TIMELINES = { all: 12_000_000, one: 200_000 };
 
-export function renderPage(results: Results, summary: Summary, timelineOf: TimelineOf): string {
+/** With no `timelineOf`, each run is one line. */
+export function renderPage(results: Results, summary: Summary, timelineOf: TimelineOf | null): string {
   // The package ships these where they are written, and this path leads there from dist/ as from src/.
   const style = ["base", "page", "ladder", "plots", "cases", "panel", "timeline"]
     .map((name) => readFileSync(new URL(`../../../src/report/html/styles/${name}.css`, import.meta.url), "utf8"))
@@ -38,7 +39,7 @@ export function renderPage(results: Results, summary: Summary, timelineOf: Timel
   const hash = (source: string): string => `'sha256-${createHash("sha256").update(source).digest("base64")}'`;
   const policy = `default-src 'none'; style-src ${hash(style)}; script-src ${hash(script)}; img-src data:; base-uri 'none'; form-action 'none'`;
 
-  const selection = select(results, summary);
+  const selection = select(results, summary, timelineOf !== null);
   const allowance = Math.min(TIMELINES.one, TIMELINES.all / selection.timelines);
   const title = `${summary.rehearsal ? "REHEARSAL · " : ""}${heading(summary).title} · skilltrial`;
   const runs = selection.cells.map((cell) =>

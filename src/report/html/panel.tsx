@@ -16,7 +16,7 @@ export type TimelineOf = (record: RunRecord) => Timeline;
 interface PanelProps {
   cell: GridCell;
   rehearsal: boolean;
-  timelineOf: TimelineOf;
+  timelineOf: TimelineOf | null;
   /** The bytes that one timeline may take. */
   allowance: number;
 }
@@ -42,7 +42,7 @@ export function Panel({ cell, rehearsal, timelineOf, allowance }: PanelProps): V
         </a>
       </header>
       {listed.map((run) =>
-        run.shown === "timeline" ? (
+        run.shown === "timeline" && timelineOf ? (
           <details class="run" id={`run-${run.record.id}`} open={run === first}>
             <summary>
               <RunLine run={run} cell={cell} />

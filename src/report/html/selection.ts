@@ -35,7 +35,8 @@ export interface Selection {
   timelines: number;
 }
 
-export function select({ records }: Results, summary: Summary): Selection {
+export function select({ records }: Results, summary: Summary, withTimelines: boolean): Selection {
+  const most = withTimelines ? MOST.timelines : 0;
   const runsIn = runsByCell(records);
   const equipped = new Set(summary.rows.filter((row) => row.has_skill).map(({ arm }) => arm));
   const all = summary.cells.map(
@@ -64,8 +65,8 @@ export function select({ records }: Results, summary: Summary): Selection {
     .flatMap((own) => own.map((run, place) => ({ run, place })))
     .sort((a, b) => a.run.rank - b.run.rank || a.place - b.place)
     .slice(0, MOST.listed);
-  for (const [index, { run }] of queue.entries()) run.shown = index < MOST.timelines ? "timeline" : "line";
-  return { cells, cases: { shown: kept.size, all: cases.length }, timelines: Math.min(queue.length, MOST.timelines) };
+  for (const [index, { run }] of queue.entries()) run.shown = index < most ? "timeline" : "line";
+  return { cells, cases: { shown: kept.size, all: cases.length }, timelines: Math.min(queue.length, most) };
 }
 
 const RANKS = { failure: 0, failureWithoutSkill: 1, doubt: 2, rest: 3, noRun: 4 };
