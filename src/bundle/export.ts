@@ -12,6 +12,7 @@ import { type Results, readResults, runFolder } from "../results/read.ts";
 import { bareFigures } from "./figures.ts";
 import { type File, refuseTaken, writeBundle } from "./folder.ts";
 import { knownRules } from "./known.ts";
+import { formerCases, scrubbedRegistration } from "./registration.ts";
 import { type Rule, SHAPES, TextScrubber } from "./rules.ts";
 import { scrubbed, scrubbedStream, treatmentOf } from "./scrub.ts";
 import { entriesIn } from "./sums.ts";
@@ -62,13 +63,19 @@ export async function exportBundle(given?: string, options: ExportOptions = {}):
   const folder = realPath(options.out ?? "evidence");
   refuseTaken(folder);
 
-  const { trial } = original.manifest;
+  const { trial, registration } = original.manifest;
   const rules = [...knownRules(original, env), ...SHAPES, ...patterns];
   const probe = new TextScrubber(rules);
-  const ids = neutralIds(trial, (prompt) => !prompts || probe.hits(prompt));
+  const ids = neutralIds(
+    trial,
+    (prompt) => !prompts || probe.hits(prompt),
+    prompts ? [] : formerCases(original.manifest),
+  );
   const scrubber = new TextScrubber([...rules, ...idRules(ids), ...(prompts ? [] : promptRules(trial))]);
   const kept = publishable(original, prompts, raw);
-  const results = { ...original, ...scrubbed(kept, treatmentOf(kept, scrubber, ids)) };
+  const treat = treatmentOf(kept, scrubber, ids);
+  const results = { ...original, ...scrubbed(kept, treat) };
+  if (registration) results.manifest.registration = scrubbedRegistration(registration, original.manifest, treat);
   const summary = summarize(results);
   if (bareFigures(summary) !== bareFigures(summarize(original))) {
     const message =
@@ -136,7 +143,7 @@ function publishable(
 ): Pick<Results, "manifest" | "records"> {
   const trial = withoutValues(prompts ? manifest.trial : withoutPrompts(manifest.trial));
   const kept = raw ? { trial, records } : withoutHiddenTests(trial, records);
-  return { manifest: { ...manifest, file: null, trial: kept.trial }, records: kept.records };
+  return { manifest: { ...manifest, file: null, registration: null, trial: kept.trial }, records: kept.records };
 }
 
 function leftOut({ manifest, setAside }: Results, { prompts, raw }: ExportOptions, renamed: number): string[] {

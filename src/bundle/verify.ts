@@ -4,7 +4,7 @@ import { errorMessage, InputError, type Problem } from "../model/errors.ts";
 import { type Fields, fields, mapValues, parseJson } from "../model/json.ts";
 import { shortPath } from "../model/paths.ts";
 import type { RunRecord } from "../model/record.ts";
-import { nameOf, nameOf } from "../model/run-id.ts";
+import { nameOf } from "../model/run-id.ts";
 import { parseTable } from "../model/table.ts";
 import { some } from "../model/text.ts";
 import { VERSION } from "../model/version.ts";

@@ -8,7 +8,7 @@ import { slug } from "../trial/cases.ts";
 import { SECRET_NAME, wholeWord } from "./known.ts";
 import type { Rule } from "./rules.ts";
 
-const LEFT_OUT = "[left-out]";
+export const LEFT_OUT = "[left-out]";
 
 /** An arm's variables and headers keep their names, and a value that only says `${NAME}`. */
 export function withoutValues(trial: Trial): Trial {
@@ -58,14 +58,27 @@ export function promptRules({ arms, cases }: Trial): Rule[] {
     .map((find) => ({ kind: "prompt", mark: "[prompt]", find }));
 }
 
-/** New ids, by position, for the cases that were named after a prompt that `isPrivate`. */
-export function neutralIds({ cases }: Trial, isPrivate: (prompt: string) => boolean): Map<string, string> {
-  const taken = new Set(cases.map(({ id }) => id));
-  const renamed = cases.flatMap(({ id, prompt }, index): [string, string][] => {
-    if (![id, id.replace(/-\d+$/, "")].includes(slug(prompt)) || !isPrivate(prompt)) return [];
+/**
+ * New ids, by position, for the cases that were named after a prompt that `isPrivate`. The prompts of `former` cases
+ * are not known, so each of those gets one.
+ */
+export function neutralIds(
+  { cases }: Trial,
+  isPrivate: (prompt: string) => boolean,
+  former: readonly string[],
+): Map<string, string> {
+  const all = [
+    ...cases.map(({ id, prompt }) => ({
+      id,
+      tells: [id, id.replace(/-\d+$/, "")].includes(slug(prompt)) && isPrivate(prompt),
+    })),
+    ...former.map((id) => ({ id, tells: true })),
+  ];
+  const taken = new Set(all.map(({ id }) => id));
+  const renamed = all.flatMap(({ id, tells }, index): [string, string][] => {
     let neutral = `case-${index + 1}`;
     while (taken.has(neutral)) neutral += "x";
-    return [[id, neutral]];
+    return tells ? [[id, neutral]] : [];
   });
   return new Map(renamed);
 }

@@ -35,6 +35,8 @@ export interface Registration extends Registered {
   after_runs: boolean;
   amendments: (Amendment & { after_runs: boolean })[];
   departures: Departure[];
+  /** In a bundle, whose subjects may have new names: the hash that `hashes` had. */
+  hash?: string;
 }
 
 /** A comparison's or a gate's name among the hashes. It says all that is asked, so another question has another name. */

@@ -22,7 +22,7 @@ export function registrationOf(registration: Registration | null = null): Regist
   return (
     registration && {
       date: registration.date,
-      hash: hashOf(registration.hashes),
+      hash: registration.hash ?? hashOf(registration.hashes),
       after_runs: registration.after_runs,
       amendments: registration.amendments.map(({ hashes, ...told }) => told),
       departures: registration.departures.map(({ what }) => what),

@@ -2,6 +2,8 @@ import { existsSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readResults, summarize, verifyBundle } from "../../dist/index.js";
+import { hashOf } from "../../dist/model/json.js";
+import { subjectOf } from "../../dist/model/registration.js";
 import { filesIn } from "../support/bundles.js";
 import { project, skillFile } from "../support/project.js";
 import { casesOf, madeUp, passes, writeResults } from "../support/results.js";
@@ -197,6 +199,40 @@ test.each(["acme\\w*", ".+", "[a-z0-9]"])("--scrub %s keeps names apart, and eve
   );
   expect(text).not.toContain("acme");
   expect(stderr).toContain("--scrub absent matched nothing");
+});
+
+test("a registration follows the new names, and keeps its hash and what was planned", async () => {
+  const asked = { arm: "acme", over: "none", family: "acme-main" };
+  const results = madeUp(
+    { none: { "merge-it": [false] }, acme: { "merge-it": [true] } },
+    { cases: { "merge-it": { prompt: "Merge it" } }, compare: [asked] },
+  );
+  const parts = { prompt: "0123456789abcdef" };
+  const date = "2026-01-01T00:00:00.000Z";
+  results.manifest.registration = {
+    ...{ format: 1, date, after_runs: false, departures: [] },
+    hashes: {
+      "arm acme": parts,
+      "case merge-it": parts,
+      "case sell-it": parts,
+      [subjectOf(results.manifest.trial.compare[0])]: { family: hashOf(asked.family) },
+    },
+    amendments: [
+      {
+        date,
+        reason: "acme asked",
+        changes: ["case sell-it: removed"],
+        hashes: { "case sell-it": null },
+        after_runs: false,
+      },
+    ],
+  };
+  const { bundle, text } = await exported(results, ["--scrub", "acme"]);
+  expect(text).not.toMatch(/acme|merge-it|sell-it/);
+  expect(summarize(bundle)).toMatchObject({
+    comparisons: [{ planned: true }],
+    registration: { hash: summarize(results).registration.hash, amendments: [{ changes: ["case case-2: removed"] }] },
+  });
 });
 
 test("nothing but an earlier bundle is overwritten, and a bundle is no results folder", async () => {
