@@ -8,6 +8,7 @@ import { some } from "../model/text.ts";
 import { type Comparison, conclude, type Draft } from "../report/comparisons.ts";
 import { DEFAULT_FAMILY, EVERYWHERE, hypothesesOf } from "../report/hypotheses.ts";
 import { basisOf } from "../report/measures.ts";
+import { markPlanned, type Planned } from "../report/registration.ts";
 import { comparisons, REHEARSAL } from "../report/sections/lead.ts";
 import { linePainter } from "../report/table.ts";
 import { paragraphs, sectionLines, type TerminalOptions } from "../report/terminal.ts";
@@ -29,7 +30,7 @@ export interface Compared {
   format: number;
   rehearsal: boolean;
   inputs: string[];
-  comparisons: Comparison[];
+  comparisons: Planned<Comparison>[];
   notes: string[];
 }
 
@@ -41,9 +42,17 @@ export function compareInputs(paths: readonly string[], options: CompareOptions 
   const sides = sidesOf(inputs);
   const own = ownQuestions(inputs, sides, options);
   const drafts = own.flatMap(draftsOf);
+  // Only a folder's own questions can have been registered.
+  const registration = drafts.length > 0 ? inputs[0]?.results?.manifest.registration : null;
   if (drafts.length === 0) drafts.push(...askedQuestions(sides, options).flatMap(answered));
   const rehearsal = inputs.some((input) => input.rehearsal);
-  return { format: FORMAT, rehearsal, inputs: [...paths], comparisons: conclude(drafts), notes: notesOnInputs(inputs) };
+  return {
+    format: FORMAT,
+    rehearsal,
+    inputs: [...paths],
+    comparisons: markPlanned(conclude(drafts), registration),
+    notes: notesOnInputs(inputs),
+  };
 }
 
 export function renderCompared(compared: Compared, { colour = false }: TerminalOptions = {}): string {

@@ -1,7 +1,7 @@
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { trial } from "../support/trial.js";
+import { filesUnder, trial } from "../support/trial.js";
 
 const task = (word) => ({ id: "a", prompt: "Greet.", checks: [{ answer: { excludes: word } }] });
 const GATE = { measure: "pass", at_least: 0 };
@@ -43,4 +43,21 @@ test("a registration that comes after the runs plans nothing", async () => {
   expect(await summary()).toMatchObject({ registration: null, comparisons: [{ planned: null }] });
   await cli(["plan", "--register"]);
   expect(await summary()).toMatchObject({ registration: { after_runs: true }, comparisons: [{ planned: false }] });
+});
+
+test("a bundle keeps the marks, and none of the names that were scrubbed", async () => {
+  const { id, ...unnamed } = { ...task("one"), tags: ["acme"] };
+  const { cli, run, change, dir } = trial({
+    hosts: ["claude"],
+    cases: [{ ...unnamed, prompt: "Greet the zebra team" }],
+    gates: [{ ...GATE, tags: "acme" }],
+  });
+  await cli(["plan", "--register"]);
+  change({ cases: [{ ...unnamed, prompt: "Greet the zebra board" }] });
+  await cli(["plan", "--amend", "acme asked"]);
+  const { registration } = JSON.parse((await run(0, ["--rehearse", "--json"])).stdout);
+  expect((await cli(["export", "out", "--scrub", "acme", "--out", "bundle"])).code).toBe(0);
+  expect(filesUnder(join(dir, "bundle")).filter((path) => /zebra|acme/.test(readFileSync(path, "utf8")))).toEqual([]);
+  const summary = JSON.parse((await cli(["report", "bundle", "--json"])).stdout);
+  expect(summary).toMatchObject({ registration: { hash: registration.hash }, gates: [{ planned: true }] });
 });
