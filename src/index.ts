@@ -22,6 +22,7 @@ export { renderCheck } from "./check/terminal.ts";
 export { type Compared, type CompareOptions, compareInputs, renderCompared } from "./compare/index.ts";
 export type { Abilities, Host, Launch, LaunchSpec, Listed, Login, OwnHome, Transcripts, User } from "./hosts/host.ts";
 export { allHosts, registerHost } from "./hosts/registry.ts";
+export { holdHome, type Release, type SyncOptions, type SyncResult, syncSkills } from "./library/sync/index.ts";
 export { BlockedError, InputError, type Problem } from "./model/errors.ts";
 export type { Action, Event, Fault } from "./model/event.ts";
 export type { CheckResult, RunError, RunRecord, SkillUse, Spend, Status, Usage, Verdict } from "./model/record.ts";

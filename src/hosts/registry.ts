@@ -6,6 +6,7 @@ import { gemini } from "./gemini/index.ts";
 import { grok } from "./grok/index.ts";
 import type { Host } from "./host.ts";
 import { opencode } from "./opencode/index.ts";
+import { SKILL_FOLDERS } from "./skill-folders.ts";
 
 const BUILT_IN: readonly Host[] = [claude, codex, opencode, grok, gemini, copilot];
 
@@ -16,6 +17,7 @@ export function registerHost(host: Host): void {
   if (hosts.has(host.name))
     throw new InputError({ place: "registerHost", message: `"${host.name}" is taken. Choose another name.` });
   hosts.set(host.name, host);
+  SKILL_FOLDERS.add(host.skills.folder);
 }
 
 export function allHosts(): Host[] {

@@ -37,9 +37,13 @@ export const TRANSFER = [
 
 const OUTDATED_MS = 60 * 60 * 1000;
 
+export function mirrorFolder(url: string, user: User): string {
+  return join(cacheFolder(user), "libraries", hashOf(withoutLogins(url)));
+}
+
 export function mirror(url: string, user: User): Mirror {
   const env = unattendedGit(user.env);
-  const folder = join(cacheFolder(user), "libraries", hashOf(withoutLogins(url)));
+  const folder = mirrorFolder(url, user);
   const file = join(folder, "listing");
   const last = user.read(file);
   try {

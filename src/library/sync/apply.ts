@@ -1,0 +1,111 @@
+// Carries out a plan, under the lock. The order makes any kill harmless: copies are staged out of the hosts' sight, the
+// manifest names them, each moves in by one rename, and an entry is dropped only after its files have gone.
+import { mkdirSync, renameSync, symlinkSync, unlinkSync } from "node:fs";
+import { join } from "node:path";
+import { errorMessage } from "../../model/errors.ts";
+import { isWithin } from "../../model/paths.ts";
+import { scanFolder } from "../../snapshot/folder.ts";
+import { removeFolder, writeTree } from "../../snapshot/tree.ts";
+import type { Claim } from "./claims.ts";
+import { identityOf, writeCopy } from "./copy.ts";
+import { type Home, linkTarget } from "./home.ts";
+import { type Owned, writeManifest } from "./manifest.ts";
+import type { Plan, Step } from "./plan.ts";
+import { swap } from "./swap.ts";
+
+export interface Site {
+  home: Home;
+  library: string;
+  lock: Claim;
+  isHeld(): boolean;
+}
+
+/** A step that fails is marked so, and the rest go on. */
+export function applyPlan({ steps, ambient }: Plan, site: Site): void {
+  const { home, library } = site;
+  const staging = join(home.work, "staging");
+  const [incoming, outgoing] = [join(staging, "in"), join(staging, "out")];
+  removeFolder(staging);
+  // Where it has to lie among the skills, a host may not list it.
+  mkdirSync(staging, { mode: isWithin(staging, home.skills) ? 0o300 : 0o777 });
+  for (const folder of [incoming, outgoing, home.skills]) mkdirSync(folder, { recursive: true });
+
+  const skills = new Map(steps.flatMap(({ name, owned }) => (owned ? [[name, owned] as const] : [])));
+  const pending = new Map<string, Owned>();
+  each(steps, ({ name, outcome, install, owned, unlinked }) => {
+    if (outcome !== "written") return;
+    const links = { ...owned?.links, ...unlinked };
+    if (install)
+      pending.set(name, { library, id: install.id, ...writeCopy(install.tree(), join(incoming, name)), links });
+    else if (owned) pending.set(name, { ...owned, links });
+  });
+  if (pending.size > 0) writeManifest(home, { skills, pending, ambient });
+
+  each(steps, (step) => {
+    const next = pending.get(step.name);
+    if (next) {
+      if (step.install) moveIn(step, join(incoming, step.name), site);
+      skills.set(step.name, next);
+      link(step, home);
+    } else if (step.remove) {
+      // A run may have begun since the plan was made.
+      if (step.copy !== "none" && site.isHeld()) return defer(step);
+      moveOut(step, join(outgoing, step.name), home);
+      skills.delete(step.name);
+    }
+  });
+  writeManifest(home, { skills, pending: new Map(), ambient });
+  removeFolder(staging);
+}
+
+function each(steps: readonly Step[], work: (step: Step) => void): void {
+  for (const step of steps) {
+    try {
+      work(step);
+    } catch (error) {
+      Object.assign(step, { outcome: "failed", error: errorMessage(error) });
+    }
+  }
+}
+
+function defer(step: Step): void {
+  step.remove = false;
+  if (step.outcome === "removed") step.outcome = "deferred";
+}
+
+function moveIn(step: Step, staged: string, { home, lock }: Site): void {
+  const target = join(home.skills, step.name);
+  // This rename fails rather than replace anything that has come there meanwhile, but for an empty folder.
+  if (step.copy === "none") renameSync(staged, target);
+  else swap(staged, surrendered(step, home), lock);
+}
+
+function moveOut(step: Step, grave: string, home: Home): void {
+  const path = step.copy === "none" ? null : surrendered(step, home);
+  for (const [key, folder] of home.linkFolders) {
+    const link = join(folder, step.name);
+    if (linkTarget(link) === step.owned?.links[key]) unlinkSync(link);
+  }
+  if (path) renameSync(path, grave);
+}
+
+/** The path of our copy, ready to go: it is still ours, and any edits to it are kept. */
+function surrendered({ name, owned, copy }: Step, home: Home): string {
+  const path = join(home.skills, name);
+  if (identityOf(path) !== owned?.identity) throw new Error(`${path} was replaced during the sync. Sync again.`);
+  if (copy === "edited") {
+    removeFolder(join(home.edits, name));
+    writeTree(scanFolder(path), join(home.edits, name));
+  }
+  return path;
+}
+
+function link({ name, unlinked, owned }: Step, home: Home): void {
+  for (const [key, folder] of home.linkFolders) {
+    const [path, target] = [join(folder, name), unlinked[key]];
+    if (target === undefined) continue;
+    mkdirSync(folder, { recursive: true });
+    if (linkTarget(path) === owned?.links[key]) unlinkSync(path);
+    symlinkSync(target, path);
+  }
+}

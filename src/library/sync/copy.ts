@@ -1,0 +1,70 @@
+// One installed skill: how it is written, and how it is known again.
+import { createHash } from "node:crypto";
+import { type BigIntStats, lstatSync, lutimesSync, readdirSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { scanFolder } from "../../snapshot/folder.ts";
+import { type Tree, writeTree } from "../../snapshot/tree.ts";
+
+export interface Copy {
+  /** Which folder it is. An edit keeps this; a folder that was put in its place has another. */
+  identity: string;
+  /** What it holds. */
+  hash: string;
+  /** The paths in it, and a digest of their sizes and times: while that holds, nothing needs to be read. */
+  paths: string[];
+  stamp: string;
+}
+
+/** Using a skill leaves these behind. */
+const BY_PRODUCTS = new Set(["__pycache__", ".DS_Store"]);
+
+/** Where Node cannot ask Linux for a birth time it gives the last change, which /proc, having none, gives away. */
+const HAS_BIRTH_TIMES = !statSync("/proc/self", { throwIfNoEntry: false })?.birthtimeMs;
+
+/** Null for anything but a real folder. An inode's number is soon used again, so its birth time counts too. */
+export function identityOf(folder: string): string | null {
+  const stats: BigIntStats | undefined = lstatSync(folder, { bigint: true, throwIfNoEntry: false });
+  return stats?.isDirectory() ? `${stats.ino}-${HAS_BIRTH_TIMES ? stats.birthtimeNs : 0}` : null;
+}
+
+export function writeCopy(tree: Tree, folder: string): Copy {
+  writeTree(tree, folder);
+  // File times are coarse. With these in the past, even an edit in the same instant changes the stamp.
+  const past = new Date(Date.now() - 3000);
+  for (const { path } of [...tree.entries, { path: "" }]) lutimesSync(join(folder, path), past, past);
+  return readCopy(folder);
+}
+
+export function readCopy(folder: string): Copy {
+  const paths = pathsIn(folder);
+  // Stamped first, so that an edit during the scan shows the next time.
+  const stamp = stampOf(folder, paths);
+  const { hash } = scanFolder(folder, { skip: (path) => BY_PRODUCTS.has(basename(path)) });
+  return { identity: identityOf(folder) ?? "", hash, paths, stamp };
+}
+
+export function isUntouched(folder: string, { paths, stamp }: Copy): boolean {
+  try {
+    return stampOf(folder, paths) === stamp;
+  } catch {
+    return false;
+  }
+}
+
+function pathsIn(folder: string, prefix = ""): string[] {
+  return readdirSync(join(folder, prefix), { withFileTypes: true }).flatMap((entry) => {
+    const path = prefix + entry.name;
+    return entry.isDirectory() ? [path, ...pathsIn(folder, `${path}/`)] : [path];
+  });
+}
+
+/** A new file shows in the time of its folder. The top folder's change time is left out, since a rename moves it. */
+function stampOf(folder: string, paths: readonly string[]): string {
+  const top = lstatSync(folder);
+  let facts = `${top.mtimeMs} ${top.mode}`;
+  for (const path of paths) {
+    const { ino, size, mode, mtimeMs, ctimeMs } = lstatSync(`${folder}/${path}`);
+    facts += ` ${ino} ${size} ${mode} ${mtimeMs} ${ctimeMs}`;
+  }
+  return createHash("sha256").update(facts).digest("hex").slice(0, 16);
+}
