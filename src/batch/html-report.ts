@@ -8,10 +8,17 @@ import type { ResultsWriter } from "../results/writer.ts";
 import { timelineReader } from "./timeline.ts";
 
 /** One offline page, with the timelines of its runs. */
-export async function renderHtml(results: Results, summary: Summary = summarize(results)): Promise<string> {
-  const { renderPage } = await import("../report/html/page.tsx");
-  return renderPage(results, summary, timelineReader(results));
+export function renderHtml(results: Results, summary: Summary = summarize(results)): Promise<string> {
+  return pageOf(results, summary);
 }
+
+async function pageOf(results: Results, summary: Summary, patience = Number.POSITIVE_INFINITY): Promise<string> {
+  const { renderPage } = await import("../report/html/page.tsx");
+  return renderPage(results, summary, timelineReader(results, { deadline: Date.now() + patience }));
+}
+
+/** Milliseconds for reading evidence after Ctrl-C, which must end a batch promptly. */
+const PATIENCE = 500;
 
 export interface Reported {
   /** The path of report.html. Null if it was not written. */
@@ -21,12 +28,17 @@ export interface Reported {
 }
 
 /** Never throws: the records are saved by now, and the page can be made from them again. */
-export async function saveReport(writer: ResultsWriter, results: Results, summary: Summary): Promise<Reported> {
+export async function saveReport(
+  writer: ResultsWriter,
+  results: Results,
+  summary: Summary,
+  isInterrupted: boolean,
+): Promise<Reported> {
   const report = join(writer.folder, REPORT);
   try {
     // First, so that an earlier batch's page is never left to speak for these records.
     rmSync(report, { force: true });
-    writer.saveReport(await renderHtml(results, summary));
+    writer.saveReport(await pageOf(results, summary, isInterrupted ? PATIENCE : undefined));
     return { report, report_error: null };
   } catch (error) {
     return { report: null, report_error: errorMessage(error) };

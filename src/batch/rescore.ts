@@ -106,7 +106,7 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
     const summary = summarize(now);
     return {
       folder,
-      ...(await saveReport(results, now, summary)),
+      ...(await saveReport(results, now, summary, options.signal?.aborted === true)),
       summary,
       runs: now.records.length,
       changed: changed.sort((a, b) => byRun.compare(a.run, b.run)),

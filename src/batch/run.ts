@@ -169,9 +169,10 @@ async function finish(plan: Plan, manifest: Manifest, results: ResultsWriter, st
       record.repeat <= (asked.get(JSON.stringify([record.case, record.arm, record.host])) ?? 0),
   );
   const summary = summarize(stored);
+  const isInterrupted = stops.some(({ kind }) => kind === INTERRUPTED.kind);
   return {
     folder: results.folder,
-    ...(isDeclined ? { report: null, report_error: null } : await saveReport(results, stored, summary)),
+    ...(isDeclined ? { report: null, report_error: null } : await saveReport(results, stored, summary, isInterrupted)),
     summary,
     stops,
     complete: stops.length === 0 && made.length === plan.runs,

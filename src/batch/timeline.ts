@@ -30,15 +30,26 @@ import { expectedOf, marksOf, type Seen } from "./timeline-marks.ts";
 export function readTimeline(results: Results, run: string, { full = false }: { full?: boolean } = {}): Timeline {
   const record = runFinder(results, { byPrefix: true })(run.trim());
   if (typeof record === "string") throw new InputError({ place: shortPath(results.folder), message: record });
-  const timeline = timelineReader(results, full ? Number.POSITIVE_INFINITY : MOST_DIFFS)(record);
+  const timeline = timelineReader(results, full ? { diffs: Number.POSITIVE_INFINITY } : {})(record);
   return full ? timeline : clipTimeline(timeline);
 }
 
 /** More than a clipped timeline shows. Comparing every file that a build left would be slow, and for nothing. */
 const MOST_DIFFS = 50;
 
+interface ReaderOptions {
+  /** How many changed files of a run are compared. */
+  diffs?: number;
+  /** From this time on, no more evidence is read. */
+  deadline?: number;
+}
+
 /** Never throws: what cannot be read becomes a note. */
-export function timelineReader({ folder, manifest }: Results, diffs = MOST_DIFFS): (record: RunRecord) => Timeline {
+export function timelineReader(
+  { folder, manifest }: Results,
+  options: ReaderOptions = {},
+): (record: RunRecord) => Timeline {
+  const { diffs = MOST_DIFFS, deadline = Number.POSITIVE_INFINITY } = options;
   const inputs = new InputStore(join(folder, "inputs"));
   const cases = new Map(manifest.trial.cases.map((one) => [one.id, one]));
   const watched = lastOf((job) => watchList(job, hostNamed(job.host.host), inputs));
@@ -62,10 +73,14 @@ export function timelineReader({ folder, manifest }: Results, diffs = MOST_DIFFS
       : allHosts().some(({ name }) => name === host)
         ? `The evidence in ${runFolder("", record.id)} is damaged`
         : `The host "${host}" is not registered here, and only it can read the evidence`;
-    const evidence = tried(`${cause}, so only its record is shown.`, () => {
-      const path = attemptFolder(folder, record.id, scoredAttempt(folder, record));
-      return { path, ...readEvidence(path) };
-    });
+    const isLate = Date.now() > deadline;
+    if (isLate) notes.push("The batch was interrupted, so only the record is here. `skilltrial show` has the turns.");
+    const evidence = isLate
+      ? null
+      : tried(`${cause}, so only its record is shown.`, () => {
+          const path = attemptFolder(folder, record.id, scoredAttempt(folder, record));
+          return { path, ...readEvidence(path) };
+        });
     let seen: Seen | null = null;
     let diff: FileChange[] | null = null;
     if (evidence) {

@@ -53,6 +53,7 @@ test.each(SETUPS)("Ctrl-C on %s %j: exit 130 in 2 s, finished runs reported", { 
   expect(survivorsOf(family)).toEqual([]);
   expect(p.records().map(({ trigger }) => trigger)).toEqual(["clean"]);
   expect(stdout).toContain("1/1");
+  expect(p.read("out/report.html")).toContain("1 of 2 runs");
   expect(stderr).toContain("skilltrial run --out out");
   expect(readdirSync(p.tmp)).toEqual([]);
 });

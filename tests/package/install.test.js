@@ -87,7 +87,7 @@ describe("the tarball, installed globally", () => {
   test("holds the build, the schema and the licence, and nothing of the development", () => {
     const installed = join(prefix, "lib/node_modules/skilltrial");
     const names = readdirSync(installed);
-    expect(names).toEqual(expect.arrayContaining(["dist", "trial.schema.json", "LICENSE"]));
+    expect(names).toEqual(expect.arrayContaining(["dist", "assets", "trial.schema.json", "LICENSE"]));
     expect(names.filter((name) => /^(src|tests|scripts|bench|\..*)$/.test(name))).toEqual([]);
     expect(readdirSync(join(installed, "dist")).filter((name) => name.startsWith("."))).toEqual([]);
   });

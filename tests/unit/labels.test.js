@@ -9,6 +9,7 @@ const record = (id, name, status = "ok") => ({ id, case: name, arm: "a", host: "
 const RESULTS = {
   folder: "out",
   manifest: {
+    cells: [],
     trial: {
       observe: [],
       cases: [

@@ -15,7 +15,7 @@ interface Point {
 }
 
 /** Across in shares of the width, and down in pixels. Names stand to the right, where they cannot cover a point. */
-const PLOT = { left: 0.1, right: 0.66, names: 0.72, top: 16, height: 190, name: 32, foot: 44 };
+const PLOT = { left: 0.1, right: 0.66, names: 0.72, top: 16, height: 190, name: 36, foot: 44 };
 const MOST_ARMS = 12;
 
 export function CostPart({ rows, rehearsal }: Summary): VNode | null {
@@ -55,7 +55,7 @@ function Scatter({ rows, peers }: { rows: readonly [Row, ...Row[]]; peers: reado
     .slice(0, MOST_ARMS)
     .sort((a, b) => b.rate - a.rate);
   const absent = rows.filter((row) => !points.some((point) => point.row === row)).map(({ arm }) => arm);
-  const most = roundedUp(Math.max(...peers.map((row) => amountOf(row) ?? 0), 1e-4));
+  const most = roundedUp(Math.max(...peers.map((row) => amountOf(row) ?? 0), 1e-4) * 1.05);
   const height = Math.max(PLOT.height, points.length * PLOT.name);
   const x = (amount: number): string => position(PLOT.left + ((PLOT.right - PLOT.left) * amount) / most);
   const y = (rate: number): number => Math.round(PLOT.top + (1 - rate) * height);

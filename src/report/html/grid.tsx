@@ -7,7 +7,7 @@ import { isWanted } from "../sections/triggers.ts";
 import { Part, Prose } from "./parts.tsx";
 import type { GridCell, Outcome, Selection } from "./selection.ts";
 
-const ASKED = { trigger: "should load", clean: "should not", loaded: "loads" } as const;
+const ASKED = { trigger: "should load", clean: "should not", loaded: "may load" } as const;
 
 const KEY: Record<Outcome | "missing", string> = {
   passed: "passed, fired or clean",
@@ -19,6 +19,7 @@ const KEY: Record<Outcome | "missing", string> = {
 };
 
 const MOST_MARKS = 10;
+const MANY_CELLS = 400;
 
 interface GridProps {
   selection: Selection;
@@ -61,7 +62,9 @@ export function CasesPart({ selection, cases, runs }: GridProps): VNode | null {
         <button type="reset">Clear</button>
         <output aria-live="polite" />
       </form>
-      <div class={choices.arm.length > 3 ? "grids" : "grids multiples"}>
+      <div
+        class={`grids ${choices.arm.length <= 3 && choices.host.length > 1 ? "paired" : ""} ${cells.length > MANY_CELLS ? "many" : ""}`}
+      >
         {[...groupBy(cells, ({ host }) => host).values()].map((own) => (
           <Grid cells={own} cases={cases} />
         ))}
@@ -112,7 +115,7 @@ function Grid({ cells, cases }: { cells: readonly [GridCell, ...GridCell[]]; cas
             <th scope="col">case</th>
             {arms.map((arm) => (
               <th scope="col" data-arm={arm}>
-                {arm}
+                {clip(arm, 32)}
               </th>
             ))}
           </tr>

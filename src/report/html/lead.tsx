@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { RUNGS } from "../ladder.ts";
 import { plannedText } from "../registration.ts";
 import { errorLines } from "../sections/index.ts";
-import { gates, heading, ladder, TONES } from "../sections/lead.ts";
+import { adviceFor, gates, heading, isClimbing, ladder, TONES } from "../sections/lead.ts";
 import { textOf } from "../sections/section.ts";
 import type { Summary } from "../summary.ts";
 import { Badge, Part, Prose, unbroken } from "./parts.tsx";
@@ -19,7 +19,7 @@ const MOST_ROWS = 60;
 export function LadderPart(summary: Summary): VNode | null {
   const [section] = ladder(summary);
   if (!section) return null;
-  const climbing = summary.ladders.filter((one) => RUNGS.some((rung) => one[rung].state !== "unmeasured"));
+  const climbing = summary.ladders.filter(isClimbing);
   return (
     <Part id="ladder" title="The ladder" about={heading(summary).moment}>
       <table class="ladder">
@@ -63,32 +63,28 @@ export function LadderPart(summary: Summary): VNode | null {
       {section.legend.map((line) => (
         <Prose kind="legend" text={line} />
       ))}
-      <Aside kind="advice" title="What to try" lines={section.lines.map(textOf)} />
+      <Aside kind="advice" title="What to try" entries={adviceFor(summary.ladders)} />
     </Part>
   );
 }
 
 export function Warnings(summary: Summary): VNode | null {
-  return <Aside kind="warnings" title="Keep in mind" lines={[...errorLines(summary), ...summary.notes]} />;
+  const entries = [...errorLines(summary), ...summary.notes].map((advice) => ({ advice }));
+  return <Aside kind="warnings" title="Keep in mind" entries={entries} />;
 }
 
-function Aside({ kind, title, lines }: { kind: string; title: string; lines: readonly string[] }): VNode | null {
-  if (lines.length === 0) return null;
+function Aside(props: { kind: string; title: string; entries: { who?: string; advice: string }[] }): VNode | null {
+  if (props.entries.length === 0) return null;
   return (
-    <div class={`aside ${kind}`}>
-      <h3>{title}</h3>
+    <div class={`aside ${props.kind}`}>
+      <h3>{props.title}</h3>
       <div>
-        {lines.map((line) => {
-          // Whom a piece of advice is for stands out above it.
-          const [, who, rest = line] =
-            (kind === "advice" && /^(.*? first fails? at \w+\.|.*?:) (.*)$/s.exec(line)) || [];
-          return (
-            <div>
-              {who && <strong>{who}</strong>}
-              <Prose text={rest} />
-            </div>
-          );
-        })}
+        {props.entries.map(({ who, advice }) => (
+          <div>
+            {who && <strong>{who}</strong>}
+            <Prose text={advice} />
+          </div>
+        ))}
       </div>
     </div>
   );

@@ -26,9 +26,8 @@ const TIMELINES = { all: 12_000_000, one: 200_000 };
 
 /** With no `timelineOf`, each run is one line. */
 export function renderPage(results: Results, summary: Summary, timelineOf: TimelineOf | null): string {
-  // The package ships these where they are written, and this path leads there from dist/ as from src/.
   const style = ["base", "page", "ladder", "plots", "cases", "panel", "timeline"]
-    .map((name) => readFileSync(new URL(`../../../src/report/html/styles/${name}.css`, import.meta.url), "utf8"))
+    .map((name) => readFileSync(new URL(`../../../assets/report/${name}.css`, import.meta.url), "utf8"))
     .join("\n")
     .replaceAll("\r", "");
   // Each is whole in itself, so its compiled text is all that a browser needs.

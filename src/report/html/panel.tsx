@@ -87,7 +87,10 @@ const LEAST_ROOM = 75;
 /** Clips harder until it fits, so that a few long runs cannot make the page heavy. */
 function fitted(timeline: Timeline, allowance: number): string {
   for (let room = USUAL_ROOM; ; room /= 2) {
-    const html = markup(<TimelineView timeline={clipTimeline(timeline, room)} room={room} />);
-    if (Buffer.byteLength(html) <= allowance || room <= LEAST_ROOM) return html;
+    const [clipped, isLast] = [clipTimeline(timeline, room), room <= LEAST_ROOM];
+    // Rendering is the slow part, and markup is seldom shorter than the JSON.
+    if (!isLast && Buffer.byteLength(JSON.stringify(clipped.turns)) > allowance) continue;
+    const html = markup(<TimelineView timeline={clipped} room={room} />);
+    if (isLast || Buffer.byteLength(html) <= allowance) return html;
   }
 }

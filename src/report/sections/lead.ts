@@ -6,7 +6,7 @@ import { clip, plural, some } from "../../model/text.ts";
 import type { Comparison } from "../comparisons.ts";
 import { effectText, pText, rangeText, valueText } from "../figures.ts";
 import type { GateResult } from "../gates.ts";
-import { RUNGS, type Rung } from "../ladder.ts";
+import { type Ladder, RUNGS, type Rung } from "../ladder.ts";
 import { plannedText } from "../registration.ts";
 import type { Summary } from "../summary.ts";
 import { type Cell, type Section, section, type Tone } from "./section.ts";
@@ -47,26 +47,31 @@ export const TONES: Record<Rung["state"] | Comparison["verdict"] | GateResult["s
   ...{ unclear: "unsure", inconclusive: "unsure", unmeasured: undefined },
 };
 
-export function ladder({ ladders }: Summary): Section[] {
-  const climbing = ladders.filter((one) => RUNGS.some((rung) => one[rung].state !== "unmeasured"));
+export const isClimbing = (one: Ladder): boolean => RUNGS.some((rung) => one[rung].state !== "unmeasured");
+
+/** What to try. Arms and hosts that need the same share an entry. */
+export function adviceFor(ladders: readonly Ladder[]): { who: string; advice: string }[] {
   const advised = [
     ...groupBy(
-      climbing.filter(({ advice }) => advice),
+      ladders.filter(({ advice }) => advice),
       ({ first_failing, advice }) => [first_failing, advice],
     ).values(),
   ];
-  const lines = advised.slice(0, MOST_ROWS).map((own) => {
+  return advised.slice(0, MOST_ROWS).map((own) => {
     const [{ first_failing: rung, advice }] = own;
     const who = [...groupBy(own, ({ arm }) => arm).values()].map(
       (rows) => `${rows[0].arm} on ${rows.map(({ host }) => host).join(" and ")}`,
     );
-    return `${some(who, 4)}${rung ? ` first ${who.length > 1 ? "fail" : "fails"} at ${rung}.` : ":"} ${advice}`;
+    const failure = rung ? ` first ${who.length > 1 ? "fail" : "fails"} at ${rung}.` : ":";
+    return { who: some(who, 4) + failure, advice: advice ?? "" };
   });
-  const rows = climbing.map((one) => [
-    one.host,
-    one.arm,
-    ...RUNGS.map((rung) => marked(TONES[one[rung].state], one[rung].text)),
-  ]);
+}
+
+export function ladder({ ladders }: Summary): Section[] {
+  const lines = adviceFor(ladders).map(({ who, advice }) => `${who} ${advice}`);
+  const rows = ladders
+    .filter(isClimbing)
+    .map((one) => [one.host, one.arm, ...RUNGS.map((rung) => marked(TONES[one[rung].state], one[rung].text))]);
   return section({ title: "The ladder", headings: ["host", "arm", ...RUNGS], rows, lines, most: MOST_ROWS });
 }
 
