@@ -4,6 +4,7 @@ import type { Dialect } from "../model/script.ts";
 import type { Hook, HookEvent, HostEntry, McpServer } from "../model/trial.ts";
 import type { SkillFile } from "../skill/skill-file.ts";
 import type { LineReader } from "../trace/builder.ts";
+import type { Ambient, AmbientSpec, RoleHome } from "./role.ts";
 import type { SkillTraits } from "./skill-traits.ts";
 import type { User } from "./user.ts";
 
@@ -59,6 +60,10 @@ export interface Host {
   };
   /** What `home: own` opens. Without it the host cannot run there. */
   ownHome?(user: User): OwnHome;
+  /** For `skill launch`: what keeps it logged in and set up in a role's home. `args` are the command's. */
+  roleHome?(user: User, args: readonly string[]): RoleHome;
+  /** Adds ambient skills to one command's prompt, beside what its own flags add. */
+  ambient?(spec: AmbientSpec): Ambient;
 
   /** For `check --installed`: the user's plugins, and those of their settings that bear on the listing. */
   installedSetUp?(user: User): { read: string[]; settings: Fields };

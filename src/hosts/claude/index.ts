@@ -8,6 +8,7 @@ import { listed } from "./listing.ts";
 import { findLogin, ownHome } from "./login.ts";
 import { condense, reader } from "./reader.ts";
 import { takesSchema } from "./schema.ts";
+import { ambient, roleHome } from "./role.ts";
 import { traits } from "./traits.ts";
 
 export const claude: Host = {
@@ -35,6 +36,8 @@ export const claude: Host = {
     addressVariable: "ANTHROPIC_BASE_URL",
   },
   ownHome,
+  roleHome,
+  ambient,
   installedSetUp,
   takesSchema,
   bareTools: [],

@@ -31,12 +31,13 @@ export function findLogin(user: User): Login | null {
   return { source: "the subscription login", lent: true, env: { CLAUDE_CODE_OAUTH_TOKEN: token } };
 }
 
-const folder = (user: User): string => user.env.CLAUDE_CONFIG_DIR || join(user.home, ".claude");
+export const folder = (user: User): string => user.env.CLAUDE_CONFIG_DIR || join(user.home, ".claude");
+export const stateFile = (user: User): string => join(user.env.CLAUDE_CONFIG_DIR || user.home, ".claude.json");
 const credentials = (user: User): string => join(folder(user), ".credentials.json");
 
 export function ownHome(user: User): OwnHome {
   const inFolder = (...names: string[]): string[] => names.map((name) => join(folder(user), name));
-  const state = join(user.env.CLAUDE_CONFIG_DIR || user.home, ".claude.json");
+  const state = stateFile(user);
   return {
     write: [folder(user), join(user.home, "Library/Keychains")],
     settings: [

@@ -9,6 +9,7 @@ import { launch } from "./launch.ts";
 import { listed } from "./listing.ts";
 import { findLogin, ownHome } from "./login.ts";
 import { condense, reader } from "./reader.ts";
+import { ambient, roleHome } from "./role.ts";
 import { traits } from "./traits.ts";
 
 const TARGETS: Record<string, string> = {
@@ -51,6 +52,8 @@ export const codex: Host = {
     addressVariable: "OPENAI_BASE_URL",
   },
   ownHome,
+  roleHome,
+  ambient,
   installedSetUp,
   takesSchema: isStrict,
   // Which of them depends on the model. The first is their namespace.

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { parse } from "smol-toml";
 import { type Fields, fields } from "../../model/json.ts";
+import { parseToml } from "../formats.ts";
 import type { Host } from "../host.ts";
 
 export const installedSetUp: Host["installedSetUp"] = ({ home, read }) => {
@@ -19,11 +19,3 @@ export const installedSetUp: Host["installedSetUp"] = ({ home, read }) => {
     }),
   };
 };
-
-export function parseToml(source: string): Fields {
-  try {
-    return parse(source);
-  } catch {
-    return {};
-  }
-}

@@ -7,6 +7,7 @@ import { launch, unpackedIn } from "./launch.ts";
 import { listed } from "./listing.ts";
 import { findLogin, ownHome } from "./login.ts";
 import { reader } from "./reader.ts";
+import { ambient, roleHome } from "./role.ts";
 import { traits } from "./traits.ts";
 
 const MANIFESTS = [".claude-plugin/plugin.json", ".github/plugin/plugin.json", ".plugin/plugin.json", "plugin.json"];
@@ -42,6 +43,8 @@ export const copilot: Host = {
     addressVariable: "COPILOT_PROVIDER_BASE_URL",
   },
   ownHome,
+  roleHome,
+  ambient,
   bareTools: [],
   launch,
   reader,

@@ -6,6 +6,7 @@ import { listed } from "./listing.ts";
 import { findLogin } from "./login.ts";
 import { ownHome } from "./own-home.ts";
 import { condense, reader } from "./reader.ts";
+import { ambient, roleHome } from "./role.ts";
 import { traits } from "./traits.ts";
 
 export const gemini: Host = {
@@ -27,6 +28,8 @@ export const gemini: Host = {
     addressVariable: "GOOGLE_GEMINI_BASE_URL",
   },
   ownHome,
+  roleHome,
+  ambient,
   bareTools: ["glob"],
   launch,
   reader,

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { count, type Fields, fields, parseJson, text } from "../../model/json.ts";
+import { parseJsonc } from "../formats.ts";
 import type { Login, User } from "../host.ts";
 import { variablesLike } from "../variables.ts";
 
@@ -12,8 +13,7 @@ export const inGeminiFolder = (user: User, name = ""): string => join(homeOf(use
 
 /** The file may have comments. */
 export function userSettings(user: User): Fields {
-  const source = user.read(inGeminiFolder(user, "settings.json")) ?? "";
-  return fields(parseJson(source.replace(/("(?:\\.|[^"\\])*")|\/\/[^\n]*|\/\*.*?\*\//gs, "$1")));
+  return parseJsonc(user.read(inGeminiFolder(user, "settings.json")) ?? "");
 }
 
 /** As in Gemini CLI, the choice in the settings comes first: a stray key must not bill someone who has signed in. */

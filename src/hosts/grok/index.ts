@@ -8,6 +8,7 @@ import { listed } from "./listing.ts";
 import { findLogin } from "./login.ts";
 import { ownHome } from "./own-home.ts";
 import { condense, reader } from "./reader.ts";
+import { ambient, roleHome } from "./role.ts";
 import { traits } from "./traits.ts";
 
 export const grok: Host = {
@@ -43,6 +44,8 @@ export const grok: Host = {
     addressVariable: "GROK_MODELS_BASE_URL",
   },
   ownHome,
+  roleHome,
+  ambient,
   takesSchema: (schema) => isStrict(schema) && fitsAnArgument(schema),
   bareTools: [],
   launch,

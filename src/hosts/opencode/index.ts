@@ -5,6 +5,7 @@ import { listed } from "./listing.ts";
 import { findLogin } from "./login.ts";
 import { ownHome } from "./own-home.ts";
 import { condense, reader } from "./reader.ts";
+import { ambient, roleHome } from "./role.ts";
 import { traits } from "./traits.ts";
 
 export const opencode: Host = {
@@ -43,6 +44,8 @@ export const opencode: Host = {
       "such as ANTHROPIC_API_KEY or OPENAI_API_KEY. Name any other variable in the host's api_key_env.",
   },
   ownHome,
+  roleHome,
+  ambient,
   bareTools: [],
   launch,
   // Only where the workspace has this folder: it installs its plugin library there.

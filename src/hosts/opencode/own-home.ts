@@ -2,12 +2,12 @@ import { join } from "node:path";
 import type { Launch, OwnHome, User } from "../host.ts";
 import { authFile, dataHome } from "./login.ts";
 
-const configFolder = (user: User): string => join(user.env.XDG_CONFIG_HOME || join(user.home, ".config"), "opencode");
+export const configFolder = (user: User): string => join(user.env.XDG_CONFIG_HOME || join(user.home, ".config"), "opencode");
 const cacheFolder = (user: User): string => join(user.env.XDG_CACHE_HOME || join(user.home, ".cache"), "opencode");
 const under = (folder: string, names: readonly string[]): string[] => names.map((name) => join(folder, name));
 
-const CONFIG_FILES = ["opencode.json", "opencode.jsonc", "config.json"];
-const SKILLS = ["skills", "skill"];
+export const CONFIG_FILES = ["opencode.json", "opencode.jsonc", "config.json"];
+export const SKILLS = ["skills", "skill"];
 const PARTS = ["agent", "command", "mode", "plugin", "tool"].flatMap((name) => [name, `${name}s`]);
 
 const skillFolders = (user: User): string[] => [
