@@ -11,6 +11,7 @@ import { saveRemainder } from "../snapshot/remainder.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import type { StandIn } from "../stand-in/server.ts";
 import type { Trace } from "../trace/trace.ts";
+import { withAmbient } from "./ambient.ts";
 import { askedOf } from "./answer-form.ts";
 import { commandOf } from "./command.ts";
 import { outside, policyFor } from "./confine.ts";
@@ -43,7 +44,7 @@ export interface Attempted {
 }
 
 /** A bare run could use none of these, and a host would show its model some of them. */
-const NOTHING: Partial<Job> = { workspace: [], skills: [], plugins: [], instructions: null, hooks: [], mcp: {} };
+const NOTHING: Partial<Job> = { workspace: [], skills: [], plugins: [], instructions: null, ambient: undefined, hooks: [], mcp: {} };
 
 /** Runs one job on its host. What the host or its provider does wrong is in the evidence; only our own failures throw. */
 export async function attempt(given: Job, site: Site, options: AttemptOptions = {}): Promise<Attempted> {
@@ -92,7 +93,7 @@ async function runHost(
   const recorder = new Recorder(host, evidence);
   const lookout = new Lookout(room, host, site.repository(job));
   try {
-    const launch = host.launch({
+    const plain = host.launch({
       entry: standIn ? { ...job.host, base_url: standIn.origin + host.dialect.basePath } : job.host,
       ...askedOf(host, job),
       places: { home, workspace, tmp },
@@ -108,6 +109,8 @@ async function runHost(
       confined: site.sandbox !== null,
       scripted: standIn !== null,
     });
+    const places = { home, workspace, tmp, realWorkspace: room.real.workspace };
+    const launch = withAmbient(plain, job, host, { places, env: equipped.env, inputs: site.inputs, user: site.user });
     if (own && launch.setup?.length) {
       throw new BlockedError(
         `${host.title} would have to change your own settings to install this arm. Run it without home: own.`,

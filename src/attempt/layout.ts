@@ -4,6 +4,8 @@ import type { Host } from "../hosts/host.ts";
 import type { Job } from "../model/job.ts";
 import { decodeText } from "../model/text.ts";
 import type { ArmSkill, Install, Plugin } from "../model/trial.ts";
+import { AMBIENT_FOLDER } from "../skill/ambient.ts";
+import { SKILL_FILE } from "../skill/skill-file.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { type Entry, fileAt, fileEntry, type Tree, treeOf, under } from "../snapshot/tree.ts";
 
@@ -13,6 +15,8 @@ const UNINSTALLED_FOLDER = "skills";
 const PLUGINS_FOLDER = "plugins";
 /** Under the run's home. */
 export const SCRIPTS_FOLDER = ".run/scripts";
+/** What `skill prompt` calls the run's folder. */
+export const RUN_FOLDER = ".run/prompt";
 export const STUBS_FOLDER = ".run/bin";
 
 export interface Place {
@@ -56,7 +60,13 @@ export function homeTree(job: Job, host: Host, inputs: Inputs): Tree {
   const stubs = Object.entries(job.stubs).map(([name, script]) =>
     fileEntry(`${STUBS_FOLDER}/${name}`, Buffer.from(script), true),
   );
-  return treeOf([...skillEntries("home", job, host, inputs), ...scripts, ...stubs]);
+  const ambient = (job.ambient?.skills ?? []).flatMap(({ name, input }) => {
+    const folder = `${RUN_FOLDER}/${AMBIENT_FOLDER}/${name}`;
+    return under(folder, inputs.get(input)).map((entry): Entry =>
+      entry.path === `${folder}/${SKILL_FILE}` ? { kind: "folder", path: folder } : entry,
+    );
+  });
+  return treeOf([...skillEntries("home", job, host, inputs), ...scripts, ...stubs, ...ambient]);
 }
 
 /** Two jobs with the same key have the same workspace. */

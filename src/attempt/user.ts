@@ -20,3 +20,9 @@ export function cacheFolder({ home, env }: User): string {
     "skilltrial",
   );
 }
+
+/** Where `skill launch` keeps a home for each library and role. */
+export function roleHomesFolder({ home, env }: User): string {
+  const usual = join(home, process.platform === "darwin" ? "Library/Application Support" : ".local/share");
+  return join(env.XDG_DATA_HOME || usual, "skilltrial/homes");
+}

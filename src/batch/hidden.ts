@@ -1,3 +1,4 @@
+import { roleHomesFolder } from "../attempt/user.ts";
 import { allHosts } from "../hosts/registry.ts";
 import { checkoutOf, isWithin, realPath } from "../model/paths.ts";
 import type { Plan } from "../trial/plan.ts";
@@ -10,5 +11,5 @@ export function hiddenBy({ folder, sources, user }: Pick<Plan, "folder" | "sourc
     .flatMap((host) => host.ownHome?.(user).write ?? [])
     .filter((path) => !isWithin(realPath(path), realPath(user.home)));
   // A checkout's history holds every version of the skill.
-  return [...folders, ...folders.flatMap((path) => checkoutOf(path) ?? []), ...moved];
+  return [...folders, ...folders.flatMap((path) => checkoutOf(path) ?? []), ...moved, roleHomesFolder(user)];
 }

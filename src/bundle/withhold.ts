@@ -39,6 +39,7 @@ export function withoutPrompts(trial: Trial): Trial {
   const task = (one: Case): Case => ({
     ...one,
     prompt: LEFT_OUT,
+    vars: one.vars && mapValues(one.vars, () => LEFT_OUT),
     output_schema: one.output_schema && { description: LEFT_OUT },
     stubs: mapValues(one.stubs ?? {}, () => LEFT_OUT),
     scripts: {},

@@ -29,6 +29,12 @@ export function nonEmpty(value: string): string {
   return value;
 }
 
+export function assignment(value: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const at = value.indexOf("=");
+  if (at < 1) throw new InvalidArgumentError("It must be NAME=VALUE.");
+  return { ...earlier, [value.slice(0, at)]: value.slice(at + 1) };
+}
+
 export function wholeNumber(value: string): number {
   const number = Number(value.replace(/_|,(?=\d{3}(\D|$))/g, ""));
   if (!Number.isSafeInteger(number) || number < 1)

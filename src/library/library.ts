@@ -1,7 +1,7 @@
 // Reading a library. A sync runs before every agent, so this loads little and calls git seldom.
 import type { User } from "../hosts/user.ts";
-import { fields } from "../model/json.ts";
-import { parseSkillFile, SKILL_FILE } from "../skill/skill-file.ts";
+import { isAmbient } from "../skill/ambient.ts";
+import { SKILL_FILE } from "../skill/skill-file.ts";
 import { textAt } from "../snapshot/tree.ts";
 import { Shelf } from "./shelf.ts";
 import { locate } from "./source.ts";
@@ -49,10 +49,7 @@ export function libraryOf(shelf: Shelf): Library {
 }
 
 export function modeOf(skill: StoredSkill): "triggered" | "ambient" {
-  const text = textAt(skill.tree(), SKILL_FILE) ?? "";
-  // Most skills are settled without the YAML library.
-  const isAmbient = text.includes("ambient") && fields(parseSkillFile(text).frontmatter.metadata).mode === "ambient";
-  return isAmbient ? "ambient" : "triggered";
+  return isAmbient(textAt(skill.tree(), SKILL_FILE) ?? "") ? "ambient" : "triggered";
 }
 
 /** No role means all skills. */

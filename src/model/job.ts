@@ -11,6 +11,8 @@ export interface Job extends Equipment {
   /** In the host's own terms. */
   settings: Fields;
   stubs: Record<string, string>;
+  /** Skills that go into the system prompt, and the values of the variables that they use. */
+  ambient?: { skills: Skill[]; vars: Record<string, string> };
   /** The skill under test, which `skills` need not hold. */
   subject: Skill | null;
   expectation: Expectation | null;

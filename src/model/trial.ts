@@ -55,6 +55,11 @@ export interface Skill {
   input: string;
 }
 
+export interface AmbientSkill extends Skill {
+  /** Its variables, each with its line in SKILL.md. */
+  uses: { name: string; line: number }[];
+}
+
 export type Install = "home" | "project" | "none";
 
 export interface ArmSkill extends Skill {
@@ -102,6 +107,8 @@ export interface Equipment {
 
 export interface Arm extends Equipment {
   name: string;
+  /** These are not among `skills`. */
+  ambient?: AmbientSkill[];
   prompt_prefix: string | null;
   /** Laid over each case's workspace. */
   files: string[];
@@ -137,6 +144,8 @@ export interface Origin {
 export interface Case {
   id: string;
   prompt: string;
+  /** For ambient skills. The prompt has them already. */
+  vars?: Record<string, string>;
   tags: string[];
   /** Snapshots that are laid over one another, in order. */
   workspace: string[];

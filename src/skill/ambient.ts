@@ -1,5 +1,6 @@
 // Ambient skills: those that go into the prompt whole, and that no host lists.
 import { posix } from "node:path";
+import { fields } from "../model/json.ts";
 import { parseSkillFile } from "./skill-file.ts";
 import { fill, SKILL_DIR, type Use, usesIn, type Vars } from "./template.ts";
 
@@ -10,6 +11,11 @@ export interface AmbientSource {
   name: string;
   /** Its SKILL.md. */
   source: string;
+}
+
+export function isAmbient(source: string): boolean {
+  // Most skills are settled without the YAML library.
+  return source.includes("ambient") && fields(parseSkillFile(source).frontmatter.metadata).mode === "ambient";
 }
 
 /** The variables that a SKILL.md asks of its user, each at its first line in the file, from 1. */

@@ -8,7 +8,7 @@ export const SKILL_DIR = "skill.dir";
 const NAME = String.raw`[\p{L}_][\p{L}\p{N}_.-]*`;
 export const VARIABLE_NAME = new RegExp(`^${NAME}$`, "u");
 /** `${{ x }}` is GitHub Actions', and whatever is more than a name is some other language's. */
-const MARK = new RegExp(String.raw`\\\{\{|(?<![${"$"}{])\{\{[ \t]*(${NAME})[ \t]*\}\}`, "gu");
+const MARK = new RegExp(String.raw`\\\{\{|(?<![$\{])\{\{[ \t]*(${NAME})[ \t]*\}\}`, "gu");
 
 export interface Use {
   name: string;

@@ -1,6 +1,7 @@
 import { merged } from "../model/json.ts";
-import type { Arm, Case } from "../model/trial.ts";
+import type { Arm, Case, Skill } from "../model/trial.ts";
 import { Commands } from "./commands.ts";
+import { findSkill } from "./library.ts";
 import type { Mistakes } from "./mistakes.ts";
 import { overlayOf } from "./overlay.ts";
 import type { ArmInput } from "./schema/arm.ts";
@@ -14,12 +15,12 @@ export function resolveArms(file: TrialFile, sources: Sources, mistakes: Mistake
   const { every_arm: common = {} } = file;
   const shared = (install = common.install): Arm =>
     resolveArm("", { ...common, install }, ["every_arm"], sources, mistakes);
-  const isShared = shared().skills.some(({ name }) => name === file.skill);
+  const isShared = [...shared().skills, ...(shared().ambient ?? [])].some(({ name }) => name === file.skill);
   const given = file.arms ?? { skill: { skills: isShared ? undefined : file.skill } };
   if (Object.keys(given).length === 0) mistakes.report(["arms"], '"arms" is empty. Add an arm, or remove the key.');
   return Object.entries(given).map(([name, input]: [string, ArmInput]) => {
     const at = file.arms ? ["arms", name] : ["skill"];
-    if (input.install && ![input, common].some(({ skills, plugins }) => skills || plugins))
+    if (input.install && ![input, common].some(({ skills, plugins, role }) => skills || plugins || role))
       mistakes.report([...at, "install"], '"install" needs "skills" or "plugins" beside it.');
     const install = input.install ?? common.install;
     return combined(shared(install), resolveArm(name, { ...input, install }, at, sources, mistakes));
@@ -29,11 +30,13 @@ export function resolveArms(file: TrialFile, sources: Sources, mistakes: Mistake
 /** The default baseline: what every arm shares, less the skills under test, on the cases that have checks. */
 export function baselineArm(file: TrialFile, checked: readonly Case[], sources: Sources, mistakes: Mistakes): Arm {
   const arm = resolveArm("none", file.every_arm ?? {}, ["every_arm"], sources, mistakes);
+  const named = file.skill && arm.ambient?.length ? findSkill(file.skill, undefined, ["skill"], sources, () => {}) : null;
   const tested = arm.skills.filter(({ name }) => checked.some(({ skill }) => skill?.name === name));
   const isKept = (plugin: string | undefined): boolean => !plugin || tested.every((one) => one.plugin?.name !== plugin);
   return {
     ...arm,
     skills: arm.skills.filter((skill) => !tested.includes(skill) && isKept(skill.plugin?.name)),
+    ambient: arm.ambient?.filter(({ name }) => name !== named?.name),
     plugins: arm.plugins.filter(({ name }) => isKept(name)),
     only: { ...arm.only, cases: checked.map(({ id }) => id).filter((id) => arm.only.cases?.includes(id) ?? true) },
   };
@@ -70,6 +73,8 @@ function combined(shared: Arm, own: Arm): Arm {
   const byName = <T extends { name: string }>(under: T[], over: T[]): T[] => [
     ...new Map([...under, ...over].map((one) => [one.name, one])).values(),
   ];
+  const less = <T extends Skill>(skills: T[] = [], others: Skill[] = []): T[] =>
+    skills.filter(({ name }) => others.every((other) => other.name !== name));
   const joined = (key: "instructions" | "prompt_prefix"): string | null =>
     [shared[key], own[key]].flatMap((text) => text?.trimEnd() ?? []).join("\n\n") || null;
   const byHost = (key: "model" | "effort"): Arm["model"] =>
@@ -77,7 +82,9 @@ function combined(shared: Arm, own: Arm): Arm {
   const kept = shared.skills.filter(({ plugin }) => !own.plugins.some(({ name }) => name === plugin?.name));
   return {
     name: own.name,
-    skills: byName(kept, own.skills),
+    // A skill may change its mode from one version to the next.
+    skills: byName(less(kept, own.ambient), own.skills),
+    ambient: byName(less(shared.ambient, own.skills), own.ambient ?? []),
     plugins: byName(shared.plugins, own.plugins),
     instructions: joined("instructions"),
     prompt_prefix: joined("prompt_prefix"),

@@ -14,6 +14,7 @@ import type { GivenSolution } from "./solutions.ts";
 import type { Sources } from "./sources.ts";
 import type { SubjectFinder } from "./subjects.ts";
 import { schemaOf } from "./user-schema.ts";
+import { filledPrompt } from "./vars.ts";
 import type { Workspaces } from "./workspaces.ts";
 import type { Path } from "./yaml.ts";
 
@@ -88,9 +89,16 @@ function resolveCase(id: string, given: CaseInput, at: Path, context: CaseContex
   const workspace = from ? context.workspaces.resolve(from, place("workspace")) : null;
   if (input.solution) context.solutions.push({ id, files: input.solution, at: place("solution") });
   const { before, then_reads }: CaseInput = should ? input : {};
+  const values = layers.map(([layer, where]) =>
+    mapValues(layer.vars ?? {}, (value, name) =>
+      typeof value === "string" ? value : (sources.text(value, [...where, "vars", name]) ?? ""),
+    ),
+  );
+  const vars: Case["vars"] = input.vars && Object.assign({}, ...values);
   return {
     id,
-    prompt: sources.text(input.prompt, place("prompt")) ?? "",
+    prompt: filledPrompt(sources.text(input.prompt, place("prompt")) ?? "", vars, place("prompt"), report),
+    vars,
     tags: distinct(layers.flatMap(([layer]) => listOf(layer.tags))),
     workspace: [
       workspace?.name,
@@ -131,7 +139,7 @@ function withCaseId(input: CaseInput, id: string): CaseInput {
     if (["solution", "files", "then_reads", "skill", "output_schema"].includes(key)) return inPath(value);
     return ["checks", "workspace"].includes(key)
       ? everywhere(value)
-      : ["prompt", "stubs"].includes(key)
+      : ["prompt", "stubs", "vars"].includes(key)
         ? inFile(value)
         : value;
   };

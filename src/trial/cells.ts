@@ -5,6 +5,7 @@ import type { PlannedCell } from "../results/manifest.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { defaultScript } from "./default-script.ts";
 import { invocationOf, jobOf } from "./job.ts";
+import { takesCase } from "./vars.ts";
 
 /** The runs of one case, arm and host. They differ only in their repeat. */
 export interface Cell extends PlannedCell {
@@ -46,10 +47,8 @@ export function repeatsOf(trial: Trial, one: Case, arm: Arm, host: HostEntry): n
 
 export function applies(trial: Trial, one: Case, arm: Arm, entry: HostEntry): boolean {
   const { only, skills } = arm;
-  const allows = (names: string[] | null, ...own: string[]): boolean =>
-    !names || own.some((name) => names.includes(name));
-  if (!allows(only.hosts, entry.name, entry.host) || !allows(only.cases, one.id) || !allows(only.tags, ...one.tags))
-    return false;
+  const takesHost = only.hosts?.some((name) => name === entry.name || name === entry.host) ?? true;
+  if (!takesHost || !takesCase(arm, one)) return false;
   // Calling a skill that is not there would be no fair baseline.
   const invoked = invocationOf(one, arm, trial)?.skill;
   return !invoked || skills.some(({ name, install }) => name === invoked && install !== "none");
@@ -69,6 +68,7 @@ export function givenParts(job: Job): Fields {
     skill: skills.toSorted((a, b) => (a.name < b.name ? -1 : 1)),
     arm: [job.plugins, job.instructions, job.hooks, job.mcp, job.env, job.settings],
     model: [host.name, host.host, host.model, host.effort, address],
+    ambient: job.ambient,
     home,
     script,
   };

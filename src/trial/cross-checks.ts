@@ -44,7 +44,9 @@ export function checkSubjects({ arms, cases }: Trial, report: Report): void {
     if (!expectation || skill || (hasSkills && !expectation.should_trigger)) return;
     const cause = hasSkills
       ? 'the arms bring several. Name it with "skill", in the case or at the top'
-      : 'no arm has one. Add "skills" to an arm';
+      : arms.some(({ ambient }) => ambient?.length)
+        ? 'an ambient skill is in every prompt, and never loads. Use "checks" for it'
+        : 'no arm has one. Add "skills" to an arm';
     report(["cases", index, "should_trigger"], `"should_trigger" needs one skill under test, and ${cause}.`);
   });
 }

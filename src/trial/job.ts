@@ -3,6 +3,7 @@ import { hostNamed } from "../hosts/registry.ts";
 import type { Job } from "../model/job.ts";
 import { merged } from "../model/json.ts";
 import type { Arm, Case, HostEntry, Trial } from "../model/trial.ts";
+import { ambientOf } from "./vars.ts";
 
 interface Invocation {
   skill: string;
@@ -70,6 +71,7 @@ export function jobOf(trial: Trial, one: Case, arm: Arm, entry: HostEntry): Job 
       (entry.name !== entry.host && forHost(arm.settings, entry.name)) || {},
     ),
     stubs: one.stubs,
+    ambient: ambientOf(arm, one),
     subject: own ? { name: own.name, input: own.input } : one.skill,
     expectation: one.expectation,
     checks: one.checks,

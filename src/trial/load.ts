@@ -16,6 +16,7 @@ import { conform } from "./conform.ts";
 import { checkNames, checkOpened, checkPages, checkSubjects } from "./cross-checks.ts";
 import { readDataFile } from "./data-file.ts";
 import { resolveHosts } from "./hosts.ts";
+import { attachLibrary } from "./library.ts";
 import { Mistakes } from "./mistakes.ts";
 import { strataOf } from "./sample.ts";
 import { type TrialFile, trialSchema } from "./schema/trial.ts";
@@ -23,6 +24,7 @@ import { itemsOf } from "./schema/values.ts";
 import { type GivenSolution, resolveSolutions, type Solution } from "./solutions.ts";
 import { Sources } from "./sources.ts";
 import { subjectFinder } from "./subjects.ts";
+import { checkVars } from "./vars.ts";
 import { type Surroundings, Workspaces } from "./workspaces.ts";
 import type { Located, Path } from "./yaml.ts";
 
@@ -76,6 +78,7 @@ function load(
 
   const sources = new Sources(path ? dirname(path) : process.cwd(), user.home, report, withheld);
   for (const one of [path ?? [], excluded].flat()) sources.exclude(one);
+  attachLibrary(file.library, sources, user, report);
   const sandbox = sandboxOf(file, sources, user);
   const { cases: given = [] } = file;
   const { cases: inputs, rows }: CaseRows = Array.isArray(given)
@@ -126,9 +129,11 @@ function load(
 
   if (mistakes.count === 0) checkSubjects(trial, report);
   if (cases.length > 0) checkNames(file, trial, report);
+  checkVars(trial, report);
   checkPages(trial, sources, report);
   checkOpened(file, sources, report);
   mistakes.throwIfAny();
+  if (typeof sources.library === "object") sources.notes.push(...(sources.library?.notes ?? []));
   return { trial, sources, file: path, folder: path && dirname(path), guard, sample, solutions };
 }
 

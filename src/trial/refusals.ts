@@ -35,6 +35,7 @@ function lacks(host: Host, job: Job, inputs: Inputs): string[] {
   const transports = Object.values(job.mcp).map((server) => ("url" in server ? "http" : "stdio"));
   return distinct([
     job.home === "own" && !host.ownHome ? "run in your own home" : null,
+    job.ambient && !host.ambient ? "be given ambient skills" : null,
     job.host.effort && !can.effort ? "be given an effort" : null,
     ...job.hooks.map(({ event }) => (can.hooks.includes(event) ? null : `honour a ${event} hook`)),
     ...transports.map((transport) => (can.mcp.includes(transport) ? null : `use an MCP server over ${transport}`)),

@@ -1,10 +1,12 @@
 import { basename } from "node:path";
 import type { Arm, ArmSkill, Install, Plugin } from "../model/trial.ts";
 import type { Report } from "./conform.ts";
+import { findSkill, roleSkills } from "./library.ts";
 import { pluginOf } from "./plugins.ts";
 import type { ArmInput } from "./schema/arm.ts";
 import { itemsOf } from "./schema/values.ts";
 import type { Sources } from "./sources.ts";
+import { asAmbient } from "./vars.ts";
 import type { Path } from "./yaml.ts";
 
 /** What makes a folder with no skills a plugin all the same. */
@@ -23,7 +25,7 @@ export function resolveSkills(
   at: Path,
   sources: Sources,
   report: Report,
-): Pick<Arm, "skills" | "plugins"> {
+): Pick<Arm, "skills" | "plugins" | "ambient"> {
   const skills: ArmSkill[] = [];
   const plugins: Plugin[] = [];
   const add = (skill: ArmSkill, place: Path): void => {
@@ -32,7 +34,7 @@ export function resolveSkills(
     else skills.push(skill);
   };
   for (const { path, ref, install, place } of foldersOf(arm, "skills", at)) {
-    const skill = sources.skill(path, ref, place);
+    const skill = findSkill(path, ref, place, sources, report);
     if (skill) add({ ...skill, install }, place);
   }
   for (const { path, ref, install, place } of foldersOf(arm, "plugins", at)) {
@@ -46,7 +48,13 @@ export function resolveSkills(
     plugins.push(plugin);
     for (const skill of brought) add(skill, place);
   }
-  return { skills, plugins };
+  // The arm's own skill takes the place of the role's, which is how a change is tried.
+  const ofRole = roleSkills(arm.role, [...at, "role"], sources, report)
+    .filter(({ name }) => skills.every((own) => own.name !== name))
+    .map((skill): ArmSkill => ({ ...skill, install: arm.install ?? "home" }));
+  const all = [...ofRole, ...skills];
+  const ambient = all.flatMap((skill) => (!skill.plugin && skill.install !== "none" && asAmbient(skill, sources)) || []);
+  return { skills: all.filter(({ name }) => ambient.every((one) => one.name !== name)), plugins, ambient };
 }
 
 function foldersOf(arm: ArmInput, key: "skills" | "plugins", at: Path): Folder[] {

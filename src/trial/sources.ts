@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import type { Library } from "../library/library.ts";
 import { errorCode, errorMessage } from "../model/errors.ts";
 import { LIMITS, megabytes } from "../model/limits.ts";
 import { checkoutOf, expandHome, realPath } from "../model/paths.ts";
@@ -39,6 +40,8 @@ export class Sources implements Inputs {
   readonly base: string;
   /** What is for graders alone. */
   readonly secrets: Withheld;
+  /** Null if the trial names none. */
+  library: Library | "unreadable" | null = null;
   readonly #otherBases: string[] = [];
   readonly #home: string;
   readonly #excluded = new Set<string>();

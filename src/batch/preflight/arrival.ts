@@ -1,12 +1,16 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { ambientText } from "../../attempt/ambient.ts";
 import { STUBS_FOLDER } from "../../attempt/layout.ts";
 import type { Job, Places } from "../../model/job.ts";
 import { fields, list, mapValues, parseJson, text } from "../../model/json.ts";
 import { clip } from "../../model/text.ts";
 import type { Hook, McpServer } from "../../model/trial.ts";
+import type { Inputs } from "../../snapshot/inputs.ts";
 import type { ModelRequest } from "../../stand-in/server.ts";
 import { reduce } from "../../trace/fingerprint.ts";
+
+const HOME_MARK = "/\0";
 
 /** What shows whether the parts of an arm other than its skills reach the agent. */
 interface Arrival {
@@ -19,7 +23,7 @@ interface Arrival {
   faults(requests: readonly ModelRequest[]): string[];
 }
 
-export function arrivalOf(job: Job): Arrival {
+export function arrivalOf(job: Job, inputs: Inputs): Arrival {
   const servers = Object.entries(job.mcp);
   const [stubs, variables] = [
     Object.keys(job.stubs),
@@ -44,9 +48,15 @@ export function arrivalOf(job: Job): Arrival {
       const shown = requests
         .map((request) => `${request.text}\f${request.tools.join(" ")}\f${JSON.stringify(request.body)}`)
         .join("\f");
+      const first = reduce(requests[0]?.text ?? "");
       const hasInstructions =
-        job.instructions === null || reduce(requests[0]?.text ?? "").includes(reduce(job.instructions));
+        job.instructions === null || first.includes(reduce(job.instructions));
+      // The home's path differs from one sandbox to another.
+      const ambient = ambientText(job, HOME_MARK, inputs).split(HOME_MARK);
       return [
+        ambient.every((part) => first.includes(reduce(part)))
+          ? null
+          : "the arm's ambient skills are not whole in the model's first request. Shorten them.",
         hasInstructions
           ? null
           : "the arm's instructions are not whole in the model's first request. Shorten them, or the workspace's instruction file.",

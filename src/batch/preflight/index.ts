@@ -112,6 +112,7 @@ async function groupCells(cells: readonly Cell[], site: Site, played: (job: Job)
       early_stop,
       timeout,
       script,
+      ambient,
       ...equipment
     } = job;
     const { version } = await site.installation(hostNamed(host.host));
@@ -122,7 +123,7 @@ async function groupCells(cells: readonly Cell[], site: Site, played: (job: Job)
       host.model,
       host.effort,
       workspace.flatMap(settingsIn),
-      equipment,
+      { ...equipment, ambient: ambient?.skills },
       host.base_url !== null,
       site.sandbox?.name,
     ]);

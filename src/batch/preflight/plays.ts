@@ -57,7 +57,7 @@ export async function prove(job: Job, page: string | null, site: Site, signal: A
   const then_reads = read.length > 0 ? (job.expectation?.then_reads ?? []) : [];
   const prompt =
     (isHidden && host.skills.invoke?.({ name: subject.name, plugin: subject.plugin?.name }, PROMPT)) || PROMPT;
-  const arrival = arrivalOf(job);
+  const arrival = arrivalOf(job, site.inputs);
   const asks = [...read, { shell: `${arrival.command}; ${probe.command}` }];
 
   try {
@@ -92,7 +92,7 @@ export async function prove(job: Job, page: string | null, site: Site, signal: A
 
 /** Plays a run that shows whether the arm's hooks run, and its servers' tools are offered. */
 export async function proveTools(job: Job, site: Site, signal: AbortSignal): Promise<Proof> {
-  const arrival = arrivalOf(job);
+  const arrival = arrivalOf(job, site.inputs);
   const script: Script = [[{ shell: arrival.command }], ...Object.keys(job.mcp).map((name) => [{ discover: name }])];
   const played = await perform(arrival.job, { script, onEnd: arrival.collect }, site, signal);
   const faults =

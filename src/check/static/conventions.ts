@@ -4,6 +4,7 @@ import { type Document, entryOf, meantBy } from "./document.ts";
 import { NAME_FIX } from "./entry-faults.ts";
 import { note } from "./findings.ts";
 import { type KnownHost, namesOf } from "./known-hosts.ts";
+import { judgeTemplate } from "./template.ts";
 
 const KEYS = ["name", "description", "allowed-tools", "argument-hint", "disable-model-invocation", "user-invocable"];
 const squeezed = (key: string): string => key.toLowerCase().replace(/[-_ ]/g, "").replace("invokable", "invocable");
@@ -53,6 +54,7 @@ export function judgeConventions(
     });
   }
   judgePlaceholders(skill, document, hosts);
+  judgeTemplate(skill, document);
 }
 
 function judgePlaceholders(skill: Examined, document: Document, hosts: readonly KnownHost[]): void {

@@ -41,6 +41,7 @@ const TABLE = {
   "not-hidden": ["warning", all, "The skill is hidden on some hosts, but offered to the model on others"],
   "paths-gate": ["warning", (host) => host.gatesOnPaths, "The skill is not listed until a file matches its paths"],
   placeholder: ["warning", (host) => host.placeholder, "Text such as $1 in the body is replaced by arguments"],
+  template: ["warning", none, "A triggered skill has a {{variable}}, which nothing fills in"],
   "missing-reference": ["warning", none, "The body refers to a file that does not exist"],
   "outside-reference": ["warning", none, "A reference or a link leaves the skill, and breaks once that is installed"],
   "installer-drops-file": ["warning", none, "The skill has a file that npx skills leaves out"],

@@ -28,7 +28,7 @@ export class Blindfold {
   constructor(one: Case, arm: Arm, arms: readonly Arm[], inputs: Inputs) {
     this.shared = treeOf(one.workspace.flatMap((hash) => inputs.get(hash).entries));
     const filesIn = (hashes: readonly string[]): FileEntry[] => hashes.flatMap((hash) => filesOf(inputs.get(hash)));
-    const installed = arms.flatMap(({ skills, plugins }) => [...skills, ...plugins]);
+    const installed = arms.flatMap(({ skills, plugins, ambient = [] }) => [...skills, ...plugins, ...ambient]);
     const markets = arms.flatMap(({ plugins }) => plugins.map(({ marketplace }) => marketplace?.name));
     const names = anyOf(distinct([one.skill?.name, ...markets, ...installed.map(({ name }) => name)]));
     const overlay = filesIn(arm.files);
@@ -46,7 +46,7 @@ export class Blindfold {
     const named = `[\`"'*]{0,2}[/$]?(?:[\\w-]{1,64}:)?${names}[\`"'*]{0,2}`;
     this.#skillNames = new RegExp(`(?<![\\w-])(?:${named} skill|skill:? ${named})(?![\\w-])`, "gi");
 
-    const equipment = filesIn(distinct([...arm.skills, ...arm.plugins].map(({ input }) => input)));
+    const equipment = filesIn(distinct([...arm.skills, ...arm.plugins, ...(arm.ambient ?? [])].map(({ input }) => input)));
     const given = distinct([arm.prompt_prefix, arm.instructions, ...[...equipment, ...overlay].map(textOf)]).join("\n");
     // An overlay may differ from the file that it replaces by a line or two.
     const replaced = overlay.flatMap(({ path }) => fileAt(this.shared, path) ?? []);

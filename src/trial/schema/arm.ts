@@ -69,6 +69,7 @@ export const mcp = z.union([z.strictObject({ mcpServers: servers }), servers]);
 const byHost = z.union([words, z.record(name, words)]);
 
 export const arm = z.strictObject({
+  role: name.optional().describe("A role of the trial's `library`. It brings its triggered and its ambient skills."),
   skills: oneOrMore(folder).optional(),
   plugins: oneOrMore(folder).optional(),
   install: install.optional(),

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { LIMITS } from "../../model/limits.ts";
 import { check, jsonSchema, moment } from "./check.ts";
-import { files, name, oneOrMore, path, repeats, seconds, stubs, text, words } from "./values.ts";
+import { files, name, oneOrMore, path, repeats, seconds, stubs, text, vars, words } from "./values.ts";
 import { solution, workspace } from "./workspace.ts";
 
 export interface StepInput {
@@ -67,6 +67,7 @@ export const caseDefaults = z.strictObject({
     .optional()
     .describe("What a rehearsal plays: a list of turns, or one for each arm."),
   prompt: text.optional(),
+  vars: vars.optional(),
 });
 
 export const trialCase = caseDefaults.extend({ id: name.optional().describe("Default: the prompt's first words.") });

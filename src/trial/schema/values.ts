@@ -31,6 +31,13 @@ export const files = z
   .union([path, z.array(path), z.record(path, z.union([z.string(), fromFile]))])
   .describe("Laid over the workspace: folders and files to copy in, or a map from a path to its text.");
 
+export const vars = z
+  .record(
+    z.string().regex(/^(?!skill\.dir$)[^\s{}\d.-][^\s{}]*$/, "must be a variable's name, other than skill.dir"),
+    z.union([z.string(), fromFile]),
+  )
+  .describe("Values for {{NAME}} in ambient skills, and in the prompt.");
+
 const command = z.string().regex(/^\w[\w.+-]*$/, "must be a command's name, such as gh");
 export const stubs = z
   .union([command, z.array(command), z.record(command, z.union([z.string(), fromFile]))])

@@ -1,0 +1,18 @@
+import { userOf } from "../../attempt/user.ts";
+import { skillPrompt } from "../../library/ambient.ts";
+import { openLibrary } from "../../library/library.ts";
+import { answer, json, say } from "../output.ts";
+import { type LibraryFlags, locationIn } from "./flags.ts";
+
+interface Flags extends LibraryFlags {
+  runDir: string;
+  var?: Record<string, string>;
+}
+
+export function prompt(flags: Flags): void {
+  const library = openLibrary(locationIn(flags), userOf(process.env));
+  const result = skillPrompt({ library, role: flags.role, runDir: flags.runDir, vars: flags.var });
+  for (const note of library.notes) say(note);
+  if (result.skills.length === 0) say("There is no ambient skill to print. One has `metadata: { mode: ambient }`.");
+  answer(flags.json ? json(result) : result.prompt && `${result.prompt}\n`);
+}

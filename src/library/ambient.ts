@@ -1,0 +1,70 @@
+import { lstatSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { InputError } from "../model/errors.ts";
+import { AMBIENT_FOLDER, ambientPrompt, variablesOf } from "../skill/ambient.ts";
+import { SKILL_FILE } from "../skill/skill-file.ts";
+import { SKILL_DIR, VARIABLE_NAME, type Vars } from "../skill/template.ts";
+import { patched, removeFolder, textAt, writeTree } from "../snapshot/tree.ts";
+import { type Library, modeOf, type StoredSkill, skillsFor } from "./library.ts";
+
+export interface PromptOptions {
+  library: Library;
+  /** No role means all skills. */
+  role?: string;
+  /** The skills' files are written under this folder. */
+  runDir: string;
+  vars?: Vars;
+}
+
+export interface Prompt {
+  /** Empty if the role has no ambient skill. */
+  prompt: string;
+  skills: { name: string; dir: string }[];
+}
+
+/** Renders a role's ambient skills, and writes their files. With a variable missing it writes nothing. */
+export function skillPrompt({ library, role, runDir, vars = {} }: PromptOptions): Prompt {
+  return writeAmbient(ambientSkills(library, role, vars), vars, resolve(runDir));
+}
+
+const sourceOf = (skill: StoredSkill): string => textAt(skill.tree(), SKILL_FILE) ?? "";
+
+/** A role's ambient skills, once it is sure that `vars` has all that they use. */
+export function ambientSkills(library: Library, role: string | undefined, vars: Vars): StoredSkill[] {
+  const skills = skillsFor(library, role).filter((skill) => modeOf(skill) === "ambient");
+  const misnamed = Object.keys(vars)
+    .filter((name) => name === SKILL_DIR || !VARIABLE_NAME.test(name))
+    .map((name) => ({
+      place: `--var ${name}`,
+      message:
+        name === SKILL_DIR
+          ? "is filled in for each skill, and cannot be set. Leave it out."
+          : "is not a variable's name. Begin with a letter, and use letters, digits, _, - and dots.",
+    }));
+  const missing = skills.flatMap((skill) =>
+    variablesOf(sourceOf(skill))
+      .filter(({ name }) => !Object.hasOwn(vars, name))
+      .map(({ name, line }) => ({
+        place: `skills/${skill.name}/${SKILL_FILE}:${line}`,
+        message: `{{${name}}} has no value. Pass --var ${name}=VALUE, or write \\{{${name}}} in the skill for the braces themselves.`,
+      })),
+  );
+  if (misnamed.length + missing.length > 0) throw new InputError(...misnamed, ...missing);
+  return skills;
+}
+
+export function writeAmbient(stored: readonly StoredSkill[], vars: Vars, runDir: string): Prompt {
+  const root = join(runDir, AMBIENT_FOLDER);
+  // An agent that had this folder before may have left a link here.
+  if (stored.length > 0 && lstatSync(root, { throwIfNoEntry: false })?.isDirectory() === false)
+    throw new InputError({ place: root, message: "is not a folder. Move it away, or give another --run-dir." });
+  const skills = stored.map((skill) => {
+    const dir = join(root, skill.name);
+    removeFolder(dir);
+    // The prompt has the body. A host that found this file would list the skill, with its template unfilled.
+    writeTree(patched(skill.tree(), { deleted: [SKILL_FILE], written: [] }), dir);
+    return { name: skill.name, dir };
+  });
+  const sources = stored.map((skill) => ({ name: skill.name, source: sourceOf(skill) }));
+  return { prompt: ambientPrompt(sources, vars, runDir), skills };
+}

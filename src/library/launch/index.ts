@@ -1,0 +1,125 @@
+import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join, resolve } from "node:path";
+import { roleHomesFolder, userOf } from "../../attempt/user.ts";
+import type { Host, User } from "../../hosts/host.ts";
+import { allHosts } from "../../hosts/registry.ts";
+import type { Ambient, AmbientSpec } from "../../hosts/role.ts";
+import { InputError } from "../../model/errors.ts";
+import { hashOf } from "../../model/json.ts";
+import { distinct } from "../../model/lists.ts";
+import { checkoutOf, expandHome, isWithin, realPath } from "../../model/paths.ts";
+import { findProgram } from "../../sandbox/programs.ts";
+import type { Vars } from "../../skill/template.ts";
+import { removeFolder } from "../../snapshot/tree.ts";
+import { ambientSkills, writeAmbient } from "../ambient.ts";
+import type { Library } from "../library.ts";
+import { holdHome } from "../sync/claims.ts";
+import { syncSkills } from "../sync/index.ts";
+import { type Ended, runInPlace } from "./command.ts";
+import { homeVariables, mirrorHome, namesIn, settleIn } from "./home.ts";
+
+export interface LaunchOptions {
+  library: Library;
+  /** No role means all skills. */
+  role?: string;
+  /** The program, by name or path, and its arguments. */
+  command: readonly string[];
+  /** Default: one for this library and role, under the user's data folder. */
+  home?: string;
+  vars?: Vars;
+  /** Default: `process.env`. */
+  env?: NodeJS.ProcessEnv;
+  /** What the user should be told. All of it comes before the program starts. */
+  onNote?(note: string): void;
+}
+
+const PROMPT_FILE = "prompt.md";
+const PROMPT_VARIABLE = "SKILLTRIAL_PROMPT_FILE";
+
+/** Runs a host as a role, on this process's own streams, and gives how it ended. */
+export async function launchHost(options: LaunchOptions): Promise<Ended> {
+  const { library, role, command, vars = {}, onNote = () => {} } = options;
+  const user = userOf(options.env ?? process.env);
+  const [name = "", ...args] = command;
+  const { program, host } = identify(name, user);
+  const stored = ambientSkills(library, role, vars);
+  const home = realPath(options.home ? expandHome(options.home, user.home) : defaultHome(library, role, user));
+  const isOwn = home === realPath(user.home);
+  mkdirSync(home, { recursive: true, mode: 0o700 });
+
+  const release = holdHome(home);
+  const afterwards: (() => void)[] = [release];
+  try {
+    const synced = await syncSkills({ library, role, home, env: user.env, lease: release });
+    const env: NodeJS.ProcessEnv = {
+      ...user.env,
+      SKILLTRIAL_LIBRARY: library.location,
+      SKILLTRIAL_ROLE: role,
+      [PROMPT_VARIABLE]: undefined,
+    };
+    if (!isOwn) {
+      const setUps = allHosts().flatMap((one) => (one.roleHome ? [{ one, ...one.roleHome(user, args) }] : []));
+      mirrorHome(home, user, setUps.flatMap(({ apart }) => apart));
+      Object.assign(env, homeVariables(home, user));
+      // A program that we do not know may start any host.
+      for (const setUp of setUps.filter(({ one }) => !host || one === host)) {
+        afterwards.push(settleIn(home, user, setUp));
+        Object.assign(env, setUp.env, host && setUp.lent);
+      }
+    }
+
+    let supplied: Ambient = { args };
+    if (stored.length > 0) {
+      const folder = realPath(mkdtempSync(join(user.env.TMPDIR || tmpdir(), "skilltrial-launch-")));
+      afterwards.push(() => removeFolder(folder));
+      const { prompt: text } = writeAmbient(stored, vars, folder);
+      supplied = supply(host, name, { ...userOf(env), text, folder, args, cwd: process.cwd() });
+    }
+    const notes = [...library.notes, ...synced.notes, supplied.warning, isOwn ? null : exposure(user)];
+    for (const note of distinct(notes)) onNote(note);
+    return await runInPlace(program, supplied.args, { ...env, ...supplied.env });
+  } finally {
+    for (const step of afterwards) step();
+  }
+}
+
+/** A host is known by its program's name, or by being the file that this name leads to. */
+function identify(name: string, { env }: User): { program: string; host?: Host } {
+  const program = findProgram(name.includes("/") ? resolve(name) : name, env);
+  const names = [name, ...(program ? [realPath(program)] : [])].map((path) => basename(path).replace(/\.(exe|[cm]?js)$/, ""));
+  const isProgram = (one: Host): boolean => {
+    const found = findProgram(one.program, env);
+    return program !== null && found !== null && realPath(found) === realPath(program);
+  };
+  const host = allHosts().find((one) => names.includes(one.program)) ?? allHosts().find(isProgram);
+  if (program) return { program, host };
+  const next = host && !name.includes("/") ? `Install it with: ${host.install}` : "Check its name, or give its path.";
+  throw new InputError({ place: name || "the command", message: `is not a program that can be run. ${next}` });
+}
+
+function defaultHome({ location }: Library, role: string | undefined, user: User): string {
+  const title = basename(location, ".git").replace(/[^\w-]+/g, "-").slice(0, 40);
+  // No role's name begins with an underscore.
+  return join(roleHomesFolder(user), `${title}-${hashOf(location).slice(0, 8)}`, role || "_all");
+}
+
+function supply(host: Host | undefined, name: string, spec: AmbientSpec): Ambient {
+  const supplied = host?.ambient?.(spec) ?? {
+    args: [...spec.args],
+    warning: `${name} is no host that skilltrial can give a prompt to. It must read the ambient skills from $${PROMPT_VARIABLE}.`,
+  };
+  for (const [path, content] of Object.entries({ [PROMPT_FILE]: spec.text, ...supplied.files }))
+    writeFileSync(join(spec.folder, path), content);
+  return { ...supplied, env: { ...supplied.env, [PROMPT_VARIABLE]: join(spec.folder, PROMPT_FILE) } };
+}
+
+/** Hosts look for a project's skills up to its repository's root, and with none, in every folder above. */
+function exposure({ home }: User): string | null {
+  const [cwd, own] = [process.cwd(), realPath(home)];
+  const isExposed = isWithin(cwd, own) && isWithin(own, checkoutOf(cwd) ?? own);
+  const hasSkills = allHosts().some(({ skills }) => namesIn(join(own, skills.folder)).some((name) => name[0] !== "."));
+  return isExposed && hasSkills
+    ? "This folder is in your home and is no git repository, so a host may take your own skills for the project's. To prevent that, run `git init` here."
+    : null;
+}

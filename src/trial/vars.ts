@@ -1,0 +1,49 @@
+// A case's `vars`, and the ambient skills that they fill in.
+import type { Job } from "../model/job.ts";
+import type { AmbientSkill, Arm, Case, Skill, Trial } from "../model/trial.ts";
+import { isAmbient, variablesOf } from "../skill/ambient.ts";
+import { SKILL_FILE } from "../skill/skill-file.ts";
+import { fill, usesIn, type Vars } from "../skill/template.ts";
+import type { Inputs } from "../snapshot/inputs.ts";
+import { textAt } from "../snapshot/tree.ts";
+import type { Report } from "./conform.ts";
+import type { Path } from "./yaml.ts";
+
+/** Null for a triggered skill. */
+export function asAmbient({ name, input }: Skill, inputs: Inputs): AmbientSkill | null {
+  const source = textAt(inputs.get(input), SKILL_FILE) ?? "";
+  return isAmbient(source) ? { name, input, uses: variablesOf(source) } : null;
+}
+
+/** A prompt is a template only in a case that has `vars`. */
+export function filledPrompt(prompt: string, vars: Vars | undefined, at: Path, report: Report): string {
+  if (!vars) return prompt;
+  for (const { name } of usesIn(prompt).filter((use) => !Object.hasOwn(vars, use.name)))
+    report(at, `{{${name}}} has no value. Add it to "vars", or write \\{{${name}}} for the braces themselves.`);
+  return fill(prompt, vars);
+}
+
+export function takesCase({ only }: Arm, { id, tags }: Case): boolean {
+  return (only.cases?.includes(id) ?? true) && (only.tags?.some((tag) => tags.includes(tag)) ?? true);
+}
+
+export function checkVars({ arms, cases }: Trial, report: Report): void {
+  cases.forEach((one, index) => {
+    for (const skill of arms.flatMap((arm) => (takesCase(arm, one) && arm.ambient) || [])) {
+      for (const { name, line } of skill.uses.filter((use) => !Object.hasOwn(one.vars ?? {}, use.name))) {
+        const cause = `the ambient skill "${skill.name}" uses {{${name}}} (${SKILL_FILE}:${line})`;
+        report(["cases", index], `${cause}, and "${one.id}" has no value for it. Add it to "vars", here or in "defaults".`);
+      }
+    }
+  });
+}
+
+/** Only the variables that are used, so that no other changes a run's id. */
+export function ambientOf({ ambient }: Arm, { vars = {} }: Case): Job["ambient"] {
+  if (!ambient?.length) return undefined;
+  const used = new Set(ambient.flatMap(({ uses }) => uses.map(({ name }) => name)));
+  return {
+    skills: ambient.map(({ name, input }) => ({ name, input })).sort((a, b) => (a.name < b.name ? -1 : 1)),
+    vars: Object.fromEntries(Object.entries(vars).filter(([name]) => used.has(name))),
+  };
+}
