@@ -44,7 +44,15 @@ export interface Attempted {
 }
 
 /** A bare run could use none of these, and a host would show its model some of them. */
-const NOTHING: Partial<Job> = { workspace: [], skills: [], plugins: [], instructions: null, ambient: undefined, hooks: [], mcp: {} };
+const NOTHING: Partial<Job> = {
+  workspace: [],
+  skills: [],
+  plugins: [],
+  instructions: null,
+  ambient: undefined,
+  hooks: [],
+  mcp: {},
+};
 
 /** Runs one job on its host. What the host or its provider does wrong is in the evidence; only our own failures throw. */
 export async function attempt(given: Job, site: Site, options: AttemptOptions = {}): Promise<Attempted> {

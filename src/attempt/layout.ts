@@ -62,8 +62,8 @@ export function homeTree(job: Job, host: Host, inputs: Inputs): Tree {
   );
   const ambient = (job.ambient?.skills ?? []).flatMap(({ name, input }) => {
     const folder = `${RUN_FOLDER}/${AMBIENT_FOLDER}/${name}`;
-    return under(folder, inputs.get(input)).map((entry): Entry =>
-      entry.path === `${folder}/${SKILL_FILE}` ? { kind: "folder", path: folder } : entry,
+    return under(folder, inputs.get(input)).map(
+      (entry): Entry => (entry.path === `${folder}/${SKILL_FILE}` ? { kind: "folder", path: folder } : entry),
     );
   });
   return treeOf([...skillEntries("home", job, host, inputs), ...scripts, ...stubs, ...ambient]);

@@ -52,7 +52,8 @@ export function fail(error: unknown): void {
   say(isOurs ? error.message : `${errorMessage(error)}\n${advice}`);
   if (process.env.SKILLTRIAL_DEBUG && error instanceof Error) say(error.stack ?? "");
   const code = error instanceof InputError ? EXIT.input : EXIT.incomplete;
-  if (process.argv.includes("--json")) {
+  // What follows `--` is another program's.
+  if (process.argv.find((arg) => arg === "--json" || arg === "--") === "--json") {
     answer(
       json({
         error: {

@@ -33,7 +33,9 @@ export function ambientPrompt(skills: readonly AmbientSource[], vars: Vars, runF
   return skills
     .toSorted((a, b) => (a.name < b.name ? -1 : 1))
     .map(({ name, source }) => {
-      const body = parseSkillFile(source).body.replace(/^\s*\n/, "").trimEnd();
+      const body = parseSkillFile(source)
+        .body.replace(/^\s*\n/, "")
+        .trimEnd();
       return fill(body, { ...vars, [SKILL_DIR]: posix.join(runFolder, AMBIENT_FOLDER, name) });
     })
     .filter(Boolean)

@@ -30,7 +30,8 @@ export function resolveArms(file: TrialFile, sources: Sources, mistakes: Mistake
 /** The default baseline: what every arm shares, less the skills under test, on the cases that have checks. */
 export function baselineArm(file: TrialFile, checked: readonly Case[], sources: Sources, mistakes: Mistakes): Arm {
   const arm = resolveArm("none", file.every_arm ?? {}, ["every_arm"], sources, mistakes);
-  const named = file.skill && arm.ambient?.length ? findSkill(file.skill, undefined, ["skill"], sources, () => {}) : null;
+  const named =
+    file.skill && arm.ambient?.length ? findSkill(file.skill, undefined, ["skill"], sources, () => {}) : null;
   const tested = arm.skills.filter(({ name }) => checked.some(({ skill }) => skill?.name === name));
   const isKept = (plugin: string | undefined): boolean => !plugin || tested.every((one) => one.plugin?.name !== plugin);
   return {

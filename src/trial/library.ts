@@ -39,7 +39,13 @@ export function roleSkills(role: string | undefined, at: Path, sources: Sources,
 }
 
 /** A skill by its path, or as the library's `NAME` or `NAME@VERSION`. */
-export function findSkill(given: string, ref: string | undefined, at: Path, sources: Sources, report: Report): Skill | null {
+export function findSkill(
+  given: string,
+  ref: string | undefined,
+  at: Path,
+  sources: Sources,
+  report: Report,
+): Skill | null {
   const { library } = sources;
   const [, name, version = ref] = /^([\p{L}\p{N}][^/@]*)(?:@(.+))?$/u.exec(given) ?? [];
   const isPath = existsSync(sources.resolve(given));

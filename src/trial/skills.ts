@@ -53,7 +53,9 @@ export function resolveSkills(
     .filter(({ name }) => skills.every((own) => own.name !== name))
     .map((skill): ArmSkill => ({ ...skill, install: arm.install ?? "home" }));
   const all = [...ofRole, ...skills];
-  const ambient = all.flatMap((skill) => (!skill.plugin && skill.install !== "none" && asAmbient(skill, sources)) || []);
+  const ambient = all.flatMap(
+    (skill) => (!skill.plugin && skill.install !== "none" && asAmbient(skill, sources)) || [],
+  );
   return { skills: all.filter(({ name }) => ambient.every((one) => one.name !== name)), plugins, ambient };
 }
 

@@ -32,7 +32,10 @@ export function checkVars({ arms, cases }: Trial, report: Report): void {
     for (const skill of arms.flatMap((arm) => (takesCase(arm, one) && arm.ambient) || [])) {
       for (const { name, line } of skill.uses.filter((use) => !Object.hasOwn(one.vars ?? {}, use.name))) {
         const cause = `the ambient skill "${skill.name}" uses {{${name}}} (${SKILL_FILE}:${line})`;
-        report(["cases", index], `${cause}, and "${one.id}" has no value for it. Add it to "vars", here or in "defaults".`);
+        report(
+          ["cases", index],
+          `${cause}, and "${one.id}" has no value for it. Add it to "vars", here or in "defaults".`,
+        );
       }
     }
   });

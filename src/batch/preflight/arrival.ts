@@ -49,8 +49,7 @@ export function arrivalOf(job: Job, inputs: Inputs): Arrival {
         .map((request) => `${request.text}\f${request.tools.join(" ")}\f${JSON.stringify(request.body)}`)
         .join("\f");
       const first = reduce(requests[0]?.text ?? "");
-      const hasInstructions =
-        job.instructions === null || first.includes(reduce(job.instructions));
+      const hasInstructions = job.instructions === null || first.includes(reduce(job.instructions));
       // The home's path differs from one sandbox to another.
       const ambient = ambientText(job, HOME_MARK, inputs).split(HOME_MARK);
       return [

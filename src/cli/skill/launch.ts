@@ -1,7 +1,5 @@
 import { constants } from "node:os";
-import { userOf } from "../../attempt/user.ts";
 import { launchHost } from "../../library/launch/index.ts";
-import { openLibrary } from "../../library/library.ts";
 import { say } from "../output.ts";
 import { type LibraryFlags, locationIn } from "./flags.ts";
 
@@ -12,7 +10,7 @@ interface Flags extends LibraryFlags {
 
 export async function launch(command: string[], flags: Flags): Promise<void> {
   const { code, signal } = await launchHost({
-    library: openLibrary(locationIn(flags), userOf(process.env)),
+    library: locationIn(flags),
     role: flags.role,
     command,
     home: flags.home,

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { nonEmpty } from "../flags.ts";
+import { assignment, nonEmpty } from "../flags.ts";
 
 /** Only declares, like the root program. Every subcommand gets `--library`, `--role` and `--json`. */
 export function addSkillCommands(root: Command): void {
@@ -12,6 +12,27 @@ export function addSkillCommands(root: Command): void {
     .option("--dry-run", "say what would change, and write nothing")
     .option("--prune", "also remove the skills that other libraries put there")
     .action(async (flags) => (await import("./sync.ts")).sync(flags));
+
+  skill
+    .command("prompt")
+    .description("print the role's ambient skills with their variables filled in, and write their files")
+    .requiredOption("--run-dir <dir>", "this run's folder, which gets the skills' files", nonEmpty)
+    .option("--var <name=value>", "the value of {{name}} (repeatable)", assignment)
+    .action(async (flags) => (await import("./prompt.ts")).prompt(flags));
+
+  skill
+    .command("launch")
+    .description("run a host as the role: in its own synced home, with its ambient skills and your login")
+    .usage("[options] -- <host> [args...]")
+    .argument("<command...>", "a host's program, by name or path, and its arguments")
+    .option("--home <dir>", "the role's home (default: one for this library and role, in your data folder)", nonEmpty)
+    .option("--var <name=value>", "the value of {{name}} in ambient skills (repeatable)", assignment)
+    .showHelpAfterError("The host and its own flags go after --. See skilltrial skill launch --help.")
+    .addHelpText(
+      "after",
+      '\nExample:\n  skilltrial skill launch --role support --var ticket=482 -- claude -p "Answer it"',
+    )
+    .action(async (...args) => (await import("./launch.ts")).launch(args[0], args[1]));
 
   for (const command of skill.commands) {
     command

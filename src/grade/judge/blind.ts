@@ -46,7 +46,9 @@ export class Blindfold {
     const named = `[\`"'*]{0,2}[/$]?(?:[\\w-]{1,64}:)?${names}[\`"'*]{0,2}`;
     this.#skillNames = new RegExp(`(?<![\\w-])(?:${named} skill|skill:? ${named})(?![\\w-])`, "gi");
 
-    const equipment = filesIn(distinct([...arm.skills, ...arm.plugins, ...(arm.ambient ?? [])].map(({ input }) => input)));
+    const equipment = filesIn(
+      distinct([...arm.skills, ...arm.plugins, ...(arm.ambient ?? [])].map(({ input }) => input)),
+    );
     const given = distinct([arm.prompt_prefix, arm.instructions, ...[...equipment, ...overlay].map(textOf)]).join("\n");
     // An overlay may differ from the file that it replaces by a line or two.
     const replaced = overlay.flatMap(({ path }) => fileAt(this.shared, path) ?? []);

@@ -7,8 +7,8 @@ import { launch } from "./launch.ts";
 import { listed } from "./listing.ts";
 import { findLogin, ownHome } from "./login.ts";
 import { condense, reader } from "./reader.ts";
-import { takesSchema } from "./schema.ts";
 import { ambient, roleHome } from "./role.ts";
+import { takesSchema } from "./schema.ts";
 import { traits } from "./traits.ts";
 
 export const claude: Host = {

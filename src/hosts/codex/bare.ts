@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { type Fields, fields, mapValues } from "../../model/json.ts";
+import { parseToml } from "../formats.ts";
 import { DENY_ALL, hooksJson } from "../hooks.ts";
 import type { User } from "../host.ts";
-import { parseToml } from "../formats.ts";
 import { codexHome } from "./login.ts";
 
 /** Each brings tools or instructions. */

@@ -45,6 +45,8 @@ export function ambient(spec: AmbientSpec): Ambient {
   // A value that is not TOML is taken as it is.
   const given = values.map((value) => parseToml(value)[KEY] ?? value.slice(value.indexOf("=") + 1));
   const theirs = text([...saved, ...given].findLast((value) => value !== undefined));
-  const setting = stringify({ [KEY]: paragraphs(spec.text, theirs) }).trim().replace(" = ", "=");
+  const setting = stringify({ [KEY]: paragraphs(spec.text, theirs) })
+    .trim()
+    .replace(" = ", "=");
   return { args: ["-c", promptArgument(setting), ...rest] };
 }

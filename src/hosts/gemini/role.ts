@@ -24,8 +24,12 @@ export function ambient(spec: AmbientSpec): Ambient {
   const { args, folder, cwd, read } = spec;
   if (COMMAND.test(args[0] ?? "")) return { args: [...args] };
   const settings = [parseJsonc(read(join(cwd, ".gemini/settings.json")) ?? ""), userSettings(spec)];
-  const [name = "GEMINI.md"] = settings.flatMap(({ context }) => [fields(context).fileName].flat().map(text)).filter(Boolean);
+  const [name = "GEMINI.md"] = settings
+    .flatMap(({ context }) => [fields(context).fileName].flat().map(text))
+    .filter(Boolean);
   // Outside code, it would take `@name` for a file to import. A word joiner, which does not show, prevents that.
-  const guarded = spec.text.replace(/(`+).*?\1|(?<!\S)@(?=[./A-Za-z])/gs, (found) => (found === "@" ? "@\u2060" : found));
+  const guarded = spec.text.replace(/(`+).*?\1|(?<!\S)@(?=[./A-Za-z])/gs, (found) =>
+    found === "@" ? "@\u2060" : found,
+  );
   return { args: [`--include-directories=${folder}`, ...args], files: { [basename(name)]: guarded } };
 }

@@ -2,7 +2,8 @@ import { join } from "node:path";
 import type { Launch, OwnHome, User } from "../host.ts";
 import { authFile, dataHome } from "./login.ts";
 
-export const configFolder = (user: User): string => join(user.env.XDG_CONFIG_HOME || join(user.home, ".config"), "opencode");
+export const configFolder = (user: User): string =>
+  join(user.env.XDG_CONFIG_HOME || join(user.home, ".config"), "opencode");
 const cacheFolder = (user: User): string => join(user.env.XDG_CACHE_HOME || join(user.home, ".cache"), "opencode");
 const under = (folder: string, names: readonly string[]): string[] => names.map((name) => join(folder, name));
 

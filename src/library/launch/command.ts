@@ -37,6 +37,8 @@ function groups(): (string | undefined)[] {
     const { stdout } = spawnSync("/bin/ps", ["-o", "pgid=", "-o", "tpgid=", "-p", String(process.pid)]);
     return String(stdout).trim().split(/\s+/);
   }
-  const [, , group, , , foreground] = readFileSync("/proc/self/stat", "utf8").replace(/^.*\) /s, "").split(" ");
+  const [, , group, , , foreground] = readFileSync("/proc/self/stat", "utf8")
+    .replace(/^.*\) /s, "")
+    .split(" ");
   return [group, foreground];
 }

@@ -6,21 +6,22 @@ import type { Host, User } from "../../hosts/host.ts";
 import { allHosts } from "../../hosts/registry.ts";
 import type { Ambient, AmbientSpec } from "../../hosts/role.ts";
 import { InputError } from "../../model/errors.ts";
-import { hashOf } from "../../model/json.ts";
+import { fields, hashOf, mapValues, parseJson, text } from "../../model/json.ts";
 import { distinct } from "../../model/lists.ts";
 import { checkoutOf, expandHome, isWithin, realPath } from "../../model/paths.ts";
 import { findProgram } from "../../sandbox/programs.ts";
 import type { Vars } from "../../skill/template.ts";
 import { removeFolder } from "../../snapshot/tree.ts";
 import { ambientSkills, writeAmbient } from "../ambient.ts";
-import type { Library } from "../library.ts";
-import { holdHome } from "../sync/claims.ts";
-import { syncSkills } from "../sync/index.ts";
+import { type Library, openLibrary } from "../library.ts";
+import { isUrl } from "../source.ts";
+import { holdHome, syncSkills } from "../sync/index.ts";
 import { type Ended, runInPlace } from "./command.ts";
 import { homeVariables, mirrorHome, namesIn, settleIn } from "./home.ts";
 
 export interface LaunchOptions {
-  library: Library;
+  /** A folder or a git URL. */
+  library: string;
   /** No role means all skills. */
   role?: string;
   /** The program, by name or path, and its arguments. */
@@ -36,13 +37,16 @@ export interface LaunchOptions {
 
 const PROMPT_FILE = "prompt.md";
 const PROMPT_VARIABLE = "SKILLTRIAL_PROMPT_FILE";
+/** What the variables that carry the prompt were before, as JSON. */
+const EARLIER = "SKILLTRIAL_EARLIER_ENV";
 
 /** Runs a host as a role, on this process's own streams, and gives how it ended. */
 export async function launchHost(options: LaunchOptions): Promise<Ended> {
-  const { library, role, command, vars = {}, onNote = () => {} } = options;
-  const user = userOf(options.env ?? process.env);
+  const { role, command, vars = {}, onNote = () => {} } = options;
+  const user = userOf(withoutPrompt(options.env ?? process.env));
   const [name = "", ...args] = command;
   const { program, host } = identify(name, user);
+  const library = openLibrary(options.library, user);
   const stored = ambientSkills(library, role, vars);
   const home = realPath(options.home ? expandHome(options.home, user.home) : defaultHome(library, role, user));
   const isOwn = home === realPath(user.home);
@@ -51,16 +55,19 @@ export async function launchHost(options: LaunchOptions): Promise<Ended> {
   const release = holdHome(home);
   const afterwards: (() => void)[] = [release];
   try {
-    const synced = await syncSkills({ library, role, home, env: user.env, lease: release });
+    const synced = await syncSkills({ library, role, home, env: user.env, hold: release });
     const env: NodeJS.ProcessEnv = {
       ...user.env,
-      SKILLTRIAL_LIBRARY: library.location,
+      SKILLTRIAL_LIBRARY: isUrl(options.library) ? options.library : library.location,
       SKILLTRIAL_ROLE: role,
-      [PROMPT_VARIABLE]: undefined,
     };
     if (!isOwn) {
       const setUps = allHosts().flatMap((one) => (one.roleHome ? [{ one, ...one.roleHome(user, args) }] : []));
-      mirrorHome(home, user, setUps.flatMap(({ apart }) => apart));
+      mirrorHome(
+        home,
+        user,
+        setUps.flatMap(({ apart }) => apart),
+      );
       Object.assign(env, homeVariables(home, user));
       // A program that we do not know may start any host.
       for (const setUp of setUps.filter(({ one }) => !host || one === host)) {
@@ -73,10 +80,10 @@ export async function launchHost(options: LaunchOptions): Promise<Ended> {
     if (stored.length > 0) {
       const folder = realPath(mkdtempSync(join(user.env.TMPDIR || tmpdir(), "skilltrial-launch-")));
       afterwards.push(() => removeFolder(folder));
-      const { prompt: text } = writeAmbient(stored, vars, folder);
-      supplied = supply(host, name, { ...userOf(env), text, folder, args, cwd: process.cwd() });
+      const { prompt } = writeAmbient(stored, vars, folder);
+      supplied = supply(host, name, { ...userOf(env), text: prompt, folder, args, cwd: process.cwd() });
     }
-    const notes = [...library.notes, ...synced.notes, supplied.warning, isOwn ? null : exposure(user)];
+    const notes = [...synced.notes, supplied.warning, isOwn ? null : exposure(user)];
     for (const note of distinct(notes)) onNote(note);
     return await runInPlace(program, supplied.args, { ...env, ...supplied.env });
   } finally {
@@ -87,7 +94,9 @@ export async function launchHost(options: LaunchOptions): Promise<Ended> {
 /** A host is known by its program's name, or by being the file that this name leads to. */
 function identify(name: string, { env }: User): { program: string; host?: Host } {
   const program = findProgram(name.includes("/") ? resolve(name) : name, env);
-  const names = [name, ...(program ? [realPath(program)] : [])].map((path) => basename(path).replace(/\.(exe|[cm]?js)$/, ""));
+  const names = [name, ...(program ? [realPath(program)] : [])].map((path) =>
+    basename(path).replace(/\.(exe|[cm]?js)$/, ""),
+  );
   const isProgram = (one: Host): boolean => {
     const found = findProgram(one.program, env);
     return program !== null && found !== null && realPath(found) === realPath(program);
@@ -99,7 +108,9 @@ function identify(name: string, { env }: User): { program: string; host?: Host }
 }
 
 function defaultHome({ location }: Library, role: string | undefined, user: User): string {
-  const title = basename(location, ".git").replace(/[^\w-]+/g, "-").slice(0, 40);
+  const title = basename(location, ".git")
+    .replace(/[^\w-]+/g, "-")
+    .slice(0, 40);
   // No role's name begins with an underscore.
   return join(roleHomesFolder(user), `${title}-${hashOf(location).slice(0, 8)}`, role || "_all");
 }
@@ -111,7 +122,14 @@ function supply(host: Host | undefined, name: string, spec: AmbientSpec): Ambien
   };
   for (const [path, content] of Object.entries({ [PROMPT_FILE]: spec.text, ...supplied.files }))
     writeFileSync(join(spec.folder, path), content);
-  return { ...supplied, env: { ...supplied.env, [PROMPT_VARIABLE]: join(spec.folder, PROMPT_FILE) } };
+  const env = { ...supplied.env, [PROMPT_VARIABLE]: join(spec.folder, PROMPT_FILE) };
+  const earlier = mapValues(env, (_, variable) => spec.env[variable] ?? null);
+  return { ...supplied, env: { ...env, [EARLIER]: JSON.stringify(earlier) } };
+}
+
+/** An agent may launch another, which must not get the first one's prompt. */
+function withoutPrompt({ [EARLIER]: earlier = "", ...env }: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return { ...env, ...mapValues(fields(parseJson(earlier)), (value) => text(value) || undefined) };
 }
 
 /** Hosts look for a project's skills up to its repository's root, and with none, in every folder above. */

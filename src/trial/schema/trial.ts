@@ -47,7 +47,9 @@ export const trialSchema = z
   .strictObject({
     $schema: z.string().optional().describe("For editors."),
     skill: path.optional().describe("The skill under test: a path, or the name of one that the arms bring."),
-    library: path.optional().describe("A folder or a git URL. Arms may then name its roles, and its skills as NAME or NAME@VERSION."),
+    library: path
+      .optional()
+      .describe("A folder or a git URL. Arms may then name its roles, and its skills as NAME or NAME@VERSION."),
     workspace: workspace.optional(),
     hosts: z
       .union([host, z.array(host).min(1)])
