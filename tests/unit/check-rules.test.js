@@ -135,3 +135,14 @@ test("docs/check.md lists each rule as it is", () => {
     RULES.map(({ id, severity, hosts, summary }) => `| \`${id}\` | ${severity} | ${named(hosts)} | ${summary} |`),
   );
 });
+
+test.each([
+  ["Work on {{ticket}}.", 5],
+  ["```\n{{a}}\n```\n- One\n    - Ask {{ user.name }}.", 9],
+  ["```sh\nsh {{skill.dir}}/run.sh\n```", 6],
+  [`Use $${"{{ secrets.TOKEN }}"}, \`{{name}}\`, \\{{name}}, {{ a | b }} and {{"a": 1}}.`, undefined],
+  ["1. ````html\n   ```\n   {{title}}\n   ````\n\n    {{indented}}\n\n~~~\n{{open}}", undefined],
+])("a template in the triggered skill %j is found on line %s", (body, line) => {
+  expect(withBody(body).findings.find(({ rule }) => rule === "template")?.line).toBe(line);
+  expect(rulesOf(one(skillFile("a", "description: Greets.\nmetadata: { mode: ambient }", body)))).toEqual([]);
+});
