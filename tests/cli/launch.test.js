@@ -101,6 +101,15 @@ test("settings follow the user's, less their plugins, until the role's are chang
   expect([await seen("a"), await seen("b", "edit"), await seen("c")]).toEqual([{ model: "a" }, { model: "b" }, {}]);
 });
 
+test("a helper that the settings name under ~ still gives its key", async () => {
+  const { run } = team({
+    "bin/claude": "#!/bin/sh\n~/.claude/key.sh\n",
+    "~/.claude/key.sh": "#!/bin/sh\necho made-up\n",
+    "~/.claude/settings.json": JSON.stringify({ apiKeyHelper: '"$HOME"/.claude/key.sh' }),
+  });
+  expect((await run(launch(["bin/claude"]))).stdout).toBe("made-up\n");
+});
+
 test("the skill that we ship is clean", async () => {
   const { code, stdout } = await team().run(["check", "--static", "--strict", "--json", join(ROOT, "skills")]);
   expect([code, JSON.parse(stdout).skills.map(({ findings }) => findings)]).toEqual([0, [[]]]);

@@ -2,15 +2,19 @@ import { join, resolve } from "node:path";
 import { InputError } from "../../model/errors.ts";
 import { parseJsonc } from "../formats.ts";
 import type { User } from "../host.ts";
-import { type Ambient, type AmbientSpec, paragraphs, type RoleHome, settingsWithout, takeFlag } from "../role.ts";
+import { type Ambient, type AmbientSpec, paragraphs, type RoleHome, settingsWithout, sharing, takeFlag } from "../role.ts";
 import { folder, stateFile } from "./login.ts";
 
 const PROMPT = "system-prompt.md";
 /** What spares the user a second onboarding and login. A refresh token is never in this file. */
 const ACCOUNT = /^(hasCompletedOnboarding|theme|oauthAccount|primaryApiKey|customApiKeyResponses|mcpServers)$/;
+/** A hook or an apiKeyHelper that the settings name by way of the home. */
+const SCRIPT = /(?:~|HOME[}\\"]*)\/\.claude\/(hooks|scripts|bin|[\w-]+\.(?:sh|py|[cm]?js|ts))(?![\w.-])/g;
 
 export function roleHome(user: User): RoleHome {
   const account = Object.entries(parseJsonc(user.read(stateFile(user)) ?? "")).filter(([key]) => ACCOUNT.test(key));
+  const settings = user.read(join(folder(user), "settings.json"));
+  const scripts = [...(settings ?? "").matchAll(SCRIPT)].map(([, path = ""]) => path);
   // The Keychain's item is named after the folder, unless that is the default.
   const isDefaultItem = process.platform === "darwin" && !user.env.CLAUDE_CONFIG_DIR;
   return {
@@ -18,13 +22,12 @@ export function roleHome(user: User): RoleHome {
     settings: {
       ".claude.json": account.length > 0 ? JSON.stringify(Object.fromEntries(account)) : null,
       ".claude/settings.json": settingsWithout(
-        user.read(join(folder(user), "settings.json")),
+settings,
         ["enabledPlugins", "extraKnownMarketplaces"],
         parseJsonc,
       ),
     },
-    // Its settings name scripts there by way of `~`.
-    links: { ".claude/hooks": join(folder(user), "hooks") },
+    links: sharing(".claude", join(user.home, ".claude"), scripts),
     env: {
       CLAUDE_CONFIG_DIR: undefined,
       // It reads and renews the login where it is. It would replace a link, and leave the user a spent token.

@@ -3,6 +3,7 @@ import { merged } from "../../model/json.ts";
 import { parseJsonc } from "../formats.ts";
 import type { User } from "../host.ts";
 import { type Ambient, type AmbientSpec, type RoleHome, settingsWithout } from "../role.ts";
+import { dataHome } from "./login.ts";
 import { CONFIG_FILES, configFolder, SKILLS } from "./own-home.ts";
 
 const FOLDER = ".config/opencode";
@@ -22,7 +23,7 @@ export function roleHome(user: User): RoleHome {
       ...[...SKILLS, ...CONFIG_FILES, "AGENTS.md"].map((name) => `${FOLDER}/${name}`),
     ],
     settings: Object.fromEntries(settings),
-    env: { OPENCODE_CONFIG_DIR: undefined, OPENCODE_CONFIG: named || extraFile || undefined },
+    env: { XDG_DATA_HOME: dataHome(user), OPENCODE_CONFIG_DIR: undefined, OPENCODE_CONFIG: named || extraFile || undefined },
   };
 }
 
