@@ -44,7 +44,10 @@ test("prompt writes through no link in its folder", async () => {
 });
 
 test("any program gets the role's home, the user's git identity, its streams and its exit code", async () => {
-  const made = team({ "~/.config/git/config": "[user]\nname = Desk\n", "~/.agents/skills/diary/SKILL.md": skillFile() });
+  const made = team({
+    "~/.config/git/config": "[user]\nname = Desk\n",
+    "~/.agents/skills/diary/SKILL.md": skillFile(),
+  });
   const script = 'ls ~/.agents/skills; git config user.name; echo "$SKILLTRIAL_ROLE $SKILLTRIAL_LIBRARY"; cat; exit 42';
   const { child, done } = made.start(sh(script));
   child.stdin.end("typed");
@@ -52,7 +55,10 @@ test("any program gets the role's home, the user's git identity, its streams and
   expect([code, stdout]).toEqual([42, `greet\nDesk\nsupport ${made.lib}\ntyped`]);
   expect(stderr).toMatch(/^skilltrial: sh is no host .*SKILLTRIAL_PROMPT_FILE\.\n$/);
   expect(readdirSync(join(made.home, ".agents/skills"))).toEqual(["diary"]);
-  expect(await made.run(launch(["./nothing"]))).toMatchObject({ code: 2, stderr: expect.stringContaining("./nothing") });
+  expect(await made.run(launch(["./nothing"]))).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("./nothing"),
+  });
 });
 
 test("launches share a home but not a prompt, and none takes a skill from another", async () => {
@@ -69,20 +75,23 @@ test("launches share a home but not a prompt, and none takes a skill from anothe
   expect((await made.run(sh(show))).stdout).not.toContain("greet");
 });
 
-test.each(["SIGINT", "SIGTERM", "SIGHUP"])("%s reaches the host, and its death by that signal is ours", async (signal) => {
-  const { dir, home } = team();
-  const host = `process.once("${signal}", () => console.log("caught")); console.log("up"); setTimeout(() => {}, 60000)`;
-  // In a session of its own, so that no terminal is in play.
-  const options = { cwd: dir, env: { PATH, HOME: home }, detached: true };
-  const child = spawn(process.execPath, [CLI, ...launch(["node", "-e", host])], options);
-  onTestFinished(() => child.kill());
-  const ended = once(child, "exit");
-  for (const line of ["up\n", "caught\n"]) {
-    expect(String(await once(child.stdout, "data"))).toBe(line);
-    child.kill(signal);
-  }
-  expect(await ended).toEqual([null, signal]);
-});
+test.each(["SIGINT", "SIGTERM", "SIGHUP"])(
+  "%s reaches the host, and its death by that signal is ours",
+  async (signal) => {
+    const { dir, home } = team();
+    const host = `process.once("${signal}", () => console.log("caught")); console.log("up"); setTimeout(() => {}, 60000)`;
+    // In a session of its own, so that no terminal is in play.
+    const options = { cwd: dir, env: { PATH, HOME: home }, detached: true };
+    const child = spawn(process.execPath, [CLI, ...launch(["node", "-e", host])], options);
+    onTestFinished(() => child.kill());
+    const ended = once(child, "exit");
+    for (const line of ["up\n", "caught\n"]) {
+      expect(String(await once(child.stdout, "data"))).toBe(line);
+      child.kill(signal);
+    }
+    expect(await ended).toEqual([null, signal]);
+  },
+);
 
 test("a login that a host renews goes back to the user, and no copy stays", async () => {
   const renew = "#!/bin/sh\ncd ~/.gemini && echo renewed > new && mv new oauth_creds.json && printf %s ~\n";
@@ -93,7 +102,10 @@ test("a login that a host renews goes back to the user, and no copy stays", asyn
 });
 
 test("settings follow the user's, less their plugins, until the role's are changed", async () => {
-  const made = team({ "bin/claude": '#!/bin/sh\ncat ~/.claude/settings.json\necho "$@" | grep -q edit && echo {} > ~/.claude/settings.json\n' });
+  const made = team({
+    "bin/claude":
+      '#!/bin/sh\ncat ~/.claude/settings.json\necho "$@" | grep -q edit && echo {} > ~/.claude/settings.json\n',
+  });
   const seen = async (model, ...args) => {
     made.write({ "~/.claude/settings.json": JSON.stringify({ model, enabledPlugins: { "mine@market": true } }) });
     return JSON.parse((await made.run(launch(["bin/claude", ...args]))).stdout);

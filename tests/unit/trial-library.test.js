@@ -15,14 +15,19 @@ const ROLE = "arms: { a: { role: support } }";
 test("a role brings both kinds, and vars fill the prompt once", () => {
   const cases = 'cases: [{ prompt: "Do {{ticket}} for {{who}}", vars: { who: "{{ticket}}" } }]';
   const [{ job }] = planned(team(), `${ROLE}\ndefaults: { vars: { ticket: 1.10 } }\n${cases}`).cells;
-  expect([names(job.skills), names(job.ambient.skills), job.ambient.vars]).toEqual([["greet"], ["house"], { ticket: "1.10" }]);
+  expect([names(job.skills), names(job.ambient.skills), job.ambient.vars]).toEqual([
+    ["greet"],
+    ["house"],
+    { ticket: "1.10" },
+  ]);
   expect(job.prompt).toBe("Do 1.10 for {{ticket}}");
 });
 
 test("ids follow content and the values that are used", () => {
   const made = team();
   const key = (skills, vars = "ticket: a") =>
-    planned(made, `arms: { a: { role: support, skills: [${skills}] } }\ncases: [{ prompt: Go, vars: { ${vars} } }]`).cells[0].key;
+    planned(made, `arms: { a: { role: support, skills: [${skills}] } }\ncases: [{ prompt: Go, vars: { ${vars} } }]`)
+      .cells[0].key;
   const first = key("");
   expect([key("greet@v1"), key("./lib/skills/house"), key("", "ticket: a, other: b")]).toEqual([first, first, first]);
   expect(key("", "ticket: b")).not.toBe(first);
@@ -34,7 +39,10 @@ test("the skill under test may be a version, or ambient", () => {
   const made = team();
   made.commit({ "lib/skills/greet/SKILL.md": `${skillFile()}More.\n` });
   const cells = (skill, more = "") =>
-    planned(made, `skill: ${skill}\n${more}\ncases: [{ prompt: Go, vars: { ticket: a }, checks: [{ answer: { contains: a } }] }]`).cells;
+    planned(
+      made,
+      `skill: ${skill}\n${more}\ncases: [{ prompt: Go, vars: { ticket: a }, checks: [{ answer: { contains: a } }] }]`,
+    ).cells;
   expect(cells("greet@v1")[1].job.subject.input).not.toBe(cells("greet")[1].job.subject.input);
   for (const more of ["", "every_arm: { role: support }"])
     expect(cells("house@v1", more).map(({ job }) => names(job.ambient?.skills))).toEqual([[], ["house"]]);
@@ -50,7 +58,10 @@ test("a library is in no workspace, and a remote's copy is hidden", () => {
 });
 
 test.each([
-  [`${ROLE}\ncases:\n  - { id: x, prompt: Go }`, /trial.yaml:5.*"house" uses \{\{ticket\}\} \(SKILL.md:8\), and "x" has no value/],
+  [
+    `${ROLE}\ncases:\n  - { id: x, prompt: Go }`,
+    /trial.yaml:5.*"house" uses \{\{ticket\}\} \(SKILL.md:8\), and "x" has no value/,
+  ],
   ['skill: greet\ncases:\n  - { prompt: "Go {{far}}", vars: {} }', /trial.yaml:5.*\{\{far\}\} has no value/],
   ["arms: { a: { role: sales } }\ncases: [{ prompt: Go }]", /trial.yaml:3.*no role "sales"/],
   ["skill: greet@v9\ncases: [{ prompt: Go }]", /^\S*trial.yaml:3.*no version "v9".*$/],

@@ -2,7 +2,15 @@ import { join, resolve } from "node:path";
 import { InputError } from "../../model/errors.ts";
 import { parseJsonc } from "../formats.ts";
 import type { User } from "../host.ts";
-import { type Ambient, type AmbientSpec, paragraphs, type RoleHome, settingsWithout, sharing, takeFlag } from "../role.ts";
+import {
+  type Ambient,
+  type AmbientSpec,
+  paragraphs,
+  type RoleHome,
+  settingsWithout,
+  sharing,
+  takeFlag,
+} from "../role.ts";
 import { folder, stateFile } from "./login.ts";
 
 const PROMPT = "system-prompt.md";
@@ -21,11 +29,7 @@ export function roleHome(user: User): RoleHome {
     apart: [".claude", ".claude.json"],
     settings: {
       ".claude.json": account.length > 0 ? JSON.stringify(Object.fromEntries(account)) : null,
-      ".claude/settings.json": settingsWithout(
-settings,
-        ["enabledPlugins", "extraKnownMarketplaces"],
-        parseJsonc,
-      ),
+      ".claude/settings.json": settingsWithout(settings, ["enabledPlugins", "extraKnownMarketplaces"], parseJsonc),
     },
     links: sharing(".claude", join(user.home, ".claude"), scripts),
     env: {

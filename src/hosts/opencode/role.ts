@@ -23,7 +23,11 @@ export function roleHome(user: User): RoleHome {
       ...[...SKILLS, ...CONFIG_FILES, "AGENTS.md"].map((name) => `${FOLDER}/${name}`),
     ],
     settings: Object.fromEntries(settings),
-    env: { XDG_DATA_HOME: dataHome(user), OPENCODE_CONFIG_DIR: undefined, OPENCODE_CONFIG: named || extraFile || undefined },
+    env: {
+      XDG_DATA_HOME: dataHome(user),
+      OPENCODE_CONFIG_DIR: undefined,
+      OPENCODE_CONFIG: named || extraFile || undefined,
+    },
   };
 }
 
