@@ -48,6 +48,7 @@ export type { Calibration } from "./results/calibration.ts";
 export { type Results, readResults } from "./results/read.ts";
 export type { Interval, Rate } from "./stats/rate.ts";
 export type { LineReader } from "./trace/builder.ts";
+export { type Given, type Imported, importTrial, type Uncarried } from "./trial/formats/index.ts";
 export type { TrialSource } from "./trial/load.ts";
 export { type Outline, outline } from "./trial/outline.ts";
 export { type Plan, type PlanOptions, planTrial } from "./trial/plan.ts";

@@ -5,6 +5,7 @@ import { BlockedError } from "../model/errors.ts";
 import { inParallel } from "../model/lists.ts";
 import { plural } from "../model/text.ts";
 import { type Summary, summarize } from "../report/summary.ts";
+import { uncarriedLines } from "../report/uncarried.ts";
 import { judgeConditions } from "../results/calibration.ts";
 import type { BatchEntry, Manifest } from "../results/manifest.ts";
 import { DEFAULT_FOLDER, resultsOf } from "../results/read.ts";
@@ -80,7 +81,7 @@ async function runBatch(plan: Plan, options: RunOptions, results: ResultsWriter,
   }
   for (const tree of plan.sources.trees.values()) results.inputs.put(tree);
   const note = (message: string): void => options.onProgress?.({ type: "note", message });
-  for (const message of plan.sources.notes) note(message);
+  for (const message of [...plan.sources.notes, ...uncarriedLines(plan.trial.imported?.uncarried)]) note(message);
   // What earlier runs here were given stays: the same command may install something else today.
   const setups = setupsOf(plan, cells).filter(({ name }) => !results.inputs.find(name));
   await inParallel(setups, options.jobs ?? DEFAULT_JOBS, async (setup) =>

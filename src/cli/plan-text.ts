@@ -6,6 +6,7 @@ import { clip, plural, some } from "../model/text.ts";
 import { amendmentText } from "../report/registration.ts";
 import { type Paint, table } from "../report/table.ts";
 import { paragraphs } from "../report/terminal.ts";
+import { uncarriedLines } from "../report/uncarried.ts";
 import type { Outline } from "../trial/outline.ts";
 import type { Standing } from "../trial/registration/index.ts";
 import { powerLines } from "./power-text.ts";
@@ -18,6 +19,7 @@ export function renderPlan(planned: Planned, paint: Paint): string {
   return paragraphs([
     [headline(planned, paint), ...spendLines(planned).map((line) => paint(line))],
     planned.warnings.map((warning) => paint(`Warning: ${warning}`, "yellow")),
+    uncarriedLines(planned.uncarried).map((line) => paint(line, "yellow")),
     powerLines(planned, paint),
     standingLines(planned.registration, paint),
     armTable(planned, paint),

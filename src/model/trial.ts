@@ -20,6 +20,19 @@ export interface Trial {
   /** Null compares each arm with the first. */
   compare: Hypothesis[] | null;
   gates: Gate[];
+  /** Set where it was read from another tool's files. */
+  imported?: { format: string; uncarried: Uncarried[] };
+}
+
+/** Something in another tool's file that a trial cannot do. */
+export interface Uncarried {
+  /** In their file. */
+  place: string;
+  /** Null if it is about every case. */
+  case: string | null;
+  what: string;
+  /** It was something that had to hold. */
+  graded: boolean;
 }
 
 export interface HostEntry {

@@ -4,10 +4,15 @@ import type { Results } from "../results/read.ts";
 import { NOT_UNDERSTOOD } from "../score/trigger.ts";
 import { judgeNotes } from "./judge.ts";
 import { registrationNotes } from "./registration.ts";
+import { uncarriedLines } from "./uncarried.ts";
 
 /** What a reader must know before trusting a folder's numbers. Every report format shows these. */
 export function notesOn({ manifest, records, setAside }: Results): string[] {
-  const notes = [...registrationNotes(manifest.registration), ...judgeNotes(manifest)];
+  const notes = [
+    ...registrationNotes(manifest.registration),
+    ...judgeNotes(manifest),
+    ...uncarriedLines(manifest.trial.imported?.uncarried, 8),
+  ];
   if (manifest.batches.some(({ sandbox }) => sandbox === null)) {
     notes.push("Run with --no-sandbox: agents could read the whole machine, this trial and its skills included.");
   }

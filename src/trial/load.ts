@@ -15,6 +15,8 @@ import { resolveObservations } from "./checks.ts";
 import { conform } from "./conform.ts";
 import { checkNames, checkOpened, checkPages, checkSubjects } from "./cross-checks.ts";
 import { readDataFile } from "./data-file.ts";
+import { type Given, type Imported, importTrial } from "./formats/index.ts";
+import { isFolder, pathFrom } from "./formats/locate.ts";
 import { resolveHosts } from "./hosts.ts";
 import { attachLibrary } from "./library.ts";
 import { Mistakes } from "./mistakes.ts";
@@ -50,25 +52,46 @@ const MAP_ADVICE = 'Add it, or name its field with "cases: { from, map: { prompt
 const DEFAULTS = { repeats: 3, seed: 1 };
 
 /** Checks a trial and snapshots its files. Throws an InputError that lists every mistake. */
-export function loadTrial(source: TrialSource, user: User, out?: string): Loaded {
+export function loadTrial(source: TrialSource, user: User, out?: string, given: Given = {}): Loaded {
+  const written = readSource(source, given);
   const excluded = out ? [out] : [];
   const around: Surroundings = { user, out, remotes: new Map() };
-  const first = load(source, around, excluded);
+  const first = load(written, around, excluded);
   // Only once all is resolved is it known what is withheld, and a workspace or skill may lie around it.
   const { exposed } = first.sources.secrets;
-  return exposed.length > 0 ? load(source, around, excluded, exposed) : first;
+  return exposed.length > 0 ? load(written, around, excluded, exposed) : first;
+}
+
+interface Written {
+  path: string | null;
+  base: string;
+  located: Located;
+  imported: Imported | null;
+}
+
+function readSource(source: TrialSource, given: Given): Written {
+  if (typeof source !== "string")
+    return {
+      path: null,
+      base: process.cwd(),
+      located: { value: source, place: placeInObject, problems: [] },
+      imported: null,
+    };
+  const path = resolve(source);
+  const imported = importTrial(source, given);
+  if (!imported) return { path, base: dirname(path), located: readTrialFile(source), imported };
+  const { file, base, place } = imported;
+  const value = given.workspace ? { ...file, workspace: pathFrom(base, given.workspace) } : file;
+  return { path, base, located: { value, place, problems: [] }, imported };
 }
 
 function load(
-  source: TrialSource,
+  { path, base, located, imported }: Written,
   around: Surroundings,
   excluded: readonly string[],
   withheld: readonly string[] = [],
 ): Loaded {
   const { user } = around;
-  const path = typeof source === "string" ? resolve(source) : null;
-  const located =
-    typeof source === "string" ? readTrialFile(source) : { value: source, place: placeInObject, problems: [] };
   const mistakes = new Mistakes();
   const { report } = mistakes;
   mistakes.include([], located);
@@ -76,8 +99,9 @@ function load(
   if (mistakes.count === 0 && !file.skill && !file.arms && !file.every_arm)
     report([], 'the file needs "skill" or "arms". Add "skill: ./path/to/skill".');
 
-  const sources = new Sources(path ? dirname(path) : process.cwd(), user.home, report, withheld);
-  for (const one of [path ?? [], excluded].flat()) sources.exclude(one);
+  const sources = new Sources(base, user.home, report, withheld);
+  for (const one of [imported?.withheld ?? path ?? [], excluded].flat()) sources.exclude(one);
+  for (const one of imported?.withheld ?? []) sources.folders.add(isFolder(one) ? one : dirname(one));
   attachLibrary(file.library, sources, user, report);
   const sandbox = sandboxOf(file, sources, user);
   const { cases: given = [] } = file;
@@ -124,6 +148,7 @@ function load(
     judge,
   };
   const trial: Trial = { ...parts, ...resolveAnalysis(file, parts, report) };
+  if (imported) trial.imported = { format: imported.format, uncarried: imported.uncarried };
   const guard = existing(file.guard, ["guard"], sources);
   const sample = { size: file.sample?.size ?? null, strata: strataOf(file.sample?.by, cases, rows, report) };
 
@@ -134,7 +159,7 @@ function load(
   checkOpened(file, sources, report);
   mistakes.throwIfAny();
   if (typeof sources.library === "object") sources.notes.push(...(sources.library?.notes ?? []));
-  return { trial, sources, file: path, folder: path && dirname(path), guard, sample, solutions };
+  return { trial, sources, file: path, folder: path && base, guard, sample, solutions };
 }
 
 function folderOf(workspace: TrialFile["workspace"]): string | undefined {

@@ -1,3 +1,4 @@
+import type { Uncarried } from "../model/trial.ts";
 import type { Plan } from "./plan.ts";
 
 /** A plan as people and scripts read it: `plan --json`. */
@@ -8,6 +9,9 @@ export interface Outline {
   arms: { name: string; skills: string[] }[];
   cases: { id: string; prompt: string; should_trigger: boolean | null; tags: string[] }[];
   cells: { case: string; arm: string; host: string; repeats: number }[];
+  /** The format of another tool's files, and what of them is left out. Null and empty for a trial file. */
+  format: string | null;
+  uncarried: Uncarried[];
 }
 
 export function outline({ trial, cells, runs, rehearsal }: Plan): Outline {
@@ -29,5 +33,7 @@ export function outline({ trial, cells, runs, rehearsal }: Plan): Outline {
         tags,
       })),
     cells: cells.map((cell) => ({ case: cell.case, arm: cell.arm, host: cell.host, repeats: cell.repeats })),
+    format: trial.imported?.format ?? null,
+    uncarried: trial.imported?.uncarried ?? [],
   };
 }

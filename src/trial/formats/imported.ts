@@ -1,0 +1,30 @@
+import type { Uncarried } from "../../model/trial.ts";
+import type { TrialFile } from "../schema/trial.ts";
+import type { Path } from "../yaml.ts";
+
+export type { Uncarried };
+
+/** Another tool's evals, as a trial file of ours. */
+export interface Imported {
+  format: string;
+  /** Its paths are relative to `base`. A case that `uncarried` names has an `id`. */
+  file: TrialFile;
+  base: string;
+  /** Where a part of `file` stands in their file. */
+  place(at: Path): string;
+  uncarried: Uncarried[];
+  /** Their files and folders that runs must not read. */
+  withheld: string[];
+}
+
+/** What their files may leave unsaid. Paths are relative to the working folder. */
+export interface Given {
+  skill?: string;
+  workspace?: string;
+}
+
+/**
+ * Null unless the file or folder at this absolute path is in the reader's format. One that is, and has mistakes, throws
+ * an InputError. `importTrial` adds `given`, the skill around the path, and a `review` for each graded loss.
+ */
+export type Reader = (path: string, given: Given) => Imported | null;
