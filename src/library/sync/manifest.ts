@@ -93,7 +93,7 @@ function parse(source: string | null, path: string): Manifest | null {
 function ownedIn(stored: unknown): Map<string, Owned> {
   const skills = new Map<string, Owned>();
   for (const [name, value] of Object.entries(fields(stored))) {
-    if (!isPlainName(name)) continue;
+    if (!isPlainName(name) || !text(fields(value).identity)) continue;
     const { library, id, identity, hash, stamp, paths, links } = fields(value);
     skills.set(name, {
       library: text(library),
