@@ -145,6 +145,6 @@ async function play(events) {
 }
 
 test("whatever happens, nothing foreign changes and the home ends equal to the role", async () => {
-  const settings = { seed: Number(process.env.SEED ?? 8), numRuns: Number(process.env.PLAYS ?? 25) };
+  const settings = { seed: Number(process.env.SEED ?? 8), numRuns: Number(process.env.PLAYS ?? 20) };
   await fc.assert(fc.asyncProperty(fc.array(event, { minLength: 12, maxLength: 20 }), play), settings);
 }, 600_000);

@@ -3,6 +3,8 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { allHosts } from "../../dist/hosts/registry.js";
 import { SKILL_FOLDERS } from "../../dist/hosts/skill-folders.js";
+import { homeAt } from "../../dist/library/sync/home.js";
+import { readReceipt } from "../../dist/library/sync/receipt.js";
 import { git, release } from "../support/git.js";
 import { contents, namesIn, team } from "../support/homes.js";
 import { skillFile } from "../support/project.js";
@@ -182,4 +184,21 @@ test("a skill that cannot be written keeps its old copy, and the rest are synced
   git(t.dir, "clone", "-q", "--bare", "lib", "bare");
   expect(await t.sync("--library", "bare")).toMatchObject({ code: 3, failed: ["a"], written: ["b"] });
   expect(contents(t.copy("a"))).toEqual(old);
+});
+
+test("the receipt of an unchanged sync hides no change to the library or the home", async () => {
+  const t = team(["a", "b"], { "lib/roles/dev.yaml": "skills: [a@v1, b]\n", "mine/SKILL.md": "Mine" });
+  release(t.library);
+  const after = async (change) => {
+    await t.call({ role: "dev" });
+    expect(readReceipt({ home: homeAt(t.home), library: t.library, role: "dev", prune: false })).not.toBeNull();
+    change();
+    return t.call({ role: "dev" });
+  };
+  const edit = () => appendFileSync(join(t.stored("a"), "pages/1.md"), "More");
+  expect((await after(edit)).notes).toEqual([expect.stringContaining("Uncommitted edits")]);
+  expect(await after(() => git(t.library, "commit", "-qam", "More"))).toMatchObject({ written: [], notes: [] });
+  expect(await after(() => git(t.library, "tag", "-f", "v1"))).toMatchObject({ written: ["a"] });
+  expect(await after(() => remove(t.link("b")))).toMatchObject({ written: ["b"] });
+  expect(await after(() => remove(t.copy("b")))).toMatchObject({ written: ["b"] });
 });

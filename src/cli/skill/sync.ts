@@ -1,4 +1,5 @@
-import { type SyncResult, syncSkills } from "../../library/sync/index.ts";
+import type { SyncResult } from "../../library/sync/result.ts";
+import { syncSkills } from "../../library/sync/sync.ts";
 import { printable, some } from "../../model/text.ts";
 import { answer, EXIT, json, say } from "../output.ts";
 import { type LibraryFlags, locationIn } from "./flags.ts";

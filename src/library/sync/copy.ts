@@ -1,5 +1,4 @@
 // One installed skill: how it is written, and how it is known again.
-import { createHash } from "node:crypto";
 import { type BigIntStats, lstatSync, lutimesSync, readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { scanFolder } from "../../snapshot/folder.ts";
@@ -10,7 +9,7 @@ export interface Copy {
   identity: string;
   /** What it holds. */
   hash: string;
-  /** The paths in it, and a digest of their sizes and times: while that holds, nothing needs to be read. */
+  /** The paths in it, and their sizes and times: while that holds, nothing needs to be read. */
   paths: string[];
   stamp: string;
 }
@@ -58,13 +57,15 @@ function pathsIn(folder: string, prefix = ""): string[] {
   });
 }
 
-/** A new file shows in the time of its folder. The top folder's change time is left out, since a rename moves it. */
+/**
+ * Any change to a file moves one of its times, and a new file moves its folder's. The top folder's change time is left
+ * out, since a rename moves it.
+ */
 function stampOf(folder: string, paths: readonly string[]): string {
-  const top = lstatSync(folder);
-  let facts = `${top.mtimeMs} ${top.mode}`;
+  let stamp = String(lstatSync(folder).mtimeMs);
   for (const path of paths) {
-    const { ino, size, mode, mtimeMs, ctimeMs } = lstatSync(`${folder}/${path}`);
-    facts += ` ${ino} ${size} ${mode} ${mtimeMs} ${ctimeMs}`;
+    const { size, mode, mtimeMs, ctimeMs } = lstatSync(`${folder}/${path}`);
+    stamp += ` ${size + mode}:${mtimeMs + ctimeMs}`;
   }
-  return createHash("sha256").update(facts).digest("hex").slice(0, 16);
+  return stamp;
 }

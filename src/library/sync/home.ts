@@ -32,6 +32,10 @@ export function homeAt(path: string): Home {
   return { skills, linkFolders, work, edits: resolve(path, ".agents/.skills.skilltrial/edited") };
 }
 
+export function manifestPath({ skills }: Home): string {
+  return join(skills, ".skilltrial.json");
+}
+
 /** Where a path leads, even through links to what does not exist yet. */
 export function destination(path: string, hops = 32): string {
   const real = realPath(path);

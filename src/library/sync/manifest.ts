@@ -4,10 +4,9 @@ import { BlockedError } from "../../model/errors.ts";
 import { count, fields, isFields, list, mapValues, parseJson, text } from "../../model/json.ts";
 import { isPlainName } from "../../skill/skill-file.ts";
 import { type Copy, identityOf } from "./copy.ts";
-import type { Home } from "./home.ts";
+import { type Home, manifestPath } from "./home.ts";
 
 const FORMAT = 1;
-const MANIFEST = ".skilltrial.json";
 const SPARE = "manifest.json";
 
 /** A skill that sync installed. */
@@ -33,10 +32,6 @@ export interface Found extends Manifest {
   /** The file's text, or null if there is none. */
   source: string | null;
   damage: "mended" | "lost" | null;
-}
-
-export function manifestPath({ skills }: Home): string {
-  return join(skills, MANIFEST);
 }
 
 export function manifestText(home: Home): string | null {

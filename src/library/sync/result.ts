@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { distinct } from "../../model/lists.ts";
 import { some } from "../../model/text.ts";
-import type { Home } from "./home.ts";
-import { type Found, manifestPath } from "./manifest.ts";
+import { type Home, manifestPath } from "./home.ts";
+import type { Found } from "./manifest.ts";
 import type { Step } from "./plan.ts";
 
 /** Each list holds skills' names. In a dry run they say what a sync would do. */
