@@ -54,7 +54,10 @@ const median = (job, key) => rounds.map((round) => round[job][key]).sort((a, b) 
 const rows = jobs.map(([label], job) => {
   const ratio = (key) => +(median(job, key) / median(0, key)).toFixed(2);
   if (ratio("cpu") > TARGET) process.exitCode = 1;
-  return [label, { "CPU, ms": Math.round(median(job, "cpu")), "CPU ratio": ratio("cpu"), "clock ratio": ratio("clock") }];
+  return [
+    label,
+    { "CPU, ms": Math.round(median(job, "cpu")), "CPU ratio": ratio("cpu"), "clock ratio": ratio("clock") },
+  ];
 });
 
 for (const args of Object.values(syncs)) {

@@ -50,8 +50,16 @@ test("a lease from another PID namespace holds while its process lives, and no l
   t.drop("a");
   const script = `(await import(process.argv[1])).holdHome(process.argv[2]); console.log("held");
     process.stdin.on("data", () => process.reallyExit(9));`;
-  const node = [process.execPath, "--input-type=module", "-e", script, join(ROOT, "dist/library/sync/claims.js"), t.home];
-  const wrapper = process.platform === "linux" ? ["bwrap", "--dev-bind", "/", "/", "--unshare-pid", "--die-with-parent"] : [];
+  const node = [
+    process.execPath,
+    "--input-type=module",
+    "-e",
+    script,
+    join(ROOT, "dist/library/sync/claims.js"),
+    t.home,
+  ];
+  const wrapper =
+    process.platform === "linux" ? ["bwrap", "--dev-bind", "/", "/", "--unshare-pid", "--die-with-parent"] : [];
   const [program, ...args] = [...wrapper, ...node];
   const child = spawn(program, args, { stdio: ["pipe", "pipe", "inherit"] });
   onTestFinished(() => child.kill("SIGKILL"));

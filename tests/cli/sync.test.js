@@ -1,4 +1,14 @@
-import { appendFileSync, chmodSync, cpSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  chmodSync,
+  cpSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { allHosts } from "../../dist/hosts/registry.js";
@@ -18,7 +28,11 @@ test("the folders that sync serves are the hosts' own", () => {
 
 test("a skill is written whole and linked, and an unchanged sync writes nothing", async () => {
   const t = team(["a"]);
-  t.write({ "lib/skills/a/run.sh": "#!/bin/sh\n", "lib/skills/a/evals/evals.json": "{}", "lib/skills/a/i.png": Buffer.of(0, 255) });
+  t.write({
+    "lib/skills/a/run.sh": "#!/bin/sh\n",
+    "lib/skills/a/evals/evals.json": "{}",
+    "lib/skills/a/i.png": Buffer.of(0, 255),
+  });
   symlinkSync("pages/1.md", join(t.stored("a"), "latest.md"));
   release(t.library);
   const { code, stdout } = await t.cli();
@@ -26,7 +40,14 @@ test("a skill is written whole and linked, and an unchanged sync writes nothing"
   expect(contents(t.copy("a"))).toEqual(contents(t.stored("a")));
   expect(contents(t.link("a"))).toBe("-> ../../.agents/skills/a");
   const before = contents(t.home, true);
-  expect(await t.sync()).toMatchObject({ code: 0, written: [], unchanged: ["a"], removed: [], skipped: [], stderr: "" });
+  expect(await t.sync()).toMatchObject({
+    code: 0,
+    written: [],
+    unchanged: ["a"],
+    removed: [],
+    skipped: [],
+    stderr: "",
+  });
   expect(contents(t.home, true)).toEqual(before);
 });
 

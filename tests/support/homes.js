@@ -16,7 +16,8 @@ export function contents(path, times = false) {
   return Object.fromEntries(times ? [[".", mark], ...inside] : inside);
 }
 
-export const namesIn = (folder) => (existsSync(folder) ? readdirSync(folder) : []).filter((n) => n !== ".skilltrial.json").sort();
+export const namesIn = (folder) =>
+  (existsSync(folder) ? readdirSync(folder) : []).filter((n) => n !== ".skilltrial.json").sort();
 
 /** The environment in which the CLI is killed just before its `step`-th change on disk. */
 export const killedAt = (step) => ({

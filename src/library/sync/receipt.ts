@@ -27,7 +27,9 @@ export type Marks = [string, number][];
 /** The last sync's result, if none of the files that it depended on has changed. */
 export function readReceipt(question: Question): SyncResult | null {
   try {
-    const stored: { key: string; marks: Marks; result: SyncResult } = JSON.parse(readFileSync(fileOf(question), "utf8"));
+    const stored: { key: string; marks: Marks; result: SyncResult } = JSON.parse(
+      readFileSync(fileOf(question), "utf8"),
+    );
     const holds = stored.key === keyOf(question) && stored.marks.every((mark) => markOf(mark[0]) === mark[1]);
     return holds && stored.marks.length > 0 ? stored.result : null;
   } catch {

@@ -13,5 +13,8 @@ export async function syncSkills(options: SyncOptions): Promise<SyncResult> {
   const home = homeAt(expandHome(options.home ?? user.home, user.home));
   const folder = typeof library === "string" ? expandHome(library, user.home) : "";
   const question = existsSync(folder) && !dryRun ? { home, library: realPath(folder), role, prune } : null;
-  return (question && readReceipt(question)) ?? (await import("./reconcile.ts")).reconcile({ ...options, home, user, question });
+  return (
+    (question && readReceipt(question)) ??
+    (await import("./reconcile.ts")).reconcile({ ...options, home, user, question })
+  );
 }
