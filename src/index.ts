@@ -23,6 +23,7 @@ export { type Compared, type CompareOptions, compareInputs, renderCompared } fro
 export type { Abilities, Host, Launch, LaunchSpec, Listed, Login, OwnHome, Transcripts, User } from "./hosts/host.ts";
 export { allHosts, registerHost } from "./hosts/registry.ts";
 export type { Ambient, AmbientSpec, RoleHome } from "./hosts/role.ts";
+export type { SavedEvent, SavedReader, SavedSessions } from "./hosts/saved.ts";
 export { type Prompt, type PromptOptions, skillPrompt } from "./library/ambient.ts";
 export type { Ended } from "./library/launch/command.ts";
 export { type LaunchOptions, launchHost } from "./library/launch/index.ts";
@@ -54,3 +55,6 @@ export { type Outline, outline } from "./trial/outline.ts";
 export { type Plan, type PlanOptions, planTrial } from "./trial/plan.ts";
 export { amendTrial, registerTrial, type Standing, standingOf } from "./trial/registration/index.ts";
 export { type TrialFile, trialJsonSchema } from "./trial/schema/trial.ts";
+export { caseFromRun, caseFromSession, type DraftCase, renderCase } from "./usage/as-case.ts";
+export { readUsage, type SkillUsage, type UsageOptions, type UsageReport } from "./usage/index.ts";
+export { renderUsage } from "./usage/terminal.ts";

@@ -24,7 +24,7 @@ export class Lines {
 
   /** Gives what is held as a line, though it had no LF. */
   end(): void {
-    const line = Buffer.concat(this.#held).toString();
+    const line = String(this.#held.length === 1 ? this.#held[0] : Buffer.concat(this.#held));
     this.#held = [];
     this.#size = 0;
     if (line !== "") this.#onLine(line);

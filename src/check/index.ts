@@ -62,7 +62,7 @@ export async function checkSkills(paths: readonly string[] = [], options: CheckO
   }
 }
 
-function chosenHosts(names: readonly string[] | undefined): Host[] {
+export function chosenHosts(names: readonly string[] | undefined): Host[] {
   const known = allHosts().map(({ name }) => name);
   const unknown = names?.find((name) => !known.includes(name));
   if (unknown)
@@ -89,14 +89,18 @@ function refuseConflicts(paths: readonly string[], { ref, installed, fix }: Chec
   }
 }
 
+export function currentProject(user: User): string {
+  const checkout = checkoutOf(process.cwd());
+  return checkout && checkout !== realPath(user.home) ? checkout : process.cwd();
+}
+
 function collect(
   paths: readonly string[],
   { ref, installed }: CheckOptions,
   targets: Targets,
   user: User,
 ): Collection[] {
-  const checkout = checkoutOf(process.cwd());
-  const project = checkout && checkout !== realPath(user.home) ? checkout : process.cwd();
+  const project = currentProject(user);
   if (installed) return [discoverInstalled(user, targets.open(paths[0] ?? project, undefined))];
   const foundIn = (given: string): Collection[] => discover(targets.open(given, ref));
   const found = (paths.length > 0 ? paths : ["."]).flatMap((given) => {

@@ -111,6 +111,7 @@ export function program(): Command {
     .argument("<results>", "a results folder (if left out: the newest under .skilltrial)")
     .argument("[run]", "its id, the start of its id, or case.arm.host.N")
     .option("--full", "clip nothing")
+    .option("--as-case", "print the run as a case for a trial file")
     .addHelpText("after", examples("show out add-column.skill.claude.1", "show 730f --full"))
     .action(async (...args) => (await import("./show.ts")).show(args[0], args[1], args[2]));
 
@@ -172,6 +173,20 @@ export function program(): Command {
     .argument("<bundle>", "a folder that export wrote")
     .addHelpText("after", examples("verify evidence"))
     .action(async (...args) => (await import("./verify.ts")).verify(args[0], args[1]));
+
+  root
+    .command("usage")
+    .description("which skills did agents really use? Reads their transcripts, and changes nothing")
+    .argument(
+      "[paths...]",
+      "transcripts, headless streams, or folders of them (default: where each host keeps its own)",
+    )
+    .option("--since <when>", "a date, or a span such as 30d", nonEmpty)
+    .option("--project <dir>", "only sessions that began in this folder or under it", nonEmpty)
+    .option("--host <names>", "only these hosts (comma list)", commaList)
+    .option("--as-case", "print one session as a case for a trial file")
+    .addHelpText("after", examples("usage", "usage --since 30d --project .", "usage session.jsonl --as-case"))
+    .action(async (...args) => (await import("./usage.ts")).usage(args[0], args[1]));
 
   root
     .command("doctor")

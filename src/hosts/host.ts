@@ -5,6 +5,7 @@ import type { Hook, HookEvent, HostEntry, McpServer } from "../model/trial.ts";
 import type { SkillFile } from "../skill/skill-file.ts";
 import type { LineReader } from "../trace/builder.ts";
 import type { Ambient, AmbientSpec, RoleHome } from "./role.ts";
+import type { SavedSessions } from "./saved.ts";
 import type { SkillTraits } from "./skill-traits.ts";
 import type { User } from "./user.ts";
 
@@ -81,6 +82,8 @@ export interface Host {
   reader(): LineReader;
   /** What the evidence keeps of a line: null for one that only repeats others, or that may hold secrets. */
   condense?(line: string, source: string): string | null;
+  /** For `usage`: where users' own sessions are, and how to read them. */
+  saved?: SavedSessions;
   /** Whether its output says what a whole run cost. */
   reportsCost: boolean;
 

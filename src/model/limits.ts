@@ -25,6 +25,8 @@ export const LIMITS = {
   commandOutputBytes: MB / 4,
   /** A command's JUnit reports together. */
   reportBytes: 32 * MB,
+  /** A transcript that is one JSON document, and so is held whole. */
+  exportBytes: 64 * MB,
   /** A CSV file. */
   tableBytes: 32 * MB,
   /** What the judge is shown of one run: all of it, one call or output of its trace, and its source files. */

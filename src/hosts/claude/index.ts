@@ -8,6 +8,7 @@ import { listed } from "./listing.ts";
 import { findLogin, ownHome } from "./login.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
+import { saved } from "./saved.ts";
 import { takesSchema } from "./schema.ts";
 import { traits } from "./traits.ts";
 
@@ -44,6 +45,7 @@ export const claude: Host = {
   launch,
   reader,
   condense,
+  saved,
   reportsCost: true,
   dialect,
   traits,

@@ -10,6 +10,7 @@ import { listed } from "./listing.ts";
 import { findLogin, ownHome } from "./login.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
+import { saved } from "./saved.ts";
 import { traits } from "./traits.ts";
 
 const TARGETS: Record<string, string> = {
@@ -61,6 +62,7 @@ export const codex: Host = {
   launch,
   reader,
   condense,
+  saved,
   reportsCost: false,
   dialect,
   traits,

@@ -1,4 +1,4 @@
-import { type Event, MAIN } from "../../model/event.ts";
+import { type Event, MAIN, type Tokens } from "../../model/event.ts";
 import { contentText, count, type Fields, fields, parseJson, text, time } from "../../model/json.ts";
 import { actionOf, nestedAction, outcomeOf, refusedAction } from "./actions.ts";
 import { shown } from "./shown.ts";
@@ -97,13 +97,7 @@ export class Rollout {
     // A reply with no item at all is a turn too.
     const events: Event[] = this.#open && !this.#open.counted ? [] : [this.#reply(null, agent, at)];
     if (this.#open) this.#open.counted = true;
-    const usage = fields(record.usage);
-    const tokens = {
-      input: count(usage.input_tokens) ?? 0,
-      cached: count(usage.cached_input_tokens) ?? 0,
-      cacheWrite: count(usage.cache_write_input_tokens) ?? 0,
-      output: count(usage.output_tokens) ?? 0,
-    };
+    const tokens = tokensOf(fields(record.usage));
     events.push({ type: "reply-awaited", agent, awaited: false });
     return [...events, { type: "usage", id: `${agent} ${this.#replies}`, tokens }];
   }
@@ -137,4 +131,13 @@ export class Rollout {
       { type: "result", id, outcome, output: "", at },
     ];
   }
+}
+
+export function tokensOf(usage: Fields): Tokens {
+  return {
+    input: count(usage.input_tokens) ?? 0,
+    cached: count(usage.cached_input_tokens) ?? 0,
+    cacheWrite: count(usage.cache_write_input_tokens) ?? 0,
+    output: count(usage.output_tokens) ?? 0,
+  };
 }

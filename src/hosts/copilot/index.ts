@@ -8,6 +8,7 @@ import { listed } from "./listing.ts";
 import { findLogin, ownHome } from "./login.ts";
 import { reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
+import { saved } from "./saved.ts";
 import { traits } from "./traits.ts";
 
 const MANIFESTS = [".claude-plugin/plugin.json", ".github/plugin/plugin.json", ".plugin/plugin.json", "plugin.json"];
@@ -49,6 +50,7 @@ export const copilot: Host = {
   launch,
   reader,
   condense,
+  saved,
   reportsCost: false,
   dialect,
   traits,

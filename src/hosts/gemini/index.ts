@@ -7,6 +7,7 @@ import { findLogin } from "./login.ts";
 import { ownHome } from "./own-home.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
+import { saved } from "./saved.ts";
 import { traits } from "./traits.ts";
 
 export const gemini: Host = {
@@ -34,6 +35,7 @@ export const gemini: Host = {
   launch,
   reader,
   condense,
+  saved,
   reportsCost: false,
   dialect,
   traits,

@@ -9,6 +9,7 @@ import { findLogin } from "./login.ts";
 import { ownHome } from "./own-home.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
+import { saved } from "./saved.ts";
 import { traits } from "./traits.ts";
 
 export const grok: Host = {
@@ -51,6 +52,7 @@ export const grok: Host = {
   launch,
   reader,
   condense,
+  saved,
   // Only xAI's API gives it a cost to report, and not for a subscription.
   reportsCost: false,
   dialect,

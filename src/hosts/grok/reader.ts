@@ -111,7 +111,7 @@ class Run {
 }
 
 /** Grok's input count leaves the cache out. */
-function tokensOf(usage: Fields): Tokens {
+export function tokensOf(usage: Fields): Tokens {
   const [cached, cacheWrite] = [
     count(usage.cache_read_input_tokens) ?? 0,
     count(usage.cache_creation_input_tokens) ?? 0,

@@ -6,6 +6,7 @@ import { findLogin } from "./login.ts";
 import { ownHome } from "./own-home.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
+import { saved } from "./saved.ts";
 import { traits } from "./traits.ts";
 
 export const opencode: Host = {
@@ -54,6 +55,7 @@ export const opencode: Host = {
   ),
   reader,
   condense,
+  saved,
   // It prices only the models in its catalogue, and no subscription.
   reportsCost: false,
   dialect,

@@ -1,0 +1,65 @@
+import { type Dirent, existsSync, readdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { statOf } from "../check/static/disk.ts";
+import type { Host, User } from "../hosts/host.ts";
+import { allHosts } from "../hosts/registry.ts";
+import { InputError } from "../model/errors.ts";
+import { realPath } from "../model/paths.ts";
+
+export interface Found {
+  path: string;
+  /** Only its content can tell whether it was meant: most JSON files in a folder are something else. */
+  isGuess: boolean;
+}
+
+export function foldersOf(hosts: readonly Host[], user: User): string[] {
+  return hosts.flatMap(({ saved }) => saved?.folders(user) ?? []);
+}
+
+/** The files that `paths` name or hold; with none, those that these hosts keep. Each comes once, by whatever link. */
+export function findTranscripts(paths: readonly string[], hosts: readonly Host[], user: User): Found[] {
+  const missing = paths.filter((path) => !existsSync(path));
+  const message = "does not exist. Name a transcript or a folder of them, or nothing for each host's own.";
+  if (missing.length > 0) throw new InputError(...missing.map((place) => ({ place, message })));
+  const found =
+    paths.length > 0 ? paths.flatMap((path) => named(resolve(path))) : hosts.flatMap((host) => kept(host, user));
+  return [...new Map(found.map((one) => [realPath(one.path), one])).values()];
+}
+
+function kept(host: Host, user: User): Found[] {
+  return foldersOf([host], user)
+    .filter((folder) => existsSync(folder))
+    .flatMap((folder) => filesIn(folder, (path) => host.saved?.pattern.test(path) ?? false))
+    .map((path) => ({ path, isGuess: false }));
+}
+
+function named(start: string): Found[] {
+  if (!statOf(start)?.isDirectory()) return [{ path: start, isGuess: false }];
+  const known = allHosts().flatMap(({ saved }) => saved ?? []);
+  const isLikely = (path: string): boolean =>
+    /\.(jsonl|ndjson)(\.gz|\.zst)?$/i.test(path) || known.some(({ pattern }) => pattern.test(path));
+  const isPossible = (path: string): boolean => /\.(json|log|txt)$/i.test(path);
+  return filesIn(start, (path) => isLikely(path) || isPossible(path))
+    .filter((path) => !known.some(({ others }) => others?.test(path)))
+    .map((path) => ({ path, isGuess: isPossible(path) && !isLikely(path) }));
+}
+
+/** A folder that cannot be listed is given as a file, so that it is reported as unreadable. */
+function filesIn(folder: string, wanted: (path: string) => boolean, seen = new Set<string>()): string[] {
+  const real = realPath(folder);
+  if (seen.has(real)) return [];
+  seen.add(real);
+  let entries: Dirent[];
+  try {
+    entries = readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [folder];
+  }
+  return entries.flatMap((entry) => {
+    const path = join(folder, entry.name);
+    const stats = entry.isSymbolicLink() ? statOf(path) : entry;
+    if (stats?.isDirectory()) return /^(node_modules|\.git)$/.test(entry.name) ? [] : filesIn(path, wanted, seen);
+    // To open a pipe that happens to lie here would wait for ever.
+    return (stats?.isFile() ?? true) && wanted(path) ? [path] : [];
+  });
+}

@@ -1,0 +1,144 @@
+import { resolve } from "node:path";
+import { userOf } from "../attempt/user.ts";
+import { chosenHosts, currentProject } from "../check/index.ts";
+import type { Tokens } from "../model/event.ts";
+import { distinct, groupBy, sum } from "../model/lists.ts";
+import { expandHome, isWithin, realPath, shortPath } from "../model/paths.ts";
+import type { Usage } from "../model/record.ts";
+import { sumTokens } from "../trace/builder.ts";
+import { findTranscripts, foldersOf } from "./find.ts";
+import { type Installed, installedSkills, namer } from "./installed.ts";
+import type { Part } from "./part.ts";
+import { most, type Session, sessionsOf } from "./sessions.ts";
+import { sinceOf } from "./since.ts";
+import { readTranscript, type Transcript, type Trouble } from "./transcript.ts";
+
+export interface UsageOptions {
+  /** A date, or a span such as `30d`. */
+  since?: string;
+  /** Only sessions that began in this folder or under it. */
+  project?: string;
+  hosts?: readonly string[];
+  /** Where the user's home and the hosts' folders are. Default: `process.env`. */
+  env?: NodeJS.ProcessEnv;
+}
+
+export interface SkillUsage {
+  name: string;
+  /** How many loaded it. */
+  sessions: number;
+  /** An ISO time. Null if it only ever failed to load. */
+  last_used: string | null;
+  hosts: string[];
+  failed_loads: number;
+}
+
+export interface UsageReport {
+  searched: string[];
+  since: string | null;
+  sessions: number;
+  /** Each session's once. Null if none reported any. */
+  usage: Usage | null;
+  sessions_without_usage: number;
+  /** Left out by `project`, since their transcripts name no folder. */
+  sessions_without_project: number;
+  skills: SkillUsage[];
+  unused: Installed[];
+  /** Several may be of one session, so their `usage` does not add up. */
+  transcripts: { file: string; host: string; skills: string[]; usage: Usage | null }[];
+  problems: ({ file: string } & Trouble)[];
+}
+
+/** Which skills did agents really use? With no path, by the transcripts that each host keeps. It only reads. */
+export function readUsage(paths: readonly string[] = [], options: UsageOptions = {}): UsageReport {
+  const user = userOf(options.env ?? process.env);
+  const hosts = chosenHosts(options.hosts);
+  const since = options.since === undefined ? Number.NEGATIVE_INFINITY : sinceOf(options.since);
+  const project = options.project && resolve(expandHome(options.project, user.home));
+  const transcripts = findTranscripts(paths, hosts, user).flatMap(({ path, isGuess }) => {
+    const transcript = readTranscript(path, user);
+    return (transcript.host ? hosts.some(({ name }) => name === transcript.host) : !isGuess) ? [transcript] : [];
+  });
+  const recent = sessionsOf(transcripts).filter(({ latest }) => latest >= since);
+  const sessions = recent
+    .filter(({ folders }) => !project || folders.some((folder) => isUnder(folder, project)))
+    .map((session) => ({
+      ...session,
+      loads: session.loads.filter(({ at }) => at >= since),
+      failures: session.failures.filter(({ at }) => at >= since),
+    }));
+
+  // What a listing costs matters on the hosts that are in use.
+  const inUse = hosts.filter(({ name }) => sessions.some(({ host }) => host === name));
+  const installed = installedSkills(inUse.length > 0 ? inUse : hosts, user, project || currentProject(user));
+  const nameOf = namer(installed);
+  const skills = skillsOf(sessions, nameOf);
+  const used = new Set(skills.flatMap((skill) => (skill.sessions > 0 ? skill.name : [])));
+  const cost = (skill: Installed): number => most(Object.values(skill.listing_characters));
+  return {
+    searched: (paths.length > 0 ? paths.map((path) => resolve(path)) : foldersOf(hosts, user)).map(shortPath),
+    since: options.since === undefined ? null : new Date(since).toISOString(),
+    sessions: sessions.length,
+    usage: usageOf(sessions.map(({ tokens }) => tokens)),
+    sessions_without_usage: sessions.filter(({ tokens }) => !tokens).length,
+    sessions_without_project: project ? recent.filter(({ folders }) => folders.length === 0).length : 0,
+    skills,
+    unused: installed
+      .filter(({ name }) => !used.has(name))
+      .map((skill) => ({ ...skill, path: shortPath(skill.path) }))
+      .sort((a, b) => cost(b) - cost(a) || a.name.localeCompare(b.name)),
+    transcripts: listOf(transcripts, sessions, nameOf, paths),
+    problems: transcripts.flatMap(({ path, trouble }) => (trouble ? [{ file: shown(path, paths), ...trouble }] : [])),
+  };
+}
+
+function isUnder(folder: string, project: string): boolean {
+  return isWithin(folder, project) || (folder.startsWith("/") && isWithin(realPath(folder), realPath(project)));
+}
+
+/** A file that the user named keeps their spelling, so that a script can find it again. */
+function shown(path: string, given: readonly string[]): string {
+  return given.find((one) => resolve(one) === path) ?? shortPath(path);
+}
+
+function skillsOf(sessions: readonly Session[], nameOf: (called: string) => string): SkillUsage[] {
+  const entries = sessions.flatMap((session) => [
+    ...session.loads.map(({ skill, at }) => ({ session, name: nameOf(skill), at, failed: 0 })),
+    ...session.failures.map(({ skill, count }) => ({ session, name: nameOf(skill), at: null, failed: count })),
+  ]);
+  return [...groupBy(entries, ({ name }) => name).values()]
+    .map((same) => {
+      const loads = same.filter(({ at }) => at !== null);
+      return {
+        name: same[0].name,
+        sessions: distinct(loads.map(({ session }) => session)).length,
+        last_used: loads.length > 0 ? new Date(most(loads.map(({ at }) => at))).toISOString() : null,
+        hosts: distinct(same.map(({ session }) => session.host)).sort(),
+        failed_loads: sum(same.map(({ failed }) => failed)),
+      };
+    })
+    .sort((a, b) => b.sessions - a.sessions || a.name.localeCompare(b.name));
+}
+
+function listOf(
+  transcripts: readonly Transcript[],
+  sessions: readonly Session[],
+  nameOf: (called: string) => string,
+  given: readonly string[],
+): UsageReport["transcripts"] {
+  const sessionOf = new Map(sessions.flatMap((session) => session.parts.map((part) => [part, session] as const)));
+  const skillsIn = (part: Part): string[] =>
+    sessionOf.get(part)?.loads.flatMap((load) => (load.part === part ? nameOf(load.skill) : [])) ?? [];
+  return transcripts.flatMap(({ path, host, parts: all }) => {
+    const parts = all.filter((part) => sessionOf.has(part));
+    if (!host || parts.length === 0) return [];
+    // A saved file's own replies, where it also holds a total that takes other files in.
+    const usage = usageOf(parts.map(({ accounts }) => accounts.of("saved") ?? accounts.total()));
+    return [{ file: shown(path, given), host, skills: distinct(parts.flatMap(skillsIn)), usage }];
+  });
+}
+
+function usageOf(counts: readonly (Tokens | null)[]): Usage | null {
+  const tokens = sumTokens(counts.filter((one) => one !== null));
+  return tokens && { input: tokens.input, cached: tokens.cached, output: tokens.output };
+}

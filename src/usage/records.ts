@@ -1,0 +1,65 @@
+// A transcript's JSON records, one at a time, however the file was saved.
+import { closeSync, openSync, readSync } from "node:fs";
+import { Lines } from "../attempt/lines.ts";
+import { parseJson } from "../model/json.ts";
+import { LIMITS, megabytes } from "../model/limits.ts";
+import { utf16Of } from "../model/text.ts";
+
+const CHUNK_BYTES = 256 * 1024;
+
+export interface Sink {
+  /** Gets the file's first bytes, and says whether it has read the file in another way. */
+  diverts(head: Buffer): boolean;
+  record(value: unknown): void;
+  /** A line that is not JSON, or (null) one that is past the limit. */
+  unparsed(line: string | null): void;
+  /** Whether the rest is of no use. */
+  isDone(): boolean;
+}
+
+export function readRecords(path: string, sink: Sink): void {
+  /** The lines of a document that is spread over many. */
+  let document: string[] | null = null;
+  let [isFirst, isTooLong, held] = [true, false, 0];
+  const give = (source: string): void => {
+    const value = parseJson(source);
+    if (value === undefined) sink.unparsed(source);
+    else for (const record of Array.isArray(value) ? value : [value]) sink.record(record);
+  };
+  const onLine = (raw: string): void => {
+    // This also takes off a BOM and a CR.
+    const line = raw.trim();
+    if (line === "") return;
+    if (isFirst && (line === "{" || line === "[")) document = [];
+    isFirst &&= !/^[{[]["{]/.test(line) && !document;
+    isTooLong = false;
+    if (!document) give(line);
+    else document.push(line);
+    held += document ? line.length : 0;
+    if (held > LIMITS.exportBytes) throw new Error(`it is one JSON document of over ${megabytes(LIMITS.exportBytes)}`);
+  };
+  const lines = new Lines(onLine, () => {
+    if (!isTooLong) sink.unparsed(null);
+    isTooLong = true;
+  });
+
+  const file = openSync(path, "r");
+  try {
+    let chunk = nextChunk(file);
+    if (sink.diverts(chunk)) return;
+    // PowerShell redirects output as UTF-16.
+    const wide = utf16Of(chunk);
+    const decoder = wide ? new TextDecoder(wide) : null;
+    for (; chunk.length > 0 && !sink.isDone(); chunk = nextChunk(file))
+      lines.push(decoder ? Buffer.from(decoder.decode(chunk, { stream: true })) : chunk);
+    lines.end();
+    if (document) give((document as string[]).join(""));
+  } finally {
+    closeSync(file);
+  }
+}
+
+function nextChunk(file: number): Buffer {
+  const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+  return chunk.subarray(0, readSync(file, chunk));
+}

@@ -1,0 +1,91 @@
+import { countBy, distinct, sum } from "../model/lists.ts";
+import { clip, plural } from "../model/text.ts";
+import { linePainter, type Paint, table } from "../report/table.ts";
+import type { UsageReport } from "./index.ts";
+
+const MOST_PROBLEMS = 20;
+const number = (value: number): string => value.toLocaleString("en-US");
+
+export function renderUsage(report: UsageReport, { colour = false }: { colour?: boolean } = {}): string {
+  const paint = linePainter(colour);
+  const sections = report.sessions > 0 ? [lead, used, unused, problems] : [nothing, problems];
+  const blocks = sections.map((section) => section(report, paint).join("\n"));
+  return `${blocks.filter(Boolean).join("\n\n")}\n`;
+}
+
+function nothing(report: UsageReport, paint: Paint): string[] {
+  return [
+    `No session was found${period(report)}. Looked in:`,
+    ...report.searched.map((path) => `  ${paint(path)}`),
+    ...leftOut(report),
+    "Name a transcript or a folder of them, or loosen --since, --project or --host.",
+  ];
+}
+
+function period({ since }: UsageReport): string {
+  return since ? ` since ${since.slice(0, 10)}` : "";
+}
+
+function leftOut({ sessions_without_project: unplaced }: UsageReport): string[] {
+  return unplaced > 0 ? [`--project left out ${plural(unplaced, "session")} whose folder is not recorded.`] : [];
+}
+
+function lead(report: UsageReport, paint: Paint): string[] {
+  const { sessions, transcripts, usage, sessions_without_usage: uncounted } = report;
+  const hosts = distinct(transcripts.map(({ host }) => host)).join(", ");
+  const lacking = uncounted > 0 ? `, and not reported for ${plural(uncounted, "session")}` : "";
+  return [
+    paint(
+      `${plural(sessions, "session")}${period(report)}, in ${plural(transcripts.length, "transcript")} (${hosts})`,
+      "bold",
+    ),
+    usage
+      ? `Tokens: ${number(usage.input)} in (${number(usage.cached)} cached), ${number(usage.output)} out${lacking}.`
+      : "Tokens: not reported.",
+    ...leftOut(report),
+  ];
+}
+
+function used({ skills }: UsageReport, paint: Paint): string[] {
+  if (skills.length === 0) return ["No skill was loaded."];
+  const rows = skills.map(({ name, sessions, last_used, hosts, failed_loads }) => [
+    paint(clip(name, 60)),
+    number(sessions),
+    last_used?.slice(0, 10) ?? "never",
+    hosts.join(", "),
+    paint(number(failed_loads), failed_loads > 0 ? "yellow" : undefined),
+  ]);
+  const heading = ["Skill", "Sessions", "Last use", "Hosts", "Failed loads"].map((cell) => paint(cell, "dim"));
+  return table([heading, ...rows], [1, 4]);
+}
+
+function unused({ unused: skills }: UsageReport, paint: Paint): string[] {
+  if (skills.length === 0) return [];
+  const hosts = distinct(skills.flatMap((skill) => Object.keys(skill.listing_characters)));
+  const rows = skills.map(({ name, path, listing_characters: costs }) => [
+    paint(clip(name, 60)),
+    ...hosts.map((host) => (costs[host] === undefined ? "-" : number(costs[host]))),
+    paint(path, "dim"),
+  ]);
+  const totals = hosts.map((host) => number(sum(skills.map((skill) => skill.listing_characters[host] ?? 0))));
+  const heading = ["Skill", ...hosts, "Path"].map((cell) => paint(cell, "dim"));
+  return [
+    paint(`Installed, and never used in these sessions: ${plural(skills.length, "skill")}`, "bold"),
+    "The characters that each adds to every request (-: that host does not list it):",
+    ...table(
+      [heading, ...rows, ...(rows.length > 1 ? [["Together", ...totals]] : [])],
+      hosts.map((_, index) => index + 1),
+    ),
+    "Remove what you do not need. For one that should have loaded: skilltrial check --installed",
+  ];
+}
+
+function problems({ problems: all }: UsageReport, paint: Paint): string[] {
+  if (all.length === 0) return [];
+  const kinds = Object.entries(countBy(all.map(({ kind }) => kind))).map(([kind, count]) => `${count} ${kind}`);
+  return [
+    paint(`${plural(all.length, "file")} could not be read in full (${kinds.join(", ")})`, "yellow"),
+    ...all.slice(0, MOST_PROBLEMS).map(({ file, message }) => paint(`  ${file}: ${message}`)),
+    ...(all.length > MOST_PROBLEMS ? [`  --json names the other ${all.length - MOST_PROBLEMS}.`] : []),
+  ];
+}
