@@ -20,14 +20,14 @@ test("eight syncs at once all succeed, and a reader never misses a skill or sees
   };
   check(await eight());
   for (const name of names) t.publish(name, 2);
-  let results;
-  eight().then((all) => (results = all));
-  while (!results) {
+  let isGoing = true;
+  const results = eight().finally(() => (isGoing = false));
+  while (isGoing) {
     expect(namesIn(t.copy())).toEqual(names);
     for (const name of names) expect(readFileSync(join(t.link(name), "SKILL.md"), "utf8")).toMatch(/Version \d\n$/);
     await tick();
   }
-  check(results);
+  check(await results);
 });
 
 test("a removal waits for other runs, and not for the caller's own", async () => {

@@ -18,6 +18,23 @@ export async function sync(flags: SyncFlags): Promise<void> {
   if (result.failed.length > 0) process.exitCode = EXIT.incomplete;
 }
 
+/** Runs the usual command line. False leaves any other to the parser, with its help and its messages. */
+export async function syncPlainly(args: string[]): Promise<boolean> {
+  const flags: SyncFlags = { library: process.env.SKILLTRIAL_LIBRARY, role: process.env.SKILLTRIAL_ROLE };
+  const words = args.values();
+  for (const word of words) {
+    if (word === "--json") flags.json = true;
+    else {
+      const key = (["library", "role", "home"] as const).find((name) => word === `--${name}`);
+      const { value = "" } = words.next();
+      if (!key || !/^[^\s-]/.test(value)) return false;
+      flags[key] = value;
+    }
+  }
+  await sync(flags);
+  return true;
+}
+
 function summary(result: SyncResult): string {
   const kinds = ["written", "removed", "skipped", "deferred", "kept", "failed", "unchanged"] as const;
   const rows = kinds

@@ -1,6 +1,6 @@
 // Carries out a plan, under the lock. The order makes any kill harmless: copies are staged out of the hosts' sight, the
 // manifest names them, each moves in by one rename, and an entry is dropped only after its files have gone.
-import { mkdirSync, renameSync, symlinkSync, unlinkSync } from "node:fs";
+import { lutimesSync, mkdirSync, renameSync, symlinkSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
 import { errorMessage } from "../../model/errors.ts";
 import { isWithin } from "../../model/paths.ts";
@@ -11,7 +11,7 @@ import { identityOf, writeCopy } from "./copy.ts";
 import { type Home, linkTarget } from "./home.ts";
 import { type Owned, writeManifest } from "./manifest.ts";
 import type { Plan, Step } from "./plan.ts";
-import { swap } from "./swap.ts";
+import { swap, takeAway } from "./swap.ts";
 
 export interface Site {
   home: Home;
@@ -30,6 +30,7 @@ export function applyPlan({ steps, ambient }: Plan, site: Site): void {
   mkdirSync(staging, { mode: isWithin(staging, home.skills) ? 0o300 : 0o777 });
   for (const folder of [incoming, outgoing, home.skills]) mkdirSync(folder, { recursive: true });
 
+  each(steps, (step) => touch(step, home));
   const skills = new Map(steps.flatMap(({ name, owned }) => (owned ? [[name, owned] as const] : [])));
   const pending = new Map<string, Owned>();
   each(steps, ({ name, outcome, install, owned, unlinked }) => {
@@ -39,7 +40,7 @@ export function applyPlan({ steps, ambient }: Plan, site: Site): void {
       pending.set(name, { library, id: install.id, ...writeCopy(install.tree(), join(incoming, name)), links });
     else if (owned) pending.set(name, { ...owned, links });
   });
-  if (pending.size > 0) writeManifest(home, { skills, pending, ambient });
+  if (pending.size > 0 || steps.some(({ remove }) => remove)) writeManifest(home, { skills, pending, ambient });
 
   each(steps, (step) => {
     const next = pending.get(step.name);
@@ -63,9 +64,17 @@ function each(steps: readonly Step[], work: (step: Step) => void): void {
     try {
       work(step);
     } catch (error) {
-      Object.assign(step, { outcome: "failed", error: errorMessage(error) });
+      Object.assign(step, { outcome: "failed", remove: false, error: errorMessage(error) });
     }
   }
+}
+
+/** The first write to a folder from a container's image changes its identity, so it is made before that is recorded. */
+function touch(step: Step, home: Home): void {
+  if (!step.owned || step.copy === "none" || !(step.install || step.remove)) return;
+  const path = ownPath(step, home);
+  lutimesSync(path, new Date(), new Date());
+  step.owned = { ...step.owned, identity: identityOf(path) ?? "" };
 }
 
 function defer(step: Step): void {
@@ -86,13 +95,19 @@ function moveOut(step: Step, grave: string, home: Home): void {
     const link = join(folder, step.name);
     if (linkTarget(link) === step.owned?.links[key]) unlinkSync(link);
   }
-  if (path) renameSync(path, grave);
+  if (path) takeAway(path, grave);
+}
+
+function ownPath({ name, owned }: Step, home: Home): string {
+  const path = join(home.skills, name);
+  if (identityOf(path) !== owned?.identity) throw new Error(`${path} was replaced during the sync. Sync again.`);
+  return path;
 }
 
 /** The path of our copy, ready to go: it is still ours, and any edits to it are kept. */
-function surrendered({ name, owned, copy }: Step, home: Home): string {
-  const path = join(home.skills, name);
-  if (identityOf(path) !== owned?.identity) throw new Error(`${path} was replaced during the sync. Sync again.`);
+function surrendered(step: Step, home: Home): string {
+  const { name, copy } = step;
+  const path = ownPath(step, home);
   if (copy === "edited") {
     removeFolder(join(home.edits, name));
     writeTree(scanFolder(path), join(home.edits, name));

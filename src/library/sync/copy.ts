@@ -1,6 +1,7 @@
 // One installed skill: how it is written, and how it is known again.
-import { type BigIntStats, lstatSync, lutimesSync, readdirSync, statSync } from "node:fs";
+import { existsSync, lstatSync, lutimesSync, readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
+import { SKILL_FILE } from "../../skill/skill-file.ts";
 import { scanFolder } from "../../snapshot/folder.ts";
 import { type Tree, writeTree } from "../../snapshot/tree.ts";
 
@@ -22,7 +23,7 @@ const HAS_BIRTH_TIMES = !statSync("/proc/self", { throwIfNoEntry: false })?.birt
 
 /** Null for anything but a real folder. An inode's number is soon used again, so its birth time counts too. */
 export function identityOf(folder: string): string | null {
-  const stats: BigIntStats | undefined = lstatSync(folder, { bigint: true, throwIfNoEntry: false });
+  const stats = lstatSync(folder, { bigint: true, throwIfNoEntry: false });
   return stats?.isDirectory() ? `${stats.ino}-${HAS_BIRTH_TIMES ? stats.birthtimeNs : 0}` : null;
 }
 
@@ -50,6 +51,16 @@ export function isUntouched(folder: string, { paths, stamp }: Copy): boolean {
   }
 }
 
+/** In a container, the first write to an image's folder gives it a new identity. Its untouched files still prove it. */
+export function hasOwnSkillFile(folder: string, { paths, stamp }: Copy): boolean {
+  const path = join(folder, SKILL_FILE);
+  return (
+    paths.includes(SKILL_FILE) &&
+    existsSync(path) &&
+    fileStamp(path) === stamp.split(" ")[paths.indexOf(SKILL_FILE) + 1]
+  );
+}
+
 function pathsIn(folder: string, prefix = ""): string[] {
   return readdirSync(join(folder, prefix), { withFileTypes: true }).flatMap((entry) => {
     const path = prefix + entry.name;
@@ -62,10 +73,10 @@ function pathsIn(folder: string, prefix = ""): string[] {
  * out, since a rename moves it.
  */
 function stampOf(folder: string, paths: readonly string[]): string {
-  let stamp = String(lstatSync(folder).mtimeMs);
-  for (const path of paths) {
-    const { size, mode, mtimeMs, ctimeMs } = lstatSync(`${folder}/${path}`);
-    stamp += ` ${size + mode}:${mtimeMs + ctimeMs}`;
-  }
-  return stamp;
+  return [lstatSync(folder).mtimeMs, ...paths.map((path) => fileStamp(`${folder}/${path}`))].join(" ");
+}
+
+function fileStamp(path: string): string {
+  const { size, mode, mtimeMs, ctimeMs } = lstatSync(path);
+  return `${size + mode}:${mtimeMs + ctimeMs}`;
 }

@@ -1,7 +1,7 @@
 // What stands under one skill's name in a home, and whose it is. Only reads.
 import { existsSync, lstatSync } from "node:fs";
 import { relative } from "node:path";
-import { type Copy, identityOf, isUntouched, readCopy } from "./copy.ts";
+import { type Copy, hasOwnSkillFile, identityOf, isUntouched, readCopy } from "./copy.ts";
 import { destination, type Home, linkTarget } from "./home.ts";
 import type { Manifest, Owned } from "./manifest.ts";
 
@@ -14,6 +14,8 @@ export interface Standing {
   /** The links to make, by host folder. */
   unlinked: Record<string, string>;
 }
+
+const FOREIGN = { owned: null, copy: "foreign" } as const;
 
 export function surveyor(home: Home, manifest: Manifest): (name: string) => Standing {
   const wasCopied = manifest.identity !== identityOf(home.skills);
@@ -44,16 +46,15 @@ function isOurLink(link: string, target: string, recorded: string | undefined): 
 function ownership(path: string, entries: Owned[], wasCopied: boolean): Pick<Standing, "owned" | "copy"> {
   const identity = identityOf(path);
   if (identity === null) return exists(path) ? FOREIGN : { owned: entries[0] ?? null, copy: "none" };
-  const same = entries.find((entry) => entry.identity === identity);
-  if (same && isUntouched(path, same)) return { owned: same, copy: "intact" };
+  const same =
+    entries.find((entry) => entry.identity === identity) ?? entries.find((entry) => hasOwnSkillFile(path, entry));
+  if (same?.identity === identity && isUntouched(path, same)) return { owned: same, copy: "intact" };
   if (!same && !(wasCopied && entries.length > 0)) return FOREIGN;
   const now = readable(path);
   const equal = (same ? [same] : entries).find(({ hash }) => hash === now?.hash);
   if (equal) return { owned: { ...equal, ...now }, copy: "intact" };
-  return same ? { owned: same, copy: "edited" } : FOREIGN;
+  return same ? { owned: same.identity === identity ? same : { ...same, identity }, copy: "edited" } : FOREIGN;
 }
-
-const FOREIGN = { owned: null, copy: "foreign" } as const;
 
 function readable(path: string): Copy | null {
   try {

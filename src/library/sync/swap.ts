@@ -1,5 +1,9 @@
 import { spawnSync } from "node:child_process";
-import { renameSync } from "node:fs";
+import { renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { errorCode } from "../../model/errors.ts";
+import { SKILL_FILE } from "../../skill/skill-file.ts";
+import { removeFolder } from "../../snapshot/tree.ts";
 import type { Claim } from "./claims.ts";
 import { identityOf } from "./copy.ts";
 
@@ -12,7 +16,7 @@ const EXCHANGE: Record<string, [number, number]> = {
 };
 
 /**
- * Puts `staged` in the place of the folder `target`, which ends up at or beside `staged`. Node cannot do that in one
+ * Puts `staged` in the place of the folder `target`. Node cannot do that in one
  * step, so Perl or a recent `mv` is asked to. With neither, `target` is missing between two renames.
  */
 export function swap(staged: string, target: string, lock: Claim): void {
@@ -29,12 +33,17 @@ export function swap(staged: string, target: string, lock: Claim): void {
     });
     if (identityOf(staged) !== identity) return;
   }
-  const old = `${staged}.old`;
-  renameSync(target, old);
+  takeAway(target, `${staged}.old`);
+  renameSync(staged, target);
+}
+
+/** A folder that came with a container's image cannot be renamed. It stops being a skill first, and is then deleted. */
+export function takeAway(folder: string, grave: string): void {
   try {
-    renameSync(staged, target);
+    renameSync(folder, grave);
   } catch (error) {
-    renameSync(old, target);
-    throw error;
+    if (errorCode(error) !== "EXDEV") throw error;
+    rmSync(join(folder, SKILL_FILE), { force: true, recursive: true });
+    removeFolder(folder);
   }
 }
