@@ -24,11 +24,16 @@ export type { Abilities, Host, Launch, LaunchSpec, Listed, Login, OwnHome, Trans
 export { allHosts, registerHost } from "./hosts/registry.ts";
 export type { Ambient, AmbientSpec, RoleHome } from "./hosts/role.ts";
 export type { SavedEvent, SavedReader, SavedSessions } from "./hosts/saved.ts";
+export type { LibraryOptions } from "./library/access.ts";
 export { type Prompt, type PromptOptions, skillPrompt } from "./library/ambient.ts";
+export { type GotSkill, getSkill, listSkills, type SkillListing, type SkillLog, skillLog } from "./library/browse.ts";
+export type { SkillVersion } from "./library/history.ts";
 export type { Ended } from "./library/launch/command.ts";
 export { type LaunchOptions, launchHost } from "./library/launch/index.ts";
+export { addSkills, type Published, type PublishOptions, restoreSkill, updateSkill } from "./library/publish.ts";
+export { editRole, type RoleListing, type RoleOptions } from "./library/roles.ts";
 export { holdHome, type Release, type SyncOptions, type SyncResult, syncSkills } from "./library/sync/index.ts";
-export { BlockedError, InputError, type Problem } from "./model/errors.ts";
+export { BlockedError, InputError, type Problem, RefusedError } from "./model/errors.ts";
 export type { Action, Event, Fault } from "./model/event.ts";
 export type { CheckResult, RunError, RunRecord, SkillUse, Spend, Status, Usage, Verdict } from "./model/record.ts";
 export type { Dialect, ToolCall } from "./model/script.ts";

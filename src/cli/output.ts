@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Reported } from "../batch/html-report.ts";
-import { BlockedError, errorCode, errorMessage, InputError } from "../model/errors.ts";
+import { BlockedError, errorCode, errorMessage, InputError, RefusedError } from "../model/errors.ts";
 import { shortPath } from "../model/paths.ts";
 import { printable, shellWord } from "../model/text.ts";
 import type { GateState } from "../report/gates.ts";
@@ -45,13 +45,13 @@ export function sayReport(result: Reported & { folder: string }): void {
 }
 
 export function fail(error: unknown): void {
-  const isOurs = error instanceof InputError || error instanceof BlockedError;
+  const isOurs = error instanceof InputError || error instanceof BlockedError || error instanceof RefusedError;
   const advice = errorCode(error)
     ? "Check that the path exists and that you may use it."
     : "This is a bug in skilltrial. Please report it, with the output of the same command under SKILLTRIAL_DEBUG=1.";
   say(isOurs ? error.message : `${errorMessage(error)}\n${advice}`);
   if (process.env.SKILLTRIAL_DEBUG && error instanceof Error) say(error.stack ?? "");
-  const code = error instanceof InputError ? EXIT.input : EXIT.incomplete;
+  const code = error instanceof InputError ? EXIT.input : error instanceof RefusedError ? EXIT.failed : EXIT.incomplete;
   // What follows `--` is another program's.
   if (process.argv.find((arg) => arg === "--json" || arg === "--") === "--json") {
     answer(

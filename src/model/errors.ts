@@ -22,6 +22,11 @@ export class BlockedError extends Error {
   override name = "BlockedError";
 }
 
+/** The request was understood, and a rule says no (a stale copy, a broken skill, a role's rights): exit 1. */
+export class RefusedError extends Error {
+  override name = "RefusedError";
+}
+
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
 }

@@ -1,9 +1,11 @@
 import { type Command, Option } from "commander";
 import { assignment, nonEmpty } from "../flags.ts";
+import { addLibraryCommands } from "./library-commands.ts";
 
 /** Only declares, like the root program. Every subcommand gets `--library`, `--role` and `--json`. */
 export function addSkillCommands(root: Command): void {
   const skill = root.command("skill").description("a team's library of skills: versions, roles and sync");
+  addLibraryCommands(skill);
 
   skill
     .command("sync")

@@ -1,0 +1,103 @@
+// Which version a folder builds on, so that an update never undoes one that its author has not seen.
+import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { CacheEntry } from "../attempt/cache.ts";
+import type { User } from "../hosts/user.ts";
+import { RefusedError } from "../model/errors.ts";
+import { fields, hashOf, parseJson, text } from "../model/json.ts";
+import { realPath, shortPath } from "../model/paths.ts";
+import { clip, shellWord, some } from "../model/text.ts";
+import type { Tree } from "../snapshot/tree.ts";
+import { BASE_FILE } from "./confine.ts";
+import { contentHash, differencesOf } from "./files.ts";
+import { versionsOf } from "./history.ts";
+import type { Shelf } from "./shelf.ts";
+import type { StoredSkill } from "./stored.ts";
+
+export interface Base {
+  skill: string;
+  /** The library's latest version at the time, and its content hash. */
+  version: string | null;
+  latest: string;
+  /** The content hash of the folder at the time. It differs from `latest` in a copy of an old version. */
+  copied: string;
+}
+
+/** A file in the folder goes wherever the folder does. */
+export function markBase(folder: string, base: Base): void {
+  const file = join(folder, BASE_FILE);
+  rmSync(file, { force: true });
+  writeFileSync(file, `${JSON.stringify(base)}\n`);
+}
+
+/** A folder that `get` did not write is its owner's, and gains no file: its base is kept in the user's cache. */
+export function rememberBase(folder: string, base: Base, user: User): void {
+  try {
+    if (existsSync(join(folder, BASE_FILE))) markBase(folder, base);
+  } catch {
+    // The folder is read-only, and the cache serves.
+  }
+  cacheOf(folder, user).write(base);
+}
+
+export function baseOf(folder: string, name: string, user: User): Base | null {
+  const found = [cacheOf(folder, user).read(), fields(parseJson(user.read(join(folder, BASE_FILE))?.trim() ?? ""))];
+  const base = found.find(({ skill, latest }) => skill === name && text(latest));
+  return base
+    ? { skill: name, version: text(base.version) || null, latest: text(base.latest), copied: text(base.copied) }
+    : null;
+}
+
+/** Another folder at the same path has another entry. */
+function cacheOf(folder: string, user: User): CacheEntry {
+  const { ino, birthtimeMs } = statSync(folder);
+  return new CacheEntry(
+    user,
+    "bases",
+    hashOf([realPath(folder), ino, birthtimeMs, user.read(join(folder, BASE_FILE))]),
+  );
+}
+
+/** Refuses `tree`, from `folder`, unless it builds on the library's latest version. */
+export function mustBeFresh(
+  shelf: Shelf,
+  current: StoredSkill,
+  folder: string,
+  tree: Tree,
+  base: Pick<Base, "version" | "latest"> | null,
+): void {
+  if (base?.latest === contentHash(current.tree())) return;
+  const { name } = current;
+  const versions = versionsOf(shelf.source, name, { limit: 10 });
+  // With one version there is none that the folder could have missed.
+  if (!base && versions.length <= 1) return;
+
+  const [dir, skill] = [shellWord(shortPath(folder)), shellWord(name)];
+  const known = versions.findIndex(({ version }) => version === base?.version);
+  const since = (known < 0 ? versions.slice(0, 3) : versions.slice(0, known)).map(
+    ({ version, author, note, files }) =>
+      `  ${version}  ${author}: ${clip(note, 72)} (${some(files.map(({ path }) => path))})`,
+  );
+  const differing = some(
+    differencesOf(current.tree(), tree).map(({ path }) => path),
+    10,
+  );
+  const cause = base
+    ? `${dir} is a stale copy: ${name} has changed since ${base.version ? `version ${base.version}` : "it was copied"}.`
+    : `${dir} does not say which version of ${name} it builds on, so it may be stale and undo one of these:`;
+  const version = versions[0]?.version;
+  throw new RefusedError(
+    [
+      cause,
+      ...since,
+      `Nothing was changed. Your folder differs from the latest version in ${differing}.`,
+      "Get the latest, make your edits again there, and update from that folder:",
+      `  skilltrial skill get ${skill} --dir ${shellWord(shortPath(`${folder}-latest`))}`,
+      ...(version
+        ? [
+            `Or work those changes into your folder (skilltrial skill log ${skill} shows them), and add --base ${version}.`,
+          ]
+        : []),
+    ].join("\n"),
+  );
+}

@@ -1,0 +1,108 @@
+// Committing in a repository that someone also works in.
+import { cpSync, existsSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { BlockedError, errorCode, RefusedError } from "../model/errors.ts";
+import { distinct } from "../model/lists.ts";
+import { some } from "../model/text.ts";
+import { applyChanges, type FileChange, inTheWay, isLitter, isSame } from "./files.ts";
+import { gitIn, type Source } from "./source.ts";
+
+const CLAIM = "skilltrial\n";
+const PATIENCE_MS = 20_000;
+const ABANDONED_MS = 120_000;
+
+/** Holds git's own lock on the index, which keeps out `git commit` as well as a writer in another sandbox. */
+export async function withIndex<T>(source: Source, work: (index: string) => T): Promise<T> {
+  const index = resolve(source.repository ?? "", gitIn(source, ["rev-parse", "--git-path", "index"]).trim());
+  const lock = `${index}.lock`;
+  for (const start = Date.now(); !claim(lock); await sleep(10 + Math.random() * 40)) {
+    const held = statSync(lock, { throwIfNoEntry: false });
+    // The clock starts again with each holder, so a long queue is no failure.
+    if (!held || Date.now() - Math.max(start, held.mtimeMs) < PATIENCE_MS) continue;
+    if (held.size === CLAIM.length && Date.now() - held.mtimeMs > ABANDONED_MS) rmSync(lock, { force: true });
+    else
+      throw new BlockedError(
+        `Another git command is using the library. Wait for it; if there is none, remove ${lock}.`,
+      );
+  }
+  try {
+    return work(index);
+  } finally {
+    rmSync(lock, { force: true });
+  }
+}
+
+function claim(lock: string): boolean {
+  try {
+    writeFileSync(lock, CLAIM, { flag: "wx" });
+    return true;
+  } catch (error) {
+    if (errorCode(error) === "EEXIST") return false;
+    throw error;
+  }
+}
+
+/** Moves the branch, and brings the changed paths of the index and the working folder along. All others stay as they are. */
+export function advance(source: Source, index: string, changes: readonly FileChange[], make: () => string): string {
+  const isBusy = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"].some((name) =>
+    existsSync(join(dirname(index), name)),
+  );
+  if (!source.branch || isBusy) {
+    const state = isBusy ? "in the middle of a merge. Finish or abort that" : "on no branch. Switch to one";
+    throw new BlockedError(`The library ${source.location} is ${state}, and run this again.`);
+  }
+  const endangered = unsavedAmong(source, changes);
+  if (endangered.length > 0) {
+    const next = "Commit or stash them there, or publish them with `skilltrial skill update`; then run this again.";
+    throw new RefusedError(
+      `This would overwrite uncommitted edits in ${source.location}: ${some(endangered)}.\n${next}`,
+    );
+  }
+  const commit = make();
+  const next = `${index}.skilltrial`;
+  const staging = { ...source, env: { ...source.env, GIT_INDEX_FILE: next } };
+  for (const path of [next, `${next}.lock`]) rmSync(path, { force: true });
+  // By the index's time, git knows which files may have changed in the moment that it was written.
+  if (existsSync(index)) cpSync(index, next, { preserveTimestamps: true });
+  gitIn(staging, ["update-index", "-z", "--index-info"], indexLines(source, commit, changes));
+  gitIn(source, ["update-ref", "-m", "skilltrial", source.branch, commit, source.commit ?? ""]);
+  renameSync(next, index);
+  applyChanges(source.folder, changes);
+  return commit;
+}
+
+function indexLines(source: Source, commit: string, changes: readonly FileChange[]): string {
+  const paths = new Set(changes.map(({ path }) => source.prefix + path));
+  const removed = [...paths].map((path) => `0 ${"0".repeat(commit.length)}\t${path}`);
+  const listed = gitIn(source, ["ls-tree", "-r", "-z", commit, "--", source.prefix || "."]).split("\0");
+  const written = listed.filter((line) => paths.has(line.slice(line.indexOf("\t") + 1)));
+  return [...removed, ...written].map((line) => `${line}\0`).join("");
+}
+
+/** The paths at which the working folder or the index holds something that is in neither version. */
+function unsavedAmong(source: Source, changes: readonly FileChange[]): string[] {
+  const args = [
+    "--no-optional-locks",
+    "status",
+    "--porcelain",
+    "-z",
+    "--no-renames",
+    "-uno",
+    "--",
+    source.prefix || ".",
+  ];
+  const lines = gitIn(source, args).split("\0");
+  const states = new Map(lines.map((line) => [line.slice(3 + source.prefix.length), line.slice(0, 2)]));
+  const byPath = new Map(changes.map((change) => [change.path, change]));
+  const staged = changes.filter(({ path }) => /^\S\S$/.test(states.get(path) ?? ""));
+  const working = changes
+    .flatMap(({ path, after }) => inTheWay(source.folder, path).filter((entry) => after || entry.path === path))
+    .filter((entry) => {
+      const { before, after } = byPath.get(entry.path) ?? {};
+      // A file that git calls clean may still differ, by its line ends.
+      const isClean = before !== undefined && !states.has(entry.path);
+      return !isClean && !isSame(entry, before) && !isSame(entry, after) && !isLitter(entry.path);
+    });
+  return distinct([...staged, ...working].map(({ path }) => path));
+}

@@ -1,0 +1,83 @@
+// Making a commit with no index and no working files, so no ignore rule, attribute or staged work has a say.
+import { GitError, readBlobs } from "../snapshot/git.ts";
+import { type Entry, fileEntry } from "../snapshot/tree.ts";
+import { isForbidden } from "./confine.ts";
+import { changesBetween, type FileChange } from "./files.ts";
+import type { Shelf } from "./shelf.ts";
+import { gitIn, type Source } from "./source.ts";
+import { MODE } from "./stored.ts";
+
+/** Replaces some paths of the library with `entries`. All paths are relative to the library. */
+export interface Edit {
+  paths: string[];
+  entries: Entry[];
+  message: string;
+  /** The bytes that a one-file edit was made from. They live on in it, even if they were never committed. */
+  read?: Buffer;
+}
+
+/** What an edit changes in the library's commit. Links are links here, wherever they lead. */
+export function changesOf({ source, listing }: Shelf, { paths, entries, read }: Edit): FileChange[] {
+  const items = listing.filter(
+    ({ mode, path }) =>
+      mode !== MODE.folder &&
+      mode !== MODE.submodule &&
+      !isForbidden(path) &&
+      paths.some((root) => `${path}/`.startsWith(`${root}/`)),
+  );
+  const blobs = readBlobs(
+    source.repository ?? source.folder,
+    items.map(({ id }) => id),
+  );
+  const before = items.map(({ mode, path }, index): Entry => {
+    const bytes = blobs[index] ?? Buffer.alloc(0);
+    return mode === MODE.link
+      ? { kind: "link", path, target: bytes.toString() }
+      : fileEntry(path, bytes, mode === MODE.program);
+  });
+  return changesBetween(before, entries).map((change) =>
+    read ? { ...change, before: change.before ?? fileEntry(change.path, read) } : change,
+  );
+}
+
+/** The new commit, which no ref names yet. */
+export function makeCommit(source: Source, changes: readonly FileChange[], message: string): string {
+  const parent = source.commit ? ["-p", source.commit] : [];
+  const signed = answer(source, ["config", "--type=bool", "commit.gpgSign"]) === "true" ? ["-S"] : [];
+  const env = { ...source.env };
+  for (const who of ["AUTHOR", "COMMITTER"]) {
+    if (answer(source, ["var", `GIT_${who}_IDENT`]) !== null) continue;
+    env[`GIT_${who}_NAME`] ||= answer(source, ["config", "user.name"]) || env.USER || "skilltrial";
+    env[`GIT_${who}_EMAIL`] ||= answer(source, ["config", "user.email"]) || "skilltrial@localhost";
+  }
+  const args = ["commit-tree", ...signed, ...parent, `${draft(source, changes)}^{tree}`];
+  return gitIn({ ...source, env }, args, `${message.replaceAll("\0", "").trim()}\n`).trim();
+}
+
+/** What git prints, or null if it says no. */
+export function answer(source: Source, args: string[]): string | null {
+  try {
+    return gitIn(source, args).trim();
+  } catch (error) {
+    if (error instanceof GitError) return null;
+    throw error;
+  }
+}
+
+/** One `git fast-import` stores every file and folder. Resetting its branch at the end leaves no ref behind. */
+function draft(source: Source, changes: readonly FileChange[]): string {
+  const quoted = (path: string): string =>
+    `"${(source.prefix + path).replace(/["\\\n]/g, (char) => (char === "\n" ? "\\n" : `\\${char}`))}"`;
+  const parts: (string | Buffer)[] = ["commit refs/skilltrial/draft\nmark :1\ncommitter <> 0 +0000\ndata 0\n"];
+  if (source.commit) parts.push(`from ${source.commit}\n`);
+  for (const { path, after } of changes) if (!after) parts.push(`D ${quoted(path)}\n`);
+  for (const { path, after } of changes) {
+    if (!after || after.kind === "folder") continue;
+    const bytes = after.kind === "link" ? Buffer.from(after.target) : after.read();
+    const mode = after.kind === "link" ? MODE.link : after.executable ? MODE.program : MODE.file;
+    parts.push(`M ${mode} inline ${quoted(path)}\ndata ${bytes.length}\n`, bytes, "\n");
+  }
+  parts.push("\nget-mark :1\nreset refs/skilltrial/draft\n\ndone\n");
+  const stream = Buffer.concat(parts.map((part) => (typeof part === "string" ? Buffer.from(part) : part)));
+  return gitIn(source, ["fast-import", "--quiet", "--done"], stream).trim();
+}

@@ -1,0 +1,78 @@
+import { randomUUID } from "node:crypto";
+import type { Difference } from "../snapshot/witness.ts";
+import { gitIn, type Source } from "./source.ts";
+import { VERSION_DIGITS } from "./stored.ts";
+
+export interface SkillVersion {
+  version: string;
+  /** ISO 8601. */
+  date: string;
+  author: string;
+  /** The role that published it, by its own word. */
+  role: string | null;
+  note: string;
+  files: Difference[];
+  /** From the version before, in unified form. Null if it was not asked for. */
+  diff: string | null;
+}
+
+const ROLE_LINE = /\n+Skilltrial-Role: (.+)$/;
+
+export const signedAs = (role: string | undefined, note: string): string =>
+  role ? `${note.trim()}\n\nSkilltrial-Role: ${role}` : note;
+
+/** The newest first. */
+export function versionsOf(
+  source: Source,
+  name: string,
+  { limit, diff }: { limit?: number; diff?: boolean } = {},
+): SkillVersion[] {
+  if (!source.commit) return [];
+  const folder = `${source.prefix}skills/${name}`;
+  // No note or file can hold it.
+  const mark = randomUUID();
+  const settings = ["core.quotePath=false", "log.follow=false", "log.showSignature=false"].flatMap((one) => [
+    "-c",
+    one,
+  ]);
+  const form = [
+    "--no-color",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--no-renames",
+    "--root",
+    "--raw",
+    "--diff-merges=first-parent",
+  ];
+  const format = `--format=${["", "%H", "%aI", "%an", "%B", ""].join(mark)}`;
+  const args = [
+    ...settings,
+    "log",
+    ...form,
+    ...(diff ? ["--patch"] : []),
+    `--relative=${folder}/`,
+    format,
+    `--max-count=${limit ?? -1}`,
+  ];
+  const parts = gitIn(source, [...args, source.commit, "--", folder])
+    .split(mark)
+    .slice(1);
+  return Array.from({ length: parts.length / 5 }, (_, index) => {
+    const [commit = "", date = "", author = "", message = "", changes = ""] = parts.slice(index * 5, index * 5 + 5);
+    const files = [...changes.matchAll(/^:\d+ \d+ \w+ \w+ (\w)\t(.*)$/gm)].map(
+      ([, letter, path = ""]): Difference => ({
+        path,
+        change: letter === "A" ? "added" : letter === "D" ? "deleted" : "modified",
+      }),
+    );
+    return {
+      version: commit.slice(0, VERSION_DIGITS),
+      date,
+      author,
+      role: ROLE_LINE.exec(message.trim())?.[1] ?? null,
+      note: message.trim().replace(ROLE_LINE, ""),
+      files,
+      diff: diff ? (/^diff --git .*/ms.exec(changes)?.[0] ?? "") : null,
+    };
+  });
+}
