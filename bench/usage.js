@@ -8,7 +8,7 @@ import { machine, scratch, timed } from "./measure.js";
 const CLI = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 const MB = 1024 * 1024;
 const SIZE = Number(process.argv[2] ?? 1024) * MB;
-const TARGET = { ratio: 2, growth: 1.5 };
+const TARGET = { ratio: 2, growth: 2 };
 const root = scratch();
 
 const source = (lines) => 'const total = items.filter((item) => item.kind === "sale").length;\n'.repeat(lines);

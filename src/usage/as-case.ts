@@ -46,9 +46,11 @@ export function caseFromSession(
 
   const own = session.parts.filter(({ mark }) => !mark.subagent);
   if (own.length === 0) refuse("is a sub-agent's transcript, whose prompt no user wrote. Name its parent's.");
-  const first = own
-    .filter((part) => part.prompt)
-    .sort((a, b) => Number(a.mark.source === "stream") - Number(b.mark.source === "stream"))[0];
+  // A stream may be of a resume, and a file with no times may have lost its start to a compaction.
+  const doubt = ({ mark, latest }: Part): number => (mark.source === "stream" ? 2 : Number(latest === null));
+  const [first] = own
+    .filter(({ prompt }) => prompt)
+    .sort((a, b) => doubt(a) - doubt(b) || (a.latest ?? 0) - (b.latest ?? 0));
   if (!first?.prompt) {
     const [folder] = foldersOf([hostNamed(session.host)], user);
     const id = own[0]?.mark.id ? ` ${own[0].mark.id}` : "";

@@ -72,6 +72,9 @@ export function readUsage(paths: readonly string[] = [], options: UsageOptions =
   const inUse = hosts.filter(({ name }) => sessions.some(({ host }) => host === name));
   const installed = installedSkills(inUse.length > 0 ? inUse : hosts, user, project || currentProject(user));
   const nameOf = namer(installed);
+  // A file that the user named keeps their spelling, so that a script can find it again.
+  const spellings = new Map(paths.map((path) => [resolve(path), path]));
+  const shown = (path: string): string => spellings.get(path) ?? shortPath(path);
   const skills = skillsOf(sessions, nameOf);
   const used = new Set(skills.flatMap((skill) => (skill.sessions > 0 ? skill.name : [])));
   const cost = (skill: Installed): number => most(Object.values(skill.listing_characters));
@@ -87,18 +90,13 @@ export function readUsage(paths: readonly string[] = [], options: UsageOptions =
       .filter(({ name }) => !used.has(name))
       .map((skill) => ({ ...skill, path: shortPath(skill.path) }))
       .sort((a, b) => cost(b) - cost(a) || a.name.localeCompare(b.name)),
-    transcripts: listOf(transcripts, sessions, nameOf, paths),
-    problems: transcripts.flatMap(({ path, trouble }) => (trouble ? [{ file: shown(path, paths), ...trouble }] : [])),
+    transcripts: listOf(transcripts, sessions, nameOf, shown),
+    problems: transcripts.flatMap(({ path, trouble }) => (trouble ? [{ file: shown(path), ...trouble }] : [])),
   };
 }
 
 function isUnder(folder: string, project: string): boolean {
   return isWithin(folder, project) || (folder.startsWith("/") && isWithin(realPath(folder), realPath(project)));
-}
-
-/** A file that the user named keeps their spelling, so that a script can find it again. */
-function shown(path: string, given: readonly string[]): string {
-  return given.find((one) => resolve(one) === path) ?? shortPath(path);
 }
 
 function skillsOf(sessions: readonly Session[], nameOf: (called: string) => string): SkillUsage[] {
@@ -124,7 +122,7 @@ function listOf(
   transcripts: readonly Transcript[],
   sessions: readonly Session[],
   nameOf: (called: string) => string,
-  given: readonly string[],
+  shown: (path: string) => string,
 ): UsageReport["transcripts"] {
   const sessionOf = new Map(sessions.flatMap((session) => session.parts.map((part) => [part, session] as const)));
   const skillsIn = (part: Part): string[] =>
@@ -134,7 +132,7 @@ function listOf(
     if (!host || parts.length === 0) return [];
     // A saved file's own replies, where it also holds a total that takes other files in.
     const usage = usageOf(parts.map(({ accounts }) => accounts.of("saved") ?? accounts.total()));
-    return [{ file: shown(path, given), host, skills: distinct(parts.flatMap(skillsIn)), usage }];
+    return [{ file: shown(path), host, skills: distinct(parts.flatMap(skillsIn)), usage }];
   });
 }
 
