@@ -6,7 +6,7 @@ export const ambientFile = (name, body) =>
   `---\nname: ${name}\ndescription: What every run must know.\nmetadata:\n  mode: ambient\n---\n\n${body}\n`;
 
 /** A library with a role, `support`, that has one skill of each kind. */
-export const LIBRARY = {
+const LIBRARY = {
   "lib/skills/greet/SKILL.md": skillFile(),
   "lib/skills/payroll/SKILL.md": skillFile("payroll"),
   "lib/skills/house/SKILL.md": ambientFile(
