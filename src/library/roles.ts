@@ -1,7 +1,6 @@
 // `skill role`.
 import type { Document, YAMLSeq } from "yaml";
 import { InputError, RefusedError } from "../model/errors.ts";
-import { decodeText } from "../model/text.ts";
 import { yaml } from "../model/yaml.ts";
 import { isPlainName } from "../skill/skill-file.ts";
 import { fileEntry } from "../snapshot/tree.ts";
@@ -54,14 +53,11 @@ export async function editRole(name: string, options: RoleOptions): Promise<Role
     const file = now.roleText(name);
     const path = file?.path ?? `roles/${name}.yaml`;
     const { document } = file || add.length === 0 ? now.roleFile(name) : parseRole("", path);
+    const before = JSON.stringify(document);
     change(document, now, options);
     text = document.toString({ lineWidth: 0, flowCollectionPadding: false });
-    const before =
-      file && parseRole(decodeText(file.bytes), path).document.toString({ lineWidth: 0, flowCollectionPadding: false });
-    const bytes =
-      file && before === text
-        ? file.bytes
-        : Buffer.from(file?.bytes.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text);
+    const saved = file?.bytes.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text;
+    const bytes = file && JSON.stringify(document) === before ? file.bytes : Buffer.from(saved);
     const steps = [
       ...remove.map((one) => `remove ${one}`),
       ...add.map((one) => `add ${one}${write ? " with writes" : ""}`),

@@ -126,7 +126,10 @@ test("in a subfolder of a repository, the user's own work is neither committed, 
 });
 
 test("a plain folder serves for reading, and its first update keeps what was there", async () => {
-  const { dir, run, write } = project({ "lib/skills/greet/SKILL.md": skillFile(), "lib/roles/r.yaml": "skills: []\n" });
+  const { dir, run, write } = project({
+    "lib/skills/greet/SKILL.md": skillFile(),
+    "lib/roles/r.yaml": "# To be filled in\n",
+  });
   const skill = (...args) => run(["skill", ...args, "--library", "lib"]);
   expect((await skill("get", "greet", "--dir", "copy")).code).toBe(0);
   expect(existsSync(join(dir, "lib/.git"))).toBe(false);
@@ -134,6 +137,7 @@ test("a plain folder serves for reading, and its first update keeps what was the
   expect((await skill("update", "greet", "--dir", "copy")).code).toBe(0);
   expect((await skill("get", "greet", "--ref", "HEAD~1")).stdout).toBe(skillFile());
   expect((await skill("role", "r", "--add", "greet")).stdout).toContain("r gets: greet");
+  expect(git(join(dir, "lib"), "show", "HEAD:roles/r.yaml")).toContain("# To be filled in");
 });
 
 test("a broken skill is refused with the reason, and makes no library", async () => {
