@@ -21,7 +21,7 @@ export interface Library {
   role(name: string): Role;
 }
 
-export interface Role {
+interface Role {
   name: string;
   /** Each at the version that the role pins, if it pins one. */
   skills: StoredSkill[];
