@@ -119,7 +119,7 @@ export function leftOut({ notes }: Source, name: string, path: string, why: stri
   if (!notes.includes(note)) notes.push(note);
 }
 
-export function once<T>(make: () => T): () => T {
+function once<T>(make: () => T): () => T {
   let made: [T] | undefined;
   return () => {
     made ??= [make()];
