@@ -14,7 +14,7 @@ import { provenSandbox } from "../sandbox/detect.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import type { Plan } from "../trial/plan.ts";
 import { refuseUnamended } from "../trial/registration/index.ts";
-import { type Caps, refuseBlindCap } from "./budget.ts";
+import { type Budget, type Caps, refuseBlindCap } from "./budget.ts";
 import { execute } from "./execute.ts";
 import { forewarnings } from "./forecast/index.ts";
 import { Guard } from "./guard.ts";
@@ -33,6 +33,8 @@ import { diskFull, INTERRUPTED, isDiskFull, wasInterrupted } from "./stops.ts";
 export interface RunOptions extends Caps {
   /** Runs at once. Default: 4. */
   jobs?: number;
+  /** For batches that share their caps: what has been spent so far. */
+  budget?: Budget;
   /** False runs agents unconfined. Every report says so. */
   sandbox?: boolean;
   /** Ends the batch. Finished runs are kept. */
@@ -180,7 +182,7 @@ async function finish(plan: Plan, manifest: Manifest, results: ResultsWriter, st
   };
 }
 
-function newFolder(): string {
+export function newFolder(): string {
   mkdirSync(DEFAULT_FOLDER, { recursive: true });
   writeFileSync(join(DEFAULT_FOLDER, ".gitignore"), "*\n");
   const time = new Date().toISOString().slice(0, 19).replaceAll(":", "-");

@@ -23,13 +23,13 @@ export interface Scorer extends Grading {
 
 export async function scorerFor(
   { trial, rehearsal }: Pick<Plan, "trial" | "rehearsal">,
-  { signal = new AbortController().signal, ...caps }: Caps & { signal?: AbortSignal },
+  { signal = new AbortController().signal, budget, ...caps }: Caps & { signal?: AbortSignal; budget?: Budget },
   results: ResultsWriter,
   site: Site,
 ): Promise<Scorer> {
   const listPrices = rehearsal ? null : await loadListPrices();
   if (!rehearsal && judgeConditions(trial).length > 0) pinnedJudge(trial, caps, listPrices);
-  return { site, results, listPrices, store: results.grades, trial, budget: new Budget(caps), signal };
+  return { site, results, listPrices, store: results.grades, trial, budget: budget ?? new Budget(caps), signal };
 }
 
 /** Changes whenever the same evidence might give another record. */

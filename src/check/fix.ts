@@ -11,12 +11,13 @@ export function fixSkills(skills: readonly Examined[]): { file: string; rules: s
     const before = findings.some(({ fixable }) => fixable) ? bytesOf(file) : null;
     const after = before && repair(before);
     if (!after || after.mended.length === 0) return [];
-    replace(realOf(file), after.bytes);
+    replaceFile(realOf(file), after.bytes);
     return { file, rules: distinct(after.mended.map(({ rule }) => rule)) };
   });
 }
 
-function replace(file: string, bytes: Buffer): void {
+/** In one step, and with its mode. */
+export function replaceFile(file: string, bytes: Buffer): void {
   const draft = `${file}.${randomUUID()}`;
   try {
     writeFileSync(draft, bytes, { flag: "wx", mode: 0o600, flush: true });

@@ -49,6 +49,12 @@ export function dollars(value: string): number {
   return number;
 }
 
+export function share(value: string): number {
+  const number = value.endsWith("%") ? Number(value.slice(0, -1)) / 100 : Number(value);
+  if (!(number > 0 && number < 1)) throw new InvalidArgumentError("It must be between 0 and 1, such as 0.5 or 50%.");
+  return number;
+}
+
 /** The flags that say which trial, and which part of it. */
 export function withTrialFlags(command: Command): Command {
   return command
@@ -64,4 +70,16 @@ export function withTrialFlags(command: Command): Command {
     .option("--sample <n>", "only so many cases: a seeded, stratified draw", wholeNumber)
     .addOption(new Option("--home <which>", "own: use your real login and set-up").choices(["fresh", "own"]))
     .option("--rehearse", "play against a scripted stand-in: free, with no key and no network");
+}
+
+/** Those, and the flags that say how to run it. */
+export function withRunFlags(command: Command): Command {
+  return withTrialFlags(command)
+    .option("--out <dir>", "the results folder; the same one again resumes (default: .skilltrial/<time>)", nonEmpty)
+    .option("--jobs <n>", "runs at once (default: 4)", wholeNumber)
+    .option("--no-early-stop", "let each run go on after its verdict is settled")
+    .option("--max-cost <usd>", "stop the batch at this cost", dollars)
+    .option("--max-tokens <n>", "stop the batch at this many tokens", wholeNumber)
+    .option("--no-sandbox", "run agents unconfined; every report says so")
+    .option("-y, --yes", "ask nothing");
 }

@@ -1,6 +1,16 @@
 import { Command, Option } from "commander";
 import { VERSION } from "../model/version.ts";
-import { commaList, dollars, examples, nonEmpty, repeated, wholeNumber, withTrialFlags } from "./flags.ts";
+import {
+  commaList,
+  dollars,
+  examples,
+  nonEmpty,
+  repeated,
+  share,
+  wholeNumber,
+  withRunFlags,
+  withTrialFlags,
+} from "./flags.ts";
 import { addSkillCommands } from "./skill/program.ts";
 
 /** Only declares. Each command's code is loaded when it is run, which keeps `--help` and `--version` quick. */
@@ -32,14 +42,7 @@ export function program(): Command {
     )
     .action(async (...args) => (await import("./check.ts")).check(args[0], args[1]));
 
-  withTrialFlags(root.command("run").description("run a trial, or what is missing of it"))
-    .option("--out <dir>", "the results folder; the same one again resumes (default: .skilltrial/<time>)", nonEmpty)
-    .option("--jobs <n>", "runs at once (default: 4)", wholeNumber)
-    .option("--no-early-stop", "let each run go on after its verdict is settled")
-    .option("--max-cost <usd>", "stop the batch at this cost", dollars)
-    .option("--max-tokens <n>", "stop the batch at this many tokens", wholeNumber)
-    .option("--no-sandbox", "run agents unconfined; every report says so")
-    .option("-y, --yes", "ask nothing")
+  withRunFlags(root.command("run").description("run a trial, or what is missing of it"))
     .addHelpText(
       "after",
       examples(
@@ -155,6 +158,27 @@ export function program(): Command {
     .option("-y, --yes", "ask nothing")
     .addHelpText("after", examples("calibrate out --labels labels.csv"))
     .action(async (...args) => (await import("./calibrate.ts")).calibrate(args[0], args[1]));
+
+  withRunFlags(root.command("tune").description("look for a description that loads the skill more often, and test it"))
+    .option(
+      "--candidates <n>",
+      "how many wordings a model proposes (default: 3, or none with --candidate)",
+      wholeNumber,
+    )
+    .option("--candidate <text>", "a wording of your own (repeatable)", repeated)
+    .option("--held-out <share>", "the share of cases kept back for the test (default: 0.5)", share)
+    .option("--proposer <host[:model]>", "who proposes (default: the trial's judge, else its first host)", nonEmpty)
+    .option("--skill <name>", "which skill, where the trial tests several", nonEmpty)
+    .option("--apply", "write the winner to SKILL.md, if it is better and misfires did not rise")
+    .addHelpText(
+      "after",
+      examples(
+        "tune --out tuning",
+        "tune --out tuning --apply",
+        'tune --candidate "Use before writing release notes."',
+      ),
+    )
+    .action(async (...args) => (await import("./tune.ts")).tune(args[0], args[1]));
 
   root
     .command("export")

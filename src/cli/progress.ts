@@ -69,6 +69,7 @@ export class ProgressView {
     clearInterval(this.#timer);
     this.#live?.clear();
     this.#live?.done();
+    [this.#total, this.#done, this.#errors] = [0, 0, 0];
   }
 
   #finished({ run, record }: Extract<Progress, { type: "run" }>): void {

@@ -10,7 +10,7 @@ import { answer, EXIT, exitFor, hasColour, json, onInterrupt, say, sayReport } f
 import { ProgressView } from "./progress.ts";
 import { planFromFlags } from "./trial-from-flags.ts";
 
-interface RunFlags extends TrialFlags {
+export interface RunFlags extends TrialFlags {
   out?: string;
   jobs?: number;
   earlyStop: boolean;
@@ -69,7 +69,7 @@ function confirm({ trial }: Plan, runs: number, interruption: AbortController): 
   return confirmSpend(`${plural(runs, "run")} on ${trial.hosts.map(({ name }) => name).join(", ")}`, interruption);
 }
 
-function resumeCommand({ folder }: BatchResult, flags: RunFlags): string {
+export function resumeCommand({ folder }: Pick<BatchResult, "folder">, flags: RunFlags): string {
   const args = [...process.argv.slice(2), ...(flags.out ? [] : ["--out", shortPath(folder)])];
   return ["skilltrial", ...args].map(shellWord).join(" ");
 }

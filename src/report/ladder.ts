@@ -72,7 +72,8 @@ export function ladderOf(row: Row, manifest: Manifest, comparisons: readonly Com
 type Reaches = (measure: string, rate: Pick<Rate, "rate">) => boolean;
 
 const ADVICE: Partial<Record<Verdict, string>> = {
-  missed: "Open the description with when to use the skill, in the words that such prompts use.",
+  missed:
+    "Open the description with when to use the skill, in the words that such prompts use. `skilltrial tune` tries wordings for you.",
   late: 'It is opened after the work has begun. Say "before ..." in the description, or try an arm with a line of `instructions`.',
   partial:
     "It loads, and its page is not read. Make reading that page its first step, or move what matters into SKILL.md.",

@@ -59,12 +59,12 @@ function canMoveBanner({ banner, fences }: Document): boolean {
   return banner.length > 0 && fences === "both";
 }
 
-function endingOf(line: string | undefined): string {
+export function endingOf(line: string | undefined): string {
   return /\r?\n$|\r$/.exec(line ?? "")?.[0] ?? "";
 }
 
 /** Single quotes spare the escapes, which a host that reads line by line would show to its model. */
-function quoted(value: string): string {
+export function quoted(value: string): string {
   const unprintable = /[\p{Cc}\u2028\u2029\ufeff]/gu;
   if (/["\\]/.test(value) && value.search(unprintable) < 0) return `'${value.replaceAll("'", "''")}'`;
   return JSON.stringify(value).replace(unprintable, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);

@@ -1,0 +1,81 @@
+// What a tuning came to, and writing its winner.
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Stop } from "../batch/progress.ts";
+import { replaceFile } from "../check/fix.ts";
+import { descriptionOf, parseDocument } from "../check/static/document.ts";
+import { InputError } from "../model/errors.ts";
+import { shortPath } from "../model/paths.ts";
+import type { Spend } from "../model/record.ts";
+import { readManifest } from "../results/manifest.ts";
+import { resultsOf } from "../results/read.ts";
+import { totalSpend } from "../score/cost.ts";
+import type { Overview } from "./overview.ts";
+import { reworded } from "./reword.ts";
+import type { Candidate } from "./screen.ts";
+import type { Found } from "./search.ts";
+import type { Session } from "./stages.ts";
+import type { State } from "./state.ts";
+
+/** `tune --json`. */
+export interface Tuned extends Overview {
+  folder: string;
+  rehearsal: boolean;
+  /** The SKILL.md. Null where the skill comes from a git ref or a library. */
+  file: string | null;
+  /** The description that was tuned. */
+  original: string;
+  candidates: Candidate[];
+  /** Null if the search was stopped. */
+  result: Found | null;
+  stops: Stop[];
+  /** Whether the file now has the winner's description. */
+  applied: boolean;
+  /** Why the winner may not be written. Null if it may. */
+  blocked: string | null;
+  /** By every invocation on this folder, the proposer included. */
+  spent: Spend;
+}
+
+export const originalOf = (state: State): Buffer => Buffer.from(state.original, "base64");
+
+/** The SKILL.md with the winner's description, once the search is over. */
+export function winningFile(state: State): Buffer | null {
+  const winner = state.candidates?.find(({ name }) => name === state.found?.winner);
+  return winner ? reworded(originalOf(state), winner.description) : null;
+}
+
+export function changedFile({ subject, folder }: Pick<Session, "subject" | "folder">): InputError {
+  const message = `has changed since the tuning in ${shortPath(folder)} began, and was left as it is. Undo that change, or tune it again with a new --out.`;
+  return new InputError({ place: subject.file ? shortPath(subject.file) : subject.skill.name, message });
+}
+
+function blockOn({ found, rehearsal }: State): string | null {
+  if (rehearsal) return "a rehearsal says nothing about a model";
+  if (found?.outcome !== "better") return "no wording has been shown better";
+  return found.misfires_rose ? "misfires rose" : null;
+}
+
+/** With `apply`, it writes the winner unless that is blocked. */
+export function conclude(session: Session, overview: Overview, stops: Stop[], apply: boolean): Tuned {
+  const { subject, folder, state } = session;
+  const { file } = subject;
+  const [original, winner, blocked] = [originalOf(state), winningFile(state), blockOn(state)];
+  const holds = (bytes: Buffer): boolean => file !== null && existsSync(file) && readFileSync(file).equals(bytes);
+  if (apply && file && winner && !blocked && !holds(winner)) {
+    if (!holds(original)) throw changedFile(session);
+    replaceFile(file, winner);
+  }
+  const records = ["training", "held-out"].flatMap((side) => {
+    const manifest = readManifest(join(folder, side));
+    return manifest ? resultsOf(join(folder, side), manifest).records : [];
+  });
+  return {
+    ...overview,
+    ...{ folder, rehearsal: state.rehearsal, file, original: descriptionOf(parseDocument(original)) ?? "" },
+    ...{ candidates: state.candidates ?? [], result: state.found, stops },
+    applied: winner !== null && holds(winner),
+    blocked,
+    spent: totalSpend([...records.map(({ spent }) => spent), ...state.proposer_spent]),
+  };
+}

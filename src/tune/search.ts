@@ -1,0 +1,115 @@
+// The search itself. It is pure: runs and proposals come from whoever calls it.
+import { groupBy } from "../model/lists.ts";
+import type { Effect } from "../stats/effect.ts";
+import { ALPHA } from "../stats/sign-flip.ts";
+import { contrast, ORIGINAL, type Rates, ratesOf, type Seen, tallyOf } from "./scores.ts";
+import type { Placed, Side } from "./split.ts";
+
+export interface Stage {
+  side: Side;
+  wordings: readonly string[];
+  /** In a race, the round: each wording is to have so many repeats by its end. Null for the trial's own repeats. */
+  round: number | null;
+}
+
+/** A training prompt on which the original went wrong in `wrong` of `runs` measured runs. */
+export interface Fault {
+  prompt: string;
+  positive: boolean;
+  wrong: number;
+  runs: number;
+}
+
+export interface Laboratory {
+  /** Every run of the stage, those of earlier rounds too. */
+  measure(stage: Stage): Promise<readonly Seen[]>;
+  /** The names of the candidates that are fit to race, the preferred first. */
+  propose(faults: readonly Fault[]): Promise<readonly string[]>;
+}
+
+export interface Raced extends Rates {
+  wording: string;
+  /** How many rounds it ran. */
+  rounds: number;
+}
+
+export interface Found {
+  outcome: "better" | "not-better" | "no-miss" | "no-candidate" | "unmeasured";
+  /** The original on the training cases. */
+  baseline: Rates;
+  race: Raced[];
+  winner: string | null;
+  /** The winner over the original, on the held-out positives and negatives. */
+  trigger: Effect | null;
+  misfires: Effect | null;
+  misfires_rose: boolean;
+  /** Held-out runs that measured nothing. */
+  unknown: { original: number; winner: number };
+}
+
+/** `thorough` goes through every stage even if the original never misses. */
+export async function search(
+  cases: readonly Placed[],
+  laboratory: Laboratory,
+  { seed, thorough = false }: { seed: number; thorough?: boolean },
+): Promise<Found> {
+  const training = cases.filter(({ side }) => side === "training");
+  const first = await laboratory.measure({ side: "training", wordings: [ORIGINAL], round: null });
+  const baseline = ratesOf(ORIGINAL, training, first);
+  const untested = { baseline, race: [], winner: null, trigger: null, misfires: null, misfires_rose: false };
+  const early = (outcome: Found["outcome"]): Found => ({ outcome, ...untested, unknown: { original: 0, winner: 0 } });
+  if (baseline.fired === null) return early("unmeasured");
+  const faults = faultsIn(training, first);
+  if (!thorough && !faults.some(({ positive }) => positive)) return early("no-miss");
+
+  const { winner, race } = await runRace(await laboratory.propose(faults), training, laboratory);
+  if (winner === undefined) return early("no-candidate");
+
+  const heldOut = cases.filter(({ side }) => side === "held-out");
+  const last = await laboratory.measure({ side: "held-out", wordings: [ORIGINAL, winner], round: null });
+  const trigger = contrast(winner, heldOut, last, { positive: true, seed });
+  const misfires = contrast(winner, heldOut, last, { positive: false, seed });
+  const unknownIn = (name: string): number =>
+    last.filter(({ wording, triggered }) => wording === name && triggered === null).length;
+  return {
+    outcome: trigger === null ? "unmeasured" : trigger.p <= ALPHA ? "better" : "not-better",
+    ...{ baseline, race, winner, trigger, misfires },
+    // Any rise counts. A few negatives could never make one significant.
+    misfires_rose: (misfires?.difference ?? 0) > 1e-9,
+    unknown: { original: unknownIn(ORIGINAL), winner: unknownIn(winner) },
+  };
+}
+
+function faultsIn(training: readonly Placed[], seen: readonly Seen[]): Fault[] {
+  const byCase = groupBy(seen, (run) => run.case);
+  return training.flatMap(({ id, prompt, positive }) => {
+    const { hits, runs } = tallyOf(byCase.get(JSON.stringify(id)) ?? []);
+    const wrong = positive ? runs - hits : hits;
+    return wrong > 0 ? [{ prompt, positive, wrong, runs }] : [];
+  });
+}
+
+/** How many run in each round. The worst third goes after each, so most runs are spent on the close contenders. */
+export function fieldSizes(candidates: number): number[] {
+  return candidates < 2 ? [] : [candidates, ...fieldSizes(candidates - Math.max(1, Math.floor(candidates / 3)))];
+}
+
+async function runRace(
+  candidates: readonly string[],
+  training: readonly Placed[],
+  laboratory: Laboratory,
+): Promise<{ winner: string | undefined; race: Raced[] }> {
+  // Rounded, so that a tie is not settled by the order of a sum.
+  const scoreOf = ({ fired, misfired }: Rates): number => Math.round(((fired ?? -2) - (misfired ?? 0)) * 1e9);
+  const sizes = fieldSizes(candidates.length);
+  const race = new Map<string, Raced>();
+  let field = candidates;
+  for (let round = 1; round <= sizes.length; round++) {
+    const seen = await laboratory.measure({ side: "training", wordings: field, round });
+    const standings = field.map((wording) => ({ wording, rounds: round, ...ratesOf(wording, training, seen) }));
+    for (const raced of standings) race.set(raced.wording, raced);
+    const kept = standings.sort((a, b) => scoreOf(b) - scoreOf(a)).slice(0, sizes[round] ?? 1);
+    field = field.filter((name) => kept.some(({ wording }) => wording === name));
+  }
+  return { winner: field[0], race: [...race.values()] };
+}
