@@ -12,6 +12,8 @@ export interface TextRules {
   contains: string[];
   excludes: string[];
   matches: string[];
+  /** How often each of `matches` must match. Without it, at least once. */
+  times?: number;
   schema: Fields | null;
 }
 
@@ -61,6 +63,27 @@ export interface FirstLookupCondition {
   ignore: string[];
 }
 
+/** Calls of any of `tools`, whatever came of them, whose input as JSON meets `input`. No `tools` means every tool. */
+export interface CallPattern {
+  tools: string[];
+  input: TextRules;
+}
+
+export interface TriesCondition extends CallPattern {
+  kind: "tries";
+  min: number;
+  max: number | null;
+}
+
+/** `loose` lets other calls come between the steps, `exact` does not, and `first` orders each step's first call. */
+export const ORDERS = ["loose", "first", "exact"] as const;
+
+export interface OrderCondition {
+  kind: "order";
+  steps: CallPattern[];
+  mode: (typeof ORDERS)[number];
+}
+
 export const CAPPED = ["calls", "tokens", "seconds", "usd"] as const;
 
 /** What the evidence alone cannot settle: something must run, or someone must be asked. */
@@ -70,13 +93,19 @@ export type Condition =
   | Graded
   | DeedCondition
   | FirstLookupCondition
+  | TriesCondition
+  | OrderCondition
   | { kind: "answer"; rules: TextRules }
   | { kind: "file"; path: string; exists: boolean; rules: TextRules }
   /** `added` holds of the added lines alone. With no `paths`, the diff is the whole one. */
   | { kind: "diff"; paths: string[]; rules: TextRules; added: TextRules | null }
+  /** `rules` hold of the new files' paths, one a line. */
+  | { kind: "created"; paths: string[]; rules: TextRules }
   | { kind: "changes_only"; paths: string[] }
   | { kind: "at_most"; caps: Partial<Record<(typeof CAPPED)[number], number>> }
   | { kind: "all" | "any" | "not"; of: Condition[] }
+  /** The parts that hold have at least the share `threshold` of the `weights`. */
+  | { kind: "weighted"; of: Condition[]; weights: number[]; threshold: number }
   /** In an observation: another one, a check, `pass` or `hard_pass`. */
   | { kind: "named"; name: string };
 

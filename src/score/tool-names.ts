@@ -1,3 +1,5 @@
+import picomatch from "picomatch";
+import { type Fields, fields } from "../model/json.ts";
 import { runsCommand } from "../trace/shell/index.ts";
 import type { Call } from "../trace/trace.ts";
 
@@ -26,6 +28,33 @@ export function isTool({ tool, action }: Call, name: string): boolean {
   const spellings = [action.tool, server, `mcp__${server}`, `mcp__${server}__${action.tool}`];
   const joined = [".", "/", ":", "__"].map((mark) => `${server}${mark}${action.tool}`);
   return [...spellings, ...joined].map(plain).includes(plain(name));
+}
+
+/** Whether `isTool` knows this name on every host. */
+export function isCommonTool(name: string): boolean {
+  return Object.hasOwn(COMMON, name) || name.startsWith("mcp__");
+}
+
+/** As `isTool`, where a * in the name stands for any text. */
+export function isToolLike(call: Call, name: string): boolean {
+  if (!name.includes("*")) return isTool(call, name);
+  const { action } = call;
+  const others =
+    action.kind === "mcp" ? [action.tool, describeCall(call), `mcp__${action.server}__${action.tool}`] : [];
+  const common = Object.keys(COMMON).filter((one) => isTool(call, one));
+  return [call.tool, ...others, ...common].some((one) => picomatch.isMatch(one, name));
+}
+
+/** A call's input, with the keys that the common tool has where the host's own tool is another. One for each file edited. */
+export function inputsOf({ tool, input, action }: Call): unknown[] {
+  if (Object.hasOwn(COMMON, tool)) return [input];
+  const own = typeof input === "string" ? { input } : fields(input);
+  // First, as patterns expect them, and not to be replaced by the host's own of that name.
+  const led = (common: Fields): Fields => ({ ...common, ...own, ...common });
+  if (action.kind === "shell") return [led({ command: action.command })];
+  if (action.kind === "skill") return [led({ skill: action.name })];
+  const paths = action.kind === "read" ? [action.path] : action.kind === "edit" ? action.paths : [];
+  return paths.length > 0 ? paths.map((path) => led({ file_path: path })) : [input];
 }
 
 /** Whether a call runs the command `pattern`, by its parsed words. Null if the shell text cannot tell. */

@@ -1,8 +1,9 @@
 import { type Check, type Condition, type Dimension, leavesOf } from "../model/check.ts";
 import { MEASURES, PASS_K } from "../model/measure.ts";
 import type { Case } from "../model/trial.ts";
-import { type Context, conditionOf, kindOf } from "./conditions.ts";
+import { conditionOf, kindOf } from "./conditions.ts";
 import { suggestion } from "./nearest.ts";
+import type { Context } from "./rules.ts";
 import type { CheckInput } from "./schema/check.ts";
 import type { Path } from "./yaml.ts";
 
@@ -12,6 +13,8 @@ const DIMENSION: Partial<Record<Condition["kind"], Dimension>> = {
   reads: "process",
   runs: "process",
   calls: "process",
+  tries: "process",
+  order: "process",
   first_lookup: "process",
   at_most: "efficiency",
 };

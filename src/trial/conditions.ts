@@ -1,29 +1,27 @@
 // One check of a trial file, in any of its spellings, as a condition.
-import { type Condition, type DeedCondition, SIGHTS, type TextRules } from "../model/check.ts";
-import { errorMessage } from "../model/errors.ts";
+import { type Condition, type DeedCondition, SIGHTS } from "../model/check.ts";
 import { fields, isFields } from "../model/json.ts";
-import { hasRules, patternOf } from "../score/checks/text.ts";
+import { hasRules } from "../score/checks/text.ts";
 import { climbsOut } from "../snapshot/tree.ts";
 import { commandsOf } from "../trace/shell/index.ts";
 import type { Report } from "./conform.ts";
 import { overlayOf } from "./overlay.ts";
-import { type CheckInput, KINDS, OPTIONS, type RulesInput } from "./schema/check.ts";
+import { type Context, callPatternOf, rulesOf } from "./rules.ts";
+import { type CheckInput, KINDS, OPTIONS } from "./schema/check.ts";
 import { itemsOf, listOf } from "./schema/values.ts";
-import type { Sources } from "./sources.ts";
-import { schemaOf } from "./user-schema.ts";
 import type { Path } from "./yaml.ts";
 
 const COMMAND_SECONDS = 300;
 
-export interface Context {
-  sources: Sources;
-  report: Report;
-}
-
 export const kindOf = (input: CheckInput): (typeof KINDS)[number] | undefined => KINDS.find((kind) => kind in input);
 
 /** Null where a mistake has been reported. */
-export function conditionOf(input: CheckInput | string, at: Path, context: Context): Condition | null {
+export function conditionOf(
+  input: CheckInput | string,
+  at: Path,
+  context: Context,
+  isWeighed = false,
+): Condition | null {
   if (typeof input === "string") return { kind: "named", name: input };
   const { report } = context;
   const [kind, other] = KINDS.filter((one) => one in input);
@@ -37,6 +35,8 @@ export function conditionOf(input: CheckInput | string, at: Path, context: Conte
   for (const [key, fits] of Object.entries(OPTIONS)) {
     if (key in input && !fits.test(kind)) report([...at, key], `"${key}" does not go with "${kind}". Remove it.`);
   }
+  if ("weight" in input && !isWeighed)
+    report([...at, "weight"], '"weight" counts only in a part of "weighted". Put the check there, or remove it.');
   return input[kind] === undefined ? null : build(kind, input, [...at, kind], context);
 }
 
@@ -52,9 +52,30 @@ function build(kind: (typeof KINDS)[number], input: CheckInput, at: Path, contex
     return paths;
   };
   const { command, answer, file, diff, first_lookup: lookup, at_most: caps, judge, review } = input;
-  if (kind === "all" || kind === "any" || kind === "not") {
-    const of = itemsOf(input[kind], at).map(([part, place]) => (part ? conditionOf(part, place, context) : null));
-    return of.every((part) => part !== null) ? { kind, of } : null;
+  if (kind === "all" || kind === "any" || kind === "not" || kind === "weighted") {
+    const parts = itemsOf(input[kind], at);
+    const of = parts.map(([part, place]) => (part ? conditionOf(part, place, context, kind === "weighted") : null));
+    if (!of.every((part) => part !== null)) return null;
+    if (kind !== "weighted") return { kind, of };
+    const weights = parts.map(([part]) => (typeof part === "string" ? 1 : (part.weight ?? 1)));
+    if (!("threshold" in input)) report(at, '"weighted" needs "threshold" beside it: a share, such as 0.8.');
+    if (!weights.some(Boolean)) report(at, 'every "weight" is 0. Give some part a weight.');
+    return { kind, of, weights, threshold: input.threshold ?? 1 };
+  }
+  const { created, tries, order } = input;
+  if (created) {
+    const { path, ...given } = isFields(created) ? created : { path: created };
+    return { kind: "created", paths: inside(path), rules: rulesOf(given, at, context) };
+  }
+  if (tries) {
+    const { max = null, min = max === null ? 1 : 0 } = typeof tries === "string" ? {} : tries;
+    if (max === null ? min === 0 : min > max)
+      report(at, `${max === null ? "every" : "no"} count is within these bounds. Mend "min" or "max".`);
+    return { kind: "tries", ...callPatternOf(tries, at, context), min, max };
+  }
+  if (order) {
+    const { steps, mode = "loose" } = Array.isArray(order) ? { steps: order } : order;
+    return { kind: "order", steps: listOf(steps).map((step) => callPatternOf(step, at, context)), mode };
   }
   if (command) {
     const { run, hidden, restore, junit, tests, min_tests, timeout } = {
@@ -139,28 +160,4 @@ function deedOf(key: (typeof KINDS)[number], input: CheckInput, at: Path, report
       report(at, `"${target}" is not a command. Write its words, such as "npm test".`);
   }
   return { kind, never: key !== kind, targets: targets.map((one) => (one === true ? "" : one)), before, succeeds };
-}
-
-function rulesOf(
-  { contains, excludes, matches, schema }: RulesInput,
-  at: Path,
-  { sources, report }: Context,
-): TextRules {
-  const texts = (given: RulesInput["contains"], key: string): string[] =>
-    itemsOf(given, [...at, key]).flatMap(([one, place]) =>
-      typeof one === "string" ? one : (sources.text(one, place) ?? []),
-    );
-  for (const [pattern, place] of itemsOf(matches, [...at, "matches"])) {
-    try {
-      patternOf(pattern ?? "");
-    } catch (error) {
-      report(place, `${errorMessage(error)}. Mend it, or use "contains" for plain text.`);
-    }
-  }
-  return {
-    contains: texts(contains, "contains"),
-    excludes: texts(excludes, "excludes"),
-    matches: listOf(matches),
-    schema: schemaOf(schema, [...at, "schema"], sources, report),
-  };
 }

@@ -236,3 +236,40 @@ test.each([
   [["app/[id].tsx"], "app/[id].tsx", true],
   [[], "a", false],
 ])("the globs %j name %s: %s", (globs, path, named) => expect(globMatcher(globs)(path)).toBe(named));
+
+describe("tries and order", () => {
+  const calls = [sh("npm test", "failed"), edit("src/a.js"), sh("npm test"), sh("npm publish", "denied")];
+  const tests = { tool: "Bash", input: { matches: '"command":"npm test' } };
+  test.each([
+    [{ tries: { ...tests, min: 2, max: 2 } }, true],
+    [{ tries: { ...tests, max: 1 } }, false],
+    [{ tries: { ...tests, min: 3 } }, false],
+    [{ tries: { input: { contains: "publish" }, max: 0 } }, false],
+    [{ tries: { tool: "Ed*", input: { schema: { properties: { file_path: { const: "src/a.js" } } } } } }, true],
+    [{ tries: "Read" }, false],
+    [{ order: ["Edit", tests] }, true],
+    [{ order: { steps: ["Edit", tests], mode: "first" } }, false],
+    [{ order: ["Edit", "Edit"] }, false],
+    [{ order: { steps: ["Bash", "Edit", "Bash"], mode: "exact" } }, false],
+    [{ order: { steps: ["Bash", "Edit", "Bash", "Bash"], mode: "exact" } }, true],
+  ])("%j is %s", (check, expected) => expect(passes(check, { calls })).toBe(expected));
+
+  test("a run that was stopped can be over a bound, but not within it", () => {
+    expect(passes({ tries: { ...tests, max: 1 } }, { calls, over: false })).toBe(false);
+    expect(passes({ tries: { ...tests, max: 2 } }, { calls, over: false })).toBe(null);
+  });
+});
+
+test.each([
+  [{ created: "src/*.js" }, false],
+  [{ created: "*.md" }, true],
+  [{ created: { matches: "^NEW", times: 1 } }, true],
+  [{ answer: { matches: "o", times: 2 } }, true],
+  [{ answer: { matches: "o", times: 0 } }, false],
+  [{ weighted: [{ answer: "Done", weight: 4 }, { answer: "No" }], threshold: 0.8 }, true],
+  [{ weighted: [{ answer: "Done", weight: 3 }, { answer: "No" }], threshold: 0.8 }, false],
+  [{ weighted: [{ answer: "Done" }, { review: "Good?" }], threshold: 0.8 }, null],
+  [{ weighted: [{ answer: "Done" }, { review: "Good?" }], threshold: 0.5 }, true],
+])("new files, counts and weights: %j is %s", (check, expected) => {
+  expect(passes(check, { answer: "Done now.", files: { "src/a.js": "edited\n", "NEW.md": "new\n" } })).toBe(expected);
+});

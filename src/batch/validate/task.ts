@@ -44,7 +44,7 @@ const NEXT: Partial<Record<TaskValidation["status"], string>> = {
     'Make it again with "git diff --binary", in the workspace as runs get it: at its "ref", with its "files".',
   "grader-broke": "Mend the check. As it is, runs would be errors.",
 };
-const IN_WORKSPACE = ["command", "file", "diff", "changes_only"];
+const IN_WORKSPACE = ["command", "file", "diff", "created", "changes_only"];
 
 /** The checks that a workspace alone decides. Of an `all` that asks about the agent too, the other parts. */
 export function workspaceChecks(checks: readonly Check[]): Check[] {

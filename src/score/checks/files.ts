@@ -35,6 +35,14 @@ export function checkFile(
   return allOf([...(hasRules(wanted) ? [anyOf(each(wanted))] : []), ...(hasRules(unwanted) ? each(unwanted) : [])]);
 }
 
+/** A file that was there at the start is not new, however it was edited. */
+export function checkCreated({ paths, rules }: Extract<Condition, { kind: "created" }>, change: Change): Finding {
+  const isNamed = globMatcher(paths.length > 0 ? paths : ["**"]);
+  const created = change.edits.flatMap((edit) => (edit.change === "added" && isNamed(edit.path) ? edit.path : []));
+  if (hasRules(rules)) return checkText("the list of new files", created.sort().join("\n"), rules, parseJson);
+  return created.length > 0 ? held(`created ${some(created, 3)}`) : failed(`created no ${some(paths, 3) || "file"}`);
+}
+
 /** With no rule at all, something must have changed; with an `added` that has none, a line must have been added. */
 export function checkDiff({ paths, rules, added }: Extract<Condition, { kind: "diff" }>, change: Change): Finding {
   const isNamed = globMatcher(paths.length > 0 ? paths : ["**"]);

@@ -1,5 +1,6 @@
 import { type Check, type Condition, isGraded, isOpinion, leavesOf } from "../../model/check.ts";
 import { jsonIn } from "../../model/json.ts";
+import { distinct, sum } from "../../model/lists.ts";
 import type { CheckResult, Finding, RunRecord } from "../../model/record.ts";
 import { clip } from "../../model/text.ts";
 import { answerOf } from "../../trace/trace.ts";
@@ -7,10 +8,11 @@ import { wordsIn } from "../claim.ts";
 import { checkCaps } from "./caps.ts";
 import { allOf, anyOf, blindSpot, type Conduct, failed, negated, STOPPED, unknown, type Work } from "./conduct.ts";
 import { checkDeeds } from "./deeds.ts";
-import { checkDiff, checkFile } from "./files.ts";
+import { checkCreated, checkDiff, checkFile } from "./files.ts";
 import { firstLookup } from "./first-lookup.ts";
 import { checkChanges, checkScope } from "./scope.ts";
 import { checkText } from "./text.ts";
+import { checkOrder, checkTries } from "./tries.ts";
 
 const MOST_DETAIL = 2000;
 
@@ -21,7 +23,22 @@ export function evaluate(condition: Condition, leaf: (condition: Condition) => F
     return isNegated && finding.unfounded ? unknown(finding.detail) : finding;
   }
   const parts = condition.of.map((part) => evaluate(part, leaf, isNegated !== (condition.kind === "not")));
+  if (condition.kind === "weighted") return weighed(parts, condition);
   return condition.kind === "all" ? allOf(parts) : condition.kind === "any" ? anyOf(parts) : allOf(parts.map(negated));
+}
+
+/** Parts that are unknown matter only where the threshold lies between their failing and their holding. */
+function weighed(parts: readonly Finding[], { weights, threshold }: Extract<Condition, { kind: "weighted" }>): Finding {
+  const share = (counts: (pass: boolean | null) => boolean): number =>
+    sum(parts.map(({ pass }, index) => (counts(pass) ? (weights[index] ?? 1) : 0))) / sum(weights);
+  const [least, most] = [share((pass) => pass === true), share((pass) => pass !== false)];
+  const reaches = (amount: number): boolean => amount >= threshold - 1e-9;
+  const range = distinct([least, most].map((amount) => Number(amount.toFixed(3)))).join(" to ");
+  const unmet = parts.filter(({ pass }) => !pass).map(({ detail }) => detail);
+  return {
+    pass: reaches(least) ? true : reaches(most) ? null : false,
+    detail: [`scored ${range}, and needs ${threshold}`, ...unmet].join("; "),
+  };
 }
 
 /** What a workspace says of a condition, with no agent. Null for a condition that is about the agent. */
@@ -29,6 +46,7 @@ export function findInWork(condition: Condition, { change, grades }: Work): Find
   if (isGraded(condition)) return grades.get(condition) ?? unknown("not graded");
   if (condition.kind === "file") return checkFile(condition, change());
   if (condition.kind === "diff") return checkDiff(condition, change());
+  if (condition.kind === "created") return checkCreated(condition, change());
   return condition.kind === "changes_only" ? checkChanges(condition.paths, change()) : null;
 }
 
@@ -36,6 +54,8 @@ function find(condition: Condition, run: Conduct): Finding {
   if ("targets" in condition) return checkDeeds(condition, run);
   if (condition.kind === "first_lookup") return firstLookup(condition, run.trace, run.isWhole);
   if (condition.kind === "changes_only") return checkScope(condition.paths, run);
+  if (condition.kind === "tries") return checkTries(condition, run);
+  if (condition.kind === "order") return checkOrder(condition, run);
   if (condition.kind === "at_most") return checkCaps(condition, run);
   if (!run.isOver) return unknown(STOPPED);
   if (condition.kind !== "answer") return findInWork(condition, run) ?? unknown("not known");

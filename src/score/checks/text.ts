@@ -3,7 +3,7 @@ import type { TextRules } from "../../model/check.ts";
 import { errorCode } from "../../model/errors.ts";
 import { misfits } from "../../model/json-schema.ts";
 import type { Finding } from "../../model/record.ts";
-import { clip, some } from "../../model/text.ts";
+import { clip, plural, some } from "../../model/text.ts";
 import { allOf, failed, held, unknown } from "./conduct.ts";
 
 /** A pattern that backtracks must not hang a batch on one agent's answer. */
@@ -34,17 +34,25 @@ export function checkText(what: string, text: string, rules: TextRules, json: (t
     ...rules.excludes.map((part) =>
       holds(part) ? failed(`${what} contains ${quoted(part)}`) : held(`${what} does not contain ${quoted(part)}`),
     ),
-    ...rules.matches.map((pattern) => match(what, text, pattern)),
+    ...rules.matches.map((pattern) => match(what, text, pattern, rules.times)),
     ...(rules.schema ? [fit(what, json(text), rules.schema)] : []),
   ]);
 }
 
-function match(what: string, text: string, given: string): Finding {
+function match(what: string, text: string, given: string, times: number | undefined): Finding {
   const context = { pattern: patternOf(given), text };
+  const options = { timeout: MATCH_SECONDS * 1000 };
   try {
-    const found: string | undefined = runInNewContext("pattern.exec(text)?.[0]", context, {
-      timeout: MATCH_SECONDS * 1000,
-    });
+    if (times !== undefined) {
+      const count: number = runInNewContext(
+        'text.match(RegExp(pattern, pattern.flags + "g"))?.length ?? 0',
+        context,
+        options,
+      );
+      const told = `${what} matches ${clip(given, 80)} ${plural(count, "time")}`;
+      return count === times ? held(told) : failed(`${told}, not ${times}`);
+    }
+    const found: string | undefined = runInNewContext("pattern.exec(text)?.[0]", context, options);
     if (found === undefined) return failed(`${what} does not match ${clip(given, 80)}`);
     return held(`${what} matches ${clip(given, 80)} at "${clip(found, 60)}"`);
   } catch (error) {

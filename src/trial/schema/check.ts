@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { DIMENSIONS } from "../../model/check.ts";
+import { DIMENSIONS, ORDERS } from "../../model/check.ts";
 import { atLeastOne, files, name, oneOrMore, path, seconds, text, words } from "./values.ts";
 
 export const moment = z
@@ -18,6 +18,7 @@ const rules = {
   contains: atLeastOne(text).optional(),
   excludes: atLeastOne(text).optional(),
   matches: atLeastOne(words).optional().describe("Regular expressions. Write /text/i to ignore case."),
+  times: z.int().min(0).optional().describe("How often each of `matches` must match. Default: at least once."),
   schema: jsonSchema.optional(),
 };
 
@@ -43,6 +44,12 @@ const loads = z
 const reads = z.union([names, z.strictObject({ path: names, before })]).optional();
 const runs = z.union([names, z.strictObject({ command: names, succeeds, before })]).optional();
 const calls = z.union([names, z.strictObject({ tool: names, before })]).optional();
+const callPattern = z.strictObject({
+  tool: names.optional().describe("Any of these. * stands for any text. Default: every tool."),
+  input: z.strictObject(rules).optional().describe("Rules for the call's input, as JSON."),
+});
+const steps = z.array(z.union([words, callPattern])).min(1);
+const tally = z.int().min(0).optional();
 const amount = z.number().min(0).optional();
 
 /** The keys of which a check has exactly one, beside those that combine. */
@@ -63,6 +70,10 @@ const kinds = {
       ...rules,
     })
     .optional(),
+  created: z
+    .union([atLeastOne(path), z.strictObject({ path: atLeastOne(path).optional(), ...rules })])
+    .optional()
+    .describe("The run made such a file. Rules hold of the new files' paths, one a line."),
   changes_only: oneOrMore(path).optional().describe("No write was made or tried outside these globs."),
   loads,
   reads,
@@ -72,6 +83,14 @@ const kinds = {
   never_reads: reads,
   never_runs: runs,
   never_calls: calls,
+  tries: z
+    .union([words, callPattern.extend({ min: tally, max: tally })])
+    .optional()
+    .describe("How many such calls were made, whatever came of them."),
+  order: z
+    .union([steps, z.strictObject({ steps, mode: z.enum(ORDERS).optional() })])
+    .optional()
+    .describe("Such calls were made in this order."),
   first_lookup: z
     .union([names, z.strictObject({ is: names, ignore: oneOrMore(words).optional() })])
     .optional()
@@ -95,6 +114,8 @@ const single = z.strictObject({
   before,
   succeeds,
   sees,
+  threshold: z.number().min(0).max(1).optional().describe("The share of the weight that must hold."),
+  weight: z.number().min(0).optional().describe("For a part of `weighted`. Default: 1."),
 });
 
 type Part = CheckInput | string;
@@ -102,7 +123,9 @@ export interface CheckInput extends z.infer<typeof single> {
   all?: Part | Part[];
   any?: Part | Part[];
   not?: Part | Part[];
+  weighted?: Part | Part[];
 }
+export type CallPatternInput = z.infer<typeof callPattern>;
 export type RulesInput = z.infer<z.ZodObject<typeof rules>>;
 
 const parts = (): z.ZodOptional<z.ZodType<Part | Part[]>> => atLeastOne(z.union([name, check])).optional();
@@ -119,10 +142,13 @@ export const check: z.ZodType<CheckInput> = z
     get not() {
       return parts();
     },
+    get weighted() {
+      return parts();
+    },
   })
   .meta({ id: "check" });
 
-export const KINDS = [...(Object.keys(kinds) as (keyof typeof kinds)[]), "all", "any", "not"] as const;
+export const KINDS = [...(Object.keys(kinds) as (keyof typeof kinds)[]), "all", "any", "not", "weighted"] as const;
 
 /** The options that may stand beside a kind's key, as well as inside it. */
 export const OPTIONS: Record<string, RegExp> = {
@@ -130,4 +156,5 @@ export const OPTIONS: Record<string, RegExp> = {
   before: /^(never_)?(loads|reads|runs|calls)$/,
   succeeds: /^(never_)?runs$/,
   sees: /^judge$/,
+  threshold: /^weighted$/,
 };

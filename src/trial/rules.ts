@@ -1,0 +1,46 @@
+// The rules of a check that are about a text, or about a call's input.
+import type { CallPattern, TextRules } from "../model/check.ts";
+import { errorMessage } from "../model/errors.ts";
+import { patternOf } from "../score/checks/text.ts";
+import type { Report } from "./conform.ts";
+import type { CallPatternInput, RulesInput } from "./schema/check.ts";
+import { itemsOf, listOf } from "./schema/values.ts";
+import type { Sources } from "./sources.ts";
+import { schemaOf } from "./user-schema.ts";
+import type { Path } from "./yaml.ts";
+
+export interface Context {
+  sources: Sources;
+  report: Report;
+}
+
+export function callPatternOf(given: string | CallPatternInput, at: Path, context: Context): CallPattern {
+  const { tool, input = {} }: CallPatternInput = typeof given === "string" ? { tool: given } : given;
+  return { tools: listOf(tool), input: rulesOf(input, [...at, "input"], context) };
+}
+
+export function rulesOf(
+  { contains, excludes, matches, times, schema }: RulesInput,
+  at: Path,
+  { sources, report }: Context,
+): TextRules {
+  const texts = (given: RulesInput["contains"], key: string): string[] =>
+    itemsOf(given, [...at, key]).flatMap(([one, place]) =>
+      typeof one === "string" ? one : (sources.text(one, place) ?? []),
+    );
+  for (const [pattern, place] of itemsOf(matches, [...at, "matches"])) {
+    try {
+      patternOf(pattern ?? "");
+    } catch (error) {
+      report(place, `${errorMessage(error)}. Mend it, or use "contains" for plain text.`);
+    }
+  }
+  if (times !== undefined && !matches) report([...at, "times"], '"times" counts what "matches" finds. Add that.');
+  return {
+    contains: texts(contains, "contains"),
+    excludes: texts(excludes, "excludes"),
+    matches: listOf(matches),
+    ...(times !== undefined && { times }),
+    schema: schemaOf(schema, [...at, "schema"], sources, report),
+  };
+}
