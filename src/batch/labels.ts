@@ -48,7 +48,7 @@ export function readLabels(path: string, results: Results): Label[] {
   const byRun = groupBy(questionsIn(results), ({ id }) => id);
   const find = runFinder(results);
 
-  const labelIn = ({ cells }: TableRow<Key>): Label | string => {
+  const labelIn = ({ cells }: Omit<TableRow<Key>, "others">): Label | string => {
     if (cells.run === "") return "this row names no run. Give its id, or case.arm.host.N.";
     const record = find(cells.run);
     if (typeof record === "string") return record;
@@ -108,10 +108,10 @@ function questionIn(cells: Record<Key, string>, own: readonly Question[], record
 }
 
 /** A list of rows, alone or under a key; or a map from a run to its verdict, or to its verdicts by check. */
-function dataRows(path: string): TableRow<Key>[] {
+function dataRows(path: string): Omit<TableRow<Key>, "others">[] {
   const { value, place, problems } = readDataFile(path, path);
   if (problems.length > 0) throw new InputError(...problems);
-  const rowOf = (row: Fields, ...at: PropertyKey[]): TableRow<Key> => {
+  const rowOf = (row: Fields, ...at: PropertyKey[]): Omit<TableRow<Key>, "others"> => {
     const missing = COLUMNS.required.find((key) => !hasColumn(Object.keys(row), COLUMNS, key));
     const message = `has no "${missing}". A label is { run, check, verdict }.`;
     if (missing) throw new InputError({ place: place(at), message });

@@ -15,6 +15,7 @@ import { hiddenBy } from "./hidden.ts";
 import { type Reported, saveReport } from "./html-report.ts";
 import { readLabels, saveLabels } from "./labels.ts";
 import { DEFAULT_JOBS, interleave, runName } from "./order.ts";
+import { withPinnedJudge } from "./pin-judge.ts";
 import type { Stop } from "./progress.ts";
 import { renewRecord } from "./resume.ts";
 import { revise } from "./revision.ts";
@@ -24,6 +25,8 @@ import { gradingStops, scorerFor } from "./scorer.ts";
 export interface RescoreOptions extends Omit<RunOptions, "confirm"> {
   /** Default: the file that the results were made from. */
   trial?: string;
+  /** `HOST` or `HOST:MODEL`. Default: the trial's judge, or the one that the results have. */
+  judge?: string;
   /** A file of answers to `review` checks. They are kept in the results folder. */
   labels?: string;
   /** Where hosts and the judge's login are looked for. Default: `process.env`. */
@@ -60,11 +63,12 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
   let site: Site | undefined;
   try {
     const stored = readResults(folder);
-    const { trial, cells, loaded, file } = revise(stored, results, user, options.trial);
+    const { trial, cells, loaded, file } = revise(stored, results, user, options);
     const manifest = {
       ...stored.manifest,
       skilltrial: VERSION,
       file,
+      given: { ...stored.manifest.given, judge: options.judge ?? stored.manifest.given?.judge },
       trial,
       cells: cells.map(({ job, ...cell }) => cell),
       calibrations: knownCalibrations(stored.manifest, file && resolve(folder, file)),
@@ -81,6 +85,8 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
       sandbox,
       hidden: [folder, ...(loaded ? hiddenBy({ ...loaded, user }) : [])],
     });
+    if (!manifest.rehearsal && (trial.imported || options.judge !== undefined))
+      manifest.trial = await withPinnedJudge(trial, stored.manifest.trial, site, options);
     const scorer = await scorerFor(manifest, options, results, site);
 
     const before = new Map(stored.records.map((record) => [record.id, record]));

@@ -3,13 +3,12 @@ import { InputError } from "../model/errors.ts";
 import { inParallel } from "../model/lists.ts";
 import { shortPath } from "../model/paths.ts";
 import { FORMAT, type RunRecord } from "../model/record.ts";
-import type { Trial } from "../model/trial.ts";
 import { VERSION } from "../model/version.ts";
 import type { Manifest } from "../results/manifest.ts";
 import { readRecord } from "../results/read.ts";
 import { knownCalibrations } from "../results/shared-calibrations.ts";
 import type { ResultsWriter } from "../results/writer.ts";
-import { type Cell, cellsOf } from "../trial/cells.ts";
+import { type Cell, cellsOf, withSkipped } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
 import { registrationFor } from "../trial/registration/index.ts";
 import { interleave, type Run } from "./order.ts";
@@ -35,7 +34,8 @@ export function mergePlan(plan: Plan, { earlier, folder }: ResultsWriter): Merge
   // `--host codex` today does not undo `--host claude` yesterday.
   const before = earlier?.batches.length ? earlier.trial.hosts : [];
   const hosts = new Map([...before, ...plan.trial.hosts].map((entry) => [entry.name, entry]));
-  const trial: Trial = { ...plan.trial, hosts: [...hosts.values()] };
+  const trial = withSkipped({ ...plan.trial, hosts: [...hosts.values()] });
+  const { skill, workspace, judge } = plan.given;
   const asked = new Map<string, number>();
   const earlierCells = earlier?.batches.length ? earlier.cells : [];
   for (const { key, repeats } of [...earlierCells, ...plan.cells])
@@ -49,6 +49,11 @@ export function mergePlan(plan: Plan, { earlier, folder }: ResultsWriter): Merge
     skilltrial: VERSION,
     rehearsal: plan.rehearsal,
     file: plan.file && relative(folder, plan.file),
+    given: {
+      skill: skill && (relative(folder, skill) || "."),
+      workspace: workspace && (relative(folder, workspace) || "."),
+      judge,
+    },
     trial,
     cells: cells.map(({ job, ...planned }) => planned),
     listings: (earlier?.listings ?? []).filter(({ arm }) => trial.arms.some(({ name }) => name === arm)),

@@ -1,6 +1,6 @@
 // Which stored runs today's trial file still speaks of.
 import { existsSync } from "node:fs";
-import { relative, resolve } from "node:path";
+import { basename, relative, resolve } from "node:path";
 import type { User } from "../hosts/host.ts";
 import { InputError } from "../model/errors.ts";
 import { hashOf } from "../model/json.ts";
@@ -12,8 +12,11 @@ import type { Trial } from "../model/trial.ts";
 import type { PlannedCell } from "../results/manifest.ts";
 import type { Results } from "../results/read.ts";
 import type { ResultsWriter } from "../results/writer.ts";
-import { type Cell, cellsOf, givenParts } from "../trial/cells.ts";
+import { type Cell, cellsOf, givenParts, withSkipped } from "../trial/cells.ts";
+import { TRIAL_FILES } from "../trial/formats/locate.ts";
+import { withJudge } from "../trial/judge.ts";
 import { type Loaded, loadTrial } from "../trial/load.ts";
+import { trialFileIn } from "../trial/source.ts";
 
 export interface Revision {
   trial: Trial;
@@ -27,16 +30,28 @@ export interface Revision {
 const nameOf = (cell: PlannedCell): string => JSON.stringify([cell.case, cell.arm, cell.host]);
 
 /** Throws where the agent would now be given something else: its old evidence says nothing about that. */
-export function revise({ folder, manifest }: Results, results: ResultsWriter, user: User, given?: string): Revision {
+export function revise(
+  { folder, manifest }: Results,
+  results: ResultsWriter,
+  user: User,
+  { trial: given, judge: wanted }: { trial?: string; judge?: string },
+): Revision {
   const path = given ?? (manifest.file && trialFileOf(resolve(folder, manifest.file)));
-  const loaded = path ? loadTrial(path, user, folder) : null;
+  const [skill, workspace] = [manifest.given?.skill, manifest.given?.workspace].map((one) =>
+    one === undefined || TRIAL_FILES.includes(basename(path || "")) ? undefined : resolve(folder, one),
+  );
+  const loaded = path ? loadTrial(path, user, folder, { skill, workspace }) : null;
   const { hosts, home } = manifest.trial;
   // Flags may have chosen the hosts, their models and the home, so those stay as they were run.
   const priced = hosts.map((entry) => ({
     ...entry,
     price: (loaded?.trial.hosts.find(({ name }) => name === entry.name) ?? entry).price,
   }));
-  const trial = { ...(loaded?.trial ?? manifest.trial), hosts: priced, home };
+  const written = loaded?.trial ?? manifest.trial;
+  // So does a judge that no file named.
+  const isKept = manifest.given?.judge !== undefined || (written.imported && !written.judge);
+  const judge = isKept ? manifest.trial.judge : written.judge;
+  const trial = withSkipped(withJudge({ ...written, hosts: priced, home, judge }, wanted));
 
   // A rehearsal's script follows from its checks, so cells are matched without it.
   const then = new Map(cellsOf(manifest.trial, false, results.inputs).map((cell) => [nameOf(cell), cell]));
@@ -71,7 +86,7 @@ export function revise({ folder, manifest }: Results, results: ResultsWriter, us
 
 function trialFileOf(path: string): string {
   // The results may have been moved, or fetched from CI.
-  const found = [path, "trial.yaml"].find((one) => existsSync(one));
+  const found = existsSync(path) ? path : trialFileIn(".");
   if (found) return found;
   throw new InputError({ place: shortPath(path), message: "made these results, and is gone. Name it with --trial." });
 }

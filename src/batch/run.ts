@@ -22,6 +22,7 @@ import { hiddenBy } from "./hidden.ts";
 import { type Reported, saveReport } from "./html-report.ts";
 import { checkJudge } from "./judge-readiness.ts";
 import { DEFAULT_JOBS } from "./order.ts";
+import { withPinnedJudge } from "./pin-judge.ts";
 import { preflight } from "./preflight/index.ts";
 import type { Progress, Stop } from "./progress.ts";
 import { checkHosts, refuseKeysInInputs } from "./readiness.ts";
@@ -65,7 +66,7 @@ export async function runTrial(plan: Plan, options: RunOptions = {}): Promise<Ba
     folder = plan.out ?? newFolder();
     results = await ResultsWriter.open(folder);
     site = new Site({ env: plan.user.env, inputs: results.inputs, sandbox, hidden: [folder, ...hiddenBy(plan)] });
-    return await runBatch(plan, options, results, site);
+    return await runBatch(await pinned(plan, options, results, site), options, results, site);
   } catch (error) {
     throw isDiskFull(error) ? new BlockedError(diskFull(error).message) : error;
   } finally {
@@ -73,6 +74,15 @@ export async function runTrial(plan: Plan, options: RunOptions = {}): Promise<Ba
     results?.close();
     if (folder && !plan.out && !existsSync(join(folder, "runs"))) removeFolder(folder);
   }
+}
+
+/** A trial file pins its own judge. One that we chose stays the same when other hosts are added to the results. */
+async function pinned(plan: Plan, options: RunOptions, { earlier }: ResultsWriter, site: Site): Promise<Plan> {
+  const isNamed = plan.given.judge !== undefined;
+  if (plan.rehearsal || !(isNamed || plan.trial.imported)) return plan;
+  const before = earlier?.batches.length ? earlier.trial : undefined;
+  const judge = (isNamed ? null : (plan.written.trial.judge ?? before?.judge)) ?? plan.trial.judge;
+  return { ...plan, trial: await withPinnedJudge({ ...plan.trial, judge }, before, site, options) };
 }
 
 async function runBatch(plan: Plan, options: RunOptions, results: ResultsWriter, site: Site): Promise<BatchResult> {

@@ -3,6 +3,9 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 export interface TrialFlags {
   should?: string[];
   shouldNot?: string[];
+  skill?: string;
+  workspace?: string;
+  judge?: string;
   host?: string[];
   arm?: string[];
   case?: string[];
@@ -58,9 +61,15 @@ export function share(value: string): number {
 /** The flags that say which trial, and which part of it. */
 export function withTrialFlags(command: Command): Command {
   return command
-    .argument("[trial]", "a trial file, or a skill's folder with --should and --should-not (default: trial.yaml)")
+    .argument(
+      "[trial]",
+      "a trial file, another tool's eval file, or a skill (default: trial.yaml, else the evals here)",
+    )
     .option("--should <prompt>", "a prompt that ought to load the skill (repeatable)", repeated)
     .option("--should-not <prompt>", "a prompt that ought not to (repeatable)", repeated)
+    .option("--skill <path>", "the skill that another tool's eval file is about (default: the one around it)", nonEmpty)
+    .option("--workspace <dir>", "with no trial file: what each run starts from (default: empty)", nonEmpty)
+    .option("--judge <host[:model]>", "who answers the judge's questions", nonEmpty)
     .option("--host <names>", "only these hosts (comma list)", commaList)
     .option("--arm <names>", "only these arms", commaList)
     .option("--case <ids>", "only these cases", commaList)

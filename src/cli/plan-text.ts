@@ -17,7 +17,7 @@ export type Planned = Outline & Forecast & { registration: Standing | null };
 
 export function renderPlan(planned: Planned, paint: Paint): string {
   return paragraphs([
-    [headline(planned, paint), ...spendLines(planned).map((line) => paint(line))],
+    [headline(planned, paint), ...[...spendLines(planned), ...formatLines(planned)].map((line) => paint(line))],
     planned.warnings.map((warning) => paint(`Warning: ${warning}`, "yellow")),
     uncarriedLines(planned.uncarried).map((line) => paint(line, "yellow")),
     powerLines(planned, paint),
@@ -42,6 +42,14 @@ function spendLines({ runs, left, rehearsal, estimate }: Planned): string[] {
     ...(left === null ? [] : [`${plural(runs - left, "run")} made, ${left.toLocaleString("en-US")} left to run.`]),
     rehearsal ? "A rehearsal costs nothing." : estimateText(estimate),
   ];
+}
+
+function formatLines({ format, judge, rehearsal }: Outline): string[] {
+  if (format === null) return [];
+  const model = judge?.model ?? "its default model, which `run` pins and names";
+  const judged =
+    judge && !rehearsal ? ` The judge is ${judge.host}, with ${model}. --judge HOST:MODEL chooses another.` : "";
+  return [`Read as ${format}.${judged}`];
 }
 
 function standingLines(standing: Standing | null, paint: Paint): string[] {

@@ -48,6 +48,7 @@ export function program(): Command {
       "after",
       examples(
         'run ./my-skill --should "Draft the release notes" --should-not "Fix this typo"',
+        "run ./my-skill/evals/evals.json",
         "run trial.yaml --rehearse",
         "run trial.yaml --out out --host codex --max-tokens 2000000",
       ),
@@ -72,6 +73,7 @@ export function program(): Command {
     .description("apply today's checks to stored evidence, with no agent run")
     .argument("[results]", "a results folder (default: the newest under .skilltrial)")
     .option("--trial <file>", "the trial file (default: the one that made the results)", nonEmpty)
+    .option("--judge <host[:model]>", "ask this judge, in place of the trial's", nonEmpty)
     .option(
       "--labels <file>",
       "answers to the review checks: CSV, YAML or JSON. `skilltrial labels` starts one",

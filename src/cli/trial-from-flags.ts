@@ -14,10 +14,27 @@ export function planFromFlags(path: string | undefined, flags: TrialFlags, more:
     sample,
     home,
     rehearse,
+    skill,
+    workspace,
+    judge,
   } = flags;
-  const options = { hosts, arms, cases, tags, model: modelOf(flags.model), repeats, sample, home, rehearse, ...more };
-  if (should.length + shouldNot.length === 0) return planTrial(path, options);
-  if (path && /\.(ya?ml|json)$/.test(path)) {
+  const options = {
+    hosts,
+    arms,
+    cases,
+    tags,
+    model: modelOf(flags.model),
+    repeats,
+    sample,
+    home,
+    rehearse,
+    skill,
+    workspace,
+    judge,
+    ...more,
+  };
+  if (should.length + shouldNot.length === 0) return planTrial(path ?? skill, options);
+  if (path && /\.(ya?ml|jsonl?|[ct]sv)$/.test(path)) {
     throw new InputError({
       place: "--should",
       message: `takes a skill's folder, and ${path} is a trial file. Add the prompt to its "cases".`,

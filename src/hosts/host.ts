@@ -18,6 +18,8 @@ export interface Host {
   program: string;
   /** The version that our suites run. */
   tested: string;
+  /** The stand-in cannot learn which model it would choose for a real provider. */
+  hidesDefaultModel?: true;
   /** The command that installs it. */
   install: string;
   /** Where the native program behind the launcher at `path` may be. Running it directly saves a start of Node. */

@@ -24,6 +24,11 @@ export function checkoutOf(path: string): string | null {
   return dirname(path) === path ? null : checkoutOf(dirname(path));
 }
 
+/** A folder itself, or the one that a file is in. */
+export function folderAt(path: string): string {
+  return existsSync(path) && statSync(path).isDirectory() ? path : dirname(path);
+}
+
 export function expandHome(path: string, home: string): string {
   return path === "~" || path.startsWith("~/") ? join(home, path.slice(1)) : path;
 }

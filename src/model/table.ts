@@ -16,6 +16,8 @@ export interface TableRow<Key extends string> {
   place: string;
   /** Trimmed. Empty where the table lacks the column. */
   cells: Record<Key, string>;
+  /** What it has in the columns that were not asked for, by heading. */
+  others: Record<string, string>;
 }
 
 interface Line {
@@ -27,8 +29,25 @@ const DELIMITERS = [",", ";", "\t", "|"];
 /** A title and notes may stand above the header. */
 const HEADER_WITHIN = 50;
 
+export const isTable = (path: string): boolean => /\.(csv|tsv)$/i.test(path);
+
+/** Whether the file has the required columns. Only its start is parsed. */
+export function hasHeader<Key extends string>(path: string, columns: Columns<Key>): boolean {
+  try {
+    findHeader(tableText(path, path), path, columns);
+    return true;
+  } catch (error) {
+    if (error instanceof InputError) return false;
+    throw error;
+  }
+}
+
 /** The rows under the header, less the empty ones. `name` is what messages call the file. */
 export function readTable<Key extends string>(path: string, name: string, columns: Columns<Key>): TableRow<Key>[] {
+  return parseTable(tableText(path, name), name, columns);
+}
+
+function tableText(path: string, name: string): string {
   const refuse = (message: string): InputError => new InputError({ place: name, message });
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile()) throw refuse(`${stats ? "is not a file" : "does not exist"}. Check the path.`);
@@ -36,7 +55,7 @@ export function readTable<Key extends string>(path: string, name: string, column
     throw refuse(`is larger than ${megabytes(LIMITS.tableBytes)}, which is the limit. Split it.`);
   const source = decodeText(readFileSync(path));
   if (source.includes("\0")) throw refuse("is not text. If it is a workbook, save it as CSV.");
-  return parseTable(source, name, columns);
+  return source;
 }
 
 export function parseTable<Key extends string>(source: string, name: string, columns: Columns<Key>): TableRow<Key>[] {
@@ -58,7 +77,14 @@ export function parseTable<Key extends string>(source: string, name: string, col
   });
   if (broken) problems.push({ place: `${name}:${broken.number}`, message: broken.message });
   if (problems.length > 0) throw new InputError(...problems.slice(0, 20));
-  return rows.map(({ number, cells }) => ({ place: `${name}:${number}`, cells: cellsAt(positions, cells) }));
+  const unasked = [...header.cells.entries()].filter(
+    ([at, heading]) => heading && !Object.values(positions).includes(at),
+  );
+  return rows.map(({ number, cells }) => ({
+    place: `${name}:${number}`,
+    cells: cellsAt(positions, cells),
+    others: Object.fromEntries(unasked.flatMap(([at, heading]) => (cells[at] ? [[heading, cells[at]]] : []))),
+  }));
 }
 
 /** A row that came as a map, from YAML or JSON, under the same rules for its keys. */
@@ -84,7 +110,7 @@ export function booleanIn(cell: string): boolean | null {
 }
 
 /** `Run ID`, `run_id` and `runId` are one heading, and a hint in brackets is no part of it. */
-function plainHeading(heading: string): string {
+export function plainHeading(heading: string): string {
   return heading
     .slice(0, 200)
     .toLowerCase()

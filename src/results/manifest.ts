@@ -20,6 +20,8 @@ export interface Manifest {
   rehearsal: boolean;
   /** The trial file, relative to the results folder. Null if there was none. */
   file: string | null;
+  /** What flags said in place of that file. Paths are relative to the results folder. */
+  given?: { skill?: string; workspace?: string; judge?: string };
   trial: Trial;
   /** What has been asked for, by all batches together. A run in no cell is set aside: kept, but in no report. */
   cells: PlannedCell[];

@@ -2,12 +2,13 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fields, list, parseJson } from "../model/json.ts";
+import { folderAt } from "../model/paths.ts";
 import { type Calibration, newest } from "./calibration.ts";
 import type { Manifest } from "./manifest.ts";
 import { DEFAULT_FOLDER } from "./read.ts";
 
 const fileBeside = (trialFile: string | null): string =>
-  join(trialFile ? dirname(trialFile) : ".", DEFAULT_FOLDER, "calibrations.json");
+  join(trialFile ? folderAt(trialFile) : ".", DEFAULT_FOLDER, "calibrations.json");
 
 /** A results folder's own, and its project's. A damaged file is as good as none. */
 export function knownCalibrations(

@@ -1,13 +1,17 @@
 import { dirname } from "node:path";
 import { z } from "zod";
 import { type Fields, fields, isFields } from "../model/json.ts";
+import { distinct } from "../model/lists.ts";
 import { shortPath } from "../model/paths.ts";
+import { booleanIn, isTable, readTable } from "../model/table.ts";
+import { some } from "../model/text.ts";
 import { conform } from "./conform.ts";
 import { readDataFile } from "./data-file.ts";
 import type { Mistakes } from "./mistakes.ts";
 import { suggestion } from "./nearest.ts";
 import { type CaseInput, type CaseSource, trialCase } from "./schema/case.ts";
 import type { Sources } from "./sources.ts";
+import type { Located } from "./yaml.ts";
 
 export interface CaseRows {
   cases: CaseInput[];
@@ -21,7 +25,9 @@ const KEYS = Object.keys(trialCase.shape);
 export function readCases(given: string | CaseSource, sources: Sources, mistakes: Mistakes): CaseRows {
   const { from, map } = typeof given === "string" ? { from: given, map: undefined } : given;
   const path = from && sources.stat(from, ["cases", "from"]) && sources.resolve(from);
-  const located = path && mistakes.attempt(() => readDataFile(path, shortPath(path)));
+  const located =
+    path &&
+    mistakes.attempt(() => (isTable(path) ? readCaseTable(path, map, sources) : readDataFile(path, shortPath(path))));
   if (!path || !located) return { cases: [], rows: [] };
   sources.exclude(path);
   sources.lookAlsoIn(dirname(path));
@@ -47,7 +53,7 @@ export function readCases(given: string | CaseSource, sources: Sources, mistakes
   // Exports write null for a field that a row lacks.
   const ours = (row: Fields): Fields =>
     Object.fromEntries(
-      (map ? KEYS : Object.keys(row))
+      (map || isTable(path) ? KEYS : Object.keys(row))
         .map((name) => [name, row[map?.[name] ?? name]])
         .filter(([, value]) => value !== undefined && value !== null),
     );
@@ -56,5 +62,28 @@ export function readCases(given: string | CaseSource, sources: Sources, mistakes
     cases:
       conform(z.array(trialCase).min(1), mapped, (at, message) => mistakes.report(["cases", ...at], message)) ?? [],
     rows,
+  };
+}
+
+/** A row is a case and an empty cell is no value. A spreadsheet has other columns too, which `sample` may use. */
+function readCaseTable(path: string, map: CaseSource["map"], { notes }: Sources): Located {
+  const name = shortPath(path);
+  const headings = Object.fromEntries(KEYS.map((key) => [key, [map?.[key] ?? key]]));
+  const required = distinct(["prompt", ...Object.keys(map ?? {})]).filter((key) => KEYS.includes(key));
+  const rows = readTable(path, name, { headings, required });
+  const unused = distinct(rows.flatMap(({ others }) => Object.keys(others)));
+  if (!map && unused.length > 0) notes.push(`${name} has columns that are no keys of a case: ${some(unused)}.`);
+  const meaning = (key: string, cell: string): unknown => {
+    if (cell === "") return null;
+    if (key === "should_trigger" || key === "claim") return booleanIn(cell) ?? cell;
+    return key === "tags" ? cell.split(/\s*[,;|]\s*/).filter(Boolean) : cell;
+  };
+  return {
+    value: rows.map(({ cells, others }) => ({
+      ...others,
+      ...Object.fromEntries(Object.entries(cells).map(([key, cell]) => [map?.[key] ?? key, meaning(key, cell)])),
+    })),
+    place: ([index]) => rows[Number(index)]?.place ?? name,
+    problems: [],
   };
 }

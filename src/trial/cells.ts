@@ -1,3 +1,4 @@
+import { hostNamed } from "../hosts/registry.ts";
 import type { Job } from "../model/job.ts";
 import { type Fields, hashOf } from "../model/json.ts";
 import type { Arm, Case, HostEntry, Trial } from "../model/trial.ts";
@@ -51,7 +52,29 @@ export function applies(trial: Trial, one: Case, arm: Arm, entry: HostEntry): bo
   if (!takesHost || !takesCase(arm, one)) return false;
   // Calling a skill that is not there would be no fair baseline.
   const invoked = invocationOf(one, arm, trial)?.skill;
+  if (invoked && isSkippedOn(entry, trial)) return false;
   return !invoked || skills.some(({ name, install }) => name === invoked && install !== "none");
+}
+
+/** A trial file can keep a host out of such cases, and is asked to. Another tool's file cannot. */
+const isSkippedOn = ({ host }: HostEntry, { imported }: Trial): boolean =>
+  imported !== undefined && !hostNamed(host).skills.invoke;
+
+export const SKIPPED_ON = "on host ";
+
+/** Lists, among what is not carried over, the cases that each of the trial's hosts must skip. */
+export function withSkipped(trial: Trial): Trial {
+  const { imported, arms, cases, hosts } = trial;
+  if (!imported) return trial;
+  const called = cases.filter((one) => arms.some((arm) => takesCase(arm, one) && invocationOf(one, arm, trial)));
+  const skipped = hosts
+    .filter((entry) => isSkippedOn(entry, trial))
+    .flatMap(({ name, host }) => {
+      const what = `${hostNamed(host).title} cannot be told to load a skill by name, so it skips the cases that do that.`;
+      return called.map(({ id }) => ({ place: SKIPPED_ON + name, case: id, what, graded: false }));
+    });
+  const uncarried = [...imported.uncarried.filter(({ place }) => !place.startsWith(SKIPPED_ON)), ...skipped];
+  return { ...trial, imported: { ...imported, uncarried } };
 }
 
 /**

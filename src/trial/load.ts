@@ -1,12 +1,9 @@
-import { existsSync } from "node:fs";
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { join, relative } from "node:path";
 import type { User } from "../hosts/host.ts";
-import { InputError } from "../model/errors.ts";
 import { fields } from "../model/json.ts";
 import { distinct } from "../model/lists.ts";
-import { isWithin } from "../model/paths.ts";
+import { folderAt, isWithin } from "../model/paths.ts";
 import type { SandboxSettings, Trial } from "../model/trial.ts";
-import { SKILL_FILE } from "../skill/skill-file.ts";
 import { resolveAnalysis } from "./analysis.ts";
 import { baselineArm, resolveArms } from "./arms.ts";
 import { type CaseRows, readCases } from "./case-file.ts";
@@ -14,9 +11,7 @@ import { resolveCases } from "./cases.ts";
 import { resolveObservations } from "./checks.ts";
 import { conform } from "./conform.ts";
 import { checkNames, checkOpened, checkPages, checkSubjects } from "./cross-checks.ts";
-import { readDataFile } from "./data-file.ts";
-import { type Given, type Imported, importTrial } from "./formats/index.ts";
-import { isFolder, pathFrom } from "./formats/locate.ts";
+import type { Given } from "./formats/index.ts";
 import { resolveHosts } from "./hosts.ts";
 import { attachLibrary } from "./library.ts";
 import { Mistakes } from "./mistakes.ts";
@@ -24,20 +19,18 @@ import { strataOf } from "./sample.ts";
 import { type TrialFile, trialSchema } from "./schema/trial.ts";
 import { itemsOf } from "./schema/values.ts";
 import { type GivenSolution, resolveSolutions, type Solution } from "./solutions.ts";
+import { readSource, type TrialSource, type Written } from "./source.ts";
 import { Sources } from "./sources.ts";
 import { subjectFinder } from "./subjects.ts";
 import { checkVars } from "./vars.ts";
 import { type Surroundings, Workspaces } from "./workspaces.ts";
-import type { Located, Path } from "./yaml.ts";
-
-/** The path of a trial file, or what such a file would hold, with paths relative to the working folder. */
-export type TrialSource = string | TrialFile;
+import type { Path } from "./yaml.ts";
 
 export interface Loaded {
   /** Its hosts are those that the file names, which may be none. */
   trial: Trial;
   sources: Sources;
-  /** The trial file, if there is one. */
+  /** The trial file, or the file or folder of another tool's evals. */
   file: string | null;
   /** The trial file's folder. */
   folder: string | null;
@@ -62,29 +55,6 @@ export function loadTrial(source: TrialSource, user: User, out?: string, given: 
   return exposed.length > 0 ? load(written, around, excluded, exposed) : first;
 }
 
-interface Written {
-  path: string | null;
-  base: string;
-  located: Located;
-  imported: Imported | null;
-}
-
-function readSource(source: TrialSource, given: Given): Written {
-  if (typeof source !== "string")
-    return {
-      path: null,
-      base: process.cwd(),
-      located: { value: source, place: placeInObject, problems: [] },
-      imported: null,
-    };
-  const path = resolve(source);
-  const imported = importTrial(source, given);
-  if (!imported) return { path, base: dirname(path), located: readTrialFile(source), imported };
-  const { file, base, place } = imported;
-  const value = given.workspace ? { ...file, workspace: pathFrom(base, given.workspace) } : file;
-  return { path, base, located: { value, place, problems: [] }, imported };
-}
-
 function load(
   { path, base, located, imported }: Written,
   around: Surroundings,
@@ -101,7 +71,7 @@ function load(
 
   const sources = new Sources(base, user.home, report, withheld);
   for (const one of [imported?.withheld ?? path ?? [], excluded].flat()) sources.exclude(one);
-  for (const one of imported?.withheld ?? []) sources.folders.add(isFolder(one) ? one : dirname(one));
+  for (const one of imported?.withheld ?? []) sources.folders.add(folderAt(one));
   attachLibrary(file.library, sources, user, report);
   const sandbox = sandboxOf(file, sources, user);
   const { cases: given = [] } = file;
@@ -164,22 +134,6 @@ function load(
 
 function folderOf(workspace: TrialFile["workspace"]): string | undefined {
   return typeof workspace === "string" ? workspace : workspace?.git ? undefined : workspace?.path;
-}
-
-/** The default arm is made from `skill`, so a mistake in it is that key's, and is told once. */
-function placeInObject(at: Path): string {
-  return at[0] === "skill" ? "skill" : at.join(".") || "trial";
-}
-
-function readTrialFile(name: string): Located {
-  const refuse = (message: string): InputError => new InputError({ place: name, message });
-  const prompts = '--should "a prompt that needs it" --should-not "one that does not"';
-  if (!existsSync(name))
-    throw refuse(`does not exist. Name a trial file, or try a skill with none:\n  skilltrial run SKILL ${prompts}`);
-  if (basename(name) === SKILL_FILE || existsSync(join(name, SKILL_FILE))) {
-    throw refuse(`is a skill, and a trial needs prompts too:\n  skilltrial run ${name} ${prompts}`);
-  }
-  return readDataFile(name, name);
 }
 
 function existing(given: string | string[] | undefined, at: Path, sources: Sources): string[] {

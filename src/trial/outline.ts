@@ -1,4 +1,5 @@
 import type { Uncarried } from "../model/trial.ts";
+import { judgeConditions } from "../results/calibration.ts";
 import type { Plan } from "./plan.ts";
 
 /** A plan as people and scripts read it: `plan --json`. */
@@ -12,6 +13,8 @@ export interface Outline {
   /** The format of another tool's files, and what of them is left out. Null and empty for a trial file. */
   format: string | null;
   uncarried: Uncarried[];
+  /** Null if nothing is judged. A null model is pinned by `run`. */
+  judge: { host: string; model: string | null } | null;
 }
 
 export function outline({ trial, cells, runs, rehearsal }: Plan): Outline {
@@ -33,6 +36,8 @@ export function outline({ trial, cells, runs, rehearsal }: Plan): Outline {
         tags,
       })),
     cells: cells.map((cell) => ({ case: cell.case, arm: cell.arm, host: cell.host, repeats: cell.repeats })),
+    judge:
+      trial.judge && judgeConditions(trial).length > 0 ? { host: trial.judge.host, model: trial.judge.model } : null,
     format: trial.imported?.format ?? null,
     uncarried: trial.imported?.uncarried ?? [],
   };

@@ -7,15 +7,20 @@ import { LIMITS } from "../model/limits.ts";
 import { sum } from "../model/lists.ts";
 import { plural } from "../model/text.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
-import { type Cell, cellsOf } from "./cells.ts";
+import { type Cell, cellsOf, SKIPPED_ON, withSkipped } from "./cells.ts";
+import type { Given } from "./formats/index.ts";
 import { defaultHosts, hostEntry } from "./hosts.ts";
 import { forHost } from "./job.ts";
-import { type Loaded, loadTrial, type TrialSource } from "./load.ts";
+import { withJudge } from "./judge.ts";
+import { type Loaded, loadTrial } from "./load.ts";
 import { suggestion } from "./nearest.ts";
 import { refusals } from "./refusals.ts";
 import { sampleOf } from "./sample.ts";
+import type { TrialSource } from "./source.ts";
 
-export interface PlanOptions {
+export interface PlanOptions extends Given {
+  /** `HOST` or `HOST:MODEL`, in place of the trial's judge. */
+  judge?: string;
   /** Entries of the trial, or hosts that it does not name. */
   hosts?: readonly string[];
   arms?: readonly string[];
@@ -41,6 +46,8 @@ export interface PlanOptions {
 export interface Plan extends Loaded {
   /** Before any option changed it. */
   written: Loaded;
+  /** What the options said in place of a file. */
+  given: Given & { judge?: string };
   rehearsal: boolean;
   earlyStop: boolean;
   cells: Cell[];
@@ -49,11 +56,11 @@ export interface Plan extends Loaded {
   user: User;
 }
 
-export function planTrial(source: TrialSource = "trial.yaml", options: PlanOptions = {}): Plan {
-  const { rehearse: rehearsal = false, earlyStop = true } = options;
+export function planTrial(source: TrialSource = ".", options: PlanOptions = {}): Plan {
+  const { rehearse: rehearsal = false, earlyStop = true, skill, workspace, judge } = options;
   const user = userOf(options.env ?? process.env);
   const out = options.out === undefined ? null : resolve(options.out);
-  const loaded = loadTrial(source, user, out ?? undefined);
+  const loaded = loadTrial(source, user, out ?? undefined, { skill, workspace });
   const home = options.home ?? loaded.trial.home;
   const problems: Problem[] = [];
   const chooser = (
@@ -109,14 +116,20 @@ export function planTrial(source: TrialSource = "trial.yaml", options: PlanOptio
     );
   if (problems.length > 0) throw new InputError(...problems);
 
-  const trial = withRepeats(
+  const repeated = withRepeats(
     { ...loaded.trial, home, hosts: hosts.map((entry) => withModel(entry, options.model)) },
     options.repeats,
   );
-  refuseTooMany(trial);
+  refuseTooMany(repeated);
+  const trial = withSkipped(withJudge(repeated, judge));
   const ids = cases.filter(({ id, tags }) => hasCase(id) && (!options.tags || tags.some(hasTag))).map(({ id }) => id);
   const chosen = sampleOf(ids, options.sample ?? loaded.sample.size ?? ids.length, loaded.sample.strata, trial.seed);
   const cells = cellsOf(trial, rehearsal, loaded.sources).filter((cell) => hasArm(cell.arm) && chosen.has(cell.case));
+  const skipped = trial.imported?.uncarried.findLast(
+    (loss) => loss.place.startsWith(SKIPPED_ON) && chosen.has(loss.case ?? ""),
+  );
+  if (cells.length === 0 && skipped)
+    throw new InputError({ place: skipped.place, message: `${skipped.what} No run is left: choose another --host.` });
   if (cells.length === 0)
     throw new InputError({
       place: "the trial",
@@ -126,7 +139,18 @@ export function planTrial(source: TrialSource = "trial.yaml", options: PlanOptio
   if (refused.length > 0) throw new InputError(...refused);
   for (const { job } of cells) job.early_stop &&= earlyStop;
   const runs = cells.reduce((total, { repeats }) => total + repeats, 0);
-  return { ...loaded, written: loaded, trial, rehearsal, earlyStop, cells, runs, out, user };
+  return {
+    ...loaded,
+    written: loaded,
+    given: { skill, workspace, judge },
+    trial,
+    rehearsal,
+    earlyStop,
+    cells,
+    runs,
+    out,
+    user,
+  };
 }
 
 function entriesNamed(name: string, listed: readonly HostEntry[]): HostEntry[] {

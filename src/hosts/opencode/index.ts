@@ -14,6 +14,7 @@ export const opencode: Host = {
   title: "OpenCode",
   program: "opencode",
   tested: "1.19.5",
+  hidesDefaultModel: true,
   install: "npm install -g opencode-ai",
   // Its skill tool would download it in every run, and offline that looks like a failed load.
   requires: { rg: "Install ripgrep: `apt install ripgrep`, or `brew install ripgrep`." },

@@ -1,23 +1,49 @@
 // Other tools' eval files, read as they are.
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { InputError } from "../../model/errors.ts";
-import { shortPath } from "../../model/paths.ts";
+import { distinct } from "../../model/lists.ts";
+import { isWithin, shortPath } from "../../model/paths.ts";
 import { clip } from "../../model/text.ts";
+import { SKILL_FILE } from "../../skill/skill-file.ts";
 import type { CaseInput } from "../schema/case.ts";
 import { listOf } from "../schema/values.ts";
+import { evalsIn, hasEvals, refuseSeveral } from "./discover.ts";
+import { readEvalsJson } from "./evals-json/index.ts";
 import type { Given, Imported, Reader, Uncarried } from "./imported.ts";
-import { pathFrom, skillFor } from "./locate.ts";
+import { isFolder, isSkill, pathFrom, skillFor, skillsIn } from "./locate.ts";
+import { mergeParts } from "./merge.ts";
+import { readPromptsCsv } from "./prompts-csv.ts";
+import { withToldArm } from "./told.ts";
 
 export type { Given, Imported, Uncarried };
 
 /** One line a format. The first that knows a path reads it. */
-const READERS: Reader[] = [];
+const READERS: Reader[] = [readEvalsJson, readPromptsCsv];
 
 /** Null for a trial file of ours, and for a path that holds no evals. */
 export function importTrial(source: string, given: Given = {}): Imported | null {
-  const path = resolve(source);
-  return existsSync(path) ? read(path, given) : null;
+  const path = resolve(basename(source) === SKILL_FILE ? dirname(source) : source);
+  const found = isFolder(path) ? readFolder(path, given) : existsSync(path) ? read(path, given) : null;
+  if (!found) return null;
+  const workspace = given.workspace === undefined ? {} : { workspace: pathFrom(found.base, given.workspace) };
+  return withToldArm({ ...found, file: { ...found.file, ...workspace } });
+}
+
+function readFolder(folder: string, given: Given): Imported | null {
+  const { parts, unread } = evalsIn(folder, (path) =>
+    read(path, isSkill(folder) && !isWithin(path, folder) ? { ...given, skill: given.skill ?? folder } : given),
+  );
+  const [first, ...others] = parts;
+  const skills = first
+    ? distinct(parts.map(({ imported: { base, file } }) => (file.skill ? resolve(base, file.skill) : null))).filter(
+        isSkill,
+      )
+    : skillsIn(folder).filter((skill) => !isSkill(folder) && hasEvals(skill));
+  if (skills.length > 1) refuseSeveral(folder, skills);
+  if (!first) return skills[0] ? readFolder(skills[0], given) : null;
+  const whole = mergeParts([first, ...others]);
+  return { ...whole, uncarried: [...whole.uncarried, ...unread] };
 }
 
 function read(path: string, given: Given): Imported | null {

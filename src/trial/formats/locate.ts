@@ -1,8 +1,8 @@
 // Which skill an eval file is about, and what a file holds.
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { InputError } from "../../model/errors.ts";
-import { checkoutOf, isWithin } from "../../model/paths.ts";
+import { checkoutOf, folderAt, isWithin } from "../../model/paths.ts";
 import { decodeText } from "../../model/text.ts";
 import { parseSkillFile, SKILL_FILE, skillName } from "../../skill/skill-file.ts";
 import { readDataFile } from "../data-file.ts";
@@ -13,21 +13,26 @@ import type { Given } from "./imported.ts";
 /** How far above an eval file its skill or project may be. */
 const MOST_LEVELS = 4;
 
-export const isFolder = (path: string): boolean =>
-  !isFile(path) && statSync(path, { throwIfNoEntry: false }) !== undefined;
+export const TRIAL_FILES = ["trial.yaml", "trial.yml"];
+
+export const isData = (path: string): boolean => /\.(json[cl]?|ndjson|ya?ml)$/i.test(path);
+export const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
 export const isSkill = (folder: string): boolean => isFolder(folder) && isFile(join(folder, SKILL_FILE));
 
+/** Empty for what is no folder, or is closed to us. */
 export function pathsIn(folder: string): string[] {
-  return isFolder(folder)
-    ? readdirSync(folder)
-        .sort()
-        .map((name) => join(folder, name))
-    : [];
+  try {
+    return readdirSync(folder)
+      .sort()
+      .map((name) => join(folder, name));
+  } catch {
+    return [];
+  }
 }
 
 /** What a JSON, JSON Lines or YAML file holds. Null for any other path, and for one that does not parse. */
 export function dataIn(path: string, name: string): Located | null {
-  if (!/\.(json[cl]?|ndjson|ya?ml)$/i.test(path)) return null;
+  if (!isData(path)) return null;
   try {
     return readDataFile(path, name);
   } catch (error) {
@@ -39,12 +44,19 @@ export function dataIn(path: string, name: string): Located | null {
 /** As a trial file writes it, so that it is never taken for a skill's name. */
 export function pathFrom(base: string, path: string): string {
   const way = relative(base, resolve(path));
-  return way === "" ? "." : way.startsWith("../") ? way : `./${way}`;
+  return way === "" ? "." : /^\.\.(\/|$)/.test(way) ? way : `./${way}`;
 }
 
-/** The folder of the skill that is given, else of the one around `path`, else of one nearby that has one of `names`. */
+/** The folder of the skill that is given, else of the one around `path`, else of one nearby that has one of `names` or is alone. */
 export function skillFor(path: string, { skill }: Given, names: readonly string[] = []): string | null {
-  if (skill !== undefined) return basename(skill) === SKILL_FILE ? dirname(resolve(skill)) : resolve(skill);
+  if (skill !== undefined) {
+    const folder = resolve(basename(skill) === SKILL_FILE ? dirname(skill) : skill);
+    if (isSkill(folder)) return folder;
+    throw new InputError({
+      place: "--skill",
+      message: `${skill} has no ${SKILL_FILE}. Name the folder that holds it.`,
+    });
+  }
   const around = foldersAround(path);
   const enclosing = around.find(isSkill);
   if (enclosing) return enclosing;
@@ -55,7 +67,9 @@ export function skillFor(path: string, { skill }: Given, names: readonly string[
     const named = wanted.flatMap((name) => skills.filter((one) => basename(one) === name || nameOf(one) === name));
     if (named[0]) return named[0];
   }
-  return null;
+  const project = around.find((folder) => basename(folder) === "evals");
+  const [only = null, other] = skillsIn(dirname(project ?? path));
+  return other || names.some(Boolean) ? null : only;
 }
 
 /** The skills of a project: its own folders, those in `skills/`, and those installed for any host. */
@@ -68,9 +82,10 @@ export function nameOf(skill: string): string {
   return skillName(parseSkillFile(decodeText(readFileSync(join(skill, SKILL_FILE)))), basename(skill));
 }
 
-function foldersAround(path: string): string[] {
-  const folders = [isFolder(path) ? path : dirname(path)];
-  const checkout = checkoutOf(dirname(path));
+/** The nearest first, and no further than its checkout. */
+export function foldersAround(path: string): string[] {
+  const folders = [folderAt(path)];
+  const checkout = checkoutOf(path);
   for (let last = folders[0]; last && folders.length < MOST_LEVELS && dirname(last) !== last; last = dirname(last))
     folders.push(dirname(last));
   return folders.filter((folder) => !checkout || isWithin(folder, checkout));

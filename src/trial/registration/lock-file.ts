@@ -1,15 +1,15 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import { z } from "zod";
 import { InputError } from "../../model/errors.ts";
 import { count, fields, parseJson } from "../../model/json.ts";
-import { shortPath } from "../../model/paths.ts";
+import { folderAt, shortPath } from "../../model/paths.ts";
 import { LOCK_FILE, type Registered } from "../../model/registration.ts";
 import { decodeText } from "../../model/text.ts";
 
 export const LOCK_FORMAT = 1;
 
-export const lockBeside = (file: string): string => join(dirname(file), LOCK_FILE);
+export const lockBeside = (file: string): string => join(folderAt(file), LOCK_FILE);
 
 /** By the name of the trial file: those of one folder share its lock. */
 function readLock(file: string): Map<string, Registered> {

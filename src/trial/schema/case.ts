@@ -73,7 +73,7 @@ export const caseDefaults = z.strictObject({
 export const trialCase = caseDefaults.extend({ id: name.optional().describe("Default: the prompt's first words.") });
 
 export const caseSource = z.strictObject({
-  from: path.describe("A YAML, JSON or JSON Lines file of cases."),
+  from: path.describe("A YAML, JSON, JSON Lines, CSV or TSV file of cases."),
   map: z.record(z.string(), words).optional().describe("From a case's key to the file's own name for it."),
 });
 

@@ -1,0 +1,36 @@
+import type { Site } from "../attempt/site.ts";
+import { hostNamed } from "../hosts/registry.ts";
+import { InputError } from "../model/errors.ts";
+import { emptyJob } from "../model/job.ts";
+import type { Trial } from "../model/trial.ts";
+import { judgeConditions } from "../results/calibration.ts";
+import { checkJudge } from "./judge-readiness.ts";
+import { preflight } from "./preflight/index.ts";
+import type { RunOptions } from "./run.ts";
+
+/** Gives a judge that we chose the model that its host asks for today. A results folder keeps the one that it began with. */
+export async function withPinnedJudge(
+  trial: Trial,
+  earlier: Trial | undefined,
+  site: Site,
+  { signal = new AbortController().signal, onProgress }: RunOptions,
+): Promise<Trial> {
+  const { judge, home } = trial;
+  if (!judge || judgeConditions(trial).length === 0) return trial;
+  let model = judge.model ?? (earlier?.judge?.host === judge.host ? earlier.judge.model : null);
+  if (model === null) {
+    const { title, hidesDefaultModel } = hostNamed(judge.host);
+    const message = `${title} does not show which model it would use, and a judge must be pinned. Add --judge ${judge.host}:MODEL.`;
+    if (hidesDefaultModel) throw new InputError({ place: "the judge", message });
+    await checkJudge(judge, home, false, site);
+    const job = { ...emptyJob(judge.host), host: judge, home };
+    const cell = { case: "judge", arm: "judge", host: judge.name, key: "", repeats: 1, job };
+    model = (await preflight([cell], site, { jobs: 1, signal, onStart: () => {} })).modelOf(cell) || null;
+    signal.throwIfAborted();
+  }
+  onProgress?.({
+    type: "note",
+    message: `The judge is ${judge.host}, with ${model}. --judge HOST:MODEL chooses another.`,
+  });
+  return { ...trial, judge: { ...judge, model } };
+}

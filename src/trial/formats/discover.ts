@@ -1,0 +1,76 @@
+// The evals that a skill or a project has, in whatever formats.
+import { basename, dirname, join } from "node:path";
+import { InputError } from "../../model/errors.ts";
+import { isWithin, shortPath } from "../../model/paths.ts";
+import { LOCK_FILE } from "../../model/registration.ts";
+import { isTable } from "../../model/table.ts";
+import { readDataFile } from "../data-file.ts";
+import { isFile } from "../sources.ts";
+import type { Imported, Uncarried } from "./imported.ts";
+import { foldersAround, isData, isFolder, isSkill, nameOf, pathsIn, TRIAL_FILES } from "./locate.ts";
+import { isPromptsCsv } from "./prompts-csv.ts";
+
+export interface Part {
+  path: string;
+  imported: Imported;
+}
+
+/** Beside a SKILL.md or in a project's root, only files with such names are looked at. */
+const LIKE_EVALS = /eval|trigger|quer(y|ies)|prompts|promptfoo/i;
+
+/** `unread` is the data files among them that are in no known format. */
+export function evalsIn(
+  folder: string,
+  read: (path: string) => Imported | null,
+): { parts: Part[]; unread: Uncarried[] } {
+  const stores = storesOf(folder);
+  const parts: Part[] = [];
+  const tryPath = (path: string): boolean => {
+    const imported = isTable(path) && !isPromptsCsv(path) ? null : read(path);
+    if (imported) parts.push({ path, imported });
+    return imported !== null;
+  };
+  if (!tryPath(folder)) for (const store of stores.filter((one) => one !== folder && isFolder(one))) tryPath(store);
+
+  const kept = stores.flatMap((store) => (isFolder(store) ? pathsIn(store) : store));
+  const loose = pathsIn(folder).filter((path) => LIKE_EVALS.test(basename(path)) && !kept.includes(path));
+  const files = [...kept, ...loose].filter(
+    (path) => (isData(path) || isTable(path)) && isFile(path) && ![...TRIAL_FILES, LOCK_FILE].includes(basename(path)),
+  );
+  const others = files.filter((path) => !tryPath(path) && kept.includes(path));
+  const inputs = JSON.stringify(parts.map(({ imported }) => imported.file));
+  const unread = others.filter(
+    (path) =>
+      !inputs.includes(`/${basename(path)}"`) && !parts.some(({ imported }) => imported.withheld.includes(path)),
+  );
+  // One that is named like evals and cannot be read has a mistake, which its author will want to hear.
+  for (const path of unread.filter((one) => LIKE_EVALS.test(basename(one)))) {
+    if (isData(path)) readDataFile(path, shortPath(path));
+    else if (parts.length === 0) read(path);
+  }
+  const what = "This file is in no format that skilltrial reads.";
+  return { parts, unread: unread.map((path) => ({ place: shortPath(path), case: null, what, graded: false })) };
+}
+
+/** A folder's own `evals/`, and for a skill what its project keeps under its name. */
+function storesOf(folder: string): string[] {
+  const own = pathsIn(folder).filter((path) => /^evals?$/.test(basename(path)) && isFolder(path));
+  if (!isSkill(folder))
+    return [folder, dirname(folder)].some((one) => /^evals?$/.test(basename(one))) ? [folder, ...own] : own;
+  const names = [basename(folder), nameOf(folder)];
+  const shared = foldersAround(dirname(folder)).flatMap((project) => pathsIn(join(project, "evals")));
+  return [
+    ...own,
+    ...shared.filter((path) => names.includes(basename(path).split(".")[0] ?? "") && !isWithin(folder, path)),
+  ];
+}
+
+export const hasEvals = (skill: string): boolean => storesOf(skill).length > 0;
+
+export function refuseSeveral(folder: string, skills: readonly string[]): never {
+  const commands = skills.slice(0, 10).map((skill) => `\n  skilltrial run ${shortPath(skill)}`);
+  throw new InputError({
+    place: shortPath(folder),
+    message: `has evals for ${skills.length} skills. Name one:${commands.join("")}`,
+  });
+}

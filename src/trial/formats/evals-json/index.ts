@@ -1,0 +1,73 @@
+// `evals.json` and trigger sets. Real files mix the two, so one reader takes both.
+import { basename } from "node:path";
+import { type Fields, fields, isFields, list } from "../../../model/json.ts";
+import { shortPath } from "../../../model/paths.ts";
+import { plainHeading } from "../../../model/table.ts";
+import { clip } from "../../../model/text.ts";
+import type { Path } from "../../yaml.ts";
+import { CaseList } from "../case-list.ts";
+import type { Given, Imported } from "../imported.ts";
+import { dataIn, skillFor, TRIAL_FILES } from "../locate.ts";
+import { PROMPT_KEYS, readEval } from "./eval.ts";
+import { Row, textOf } from "./row.ts";
+
+interface Item {
+  at: Path;
+  value: unknown;
+}
+
+/** Lists whose name says what their prompts expect. */
+const POSITIVE = /^(shouldtrigger|positive)/;
+const NEGATIVE = /^(shouldnottrigger|negative)/;
+/** What their tools write after a run repeats the prompts. */
+const RESULTS = /^(results|runs|history)$/;
+
+export function readEvalsJson(path: string, given: Given): Imported | null {
+  const located = TRIAL_FILES.includes(basename(path)) ? null : dataIn(path, shortPath(path));
+  if (!located || !isTheirs(located.value, path)) return null;
+  const items = itemsIn(located.value, []);
+  const top = new Row(fields(located.value));
+  if (items.length === 0 && !Array.isArray(fields(located.value).evals)) return null;
+
+  const [named] = [top.take("skill_name", "skill", "skills")].flat();
+  const skill = skillFor(path, given, [textOf(named)]);
+  const cases = new CaseList(path, skill);
+  cases.mistakes.add(...located.problems);
+  const hasTools = "tools" in fields(fields(located.value).defaults);
+  for (const { at, value } of items)
+    readEval(value, { cases, skill, hasTools, place: (...more) => located.place([...at, ...more]) });
+  for (const [key] of top.rest().filter(([name]) => items.every(({ at }) => at[0] !== name))) {
+    const what = `"${clip(key, 60)}" is not used.`;
+    cases.uncarried.push({ place: located.place([key]), case: null, what, graded: false });
+  }
+  const isTriggerSet = items.every(({ at, value }) => at[0] !== "evals" && !has(value, GRADING_KEYS));
+  return cases.finish(isTriggerSet ? "trigger-set" : "evals-json", located.place([]));
+}
+
+const OLDER_KEYS = ["ground_truth", "expected_behavior", "expected_skill"];
+const GRADING_KEYS = ["expected_output", "assertions", "expectations", "checks", ...OLDER_KEYS];
+
+const has = (value: unknown, keys: readonly string[]): boolean => new Row(fields(value)).takeAll(...keys).length > 0;
+
+/** A trial file with a mistake in it must get a trial file's message. */
+function isTheirs(value: unknown, path: string): boolean {
+  const { evals, cases, skill_name } = fields(value);
+  if (evals !== undefined || skill_name !== undefined) return true;
+  if (/\.ya?ml$/i.test(path)) return list(value).some((row) => has(row, ["query"]));
+  return cases === undefined || list(cases).some((row) => has(row, OLDER_KEYS));
+}
+
+/** The rows of every list of prompts: the whole file, or under its keys, or one level further down. */
+function itemsIn(value: unknown, at: Path): Item[] {
+  const key = plainHeading(String(at.at(-1) ?? ""));
+  if (RESULTS.test(key)) return [];
+  if (isFields(value))
+    return at.length < 2 ? Object.entries(value).flatMap(([name, inner]) => itemsIn(inner, [...at, name])) : [];
+  const implied: Fields | null =
+    POSITIVE.test(key) || NEGATIVE.test(key) ? { should_trigger: POSITIVE.test(key) } : null;
+  if (!implied && key !== "evals" && !list(value).some((row) => has(row, PROMPT_KEYS))) return [];
+  return list(value).map((row, index) => ({
+    at: [...at, index],
+    value: implied ? { ...implied, ...(isFields(row) ? row : { prompt: row }) } : row,
+  }));
+}

@@ -1,0 +1,90 @@
+// Several files of evals as one trial.
+import { basename, resolve } from "node:path";
+import { type Fields, hashOf, isFields, mapValues, merged } from "../../model/json.ts";
+import { distinct } from "../../model/lists.ts";
+import { shortPath } from "../../model/paths.ts";
+import { slug } from "../cases.ts";
+import type { CaseInput } from "../schema/case.ts";
+import type { TrialFile } from "../schema/trial.ts";
+import { listOf } from "../schema/values.ts";
+import { asName } from "./case-list.ts";
+import type { Part } from "./discover.ts";
+import type { Imported, Uncarried } from "./imported.ts";
+import { pathFrom } from "./locate.ts";
+
+/** Each case is tagged with its file's name, which also sets apart ids that two files share. */
+export function mergeParts(given: readonly [Part, ...Part[]]): Imported {
+  if (given.length === 1) return given[0].imported;
+  const { imported: lead } =
+    given.find(({ imported }) => Object.keys(settingsOf(imported.file)).length > 0) ?? given[0];
+  const settings = settingsOf(lead.file);
+  const cases: CaseInput[] = [];
+  const origins: { from: Imported; index: number }[] = [];
+  const uncarried: Uncarried[] = [];
+  const ids = new Set<string>();
+  for (const { path, imported } of given) {
+    const own = settingsOf(imported.file);
+    if (Object.keys(own).length > 0 && (imported.base !== lead.base || hashOf(own) !== hashOf(settings))) {
+      const what = `Its arms or settings differ from the other files', so it is left out. Run it alone: skilltrial run ${shortPath(path)}`;
+      uncarried.push({ place: shortPath(path), case: null, what, graded: false });
+      continue;
+    }
+    const stem = asName(basename(path).replace(/(?<=.)\.\w+$/, ""));
+    const renamed = new Map<string | null, string>();
+    casesOf(imported, lead.base).forEach((one, index) => {
+      const wanted = one.id ?? slug(String(one.prompt));
+      let id = wanted;
+      for (let n = 1; ids.has(id); n++) id = `${stem}-${wanted}${n > 1 ? `-${n}` : ""}`;
+      ids.add(id);
+      renamed.set(wanted, id);
+      cases.push({ ...one, id, tags: distinct([...listOf(one.tags), stem]) });
+      origins.push({ from: imported, index });
+    });
+    uncarried.push(...imported.uncarried.map((loss) => ({ ...loss, case: renamed.get(loss.case) ?? loss.case })));
+  }
+  return {
+    format: distinct(origins.map(({ from }) => from.format)).join(", "),
+    file: { ...(lead.file.skill && { skill: lead.file.skill }), ...settings, cases },
+    base: lead.base,
+    place(at) {
+      const origin = at[0] === "cases" ? origins[Number(at[1])] : undefined;
+      return origin ? origin.from.place(["cases", origin.index, ...at.slice(2)]) : lead.place(at);
+    },
+    uncarried,
+    withheld: given.flatMap(({ imported }) => imported.withheld),
+  };
+}
+
+/** What a file says that no case can say for itself. */
+function settingsOf({ skill, cases, defaults, workspace, repeats, timeout, ...rest }: TrialFile): Partial<TrialFile> {
+  return Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== undefined));
+}
+
+function casesOf({ file, base }: Imported, to: string): CaseInput[] {
+  const { workspace, repeats, timeout, defaults } = file;
+  const shared = Object.fromEntries(
+    Object.entries({ workspace, repeats, timeout, ...defaults }).filter(([, value]) => value !== undefined),
+  );
+  const moved = (path: string): string => pathFrom(to, resolve(base, path));
+  return (Array.isArray(file.cases) ? file.cases : []).map(
+    (one) => rebased(merged(shared, one), "", moved) as CaseInput,
+  );
+}
+
+const PATH_KEYS = /^(files|workspace|solution|hidden|output_schema|schema)$/;
+/** Under these, `file` and `files` are about the run's workspace, or are data. */
+const KEPT_KEYS = /^(sees|script|output_schema|schema)$/;
+
+function rebased(value: unknown, key: string, moved: (path: string) => string): unknown {
+  if (typeof value === "string") return PATH_KEYS.test(key) ? moved(value) : value;
+  if (Array.isArray(value)) return value.map((item) => rebased(item, key, moved));
+  if (!isFields(value) || KEPT_KEYS.test(key)) return value;
+  const isCheck = /^(checks|all|any|not)$/.test(key);
+  const isPath = (name: string, of: Fields): boolean =>
+    (name === "file" && !isCheck) || (name === "path" && key === "workspace" && !of.git);
+  return mapValues(value, (item, name) =>
+    typeof item === "string" && isPath(name, value)
+      ? moved(item)
+      : rebased(item, PATH_KEYS.test(key) ? "" : name, moved),
+  );
+}

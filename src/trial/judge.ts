@@ -1,0 +1,31 @@
+// Who judges, where the command line says, or where the files cannot.
+import { allHosts, hostNamed } from "../hosts/registry.ts";
+import { InputError } from "../model/errors.ts";
+import type { HostEntry, Trial } from "../model/trial.ts";
+import { judgeConditions } from "../results/calibration.ts";
+import { hostEntry } from "./hosts.ts";
+import { suggestion } from "./nearest.ts";
+
+/** `wanted` is `HOST` or `HOST:MODEL`. A judge that is left with no model is pinned when it is first needed. */
+export function withJudge(trial: Trial, wanted: string | undefined): Trial {
+  if (wanted !== undefined) return { ...trial, judge: namedJudge(wanted, trial) };
+  if (trial.judge || !trial.imported || judgeConditions(trial).length === 0) return trial;
+  // A host of the trial is logged in, and is one that the user has agreed to send this work to.
+  const [first = null] = trial.hosts;
+  const judge = trial.hosts.find(({ host, model }) => model ?? !hostNamed(host).hidesDefaultModel) ?? first;
+  return { ...trial, judge: judge && { ...judge, repeats: null } };
+}
+
+function namedJudge(wanted: string, { judge, hosts }: Trial): HostEntry {
+  const [name = "", model = ""] = wanted.split(/:(.*)/, 2).map((part) => part.trim());
+  const entries = [...(judge ? [judge] : []), ...hosts, ...allHosts().map((host) => hostEntry(host.name))];
+  const entry = entries.find((one) => one.name === name) ?? entries.find((one) => one.host === name);
+  if (!entry) {
+    const near = suggestion(name, [...new Set(entries.map((one) => one.name))], "hosts");
+    throw new InputError({
+      place: "--judge",
+      message: `takes HOST or HOST:MODEL, and there is no host "${name}". ${near}`,
+    });
+  }
+  return model === "" || model === entry.model ? entry : { ...entry, model, price: null };
+}

@@ -1,0 +1,70 @@
+// What a command's TRIAL stands for: a trial file, another tool's evals, or a folder that holds either.
+import { existsSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { InputError } from "../model/errors.ts";
+import { SKILL_FILE } from "../skill/skill-file.ts";
+import { readDataFile } from "./data-file.ts";
+import { type Given, type Imported, importTrial } from "./formats/index.ts";
+import { isFolder, isSkill, TRIAL_FILES } from "./formats/locate.ts";
+import type { TrialFile } from "./schema/trial.ts";
+import type { Located, Path } from "./yaml.ts";
+
+/** A path, or what a trial file would hold, with paths relative to the working folder. */
+export type TrialSource = string | TrialFile;
+
+export interface Written {
+  /** The file, or the folder whose evals these are. */
+  path: string | null;
+  base: string;
+  located: Located;
+  imported: Imported | null;
+}
+
+const PROMPTS = '--should "a prompt that needs it" --should-not "one that does not"';
+
+export function readSource(source: TrialSource, given: Given): Written {
+  if (typeof source !== "string") {
+    const value = { ...source, ...Object.fromEntries(Object.entries(given).filter(([, path]) => path !== undefined)) };
+    return { path: null, base: process.cwd(), located: { value, place: placeInObject, problems: [] }, imported: null };
+  }
+  const named = basename(source) === SKILL_FILE && existsSync(source) ? dirname(source) : source;
+  const name = trialFileIn(named) ?? named;
+  const path = resolve(name);
+  const imported = importTrial(name, given);
+  if (imported)
+    return {
+      path,
+      base: imported.base,
+      located: { value: imported.file, place: imported.place, problems: [] },
+      imported,
+    };
+  const located = readTrialFile(name);
+  for (const [key] of Object.entries(given).filter(([, value]) => value !== undefined))
+    throw new InputError({
+      place: `--${key}`,
+      message: `is for other tools' files, and ${name} is a trial file. Set its "${key}".`,
+    });
+  return { path, base: dirname(path), located, imported };
+}
+
+export function trialFileIn(folder: string): string | undefined {
+  return TRIAL_FILES.map((name) => join(folder, name)).find((path) => existsSync(path));
+}
+
+/** The default arm is made from `skill`, so a mistake in it is that key's, and is told once. */
+function placeInObject(at: Path): string {
+  return at[0] === "skill" ? "skill" : at.join(".") || "trial";
+}
+
+function readTrialFile(name: string): Located {
+  if (isSkill(name))
+    throw new InputError({
+      place: name,
+      message: `is a skill, and a trial needs prompts too:\n  skilltrial run ${name} ${PROMPTS}`,
+    });
+  if (existsSync(name) && !isFolder(name)) return readDataFile(name, name);
+  throw new InputError({
+    place: isFolder(name) ? join(name, "trial.yaml") : name,
+    message: `does not exist. Name a trial file or a file of evals, or try a skill with none:\n  skilltrial run SKILL ${PROMPTS}`,
+  });
+}
