@@ -62,6 +62,7 @@ export async function tune(plan: Plan, options: TuneOptions = {}): Promise<Tuned
     state = readState(folder);
     if (state) refuseChanges({ plan, subject, folder, state }, settings);
     else state = await firstState(plan, subject, settings, memory);
+    if (!state.found) state.warnings = warningsOn(state.cases, heldOut, memory.used(state.cases, state.id));
     const session = { plan, subject, folder, state };
     const overview = overviewOf(subject, state, own.length + candidates);
     const stops = state.found ? [] : await searchOn(session, overview, { proposer, memory }, settings);
@@ -91,7 +92,8 @@ async function searchOn(
     if (error instanceof Halt) return error.stops;
     throw error;
   }
-  saveState(folder, state);
+  // With a longer timeout, resume may yet measure it.
+  if (state.found.outcome !== "unmeasured") saveState(folder, state);
   return [];
 }
 
@@ -129,8 +131,7 @@ async function firstState(plan: Plan, subject: Subject, settings: Settings, memo
     original: subject.bytes.toString("base64"),
     cases,
     hosts: await screenHosts({ plan, subject, signal: settings.signal }),
-    warnings: warningsOn(cases, memory.used(cases, id)),
-    ...{ proposals: null, proposer_spent: [], candidates: null, found: null },
+    ...{ warnings: [], proposals: null, proposer_spent: [], candidates: null, found: null },
   };
 }
 

@@ -3,7 +3,7 @@ import { InputError } from "../model/errors.ts";
 import { sum } from "../model/lists.ts";
 import { decodeText, plural, some } from "../model/text.ts";
 import type { Memory } from "./memory.ts";
-import { fieldSizes } from "./search.ts";
+import { fieldSizes, repeatsInRound } from "./search.ts";
 import { countOn, type Placed, type Side, split, wordsOf } from "./split.ts";
 import type { State } from "./state.ts";
 import type { Subject } from "./subject.ts";
@@ -42,7 +42,7 @@ export function placeCases(subject: Subject, share: number, seed: number, memory
   throw new InputError({ place: "the trial", message });
 }
 
-export function warningsOn(cases: readonly Placed[], used: readonly Placed[]): string[] {
+export function warningsOn(cases: readonly Placed[], share: number, used: readonly Placed[]): string[] {
   const positives = countOn(cases, "held-out", true);
   const warnings: string[] = [];
   if (positives < ENOUGH) {
@@ -50,6 +50,11 @@ export function warningsOn(cases: readonly Placed[], used: readonly Placed[]): s
       positives < FEWEST ? `with under ${FEWEST} no wording can be shown better` : "a real gain is often missed";
     warnings.push(
       `Only ${plural(positives, "held-out positive")}, which is under ${ENOUGH}: ${cost}. Add prompts that ought to load the skill.`,
+    );
+  }
+  if (Math.abs(positives - share * (positives + countOn(cases, "training", true))) > 1) {
+    warnings.push(
+      "The split is not as --held-out asks: a prompt keeps its side from an earlier tuning, and one that SKILL.md quotes is for training.",
     );
   }
   if (used.length > 0) {
@@ -77,7 +82,7 @@ export function overviewOf({ skill, cells }: Subject, { cases, hosts, warnings }
   const training = repeatsIn(parts.training.cases);
   const most = {
     baseline: sum(training),
-    race: training.length * sum(fieldSizes(candidates)),
+    race: sum(training.map(repeatsInRound)) * sum(fieldSizes(candidates)),
     held_out: 2 * sum(repeatsIn(parts.held_out.cases)),
   };
   return {

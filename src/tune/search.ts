@@ -8,7 +8,7 @@ import type { Placed, Side } from "./split.ts";
 export interface Stage {
   side: Side;
   wordings: readonly string[];
-  /** In a race, the round: each wording is to have so many repeats by its end. Null for the trial's own repeats. */
+  /** In a race, the round, from 1. Null for a stage with the trial's own repeats. */
   round: number | null;
 }
 
@@ -92,6 +92,11 @@ function faultsIn(training: readonly Placed[], seen: readonly Seen[]): Fault[] {
 /** How many run in each round. The worst third goes after each, so most runs are spent on the close contenders. */
 export function fieldSizes(candidates: number): number[] {
   return candidates < 2 ? [] : [candidates, ...fieldSizes(candidates - Math.max(1, Math.floor(candidates / 3)))];
+}
+
+/** What each round adds to a cell that has so many `repeats` in the trial. */
+export function repeatsInRound(repeats: number): number {
+  return Math.max(1, Math.floor(repeats / 2));
 }
 
 async function runRace(

@@ -13,7 +13,7 @@ import { cellsOf } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
 import { reworded } from "./reword.ts";
 import { ORIGINAL, type Seen } from "./scores.ts";
-import type { Stage } from "./search.ts";
+import { repeatsInRound, type Stage } from "./search.ts";
 import type { State } from "./state.ts";
 import { armWith, type Subject } from "./subject.ts";
 
@@ -52,7 +52,7 @@ function planOf({ plan, subject, folder, state }: Session, { side, wordings, rou
   const trial: Trial = { ...plan.trial, arms, cases, hosts, observe: [], judge: null, compare: [], gates: [] };
   const cells = cellsOf(trial, plan.rehearsal, plan.sources)
     .filter(({ arm }) => wordings.includes(arm))
-    .map((cell) => ({ ...cell, repeats: round ?? cell.repeats }));
+    .map((cell) => ({ ...cell, repeats: round ? round * repeatsInRound(cell.repeats) : cell.repeats }));
   for (const { job } of cells) job.early_stop &&= plan.earlyStop;
   // These runs are not the trial file's design: no registration binds them, and `rescore` must not apply that file.
   const unfiled = { file: null, written: { ...plan.written, file: null } };

@@ -86,12 +86,12 @@ function verdictOf({ outcome, baseline, winner, trigger, misfires_rose }: Found)
         ? `${winner} fires more often ${test}, but misfires rose. Say in it what the skill is not for, and try that with --candidate.`
         : `${winner} is better ${test}.`;
     case "not-better":
-      return `No gain was shown ${test}${misfires_rose ? ", and misfires rose" : ""}. Keep the original. More positive cases would show a smaller gain.`;
+      return `No gain was shown ${test}${misfires_rose ? ", and misfires rose" : ""}. Keep the original. A smaller gain takes more positive cases, or --repeats, to show.`;
     case "no-miss":
       return `The original has no training miss, so there is nothing to tune. ${baseline.misfired ? "It does misfire: narrow it, and compare the two as arms with `skilltrial run`." : "To go further, add harder prompts."}`;
     case "no-candidate":
       return "No candidate was fit to run. Try a wording of your own with --candidate, and a new --out.";
     case "unmeasured":
-      return 'The positive runs were unknown, so nothing can be said. `skilltrial show` says why; a longer "timeout" and a new --out may mend it.';
+      return 'The positive runs were unknown, so nothing can be said. `skilltrial show` says why; a longer "timeout" may mend it.';
   }
 }
