@@ -119,7 +119,7 @@ export function program(): Command {
     .option("--candidate <text>", "a wording of your own (repeatable)", repeated)
     .option("--held-out <share>", "the share of cases kept back for the test (default: 0.5)", share)
     .option("--proposer <host[:model]>", "who proposes (default: the trial's judge, else its first host)", nonEmpty)
-    .option("--skill <name>", "which skill, where the trial tests several", nonEmpty)
+    .option("--only <skill>", "which skill, where the trial tests several", nonEmpty)
     .option("--apply", "write the winner to SKILL.md, if it is better and misfires did not rise")
     .addHelpText(
       "after",

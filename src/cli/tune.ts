@@ -15,7 +15,7 @@ import { type RunFlags, resumeCommand } from "./run.ts";
 import { planFromFlags } from "./trial-from-flags.ts";
 
 interface TuneFlags extends RunFlags {
-  skill?: string;
+  only?: string;
   candidates?: number;
   candidate?: string[];
   heldOut?: number;
@@ -24,7 +24,19 @@ interface TuneFlags extends RunFlags {
 }
 
 export async function tune(path: string | undefined, flags: TuneFlags): Promise<void> {
-  const { out, earlyStop, jobs, maxCost, maxTokens, sandbox, skill, candidates, heldOut, proposer, apply } = flags;
+  const {
+    out,
+    earlyStop,
+    jobs,
+    maxCost,
+    maxTokens,
+    sandbox,
+    only: skill,
+    candidates,
+    heldOut,
+    proposer,
+    apply,
+  } = flags;
   const plan = planFromFlags(path, flags, { out, earlyStop });
   const interruption = onInterrupt();
   const view = await ProgressView.open(plan.rehearsal);

@@ -81,7 +81,7 @@ function nameOf({ cells }: Plan, wanted: string | undefined): string {
   }
   if (wanted === undefined ? names.length === 1 : names.includes(wanted)) return wanted ?? only;
   const message = `tune takes one skill at a time. Name one that has positive cases: ${some(names, 20)}.`;
-  throw new InputError({ place: "--skill", message });
+  throw new InputError({ place: "--only", message });
 }
 
 /** A snapshot that holds the skill in `folder`, with these bytes as its SKILL.md. */
