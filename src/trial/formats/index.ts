@@ -14,7 +14,7 @@ import type { Given, Imported, Reader, Uncarried } from "./imported.ts";
 import { isFolder, isSkill, pathFrom, skillFor, skillsIn } from "./locate.ts";
 import { mergeParts } from "./merge.ts";
 import { readPromptsCsv } from "./prompts-csv.ts";
-import { withToldArm } from "./told.ts";
+import { withToldArm } from "./arms.ts";
 
 export type { Given, Imported, Uncarried };
 

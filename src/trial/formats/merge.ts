@@ -7,6 +7,7 @@ import { slug } from "../cases.ts";
 import type { CaseInput } from "../schema/case.ts";
 import type { TrialFile } from "../schema/trial.ts";
 import { listOf } from "../schema/values.ts";
+import { withGuests } from "./arms.ts";
 import { asName } from "./case-list.ts";
 import type { Part } from "./discover.ts";
 import type { Imported, Uncarried } from "./imported.ts";
@@ -22,7 +23,8 @@ export function mergeParts(given: readonly [Part, ...Part[]]): Imported {
   const origins: { from: Imported; index: number }[] = [];
   const uncarried: Uncarried[] = [];
   const ids = new Set<string>();
-  for (const { path, imported } of given) {
+  // Its arms may name its cases, so they keep their ids.
+  for (const { path, imported } of given.toSorted((a, b) => Number(b.imported === lead) - Number(a.imported === lead))) {
     const own = settingsOf(imported.file);
     if (Object.keys(own).length > 0 && (imported.base !== lead.base || hashOf(own) !== hashOf(settings))) {
       const what = `Its arms or settings differ from the other files', so it is left out. Run it alone: skilltrial run ${shortPath(path)}`;
@@ -41,6 +43,14 @@ export function mergeParts(given: readonly [Part, ...Part[]]): Imported {
       origins.push({ from: imported, index });
     });
     uncarried.push(...imported.uncarried.map((loss) => ({ ...loss, case: renamed.get(loss.case) ?? loss.case })));
+  }
+  const isGuest = (_: CaseInput, index: number): boolean => !origins[index]?.from.file.arms;
+  const { file: guest, base } = origins.find(({ from }) => !from.file.arms)?.from ?? lead;
+  if (settings.arms && !guest.arms && guest.skill) {
+    const skill = pathFrom(lead.base, resolve(base, guest.skill));
+    const guests = cases.filter(isGuest);
+    for (const one of guests) one.skill = skill;
+    settings.arms = withGuests(settings.arms, cases.filter((one, index) => !isGuest(one, index)), guests, skill, lead.base);
   }
   return {
     format: distinct(origins.map(({ from }) => from.format)).join(", "),

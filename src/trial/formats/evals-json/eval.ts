@@ -8,7 +8,7 @@ import { itemsOf } from "../../schema/values.ts";
 import type { Path } from "../../yaml.ts";
 import { asName, type CaseList } from "../case-list.ts";
 import { nameOf } from "../locate.ts";
-import { TOLD } from "../told.ts";
+import { TOLD } from "../arms.ts";
 import { carryAssertion } from "./assertions.ts";
 import { placeFiles } from "./files.ts";
 import { isEmpty, Row, textOf } from "./row.ts";
@@ -60,6 +60,7 @@ export function readEval(value: unknown, context: Context): void {
   for (const [{ lost, note }, at] of carried) if (lost ?? note) lose(lost ?? note ?? "", lost !== undefined, ...at);
   const checks = carried.flatMap(([{ check }]): CheckInput[] => (check ? [check] : []));
   const isGraded = carried.some(([{ check, lost }]) => check ?? lost);
+  row.takeAll("skills", "skill", "skill_name");
   const should = stated ?? carried.find(([{ loads }]) => loads !== undefined)?.[0].loads;
   if (should === undefined && !isGraded && new Row(fields(value)).take("prompt") === undefined)
     mistake('this query needs "should_trigger": true or false. Add it.');

@@ -26,8 +26,8 @@ export function readEvalsJson(path: string, given: Given): Imported | null {
   const located = TRIAL_FILES.includes(basename(path)) ? null : dataIn(path, shortPath(path));
   if (!located || !isTheirs(located.value, path)) return null;
   const items = itemsIn(located.value, []);
-  const top = new Row(fields(located.value));
-  if (items.length === 0 && !Array.isArray(fields(located.value).evals)) return null;
+  const top = new Row(items[0]?.at.length === 0 ? {} : fields(located.value));
+  if (items.length === 0 && !Array.isArray(fields(located.value).evals) && basename(path) !== "evals.json") return null;
 
   const [named] = [top.take("skill_name", "skill", "skills")].flat();
   const skill = skillFor(path, given, [textOf(named)]);
@@ -57,10 +57,11 @@ function isTheirs(value: unknown, path: string): boolean {
   return cases === undefined || list(cases).some((row) => has(row, OLDER_KEYS));
 }
 
-/** The rows of every list of prompts: the whole file, or under its keys, or one level further down. */
+/** The rows of every list of prompts, up to two levels down. A file may also be one eval. */
 function itemsIn(value: unknown, at: Path): Item[] {
   const key = plainHeading(String(at.at(-1) ?? ""));
   if (RESULTS.test(key)) return [];
+  if (at.length === 0 && has(value, PROMPT_KEYS) && has(value, GRADING_KEYS)) return [{ at, value }];
   if (isFields(value))
     return at.length < 2 ? Object.entries(value).flatMap(([name, inner]) => itemsIn(inner, [...at, name])) : [];
   const implied: Fields | null =

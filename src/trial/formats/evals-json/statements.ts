@@ -38,6 +38,8 @@ const LOADS = [
   ),
 ];
 const NOTHING_MORE = /^(?: first| before (?:taking (?:any )?action|answering|responding|acting))?[.!]?$/;
+const ANY_LOAD =
+  /\b(?:load|invok|activat|trigger|consult|read(?:s|ing)?\b)\w* (?:[^\s,;]+ ){0,4}?[^\s,;]*\bskill(?:\.md\b|(?![\w'’/-]))|\bskill (?:is|was) (?:not )?(?:load|invok|activat|trigger)/i;
 const USES_A_FILE =
   /\b(?:reads?|ran|runs?|execut\w+|invok\w+|call(?:s|ed)|use[sd]|consult\w*|open(?:s|ed)|load(?:s|ed))\b(.*)/is;
 /** One tool turns these round in a negative case, and the others do not. */
@@ -55,6 +57,8 @@ export function carryStatement(
   const own = skillFileIn(statement, setting.skill);
   if (own)
     return { loads: load?.loads, lost: `${quoted} The judge is blind to the arm, and is not shown the use of ${own}.` };
+  if (!load && ANY_LOAD.test(statement.slice(0, 2000)))
+    return { lost: `${quoted} The judge is blind to the arm, and is not shown which skills were loaded.` };
   if (setting.isNegative && GIT_DEED.test(statement) && !DENIAL.test(statement))
     return { lost: `${quoted} In a negative case, some tools take this to mean its opposite.` };
 
