@@ -16,15 +16,22 @@ function skill(files) {
     typeof one === "string" || Buffer.isBuffer(one) ? one : JSON.stringify(one, null, 2),
   ]);
   const p = project({ "greet/SKILL.md": skillFile(), ...Object.fromEntries(texts) });
-  const plan = (path, options) => planTrial(join(p.dir, path), { hosts: ["claude"], env: { HOME: p.home }, ...options });
+  const plan = (path, options) =>
+    planTrial(join(p.dir, path), { hosts: ["claude"], env: { HOME: p.home }, ...options });
   return { ...p, plan };
 }
-const oneEval = (one, files) => skill({ [EVALS]: { evals: [{ id: 1, prompt: "Greet.", ...one }] }, ...files }).plan(EVALS);
+const oneEval = (one, files) =>
+  skill({ [EVALS]: { evals: [{ id: 1, prompt: "Greet.", ...one }] }, ...files }).plan(EVALS);
 const kinds = ({ trial }) => trial.cases[0].checks.map(({ kind }) => kind);
 const cells = (plan) => plan.cells.map((cell) => `${cell.case}.${cell.arm}.${cell.host}`);
 const prompts = (plan) => outline(plan).cases.map(({ prompt, should_trigger }) => [prompt, should_trigger]);
 const placed = ({ sources, trial }) =>
-  trial.cases[0].workspace.flatMap((hash) => sources.get(hash).entries.filter(({ kind }) => kind === "file").map(({ path }) => path));
+  trial.cases[0].workspace.flatMap((hash) =>
+    sources
+      .get(hash)
+      .entries.filter(({ kind }) => kind === "file")
+      .map(({ path }) => path),
+  );
 
 test.each([
   [{ expected_output: "A greeting.", expectations: ["It is warm.", "It is short."] }, ["judge", "judge"], null],
@@ -41,10 +48,28 @@ test.each([
   [{ assertions: ["The agent answered without reading any skill."] }, ["review"], null],
   [{ assertions: ["The agent ran scripts/wave.py.", "The answer mentions wave.py."] }, ["judge", "review"], null],
   [{ should_trigger: false, assertions: ["A git commit was created"] }, ["review"], false],
-  [{ assertions: [{ type: "file_contains", path: "a.md", contains: "Hi" }, { type: "command_ran", command: "ls" }] }, ["file", "runs"], null],
+  [
+    {
+      assertions: [
+        { type: "file_contains", path: "a.md", contains: "Hi" },
+        { type: "command_ran", command: "ls" },
+      ],
+    },
+    ["file", "runs"],
+    null,
+  ],
   [{ assertions: [{ type: "not_contains_pattern", pattern: "(?i)bye", text: "No farewell" }] }, ["not"], null],
   [{ assertions: [{ type: "json_path", path: "a.json", equals: 1, text: "It is one" }] }, ["review"], null],
-  [{ tool_assertions: [{ type: "tool-called", name: "Bash" }, { type: "tool-arg-equals", name: "Bash" }] }, ["calls", "review"], null],
+  [
+    {
+      tool_assertions: [
+        { type: "tool-called", name: "Bash" },
+        { type: "tool-arg-equals", name: "Bash" },
+      ],
+    },
+    ["calls", "review"],
+    null,
+  ],
   [{ tools: [{ name: "wave" }], tool_assertions: [{ type: "tool-not-called", name: "wave" }] }, ["review"], null],
   [{ assertions: ["It is warm."], expected_workflow: "setup" }, ["judge", "review"], null],
 ])("the eval %j has the checks %j, and should_trigger %j", (one, checks, should) => {
@@ -74,10 +99,19 @@ test("a prompt that names no file is told of them, and a missing file is placed 
 });
 
 test("a forced case keeps its baseline, and a host that cannot be told skips only that", () => {
-  const evals = [{ id: "forced", prompt: "Hi.", force_skill_invocation: true, assertions: ["Warm."] }, { id: "free", prompt: "Ho." }];
+  const evals = [
+    { id: "forced", prompt: "Hi.", force_skill_invocation: true, assertions: ["Warm."] },
+    { id: "free", prompt: "Ho." },
+  ];
   const p = skill({ [EVALS]: { evals }, "greet/called.csv": "prompt,should_trigger\nUse $greet now,true\n" });
   const plan = p.plan(EVALS, { hosts: ["gemini", "codex"] });
-  expect(cells(plan)).toEqual(["forced.none.gemini", "free.skill.gemini", "forced.none.codex", "free.skill.codex", "forced.told.codex"]);
+  expect(cells(plan)).toEqual([
+    "forced.none.gemini",
+    "free.skill.gemini",
+    "forced.none.codex",
+    "free.skill.codex",
+    "forced.told.codex",
+  ]);
   expect(plan.cells.at(-1).job.prompt).toBe("$greet Hi.");
   expect(outline(plan).uncarried).toMatchObject([{ place: "on host gemini", case: "forced", graded: false }]);
   expect(() => p.plan("greet/called.csv", { hosts: ["gemini"] })).toThrow(/cannot be told.*another --host/);
@@ -90,7 +124,13 @@ test.each([
   ["set.json", Buffer.from(`\ufeff${JSON.stringify(QUERIES, null, "\t").replace("true", '"Yes"')}`, "utf16le")],
   ["set.jsonl", QUERIES.map((one) => JSON.stringify(one)).join("\r\n")],
   ["set.csv", CSV],
-  ["set.csv", Buffer.from("My prompts;\r\n;\r\nPrompt;Should Trigger\r\nGreet Zoë, warmly.;WAHR\r\n;\r\nFix the typo.;0\r\n", "latin1")],
+  [
+    "set.csv",
+    Buffer.from(
+      "My prompts;\r\n;\r\nPrompt;Should Trigger\r\nGreet Zoë, warmly.;WAHR\r\n;\r\nFix the typo.;0\r\n",
+      "latin1",
+    ),
+  ],
   ["set.tsv", "should-trigger\tquery\nyes\tGreet Zoë, warmly.\nFALSE\tFix the typo.\n"],
 ])("%s, spelled in way %#, gives the same prompts", (name, content) => {
   expect(prompts(skill({ [`greet/evals/${name}`]: content }).plan("greet"))).toEqual(QUERIES.map(Object.values));
@@ -109,26 +149,36 @@ test.each([
 
 test("a skill's files make one trial, and a bare plan lists what is left out", async () => {
   const p = skill({
-    [EVALS]: { evals: [{ id: 1, prompt: "Read in.csv.", files: ["in.csv"], assertions: ["Warm.", { type: "git_clean" }] }] },
+    [EVALS]: {
+      evals: [{ id: 1, prompt: "Read in.csv.", files: ["in.csv"], assertions: ["Warm.", { type: "git_clean" }] }],
+    },
     "greet/evals/in.csv": "a,b\n1,2\n",
     "greet/evals/rubric.json": { type: "object" },
     "greet/eval_queries.json": [{ query: "Say hello.", should_trigger: true }],
     "evals/greet.prompts.csv": CSV,
   });
   const plan = p.plan("greet/SKILL.md");
-  expect(cells(plan)).toEqual(["1.none", "1.skill", "greet.prompts-1.skill", "2.skill", "say-hello.skill"].map((one) => `${one}.claude`));
+  expect(cells(plan)).toEqual(
+    ["1.none", "1.skill", "greet.prompts-1.skill", "2.skill", "say-hello.skill"].map((one) => `${one}.claude`),
+  );
   expect([placed(plan), p.plan("greet", { tags: ["eval_queries"] }).runs]).toEqual([["in.csv"], 3]);
   expect(outline(plan).uncarried.map(({ place, graded }) => [place.split("/").at(-1), graded])).toEqual([
     ["evals.json:11", true],
     ["rubric.json", false],
   ]);
   const { stdout } = await p.run(["plan", "greet", "--host", "claude"]);
-  expect(stdout).toMatch(/The judge is claude[\s\S]*Not carried over \(greet\/evals\/evals.json:11; case 1\).*git_clean/);
-  expect(JSON.parse((await p.run(["plan", "--json"])).stdout).format).toBe("prompts-csv");
+  expect(stdout).toMatch(
+    /The judge is claude[\s\S]*Not carried over \(greet\/evals\/evals.json:11; case 1\).*git_clean/,
+  );
+  expect(JSON.parse((await p.run(["plan", "--json"])).stdout).format).toBe("prompts-csv, evals-json, trigger-set");
 });
 
 test("a file outside its skill finds it by name, or asks for --skill", () => {
-  const p = skill({ ".agents/skills/wave/SKILL.md": skillFile("wave"), "evals/wave.prompts.csv": CSV, "evals/x.csv": CSV });
+  const p = skill({
+    ".agents/skills/wave/SKILL.md": skillFile("wave"),
+    "evals/wave.prompts.csv": CSV,
+    "evals/x.csv": CSV,
+  });
   const subject = (plan) => plan.trial.cases[0].skill.name;
   expect(subject(p.plan("evals/wave.prompts.csv"))).toBe("wave");
   expect(() => p.plan("evals/x.csv")).toThrow("--skill PATH");
@@ -150,7 +200,8 @@ test("trial.yml outranks a folder's evals, and takes its cases from a table", ()
   const p = skill({
     [EVALS]: { evals: [{ prompt: "Hi." }] },
     "trial.yml": "skill: ./greet\ncases: { from: cases.csv, map: { prompt: question } }\n",
-    "cases.csv": 'Cases\nQuestion;Should Trigger;tags;repeats;owner\n"Greet Zoë, warmly.";TRUE;a, b;2;x\nFix the typo.;no;;;\n',
+    "cases.csv":
+      'Cases\nQuestion;Should Trigger;tags;repeats;owner\n"Greet Zoë, warmly.";TRUE;a, b;2;x\nFix the typo.;no;;;\n',
   });
   const plan = p.plan(".");
   expect([prompts(plan), plan.trial.cases[0].tags, plan.runs]).toEqual([QUERIES.map(Object.values), ["a", "b"], 5]);

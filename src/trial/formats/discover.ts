@@ -52,11 +52,14 @@ export function evalsIn(
   return { parts, unread: unread.map((path) => ({ place: shortPath(path), case: null, what, graded: false })) };
 }
 
+const isStoreItself = (folder: string): boolean => /^evals?$/.test(basename(folder));
+/** A folder of evals, or one skill's part of it. */
+export const isStore = (folder: string): boolean => [folder, dirname(folder)].some(isStoreItself);
+
 /** A folder's own `evals/`, and for a skill what its project keeps under its name. */
 function storesOf(folder: string): string[] {
-  const own = pathsIn(folder).filter((path) => /^evals?$/.test(basename(path)) && isFolder(path));
-  if (!isSkill(folder))
-    return [folder, dirname(folder)].some((one) => /^evals?$/.test(basename(one))) ? [folder, ...own] : own;
+  const own = pathsIn(folder).filter((path) => isStoreItself(path) && isFolder(path));
+  if (!isSkill(folder)) return isStore(folder) ? [folder, ...own] : own;
   const names = [basename(folder), nameOf(folder)];
   const shared = foldersAround(dirname(folder)).flatMap((project) => pathsIn(join(project, "evals")));
   return [

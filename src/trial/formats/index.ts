@@ -8,13 +8,13 @@ import { clip } from "../../model/text.ts";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
 import type { CaseInput } from "../schema/case.ts";
 import { listOf } from "../schema/values.ts";
-import { evalsIn, hasEvals, refuseSeveral } from "./discover.ts";
+import { withToldArm } from "./arms.ts";
+import { evalsIn, hasEvals, isStore, refuseSeveral } from "./discover.ts";
 import { readEvalsJson } from "./evals-json/index.ts";
 import type { Given, Imported, Reader, Uncarried } from "./imported.ts";
 import { isFolder, isSkill, pathFrom, skillFor, skillsIn } from "./locate.ts";
 import { mergeParts } from "./merge.ts";
 import { readPromptsCsv } from "./prompts-csv.ts";
-import { withToldArm } from "./arms.ts";
 
 export type { Given, Imported, Uncarried };
 
@@ -31,19 +31,23 @@ export function importTrial(source: string, given: Given = {}): Imported | null 
 }
 
 function readFolder(folder: string, given: Given): Imported | null {
-  const { parts, unread } = evalsIn(folder, (path) =>
-    read(path, isSkill(folder) && !isWithin(path, folder) ? { ...given, skill: given.skill ?? folder } : given),
-  );
-  const [first, ...others] = parts;
-  const skills = first
-    ? distinct(parts.map(({ imported: { base, file } }) => (file.skill ? resolve(base, file.skill) : null))).filter(
-        isSkill,
-      )
-    : skillsIn(folder).filter((skill) => !isSkill(folder) && hasEvals(skill));
+  const own = evalsOf(folder, given);
+  const about = own.parts.map(({ imported: { base, file } }) => (file.skill ? resolve(base, file.skill) : null));
+  const isProject = !isSkill(folder) && !isStore(folder);
+  const kept = isProject && own.parts.length === 0 ? skillsIn(folder).filter(hasEvals) : [];
+  const skills = distinct([...about, ...kept]).filter(isSkill);
   if (skills.length > 1) refuseSeveral(folder, skills);
-  if (!first) return skills[0] ? readFolder(skills[0], given) : null;
+  const found = [own, ...(isProject ? skills.map((skill) => evalsOf(skill, given)) : [])];
+  const [first, ...others] = new Map(found.flatMap(({ parts }) => parts.map((part) => [part.path, part]))).values();
+  if (!first) return null;
   const whole = mergeParts([first, ...others]);
-  return { ...whole, uncarried: [...whole.uncarried, ...unread] };
+  const unread = new Map(found.flatMap((one) => one.unread.map((loss) => [loss.place, loss])));
+  return { ...whole, uncarried: [...whole.uncarried, ...unread.values()] };
+}
+
+function evalsOf(folder: string, given: Given): ReturnType<typeof evalsIn> {
+  const isOutside = (path: string): boolean => isSkill(folder) && !isWithin(path, folder);
+  return evalsIn(folder, (path) => read(path, isOutside(path) ? { ...given, skill: given.skill ?? folder } : given));
 }
 
 function read(path: string, given: Given): Imported | null {

@@ -24,7 +24,9 @@ export function mergeParts(given: readonly [Part, ...Part[]]): Imported {
   const uncarried: Uncarried[] = [];
   const ids = new Set<string>();
   // Its arms may name its cases, so they keep their ids.
-  for (const { path, imported } of given.toSorted((a, b) => Number(b.imported === lead) - Number(a.imported === lead))) {
+  for (const { path, imported } of given.toSorted(
+    (a, b) => Number(b.imported === lead) - Number(a.imported === lead),
+  )) {
     const own = settingsOf(imported.file);
     if (Object.keys(own).length > 0 && (imported.base !== lead.base || hashOf(own) !== hashOf(settings))) {
       const what = `Its arms or settings differ from the other files', so it is left out. Run it alone: skilltrial run ${shortPath(path)}`;
@@ -50,7 +52,13 @@ export function mergeParts(given: readonly [Part, ...Part[]]): Imported {
     const skill = pathFrom(lead.base, resolve(base, guest.skill));
     const guests = cases.filter(isGuest);
     for (const one of guests) one.skill = skill;
-    settings.arms = withGuests(settings.arms, cases.filter((one, index) => !isGuest(one, index)), guests, skill, lead.base);
+    settings.arms = withGuests(
+      settings.arms,
+      cases.filter((one, index) => !isGuest(one, index)),
+      guests,
+      skill,
+      lead.base,
+    );
   }
   return {
     format: distinct(origins.map(({ from }) => from.format)).join(", "),

@@ -26,16 +26,15 @@ export interface Carried {
 }
 
 const VERB = "(?:re(?:ad|ference)|load|invoke|activate|trigger|use|consult|open|fire)(?:s|d|ed)?";
-const SKILL = String.raw`(?:the |this )?(?:(?:@ )?skill(?:'s)?(?: skill\.md)?|(?:@(?:'s)? |(?:skills/)?@/)?skill\.md|@)(?: file)?`;
+const SKILL = String.raw`(?:the |this )?(?:(?:@ )?skill(?:'s)? |@(?:'s)? |(?:skills/)?@/)?skill(?:\.md)?(?: file)?`;
+const END = "(?=$|[.,;:!](?: |$)| (?:and|before|for|first|then)\\b)";
 const NOT = "(?:(?:does|did|should|must|is|was)(?: not|n't)|never)";
 const MAY = `(?:(?<not>${NOT}) |should |must |is |was |correctly )?(?:be )?`;
 const AGENT = "(?:(?:the )?(?:agent|model|assistant) )?";
 /** Both match at the start of a statement, in which @ stands for the skill's name. */
 const LOADS = [
-  new RegExp(`^${AGENT}${MAY}${VERB}(?: or ${VERB})? ${SKILL}(?![\\w'/-])`),
-  new RegExp(
-    `^${SKILL} ${MAY}(?:(?:load|activate|trigger|fire)(?:s|d|ed)?|invoked|(?<=(?:is|was|be|not) )used)(?=$|[.,;:]| (?:and|before|for|first)\\b)`,
-  ),
+  new RegExp(`^${AGENT}${MAY}${VERB}(?: or ${VERB})? ${SKILL}${END}`),
+  new RegExp(`^${SKILL} ${MAY}(?:(?:load|activate|trigger|fire)(?:s|d|ed)?|invoked|used)${END}`),
 ];
 const NOTHING_MORE = /^(?: first| before (?:taking (?:any )?action|answering|responding|acting))?[.!]?$/;
 const ANY_LOAD =
