@@ -8,7 +8,7 @@ import { suggestion } from "./nearest.ts";
 
 /** `wanted` is `HOST` or `HOST:MODEL`. A judge that is left with no model is pinned when it is first needed. */
 export function withJudge(trial: Trial, wanted: string | undefined): Trial {
-  if (wanted !== undefined) return { ...trial, judge: namedJudge(wanted, trial) };
+  if (wanted !== undefined) return { ...trial, judge: namedEntry(wanted, trial, "--judge") };
   if (trial.judge || !trial.imported || judgeConditions(trial).length === 0) return trial;
   // A host of the trial is logged in, and is one that the user has agreed to send this work to.
   const [first = null] = trial.hosts;
@@ -16,14 +16,15 @@ export function withJudge(trial: Trial, wanted: string | undefined): Trial {
   return { ...trial, judge: judge && { ...judge, repeats: null } };
 }
 
-function namedJudge(wanted: string, { judge, hosts }: Trial): HostEntry {
+/** A host that the trial names keeps its address, key and price. */
+export function namedEntry(wanted: string, { judge, hosts }: Trial, flag: string): HostEntry {
   const [name = "", model = ""] = wanted.split(/:(.*)/, 2).map((part) => part.trim());
   const entries = [...(judge ? [judge] : []), ...hosts, ...allHosts().map((host) => hostEntry(host.name))];
   const entry = entries.find((one) => one.name === name) ?? entries.find((one) => one.host === name);
   if (!entry) {
     const near = suggestion(name, [...new Set(entries.map((one) => one.name))], "hosts");
     throw new InputError({
-      place: "--judge",
+      place: flag,
       message: `takes HOST or HOST:MODEL, and there is no host "${name}". ${near}`,
     });
   }

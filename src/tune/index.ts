@@ -56,7 +56,8 @@ export async function tune(plan: Plan, options: TuneOptions = {}): Promise<Tuned
   const release = await lock(folder);
   let state: State | null = null;
   try {
-    const memory = new Memory(plan.folder, subject.skill.name);
+    // Another tool's evals often lie inside the skill, which is no place for it.
+    const memory = new Memory(plan.trial.imported ? null : plan.folder, subject.skill.name);
     // No agent may read another stage's results.
     plan.sources.folders.add(folder);
     state = readState(folder);

@@ -47,7 +47,7 @@ export function warningsOn(cases: readonly Placed[], share: number, used: readon
   const warnings: string[] = [];
   if (positives < ENOUGH) {
     const cost =
-      positives < FEWEST ? `with under ${FEWEST} no wording can be shown better` : "a real gain is often missed";
+      positives < FEWEST ? `no wording can be shown better on fewer than ${FEWEST}` : "a real gain is often missed";
     warnings.push(
       `Only ${plural(positives, "held-out positive")}, which is under ${ENOUGH}: ${cost}. Add prompts that ought to load the skill.`,
     );

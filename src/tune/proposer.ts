@@ -7,35 +7,25 @@ import type { Stop } from "../batch/progress.ts";
 import type { RunOptions } from "../batch/run.ts";
 import { INTERRUPTED } from "../batch/stops.ts";
 import { askModel } from "../grade/ask.ts";
-import { allHosts, hostNamed } from "../hosts/registry.ts";
+import { hostNamed } from "../hosts/registry.ts";
 import { BlockedError, InputError } from "../model/errors.ts";
 import { fields, hashOf, jsonIn, list, text } from "../model/json.ts";
-import { distinct } from "../model/lists.ts";
 import type { Spend } from "../model/record.ts";
 import { clip, decodeText, plural } from "../model/text.ts";
 import type { HostEntry } from "../model/trial.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
 import { loadListPrices } from "../score/cost.ts";
-import { hostEntry } from "../trial/hosts.ts";
-import { suggestion } from "../trial/nearest.ts";
+import { namedEntry } from "../trial/judge.ts";
 import type { Plan } from "../trial/plan.ts";
 import type { Fault } from "./search.ts";
 
 /** In characters, and in prompts of each kind. More would add cost and little else. */
 const SHOWN = { skill: 20_000, prompt: 2000, faults: 30 };
 
-/** `given` is `HOST` or `HOST:MODEL`. A host that the trial names keeps its address, key and price. */
+/** `given` is `HOST` or `HOST:MODEL`, and may be an entry that --host has left out. */
 export function proposerOf({ trial, written }: Plan, given: string | undefined): HostEntry {
-  const entries = distinct([trial.judge, ...trial.hosts, ...written.trial.hosts]);
-  const [name = entries[0]?.name ?? "", model] = given?.split(/:(.*)/, 2) ?? [];
-  const entry = entries.find((one) => one.name === name) ?? entries.find(({ host }) => host === name);
-  const names = distinct([...entries, ...allHosts()].map((one) => one.name));
-  if (!names.includes(name)) {
-    const message = `takes HOST or HOST:MODEL, and there is no host "${name}". ${suggestion(name, names, "hosts")}`;
-    throw new InputError({ place: "--proposer", message });
-  }
-  const chosen = entry ?? hostEntry(name);
-  return model && model !== chosen.model ? { ...chosen, model, price: null } : chosen;
+  const hosts = [...trial.hosts, ...written.trial.hosts];
+  return namedEntry(given ?? (trial.judge ?? hosts[0])?.name ?? "", { ...trial, hosts }, "--proposer");
 }
 
 async function onSite<T>(plan: Plan, { sandbox }: RunOptions, work: (site: Site) => Promise<T>): Promise<T> {

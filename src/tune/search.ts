@@ -27,7 +27,7 @@ export interface Laboratory {
   propose(faults: readonly Fault[]): Promise<readonly string[]>;
 }
 
-export interface Raced extends Rates {
+interface Raced extends Rates {
   wording: string;
   /** How many rounds it ran. */
   rounds: number;

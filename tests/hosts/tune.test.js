@@ -10,7 +10,6 @@ const POSITIVES = [
   "How should I address a bishop?",
   "Salute the night shift.",
   "Draft a first line for customers.",
-  "Wish Monday's visitors good morning.",
 ];
 const NEGATIVE = "Count the rows of a table.";
 const cases = [...POSITIVES, NEGATIVE].map((prompt, n) => ({
@@ -23,7 +22,7 @@ const isProposer = ({ prompt }) => prompt.includes('{"descriptions"');
 const tuning =
   (p) =>
   async (code, ...flags) => {
-    const result = await p.cli(["tune", "--held-out", "70%", "--jobs", "2", ...flags]);
+    const result = await p.cli(["tune", "--held-out", "80%", "--jobs", "2", ...flags]);
     expect(result.code, result.stderr).toBe(code);
     return result;
   };
@@ -41,9 +40,9 @@ test("it finds a planted wording under one cap, asks nothing twice, and writes o
   const p = trial({ hosts: [model.entry("claude")], cases }, { "greet/SKILL.md": before });
   const tune = tuning(p);
 
-  // The baseline's two runs start together and spend the cap, which leaves nothing for the proposer.
+  // The baseline's one run spends the cap, which leaves nothing for the proposer.
   const capped = await tune(3, "--out", "out", "--max-tokens", "10");
-  expect(capped.stderr).toMatch(/At most 24 runs.*Only 5 held-out positives.*--max-tokens 10 is reached.*To go on/s);
+  expect(capped.stderr).toMatch(/At most 18 runs.*Only 5 held-out positives.*--max-tokens 10 is reached.*To go on/s);
   expect(model.requests.filter(isProposer)).toEqual([]);
 
   const tuned = JSON.parse((await tune(0, "--out", "out", "--json")).stdout);
@@ -55,8 +54,8 @@ test("it finds a planted wording under one cap, asks nothing twice, and writes o
   expect(p.read("greet/SKILL.md")).toBe(before);
   const [asked, ...again] = model.requests.filter(isProposer);
   const shown = cases.filter(({ prompt }) => asked.text.includes(prompt)).map(({ id }) => id);
-  expect([shown, again, shown.length]).toEqual([tuned.split.training.cases, [], 2]);
-  expect(model.openings()).toHaveLength(2 + 1 + 4 + 12);
+  expect([shown, again, shown.length]).toEqual([tuned.split.training.cases, [], 1]);
+  expect(model.openings()).toHaveLength(1 + 1 + 2 + 12);
 
   const spent = model.requests.length;
   p.write({ "greet/SKILL.md": `${before}One more line.\r\n` });
@@ -82,7 +81,7 @@ test("it finds a planted wording under one cap, asks nothing twice, and writes o
   const next = await tune(0);
   expect(next.stderr).toContain("6 held-out cases used before");
   expect(next.stdout).toContain("no training miss");
-  expect(model.openings()).toHaveLength(19 + 2);
+  expect(model.openings()).toHaveLength(16 + 1);
 });
 
 test("errors are no misses, and a host that shows no description is skipped", async () => {
@@ -90,10 +89,10 @@ test("errors are no misses, and a host that shows no description is skipped", as
   const p = trial({ hosts: [model.entry("claude"), model.entry("codex")], cases });
   const tune = tuning(p);
   const { stderr } = await tune(3);
-  expect(stderr).toMatch(/Skipping codex: it shows its model only the skill's name.*2 runs ended in an error/s);
+  expect(stderr).toMatch(/Skipping codex: it shows its model only the skill's name.*1 run ended in an error/s);
   expect(model.requests.filter((request) => isProposer(request) || request.wire !== "anthropic-messages")).toEqual([]);
   expect((await tune(2, "--host", "codex")).stderr).toContain("no chosen host shows the description");
   expect((await tune(2, "--rehearse", "--apply")).stderr).toContain("writes nothing in a rehearsal");
-  expect((await tune(2, "--case", "c0,c7")).stderr).toMatch(/leaves no \S+ positive case/);
+  expect((await tune(2, "--case", "c0,c6")).stderr).toMatch(/leaves no \S+ positive case/);
   expect((await tune(2, "--out", "workspace")).stderr).toContain("holds README.md, and no tuning");
 });

@@ -65,7 +65,7 @@ describe("where all wordings are equal, false claims stay at 5%", () => {
       const run = (wording, { group }) => (wording === "original" && random() < lost ? null : random() < rates[group]);
       return (await searched(cases, run, design)).outcome === "better";
     });
-    console.info(_, claims);
+    console.info("false claims:", claims);
     expect(claims).toBeLessThan(0.05 + slack(0.05));
     expect(claims).toBeGreaterThan(0);
   });
@@ -82,7 +82,7 @@ test.each([
     const { outcome, winner } = await searched(cases, run, { hosts: { h: 5 } });
     return outcome === "better" && winner === "c";
   });
-  console.info(positives, found);
+  console.info("found:", found);
   expect(found).toBeGreaterThan(power - slack(power));
 });
 
@@ -99,6 +99,14 @@ describe("the search", () => {
     ]);
     expect(found).toMatchObject({ outcome: "better", misfires_rose: false });
     expect(found.asked.map(({ prompt }) => prompt)).toEqual(times(5, (n) => `training${n + 1}`));
+  });
+
+  test("shows the proposer the training misfires too", async () => {
+    const { asked } = await searched(placed(1, 1), (_, { positive }) => !positive);
+    expect(asked).toEqual([
+      { prompt: "training0", positive: true, wrong: 3, runs: 3 },
+      { prompt: "training1", positive: false, wrong: 3, runs: 3 },
+    ]);
   });
 
   test("judges misfires apart", async () => {
