@@ -32,6 +32,8 @@ export interface Host {
   /** Other programs that it needs on PATH, each with the way to get it. */
   requires?: Record<string, string>;
   can: Abilities;
+  /** By the name of another tool's eval format: what such files call this host. An empty list claims the whole format. */
+  knownAs?: Record<string, string[]>;
   /** The workspace's instruction files, of which it reads the first that exists. With none, the last is made. */
   instructions: string[];
   /** Why it cannot install this plugin, if it cannot. `read` gives the plugin's files. */

@@ -43,3 +43,8 @@ export type Gate = Scope & { arm: string; measure: string } & (
     | { rule: "no_worse_than"; bound: number; over: string }
     | { rule: "better"; bound: null; over: string }
   );
+
+/** Whether a built-in measure has this name. */
+export function isMeasure(name: string): boolean {
+  return MEASURES.some((measure) => measure === name) || PASS_K.test(name);
+}

@@ -1,5 +1,5 @@
 import { type Check, type Condition, type Dimension, leavesOf } from "../model/check.ts";
-import { MEASURES, PASS_K } from "../model/measure.ts";
+import { isMeasure } from "../model/measure.ts";
 import type { Case } from "../model/trial.ts";
 import { conditionOf, kindOf } from "./conditions.ts";
 import { suggestion } from "./nearest.ts";
@@ -20,7 +20,7 @@ const DIMENSION: Partial<Record<Condition["kind"], Dimension>> = {
 };
 
 function checkOf(input: CheckInput | string, name: string, at: Path, context: Context): Check[] {
-  if (MEASURES.some((measure) => measure === name) || PASS_K.test(name))
+  if (isMeasure(name))
     context.report(at, `"${name}" is the name of a built-in measure. Choose another.`);
   const condition = conditionOf(input, at, context);
   if (!condition) return [];

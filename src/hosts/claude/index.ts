@@ -19,6 +19,7 @@ export const claude: Host = {
   tested: "2.1.358",
   install: "npm install -g @anthropic-ai/claude-code",
   can: { plugins: true, hooks: [...HOOK_EVENTS], mcp: ["stdio", "http"], effort: true, retryAfter: true },
+  knownAs: { promptfoo: ["anthropic:claude-agent-sdk", "anthropic:claude-code"], "plugin-eval": [] },
   // A new CLAUDE.md would hide the workspace's AGENTS.md.
   instructions: ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "CLAUDE.md"],
   skills: {

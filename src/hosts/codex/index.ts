@@ -23,6 +23,7 @@ const TARGETS: Record<string, string> = {
 export const codex: Host = {
   name: "codex",
   title: "Codex",
+  knownAs: { promptfoo: ["openai:codex-sdk", "openai:codex", "openai:codex-app-server"] },
   program: "codex",
   tested: "0.177.3",
   install: "npm install -g @openai/codex",

@@ -12,6 +12,7 @@ import { traits } from "./traits.ts";
 export const opencode: Host = {
   name: "opencode",
   title: "OpenCode",
+  knownAs: { promptfoo: ["opencode:sdk", "opencode"] },
   program: "opencode",
   tested: "1.19.5",
   hidesDefaultModel: true,

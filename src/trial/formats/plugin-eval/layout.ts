@@ -1,0 +1,65 @@
+// Where a suite's plugin, eval folder and cases are.
+import { basename, dirname, join, resolve } from "node:path";
+import { fields, text } from "../../../model/json.ts";
+import { checkoutOf, isWithin } from "../../../model/paths.ts";
+import { isFile } from "../../sources.ts";
+import { isFolder, isSkill, pathsIn } from "../locate.ts";
+import { manifestOf } from "../plugin.ts";
+
+export const [PROMPT_FILE, CASE_FILE] = ["prompt.md", "case.yaml"];
+const NO_CASES = /^(results|mocks|node_modules|\..*)$/;
+const MOST_LEVELS = 6;
+
+export interface Layout {
+  /** The plugin or skill around the evals, if there is one. */
+  root: string | null;
+  evals: string;
+  /** The cases under the path that was named, and all of the eval folder's. */
+  chosen: string[];
+  all: string[];
+}
+
+export function layoutOf(path: string): Layout | null {
+  const isOwnFile = [PROMPT_FILE, CASE_FILE].includes(basename(path));
+  if (!isOwnFile && !isFolder(path)) return null;
+  const folder = isOwnFile ? dirname(path) : path;
+  const around = foldersAround(folder);
+  const root = around.find((one) => isSkill(one) || manifestOf(one) || (one !== folder && holdsSkills(one, folder)));
+  const usual = evalsOf(root ?? folder);
+  const start = root === folder || (isFolder(usual) && isWithin(usual, folder)) ? usual : folder;
+  const chosen = casesIn(start, MOST_LEVELS);
+  if (chosen.length === 0) return null;
+  const named = around.find((one) => basename(one) === "evals" && (!root || isWithin(one, root)));
+  const other = chosen[0] === start && dirname(start) !== root ? dirname(start) : start;
+  const evals = isWithin(start, usual) ? usual : (named ?? other);
+  const owner = root ?? (holdsSkills(folder, start) ? folder : null);
+  return { root: owner, evals, chosen, all: [...new Set([...chosen, ...casesIn(evals, MOST_LEVELS)])] };
+}
+
+/** A plugin needs no manifest. */
+function holdsSkills(folder: string, evals: string): boolean {
+  return isWithin(evals, join(folder, "evals")) && pathsIn(join(folder, "skills")).some(isSkill);
+}
+
+function evalsOf(root: string): string {
+  return resolve(root, text(fields(manifestOf(root)?.experimental).evals) || "evals");
+}
+
+function foldersAround(folder: string): string[] {
+  const top = checkoutOf(folder) ?? "/";
+  const folders = [folder];
+  for (let last = folder; last !== top && folders.length <= MOST_LEVELS; last = dirname(last))
+    folders.push(dirname(last));
+  return folders;
+}
+
+/** A `prompt.md` is a common name: alone it is a case only in a folder of evals. */
+function casesIn(folder: string, levels: number): string[] {
+  const has = (name: string): boolean => isFile(join(folder, name));
+  const isGraded = isFolder(join(folder, "graders")) || /\/evals\/./.test(folder);
+  if (has(CASE_FILE) || (has(PROMPT_FILE) && isGraded)) return [folder];
+  if (levels === 0) return [];
+  return pathsIn(folder)
+    .filter((path) => !NO_CASES.test(basename(path)) && !isSkill(path))
+    .flatMap((path) => (isFolder(path) ? casesIn(path, levels - 1) : []));
+}

@@ -1,0 +1,139 @@
+// What the readers of suites that span many files share.
+import { z } from "zod";
+import { type Fields, fields, isFields } from "../../model/json.ts";
+import { isMeasure } from "../../model/measure.ts";
+import { clip } from "../../model/text.ts";
+import { isCommonTool } from "../../score/tool-names.ts";
+import { conform } from "../conform.ts";
+import { Mistakes } from "../mistakes.ts";
+import { suggestion } from "../nearest.ts";
+import type { CaseInput } from "../schema/case.ts";
+import type { CheckInput } from "../schema/check.ts";
+import type { TrialFile } from "../schema/trial.ts";
+import type { Located, Path } from "../yaml.ts";
+import type { Imported, Uncarried } from "./imported.ts";
+
+/** A part of one of their files. */
+export type Part = Pick<Located, "value" | "place">;
+
+export function partOf({ value, place }: Part, key: string | number): Part {
+  const inner = Array.isArray(value) ? value[Number(key)] : fields(value)[key];
+  return { value: inner, place: (path) => place([key, ...path]) };
+}
+
+/** One item or a list, as a list. */
+export function partsOf(part: Part): Part[] {
+  if (Array.isArray(part.value)) return part.value.map((_, index) => partOf(part, index));
+  return part.value === undefined || part.value === null ? [] : [part];
+}
+
+export interface PlacedCheck {
+  check: CheckInput;
+  place: string;
+}
+
+/** Gathers a suite's cases, mistakes and losses, each with its place in their files. */
+export class Suite {
+  readonly mistakes = new Mistakes();
+  readonly withheld = new Set<string>();
+  readonly cases: CaseInput[] = [];
+  readonly #uncarried = new Map<string, Uncarried>();
+  readonly #places: { own: string; checks: string[] }[] = [];
+  readonly #ids = new Set<string>();
+
+  /** Lists what a trial does differently, or not at all. With no `id` it is about every case. */
+  lose(place: string, what: string, id: string | null = null, graded = false): void {
+    this.#uncarried.set(JSON.stringify([place, what, id]), { place, case: id, what, graded });
+  }
+
+  /** Whether the case has lost something that had to hold, and so gets a review. */
+  isReviewed(id: string): boolean {
+    return [...this.#uncarried.values()].some((one) => one.graded && one.case === id);
+  }
+
+  refuse(place: string, message: string): null {
+    this.mistakes.add({ place, message });
+    return null;
+  }
+
+  /** What our YAML reader only doubts, their tool reads in the same way. So it is told, and refuses nothing. */
+  parse(read: () => Located): Part | null {
+    const located = this.mistakes.attempt(read);
+    for (const problem of located?.problems ?? []) {
+      if (problem.message.includes("for a comment")) this.lose(problem.place, problem.message);
+      else this.mistakes.add(problem);
+    }
+    return located;
+  }
+
+  /** A map as `schema` wants it, or null after a mistake. A newer version may have more keys: those are listed. */
+  read<T extends z.ZodObject>(schema: T, part: Part, id: string | null = null): z.infer<T> | null {
+    const known = Object.keys(schema.shape);
+    const isKept = ([key, value]: [string, unknown]): boolean => {
+      if (value === null || key.startsWith("x-")) return false;
+      if (known.includes(key) || suggestion(key, known, "").startsWith("Did")) return true;
+      this.lose(part.place([key]), `the key "${clip(key, 60)}".`, id);
+      return false;
+    };
+    const value = isFields(part.value) ? Object.fromEntries(Object.entries(part.value).filter(isKept)) : part.value;
+    let isSound = true;
+    const result = conform(schema, value, (path, message) => {
+      isSound = false;
+      this.refuse(part.place(path), message);
+    });
+    return isSound ? ((result ?? null) as z.infer<T> | null) : null;
+  }
+
+  /** A case id that is not yet taken. */
+  idFor(wanted: string): string {
+    return freeName(wanted, this.#ids);
+  }
+
+  add(one: CaseInput, place: string, checks: readonly PlacedCheck[]): void {
+    const names = new Set<string>();
+    // A measure's name, and the name of a lost assertion's review, are not for a check.
+    const named = checks.map(({ check }) => {
+      const isTaken = check.name && (isMeasure(check.name) || check.name.startsWith("uncarried"));
+      return check.name ? { ...check, name: freeName(isTaken ? `check-${check.name}` : check.name, names) } : check;
+    });
+    this.cases.push(defined({ ...one, checks: named.length > 0 ? named : undefined }));
+    this.#places.push({ own: place, checks: checks.map((check) => check.place) });
+  }
+
+  /** A check on such a tool means nothing on a host that calls it otherwise. */
+  noteTool(tool: string, place: string, id: string): void {
+    if (!isCommonTool(tool) && !tool.includes("*"))
+      this.lose(place, `other hosts' names for the tool "${clip(tool, 60)}": it is matched by this name alone.`, id);
+  }
+
+  /** `elsewhere` places what is in no case. */
+  finish(format: string, base: string, file: Omit<TrialFile, "cases">, elsewhere: (at: Path) => string): Imported {
+    this.mistakes.throwIfAny();
+    const place = (at: Path): string => {
+      const own = at[0] === "cases" ? this.#places[Number(at[1])] : undefined;
+      return (at[2] === "checks" && own?.checks[Number(at[3])]) || own?.own || elsewhere(at);
+    };
+    const [uncarried, withheld] = [[...this.#uncarried.values()], [...this.withheld]];
+    return { format, base, file: { ...defined(file), cases: this.cases }, place, uncarried, withheld };
+  }
+}
+
+/** Their label as a name of ours, numbered if `taken` has it. It is then taken. */
+export function freeName(wanted: string, taken: Set<string>): string {
+  const plain = plainName(wanted);
+  let name = plain;
+  for (let n = 2; taken.has(name); n++) name = `${plain}-${n}`;
+  taken.add(name);
+  return name;
+}
+
+export function plainName(label: string): string {
+  return clip(label.replace(/[,\p{Cc}]/gu, " "), 180) || "unnamed";
+}
+
+export function defined<T extends Fields>(map: T): T {
+  return Object.fromEntries(Object.entries(map).filter(([, value]) => value !== undefined)) as T;
+}
+
+/** For a key that is read elsewhere, or is only a note for people. */
+export const anything = z.unknown().optional();
