@@ -1,0 +1,49 @@
+// A CSV of tests: a column is a variable, unless its name begins with two underscores.
+import type { Fields } from "../../../model/json.ts";
+import { shortPath } from "../../../model/paths.ts";
+import { parseOpenTable } from "../../../model/table.ts";
+import { defined, type Part } from "../suite.ts";
+import type { Files } from "./files.ts";
+import { isAssertionType } from "./types.ts";
+
+const SPECIAL = ["__expected", "__description", "__prefix", "__suffix", "__metric", "__threshold", "__providerOutput"];
+const NUMBERED = Array.from({ length: 50 }, (_, index) => `__expected${index}`);
+
+/** Each row as a YAML test would be. `variables` are those that the prompts use. */
+export function testsInTable(path: string, variables: readonly string[], files: Files): Part[] {
+  const { suite } = files;
+  const likely = [...variables, ...SPECIAL, ...NUMBERED];
+  const rows = suite.mistakes.attempt(() => parseOpenTable(files.text(path), shortPath(path), likely)) ?? [];
+  return rows.map(({ place, cells }) => {
+    const entries = Object.entries(cells);
+    const cell = (name: string): string | undefined => cells[`__${name}`] || undefined;
+    const filled = entries.filter(([name, value]) => name.startsWith("__") && value);
+    for (const [name] of filled.filter(([one]) => !/^__(expected|metadata)/.test(one) && !SPECIAL.includes(one)))
+      suite.lose(place, `the column "${name}".`);
+    const value = defined({
+      description: cell("description"),
+      vars: Object.fromEntries(entries.filter(([name]) => !name.startsWith("__"))),
+      assert: filled.flatMap(([name, text]) =>
+        name.startsWith("__expected") ? defined({ ...assertionIn(text), metric: cell("metric") }) : [],
+      ),
+      threshold: cell("threshold")?.replace(",", "."),
+      options: defined({ prefix: cell("prefix"), suffix: cell("suffix") }),
+      providerOutput: cell("providerOutput"),
+    });
+    return { value, place: () => place };
+  });
+}
+
+const OLD_NAMES: Record<string, string> = { fn: "javascript", eval: "javascript", grade: "llm-rubric" };
+
+/** `type: value`, or `type(threshold): value`. Any other text is what the answer must equal. */
+function assertionIn(cell: string): Fields {
+  if (/^file:\/\/.*\.([cm]?[jt]s|py)(:\w+)?$/.test(cell)) return { type: "javascript", value: cell };
+  const form = /^((?:not-)?(?:trajectory:)?[a-z-]+)(?:\((\d+(?:\.\d+)?)\))?(?::(.*))?$/s;
+  const [, given = "", threshold, written] = form.exec(cell) ?? [];
+  const type = Object.hasOwn(OLD_NAMES, given) && written ? OLD_NAMES[given] : given;
+  if (!type || !isAssertionType(type)) return { type: "equals", value: cell };
+  const value = written?.trim() || undefined;
+  const isList = /contains-(all|any)$/.test(type);
+  return defined({ type, threshold, value: isList ? value?.split(",").map((one) => one.trim()) : value });
+}
