@@ -63,10 +63,51 @@ export function parseTable<Key extends string>(source: string, name: string, col
   const positions = positionsOf(header.cells, columns);
   const plain = header.cells.map(plainHeading);
   const twice = Object.values<number>(positions).find((at) => at >= 0 && plain.lastIndexOf(plain[at] ?? "") !== at);
-  if (twice !== undefined) {
-    const message = `two columns are called "${header.cells[twice]}". Rename or remove one.`;
-    throw new InputError({ place: `${name}:${header.number}`, message });
-  }
+  if (twice !== undefined) throw twiceIn(name, header, header.cells[twice]);
+  const rows = rowsUnder(header, source, name, delimiter);
+  const unasked = [...header.cells.entries()].filter(
+    ([at, heading]) => heading && !Object.values(positions).includes(at),
+  );
+  return rows.map(({ number, cells }) => ({
+    place: `${name}:${number}`,
+    cells: cellsAt(positions, cells),
+    others: Object.fromEntries(unasked.flatMap(([at, heading]) => (cells[at] ? [[heading, cells[at]]] : []))),
+  }));
+}
+
+/**
+ * A table whose columns may be any. The header is the line with the most of the `likely` headings, which are then
+ * spelled as given, or else the first.
+ */
+export function readOpenTable(
+  path: string,
+  name: string,
+  likely: readonly string[],
+): Omit<TableRow<string>, "others">[] {
+  const source = tableText(path, name);
+  const spelled = (cell: string): string | undefined =>
+    likely.find((one) => one === cell) ??
+    likely.find((one) => plainHeading(one) === plainHeading(cell) && one.startsWith("_") === cell.startsWith("_"));
+  const known = ({ cells }: Line): number => cells.filter(spelled).length;
+  const [best] = headersIn(source).sort(
+    (a, b) => known(b.header) - known(a.header) || a.header.number - b.header.number,
+  );
+  if (!best) throw new InputError({ place: name, message: "is empty. It needs a header, and a row for each test." });
+  const headings = best.header.cells.map((cell) => spelled(cell) ?? cell);
+  return rowsUnder(best.header, source, name, best.delimiter).map(({ number, cells }) => {
+    const entries = headings.map((heading, at) => [heading, cells[at] ?? ""] as const).filter(([heading]) => heading);
+    const twice = entries.find(([heading], at) => entries.findIndex(([other]) => other === heading) !== at);
+    if (twice) throw twiceIn(name, best.header, twice[0]);
+    return { place: `${name}:${number}`, cells: Object.fromEntries(entries) };
+  });
+}
+
+function twiceIn(name: string, header: Line, heading = ""): InputError {
+  const message = `two columns are called "${heading}". Rename or remove one.`;
+  return new InputError({ place: `${name}:${header.number}`, message });
+}
+
+function rowsUnder(header: Line, source: string, name: string, delimiter: string): Line[] {
   const { lines, broken } = linesOf(source, delimiter);
   // Files that were joined end to end repeat their header.
   const rows = lines.filter(({ number, cells }) => number > header.number && cells.join() !== header.cells.join());
@@ -77,14 +118,15 @@ export function parseTable<Key extends string>(source: string, name: string, col
   });
   if (broken) problems.push({ place: `${name}:${broken.number}`, message: broken.message });
   if (problems.length > 0) throw new InputError(...problems.slice(0, 20));
-  const unasked = [...header.cells.entries()].filter(
-    ([at, heading]) => heading && !Object.values(positions).includes(at),
+  return rows;
+}
+
+/** Each line that may be the header, under each delimiter. */
+function headersIn(source: string): { delimiter: string; header: Line }[] {
+  const declared = /^"?sep=(.)"?\n/i.exec(source)?.[1];
+  return (declared ? [declared] : DELIMITERS).flatMap((delimiter) =>
+    linesOf(source, delimiter, HEADER_WITHIN).lines.map((header) => ({ delimiter, header })),
   );
-  return rows.map(({ number, cells }) => ({
-    place: `${name}:${number}`,
-    cells: cellsAt(positions, cells),
-    others: Object.fromEntries(unasked.flatMap(([at, heading]) => (cells[at] ? [[heading, cells[at]]] : []))),
-  }));
 }
 
 /** A row that came as a map, from YAML or JSON, under the same rules for its keys. */
@@ -138,13 +180,10 @@ function findHeader<Key extends string>(
   name: string,
   columns: Columns<Key>,
 ): { delimiter: string; header: Line } {
-  const declared = /^"?sep=(.)"?\n/i.exec(source)?.[1];
-  const candidates = (declared ? [declared] : DELIMITERS).flatMap((delimiter) =>
-    linesOf(source, delimiter, HEADER_WITHIN).lines.map((header) => {
-      const positions = positionsOf(header.cells, columns);
-      return { delimiter, header, missing: columns.required.filter((key) => positions[key] < 0) };
-    }),
-  );
+  const candidates = headersIn(source).map(({ delimiter, header }) => {
+    const positions = positionsOf(header.cells, columns);
+    return { delimiter, header, missing: columns.required.filter((key) => positions[key] < 0) };
+  });
   const [best] = candidates.sort((a, b) => a.missing.length - b.missing.length || a.header.number - b.header.number);
   if (best?.missing.length === 0) return best;
   const wanted = (best?.missing ?? columns.required).map((key) => {

@@ -20,8 +20,7 @@ const DIMENSION: Partial<Record<Condition["kind"], Dimension>> = {
 };
 
 function checkOf(input: CheckInput | string, name: string, at: Path, context: Context): Check[] {
-  if (isMeasure(name))
-    context.report(at, `"${name}" is the name of a built-in measure. Choose another.`);
+  if (isMeasure(name)) context.report(at, `"${name}" is the name of a built-in measure. Choose another.`);
   const condition = conditionOf(input, at, context);
   if (!condition) return [];
   const [first = condition] = leavesOf([condition]);

@@ -37,12 +37,10 @@ export function evalsIn(
   const files = [...kept, ...loose].filter(
     (path) => (isData(path) || isTable(path)) && isFile(path) && ![...TRIAL_FILES, LOCK_FILE].includes(basename(path)),
   );
-  const others = files.filter((path) => !tryPath(path) && kept.includes(path));
+  const isRead = (path: string): boolean => parts.some(({ imported }) => imported.withheld.includes(path));
+  const others = files.filter((path) => !isRead(path) && !tryPath(path) && kept.includes(path));
   const inputs = JSON.stringify(parts.map(({ imported }) => imported.file));
-  const unread = others.filter(
-    (path) =>
-      !inputs.includes(`/${basename(path)}"`) && !parts.some(({ imported }) => imported.withheld.includes(path)),
-  );
+  const unread = others.filter((path) => !inputs.includes(`/${basename(path)}"`) && !isRead(path));
   // One that is named like evals and cannot be read has a mistake, which its author will want to hear.
   for (const path of unread.filter((one) => LIKE_EVALS.test(basename(one)))) {
     if (isData(path)) readDataFile(path, shortPath(path));

@@ -1,3 +1,4 @@
+import { clip } from "../../model/text.ts";
 import type { Uncarried } from "../../model/trial.ts";
 import type { TrialFile } from "../schema/trial.ts";
 import type { Path } from "../yaml.ts";
@@ -28,3 +29,8 @@ export interface Given {
  * an InputError. `importTrial` adds `given`, the skill around the path, and a `review` for each graded loss.
  */
 export type Reader = (path: string, given: Given) => Imported | null;
+
+/** What a person is asked in place of an assertion that is lost. */
+export function reviewOf(what: string): string {
+  return `This could not be checked: ${clip(what, 1000)} Does the run meet it?`;
+}

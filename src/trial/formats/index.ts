@@ -4,22 +4,23 @@ import { basename, dirname, resolve } from "node:path";
 import { InputError } from "../../model/errors.ts";
 import { distinct } from "../../model/lists.ts";
 import { isWithin, shortPath } from "../../model/paths.ts";
-import { clip } from "../../model/text.ts";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
 import type { CaseInput } from "../schema/case.ts";
 import { listOf } from "../schema/values.ts";
 import { withToldArm } from "./arms.ts";
 import { evalsIn, hasEvals, isStore, refuseSeveral } from "./discover.ts";
 import { readEvalsJson } from "./evals-json/index.ts";
-import type { Given, Imported, Reader, Uncarried } from "./imported.ts";
+import { type Given, type Imported, type Reader, reviewOf, type Uncarried } from "./imported.ts";
 import { isFolder, isSkill, pathFrom, skillFor, skillsIn } from "./locate.ts";
 import { mergeParts } from "./merge.ts";
+import { readPluginEval } from "./plugin-eval/index.ts";
+import { readPromptfoo } from "./promptfoo/index.ts";
 import { readPromptsCsv } from "./prompts-csv.ts";
 
 export type { Given, Imported, Uncarried };
 
 /** One line a format. The first that knows a path reads it. */
-const READERS: Reader[] = [readEvalsJson, readPromptsCsv];
+const READERS: Reader[] = [readEvalsJson, readPromptsCsv, readPluginEval, readPromptfoo];
 
 /** Null for a trial file of ours, and for a path that holds no evals. */
 export function importTrial(source: string, given: Given = {}): Imported | null {
@@ -71,10 +72,14 @@ function withSkill(imported: Imported, path: string, given: Given): Imported {
 function withReviews(imported: Imported): Imported {
   const { file, uncarried } = imported;
   const reviewed = (one: CaseInput): CaseInput => {
-    const lost = uncarried.filter((loss) => loss.graded && (loss.case === null || loss.case === one.id));
+    // A reader may have put the review in the lost assertion's own place, such as in a weighted mean.
+    const written = JSON.stringify(one.checks ?? []);
+    const lost = uncarried
+      .filter((loss) => loss.graded && (loss.case === null || loss.case === one.id))
+      .filter(({ what }) => !written.includes(JSON.stringify(reviewOf(what))));
     const reviews = lost.map(({ what }, index) => ({
       name: index === 0 ? "uncarried" : `uncarried-${index + 1}`,
-      review: `This could not be checked: ${clip(what, 1000)} Does the run meet it?`,
+      review: reviewOf(what),
     }));
     return lost.length > 0 ? { ...one, checks: [...listOf(one.checks), ...reviews] } : one;
   };

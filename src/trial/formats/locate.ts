@@ -83,10 +83,10 @@ export function nameOf(skill: string): string {
 }
 
 /** The nearest first, and no further than its checkout. */
-export function foldersAround(path: string): string[] {
+export function foldersAround(path: string, most = MOST_LEVELS): string[] {
   const folders = [folderAt(path)];
   const checkout = checkoutOf(path);
-  for (let last = folders[0]; last && folders.length < MOST_LEVELS && dirname(last) !== last; last = dirname(last))
+  for (let last = folders[0]; last && folders.length < most && dirname(last) !== last; last = dirname(last))
     folders.push(dirname(last));
   return folders.filter((folder) => !checkout || isWithin(folder, checkout));
 }

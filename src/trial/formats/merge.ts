@@ -97,7 +97,7 @@ function rebased(value: unknown, key: string, moved: (path: string) => string): 
   if (typeof value === "string") return PATH_KEYS.test(key) ? moved(value) : value;
   if (Array.isArray(value)) return value.map((item) => rebased(item, key, moved));
   if (!isFields(value) || KEPT_KEYS.test(key)) return value;
-  const isCheck = /^(checks|all|any|not)$/.test(key);
+  const isCheck = /^(checks|all|any|not|weighted)$/.test(key);
   const isPath = (name: string, of: Fields): boolean =>
     (name === "file" && !isCheck) || (name === "path" && key === "workspace" && !of.git);
   return mapValues(value, (item, name) =>

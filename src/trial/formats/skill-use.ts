@@ -31,5 +31,5 @@ export function triggerOf<T extends SkillUse>(
 
 export function checkOfUse({ skills, wanted, place }: SkillUse): PlacedCheck {
   const loads = skills.map((name) => ({ loads: name }));
-  return { place, check: wanted ? ((loads.length === 1 && loads[0]) || { any: loads }) : { never_loads: skills } };
+  return { place, check: wanted ? (loads.length === 1 && loads[0]) || { any: loads } : { never_loads: skills } };
 }

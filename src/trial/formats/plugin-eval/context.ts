@@ -28,7 +28,11 @@ export function scaffoldOf(one: CaseFiles, evals: string, base: string, suite: S
   return { path: pathFrom(base, evals), setup: `${MOVE_AWAY} && bash ${run}`, setup_timeout: SCAFFOLD_SECONDS };
 }
 
-export function addedFolders({ id, folder, settings, place }: CaseFiles, base: string, suite: Suite): CaseInput["files"] {
+export function addedFolders(
+  { id, folder, settings, place }: CaseFiles,
+  base: string,
+  suite: Suite,
+): CaseInput["files"] {
   const at = place("add_dirs");
   const entries = listOf(settings.add_dirs).map((given) => {
     const path = resolve(folder, given);

@@ -43,7 +43,8 @@ export function readPluginEval(path: string, given: Given): Imported | null {
     const named = given.skill === undefined ? listOf(one.settings.plugins) : [];
     const folders = named.length > 0 ? named.map((plugin) => resolve(one.folder, plugin)) : own ? [own] : [];
     if (folders.length === 0) {
-      const message = "is in no plugin's or skill's folder. Name the skill with --skill PATH, or give the case \"plugins\".";
+      const message =
+        "is in no plugin's or skill's folder. Name the skill with --skill PATH, or give the case \"plugins\".";
       throw new InputError({ place: shortPath(path), message });
     }
     for (const folder of folders.filter((plugin) => !isFolder(plugin)))
@@ -105,17 +106,31 @@ function listLosses(one: CaseFiles, plugins: readonly string[], evals: string, s
   for (const key of Object.keys(LOST) as (keyof typeof LOST)[])
     if (key in settings) suite.lose(place(key), LOST[key], id);
   if (settings.history_file)
-    suite.lose(place("history_file"), `the earlier turns in ${settings.history_file}: the run starts without.`, id, true);
+    suite.lose(
+      place("history_file"),
+      `the earlier turns in ${settings.history_file}: the run starts without.`,
+      id,
+      true,
+    );
   const servers = [evals, folder].flatMap((owner) => pathsIn(join(owner, "mocks")));
   for (const server of servers.filter((path) => isFolder(path) && !basename(path).startsWith(".")))
-    suite.lose(shortPath(server), `the mocks of the MCP server "${basename(server)}": no run gets their answers.`, id, true);
+    suite.lose(
+      shortPath(server),
+      `the mocks of the MCP server "${basename(server)}": no run gets their answers.`,
+      id,
+      true,
+    );
   for (const plugin of plugins.filter((path) => existsSync(join(path, ".mcp.json")) || manifestOf(path)?.mcpServers))
     suite.lose(shortPath(plugin), "keeping the plugin's real MCP servers off: they start, in the sandbox.", id);
 }
 
 /** Cases that are equipped alike share a pair of arms, and each pair is compared. */
-function armsOf(cases: readonly Equipped[]): Pick<TrialFile, "arms" | "compare"> {
+function armsOf(cases: readonly Equipped[]): Pick<TrialFile, "skill" | "every_arm" | "arms" | "compare"> {
   const groups = [...groupBy(cases, ({ tested, shared }) => [tested, shared]).values()];
+  const [sole] = groups.length === 1 ? (groups[0] ?? []) : [];
+  const [skill, rival] = listOf(sole?.tested.skills);
+  if (sole && typeof skill === "string" && !rival && !sole.tested.plugins)
+    return { skill, every_arm: Object.keys(sole.shared).length > 0 ? sole.shared : undefined };
   const arms: Record<string, ArmInput> = {};
   const compare = groups.flatMap((group, index) => {
     const [{ tested, shared }] = group;

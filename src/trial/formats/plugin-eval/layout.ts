@@ -1,9 +1,9 @@
 // Where a suite's plugin, eval folder and cases are.
 import { basename, dirname, join, resolve } from "node:path";
 import { fields, text } from "../../../model/json.ts";
-import { checkoutOf, isWithin } from "../../../model/paths.ts";
+import { isWithin } from "../../../model/paths.ts";
 import { isFile } from "../../sources.ts";
-import { isFolder, isSkill, pathsIn } from "../locate.ts";
+import { foldersAround, isFolder, isSkill, pathsIn } from "../locate.ts";
 import { manifestOf } from "../plugin.ts";
 
 export const [PROMPT_FILE, CASE_FILE] = ["prompt.md", "case.yaml"];
@@ -23,13 +23,14 @@ export function layoutOf(path: string): Layout | null {
   const isOwnFile = [PROMPT_FILE, CASE_FILE].includes(basename(path));
   if (!isOwnFile && !isFolder(path)) return null;
   const folder = isOwnFile ? dirname(path) : path;
-  const around = foldersAround(folder);
+  const around = foldersAround(folder, MOST_LEVELS);
   const root = around.find((one) => isSkill(one) || manifestOf(one) || (one !== folder && holdsSkills(one, folder)));
   const usual = evalsOf(root ?? folder);
   const start = root === folder || (isFolder(usual) && isWithin(usual, folder)) ? usual : folder;
-  const chosen = casesIn(start, MOST_LEVELS);
-  if (chosen.length === 0) return null;
   const named = around.find((one) => basename(one) === "evals" && (!root || isWithin(one, root)));
+  // Any other folder may be a whole project, with the evals of several plugins deep inside.
+  const chosen = casesIn(start, named || isWithin(start, usual) ? MOST_LEVELS : 1);
+  if (chosen.length === 0) return null;
   const other = chosen[0] === start && dirname(start) !== root ? dirname(start) : start;
   const evals = isWithin(start, usual) ? usual : (named ?? other);
   const owner = root ?? (holdsSkills(folder, start) ? folder : null);
@@ -43,14 +44,6 @@ function holdsSkills(folder: string, evals: string): boolean {
 
 function evalsOf(root: string): string {
   return resolve(root, text(fields(manifestOf(root)?.experimental).evals) || "evals");
-}
-
-function foldersAround(folder: string): string[] {
-  const top = checkoutOf(folder) ?? "/";
-  const folders = [folder];
-  for (let last = folder; last !== top && folders.length <= MOST_LEVELS; last = dirname(last))
-    folders.push(dirname(last));
-  return folders;
 }
 
 /** A `prompt.md` is a common name: alone it is a case only in a folder of evals. */

@@ -50,7 +50,8 @@ export function gridOf(
     return [name, defined({ ...equipment(first), only })];
   });
   const named = hosts.length > 0 ? hosts : undefined;
-  if (providers.some(bringsSkills) || arms.length > 1) return { grid: { hosts: named, arms: Object.fromEntries(arms) }, places };
+  if (providers.some(bringsSkills) || arms.length > 1)
+    return { grid: { hosts: named, arms: Object.fromEntries(arms) }, places };
   // With no skill of theirs, it is the one around the file, against the usual baseline.
   const shared = arms[0]?.[1] ?? {};
   return { grid: { hosts: named, every_arm: Object.keys(shared).length > 0 ? shared : undefined }, places };
@@ -62,7 +63,8 @@ function workspaceOf(folder: string, { base, suite }: Files): FilesInput | undef
   if (skills.length === 0) return pathFrom(base, folder);
   const keptIn = (parent: string): string[] =>
     pathsIn(parent).flatMap((path) => {
-      if (skills.includes(path) || suite.withheld.has(path) || isNeverCopied(basename(path)) || !existsSync(path)) return [];
+      if (skills.includes(path) || suite.withheld.has(path) || isNeverCopied(basename(path)) || !existsSync(path))
+        return [];
       return isFolder(path) && skills.some((one) => isWithin(one, path)) ? keptIn(path) : [path];
     });
   const entries = keptIn(folder).map((path) => [relative(folder, path), { file: pathFrom(base, path) }]);

@@ -45,7 +45,10 @@ interface Item extends PlacedCheck {
   use?: SkillUse;
 }
 
-export function scoringOf(context: Context): { trigger: ReturnType<typeof triggerOf>["trigger"]; checks: PlacedCheck[] } {
+export function scoringOf(context: Context): {
+  trigger: ReturnType<typeof triggerOf>["trigger"];
+  checks: PlacedCheck[];
+} {
   const { id, test, skills, files } = context;
   const items = itemsOf(test.assert, context, 0);
   // A skill that no provider brings, such as a host's own, has no trigger verdict.
@@ -53,10 +56,19 @@ export function scoringOf(context: Context): { trigger: ReturnType<typeof trigge
   const { trigger, rest } = triggerOf(uses, skills);
   const left = items.filter(({ use }) => !use || !uses.includes(use) || rest.includes(use));
   if (test.assertScoringFunction) files.suite.lose(test.place, '"assertScoringFunction", which is code.', id, true);
-  if (test.threshold === undefined || left.length === 0) return { trigger, checks: left };
+  // Outside a weighted mean, a lost assertion gets the review that every format's does.
+  if (test.threshold === undefined || left.length === 0)
+    return { trigger, checks: left.filter(({ check }) => !check.review) };
   if (left.length < items.length)
-    files.suite.lose(test.place, 'the weight of skill use in a "threshold": the trigger verdict is kept apart from pass.', id);
-  return { trigger, checks: [{ place: test.place, check: { name: "score", ...combined(left, test.threshold, context) } }] };
+    files.suite.lose(
+      test.place,
+      'the weight of skill use in a "threshold": the trigger verdict is kept apart from pass.',
+      id,
+    );
+  return {
+    trigger,
+    checks: [{ place: test.place, check: { name: "score", ...combined(left, test.threshold, context) } }],
+  };
 }
 
 function combined(items: readonly Item[], threshold: number | undefined, { id, files }: Context): CheckInput {
@@ -83,10 +95,11 @@ function itemsOf(parts: readonly Part[], context: Context, depth: number): Item[
     } catch (error) {
       if (error instanceof Malformed) return suite.refuse(place, `"${type || "this"}" ${error.message}`) ?? [];
       if (!(error instanceof Unsupported)) throw error;
-      const told = value === undefined ? "" : ` (${clip(typeof value === "string" ? value : JSON.stringify(value), 300)})`;
+      const told =
+        value === undefined ? "" : ` (${clip(typeof value === "string" ? value : JSON.stringify(value), 300)})`;
       const what = `the assertion "${type}"${told}: ${error.message}`;
       suite.lose(place, what, id, true);
-      return [{ place, check: { name: "uncarried", review: reviewOf(what) }, weight: Number(weight ?? 1) }];
+      return [{ place, check: { review: reviewOf(what) }, weight: Number(weight ?? 1) }];
     }
   });
 }
@@ -102,18 +115,24 @@ function itemsFrom(written: Written, part: Part, context: Context, depth: number
     return inner.length > 0 ? item(combined(inner, threshold, context)) : [];
   }
   if (positive === "skill-used") {
-    const uses = usesOf(valueOf(written.value, place, context), type === positive, place, context);
+    const uses = usesOf(filledIn(written.value, place, context), type === positive, place, context);
     return uses.map((use) => ({ ...checkOfUse(use), weight: weight / uses.length, use }));
   }
   const builder = builderOf(positive);
   if (!builder)
-    throw new Unsupported(/^(javascript|python|ruby)$/.test(positive) ? "its code is never run." : "no check does that.");
+    throw new Unsupported(
+      /^(javascript|python|ruby)$/.test(positive) ? "its code is never run." : "no check does that.",
+    );
   if (builder.readsAnswer && (written.transform ?? test.options.transform ?? test.options.postprocess))
     throw new Unsupported('it reads the result of a "transform", whose code is never run.');
-  const value = valueOf(written.value, place, context);
+  const value = filledIn(written.value, place, context);
   const check = builder.build({ value, threshold, onTool: (tool) => files.suite.noteTool(tool, place, id) });
   if (check.judge) {
-    const own = { threshold, provider: written.provider ?? test.options.provider, rubricPrompt: written.rubricPrompt ?? test.options.rubricPrompt };
+    const own = {
+      threshold,
+      provider: written.provider ?? test.options.provider,
+      rubricPrompt: written.rubricPrompt ?? test.options.rubricPrompt,
+    };
     for (const [key] of Object.entries(own).filter(([, one]) => one !== undefined))
       files.suite.lose(place, `a rubric's "${key}": the trial's judge answers yes or no.`, id);
   }
@@ -122,16 +141,18 @@ function itemsFrom(written: Written, part: Part, context: Context, depth: number
   return item(type === positive ? check : { not: check });
 }
 
-function valueOf(value: unknown, place: string, context: Context): unknown {
+function filledIn(value: unknown, place: string, context: Context): unknown {
   const { id, vars, files } = context;
-  if (Array.isArray(value)) return value.map((one) => valueOf(one, place, context));
-  if (isFields(value)) return mapValues(value, (one) => valueOf(one, place, context));
+  if (Array.isArray(value)) return value.map((one) => filledIn(one, place, context));
+  if (isFields(value)) return mapValues(value, (one) => filledIn(one, place, context));
   if (typeof value !== "string") return value;
   if (isReference(value)) return files.value(value, place, context.test.folder);
   // A variable by itself stands for its value, which may be a list.
   const whole = vars[/^\{\{\s*(\w+)\s*\}\}$/.exec(value)?.[1] ?? ""];
   if (Array.isArray(whole)) return whole;
-  return render(value, vars, (name) => files.suite.lose(place, `{{${name}}}, which has no value and is left empty.`, id));
+  return render(value, vars, (name) =>
+    files.suite.lose(place, `{{${name}}}, which has no value and is left empty.`, id),
+  );
 }
 
 function usesOf(value: unknown, isPositive: boolean, place: string, { id, skills, files }: Context): SkillUse[] {
@@ -140,11 +161,13 @@ function usesOf(value: unknown, isPositive: boolean, place: string, { id, skills
   const { name, pattern, min, max } = fields(value);
   if (!isFields(value) && [value].flat().every((one) => typeof one === "string" && bare(one)))
     return [value].flat().map((one) => ({ skills: [bare(one)], wanted: isPositive, place }));
-  if (!bare(name ?? pattern ?? "")) throw new Malformed('needs a skill\'s name, a list, or { name } or { pattern } as its "value".');
+  if (!bare(name ?? pattern ?? ""))
+    throw new Malformed('needs a skill\'s name, a list, or { name } or { pattern } as its "value".');
   const named = name ? [bare(name)] : skills.filter((one) => picomatch.isMatch(one, bare(pattern)));
   if (named.length === 0) throw new Unsupported("no provider brings a skill that fits its pattern.");
   const wanted = isPositive && max !== 0;
-  if (wanted && Number(min ?? (max === undefined ? 1 : 0)) === 0) throw new Unsupported("a skill's loads are not counted.");
+  if (wanted && Number(min ?? (max === undefined ? 1 : 0)) === 0)
+    throw new Unsupported("a skill's loads are not counted.");
   if (wanted && (Number(min) > 1 || max !== undefined))
     files.suite.lose(place, "how often a skill is used: it is loaded, or it is not.", id, true);
   return [{ skills: named, wanted, place }];

@@ -1,7 +1,7 @@
 // A CSV of tests: a column is a variable, unless its name begins with two underscores.
 import type { Fields } from "../../../model/json.ts";
 import { shortPath } from "../../../model/paths.ts";
-import { parseOpenTable } from "../../../model/table.ts";
+import { readOpenTable } from "../../../model/table.ts";
 import { defined, type Part } from "../suite.ts";
 import type { Files } from "./files.ts";
 import { isAssertionType } from "./types.ts";
@@ -13,7 +13,7 @@ const NUMBERED = Array.from({ length: 50 }, (_, index) => `__expected${index}`);
 export function testsInTable(path: string, variables: readonly string[], files: Files): Part[] {
   const { suite } = files;
   const likely = [...variables, ...SPECIAL, ...NUMBERED];
-  const rows = suite.mistakes.attempt(() => parseOpenTable(files.text(path), shortPath(path), likely)) ?? [];
+  const rows = suite.mistakes.attempt(() => readOpenTable(path, shortPath(path), likely)) ?? [];
   return rows.map(({ place, cells }) => {
     const entries = Object.entries(cells);
     const cell = (name: string): string | undefined => cells[`__${name}`] || undefined;

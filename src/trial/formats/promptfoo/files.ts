@@ -8,7 +8,7 @@ import { shortPath } from "../../../model/paths.ts";
 import { clip, decodeText } from "../../../model/text.ts";
 import { readDataFile } from "../../data-file.ts";
 import { isFile } from "../../sources.ts";
-import { isFolder } from "../locate.ts";
+import { isData, isFolder } from "../locate.ts";
 import { type Part, partOf, type Suite } from "../suite.ts";
 import { Unsupported } from "./template.ts";
 
@@ -16,7 +16,6 @@ const SCRIPT = /\.([cm]?[jt]s|py|rb|sh|go)(:[\w.]+)?$/i;
 const NOT_TEXT = /\.(png|jpe?g|gif|webp|pdf|mp[34]|wav|xlsx?)(#.*)?$/i;
 
 export const isReference = (value: unknown): value is string => typeof value === "string" && /^file:\/\//.test(value);
-export const isData = (path: string): boolean => /\.(jsonl?|ya?ml)$/i.test(path);
 
 /** A value with no trace of how its numbers were written. */
 export const plain = (value: unknown): unknown => (value === undefined ? value : JSON.parse(JSON.stringify(value)));

@@ -11,7 +11,7 @@ import { readDataFile } from "../../data-file.ts";
 import { repeats } from "../../schema/values.ts";
 import { isFile } from "../../sources.ts";
 import type { Given, Imported } from "../imported.ts";
-import { dataIn, nameOf, pathFrom, pathsIn, skillFor } from "../locate.ts";
+import { dataIn, nameOf, pathFrom, skillFor } from "../locate.ts";
 import { skillsOf } from "../plugin.ts";
 import { anything, type Part, partOf, Suite } from "../suite.ts";
 import { bringsSkills, gridOf } from "./arms.ts";
@@ -25,7 +25,17 @@ import { type Test, testsOf, varsOf } from "./tests.ts";
 const USUAL_NAME = /^promptfooconfig(\.[\w-]+)*\.(ya?ml|json)$/i;
 const READ = ["prompts", "providers", "targets", "tests", "defaultTest", "scenarios", "env", "evaluateOptions"];
 /** Notes for people, and where their tool puts its results. */
-const PASSED_OVER = ["$schema", "description", "tags", "metadata", "outputPath", "sharing", "tracing", "writeLatestResults", "assertionTemplates"];
+const PASSED_OVER = [
+  "$schema",
+  "description",
+  "tags",
+  "metadata",
+  "outputPath",
+  "sharing",
+  "tracing",
+  "writeLatestResults",
+  "assertionTemplates",
+];
 const schema = z.strictObject(Object.fromEntries([...READ, ...PASSED_OVER].map((key) => [key, anything])));
 
 const options = z.strictObject({
@@ -36,9 +46,8 @@ const options = z.strictObject({
   showProgressBar: anything,
 });
 
-export function readPromptfoo(source: string, given: Given): Imported | null {
-  const path = isFile(source) ? source : pathsIn(source).find((one) => /\/promptfooconfig\.(ya?ml|json)$/.test(one));
-  if (!path) return null;
+export function readPromptfoo(path: string, given: Given): Imported | null {
+  if (!isFile(path)) return null;
   const name = shortPath(path);
   const own = USUAL_NAME.test(basename(path)) ? null : fields(dataIn(path, name)?.value);
   if (own && !("prompts" in own && ("providers" in own || "tests" in own) && !("cases" in own))) return null;
@@ -62,7 +71,9 @@ function imported(path: string, config: Part, given: Given, suite: Suite): Impor
   const isBrought = providers.some(bringsSkills);
   const around = isBrought ? null : skillFor(path, given, tests.flatMap(skillsNamedIn));
   const skills = distinct([
-    ...[...providers.flatMap((one) => one.skills), ...(around && isFile(`${around}/SKILL.md`) ? [around] : [])].map(nameOf),
+    ...[...providers.flatMap((one) => one.skills), ...(around && isFile(`${around}/SKILL.md`) ? [around] : [])].map(
+      nameOf,
+    ),
     ...providers.flatMap(({ plugins }) => plugins.flatMap(skillsOf)).map(({ name }) => name),
   ]);
   for (const test of tests) for (const prompt of prompts) addCase(test, prompt, skills, files);
@@ -72,12 +83,19 @@ function imported(path: string, config: Part, given: Given, suite: Suite): Impor
   const file = {
     skill: around ? pathFrom(base, around) : undefined,
     ...grid,
+    // Without it, the missing skill is told.
+    every_arm: around ? grid.every_arm : undefined,
     repeats: repeat,
     timeout: timeoutMs ? timeoutMs / 1000 : undefined,
     defaults: defaultsOf(providers, suite),
   };
-  const result = suite.finish(FORMAT, base, file, ([key, arm]) =>
-    (key === "arms" && places.get(String(arm))) || config.place([key === "repeats" || key === "timeout" ? "evaluateOptions" : "providers"]),
+  const result = suite.finish(
+    FORMAT,
+    base,
+    file,
+    ([key, arm]) =>
+      (key === "arms" && places.get(String(arm))) ||
+      config.place([key === "repeats" || key === "timeout" ? "evaluateOptions" : "providers"]),
   );
   if (suite.cases.length > 0) return result;
   const causes = result.uncarried.map(({ place, what }) => ({ place, message: `not carried over: ${what}` }));
@@ -94,7 +112,9 @@ function addCase(test: Test, { template, labels }: Prompt, skills: readonly stri
   const { suite } = files;
   const { description, place, options: own } = test;
   const fits = (wanted: string): boolean =>
-    labels.some((label) => label === wanted || label.startsWith(wanted.endsWith("*") ? wanted.slice(0, -1) : `${wanted}:`));
+    labels.some(
+      (label) => label === wanted || label.startsWith(wanted.endsWith("*") ? wanted.slice(0, -1) : `${wanted}:`),
+    );
   if (test.prompts && ![test.prompts].flat().some(fits)) return;
   const empty: string[] = [];
   const filled = (): { vars: Fields; prompt: string } => {
@@ -110,12 +130,14 @@ function addCase(test: Test, { template, labels }: Prompt, skills: readonly stri
   const id = suite.idFor(description?.trim() ? idOf(description) : slug(made.prompt));
   for (const name of empty) suite.lose(place, `{{${name}}}, which has no value and is left empty.`, id);
   if (test.provider ?? test.providers) suite.lose(place, "a test's own choice of providers: it runs in every arm.", id);
-  for (const key of Object.keys(own).filter((one) => !READ_OPTIONS.test(one))) suite.lose(place, `the option "${key}".`, id);
+  for (const key of Object.keys(own).filter((one) => !READ_OPTIONS.test(one)))
+    suite.lose(place, `the option "${key}".`, id);
   const { trigger, checks } = scoringOf({ id, test, vars: made.vars, skills, files });
   suite.add({ id, prompt: made.prompt, ...trigger }, place, checks);
 }
 
-const READ_OPTIONS = /^(prefix|suffix|transform|postprocess|provider|rubricPrompt|disableVarExpansion|disableDefaultAsserts|runSerially)$/;
+const READ_OPTIONS =
+  /^(prefix|suffix|transform|postprocess|provider|rubricPrompt|disableVarExpansion|disableDefaultAsserts|runSerially)$/;
 
 /** Longer than a prompt's, since descriptions often begin alike. */
 function idOf(description: string): string {

@@ -1,8 +1,9 @@
 import { basename, resolve } from "node:path";
 import { fields, isFields, list, parseJson, text } from "../../../model/json.ts";
 import { isFile } from "../../sources.ts";
+import { isData } from "../locate.ts";
 import { type Part, partOf, partsOf } from "../suite.ts";
-import { type Files, isData, isReference } from "./files.ts";
+import { type Files, isReference } from "./files.ts";
 import { carried, Unsupported } from "./template.ts";
 
 export interface Prompt {
@@ -24,7 +25,10 @@ export function promptsOf(config: Part, files: Files): Prompt[] {
     const read = (): Prompt[] =>
       templatesOf(text(raw ?? id ?? value), place([]), files).map((template) => ({ template, labels }));
     if (!text(raw ?? id ?? value).trim())
-      files.suite.refuse(place([]), 'a prompt must be text or a file:// path. Put quotes around one that begins with {{.');
+      files.suite.refuse(
+        place([]),
+        "a prompt must be text or a file:// path. Put quotes around one that begins with {{.",
+      );
     return carried(read, (what) => files.suite.lose(place([]), `the cases of the prompt ${what}`)) ?? [];
   });
 }

@@ -7,9 +7,9 @@ import { type Fields, fields, isFields, list, text } from "../../../model/json.t
 import { groupBy } from "../../../model/lists.ts";
 import { realPath } from "../../../model/paths.ts";
 import { clip, some } from "../../../model/text.ts";
-import { isFolder, isSkill, nameOf, pathsIn } from "../locate.ts";
+import { isData, isFolder, isSkill, nameOf, pathsIn } from "../locate.ts";
 import { type Part, partOf, partsOf } from "../suite.ts";
-import { type Files, isData, plain } from "./files.ts";
+import { type Files, plain } from "./files.ts";
 import { carried, render } from "./template.ts";
 
 export const FORMAT = "promptfoo";
@@ -45,7 +45,9 @@ export function providersOf(config: Part, files: Files): Provider[] {
   const { suite } = files;
   const key = "targets" in fields(config.value) ? "targets" : "providers";
   const written = partsOf(partOf(config, key))
-    .flatMap((part) => (typeof part.value === "string" && isData(part.value) ? files.follow(part).flatMap(partsOf) : part))
+    .flatMap((part) =>
+      typeof part.value === "string" && isData(part.value) ? files.follow(part).flatMap(partsOf) : part,
+    )
     .map(writtenIn);
   return written.flatMap((one) => {
     const place = one.part.place([]);
@@ -59,7 +61,12 @@ export function providersOf(config: Part, files: Files): Provider[] {
     const model = one.id.slice((names(host).find(calls) ?? "").length + 1);
     // Where one provider turns the project's settings on, one that does not is its baseline.
     const isOptIn = written.some(({ id, config: own }) => id === one.id && "setting_sources" in own);
-    return carried(() => providerOf(one, host, model, isOptIn, files), (what) => suite.lose(place, `a provider with ${what}`)) ?? [];
+    return (
+      carried(
+        () => providerOf(one, host, model, isOptIn, files),
+        (what) => suite.lose(place, `a provider with ${what}`),
+      ) ?? []
+    );
   });
 }
 
@@ -72,7 +79,13 @@ function writtenIn(part: Part): Written {
   return { id, label: text(own.label), config: fields(own.config), part: key ? partOf(part, key) : part };
 }
 
-function providerOf({ label, config, part }: Written, host: Host, model: string, isOptIn: boolean, files: Files): Provider {
+function providerOf(
+  { label, config, part }: Written,
+  host: Host,
+  model: string,
+  isOptIn: boolean,
+  files: Files,
+): Provider {
   const { suite } = files;
   const at = (key: string): string => part.place(["config", key]);
   const filled = (key: string, value = config[key]): string | undefined => {
@@ -86,14 +99,24 @@ function providerOf({ label, config, part }: Written, host: Host, model: string,
     return path;
   };
   const lost = Object.keys(config).filter((key) => !CARRIED.test(key) && !PLUMBING.test(key));
-  if (lost[0]) suite.lose(at(lost[0]), `the provider's ${some(lost, 20)}: the agent has all its tools, in the sandbox, until its timeout.`);
-  if (fields(part.value).transform) suite.lose(part.place(["transform"]), 'the provider\'s "transform" of the answer.', null, true);
+  if (lost[0])
+    suite.lose(
+      at(lost[0]),
+      `the provider's ${some(lost, 20)}: the agent has all its tools, in the sandbox, until its timeout.`,
+    );
+  if (fields(part.value).transform)
+    suite.lose(part.place(["transform"]), 'the provider\'s "transform" of the answer.', null, true);
   if (config.append_system_prompt)
-    suite.lose(at("append_system_prompt"), '"append_system_prompt" as a system prompt: it goes into the instruction file.');
+    suite.lose(
+      at("append_system_prompt"),
+      '"append_system_prompt" as a system prompt: it goes into the instruction file.',
+    );
 
   const given = filled("working_dir");
   const folder = given && folderAt("working_dir", given);
-  const plugins = list(config.plugins).map((one) => folderAt("plugins", filled("plugins", fields(one).path ?? one) ?? "."));
+  const plugins = list(config.plugins).map((one) =>
+    folderAt("plugins", filled("plugins", fields(one).path ?? one) ?? "."),
+  );
   const isOff = (isOptIn && !list(config.setting_sources).includes("project")) || fields(config.tools).skill === false;
   const { skills: chosen } = config;
   if (Array.isArray(chosen) && plugins.length > 0)

@@ -76,12 +76,15 @@ function branch(statement: string, branches: boolean[], vars: Fields): void {
 function evaluate(expression: string, vars: Fields): unknown {
   const [, operand, filters = ""] = (expression.length < 500 && EXPRESSION.exec(expression)) || [];
   if (operand === undefined) throw new Unsupported(`the template expression "${clip(expression, 80)}".`);
-  return [...filters.matchAll(new RegExp(FILTER, "gu"))].reduce((value, [, name = "", given = ""]) => {
-    const filter = Object.hasOwn(FILTERS, name) && FILTERS[name];
-    if (!filter) throw new Unsupported(`the template filter "${name}".`);
-    const [first, second] = (given.match(new RegExp(OPERAND, "gu")) ?? []).map((one) => valueNamed(one, vars));
-    return filter(value, first, second);
-  }, valueNamed(operand, vars));
+  return [...filters.matchAll(new RegExp(FILTER, "gu"))].reduce(
+    (value, [, name = "", given = ""]) => {
+      const filter = Object.hasOwn(FILTERS, name) && FILTERS[name];
+      if (!filter) throw new Unsupported(`the template filter "${name}".`);
+      const [first, second] = (given.match(new RegExp(OPERAND, "gu")) ?? []).map((one) => valueNamed(one, vars));
+      return filter(value, first, second);
+    },
+    valueNamed(operand, vars),
+  );
 }
 
 function valueNamed(operand: string, vars: Fields): unknown {

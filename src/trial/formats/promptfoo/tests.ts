@@ -2,6 +2,7 @@
 import { dirname } from "node:path";
 import { z } from "zod";
 import { type Fields, fields, isFields, mapValues } from "../../../model/json.ts";
+import { isTable } from "../../../model/table.ts";
 import { oneOrMore, words } from "../../schema/values.ts";
 import { anything, type Part, partOf, partsOf } from "../suite.ts";
 import { testsInTable } from "./csv.ts";
@@ -60,7 +61,7 @@ function testsAt(part: Part, folder: string, variables: readonly string[], files
     if (depth > MOST_NESTED) return suite.refuse(place, `${reference} leads back to itself. Remove one link.`) ?? [];
     return files.paths(reference, place, folder).flatMap((path) => {
       suite.withheld.add(path);
-      const data = /\.[ct]sv$/i.test(path) ? undefined : files.data(path);
+      const data = isTable(path) ? undefined : files.data(path);
       const parts = data === undefined ? testsInTable(path, variables, files) : data ? partsOf(data) : [];
       return parts.flatMap((one) => testsAt(one, dirname(path), variables, files, depth + 1));
     });
@@ -69,14 +70,25 @@ function testsAt(part: Part, folder: string, variables: readonly string[], files
 
 function testIn(part: Part, folder: string, files: Files): Test | null {
   // A row of a data file may be nothing but its variables.
-  const isBare = isFields(part.value) && Object.keys(part.value).every((key) => !/^(vars?|assert\w*|description|options|threshold|provider\w*|metadata)$/i.test(key));
+  const isBare =
+    isFields(part.value) &&
+    Object.keys(part.value).every(
+      (key) => !/^(vars?|assert\w*|description|options|threshold|provider\w*|metadata)$/i.test(key),
+    );
   const own = isBare ? {} : files.suite.read(schema, part);
   if (!own) return null;
   const sources = isBare ? [part] : partsOf(partOf(part, "vars")).flatMap((one) => files.follow(one, folder));
   for (const one of sources.filter(({ value }) => !isFields(value)))
     files.suite.refuse(one.place([]), '"vars" must be a map from names to values, or the path of a file that is.');
   const vars = Object.assign({}, ...sources.map(({ value }) => fields(plain(value))));
-  return { ...own, place: part.place([]), folder, vars, assert: partsOf(partOf(part, "assert")), options: own.options ?? {} };
+  return {
+    ...own,
+    place: part.place([]),
+    folder,
+    vars,
+    assert: partsOf(partOf(part, "assert")),
+    options: own.options ?? {},
+  };
 }
 
 function over(base: Test, test: Test): Test {
@@ -91,7 +103,12 @@ function expanded(test: Test, files: Files): Test[] {
   const choices = mapValues(test.vars, (value): unknown[] => {
     if (Array.isArray(value)) return typeof value[0] === "string" ? value : [value];
     const isGlob = isReference(value) && /[*{]/.test(value);
-    const paths = isGlob && carried(() => files.paths(value, test.place, test.folder), () => {});
+    const paths =
+      isGlob &&
+      carried(
+        () => files.paths(value, test.place, test.folder),
+        () => {},
+      );
     return paths ? paths.map((path) => `file://${path}`) : [value];
   });
   if (Object.values(choices).reduce((product, { length }) => product * length, 1) > MOST_EXPANDED) {

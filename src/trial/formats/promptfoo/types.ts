@@ -67,7 +67,12 @@ function boundsOf(value: unknown, least: number): { min: number; max?: number } 
 /** Maps may have more keys than these; lists must be as long. */
 function partly(value: unknown): Fields {
   if (Array.isArray(value))
-    return { type: "array", minItems: value.length, maxItems: value.length, ...(value.length > 0 && { prefixItems: value.map(partly) }) };
+    return {
+      type: "array",
+      minItems: value.length,
+      maxItems: value.length,
+      ...(value.length > 0 && { prefixItems: value.map(partly) }),
+    };
   if (!isFields(value)) return { const: value };
   return { type: "object", required: Object.keys(value), properties: mapValues(value, partly) };
 }
@@ -129,7 +134,8 @@ const ON_RUN: Record<string, Build> = {
     const { type, name, pattern, min, max } = fields(assertion.value);
     if (min === undefined && max === undefined) throw new Malformed('needs "min" or "max" in its "value".');
     const bounds = boundsOf(assertion.value, 0);
-    if (type === "tool") return { tries: { ...((name ?? pattern) ? callOf(assertion.value, assertion) : {}), ...bounds } };
+    if (type === "tool")
+      return { tries: { ...((name ?? pattern) ? callOf(assertion.value, assertion) : {}), ...bounds } };
     if (type !== "command") throw new Unsupported("a count of steps that only their tracing has.");
     const glob = escaped(JSON.stringify(text(pattern ?? name ?? "*")).slice(1, -1));
     const matches = `/"command":"${glob.replaceAll("\\*", String.raw`(?:[^"\\]|\\.)*`)}${pattern ? '"' : name ? '[ "]' : ""}/i`;
