@@ -41,6 +41,7 @@ test.each([
   expect(trial.arms.map(({ name, plugins }) => [name, plugins.length])).toEqual([
     ["none", 0],
     ["skill", 1],
+    ["skill-no-plugin", 0],
   ]);
   expect(cases.hello).toMatchObject({
     prompt: "Say hello.\n\n---\nKindly.",

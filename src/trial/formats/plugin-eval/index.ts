@@ -11,7 +11,7 @@ import type { TrialFile } from "../../schema/trial.ts";
 import { listOf } from "../../schema/values.ts";
 import type { Given, Imported } from "../imported.ts";
 import { isFolder, pathFrom, pathsIn, skillFor } from "../locate.ts";
-import { isPlainSkill, manifestOf, skillsOf } from "../plugin.ts";
+import { isPlainSkill, manifestOf, onEveryHost, skillsOf } from "../plugin.ts";
 import { defined, plainName, Suite } from "../suite.ts";
 import { type CaseFiles, readCase } from "./case-files.ts";
 import { addedFolders, scaffoldOf } from "./context.ts";
@@ -51,7 +51,7 @@ export function readPluginEval(path: string, given: Given): Imported | null {
       suite.refuse(one.place("plugins"), `${shortPath(folder)} is not a folder. Check the path.`);
     return addCase(one, folders, layout.evals, base, suite);
   });
-  const file = { hosts: hostsOf(cases, suite), timeout: TIMEOUT_SECONDS, ...armsOf(equipped) };
+  const file = { hosts: hostsOf(cases, suite), timeout: TIMEOUT_SECONDS, ...armsOf(equipped, base) };
   return suite.finish(FORMAT, base, file, () => cases[0]?.place("plugins") ?? shortPath(path));
 }
 
@@ -125,7 +125,7 @@ function listLosses(one: CaseFiles, plugins: readonly string[], evals: string, s
 }
 
 /** Cases that are equipped alike share a pair of arms, and each pair is compared. */
-function armsOf(cases: readonly Equipped[]): Pick<TrialFile, "skill" | "every_arm" | "arms" | "compare"> {
+function armsOf(cases: readonly Equipped[], base: string): Pick<TrialFile, "skill" | "every_arm" | "arms" | "compare"> {
   const groups = [...groupBy(cases, ({ tested, shared }) => [tested, shared]).values()];
   const [sole] = groups.length === 1 ? (groups[0] ?? []) : [];
   const [skill, rival] = listOf(sole?.tested.skills);
@@ -140,8 +140,9 @@ function armsOf(cases: readonly Equipped[]): Pick<TrialFile, "skill" | "every_ar
       chosen.length < cases.length ? { only: { cases: chosen.map(({ id }) => id) } } : {};
     const checked = group.filter(({ isChecked }) => isChecked);
     if (checked.length > 0) arms[over] = { ...shared, ...only(checked) };
-    arms[arm] = { ...tested, ...shared, ...only(group) };
-    return checked.length > 0 ? [{ arm, over, measure: "pass" }] : [];
+    const own = onEveryHost(arm, { ...tested, ...shared, ...only(group) }, base);
+    Object.assign(arms, Object.fromEntries(own));
+    return checked.length > 0 ? own.map(([name]) => ({ arm: name, over, measure: "pass" })) : [];
   });
   return { arms, compare: groups.length > 1 ? compare : undefined };
 }

@@ -8,6 +8,7 @@ import type { TrialFile } from "../../schema/trial.ts";
 import type { FilesInput } from "../../schema/values.ts";
 import { isNeverCopied } from "../../sources.ts";
 import { isFolder, pathFrom, pathsIn } from "../locate.ts";
+import { onEveryHost } from "../plugin.ts";
 import { defined, freeName } from "../suite.ts";
 import type { Files } from "./files.ts";
 import { type Provider, skillFoldersIn } from "./providers.ts";
@@ -51,7 +52,7 @@ export function gridOf(
   });
   const named = hosts.length > 0 ? hosts : undefined;
   if (providers.some(bringsSkills) || arms.length > 1)
-    return { grid: { hosts: named, arms: Object.fromEntries(arms) }, places };
+    return { grid: { hosts: named, arms: Object.fromEntries(arms.flatMap(([name, arm]) => onEveryHost(name, arm, files.base))) }, places };
   // With no skill of theirs, it is the one around the file, against the usual baseline.
   const shared = arms[0]?.[1] ?? {};
   return { grid: { hosts: named, every_arm: Object.keys(shared).length > 0 ? shared : undefined }, places };
