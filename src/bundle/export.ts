@@ -9,6 +9,7 @@ import { summarize } from "../report/summary.ts";
 import { BUNDLE_FORMAT, BUNDLE_KIND, type BundleIndex, INDEX, refuseBundle } from "../results/bundle.ts";
 import { MANIFEST, RECORDS } from "../results/manifest.ts";
 import { type Results, readResults, runFolder } from "../results/read.ts";
+import { buildFingerprint } from "./build.ts";
 import { bareFigures } from "./figures.ts";
 import { type File, refuseTaken, writeBundle } from "./folder.ts";
 import { knownRules } from "./known.ts";
@@ -92,6 +93,7 @@ export async function exportBundle(given?: string, options: ExportOptions = {}):
       kind: BUNDLE_KIND,
       format: BUNDLE_FORMAT,
       skilltrial: VERSION,
+      build: buildFingerprint(),
       prompts,
       raw,
       scrubbed: counts(),

@@ -13,6 +13,7 @@ import { type BundleIndex, bundleText, isBundle, readBundle } from "../results/b
 import { MANIFEST, RECORDS } from "../results/manifest.ts";
 import type { Results } from "../results/read.ts";
 import { allOf } from "../score/checks/conduct.ts";
+import { buildFingerprint } from "./build.ts";
 import { compareFigures, type Mismatch, shown } from "./figures.ts";
 import { checkSums } from "./sums.ts";
 import { CELLS, derivedFiles, SUMMARY } from "./tables.ts";
@@ -22,8 +23,10 @@ export interface Verification {
   verified: boolean;
   /** The version that exported it. Null if the bundle no longer says. */
   written_by: string | null;
-  /** `text`: every table in full, as the version is this one. `figures`: the JSON's and the CSV's. Null: none. */
+  /** `text`: every table in full, as this build wrote it. `figures`: the JSON's and the CSV's. Null: none. */
   compared: "text" | "figures" | null;
+  /** Another build's pages that do not read as this one would write them. Only their hashes were checked. */
+  unconfirmed: string[];
   rehearsal: boolean | null;
   files: number;
   records: number;
@@ -58,6 +61,7 @@ export async function verifyBundle(given: string): Promise<Verification> {
     verified: all.length === 0,
     written_by: index?.skilltrial ?? null,
     compared: tables?.compared ?? null,
+    unconfirmed: tables?.unconfirmed ?? [],
     rehearsal: manifest?.rehearsal ?? null,
     files: hashes.files,
     records: records.length,
@@ -80,20 +84,24 @@ function contradictionsIn(run: RunRecord): Problem[] {
 async function checkTables(
   results: Results,
   index: BundleIndex,
-): Promise<Pick<Verification, "compared" | "figures" | "differences">> {
+): Promise<Pick<Verification, "compared" | "unconfirmed" | "figures" | "differences">> {
   let rebuilt: Record<string, string>;
   try {
     rebuilt = await derivedFiles(results, summarize(results), index);
   } catch (error) {
     const message = `no table can be built from this and ${MANIFEST} (${errorMessage(error)}).`;
-    return { compared: null, figures: 0, differences: [{ place: RECORDS, message }] };
+    return { compared: null, unconfirmed: [], figures: 0, differences: [{ place: RECORDS, message }] };
   }
-  const exact = index.skilltrial === VERSION;
+  const exact = index.skilltrial === VERSION && index.build === buildFingerprint();
+  const unconfirmed: string[] = [];
   let figures = 0;
   const differences = Object.entries(rebuilt).flatMap(([place, text]): Problem[] => {
     const read = READERS[place];
-    if (!read && !exact) return [];
     const held = bundleText(results.folder, place);
+    if (!read && !exact) {
+      if (held !== null && differingLine(place, held, text).length > 0) unconfirmed.push(place);
+      return [];
+    }
     if (held === null) return [{ place, message: "is missing, so it cannot be compared." }];
     if (!read) return differingLine(place, held, text);
     const table = read(held);
@@ -104,7 +112,7 @@ async function checkTables(
     // The JSON's numbers are the only ones that are not rounded, and their last digits may differ.
     return found.length === 0 && exact && place !== SUMMARY ? differingLine(place, held, text) : found;
   });
-  return { compared: exact ? "text" : "figures", figures, differences };
+  return { compared: exact ? "text" : "figures", unconfirmed, figures, differences };
 }
 
 /** The tables that every release can take figures from. Null for one that is not whole. */

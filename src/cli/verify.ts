@@ -1,7 +1,7 @@
 import { type Verification, verifyBundle } from "../bundle/verify.ts";
 import { groupBy } from "../model/lists.ts";
 import { shortPath } from "../model/paths.ts";
-import { plural, printable } from "../model/text.ts";
+import { plural, printable, shellWord } from "../model/text.ts";
 import { VERSION } from "../model/version.ts";
 import { answer, EXIT, json } from "./output.ts";
 
@@ -21,13 +21,14 @@ function linesOf({
   records,
   figures,
   compared,
+  unconfirmed,
   written_by,
   rehearsal,
 }: Verification): string[] {
   const byFile = [...groupBy(differences, ({ place }) => place.replace(/:\d+$/, "")).values()];
   const how = {
-    text: `It was written by this version (${VERSION}), so the text of every table was compared too.`,
-    figures: `It was written by ${written_by}, and this is ${VERSION}, so the figures in the JSON and the CSV were compared. Wording, the Markdown and the HTML were checked by hash alone: \`skilltrial report\` rebuilds them.`,
+    text: "It was written by this very build, so the text of every table was compared too.",
+    figures: `It was written by another build (version ${written_by}; this is ${VERSION}), so the JSON and the CSV were compared by their figures, not their wording.`,
   };
   return [
     `${shortPath(folder)} ${verified ? "is verified" : `is NOT verified: ${plural(differences.length, "difference")}`}.`,
@@ -39,6 +40,12 @@ function linesOf({
     ]),
     `Checked the hashes of ${plural(files, "file")}, and rebuilt ${plural(figures, "figure")} from ${plural(records, "record")}.`,
     compared ? how[compared] : "No table could be rebuilt.",
+    ...(unconfirmed.length > 0
+      ? [
+          `Not confirmed: ${unconfirmed.join(", ")}. This build writes them differently, so only their hashes were checked.`,
+          `Read the rebuilt report instead: skilltrial report ${shellWord(shortPath(folder))}`,
+        ]
+      : []),
     ...(rehearsal ? ["It is a rehearsal, and says nothing about any model."] : []),
     ...(verified ? [] : ["Get a fresh copy, or export it again from its results."]),
   ];

@@ -7,6 +7,7 @@ import { shortPath } from "../model/paths.ts";
 import type { RunRecord } from "../model/record.ts";
 import { nameOf, runId } from "../model/run-id.ts";
 import { decodeText, plural, some } from "../model/text.ts";
+import { refuseNewer } from "./format.ts";
 import { MANIFEST, type Manifest, RECORDS } from "./manifest.ts";
 
 export const BUNDLE_FORMAT = 1;
@@ -20,6 +21,8 @@ export interface BundleIndex {
   format: number;
   /** The version that wrote its tables. */
   skilltrial: string;
+  /** The fingerprint of that build. Only the same build is sure to word and lay out a table the same. */
+  build?: string;
   prompts: boolean;
   raw: boolean;
   /** How many places of each kind were scrubbed. */
@@ -84,10 +87,7 @@ export function readBundle(folder: string): Bundle {
 function indexOf(folder: string): BundleIndex | null {
   const index = jsonAt(folder, INDEX);
   const format = count(index.format);
-  if (format !== null && format > BUNDLE_FORMAT) {
-    const message = `is a bundle in format ${format}, and this skilltrial reads up to ${BUNDLE_FORMAT}. Upgrade skilltrial.`;
-    throw new InputError({ place: shortPath(folder), message });
-  }
+  refuseNewer(folder, format, BUNDLE_FORMAT);
   const isWhole = format !== null && isFields(index.records) && typeof index.skilltrial === "string";
   return isWhole ? (index as unknown as BundleIndex) : null;
 }

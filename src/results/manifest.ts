@@ -7,6 +7,7 @@ import { FORMAT } from "../model/record.ts";
 import type { Registration } from "../model/registration.ts";
 import type { Trial } from "../model/trial.ts";
 import type { Calibration } from "./calibration.ts";
+import { refuseNewer } from "./format.ts";
 
 export const MANIFEST = "trial.json";
 export const RECORDS = "records.jsonl";
@@ -74,9 +75,7 @@ export function readManifest(folder: string): Manifest | null {
   const manifest = fields(parseJson(readFileSync(path, "utf8")));
   const format = count(manifest.format);
   const refuse = (message: string): InputError => new InputError({ place: shortPath(path), message });
-  if (format !== null && format > FORMAT) {
-    throw refuse(`is in format ${format}, and this skilltrial reads up to ${FORMAT}. Upgrade skilltrial.`);
-  }
+  refuseNewer(path, format, FORMAT);
   if (
     format === null ||
     !manifest.trial ||

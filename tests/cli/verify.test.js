@@ -1,4 +1,5 @@
-import { rmSync, symlinkSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { cpSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { exportBundle, readResults, summarize, verifyBundle } from "../../dist/index.js";
@@ -81,8 +82,21 @@ test("a changed record is named though the hashes were listed again, and so are 
   expect(await found()).toMatch(/summary.md:\d+: has /);
 });
 
-test("another version's wording, order and keys do not count, and its figures do", async () => {
-  const { folder, edit, editJson, found } = await bundle();
+test("a build whose code or styles differ has another fingerprint", async () => {
+  const { dir, write } = project();
+  for (const path of ["dist/bundle", "dist/model", "dist/results", "assets", "package.json"])
+    cpSync(join(ROOT, path), join(dir, path), { recursive: true });
+  symlinkSync(join(ROOT, "node_modules"), join(dir, "node_modules"));
+  const script = 'import("./dist/bundle/build.js").then((build) => console.log(build.buildFingerprint()))';
+  const prints = [{}, {}, { "dist/report/new.js": "" }, { "assets/report/base.css": "" }].map((change) => {
+    write(change);
+    return execFileSync(process.execPath, ["-e", script], { cwd: dir, encoding: "utf8" });
+  });
+  expect(prints.map((print) => prints.indexOf(print))).toEqual([0, 0, 2, 3]);
+});
+
+test("another build's wording, order and keys do not count, and its figures do", async () => {
+  const { folder, edit, editJson, found, run } = await bundle();
   edit("tables/summary.md", () => "Laid out differently.\n");
   edit("tables/cells.csv", (text) => text.replace(/,\w+$/gm, ""));
   editJson("tables/summary.json", (summary) => {
@@ -92,9 +106,17 @@ test("another version's wording, order and keys do not count, and its figures do
   });
   rehash(folder);
   expect(await found()).toMatch(/sentence is "Worded differently.*summary.md:1/s);
-  editJson("bundle.json", (index) => Object.assign(index, { skilltrial: "0.0.1" }));
+  editJson("bundle.json", (index) => Object.assign(index, { build: "another" }));
   rehash(folder);
-  expect(await verifyBundle(folder)).toMatchObject({ differences: [], compared: "figures", written_by: "0.0.1" });
+  expect(await verifyBundle(folder)).toMatchObject({
+    differences: [],
+    compared: "figures",
+    unconfirmed: ["tables/summary.md"],
+  });
+  expect(await run(["verify", "evidence"])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("Not confirmed: tables/summary.md."),
+  });
 
   editJson("tables/summary.json", (summary) => {
     Object.assign(summary.comparisons[0], { p: 0.01, verdict: "better" });
