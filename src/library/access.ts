@@ -2,7 +2,8 @@
 import { userOf } from "../attempt/user.ts";
 import type { User } from "../hosts/user.ts";
 import { RefusedError } from "../model/errors.ts";
-import { some } from "../model/text.ts";
+import { shellWord, some } from "../model/text.ts";
+import { withoutLogins } from "../snapshot/remote.ts";
 import type { Shelf } from "./shelf.ts";
 
 export interface LibraryOptions {
@@ -15,6 +16,15 @@ export interface LibraryOptions {
 }
 
 export const userIn = ({ env }: LibraryOptions): User => userOf(env ?? process.env);
+
+/** A `skill` command to paste, for the same library and role. What the environment already says is left out. */
+export function commandFor({ library, role, env = process.env }: LibraryOptions, ...words: string[]): string {
+  const flags = [
+    ...(library === env.SKILLTRIAL_LIBRARY ? [] : ["--library", withoutLogins(library)]),
+    ...(!role || role === env.SKILLTRIAL_ROLE ? [] : ["--role", role]),
+  ];
+  return ["skilltrial", "skill", ...words, ...flags].map((word) => shellWord(word)).join(" ");
+}
 
 export function mustWrite(shelf: Shelf, role: string | undefined, name: string): void {
   if (!role) return;

@@ -1,6 +1,7 @@
 // Which version a folder builds on, so that an update never undoes one that its author has not seen.
 import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { tmpdir } from "node:os";
+import { basename, dirname, join } from "node:path";
 import { CacheEntry } from "../attempt/cache.ts";
 import type { User } from "../hosts/user.ts";
 import { RefusedError } from "../model/errors.ts";
@@ -8,11 +9,16 @@ import { fields, hashOf, parseJson, text } from "../model/json.ts";
 import { realPath, shortPath } from "../model/paths.ts";
 import { clip, shellWord, some } from "../model/text.ts";
 import type { Tree } from "../snapshot/tree.ts";
+import { commandFor, type LibraryOptions } from "./access.ts";
 import { BASE_FILE } from "./confine.ts";
 import { contentHash, differencesOf } from "./files.ts";
 import { versionsOf } from "./history.ts";
 import type { Shelf } from "./shelf.ts";
 import type { StoredSkill } from "./stored.ts";
+import { installedHash } from "./sync/manifest.ts";
+
+/** How many versions back a folder's base is looked for. */
+const RECENT = 10;
 
 export interface Base {
   skill: string;
@@ -58,44 +64,63 @@ function cacheOf(folder: string, user: User): CacheEntry {
   );
 }
 
+/** A copy that sync installed builds on what the manifest beside it says was written there. */
+export function syncedBase(folder: string, name: string, shelf: Shelf): Pick<Base, "version" | "latest"> | null {
+  const hash = installedHash(realPath(folder), name);
+  if (!hash) return null;
+  const { version = null } =
+    versionsOf(shelf.source, name, { limit: RECENT }).find(
+      (one) => shelf.skillAt(name, one.version)?.tree().hash === hash,
+    ) ?? {};
+  return { version, latest: hash };
+}
+
 /** Refuses `tree`, from `folder`, unless it builds on the library's latest version. */
 export function mustBeFresh(
   shelf: Shelf,
   current: StoredSkill,
-  folder: string,
-  tree: Tree,
-  base: Pick<Base, "version" | "latest"> | null,
+  { folder, tree, base }: { folder: string; tree: Tree; base: Pick<Base, "version" | "latest"> | null },
+  options: LibraryOptions & { message?: string },
 ): void {
-  if (base?.latest === contentHash(current.tree())) return;
+  if (base && [contentHash(current.tree()), current.tree().hash].includes(base.latest)) return;
   const { name } = current;
-  const versions = versionsOf(shelf.source, name, { limit: 10 });
+  const versions = versionsOf(shelf.source, name, { limit: RECENT });
   // With one version there is none that the folder could have missed.
   if (!base && versions.length <= 1) return;
 
-  const [dir, skill] = [shellWord(shortPath(folder)), shellWord(name)];
+  const dir = shortPath(folder);
   const known = versions.findIndex(({ version }) => version === base?.version);
-  const since = (known < 0 ? versions.slice(0, 3) : versions.slice(0, known)).map(
-    ({ version, author, note, files }) =>
-      `  ${version}  ${author}: ${clip(note, 72)} (${some(files.map(({ path }) => path))})`,
-  );
+  const missed = known < 0 ? Math.min(3, versions.length - (base ? 0 : 1)) : known;
+  const since = versions
+    .slice(0, missed)
+    .map(
+      ({ version, author, note, files }) =>
+        `  ${version}  ${author}: ${clip(note, 72)} (${some(files.map(({ path }) => path))})`,
+    );
   const differing = some(
     differencesOf(current.tree(), tree).map(({ path }) => path),
     10,
   );
   const cause = base
-    ? `${dir} is a stale copy: ${name} has changed since ${base.version ? `version ${base.version}` : "it was copied"}.`
-    : `${dir} does not say which version of ${name} it builds on, so it may be stale and undo one of these:`;
+    ? `is a stale copy: ${name} has changed since ${base.version ? `version ${base.version}` : "it was copied"}.`
+    : `does not say which version of ${name} it builds on, so it may be stale and undo these:`;
   const version = versions[0]?.version;
+  // A second copy in a folder of skills would be taken for another skill.
+  const fresh =
+    basename(dirname(folder)) === "skills" ? join(tmpdir(), `${name}-${version ?? "latest"}`) : `${folder}-latest`;
+  const note = options.message === undefined ? [] : ["-m", options.message];
   throw new RefusedError(
     [
-      cause,
+      `${shellWord(dir)} ${cause}`,
       ...since,
       `Nothing was changed. Your folder differs from the latest version in ${differing}.`,
       "Get the latest, make your edits again there, and update from that folder:",
-      `  skilltrial skill get ${skill} --dir ${shellWord(shortPath(`${folder}-latest`))}`,
+      `  ${commandFor(options, "get", name, "--dir", shortPath(fresh))}`,
       ...(version
         ? [
-            `Or work those changes into your folder (skilltrial skill log ${skill} shows them), and add --base ${version}.`,
+            "Or see those changes, and once your folder holds all that you want of them, say so:",
+            `  ${commandFor(options, "log", name, "--limit", String(Math.max(1, missed)))}`,
+            `  ${commandFor(options, "update", name, "--dir", dir, "--base", version, ...note)}`,
           ]
         : []),
     ].join("\n"),

@@ -15,6 +15,7 @@ import { isForbidden } from "./confine.ts";
 import { applyChanges, changesBetween, contentHash, differencesOf, isLitter } from "./files.ts";
 import { type SkillVersion, versionsOf } from "./history.ts";
 import { libraryOf, modeOf, skillsFor } from "./library.ts";
+import { parsePin } from "./role-file.ts";
 import { Shelf } from "./shelf.ts";
 import { locate } from "./source.ts";
 
@@ -49,11 +50,14 @@ export interface SkillLog {
   notes: string[];
 }
 
-/** The latest version, or `ref`. A role's pin has no say: an edit of a pinned version would undo the later ones. */
-export function getSkill(name: string, options: LibraryOptions & { ref?: string; dir?: string }): GotSkill {
+/** The latest version, or the one in `ref` or NAME@VERSION. A role's pin has no say: an edit of a pinned version would undo the later ones. */
+export function getSkill(pin: string, options: LibraryOptions & { ref?: string; dir?: string }): GotSkill {
+  const { name, version = options.ref } = parsePin(pin);
+  if (options.ref !== undefined && options.ref !== version)
+    throw new InputError({ place: "--ref", message: `${pin} already names a version. Give one or the other.` });
   const user = userIn(options);
   const shelf = new Shelf(locate(options.library, user));
-  const skill = shelf.skill(name, options.ref);
+  const skill = shelf.skill(name, version);
   mustSee(shelf, options.role, name);
   const tree = skill.tree();
   const dir = options.dir === undefined ? null : realPath(options.dir);

@@ -43,7 +43,12 @@ export function libraryOf(shelf: Shelf): Library {
     skill: (name, version) => shelf.skill(name, version),
     role(name) {
       const { skills, writes } = shelf.roleFile(name);
-      return { name, skills: skills.map((pin) => shelf.skill(pin.name, pin.version, pin.place)), writes };
+      // A role may be the one to write a skill's first version, and must be able to start before it has.
+      const awaited = skills.filter((pin) => !pin.version && writes.includes(pin.name) && !shelf.skills.has(pin.name));
+      const said = awaited.map((pin) => `${pin.place}: the library has no ${pin.name} yet. The role may add it.`);
+      notes.push(...said.filter((note) => !notes.includes(note)));
+      const present = skills.filter((pin) => !awaited.includes(pin));
+      return { name, skills: present.map((pin) => shelf.skill(pin.name, pin.version, pin.place)), writes };
     },
   };
 }

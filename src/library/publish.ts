@@ -2,13 +2,13 @@
 import { join, resolve } from "node:path";
 import type { User } from "../hosts/user.ts";
 import { InputError, RefusedError } from "../model/errors.ts";
-import { realPath } from "../model/paths.ts";
-import { shellWord, some } from "../model/text.ts";
+import { realPath, shortPath } from "../model/paths.ts";
+import { some } from "../model/text.ts";
 import { isPlainName } from "../skill/skill-file.ts";
 import { type Tree, under } from "../snapshot/tree.ts";
 import type { Difference } from "../snapshot/witness.ts";
-import { type LibraryOptions, mustWrite, userIn } from "./access.ts";
-import { baseOf, mustBeFresh, rememberBase } from "./base.ts";
+import { commandFor, type LibraryOptions, mustWrite, userIn } from "./access.ts";
+import { baseOf, mustBeFresh, rememberBase, syncedBase } from "./base.ts";
 import type { Edit } from "./commit.ts";
 import { folded } from "./confine.ts";
 import { contentHash, differencesOf } from "./files.ts";
@@ -45,10 +45,10 @@ export async function addSkills(from: string, options: PublishOptions & Selectio
   if (!role) startLibrary(library, user);
   const sources = offers.filter(({ folder }) => !folder).map(({ origin }) => `\nFrom ${origin}`);
   const note = options.message ?? `Add ${some(offers.map(({ name }) => name))}\n${sources.join("")}`;
-  return publish(offers, note, warnings, options, user, (shelf, { name, tree }) => {
+  return publish(offers, note, warnings, options, user, (shelf, { name, tree, folder }) => {
     const taken = [...shelf.skills.values()].find((skill) => folded(skill.name) === folded(name));
     if (!taken || (taken.name === name && isVersionOf(taken, tree))) return;
-    const next = `To publish a new version: skilltrial skill update ${shellWord(taken.name)} --dir DIR`;
+    const next = `To publish a new version: ${commandFor(options, "update", taken.name, "--dir", folder ? shortPath(folder) : "DIR")}`;
     throw new RefusedError(`The library already has a different ${taken.name}, so nothing was added. ${next}`);
   });
 }
@@ -66,12 +66,14 @@ export async function updateSkill(
   if (![name, nameIn(before.skill(name).tree(), name)].includes(nameIn(offer.tree, name)))
     throw new RefusedError(`${dir} holds the skill ${declared}, not ${name}. Check --dir, or add it as a new skill.`);
   const stated = options.base === undefined ? null : before.skill(name, options.base, "--base");
-  const base = stated ? { version: stated.version(), latest: contentHash(stated.tree()) } : baseOf(dir, name, user);
+  const base = stated
+    ? { version: stated.version(), latest: contentHash(stated.tree()) }
+    : (baseOf(dir, name, user) ?? syncedBase(dir, name, before));
   const warnings = await admit([offer], user);
   return publish([offer], options.message ?? `Update ${name}`, warnings, options, user, (shelf) => {
     const current = shelf.skill(name);
     if (!isInPlace(shelf, offer) && !isVersionOf(current, offer.tree))
-      mustBeFresh(shelf, current, resolve(dir), offer.tree, base);
+      mustBeFresh(shelf, current, { folder: resolve(dir), tree: offer.tree, base }, options);
   });
 }
 

@@ -45,8 +45,11 @@ export function parseRole(text: string, file: string): RoleFile {
   const { contents } = document;
   if (isMap(contents)) {
     for (const { key } of contents.items)
-      if (!["skills", "writes", "description"].includes(String(key)))
-        fault(key, `"${clip(String(key), 40)}" is not a key of a role. The keys are skills, writes and description.`);
+      if (!["skills", "writes", "name", "description"].includes(String(key)))
+        fault(
+          key,
+          `"${clip(String(key), 40)}" is not a key of a role. The keys are skills, writes, name and description.`,
+        );
   } else if (!isEmpty(contents)) fault(contents, "a role is a mapping. Write `skills: [NAME, ...]`.");
 
   const namesIn = (key: string): RoleFile["skills"] => {

@@ -88,11 +88,10 @@ function change(document: Document, shelf: Shelf, { add = [], remove = [], write
   }
   for (const pin of add) {
     const { name, version } = parsePin(pin);
-    if (write && version === undefined && isPlainName(name) && !shelf.skills.has(name))
-      shelf.source.notes.push(
-        `The library has no ${name} yet. The role may add it; give it to the role once it is there.`,
-      );
-    else {
+    if (write && version === undefined && isPlainName(name) && !shelf.skills.has(name)) {
+      shelf.source.notes.push(`The library has no ${name} yet. The role may add it, and then gets it.`);
+      putIn(document, "skills", name, name);
+    } else {
       const skill = shelf.skill(name, version, "--add");
       // `HEAD~1` would name another version after this very commit.
       putIn(document, "skills", name, /^HEAD$|[~^]/.test(version ?? "") ? `${name}@${skill.version()}` : pin);

@@ -85,6 +85,68 @@ test("versions are logged, and any can be got or restored", async () => {
   expect(read("copy/SKILL.md")).toContain("Mine");
 });
 
+test("a synced copy builds on the version that was installed, and a foreign folder in its place on none", async () => {
+  const { home, write, ok, skill, edit, stored } = await withLibrary("local");
+  const installed = join(home, ".agents/skills/greet");
+  const editInstalled = (line) => write({ "~/.agents/skills/greet/SKILL.md": `${skillFile()}${line}\n` });
+  const publish = async (line) => {
+    await ok("get", "greet", "--dir", "copy");
+    edit("copy", line);
+    return (await ok("update", "greet", "--dir", "copy", "-m", line)).skills[0].version;
+  };
+  await publish("Two.");
+  await ok("sync");
+  editInstalled("Three.");
+  const { skills } = await ok("update", "greet", "--dir", join(home, ".claude/skills/greet"));
+  expect(stored("skills/greet/SKILL.md")).toContain("Three.");
+
+  await ok("sync");
+  await publish("Four.");
+  editInstalled("Five.");
+  const stale = await skill("update", "greet", "--dir", installed);
+  expect(stale).toMatchObject(refused(new RegExp(`since version ${skills[0].version}.*Four`, "s")));
+  expect(stale.stderr).not.toContain("skills/greet-latest");
+
+  await ok("sync");
+  renameSync(installed, join(home, "moved"));
+  editInstalled("Mine.");
+  expect(await skill("update", "greet", "--dir", installed)).toMatchObject(refused(/does not say which version/));
+});
+
+test("the commands in a refusal work as they are printed", async () => {
+  const files = { "b/SKILL.md": `${skillFile()}B.\n`, "c/SKILL.md": `${skillFile()}C.\n` };
+  const { run, ok, location, stored } = await withLibrary("bare", ["greet"], files);
+  await ok("role", "dev", "--add", "greet", "--write");
+  await ok("update", "greet", "--dir", "b");
+  const { stderr } = await run(["skill", "update", "greet", "--dir", "c", "--library", location, "--role", "dev"]);
+  const commands = stderr.match(/(?<=^ {2}skilltrial ).*/gm);
+  expect(commands.map((command) => command.split(" ")[1])).toEqual(["get", "log", "update"]);
+  for (const command of commands) expect(await run(command.split(" "))).toMatchObject({ code: 0 });
+  expect(stored("skills/greet/SKILL.md")).toContain("C.");
+  const { versions } = await ok("log", "greet");
+  expect(versions[0].role).toBe("dev");
+  expect((await ok("get", `greet@${versions[1].version}`)).text).toContain("B.");
+});
+
+test("--library, --role and --json may come before the subcommand, and outrank the environment", async () => {
+  const { run, ok, location } = await withLibrary("local", ["greet", "wave"]);
+  await ok("role", "dev", "--add", "wave");
+  const env = { SKILLTRIAL_LIBRARY: "nowhere", SKILLTRIAL_ROLE: "nobody" };
+  const { stdout } = await run(["skill", "--library", location, "--role", "dev", "--json", "list"], env);
+  expect(JSON.parse(stdout)).toMatchObject({ role: "dev", skills: [{ name: "wave" }] });
+});
+
+test("a role that is to write a skill's first version can sync before it has", async () => {
+  const { write, ok } = await withLibrary("local", ["greet"], { "wave/SKILL.md": skillFile("wave") });
+  write({ "../library/roles/dev.yaml": "name: dev\nskills: [greet, wave]\nwrites: [wave]\n" });
+  expect(await ok("sync", "--role", "dev")).toMatchObject({
+    written: ["greet"],
+    notes: [expect.stringContaining("no wave yet")],
+  });
+  await ok("add", "wave", "--role", "dev");
+  expect(await ok("sync", "--role", "dev")).toMatchObject({ written: ["wave"], notes: [] });
+});
+
 test("a folder with no known base cannot undo a version unasked", async () => {
   const { ok, skill, edit, stored } = await withLibrary("local", ["greet"], {
     "a/SKILL.md": `${skillFile()}A\n`,

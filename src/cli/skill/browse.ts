@@ -1,3 +1,4 @@
+import { commandFor } from "../../library/access.ts";
 import { getSkill, listSkills, skillLog } from "../../library/browse.ts";
 import type { SkillVersion } from "../../library/history.ts";
 import { shortPath } from "../../model/paths.ts";
@@ -7,15 +8,16 @@ import { answer, hasColour, json, say } from "../output.ts";
 import { type LibraryFlags, locationIn } from "./flags.ts";
 
 export function get(name: string, flags: LibraryFlags & { ref?: string; dir?: string }): void {
-  const { bytes, ...got } = getSkill(name, { ...flags, library: locationIn(flags) });
+  const options = { ...flags, library: locationIn(flags) };
+  const { bytes, ...got } = getSkill(name, options);
   got.notes.forEach(say);
   if (flags.json) answer(json({ ...got, text: decodeText(bytes) }));
   else if (got.dir) {
     const dir = shellWord(shortPath(got.dir));
     answer(
-      `${printable(`Wrote ${[name, got.version].filter(Boolean).join("@")} to ${dir} (${plural(got.files.length, "file")}).`)}\n`,
+      `${printable(`Wrote ${[got.name, got.version].filter(Boolean).join("@")} to ${dir} (${plural(got.files.length, "file")}).`)}\n`,
     );
-    say(`To publish it: skilltrial skill update ${shellWord(name)} --dir ${dir} -m "WHAT CHANGED"`);
+    say(`To publish it: ${commandFor(options, "update", got.name, "--dir", shortPath(got.dir))} -m "WHAT CHANGED"`);
   } else process.stdout.write(process.stdout.isTTY ? printable(decodeText(bytes)) : bytes);
 }
 

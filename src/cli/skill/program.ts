@@ -36,6 +36,13 @@ export function addSkillCommands(root: Command): void {
     )
     .action(async (...args) => (await import("./launch.ts")).launch(args[0], args[1]));
 
+  // As with git, these may also come before the subcommand.
+  skill.enablePositionalOptions();
+  for (const flag of ["--library <dir|url>", "--role <role>", "--json"]) skill.addOption(new Option(flag).hideHelp());
+  skill.hook("preSubcommand", (_, command) => {
+    for (const [key, value] of Object.entries(skill.opts())) command.setOptionValueWithSource(key, value, "cli");
+  });
+
   for (const command of skill.commands) {
     command
       .addOption(new Option("--library <dir|url>", "a folder or a git repository").env("SKILLTRIAL_LIBRARY"))

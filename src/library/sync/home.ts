@@ -32,7 +32,7 @@ export function homeAt(path: string): Home {
   return { skills, linkFolders, work, edits: resolve(path, ".agents/.skills.skilltrial/edited") };
 }
 
-export function manifestPath({ skills }: Home): string {
+export function manifestPath({ skills }: Pick<Home, "skills">): string {
   return join(skills, ".skilltrial.json");
 }
 

@@ -1,5 +1,5 @@
 import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { BlockedError } from "../../model/errors.ts";
 import { count, fields, isFields, list, mapValues, parseJson, text } from "../../model/json.ts";
 import { isPlainName } from "../../skill/skill-file.ts";
@@ -47,6 +47,13 @@ export function readManifest(home: Home): Found {
   if (spare) return { ...spare, source, damage: "mended" };
   const damage = source === null ? null : "lost";
   return { identity: null, skills: new Map(), pending: new Map(), ambient: [], source, damage };
+}
+
+/** The hash of what sync wrote to `folder`, or null if it did not write that folder. */
+export function installedHash(folder: string, name: string): string | null {
+  const path = manifestPath({ skills: dirname(folder) });
+  const owned = parse(textOf(path), path)?.skills.get(name);
+  return owned && owned.identity === identityOf(folder) ? owned.hash : null;
 }
 
 export function writeManifest(home: Home, { skills, pending, ambient }: Omit<Manifest, "identity">): void {
