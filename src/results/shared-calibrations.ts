@@ -4,8 +4,11 @@ import { dirname, join } from "node:path";
 import { fields, list, parseJson } from "../model/json.ts";
 import { folderAt } from "../model/paths.ts";
 import { type Calibration, newest } from "./calibration.ts";
+import { refuseNewer } from "./format.ts";
 import type { Manifest } from "./manifest.ts";
 import { DEFAULT_FOLDER } from "./read.ts";
+
+const CALIBRATIONS_FORMAT = 1;
 
 const fileBeside = (trialFile: string | null): string =>
   join(trialFile ? folderAt(trialFile) : ".", DEFAULT_FOLDER, "calibrations.json");
@@ -16,7 +19,9 @@ export function knownCalibrations(
   trialFile: string | null,
 ): Calibration[] {
   const path = fileBeside(trialFile);
-  const stored = list(!rehearsal && existsSync(path) ? parseJson(readFileSync(path, "utf8")) : null);
+  const file = fields(!rehearsal && existsSync(path) ? parseJson(readFileSync(path, "utf8")) : null);
+  refuseNewer(path, file.format, CALIBRATIONS_FORMAT);
+  const stored = list(file.calibrations);
   return newest([...stored.filter((one): one is Calibration => Array.isArray(fields(one).controls)), ...calibrations]);
 }
 
@@ -25,8 +30,9 @@ export function shareCalibrations(manifest: Manifest, trialFile: string | null):
   if (manifest.rehearsal || (trialFile && !existsSync(trialFile))) return;
   const path = fileBeside(trialFile);
   const partial = `${path}.${process.pid}`;
+  const stored = { format: CALIBRATIONS_FORMAT, calibrations: knownCalibrations(manifest, trialFile) };
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(join(dirname(path), ".gitignore"), "*\n");
-  writeFileSync(partial, `${JSON.stringify(knownCalibrations(manifest, trialFile), null, 2)}\n`);
+  writeFileSync(partial, `${JSON.stringify(stored, null, 2)}\n`);
   renameSync(partial, path);
 }
