@@ -12,6 +12,7 @@ const LAYERS = [
   ["compare/", "conformance/", "tune/", "queue/", "usage/"],
   ["index.ts"],
   ["cli/"],
+  ["action/"],
 ];
 
 const anyOf = (parts) => `^src/(${parts.map((part) => part.replace(".", "\\.")).join("|")})`;

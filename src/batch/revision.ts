@@ -12,6 +12,7 @@ import type { Trial } from "../model/trial.ts";
 import type { PlannedCell } from "../results/manifest.ts";
 import type { Results } from "../results/read.ts";
 import type { ResultsWriter } from "../results/writer.ts";
+import { withStoredBase } from "../trial/against.ts";
 import { type Cell, cellsOf, givenParts, withSkipped } from "../trial/cells.ts";
 import { TRIAL_FILES } from "../trial/formats/locate.ts";
 import { withJudge } from "../trial/judge.ts";
@@ -47,7 +48,7 @@ export function revise(
     ...entry,
     price: (loaded?.trial.hosts.find(({ name }) => name === entry.name) ?? entry).price,
   }));
-  const written = loaded?.trial ?? manifest.trial;
+  const written = loaded ? withStoredBase(loaded.trial, manifest.trial) : manifest.trial;
   // So does a judge that no file named.
   const isKept = manifest.given?.judge !== undefined || (written.imported && !written.judge);
   const judge = isKept ? manifest.trial.judge : written.judge;

@@ -52,6 +52,8 @@ export interface BatchResult extends Reported {
   stops: Stop[];
   /** Every run of the plan has been made, none of them is an error, and nothing stopped the batch. */
   complete: boolean;
+  /** What this batch counted towards its caps. An unknown cost adds nothing, so it is no figure to report. */
+  spent: { usd: number; tokens: number };
 }
 
 /** Makes the runs of a plan that its results folder lacks. Throws only if the batch cannot begin. */
@@ -105,14 +107,14 @@ async function runBatch(plan: Plan, options: RunOptions, results: ResultsWriter,
     const cause = "their prompt, workspace, skill or host entry has changed";
     note(`${plural(setAside, "earlier run")} set aside: ${cause}. They stay on disk, in no report.`);
   }
-  if (work.pending.length === 0) return finish(plan, manifest, results, gradingStops(manifest, scorer));
+  if (work.pending.length === 0) return finish(plan, manifest, scorer, gradingStops(manifest, scorer));
   const batches = manifest.batches.length;
   try {
-    return await finish(plan, manifest, results, await makeRuns(plan, options, manifest, work, scorer));
+    return await finish(plan, manifest, scorer, await makeRuns(plan, options, manifest, work, scorer));
   } catch (error) {
-    if (await wasInterrupted(options.signal)) return finish(plan, manifest, results, [INTERRUPTED]);
+    if (await wasInterrupted(options.signal)) return finish(plan, manifest, scorer, [INTERRUPTED]);
     // Whatever went wrong, the runs that were made are in records.jsonl.
-    if (manifest.batches.length > batches) await finish(plan, manifest, results, []);
+    if (manifest.batches.length > batches) await finish(plan, manifest, scorer, []);
     throw error;
   }
 }
@@ -162,7 +164,12 @@ async function makeRuns(
   return stops;
 }
 
-async function finish(plan: Plan, manifest: Manifest, results: ResultsWriter, stops: Stop[]): Promise<BatchResult> {
+async function finish(
+  plan: Plan,
+  manifest: Manifest,
+  { results, budget }: Scorer,
+  stops: Stop[],
+): Promise<BatchResult> {
   const stored = resultsOf(results.folder, manifest);
   const isDeclined = stops[0]?.kind === "declined";
   try {
@@ -189,6 +196,7 @@ async function finish(plan: Plan, manifest: Manifest, results: ResultsWriter, st
     summary,
     stops,
     complete: stops.length === 0 && made.length === plan.runs,
+    spent: { usd: budget.usd, tokens: budget.tokens },
   };
 }
 

@@ -3,7 +3,7 @@ import { pathToFileURL } from "node:url";
 import { distinct } from "../model/lists.ts";
 import { VERSION } from "../model/version.ts";
 import { distinctFindings, HOST_RULES } from "./findings.ts";
-import type { CheckReport } from "./result.ts";
+import type { CheckReport, ReportedFinding } from "./result.ts";
 import { RULES } from "./static/index.ts";
 
 /** The findings as SARIF 2.1.0, which code scanning shows as annotations. */
@@ -16,9 +16,7 @@ export function checkSarif({ skills }: CheckReport): object {
     ruleId: rule,
     ruleIndex: ids.indexOf(rule),
     level: severity === "info" ? "note" : severity,
-    message: {
-      text: `${message}${hosts.length > 0 ? ` On ${hosts.join(", ")}${predicted ? " (predicted)" : ""}.` : ""} Fix: ${fix}`,
-    },
+    message: { text: findingText({ message, fix, hosts, predicted }) },
     locations: [
       { physicalLocation: { artifactLocation: { uri: uriOf(file) }, region: { startLine: Math.max(1, line) } } },
     ],
@@ -28,6 +26,15 @@ export function checkSarif({ skills }: CheckReport): object {
     version: "2.1.0",
     runs: [{ tool: { driver: { name: "skilltrial", version: VERSION, rules } }, results }],
   };
+}
+
+export function findingText({
+  message,
+  fix,
+  hosts,
+  predicted,
+}: Pick<ReportedFinding, "message" | "fix" | "hosts" | "predicted">): string {
+  return `${message}${hosts.length > 0 ? ` On ${hosts.join(", ")}${predicted ? " (predicted)" : ""}.` : ""} Fix: ${fix}`;
 }
 
 function uriOf(file: string): string {

@@ -11,6 +11,7 @@ export interface TrialFlags {
   case?: string[];
   tag?: string[];
   model?: string;
+  against?: string;
   repeats?: number;
   sample?: number;
   home?: "fresh" | "own";
@@ -75,6 +76,7 @@ export function withTrialFlags(command: Command): Command {
     .option("--case <ids>", "only these cases", commaList)
     .option("--tag <tags>", "only cases with one of these tags", commaList)
     .option("--model <name>", "the model for every host, or host=model,host=model", nonEmpty)
+    .option("--against <ref>", "compare the skill with itself at this branch, tag or commit: the arm base", nonEmpty)
     .option("--repeats <n>", "runs of each case, arm and host", wholeNumber)
     .option("--sample <n>", "only so many cases: a seeded, stratified draw", wholeNumber)
     .addOption(new Option("--home <which>", "own: use your real login and set-up").choices(["fresh", "own"]))

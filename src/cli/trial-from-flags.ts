@@ -24,6 +24,7 @@ export function planFromFlags(path: string | undefined, flags: TrialFlags, more:
     cases,
     tags,
     model: modelOf(flags.model),
+    against: flags.against,
     repeats,
     sample,
     home,
@@ -47,7 +48,7 @@ export function planFromFlags(path: string | undefined, flags: TrialFlags, more:
   return planTrial({ skill: path ?? ".", cases: prompts }, options);
 }
 
-function modelOf(given: string | undefined): PlanOptions["model"] {
+export function modelOf(given: string | undefined): PlanOptions["model"] {
   if (!given?.includes("=")) return given;
   return Object.fromEntries(given.split(",").map((pair) => pair.split(/=(.*)/, 2).map((part) => part.trim())));
 }

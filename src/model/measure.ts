@@ -48,3 +48,6 @@ export type Gate = Scope & { arm: string; measure: string } & (
 export function isMeasure(name: string): boolean {
   return MEASURES.some((measure) => measure === name) || PASS_K.test(name);
 }
+
+/** The arm that `--against` adds. */
+export const BASE_ARM = "base";

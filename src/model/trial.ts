@@ -20,6 +20,8 @@ export interface Trial {
   /** Null compares each arm with the first. */
   compare: Hypothesis[] | null;
   gates: Gate[];
+  /** Set by `--against`: the arm `base` is `arm` with the skill under test as it was at this commit. */
+  against?: { ref: string; commit: string; arm: string };
   /** Set where it was read from another tool's files. */
   imported?: { format: string; uncarried: Uncarried[] };
 }

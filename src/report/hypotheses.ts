@@ -1,7 +1,7 @@
 // What a trial asks, and of which cells. It needs no result, so `plan` asks the same.
 import { hashOf } from "../model/json.ts";
 import { distinct } from "../model/lists.ts";
-import { type Gate, type Hypothesis, isLowerBetter, type Scope } from "../model/measure.ts";
+import { BASE_ARM, type Gate, type Hypothesis, isLowerBetter, type Scope } from "../model/measure.ts";
 import type { Arm, Case, Trial } from "../model/trial.ts";
 import type { PlannedCell } from "../results/manifest.ts";
 
@@ -20,7 +20,7 @@ export function hasSkill({ skills }: Arm, cases: readonly Case[]): boolean {
 export function hypothesesOf(design: Design): Hypothesis[] {
   const { compare, gates } = design.trial;
   const asked = compare ?? byDefault(design);
-  const all = [...asked];
+  const all = [...overBase(design), ...asked];
   for (const gate of gates)
     if (gate.rule === "better" && !all.some((one) => isAbout(one, gate))) all.push(hypothesisOf(gate));
   return all;
@@ -40,9 +40,21 @@ export function isAbout(hypothesis: Hypothesis, gate: Gate): boolean {
   return subject(hypothesis) === subject(gate) && isCovered && !(gate.rule === "better" && isForHarm);
 }
 
+/** Unless the trial has tests of its own over the base. A family apart, so that the others keep their power. */
+function overBase(design: Design): Hypothesis[] {
+  const { against, compare } = design.trial;
+  if (!against || compare?.some(({ over }) => over === BASE_ARM)) return [];
+  const pair = { arm: against.arm, over: BASE_ARM, ...EVERYWHERE, family: BASE_ARM };
+  return ["pass", "trigger", "clean"]
+    .map((measure): Hypothesis => ({ ...pair, measure, alternative: "two-sided" }))
+    .filter((one) => cellsFor(one, design).length > 0);
+}
+
 function byDefault({ trial, cells }: Design): Hypothesis[] {
   const casesIn = (arm: Arm): Set<string> => new Set(cells.flatMap((cell) => (cell.arm === arm.name ? cell.case : [])));
-  const [first, ...others] = trial.arms.filter((arm) => casesIn(arm).size > 0);
+  const [first, ...others] = trial.arms.filter(
+    (arm) => casesIn(arm).size > 0 && !(trial.against && arm.name === BASE_ARM),
+  );
   return others.flatMap((arm) => {
     if (!first) return [];
     const [own, base] = [casesIn(arm), casesIn(first)];

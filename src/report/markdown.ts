@@ -42,7 +42,7 @@ function bodyOf({ headings, rows, right, lines, legend }: Section): string {
 }
 
 /** Text stays text: no markup, link, image, mention or reference comes of it. */
-function escaped(cell: Cell): string {
+export function escaped(cell: Cell): string {
   return printable(textOf(cell).replace(/\s+/g, " ").trim())
     .replace(/[\\`*[\]|~$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[#+-](?= )|(?<=^\d+)[.)](?= )/gu, "\\$&")
     .replace(/[&<>]/g, (char) => ({ "&": "&amp;", "<": "&lt;", ">": "&gt;" })[char] ?? char)

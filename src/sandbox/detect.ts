@@ -47,14 +47,22 @@ function probe(sandbox: Sandbox): string | null {
   }
 }
 
-function linuxFix(program: string): string {
+/** The profile that lets bubblewrap make user namespaces, and whether this machine asks for one. */
+export function appArmorFor(program: string): { profile: string; isNeeded: boolean } {
   const restriction = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
-  const profile = `abi <abi/4.0>, profile bwrap ${program} flags=(unconfined) { userns, }`;
+  return {
+    profile: `abi <abi/4.0>, profile bwrap ${program} flags=(unconfined) { userns, }`,
+    isNeeded: existsSync(restriction) && readFileSync(restriction, "utf8").trim() === "1",
+  };
+}
+
+function linuxFix(program: string): string {
+  const { profile, isNeeded } = appArmorFor(program);
   const apparmor = [
     "On Ubuntu 24.04 and later AppArmor keeps bubblewrap from making user namespaces. Allow it:",
     `  echo '${profile}' | sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap`,
   ];
-  if (existsSync(restriction) && readFileSync(restriction, "utf8").trim() === "1") return apparmor.join("\n");
+  if (isNeeded) return apparmor.join("\n");
   return [
     "It needs user namespaces: sudo sysctl user.max_user_namespaces=10000. A container must be allowed to make them.",
     ...apparmor,

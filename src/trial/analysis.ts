@@ -1,7 +1,7 @@
 // A trial file's `compare` and `gates`.
 import { allHosts } from "../hosts/registry.ts";
 import { distinct } from "../model/lists.ts";
-import { AMOUNTS, type Gate, type Hypothesis, MEASURES, PASS_K, type Scope } from "../model/measure.ts";
+import { AMOUNTS, BASE_ARM, type Gate, type Hypothesis, MEASURES, PASS_K, type Scope } from "../model/measure.ts";
 import type { Trial } from "../model/trial.ts";
 import { canMeasure, DEFAULT_FAMILY, hasSkill } from "../report/hypotheses.ts";
 import type { Report } from "./conform.ts";
@@ -61,7 +61,9 @@ function subjectOf(
     }
     return given === undefined ? null : listOf(given);
   };
-  for (const key of ["arm", "over", "measure"] as const) known(key, key === "measure" ? key : "arm");
+  known("arm", "arm");
+  if (input.over !== BASE_ARM) known("over", "arm");
+  known("measure", "measure");
   const [cases, tags, hosts] = [known("cases", "case"), known("tags", "tag"), known("hosts", "host")];
   const chosen = trial.cases.filter(
     (one) => (cases?.includes(one.id) ?? true) && (tags?.some((tag) => one.tags.includes(tag)) ?? true),

@@ -7,6 +7,7 @@ import { LIMITS } from "../model/limits.ts";
 import { sum } from "../model/lists.ts";
 import { plural } from "../model/text.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
+import { withBase } from "./against.ts";
 import { type Cell, cellsOf, SKIPPED_ON, withSkipped } from "./cells.ts";
 import type { Given } from "./formats/index.ts";
 import { defaultHosts, hostEntry } from "./hosts.ts";
@@ -30,6 +31,8 @@ export interface PlanOptions extends Given {
   /** For every chosen host, or by host. */
   model?: string | Readonly<Record<string, string>>;
   repeats?: number;
+  /** A git ref. Adds the arm `base`, with the skill under test as it was there, and compares the skill with it. */
+  against?: string;
   /** So many of the chosen cases, drawn by the trial's seed. */
   sample?: number;
   /** Play against the stand-in: no key, no network, and no word about any model. */
@@ -60,7 +63,8 @@ export function planTrial(source: TrialSource = ".", options: PlanOptions = {}):
   const { rehearse: rehearsal = false, earlyStop = true, skill, workspace, judge } = options;
   const user = userOf(options.env ?? process.env);
   const out = options.out === undefined ? null : resolve(options.out);
-  const loaded = loadTrial(source, user, out ?? undefined, { skill, workspace });
+  const written = loadTrial(source, user, out ?? undefined, { skill, workspace });
+  const loaded = withBase(written, options.against);
   const home = options.home ?? loaded.trial.home;
   const problems: Problem[] = [];
   const chooser = (
@@ -141,7 +145,7 @@ export function planTrial(source: TrialSource = ".", options: PlanOptions = {}):
   const runs = cells.reduce((total, { repeats }) => total + repeats, 0);
   return {
     ...loaded,
-    written: loaded,
+    written,
     given: { skill, workspace, judge },
     trial,
     rehearsal,

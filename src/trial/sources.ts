@@ -28,6 +28,8 @@ export class Sources implements Inputs {
   readonly trees = new Map<string, Tree>();
   /** The folders that snapshots came from. Runs must neither read nor change them. */
   readonly folders = new Set<string>();
+  /** The folder of each skill or plugin that was read from the working tree, by its hash. */
+  readonly origins = new Map<string, string>();
   /** What the trial's `sandbox` opens, which needs no snapshot. */
   readonly opened: string[] = [];
   /** The folders that runs start from. */
@@ -119,8 +121,8 @@ export class Sources implements Inputs {
     return text === "" ? this.#fail(at, `${given.file} is empty.`) : text;
   }
 
-  /** A skill's or a plugin's folder, now or at a git ref, less its evals: they hold the answers. */
-  folder(given: string, ref: string | undefined, at: Path): Tree | null {
+  /** A skill's or a plugin's folder, now or at a git ref, less its evals: they hold the answers. `former` is its path at the ref. */
+  folder(given: string, ref: string | undefined, at: Path, former?: string): Tree | null {
     const folder = this.resolve(given);
     const stats = ref === undefined ? this.stat(given, at) : undefined;
     if (stats === null) return null;
@@ -128,18 +130,22 @@ export class Sources implements Inputs {
       return this.#fail(at, `${given} is a file. Name the folder of a skill or plugin.`);
     const skip = (path: string): boolean => /^(skills\/[^/]+\/)?evals(\/|$)/.test(path);
     return this.#scan(["installed", folder, ref], at, () => {
-      if (ref === undefined) return this.#folder(folder, skip);
+      if (ref === undefined) {
+        const tree = this.#folder(folder, skip);
+        this.origins.set(tree.hash, realPath(folder));
+        return tree;
+      }
       this.folders.add(checkoutOf(folder) ?? folder);
       const real = realPath(folder);
       return scanRef(
-        folder,
+        former ?? folder,
         ref,
         (path) => skip(path) || basename(path) === LOCK_FILE || this.#isLeftOut(join(real, path), real),
       );
     });
   }
 
-  skill(path: string, ref: string | undefined, at: Path): Skill | null {
+  skill(path: string, ref: string | undefined, at: Path, former?: string): Skill | null {
     const given = basename(path) === SKILL_FILE ? dirname(path) : path;
     const folder = this.resolve(given);
     // A wrong folder may be a huge one.
@@ -147,7 +153,7 @@ export class Sources implements Inputs {
       ref === undefined &&
       statSync(folder, { throwIfNoEntry: false })?.isDirectory() &&
       !existsSync(join(folder, SKILL_FILE));
-    const tree = isWrong ? treeOf([]) : this.folder(given, ref, at);
+    const tree = isWrong ? treeOf([]) : this.folder(given, ref, at, former);
     if (!tree) return null;
     const file = fileAt(tree, SKILL_FILE);
     if (!file) {

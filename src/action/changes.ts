@@ -1,0 +1,70 @@
+// Which skills differ from the base, and which files may be their trials.
+import { readFileSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { discover } from "../check/discover.ts";
+import { fields, isFields } from "../model/json.ts";
+import { distinct } from "../model/lists.ts";
+import { isWithin, realPath } from "../model/paths.ts";
+import { decodeText } from "../model/text.ts";
+import { SKILL_FILE } from "../skill/skill-file.ts";
+import { formerFolder } from "../snapshot/former.ts";
+import { entriesAt, git } from "../snapshot/git.ts";
+import { treeOf } from "../snapshot/tree.ts";
+import { dataIn, isSkill } from "../trial/formats/locate.ts";
+import { isFile } from "../trial/sources.ts";
+
+export interface Change {
+  folder: string;
+  kind: "changed" | "new" | "renamed" | "deleted";
+  /** Where it was at the base. */
+  former: string | null;
+}
+
+const pathsFrom = (root: string, ...args: string[]): string[] =>
+  git(root, args)
+    .toString()
+    .split("\0")
+    .filter(Boolean)
+    .map((path) => join(root, path));
+
+/** The skills under `paths` that HEAD changes. By content, so a change to a page that a skill links in counts. */
+export function changedSkills(root: string, base: string, paths: readonly string[]): Change[] {
+  const hashAt = (commit: string, folder: string): string =>
+    treeOf(entriesAt({ repository: root, commit, folder: relative(root, folder) })).hash;
+  const skills = paths.flatMap(discover).flatMap((collection) => collection.skills.map(({ path }) => realPath(path)));
+  const changes = distinct(skills)
+    .filter((folder) => isWithin(folder, root) && isSkill(folder) && hashAt(base, folder) !== hashAt("HEAD", folder))
+    .map((folder): Change => {
+      const former = formerFolder(folder, base, SKILL_FILE);
+      return { folder, former, kind: former === null ? "new" : former === folder ? "changed" : "renamed" };
+    });
+  const deleted = pathsFrom(root, "diff", "--name-only", "-z", "--no-renames", "--diff-filter=D", base, "HEAD", "--")
+    .filter((file) => basename(file) === SKILL_FILE && paths.some((path) => isWithin(file, path)))
+    .map(dirname)
+    .filter((folder) => changes.every(({ former }) => former !== folder));
+  return [...changes, ...deleted.map((folder): Change => ({ folder, former: folder, kind: "deleted" }))];
+}
+
+export function trialFiles(root: string): string[] {
+  return pathsFrom(root, "ls-files", "-z").filter((path) => /[/.]trial\.ya?ml$/.test(path) && isFile(path));
+}
+
+/** Told without planning it, which may fetch, and would let another skill's broken trial fail this change. */
+export function mentions(file: string, { folder, former }: Change): boolean {
+  const data = dataIn(file, file);
+  if (!data || data.problems.length > 0)
+    return isWithin(file, folder) || decodeText(readFileSync(file)).includes(basename(folder));
+  const { skill, arms, every_arm } = fields(data.value);
+  const equipped = [every_arm, ...Object.values(fields(arms))].map(fields);
+  const named = (...values: unknown[]): string[] =>
+    values
+      .flat(2)
+      .map((one) => (isFields(one) ? one.path : one))
+      .flatMap((one) => (typeof one === "string" ? realPath(resolve(dirname(file), one)) : []));
+  const skills = named(skill, ...equipped.map((arm) => arm.skills));
+  const plugins = named(...equipped.map((arm) => arm.plugins));
+  return distinct([folder, former]).some(
+    (one) =>
+      skills.includes(one) || skills.includes(join(one, SKILL_FILE)) || plugins.some((path) => isWithin(one, path)),
+  );
+}

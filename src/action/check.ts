@@ -1,0 +1,38 @@
+// `command: check`: each finding as an annotation on its line.
+import { relative, resolve } from "node:path";
+import { distinctFindings } from "../check/findings.ts";
+import { findingText } from "../check/sarif.ts";
+import { allHosts, checkSkills, renderCheck } from "../index.ts";
+import { checkoutOf, isWithin } from "../model/paths.ts";
+import { plural } from "../model/text.ts";
+import { escaped } from "../report/markdown.ts";
+import { annotate, log, setOutput } from "./github.ts";
+import type { Inputs } from "./inputs.ts";
+import { install } from "./install.ts";
+import type { Outcome } from "./outcome.ts";
+
+export async function check(inputs: Inputs, signal: AbortSignal): Promise<Outcome> {
+  const { paths, hosts, strict } = inputs;
+  if (inputs.install) install(hosts ?? [allHosts()[0]?.name ?? ""]);
+  const report = await checkSkills(paths, { hosts, signal });
+  if (signal.aborted) return { result: "interrupted", summary: [] };
+  const text = renderCheck(report, { colour: false });
+  log(text);
+
+  const root = checkoutOf(process.cwd()) ?? process.cwd();
+  for (const finding of distinctFindings(report.skills)) {
+    const file = resolve(finding.file);
+    const place = isWithin(file, root) ? { file: relative(root, file), line: Math.max(1, finding.line) } : {};
+    const level = finding.severity === "info" ? "notice" : finding.severity;
+    annotate(level, findingText(finding), { title: `skilltrial: ${finding.rule}`, ...place });
+  }
+  const { errors, warnings } = report;
+  setOutput("errors", errors);
+  setOutput("warnings", warnings);
+  const counts = [plural(report.skills.length, "skill"), plural(errors, "error"), plural(warnings, "warning")];
+  return {
+    result: errors + (strict ? warnings : 0) > 0 ? "failed" : "passed",
+    // No text can close an indented block, as it could a fenced one.
+    summary: [`## skilltrial check: ${escaped(counts.join(", "))}`, text.trimEnd().replace(/^/gm, "    ")],
+  };
+}

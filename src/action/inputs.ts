@@ -1,0 +1,66 @@
+// The inputs of action.yml, which arrive as INPUT_* variables. An empty one has its default.
+import { chosenHosts } from "../check/index.ts";
+import { commaList, dollars, wholeNumber } from "../cli/flags.ts";
+import { modelOf } from "../cli/trial-from-flags.ts";
+import type { PlanOptions } from "../index.ts";
+import { errorMessage, InputError } from "../model/errors.ts";
+
+export interface Inputs {
+  command: "check" | "trial";
+  workingDirectory: string;
+  paths: string[];
+  hosts?: string[];
+  install: boolean;
+  strict: boolean;
+  base?: string;
+  model: PlanOptions["model"];
+  judge?: string;
+  repeats?: number;
+  maxCost?: number;
+  maxTokens?: number;
+  rehearse: boolean;
+  failOnInconclusive: boolean;
+}
+
+export function readInputs(env: NodeJS.ProcessEnv): Inputs {
+  const read = <T>(name: string, parse: (value: string) => T): T | undefined => {
+    const value = env[`INPUT_${name.toUpperCase().replaceAll("-", "_")}`]?.trim();
+    try {
+      return value ? parse(value) : undefined;
+    } catch (error) {
+      const cause = error instanceof InputError ? error.problems[0]?.message : errorMessage(error);
+      throw new InputError({ place: `The input "${name}"`, message: `${JSON.stringify(value)}: ${cause}` });
+    }
+  };
+  const flag = (name: string): boolean => read(name, oneOf("true", "false")) === "true";
+  return {
+    command: read("command", oneOf("check", "trial")) ?? "check",
+    workingDirectory: read("working-directory", String) ?? ".",
+    paths: read("paths", (value) => value.split(/\s*\n\s*/)) ?? [],
+    hosts: read("hosts", (value) => chosenHosts(commaList(value.replace(/[\s,]+/g, ","))).map(({ name }) => name)),
+    install: flag("install"),
+    strict: flag("strict"),
+    base: read("base", refName),
+    model: read("model", modelOf),
+    judge: read("judge", String),
+    repeats: read("repeats", wholeNumber),
+    maxCost: read("max-cost", dollars),
+    maxTokens: read("max-tokens", wholeNumber),
+    rehearse: flag("rehearse"),
+    failOnInconclusive: flag("fail-on-inconclusive"),
+  };
+}
+
+function oneOf<T extends string>(...choices: T[]): (value: string) => T {
+  return (value) => {
+    const chosen = choices.find((choice) => choice === value.toLowerCase());
+    if (!chosen) throw new Error(`It must be ${choices.join(" or ")}.`);
+    return chosen;
+  };
+}
+
+/** To `git fetch`, these would make it an option or a refspec. */
+function refName(value: string): string {
+  if (/^[-+^]|[\s:*]/.test(value)) throw new Error("It must be a branch, tag or commit.");
+  return value;
+}
