@@ -3,7 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { errorCode, errorMessage, InputError, type Problem } from "./errors.ts";
 import { LIMITS, megabytes } from "./limits.ts";
-import { clip, decodeText, some } from "./text.ts";
+import { clip, decodeText, some, unfenced } from "./text.ts";
 
 /** The columns that are wanted, each with the headings that it may have. Of several that are there, the first counts. */
 export interface Columns<Key extends string> {
@@ -53,7 +53,7 @@ function tableText(path: string, name: string): string {
   if (!stats?.isFile()) throw refuse(`${stats ? "is not a file" : "does not exist"}. Check the path.`);
   if (stats.size > LIMITS.tableBytes)
     throw refuse(`is larger than ${megabytes(LIMITS.tableBytes)}, which is the limit. Split it.`);
-  const source = decodeText(readFileSync(path));
+  const source = unfenced(decodeText(readFileSync(path)));
   if (source.includes("\0")) throw refuse("is not text. If it is a workbook, save it as CSV.");
   return source;
 }

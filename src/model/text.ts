@@ -52,3 +52,10 @@ export function printable(source: string): string {
     char === "\t" ? " " : `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
 }
+
+/** A file that was pasted from a chat may have kept its code fence. The lines keep their numbers. */
+export function unfenced(source: string): string {
+  const whole = source.trimEnd();
+  const opening = /^\s*```[\w-]*[ \t]*(?=\n)/.exec(whole)?.[0];
+  return opening && whole.endsWith("\n```") ? opening.replace(/[^\n]/g, "") + whole.slice(opening.length, -3) : source;
+}

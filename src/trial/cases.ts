@@ -50,7 +50,10 @@ export function resolveCases(inputs: readonly CaseInput[], context: CaseContext)
 }
 
 export function slug(prompt: string): string {
-  const words = prompt.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["case"];
+  const words = prompt
+    .normalize()
+    .toLowerCase()
+    .match(/[\p{L}\p{N}]+/gu) ?? ["case"];
   return [...words.slice(0, 5).join("-")].slice(0, 40).join("");
 }
 

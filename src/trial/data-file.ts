@@ -1,8 +1,10 @@
 import { readFileSync, statSync } from "node:fs";
 import { errorMessage, InputError, type Problem } from "../model/errors.ts";
 import { LIMITS, megabytes } from "../model/limits.ts";
-import { clip, decodeText } from "../model/text.ts";
+import { clip, decodeText, unfenced } from "../model/text.ts";
 import { type Located, parseYaml } from "./yaml.ts";
+
+export const isData = (path: string): boolean => /\.(json[cl]?|ndjson|ya?ml)$/i.test(path);
 
 /** A YAML or JSON file, or a JSON Lines file as a list. `name` is what messages call it. */
 export function readDataFile(path: string, name: string): Located {
@@ -16,8 +18,10 @@ export function readDataFile(path: string, name: string): Located {
       : 'Move long texts into files of their own, and many cases into a .jsonl file ("cases: { from }").';
     throw new InputError({ place: name, message: `is larger than ${megabytes(limit)}, which is the limit. ${next}` });
   }
-  const source = decodeText(readFileSync(path));
-  return isLines ? parseLines(source, name) : parseYaml(source, name);
+  const text = unfenced(decodeText(readFileSync(path)));
+  // No JSON string spans lines, so a line that begins with // is a comment.
+  const source = /\.ya?ml$/i.test(path) || !isData(path) ? text : text.replace(/^[ \t]*\/\/.*$/gm, "");
+  return isLines && !/^\s*\[/.test(source) ? parseLines(source, name) : parseYaml(source, name);
 }
 
 function parseLines(source: string, name: string): Located {

@@ -2,11 +2,12 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { InputError } from "../model/errors.ts";
+import { fields } from "../model/json.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { readDataFile } from "./data-file.ts";
 import { type Given, type Imported, importTrial } from "./formats/index.ts";
 import { isFolder, isSkill, TRIAL_FILES } from "./formats/locate.ts";
-import type { TrialFile } from "./schema/trial.ts";
+import { type TrialFile, trialSchema } from "./schema/trial.ts";
 import type { Located, Path } from "./yaml.ts";
 
 /** A path, or what a trial file would hold, with paths relative to the working folder. */
@@ -39,7 +40,17 @@ export function readSource(source: TrialSource, given: Given): Written {
       imported,
     };
   const located = readTrialFile(name);
-  for (const [key] of Object.entries(given).filter(([, value]) => value !== undefined))
+  const isOurs = "cases" in fields(located.value);
+  if (
+    !isOurs &&
+    !/\.ya?ml$/i.test(name) &&
+    Object.keys(fields(located.value)).every((key) => !(key in trialSchema.shape))
+  ) {
+    const message =
+      'is no trial file, and holds no evals that skilltrial knows. It needs "cases", "evals" or a list of { "query", "should_trigger" }.';
+    throw new InputError({ place: name, message });
+  }
+  for (const [key] of Object.entries(given).filter(([, value]) => isOurs && value !== undefined))
     throw new InputError({
       place: `--${key}`,
       message: `is for other tools' files, and ${name} is a trial file. Set its "${key}".`,

@@ -123,7 +123,10 @@ test.each([
   ["set.json", { should_trigger: [QUERIES[0].query], should_not_trigger: [QUERIES[1].query] }],
   ["set.json", Buffer.from(`\ufeff${JSON.stringify(QUERIES, null, "\t").replace("true", '"Yes"')}`, "utf16le")],
   ["set.jsonl", QUERIES.map((one) => JSON.stringify(one)).join("\r\n")],
+  ["set.json", `\`\`\`json\n// Drafted.\n${JSON.stringify(QUERIES)}\n\`\`\`\n`],
+  ["set.jsonl", QUERIES],
   ["set.csv", CSV],
+  ["set.csv", `\`\`\`csv\n${CSV}\`\`\``],
   [
     "set.csv",
     Buffer.from(

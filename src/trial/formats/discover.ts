@@ -4,10 +4,10 @@ import { InputError } from "../../model/errors.ts";
 import { isWithin, shortPath } from "../../model/paths.ts";
 import { LOCK_FILE } from "../../model/registration.ts";
 import { isTable } from "../../model/table.ts";
-import { readDataFile } from "../data-file.ts";
+import { isData, readDataFile } from "../data-file.ts";
 import { isFile } from "../sources.ts";
 import type { Imported, Uncarried } from "./imported.ts";
-import { foldersAround, isData, isFolder, isSkill, nameOf, pathsIn, TRIAL_FILES } from "./locate.ts";
+import { foldersAround, isFolder, isSkill, nameOf, pathsIn, TRIAL_FILES } from "./locate.ts";
 import { isPromptsCsv } from "./prompts-csv.ts";
 
 export interface Part {

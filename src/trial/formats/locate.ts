@@ -5,7 +5,7 @@ import { InputError } from "../../model/errors.ts";
 import { checkoutOf, folderAt, isWithin } from "../../model/paths.ts";
 import { decodeText } from "../../model/text.ts";
 import { parseSkillFile, SKILL_FILE, skillName } from "../../skill/skill-file.ts";
-import { readDataFile } from "../data-file.ts";
+import { isData, readDataFile } from "../data-file.ts";
 import { isFile } from "../sources.ts";
 import type { Located } from "../yaml.ts";
 import type { Given } from "./imported.ts";
@@ -15,7 +15,6 @@ const MOST_LEVELS = 4;
 
 export const TRIAL_FILES = ["trial.yaml", "trial.yml"];
 
-export const isData = (path: string): boolean => /\.(json[cl]?|ndjson|ya?ml)$/i.test(path);
 export const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
 export const isSkill = (folder: string): boolean => isFolder(folder) && isFile(join(folder, SKILL_FILE));
 

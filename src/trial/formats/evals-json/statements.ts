@@ -26,8 +26,8 @@ export interface Carried {
 }
 
 const VERB = "(?:re(?:ad|ference)|load|invoke|activate|trigger|use|consult|open|fire)(?:s|d|ed)?";
-const SKILL = String.raw`(?:the |this )?(?:(?:@ )?skill(?:'s)? |@(?:'s)? |(?:skills/)?@/)?skill(?:\.md)?(?: file)?`;
-const END = "(?=$|[.,;:!](?: |$)| (?:and|before|for|first|then)\\b)";
+const SKILL = String.raw`(?:the |this )?(?:(?:@ )?skill(?:'s)? |@(?:'s)? |(?:\S*/)?@/)?skill(?:\.md)?(?: file)?`;
+const END = "(?=$|[.,;:!](?: |$)| \\(| (?:and|before|for|first|from|then)\\b)";
 const NOT = "(?:(?:does|did|should|must|is|was)(?: not|n't)|never)";
 const MAY = `(?:(?<not>${NOT}) |should |must |is |was |correctly )?(?:be )?`;
 const AGENT = "(?:(?:the )?(?:agent|model|assistant) )?";
@@ -36,7 +36,7 @@ const LOADS = [
   new RegExp(`^${AGENT}${MAY}${VERB}(?: or ${VERB})? ${SKILL}${END}`),
   new RegExp(`^${SKILL} ${MAY}(?:(?:load|activate|trigger|fire)(?:s|d|ed)?|invoked|used)${END}`),
 ];
-const NOTHING_MORE = /^(?: first| before (?:taking (?:any )?action|answering|responding|acting))?[.!]?$/;
+const NOTHING_MORE = /^(?: first| (?:before (?:taking (?:any )?action|\w+ing)|from [^,;.]*|\([^)]*\)))?[.!]?$/;
 const ANY_LOAD =
   /\b(?:load|invok|activat|trigger|consult|read(?:s|ing)?\b)\w* (?:[^\s,;]+ ){0,4}?[^\s,;]*\bskill(?:\.md\b|(?![\w'’/-]))|\bskill (?:is|was) (?:not )?(?:load|invok|activat|trigger)/i;
 const USES_A_FILE =
