@@ -6,14 +6,17 @@ import type { Trial } from "../model/trial.ts";
 import { judgeConditions } from "../results/calibration.ts";
 import { checkJudge } from "./judge-readiness.ts";
 import { preflight } from "./preflight/index.ts";
-import type { RunOptions } from "./run.ts";
+import type { Progress } from "./progress.ts";
 
 /** Gives a judge that we chose the model that its host asks for today. A results folder keeps the one that it began with. */
 export async function withPinnedJudge(
   trial: Trial,
   earlier: Trial | undefined,
   site: Site,
-  { signal = new AbortController().signal, onProgress }: RunOptions,
+  {
+    signal = new AbortController().signal,
+    onProgress,
+  }: { signal?: AbortSignal; onProgress?(progress: Progress): void },
 ): Promise<Trial> {
   const { judge, home } = trial;
   if (!judge || judgeConditions(trial).length === 0) return trial;

@@ -52,7 +52,13 @@ export function gridOf(
   });
   const named = hosts.length > 0 ? hosts : undefined;
   if (providers.some(bringsSkills) || arms.length > 1)
-    return { grid: { hosts: named, arms: Object.fromEntries(arms.flatMap(([name, arm]) => onEveryHost(name, arm, files.base))) }, places };
+    return {
+      grid: {
+        hosts: named,
+        arms: Object.fromEntries(arms.flatMap(([name, arm]) => onEveryHost(name, arm, files.base))),
+      },
+      places,
+    };
   // With no skill of theirs, it is the one around the file, against the usual baseline.
   const shared = arms[0]?.[1] ?? {};
   return { grid: { hosts: named, every_arm: Object.keys(shared).length > 0 ? shared : undefined }, places };
