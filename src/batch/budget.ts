@@ -27,7 +27,7 @@ export class Budget {
   }
 
   /** A meter for one attempt. Give it the attempt's trace so far; it says whether more was spent. */
-  meter(): (trace: Trace, cost: Cost | null) => boolean {
+  meter(): (trace: Pick<Trace, "tokens">, cost: Cost | null) => boolean {
     let [tokens, usd] = [0, 0];
     return (trace, cost) => {
       const now = trace.tokens ? trace.tokens.input + trace.tokens.output : 0;

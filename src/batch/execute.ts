@@ -1,4 +1,3 @@
-import { attempt } from "../attempt/attempt.ts";
 import { judgeRefusal } from "../grade/judge/judgement.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { BlockedError } from "../model/errors.ts";
@@ -6,19 +5,19 @@ import type { RunRecord } from "../model/record.ts";
 import { clip } from "../model/text.ts";
 import type { Failure } from "../score/status.ts";
 import { removeFolder } from "../snapshot/tree.ts";
-import type { Trace } from "../trace/trace.ts";
 import type { Budget } from "./budget.ts";
 import type { Guard } from "./guard.ts";
 import { type Run, runName } from "./order.ts";
 import type { Progress, Stop } from "./progress.ts";
 import { runCost, scoreRun } from "./record.ts";
+import { type Reading, type Runner, readingOf } from "./runner.ts";
 import { type AttemptResult, schedule } from "./scheduler.ts";
 import type { Scorer } from "./scorer.ts";
-import { diskFull, INTERRUPTED, isDiskFull, wasInterrupted } from "./stops.ts";
+import { diskFull, INTERRUPTED, isDiskFull, StopError, wasInterrupted } from "./stops.ts";
 
 export interface Execution {
   batch: number;
-  jobs: number;
+  runner: Runner;
   scorer: Scorer;
   budget: Budget;
   guard: Guard | null;
@@ -26,10 +25,12 @@ export interface Execution {
   tell(progress: Progress): void;
 }
 
+const NOT_MADE: AttemptResult = { failure: null, retryAfter: null, throttled: false };
+
 /** Makes and records the runs. Returns every reason for which some were left. */
 export async function execute(
   runs: readonly Run[],
-  { batch, jobs, scorer, budget, guard, signal, tell }: Execution,
+  { batch, runner, scorer, budget, guard, signal, tell }: Execution,
 ): Promise<Stop[]> {
   const stops: Stop[] = [];
   const records = new Map<string, RunRecord | null>();
@@ -58,7 +59,7 @@ export async function execute(
   const attemptRun = async (run: Run): Promise<AttemptResult> => {
     const letOthersGo = await scorer.site.renewals.turnOf(run.cell.job);
     try {
-      if (starting.signal.aborted) return { failure: null, retryAfter: null, throttled: false };
+      if (starting.signal.aborted) return NOT_MADE;
       return await attemptAndRecord(run, letOthersGo);
     } catch (error) {
       starting.abort();
@@ -73,19 +74,21 @@ export async function execute(
     const { job, case: id, arm, host } = run.cell;
     const controller = new AbortController();
     const meter = budget.meter();
-    const onTrace = (trace: Trace): void => {
-      if (trace.turns.length > 0) onReply();
+    const onReading = (reading: Reading): void => {
+      if (reading.replied) onReply();
       const wasReached = budget.reached;
       // The reply that passes the cap may be the run's last. A run that asks for another is ended.
-      if (meter(trace, runCost(run, trace, scorer.listPrices)) && wasReached && !trace.end) controller.abort();
+      if (meter(reading, runCost(run, reading, scorer.listPrices)) && wasReached && !reading.ended) controller.abort();
       if (budget.reached) halt({ kind: "budget", message: budget.reached }, "after these");
     };
     running.add(controller);
     tell({ type: "attempt", run: runName(run) });
-    const { evidence, secrets } = await attempt(job, scorer.site, { signal: controller.signal, onTrace }).finally(() =>
-      running.delete(controller),
-    );
-    scorer.results.commit({ id: run.id, case: id, arm, host, repeat: run.repeat, batch }, evidence, secrets);
+    const attempted = await runner
+      .attempt(job, { signal: controller.signal, starting: starting.signal, onReading })
+      .finally(() => running.delete(controller));
+    if (!attempted) return NOT_MADE;
+    const { evidence, secrets, worker } = attempted;
+    scorer.results.commit({ id: run.id, case: id, arm, host, repeat: run.repeat, batch, worker }, evidence, secrets);
     removeFolder(evidence);
 
     const scored = await scoreRun(run, scorer);
@@ -93,7 +96,7 @@ export async function execute(
     const { record, failure, trace } = scored;
     if (record) scorer.results.saveRecord(record);
     records.set(run.id, controller.signal.aborted && failure?.kind === "harness" ? null : record);
-    onTrace(trace);
+    onReading(readingOf(trace));
     const blind = budget.blindSpot(trace, runCost(run, trace, scorer.listPrices), job.script === null);
     if (blind) halt({ kind: "budget", message: blind }, "after these");
     if (failure?.kind === "auth") halt({ kind: "auth", message: loginRefused(run, failure) }, "now");
@@ -106,7 +109,9 @@ export async function execute(
   let done = 0;
   try {
     await schedule(runs, {
-      jobs,
+      get jobs() {
+        return runner.jobs;
+      },
       signal: starting.signal,
       attempt: attemptRun,
       onRetry: (run, failure, seconds) =>
@@ -127,6 +132,7 @@ export async function execute(
     });
   } catch (error) {
     if (isDiskFull(error)) stops.push(diskFull(error));
+    else if (error instanceof StopError) stops.push({ kind: error.kind, message: error.message });
     // Such as a lent login that has run out since the batch began.
     else if (error instanceof BlockedError) stops.push({ kind: "auth", message: error.message });
     else if (!(await wasInterrupted(signal))) throw error;

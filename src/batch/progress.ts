@@ -13,6 +13,6 @@ export type Progress =
 
 /** Why a batch ended with runs left. */
 export interface Stop {
-  kind: "interrupted" | "declined" | "auth" | "quota" | "down" | "budget" | "guard" | "disk";
+  kind: "interrupted" | "declined" | "auth" | "quota" | "down" | "budget" | "guard" | "disk" | "queue";
   message: string;
 }

@@ -6,6 +6,7 @@ import { hostNamed } from "../hosts/registry.ts";
 import { BlockedError, InputError } from "../model/errors.ts";
 import { LIMITS } from "../model/limits.ts";
 import { filesOf } from "../snapshot/tree.ts";
+import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
 import type { Progress } from "./progress.ts";
 import type { Work } from "./resume.ts";
@@ -16,11 +17,11 @@ const SHORTEST_REAL_KEY = 20;
 /** Each host that has runs left must be installed and logged in. Returns their versions. */
 export async function checkHosts(
   plan: Plan,
-  { pending, versions }: Work,
+  cells: readonly Cell[],
   site: Site,
   tell: (progress: Progress) => void,
 ): Promise<Record<string, string>> {
-  const entries = new Map(pending.map(({ cell }) => [cell.host, cell.job.host]));
+  const entries = new Map(cells.map(({ host, job }) => [host, job.host]));
   const note = (message: string): void => tell({ type: "note", message });
   const checks = [...entries.values()].map(async (entry): Promise<[string, string]> => {
     const host = hostNamed(entry.host);
@@ -29,12 +30,6 @@ export async function checkHosts(
     // The host would make its folder at its first start, but cannot from inside the sandbox.
     const [own] = (plan.trial.home === "own" && host.ownHome?.(site.user).write) || [];
     if (own) mkdirSync(own, { recursive: true, mode: 0o700 });
-    const earlier = [...(versions.get(entry.name) ?? [])].filter((one) => one !== version);
-    if (earlier.length > 0) {
-      note(
-        `${host.title} is now version ${version}, and earlier runs here used ${earlier.join(", ")}. The report will say so; a new --out keeps them apart.`,
-      );
-    }
     const address = host.login.addressVariable;
     if (address && site.user.env[address] && !entry.base_url && !plan.rehearsal) {
       note(
@@ -51,6 +46,15 @@ export async function checkHosts(
       new BlockedError(errors.map(({ message }) => message).join("\n"))
     );
   return Object.fromEntries(await Promise.all(checks));
+}
+
+/** A note for each host entry whose finished runs used another version. */
+export function versionNotes({ trial }: Plan, { versions }: Work, now: Readonly<Record<string, string>>): string[] {
+  return trial.hosts.flatMap(({ name, host }) => {
+    const earlier = [...(versions.get(name) ?? [])].filter((one) => one !== now[name]);
+    if (now[name] === undefined || earlier.length === 0) return [];
+    return `${hostNamed(host).title} is now version ${now[name]}, and earlier runs here used ${earlier.join(", ")}. The report will say so; a new --out keeps them apart.`;
+  });
 }
 
 /** Snapshots are stored byte for byte, so a key in one, as in a `.env`, could not be scrubbed from the results. */

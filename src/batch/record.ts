@@ -6,7 +6,7 @@ import { FORMAT, type RunRecord, type SkillUse, type Spend } from "../model/reco
 import { callsIn } from "../score/checks/conduct.ts";
 import type { Checked } from "../score/checks/index.ts";
 import { claimIn } from "../score/claim.ts";
-import { type Cost, costOf, type ListPrices, totalSpend } from "../score/cost.ts";
+import { type Cost, costOf, type ListPrices, type Metered, totalSpend } from "../score/cost.ts";
 import { type Failure, failureOf, runError, statusOf } from "../score/status.ts";
 import { hasGaps } from "../score/trigger.ts";
 import { catalogOf } from "../trace/catalog.ts";
@@ -25,7 +25,7 @@ export interface Scored {
 }
 
 /** A rehearsal costs nothing, and the stand-in's tokens are made up. */
-export function runCost({ cell: { job } }: Run, trace: Trace, listPrices: ListPrices | null): Cost | null {
+export function runCost({ cell: { job } }: Run, trace: Metered, listPrices: ListPrices | null): Cost | null {
   return job.script ? null : costOf(trace, job.host.price, listPrices);
 }
 
@@ -80,6 +80,7 @@ async function recordOf(
   const isWhole = !hasGaps(evidence);
   const subject = skills.find(({ name, state }) => name === job.subject?.name && state !== "tried");
   const isAbsenceSure = isWhole && !stoppedEarly && !trace.hasUnseen && !subject;
+  const { batch, worker = null } = results.labelOf(evidence.folder);
   return {
     format: FORMAT,
     id: run.id,
@@ -87,7 +88,7 @@ async function recordOf(
     arm: run.cell.arm,
     host: run.cell.host,
     repeat: run.repeat,
-    batch: results.labelOf(evidence.folder).batch,
+    batch,
     rehearsal: job.script !== null,
     status: statusOf(outcome, trace, failure),
     error: failure && runError(failure),
@@ -112,6 +113,7 @@ async function recordOf(
     judge_spent: grades.some(({ spent }) => spent) ? totalSpend(grades.flatMap(({ spent }) => spent ?? [])) : null,
     pending: wasTooSoon ? "run" : grades.some(({ unfinished }) => unfinished) ? "grading" : null,
     model: trace.model || null,
+    worker,
     host_version: outcome.host_version,
     sandbox: outcome.sandbox,
     unknown_lines: trace.unknownLines,

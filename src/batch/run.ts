@@ -23,10 +23,10 @@ import { type Reported, saveReport } from "./html-report.ts";
 import { checkJudge } from "./judge-readiness.ts";
 import { DEFAULT_JOBS } from "./order.ts";
 import { withPinnedJudge } from "./pin-judge.ts";
-import { preflight } from "./preflight/index.ts";
 import type { Progress, Stop } from "./progress.ts";
-import { checkHosts, refuseKeysInInputs } from "./readiness.ts";
+import { refuseKeysInInputs, versionNotes } from "./readiness.ts";
 import { mergePlan, type Work, workLeft } from "./resume.ts";
+import { localRunner, type Runner, type RunnerContext } from "./runner.ts";
 import { gradingStops, type Scorer, scorerFor } from "./scorer.ts";
 import { setUp, setupsOf } from "./setup.ts";
 import { diskFull, INTERRUPTED, isDiskFull, wasInterrupted } from "./stops.ts";
@@ -40,6 +40,8 @@ export interface RunOptions extends Caps {
   sandbox?: boolean;
   /** Ends the batch. Finished runs are kept. */
   signal?: AbortSignal;
+  /** Makes the attempts somewhere else than on this machine. */
+  runner?(context: RunnerContext): Runner;
   onProgress?(progress: Progress): void;
   /** Asked once before a trial that is no rehearsal spends anything. */
   confirm?(runs: number): boolean | Promise<boolean>;
@@ -127,14 +129,17 @@ async function makeRuns(
   work: Work,
   scorer: Scorer,
 ): Promise<Stop[]> {
-  const { jobs = DEFAULT_JOBS, signal = new AbortController().signal, onProgress: tell = () => {} } = options;
+  const { signal = new AbortController().signal, onProgress: tell = () => {} } = options;
   const { site, results, listPrices, budget } = scorer;
   const { pending } = work;
   const left = [...new Set(pending.map(({ cell }) => cell))];
-  const versions = await checkHosts(plan, work, site, tell);
+  const runner = (options.runner ?? localRunner)({ plan, site, jobs: options.jobs, signal, tell });
+  const versions = await runner.versions(left);
+  for (const message of versionNotes(plan, work, versions)) tell({ type: "note", message });
   const { judge, home } = plan.trial;
   if (judge && judgeConditions(plan.trial).length > 0) await checkJudge(judge, home, plan.rehearsal, site);
-  const proved = await preflight(left, site, { jobs, signal, onStart: (plays) => tell({ type: "preflight", plays }) });
+  const proved = await runner.preflight(left);
+  const { jobs, sandbox } = runner;
   if (signal.aborted) return [INTERRUPTED];
   if (options.maxCost !== undefined && listPrices) refuseBlindCap(left, proved.modelOf, listPrices);
   for (const message of forewarnings(plan, manifest, pending, jobs)) tell({ type: "note", message });
@@ -148,16 +153,16 @@ async function makeRuns(
     number: manifest.batches.length + 1,
     started: new Date().toISOString(),
     ended: null,
-    sandbox: site.sandbox?.name ?? null,
+    sandbox,
     early_stop: plan.earlyStop,
     host_versions: versions,
     stopped: null,
   };
   Object.assign(manifest, { listings: [...listings.values()], batches: [...manifest.batches, batch] });
   results.saveManifest(manifest);
-  const guard = Guard.for(plan, site.sandbox !== null, [results.folder, site.scratch]);
+  const guard = Guard.for(plan, sandbox !== null, [results.folder, site.scratch]);
   tell({ type: "start", runs: pending.length, done: plan.runs - pending.length, jobs, folder: results.folder });
-  const stops = await execute(pending, { batch: batch.number, jobs, scorer, budget, guard, signal, tell });
+  const stops = await execute(pending, { batch: batch.number, runner, scorer, budget, guard, signal, tell });
   // The report warns of a guard's stop, which another reason must not hide.
   const stop = stops.find(({ kind }) => kind === "guard") ?? stops[0];
   Object.assign(batch, { ended: new Date().toISOString(), stopped: stop?.kind ?? null });

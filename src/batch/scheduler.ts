@@ -10,6 +10,7 @@ export interface AttemptResult {
 }
 
 export interface SchedulerOptions {
+  /** Read anew before each start. */
   jobs: number;
   /** Nothing starts once this is aborted. Attempts under way are waited for. */
   signal: AbortSignal;
@@ -49,14 +50,14 @@ interface Lane {
 
 /** Makes the runs in their order, `jobs` at once, and tries again after faults that may pass. */
 export async function schedule(runs: readonly Run[], options: SchedulerOptions): Promise<void> {
-  const { jobs, signal } = options;
+  const { signal } = options;
   const lanes = new Map<string, Lane>();
   for (const [position, run] of [...runs.entries()].reverse()) {
     const lane = lanes.get(run.cell.host) ?? {
       fresh: [],
       retrying: [],
       active: 0,
-      limit: jobs,
+      limit: options.jobs,
       pausedUntil: 0,
       failedInARow: 0,
       closed: false,
@@ -87,7 +88,7 @@ export async function schedule(runs: readonly Run[], options: SchedulerOptions):
   for (;;) {
     const now = performance.now();
     const open = signal.aborted || errors.length > 0 ? [] : [...lanes.values()].filter((lane) => !lane.closed);
-    const free = active < jobs ? open.filter((lane) => lane.active < Math.floor(lane.limit)) : [];
+    const free = active < options.jobs ? open.filter((lane) => lane.active < Math.floor(lane.limit)) : [];
     const candidates = free.flatMap((lane) =>
       [...lane.retrying, ...lane.fresh.slice(-1)].map((item) => ({
         lane,

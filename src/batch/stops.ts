@@ -1,9 +1,19 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { errorCode, errorMessage } from "../model/errors.ts";
+import { BlockedError, errorCode, errorMessage } from "../model/errors.ts";
 import { clip } from "../model/text.ts";
 import type { Stop } from "./progress.ts";
 
 export const INTERRUPTED: Stop = { kind: "interrupted", message: "Interrupted." };
+
+/** Ends a batch under way, for a reason that the results keep. */
+export class StopError extends BlockedError {
+  readonly kind: Stop["kind"];
+
+  constructor({ kind, message }: Stop) {
+    super(message);
+    this.kind = kind;
+  }
+}
 
 /**
  * Ctrl-C also kills the helpers in our process group, such as git, and their failure can reach us before the signal

@@ -136,6 +136,8 @@ export interface RunRecord {
   /** What resume must still do: grade the evidence again, or make the run again since it was stopped too soon. */
   pending: "grading" | "run" | null;
   model: string | null;
+  /** The worker that made the scored attempt. Null without a queue. */
+  worker: string | null;
   host_version: string;
   /** Null if the run was not confined. */
   sandbox: string | null;

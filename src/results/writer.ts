@@ -29,8 +29,9 @@ import { scrubber } from "./scrub.ts";
 const PARTIAL = ".partial";
 const LABEL = "run.json";
 
-/** Which run an attempt was for, and in which batch. */
-export type Label = Pick<RunRecord, "id" | "case" | "arm" | "host" | "repeat" | "batch">;
+/** Which run an attempt was for, in which batch, and who made it. */
+export type Label = Pick<RunRecord, "id" | "case" | "arm" | "host" | "repeat" | "batch"> &
+  Partial<Pick<RunRecord, "worker">>;
 
 /** A results folder, held for one batch. Nothing half-written is ever where a reader looks. */
 export class ResultsWriter {

@@ -32,8 +32,10 @@ export async function loadListPrices(): Promise<ListPrices> {
   };
 }
 
+export type Metered = Pick<Trace, "tokens" | "cost" | "model">;
+
 /** The entry's own price comes first: a host cannot know what a gateway charges. */
-export function costOf(trace: Trace, price: Price | null, listPrices: ListPrices | null): Cost | null {
+export function costOf(trace: Metered, price: Price | null, listPrices: ListPrices | null): Cost | null {
   const { tokens, cost, model } = trace;
   if (!tokens) return null;
   if (price) {
