@@ -6,9 +6,9 @@ import { type Fields, fields } from "../../../model/json.ts";
 import { LIMITS, megabytes } from "../../../model/limits.ts";
 import { shortPath } from "../../../model/paths.ts";
 import { clip, decodeText } from "../../../model/text.ts";
-import { readDataFile } from "../../data-file.ts";
+import { isData, readDataFile } from "../../data-file.ts";
 import { isFile } from "../../sources.ts";
-import { isData, isFolder } from "../locate.ts";
+import { isFolder } from "../locate.ts";
 import { type Part, partOf, type Suite } from "../suite.ts";
 import { Unsupported } from "./template.ts";
 

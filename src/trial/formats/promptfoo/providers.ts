@@ -7,7 +7,8 @@ import { type Fields, fields, isFields, list, text } from "../../../model/json.t
 import { groupBy } from "../../../model/lists.ts";
 import { realPath } from "../../../model/paths.ts";
 import { clip, some } from "../../../model/text.ts";
-import { isData, isFolder, isSkill, nameOf, pathsIn } from "../locate.ts";
+import { isData } from "../../data-file.ts";
+import { isFolder, isSkill, nameOf, pathsIn } from "../locate.ts";
 import { type Part, partOf, partsOf } from "../suite.ts";
 import { type Files, plain } from "./files.ts";
 import { carried, render } from "./template.ts";
