@@ -125,7 +125,8 @@ const BUILDERS: { [T in Type]: Build<T> } = {
     `a baseline grader: the run is at least as good as ${baseline_file}. ${criteria ?? file.body}`.trim(),
 };
 
-function callOf({ tool, input_match }: z.infer<typeof call>, context: Context): CallPatternInput {
+function callOf({ tool: given, input_match }: z.infer<typeof call>, context: Context): CallPatternInput {
+  const tool = /^skill$/i.test(given) ? "Skill" : given;
   context.suite.noteTool(tool, context.file.place([]), context.id);
   // Only one host puts the plugin's name into the names of its servers.
   const [, server, name] = /^mcp__plugin_[^_]+_(.+?)__(.+)$/.exec(tool) ?? [];

@@ -20,6 +20,9 @@ export function testsInTable(path: string, variables: readonly string[], files: 
     const filled = entries.filter(([name, value]) => name.startsWith("__") && value);
     for (const [name] of filled.filter(([one]) => !/^__(expected|metadata)/.test(one) && !SPECIAL.includes(one)))
       suite.lose(place, `the column "${name}".`);
+    if (!entries.some(([name]) => name.startsWith("__expected")))
+      for (const [name] of entries.filter(([one]) => /^_?expected\d*$/i.test(one)))
+        suite.lose(place, `the column "${name}" as assertions: it is a variable. For those, call it __expected.`);
     const value = defined({
       description: cell("description"),
       vars: Object.fromEntries(entries.filter(([name]) => !name.startsWith("__"))),

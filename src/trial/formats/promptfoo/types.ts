@@ -10,7 +10,7 @@ import { Unsupported } from "./template.ts";
 /** An assertion that is written wrongly. Its message completes the type's name. */
 export class Malformed extends Error {}
 
-export interface Assertion {
+interface Assertion {
   value: unknown;
   threshold: number | undefined;
   /** Hears of each tool that it names. */
