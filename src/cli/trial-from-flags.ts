@@ -3,37 +3,15 @@ import { type Plan, type PlanOptions, planTrial } from "../trial/plan.ts";
 import type { TrialFlags } from "./flags.ts";
 
 export function planFromFlags(path: string | undefined, flags: TrialFlags, more: PlanOptions = {}): Plan {
-  const {
-    should = [],
-    shouldNot = [],
-    host: hosts,
-    arm: arms,
-    case: cases,
-    tag: tags,
-    repeats,
-    sample,
-    home,
-    rehearse,
-    skill,
-    workspace,
-    judge,
-  } = flags;
-  const options = {
-    hosts,
-    arms,
-    cases,
-    tags,
+  const { should = [], shouldNot = [], repeats, sample, home, rehearse, skill, workspace, judge } = flags;
+  const chosen = {
+    hosts: flags.host,
+    arms: flags.arm,
+    cases: flags.case,
+    tags: flags.tag,
     model: modelOf(flags.model),
-    against: flags.against,
-    repeats,
-    sample,
-    home,
-    rehearse,
-    skill,
-    workspace,
-    judge,
-    ...more,
   };
+  const options = { ...chosen, repeats, sample, home, rehearse, skill, workspace, judge, ...more };
   if (should.length + shouldNot.length === 0) return planTrial(path ?? skill, options);
   if (path && /\.(ya?ml|jsonl?|[ct]sv)$/.test(path)) {
     throw new InputError({
