@@ -9,7 +9,7 @@ const LAYERS = [
   ["library/"],
   ["trial/"],
   ["batch/", "bundle/"],
-  ["compare/", "conformance/", "tune/", "queue/", "usage/"],
+  ["compare/", "conformance/", "init/", "tune/", "queue/", "usage/"],
   ["index.ts"],
   ["cli/"],
   ["action/"],

@@ -24,6 +24,7 @@ export type { Abilities, Host, Launch, LaunchSpec, Listed, Login, OwnHome, Trans
 export { allHosts, registerHost } from "./hosts/registry.ts";
 export type { Ambient, AmbientSpec, RoleHome } from "./hosts/role.ts";
 export type { SavedEvent, SavedReader, SavedSessions } from "./hosts/saved.ts";
+export { type Initialized, type InitOptions, initTrial } from "./init/index.ts";
 export type { LibraryOptions } from "./library/access.ts";
 export { type Prompt, type PromptOptions, skillPrompt } from "./library/ambient.ts";
 export { type GotSkill, getSkill, listSkills, type SkillListing, type SkillLog, skillLog } from "./library/browse.ts";

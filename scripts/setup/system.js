@@ -9,6 +9,9 @@ const PROGRAMS = [
   { program: "rg", name: "ripgrep" },
   // The HTML report is tested in it.
   { program: "chromium", name: "chromium" },
+  // Completion is tested in them.
+  { program: "zsh", name: "zsh" },
+  { program: "fish", name: "fish" },
 ];
 
 const MANAGERS = [

@@ -18,12 +18,12 @@ export type Planned = Outline & Forecast & { registration: Standing | null };
 export function renderPlan(planned: Planned, paint: Paint): string {
   return paragraphs([
     [headline(planned, paint), ...[...spendLines(planned), ...formatLines(planned)].map((line) => paint(line))],
+    armTable(planned, paint),
+    caseTable(planned, paint),
     planned.warnings.map((warning) => paint(`Warning: ${warning}`, "yellow")),
     uncarriedLines(planned.uncarried).map((line) => paint(line, "yellow")),
     powerLines(planned, paint),
     standingLines(planned.registration, paint),
-    armTable(planned, paint),
-    caseTable(planned, paint),
   ]);
 }
 

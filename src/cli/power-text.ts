@@ -1,20 +1,23 @@
 import type { Forecast } from "../batch/forecast/index.ts";
 import type { Detectable, Reach } from "../batch/forecast/reach.ts";
+import { jointTitle } from "../batch/forecast/tests.ts";
 import { distinct, groupBy } from "../model/lists.ts";
 import { plural, some } from "../model/text.ts";
-import { comparisonTitle } from "../report/sections/lead.ts";
 import type { Paint } from "../report/table.ts";
 
 const MOST_COMPARISONS = 12;
 
-/** What each comparison can show. Hosts that can show the same are told together. */
+/** What each comparison can show. Hosts and arms that can show the same are told together. */
 export function powerLines({ power, power_source }: Forecast, paint: Paint): string[] {
   if (power.length === 0) return [];
-  const groups = [...groupBy(power, ({ host, ...rest }) => rest).values()];
+  const byArm = [...groupBy(power, ({ host, ...rest }) => rest).values()].map((own) => ({
+    ...own[0],
+    host: some(own.map(({ host }) => host ?? "all hosts pooled")),
+  }));
+  const groups = [...groupBy(byArm, ({ arm, ...rest }) => rest).values()];
   const lines = groups.slice(0, MOST_COMPARISONS).flatMap((own) => {
     const [one] = own;
-    const hosts = some(own.map(({ host }) => host ?? "all hosts pooled"));
-    const title = `${comparisonTitle(one)}, ${one.measure} on ${hosts}${one.test === "fisher" ? ", this prompt only" : ""}`;
+    const title = `${jointTitle(own)}, ${one.measure} on ${one.host}${one.test === "fisher" ? ", this prompt only" : ""}`;
     const { detectable, more_cases: wider, more_repeats: deeper } = one;
     if (!detectable || !wider || !deeper) return [`${title}: no estimate`];
     const basis = one.basis === "earlier" ? `from ${plural(one.source_runs, "earlier run")}` : "assumed";

@@ -11,6 +11,7 @@ import {
   withRunFlags,
   withTrialFlags,
 } from "./flags.ts";
+import { addCompletionCommand, addInitCommand } from "./init-commands.ts";
 import { addResultsCommands } from "./results-commands.ts";
 import { addSkillCommands } from "./skill/program.ts";
 
@@ -20,6 +21,7 @@ export function program(): Command {
     .description("Controlled trials of Agent Skills on real coding agents.")
     .version(VERSION)
     .exitOverride()
+    .addHelpText("after", examples("check", "init", "run --rehearse", "run"))
     .showHelpAfterError("See skilltrial --help, or skilltrial COMMAND --help.");
 
   root
@@ -42,6 +44,8 @@ export function program(): Command {
       examples("check ./my-skill", "check --installed", "check --static --format sarif --out check.sarif"),
     )
     .action(async (...args) => (await import("./check.ts")).check(args[0], args[1]));
+
+  addInitCommand(root);
 
   withRunFlags(root.command("run").description("run a trial, or what is missing of it"))
     .addHelpText(
@@ -168,6 +172,8 @@ export function program(): Command {
     .description("show which hosts, logins and sandbox work on this machine")
     .addHelpText("after", examples("doctor"))
     .action(async (flags) => (await import("./doctor.ts")).doctor(flags));
+
+  addCompletionCommand(root);
 
   for (const command of root.commands) command.option("--json", "print one JSON document");
   addSkillCommands(root);

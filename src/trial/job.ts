@@ -28,7 +28,7 @@ export function forHost<T>(values: Readonly<Record<string, T>>, ...keys: string[
 }
 
 /** Where a text calls one of the trial's skills by name: it begins `/name`, or has `$name` anywhere. */
-function invocationIn(prompt: string, trial: Trial): Invocation | null {
+export function invocationIn(prompt: string, trial: Trial): Invocation | null {
   for (const match of prompt.matchAll(
     /(?:^\s*\/|(?<![\w$])\$)(?:[\w-]+:)?([\p{L}\p{N}](?:[\p{L}\p{N}._-]*[\p{L}\p{N}])?)(?![\w/])/gu,
   )) {

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { User } from "../hosts/host.ts";
 import { fields } from "../model/json.ts";
@@ -17,7 +18,7 @@ import { attachLibrary } from "./library.ts";
 import { Mistakes } from "./mistakes.ts";
 import { strataOf } from "./sample.ts";
 import { type TrialFile, trialSchema } from "./schema/trial.ts";
-import { itemsOf } from "./schema/values.ts";
+import { itemsOf, listOf } from "./schema/values.ts";
 import { type GivenSolution, resolveSolutions, type Solution } from "./solutions.ts";
 import { readSource, type TrialSource, type Written } from "./source.ts";
 import { Sources } from "./sources.ts";
@@ -70,8 +71,9 @@ function load(
     report([], 'the file needs "skill" or "arms". Add "skill: ./path/to/skill".');
 
   const sources = new Sources(base, user.home, report, withheld);
-  for (const one of [imported?.withheld ?? path ?? [], excluded].flat()) sources.exclude(one);
-  for (const one of imported?.withheld ?? []) sources.folders.add(folderAt(one));
+  const keys = [...(imported?.withheld ?? []), ...withheldBy(file, sources)];
+  for (const one of [keys, imported ? [] : (path ?? []), excluded].flat()) sources.exclude(one);
+  for (const one of keys) sources.folders.add(folderAt(one));
   attachLibrary(file.library, sources, user, report);
   const sandbox = sandboxOf(file, sources, user);
   const { cases: given = [] } = file;
@@ -130,6 +132,15 @@ function load(
   mistakes.throwIfAny();
   if (typeof sources.library === "object") sources.notes.push(...(sources.library?.notes ?? []));
   return { trial, sources, file: path, folder: path && base, guard, sample, solutions };
+}
+
+/** One that is gone is no mistake: evals that `init --from` converted may well be deleted. */
+function withheldBy({ withhold }: TrialFile, sources: Sources): string[] {
+  return listOf(withhold).flatMap((given) => {
+    if (existsSync(sources.resolve(given))) return sources.resolve(given);
+    sources.notes.push(`"withhold" names ${given}, which does not exist. Mend the path, or remove it.`);
+    return [];
+  });
 }
 
 function folderOf(workspace: TrialFile["workspace"]): string | undefined {

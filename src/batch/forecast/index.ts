@@ -14,6 +14,7 @@ import { earlierResults } from "./earlier.ts";
 import { type Estimate, estimateOf, estimateText } from "./estimate.ts";
 import { type Reach, reachOf } from "./reach.ts";
 import { testsOf, warningsOn } from "./tests.ts";
+import { weaknessesOf } from "./weaknesses.ts";
 
 export interface Forecast {
   /** The runs that the plan's results folder lacks. Null if it names none. */
@@ -24,7 +25,7 @@ export interface Forecast {
   power: Reach[];
   /** The results that any of them with the basis `earlier` rests on. */
   power_source: string | null;
-  /** Comparisons that cannot be significant, and gates that cannot pass. */
+  /** Weak cases, comparisons that cannot be significant, and gates that cannot pass. */
   warnings: string[];
 }
 
@@ -38,13 +39,13 @@ export function forecastOf(plan: Plan, jobs: number = DEFAULT_JOBS): Forecast {
     estimate: plan.rehearsal ? null : estimateOf(left, earlier, jobs),
     power,
     power_source: earlier && power.some(({ basis }) => basis === "earlier") ? shortPath(earlier.folder) : null,
-    warnings: warningsOn(plan, tests),
+    warnings: [...weaknessesOf(plan), ...warningsOn(plan, tests)],
   };
 }
 
 /** What `run` says before it asks. `whole` has what earlier batches asked for too. */
 export function forewarnings(plan: Plan, whole: Design, pending: readonly Run[], jobs: number): string[] {
-  const warnings = warningsOn(whole, testsOf(whole));
+  const warnings = [...weaknessesOf(plan), ...warningsOn(whole, testsOf(whole))];
   if (plan.rehearsal) return warnings;
   const runs = pending.map(({ cell }) => ({ ...cell, repeats: 1 }));
   return [...warnings, estimateText(estimateOf(runs, earlierResults(plan, runs), jobs))];

@@ -1,5 +1,5 @@
 // The tests that a design will make, and those that it loses before it starts.
-import { groupBy, sum } from "../../model/lists.ts";
+import { distinct, groupBy, sum } from "../../model/lists.ts";
 import { AMOUNTS, type Gate, type Hypothesis } from "../../model/measure.ts";
 import { plural, some } from "../../model/text.ts";
 import { hostsLacking, titleOf } from "../../report/gates.ts";
@@ -81,13 +81,18 @@ function lackOf(test: PlannedTest): string {
 
 /** What is lost whatever the agents do. */
 export function warningsOn(design: Design, tests: readonly PlannedTest[]): string[] {
-  const hopeless = tests
-    .filter(({ possible }) => !possible)
-    .map((test) => {
-      const { hypothesis, host } = test;
-      const what = `No result can be significant for ${comparisonTitle(hypothesis)} (${hypothesis.measure})`;
-      return { what, host, why: lackOf(test) };
-    });
+  const lost = tests.filter(({ possible }) => !possible);
+  const hostsOf = (own: readonly { host: string | null }[]): string => {
+    const hosts = some(distinct(own.map(({ host }) => host)));
+    return hosts && ` on ${hosts}`;
+  };
+  const each = [...groupBy(lost, (test) => [test.hypothesis, lackOf(test)]).values()].map((own) => ({
+    ...own[0].hypothesis,
+    rest: `(${own[0].hypothesis.measure})${hostsOf(own)}: ${lackOf(own[0])}`,
+  }));
+  const hopeless = [...groupBy(each, ({ rest }) => rest).values()].map(
+    (own) => `No result can be significant for ${jointTitle(own)} ${own[0].rest}.`,
+  );
   const gates = design.trial.gates.flatMap((gate) => {
     const [what, groups] = [`The gate "${titleOf(gate)}" cannot pass`, cellsFor(gate, design)];
     const absent = hostsLacking(gate, groups, design);
@@ -98,10 +103,14 @@ export function warningsOn(design: Design, tests: readonly PlannedTest[]): strin
       return why ? [{ what, host, why }] : [];
     });
   });
-  return [...groupBy([...hopeless, ...gates], ({ what, why }) => [what, why]).values()].map((own) => {
-    const hosts = some(own.flatMap(({ host }) => host ?? []));
-    return `${own[0].what}${hosts && ` on ${hosts}`}: ${own[0].why}.`;
-  });
+  const shut = [...groupBy(gates, ({ what, why }) => [what, why]).values()];
+  return [...hopeless, ...shut.map((own) => `${own[0].what}${hostsOf(own)}: ${own[0].why}.`)];
+}
+
+/** Comparisons as one phrase: `a, b over none`. */
+export function jointTitle(hypotheses: readonly Hypothesis[]): string {
+  const alike = [...groupBy(hypotheses, (one) => comparisonTitle({ ...one, arm: "" })).values()];
+  return alike.map((own) => comparisonTitle({ ...own[0], arm: some(distinct(own.map(({ arm }) => arm))) })).join("; ");
 }
 
 /** Past this many cases, any margin that a report can print is within reach. */

@@ -1,10 +1,11 @@
 import { type Command, Option } from "commander";
-import { assignment, nonEmpty } from "../flags.ts";
+import { assignment, examples, nonEmpty } from "../flags.ts";
 import { addLibraryCommands } from "./library-commands.ts";
 
 /** Only declares, like the root program. Every subcommand gets `--library`, `--role` and `--json`. */
 export function addSkillCommands(root: Command): void {
   const skill = root.command("skill").description("a team's library of skills: versions, roles and sync");
+  skill.addHelpText("after", examples("skill add ./my-skill --library ~/team-skills", "skill sync --role reviewer"));
   addLibraryCommands(skill);
 
   skill
@@ -13,6 +14,7 @@ export function addSkillCommands(root: Command): void {
     .option("--home <dir>", "the home to install them in (default: your own)", nonEmpty)
     .option("--dry-run", "say what would change, and write nothing")
     .option("--prune", "also remove the skills that other libraries put there")
+    .addHelpText("after", examples("skill sync --library ~/team-skills --role reviewer", "skill sync --dry-run"))
     .action(async (flags) => (await import("./sync.ts")).sync(flags));
 
   skill
@@ -20,6 +22,7 @@ export function addSkillCommands(root: Command): void {
     .description("print the role's ambient skills with their variables filled in, and write their files")
     .requiredOption("--run-dir <dir>", "this run's folder, which gets the skills' files", nonEmpty)
     .option("--var <name=value>", "the value of {{name}} (repeatable)", assignment)
+    .addHelpText("after", examples("skill prompt --role support --run-dir ./run --var ticket=482"))
     .action(async (flags) => (await import("./prompt.ts")).prompt(flags));
 
   skill
@@ -30,10 +33,7 @@ export function addSkillCommands(root: Command): void {
     .option("--home <dir>", "the role's home (default: one for this library and role, in your data folder)", nonEmpty)
     .option("--var <name=value>", "the value of {{name}} in ambient skills (repeatable)", assignment)
     .showHelpAfterError("The host and its own flags go after --. See skilltrial skill launch --help.")
-    .addHelpText(
-      "after",
-      '\nExample:\n  skilltrial skill launch --role support --var ticket=482 -- claude -p "Answer it"',
-    )
+    .addHelpText("after", examples('skill launch --role support --var ticket=482 -- claude -p "Answer it"'))
     .action(async (...args) => (await import("./launch.ts")).launch(args[0], args[1]));
 
   // As with git, these may also come before the subcommand.

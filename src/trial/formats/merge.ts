@@ -1,9 +1,10 @@
 // Several files of evals as one trial.
 import { basename, resolve } from "node:path";
-import { type Fields, hashOf, isFields, mapValues, merged } from "../../model/json.ts";
+import { hashOf, merged } from "../../model/json.ts";
 import { distinct } from "../../model/lists.ts";
 import { shortPath } from "../../model/paths.ts";
 import { slug } from "../cases.ts";
+import { rebased } from "../rebase.ts";
 import type { CaseInput } from "../schema/case.ts";
 import type { TrialFile } from "../schema/trial.ts";
 import { listOf } from "../schema/values.ts";
@@ -83,26 +84,7 @@ function casesOf({ file, base }: Imported, to: string): CaseInput[] {
   const shared = Object.fromEntries(
     Object.entries({ workspace, repeats, timeout, ...defaults }).filter(([, value]) => value !== undefined),
   );
-  const moved = (path: string): string => pathFrom(to, resolve(base, path));
   return (Array.isArray(file.cases) ? file.cases : []).map(
-    (one) => rebased(merged(shared, one), "", moved) as CaseInput,
-  );
-}
-
-const PATH_KEYS = /^(files|workspace|solution|hidden|output_schema|schema)$/;
-/** Under these, `file` and `files` are about the run's workspace, or are data. */
-const KEPT_KEYS = /^(sees|script|output_schema|schema)$/;
-
-function rebased(value: unknown, key: string, moved: (path: string) => string): unknown {
-  if (typeof value === "string") return PATH_KEYS.test(key) ? moved(value) : value;
-  if (Array.isArray(value)) return value.map((item) => rebased(item, key, moved));
-  if (!isFields(value) || KEPT_KEYS.test(key)) return value;
-  const isCheck = /^(checks|all|any|not|weighted)$/.test(key);
-  const isPath = (name: string, of: Fields): boolean =>
-    (name === "file" && !isCheck) || (name === "path" && key === "workspace" && !of.git);
-  return mapValues(value, (item, name) =>
-    typeof item === "string" && isPath(name, value)
-      ? moved(item)
-      : rebased(item, PATH_KEYS.test(key) ? "" : name, moved),
+    (one) => rebased(merged(shared, one), base, to) as CaseInput,
   );
 }

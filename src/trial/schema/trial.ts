@@ -61,6 +61,7 @@ export const trialSchema = z
     home: z.enum(["fresh", "own"]).optional().describe("own: the user's real login and set-up."),
     sandbox: sandbox.optional(),
     guard: oneOrMore(path).optional().describe("A change under these paths stops the batch."),
+    withhold: oneOrMore(path).optional().describe("Files and folders that no run may read, such as answer keys."),
     stubs: stubs.optional(),
     arms: z.record(name, arm).optional().describe("Default: `skill`, and `none` for the cases that have checks."),
     every_arm: arm.optional().describe("What all arms share."),

@@ -1,0 +1,44 @@
+import { shellWord } from "../../model/text.ts";
+import type { Node, Value } from "./tree.ts";
+
+const set = ({ kind, words }: Value): string =>
+  `kind=${kind}${words.length > 0 ? ` words=${shellWord(words.join(" "))}` : ""}`;
+
+/** It keeps to what macOS's bash 3.2 has, and needs no bash-completion package. */
+export function bashScript(nodes: readonly Node[]): string {
+  const commands = nodes.flatMap(({ path, flags, value }) => [
+    `    ${shellWord(path)}) ${set(value)} flags=${shellWord(flags.flatMap(({ names }) => names).join(" "))} ;;`,
+  ]);
+  const values = nodes.flatMap(({ path, flags }) =>
+    flags.flatMap(({ names, value }) =>
+      value ? `    ${names.map((name) => shellWord(`${path} ${name}`)).join("|")}) ${set(value)} ;;` : [],
+    ),
+  );
+  return `_skilltrial() {
+  local cur=\${COMP_WORDS[COMP_CWORD]} prev=\${COMP_WORDS[COMP_CWORD-1]} at= kind= words= flags= word
+  # bash splits --flag=value at the sign.
+  if [[ $cur == = ]]; then cur=; elif [[ $prev == = ]]; then prev=\${COMP_WORDS[COMP_CWORD-2]}; fi
+  for word in "\${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
+    case $at/$word in ${nodes.flatMap(({ path }) => path || []).join("|")}) at=$at/$word ;; esac
+  done
+  case $at in
+${commands.join("\n")}
+  esac
+  case "$at $prev" in
+${values.join("\n")}
+    *) if [[ $cur == -* ]]; then kind=words words=$flags; fi ;;
+  esac
+  COMPREPLY=()
+  case $kind in file|folder) compopt -o filenames 2>/dev/null ;; esac
+  while IFS= read -r word; do COMPREPLY+=("$word"); done < <(
+    case $kind in
+      words) compgen -W "$words" -- "$cur" ;;
+      list) compgen -W "$words" -P "\${cur%"\${cur##*,}"}" -- "\${cur##*,}" ;;
+      file) compgen -f -- "$cur" ;;
+      folder) compgen -d -- "$cur" ;;
+    esac
+  )
+}
+complete -F _skilltrial skilltrial
+`;
+}

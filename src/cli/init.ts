@@ -1,0 +1,61 @@
+import { INTERRUPTED } from "../batch/stops.ts";
+import { type Initialized, type InitOptions, initTrial } from "../init/index.ts";
+import { InputError } from "../model/errors.ts";
+import { shortPath } from "../model/paths.ts";
+import { clip, plural, printable } from "../model/text.ts";
+import { uncarriedLines } from "../report/uncarried.ts";
+import { confirmSpend } from "./confirm.ts";
+import { answer, EXIT, json, onInterrupt, say } from "./output.ts";
+
+interface InitFlags extends InitOptions {
+  host?: string[];
+  yes?: boolean;
+  json?: boolean;
+}
+
+const PURPOSES = ["the runs, and any weakness in the design", "a free dry run of the set-up", "the real one"];
+
+export async function init(skill: string | undefined, flags: InitFlags): Promise<void> {
+  const interruption = flags.draft ? onInterrupt() : new AbortController();
+  const confirm = async (by: string): Promise<boolean> => {
+    if (!flags.yes && !(process.stdin.isTTY && process.stderr.isTTY))
+      throw new InputError({ place: "--draft", message: "spends, and there is no terminal to ask on. Add --yes." });
+    if (!flags.yes && !(await confirmSpend(`One or two requests to ${by}`, interruption))) return false;
+    say(`Asking ${by} for cases.`);
+    return true;
+  };
+  const { signal } = interruption;
+  const out = flags.out === "-" ? null : flags.out;
+  const made = await initTrial({ ...flags, skill, out, hosts: flags.host, signal, confirm }).catch((error: unknown) => {
+    if (!signal.aborted) throw error;
+  });
+  if (!made) {
+    if (flags.json) answer(json({ stops: [INTERRUPTED] }));
+    say("Interrupted. Nothing was written.");
+    process.exitCode = EXIT.interrupted;
+    return;
+  }
+  for (const line of uncarriedLines(made.uncarried)) say(line);
+  for (const { prompt, reason } of made.draft?.dropped ?? []) say(`Dropped, since ${reason}: ${clip(prompt, 100)}`);
+  for (const note of made.notes) say(`Note: ${note}`);
+  if (flags.json) return answer(json(made));
+  if (made.file) return answer(`${printable(summary(made, `Wrote ${shortPath(made.file)}`))}\n`);
+  answer(made.text);
+  say(summary(made, "Save this here as trial.yaml"));
+}
+
+function summary({ cases, placeholders, format, draft, next }: Initialized, lead: string): string {
+  const width = Math.max(...next.map(({ length }) => length));
+  const { tokens = null, cost_usd: usd = null, partial } = draft?.spent ?? {};
+  const used = [tokens !== null && plural(tokens, "token"), usd !== null && `$${usd.toFixed(usd < 0.01 ? 4 : 2)}`];
+  const spent = used.filter(Boolean).join(", ");
+  const lines = [
+    `${lead}: ${plural(cases, "case")}${format ? `, from ${format}` : ""}.`,
+    placeholders > 0 && "Its prompts are placeholders. Replace them with what your users would type.",
+    draft && `A model (${draft.by}) wrote ${draft.cases}. Review them before you trust a result.`,
+    spent && `That used ${partial ? "at least " : ""}${spent}.`,
+    "\nNext:",
+    ...next.map((command, index) => `  ${command.padEnd(width)}  # ${PURPOSES[index]}`),
+  ];
+  return lines.filter(Boolean).join("\n");
+}
