@@ -4,7 +4,7 @@ import type { User } from "../hosts/host.ts";
 import { allHosts, hostNamed } from "../hosts/registry.ts";
 import { InputError, type Problem } from "../model/errors.ts";
 import { distinct } from "../model/lists.ts";
-import { defaultHosts } from "../trial/hosts.ts";
+import { defaultHosts, hostEntry } from "../trial/hosts.ts";
 import { suggestion } from "../trial/nearest.ts";
 import { type HostInput, trialSchema } from "../trial/schema/trial.ts";
 
@@ -34,8 +34,24 @@ export function hostsFor(options: HostOptions, user: User, mustCall = false): Ho
   if (!isSound({ api_key_env: apiKeyEnv }))
     problems.push({ place: "--api-key-env", message: "must be the name of a variable, and not its value." });
   if (problems.length > 0) throw new InputError(...problems);
-  const entry = { host: first, model, base_url: baseUrl, api_key_env: apiKeyEnv };
+  const entry = {
+    host: first,
+    ...(model && { model }),
+    ...(baseUrl && { base_url: baseUrl }),
+    ...(apiKeyEnv && { api_key_env: apiKeyEnv }),
+  };
   return [(model ?? baseUrl ?? apiKeyEnv) === undefined ? first : entry, ...others];
+}
+
+/** A host that another tool's file sets up keeps its settings, unless an option replaces them. */
+export function amongTheirs(theirs: readonly HostInput[], options: HostOptions, user: User): HostInput[] {
+  const settingsOf = (one: HostInput): Exclude<HostInput, string> =>
+    typeof one === "string" ? { host: one } : one;
+  const hosts = options.hosts ?? theirs.map((one) => hostEntry(one).host);
+  return hostsFor({ ...options, hosts }, user).flatMap((chosen) => {
+    const own = theirs.filter((one) => hostEntry(one).host === hostEntry(chosen).host);
+    return own.length > 0 ? own.map((one) => ({ ...settingsOf(one), ...settingsOf(chosen) })) : [chosen];
+  });
 }
 
 /** What is amiss with these hosts on this machine, and which others it has. */

@@ -14,7 +14,8 @@ import { PLACEHOLDER } from "../trial/wording.ts";
 import { converted, importedFrom } from "./convert.ts";
 import type { DraftOptions } from "./draft.ts";
 import type { Dropped } from "./draft-prompt.ts";
-import { type HostOptions, hostNotes, hostsFor } from "./hosts.ts";
+import { listOf } from "../trial/schema/values.ts";
+import { amongTheirs, type HostOptions, hostNotes, hostsFor } from "./hosts.ts";
 import { type Prompts, starter } from "./starter.ts";
 import { evalsNote, subjectAt } from "./subject.ts";
 import { COPIED_SCHEMA, freeTarget, installedSchema, writeTrial } from "./target.ts";
@@ -110,7 +111,7 @@ async function fromEvals(source: string, folder: string, options: InitOptions): 
   const { skill, model, baseUrl, apiKeyEnv, home, env = process.env } = options;
   const imported = importedFrom(source, { skill });
   const isChosen = (options.hosts ?? model ?? baseUrl ?? apiKeyEnv) !== undefined;
-  const hosts = isChosen ? hostsFor(options, userOf(env)) : undefined;
+  const hosts = isChosen ? amongTheirs(listOf(imported.file.hosts), options, userOf(env)) : undefined;
   const names = hosts?.map((one) => hostEntry(one).name);
   // A mistake in their file is told at its place there, before anything is written.
   const original = planTrial(source, { skill, home, env, judge: options.judge, hosts: names });

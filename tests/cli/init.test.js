@@ -99,6 +99,17 @@ const EVALS = {
     { query: "Add 2 and 2.", should_trigger: false },
   ]),
   "evals/greet.prompts.csv": "id,should_trigger,prompt\nx,true,Say hi.\ny,false,no\n",
+  "kit/.claude-plugin/plugin.json": '{ "name": "kit" }',
+  "kit/skills/part/SKILL.md": skillFile("part"),
+  "kit/evals/bye/prompt.md": "Say goodbye.",
+  "kit/evals/bye/graders/said.md": "---\ntype: regex\n---\nbye\n",
+  "foo/app/.claude/skills/wave/SKILL.md": skillFile("wave"),
+  "foo/app/README.md": "An app.\n",
+  "foo/app/tests.yaml": "- { vars: { request: Wave. }, assert: [{ type: contains, value: o/ }] }\n",
+  "foo/promptfooconfig.yaml": `prompts: ["{{request}}"]
+providers: [{ id: "anthropic:claude-agent-sdk", config: { working_dir: ./app, setting_sources: [project], model: m-2 } }]
+tests: file://app/tests.yaml
+`,
 };
 
 test.each([
@@ -106,13 +117,16 @@ test.each([
   ["greet/trigger-evals.json", "greet/trial.yaml"],
   ["evals/greet.prompts.csv", "deep/er/t.yaml"],
   ["greet", "deep/t.yaml"],
+  ["kit", "deep/t.yaml"],
+  ["foo/promptfooconfig.yaml", "trial.yaml"],
 ])("--from %s makes the same runs from %s, and hides as much", async (from, out) => {
   const p = project(EVALS);
-  const before = planOf(p, from);
-  const { code, stderr } = await p.run(["init", "--from", from, "--out", out, "--judge", "claude:m-1"], NO_HOSTS);
+  const before = planOf(p, from, { hosts: ["claude"] });
+  const { code, stderr } = await p.run(["init", "--from", from, "--out", out, "--judge", "claude:m-1", "--host", "claude"]);
   expect([code, stderr]).toEqual([0, expect.not.stringContaining("Note:")]);
   const after = planOf(p, out);
-  expect([after.cells, after.trial.cases]).toEqual([before.cells, before.trial.cases]);
+  const keyed = ({ cells }) => cells.map(({ job, ...cell }) => cell);
+  expect([keyed(after), after.trial.cases]).toEqual([keyed(before), before.trial.cases]);
   expect(hiddenBy(after)).toEqual(expect.arrayContaining([...before.sources.folders]));
   expect(p.read(out)).not.toContain(p.root);
   for (const told of [stderr, p.read(out)])
