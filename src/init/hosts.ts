@@ -45,8 +45,7 @@ export function hostsFor(options: HostOptions, user: User, mustCall = false): Ho
 
 /** A host that another tool's file sets up keeps its settings, unless an option replaces them. */
 export function amongTheirs(theirs: readonly HostInput[], options: HostOptions, user: User): HostInput[] {
-  const settingsOf = (one: HostInput): Exclude<HostInput, string> =>
-    typeof one === "string" ? { host: one } : one;
+  const settingsOf = (one: HostInput): Exclude<HostInput, string> => (typeof one === "string" ? { host: one } : one);
   const hosts = options.hosts ?? theirs.map((one) => hostEntry(one).host);
   return hostsFor({ ...options, hosts }, user).flatMap((chosen) => {
     const own = theirs.filter((one) => hostEntry(one).host === hostEntry(chosen).host);

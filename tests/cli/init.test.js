@@ -122,7 +122,17 @@ test.each([
 ])("--from %s makes the same runs from %s, and hides as much", async (from, out) => {
   const p = project(EVALS);
   const before = planOf(p, from, { hosts: ["claude"] });
-  const { code, stderr } = await p.run(["init", "--from", from, "--out", out, "--judge", "claude:m-1", "--host", "claude"]);
+  const { code, stderr } = await p.run([
+    "init",
+    "--from",
+    from,
+    "--out",
+    out,
+    "--judge",
+    "claude:m-1",
+    "--host",
+    "claude",
+  ]);
   expect([code, stderr]).toEqual([0, expect.not.stringContaining("Note:")]);
   const after = planOf(p, out);
   const keyed = ({ cells }) => cells.map(({ job, ...cell }) => cell);
