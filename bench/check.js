@@ -7,10 +7,10 @@ import { Site } from "../dist/attempt/site.js";
 import { allHosts } from "../dist/hosts/registry.js";
 import { planTrial } from "../dist/index.js";
 import { CLI, PINNED_PATH } from "../scripts/setup/commands.js";
-import { machine, scratch, timed } from "./measure.js";
+import { machine, QUICK, scratch, target, timed } from "./measure.js";
 
 const SKILLS = 1100;
-const ROUNDS = 5;
+const ROUNDS = QUICK ? 1 : 5;
 const TARGET = { staticSeconds: 1, ratio: 1.5 };
 
 const root = scratch();
@@ -67,7 +67,7 @@ const [one, many] = await medians(
 console.log(
   `\ncheck --static: ${SKILLS} skills take ${(many - one).toFixed(2)} s more than one (${one.toFixed(2)} s); target ${TARGET.staticSeconds} s.`,
 );
-if (many - one > TARGET.staticSeconds) process.exitCode = 1;
+target(`check --static on ${SKILLS} skills, beyond one`, many - one, TARGET.staticSeconds, " s");
 
 const rows = {};
 for (const { name } of allHosts()) {
@@ -76,7 +76,7 @@ for (const { name } of allHosts()) {
     () => cli("check", "--host", name, "one"),
   );
   rows[name] = { "one turn, s": +own.toFixed(2), "check, s": +checked.toFixed(2), ratio: +(checked / own).toFixed(2) };
-  if (checked / own > TARGET.ratio) process.exitCode = 1;
+  target(`check on ${name}, against its one turn`, checked / own, TARGET.ratio);
 }
 console.table(rows);
 const [all] = await medians(() => cli("check", "one"));

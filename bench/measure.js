@@ -1,11 +1,23 @@
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { appendFileSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { PINNED_PATH } from "../scripts/setup/commands.js";
 
 const [load] = loadavg();
+
+/** A small size, which shows that a bench works. Its figures are not the ones that the targets mean. */
+export const QUICK = process.env.BENCH_QUICK === "1";
+
+/** Holds a figure against the most that it may be. A miss fails the bench, and each is a row of `npm run bench`. */
+export function target(what, figure, most, unit = "×") {
+  const met = figure <= most;
+  if (!met) process.exitCode = 1;
+  const row = { what, figure: `${+figure.toPrecision(3)}${unit}`, most: `${most}${unit}`, met };
+  if (process.env.BENCH_TARGETS) appendFileSync(process.env.BENCH_TARGETS, `${JSON.stringify(row)}\n`);
+  else console.log(`${met ? "met   " : "MISSED"} ${what}: ${row.figure}, at most ${row.most}`);
+}
 
 export const machine = () =>
   `${availableParallelism()} x ${cpus()[0]?.model}, load ${load.toFixed(1)} at the start, Node ${process.version}`;
@@ -26,4 +38,21 @@ export async function timed(program, args, cwd, env, codes = [0]) {
   const [code] = await once(child, "close");
   if (!codes.includes(code)) throw new Error(`${program} exited with ${code}:\n${output}`);
   return (performance.now() - began) / 1000;
+}
+
+/** Milliseconds that Node takes with these arguments: on the clock, and of CPU with its children. */
+export function cost(args, cwd, env) {
+  const script = 'TIMEFORMAT="%3R %3U %3S"; time "$@" >/dev/null';
+  const { status, stderr } = spawnSync("bash", ["-c", script, "-", process.execPath, ...args], { cwd, env });
+  if (status !== 0) throw new Error(String(stderr));
+  const [clock, user, system] = String(stderr).trim().split("\n").at(-1).split(" ").map(Number);
+  return { clock: clock * 1000, cpu: (user + system) * 1000 };
+}
+
+/** The median of each figure of each job, by its name. They take turns, so that a change in load falls on all alike. */
+export function inTurns(rounds, jobs) {
+  const all = Array.from({ length: rounds }, () => Object.values(jobs).map((job) => job()));
+  const median = (job, key) => all.map((round) => round[job][key]).sort((a, b) => a - b)[rounds >> 1];
+  const figures = (job) => Object.fromEntries(Object.keys(all[0][job]).map((key) => [key, median(job, key)]));
+  return Object.fromEntries(Object.keys(jobs).map((name, job) => [name, figures(job)]));
 }

@@ -1,13 +1,13 @@
 // An unchanged sync of 200 skills, against the start-up of bare Node.
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CLI, PINNED_PATH } from "../scripts/setup/commands.js";
 import { release } from "../tests/support/git.js";
-import { machine, scratch } from "./measure.js";
+import { cost, inTurns, machine, QUICK, scratch, target } from "./measure.js";
 
 const SKILLS = 200;
-const ROUNDS = 21;
+const ROUNDS = QUICK ? 3 : 21;
 const TARGET = 4;
 
 const root = scratch();
@@ -26,15 +26,6 @@ function writeLibrary(folder) {
   writeFileSync(join(root, folder, "roles/all.yaml"), `skills:\n${names.map((name) => `  - ${name}\n`).join("")}`);
 }
 
-/** Milliseconds on the clock, and of CPU with the program's children. */
-function cost(args) {
-  const script = 'TIMEFORMAT="%3R %3U %3S"; time "$@" >/dev/null';
-  const { status, stderr } = spawnSync("bash", ["-c", script, "-", process.execPath, ...args], { cwd: root, env });
-  if (status !== 0) throw new Error(String(stderr));
-  const [clock, user, system] = String(stderr).split(" ").map(Number);
-  return { clock: clock * 1000, cpu: (user + system) * 1000 };
-}
-
 writeLibrary("plain");
 writeLibrary("repository");
 release(join(root, "repository"));
@@ -47,18 +38,13 @@ const syncs = {
 const resultOf = (args) => JSON.parse(execFileSync(process.execPath, args, { cwd: root, env, stdio: "pipe" }));
 for (const args of Object.values(syncs)) resultOf(args);
 
-// They take turns, so that a change in load falls on all alike.
-const jobs = Object.entries({ "node -e 0": ["-e", "0"], ...syncs });
-const rounds = Array.from({ length: ROUNDS }, () => jobs.map(([, args]) => cost(args)));
-const median = (job, key) => rounds.map((round) => round[job][key]).sort((a, b) => a - b)[ROUNDS >> 1];
-const rows = jobs.map(([label], job) => {
-  const ratio = (key) => +(median(job, key) / median(0, key)).toFixed(2);
-  if (ratio("cpu") > TARGET) process.exitCode = 1;
-  return [
-    label,
-    { "CPU, ms": Math.round(median(job, "cpu")), "CPU ratio": ratio("cpu"), "clock ratio": ratio("clock") },
-  ];
-});
+const commands = Object.entries({ "node -e 0": ["-e", "0"], ...syncs });
+const costs = inTurns(ROUNDS, Object.fromEntries(commands.map(([name, args]) => [name, () => cost(args, root, env)])));
+const ratio = (name, key) => +(costs[name][key] / costs["node -e 0"][key]).toFixed(2);
+const rows = commands.map(([name]) => [
+  name,
+  { "CPU, ms": Math.round(costs[name].cpu), "CPU ratio": ratio(name, "cpu"), "clock ratio": ratio(name, "clock") },
+]);
 
 for (const args of Object.values(syncs)) {
   const { folder, unchanged } = resultOf(args);
@@ -69,3 +55,4 @@ for (const args of Object.values(syncs)) {
 console.log(`\nAn unchanged sync of ${SKILLS} skills:`);
 console.table(Object.fromEntries(rows));
 console.log(`Target ${TARGET}, in CPU time. ${machine()}`);
+for (const name of Object.keys(syncs)) target(`an unchanged sync of ${name}`, ratio(name, "cpu"), TARGET);

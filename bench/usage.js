@@ -3,11 +3,11 @@ import { closeSync, mkdirSync, openSync, readFileSync, writeFileSync, writeSync 
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { claudeSession, jsonl } from "../tests/support/sessions.js";
-import { machine, scratch, timed } from "./measure.js";
+import { machine, QUICK, scratch, target, timed } from "./measure.js";
 
 const CLI = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 const MB = 1024 * 1024;
-const SIZE = Number(process.argv[2] ?? 1024) * MB;
+const SIZE = Number(process.argv[2] ?? (QUICK ? 80 : 1024)) * MB;
 const TARGET = { ratio: 2, growth: 2 };
 const root = scratch();
 
@@ -88,4 +88,5 @@ console.log(
   `usage over ${SIZE / MB} MB: ${ratio.toFixed(2)} times the parsing (target ${TARGET.ratio}), ` +
     `and ${growth.toFixed(2)} times the memory for a tenth of it (target ${TARGET.growth}). ${machine()}`,
 );
-if (ratio > TARGET.ratio || growth > TARGET.growth) process.exitCode = 1;
+target("usage, against only parsing", ratio, TARGET.ratio);
+target("its memory, against a tenth of the input", growth, TARGET.growth);
