@@ -14,7 +14,7 @@ import { type Results, readResults, resultsOf } from "../results/read.ts";
 import { shareCalibrations } from "../results/shared-calibrations.ts";
 import { ResultsWriter } from "../results/writer.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
-import { loadListPrices, totalSpend } from "../score/cost.ts";
+import { LIST_PRICES, totalSpend } from "../score/cost.ts";
 import { Budget } from "./budget.ts";
 import { checkJudge, pinnedJudge } from "./judge-readiness.ts";
 import { type Label, readLabels } from "./labels.ts";
@@ -57,7 +57,7 @@ export async function calibrate(given: string | undefined, options: CalibrateOpt
     const { manifest } = results;
     const { trial, rehearsal } = manifest;
     const labels = readLabels(options.labels, results);
-    const listPrices = rehearsal ? null : await loadListPrices();
+    const listPrices = rehearsal ? null : LIST_PRICES;
     const entry =
       (rehearsal && (trial.judge ?? trial.hosts[0])) || pinnedJudge(trial, options, listPrices, ", then rescore");
     const sandbox = options.sandbox === false ? null : provenSandbox(env);

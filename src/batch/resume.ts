@@ -40,9 +40,15 @@ export function mergePlan(plan: Plan, { earlier, folder }: ResultsWriter): Merge
   const earlierCells = earlier?.batches.length ? earlier.cells : [];
   for (const { key, repeats } of [...earlierCells, ...plan.cells])
     asked.set(key, Math.max(repeats, asked.get(key) ?? 0));
-  const cells = cellsOf(trial, plan.rehearsal, plan.sources)
-    .map((cell) => ({ ...cell, repeats: asked.get(cell.key) ?? 0 }))
-    .filter(({ repeats }) => repeats > 0);
+  // Most often the plan has every cell that was ever asked for, and they need not be made twice.
+  const all =
+    asked.size === plan.cells.length
+      ? trial.hosts.flatMap(({ name }) => plan.cells.filter(({ host }) => host === name))
+      : cellsOf(trial, plan.rehearsal, plan.sources);
+  const cells = all.flatMap((cell) => {
+    const repeats = asked.get(cell.key) ?? 0;
+    return repeats === 0 ? [] : repeats === cell.repeats ? cell : { ...cell, repeats };
+  });
   const kept = new Set(cells.map(({ key }) => key));
   const manifest: Manifest = {
     format: FORMAT,
@@ -76,12 +82,14 @@ export interface Work {
 export async function workLeft(plan: Plan, cells: readonly Cell[], scorer: Scorer, jobs: number): Promise<Work> {
   const done = new Set<string>();
   const versions = new Map<string, Set<string>>();
-  await inParallel(scorer.results.earlier ? interleave(cells, plan.trial.seed) : [], jobs, async (run) => {
+  const stored = scorer.results.earlier ? interleave(cells, plan.trial.seed) : [];
+  await inParallel(stored, jobs, async (run) => {
     const record = await currentRecord(run, scorer);
     if (!record || mustRunAgain(record, run)) return;
     done.add(run.id);
     versions.set(record.host, (versions.get(record.host) ?? new Set<string>()).add(record.host_version));
   });
+  if (done.size > 0 && done.size === stored.length) return { pending: [], versions };
   return { pending: interleave(plan.cells, plan.trial.seed).filter(({ id }) => !done.has(id)), versions };
 }
 

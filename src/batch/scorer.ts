@@ -8,7 +8,7 @@ import { judgeConditions } from "../results/calibration.ts";
 import type { Manifest } from "../results/manifest.ts";
 import { resultsOf } from "../results/read.ts";
 import type { ResultsWriter } from "../results/writer.ts";
-import { loadListPrices } from "../score/cost.ts";
+import { LIST_PRICES } from "../score/cost.ts";
 import type { Plan } from "../trial/plan.ts";
 import { Budget, type Caps } from "./budget.ts";
 import { pinnedJudge } from "./judge-readiness.ts";
@@ -27,7 +27,7 @@ export async function scorerFor(
   results: ResultsWriter,
   site: Site,
 ): Promise<Scorer> {
-  const listPrices = rehearsal ? null : await loadListPrices();
+  const listPrices = rehearsal ? null : LIST_PRICES;
   if (!rehearsal && judgeConditions(trial).length > 0) pinnedJudge(trial, caps, listPrices);
   return { site, results, listPrices, store: results.grades, trial, budget: budget ?? new Budget(caps), signal };
 }

@@ -1,5 +1,5 @@
 import { groupBy } from "../model/lists.ts";
-import { clip, plural, shellWord } from "../model/text.ts";
+import { clip, plural, shellWord, withCommas } from "../model/text.ts";
 import { type Paint, painter, type Style, table } from "../report/table.ts";
 import { distinctFindings } from "./findings.ts";
 import type { CheckReport, HostResult, ReportedFinding, SkillResult } from "./result.ts";
@@ -47,7 +47,7 @@ function grid({ skills, hosts }: CheckReport, paint: Paint): string[] {
   ]);
   const rest = skills.length - shown.length;
   const characters = hosts.map(({ listing_characters }) =>
-    paint(listing_characters?.toLocaleString("en-US") ?? "-", "dim"),
+    paint(typeof listing_characters === "number" ? withCommas(listing_characters) : "-", "dim"),
   );
   const isAsked = hosts.some(({ asked }) => asked);
   const isPredicted = shown.some((skill) =>

@@ -1,5 +1,4 @@
 #!/usr/bin/env node
-import { EXIT, fail } from "./output.ts";
 
 // `skilltrial report | head` is no failure, and a closed terminal must not cost a batch its results.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
@@ -10,15 +9,22 @@ async function parse(): Promise<void> {
     await program().parseAsync();
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
+    const { EXIT } = await import("./output.ts");
     process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.input;
   }
 }
 
+/** Scripts call these two all the time, and loading the parser would be a quarter of their time. */
+async function answersAtOnce(): Promise<boolean> {
+  const [first, second, ...rest] = process.argv.slice(2);
+  if (first === "skill" && second === "sync") return (await import("./skill/sync.ts")).syncPlainly(rest);
+  if (first !== "--version" || second !== undefined) return false;
+  process.stdout.write(`${(await import("../model/version.ts")).VERSION}\n`);
+  return true;
+}
+
 try {
-  // `skill sync` runs before every agent, and loading the parser would be a quarter of its time.
-  const [group, command, ...args] = process.argv.slice(2);
-  const isDone = group === "skill" && command === "sync" && (await (await import("./skill/sync.ts")).syncPlainly(args));
-  if (!isDone) await parse();
+  if (!(await answersAtOnce())) await parse();
 } catch (error) {
-  fail(error);
+  (await import("./output.ts")).fail(error);
 }

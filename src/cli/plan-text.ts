@@ -2,7 +2,7 @@
 import { estimateText } from "../batch/forecast/estimate.ts";
 import type { Forecast } from "../batch/forecast/index.ts";
 import { groupBy, sum } from "../model/lists.ts";
-import { clip, plural, some } from "../model/text.ts";
+import { clip, plural, some, withCommas } from "../model/text.ts";
 import { amendmentText } from "../report/registration.ts";
 import { type Paint, table } from "../report/table.ts";
 import { paragraphs } from "../report/terminal.ts";
@@ -39,7 +39,7 @@ function headline({ runs, rehearsal, hosts, arms, cases, cells }: Outline, paint
 function spendLines({ runs, left, rehearsal, estimate }: Planned): string[] {
   if (left === 0) return ["All are made: nothing is left to run."];
   return [
-    ...(left === null ? [] : [`${plural(runs - left, "run")} made, ${left.toLocaleString("en-US")} left to run.`]),
+    ...(left === null ? [] : [`${plural(runs - left, "run")} made, ${withCommas(left)} left to run.`]),
     rehearsal ? "A rehearsal costs nothing." : estimateText(estimate),
   ];
 }

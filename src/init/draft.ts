@@ -9,7 +9,7 @@ import type { Spend } from "../model/record.ts";
 import { clip } from "../model/text.ts";
 import type { HostEntry } from "../model/trial.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
-import { loadListPrices, totalSpend } from "../score/cost.ts";
+import { LIST_PRICES, totalSpend } from "../score/cost.ts";
 import { treeOf } from "../snapshot/tree.ts";
 import { type Counts, type Dropped, draftPrompt, readDraft } from "./draft-prompt.ts";
 import type { Drafted, Prompts } from "./starter.ts";
@@ -42,7 +42,7 @@ export async function draft(subject: Subject, entry: HostEntry, given: Prompts, 
     await site.installation(host);
     loginFor(entry, host, site.user, home);
     if ((await options.confirm?.(by)) === false) throw new BlockedError("Nothing was asked, and nothing was written.");
-    const asking = { site, signal, budget: new Budget({}), listPrices: await loadListPrices() };
+    const asking = { site, signal, budget: new Budget({}), listPrices: LIST_PRICES };
     const spends: Spend[] = [];
     for (let unusable: string | undefined; ; ) {
       const asked = await askModel({ entry, home, prompt: draftPrompt(subject, counts, unusable) }, asking);

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 
 /** Hosts' output is read through these, so that a field of an unexpected shape is absent and never a crash. */
 export type Fields = Readonly<Record<string, unknown>>;
@@ -68,16 +68,17 @@ export function parseCommentedJson(source: string): unknown {
 
 /** A 16-digit hash that ignores the order of keys, and keys that are null or undefined: a new option keeps old ids. */
 export function hashOf(value: unknown): string {
-  const canonical = JSON.stringify(value, (_, item: unknown) =>
-    isFields(item)
-      ? Object.fromEntries(
-          Object.entries(item)
-            .filter(([, field]) => field !== null && field !== undefined)
-            .sort(([a], [b]) => (a < b ? -1 : 1)),
-        )
-      : item,
-  );
-  return createHash("sha256").update(canonical).digest("hex").slice(0, 16);
+  return hash("sha256", JSON.stringify(canonical(value))).slice(0, 16);
+}
+
+function canonical(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(canonical);
+  if (!isFields(value)) return value;
+  if (typeof value.toJSON === "function") return canonical(value.toJSON());
+  const sorted: Record<string, unknown> = Object.hasOwn(value, "__proto__") ? Object.create(null) : {};
+  for (const key of Object.keys(value).sort())
+    if (value[key] !== null && value[key] !== undefined) sorted[key] = canonical(value[key]);
+  return sorted;
 }
 
 /** `over` on top of `base`: maps are merged, lists joined, and anything else replaced. */

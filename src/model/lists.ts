@@ -39,3 +39,11 @@ export async function inParallel<T>(
   await Promise.all(Array.from({ length: Math.min(jobs, items.length) }, serve));
   if (errors.length > 0) throw errors[0];
 }
+
+const sets = new WeakMap<readonly string[], ReadonlySet<string>>();
+
+/** `includes`, for a list that never changes and may name every case of a trial. */
+export function isIn(names: readonly string[], name: string): boolean {
+  if (!sets.has(names)) sets.set(names, new Set(names));
+  return sets.get(names)?.has(name) === true;
+}

@@ -31,7 +31,7 @@ export function shellWord(word: string): string {
 }
 
 export function plural(amount: number, noun: string): string {
-  return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
+  return `${withCommas(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
 /** One line of at most `width` characters. */
@@ -58,4 +58,11 @@ export function unfenced(source: string): string {
   const whole = source.trimEnd();
   const opening = /^\s*```[\w-]*[ \t]*(?=\n)/.exec(whole)?.[0];
   return opening && whole.endsWith("\n```") ? opening.replace(/[^\n]/g, "") + whole.slice(opening.length, -3) : source;
+}
+
+/** `12,345`. Whole numbers do without `Intl`, whose first use takes half as long as Node takes to start. */
+export function withCommas(amount: number): string {
+  return Number.isSafeInteger(amount)
+    ? String(amount).replace(/\B(?=(\d{3})+$)/g, ",")
+    : amount.toLocaleString("en-US");
 }

@@ -1,7 +1,3 @@
-import { createRequire } from "node:module";
-import type * as Yaml from "yaml";
+import { onDemand } from "./on-demand.ts";
 
-/** The YAML library, loaded on first use. Loading it takes about as long as Node takes to start. */
-export function yaml(): typeof Yaml {
-  return createRequire(import.meta.url)("yaml");
-}
+export const yaml = onDemand<typeof import("yaml")>("yaml");

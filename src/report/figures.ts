@@ -13,9 +13,12 @@ export function intervalText({ interval }: Rate): string {
   return interval ? `${Math.floor(interval[0] * 100 + 1e-9)}–${Math.ceil(interval[1] * 100 - 1e-9)}%` : "";
 }
 
-const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+let compactFormat: Intl.NumberFormat | undefined;
 
-export const compact = (amount: number): string => COMPACT.format(amount);
+export function compact(amount: number): string {
+  compactFormat ??= new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+  return compactFormat.format(amount);
+}
 
 export const dollars = (usd: number): string => `$${usd.toFixed(usd < 0.1 ? 4 : 2)}`;
 

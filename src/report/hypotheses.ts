@@ -1,6 +1,6 @@
 // What a trial asks, and of which cells. It needs no result, so `plan` asks the same.
 import { hashOf } from "../model/json.ts";
-import { distinct } from "../model/lists.ts";
+import { distinct, isIn } from "../model/lists.ts";
 import { BASE_ARM, type Gate, type Hypothesis, isLowerBetter, type Scope } from "../model/measure.ts";
 import type { Arm, Case, Trial } from "../model/trial.ts";
 import type { PlannedCell } from "../results/manifest.ts";
@@ -86,8 +86,7 @@ export function cellsFor(
   { arm, over, measure, ...scope }: Hypothesis | Gate,
   { trial, cells }: Design,
 ): { host: string | null; cells: PlannedCell[] }[] {
-  const allows = (names: string[] | null, ...own: string[]): boolean =>
-    !names || own.some((name) => names.includes(name));
+  const allows = (names: string[] | null, ...own: string[]): boolean => !names || own.some((name) => isIn(names, name));
   const cases = new Set(
     trial.cases
       .filter(

@@ -14,8 +14,15 @@ export type PairedCell = Omit<PlannedCell, "key"> & { key?: string };
 export type RunsIn<T = RunRecord> = (cell: Omit<PairedCell, "repeats">) => readonly T[];
 
 export function runsByCell(records: readonly RunRecord[]): RunsIn {
-  const cells = groupBy(records, (run) => [run.case, run.arm, run.host]);
-  return (cell) => cells.get(JSON.stringify([cell.case, cell.arm, cell.host])) ?? [];
+  // Maps within maps: a key of all three would be made several times for each cell.
+  const hosts = new Map<string, Map<string, Map<string, RunRecord[]>>>();
+  const within = <T>(outer: Map<string, Map<string, T>>, key: string): Map<string, T> =>
+    outer.get(key) ?? (outer.set(key, new Map()).get(key) as Map<string, T>);
+  for (const run of records) {
+    const cases = within(within(hosts, run.host), run.arm);
+    if (!cases.get(run.case)?.push(run)) cases.set(run.case, [run]);
+  }
+  return (cell) => hosts.get(cell.host)?.get(cell.arm)?.get(cell.case) ?? [];
 }
 
 export interface Pairing {

@@ -76,6 +76,7 @@ export interface Row extends Counts {
 }
 
 const MOST_K = 10;
+const NO_VERDICTS = Object.fromEntries(VERDICTS.map((verdict) => [verdict, 0])) as Record<Verdict, number>;
 
 export function cellOf(
   { case: id, arm, host, repeats }: PlannedCell,
@@ -142,7 +143,7 @@ export function rowOf(
 }
 
 export function countsOf(records: readonly RunRecord[], planned: number): Counts {
-  const verdicts = Object.fromEntries(VERDICTS.map((verdict) => [verdict, 0])) as Record<Verdict, number>;
+  const verdicts = { ...NO_VERDICTS };
   for (const { trigger } of records) if (trigger) verdicts[trigger]++;
   const having = (wanted: RunRecord["status"]): number => records.filter(({ status }) => status === wanted).length;
   return {

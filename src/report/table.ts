@@ -1,5 +1,5 @@
 import { styleText } from "node:util";
-import stringWidth from "string-width";
+import { onDemand } from "../model/on-demand.ts";
 import { printable } from "../model/text.ts";
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
@@ -18,17 +18,28 @@ export function linePainter(colour: boolean): Paint {
   return (text, style) => paint(text.replaceAll("\n", " "), style);
 }
 
+const stringWidth = onDemand<typeof import("string-width")>("string-width");
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the styles that `painter` writes
+const STYLE = /\x1b\[\d+m/g;
+/** ASCII and our own signs, which take a column each. */
+const NARROW = /^[ -~±·×–…→−≈≤≥✓✗]*$/;
+
+function widthOf(painted: string): number {
+  const text = painted.replace(STYLE, "");
+  return NARROW.test(text) ? text.length : stringWidth().default(painted);
+}
+
 /** Lines of columns, two spaces apart. Cells are already painted. A column that is empty below its heading is left out. */
 export function table(rows: readonly (readonly string[])[], rightAligned: readonly number[] = []): string[] {
   const columns = (rows[0] ?? [])
     .map((_, column) => column)
     .filter((column) => rows.length === 1 || rows.slice(1).some((row) => row[column]));
-  const widths = columns.map((column) => rows.reduce((most, row) => Math.max(most, stringWidth(row[column] ?? "")), 0));
+  const widths = columns.map((column) => rows.reduce((most, row) => Math.max(most, widthOf(row[column] ?? "")), 0));
   return rows.map((row) =>
     columns
       .map((column, index) => {
         const cell = row[column] ?? "";
-        const padding = " ".repeat((widths[index] ?? 0) - stringWidth(cell));
+        const padding = " ".repeat((widths[index] ?? 0) - widthOf(cell));
         return rightAligned.includes(column) ? padding + cell : cell + padding;
       })
       .join("  ")

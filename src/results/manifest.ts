@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../model/errors.ts";
 import { count, fields, parseJson } from "../model/json.ts";
+import { caseSharer } from "../model/large.ts";
 import { shortPath } from "../model/paths.ts";
 import { FORMAT } from "../model/record.ts";
 import type { Registration } from "../model/registration.ts";
@@ -83,5 +84,7 @@ export function readManifest(folder: string): Manifest | null {
   ) {
     throw refuse("is damaged, or was not written by skilltrial. Use another folder.");
   }
+  const { cases } = (manifest as unknown as Manifest).trial;
+  if (Array.isArray(cases)) cases.forEach(caseSharer(cases.length));
   return manifest as unknown as Manifest;
 }

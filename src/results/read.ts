@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { InputError } from "../model/errors.ts";
 import { fields, parseJson } from "../model/json.ts";
+import { recordSharer } from "../model/large.ts";
 import { shortPath } from "../model/paths.ts";
 import type { RunRecord } from "../model/record.ts";
 import { runId } from "../model/run-id.ts";
@@ -11,7 +12,9 @@ import { MANIFEST, type Manifest, readManifest } from "./manifest.ts";
 export const DEFAULT_FOLDER = ".skilltrial";
 
 export const runFolder = (folder: string, id: string): string => join(folder, "runs", id);
-export const recordFile = (folder: string, id: string): string => join(runFolder(folder, id), "record.json");
+export const recordFile = (folder: string, id: string): string => join(folder, "runs", id, "record.json");
+/** Node makes this anew from a plain "utf8", which shows over thousands of small files. */
+const AS_TEXT = { encoding: "utf8" } as const;
 
 export interface Results {
   folder: string;
@@ -49,11 +52,12 @@ function bundled(folder: string): Results {
 export function resultsOf(folder: string, manifest: Manifest): Results {
   const unclaimed = new Set(existsSync(join(folder, "runs")) ? readdirSync(join(folder, "runs")) : []);
   const records: RunRecord[] = [];
+  const share = recordSharer(unclaimed.size);
   for (const cell of manifest.cells) {
     for (let repeat = 1; repeat <= cell.repeats; repeat++) {
       const id = runId(cell.key, repeat);
       const record = unclaimed.delete(id) && readRecord(folder, id);
-      if (record) records.push(record);
+      if (record) records.push(share(record));
     }
   }
   const setAside = [...unclaimed].filter((id) => existsSync(recordFile(folder, id))).length;
@@ -62,9 +66,13 @@ export function resultsOf(folder: string, manifest: Manifest): Results {
 
 /** Null if it is missing or damaged: resume derives it again from the evidence. */
 export function readRecord(folder: string, id: string): RunRecord | null {
-  const path = recordFile(folder, id);
-  const record = existsSync(path) ? parseJson(readFileSync(path, "utf8")) : null;
-  return fields(record).id === id ? (record as RunRecord) : null;
+  try {
+    const record = parseJson(readFileSync(recordFile(folder, id), AS_TEXT));
+    return fields(record).id === id ? (record as RunRecord) : null;
+  } catch (error) {
+    if (existsSync(recordFile(folder, id))) throw error;
+    return null;
+  }
 }
 
 function newestFolder(): string {

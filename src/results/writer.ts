@@ -14,6 +14,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { InputError } from "../model/errors.ts";
+import { inBlocks, jsonLines, jsonPieces } from "../model/large.ts";
 import { shortPath } from "../model/paths.ts";
 import type { RunRecord } from "../model/record.ts";
 import { InputStore } from "../snapshot/inputs.ts";
@@ -48,7 +49,8 @@ export class ResultsWriter {
       throw refuse("is a file. --out takes a folder.");
     refuseBundle(folder);
     const taken = ["runs", "inputs", RECORDS, REPORT].find((name) => existsSync(join(folder, name)));
-    if (!readManifest(folder) && taken) throw refuse(`holds ${taken}, but is not a results folder. Use another --out.`);
+    if (!existsSync(join(folder, MANIFEST)) && taken)
+      throw refuse(`holds ${taken}, but is not a results folder. Use another --out.`);
     const release = await lock(folder);
     try {
       return new ResultsWriter(folder, release);
@@ -110,14 +112,11 @@ export class ResultsWriter {
   }
 
   saveManifest(manifest: Manifest): void {
-    this.#replace(join(this.folder, MANIFEST), [`${JSON.stringify(manifest, null, 2)}\n`]);
+    this.#replace(join(this.folder, MANIFEST), inBlocks(jsonPieces(manifest)));
   }
 
   saveRecords(records: readonly RunRecord[]): void {
-    this.#replace(
-      join(this.folder, RECORDS),
-      records.map((record) => `${JSON.stringify(record)}\n`),
-    );
+    this.#replace(join(this.folder, RECORDS), inBlocks(jsonLines(records)));
   }
 
   saveReport(html: string): void {
@@ -129,7 +128,7 @@ export class ResultsWriter {
     this.#release();
   }
 
-  #replace(path: string, parts: readonly string[]): void {
+  #replace(path: string, parts: Iterable<string>): void {
     const partial = join(this.folder, PARTIAL, "file");
     writeDurably(partial, parts);
     mkdirSync(dirname(path), { recursive: true });
@@ -138,7 +137,7 @@ export class ResultsWriter {
 }
 
 /** On disk before it is renamed, or a power cut could leave a whole name on half a file. */
-function writeDurably(path: string, parts: readonly (string | Buffer)[]): void {
+function writeDurably(path: string, parts: Iterable<string | Buffer>): void {
   const descriptor = openSync(path, "w");
   try {
     for (const part of parts) writeFileSync(descriptor, part);

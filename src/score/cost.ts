@@ -1,5 +1,6 @@
 import type { Tokens } from "../model/event.ts";
 import { sum } from "../model/lists.ts";
+import { onDemand } from "../model/on-demand.ts";
 import type { CostSource, Spend } from "../model/record.ts";
 import type { Price } from "../model/trial.ts";
 import type { Trace } from "../trace/trace.ts";
@@ -12,25 +13,25 @@ export interface Cost {
 /** The list price of some tokens of a model; null for a model that the list lacks. */
 export type ListPrices = (model: string, tokens: Tokens) => number | null;
 
-export async function loadListPrices(): Promise<ListPrices> {
-  const { calcPrice } = await import("@pydantic/genai-prices");
-  return (model, { input, cached, cacheWrite, output }) => {
-    // The list charges more for one very long request. These are sums over many, so they are priced in small parts.
-    const parts = Math.max(1, Math.ceil(input / 100_000));
-    const usage = {
-      input_tokens: input / parts,
-      cache_read_tokens: cached / parts,
-      cache_write_tokens: cacheWrite / parts,
-      output_tokens: output / parts,
-    };
-    try {
-      const price = calcPrice(usage, model)?.total_price;
-      return price ? price * parts : null;
-    } catch {
-      return null;
-    }
+const priceList = onDemand<typeof import("@pydantic/genai-prices")>("@pydantic/genai-prices");
+
+export const LIST_PRICES: ListPrices = (model, { input, cached, cacheWrite, output }) => {
+  const { calcPrice } = priceList();
+  // The list charges more for one very long request. These are sums over many, so they are priced in small parts.
+  const parts = Math.max(1, Math.ceil(input / 100_000));
+  const usage = {
+    input_tokens: input / parts,
+    cache_read_tokens: cached / parts,
+    cache_write_tokens: cacheWrite / parts,
+    output_tokens: output / parts,
   };
-}
+  try {
+    const price = calcPrice(usage, model)?.total_price;
+    return price ? price * parts : null;
+  } catch {
+    return null;
+  }
+};
 
 export type Metered = Pick<Trace, "tokens" | "cost" | "model">;
 

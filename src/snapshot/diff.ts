@@ -1,9 +1,11 @@
-import { createRequire } from "node:module";
 import { LIMITS } from "../model/limits.ts";
+import { onDemand } from "../model/on-demand.ts";
 import { decodeText } from "../model/text.ts";
 import type { Change } from "./change.ts";
 import { type Entry, entryAt } from "./tree.ts";
 import type { Difference } from "./witness.ts";
+
+const differ = onDemand<typeof import("diff")>("diff");
 
 export interface FileDiff extends Difference {
   /** In unified form, with its header. */
@@ -35,9 +37,10 @@ function textOf(entry: Entry | undefined): string | null {
 }
 
 function hunksOf(before: string, after: string): string[] {
-  const { structuredPatch }: typeof import("diff") = createRequire(import.meta.url)("diff");
   const patch =
-    before && after && structuredPatch("", "", before, after, "", "", { context: 3, maxEditLength: MOST_EDITS });
+    before &&
+    after &&
+    differ().structuredPatch("", "", before, after, "", "", { context: 3, maxEditLength: MOST_EDITS });
   return (patch ? patch.hunks : [replaced(before, after)]).flatMap(
     ({ oldStart, oldLines, newStart, newLines, lines }) =>
       lines.length === 0 ? [] : [`@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`, ...lines],

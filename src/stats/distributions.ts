@@ -1,5 +1,5 @@
-import { createRequire } from "node:module";
 import { sum } from "../model/lists.ts";
+import { onDemand } from "../model/on-demand.ts";
 
 interface JStat {
   studentt: { inv(p: number, degreesOfFreedom: number): number };
@@ -7,8 +7,7 @@ interface JStat {
   gammaln(x: number): number;
 }
 
-let loaded: JStat | undefined;
-const jStat = (): JStat => (loaded ??= createRequire(import.meta.url)("jstat") as JStat);
+const jStat = onDemand<JStat>("jstat");
 
 /** For a 95% interval. */
 export const Z = 1.959963984540054;

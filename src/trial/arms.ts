@@ -1,4 +1,5 @@
 import { merged } from "../model/json.ts";
+import { isIn } from "../model/lists.ts";
 import type { Arm, Case, Skill } from "../model/trial.ts";
 import { Commands } from "./commands.ts";
 import { findSkill } from "./library.ts";
@@ -39,7 +40,10 @@ export function baselineArm(file: TrialFile, checked: readonly Case[], sources: 
     skills: arm.skills.filter((skill) => !tested.includes(skill) && isKept(skill.plugin?.name)),
     ambient: arm.ambient?.filter(({ name }) => name !== named?.name),
     plugins: arm.plugins.filter(({ name }) => isKept(name)),
-    only: { ...arm.only, cases: checked.map(({ id }) => id).filter((id) => arm.only.cases?.includes(id) ?? true) },
+    only: {
+      ...arm.only,
+      cases: checked.map(({ id }) => id).filter((id) => !arm.only.cases || isIn(arm.only.cases, id)),
+    },
   };
 }
 

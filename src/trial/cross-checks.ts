@@ -2,7 +2,7 @@
 import { relative } from "node:path";
 import { pagesMatching } from "../attempt/watch-list.ts";
 import { allHosts } from "../hosts/registry.ts";
-import { distinct } from "../model/lists.ts";
+import { distinct, isIn } from "../model/lists.ts";
 import type { Trial } from "../model/trial.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import type { Report } from "./conform.ts";
@@ -25,7 +25,7 @@ export function checkNames(file: TrialFile, trial: Trial, report: Report): void 
   ];
   for (const [arm = {}, at] of arms) {
     const check = (kind: keyof typeof valid, name: string | undefined, place: readonly PropertyKey[]): void => {
-      if (name && !valid[kind].includes(name))
+      if (name && !isIn(valid[kind], name))
         report(place, `there is no ${kind.slice(0, -1)} "${name}". ${suggestion(name, valid[kind], kind)}`);
     };
     for (const kind of ["hosts", "cases", "tags"] as const) {

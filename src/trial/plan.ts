@@ -4,7 +4,7 @@ import type { User } from "../hosts/host.ts";
 import { allHosts } from "../hosts/registry.ts";
 import { InputError, type Problem } from "../model/errors.ts";
 import { LIMITS } from "../model/limits.ts";
-import { sum } from "../model/lists.ts";
+import { isIn, sum } from "../model/lists.ts";
 import { plural } from "../model/text.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
 import { withBase } from "./against.ts";
@@ -72,13 +72,13 @@ export function planTrial(source: TrialSource = ".", options: PlanOptions = {}):
     wanted: readonly string[] | undefined,
     valid: readonly string[],
   ): ((name: string) => boolean) => {
-    for (const name of (wanted ?? []).filter((one) => !valid.includes(one))) {
+    for (const name of (wanted ?? []).filter((one) => !isIn(valid, one))) {
       problems.push({
         place: `--${flag}`,
         message: `there is no ${flag} "${name}". ${suggestion(name, [...new Set(valid)], `${flag}s`)}`,
       });
     }
-    return (name) => !wanted || wanted.includes(name);
+    return (name) => !wanted || isIn(wanted, name);
   };
 
   const { arms, cases, hosts: listed } = loaded.trial;

@@ -12,6 +12,7 @@ export function sampleOf(
   strata: ReadonlyMap<string, string>,
   seed: number,
 ): Set<string> {
+  if (size >= ids.length) return new Set(ids);
   const groups = [...groupBy(ids.toSorted(), (id) => strata.get(id) ?? "")].sort(([a], [b]) => (a < b ? -1 : 1));
   const ranked = groups.flatMap(([stratum, own]) =>
     shuffled(own, seeded("sample", seed, stratum)).map((id, round) => ({ id, round })),

@@ -15,12 +15,15 @@ export function subjectFinder(arms: readonly Arm[], sources: Sources, mistakes: 
   // After a mistake above, an arm may lack the skill only because it could not be read.
   const report: Mistakes["report"] = mistakes.count === 0 ? mistakes.report : () => {};
   const isAmbient = (name: string): boolean => arms.some(({ ambient }) => ambient?.some((one) => one.name === name));
+  const found = new Map<string, Skill>();
   return (given, at) => {
     const wanted = given ?? (names.length === 1 ? names[0] : undefined);
     const named = brought.find(({ name, plugin }) => name === wanted || `${plugin?.name}:${name}` === wanted);
     if (named) return { name: named.name, input: named.input };
     // An ambient skill is always there, so it has no load to judge.
     if (given === undefined || isAmbient(given)) return null;
+    const known = found.get(given);
+    if (known) return known;
     if (!sources.library && !/[/@]/.test(given) && !existsSync(sources.resolve(given))) {
       report(
         at,
@@ -32,6 +35,7 @@ export function subjectFinder(arms: readonly Arm[], sources: Sources, mistakes: 
     if (skill && !names.includes(skill.name) && isAmbient(skill.name)) return null;
     if (skill && !names.includes(skill.name))
       report(at, `no arm has the skill "${skill.name}", so it could never load. Add it to an arm's "skills".`);
+    else if (skill) found.set(given, skill);
     return skill;
   };
 }

@@ -1,5 +1,6 @@
 // A case's `vars`, and the ambient skills that they fill in.
 import type { Job } from "../model/job.ts";
+import { isIn } from "../model/lists.ts";
 import type { AmbientSkill, Arm, Case, Skill, Trial } from "../model/trial.ts";
 import { isAmbient, variablesOf } from "../skill/ambient.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
@@ -24,7 +25,7 @@ export function filledPrompt(prompt: string, vars: Vars | undefined, at: Path, r
 }
 
 export function takesCase({ only }: Arm, { id, tags }: Case): boolean {
-  return (only.cases?.includes(id) ?? true) && (only.tags?.some((tag) => tags.includes(tag)) ?? true);
+  return (!only.cases || isIn(only.cases, id)) && (only.tags?.some((tag) => tags.includes(tag)) ?? true);
 }
 
 export function checkVars({ arms, cases }: Trial, report: Report): void {

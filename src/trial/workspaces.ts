@@ -65,7 +65,7 @@ export class Workspaces {
     }
     if (!url && path && /:\/\/|^[\w.-]+@[\w.-]+:/.test(path))
       return this.#fail(at, 'this is a URL. For a repository, write "workspace: { git: URL, ref: main }".');
-    const key = hashOf([url, ref, path]);
+    const key = JSON.stringify([url, ref, path]);
     if (!this.#found.has(key)) this.#found.set(key, this.#find(given, at));
     const found = this.#found.get(key);
     if (!found) return null;

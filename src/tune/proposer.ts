@@ -14,7 +14,7 @@ import type { Spend } from "../model/record.ts";
 import { clip, decodeText, plural } from "../model/text.ts";
 import type { HostEntry } from "../model/trial.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
-import { loadListPrices } from "../score/cost.ts";
+import { LIST_PRICES } from "../score/cost.ts";
 import { namedEntry } from "../trial/judge.ts";
 import type { Plan } from "../trial/plan.ts";
 import type { Fault } from "./search.ts";
@@ -43,7 +43,7 @@ async function onSite<T>(plan: Plan, { sandbox }: RunOptions, work: (site: Site)
 export async function checkProposer(entry: HostEntry, plan: Plan, options: RunOptions): Promise<void> {
   const { rehearsal, trial, user } = plan;
   const isCapped = !rehearsal && options.maxCost !== undefined;
-  if (isCapped && entry.model && !isPriced(entry, entry.model, false, await loadListPrices())) {
+  if (isCapped && entry.model && !isPriced(entry, entry.model, false, LIST_PRICES)) {
     const message = `the proposer has no known price for ${entry.model}, so the cap cannot be kept. Give its entry a ${PRICE_KEY}, or use --max-tokens.`;
     throw new InputError({ place: "--max-cost", message });
   }
@@ -78,7 +78,7 @@ export async function propose(
 ): Promise<Proposed> {
   const { entry, count } = request;
   const { budget, signal } = options;
-  const listPrices = plan.rehearsal ? null : await loadListPrices();
+  const listPrices = plan.rehearsal ? null : LIST_PRICES;
   const descriptions = Array.from({ length: count }, (_, index) => `Scripted wording ${index + 1}. No model wrote it.`);
   const scripted = plan.rehearsal ? JSON.stringify({ descriptions }) : undefined;
   const inquiry = { entry, prompt: proposerPrompt(request), home: plan.trial.home, scripted };

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { costOf, loadListPrices } from "../../src/score/cost.ts";
+import { costOf, LIST_PRICES } from "../../src/score/cost.ts";
 import { failureOf, runError, statusOf } from "../../src/score/status.ts";
 import { END, shell, traceOf, turn } from "../support/traces.js";
 
@@ -84,7 +84,7 @@ describe("cost", () => {
   });
 
   test("by the list has no surcharge for long requests, and is null for a model that it lacks", async () => {
-    const prices = await loadListPrices();
+    const prices = LIST_PRICES;
     // Claude Sonnet 4.5, for a million tokens: $3 in, $0.30 from the cache, $3.75 into it, $15 out.
     expect(prices("claude-sonnet-4-5", { ...tokens, cacheWrite: 400_000 })).toBeCloseTo(1.8 + 0.6 + 1.5 + 7.5, 6);
     for (const model of ["no-such-model", "", "constructor"]) expect(prices(model, tokens)).toBeNull();

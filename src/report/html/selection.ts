@@ -39,26 +39,24 @@ export function select({ records }: Results, summary: Summary, withTimelines: bo
   const most = withTimelines ? MOST.timelines : 0;
   const runsIn = runsByCell(records);
   const equipped = new Set(summary.rows.filter((row) => row.has_skill).map(({ arm }) => arm));
-  const all = summary.cells.map(
-    (cell, index): GridCell => ({
-      ...cell,
-      id: `cell-${index + 1}`,
-      has_skill: equipped.has(cell.arm),
-      made: runsIn(cell).map((record) => gridRun(record, cell, equipped.has(cell.arm))),
-    }),
-  );
-  const cases = [...groupBy(all, (cell) => cell.case).values()];
+  const madeIn = (cell: CellSummary): GridRun[] =>
+    runsIn(cell).map((record) => gridRun(record, cell, equipped.has(cell.arm)));
+  const cases = [...groupBy(summary.cells, (cell) => cell.case).values()];
   // With few runs, every one is within reach, however many cells are still to be made.
   const begun = records.length <= MOST.timelines ? distinct(records.map((run) => run.case)).length : 0;
   const room = Math.max(1, begun, Math.min(MOST.cases, Math.floor(MOST.cells / summary.rows.length)));
   const kept = new Set(
     cases
-      .map((own) => ({ id: own[0].case, ...needOf(own.flatMap(({ made }) => made)) }))
+      .map((own) => ({ id: own[0].case, ...needOf(own.flatMap(madeIn)) }))
       .sort((a, b) => a.rank - b.rank || b.runs - a.runs)
       .slice(0, room)
       .map(({ id }) => id),
   );
-  const cells = all.filter((cell) => kept.has(cell.case));
+  const cells = summary.cells.flatMap((cell, index): GridCell | [] =>
+    kept.has(cell.case)
+      ? { ...cell, id: `cell-${index + 1}`, has_skill: equipped.has(cell.arm), made: madeIn(cell) }
+      : [],
+  );
   // Within a rank, each cell's first run comes before any cell's second.
   const queue = cells
     .flatMap(({ made }) => [...groupBy(made, ({ rank }) => rank).values()])

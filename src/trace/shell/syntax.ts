@@ -1,4 +1,6 @@
 // The only door to the parser, so that replacing it starts in one place.
+import { onDemand } from "../../model/on-demand.ts";
+
 export type {
   AndOr,
   Assignment,
@@ -12,7 +14,12 @@ export type {
   Word,
   WordPart,
 } from "unbash";
-export { forEachChild, parse } from "unbash";
+
+type Parser = typeof import("unbash");
+const parser = onDemand<Parser>("unbash");
+
+export const parse: Parser["parse"] = (...args) => parser().parse(...args);
+export const forEachChild: Parser["forEachChild"] = (...args) => parser().forEachChild(...args);
 
 const MAX_LENGTH = 1_000_000;
 const MAX_OPEN_BRACKETS = 500;

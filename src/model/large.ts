@@ -1,0 +1,76 @@
+// What keeps a trial of 100,000 runs small in memory.
+import { isFields } from "./json.ts";
+import type { RunRecord } from "./record.ts";
+import type { Case } from "./trial.ts";
+
+/** Past this many, a key's values are too varied for sharing to pay. */
+const MOST_SHARED = 1000;
+
+/**
+ * Changes each object that it is given, so that equal values under these keys are held once. Lists are shared whole,
+ * or else item by item. What is shared must not be changed afterwards.
+ */
+function sharing<T extends object>(...keys: (keyof T)[]): (made: T) => T {
+  const share = (value: unknown, known: Map<string, unknown>): unknown => {
+    const json = JSON.stringify(value);
+    if (known.has(json)) return known.get(json);
+    const own = Array.isArray(value) ? value.map((item) => share(item, known)) : value;
+    if (known.size < MOST_SHARED) known.set(json, own);
+    return own;
+  };
+  const parts = keys.map((key) => ({ key, known: new Map<string, unknown>() }));
+  return (made) => {
+    for (const { key, known } of parts) if (made[key]) made[key] = share(made[key], known) as T[keyof T];
+    return made;
+  };
+}
+
+/** Below this many cases or records, sharing would only cost time. */
+const MANY = 20_000;
+const asItIs = <T>(made: T): T => made;
+
+export const caseSharer = (cases: number): ((one: Case) => Case) =>
+  cases < MANY ? asItIs : sharing("tags", "workspace", "skill", "expectation", "checks", "stubs", "scripts");
+
+export const recordSharer = (records: number): ((one: RunRecord) => RunRecord) =>
+  records < MANY ? asItIs : sharing("reason", "skills", "pages", "checks", "observed", "observed_details", "model");
+
+const LONG_LIST = 1000;
+const isLong = (value: unknown): boolean =>
+  Array.isArray(value) ? value.length > LONG_LIST : isFields(value) && Object.values(value).some(isLong);
+
+/** A document of indented JSON, in pieces. A long list has an item a line, and is never one string. */
+export function* jsonPieces(value: unknown, indent = ""): Generator<string> {
+  const inner = `${indent}  `;
+  if (!isLong(value)) yield JSON.stringify(value, null, 2).replaceAll("\n", `\n${indent}`);
+  else if (Array.isArray(value)) {
+    for (const [index, item] of value.entries()) yield `${index ? "," : "["}\n${inner}${JSON.stringify(item ?? null)}`;
+    yield `\n${indent}]`;
+  } else {
+    const entries = Object.entries(value as object).filter(([, item]) => item !== undefined);
+    for (const [index, [key, item]] of entries.entries()) {
+      yield `${index ? "," : "{"}\n${inner}${JSON.stringify(key)}: `;
+      yield* jsonPieces(item, inner);
+    }
+    yield `\n${indent}}`;
+  }
+  if (indent === "") yield "\n";
+}
+
+export function* jsonLines(values: Iterable<unknown>): Generator<string> {
+  for (const value of values) yield `${JSON.stringify(value)}\n`;
+}
+
+const BLOCK = 32 * 1024;
+
+/** Small pieces of text, joined into blocks that are each worth a write. */
+export function* inBlocks(pieces: Iterable<string>): Generator<string> {
+  let block = "";
+  for (const piece of pieces) {
+    block += piece;
+    if (block.length < BLOCK) continue;
+    yield block;
+    block = "";
+  }
+  if (block) yield block;
+}

@@ -1,0 +1,61 @@
+import { createHash } from "node:crypto";
+import fc from "fast-check";
+import stringWidth from "string-width";
+import { expect, test } from "vitest";
+import { hashOf } from "../../dist/model/json.js";
+import { inBlocks, jsonPieces, recordSharer } from "../../dist/model/large.js";
+import { withCommas } from "../../dist/model/text.js";
+import { painter, table } from "../../dist/report/table.js";
+
+const QUICKLY = { seed: 1, numRuns: 200 };
+const written = (value) => [...inBlocks(jsonPieces(value))].join("");
+
+test("a small document is written as JSON.stringify indents it", () => {
+  fc.assert(
+    fc.property(fc.jsonValue(), (value) => written(value) === `${JSON.stringify(value, null, 2)}\n`),
+    QUICKLY,
+  );
+});
+
+test("a long list has an item a line, and reads back the same", () => {
+  const cases = Array.from({ length: 3000 }, (_, n) => ({ id: `"${n}"\n`, tags: [n], gone: undefined }));
+  const value = { format: 1, gone: undefined, trial: { arms: [{}], cases }, cells: [...cases, undefined], last: [] };
+  expect(JSON.parse(written(value))).toEqual(JSON.parse(JSON.stringify(value)));
+  expect(written(value)).toContain('\n      {"id":"\\"7\\"\\n","tags":[7]},\n');
+});
+
+test("sharing holds equal parts once and changes no record, however varied they are", () => {
+  const recordOf = (n) => ({ reason: null, checks: [{ pass: true }, { detail: n }], observed: { ran: n % 2 === 0 } });
+  const made = () => Array.from({ length: 3000 }, (_, n) => recordOf(n));
+  const shared = made().map(recordSharer(100_000));
+  expect(shared).toEqual(made());
+  expect(shared[2999].observed).toBe(shared[1].observed);
+  expect(shared[2999].checks[0]).toBe(shared[0].checks[0]);
+});
+
+test("a hash is of the JSON with sorted keys and no nulls, which stored ids depend on", () => {
+  const plainly = (_, item) =>
+    item?.constructor === Object
+      ? Object.fromEntries(
+          Object.entries(item)
+            .filter(([, field]) => field !== null && field !== undefined)
+            .sort(([a], [b]) => (a < b ? -1 : 1)),
+        )
+      : item;
+  const holds = (value) =>
+    hashOf(value) === createHash("sha256").update(JSON.stringify(value, plainly)).digest("hex").slice(0, 16);
+  const parsed = fc.json().map((text) => JSON.parse(text));
+  const odd = [JSON.parse('{"b":1,"10":2,"9":null,"2":[null],"__proto__":{"z":1,"a":2}}'), [undefined, new Date(0)]];
+  fc.assert(fc.property(parsed, holds), { ...QUICKLY, examples: odd.map((value) => [value]) });
+});
+
+test("numbers are grouped as Intl groups them", () => {
+  for (const amount of [0, 999, 1000, -1234, 123_456, 1_000_000, 1234.5])
+    expect(withCommas(amount)).toBe(amount.toLocaleString("en-US"));
+});
+
+test("columns line up with narrow signs, wide text and colour alike", () => {
+  const texts = ["±·×–…→−≈≤≥✓✗", "日本語", "👍🏽", "e\u0301", "plain"];
+  const rows = [...texts, ...texts.map((text) => painter(true)(text, "red"))].map((text) => [text, "|"]);
+  expect(new Set(table(rows).map((line) => stringWidth(line)))).toEqual(new Set([15]));
+});
