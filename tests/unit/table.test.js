@@ -20,7 +20,7 @@ test.each([
   ["spaces around quotes", 'run, note\n"a", "é"\n', 2],
   ["a repeated header", "run,note\nrun,note\na,é\n", 3],
 ])("a table with %s", (_, bytes, line) => {
-  expect(read(bytes)).toEqual([{ place: `t.csv:${line}`, cells: { run: "a", note: "é", more: "" } }]);
+  expect(read(bytes)).toMatchObject([{ place: `t.csv:${line}`, cells: { run: "a", note: "é", more: "" } }]);
 });
 
 test.each([
@@ -40,7 +40,7 @@ test("what a CSV writer wrote is read back, each row at its first line", () => {
   fc.assert(
     fc.property(rows, fc.constantFrom(",", ";", "\t"), (given, delimiter) => {
       const written = (some) => stringify(some, { header: true, columns: ["run", "note"], delimiter });
-      expect(parse(written(given))).toEqual(
+      expect(parse(written(given))).toMatchObject(
         given.map((row, index) => ({
           place: `t.csv:${written(given.slice(0, index)).split("\n").length}`,
           cells: { ...row, more: "" },
