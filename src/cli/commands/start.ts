@@ -1,7 +1,29 @@
-import { Argument, type Command, Option } from "commander";
-import { commaList, examples, nonEmpty, repeated, wholeNumber } from "./flags.ts";
+import { type Command, Option } from "commander";
+import { commaList, examples, nonEmpty, repeated, wholeNumber } from "../flags.ts";
 
-export function addInitCommand(root: Command): void {
+/** The commands that come before there is a trial. */
+export function addStartCommands(root: Command): void {
+  root
+    .command("check")
+    .description("will these skills reach the model? Asks each installed host; needs no key or network")
+    .argument("[paths...]", "skills, folders of skills, plugins, marketplaces or git URLs (default: this project)")
+    .option("--ref <ref>", "check them as they are at this branch, tag or commit", nonEmpty)
+    .option("--installed", "check what your own home and this project give each host, read-only")
+    .option("--host <names>", "only these hosts (comma list)", commaList)
+    .option("--static", "start no host: predict from static rules")
+    .option("--strict", "exit 1 on a warning too")
+    .option("--fix", "make the mechanical repairs first")
+    .addOption(
+      new Option("--format <format>", "what to print").choices(["terminal", "json", "sarif"]).default("terminal"),
+    )
+    .option("--sarif", "the same as --format sarif")
+    .option("--out <file>", "write to a file, not to stdout", nonEmpty)
+    .addHelpText(
+      "after",
+      examples("check ./my-skill", "check --installed", "check --static --format sarif --out check.sarif"),
+    )
+    .action(async (...args) => (await import("../check.ts")).check(args[0], args[1]));
+
   const count = (flags: string, what: string): Option =>
     new Option(flags, `how many ${what} to draft (default: 8)`).argParser(wholeNumber).implies({ draft: true });
   root
@@ -28,21 +50,5 @@ export function addInitCommand(root: Command): void {
     .option("--no-sandbox", "start the host unconfined")
     .option("-y, --yes", "ask nothing")
     .addHelpText("after", examples("init", "init ./my-skill --draft", "init --from my-skill/evals/evals.json"))
-    .action(async (...args) => (await import("./init.ts")).init(args[0], args[1]));
-}
-
-export function addCompletionCommand(root: Command): void {
-  root
-    .command("completion")
-    .description("print a script that completes skilltrial's commands in your shell")
-    .addArgument(new Argument("<shell>").choices(["bash", "zsh", "fish"]))
-    .addHelpText(
-      "after",
-      examples(
-        "completion bash > ~/.local/share/bash-completion/completions/skilltrial",
-        'completion zsh > "$fpath[1]/_skilltrial"',
-        "completion fish > ~/.config/fish/completions/skilltrial.fish",
-      ),
-    )
-    .action(async (shell, flags) => (await import("./completion/index.ts")).completion(root, shell, flags));
+    .action(async (...args) => (await import("../init.ts")).init(args[0], args[1]));
 }

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { commaList, examples, nonEmpty, repeated } from "./flags.ts";
+import { commaList, examples, nonEmpty, repeated } from "../flags.ts";
 
 /** The commands that read results, and change nothing in them. */
 export function addResultsCommands(root: Command): void {
@@ -20,7 +20,7 @@ export function addResultsCommands(root: Command): void {
     .option("--by <what>", "also split each arm by repeat, tag, case, or an observation's or check's name", nonEmpty)
     .option("--out <file>", "write to a file, not to stdout", nonEmpty)
     .addHelpText("after", examples("report out --by tag", "report out --format markdown --out comment.md"))
-    .action(async (...args) => (await import("./report.ts")).report(args[0], args[1]));
+    .action(async (...args) => (await import("../report.ts")).report(args[0], args[1]));
 
   root
     .command("compare")
@@ -44,7 +44,7 @@ export function addResultsCommands(root: Command): void {
         "compare counts.csv --test skill:none --alternative greater --json",
       ),
     )
-    .action(async (...args) => (await import("./compare.ts")).compare(args[0], args[1]));
+    .action(async (...args) => (await import("../compare.ts")).compare(args[0], args[1]));
 
   root
     .command("show")
@@ -55,5 +55,23 @@ export function addResultsCommands(root: Command): void {
     .option("--full", "clip nothing")
     .option("--as-case", "print the run as a case for a trial file")
     .addHelpText("after", examples("show out add-column.skill.claude.1", "show 730f --full"))
-    .action(async (...args) => (await import("./show.ts")).show(args[0], args[1], args[2]));
+    .action(async (...args) => (await import("../show.ts")).show(args[0], args[1], args[2]));
+
+  root
+    .command("export")
+    .description("write a scrubbed bundle of the records and tables, fit to publish")
+    .argument("[results]", "a results folder (default: the newest under .skilltrial)")
+    .option("--out <dir>", "a new folder, or an earlier bundle to replace (default: evidence)", nonEmpty)
+    .option("--prompts", "keep prompts, prefixes, instructions and scripts")
+    .option("--raw", "add what each host printed, and hidden tests' output; implies --prompts")
+    .option("--scrub <regex>", "scrub this too (repeatable)", repeated)
+    .addHelpText("after", examples("export", "export out --out evidence --prompts --scrub '[Aa]cme'"))
+    .action(async (...args) => (await import("../export.ts")).exportResults(args[0], args[1]));
+
+  root
+    .command("verify")
+    .description("check a bundle's hashes, and rebuild its tables from its records")
+    .argument("<bundle>", "a folder that export wrote")
+    .addHelpText("after", examples("verify evidence"))
+    .action(async (...args) => (await import("../verify.ts")).verify(args[0], args[1]));
 }
