@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { labelOf } from "../grade/review.ts";
-import { csvText } from "../model/table.ts";
+import { csvText } from "../model/csv.ts";
 import { refuseBundle } from "../results/bundle.ts";
 import { gradeStore } from "../results/grades.ts";
 import type { Results } from "../results/read.ts";

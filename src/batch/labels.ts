@@ -1,11 +1,13 @@
 // A labels file: people's answers to the questions about some runs.
 import { existsSync } from "node:fs";
 import { saveLabel } from "../grade/review.ts";
+import { booleanIn } from "../model/boolean.ts";
+import { type Columns, cellsOf, hasColumn } from "../model/columns.ts";
 import { InputError, type Problem } from "../model/errors.ts";
 import { type Fields, fields, isFields, mapValues } from "../model/json.ts";
 import { distinct, groupBy } from "../model/lists.ts";
 import type { RunRecord } from "../model/record.ts";
-import { booleanIn, type Columns, cellsOf, hasColumn, readTable, type TableRow } from "../model/table.ts";
+import { readTable, type TableRow } from "../model/table.ts";
 import { clip, some } from "../model/text.ts";
 import type { GradeStore } from "../results/grades.ts";
 import type { Results } from "../results/read.ts";

@@ -1,9 +1,11 @@
 // A CSV of counts: a row for each case, arm and host.
+
+import { booleanIn } from "../model/boolean.ts";
 import { InputError, type Problem } from "../model/errors.ts";
 import { LIMITS } from "../model/limits.ts";
 import { groupBy, sum } from "../model/lists.ts";
 import { AMOUNTS } from "../model/measure.ts";
-import { booleanIn, readTable, type TableRow } from "../model/table.ts";
+import { readTable, type TableRow } from "../model/table.ts";
 import { clip } from "../model/text.ts";
 
 const HEADINGS = {

@@ -1,15 +1,10 @@
 // Tables as people and spreadsheets save them.
 import { readFileSync, statSync } from "node:fs";
-import { createRequire } from "node:module";
-import { errorCode, errorMessage, InputError, type Problem } from "./errors.ts";
+import { type Columns, cellsAt, plainHeading, positionsOf } from "./columns.ts";
+import { type Line, linesOf } from "./csv.ts";
+import { InputError, type Problem } from "./errors.ts";
 import { LIMITS, megabytes } from "./limits.ts";
 import { clip, decodeText, some, unfenced } from "./text.ts";
-
-/** The columns that are wanted, each with the headings that it may have. Of several that are there, the first counts. */
-export interface Columns<Key extends string> {
-  headings: Readonly<Record<Key, readonly string[]>>;
-  required: readonly NoInfer<Key>[];
-}
 
 export interface TableRow<Key extends string> {
   /** `labels.csv:12`, where the row begins. */
@@ -18,11 +13,6 @@ export interface TableRow<Key extends string> {
   cells: Record<Key, string>;
   /** What it has in the columns that were not asked for, by heading. */
   others: Record<string, string>;
-}
-
-interface Line {
-  number: number;
-  cells: string[];
 }
 
 const DELIMITERS = [",", ";", "\t", "|"];
@@ -129,51 +119,6 @@ function headersIn(source: string): { delimiter: string; header: Line }[] {
   );
 }
 
-/** A row that came as a map, from YAML or JSON, under the same rules for its keys. */
-export function cellsOf<Key extends string>(row: Record<string, string>, columns: Columns<Key>): Record<Key, string> {
-  return cellsAt(positionsOf(Object.keys(row), columns), Object.values(row));
-}
-
-/** Whether a row that came as a map has a key for this column. */
-export function hasColumn<Key extends string>(keys: readonly string[], columns: Columns<Key>, key: Key): boolean {
-  return positionsOf(keys, columns)[key] >= 0;
-}
-
-const TRUE = /^(true|t|yes|y|1([.,]0+)?|pass(ed)?|wahr|vrai|verdadero|ja|oui|s[ií]|[✓✔✅])$/u;
-const FALSE = /^(false|f|no|n|0([.,]0+)?|fail(ed)?|falsch|faux|falso|nein|non|[✗✘❌])$/u;
-
-/** Null if it is neither. A spreadsheet writes TRUE and FALSE in its own language. */
-export function booleanIn(cell: string): boolean | null {
-  const word = cell
-    .trim()
-    .toLowerCase()
-    .replace(/([.!]|\ufe0f)$/u, "");
-  return TRUE.test(word) ? true : FALSE.test(word) ? false : null;
-}
-
-/** `Run ID`, `run_id` and `runId` are one heading, and a hint in brackets is no part of it. */
-export function plainHeading(heading: string): string {
-  return heading
-    .slice(0, 200)
-    .toLowerCase()
-    .replace(/(?<=\S)\s*[([].*[)\]]$/, "")
-    .replace(/[^\p{L}\p{N}]/gu, "");
-}
-
-function positionsOf<Key extends string>(given: readonly string[], { headings }: Columns<Key>): Record<Key, number> {
-  const plain = given.map(plainHeading);
-  const positions = Object.entries<readonly string[]>(headings).map(([key, names]) => [
-    key,
-    names.map((one) => plain.indexOf(plainHeading(one))).find((at) => at >= 0) ?? -1,
-  ]);
-  return Object.fromEntries(positions);
-}
-
-function cellsAt<Key extends string>(positions: Record<Key, number>, cells: readonly string[]): Record<Key, string> {
-  const entries = Object.entries<number>(positions).map(([key, at]) => [key, cells[at]?.trim() ?? ""]);
-  return Object.fromEntries(entries);
-}
-
 /** The delimiter is the one under which some line names every required column. */
 function findHeader<Key extends string>(
   source: string,
@@ -193,42 +138,4 @@ function findHeader<Key extends string>(
   const found = best ? `the header is "${clip(best.header.cells.join(best.delimiter), 100)}"` : "is empty";
   const message = `${found}. It needs a column ${wanted.join(", and a column ")}.`;
   throw new InputError({ place: best ? `${name}:${best.header.number}` : name, message });
-}
-
-/** The lines that hold something, as far as they can be read. */
-function linesOf(
-  source: string,
-  delimiter: string,
-  most?: number,
-): { lines: Line[]; broken: { number: number; message: string } | null } {
-  const { parse }: typeof import("csv-parse/sync") = createRequire(import.meta.url)("csv-parse/sync");
-  const lines: Line[] = [];
-  let number = 1;
-  try {
-    parse(source, {
-      delimiter,
-      record_delimiter: "\n",
-      relax_column_count: true,
-      relax_quotes: true,
-      ltrim: true,
-      to_line: most,
-      on_record(record: string[], { lines: last }) {
-        const cells = record.map((cell) => cell.trim());
-        if (cells.some(Boolean)) lines.push({ number, cells });
-        number = last + 1;
-        return null;
-      },
-    });
-    return { lines, broken: null };
-  } catch (error) {
-    const isOpen = errorCode(error) === "CSV_QUOTE_NOT_CLOSED";
-    const message = isOpen ? 'a quote is never closed. Close it; inside quotes, write " twice.' : errorMessage(error);
-    return { lines, broken: { number, message } };
-  }
-}
-
-/** No cell is read as a formula. */
-export function csvText(rows: readonly (readonly (string | number)[])[]): string {
-  const { stringify }: typeof import("csv-stringify/sync") = createRequire(import.meta.url)("csv-stringify/sync");
-  return stringify([...rows], { escape_formulas: true });
 }

@@ -1,5 +1,5 @@
+import { csvText } from "../model/csv.ts";
 import { VERDICTS } from "../model/record.ts";
-import { csvText } from "../model/table.ts";
 import { printable } from "../model/text.ts";
 import { registrationState } from "./registration.ts";
 import type { Summary } from "./summary.ts";

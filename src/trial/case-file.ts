@@ -1,9 +1,10 @@
 import { dirname } from "node:path";
 import { z } from "zod";
+import { booleanIn } from "../model/boolean.ts";
 import { type Fields, fields, isFields } from "../model/json.ts";
 import { distinct } from "../model/lists.ts";
 import { shortPath } from "../model/paths.ts";
-import { booleanIn, isTable, readTable } from "../model/table.ts";
+import { isTable, readTable } from "../model/table.ts";
 import { some } from "../model/text.ts";
 import { conform } from "./conform.ts";
 import { readDataFile } from "./data-file.ts";

@@ -1,4 +1,5 @@
 // Asking a model for other wordings.
+
 import { loginFor } from "../attempt/login.ts";
 import { Site } from "../attempt/site.ts";
 import { type Budget, isPriced, PRICE_KEY } from "../batch/budget.ts";
@@ -8,8 +9,9 @@ import type { RunOptions } from "../batch/run.ts";
 import { INTERRUPTED } from "../batch/stops.ts";
 import { askModel } from "../grade/ask.ts";
 import { hostNamed } from "../hosts/registry.ts";
+import { dataFence } from "../model/data-fence.ts";
 import { BlockedError, InputError } from "../model/errors.ts";
-import { fields, hashOf, jsonIn, list, text } from "../model/json.ts";
+import { fields, jsonIn, list, text } from "../model/json.ts";
 import type { Spend } from "../model/record.ts";
 import { clip, decodeText, plural } from "../model/text.ts";
 import type { HostEntry } from "../model/trial.ts";
@@ -115,9 +117,7 @@ export function wordingsIn(reply: string): string[] {
 
 export function proposerPrompt({ bytes, faults, count }: Omit<Request, "entry">): string {
   const skill = decodeText(bytes).slice(0, SHOWN.skill);
-  // No text holds its own hash, so none of these can end its block.
-  const tag = `data-${hashOf([skill, faults])}`;
-  const block = (title: string, body: string): string => `<${tag} is="${title}">\n${body}\n</${tag}>`;
+  const { tag, block } = dataFence([skill, faults]);
   const blocksOf = (positive: boolean, what: string): string[] =>
     faults
       .filter((fault) => fault.positive === positive)

@@ -44,7 +44,11 @@ test("a draft is asked for again once, sifted, and marked as a model's", async (
   ]);
   expect(p.read("trial.yaml")).toContain("# A model (claude, m-1) wrote");
   expect(model.requests).toMatchObject([
-    { tools: [], model: "m-1", prompt: expect.stringMatching(/<(data-\w+)>\n---\nname: greet.*<\/\1>.*3 requests/s) },
+    {
+      tools: [],
+      model: "m-1",
+      prompt: expect.stringMatching(/<(data-\w+) is=[^>]*>\n---\nname: greet.*<\/\1>.*3 requests/s),
+    },
     { prompt: expect.stringContaining("An earlier reply") },
   ]);
   expect([(await draft("--yes")).code, model.requests.length]).toEqual([2, 2]);

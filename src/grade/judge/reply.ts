@@ -1,5 +1,5 @@
+import { booleanIn } from "../../model/boolean.ts";
 import { type Fields, fields, jsonIn, list, text } from "../../model/json.ts";
-import { booleanIn } from "../../model/table.ts";
 import { clip } from "../../model/text.ts";
 import type { Material } from "./material.ts";
 

@@ -1,7 +1,9 @@
 // A table of prompts, each with whether it should trigger the skill.
+
+import { booleanIn } from "../../model/boolean.ts";
 import { distinct } from "../../model/lists.ts";
 import { shortPath } from "../../model/paths.ts";
-import { booleanIn, hasHeader, isTable, readTable } from "../../model/table.ts";
+import { hasHeader, isTable, readTable } from "../../model/table.ts";
 import { clip } from "../../model/text.ts";
 import { isFile } from "../sources.ts";
 import { asName, CaseList } from "./case-list.ts";

@@ -2,10 +2,11 @@ import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { z } from "zod";
 import { InputError } from "../../model/errors.ts";
-import { count, fields, parseJson } from "../../model/json.ts";
+import { fields, parseJson } from "../../model/json.ts";
 import { folderAt, shortPath } from "../../model/paths.ts";
 import { LOCK_FILE, type Registered } from "../../model/registration.ts";
 import { decodeText } from "../../model/text.ts";
+import { refuseNewer } from "../../results/format.ts";
 
 export const LOCK_FORMAT = 1;
 
@@ -15,18 +16,16 @@ export const lockBeside = (file: string): string => join(folderAt(file), LOCK_FI
 function readLock(file: string): Map<string, Registered> {
   const path = lockBeside(file);
   if (!existsSync(path)) return new Map();
-  const refuse = (message: string): InputError => new InputError({ place: shortPath(path), message });
   const stored = parseJson(decodeText(readFileSync(path)));
-  const format = count(fields(stored).format) ?? 0;
-  if (format > LOCK_FORMAT)
-    throw refuse(`is in format ${format}, and this skilltrial reads up to ${LOCK_FORMAT}. Upgrade skilltrial.`);
+  refuseNewer(path, fields(stored).format, LOCK_FORMAT);
   const [text, date] = [z.string(), z.iso.datetime()];
   const parts = z.record(text, text);
   const amendment = z.object({ date, reason: text, changes: z.array(text), hashes: z.record(text, parts.nullable()) });
   const entry = z.object({ date, hashes: z.record(text, parts), amendments: z.array(amendment) });
   const { data } = z.object({ format: z.literal(LOCK_FORMAT), trials: z.record(text, entry) }).safeParse(stored);
   if (data) return new Map(Object.entries(data.trials));
-  throw refuse("is damaged. Restore it from version control, or delete it and run `skilltrial plan --register`.");
+  const message = "is damaged. Restore it from version control, or delete it and run `skilltrial plan --register`.";
+  throw new InputError({ place: shortPath(path), message });
 }
 
 export function readRegistered(file: string | null): Registered | null {

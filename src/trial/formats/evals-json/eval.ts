@@ -1,7 +1,8 @@
 // One eval, or one query, as a case.
+
+import { booleanIn } from "../../../model/boolean.ts";
 import { fields } from "../../../model/json.ts";
 import { distinct } from "../../../model/lists.ts";
-import { booleanIn } from "../../../model/table.ts";
 import { clip } from "../../../model/text.ts";
 import type { CheckInput } from "../../schema/check.ts";
 import { itemsOf } from "../../schema/values.ts";

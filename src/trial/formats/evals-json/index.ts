@@ -1,8 +1,8 @@
 // `evals.json` and trigger sets. Real files mix the two, so one reader takes both.
 import { basename } from "node:path";
+import { plainHeading } from "../../../model/columns.ts";
 import { type Fields, fields, isFields, list } from "../../../model/json.ts";
 import { shortPath } from "../../../model/paths.ts";
-import { plainHeading } from "../../../model/table.ts";
 import { clip } from "../../../model/text.ts";
 import type { Path } from "../../yaml.ts";
 import { CaseList } from "../case-list.ts";

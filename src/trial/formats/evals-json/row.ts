@@ -1,6 +1,7 @@
 // One object of their JSON. No program checks these files, so a key may be spelled in many ways.
+
+import { plainHeading } from "../../../model/columns.ts";
 import type { Fields } from "../../../model/json.ts";
-import { plainHeading } from "../../../model/table.ts";
 import { Numeral } from "../../numeral.ts";
 
 /** Text, or a number or truth value as it was written. Else empty. */

@@ -1,0 +1,46 @@
+// CSV's own syntax. Its libraries load at first use.
+import { createRequire } from "node:module";
+import { errorCode, errorMessage } from "./errors.ts";
+
+export interface Line {
+  number: number;
+  cells: string[];
+}
+
+/** The lines that hold something, as far as they can be read. */
+export function linesOf(
+  source: string,
+  delimiter: string,
+  most?: number,
+): { lines: Line[]; broken: { number: number; message: string } | null } {
+  const { parse }: typeof import("csv-parse/sync") = createRequire(import.meta.url)("csv-parse/sync");
+  const lines: Line[] = [];
+  let number = 1;
+  try {
+    parse(source, {
+      delimiter,
+      record_delimiter: "\n",
+      relax_column_count: true,
+      relax_quotes: true,
+      ltrim: true,
+      to_line: most,
+      on_record(record: string[], { lines: last }) {
+        const cells = record.map((cell) => cell.trim());
+        if (cells.some(Boolean)) lines.push({ number, cells });
+        number = last + 1;
+        return null;
+      },
+    });
+    return { lines, broken: null };
+  } catch (error) {
+    const isOpen = errorCode(error) === "CSV_QUOTE_NOT_CLOSED";
+    const message = isOpen ? 'a quote is never closed. Close it; inside quotes, write " twice.' : errorMessage(error);
+    return { lines, broken: { number, message } };
+  }
+}
+
+/** No cell is read as a formula. */
+export function csvText(rows: readonly (readonly (string | number)[])[]): string {
+  const { stringify }: typeof import("csv-stringify/sync") = createRequire(import.meta.url)("csv-stringify/sync");
+  return stringify([...rows], { escape_formulas: true });
+}
