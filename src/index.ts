@@ -38,6 +38,9 @@ export { BlockedError, InputError, type Problem, RefusedError } from "./model/er
 export type { Action, Event, Fault } from "./model/event.ts";
 export type { CheckResult, RunError, RunRecord, SkillUse, Spend, Status, Usage, Verdict } from "./model/record.ts";
 export type { Dialect, ToolCall } from "./model/script.ts";
+export { type QueueOptions, runQueued } from "./queue/coordinator.ts";
+export { serveQueue } from "./queue/worker.ts";
+export type { WorkerOptions } from "./queue/workshop.ts";
 export { type CalibrationReport, renderCalibration } from "./report/calibration.ts";
 export type { Comparison } from "./report/comparisons.ts";
 export { renderCsv } from "./report/csv.ts";

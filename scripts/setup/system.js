@@ -9,6 +9,8 @@ const PROGRAMS = [
   { program: "rg", name: "ripgrep" },
   // The HTML report is tested in it.
   { program: "chromium", name: "chromium" },
+  // The queue's tests start their own. Only Debian and its kin call the package so.
+  { program: "redis-server", name: isOnPath("apt-get") ? "redis-server" : "redis" },
   // Completion is tested in them.
   { program: "zsh", name: "zsh" },
   { program: "fish", name: "fish" },

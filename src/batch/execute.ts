@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { judgeRefusal } from "../grade/judge/judgement.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { BlockedError } from "../model/errors.ts";
@@ -36,6 +37,18 @@ export async function execute(
   const records = new Map<string, RunRecord | null>();
   const starting = new AbortController();
   const running = new Set<AbortController>();
+  // Attempts that wait for a worker are called off with the batch, or with their host.
+  const lanes = new Map<string, AbortController>();
+  const spent = new Set<string>();
+  const laneOf = (host: string): AbortController => {
+    const lane = lanes.get(host) ?? new AbortController();
+    if (!lanes.has(host)) setMaxListeners(0, lane.signal);
+    lanes.set(host, lane);
+    return lane;
+  };
+  starting.signal.addEventListener("abort", () => {
+    for (const lane of lanes.values()) lane.abort();
+  });
   const halt = (stop: Stop, when: "now" | "after these"): void => {
     if (!stops.some(({ kind }) => kind === stop.kind)) stops.push(stop);
     starting.abort();
@@ -73,10 +86,13 @@ export async function execute(
   const attemptAndRecord = async (run: Run, onReply: () => void): Promise<AttemptResult> => {
     const { job, case: id, arm, host } = run.cell;
     const controller = new AbortController();
-    const meter = budget.meter();
+    let meter = budget.meter();
+    const onRestart = (): void => {
+      meter = budget.meter();
+    };
     const onReading = (reading: Reading): void => {
       if (reading.replied) onReply();
-      const wasReached = budget.reached;
+      const wasReached = budget.reached || spent.has(host);
       // The reply that passes the cap may be the run's last. A run that asks for another is ended.
       if (meter(reading, runCost(run, reading, scorer.listPrices)) && wasReached && !reading.ended) controller.abort();
       if (budget.reached) halt({ kind: "budget", message: budget.reached }, "after these");
@@ -84,7 +100,7 @@ export async function execute(
     running.add(controller);
     tell({ type: "attempt", run: runName(run) });
     const attempted = await runner
-      .attempt(job, { signal: controller.signal, starting: starting.signal, onReading })
+      .attempt(job, { signal: controller.signal, starting: laneOf(host).signal, onReading, onRestart })
       .finally(() => running.delete(controller));
     if (!attempted) return NOT_MADE;
     const { evidence, secrets, worker } = attempted;
@@ -123,6 +139,8 @@ export async function execute(
         tell({ type: "run", run: runName(run), record });
       },
       onGiveUp(host, { kind, message }) {
+        laneOf(host).abort();
+        if (kind === "quota") spent.add(host);
         const cause = kind === "quota" ? "its quota is spent" : "its runs keep failing";
         stops.push({
           kind: kind === "quota" ? kind : "down",

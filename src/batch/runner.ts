@@ -37,6 +37,8 @@ export interface Watch {
   /** Calls the attempt off, unless it has begun. */
   starting: AbortSignal;
   onReading(reading: Reading): void;
+  /** The attempt was lost with its machine, and begins again. What it had spent stays spent. */
+  onRestart(): void;
 }
 
 /** What the budget must know of an attempt under way. */

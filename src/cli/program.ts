@@ -1,7 +1,9 @@
 import { Command } from "commander";
 import { VERSION } from "../model/version.ts";
+import { addAdapterFlag } from "./commands/adapter.ts";
 import { addGradingCommands } from "./commands/grading.ts";
 import { addMachineCommands } from "./commands/machine.ts";
+import { addQueueCommands } from "./commands/queue.ts";
 import { addResultsCommands } from "./commands/results.ts";
 import { addStartCommands } from "./commands/start.ts";
 import { addTrialCommands } from "./commands/trial.ts";
@@ -21,7 +23,9 @@ export function program(): Command {
   addTrialCommands(root);
   addResultsCommands(root);
   addGradingCommands(root);
+  addQueueCommands(root);
   addMachineCommands(root);
+  addAdapterFlag(root);
   for (const command of root.commands) command.option("--json", "print one JSON document");
   addSkillCommands(root);
   return root;

@@ -8,6 +8,7 @@ import { confirmSpend } from "./confirm.ts";
 import type { TrialFlags } from "./flags.ts";
 import { answer, EXIT, exitFor, hasColour, json, onInterrupt, say, sayReport } from "./output.ts";
 import { ProgressView } from "./progress.ts";
+import { queueFrom, withoutPassword } from "./queue.ts";
 import { planFromFlags } from "./trial-from-flags.ts";
 
 export interface RunFlags extends TrialFlags {
@@ -18,15 +19,19 @@ export interface RunFlags extends TrialFlags {
   maxTokens?: number;
   sandbox: boolean;
   yes?: boolean;
+  queue?: string | true;
+  queueWait?: number;
+  queueLock?: number;
 }
 
 export async function run(path: string | undefined, flags: RunFlags): Promise<void> {
   const { out, earlyStop, jobs, maxCost, maxTokens, sandbox } = flags;
+  const start = flags.queue === undefined ? runTrial : await queued(queueFrom(flags.queue), flags);
   const plan = planFromFlags(path, flags, { out, earlyStop });
   const interruption = onInterrupt();
   const view = await ProgressView.open(plan.rehearsal);
   const asks = !flags.yes && process.stdin.isTTY && process.stderr.isTTY;
-  const result = await runTrial(plan, {
+  const result = await start(plan, {
     jobs,
     maxCost,
     maxTokens,
@@ -65,11 +70,16 @@ export async function run(path: string | undefined, flags: RunFlags): Promise<vo
       : EXIT.incomplete;
 }
 
+async function queued(queue: string, { queueWait: wait, queueLock: lock }: RunFlags): Promise<typeof runTrial> {
+  const { runQueued } = await import("../queue/coordinator.ts");
+  return (plan, options) => runQueued(plan, { ...options, queue, wait, lock });
+}
+
 function confirm({ trial }: Plan, runs: number, interruption: AbortController): Promise<boolean> {
   return confirmSpend(`${plural(runs, "run")} on ${trial.hosts.map(({ name }) => name).join(", ")}`, interruption);
 }
 
 export function resumeCommand({ folder }: Pick<BatchResult, "folder">, flags: RunFlags): string {
   const args = [...process.argv.slice(2), ...(flags.out ? [] : ["--out", shortPath(folder)])];
-  return ["skilltrial", ...args].map(shellWord).join(" ");
+  return ["skilltrial", ...args.map((arg) => withoutPassword(arg, flags.queue))].map(shellWord).join(" ");
 }

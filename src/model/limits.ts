@@ -27,6 +27,9 @@ export const LIMITS = {
   reportBytes: 32 * MB,
   /** A transcript that is one JSON document, and so is held whole. */
   exportBytes: 64 * MB,
+  /** Through a queue: one skill or workspace, and one attempt's evidence or a batch's jobs. */
+  queuedInputBytes: 8192 * MB,
+  queuedEvidenceBytes: 256 * MB,
   /** A CSV file. */
   tableBytes: 32 * MB,
   /** What the judge is shown of one run: all of it, one call or output of its trace, and its source files. */

@@ -1,0 +1,35 @@
+import { serveQueue } from "../queue/worker.ts";
+import { answer, EXIT, json, say } from "./output.ts";
+import { queueFrom } from "./queue.ts";
+
+interface WorkerFlags {
+  queue?: string | true;
+  jobs?: number;
+  host?: string[];
+  allowEnv?: string[];
+  allowRead?: string[];
+  allowWrite?: string[];
+  name?: string;
+  json?: boolean;
+}
+
+export async function worker({ queue = true, host: hosts, json: asJson, ...options }: WorkerFlags): Promise<void> {
+  const [drain, end] = [new AbortController(), new AbortController()];
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+    process.on(signal, () => {
+      if (drain.signal.aborted) return end.abort();
+      say("Finishing the runs under way. A second signal ends them, and gives them back.");
+      drain.abort();
+    });
+  }
+  await serveQueue({
+    ...options,
+    hosts,
+    queue: queueFrom(queue),
+    drain: drain.signal,
+    signal: end.signal,
+    onNote: say,
+  });
+  if (asJson) answer(json({ drained: !end.signal.aborted }));
+  process.exitCode = end.signal.aborted ? EXIT.interrupted : EXIT.ok;
+}

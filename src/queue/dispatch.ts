@@ -1,0 +1,180 @@
+import type { Queue } from "bullmq";
+import type { RunnerContext, Watch } from "../batch/runner.ts";
+import { isDiskFull, StopError } from "../batch/stops.ts";
+import { errorMessage } from "../model/errors.ts";
+import type { Job } from "../model/job.ts";
+import { VERSION } from "../model/version.ts";
+import { atMost, type Connection, ignore } from "./connection.ts";
+import type { Offered } from "./offer.ts";
+import * as protocol from "./protocol.ts";
+import { Roster } from "./roster.ts";
+import { Supply } from "./supply.ts";
+import { type Desk, type Made, Ticket } from "./ticket.ts";
+
+/** After Ctrl-C, how long the evidence of a stopped agent is waited for. */
+const PARTING_MS = 1200;
+/** Workers answer an offer at once. One that says nothing for this long is not there. */
+const ANSWER_MS = 2000;
+
+interface Open {
+  ticket: Ticket;
+  end(made: Made | Error): void;
+}
+
+/** The coordinator's side of one batch in Redis. Each beat puts back whatever Redis has lost. */
+export class Dispatch {
+  readonly roster: Roster;
+  /** Workers send their preflight's findings while this holds. */
+  proving = true;
+  /** Why the batch cannot go on. */
+  failure: Error | null = null;
+  readonly #id = protocol.newId();
+  readonly #desk: Desk;
+  readonly #offered: Offered;
+  readonly #context: RunnerContext;
+  readonly #wait: number;
+  readonly #queues: Queue[];
+  readonly #supply: Supply;
+  readonly #open = new Map<string, Open>();
+  readonly #missed = new Set<number>();
+  readonly #timer: NodeJS.Timeout;
+  #beating = false;
+  #answered = performance.now();
+
+  /** `lock` and `wait` are in milliseconds. */
+  constructor(connection: Connection, offered: Offered, context: RunnerContext, lock: number, wait: number) {
+    const [names, times, { site }] = [protocol.namesOf(this.#id), protocol.timesOf(lock), context];
+    this.#desk = { connection, names, times, site };
+    this.#offered = offered;
+    this.#context = context;
+    this.#wait = wait;
+    this.roster = new Roster(offered.lanes.length, times);
+    this.#supply = new Supply(offered.trees, site.newFolder(), connection.redis, names, times.keep);
+    const options = { connection: connection.redis, prefix: names.prefix, streams: { events: { maxLen: 10 } } };
+    this.#queues = offered.lanes.map((_, lane) => new connection.bullmq.Queue(names.lane(lane), options));
+    for (const queue of this.#queues) queue.on("error", ignore);
+    this.#timer = setInterval(() => this.#beat(), times.beat);
+    connection
+      .listen(names.toCoordinator, (message) => this.#hear(message))
+      .then(() => this.#renew())
+      .then(() => connection.send(protocol.BATCHES, {}))
+      .catch((error: unknown) => this.#fail(error));
+  }
+
+  attempt(job: Job, watch: Watch): Promise<Made> {
+    const place = this.#offered.placeOf(job);
+    const ticket = new Ticket(job, place, this.#queues[place.lane] as Queue, watch, this.#desk);
+    return new Promise((resolve, reject) => {
+      let timer: NodeJS.Timeout | undefined;
+      const tend = (): void => this.#tend(ticket.id);
+      const stop = (): void => {
+        timer = setTimeout(() => end(null), this.#context.signal.aborted ? PARTING_MS : this.#desk.times.lock);
+        tend();
+      };
+      const end = (made: Made | Error): void => {
+        ticket.close();
+        clearTimeout(timer);
+        this.#open.delete(ticket.id);
+        watch.starting.removeEventListener("abort", tend);
+        watch.signal.removeEventListener("abort", stop);
+        if (made instanceof Error) reject(made);
+        else resolve(made);
+      };
+      this.#open.set(ticket.id, { ticket, end });
+      watch.starting.addEventListener("abort", tend);
+      watch.signal.addEventListener("abort", stop);
+      if (this.failure) end(this.failure);
+      else tend();
+    });
+  }
+
+  async close(): Promise<void> {
+    const { connection, names } = this.#desk;
+    clearInterval(this.#timer);
+    connection.unlisten(names.toCoordinator);
+    connection.send(names.toWorkers, { type: "over" } satisfies protocol.Order);
+    if (connection.isUp) await atMost(500, protocol.expireBatch(connection.redis, this.#id, 0));
+  }
+
+  #hear(message: unknown): void {
+    const { data: report } = protocol.reportSchema.safeParse(message);
+    if (report?.type === "status") this.roster.hear(report);
+    else if (report?.type === "done") this.#tend(report.ticket);
+    else if (report?.type === "want") this.#supply.send(report.hash, report.chunk).catch((error) => this.#fail(error));
+    else if (report?.type === "reading") {
+      const { connection, names } = this.#desk;
+      const open = this.#open.get(report.ticket);
+      if (open) open.ticket.hear(report.token, report.reading);
+      else connection.send(names.toWorkers, { type: "stop", ticket: report.ticket } satisfies protocol.Order);
+    }
+  }
+
+  #tend(id: string): void {
+    const open = this.#open.get(id);
+    open?.ticket.tend().then(
+      (made) => made !== undefined && open.end(made),
+      (error: unknown) => this.#fail(error),
+    );
+  }
+
+  #beat(): void {
+    const { connection, times } = this.#desk;
+    const silence = performance.now() - this.#answered;
+    if (this.#beating && silence > Math.max(this.#wait, times.lock))
+      this.#fail(
+        new Error(`Redis at ${connection.address.shown} has not answered for ${Math.round(silence / 1000)} s`),
+      );
+    if (this.#beating) return;
+    this.#beating = true;
+    this.#answered = performance.now();
+    this.#renew()
+      .then(() => {
+        for (const id of this.#open.keys()) this.#tend(id);
+        // After an outage, workers need a moment to be heard again.
+        if (performance.now() - this.#answered < times.beat) this.#checkLanes();
+      })
+      .catch((error: unknown) => this.#fail(error))
+      .finally(() => (this.#beating = false));
+  }
+
+  async #renew(): Promise<void> {
+    const { connection, names, times } = this.#desk;
+    const { redis } = connection;
+    const beacon: protocol.Beacon = {
+      version: VERSION,
+      offer: this.#offered.hash,
+      lock: times.lock,
+      proving: this.proving,
+    };
+    await Promise.all([
+      redis.set(names.beacon, JSON.stringify(beacon), "PX", times.beacon),
+      redis.sadd(protocol.BATCHES, this.#id),
+      ...this.#queues.flatMap(({ keys }) => Object.values(keys).map((key) => redis.pexpire(key, times.keep))),
+    ]);
+  }
+
+  #checkLanes(): void {
+    const wanted = new Set([...this.#open.values()].map(({ ticket }) => ticket.lane));
+    for (const [lane, { name, host, title }] of this.#offered.lanes.entries()) {
+      const { ms, refusals } = this.roster.lack(lane);
+      if (ms === 0) this.#missed.delete(lane);
+      if (ms < Math.min(ANSWER_MS, this.#wait) || !(this.proving || wanted.has(lane))) continue;
+      const start = `Start one where ${title} is installed: skilltrial worker --queue ${this.#desk.connection.address.shown} --host ${host}`;
+      const stop = (message: string): void => this.#fail(new StopError({ kind: "queue", message }));
+      if (refusals.length > 0) stop([`No worker takes the runs of ${name}.`, ...refusals].join("\n"));
+      else if (ms >= this.#wait) stop(`No worker for ${name} came in ${this.#wait / 1000} s. ${start}`);
+      else if (!this.#missed.has(lane)) {
+        this.#missed.add(lane);
+        const message = `No worker for ${name}. Waiting up to ${this.#wait / 1000} s (--queue-wait). ${start}`;
+        this.#context.tell({ type: "note", message });
+      }
+    }
+  }
+
+  #fail(error: unknown): void {
+    const message = `The queue failed: ${errorMessage(error)}. Finished runs are kept. Check Redis, and resume.`;
+    const isTold = error instanceof StopError || (error instanceof Error && isDiskFull(error));
+    this.failure ??= isTold ? error : new StopError({ kind: "queue", message });
+    for (const { end } of [...this.#open.values()]) end(this.failure);
+  }
+}

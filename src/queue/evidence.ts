@@ -1,0 +1,86 @@
+// Evidence on its way from a worker, which scrubs it, to the coordinator, which trusts none of it.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { FILES } from "../attempt/evidence.ts";
+import type { Site } from "../attempt/site.ts";
+import { BlockedError } from "../model/errors.ts";
+import type { Job } from "../model/job.ts";
+import { parseJson } from "../model/json.ts";
+import { scrubber } from "../results/scrub.ts";
+import { readChange } from "../snapshot/change.ts";
+import { scanFolder } from "../snapshot/folder.ts";
+import { fileEntry, filesOf, parentsOf, type Tree, textAt, treeOf, writeTree } from "../snapshot/tree.ts";
+import { pathSchema, shaped } from "./pack.ts";
+
+export function scrubbedEvidence(folder: string, secrets: readonly string[]): Tree {
+  const scrub = scrubber(secrets);
+  return treeOf(filesOf(scanFolder(folder)).map(({ path, read }) => fileEntry(path, scrub(read()))));
+}
+
+const seconds = z.number().nonnegative();
+
+const outcomeSchema = z.object({
+  host_version: z.string().max(200),
+  sandbox: z.string().max(200),
+  places: z.object({ home: z.string(), workspace: z.string(), tmp: z.string() }),
+  started: z.string(),
+  seconds,
+  ending: z.enum(["exit", "settled", "timeout", "fault", "limit", "interrupted", "harness"]),
+  detail: z.string().nullable(),
+  exit_code: z.int().nullable(),
+  signal: z.string().nullable(),
+  silent_seconds: seconds,
+});
+const looksSchema = z.array(z.object({ at: z.number(), changed: z.array(z.string()), final: z.boolean() }));
+const skillsSchema = z.array(
+  z.object({ kind: z.enum(["skill", "page"]), name: z.string(), text: z.string(), header: z.string().optional() }),
+);
+const changeSchema = z.array(
+  z.object({
+    path: pathSchema,
+    change: z.enum(["added", "modified", "deleted"]),
+    content: z.string().regex(/^\d+$/).optional(),
+    link: z.string().optional(),
+  }),
+);
+const remainderSchema = z.object({
+  boundary: z.string().min(1),
+  items: z.array(
+    z.union([
+      z.object({ kind: z.literal("link"), path: pathSchema, target: z.string() }),
+      z.object({ kind: z.enum(["deleted", "folder", "file"]), path: pathSchema }),
+    ]),
+  ),
+  modes: z.array(z.tuple([pathSchema, z.int().min(0).max(0o7777)])),
+  left_out: z.array(z.string()),
+});
+
+/** Writes evidence into `folder`, if nothing in it could lead a later reader or grader out of its own folders. */
+export function layOutEvidence(tree: Tree, job: Job, folder: string, site: Site): void {
+  const link = tree.entries.find(({ kind }) => kind === "link");
+  if (link) throw new BlockedError(`${link.path} is a link.`);
+  const read = <T>(name: string, schema: z.ZodType<T>): T => {
+    const text = textAt(tree, name);
+    return shaped(schema, text === null ? undefined : (parseJson(text) ?? null), name);
+  };
+  read(FILES.outcome, outcomeSchema);
+  read(FILES.looks, looksSchema);
+  read(FILES.otherSkills, skillsSchema.optional());
+  const edits = read("change.json", changeSchema);
+  const rest = read("remainder.json", remainderSchema.optional());
+  writeTree(treeOf(filesOf(tree).map((file) => ({ ...file, executable: false }))), folder);
+  // What was asked is not the worker's to say.
+  writeFileSync(join(folder, FILES.job), `${JSON.stringify(job)}\n`);
+  if (edits.length === 0 && !rest) return;
+
+  // Commands get the workspace as the agent left it, so no write or change of mode may pass through a link in it.
+  const { final, beyond } = readChange(folder, site.startOf(job));
+  const written = beyond?.written ?? [];
+  const links = new Set([...final.entries, ...written].filter(({ kind }) => kind === "link").map(({ path }) => path));
+  const passed = [
+    ...written.flatMap(({ path }) => parentsOf(path)),
+    ...(rest?.modes ?? []).flatMap(([path]) => [...parentsOf(path), path]),
+  ].find((path) => links.has(path));
+  if (passed) throw new BlockedError(`Its change goes through the link ${passed}.`);
+}

@@ -1,0 +1,134 @@
+// What a coordinator and its workers say to each other, and where. Neither takes the other's word for a shape.
+import type { Redis } from "ioredis";
+import { z } from "zod";
+
+/** The set of the batches' ids, and the channel on which a new one is announced. */
+export const BATCHES = "skilltrial:batches";
+
+export const idSchema = z.string().regex(/^[0-9a-f]{16}$/);
+export const WORKER_NAME = /^[\p{L}\p{N}][\p{L}\p{N}._@-]{0,79}$/u;
+
+/** One batch's keys and channels. */
+export function namesOf(batch: string) {
+  const prefix = `skilltrial:{${batch}}`;
+  return {
+    prefix,
+    beacon: `${prefix}:beacon`,
+    toWorkers: `${prefix}:orders`,
+    toCoordinator: `${prefix}:reports`,
+    /** A lane is a host entry, by its place in the offer. Each has a queue. */
+    lane: (index: number): string => `lane-${index}`,
+    input: (hash: string, chunk: number): string => `${prefix}:input:${hash}:${chunk}`,
+    evidence: (token: string, chunk: number): string => `${prefix}:evidence:${token}:${chunk}`,
+  };
+}
+export type Names = ReturnType<typeof namesOf>;
+
+/** All times follow from the lock: how long a worker may be silent before its runs move on. */
+export function timesOf(lock: number) {
+  return { lock, beat: lock / 5, stalled: Math.ceil(lock / 3), beacon: lock * 2, keep: lock * 4 };
+}
+export type Times = ReturnType<typeof timesOf>;
+
+/** It is there as long as the coordinator lives. */
+export const beaconSchema = z.object({
+  version: z.string().max(40),
+  /** The hash of the input that holds the offer. */
+  offer: idSchema,
+  lock: z.int().min(1000).max(3_600_000),
+  /** The coordinator has yet to get the preflight's findings. */
+  proving: z.boolean(),
+});
+export type Beacon = z.infer<typeof beaconSchema>;
+
+export const OFFER_FILE = "offer.json";
+
+/** All the jobs of a batch. A ticket in a queue only points at one, so a worker runs nothing that it has not admitted. */
+export const offerSchema = z.object({
+  /** The hash of each input, by the name that jobs use. They differ for the result of a `setup`. */
+  inputs: z.record(z.string(), idSchema),
+  lanes: z
+    .array(
+      z.object({
+        name: z.string(),
+        host: z.string(),
+        cells: z.array(z.object({ case: z.string(), arm: z.string(), job: z.unknown() })),
+      }),
+    )
+    .max(100),
+});
+export type Offer = z.infer<typeof offerSchema>;
+
+export const orderSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.enum(["work", "over"]) }),
+  z.object({ type: z.literal("stop"), ticket: z.string() }),
+]);
+export type Order = z.infer<typeof orderSchema>;
+
+const names = z.array(z.string());
+const amount = z.number().nonnegative();
+const short = z.string().max(200);
+
+const standingSchema = z.discriminatedUnion("state", [
+  z.object({ state: z.enum(["absent", "preparing"]) }),
+  z.object({ state: z.literal("refused"), reason: z.string() }),
+  z.object({
+    state: z.literal("ready"),
+    version: short,
+    sandbox: short,
+    proof: z
+      .object({
+        listings: z.array(
+          z.object({ host: z.string(), arm: z.string(), name_only: names, others: names, own_settings: names }),
+        ),
+        /** By cell. */
+        models: names,
+      })
+      .optional(),
+  }),
+]);
+/** Where a worker stands on one lane. */
+export type Standing = z.infer<typeof standingSchema>;
+
+export const reportSchema = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("status"),
+    id: idSchema,
+    name: z.string().regex(WORKER_NAME),
+    slots: z.int().min(0).max(10_000),
+    lanes: z.array(standingSchema),
+    /** For each lane that `lanes` lacks. */
+    otherwise: standingSchema,
+  }),
+  z.object({ type: z.literal("want"), hash: idSchema, chunk: z.int().nonnegative() }),
+  z.object({
+    type: z.literal("reading"),
+    ticket: z.string(),
+    token: idSchema,
+    reading: z.object({
+      tokens: z.object({ input: amount, cached: amount, cacheWrite: amount, output: amount }).nullable(),
+      cost: amount.nullable(),
+      model: z.string().nullable(),
+      replied: z.boolean(),
+      ended: z.boolean(),
+    }),
+  }),
+  z.object({ type: z.literal("done"), ticket: z.string() }),
+]);
+export type Report = z.infer<typeof reportSchema>;
+export type Status = Extract<Report, { type: "status" }>;
+
+/** What a finished ticket holds. Redis takes it only from the worker whose `token` has the lock. */
+export const receiptSchema = z.object({ worker: z.string().regex(WORKER_NAME), token: idSchema, hash: idSchema });
+export type Receipt = z.infer<typeof receiptSchema>;
+
+export function newId(): string {
+  return Buffer.from(crypto.getRandomValues(new Uint8Array(8))).toString("hex");
+}
+
+/** Has every key of a batch expire in `ms`, and takes it off the list. A coordinator that still lives undoes both. */
+export async function expireBatch(redis: Redis, batch: string, ms: number): Promise<void> {
+  for await (const keys of redis.scanStream({ match: `${namesOf(batch).prefix}:*`, count: 1000 }))
+    await Promise.all((keys as string[]).map((key) => redis.pexpire(key, ms)));
+  await redis.srem(BATCHES, batch);
+}
