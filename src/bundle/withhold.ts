@@ -30,6 +30,12 @@ export function withoutValues(trial: Trial): Trial {
   return { ...trial, arms };
 }
 
+/** A worker is usually named after its machine. Numbers still tell them apart. */
+export function withoutWorkerNames(records: readonly RunRecord[]): RunRecord[] {
+  const names = distinct(records.map(({ worker }) => worker));
+  return records.map((run) => (run.worker ? { ...run, worker: `worker-${names.indexOf(run.worker) + 1}` } : run));
+}
+
 export function withoutPrompts(trial: Trial): Trial {
   const arm = (one: Arm): Arm => ({
     ...one,

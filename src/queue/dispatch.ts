@@ -149,7 +149,7 @@ export class Dispatch {
     await Promise.all([
       redis.set(names.beacon, JSON.stringify(beacon), "PX", times.beacon),
       redis.sadd(protocol.BATCHES, this.#id),
-      ...this.#queues.flatMap(({ keys }) => Object.values(keys).map((key) => redis.pexpire(key, times.keep))),
+      ...this.#queues.flatMap((queue) => protocol.QUEUE_KEYS.map((key) => redis.pexpire(queue.toKey(key), times.keep))),
     ]);
   }
 

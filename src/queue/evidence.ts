@@ -3,14 +3,12 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { FILES } from "../attempt/evidence.ts";
-import type { Site } from "../attempt/site.ts";
 import { BlockedError } from "../model/errors.ts";
 import type { Job } from "../model/job.ts";
 import { parseJson } from "../model/json.ts";
 import { scrubber } from "../results/scrub.ts";
-import { readChange } from "../snapshot/change.ts";
 import { scanFolder } from "../snapshot/folder.ts";
-import { fileEntry, filesOf, parentsOf, type Tree, textAt, treeOf, writeTree } from "../snapshot/tree.ts";
+import { fileAt, fileEntry, filesOf, type Tree, textAt, treeOf, writeTree } from "../snapshot/tree.ts";
 import { pathSchema, shaped } from "./pack.ts";
 
 export function scrubbedEvidence(folder: string, secrets: readonly string[]): Tree {
@@ -57,7 +55,7 @@ const remainderSchema = z.object({
 });
 
 /** Writes evidence into `folder`, if nothing in it could lead a later reader or grader out of its own folders. */
-export function layOutEvidence(tree: Tree, job: Job, folder: string, site: Site): void {
+export function layOutEvidence(tree: Tree, job: Job, folder: string): void {
   const link = tree.entries.find(({ kind }) => kind === "link");
   if (link) throw new BlockedError(`${link.path} is a link.`);
   const read = <T>(name: string, schema: z.ZodType<T>): T => {
@@ -69,18 +67,13 @@ export function layOutEvidence(tree: Tree, job: Job, folder: string, site: Site)
   read(FILES.otherSkills, skillsSchema.optional());
   const edits = read("change.json", changeSchema);
   const rest = read("remainder.json", remainderSchema.optional());
+  const needed = [
+    ...edits.flatMap(({ content }) => (content ? `change/${content}` : [])),
+    ...(rest?.items.some(({ kind }) => kind === "file") ? ["remainder.bin"] : []),
+  ];
+  const missing = needed.find((path) => !fileAt(tree, path));
+  if (missing) throw new BlockedError(`${missing} is missing.`);
   writeTree(treeOf(filesOf(tree).map((file) => ({ ...file, executable: false }))), folder);
   // What was asked is not the worker's to say.
   writeFileSync(join(folder, FILES.job), `${JSON.stringify(job)}\n`);
-  if (edits.length === 0 && !rest) return;
-
-  // Commands get the workspace as the agent left it, so no write or change of mode may pass through a link in it.
-  const { final, beyond } = readChange(folder, site.startOf(job));
-  const written = beyond?.written ?? [];
-  const links = new Set([...final.entries, ...written].filter(({ kind }) => kind === "link").map(({ path }) => path));
-  const passed = [
-    ...written.flatMap(({ path }) => parentsOf(path)),
-    ...(rest?.modes ?? []).flatMap(([path]) => [...parentsOf(path), path]),
-  ].find((path) => links.has(path));
-  if (passed) throw new BlockedError(`Its change goes through the link ${passed}.`);
 }

@@ -24,6 +24,9 @@ export function namesOf(batch: string) {
 }
 export type Names = ReturnType<typeof namesOf>;
 
+/** Those of a lane's keys that BullMQ gives no expiry. */
+export const QUEUE_KEYS = ["wait", "active", "completed", "stalled", "marker", "id", "meta", "events"];
+
 /** All times follow from the lock: how long a worker may be silent before its runs move on. */
 export function timesOf(lock: number) {
   return { lock, beat: lock / 5, stalled: Math.ceil(lock / 3), beacon: lock * 2, keep: lock * 4 };
@@ -126,9 +129,11 @@ export function newId(): string {
   return Buffer.from(crypto.getRandomValues(new Uint8Array(8))).toString("hex");
 }
 
-/** Has every key of a batch expire in `ms`, and takes it off the list. A coordinator that still lives undoes both. */
+/** Has a batch's keys expire (with 0, at once), and takes it off the list. A coordinator that still lives undoes both. */
 export async function expireBatch(redis: Redis, batch: string, ms: number): Promise<void> {
+  const expire = async (key: string): Promise<unknown> =>
+    (ms === 0 || (await redis.pttl(key)) === -1) && redis.pexpire(key, ms);
   for await (const keys of redis.scanStream({ match: `${namesOf(batch).prefix}:*`, count: 1000 }))
-    await Promise.all((keys as string[]).map((key) => redis.pexpire(key, ms)));
+    await Promise.all((keys as string[]).map(expire));
   await redis.srem(BATCHES, batch);
 }

@@ -10,7 +10,7 @@ import { clip } from "../model/text.ts";
 import type { Connection } from "./connection.ts";
 import { layOutEvidence } from "./evidence.ts";
 import { gather, shaped, unpack } from "./pack.ts";
-import { type Names, newId, type Order, receiptSchema, type Times } from "./protocol.ts";
+import { type Names, newId, type Order, QUEUE_KEYS, receiptSchema, type Times } from "./protocol.ts";
 
 export type Made = Awaited<ReturnType<Runner["attempt"]>>;
 
@@ -80,7 +80,7 @@ export class Ticket {
     // It is new, or Redis has lost it or its evidence.
     this.#isNew = false;
     await queue.add("attempt", { cell: this.#cell }, { jobId: this.id });
-    await Promise.all([this.id, ...LIVE_KEYS].map((key) => redis.pexpire(queue.toKey(key), times.keep)));
+    await Promise.all([this.id, ...QUEUE_KEYS].map((key) => redis.pexpire(queue.toKey(key), times.keep)));
     connection.send(names.toWorkers, { type: "work" } satisfies Order);
     return undefined;
   }
@@ -97,7 +97,7 @@ export class Ticket {
       const next = (chunk: number): Promise<Buffer | null> =>
         connection.redis.getdelBuffer(names.evidence(token, chunk));
       if (!(await gather(file, LIMITS.queuedEvidenceBytes, next))) return null;
-      layOutEvidence(unpack(file, hash), this.#job, evidence, site);
+      layOutEvidence(unpack(file, hash), this.#job, evidence);
     } catch (error) {
       if (isDiskFull(error)) throw error;
       const message = `Evidence from the worker ${worker} was refused. ${clip(errorMessage(error), 300)}\nStop that worker, and look at its machine.`;
@@ -110,6 +110,3 @@ export class Ticket {
     return { evidence, secrets: [], worker };
   }
 }
-
-/** The keys that BullMQ makes for a new ticket, none of which would expire by itself. */
-const LIVE_KEYS = ["wait", "marker", "id", "meta", "events"];
