@@ -21,7 +21,10 @@ writeFileSync(join(root, "trial.yaml"), JSON.stringify({ hosts: ["trivial"], arm
 async function batch(out, count, ...flags) {
   const args = [CLI, "run", "--adapter", ADAPTER, "--out", out, "--repeats", String(count), ...flags];
   const seconds = await timed(process.execPath, args, root, envOf("coordinator"));
-  const records = readFileSync(join(root, out, "records.jsonl"), "utf8").trim().split("\n").map(JSON.parse);
+  const records = readFileSync(join(root, out, "records.jsonl"), "utf8")
+    .trim()
+    .split("\n")
+    .map(JSON.parse);
   const sound = new Set(records.filter(({ pass, attempts }) => pass && attempts === 1).map(({ id }) => id));
   if (sound.size !== count || records.length !== count) throw new Error(`${sound.size} of ${count} runs are sound.`);
   return { seconds, names: records.map(({ worker }) => worker) };
@@ -41,7 +44,9 @@ try {
   const shares = [...new Set(queued.names)].map((name) => queued.names.filter((one) => one === name).length);
   const ratio = queued.seconds / runs / (local.seconds / LOCAL_RUNS);
   console.log(machine());
-  console.log(`${runs} runs through ${WORKERS} workers (${shares.join(", ")}), each recorded once: ${queued.seconds.toFixed(0)} s`);
+  console.log(
+    `${runs} runs through ${WORKERS} workers (${shares.join(", ")}), each recorded once: ${queued.seconds.toFixed(0)} s`,
+  );
   console.log(`A queued run takes ${ratio.toFixed(2)}x a local one (${LOCAL_RUNS} in ${local.seconds.toFixed(0)} s)`);
   console.log(`Redis: ${megabytes(await redis.figure("used_memory_peak"))} at its peak, ${megabytes(idle)} idle`);
 } finally {

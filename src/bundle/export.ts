@@ -146,7 +146,10 @@ function publishable(
 ): Pick<Results, "manifest" | "records"> {
   const trial = withoutValues(prompts ? manifest.trial : withoutPrompts(manifest.trial));
   const kept = raw ? { trial, records } : withoutHiddenTests(trial, records);
-  return { manifest: { ...manifest, file: null, registration: null, trial: kept.trial }, records: withoutWorkerNames(kept.records) };
+  return {
+    manifest: { ...manifest, file: null, registration: null, trial: kept.trial },
+    records: withoutWorkerNames(kept.records),
+  };
 }
 
 function leftOut({ manifest, setAside }: Results, { prompts, raw }: ExportOptions, renamed: number): string[] {

@@ -3,7 +3,8 @@ import { descendantsOf, survivorsOf } from "../support/processes.js";
 import { ends, fleet } from "../support/queue.js";
 import { until } from "../support/trial.js";
 
-const agentsOf = ({ child }) => descendantsOf(child.pid).filter(({ command }) => /^\S*sh \S*trivial-agent/.test(command));
+const agentsOf = ({ child }) =>
+  descendantsOf(child.pid).filter(({ command }) => /^\S*sh \S*trivial-agent/.test(command));
 
 test("a killed worker's runs move on, and a worker that gets SIGTERM delivers its own first", async () => {
   const f = await fleet();
@@ -61,7 +62,12 @@ test("a killed coordinator's agents end and its keys expire, and a resume makes 
   f.open();
   await ends(f.coordinate(), 0);
   f.eachOnce(3);
-  expect(f.records().map(({ batch }) => batch).sort()).toEqual([1, 2, 2]);
+  expect(
+    f
+      .records()
+      .map(({ batch }) => batch)
+      .sort(),
+  ).toEqual([1, 2, 2]);
 });
 
 test.each([true, false])("a batch outlives a restart of Redis (persistence: %s)", async (persistent) => {

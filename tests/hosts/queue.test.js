@@ -1,6 +1,6 @@
+import { spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { cpSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
-import { spawnSync } from "node:child_process";
 import { join, relative } from "node:path";
 import { expect, test } from "vitest";
 import { readResults } from "../../dist/results/read.js";
@@ -27,7 +27,10 @@ test("a rehearsal on Claude Code gives the same results queued as local", async 
   expect([local.worker, queued.worker, queued.trigger, queued.pass]).toEqual([null, "remote", "fired", true]);
   const steady = ({ worker, seconds, ...record }) => record;
   expect(steady(queued)).toEqual(steady(local));
-  const layout = (out) => filesUnder(join(f.dir, out)).map((path) => relative(join(f.dir, out), path).replace(/^grades.*/, "a grade")).sort();
+  const layout = (out) =>
+    filesUnder(join(f.dir, out))
+      .map((path) => relative(join(f.dir, out), path).replace(/^grades.*/, "a grade"))
+      .sort();
   expect(layout("out")).toEqual(layout("local"));
   const [there, here] = ["out", "local"].map((out) => readResults(join(f.dir, out)).manifest);
   expect([there.listings, there.batches[0].host_versions]).toEqual([here.listings, here.batches[0].host_versions]);
@@ -78,8 +81,10 @@ test("a wrong password, a Redis that is gone and missing packages each name the 
 
   // As `npm link` leaves it: the package is elsewhere, and only its command is under the prefix.
   const [copy, prefix] = ["copy", "prefix"].map((name) => join(f.root, name));
-  for (const name of ["dist", "assets", "package.json"]) cpSync(join(ROOT, name), join(copy, name), { recursive: true });
-  for (const folder of [`${copy}/node_modules`, `${prefix}/bin`, `${prefix}/lib/node_modules`]) mkdirSync(folder, { recursive: true });
+  for (const name of ["dist", "assets", "package.json"])
+    cpSync(join(ROOT, name), join(copy, name), { recursive: true });
+  for (const folder of [`${copy}/node_modules`, `${prefix}/bin`, `${prefix}/lib/node_modules`])
+    mkdirSync(folder, { recursive: true });
   const link = (name, into) => symlinkSync(join(ROOT, "node_modules", name), join(into, "node_modules", name));
   const peers = ["bullmq", "ioredis"];
   for (const name of readdirSync(join(ROOT, "node_modules"))) if (!peers.includes(name)) link(name, copy);

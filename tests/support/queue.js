@@ -64,14 +64,18 @@ export async function fleet(redisOptions) {
       return worker;
     },
     records: (out = "out") =>
-      readFileSync(join(made.dir, out, "records.jsonl"), "utf8").trim().split("\n").map(JSON.parse),
+      readFileSync(join(made.dir, out, "records.jsonl"), "utf8")
+        .trim()
+        .split("\n")
+        .map(JSON.parse),
     /** Expects so many runs, each passed with one attempt and one record. Gives their workers. */
     eachOnce(runs) {
       const records = this.records();
       expect(records.map(({ repeat, pass }) => [repeat, pass])).toEqual(
         Array.from({ length: runs }, (_, index) => [index + 1, true]),
       );
-      for (const { id } of records) expect(readdirSync(join(made.dir, "out/runs", id)).sort()).toEqual(["1", "record.json"]);
+      for (const { id } of records)
+        expect(readdirSync(join(made.dir, "out/runs", id)).sort()).toEqual(["1", "record.json"]);
       return records.map(({ worker }) => worker);
     },
   };

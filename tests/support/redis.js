@@ -26,7 +26,10 @@ export async function startRedis(folder, { password = PASSWORD, persistent = tru
   const args = Object.entries({ ...settings, appendonly: persistent ? "yes" : "no" });
   let child;
   const start = () => {
-    child = spawn("redis-server", args.flatMap(([name, value]) => [`--${name}`, String(value)]));
+    child = spawn(
+      "redis-server",
+      args.flatMap(([name, value]) => [`--${name}`, String(value)]),
+    );
     return new Promise((resolve, reject) => {
       child.stdout.on("data", (text) => /Ready to accept/.test(text) && resolve());
       child.on("error", reject).on("exit", (code) => reject(new Error(`redis-server exited with ${code}.`)));

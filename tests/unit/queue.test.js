@@ -12,11 +12,17 @@ import { allowedBy } from "../../dist/queue/workshop.js";
 import { fileEntry, treeOf } from "../../dist/snapshot/tree.js";
 import { project } from "../support/project.js";
 
-const file = (path, content) => fileEntry(path, Buffer.from(typeof content === "string" ? content : JSON.stringify(content)));
+const file = (path, content) =>
+  fileEntry(path, Buffer.from(typeof content === "string" ? content : JSON.stringify(content)));
 const variable = (name) => `\${${name}}`;
 
 describe("a worker", () => {
-  const env = { ANTHROPIC_API_KEY: "usual-made-up-key", COPY: "usual-made-up-key", TEAM: "team-made-up-key", OTHER: "x" };
+  const env = {
+    ANTHROPIC_API_KEY: "usual-made-up-key",
+    COPY: "usual-made-up-key",
+    TEAM: "team-made-up-key",
+    OTHER: "x",
+  };
   const user = { home: "/home/worker", env, read: () => null };
   const allowed = { env: ["ANTHROPIC_API_KEY", "COPY", "TEAM"], read: ["/data"], write: [] };
   const base = { ...emptyJob("claude"), script: null };
