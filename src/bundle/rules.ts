@@ -1,4 +1,5 @@
 // What must not be published, as patterns. This machine's own names and secrets are in known.ts.
+import { shortlist } from "./shortlist.ts";
 
 export type Kind = "path" | "user" | "machine" | "email" | "url" | "secret" | "prompt" | "pattern";
 
@@ -85,11 +86,11 @@ export class TextScrubber {
   readonly counts: Partial<Record<Kind, number>> = {};
   /** The rules that have found something. */
   readonly used = new Set<Rule>();
-  readonly #rules: readonly Rule[];
+  readonly #rulesFor: (text: string) => readonly Rule[];
   readonly #seen = new Map<string, Span[]>();
 
   constructor(rules: readonly Rule[]) {
-    this.#rules = rules;
+    this.#rulesFor = shortlist(rules);
   }
 
   hits(text: string): boolean {
@@ -114,7 +115,9 @@ export class TextScrubber {
   #spansIn(text: string): Span[] {
     const spans =
       this.#seen.get(text) ??
-      this.#rules.flatMap((one) => spansOf(one, text)).sort((a, b) => a.start - b.start || b.end - a.end);
+      this.#rulesFor(text)
+        .flatMap((one) => spansOf(one, text))
+        .sort((a, b) => a.start - b.start || b.end - a.end);
     // Records repeat their short strings thousands of times.
     if (text.length <= 200) this.#seen.set(text, spans);
     return spans;

@@ -1,5 +1,5 @@
 // What each measure is in a run, in a case and over cases.
-import { sum } from "../model/lists.ts";
+import { groupBy, sum } from "../model/lists.ts";
 import { AMOUNTS, PASS_K } from "../model/measure.ts";
 import type { RunRecord, Verdict } from "../model/record.ts";
 import { mean } from "../stats/distributions.ts";
@@ -99,11 +99,13 @@ function statisticOf(measure: string): ((tally: Tally) => number) | undefined {
   return mark && k > 1 ? (tally) => (mark === "@" ? anyOfK : allOfK)(tally, k) : undefined;
 }
 
-/** Each row is grouped for dozens of measures, so this does without the JSON keys of `groupBy`. */
-function byCase(runs: readonly Run[]): Run[][] {
-  const cases = new Map<string, Run[]>();
-  for (const run of runs) if (!cases.get(run.case)?.push(run)) cases.set(run.case, [run]);
-  return [...cases.values()];
+const grouped = new WeakMap<readonly Run[], Run[][]>();
+
+/** A row's runs are asked for dozens of measures, so they are grouped once. */
+function byCase(runs: readonly Run[]): readonly Run[][] {
+  const groups = grouped.get(runs) ?? [...groupBy(runs, (run) => run.case).values()];
+  grouped.set(runs, groups);
+  return groups;
 }
 
 export function rateOf(measure: string, runs: readonly Run[]): Rate {

@@ -23,8 +23,15 @@ function wordsOf(text: string): string[] {
 
 /** A name such as `pdf` or "release notes" is also what users call the task, so it counts only where it is used as a name. */
 export function namesSkill(prompt: string, name: string): boolean {
+  if (!namings.has(name)) namings.set(name, namingOf(name));
+  return namings.get(name)?.test(prompt) ?? false;
+}
+
+const namings = new Map<string, RegExp | null>();
+
+function namingOf(name: string): RegExp | null {
   const parts = name.match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
-  if (parts.length === 0) return false;
+  if (parts.length === 0) return null;
   const [spoken, written] = [parts.join("[ ._-]"), parts.join("[._-]")];
   const ways = [
     `${spoken}["'’”*\`]* skill`,
@@ -35,7 +42,7 @@ export function namesSkill(prompt: string, name: string): boolean {
     ...(parts.length > 1 ? [written] : []),
   ];
   // Not as a part of a path, or of a longer name.
-  return new RegExp(`(?<![\\p{L}\\p{N}_./-])(${ways.join("|")})(?![\\p{L}\\p{N}_/-]|\\.\\w)`, "iu").test(prompt);
+  return new RegExp(`(?<![\\p{L}\\p{N}_./-])(${ways.join("|")})(?![\\p{L}\\p{N}_/-]|\\.\\w)`, "iu");
 }
 
 /** Whether a prompt repeats a stretch of a description, or is made of little but its words. */

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import fc from "fast-check";
 import stringWidth from "string-width";
 import { expect, test } from "vitest";
+import { TextScrubber } from "../../dist/bundle/rules.js";
 import { hashOf } from "../../dist/model/json.js";
 import { inBlocks, jsonPieces, recordSharer } from "../../dist/model/large.js";
 import { withCommas } from "../../dist/model/text.js";
@@ -58,4 +59,13 @@ test("columns line up with narrow signs, wide text and colour alike", () => {
   const texts = ["±·×–…→−≈≤≥✓✗", "日本語", "👍🏽", "e\u0301", "plain"];
   const rows = [...texts, ...texts.map((text) => painter(true)(text, "red"))].map((text) => [text, "|"]);
   expect(new Set(table(rows).map((line) => stringWidth(line)))).toEqual(new Set([15]));
+});
+
+test("among hundreds of prompts, scrubbing finds what it finds among those that occur", () => {
+  const rule = (find) => ({ kind: "prompt", mark: `[${find.length}]`, find });
+  const prompts = Array.from({ length: 500 }, (_, n) => `Please mend the greeting ${n}`);
+  const text = `${prompts[123]}, short, then ${prompts[7]}`;
+  const scrub = (finds) => new TextScrubber(finds.map(rule)).scrub(text);
+  expect(scrub(["short", ...prompts])).toBe("[28], [5], then [26]");
+  expect(scrub(["short", ...prompts.filter((one) => text.includes(one))])).toBe("[28], [5], then [26]");
 });

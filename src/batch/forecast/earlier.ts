@@ -26,14 +26,15 @@ export interface Earlier {
 
 type Made = Pick<Cell, "case" | "arm" | "job"> & { record: RunRecord };
 
-/** The newest results that speak for all of `cells`, or else for the most. `--out` comes first. */
-export function earlierResults(plan: Plan, cells: readonly Cell[]): Earlier | null {
+/** The newest results that speak for all of `cells`, or else for the most. `--out` comes first: `own`, if it is read. */
+export function earlierResults(plan: Plan, cells: readonly Cell[], own?: Manifest | null): Earlier | null {
   const prompts = new Set(plan.trial.cases.map(({ prompt }) => prompt));
   const kinds = [...groupBy(cells, ({ job }) => [modelOf(job), job.early_stop]).values()];
   let [best, covered, room]: [Earlier | null, number, number] = [null, 0, MOST_RECORDS * 2];
   for (const folder of foldersOf(plan)) {
-    const manifest = realManifest(folder);
-    if (!manifest?.trial.cases.some(({ prompt }) => prompts.has(prompt))) continue;
+    const manifest = (folder === plan.out && own) || unlessUnreadable(() => readManifest(folder));
+    if (!manifest || manifest.rehearsal || !existsSync(join(folder, "runs"))) continue;
+    if (!manifest.trial.cases.some(({ prompt }) => prompts.has(prompt))) continue;
     const made = runsIn(folder, manifest);
     const earlier = indexed(folder, made);
     const covers = kinds.filter(([cell]) => earlier.like(cell).length > 0).flat().length;
@@ -51,11 +52,6 @@ function foldersOf({ out, folder }: Plan): string[] {
   );
   const newest = found.sort((a, b) => (a.name < b.name ? 1 : -1)).slice(0, MOST_FOLDERS);
   return distinct([out, ...newest.map(({ path }) => path)]);
-}
-
-function realManifest(folder: string): Manifest | null {
-  const manifest = unlessUnreadable(() => readManifest(folder));
-  return manifest && !manifest.rehearsal && existsSync(join(folder, "runs")) ? manifest : null;
 }
 
 /** A damaged folder of old results must not stop a new trial. */

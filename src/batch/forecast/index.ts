@@ -4,7 +4,7 @@ import { sum } from "../../model/lists.ts";
 import { shortPath } from "../../model/paths.ts";
 import { runId } from "../../model/run-id.ts";
 import type { Design } from "../../report/hypotheses.ts";
-import { readManifest } from "../../results/manifest.ts";
+import { type Manifest, readManifest } from "../../results/manifest.ts";
 import { readRecord } from "../../results/read.ts";
 import type { Cell } from "../../trial/cells.ts";
 import type { Plan } from "../../trial/plan.ts";
@@ -30,8 +30,9 @@ export interface Forecast {
 }
 
 export function forecastOf(plan: Plan, jobs: number = DEFAULT_JOBS): Forecast {
-  const left = cellsLeft(plan);
-  const earlier = earlierResults(plan, plan.cells);
+  const stored = plan.out === null ? null : readManifest(plan.out);
+  const left = cellsLeft(plan, stored);
+  const earlier = earlierResults(plan, plan.cells, stored);
   const tests = testsOf(plan);
   const power = reachOf(tests, plan.cells, earlier);
   return {
@@ -51,8 +52,8 @@ export function forewarnings(plan: Plan, whole: Design, pending: readonly Run[],
   return [...warnings, estimateText(estimateOf(runs, earlierResults(plan, runs), jobs))];
 }
 
-function cellsLeft({ out, cells }: Plan): Cell[] {
-  const stored = new Map((out ? readManifest(out) : null)?.cells.map(({ key, repeats }) => [key, repeats]));
+function cellsLeft({ out, cells }: Plan, manifest: Manifest | null): Cell[] {
+  const stored = new Map(manifest?.cells.map(({ key, repeats }) => [key, repeats]));
   return cells.flatMap((cell) => {
     let { repeats } = cell;
     for (let repeat = Math.min(repeats, stored.get(cell.key) ?? 0); out && repeat > 0; repeat--) {

@@ -1,0 +1,34 @@
+// What a user's disk gets: the packed tarball, installed for production. npm leaves the optional peers out.
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync, lstatSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { groupBy, sum } from "../dist/model/lists.js";
+import { ROOT } from "../scripts/setup/commands.js";
+import { scratch, target } from "./measure.js";
+
+const TARGET_MB = 25;
+
+const [source, project] = [scratch(), scratch()];
+const npm = (cwd, ...args) => execFileSync("npm", [...args, "--silent"], { cwd, encoding: "utf8" }).trim();
+
+// A copy with no scripts, since packing would build dist/ again under the other benches.
+const { scripts, ...manifest } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+for (const name of [...manifest.files, "README.md", "LICENSE"].filter((one) => existsSync(join(ROOT, one))))
+  cpSync(join(ROOT, name), join(source, name), { recursive: true });
+writeFileSync(join(source, "package.json"), JSON.stringify(manifest));
+writeFileSync(join(project, "package.json"), "{}");
+npm(project, "install", join(source, npm(source, "pack")), "--omit=dev", "--no-audit", "--no-fund", "--prefer-offline");
+execFileSync(join(project, "node_modules/.bin/skilltrial"), ["--help"]);
+
+const modules = join(project, "node_modules");
+const entries = readdirSync(modules, { recursive: true }).map((path) => {
+  const stats = lstatSync(join(modules, path));
+  return { name: /^(@[^/]+\/)?[^/]+/.exec(path)[0], bytes: stats.isFile() ? stats.size : 0, disk: stats.blocks * 512 };
+});
+const megabytes = (own, key) => +(sum(own.map((entry) => entry[key])) / 1e6).toFixed(1);
+const rowOf = (own) => ({ "files, MB": megabytes(own, "bytes"), "on disk, MB": megabytes(own, "disk") });
+const largest = [...groupBy(entries, ({ name }) => name).values()]
+  .sort((a, b) => megabytes(b, "disk") - megabytes(a, "disk"))
+  .slice(0, 10);
+console.table({ all: rowOf(entries), ...Object.fromEntries(largest.map((own) => [own[0].name, rowOf(own)])) });
+target("installed size, the files' bytes", megabytes(entries, "bytes"), TARGET_MB, " MB");
