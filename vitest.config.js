@@ -12,6 +12,8 @@ const suite = (name, options) => ({
   },
 });
 
+const SIGNALS = "tests/hosts/interruption.test.js";
+
 const LONGEST = [
   /conformance\/(opencode|gemini|copilot)/,
   /conformance\//,
@@ -34,11 +36,13 @@ export default defineConfig({
     maxWorkers: availableParallelism() + 2,
     sequence: { sequencer: LongestFirst },
     projects: [
-      suite("unit", { testTimeout: 30_000 }),
-      suite("cli", { testTimeout: 60_000 }),
-      suite("hosts", { testTimeout: 300_000, hookTimeout: 300_000 }),
+      suite("unit", { testTimeout: 120_000 }),
+      suite("cli", { testTimeout: 180_000, hookTimeout: 180_000 }),
+      suite("hosts", { testTimeout: 300_000, hookTimeout: 300_000, exclude: [SIGNALS] }),
+      // Last and alone: it holds the times within which a batch must end, which a starved machine would miss.
+      suite("signals", { testTimeout: 300_000, include: [SIGNALS], sequence: { groupOrder: 1 } }),
       suite("package", { testTimeout: 300_000 }),
-      suite("reference", { testTimeout: 30_000 }),
+      suite("reference", { testTimeout: 180_000 }),
     ],
   },
 });

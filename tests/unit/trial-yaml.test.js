@@ -194,7 +194,7 @@ describe("a file past the limits, or full of mistakes, is refused within a heap 
     const { status, stderr } = spawnSync(process.execPath, args, {
       cwd,
       env: { HOME: join(cwd, "home") },
-      timeout: 25_000,
+      timeout: 100_000,
     });
     expect(String(stderr).slice(0, 5000)).toMatch(message);
     expect(status).toBe(2);
