@@ -5,9 +5,9 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { PINNED_PATH, ROOT } from "../scripts/setup/commands.js";
 import { ADAPTER, startRedis, TRIVIAL_PATH } from "../tests/support/redis.js";
-import { machine, scratch, timed } from "./measure.js";
+import { machine, QUICK, scratch, timed } from "./measure.js";
 
-const runs = Number(process.argv[2] ?? 10_000);
+const runs = Number(process.argv[2] ?? (QUICK ? 100 : 10_000));
 if (!Number.isInteger(runs) || runs < 1) throw new Error("Usage: node bench/queue.js [RUNS]");
 const [WORKERS, JOBS, LOCAL_RUNS] = [3, 2, Math.min(runs, 300)];
 const CLI = join(ROOT, "dist/cli/main.js");

@@ -4,6 +4,7 @@ import { inParallel } from "../model/lists.ts";
 import { shortPath } from "../model/paths.ts";
 import { FORMAT, type RunRecord } from "../model/record.ts";
 import { VERSION } from "../model/version.ts";
+import { runsByCell } from "../report/pairing.ts";
 import type { Manifest } from "../results/manifest.ts";
 import { readRecord } from "../results/read.ts";
 import { knownCalibrations } from "../results/shared-calibrations.ts";
@@ -91,6 +92,15 @@ export async function workLeft(plan: Plan, cells: readonly Cell[], scorer: Score
   });
   if (done.size > 0 && done.size === stored.length) return { pending: [], versions };
   return { pending: interleave(plan.cells, plan.trial.seed).filter(({ id }) => !done.has(id)), versions };
+}
+
+/** Every run of the plan has a finished record that is no error. */
+export function isAllMade({ cells }: Plan, records: readonly RunRecord[]): boolean {
+  const runsIn = runsByCell(records);
+  const isMade = ({ status, pending }: RunRecord): boolean => status !== "error" && pending === null;
+  return cells.every(
+    (cell) => runsIn(cell).filter((run) => isMade(run) && run.repeat <= cell.repeats).length === cell.repeats,
+  );
 }
 
 export function mustRunAgain({ status, pending, seconds }: RunRecord, { cell }: Pick<Run, "cell">): boolean {

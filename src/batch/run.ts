@@ -25,7 +25,7 @@ import { DEFAULT_JOBS } from "./order.ts";
 import { withPinnedJudge } from "./pin-judge.ts";
 import type { Progress, Stop } from "./progress.ts";
 import { refuseKeysInInputs, versionNotes } from "./readiness.ts";
-import { mergePlan, type Work, workLeft } from "./resume.ts";
+import { isAllMade, mergePlan, type Work, workLeft } from "./resume.ts";
 import { localRunner, type Runner, type RunnerContext } from "./runner.ts";
 import { gradingStops, type Scorer, scorerFor } from "./scorer.ts";
 import { setUp, setupsOf } from "./setup.ts";
@@ -186,13 +186,7 @@ async function finish(
     if (!isDiskFull(error)) throw error;
     if (!stops.some(({ kind }) => kind === "disk")) stops.push(diskFull(error));
   }
-  const asked = new Map(plan.cells.map((cell) => [JSON.stringify([cell.case, cell.arm, cell.host]), cell.repeats]));
-  const made = stored.records.filter(
-    (record) =>
-      record.status !== "error" &&
-      record.pending === null &&
-      record.repeat <= (asked.get(JSON.stringify([record.case, record.arm, record.host])) ?? 0),
-  );
+  const complete = stops.length === 0 && isAllMade(plan, stored.records);
   const summary = summarize(stored);
   const isInterrupted = stops.some(({ kind }) => kind === INTERRUPTED.kind);
   return {
@@ -200,7 +194,7 @@ async function finish(
     ...(isDeclined ? { report: null, report_error: null } : await saveReport(results, stored, summary, isInterrupted)),
     summary,
     stops,
-    complete: stops.length === 0 && made.length === plan.runs,
+    complete,
     spent: { usd: budget.usd, tokens: budget.tokens },
   };
 }

@@ -10,5 +10,5 @@ export function warmUp(command: string): void {
   // `require` loads them in three quarters of the time, and the command's own `import()` then finds them loaded.
   createRequire(import.meta.url)(`./${command}.js`);
   // Left alone, V8 lets the heap grow to four times what is in use before it collects.
-  setFlagsFromString("--heap-growing-percent=40");
+  setFlagsFromString("--heap-growing-percent=20");
 }

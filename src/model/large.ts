@@ -1,4 +1,5 @@
 // What keeps a trial of 100,000 runs small in memory.
+import type { Job } from "./job.ts";
 import { isFields } from "./json.ts";
 import type { RunRecord } from "./record.ts";
 import type { Case } from "./trial.ts";
@@ -31,6 +32,9 @@ const asItIs = <T>(made: T): T => made;
 
 export const caseSharer = (cases: number): ((one: Case) => Case) =>
   cases < MANY ? asItIs : sharing("tags", "workspace", "skill", "expectation", "checks", "stubs", "scripts");
+
+export const jobSharer = (cases: number): ((job: Job) => Job) =>
+  cases < MANY ? asItIs : sharing("host", "workspace", "settings", "subject");
 
 export const recordSharer = (records: number): ((one: RunRecord) => RunRecord) =>
   records < MANY ? asItIs : sharing("reason", "skills", "pages", "checks", "observed", "observed_details", "model");
