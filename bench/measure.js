@@ -56,3 +56,10 @@ export function inTurns(rounds, jobs) {
   const figures = (job) => Object.fromEntries(Object.keys(all[0][job]).map((key) => [key, median(job, key)]));
   return Object.fromEntries(Object.keys(jobs).map((name, job) => [name, figures(job)]));
 }
+
+/** A bench's size: its first argument, or else the full one. */
+export function sizeArgument(full) {
+  const size = Number(process.argv[2] ?? full);
+  if (!Number.isInteger(size) || size < 1) throw new Error("The size is a whole number, 1 or more.");
+  return size;
+}
