@@ -3,8 +3,8 @@
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { initRepository } from "../dist/snapshot/git.js";
-import { KEY, PROMPT, SCRIPT, slowModel, TURN_MS, trial, writeFiles, writeProject } from "./greeting.js";
 import { machine, scratch, sizeArgument, timed } from "./measure.js";
+import { KEY, PROMPT, SCRIPT, slowModel, TURN_MS, trial, writeFiles, writeProject } from "./trials/greeting.js";
 
 const RUNS = sizeArgument(12);
 const root = scratch();
@@ -26,12 +26,16 @@ async function bareLoop(runs, label) {
     initRepository(workspace);
     const args = ["-p", PROMPT, "--permission-mode", "acceptEdits", "--allowedTools", "Bash,Skill"];
     seconds += await timed("claude", args, workspace, { ...provider, HOME: home, CLAUDE_CODE_TMPDIR: own });
-    if (readFileSync(join(workspace, "greeting.txt"), "utf8") !== "Hello\n") throw new Error("A bare run made no edit.");
+    if (readFileSync(join(workspace, "greeting.txt"), "utf8") !== "Hello\n")
+      throw new Error("A bare run made no edit.");
   }
   return seconds;
 }
 
-/** Its workspace begins empty, so the script's edit makes the file. The graders fail it unless the tools really ran. */
+/**
+ * Its sandbox needs socat on PATH. Its workspace begins empty, so the script's edit makes the file. The graders fail
+ * it unless the tools really ran.
+ */
 function pluginEval() {
   cpSync(join(root, "greet"), join(root, "peer/greet"), { recursive: true });
   writeFiles(join(root, "peer/greet/evals/greeting"), {
@@ -43,6 +47,7 @@ function pluginEval() {
   return timed("claude", [...args, "--trust-plugin", "--no-publish"], join(root, "peer"), {
     ...provider,
     HOME: join(root, "home"),
+    TMPDIR: root,
   });
 }
 

@@ -1,7 +1,8 @@
 // What a large workspace costs, against `cp -a` and `git status`. `node bench/workspace.js 5000` takes fewer files.
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { attempt } from "../dist/attempt/attempt.js";
 import { readEvidence, readOutcome } from "../dist/attempt/evidence.js";
 import { Lookout } from "../dist/attempt/lookout.js";
@@ -11,8 +12,8 @@ import { provenSandbox } from "../dist/sandbox/detect.js";
 import { readChange } from "../dist/snapshot/change.js";
 import { diffOf } from "../dist/snapshot/diff.js";
 import { PINNED_PATH } from "../scripts/setup/commands.js";
-import { environment, SCRIPT, slowModel, trial, writeFiles, writeProject } from "./greeting.js";
 import { machine, scratch, sizeArgument, timed } from "./measure.js";
+import { environment, SCRIPT, slowModel, trial, writeFiles, writeProject } from "./trials/greeting.js";
 
 const FILES = sizeArgument(50_000);
 const ROUNDS = 3;
@@ -32,7 +33,10 @@ const flush = () => execFileSync("sync");
 function writeSources() {
   for (let n = 0; n < FILES; n++) {
     const path = `packages/p${Math.floor(n / 1000)}/src/m${Math.floor(n / 10) % 100}/file-${n}.js`;
-    const lines = Array.from({ length: 20 }, (_, line) => `export const value${line} = compute(${n}, "step ${line}");\n`);
+    const lines = Array.from(
+      { length: 20 },
+      (_, line) => `export const value${line} = compute(${n}, "step ${line}");\n`,
+    );
     writeFiles(join(root, "workspace"), { [path]: lines.join("") });
   }
 }
@@ -49,9 +53,9 @@ async function floor(template, round) {
 
 let looking = [];
 const { look } = Lookout.prototype;
-Lookout.prototype.look = function (...args) {
+Lookout.prototype.look = function () {
   const began = performance.now();
-  look.apply(this, args);
+  look.call(this);
   looking.push(since(began));
 };
 
@@ -63,9 +67,10 @@ async function oneRun(job, site) {
   const { evidence } = await attempt(job, site);
   const diff = diffOf(readChange(evidence, site.startOf(job)));
   const seconds = since(began) - readOutcome(evidence).seconds;
+  // Its folder is removed meanwhile, which must not slow the next floor.
+  while (existsSync(evidence.replace(/\.evidence$/, ""))) await sleep(50);
   if (String(diff.flatMap(({ added }) => added)) !== "Hello") throw new Error("The diff is not the script's edit.");
-  const looks = looking.slice(0, readEvidence(evidence).looks.filter(({ final }) => !final).length);
-  return { seconds: looks.reduce((sum, one) => sum + one, seconds), look: median(looks) };
+  return { seconds: looking.reduce((sum, one) => sum + one, seconds), look: median(looking) };
 }
 
 /** Its moment is named, so the verdict stays open and each call is looked at until the edit. */
@@ -92,7 +97,11 @@ async function batch() {
   flush();
   const [began, earlier] = [Date.now() / 1000, readdirSync(root)];
   const seconds = await trial(root, ROUNDS + 1, "--no-early-stop");
-  const folder = join(root, readdirSync(root).find((name) => !earlier.includes(name)), "runs");
+  const folder = join(
+    root,
+    readdirSync(root).find((name) => !earlier.includes(name)),
+    "runs",
+  );
   const runs = readdirSync(folder)
     .map((id) => readEvidence(join(folder, id, "1")))
     .map(({ outcome, looks }) => {

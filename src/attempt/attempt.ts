@@ -8,7 +8,6 @@ import type { Job, Outcome, Places } from "../model/job.ts";
 import { FORMAT } from "../model/record.ts";
 import { saveChange } from "../snapshot/change.ts";
 import { saveRemainder } from "../snapshot/remainder.ts";
-import { removeFolder } from "../snapshot/tree.ts";
 import type { StandIn } from "../stand-in/server.ts";
 import type { Trace } from "../trace/trace.ts";
 import { withAmbient } from "./ambient.ts";
@@ -23,14 +22,16 @@ import { otherSkillsRead } from "./other-skills.ts";
 import { ownHomeOf } from "./own-home.ts";
 import { Recorder } from "./recorder.ts";
 import { loopbackOnly, type StandInOptions, standInFor } from "./rehearse.ts";
-import { environment, furnish, prepareRoom, type Room } from "./room.ts";
+import { environment, furnish, type Room } from "./room.ts";
 import type { Site } from "./site.ts";
-import { reasonToStop } from "./stop-rules.ts";
+import { needsLook, reasonToStop } from "./stop-rules.ts";
 import { supervise } from "./supervise.ts";
 
 export interface AttemptOptions extends StandInOptions {
   /** Ends the attempt as `interrupted`. Its evidence is still made. */
   signal?: AbortSignal;
+  /** The host has been started. */
+  onStart?(): void;
   /** The trace so far, whenever it changes. */
   onTrace?(trace: Trace): void;
   /** The run's folders, after the host has ended and before they are removed. */
@@ -61,12 +62,11 @@ export async function attempt(given: Job, site: Site, options: AttemptOptions = 
   const login = job.script ? STAND_IN_LOGIN : loginFor(job.host, host, site.user, job.home);
   const ownLogins = (job.home === "own" && host.ownHome?.(site.user).logins) || [];
   const secretsBefore = secretsOf(login, ownLogins, site.user);
-  const folder = site.newFolder();
-  const evidence = `${folder}.evidence`;
+  const room = await site.rooms.take(job);
+  const evidence = `${room.folder}.evidence`;
   let standIn: StandIn | null = null;
   try {
     mkdirSync(evidence);
-    const room = await prepareRoom(folder, job, host, site);
     standIn = await standInFor(job, host, room.seen, options);
     const equipped = equip(job, room.seen, site.path, site.user);
     await runHost({ job, host, site, room, login, standIn, equipped, evidence }, options);
@@ -74,7 +74,7 @@ export async function attempt(given: Job, site: Site, options: AttemptOptions = 
     return { evidence, secrets: [...equipped.secrets, ...secretsBefore, ...secretsOf(login, ownLogins, site.user)] };
   } finally {
     await standIn?.close();
-    removeFolder(folder);
+    site.rooms.vacate(room.folder);
   }
 }
 
@@ -99,7 +99,7 @@ async function runHost(
   const own = job.home === "own" ? ownHomeOf(host, site.user) : null;
   const watched = site.watchList(job);
   const recorder = new Recorder(host, evidence);
-  const lookout = new Lookout(room, host, site.repository(job));
+  const lookout = new Lookout(room, host, site.wholeStartOf(job));
   try {
     const plain = host.launch({
       entry: standIn ? { ...job.host, base_url: standIn.origin + host.dialect.basePath } : job.host,
@@ -146,15 +146,19 @@ async function runHost(
       lookout,
       timeout: job.timeout,
       signal: options.signal,
+      onStart: options.onStart,
+      needsLook: (trace) => needsLook(job, room.start, trace, lookout.looks, watched),
       review(trace) {
         options.onTrace?.(trace);
         return reasonToStop(job, trace, lookout.looks, watched);
       },
     });
-    lookout.look(true);
     for (const path of launch.reports ?? []) recorder.report(join(room.real.home, path));
 
     const trace = recorder.builder.trace();
+    // No command is run on the workspace of a run that was cut short.
+    const ranOut = supervised.ending === "exit" || supervised.ending === "timeout" || trace.end?.fault === null;
+    const { edits, all } = lookout.lastLook(ranOut);
     const sandbox = site.sandbox?.name ?? null;
     const outcome: Outcome = {
       format: FORMAT,
@@ -175,11 +179,8 @@ async function runHost(
     save(FILES.job, job);
     save(FILES.looks, lookout.looks);
     save(FILES.outcome, outcome);
-    const edits = lookout.looks.at(-1)?.changed.length ? lookout.witness.compare() : [];
     const left = saveChange(room.real.workspace, edits, evidence);
-    // No command is run on the workspace of a run that was cut short.
-    if (supervised.ending === "exit" || supervised.ending === "timeout" || (trace.end && !trace.end.fault))
-      saveRemainder(room.real.workspace, room.start, lookout.whole.compare(), left, evidence);
+    if (all) saveRemainder(room.real.workspace, room.start, all, left, evidence);
   } finally {
     recorder.close();
     lookout.close();

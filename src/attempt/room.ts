@@ -1,7 +1,5 @@
-import { execFile } from "node:child_process";
 import { existsSync, lstatSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { promisify } from "node:util";
 import type { Host, Launch } from "../hosts/host.ts";
 import type { Job, Places } from "../model/job.ts";
 import { expandHome, isWithin, realPath } from "../model/paths.ts";
@@ -11,8 +9,6 @@ import { removeFolder, type Tree, treeOf, writeTree } from "../snapshot/tree.ts"
 import { homeTree } from "./layout.ts";
 import { MARK } from "./processes.ts";
 import type { Site } from "./site.ts";
-
-const run = promisify(execFile);
 
 /** One attempt's folders. */
 export interface Room {
@@ -41,8 +37,8 @@ export async function prepareRoom(folder: string, job: Job, host: Host, site: Si
   writeTree(homeTree(job, host, site.inputs), real.home);
   const [room] = await Promise.all([
     bareRoom(folder, template.tree, job, site),
-    run("cp", ["-a", template.folder, real.workspace]),
-    run("mkfifo", [join(real.hook, "ask"), join(real.hook, "go")]),
+    site.chore("cp", ["-a", template.folder, real.workspace]),
+    site.chore("mkfifo", [join(real.hook, "ask"), join(real.hook, "go")]),
   ]);
   moveIn(room);
   return room;
@@ -84,12 +80,8 @@ export function environment({ folder, seen }: Room, site: Site): Record<string, 
 }
 
 /** Tools look for `~/.m2` under HOME, so what is opened in the user's home appears in the run's too. */
-async function openPaths(
-  folder: string,
-  home: string,
-  { sandbox }: Pick<Job, "sandbox">,
-  { user }: Site,
-): Promise<Rule[]> {
+async function openPaths(folder: string, home: string, { sandbox }: Pick<Job, "sandbox">, site: Site): Promise<Rule[]> {
+  const { user } = site;
   const rules: Rule[] = [];
   for (const access of ["copy", "read", "write"] as const) {
     for (const path of sandbox[access].map((given) => expandHome(given, user.home))) {
@@ -98,7 +90,7 @@ async function openPaths(
       if (isFree) mkdirSync(dirname(inHome), { recursive: true });
       if (access === "copy") {
         const copy = isFree ? inHome : join(folder, `copy-${rules.length}`);
-        await run("cp", ["-RpH", path, copy]);
+        await site.chore("cp", ["-RpH", path, copy]);
         rules.push({ path, access: "write", source: copy });
       } else {
         if (isFree) symlinkSync(realPath(path), inHome);

@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { basename, dirname, join } from "node:path";
@@ -19,9 +19,11 @@ import { removeFolder, type Tree, treeOf, under, writeTree } from "../snapshot/t
 import { type FileWatcher, fileWatcher } from "./file-watch.ts";
 import { findInstallation, type Installation } from "./installation.ts";
 import { workspaceKey, workspaceTree } from "./layout.ts";
+import { MARK } from "./processes.ts";
 import { Renewals } from "./renewal.ts";
+import { Rooms } from "./rooms.ts";
 import { cacheFolder, userOf } from "./user.ts";
-import { type WatchList, watchList } from "./watch-list.ts";
+import { textsKey, type WatchList, watchLists } from "./watch-list.ts";
 
 export interface SiteOptions {
   env: NodeJS.ProcessEnv;
@@ -46,6 +48,7 @@ export class Site {
   readonly path: readonly string[];
   readonly toolchains: Toolchains;
   readonly renewals: Renewals;
+  readonly rooms: Rooms = new Rooms(this);
   /** Holds every run's folder, and goes when the site is closed. */
   readonly scratch: string;
   readonly #reaper: ChildProcess;
@@ -53,9 +56,13 @@ export class Site {
   readonly #templates = new Map<string, { folder: string; tree: Tree }>();
   readonly #repositories = new Map<string, Tree>();
   readonly #watchLists = new Map<string, WatchList>();
+  readonly #watchers = new Map<string, (prompt: string) => WatchList>();
   readonly #fileWatchers = new Map<string, FileWatcher>();
   readonly #starts = new Map<string, Tree>();
+  readonly #wholes = new WeakMap<Tree, Tree>();
+  readonly #chores = new Set<ChildProcess>();
   readonly #versions: boolean;
+  #isClosed = false;
   #folders = 0;
 
   constructor({ env, inputs, sandbox, hidden, versions = true }: SiteOptions) {
@@ -83,6 +90,20 @@ export class Site {
     return folder;
   }
 
+  /** Runs a program on the scratch space. It ends with the site, even if we are killed. */
+  chore(program: string, args: readonly string[]): Promise<void> {
+    return new Promise((resolve, reject) => {
+      if (this.#isClosed) throw new Error("The site is closed.");
+      const env = { ...process.env, [MARK]: basename(this.scratch) };
+      const child = execFile(program, args, { env }, (error) => {
+        this.#chores.delete(child);
+        if (error || this.#isClosed) reject(error ?? new Error("The site is closed."));
+        else resolve();
+      });
+      this.#chores.add(child);
+    });
+  }
+
   installation(host: Host): Promise<Installation> {
     return cached(this.#installations, host.name, () =>
       findInstallation(host, this.user.env, this.#versions ? "remembered" : "none"),
@@ -108,6 +129,18 @@ export class Site {
     });
   }
 
+  hasTemplate(job: Job): boolean {
+    return this.#templates.has(hashOf(workspaceKey(job)));
+  }
+
+  /** What the job's workspace begins as, with its repository. */
+  wholeStartOf(job: Job): Tree {
+    const start = this.startOf(job);
+    const whole = this.#wholes.get(start) ?? treeOf([...start.entries, ...this.repository(job).entries]);
+    this.#wholes.set(start, whole);
+    return whole;
+  }
+
   /** The .git folder of the job's template. */
   repository(job: Job): Tree {
     const { folder } = this.template(job);
@@ -115,24 +148,23 @@ export class Site {
   }
 
   watchList(job: Job): WatchList {
-    const key = hashOf([textsKey(job), job.expectation?.then_reads]);
-    return cached(this.#watchLists, key, () => watchList(job, hostNamed(job.host.host), this.inputs));
+    // A workspace is read once, however many cases share it.
+    const key = textsKey(job);
+    const withPrompt = cached(this.#watchers, key, () => watchLists(job, hostNamed(job.host.host), this.inputs));
+    return cached(this.#watchLists, key + job.prompt, () => withPrompt(job.prompt));
   }
 
   fileWatcher(glob: string, job: Job): FileWatcher {
-    const key = hashOf([glob, textsKey(job)]);
+    const key = hashOf([glob, job.prompt, textsKey(job)]);
     return cached(this.#fileWatchers, key, () => fileWatcher(glob, job, hostNamed(job.host.host), this.inputs));
   }
 
   close(): void {
+    this.#isClosed = true;
+    for (const child of this.#chores) child.kill("SIGKILL");
     removeFolder(this.scratch);
     this.#reaper.stdin?.end("\n");
   }
-}
-
-/** Two jobs with the same key give their agents the same texts. */
-function textsKey(job: Job): unknown {
-  return [job.prompt, workspaceKey(job), job.skills, job.plugins, job.scripts, job.stubs, job.subject];
 }
 
 function makeIfAllowed(folder: string): void {

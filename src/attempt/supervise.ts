@@ -1,7 +1,6 @@
 import type { Transcripts } from "../hosts/host.ts";
 import { STDERR, STREAM } from "../model/event.ts";
 import type { Ending, Outcome } from "../model/job.ts";
-import { firstEdit } from "../trace/edits.ts";
 import type { Trace } from "../trace/trace.ts";
 import { Lines } from "./lines.ts";
 import type { Lookout } from "./lookout.ts";
@@ -22,6 +21,9 @@ export interface Supervision {
   lookout: Lookout;
   timeout: number;
   signal: AbortSignal | undefined;
+  onStart: (() => void) | undefined;
+  /** Asked before each call. */
+  needsLook(trace: Trace): boolean;
   /** Asked whenever the trace or the looks have changed: is there a reason to end the run now? */
   review(trace: Trace): Ending | null;
 }
@@ -77,8 +79,8 @@ export async function supervise(run: Supervision): Promise<Supervised> {
   lookout.listen(() => {
     guarded(() => {
       follower?.poll();
-      // Once the first edit is placed, no later look can change a verdict.
-      if (!firstEdit(recorder.builder.trace(), lookout.looks)) lookout.look();
+      if (run.needsLook(recorder.builder.trace())) lookout.look();
+      else lookout.pass();
       recorder.changed = true;
     });
     return state.ending === null;
@@ -88,6 +90,7 @@ export async function supervise(run: Supervision): Promise<Supervised> {
   const interrupt = (): void => stop("interrupted");
   run.signal?.addEventListener("abort", interrupt);
   if (run.signal?.aborted) interrupt();
+  else guarded(() => run.onStart?.());
 
   const failure = await occupant.exited;
   state.exited = true;

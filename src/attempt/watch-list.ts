@@ -2,13 +2,14 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { Host } from "../hosts/host.ts";
 import type { Job } from "../model/job.ts";
+import { hashOf } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import { decodeText } from "../model/text.ts";
 import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { type FileEntry, fileAt, filesOf, treeOf, under } from "../snapshot/tree.ts";
-import { type Catalog, catalogOf, type Document } from "../trace/catalog.ts";
-import { homeTree, skillPlace, workspaceTree } from "./layout.ts";
+import { type Catalog, catalogsOf, type Document } from "../trace/catalog.ts";
+import { homeTree, skillPlace, workspaceKey, workspaceTree } from "./layout.ts";
 
 /** The texts whose reading a job's scoring must notice. */
 export interface WatchList {
@@ -40,7 +41,14 @@ export function filesAround(job: Job, host: Host, inputs: Inputs): Map<string, F
     const file = entry.kind === "link" && entry.path.startsWith(`${folder}/`) && fileAt(run, entry.path);
     return file ? [{ ...file, path: entry.path }] : [];
   });
-  return new Map([...filesOf(run), ...linked].map((file) => [posix.relative(`/${folder}`, `/${file.path}`), file]));
+  const ways = new Map<string, string>();
+  const fromSkill = (path: string): string => {
+    const parent = posix.dirname(path);
+    const way = ways.get(parent) ?? posix.relative(`/${folder}`, `/${parent}`);
+    ways.set(parent, way);
+    return way === "" ? path.slice(parent.length + 1) : way + path.slice(parent.length);
+  };
+  return new Map([...filesOf(run), ...linked].map((file) => [fromSkill(file.path), file]));
 }
 
 function requiredIn(files: ReadonlyMap<string, FileEntry>, globs: readonly string[]): string[] {
@@ -54,7 +62,24 @@ export function pagesMatching(globs: readonly string[], job: Job, host: Host, in
   return globs.length === 0 ? [] : requiredIn(filesAround(job, host, inputs), globs);
 }
 
-export function watchList(job: Job, host: Host, inputs: Inputs): WatchList {
+/** Two jobs with the same key differ, in what they give their agents and must watch for, only by their prompts. */
+export function textsKey(job: Job): string {
+  const { skills, plugins, scripts, stubs, subject, ambient, expectation, host } = job;
+  return hashOf([
+    host.host,
+    workspaceKey(job),
+    skills,
+    plugins,
+    scripts,
+    stubs,
+    subject,
+    ambient?.skills,
+    expectation?.then_reads ?? [],
+  ]);
+}
+
+/** The job's watch list under any prompt. */
+export function watchLists(job: Job, host: Host, inputs: Inputs): (prompt: string) => WatchList {
   const files = filesAround(job, host, inputs);
   const required = new Set(requiredIn(files, job.expectation?.then_reads ?? []));
   const documents: Document[] = [];
@@ -86,12 +111,12 @@ export function watchList(job: Job, host: Host, inputs: Inputs): WatchList {
     if (isPage(path, file)) own.add(file.path);
   }
   function* surroundings(): Generator<string> {
-    yield job.prompt;
     for (const file of files.values()) {
       if (!own.has(file.path) && !copies.some((copy) => file.path.startsWith(copy))) yield textOf(file) ?? "";
     }
   }
-  return { catalog: catalogOf(documents, surroundings()), required };
+  const withPrompt = catalogsOf(documents, surroundings());
+  return (prompt) => ({ catalog: withPrompt(prompt), required });
 }
 
 export function skillDocument(source: string, folder: string): Document {

@@ -16,9 +16,9 @@ import { ResultsWriter } from "../results/writer.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
 import { LIST_PRICES, totalSpend } from "../score/cost.ts";
 import { Budget } from "./budget.ts";
+import { defaultJobs } from "./jobs.ts";
 import { checkJudge, pinnedJudge } from "./judge-readiness.ts";
 import { type Label, readLabels } from "./labels.ts";
-import { DEFAULT_JOBS } from "./order.ts";
 import { materialFor } from "./questions.ts";
 import type { RunOptions } from "./run.ts";
 
@@ -83,7 +83,7 @@ async function examine(
   results: Results,
   entry: HostEntry,
   asking: Asking,
-  { repeats = 3, jobs = DEFAULT_JOBS, confirm }: CalibrateOptions,
+  { repeats = 3, jobs = defaultJobs({ hosts: [entry] }), confirm }: CalibrateOptions,
 ): Promise<CalibrationReport> {
   const { trial, rehearsal } = results.manifest;
   const examinations = [...groupBy(labels, ({ about }) => about.question).values()].map((own): Examination => {

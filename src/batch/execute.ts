@@ -5,7 +5,6 @@ import { BlockedError } from "../model/errors.ts";
 import type { RunRecord } from "../model/record.ts";
 import { clip } from "../model/text.ts";
 import type { Failure } from "../score/status.ts";
-import { removeFolder } from "../snapshot/tree.ts";
 import type { Budget } from "./budget.ts";
 import type { Guard } from "./guard.ts";
 import { type Run, runName } from "./order.ts";
@@ -69,11 +68,11 @@ export async function execute(
   };
   haltOnJudge();
 
-  const attemptRun = async (run: Run): Promise<AttemptResult> => {
+  const attemptRun = async (run: Run, upcoming: () => Run[]): Promise<AttemptResult> => {
     const letOthersGo = await scorer.site.renewals.turnOf(run.cell.job);
     try {
       if (starting.signal.aborted) return NOT_MADE;
-      return await attemptAndRecord(run, letOthersGo);
+      return await attemptAndRecord(run, upcoming, letOthersGo);
     } catch (error) {
       starting.abort();
       for (const controller of running) controller.abort();
@@ -83,7 +82,7 @@ export async function execute(
     }
   };
 
-  const attemptAndRecord = async (run: Run, onReply: () => void): Promise<AttemptResult> => {
+  const attemptAndRecord = async (run: Run, upcoming: () => Run[], onReply: () => void): Promise<AttemptResult> => {
     const { job, case: id, arm, host } = run.cell;
     const controller = new AbortController();
     let meter = budget.meter();
@@ -100,12 +99,13 @@ export async function execute(
     running.add(controller);
     tell({ type: "attempt", run: runName(run) });
     const attempted = await runner
-      .attempt(job, { signal: controller.signal, starting: laneOf(host).signal, onReading, onRestart })
+      .attempt(job, { signal: controller.signal, starting: laneOf(host).signal, onReading, onRestart, upcoming })
       .finally(() => running.delete(controller));
     if (!attempted) return NOT_MADE;
     const { evidence, secrets, worker } = attempted;
-    scorer.results.commit({ id: run.id, case: id, arm, host, repeat: run.repeat, batch, worker }, evidence, secrets);
-    removeFolder(evidence);
+    const label = { id: run.id, case: id, arm, host, repeat: run.repeat, batch, worker };
+    await scorer.results.commit(label, evidence, secrets);
+    scorer.site.rooms.vacate(evidence);
 
     const scored = await scoreRun(run, scorer);
     if (!scored) throw new Error(`The evidence of ${runName(run)} has gone from the results folder.`);

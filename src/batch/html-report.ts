@@ -5,16 +5,24 @@ import { type Summary, summarize } from "../report/summary.ts";
 import { REPORT } from "../results/manifest.ts";
 import type { Results } from "../results/read.ts";
 import type { ResultsWriter } from "../results/writer.ts";
+import type { InputStore } from "../snapshot/inputs.ts";
 import { timelineReader } from "./timeline.ts";
+
+export const loadPage = () => import("../report/html/page.tsx");
 
 /** One offline page, with the timelines of its runs. */
 export function renderHtml(results: Results, summary: Summary = summarize(results)): Promise<string> {
   return pageOf(results, summary);
 }
 
-async function pageOf(results: Results, summary: Summary, patience = Number.POSITIVE_INFINITY): Promise<string> {
-  const { renderPage } = await import("../report/html/page.tsx");
-  return renderPage(results, summary, timelineReader(results, { deadline: Date.now() + patience }));
+async function pageOf(
+  results: Results,
+  summary: Summary,
+  patience = Number.POSITIVE_INFINITY,
+  inputs?: InputStore,
+): Promise<string> {
+  const { renderPage } = await loadPage();
+  return renderPage(results, summary, timelineReader(results, { deadline: Date.now() + patience, inputs }));
 }
 
 /** Milliseconds for reading evidence after Ctrl-C, which must end a batch promptly. */
@@ -38,7 +46,7 @@ export async function saveReport(
   try {
     // First, so that an earlier batch's page is never left to speak for these records.
     rmSync(report, { force: true });
-    writer.saveReport(await pageOf(results, summary, isInterrupted ? PATIENCE : undefined));
+    writer.saveReport(await pageOf(results, summary, isInterrupted ? PATIENCE : undefined, writer.inputs));
     return { report, report_error: null };
   } catch (error) {
     return { report: null, report_error: errorMessage(error) };

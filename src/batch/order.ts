@@ -2,8 +2,6 @@ import { nameOf, runId } from "../model/run-id.ts";
 import { seeded, shuffled } from "../stats/random.ts";
 import type { Cell } from "../trial/cells.ts";
 
-export const DEFAULT_JOBS = 4;
-
 export interface Run {
   id: string;
   cell: Cell;

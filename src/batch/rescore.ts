@@ -13,8 +13,9 @@ import { provenSandbox } from "../sandbox/detect.ts";
 import { registrationFor } from "../trial/registration/index.ts";
 import { hiddenBy } from "./hidden.ts";
 import { type Reported, saveReport } from "./html-report.ts";
+import { defaultJobs } from "./jobs.ts";
 import { readLabels, saveLabels } from "./labels.ts";
-import { DEFAULT_JOBS, interleave, runName } from "./order.ts";
+import { interleave, runName } from "./order.ts";
 import { withPinnedJudge } from "./pin-judge.ts";
 import type { Stop } from "./progress.ts";
 import { renewRecord } from "./resume.ts";
@@ -102,7 +103,7 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
     // First, so that a rescore that is killed leaves records that resume knows to be behind their trial.
     results.saveManifest(manifest);
     const changed: Changed[] = [];
-    await inParallel(runs, options.jobs ?? DEFAULT_JOBS, async (run) => {
+    await inParallel(runs, options.jobs ?? defaultJobs(trial), async (run) => {
       const [old, record] = [before.get(run.id), await renewRecord(run, scorer)];
       if (old && record) changed.push(...changesIn(old, record).map((change) => ({ run: runName(run), ...change })));
     });

@@ -20,8 +20,8 @@ import { forewarnings } from "./forecast/index.ts";
 import { Guard } from "./guard.ts";
 import { hiddenBy } from "./hidden.ts";
 import { type Reported, saveReport } from "./html-report.ts";
+import { defaultJobs } from "./jobs.ts";
 import { checkJudge } from "./judge-readiness.ts";
-import { DEFAULT_JOBS } from "./order.ts";
 import { withPinnedJudge } from "./pin-judge.ts";
 import type { Progress, Stop } from "./progress.ts";
 import { refuseKeysInInputs, versionNotes } from "./readiness.ts";
@@ -30,9 +30,10 @@ import { localRunner, type Runner, type RunnerContext } from "./runner.ts";
 import { gradingStops, type Scorer, scorerFor } from "./scorer.ts";
 import { setUp, setupsOf } from "./setup.ts";
 import { diskFull, INTERRUPTED, isDiskFull, wasInterrupted } from "./stops.ts";
+import { warmUp } from "./warm-up.ts";
 
 export interface RunOptions extends Caps {
-  /** Runs at once. Default: 4. */
+  /** Runs at once. Default: by the machine's cores and free memory, at most 8. */
   jobs?: number;
   /** For batches that share their caps: what has been spent so far. */
   budget?: Budget;
@@ -100,11 +101,11 @@ async function runBatch(plan: Plan, options: RunOptions, results: ResultsWriter,
   for (const message of [...plan.sources.notes, ...uncarriedLines(plan.trial.imported?.uncarried)]) note(message);
   // What earlier runs here were given stays: the same command may install something else today.
   const setups = setupsOf(plan, cells).filter(({ name }) => !results.inputs.find(name));
-  await inParallel(setups, options.jobs ?? DEFAULT_JOBS, async (setup) =>
+  await inParallel(setups, options.jobs ?? defaultJobs(plan.trial), async (setup) =>
     results.inputs.put(await setUp(setup, { plan, site, signal: options.signal, note }), setup.name),
   );
   const scorer = await scorerFor(plan, options, results, site);
-  const work = await workLeft(plan, cells, scorer, options.jobs ?? DEFAULT_JOBS);
+  const work = await workLeft(plan, cells, scorer, options.jobs ?? defaultJobs(plan.trial));
   if (setAside > 0) {
     const cause = "their prompt, workspace, skill or host entry has changed";
     note(`${plural(setAside, "earlier run")} set aside: ${cause}. They stay on disk, in no report.`);
@@ -162,6 +163,7 @@ async function makeRuns(
   results.saveManifest(manifest);
   const guard = Guard.for(plan, sandbox !== null, [results.folder, site.scratch]);
   tell({ type: "start", runs: pending.length, done: plan.runs - pending.length, jobs, folder: results.folder });
+  warmUp(listPrices);
   const stops = await execute(pending, { batch: batch.number, runner, scorer, budget, guard, signal, tell });
   // The report warns of a guard's stop, which another reason must not hide.
   const stop = stops.find(({ kind }) => kind === "guard") ?? stops[0];

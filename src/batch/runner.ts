@@ -4,7 +4,8 @@ import type { Job } from "../model/job.ts";
 import type { Trace } from "../trace/trace.ts";
 import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
-import { DEFAULT_JOBS } from "./order.ts";
+import { defaultJobs } from "./jobs.ts";
+import type { Run } from "./order.ts";
 import { type Preflight, preflight } from "./preflight/index.ts";
 import type { Progress } from "./progress.ts";
 import { checkHosts } from "./readiness.ts";
@@ -39,6 +40,8 @@ export interface Watch {
   onReading(reading: Reading): void;
   /** The attempt was lost with its machine, and begins again. What it had spent stays spent. */
   onRestart(): void;
+  /** The runs that are likely to be asked for next. */
+  upcoming(): Run[];
 }
 
 /** What the budget must know of an attempt under way. */
@@ -51,15 +54,19 @@ export function readingOf({ tokens, cost, model, turns, end }: Trace): Reading {
   return { tokens, cost, model, replied: turns.length > 0, ended: end !== null };
 }
 
-export function localRunner({ plan, site, jobs = DEFAULT_JOBS, signal, tell }: RunnerContext): Runner {
+export function localRunner({ plan, site, jobs = defaultJobs(plan.trial), signal, tell }: RunnerContext): Runner {
   return {
     jobs,
     sandbox: site.sandbox?.name ?? null,
     versions: (cells) => checkHosts(plan, cells, site, tell),
     preflight: (cells) =>
       preflight(cells, site, { jobs, signal, onStart: (plays) => tell({ type: "preflight", plays }) }),
-    attempt: async (job, { signal, onReading }) => ({
-      ...(await attempt(job, site, { signal, onTrace: (trace) => onReading(readingOf(trace)) })),
+    attempt: async (job, { signal, onReading, upcoming }) => ({
+      ...(await attempt(job, site, {
+        signal,
+        onStart: () => site.rooms.expect(upcoming().map(({ cell }) => cell.job)),
+        onTrace: (trace) => onReading(readingOf(trace)),
+      })),
       worker: null,
     }),
   };

@@ -14,7 +14,8 @@ export interface SchedulerOptions {
   jobs: number;
   /** Nothing starts once this is aborted. Attempts under way are waited for. */
   signal: AbortSignal;
-  attempt(run: Run): Promise<AttemptResult>;
+  /** `upcoming` gives the runs that are likely to start next, at most `jobs` of them. */
+  attempt(run: Run, upcoming: () => Run[]): Promise<AttemptResult>;
   onRetry(run: Run, failure: Failure, seconds: number): void;
   /** The run has had its last attempt in this batch. */
   onDone(run: Run): void;
@@ -70,13 +71,22 @@ export async function schedule(runs: readonly Run[], options: SchedulerOptions):
   let wake = (): void => {};
   signal.addEventListener("abort", () => wake());
 
+  const openLanes = (): Lane[] =>
+    signal.aborted || errors.length > 0 ? [] : [...lanes.values()].filter((lane) => !lane.closed);
+  const upcoming = (): Run[] =>
+    openLanes()
+      .flatMap((lane) => lane.fresh.slice(-options.jobs))
+      .sort((a, b) => a.position - b.position)
+      .slice(0, options.jobs)
+      .map(({ run }) => run);
+
   const start = async (lane: Lane, item: Item): Promise<void> => {
     if (item.retries > 0) lane.retrying.splice(lane.retrying.indexOf(item), 1);
     else lane.fresh.pop();
     lane.active++;
     active++;
     try {
-      settle(lane, item, await options.attempt(item.run), options);
+      settle(lane, item, await options.attempt(item.run, upcoming), options);
     } catch (error) {
       errors.push(error);
     }
@@ -87,8 +97,7 @@ export async function schedule(runs: readonly Run[], options: SchedulerOptions):
 
   for (;;) {
     const now = performance.now();
-    const open = signal.aborted || errors.length > 0 ? [] : [...lanes.values()].filter((lane) => !lane.closed);
-    const free = active < options.jobs ? open.filter((lane) => lane.active < Math.floor(lane.limit)) : [];
+    const free = active < options.jobs ? openLanes().filter((lane) => lane.active < Math.floor(lane.limit)) : [];
     const candidates = free.flatMap((lane) =>
       [...lane.retrying, ...lane.fresh.slice(-1)].map((item) => ({
         lane,

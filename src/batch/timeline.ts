@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Evidence, readEvidence } from "../attempt/evidence.ts";
 import { workspaceTree } from "../attempt/layout.ts";
-import { watchList } from "../attempt/watch-list.ts";
+import { textsKey, watchLists } from "../attempt/watch-list.ts";
 import { allHosts, hostNamed } from "../hosts/registry.ts";
 import { InputError } from "../model/errors.ts";
 import { MAIN } from "../model/event.ts";
@@ -38,6 +38,8 @@ export function readTimeline(results: Results, run: string, { full = false }: { 
 const MOST_DIFFS = 50;
 
 interface ReaderOptions {
+  /** The folder's snapshots, if they have been read already. */
+  inputs?: InputStore;
   /** How many changed files of a run are compared. */
   diffs?: number;
   /** From this time on, no more evidence is read. */
@@ -50,10 +52,11 @@ export function timelineReader(
   options: ReaderOptions = {},
 ): (record: RunRecord) => Timeline {
   const { diffs = MOST_DIFFS, deadline = Number.POSITIVE_INFINITY } = options;
-  const inputs = new InputStore(join(folder, "inputs"));
+  const inputs = options.inputs ?? new InputStore(join(folder, "inputs"));
   const cases = new Map(manifest.trial.cases.map((one) => [one.id, one]));
-  const watched = lastOf((job) => watchList(job, hostNamed(job.host.host), inputs));
-  const startOf = lastOf((job) => workspaceTree(job, hostNamed(job.host.host), inputs));
+  const withPrompt = lastOf(textsKey, (job) => watchLists(job, hostNamed(job.host.host), inputs));
+  const watched = lastOf(hashOf, (job) => withPrompt(job)(job.prompt));
+  const startOf = lastOf(textsKey, (job) => workspaceTree(job, hostNamed(job.host.host), inputs));
 
   return (record) => {
     const notes: string[] = [];
@@ -175,10 +178,10 @@ function hunksIn(text: string, path: string): string {
 }
 
 /** A cell's runs are read one after another and share a job, so one entry is all the cache that is needed. */
-function lastOf<T>(make: (job: Job) => T): (job: Job) => T {
+function lastOf<T>(keyOf: (job: Job) => string, make: (job: Job) => T): (job: Job) => T {
   let last: { key: string; give: () => T } | undefined;
   return (job) => {
-    const key = hashOf(job);
+    const key = keyOf(job);
     if (last?.key === key) return last.give();
     // If it throws, the cell's other runs are spared the same slow failure.
     last = {

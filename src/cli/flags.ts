@@ -87,7 +87,7 @@ export function withTrialFlags(command: Command): Command {
 export function withRunFlags(command: Command): Command {
   return withTrialFlags(command)
     .option("--out <dir>", "the results folder; the same one again resumes (default: .skilltrial/<time>)", nonEmpty)
-    .option("--jobs <n>", "runs at once (default: 4)", wholeNumber)
+    .option("--jobs <n>", "runs at once (default: 2 a core, as free memory allows, up to 8)", wholeNumber)
     .option("--no-early-stop", "let each run go on after its verdict is settled")
     .option("--max-cost <usd>", "stop the batch at this cost", dollars)
     .option("--max-tokens <n>", "stop the batch at this many tokens", wholeNumber)

@@ -20,6 +20,8 @@ export interface Host {
   tested: string;
   /** The stand-in cannot learn which model it would choose for a real provider. */
   hidesDefaultModel?: true;
+  /** The peak memory of a run, with all its processes. It bounds the default `--jobs`. */
+  megabytes?: number;
   /** The command that installs it. */
   install: string;
   /** Where the native program behind the launcher at `path` may be. Running it directly saves a start of Node. */

@@ -107,4 +107,6 @@ export interface Look {
   changed: string[];
   /** Taken after the host had ended, not from its hook. */
   final: boolean;
+  /** Since the look before, calls went ahead with none. */
+  late?: true;
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Site } from "../attempt/site.ts";
 import { userOf } from "../attempt/user.ts";
 import { hiddenOf } from "../batch/hidden.ts";
-import { DEFAULT_JOBS } from "../batch/order.ts";
+import { defaultJobs } from "../batch/jobs.ts";
 import { errorMessage } from "../model/errors.ts";
 import { parseJson } from "../model/json.ts";
 import { sum } from "../model/lists.ts";
@@ -21,7 +21,7 @@ const STRAY_KEYS_MS = 60_000;
 
 /** Serves a queue's batches, until `drain` or `signal` ends it. */
 export async function serveQueue(options: WorkerOptions): Promise<void> {
-  const { env = process.env, jobs = DEFAULT_JOBS, onNote: note = ignore, drain, signal } = options;
+  const { env = process.env, jobs = defaultJobs(), onNote: note = ignore, drain, signal } = options;
   const [address, user, name] = [addressOf(options.queue), userOf(env), workerName(options)];
   const [allowed, hosts, sandbox] = [
     allowedBy(options, user, address),

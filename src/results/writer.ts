@@ -12,9 +12,11 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
+import { open } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { InputError } from "../model/errors.ts";
 import { inBlocks, jsonLines, jsonPieces } from "../model/large.ts";
+import { inParallel } from "../model/lists.ts";
 import { shortPath } from "../model/paths.ts";
 import type { RunRecord } from "../model/record.ts";
 import { InputStore } from "../snapshot/inputs.ts";
@@ -82,16 +84,20 @@ export class ResultsWriter {
   }
 
   /** Copies evidence in, less its secrets, as the run's next attempt. */
-  commit(label: Label, evidence: string, secrets: readonly string[]): void {
+  async commit(label: Label, evidence: string, secrets: readonly string[]): Promise<void> {
     const scrub = scrubber(secrets);
     const partial = mkdtempSync(join(this.folder, PARTIAL, "attempt-"));
+    const written = [LABEL];
     try {
       for (const path of readdirSync(evidence, { recursive: true, encoding: "utf8" })) {
         if (statSync(join(evidence, path)).isDirectory()) continue;
         mkdirSync(dirname(join(partial, path)), { recursive: true });
-        writeDurably(join(partial, path), [scrub(readFileSync(join(evidence, path)))]);
+        writeFileSync(join(partial, path), scrub(readFileSync(join(evidence, path))));
+        written.push(path);
       }
-      writeDurably(join(partial, LABEL), [`${JSON.stringify(label)}\n`]);
+      writeFileSync(join(partial, LABEL), `${JSON.stringify(label)}\n`);
+      // Together, so that the disk is waited for once, and other runs' hooks are answered meanwhile.
+      await inParallel(written, 16, (path) => flush(join(partial, path)));
       const folder = runFolder(this.folder, label.id);
       const last = this.attempts(label.id).at(-1);
       mkdirSync(folder, { recursive: true });
@@ -145,4 +151,9 @@ function writeDurably(path: string, parts: Iterable<string | Buffer>): void {
   } finally {
     closeSync(descriptor);
   }
+}
+
+async function flush(path: string): Promise<void> {
+  const file = await open(path, "r+");
+  await file.sync().finally(() => file.close());
 }

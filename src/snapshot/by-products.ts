@@ -41,16 +41,21 @@ interface Rule {
   matches(path: string): boolean;
 }
 
+const rulesOf = new WeakMap<Tree, Rule[]>();
+
 /**
  * Whether the file or folder at `path`, with all that it holds, is a by-product in a workspace that began as `tree`.
  * It is settled before the run, so the agent cannot hide an edit by ignoring it. Other ignored files, such as `.env`,
  * are edits.
  */
 export function byProducts(tree: Tree): (path: string, isFolder: boolean) => boolean {
-  const rules = tree.entries
-    .filter(({ path }) => posix.basename(path) === ".gitignore" && !path.split("/").some(isToolsOwn))
-    .sort((a, b) => a.path.length - b.path.length)
-    .flatMap(({ path }) => rulesIn(tree, path));
+  const rules =
+    rulesOf.get(tree) ??
+    tree.entries
+      .filter(({ path }) => posix.basename(path) === ".gitignore" && !path.split("/").some(isToolsOwn))
+      .sort((a, b) => a.path.length - b.path.length)
+      .flatMap(({ path }) => rulesIn(tree, path));
+  rulesOf.set(tree, rules);
   return (path, isFolder) => {
     if (isToolsOwn(path.slice(path.lastIndexOf("/") + 1))) return true;
     const applies = ({ base, foldersOnly, matches }: Rule): boolean =>

@@ -1,9 +1,18 @@
-import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  type Stats,
+  statSync,
+} from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { InputError } from "../model/errors.ts";
 import { LIMITS } from "../model/limits.ts";
 import { isWithin } from "../model/paths.ts";
-import { climbsOut, digestOf, type Entry, type FileEntry, type Tree, treeOf } from "./tree.ts";
+import { climbsOut, digestOf, type Entry, type FileEntry, fileEntry, type Tree, treeOf } from "./tree.ts";
 
 export interface ScanOptions {
   /** Given the path in the tree and the path on disk. */
@@ -26,7 +35,7 @@ export function scanFolder(folder: string, { skip, project }: ScanOptions = {}):
       throw new InputError({ place: folder, message });
     }
     const stats = lstatSync(source);
-    if (stats.isFile()) entries.push(scanFile(source, path));
+    if (stats.isFile()) entries.push(scanFile(source, path, stats));
     else if (stats.isDirectory()) {
       entries.push({ kind: "folder", path });
       for (const name of readdirSync(source)) visit(join(source, name), `${path}/${name}`, [...open, source]);
@@ -51,14 +60,16 @@ export function scanFolder(folder: string, { skip, project }: ScanOptions = {}):
   return treeOf(entries);
 }
 
-export function scanFile(source: string, path: string): FileEntry {
-  const bytes = readFileSync(source);
-  const digest = digestOf(bytes);
+export function scanFile(source: string, path: string, { mode }: Stats = statSync(source)): FileEntry {
+  return storedAt(source, fileEntry(path, readFileSync(source), (mode & 0o100) !== 0));
+}
+
+/** The same file, read from `source` whenever it is wanted. */
+export function storedAt(source: string, { path, executable, size, digest }: FileEntry): FileEntry {
   const read = (): Buffer => {
     const now = readFileSync(source);
     if (digestOf(now) === digest) return now;
     throw new InputError({ place: source, message: "changed while it was being read. Run the command again." });
   };
-  const executable = (lstatSync(realpathSync(source)).mode & 0o100) !== 0;
-  return { kind: "file", path, executable, size: bytes.length, digest, read };
+  return { kind: "file", path, executable, size, digest, read };
 }

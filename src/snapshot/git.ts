@@ -164,6 +164,8 @@ export function initRepository(folder: string): void {
   git(folder, ["config", "user.name", "Developer"], { env });
   git(folder, ["config", "user.email", "developer@example.invalid"], { env });
   // One pack in place of a file for each object: every run copies this folder.
-  git(folder, ["-c", "core.bigFileThreshold=1", "add", "--all"], { env });
+  git(folder, ["-c", "core.bigFileThreshold=1", "-c", "pack.compression=1", "-c", "core.fsync=none", "add", "--all"], {
+    env,
+  });
   git(folder, ["-c", "gc.auto=0", "commit", "--quiet", "--allow-empty", "--message", "Initial commit"], { env });
 }

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { BlockedError } from "../model/errors.ts";
-import { scanFolder } from "./folder.ts";
+import { scanFolder, storedAt } from "./folder.ts";
 import { removeFolder, type Tree, writeTree } from "./tree.ts";
 
 /** Snapshots by hash. */
@@ -27,6 +27,8 @@ export class InputStore implements Inputs {
       writeTree(tree, partial);
       removeFolder(folder);
       renameSync(partial, folder);
+      const entries = tree.entries.map((one) => (one.kind === "file" ? storedAt(join(folder, one.path), one) : one));
+      this.#trees.set(tree.hash, { hash: tree.hash, entries });
     }
     if (name) writeFileSync(this.#pointer(name), `${tree.hash}\n`);
   }

@@ -29,17 +29,37 @@ export function fileEntry(path: string, bytes: Buffer, executable = false): File
 /** Folders are implied by what they hold. Of two entries for one path the later wins, as in an overlay. */
 export function treeOf(given: Iterable<Entry>): Tree {
   const byPath = new Map<string, Entry>();
-  for (const entry of given) {
-    for (const path of parentsOf(entry.path)) byPath.set(path, { kind: "folder", path });
+  let isMixed = false;
+  const place = (entry: Entry): void => {
+    const before = byPath.get(entry.path);
+    isMixed ||= before !== undefined && (before.kind === "folder") !== (entry.kind === "folder");
     byPath.set(entry.path, entry);
+  };
+  for (const entry of given) {
+    const parent = entry.path.slice(0, Math.max(0, entry.path.lastIndexOf("/")));
+    if (isMixed || byPath.get(parent)?.kind !== "folder")
+      for (const path of parentsOf(entry.path)) place({ kind: "folder", path });
+    place(entry);
   }
   const entries = [...byPath.values()]
     // Nothing may be written through a link or a file that took a folder's place.
-    .filter((entry) => parentsOf(entry.path).every((path) => byPath.get(path)?.kind === "folder"))
+    .filter((entry) => !isMixed || parentsOf(entry.path).every((path) => byPath.get(path)?.kind === "folder"))
     .sort((a, b) => (a.path < b.path ? -1 : 1));
+  let hash: string | undefined;
+  return {
+    // Most trees are only laid out or searched.
+    get hash() {
+      hash ??= hashEntries(entries);
+      return hash;
+    },
+    entries,
+  };
+}
+
+function hashEntries(entries: readonly Entry[]): string {
   const hash = createHash("sha256");
   for (const entry of entries) hash.update(`${entry.kind}\0${entry.path}\0${contentOf(entry)}\0`);
-  return { hash: hash.digest("hex").slice(0, 16), entries };
+  return hash.digest("hex").slice(0, 16);
 }
 
 export interface Patch {
@@ -50,7 +70,8 @@ export interface Patch {
 
 export function patched({ entries }: Tree, { deleted, written }: Patch): Tree {
   const gone = new Set(deleted);
-  const kept = entries.filter(({ path }) => !gone.has(path) && !parentsOf(path).some((parent) => gone.has(parent)));
+  const isKept = ({ path }: Entry): boolean => !gone.has(path) && !parentsOf(path).some((parent) => gone.has(parent));
+  const kept = gone.size === 0 ? entries : entries.filter(isKept);
   return treeOf([...kept, ...written]);
 }
 

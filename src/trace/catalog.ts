@@ -26,6 +26,14 @@ export interface Catalog {
 
 /** `surroundings` are the other texts that the agent has: the prompt and the workspace's files. */
 export function catalogOf(documents: readonly Document[], surroundings: Iterable<string>): Catalog {
+  return catalogsOf(documents, surroundings)("");
+}
+
+/** Searches the `surroundings` once, for the catalogs of runs that differ only in their prompt. */
+export function catalogsOf(
+  documents: readonly Document[],
+  surroundings: Iterable<string>,
+): (prompt: string) => Catalog {
   const whole = documents.map((document) => ({ ...document, print: fingerprint(document.text) }));
   const finder = new Finder(whole.map(({ print }) => print));
   const around = new Set<string>();
@@ -39,16 +47,19 @@ export function catalogOf(documents: readonly Document[], surroundings: Iterable
       holders.set(piece, (holders.get(piece) ?? new Set()).add(`${kind} ${name}`));
     }
   }
-  const isAround = (piece: string): boolean => around.has(piece);
   const isShared = (piece: string): boolean => (holders.get(piece)?.size ?? 0) > 1;
 
-  const marked = whole.map(({ kind, name, text, print }): Marked => {
-    const own = without(print, (piece) => isAround(piece) || isShared(piece));
-    // A page that another document repeats has reached the model either way. A skill's twin is not that skill.
-    const repeated = kind === "page" ? without(print, isAround) : null;
-    // Short lines are looked for one by one, and a page may be a data file with thousands of them.
-    const all = kind === "skill" ? fingerprint(text, true) : print;
-    return { kind, name, print: own ?? repeated ?? { ...print, ambiguous: true }, whole: all };
-  });
-  return { documents: marked, finder: new Finder(marked.map(({ whole }) => whole)) };
+  return (prompt) => {
+    const asked = finder.find(prompt, true);
+    const isAround = (piece: string): boolean => around.has(piece) || asked.has(piece);
+    const marked = whole.map(({ kind, name, text, print }): Marked => {
+      const own = without(print, (piece) => isAround(piece) || isShared(piece));
+      // A page that another document repeats has reached the model either way. A skill's twin is not that skill.
+      const repeated = kind === "page" ? without(print, isAround) : null;
+      // Short lines are looked for one by one, and a page may be a data file with thousands of them.
+      const all = kind === "skill" ? fingerprint(text, true) : print;
+      return { kind, name, print: own ?? repeated ?? { ...print, ambiguous: true }, whole: all };
+    });
+    return { documents: marked, finder: new Finder(marked.map(({ whole }) => whole)) };
+  };
 }

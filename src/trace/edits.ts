@@ -27,7 +27,7 @@ export function firstEdit(trace: Trace, looks: readonly Look[]): FirstEdit | nul
     const since = trace.turns.filter((turn) => turn.endedAt === null || turn.endedAt > clean);
     // A call that was never answered has run only if it got past the hook, which would have looked at the turn before.
     const isHeld = (turn: Turn): boolean =>
-      isHooked && since.some((other) => other.agent === turn.agent && isOver(other));
+      isHooked && !look.late && since.some((other) => other.agent === turn.agent && isOver(other));
     const ranSince = (call: Call, turn: Turn): boolean =>
       call.endedAt === null ? look.final && !isHeld(turn) : call.endedAt > clean && call.endedAt <= look.at;
     // A background job's write needs no call, and counts in the first turn that it may have landed in. That is

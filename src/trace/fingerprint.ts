@@ -5,6 +5,7 @@
 const DISTINCTIVE = 12;
 /** Longer lines are cut up, so that half a paragraph counts as half. */
 const LONGEST = 80;
+const OPENINGS = 4096;
 const ENOUGH_SHARE = 0.25;
 const ENOUGH_LINES = 50;
 
@@ -81,6 +82,8 @@ export class Finder {
   /** The lengths of the pieces that begin with some letters, longest first. Thousands of lines may begin alike. */
   readonly #lengths = new Map<string, number[]>();
   readonly #short: string[] = [];
+  /** Which `openingAt` values some piece has. Most places in a text are ruled out by this alone. */
+  readonly #openings = new Uint8Array(OPENINGS);
 
   constructor(prints: Iterable<Fingerprint>) {
     this.#pieces = new Map([...prints].flatMap((print) => [...print.pieces.keys()]).map((piece) => [piece, piece]));
@@ -89,6 +92,7 @@ export class Finder {
         this.#short.push(piece);
         continue;
       }
+      this.#openings[openingAt(piece, 0)] = 1;
       const start = piece.slice(0, DISTINCTIVE);
       const lengths = this.#lengths.get(start) ?? [];
       if (lengths.at(-1) !== piece.length) this.#lengths.set(start, [...lengths, piece.length]);
@@ -103,6 +107,7 @@ export class Finder {
     const reduced = reduce(source);
     const found = new Set(this.#short.filter((piece) => reduced.includes(piece)));
     for (let at = 0; at + DISTINCTIVE <= reduced.length; at++) {
+      if (this.#openings[openingAt(reduced, at)] === 0) continue;
       for (const length of this.#lengths.get(reduced.slice(at, at + DISTINCTIVE)) ?? []) {
         const piece = this.#pieces.get(reduced.slice(at, at + length));
         if (piece === undefined) continue;
@@ -114,4 +119,9 @@ export class Finder {
     }
     return found;
   }
+}
+
+/** A hash of a few of the letters that begin here. */
+function openingAt(text: string, at: number): number {
+  return (text.charCodeAt(at) * 961 + text.charCodeAt(at + 5) * 31 + text.charCodeAt(at + DISTINCTIVE - 1)) % OPENINGS;
 }

@@ -19,11 +19,16 @@ async function after(command, files = START, hostFiles = []) {
   const start = scanFolder(root);
   initRepository(root);
   const witness = new Witness(root, start, join(folder({ stamp: "" }), "stamp"), hostFiles);
+  const all = scanFolder(root);
+  const whole = new Witness(root, all, join(folder({ stamp: "" }), "stamp"), hostFiles, true);
   // File times move in ticks of up to 10 ms. A host takes far longer than that to start.
   await sleep(25);
   execFileSync("/bin/sh", ["-ec", `${MAKE}\n${command}`], { cwd: root, env: { PATH: process.env.PATH } });
-  const seen = witness.compare().map(({ change, path }) => `${change} ${path}`);
-  return { root, witness, seen: seen.sort() };
+  const named = (differences) => differences.map(({ change, path }) => `${change} ${path}`).sort();
+  const seen = named(witness.compare());
+  // The last look of a run finds its edits this way.
+  expect(named(witness.among(whole.compare()))).toEqual(seen);
+  return { root, witness, seen };
 }
 
 describe("an edit", () => {
@@ -43,6 +48,9 @@ describe("an edit", () => {
     ["mv one t; mv two one; mv t two", ["modified one/f", "modified two/f"]],
     ["rm -r one; mv two one", ["deleted two/f", "modified one/f"]],
     ["rm -r one; ln -s two one", ["added one", "deleted one/f"]],
+    ["rm -r one; make one", ["added one", "deleted one/f"]],
+    ["rm a.txt; mkdir a.txt", ["deleted a.txt"]],
+    ["ln one/f .git/other; printf 333 > .git/other", ["modified one/f"]],
     ["ln -s . here; : > empty", ["added empty", "added here"]],
   ])("is seen after: %s", async (command, expected) => {
     expect((await after(command)).seen).toEqual(expected);
@@ -58,6 +66,12 @@ describe("an edit", () => {
     "make node_modules/a/b one/__pycache__/c one/d.pyc .pytest_cache/e",
   ])("is not seen after: %s", async (command) => {
     expect((await after(command)).seen).toEqual([]);
+  });
+
+  test("is seen below folders that were swapped, though no ctime there has changed", async () => {
+    const files = { "a/in/deep/f": "111", "a/in/only": "1", "b/in/deep/f": "222" };
+    const { seen } = await after("mv a t; mv b a; mv t b", files);
+    expect(seen).toEqual(["added b/in/only", "deleted a/in/only", "modified a/in/deep/f", "modified b/in/deep/f"]);
   });
 
   test("is all files deleted if the workspace is gone, and a look may stop at the first few", async () => {

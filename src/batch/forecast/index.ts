@@ -8,7 +8,8 @@ import { type Manifest, readManifest } from "../../results/manifest.ts";
 import { readRecord } from "../../results/read.ts";
 import type { Cell } from "../../trial/cells.ts";
 import type { Plan } from "../../trial/plan.ts";
-import { DEFAULT_JOBS, type Run } from "../order.ts";
+import { defaultJobs } from "../jobs.ts";
+import type { Run } from "../order.ts";
 import { mustRunAgain } from "../resume.ts";
 import { earlierResults } from "./earlier.ts";
 import { type Estimate, estimateOf, estimateText } from "./estimate.ts";
@@ -29,7 +30,7 @@ export interface Forecast {
   warnings: string[];
 }
 
-export function forecastOf(plan: Plan, jobs: number = DEFAULT_JOBS): Forecast {
+export function forecastOf(plan: Plan, jobs: number = defaultJobs(plan.trial)): Forecast {
   const stored = plan.out === null ? null : readManifest(plan.out);
   const left = cellsLeft(plan, stored);
   const earlier = earlierResults(plan, plan.cells, stored);

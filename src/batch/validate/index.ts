@@ -6,7 +6,7 @@ import { provenSandbox } from "../../sandbox/detect.ts";
 import type { Tree } from "../../snapshot/tree.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { hiddenBy } from "../hidden.ts";
-import { DEFAULT_JOBS } from "../order.ts";
+import { defaultJobs } from "../jobs.ts";
 import type { RunOptions } from "../run.ts";
 import { setUp, setupsOf } from "../setup.ts";
 import { type TaskValidation, validateTask, workspaceChecks } from "./task.ts";
@@ -30,7 +30,7 @@ const ORDER = ["grader-broke", "patch-fails", "solution-fails", "passes-untouche
  * Throws a BlockedError if a `setup` fails, and the signal's reason once that is aborted.
  */
 export async function validateTrial(plan: Plan, options: ValidateOptions = {}): Promise<Validation> {
-  const { jobs = DEFAULT_JOBS, signal = new AbortController().signal, onProgress } = options;
+  const { jobs = defaultJobs({ hosts: [] }), signal = new AbortController().signal, onProgress } = options;
   // An arm's `files` may change what the checks find, so each workspace that a case's runs start from is tried.
   const cells = [...groupBy(plan.cells, (cell) => [cell.case, cell.job.workspace]).values()].map(([first]) => first);
   const checked = cells.filter((cell) => workspaceChecks(cell.job.checks).length > 0 || plan.solutions.has(cell.case));

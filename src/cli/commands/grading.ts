@@ -14,7 +14,7 @@ export function addGradingCommands(root: Command): void {
       "answers to the review checks: CSV, YAML or JSON. `skilltrial labels` starts one",
       nonEmpty,
     )
-    .option("--jobs <n>", "runs graded at once (default: 4)", wholeNumber)
+    .option("--jobs <n>", "runs graded at once (default: 2 a core, as free memory allows, up to 8)", wholeNumber)
     .option("--max-cost <usd>", "stop judging at this cost", dollars)
     .option("--max-tokens <n>", "stop judging at this many tokens", wholeNumber)
     .option("--no-sandbox", "run commands and the judge unconfined")
@@ -37,7 +37,7 @@ export function addGradingCommands(root: Command): void {
     .argument("[results]", "a results folder (default: the newest under .skilltrial)")
     .requiredOption("--labels <file>", "your verdicts: CSV, YAML or JSON. `skilltrial labels` starts one", nonEmpty)
     .option("--repeats <n>", "how often to ask about each run (default: 3)", wholeNumber)
-    .option("--jobs <n>", "judgements at once (default: 4)", wholeNumber)
+    .option("--jobs <n>", "judgements at once (default: 2 a core, as free memory allows, up to 8)", wholeNumber)
     .option("--max-cost <usd>", "stop at this cost", dollars)
     .option("--max-tokens <n>", "stop at this many tokens", wholeNumber)
     .option("--no-sandbox", "run the judge's host unconfined")

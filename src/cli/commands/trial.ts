@@ -9,7 +9,11 @@ export function addTrialCommands(root: Command): void {
     .addOption(new Option("--register", "freeze the design in trial.lock.json, before any run").conflicts("amend"))
     .option("--amend <reason>", "log a change to a registered design", nonEmpty)
     .option("--validate", "try each task for free: its checks must fail untouched, and pass with its solution")
-    .option("--jobs <n>", "runs at once, or with --validate cases (default: 4)", wholeNumber)
+    .option(
+      "--jobs <n>",
+      "runs at once, or with --validate cases (default: 2 a core, as free memory allows, up to 8)",
+      wholeNumber,
+    )
     .option("--no-sandbox", "with --validate: run setup and commands unconfined")
     .addHelpText("after", examples("plan trial.yaml --repeats 5", "plan --validate", "plan --register"))
     .action(async (...args) => (await import("../plan.ts")).plan(args[0], args[1]));

@@ -17,6 +17,7 @@ export const claude: Host = {
   title: "Claude Code",
   program: "claude",
   tested: "2.1.358",
+  megabytes: 150,
   install: "npm install -g @anthropic-ai/claude-code",
   can: { plugins: true, hooks: [...HOOK_EVENTS], mcp: ["stdio", "http"], effort: true, retryAfter: true },
   knownAs: { promptfoo: ["anthropic:claude-agent-sdk", "anthropic:claude-code"], "plugin-eval": [] },

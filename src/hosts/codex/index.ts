@@ -26,6 +26,7 @@ export const codex: Host = {
   knownAs: { promptfoo: ["openai:codex-sdk", "openai:codex", "openai:codex-app-server"] },
   program: "codex",
   tested: "0.177.3",
+  megabytes: 200,
   install: "npm install -g @openai/codex",
   native(path) {
     if (!path.endsWith("/@openai/codex/bin/codex.js")) return [];

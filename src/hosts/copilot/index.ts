@@ -18,6 +18,7 @@ export const copilot: Host = {
   title: "GitHub Copilot CLI",
   program: "copilot",
   tested: "1.0.102",
+  megabytes: 350,
   hidesDefaultModel: true,
   install: "npm install -g @github/copilot",
   native(path) {

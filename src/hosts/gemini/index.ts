@@ -15,6 +15,7 @@ export const gemini: Host = {
   title: "Gemini CLI",
   program: "gemini",
   tested: "0.72.0",
+  megabytes: 350,
   install: "npm install -g @google/gemini-cli",
   can: { plugins: true, hooks: [...HOOK_EVENTS], mcp: ["stdio", "http"], effort: true, retryAfter: false },
   instructions: ["GEMINI.md"],

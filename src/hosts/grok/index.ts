@@ -17,6 +17,7 @@ export const grok: Host = {
   title: "Grok Build",
   program: "grok",
   tested: "1.0.41",
+  megabytes: 100,
   install: "npm install -g @xai-official/grok",
   // Where npm has run the postinstall, the program is native already and leaves the folder empty.
   unpack: (folder) => ({ env: { GROK_HOME: folder }, program: join(folder, "bin/grok") }),

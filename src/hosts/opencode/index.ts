@@ -15,6 +15,7 @@ export const opencode: Host = {
   knownAs: { promptfoo: ["opencode:sdk", "opencode"] },
   program: "opencode",
   tested: "1.19.5",
+  megabytes: 650,
   hidesDefaultModel: true,
   install: "npm install -g opencode-ai",
   // Its skill tool would download it in every run, and offline that looks like a failed load.

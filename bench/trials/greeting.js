@@ -2,11 +2,11 @@
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { hostNamed } from "../dist/hosts/registry.js";
-import { play } from "../dist/stand-in/play.js";
-import { startStandIn } from "../dist/stand-in/server.js";
-import { CLI } from "../scripts/setup/commands.js";
-import { timed } from "./measure.js";
+import { hostNamed } from "../../dist/hosts/registry.js";
+import { play } from "../../dist/stand-in/play.js";
+import { startStandIn } from "../../dist/stand-in/server.js";
+import { CLI } from "../../scripts/setup/commands.js";
+import { timed } from "../measure.js";
 
 export const TURN_MS = 300;
 export const KEY = "made-up-key-for-the-bench";
