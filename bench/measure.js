@@ -57,9 +57,9 @@ export function inTurns(rounds, jobs) {
   return Object.fromEntries(Object.keys(jobs).map((name, job) => [name, figures(job)]));
 }
 
-/** A bench's size: its first argument, or else the full one. */
-export function sizeArgument(full) {
-  const size = Number(process.argv[2] ?? full);
+/** A bench's size: its first argument, or else the full or the quick one. */
+export function sizeArgument(full, quick) {
+  const size = Number(process.argv[2] ?? (QUICK ? quick : full));
   if (!Number.isInteger(size) || size < 1) throw new Error("The size is a whole number, 1 or more.");
   return size;
 }

@@ -3,10 +3,10 @@
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { initRepository } from "../dist/snapshot/git.js";
-import { machine, scratch, sizeArgument, timed } from "./measure.js";
+import { machine, scratch, sizeArgument, target, timed } from "./measure.js";
 import { KEY, PROMPT, SCRIPT, slowModel, TURN_MS, trial, writeFiles, writeProject } from "./trials/greeting.js";
 
-const RUNS = sizeArgument(12);
+const RUNS = sizeArgument(12, 2);
 const root = scratch();
 const model = await slowModel();
 const provider = {
@@ -52,22 +52,17 @@ function pluginEval() {
 }
 
 const rows = {};
-async function measure(name, work, target) {
+async function measure(name, work, most) {
   console.error(`${name} ...`);
   model.requests = 0;
   const seconds = await work();
   const { requests } = model;
   const ratio = seconds / (rows["bare claude -p loop"]?.seconds ?? seconds);
-  if (!target?.requests && requests !== RUNS * SCRIPT.length)
+  if (!most?.requests && requests !== RUNS * SCRIPT.length)
     throw new Error(`${name} made ${requests} requests, not ${RUNS * SCRIPT.length}.`);
-  const isMet = !target || (ratio <= target.ratio && requests <= (target.requests ?? requests));
-  if (!isMet) process.exitCode = 1;
-  rows[name] = {
-    seconds: +seconds.toFixed(2),
-    ratio: +ratio.toFixed(3),
-    requests,
-    ...(target && { target: Object.values(target).join(", "), met: isMet }),
-  };
+  if (most) target(`${name}, of the bare loop`, ratio, most.ratio);
+  if (most?.requests) target(`${name}, requests`, requests, most.requests, "");
+  rows[name] = { seconds: +seconds.toFixed(2), ratio: +ratio.toFixed(3), requests };
 }
 
 try {

@@ -1,5 +1,4 @@
 // What a large workspace costs, against `cp -a` and `git status`. `node bench/workspace.js 5000` takes fewer files.
-import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -12,10 +11,10 @@ import { provenSandbox } from "../dist/sandbox/detect.js";
 import { readChange } from "../dist/snapshot/change.js";
 import { diffOf } from "../dist/snapshot/diff.js";
 import { PINNED_PATH } from "../scripts/setup/commands.js";
-import { machine, scratch, sizeArgument, timed } from "./measure.js";
+import { machine, scratch, sizeArgument, target, timed } from "./measure.js";
 import { environment, SCRIPT, slowModel, trial, writeFiles, writeProject } from "./trials/greeting.js";
 
-const FILES = sizeArgument(50_000);
+const FILES = sizeArgument(50_000, 2500);
 const ROUNDS = 3;
 const CALLS = SCRIPT.length - 1;
 /** The load is the first call, and the look before the second shows that it came in time. */
@@ -26,8 +25,6 @@ const model = await slowModel();
 const env = { PATH: PINNED_PATH, ...environment(root) };
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const since = (began) => (performance.now() - began) / 1000;
-/** So that no step pays for writing out the files of the one before. */
-const flush = () => execFileSync("sync");
 
 /** Sources of about 1 KB, ten to a folder, four folders deep. */
 function writeSources() {
@@ -43,7 +40,6 @@ function writeSources() {
 
 async function floor(template, round) {
   const copy = join(root, `copy-${round}`);
-  flush();
   const cp = await timed("cp", ["-a", template, copy], root, env);
   const status = () => timed("git", ["status", "--porcelain"], copy, env);
   // The first reads every file, since the index knows other inodes.
@@ -61,7 +57,6 @@ Lookout.prototype.look = function () {
 
 /** All of one attempt but the host's own time, with nothing prepared ahead, and then its diff. */
 async function oneRun(job, site) {
-  flush();
   looking = [];
   const began = performance.now();
   const { evidence } = await attempt(job, site);
@@ -94,7 +89,6 @@ async function singleRuns() {
 
 /** Through the built CLI, by the times in its evidence. */
 async function batch() {
-  flush();
   const [began, earlier] = [Date.now() / 1000, readdirSync(root)];
   const seconds = await trial(root, ROUNDS + 1, "--no-early-stop");
   const folder = join(
@@ -138,9 +132,9 @@ try {
   const row = ([name, seconds]) => [name, { seconds: +seconds.toFixed(2), "of cp -a": +(seconds / cp).toFixed(2) }];
   console.log(`\nA workspace of ${FILES} files, and runs of ${CALLS} calls on Claude Code:`);
   console.table(Object.fromEntries(Object.entries(rows).map(row)));
-  const isMet = single("seconds") <= allowed && whole.lateLooks <= 0;
-  console.log(`Looks after the verdict was settled: ${whole.lateLooks}. ${isMet ? "Met" : "MISSED"}. ${machine()}`);
-  if (!isMet) process.exitCode = 1;
+  console.log(machine());
+  target(`a run alone, of 1.5 cp -a and ${CALLS} git status`, single("seconds") / allowed, 1);
+  target("looks after the verdict is settled", whole.lateLooks, 0, "");
 } finally {
   await model.close();
 }
