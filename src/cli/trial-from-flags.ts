@@ -3,16 +3,9 @@ import { type Plan, type PlanOptions, planTrial } from "../trial/plan.ts";
 import type { TrialFlags } from "./flags.ts";
 
 export function planFromFlags(path: string | undefined, flags: TrialFlags, more: PlanOptions = {}): Plan {
-  const { should = [], shouldNot = [], repeats, sample, home, rehearse, skill, workspace, judge } = flags;
-  const chosen = {
-    hosts: flags.host,
-    arms: flags.arm,
-    cases: flags.case,
-    tags: flags.tag,
-    model: modelOf(flags.model),
-  };
-  const options = { ...chosen, repeats, sample, home, rehearse, skill, workspace, judge, ...more };
-  if (should.length + shouldNot.length === 0) return planTrial(path ?? skill, options);
+  const { should = [], shouldNot = [], host: hosts, arm: arms, case: cases, tag: tags, model, ...same } = flags;
+  const options = { ...same, hosts, arms, cases, tags, model: modelOf(model), ...more };
+  if (should.length + shouldNot.length === 0) return planTrial(path ?? flags.skill, options);
   if (path && /\.(ya?ml|jsonl?|[ct]sv)$/.test(path)) {
     throw new InputError({
       place: "--should",
