@@ -61,9 +61,10 @@ export function jsonIn(reply: string): unknown {
   return undefined;
 }
 
-/** A host's settings, in which whole lines may be comments. No JSON string spans lines, so none is harmed. */
+/** A host's settings, which may have comments and trailing commas. */
 export function parseCommentedJson(source: string): unknown {
-  return parseJson(source.replace(/^\s*\/\/.*$/gm, ""));
+  const plain = source.replace(/^\ufeff/, "").replace(/("(?:\\.|[^"\\])*")|\/\/[^\n]*|\/\*.*?\*\//gs, "$1");
+  return parseJson(plain.replace(/("(?:\\.|[^"\\])*")|,(?=\s*[}\]])/g, "$1"));
 }
 
 /** A 16-digit hash that ignores the order of keys, and keys that are null or undefined: a new option keeps old ids. */

@@ -75,3 +75,8 @@ test("in the user's own home Grok renews their login in place, but the stand-in'
   const scripted = launch({ user, scripted: true, login: { key: "k" }, entry: { base_url: "http://127.0.0.1:1/v1" } });
   expect(JSON.stringify(scripted)).not.toMatch(/auth\.json|their-key|mine/);
 });
+
+test("a config.toml of the user's that is not TOML is named, and never taken for an empty one", () => {
+  const user = userWith({ "/home/me/.grok/config.toml": "model = \n" });
+  expect(() => launch({ user })).toThrow(/\.grok\/config\.toml cannot be read.*Mend it/s);
+});

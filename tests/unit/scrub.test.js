@@ -40,3 +40,8 @@ test("tokens in a host's settings are secrets, and plain words and names of vari
   const text = 'keymap = "standard"\nenv_key = "MY_API_KEY"\n[headers]\nAuthorization = "Bearer made-up-1234"\n';
   expect(secretsOf(null, ["config.toml"], { read: () => text })).toEqual(["made-up-1234"]);
 });
+
+test("comments and trailing commas in a host's settings hide no token", () => {
+  const text = '{ /* mine */ "url": "http://a/*b", "apiKey": "made-up-1234", // renew in May\n}';
+  expect(secretsOf(null, ["opencode.jsonc"], { read: () => text })).toEqual(["made-up-1234"]);
+});

@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { type Fields, fields, parseCommentedJson, text } from "../../model/json.ts";
+import { type Fields, fields, text } from "../../model/json.ts";
+import { parseJsonc } from "../formats.ts";
 import type { Login, OwnHome, User } from "../host.ts";
 
 /** In Copilot's own order of precedence. */
@@ -8,7 +9,7 @@ const TOKEN_VARIABLES = ["COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"];
 export const copilotHome = (user: User): string => user.env.COPILOT_HOME || join(user.home, ".copilot");
 
 export function ownFile(user: User, name: string): Fields {
-  return fields(parseCommentedJson(user.read(join(copilotHome(user), name)) ?? ""));
+  return parseJsonc(user.read(join(copilotHome(user), name)) ?? "");
 }
 
 /** A token goes by Copilot's own variable, whichever it came in: `gh` and other tools would act on the other two. */

@@ -1,6 +1,7 @@
 import { dirname, join } from "node:path";
-import { type Fields, fields, parseCommentedJson } from "../../model/json.ts";
+import { type Fields, fields } from "../../model/json.ts";
 import { isWithin, realPath } from "../../model/paths.ts";
+import { parseJsonc } from "../formats.ts";
 import type { User } from "../host.ts";
 import { type SkillTraits, YAML_FAULTS } from "../skill-traits.ts";
 
@@ -46,7 +47,7 @@ function trusts({ home, env, read }: User, project: string): boolean {
   if (env.GEMINI_RESTRICTED_MODE === "true" || env.GEMINI_CLI_TRUST_WORKSPACE === "false") return false;
   if (env.GEMINI_CLI_TRUST_WORKSPACE === "true") return true;
   const folder = join(env.GEMINI_CLI_HOME || home, ".gemini");
-  const json = (path: string): Fields => fields(parseCommentedJson(read(path) ?? ""));
+  const json = (path: string): Fields => parseJsonc(read(path) ?? "");
   if (fields(fields(json(join(folder, "settings.json")).security).folderTrust).enabled === false) return true;
   const [nearest] = Object.entries(json(env.GEMINI_CLI_TRUSTED_FOLDERS_PATH || join(folder, "trustedFolders.json")))
     .filter(([path, level]) => isWithin(realPath(project), realPath(level === "TRUST_PARENT" ? dirname(path) : path)))

@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
-import { parse as parseToml } from "smol-toml";
+import { parse } from "smol-toml";
+import { BlockedError, errorMessage } from "../../model/errors.ts";
 import type { Fields } from "../../model/json.ts";
 import { distinct } from "../../model/lists.ts";
 import { isWithin } from "../../model/paths.ts";
@@ -46,10 +47,20 @@ export function mirrorOf(user: User | null): Mirror {
     return content === null ? [] : [[into, content]];
   });
   return {
-    config: parseToml(user.read(join(grokHome(user), "config.toml")) ?? ""),
+    config: configOf(user),
     files: Object.fromEntries(files),
     links: pairs(FOLDERS, SHARED_FOLDERS),
   };
+}
+
+/** Grok gets only our copy, so it could not say itself what is wrong with the user's. */
+function configOf(user: User): Fields {
+  const path = join(grokHome(user), "config.toml");
+  try {
+    return parse(user.read(path) ?? "");
+  } catch (error) {
+    throw new BlockedError(`${path} cannot be read: ${errorMessage(error)}\nMend it, or run without home: own.`);
+  }
 }
 
 /** Only what tells it how to reach its model. */

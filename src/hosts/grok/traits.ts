@@ -1,9 +1,10 @@
 import { join } from "node:path";
-import { parse } from "smol-toml";
 import { type Fields, fields } from "../../model/json.ts";
 import { isWithin, realPath } from "../../model/paths.ts";
+import { parseToml } from "../formats.ts";
 import type { User } from "../host.ts";
 import { type SkillTraits, YAML_FAULTS } from "../skill-traits.ts";
+import { grokHome } from "./login.ts";
 
 const ROOTS = [".grok/skills", ".agents/skills", ".claude/skills", ".cursor/skills"];
 
@@ -46,13 +47,7 @@ export const traits: SkillTraits = {
 };
 
 function trusts(user: User, project: string): boolean {
-  const read = (name: string): Fields => {
-    try {
-      return parse(user.read(join(user.env.GROK_HOME || join(user.home, ".grok"), name)) ?? "");
-    } catch {
-      return {};
-    }
-  };
+  const read = (name: string): Fields => parseToml(user.read(join(grokHome(user), name)) ?? "");
   const asks = user.env.GROK_FOLDER_TRUST ?? String(fields(read("config.toml").folder_trust).enabled);
   if (asks === "0" || asks === "false") return true;
   const [nearest] = Object.entries(fields(read("trusted_folders.toml").folders))
