@@ -43,6 +43,10 @@ function runHook({ event, command, timeout }: Hook, stdin: string, cwd: string):
     });
   }
   child.stdin.on("error", () => {}).end(stdin);
+  // The timeout ends only the shell. A command that it started would hold the pipes open, and the run with them.
+  child.on("exit", (_, signal) => {
+    if (signal) for (const pipe of [child.stdout, child.stderr]) pipe.destroy();
+  });
   return new Promise((resolve) => {
     child.on("error", () => resolve({ block: null, context: null }));
     child.on("close", (code) => {
