@@ -1,12 +1,19 @@
 import { unescape as decoded } from "node:querystring";
 import type { Event } from "../model/event.ts";
 import { text } from "../model/json.ts";
+import { shellWord } from "../model/text.ts";
 
 /** A shell action's `cwd`, from the path or file URL that a call names, if it names one. */
 export function workingIn(folder: unknown): { cwd?: string } {
   const given = text(folder);
   const cwd = given.startsWith("file://") ? decoded(given.slice("file://".length)) : given;
   return cwd ? { cwd } : {};
+}
+
+/** A command that writes a file and makes its folder, for a host with no tool that does both. */
+export function commandWriting(path: string, content: string): string {
+  const file = shellWord(path);
+  return `mkdir -p "$(dirname ${file})" && printf %s ${shellWord(content)} > ${file}`;
 }
 
 /** For a host that names a background command by an id of its own. Its start and its end may be read in either order. */

@@ -1,8 +1,8 @@
 import { type Event, type Fault, MAIN, STREAM } from "../../model/event.ts";
 import { contentText, count, type Fields, fields, list, text, time } from "../../model/json.ts";
 import type { LineReader } from "../../trace/builder.ts";
-import { faultOfStatus } from "../faults.ts";
 import { ANSWER_TOOL, actionOf } from "./actions.ts";
+import { faultOfReply, faultOfResult, retryOf } from "./faults.ts";
 import { tokensOf, totalOf } from "./tokens.ts";
 
 const IGNORED = new Set(["rate_limit_event", "tool_progress", "tool_use_summary", "auth_status", "command_lifecycle"]);
@@ -69,15 +69,7 @@ class Stream {
     if (line.subtype === "init") return [{ type: "model", name: text(line.model) }, ...this.#woken()];
     if (line.subtype === "status" && line.status === "requesting") return this.#release();
     if (line.subtype === "task_notification") return this.#taskEnded(text(line.tool_use_id), line);
-    if (line.subtype !== "api_retry") return [];
-    const status = count(line.error_status);
-    const fault = { kind: faultOfStatus(status), message: `${status ?? "no"} response: ${text(line.error)}` };
-    // The delay is the provider's retry-after, or the host's own back-off, with some jitter added.
-    const seconds = (count(line.retry_delay_ms) ?? 0) / 1000;
-    return [
-      { type: "notice", fault, at: null },
-      { type: "retry-after", seconds },
-    ];
+    return line.subtype === "api_retry" ? retryOf(line) : [];
   }
 
   /** A background task wakes the agent after its result. What a monitor says then is not in the stream (2.1.358). */
@@ -196,11 +188,7 @@ class Stream {
   }
 
   #apiError(line: Fields): Event[] {
-    const message = contentText(fields(line.message).content);
-    const status = count(line.api_error_status);
-    const spent = line.api_error === "usage_limit_reached" || line.error === "billing_error";
-    const kind = spent ? "quota" : line.error === "authentication_failed" ? "auth" : faultOfStatus(status);
-    this.#fault = { kind, message };
+    this.#fault = faultOfReply(line);
     return [{ type: "notice", fault: this.#fault, at: null }];
   }
 
@@ -211,15 +199,12 @@ class Stream {
     // An agent that cannot fit the schema has failed its task. Nothing went wrong with the run.
     const failed = isError && line.subtype !== "error_max_structured_output_retries";
     const answer = line.structured_output ? JSON.stringify(line.structured_output) : null;
-    const status = count(line.api_error_status);
-    const kind = status !== null || line.terminal_reason === "api_error" ? faultOfStatus(status) : "host";
-    const message = text(line.result) || list(line.errors).map(text).join("; ") || text(line.subtype);
     return [
       ...(answer ? [{ type: "answer", agent: MAIN, text: answer } as const] : []),
       { type: "total", tokens: totalOf(line), cost: count(line.total_cost_usd) },
       {
         type: "end",
-        fault: failed ? (this.#fault ?? { kind, message }) : null,
+        fault: failed ? (this.#fault ?? faultOfResult(line)) : null,
         ...(isError && !failed && { exitCode: 1 }),
       },
     ];

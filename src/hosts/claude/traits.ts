@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { SkillTraits } from "../skill-traits.ts";
+import { folder } from "./login.ts";
 
 /** As 2.1.358 behaves. */
 export const traits: SkillTraits = {
@@ -50,7 +51,6 @@ export const traits: SkillTraits = {
     followsLinks: true,
     refuses: ["undotted-path"],
     inRoots: true,
-    cache: ({ home, env }, { marketplace, name, version }) =>
-      join(env.CLAUDE_CONFIG_DIR || join(home, ".claude"), "plugins/cache", marketplace, name, version),
+    cache: (user, { marketplace, name, version }) => join(folder(user), "plugins/cache", marketplace, name, version),
   },
 };

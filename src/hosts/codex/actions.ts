@@ -1,6 +1,7 @@
 import type { Action, CallOutcome } from "../../model/event.ts";
 import { type Fields, fields, list, parseJson, text } from "../../model/json.ts";
 import { shellWord } from "../../model/text.ts";
+import { patchedFiles } from "../patches.ts";
 import { workingIn } from "../shell.ts";
 
 /** A call that the model made itself. */
@@ -22,10 +23,8 @@ export function actionOf(tool: string, namespace: string, input: unknown): Actio
         command: commandLine(fields(input).cmd ?? fields(input).command),
         ...workingIn(fields(input).workdir),
       };
-    case "apply_patch": {
-      const headers = text(input).matchAll(/^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm);
-      return { kind: "edit", paths: [...headers].map(([, path = ""]) => path) };
-    }
+    case "apply_patch":
+      return { kind: "edit", paths: patchedFiles(text(input)) };
     case "view_image":
       return { kind: "read", path: text(fields(input).path) };
     default:

@@ -1,5 +1,7 @@
 import type { Dialect, ToolCall } from "../../model/script.ts";
 import { shellWord } from "../../model/text.ts";
+import { patchAdding } from "../patches.ts";
+import { commandWriting } from "../shell.ts";
 
 /** In code mode the model has one tool, `exec`, and sees only what its script passes to `text()`. */
 function call(name: string, input: ToolCall["input"], tools: readonly string[]): ToolCall {
@@ -18,12 +20,8 @@ export const dialect: Dialect = {
   read,
   write(path, content, tools) {
     // A model that Codex does not know is offered no patch tool.
-    if (!tools.includes("exec") && !tools.includes("apply_patch")) {
-      const file = shellWord(path);
-      return shell(`mkdir -p "$(dirname ${file})" && printf %s ${shellWord(content)} > ${file}`, tools);
-    }
-    const lines = content.replace(/\n$/, "").replace(/^/gm, "+");
-    return call("apply_patch", `*** Begin Patch\n*** Add File: ${path}\n${lines}\n*** End Patch`, tools);
+    if (!tools.includes("exec") && !tools.includes("apply_patch")) return shell(commandWriting(path, content), tools);
+    return call("apply_patch", patchAdding(path, content), tools);
   },
   shell,
   mcp(server, tool, input, tools) {

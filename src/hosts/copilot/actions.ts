@@ -1,5 +1,6 @@
 import type { Action, CallOutcome } from "../../model/event.ts";
 import { type Fields, fields, text } from "../../model/json.ts";
+import { patchedFiles } from "../patches.ts";
 
 const HOUSEKEEPING =
   /^((read|stop|list)_bash|(read|write)_agent|list_agents|sql|report_intent|update_todo|tool_search\w*|task_complete|exit_plan_mode)$/;
@@ -24,10 +25,8 @@ export function actionOf({ name, arguments: given, mcpServerName, mcpToolName }:
     case "create":
     case "edit":
       return { kind: "edit", paths: [text(input.path)] };
-    case "apply_patch": {
-      const headers = text(input.input ?? given).matchAll(/^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm);
-      return { kind: "edit", paths: [...headers].map(([, path = ""]) => path) };
-    }
+    case "apply_patch":
+      return { kind: "edit", paths: patchedFiles(text(input.input ?? given)) };
     case "task":
       return { kind: "delegate" };
     default:

@@ -1,5 +1,6 @@
 import type { Dialect } from "../../model/script.ts";
-import { shellWord } from "../../model/text.ts";
+import { patchAdding } from "../patches.ts";
+import { commandWriting } from "../shell.ts";
 
 const shell: Dialect["shell"] = (command) => ({ name: "bash", input: { command, description: "Run a command" } });
 
@@ -10,13 +11,9 @@ export const dialect: Dialect = {
   load: ({ name }) => ({ name: "skill", input: { skill: name } }),
   read: (path) => ({ name: "view", input: { path } }),
   write(path, content, tools) {
-    if (tools.includes("apply_patch")) {
-      const lines = content.replace(/\n$/, "").replace(/^/gm, "+");
-      return { name: "apply_patch", input: `*** Begin Patch\n*** Add File: ${path}\n${lines}\n*** End Patch` };
-    }
+    if (tools.includes("apply_patch")) return { name: "apply_patch", input: patchAdding(path, content) };
     // `create` neither replaces a file nor makes a folder, and a step must do both.
-    const file = shellWord(path);
-    return shell(`mkdir -p "$(dirname ${file})" && printf %s ${shellWord(content)} > ${file}`, tools);
+    return shell(commandWriting(path, content), tools);
   },
   shell,
   mcp: (server, tool, input) => ({ name: `${server}-${tool}`.replace(/[^\w-]/g, "-"), input }),

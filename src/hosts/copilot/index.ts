@@ -11,8 +11,6 @@ import { ambient, roleHome } from "./role.ts";
 import { saved } from "./saved.ts";
 import { traits } from "./traits.ts";
 
-const MANIFESTS = [".claude-plugin/plugin.json", ".github/plugin/plugin.json", ".plugin/plugin.json", "plugin.json"];
-
 export const copilot: Host = {
   name: "copilot",
   title: "GitHub Copilot CLI",
@@ -30,7 +28,8 @@ export const copilot: Host = {
   can: { plugins: true, hooks: [...HOOK_EVENTS], mcp: ["stdio", "http"], effort: true, retryAfter: false },
   // It reads this one whichever others there are.
   instructions: ["AGENTS.md"],
-  refusePlugin: (read) => (MANIFESTS.some((path) => read(path) !== null) ? null : `it needs a ${MANIFESTS[0]}`),
+  refusePlugin: (read) =>
+    traits.plugins?.manifests.some((path) => read(path) !== null) ? null : "it needs a .claude-plugin/plugin.json",
   // There is no `invoke`: without a terminal, 1.0.102 hands /name to the model as plain text.
   skills: {
     folder: ".agents/skills",

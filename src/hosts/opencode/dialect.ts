@@ -1,4 +1,5 @@
 import type { Dialect } from "../../model/script.ts";
+import { patchAdding } from "../patches.ts";
 import { toolWord } from "./bridge-terms.ts";
 
 export const dialect: Dialect = {
@@ -9,9 +10,7 @@ export const dialect: Dialect = {
   write(filePath, content, tools) {
     // GPT models are offered this in place of `edit` and `write`.
     if (!tools.includes("apply_patch")) return { name: "write", input: { filePath, content } };
-    const lines = content.replace(/\n$/, "").replace(/^/gm, "+");
-    const patchText = `*** Begin Patch\n*** Add File: ${filePath}\n${lines}\n*** End Patch`;
-    return { name: "apply_patch", input: { patchText } };
+    return { name: "apply_patch", input: { patchText: patchAdding(filePath, content) } };
   },
   shell: (command) => ({ name: "bash", input: { command } }),
   mcp: (server, tool, input) => ({ name: `${toolWord(server)}_${toolWord(tool)}`, input }),
