@@ -83,12 +83,12 @@ function onceEach(hits: Hit[]): Hit[] {
 function ofMarketplace(folder: string): Collection[] {
   const found = marketplacesIn(folder).flatMap((manifest) => {
     const marketplace = { name: text(manifest.fields?.name) || basename(folder), folder };
-    // The manifest stands in for the skills that cannot be found, so that its fault is reported.
-    const standIn = (name: string, path: string): Collection =>
+    // The manifest takes the place of the skills that cannot be found, so that its fault is reported.
+    const inItsPlace = (name: string, path: string): Collection =>
       collection(path, [{ path, file: join(folder, manifest.path) }], { name, folder: path, marketplace });
-    if (!manifest.fields) return [standIn(marketplace.name, join(folder, manifest.path))];
+    if (!manifest.fields) return [inItsPlace(marketplace.name, join(folder, manifest.path))];
     return offersOf(manifest, folder).flatMap(({ name, folder: path, present, entry }) =>
-      present ? ofPlugin(path, { name, folder: path, marketplace }, skillPaths(entry)) : standIn(name, path),
+      present ? ofPlugin(path, { name, folder: path, marketplace }, skillPaths(entry)) : inItsPlace(name, path),
     );
   });
   return [...groupBy(found, ({ plugin }) => [plugin?.name, plugin?.folder]).values()].map(([first]) => first);

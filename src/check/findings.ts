@@ -2,7 +2,7 @@
 import { groupBy } from "../model/lists.ts";
 import { clip } from "../model/text.ts";
 import type { Answer } from "./ask/index.ts";
-import type { Examined, Finding, ListingStatus } from "./model.ts";
+import { type Examined, type Finding, type ListingStatus, worstFirst } from "./model.ts";
 import type { ReportedFinding, SkillResult } from "./result.ts";
 
 /** The rules that only a real host can set off. */
@@ -12,8 +12,6 @@ export const HOST_RULES = {
   "body-changed": "The body that reached the model differs from the file.",
   "body-truncated": "Only part of the body reached the model.",
 } as const;
-
-const SEVERITIES = ["error", "warning", "info"];
 
 /** `namesOnly` are the hosts that show no skill's description, which is no fault of this one. */
 export function findingsOf(
@@ -63,7 +61,7 @@ export function findingsOf(
       ...finding,
       predicted: finding.hosts.length > 0 && finding.hosts.every((host) => !answers.has(host)),
     }))
-    .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+    .sort(worstFirst);
 }
 
 /** A fault in a plugin's manifest is a finding of each of its skills, and is still one fault. */

@@ -1,10 +1,10 @@
+import { isInstalled } from "../attempt/installation.ts";
 import { userOf } from "../attempt/user.ts";
 import type { Host, User } from "../hosts/host.ts";
 import { allHosts } from "../hosts/registry.ts";
 import { InputError } from "../model/errors.ts";
 import { groupBy } from "../model/lists.ts";
 import { checkoutOf, realPath } from "../model/paths.ts";
-import { findProgram } from "../sandbox/programs.ts";
 import type { Group } from "./ask/waves.ts";
 import { discover, discoverInstalled } from "./discover.ts";
 import { fixSkills } from "./fix.ts";
@@ -34,7 +34,7 @@ export interface CheckOptions {
 export async function checkSkills(paths: readonly string[] = [], options: CheckOptions = {}): Promise<CheckReport> {
   const user = userOf(options.env ?? process.env);
   const chosen = chosenHosts(options.hosts);
-  const present = chosen.filter((host) => findProgram(host.program, user.env));
+  const present = chosen.filter((host) => isInstalled(host, user.env));
   // What a home gives a host that its owner does not have is no fault of theirs.
   const judged = options.installed && !options.hosts && present.length > 0 ? present : chosen;
   refuseConflicts(paths, options);

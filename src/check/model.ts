@@ -10,6 +10,11 @@ export interface Showing {
 /** `error`: the skill fails on a host. What every host accepts is at most a `warning`. */
 export type Severity = "error" | "warning" | "info";
 
+const SEVERITIES: readonly Severity[] = ["error", "warning", "info"];
+
+export const worstFirst = (a: { severity: Severity }, b: { severity: Severity }): number =>
+  SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity);
+
 export interface Finding {
   rule: string;
   severity: Severity;

@@ -1,10 +1,12 @@
 import { existsSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, relative, resolve } from "node:path";
+import { unescape as decoded } from "node:querystring";
 import { InputError } from "../model/errors.ts";
 import { checkoutOf, isWithin, realPath, shortPath } from "../model/paths.ts";
 import { clip } from "../model/text.ts";
 import { checkOut, commitOf, GitError } from "../snapshot/git.ts";
+import { withoutLogins } from "../snapshot/remote.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 
 const URL = /^((https?|ssh|git|file):\/\/|git\+|[\w.-]+@[\w.-]+:)/;
@@ -24,7 +26,7 @@ export class Targets {
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
       throw new InputError({
-        place: withoutLogin(given),
+        place: withoutLogins(given),
         message: `cannot be read: ${clip(error.message, 300)}. Check the address and --ref.`,
       });
     }
@@ -49,7 +51,7 @@ export class Targets {
   #remote(given: string, ref: string | undefined): string {
     const [address = "", fragment] = given.replace(/^git\+/, "").split("#");
     const [, url = address, browsedRef, inside = ""] = BROWSED.exec(address) ?? [];
-    return this.#copy(url, withoutLogin(url), ref ?? fragment ?? browsedRef ?? "HEAD", decodeURI(inside));
+    return this.#copy(url, withoutLogins(url), ref ?? fragment ?? browsedRef ?? "HEAD", decoded(inside));
   }
 
   #atRef(given: string, ref: string): string {
@@ -72,5 +74,3 @@ export class Targets {
     return path;
   }
 }
-
-const withoutLogin = (url: string): string => url.replace(/^(https?:\/\/)[^/@]*@/, "$1");

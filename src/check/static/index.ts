@@ -2,7 +2,7 @@ import { basename, join } from "node:path";
 import type { User } from "../../hosts/host.ts";
 import { checkoutOf } from "../../model/paths.ts";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
-import type { Collection, Examined, Finding, FoundSkill } from "../model.ts";
+import { type Collection, type Examined, type Finding, type FoundSkill, worstFirst } from "../model.ts";
 import { startOf } from "./disk.ts";
 import { judgeFiles } from "./files.ts";
 import { finding, lose } from "./findings.ts";
@@ -18,15 +18,13 @@ import { judgeTakenNames, judgeVersion } from "./versions.ts";
 
 export { RULES } from "./rules.ts";
 
-const ORDER = ["error", "warning", "info"];
-
 /** Applies every rule, and predicts what each registered host shows of each skill. Starts no host. */
 export function examine(collection: Collection, user: User): Examined[] {
   const { plugin } = collection;
   const known = knownHosts();
   const hosts = plugin ? known.filter((host) => canInstall(host, readerOf(plugin.folder))) : known;
   const skills = collection.skills.map((found) => examineOne(found, collection, hosts));
-  const real = skills.filter((skill) => !isStandIn(skill));
+  const real = skills.filter((skill) => !isManifest(skill));
   if (plugin) judgePlugin(real, plugin, hosts);
   else if (!collection.installed) judgeInPlace(real, collection.root, hosts);
   for (const host of hosts) {
@@ -36,7 +34,7 @@ export function examine(collection: Collection, user: User): Examined[] {
   judgeTakenNames(real, collection, user);
   for (const skill of skills) {
     for (const { name } of known) skill.predictions[name] ??= null;
-    skill.findings.sort((a, b) => ORDER.indexOf(a.severity) - ORDER.indexOf(b.severity) || a.line - b.line);
+    skill.findings.sort((a, b) => worstFirst(a, b) || a.line - b.line);
   }
   return skills;
 }
@@ -46,9 +44,7 @@ export function explain({ folder, bytes }: { folder: string; bytes: Buffer }, ho
   const skill = unexamined({ path: folder, file: join(folder, SKILL_FILE), places: [] });
   const hosts = knownHosts().filter(({ name }) => name === host);
   judgeBytes(skill, bytes, basename(folder), hosts, () => null);
-  return skill.findings
-    .filter((found) => found.hosts.includes(host))
-    .sort((a, b) => ORDER.indexOf(a.severity) - ORDER.indexOf(b.severity));
+  return skill.findings.filter((found) => found.hosts.includes(host)).sort(worstFirst);
 }
 
 /** Why one host does not load a plugin. Files are relative to the plugin. */
@@ -57,14 +53,14 @@ export function explainPlugin(read: Read, host: string): Finding[] {
   return plugins ? manifestFaults(plugins, read).map((fault) => finding(fault, "", [host], true)) : [];
 }
 
-function isStandIn({ file }: FoundSkill): boolean {
+function isManifest({ file }: FoundSkill): boolean {
   return file.endsWith(".json");
 }
 
 function examineOne(found: FoundSkill, collection: Collection, hosts: readonly KnownHost[]): Examined {
   const skill = unexamined(found);
   const { plugin } = collection;
-  if (plugin?.marketplace && isStandIn(found)) {
+  if (plugin?.marketplace && isManifest(found)) {
     const readers = namesOf(knownHosts(), ({ plugins }) =>
       plugins?.marketplaces.some((path) => found.file.endsWith(path)),
     );

@@ -102,7 +102,7 @@ function layoutFault({ path, name }: Examined, folder: string, roots: string[], 
   return faults.includes(null) ? null : (faults[0] ?? null);
 }
 
-/** For the stand-in that `discover` makes of a marketplace's manifest. */
+/** For a marketplace's manifest, which `discover` gives in the place of skills that it cannot find. */
 export function marketplaceFault({ file, path }: Examined, root: string): Fault {
   const manifest = marketplacesIn(root).find((found) => join(root, found.path) === file);
   if (!manifest?.fields) return { rule: "marketplace-manifest", ...notJson(manifest) };
