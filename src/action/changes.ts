@@ -4,14 +4,13 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import { discover } from "../check/discover.ts";
 import { fields, isFields } from "../model/json.ts";
 import { distinct } from "../model/lists.ts";
-import { isWithin, realPath } from "../model/paths.ts";
+import { isFile, isWithin, realPath } from "../model/paths.ts";
 import { decodeText } from "../model/text.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { formerFolder } from "../snapshot/former.ts";
 import { entriesAt, git } from "../snapshot/git.ts";
 import { treeOf } from "../snapshot/tree.ts";
 import { dataIn, isSkill } from "../trial/formats/locate.ts";
-import { isFile } from "../trial/sources.ts";
 
 export interface Change {
   folder: string;

@@ -1,9 +1,10 @@
 // The GitHub Action. To run it by hand: INPUT_COMMAND=trial INPUT_BASE=main node dist/action/main.js
+
 import { EXIT, onInterrupt } from "../cli/output.ts";
 import { InputError } from "../index.ts";
 import { errorMessage } from "../model/errors.ts";
+import { isFolder } from "../model/paths.ts";
 import { escaped } from "../report/markdown.ts";
-import { isFolder } from "../trial/formats/locate.ts";
 import { check } from "./check.ts";
 import { annotate, setOutput, writeSummary } from "./github.ts";
 import { readInputs } from "./inputs.ts";

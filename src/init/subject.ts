@@ -7,12 +7,11 @@ import { InputError } from "../model/errors.ts";
 import { text } from "../model/json.ts";
 import { LIMITS, megabytes } from "../model/limits.ts";
 import { distinct } from "../model/lists.ts";
-import { shortPath } from "../model/paths.ts";
+import { isFile, shortPath } from "../model/paths.ts";
 import { decodeText, plural, shellWord } from "../model/text.ts";
 import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
 import { importTrial } from "../trial/formats/index.ts";
 import { isSkill } from "../trial/formats/locate.ts";
-import { isFile } from "../trial/sources.ts";
 
 export interface Subject {
   folder: string;

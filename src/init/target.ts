@@ -2,9 +2,9 @@
 import { accessSync, constants, existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { errorCode, InputError } from "../model/errors.ts";
-import { shortPath } from "../model/paths.ts";
+import { isFolder, shortPath } from "../model/paths.ts";
 import { DEFAULT_FOLDER } from "../results/read.ts";
-import { isFolder, pathFrom } from "../trial/formats/locate.ts";
+import { pathFrom } from "../trial/formats/locate.ts";
 
 const SCHEMA = "trial.schema.json";
 

@@ -1,6 +1,9 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 
+export const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
+export const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
+
 /** Whether `path` is `folder` or lies under it. Both are absolute. */
 export function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
@@ -20,13 +23,13 @@ export function realPath(path: string): string {
 export function checkoutOf(path: string): string | null {
   // A worktree or a submodule has a file there. To git, a folder with no HEAD in it is no repository.
   const git = join(path, ".git");
-  if (existsSync(join(git, "HEAD")) || (existsSync(git) && statSync(git).isFile())) return path;
+  if (existsSync(join(git, "HEAD")) || isFile(git)) return path;
   return dirname(path) === path ? null : checkoutOf(dirname(path));
 }
 
 /** A folder itself, or the one that a file is in. */
 export function folderAt(path: string): string {
-  return existsSync(path) && statSync(path).isDirectory() ? path : dirname(path);
+  return isFolder(path) ? path : dirname(path);
 }
 
 export function expandHome(path: string, home: string): string {

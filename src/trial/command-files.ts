@@ -1,10 +1,10 @@
 // Runs cannot read the trial's folder, so the files that a hook or an MCP server names are snapshotted.
 import { statSync } from "node:fs";
 import { basename, dirname, isAbsolute, resolve } from "node:path";
-import { isWithin } from "../model/paths.ts";
+import { isFile, isWithin } from "../model/paths.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { treeOf } from "../snapshot/tree.ts";
-import { isFile, type Sources } from "./sources.ts";
+import type { Sources } from "./sources.ts";
 import type { Path } from "./yaml.ts";
 
 /** How Claude Code's files begin a path in the project, or in the plugin. */

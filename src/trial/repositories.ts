@@ -1,6 +1,7 @@
 // Where a workspace's repository is, and which folders of this machine hold it.
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, resolve } from "node:path";
+import { unescape as decoded } from "node:querystring";
 import type { User } from "../hosts/host.ts";
 import { checkoutOf, realPath } from "../model/paths.ts";
 import { GitError, git, usersGit } from "../snapshot/git.ts";
@@ -38,10 +39,6 @@ export function nextStep(source: string): string {
   return existsSync(source)
     ? 'Name the root of a repository. For a folder inside one, write "{ path, ref }".'
     : "Check the path.";
-}
-
-function decoded(path: string): string {
-  return path.replace(/(%[0-9a-f]{2})+/gi, (codes) => Buffer.from(codes.replaceAll("%", ""), "hex").toString());
 }
 
 /** Whether one of the checkout's remotes is `source`, by any protocol. */

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
+import { isFile } from "../model/paths.ts";
 import { patchIn } from "../snapshot/patch.ts";
 import type { Tree } from "../snapshot/tree.ts";
 import type { Report } from "./conform.ts";
 import { overlayTree } from "./overlay.ts";
 import type { FilesInput } from "./schema/values.ts";
-import { isFile, type Sources } from "./sources.ts";
+import type { Sources } from "./sources.ts";
 import type { Path } from "./yaml.ts";
 
 /** A known answer to a case's task. It is no part of the trial that runs and results get. */

@@ -1,12 +1,14 @@
 // What a command's TRIAL stands for: a trial file, another tool's evals, or a folder that holds either.
+
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { InputError } from "../model/errors.ts";
 import { fields } from "../model/json.ts";
+import { isFolder } from "../model/paths.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { readDataFile } from "./data-file.ts";
 import { type Given, type Imported, importTrial } from "./formats/index.ts";
-import { isFolder, isSkill, TRIAL_FILES } from "./formats/locate.ts";
+import { isSkill, TRIAL_FILES } from "./formats/locate.ts";
 import { type TrialFile, trialSchema } from "./schema/trial.ts";
 import type { Located, Path } from "./yaml.ts";
 

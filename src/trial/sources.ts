@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { Library } from "../library/library.ts";
 import { errorCode, errorMessage } from "../model/errors.ts";
 import { LIMITS, megabytes } from "../model/limits.ts";
-import { checkoutOf, expandHome, realPath } from "../model/paths.ts";
+import { checkoutOf, expandHome, isFile, realPath } from "../model/paths.ts";
 import { LOCK_FILE } from "../model/registration.ts";
 import { decodeText } from "../model/text.ts";
 import type { Skill } from "../model/trial.ts";
@@ -229,10 +229,6 @@ export class Sources implements Inputs {
     this.#report(at, message);
     return null;
   }
-}
-
-export function isFile(path: string): boolean {
-  return existsSync(path) && statSync(path).isFile();
 }
 
 /** An earlier trial's --out, which would change the snapshot, and so every run's id. */

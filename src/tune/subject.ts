@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { descriptionOf, parseDocument } from "../check/static/document.ts";
 import { InputError } from "../model/errors.ts";
 import { distinct } from "../model/lists.ts";
-import { realPath } from "../model/paths.ts";
+import { isFile, realPath } from "../model/paths.ts";
 import { plural, some } from "../model/text.ts";
 import type { Arm, ArmSkill, Case } from "../model/trial.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
@@ -12,7 +12,6 @@ import { fileAt, fileEntry, patched, type Tree } from "../snapshot/tree.ts";
 import type { Cell } from "../trial/cells.ts";
 import { invocationOf } from "../trial/job.ts";
 import type { Plan } from "../trial/plan.ts";
-import { isFile } from "../trial/sources.ts";
 import { reworded } from "./reword.ts";
 
 export interface Subject {

@@ -1,13 +1,12 @@
 // The evals that a skill or a project has, in whatever formats.
 import { basename, dirname, join } from "node:path";
 import { InputError } from "../../model/errors.ts";
-import { isWithin, shortPath } from "../../model/paths.ts";
+import { isFile, isFolder, isWithin, shortPath } from "../../model/paths.ts";
 import { LOCK_FILE } from "../../model/registration.ts";
 import { isTable } from "../../model/table.ts";
 import { isData, readDataFile } from "../data-file.ts";
-import { isFile } from "../sources.ts";
 import type { Imported, Uncarried } from "./imported.ts";
-import { foldersAround, isFolder, isSkill, nameOf, pathsIn, TRIAL_FILES } from "./locate.ts";
+import { foldersAround, isSkill, nameOf, pathsIn, TRIAL_FILES } from "./locate.ts";
 import { isPromptsCsv } from "./prompts-csv.ts";
 
 export interface Part {

@@ -1,12 +1,11 @@
 // Which skill an eval file is about, and what a file holds.
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { InputError } from "../../model/errors.ts";
-import { checkoutOf, folderAt, isWithin } from "../../model/paths.ts";
+import { checkoutOf, folderAt, isFile, isFolder, isWithin } from "../../model/paths.ts";
 import { decodeText } from "../../model/text.ts";
 import { parseSkillFile, SKILL_FILE, skillName } from "../../skill/skill-file.ts";
 import { isData, readDataFile } from "../data-file.ts";
-import { isFile } from "../sources.ts";
 import type { Located } from "../yaml.ts";
 import type { Given } from "./imported.ts";
 
@@ -15,7 +14,6 @@ const MOST_LEVELS = 4;
 
 export const TRIAL_FILES = ["trial.yaml", "trial.yml"];
 
-export const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
 export const isSkill = (folder: string): boolean => isFolder(folder) && isFile(join(folder, SKILL_FILE));
 
 /** Empty for what is no folder, or is closed to us. */

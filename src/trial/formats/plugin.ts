@@ -1,14 +1,15 @@
 // What a plugin's folder says of itself.
+
 import { readFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { everyHosts } from "../../check/static/known-hosts.ts";
 import { allHosts } from "../../hosts/registry.ts";
 import { type Fields, fields, parseJson, text } from "../../model/json.ts";
 import { distinct } from "../../model/lists.ts";
+import { isFile } from "../../model/paths.ts";
 import { decodeText } from "../../model/text.ts";
 import type { ArmInput } from "../schema/arm.ts";
 import { listOf } from "../schema/values.ts";
-import { isFile } from "../sources.ts";
 import { isSkill, nameOf, pathFrom, pathsIn } from "./locate.ts";
 
 /** Null if the folder has none. */

@@ -2,10 +2,9 @@
 
 import { booleanIn } from "../../model/boolean.ts";
 import { distinct } from "../../model/lists.ts";
-import { shortPath } from "../../model/paths.ts";
+import { isFile, shortPath } from "../../model/paths.ts";
 import { hasHeader, isTable, readTable } from "../../model/table.ts";
 import { clip } from "../../model/text.ts";
-import { isFile } from "../sources.ts";
 import { asName, CaseList } from "./case-list.ts";
 import type { Given, Imported } from "./imported.ts";
 import { skillFor } from "./locate.ts";

@@ -1,8 +1,9 @@
 // An assertion in prose, as a question for the judge.
+
 import { join, posix } from "node:path";
+import { isFile } from "../../../model/paths.ts";
 import { clip } from "../../../model/text.ts";
 import type { CheckInput } from "../../schema/check.ts";
-import { isFile } from "../../sources.ts";
 
 export interface Setting {
   /** The skill's folder, and its name. */

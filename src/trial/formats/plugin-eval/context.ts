@@ -1,11 +1,10 @@
 // What a case's run starts from.
 import { basename, join, relative, resolve } from "node:path";
-import { isWithin } from "../../../model/paths.ts";
+import { isFile, isFolder, isWithin } from "../../../model/paths.ts";
 import { shellWord } from "../../../model/text.ts";
 import type { CaseInput } from "../../schema/case.ts";
 import { listOf } from "../../schema/values.ts";
-import { isFile } from "../../sources.ts";
-import { isFolder, pathFrom } from "../locate.ts";
+import { pathFrom } from "../locate.ts";
 import type { Suite } from "../suite.ts";
 import type { CaseFiles } from "./case-files.ts";
 

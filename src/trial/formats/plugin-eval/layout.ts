@@ -1,9 +1,8 @@
 // Where a suite's plugin, eval folder and cases are.
 import { basename, dirname, join, resolve } from "node:path";
 import { fields, text } from "../../../model/json.ts";
-import { isWithin } from "../../../model/paths.ts";
-import { isFile } from "../../sources.ts";
-import { foldersAround, isFolder, isSkill, pathsIn } from "../locate.ts";
+import { isFile, isFolder, isWithin } from "../../../model/paths.ts";
+import { foldersAround, isSkill, pathsIn } from "../locate.ts";
 import { manifestOf } from "../plugin.ts";
 
 export const [PROMPT_FILE, CASE_FILE] = ["prompt.md", "case.yaml"];

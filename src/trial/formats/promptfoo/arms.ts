@@ -2,12 +2,12 @@
 import { existsSync } from "node:fs";
 import { basename, relative } from "node:path";
 import { distinct, groupBy } from "../../../model/lists.ts";
-import { isWithin } from "../../../model/paths.ts";
+import { isFolder, isWithin } from "../../../model/paths.ts";
 import type { ArmInput } from "../../schema/arm.ts";
 import type { TrialFile } from "../../schema/trial.ts";
 import type { FilesInput } from "../../schema/values.ts";
 import { isNeverCopied } from "../../sources.ts";
-import { isFolder, pathFrom, pathsIn } from "../locate.ts";
+import { pathFrom, pathsIn } from "../locate.ts";
 import { onEveryHost } from "../plugin.ts";
 import { defined, freeName } from "../suite.ts";
 import type { Files } from "./files.ts";

@@ -4,11 +4,9 @@ import { join, resolve } from "node:path";
 import picomatch from "picomatch";
 import { type Fields, fields } from "../../../model/json.ts";
 import { LIMITS, megabytes } from "../../../model/limits.ts";
-import { shortPath } from "../../../model/paths.ts";
+import { isFile, isFolder, shortPath } from "../../../model/paths.ts";
 import { clip, decodeText } from "../../../model/text.ts";
 import { isData, readDataFile } from "../../data-file.ts";
-import { isFile } from "../../sources.ts";
-import { isFolder } from "../locate.ts";
 import { type Part, partOf, type Suite } from "../suite.ts";
 import { Unsupported } from "./template.ts";
 

@@ -1,7 +1,7 @@
 import { basename, resolve } from "node:path";
 import { fields, isFields, list, parseJson, text } from "../../../model/json.ts";
+import { isFile } from "../../../model/paths.ts";
 import { isData } from "../../data-file.ts";
-import { isFile } from "../../sources.ts";
 import { type Part, partOf, partsOf } from "../suite.ts";
 import { type Files, isReference } from "./files.ts";
 import { carried, Unsupported } from "./template.ts";
