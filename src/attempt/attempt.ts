@@ -23,6 +23,7 @@ import { ownHomeOf } from "./own-home.ts";
 import { Recorder } from "./recorder.ts";
 import { loopbackOnly, type StandInOptions, standInFor } from "./rehearse.ts";
 import { environment, furnish, type Room } from "./room.ts";
+import { roomsOf } from "./rooms.ts";
 import type { Site } from "./site.ts";
 import { needsLook, reasonToStop } from "./stop-rules.ts";
 import { supervise } from "./supervise.ts";
@@ -62,7 +63,7 @@ export async function attempt(given: Job, site: Site, options: AttemptOptions = 
   const login = job.script ? STAND_IN_LOGIN : loginFor(job.host, host, site.user, job.home);
   const ownLogins = (job.home === "own" && host.ownHome?.(site.user).logins) || [];
   const secretsBefore = secretsOf(login, ownLogins, site.user);
-  const room = await site.rooms.take(job);
+  const room = await roomsOf(site).take(job);
   const evidence = `${room.folder}.evidence`;
   let standIn: StandIn | null = null;
   try {
@@ -74,7 +75,7 @@ export async function attempt(given: Job, site: Site, options: AttemptOptions = 
     return { evidence, secrets: [...equipped.secrets, ...secretsBefore, ...secretsOf(login, ownLogins, site.user)] };
   } finally {
     await standIn?.close();
-    site.rooms.vacate(room.folder);
+    roomsOf(site).vacate(room.folder);
   }
 }
 

@@ -13,8 +13,16 @@ const MOST_VACATED = 8;
 /** A room is made ahead only if the disk would hold this many, so that it never takes what a live run needs. */
 const HEADROOM = { rooms: 8, bytes: 2 ** 30 };
 
+const bySite = new WeakMap<Site, Rooms>();
+
+export function roomsOf(site: Site): Rooms {
+  const rooms = bySite.get(site) ?? new Rooms(site);
+  bySite.set(site, rooms);
+  return rooms;
+}
+
 /** A site's rooms. They are made and removed while hosts wait on their models, and none is used twice. */
-export class Rooms {
+class Rooms {
   readonly #site: Site;
   readonly #ahead: { job: Job; room: Promise<Room | null> }[] = [];
   readonly #vacated: string[] = [];

@@ -21,7 +21,6 @@ import { findInstallation, type Installation } from "./installation.ts";
 import { workspaceKey, workspaceTree } from "./layout.ts";
 import { MARK } from "./processes.ts";
 import { Renewals } from "./renewal.ts";
-import { Rooms } from "./rooms.ts";
 import { cacheFolder, userOf } from "./user.ts";
 import { textsKey, type WatchList, watchLists } from "./watch-list.ts";
 
@@ -48,7 +47,6 @@ export class Site {
   readonly path: readonly string[];
   readonly toolchains: Toolchains;
   readonly renewals: Renewals;
-  readonly rooms: Rooms = new Rooms(this);
   /** Holds every run's folder, and goes when the site is closed. */
   readonly scratch: string;
   readonly #reaper: ChildProcess;

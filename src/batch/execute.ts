@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { roomsOf } from "../attempt/rooms.ts";
 import { judgeRefusal } from "../grade/judge/judgement.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { BlockedError } from "../model/errors.ts";
@@ -105,7 +106,7 @@ export async function execute(
     const { evidence, secrets, worker } = attempted;
     const label = { id: run.id, case: id, arm, host, repeat: run.repeat, batch, worker };
     await scorer.results.commit(label, evidence, secrets);
-    scorer.site.rooms.vacate(evidence);
+    roomsOf(scorer.site).vacate(evidence);
 
     const scored = await scoreRun(run, scorer);
     if (!scored) throw new Error(`The evidence of ${runName(run)} has gone from the results folder.`);

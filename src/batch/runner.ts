@@ -1,4 +1,5 @@
 import { type Attempted, attempt } from "../attempt/attempt.ts";
+import { roomsOf } from "../attempt/rooms.ts";
 import type { Site } from "../attempt/site.ts";
 import type { Job } from "../model/job.ts";
 import type { Trace } from "../trace/trace.ts";
@@ -64,7 +65,7 @@ export function localRunner({ plan, site, jobs = defaultJobs(plan.trial), signal
     attempt: async (job, { signal, onReading, upcoming }) => ({
       ...(await attempt(job, site, {
         signal,
-        onStart: () => site.rooms.expect(upcoming().map(({ cell }) => cell.job)),
+        onStart: () => roomsOf(site).expect(upcoming().map(({ cell }) => cell.job)),
         onTrace: (trace) => onReading(readingOf(trace)),
       })),
       worker: null,

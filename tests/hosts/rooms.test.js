@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { attempt } from "../../dist/attempt/attempt.js";
 import { readEvidence } from "../../dist/attempt/evidence.js";
+import { roomsOf } from "../../dist/attempt/rooms.js";
 import { Site } from "../../dist/attempt/site.js";
 import { judge } from "../../dist/attempt/stop-rules.js";
 import { planTrial } from "../../dist/index.js";
@@ -43,7 +44,10 @@ test.each(["claude", "codex"])("on %s, repeats send one prompt, and cases differ
   const sent = [];
   for (const job of [jobs[0], jobs[0], jobs[1]]) {
     const bodies = [];
-    await attempt(job, site, { onRequest: ({ body }) => bodies.push(body), onStart: () => site.rooms.expect([job]) });
+    await attempt(job, site, {
+      onRequest: ({ body }) => bodies.push(body),
+      onStart: () => roomsOf(site).expect([job]),
+    });
     sent.push(promptOf(bodies.at(-1)));
   }
   expect(sent[0]).toContain("greet");
@@ -55,16 +59,16 @@ test("a room that is made ahead serves one run, and one that is no longer expect
   const { site, jobs } = rehearsal("claude", [{ prompt: "One." }, { prompt: "Two." }]);
   const rooms = () => readdirSync(site.scratch).filter((name) => name.endsWith("-run"));
   site.template(jobs[0]);
-  site.rooms.expect([jobs[0]]);
-  site.rooms.expect([jobs[0]]);
+  roomsOf(site).expect([jobs[0]]);
+  roomsOf(site).expect([jobs[0]]);
   const [ahead, ...others] = rooms().map((name) => join(site.scratch, name));
   expect(others).toEqual([]);
-  expect((await site.rooms.take(jobs[0])).folder).toBe(ahead);
-  expect((await site.rooms.take(jobs[0])).folder).not.toBe(ahead);
+  expect((await roomsOf(site).take(jobs[0])).folder).toBe(ahead);
+  expect((await roomsOf(site).take(jobs[0])).folder).not.toBe(ahead);
 
-  site.rooms.expect([jobs[0]]);
-  site.rooms.expect([jobs[1]]);
-  site.rooms.vacate(ahead);
+  roomsOf(site).expect([jobs[0]]);
+  roomsOf(site).expect([jobs[1]]);
+  roomsOf(site).vacate(ahead);
   expect(rooms()).toHaveLength(4);
   await vi.waitFor(() => expect(rooms()).toHaveLength(2), 20_000);
   expect(existsSync(ahead)).toBe(false);
