@@ -1,15 +1,16 @@
-// `node bench/queue.js [RUNS]`: a trivial host's runs through three workers, against the same runs with no queue.
+// `node bench/queue.js [RUNS]`: a trivial host's runs through three workers, beside the same runs with no queue.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { readResults } from "../dist/results/read.js";
 import { PINNED_PATH, ROOT } from "../scripts/setup/commands.js";
 import { ADAPTER, startRedis, TRIVIAL_PATH } from "../tests/support/redis.js";
-import { machine, QUICK, scratch, timed } from "./measure.js";
+import { cost, machine, QUICK, scratch, target } from "./measure.js";
 
-const runs = Number(process.argv[2] ?? (QUICK ? 100 : 10_000));
-if (!Number.isInteger(runs) || runs < 1) throw new Error("Usage: node bench/queue.js [RUNS]");
-const [WORKERS, JOBS, LOCAL_RUNS] = [3, 2, Math.min(runs, 300)];
+const RUNS = Number(process.argv[2] ?? (QUICK ? 60 : 10_000));
+if (!Number.isInteger(RUNS) || RUNS < 1 || RUNS > 15_000) throw new Error("Usage: node bench/queue.js [1 to 15000]");
+const [WORKERS, JOBS, LOCAL_RUNS] = [3, 2, Math.ceil(RUNS / 10)];
 const CLI = join(ROOT, "dist/cli/main.js");
 
 const root = scratch();
@@ -18,18 +19,18 @@ const envOf = (name) => ({ PATH: TRIVIAL_PATH + delimiter + PINNED_PATH, HOME: f
 const cases = [{ id: "only", prompt: "reply done", checks: [{ answer: { contains: "done" } }] }];
 writeFileSync(join(root, "trial.yaml"), JSON.stringify({ hosts: ["trivial"], arms: { plain: {} }, cases }));
 
-async function batch(out, count, ...flags) {
-  const args = [CLI, "run", "--adapter", ADAPTER, "--out", out, "--repeats", String(count), ...flags];
-  const seconds = await timed(process.execPath, args, root, envOf("coordinator"));
-  const records = readFileSync(join(root, out, "records.jsonl"), "utf8")
-    .trim()
-    .split("\n")
-    .map(JSON.parse);
-  const sound = new Set(records.filter(({ pass, attempts }) => pass && attempts === 1).map(({ id }) => id));
-  if (sound.size !== count || records.length !== count) throw new Error(`${sound.size} of ${count} runs are sound.`);
-  return { seconds, names: records.map(({ worker }) => worker) };
+function batch(out, runs, ...flags) {
+  const args = [CLI, "run", "--adapter", ADAPTER, "--out", out, "--repeats", String(runs), ...flags];
+  const { clock, cpu } = cost(args, root, envOf("coordinator"));
+  const { records } = readResults(join(root, out));
+  const sound = records.filter(({ pass, attempts }) => pass && attempts === 1);
+  if (sound.length !== runs) throw new Error(`${sound.length} of ${runs} runs passed at their one attempt.`);
+  const each = `${(clock / runs).toFixed(0)} ms a run, with ${(cpu / runs).toFixed(0)} ms of CPU in \`run\``;
+  console.log(`${out}: ${runs} runs in ${(clock / 1000).toFixed(0)} s; ${each}`);
+  return records.map(({ worker }) => worker);
 }
 
+console.log(machine());
 const redis = await startRedis(folder("redis"));
 const workers = Array.from({ length: WORKERS }, (_, index) => {
   const args = [CLI, "worker", "--adapter", ADAPTER, "--queue", redis.url, "--jobs", String(JOBS)];
@@ -37,18 +38,13 @@ const workers = Array.from({ length: WORKERS }, (_, index) => {
 });
 try {
   await Promise.all(workers.map(({ stderr }) => once(stderr, "data")));
-  const idle = await redis.figure("used_memory");
-  const local = await batch("local", LOCAL_RUNS, "--jobs", String(WORKERS * JOBS));
-  const queued = await batch("queued", runs, "--queue", redis.url);
-  const megabytes = (bytes) => `${(bytes / 2 ** 20).toFixed(1)} MB`;
-  const shares = [...new Set(queued.names)].map((name) => queued.names.filter((one) => one === name).length);
-  const ratio = queued.seconds / runs / (local.seconds / LOCAL_RUNS);
-  console.log(machine());
-  console.log(
-    `${runs} runs through ${WORKERS} workers (${shares.join(", ")}), each recorded once: ${queued.seconds.toFixed(0)} s`,
-  );
-  console.log(`A queued run takes ${ratio.toFixed(2)}x a local one (${LOCAL_RUNS} in ${local.seconds.toFixed(0)} s)`);
-  console.log(`Redis: ${megabytes(await redis.figure("used_memory_peak"))} at its peak, ${megabytes(idle)} idle`);
+  const megabytes = async (name) => (await redis.figure(name)) / 2 ** 20;
+  const idle = await megabytes("used_memory");
+  batch("local", LOCAL_RUNS, "--jobs", String(WORKERS * JOBS));
+  const names = batch("queued", RUNS, "--queue", redis.url);
+  const shares = [...new Set(names)].map((name) => names.filter((one) => one === name).length);
+  console.log(`The workers made ${shares.join(", ")}. Redis held ${idle.toFixed(1)} MB before.`);
+  target("Redis's peak memory", await megabytes("used_memory_peak"), 8, " MB");
 } finally {
   for (const worker of workers) worker.kill("SIGKILL");
   await redis.close();

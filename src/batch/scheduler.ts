@@ -58,7 +58,7 @@ export async function schedule(runs: readonly Run[], options: SchedulerOptions):
       fresh: [],
       retrying: [],
       active: 0,
-      limit: options.jobs,
+      limit: Infinity,
       pausedUntil: 0,
       failedInARow: 0,
       closed: false,
@@ -131,10 +131,7 @@ function settle(
 ): void {
   const mayPass = failure?.kind === "rate-limit" || failure?.kind === "provider";
   // Halved at once, and regained a little with each run that goes well.
-  lane.limit =
-    mayPass || throttled
-      ? Math.max(1, Math.min(lane.limit, lane.active) / 2)
-      : Math.min(options.jobs, lane.limit + 0.25);
+  lane.limit = mayPass || throttled ? Math.max(1, Math.min(lane.limit, lane.active) / 2) : lane.limit + 0.25;
   const isSpent = failure?.kind === "quota" || (mayPass && (retryAfter ?? 0) > LONGEST_WAIT_SECONDS);
   if (failure && mayPass && !isSpent && item.retries < RETRIES && !options.signal.aborted) {
     const seconds = Math.max(retryAfter ?? 0, FIRST_WAIT_SECONDS * 2 ** item.retries);

@@ -2,6 +2,9 @@ import { InputError } from "../model/errors.ts";
 
 export const QUEUE_VARIABLE = "SKILLTRIAL_QUEUE";
 
+/** A shorter password may be a common word, and scrubbing that would alter the evidence. */
+const SHORTEST_SCRUBBED = 16;
+
 export interface Address {
   host: string;
   port: number;
@@ -11,7 +14,7 @@ export interface Address {
   tls: boolean;
   /** Fit to print. */
   shown: string;
-  /** What no agent, evidence or message may hold. */
+  /** What is scrubbed from evidence, should an agent find it after all. */
   secrets: string[];
 }
 
@@ -30,12 +33,15 @@ export function addressOf(given: string): Address {
         password,
         tls: url.protocol === "rediss:",
         shown: `${url.protocol}//${password ? `${url.username}:***@` : ""}${url.host}${url.pathname}`,
-        secrets: password ? [given.trim(), password] : [given.trim()],
+        secrets: password && password.length >= SHORTEST_SCRUBBED ? [password] : [],
       };
     }
   } catch {
     // Refused below.
   }
   const form = "redis://[USER][:PASSWORD@]HOST[:PORT][/DB], or rediss:// for TLS";
-  throw new InputError({ place: "--queue", message: `must be ${form}. Percent-encode / ? # and % in the password.` });
+  const next = given.includes(":")
+    ? "Percent-encode / ? # and % in the password."
+    : `To use ${QUEUE_VARIABLE}, name the trial before --queue.`;
+  throw new InputError({ place: "--queue", message: `must be ${form}. ${next}` });
 }

@@ -15,6 +15,8 @@ import { type Desk, type Made, Ticket } from "./ticket.ts";
 const PARTING_MS = 1200;
 /** Workers answer an offer at once. One that says nothing for this long is not there. */
 const ANSWER_MS = 2000;
+/** A worker that starts within this time clears up after a coordinator that was killed. */
+const LISTED_MS = 86_400_000;
 
 interface Open {
   ticket: Ticket;
@@ -149,6 +151,7 @@ export class Dispatch {
     await Promise.all([
       redis.set(names.beacon, JSON.stringify(beacon), "PX", times.beacon),
       redis.sadd(protocol.BATCHES, this.#id),
+      redis.pexpire(protocol.BATCHES, LISTED_MS),
       ...this.#queues.flatMap((queue) => protocol.QUEUE_KEYS.map((key) => redis.pexpire(queue.toKey(key), times.keep))),
     ]);
   }

@@ -4,6 +4,7 @@ import { BlockedError, errorMessage } from "../model/errors.ts";
 import type { Job } from "../model/job.ts";
 import { count, fields, parseJson } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
+import { distinct } from "../model/lists.ts";
 import { VERSION } from "../model/version.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { type Tree, textAt } from "../snapshot/tree.ts";
@@ -73,7 +74,8 @@ export class Engagement {
   tell(): void {
     const { id, name, slots, connection } = this.#shop;
     const lanes = this.#standings.map((one) => (this.beacon.proving ? one : { ...one, proof: undefined }));
-    const status: protocol.Status = { type: "status", id, name, slots, lanes, otherwise: this.#otherwise };
+    const working = distinct([...this.shifts.keys()].map(({ lane }) => lane));
+    const status: protocol.Status = { type: "status", id, name, slots, lanes, working, otherwise: this.#otherwise };
     connection.send(this.#desk.names.toCoordinator, status);
   }
 
@@ -83,13 +85,13 @@ export class Engagement {
       const token = protocol.newId();
       const queued = await lane.queue.getNextJob(token, { block: false });
       if (!queued) continue;
-      const shift = new Shift(queued, token, this.#desk);
+      const shift = new Shift(queued, index, token, this.#desk);
       if (this.#shop.slots === 0 || !this.#lanes.delete(index)) {
         await shift.giveBack();
         return false;
       }
       this.#lanes.set(index, lane);
-      const work = this.#work(shift, lane.jobs[count(fields(queued.data).cell) ?? -1], index).finally(() => {
+      const work = this.#work(shift, lane.jobs[count(fields(queued.data).cell) ?? -1]).finally(() => {
         this.shifts.delete(shift);
         this.#shop.wake();
       });
@@ -116,7 +118,7 @@ export class Engagement {
     for (const shift of this.shifts.keys()) shift.drop();
   }
 
-  async #work(shift: Shift, job: Job | undefined, lane: number): Promise<void> {
+  async #work(shift: Shift, job: Job | undefined): Promise<void> {
     const { allowed, name, note } = this.#shop;
     try {
       if (!job) throw new BlockedError("A ticket names no job of the offer.");
@@ -125,8 +127,8 @@ export class Engagement {
       note(`${this.#label}: a run is no longer ours. Its agent is ended, and its result dropped.`);
     } catch (error) {
       // Such as a full disk, or a login that has run out. Other workers may do better.
-      this.#lanes.delete(lane);
-      this.#standings[lane] = this.#refusal(error);
+      this.#lanes.delete(shift.lane);
+      this.#standings[shift.lane] = this.#refusal(error);
       this.tell();
     }
     await shift.giveBack();

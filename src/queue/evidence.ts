@@ -16,6 +16,8 @@ export function scrubbedEvidence(folder: string, secrets: readonly string[]): Tr
   return treeOf(filesOf(scanFolder(folder)).map(({ path, read }) => fileEntry(path, scrub(read()))));
 }
 
+const PLACES = /^([\w-]+\.\w+|change\/\d+|transcripts\/.+)$/s;
+
 const seconds = z.number().nonnegative();
 
 const outcomeSchema = z.object({
@@ -56,8 +58,8 @@ const remainderSchema = z.object({
 
 /** Writes evidence into `folder`, if nothing in it could lead a later reader or grader out of its own folders. */
 export function layOutEvidence(tree: Tree, job: Job, folder: string): void {
-  const link = tree.entries.find(({ kind }) => kind === "link");
-  if (link) throw new BlockedError(`${link.path} is a link.`);
+  const odd = tree.entries.find(({ kind, path }) => kind === "link" || (kind === "file" && !PLACES.test(path)));
+  if (odd) throw new BlockedError(`${odd.path} is ${odd.kind === "link" ? "a link" : "out of place"}.`);
   const read = <T>(name: string, schema: z.ZodType<T>): T => {
     const text = textAt(tree, name);
     return shaped(schema, text === null ? undefined : (parseJson(text) ?? null), name);

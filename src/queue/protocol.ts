@@ -100,6 +100,8 @@ export const reportSchema = z.discriminatedUnion("type", [
     name: z.string().regex(WORKER_NAME),
     slots: z.int().min(0).max(10_000),
     lanes: z.array(standingSchema),
+    /** The lanes in which it has runs under way, even if it takes no more. */
+    working: z.array(z.int()),
     /** For each lane that `lanes` lacks. */
     otherwise: standingSchema,
   }),

@@ -34,7 +34,8 @@ export class Roster {
   /** For how many milliseconds the lane has had no worker, and why those with its host refused. */
   lack(lane: number): { ms: number; refusals: string[] } {
     const [now, workers] = [performance.now(), this.#live()];
-    if (workers.some((worker) => serves(standingOf(worker, lane)))) this.#served[lane] = now;
+    const isWorked = [...this.#workers.values()].some(({ working }) => working.includes(lane));
+    if (isWorked || workers.some((worker) => serves(standingOf(worker, lane)))) this.#served[lane] = now;
     const refusals = workers.flatMap((worker) => {
       const standing = standingOf(worker, lane);
       return standing.state === "refused" ? `  ${worker.name}: ${clip(standing.reason, 2000)}` : [];

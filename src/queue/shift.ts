@@ -15,14 +15,16 @@ import type { Desk } from "./ticket.ts";
 /** A ticket, while one worker holds its lock. */
 export class Shift {
   readonly ticket: string;
+  readonly lane: number;
   readonly #queued: QueuedTicket;
   readonly #token: string;
   readonly #desk: Desk;
   readonly #ending = new AbortController();
   #isLost = false;
 
-  constructor(queued: QueuedTicket, token: string, desk: Desk) {
+  constructor(queued: QueuedTicket, lane: number, token: string, desk: Desk) {
     this.ticket = queued.id ?? "";
+    this.lane = lane;
     this.#queued = queued;
     this.#token = token;
     this.#desk = desk;

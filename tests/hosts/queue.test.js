@@ -2,12 +2,13 @@ import { spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { cpSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { readResults } from "../../dist/results/read.js";
 import { ROOT } from "../support/project.js";
 import { ends, fleet, USUAL_KEY } from "../support/queue.js";
 import { PASSWORD } from "../support/redis.js";
-import { filesUnder, positive } from "../support/trial.js";
+import { filesUnder, positive, until } from "../support/trial.js";
 
 test("a rehearsal on Claude Code gives the same results queued as local", async () => {
   const f = await fleet();
@@ -94,4 +95,17 @@ test("a wrong password, a Redis that is gone and missing packages each name the 
   expect(said()).toMatch(/Run: npm install -g bullmq@\S+ ioredis@/);
   for (const name of peers) link(name, join(prefix, "lib"));
   expect(said()).toContain("ECONNREFUSED");
+});
+
+test("the last worker may take longer to drain than the batch would wait for another", async () => {
+  const f = await fleet();
+  f.ask(f.held, 2);
+  const worker = await f.worker("last", ["--jobs", "1"]);
+  const run = f.coordinate("--queue-wait", "4");
+  await until(() => f.started() === 1);
+  worker.child.kill("SIGTERM");
+  await sleep(5000);
+  f.open();
+  expect((await ends(run, 3)).stderr).toContain("No worker for trivial came in 4 s");
+  expect(f.eachOnce(1)).toEqual(["last"]);
 });

@@ -157,6 +157,7 @@ describe("evidence", () => {
   test.each([
     ["is a link", { kind: "link", path: "answer.txt", target: "../a" }],
     ["attempt.json", file("attempt.json", { ...outcome, sandbox: null })],
+    ["out of place", file("stream.jsonl/a", "")],
     ["looks.json", file("looks.json", "[")],
     ["0.path", file("change.json", [{ path: "../a", change: "added", content: "1" }])],
     ["0.content", file("change.json", [{ path: "a", change: "added", content: "../../a" }])],
