@@ -107,7 +107,6 @@ export class Engagement {
     clearInterval(this.#timer);
     connection.unlisten(names.toWorkers);
     await atMost(5000, Promise.all([this.#prepared, ...this.shifts.values()]));
-    await atMost(1000, Promise.all([...this.shifts.keys()].map((shift) => shift.giveBack())));
     await atMost(1000, Promise.all(this.#queues.map((queue) => queue.close(true))));
     site.close();
   }

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { rmSync } from "node:fs";
 import type { Job as QueuedTicket } from "bullmq";
 import { type Attempted, attempt } from "../attempt/attempt.ts";
@@ -6,7 +7,7 @@ import { BlockedError } from "../model/errors.ts";
 import type { Job } from "../model/job.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import type { Trace } from "../trace/trace.ts";
-import { ignore } from "./connection.ts";
+import { atMost, ignore } from "./connection.ts";
 import { scrubbedEvidence } from "./evidence.ts";
 import { chunkOf, chunksIn, pack } from "./pack.ts";
 import type { Receipt, Report } from "./protocol.ts";
@@ -20,7 +21,7 @@ export class Shift {
   readonly #token: string;
   readonly #desk: Desk;
   readonly #ending = new AbortController();
-  #isLost = false;
+  readonly #loss = new AbortController();
 
   constructor(queued: QueuedTicket, lane: number, token: string, desk: Desk) {
     this.ticket = queued.id ?? "";
@@ -37,12 +38,12 @@ export class Shift {
 
   /** Ends the agent, and sends nothing: the ticket is another worker's now, or nobody's. */
   drop(): void {
-    this.#isLost = true;
+    this.#loss.abort();
     this.stop();
   }
 
-  giveBack(): Promise<unknown> {
-    return this.#queued.moveToWait(this.#token).catch(ignore);
+  giveBack(): Promise<void> {
+    return atMost(1000, this.#queued.moveToWait(this.#token));
   }
 
   /** False if the ticket was lost. Throws if this machine could not make the attempt. */
@@ -52,7 +53,7 @@ export class Shift {
     let [told, renewed] = ["", performance.now()];
     const onTrace = (trace: Trace): void => {
       const reading = readingOf(trace);
-      if (told === JSON.stringify(reading) || this.#isLost) return;
+      if (told === JSON.stringify(reading) || this.#loss.signal.aborted) return;
       told = JSON.stringify(reading);
       report({ type: "reading", ticket: this.ticket, token: this.#token, reading });
     };
@@ -67,7 +68,9 @@ export class Shift {
     }, times.beat);
     try {
       const attempted = await attempt(job, site, { signal: this.#ending.signal, onTrace });
-      const isTaken = await this.#deliver(attempted, worker);
+      // A delivery waits for Redis, but no longer than the ticket is ours.
+      const lost = once(this.#loss.signal, "abort").then(() => false);
+      const isTaken = await Promise.race([this.#deliver(attempted, worker), lost]);
       if (isTaken) report({ type: "done", ticket: this.ticket });
       return isTaken;
     } finally {
@@ -80,7 +83,7 @@ export class Shift {
     const { redis, address } = connection;
     const file = `${evidence}.pack`;
     try {
-      if (this.#isLost) return false;
+      if (this.#loss.signal.aborted) return false;
       const tree = scrubbedEvidence(evidence, [...secrets, ...address.secrets]);
       pack(tree, file);
       const keys = Array.from({ length: chunksIn(file) }, (_, chunk) => names.evidence(this.#token, chunk));
