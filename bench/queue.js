@@ -9,6 +9,7 @@ import { ADAPTER, startRedis, TRIVIAL_PATH } from "../tests/support/redis.js";
 import { cost, machine, QUICK, scratch, target } from "./measure.js";
 
 const RUNS = Number(process.argv[2] ?? (QUICK ? 60 : 10_000));
+// `cost` holds a line of progress for each run, and has room for so many.
 if (!Number.isInteger(RUNS) || RUNS < 1 || RUNS > 15_000) throw new Error("Usage: node bench/queue.js [1 to 15000]");
 const [WORKERS, JOBS, LOCAL_RUNS] = [3, 2, Math.ceil(RUNS / 10)];
 const CLI = join(ROOT, "dist/cli/main.js");
