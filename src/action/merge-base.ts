@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { InputError } from "../index.ts";
 import { fields, parseJson, text } from "../model/json.ts";
-import { commitOf, GitError, git, LIKE_A_COMMIT } from "../snapshot/git.ts";
+import { commitOf, GitError, git, LIKE_A_COMMIT, unlessGitFails } from "../snapshot/git.ts";
 
 /** The last is git's own number for all of a history. */
 const DEPTHS = [50, 1000, 2 ** 31 - 1];
@@ -12,7 +12,7 @@ export function mergeBase(root: string, given: string | undefined): string {
   const event = fields(path && parseJson(readFileSync(path, "utf8")));
   const request = fields(event.pull_request);
   const read = (...args: string[]): string => git(root, args).toString().trim();
-  const known = (ref: string): string | null => orNull(() => commitOf(root, ref));
+  const known = (ref: string): string | null => unlessGitFails(() => commitOf(root, ref));
   const isShallow = (): boolean => read("rev-parse", "--is-shallow-repository") === "true";
   const fetch = (ref: string, depth: number): string => {
     read("fetch", "--quiet", "--no-tags", ...(isShallow() ? [`--depth=${depth}`] : []), "--", "origin", ref);
@@ -35,7 +35,7 @@ export function mergeBase(root: string, given: string | undefined): string {
     const head = commitOf(root, "HEAD");
     const local = known(`refs/remotes/origin/${ref}`) ?? (given || commit ? known(ref) : null);
     const base = local ?? fetch(ref, 1);
-    const shared = (): string | null => orNull(() => read("merge-base", head, base));
+    const shared = (): string | null => unlessGitFails(() => read("merge-base", head, base));
     for (const depth of DEPTHS) if (!shared() && isShallow()) for (const one of [head, base]) fetch(one, depth);
     const found = shared();
     if (!found) throw new GitError("it shares no history with this checkout");
@@ -44,14 +44,5 @@ export function mergeBase(root: string, given: string | undefined): string {
     if (!(error instanceof GitError)) throw error;
     const next = "Check the name, or give actions/checkout `fetch-depth: 0`.";
     throw new InputError({ place: `The base ${ref}`, message: `${error.message}\n${next}` });
-  }
-}
-
-function orNull(ask: () => string): string | null {
-  try {
-    return ask();
-  } catch (error) {
-    if (error instanceof GitError) return null;
-    throw error;
   }
 }

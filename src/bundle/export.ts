@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { errorMessage, InputError } from "../model/errors.ts";
-import { hashOf } from "../model/json.ts";
+import { hashOf, jsonText } from "../model/json.ts";
 import { realPath, shortPath } from "../model/paths.ts";
 import { decodeText, plural } from "../model/text.ts";
 import { VERSION } from "../model/version.ts";
@@ -14,10 +14,11 @@ import { bareFigures } from "./figures.ts";
 import { type File, refuseTaken, writeBundle } from "./folder.ts";
 import { knownRules } from "./known.ts";
 import { formerCases, scrubbedRegistration } from "./registration.ts";
-import { type Rule, SHAPES, TextScrubber } from "./rules.ts";
+import { type Rule, SHAPES } from "./rules.ts";
 import { scrubbed, scrubbedStream, treatmentOf } from "./scrub.ts";
 import { entriesIn } from "./sums.ts";
-import { derivedFiles, jsonText } from "./tables.ts";
+import { derivedFiles } from "./tables.ts";
+import { TextScrubber } from "./text-scrubber.ts";
 import {
   hasHiddenTests,
   idRules,

@@ -4,7 +4,7 @@ import { groupBy } from "../model/lists.ts";
 import { clip } from "../model/text.ts";
 
 /** Keys whose strings are findings. */
-const VERDICTS = new Set(["verdict", "state", "gated"]);
+const FINDINGS = new Set(["verdict", "state", "gated"]);
 /** Keys that tell one item of a list from another, wherever a release puts it. */
 const IDENTITY = [
   "case",
@@ -25,7 +25,7 @@ const WORDING = new Set(["ladders", "notes", "caveats", "moments", "why", "forma
 
 /** Every number and finding of a summary, with no name: a scrub must leave this as it is. */
 export function bareFigures(value: unknown, key = ""): string {
-  if (typeof value === "string") return VERDICTS.has(key) ? value : "";
+  if (typeof value === "string") return FINDINGS.has(key) ? value : "";
   if (typeof value !== "object" || value === null) return String(value);
   const parts = Object.entries(value).map(([own, item]) => bareFigures(item, own));
   return `(${parts.sort().join()})`;
@@ -63,7 +63,7 @@ export function compareFigures(
         visit(a[own], b[own], figure ? `${figure}.${own}` : own, own, about);
     } else {
       const isText = typeof a === "string" && typeof b === "string";
-      if (isText && !exact && !VERDICTS.has(key) && !IDENTITY.includes(key)) return;
+      if (isText && !exact && !FINDINGS.has(key) && !IDENTITY.includes(key)) return;
       if (typeof a === "number") figures++;
       if (!isSame(a, b)) mismatches.push({ figure, held: a, rebuilt: b, about });
     }

@@ -1,14 +1,16 @@
 // What this machine and this trial are known to hold: folders, names, addresses and secrets.
+
 import { homedir, hostname, tmpdir, userInfo } from "node:os";
 import { basename, dirname, isAbsolute, relative, resolve } from "node:path";
 import { variablesLike } from "../hosts/variables.ts";
 import { isFields } from "../model/json.ts";
 import { distinct } from "../model/lists.ts";
 import { checkoutOf, realPath } from "../model/paths.ts";
+import { literally } from "../model/text.ts";
 import type { Trial } from "../model/trial.ts";
 import type { Results } from "../results/read.ts";
 import { SHORTEST, spellingsOf } from "../results/scrub.ts";
-import { escaped, type Kind, notAfter, PATH_END, PATH_START, type Rule } from "./rules.ts";
+import { type Kind, notAfter, PATH_END, PATH_START, type Rule } from "./rules.ts";
 
 type Env = NodeJS.ProcessEnv;
 
@@ -49,13 +51,13 @@ function accountName(): string | null {
 }
 
 export const wholeWord = (word: string, flags = ""): RegExp =>
-  new RegExp(String.raw`${notAfter(String.raw`\p{L}\p{N}`)}${escaped(word)}(?![\p{L}\p{N}])`, `gu${flags}`);
+  new RegExp(String.raw`${notAfter(String.raw`\p{L}\p{N}`)}${literally(word)}(?![\p{L}\p{N}])`, `gu${flags}`);
 
 function nameRules(kind: "user" | "machine", name: string): Rule[] {
   if (!/\p{L}/u.test(name) || name === "localhost") return [];
   const rule = (find: RegExp): Rule => ({ kind, find, mark: `[${kind}]` });
   if (name.length > 2 && !ORDINARY.has(name.toLowerCase())) return [rule(wholeWord(name, "i"))];
-  const word = `${escaped(name)}(?![\\w-])`;
+  const word = `${literally(name)}(?![\\w-])`;
   const after = (label: string): string => String.raw`(?<=\b(?:${label})\\?["']?(?:=|: ?| (?=\\?["']))\\?["']?)${word}`;
   const places =
     kind === "user"
@@ -90,8 +92,8 @@ function folderRules({ folder, manifest: { file } }: Results, homes: readonly st
         const coded = one.lastIndexOf("/") > 0 ? [encodeURIComponent(one), one.replace(/[^A-Za-z0-9]/g, "-")] : [];
         const plain = distinct([one, encodeURI(one), one.replaceAll("/", "\\/"), one.replaceAll(" ", "\\ ")]);
         const source = [
-          `${PATH_START}(?:${plain.map(escaped).join("|")})${PATH_END}`,
-          ...coded.map((spelling) => `${escaped(spelling)}(?![A-Za-z0-9])`),
+          `${PATH_START}(?:${plain.map(literally).join("|")})${PATH_END}`,
+          ...coded.map((spelling) => `${literally(spelling)}(?![A-Za-z0-9])`),
         ];
         return { kind: "path" as Kind, mark, find: new RegExp(source.join("|"), "g") };
       });

@@ -1,5 +1,4 @@
 // What must not be published, as patterns. This machine's own names and secrets are in known.ts.
-import { shortlist } from "./shortlist.ts";
 
 export type Kind = "path" | "user" | "machine" | "email" | "url" | "secret" | "prompt" | "pattern";
 
@@ -10,8 +9,6 @@ export interface Rule {
   /** What takes its place. It has no space, since reports take a command's first word for its name. */
   mark: string;
 }
-
-export const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 
 /** Not straight after one of these characters, unless that ends an escape in quoted JSON, a URL or a colour code. */
 export const notAfter = (characters: string): string =>
@@ -80,61 +77,3 @@ export const SHAPES: readonly Rule[] = [
     "i",
   ),
 ];
-
-/** Replaces what the rules find, and counts it. All look at the text as it came, so none meets another's mark. */
-export class TextScrubber {
-  readonly counts: Partial<Record<Kind, number>> = {};
-  /** The rules that have found something. */
-  readonly used = new Set<Rule>();
-  readonly #rulesFor: (text: string) => readonly Rule[];
-  readonly #seen = new Map<string, Span[]>();
-
-  constructor(rules: readonly Rule[]) {
-    this.#rulesFor = shortlist(rules);
-  }
-
-  hits(text: string): boolean {
-    return this.#spansIn(text).length > 0;
-  }
-
-  scrub(text: string): string {
-    let [scrubbed, done] = ["", 0];
-    for (const { start, end, by } of this.#spansIn(text)) {
-      const { kind, mark } = by;
-      this.used.add(by);
-      // Where two overlap, both go, under the first one's mark.
-      if (start >= done) {
-        scrubbed += text.slice(done, start) + mark;
-        this.counts[kind] = (this.counts[kind] ?? 0) + 1;
-      }
-      done = Math.max(done, end);
-    }
-    return scrubbed + text.slice(done);
-  }
-
-  #spansIn(text: string): Span[] {
-    const spans =
-      this.#seen.get(text) ??
-      this.#rulesFor(text)
-        .flatMap((one) => spansOf(one, text))
-        .sort((a, b) => a.start - b.start || b.end - a.end);
-    // Records repeat their short strings thousands of times.
-    if (text.length <= 200) this.#seen.set(text, spans);
-    return spans;
-  }
-}
-
-type Span = { by: Rule; start: number; end: number };
-
-function spansOf(by: Rule, text: string): Span[] {
-  const { find } = by;
-  const spans: Span[] = [];
-  if (typeof find === "string") {
-    for (let at = text.indexOf(find); at >= 0; at = text.indexOf(find, at + find.length))
-      spans.push({ by, start: at, end: at + find.length });
-  } else {
-    for (const { 0: found, index } of text.matchAll(find))
-      if (found) spans.push({ by, start: index, end: index + found.length });
-  }
-  return spans;
-}

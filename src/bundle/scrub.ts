@@ -1,7 +1,8 @@
 // Scrubs stored JSON by what each string is: a word of ours, a name that joins, or free text.
+
 import { isFields, parseJson } from "../model/json.ts";
-import { MEASURES, PASS_K } from "../model/measure.ts";
-import type { TextScrubber } from "./rules.ts";
+import { isMeasure } from "../model/measure.ts";
+import type { TextScrubber } from "./text-scrubber.ts";
 
 const keys = (names: string): Set<string> => new Set(names.split(/\s+/));
 
@@ -19,8 +20,7 @@ const BY_NAME = keys("observed observed_details host_versions model effort mcp e
 const FOREIGN = keys("settings output_schema schema input");
 
 /** What measures and maps refer to, whoever else is called so. */
-const isBuiltIn = (name: string): boolean =>
-  name === "*" || PASS_K.test(name) || MEASURES.some((measure) => measure === name);
+const isBuiltIn = (name: string): boolean => name === "*" || isMeasure(name);
 
 export interface Treatment {
   text(text: string): string;

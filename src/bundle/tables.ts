@@ -1,4 +1,5 @@
 // All of a bundle that is derived from its trial and its records, and so can be rebuilt.
+import { jsonText } from "../model/json.ts";
 import { renderCsv } from "../report/csv.ts";
 import { renderMarkdown } from "../report/markdown.ts";
 import type { Summary } from "../report/summary.ts";
@@ -7,8 +8,6 @@ import type { Results } from "../results/read.ts";
 
 export const SUMMARY = "tables/summary.json";
 export const CELLS = "tables/cells.csv";
-
-export const jsonText = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
 export async function derivedFiles(
   results: Results,

@@ -6,7 +6,7 @@ import { LIMITS } from "../model/limits.ts";
 import { groupBy, sum } from "../model/lists.ts";
 import { AMOUNTS } from "../model/measure.ts";
 import { readTable, type TableRow } from "../model/table.ts";
-import { clip } from "../model/text.ts";
+import { clip, withCommas } from "../model/text.ts";
 
 const HEADINGS = {
   case: ["task", "case", "task id", "case id"],
@@ -45,7 +45,7 @@ export function readCounts(path: string): Count[] {
   check(problems);
   for (const find of [blanks, duplicates, misspelled]) check(find(counts));
   if (sum(counts.map(({ runs }) => runs)) > LIMITS.runs)
-    throw refuse(`counts more than ${LIMITS.runs.toLocaleString("en-US")} runs, which is the limit. Split it.`);
+    throw refuse(`counts more than ${withCommas(LIMITS.runs)} runs, which is the limit. Split it.`);
   if (counts.some(({ rehearsal }) => rehearsal !== counts[0]?.rehearsal))
     throw refuse("holds both rehearsals and real runs, which never mix. Remove the rows of one kind.");
   return counts;

@@ -1,7 +1,7 @@
 // What a reader must know when arms come from different inputs.
 import { LEFT_OUT } from "../bundle/withhold.ts";
 import { hashOf } from "../model/json.ts";
-import { distinct } from "../model/lists.ts";
+import { distinct, sum } from "../model/lists.ts";
 import { plural, some } from "../model/text.ts";
 import type { Case } from "../model/trial.ts";
 import { notesOn } from "../report/notes.ts";
@@ -47,7 +47,7 @@ export function caveatsAcross(arm: Side, over: Side, ids: readonly string[]): st
 export function notesOnInputs(inputs: readonly Input[]): string[] {
   return inputs.flatMap(({ path, results }) => {
     if (!results) return [];
-    const planned = results.manifest.cells.reduce((total, { repeats }) => total + repeats, 0);
+    const planned = sum(results.manifest.cells.map(({ repeats }) => repeats));
     const lacking = planned - results.records.filter(({ status }) => status !== "error").length;
     const incomplete = `These results are incomplete: ${lacking} of ${plural(planned, "run")} missing or in error.`;
     const notes = distinct([lacking > 0 ? incomplete : null, ...notesOn(results)]);

@@ -1,5 +1,5 @@
 // Making a commit with no index and no working files, so no ignore rule, attribute or staged work has a say.
-import { GitError, readBlobs } from "../snapshot/git.ts";
+import { readBlobs, unlessGitFails } from "../snapshot/git.ts";
 import { type Entry, fileEntry } from "../snapshot/tree.ts";
 import { isForbidden } from "./confine.ts";
 import { changesBetween, type FileChange } from "./files.ts";
@@ -56,12 +56,7 @@ export function makeCommit(source: Source, changes: readonly FileChange[], messa
 
 /** What git prints, or null if it says no. */
 export function answer(source: Source, args: string[]): string | null {
-  try {
-    return gitIn(source, args).trim();
-  } catch (error) {
-    if (error instanceof GitError) return null;
-    throw error;
-  }
+  return unlessGitFails(() => gitIn(source, args).trim());
 }
 
 /** One `git fast-import` stores every file and folder. Resetting its branch at the end leaves no ref behind. */

@@ -1,13 +1,9 @@
 // A library's paths and links come from other people.
+import { folded } from "../model/paths.ts";
 import { type Entry, type Tree, treeOf } from "../snapshot/tree.ts";
 
 /** In a copy that `get` wrote, this says which version it is a copy of. It is no part of the skill. */
 export const BASE_FILE = ".skilltrial-base";
-
-/** A name as macOS and Windows compare it. */
-export function folded(name: string): string {
-  return name.normalize("NFC").toLowerCase();
-}
 
 /** Whether a path is never part of a skill: it leaves the folder, is git's own on some file system, or is ours. */
 export function isForbidden(path: string): boolean {

@@ -8,14 +8,14 @@ import { isFetched, Targets } from "../check/targets.ts";
 import type { User } from "../hosts/user.ts";
 import { InputError, RefusedError } from "../model/errors.ts";
 import { distinct, groupBy } from "../model/lists.ts";
-import { checkoutOf, isWithin, realPath, shortPath } from "../model/paths.ts";
+import { checkoutOf, folded, isWithin, realPath, shortPath } from "../model/paths.ts";
 import { some } from "../model/text.ts";
 import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
 import { scanFolder } from "../snapshot/folder.ts";
 import { entriesAt, revisionOf, submodulesAt } from "../snapshot/git.ts";
 import { withoutLoginOf } from "../snapshot/remote.ts";
 import { type Entry, removeFolder, type Tree, textAt, treeOf, writeTree } from "../snapshot/tree.ts";
-import { confined, folded, isForbidden } from "./confine.ts";
+import { confined, isForbidden } from "./confine.ts";
 import { isLitter } from "./files.ts";
 
 export interface Offer {

@@ -1,19 +1,12 @@
 // A remote library's history in the user's cache. Processes share no ref and so no lock, and any may be killed.
+
 import { randomUUID } from "node:crypto";
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  renameSync,
-  statSync,
-  utimesSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, statSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { cacheFolder } from "../attempt/user.ts";
 import type { User } from "../hosts/user.ts";
 import { hashOf } from "../model/json.ts";
+import { writeWhole } from "../model/write-whole.ts";
 import { GitError, git } from "../snapshot/git.ts";
 import { ANSWER_SECONDS, causeIn, unattendedGit, withoutLogins } from "../snapshot/remote.ts";
 import { removeFolder } from "../snapshot/tree.ts";
@@ -52,9 +45,7 @@ export function mirror(url: string, user: User): Mirror {
     if (listing === last) touch(file);
     else {
       fetchAll(url, folder, env);
-      const partial = `${file}.${randomUUID()}`;
-      writeFileSync(partial, listing);
-      renameSync(partial, file);
+      writeWhole(file, listing);
     }
     return { folder, listing, down: null, notes: [] };
   } catch (error) {

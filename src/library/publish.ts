@@ -2,7 +2,7 @@
 import { join, resolve } from "node:path";
 import type { User } from "../hosts/user.ts";
 import { InputError, RefusedError } from "../model/errors.ts";
-import { realPath, shortPath } from "../model/paths.ts";
+import { folded, realPath, shortPath } from "../model/paths.ts";
 import { some } from "../model/text.ts";
 import { isPlainName } from "../skill/skill-file.ts";
 import { type Tree, under } from "../snapshot/tree.ts";
@@ -10,7 +10,6 @@ import type { Difference } from "../snapshot/witness.ts";
 import { commandFor, type LibraryOptions, mustWrite, userIn } from "./access.ts";
 import { baseOf, mustBeFresh, rememberBase, syncedBase } from "./base.ts";
 import type { Edit } from "./commit.ts";
-import { folded } from "./confine.ts";
 import { contentHash, differencesOf } from "./files.ts";
 import { signedAs } from "./history.ts";
 import { admit, nameIn, type Offer, offerAt, offersIn, type Selection } from "./intake.ts";

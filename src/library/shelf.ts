@@ -1,12 +1,13 @@
 // What a library holds at the moment that it was opened.
+
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../model/errors.ts";
 import { distinct } from "../model/lists.ts";
+import { folded } from "../model/paths.ts";
 import { decodeText, some } from "../model/text.ts";
 import { isPlainName, SKILL_FILE } from "../skill/skill-file.ts";
-import { GitError, readBlobs } from "../snapshot/git.ts";
-import { folded } from "./confine.ts";
+import { readBlobs, unlessGitFails } from "../snapshot/git.ts";
 import { parseRole, type RoleFile } from "./role-file.ts";
 import type { Source } from "./source.ts";
 import { committedSkills, type Listed, leftOut, listAt, MODE, type StoredSkill, workingSkill } from "./stored.ts";
@@ -65,12 +66,7 @@ export class Shelf {
     const [, ref = "", steps = ""] = /^([^~^]*)(.*)$/.exec(version) ?? [];
     const named = source.remote?.refs.get(`refs/tags/${ref}`) ?? source.remote?.refs.get(`refs/heads/${ref}`);
     const commit = `${ref === "HEAD" ? source.commit : (named ?? ref)}${steps}^{commit}`;
-    try {
-      return committedSkills(source, commit, listAt(source, commit, [`skills/${name}`]))[0];
-    } catch (error) {
-      if (error instanceof GitError) return undefined;
-      throw error;
-    }
+    return unlessGitFails(() => committedSkills(source, commit, listAt(source, commit, [`skills/${name}`])))?.[0];
   }
 
   roleNames(): string[] {

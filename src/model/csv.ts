@@ -1,6 +1,10 @@
 // CSV's own syntax. Its libraries load at first use.
-import { createRequire } from "node:module";
+
 import { errorCode, errorMessage } from "./errors.ts";
+import { onDemand } from "./on-demand.ts";
+
+const reader = onDemand<typeof import("csv-parse/sync")>("csv-parse/sync");
+const writer = onDemand<typeof import("csv-stringify/sync")>("csv-stringify/sync");
 
 export interface Line {
   number: number;
@@ -13,7 +17,7 @@ export function linesOf(
   delimiter: string,
   most?: number,
 ): { lines: Line[]; broken: { number: number; message: string } | null } {
-  const { parse }: typeof import("csv-parse/sync") = createRequire(import.meta.url)("csv-parse/sync");
+  const { parse } = reader();
   const lines: Line[] = [];
   let number = 1;
   try {
@@ -41,6 +45,5 @@ export function linesOf(
 
 /** No cell is read as a formula. */
 export function csvText(rows: readonly (readonly (string | number)[])[]): string {
-  const { stringify }: typeof import("csv-stringify/sync") = createRequire(import.meta.url)("csv-stringify/sync");
-  return stringify([...rows], { escape_formulas: true });
+  return writer().stringify([...rows], { escape_formulas: true });
 }

@@ -37,6 +37,9 @@ export function contentText(content: unknown): string {
     .join("\n");
 }
 
+/** As a file holds it. */
+export const jsonText = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
+
 export function parseJson(source: string): unknown {
   try {
     return JSON.parse(source);

@@ -40,3 +40,8 @@ export function expandHome(path: string, home: string): string {
 export function shortPath(path: string): string {
   return isWithin(path, process.cwd()) ? relative(process.cwd(), path) || "." : path;
 }
+
+/** A name as macOS and Windows compare it. */
+export function folded(name: string): string {
+  return name.normalize("NFC").toLowerCase();
+}

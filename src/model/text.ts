@@ -66,3 +66,8 @@ export function withCommas(amount: number): string {
     ? String(amount).replace(/\B(?=(\d{3})+$)/g, ",")
     : amount.toLocaleString("en-US");
 }
+
+/** The source of a regular expression that matches just this text. */
+export function literally(source: string): string {
+  return source.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}

@@ -4,6 +4,7 @@ import type { Calibration } from "../results/calibration.ts";
 import { intervalText, percent } from "./figures.ts";
 import { CONTROLS, fraction, judgeSpendText } from "./judge.ts";
 import { type Paint, painter, table } from "./table.ts";
+import { paragraphs } from "./terminal.ts";
 
 /** A labelled run on which the judge's first verdict was not the label. */
 interface Disagreement {
@@ -28,12 +29,11 @@ const MOST_DISAGREEMENTS = 10;
 
 export function renderCalibration({ rehearsal, questions, spent }: CalibrationReport, { colour = false } = {}): string {
   const paint = painter(colour);
-  const sections = [
+  return paragraphs([
     rehearsal ? [paint("REHEARSAL: the stand-in played the judge. This says nothing about any model.", "yellow")] : [],
     ...questions.map((one) => section(one, paint)),
     judgeSpendText(spent).map((line) => paint(line, "dim")),
-  ];
-  return sections.flatMap((lines) => (lines.length > 0 ? [`${lines.join("\n")}\n`] : [])).join("\n");
+  ]);
 }
 
 function section(one: CalibrationReport["questions"][number], paint: Paint): string[] {

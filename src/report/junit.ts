@@ -72,14 +72,10 @@ function cellTest(cell: CellSummary, isBaseline: boolean, hasSkill: boolean): Te
   ];
   const hasMissed =
     (measure === "pass" && passes < runs) || (hasSkill && wrong.some((verdict) => verdict !== "unknown"));
-  const outcome =
-    errors + missing > 0
-      ? "error"
-      : hasMissed && !isBaseline
-        ? "failure"
-        : runs === 0 || (isBaseline && passes < runs)
-          ? "skipped"
-          : null;
+  let outcome: TestCase["outcome"] = null;
+  if (errors + missing > 0) outcome = "error";
+  else if (hasMissed && !isBaseline) outcome = "failure";
+  else if (runs === 0 || (isBaseline && passes < runs)) outcome = "skipped";
   const message = `${isBaseline ? "baseline: " : ""}${parts.join(", ")}${why ? `. ${why}` : ""}`;
   return { suite: `${cell.arm}.${cell.host}`, name: cell.case, outcome, message };
 }

@@ -1,7 +1,9 @@
 // What the runs of one arm and host did, beyond loading a skill.
+
 import type { Dimension } from "../model/check.ts";
-import { countBy, distinct, groupBy, sum } from "../model/lists.ts";
+import { countBy, distinct, groupBy } from "../model/lists.ts";
 import type { RunRecord } from "../model/record.ts";
+import { mean } from "../stats/distributions.ts";
 import type { Rate } from "../stats/rate.ts";
 import { rateOf } from "./measures.ts";
 
@@ -83,17 +85,17 @@ export interface Efficiency {
 export function efficiencyOf(records: readonly RunRecord[]): Efficiency {
   const whole = records.filter(({ status, stopped_early }) => status !== "error" && !stopped_early);
   const metered = whole.filter(({ usage_complete }) => usage_complete);
-  const mean = (runs: readonly RunRecord[], valueIn: (run: RunRecord) => number | null): number | null => {
+  const meanOf = (runs: readonly RunRecord[], valueIn: (run: RunRecord) => number | null): number | null => {
     const values = runs.map(valueIn).filter((value) => value !== null);
-    return values.length > 0 ? sum(values) / values.length : null;
+    return values.length > 0 ? mean(values) : null;
   };
   return {
     runs: whole.length,
-    calls: mean(whole, ({ calls }) => calls),
-    fresh_tokens: mean(metered, ({ usage }) => usage && usage.input - usage.cached),
-    cached_tokens: mean(metered, ({ usage }) => usage?.cached ?? null),
-    output_tokens: mean(metered, ({ usage }) => usage?.output ?? null),
-    seconds: mean(whole, ({ seconds }) => seconds),
-    usd: mean(metered, ({ cost_usd }) => cost_usd),
+    calls: meanOf(whole, ({ calls }) => calls),
+    fresh_tokens: meanOf(metered, ({ usage }) => usage && usage.input - usage.cached),
+    cached_tokens: meanOf(metered, ({ usage }) => usage?.cached ?? null),
+    output_tokens: meanOf(metered, ({ usage }) => usage?.output ?? null),
+    seconds: meanOf(whole, ({ seconds }) => seconds),
+    usd: meanOf(metered, ({ cost_usd }) => cost_usd),
   };
 }

@@ -8,6 +8,16 @@ import { climbsOut, type Entry, fileEntry, type Tree, treeOf } from "./tree.ts";
 /** Git said no. The message is git's own, or names the missing thing. */
 export class GitError extends Error {}
 
+/** Null if git says no. */
+export function unlessGitFails<T>(ask: () => T): T | null {
+  try {
+    return ask();
+  } catch (error) {
+    if (error instanceof GitError) return null;
+    throw error;
+  }
+}
+
 interface GitOptions {
   input?: string | Buffer;
   env?: NodeJS.ProcessEnv;

@@ -2,8 +2,8 @@
 import { sum } from "../model/lists.ts";
 import { mean, spread, t95, Z } from "./distributions.ts";
 import { fisher } from "./fisher.ts";
-import { type Interval, type Tally, wilson } from "./rate.ts";
-import { ALPHA, type Alternative, greatestDivisor, signFlip, type Test } from "./sign-flip.ts";
+import { type Interval, rateIn, type Tally, wilson } from "./rate.ts";
+import { ALPHA, type Alternative, leastMultiple, signFlip, type Test } from "./sign-flip.ts";
 
 /** One case in both arms. */
 export interface Pair<T> {
@@ -31,20 +31,20 @@ export interface Effect extends Test {
   grain: number;
 }
 
-const rateIn = ({ hits, runs }: Tally): number => hits / runs;
-
 /** Amounts, and rates with no small common denominator, are tested in these steps. */
 const GRID = 10_000;
 
-/** Each case must have as many runs in one arm as in the other. `valueIn` may give another statistic than its rate. */
-export function compareRates(pairs: readonly Pair<Tally>[], alternative: Alternative, valueIn = rateIn): Effect {
+/** Each case must have as many runs in one arm as in the other. `statistic` takes the place of its rate. */
+export function compareRates(
+  pairs: readonly Pair<Tally>[],
+  alternative: Alternative,
+  statistic?: (tally: Tally) => number,
+): Effect {
   const [only] = pairs;
-  if (only && pairs.length === 1 && valueIn === rateIn) return compareLoneCase(only, alternative);
+  if (only && pairs.length === 1 && !statistic) return compareLoneCase(only, alternative);
+  const valueIn = statistic ?? rateIn;
   const differences = pairs.map(({ arm, over }) => valueIn(arm) - valueIn(over));
-  const common = pairs.reduce(
-    (least, { arm: { runs } }) => (least > GRID ? least : (least * runs) / greatestDivisor(least, runs)),
-    1,
-  );
+  const common = pairs.reduce((least, { arm: { runs } }) => (least > GRID ? least : leastMultiple(least, runs)), 1);
   // Two made-up cases keep a few that all agree from giving an interval of no width.
   const padded = [...differences, 1, -1];
   const [centre, error] = [mean(padded), Math.sqrt(spread(padded)) / padded.length];
@@ -55,7 +55,7 @@ export function compareRates(pairs: readonly Pair<Tally>[], alternative: Alterna
     standard_error: error,
     grain: mean(pairs.map(({ arm }) => 1 / arm.runs)),
   };
-  return tested("points", inSteps(differences, valueIn === rateIn ? common : GRID), alternative, estimate);
+  return tested("points", inSteps(differences, statistic ? GRID : common), alternative, estimate);
 }
 
 /** One case cannot be paired, so its runs are the units. The interval is Newcombe's. */

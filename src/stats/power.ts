@@ -1,12 +1,13 @@
 // The smallest effect that a design can show. docs/planning.md states the assumptions.
+
 import { sum } from "../model/lists.ts";
+import { POWER } from "./detectable.ts";
 import { logChoose, mean, normalQuantile } from "./distributions.ts";
 import type { Pair } from "./effect.ts";
 import { fisher } from "./fisher.ts";
 import { seeded } from "./random.ts";
-import { type Alternative, greatestDivisor, signFlip } from "./sign-flip.ts";
+import { type Alternative, leastMultiple, signFlip } from "./sign-flip.ts";
 
-const POWER = 0.8;
 const DRAWS = 1000;
 
 /** One test of a rise. For a fall, turn the rates over. */
@@ -49,8 +50,7 @@ export function canSimulate(runs: Layout["runs"]): boolean {
   return runs.length <= 40 && runs.every(({ arm, over }) => Math.max(arm, over) <= 60) && commonRuns(runs) <= 60;
 }
 
-const commonRuns = (runs: Layout["runs"]): number =>
-  runs.reduce((least, { arm }) => (least * arm) / greatestDivisor(least, arm), 1);
+const commonRuns = (runs: Layout["runs"]): number => runs.reduce((least, { arm }) => leastMultiple(least, arm), 1);
 
 /** The smallest mean gain, in whole points, that is found 80% of the time. Null if none is. */
 export function smallestGains(layout: Layout, assumptions: readonly Assumption[]): (number | null)[] {

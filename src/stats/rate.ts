@@ -7,6 +7,8 @@ export interface Tally {
   runs: number;
 }
 
+export const rateIn = ({ hits, runs }: Tally): number => hits / runs;
+
 export type Interval = [low: number, high: number];
 
 export interface Rate {
@@ -26,7 +28,7 @@ export function rateOverCases(tallies: readonly Tally[], statistic?: (tally: Tal
   const runs = sum(measured.map((tally) => tally.runs));
   const counts = { hits, runs, cases: measured.length };
   if (measured.length === 0) return { ...counts, rate: null, interval: null };
-  const rates = measured.map(statistic ?? ((tally) => tally.hits / tally.runs));
+  const rates = measured.map(statistic ?? rateIn);
   const rate = mean(rates);
   const [low, high] = measured.length === 1 && !statistic ? wilson({ hits, runs }) : paddedT(rates);
   return { ...counts, rate, interval: [Math.max(0, Math.min(low, rate)), Math.min(1, Math.max(high, rate))] };

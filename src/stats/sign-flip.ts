@@ -46,9 +46,11 @@ function onGrid(differences: readonly number[]): number[] {
   return differences.map((one) => Math.sign(one) * Math.max(1, Math.round(Math.abs(one) / unit)));
 }
 
-export function greatestDivisor(a: number, b: number): number {
+function greatestDivisor(a: number, b: number): number {
   return b === 0 ? a : greatestDivisor(b, a % b);
 }
+
+export const leastMultiple = (a: number, b: number): number => (a * b) / greatestDivisor(a, b);
 
 /** Holm's adjustment of one family's p-values, in the order given. */
 export function holm(values: readonly number[]): number[] {

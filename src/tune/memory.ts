@@ -1,8 +1,10 @@
 // A project remembers which prompts were trained on, and which tunings each held-out one has tested.
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { fields, list, parseJson } from "../model/json.ts";
+import { fields, jsonText, list, parseJson } from "../model/json.ts";
 import { distinct } from "../model/lists.ts";
+import { writeWhole } from "../model/write-whole.ts";
 import { DEFAULT_FOLDER } from "../results/read.ts";
 import { groupsOf, type Placed, type Settled, wordsOf } from "./split.ts";
 
@@ -44,7 +46,7 @@ export class Memory {
     }
     mkdirSync(dirname(this.#path), { recursive: true });
     writeFileSync(join(dirname(this.#path), ".gitignore"), "*\n");
-    saveJson(this.#path, [...all.values()]);
+    writeWhole(this.#path, jsonText([...all.values()]), { flush: true });
   }
 
   /** A damaged file is as good as none. */
@@ -54,10 +56,4 @@ export class Memory {
       (one): one is Remembered => typeof fields(one).prompt === "string" && Array.isArray(fields(one).tested),
     );
   }
-}
-
-export function saveJson(path: string, value: unknown): void {
-  const partial = `${path}.${process.pid}`;
-  writeFileSync(partial, `${JSON.stringify(value, null, 2)}\n`, { flush: true });
-  renameSync(partial, path);
 }

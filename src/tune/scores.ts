@@ -3,8 +3,8 @@ import { groupBy, sum } from "../model/lists.ts";
 import { mean } from "../stats/distributions.ts";
 import { compareRates, type Effect, type Pair } from "../stats/effect.ts";
 import { seeded, shuffled } from "../stats/random.ts";
-import type { Tally } from "../stats/rate.ts";
-import { greatestDivisor } from "../stats/sign-flip.ts";
+import { rateIn, type Tally } from "../stats/rate.ts";
+import { leastMultiple } from "../stats/sign-flip.ts";
 import type { Placed } from "./split.ts";
 
 export const ORIGINAL = "original";
@@ -37,8 +37,6 @@ function cellsByCase(cases: readonly Placed[], runs: readonly Seen[], positive: 
     ...groupBy(own, (run) => `${run.case} ${run.host}`).values(),
   ]);
 }
-
-const rateIn = ({ hits, runs }: Tally): number => hits / runs;
 
 export function ratesOf(wording: string, cases: readonly Placed[], runs: readonly Seen[]): Rates {
   const own = runs.filter((run) => run.wording === wording);
@@ -76,6 +74,6 @@ function evened(cell: readonly Seen[], winner: string, seed: number): Pair<Tally
 
 /** The mean of the rates, as an exact fraction: hosts count alike, however many runs they have. */
 function averaged(tallies: readonly Tally[]): Tally {
-  const common = tallies.reduce((least, { runs }) => (least * runs) / greatestDivisor(least, runs), 1);
+  const common = tallies.reduce((least, { runs }) => leastMultiple(least, runs), 1);
   return { hits: sum(tallies.map(({ hits, runs }) => (hits * common) / runs)), runs: common * tallies.length };
 }

@@ -1,11 +1,12 @@
 // tune.json: what a tuning has decided so far, so that resume decides nothing twice.
+
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../model/errors.ts";
-import { fields, parseJson } from "../model/json.ts";
+import { fields, jsonText, parseJson } from "../model/json.ts";
 import { shortPath } from "../model/paths.ts";
 import { FORMAT, type Spend } from "../model/record.ts";
-import { saveJson } from "./memory.ts";
+import { writeWhole } from "../model/write-whole.ts";
 import type { Candidate, Hosts } from "./screen.ts";
 import type { Found } from "./search.ts";
 import type { Placed } from "./split.ts";
@@ -50,5 +51,5 @@ export function readState(folder: string): State | null {
 }
 
 export function saveState(folder: string, state: State): void {
-  saveJson(join(folder, STATE), state);
+  writeWhole(join(folder, STATE), jsonText(state), { flush: true });
 }

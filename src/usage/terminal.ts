@@ -1,16 +1,15 @@
 import { countBy, distinct, sum } from "../model/lists.ts";
-import { clip, plural } from "../model/text.ts";
+import { clip, plural, withCommas } from "../model/text.ts";
 import { linePainter, type Paint, table } from "../report/table.ts";
+import { paragraphs } from "../report/terminal.ts";
 import type { UsageReport } from "./index.ts";
 
 const MOST_PROBLEMS = 20;
-const number = (value: number): string => value.toLocaleString("en-US");
 
 export function renderUsage(report: UsageReport, { colour = false }: { colour?: boolean } = {}): string {
   const paint = linePainter(colour);
   const sections = report.sessions > 0 ? [lead, used, unused, problems] : [nothing, problems];
-  const blocks = sections.map((section) => section(report, paint).join("\n"));
-  return `${blocks.filter(Boolean).join("\n\n")}\n`;
+  return paragraphs(sections.map((section) => section(report, paint)));
 }
 
 function nothing(report: UsageReport, paint: Paint): string[] {
@@ -40,7 +39,7 @@ function lead(report: UsageReport, paint: Paint): string[] {
       "bold",
     ),
     usage
-      ? `Tokens: ${number(usage.input)} in (${number(usage.cached)} cached), ${number(usage.output)} out${lacking}.`
+      ? `Tokens: ${withCommas(usage.input)} in (${withCommas(usage.cached)} cached), ${withCommas(usage.output)} out${lacking}.`
       : "Tokens: not reported.",
     ...leftOut(report),
   ];
@@ -50,10 +49,10 @@ function used({ skills }: UsageReport, paint: Paint): string[] {
   if (skills.length === 0) return ["No skill was loaded."];
   const rows = skills.map(({ name, sessions, last_used, hosts, failed_loads }) => [
     paint(clip(name, 60)),
-    number(sessions),
+    withCommas(sessions),
     last_used?.slice(0, 10) ?? "never",
     hosts.join(", "),
-    paint(number(failed_loads), failed_loads > 0 ? "yellow" : undefined),
+    paint(withCommas(failed_loads), failed_loads > 0 ? "yellow" : undefined),
   ]);
   const heading = ["Skill", "Sessions", "Last use", "Hosts", "Failed loads"].map((cell) => paint(cell, "dim"));
   return table([heading, ...rows], [1, 4]);
@@ -64,10 +63,10 @@ function unused({ unused: skills }: UsageReport, paint: Paint): string[] {
   const hosts = distinct(skills.flatMap((skill) => Object.keys(skill.listing_characters)));
   const rows = skills.map(({ name, path, listing_characters: costs }) => [
     paint(clip(name, 60)),
-    ...hosts.map((host) => (costs[host] === undefined ? "-" : number(costs[host]))),
+    ...hosts.map((host) => (costs[host] === undefined ? "-" : withCommas(costs[host]))),
     paint(path, "dim"),
   ]);
-  const totals = hosts.map((host) => number(sum(skills.map((skill) => skill.listing_characters[host] ?? 0))));
+  const totals = hosts.map((host) => withCommas(sum(skills.map((skill) => skill.listing_characters[host] ?? 0))));
   const heading = ["Skill", ...hosts, "Path"].map((cell) => paint(cell, "dim"));
   return [
     paint(`Installed, and never used in these sessions: ${plural(skills.length, "skill")}`, "bold"),

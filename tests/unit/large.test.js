@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import fc from "fast-check";
 import stringWidth from "string-width";
 import { expect, test } from "vitest";
-import { TextScrubber } from "../../dist/bundle/rules.js";
+import { TextScrubber } from "../../dist/bundle/text-scrubber.js";
 import { hashOf } from "../../dist/model/json.js";
 import { inBlocks, jsonPieces, recordSharer } from "../../dist/model/large.js";
 import { withCommas } from "../../dist/model/text.js";

@@ -1,10 +1,12 @@
 // The workspace that a command is run in.
+
 import { chmodSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import type { Site } from "../../attempt/site.ts";
 import type { CommandCondition } from "../../model/check.ts";
 import { globMatcher } from "../../model/globs.ts";
 import type { Job } from "../../model/job.ts";
+import { folded } from "../../model/paths.ts";
 import { decodeText } from "../../model/text.ts";
 import { byProducts, REPOSITORY } from "../../snapshot/by-products.ts";
 import type { Change } from "../../snapshot/change.ts";
@@ -57,8 +59,6 @@ export function workspaceFor(condition: CommandCondition, change: Change, job: J
     lost: change.lost.filter((path) => !isReplaced(path)),
   };
 }
-
-const folded = (path: string): string => path.normalize("NFC").toLowerCase();
 
 function steersGit({ kind, path }: Entry): boolean {
   return GIT_SETTINGS.test(path) || (kind !== "folder" && `/${path}`.toLowerCase().endsWith(`/${REPOSITORY}`));

@@ -1,15 +1,16 @@
 // What would tell a judge, or a person, which arm a run was in.
+
 import { textOf } from "../../attempt/watch-list.ts";
 import { allHosts } from "../../hosts/registry.ts";
 import { distinct } from "../../model/lists.ts";
+import { literally } from "../../model/text.ts";
 import type { Arm, Case } from "../../model/trial.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
 import { type FileEntry, fileAt, filesOf, type Tree, treeOf } from "../../snapshot/tree.ts";
 import { Finder, fingerprint, reduce, without } from "../../trace/fingerprint.ts";
 
-const escaped = (source: string): string => source.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 /** Matches nothing if there are no words. */
-const anyOf = (words: readonly string[]): string => `(?:${words.map(escaped).join("|") || "(?!)"})`;
+const anyOf = (words: readonly string[]): string => `(?:${words.map(literally).join("|") || "(?!)"})`;
 /** As `cat -n`, `grep -n` and hosts' read tools put it before a line. */
 const LINE_NUMBER = /^\s*(?:[^\s:]+[:-](?=\d))?L?\d+[\t:→|-]/;
 

@@ -1,5 +1,5 @@
 // A role's home: the user's own, seen through links, but for skills and the hosts' folders.
-import { randomUUID } from "node:crypto";
+
 import {
   existsSync,
   lstatSync,
@@ -10,14 +10,14 @@ import {
   rmSync,
   statSync,
   symlinkSync,
-  writeFileSync,
 } from "node:fs";
-import { basename, dirname, join, posix } from "node:path";
+import { dirname, join, posix } from "node:path";
 import type { RoleHome } from "../../hosts/role.ts";
 import type { User } from "../../hosts/user.ts";
 import { errorCode } from "../../model/errors.ts";
 import { hashOf } from "../../model/json.ts";
 import { isWithin, realPath } from "../../model/paths.ts";
+import { partialBeside, writeWhole } from "../../model/write-whole.ts";
 import { linkTarget } from "../sync/home.ts";
 
 const CONFIG = ".config";
@@ -80,19 +80,15 @@ function handBack(file: string, original: string): void {
   if (!renewed?.isFile()) return;
   const theirs = statSync(original, { throwIfNoEntry: false });
   if (theirs && renewed.mtimeMs >= theirs.mtimeMs) replace(realPath(original), readFileSync(file));
-  const partial = beside(file);
+  const partial = partialBeside(file);
   symlinkSync(original, partial);
   renameSync(partial, file);
 }
 
-const beside = (path: string): string => join(dirname(path), `.${basename(path)}.${randomUUID()}`);
-
 /** In one step, since other launches are reading. */
 function replace(file: string, content: string | Buffer): void {
-  const partial = beside(file);
   mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(partial, content, { mode: 0o600 });
-  renameSync(partial, file);
+  writeWhole(file, content, { mode: 0o600 });
 }
 
 /** Whatever is there already stays. */

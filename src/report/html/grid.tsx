@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { distinct, groupBy } from "../../model/lists.ts";
 import { VERDICTS } from "../../model/record.ts";
-import { clip, plural } from "../../model/text.ts";
+import { clip, plural, withCommas } from "../../model/text.ts";
 import type { Case } from "../../model/trial.ts";
 import { isWanted } from "../sections/triggers.ts";
 import { Part, Prose } from "./parts.tsx";
@@ -86,7 +86,7 @@ export function CasesPart({ selection, cases, runs }: GridProps): VNode | null {
 function bounds({ cases, timelines }: Selection, runs: number): string[] {
   return [
     cases.shown < cases.all &&
-      `The grids hold ${cases.shown.toLocaleString("en-US")} of ${plural(cases.all, "case")}, those with most failures first. Every figure above counts them all, and \`skilltrial report --format csv\` has every cell.`,
+      `The grids hold ${withCommas(cases.shown)} of ${plural(cases.all, "case")}, those with most failures first. Every figure above counts them all, and \`skilltrial report --format csv\` has every cell.`,
     timelines > 0 &&
       timelines < runs &&
       `This page holds timelines for ${timelines} of ${plural(runs, "run")}, failures first. \`skilltrial show\` prints any other.`,

@@ -1,3 +1,4 @@
+import { sum } from "../../model/lists.ts";
 import { plural } from "../../model/text.ts";
 import type { Timeline, TimelineTurn } from "./model.ts";
 
@@ -12,7 +13,7 @@ export function clipTimeline(whole: Timeline, room = USUAL_ROOM): Timeline {
   const [calls, files] = [most(40), most(40)];
   const left = {
     turn: whole.turns.length - turns.length,
-    call: turns.reduce((total, turn) => total + Math.max(0, turn.calls.length - calls), 0),
+    call: sum(turns.map((turn) => Math.max(0, turn.calls.length - calls))),
     "changed file": (whole.diff?.length ?? 0) - files,
   };
   const lacking = Object.entries(left).flatMap(([noun, count]) => (count > 0 ? [plural(count, noun)] : []));

@@ -43,11 +43,12 @@ export const held = (detail: string): Finding => ({ pass: true, detail });
 export const failed = (detail: string): Finding => ({ pass: false, detail });
 export const unknown = (detail: string): Finding => ({ pass: null, detail });
 
+export const UNREAD = "part of the host's output was not understood";
 export const STOPPED = "the run was stopped early, before this could be seen";
 
 /** Why what was not seen may yet have happened, if it may. */
 export function blindSpot({ isOver, isWhole }: Conduct): string | null {
-  if (!isWhole) return "part of the host's output was not understood";
+  if (!isWhole) return UNREAD;
   return isOver ? null : STOPPED;
 }
 

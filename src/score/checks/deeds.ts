@@ -31,7 +31,9 @@ function did(condition: DeedCondition, target: string, run: Conduct): Finding {
     if (!moment) {
       const absent = `${told}, but ${describeMoment(before)} never came`;
       // A run that never gets to its moment has not done things in the right order. Nor is it let off a `never_`.
-      return never ? { pass, detail: told } : blindSpot(run) ? unknown(blindSpot(run) ?? "") : failed(absent);
+      if (never) return { pass, detail: told };
+      const blind = blindSpot(run);
+      return blind ? unknown(blind) : failed(absent);
     }
     const earlier = moment.turns.filter((candidate) => precedes(turn, candidate)).length;
     if (earlier === moment.turns.length) return { pass, detail: `${told}, before ${moment.what}` };

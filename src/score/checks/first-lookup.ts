@@ -2,6 +2,7 @@ import type { Finding } from "../../model/record.ts";
 import { clip } from "../../model/text.ts";
 import { answerTurn, type Trace } from "../../trace/trace.ts";
 import { describeCall } from "../tool-names.ts";
+import { UNREAD } from "./conduct.ts";
 import { isNamed, lookupIn, type Names } from "./lookups.ts";
 
 /** Once it is not null, nothing that the agent might still do can change it. `isWhole`: no output has gone unread. */
@@ -12,7 +13,7 @@ export function firstLookup({ is, ignore }: Names, trace: Trace, isWhole: boolea
     first,
     tried,
   });
-  if (!isWhole) return result(null, "part of the host's output was not understood", null, null);
+  if (!isWhole) return result(null, UNREAD, null, null);
   const lookups = trace.turns.flatMap((turn) =>
     turn.calls.flatMap((call) => {
       const lookup = lookupIn(call, { is, ignore });

@@ -6,7 +6,7 @@ import { clip } from "../../model/text.ts";
 import { answerOf } from "../../trace/trace.ts";
 import { wordsIn } from "../claim.ts";
 import { checkCaps } from "./caps.ts";
-import { allOf, anyOf, blindSpot, type Conduct, failed, negated, STOPPED, unknown, type Work } from "./conduct.ts";
+import { allOf, anyOf, type Conduct, failed, negated, STOPPED, UNREAD, unknown, type Work } from "./conduct.ts";
 import { checkDeeds } from "./deeds.ts";
 import { checkCreated, checkDiff, checkFile } from "./files.ts";
 import { firstLookup } from "./first-lookup.ts";
@@ -64,7 +64,7 @@ function find(condition: Condition, run: Conduct): Finding {
     const words = wordsIn(answer, run.schema);
     return checkText("the answer", words, condition.rules, () => jsonIn(words) ?? jsonIn(answer));
   }
-  if (!run.isWhole) return unknown(blindSpot(run) ?? "");
+  if (!run.isWhole) return unknown(UNREAD);
   return answer === null
     ? failed("the agent gave no answer")
     : checkText("the empty answer", "", condition.rules, jsonIn);

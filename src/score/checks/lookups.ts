@@ -27,12 +27,10 @@ export function lookupIn(call: Call, names: Names): Call | null {
   if (isNamed(call, names.is)) return call;
   if (isNamed(call, names.ignore)) return null;
   if (action.kind === "read") return isInSkill(action.path) ? null : call;
-  if (action.kind === "search")
-    return Object.values(call.input ?? {})
-      .map(String)
-      .some(isInSkill)
-      ? null
-      : call;
+  if (action.kind === "search") {
+    const given = Object.values(call.input ?? {}).map(String);
+    return given.some(isInSkill) ? null : call;
+  }
   return action.kind === "mcp" ? call : null;
 }
 

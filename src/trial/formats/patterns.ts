@@ -10,7 +10,3 @@ export function patternFor(source: string, flags = ""): string {
     : source.replace(/\\.|\[(?:\\.|[^\]\\])*\]|[$^]/gs, (part) => (part === "^" ? START : part === "$" ? END : part));
   return `/${anchored || "(?:)"}/${flags.replace(/[^isu]/g, "")}`;
 }
-
-export function escaped(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-}

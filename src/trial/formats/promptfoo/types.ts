@@ -1,9 +1,11 @@
 // Each type of assertion that has an equivalent, as a check.
+
 import { errorMessage } from "../../../model/errors.ts";
 import { type Fields, fields, isFields, mapValues, parseJson, text } from "../../../model/json.ts";
+import { literally } from "../../../model/text.ts";
 import { yamlMap } from "../../../skill/skill-file.ts";
 import type { CallPatternInput, CheckInput } from "../../schema/check.ts";
-import { END, escaped, patternFor, START } from "../patterns.ts";
+import { END, patternFor, START } from "../patterns.ts";
 import { defined } from "../suite.ts";
 import { Unsupported } from "./template.ts";
 
@@ -33,7 +35,7 @@ function textsOf(value: unknown): string[] {
 /** `contains` would refuse a blank, and take a name such as README.md for a slip. */
 function holding(part: string, flags: string): CheckInput {
   const isPlain = flags === "" && /\S/.test(part) && !/^\S*[./]\S*$/.test(part);
-  return { answer: isPlain ? { contains: part } : { matches: `/${escaped(part)}/${flags}` } };
+  return { answer: isPlain ? { contains: part } : { matches: `/${literally(part)}/${flags}` } };
 }
 
 function limit(threshold: number | undefined): number {
@@ -82,7 +84,7 @@ const ON_ANSWER: Record<string, Build> = {
     answer:
       typeof value === "object" && value
         ? { matches: ALL_JSON, schema: { const: value } }
-        : { matches: `/${START}${escaped(textOf(value))}${END}/` },
+        : { matches: `/${START}${literally(textOf(value))}${END}/` },
   }),
   contains: ({ value }) => holding(textOf(value), ""),
   icontains: ({ value }) => holding(textOf(value), "i"),
@@ -90,7 +92,7 @@ const ON_ANSWER: Record<string, Build> = {
   "icontains-all": ({ value }) => ({ all: textsOf(value).map((one) => holding(one, "i")) }),
   "contains-any": ({ value }) => ({ any: textsOf(value).map((one) => holding(one, "")) }),
   "icontains-any": ({ value }) => ({ any: textsOf(value).map((one) => holding(one, "i")) }),
-  "starts-with": ({ value }) => ({ answer: { matches: `/${START}${escaped(textOf(value))}/` } }),
+  "starts-with": ({ value }) => ({ answer: { matches: `/${START}${literally(textOf(value))}/` } }),
   regex({ value }) {
     const source = textOf(value);
     try {
@@ -137,7 +139,7 @@ const ON_RUN: Record<string, Build> = {
     if (type === "tool")
       return { tries: { ...((name ?? pattern) ? callOf(assertion.value, assertion) : {}), ...bounds } };
     if (type !== "command") throw new Unsupported("a count of steps that only their tracing has.");
-    const glob = escaped(JSON.stringify(text(pattern ?? name ?? "*")).slice(1, -1));
+    const glob = literally(JSON.stringify(text(pattern ?? name ?? "*")).slice(1, -1));
     const matches = `/"command":"${glob.replaceAll("\\*", String.raw`(?:[^"\\]|\\.)*`)}${pattern ? '"' : name ? '[ "]' : ""}/i`;
     return { tries: { tool: "Bash", input: { matches }, ...bounds } };
   },
