@@ -34,7 +34,10 @@ export function costText({ cost_usd, partial }: Spend): string {
 export function valueText(measure: string, value: number): string {
   if (measure === "usd" || measure === "cost_per_pass") return dollars(value);
   if (measure === "tokens" || measure === "seconds") return compact(value) + (measure === "seconds" ? " s" : "");
-  return `${Number((value * 100).toFixed(1))}%`;
+  const rounded = Number((value * 100).toFixed(1));
+  // One miss in 10,000 runs must not read as none.
+  const isAtAnEnd = rounded === 0 || rounded === 100;
+  return `${isAtAnEnd ? Number((value * 100).toFixed(4)) : rounded}%`;
 }
 
 const signed = (amount: number): string => (amount > 0 ? `+${amount}` : amount < 0 ? `−${-amount}` : "0");

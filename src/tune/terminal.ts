@@ -2,6 +2,7 @@ import { shortPath } from "../model/paths.ts";
 import { clip, plural } from "../model/text.ts";
 import { costText, effectText, percent, pText, rangeText, tokensText } from "../report/figures.ts";
 import { linePainter, type Paint, table } from "../report/table.ts";
+import { paragraphs } from "../report/terminal.ts";
 import type { Effect } from "../stats/effect.ts";
 import type { Overview } from "./overview.ts";
 import type { Tuned } from "./result.ts";
@@ -33,9 +34,9 @@ export function renderTuned(tuned: Tuned, { colour = false }: { colour?: boolean
     paint(`+ description: ${winner.description}`, "green"),
   ];
   const isGood = result.outcome === "better" && !result.misfires_rose;
-  const blocks = [
+  return paragraphs([
     rehearsal
-      ? [paint("Rehearsal: a scripted stand-in played the model, so this says nothing about a wording.", "yellow")]
+      ? [paint("REHEARSAL: a scripted stand-in played the model, so this says nothing about a wording.", "yellow")]
       : [],
     trainingLines(tuned, result, paint),
     testLines(result, paint),
@@ -45,8 +46,7 @@ export function renderTuned(tuned: Tuned, { colour = false }: { colour?: boolean
       ...(winner ? tuned.warnings.map((warning) => paint(`Warning: ${warning}`, "yellow")) : []),
       ...(rehearsal ? [] : [paint(`Spent in all: ${tokensText(spent)} tokens, cost ${costText(spent)}.`, "dim")]),
     ],
-  ];
-  return `${blocks.flatMap((lines) => (lines.length > 0 ? [lines.join("\n")] : [])).join("\n\n")}\n`;
+  ]);
 }
 
 const rate = (share: number | null | undefined): string => (typeof share === "number" ? percent(share) : "-");
@@ -78,13 +78,13 @@ function testLines({ winner, trigger, misfires, unknown }: Found, paint: Paint):
   ];
 }
 
-function verdictOf({ outcome, baseline, winner, trigger, misfires_rose }: Found): string {
+function verdictOf({ outcome, baseline, winner, trigger, misfires, misfires_rose }: Found): string {
   const test = trigger ? `(p ${pText(trigger.p)}, one-sided, on the held-out positives)` : "";
   switch (outcome) {
     case "better":
       return misfires_rose
         ? `${winner} fires more often ${test}, but misfires rose. Say in it what the skill is not for, and try that with --candidate.`
-        : `${winner} is better ${test}.`;
+        : `${winner} is better ${test}.${misfires ? "" : " Whether it misfires more was not measured."}`;
     case "not-better":
       return `No gain was shown ${test}${misfires_rose ? ", and misfires rose" : ""}. Keep the original. A smaller gain takes more positive cases, or --repeats, to show.`;
     case "no-miss":

@@ -128,3 +128,8 @@ describe("scope", () => {
     expect(judged({ skill: { a: ALL, b: [true, run] } }, { ...gate, cases: ["a"] }).gated).toBe("incomplete");
   });
 });
+
+test("one miss among thousands of runs is not shown as 100%", () => {
+  const { gates } = judged({ skill: alike(1, passes(2499, 2500)) }, { rule: "at_least", bound: 1 });
+  expect(gates).toMatchObject([{ state: "failed", detail: "it is 99.96%" }]);
+});

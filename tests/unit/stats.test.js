@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { detectable } from "../../src/stats/detectable.ts";
 import { seeded, shuffled } from "../../src/stats/random.ts";
 import { rateOverCases } from "../../src/stats/rate.ts";
 
@@ -138,4 +139,10 @@ describe("seeded draws", () => {
     const orders = draws(12_000, (_, seed) => shuffled(items, seeded(seed)).join(""));
     expect(chiSquare(orders, 24)).toBeLessThan(49.7);
   });
+});
+
+test("a ratio that no effect could show has no detectable size", () => {
+  const noise = { standard_error: 0.1, grain: 0, scale: "ratio", test: "sign-flip" };
+  expect(detectable(noise, 12, 0.00025)).toBeNull();
+  expect(detectable(noise, 12, 0.025)).toBeGreaterThan(0.3);
 });
