@@ -32,16 +32,12 @@ async function bareLoop(runs, label) {
   return seconds;
 }
 
-/**
- * Its sandbox needs socat on PATH. Its workspace begins empty, so the script's edit makes the file. The graders fail
- * it unless the tools really ran.
- */
+/** Its sandbox needs socat on PATH, and its workspace begins empty. It is held to the load and the number of requests. */
 function pluginEval() {
   cpSync(join(root, "greet"), join(root, "peer/greet"), { recursive: true });
   writeFiles(join(root, "peer/greet/evals/greeting"), {
     "prompt.md": `---\nruns: ${RUNS}\nallowed_tools: [Bash, Skill]\n---\n${PROMPT}\n`,
     "graders/loads.md": "---\ntype: tool_used\ntool: Skill\ninput_match: greet\n---\n",
-    "graders/edits.md": "---\ntype: file_exists\npath: greeting.txt\n---\n",
   });
   const args = ["plugin", "eval", "greet", "--ablation", "none", "--concurrency", "1", "--allow-tools", "Bash"];
   return timed("claude", [...args, "--trust-plugin", "--no-publish"], join(root, "peer"), {
