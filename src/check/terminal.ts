@@ -96,7 +96,7 @@ function verdict({ skills, errors, warnings }: CheckReport, paint: Paint): strin
   const [{ path } = { path: "SKILL" }] = skills;
   const next =
     skills.length === 1 && !path.includes("://")
-      ? ` Is it loaded when it should be? skilltrial run ${shellWord(path)} --should "a prompt"`
+      ? ` To learn whether it is loaded when it should be: skilltrial init ${shellWord(path)}`
       : "";
   return paint(counts, warnings > 0 ? "yellow" : "green") + paint(next);
 }

@@ -9,14 +9,16 @@ import { caseFromRun, renderCase } from "../usage/as-case.ts";
 import { answer, hasColour, json } from "./output.ts";
 
 export function show(
-  first: string,
+  first: string | undefined,
   second: string | undefined,
   flags: { full?: boolean; asCase?: boolean; json?: boolean },
 ): void {
-  if (second === undefined && existsSync(first)) {
+  if (first === undefined || (second === undefined && existsSync(first))) {
     const [example] = readResults(first).records;
-    const next = example ? `, as in: skilltrial show ${shellWord(first)} ${shellWord(nameOf(example))}` : ".";
-    throw new InputError({ place: first, message: `name a run too, by its id or case.arm.host.N${next}` });
+    const words = [...(first === undefined ? [] : [first]), ...(example ? [nameOf(example)] : [])];
+    const next = example ? `, as in: skilltrial show ${words.map(shellWord).join(" ")}` : ".";
+    const message = `name a run${first === undefined ? "" : " too"}, by its id or case.arm.host.N${next}`;
+    throw new InputError({ place: first ?? "show", message });
   }
   const results = readResults(second === undefined ? undefined : first);
   if (flags.asCase) {

@@ -16,6 +16,7 @@ export interface TableRow<Key extends string> {
 }
 
 const DELIMITERS = [",", ";", "\t", "|"];
+const FENCE = /^(`{3,}|~{3,})[\w-]*$/;
 /** A title and notes may stand above the header. */
 const HEADER_WITHIN = 50;
 
@@ -102,6 +103,9 @@ function rowsUnder(header: Line, source: string, name: string, delimiter: string
   // Files that were joined end to end repeat their header.
   const rows = lines.filter(({ number, cells }) => number > header.number && cells.join() !== header.cells.join());
   const problems = rows.flatMap(({ number, cells }): Problem[] => {
+    // A fence around the whole file is gone by now. With other text outside it, where the table ends is a guess.
+    if (FENCE.test(cells.join("")))
+      return [{ place: `${name}:${number}`, message: "is a Markdown code fence. Keep only the table in this file." }];
     if (!cells.slice(header.cells.length).some(Boolean)) return [];
     const advice = `Put double quotes around a value that holds ${JSON.stringify(delimiter)}.`;
     return [{ place: `${name}:${number}`, message: `has more cells than the header has columns. ${advice}` }];

@@ -56,8 +56,9 @@ export function printable(source: string): string {
 /** A file that was pasted from a chat may have kept its code fence. The lines keep their numbers. */
 export function unfenced(source: string): string {
   const whole = source.trimEnd();
-  const opening = /^\s*```[\w-]*[ \t]*(?=\n)/.exec(whole)?.[0];
-  return opening && whole.endsWith("\n```") ? opening.replace(/[^\n]/g, "") + whole.slice(opening.length, -3) : source;
+  const [opening, marks] = /^\s*(`{3,}|~{3,})[ \t]*(?:[\w-]+[ \t]*)?(?=\n)/.exec(whole) ?? [];
+  if (!opening || !marks || !whole.endsWith(`\n${marks}`)) return source;
+  return opening.replace(/[^\n]/g, "") + whole.slice(opening.length, -marks.length);
 }
 
 /** `12,345`. Whole numbers do without `Intl`, whose first use takes half as long as Node takes to start. */

@@ -5,6 +5,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { InputError } from "../model/errors.ts";
 import { fields } from "../model/json.ts";
 import { isFolder } from "../model/paths.ts";
+import { shellWord } from "../model/text.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { readDataFile } from "./data-file.ts";
 import { type Given, type Imported, importTrial } from "./formats/index.ts";
@@ -73,11 +74,11 @@ function readTrialFile(name: string): Located {
   if (isSkill(name))
     throw new InputError({
       place: name,
-      message: `is a skill, and a trial needs prompts too:\n  skilltrial run ${name} ${PROMPTS}`,
+      message: `is a skill, and a trial needs prompts too. Give them here, or start a trial file:\n  skilltrial run ${shellWord(name)} ${PROMPTS}\n  skilltrial init ${shellWord(name)}`,
     });
   if (existsSync(name) && !isFolder(name)) return readDataFile(name, name);
   throw new InputError({
     place: isFolder(name) ? join(name, "trial.yaml") : name,
-    message: `does not exist. Name a trial file or a file of evals, or try a skill with none:\n  skilltrial run SKILL ${PROMPTS}`,
+    message: `does not exist. Name a trial file or a file of evals, write one with \`skilltrial init\`, or try a skill with none:\n  skilltrial run SKILL ${PROMPTS}`,
   });
 }

@@ -17,7 +17,7 @@ function nothing(report: UsageReport, paint: Paint): string[] {
     `No session was found${period(report)}. Looked in:`,
     ...report.searched.map((path) => `  ${paint(path)}`),
     ...leftOut(report),
-    "Name a transcript or a folder of them, or loosen --since, --project or --host.",
+    "Name a transcript or a folder of them, or loosen any --since, --project or --host that you gave.",
   ];
 }
 

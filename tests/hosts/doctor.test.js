@@ -33,3 +33,15 @@ test("it gives the fix for each thing that does not work", async () => {
   for (const fix of ["claude setup-token", "npm install -g @openai/codex", "apt install bubblewrap", "Install git"])
     expect(stdout).toContain(fix);
 });
+
+test("it promises a rehearsal only where one can run", async () => {
+  const p = trial({});
+  const bare = await p.cli(["doctor"], { PATH: "/usr/bin:/bin" });
+  expect([bare.code, bare.stdout]).toEqual([
+    3,
+    expect.stringMatching(/Install one host:.*Not ready for a trial or a/s),
+  ]);
+  p.program("claude", "echo '9.9.9 (Claude Code)'");
+  const one = await p.cli(["doctor"], { PATH: `${join(p.root, "programs")}:/usr/bin:/bin` });
+  expect([one.code, one.stdout]).toEqual([0, expect.stringMatching(/One host is enough.*also needs a login/s)]);
+});

@@ -19,6 +19,8 @@ test.each([
   ["a title and empty rows", 'My "best", of May;\n\n;;\nrun;note\n;\na;é\n;\n', 6],
   ["other spellings, order and columns", " Note (any) ,who,RUN_ID,\n é ,me, a ,\n", 2],
   ["spaces around quotes", 'run, note\n"a", "é"\n', 2],
+  ["a code fence", "```csv\nrun,note\na,é\n```\n", 3],
+  ["a longer fence, of tildes", "~~~~ csv\r\nrun,note\r\na,é\r\n~~~~", 3],
   ["a repeated header", "run,note\nrun,note\na,é\n", 3],
 ])("a table with %s", (_, bytes, line) => {
   expect(read(bytes)).toMatchObject([{ place: `t.csv:${line}`, cells: { run: "a", note: "é", more: "" } }]);
@@ -26,6 +28,7 @@ test.each([
 
 test.each([
   ["", /t.csv: is empty/],
+  ["Here:\n```csv\nrun,note\na,b\n```\nEnjoy", /t.csv:5: is a Markdown code fence/],
   ["Title\nrun;notice\na;b", /t.csv:2: the header is "run;notice". It needs a column "note"/],
   ["run,note\na,b\nc,d,e", /t.csv:3: has more cells/],
   ['run,note\na,"b\nb"\nc,"d\ne,f', /t.csv:4: a quote is never closed/],

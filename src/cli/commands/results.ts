@@ -50,7 +50,7 @@ export function addResultsCommands(root: Command): void {
     .command("show")
     .description("print one run as a timeline, with the reason for each verdict")
     .usage("[options] [results] <run>")
-    .argument("<results>", "a results folder (if left out: the newest under .skilltrial)")
+    .argument("[results]", "a results folder (if left out: the newest under .skilltrial)")
     .argument("[run]", "its id, the start of its id, or case.arm.host.N")
     .option("--full", "clip nothing")
     .option("--as-case", "print the run as a case for a trial file")

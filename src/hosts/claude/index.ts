@@ -34,8 +34,8 @@ export const claude: Host = {
   login: {
     find: findLogin,
     advice:
-      "With a subscription, run `claude setup-token` and export the token as CLAUDE_CODE_OAUTH_TOKEN, " +
-      "or log in to `claude` and pass --home own. With an API key, export ANTHROPIC_API_KEY.",
+      "With a subscription, log in to `claude` (on macOS, then pass --home own), or run `claude setup-token` and " +
+      "export the token as CLAUDE_CODE_OAUTH_TOKEN. With an API key, export ANTHROPIC_API_KEY.",
     addressVariable: "ANTHROPIC_BASE_URL",
   },
   ownHome,
