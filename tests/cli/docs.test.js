@@ -1,39 +1,118 @@
-import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { z } from "zod";
-import { project, ROOT } from "../support/project.js";
+import { compareInputs, outline, planTrial } from "../../dist/index.js";
+import { parseRole } from "../../dist/library/role-file.js";
+import { caseDefaults } from "../../dist/trial/schema/case.js";
+import { trialSchema } from "../../dist/trial/schema/trial.js";
+import { commandFor, treeOf } from "../support/command-tree.js";
+import { blocksOf, callsIn, PAGES, prose, read } from "../support/docs.js";
+import { PATH, project, ROOT } from "../support/project.js";
 
-const read = (path) => readFileSync(join(ROOT, path), "utf8");
-const pagesIn = (folder) =>
-  readdirSync(join(ROOT, folder))
-    .filter((name) => name.endsWith(".md"))
-    .map((name) => join(folder, name));
-const FENCED = /^```(\w*)\n(.*?)^```$/gms;
-const prose = (page) => read(page).replace(FENCED, "");
-
-const PAGES = [...pagesIn("."), ...pagesIn("docs")];
-const TRIALS = PAGES.flatMap((page) =>
-  [...read(page).matchAll(FENCED)]
-    .filter(([, language, body]) => language === "yaml" && /^cases:/m.test(body))
-    .map(([, , body], index) => [`${page}, trial ${index + 1}`, body]),
-);
+const blocksIn = (...languages) =>
+  PAGES.flatMap((page) =>
+    blocksOf(page)
+      .filter(({ language }) => languages.includes(language))
+      .map(({ body }, index) => [`${page}, ${languages[0]} ${index + 1}`, body]),
+  );
+const isTrial = (body) => /^cases:/m.test(body);
+const TRIALS = blocksIn("yaml").filter(([, body]) => isTrial(body));
+const FRAGMENTS = blocksIn("yaml").filter(([, body]) => !isTrial(body));
 const EXAMPLES = readdirSync(join(ROOT, "examples"))
   .map((name) => join("examples", name, "trial.yaml"))
   .filter((path) => existsSync(join(ROOT, path)))
   .map((path) => [path, read(path)]);
 
-test("the docs and the examples hold trial files", () => {
-  expect(Math.min(TRIALS.length, EXAMPLES.length)).toBeGreaterThan(2);
+const COMMANDS = treeOf().filter(([, command]) => command.commands.length === 0);
+const FIRST_WORDS = new Set(treeOf().map(([path]) => path.split(" ")[0]));
+const CALLS = blocksIn("sh", "console").flatMap(([place, body]) =>
+  // A console block holds output too.
+  callsIn(body.startsWith("$ ") ? body.match(/^\$ .*/gm).join("\n") : body).map((words) => [place, words]),
+);
+
+/** Inline code that names a command, with `skilltrial` before it or without, less the notation of a synopsis. */
+function mentionsIn(page) {
+  const spans = [...prose(page).matchAll(/`([^`]+)`/g)].map(([, code]) => code.replace(/\s+/g, " "));
+  return spans.flatMap((code) => {
+    const [first, second] = code.split(" ");
+    const isOfSkill = COMMANDS.some(([path]) => path === `skill ${first}`);
+    const lead = !second ? "" : FIRST_WORDS.has(first) ? "skilltrial " : isOfSkill ? "skilltrial skill " : "";
+    const plain = code
+      .replaceAll("\\|", "|")
+      .replace(/[[\]]|\.\.\./g, "")
+      .replace(/ (N|USD)\b/g, " 1");
+    return callsIn(lead + plain.replace("COMMAND", "run"));
+  });
+}
+
+test("the tests below have something to find", () => {
+  for (const found of [TRIALS, FRAGMENTS, EXAMPLES, CALLS, PAGES.flatMap(mentionsIn)])
+    expect(found.length).toBeGreaterThan(2);
 });
 
-test.each(TRIALS)("%s can be planned", async (_, trial) => {
-  const { dir, write, run } = project();
+test.each(CALLS)("%s: skilltrial %j parses", (_, words) => {
+  expect(commandFor(words)).toMatch(new RegExp(`^${words[0]}`));
+});
+
+test.each(PAGES)("the commands that %s mentions exist, with their flags", (page) => {
+  for (const words of mentionsIn(page))
+    expect(() => commandFor(words, { partial: true }), words.join(" ")).not.toThrow();
+});
+
+test.each(COMMANDS)("docs/cli.md has `%s`, and leads to each of its flags", (path, command) => {
+  const rows = read("docs/cli.md").split("\n");
+  const row = rows.find((line) => new RegExp(`^\\|[^|]*\`${path}[ \`]`).test(line));
+  expect(row).toBeDefined();
+  const homes = [...row.matchAll(/\]\(([^)#]*)/g)].map(([, page]) => read(join("docs", page || "cli.md")));
+  const known = new Set(["--json", ...(homes.join("\n").match(/--[a-z-]+/g) ?? [])]);
+  expect(command.options.map(({ long }) => long).filter((flag) => !known.has(flag))).toEqual([]);
+});
+
+/** Plans this file beside the router example. */
+function planned(name, text, more = {}) {
+  const { dir, home, write } = project();
   cpSync(join(ROOT, "examples/router"), dir, { recursive: true });
-  write({ "trial.yaml": trial });
-  const { code, stderr } = await run(["plan"]);
-  expect([code, stderr]).toEqual([0, ""]);
+  write({ [name]: text, ...more });
+  return planTrial(join(dir, name), { env: { PATH, HOME: home }, rehearse: true });
+}
+
+test.each(TRIALS)("%s can be planned", (_, trial) => {
+  expect(planned("trial.yaml", trial).cells.length).toBeGreaterThan(0);
+});
+
+const WORKFLOWS = readdirSync(join(ROOT, "examples/workflows")).map((name) => read(`examples/workflows/${name}`));
+const RUN = /^([\w-]+)\.\w+\.\w+\.\d+$/;
+
+test.each(FRAGMENTS)("%s is a workflow, a role, labels, or a part of a trial", (place, source) => {
+  const value = parse(source);
+  const keys = Object.keys(value);
+  // actionlint reads those files.
+  if (value.jobs) return expect(WORKFLOWS).toContain(source);
+  if (value.writes) return expect(parseRole(source, place).writes).toEqual(value.writes);
+  // tests/hosts/getting-started.test.js gives these to `rescore`.
+  if (keys.every((key) => RUN.test(key))) return expect(place).toMatch(/^docs\/judge\.md/);
+  const isTopLevel = keys.every((key) => key in trialSchema.shape);
+  const part = Array.isArray(value) ? { cases: value } : isTopLevel ? value : null;
+  const { error } = part ? trialSchema.partial().safeParse(part) : caseDefaults.safeParse(value);
+  expect(error?.issues).toBeUndefined();
+});
+
+test("the samples of other tools' files and of counts are read as the docs say", async () => {
+  const sample = (page, wanted) => blocksOf(page).find(({ language }) => language === wanted).body;
+  const skill = { "release-brief/SKILL.md": read("examples/release-brief/skills/release-brief/SKILL.md") };
+  for (const ending of ["json", "csv"]) {
+    const plan = planned(`release-brief/evals/set.${ending}`, sample("docs/other-formats.md", ending), skill);
+    expect(outline(plan).cases.map(({ should_trigger }) => should_trigger)).toEqual([true, false]);
+  }
+  const { dir } = project({ "counts.csv": sample("docs/statistics.md", "csv") });
+  expect((await compareInputs([join(dir, "counts.csv")], {})).comparisons).toMatchObject([{ better: 1 }]);
+});
+
+test("the README's table links every page", () => {
+  const linked = [...read("README.md").matchAll(/^\|.*/gm)].join();
+  expect(PAGES.filter((page) => page.startsWith("docs/") && !linked.includes(`(${page})`))).toEqual([]);
 });
 
 const shipped = z.fromJSONSchema(JSON.parse(read("trial.schema.json")));

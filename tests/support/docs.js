@@ -1,0 +1,23 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { ROOT } from "./project.js";
+
+const FENCED = /^ *```(\w*)\n(.*?)^ *```$/gms;
+
+export const read = (path) => readFileSync(join(ROOT, path), "utf8");
+const pagesIn = (folder) =>
+  readdirSync(join(ROOT, folder))
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => join(folder, name));
+export const PAGES = [...pagesIn("."), ...pagesIn("docs"), "skills/improve-library-skill/SKILL.md"];
+
+export const prose = (page) => read(page).replace(FENCED, "");
+export const blocksOf = (page) => [...read(page).matchAll(FENCED)].map(([, language, body]) => ({ language, body }));
+
+/** The arguments of each call of `skilltrial` in some shell code. */
+export function callsIn(code) {
+  const calls = code.matchAll(/(?<![\w./@-])skilltrial((?: +(?:"[^"]*"|'[^']*'|[^\s#&|>;)"'][^\s)]*))+)/g);
+  return [...calls].map(([, rest]) =>
+    rest.match(/"[^"]*"|'[^']*'|\S+/g).map((word) => word.replace(/^(["'])(.*)\1$/, "$2")),
+  );
+}
