@@ -66,7 +66,8 @@ test.each(COMMANDS)("docs/cli.md has `%s`, and leads to each of its flags", (pat
   const row = rows.find((line) => new RegExp(`^\\|[^|]*\`${path}[ \`]`).test(line));
   expect(row).toBeDefined();
   const homes = [...row.matchAll(/\]\(([^)#]*)/g)].map(([, page]) => read(join("docs", page || "cli.md")));
-  const known = new Set(["--json", ...(homes.join("\n").match(/--[a-z-]+/g) ?? [])]);
+  const [forAll] = read("docs/cli.md").split("\n|");
+  const known = new Set([forAll, ...homes].join("\n").match(/--[a-z-]+/g));
   expect(command.options.map(({ long }) => long).filter((flag) => !known.has(flag))).toEqual([]);
 });
 

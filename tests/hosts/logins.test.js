@@ -35,8 +35,8 @@ test.each(HOSTS)("a subscription to %s is lent to a fresh home without its refre
 });
 
 test.each([
-  ["claude", "no login", [], null, /claude setup-token.*--home own/],
-  ["claude", "an expired login", [], -1, /claude setup-token.*--home own/],
+  ["claude", "no login", [], null, /--home own.*claude setup-token/],
+  ["claude", "an expired login", [], -1, /--home own.*claude setup-token/],
   ["claude", "no login", ["--home", "own"], null, /claude setup-token/],
   ["codex", "no login", [], null, /codex login/],
   ["codex", "an expired login", [], -1, /codex login/],

@@ -15,6 +15,8 @@ export function commandFor(words, { partial = false } = {}) {
   let reached;
   for (const [path, command] of treeOf(root)) {
     command.configureOutput({ writeErr() {}, writeOut() {} });
+    // A hook would load what a flag names. Commander has no public way to take one off.
+    command._lifeCycleHooks = {};
     if (command.commands.length === 0 || (partial && path)) command.action(() => (reached = path));
     if (!partial) continue;
     for (const option of command.options) option.mandatory = false;
