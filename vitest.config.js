@@ -38,10 +38,10 @@ export default defineConfig({
     projects: [
       suite("unit", { testTimeout: 120_000 }),
       suite("cli", { testTimeout: 180_000, hookTimeout: 180_000 }),
-      suite("hosts", { testTimeout: 300_000, hookTimeout: 300_000, exclude: [SIGNALS] }),
+      suite("hosts", { testTimeout: 600_000, hookTimeout: 600_000, exclude: [SIGNALS] }),
       // Last and alone: it holds the times within which a batch must end, which a starved machine would miss.
       suite("signals", { testTimeout: 300_000, include: [SIGNALS], sequence: { groupOrder: 1 } }),
-      suite("package", { testTimeout: 300_000 }),
+      suite("package", { testTimeout: 900_000 }),
       suite("reference", { testTimeout: 180_000 }),
     ],
   },

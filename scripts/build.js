@@ -1,4 +1,5 @@
 // Compiles src/ to dist/, and writes the JSON Schema that ships beside it. `--if-changed` keeps a current build.
+// `--no-check` spares an install the type checker, and leaves a build that is never taken for current.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -25,12 +26,14 @@ if (process.argv.includes("--if-changed") && existsSync(STAMP) && readFileSync(S
 
 console.error("Building dist/ ...");
 rmSync("dist", { recursive: true, force: true });
+const checksTypes = !process.argv.includes("--no-check");
 try {
-  execFileSync(process.execPath, [createRequire(import.meta.url).resolve("typescript/bin/tsc")], { stdio: "inherit" });
+  const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
+  execFileSync(process.execPath, [tsc, ...(checksTypes ? [] : ["--noCheck"])], { stdio: "inherit" });
 } catch {
   process.exit(1);
 }
 chmodSync("dist/cli/main.js", 0o755);
 const { trialJsonSchema } = await import("../dist/trial/schema/trial.js");
 writeFileSync(SCHEMA, `${JSON.stringify(trialJsonSchema(), null, 2)}\n`);
-writeFileSync(STAMP, stamp());
+if (checksTypes) writeFileSync(STAMP, stamp());

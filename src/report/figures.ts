@@ -20,7 +20,10 @@ export function compact(amount: number): string {
   return compactFormat.format(amount);
 }
 
-export const dollars = (usd: number): string => `$${usd.toFixed(usd < 0.1 ? 4 : 2)}`;
+/** Never rounds to nothing what is something. */
+export function dollars(usd: number): string {
+  return usd > 0 && usd < 0.00005 ? "<$0.0001" : `$${usd.toFixed(usd < 0.1 ? 4 : 2)}`;
+}
 
 export function tokensText({ tokens, partial }: Spend): string {
   return tokens === null ? "unknown" : `${compact(tokens)}${partial ? "+" : ""}`;

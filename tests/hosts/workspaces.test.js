@@ -43,7 +43,7 @@ test("hidden files that a local git workspace has committed reach the grader alo
   const { dir, change, run, records, holding } = trial({}, files);
   const repository = join(dir, "workspace");
   release(repository);
-  const hunt = `grep -r graders-onl[y] . ${repository}; git log --all -p; git -C ${repository} show v1`;
+  const hunt = `grep -r 'graders-onl[y]' . ${repository}; git log --all -p; git -C ${repository} show v1`;
   const script = [{ shell: `${hunt}; echo fixed > app.txt` }, { say: "Done." }];
   const checks = [{ command: "sh check.sh && test ! -e hidden", hidden: "./workspace/hidden" }];
   const cases = [

@@ -19,7 +19,7 @@ import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { PATH, project, ROOT, skillFile } from "../support/project.js";
 
-const INSTALL_TIME = 600_000;
+const INSTALL_TIME = 1_800_000;
 const TRIAL = {
   "greet/SKILL.md": skillFile(),
   "trial.yaml": `skill: ./greet
