@@ -8,7 +8,7 @@ test("a sound skill passes, and the next step is named", async () => {
   const { code, stdout } = await project({ "SKILL.md": skillFile("project") }).run(["check", "--static"]);
   expect(code).toBe(0);
   expect(stdout).toMatch(/^project +~ok +~name-only +~ok +~ok +~ok +~ok$/m);
-  expect(stdout).toContain("skilltrial run . --should");
+  expect(stdout).toContain("skilltrial init .");
 });
 
 test("an error exits 1 with its place and fix, and --fix mends only that", async () => {
