@@ -127,8 +127,9 @@ export type Status = Extract<Report, { type: "status" }>;
 export const receiptSchema = z.object({ worker: z.string().regex(WORKER_NAME), token: idSchema, hash: idSchema });
 export type Receipt = z.infer<typeof receiptSchema>;
 
+/** It begins with a letter, since BullMQ refuses a job id that reads as a number. */
 export function newId(): string {
-  return Buffer.from(crypto.getRandomValues(new Uint8Array(8))).toString("hex");
+  return `f${randomBytes(8).toString("hex").slice(1)}`;
 }
 
 /** Has a batch's keys expire (with 0, at once), and takes it off the list. A coordinator that still lives undoes both. */

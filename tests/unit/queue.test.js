@@ -7,6 +7,7 @@ import { admit, admitWorkspace } from "../../dist/queue/admit.js";
 import { layOutEvidence } from "../../dist/queue/evidence.js";
 import { guardLoginsIn } from "../../dist/queue/logins.js";
 import { CHUNK_BYTES, chunkOf, chunksIn, gather, pack, unpack } from "../../dist/queue/pack.js";
+import { idSchema, newId } from "../../dist/queue/protocol.js";
 import { Supply } from "../../dist/queue/supply.js";
 import { allowedBy } from "../../dist/queue/workshop.js";
 import { fileEntry, treeOf } from "../../dist/snapshot/tree.js";
@@ -167,4 +168,9 @@ describe("evidence", () => {
   ])("is refused: %s", (reason, entry) => {
     expect(() => layOut(entry)).toThrow(reason);
   });
+});
+
+test("no id reads as a number, which BullMQ would refuse", () => {
+  const ids = Array.from({ length: 1000 }, newId);
+  expect(ids.filter((id) => /^\d/.test(id) || !idSchema.safeParse(id).success)).toEqual([]);
 });
