@@ -129,7 +129,8 @@ export type Receipt = z.infer<typeof receiptSchema>;
 
 /** It begins with a letter, since BullMQ refuses a job id that reads as a number. */
 export function newId(): string {
-  return `f${randomBytes(8).toString("hex").slice(1)}`;
+  const digits = Buffer.from(crypto.getRandomValues(new Uint8Array(8))).toString("hex");
+  return `f${digits.slice(1)}`;
 }
 
 /** Has a batch's keys expire (with 0, at once), and takes it off the list. A coordinator that still lives undoes both. */
