@@ -12,15 +12,8 @@ import { startStandIn } from "../../dist/stand-in/server.js";
 import { seeded } from "../../dist/stats/random.js";
 import { CLI, PINNED_PATH } from "../../scripts/setup/commands.js";
 import { timed } from "../measure.js";
+import { environment, FILES, writeFiles } from "../trials/greeting.js";
 
-const SKILL = `---
-name: greet
-description: Use before changing a greeting.
----
-
-Always read the present greeting before you change it.
-Keep every greeting shorter than twenty words.
-`;
 const SCRIPT = [
   [{ load: "greet" }],
   [{ shell: "cat greeting.txt" }],
@@ -28,17 +21,11 @@ const SCRIPT = [
   [{ say: "Done." }],
 ];
 
-export const envIn = (root) => ({
-  PATH: PINNED_PATH,
-  HOME: join(root, "home"),
-  BENCH_KEY: "made-up-key-for-the-bench",
-});
+export const envIn = (root) => ({ PATH: PINNED_PATH, ...environment(root) });
 
 /** Two arms, three checks and two observations. A case passes if its word is in the answer. */
 function writeTrial(folder, words, repeats, origin) {
-  for (const name of ["greet", "workspace"]) mkdirSync(join(folder, name), { recursive: true });
-  writeFileSync(join(folder, "greet/SKILL.md"), SKILL);
-  writeFileSync(join(folder, "workspace/greeting.txt"), "Helo\n");
+  writeFiles(folder, FILES);
   const cases = words.map((word, n) => ({
     id: `greeting-${n}`,
     prompt: `Customer ${n} says that the greeting is misspelled. Mend it, and say what you did.`,

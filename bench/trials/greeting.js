@@ -29,6 +29,8 @@ Always read the present greeting before you change it.
 Keep every greeting shorter than twenty words.
 `;
 
+export const FILES = { "greet/SKILL.md": SKILL, "workspace/greeting.txt": "Helo\n" };
+
 /** Counts its `requests`. */
 export async function slowModel() {
   const model = await startStandIn(async (request) => {
@@ -49,8 +51,7 @@ export function writeFiles(folder, files) {
 export function writeProject(root, origin) {
   mkdirSync(join(root, "home"));
   writeFiles(root, {
-    "greet/SKILL.md": SKILL,
-    "workspace/greeting.txt": "Helo\n",
+    ...FILES,
     "trial.yaml": JSON.stringify({
       skill: "./greet",
       workspace: "./workspace",
