@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Site } from "../attempt/site.ts";
 import { BlockedError } from "../model/errors.ts";
+import { makeIgnoredFolder } from "../model/ignored-folder.ts";
 import { inParallel } from "../model/lists.ts";
 import { plural } from "../model/text.ts";
 import { type Summary, summarize } from "../report/summary.ts";
@@ -202,8 +203,7 @@ async function finish(
 }
 
 export function newFolder(): string {
-  mkdirSync(DEFAULT_FOLDER, { recursive: true });
-  writeFileSync(join(DEFAULT_FOLDER, ".gitignore"), "*\n");
+  makeIgnoredFolder(DEFAULT_FOLDER);
   const time = new Date().toISOString().slice(0, 19).replaceAll(":", "-");
   for (let n = 1; ; n++) {
     const folder = resolve(DEFAULT_FOLDER, n === 1 ? time : `${time}.${n}`);

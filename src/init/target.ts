@@ -1,7 +1,9 @@
 // Where a new trial file goes, and how an editor finds its schema from there.
+
 import { accessSync, constants, existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { errorCode, InputError } from "../model/errors.ts";
+import { makeIgnoredFolder } from "../model/ignored-folder.ts";
 import { isFolder, shortPath } from "../model/paths.ts";
 import { DEFAULT_FOLDER } from "../results/read.ts";
 import { pathFrom } from "../trial/formats/locate.ts";
@@ -49,8 +51,7 @@ export function writeTrial(path: string, text: string, schema: string | null): v
   mkdirSync(dirname(path), { recursive: true });
   if (schema === COPIED_SCHEMA) {
     const store = join(dirname(path), DEFAULT_FOLDER);
-    mkdirSync(store, { recursive: true });
-    if (!existsSync(join(store, ".gitignore"))) writeFileSync(join(store, ".gitignore"), "*\n");
+    makeIgnoredFolder(store);
     writeFileSync(join(store, SCHEMA), readFileSync(new URL(`../../${SCHEMA}`, import.meta.url)));
   }
   try {

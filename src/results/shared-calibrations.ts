@@ -1,8 +1,11 @@
 // A project keeps its calibrations beside its trial file, where later trials find them.
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { fields, list, parseJson } from "../model/json.ts";
+import { makeIgnoredFolder } from "../model/ignored-folder.ts";
+import { fields, jsonText, list, parseJson } from "../model/json.ts";
 import { folderAt } from "../model/paths.ts";
+import { writeWhole } from "../model/write-whole.ts";
 import { type Calibration, newest } from "./calibration.ts";
 import { refuseNewer } from "./format.ts";
 import type { Manifest } from "./manifest.ts";
@@ -29,10 +32,7 @@ export function shareCalibrations(manifest: Manifest, trialFile: string | null):
   // The results may have come from another machine.
   if (manifest.rehearsal || (trialFile && !existsSync(trialFile))) return;
   const path = fileBeside(trialFile);
-  const partial = `${path}.${process.pid}`;
   const stored = { format: CALIBRATIONS_FORMAT, calibrations: knownCalibrations(manifest, trialFile) };
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(join(dirname(path), ".gitignore"), "*\n");
-  writeFileSync(partial, `${JSON.stringify(stored, null, 2)}\n`);
-  renameSync(partial, path);
+  makeIgnoredFolder(dirname(path));
+  writeWhole(path, jsonText(stored));
 }

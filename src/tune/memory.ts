@@ -1,7 +1,8 @@
 // A project remembers which prompts were trained on, and which tunings each held-out one has tested.
 
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { makeIgnoredFolder } from "../model/ignored-folder.ts";
 import { fields, jsonText, list, parseJson } from "../model/json.ts";
 import { distinct } from "../model/lists.ts";
 import { writeWhole } from "../model/write-whole.ts";
@@ -44,8 +45,7 @@ export class Memory {
       const tested = distinct([...(all.get(key)?.tested ?? []), side === "held-out" ? tuning : null]);
       all.set(key, { skill: this.#skill, prompt, side: all.get(key)?.side === "training" ? "training" : side, tested });
     }
-    mkdirSync(dirname(this.#path), { recursive: true });
-    writeFileSync(join(dirname(this.#path), ".gitignore"), "*\n");
+    makeIgnoredFolder(dirname(this.#path));
     writeWhole(this.#path, jsonText([...all.values()]), { flush: true });
   }
 

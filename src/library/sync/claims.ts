@@ -1,5 +1,6 @@
 // Who is at work in a home. A claim is a named pipe that its process holds open, so the kernel says whether that process
 // lives: at once after `kill -9`, and across containers, where the process ids of results/lock.ts mean nothing.
+
 import { spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import {
@@ -12,11 +13,11 @@ import {
   readdirSync,
   renameSync,
   rmSync,
-  writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BlockedError, errorCode } from "../../model/errors.ts";
+import { makeIgnoredFolder } from "../../model/ignored-folder.ts";
 import { type Home, homeAt } from "./home.ts";
 
 const PATIENCE_MS = 120_000;
@@ -35,7 +36,7 @@ export class Claim {
     this.#folder = claimsFolder(home);
     mkdirSync(this.#folder, { recursive: true });
     // The home's folders may be links into a dotfiles repository.
-    if (!existsSync(join(home.work, ".gitignore"))) writeFileSync(join(home.work, ".gitignore"), "*\n");
+    makeIgnoredFolder(home.work);
     for (let tries = 1; ; tries++) {
       makePipe(this.#path);
       try {
