@@ -8,7 +8,7 @@ export type { Detectable, Reach } from "./batch/forecast/reach.ts";
 export { renderHtml } from "./batch/html-report.ts";
 export { labelSheet, type OpenQuestion, openQuestions } from "./batch/label-sheet.ts";
 export type { Progress, Stop } from "./batch/progress.ts";
-export { type Changed, type Rescored, type RescoreOptions, rescore } from "./batch/rescore.ts";
+export { type ChangedVerdict, type Rescored, type RescoreOptions, rescore } from "./batch/rescore.ts";
 export { type BatchResult, type RunOptions, runTrial } from "./batch/run.ts";
 export { readTimeline } from "./batch/timeline.ts";
 export { type ValidateOptions, type Validation, validateTrial } from "./batch/validate/index.ts";
@@ -16,59 +16,85 @@ export type { TaskValidation, Tried } from "./batch/validate/task.ts";
 export { type Exported, type ExportOptions, exportBundle } from "./bundle/export.ts";
 export { type Verification, verifyBundle } from "./bundle/verify.ts";
 export { type CheckOptions, checkSkills } from "./check/index.ts";
-export type { CheckReport, HostResult, ReportedFinding, SkillResult } from "./check/result.ts";
-export { checkSarif } from "./check/sarif.ts";
+export type { ListingStatus, Severity } from "./check/model.ts";
+export type { CheckReport, HostResult, HostSummary, ReportedFinding, SkillResult } from "./check/result.ts";
+export { sarifOf } from "./check/sarif.ts";
 export { renderCheck } from "./check/terminal.ts";
 export { type Compared, type CompareOptions, compareInputs, renderCompared } from "./compare/index.ts";
-export type { Abilities, Host, Launch, LaunchSpec, Listed, Login, OwnHome, Transcripts, User } from "./hosts/host.ts";
+export type { ArmPair } from "./compare/sides.ts";
+export type {
+  Abilities,
+  Host,
+  Launch,
+  LaunchPlugin,
+  LaunchSpec,
+  Listed,
+  Login,
+  OwnHome,
+  Transcripts,
+  User,
+} from "./hosts/host.ts";
 export { allHosts, registerHost } from "./hosts/registry.ts";
 export type { Ambient, AmbientSpec, RoleHome } from "./hosts/role.ts";
-export type { SavedEvent, SavedReader, SavedSessions } from "./hosts/saved.ts";
+export type { SavedEvent, SavedFile, SavedReader, SavedSessions, SessionMark } from "./hosts/saved.ts";
+export type { ParserTraits, PluginTraits, SkillTraits } from "./hosts/skill-traits.ts";
 export { type Initialized, type InitOptions, initTrial } from "./init/index.ts";
 export type { LibraryOptions } from "./library/access.ts";
-export { type Prompt, type PromptOptions, skillPrompt } from "./library/ambient.ts";
+export { type AmbientPrompt, type PromptOptions, skillPrompt } from "./library/ambient.ts";
 export { type GotSkill, getSkill, listSkills, type SkillListing, type SkillLog, skillLog } from "./library/browse.ts";
 export type { SkillVersion } from "./library/history.ts";
-export type { Ended } from "./library/launch/command.ts";
+export type { SkillSelection } from "./library/intake.ts";
+export type { LaunchEnd } from "./library/launch/command.ts";
 export { type LaunchOptions, launchHost } from "./library/launch/index.ts";
 export { addSkills, type Published, type PublishOptions, restoreSkill, updateSkill } from "./library/publish.ts";
 export { editRole, type RoleListing, type RoleOptions } from "./library/roles.ts";
 export { holdHome, type Release, type SyncOptions, type SyncResult, syncSkills } from "./library/sync/index.ts";
+export type { Dimension } from "./model/check.ts";
 export { BlockedError, InputError, type Problem, RefusedError } from "./model/errors.ts";
-export type { Action, Event, Fault } from "./model/event.ts";
+export type { Action, CallOutcome, Fault, FaultKind, HostEvent, Tokens } from "./model/event.ts";
+export type { Places } from "./model/job.ts";
+export type { Fields } from "./model/json.ts";
+export type { Gate, Hypothesis, Scope } from "./model/measure.ts";
 export type { CheckResult, RunError, RunRecord, SkillUse, Spend, Status, Usage, Verdict } from "./model/record.ts";
-export type { Dialect, ToolCall } from "./model/script.ts";
+export type { Dialect, ToolCall, WireName } from "./model/script.ts";
+export type { Hook, HookEvent, HostEntry, McpServer, Price, Trial } from "./model/trial.ts";
 export { type QueueOptions, runQueued } from "./queue/coordinator.ts";
 export { serveQueue } from "./queue/worker.ts";
 export type { WorkerOptions } from "./queue/workshop.ts";
 export { type CalibrationReport, renderCalibration } from "./report/calibration.ts";
 export type { Comparison } from "./report/comparisons.ts";
 export { renderCsv } from "./report/csv.ts";
-export type { GateResult } from "./report/gates.ts";
+export type { GateResult, GateState } from "./report/gates.ts";
 export { renderJunit } from "./report/junit.ts";
-export type { Ladder } from "./report/ladder.ts";
+export type { Ladder, Rung } from "./report/ladder.ts";
 export { renderMarkdown } from "./report/markdown.ts";
 export type { RegistrationSummary } from "./report/registration.ts";
 export type { CellSummary, Row } from "./report/rows.ts";
 export { type Summary, summarize } from "./report/summary.ts";
 export { renderTerminal, type TerminalOptions } from "./report/terminal.ts";
-export type { Timeline } from "./report/timeline/model.ts";
+export type { Timeline, TimelineCall, TimelineTurn } from "./report/timeline/model.ts";
 export { renderTimeline } from "./report/timeline/terminal.ts";
 export type { Calibration } from "./results/calibration.ts";
+export type { Manifest } from "./results/manifest.ts";
 export { type Results, readResults } from "./results/read.ts";
+export type { SkillFile } from "./skill/skill-file.ts";
+export type { Effect } from "./stats/effect.ts";
 export type { Interval, Rate } from "./stats/rate.ts";
 export type { LineReader } from "./trace/builder.ts";
-export { type Given, type Imported, importTrial, type Uncarried } from "./trial/formats/index.ts";
-export { type Outline, outline } from "./trial/outline.ts";
+export { type Imported, type ImportOptions, importTrial, type Uncarried } from "./trial/formats/index.ts";
+export type { TrialSource } from "./trial/open.ts";
+export { type Outline, outlineOf } from "./trial/outline.ts";
 export { type Plan, type PlanOptions, planTrial } from "./trial/plan.ts";
 export { amendTrial, registerTrial, type Standing, standingOf } from "./trial/registration/index.ts";
 export { type TrialFile, trialJsonSchema } from "./trial/schema/trial.ts";
-export type { TrialSource } from "./trial/source.ts";
 export { type TuneOptions, tune } from "./tune/index.ts";
 export type { TuneProgress } from "./tune/laboratory.ts";
-export type { Overview } from "./tune/overview.ts";
+export type { TuneOverview } from "./tune/overview.ts";
 export type { Tuned } from "./tune/result.ts";
+export type { Candidate } from "./tune/screen.ts";
+export type { SearchResult } from "./tune/search.ts";
 export { renderTuned } from "./tune/terminal.ts";
 export { caseFromRun, caseFromSession, type DraftCase, renderCase } from "./usage/as-case.ts";
 export { readUsage, type SkillUsage, type UsageOptions, type UsageReport } from "./usage/index.ts";
+export type { InstalledSkill } from "./usage/installed.ts";
 export { renderUsage } from "./usage/terminal.ts";

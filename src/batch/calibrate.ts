@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { Site } from "../attempt/site.ts";
 import type { Asking } from "../grade/ask.ts";
-import { type Control, controlsFor, figuresOf } from "../grade/judge/calibration.ts";
+import { controlsFor, figuresOf, type JudgeControl } from "../grade/judge/calibration.ts";
 import { type Bench, judgement } from "../grade/judge/judgement.ts";
 import type { Material } from "../grade/judge/material.ts";
 import { groupBy, inParallel } from "../model/lists.ts";
@@ -43,7 +43,7 @@ interface Exhibit {
 interface Examination {
   labels: [Label, ...Label[]];
   runs: (Exhibit & Label)[];
-  controls: (Exhibit & Control)[];
+  controls: (Exhibit & JudgeControl)[];
 }
 
 /** Tests a results folder's judge against labels. It is asked anew each time: a stored verdict says nothing of stability. */

@@ -35,7 +35,7 @@ export interface RescoreOptions extends Omit<RunOptions, "confirm"> {
 }
 
 /** One verdict of one run that is not what it was. `what` is a record's field, or a check's or observation's name. */
-export interface Changed {
+export interface ChangedVerdict {
   run: string;
   what: string;
   from: string | boolean | null;
@@ -47,7 +47,7 @@ export interface Rescored extends Reported {
   folder: string;
   summary: Summary;
   runs: number;
-  changed: Changed[];
+  changed: ChangedVerdict[];
   /** Runs that were stopped early, and lack what today's checks ask. `run` makes them again. */
   stopped_too_soon: number;
   /** No grader broke, or was left out for want of budget. */
@@ -102,7 +102,7 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
     }
     // First, so that a rescore that is killed leaves records that resume knows to be behind their trial.
     results.saveManifest(manifest);
-    const changed: Changed[] = [];
+    const changed: ChangedVerdict[] = [];
     await inParallel(runs, options.jobs ?? defaultJobs(trial), async (run) => {
       const [old, record] = [before.get(run.id), await renewRecord(run, scorer)];
       if (old && record) changed.push(...changesIn(old, record).map((change) => ({ run: runName(run), ...change })));
@@ -127,7 +127,7 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
   }
 }
 
-type Verdicts = Map<string, Pick<Changed, "to" | "detail">>;
+type Verdicts = Map<string, Pick<ChangedVerdict, "to" | "detail">>;
 
 function verdictsOf(record: RunRecord): Verdicts {
   const { status, error, trigger, reason, pass, checks, observed, observed_details: details } = record;
@@ -137,10 +137,10 @@ function verdictsOf(record: RunRecord): Verdicts {
     ["pass", { to: pass, detail: null }],
     ...checks.map(({ name, pass, detail }) => [name, { to: pass, detail }] as const),
     ...Object.entries(observed).map(([name, to]) => [name, { to, detail: details[name] ?? null }] as const),
-  ] as [string, Pick<Changed, "to" | "detail">][]);
+  ] as [string, Pick<ChangedVerdict, "to" | "detail">][]);
 }
 
-function changesIn(old: RunRecord, record: RunRecord): Omit<Changed, "run">[] {
+function changesIn(old: RunRecord, record: RunRecord): Omit<ChangedVerdict, "run">[] {
   const before = verdictsOf(old);
   return [...verdictsOf(record)].flatMap(([what, { to, detail }]) => {
     const from = before.get(what)?.to ?? null;

@@ -17,7 +17,7 @@ import { type Cell, cellsOf, givenParts, withSkipped } from "../trial/cells.ts";
 import { TRIAL_FILES } from "../trial/formats/locate.ts";
 import { withJudge } from "../trial/judge.ts";
 import { type Loaded, loadTrial } from "../trial/load.ts";
-import { trialFileIn } from "../trial/source.ts";
+import { trialFileIn } from "../trial/open.ts";
 
 export interface Revision {
   trial: Trial;

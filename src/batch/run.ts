@@ -36,13 +36,13 @@ import { warmUp } from "./warm-up.ts";
 export interface RunOptions extends Caps {
   /** Runs at once. Default: by the machine's cores and free memory, at most 8. */
   jobs?: number;
-  /** For batches that share their caps: what has been spent so far. */
+  /** @internal For batches that share their caps: what has been spent so far. */
   budget?: Budget;
   /** False runs agents unconfined. Every report says so. */
   sandbox?: boolean;
   /** Ends the batch. Finished runs are kept. */
   signal?: AbortSignal;
-  /** Makes the attempts somewhere else than on this machine. */
+  /** @internal Makes the attempts somewhere else than on this machine. */
   runner?(context: RunnerContext): Runner;
   onProgress?(progress: Progress): void;
   /** Asked once before a trial that is no rehearsal spends anything. */

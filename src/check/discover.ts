@@ -103,8 +103,9 @@ function ofPlugin(folder: string, offered: FoundPlugin | null, chosen: string[])
       .filter((path) => isWithin(path, offered?.marketplace?.folder ?? folder))
       .flatMap((path) => search(path).hits.filter((hit) => !hit.inner));
   const declared = manifests.flatMap((manifest) => skillPaths(manifest.fields));
+  const mistaken = everyHosts((traits) => traits.plugins?.mistakenFolders);
   // Plugins that share one folder are told apart by their entries alone.
-  const usual = chosen.length > 0 && manifests.length === 0 ? [] : ["skills", "skill", ".claude-plugin/skills"];
+  const usual = chosen.length > 0 && manifests.length === 0 ? [] : ["skills", "skill", ...mistaken];
   const hits = under([...chosen, ...declared, ...usual]);
   const own = join(folder, SKILL_FILE);
   if (usual.length > 0 && statOf(own)) hits.push({ path: folder, file: own, real: realOf(folder), inner: false });

@@ -28,7 +28,7 @@ export interface SkillResult {
   hosts: Record<string, HostResult>;
 }
 
-interface HostSummary {
+export interface HostSummary {
   name: string;
   asked: boolean;
   /** The names and descriptions of the checked skills, as they are in every request. Null if it was not asked. */

@@ -7,7 +7,7 @@ import type { CheckReport, ReportedFinding } from "./result.ts";
 import { RULES } from "./static/index.ts";
 
 /** The findings as SARIF 2.1.0, which code scanning shows as annotations. */
-export function checkSarif({ skills }: CheckReport): object {
+export function sarifOf({ skills }: CheckReport): object {
   const findings = distinctFindings(skills);
   const ids = distinct(findings.map(({ rule }) => rule));
   const summaries = new Map([...RULES.map(({ id, summary }) => [id, summary] as const), ...Object.entries(HOST_RULES)]);

@@ -1,5 +1,5 @@
 import { checkSkills } from "../check/index.ts";
-import { checkSarif } from "../check/sarif.ts";
+import { sarifOf } from "../check/sarif.ts";
 import { answer, EXIT, hasColour, json } from "./output.ts";
 
 interface CheckFlags {
@@ -35,6 +35,6 @@ export async function check(paths: string[], flags: CheckFlags): Promise<void> {
   if (format === "terminal") {
     const { renderCheck } = await import("../check/terminal.ts");
     answer(renderCheck(report, { colour: !out && hasColour(process.stdout) }), out);
-  } else answer(json(format === "json" ? report : checkSarif(report)), out);
+  } else answer(json(format === "json" ? report : sarifOf(report)), out);
   process.exitCode = report.errors + (strict ? report.warnings : 0) > 0 ? EXIT.failed : EXIT.ok;
 }

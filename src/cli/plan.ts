@@ -2,7 +2,7 @@ import { forecastOf } from "../batch/forecast/index.ts";
 import { INTERRUPTED, wasInterrupted } from "../batch/stops.ts";
 import { LOCK_FILE } from "../model/registration.ts";
 import { painter } from "../report/table.ts";
-import { outline } from "../trial/outline.ts";
+import { outlineOf } from "../trial/outline.ts";
 import type { Plan } from "../trial/plan.ts";
 import { amendTrial, registerTrial, standingOf } from "../trial/registration/index.ts";
 import type { TrialFlags } from "./flags.ts";
@@ -24,7 +24,7 @@ interface PlanFlags extends TrialFlags {
 export async function plan(path: string | undefined, flags: PlanFlags): Promise<void> {
   const made = planFromFlags(path, flags, { out: flags.out, earlyStop: flags.earlyStop });
   lock(made, flags);
-  const planned = { ...outline(made), ...forecastOf(made, flags.jobs), registration: standingOf(made) };
+  const planned = { ...outlineOf(made), ...forecastOf(made, flags.jobs), registration: standingOf(made) };
   const paint = painter(hasColour(process.stdout));
   for (const note of made.sources.notes) say(`Note: ${note}`);
   if (!flags.validate) return answer(flags.json ? json(planned) : renderPlan(planned, paint));

@@ -1,4 +1,4 @@
-import { type Changed, type RescoreOptions, rescore as rescoreResults } from "../batch/rescore.ts";
+import { type ChangedVerdict, type RescoreOptions, rescore as rescoreResults } from "../batch/rescore.ts";
 import { distinct } from "../model/lists.ts";
 import { shortPath } from "../model/paths.ts";
 import { clip, plural } from "../model/text.ts";
@@ -32,7 +32,7 @@ export async function rescore(folder: string | undefined, flags: RescoreOptions 
       : EXIT.incomplete;
 }
 
-function changes(changed: readonly Changed[], runs: number, paint: Paint): string[] {
+function changes(changed: readonly ChangedVerdict[], runs: number, paint: Paint): string[] {
   if (changed.length === 0) return [`No verdict changed in ${plural(runs, "run")}.`];
   // A new check gives every run a line. The runs whose result turned come first.
   const turned = new Set(

@@ -5,7 +5,7 @@ import { shortPath } from "../model/paths.ts";
 import { plural } from "../model/text.ts";
 import { tune as tunePlan } from "../tune/index.ts";
 import type { TuneProgress } from "../tune/laboratory.ts";
-import type { Overview } from "../tune/overview.ts";
+import type { TuneOverview } from "../tune/overview.ts";
 import type { Tuned } from "../tune/result.ts";
 import { overviewLines, renderTuned } from "../tune/terminal.ts";
 import { confirmSpend } from "./confirm.ts";
@@ -40,7 +40,7 @@ export async function tune(path: string | undefined, flags: TuneFlags): Promise<
   const plan = planFromFlags(path, flags, { out, earlyStop });
   const interruption = onInterrupt();
   const view = await ProgressView.open(plan.rehearsal);
-  const ask = ({ most_runs, hosts }: Overview): Promise<boolean> =>
+  const ask = ({ most_runs, hosts }: TuneOverview): Promise<boolean> =>
     confirmSpend(`Up to ${plural(most_runs.total, "run")} on ${hosts.join(", ")}`, interruption);
   let tuned: Tuned;
   try {

@@ -15,12 +15,12 @@ import { paragraphs, sectionLines, type TerminalOptions } from "../report/termin
 import { suggestion } from "../trial/nearest.ts";
 import { cellsIn, draftsOf, type Question } from "./drafts.ts";
 import { type Input, readInput } from "./inputs.ts";
-import { type Side, sidesIn, sidesOf, type Test } from "./sides.ts";
+import { type ArmPair, type Side, sidesIn, sidesOf } from "./sides.ts";
 import { notesOnInputs } from "./sources.ts";
 
 export interface CompareOptions extends Partial<Scope> {
   /** One family. Default: each arm against the first, or a lone results folder's own comparisons. */
-  tests?: readonly Test[];
+  tests?: readonly ArmPair[];
   alternative?: Hypothesis["alternative"];
   /** Default: the first of pass, trigger, clean and loaded that both arms have. */
   measure?: string;

@@ -13,7 +13,7 @@ export interface Side {
   arm: string;
 }
 
-export type Test = string | { arm: string; over: string };
+export type ArmPair = string | { arm: string; over: string };
 
 const trimmed = (path: string): string => path.replace(/\/+$/, "");
 
@@ -23,7 +23,7 @@ export function sidesOf(inputs: readonly Input[]): Side[] {
   );
 }
 
-export function sidesIn(test: Test, sides: readonly Side[]): [arm: Side, over: Side] {
+export function sidesIn(test: ArmPair, sides: readonly Side[]): [arm: Side, over: Side] {
   const text = typeof test === "string" ? test : `${test.arm}:${test.over}`;
   const refuse = (message: string): InputError => new InputError({ place: `--test ${text}`, message });
   const names = sides.map(({ name }) => name);

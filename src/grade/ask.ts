@@ -12,7 +12,7 @@ import { type Failure, failureOf } from "../score/status.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import { answerOf, type Trace } from "../trace/trace.ts";
 
-export interface Inquiry {
+export interface ModelPrompt {
   entry: HostEntry;
   prompt: string;
   home: Job["home"];
@@ -35,20 +35,20 @@ export interface Asking {
 }
 
 /** `spent` covers every try. `stopped` says why the model was not asked, or not waited for. */
-export type Asked = { spent: Spend } & ({ text: string } | { failure: Failure } | { stopped: string });
+export type ModelReply = { spent: Spend } & ({ text: string } | { failure: Failure } | { stopped: string });
 
 const TIMEOUT_SECONDS = 300;
 const RETRIES = 2;
 const LONGEST_WAIT_SECONDS = 60;
 
 /** One prompt to one model, through its host, with no tools and no skills. A host's login is all that it needs. */
-export async function askModel(inquiry: Inquiry, asking: Asking): Promise<Asked> {
+export async function askModel(request: ModelPrompt, asking: Asking): Promise<ModelReply> {
   const { signal, budget } = asking;
   const spends: Spend[] = [];
   for (let retries = 0; ; retries++) {
     const stopped = signal.aborted ? "it was interrupted." : budget.reached;
     if (stopped) return { stopped, spent: totalSpend(spends) };
-    const { text, failure, retryAfter, spent } = await askOnce(inquiry, asking);
+    const { text, failure, retryAfter, spent } = await askOnce(request, asking);
     if (spent) spends.push(spent);
     if (!failure) return { text, spent: totalSpend(spends) };
     if (signal.aborted) continue;
@@ -66,9 +66,9 @@ interface Try {
   spent?: Spend;
 }
 
-async function askOnce(inquiry: Inquiry, { site, signal, budget, listPrices }: Asking): Promise<Try> {
-  const { entry, scripted } = inquiry;
-  const job = bareJob(inquiry);
+async function askOnce(request: ModelPrompt, { site, signal, budget, listPrices }: Asking): Promise<Try> {
+  const { entry, scripted } = request;
+  const job = bareJob(request);
   const letOthersGo = await site.renewals.turnOf(job);
   try {
     const direct = scripted === undefined ? undefined : () => ({ parts: [{ text: scripted }] });
@@ -99,7 +99,7 @@ async function askOnce(inquiry: Inquiry, { site, signal, budget, listPrices }: A
   }
 }
 
-function bareJob({ entry, prompt, home, scripted }: Inquiry): Job {
+function bareJob({ entry, prompt, home, scripted }: ModelPrompt): Job {
   return {
     ...emptyJob(entry.host),
     host: entry,

@@ -5,15 +5,15 @@ import type { GradeStore } from "../results/grades.ts";
 import type { Finished, Grading } from "./grading.ts";
 
 /** A question about one attempt. If either changes, a label no longer answers it. */
-export type Asked = Pick<Finished, "id" | "attempt"> & { question: string };
+export type ReviewQuestion = Pick<Finished, "id" | "attempt"> & { question: string };
 
-const keyOf = ({ id, attempt, question }: Asked): string => `label-${hashOf([id, attempt, question])}`;
+const keyOf = ({ id, attempt, question }: ReviewQuestion): string => `label-${hashOf([id, attempt, question])}`;
 
-export function labelOf(asked: Asked, store: GradeStore): Grade | null {
+export function labelOf(asked: ReviewQuestion, store: GradeStore): Grade | null {
   return store.get(keyOf(asked));
 }
 
-export function saveLabel(asked: Asked, pass: boolean, note: string, store: GradeStore): void {
+export function saveLabel(asked: ReviewQuestion, pass: boolean, note: string, store: GradeStore): void {
   store.put(keyOf(asked), { pass, detail: `Labelled ${pass ? "yes" : "no"}${note ? `: ${note}` : "."}` });
 }
 

@@ -1,5 +1,5 @@
 // Sessions as users have them: saved by the host, or printed by a headless run, with none of our hooks or flags.
-import { type Event, STREAM, type Tokens } from "../model/event.ts";
+import { type HostEvent, STREAM, type Tokens } from "../model/event.ts";
 import type { Fields } from "../model/json.ts";
 import type { LineReader } from "../trace/builder.ts";
 import type { User } from "./user.ts";
@@ -40,7 +40,7 @@ export interface SessionMark {
 }
 
 export type SavedEvent =
-  | Event
+  | HostEvent
   /** What follows belongs to this part of this session. */
   | SessionMark
   /** That id is of the same session: its parent, a sub-agent, or what it was resumed from. */
@@ -55,7 +55,7 @@ export type SavedEvent =
   | { type: "spent"; account: "saved" | "stream" | "runs" | "session"; key: string; tokens: Tokens | null };
 
 /** A reader remembers each call of one run, and a session may go on for months. So it is replaced now and then. */
-export function forgetful(make: () => LineReader, source = STREAM, lines = 5000): (line: Fields) => Event[] {
+export function forgetful(make: () => LineReader, source = STREAM, lines = 5000): (line: Fields) => HostEvent[] {
   let [read, left] = [make(), lines];
   return (line) => {
     if (left-- === 0) [read, left] = [make(), lines];

@@ -1,5 +1,5 @@
 import { unescape as decoded } from "node:querystring";
-import type { Event } from "../model/event.ts";
+import type { HostEvent } from "../model/event.ts";
 import { text } from "../model/json.ts";
 import { shellWord } from "../model/text.ts";
 
@@ -20,7 +20,7 @@ export function commandWriting(path: string, content: string): string {
 export class Backgrounds {
   readonly #known = new Map<string, { call?: string; ok?: boolean }>();
 
-  note(task: string, news: { call: string } | { ok: boolean }): Event[] {
+  note(task: string, news: { call: string } | { ok: boolean }): HostEvent[] {
     const { call, ok } = { ...this.#known.get(task), ...news };
     this.#known.set(task, { call, ok });
     return call === undefined || ok === undefined ? [] : [{ type: "exit", id: call, ok }];

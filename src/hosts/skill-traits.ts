@@ -15,6 +15,8 @@ export interface SkillTraits {
   limit: { most: number; unit: "characters" | "bytes"; beyond: "cut" | "refused" } | null;
   /** The frontmatter key whose text it adds to the description. */
   addition?: string;
+  /** How an author hides a skill from its model, where the frontmatter cannot: the end of a sentence that begins "Set". */
+  hiddenBy?: string;
   /** Whether `paths` keeps a skill out of the listing until a matching file is touched. */
   gatesOnPaths: boolean;
   /** What it replaces with arguments, in the body of a skill that is called by name. */
@@ -97,6 +99,8 @@ export interface PluginTraits {
   manifests: string[];
   /** The same, for a marketplace. */
   marketplaces: string[];
+  /** Folders of a plugin where authors put skills for it. `check` looks there; the host itself reads only `skills`. */
+  mistakenFolders?: string[];
   needsManifest: boolean;
   /** Whether it finds a SKILL.md at the plugin's root. */
   rootSkill: boolean;

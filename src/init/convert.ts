@@ -6,7 +6,7 @@ import { mapValues } from "../model/json.ts";
 import { distinct } from "../model/lists.ts";
 import { shellWord } from "../model/text.ts";
 import type { Uncarried } from "../model/trial.ts";
-import { type Given, type Imported, importTrial } from "../trial/formats/index.ts";
+import { type Imported, type ImportOptions, importTrial } from "../trial/formats/index.ts";
 import { pathFrom } from "../trial/formats/locate.ts";
 import type { Plan } from "../trial/plan.ts";
 import { rebased } from "../trial/rebase.ts";
@@ -16,7 +16,7 @@ import type { Outlined } from "./text.ts";
 
 const LEFT_OUT = "Some cases call the skill by name. The hosts that cannot do that are left out.";
 
-export function importedFrom(source: string, given: Given): Imported {
+export function importedFrom(source: string, given: ImportOptions): Imported {
   const imported = importTrial(source, given);
   if (imported) return imported;
   const message = existsSync(source)

@@ -16,14 +16,14 @@ export interface PromptOptions {
   vars?: Vars;
 }
 
-export interface Prompt {
+export interface AmbientPrompt {
   /** Empty if the role has no ambient skill. */
   prompt: string;
   skills: { name: string; dir: string }[];
 }
 
 /** Renders a role's ambient skills, and writes their files. With a variable missing it writes nothing. */
-export function skillPrompt({ library, role, runDir, vars = {} }: PromptOptions): Prompt {
+export function skillPrompt({ library, role, runDir, vars = {} }: PromptOptions): AmbientPrompt {
   return writeAmbient(ambientSkills(library, role, vars), vars, resolve(runDir));
 }
 
@@ -53,7 +53,7 @@ export function ambientSkills(library: Library, role: string | undefined, vars: 
   return skills;
 }
 
-export function writeAmbient(stored: readonly StoredSkill[], vars: Vars, runDir: string): Prompt {
+export function writeAmbient(stored: readonly StoredSkill[], vars: Vars, runDir: string): AmbientPrompt {
   const root = join(runDir, AMBIENT_FOLDER);
   // An agent that had this folder before may have left a link here.
   if (stored.length > 0 && lstatSync(root, { throwIfNoEntry: false })?.isDirectory() === false)

@@ -27,7 +27,7 @@ export interface Offer {
   folder: string | null;
 }
 
-export interface Selection {
+export interface SkillSelection {
   /** A branch, tag or commit of the source. */
   ref?: string;
   /** A folder inside the source. */
@@ -54,7 +54,12 @@ export function offerAt(given: string, library: string, user: User): Offer {
 }
 
 /** The skills in a folder or at a git URL. */
-export function offersIn(from: string, { ref, path = "", skills }: Selection, library: string, user: User): Offer[] {
+export function offersIn(
+  from: string,
+  { ref, path = "", skills }: SkillSelection,
+  library: string,
+  user: User,
+): Offer[] {
   const targets = new Targets();
   const clean = (text: string): string => withoutLoginOf(from, text);
   try {

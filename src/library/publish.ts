@@ -12,7 +12,7 @@ import { baseOf, mustBeFresh, rememberBase, syncedBase } from "./base.ts";
 import type { Edit } from "./commit.ts";
 import { contentHash, differencesOf } from "./files.ts";
 import { signedAs } from "./history.ts";
-import { admit, nameIn, type Offer, offerAt, offersIn, type Selection } from "./intake.ts";
+import { admit, nameIn, type Offer, offerAt, offersIn, type SkillSelection } from "./intake.ts";
 import { Shelf } from "./shelf.ts";
 import { locate } from "./source.ts";
 import type { StoredSkill } from "./stored.ts";
@@ -31,7 +31,7 @@ export interface Published {
 }
 
 /** Adds every skill in a folder or at a git URL, or none. A new or empty folder becomes a library. */
-export async function addSkills(from: string, options: PublishOptions & Selection): Promise<Published> {
+export async function addSkills(from: string, options: PublishOptions & SkillSelection): Promise<Published> {
   const { library, role } = options;
   const user = userIn(options);
   const offers = offersIn(from, options, library, user);

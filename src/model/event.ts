@@ -45,7 +45,7 @@ export interface Fault {
 }
 
 /** `at` is the host's own clock, in milliseconds since the epoch. */
-export type Event =
+export type HostEvent =
   /** Part of a model reply has come. A new `id` begins a new turn of that agent. */
   | { type: "reply"; agent: string; id: string; at: number | null }
   | { type: "text"; agent: string; text: string }
@@ -89,3 +89,13 @@ export type Event =
   | { type: "resumed" }
   /** The host says that the run is over. The last one counts. `exitCode` is for a normal end that does not exit 0. */
   | { type: "end"; fault: Fault | null; exitCode?: number };
+
+export function sumTokens(parts: readonly Tokens[]): Tokens | null {
+  if (parts.length === 0) return null;
+  return parts.reduce((a, b) => ({
+    input: a.input + b.input,
+    cached: a.cached + b.cached,
+    cacheWrite: a.cacheWrite + b.cacheWrite,
+    output: a.output + b.output,
+  }));
+}

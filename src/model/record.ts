@@ -54,7 +54,7 @@ export interface Spend {
 }
 
 /** Whether a condition held, and why. */
-export interface Finding {
+export interface Assessment {
   /** Null where that is not known. */
   pass: boolean | null;
   detail: string;
@@ -70,14 +70,14 @@ export interface Finding {
 }
 
 /** What a command, the judge or a person answered. */
-export interface Grade extends Finding {
+export interface Grade extends Assessment {
   /** `broke`: the grader itself failed, so the run is an error. `skipped`: the batch ended first. Both are tried again. */
   unfinished?: "broke" | "skipped";
   /** What the judge used. */
   spent?: Spend;
 }
 
-export interface CheckResult extends Finding {
+export interface CheckResult extends Assessment {
   name: string;
   dimension: Dimension;
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { renameSync, rmSync, type WriteFileOptions, writeFileSync } from "node:fs";
+import { chmodSync, renameSync, rmSync, statSync, type WriteFileOptions, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 
 /** A hidden name in the same folder, from which one rename reaches `path`. */
@@ -15,4 +15,11 @@ export function writeWhole(path: string, content: string | Buffer, options?: Wri
     rmSync(partial, { force: true });
     throw error;
   }
+}
+
+/** For a file of the user's, which keeps its mode whatever the umask. */
+export function rewriteWhole(path: string, content: Buffer): void {
+  const mode = statSync(path).mode & 0o7777;
+  writeWhole(path, content, { mode, flush: true });
+  chmodSync(path, mode);
 }

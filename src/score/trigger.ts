@@ -7,7 +7,7 @@ import { answerTurn, mainTurn, precedes, type Trace, type Turn } from "../trace/
 import { describeMoment, findMoment, type MomentFound } from "./moment.ts";
 
 /** A run so far, or a whole one. */
-export interface Observation {
+export interface RunSoFar {
   trace: Trace;
   looks: readonly Look[];
   sightings: readonly Sighting[];
@@ -25,17 +25,17 @@ export interface Judgement {
   momentTurn: number | null;
 }
 
-type Finding = Omit<Judgement, "momentTurn">;
+type Decision = Omit<Judgement, "momentTurn">;
 
-const settled = (verdict: Verdict, reason: string): Finding => ({ verdict, reason, settled: true });
-const open = (reason: string): Finding => ({ verdict: "unknown", reason, settled: false });
+const settled = (verdict: Verdict, reason: string): Decision => ({ verdict, reason, settled: true });
+const open = (reason: string): Decision => ({ verdict: "unknown", reason, settled: false });
 
 export const NOT_UNDERSTOOD = "part of the host's output was not understood, so a load may have gone unseen";
 const UNSEEN = "the host gave the model output that it does not report, so a load may have gone unseen";
 const DOUBT = "its text reached the model, but the prompt, the workspace or another skill holds the same text";
 
 /** Early stop and scoring both ask this, so a slow stop costs tokens and never the verdict. */
-export function judgeTrigger(expectation: Expectation, run: Observation): Judgement {
+export function judgeTrigger(expectation: Expectation, run: RunSoFar): Judgement {
   const moment = expectation.should_trigger ? findMoment(expectation.before, run.trace, run.looks) : null;
   let finding = expectation.should_trigger ? positive(expectation, run, moment) : negative(run);
   // A load that was seen did happen. Every other verdict rests on having seen every call.
@@ -48,7 +48,7 @@ export function judgeTrigger(expectation: Expectation, run: Observation): Judgem
 }
 
 /** Whether the agent did something that the trace does not show. */
-export function hasGaps({ trace, looks }: Pick<Observation, "trace" | "looks">): boolean {
+export function hasGaps({ trace, looks }: Pick<RunSoFar, "trace" | "looks">): boolean {
   const calls = trace.turns.flatMap((turn) => turn.calls);
   if (trace.strayResults > 0) return true;
   const hasDelegated = calls.some(({ action, outcome }) => action.kind === "delegate" && outcome === "ok");
@@ -64,7 +64,7 @@ export function hasGaps({ trace, looks }: Pick<Observation, "trace" | "looks">):
   return passed.some((turn) => turn.calls.some((call) => call.outcome === null));
 }
 
-function negative({ trace, sightings, subjects }: Observation): Finding {
+function negative({ trace, sightings, subjects }: RunSoFar): Decision {
   const own = sightings.filter(({ kind, name }) => kind === "page" || subjects.includes(name));
   const reached = own.find(({ state }) => state === "reached");
   if (reached) {
@@ -78,7 +78,7 @@ function negative({ trace, sightings, subjects }: Observation): Finding {
   return answerTurn(trace) ? settled("clean", "ended with no load") : open("did not end, and had no load so far");
 }
 
-function positive(expectation: Expectation, run: Observation, moment: MomentFound | null): Finding {
+function positive(expectation: Expectation, run: RunSoFar, moment: MomentFound | null): Decision {
   const { trace, sightings, subjects, required } = run;
   const seen = sightings.filter(({ state }) => state !== "tried");
   const load = seen.find(({ kind, name }) => kind === "skill" && subjects.includes(name));
@@ -123,7 +123,7 @@ function positive(expectation: Expectation, run: Observation, moment: MomentFoun
   return settled("partial", `${loaded}, but no required page was read before ${then}`);
 }
 
-function isWitnessed(turn: Turn | null, { looks, trace }: Observation): boolean {
+function isWitnessed(turn: Turn | null, { looks, trace }: RunSoFar): boolean {
   // An injection counts once the model has begun to answer it: until then the request may yet be refused.
   if (turn === null) return trace.turns.length > 0;
   return looks.find((look) => look.at >= (turn.endedAt ?? Number.POSITIVE_INFINITY))?.changed.length === 0;

@@ -1,9 +1,9 @@
-import { type Event, type Fault, MAIN, STDERR, STREAM, type Tokens } from "../model/event.ts";
+import { type Fault, type HostEvent, MAIN, STDERR, STREAM, sumTokens, type Tokens } from "../model/event.ts";
 import { type Fields, isFields, parseJson } from "../model/json.ts";
 import type { Call, Injection, Trace, Turn } from "./trace.ts";
 
 /** A host's reader: the events in one line, or null if it does not know that kind of line. It may keep state. */
-export type LineReader = (line: Fields, source: string) => Event[] | null;
+export type LineReader = (line: Fields, source: string) => HostEvent[] | null;
 
 interface Draft {
   turn: Turn;
@@ -76,7 +76,7 @@ export class TraceBuilder {
     };
   }
 
-  #apply(event: Event): void {
+  #apply(event: HostEvent): void {
     const current = "agent" in event ? this.#drafts.get(event.agent)?.at(-1) : undefined;
     switch (event.type) {
       case "reply":
@@ -142,7 +142,7 @@ export class TraceBuilder {
     }
   }
 
-  #begin({ agent, id, at }: Extract<Event, { type: "reply" }>, previous: Draft | undefined): void {
+  #begin({ agent, id, at }: Extract<HostEvent, { type: "reply" }>, previous: Draft | undefined): void {
     if (previous) {
       previous.turn.endedAt = previous.latest;
       previous.passed = true;
@@ -155,7 +155,7 @@ export class TraceBuilder {
     this.#replies++;
   }
 
-  #call(event: Extract<Event, { type: "call" }>, current: Draft | undefined): void {
+  #call(event: Extract<HostEvent, { type: "call" }>, current: Draft | undefined): void {
     const { id, tool, input, action, at, nested = false } = event;
     const began = nested && at !== null ? this.#drafts.get(event.agent)?.findLast((d) => d.turn.startedAt <= at) : null;
     const draft = began ?? current;
@@ -166,7 +166,7 @@ export class TraceBuilder {
     if (!nested) update(draft, at);
   }
 
-  #result({ id, outcome, output, at, background }: Extract<Event, { type: "result" }>): void {
+  #result({ id, outcome, output, at, background }: Extract<HostEvent, { type: "result" }>): void {
     const { call, draft } = this.#calls.get(id) ?? {};
     if (!call || !draft) {
       this.#strayResults++;
@@ -193,14 +193,4 @@ function update(draft: Draft, at: number | null): void {
   draft.latest = Math.max(draft.latest, at ?? 0);
   const over = draft.whole && draft.turn.calls.every((call) => call.nested || call.outcome !== null);
   draft.turn.endedAt = over ? draft.latest : null;
-}
-
-export function sumTokens(parts: readonly Tokens[]): Tokens | null {
-  if (parts.length === 0) return null;
-  return parts.reduce((a, b) => ({
-    input: a.input + b.input,
-    cached: a.cached + b.cached,
-    cacheWrite: a.cacheWrite + b.cacheWrite,
-    output: a.output + b.output,
-  }));
 }

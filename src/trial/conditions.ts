@@ -82,7 +82,8 @@ function build(kind: (typeof KINDS)[number], input: CheckInput, at: Path, contex
       ...input,
       ...(typeof command === "string" ? { run: command } : command),
     };
-    const layer = hidden && sources.withheld(() => overlayOf(hidden, [...at.slice(0, -1), "hidden"], sources, report));
+    const layer =
+      hidden && sources.withholding(() => overlayOf(hidden, [...at.slice(0, -1), "hidden"], sources, report));
     const counts = { junit: inside(junit), tests: listOf(tests), min_tests: min_tests ?? null };
     if (!junit && (tests || min_tests))
       report(

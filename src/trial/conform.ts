@@ -5,7 +5,8 @@ import { isFields } from "../model/json.ts";
 import { clip } from "../model/text.ts";
 import { suggestion } from "./nearest.ts";
 import { Numeral } from "./numeral.ts";
-import { MOST_PROBLEMS, type Path } from "./yaml.ts";
+import type { Path } from "./yaml.ts";
+import { MOST_PROBLEMS } from "./yaml-values.ts";
 
 export type Report = (path: Path, message: string) => void;
 

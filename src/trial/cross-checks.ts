@@ -75,7 +75,7 @@ export function checkPages(trial: Trial, inputs: Inputs, report: Report): void {
 export function checkOpened({ sandbox = {} }: TrialFile, sources: Sources, report: Report): void {
   for (const key of ["read", "write", "copy"] as const) {
     for (const [given, at] of itemsOf(sandbox[key], ["sandbox", key])) {
-      const reached = given && sources.secrets.reachedBy(sources.resolve(given));
+      const reached = given && sources.withheld.reachedBy(sources.resolve(given));
       if (!reached) continue;
       const cause = `${given} would let the agent read ${relative(sources.base, reached) || "."}, which is for grading alone`;
       report(at, `${cause}. Open a narrower folder, or move those files out of it.`);

@@ -26,7 +26,8 @@ export function attachLibrary(given: string | undefined, sources: Sources, user:
     sources.folders.add(folder);
     // A library may keep its trials, and their workspaces, beside its skills.
     const isShared = isWithin(realPath(sources.base), folder);
-    for (const path of isShared ? [join(folder, "skills"), join(folder, "roles")] : [folder]) sources.secrets.add(path);
+    for (const path of isShared ? [join(folder, "skills"), join(folder, "roles")] : [folder])
+      sources.withheld.add(path);
   }
 }
 

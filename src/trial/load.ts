@@ -12,15 +12,15 @@ import { resolveCases } from "./cases.ts";
 import { resolveObservations } from "./checks.ts";
 import { conform } from "./conform.ts";
 import { checkNames, checkOpened, checkPages, checkSubjects } from "./cross-checks.ts";
-import type { Given } from "./formats/index.ts";
+import type { ImportOptions } from "./formats/index.ts";
 import { resolveHosts } from "./hosts.ts";
 import { attachLibrary } from "./library.ts";
 import { Mistakes } from "./mistakes.ts";
+import { type Opened, openTrial, type TrialSource } from "./open.ts";
 import { strataOf } from "./sample.ts";
 import { type TrialFile, trialSchema } from "./schema/trial.ts";
 import { itemsOf, listOf } from "./schema/values.ts";
 import { type GivenSolution, resolveSolutions, type Solution } from "./solutions.ts";
-import { readSource, type TrialSource, type Written } from "./source.ts";
 import { Sources } from "./sources.ts";
 import { subjectFinder } from "./subjects.ts";
 import { checkVars } from "./vars.ts";
@@ -30,15 +30,17 @@ import type { Path } from "./yaml.ts";
 export interface Loaded {
   /** Its hosts are those that the file names, which may be none. */
   trial: Trial;
+  /** @internal */
   sources: Sources;
   /** The trial file, or the file or folder of another tool's evals. */
   file: string | null;
   /** The trial file's folder. */
   folder: string | null;
+  /** @internal */
   guard: string[];
-  /** By case id. */
+  /** @internal By case id. */
   solutions: Map<string, Solution>;
-  /** `strata` is by case id. */
+  /** @internal `strata` is by case id. */
   sample: { size: number | null; strata: Map<string, string> };
 }
 
@@ -46,18 +48,18 @@ const MAP_ADVICE = 'Add it, or name its field with "cases: { from, map: { prompt
 const DEFAULTS = { repeats: 3, seed: 1 };
 
 /** Checks a trial and snapshots its files. Throws an InputError that lists every mistake. */
-export function loadTrial(source: TrialSource, user: User, out?: string, given: Given = {}): Loaded {
-  const written = readSource(source, given);
+export function loadTrial(source: TrialSource, user: User, out?: string, given: ImportOptions = {}): Loaded {
+  const written = openTrial(source, given);
   const excluded = out ? [out] : [];
   const around: Surroundings = { user, out, remotes: new Map() };
   const first = load(written, around, excluded);
   // Only once all is resolved is it known what is withheld, and a workspace or skill may lie around it.
-  const { exposed } = first.sources.secrets;
+  const { exposed } = first.sources.withheld;
   return exposed.length > 0 ? load(written, around, excluded, exposed) : first;
 }
 
 function load(
-  { path, base, located, imported }: Written,
+  { path, base, located, imported }: Opened,
   around: Surroundings,
   excluded: readonly string[],
   withheld: readonly string[] = [],

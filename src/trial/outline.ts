@@ -17,7 +17,7 @@ export interface Outline {
   judge: { host: string; model: string | null } | null;
 }
 
-export function outline({ trial, cells, runs, rehearsal }: Plan): Outline {
+export function outlineOf({ trial, cells, runs, rehearsal }: Plan): Outline {
   const arms = new Set(cells.map((cell) => cell.arm));
   const cases = new Set(cells.map((cell) => cell.case));
   return {

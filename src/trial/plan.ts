@@ -9,17 +9,17 @@ import { plural } from "../model/text.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
 import { withBase } from "./against.ts";
 import { type Cell, cellsOf, SKIPPED_ON, withSkipped } from "./cells.ts";
-import type { Given } from "./formats/index.ts";
+import type { ImportOptions } from "./formats/index.ts";
 import { defaultHosts, hostEntry } from "./hosts.ts";
 import { forHost } from "./job.ts";
 import { withJudge } from "./judge.ts";
 import { type Loaded, loadTrial } from "./load.ts";
 import { suggestion } from "./nearest.ts";
+import type { TrialSource } from "./open.ts";
 import { refusals } from "./refusals.ts";
 import { sampleOf } from "./sample.ts";
-import type { TrialSource } from "./source.ts";
 
-export interface PlanOptions extends Given {
+export interface PlanOptions extends ImportOptions {
   /** `HOST` or `HOST:MODEL`, in place of the trial's judge. */
   judge?: string;
   /** Entries of the trial, or hosts that it does not name. */
@@ -47,15 +47,17 @@ export interface PlanOptions extends Given {
 
 /** A trial, checked and snapshotted, and the part of it that is to be run. Making one spends nothing, and only fetches. */
 export interface Plan extends Loaded {
-  /** Before any option changed it. */
+  /** @internal Before any option changed it. */
   written: Loaded;
-  /** What the options said in place of a file. */
-  given: Given & { judge?: string };
+  /** @internal What the options said in place of a file. */
+  given: ImportOptions & { judge?: string };
   rehearsal: boolean;
   earlyStop: boolean;
+  /** @internal */
   cells: Cell[];
   runs: number;
   out: string | null;
+  /** @internal */
   user: User;
 }
 

@@ -33,7 +33,7 @@ export function resolveSolutions(
 }
 
 function solutionOf(files: FilesInput, at: Path, sources: Sources, report: Report): Solution {
-  const overlay = sources.withheld(() => overlayTree(files, at, sources, report));
+  const overlay = sources.withholding(() => overlayTree(files, at, sources, report));
   const [path, ...more] = [files].flat();
   const [file] = overlay.entries;
   if (typeof path !== "string" || more.length > 0 || file?.kind !== "file" || !isFile(sources.resolve(path)))

@@ -41,7 +41,7 @@ export class Sources implements Inputs {
   /** The trial file's folder. */
   readonly base: string;
   /** What is for graders alone. */
-  readonly secrets: Withheld;
+  readonly withheld: Withheld;
   /** Null if the trial names none. */
   library: Library | "unreadable" | null = null;
   readonly #otherBases: string[] = [];
@@ -52,7 +52,7 @@ export class Sources implements Inputs {
   readonly #scans = new Map<string, Tree>();
 
   constructor(base: string, home: string, report: Report, withheld: readonly string[] = []) {
-    this.secrets = new Withheld(withheld);
+    this.withheld = new Withheld(withheld);
     this.base = base;
     this.#home = home;
     this.#report = report;
@@ -64,7 +64,7 @@ export class Sources implements Inputs {
   }
 
   /** What `read` snapshots is for graders alone. Runs can read neither its source nor a copy in another snapshot. */
-  withheld<T>(read: () => T): T {
+  withholding<T>(read: () => T): T {
     this.#isWithholding = true;
     try {
       return read();
@@ -179,7 +179,7 @@ export class Sources implements Inputs {
     const source = this.resolve(given);
     const stats = this.stat(given, at);
     if (stats && this.#isWithholding) {
-      this.secrets.add(realPath(source));
+      this.withheld.add(realPath(source));
       // A sandbox hides folders, not single files.
       if (stats.isFile()) this.folders.add(dirname(realPath(source)));
     }
@@ -207,7 +207,7 @@ export class Sources implements Inputs {
   }
 
   #isLeftOut(source: string, root: string): boolean {
-    return this.#excluded.has(source) || (!this.#isWithholding && this.secrets.bars(source, root));
+    return this.#excluded.has(source) || (!this.#isWithholding && this.withheld.bars(source, root));
   }
 
   #scan(key: unknown[], at: Path, scan: () => Tree): Tree | null {

@@ -2,7 +2,6 @@ import {
   Composer,
   type CST,
   type Document,
-  isAlias,
   isMap,
   isNode,
   isScalar,
@@ -12,18 +11,12 @@ import {
   type Node,
   type Pair,
   Parser,
-  type Scalar,
   type YAMLMap,
 } from "yaml";
 import { InputError, type Problem } from "../model/errors.ts";
-import { isFields } from "../model/json.ts";
-import { LIMITS, megabytes } from "../model/limits.ts";
-import { clip } from "../model/text.ts";
-import { Numeral } from "./numeral.ts";
+import { LIMITS } from "../model/limits.ts";
 import { explain } from "./yaml-errors.ts";
-
-/** More mistakes than this are not listed. */
-export const MOST_PROBLEMS = 1000;
+import { convert, MOST_PROBLEMS, type Walk } from "./yaml-values.ts";
 
 export type Path = readonly PropertyKey[];
 
@@ -93,98 +86,6 @@ function* tokens(source: string, lines: LineCounter, at: (offset: number) => str
     }
   }
   yield* parser.end();
-}
-
-interface Converted {
-  value: unknown;
-  /** With every alias written out. */
-  size: number;
-  depth: number;
-}
-
-interface Walk {
-  at(offset: number): string;
-  anchors: Map<string, Converted>;
-  problems: Problem[];
-}
-
-/** In one pass, where the library's own takes quadratic time over keys and aliases, and counts no bytes. */
-function convert(node: unknown, walk: Walk): Converted {
-  if (!isNode(node)) return { value: null, size: 1, depth: 0 };
-  const place = (of: unknown = node): string => walk.at((isNode(of) ? of : node).range?.[0] ?? 0);
-  if (isAlias(node)) {
-    const target = walk.anchors.get(node.source);
-    if (target) return target;
-    throw new InputError({
-      place: place(),
-      message: `no &${node.source} is set above. If this is text, put it in quotes.`,
-    });
-  }
-  const result: Converted = { value: null, size: 16, depth: 0 };
-  const child = (item: unknown): unknown => {
-    const { value, size, depth } = convert(item, walk);
-    result.size += size;
-    result.depth = Math.max(result.depth, depth + 1);
-    // Before the value is used: a merge copies it.
-    if (result.size <= LIMITS.yamlExpandedBytes && result.depth <= LIMITS.yamlDepth) return value;
-    const limits = `${megabytes(LIMITS.yamlExpandedBytes)} or ${LIMITS.yamlDepth} levels`;
-    throw new InputError({ place: place(), message: `its aliases expand to more than ${limits}, which is the limit.` });
-  };
-  const report = (of: unknown, message: string): void => {
-    if (walk.problems.length < MOST_PROBLEMS) walk.problems.push({ place: place(of), message });
-  };
-  // `prompt: !important fix it` would lose its first word without a sound.
-  if (node.tag && !node.tag.startsWith("tag:yaml.org,")) {
-    report(node, `YAML takes "${clip(node.tag, 40)}" for a tag. If this is text, put it in quotes.`);
-  }
-  if (isScalar(node)) {
-    if (isCutShort(node)) {
-      const comment = clip(`#${node.comment}`, 40);
-      report(node, `YAML takes "${comment}" for a comment. Put the text in quotes, or a space after the #.`);
-    }
-    result.value = scalarValue(node);
-    result.size += node.source?.length ?? 0;
-  } else if (isSeq(node)) result.value = node.items.map(child);
-  else if (isMap(node)) result.value = convertMap(node, child, report);
-  if (node.anchor) walk.anchors.set(node.anchor, result);
-  return result;
-}
-
-function scalarValue({ value, source }: Scalar): unknown {
-  if (typeof value === "symbol") return "<<";
-  const isLossy = typeof value === "number" && source !== undefined && String(value) !== source;
-  return isLossy ? new Numeral(source, value) : value;
-}
-
-/** `prompt: Fix issue #12 today` would end at "issue". */
-function isCutShort({ type, value, comment }: Scalar): boolean {
-  return type === "PLAIN" && typeof value === "string" && /^\d/.test(comment ?? "");
-}
-
-function convertMap(
-  map: YAMLMap,
-  child: (item: unknown) => unknown,
-  report: (of: unknown, message: string) => void,
-): unknown {
-  const own = new Map<string, unknown>();
-  const merged = new Map<string, unknown>();
-  for (const pair of map.items) {
-    const [given, value] = [child(pair.key), child(pair.value)];
-    const key = given instanceof Numeral ? given.written : given;
-    if (typeof key === "object" && key !== null) {
-      report(pair.key, "a key must be plain text. If these brackets are text, put the whole value in quotes.");
-    } else if (key === "<<") {
-      const sources = [value].flat();
-      if (!sources.every(isFields)) report(pair.key, '"<<" takes a map or a list of maps, such as *defaults.');
-      for (const [name, item] of sources.filter(isFields).flatMap(Object.entries)) {
-        if (!merged.has(name)) merged.set(name, item);
-      }
-    } else {
-      if (own.has(String(key))) report(pair.key, `"${clip(String(key), 60)}" is given twice. Remove one.`);
-      own.set(String(key), value);
-    }
-  }
-  return Object.fromEntries([...merged, ...own]);
 }
 
 /** A map may have as many mistakes as keys, so it is not searched anew for each. */

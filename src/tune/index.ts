@@ -11,7 +11,7 @@ import { removeFolder } from "../snapshot/tree.ts";
 import type { Plan } from "../trial/plan.ts";
 import { laboratoryOf, type TuneProgress, type Work } from "./laboratory.ts";
 import { Memory } from "./memory.ts";
-import { type Overview, overviewOf, placeCases, warningsOn } from "./overview.ts";
+import { overviewOf, placeCases, type TuneOverview, warningsOn } from "./overview.ts";
 import { checkProposer, proposerOf } from "./proposer.ts";
 import { changedFile, conclude, originalOf, type Tuned, winningFile } from "./result.ts";
 import { screenHosts } from "./screen.ts";
@@ -35,7 +35,7 @@ export interface TuneOptions extends Omit<RunOptions, "onProgress" | "confirm"> 
   apply?: boolean;
   onProgress?(progress: TuneProgress): void;
   /** Asked once, before anything is spent. */
-  confirm?(overview: Overview): boolean | Promise<boolean>;
+  confirm?(overview: TuneOverview): boolean | Promise<boolean>;
 }
 
 type Settings = TuneOptions & Required<Pick<TuneOptions, "candidates" | "own" | "heldOut" | "apply" | "signal">>;
@@ -76,7 +76,7 @@ export async function tune(plan: Plan, options: TuneOptions = {}): Promise<Tuned
 
 async function searchOn(
   session: Session,
-  overview: Overview,
+  overview: TuneOverview,
   { proposer, memory }: Pick<Work, "proposer" | "memory">,
   { onProgress: tell = () => {}, confirm, ...settings }: Settings,
 ): Promise<Stop[]> {

@@ -5,14 +5,14 @@ import type { RunOptions } from "../batch/run.ts";
 import { plural } from "../model/text.ts";
 import type { HostEntry } from "../model/trial.ts";
 import type { Memory } from "./memory.ts";
-import type { Overview } from "./overview.ts";
+import type { TuneOverview } from "./overview.ts";
 import { propose } from "./proposer.ts";
 import { screenCandidates } from "./screen.ts";
-import type { Fault, Laboratory, Stage } from "./search.ts";
+import type { Laboratory, Lapse, Stage } from "./search.ts";
 import { Halt, runStage, type Session } from "./stages.ts";
 import { saveState } from "./state.ts";
 
-export type TuneProgress = Progress | { type: "overview"; overview: Overview } | { type: "stage"; message: string };
+export type TuneProgress = Progress | { type: "overview"; overview: TuneOverview } | { type: "stage"; message: string };
 
 export interface Work extends Omit<RunOptions, "onProgress" | "confirm"> {
   signal: AbortSignal;
@@ -42,7 +42,7 @@ export function laboratoryOf(session: Session, { own, proposer, memory, tell, as
     return true;
   };
 
-  const proposals = async (faults: readonly Fault[]): Promise<string[]> => {
+  const proposals = async (faults: readonly Lapse[]): Promise<string[]> => {
     if (!proposer || state.proposals) return state.proposals ?? [];
     if (!plan.rehearsal && !(await maySpend(false)))
       throw new Halt([{ kind: "declined", message: "Nothing was asked." }]);

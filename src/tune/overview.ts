@@ -11,7 +11,7 @@ import type { Subject } from "./subject.ts";
 /** Under the first a 30-point gain is often missed. Under the second the test cannot reach 0.05. */
 const [ENOUGH, FEWEST] = [8, 5];
 
-export interface Overview {
+export interface TuneOverview {
   skill: string;
   hosts: string[];
   skipped_hosts: State["hosts"]["skipped"];
@@ -70,8 +70,12 @@ export function warningsOn(cases: readonly Placed[], share: number, used: readon
   return warnings;
 }
 
-export function overviewOf({ skill, cells }: Subject, { cases, hosts, warnings }: State, candidates: number): Overview {
-  const partOf = (side: Side): Overview["split"]["training"] => ({
+export function overviewOf(
+  { skill, cells }: Subject,
+  { cases, hosts, warnings }: State,
+  candidates: number,
+): TuneOverview {
+  const partOf = (side: Side): TuneOverview["split"]["training"] => ({
     positives: countOn(cases, side, true),
     negatives: countOn(cases, side, false),
     cases: cases.filter((one) => one.side === side).map(({ id }) => id),

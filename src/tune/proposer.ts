@@ -19,7 +19,7 @@ import { provenSandbox } from "../sandbox/detect.ts";
 import { LIST_PRICES } from "../score/cost.ts";
 import { namedEntry } from "../trial/judge.ts";
 import type { Plan } from "../trial/plan.ts";
-import type { Fault } from "./search.ts";
+import type { Lapse } from "./search.ts";
 
 /** In characters, and in prompts of each kind. More would add cost and little else. */
 const SHOWN = { skill: 20_000, prompt: 2000, faults: 30 };
@@ -66,7 +66,7 @@ export interface Request {
   entry: HostEntry;
   /** The SKILL.md. */
   bytes: Buffer;
-  faults: readonly Fault[];
+  faults: readonly Lapse[];
   count: number;
 }
 

@@ -2,23 +2,23 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Stop } from "../batch/progress.ts";
-import { replaceFile } from "../check/fix.ts";
 import { descriptionOf, parseDocument } from "../check/static/document.ts";
 import { InputError } from "../model/errors.ts";
 import { shortPath } from "../model/paths.ts";
 import type { Spend } from "../model/record.ts";
+import { rewriteWhole } from "../model/write-whole.ts";
 import { readManifest } from "../results/manifest.ts";
 import { resultsOf } from "../results/read.ts";
 import { totalSpend } from "../score/cost.ts";
-import type { Overview } from "./overview.ts";
+import type { TuneOverview } from "./overview.ts";
 import { reworded } from "./reword.ts";
 import type { Candidate } from "./screen.ts";
-import type { Found } from "./search.ts";
+import type { SearchResult } from "./search.ts";
 import type { Session } from "./stages.ts";
 import type { State } from "./state.ts";
 
 /** `tune --json`. */
-export interface Tuned extends Overview {
+export interface Tuned extends TuneOverview {
   folder: string;
   rehearsal: boolean;
   /** The SKILL.md. Null where the skill comes from a git ref or a library. */
@@ -27,7 +27,7 @@ export interface Tuned extends Overview {
   original: string;
   candidates: Candidate[];
   /** Null if the search was stopped. */
-  result: Found | null;
+  result: SearchResult | null;
   stops: Stop[];
   /** Whether the file now has the winner's description. */
   applied: boolean;
@@ -57,14 +57,14 @@ function blockOn({ found, rehearsal }: State): string | null {
 }
 
 /** With `apply`, it writes the winner unless that is blocked. */
-export function conclude(session: Session, overview: Overview, stops: Stop[], apply: boolean): Tuned {
+export function conclude(session: Session, overview: TuneOverview, stops: Stop[], apply: boolean): Tuned {
   const { subject, folder, state } = session;
   const { file } = subject;
   const [original, winner, blocked] = [originalOf(state), winningFile(state), blockOn(state)];
   const holds = (bytes: Buffer): boolean => file !== null && existsSync(file) && readFileSync(file).equals(bytes);
   if (apply && file && winner && !blocked && !holds(winner)) {
     if (!holds(original)) throw changedFile(session);
-    replaceFile(file, winner);
+    rewriteWhole(file, winner);
   }
   const records = ["training", "held-out"].flatMap((side) => {
     const manifest = readManifest(join(folder, side));

@@ -13,7 +13,7 @@ export interface Stage {
 }
 
 /** A training prompt on which the original went wrong in `wrong` of `runs` measured runs. */
-export interface Fault {
+export interface Lapse {
   prompt: string;
   positive: boolean;
   wrong: number;
@@ -24,7 +24,7 @@ export interface Laboratory {
   /** Every run of the stage, those of earlier rounds too. */
   measure(stage: Stage): Promise<readonly Seen[]>;
   /** The names of the candidates that are fit to race, the preferred first. */
-  propose(faults: readonly Fault[]): Promise<readonly string[]>;
+  propose(faults: readonly Lapse[]): Promise<readonly string[]>;
 }
 
 interface Raced extends Rates {
@@ -33,7 +33,7 @@ interface Raced extends Rates {
   rounds: number;
 }
 
-export interface Found {
+export interface SearchResult {
   outcome: "better" | "not-better" | "no-miss" | "no-candidate" | "unmeasured";
   /** The original on the training cases. */
   baseline: Rates;
@@ -52,12 +52,16 @@ export async function search(
   cases: readonly Placed[],
   laboratory: Laboratory,
   { seed, thorough = false }: { seed: number; thorough?: boolean },
-): Promise<Found> {
+): Promise<SearchResult> {
   const training = cases.filter(({ side }) => side === "training");
   const first = await laboratory.measure({ side: "training", wordings: [ORIGINAL], round: null });
   const baseline = ratesOf(ORIGINAL, training, first);
   const untested = { baseline, race: [], winner: null, trigger: null, misfires: null, misfires_rose: false };
-  const early = (outcome: Found["outcome"]): Found => ({ outcome, ...untested, unknown: { original: 0, winner: 0 } });
+  const early = (outcome: SearchResult["outcome"]): SearchResult => ({
+    outcome,
+    ...untested,
+    unknown: { original: 0, winner: 0 },
+  });
   if (baseline.fired === null) return early("unmeasured");
   const faults = faultsIn(training, first);
   if (!thorough && !faults.some(({ positive }) => positive)) return early("no-miss");
@@ -80,7 +84,7 @@ export async function search(
   };
 }
 
-function faultsIn(training: readonly Placed[], seen: readonly Seen[]): Fault[] {
+function faultsIn(training: readonly Placed[], seen: readonly Seen[]): Lapse[] {
   const byCase = groupBy(seen, (run) => run.case);
   return training.flatMap(({ id, prompt, positive }) => {
     const { hits, runs } = tallyOf(byCase.get(JSON.stringify(id)) ?? []);

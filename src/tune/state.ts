@@ -8,7 +8,7 @@ import { shortPath } from "../model/paths.ts";
 import { FORMAT, type Spend } from "../model/record.ts";
 import { writeWhole } from "../model/write-whole.ts";
 import type { Candidate, Hosts } from "./screen.ts";
-import type { Found } from "./search.ts";
+import type { SearchResult } from "./search.ts";
 import type { Placed } from "./split.ts";
 
 const STATE = "tune.json";
@@ -31,7 +31,7 @@ export interface State {
   proposer_spent: Spend[];
   /** Null until they have been screened. */
   candidates: Candidate[] | null;
-  found: Found | null;
+  found: SearchResult | null;
 }
 
 /** Null if the folder holds no tuning that has begun. */

@@ -4,13 +4,20 @@ import { costText, effectText, percent, pText, rangeText, tokensText } from "../
 import { linePainter, type Paint, table } from "../report/table.ts";
 import { paragraphs } from "../report/terminal.ts";
 import type { Effect } from "../stats/effect.ts";
-import type { Overview } from "./overview.ts";
+import type { TuneOverview } from "./overview.ts";
 import type { Tuned } from "./result.ts";
-import type { Found } from "./search.ts";
+import type { SearchResult } from "./search.ts";
 
 /** What is said before any spend. */
-export function overviewLines({ skill, hosts, skipped_hosts, split, most_runs: most, warnings }: Overview): string[] {
-  const part = ({ positives, negatives, cases }: Overview["split"]["training"]): string =>
+export function overviewLines({
+  skill,
+  hosts,
+  skipped_hosts,
+  split,
+  most_runs: most,
+  warnings,
+}: TuneOverview): string[] {
+  const part = ({ positives, negatives, cases }: TuneOverview["split"]["training"]): string =>
     `${plural(positives, "positive")}, ${plural(negatives, "negative")}` +
     (cases.length > positives + negatives ? ` (${cases.length} cases; near-duplicates count once)` : "");
   return [
@@ -51,7 +58,11 @@ export function renderTuned(tuned: Tuned, { colour = false }: { colour?: boolean
 
 const rate = (share: number | null | undefined): string => (typeof share === "number" ? percent(share) : "-");
 
-function trainingLines({ original, candidates }: Tuned, { baseline, race, winner }: Found, paint: Paint): string[] {
+function trainingLines(
+  { original, candidates }: Tuned,
+  { baseline, race, winner }: SearchResult,
+  paint: Paint,
+): string[] {
   const rows = candidates.map(({ name, description, unfit }) => {
     const raced = race.find(({ wording }) => wording === name);
     const fate = unfit ? `not run: ${clip(unfit, 60)}` : name === winner ? "winner" : `out in round ${raced?.rounds}`;
@@ -62,7 +73,7 @@ function trainingLines({ original, candidates }: Tuned, { baseline, race, winner
   return table([heads, ...all.map((row) => row.map((cell) => paint(cell)))], [1, 2]);
 }
 
-function testLines({ winner, trigger, misfires, unknown }: Found, paint: Paint): string[] {
+function testLines({ winner, trigger, misfires, unknown }: SearchResult, paint: Paint): string[] {
   if (!winner) return [];
   const row = (name: string, effect: Effect | null): string[] => {
     if (!effect) return [name, "-", "-", "not measured", ""];
@@ -78,7 +89,7 @@ function testLines({ winner, trigger, misfires, unknown }: Found, paint: Paint):
   ];
 }
 
-function verdictOf({ outcome, baseline, winner, trigger, misfires, misfires_rose }: Found): string {
+function verdictOf({ outcome, baseline, winner, trigger, misfires, misfires_rose }: SearchResult): string {
   const test = trigger ? `(p ${pText(trigger.p)}, one-sided, on the held-out positives)` : "";
   switch (outcome) {
     case "better":

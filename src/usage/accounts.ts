@@ -1,5 +1,5 @@
 import type { Tokens } from "../model/event.ts";
-import { sumTokens } from "../trace/builder.ts";
+import { sumTokens } from "../model/event.ts";
 
 const size = (tokens: Tokens | null | undefined): number => (tokens ? tokens.input + tokens.output : 0);
 

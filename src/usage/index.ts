@@ -2,12 +2,12 @@ import { resolve } from "node:path";
 import { userOf } from "../attempt/user.ts";
 import { chosenHosts, currentProject } from "../check/index.ts";
 import type { Tokens } from "../model/event.ts";
+import { sumTokens } from "../model/event.ts";
 import { distinct, groupBy, sum } from "../model/lists.ts";
 import { expandHome, isWithin, realPath, shortPath } from "../model/paths.ts";
 import type { Usage } from "../model/record.ts";
-import { sumTokens } from "../trace/builder.ts";
 import { findTranscripts, foldersOf } from "./find.ts";
-import { type Installed, installedSkills, namer } from "./installed.ts";
+import { type InstalledSkill, installedSkills, namer } from "./installed.ts";
 import type { Part } from "./part.ts";
 import { most, type Session, sessionsOf } from "./sessions.ts";
 import { sinceOf } from "./since.ts";
@@ -43,7 +43,7 @@ export interface UsageReport {
   /** Left out by `project`, since their transcripts name no folder. */
   sessions_without_project: number;
   skills: SkillUsage[];
-  unused: Installed[];
+  unused: InstalledSkill[];
   /** Several may be of one session, so their `usage` does not add up. */
   transcripts: { file: string; host: string; skills: string[]; usage: Usage | null }[];
   problems: ({ file: string } & Trouble)[];
@@ -77,7 +77,7 @@ export function readUsage(paths: readonly string[] = [], options: UsageOptions =
   const shown = (path: string): string => spellings.get(path) ?? shortPath(path);
   const skills = skillsOf(sessions, nameOf);
   const used = new Set(skills.flatMap((skill) => (skill.sessions > 0 ? skill.name : [])));
-  const cost = (skill: Installed): number => most(Object.values(skill.listing_characters));
+  const cost = (skill: InstalledSkill): number => most(Object.values(skill.listing_characters));
   return {
     searched: (paths.length > 0 ? paths.map((path) => resolve(path)) : foldersOf(hosts, user)).map(shortPath),
     since: options.since === undefined ? null : new Date(since).toISOString(),

@@ -5,7 +5,7 @@ import { examine } from "../check/static/index.ts";
 import type { Host, User } from "../hosts/host.ts";
 import { groupBy } from "../model/lists.ts";
 
-export interface Installed {
+export interface InstalledSkill {
   name: string;
   path: string;
   /** The characters of its entry in each request, by each of the hosts that lists it. */
@@ -13,7 +13,7 @@ export interface Installed {
 }
 
 /** The skills of the user's home and project, with their listing as `check --static` works it out. */
-export function installedSkills(hosts: readonly Host[], user: User, project: string): Installed[] {
+export function installedSkills(hosts: readonly Host[], user: User, project: string): InstalledSkill[] {
   const skills = examine(discoverInstalled(user, project), user);
   // Copies of one name, as for hosts that read different folders, are one skill to a transcript.
   return [...groupBy(skills, ({ name }) => name).values()].map((copies) => {
@@ -27,7 +27,7 @@ export function installedSkills(hosts: readonly Host[], user: User, project: str
 }
 
 /** A skill that was read is known by its folder, and one that was called by its name. */
-export function namer(installed: readonly Installed[]): (called: string) => string {
+export function namer(installed: readonly InstalledSkill[]): (called: string) => string {
   const names = new Map([
     ...installed.map(({ name, path }) => [basename(path).toLowerCase(), name] as const),
     ...installed.map(({ name }) => [name.toLowerCase(), name] as const),

@@ -1,6 +1,6 @@
 import type { SavedEvent, SessionMark } from "../hosts/saved.ts";
 import type { Tokens } from "../model/event.ts";
-import { sumTokens } from "../trace/builder.ts";
+import { sumTokens } from "../model/event.ts";
 import { Accounts } from "./accounts.ts";
 import { type Deed, deedsOf, hasWorked, isInstalled, isSameFile } from "./deeds.ts";
 

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { z } from "zod";
-import { compareInputs, outline, planTrial } from "../../dist/index.js";
+import { compareInputs, outlineOf, planTrial } from "../../dist/index.js";
 import { parseRole } from "../../dist/library/role-file.js";
 import { caseDefaults } from "../../dist/trial/schema/case.js";
 import { trialSchema } from "../../dist/trial/schema/trial.js";
@@ -105,7 +105,7 @@ test("the samples of other tools' files and of counts are read as the docs say",
   const skill = { "release-brief/SKILL.md": read("examples/release-brief/skills/release-brief/SKILL.md") };
   for (const ending of ["json", "csv"]) {
     const plan = planned(`release-brief/evals/set.${ending}`, sample("docs/other-formats.md", ending), skill);
-    expect(outline(plan).cases.map(({ should_trigger }) => should_trigger)).toEqual([true, false]);
+    expect(outlineOf(plan).cases.map(({ should_trigger }) => should_trigger)).toEqual([true, false]);
   }
   const { dir } = project({ "counts.csv": sample("docs/statistics.md", "csv") });
   expect((await compareInputs([join(dir, "counts.csv")], {})).comparisons).toMatchObject([{ better: 1 }]);

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { importTrial, outline, planTrial } from "../../dist/index.js";
+import { importTrial, outlineOf, planTrial } from "../../dist/index.js";
 import { project, skillFile } from "../support/project.js";
 
 const EVALS = "greet/evals/evals.json";
@@ -24,7 +24,7 @@ const oneEval = (one, files) =>
   skill({ [EVALS]: { evals: [{ id: 1, prompt: "Greet.", ...one }] }, ...files }).plan(EVALS);
 const kinds = ({ trial }) => trial.cases[0].checks.map(({ kind }) => kind);
 const cells = (plan) => plan.cells.map((cell) => `${cell.case}.${cell.arm}.${cell.host}`);
-const prompts = (plan) => outline(plan).cases.map(({ prompt, should_trigger }) => [prompt, should_trigger]);
+const prompts = (plan) => outlineOf(plan).cases.map(({ prompt, should_trigger }) => [prompt, should_trigger]);
 const placed = ({ sources, trial }) =>
   trial.cases[0].workspace.flatMap((hash) =>
     sources
@@ -74,8 +74,8 @@ test.each([
   [{ assertions: ["It is warm."], expected_workflow: "setup" }, ["judge", "review"], null],
 ])("the eval %j has the checks %j, and should_trigger %j", (one, checks, should) => {
   const plan = oneEval(one, { "greet/scripts/wave.py": "print('hi')\n" });
-  expect([kinds(plan), outline(plan).cases[0].should_trigger]).toEqual([checks, should]);
-  expect(outline(plan).uncarried.some(({ graded }) => graded)).toBe(checks.includes("review"));
+  expect([kinds(plan), outlineOf(plan).cases[0].should_trigger]).toEqual([checks, should]);
+  expect(outlineOf(plan).uncarried.some(({ graded }) => graded)).toBe(checks.includes("review"));
 });
 
 test.each([
@@ -113,7 +113,7 @@ test("a forced case keeps its baseline, and a host that cannot be told skips onl
     "forced.told.codex",
   ]);
   expect(plan.cells.at(-1).job.prompt).toBe("$greet Hi.");
-  expect(outline(plan).uncarried).toMatchObject([{ place: "on host gemini", case: "forced", graded: false }]);
+  expect(outlineOf(plan).uncarried).toMatchObject([{ place: "on host gemini", case: "forced", graded: false }]);
   expect(() => p.plan("greet/called.csv", { hosts: ["gemini"] })).toThrow(/cannot be told.*another --host/);
 });
 
@@ -165,7 +165,7 @@ test("a skill's files make one trial, and a bare plan lists what is left out", a
     ["1.none", "1.skill", "greet.prompts-1.skill", "2.skill", "say-hello.skill"].map((one) => `${one}.claude`),
   );
   expect([placed(plan), p.plan("greet", { tags: ["eval_queries"] }).runs]).toEqual([["in.csv"], 3]);
-  expect(outline(plan).uncarried.map(({ place, graded }) => [place.split("/").at(-1), graded])).toEqual([
+  expect(outlineOf(plan).uncarried.map(({ place, graded }) => [place.split("/").at(-1), graded])).toEqual([
     ["evals.json:11", true],
     ["rubric.json", false],
   ]);
@@ -192,7 +192,7 @@ test("a file outside its skill finds it by name, or asks for --skill", () => {
 
 test("the judge is a host of the trial whose model can be pinned, unless one is named", () => {
   const p = skill({ [EVALS]: { evals: [{ prompt: "Hi.", assertions: ["Warm."] }] } });
-  const judge = (options) => outline(p.plan(EVALS, options)).judge;
+  const judge = (options) => outlineOf(p.plan(EVALS, options)).judge;
   expect(judge({ hosts: ["opencode", "codex"] })).toEqual({ host: "codex", model: null });
   expect(judge({ model: "small" })).toEqual({ host: "claude", model: "small" });
   expect(judge({ judge: "opencode:local/big:7b" })).toEqual({ host: "opencode", model: "local/big:7b" });

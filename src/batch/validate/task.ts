@@ -6,7 +6,7 @@ import { hostNamed } from "../../hosts/registry.ts";
 import { type Check, type Condition, type Graded, leavesOf } from "../../model/check.ts";
 import type { Job } from "../../model/job.ts";
 import { distinct } from "../../model/lists.ts";
-import type { CheckResult, Finding, Grade } from "../../model/record.ts";
+import type { Assessment, CheckResult, Grade } from "../../model/record.ts";
 import { some } from "../../model/text.ts";
 import { allOf, unknown } from "../../score/checks/conduct.ts";
 import { evaluate, findInWork } from "../../score/checks/index.ts";
@@ -119,7 +119,8 @@ async function tryChecks(
   for (const leaf of leavesOf(checks)) {
     if (leaf.kind === "command") grades.set(leaf, await gradeCommand(leaf, { job, change }, grading));
   }
-  const find = (leaf: Condition): Finding => findInWork(leaf, { change: () => change, grades }) ?? unknown("not known");
+  const find = (leaf: Condition): Assessment =>
+    findInWork(leaf, { change: () => change, grades }) ?? unknown("not known");
   const results = checks.map((check) => ({ name: check.name, dimension: check.dimension, ...evaluate(check, find) }));
   const tried = { pass: allOf(results).pass, checks: results };
   const broken = [...grades.values()].filter(({ unfinished }) => unfinished).map(({ detail }) => detail);
@@ -132,7 +133,7 @@ function onlyForbid(checks: readonly Check[], nothing: Change): boolean {
     condition.kind === "all"
       ? condition.of.some(isReadOnly)
       : condition.kind === "changes_only" && condition.paths.length === 0;
-  const find = (leaf: Condition): Finding =>
+  const find = (leaf: Condition): Assessment =>
     (leaf.kind !== "file" && findInWork(leaf, { change: () => nothing, grades: new Map() })) || unknown("");
   return checks.some(isReadOnly) || checks.every((check) => evaluate(check, find).pass);
 }

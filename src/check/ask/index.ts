@@ -58,7 +58,7 @@ export async function ask(
   return answers;
 }
 
-interface Asked {
+interface WaveAnswers {
   /** Why the host sent no request, if it sent none. */
   failure: string | null;
   skills: Map<Examined, Answer>;
@@ -71,7 +71,7 @@ async function askOnce(
   site: Site,
   copies: Copies,
   signal?: AbortSignal,
-): Promise<Asked> {
+): Promise<WaveAnswers> {
   const { job, fileOf } = stage(wave, host, copies, site.user);
   const enough = new AbortController();
   const isBuiltIn = (name: string): boolean =>

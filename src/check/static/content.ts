@@ -3,6 +3,7 @@ import type { Examined, Showing } from "../model.ts";
 import { type Document, entryOf, meantBy } from "./document.ts";
 import { blame, type Fault, isListed, lose, note } from "./findings.ts";
 import type { KnownHost } from "./known-hosts.ts";
+import { everyHosts } from "./known-hosts.ts";
 import type { Read } from "./manifests.ts";
 import { parseAs } from "./parsers.ts";
 
@@ -92,10 +93,11 @@ function pathsGate(document: Document): Fault {
 }
 
 function notHidden(document: Document): Fault {
+  const settings = [`${MANUAL}: true`, ...everyHosts(({ hiddenBy }) => (hiddenBy ? [hiddenBy] : []))];
   return {
     rule: "not-hidden",
     message: `The skill is meant to be called only by name, but not every host honours ${entryOf(document, MANUAL) ? MANUAL : "its policy file"}, so the model may still choose it.`,
     line: entryOf(document, MANUAL)?.line,
-    fix: `Set both ${MANUAL}: true and, in agents/openai.yaml, policy.allow_implicit_invocation: false; for hosts that read neither, say in the description that it is only for use on request.`,
+    fix: `Set ${settings.join(", and ")}; for hosts that read no such setting, say in the description that it is only for use on request.`,
   };
 }

@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import { findProgram } from "../../sandbox/programs.ts";
 import { isToolsOwn } from "../../snapshot/by-products.ts";
 import { fileAt, filesOf, type Tree } from "../../snapshot/tree.ts";
-import { type Control, controlOf, couldNotRun, type Execution, type Task } from "./execute.ts";
+import { type ControlRun, controlOf, couldNotRun, type Execution, type Task } from "./execute.ts";
 
 /** As dash, bash and env say it. */
 const MISSING = /(?:^|: )['‘"]?([^\s:'‘’"]+)['’"]?: (?:(?:command )?not found|No such file or directory)\s*$/gm;
@@ -13,7 +13,12 @@ const NOT_COMPILED =
   /COMPILATION ERROR|Compilation (failed|error)|cannot find symbol|could not compile|\[build failed\]|error (TS|CS)\d+|:\d+:\d+: (fatal )?error:|undefined reference/;
 
 /** The next step, if the grader is at fault. Null if the run is to be judged by what the command did. */
-export async function graderFault(task: Task, own: Execution, control: Control, start: Tree): Promise<string | null> {
+export async function graderFault(
+  task: Task,
+  own: Execution,
+  control: ControlRun,
+  start: Tree,
+): Promise<string | null> {
   if (couldNotRun(own)) {
     const isBroken = (couldNotRun(control) && !isAgentsToWrite(control)) || isNotInstalled(task, own, control);
     if (isBroken)
@@ -35,7 +40,7 @@ function missingIn({ output }: Execution): string | null {
 }
 
 /** The command calls a file that the workspace does not have yet: writing it may be the task. */
-function isAgentsToWrite(control: Control): boolean {
+function isAgentsToWrite(control: ControlRun): boolean {
   const path = couldNotRun(control) ? missingIn(control) : null;
   if (!path || posix.isAbsolute(path) || path.split("/").some(isToolsOwn)) return false;
   // Bash gives 127 for `sh build.sh` too.
@@ -44,7 +49,7 @@ function isAgentsToWrite(control: Control): boolean {
 }
 
 /** The author's own lines call a program that is nowhere. The control may have failed before it got that far. */
-function isNotInstalled({ condition, grading: { site } }: Task, own: Execution, { workspace }: Control): boolean {
+function isNotInstalled({ condition, grading: { site } }: Task, own: Execution, { workspace }: ControlRun): boolean {
   const name = missingIn(own);
   if (!name || !/^[\w-]+$/.test(name) || workspace.tree.entries.some(({ path }) => posix.basename(path) === name))
     return false;

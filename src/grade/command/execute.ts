@@ -50,14 +50,14 @@ export function keyOf({ condition, job, grading }: Task, { tree, modes }: Worksp
 }
 
 /** The command as it goes where no agent has been. */
-export interface Control extends Execution {
+export interface ControlRun extends Execution {
   workspace: Workspace;
 }
 
 const controls = new WeakMap<Site, Map<string, Promise<Execution>>>();
 
 /** Made once for all the runs of a workspace, and kept in the results if it gave a report. */
-export async function controlOf(task: Task, start: Tree): Promise<Control> {
+export async function controlOf(task: Task, start: Tree): Promise<ControlRun> {
   const { site, store } = task.grading;
   const workspace = workspaceFor(task.condition, { start, final: start, edits: [], lost: [] }, task.job, site);
   const key = `control-${keyOf(task, workspace)}`;

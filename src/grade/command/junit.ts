@@ -1,7 +1,7 @@
-import type { Finding } from "../../model/record.ts";
+import type { Assessment } from "../../model/record.ts";
 import { decodeText } from "../../model/text.ts";
 
-export type Test = NonNullable<Finding["tests"]>[number];
+export type Test = NonNullable<Assessment["tests"]>[number];
 
 /** Between a test's class or suites and its own name. */
 const JOINT = " > ";

@@ -1,9 +1,9 @@
-import type { Event, Fault } from "../../model/event.ts";
+import type { Fault, HostEvent } from "../../model/event.ts";
 import { contentText, count, type Fields, fields, list, text } from "../../model/json.ts";
 import { faultOfStatus } from "../faults.ts";
 
 /** A request failed, and the host will try it again. */
-export function retryOf(line: Fields): Event[] {
+export function retryOf(line: Fields): HostEvent[] {
   const status = count(line.error_status);
   const fault = { kind: faultOfStatus(status), message: `${status ?? "no"} response: ${text(line.error)}` };
   // The delay is the provider's retry-after, or the host's own back-off, with some jitter added.

@@ -1,4 +1,4 @@
-import { type Event, type Fault, MAIN, STREAM } from "../../model/event.ts";
+import { type Fault, type HostEvent, MAIN, STREAM } from "../../model/event.ts";
 import { contentText, count, type Fields, fields, list, text, time } from "../../model/json.ts";
 import type { LineReader } from "../../trace/builder.ts";
 import { ANSWER_TOOL, actionOf } from "./actions.ts";
@@ -7,7 +7,7 @@ import { tokensOf, totalOf } from "./tokens.ts";
 
 const IGNORED = new Set(["rate_limit_event", "tool_progress", "tool_use_summary", "auth_status", "command_lifecycle"]);
 
-type Result = Extract<Event, { type: "result" }>;
+type Result = Extract<HostEvent, { type: "result" }>;
 
 /** Deltas are most of the stream, say nothing that the whole block does not, and could split a secret in two. */
 export function condense(line: string, source: string): string | null {
@@ -36,7 +36,7 @@ class Stream {
   #hasEnded = false;
   #hasMonitor = false;
 
-  read(line: Fields): Event[] | null {
+  read(line: Fields): HostEvent[] | null {
     const agent = text(line.parent_tool_use_id) || MAIN;
     const message = fields(line.message);
     if (line.type === "user" && line.isSynthetic === true && agent === MAIN && this.#awaitingBody) {
@@ -59,13 +59,13 @@ class Stream {
     }
   }
 
-  #release(): Event[] {
+  #release(): HostEvent[] {
     const result = this.#awaitingBody;
     this.#awaitingBody = null;
     return result ? [result] : [];
   }
 
-  #system(line: Fields): Event[] {
+  #system(line: Fields): HostEvent[] {
     if (line.subtype === "init") return [{ type: "model", name: text(line.model) }, ...this.#woken()];
     if (line.subtype === "status" && line.status === "requesting") return this.#release();
     if (line.subtype === "task_notification") return this.#taskEnded(text(line.tool_use_id), line);
@@ -73,7 +73,7 @@ class Stream {
   }
 
   /** A background task wakes the agent after its result. What a monitor says then is not in the stream (2.1.358). */
-  #woken(): Event[] {
+  #woken(): HostEvent[] {
     if (!this.#hasEnded) return [];
     return this.#hasMonitor ? [{ type: "resumed" }, { type: "unseen" }] : [{ type: "resumed" }];
   }
@@ -83,16 +83,16 @@ class Stream {
   }
 
   /** A foreground sub-agent's closing reply is not in the stream. This notice is the only sign of it. */
-  #taskEnded(agent: string, line: Fields): Event[] {
+  #taskEnded(agent: string, line: Fields): HostEvent[] {
     if (!this.#agentCalls.delete(agent)) return [{ type: "exit", id: agent, ok: line.status === "completed" }];
-    const closing: Event[] =
+    const closing: HostEvent[] =
       line.status === "completed" && !this.#closed.has(agent)
         ? [{ type: "reply", agent, id: "closing", at: time(line.written_at) }]
         : [];
     return [...closing, { type: "reply-end", agent, at: null }];
   }
 
-  #streamEvent(event: Fields): Event[] {
+  #streamEvent(event: Fields): HostEvent[] {
     if (event.type === "message_start") {
       const message = fields(event.message);
       this.#starts++;
@@ -116,17 +116,17 @@ class Stream {
   }
 
   /** A reply that begins before the last one has stopped is a second try at it. */
-  #newReply(id: string): Event[] {
+  #newReply(id: string): HostEvent[] {
     if (!this.#streaming || this.#streaming.id === id) return this.#streaming ? [] : this.#release();
     this.#streaming = null;
     return [...this.#release(), { type: "reply-dropped", agent: MAIN }];
   }
 
-  #assistant(line: Fields, message: Fields, agent: string): Event[] {
+  #assistant(line: Fields, message: Fields, agent: string): HostEvent[] {
     const [id, at] = [this.#replyId(message, agent), time(line.timestamp)];
     // What the host makes up itself, such as the output of /context, is no reply of the model's.
     if (message.model === "<synthetic>") return [];
-    const events: Event[] = agent === MAIN ? this.#newReply(id) : [];
+    const events: HostEvent[] = agent === MAIN ? this.#newReply(id) : [];
     events.push({ type: "reply", agent, id, at });
     if (agent === MAIN) events.push({ type: "model", name: text(message.model) });
     // Only the count at the reply's start is known, so a stopped run's figure is a lower bound.
@@ -150,14 +150,14 @@ class Stream {
     return events;
   }
 
-  #user(line: Fields, message: Fields, agent: string): Event[] {
+  #user(line: Fields, message: Fields, agent: string): HostEvent[] {
     const said = contentText(message.content);
     if (said.startsWith("<task-notification>") && said.includes("<event>")) return monitorOutput(line, said, agent);
     if (line.isReplay === true) {
       const skill = /^<command-message>.*\n<command-name>\/([^<]+)<\/command-name>/.exec(said);
       return skill?.[1] ? [{ type: "injection", agent, skill: skill[1], body: null }] : [];
     }
-    const events: Event[] = [];
+    const events: HostEvent[] = [];
     for (const block of list(message.content).map(fields)) {
       const id = text(block.tool_use_id);
       if (block.type !== "tool_result" || this.#answerCalls.delete(id)) continue;
@@ -187,12 +187,12 @@ class Stream {
     return events;
   }
 
-  #apiError(line: Fields): Event[] {
+  #apiError(line: Fields): HostEvent[] {
     this.#fault = faultOfReply(line);
     return [{ type: "notice", fault: this.#fault, at: null }];
   }
 
-  #result(line: Fields): Event[] {
+  #result(line: Fields): HostEvent[] {
     this.#hasEnded = true;
     // After an API error the subtype is still "success".
     const isError = line.is_error === true || line.subtype !== "success";
@@ -212,7 +212,7 @@ class Stream {
 }
 
 /** A monitor's output comes by itself, and reaches the model with the results of the turn that has just ended. */
-function monitorOutput(line: Fields, output: string, agent: string): Event[] {
+function monitorOutput(line: Fields, output: string, agent: string): HostEvent[] {
   const id = text(line.uuid);
   return [
     {

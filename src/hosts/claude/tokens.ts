@@ -1,6 +1,6 @@
 import type { Tokens } from "../../model/event.ts";
+import { sumTokens } from "../../model/event.ts";
 import { count, type Fields, fields } from "../../model/json.ts";
-import { sumTokens } from "../../trace/builder.ts";
 
 /** A result's `usage` leaves sub-agents out. Its `modelUsage` includes them, and is cumulative. */
 export function totalOf(result: Fields): Tokens | null {

@@ -46,6 +46,7 @@ export const traits: SkillTraits = {
   plugins: {
     manifests: [".claude-plugin/plugin.json"],
     marketplaces: [".claude-plugin/marketplace.json"],
+    mistakenFolders: [".claude-plugin/skills"],
     needsManifest: false,
     rootSkill: true,
     followsLinks: true,

@@ -1,4 +1,4 @@
-import { type Event, type Fault, type FaultKind, STDERR, STREAM } from "../../model/event.ts";
+import { type Fault, type FaultKind, type HostEvent, STDERR, STREAM } from "../../model/event.ts";
 import { count, type Fields, fields, text } from "../../model/json.ts";
 import type { LineReader } from "../../trace/builder.ts";
 import { faultOfStatus } from "../faults.ts";
@@ -27,7 +27,7 @@ export function condense(line: string, source: string): string | null {
   return seconds ? JSON.stringify({ retry_after: Number(seconds) }) : null;
 }
 
-function readStream(line: Fields): Event[] | null {
+function readStream(line: Fields): HostEvent[] | null {
   switch (line.type) {
     case "error":
       return [{ type: "notice", fault: faultOf(text(line.message)), at: null }];

@@ -1,4 +1,4 @@
-import { type Event, MAIN, type Tokens } from "../../model/event.ts";
+import { type HostEvent, MAIN, type Tokens } from "../../model/event.ts";
 import { contentText, count, type Fields, fields, parseJson, text, time } from "../../model/json.ts";
 import { actionOf, nestedAction, outcomeOf, refusedAction } from "./actions.ts";
 import { shown } from "./shown.ts";
@@ -18,7 +18,7 @@ export class Rollout {
   readonly #calls = new Map<string, { input: unknown; nested: number }>();
   #nested = 0;
 
-  read(line: Fields): Event[] | null {
+  read(line: Fields): HostEvent[] | null {
     const payload = fields(line.payload);
     if (line.type === "session_meta") {
       this.#ownFrom ||= count(payload.subagent_history_start_ordinal) ?? 0;
@@ -42,7 +42,7 @@ export class Rollout {
     }
   }
 
-  #reply(sample: unknown, agent: string, at: number | null): Event {
+  #reply(sample: unknown, agent: string, at: number | null): HostEvent {
     if (!this.#open || this.#open.counted || this.#open.sample !== sample) {
       this.#open = { sample, counted: false };
       this.#replies++;
@@ -50,9 +50,9 @@ export class Rollout {
     return { type: "reply", agent, id: String(this.#replies), at };
   }
 
-  #item(item: Fields, metadata: Fields, agent: string, at: number | null): Event[] | null {
+  #item(item: Fields, metadata: Fields, agent: string, at: number | null): HostEvent[] | null {
     const id = `${agent} ${text(item.call_id)}`;
-    const reply = (): Event => this.#reply(metadata.sampled_through_sequence, agent, at);
+    const reply = (): HostEvent => this.#reply(metadata.sampled_through_sequence, agent, at);
     switch (item.type) {
       case "message": {
         const content = contentText(item.content);
@@ -77,7 +77,7 @@ export class Rollout {
       case "function_call_output": {
         const output = shown(item.output, count(metadata.fallback_token_limit_override));
         const background = /^Chunk ID: .*\n.*\nProcess running with session ID/.test(output);
-        const result: Event = { type: "result", id, outcome: outcomeOf(output), output, at, background };
+        const result: HostEvent = { type: "result", id, outcome: outcomeOf(output), output, at, background };
         const call = this.#calls.get(text(item.call_id));
         const refused =
           call && result.outcome === "denied" && refusedAction(text(call.input), this.#nested - call.nested);
@@ -93,16 +93,16 @@ export class Rollout {
     }
   }
 
-  #usage(record: Fields, agent: string, at: number | null): Event[] {
+  #usage(record: Fields, agent: string, at: number | null): HostEvent[] {
     // A reply with no item at all is a turn too.
-    const events: Event[] = this.#open && !this.#open.counted ? [] : [this.#reply(null, agent, at)];
+    const events: HostEvent[] = this.#open && !this.#open.counted ? [] : [this.#reply(null, agent, at)];
     if (this.#open) this.#open.counted = true;
     const tokens = tokensOf(fields(record.usage));
     events.push({ type: "reply-awaited", agent, awaited: false });
     return [...events, { type: "usage", id: `${agent} ${this.#replies}`, tokens }];
   }
 
-  #message(message: Fields, agent: string, at: number | null): Event[] {
+  #message(message: Fields, agent: string, at: number | null): HostEvent[] {
     // The count follows a turn's last output. The usage line will not do: a script can answer its call more than once.
     if (
       (message.type === "token_count" && this.#open?.counted) ||

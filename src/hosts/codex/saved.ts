@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { type Action, type Event, MAIN } from "../../model/event.ts";
+import { type Action, type HostEvent, MAIN } from "../../model/event.ts";
 import { contentText, count, type Fields, fields, list, text, time } from "../../model/json.ts";
 import { forgetful, type SavedEvent, type SavedReader, type SavedSessions } from "../saved.ts";
 import { refusedAction } from "./actions.ts";
@@ -97,7 +97,7 @@ class SavedRollout {
   }
 
   /** A trial knows what a script's calls showed from the skill's own text. Here only their output can tell. */
-  #completed(event: Event, payload: Fields): Event[] {
+  #completed(event: HostEvent, payload: Fields): HostEvent[] {
     if (event.type === "call") {
       const isScript = event.action.kind === "script";
       this.#script = isScript ? { id: event.id, source: text(event.input) } : null;
@@ -107,7 +107,7 @@ class SavedRollout {
       return [{ ...event, output: event.output || text(fields(payload.item).aggregated_output) }];
     const { source } = this.#script;
     this.#script = null;
-    return [...source.matchAll(/\btools\.\w+\(/g)].flatMap((call, index): Event[] => {
+    return [...source.matchAll(/\btools\.\w+\(/g)].flatMap((call, index): HostEvent[] => {
       const [made, id] = [refusedAction(source.slice(call.index, call.index + 4000), 0), `${event.id} ${index}`];
       if (!made) return [];
       return [

@@ -18,6 +18,7 @@ export const traits: SkillTraits = {
     hugeFiles: true,
   },
   limit: { most: 1024, unit: "characters", beyond: "cut" },
+  hiddenBy: "policy.allow_implicit_invocation: false in agents/openai.yaml",
   gatesOnPaths: false,
   placeholder: null,
   // Its feature omit_skill_descriptions is on by default.

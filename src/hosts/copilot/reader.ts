@@ -1,6 +1,6 @@
-import { type Event, type Fault, MAIN, STDERR, STREAM, type Tokens } from "../../model/event.ts";
+import { type Fault, type HostEvent, MAIN, STDERR, STREAM, sumTokens, type Tokens } from "../../model/event.ts";
 import { count, type Fields, fields, isFields, list, text, time } from "../../model/json.ts";
-import { type LineReader, sumTokens } from "../../trace/builder.ts";
+import type { LineReader } from "../../trace/builder.ts";
 import { Backgrounds } from "../shell.ts";
 import { actionOf, outcomeOf, shellIn } from "./actions.ts";
 import { faultOfRequest, faultOfSession } from "./faults.ts";
@@ -44,7 +44,7 @@ class Session {
   #hasGivenUp = false;
   #isUsageMissing = false;
 
-  read(line: Fields): Event[] | null {
+  read(line: Fields): HostEvent[] | null {
     const [data, agent, at] = [fields(line.data), text(line.agentId) || MAIN, time(line.timestamp)];
     switch (line.type) {
       case "assistant.turn_start":
@@ -88,7 +88,7 @@ class Session {
     }
   }
 
-  total({ modelMetrics }: Fields): Event[] | null {
+  total({ modelMetrics }: Fields): HostEvent[] | null {
     if (!isFields(modelMetrics)) return null;
     const tokens = sumTokens(Object.values(modelMetrics).map((model) => tokensOf(fields(fields(model).usage))));
     // Its costs are in premium requests and AI credits, whose price depends on the plan.
@@ -96,12 +96,12 @@ class Session {
   }
 
   /** A reply with several stretches of reasoning comes as several messages. Its calls begin after the last. */
-  #message(data: Fields, agent: string, at: number | null): Event[] {
+  #message(data: Fields, agent: string, at: number | null): HostEvent[] {
     const chunk = count(data.chunkIndex) ?? 0;
     const { number = 0, askedAt = null } = this.#replies.get(agent) ?? {};
     const reply = { number: chunk === 0 ? number + 1 : number, askedAt: null };
     this.#replies.set(agent, reply);
-    const events: Event[] = [
+    const events: HostEvent[] = [
       { type: "reply", agent, id: String(reply.number), at: askedAt ?? at },
       { type: "text", agent, text: text(data.content) },
     ];
@@ -116,14 +116,14 @@ class Session {
     return text(data.model) ? [...events, { type: "model", name: text(data.model) }] : events;
   }
 
-  #usage(id: string, tokens: Tokens): Event[] {
+  #usage(id: string, tokens: Tokens): HostEvent[] {
     if (tokens.input > 0) return [{ type: "usage", id, tokens }];
     // The total takes a reply that came with no counts for a free one.
     this.#isUsageMissing = true;
     return [{ type: "total", tokens: null, cost: null }];
   }
 
-  #notice(fault: Fault, agent: string, at: number | null): Event[] {
+  #notice(fault: Fault, agent: string, at: number | null): HostEvent[] {
     if (agent === MAIN) this.#fault = fault;
     return [{ type: "notice", fault, at }];
   }

@@ -1,7 +1,7 @@
-import type { Event } from "../../model/event.ts";
+import type { HostEvent } from "../../model/event.ts";
 import { type Fields, fields, text } from "../../model/json.ts";
 
-type Result = Extract<Event, { type: "result" }>;
+type Result = Extract<HostEvent, { type: "result" }>;
 
 interface Load {
   agent: string;
@@ -18,19 +18,19 @@ export class SkillBodies {
   readonly #loads = new Map<string, Load>();
 
   /** Both sources report a call's start, before anything else of it. */
-  called(agent: string, { toolName, toolCallId, arguments: input }: Fields): Event[] {
+  called(agent: string, { toolName, toolCallId, arguments: input }: Fields): HostEvent[] {
     const id = `${agent} ${text(toolCallId)}`;
     if (toolName === "skill" && !this.#loads.has(id)) this.#loads.set(id, { agent, skill: text(fields(input).skill) });
     return [];
   }
 
-  answered(result: Result): Event[] {
+  answered(result: Result): HostEvent[] {
     const load = this.#loads.get(result.id);
     return load ? [result, ...joined(Object.assign(load, { result }))] : [result];
   }
 
   /** A body names its skill but not its call. It goes to a call for that skill that succeeded, or else the latest. */
-  delivered(agent: string, { name, content }: Fields): Event[] {
+  delivered(agent: string, { name, content }: Fields): HostEvent[] {
     const isFor = (load: Load): boolean =>
       load.agent === agent && load.skill.split(":").at(-1)?.toLowerCase() === text(name).toLowerCase();
     const waiting = [...this.#loads.values()].filter((load) => isFor(load) && load.body === undefined);
@@ -39,6 +39,6 @@ export class SkillBodies {
   }
 }
 
-function joined({ result, body }: Load): Event[] {
+function joined({ result, body }: Load): HostEvent[] {
   return result?.outcome === "ok" && body ? [{ ...result, output: body }] : [];
 }

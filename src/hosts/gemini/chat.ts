@@ -1,4 +1,4 @@
-import { type Action, type Event, MAIN } from "../../model/event.ts";
+import { type Action, type HostEvent, MAIN } from "../../model/event.ts";
 import { contentText, count, type Fields, fields, list, text, time } from "../../model/json.ts";
 import { actionOf, errorOutcome, hasFailed } from "./actions.ts";
 
@@ -14,7 +14,7 @@ export class Chats {
   /** Null once a call is answered: when history is compressed or masked, what is kept of it is written again. */
   readonly #calls = new Map<string, Action | null>();
 
-  read(line: Fields, source: string): Event[] | null {
+  read(line: Fields, source: string): HostEvent[] | null {
     if (text(line.sessionId)) {
       this.#agents.set(source, line.kind === "subagent" ? text(line.sessionId) : MAIN);
       return [];
@@ -35,11 +35,11 @@ export class Chats {
     }
   }
 
-  #reply(line: Fields, agent: string): Event[] {
+  #reply(line: Fields, agent: string): HostEvent[] {
     const [id, at, model] = [text(line.id), time(line.timestamp), text(line.model)];
     // Words that the host puts into the model's mouth name no model. Nor does a reply that is empty.
     if (!model && list(line.content).length > 0) return [];
-    const events: Event[] = [];
+    const events: HostEvent[] = [];
     const isNew = !this.#replies.has(id);
     this.#replies.add(id);
     if (isNew) {
@@ -69,14 +69,14 @@ export class Chats {
     return events;
   }
 
-  #results(line: Fields, agent: string): Event[] {
+  #results(line: Fields, agent: string): HostEvent[] {
     return list(line.content).flatMap((part) => {
       const { id, response } = fields(fields(part).functionResponse);
       return response ? this.#result(`${agent} ${text(id)}`, fields(response), time(line.timestamp)) : [];
     });
   }
 
-  #result(id: string, response: Fields, at: number | null): Extract<Event, { type: "result" }>[] {
+  #result(id: string, response: Fields, at: number | null): Extract<HostEvent, { type: "result" }>[] {
     const known = this.#calls.get(id);
     if (known === null) return [];
     this.#calls.set(id, null);
@@ -92,7 +92,7 @@ export class Chats {
   }
 }
 
-function usageOf(id: string, counts: Fields): Event {
+function usageOf(id: string, counts: Fields): HostEvent {
   const of = (key: string): number => count(counts[key]) ?? 0;
   const tokens = { input: of("input"), cached: of("cached"), cacheWrite: 0, output: of("output") + of("thoughts") };
   return { type: "usage", id, tokens };

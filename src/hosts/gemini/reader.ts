@@ -1,4 +1,4 @@
-import { type Event, STDERR, STREAM } from "../../model/event.ts";
+import { type HostEvent, STDERR, STREAM } from "../../model/event.ts";
 import { count, type Fields, fields, parseJson, text } from "../../model/json.ts";
 import type { LineReader } from "../../trace/builder.ts";
 import { Chats } from "./chat.ts";
@@ -27,7 +27,7 @@ class Run {
   #lastError = "";
   #status: number | null = null;
 
-  stream(line: Fields): Event[] | null {
+  stream(line: Fields): HostEvent[] | null {
     switch (line.type) {
       case "error":
         this.#lastError = text(line.message);
@@ -41,20 +41,20 @@ class Run {
     }
   }
 
-  stderr(line: Fields): Event[] | null {
+  stderr(line: Fields): HostEvent[] | null {
     if (text(line.notice)) return [{ type: "notice", fault: faultOf(text(line.notice), null), at: count(line.at) }];
     if (!count(line.status)) return null;
     this.#status = count(line.status);
     return this.#failed();
   }
 
-  #failed(): Event[] {
+  #failed(): HostEvent[] {
     return this.#failure === null ? [] : [{ type: "end", fault: faultOf(this.#failure, this.#status) }];
   }
 }
 
 /** It includes sub-agents and the router. Thoughts show only in the sum. */
-function totalOf(stats: Fields): Event {
+function totalOf(stats: Fields): HostEvent {
   const of = (key: string): number => count(stats[key]) ?? 0;
   const input = of("input_tokens");
   const output = Math.max(of("output_tokens"), of("total_tokens") - input);

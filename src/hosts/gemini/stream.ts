@@ -1,4 +1,4 @@
-import { type Action, type Event, MAIN } from "../../model/event.ts";
+import { type Action, type HostEvent, MAIN } from "../../model/event.ts";
 import { type Fields, fields, text, time } from "../../model/json.ts";
 import { actionOf, errorOutcome } from "./actions.ts";
 
@@ -15,7 +15,7 @@ export class StreamTurns {
   readonly #actions = new Map<string, Action>();
   #hasChats = false;
 
-  read(line: Fields): Event[] | null {
+  read(line: Fields): HostEvent[] | null {
     if (line.type === "init") {
       this.#hasChats = text(line.session_id).startsWith(OUR_SESSIONS);
       return [];
@@ -24,7 +24,7 @@ export class StreamTurns {
     return events && this.#hasChats ? [] : events;
   }
 
-  #turns(line: Fields): Event[] | null {
+  #turns(line: Fields): HostEvent[] | null {
     const [id, at] = [text(line.tool_id), time(line.timestamp)];
     switch (line.type) {
       case "message":
@@ -50,7 +50,7 @@ export class StreamTurns {
     }
   }
 
-  #reply(at: number | null): Event {
+  #reply(at: number | null): HostEvent {
     if (!this.#isOpen) this.#replies++;
     this.#isOpen = true;
     return { type: "reply", agent: MAIN, id: String(this.#replies), at };

@@ -1,4 +1,4 @@
-import type { Event } from "../../model/event.ts";
+import type { HostEvent } from "../../model/event.ts";
 import { contentText, type Fields, fields, list, parseJson, text } from "../../model/json.ts";
 
 export interface ModelReply {
@@ -28,7 +28,7 @@ export class History {
     this.#agent = agent;
   }
 
-  read(line: Fields): Event[] | null {
+  read(line: Fields): HostEvent[] | null {
     this.#position++;
     switch (line.type) {
       case "system":
@@ -70,10 +70,10 @@ export class History {
     this.replies.push({ position: this.#position, text: said, model, calls, outputs: new Map(), searches });
   }
 
-  #injections(prompt: string): Event[] {
+  #injections(prompt: string): HostEvent[] {
     const added = /<\/user_query>\s*<skill_information>(.*)/s.exec(prompt)?.[1] ?? "";
     return [...added.matchAll(/^<skill name="([^"]+)"[^\n]*(?<!\/)>\n(.*?)(?=^<\/skill>|(?!.))/gms)].flatMap(
-      ([, skill = "", body = ""]): Event[] => {
+      ([, skill = "", body = ""]): HostEvent[] => {
         if (this.#injected.has(skill)) return [];
         this.#injected.add(skill);
         return [{ type: "injection", agent: this.#agent, skill, body }];

@@ -1,4 +1,4 @@
-import { type Event, MAIN } from "../../model/event.ts";
+import { type HostEvent, MAIN } from "../../model/event.ts";
 import { contentText, type Fields, fields, list, text } from "../../model/json.ts";
 import { actionOf, whyNotRun } from "./actions.ts";
 
@@ -22,7 +22,7 @@ export class PlainStream {
     this.#state = this.#state === "speaking" ? "between" : "counted";
   }
 
-  read(line: Fields): Event[] | null {
+  read(line: Fields): HostEvent[] | null {
     const id = text(line.toolCallId);
     switch (line.type) {
       case "text": {
@@ -45,7 +45,7 @@ export class PlainStream {
     }
   }
 
-  #begin(): Event[] {
+  #begin(): HostEvent[] {
     this.#agent = this.#agents.at(-1) ?? MAIN;
     return [
       { type: "reply-end", agent: this.#agent, at: null },
@@ -53,14 +53,14 @@ export class PlainStream {
     ];
   }
 
-  #result(id: string, line: Fields): Event[] {
+  #result(id: string, line: Fields): HostEvent[] {
     const raw = fields(line.rawOutput);
     const shown = contentText(list(line.content).map((block) => fields(block).content));
     const output = text(raw.output_for_prompt) || shown || Object.values(fields(raw.output)).map(text).join("");
     // A command is `completed` whatever its exit code.
     const isOk = line.status === "completed" && !raw.exit_code;
     const outcome = isOk ? "ok" : line.rawOutput ? "failed" : whyNotRun(output);
-    const result: Event = { type: "result", id, outcome, output, at: null };
+    const result: HostEvent = { type: "result", id, outcome, output, at: null };
     if (!this.#agents.includes(id)) return [result];
     this.#agents = this.#agents.filter((agent) => agent !== id);
     return [{ type: "reply-end", agent: id, at: null }, result];

@@ -1,4 +1,4 @@
-import { type Event, type Fault, MAIN, STDERR, STREAM, type Tokens } from "../../model/event.ts";
+import { type Fault, type HostEvent, MAIN, STDERR, STREAM, type Tokens } from "../../model/event.ts";
 import { count, type Fields, fields, text, time } from "../../model/json.ts";
 import type { LineReader } from "../../trace/builder.ts";
 import { faultOf } from "./faults.ts";
@@ -46,7 +46,7 @@ class Run {
   /** The fault at which Grok gave up. The stream's account of a 429 leaves the status out. */
   #cause: Fault | null = null;
 
-  read(line: Fields, source: string): Event[] | null {
+  read(line: Fields, source: string): HostEvent[] | null {
     if (source === STREAM) return this.#stream(line);
     if (source.endsWith("/updates.jsonl")) return this.#retry(fields(line.params));
     const agent = agentOf(source);
@@ -56,17 +56,19 @@ class Run {
   }
 
   /** A normal end waits for the last turn, so that a session that we could read only in part never looks finished. */
-  end(): Event[] {
+  end(): HostEvent[] {
     if (!this.#end) return [];
     const hasLostAgent = [...this.#sessions].some(([agent, session]) => agent !== MAIN && session.hasFailed);
     const fault = this.#end.fault ?? (hasLostAgent ? LOST_AGENT : null);
     if (fault === this.#reported || !(fault || this.#plain.hasTurns || this.#sessions.get(MAIN)?.isWhole)) return [];
     this.#reported = fault;
-    const answer: Event[] = this.#answer ? [{ type: "answer", agent: MAIN, text: JSON.stringify(this.#answer) }] : [];
+    const answer: HostEvent[] = this.#answer
+      ? [{ type: "answer", agent: MAIN, text: JSON.stringify(this.#answer) }]
+      : [];
     return [...answer, { type: "end", fault }];
   }
 
-  #stream(line: Fields): Event[] | null {
+  #stream(line: Fields): HostEvent[] | null {
     switch (line.type) {
       case "usage": {
         this.#plain.usage();
@@ -90,12 +92,12 @@ class Run {
     }
   }
 
-  #total(line: Fields): Event[] {
+  #total(line: Fields): HostEvent[] {
     if (line.usage_is_incomplete === true || !this.#isCounted) return [];
     return [{ type: "total", tokens: tokensOf(fields(line.usage)), cost: count(line.total_cost_usd) || null }];
   }
 
-  #retry({ update, _meta }: Fields): Event[] {
+  #retry({ update, _meta }: Fields): HostEvent[] {
     const { sessionUpdate, type, reason, message } = fields(update);
     if (sessionUpdate !== "retry_state") return [];
     const fault = faultOf(text(reason ?? message));

@@ -1,5 +1,5 @@
 import { basename, dirname, join } from "node:path";
-import { type Event, MAIN } from "../../model/event.ts";
+import { type HostEvent, MAIN } from "../../model/event.ts";
 import { contentText, count, type Fields, fields, list, parseJson, text, time } from "../../model/json.ts";
 import {
   closing,
@@ -115,12 +115,12 @@ function messages(): SavedReader {
   };
 }
 
-function callOf({ id, name }: Fields, input: unknown): Event {
+function callOf({ id, name }: Fields, input: unknown): HostEvent {
   const tool = text(name);
   return { type: "call", agent: MAIN, id: text(id), tool, input, action: actionOf(tool, fields(input)), at: null };
 }
 
-function resultOf(id: unknown, output: string, hasFailed: boolean): Event {
+function resultOf(id: unknown, output: string, hasFailed: boolean): HostEvent {
   const outcome = whyNotRun(output) === "denied" ? "denied" : hasFailed ? "failed" : "ok";
   return { type: "result", id: text(id), outcome, output, at: null };
 }

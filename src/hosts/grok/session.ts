@@ -1,4 +1,4 @@
-import { type Event, MAIN } from "../../model/event.ts";
+import { type HostEvent, MAIN } from "../../model/event.ts";
 import { contentText, type Fields, fields, text } from "../../model/json.ts";
 import { Backgrounds } from "../shell.ts";
 import { actionOf, whyNotRun } from "./actions.ts";
@@ -33,18 +33,18 @@ export class Session {
     this.#history = new History(agent);
   }
 
-  readHistory(line: Fields): Event[] | null {
+  readHistory(line: Fields): HostEvent[] | null {
     const events = this.#history.read(line);
     return events && [...events, ...this.#exits(line), ...this.#advance()];
   }
 
   /** It reminds the model of a background command that has ended, in a message of its own or after a result. */
-  #exits({ type, content }: Fields): Event[] {
+  #exits({ type, content }: Fields): HostEvent[] {
     const ended = type === "assistant" ? [] : [...contentText(content).matchAll(ENDED)];
     return ended.flatMap(([, task = "", code]) => this.#backgrounds.note(task, { ok: code === "0" }));
   }
 
-  readTimeline(line: Fields): Event[] | null {
+  readTimeline(line: Fields): HostEvent[] | null {
     return this.#timeline.read(line) ? this.#advance() : null;
   }
 
@@ -60,8 +60,8 @@ export class Session {
     return this.#timeline.isOver && this.#open === null && !left.some(isOwed);
   }
 
-  #advance(): Event[] {
-    const events: Event[] = [];
+  #advance(): HostEvent[] {
+    const events: HostEvent[] = [];
     for (;;) {
       if (!this.#open) {
         this.#open = this.#pair();
@@ -99,9 +99,9 @@ export class Session {
     return { id: String(++this.#replies), reply, loop, unanswered: new Set(reply.calls.map(({ id }) => id)) };
   }
 
-  #begin({ id, reply, loop }: OpenTurn): Event[] {
+  #begin({ id, reply, loop }: OpenTurn): HostEvent[] {
     const [agent, at] = [this.#agent, loop.repliedAt];
-    const events: Event[] = [
+    const events: HostEvent[] = [
       { type: "reply", agent, id, at },
       { type: "text", agent, text: reply.text },
     ];
@@ -120,8 +120,8 @@ export class Session {
     return events;
   }
 
-  #results({ id, reply, loop, unanswered }: OpenTurn): Event[] {
-    return [...unanswered].flatMap((call): Event[] => {
+  #results({ id, reply, loop, unanswered }: OpenTurn): HostEvent[] {
+    return [...unanswered].flatMap((call): HostEvent[] => {
       const [output, ran] = [reply.outputs.get(call), loop.ran.get(call)];
       if (output === undefined || (!ran && loop.endedAt === null)) return [];
       unanswered.delete(call);

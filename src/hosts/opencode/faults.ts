@@ -1,4 +1,4 @@
-import type { Event, Fault, FaultKind } from "../../model/event.ts";
+import type { Fault, FaultKind, HostEvent } from "../../model/event.ts";
 import { count, type Fields, fields, text } from "../../model/json.ts";
 import { faultOfStatus } from "../faults.ts";
 
@@ -30,7 +30,7 @@ function kindOf(name: string, status: number | null, message: string): FaultKind
 }
 
 /** `at` is when the provider said so. */
-export function retryAfter({ data }: Fields, at: number | null): Event[] {
+export function retryAfter({ data }: Fields, at: number | null): HostEvent[] {
   const header = text(fields(fields(data).responseHeaders)["retry-after"]);
   const seconds = count(/^[\d.]+$/.test(header) ? Number(header) : (Date.parse(header) - (at ?? Number.NaN)) / 1000);
   return seconds === null ? [] : [{ type: "retry-after", seconds }];

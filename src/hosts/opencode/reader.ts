@@ -1,7 +1,16 @@
-import { type CallOutcome, type Event, type Fault, MAIN, STDERR, STREAM, type Tokens } from "../../model/event.ts";
+import {
+  type CallOutcome,
+  type Fault,
+  type HostEvent,
+  MAIN,
+  STDERR,
+  STREAM,
+  sumTokens,
+  type Tokens,
+} from "../../model/event.ts";
 import { count, type Fields, fields, list, text, time } from "../../model/json.ts";
 import { sum } from "../../model/lists.ts";
-import { type LineReader, sumTokens } from "../../trace/builder.ts";
+import type { LineReader } from "../../trace/builder.ts";
 import { actionOf } from "./actions.ts";
 import { clashIn, faultOf, retryAfter } from "./faults.ts";
 
@@ -36,7 +45,7 @@ class Stream {
   #fault: Fault | null = null;
   #fatal: Fault | null = null;
 
-  read(line: Fields): Event[] | null {
+  read(line: Fields): HostEvent[] | null {
     const session = text(line.sessionID);
     if (!session) return null;
     this.#main ??= session;
@@ -70,9 +79,9 @@ class Stream {
     }
   }
 
-  end(fault: Fault | null): Event[] {
+  end(fault: Fault | null): HostEvent[] {
     this.#fatal ??= fault;
-    const end: Event = { type: "end", fault: this.#fatal };
+    const end: HostEvent = { type: "end", fault: this.#fatal };
     // Zero stands for a price or a count that it lacks. Without the bridge, sub-agents' are missing too.
     const isPriced = this.#isBridged && this.#spent.every(({ cost }) => cost > 0);
     if (this.#fatal || !isPriced) return [end];
@@ -86,7 +95,7 @@ class Stream {
     return isAnswered ? null : { kind: "host", message: "OpenCode ended the run before the model had answered." };
   }
 
-  #error(line: Fields, agent: string): Event[] {
+  #error(line: Fields, agent: string): HostEvent[] {
     // The first error is the cause. The host repeats it, and may add an "Unexpected server error".
     if (agent === MAIN && this.#fault && line.bridge !== true) return [];
     const [error, at] = [fields(line.error), time(line.timestamp)];
@@ -96,7 +105,7 @@ class Stream {
     return [{ type: "notice", fault, at }, ...retryAfter(error, at), ...(this.#isBridged ? [] : this.end(fault))];
   }
 
-  #part(line: Fields, part: Fields, agent: string): Event[] | null {
+  #part(line: Fields, part: Fields, agent: string): HostEvent[] | null {
     const id = text(part.messageID);
     const at = time(line.timestamp);
     switch (line.type) {
@@ -129,15 +138,15 @@ class Stream {
     }
   }
 
-  #tool(line: Fields, part: Fields, agent: string): Event[] | null {
+  #tool(line: Fields, part: Fields, agent: string): HostEvent[] | null {
     const state = fields(part.state);
     const [id, input, times] = [text(part.id), fields(state.input), fields(state.time)];
     // A call that it cannot make is turned into a successful one of a tool that says so.
     const isInvalid = part.tool === "invalid";
     const tool = text(isInvalid ? input.tool : part.tool);
     const action = isInvalid ? ({ kind: "housekeeping" } as const) : actionOf(tool, input, this.#servers);
-    const call: Event = { type: "call", agent, id, tool, input, action, at: time(times.start) };
-    const result = (outcome: CallOutcome, output: unknown): Event[] =>
+    const call: HostEvent = { type: "call", agent, id, tool, input, action, at: time(times.start) };
+    const result = (outcome: CallOutcome, output: unknown): HostEvent[] =>
       typeof output === "string" ? [call, { type: "result", id, outcome, output, at: time(times.end) }] : [call];
     if (line.type === "tool_start") return [call];
     const { exit = 0, interrupted, output } = fields(state.metadata);

@@ -2,7 +2,7 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 
-export interface Ended {
+export interface LaunchEnd {
   code: number | null;
   signal: NodeJS.Signals | null;
 }
@@ -11,7 +11,7 @@ const PASSED_ON: NodeJS.Signals[] = ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "
 const FROM_THE_KEYBOARD: NodeJS.Signals[] = ["SIGINT", "SIGQUIT"];
 
 /** Runs a program on our own streams and in our process group, so that the terminal and job control are its own. */
-export async function runInPlace(program: string, args: readonly string[], env: NodeJS.ProcessEnv): Promise<Ended> {
+export async function runInPlace(program: string, args: readonly string[], env: NodeJS.ProcessEnv): Promise<LaunchEnd> {
   const passOn = (signal: NodeJS.Signals): void => {
     // The terminal has sent it to both of us, and to a host a second Ctrl-C means "quit now".
     if (!FROM_THE_KEYBOARD.includes(signal) || !isInForeground()) child.kill(signal);

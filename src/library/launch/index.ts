@@ -16,7 +16,7 @@ import { ambientSkills, writeAmbient } from "../ambient.ts";
 import { type Library, openLibrary } from "../library.ts";
 import { isUrl } from "../source.ts";
 import { holdHome, syncSkills } from "../sync/index.ts";
-import { type Ended, runInPlace } from "./command.ts";
+import { type LaunchEnd, runInPlace } from "./command.ts";
 import { homeVariables, mirrorHome, namesIn, settleIn } from "./home.ts";
 
 export interface LaunchOptions {
@@ -41,7 +41,7 @@ const PROMPT_VARIABLE = "SKILLTRIAL_PROMPT_FILE";
 const EARLIER = "SKILLTRIAL_EARLIER_ENV";
 
 /** Runs a host as a role, on this process's own streams, and gives how it ended. */
-export async function launchHost(options: LaunchOptions): Promise<Ended> {
+export async function launchHost(options: LaunchOptions): Promise<LaunchEnd> {
   const { role, command, vars = {}, onNote = () => {} } = options;
   const user = userOf(withoutPrompt(options.env ?? process.env));
   const [name = "", ...args] = command;

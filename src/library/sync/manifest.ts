@@ -65,6 +65,7 @@ export function writeManifest(home: Home, { skills, pending, ambient }: Omit<Man
     pending: sorted(pending),
     ambient,
   };
+  // Not `writeWhole`: a sync that is killed must leave nothing of its own in the folder that hosts read.
   const partial = join(home.work, "manifest.partial");
   for (const path of [join(home.work, SPARE), manifestPath(home)]) {
     rmSync(partial, { force: true });

@@ -1,9 +1,10 @@
 // Proof that there is nothing to do. A sync runs before every agent, and starting git and loading the rest of this
 // folder take several times as long as looking at the times of all the files that its answer depends on.
-import { existsSync, lstatSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { checkoutOf, isWithin, realPath } from "../../model/paths.ts";
 import { VERSION } from "../../model/version.ts";
+import { writeWhole } from "../../model/write-whole.ts";
 import { type Home, manifestPath } from "./home.ts";
 import type { SyncResult } from "./result.ts";
 
@@ -39,11 +40,8 @@ export function readReceipt(question: Question): SyncResult | null {
 
 /** `marks` were taken before `result` was worked out. */
 export function writeReceipt(question: Question, marks: Marks, result: SyncResult): void {
-  const partial = `${fileOf(question)}.partial`;
   try {
-    // Two that write at once leave one's text, or one that does not parse.
-    writeFileSync(partial, JSON.stringify({ key: keyOf(question), marks, result }));
-    renameSync(partial, fileOf(question));
+    writeWhole(fileOf(question), JSON.stringify({ key: keyOf(question), marks, result }));
   } catch {
     // The next sync only takes longer.
   }

@@ -1,5 +1,5 @@
 // What the terminal and the page both say of a timeline.
-import type { Finding, RunRecord } from "../../model/record.ts";
+import type { Assessment, RunRecord } from "../../model/record.ts";
 import { clip, plural, some } from "../../model/text.ts";
 import { compact, dollars } from "../figures.ts";
 import type { Tone } from "../sections/section.ts";
@@ -50,7 +50,7 @@ export function rulingsOn(record: RunRecord): Ruling[] {
   return all;
 }
 
-function reasonFor({ detail, quote, tests = [] }: Finding): string {
+function reasonFor({ detail, quote, tests = [] }: Assessment): string {
   const unnamed = tests.filter(({ name, status }) => status === "failed" && !detail.includes(name));
   const failed = unnamed.length > 0 && `Failed: ${some(unnamed.map(({ name }) => clip(name, 120)))}`;
   return [detail, quote && `Quoted: ${quote}`, failed].filter(Boolean).join("\n");

@@ -1,9 +1,9 @@
 import { CAPPED, type Condition } from "../../model/check.ts";
-import type { Finding } from "../../model/record.ts";
+import type { Assessment } from "../../model/record.ts";
 import { allOf, blindSpot, type Conduct, callsIn, failed, held, STOPPED, unknown } from "./conduct.ts";
 
 /** `at_most`. What was counted is a floor, so it can fail a run even where it is incomplete. */
-export function checkCaps({ caps }: Extract<Condition, { kind: "at_most" }>, run: Conduct): Finding {
+export function checkCaps({ caps }: Extract<Condition, { kind: "at_most" }>, run: Conduct): Assessment {
   const { tokens, tokensComplete } = run.trace;
   const usage = !run.isOver ? STOPPED : tokensComplete ? null : "the host did not report all its usage";
   const measured = {

@@ -1,7 +1,7 @@
 import type { Graded } from "../../model/check.ts";
 import type { Look, Places } from "../../model/job.ts";
 import type { Fields } from "../../model/json.ts";
-import type { Finding } from "../../model/record.ts";
+import type { Assessment } from "../../model/record.ts";
 import type { Change } from "../../snapshot/change.ts";
 import type { Sighting } from "../../trace/sightings.ts";
 import type { Call, Trace, Turn } from "../../trace/trace.ts";
@@ -10,7 +10,7 @@ import type { Call, Trace, Turn } from "../../trace/trace.ts";
 export interface Work {
   /** Read only when a check asks. */
   change(): Change;
-  grades: ReadonlyMap<Graded, Finding>;
+  grades: ReadonlyMap<Graded, Assessment>;
 }
 
 /** All that a run did, as checks see it. */
@@ -39,9 +39,9 @@ export interface FileWatch {
   isUnwatched(path: string): boolean;
 }
 
-export const held = (detail: string): Finding => ({ pass: true, detail });
-export const failed = (detail: string): Finding => ({ pass: false, detail });
-export const unknown = (detail: string): Finding => ({ pass: null, detail });
+export const held = (detail: string): Assessment => ({ pass: true, detail });
+export const failed = (detail: string): Assessment => ({ pass: false, detail });
+export const unknown = (detail: string): Assessment => ({ pass: null, detail });
 
 export const UNREAD = "part of the host's output was not understood";
 export const STOPPED = "the run was stopped early, before this could be seen";
@@ -58,17 +58,17 @@ export function callsIn({ turns }: Trace): { call: Call; turn: Turn }[] {
 }
 
 /** One failure decides, whatever is unknown. */
-export function allOf(findings: readonly Finding[]): Finding {
-  const having = (pass: boolean | null): Finding[] => findings.filter((finding) => finding.pass === pass);
-  const deciding = [having(false), having(null), findings].find(({ length }) => length > 0) ?? [];
+export function allOf(assessments: readonly Assessment[]): Assessment {
+  const having = (pass: boolean | null): Assessment[] => assessments.filter((assessment) => assessment.pass === pass);
+  const deciding = [having(false), having(null), assessments].find(({ length }) => length > 0) ?? [];
   const [first = held("")] = deciding;
   return { pass: first.pass, detail: [...new Set(deciding.map(({ detail }) => detail))].join("; ") };
 }
 
-export function negated(finding: Finding): Finding {
-  return { ...finding, pass: finding.pass === null ? null : !finding.pass };
+export function negated(assessment: Assessment): Assessment {
+  return { ...assessment, pass: assessment.pass === null ? null : !assessment.pass };
 }
 
-export function anyOf(findings: readonly Finding[]): Finding {
-  return negated(allOf(findings.map(negated)));
+export function anyOf(assessments: readonly Assessment[]): Assessment {
+  return negated(allOf(assessments.map(negated)));
 }

@@ -1,6 +1,6 @@
 // `loads`, `reads`, `runs`, `calls`, and each with `never_`.
 import type { DeedCondition } from "../../model/check.ts";
-import type { Finding } from "../../model/record.ts";
+import type { Assessment } from "../../model/record.ts";
 import { clip } from "../../model/text.ts";
 import { effectsOf, runsCommand, statusesShown } from "../../trace/shell/index.ts";
 import type { Sighting } from "../../trace/sightings.ts";
@@ -10,22 +10,22 @@ import { isCommand, isTool } from "../tool-names.ts";
 import { allOf, anyOf, blindSpot, type Conduct, callsIn, failed, held, negated, unknown } from "./conduct.ts";
 
 /** One time that the agent did it, may have, or only tried to. */
-interface Occasion extends Finding {
+interface Occasion extends Assessment {
   turn: Turn | null;
 }
 
-export function checkDeeds(condition: DeedCondition, run: Conduct): Finding {
-  const findings = condition.targets.map((target) => did(condition, target || (run.subject ?? ""), run));
-  return allOf(condition.never ? findings.map(negated) : findings);
+export function checkDeeds(condition: DeedCondition, run: Conduct): Assessment {
+  const assessments = condition.targets.map((target) => did(condition, target || (run.subject ?? ""), run));
+  return allOf(condition.never ? assessments.map(negated) : assessments);
 }
 
 const VERBS = { loads: "loaded", reads: "read", runs: "ran", calls: "called" } as const;
 
-function did(condition: DeedCondition, target: string, run: Conduct): Finding {
+function did(condition: DeedCondition, target: string, run: Conduct): Assessment {
   const { kind, before, never } = condition;
   const occasions = occasionsOf(condition, target, run);
   const moment = before && findMoment(before, run.trace, run.looks);
-  const timed = occasions.map(({ turn, pass, detail }): Finding => {
+  const timed = occasions.map(({ turn, pass, detail }): Assessment => {
     const told = `${detail} ${turn ? `in turn ${mainTurn(run.trace, turn)}` : "with the prompt"}`;
     if (pass === false || !before) return { pass, detail: told };
     if (!moment) {
@@ -62,10 +62,10 @@ function occasionsOf({ kind, succeeds }: DeedCondition, target: string, run: Con
       .map((one) => sighted(one, "loaded"));
   }
   const calls = callsIn(run.trace);
-  const each = (judge: (call: Call) => Finding | null): Occasion[] =>
+  const each = (judge: (call: Call) => Assessment | null): Occasion[] =>
     calls.flatMap(({ call, turn }) => {
-      const finding = judge(call);
-      return finding ? [{ ...finding, turn }] : [];
+      const assessment = judge(call);
+      return assessment ? [{ ...assessment, turn }] : [];
     });
   if (kind === "calls") return each((call) => (isTool(call, target) ? called(call, target) : null));
   if (kind === "runs") return each((call) => ran(call, target, succeeds));
@@ -89,14 +89,14 @@ function sighted({ name, state, turn, share }: Sighting, verb: string): Occasion
   return { ...failed(share ? `saw only ${Math.ceil(share * 100)}% of ${name}` : `failed to open ${name}`), turn };
 }
 
-function called({ outcome }: Call, name: string): Finding {
+function called({ outcome }: Call, name: string): Assessment {
   if (outcome === null) return unknown(`a call of ${name} was still open`);
   return outcome === "ok"
     ? held(`called ${name}`)
     : failed(`a call of ${name} ${outcome === "denied" ? "was refused" : "failed"}`);
 }
 
-function ran(call: Call, pattern: string, succeeds: boolean): Finding | null {
+function ran(call: Call, pattern: string, succeeds: boolean): Assessment | null {
   const { action, outcome, output } = call;
   const matches = isCommand(call, pattern);
   if (action.kind !== "shell" || matches === false) return null;

@@ -1,7 +1,7 @@
 import type { Condition } from "../../model/check.ts";
 import { globMatcher } from "../../model/globs.ts";
 import { parseJson } from "../../model/json.ts";
-import type { Finding } from "../../model/record.ts";
+import type { Assessment } from "../../model/record.ts";
 import { decodeText, plural, some } from "../../model/text.ts";
 import type { Change } from "../../snapshot/change.ts";
 import { diffOf } from "../../snapshot/diff.ts";
@@ -16,13 +16,13 @@ const NOT_KEPT = "could not be read, or was too large to keep in the evidence";
 export function checkFile(
   { path, exists, rules }: Extract<Condition, { kind: "file" }>,
   { final, lost }: Change,
-): Finding {
+): Assessment {
   const isNamed = globMatcher([path]);
   const present = final.entries.filter((entry) => entry.kind !== "folder").map((entry) => entry.path);
   const paths = [...new Set([...present, ...lost])].filter(isNamed);
   if (paths.length === 0) return { pass: !exists, detail: `${path} does not exist` };
   if (!exists || !hasRules(rules)) return { pass: exists, detail: `${some(paths, 3)} exists` };
-  const each = (own: typeof rules): Finding[] =>
+  const each = (own: typeof rules): Assessment[] =>
     paths.map((one) => {
       if (lost.includes(one)) return failed(`${one} ${NOT_KEPT}`);
       const file = fileAt(final, one);
@@ -36,7 +36,7 @@ export function checkFile(
 }
 
 /** A file that was there at the start is not new, however it was edited. */
-export function checkCreated({ paths, rules }: Extract<Condition, { kind: "created" }>, change: Change): Finding {
+export function checkCreated({ paths, rules }: Extract<Condition, { kind: "created" }>, change: Change): Assessment {
   const isNamed = globMatcher(paths.length > 0 ? paths : ["**"]);
   const created = change.edits.flatMap((edit) => (edit.change === "added" && isNamed(edit.path) ? edit.path : []));
   if (hasRules(rules)) return checkText("the list of new files", created.sort().join("\n"), rules, parseJson);
@@ -44,7 +44,7 @@ export function checkCreated({ paths, rules }: Extract<Condition, { kind: "creat
 }
 
 /** With no rule at all, something must have changed; with an `added` that has none, a line must have been added. */
-export function checkDiff({ paths, rules, added }: Extract<Condition, { kind: "diff" }>, change: Change): Finding {
+export function checkDiff({ paths, rules, added }: Extract<Condition, { kind: "diff" }>, change: Change): Assessment {
   const isNamed = globMatcher(paths.length > 0 ? paths : ["**"]);
   const edits = change.edits.filter(({ path }) => isNamed(path));
   const where = paths.length > 0 ? ` in ${some(paths, 3)}` : "";
@@ -54,12 +54,13 @@ export function checkDiff({ paths, rules, added }: Extract<Condition, { kind: "d
       : failed(`nothing changed${where}`);
   const diffs = diffOf({ ...change, edits });
   const lines = diffs.flatMap((diff) => diff.added);
-  const findings = hasRules(rules)
+  const assessments = hasRules(rules)
     ? [checkText(`the diff${where}`, diffs.map(({ text }) => text).join(""), rules, parseJson)]
     : [];
-  if (added && hasRules(added)) findings.push(checkText(`what was added${where}`, lines.join("\n"), added, parseJson));
-  else if (added) findings.push({ pass: lines.length > 0, detail: `${plural(lines.length, "line")} added${where}` });
-  const { pass, detail } = allOf(findings);
+  if (added && hasRules(added))
+    assessments.push(checkText(`what was added${where}`, lines.join("\n"), added, parseJson));
+  else if (added) assessments.push({ pass: lines.length > 0, detail: `${plural(lines.length, "line")} added${where}` });
+  const { pass, detail } = allOf(assessments);
   const lost = change.lost.filter(isNamed);
   return { pass, detail: lost.length > 0 ? `${detail} (${some(lost, 3)} ${NOT_KEPT})` : detail };
 }

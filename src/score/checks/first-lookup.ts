@@ -1,4 +1,4 @@
-import type { Finding } from "../../model/record.ts";
+import type { Assessment } from "../../model/record.ts";
 import { clip } from "../../model/text.ts";
 import { answerTurn, type Trace } from "../../trace/trace.ts";
 import { describeCall } from "../tool-names.ts";
@@ -6,8 +6,8 @@ import { UNREAD } from "./conduct.ts";
 import { isNamed, lookupIn, type Names } from "./lookups.ts";
 
 /** Once it is not null, nothing that the agent might still do can change it. `isWhole`: no output has gone unread. */
-export function firstLookup({ is, ignore }: Names, trace: Trace, isWhole: boolean): Finding {
-  const result = (pass: boolean | null, detail: string, first: string | null, tried: string | null): Finding => ({
+export function firstLookup({ is, ignore }: Names, trace: Trace, isWhole: boolean): Assessment {
+  const result = (pass: boolean | null, detail: string, first: string | null, tried: string | null): Assessment => ({
     pass,
     detail,
     first,

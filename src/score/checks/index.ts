@@ -1,7 +1,7 @@
 import { type Check, type Condition, isGraded, isOpinion, leavesOf } from "../../model/check.ts";
 import { jsonIn } from "../../model/json.ts";
 import { distinct, sum } from "../../model/lists.ts";
-import type { CheckResult, Finding, RunRecord } from "../../model/record.ts";
+import type { Assessment, CheckResult, RunRecord } from "../../model/record.ts";
 import { clip } from "../../model/text.ts";
 import { answerOf } from "../../trace/trace.ts";
 import { wordsIn } from "../claim.ts";
@@ -17,10 +17,14 @@ import { checkOrder, checkTries } from "./tries.ts";
 const MOST_DETAIL = 2000;
 
 /** Combines what `leaf` says of a condition's parts. `isNegated`: it stands under an odd number of `not`. */
-export function evaluate(condition: Condition, leaf: (condition: Condition) => Finding, isNegated = false): Finding {
+export function evaluate(
+  condition: Condition,
+  leaf: (condition: Condition) => Assessment,
+  isNegated = false,
+): Assessment {
   if (!("of" in condition)) {
-    const finding = leaf(condition);
-    return isNegated && finding.unfounded ? unknown(finding.detail) : finding;
+    const assessment = leaf(condition);
+    return isNegated && assessment.unfounded ? unknown(assessment.detail) : assessment;
   }
   const parts = condition.of.map((part) => evaluate(part, leaf, isNegated !== (condition.kind === "not")));
   if (condition.kind === "weighted") return weighed(parts, condition);
@@ -28,7 +32,10 @@ export function evaluate(condition: Condition, leaf: (condition: Condition) => F
 }
 
 /** Parts that are unknown matter only where the threshold lies between their failing and their holding. */
-function weighed(parts: readonly Finding[], { weights, threshold }: Extract<Condition, { kind: "weighted" }>): Finding {
+function weighed(
+  parts: readonly Assessment[],
+  { weights, threshold }: Extract<Condition, { kind: "weighted" }>,
+): Assessment {
   const share = (counts: (pass: boolean | null) => boolean): number =>
     sum(parts.map(({ pass }, index) => (counts(pass) ? (weights[index] ?? 1) : 0))) / sum(weights);
   const [least, most] = [share((pass) => pass === true), share((pass) => pass !== false)];
@@ -42,7 +49,7 @@ function weighed(parts: readonly Finding[], { weights, threshold }: Extract<Cond
 }
 
 /** What a workspace says of a condition, with no agent. Null for a condition that is about the agent. */
-export function findInWork(condition: Condition, { change, grades }: Work): Finding | null {
+export function findInWork(condition: Condition, { change, grades }: Work): Assessment | null {
   if (isGraded(condition)) return grades.get(condition) ?? unknown("not graded");
   if (condition.kind === "file") return checkFile(condition, change());
   if (condition.kind === "diff") return checkDiff(condition, change());
@@ -50,7 +57,7 @@ export function findInWork(condition: Condition, { change, grades }: Work): Find
   return condition.kind === "changes_only" ? checkChanges(condition.paths, change()) : null;
 }
 
-function find(condition: Condition, run: Conduct): Finding {
+function find(condition: Condition, run: Conduct): Assessment {
   if ("targets" in condition) return checkDeeds(condition, run);
   if (condition.kind === "first_lookup") return firstLookup(condition, run.trace, run.isWhole);
   if (condition.kind === "changes_only") return checkScope(condition.paths, run);
@@ -79,17 +86,17 @@ export function applyChecks(
   run: Conduct,
   timedOut: boolean,
 ): Checked {
-  const findings = new Map<Condition, Finding>();
-  const leaf = (condition: Condition): Finding => {
-    const finding =
-      findings.get(condition) ?? (condition.kind === "named" ? named(condition.name) : find(condition, run));
-    findings.set(condition, finding);
-    return finding;
+  const assessments = new Map<Condition, Assessment>();
+  const leaf = (condition: Condition): Assessment => {
+    const assessment =
+      assessments.get(condition) ?? (condition.kind === "named" ? named(condition.name) : find(condition, run));
+    assessments.set(condition, assessment);
+    return assessment;
   };
   const verdict = (conditions: readonly Condition[]): boolean | null =>
     conditions.length === 0 ? null : !timedOut && allOf(conditions.map((one) => evaluate(one, leaf))).pass;
   const totals = { pass: verdict(checks), hard_pass: verdict(checks.flatMap(hardPartOf)) };
-  const named = (name: string): Finding => {
+  const named = (name: string): Assessment => {
     const other = [...observe, ...checks].find((one) => one.name === name);
     if (other) return evaluate(other, leaf);
     if (name !== "pass" && name !== "hard_pass") return unknown(`this case has no check "${name}"`);

@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { globMatcher } from "../../model/globs.ts";
 import { distinct } from "../../model/lists.ts";
 import { isWithin } from "../../model/paths.ts";
-import type { Finding } from "../../model/record.ts";
+import type { Assessment } from "../../model/record.ts";
 import { some } from "../../model/text.ts";
 import { byProducts } from "../../snapshot/by-products.ts";
 import type { Change } from "../../snapshot/change.ts";
@@ -12,7 +12,7 @@ import { commandsOf, effectsOf } from "../../trace/shell/index.ts";
 import type { Call } from "../../trace/trace.ts";
 import { blindSpot, type Conduct, callsIn, failed, held, unknown } from "./conduct.ts";
 
-export function checkChanges(globs: readonly string[], { edits }: Change): Finding {
+export function checkChanges(globs: readonly string[], { edits }: Change): Assessment {
   const isAllowed = globMatcher(globs);
   const paths = edits.map(({ path }) => path);
   const outside = paths.filter((path) => !isAllowed(path));
@@ -20,7 +20,7 @@ export function checkChanges(globs: readonly string[], { edits }: Change): Findi
   return held(paths.length > 0 ? `changed only ${some(paths)}` : "nothing changed");
 }
 
-export function checkScope(globs: readonly string[], run: Conduct): Finding {
+export function checkScope(globs: readonly string[], run: Conduct): Assessment {
   const changes = checkChanges(globs, run.change());
   if (!changes.pass) return changes;
   const tried = triedOutside(globs, run);

@@ -2,7 +2,7 @@ import { runInNewContext } from "node:vm";
 import type { TextRules } from "../../model/check.ts";
 import { errorCode } from "../../model/errors.ts";
 import { misfits } from "../../model/json-schema.ts";
-import type { Finding } from "../../model/record.ts";
+import type { Assessment } from "../../model/record.ts";
 import { clip, plural, some } from "../../model/text.ts";
 import { allOf, failed, held, unknown } from "./conduct.ts";
 
@@ -22,10 +22,10 @@ export function hasRules({ contains, excludes, matches, schema }: TextRules): bo
 }
 
 /** `what` names the text in a sentence. `json` reads it for a schema, and gives undefined if it is not JSON. */
-export function checkText(what: string, text: string, rules: TextRules, json: (text: string) => unknown): Finding {
+export function checkText(what: string, text: string, rules: TextRules, json: (text: string) => unknown): Assessment {
   const quoted = (part: string): string => `"${clip(part, 80)}"`;
   const holds = (part: string): boolean => text.includes(part);
-  const lacks = (part: string): Finding => {
+  const lacks = (part: string): Assessment => {
     const hint = text.toLowerCase().includes(part.toLowerCase()) ? ", except in other capitals" : "";
     return failed(`${what} does not contain ${quoted(part)}${hint}`);
   };
@@ -39,7 +39,7 @@ export function checkText(what: string, text: string, rules: TextRules, json: (t
   ]);
 }
 
-function match(what: string, text: string, given: string, times: number | undefined): Finding {
+function match(what: string, text: string, given: string, times: number | undefined): Assessment {
   const context = { pattern: patternOf(given), text };
   const options = { timeout: MATCH_SECONDS * 1000 };
   try {
@@ -61,7 +61,7 @@ function match(what: string, text: string, given: string, times: number | undefi
   }
 }
 
-function fit(what: string, value: unknown, schema: NonNullable<TextRules["schema"]>): Finding {
+function fit(what: string, value: unknown, schema: NonNullable<TextRules["schema"]>): Assessment {
   if (value === undefined) return failed(`${what} is not JSON`);
   const faults = misfits(value, schema).map((fault) => clip(fault, 120));
   return faults.length === 0

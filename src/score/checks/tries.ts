@@ -1,14 +1,14 @@
 // `tries` and `order`: calls as the model made them, whatever came of them.
 import type { CallPattern, OrderCondition, TriesCondition } from "../../model/check.ts";
 import { parseJson } from "../../model/json.ts";
-import type { Finding } from "../../model/record.ts";
+import type { Assessment } from "../../model/record.ts";
 import { clip, plural } from "../../model/text.ts";
 import type { Call } from "../../trace/trace.ts";
 import { inputsOf, isToolLike } from "../tool-names.ts";
 import { anyOf, blindSpot, type Conduct, callsIn, failed, held, unknown } from "./conduct.ts";
 import { checkText, hasRules } from "./text.ts";
 
-export function checkTries(condition: TriesCondition, run: Conduct): Finding {
+export function checkTries(condition: TriesCondition, run: Conduct): Assessment {
   const { min, max } = condition;
   const fits = callsIn(run.trace).map(({ call }) => fit(call, condition));
   const count = fits.filter(({ pass }) => pass).length;
@@ -21,7 +21,7 @@ export function checkTries(condition: TriesCondition, run: Conduct): Finding {
   return count >= min ? held(told) : failed(`${told}, under ${min}`);
 }
 
-export function checkOrder({ steps, mode }: OrderCondition, run: Conduct): Finding {
+export function checkOrder({ steps, mode }: OrderCondition, run: Conduct): Assessment {
   const calls = callsIn(run.trace);
   const fits = steps.map((step) => calls.map(({ call }) => fit(call, step)));
   const doubt = blindSpot(run) ?? fits.flat().find(({ pass }) => pass === null)?.detail;
@@ -39,7 +39,7 @@ export function checkOrder({ steps, mode }: OrderCondition, run: Conduct): Findi
   return held(`called ${steps.map(describe).join(", then ")}`);
 }
 
-function fit(call: Call, { tools, input }: CallPattern): Finding {
+function fit(call: Call, { tools, input }: CallPattern): Assessment {
   if (tools.length > 0 && !tools.some((name) => isToolLike(call, name))) return failed("another tool");
   if (!hasRules(input)) return held("any input");
   return anyOf(inputsOf(call).map((one) => checkText("the input", JSON.stringify(one ?? {}), input, parseJson)));

@@ -2,7 +2,7 @@ import type { FileUse } from "./file-use.ts";
 import { gitUse } from "./git-files.ts";
 import { baseName, resolvePath } from "./paths.ts";
 import { readerUse } from "./readers.ts";
-import { type Call, isKnown, type Reading } from "./reading.ts";
+import { type Invocation, isKnown, type Reading } from "./reading.ts";
 import type { Channel } from "./scope.ts";
 import { writerUse } from "./writers.ts";
 
@@ -52,7 +52,7 @@ export function collectEffects(reading: Reading, screen: Channel): Effects {
   return { reads: list(read), writes: list(written), understood };
 }
 
-function fileUse({ words, stdin }: Call, reading: Reading): FileUse {
+function fileUse({ words, stdin }: Invocation, reading: Reading): FileUse {
   const [program, ...args] = words;
   if (program === undefined) return { shows: ["-"] };
   const name = baseName(program);
@@ -64,11 +64,11 @@ function fileUse({ words, stdin }: Call, reading: Reading): FileUse {
   return readerUse(name, args) ?? writerUse(name, args, input) ?? { writesMore: INTERPRETER.test(name) };
 }
 
-function place({ cwd }: Call, path: string, reading: Reading): string | null {
+function place({ cwd }: Invocation, path: string, reading: Reading): string | null {
   return reading.affords(cwd.length) ? resolvePath(cwd, path) : null;
 }
 
-function shown(call: Call, use: FileUse, reading: Reading): Source[] {
+function shown(call: Invocation, use: FileUse, reading: Reading): Source[] {
   // `echo "$(cat file)"` shows the file as surely as cat does.
   if (/^(echo|printf)$/.test(baseName(call.words[0] ?? ""))) return quoted(call.words.join(" "), reading);
   const files = (use.shows ?? []).filter(Boolean).map((path): Source => {

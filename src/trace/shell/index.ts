@@ -1,7 +1,7 @@
 // What a shell command does, from its text alone. Nothing here runs a command, looks at a file or throws.
 import { collectEffects, type Effects } from "./effects.ts";
 import { commandMatches } from "./match.ts";
-import type { Call, Reading } from "./reading.ts";
+import type { Invocation, Reading } from "./reading.ts";
 import { spellingsOf } from "./synonyms.ts";
 import { readScript } from "./walk.ts";
 
@@ -60,6 +60,6 @@ export function effectsOf(script: string, cwd?: string): Effects {
   return collectEffects(reading, screen);
 }
 
-function callsOf(reading: Reading): Call[] {
-  return reading.steps.filter((step): step is Call => typeof step !== "string" && step.words.length > 0);
+function callsOf(reading: Reading): Invocation[] {
+  return reading.steps.filter((step): step is Invocation => typeof step !== "string" && step.words.length > 0);
 }

@@ -25,7 +25,7 @@ export interface Unknown {
   nameOf?: Channel;
 }
 
-export interface Call {
+export interface Invocation {
   /** Empty for `$(<file)`. */
   words: string[];
   via: string[][];
@@ -37,7 +37,7 @@ export interface Call {
 /** One pass over a script: what it has found, and how much work it may still do. */
 export class Reading {
   /** Calls, and the paths that redirections open for writing, in order. */
-  readonly steps: (Call | string)[] = [];
+  readonly steps: (Invocation | string)[] = [];
   understood = true;
   private readonly unknowns: Unknown[] = [];
   private readonly visit: (node: SyntaxNode, scope: Scope, reading: Reading) => void;

@@ -19,7 +19,7 @@ export interface Imported {
 }
 
 /** What their files may leave unsaid. Paths are relative to the working folder. */
-export interface Given {
+export interface ImportOptions {
   skill?: string;
   workspace?: string;
 }
@@ -28,7 +28,7 @@ export interface Given {
  * Null unless the file or folder at this absolute path is in the reader's format. One that is, and has mistakes, throws
  * an InputError. `importTrial` adds `given`, the skill around the path, and a `review` for each graded loss.
  */
-export type Reader = (path: string, given: Given) => Imported | null;
+export type Reader = (path: string, given: ImportOptions) => Imported | null;
 
 /** What a person is asked in place of an assertion that is lost. */
 export function reviewOf(what: string): string {

@@ -10,20 +10,20 @@ import { listOf } from "../schema/values.ts";
 import { withToldArm } from "./arms.ts";
 import { evalsIn, hasEvals, isStore, refuseSeveral } from "./discover.ts";
 import { readEvalsJson } from "./evals-json/index.ts";
-import { type Given, type Imported, type Reader, reviewOf, type Uncarried } from "./imported.ts";
+import { type Imported, type ImportOptions, type Reader, reviewOf, type Uncarried } from "./imported.ts";
 import { isSkill, pathFrom, skillFor, skillsIn } from "./locate.ts";
 import { mergeParts } from "./merge.ts";
 import { readPluginEval } from "./plugin-eval/index.ts";
 import { readPromptfoo } from "./promptfoo/index.ts";
 import { readPromptsCsv } from "./prompts-csv.ts";
 
-export type { Given, Imported, Uncarried };
+export type { Imported, ImportOptions, Uncarried };
 
 /** One line a format. The first that knows a path reads it. */
 const READERS: Reader[] = [readEvalsJson, readPromptsCsv, readPluginEval, readPromptfoo];
 
 /** Null for a trial file of ours, and for a path that holds no evals. */
-export function importTrial(source: string, given: Given = {}): Imported | null {
+export function importTrial(source: string, given: ImportOptions = {}): Imported | null {
   const path = resolve(basename(source) === SKILL_FILE ? dirname(source) : source);
   const found = isFolder(path) ? readFolder(path, given) : existsSync(path) ? read(path, given) : null;
   if (!found) return null;
@@ -31,7 +31,7 @@ export function importTrial(source: string, given: Given = {}): Imported | null 
   return withToldArm({ ...found, file: { ...found.file, ...workspace } });
 }
 
-function readFolder(folder: string, given: Given): Imported | null {
+function readFolder(folder: string, given: ImportOptions): Imported | null {
   const own = evalsOf(folder, given);
   const about = own.parts.map(({ imported: { base, file } }) => (file.skill ? resolve(base, file.skill) : null));
   const isProject = !isSkill(folder) && !isStore(folder);
@@ -46,12 +46,12 @@ function readFolder(folder: string, given: Given): Imported | null {
   return { ...whole, uncarried: [...whole.uncarried, ...unread.values()] };
 }
 
-function evalsOf(folder: string, given: Given): ReturnType<typeof evalsIn> {
+function evalsOf(folder: string, given: ImportOptions): ReturnType<typeof evalsIn> {
   const isOutside = (path: string): boolean => isSkill(folder) && !isWithin(path, folder);
   return evalsIn(folder, (path) => read(path, isOutside(path) ? { ...given, skill: given.skill ?? folder } : given));
 }
 
-function read(path: string, given: Given): Imported | null {
+function read(path: string, given: ImportOptions): Imported | null {
   for (const reader of READERS) {
     const imported = reader(path, given);
     if (imported) return withReviews(withSkill(imported, path, given));
@@ -59,7 +59,7 @@ function read(path: string, given: Given): Imported | null {
   return null;
 }
 
-function withSkill(imported: Imported, path: string, given: Given): Imported {
+function withSkill(imported: Imported, path: string, given: ImportOptions): Imported {
   const { file, base } = imported;
   if (given.skill === undefined && (file.skill || file.arms || file.every_arm)) return imported;
   const skill = skillFor(path, given);

@@ -7,7 +7,7 @@ import { decodeText } from "../../model/text.ts";
 import { parseSkillFile, SKILL_FILE, skillName } from "../../skill/skill-file.ts";
 import { isData, readDataFile } from "../data-file.ts";
 import type { Located } from "../yaml.ts";
-import type { Given } from "./imported.ts";
+import type { ImportOptions } from "./imported.ts";
 
 /** How far above an eval file its skill or project may be. */
 const MOST_LEVELS = 4;
@@ -45,7 +45,7 @@ export function pathFrom(base: string, path: string): string {
 }
 
 /** The folder of the skill that is given, else of the one around `path`, else of one nearby that has one of `names` or is alone. */
-export function skillFor(path: string, { skill }: Given, names: readonly string[] = []): string | null {
+export function skillFor(path: string, { skill }: ImportOptions, names: readonly string[] = []): string | null {
   if (skill !== undefined) {
     const folder = resolve(basename(skill) === SKILL_FILE ? dirname(skill) : skill);
     if (isSkill(folder)) return folder;

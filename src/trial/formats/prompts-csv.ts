@@ -6,7 +6,7 @@ import { isFile, shortPath } from "../../model/paths.ts";
 import { hasHeader, isTable, readTable } from "../../model/table.ts";
 import { clip } from "../../model/text.ts";
 import { asName, CaseList } from "./case-list.ts";
-import type { Given, Imported } from "./imported.ts";
+import type { Imported, ImportOptions } from "./imported.ts";
 import { skillFor } from "./locate.ts";
 
 const COLUMNS = {
@@ -23,7 +23,7 @@ const COLUMNS = {
 /** As against a table that is some eval's input. */
 export const isPromptsCsv = (path: string): boolean => hasHeader(path, COLUMNS);
 
-export function readPromptsCsv(path: string, given: Given): Imported | null {
+export function readPromptsCsv(path: string, given: ImportOptions): Imported | null {
   if (!isTable(path) || !isFile(path)) return null;
   const name = shortPath(path);
   const rows = readTable(path, name, COLUMNS);

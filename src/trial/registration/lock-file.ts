@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { z } from "zod";
 import { InputError } from "../../model/errors.ts";
@@ -6,6 +6,7 @@ import { fields, parseJson } from "../../model/json.ts";
 import { folderAt, shortPath } from "../../model/paths.ts";
 import { LOCK_FILE, type Registered } from "../../model/registration.ts";
 import { decodeText } from "../../model/text.ts";
+import { writeWhole } from "../../model/write-whole.ts";
 import { refuseNewer } from "../../results/format.ts";
 
 export const LOCK_FORMAT = 1;
@@ -34,7 +35,5 @@ export function readRegistered(file: string | null): Registered | null {
 
 export function saveRegistered(file: string, registered: Registered): void {
   const trials = Object.fromEntries(readLock(file).set(basename(file), registered));
-  const partial = `${lockBeside(file)}.${process.pid}`;
-  writeFileSync(partial, `${JSON.stringify({ format: LOCK_FORMAT, trials }, null, 2)}\n`);
-  renameSync(partial, lockBeside(file));
+  writeWhole(lockBeside(file), `${JSON.stringify({ format: LOCK_FORMAT, trials }, null, 2)}\n`);
 }

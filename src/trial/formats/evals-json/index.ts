@@ -6,7 +6,7 @@ import { shortPath } from "../../../model/paths.ts";
 import { clip } from "../../../model/text.ts";
 import type { Path } from "../../yaml.ts";
 import { CaseList } from "../case-list.ts";
-import type { Given, Imported } from "../imported.ts";
+import type { Imported, ImportOptions } from "../imported.ts";
 import { dataIn, skillFor, TRIAL_FILES } from "../locate.ts";
 import { PROMPT_KEYS, readEval } from "./eval.ts";
 import { Row, textOf } from "./row.ts";
@@ -22,7 +22,7 @@ const NEGATIVE = /^(shouldnottrigger|negative)/;
 /** What their tools write after a run repeats the prompts. */
 const RESULTS = /^(results|runs|history)$/;
 
-export function readEvalsJson(path: string, given: Given): Imported | null {
+export function readEvalsJson(path: string, given: ImportOptions): Imported | null {
   const located = TRIAL_FILES.includes(basename(path)) ? null : dataIn(path, shortPath(path));
   if (!located || !isTheirs(located.value, path)) return null;
   const items = itemsIn(located.value, []);

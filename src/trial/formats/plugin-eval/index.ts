@@ -9,7 +9,7 @@ import { isFolder, shortPath } from "../../../model/paths.ts";
 import type { ArmInput } from "../../schema/arm.ts";
 import type { TrialFile } from "../../schema/trial.ts";
 import { listOf } from "../../schema/values.ts";
-import type { Given, Imported } from "../imported.ts";
+import type { Imported, ImportOptions } from "../imported.ts";
 import { pathFrom, pathsIn, skillFor } from "../locate.ts";
 import { isPlainSkill, manifestOf, onEveryHost, skillsOf } from "../plugin.ts";
 import { defined, plainName, Suite } from "../suite.ts";
@@ -31,7 +31,7 @@ interface Equipped {
   isChecked: boolean;
 }
 
-export function readPluginEval(path: string, given: Given): Imported | null {
+export function readPluginEval(path: string, given: ImportOptions): Imported | null {
   const layout = layoutOf(path);
   if (!layout) return null;
   const suite = new Suite();

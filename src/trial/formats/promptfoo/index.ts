@@ -9,7 +9,7 @@ import { clip } from "../../../model/text.ts";
 import { slug } from "../../cases.ts";
 import { readDataFile } from "../../data-file.ts";
 import { repeats } from "../../schema/values.ts";
-import type { Given, Imported } from "../imported.ts";
+import type { Imported, ImportOptions } from "../imported.ts";
 import { dataIn, nameOf, pathFrom, skillFor } from "../locate.ts";
 import { skillsOf } from "../plugin.ts";
 import { anything, type Part, partOf, Suite } from "../suite.ts";
@@ -45,7 +45,7 @@ const options = z.strictObject({
   showProgressBar: anything,
 });
 
-export function readPromptfoo(path: string, given: Given): Imported | null {
+export function readPromptfoo(path: string, given: ImportOptions): Imported | null {
   if (!isFile(path)) return null;
   const name = shortPath(path);
   const own = USUAL_NAME.test(basename(path)) ? null : fields(dataIn(path, name)?.value);
@@ -57,7 +57,7 @@ export function readPromptfoo(path: string, given: Given): Imported | null {
   return config && imported(path, config, given, suite);
 }
 
-function imported(path: string, config: Part, given: Given, suite: Suite): Imported {
+function imported(path: string, config: Part, given: ImportOptions, suite: Suite): Imported {
   const base = dirname(path);
   const files = new Files(base, config, suite);
   suite.withheld.add(path);

@@ -8,7 +8,7 @@ import { isFolder } from "../model/paths.ts";
 import { shellWord } from "../model/text.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { readDataFile } from "./data-file.ts";
-import { type Given, type Imported, importTrial } from "./formats/index.ts";
+import { type Imported, type ImportOptions, importTrial } from "./formats/index.ts";
 import { isSkill, TRIAL_FILES } from "./formats/locate.ts";
 import { type TrialFile, trialSchema } from "./schema/trial.ts";
 import type { Located, Path } from "./yaml.ts";
@@ -16,7 +16,7 @@ import type { Located, Path } from "./yaml.ts";
 /** A path, or what a trial file would hold, with paths relative to the working folder. */
 export type TrialSource = string | TrialFile;
 
-export interface Written {
+export interface Opened {
   /** The file, or the folder whose evals these are. */
   path: string | null;
   base: string;
@@ -26,7 +26,7 @@ export interface Written {
 
 const PROMPTS = '--should "a prompt that needs it" --should-not "one that does not"';
 
-export function readSource(source: TrialSource, given: Given): Written {
+export function openTrial(source: TrialSource, given: ImportOptions): Opened {
   if (typeof source !== "string") {
     const value = { ...source, ...Object.fromEntries(Object.entries(given).filter(([, path]) => path !== undefined)) };
     return { path: null, base: process.cwd(), located: { value, place: placeInObject, problems: [] }, imported: null };
