@@ -5,12 +5,10 @@ import { AMBIENT_FOLDER, ambientPrompt, variablesOf } from "../skill/ambient.ts"
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { SKILL_DIR, VARIABLE_NAME, type Vars } from "../skill/template.ts";
 import { patched, removeFolder, textAt, writeTree } from "../snapshot/tree.ts";
-import { type Library, modeOf, type StoredSkill, skillsFor } from "./library.ts";
+import { type LibraryOptions, userIn } from "./access.ts";
+import { type Library, modeOf, openLibrary, type StoredSkill, skillsFor } from "./library.ts";
 
-export interface PromptOptions {
-  library: Library;
-  /** No role means all skills. */
-  role?: string;
+export interface PromptOptions extends LibraryOptions {
   /** The skills' files are written under this folder. */
   runDir: string;
   vars?: Vars;
@@ -23,8 +21,10 @@ export interface AmbientPrompt {
 }
 
 /** Renders a role's ambient skills, and writes their files. With a variable missing it writes nothing. */
-export function skillPrompt({ library, role, runDir, vars = {} }: PromptOptions): AmbientPrompt {
-  return writeAmbient(ambientSkills(library, role, vars), vars, resolve(runDir));
+export function skillPrompt(options: PromptOptions): AmbientPrompt & { notes: string[] } {
+  const { role, runDir, vars = {} } = options;
+  const library = openLibrary(options.library, userIn(options));
+  return { ...writeAmbient(ambientSkills(library, role, vars), vars, resolve(runDir)), notes: [...library.notes] };
 }
 
 const sourceOf = (skill: StoredSkill): string => textAt(skill.tree(), SKILL_FILE) ?? "";

@@ -17,7 +17,7 @@ import { resolveHosts } from "./hosts.ts";
 import { attachLibrary } from "./library.ts";
 import { Mistakes } from "./mistakes.ts";
 import { type Opened, openTrial, type TrialSource } from "./open.ts";
-import { strataOf } from "./sample.ts";
+import { type Sample, strataOf } from "./sample.ts";
 import { type TrialFile, trialSchema } from "./schema/trial.ts";
 import { itemsOf, listOf } from "./schema/values.ts";
 import { type GivenSolution, resolveSolutions, type Solution } from "./solutions.ts";
@@ -40,8 +40,8 @@ export interface Loaded {
   guard: string[];
   /** @internal By case id. */
   solutions: Map<string, Solution>;
-  /** @internal `strata` is by case id. */
-  sample: { size: number | null; strata: Map<string, string> };
+  /** @internal */
+  sample: Sample;
 }
 
 const MAP_ADVICE = 'Add it, or name its field with "cases: { from, map: { prompt: FIELD } }".';

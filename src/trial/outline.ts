@@ -17,7 +17,8 @@ export interface Outline {
   judge: { host: string; model: string | null } | null;
 }
 
-export function outlineOf({ trial, cells, runs, rehearsal }: Plan): Outline {
+export function outlineOf(plan: Plan): Outline {
+  const { trial, cells, runs, rehearsal } = plan;
   const arms = new Set(cells.map((cell) => cell.arm));
   const cases = new Set(cells.map((cell) => cell.case));
   return {

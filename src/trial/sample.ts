@@ -5,6 +5,12 @@ import { seeded, shuffled } from "../stats/random.ts";
 import type { Report } from "./conform.ts";
 import { suggestion } from "./nearest.ts";
 
+export interface Sample {
+  size: number | null;
+  /** By case id. */
+  strata: Map<string, string>;
+}
+
 /** Draws from each stratum in turn, so that a small one is not crowded out. A larger size only adds cases. */
 export function sampleOf(
   ids: readonly string[],

@@ -90,7 +90,8 @@ export function treeWith(tree: Tree, folder: string, bytes: Buffer): Tree {
 }
 
 /** The subject's arm, with these bytes as the skill's SKILL.md. */
-export function armWith({ sources }: Plan, { arm, skill }: Subject, name: string, bytes: Buffer): Arm {
+export function armWith(plan: Plan, { arm, skill }: Subject, name: string, bytes: Buffer): Arm {
+  const { sources } = plan;
   const changed = (input: string, folder = "."): string => sources.keep(treeWith(sources.get(input), folder, bytes));
   return {
     ...arm,

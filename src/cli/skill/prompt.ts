@@ -1,6 +1,4 @@
-import { userOf } from "../../attempt/user.ts";
 import { skillPrompt } from "../../library/ambient.ts";
-import { openLibrary } from "../../library/library.ts";
 import { answer, json, say } from "../output.ts";
 import { type LibraryFlags, locationIn } from "./flags.ts";
 
@@ -10,9 +8,9 @@ interface Flags extends LibraryFlags {
 }
 
 export function prompt(flags: Flags): void {
-  const library = openLibrary(locationIn(flags), userOf(process.env));
-  const result = skillPrompt({ library, role: flags.role, runDir: flags.runDir, vars: flags.var });
-  for (const note of library.notes) say(note);
+  const library = locationIn(flags);
+  const { notes, ...result } = skillPrompt({ library, role: flags.role, runDir: flags.runDir, vars: flags.var });
+  for (const note of notes) say(note);
   if (result.skills.length === 0) say("There is no ambient skill to print. One has `metadata: { mode: ambient }`.");
   answer(flags.json ? json(result) : result.prompt && `${result.prompt}\n`);
 }

@@ -8,10 +8,10 @@ import type { PlannedCell } from "../../results/manifest.ts";
 import { applies, repeatsOf } from "../cells.ts";
 import { hostEntry } from "../hosts.ts";
 import type { Loaded } from "../load.ts";
-import { sampleOf } from "../sample.ts";
+import { type Sample, sampleOf } from "../sample.ts";
 
 /** The trial as its file has it, before any flag. */
-export type Written = Pick<Loaded, "trial" | "sample" | "file">;
+export type Written = Pick<Loaded, "trial" | "file"> & { sample: Sample };
 
 /** The cells that the file asks for. `hosts` stand in where it names none. */
 export function writtenCells({ trial, sample }: Written, hosts: readonly HostEntry[]): PlannedCell[] {
