@@ -47,13 +47,7 @@ const rules = [
     from: { path: "^src/hosts/([^/]+)/" },
     to: { path: "^src/hosts/[^/]+/", pathNot: "^src/hosts/$1/" },
   },
-  { name: "nothing-outside-src", from: { path: "^src/" }, to: { path: "^(tests|scripts|bench|dist)/" } },
-  {
-    name: "no-development-dependency",
-    comment: "Users do not get these.",
-    from: { path: "^src/" },
-    to: { dependencyTypes: ["npm-dev", "npm-no-pkg"], dependencyTypesNot: ["type-only", "npm-peer"] },
-  },
+  { name: "nothing-outside-src", from: { path: "^src/" }, to: { path: "^(tests|scripts|bench|build|dist)/" } },
 ];
 
 module.exports = {

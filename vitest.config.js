@@ -7,7 +7,7 @@ const suite = (name, options) => ({
     name,
     include: [`tests/${name}/**/*.test.js`],
     // Node loads the build itself, as it does for users, and far sooner than Vite would.
-    server: { deps: { external: [/\/dist\//] } },
+    server: { deps: { external: [/\/(build|dist)\//] } },
     ...options,
   },
 });

@@ -1,11 +1,11 @@
 // What `check` costs: static rules on many skills, and one skill on each host against that host's own one-turn run.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { attempt } from "../dist/attempt/attempt.js";
-import { readEvidence } from "../dist/attempt/evidence.js";
-import { Site } from "../dist/attempt/site.js";
-import { allHosts } from "../dist/hosts/registry.js";
-import { planTrial } from "../dist/index.js";
+import { attempt } from "../build/attempt/attempt.js";
+import { readEvidence } from "../build/attempt/evidence.js";
+import { Site } from "../build/attempt/site.js";
+import { allHosts } from "../build/hosts/registry.js";
+import { planTrial } from "../build/index.js";
 import { CLI, PINNED_PATH } from "../scripts/setup/commands.js";
 import { machine, QUICK, scratch, target, timed } from "./measure.js";
 

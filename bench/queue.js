@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { readResults } from "../dist/results/read.js";
+import { readResults } from "../build/results/read.js";
 import { PINNED_PATH, ROOT } from "../scripts/setup/commands.js";
 import { ADAPTER, startRedis, TRIVIAL_PATH } from "../tests/support/redis.js";
 import { cost, machine, QUICK, scratch, target } from "./measure.js";

@@ -1,12 +1,13 @@
-// Compiles src/ to dist/, and writes the JSON Schema that ships beside it. `--if-changed` keeps a current build.
-// `--no-check` spares an install the type checker, and leaves a build that is never taken for current.
+// Compiles src/ to build/, a file for a file, and makes what ships from that: dist/ and the JSON Schema.
+// `--if-changed` keeps a current build. `--no-check` spares an install the type checker, and leaves a build that is
+// never taken for current.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 
-const STAMP = "dist/.built-from";
+const STAMP = "build/.built-from";
 const SCHEMA = "trial.schema.json";
 
 function hashOf(paths) {
@@ -15,17 +16,22 @@ function hashOf(paths) {
   return hash.digest("hex");
 }
 
+const filesIn = (folder) =>
+  readdirSync(folder, { recursive: true })
+    .filter((path) => /\.(tsx?|js)$/.test(path))
+    .map((path) => `${folder}/${path}`)
+    .sort();
+
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
-const sources = readdirSync("src", { recursive: true }).filter((path) => /\.tsx?$/.test(path));
 // Taken before the build, so that a file saved meanwhile is built the next time.
-const inputs = hashOf([...sources.sort().map((path) => `src/${path}`), "tsconfig.json", "package-lock.json"]);
-const stamp = () => `${inputs} ${hashOf([SCHEMA, "scripts/build.js"])}\n`;
+const inputs = hashOf([...filesIn("src"), ...filesIn("scripts"), "tsconfig.json", "package-lock.json"]);
+const stamp = () => `${inputs} ${hashOf([SCHEMA, "dist/cli/main.js"])}\n`;
 if (process.argv.includes("--if-changed") && existsSync(STAMP) && readFileSync(STAMP, "utf8") === stamp()) {
   process.exit(0);
 }
 
 console.error("Building dist/ ...");
-rmSync("dist", { recursive: true, force: true });
+for (const folder of ["build", "dist"]) rmSync(folder, { recursive: true, force: true });
 const checksTypes = !process.argv.includes("--no-check");
 try {
   const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
@@ -33,7 +39,8 @@ try {
 } catch {
   process.exit(1);
 }
-chmodSync("dist/cli/main.js", 0o755);
-const { trialJsonSchema } = await import("../dist/trial/schema/trial.js");
+await (await import("./build/code.js")).writeCode();
+(await import("./build/types.js")).writeTypes();
+const { trialJsonSchema } = await import("../dist/index.js");
 writeFileSync(SCHEMA, `${JSON.stringify(trialJsonSchema(), null, 2)}\n`);
 if (checksTypes) writeFileSync(STAMP, stamp());

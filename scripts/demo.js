@@ -1,7 +1,7 @@
 // Rehearses examples/router on the pinned Claude Code and Codex. Further arguments go to `skilltrial run`.
 import { spawn } from "node:child_process";
-import { BlockedError } from "../dist/model/errors.js";
-import { provenSandbox } from "../dist/sandbox/detect.js";
+import { BlockedError } from "../build/model/errors.js";
+import { provenSandbox } from "../build/sandbox/detect.js";
 import { CLI, PINNED_PATH, ROOT } from "./setup/commands.js";
 
 const env = { ...process.env, PATH: PINNED_PATH };

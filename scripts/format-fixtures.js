@@ -1,9 +1,9 @@
 // Writes the made-up results and bundle in tests/fixtures/format-N. Once a format is released, its fixtures never change.
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { sumsOf } from "../dist/bundle/sums.js";
+import { sumsOf } from "../build/bundle/sums.js";
+import { BUNDLE_FORMAT } from "../build/results/bundle.js";
 import { exportBundle } from "../dist/index.js";
-import { BUNDLE_FORMAT } from "../dist/results/bundle.js";
 import { madeUp, writeResults } from "../tests/support/results.js";
 
 const folder = join("tests/fixtures", `format-${BUNDLE_FORMAT}`);

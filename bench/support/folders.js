@@ -1,15 +1,15 @@
 // Results folders of any size that resume accepts, grown from four real runs of Claude Code against the stand-in.
 import { cpSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { mergePlan } from "../../dist/batch/resume.js";
-import { scoringOf } from "../../dist/batch/scorer.js";
-import { hostNamed } from "../../dist/hosts/registry.js";
-import { planTrial, readResults } from "../../dist/index.js";
-import { runId } from "../../dist/model/run-id.js";
-import { ResultsWriter } from "../../dist/results/writer.js";
-import { play } from "../../dist/stand-in/play.js";
-import { startStandIn } from "../../dist/stand-in/server.js";
-import { seeded } from "../../dist/stats/random.js";
+import { mergePlan } from "../../build/batch/resume.js";
+import { scoringOf } from "../../build/batch/scorer.js";
+import { hostNamed } from "../../build/hosts/registry.js";
+import { planTrial, readResults } from "../../build/index.js";
+import { runId } from "../../build/model/run-id.js";
+import { ResultsWriter } from "../../build/results/writer.js";
+import { play } from "../../build/stand-in/play.js";
+import { startStandIn } from "../../build/stand-in/server.js";
+import { seeded } from "../../build/stats/random.js";
 import { CLI, PINNED_PATH } from "../../scripts/setup/commands.js";
 import { timed } from "../measure.js";
 import { environment, FILES, writeFiles } from "../trials/greeting.js";

@@ -2,9 +2,9 @@
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { hostNamed } from "../../dist/hosts/registry.js";
-import { play } from "../../dist/stand-in/play.js";
-import { startStandIn } from "../../dist/stand-in/server.js";
+import { hostNamed } from "../../build/hosts/registry.js";
+import { play } from "../../build/stand-in/play.js";
+import { startStandIn } from "../../build/stand-in/server.js";
 import { CLI } from "../../scripts/setup/commands.js";
 import { timed } from "../measure.js";
 

@@ -2,12 +2,12 @@ import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import type { Host, User } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import type { Job } from "../model/job.ts";
 import { hashOf } from "../model/json.ts";
 import { realPath } from "../model/paths.ts";
+import { shipped } from "../model/shipped.ts";
 import type { Sandbox } from "../sandbox/policy.ts";
 import { searchPath } from "../sandbox/programs.ts";
 import { type Toolchains, toolchains } from "../sandbox/toolchains.ts";
@@ -195,7 +195,7 @@ function homes(user: User): string[] {
 
 /** A shell that waits on a pipe from us. If the pipe closes with no goodbye, even by `kill -9`, it cleans up. */
 function startReaper(scratch: string): ChildProcess {
-  const reaper = fileURLToPath(new URL("reaper.js", import.meta.url));
+  const reaper = shipped("dist/attempt/reaper.js");
   const args = ["-c", 'read -r goodbye || exec "$@"', "reaper", process.execPath, reaper, scratch];
   const child = spawn("/bin/sh", args, { cwd: "/", detached: true, stdio: ["pipe", "ignore", "ignore"] });
   child.stdin?.on("error", () => {});

@@ -8,8 +8,6 @@ import type { ResultsWriter } from "../results/writer.ts";
 import type { InputStore } from "../snapshot/inputs.ts";
 import { timelineReader } from "./timeline.ts";
 
-export const loadPage = () => import("../report/html/page.tsx");
-
 /** One offline page, with the timelines of its runs. */
 export function renderHtml(results: Results, summary: Summary = summarize(results)): Promise<string> {
   return pageOf(results, summary);
@@ -21,7 +19,7 @@ async function pageOf(
   patience = Number.POSITIVE_INFINITY,
   inputs?: InputStore,
 ): Promise<string> {
-  const { renderPage } = await loadPage();
+  const { renderPage } = await import("../report/html/page.tsx");
   return renderPage(results, summary, timelineReader(results, { deadline: Date.now() + patience, inputs }));
 }
 

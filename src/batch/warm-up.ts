@@ -1,5 +1,4 @@
 import type { ListPrices } from "../score/cost.ts";
-import { loadPage } from "./html-report.ts";
 
 /** By now the first host has been started, and has yet to ask anything of us. */
 const DELAY_MS = 100;
@@ -8,7 +7,7 @@ const DELAY_MS = 100;
 export function warmUp(listPrices: ListPrices | null): void {
   const load = async (): Promise<unknown> => {
     listPrices?.("", { input: 0, cached: 0, cacheWrite: 0, output: 0 });
-    return loadPage();
+    return import("../report/html/page.tsx");
   };
   setTimeout(() => load().catch(() => {}), DELAY_MS).unref();
 }

@@ -8,7 +8,7 @@ async function parse(): Promise<void> {
   try {
     await program()
       .hook("preAction", async (root, command) => {
-        if (command.parent === root) (await import("./warm-up.ts")).warmUp(command.name());
+        if (command.parent === root) (await import("./heap.ts")).limitHeapGrowth(command.name());
       })
       .parseAsync();
   } catch (error) {

@@ -1,4 +1,4 @@
-// This module runs inside a run, copied there by `bridgeFiles`. It may import only types and Node's own modules.
+// This module runs inside a run, as a part of each bridge. `bridgeFiles` puts hooks.json beside it.
 import { spawn } from "node:child_process";
 import { readFileSync } from "node:fs";
 import type { Hook, HookEvent } from "../model/trial.ts";

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
-import { join, posix } from "node:path";
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
 import type { Fields } from "../model/json.ts";
 import { groupBy } from "../model/lists.ts";
+import { shipped } from "../model/shipped.ts";
 import type { Hook } from "../model/trial.ts";
 import type { LaunchSpec } from "./host.ts";
 
@@ -29,21 +29,19 @@ export function hooksJson(hooks: readonly Hook[]): Fields {
 const FOLDER = ".run/bridge";
 
 /**
- * For a host whose hooks are not Claude Code's: the files that put an adapter's bridge into the run's home, and its
- * path there. A bridge is a compiled module, one folder below this one, that the host runs or loads. It translates,
- * and leaves the rest to hook-runner.ts, which is all that it may import besides Node's own modules.
+ * For a host whose hooks are not Claude Code's: the files that put the bridge of an adapter's folder into the run's
+ * home, and its path there. A bridge is a module that the host runs or loads, and the build makes it one file. It
+ * translates, and leaves the rest to hook-runner.ts.
  */
 export function bridgeFiles(
-  bridge: URL,
+  adapter: string,
   { hooks, places }: LaunchSpec,
 ): { path: string; files: Record<string, string> } {
-  const path = `${FOLDER}/host/${posix.basename(bridge.pathname)}`;
-  const read = (url: URL): string => readFileSync(fileURLToPath(url), "utf8");
+  const path = `${FOLDER}/bridge.js`;
   return {
     path: join(places.home, path),
     files: {
-      [path]: read(bridge),
-      [`${FOLDER}/hook-runner.js`]: read(new URL("hook-runner.js", import.meta.url)),
+      [path]: readFileSync(shipped(`dist/hosts/${adapter}/bridge.js`), "utf8"),
       [`${FOLDER}/hooks.json`]: JSON.stringify({ hooks, workspace: places.workspace }),
       [`${FOLDER}/package.json`]: '{ "type": "module" }',
     },

@@ -5,6 +5,7 @@ import { dirname, join, resolve } from "node:path";
 import { errorCode, InputError } from "../model/errors.ts";
 import { makeIgnoredFolder } from "../model/ignored-folder.ts";
 import { isFolder, shortPath } from "../model/paths.ts";
+import { shipped } from "../model/shipped.ts";
 import { DEFAULT_FOLDER } from "../results/read.ts";
 import { pathFrom } from "../trial/formats/locate.ts";
 
@@ -52,7 +53,7 @@ export function writeTrial(path: string, text: string, schema: string | null): v
   if (schema === COPIED_SCHEMA) {
     const store = join(dirname(path), DEFAULT_FOLDER);
     makeIgnoredFolder(store);
-    writeFileSync(join(store, SCHEMA), readFileSync(new URL(`../../${SCHEMA}`, import.meta.url)));
+    writeFileSync(join(store, SCHEMA), readFileSync(shipped(SCHEMA)));
   }
   try {
     writeFileSync(path, text, { flag: "wx" });

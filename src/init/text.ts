@@ -1,6 +1,7 @@
 // A trial file as people read it: settings, then cases, each under its comments.
-import { Document, isScalar, visit } from "yaml";
+
 import { clip, printable } from "../model/text.ts";
+import { yaml } from "../model/yaml.ts";
 import type { CaseInput } from "../trial/schema/case.ts";
 import type { TrialFile } from "../trial/schema/trial.ts";
 
@@ -45,6 +46,7 @@ function linesOf({ comments = [], value }: Commented<object>): string[] {
 
 function yamlOf(value: object): string {
   // `no` and `on` are quoted, for the editors that still read them as booleans.
+  const { Document, isScalar, visit } = yaml();
   const document = new Document(value, { aliasDuplicateObjects: false, compat: "yaml-1.1" });
   visit(document, {
     Seq(_, list) {

@@ -1,7 +1,10 @@
-import { createRequire } from "node:module";
 import type { Ajv, ValidateFunction } from "ajv";
 import { errorMessage } from "./errors.ts";
 import { type Fields, hashOf, text } from "./json.ts";
+import { onDemand } from "./on-demand.ts";
+
+const oldDrafts = onDemand<typeof Ajv>("ajv/dist/2019");
+const draft2020 = onDemand<typeof Ajv>("ajv/dist/2020");
 
 const compiled = new Map<string, ValidateFunction>();
 
@@ -9,7 +12,7 @@ function validatorOf(schema: Fields): ValidateFunction {
   const key = hashOf([JSON.stringify(schema)]);
   const { $schema, ...rest } = schema;
   const isOld = $schema === undefined ? /"items":\[/.test(JSON.stringify(rest)) : !text($schema).includes("2020-12");
-  const Validator: typeof Ajv = createRequire(import.meta.url)(isOld ? "ajv/dist/2019.js" : "ajv/dist/2020.js");
+  const Validator = isOld ? oldDrafts() : draft2020();
   // Users' schemas carry keywords and formats of their own.
   const options = { strict: false, validateFormats: false, allErrors: true, logger: false } as const;
   const validator = compiled.get(key) ?? new Validator(options).compile(rest);

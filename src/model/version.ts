@@ -1,3 +1,3 @@
-import { createRequire } from "node:module";
+import { loadShipped } from "./shipped.ts";
 
-export const VERSION: string = createRequire(import.meta.url)("../../package.json").version;
+export const VERSION: string = loadShipped<{ version: string }>("package.json").version;

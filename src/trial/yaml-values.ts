@@ -1,10 +1,13 @@
 // A YAML document's nodes as plain values, within the limits.
-import { isAlias, isMap, isNode, isScalar, isSeq, type Scalar, type YAMLMap } from "yaml";
+import type { Scalar, YAMLMap } from "yaml";
 import { InputError, type Problem } from "../model/errors.ts";
 import { isFields } from "../model/json.ts";
 import { LIMITS, megabytes } from "../model/limits.ts";
 import { clip } from "../model/text.ts";
+import { yaml } from "../model/yaml.ts";
 import { Numeral } from "./numeral.ts";
+
+const { isAlias, isMap, isNode, isScalar, isSeq } = yaml();
 
 /** More mistakes than this are not listed. */
 export const MOST_PROBLEMS = 1000;

@@ -1,22 +1,11 @@
-import {
-  Composer,
-  type CST,
-  type Document,
-  isMap,
-  isNode,
-  isScalar,
-  isSeq,
-  Lexer,
-  LineCounter,
-  type Node,
-  type Pair,
-  Parser,
-  type YAMLMap,
-} from "yaml";
+import type { CST, Document, LineCounter, Node, Pair, YAMLMap } from "yaml";
 import { InputError, type Problem } from "../model/errors.ts";
 import { LIMITS } from "../model/limits.ts";
+import { yaml } from "../model/yaml.ts";
 import { explain } from "./yaml-errors.ts";
 import { convert, MOST_PROBLEMS, type Walk } from "./yaml-values.ts";
+
+const { isMap, isNode, isScalar, isSeq } = yaml();
 
 export type Path = readonly PropertyKey[];
 
@@ -30,7 +19,7 @@ export interface Located {
 }
 
 export function parseYaml(source: string, name: string): Located {
-  const lines = new LineCounter();
+  const lines = new (yaml().LineCounter)();
   const at = (offset: number): string => `${name}:${lines.linePos(offset).line || 1}`;
   const document = onlyDocument(source, lines, at);
   const syntax = new Map<string, string>();
@@ -48,7 +37,7 @@ export function parseYaml(source: string, name: string): Located {
 function onlyDocument(source: string, lines: LineCounter, at: (offset: number) => string): Document.Parsed {
   // The core schema and no more, so that a value is never a date, a set or bytes.
   const options = { schema: "core", resolveKnownTags: false, merge: true, uniqueKeys: false } as const;
-  const composer = new Composer({ ...options, logLevel: "silent" });
+  const composer = new (yaml().Composer)({ ...options, logLevel: "silent" });
   // The library makes an Error for each mistake. With their stacks, a file of nothing else fills the memory.
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = 0;
@@ -69,10 +58,10 @@ function onlyDocument(source: string, lines: LineCounter, at: (offset: number) =
 
 /** The parser is fed by hand, so that a file past the limits is refused before it has filled the memory. */
 function* tokens(source: string, lines: LineCounter, at: (offset: number) => string): Generator<CST.Token> {
-  const parser = new Parser(lines.addNewLine);
+  const parser = new (yaml().Parser)(lines.addNewLine);
   lines.addNewLine(0);
   let lexemes = 0;
-  for (const lexeme of new Lexer().lex(source)) {
+  for (const lexeme of new (yaml().Lexer)().lex(source)) {
     yield* parser.next(lexeme);
     if (parser.stack.length > LIMITS.yamlDepth) {
       throw new InputError({

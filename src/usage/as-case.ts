@@ -1,5 +1,5 @@
 // A real session, or a run, as a case for a trial file.
-import { stringify } from "yaml";
+
 import { userOf } from "../attempt/user.ts";
 import { readTimeline } from "../batch/timeline.ts";
 import { hostNamed } from "../hosts/registry.ts";
@@ -7,6 +7,7 @@ import { InputError } from "../model/errors.ts";
 import { hashOf } from "../model/json.ts";
 import { distinct } from "../model/lists.ts";
 import { clip, plural, printable, some } from "../model/text.ts";
+import { yaml } from "../model/yaml.ts";
 import type { Results } from "../results/read.ts";
 import { findTranscripts, foldersOf } from "./find.ts";
 import type { Load, Part } from "./part.ts";
@@ -124,12 +125,13 @@ export function renderCase({ id, prompt, skill, skill_in_trial, should_trigger, 
   const comment = (note: string): string => `# ${printable(clip(note, 300))}`;
   // In double quotes, what a terminal would obey can be written as an escape.
   const isPlain = printable(prompt) === prompt;
-  const yaml = isPlain
+  const { stringify } = yaml();
+  const item = isPlain
     ? stringify([{ id, prompt, should_trigger }], { lineWidth: 0 })
     : `- id: ${id}\n  prompt: ${printable(JSON.stringify(prompt))}\n  should_trigger: ${should_trigger}`;
   const key = printable(`skill: ${stringify(clip(skill ?? "", 200), { lineWidth: 0 }).trim()}`);
   const named = !skill ? [] : [skill_in_trial ? `  ${key}` : `  # ${key}  # uncomment if the trial has several skills`];
-  return [...notes.map(comment), ...yaml.trimEnd().split("\n"), ...named]
+  return [...notes.map(comment), ...item.trimEnd().split("\n"), ...named]
     .map((line) => `${line && `  ${line}`}\n`)
     .join("");
 }

@@ -39,7 +39,7 @@ test("check is the default, and annotates from the repository's root whatever a 
 
 test("no text that is logged forms a command, and the summary keeps to its limit", () => {
   const { root } = project();
-  const script = `import { log, writeSummary } from ${JSON.stringify(join(ROOT, "dist/action/github.js"))};
+  const script = `import { log, writeSummary } from ${JSON.stringify(join(ROOT, "build/action/github.js"))};
     log("::error::a\\n  ::error::b\\r::error::c\\n\\u00a0::error::d ##[error]e\\n\\u200b::error::f\\n:::error::g");
     writeSummary(["first", "é".repeat(600000), "last"]);`;
   const env = { GITHUB_STEP_SUMMARY: join(root, "summary") };

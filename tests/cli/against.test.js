@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { planTrial } from "../../dist/index.js";
-import { hypothesesOf } from "../../dist/report/hypotheses.js";
-import { textAt } from "../../dist/snapshot/tree.js";
+import { planTrial } from "../../build/index.js";
+import { hypothesesOf } from "../../build/report/hypotheses.js";
+import { textAt } from "../../build/snapshot/tree.js";
 import { trialOf } from "../support/action.js";
 import { git, release } from "../support/git.js";
 import { project, skillFile } from "../support/project.js";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { runId } from "../../dist/model/run-id.js";
-import { planTrial } from "../../dist/trial/plan.js";
+import { runId } from "../../build/model/run-id.js";
+import { planTrial } from "../../build/trial/plan.js";
 import { project, skillFile } from "../support/project.js";
 import { madeUp, writeResults } from "../support/results.js";
 

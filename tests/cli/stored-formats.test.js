@@ -2,7 +2,7 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { knownCalibrations, shareCalibrations } from "../../dist/results/shared-calibrations.js";
+import { knownCalibrations, shareCalibrations } from "../../build/results/shared-calibrations.js";
 import { project, ROOT } from "../support/project.js";
 
 /** A project with a copy of each fixture of format 1, at the path given for it. */
@@ -32,7 +32,7 @@ test("a registered rehearsal can be reported, shown, exported and scored again f
 
 test("a lock still matches the trial that it froze", async () => {
   const { dir, read, write } = withFixtures({ rehearsal: "." });
-  const { planTrial, standingOf } = await import("../../dist/index.js");
+  const { planTrial, standingOf } = await import("../../build/index.js");
   const changes = () => standingOf(planTrial(join(dir, "trial.yaml"), { rehearse: true })).changes;
   expect(changes()).toEqual([]);
   write({ "trial.yaml": read("trial.yaml").replace("Write a greeting.", "Greet me.") });

@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { cpSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { hashOf } from "../../build/model/json.js";
 import { exportBundle, readResults, summarize, verifyBundle } from "../../dist/index.js";
-import { hashOf } from "../../dist/model/json.js";
 import { rehash } from "../support/bundles.js";
 import { project, ROOT } from "../support/project.js";
 import { madeUp, writeResults } from "../support/results.js";
@@ -84,10 +84,10 @@ test("a changed record is named though the hashes were listed again, and so are 
 
 test("a build whose code or styles differ has another fingerprint", async () => {
   const { dir, write } = project();
-  for (const path of ["dist/bundle", "dist/model", "dist/results", "assets", "package.json"])
+  for (const path of ["build/bundle", "build/model", "build/results", "dist/vendor", "assets", "package.json"])
     cpSync(join(ROOT, path), join(dir, path), { recursive: true });
   symlinkSync(join(ROOT, "node_modules"), join(dir, "node_modules"));
-  const script = 'import("./dist/bundle/build.js").then((build) => console.log(build.buildFingerprint()))';
+  const script = 'import("./build/bundle/build.js").then((build) => console.log(build.buildFingerprint()))';
   const prints = [{}, {}, { "dist/report/new.js": "" }, { "assets/report/base.css": "" }].map((change) => {
     write(change);
     return execFileSync(process.execPath, ["-e", script], { cwd: dir, encoding: "utf8" });

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, inject, onTestFinished, test } from "vitest";
-import { loopbackOnly } from "../../dist/attempt/rehearse.js";
-import { hostNamed } from "../../dist/hosts/registry.js";
-import { isSideRequest, play } from "../../dist/stand-in/play.js";
-import { startStandIn } from "../../dist/stand-in/server.js";
+import { loopbackOnly } from "../../build/attempt/rehearse.js";
+import { hostNamed } from "../../build/hosts/registry.js";
+import { isSideRequest, play } from "../../build/stand-in/play.js";
+import { startStandIn } from "../../build/stand-in/server.js";
 import { git } from "../support/git.js";
 import { subscription } from "../support/logins.js";
 import { CLI, skillFile } from "../support/project.js";

@@ -4,7 +4,7 @@ import { cpSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node
 import { join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { readResults } from "../../dist/results/read.js";
+import { readResults } from "../../build/results/read.js";
 import { ROOT } from "../support/project.js";
 import { ends, fleet, USUAL_KEY } from "../support/queue.js";
 import { PASSWORD } from "../support/redis.js";

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { seeded } from "../../dist/stats/random.js";
+import { seeded } from "../../build/stats/random.js";
 import { LOAD, provider } from "../support/provider.js";
 import { HOSTS, negative, positive, trial, until } from "../support/trial.js";
 

@@ -1,13 +1,13 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { attempt } from "../../dist/attempt/attempt.js";
-import { readEvidence } from "../../dist/attempt/evidence.js";
-import { roomsOf } from "../../dist/attempt/rooms.js";
-import { Site } from "../../dist/attempt/site.js";
-import { judge } from "../../dist/attempt/stop-rules.js";
-import { planTrial } from "../../dist/index.js";
-import { provenSandbox } from "../../dist/sandbox/detect.js";
+import { attempt } from "../../build/attempt/attempt.js";
+import { readEvidence } from "../../build/attempt/evidence.js";
+import { roomsOf } from "../../build/attempt/rooms.js";
+import { Site } from "../../build/attempt/site.js";
+import { judge } from "../../build/attempt/stop-rules.js";
+import { planTrial } from "../../build/index.js";
+import { provenSandbox } from "../../build/sandbox/detect.js";
 import { folder } from "../support/folders.js";
 import { PATH } from "../support/project.js";
 

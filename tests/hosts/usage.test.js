@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { allHosts } from "../../dist/hosts/registry.js";
+import { allHosts } from "../../build/hosts/registry.js";
 import { plainRun } from "../support/plain.js";
 import { PATH, project, skillFile } from "../support/project.js";
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { summarize } from "../../dist/report/summary.js";
+import { summarize } from "../../build/report/summary.js";
 import { madeUp } from "../support/results.js";
 import { reference } from "./data.js";
 

@@ -1,5 +1,5 @@
 import { inject, test } from "vitest";
-import { conformanceChecks } from "../../dist/conformance/index.js";
+import { conformanceChecks } from "../../build/conformance/index.js";
 import { PATH } from "./project.js";
 
 /**

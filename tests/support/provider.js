@@ -1,7 +1,7 @@
 import { onTestFinished } from "vitest";
-import { hostNamed } from "../../dist/hosts/registry.js";
-import { isSideRequest, play } from "../../dist/stand-in/play.js";
-import { startStandIn } from "../../dist/stand-in/server.js";
+import { hostNamed } from "../../build/hosts/registry.js";
+import { isSideRequest, play } from "../../build/stand-in/play.js";
+import { startStandIn } from "../../build/stand-in/server.js";
 
 export const KEY = "sk-made-up-4f9c2b7e1d8a4c6f9b3e";
 export const LOAD = [[{ load: "greet" }]];

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { pText } from "../../dist/report/figures.js";
-import { summarize } from "../../dist/report/summary.js";
-import { renderTerminal } from "../../dist/report/terminal.js";
+import { pText } from "../../build/report/figures.js";
+import { summarize } from "../../build/report/summary.js";
+import { renderTerminal } from "../../build/report/terminal.js";
 import { casesOf, madeUp, passes } from "../support/results.js";
 
 const alike = (cases, runs) => casesOf(cases, () => runs);

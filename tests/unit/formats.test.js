@@ -1,11 +1,11 @@
 import { parse } from "csv-parse/sync";
 import { SaxesParser } from "saxes";
 import { describe, expect, test } from "vitest";
-import { renderCsv } from "../../dist/report/csv.js";
-import { renderJunit } from "../../dist/report/junit.js";
-import { renderMarkdown } from "../../dist/report/markdown.js";
-import { summarize } from "../../dist/report/summary.js";
-import { renderTerminal } from "../../dist/report/terminal.js";
+import { renderCsv } from "../../build/report/csv.js";
+import { renderJunit } from "../../build/report/junit.js";
+import { renderMarkdown } from "../../build/report/markdown.js";
+import { summarize } from "../../build/report/summary.js";
+import { renderTerminal } from "../../build/report/terminal.js";
 import { casesOf, madeUp, passes } from "../support/results.js";
 
 /** Each element. It throws unless the XML is well formed. */

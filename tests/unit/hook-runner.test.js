@@ -10,7 +10,7 @@ test("a hook's timeout holds though its command has a child, and the other hooks
   const hook = (command, timeout) => ({ event: "PreToolUse", matcher: "", command, timeout });
   const hooks = [hook("(while echo .; do sleep 0.1; done); :", 0.5), hook("echo No. >&2; exit 2", 60)];
   writeFileSync(join(cwd, "hooks.json"), JSON.stringify({ hooks, workspace: cwd }));
-  copyFileSync(new URL("../../dist/hosts/hook-runner.js", import.meta.url), join(cwd, "runner.mjs"));
+  copyFileSync(new URL("../../build/hosts/hook-runner.js", import.meta.url), join(cwd, "runner.mjs"));
   const script = 'import("./runner.mjs").then((m) => m.runHooks("PreToolUse", {})).then((d) => console.log(d.block))';
   expect(execFileSync(process.execPath, ["-e", script], { cwd, encoding: "utf8", timeout: 30_000 })).toBe("No.\n");
 });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { readTimeline, renderHtml, summarize } from "../../dist/index.js";
-import { renderPage } from "../../dist/report/html/page.js";
-import { clipTimeline } from "../../dist/report/timeline/clip.js";
+import { readTimeline, renderHtml, summarize } from "../../build/index.js";
+import { renderPage } from "../../build/report/html/page.js";
+import { clipTimeline } from "../../build/report/timeline/clip.js";
 import { casesOf, madeUp, passes } from "../support/results.js";
 
 const timelinesIn = (html) => new Set([...html.matchAll(/id="run-(\w+)"/g)].map(([, id]) => id));

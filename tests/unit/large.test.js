@@ -2,11 +2,11 @@ import { createHash } from "node:crypto";
 import fc from "fast-check";
 import stringWidth from "string-width";
 import { expect, test } from "vitest";
-import { TextScrubber } from "../../dist/bundle/text-scrubber.js";
-import { hashOf } from "../../dist/model/json.js";
-import { inBlocks, jsonPieces, recordSharer } from "../../dist/model/large.js";
-import { withCommas } from "../../dist/model/text.js";
-import { painter, table } from "../../dist/report/table.js";
+import { TextScrubber } from "../../build/bundle/text-scrubber.js";
+import { hashOf } from "../../build/model/json.js";
+import { inBlocks, jsonPieces, recordSharer } from "../../build/model/large.js";
+import { withCommas } from "../../build/model/text.js";
+import { painter, table } from "../../build/report/table.js";
 
 const QUICKLY = { seed: 1, numRuns: 200 };
 const written = (value) => [...inBlocks(jsonPieces(value))].join("");

@@ -1,10 +1,10 @@
 // Reference values are SciPy 1.17's, unless a test says otherwise.
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { compareAmounts, compareCostPerPass, compareRates } from "../../dist/stats/effect.js";
-import { fisher } from "../../dist/stats/fisher.js";
-import { allOfK, anyOfK } from "../../dist/stats/pass-k.js";
-import { holm, signFlip } from "../../dist/stats/sign-flip.js";
+import { compareAmounts, compareCostPerPass, compareRates } from "../../build/stats/effect.js";
+import { fisher } from "../../build/stats/fisher.js";
+import { allOfK, anyOfK } from "../../build/stats/pass-k.js";
+import { holm, signFlip } from "../../build/stats/sign-flip.js";
 
 const SIDES = ["two-sided", "greater", "less"];
 const close = (values, digits = 4) => values.map((value) => expect.closeTo(value, digits));

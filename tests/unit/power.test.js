@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { conclude, draftOn } from "../../dist/report/comparisons.js";
-import { fewestCases, ratesUnder, smallestGains, smallestShift } from "../../dist/stats/power.js";
-import { seeded } from "../../dist/stats/random.js";
+import { conclude, draftOn } from "../../build/report/comparisons.js";
+import { fewestCases, ratesUnder, smallestGains, smallestShift } from "../../build/stats/power.js";
+import { seeded } from "../../build/stats/random.js";
 
 const DRAWS = 2000;
 /** Three standard errors of these draws and of the 1,000 behind a prediction. */

@@ -1,16 +1,16 @@
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { emptyJob } from "../../dist/model/job.js";
-import { addressOf } from "../../dist/queue/address.js";
-import { admit, admitWorkspace } from "../../dist/queue/admit.js";
-import { layOutEvidence } from "../../dist/queue/evidence.js";
-import { guardLoginsIn } from "../../dist/queue/logins.js";
-import { CHUNK_BYTES, chunkOf, chunksIn, gather, pack, unpack } from "../../dist/queue/pack.js";
-import { idSchema, newId } from "../../dist/queue/protocol.js";
-import { Supply } from "../../dist/queue/supply.js";
-import { allowedBy } from "../../dist/queue/workshop.js";
-import { fileEntry, treeOf } from "../../dist/snapshot/tree.js";
+import { emptyJob } from "../../build/model/job.js";
+import { addressOf } from "../../build/queue/address.js";
+import { admit, admitWorkspace } from "../../build/queue/admit.js";
+import { layOutEvidence } from "../../build/queue/evidence.js";
+import { guardLoginsIn } from "../../build/queue/logins.js";
+import { CHUNK_BYTES, chunkOf, chunksIn, gather, pack, unpack } from "../../build/queue/pack.js";
+import { idSchema, newId } from "../../build/queue/protocol.js";
+import { Supply } from "../../build/queue/supply.js";
+import { allowedBy } from "../../build/queue/workshop.js";
+import { fileEntry, treeOf } from "../../build/snapshot/tree.js";
 import { project } from "../support/project.js";
 
 const file = (path, content) =>

@@ -1,10 +1,10 @@
 // Each seed is its test's own name, and none was chosen. A rate may miss the stated one by three standard errors.
 import { describe, expect, test, vi } from "vitest";
-import { conclude, draftOn } from "../../dist/report/comparisons.js";
-import { EVERYWHERE } from "../../dist/report/hypotheses.js";
-import { detectable } from "../../dist/stats/detectable.js";
-import { compareAmounts, compareCostPerPass, compareRates } from "../../dist/stats/effect.js";
-import { seeded } from "../../dist/stats/random.js";
+import { conclude, draftOn } from "../../build/report/comparisons.js";
+import { EVERYWHERE } from "../../build/report/hypotheses.js";
+import { detectable } from "../../build/stats/detectable.js";
+import { compareAmounts, compareCostPerPass, compareRates } from "../../build/stats/effect.js";
+import { seeded } from "../../build/stats/random.js";
 
 vi.setConfig({ testTimeout: 120_000 });
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { hiddenBy } from "../../dist/batch/hidden.js";
-import { planTrial } from "../../dist/index.js";
+import { hiddenBy } from "../../build/batch/hidden.js";
+import { planTrial } from "../../build/index.js";
 import { PATH, skillFile } from "../support/project.js";
 import { ambientFile, team } from "../support/team.js";
 

@@ -1,11 +1,11 @@
 // Each simulation's seed is its test's own name. A rate may miss the stated one by three standard errors.
 import { describe, expect, test, vi } from "vitest";
-import { seeded, shuffled } from "../../dist/stats/random.js";
-import { Memory } from "../../dist/tune/memory.js";
-import { proposerPrompt, wordingsIn } from "../../dist/tune/proposer.js";
-import { reworded } from "../../dist/tune/reword.js";
-import { repeatsInRound, search } from "../../dist/tune/search.js";
-import { countOn, split } from "../../dist/tune/split.js";
+import { seeded, shuffled } from "../../build/stats/random.js";
+import { Memory } from "../../build/tune/memory.js";
+import { proposerPrompt, wordingsIn } from "../../build/tune/proposer.js";
+import { reworded } from "../../build/tune/reword.js";
+import { repeatsInRound, search } from "../../build/tune/search.js";
+import { countOn, split } from "../../build/tune/split.js";
 import { project } from "../support/project.js";
 
 vi.setConfig({ testTimeout: 120_000 });

@@ -2,7 +2,7 @@ import { cpSync, readdirSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { readUsage } from "../../dist/usage/index.js";
+import { readUsage } from "../../build/usage/index.js";
 import { folder } from "../support/folders.js";
 import { ROOT } from "../support/project.js";
 import { claudeSession, codexStream, jsonl } from "../support/sessions.js";

@@ -19,7 +19,7 @@ const MARGIN_SECONDS = 30;
 
 /** The witness and the arm's hooks, as a plugin: that needs no setting, and in 1.0.102 outlasts `disableAllHooks`. */
 export function hooksPlugin(spec: LaunchSpec): { folder: string; files: Record<string, string> } {
-  const bridge = spec.hooks.length > 0 ? bridgeFiles(new URL("bridge.js", import.meta.url), spec) : null;
+  const bridge = spec.hooks.length > 0 ? bridgeFiles("copilot", spec) : null;
   const witness = witnessHook(spec.witness);
   const hooks = Object.entries(EVENTS).map(([event, name]) => {
     const commands = event === witness.event ? [{ bash: witness.command, timeoutSec: witness.timeout }] : [];

@@ -35,7 +35,7 @@ const BARE = {
 export function launch(spec: LaunchSpec): Launch {
   const { entry, places, login, user, bare, scripted } = spec;
   const own = user && borrowed(user);
-  const bridge = spec.hooks.length > 0 ? bridgeFiles(new URL("bridge.js", import.meta.url), spec) : null;
+  const bridge = spec.hooks.length > 0 ? bridgeFiles("gemini", spec) : null;
   const auth = authFor(spec);
   const thinking = { thinkingConfig: { thinkingLevel: entry.effort?.toUpperCase() } };
   const ours = {

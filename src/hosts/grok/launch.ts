@@ -103,7 +103,7 @@ function gatewayModel({ entry, login }: LaunchSpec): Fields {
 /** Grok reads Claude Code's hook files, but gives hooks its own tool names and input. */
 function bridgeOf(spec: LaunchSpec): { hooks: Hook[]; files: Launch["files"] } {
   if (spec.hooks.length === 0) return { hooks: [], files: {} };
-  const { path, files } = bridgeFiles(new URL("bridge.js", import.meta.url), spec);
+  const { path, files } = bridgeFiles("grok", spec);
   const command = [process.execPath, path].map(shellWord).join(" ");
   // The bridge holds each hook to its own timeout.
   const timeout = Math.ceil(Math.max(...spec.hooks.map((hook) => hook.timeout))) + 30;

@@ -1,4 +1,3 @@
-// This module is copied into each run with the bridge, so it imports only types.
 import type { Fields } from "../../model/json.ts";
 
 /** The parts of OpenCode's events that are used here. */

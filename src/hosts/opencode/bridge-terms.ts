@@ -1,4 +1,4 @@
-// OpenCode's tools in Claude Code's terms. This module is copied into each run with the bridge, so it imports only types.
+// OpenCode's tools in Claude Code's terms.
 import type { Fields } from "../../model/json.ts";
 
 const NAMES: Readonly<Record<string, string>> = {

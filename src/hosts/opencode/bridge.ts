@@ -1,4 +1,4 @@
-// An OpenCode plugin, copied into each run with the two bridge-* modules. Whatever it exports is called as a plugin.
+// An OpenCode plugin, copied into each run. Whatever it exports is called as a plugin.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";

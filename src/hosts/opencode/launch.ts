@@ -41,8 +41,7 @@ export function launch(spec: LaunchSpec): Launch {
     onlyServers: bare || (user && scripted) ? Object.keys(spec.mcp) : null,
     unset: Object.keys(forStart),
   };
-  const copied = (name: string): ReturnType<typeof bridgeFiles> => bridgeFiles(new URL(name, import.meta.url), spec);
-  const bridge = copied("bridge.js");
+  const bridge = bridgeFiles("opencode", spec);
   const config = {
     ...provider.config,
     plugin: [[pathToFileURL(bridge.path).href, options]],
@@ -82,8 +81,6 @@ export function launch(spec: LaunchSpec): Launch {
     stdin: prompt.replace(COMMAND, ""),
     files: {
       ...bridge.files,
-      ...copied("bridge-narrator.js").files,
-      ...copied("bridge-terms.js").files,
       ...(!own?.hasLibrary && NOTHING_TO_INSTALL),
       ...own?.files,
       // It keeps the link to the user's file away.

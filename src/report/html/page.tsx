@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { VNode } from "preact";
+import { shipped } from "../../model/shipped.ts";
 import { VERSION } from "../../model/version.ts";
 import type { Results } from "../../results/read.ts";
 import { sectionsOf } from "../sections/index.ts";
@@ -27,7 +28,7 @@ const TIMELINES = { all: 12_000_000, one: 200_000 };
 /** With no `timelineOf`, each run is one line. */
 export function renderPage(results: Results, summary: Summary, timelineOf: TimelineOf | null): string {
   const style = ["base", "page", "ladder", "plots", "cases", "panel", "timeline"]
-    .map((name) => readFileSync(new URL(`../../../assets/report/${name}.css`, import.meta.url), "utf8"))
+    .map((name) => readFileSync(shipped(`assets/report/${name}.css`), "utf8"))
     .join("\n")
     .replaceAll("\r", "");
   // Each is whole in itself, so its compiled text is all that a browser needs.

@@ -1,7 +1,7 @@
 import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
-import { conformanceChecks } from "../../../dist/conformance/index.js";
-import { registerHost } from "../../../dist/index.js";
+import { conformanceChecks } from "../../../build/conformance/index.js";
+import { registerHost } from "../../../build/index.js";
 import { tiny } from "../../../examples/own-host/adapter.js";
 import { conforms } from "../../support/conformance.js";
 import { PATH, ROOT } from "../../support/project.js";
