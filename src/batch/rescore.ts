@@ -10,6 +10,7 @@ import { readResults, resultsOf } from "../results/read.ts";
 import { knownCalibrations } from "../results/shared-calibrations.ts";
 import { ResultsWriter } from "../results/writer.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
+import { unaskedIn } from "../trial/cells.ts";
 import { registrationFor } from "../trial/registration/index.ts";
 import { hiddenBy } from "./hidden.ts";
 import { type Reported, saveReport } from "./html-report.ts";
@@ -72,6 +73,7 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
       given: { ...stored.manifest.given, judge: options.judge ?? stored.manifest.given?.judge },
       trial,
       cells: cells.map(({ job, ...cell }) => cell),
+      unasked: unaskedIn(trial, cells),
       calibrations: knownCalibrations(stored.manifest, file && resolve(folder, file)),
       registration: loaded ? registrationFor(loaded, { trial, cells }, stored.manifest) : stored.manifest.registration,
     };

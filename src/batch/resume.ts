@@ -9,7 +9,7 @@ import type { Manifest } from "../results/manifest.ts";
 import { readRecord } from "../results/read.ts";
 import { knownCalibrations } from "../results/shared-calibrations.ts";
 import type { ResultsWriter } from "../results/writer.ts";
-import { type Cell, cellsOf, withSkipped } from "../trial/cells.ts";
+import { type Cell, cellsOf, unaskedIn, withSkipped } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
 import { registrationFor } from "../trial/registration/index.ts";
 import { interleave, type Run } from "./order.ts";
@@ -63,6 +63,7 @@ export function mergePlan(plan: Plan, { earlier, folder }: ResultsWriter): Merge
     },
     trial,
     cells: cells.map(({ job, ...planned }) => planned),
+    unasked: unaskedIn(trial, cells),
     listings: (earlier?.listings ?? []).filter(({ arm }) => trial.arms.some(({ name }) => name === arm)),
     batches: earlier?.batches ?? [],
     calibrations: knownCalibrations({ ...earlier, rehearsal: plan.rehearsal }, plan.file),

@@ -1,9 +1,10 @@
-import { sum } from "../model/lists.ts";
+import { distinct, sum } from "../model/lists.ts";
 import { AMOUNTS, type Gate, isLowerBetter } from "../model/measure.ts";
-import { plural } from "../model/text.ts";
+import { plural, some } from "../model/text.ts";
+import type { PlannedCell } from "../results/manifest.ts";
 import { type Comparison, compareRuns } from "./comparisons.ts";
 import { effectText, rangeText, valueText } from "./figures.ts";
-import { cellsFor, type Design, hypothesisOf, isAbout } from "./hypotheses.ts";
+import { casesFor, cellsFor, type Design, hypothesisOf, isAbout } from "./hypotheses.ts";
 import { measuredIn, type Run, runsNeeded, valueOver } from "./measures.ts";
 import type { RunsIn } from "./pairing.ts";
 
@@ -18,12 +19,14 @@ export type GateResult = Gate & {
   state: GateState;
   value: number | null;
   detail: string;
+  /** Cases that the gate is about and no batch has asked for. It judges the others. */
+  unasked: number;
 };
 
 type Ruling = Pick<GateResult, "state" | "value" | "detail">;
 
 /** So that 4 of 5 is at least 0.8, whatever floating point says. */
-const SLACK = 1e-9;
+export const SLACK = 1e-9;
 
 export function judgeGates(design: Design, comparisons: readonly Comparison[], runsIn: RunsIn): GateResult[] {
   return design.trial.gates.flatMap((gate): GateResult[] => {
@@ -36,14 +39,31 @@ export function judgeGates(design: Design, comparisons: readonly Comparison[], r
       const ruling = gate.over === null ? onValue(gate, runs) : onTest(gate, test);
       // No table shows the comparison behind this rule, so its caveats go here.
       if (gate.rule === "no_worse_than" && test?.caveats.length) ruling.detail += `. ${test.caveats.join(" ")}`;
+      const unasked = unaskedOf(gate, cells, design);
+      if (unasked.length > 0)
+        ruling.detail = `${ruling.detail.replace(/\.$/, "")}. It does not judge ${plural(unasked.length, "case")} that the run left out: ${some(unasked, 3)}`;
       const made = runs.filter(({ status, pending }) => status !== "error" && pending === null).length;
       const lacking = sum(cells.map(({ repeats }) => repeats)) - made;
       const detail = `${plural(lacking, "run")} missing or in error. So far: ${ruling.detail}`;
-      return { ...gate, host, title, ...ruling, ...(lacking > 0 && { state: "incomplete", detail }) };
+      const result = { ...gate, host, title, ...ruling, unasked: unasked.length };
+      return lacking > 0 ? { ...result, state: "incomplete", detail } : result;
     });
     const absent = hostsLacking(gate, groups, design);
-    return [...judged, ...absent.map((host) => ({ ...gate, host, title, ...NOT_RUN }))];
+    const notRun = (host: string | null): GateResult => ({
+      ...{ ...gate, host, title, ...NOT_RUN },
+      unasked: casesFor(gate, design.trial).size,
+    });
+    return [...judged, ...absent.map(notRun)];
   });
+}
+
+/** On the hosts of these cells, the gate's cases that one of its arms was never asked to run. */
+function unaskedOf(gate: Gate, cells: readonly PlannedCell[], { trial, unasked = [] }: Design): string[] {
+  const hosts = new Set(cells.map(({ host }) => host));
+  const own = unasked.filter(({ arm, host }) => (arm === gate.arm || arm === gate.over) && hosts.has(host));
+  if (own.length === 0) return [];
+  const wanted = casesFor(gate, trial);
+  return distinct(own.flatMap(({ cases }) => cases)).filter((id) => wanted.has(id));
 }
 
 /** The hosts that a gate names and has no run on. Null stands for all, if it names none. */

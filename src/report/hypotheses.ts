@@ -3,9 +3,9 @@ import { hashOf } from "../model/json.ts";
 import { distinct, isIn } from "../model/lists.ts";
 import { BASE_ARM, type Gate, type Hypothesis, isLowerBetter, type Scope } from "../model/measure.ts";
 import type { Arm, Case, Trial } from "../model/trial.ts";
-import type { PlannedCell } from "../results/manifest.ts";
+import type { PlannedCell, Unasked } from "../results/manifest.ts";
 
-export type Design = { trial: Trial; cells: readonly PlannedCell[] };
+export type Design = { trial: Trial; cells: readonly PlannedCell[]; unasked?: readonly Unasked[] };
 
 export const EVERYWHERE: Scope = { cases: null, tags: null, hosts: null, pool: false };
 export const DEFAULT_FAMILY = "default";
@@ -81,19 +81,21 @@ function byDefault({ trial, cells }: Design): Hypothesis[] {
   });
 }
 
+const allows = (names: string[] | null, ...own: string[]): boolean => !names || own.some((name) => isIn(names, name));
+
+/** The ids of the cases that a comparison or a gate is about. */
+export function casesFor({ measure, cases, tags }: Hypothesis | Gate, trial: Trial): Set<string> {
+  const isAsked = (one: Case): boolean =>
+    allows(cases, one.id) && allows(tags, ...one.tags) && canMeasure(measure, one, trial);
+  return new Set(trial.cases.filter(isAsked).map(({ id }) => id));
+}
+
 /** The cells in which a comparison or a gate finds its measure: a list for each host, or one for them all. */
 export function cellsFor(
-  { arm, over, measure, ...scope }: Hypothesis | Gate,
+  question: Hypothesis | Gate,
   { trial, cells }: Design,
 ): { host: string | null; cells: PlannedCell[] }[] {
-  const allows = (names: string[] | null, ...own: string[]): boolean => !names || own.some((name) => isIn(names, name));
-  const cases = new Set(
-    trial.cases
-      .filter(
-        (one) => allows(scope.cases, one.id) && allows(scope.tags, ...one.tags) && canMeasure(measure, one, trial),
-      )
-      .map(({ id }) => id),
-  );
+  const [{ arm, over, ...scope }, cases] = [question, casesFor(question, trial)];
   const hosts = trial.hosts.filter(({ name, host }) => allows(scope.hosts, name, host)).map(({ name }) => name);
   const own = cells.filter(
     (cell) => (cell.arm === arm || cell.arm === over) && cases.has(cell.case) && hosts.includes(cell.host),

@@ -1,11 +1,12 @@
 // Listed, loaded, followed, helped: on which rung does the skill fail, and what might mend it?
-import type { Condition } from "../model/check.ts";
+
 import type { Verdict } from "../model/record.ts";
 import { clip, some } from "../model/text.ts";
 import type { Manifest } from "../results/manifest.ts";
 import type { Rate } from "../stats/rate.ts";
 import type { Comparison } from "./comparisons.ts";
 import { effectText } from "./figures.ts";
+import { SLACK } from "./gates.ts";
 import { hasSkill } from "./hypotheses.ts";
 import type { Row } from "./rows.ts";
 
@@ -30,6 +31,9 @@ export interface Ladder extends Record<(typeof RUNGS)[number], Rung> {
 /** The rate at which a rung holds, unless a gate of the trial's sets another. */
 const BAR = 0.8;
 
+/** The rungs that can be unclear, by how much their advice matters. */
+const DOUBTS = ["loaded", "helped", "followed"] as const;
+
 const UNMEASURED: Rung = { state: "unmeasured", text: "-", advice: null };
 
 export function ladderOf(row: Row, manifest: Manifest, comparisons: readonly Comparison[]): Ladder {
@@ -39,9 +43,12 @@ export function ladderOf(row: Row, manifest: Manifest, comparisons: readonly Com
     ({ cases, tags, hosts, ...gate }) =>
       gate.arm === arm && !cases && !tags && (!hosts || hosts.some((name) => name === host || name === kind)),
   );
-  const reaches = (measure: string, { rate }: Pick<Rate, "rate">): boolean => {
-    const bar = gates.find((gate) => gate.rule === "at_least" && gate.measure === measure)?.bound ?? BAR;
-    return rate === null || rate >= bar - 1e-9;
+  const reaches: Reaches = (measure, { rate }) => {
+    const boundOf = (rule: string): number | null =>
+      gates.find((gate) => gate.rule === rule && gate.measure === measure)?.bound ?? null;
+    const most = manifest.trial.observe.some(({ name }) => name === measure) ? boundOf("at_most") : null;
+    const least = boundOf("at_least") ?? (most === null ? BAR : 0);
+    return rate === null || (rate >= least - SLACK && rate <= (most ?? 1) + SLACK);
   };
   const listing = manifest.listings.find((one) => one.host === host && one.arm === arm);
   const isNameOnly = Boolean(listing?.name_only.length);
@@ -49,10 +56,8 @@ export function ladderOf(row: Row, manifest: Manifest, comparisons: readonly Com
     row,
     comparisons.map((one) => skillFirst(one, manifest)),
   );
-  const wanted = manifest.trial.observe
-    .filter((one) => isPlain(one) && !gates.some(({ rule, measure }) => rule === "at_most" && measure === one.name))
-    .map(({ name }) => name);
-  const followed = followedOf(row, wanted, reaches);
+  const judged = gates.filter(({ over }) => over === null).map(({ measure }) => measure);
+  const followed = followedOf(row, judged, reaches);
   // A baseline is not meant to climb.
   const isBaseline = !row.has_skill && helped.state === "unmeasured";
   const rungs = {
@@ -65,7 +70,7 @@ export function ladderOf(row: Row, manifest: Manifest, comparisons: readonly Com
     helped,
   };
   const first = RUNGS.find((name) => rungs[name].state === "fails") ?? null;
-  const advised = first ?? RUNGS.find((name) => rungs[name].state === "unclear");
+  const advised = first ?? DOUBTS.find((name) => rungs[name].state === "unclear");
   return { host, arm, ...rungs, first_failing: first, advice: advised ? rungs[advised].advice : null };
 }
 
@@ -107,31 +112,31 @@ function loadedOf({ trigger, loaded, clean, verdicts }: Row, isNameOnly: boolean
   return { state: "fails", text, advice: cause === "missed" && isNameOnly ? byName : (ADVICE[cause] ?? null) };
 }
 
-/** One that is built from `not` or from others, such as "ran only the smoke test", may well describe what is unwanted. */
-function isPlain(condition: Condition): boolean {
-  return (
-    condition.kind !== "not" && condition.kind !== "named" && (!("of" in condition) || condition.of.every(isPlain))
-  );
-}
-
-function followedOf({ followed, checks }: Row, wanted: readonly string[], reaches: Reaches): Rung {
+/** An observation may be of a wanted deed or an unwanted one. Only a gate says which, and those are `judged`. */
+function followedOf({ followed, checks }: Row, judged: readonly string[], reaches: Reaches): Rung {
+  const observed = followed.filter(({ runs }) => runs > 0);
   const steps = [
-    ...followed.filter(({ name }) => wanted.includes(name)),
+    ...observed.filter(({ name }) => judged.includes(name)),
     ...checks
-      .filter(({ dimension }) => dimension === "process")
+      .filter(({ dimension, measured }) => dimension === "process" && measured > 0)
       .map(({ name, passed, measured }) => ({ name, hits: passed, runs: measured, rate: passed / measured })),
-  ].filter(({ runs }) => runs > 0);
+  ];
   const [weakest] = steps.sort(
     (a, b) => Number(reaches(a.name, a)) - Number(reaches(b.name, b)) || (a.rate ?? 0) - (b.rate ?? 0),
   );
-  if (!weakest) return UNMEASURED;
-  const text = `${clip(weakest.name, 24)} ${weakest.hits}/${weakest.runs}`;
-  const skipped = steps.filter((step) => !reaches(step.name, step)).map(({ name }) => name);
-  if (skipped.length === 0) return { state: "holds", text, advice: null };
+  const shown = weakest ?? observed[0];
+  if (!shown) return UNMEASURED;
+  const text = `${clip(shown.name, 24)} ${shown.hits}/${shown.runs}`;
+  if (!weakest) {
+    const advice = `Nothing says whether ${clip(shown.name, 48)} is wanted. To have it judged, make it a check, or give it a gate.`;
+    return { state: "unclear", text, advice };
+  }
+  const failing = steps.filter((step) => !reaches(step.name, step)).map(({ name }) => name);
+  if (failing.length === 0) return { state: "holds", text, advice: null };
   return {
     state: "fails",
     text,
-    advice: `The agent falls short on ${some(skipped, 3)}. Make that an early, explicit step, or enforce it with a hook.`,
+    advice: `The agent falls short on ${some(failing, 3)}. Make that an early, explicit rule, or enforce it with a hook.`,
   };
 }
 

@@ -27,6 +27,8 @@ export interface Manifest {
   trial: Trial;
   /** What has been asked for, by all batches together. A run in no cell is set aside: kept, but in no report. */
   cells: PlannedCell[];
+  /** What the trial has and no batch has asked for, as after `--case` or a sample. */
+  unasked?: Unasked[];
   listings: Listing[];
   batches: BatchEntry[];
   /** What is known of the judge, from this folder and from the project's others. */
@@ -41,6 +43,12 @@ export interface PlannedCell {
   host: string;
   key: string;
   repeats: number;
+}
+
+export interface Unasked {
+  arm: string;
+  host: string;
+  cases: string[];
 }
 
 /** What preflight saw a host show its model in one arm. */

@@ -3,7 +3,7 @@ import type { Job } from "../model/job.ts";
 import { type Fields, hashOf } from "../model/json.ts";
 import { jobSharer } from "../model/large.ts";
 import type { Arm, Case, HostEntry, Trial } from "../model/trial.ts";
-import type { PlannedCell } from "../results/manifest.ts";
+import type { PlannedCell, Unasked } from "../results/manifest.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { defaultScript } from "./default-script.ts";
 import { invocationOf, jobOf } from "./job.ts";
@@ -42,6 +42,18 @@ export function cellsOf(trial: Trial, rehearsal: boolean, inputs: Inputs): Cell[
     }
   }
   return cells;
+}
+
+/** The cells of a trial that are not among `asked`. */
+export function unaskedIn(trial: Trial, asked: readonly PlannedCell[]): Unasked[] {
+  return trial.hosts.flatMap((host) =>
+    trial.arms.flatMap((arm) => {
+      const own = asked.filter((cell) => cell.host === host.name && cell.arm === arm.name);
+      const ids = new Set(own.map((cell) => cell.case));
+      const cases = trial.cases.filter((one) => !ids.has(one.id) && applies(trial, one, arm, host));
+      return cases.length > 0 ? { arm: arm.name, host: host.name, cases: cases.map(({ id }) => id) } : [];
+    }),
+  );
 }
 
 export function repeatsOf(trial: Trial, one: Case, arm: Arm, host: HostEntry): number {

@@ -15,3 +15,16 @@ test("run and rescore exit by their gates, and compare reads what they leave", a
   expect((await made.cli(["rescore", "out"])).code).toBe(0);
   expect((await made.cli(["compare", "out"])).stdout).toMatch(/^REHEARSAL.*skill over none +trigger +100% vs 0%/s);
 });
+
+test("a gate says which of its cases a run left out, until they are run", async () => {
+  const made = trial({
+    hosts: ["claude"],
+    cases: [positive("one"), positive("two")],
+    gates: [{ measure: "trigger", at_least: 0.8 }],
+  });
+  const unjudged = /does not judge 1 case that the run left out: two/;
+  expect((await made.run(0, ["--rehearse", "--case", "one"])).stdout).toMatch(unjudged);
+  expect((await made.cli(["rescore", "out"])).code).toBe(0);
+  expect((await made.cli(["report", "out", "--format", "junit"])).stdout).toMatch(unjudged);
+  expect((await made.run(0, ["--rehearse", "--case", "two"])).stdout).not.toMatch(/left out/);
+});

@@ -95,7 +95,7 @@ describe("the ladder", () => {
     [run("late", true, true), "loaded", /after the work has begun/],
     [run("partial", true, true), "loaded", /its page is not read/],
     [run("misfired", true, true), "loaded", /Narrow/],
-    [run("fired", true, false), "followed", /falls short on tested/],
+    [run("fired", true, false), null, /Nothing says whether tested is wanted/],
     [run("fired", false, true), null, /add cases/],
   ])("%j first fails at %s", (runs, rung, advice) => {
     expect(ladderOf({ none, skill: alike(6, runs) })).toMatchObject({
@@ -105,7 +105,7 @@ describe("the ladder", () => {
   });
 
   test("is the skill's to climb, whichever arm comes first", () => {
-    const skill = alike(6, run("fired", true, true));
+    const skill = alike(6, [{ trigger: "fired", pass: true }]);
     for (const arms of [
       { none, skill },
       { skill, none },
@@ -117,6 +117,16 @@ describe("the ladder", () => {
     expect(ladderOf({ skill: alike(6, run("fired", false, true)), none: alike(6, [true]) }).first_failing).toBe(
       "helped",
     );
+  });
+
+  test.each([
+    [null, "unclear", "unclear"],
+    ["at_least", "holds", "fails"],
+    ["at_most", "fails", "holds"],
+  ])("an observation with the gate %s is %s where it held, and %s where it did not", (rule, ...states) => {
+    const gates = rule ? [{ rule, measure: "tested", bound: 0.5 }] : [];
+    const stateIf = (held) => ladderOf({ skill: alike(3, run("fired", true, held)) }, { gates }).followed.state;
+    expect([true, false].map(stateIf)).toEqual(states);
   });
 
   test("a gate moves the bar, on its own hosts", () => {
