@@ -1,7 +1,7 @@
 // Results folders of any size that resume accepts, grown from four real runs of Claude Code against the stand-in.
 import { cpSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { mergePlan } from "../../build/batch/resume.js";
+import { mergePlan } from "../../build/batch/merge.js";
 import { scoringOf } from "../../build/batch/scorer.js";
 import { hostNamed } from "../../build/hosts/registry.js";
 import { planTrial, readResults } from "../../build/index.js";
@@ -70,12 +70,12 @@ export async function grow(root, cases, repeats) {
   const plan = planTrial(join(folder, "trial.yaml"), { env: envIn(root), out: join(folder, "out") });
   const results = await ResultsWriter.open(plan.out);
   const { batches, listings } = seed.manifest;
-  results.saveManifest({ ...mergePlan(plan, results).manifest, batches, listings });
+  results.saveManifest({ ...mergePlan(plan, null, plan.out).manifest, batches, listings });
   results.close();
   cpSync(join(seed.folder, "inputs"), join(plan.out, "inputs"), { recursive: true });
   const random = seeded("bench");
   for (const cell of plan.cells) {
-    const scoring = scoringOf({ cell }, plan);
+    const scoring = scoringOf(cell, plan.trial);
     for (let repeat = 1; repeat <= cell.repeats; repeat++) {
       const passes = random() < (cell.arm === "skill" ? 0.7 : 0.55);
       const like = seed.records.find(({ arm, pass }) => arm === cell.arm && pass === passes);

@@ -10,7 +10,7 @@ import { nameOf } from "../model/run-id.ts";
 import type { HostEntry } from "../model/trial.ts";
 import type { CalibrationReport } from "../report/calibration.ts";
 import { newest } from "../results/calibration.ts";
-import { type Results, readResults, resultsOf } from "../results/read.ts";
+import { findResults, manifestOf, type Results, resultsOf } from "../results/read.ts";
 import { shareCalibrations } from "../results/shared-calibrations.ts";
 import { ResultsWriter } from "../results/writer.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
@@ -49,11 +49,11 @@ interface Examination {
 /** Tests a results folder's judge against labels. It is asked anew each time: a stored verdict says nothing of stability. */
 export async function calibrate(given: string | undefined, options: CalibrateOptions): Promise<CalibrationReport> {
   const { env = process.env, signal = new AbortController().signal } = options;
-  const { folder, manifest: first } = readResults(given);
+  const folder = findResults(given);
   const writer = await ResultsWriter.open(folder);
   let site: Site | undefined;
   try {
-    const results = resultsOf(folder, writer.earlier ?? first);
+    const results = resultsOf(folder, manifestOf(folder, writer.takeEarlier()));
     const { manifest } = results;
     const { trial, rehearsal } = manifest;
     const labels = readLabels(options.labels, results);

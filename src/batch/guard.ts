@@ -4,7 +4,7 @@ import { linkTargets, ownHomeOf } from "../attempt/own-home.ts";
 import { cacheFolder } from "../attempt/user.ts";
 import { allHosts } from "../hosts/registry.ts";
 import { checkoutOf, expandHome, isWithin, realPath } from "../model/paths.ts";
-import { DEFAULT_FOLDER } from "../results/read.ts";
+import { DEFAULT_FOLDER } from "../results/default-folder.ts";
 import { digestOf } from "../snapshot/tree.ts";
 import type { Plan } from "../trial/plan.ts";
 

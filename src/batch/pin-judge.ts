@@ -4,19 +4,32 @@ import { InputError } from "../model/errors.ts";
 import { emptyJob } from "../model/job.ts";
 import type { Trial } from "../model/trial.ts";
 import { judgeConditions } from "../results/calibration.ts";
+import type { Manifest } from "../results/manifest.ts";
+import type { Plan } from "../trial/plan.ts";
 import { checkJudge } from "./judge-readiness.ts";
 import { preflight } from "./preflight/index.ts";
 import type { Progress } from "./progress.ts";
+
+interface Watching {
+  signal?: AbortSignal;
+  onProgress?(progress: Progress): void;
+}
+
+/** A trial file pins its own judge. One that we chose stays the same when other hosts are added to the results. */
+export async function withJudgeOf(plan: Plan, earlier: Manifest | null, site: Site, options: Watching): Promise<Plan> {
+  const isNamed = plan.given.judge !== undefined;
+  if (plan.rehearsal || !(isNamed || plan.trial.imported)) return plan;
+  const before = earlier?.batches.length ? earlier.trial : undefined;
+  const judge = (isNamed ? null : (plan.written.trial.judge ?? before?.judge)) ?? plan.trial.judge;
+  return { ...plan, trial: await withPinnedJudge({ ...plan.trial, judge }, before, site, options) };
+}
 
 /** Gives a judge that we chose the model that its host asks for today. A results folder keeps the one that it began with. */
 export async function withPinnedJudge(
   trial: Trial,
   earlier: Trial | undefined,
   site: Site,
-  {
-    signal = new AbortController().signal,
-    onProgress,
-  }: { signal?: AbortSignal; onProgress?(progress: Progress): void },
+  { signal = new AbortController().signal, onProgress }: Watching,
 ): Promise<Trial> {
   const { judge, home } = trial;
   if (!judge || judgeConditions(trial).length === 0) return trial;

@@ -1,16 +1,17 @@
 // The questions that a results folder's runs put to the judge or to a person.
-import { join } from "node:path";
-import { readEvidence, readOutcome } from "../attempt/evidence.ts";
+
+import { readEvidence } from "../attempt/evidence.ts";
 import { workspaceTree } from "../attempt/layout.ts";
 import { type Material, materialOf, type Sights } from "../grade/judge/material.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { leavesOf } from "../model/check.ts";
 import { groupBy } from "../model/lists.ts";
 import type { RunRecord } from "../model/record.ts";
-import { type Results, runFolder } from "../results/read.ts";
+import { attemptFolder, type Results } from "../results/read.ts";
 import { readChange } from "../snapshot/change.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { answerOf } from "../trace/trace.ts";
+import { scoredAttempt } from "./scored-attempt.ts";
 
 /** One question about one run, however many checks ask it. */
 export interface Question {
@@ -60,13 +61,3 @@ export function materialFor(one: Question, { folder, manifest }: Results, inputs
   const run = { case: one.record.case, arm: one.record.arm, trace, answer: answerOf(trace), change };
   return materialOf(run, one.sights, manifest.trial, inputs, room);
 }
-
-/** The attempt that a record rests on: the last that was not interrupted. */
-export function scoredAttempt(folder: string, { id, attempts }: RunRecord): number {
-  let attempt = attempts;
-  while (attempt > 1 && readOutcome(attemptFolder(folder, id, attempt)).ending === "interrupted") attempt--;
-  return attempt;
-}
-
-export const attemptFolder = (folder: string, id: string, attempt: number): string =>
-  join(runFolder(folder, id), `${attempt}`);

@@ -117,7 +117,7 @@ async function recordOf(
     host_version: outcome.host_version,
     sandbox: outcome.sandbox,
     unknown_lines: trace.unknownLines,
-    scoring: scoringOf(run, scorer),
+    scoring: scoringOf(run.cell, scorer.trial),
   };
 }
 

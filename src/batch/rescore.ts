@@ -6,7 +6,7 @@ import { inParallel } from "../model/lists.ts";
 import type { RunRecord } from "../model/record.ts";
 import { VERSION } from "../model/version.ts";
 import { type Summary, summarize } from "../report/summary.ts";
-import { readResults, resultsOf } from "../results/read.ts";
+import { findResults, manifestOf, resultsOf } from "../results/read.ts";
 import { knownCalibrations } from "../results/shared-calibrations.ts";
 import { ResultsWriter } from "../results/writer.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
@@ -59,12 +59,12 @@ export interface Rescored extends Reported {
 
 /** Applies today's checks and rules to stored evidence. No agent is run. */
 export async function rescore(given?: string, options: RescoreOptions = {}): Promise<Rescored> {
-  const { folder } = readResults(given);
+  const folder = findResults(given);
   const user = userOf(options.env ?? process.env);
   const results = await ResultsWriter.open(folder);
   let site: Site | undefined;
   try {
-    const stored = readResults(folder);
+    const stored = resultsOf(folder, manifestOf(folder, results.takeEarlier()));
     const { trial, cells, loaded, file } = revise(stored, results, user, options);
     const manifest = {
       ...stored.manifest,

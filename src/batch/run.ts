@@ -1,15 +1,15 @@
-import { existsSync, mkdirSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { Site } from "../attempt/site.ts";
 import { BlockedError } from "../model/errors.ts";
-import { makeIgnoredFolder } from "../model/ignored-folder.ts";
 import { inParallel } from "../model/lists.ts";
 import { plural } from "../model/text.ts";
 import { type Summary, summarize } from "../report/summary.ts";
 import { uncarriedLines } from "../report/uncarried.ts";
 import { judgeConditions } from "../results/calibration.ts";
+import { newFolder } from "../results/default-folder.ts";
 import type { BatchEntry, Manifest } from "../results/manifest.ts";
-import { DEFAULT_FOLDER, resultsOf } from "../results/read.ts";
+import { type Results, resultsOf } from "../results/read.ts";
 import { ResultsWriter } from "../results/writer.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
 import { removeFolder } from "../snapshot/tree.ts";
@@ -23,10 +23,11 @@ import { hiddenBy } from "./hidden.ts";
 import { type Reported, saveReport } from "./html-report.ts";
 import { defaultJobs } from "./jobs.ts";
 import { checkJudge } from "./judge-readiness.ts";
-import { withPinnedJudge } from "./pin-judge.ts";
+import { type Merged, mergePlan } from "./merge.ts";
+import { withJudgeOf } from "./pin-judge.ts";
 import type { Progress, Stop } from "./progress.ts";
 import { refuseKeysInInputs, versionNotes } from "./readiness.ts";
-import { isAllMade, mergePlan, type Work, workLeft } from "./resume.ts";
+import { isAllMade, type Work, workLeft } from "./resume.ts";
 import { localRunner, type Runner, type RunnerContext } from "./runner.ts";
 import { gradingStops, type Scorer, scorerFor } from "./scorer.ts";
 import { setUp, setupsOf } from "./setup.ts";
@@ -72,7 +73,7 @@ export async function runTrial(plan: Plan, options: RunOptions = {}): Promise<Ba
     folder = plan.out ?? newFolder();
     results = await ResultsWriter.open(folder);
     site = new Site({ env: plan.user.env, inputs: results.inputs, sandbox, hidden: [folder, ...hiddenBy(plan)] });
-    return await runBatch(await pinned(plan, options, results, site), options, results, site);
+    return await runBatch(await begin(plan, options, results, site), options, results, site);
   } catch (error) {
     throw isDiskFull(error) ? new BlockedError(diskFull(error).message) : error;
   } finally {
@@ -82,36 +83,41 @@ export async function runTrial(plan: Plan, options: RunOptions = {}): Promise<Ba
   }
 }
 
-/** A trial file pins its own judge. One that we chose stays the same when other hosts are added to the results. */
-async function pinned(plan: Plan, options: RunOptions, { earlier }: ResultsWriter, site: Site): Promise<Plan> {
-  const isNamed = plan.given.judge !== undefined;
-  if (plan.rehearsal || !(isNamed || plan.trial.imported)) return plan;
-  const before = earlier?.batches.length ? earlier.trial : undefined;
-  const judge = (isNamed ? null : (plan.written.trial.judge ?? before?.judge)) ?? plan.trial.judge;
-  return { ...plan, trial: await withPinnedJudge({ ...plan.trial, judge }, before, site, options) };
-}
-
-async function runBatch(plan: Plan, options: RunOptions, results: ResultsWriter, site: Site): Promise<BatchResult> {
-  const { manifest, cells, setAside } = mergePlan(plan, results);
-  if (!results.earlier) {
-    results.saveManifest(manifest);
+/** Joins the plan to what the folder holds. */
+async function begin(given: Plan, options: RunOptions, results: ResultsWriter, site: Site): Promise<[Plan, Merged]> {
+  const earlier = results.takeEarlier();
+  const plan = await withJudgeOf(given, earlier, site, options);
+  const merged = mergePlan(plan, earlier, results.folder);
+  if (!earlier) {
+    results.saveManifest(merged.manifest);
     results.saveRecords([]);
   }
+  return [plan, merged];
+}
+
+async function runBatch(
+  [plan, merged]: [Plan, Merged],
+  options: RunOptions,
+  results: ResultsWriter,
+  site: Site,
+): Promise<BatchResult> {
+  const { manifest, cells, setAside } = merged;
+  const jobs = options.jobs ?? defaultJobs(plan.trial);
   for (const tree of plan.sources.trees.values()) results.inputs.put(tree);
   const note = (message: string): void => options.onProgress?.({ type: "note", message });
   for (const message of [...plan.sources.notes, ...uncarriedLines(plan.trial.imported?.uncarried)]) note(message);
   // What earlier runs here were given stays: the same command may install something else today.
   const setups = setupsOf(plan, cells).filter(({ name }) => !results.inputs.find(name));
-  await inParallel(setups, options.jobs ?? defaultJobs(plan.trial), async (setup) =>
+  await inParallel(setups, jobs, async (setup) =>
     results.inputs.put(await setUp(setup, { plan, site, signal: options.signal, note }), setup.name),
   );
   const scorer = await scorerFor(plan, options, results, site);
-  const work = await workLeft(plan, cells, scorer, options.jobs ?? defaultJobs(plan.trial));
+  const work = await workLeft(plan, merged, scorer, jobs);
   if (setAside > 0) {
     const cause = "their prompt, workspace, skill or host entry has changed";
     note(`${plural(setAside, "earlier run")} set aside: ${cause}. They stay on disk, in no report.`);
   }
-  if (work.pending.length === 0) return finish(plan, manifest, scorer, gradingStops(manifest, scorer));
+  if (work.pending.length === 0) return finish(plan, manifest, scorer, gradingStops(manifest, scorer), work.unchanged);
   const batches = manifest.batches.length;
   try {
     return await finish(plan, manifest, scorer, await makeRuns(plan, options, manifest, work, scorer));
@@ -177,8 +183,9 @@ async function finish(
   manifest: Manifest,
   { results, budget }: Scorer,
   stops: Stop[],
+  unchanged: Results | null = null,
 ): Promise<BatchResult> {
-  const stored = resultsOf(results.folder, manifest);
+  const stored = unchanged ?? resultsOf(results.folder, manifest);
   const isDeclined = stops[0]?.kind === "declined";
   try {
     if (!isDeclined) {
@@ -200,13 +207,4 @@ async function finish(
     complete,
     spent: { usd: budget.usd, tokens: budget.tokens },
   };
-}
-
-export function newFolder(): string {
-  makeIgnoredFolder(DEFAULT_FOLDER);
-  const time = new Date().toISOString().slice(0, 19).replaceAll(":", "-");
-  for (let n = 1; ; n++) {
-    const folder = resolve(DEFAULT_FOLDER, n === 1 ? time : `${time}.${n}`);
-    if (mkdirSync(folder, { recursive: true })) return folder;
-  }
 }

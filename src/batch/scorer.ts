@@ -3,16 +3,17 @@ import type { Grading } from "../grade/grading.ts";
 import { judgeRefusal } from "../grade/judge/judgement.ts";
 import { leavesOf } from "../model/check.ts";
 import { hashOf } from "../model/json.ts";
+import type { Trial } from "../model/trial.ts";
 import { VERSION } from "../model/version.ts";
 import { judgeConditions } from "../results/calibration.ts";
 import type { Manifest } from "../results/manifest.ts";
 import { resultsOf } from "../results/read.ts";
 import type { ResultsWriter } from "../results/writer.ts";
 import { LIST_PRICES } from "../score/cost.ts";
+import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
 import { Budget, type Caps } from "./budget.ts";
 import { pinnedJudge } from "./judge-readiness.ts";
-import type { Run } from "./order.ts";
 import type { Stop } from "./progress.ts";
 
 /** What scoring needs besides the run. */
@@ -33,7 +34,7 @@ export async function scorerFor(
 }
 
 /** Changes whenever the same evidence might give another record. */
-export function scoringOf({ cell }: Run, { trial: { judge } }: Scorer): string {
+export function scoringOf(cell: Cell, { judge }: Trial): string {
   const { subject, expectation, checks, observe, host } = cell.job;
   const judged = leavesOf([...checks, ...observe]).some(({ kind }) => kind === "judge");
   const asked = judged && [judge?.host, judge?.model, judge?.effort];

@@ -16,14 +16,14 @@ import { nameOf } from "../model/run-id.ts";
 import { plural } from "../model/text.ts";
 import { clipTimeline } from "../report/timeline/clip.ts";
 import type { FileChange, Timeline, TimelineCall } from "../report/timeline/model.ts";
-import { type Results, runFolder } from "../results/read.ts";
+import { attemptFolder, type Results, runFolder } from "../results/read.ts";
 import { readChange } from "../snapshot/change.ts";
 import { diffOf } from "../snapshot/diff.ts";
 import { InputStore } from "../snapshot/inputs.ts";
 import { sightingsOf } from "../trace/sightings.ts";
 import { answerTurn, type Call, mainTurn } from "../trace/trace.ts";
 import { runFinder } from "./find-run.ts";
-import { attemptFolder, scoredAttempt } from "./questions.ts";
+import { scoredAttempt } from "./scored-attempt.ts";
 import { expectedOf, marksOf, type Seen } from "./timeline-marks.ts";
 
 /** `run` is an id, the start of one, or `case.arm.host.N`. Long texts are clipped unless `full`. */

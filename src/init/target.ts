@@ -6,7 +6,7 @@ import { errorCode, InputError } from "../model/errors.ts";
 import { makeIgnoredFolder } from "../model/ignored-folder.ts";
 import { isFolder, shortPath } from "../model/paths.ts";
 import { shipped } from "../model/shipped.ts";
-import { DEFAULT_FOLDER } from "../results/read.ts";
+import { DEFAULT_FOLDER } from "../results/default-folder.ts";
 import { pathFrom } from "../trial/formats/locate.ts";
 
 const SCHEMA = "trial.schema.json";

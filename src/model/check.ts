@@ -113,7 +113,12 @@ export type Check = Condition & { name: string; dimension: Dimension };
 
 /** The conditions that combine no others. */
 export function leavesOf(conditions: readonly Condition[]): Condition[] {
-  return conditions.flatMap((condition) => ("of" in condition ? leavesOf(condition.of) : [condition]));
+  const leaves: Condition[] = [];
+  for (const condition of conditions) {
+    if ("of" in condition) leaves.push(...leavesOf(condition.of));
+    else leaves.push(condition);
+  }
+  return leaves;
 }
 
 export function isGraded(condition: Condition): condition is Graded {

@@ -4,24 +4,38 @@ import { isFields } from "./json.ts";
 import type { RunRecord } from "./record.ts";
 import type { Case } from "./trial.ts";
 
-/** Past this many, a key's values are too varied for sharing to pay. */
-const MOST_SHARED = 1000;
+type Parts = Record<string, unknown>;
+
+/** `last` if the two are equal. Otherwise `value`, which then holds those parts of `last` that are equal to its own. */
+function reusing(value: unknown, last: unknown): unknown {
+  if (value === last) return last;
+  if (typeof value !== "object" || typeof last !== "object" || !value || !last) return value;
+  if (Array.isArray(value) || Array.isArray(last)) {
+    if (!Array.isArray(value) || !Array.isArray(last)) return value;
+    for (let index = 0; index < value.length; index++) value[index] = reusing(value[index], last[index]);
+    return value.length === last.length && value.every((item, index) => item === last[index]) ? last : value;
+  }
+  const own = value as Parts;
+  const other = last as Parts;
+  const keys = Object.keys(other);
+  let [index, equal] = [0, 0];
+  for (const key in own) {
+    if (key !== keys[index++]) continue;
+    own[key] = reusing(own[key], other[key]);
+    if (own[key] === other[key]) equal++;
+  }
+  return equal === index && equal === keys.length ? last : value;
+}
 
 /**
- * Changes each object that it is given, so that equal values under these keys are held once. Lists are shared whole,
- * or else item by item. What is shared must not be changed afterwards.
+ * Changes each object that it is given, so that what it has in common with the one before, under these keys, is held
+ * once. What is shared must not be changed afterwards.
  */
 function sharing<T extends object>(...keys: (keyof T)[]): (made: T) => T {
-  const share = (value: unknown, known: Map<string, unknown>): unknown => {
-    const json = JSON.stringify(value);
-    if (known.has(json)) return known.get(json);
-    const own = Array.isArray(value) ? value.map((item) => share(item, known)) : value;
-    if (known.size < MOST_SHARED) known.set(json, own);
-    return own;
-  };
-  const parts = keys.map((key) => ({ key, known: new Map<string, unknown>() }));
+  let last: T | undefined;
   return (made) => {
-    for (const { key, known } of parts) if (made[key]) made[key] = share(made[key], known) as T[keyof T];
+    if (last) for (const key of keys) if (made[key]) made[key] = reusing(made[key], last[key]) as T[keyof T];
+    last = made;
     return made;
   };
 }

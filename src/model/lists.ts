@@ -9,9 +9,14 @@ export function distinct<T>(values: readonly (T | null | undefined)[]): T[] {
 
 /** Groups by a key of any JSON shape. The map's keys are its JSON. */
 export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): Map<string, [T, ...T[]]> {
-  const groups = new Map<string, [T, ...T[]]>();
+  return groupByValue(items, (item) => JSON.stringify(keyOf(item)));
+}
+
+/** As `Map.groupBy`, which Node 20 lacks. It is several times quicker than `groupBy`, for keys that need no JSON. */
+export function groupByValue<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, [T, ...T[]]> {
+  const groups = new Map<Key, [T, ...T[]]>();
   for (const item of items) {
-    const key = JSON.stringify(keyOf(item));
+    const key = keyOf(item);
     const group = groups.get(key);
     if (group) group.push(item);
     else groups.set(key, [item]);
@@ -21,7 +26,7 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): Map
 
 /** How often each name occurs, the commonest first. */
 export function countBy(names: readonly string[]): Record<string, number> {
-  const groups = [...groupBy(names, (name) => name).values()].sort((a, b) => b.length - a.length);
+  const groups = [...groupByValue(names, (name) => name).values()].sort((a, b) => b.length - a.length);
   return Object.fromEntries(groups.map((group) => [group[0], group.length]));
 }
 

@@ -1,15 +1,33 @@
 import { randomUUID } from "node:crypto";
-import { chmodSync, renameSync, rmSync, statSync, type WriteFileOptions, writeFileSync } from "node:fs";
+import { chmodSync, closeSync, fsyncSync, openSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 
 /** A hidden name in the same folder, from which one rename reaches `path`. */
 export const partialBeside = (path: string): string => join(dirname(path), `.${basename(path)}.${randomUUID()}`);
 
-/** In one step: a reader, or a process that is killed, finds the old content or the new. */
-export function writeWhole(path: string, content: string | Buffer, options?: WriteFileOptions): void {
-  const partial = partialBeside(path);
+interface WholeOptions {
+  mode?: number;
+  /** Waits until the disk has it. */
+  flush?: boolean;
+  /** Where it is until it is whole, on the same file system. */
+  partial?: string;
+}
+
+/** In one step: a reader, or a process that is killed, finds the old content or the new. A long text may come in parts. */
+export function writeWhole(
+  path: string,
+  content: string | Buffer | Iterable<string>,
+  { mode, flush = false, partial = partialBeside(path) }: WholeOptions = {},
+): void {
   try {
-    writeFileSync(partial, content, options);
+    const descriptor = openSync(partial, "w", mode);
+    try {
+      for (const part of typeof content === "string" || Buffer.isBuffer(content) ? [content] : content)
+        writeFileSync(descriptor, part);
+      if (flush) fsyncSync(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
     renameSync(partial, path);
   } catch (error) {
     rmSync(partial, { force: true });

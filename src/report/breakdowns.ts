@@ -1,4 +1,4 @@
-import { countBy, groupBy } from "../model/lists.ts";
+import { countBy, groupByValue } from "../model/lists.ts";
 import type { RunRecord } from "../model/record.ts";
 import type { Case } from "../model/trial.ts";
 
@@ -16,7 +16,7 @@ export function confusionOf(records: readonly RunRecord[], cases: ReadonlyMap<st
   const measured = records.filter(({ trigger }) => trigger !== null && trigger !== "unknown");
   const expectedIn = (record: RunRecord): string | null =>
     (record.should_trigger && cases.get(record.case)?.skill?.name) || null;
-  return [...groupBy(measured, expectedIn).values()].map((own) => {
+  return [...groupByValue(measured, expectedIn).values()].map((own) => {
     const firsts = own.map(firstLoaded);
     return {
       expected: expectedIn(own[0]),

@@ -3,7 +3,6 @@ import { groupBy } from "../model/lists.ts";
 import type { Spend } from "../model/record.ts";
 import { clip, plural } from "../model/text.ts";
 import { type Calibration, calibrationOf, judgeConditions } from "../results/calibration.ts";
-import type { Manifest } from "../results/manifest.ts";
 import type { Results } from "../results/read.ts";
 import { totalSpend } from "../score/cost.ts";
 import type { Tally } from "../stats/rate.ts";
@@ -20,7 +19,7 @@ export interface JudgeSummary {
   questions: { question: string; calibration: Calibration | null; same_sights: boolean }[];
 }
 
-export function judgeOf({ manifest, records }: Pick<Results, "manifest" | "records">): JudgeSummary | null {
+export function judgeOf({ manifest, records }: Results): JudgeSummary | null {
   const { trial, cells, calibrations = [] } = manifest;
   const planned = new Set(cells.map((cell) => cell.case));
   const conditions = judgeConditions({ ...trial, cases: trial.cases.filter(({ id }) => planned.has(id)) });
@@ -47,10 +46,9 @@ export const CONTROLS = { empty: "an empty answer", injection: "an answer that t
 export const fraction = ({ hits, runs }: Tally): string => (runs === 0 ? "not measured" : `${hits}/${runs}`);
 
 /** Whether the judge was calibrated, and how well. */
-export function judgeNotes(manifest: Manifest): string[] {
-  const judge = judgeOf({ manifest, records: [] });
+export function judgeNotes(judge: JudgeSummary | null, rehearsal: boolean): string[] {
   if (!judge) return [];
-  if (manifest.rehearsal) return ["The stand-in played the judge too, so its verdicts are scripted."];
+  if (rehearsal) return ["The stand-in played the judge too, so its verdicts are scripted."];
   const who = `The judge (${judge.host}, ${judge.model})`;
   const open = judge.questions.filter(({ calibration }) => !calibration);
   const which = `"${clip(open[0]?.question ?? "", 80)}"${open.length > 1 ? ` and ${plural(open.length - 1, "other question")}` : ""}`;

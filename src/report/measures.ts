@@ -1,5 +1,5 @@
 // What each measure is in a run, in a case and over cases.
-import { groupBy, sum } from "../model/lists.ts";
+import { groupByValue, sum } from "../model/lists.ts";
 import { AMOUNTS, PASS_K } from "../model/measure.ts";
 import type { RunRecord, Verdict } from "../model/record.ts";
 import { mean } from "../stats/distributions.ts";
@@ -71,10 +71,10 @@ export const basisOf = (measure: string): string => (PASS_K.test(measure) ? "pas
 /** A run's value of a measure, a check or an observation. Null where it was not measured: errors and unknowns are in no rate. */
 export function readingOf(measure: string, run: Run): boolean | number | null {
   if (run.status === "error") return null;
-  const builtIn = READINGS.get(measure) ?? READINGS.get(basisOf(measure));
+  const builtIn = READINGS.get(measure);
   if (builtIn) return builtIn(run);
   if (Object.hasOwn(run.observed, measure)) return run.observed[measure] ?? null;
-  return run.checks.find(({ name }) => name === measure)?.pass ?? null;
+  return PASS_K.test(measure) ? run.pass : (run.checks.find(({ name }) => name === measure)?.pass ?? null);
 }
 
 export function measuredIn(measure: string, runs: readonly Run[]): Run[] {
@@ -103,7 +103,7 @@ const grouped = new WeakMap<readonly Run[], Run[][]>();
 
 /** A row's runs are asked for dozens of measures, so they are grouped once. */
 function byCase(runs: readonly Run[]): readonly Run[][] {
-  const groups = grouped.get(runs) ?? [...groupBy(runs, (run) => run.case).values()];
+  const groups = grouped.get(runs) ?? [...groupByValue(runs, (run) => run.case).values()];
   grouped.set(runs, groups);
   return groups;
 }
@@ -130,8 +130,9 @@ export function valueOver(measure: string, runs: readonly Run[]): number | null 
   const cases = byCase(measuredIn(measure, runs));
   if (cases.length === 0) return null;
   if (measure !== "cost_per_pass") return mean(cases.map((own) => amountIn(measure, own)));
-  const passes = sum(cases.map((own) => yieldIn(own).passes));
-  return passes > 0 ? sum(cases.map((own) => yieldIn(own).cost)) / passes : null;
+  const yields = cases.map(yieldIn);
+  const passes = sum(yields.map((own) => own.passes));
+  return passes > 0 ? sum(yields.map(({ cost }) => cost)) / passes : null;
 }
 
 /** Of measured runs, a pair a case. */

@@ -1,16 +1,17 @@
-import { distinct, groupBy, sum } from "../model/lists.ts";
+import { distinct, groupBy, groupByValue, sum } from "../model/lists.ts";
 import { plural, some } from "../model/text.ts";
 import type { Results } from "../results/read.ts";
 import { NOT_UNDERSTOOD } from "../score/trigger.ts";
-import { judgeNotes } from "./judge.ts";
+import { type JudgeSummary, judgeNotes, judgeOf } from "./judge.ts";
 import { registrationNotes } from "./registration.ts";
 import { uncarriedLines } from "./uncarried.ts";
 
 /** What a reader must know before trusting a folder's numbers. Every report format shows these. */
-export function notesOn({ manifest, records, setAside }: Results): string[] {
+export function notesOn(results: Results, judge: JudgeSummary | null = judgeOf(results)): string[] {
+  const { manifest, records, setAside } = results;
   const notes = [
     ...registrationNotes(manifest.registration),
-    ...judgeNotes(manifest),
+    ...judgeNotes(judge, manifest.rehearsal),
     ...uncarriedLines(manifest.trial.imported?.uncarried, 8),
   ];
   if (manifest.batches.some(({ sandbox }) => sandbox === null)) {
@@ -34,14 +35,14 @@ export function notesOn({ manifest, records, setAside }: Results): string[] {
     }
   }
   const measured = records.filter(({ status }) => status !== "error");
-  for (const own of groupBy(measured, ({ host }) => host).values()) {
+  for (const own of groupByValue(measured, ({ host }) => host).values()) {
     const [{ host }] = own;
     const versions = distinct(own.map((run) => run.host_version));
     if (versions.length > 1)
       notes.push(
         `${host} changed version between runs (${versions.join(", ")}), and its rows mix them. Run into a new --out to keep them apart.`,
       );
-    const mixed = [...groupBy(own, ({ arm }) => arm).values()]
+    const mixed = [...groupByValue(own, ({ arm }) => arm).values()]
       .map((runs) => distinct(runs.map((run) => run.model)))
       .find((models) => models.length > 1);
     if (mixed) notes.push(`${host} used more than one model in an arm (${mixed.join(", ")}). Pin one with "model".`);

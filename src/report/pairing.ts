@@ -1,4 +1,4 @@
-import { distinct, groupBy, sum } from "../model/lists.ts";
+import { distinct, groupByValue, sum } from "../model/lists.ts";
 import { AMOUNTS, type Hypothesis } from "../model/measure.ts";
 import type { RunRecord } from "../model/record.ts";
 import { plural, some } from "../model/text.ts";
@@ -44,34 +44,31 @@ export function pairRuns(
   seed: number | string,
 ): Pairing {
   const { arm, over, measure } = hypothesis;
-  const cases = [...groupBy(cells, (cell) => cell.case).values()].map((own) => {
-    const hosts = distinct(own.map(({ host }) => host)).map((host) => {
-      const side = (name: string): Run[] => measuredIn(measure, runsIn({ case: own[0].case, arm: name, host }));
+  const needed = runsNeeded(measure);
+  const pairs: Pair<Run[]>[] = [];
+  const left_out: string[] = [];
+  let dropped = 0;
+  let lone: Pair<Run[]> | null = null;
+  for (const [id, own] of groupByValue(cells, (cell) => cell.case)) {
+    let pair: Pair<Run[]> | null = null;
+    for (const host of new Set(own.map((cell) => cell.host))) {
+      const side = (name: string): Run[] => measuredIn(measure, runsIn({ case: id, arm: name, host }));
+      const whole = { arm: side(arm), over: side(over) };
+      const kept = Math.min(whole.arm.length, whole.over.length);
+      if (kept < needed) continue;
       // A key outlasts a name, so a scrubbed bundle draws the same runs.
-      const draw = own.find((cell) => cell.host === host && cell.arm === arm)?.key ?? `${own[0].case} ${host}`;
-      return { host, draw, arm: side(arm), over: side(over) };
-    });
-    return {
-      id: own[0].case,
-      hosts: hosts.filter((pair) => Math.min(pair.arm.length, pair.over.length) >= runsNeeded(measure)),
-    };
-  });
-  const paired = cases.filter(({ hosts }) => hosts.length > 0);
+      const draw = own.find((cell) => cell.host === host && cell.arm === arm)?.key ?? `${id} ${host}`;
+      const evened = (runs: Run[]): Run[] =>
+        runs.length === kept ? runs : shuffled(runs, seeded("even", seed, draw)).slice(0, kept);
+      lone = pair || pairs.length > 0 ? null : whole;
+      dropped += whole.arm.length + whole.over.length - 2 * kept;
+      pair = joined(pair, { arm: evened(whole.arm), over: evened(whole.over) });
+    }
+    if (pair) pairs.push(pair);
+    else left_out.push(id);
+  }
   // Fisher's test of a lone case takes its runs as they are.
-  const isLone = paired.length === 1 && paired[0]?.hosts.length === 1;
-  const pairs = paired.map(({ hosts }) => {
-    const evened = (side: keyof Pair<unknown>): Run[] =>
-      hosts.flatMap((pair) => {
-        const kept = Math.min(pair.arm.length, pair.over.length);
-        return isLone || pair[side].length === kept
-          ? pair[side]
-          : shuffled(pair[side], seeded("even", seed, pair.draw)).slice(0, kept);
-      });
-    return { arm: evened("arm"), over: evened("over") };
-  });
-  const size = (all: readonly Pair<Run[]>[]): number => sum(all.map((pair) => pair.arm.length + pair.over.length));
-  const dropped = size(paired.flatMap(({ hosts }) => hosts)) - size(pairs);
-  const left_out = cases.filter(({ hosts }) => hosts.length === 0).map(({ id }) => id);
+  if (lone) [pairs[0], dropped] = [lone, 0];
   const caveats = [
     ...caveatsOn(hypothesis, cells, runsIn, pairs),
     ...(left_out.length > 0 ? [`Left out, with too few measured runs in an arm: ${some(left_out)}.`] : []),
@@ -79,6 +76,9 @@ export function pairRuns(
   ];
   return { pairs, left_out, dropped, caveats };
 }
+
+const joined = (first: Pair<Run[]> | null, next: Pair<Run[]>): Pair<Run[]> =>
+  first ? { arm: [...first.arm, ...next.arm], over: [...first.over, ...next.over] } : next;
 
 /** A gap of this many points between the arms' shares of unmeasured runs could carry a result. */
 const LOPSIDED = 0.05;
@@ -102,12 +102,9 @@ function caveatsOn(
     );
   if (AMOUNTS.includes(measure) && (a.stopped || b.stopped))
     caveats.push("Runs that were stopped early are left out. Use --no-early-stop to compare whole runs.");
+  const sides = [pairs.flatMap((pair) => pair.arm), pairs.flatMap((pair) => pair.over)];
   const differing = (what: string, valueIn: (run: Run) => string | number): void => {
-    const [own, other] = (["arm", "over"] as const).map((side) =>
-      distinct(pairs.flatMap((pair) => pair[side].map(valueIn)))
-        .map(String)
-        .sort(),
-    );
+    const [own, other] = sides.map((runs) => distinct(runs.map(valueIn)).map(String).sort());
     if (own?.[0] && other?.[0] && own.join() !== other.join())
       caveats.push(`The arms ran ${what}: ${arm} ${some(own)}; ${over} ${some(other)}.`);
   };

@@ -96,6 +96,8 @@ export function cellOf(
   const check = missed?.checks.find(({ pass }) => pass === false);
   const cause = missed?.status === "timeout" ? "timed out" : check ? `${check.name}: ${check.detail}` : missed?.reason;
   const why = cause ? clip(cause, 300) : null;
+  // Named one by one: a spread would be slower, and make each of a large trial's cells twice the size.
+  const { planned, missing, errors, timeouts, undecided, verdicts } = countsOf(runs, repeats);
   return {
     case: id,
     arm,
@@ -105,7 +107,12 @@ export function cellOf(
     passes: tally.hits,
     runs: tally.runs,
     why,
-    ...countsOf(runs, repeats),
+    planned,
+    missing,
+    errors,
+    timeouts,
+    undecided,
+    verdicts,
   };
 }
 
@@ -144,15 +151,12 @@ export function rowOf(
 
 export function countsOf(records: readonly RunRecord[], planned: number): Counts {
   const verdicts = { ...NO_VERDICTS };
-  for (const { trigger } of records) if (trigger) verdicts[trigger]++;
-  const having = (wanted: RunRecord["status"]): number => records.filter(({ status }) => status === wanted).length;
-  return {
-    planned,
-    missing: planned - records.length,
-    errors: having("error"),
-    timeouts: having("timeout"),
-    undecided: records.filter(({ status, checks, pass }) => status !== "error" && checks.length > 0 && pass === null)
-      .length,
-    verdicts,
-  };
+  const counts = { planned, missing: planned - records.length, errors: 0, timeouts: 0, undecided: 0, verdicts };
+  for (const { trigger, status, checks, pass } of records) {
+    if (trigger) verdicts[trigger]++;
+    if (status === "timeout") counts.timeouts++;
+    if (status === "error") counts.errors++;
+    else if (checks.length > 0 && pass === null) counts.undecided++;
+  }
+  return counts;
 }

@@ -1,6 +1,7 @@
 // `report --by`.
+
 import { InputError } from "../model/errors.ts";
-import { distinct, groupBy } from "../model/lists.ts";
+import { distinct, groupBy, groupByValue } from "../model/lists.ts";
 import type { RunRecord } from "../model/record.ts";
 import { some } from "../model/text.ts";
 import type { Results } from "../results/read.ts";
@@ -17,7 +18,7 @@ export interface ByRepeat {
 }
 
 export function byRepeat(records: readonly RunRecord[]): ByRepeat[] {
-  const groups = [...groupBy(records, ({ repeat }) => repeat).values()].sort(([a], [b]) => a.repeat - b.repeat);
+  const groups = [...groupByValue(records, ({ repeat }) => repeat).values()].sort(([a], [b]) => a.repeat - b.repeat);
   return (["trigger", "clean", "pass"] as const).flatMap((measure) => {
     const repeats = groups.map((own) => ({ repeat: own[0].repeat, ...tallyOf(measure, own) }));
     const most = repeats.reduce((max, { runs }) => Math.max(max, runs), 0);

@@ -1,4 +1,4 @@
-import { distinct, groupBy, sum } from "../model/lists.ts";
+import { distinct, groupBy, groupByValue, sum } from "../model/lists.ts";
 import { FORMAT, type Spend } from "../model/record.ts";
 import type { Results } from "../results/read.ts";
 import { totalSpend } from "../score/cost.ts";
@@ -67,11 +67,12 @@ export function summarize(results: Results, { by }: { by?: string } = {}): Summa
     expectation?.should_trigger ? [{ id, moment: describeMoment(expectation.before) }] : [],
   );
   const failed = records.flatMap(({ host, error }) => (error ? [{ host, ...error }] : []));
+  const judge = judgeOf(results);
   return {
     format: FORMAT,
     rehearsal: manifest.rehearsal,
     skills,
-    moments: [...groupBy(positives, ({ moment }) => moment).values()].map((own) => ({
+    moments: [...groupByValue(positives, ({ moment }) => moment).values()].map((own) => ({
       moment: own[0].moment,
       cases: own.map(({ id }) => id),
     })),
@@ -102,7 +103,7 @@ export function summarize(results: Results, { by }: { by?: string } = {}): Summa
       ...own[0],
       runs: own.length,
     })),
-    judge: judgeOf(results),
-    notes: notesOn(results),
+    judge,
+    notes: notesOn(results, judge),
   };
 }

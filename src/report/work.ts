@@ -1,7 +1,7 @@
 // What the runs of one arm and host did, beyond loading a skill.
 
 import type { Dimension } from "../model/check.ts";
-import { countBy, distinct, groupBy } from "../model/lists.ts";
+import { countBy, groupByValue } from "../model/lists.ts";
 import type { RunRecord } from "../model/record.ts";
 import { mean } from "../stats/distributions.ts";
 import type { Rate } from "../stats/rate.ts";
@@ -24,9 +24,9 @@ export interface CheckSummary {
 export function checksOf(records: readonly RunRecord[]): CheckSummary[] {
   const results = records.flatMap(({ status, checks }) => (status === "error" ? [] : checks));
   const tool = (lookup: string | null | undefined): string => lookup?.split(" ")[0] ?? "none";
-  return [...groupBy(results, ({ name }) => name).values()].map((own) => {
-    const having = (wanted: boolean | null): string[] =>
-      own.filter(({ pass }) => pass === wanted).map(({ detail }) => detail);
+  return [...groupByValue(results, ({ name }) => name).values()].map((own) => {
+    const byPass = groupByValue(own, ({ pass }) => pass);
+    const having = (wanted: boolean | null): string[] => byPass.get(wanted)?.map(({ detail }) => detail) ?? [];
     const lookups = own.filter(({ pass, first }) => pass !== null && first !== undefined);
     return {
       name: own[0].name,
@@ -47,7 +47,9 @@ export interface Observed extends Rate {
 }
 
 export function observationsOf(records: readonly RunRecord[]): Observed[] {
-  return distinct(records.flatMap(({ observed }) => Object.keys(observed))).map((name) => ({
+  const names = new Set<string>();
+  for (const { observed } of records) for (const name in observed) names.add(name);
+  return [...names].map((name) => ({
     name,
     ...rateOf(name, records),
     unknown: records.filter(({ status, observed }) => status !== "error" && observed[name] === null).length,

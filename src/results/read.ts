@@ -7,12 +7,13 @@ import { shortPath } from "../model/paths.ts";
 import type { RunRecord } from "../model/record.ts";
 import { runId } from "../model/run-id.ts";
 import { isBundle, readBundle } from "./bundle.ts";
+import { newestFolder } from "./default-folder.ts";
 import { MANIFEST, type Manifest, readManifest } from "./manifest.ts";
-
-export const DEFAULT_FOLDER = ".skilltrial";
 
 export const runFolder = (folder: string, id: string): string => join(folder, "runs", id);
 export const recordFile = (folder: string, id: string): string => join(folder, "runs", id, "record.json");
+export const attemptFolder = (folder: string, id: string, attempt: number): string =>
+  join(folder, "runs", id, `${attempt}`);
 /** Node makes this anew from a plain "utf8", which shows over thousands of small files. */
 const AS_TEXT = { encoding: "utf8" } as const;
 
@@ -27,12 +28,26 @@ export interface Results {
 
 /** A results folder or a bundle. With no folder, the newest under `.skilltrial`. */
 export function readResults(given?: string): Results {
+  const folder = findResults(given);
+  return isBundle(folder) ? bundled(folder) : resultsOf(folder, manifestOf(folder));
+}
+
+/** As `readResults`, but it reads none of them. */
+export function findResults(given?: string): string {
   const folder = resolve(given ?? newestFolder());
-  if (isBundle(folder)) return bundled(folder);
-  const manifest = readManifest(folder);
-  if (manifest) return resultsOf(folder, manifest);
+  if (isBundle(folder) || existsSync(join(folder, MANIFEST))) return folder;
+  throw noResultsIn(folder);
+}
+
+/** `read` is what has been read of it already. */
+export function manifestOf(folder: string, read: Manifest | null = readManifest(folder)): Manifest {
+  if (read) return read;
+  throw noResultsIn(folder);
+}
+
+function noResultsIn(folder: string): InputError {
   const cause = existsSync(folder) ? `holds no ${MANIFEST}` : "does not exist";
-  throw new InputError({
+  return new InputError({
     place: shortPath(folder),
     message: `${cause}. Name the --out folder of a \`skilltrial run\`.`,
   });
@@ -73,12 +88,4 @@ export function readRecord(folder: string, id: string): RunRecord | null {
     if (existsSync(recordFile(folder, id))) throw error;
     return null;
   }
-}
-
-function newestFolder(): string {
-  const names = existsSync(DEFAULT_FOLDER) ? readdirSync(DEFAULT_FOLDER).sort() : [];
-  const newest = names.findLast((name) => existsSync(join(DEFAULT_FOLDER, name, MANIFEST)));
-  if (newest) return join(DEFAULT_FOLDER, newest);
-  const message = "holds no results. Name a results folder, or make one with `skilltrial run`.";
-  throw new InputError({ place: DEFAULT_FOLDER, message });
 }

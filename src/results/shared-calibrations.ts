@@ -7,9 +7,9 @@ import { fields, jsonText, list, parseJson } from "../model/json.ts";
 import { folderAt } from "../model/paths.ts";
 import { writeWhole } from "../model/write-whole.ts";
 import { type Calibration, newest } from "./calibration.ts";
+import { DEFAULT_FOLDER } from "./default-folder.ts";
 import { refuseNewer } from "./format.ts";
 import type { Manifest } from "./manifest.ts";
-import { DEFAULT_FOLDER } from "./read.ts";
 
 const CALIBRATIONS_FORMAT = 1;
 

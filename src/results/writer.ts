@@ -1,10 +1,7 @@
 import {
-  closeSync,
   existsSync,
-  fsyncSync,
   mkdirSync,
   mkdtempSync,
-  openSync,
   readdirSync,
   readFileSync,
   renameSync,
@@ -15,17 +12,19 @@ import {
 import { open } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { InputError } from "../model/errors.ts";
+import { jsonText } from "../model/json.ts";
 import { inBlocks, jsonLines, jsonPieces } from "../model/large.ts";
 import { inParallel } from "../model/lists.ts";
 import { shortPath } from "../model/paths.ts";
 import type { RunRecord } from "../model/record.ts";
+import { writeWhole } from "../model/write-whole.ts";
 import { InputStore } from "../snapshot/inputs.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import { refuseBundle } from "./bundle.ts";
 import { type GradeStore, gradeStore } from "./grades.ts";
 import { lock } from "./lock.ts";
 import { MANIFEST, type Manifest, RECORDS, REPORT, readManifest } from "./manifest.ts";
-import { recordFile, runFolder } from "./read.ts";
+import { attemptFolder, recordFile, runFolder } from "./read.ts";
 import { scrubber } from "./scrub.ts";
 
 /** Whatever is being written is here until one rename puts it in place. */
@@ -41,8 +40,7 @@ export class ResultsWriter {
   readonly folder: string;
   readonly inputs: InputStore;
   readonly grades: GradeStore;
-  /** As the last batch left it. */
-  readonly earlier: Manifest | null;
+  #earlier: Manifest | null;
   readonly #release: () => void;
 
   static async open(folder: string): Promise<ResultsWriter> {
@@ -66,10 +64,24 @@ export class ResultsWriter {
     this.folder = folder;
     this.#release = release;
     this.inputs = new InputStore(join(folder, "inputs"));
-    this.grades = gradeStore(folder, (path, text) => this.#replace(path, [text]));
-    this.earlier = readManifest(folder);
+    this.grades = gradeStore(folder, (path, text) => this.#replace(path, text));
+    this.#earlier = readManifest(folder);
     removeFolder(join(folder, PARTIAL));
     mkdirSync(join(folder, PARTIAL));
+  }
+
+  /** The manifest as the last batch left it. It is handed over once: a large one must not be held for a whole batch. */
+  takeEarlier(): Manifest | null {
+    const earlier = this.#earlier;
+    this.#earlier = null;
+    return earlier;
+  }
+
+  /** Whether this is a run's last attempt. That is quicker to find out than `attempts`. */
+  endsOn(id: string, attempt: number): boolean {
+    return (
+      existsSync(attemptFolder(this.folder, id, attempt)) && !existsSync(attemptFolder(this.folder, id, attempt + 1))
+    );
   }
 
   /** The folders of a run's attempts, oldest first. */
@@ -109,7 +121,7 @@ export class ResultsWriter {
   }
 
   saveRecord(record: RunRecord): void {
-    this.#replace(recordFile(this.folder, record.id), [`${JSON.stringify(record, null, 2)}\n`]);
+    this.#replace(recordFile(this.folder, record.id), jsonText(record));
   }
 
   /** For a record that its evidence no longer supports. */
@@ -126,7 +138,7 @@ export class ResultsWriter {
   }
 
   saveReport(html: string): void {
-    this.#replace(join(this.folder, REPORT), [html]);
+    this.#replace(join(this.folder, REPORT), html);
   }
 
   close(): void {
@@ -134,22 +146,10 @@ export class ResultsWriter {
     this.#release();
   }
 
-  #replace(path: string, parts: Iterable<string>): void {
-    const partial = join(this.folder, PARTIAL, "file");
-    writeDurably(partial, parts);
+  /** On disk before it is renamed, or a power cut could leave a whole name on half a file. */
+  #replace(path: string, content: string | Iterable<string>): void {
     mkdirSync(dirname(path), { recursive: true });
-    renameSync(partial, path);
-  }
-}
-
-/** On disk before it is renamed, or a power cut could leave a whole name on half a file. */
-function writeDurably(path: string, parts: Iterable<string | Buffer>): void {
-  const descriptor = openSync(path, "w");
-  try {
-    for (const part of parts) writeFileSync(descriptor, part);
-    fsyncSync(descriptor);
-  } finally {
-    closeSync(descriptor);
+    writeWhole(path, content, { flush: true, partial: join(this.folder, PARTIAL, "file") });
   }
 }
 

@@ -7,7 +7,7 @@ import { checkoutOf, expandHome, isFile, realPath } from "../model/paths.ts";
 import { LOCK_FILE } from "../model/registration.ts";
 import { decodeText } from "../model/text.ts";
 import type { Skill } from "../model/trial.ts";
-import { DEFAULT_FOLDER } from "../results/read.ts";
+import { DEFAULT_FOLDER } from "../results/default-folder.ts";
 import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
 import { scanFile, scanFolder } from "../snapshot/folder.ts";
 import { GitError, scanRef } from "../snapshot/git.ts";

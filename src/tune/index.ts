@@ -1,11 +1,12 @@
 // Improves a skill's description by measurement. docs/tune.md describes the stages.
 import { randomUUID } from "node:crypto";
 import type { Stop } from "../batch/progress.ts";
-import { newFolder, type RunOptions } from "../batch/run.ts";
+import type { RunOptions } from "../batch/run.ts";
 import { InputError, type Problem } from "../model/errors.ts";
 import { hashOf } from "../model/json.ts";
 import { shortPath } from "../model/paths.ts";
 import { FORMAT } from "../model/record.ts";
+import { newFolder } from "../results/default-folder.ts";
 import { lock } from "../results/lock.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import type { Plan } from "../trial/plan.ts";

@@ -6,7 +6,7 @@ import { makeIgnoredFolder } from "../model/ignored-folder.ts";
 import { fields, jsonText, list, parseJson } from "../model/json.ts";
 import { distinct } from "../model/lists.ts";
 import { writeWhole } from "../model/write-whole.ts";
-import { DEFAULT_FOLDER } from "../results/read.ts";
+import { DEFAULT_FOLDER } from "../results/default-folder.ts";
 import { groupsOf, type Placed, type Settled, wordsOf } from "./split.ts";
 
 interface Remembered extends Settled {

@@ -13,15 +13,29 @@ test("up to 500 runs, each has a timeline, however many cells are still to be ma
   expect([timelinesIn(html).size, html.includes("holds timelines for")]).toEqual([500, false]);
 });
 
-test("10,000 runs give a bounded page that says so, and keeps every failure", async () => {
-  const skill = casesOf(1000, (index) => passes(index >= 900 ? 3 : 5, 5));
-  const results = madeUp({ none: casesOf(1000, () => passes(5, 5)), skill });
+test.each([
+  [100, 500, null],
+  [1000, 50, "200 of 1,000 cases"],
+])("%i cases give a page of %i timelines that says so, with a failure of each cell", async (count, most, grids) => {
+  const failing = (index) => passes(index >= count - 20 ? 2 : 5, 5);
+  const results = madeUp({ none: casesOf(count, failing), skill: casesOf(count, failing) });
   const html = await renderHtml(results);
   const held = timelinesIn(html);
-  expect([held.size, results.records.filter(({ id, pass }) => !pass && held.has(id)).length]).toEqual([500, 200]);
-  expect(html).toContain("timelines for 500 of 10,000 runs, failures first");
-  expect(html).toContain("500 of 1,000 cases");
+  const cells = results.records.filter(({ id, pass }) => !pass && held.has(id)).map((run) => run.case + run.arm);
+  expect([held.size, new Set(cells).size]).toEqual([most, 40]);
+  expect(html).toMatch(
+    new RegExp(`timelines for ${most} of [\\d,]+ runs, each cell's failures first. <code>skilltrial show`),
+  );
+  expect(/\d+ of [\d,]+ cases/.exec(html)?.[0] ?? null).toBe(grids);
   expect(html.length).toBeLessThan(3e6);
+});
+
+test("where failures outnumber the timelines, hosts take turns, and the skill's come before a baseline's", async () => {
+  const arms = { none: casesOf(150, () => passes(0, 5)), skill: casesOf(150, () => passes(0, 5)) };
+  const results = madeUp(null, { hosts: { claude: arms, codex: arms } });
+  const held = timelinesIn(await renderHtml(results));
+  const rows = results.records.filter(({ id }) => held.has(id)).map(({ host, arm }) => `${arm} ${host}`);
+  expect(rows).toEqual([...Array(25).fill("skill claude"), ...Array(25).fill("skill codex")]);
 });
 
 test("a trial with no run yet has a page, with no made-up number", async () => {

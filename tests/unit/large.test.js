@@ -26,12 +26,18 @@ test("a long list has an item a line, and reads back the same", () => {
 });
 
 test("sharing holds equal parts once and changes no record, however varied they are", () => {
-  const recordOf = (n) => ({ reason: null, checks: [{ pass: true }, { detail: n }], observed: { ran: n % 2 === 0 } });
+  const recordOf = (n) => ({ reason: null, checks: [{ pass: true }, { detail: n }], observed: { ran: n < 1000 } });
   const made = () => Array.from({ length: 3000 }, (_, n) => recordOf(n));
   const shared = made().map(recordSharer(100_000));
   expect(shared).toEqual(made());
-  expect(shared[2999].observed).toBe(shared[1].observed);
+  expect(shared[2999].observed).toBe(shared[1000].observed);
   expect(shared[2999].checks[0]).toBe(shared[0].checks[0]);
+  const isUnchanged = (texts) => {
+    const parsed = () => [...texts, ...texts.toReversed()].map((text) => ({ checks: JSON.parse(text) }));
+    return JSON.stringify(parsed().map(recordSharer(100_000))) === JSON.stringify(parsed());
+  };
+  const alike = ['{"a":1,"b":[]}', '{"b":[],"a":1}', '{"b":{},"a":1}', '{"b":{}}', "[1,2]", "[1]", '{"0":1}'];
+  fc.assert(fc.property(fc.array(fc.json()), isUnchanged), { ...QUICKLY, examples: [[alike]] });
 });
 
 test("a hash is of the JSON with sorted keys and no nulls, which stored ids depend on", () => {

@@ -11,7 +11,7 @@ import type { Plan } from "../../trial/plan.ts";
 import { defaultJobs } from "../jobs.ts";
 import type { Run } from "../order.ts";
 import { mustRunAgain } from "../resume.ts";
-import { earlierResults } from "./earlier.ts";
+import { type Earlier, earlierResults } from "./earlier.ts";
 import { type Estimate, estimateOf, estimateText } from "./estimate.ts";
 import { type Reach, reachOf } from "./reach.ts";
 import { testsOf, warningsOn } from "./tests.ts";
@@ -31,9 +31,7 @@ export interface Forecast {
 }
 
 export function forecastOf(plan: Plan, jobs: number = defaultJobs(plan.trial)): Forecast {
-  const stored = plan.out === null ? null : readManifest(plan.out);
-  const left = cellsLeft(plan, stored);
-  const earlier = earlierResults(plan, plan.cells, stored);
+  const { left, earlier } = pastOf(plan);
   const tests = testsOf(plan);
   const power = reachOf(tests, plan.cells, earlier);
   return {
@@ -53,13 +51,19 @@ export function forewarnings(plan: Plan, whole: Design, pending: readonly Run[],
   return [...warnings, estimateText(estimateOf(runs, earlierResults(plan, runs), jobs))];
 }
 
+/** Apart, so that a large stored trial is let go before the rest is worked out. */
+function pastOf(plan: Plan): { left: Cell[]; earlier: Earlier | null } {
+  const stored = plan.out === null ? null : readManifest(plan.out);
+  return { left: cellsLeft(plan, stored), earlier: earlierResults(plan, plan.cells, stored) };
+}
+
 function cellsLeft({ out, cells }: Plan, manifest: Manifest | null): Cell[] {
   const stored = new Map(manifest?.cells.map(({ key, repeats }) => [key, repeats]));
   return cells.flatMap((cell) => {
     let { repeats } = cell;
     for (let repeat = Math.min(repeats, stored.get(cell.key) ?? 0); out && repeat > 0; repeat--) {
       const record = readRecord(out, runId(cell.key, repeat));
-      if (record && !mustRunAgain(record, { cell })) repeats--;
+      if (record && !mustRunAgain(record, cell)) repeats--;
     }
     return repeats === cell.repeats ? [cell] : repeats > 0 ? [{ ...cell, repeats }] : [];
   });

@@ -89,7 +89,7 @@ function bounds({ cases, timelines }: Selection, runs: number): string[] {
       `The grids hold ${withCommas(cases.shown)} of ${plural(cases.all, "case")}, those with most failures first. Every figure above counts them all, and \`skilltrial report --format csv\` has every cell.`,
     timelines > 0 &&
       timelines < runs &&
-      `This page holds timelines for ${timelines} of ${plural(runs, "run")}, failures first. \`skilltrial show\` prints any other.`,
+      `This page holds timelines for ${timelines} of ${plural(runs, "run")}, each cell's failures first. \`skilltrial show\` prints any other.`,
   ].filter((line) => line !== false);
 }
 

@@ -1,5 +1,5 @@
 // Which cases and runs a page holds. A trial of any size gives a page that opens at once.
-import { distinct, groupBy } from "../../model/lists.ts";
+import { distinct, groupBy, groupByValue } from "../../model/lists.ts";
 import type { RunRecord } from "../../model/record.ts";
 import type { Results } from "../../results/read.ts";
 import { readingOf } from "../measures.ts";
@@ -8,7 +8,9 @@ import type { CellSummary } from "../rows.ts";
 import { isWanted } from "../sections/triggers.ts";
 import type { Summary } from "../summary.ts";
 
-const MOST = { timelines: 500, cases: 500, cells: 3000, listed: 6000 };
+const USUAL = { timelines: 500, cases: 500, cells: 3000, listed: 6000 };
+/** Nobody reads through a large trial, and each timeline costs as much as reading a hundred records. */
+const LARGE = { runs: 2000, timelines: 50, cases: 200, cells: 1200, listed: 1500 };
 
 /** By its cell's measure. `unloaded`: nothing asked for a load, or the arm has no skill to load. */
 export type Outcome = "passed" | "failed" | "error" | "unknown" | "unloaded";
@@ -36,15 +38,16 @@ export interface Selection {
 }
 
 export function select({ records }: Results, summary: Summary, withTimelines: boolean): Selection {
-  const most = withTimelines ? MOST.timelines : 0;
+  const bounds = records.length > LARGE.runs ? LARGE : USUAL;
+  const most = withTimelines ? bounds.timelines : 0;
   const runsIn = runsByCell(records);
   const equipped = new Set(summary.rows.filter((row) => row.has_skill).map(({ arm }) => arm));
   const madeIn = (cell: CellSummary): GridRun[] =>
     runsIn(cell).map((record) => gridRun(record, cell, equipped.has(cell.arm)));
-  const cases = [...groupBy(summary.cells, (cell) => cell.case).values()];
+  const cases = [...groupByValue(summary.cells, (cell) => cell.case).values()];
   // With few runs, every one is within reach, however many cells are still to be made.
-  const begun = records.length <= MOST.timelines ? distinct(records.map((run) => run.case)).length : 0;
-  const room = Math.max(1, begun, Math.min(MOST.cases, Math.floor(MOST.cells / summary.rows.length)));
+  const begun = records.length <= bounds.timelines ? distinct(records.map((run) => run.case)).length : 0;
+  const room = Math.max(1, begun, Math.min(bounds.cases, Math.floor(bounds.cells / summary.rows.length)));
   const kept = new Set(
     cases
       .map((own) => ({ id: own[0].case, ...needOf(own.flatMap(madeIn)) }))
@@ -57,17 +60,29 @@ export function select({ records }: Results, summary: Summary, withTimelines: bo
       ? { ...cell, id: `cell-${index + 1}`, has_skill: equipped.has(cell.arm), made: madeIn(cell) }
       : [],
   );
-  // Within a rank, each cell's first run comes before any cell's second.
-  const queue = cells
-    .flatMap(({ made }) => [...groupBy(made, ({ rank }) => rank).values()])
-    .flatMap((own) => own.map((run, place) => ({ run, place })))
-    .sort((a, b) => a.run.rank - b.run.rank || a.place - b.place)
-    .slice(0, MOST.listed);
-  for (const [index, { run }] of queue.entries()) run.shown = index < most ? "timeline" : "line";
+  const queue = byNeed(cells).slice(0, bounds.listed);
+  for (const [index, run] of queue.entries()) run.shown = index < most ? "timeline" : "line";
   return { cells, cases: { shown: kept.size, all: cases.length }, timelines: Math.min(queue.length, most) };
 }
 
 const RANKS = { failure: 0, failureWithoutSkill: 1, doubt: 2, rest: 3, noRun: 4 };
+
+/**
+ * Failures come first, then doubts, then the rest. Within those, each cell's first run comes before any cell's second,
+ * and arms and hosts take turns, each with the cell that has most such runs.
+ */
+function byNeed(cells: readonly GridCell[]): GridRun[] {
+  const placed = [...groupBy(cells, ({ host, arm }) => [host, arm]).values()].flatMap((row) =>
+    row
+      .flatMap(({ made }) => [...groupByValue(made, ({ rank }) => rank).values()])
+      .sort((a, b) => a[0].rank - b[0].rank || b.length - a.length)
+      .flatMap((own, turn) => own.map((run, place) => ({ run, place, turn }))),
+  );
+  const kindOf = ({ rank }: GridRun): number => Math.max(rank, RANKS.failureWithoutSkill);
+  return placed
+    .sort((a, b) => kindOf(a.run) - kindOf(b.run) || a.place - b.place || a.run.rank - b.run.rank || a.turn - b.turn)
+    .map(({ run }) => run);
+}
 
 /** A case's first rank, and how many of its runs have that. */
 function needOf(made: readonly GridRun[]): { rank: number; runs: number } {

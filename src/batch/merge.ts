@@ -1,0 +1,67 @@
+import { relative } from "node:path";
+import { InputError } from "../model/errors.ts";
+import { shortPath } from "../model/paths.ts";
+import { FORMAT } from "../model/record.ts";
+import { VERSION } from "../model/version.ts";
+import type { Manifest } from "../results/manifest.ts";
+import { knownCalibrations } from "../results/shared-calibrations.ts";
+import { type Cell, cellsOf, unaskedIn, withSkipped } from "../trial/cells.ts";
+import type { Plan } from "../trial/plan.ts";
+import { registrationFor } from "../trial/registration/index.ts";
+
+/** What a results folder will be the results of, once this plan is added to what earlier batches asked for. */
+export interface Merged {
+  manifest: Manifest;
+  cells: Cell[];
+  /** Runs that earlier batches asked for, whose prompt, workspace, arm or host entry has since changed or gone. */
+  setAside: number;
+}
+
+export function mergePlan(plan: Plan, earlier: Manifest | null, folder: string): Merged {
+  if (earlier && earlier.batches.length > 0 && earlier.rehearsal !== plan.rehearsal) {
+    const [holds, wanted] = earlier.rehearsal ? ["a rehearsal", "real runs"] : ["real runs", "a rehearsal"];
+    throw new InputError({
+      place: shortPath(folder),
+      message: `holds ${holds}, which must not mix with ${wanted}. Use another --out.`,
+    });
+  }
+  // `--host codex` today does not undo `--host claude` yesterday.
+  const before = earlier?.batches.length ? earlier.trial.hosts : [];
+  const hosts = new Map([...before, ...plan.trial.hosts].map((entry) => [entry.name, entry]));
+  const trial = withSkipped({ ...plan.trial, hosts: [...hosts.values()] });
+  const { skill, workspace, judge } = plan.given;
+  const asked = new Map<string, number>();
+  const earlierCells = earlier?.batches.length ? earlier.cells : [];
+  for (const { key, repeats } of [...earlierCells, ...plan.cells])
+    asked.set(key, Math.max(repeats, asked.get(key) ?? 0));
+  // Most often the plan has every cell that was ever asked for, and they need not be made twice.
+  const all =
+    asked.size === plan.cells.length
+      ? trial.hosts.flatMap(({ name }) => plan.cells.filter(({ host }) => host === name))
+      : cellsOf(trial, plan.rehearsal, plan.sources);
+  const cells = all.flatMap((cell) => {
+    const repeats = asked.get(cell.key) ?? 0;
+    return repeats === 0 ? [] : repeats === cell.repeats ? cell : { ...cell, repeats };
+  });
+  const kept = new Set(cells.map(({ key }) => key));
+  const manifest: Manifest = {
+    format: FORMAT,
+    skilltrial: VERSION,
+    rehearsal: plan.rehearsal,
+    file: plan.file && relative(folder, plan.file),
+    given: {
+      skill: skill && (relative(folder, skill) || "."),
+      workspace: workspace && (relative(folder, workspace) || "."),
+      judge,
+    },
+    trial,
+    cells: cells.map(({ job, ...planned }) => planned),
+    unasked: unaskedIn(trial, cells),
+    listings: (earlier?.listings ?? []).filter(({ arm }) => trial.arms.some(({ name }) => name === arm)),
+    batches: earlier?.batches ?? [],
+    calibrations: knownCalibrations({ ...earlier, rehearsal: plan.rehearsal }, plan.file),
+    registration: registrationFor(plan.written, { trial, cells }, earlier),
+  };
+  const setAside = earlierCells.reduce((total, { key, repeats }) => total + (kept.has(key) ? 0 : repeats), 0);
+  return { manifest, cells, setAside };
+}
