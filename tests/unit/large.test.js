@@ -6,6 +6,7 @@ import { TextScrubber } from "../../build/bundle/text-scrubber.js";
 import { hashOf } from "../../build/model/json.js";
 import { inBlocks, jsonPieces, recordSharer } from "../../build/model/large.js";
 import { withCommas } from "../../build/model/text.js";
+import { compact } from "../../build/report/figures.js";
 import { painter, table } from "../../build/report/table.js";
 
 const QUICKLY = { seed: 1, numRuns: 200 };
@@ -59,6 +60,16 @@ test("a hash is of the JSON with sorted keys and no nulls, which stored ids depe
 test("numbers are grouped as Intl groups them", () => {
   for (const amount of [0, 999, 1000, -1234, 123_456, 1_000_000, 1234.5])
     expect(withCommas(amount)).toBe(amount.toLocaleString("en-US"));
+});
+
+test("amounts are shortened as Intl shortens them", () => {
+  const { format } = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+  const amounts = fc.tuple(fc.nat(2_000_000), fc.integer({ min: -6, max: 8 })).map(([n, e]) => Number(`${n}e${e}`));
+  const examples = [0, 1.005, 999.4, 999.5, 1000, 999_500, 1 / 3].map((amount) => [amount]);
+  fc.assert(
+    fc.property(amounts, (amount) => compact(amount) === format(amount)),
+    { seed: 1, numRuns: 2000, examples },
+  );
 });
 
 test("columns line up with narrow signs, wide text and colour alike", () => {

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { conclude, draftOn } from "../../build/report/comparisons.js";
-import { fewestCases, ratesUnder, smallestGains, smallestShift } from "../../build/stats/power.js";
+import { fewestCases } from "../../build/stats/enough.js";
+import { ratesUnder, smallestGains, smallestShift } from "../../build/stats/power.js";
 import { seeded } from "../../build/stats/random.js";
 
 const DRAWS = 2000;

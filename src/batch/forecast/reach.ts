@@ -2,14 +2,8 @@
 import { AMOUNTS, type Hypothesis, isLowerBetter, PASS_K } from "../../model/measure.ts";
 import { tallyOf } from "../../report/measures.ts";
 import type { Pair } from "../../stats/effect.ts";
-import {
-  type Assumption,
-  canSimulate,
-  fewestCases,
-  type Layout,
-  smallestGains,
-  smallestShift,
-} from "../../stats/power.ts";
+import { canSimulate, fewestCases, type Layout } from "../../stats/enough.ts";
+import { type Assumption, smallestGains, smallestShift } from "../../stats/power.ts";
 import { ALPHA } from "../../stats/sign-flip.ts";
 import type { Cell } from "../../trial/cells.ts";
 import type { Earlier } from "./earlier.ts";

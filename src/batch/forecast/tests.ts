@@ -8,8 +8,9 @@ import { runsNeeded } from "../../report/measures.ts";
 import { comparisonTitle } from "../../report/sections/lead.ts";
 import type { PlannedCell } from "../../results/manifest.ts";
 import { compareRates, type Pair } from "../../stats/effect.ts";
+import { fewestCases } from "../../stats/enough.ts";
+import { firstThat } from "../../stats/first-that.ts";
 import { fisher } from "../../stats/fisher.ts";
-import { fewestCases, firstThat } from "../../stats/power.ts";
 import { ALPHA, holm } from "../../stats/sign-flip.ts";
 
 /** One hypothesis on one host, if every run is measured. */
