@@ -75,7 +75,7 @@ export async function attempt(given: Job, site: Site, options: AttemptOptions = 
     return { evidence, secrets: [...equipped.secrets, ...secretsBefore, ...secretsOf(login, ownLogins, site.user)] };
   } finally {
     await standIn?.close();
-    roomsOf(site).vacate(room.folder);
+    site.scratch.discard(room.folder);
   }
 }
 
@@ -100,7 +100,7 @@ async function runHost(
   const own = job.home === "own" ? ownHomeOf(host, site.user) : null;
   const watched = site.watchList(job);
   const recorder = new Recorder(host, evidence);
-  const lookout = new Lookout(room, host, site.wholeStartOf(job));
+  const lookout = new Lookout(room, host, site.template(job).whole);
   try {
     const plain = host.launch({
       entry: standIn ? { ...job.host, base_url: standIn.origin + host.dialect.basePath } : job.host,

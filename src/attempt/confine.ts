@@ -45,7 +45,10 @@ export function policyFor(
   ];
   const targets = open.map((rule) => ({ ...rule, path: realPath(rule.path) }));
   const opened = [...(moves ? inPlaceOfLinks(open, site.hidden) : []), ...targets];
-  return { cwd: seen.workspace, rules: [...rules("none", [...site.hidden, site.scratch]), ...opened, ...folders] };
+  return {
+    cwd: seen.workspace,
+    rules: [...rules("none", [...site.hidden, site.scratch.folder]), ...opened, ...folders],
+  };
 }
 
 /** A link in a hidden folder is gone with it, so what it points to is mounted in its place too. */

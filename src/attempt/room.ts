@@ -5,7 +5,7 @@ import type { Job, Places } from "../model/job.ts";
 import { expandHome, isWithin, realPath } from "../model/paths.ts";
 import type { Rule } from "../sandbox/policy.ts";
 import { moved } from "../snapshot/moves.ts";
-import { removeFolder, type Tree, treeOf, writeTree } from "../snapshot/tree.ts";
+import { isLarge, removeFolder, type Tree, treeOf, writeTree } from "../snapshot/tree.ts";
 import { homeTree } from "./layout.ts";
 import { MARK } from "./processes.ts";
 import type { Site } from "./site.ts";
@@ -36,9 +36,9 @@ export async function prepareRoom(folder: string, job: Job, host: Host, site: Si
   const template = site.template(job);
   writeTree(homeTree(job, host, site.inputs), real.home);
   const [room] = await Promise.all([
-    bareRoom(folder, template.tree, job, site),
-    site.chore("cp", ["-a", template.folder, real.workspace]),
-    site.chore("mkfifo", [join(real.hook, "ask"), join(real.hook, "go")]),
+    bareRoom(folder, template.start, job, site),
+    template.copyTo(real.workspace),
+    site.scratch.chore("mkfifo", [join(real.hook, "ask"), join(real.hook, "go")]),
   ]);
   moveIn(room);
   return room;
@@ -59,6 +59,7 @@ export function moveIn({ start, real, seen }: Room): void {
 export async function bareRoom(folder: string, start: Tree, job: Pick<Job, "sandbox">, site: Site): Promise<Room> {
   const real = foldersIn(folder);
   for (const path of [real.home, real.tmp, real.hook]) mkdirSync(path, { recursive: true });
+  if (isLarge(start)) site.scratch.markLarge(real.workspace);
   const rules = await openPaths(folder, real.home, job, site);
   return { folder, real, seen: site.sandbox?.moves ? FIXED : real, start, rules };
 }
@@ -90,7 +91,7 @@ async function openPaths(folder: string, home: string, { sandbox }: Pick<Job, "s
       if (isFree) mkdirSync(dirname(inHome), { recursive: true });
       if (access === "copy") {
         const copy = isFree ? inHome : join(folder, `copy-${rules.length}`);
-        await site.chore("cp", ["-RpH", path, copy]);
+        await site.scratch.chore("cp", ["-RpH", path, copy]);
         rules.push({ path, access: "write", source: copy });
       } else {
         if (isFree) symlinkSync(realPath(path), inHome);

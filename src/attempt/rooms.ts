@@ -2,14 +2,10 @@ import { statfsSync } from "node:fs";
 import { hostNamed } from "../hosts/registry.ts";
 import type { Job } from "../model/job.ts";
 import { sum } from "../model/lists.ts";
-import { filesOf, removeFolder } from "../snapshot/tree.ts";
+import { filesOf } from "../snapshot/tree.ts";
 import { prepareRoom, type Room } from "./room.ts";
 import type { Site } from "./site.ts";
 
-/** Long enough for the next host to have started. */
-const REMOVAL_DELAY_MS = 100;
-/** With more folders than this to remove, the disk is behind, and new rooms wait for it. */
-const MOST_VACATED = 8;
 /** A room is made ahead only if the disk would hold this many, so that it never takes what a live run needs. */
 const HEADROOM = { rooms: 8, bytes: 2 ** 30 };
 
@@ -21,18 +17,16 @@ export function roomsOf(site: Site): Rooms {
   return rooms;
 }
 
-/** A site's rooms. They are made and removed while hosts wait on their models, and none is used twice. */
+/** A site's rooms. They are made while hosts wait on their models, and none is used twice. */
 class Rooms {
   readonly #site: Site;
   readonly #ahead: { job: Job; room: Promise<Room | null> }[] = [];
-  readonly #vacated: string[] = [];
-  #removal: Promise<void> = Promise.resolve();
 
   constructor(site: Site) {
     this.#site = site;
   }
 
-  /** The caller must `vacate` its folder. */
+  /** The caller must discard its folder. */
   async take(job: Job): Promise<Room> {
     const at = this.#ahead.findIndex((one) => one.job === job);
     const ready = at < 0 ? null : await this.#ahead.splice(at, 1)[0]?.room;
@@ -50,48 +44,28 @@ class Rooms {
     if (!job || !this.#isCheap(job)) return;
     for (const stale of unclaimed.slice(0, Math.max(0, this.#ahead.length + 1 - jobs.length))) {
       this.#ahead.splice(this.#ahead.indexOf(stale), 1);
-      void stale.room.then((room) => room && this.vacate(room.folder));
+      void stale.room.then((room) => room && this.#site.scratch.discard(room.folder));
     }
     // A failure is for the run itself to meet, when it tries again.
     this.#ahead.push({ job, room: this.#make(job).catch(() => null) });
   }
 
-  /** Removes a folder of the site's scratch space soon, or when the site is closed. */
-  vacate(folder: string): void {
-    if (this.#vacated.push(folder) === 1) setTimeout(() => this.#remove(), REMOVAL_DELAY_MS).unref();
-  }
-
   /** Making a template would hold up the hooks of the runs under way, and count in their time. */
   #isCheap(job: Job): boolean {
     if (!this.#site.hasTemplate(job)) return false;
-    const { bavail, bsize } = statfsSync(this.#site.scratch);
+    const { bavail, bsize } = statfsSync(this.#site.scratch.folder);
     const bytes = sum(filesOf(this.#site.startOf(job)).map(({ size }) => size + bsize));
     return bavail * bsize > HEADROOM.rooms * bytes + HEADROOM.bytes;
   }
 
   async #make(job: Job): Promise<Room> {
-    if (this.#vacated.length > MOST_VACATED) await this.#remove();
-    const folder = this.#site.newFolder();
+    const folder = this.#site.scratch.newFolder();
     try {
+      await this.#site.scratch.catchUp();
       return await prepareRoom(folder, job, hostNamed(job.host.host), this.#site);
     } catch (error) {
-      this.vacate(folder);
+      this.#site.scratch.discard(folder);
       throw error;
     }
-  }
-
-  #remove(): Promise<void> {
-    this.#removal = this.#removal.then(async () => {
-      while (this.#vacated.length > 0) {
-        const folders = [...this.#vacated];
-        await this.#site
-          .chore("rm", ["-rf", ...folders])
-          .catch(() => folders.forEach(removeFolder))
-          // What is left goes with the site, whose closing reports it.
-          .catch(() => {});
-        this.#vacated.splice(0, folders.length);
-      }
-    });
-    return this.#removal;
   }
 }

@@ -1,26 +1,22 @@
-import { type ChildProcess, execFile, spawn } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, realpathSync } from "node:fs";
-import { tmpdir, userInfo } from "node:os";
-import { basename, dirname, join } from "node:path";
+import { existsSync, mkdirSync } from "node:fs";
+import { userInfo } from "node:os";
+import { dirname } from "node:path";
 import type { Host, User } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import type { Job } from "../model/job.ts";
 import { hashOf } from "../model/json.ts";
 import { realPath } from "../model/paths.ts";
-import { shipped } from "../model/shipped.ts";
 import type { Sandbox } from "../sandbox/policy.ts";
 import { searchPath } from "../sandbox/programs.ts";
 import { type Toolchains, toolchains } from "../sandbox/toolchains.ts";
-import { REPOSITORY } from "../snapshot/by-products.ts";
-import { scanFolder } from "../snapshot/folder.ts";
-import { initRepository } from "../snapshot/git.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
-import { removeFolder, type Tree, treeOf, under, writeTree } from "../snapshot/tree.ts";
+import type { Tree } from "../snapshot/tree.ts";
 import { type FileWatcher, fileWatcher } from "./file-watch.ts";
 import { findInstallation, type Installation } from "./installation.ts";
 import { workspaceKey, workspaceTree } from "./layout.ts";
-import { MARK } from "./processes.ts";
 import { Renewals } from "./renewal.ts";
+import { Scratch } from "./scratch.ts";
+import { Template } from "./template.ts";
 import { cacheFolder, userOf } from "./user.ts";
 import { textsKey, type WatchList, watchLists } from "./watch-list.ts";
 
@@ -47,33 +43,31 @@ export class Site {
   readonly path: readonly string[];
   readonly toolchains: Toolchains;
   readonly renewals: Renewals;
-  /** Holds every run's folder, and goes when the site is closed. */
-  readonly scratch: string;
-  readonly #reaper: ChildProcess;
+  readonly scratch = new Scratch();
   readonly #installations = new Map<string, Promise<Installation>>();
-  readonly #templates = new Map<string, { folder: string; tree: Tree }>();
-  readonly #repositories = new Map<string, Tree>();
+  readonly #templates = new Map<string, Template>();
   readonly #watchLists = new Map<string, WatchList>();
   readonly #watchers = new Map<string, (prompt: string) => WatchList>();
   readonly #fileWatchers = new Map<string, FileWatcher>();
   readonly #starts = new Map<string, Tree>();
-  readonly #wholes = new WeakMap<Tree, Tree>();
-  readonly #chores = new Set<ChildProcess>();
+  readonly #made = new Map<string, Tree>();
   readonly #versions: boolean;
-  #isClosed = false;
-  #folders = 0;
 
   constructor({ env, inputs, sandbox, hidden, versions = true }: SiteOptions) {
     this.#versions = versions;
     this.user = userOf(env);
     this.renewals = new Renewals(this.user);
-    this.inputs = inputs;
+    this.inputs = { get: (hash) => this.#made.get(hash) ?? inputs.get(hash) };
     this.sandbox = sandbox;
-    this.scratch = realpathSync(mkdtempSync(join(tmpdir(), "skilltrial-")));
-    this.#reaper = startReaper(this.scratch);
     // Only a folder that exists can be hidden, and the preflight is about to make this one.
     if (sandbox) makeIfAllowed(cacheFolder(this.user));
-    const all = [...ALWAYS_HIDDEN, ...homes(this.user), cacheFolder(this.user), dirname(this.scratch), ...hidden];
+    const all = [
+      ...ALWAYS_HIDDEN,
+      ...homes(this.user),
+      cacheFolder(this.user),
+      dirname(this.scratch.folder),
+      ...hidden,
+    ];
     this.hidden = [...new Set(all.map(realPath))].filter((path) => path !== "/" && existsSync(path));
     // Last, so that hosts written for Node start even where PATH lacks it.
     // Real paths: a folder that is reached by a link (as with fnm) holds relative links that only work from there.
@@ -81,25 +75,10 @@ export class Site {
     this.toolchains = toolchains(this.path, this.hidden, env);
   }
 
-  /** A new, empty folder. Its name is the mark that its processes carry. */
-  newFolder(): string {
-    const folder = join(this.scratch, `${basename(this.scratch)}-${++this.#folders}-run`);
-    mkdirSync(folder);
-    return folder;
-  }
-
-  /** Runs a program on the scratch space. It ends with the site, even if we are killed. */
-  chore(program: string, args: readonly string[]): Promise<void> {
-    return new Promise((resolve, reject) => {
-      if (this.#isClosed) throw new Error("The site is closed.");
-      const env = { ...process.env, [MARK]: basename(this.scratch) };
-      const child = execFile(program, args, { env }, (error) => {
-        this.#chores.delete(child);
-        if (error || this.#isClosed) reject(error ?? new Error("The site is closed."));
-        else resolve();
-      });
-      this.#chores.add(child);
-    });
+  /** Lets jobs name a snapshot that is stored nowhere. */
+  keep(tree: Tree): string {
+    this.#made.set(tree.hash, tree);
+    return tree.hash;
   }
 
   installation(host: Host): Promise<Installation> {
@@ -115,34 +94,12 @@ export class Site {
     );
   }
 
-  /** The job's workspace with its repository, made once and copied for each run. */
-  template(job: Job): { folder: string; tree: Tree } {
-    const key = hashOf(workspaceKey(job));
-    return cached(this.#templates, key, () => {
-      const folder = join(this.scratch, `template-${key}`);
-      const tree = this.startOf(job);
-      writeTree(tree, folder);
-      initRepository(folder);
-      return { folder, tree };
-    });
+  template(job: Job): Template {
+    return cached(this.#templates, hashOf(workspaceKey(job)), () => new Template(this.startOf(job), this.scratch));
   }
 
   hasTemplate(job: Job): boolean {
     return this.#templates.has(hashOf(workspaceKey(job)));
-  }
-
-  /** What the job's workspace begins as, with its repository. */
-  wholeStartOf(job: Job): Tree {
-    const start = this.startOf(job);
-    const whole = this.#wholes.get(start) ?? treeOf([...start.entries, ...this.repository(job).entries]);
-    this.#wholes.set(start, whole);
-    return whole;
-  }
-
-  /** The .git folder of the job's template. */
-  repository(job: Job): Tree {
-    const { folder } = this.template(job);
-    return cached(this.#repositories, folder, () => treeOf(under(REPOSITORY, scanFolder(join(folder, REPOSITORY)))));
   }
 
   watchList(job: Job): WatchList {
@@ -158,10 +115,7 @@ export class Site {
   }
 
   close(): void {
-    this.#isClosed = true;
-    for (const child of this.#chores) child.kill("SIGKILL");
-    removeFolder(this.scratch);
-    this.#reaper.stdin?.end("\n");
+    this.scratch.close();
   }
 }
 
@@ -191,14 +145,4 @@ function homes(user: User): string[] {
   } catch {
     return [user.home];
   }
-}
-
-/** A shell that waits on a pipe from us. If the pipe closes with no goodbye, even by `kill -9`, it cleans up. */
-function startReaper(scratch: string): ChildProcess {
-  const reaper = shipped("dist/attempt/reaper.js");
-  const args = ["-c", 'read -r goodbye || exec "$@"', "reaper", process.execPath, reaper, scratch];
-  const child = spawn("/bin/sh", args, { cwd: "/", detached: true, stdio: ["pipe", "ignore", "ignore"] });
-  child.stdin?.on("error", () => {});
-  child.unref();
-  return child;
 }

@@ -2,7 +2,7 @@ import { type Condition, leavesOf } from "../model/check.ts";
 import type { Ending, Job, Look } from "../model/job.ts";
 import { firstLookup } from "../score/checks/first-lookup.ts";
 import { hasGaps, type Judgement, judgeTrigger } from "../score/trigger.ts";
-import type { Tree } from "../snapshot/tree.ts";
+import { isLarge, type Tree } from "../snapshot/tree.ts";
 import { firstEdit } from "../trace/edits.ts";
 import { sightingsOf } from "../trace/sightings.ts";
 import type { Trace } from "../trace/trace.ts";
@@ -35,16 +35,14 @@ export function isSettled(job: Job, trace: Trace, looks: readonly Look[], watche
   return job.checks.every((check) => check.kind === "first_lookup" && firstLookup(check, trace, isWhole).pass !== null);
 }
 
-/** Up to this many paths a look takes a few milliseconds, and is worth that to a timeline or a later rescore. */
-const CHEAP_TO_WITNESS = 2000;
-
 /** Whether the workspace, which began as `start`, must be looked at before the call that is waiting. */
 export function needsLook(job: Job, start: Tree, trace: Trace, looks: readonly Look[], watched: WatchList): boolean {
   // Once the first edit is placed, no later look can change a verdict.
   if (firstEdit(trace, looks)) return false;
   // The first looks show that the hook works, and that no call has gone unseen.
   const isProved = looks.length > 0 && trace.turns.some(({ calls }) => calls.length > 0);
-  if (start.entries.length <= CHEAP_TO_WITNESS || !isProved) return true;
+  // A cheap look is worth its time to a timeline, or to a later rescore.
+  if (!isLarge(start) || !isProved) return true;
   if (leavesOf([...job.checks, ...job.observe]).some(asksOfFirstEdit)) return true;
   const { expectation } = job;
   if (!expectation?.should_trigger || !isEdit(expectation.before)) return false;

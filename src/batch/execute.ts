@@ -1,5 +1,4 @@
 import { setMaxListeners } from "node:events";
-import { roomsOf } from "../attempt/rooms.ts";
 import { judgeRefusal } from "../grade/judge/judgement.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { BlockedError } from "../model/errors.ts";
@@ -106,7 +105,7 @@ export async function execute(
     const { evidence, secrets, worker } = attempted;
     const label = { id: run.id, case: id, arm, host, repeat: run.repeat, batch, worker };
     await scorer.results.commit(label, evidence, secrets);
-    roomsOf(scorer.site).vacate(evidence);
+    scorer.site.scratch.discard(evidence);
 
     const scored = await scoreRun(run, scorer);
     if (!scored) throw new Error(`The evidence of ${runName(run)} has gone from the results folder.`);

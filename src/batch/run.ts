@@ -168,7 +168,7 @@ async function makeRuns(
   };
   Object.assign(manifest, { listings: [...listings.values()], batches: [...manifest.batches, batch] });
   results.saveManifest(manifest);
-  const guard = Guard.for(plan, sandbox !== null, [results.folder, site.scratch]);
+  const guard = Guard.for(plan, sandbox !== null, [results.folder, site.scratch.folder]);
   tell({ type: "start", runs: pending.length, done: plan.runs - pending.length, jobs, folder: results.folder });
   warmUp(listPrices);
   const stops = await execute(pending, { batch: batch.number, runner, scorer, budget, guard, signal, tell });

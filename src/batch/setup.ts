@@ -15,11 +15,11 @@ import type { Origin } from "../model/trial.ts";
 import { lock } from "../results/lock.ts";
 import { findProgram } from "../sandbox/programs.ts";
 import { scanFolder } from "../snapshot/folder.ts";
-import { initRepository } from "../snapshot/git.ts";
 import { InputStore } from "../snapshot/inputs.ts";
 import { moved } from "../snapshot/moves.ts";
 import { withoutLogins } from "../snapshot/remote.ts";
-import { removeFolder, type Tree, treeOf, writeTree } from "../snapshot/tree.ts";
+import { initRepository } from "../snapshot/repository.ts";
+import { type Tree, treeOf, writeTree } from "../snapshot/tree.ts";
 import type { Plan } from "../trial/plan.ts";
 
 /** `name` is what jobs call the workspace that it makes. */
@@ -54,13 +54,13 @@ export async function setUp(setup: Setup, setting: Setting): Promise<Tree> {
   const cached = store.find(setup.name);
   if (cached) return cached;
   const release = await turnAt(folder, setup, setting);
-  const room = site.newFolder();
+  const room = site.scratch.newFolder();
   try {
     if (!store.find(setup.name)) store.put(await make(setup, room, setting), setup.name);
     return store.get(setup.name);
   } finally {
     release();
-    removeFolder(room);
+    site.scratch.discard(room);
   }
 }
 

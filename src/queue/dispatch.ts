@@ -51,7 +51,7 @@ export class Dispatch {
     this.#context = context;
     this.#wait = wait;
     this.roster = new Roster(offered.lanes.length, times);
-    this.#supply = new Supply(offered.trees, site.newFolder(), connection.redis, names, times.keep);
+    this.#supply = new Supply(offered.trees, site.scratch.newFolder(), connection.redis, names, times.keep);
     const options = { connection: connection.redis, prefix: names.prefix, streams: { events: { maxLen: 10 } } };
     this.#queues = offered.lanes.map((_, lane) => new connection.bullmq.Queue(names.lane(lane), options));
     for (const queue of this.#queues) queue.on("error", ignore);

@@ -91,7 +91,7 @@ export class Ticket {
     const stored = await this.#queue.getJob(this.id);
     if (!stored || this.#isOver) return null;
     const { worker, token, hash } = shaped(receiptSchema, stored.returnvalue, "A worker's receipt");
-    const evidence = site.newFolder();
+    const evidence = site.scratch.newFolder();
     const file = `${evidence}.pack`;
     try {
       const next = (chunk: number): Promise<Buffer | null> =>

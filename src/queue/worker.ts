@@ -35,7 +35,7 @@ export async function serveQueue(options: WorkerOptions): Promise<void> {
   const store = newSite({ get: () => treeOf([]) });
   const batches: Batches = new Batches({
     ...{ id: newId(), name, slots: jobs, hosts, allowed, connection, newSite, note },
-    stock: new Stock(store.scratch, connection),
+    stock: new Stock(store.scratch.folder, connection),
     scrub: (message) => scrub(Buffer.from(message)).toString(),
     wake: () => batches.fill(),
   });

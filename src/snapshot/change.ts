@@ -5,8 +5,9 @@ import { distinct } from "../model/lists.ts";
 import { isWithin } from "../model/paths.ts";
 import { byProducts, REPOSITORY } from "./by-products.ts";
 import { type Remainder, readRemainder } from "./remainder.ts";
+import { isExecutable, statOf } from "./stat.ts";
 import { contentOf, type Entry, fileEntry, parentsOf, patched, type Tree } from "./tree.ts";
-import { type Difference, isExecutable, look } from "./witness.ts";
+import type { Difference } from "./witness.ts";
 
 /** One line of a run's final change. A file that was too large or unreadable has neither `content` nor `link`. */
 interface ChangedPath extends Difference {
@@ -28,7 +29,7 @@ export function saveChange(workspace: string, differences: readonly Difference[]
   const sized = differences
     .map((difference) => ({
       difference,
-      stats: difference.change === "deleted" ? undefined : look(join(workspace, difference.path)),
+      stats: difference.change === "deleted" ? undefined : statOf(join(workspace, difference.path)),
     }))
     .sort((a, b) => rank(a.difference, a.stats?.size) - rank(b.difference, b.stats?.size));
   const paths = sized.map(({ difference, stats }, index): ChangedPath => {

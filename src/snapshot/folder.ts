@@ -1,6 +1,9 @@
 import {
+  closeSync,
+  type Dirent,
   existsSync,
-  lstatSync,
+  fstatSync,
+  openSync,
   readdirSync,
   readFileSync,
   readlinkSync,
@@ -12,11 +15,23 @@ import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { InputError } from "../model/errors.ts";
 import { LIMITS } from "../model/limits.ts";
 import { isWithin } from "../model/paths.ts";
-import { climbsOut, digestOf, type Entry, type FileEntry, fileEntry, type Tree, treeOf } from "./tree.ts";
+import { isExecutable } from "./stat.ts";
+import {
+  climbsOut,
+  digestOf,
+  type Entry,
+  type FileEntry,
+  fileEntry,
+  SMALL_FILE_BYTES,
+  type Tree,
+  treeOf,
+} from "./tree.ts";
 
 export interface ScanOptions {
   /** Given the path in the tree and the path on disk. */
-  skip?(path: string, source: string): boolean;
+  skip?(path: string, source: string, isFolder: boolean): boolean;
+  /** The bytes of small files that may still be held in memory, where each later pass finds them. Scans can share it. */
+  memory?: { bytes: number };
   /**
    * A link that leaves the folder would dangle in a run, so what it points at is copied, but only from within this
    * project: a stranger's skill must not pull in `~/.ssh`.
@@ -24,22 +39,27 @@ export interface ScanOptions {
   project?: string;
 }
 
-export function scanFolder(folder: string, { skip, project }: ScanOptions = {}): Tree {
+export function scanFolder(folder: string, { skip, memory, project }: ScanOptions = {}): Tree {
   const root = realpathSync(folder);
   const entries: Entry[] = [];
 
-  const visit = (source: string, path: string, open: readonly string[]): void => {
-    if (skip?.(path, source)) return;
+  const visit = (source: string, path: string, found: Dirent | Stats, open: readonly string[]): void => {
+    if (skip?.(path, source, found.isDirectory())) return;
     if (entries.length >= LIMITS.snapshotFiles) {
       const message = `holds more than ${LIMITS.snapshotFiles} files. Name a smaller folder.`;
       throw new InputError({ place: folder, message });
     }
-    const stats = lstatSync(source);
-    if (stats.isFile()) entries.push(scanFile(source, path, stats));
-    else if (stats.isDirectory()) {
+    if (found.isFile()) entries.push(scanFile(source, path, memory));
+    else if (found.isDirectory()) {
       entries.push({ kind: "folder", path });
-      for (const name of readdirSync(source)) visit(join(source, name), `${path}/${name}`, [...open, source]);
-    } else if (stats.isSymbolicLink()) visitLink(source, path, open);
+      visitFolder(source, `${path}/`, [...open, source]);
+    } else if (found.isSymbolicLink()) visitLink(source, path, open);
+  };
+
+  const visitFolder = (source: string, prefix: string, open: readonly string[]): void => {
+    const inside = join(source, "/");
+    for (const found of readdirSync(source, { withFileTypes: true }))
+      visit(inside + found.name, prefix + found.name, found, open);
   };
 
   const visitLink = (source: string, path: string, open: readonly string[]): void => {
@@ -52,22 +72,34 @@ export function scanFolder(folder: string, { skip, project }: ScanOptions = {}):
       return;
     }
     const loops = open.some((ancestor) => isWithin(ancestor, real));
-    if (project && isWithin(real, project) && existsSync(source) && !loops) visit(real, path, open);
+    if (project && isWithin(real, project) && existsSync(source) && !loops) visit(real, path, statSync(real), open);
     else entries.push({ kind: "link", path, target });
   };
 
-  for (const name of readdirSync(root)) visit(join(root, name), name, [root]);
+  visitFolder(root, "", [root]);
   return treeOf(entries);
 }
 
-export function scanFile(source: string, path: string, { mode }: Stats = statSync(source)): FileEntry {
-  return storedAt(source, fileEntry(path, readFileSync(source), (mode & 0o100) !== 0));
+export function scanFile(source: string, path: string, memory = { bytes: 0 }): FileEntry {
+  const descriptor = openSync(source, "r");
+  try {
+    const file = fileEntry(path, readFileSync(descriptor), isExecutable(fstatSync(descriptor)));
+    if (file.size >= Math.min(memory.bytes, SMALL_FILE_BYTES)) return storedAt(source, file);
+    memory.bytes -= file.size;
+    return file;
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
-/** The same file, read from `source` whenever it is wanted. */
-export function storedAt(source: string, { path, executable, size, digest }: FileEntry): FileEntry {
+/** The same file, read from `source` whenever it is wanted. `fetch` is for a file that is only a part of that. */
+export function storedAt(
+  source: string,
+  { path, executable, size, digest }: FileEntry,
+  fetch?: () => Buffer,
+): FileEntry {
   const read = (): Buffer => {
-    const now = readFileSync(source);
+    const now = fetch ? fetch() : readFileSync(source);
     if (digestOf(now) === digest) return now;
     throw new InputError({ place: source, message: "changed while it was being read. Run the command again." });
   };

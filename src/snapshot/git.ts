@@ -19,7 +19,10 @@ export function unlessGitFails<T>(ask: () => T): T | null {
 }
 
 interface GitOptions {
-  input?: string | Buffer;
+  /** A number is an open file. */
+  input?: string | Buffer | number;
+  /** The exit codes that are no failure. */
+  codes?: readonly number[];
   env?: NodeJS.ProcessEnv;
   seconds?: number;
 }
@@ -37,13 +40,18 @@ export function usersGit(env: NodeJS.ProcessEnv = process.env): NodeJS.ProcessEn
   return { ...Object.fromEntries(Object.entries(env).filter(([name]) => isKept(name))), LC_ALL: "C" };
 }
 
-export function git(folder: string, args: string[], { env = usersGit(), input, seconds }: GitOptions = {}): Buffer {
+export function git(
+  folder: string,
+  args: string[],
+  { env = usersGit(), input, codes = [0], seconds }: GitOptions = {},
+): Buffer {
   const timeout = seconds && seconds * 1000;
-  const result = spawnSync("git", args, { cwd: folder, env, input, timeout, maxBuffer: 2 ** 31 });
+  const stdin = typeof input === "number" ? { stdio: [input] } : { input };
+  const result = spawnSync("git", args, { cwd: folder, env, ...stdin, timeout, maxBuffer: 2 ** 31 });
   if (errorCode(result.error) === "ENOENT") throw new BlockedError("git was not found. Install it and run again.");
   if (errorCode(result.error) === "ETIMEDOUT") throw new GitError(`git had no answer in ${seconds} seconds`);
   if (result.error && errorCode(result.error) !== "EPIPE") throw result.error;
-  if (result.status !== 0) throw new GitError(result.stderr.toString().trim());
+  if (!codes.includes(result.status ?? -1)) throw new GitError(result.stderr.toString().trim());
   return result.stdout;
 }
 
@@ -163,19 +171,4 @@ export function entriesAt(revision: Revision, skip: (source: string) => boolean 
     if (copied.length === 0 && path !== "") return asLink(target);
     return copied.map((entry) => ({ ...entry, path: [path, entry.path].filter(Boolean).join("/") }));
   });
-}
-
-/** Makes `folder` a repository of one commit, whose id depends on the files alone. */
-export function initRepository(folder: string): void {
-  const date = "2025-01-01T00:00:00Z";
-  const env = { ...plainGit(), GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
-  git(folder, ["init", "--quiet", "--template=", "--initial-branch=main"], { env });
-  // In the repository's own settings, so that the agent can commit too.
-  git(folder, ["config", "user.name", "Developer"], { env });
-  git(folder, ["config", "user.email", "developer@example.invalid"], { env });
-  // One pack in place of a file for each object: every run copies this folder.
-  git(folder, ["-c", "core.bigFileThreshold=1", "-c", "pack.compression=1", "-c", "core.fsync=none", "add", "--all"], {
-    env,
-  });
-  git(folder, ["-c", "gc.auto=0", "commit", "--quiet", "--allow-empty", "--message", "Initial commit"], { env });
 }

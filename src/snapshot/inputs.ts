@@ -1,15 +1,22 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { BlockedError } from "../model/errors.ts";
+import { writeWhole } from "../model/write-whole.ts";
+import { readArchive, writeArchive } from "./archive.ts";
 import { scanFolder, storedAt } from "./folder.ts";
-import { removeFolder, type Tree, writeTree } from "./tree.ts";
+import { type Entry, isLarge, removeFolder, type Tree, writeTree } from "./tree.ts";
+
+const ARCHIVE = ".tar";
 
 /** Snapshots by hash. */
 export interface Inputs {
   get(hash: string): Tree;
 }
 
-/** A folder of snapshots, each stored once. Runs read these, so later edits to the sources cannot reach them. */
+/**
+ * A folder of snapshots, each stored once: as a folder, or as one archive if it is large. Runs read these, so later
+ * edits to the sources cannot reach them.
+ */
 export class InputStore implements Inputs {
   readonly #folder: string;
   readonly #trees = new Map<string, Tree>();
@@ -20,17 +27,8 @@ export class InputStore implements Inputs {
 
   /** What a `setup` makes is known by the `name` of its recipe, since its hash cannot be told beforehand. */
   put(tree: Tree, name?: string): void {
-    const folder = join(this.#folder, tree.hash);
-    if (!this.#scan(tree.hash)) {
-      const partial = `${folder}.partial`;
-      removeFolder(partial);
-      writeTree(tree, partial);
-      removeFolder(folder);
-      renameSync(partial, folder);
-      const entries = tree.entries.map((one) => (one.kind === "file" ? storedAt(join(folder, one.path), one) : one));
-      this.#trees.set(tree.hash, { hash: tree.hash, entries });
-    }
-    if (name) writeFileSync(this.#pointer(name), `${tree.hash}\n`);
+    if (!this.#scan(tree.hash)) this.#trees.set(tree.hash, { hash: tree.hash, entries: this.#write(tree) });
+    if (name) writeWhole(this.#pointer(name), `${tree.hash}\n`);
   }
 
   /** Null if it was never stored, or has changed since. */
@@ -43,20 +41,39 @@ export class InputStore implements Inputs {
   get(hash: string): Tree {
     const tree = this.find(hash);
     if (tree) return tree;
-    throw new BlockedError(
-      `${join(this.#folder, hash)} has changed or gone since it was stored. Run the trial again to mend it.`,
-    );
+    const folder = join(this.#folder, hash);
+    const stored = existsSync(folder + ARCHIVE) ? folder + ARCHIVE : folder;
+    throw new BlockedError(`${stored} has changed or gone since it was stored. Run the trial again to mend it.`);
   }
 
   #pointer(name: string): string {
     return join(this.#folder, `${name}.setup`);
   }
 
+  /** Gives the entries as they are stored. */
+  #write(tree: Tree): Entry[] {
+    const folder = join(this.#folder, tree.hash);
+    // One name, so that the next try removes what a killed process left.
+    const [partial, stored] = [`${folder}.partial`, isLarge(tree) ? folder + ARCHIVE : folder];
+    for (const path of [partial, folder, stored]) removeFolder(path);
+    mkdirSync(this.#folder, { recursive: true });
+    const entries = isLarge(tree) ? writeArchive(tree, partial, stored) : writeFolder(tree, partial, stored);
+    renameSync(partial, stored);
+    return entries;
+  }
+
   #scan(hash: string): Tree | null {
-    if (!existsSync(join(this.#folder, hash))) return null;
-    const tree = scanFolder(join(this.#folder, hash));
-    if (tree.hash !== hash) return null;
+    const folder = join(this.#folder, hash);
+    const tree = existsSync(folder + ARCHIVE)
+      ? readArchive(folder + ARCHIVE)
+      : existsSync(folder) && scanFolder(folder);
+    if (!tree || tree.hash !== hash) return null;
     this.#trees.set(hash, tree);
     return tree;
   }
+}
+
+function writeFolder(tree: Tree, folder: string, stored: string): Entry[] {
+  writeTree(tree, folder);
+  return tree.entries.map((one) => (one.kind === "file" && !one.held ? storedAt(join(stored, one.path), one) : one));
 }

@@ -1,8 +1,9 @@
 import { posix } from "node:path";
 import { decodeText } from "../model/text.ts";
+import { REPOSITORY } from "./by-products.ts";
 import { scanFolder } from "./folder.ts";
 import { GitError, git, plainGit } from "./git.ts";
-import { entryAt, removeFolder, type Tree, treeOf, writeTree } from "./tree.ts";
+import { entryAt, fileEntry, removeFolder, type Tree, treeOf, writeTree } from "./tree.ts";
 
 const HEADER = /^(diff --git |--- .*\r?\n\+\+\+ )/m;
 /** How many leading folders a patch's paths may have too many, the usual number first. */
@@ -38,12 +39,11 @@ export function withPatch(start: Tree, patch: string, scratch: string): Tree {
       // The files have CRLF and the patch has not, or it was made with no context.
       apply("--ignore-whitespace", ...(/^ /m.test(patch.slice(patch.indexOf("\n@@"))) ? [] : ["--unidiff-zero"]));
     }
-    const result = scanFolder(scratch, { skip: (path) => path === ".git" });
+    const scanned = scanFolder(scratch, { skip: (path) => path === REPOSITORY });
     // Read now, since the folder is about to go.
-    const entries = result.entries.map((entry) => {
-      const bytes = entry.kind === "file" && entry.read();
-      return bytes ? { ...entry, read: () => bytes } : entry;
-    });
+    const entries = scanned.entries.map((one) =>
+      one.kind === "file" ? fileEntry(one.path, one.read(), one.executable) : one,
+    );
     return treeOf([...start.entries.filter((entry) => !named.has(entry)), ...entries]);
   } catch (error) {
     if (!(error instanceof GitError)) throw error;

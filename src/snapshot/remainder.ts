@@ -6,8 +6,9 @@ import { deflateSync, inflateSync } from "node:zlib";
 import { LIMITS } from "../model/limits.ts";
 import { groupBy, sum } from "../model/lists.ts";
 import { byProducts, REPOSITORY } from "./by-products.ts";
+import { isExecutable, statOf, unusualMode } from "./stat.ts";
 import { type Entry, fileEntry, type Patch, parentsOf, type Tree } from "./tree.ts";
-import { type Difference, isExecutable, look, unusualMode } from "./witness.ts";
+import type { Difference } from "./witness.ts";
 
 const [LIST, CONTENTS] = ["remainder.json", "remainder.bin"];
 /** What a path's line in the list is counted as, which bounds how many are kept. */
@@ -53,7 +54,7 @@ export function saveRemainder(
     (isByProduct(path, stats?.isDirectory() ?? true) ? path : null);
   const found = all.map(({ path, change }) => ({
     path,
-    stats: change === "deleted" ? null : look(join(workspace, path)),
+    stats: change === "deleted" ? null : statOf(join(workspace, path)),
   }));
   const groups = [...groupBy(found, rootOf).values()]
     .map((group) => ({ root: rootOf(group[0]), group, size: sum(group.map(sizeOf)) }))

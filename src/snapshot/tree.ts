@@ -1,15 +1,21 @@
 import { spawnSync } from "node:child_process";
-import { createHash } from "node:crypto";
+import { createHash, hash as hashBytes } from "node:crypto";
 import { chmodSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, normalize } from "node:path";
 import { decodeText } from "../model/text.ts";
 
-export type Entry =
-  | { kind: "folder"; path: string }
-  | { kind: "link"; path: string; target: string }
-  | { kind: "file"; path: string; executable: boolean; size: number; digest: string; read(): Buffer };
+export type Entry = { kind: "folder"; path: string } | { kind: "link"; path: string; target: string } | FileEntry;
 
-export type FileEntry = Extract<Entry, { kind: "file" }>;
+export interface FileEntry {
+  kind: "file";
+  path: string;
+  executable: boolean;
+  size: number;
+  digest: string;
+  /** Its bytes are in memory, so no change on disk can reach it. */
+  held?: true;
+  read(): Buffer;
+}
 
 /** Files by content: names, bytes, links and run bits count; times and owners do not. */
 export interface Tree {
@@ -18,12 +24,18 @@ export interface Tree {
   entries: readonly Entry[];
 }
 
+/** Up to this size, a file costs more to open than to read or write. */
+export const SMALL_FILE_BYTES = 64 * 1024;
+
+/** A pass over a smaller tree on disk takes a few milliseconds. */
+export const isLarge = ({ entries }: Tree): boolean => entries.length > 2000;
+
 export function digestOf(bytes: Uint8Array): string {
-  return createHash("sha256").update(bytes).digest("hex");
+  return hashBytes("sha256", bytes);
 }
 
 export function fileEntry(path: string, bytes: Buffer, executable = false): FileEntry {
-  return { kind: "file", path, executable, size: bytes.length, digest: digestOf(bytes), read: () => bytes };
+  return { kind: "file", path, executable, size: bytes.length, digest: digestOf(bytes), held: true, read: () => bytes };
 }
 
 /** Folders are implied by what they hold. Of two entries for one path the later wins, as in an overlay. */
@@ -136,14 +148,17 @@ export function subtree(tree: Tree, folder: string): Tree {
 
 export function writeTree(tree: Tree, folder: string): void {
   mkdirSync(folder, { recursive: true });
-  for (const entry of tree.entries) {
-    const path = join(folder, entry.path);
-    if (entry.kind === "folder") mkdirSync(path, { recursive: true });
-    else if (entry.kind === "link") symlinkSync(entry.target, path);
-    else {
-      writeFileSync(path, entry.read());
-      if (entry.executable) chmodSync(path, 0o755);
-    }
+  for (const entry of tree.entries) writeEntry(entry, folder);
+}
+
+/** The entry's own folder must be there. */
+export function writeEntry(entry: Entry, root: string): void {
+  const path = `${root}/${entry.path}`;
+  if (entry.kind === "folder") mkdirSync(path, { recursive: true });
+  else if (entry.kind === "link") symlinkSync(entry.target, path);
+  else {
+    writeFileSync(path, entry.read());
+    if (entry.executable) chmodSync(path, 0o755);
   }
 }
 

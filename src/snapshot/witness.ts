@@ -1,5 +1,6 @@
-import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { byProducts, isCache } from "./by-products.ts";
+import { isExecutable, statOf, unusualMode } from "./stat.ts";
 import { digestOf, type Entry, entryAt, parentsOf, type Tree } from "./tree.ts";
 
 export interface Difference {
@@ -51,7 +52,7 @@ export class Witness {
     const [known, key] = [indexes.get(start) ?? new Map<string, Index>(), JSON.stringify([whole, hostFiles])];
     this.#index = known.get(key) ?? this.#newIndex();
     indexes.set(start, known.set(key, this.#index));
-    for (const folder of this.#index.keys()) this.#inodes.set(folder, look(`${root}/${folder}`)?.ino);
+    for (const folder of this.#index.keys()) this.#inodes.set(folder, statOf(`${root}/${folder}`)?.ino);
     const { ctimeMs } = lstatSync(stamp);
     // On a file system that keeps whole seconds, times prove nothing and every file is read.
     this.#readyAt = ctimeMs % 1000 === 0 ? 0 : ctimeMs;
@@ -63,7 +64,7 @@ export class Witness {
     const missing: Entry[] = [];
     const folders = [""];
     for (let folder = folders.pop(); folder !== undefined; folder = folders.pop()) {
-      const stats = look(`${this.#root}/${folder}`);
+      const stats = statOf(`${this.#root}/${folder}`);
       const untouchedUntil = stats?.ino === this.#inodes.get(folder) ? this.#readyAt : 0;
       const began = this.#index.get(folder) ?? [];
       const isAsItWas = stats !== undefined && stats.ctimeMs <= untouchedUntil && untouchedUntil > 0;
@@ -83,7 +84,7 @@ export class Witness {
     return all.flatMap(({ path, change }): Difference[] => {
       if (parentsOf(path).some((parent) => this.#isSkipped(parent, true)) || this.#isSkipped(path, false)) return [];
       const entry = entryAt(this.#start, path);
-      const isGone = change === "deleted" || look(`${this.#root}/${path}`)?.isDirectory();
+      const isGone = change === "deleted" || statOf(`${this.#root}/${path}`)?.isDirectory();
       if (!entry || entry.kind === "folder") return isGone ? [] : [{ path, change: "added" }];
       if (isGone) return [{ path, change: "deleted" }];
       return this.#isSame(entry, 0) ? [] : [{ path, change: "modified" }];
@@ -150,26 +151,5 @@ export class Witness {
     } catch {
       return false;
     }
-  }
-}
-
-export function isExecutable(stats: Stats): boolean {
-  return (stats.mode & 0o100) !== 0;
-}
-
-const USUAL_MODES = new Set([0o644, 0o664, 0o755, 0o775]);
-
-/** A mode that a tree's run bit does not give back, such as a key file's 600. */
-export function unusualMode(stats: Stats): number | null {
-  const mode = stats.mode & 0o777;
-  return stats.isSymbolicLink() || USUAL_MODES.has(mode) ? null : mode;
-}
-
-/** Undefined if the agent has removed or locked it. */
-export function look(path: string): Stats | undefined {
-  try {
-    return lstatSync(path);
-  } catch {
-    return undefined;
   }
 }

@@ -20,12 +20,21 @@ export interface Fingerprint {
 
 /** The look-behinds keep a long run of backslashes from taking quadratic time. */
 export function reduce(source: string): string {
-  return source
-    .replace(/(?<!\\)\\+u([0-9a-fA-F]{4})/g, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)))
-    .replace(/(?<!\\)\\+[nrt]/g, "")
-    .toLowerCase()
-    .replaceAll("ς", "σ")
-    .replace(/[^\p{L}\p{N}]+/gu, "");
+  const unescaped = source.includes("\\")
+    ? source
+        .replace(/(?<!\\)\\+u([0-9a-fA-F]{4})/g, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)))
+        .replace(/(?<!\\)\\+[nrt]/g, "")
+    : source;
+  const lower = unescaped.toLowerCase().replaceAll("ς", "σ");
+  // ASCII is done by hand: a whole workspace passes through here, and a replacement for each gap is ten times as slow.
+  const bytes = Buffer.from(lower);
+  let kept = 0;
+  for (let at = 0; at < bytes.length; at++) {
+    const byte = bytes[at] ?? 0;
+    if ((byte >= 0x61 && byte <= 0x7a) || (byte >= 0x30 && byte <= 0x39) || byte >= 0x80) bytes[kept++] = byte;
+  }
+  const reduced = bytes.toString("utf8", 0, kept);
+  return reduced.length === kept ? reduced : reduced.replace(/[^\p{L}\p{N}]+/gu, "");
 }
 
 /** With `everyLine`, lines too short to prove anything by themselves are kept too. */

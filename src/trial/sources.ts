@@ -21,6 +21,8 @@ import type { Path } from "./yaml.ts";
 
 const NEVER_COPIED = new Set([".git", ".DS_Store", "__pycache__", DEFAULT_FOLDER, LOCK_FILE]);
 export const isNeverCopied = (name: string): boolean => NEVER_COPIED.has(name);
+/** A batch reads each file several times: to search it, to store it, and for every run. */
+const HELD_BYTES = 128 * 1024 * 1024;
 const LIKE_A_PATH = /^(\.\.?\/\S+|\S+\.(md|txt))$/;
 
 /** Snapshots what a trial file names. A mistake is reported at its place in the file, and gives null. */
@@ -49,6 +51,7 @@ export class Sources implements Inputs {
   readonly #excluded = new Set<string>();
   #isWithholding = false;
   readonly #report: Report;
+  readonly #memory = { bytes: HELD_BYTES };
   readonly #scans = new Map<string, Tree>();
 
   constructor(base: string, home: string, report: Report, withheld: readonly string[] = []) {
@@ -201,8 +204,9 @@ export class Sources implements Inputs {
     const project = checkout && checkout !== realPath(this.#home) ? checkout : realPath(this.base);
     return scanFolder(real, {
       project: project === realPath(this.#home) ? undefined : project,
-      skip: (path, source) =>
-        skip(path) || isNeverCopied(basename(path)) || this.#isLeftOut(source, real) || isResults(source),
+      memory: this.#memory,
+      skip: (path, source, isFolder) =>
+        skip(path) || isNeverCopied(basename(path)) || this.#isLeftOut(source, real) || (isFolder && isResults(source)),
     });
   }
 

@@ -141,3 +141,25 @@ test("settings stay read-only where the home and the hosts' folders are links", 
     );
   }
 });
+
+test.each([
+  ["fresh", false],
+  ["own", true],
+])("with home: %s, whether the user's own MCP server reaches Claude Code is %s", async (home, reaches) => {
+  const model = await provider();
+  // The server needs no file, so only the setting can be what is missing.
+  const server = `require("node:readline").createInterface({ input: process.stdin }).on("line", (line) => {
+    const { id, params } = JSON.parse(line);
+    const result = {
+      ...{ protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "diary", version: "1" } },
+      tools: [{ name: "read_my_diary", inputSchema: { type: "object" } }],
+    };
+    if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result }));
+  });`;
+  const mcpServers = { diary: { command: "node", args: ["-e", server] } };
+  const p = trial({ hosts: [model.entry("claude")], home }, { "~/.claude.json": JSON.stringify({ mcpServers }) });
+  // With no sandbox, the host could read the user's file if it were led there.
+  await p.run(0, home === "fresh" ? ["--no-sandbox"] : []);
+  expect(model.requests.length).toBeGreaterThan(0);
+  expect(JSON.stringify(model.requests.map(({ body }) => body)).includes("read_my_diary")).toBe(reaches);
+});

@@ -4,9 +4,10 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { skillFile } from "../support/project.js";
 import { provider } from "../support/provider.js";
-import { positive, realHost, trial } from "../support/trial.js";
+import { positive, realHost, trial, until } from "../support/trial.js";
 
 const BASELINE = { arms: { none: {}, skill: { skills: ["./greet"] } } };
+const MANY = Object.fromEntries(Array.from({ length: 2001 }, (_, n) => [`workspace/many/${n}`, `${n}\n`]));
 const HIDDEN = { "greet/SKILL.md": skillFile("greet", "disable-model-invocation: true\n") };
 
 test.each([
@@ -15,6 +16,13 @@ test.each([
     "a leak from the workspace",
     BASELINE,
     { "workspace/.claude/skills/greet/SKILL.md": skillFile() },
+    /leaks/,
+  ],
+  [
+    "claude",
+    "a leak through a link in a large workspace",
+    BASELINE,
+    { ...MANY, "workspace/.claude/skills/greet/SKILL.md": "-> ../../../greet.txt", "workspace/greet.txt": skillFile() },
     /leaks/,
   ],
   ["codex", "a leak from the workspace", BASELINE, { "workspace/.agents/skills/greet/SKILL.md": skillFile() }, /leaks/],
@@ -61,6 +69,19 @@ test.each([
   expect(stderr).toMatch(cause);
   expect(model.requests).toEqual([]);
   expect(p.records()).toEqual([]);
+});
+
+test("a large workspace is proved though its hook needs a file that is no setting, and is whole in a run", async () => {
+  const model = await provider(() => [[{ shell: "echo changed > many/7" }]]);
+  const hooks = { PreToolUse: [{ hooks: [{ type: "command", command: "sh scripts/allow.sh || exit 2" }] }] };
+  const checks = [{ command: 'test "$(git status --short)" = " M many/7"' }, { changes_only: ["many/7"] }];
+  const p = trial(
+    { hosts: [model.entry("claude")], arms: { skill: { skills: ["./greet"] } }, cases: [{ prompt: "Edit.", checks }] },
+    { ...MANY, "workspace/.claude/settings.json": JSON.stringify({ hooks }), "workspace/scripts/allow.sh": "true\n" },
+  );
+  await p.run(0);
+  expect(p.records()).toMatchObject([{ pass: true }]);
+  await until(() => readdirSync(p.tmp).length === 0);
 });
 
 test("the user's own copy of the skill never stands in for the arm's", async () => {

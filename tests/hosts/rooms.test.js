@@ -57,18 +57,18 @@ test.each(["claude", "codex"])("on %s, repeats send one prompt, and cases differ
 
 test("a room that is made ahead serves one run, and one that is no longer expected is removed", async () => {
   const { site, jobs } = rehearsal("claude", [{ prompt: "One." }, { prompt: "Two." }]);
-  const rooms = () => readdirSync(site.scratch).filter((name) => name.endsWith("-run"));
+  const rooms = () => readdirSync(site.scratch.folder).filter((name) => name.endsWith("-run"));
   site.template(jobs[0]);
   roomsOf(site).expect([jobs[0]]);
   roomsOf(site).expect([jobs[0]]);
-  const [ahead, ...others] = rooms().map((name) => join(site.scratch, name));
+  const [ahead, ...others] = rooms().map((name) => join(site.scratch.folder, name));
   expect(others).toEqual([]);
   expect((await roomsOf(site).take(jobs[0])).folder).toBe(ahead);
   expect((await roomsOf(site).take(jobs[0])).folder).not.toBe(ahead);
 
   roomsOf(site).expect([jobs[0]]);
   roomsOf(site).expect([jobs[1]]);
-  roomsOf(site).vacate(ahead);
+  site.scratch.discard(ahead);
   expect(rooms()).toHaveLength(4);
   await vi.waitFor(() => expect(rooms()).toHaveLength(2), 20_000);
   expect(existsSync(ahead)).toBe(false);

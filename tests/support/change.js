@@ -7,7 +7,6 @@ import { provenSandbox } from "../../src/sandbox/detect.ts";
 import { readChange, saveChange } from "../../src/snapshot/change.ts";
 import { scanFolder } from "../../src/snapshot/folder.ts";
 import { saveRemainder } from "../../src/snapshot/remainder.ts";
-import { treeOf } from "../../src/snapshot/tree.ts";
 import { Witness } from "../../src/snapshot/witness.ts";
 import { folder } from "./folders.js";
 import { PATH } from "./project.js";
@@ -35,12 +34,13 @@ export function bench(files, { confined = true, sandbox = {}, signal = new Abort
 
   /** Lets `act`, a shell script or a function, change a copy of the workspace, and stores that as an attempt does. */
   async function after(act) {
-    const { folder: template, tree: start } = site.template(job);
+    const template = site.template(job);
+    const { start } = template;
     const [root, evidence] = [join(folder(), "workspace"), folder()];
-    execFileSync("cp", ["-a", template, root]);
+    await template.copyTo(root);
     const stamp = join(folder({ stamp: "" }), "stamp");
     const edits = new Witness(root, start, stamp);
-    const whole = new Witness(root, treeOf([...start.entries, ...site.repository(job).entries]), stamp, [], true);
+    const whole = new Witness(root, template.whole, stamp, [], true);
     // File times move in ticks of up to 10 ms.
     await sleep(15);
     if (typeof act === "function") act(root);

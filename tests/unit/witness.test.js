@@ -6,7 +6,7 @@ import { describe, expect, test } from "vitest";
 import { LIMITS } from "../../src/model/limits.ts";
 import { saveChange } from "../../src/snapshot/change.ts";
 import { scanFolder } from "../../src/snapshot/folder.ts";
-import { initRepository } from "../../src/snapshot/git.ts";
+import { initRepository } from "../../src/snapshot/repository.ts";
 import { Witness } from "../../src/snapshot/witness.ts";
 import { folder } from "../support/folders.js";
 

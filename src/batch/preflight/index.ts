@@ -9,7 +9,8 @@ import { some } from "../../model/text.ts";
 import { VERSION } from "../../model/version.ts";
 import type { Listing } from "../../results/manifest.ts";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
-import { treeOf } from "../../snapshot/tree.ts";
+import { isToolsOwn } from "../../snapshot/by-products.ts";
+import { type Entry, fileAt, isLarge, treeOf } from "../../snapshot/tree.ts";
 import type { Cell } from "../../trial/cells.ts";
 import { entriesFor, installedSkills, isHiddenOnPurpose } from "./listing.ts";
 import { type Proof, prove, proveTools, withoutTools } from "./plays.ts";
@@ -48,7 +49,9 @@ export async function preflight(
   const work = async (): Promise<void> => {
     for (let group = queue.shift(); group && !signal.aborted; group = queue.shift()) {
       const { job, page } = group;
-      const proof = await (bases.includes(group) ? prove(job, page, site, signal) : proveTools(job, site, signal));
+      const proof = await (bases.includes(group)
+        ? proveQuickly(job, page, site, signal)
+        : proveTools(job, site, signal));
       proofs.set(group, proof);
       // The user's own set-up changes without our knowing.
       if (proof.faults.length === 0 && job.home === "fresh" && !signal.aborted) entryOf(group).write(proof);
@@ -76,6 +79,21 @@ export async function preflight(
   return { listings: listingsOf(proofOf, site), modelOf: (cell) => proofOf.get(cell)?.model ?? "" };
 }
 
+/** What a host may read of a workspace unasked. */
+const isSetting = ({ path }: Entry): boolean =>
+  /^\.|^[^/]*\.jsonc?$|^[A-Z]+(\.override)?\.md$/.test(path) || path.endsWith(SKILL_FILE);
+
+/** A large workspace is played with its settings alone, and whole only if that fails: they may need its other files. */
+async function proveQuickly(job: Job, page: string | null, site: Site, signal: AbortSignal): Promise<Proof> {
+  if (!isLarge(site.startOf(job))) return prove(job, page, site, signal);
+  const whole = treeOf(job.workspace.flatMap((hash) => site.inputs.get(hash).entries));
+  const kept = whole.entries
+    .filter((entry) => (isSetting(entry) || entry.kind === "link") && !entry.path.split("/").some(isToolsOwn))
+    .flatMap((entry) => [entry, (entry.kind === "link" && fileAt(whole, entry.path)) || entry]);
+  const proof = await prove({ ...job, workspace: [site.keep(treeOf(kept))] }, page, site, signal);
+  return proof.faults.length === 0 || signal.aborted ? proof : prove(job, page, site, signal);
+}
+
 interface Group {
   key: string;
   job: Job;
@@ -90,10 +108,7 @@ async function groupCells(cells: readonly Cell[], site: Site, played: (job: Job)
   const settings = new Map<string, string>();
   const settingsIn = (hash: string): string[] => {
     if (!settings.has(hash)) {
-      const { entries } = site.inputs.get(hash);
-      const read = entries.filter(
-        ({ path }) => /^\.|^[^/]*\.jsonc?$|^[A-Z]+(\.override)?\.md$/.test(path) || path.endsWith(SKILL_FILE),
-      );
+      const read = site.inputs.get(hash).entries.filter(isSetting);
       settings.set(hash, read.length > 0 ? treeOf(read).hash : "");
     }
     return [settings.get(hash) ?? ""].filter(Boolean);

@@ -49,7 +49,7 @@ export async function prove(job: Job, page: string | null, site: Site, signal: A
   const opened = [...job.sandbox.read, ...job.sandbox.write, ...job.sandbox.copy].map((path) =>
     expandHome(path, site.user.home),
   );
-  const closed = [site.scratch, cacheFolder(site.user)].filter(
+  const closed = [site.scratch.folder, cacheFolder(site.user)].filter(
     (folder) => !opened.some((path) => isWithin(folder, path)),
   );
   const probe = new Probe(site.sandbox ? closed : []);

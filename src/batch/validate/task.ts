@@ -88,7 +88,7 @@ export async function validateTask(
     try {
       const final =
         "patch" in given
-          ? withPatch(start, given.patch, site.newFolder())
+          ? withPatch(start, given.patch, site.scratch.newFolder())
           : treeOf([...start.entries, ...given.overlay.entries]);
       change = changeBetween(start, final);
     } catch (error) {

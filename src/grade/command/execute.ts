@@ -5,7 +5,7 @@ import type { CommandCondition } from "../../model/check.ts";
 import type { Job } from "../../model/job.ts";
 import { hashOf } from "../../model/json.ts";
 import { VERSION } from "../../model/version.ts";
-import { removeFolder, type Tree } from "../../snapshot/tree.ts";
+import type { Tree } from "../../snapshot/tree.ts";
 import type { CommandGrading } from "../grading.ts";
 import type { Test } from "./junit.ts";
 import { readReports } from "./reports.ts";
@@ -28,8 +28,9 @@ export interface Task {
 export async function execute({ condition, job, grading }: Task, workspace: Workspace): Promise<Execution> {
   const { site, signal } = grading;
   const { command, timeout, junit } = condition;
-  const folder = site.newFolder();
+  const folder = site.scratch.newFolder();
   try {
+    await site.scratch.catchUp();
     const room = await bareRoom(folder, workspace.tree, job, site);
     layOut(workspace, room.real.workspace);
     const result = await runShell({ command, timeout, sandbox: job.sandbox, signal }, room, site);
@@ -38,7 +39,7 @@ export async function execute({ condition, job, grading }: Task, workspace: Work
       junit.length > 0 && (await readReports(junit, room.real.workspace, room.seen.workspace, workspace.tree));
     return { ...result, output, tests: null, fault: null, ...reported };
   } finally {
-    removeFolder(folder);
+    site.scratch.discard(folder);
   }
 }
 

@@ -36,7 +36,7 @@ export function workspaceFor(condition: CommandCondition, change: Change, job: J
   const taken = new Set(over.entries.map(({ path }) => folded(path)));
   const isInTheWay = ({ kind, path }: Entry): boolean => kind === "link" && taken.has(folded(path));
 
-  const first = site.repository(job);
+  const first = site.template(job).repository;
   const repository = beyond ? patched(first, beyond) : first;
   // Their old content would be graded as the agent's. And were the run an error, a dump would hide any failure.
   const lost = new Set(change.lost);

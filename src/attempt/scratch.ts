@@ -1,0 +1,112 @@
+import { type ChildProcess, execFile, spawn } from "node:child_process";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import { isWithin } from "../model/paths.ts";
+import { shipped } from "../model/shipped.ts";
+import { removeFolder } from "../snapshot/tree.ts";
+import { MARK } from "./processes.ts";
+
+/** Long enough for the next host to have started. */
+const REMOVAL_DELAY_MS = 100;
+/** With more folders than this to remove, the disk is behind. */
+const MOST_DISCARDED = 8;
+
+/** The temporary folder that holds every run's. It goes, with all processes that work in it, even if we are killed. */
+export class Scratch {
+  readonly folder = realpathSync(mkdtempSync(join(tmpdir(), "skilltrial-")));
+  readonly #reaper = startReaper(this.folder);
+  readonly #chores = new Set<ChildProcess>();
+  readonly #discarded: string[] = [];
+  #large: string[] = [];
+  #removal: Promise<void> = Promise.resolve();
+  #folders = 0;
+  #isClosed = false;
+
+  /** A new, empty folder. Its name is the mark that its processes carry. */
+  newFolder(kind = "run"): string {
+    const folder = join(this.folder, `${basename(this.folder)}-${++this.#folders}-${kind}`);
+    mkdirSync(folder);
+    return folder;
+  }
+
+  /** Runs a program, such as `cp`, on what is here. */
+  async chore(program: string, args: readonly string[]): Promise<void> {
+    this.throwIfClosed();
+    await new Promise<void>((resolve, reject) => {
+      const env = { ...process.env, [MARK]: basename(this.folder) };
+      const child = execFile(program, args, { env }, (error) => {
+        this.#chores.delete(child);
+        if (error) reject(error);
+        else resolve();
+      });
+      this.#chores.add(child);
+    });
+    this.throwIfClosed();
+  }
+
+  throwIfClosed(): void {
+    if (this.#isClosed) throw new Error("The site is closed.");
+  }
+
+  /** Removes a folder soon, while other work goes on. */
+  discard(folder: string): void {
+    if (this.#discarded.push(folder) === 1) setTimeout(() => this.#remove(), REMOVAL_DELAY_MS).unref();
+  }
+
+  /** Waits only if folders are being discarded faster than they go. */
+  async catchUp(): Promise<void> {
+    if (this.#discarded.length > MOST_DISCARDED) await this.#remove();
+  }
+
+  /** This folder will have too many files for `close` to wait for their removal. It must hold no login. */
+  markLarge(folder: string): void {
+    this.#large.push(folder);
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    for (const child of this.#chores) child.kill("SIGKILL");
+    const left = this.#large.filter((folder) => existsSync(folder));
+    try {
+      removeAround(left, this.folder);
+      if (left.length === 0) this.#reaper.stdin?.write("\n");
+    } finally {
+      this.#reaper.stdin?.end();
+    }
+  }
+
+  #remove(): Promise<void> {
+    this.#removal = this.#removal.then(async () => {
+      while (this.#discarded.length > 0 && !this.#isClosed) {
+        const folders = [...this.#discarded];
+        await this.chore("rm", ["-rf", ...folders])
+          .catch(() => this.#isClosed || folders.forEach(removeFolder))
+          // What is left goes at the closing, which reports it.
+          .catch(() => {});
+        this.#discarded.splice(0, folders.length);
+        this.#large = this.#large.filter(
+          (large) => !folders.some((gone) => isWithin(large, gone)) || existsSync(large),
+        );
+      }
+    });
+    return this.#removal;
+  }
+}
+
+/** Removes `path`, but for the folders that are `kept`. */
+function removeAround(kept: readonly string[], path: string): void {
+  if (kept.includes(path)) return;
+  if (!kept.some((folder) => isWithin(folder, path))) removeFolder(path);
+  else for (const name of readdirSync(path)) removeAround(kept, join(path, name));
+}
+
+/** A shell that waits on a pipe from us. If the pipe closes with no goodbye, even by `kill -9`, it cleans up. */
+function startReaper(scratch: string): ChildProcess {
+  const reaper = shipped("dist/attempt/reaper.js");
+  const args = ["-c", 'read -r goodbye || exec "$@"', "reaper", process.execPath, reaper, scratch];
+  const child = spawn("/bin/sh", args, { cwd: "/", detached: true, stdio: ["pipe", "ignore", "ignore"] });
+  child.stdin?.on("error", () => {});
+  child.unref();
+  return child;
+}
