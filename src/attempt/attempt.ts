@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Host, Login } from "../hosts/host.ts";
+import type { Host, Launch, Login } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { BlockedError } from "../model/errors.ts";
 import { MAIN } from "../model/event.ts";
@@ -31,6 +31,8 @@ import { supervise } from "./supervise.ts";
 export interface AttemptOptions extends StandInOptions {
   /** Ends the attempt as `interrupted`. Its evidence is still made. */
   signal?: AbortSignal;
+  /** More links for the run's home. They are no part of a job, which may come from another machine. */
+  links?: Launch["links"];
   /** The host has been started. */
   onStart?(): void;
   /** The trace so far, whenever it changes. */
@@ -125,7 +127,10 @@ async function runHost(
         `${host.title} would have to change your own settings to install this arm. Run it without home: own.`,
       );
     }
-    furnish(room, { ...equipped.files, ...launch.files, ...login?.files }, launch.links);
+    furnish(room, { ...equipped.files, ...launch.files, ...login?.files }, [
+      ...(launch.links ?? []),
+      ...(options.links ?? []),
+    ]);
     const policy = site.sandbox && policyFor(job, room, site, installation, own);
     const argv = commandOf(installation.program, launch);
     const supervised = await supervise({

@@ -114,7 +114,8 @@ export function furnish(room: Room, files: Readonly<Record<string, string>>, lin
     mkdirSync(join(room.real.home, into), { recursive: true });
     for (const name of existsSync(from) ? readdirSync(from) : []) {
       const link = join(room.real.home, into, name);
-      if (!existsSync(link)) symlinkSync(join(from, name), link);
+      // A hidden entry is the host's own, which it must be able to write.
+      if (!name.startsWith(".") && !existsSync(link)) symlinkSync(join(from, name), link);
     }
   }
 }

@@ -9,6 +9,7 @@ import { isLink, realOf, statOf } from "./static/disk.ts";
 import { everyHosts } from "./static/known-hosts.ts";
 import { manifestOf, skillPaths } from "./static/manifests.ts";
 import { marketplacesIn, offersOf, readerOf } from "./static/marketplace.ts";
+import { rootsFor } from "./static/roots.ts";
 import { type Hit, search } from "./static/search.ts";
 
 const manifestPaths = (): string[] => everyHosts((traits) => traits.plugins?.manifests);
@@ -46,7 +47,8 @@ export function discoverInstalled(user: User, project: string): Collection {
   const skills = new Map<string, FoundSkill>();
   for (const scope of ["project", "home"] as const) {
     if (scope === "project" && realOf(installed.project) === realOf(installed.home)) continue;
-    for (const root of everyHosts((traits) => traits.roots[scope])) {
+    // A folder that a host has been moved away from too: its skills are the ones that go missing.
+    for (const root of everyHosts((traits) => [...rootsFor(traits, user)[scope], ...traits.roots[scope]])) {
       for (const { path, file, real } of search(join(installed[scope], root), { isRoot: true, inside: true }).hits) {
         const place = { scope, path: relative(installed[scope], path) };
         const known = skills.get(real);

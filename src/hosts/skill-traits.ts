@@ -4,6 +4,8 @@ import type { User } from "./user.ts";
 export interface SkillTraits {
   /** The folders that it reads. Of two skills of one name, the one in the earlier folder wins. */
   roots: { home: string[]; project: string[] };
+  /** Where the user's environment puts folders of the home that hold `roots`. Null for one that it then does not read. */
+  moved?(user: User): Record<string, string | null>;
   /** For a host that ignores the skills of a project until the user trusts it. */
   trusts?(user: User, project: string): boolean;
   /** How deep it looks under a root: one folder; through category folders; or inside other skills too. */

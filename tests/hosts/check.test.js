@@ -129,6 +129,30 @@ test("--installed asks about the user's own folders, with their settings, and ch
   expect(listing()).toBe(before);
 });
 
+test.each([[[]], [["--static"]]])("--installed %j follows the variables that move a host's folder", async (flags) => {
+  const one = project({
+    "~/.claude/skills/left/SKILL.md": skillFile("left"),
+    "~/.codex/skills/stale/SKILL.md": skillFile("stale"),
+    "~/work/skills/greet/SKILL.md": skillFile(),
+    "elsewhere/skills/wave/SKILL.md": skillFile("wave"),
+    "elsewhere/config.toml": "[features]\nomit_skill_descriptions = false\n",
+  });
+  const env = { CLAUDE_CONFIG_DIR: join(one.home, "work"), CODEX_HOME: join(one.dir, "elsewhere") };
+  const { stdout } = await one.run(["check", "--installed", "--host", "claude,codex", "--json", ...flags], env);
+  const { skills } = JSON.parse(stdout);
+  expect(
+    Object.fromEntries(skills.map(({ name, hosts }) => [name, [hosts.claude.status, hosts.codex.status]])),
+  ).toEqual({
+    left: ["absent", "absent"],
+    stale: ["absent", "absent"],
+    greet: ["ok", "absent"],
+    wave: ["absent", flags.length > 0 ? "name-only" : "ok"],
+  });
+  expect(skills.find(({ name }) => name === "left").findings.map(({ fix }) => fix)).toContain(
+    "Link it into ~/work/skills.",
+  );
+});
+
 test("preflight gives check's reason and fix, and notices a copy that shadows the arm's", async () => {
   const one = project({
     "bom/SKILL.md": `\ufeff${skillFile("bom")}`,

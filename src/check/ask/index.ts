@@ -72,7 +72,7 @@ async function askOnce(
   copies: Copies,
   signal?: AbortSignal,
 ): Promise<WaveAnswers> {
-  const { job, fileOf } = stage(wave, host, copies, site.user);
+  const { job, links, fileOf } = stage(wave, host, copies, site.user);
   const enough = new AbortController();
   const isBuiltIn = (name: string): boolean =>
     [host.traits?.rivals, host.traits?.replaceable].some((names) => names?.includes(name));
@@ -108,6 +108,7 @@ async function askOnce(
 
   const { evidence: folder } = await attempt(job, site, {
     direct,
+    links,
     signal: AbortSignal.any([enough.signal, ...(signal ? [signal] : [])]),
   });
   const { outcome, trace, stderr } = readEvidence(folder);

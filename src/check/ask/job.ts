@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
-import { basename, join, posix, relative } from "node:path";
+import { basename, join, posix, relative, resolve } from "node:path";
 import { pluginPlace, skillPlace } from "../../attempt/layout.ts";
-import type { Host, User } from "../../hosts/host.ts";
+import type { Host, Launch, User } from "../../hosts/host.ts";
 import { allHosts } from "../../hosts/registry.ts";
 import { emptyJob, type Job, type Places } from "../../model/job.ts";
 import { hashOf } from "../../model/json.ts";
@@ -11,11 +11,16 @@ import type { Plugin } from "../../model/trial.ts";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
 import { treeOf } from "../../snapshot/tree.ts";
 import type { Examined } from "../model.ts";
+import { isUnder } from "../static/placement.ts";
+import { rootsFor } from "../static/roots.ts";
 import type { Copies } from "./copies.ts";
 import type { Group } from "./waves.ts";
 
+type Links = NonNullable<Launch["links"]>;
+
 export interface Staged {
   job: Job;
+  links: Links;
   /** Where the agent finds a skill's file. */
   fileOf(skill: Examined, places: Places): string;
 }
@@ -24,10 +29,11 @@ export interface Staged {
 export function stage(wave: readonly Group[], host: Host, copies: Copies, user: User): Staged {
   const job = emptyJob(host.name);
   const files = new Map<Examined, (places: Places) => string>();
+  const links: Links = [];
   for (const group of wave) {
     const { collection, skills } = group;
     const { plugin, installed } = collection;
-    if (installed) openInstalled(job, group, installed, host, copies, user);
+    if (installed) links.push(...openInstalled(job, group, installed, host, copies, user));
     else if (plugin) {
       const marketplace = plugin.marketplace && {
         name: `local-${hashOf(plugin.marketplace.folder).slice(0, 6)}`,
@@ -51,7 +57,7 @@ export function stage(wave: readonly Group[], host: Host, copies: Copies, user: 
       }
     }
   }
-  return { job, fileOf: (skill, places) => files.get(skill)?.(places) ?? realPath(skill.file) };
+  return { job, links, fileOf: (skill, places) => files.get(skill)?.(places) ?? realPath(skill.file) };
 }
 
 function readsMarketplace({ traits }: Host, folder: string): boolean {
@@ -66,8 +72,13 @@ function openInstalled(
   host: Host,
   copies: Copies,
   user: User,
-): void {
-  const { roots = { home: [host.skills.folder], project: [host.skills.folder] }, trusts } = host.traits ?? {};
+): Links {
+  const {
+    roots: usual = { home: [host.skills.folder], project: [host.skills.folder] },
+    moved,
+    trusts,
+  } = host.traits ?? {};
+  const roots = rootsFor({ roots: usual, moved }, user);
   const present = (base: string, folders: readonly string[]): string[] =>
     folders.filter((folder) => existsSync(join(base, folder)));
   // The host unpacks its own skills into these, so they must stay writable.
@@ -86,8 +97,13 @@ function openInstalled(
   // Links lead from one host's folder into another's, and out to dotfiles.
   const others = allHosts()
     .flatMap(({ traits }) => traits?.roots.home ?? [])
-    .filter((folder) => !roots.home.includes(folder));
+    .filter((folder) => !usual.home.includes(folder));
+  // What is opened in the user's home appears in the run's, where the host would find what it has been moved away from.
+  const isLeftBehind = ({ places }: Examined): boolean =>
+    places.every((place) => !roots[place.scope].some((path) => isUnder(place, { ...place, path }))) &&
+    places.some((place) => usual.home.some((path) => isUnder(place, { scope: "home", path })));
   const targets = skills
+    .filter((skill) => !isLeftBehind(skill))
     .flatMap(({ path, file }) => [realPath(path), realPath(file)])
     .filter((path) => !opened.some((folder) => isWithin(path, realPath(folder))));
   const linked = [
@@ -100,4 +116,15 @@ function openInstalled(
   job.sandbox.read = distinct([...opened, ...linked, ...targets.filter((path) => existsSync(path))]);
   job.workspace = [copies.keep(treeOf(inProject.map((path) => ({ kind: "link", path, target: join(project, path) }))))];
   job.settings = own?.settings ?? {};
+  // A run has the host's folders in their usual places.
+  const folders = [...present(home, roots.home).map((folder) => join(home, folder)), ...(own?.read ?? [])];
+  const outermost = folders.filter((path) => !folders.some((other) => other !== path && isWithin(path, other)));
+  return Object.entries(moved?.(user) ?? {}).flatMap(([folder, now]) =>
+    now === null || resolve(now) === join(home, folder)
+      ? []
+      : outermost
+          .map((path) => resolve(path))
+          .filter((path) => isWithin(path, resolve(now)))
+          .map((from) => ({ from, into: join(folder, relative(now, from)) })),
+  );
 }

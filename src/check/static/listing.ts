@@ -6,6 +6,7 @@ import type { Collection, Examined } from "../model.ts";
 import { blame, type Fault, isListed, lose, note } from "./findings.ts";
 import type { KnownHost } from "./known-hosts.ts";
 import { isUnder, type Seat, seating } from "./placement.ts";
+import { rootsFor } from "./roots.ts";
 
 interface Seated extends Seat {
   skill: Examined;
@@ -28,7 +29,7 @@ export function judgeListing(skills: readonly Examined[], host: KnownHost, colle
 
   const byName = new Map(listed.map(({ skill }) => [skill.name, skill]));
   for (const skill of collection.installed ? skills : [])
-    if (!isRead(skill) && (byName.has(skill.name) || !isInRoots(skill, traits))) forget(skill, name);
+    if (!isRead(skill) && (byName.has(skill.name) || !isInRoots(skill, rootsFor(traits, user)))) forget(skill, name);
   for (const [skill, fault] of unfound) {
     // What this host's parser would make of the file does not arise.
     forget(skill, name);
@@ -45,7 +46,7 @@ function isRead({ body, description }: Examined): boolean {
 }
 
 /** A broken link bites only on a host that reads its folder, and has no other way to the skill. */
-function isInRoots({ places }: Examined, { roots }: SkillTraits): boolean {
+function isInRoots({ places }: Examined, roots: SkillTraits["roots"]): boolean {
   return places.some((place) => roots[place.scope].some((path) => isUnder(place, { ...place, path })));
 }
 

@@ -6,6 +6,7 @@ import type { Collection, Examined } from "../model.ts";
 import { statOf } from "./disk.ts";
 import { type Fault, note } from "./findings.ts";
 import { type KnownHost, namesOf } from "./known-hosts.ts";
+import { rootsFor } from "./roots.ts";
 
 /** Where a host finds a skill. */
 export interface Seat {
@@ -24,7 +25,8 @@ export function seating(
 ): (skill: Examined) => Seat | Fault {
   if (!installed) return ({ path }) => ({ rank: 0, folder: basename(path) });
   const scopes = traits.clash.winner === "home" ? (["home", "project"] as const) : (["project", "home"] as const);
-  const roots = scopes.flatMap((scope) => traits.roots[scope].map((path) => ({ scope, path })));
+  const read = rootsFor(traits, user);
+  const roots = scopes.flatMap((scope) => read[scope].map((path) => ({ scope, path })));
   const trusted = traits.trusts?.(user, installed.project) ?? true;
 
   return (skill) => {
@@ -40,7 +42,7 @@ export function seating(
         fault ??= obstacle;
       }
     }
-    return fault ?? unreadFolder(skill, traits);
+    return fault ?? unreadFolder(skill, read, installed.home);
   };
 }
 
@@ -82,8 +84,9 @@ const UNTRUSTED: Fault = {
   fix: "Start the host in the project once and trust the folder, or install the skill in your home.",
 };
 
-function unreadFolder({ places }: Examined, { roots }: SkillTraits): Fault {
-  const spelt = (scope: Place["scope"], path: string): string => (scope === "home" ? `~/${path}` : path);
+function unreadFolder({ places }: Examined, roots: SkillTraits["roots"], home: string): Fault {
+  const spelt = (scope: Place["scope"], path: string): string =>
+    scope !== "home" ? path : path.startsWith("../") ? join(home, path) : `~/${path}`;
   const scope = places[0]?.scope ?? "home";
   const shared = roots[scope].find((root) => root.startsWith(".agents/")) ?? roots[scope][0] ?? "";
   return {

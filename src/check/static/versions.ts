@@ -12,6 +12,7 @@ import { isListed, note } from "./findings.ts";
 import { everyHosts, type KnownHost } from "./known-hosts.ts";
 import { lineOf, manifestOf } from "./manifests.ts";
 import { readerOf } from "./marketplace.ts";
+import { rootsFor } from "./roots.ts";
 
 /** On a host that keeps its copy of a plugin until the version changes, an edit alone reaches nobody. */
 export function judgeVersion(skills: readonly Examined[], plugin: FoundPlugin, host: KnownHost, user: User): void {
@@ -81,7 +82,7 @@ function git(cwd: string, ...args: string[]): string[] {
 /** Installers replace a skill of the same name without keeping it. */
 export function judgeTakenNames(skills: readonly Examined[], { plugin, installed }: Collection, user: User): void {
   if (plugin || installed) return;
-  const roots = everyHosts((traits) => traits.roots.home).map((root) => join(user.home, root));
+  const roots = everyHosts((traits) => rootsFor(traits, user).home).map((root) => join(user.home, root));
   const taken = new Map(roots.flatMap((root) => entriesOf(root).map(({ name }) => [name, join(root, name)] as const)));
   for (const skill of skills) {
     const other = taken.get(skill.name);

@@ -5,6 +5,7 @@ import { folder } from "./login.ts";
 /** As 2.1.358 behaves. */
 export const traits: SkillTraits = {
   roots: { home: [".claude/skills"], project: [".claude/skills"] },
+  moved: (user) => ({ ".claude": folder(user) }),
   depth: "flat",
   linkedFile: true,
   parser: {

@@ -1,10 +1,12 @@
 import type { SkillTraits } from "../skill-traits.ts";
+import { codexHome } from "./login.ts";
 
 const ROOTS = [".agents/skills", ".codex/skills"];
 
 /** As 0.177.3 behaves. */
 export const traits: SkillTraits = {
   roots: { home: ROOTS, project: ROOTS },
+  moved: (user) => ({ ".codex": codexHome(user) }),
   depth: "everywhere",
   linkedFile: false,
   parser: {

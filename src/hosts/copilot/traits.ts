@@ -1,4 +1,5 @@
 import type { SkillTraits } from "../skill-traits.ts";
+import { copilotHome } from "./login.ts";
 
 /** As 1.0.102 behaves. */
 export const traits: SkillTraits = {
@@ -6,6 +7,7 @@ export const traits: SkillTraits = {
     home: [".copilot/skills", ".agents/skills"],
     project: [".github/skills", ".agents/skills", ".claude/skills"],
   },
+  moved: (user) => ({ ".copilot": copilotHome(user), ...(user.env.COPILOT_HOME && { ".agents": null }) }),
   depth: "categories",
   linkedFile: true,
   parser: {

@@ -4,12 +4,14 @@ import { isWithin, realPath } from "../../model/paths.ts";
 import { parseJsonc } from "../formats.ts";
 import type { User } from "../host.ts";
 import { type SkillTraits, YAML_FAULTS } from "../skill-traits.ts";
+import { homeOf, inGeminiFolder } from "./login.ts";
 
 const ROOTS = [".agents/skills", ".gemini/skills"];
 
 /** As 0.72.0 behaves. */
 export const traits: SkillTraits = {
   roots: { home: ROOTS, project: ROOTS },
+  moved: (user) => ({ ".gemini": inGeminiFolder(user), ".agents": join(homeOf(user), ".agents") }),
   trusts,
   depth: "flat",
   linkedFile: true,

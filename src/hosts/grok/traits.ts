@@ -11,6 +11,7 @@ const ROOTS = [".grok/skills", ".agents/skills", ".claude/skills", ".cursor/skil
 /** As 1.0.41 behaves. */
 export const traits: SkillTraits = {
   roots: { home: ROOTS, project: ROOTS },
+  moved: (user) => ({ ".grok": grokHome(user) }),
   trusts,
   depth: "everywhere",
   linkedFile: true,

@@ -1,10 +1,12 @@
 import type { SkillTraits } from "../skill-traits.ts";
+import { configFolder } from "./own-home.ts";
 
 const SHARED = [".opencode/skills", ".opencode/skill", ".agents/skills", ".claude/skills"];
 
 /** As 1.19.5 behaves. */
 export const traits: SkillTraits = {
   roots: { home: [".config/opencode/skills", ".config/opencode/skill", ...SHARED], project: SHARED },
+  moved: (user) => ({ ".config/opencode": configFolder(user) }),
   depth: "everywhere",
   linkedFile: true,
   parser: {
