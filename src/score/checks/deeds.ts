@@ -2,7 +2,7 @@
 import type { DeedCondition } from "../../model/check.ts";
 import type { Assessment } from "../../model/record.ts";
 import { clip } from "../../model/text.ts";
-import { effectsOf, runsCommand, statusesShown } from "../../trace/shell/index.ts";
+import { certainPart, effectsOf, runsCommand, statusesShown } from "../../trace/shell/index.ts";
 import type { Sighting } from "../../trace/sightings.ts";
 import { type Call, mainTurn, precedes, type Turn } from "../../trace/trace.ts";
 import { describeMoment, findMoment } from "../moment.ts";
@@ -108,7 +108,13 @@ function ran(call: Call, pattern: string, succeeds: boolean): Assessment | null 
   const neverBegan = /^(\S+: )?(line \d+: |\d+: )?cd(:\d+)?: (.*No such file or directory|can't cd to|no such file)/m;
   if (outcome === "failed" && status && /\bcd\b.*&&/.test(action.command) && neverBegan.test(output))
     return failed(`${shown} stopped at its cd`);
-  if (!succeeds) return held(`ran ${shown}`);
+  if (!succeeds) {
+    const ended = outcome !== null && !call.background;
+    const certain = certainPart(action.command, { ended, succeeded: ended ? outcome === "ok" : undefined, output });
+    return certain === action.command || runsCommand(certain, pattern)
+      ? held(`ran ${shown}`)
+      : unknown(`the evidence cannot tell whether ${shown} got as far as \`${pattern}\``);
+  }
   if (outcome === null) return failed(`${shown} did not end`);
   if (call.background) return unknown(`${shown} went on in the background, and was not seen to end`);
   if (outcome === "ok" && status) return held(`${shown} succeeded`);

@@ -5,6 +5,7 @@ import type { Invocation, Reading } from "./reading.ts";
 import { spellingsOf } from "./synonyms.ts";
 import { readScript } from "./walk.ts";
 
+export { certainPart } from "./certain.ts";
 export { statusesShown } from "./status.ts";
 export type { Effects };
 
