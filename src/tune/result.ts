@@ -52,6 +52,7 @@ export function changedFile({ subject, folder }: Pick<Session, "subject" | "fold
 
 function blockOn({ found, rehearsal }: State): string | null {
   if (rehearsal) return "a rehearsal says nothing about a model";
+  if (found?.outcome === "unmeasured" && found.trigger) return "misfires were not measured";
   if (found?.outcome !== "better") return "no wording has been shown better";
   return found.misfires_rose ? "misfires rose" : null;
 }

@@ -75,8 +75,10 @@ export async function search(
   const misfires = contrast(winner, heldOut, last, { positive: false, seed });
   const unknownIn = (name: string): number =>
     last.filter(({ wording, triggered }) => wording === name && triggered === null).length;
+  // With every negative unknown, a wording that loads everywhere would pass.
+  const isUnguarded = misfires === null && heldOut.some(({ positive }) => !positive);
   return {
-    outcome: trigger === null ? "unmeasured" : trigger.p <= ALPHA ? "better" : "not-better",
+    outcome: trigger && trigger.p > ALPHA ? "not-better" : trigger === null || isUnguarded ? "unmeasured" : "better",
     ...{ baseline, race, winner, trigger, misfires },
     // Any rise counts. A few negatives could never make one significant.
     misfires_rose: (misfires?.difference ?? 0) > 1e-9,

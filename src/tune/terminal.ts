@@ -103,6 +103,6 @@ function verdictOf({ outcome, baseline, winner, trigger, misfires, misfires_rose
     case "no-candidate":
       return "No candidate was fit to run. Try a wording of your own with --candidate, and a new --out.";
     case "unmeasured":
-      return 'The positive runs were unknown, so nothing can be said. `skilltrial show` says why; a longer "timeout" may mend it.';
+      return `${trigger ? `${winner} fires more often ${test}, but the negative runs were unknown, so it may load everywhere` : "The positive runs were unknown, so nothing can be said"}. \`skilltrial show\` says why; a longer "timeout" may mend it.`;
   }
 }

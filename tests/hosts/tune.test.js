@@ -44,6 +44,8 @@ test("it finds a planted wording under one cap, asks nothing twice, and writes o
   const capped = await tune(3, "--out", "out", "--max-tokens", "10");
   expect(capped.stderr).toMatch(/At most 18 runs.*Only 5 held-out positives.*--max-tokens 10 is reached.*To go on/s);
   expect(model.requests.filter(isProposer)).toEqual([]);
+  // The lone negative is held out, so the training half has none.
+  expect(capped.stderr).not.toContain("No case is negative");
 
   const tuned = JSON.parse((await tune(0, "--out", "out", "--json")).stdout);
   expect(tuned.candidates.map(({ unfit }) => unfit)).toEqual([null, "cut on claude", null]);
@@ -65,6 +67,7 @@ test("it finds a planted wording under one cap, asks nothing twice, and writes o
   const found = p.read("out/tune.json");
   for (const [code, change, cause] of [
     [1, { misfires_rose: true }, "misfires rose"],
+    [3, { outcome: "unmeasured", misfires: null }, "misfires were not measured"],
     [4, { outcome: "not-better" }, "no wording has been shown better"],
   ]) {
     p.write({ "out/tune.json": JSON.stringify({ ...JSON.parse(found), found: { ...tuned.result, ...change } }) });

@@ -114,6 +114,12 @@ describe("the search", () => {
     expect(found).toMatchObject({ outcome: "better", misfires_rose: true, trigger: { higher: 6 } });
   });
 
+  test("calls no wording better while every held-out negative is unknown", async () => {
+    const run = (wording, { positive }) => (positive ? wording === "a" : null);
+    const found = await searched(placed(6, 2), run, { candidates: ["a"] });
+    expect(found).toMatchObject({ outcome: "unmeasured", misfires: null, trigger: { higher: 6 } });
+  });
+
   test("takes no unknown for a miss", async () => {
     const partly = await searched(placed(6), (_, { group }) => (group < 3 ? null : true));
     expect(partly).toMatchObject({ outcome: "no-miss", stages: ["training original"] });

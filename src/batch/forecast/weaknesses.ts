@@ -29,9 +29,9 @@ export function weaknessesOf(plan: Plan): string[] {
   ];
 }
 
-/** A negative that a flag leaves out still counts: the design has it. */
-function unopposed(cases: readonly Case[], { trial }: Plan): string[] {
-  const negatives = trial.cases.filter(({ expectation }) => expectation?.should_trigger === false);
+/** A negative that a flag or a stage of `tune` leaves out still counts: the design has it. */
+function unopposed(cases: readonly Case[], { trial, written }: Plan): string[] {
+  const negatives = written.trial.cases.filter(({ expectation }) => expectation?.should_trigger === false);
   const opposed = new Set(negatives.map(({ skill }) => skill?.name));
   const positives = cases.filter((one) => one.expectation?.should_trigger && !invocationIn(one.prompt, trial));
   const skills = distinct(positives.map(({ skill }) => skill?.name)).filter((name) => !opposed.has(name));
