@@ -39,7 +39,7 @@ export function readSums(folder: string): { sums: Map<string, string>; faults: P
 }
 
 /** Only files that were found in the folder are opened, never a path that the list gives. */
-export function checkSums(folder: string): { files: number; faults: Problem[] } {
+export function checkSums(folder: string): { paths: string[]; faults: Problem[] } {
   const { sums, faults } = readSums(folder);
   // A bundle may be the root of a repository.
   const found = new Map(entriesIn(folder).filter(([path]) => path !== SUMS && !/^\.git(\/|$)/.test(path)));
@@ -51,5 +51,5 @@ export function checkSums(folder: string): { files: number; faults: Problem[] } 
   }
   for (const place of sums.keys()) if (!found.has(place)) faults.push({ place, message: "is missing." });
   if (sums.size === 0 && faults.length === 0) faults.push({ place: SUMS, message: "lists no file." });
-  return { files: sums.size, faults };
+  return { paths: [...sums.keys()], faults };
 }

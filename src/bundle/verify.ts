@@ -9,7 +9,7 @@ import { parseTable } from "../model/table.ts";
 import { some } from "../model/text.ts";
 import { VERSION } from "../model/version.ts";
 import { summarize } from "../report/summary.ts";
-import { type BundleIndex, bundleText, isBundle, readBundle } from "../results/bundle.ts";
+import { type BundleIndex, bundleText, INDEX, isBundle, readBundle } from "../results/bundle.ts";
 import { MANIFEST, RECORDS } from "../results/manifest.ts";
 import type { Results } from "../results/read.ts";
 import { allOf } from "../score/checks/conduct.ts";
@@ -20,12 +20,13 @@ import { CELLS, derivedFiles, SUMMARY } from "./tables.ts";
 
 export interface Verification {
   folder: string;
+  /** Nothing differs, and nothing is unconfirmed. */
   verified: boolean;
   /** The version that exported it. Null if the bundle no longer says. */
   written_by: string | null;
   /** `text`: every table in full, as this build wrote it. `figures`: the JSON's and the CSV's. Null: none. */
   compared: "text" | "figures" | null;
-  /** Another build's pages that do not read as this one would write them. Only their hashes were checked. */
+  /** Files that this build would write differently, or not at all. A hash can be rewritten, so nothing vouches for their words. */
   unconfirmed: string[];
   rehearsal: boolean | null;
   files: number;
@@ -56,18 +57,28 @@ export async function verifyBundle(given: string): Promise<Verification> {
   const tables =
     index && manifest && (await checkTables({ folder, manifest, records, setAside: index.set_aside }, index));
   const all = differences.concat(tables?.differences ?? []);
+  const unconfirmed = tables?.compared
+    ? [...tables.unconfirmed, ...hashes.paths.filter((path) => !isOurs(path, index, tables.paths))]
+    : [];
   return {
     folder,
-    verified: all.length === 0,
+    verified: all.length === 0 && unconfirmed.length === 0,
     written_by: index?.skilltrial ?? null,
     compared: tables?.compared ?? null,
-    unconfirmed: tables?.unconfirmed ?? [],
+    unconfirmed,
     rehearsal: manifest?.rehearsal ?? null,
-    files: hashes.files,
+    files: hashes.paths.length,
     records: records.length,
     figures: tables?.figures ?? 0,
     differences: all,
   };
+}
+
+function isOurs(path: string, index: BundleIndex | null, derived: readonly string[]): boolean {
+  return (
+    [INDEX, MANIFEST, RECORDS, ".gitattributes", ...derived].includes(path) ||
+    (index?.raw === true && path.startsWith("raw/"))
+  );
 }
 
 function contradictionsIn(run: RunRecord): Problem[] {
@@ -84,13 +95,13 @@ function contradictionsIn(run: RunRecord): Problem[] {
 async function checkTables(
   results: Results,
   index: BundleIndex,
-): Promise<Pick<Verification, "compared" | "unconfirmed" | "figures" | "differences">> {
+): Promise<Pick<Verification, "compared" | "unconfirmed" | "figures" | "differences"> & { paths: string[] }> {
   let rebuilt: Record<string, string>;
   try {
     rebuilt = await derivedFiles(results, summarize(results), index);
   } catch (error) {
     const message = `no table can be built from this and ${MANIFEST} (${errorMessage(error)}).`;
-    return { compared: null, unconfirmed: [], figures: 0, differences: [{ place: RECORDS, message }] };
+    return { compared: null, paths: [], unconfirmed: [], figures: 0, differences: [{ place: RECORDS, message }] };
   }
   const exact = index.skilltrial === VERSION && index.build === buildFingerprint();
   const unconfirmed: string[] = [];
@@ -99,7 +110,7 @@ async function checkTables(
     const read = READERS[place];
     const held = bundleText(results.folder, place);
     if (!read && !exact) {
-      if (held !== null && differingLine(place, held, text).length > 0) unconfirmed.push(place);
+      if (held === null || differingLine(place, held, text).length > 0) unconfirmed.push(place);
       return [];
     }
     if (held === null) return [{ place, message: "is missing, so it cannot be compared." }];
@@ -109,10 +120,14 @@ async function checkTables(
     const compared = compareFigures(table, read(text), exact);
     figures += compared.figures;
     const found = compared.mismatches.map((one) => ({ place, message: describe(one, results.records) }));
+    if (found.length > 0) return found;
     // The JSON's numbers are the only ones that are not rounded, and their last digits may differ.
-    return found.length === 0 && exact && place !== SUMMARY ? differingLine(place, held, text) : found;
+    const worded = place === SUMMARY ? [] : differingLine(place, held, text);
+    if (exact) return worded;
+    if (worded.length > 0 || compareFigures(table, read(text), true).mismatches.length > 0) unconfirmed.push(place);
+    return [];
   });
-  return { compared: exact ? "text" : "figures", unconfirmed, figures, differences };
+  return { compared: exact ? "text" : "figures", paths: Object.keys(rebuilt), unconfirmed, figures, differences };
 }
 
 /** The tables that every release can take figures from. Null for one that is not whole. */

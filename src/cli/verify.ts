@@ -1,7 +1,7 @@
 import { type Verification, verifyBundle } from "../bundle/verify.ts";
 import { groupBy } from "../model/lists.ts";
 import { shortPath } from "../model/paths.ts";
-import { plural, printable, shellWord } from "../model/text.ts";
+import { plural, printable, shellWord, some } from "../model/text.ts";
 import { VERSION } from "../model/version.ts";
 import { answer, EXIT, json } from "./output.ts";
 
@@ -10,7 +10,7 @@ const MOST_IN_A_FILE = 8;
 export async function verify(folder: string, flags: { json?: boolean }): Promise<void> {
   const result = await verifyBundle(folder);
   answer(flags.json ? json(result) : printable(`${linesOf(result).join("\n")}\n`));
-  process.exitCode = result.verified ? EXIT.ok : EXIT.failed;
+  process.exitCode = result.verified ? EXIT.ok : result.differences.length > 0 ? EXIT.failed : EXIT.inconclusive;
 }
 
 function linesOf({
@@ -26,12 +26,16 @@ function linesOf({
   rehearsal,
 }: Verification): string[] {
   const byFile = [...groupBy(differences, ({ place }) => place.replace(/:\d+$/, "")).values()];
+  const shortfall =
+    differences.length > 0
+      ? `is NOT verified: ${plural(differences.length, "difference")}`
+      : `is verified only in part: its figures follow from its records, but ${plural(unconfirmed.length, "file")} may say anything`;
   const how = {
     text: "It was written by this very build, so the text of every table was compared too.",
-    figures: `It was written by another build (version ${written_by}; this is ${VERSION}), so the JSON and the CSV were compared by their figures, not their wording.`,
+    figures: `It was written by another build (version ${written_by}; this is ${VERSION}), so a figure that differs is a fault, and wording that differs is unconfirmed.`,
   };
   return [
-    `${shortPath(folder)} ${verified ? "is verified" : `is NOT verified: ${plural(differences.length, "difference")}`}.`,
+    `${shortPath(folder)} ${verified ? "is verified" : shortfall}.`,
     ...byFile.flatMap((own) => [
       ...own.slice(0, MOST_IN_A_FILE).map(({ place, message }) => `  ${place}: ${message}`),
       ...(own.length > MOST_IN_A_FILE
@@ -42,11 +46,11 @@ function linesOf({
     compared ? how[compared] : "No table could be rebuilt.",
     ...(unconfirmed.length > 0
       ? [
-          `Not confirmed: ${unconfirmed.join(", ")}. This build writes them differently, so only their hashes were checked.`,
+          `Not confirmed: ${some(unconfirmed, MOST_IN_A_FILE)}. This build writes them differently or not at all, and a hash can be rewritten.`,
           `Read the rebuilt report instead: skilltrial report ${shellWord(shortPath(folder))}`,
         ]
       : []),
     ...(rehearsal ? ["It is a rehearsal, and says nothing about any model."] : []),
-    ...(verified ? [] : ["Get a fresh copy, or export it again from its results."]),
+    ...(differences.length === 0 ? [] : ["Get a fresh copy, or export it again from its results."]),
   ];
 }

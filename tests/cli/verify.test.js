@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, rmSync, symlinkSync } from "node:fs";
+import { cpSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { hashOf } from "../../build/model/json.js";
@@ -95,7 +95,17 @@ test("a build whose code or styles differ has another fingerprint", async () => 
   expect(prints.map((print) => prints.indexOf(print))).toEqual([0, 0, 2, 3]);
 });
 
-test("another build's wording, order and keys do not count, and its figures do", async () => {
+test("whichever build it names, a bundle is verified only if every page is the rebuilt one", async () => {
+  const { folder, editJson } = await bundle();
+  editJson("bundle.json", (index) => Object.assign(index, { build: "another" }));
+  rehash(folder);
+  expect(await verifyBundle(folder)).toMatchObject({ verified: true, compared: "figures" });
+  writeFileSync(join(folder, "index.html"), "The skill doubles the pass rate.");
+  rehash(folder);
+  expect(await verifyBundle(folder)).toMatchObject({ verified: false, differences: [], unconfirmed: ["index.html"] });
+});
+
+test("another build's wording, order and keys are unconfirmed, and its figures must agree", async () => {
   const { folder, edit, editJson, found, run } = await bundle();
   edit("tables/summary.md", () => "Laid out differently.\n");
   edit("tables/cells.csv", (text) => text.replace(/,\w+$/gm, ""));
@@ -111,11 +121,12 @@ test("another build's wording, order and keys do not count, and its figures do",
   expect(await verifyBundle(folder)).toMatchObject({
     differences: [],
     compared: "figures",
-    unconfirmed: ["tables/summary.md"],
+    verified: false,
+    unconfirmed: ["tables/summary.json", "tables/cells.csv", "tables/summary.md"],
   });
   expect(await run(["verify", "evidence"])).toMatchObject({
-    code: 0,
-    stdout: expect.stringContaining("Not confirmed: tables/summary.md."),
+    code: 4,
+    stdout: expect.stringContaining("Not confirmed: tables/summary.json"),
   });
 
   editJson("tables/summary.json", (summary) => {
