@@ -9,7 +9,7 @@ export { renderHtml } from "./batch/html-report.ts";
 export { labelSheet, type OpenQuestion, openQuestions } from "./batch/label-sheet.ts";
 export type { Progress, Stop } from "./batch/progress.ts";
 export { type ChangedVerdict, type Rescored, type RescoreOptions, rescore } from "./batch/rescore.ts";
-export { type BatchResult, type RunOptions, runTrial } from "./batch/run.ts";
+export { type BatchResult, type RunOptions, runTrial, type Spending } from "./batch/run.ts";
 export { readTimeline } from "./batch/timeline.ts";
 export { type ValidateOptions, type Validation, validateTrial } from "./batch/validate/index.ts";
 export type { TaskValidation, Tried } from "./batch/validate/task.ts";

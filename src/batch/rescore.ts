@@ -15,6 +15,7 @@ import { registrationFor } from "../trial/registration/index.ts";
 import { hiddenBy } from "./hidden.ts";
 import { type Reported, saveReport } from "./html-report.ts";
 import { defaultJobs } from "./jobs.ts";
+import { JudgePermit } from "./judge-permit.ts";
 import { readLabels, saveLabels } from "./labels.ts";
 import { interleave, runName } from "./order.ts";
 import { withPinnedJudge } from "./pin-judge.ts";
@@ -24,7 +25,7 @@ import { revise } from "./revision.ts";
 import type { RunOptions } from "./run.ts";
 import { gradingStops, scorerFor } from "./scorer.ts";
 
-export interface RescoreOptions extends Omit<RunOptions, "confirm"> {
+export interface RescoreOptions extends RunOptions {
   /** Default: the file that the results were made from. */
   trial?: string;
   /** `HOST` or `HOST:MODEL`. Default: the trial's judge, or the one that the results have. */
@@ -90,7 +91,8 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
     });
     if (!manifest.rehearsal && (trial.imported || options.judge !== undefined))
       manifest.trial = await withPinnedJudge(trial, stored.manifest.trial, site, options);
-    const scorer = await scorerFor(manifest, options, results, site);
+    const permit = new JudgePermit(options.confirm);
+    const scorer = { ...(await scorerFor(manifest, options, results, site)), permit };
 
     const before = new Map(stored.records.map((record) => [record.id, record]));
     const runs = interleave(cells, trial.seed).filter(({ id }) => results.attempts(id).length > 0);
@@ -121,7 +123,7 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
       changed: changed.sort((a, b) => byRun.compare(a.run, b.run)),
       stopped_too_soon: now.records.filter(({ pending }) => pending === "run").length,
       complete: now.records.every(({ pending }) => pending !== "grading"),
-      stops: gradingStops(manifest, scorer),
+      stops: permit.stop ? [permit.stop] : gradingStops(manifest, scorer),
     };
   } finally {
     site?.close();

@@ -4,6 +4,7 @@ import { Site } from "../attempt/site.ts";
 import { BlockedError } from "../model/errors.ts";
 import { inParallel } from "../model/lists.ts";
 import { plural } from "../model/text.ts";
+import type { HostEntry } from "../model/trial.ts";
 import { type Summary, summarize } from "../report/summary.ts";
 import { uncarriedLines } from "../report/uncarried.ts";
 import { judgeConditions } from "../results/calibration.ts";
@@ -22,6 +23,7 @@ import { Guard } from "./guard.ts";
 import { hiddenBy } from "./hidden.ts";
 import { type Reported, saveReport } from "./html-report.ts";
 import { defaultJobs } from "./jobs.ts";
+import { JudgePermit } from "./judge-permit.ts";
 import { checkJudge } from "./judge-readiness.ts";
 import { type Merged, mergePlan } from "./merge.ts";
 import { withJudgeOf } from "./pin-judge.ts";
@@ -46,9 +48,12 @@ export interface RunOptions extends Caps {
   /** @internal Makes the attempts somewhere else than on this machine. */
   runner?(context: RunnerContext): Runner;
   onProgress?(progress: Progress): void;
-  /** Asked once before a trial that is no rehearsal spends anything. */
-  confirm?(runs: number): boolean | Promise<boolean>;
+  /** Asked before a trial that is no rehearsal pays for anything: once for its new runs, and once for judging stored ones. */
+  confirm?(spending: Spending): boolean | Promise<boolean>;
 }
+
+/** `runs` includes their judging. */
+export type Spending = { runs: number } | { judge: HostEntry };
 
 export interface BatchResult extends Reported {
   folder: string;
@@ -112,7 +117,9 @@ async function runBatch(
     results.inputs.put(await setUp(setup, { plan, site, signal: options.signal, note }), setup.name),
   );
   const scorer = await scorerFor(plan, options, results, site);
-  const work = await workLeft(plan, merged, scorer, jobs);
+  const permit = new JudgePermit(options.confirm);
+  const work = await workLeft(plan, merged, { ...scorer, permit }, jobs);
+  if (permit.stop) return finish(plan, manifest, scorer, [permit.stop]);
   if (setAside > 0) {
     const cause = "their prompt, workspace, skill or host entry has changed";
     note(`${plural(setAside, "earlier run")} set aside: ${cause}. They stay on disk, in no report.`);
@@ -151,7 +158,7 @@ async function makeRuns(
   if (signal.aborted) return [INTERRUPTED];
   if (options.maxCost !== undefined && listPrices) refuseBlindCap(left, proved.modelOf, listPrices);
   for (const message of forewarnings(plan, manifest, pending, jobs)) tell({ type: "note", message });
-  if (!plan.rehearsal && (await options.confirm?.(pending.length)) === false)
+  if (!plan.rehearsal && (await options.confirm?.({ runs: pending.length })) === false)
     return [{ kind: "declined", message: "Nothing was run." }];
 
   const listings = new Map(

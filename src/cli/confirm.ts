@@ -1,4 +1,7 @@
 import { createInterface } from "node:readline/promises";
+import type { RunOptions } from "../batch/run.ts";
+import { plural } from "../model/text.ts";
+import type { HostEntry } from "../model/trial.ts";
 
 /** Asks on the terminal before `what` is paid for. */
 export async function confirmSpend(what: string, interruption: AbortController): Promise<boolean> {
@@ -12,4 +15,20 @@ export async function confirmSpend(what: string, interruption: AbortController):
   } finally {
     terminal.close();
   }
+}
+
+/** Undefined with `--yes`, or with nobody at a terminal. */
+export function confirmation(
+  { yes }: { yes?: boolean },
+  interruption: AbortController,
+  hosts: readonly HostEntry[] = [],
+): RunOptions["confirm"] {
+  if (yes || !process.stdin.isTTY || !process.stderr.isTTY) return undefined;
+  return (spending) =>
+    confirmSpend(
+      "runs" in spending
+        ? `${plural(spending.runs, "run")} on ${hosts.map(({ name }) => name).join(", ")}`
+        : `Judging stored runs on ${spending.judge.host} (${spending.judge.model})`,
+      interruption,
+    );
 }

@@ -4,13 +4,18 @@ import { shortPath } from "../model/paths.ts";
 import { clip, plural } from "../model/text.ts";
 import { type Paint, painter, table } from "../report/table.ts";
 import { renderTerminal } from "../report/terminal.ts";
+import { confirmation } from "./confirm.ts";
 import { answer, EXIT, exitFor, hasColour, json, onInterrupt, say, sayReport } from "./output.ts";
 
 const MOST_CHANGES = 40;
 
-export async function rescore(folder: string | undefined, flags: RescoreOptions & { json?: boolean }): Promise<void> {
-  const { signal } = onInterrupt();
-  const result = await rescoreResults(folder, { ...flags, signal });
+export async function rescore(
+  folder: string | undefined,
+  flags: RescoreOptions & { json?: boolean; yes?: boolean },
+): Promise<void> {
+  const interruption = onInterrupt();
+  const { signal } = interruption;
+  const result = await rescoreResults(folder, { ...flags, signal, confirm: confirmation(flags, interruption) });
   const { summary, runs, changed, stopped_too_soon: stopped, complete } = result;
   const colour = hasColour(process.stdout);
   if (flags.json)

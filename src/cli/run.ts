@@ -1,10 +1,9 @@
 import { type BatchResult, runTrial } from "../batch/run.ts";
 import { INTERRUPTED, wasInterrupted } from "../batch/stops.ts";
 import { shortPath } from "../model/paths.ts";
-import { plural, shellWord } from "../model/text.ts";
+import { shellWord } from "../model/text.ts";
 import { renderTerminal } from "../report/terminal.ts";
-import type { Plan } from "../trial/plan.ts";
-import { confirmSpend } from "./confirm.ts";
+import { confirmation } from "./confirm.ts";
 import type { TrialFlags } from "./flags.ts";
 import { answer, EXIT, exitFor, hasColour, json, onInterrupt, say, sayReport } from "./output.ts";
 import { ProgressView } from "./progress.ts";
@@ -30,7 +29,6 @@ export async function run(path: string | undefined, flags: RunFlags): Promise<vo
   const plan = planFromFlags(path, flags, { out, earlyStop });
   const interruption = onInterrupt();
   const view = await ProgressView.open(plan.rehearsal);
-  const asks = !flags.yes && process.stdin.isTTY && process.stderr.isTTY;
   const result = await start(plan, {
     jobs,
     maxCost,
@@ -38,7 +36,7 @@ export async function run(path: string | undefined, flags: RunFlags): Promise<vo
     sandbox,
     signal: interruption.signal,
     onProgress: (progress) => view.show(progress),
-    confirm: asks ? (runs) => confirm(plan, runs, interruption) : undefined,
+    confirm: confirmation(flags, interruption, plan.trial.hosts),
   })
     .finally(() => view.close())
     .catch(async (error: unknown) => {
@@ -73,10 +71,6 @@ export async function run(path: string | undefined, flags: RunFlags): Promise<vo
 async function queued(queue: string, { queueWait: wait, queueLock: lock }: RunFlags): Promise<typeof runTrial> {
   const { runQueued } = await import("../queue/coordinator.ts");
   return (plan, options) => runQueued(plan, { ...options, queue, wait, lock });
-}
-
-function confirm({ trial }: Plan, runs: number, interruption: AbortController): Promise<boolean> {
-  return confirmSpend(`${plural(runs, "run")} on ${trial.hosts.map(({ name }) => name).join(", ")}`, interruption);
 }
 
 export function resumeCommand({ folder }: Pick<BatchResult, "folder">, flags: RunFlags): string {

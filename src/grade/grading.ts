@@ -1,5 +1,5 @@
 import type { Job } from "../model/job.ts";
-import type { Trial } from "../model/trial.ts";
+import type { HostEntry, Trial } from "../model/trial.ts";
 import type { GradeStore } from "../results/grades.ts";
 import type { Change } from "../snapshot/change.ts";
 import type { Trace } from "../trace/trace.ts";
@@ -27,4 +27,6 @@ export type CommandGrading = Pick<Grading, "site" | "store" | "signal">;
 export interface Grading extends Asking {
   store: GradeStore;
   trial: Trial;
+  /** Where nobody has agreed to pay for the judge yet. */
+  permit?: { allows(judge: HostEntry): Promise<boolean> };
 }

@@ -1,4 +1,6 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { planTrial, rescore, runTrial } from "../../dist/index.js";
 import { fairJudge, judged, QUESTION, says } from "../support/judged.js";
 import { KEY, provider, refuse } from "../support/provider.js";
 import { trial } from "../support/trial.js";
@@ -52,6 +54,20 @@ test("a judge that is over budget or refused leaves the run to be judged on resu
   reply = (request) => (bench.requests.length === limited ? refuse(429) : fairJudge(request));
   await p.run(0);
   expect([p.records(), agent.openings().length]).toMatchObject([[{ pass: true, pending: null }], 1]);
+});
+
+test("resume and rescore ask once before they pay the judge, and not where it has nothing new", async () => {
+  const { p, bench } = await judged({ answers: { good: GOOD } });
+  await p.run(3, ["--max-tokens", "10"]);
+  const [out, { env }, asked] = [join(p.dir, "out"), p, []];
+  const saying = (answer) => ({ env, confirm: ({ judge }) => asked.push(judge.model) && answer });
+  const resume = (answer) => runTrial(planTrial(join(p.dir, "trial.yaml"), { out, env }), saying(answer));
+  const declined = { complete: false, stops: [{ kind: "declined" }] };
+  expect([await resume(false), await rescore(out, saying(false))]).toMatchObject([declined, declined]);
+  expect([asked, bench.requests]).toEqual([["pinned-1", "pinned-1"], []]);
+  expect(await resume(true)).toMatchObject({ complete: true });
+  expect(await rescore(out, saying(false))).toMatchObject({ complete: true, stops: [] });
+  expect([asked.length, bench.requests.length, p.records()[0].pass]).toEqual([3, 1, true]);
 });
 
 test("a judge that is not pinned, priced or logged in is refused before any spend; plan needs none", async () => {

@@ -36,6 +36,8 @@ export async function gradeJudge(condition: JudgeCondition, run: Finished, gradi
   const ask = async (): Promise<Stored> => {
     const earlier: Stored | null = store.get(key);
     if (earlier && !earlier.unfinished) return earlier;
+    if (!scripted && (await grading.permit?.allows(entry)) === false)
+      return { ...earlier, pass: null, detail: "Not judged: paying for it was declined.", unfinished: "skipped" };
     const grade = await judgement(condition.question, material, { entry, home: trial.home, scripted }, grading);
     // One that is unfinished is kept for what it has cost.
     const spent = totalSpend([earlier?.spent, grade.spent].flatMap((one) => one ?? []));
