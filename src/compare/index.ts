@@ -43,14 +43,15 @@ export function compareInputs(paths: readonly string[], options: CompareOptions 
   const own = ownQuestions(inputs, sides, options);
   const drafts = own.flatMap(draftsOf);
   // Only a folder's own questions can have been registered.
-  const registration = drafts.length > 0 ? inputs[0]?.results?.manifest.registration : null;
-  if (drafts.length === 0) drafts.push(...askedQuestions(sides, options).flatMap(answered));
+  const isOwn = drafts.length > 0;
+  const registration = inputs.map(({ results }) => results?.manifest.registration).find(Boolean);
+  if (!isOwn) drafts.push(...askedQuestions(sides, options).flatMap(answered));
   const rehearsal = inputs.some((input) => input.rehearsal);
   return {
     format: FORMAT,
     rehearsal,
     inputs: [...paths],
-    comparisons: markPlanned(conclude(drafts), registration),
+    comparisons: markPlanned(conclude(drafts), registration).map((one) => ({ ...one, planned: one.planned && isOwn })),
     notes: notesOnInputs(inputs),
   };
 }

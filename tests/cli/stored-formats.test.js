@@ -24,6 +24,8 @@ test("a registered rehearsal can be reported, shown, exported and scored again f
   const verdicts = () => Object.fromEntries(records().map(({ arm, trigger, pass }) => [arm, [trigger, pass]]));
   expect((await run(["report", "out"])).stdout).toMatch(/skill over none.*planned.*Registered on/s);
   expect((await run(["show", "out", "hello.skill.claude.1"])).stdout).toMatch(/greet.*hello\.txt/s);
+  const planned = async (...flags) => (await json("compare", "out", ...flags)).comparisons[0].planned;
+  expect([await planned(), await planned("--measure", "seconds")]).toEqual([true, false]);
   await json("export", "out");
   expect(await json("verify", "evidence")).toMatchObject({ verified: true, records: 2 });
   await json("rescore", "out");
