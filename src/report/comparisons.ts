@@ -1,8 +1,8 @@
 import { groupBy } from "../model/lists.ts";
 import { AMOUNTS, type Hypothesis, isLowerBetter } from "../model/measure.ts";
-import { plural } from "../model/text.ts";
 import { detectable } from "../stats/detectable.ts";
 import type { Effect } from "../stats/effect.ts";
+import { fewestCases } from "../stats/enough.ts";
 import { ALPHA, holm } from "../stats/sign-flip.ts";
 import { effectText, pText, rangeText } from "./figures.ts";
 import { cellsFor, type Design } from "./hypotheses.ts";
@@ -119,17 +119,17 @@ function sentenceOn(comparison: Concluded, tests: number): string {
     : p <= ALPHA
       ? ` Alone it would be a finding (p ${pText(p)}), but it is one of ${tests} tests.`
       : "";
-  return `This trial cannot tell ${arm} from ${over} (${where}); ${reachOf(comparison)}.${aside}`;
+  return `This trial cannot tell ${arm} from ${over} (${where}); ${reachOf(comparison, tests)}.${aside}`;
 }
 
-function reachOf(comparison: Concluded): string {
+function reachOf(comparison: Concluded, tests: number): string {
   const { detectable: effect, scale, test, measure, interval } = comparison;
   if (effect !== null)
     return effect < 0.001
       ? "no case differed by much"
       : `it could have shown about ${effectText(effect, scale).replace("+", "")}`;
   if (measure === "cost_per_pass" && interval === null && casesIn(comparison) > 1) return "an arm has too few passes";
-  return test === "fisher"
-    ? "with so few runs, it could hardly have shown any difference"
-    : `it would take more than ${plural(casesIn(comparison), "case")} to show any difference`;
+  if (test === "fisher") return "with so few runs, it could hardly have shown any difference";
+  const fewest = fewestCases(ALPHA / tests, comparison.alternative === "two-sided" ? 2 : 1);
+  return `it would take at least ${Math.max(fewest, casesIn(comparison) + 1)} cases to show any difference`;
 }

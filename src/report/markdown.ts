@@ -43,7 +43,15 @@ function bodyOf({ headings, rows, right, lines, legend }: Section): string {
 
 /** Text stays text: no markup, link, image, mention or reference comes of it. */
 export function escaped(cell: Cell): string {
-  return printable(textOf(cell).replace(/\s+/g, " ").trim())
+  const parts = printable(textOf(cell).replace(/\s+/g, " ").trim()).split(OWN_COMMAND);
+  return parts.map((part, index) => (index % 2 === 1 ? part : literal(part))).join("");
+}
+
+/** Advice names our commands. These characters mean nothing in a code span. */
+const OWN_COMMAND = /(?<= )(`skilltrial [a-z -]+`)(?=[ .,;]|$)/;
+
+function literal(text: string): string {
+  return text
     .replace(/[\\`*[\]|~$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[#+-](?= )|(?<=^\d+)[.)](?= )/gu, "\\$&")
     .replace(/[&<>]/g, (char) => ({ "&": "&amp;", "<": "&lt;", ">": "&gt;" })[char] ?? char)
     .replace(/@(?=[\p{L}\p{N}])|#(?=\d)|:(?=\/\/)|(?<=www)\./gu, "$&&#8203;");

@@ -30,7 +30,8 @@ describe("comparisons", () => {
   test.each([
     [6, [false], [true], /^skill is better than none \(pass on claude\): \+100 points \(.*\), p = 0.031\.$/],
     [6, [true], [false], /^skill is worse than none/],
-    [5, [false], [true], /cannot tell .*it would take more than 5 cases/],
+    [2, [false], [true], /cannot tell .*it would take at least 6 cases/],
+    [5, [false], [true], /cannot tell .*it would take at least 6 cases/],
     [20, [true], [true], /cannot tell .*it could have shown about \d+ points\.$/],
     [6, [true], ["error"], /no case was measured in both/],
   ])("%i cases of %j and %j end in a sentence", (cases, none, skill, sentence) => {

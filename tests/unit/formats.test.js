@@ -3,7 +3,7 @@ import { SaxesParser } from "saxes";
 import { describe, expect, test } from "vitest";
 import { renderCsv } from "../../build/report/csv.js";
 import { renderJunit } from "../../build/report/junit.js";
-import { renderMarkdown } from "../../build/report/markdown.js";
+import { escaped, renderMarkdown } from "../../build/report/markdown.js";
 import { summarize } from "../../build/report/summary.js";
 import { renderTerminal } from "../../build/report/terminal.js";
 import { casesOf, madeUp, passes } from "../support/results.js";
@@ -97,4 +97,10 @@ test("Markdown of a large trial fits in a comment, and keeps its comparison", ()
   const markdown = renderMarkdown(summarize(madeUp({ none: cases, skill: cases }), { by: "case" }));
   expect(markdown.length).toBeLessThan(65_536);
   expect(markdown).toMatch(/cannot tell skill from none.*left out for its size/s);
+});
+
+test("in Markdown, only a command of ours stays code", () => {
+  expect(escaped("Try `skilltrial plan`, not `rm` or `skilltrial <b>`.")).toBe(
+    "Try `skilltrial plan`, not \\`rm\\` or \\`skilltrial &lt;b&gt;\\`.",
+  );
 });
