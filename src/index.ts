@@ -60,7 +60,7 @@ export type { Dialect, ToolCall, WireName } from "./model/script.ts";
 export type { Hook, HookEvent, HostEntry, McpServer, Price, Trial } from "./model/trial.ts";
 export { type QueueOptions, runQueued } from "./queue/coordinator.ts";
 export { serveQueue } from "./queue/worker.ts";
-export type { WorkerOptions } from "./queue/workshop.ts";
+export type { WorkerOptions } from "./queue/worker-options.ts";
 export { type CalibrationReport, renderCalibration } from "./report/calibration.ts";
 export type { Comparison } from "./report/comparisons.ts";
 export { renderCsv } from "./report/csv.ts";

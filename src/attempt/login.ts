@@ -24,11 +24,12 @@ export function loginFor(entry: HostEntry, host: Host, user: User, home: "fresh"
 
 /** All that must be kept out of the results. Own logins are read anew, since the host may have renewed them. */
 export function secretsOf(login: Login | null, ownLogins: readonly string[], user: User): string[] {
-  const saved = ownLogins.flatMap((path) => tokensIn(parsed(path, user.read(path) ?? ""), ""));
+  const saved = ownLogins.flatMap((path) => tokensIn(parseSettings(path, user.read(path) ?? ""), ""));
   return [login?.key ?? "", ...secretsIn(login?.env ?? {}), ...(login?.secrets ?? []), ...saved].filter(Boolean);
 }
 
-function parsed(path: string, text: string): unknown {
+/** A TOML or JSON file, by its name. Nothing if it is not valid. */
+export function parseSettings(path: string, text: string): unknown {
   try {
     return path.endsWith(".toml") ? parseToml(text) : parseCommentedJson(text);
   } catch {

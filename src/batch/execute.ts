@@ -4,6 +4,7 @@ import { hostNamed } from "../hosts/registry.ts";
 import { BlockedError } from "../model/errors.ts";
 import type { RunRecord } from "../model/record.ts";
 import { clip } from "../model/text.ts";
+import type { BatchEntry } from "../results/manifest.ts";
 import type { Failure } from "../score/status.ts";
 import type { Budget } from "./budget.ts";
 import type { Guard } from "./guard.ts";
@@ -13,10 +14,11 @@ import { runCost, scoreRun } from "./record.ts";
 import { type Reading, type Runner, readingOf } from "./runner.ts";
 import { type AttemptResult, schedule } from "./scheduler.ts";
 import type { Scorer } from "./scorer.ts";
-import { diskFull, INTERRUPTED, isDiskFull, StopError, wasInterrupted } from "./stops.ts";
+import { diskFull, HostStopError, INTERRUPTED, isDiskFull, StopError, wasInterrupted } from "./stops.ts";
 
 export interface Execution {
-  batch: number;
+  /** Its lost attempts are counted here. */
+  batch: BatchEntry;
   runner: Runner;
   scorer: Scorer;
   budget: Budget;
@@ -74,6 +76,11 @@ export async function execute(
       if (starting.signal.aborted) return NOT_MADE;
       return await attemptAndRecord(run, upcoming, letOthersGo);
     } catch (error) {
+      if (error instanceof HostStopError) {
+        const { kind, message } = error;
+        if (!stops.some((stop) => stop.message === message)) stops.push({ kind, message });
+        return { ...NOT_MADE, closesLane: true };
+      }
       starting.abort();
       for (const controller of running) controller.abort();
       throw error;
@@ -86,8 +93,11 @@ export async function execute(
     const { job, case: id, arm, host } = run.cell;
     const controller = new AbortController();
     let meter = budget.meter();
-    const onRestart = (): void => {
+    const onLost = (): void => {
+      // What it had reported still counts towards the caps.
       meter = budget.meter();
+      batch.lost_attempts = (batch.lost_attempts ?? 0) + 1;
+      tell({ type: "note", message: `${runName(run)}: an attempt was lost with its worker.` });
     };
     const onReading = (reading: Reading): void => {
       if (reading.replied) onReply();
@@ -99,11 +109,11 @@ export async function execute(
     running.add(controller);
     tell({ type: "attempt", run: runName(run) });
     const attempted = await runner
-      .attempt(job, { signal: controller.signal, starting: laneOf(host).signal, onReading, onRestart, upcoming })
+      .attempt(job, { signal: controller.signal, starting: laneOf(host).signal, onReading, onLost, upcoming })
       .finally(() => running.delete(controller));
     if (!attempted) return NOT_MADE;
     const { evidence, secrets, worker } = attempted;
-    const label = { id: run.id, case: id, arm, host, repeat: run.repeat, batch, worker };
+    const label = { id: run.id, case: id, arm, host, repeat: run.repeat, batch: batch.number, worker };
     await scorer.results.commit(label, evidence, secrets);
     scorer.site.scratch.discard(evidence);
 
@@ -128,6 +138,7 @@ export async function execute(
       get jobs() {
         return runner.jobs;
       },
+      jobsOf: runner.jobsOf?.bind(runner),
       signal: starting.signal,
       attempt: attemptRun,
       onRetry: (run, failure, seconds) =>

@@ -178,7 +178,7 @@ async function makeRuns(
   const guard = Guard.for(plan, sandbox !== null, [results.folder, site.scratch.folder]);
   tell({ type: "start", runs: pending.length, done: plan.runs - pending.length, jobs, folder: results.folder });
   warmUp(listPrices);
-  const stops = await execute(pending, { batch: batch.number, runner, scorer, budget, guard, signal, tell });
+  const stops = await execute(pending, { batch, runner, scorer, budget, guard, signal, tell });
   // The report warns of a guard's stop, which another reason must not hide.
   const stop = stops.find(({ kind }) => kind === "guard") ?? stops[0];
   Object.assign(batch, { ended: new Date().toISOString(), stopped: stop?.kind ?? null });

@@ -15,6 +15,8 @@ import { checkHosts } from "./readiness.ts";
 export interface Runner {
   /** How many attempts may be under way. It can change while the batch runs. */
   readonly jobs: number;
+  /** How many of them may be this host entry's. Absent where all hosts share one machine. */
+  jobsOf?(host: string): number;
   /** What confines the agents, once `versions` has answered. */
   readonly sandbox: string | null;
   /** The version of each host entry. Throws if one cannot be run. */
@@ -39,8 +41,8 @@ export interface Watch {
   /** Calls the attempt off, unless it has begun. */
   starting: AbortSignal;
   onReading(reading: Reading): void;
-  /** The attempt was lost with its machine, and begins again. What it had spent stays spent. */
-  onRestart(): void;
+  /** An agent was started, and its evidence will never come. Later readings are of another start. */
+  onLost(): void;
   /** The runs that are likely to be asked for next. */
   upcoming(): Run[];
 }

@@ -7,11 +7,15 @@ export interface AttemptResult {
   retryAfter: number | null;
   /** The provider pushed back, even if the host got through in the end. */
   throttled: boolean;
+  /** Nowhere is left to make this host's runs. */
+  closesLane?: true;
 }
 
 export interface SchedulerOptions {
   /** Read anew before each start. */
   jobs: number;
+  /** Given where machines come and go: how many of them may be this host entry's. */
+  jobsOf?: ((host: string) => number) | undefined;
   /** Nothing starts once this is aborted. Attempts under way are waited for. */
   signal: AbortSignal;
   /** `upcoming` gives the runs that are likely to start next, at most `jobs` of them. */
@@ -29,6 +33,8 @@ const FIRST_WAIT_SECONDS = 0.5;
 const LONGEST_WAIT_SECONDS = 600;
 /** So many failed runs in a row mean that the host or provider is down, not unlucky. */
 const FAILED_IN_A_ROW = 8;
+/** How soon a machine that has joined is given work, if no attempt ends first. */
+const LOOK_AGAIN_MS = 200;
 
 interface Item {
   run: Run;
@@ -39,6 +45,7 @@ interface Item {
 
 /** One host entry's queue. Each backs off alone, so that the others are not held up. */
 interface Lane {
+  host: string;
   /** Last first. */
   fresh: Item[];
   retrying: Item[];
@@ -55,6 +62,7 @@ export async function schedule(runs: readonly Run[], options: SchedulerOptions):
   const lanes = new Map<string, Lane>();
   for (const [position, run] of [...runs.entries()].reverse()) {
     const lane = lanes.get(run.cell.host) ?? {
+      host: run.cell.host,
       fresh: [],
       retrying: [],
       active: 0,
@@ -95,9 +103,12 @@ export async function schedule(runs: readonly Run[], options: SchedulerOptions):
     wake();
   };
 
+  const hasRoom = (lane: Lane): boolean =>
+    lane.active < Math.min(Math.floor(lane.limit), options.jobsOf?.(lane.host) ?? Infinity);
+
   for (;;) {
     const now = performance.now();
-    const free = active < options.jobs ? openLanes().filter((lane) => lane.active < Math.floor(lane.limit)) : [];
+    const free = active < options.jobs ? openLanes().filter(hasRoom) : [];
     const candidates = free.flatMap((lane) =>
       [...lane.retrying, ...lane.fresh.slice(-1)].map((item) => ({
         lane,
@@ -111,10 +122,8 @@ export async function schedule(runs: readonly Run[], options: SchedulerOptions):
       continue;
     }
     if (active === 0 && candidates.length === 0) break;
-    const timer =
-      candidates.length > 0
-        ? setTimeout(() => wake(), Math.min(...candidates.map(({ at }) => at)) - now + 1)
-        : undefined;
+    const wait = Math.min(options.jobsOf ? LOOK_AGAIN_MS : Infinity, ...candidates.map(({ at }) => at - now + 1));
+    const timer = wait < Infinity ? setTimeout(() => wake(), wait) : undefined;
     await new Promise<void>((resolve) => {
       wake = resolve;
     });
@@ -126,7 +135,7 @@ export async function schedule(runs: readonly Run[], options: SchedulerOptions):
 function settle(
   lane: Lane,
   item: Item,
-  { failure, retryAfter, throttled }: AttemptResult,
+  { failure, retryAfter, throttled, closesLane }: AttemptResult,
   options: SchedulerOptions,
 ): void {
   const mayPass = failure?.kind === "rate-limit" || failure?.kind === "provider";
@@ -143,6 +152,7 @@ function settle(
     return;
   }
   options.onDone(item.run);
+  if (closesLane) lane.closed = true;
   lane.failedInARow = failure ? lane.failedInARow + 1 : 0;
   const isOutOfRetries = failure?.kind === "rate-limit" && lane.failedInARow >= 2;
   const hasMore = lane.fresh.length + lane.retrying.length > 0;

@@ -15,6 +15,9 @@ export class StopError extends BlockedError {
   }
 }
 
+/** Ends only the runs of the host entry whose attempt throws it. The others go on. */
+export class HostStopError extends StopError {}
+
 /**
  * Ctrl-C also kills the helpers in our process group, such as git, and their failure can reach us before the signal
  * does. Two turns of the event loop always hold the phase in which signals are handled.

@@ -7,13 +7,15 @@ interface WorkerFlags {
   jobs?: number;
   host?: string[];
   allowEnv?: string[];
+  allowSetting?: string[];
   allowRead?: string[];
   allowWrite?: string[];
   name?: string;
   json?: boolean;
 }
 
-export async function worker({ queue = true, host: hosts, json: asJson, ...options }: WorkerFlags): Promise<void> {
+export async function worker(flags: WorkerFlags): Promise<void> {
+  const { queue = true, host: hosts, allowSetting: allowSettings, json: asJson, ...options } = flags;
   const [drain, end] = [new AbortController(), new AbortController()];
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
     process.on(signal, () => {
@@ -25,6 +27,7 @@ export async function worker({ queue = true, host: hosts, json: asJson, ...optio
   await serveQueue({
     ...options,
     hosts,
+    allowSettings,
     queue: queueFrom(queue),
     drain: drain.signal,
     signal: end.signal,

@@ -1,5 +1,6 @@
 import type { Check } from "./check.ts";
 import type { Fields } from "./json.ts";
+import { distinct } from "./lists.ts";
 import type { Script } from "./script.ts";
 import type { Equipment, Expectation, HostEntry, SandboxSettings, Skill } from "./trial.ts";
 
@@ -70,6 +71,18 @@ export function emptyJob(name: string): Job {
     sandbox: { read: [], write: [], copy: [], workspace: "write" },
     script: [],
   };
+}
+
+/** The machine's variables that a job names as `${NAME}`. */
+export function variablesOf({ env, mcp }: Job): string[] {
+  const names = [...JSON.stringify([env, mcp]).matchAll(/\$\{(\w+)/g)].map(([, name]) => name);
+  return distinct(names).filter((name) => name !== "CLAUDE_PROJECT_DIR");
+}
+
+/** The snapshots that an attempt reads. Hidden tests are not among them. */
+export function inputsOf({ workspace, scripts, skills, plugins, subject, ambient }: Job): string[] {
+  const named = [...skills, ...plugins, subject, ...(ambient?.skills ?? [])];
+  return distinct([...workspace, ...scripts, ...named.map((one) => one?.input)]);
 }
 
 /** A run's folders, as the agent sees them. */

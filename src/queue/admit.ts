@@ -3,7 +3,7 @@ import { isAbsolute } from "node:path";
 import { z } from "zod";
 import type { User } from "../hosts/host.ts";
 import { BlockedError } from "../model/errors.ts";
-import type { Job } from "../model/job.ts";
+import { type Job, variablesOf } from "../model/job.ts";
 import { LIMITS } from "../model/limits.ts";
 import { distinct } from "../model/lists.ts";
 import { expandHome, isWithin, realPath } from "../model/paths.ts";
@@ -11,11 +11,12 @@ import { HOOK_EVENTS } from "../model/trial.ts";
 import { REPOSITORY } from "../snapshot/by-products.ts";
 import { climbsOut, type Tree } from "../snapshot/tree.ts";
 import { guardLogins } from "./logins.ts";
-import { nameSchema, pathSchema, shaped } from "./pack.ts";
+import { nameSchema, pathSchema, shaped } from "./shapes.ts";
 
 /** What a worker's owner lets trials use. */
 export interface Allowed {
   env: readonly string[];
+  settings: readonly string[];
   read: readonly string[];
   write: readonly string[];
 }
@@ -90,13 +91,8 @@ export function admit(given: unknown, allowed: Allowed, user: User): Job {
     throw new BlockedError(`The trial names variables of the worker's. Start it with ${flags.join(" ")}.`);
   }
   admitPaths(job, allowed, user);
-  guardLogins(job, variablesOf(job), user);
+  guardLogins(job, allowed.settings, user);
   return job;
-}
-
-function variablesOf({ env, mcp }: Job): string[] {
-  const names = [...JSON.stringify([env, mcp]).matchAll(/\$\{(\w+)/g)].map(([, name]) => name);
-  return distinct(names).filter((name) => name !== "CLAUDE_PROJECT_DIR");
 }
 
 /** Asked before each attempt too: an earlier agent may have left a link in a folder that it could write. */
@@ -121,10 +117,4 @@ export function admitWorkspace(job: Job, { entries }: Tree): void {
     if (isAbsolute(entry.target) || climbsOut(`${entry.path}/../${entry.target}`))
       throw new BlockedError(`The workspace's link ${entry.path} leads out of it. Take it out.`);
   }
-}
-
-/** The snapshots that an attempt reads. Hidden tests are not among them. */
-export function inputsOf({ workspace, scripts, skills, plugins, subject, ambient }: Job): string[] {
-  const named = [...skills, ...plugins, subject, ...(ambient?.skills ?? [])];
-  return distinct([...workspace, ...scripts, ...named.map((one) => one?.input)]);
 }

@@ -17,7 +17,7 @@ import type { Made } from "./ticket.ts";
 export interface QueueOptions extends Omit<RunOptions, "runner"> {
   /** `redis://` or `rediss://`. Without `jobs`, as many runs are under way as the workers have room for. */
   queue: string;
-  /** Seconds for which a host may have no worker, or Redis be away, before the batch stops. Default: 60. */
+  /** Seconds for which a host may have no worker, or Redis be away, before its runs are given up. Default: 60. */
   wait?: number;
   /** Seconds for which a worker may be silent before its runs move on. Default: 15. */
   lock?: number;
@@ -73,7 +73,14 @@ class QueueRunner implements Runner {
   }
 
   get jobs(): number {
-    return this.#context.jobs ?? Math.max(1, this.#batch?.dispatch.roster.slots ?? 0);
+    return this.#context.jobs ?? Math.max(1, this.#batch?.dispatch.room ?? 0);
+  }
+
+  /** A host with few workers must not take the places of the others. With none, one run waits for one. */
+  jobsOf(host: string): number {
+    const lane = this.#batch?.offered.lanes.findIndex(({ name }) => name === host) ?? -1;
+    const slots = this.#batch?.dispatch.roster.slots([lane]) ?? 0;
+    return slots === 0 ? 1 : (this.#context.jobs ?? slots);
   }
 
   get sandbox(): string | null {

@@ -1,15 +1,16 @@
 import type { Queue } from "bullmq";
 import type { RunnerContext, Watch } from "../batch/runner.ts";
-import { isDiskFull, StopError } from "../batch/stops.ts";
+import { HostStopError, isDiskFull, StopError } from "../batch/stops.ts";
 import { errorMessage } from "../model/errors.ts";
 import type { Job } from "../model/job.ts";
 import { VERSION } from "../model/version.ts";
 import { atMost, type Connection, ignore } from "./connection.ts";
+import type { Desk } from "./desk.ts";
 import type { Offered } from "./offer.ts";
 import * as protocol from "./protocol.ts";
 import { Roster } from "./roster.ts";
 import { Supply } from "./supply.ts";
-import { type Desk, type Made, Ticket } from "./ticket.ts";
+import { type Made, Ticket } from "./ticket.ts";
 
 /** After Ctrl-C, how long the evidence of a stopped agent is waited for. */
 const PARTING_MS = 1200;
@@ -63,6 +64,14 @@ export class Dispatch {
       .catch((error: unknown) => this.#fail(error));
   }
 
+  /** How many tickets keep the workers busy. Those that wait for a host with no worker take no slot. */
+  get room(): number {
+    const stranded = this.#offered.lanes.flatMap((_, lane) =>
+      this.roster.slots([lane]) > 0 ? [] : this.#openIn(lane),
+    );
+    return this.roster.slots() + stranded.length;
+  }
+
   attempt(job: Job, watch: Watch): Promise<Made> {
     const place = this.#offered.placeOf(job);
     const ticket = new Ticket(job, place, this.#queues[place.lane] as Queue, watch, this.#desk);
@@ -94,21 +103,25 @@ export class Dispatch {
     const { connection, names } = this.#desk;
     clearInterval(this.#timer);
     connection.unlisten(names.toCoordinator);
-    connection.send(names.toWorkers, { type: "over" } satisfies protocol.Order);
+    connection.send(names.toWorkers, { type: "over" } satisfies protocol.ToWorkers);
     if (connection.isUp) await atMost(500, protocol.expireBatch(connection.redis, this.#id, 0));
   }
 
   #hear(message: unknown): void {
-    const { data: report } = protocol.reportSchema.safeParse(message);
-    if (report?.type === "status") this.roster.hear(report);
-    else if (report?.type === "done") this.#tend(report.ticket);
-    else if (report?.type === "want") this.#supply.send(report.hash, report.chunk).catch((error) => this.#fail(error));
-    else if (report?.type === "reading") {
+    const { data: heard } = protocol.toCoordinatorSchema.safeParse(message);
+    if (heard?.type === "status") this.roster.hear(heard);
+    else if (heard?.type === "done") this.#tend(heard.ticket);
+    else if (heard?.type === "want") this.#supply.send(heard.hash, heard.chunk).catch((error) => this.#fail(error));
+    else if (heard?.type === "reading") {
       const { connection, names } = this.#desk;
-      const open = this.#open.get(report.ticket);
-      if (open) open.ticket.hear(report.token, report.reading);
-      else connection.send(names.toWorkers, { type: "stop", ticket: report.ticket } satisfies protocol.Order);
+      const open = this.#open.get(heard.ticket);
+      if (open) open.ticket.hear(heard.token, heard.reading);
+      else connection.send(names.toWorkers, { type: "stop", ticket: heard.ticket } satisfies protocol.ToWorkers);
     }
+  }
+
+  #openIn(lane: number): Open[] {
+    return [...this.#open.values()].filter(({ ticket }) => ticket.lane === lane);
   }
 
   #tend(id: string): void {
@@ -157,21 +170,29 @@ export class Dispatch {
   }
 
   #checkLanes(): void {
-    const wanted = new Set([...this.#open.values()].map(({ ticket }) => ticket.lane));
     for (const [lane, { name, host, title }] of this.#offered.lanes.entries()) {
       const { ms, refusals } = this.roster.lack(lane);
       if (ms === 0) this.#missed.delete(lane);
-      if (ms < Math.min(ANSWER_MS, this.#wait) || !(this.proving || wanted.has(lane))) continue;
+      if (ms < Math.min(ANSWER_MS, this.#wait) || !(this.proving || this.#openIn(lane).length > 0)) continue;
       const start = `Start one where ${title} is installed: skilltrial worker --queue ${this.#desk.connection.address.shown} --host ${host}`;
-      const stop = (message: string): void => this.#fail(new StopError({ kind: "queue", message }));
-      if (refusals.length > 0) stop([`No worker takes the runs of ${name}.`, ...refusals].join("\n"));
-      else if (ms >= this.#wait) stop(`No worker for ${name} came in ${this.#wait / 1000} s. ${start}`);
+      if (refusals.length > 0) this.#giveUp(lane, [`No worker takes the runs of ${name}.`, ...refusals].join("\n"));
+      else if (ms >= this.#wait) this.#giveUp(lane, `No worker for ${name} came in ${this.#wait / 1000} s. ${start}`);
       else if (!this.#missed.has(lane)) {
         this.#missed.add(lane);
         const message = `No worker for ${name}. Waiting up to ${this.#wait / 1000} s (--queue-wait). ${start}`;
         this.#context.tell({ type: "note", message });
       }
     }
+  }
+
+  /** Before any spend this ends the batch, as a missing host does locally. Later, the other hosts go on. */
+  #giveUp(lane: number, message: string): void {
+    const error = new HostStopError({ kind: "queue", message });
+    if (this.proving) this.#fail(error);
+    for (const { end } of this.#openIn(lane)) end(error);
+    // A worker that comes late must not begin them.
+    const queue = this.#queues[lane] as Queue;
+    this.#desk.connection.redis.unlink(queue.toKey("wait"), queue.toKey("active")).catch(ignore);
   }
 
   #fail(error: unknown): void {

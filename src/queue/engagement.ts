@@ -10,12 +10,12 @@ import type { Inputs } from "../snapshot/inputs.ts";
 import { type Tree, textAt } from "../snapshot/tree.ts";
 import { type Allowed, admitPaths } from "./admit.ts";
 import { atMost, type Connection, ignore } from "./connection.ts";
-import { shaped } from "./pack.ts";
+import type { Desk } from "./desk.ts";
 import { prepareLane } from "./prepare.ts";
 import * as protocol from "./protocol.ts";
+import { shaped } from "./shapes.ts";
 import { Shift } from "./shift.ts";
 import type { Stock } from "./stock.ts";
-import type { Desk } from "./ticket.ts";
 
 /** What a worker brings to each of its batches. */
 export interface Workshop {
@@ -45,13 +45,13 @@ export class Engagement {
   readonly #desk: Desk;
   readonly #trees = new Map<string, Tree>();
   readonly #leaving = new AbortController();
-  readonly #standings: protocol.Standing[] = [];
+  readonly #readiness: protocol.Readiness[] = [];
   /** Those that it serves, the one that has waited longest first. */
   readonly #lanes = new Map<number, { queue: Worker; jobs: Job[] }>();
   readonly #queues: Worker[] = [];
   readonly #prepared: Promise<void>;
   readonly #timer: NodeJS.Timeout;
-  #otherwise: protocol.Standing = { state: "preparing" };
+  #otherwise: protocol.Readiness = { state: "preparing" };
 
   constructor(batch: string, beacon: protocol.Beacon, shop: Workshop) {
     const [names, times] = [protocol.namesOf(batch), protocol.timesOf(beacon.lock)];
@@ -73,7 +73,7 @@ export class Engagement {
 
   tell(): void {
     const { id, name, slots, connection } = this.#shop;
-    const lanes = this.#standings.map((one) => (this.beacon.proving ? one : { ...one, proof: undefined }));
+    const lanes = this.#readiness.map((one) => (this.beacon.proving ? one : { ...one, proof: undefined }));
     const working = distinct([...this.shifts.keys()].map(({ lane }) => lane));
     const status: protocol.Status = { type: "status", id, name, slots, lanes, working, otherwise: this.#otherwise };
     connection.send(this.#desk.names.toCoordinator, status);
@@ -127,18 +127,18 @@ export class Engagement {
     } catch (error) {
       // Such as a full disk, or a login that has run out. Other workers may do better.
       this.#lanes.delete(shift.lane);
-      this.#standings[shift.lane] = this.#refusal(error);
+      this.#readiness[shift.lane] = this.#refusal(error);
       this.tell();
     }
     await shift.giveBack();
   }
 
   #hear(message: unknown): void {
-    const { data: order } = protocol.orderSchema.safeParse(message);
-    if (order?.type === "work") this.#shop.wake();
-    else if (order?.type === "over") this.#quit();
-    else if (order?.type === "stop")
-      for (const shift of this.shifts.keys()) if (shift.ticket === order.ticket) shift.stop();
+    const { data: heard } = protocol.toWorkersSchema.safeParse(message);
+    if (heard?.type === "work") this.#shop.wake();
+    else if (heard?.type === "over") this.#quit();
+    else if (heard?.type === "stop")
+      for (const shift of this.shifts.keys()) if (shift.ticket === heard.ticket) shift.stop();
   }
 
   async #prepare(): Promise<void> {
@@ -156,17 +156,17 @@ export class Engagement {
       this.hashes.add(hash);
       this.#trees.set(name, await stock.get(hash, LIMITS.queuedInputBytes, names, signal));
     };
-    for (const { host } of offer.lanes) this.#standings.push({ state: hosts.includes(host) ? "preparing" : "absent" });
+    for (const { host } of offer.lanes) this.#readiness.push({ state: hosts.includes(host) ? "preparing" : "absent" });
     this.tell();
     for (const [index, lane] of offer.lanes.entries()) {
       if (!hosts.includes(lane.host)) continue;
       try {
-        const { standing, jobs } = await prepareLane(lane, { site, allowed, jobs: Math.max(1, slots), signal, fetch });
+        const { readiness, jobs } = await prepareLane(lane, { site, allowed, jobs: Math.max(1, slots), signal, fetch });
         this.#lanes.set(index, { jobs, queue: this.#openQueue(index) });
-        this.#standings[index] = standing;
+        this.#readiness[index] = readiness;
         note(`${this.#label}: taking the runs of ${lane.name}.`);
       } catch (error) {
-        this.#standings[index] = this.#refusal(error);
+        this.#readiness[index] = this.#refusal(error);
       }
       this.tell();
       this.#shop.wake();
@@ -188,7 +188,7 @@ export class Engagement {
     return queue;
   }
 
-  #refusal(error: unknown): protocol.Standing {
+  #refusal(error: unknown): protocol.Readiness {
     const reason = this.#shop.scrub(errorMessage(error));
     if (!this.#leaving.signal.aborted) this.#shop.note(`${this.#label}: refused. ${reason}`);
     return { state: "refused", reason };

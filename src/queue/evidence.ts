@@ -9,7 +9,7 @@ import { parseJson } from "../model/json.ts";
 import { scrubber } from "../results/scrub.ts";
 import { scanFolder } from "../snapshot/folder.ts";
 import { fileAt, fileEntry, filesOf, type Tree, textAt, treeOf, writeTree } from "../snapshot/tree.ts";
-import { pathSchema, shaped } from "./pack.ts";
+import { pathSchema, shaped } from "./shapes.ts";
 
 export function scrubbedEvidence(folder: string, secrets: readonly string[]): Tree {
   const scrub = scrubber(secrets);

@@ -3,48 +3,50 @@ import { secretsOf } from "../attempt/login.ts";
 import type { Host, User } from "../hosts/host.ts";
 import { allHosts, hostNamed } from "../hosts/registry.ts";
 import { BlockedError } from "../model/errors.ts";
-import type { Job } from "../model/job.ts";
-import { isFields } from "../model/json.ts";
-import { filesOf, type Tree, textAt } from "../snapshot/tree.ts";
+import { type Job, variablesOf } from "../model/job.ts";
+import { distinct } from "../model/lists.ts";
+import { shellWord, some } from "../model/text.ts";
+import type { Tree } from "../snapshot/tree.ts";
+import { type Setting, settingsOfArm, settingsOfWorkspace } from "./settings.ts";
 
-/** Variables and settings that choose a provider, a way to it, whom to believe, or another file of settings. */
-const STEERS =
-  /url|uri\b|endpoint|proxy|provider|gateway|socket|region|resource|server|issuer|(api|gh|ent\w*)_?(base|host)|cert|ssl|tls|ca_bundle|config|settings|_home|^home$|_options$/i;
-const ADDRESS = /:\/\//;
-const STEERS_IN_A_FILE = /base_?url|endpoint|(https?|all)_proxy|model_provider|"provider"/i;
+/** These choose no provider on any host. Every other setting might, unless the worker's owner says otherwise. */
+const HARMLESS = [
+  ...["$schema", "permissions", "permission", "hooks"],
+  ...["CI", "TZ", "LANG", "NO_COLOR", "NODE_ENV"].map((name) => `env.${name}`),
+];
 
-const NEXT = 'Give the host entry an "api_key_env" with a key of its own, and the worker --allow-env for it.';
+const OWN_KEY = 'Give the host entry an "api_key_env" with a key of its own, and the worker --allow-env for it.';
 
-/** `named` are the worker's variables that the job fills in. */
-export function guardLogins(job: Job, named: readonly string[], user: User): void {
-  const own = named.find((name) => isUsual(name, [hostNamed(job.host.host)], user));
+/** `allowed` are the worker's `--allow-setting`. */
+export function guardLogins(job: Job, allowed: readonly string[], user: User): void {
+  const own = variablesOf(job).find((name) => isUsual(name, [hostNamed(job.host.host)], user));
   if (own) throw new BlockedError(`${own} is the host's usual key, which a trial may not pass on. Use another key.`);
-  const way = job.host.base_url ? "base_url" : (steering(job.env, "env") ?? steering(job.settings, "settings"));
-  if (way && (usesUsualLogin(job, user) || named.some((name) => isUsual(name, allHosts(), user))))
-    throw new BlockedError(`The trial's ${way} could send the worker's usual key or login elsewhere. ${NEXT}`);
+  if (!carriesUsual(job, user)) return;
+  if (job.host.base_url)
+    throw new BlockedError(`The trial's base_url would get the worker's usual key or login. ${OWN_KEY}`);
+  refuseOthers(settingsOfArm(job), allowed);
 }
 
 /** Hosts read settings from the workspace too. */
-export function guardLoginsIn(workspace: Tree, job: Job, user: User): void {
-  if (!usesUsualLogin(job, user)) return;
-  const { host } = job.host;
-  const paths = [...filesOf(workspace).map(({ path }) => path), ...linked(workspace, host)];
-  const isSettings = (path: string): boolean =>
-    [".env", `${host}.json`, `${host}.jsonc`].includes(path) ||
-    (path.startsWith(`.${host}/`) && /^[^/]+\/(\.env|[^/]+\.(jsonc?|toml))$/.test(path));
-  const file = paths.find((path) => isSettings(path) && STEERS_IN_A_FILE.test(textAt(workspace, path) ?? ""));
-  if (file) throw new BlockedError(`The workspace's ${file} could send the worker's usual login elsewhere. ${NEXT}`);
+export function guardLoginsIn(workspace: Tree, job: Job, allowed: readonly string[], user: User): void {
+  if (carriesUsual(job, user)) refuseOthers(settingsOfWorkspace(workspace, hostNamed(job.host.host)), allowed);
 }
 
-/** Paths that are reached through a link, which may stand for the host's whole folder. */
-function linked({ entries }: Tree, host: string): string[] {
-  const links = entries.filter(({ kind }) => kind === "link").map(({ path }) => path);
-  if (!links.includes(`.${host}`)) return links;
-  return [...links, ...entries.map(({ path }) => `.${host}/${path.slice(path.lastIndexOf("/") + 1)}`)];
+function refuseOthers(settings: readonly Setting[], allowed: readonly string[]): void {
+  const covers = (one: string, { name, file }: Setting): boolean => one === file || `${name}.`.startsWith(`${one}.`);
+  const others = settings.filter((setting) => ![...HARMLESS, ...allowed].some((one) => covers(one, setting)));
+  if (others.length === 0) return;
+  const places = distinct(others.map(({ file }) => (file ? `the workspace's ${file}` : "an arm")));
+  const names = shellWord(distinct(others.map(({ name }) => name)).join(","));
+  throw new BlockedError(
+    `Settings in ${some(places)} might send the worker's usual login elsewhere. ${OWN_KEY} Or, if they choose no provider or proxy, start it with --allow-setting ${names}`,
+  );
 }
 
-function usesUsualLogin({ script, host: { api_key_env: name } }: Job, user: User): boolean {
-  return !script && (!name || isUsual(name, allHosts(), user));
+/** Whether a run holds the usual key or login of any host. */
+export function carriesUsual(job: Job, user: User): boolean {
+  const named = [...variablesOf(job), ...(job.script ? [] : [job.host.api_key_env])];
+  return named.some((name) => !name || isUsual(name, allHosts(), user));
 }
 
 /** By its name, or because it holds the same secret. */
@@ -55,14 +57,4 @@ function isUsual(name: string, hosts: readonly Host[], user: User): boolean {
   return hosts.some(({ login }) =>
     [alone, user].some((one) => secretsOf(login.find(one), [], user).some((secret) => secret === value)),
   );
-}
-
-/** The place of the first name or value that steers. */
-function steering(value: unknown, place: string): string | null {
-  if (typeof value === "string") return ADDRESS.test(value) ? place : null;
-  for (const [key, item] of Array.isArray(value) || isFields(value) ? Object.entries(value) : []) {
-    const found = STEERS.test(key) ? `${place}.${key}` : steering(item, `${place}.${key}`);
-    if (found) return found;
-  }
-  return null;
 }

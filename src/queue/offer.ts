@@ -1,10 +1,9 @@
 import { hostNamed } from "../hosts/registry.ts";
-import type { Job } from "../model/job.ts";
+import { inputsOf, type Job } from "../model/job.ts";
 import { distinct, groupBy } from "../model/lists.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { fileEntry, type Tree, treeOf } from "../snapshot/tree.ts";
 import type { Cell } from "../trial/cells.ts";
-import { inputsOf } from "./admit.ts";
 import { OFFER_FILE, type Offer } from "./protocol.ts";
 
 /** A batch's cells, as workers get them. */

@@ -5,17 +5,11 @@ import { BlockedError } from "../model/errors.ts";
 import { parseJson } from "../model/json.ts";
 import { LIMITS, megabytes } from "../model/limits.ts";
 import { digestOf, type Entry, filesOf, type Tree, treeOf } from "../snapshot/tree.ts";
+import { pathSchema, shaped } from "./shapes.ts";
 
 export const CHUNK_BYTES = 512 * 1024;
 const LENGTH_BYTES = 4;
 const MOST_LIST_BYTES = 256 * 1024 * 1024;
-
-const isName = (name: string): boolean => !["", ".", ".."].includes(name) && !/[/\0]/.test(name);
-
-/** One step of a path. */
-export const nameSchema = z.string().refine(isName, "must be a plain name");
-/** A path that stays in the folder that it starts from. */
-export const pathSchema = z.string().refine((path) => path.split("/").every(isName), "must stay in its folder");
 
 const listSchema = z
   .array(
@@ -26,14 +20,6 @@ const listSchema = z
     ]),
   )
   .max(LIMITS.snapshotFiles);
-
-/** The value, or an error that names its first flaw. */
-export function shaped<T>(schema: z.ZodType<T>, value: unknown, what: string): T {
-  const { data, error } = schema.safeParse(value);
-  if (!error) return data;
-  const [issue] = error.issues;
-  throw new BlockedError(`${what} is not valid at "${issue?.path.join(".")}": ${issue?.message}.`);
-}
 
 export function pack(tree: Tree, file: string): void {
   const list = Buffer.from(JSON.stringify(tree.entries, ["kind", "path", "target", "executable", "size"]));

@@ -3,12 +3,12 @@ import type { Site } from "../attempt/site.ts";
 import { preflight } from "../batch/preflight/index.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { BlockedError } from "../model/errors.ts";
-import type { Job } from "../model/job.ts";
+import { inputsOf, type Job } from "../model/job.ts";
 import { distinct } from "../model/lists.ts";
 import type { Cell } from "../trial/cells.ts";
-import { type Allowed, admit, admitWorkspace, inputsOf } from "./admit.ts";
+import { type Allowed, admit, admitWorkspace } from "./admit.ts";
 import { ignore } from "./connection.ts";
-import { guardLoginsIn } from "./logins.ts";
+import { carriesUsual, guardLoginsIn } from "./logins.ts";
 import type { Offer } from "./protocol.ts";
 import type { Ready } from "./roster.ts";
 
@@ -25,7 +25,7 @@ interface Preparation {
 export async function prepareLane(
   lane: Offer["lanes"][number],
   { site, allowed, jobs, signal, fetch }: Preparation,
-): Promise<{ standing: Ready; jobs: Job[] }> {
+): Promise<{ readiness: Ready; jobs: Job[] }> {
   const host = hostNamed(lane.host);
   const cells = lane.cells.map(
     ({ job, ...cell }): Cell => ({
@@ -45,17 +45,17 @@ export async function prepareLane(
   const seen = new Set<string>();
   for (const { job } of cells) {
     const start = site.startOf(job);
-    const mark = JSON.stringify([start.hash, !job.script, job.host.api_key_env, !job.ambient]);
+    const mark = JSON.stringify([start.hash, carriesUsual(job, site.user), !job.ambient]);
     if (seen.has(mark)) continue;
     seen.add(mark);
     admitWorkspace(job, start);
-    guardLoginsIn(start, job, site.user);
+    guardLoginsIn(start, job, allowed.settings, site.user);
   }
   const { listings, modelOf } = await preflight(cells, site, { jobs, signal, onStart: ignore });
   signal.throwIfAborted();
   const proof = { listings, models: cells.map(modelOf) };
   return {
-    standing: { state: "ready", version, sandbox: site.sandbox?.name ?? "", proof },
+    readiness: { state: "ready", version, sandbox: site.sandbox?.name ?? "", proof },
     jobs: cells.map(({ job }) => job),
   };
 }

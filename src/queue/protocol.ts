@@ -14,8 +14,8 @@ export function namesOf(batch: string) {
   return {
     prefix,
     beacon: `${prefix}:beacon`,
-    toWorkers: `${prefix}:orders`,
-    toCoordinator: `${prefix}:reports`,
+    toWorkers: `${prefix}:to-workers`,
+    toCoordinator: `${prefix}:to-coordinator`,
     /** A lane is a host entry, by its place in the offer. Each has a queue. */
     lane: (index: number): string => `lane-${index}`,
     input: (hash: string, chunk: number): string => `${prefix}:input:${hash}:${chunk}`,
@@ -62,17 +62,17 @@ export const offerSchema = z.object({
 });
 export type Offer = z.infer<typeof offerSchema>;
 
-export const orderSchema = z.discriminatedUnion("type", [
+export const toWorkersSchema = z.discriminatedUnion("type", [
   z.object({ type: z.enum(["work", "over"]) }),
   z.object({ type: z.literal("stop"), ticket: z.string() }),
 ]);
-export type Order = z.infer<typeof orderSchema>;
+export type ToWorkers = z.infer<typeof toWorkersSchema>;
 
 const names = z.array(z.string());
 const amount = z.number().nonnegative();
 const short = z.string().max(200);
 
-const standingSchema = z.discriminatedUnion("state", [
+const readinessSchema = z.discriminatedUnion("state", [
   z.object({ state: z.enum(["absent", "preparing"]) }),
   z.object({ state: z.literal("refused"), reason: z.string() }),
   z.object({
@@ -90,20 +90,20 @@ const standingSchema = z.discriminatedUnion("state", [
       .optional(),
   }),
 ]);
-/** Where a worker stands on one lane. */
-export type Standing = z.infer<typeof standingSchema>;
+/** Whether a worker takes one lane's runs. */
+export type Readiness = z.infer<typeof readinessSchema>;
 
-export const reportSchema = z.discriminatedUnion("type", [
+export const toCoordinatorSchema = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("status"),
     id: idSchema,
     name: z.string().regex(WORKER_NAME),
     slots: z.int().min(0).max(10_000),
-    lanes: z.array(standingSchema),
+    lanes: z.array(readinessSchema),
     /** The lanes in which it has runs under way, even if it takes no more. */
     working: z.array(z.int()),
     /** For each lane that `lanes` lacks. */
-    otherwise: standingSchema,
+    otherwise: readinessSchema,
   }),
   z.object({ type: z.literal("want"), hash: idSchema, chunk: z.int().nonnegative() }),
   z.object({
@@ -120,8 +120,8 @@ export const reportSchema = z.discriminatedUnion("type", [
   }),
   z.object({ type: z.literal("done"), ticket: z.string() }),
 ]);
-export type Report = z.infer<typeof reportSchema>;
-export type Status = Extract<Report, { type: "status" }>;
+export type ToCoordinator = z.infer<typeof toCoordinatorSchema>;
+export type Status = Extract<ToCoordinator, { type: "status" }>;
 
 /** What a finished ticket holds. Redis takes it only from the worker whose `token` has the lock. */
 export const receiptSchema = z.object({ worker: z.string().regex(WORKER_NAME), token: idSchema, hash: idSchema });

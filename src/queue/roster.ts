@@ -1,8 +1,8 @@
 import { sum } from "../model/lists.ts";
 import { clip } from "../model/text.ts";
-import type { Standing, Status, Times } from "./protocol.ts";
+import type { Readiness, Status, Times } from "./protocol.ts";
 
-export type Ready = Extract<Standing, { state: "ready" }>;
+export type Ready = Extract<Readiness, { state: "ready" }>;
 
 /** The workers that a coordinator has heard from. Their clocks play no part. */
 export class Roster {
@@ -20,25 +20,26 @@ export class Roster {
     this.#workers.set(status.id, { ...status, heard: performance.now() });
   }
 
-  get slots(): number {
-    const serving = this.#live().filter((worker) => this.#served.some((_, lane) => serves(standingOf(worker, lane))));
+  /** Of the workers that serve one of these lanes. */
+  slots(lanes: readonly number[] = [...this.#served.keys()]): number {
+    const serving = this.#live().filter((worker) => lanes.some((lane) => serves(readinessOf(worker, lane))));
     return sum(serving.map(({ slots }) => slots));
   }
 
   /** From a worker that has passed its preflight. */
   proved(lane: number): Ready | undefined {
-    const standings = this.#live().map((worker) => standingOf(worker, lane));
-    return standings.find((one): one is Ready => one.state === "ready" && one.proof !== undefined);
+    const readiness = this.#live().map((worker) => readinessOf(worker, lane));
+    return readiness.find((one): one is Ready => one.state === "ready" && one.proof !== undefined);
   }
 
   /** For how many milliseconds the lane has had no worker, and why those with its host refused. */
   lack(lane: number): { ms: number; refusals: string[] } {
     const [now, workers] = [performance.now(), this.#live()];
     const isWorked = [...this.#workers.values()].some(({ working }) => working.includes(lane));
-    if (isWorked || workers.some((worker) => serves(standingOf(worker, lane)))) this.#served[lane] = now;
+    if (isWorked || workers.some((worker) => serves(readinessOf(worker, lane)))) this.#served[lane] = now;
     const refusals = workers.flatMap((worker) => {
-      const standing = standingOf(worker, lane);
-      return standing.state === "refused" ? `  ${worker.name}: ${clip(standing.reason, 2000)}` : [];
+      const readiness = readinessOf(worker, lane);
+      return readiness.state === "refused" ? `  ${worker.name}: ${clip(readiness.reason, 2000)}` : [];
     });
     return { ms: now - (this.#served[lane] ?? now), refusals };
   }
@@ -50,5 +51,5 @@ export class Roster {
   }
 }
 
-const standingOf = ({ lanes, otherwise }: Status, lane: number): Standing => lanes[lane] ?? otherwise;
-const serves = ({ state }: Standing): boolean => state === "ready" || state === "preparing";
+const readinessOf = ({ lanes, otherwise }: Status, lane: number): Readiness => lanes[lane] ?? otherwise;
+const serves = ({ state }: Readiness): boolean => state === "ready" || state === "preparing";

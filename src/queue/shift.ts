@@ -2,16 +2,17 @@ import { once } from "node:events";
 import { rmSync } from "node:fs";
 import type { Job as QueuedTicket } from "bullmq";
 import { type Attempted, attempt } from "../attempt/attempt.ts";
-import { readingOf } from "../batch/runner.ts";
+import { type Reading, readingOf } from "../batch/runner.ts";
 import { BlockedError } from "../model/errors.ts";
 import type { Job } from "../model/job.ts";
 import { removeFolder } from "../snapshot/tree.ts";
-import type { Trace } from "../trace/trace.ts";
 import { atMost, ignore } from "./connection.ts";
+import type { Desk } from "./desk.ts";
 import { scrubbedEvidence } from "./evidence.ts";
 import { chunkOf, chunksIn, pack } from "./pack.ts";
-import type { Receipt, Report } from "./protocol.ts";
-import type { Desk } from "./ticket.ts";
+import type { Receipt, ToCoordinator } from "./protocol.ts";
+
+const NOTHING_YET: Reading = { tokens: null, cost: null, model: null, replied: false, ended: false };
 
 /** A ticket, while one worker holds its lock. */
 export class Shift {
@@ -49,13 +50,12 @@ export class Shift {
   /** False if the ticket was lost. Throws if this machine could not make the attempt. */
   async work(job: Job, worker: string): Promise<boolean> {
     const { connection, names, times, site } = this.#desk;
-    const report = (message: Report): void => connection.send(names.toCoordinator, message);
+    const send = (message: ToCoordinator): void => connection.send(names.toCoordinator, message);
     let [told, renewed] = ["", performance.now()];
-    const onTrace = (trace: Trace): void => {
-      const reading = readingOf(trace);
+    const tell = (reading: Reading): void => {
       if (told === JSON.stringify(reading) || this.#loss.signal.aborted) return;
       told = JSON.stringify(reading);
-      report({ type: "reading", ticket: this.ticket, token: this.#token, reading });
+      send({ type: "reading", ticket: this.ticket, token: this.#token, reading });
     };
     const renewal = setInterval(() => {
       // Out of Redis's reach, we cannot be told that the run has moved on.
@@ -67,11 +67,16 @@ export class Shift {
       }, ignore);
     }, times.beat);
     try {
-      const attempted = await attempt(job, site, { signal: this.#ending.signal, onTrace });
+      const attempted = await attempt(job, site, {
+        signal: this.#ending.signal,
+        // From here on it may spend, so the coordinator must know if it is lost.
+        onStart: () => told === "" && tell(NOTHING_YET),
+        onTrace: (trace) => tell(readingOf(trace)),
+      });
       // A delivery waits for Redis, but no longer than the ticket is ours.
       const lost = once(this.#loss.signal, "abort").then(() => false);
       const isTaken = await Promise.race([this.#deliver(attempted, worker), lost]);
-      if (isTaken) report({ type: "done", ticket: this.ticket });
+      if (isTaken) send({ type: "done", ticket: this.ticket });
       return isTaken;
     } finally {
       clearInterval(renewal);

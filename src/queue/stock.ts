@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Tree } from "../snapshot/tree.ts";
 import type { Connection } from "./connection.ts";
 import { gather, unpack } from "./pack.ts";
-import { type Names, newId, type Report } from "./protocol.ts";
+import { type Names, newId, type ToCoordinator } from "./protocol.ts";
 
 /** What a worker keeps of inputs that no batch is using. */
 const KEPT_BYTES = 2 * 1024 ** 3;
@@ -50,7 +50,7 @@ export class Stock {
           const bytes = await this.#connection.redis.getBuffer(names.input(hash, chunk));
           if (bytes) return bytes;
           if (polls % POLLS_AN_ASK === 0)
-            this.#connection.send(names.toCoordinator, { type: "want", hash, chunk } satisfies Report);
+            this.#connection.send(names.toCoordinator, { type: "want", hash, chunk } satisfies ToCoordinator);
           await sleep(POLL_MS, null, { signal });
         }
       });

@@ -1,26 +1,18 @@
 import { rmSync } from "node:fs";
 import type { Queue } from "bullmq";
-import type { Site } from "../attempt/site.ts";
 import type { Reading, Runner, Watch } from "../batch/runner.ts";
 import { isDiskFull, StopError } from "../batch/stops.ts";
 import { errorMessage } from "../model/errors.ts";
 import type { Job } from "../model/job.ts";
 import { LIMITS } from "../model/limits.ts";
 import { clip } from "../model/text.ts";
-import type { Connection } from "./connection.ts";
+import type { Desk } from "./desk.ts";
 import { layOutEvidence } from "./evidence.ts";
-import { gather, shaped, unpack } from "./pack.ts";
-import { type Names, newId, type Order, QUEUE_KEYS, receiptSchema, type Times } from "./protocol.ts";
+import { gather, unpack } from "./pack.ts";
+import { newId, QUEUE_KEYS, receiptSchema, type ToWorkers } from "./protocol.ts";
+import { shaped } from "./shapes.ts";
 
 export type Made = Awaited<ReturnType<Runner["attempt"]>>;
-
-/** What a batch's tickets share. */
-export interface Desk {
-  connection: Connection;
-  names: Names;
-  times: Times;
-  site: Site;
-}
 
 /** One attempt that a coordinator waits for. It ends once, whatever Redis and the workers repeat or lose. */
 export class Ticket {
@@ -31,8 +23,10 @@ export class Ticket {
   readonly #queue: Queue;
   readonly #watch: Watch;
   readonly #desk: Desk;
-  /** Of the workers that have held it, the present one last. */
-  readonly #tokens: string[] = [];
+  /** The tokens of the workers that have started its agent. */
+  readonly #tokens = new Set<string>();
+  /** The last of them, until its evidence comes or is known to be lost. */
+  #holder: string | null = null;
   #isNew = true;
   #isOver = false;
   #last: Promise<Made | undefined> = Promise.resolve(undefined);
@@ -47,8 +41,8 @@ export class Ticket {
   }
 
   hear(token: string, reading: Reading): void {
-    if (!this.#tokens.includes(token) && this.#tokens.push(token) > 1) this.#watch.onRestart();
-    if (token === this.#tokens.at(-1)) this.#watch.onReading(reading);
+    this.#meet(token);
+    if (token === this.#holder) this.#watch.onReading(reading);
   }
 
   /** Brings Redis in line with what is wanted of this ticket. Undefined while it is still to be waited for. */
@@ -60,13 +54,26 @@ export class Ticket {
 
   close(): void {
     this.#isOver = true;
+    this.#loseHolder();
+  }
+
+  #meet(token: string): void {
+    if (this.#tokens.has(token)) return;
+    this.#loseHolder();
+    this.#tokens.add(token);
+    this.#holder = token;
+  }
+
+  #loseHolder(): void {
+    if (this.#holder !== null) this.#watch.onLost();
+    this.#holder = null;
   }
 
   async #step(): Promise<Made | undefined> {
     const { connection, names, times } = this.#desk;
     const [queue, { redis }, { signal, starting }] = [this.#queue, connection, this.#watch];
     const isUnwanted = signal.aborted || starting.aborted;
-    if (signal.aborted) connection.send(names.toWorkers, { type: "stop", ticket: this.id } satisfies Order);
+    if (signal.aborted) connection.send(names.toWorkers, { type: "stop", ticket: this.id } satisfies ToWorkers);
     // One command, so that no worker can take it in between.
     const isWithdrawn = isUnwanted && (await redis.lrem(queue.toKey("wait"), 0, this.id)) > 0;
     const state = this.#isNew || isWithdrawn ? "unknown" : await queue.getJobState(this.id);
@@ -81,7 +88,7 @@ export class Ticket {
     this.#isNew = false;
     await queue.add("attempt", { cell: this.#cell }, { jobId: this.id });
     await Promise.all([this.id, ...QUEUE_KEYS].map((key) => redis.pexpire(queue.toKey(key), times.keep)));
-    connection.send(names.toWorkers, { type: "work" } satisfies Order);
+    connection.send(names.toWorkers, { type: "work" } satisfies ToWorkers);
     return undefined;
   }
 
@@ -91,6 +98,8 @@ export class Ticket {
     const stored = await this.#queue.getJob(this.id);
     if (!stored || this.#isOver) return null;
     const { worker, token, hash } = shaped(receiptSchema, stored.returnvalue, "A worker's receipt");
+    // Its readings may all have been lost.
+    this.#meet(token);
     const evidence = site.scratch.newFolder();
     const file = `${evidence}.pack`;
     try {
@@ -105,8 +114,7 @@ export class Ticket {
     } finally {
       rmSync(file, { force: true });
     }
-    // Its readings may all have been lost, and then the meter still stands at an earlier holder's.
-    if (this.#tokens.length > 0 && !this.#tokens.includes(token)) this.#watch.onRestart();
+    this.#holder = null;
     return { evidence, secrets: [], worker };
   }
 }

@@ -20,6 +20,8 @@ export function notesOn(results: Results, judge: JudgeSummary | null = judgeOf(r
   for (const { number } of manifest.batches.filter(({ stopped }) => stopped === "guard")) {
     notes.push(`The guard stopped batch ${number}: something outside the runs' folders changed while it ran.`);
   }
+  const lost = sum(manifest.batches.map(({ lost_attempts = 0 }) => lost_attempts));
+  if (lost > 0) notes.push(`Workers lost ${plural(lost, "attempt")}, whose spend is unknown, and in no figure here.`);
   for (const listings of groupBy(manifest.listings, ({ host }) => host).values()) {
     const [{ host, own_settings, others }] = listings;
     const nameOnly = distinct(listings.flatMap((listing) => listing.name_only));

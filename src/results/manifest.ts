@@ -75,6 +75,8 @@ export interface BatchEntry {
   host_versions: Record<string, string>;
   /** Why it ended with runs left. */
   stopped: string | null;
+  /** Agents that were started on a worker, and whose evidence never came. Absent with none. */
+  lost_attempts?: number;
 }
 
 /** Null if the folder has none. */

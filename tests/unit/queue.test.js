@@ -9,7 +9,7 @@ import { guardLoginsIn } from "../../build/queue/logins.js";
 import { CHUNK_BYTES, chunkOf, chunksIn, gather, pack, unpack } from "../../build/queue/pack.js";
 import { idSchema, newId } from "../../build/queue/protocol.js";
 import { Supply } from "../../build/queue/supply.js";
-import { allowedBy } from "../../build/queue/workshop.js";
+import { allowedBy } from "../../build/queue/worker-options.js";
 import { fileEntry, treeOf } from "../../build/snapshot/tree.js";
 import { project } from "../support/project.js";
 
@@ -23,9 +23,15 @@ describe("a worker", () => {
     COPY: "usual-made-up-key",
     TEAM: "team-made-up-key",
     OTHER: "x",
+    OPENAI_API_KEY: "another-made-up-key",
   };
   const user = { home: "/home/worker", env, read: () => null };
-  const allowed = { env: ["ANTHROPIC_API_KEY", "COPY", "TEAM"], read: ["/data"], write: [] };
+  const allowed = {
+    env: ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "COPY", "TEAM"],
+    settings: ["features", "env.TOKEN"],
+    read: ["/data"],
+    write: [],
+  };
   const base = { ...emptyJob("claude"), script: null };
   const jobWith = ({ host, sandbox, ...more }) => ({
     ...base,
@@ -49,7 +55,9 @@ describe("a worker", () => {
     [{ host: { base_url, api_key_env: "COPY" } }, "base_url"],
     [{ env: { ANTHROPIC_BASE_URL: base_url } }, "env.ANTHROPIC_BASE_URL"],
     [{ env: { https_proxy: "gateway.test:80" } }, "env.https_proxy"],
-    [{ settings: { env: { X: base_url } } }, "settings.env.X"],
+    [{ settings: { env: { X: "1" }, featuresX: {} } }, "--allow-setting env.X,featuresX"],
+    [{ env: { NEVER_HEARD_OF: "gateway" } }, "--allow-setting env.NEVER_HEARD_OF"],
+    [{ env: { TOKEN: variable("OPENAI_API_KEY") }, host: { base_url, api_key_env: "TEAM" } }, "base_url"],
     [{ env: { LD_PRELOAD: "./a.so" }, script: [] }, "LD_PRELOAD"],
     [{ stubs: { "../../a": "" } }, "stubs"],
     [{ skills: [{ name: "..", input: "a", install: "home" }] }, "skills.0.name"],
@@ -60,19 +68,38 @@ describe("a worker", () => {
   });
 
   test.each([
-    { env: { CI: "1", TOKEN: variable("TEAM") }, settings: { effortLevel: "low" }, sandbox: { copy: ["/data/m2"] } },
+    { env: { CI: "1", TOKEN: variable("TEAM") }, settings: { features: { a: 1 } }, sandbox: { copy: ["/data/m2"] } },
     { host: { base_url, api_key_env: "TEAM" }, env: { HTTPS_PROXY: base_url } },
     { host: { base_url, api_key_env: "OTHER" }, script: [] },
   ])("admits %j", (given) => {
     expect(admit(jobWith(given), allowed, user)).toEqual(jobWith(given));
   });
 
-  test("looks at the workspace's own settings and repository", () => {
-    const settings = { env: { ANTHROPIC_BASE_URL: base_url } };
-    const direct = treeOf([file(".claude/settings.json", settings)]);
-    const linked = treeOf([file("a/settings.json", settings), { kind: "link", path: ".claude", target: "a" }]);
-    for (const tree of [direct, linked]) expect(() => guardLoginsIn(tree, base, user)).toThrow(".claude/settings.json");
-    expect(() => guardLoginsIn(direct, jobWith({ host: { api_key_env: "TEAM" } }), user)).not.toThrow();
+  const link = (path, target) => ({ kind: "link", path, target });
+  const guard = (host, entries, settings = [], entry = {}) =>
+    guardLoginsIn(treeOf(entries), jobWith({ host: { host, ...entry } }), settings, user);
+
+  test.each([
+    ["claude", "env.A_URL", file(".claude/settings.local.json", '{ "env": { "\\u0041_URL": "", "CI": "1" } }')],
+    ["claude", ".claude/settings.json", file(".claude/settings.json", "{")],
+    ["claude", ".claude/settings.json", link(".claude/settings.json", "/elsewhere")],
+    ["claude", ".claude", link(".claude", "a")],
+    ["codex", "profiles.a.b", file(".codex/config.toml", "[profiles.a]\nb = 1")],
+    ["gemini", "env.A,env.B", file(".gemini/.env", "# Ours\r\nexport A=1\r\nB = 2")],
+    ["gemini", ".env", file(".env", "A: 1")],
+    ["grok", "env.A", file(".claude/settings.json", { env: { A: "" } })],
+    ["copilot", "a", file(".github/copilot/settings.json", { a: 1 })],
+    ["opencode", "provider.a", file("opencode.jsonc", '{ "provider": { "a": [] }, /* ours */ }')],
+  ])("keeps its usual login for %s from a workspace's %s, unless told", (host, names, entry) => {
+    expect(() => guard(host, [entry])).toThrow(new RegExp(`${entry.path} .* --allow-setting ${names}$`));
+    for (const settings of [names.split(","), [entry.path]]) expect(() => guard(host, [entry], settings)).not.toThrow();
+    expect(() => guard(host, [entry], [], { api_key_env: "TEAM" })).not.toThrow();
+  });
+
+  test("takes a common workspace, but none with a repository of its own", () => {
+    const own = file(".claude/settings.json", { permissions: { allow: [] }, hooks: {} });
+    const others = ["config.json", ".env.example", "a/.env", ".gemini/settings.json"].map((path) => file(path, "A=1"));
+    expect(() => guard("claude", [own, link(".claude/skills", "../a"), ...others])).not.toThrow();
     expect(() => admitWorkspace(base, treeOf([file(".git/config", "")]))).toThrow(".git");
   });
 

@@ -9,12 +9,13 @@ const runsOn = (hosts, each) =>
 const failed = (kind, retryAfter = null) => ({ failure: { kind, message: kind }, retryAfter });
 
 /** Every attempt takes a second. `resultOf(id, tries)` says what is special about one. */
-async function play(runs, jobs, resultOf = () => {}, signal = new AbortController().signal) {
+async function play(runs, jobs, resultOf = () => {}, signal = new AbortController().signal, jobsOf = undefined) {
   const log = { starts: [], done: [], gaveUp: [], error: null };
   const began = performance.now();
   let active = 0;
   const scheduled = schedule(runs, {
     jobs,
+    jobsOf,
     signal,
     async attempt({ id }) {
       log.starts.push({ id, second: (performance.now() - began) / 1000, active: ++active });
@@ -31,6 +32,13 @@ async function play(runs, jobs, resultOf = () => {}, signal = new AbortControlle
   await scheduled;
   return log;
 }
+
+test("where machines come and go, a host keeps to its own room, and new room is used at once", async () => {
+  const room = { a: 1, b: 1 };
+  setTimeout(() => (room.b = 3), 300);
+  const { starts } = await play(runsOn(["a", "b"], 3), 9, undefined, undefined, (host) => room[host]);
+  expect(starts.filter(({ second }) => second < 1).map(({ id }) => id)).toEqual(["a0", "b0", "b1", "b2"]);
+});
 
 test("runs start in their order, and never more than `jobs` at once", async () => {
   const runs = runsOn(["a", "b"], 5);

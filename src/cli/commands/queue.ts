@@ -16,6 +16,7 @@ export function addQueueCommands(root: Command): void {
     .option("--jobs <n>", "runs at once (default: as for run)", wholeNumber)
     .option("--host <names>", "only these hosts (comma list; default: those installed)", commaList)
     .option("--allow-env <names>", "variables that a trial may name (comma list, repeatable)", commaList)
+    .option("--allow-setting <names>", "what a trial on the usual login may set in its host (comma list)", commaList)
     .option("--allow-read <path>", "what a trial's sandbox may read or copy (repeatable)", repeated)
     .option("--allow-write <path>", "what a trial's sandbox may write (repeatable)", repeated)
     .option("--name <name>", "what records call this worker (default: machine and process id)", nonEmpty)

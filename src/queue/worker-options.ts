@@ -22,6 +22,8 @@ export interface WorkerOptions {
   hosts?: readonly string[];
   /** The variables that a trial may name, in `api_key_env` or as `${NAME}`. */
   allowEnv?: readonly string[];
+  /** What a trial on the worker's usual login may set in its host: `env.NAME`, a key, or a file of the workspace. */
+  allowSettings?: readonly string[];
   /** What a trial's `sandbox` may open: to read or copy, and to write. */
   allowRead?: readonly string[];
   allowWrite?: readonly string[];
@@ -57,7 +59,7 @@ export function servedHosts({ hosts: wanted }: WorkerOptions, { env }: User): st
 }
 
 export function allowedBy(options: WorkerOptions, { env, home }: User, { host, port, password }: Address): Allowed {
-  const { allowEnv = [], allowRead = [], allowWrite = [] } = options;
+  const { allowEnv = [], allowSettings = [], allowRead = [], allowWrite = [] } = options;
   for (const name of allowEnv) {
     const refuse = (message: string): InputError => new InputError({ place: "--allow-env", message });
     if (!/^\w+$/.test(name)) throw refuse("takes a variable's name, and no value. Export the value first.");
@@ -67,7 +69,7 @@ export function allowedBy(options: WorkerOptions, { env, home }: User, { host, p
       throw refuse(`${name} holds the queue's address or password, which no agent may have. Leave it out.`);
   }
   const real = (paths: readonly string[]): string[] => paths.map((path) => realPath(resolve(expandHome(path, home))));
-  return { env: allowEnv, read: real(allowRead), write: real(allowWrite) };
+  return { env: allowEnv, settings: allowSettings, read: real(allowRead), write: real(allowWrite) };
 }
 
 /** The usual advice ends by offering --no-sandbox, which a worker does not have. */
