@@ -1,6 +1,7 @@
 // The GitHub Action. To run it by hand: INPUT_COMMAND=trial INPUT_BASE=main node dist/action/main.js
 
-import { EXIT, onInterrupt } from "../cli/output.ts";
+import { EXIT } from "../cli/output.ts";
+import { onInterrupt } from "../cli/interrupt.ts";
 import { InputError } from "../index.ts";
 import { errorMessage } from "../model/errors.ts";
 import { isFolder } from "../model/paths.ts";

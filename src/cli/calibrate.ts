@@ -1,8 +1,9 @@
 import { type CalibrateOptions, calibrate as calibrateJudge } from "../batch/calibrate.ts";
 import { plural } from "../model/text.ts";
 import { renderCalibration } from "../report/calibration.ts";
-import { confirmSpend } from "./confirm.ts";
-import { answer, EXIT, hasColour, json, onInterrupt, say } from "./output.ts";
+import { asks, confirmSpend } from "./confirm.ts";
+import { answer, EXIT, hasColour, json, say } from "./output.ts";
+import { onInterrupt, unlessInterrupted } from "./interrupt.ts";
 
 interface CalibrateFlags extends CalibrateOptions {
   yes?: boolean;
@@ -11,17 +12,19 @@ interface CalibrateFlags extends CalibrateOptions {
 
 export async function calibrate(folder: string | undefined, flags: CalibrateFlags): Promise<void> {
   const interruption = onInterrupt();
-  const report = await calibrateJudge(folder, {
+  const calibration = calibrateJudge(folder, {
     ...flags,
     signal: interruption.signal,
     confirm(judgements, rehearsal) {
       const what = plural(judgements, "judgement");
-      if (!rehearsal && !flags.yes && process.stdin.isTTY && process.stderr.isTTY)
+      if (!rehearsal && asks(flags))
         return confirmSpend(what, interruption);
       say(`Asking for ${what}.`);
       return true;
     },
   });
+  const report = await unlessInterrupted(calibration, interruption.signal, flags);
+  if (!report) return;
   answer(flags.json ? json(report) : renderCalibration(report, { colour: hasColour(process.stdout) }));
   if (report.control_passed)
     say(

@@ -1,3 +1,4 @@
+import { onInterrupt, unlessInterrupted } from "./interrupt.ts";
 import { checkSkills } from "../check/index.ts";
 import { sarifOf } from "../check/sarif.ts";
 import { answer, EXIT, hasColour, json } from "./output.ts";
@@ -17,20 +18,14 @@ interface CheckFlags {
 
 export async function check(paths: string[], flags: CheckFlags): Promise<void> {
   const { ref, installed, fix, host: hosts, strict, out } = flags;
-  const interruption = new AbortController();
-  if (!flags.static) for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interruption.abort());
-  const report = await checkSkills(paths, {
-    ref,
-    installed,
-    fix,
-    hosts,
-    static: flags.static,
-    signal: interruption.signal,
+  // Static rules start nothing, and would not see a signal until they had ended.
+  const { signal } = flags.static ? new AbortController() : onInterrupt();
+  const checking = checkSkills(paths, { ref, installed, fix, hosts, static: flags.static, signal }).then((report) => {
+    signal.throwIfAborted();
+    return report;
   });
-  if (interruption.signal.aborted) {
-    process.exitCode = EXIT.interrupted;
-    return;
-  }
+  const report = await unlessInterrupted(checking, signal, flags);
+  if (!report) return;
   const format = flags.json ? "json" : flags.sarif ? "sarif" : flags.format;
   if (format === "terminal") {
     const { renderCheck } = await import("../check/terminal.ts");

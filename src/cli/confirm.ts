@@ -3,6 +3,9 @@ import type { RunOptions } from "../batch/run.ts";
 import { plural } from "../model/text.ts";
 import type { HostEntry } from "../model/trial.ts";
 
+/** Whether to ask before spending: someone is there to answer, and has not said --yes. */
+export const asks = ({ yes }: { yes?: boolean }): boolean => !yes && process.stdin.isTTY && process.stderr.isTTY;
+
 /** Asks on the terminal before `what` is paid for. */
 export async function confirmSpend(what: string, interruption: AbortController): Promise<boolean> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
@@ -19,11 +22,11 @@ export async function confirmSpend(what: string, interruption: AbortController):
 
 /** Undefined with `--yes`, or with nobody at a terminal. */
 export function confirmation(
-  { yes }: { yes?: boolean },
+  flags: { yes?: boolean },
   interruption: AbortController,
   hosts: readonly HostEntry[] = [],
 ): RunOptions["confirm"] {
-  if (yes || !process.stdin.isTTY || !process.stderr.isTTY) return undefined;
+  if (!asks(flags)) return undefined;
   return (spending) =>
     confirmSpend(
       "runs" in spending

@@ -1,23 +1,8 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+// What the commands' declarations share: words of their help, and parsers of their values.
+import { InvalidArgumentError } from "commander";
 
-export interface TrialFlags {
-  should?: string[];
-  shouldNot?: string[];
-  skill?: string;
-  workspace?: string;
-  judge?: string;
-  host?: string[];
-  arm?: string[];
-  case?: string[];
-  tag?: string[];
-  model?: string;
-  against?: string;
-  repeats?: number;
-  sample?: number;
-  home?: "fresh" | "own";
-  rehearse?: boolean;
-  json?: boolean;
-}
+export const RESULTS = "a results folder (default: the newest under .skilltrial)";
+export const DEFAULT_JOBS = "(default: 2 a core, as free memory allows, up to 8)";
 
 export const examples = (...lines: string[]): string =>
   `\nExamples:\n${lines.map((line) => `  skilltrial ${line}`).join("\n")}`;
@@ -59,38 +44,3 @@ export function share(value: string): number {
   return number;
 }
 
-/** The flags that say which trial, and which part of it. */
-export function withTrialFlags(command: Command): Command {
-  return command
-    .argument(
-      "[trial]",
-      "a trial file, another tool's eval file, or a skill (default: trial.yaml, else the evals here)",
-    )
-    .option("--should <prompt>", "a prompt that ought to load the skill (repeatable)", repeated)
-    .option("--should-not <prompt>", "a prompt that ought not to (repeatable)", repeated)
-    .option("--skill <path>", "the skill that another tool's eval file is about (default: the one around it)", nonEmpty)
-    .option("--workspace <dir>", "with no trial file: what each run starts from (default: empty)", nonEmpty)
-    .option("--judge <host[:model]>", "who answers the judge's questions", nonEmpty)
-    .option("--host <names>", "only these hosts (comma list)", commaList)
-    .option("--arm <names>", "only these arms", commaList)
-    .option("--case <ids>", "only these cases", commaList)
-    .option("--tag <tags>", "only cases with one of these tags", commaList)
-    .option("--model <name>", "the model for every host, or host=model,host=model", nonEmpty)
-    .option("--against <ref>", "compare the skill with itself at this branch, tag or commit: the arm base", nonEmpty)
-    .option("--repeats <n>", "runs of each case, arm and host", wholeNumber)
-    .option("--sample <n>", "only so many cases: a seeded, stratified draw", wholeNumber)
-    .addOption(new Option("--home <which>", "own: use your real login and set-up").choices(["fresh", "own"]))
-    .option("--rehearse", "play against a scripted stand-in: free, with no key and no network");
-}
-
-/** Those, and the flags that say how to run it. */
-export function withRunFlags(command: Command): Command {
-  return withTrialFlags(command)
-    .option("--out <dir>", "the results folder; the same one again resumes (default: .skilltrial/<time>)", nonEmpty)
-    .option("--jobs <n>", "runs at once (default: 2 a core, as free memory allows, up to 8)", wholeNumber)
-    .option("--no-early-stop", "let each run go on after its verdict is settled")
-    .option("--max-cost <usd>", "stop the batch at this cost", dollars)
-    .option("--max-tokens <n>", "stop the batch at this many tokens", wholeNumber)
-    .option("--no-sandbox", "run agents unconfined; every report says so")
-    .option("-y, --yes", "ask nothing");
-}

@@ -1,11 +1,11 @@
-import { INTERRUPTED } from "../batch/stops.ts";
 import { type Initialized, type InitOptions, initTrial } from "../init/index.ts";
 import { InputError } from "../model/errors.ts";
 import { shortPath } from "../model/paths.ts";
 import { clip, plural, printable } from "../model/text.ts";
 import { uncarriedLines } from "../report/uncarried.ts";
-import { confirmSpend } from "./confirm.ts";
-import { answer, EXIT, json, onInterrupt, say } from "./output.ts";
+import { asks, confirmSpend } from "./confirm.ts";
+import { answer, json, say } from "./output.ts";
+import { onInterrupt, unlessInterrupted } from "./interrupt.ts";
 
 interface InitFlags extends InitOptions {
   host?: string[];
@@ -18,7 +18,7 @@ const PURPOSES = ["the runs, and any weakness in the design", "a free dry run of
 export async function init(skill: string | undefined, flags: InitFlags): Promise<void> {
   const interruption = flags.draft ? onInterrupt() : new AbortController();
   const confirm = async (by: string): Promise<boolean> => {
-    if (!flags.yes && !(process.stdin.isTTY && process.stderr.isTTY))
+    if (!flags.yes && !asks(flags))
       throw new InputError({ place: "--draft", message: "spends, and there is no terminal to ask on. Add --yes." });
     if (!flags.yes && !(await confirmSpend(`One or two requests to ${by}`, interruption))) return false;
     say(`Asking ${by} for cases.`);
@@ -26,15 +26,9 @@ export async function init(skill: string | undefined, flags: InitFlags): Promise
   };
   const { signal } = interruption;
   const out = flags.out === "-" ? null : flags.out;
-  const made = await initTrial({ ...flags, skill, out, hosts: flags.host, signal, confirm }).catch((error: unknown) => {
-    if (!signal.aborted) throw error;
-  });
-  if (!made) {
-    if (flags.json) answer(json({ stops: [INTERRUPTED] }));
-    say("Interrupted. Nothing was written.");
-    process.exitCode = EXIT.interrupted;
-    return;
-  }
+  const making = initTrial({ ...flags, skill, out, hosts: flags.host, signal, confirm });
+  const made = await unlessInterrupted(making, signal, flags);
+  if (!made) return say("Nothing was written.");
   for (const line of uncarriedLines(made.uncarried)) say(line);
   for (const { prompt, reason } of made.draft?.dropped ?? []) say(`Dropped, since ${reason}: ${clip(prompt, 100)}`);
   for (const note of made.notes) say(`Note: ${note}`);

@@ -1,7 +1,7 @@
 import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Reported } from "../batch/html-report.ts";
-import { BlockedError, errorCode, errorMessage, InputError, RefusedError } from "../model/errors.ts";
+import { BlockedError, errorCode, errorMessage, InputError, type Problem, RefusedError } from "../model/errors.ts";
 import { inBlocks, jsonPieces } from "../model/large.ts";
 import { shortPath } from "../model/paths.ts";
 import { printable, shellWord } from "../model/text.ts";
@@ -61,24 +61,13 @@ export function fail(error: unknown): void {
   say(isOurs ? error.message : `${errorMessage(error)}\n${advice}`);
   if (process.env.SKILLTRIAL_DEBUG && error instanceof Error) say(error.stack ?? "");
   const code = error instanceof InputError ? EXIT.input : error instanceof RefusedError ? EXIT.failed : EXIT.incomplete;
-  // What follows `--` is another program's.
-  if (process.argv.find((arg) => arg === "--json" || arg === "--") === "--json") {
-    answer(
-      json({
-        error: {
-          exit_code: code,
-          message: errorMessage(error),
-          problems: error instanceof InputError ? error.problems : [],
-        },
-      }),
-    );
-  }
+  answerFailure(code, errorMessage(error), error instanceof InputError ? error.problems : []);
   process.exitCode = code;
 }
 
-/** Turns Ctrl-C and its kin into a signal, so that work can end cleanly. */
-export function onInterrupt(): AbortController {
-  const interruption = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => interruption.abort());
-  return interruption;
+/** With --json, a failure is a document too. The flags may not have been parsed, so they are read as typed. */
+export function answerFailure(exit_code: number, message: string, problems: readonly Problem[] = []): void {
+  // What follows `--` is another program's.
+  if (process.argv.find((arg) => arg === "--json" || arg === "--") === "--json")
+    answer(json({ error: { exit_code, message, problems } }));
 }

@@ -1,15 +1,15 @@
+import { sayNotes } from "./progress.ts";
 import { forecastOf } from "../batch/forecast/index.ts";
-import { INTERRUPTED, wasInterrupted } from "../batch/stops.ts";
 import { LOCK_FILE } from "../model/registration.ts";
 import { painter } from "../report/table.ts";
 import { outlineOf } from "../trial/outline.ts";
 import type { Plan } from "../trial/plan.ts";
 import { amendTrial, registerTrial, standingOf } from "../trial/registration/index.ts";
-import type { TrialFlags } from "./flags.ts";
-import { answer, EXIT, hasColour, json, onInterrupt, say } from "./output.ts";
+import { answer, EXIT, hasColour, json, say } from "./output.ts";
+import { onInterrupt, unlessInterrupted } from "./interrupt.ts";
 import { renderPlan } from "./plan-text.ts";
-import { planFromFlags } from "./trial-from-flags.ts";
-import { renderValidation } from "./validation.ts";
+import { planFromFlags, type TrialFlags } from "./trial-from-flags.ts";
+import { renderValidation } from "./validation-text.ts";
 
 interface PlanFlags extends TrialFlags {
   out?: string;
@@ -32,22 +32,12 @@ export async function plan(path: string | undefined, flags: PlanFlags): Promise<
   if (!flags.json) answer(`${renderPlan(planned, paint)}\n`);
   const { signal } = onInterrupt();
   const { validateTrial } = await import("../batch/validate/index.ts");
-  try {
-    const validation = await validateTrial(made, {
-      jobs: flags.jobs,
-      sandbox: flags.sandbox,
-      signal,
-      onProgress: (progress) => progress.type === "note" && say(`Note: ${progress.message}`),
-    });
-    answer(flags.json ? json({ ...planned, validation }) : renderValidation(validation, paint));
-    const hasBroken = validation.cases.some(({ status }) => status === "grader-broke");
-    process.exitCode = hasBroken ? EXIT.incomplete : validation.valid ? EXIT.ok : EXIT.failed;
-  } catch (error) {
-    if (!(await wasInterrupted(signal))) throw error;
-    if (flags.json) answer(json({ ...planned, validation: null, stops: [INTERRUPTED] }));
-    say(INTERRUPTED.message);
-    process.exitCode = EXIT.interrupted;
-  }
+  const validating = validateTrial(made, { jobs: flags.jobs, sandbox: flags.sandbox, signal, onProgress: sayNotes });
+  const validation = await unlessInterrupted(validating, signal, flags, { ...planned, validation: null });
+  if (!validation) return;
+  answer(flags.json ? json({ ...planned, validation }) : renderValidation(validation, paint));
+  const hasBroken = validation.cases.some(({ status }) => status === "grader-broke");
+  process.exitCode = hasBroken ? EXIT.incomplete : validation.valid ? EXIT.ok : EXIT.failed;
 }
 
 function lock(made: Plan, { register, amend }: PlanFlags): void {

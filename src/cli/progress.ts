@@ -10,6 +10,11 @@ interface Live {
 
 const BAR = 24;
 
+/** For work that has no runs to count. */
+export function sayNotes(progress: Progress): void {
+  if (progress.type === "note") say(`Note: ${progress.message}`);
+}
+
 /** On a terminal, a bar that is redrawn. In a pipe, a plain line for each run. */
 export class ProgressView {
   hasShown = false;

@@ -1,34 +1,36 @@
 import { type ChangedVerdict, type RescoreOptions, rescore as rescoreResults } from "../batch/rescore.ts";
+import { sayNotes } from "./progress.ts";
 import { distinct } from "../model/lists.ts";
 import { shortPath } from "../model/paths.ts";
-import { clip, plural } from "../model/text.ts";
+import { clip, plural, shellWord } from "../model/text.ts";
 import { type Paint, painter, table } from "../report/table.ts";
 import { renderTerminal } from "../report/terminal.ts";
 import { confirmation } from "./confirm.ts";
-import { answer, EXIT, exitFor, hasColour, json, onInterrupt, say, sayReport } from "./output.ts";
+import { answer, EXIT, exitFor, hasColour, json, say, sayReport } from "./output.ts";
+import { onInterrupt, unlessInterrupted } from "./interrupt.ts";
 
 const MOST_CHANGES = 40;
 
-export async function rescore(
-  folder: string | undefined,
-  flags: RescoreOptions & { json?: boolean; yes?: boolean },
-): Promise<void> {
+export async function rescore(folder: string | undefined, flags: RescoreOptions & { json?: boolean; yes?: boolean }): Promise<void> {
   const interruption = onInterrupt();
   const { signal } = interruption;
-  const result = await rescoreResults(folder, { ...flags, signal, confirm: confirmation(flags, interruption) });
-  const { summary, runs, changed, stopped_too_soon: stopped, complete } = result;
+  const confirm = confirmation(flags, interruption);
+  const rescoring = rescoreResults(folder, { ...flags, signal, confirm, onProgress: sayNotes });
+  const result = await unlessInterrupted(rescoring, signal, flags);
+  if (!result) return;
+  const { summary, report, runs, changed, stopped_too_soon: stopped, complete, stops } = result;
   const colour = hasColour(process.stdout);
   if (flags.json)
-    answer(json({ ...summary, folder: result.folder, report: result.report, changed, stopped_too_soon: stopped }));
+    answer(json({ ...summary, folder: result.folder, report, changed, stopped_too_soon: stopped, stops }));
   else answer(`${renderTerminal(summary, { colour })}\n${changes(changed, runs, painter(colour)).join("\n")}\n`);
   sayReport(result);
   if (stopped > 0) {
-    const next = `skilltrial run --out ${shortPath(result.folder)}`;
+    const next = `skilltrial run --out ${shellWord(shortPath(result.folder))}`;
     say(
       `\n${plural(stopped, "run")} had been stopped early, and what that left unseen is unknown. To run them again: ${next}`,
     );
   }
-  for (const { message } of result.stops) say(`\n${message}`);
+  for (const { message } of stops) say(`\n${message}`);
   if (!complete) say("\nSome runs are not graded yet. Rescore again to grade what is left.");
   process.exitCode = signal.aborted
     ? EXIT.interrupted

@@ -1,14 +1,14 @@
+import { InputError } from "../model/errors.ts";
 import { type BatchResult, runTrial } from "../batch/run.ts";
-import { INTERRUPTED, wasInterrupted } from "../batch/stops.ts";
 import { shortPath } from "../model/paths.ts";
 import { shellWord } from "../model/text.ts";
 import { renderTerminal } from "../report/terminal.ts";
 import { confirmation } from "./confirm.ts";
-import type { TrialFlags } from "./flags.ts";
-import { answer, EXIT, exitFor, hasColour, json, onInterrupt, say, sayReport } from "./output.ts";
+import { answer, EXIT, exitFor, hasColour, json, say, sayReport } from "./output.ts";
+import { onInterrupt, unlessInterrupted } from "./interrupt.ts";
 import { ProgressView } from "./progress.ts";
 import { queueFrom, withoutPassword } from "./queue.ts";
-import { planFromFlags } from "./trial-from-flags.ts";
+import { planFromFlags, type TrialFlags } from "./trial-from-flags.ts";
 
 export interface RunFlags extends TrialFlags {
   out?: string;
@@ -25,11 +25,11 @@ export interface RunFlags extends TrialFlags {
 
 export async function run(path: string | undefined, flags: RunFlags): Promise<void> {
   const { out, earlyStop, jobs, maxCost, maxTokens, sandbox } = flags;
-  const start = flags.queue === undefined ? runTrial : await queued(queueFrom(flags.queue), flags);
+  const start = await starterFor(flags);
   const plan = planFromFlags(path, flags, { out, earlyStop });
   const interruption = onInterrupt();
   const view = await ProgressView.open(plan.rehearsal);
-  const result = await start(plan, {
+  const batch = start(plan, {
     jobs,
     maxCost,
     maxTokens,
@@ -37,18 +37,9 @@ export async function run(path: string | undefined, flags: RunFlags): Promise<vo
     signal: interruption.signal,
     onProgress: (progress) => view.show(progress),
     confirm: confirmation(flags, interruption, plan.trial.hosts),
-  })
-    .finally(() => view.close())
-    .catch(async (error: unknown) => {
-      if (await wasInterrupted(interruption.signal)) return null;
-      throw error;
-    });
-  if (!result) {
-    if (flags.json) answer(json({ stops: [INTERRUPTED] }));
-    say(INTERRUPTED.message);
-    process.exitCode = EXIT.interrupted;
-    return;
-  }
+  }).finally(() => view.close());
+  const result = await unlessInterrupted(batch, interruption.signal, flags);
+  if (!result) return;
 
   const { summary, folder, stops, complete } = result;
   const ranNothing = summary.totals.missing === summary.totals.planned;
@@ -68,7 +59,13 @@ export async function run(path: string | undefined, flags: RunFlags): Promise<vo
       : EXIT.incomplete;
 }
 
-async function queued(queue: string, { queueWait: wait, queueLock: lock }: RunFlags): Promise<typeof runTrial> {
+async function starterFor({ queue: given, queueWait: wait, queueLock: lock }: RunFlags): Promise<typeof runTrial> {
+  if (given === undefined) {
+    if (!wait && !lock) return runTrial;
+    const place = wait ? "--queue-wait" : "--queue-lock";
+    throw new InputError({ place, message: "applies only to a queue. Add --queue, or leave it out." });
+  }
+  const queue = queueFrom(given);
   const { runQueued } = await import("../queue/coordinator.ts");
   return (plan, options) => runQueued(plan, { ...options, queue, wait, lock });
 }

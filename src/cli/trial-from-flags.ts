@@ -1,6 +1,24 @@
 import { InputError } from "../model/errors.ts";
 import { type Plan, type PlanOptions, planTrial } from "../trial/plan.ts";
-import type { TrialFlags } from "./flags.ts";
+
+export interface TrialFlags {
+  should?: string[];
+  shouldNot?: string[];
+  skill?: string;
+  workspace?: string;
+  judge?: string;
+  host?: string[];
+  arm?: string[];
+  case?: string[];
+  tag?: string[];
+  model?: string;
+  against?: string;
+  repeats?: number;
+  sample?: number;
+  home?: "fresh" | "own";
+  rehearse?: boolean;
+  json?: boolean;
+}
 
 export function planFromFlags(path: string | undefined, flags: TrialFlags, more: PlanOptions = {}): Plan {
   const { should = [], shouldNot = [], host: hosts, arm: arms, case: cases, tag: tags, model, ...same } = flags;

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { INTERRUPTED, wasInterrupted } from "../batch/stops.ts";
 import { shortPath } from "../model/paths.ts";
 import { plural } from "../model/text.ts";
 import { tune as tunePlan } from "../tune/index.ts";
@@ -8,8 +7,9 @@ import type { TuneProgress } from "../tune/laboratory.ts";
 import type { TuneOverview } from "../tune/overview.ts";
 import type { Tuned } from "../tune/result.ts";
 import { overviewLines, renderTuned } from "../tune/terminal.ts";
-import { confirmSpend } from "./confirm.ts";
-import { answer, EXIT, hasColour, json, onInterrupt, say } from "./output.ts";
+import { asks, confirmSpend } from "./confirm.ts";
+import { answer, EXIT, hasColour, json, say } from "./output.ts";
+import { onInterrupt, unlessInterrupted } from "./interrupt.ts";
 import { ProgressView } from "./progress.ts";
 import { type RunFlags, resumeCommand } from "./run.ts";
 import { planFromFlags } from "./trial-from-flags.ts";
@@ -24,39 +24,21 @@ interface TuneFlags extends RunFlags {
 }
 
 export async function tune(path: string | undefined, flags: TuneFlags): Promise<void> {
-  const {
-    out,
-    earlyStop,
-    jobs,
-    maxCost,
-    maxTokens,
-    sandbox,
-    only: skill,
-    candidates,
-    heldOut,
-    proposer,
-    apply,
-  } = flags;
+  const { out, earlyStop, jobs, maxCost, maxTokens, sandbox } = flags;
+  const { only: skill, candidates, candidate: own, heldOut, proposer, apply } = flags;
   const plan = planFromFlags(path, flags, { out, earlyStop });
   const interruption = onInterrupt();
   const view = await ProgressView.open(plan.rehearsal);
   const ask = ({ most_runs, hosts }: TuneOverview): Promise<boolean> =>
     confirmSpend(`Up to ${plural(most_runs.total, "run")} on ${hosts.join(", ")}`, interruption);
-  let tuned: Tuned;
-  try {
-    tuned = await tunePlan(plan, {
-      ...{ jobs, maxCost, maxTokens, sandbox, skill, candidates, own: flags.candidate, heldOut, proposer, apply },
-      signal: interruption.signal,
-      onProgress: (progress) => show(progress, view),
-      confirm: !flags.yes && process.stdin.isTTY && process.stderr.isTTY ? ask : undefined,
-    }).finally(() => view.close());
-  } catch (error) {
-    if (!(await wasInterrupted(interruption.signal))) throw error;
-    if (flags.json) answer(json({ stops: [INTERRUPTED] }));
-    say(INTERRUPTED.message);
-    process.exitCode = EXIT.interrupted;
-    return;
-  }
+  const search = tunePlan(plan, {
+    ...{ jobs, maxCost, maxTokens, sandbox, skill, candidates, own, heldOut, proposer, apply },
+    signal: interruption.signal,
+    onProgress: (progress) => show(progress, view),
+    confirm: asks(flags) ? ask : undefined,
+  }).finally(() => view.close());
+  const tuned = await unlessInterrupted(search, interruption.signal, flags);
+  if (!tuned) return;
   if (view.hasShown) say("");
   answer(flags.json ? json(tuned) : renderTuned(tuned, { colour: hasColour(process.stdout) }));
   for (const line of closingLines(tuned, flags)) say(line);

@@ -1,3 +1,4 @@
+import { SIGNALS } from "./interrupt.ts";
 import { serveQueue } from "../queue/worker.ts";
 import { answer, EXIT, json, say } from "./output.ts";
 import { queueFrom } from "./queue.ts";
@@ -17,7 +18,7 @@ interface WorkerFlags {
 export async function worker(flags: WorkerFlags): Promise<void> {
   const { queue = true, host: hosts, allowSetting: allowSettings, json: asJson, ...options } = flags;
   const [drain, end] = [new AbortController(), new AbortController()];
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+  for (const signal of SIGNALS) {
     process.on(signal, () => {
       if (drain.signal.aborted) return end.abort();
       say("Finishing the runs under way. A second signal ends them, and gives them back.");

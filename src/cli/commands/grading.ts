@@ -1,12 +1,12 @@
 import type { Command } from "commander";
-import { dollars, examples, nonEmpty, wholeNumber } from "../flags.ts";
+import { dollars, examples, nonEmpty, wholeNumber, RESULTS, DEFAULT_JOBS } from "../flags.ts";
 
 /** The commands that grade stored evidence again. */
 export function addGradingCommands(root: Command): void {
   root
     .command("rescore")
     .description("apply today's checks to stored evidence, with no agent run")
-    .argument("[results]", "a results folder (default: the newest under .skilltrial)")
+    .argument("[results]", RESULTS)
     .option("--trial <file>", "the trial file (default: the one that made the results)", nonEmpty)
     .option("--judge <host[:model]>", "ask this judge, in place of the trial's", nonEmpty)
     .option(
@@ -14,7 +14,7 @@ export function addGradingCommands(root: Command): void {
       "answers to the review checks: CSV, YAML or JSON. `skilltrial labels` starts one",
       nonEmpty,
     )
-    .option("--jobs <n>", "runs graded at once (default: 2 a core, as free memory allows, up to 8)", wholeNumber)
+    .option("--jobs <n>", `runs graded at once ${DEFAULT_JOBS}`, wholeNumber)
     .option("--max-cost <usd>", "stop judging at this cost", dollars)
     .option("--max-tokens <n>", "stop judging at this many tokens", wholeNumber)
     .option("--no-sandbox", "run commands and the judge unconfined")
@@ -25,7 +25,7 @@ export function addGradingCommands(root: Command): void {
   root
     .command("labels")
     .description("write the open review questions as a CSV to fill in: shuffled, and blind to the arm")
-    .argument("[results]", "a results folder (default: the newest under .skilltrial)")
+    .argument("[results]", RESULTS)
     .option("--judged", "add the judge's questions, to calibrate it (the default where there is no review)")
     .option("--out <file>", "write to a new file, not to stdout", nonEmpty)
     .addHelpText("after", examples("labels out --out labels.csv"))
@@ -34,10 +34,10 @@ export function addGradingCommands(root: Command): void {
   root
     .command("calibrate")
     .description("test the judge against your labels, and against work that it must not pass")
-    .argument("[results]", "a results folder (default: the newest under .skilltrial)")
+    .argument("[results]", RESULTS)
     .requiredOption("--labels <file>", "your verdicts: CSV, YAML or JSON. `skilltrial labels` starts one", nonEmpty)
     .option("--repeats <n>", "how often to ask about each run (default: 3)", wholeNumber)
-    .option("--jobs <n>", "judgements at once (default: 2 a core, as free memory allows, up to 8)", wholeNumber)
+    .option("--jobs <n>", `judgements at once ${DEFAULT_JOBS}`, wholeNumber)
     .option("--max-cost <usd>", "stop at this cost", dollars)
     .option("--max-tokens <n>", "stop at this many tokens", wholeNumber)
     .option("--no-sandbox", "run the judge's host unconfined")

@@ -1,12 +1,12 @@
 import { type Command, Option } from "commander";
-import { commaList, examples, nonEmpty, repeated } from "../flags.ts";
+import { commaList, examples, nonEmpty, repeated, RESULTS } from "../flags.ts";
 
 /** The commands that read results, and change nothing in them. */
 export function addResultsCommands(root: Command): void {
   root
     .command("report")
     .description("print the results in a folder")
-    .argument("[results]", "a results folder (default: the newest under .skilltrial)")
+    .argument("[results]", RESULTS)
     .addOption(
       new Option("--format <format>", "default: by the ending of --out, or terminal").choices([
         "terminal",
@@ -60,7 +60,7 @@ export function addResultsCommands(root: Command): void {
   root
     .command("export")
     .description("write a scrubbed bundle of the records and tables, fit to publish")
-    .argument("[results]", "a results folder (default: the newest under .skilltrial)")
+    .argument("[results]", RESULTS)
     .option("--out <dir>", "a new folder, or an earlier bundle to replace (default: evidence)", nonEmpty)
     .option("--prompts", "keep prompts, prefixes, instructions and scripts")
     .option("--raw", "add what each host printed, and hidden tests' output; implies --prompts")

@@ -1,3 +1,4 @@
+import { addAdapterFlag } from "../commands/adapter.ts";
 import { type Command, Option } from "commander";
 import { assignment, examples, nonEmpty } from "../flags.ts";
 import { addLibraryCommands } from "./library-commands.ts";
@@ -25,7 +26,7 @@ export function addSkillCommands(root: Command): void {
     .addHelpText("after", examples("skill prompt --role support --run-dir ./run --var ticket=482"))
     .action(async (flags) => (await import("./prompt.ts")).prompt(flags));
 
-  skill
+  const launch = skill
     .command("launch")
     .description("run a host as the role: in its own synced home, with its ambient skills and your login")
     .usage("[options] -- <host> [args...]")
@@ -35,6 +36,7 @@ export function addSkillCommands(root: Command): void {
     .showHelpAfterError("The host and its own flags go after --. See skilltrial skill launch --help.")
     .addHelpText("after", examples('skill launch --role support --var ticket=482 -- claude -p "Answer it"'))
     .action(async (...args) => (await import("./launch.ts")).launch(args[0], args[1]));
+  addAdapterFlag(launch);
 
   // As with git, these may also come before the subcommand.
   skill.enablePositionalOptions();
