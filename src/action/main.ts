@@ -1,7 +1,7 @@
 // The GitHub Action. To run it by hand: INPUT_COMMAND=trial INPUT_BASE=main node dist/action/main.js
 
-import { EXIT } from "../cli/output.ts";
 import { onInterrupt } from "../cli/interrupt.ts";
+import { EXIT } from "../cli/output.ts";
 import { InputError } from "../index.ts";
 import { errorMessage } from "../model/errors.ts";
 import { isFolder } from "../model/paths.ts";

@@ -55,6 +55,12 @@ export async function execute(
     starting.abort();
     if (when === "now") for (const controller of running) controller.abort();
   };
+  const haltHost = (host: string, { kind, message }: Stop): void => {
+    if (stops.some((stop) => stop.message === message)) return;
+    stops.push({ kind, message });
+    laneOf(host).abort();
+    tell({ type: "note", message: `${host} gets no more runs in this batch.` });
+  };
   const haltOn = (change: string | null | undefined): void => {
     const cause = "If that was not you, an agent wrote outside its folders.";
     if (change) halt({ kind: "guard", message: `Guard: ${change} while the batch ran. ${cause}` }, "now");
@@ -77,8 +83,7 @@ export async function execute(
       return await attemptAndRecord(run, upcoming, letOthersGo);
     } catch (error) {
       if (error instanceof HostStopError) {
-        const { kind, message } = error;
-        if (!stops.some((stop) => stop.message === message)) stops.push({ kind, message });
+        haltHost(run.cell.host, error);
         return { ...NOT_MADE, closesLane: true };
       }
       starting.abort();
@@ -150,10 +155,9 @@ export async function execute(
         tell({ type: "run", run: runName(run), record });
       },
       onGiveUp(host, { kind, message }) {
-        laneOf(host).abort();
         if (kind === "quota") spent.add(host);
         const cause = kind === "quota" ? "its quota is spent" : "its runs keep failing";
-        stops.push({
+        haltHost(host, {
           kind: kind === "quota" ? kind : "down",
           message: `${host} was stopped, since ${cause}: ${clip(message, 300)}`,
         });

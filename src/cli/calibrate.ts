@@ -2,8 +2,8 @@ import { type CalibrateOptions, calibrate as calibrateJudge } from "../batch/cal
 import { plural } from "../model/text.ts";
 import { renderCalibration } from "../report/calibration.ts";
 import { asks, confirmSpend } from "./confirm.ts";
-import { answer, EXIT, hasColour, json, say } from "./output.ts";
 import { onInterrupt, unlessInterrupted } from "./interrupt.ts";
+import { answer, EXIT, hasColour, json, say } from "./output.ts";
 
 interface CalibrateFlags extends CalibrateOptions {
   yes?: boolean;
@@ -17,8 +17,7 @@ export async function calibrate(folder: string | undefined, flags: CalibrateFlag
     signal: interruption.signal,
     confirm(judgements, rehearsal) {
       const what = plural(judgements, "judgement");
-      if (!rehearsal && asks(flags))
-        return confirmSpend(what, interruption);
+      if (!rehearsal && asks(flags)) return confirmSpend(what, interruption);
       say(`Asking for ${what}.`);
       return true;
     },

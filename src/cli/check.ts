@@ -1,6 +1,6 @@
-import { onInterrupt, unlessInterrupted } from "./interrupt.ts";
 import { checkSkills } from "../check/index.ts";
 import { sarifOf } from "../check/sarif.ts";
+import { onInterrupt, unlessInterrupted } from "./interrupt.ts";
 import { answer, EXIT, hasColour, json } from "./output.ts";
 
 interface CheckFlags {

@@ -43,4 +43,3 @@ export function share(value: string): number {
   if (!(number > 0 && number < 1)) throw new InvalidArgumentError("It must be between 0 and 1, such as 0.5 or 50%.");
   return number;
 }
-

@@ -4,8 +4,8 @@ import { shortPath } from "../model/paths.ts";
 import { clip, plural, printable } from "../model/text.ts";
 import { uncarriedLines } from "../report/uncarried.ts";
 import { asks, confirmSpend } from "./confirm.ts";
-import { answer, json, say } from "./output.ts";
 import { onInterrupt, unlessInterrupted } from "./interrupt.ts";
+import { answer, json, say } from "./output.ts";
 
 interface InitFlags extends InitOptions {
   host?: string[];

@@ -1,13 +1,13 @@
-import { sayNotes } from "./progress.ts";
 import { forecastOf } from "../batch/forecast/index.ts";
 import { LOCK_FILE } from "../model/registration.ts";
 import { painter } from "../report/table.ts";
 import { outlineOf } from "../trial/outline.ts";
 import type { Plan } from "../trial/plan.ts";
 import { amendTrial, registerTrial, standingOf } from "../trial/registration/index.ts";
-import { answer, EXIT, hasColour, json, say } from "./output.ts";
 import { onInterrupt, unlessInterrupted } from "./interrupt.ts";
+import { answer, EXIT, hasColour, json, say } from "./output.ts";
 import { renderPlan } from "./plan-text.ts";
+import { sayNotes } from "./progress.ts";
 import { planFromFlags, type TrialFlags } from "./trial-from-flags.ts";
 import { renderValidation } from "./validation-text.ts";
 

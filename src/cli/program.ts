@@ -1,4 +1,3 @@
-import { answerFailure, EXIT } from "./output.ts";
 import { Command, type CommanderError } from "commander";
 import { VERSION } from "../model/version.ts";
 import { addAdapterFlag } from "./commands/adapter.ts";
@@ -9,6 +8,7 @@ import { addResultsCommands } from "./commands/results.ts";
 import { addStartCommands } from "./commands/start.ts";
 import { addTrialCommands } from "./commands/trial.ts";
 import { examples } from "./flags.ts";
+import { answerFailure, EXIT } from "./output.ts";
 import { addSkillCommands } from "./skill/program.ts";
 
 const WITHOUT_HOSTS = ["compare", "verify", "completion"];

@@ -1,13 +1,13 @@
 import { type ChangedVerdict, type RescoreOptions, rescore as rescoreResults } from "../batch/rescore.ts";
-import { sayNotes } from "./progress.ts";
 import { distinct } from "../model/lists.ts";
 import { shortPath } from "../model/paths.ts";
 import { clip, plural, shellWord } from "../model/text.ts";
 import { type Paint, painter, table } from "../report/table.ts";
 import { renderTerminal } from "../report/terminal.ts";
 import { confirmation } from "./confirm.ts";
-import { answer, EXIT, exitFor, hasColour, json, say, sayReport } from "./output.ts";
 import { onInterrupt, unlessInterrupted } from "./interrupt.ts";
+import { answer, EXIT, exitFor, hasColour, json, say, sayReport } from "./output.ts";
+import { sayNotes } from "./progress.ts";
 
 const MOST_CHANGES = 40;
 

@@ -1,11 +1,11 @@
-import { InputError } from "../model/errors.ts";
 import { type BatchResult, runTrial } from "../batch/run.ts";
+import { InputError } from "../model/errors.ts";
 import { shortPath } from "../model/paths.ts";
 import { shellWord } from "../model/text.ts";
 import { renderTerminal } from "../report/terminal.ts";
 import { confirmation } from "./confirm.ts";
-import { answer, EXIT, exitFor, hasColour, json, say, sayReport } from "./output.ts";
 import { onInterrupt, unlessInterrupted } from "./interrupt.ts";
+import { answer, EXIT, exitFor, hasColour, json, say, sayReport } from "./output.ts";
 import { ProgressView } from "./progress.ts";
 import { queueFrom, withoutPassword } from "./queue.ts";
 import { planFromFlags, type TrialFlags } from "./trial-from-flags.ts";

@@ -1,5 +1,5 @@
-import { SIGNALS } from "./interrupt.ts";
 import { serveQueue } from "../queue/worker.ts";
+import { SIGNALS } from "./interrupt.ts";
 import { answer, EXIT, json, say } from "./output.ts";
 import { queueFrom } from "./queue.ts";
 

@@ -26,6 +26,10 @@ export function allHosts(): Host[] {
 
 export function hostNamed(name: string): Host {
   const host = hosts.get(name);
-  if (!host) throw new InputError({ place: "--adapter", message: `no host is registered as "${name}". Give the file that exports it.` });
+  if (!host)
+    throw new InputError({
+      place: "--adapter",
+      message: `no host is registered as "${name}". Give the file that exports it.`,
+    });
   return host;
 }

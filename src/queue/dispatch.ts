@@ -3,6 +3,7 @@ import type { RunnerContext, Watch } from "../batch/runner.ts";
 import { HostStopError, isDiskFull, StopError } from "../batch/stops.ts";
 import { errorMessage } from "../model/errors.ts";
 import type { Job } from "../model/job.ts";
+import { sum } from "../model/lists.ts";
 import { VERSION } from "../model/version.ts";
 import { atMost, type Connection, ignore } from "./connection.ts";
 import type { Desk } from "./desk.ts";
@@ -64,12 +65,10 @@ export class Dispatch {
       .catch((error: unknown) => this.#fail(error));
   }
 
-  /** How many tickets keep the workers busy. Those that wait for a host with no worker take no slot. */
+  /** How many tickets keep the workers busy, and those that wait for a host with no worker: at least one. */
   get room(): number {
-    const stranded = this.#offered.lanes.flatMap((_, lane) =>
-      this.roster.slots([lane]) > 0 ? [] : this.#openIn(lane),
-    );
-    return this.roster.slots() + stranded.length;
+    const unserved = [...this.#offered.lanes.keys()].filter((lane) => this.roster.slots([lane]) === 0);
+    return this.roster.slots() + sum(unserved.map((lane) => Math.max(1, this.#openIn(lane).length)));
   }
 
   attempt(job: Job, watch: Watch): Promise<Made> {

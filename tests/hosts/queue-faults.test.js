@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { descendantsOf, survivorsOf } from "../support/processes.js";
 import { ends, fleet } from "../support/queue.js";
@@ -6,22 +7,39 @@ import { until } from "../support/trial.js";
 const agentsOf = ({ child }) =>
   descendantsOf(child.pid).filter(({ command }) => /^\S*sh \S*trivial-agent/.test(command));
 
-test("a killed worker's runs move on, and a worker that gets SIGTERM delivers its own first", async () => {
+test("a killed worker's runs move on, and the results say that attempts were lost", async () => {
   const f = await fleet();
-  f.ask(f.held, 3);
+  f.ask(f.held, 2);
   const first = await f.worker("first");
   const run = f.coordinate();
   await until(() => f.started() === 2);
+  // The coordinator hears of a start a moment after the agent has made it.
+  await f.worker("second");
   first.child.kill("SIGKILL");
-  const second = await f.worker("second");
   await until(() => f.started() === 4);
-  second.child.kill("SIGTERM");
-  await until(() => second.said.includes("Finishing"));
-  await f.worker("third");
   f.open();
-  expect(await second.done).toBe(0);
-  await ends(run, 0);
-  expect(f.eachOnce(3).sort()).toEqual(["second", "second", "third"]);
+  const { stdout } = await ends(run, 0);
+  expect(f.eachOnce(2)).toEqual(["second", "second"]);
+  expect(JSON.parse(f.read("out/trial.json")).batches[0].lost_attempts).toBe(2);
+  expect(stdout).toContain("Workers lost 2 attempts, whose spend is unknown");
+});
+
+test("a host's last worker drains for as long as it needs, and the other hosts go on without it", async () => {
+  const f = await fleet();
+  f.ask(f.held.replace("/open", "/$TINY_KEY"), 2, { hosts: ["trivial", "spare"] });
+  const serve = (host) => f.worker(host, ["--host", host, "--jobs", "1"], { TINY_KEY: `key-of-${host}` });
+  const [last] = await Promise.all(["trivial", "spare"].map(serve));
+  const run = f.coordinate("--queue-wait", "2");
+  await until(() => f.started() === 2);
+  last.child.kill("SIGTERM");
+  await sleep(2700);
+  f.open("key-of-trivial");
+  expect(await last.done).toBe(0);
+  await until(() => run.output.stderr.includes("trivial gets no more runs"));
+  f.open("key-of-spare");
+  expect((await ends(run, 3)).stderr).toContain("No worker for trivial came in 2 s");
+  const made = f.records().map(({ host, worker, pass }) => [host, worker, pass].join(" "));
+  expect(made.sort()).toEqual(["spare spare true", "spare spare true", "trivial trivial true"]);
 });
 
 test("a frozen worker that wakes ends its agent, and a result that it had ready is refused", async () => {
@@ -35,7 +53,8 @@ test("a frozen worker that wakes ends its agent, and a result that it had ready 
   const agents = agentsOf(frozen);
   expect(agents.length).toBeGreaterThanOrEqual(2);
   frozen.child.kill("SIGSTOP");
-  f.write({ "../gate/frozen": "" });
+  f.open("frozen");
+  await f.hasten("*:lock", 3000);
   await f.worker("awake");
   await until(() => f.started() === 4);
   frozen.child.kill("SIGCONT");
@@ -54,6 +73,8 @@ test("a killed coordinator's agents end and its keys expire, and a resume makes 
   await until(() => f.started() === 2 && f.stored().length === 1);
   const agents = agentsOf(worker);
   killed.child.kill("SIGKILL");
+  await killed.done;
+  await f.hasten("*:beacon", 6000);
   await until(() => survivorsOf(agents).length === 0);
   const { client } = f.redis;
   await until(async () => (await client.exists("skilltrial:batches")) === 0);
@@ -80,7 +101,7 @@ test.each([true, false])("a batch outlives a restart of Redis (persistence: %s)"
   await f.redis.start();
   // It has none of the inputs, and Redis may have none either.
   const late = await f.worker("late");
-  await until(() => late.said.includes("taking the runs"));
+  await until(() => late.said.includes("taking the runs") && f.started() > 2);
   f.open();
   const { stderr } = await ends(run, 0);
   expect(stderr.includes("has no persistence")).toBe(!persistent);

@@ -2,7 +2,6 @@ import { spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { cpSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { readResults } from "../../build/results/read.js";
 import { ROOT } from "../support/project.js";
@@ -12,12 +11,14 @@ import { filesUnder, positive, until } from "../support/trial.js";
 
 test("a rehearsal on Claude Code gives the same results queued as local", async () => {
   const f = await fleet();
-  const checks = [{ command: "test -f built && test -f made" }];
-  const script = [{ load: "greet" }, { shell: "touch made" }];
+  f.write({ "hidden/verify.sh": "test -f built && grep -q stubbed made" });
+  const checks = [{ command: "sh verify.sh", hidden: "./hidden" }];
+  const script = [{ load: "greet" }, { shell: "gh > made" }];
   f.change({
     hosts: ["claude"],
     arms: { skill: { skills: ["./greet"] } },
     workspace: { path: "./workspace", setup: "touch built" },
+    stubs: { gh: "stubbed" },
     cases: [{ ...positive("work"), checks, script }],
   });
   await f.run(0, ["--rehearse", "--out", "local"]);
@@ -39,20 +40,24 @@ test("a rehearsal on Claude Code gives the same results queued as local", async 
 
 test("inputs travel once, secrets never, and two coordinators share the workers", async () => {
   const f = await fleet();
-  const size = 3_000_000;
+  const size = 1_500_000;
   writeFileSync(join(f.dir, "workspace/data.bin"), randomBytes(size));
   const tell = "env >&2; cat /proc/*/environ /proc/*/cmdline | tr '\\0' ' ' > seen.txt";
-  f.ask(`${tell}; test $(wc -c < data.bin) = ${size} && sleep 0.5 && reply done`, 4);
+  f.ask(`${tell}; test $(wc -c < data.bin) = ${size} && { ${f.held}; }`, 2);
   await Promise.all(["a", "b"].map((name) => f.worker(name, ["--jobs", "1"])));
-  await ends(f.coordinate(), 0);
-  f.eachOnce(4);
-  await Promise.all(["second", "third"].map((out) => ends(f.coordinate("--out", out), 0)));
-  for (const out of ["second", "third"]) expect(f.records(out).filter(({ pass }) => pass)).toHaveLength(4);
+  const first = f.coordinate();
+  await until(() => f.started() === 2);
+  const second = f.coordinate("--out", "second");
+  await until(() => second.output.stderr.includes("2 runs"));
+  f.open();
+  await Promise.all([first, second].map((run) => ends(run, 0)));
+  expect(f.eachOnce(2).sort()).toEqual(["a", "b"]);
+  expect(f.records("second").map(({ pass }) => pass)).toEqual([true, true]);
 
   expect(await f.redis.figure("total_net_input_bytes")).toBeLessThan(size * 1.9);
   expect(await f.redis.client.keys("*:evidence:*")).toEqual([]);
   expect(await f.redis.client.keys("*:input:*")).toEqual([]);
-  expect(f.holding("TINY_KEY=[redacted]").filter((path) => /stderr.txt$|change.1$/.test(path))).toHaveLength(8);
+  expect(f.holding("TINY_KEY=[redacted]").filter((path) => /stderr.txt$|change.1$/.test(path))).toHaveLength(4);
   expect([...f.holding("SKILLTRIAL_QUEUE"), ...f.holding(`:${f.redis.port}`)]).toEqual([]);
   // Its log holds all that was ever stored.
   const stored = (text) => spawnSync("grep", ["-rqaF", text, join(f.root, "redis")]).status === 0;
@@ -62,10 +67,10 @@ test("inputs travel once, secrets never, and two coordinators share the workers"
 test("a trial that no worker takes says why, and ends", async () => {
   const f = await fleet({ password: "" });
   f.ask("reply done", 1, { arms: { plain: { env: { TOKEN: "$" + "{TEAM_TOKEN}" } } } });
-  await f.worker("other", ["--host", "claude"]);
-  const alone = await ends(f.coordinate("--queue-wait", "3"), 3);
+  await f.worker("other", ["--host", "spare"]);
+  const alone = await ends(f.coordinate("--queue-wait", "1"), 3);
   expect(alone.stderr).toContain("has no password");
-  expect(alone.stderr).toContain("No worker for trivial came in 3 s");
+  expect(alone.stderr).toContain("No worker for trivial came in 1 s");
   await f.worker("strict");
   expect((await ends(f.coordinate(), 3)).stderr).toMatch(/strict: .*--allow-env TEAM_TOKEN/);
 });
@@ -95,17 +100,4 @@ test("a wrong password, a Redis that is gone and missing packages each name the 
   expect(said()).toMatch(/Run: npm install -g bullmq@\S+ ioredis@/);
   for (const name of peers) link(name, join(prefix, "lib"));
   expect(said()).toContain("ECONNREFUSED");
-});
-
-test("the last worker may take longer to drain than the batch would wait for another", async () => {
-  const f = await fleet();
-  f.ask(f.held, 2);
-  const worker = await f.worker("last", ["--jobs", "1"]);
-  const run = f.coordinate("--queue-wait", "4");
-  await until(() => f.started() === 1);
-  worker.child.kill("SIGTERM");
-  await sleep(5000);
-  f.open();
-  expect((await ends(run, 3)).stderr).toContain("No worker for trivial came in 4 s");
-  expect(f.eachOnce(1)).toEqual(["last"]);
 });

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { CLI } from "./project.js";
@@ -17,7 +17,10 @@ export async function fleet(redisOptions) {
   };
   const redis = await startRedis(folder("redis"), redisOptions);
   onTestFinished(() => redis.close());
-  const gate = folder("gate");
+  // Every test's sandbox opens the same folder, so that one preflight serves them all.
+  const gates = join(made.env.XDG_CACHE_HOME, "gates");
+  mkdirSync(gates, { recursive: true });
+  const gate = mkdtempSync(join(gates, "gate-"));
   const flags = (more) => ["--adapter", ADAPTER, "--queue", redis.url, "--queue-lock", "3", ...more];
   // The coordinator has no host and no login.
   const env = { PATH: "/usr/bin:/bin", TRIAL_KEY: "" };
@@ -27,29 +30,37 @@ export async function fleet(redisOptions) {
     gate,
     /** A prompt whose agent signs in at the gate, and waits there until `open`. */
     held: `reply; echo >> ${gate}/started; until [ -e ${gate}/open ]; do sleep 0.1; done; reply done`,
-    open: () => writeFileSync(join(gate, "open"), ""),
+    open: (name = "open") => writeFileSync(join(gate, name), ""),
     started: () => (existsSync(join(gate, "started")) ? readFileSync(join(gate, "started")).length : 0),
     /** One case in one arm. */
     ask: (prompt, repeats, more) =>
       made.change({
         hosts: ["trivial"],
         arms: { plain: {} },
-        sandbox: { write: [gate] },
+        sandbox: { write: [gates] },
         cases: [{ id: "only", prompt, checks: [{ answer: { contains: "done" } }] }],
         skill: undefined,
         repeats,
         ...more,
       }),
+    /** Has these keys expire now. Each would have by itself within `ms`. */
+    async hasten(pattern, ms) {
+      const keys = await redis.client.keys(pattern);
+      expect(keys).not.toEqual([]);
+      for (const key of keys) {
+        expect(await redis.client.pttl(key)).toSatisfy((left) => left !== -1 && left <= ms);
+        await redis.client.del(key);
+      }
+    },
     coordinate: (...more) => made.start(flags(more), { env }),
     async worker(name, more = [], variables = {}) {
-      const args = ["worker", "--adapter", ADAPTER, "--name", name, "--allow-write", gate, "--jobs", "2", ...more];
+      const args = ["worker", "--adapter", ADAPTER, "--name", name, "--allow-write", gates, "--jobs", "2", ...more];
       const child = spawn(process.execPath, [CLI, ...args], {
         cwd: folder(name),
         env: {
           PATH: TRIVIAL_PATH + delimiter + made.env.PATH,
           HOME: folder(`${name}/home`),
           TMPDIR: folder(`${name}/tmp`),
-          // So that one preflight serves them all.
           XDG_CACHE_HOME: made.env.XDG_CACHE_HOME,
           SKILLTRIAL_QUEUE: redis.url,
           TINY_KEY: USUAL_KEY,

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { dollars, examples, nonEmpty, wholeNumber, RESULTS, DEFAULT_JOBS } from "../flags.ts";
+import { DEFAULT_JOBS, dollars, examples, nonEmpty, RESULTS, wholeNumber } from "../flags.ts";
 
 /** The commands that grade stored evidence again. */
 export function addGradingCommands(root: Command): void {

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { commaList, examples, nonEmpty, repeated, RESULTS } from "../flags.ts";
+import { commaList, examples, nonEmpty, RESULTS, repeated } from "../flags.ts";
 
 /** The commands that read results, and change nothing in them. */
 export function addResultsCommands(root: Command): void {

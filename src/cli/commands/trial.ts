@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { commaList, dollars, examples, nonEmpty, repeated, share, wholeNumber, DEFAULT_JOBS } from "../flags.ts";
+import { commaList, DEFAULT_JOBS, dollars, examples, nonEmpty, repeated, share, wholeNumber } from "../flags.ts";
 
 /** The commands that take a trial. */
 export function addTrialCommands(root: Command): void {
@@ -9,11 +9,7 @@ export function addTrialCommands(root: Command): void {
     .addOption(new Option("--register", "freeze the design in trial.lock.json, before any run").conflicts("amend"))
     .option("--amend <reason>", "log a change to a registered design", nonEmpty)
     .option("--validate", "try each task for free: its checks must fail untouched, and pass with its solution")
-    .option(
-      "--jobs <n>",
-      `runs at once, or with --validate cases ${DEFAULT_JOBS}`,
-      wholeNumber,
-    )
+    .option("--jobs <n>", `runs at once, or with --validate cases ${DEFAULT_JOBS}`, wholeNumber)
     .option("--no-sandbox", "with --validate: run setup and commands unconfined")
     .addHelpText("after", examples("plan trial.yaml --repeats 5", "plan --validate", "plan --register"))
     .action(async (...args) => (await import("../plan.ts")).plan(args[0], args[1]));

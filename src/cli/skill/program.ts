@@ -1,5 +1,5 @@
-import { addAdapterFlag } from "../commands/adapter.ts";
 import { type Command, Option } from "commander";
+import { addAdapterFlag } from "../commands/adapter.ts";
 import { assignment, examples, nonEmpty } from "../flags.ts";
 import { addLibraryCommands } from "./library-commands.ts";
 

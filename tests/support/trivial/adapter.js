@@ -12,3 +12,5 @@ export const trivial = {
     return (line) => (line.type === "quota" ? spent : read(line));
   },
 };
+
+export const spare = { ...trivial, name: "spare", title: "Spare Agent" };
