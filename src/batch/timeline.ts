@@ -1,6 +1,6 @@
 // A run's timeline, from its record and whatever is left of its evidence.
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { type Evidence, readEvidence } from "../attempt/evidence.ts";
 import { workspaceTree } from "../attempt/layout.ts";
 import { textsKey, watchLists } from "../attempt/watch-list.ts";
@@ -74,7 +74,7 @@ export function timelineReader(
     const cause = !existsSync(attemptFolder(folder, record.id, record.attempts))
       ? "These results hold no evidence of this run"
       : allHosts().some(({ name }) => name === host)
-        ? `The evidence in ${runFolder("", record.id)} is damaged`
+        ? `The evidence in ${relative(folder, runFolder(folder, record.id))} is damaged`
         : `The host "${host}" is not registered here, and only it can read the evidence`;
     const isLate = Date.now() > deadline;
     if (isLate) notes.push("The batch was interrupted, so only the record is here. `skilltrial show` has the turns.");

@@ -30,6 +30,7 @@ export function confusionOf(records: readonly RunRecord[], cases: ReadonlyMap<st
 /** A load after the moment is left out: whether a run shows it depends on how soon it was stopped. */
 function firstLoaded({ skills, moment_turn }: RunRecord): string[] {
   const loads = skills.filter(({ failed, turn }) => !failed && turn <= (moment_turn ?? turn));
+  if (loads.length < 2) return loads.map(({ name }) => name);
   const first = Math.min(...loads.map(({ turn }) => turn));
   return loads.filter(({ turn }) => turn === first).map(({ name }) => name);
 }

@@ -12,8 +12,9 @@ export const DEFAULT_FAMILY = "default";
 
 /** If not, the arm is a baseline, and its misses are expected. */
 export function hasSkill({ skills }: Arm, cases: readonly Case[]): boolean {
-  const tested = new Set(cases.flatMap(({ skill }) => skill?.name ?? []));
-  return skills.some(({ name, install }) => install !== "none" && (tested.size === 0 || tested.has(name)));
+  const installed = new Set(skills.filter(({ install }) => install !== "none").map(({ name }) => name));
+  if (installed.size === 0) return false;
+  return cases.some(({ skill }) => skill && installed.has(skill.name)) || cases.every(({ skill }) => !skill);
 }
 
 /** The trial's `compare`, or else each arm against the first; and the test behind each `better` gate. */
@@ -51,9 +52,9 @@ function overBase(design: Design): Hypothesis[] {
 }
 
 function byDefault({ trial, cells }: Design): Hypothesis[] {
-  const casesIn = (arm: Arm): Set<string> => new Set(cells.flatMap((cell) => (cell.arm === arm.name ? cell.case : [])));
+  const casesIn = (arm: Arm): Set<string> => new Set(cells.filter((cell) => cell.arm === arm.name).map((cell) => cell.case));
   const [first, ...others] = trial.arms.filter(
-    (arm) => casesIn(arm).size > 0 && !(trial.against && arm.name === BASE_ARM),
+    (arm) => cells.some((cell) => cell.arm === arm.name) && !(trial.against && arm.name === BASE_ARM),
   );
   return others.flatMap((arm) => {
     if (!first) return [];

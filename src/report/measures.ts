@@ -110,15 +110,20 @@ function byCase(runs: readonly Run[]): readonly Run[][] {
 
 export function rateOf(measure: string, runs: readonly Run[]): Rate {
   const [basis, needed] = [basisOf(measure), runsNeeded(measure)];
-  const tallies = byCase(runs).map((own) => tallyOf(basis, own));
-  return rateOverCases(
-    tallies.filter((tally) => tally.runs >= needed),
-    statisticOf(measure),
-  );
+  const tallies: Tally[] = [];
+  for (const own of byCase(runs)) {
+    const tally = tallyOf(basis, own);
+    if (tally.runs >= needed) tallies.push(tally);
+  }
+  return rateOverCases(tallies, statisticOf(measure));
 }
 
-const amountIn = (measure: string, runs: readonly Run[]): number =>
-  mean(runs.map((run) => Number(readingOf(measure, run))));
+function amountIn(measure: string, runs: readonly Run[]): number {
+  let total = 0;
+  for (const run of runs) total += Number(readingOf(measure, run));
+  return total / runs.length;
+}
+
 const yieldIn = (runs: readonly Run[]): Yield => ({
   cost: amountIn("usd", runs),
   passes: amountIn("pass", runs),

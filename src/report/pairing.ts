@@ -25,6 +25,11 @@ export function runsByCell(records: readonly RunRecord[]): RunsIn {
   return (cell) => hosts.get(cell.host)?.get(cell.arm)?.get(cell.case) ?? [];
 }
 
+/** A group for each arm on each host. */
+export function byRow<T extends { host: string; arm: string }>(items: readonly T[]): [T, ...T[]][] {
+  return [...groupByValue(items, ({ host }) => host).values()].flatMap((own) => [...groupByValue(own, ({ arm }) => arm).values()]);
+}
+
 export interface Pairing {
   /** Measured runs, a pair a case. */
   pairs: Pair<Run[]>[];

@@ -1,5 +1,6 @@
 // `report --by`.
 
+import { byRow } from "./pairing.ts";
 import { InputError } from "../model/errors.ts";
 import { distinct, groupBy, groupByValue } from "../model/lists.ts";
 import type { RunRecord } from "../model/record.ts";
@@ -58,12 +59,7 @@ export function splitBy(by: string, { manifest: { trial }, records }: Results): 
   };
   const groupsOf = designed.get(by) ?? held;
   const inOrder = new Intl.Collator("en", { numeric: true });
-  const groups = [
-    ...groupBy(
-      records.filter(({ status }) => status !== "error"),
-      ({ host, arm }) => [host, arm],
-    ).values(),
-  ].flatMap((row) => {
+  const groups = byRow(records.filter(({ status }) => status !== "error")).flatMap((row) => {
     const placed = row.flatMap((run) => groupsOf(run).map((group) => ({ group, run })));
     return [...groupBy(placed, ({ group }) => group).values()]
       .sort(([a], [b]) => inOrder.compare(a.group, b.group))

@@ -9,7 +9,7 @@ import { hasSkill, hypothesesOf } from "./hypotheses.ts";
 import { type JudgeSummary, judgeOf } from "./judge.ts";
 import { type Ladder, ladderOf } from "./ladder.ts";
 import { notesOn } from "./notes.ts";
-import { runsByCell } from "./pairing.ts";
+import { byRow, runsByCell } from "./pairing.ts";
 import { markPlanned, type Planned, type RegistrationSummary, registrationOf } from "./registration.ts";
 import { type CellSummary, type Counts, cellOf, countsOf, type Row, rowOf } from "./rows.ts";
 import { type Split, splitBy } from "./splits.ts";
@@ -55,7 +55,7 @@ export function summarize(results: Results, { by }: { by?: string } = {}): Summa
   const cells = manifest.cells.map((cell) => cellOf(cell, runsIn(cell), cases.get(cell.case)));
   const planned = [...new Set(cells.map((cell) => cell.case))].flatMap((id) => cases.get(id) ?? []);
   const skills = distinct(planned.map((one) => one.skill?.name));
-  const rows = [...groupBy(cells, ({ host, arm }) => [host, arm]).values()].map((own) => {
+  const rows = byRow(cells).map((own) => {
     const isEquipped = trial.arms.some((arm) => arm.name === own[0].arm && hasSkill(arm, planned));
     return rowOf(own, own.flatMap(runsIn), cases, isEquipped);
   });

@@ -2,7 +2,7 @@
 
 import type { Dimension } from "../model/check.ts";
 import { countBy, groupByValue } from "../model/lists.ts";
-import type { RunRecord } from "../model/record.ts";
+import type { CheckResult, RunRecord } from "../model/record.ts";
 import { mean } from "../stats/distributions.ts";
 import type { Rate } from "../stats/rate.ts";
 import { rateOf } from "./measures.ts";
@@ -22,19 +22,22 @@ export interface CheckSummary {
 }
 
 export function checksOf(records: readonly RunRecord[]): CheckSummary[] {
-  const results = records.flatMap(({ status, checks }) => (status === "error" ? [] : checks));
+  const results: CheckResult[] = [];
+  for (const { status, checks } of records) if (status !== "error") for (const check of checks) results.push(check);
   const tool = (lookup: string | null | undefined): string => lookup?.split(" ")[0] ?? "none";
   return [...groupByValue(results, ({ name }) => name).values()].map((own) => {
-    const byPass = groupByValue(own, ({ pass }) => pass);
-    const having = (wanted: boolean | null): string[] => byPass.get(wanted)?.map(({ detail }) => detail) ?? [];
+    const having = (wanted: boolean | null): CheckResult[] => own.filter(({ pass }) => pass === wanted);
+    const [failed, unknown] = [having(false), having(null)];
     const lookups = own.filter(({ pass, first }) => pass !== null && first !== undefined);
+    const reasons = groupByValue(failed.length > 0 ? failed : unknown, ({ detail }) => detail);
+    const [commonest] = [...reasons.values()].sort((a, b) => b.length - a.length);
     return {
       name: own[0].name,
       dimension: own[0].dimension,
-      passed: having(true).length,
-      measured: own.length - having(null).length,
-      unknown: having(null).length,
-      why: Object.keys(countBy(having(false)))[0] ?? Object.keys(countBy(having(null)))[0] ?? null,
+      passed: own.length - failed.length - unknown.length,
+      measured: own.length - unknown.length,
+      unknown: unknown.length,
+      why: commonest?.[0].detail ?? null,
       first: lookups.length > 0 ? countBy(lookups.map(({ first }) => tool(first))) : null,
       tried: lookups.length > 0 ? countBy(lookups.map(({ tried }) => tool(tried))) : null,
     };

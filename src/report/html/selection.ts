@@ -3,7 +3,7 @@ import { distinct, groupBy, groupByValue } from "../../model/lists.ts";
 import type { RunRecord } from "../../model/record.ts";
 import type { Results } from "../../results/read.ts";
 import { readingOf } from "../measures.ts";
-import { runsByCell } from "../pairing.ts";
+import { byRow, runsByCell } from "../pairing.ts";
 import type { CellSummary } from "../rows.ts";
 import { isWanted } from "../sections/triggers.ts";
 import type { Summary } from "../summary.ts";
@@ -72,7 +72,7 @@ const RANKS = { failure: 0, failureWithoutSkill: 1, doubt: 2, rest: 3, noRun: 4 
  * and arms and hosts take turns, each with the cell that has most such runs.
  */
 function byNeed(cells: readonly GridCell[]): GridRun[] {
-  const placed = [...groupBy(cells, ({ host, arm }) => [host, arm]).values()].flatMap((row) =>
+  const placed = byRow(cells).flatMap((row) =>
     row
       .flatMap(({ made }) => [...groupByValue(made, ({ rank }) => rank).values()])
       .sort((a, b) => a[0].rank - b[0].rank || b.length - a.length)
