@@ -1,7 +1,9 @@
 // `plan`, resume and `report` on 10,000 and 100,000 runs, as many cases and as many repeats.
+
 import { spawnSync } from "node:child_process";
-import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { withCommas } from "../build/model/text.js";
 import { CLI } from "../scripts/setup/commands.js";
 import { inTurns, machine, QUICK, scratch, target } from "./measure.js";
 import { envIn, grow, runSeed } from "./support/folders.js";
@@ -13,14 +15,14 @@ const SHAPES = { "many cases": (runs) => [runs / 2, 1], "many repeats": (runs) =
 
 const PARSE = `const { readdirSync, readFileSync } = require("node:fs");
 for (const id of readdirSync("out/runs")) JSON.parse(readFileSync("out/runs/" + id + "/record.json", "utf8"));`;
-const COMMANDS = {
-  "only parsing": ["-e", PARSE],
+const FLOOR = "only parsing";
+const READING = {
+  [FLOOR]: ["-e", PARSE],
   report: [CLI, "report", "out"],
   "report --json": [CLI, "report", "out", "--json", "--out", "report.json"],
   "report as HTML": [CLI, "report", "out", "--out", "report.html"],
-  plan: [CLI, "plan", "--out", "out"],
-  resume: [CLI, "run", "--yes", "--out", "out"],
 };
+const OTHERS = { plan: [CLI, "plan", "--out", "out"], resume: [CLI, "run", "--yes", "--out", "out"] };
 
 const root = scratch();
 const [probe, used] = [join(root, "probe.cjs"), join(root, "used.json")];
@@ -30,43 +32,54 @@ writeFileSync(
 );
 
 function measured(args, cwd) {
-  const began = performance.now();
   // Through a shell that forks: on Linux a child's peak memory starts at its parent's.
   const command = ["-c", '"$@"; exit', "-", process.execPath, "--require", probe, ...args];
   const { status, stderr } = spawnSync("sh", command, { cwd, env: envIn(root), stdio: ["ignore", "ignore", "pipe"] });
-  const clock = (performance.now() - began) / 1000;
   if (status !== 0) throw new Error(`${args.join(" ")} exited with ${status}:\n${stderr}`);
   const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(readFileSync(used, "utf8"));
-  return { clock, cpu: (userCPUTime + systemCPUTime) / 1e6, peak: (maxRSS * 1024) / 1e6 };
+  return { cpu: (userCPUTime + systemCPUTime) / 1e6, peak: (maxRSS * 1024) / 1e6 };
 }
 
-async function figuresFor(shape, runs, rounds) {
+/** Quick commands take more rounds, since their ratio is the closest to its target. */
+async function figuresFor(shape, runs, [readingRounds, otherRounds]) {
   const folder = await grow(root, ...SHAPES[shape](runs));
-  const jobs = Object.entries(COMMANDS).map(([name, args]) => [name, () => measured(args, folder)]);
-  const figures = inTurns(rounds, Object.fromEntries(jobs));
-  const { totals, complete } = JSON.parse(readFileSync(join(folder, "report.json"), "utf8"));
-  const { batches } = JSON.parse(readFileSync(join(folder, "out/trial.json"), "utf8"));
+  const jobsOf = (commands) =>
+    Object.fromEntries(Object.entries(commands).map(([name, args]) => [name, () => measured(args, folder)]));
+  const figures = { ...inTurns(readingRounds, jobsOf(READING)), ...inTurns(otherRounds, jobsOf(OTHERS)) };
+  const read = (path) => readFileSync(join(folder, path), "utf8");
+  const { totals, complete } = JSON.parse(read("report.json"));
+  const { batches } = JSON.parse(read("out/trial.json"));
   if (totals.planned !== runs || !complete || batches.length !== 1) throw new Error("Resume did not accept the runs.");
-  const page = statSync(join(folder, "out/report.html")).size / 1e6;
-  console.log(`\n${runs} runs, ${shape}. report.html has ${page.toFixed(1)} MB.`);
-  const row = ({ clock, cpu, peak }) => ({
-    s: +clock.toFixed(2),
-    "CPU s": +cpu.toFixed(2),
-    "peak MB": Math.round(peak),
-  });
-  console.table(Object.fromEntries(Object.entries(figures).map(([name, own]) => [name, row(own)])));
+  const page = read("report.html");
+  const count = (pattern) => withCommas(page.match(pattern).length);
+  const megabytes = (Buffer.byteLength(page) / 1e6).toFixed(1);
+  const parts = `${count(/<[a-z]/g)} elements and ${count(/<details class="run"/g)} timelines`;
+  console.log(`${withCommas(runs)} runs, ${shape}: the page has ${megabytes} MB, ${parts}.`);
+  rmSync(folder, { recursive: true });
   return figures;
 }
 
+const heading = (runs) => `${withCommas(runs)} runs, s`;
+const table = [
+  ["", heading(RUNS), "Over parsing", heading(RUNS * 10), "Growth", "Peak there, MB"],
+  Array(6).fill("---"),
+];
+
 await runSeed(root);
 for (const shape of Object.keys(SHAPES)) {
-  const [small, large] = [await figuresFor(shape, RUNS, QUICK ? 1 : 3), await figuresFor(shape, RUNS * 10, 1)];
-  for (const name of Object.keys(COMMANDS).slice(1)) {
-    const what = `${shape}: ${name}`;
-    if (name.startsWith("report"))
-      target(`${what}, against only parsing`, small[name].cpu / small["only parsing"].cpu, TARGET.overParsing);
-    target(`${what}, on ten times the runs`, large[name].cpu / small[name].cpu, TARGET.growth);
-    target(`${what}, its peak memory there`, large[name].peak, TARGET.megabytes, " MB");
+  const small = await figuresFor(shape, RUNS, QUICK ? [1, 1] : [5, 3]);
+  const large = await figuresFor(shape, RUNS * 10, [1, 1]);
+  for (const [name, { cpu }] of Object.entries(small)) {
+    const [what, { cpu: largeCpu, peak }] = [`${shape}: ${name}`, large[name]];
+    const [overParsing, growth] = [name in READING && cpu / small[FLOOR].cpu, largeCpu / cpu];
+    const figures = [cpu.toFixed(2), overParsing ? overParsing.toFixed(1) : "", largeCpu.toFixed(1), growth.toFixed(1)];
+    table.push([name === FLOOR ? what.replace("m", "M") : name, ...figures, Math.round(peak)]);
+    if (name === FLOOR) continue;
+    if (overParsing) target(`${what}, against ${FLOOR}`, overParsing, TARGET.overParsing);
+    target(`${what}, on ten times the runs`, growth, TARGET.growth);
+    target(`${what}, its peak memory there`, peak, TARGET.megabytes, " MB");
   }
 }
-console.log(`Ratios are of CPU time. ${machine()}`);
+table.push(["Target", "", TARGET.overParsing, "", TARGET.growth, TARGET.megabytes]);
+console.log(`\n${table.map((row) => `| ${row.join(" | ")} |`).join("\n")}`);
+console.log(`\nSeconds are of CPU time, on all threads. ${machine()}`);

@@ -11,7 +11,10 @@ import { sayNotes } from "./progress.ts";
 
 const MOST_CHANGES = 40;
 
-export async function rescore(folder: string | undefined, flags: RescoreOptions & { json?: boolean; yes?: boolean }): Promise<void> {
+export async function rescore(
+  folder: string | undefined,
+  flags: RescoreOptions & { json?: boolean; yes?: boolean },
+): Promise<void> {
   const interruption = onInterrupt();
   const { signal } = interruption;
   const confirm = confirmation(flags, interruption);

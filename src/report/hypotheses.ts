@@ -52,7 +52,8 @@ function overBase(design: Design): Hypothesis[] {
 }
 
 function byDefault({ trial, cells }: Design): Hypothesis[] {
-  const casesIn = (arm: Arm): Set<string> => new Set(cells.filter((cell) => cell.arm === arm.name).map((cell) => cell.case));
+  const casesIn = (arm: Arm): Set<string> =>
+    new Set(cells.filter((cell) => cell.arm === arm.name).map((cell) => cell.case));
   const [first, ...others] = trial.arms.filter(
     (arm) => cells.some((cell) => cell.arm === arm.name) && !(trial.against && arm.name === BASE_ARM),
   );

@@ -21,6 +21,7 @@ export interface JudgeSummary {
 
 export function judgeOf({ manifest, records }: Results): JudgeSummary | null {
   const { trial, cells, calibrations = [] } = manifest;
+  if (judgeConditions(trial).length === 0) return null;
   const planned = new Set(cells.map((cell) => cell.case));
   const conditions = judgeConditions({ ...trial, cases: trial.cases.filter(({ id }) => planned.has(id)) });
   if (conditions.length === 0) return null;

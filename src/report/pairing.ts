@@ -27,7 +27,9 @@ export function runsByCell(records: readonly RunRecord[]): RunsIn {
 
 /** A group for each arm on each host. */
 export function byRow<T extends { host: string; arm: string }>(items: readonly T[]): [T, ...T[]][] {
-  return [...groupByValue(items, ({ host }) => host).values()].flatMap((own) => [...groupByValue(own, ({ arm }) => arm).values()]);
+  return [...groupByValue(items, ({ host }) => host).values()].flatMap((own) => [
+    ...groupByValue(own, ({ arm }) => arm).values(),
+  ]);
 }
 
 export interface Pairing {

@@ -123,7 +123,9 @@ export function rowOf(
   has_skill: boolean,
 ): Row {
   const [{ host, arm }] = cells;
-  const loads = runs.flatMap((run) => (run.status === "error" ? [] : run.skills.filter(({ failed }) => !failed)));
+  const loads: string[] = [];
+  for (const { status, skills } of runs)
+    for (const { name, failed } of skills) if (status !== "error" && !failed) loads.push(name);
   const repeats = cells.reduce((most, cell) => Math.max(most, cell.measure === "pass" ? cell.runs : 0), 0);
   const ks = Array.from({ length: Math.min(repeats, MOST_K) }, (_, index) => index + 1).slice(1);
   return {
@@ -144,7 +146,7 @@ export function rowOf(
     by_repeat: byRepeat(runs),
     checks: checksOf(runs),
     confusion: confusionOf(runs, cases),
-    skills: countBy(loads.map(({ name }) => name)),
+    skills: countBy(loads),
     spent: totalSpend(runs.map(({ spent }) => spent)),
   };
 }

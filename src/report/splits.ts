@@ -1,6 +1,5 @@
 // `report --by`.
 
-import { byRow } from "./pairing.ts";
 import { InputError } from "../model/errors.ts";
 import { distinct, groupBy, groupByValue } from "../model/lists.ts";
 import type { RunRecord } from "../model/record.ts";
@@ -8,6 +7,7 @@ import { some } from "../model/text.ts";
 import type { Results } from "../results/read.ts";
 import type { Rate, Tally } from "../stats/rate.ts";
 import { rateOf, readingOf, tallyOf } from "./measures.ts";
+import { byRow } from "./pairing.ts";
 
 /** A measure's hits in each repeat. */
 export interface ByRepeat {

@@ -1,5 +1,6 @@
 import { distinct, groupBy, groupByValue, sum } from "../model/lists.ts";
-import { FORMAT, type Spend } from "../model/record.ts";
+import { FORMAT, type RunError, type RunRecord, type Spend } from "../model/record.ts";
+import type { Case } from "../model/trial.ts";
 import type { Results } from "../results/read.ts";
 import { totalSpend } from "../score/cost.ts";
 import { describeMoment } from "../score/moment.ts";
@@ -53,7 +54,7 @@ export function summarize(results: Results, { by }: { by?: string } = {}): Summa
   const cases = new Map(trial.cases.map((one) => [one.id, one]));
   const runsIn = runsByCell(records);
   const cells = manifest.cells.map((cell) => cellOf(cell, runsIn(cell), cases.get(cell.case)));
-  const planned = [...new Set(cells.map((cell) => cell.case))].flatMap((id) => cases.get(id) ?? []);
+  const planned = distinct(cells.map((cell) => cases.get(cell.case)));
   const skills = distinct(planned.map((one) => one.skill?.name));
   const rows = byRow(cells).map((own) => {
     const isEquipped = trial.arms.some((arm) => arm.name === own[0].arm && hasSkill(arm, planned));
@@ -63,19 +64,12 @@ export function summarize(results: Results, { by }: { by?: string } = {}): Summa
   const gates = judgeGates(manifest, comparisons, runsIn);
   const totals = countsOf(records, sum(cells.map((cell) => cell.planned)));
   const complete = totals.missing + totals.errors === 0 && records.every(({ pending }) => pending !== "grading");
-  const positives = planned.flatMap(({ id, expectation }) =>
-    expectation?.should_trigger ? [{ id, moment: describeMoment(expectation.before) }] : [],
-  );
-  const failed = records.flatMap(({ host, error }) => (error ? [{ host, ...error }] : []));
   const judge = judgeOf(results);
   return {
     format: FORMAT,
     rehearsal: manifest.rehearsal,
     skills,
-    moments: [...groupByValue(positives, ({ moment }) => moment).values()].map((own) => ({
-      moment: own[0].moment,
-      cases: own.map(({ id }) => id),
-    })),
+    moments: momentsIn(planned),
     hosts: distinct(cells.map(({ host }) => host)).map((name) => {
       const own = records.filter(({ host }) => host === name);
       return {
@@ -99,11 +93,20 @@ export function summarize(results: Results, { by }: { by?: string } = {}): Summa
     split: by === undefined ? null : splitBy(by, results),
     rows,
     cells,
-    errors: [...groupBy(failed, ({ host, kind }) => [host, kind]).values()].map((own) => ({
-      ...own[0],
-      runs: own.length,
-    })),
+    errors: errorsIn(records),
     judge,
     notes: notesOn(results, judge),
   };
+}
+
+function momentsIn(cases: readonly Case[]): Summary["moments"] {
+  const positives = cases.filter(({ expectation }) => expectation?.should_trigger);
+  const groups = groupByValue(positives, ({ expectation }) => describeMoment(expectation?.before ?? "default"));
+  return [...groups].map(([moment, own]) => ({ moment, cases: own.map(({ id }) => id) }));
+}
+
+function errorsIn(records: readonly RunRecord[]): Summary["errors"] {
+  const failed = records.filter((run): run is RunRecord & { error: RunError } => Boolean(run.error));
+  const groups = groupBy(failed, ({ host, error }) => [host, error.kind]);
+  return [...groups.values()].map((own) => ({ host: own[0].host, ...own[0].error, runs: own.length }));
 }

@@ -37,5 +37,8 @@ export function newest(all: readonly Calibration[]): Calibration[] {
 
 /** A stored trial may be older than these keys. */
 export function judgeConditions({ cases, observe = [] }: Pick<Trial, "cases" | "observe">): JudgeCondition[] {
-  return leavesOf([...cases.flatMap(({ checks = [] }) => checks), ...observe]).filter((leaf) => leaf.kind === "judge");
+  const found: JudgeCondition[] = [];
+  for (const conditions of [...cases.map(({ checks = [] }) => checks), observe])
+    for (const leaf of leavesOf(conditions)) if (leaf.kind === "judge") found.push(leaf);
+  return found;
 }

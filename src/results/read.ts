@@ -13,7 +13,8 @@ import { MANIFEST, type Manifest, readManifest } from "./manifest.ts";
 // Not with `join`, which would take a tenth as long as reading the record.
 export const runFolder = (folder: string, id: string): string => `${folder}/runs/${id}`;
 export const recordFile = (folder: string, id: string): string => `${runFolder(folder, id)}/record.json`;
-export const attemptFolder = (folder: string, id: string, attempt: number): string => `${runFolder(folder, id)}/${attempt}`;
+export const attemptFolder = (folder: string, id: string, attempt: number): string =>
+  `${runFolder(folder, id)}/${attempt}`;
 /** Node makes this anew from a plain "utf8", which shows over thousands of small files. */
 const AS_TEXT = { encoding: "utf8" } as const;
 

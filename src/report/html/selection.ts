@@ -1,5 +1,5 @@
 // Which cases and runs a page holds. A trial of any size gives a page that opens at once.
-import { distinct, groupBy, groupByValue } from "../../model/lists.ts";
+import { distinct, groupByValue } from "../../model/lists.ts";
 import type { RunRecord } from "../../model/record.ts";
 import type { Results } from "../../results/read.ts";
 import { readingOf } from "../measures.ts";
