@@ -12,13 +12,14 @@ import * as protocol from "./protocol.ts";
 import { Roster } from "./roster.ts";
 import { Supply } from "./supply.ts";
 import { type Made, Ticket } from "./ticket.ts";
+import { Vacancies } from "./vacancies.ts";
 
 /** After Ctrl-C, how long the evidence of a stopped agent is waited for. */
 const PARTING_MS = 1200;
-/** Workers answer an offer at once. One that says nothing for this long is not there. */
-const ANSWER_MS = 2000;
 /** A worker that starts within this time clears up after a coordinator that was killed. */
 const LISTED_MS = 86_400_000;
+/** A run that kills its workers would else be paid for as long as something restarts them. */
+const MOST_LOSSES = 3;
 
 interface Open {
   ticket: Ticket;
@@ -40,7 +41,7 @@ export class Dispatch {
   readonly #queues: Queue[];
   readonly #supply: Supply;
   readonly #open = new Map<string, Open>();
-  readonly #missed = new Set<number>();
+  readonly #vacancies: Vacancies;
   readonly #timer: NodeJS.Timeout;
   #beating = false;
   #answered = performance.now();
@@ -53,6 +54,8 @@ export class Dispatch {
     this.#context = context;
     this.#wait = wait;
     this.roster = new Roster(offered.lanes.length, times);
+    const note = (message: string): void => context.tell({ type: "note", message });
+    this.#vacancies = new Vacancies(offered.lanes, this.roster, { wait, address: connection.address.shown, note });
     this.#supply = new Supply(offered.trees, site.scratch.newFolder(), connection.redis, names, times.keep);
     const options = { connection: connection.redis, prefix: names.prefix, streams: { events: { maxLen: 10 } } };
     this.#queues = offered.lanes.map((_, lane) => new connection.bullmq.Queue(names.lane(lane), options));
@@ -111,12 +114,19 @@ export class Dispatch {
     if (heard?.type === "status") this.roster.hear(heard);
     else if (heard?.type === "done") this.#tend(heard.ticket);
     else if (heard?.type === "want") this.#supply.send(heard.hash, heard.chunk).catch((error) => this.#fail(error));
-    else if (heard?.type === "reading") {
-      const { connection, names } = this.#desk;
-      const open = this.#open.get(heard.ticket);
-      if (open) open.ticket.hear(heard.token, heard.reading);
-      else connection.send(names.toWorkers, { type: "stop", ticket: heard.ticket } satisfies protocol.ToWorkers);
+    else if (heard?.type === "reading") this.#hearReading(heard);
+  }
+
+  #hearReading({ ticket: id, token, reading }: Extract<protocol.ToCoordinator, { type: "reading" }>): void {
+    const { connection, names } = this.#desk;
+    const ticket = this.#open.get(id)?.ticket;
+    ticket?.hear(token, reading);
+    if (ticket && ticket.losses >= MOST_LOSSES) {
+      const cause = `Workers keep losing one run of ${this.#offered.lanes[ticket.lane]?.name}.`;
+      this.#giveUp(ticket.lane, `${cause} See whether they run out of memory, or raise --queue-lock.`);
     }
+    if (!this.#open.has(id))
+      connection.send(names.toWorkers, { type: "stop", ticket: id } satisfies protocol.ToWorkers);
   }
 
   #openIn(lane: number): Open[] {
@@ -169,18 +179,9 @@ export class Dispatch {
   }
 
   #checkLanes(): void {
-    for (const [lane, { name, host, title }] of this.#offered.lanes.entries()) {
-      const { ms, refusals } = this.roster.lack(lane);
-      if (ms === 0) this.#missed.delete(lane);
-      if (ms < Math.min(ANSWER_MS, this.#wait) || !(this.proving || this.#openIn(lane).length > 0)) continue;
-      const start = `Start one where ${title} is installed: skilltrial worker --queue ${this.#desk.connection.address.shown} --host ${host}`;
-      if (refusals.length > 0) this.#giveUp(lane, [`No worker takes the runs of ${name}.`, ...refusals].join("\n"));
-      else if (ms >= this.#wait) this.#giveUp(lane, `No worker for ${name} came in ${this.#wait / 1000} s. ${start}`);
-      else if (!this.#missed.has(lane)) {
-        this.#missed.add(lane);
-        const message = `No worker for ${name}. Waiting up to ${this.#wait / 1000} s (--queue-wait). ${start}`;
-        this.#context.tell({ type: "note", message });
-      }
+    for (const lane of this.#offered.lanes.keys()) {
+      const verdict = this.#vacancies.check(lane, this.proving || this.#openIn(lane).length > 0);
+      if (verdict) this.#giveUp(lane, verdict);
     }
   }
 

@@ -18,6 +18,8 @@ export type Made = Awaited<ReturnType<Runner["attempt"]>>;
 export class Ticket {
   readonly id = newId();
   readonly lane: number;
+  /** How many of its attempts were lost. */
+  losses = 0;
   readonly #job: Job;
   readonly #cell: number;
   readonly #queue: Queue;
@@ -65,8 +67,10 @@ export class Ticket {
   }
 
   #loseHolder(): void {
-    if (this.#holder !== null) this.#watch.onLost();
+    if (this.#holder === null) return;
     this.#holder = null;
+    this.losses++;
+    this.#watch.onLost();
   }
 
   async #step(): Promise<Made | undefined> {

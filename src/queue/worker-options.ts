@@ -3,7 +3,7 @@ import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { isInstalled } from "../attempt/installation.ts";
 import type { User } from "../hosts/host.ts";
-import { allHosts } from "../hosts/registry.ts";
+import { allHosts, hostNamed } from "../hosts/registry.ts";
 import { BlockedError, errorMessage, InputError } from "../model/errors.ts";
 import { expandHome, realPath } from "../model/paths.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
@@ -56,6 +56,17 @@ export function servedHosts({ hosts: wanted }: WorkerOptions, { env }: User): st
   if (missing) throw new BlockedError(`${missing.title} is not on PATH. Install it: ${missing.install}`);
   if (hosts.length === 0) throw new BlockedError("No host is installed here. `skilltrial doctor` says how to get one.");
   return hosts.map(({ name }) => name);
+}
+
+/** What its owner should know before the first run is refused, or goes to another address than their own runs do. */
+export function loginNotes(hosts: readonly string[], user: User): string[] {
+  return hosts.map(hostNamed).flatMap(({ title, login }) => {
+    if (!login.find(user))
+      return `${title} has no login here: it takes only rehearsals, and trials with an api_key_env.`;
+    const variable = login.addressVariable;
+    if (!variable || !user.env[variable]) return [];
+    return `${variable} is set, but runs do not inherit it: ${title} will use its usual provider.`;
+  });
 }
 
 export function allowedBy(options: WorkerOptions, { env, home }: User, { host, port, password }: Address): Allowed {

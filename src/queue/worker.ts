@@ -11,7 +11,14 @@ import { Batches } from "./batches.ts";
 import { atMost, Connection, ignore } from "./connection.ts";
 import { BATCHES, newId } from "./protocol.ts";
 import { Stock } from "./stock.ts";
-import { allowedBy, insistOnSandbox, servedHosts, type WorkerOptions, workerName } from "./worker-options.ts";
+import {
+  allowedBy,
+  insistOnSandbox,
+  loginNotes,
+  servedHosts,
+  type WorkerOptions,
+  workerName,
+} from "./worker-options.ts";
 
 const ROUND_MS = 500;
 
@@ -38,6 +45,7 @@ export async function serveQueue(options: WorkerOptions): Promise<void> {
   try {
     await connection.listen(BATCHES, () => batches.survey());
     note(`Worker ${name} serves ${hosts.join(", ")} from ${address.shown}, ${jobs} at a time.`);
+    for (const message of loginNotes(hosts, user)) note(message);
     let wasUp = true;
     while (!signal?.aborted && !(drain?.aborted && batches.busy === 0)) {
       if (wasUp !== connection.isUp) note(wasUp ? "Redis is away. Waiting for it." : "Redis is back.");

@@ -9,7 +9,7 @@ import { guardLoginsIn } from "../../build/queue/logins.js";
 import { CHUNK_BYTES, chunkOf, chunksIn, gather, pack, unpack } from "../../build/queue/pack.js";
 import { idSchema, newId } from "../../build/queue/protocol.js";
 import { Supply } from "../../build/queue/supply.js";
-import { allowedBy } from "../../build/queue/worker-options.js";
+import { allowedBy, loginNotes } from "../../build/queue/worker-options.js";
 import { fileEntry, treeOf } from "../../build/snapshot/tree.js";
 import { project } from "../support/project.js";
 
@@ -101,6 +101,12 @@ describe("a worker", () => {
     const others = ["config.json", ".env.example", "a/.env", ".gemini/settings.json"].map((path) => file(path, "A=1"));
     expect(() => guard("claude", [own, link(".claude/skills", "../a"), ...others])).not.toThrow();
     expect(() => admitWorkspace(base, treeOf([file(".git/config", "")]))).toThrow(".git");
+  });
+
+  test("says at its start which hosts have no login, and which address it ignores", () => {
+    expect(loginNotes(["claude"], user)).toEqual([]);
+    const notes = loginNotes(["claude", "grok"], { ...user, env: { ...env, ANTHROPIC_BASE_URL: base_url } });
+    expect(notes.join("\n")).toMatch(/^ANTHROPIC_BASE_URL is set.*\nGrok.* has no login/);
   });
 
   test("allows no variable that holds the queue's password, and no link out of an allowed folder", () => {
