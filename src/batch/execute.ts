@@ -118,8 +118,8 @@ export async function execute(
       .finally(() => running.delete(controller));
     if (!attempted) return NOT_MADE;
     const { evidence, secrets, worker } = attempted;
-    const label = { id: run.id, case: id, arm, host, repeat: run.repeat, batch: batch.number, worker };
-    await scorer.results.commit(label, evidence, secrets);
+    const provenance = { id: run.id, case: id, arm, host, repeat: run.repeat, batch: batch.number, worker };
+    await scorer.results.commit(provenance, evidence, secrets);
     scorer.site.scratch.discard(evidence);
 
     const scored = await scoreRun(run, scorer);

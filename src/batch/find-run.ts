@@ -1,5 +1,5 @@
 // From what a person calls a run to its record.
-import { groupBy } from "../model/lists.ts";
+import { groupByValue } from "../model/lists.ts";
 import type { RunRecord } from "../model/record.ts";
 import { nameOf, runId } from "../model/run-id.ts";
 import { clip, some } from "../model/text.ts";
@@ -15,13 +15,12 @@ const MOST_CANDIDATES = 500;
 export function runFinder(results: Results, { byPrefix = false } = {}): (given: string) => RunRecord | string {
   const { records } = results;
   const byId = new Map(records.map((record) => [record.id, record]));
-  const byName = groupBy(records, nameOf);
+  const byName = groupByValue(records, nameOf);
   return (given) => {
     const id = given.toLowerCase().replace(/^run-/, "");
     const whole = byId.get(id);
     if (whole) return whole;
-    const matches =
-      byName.get(JSON.stringify(given)) ?? (byPrefix && id ? records.filter((run) => run.id.startsWith(id)) : []);
+    const matches = byName.get(given) ?? (byPrefix && id ? records.filter((run) => run.id.startsWith(id)) : []);
     const [only, other] = matches;
     if (!only) return unknownRun(given, id, results);
     if (!other) return only;

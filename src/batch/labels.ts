@@ -5,7 +5,7 @@ import { booleanIn } from "../model/boolean.ts";
 import { type Columns, cellsOf, hasColumn } from "../model/columns.ts";
 import { InputError, type Problem } from "../model/errors.ts";
 import { type Fields, fields, isFields, mapValues } from "../model/json.ts";
-import { distinct, groupBy } from "../model/lists.ts";
+import { distinct, groupByValue } from "../model/lists.ts";
 import type { RunRecord } from "../model/record.ts";
 import { readTable, type TableRow } from "../model/table.ts";
 import { clip, some } from "../model/text.ts";
@@ -47,14 +47,14 @@ export function readLabels(path: string, results: Results): Label[] {
   const all = /\.(ya?ml|json|jsonl|ndjson)$/i.test(path) ? dataRows(path) : readTable(path, path, COLUMNS);
   const rows = all.filter(({ cells }) => cells.verdict !== "");
   if (rows.length === 0) throw new InputError({ place: path, message: 'holds no "verdict". Fill in yes or no.' });
-  const byRun = groupBy(questionsIn(results), ({ id }) => id);
+  const byRun = groupByValue(questionsIn(results), ({ id }) => id);
   const find = runFinder(results);
 
   const labelIn = ({ cells }: Omit<TableRow<Key>, "others">): Label | string => {
     if (cells.run === "") return "this row names no run. Give its id, or case.arm.host.N.";
     const record = find(cells.run);
     if (typeof record === "string") return record;
-    const about = questionIn(cells, byRun.get(JSON.stringify(record.id)) ?? [], record);
+    const about = questionIn(cells, byRun.get(record.id) ?? [], record);
     if (typeof about === "string") return about;
     if (cells.attempt && Number(cells.attempt) !== about.attempt)
       return `this is about attempt ${cells.attempt} of the run, which now rests on attempt ${about.attempt}. Remove the row; \`skilltrial labels\` asks anew.`;

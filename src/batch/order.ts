@@ -1,3 +1,4 @@
+import { groupBy } from "../model/lists.ts";
 import { nameOf, runId } from "../model/run-id.ts";
 import { seeded, shuffled } from "../stats/random.ts";
 import type { Cell } from "../trial/cells.ts";
@@ -17,16 +18,12 @@ export function runName({ cell, repeat }: Run): string {
  * a model drifts while it runs, the arms have been treated alike. The seed decides the order of and within blocks.
  */
 export function interleave(cells: readonly Cell[], seed: number): Run[] {
-  const blocks = new Map<string, Cell[]>();
-  for (const cell of cells) {
-    const name = JSON.stringify([cell.case, cell.host]);
-    blocks.set(name, [...(blocks.get(name) ?? []), cell]);
-  }
+  const blocks = [...groupBy(cells, (cell) => [cell.case, cell.host]).values()];
   const runs: Run[] = [];
   const most = cells.reduce((max, { repeats }) => Math.max(max, repeats), 0);
   for (let repeat = 1; repeat <= most; repeat++) {
     const random = seeded("order", seed, repeat);
-    for (const cell of shuffled([...blocks.values()], random).flatMap((block) => shuffled(block, random))) {
+    for (const cell of shuffled(blocks, random).flatMap((block) => shuffled(block, random))) {
       if (repeat <= cell.repeats) runs.push({ id: runId(cell.key, repeat), cell, repeat });
     }
   }

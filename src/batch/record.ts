@@ -80,7 +80,7 @@ async function recordOf(
   const isWhole = !hasGaps(evidence);
   const subject = skills.find(({ name, state }) => name === job.subject?.name && state !== "tried");
   const isAbsenceSure = isWhole && !stoppedEarly && !trace.hasUnseen && !subject;
-  const { batch, worker = null } = results.labelOf(evidence.folder);
+  const { batch, worker = null } = results.provenanceOf(evidence.folder);
   return {
     format: FORMAT,
     id: run.id,

@@ -12,7 +12,7 @@ import { ResultsWriter } from "../results/writer.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
 import { unaskedIn } from "../trial/cells.ts";
 import { registrationFor } from "../trial/registration/index.ts";
-import { hiddenBy } from "./hidden.ts";
+import { hiddenBy, hiddenOf } from "./hidden.ts";
 import { type Reported, saveReport } from "./html-report.ts";
 import { defaultJobs } from "./jobs.ts";
 import { JudgePermit } from "./judge-permit.ts";
@@ -87,7 +87,7 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
       env: user.env,
       inputs: results.inputs,
       sandbox,
-      hidden: [folder, ...(loaded ? hiddenBy({ ...loaded, user }) : [])],
+      hidden: [folder, ...(loaded ? hiddenBy({ ...loaded, user }) : hiddenOf(user))],
     });
     if (!manifest.rehearsal && (trial.imported || options.judge !== undefined))
       manifest.trial = await withPinnedJudge(trial, stored.manifest.trial, site, options);

@@ -21,7 +21,7 @@ export interface Seen {
 }
 
 /** With no turn, it came with the prompt or only the record knows of it. */
-type Placed = Mark & { turn: Turn | null };
+export type Placed = Mark & { turn: Turn | null };
 
 const VIA = { tool: "by the skill tool", injection: "by the host", read: "by reading it" } as const;
 

@@ -1,30 +1,30 @@
 // A run's timeline, from its record and whatever is left of its evidence.
+
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
-import { type Evidence, readEvidence } from "../attempt/evidence.ts";
+import { readEvidence } from "../attempt/evidence.ts";
 import { workspaceTree } from "../attempt/layout.ts";
 import { textsKey, watchLists } from "../attempt/watch-list.ts";
 import { allHosts, hostNamed } from "../hosts/registry.ts";
 import { InputError } from "../model/errors.ts";
-import { MAIN } from "../model/event.ts";
 import type { Job } from "../model/job.ts";
 import { hashOf } from "../model/json.ts";
-import { distinct } from "../model/lists.ts";
 import { shortPath } from "../model/paths.ts";
 import type { RunRecord } from "../model/record.ts";
 import { nameOf } from "../model/run-id.ts";
 import { plural } from "../model/text.ts";
 import { clipTimeline } from "../report/timeline/clip.ts";
-import type { FileChange, Timeline, TimelineCall } from "../report/timeline/model.ts";
+import type { FileChange, Timeline } from "../report/timeline/model.ts";
 import { attemptFolder, type Results, runFolder } from "../results/read.ts";
 import { readChange } from "../snapshot/change.ts";
 import { diffOf } from "../snapshot/diff.ts";
 import { InputStore } from "../snapshot/inputs.ts";
 import { sightingsOf } from "../trace/sightings.ts";
-import { answerTurn, type Call, mainTurn } from "../trace/trace.ts";
+import { mainTurn } from "../trace/trace.ts";
 import { runFinder } from "./find-run.ts";
 import { scoredAttempt } from "./scored-attempt.ts";
 import { expectedOf, marksOf, type Seen } from "./timeline-marks.ts";
+import { stepsOf, tidy } from "./timeline-steps.ts";
 
 /** `run` is an id, the start of one, or `case.arm.host.N`. Long texts are clipped unless `full`. */
 export function readTimeline(results: Results, run: string, { full = false }: { full?: boolean } = {}): Timeline {
@@ -123,52 +123,6 @@ export function timelineReader(
     };
   };
 }
-
-function stepsOf(
-  evidence: Evidence | null,
-  marks: ReturnType<typeof marksOf>,
-): Pick<Timeline, "marks" | "turns" | "answer"> {
-  const turns = evidence?.trace.turns ?? [];
-  const last = evidence && answerTurn(evidence.trace);
-  const subagents = distinct(turns.map(({ agent }) => agent)).filter((agent) => agent !== MAIN);
-  const marksIn = (wanted: unknown): Timeline["marks"] =>
-    marks.filter(({ turn }) => turn === wanted).map(({ kind, text }) => ({ kind, text }));
-  return {
-    marks: marksIn(null),
-    turns: turns.map((turn) => ({
-      subagent: turn.agent === MAIN ? null : subagents.indexOf(turn.agent) + 1,
-      number: turn.number,
-      dropped: turn.dropped,
-      text: tidy(turn.text),
-      is_answer: turn === last,
-      calls: turn.calls.map(callOf),
-      marks: marksIn(turn),
-    })),
-    answer: last ? tidy(last.text) : null,
-  };
-}
-
-function callOf(call: Call): TimelineCall {
-  const { tool, action, nested, outcome, background, output } = call;
-  return {
-    tool,
-    kind: action.kind,
-    input: tidy(inputOf(call)),
-    nested,
-    outcome: background && outcome === "ok" ? "background" : (outcome ?? "unanswered"),
-    output: tidy(output),
-  };
-}
-
-function inputOf({ action, input }: Call): string {
-  if (action.kind === "shell") return action.command;
-  if (action.kind === "read") return action.path;
-  if (action.kind === "skill") return action.name;
-  if (action.kind === "edit" && action.paths.length > 0) return action.paths.join(", ");
-  return typeof input === "string" ? input : JSON.stringify(input ?? {});
-}
-
-const tidy = (text: string): string => text.replaceAll("\r\n", "\n").trimEnd().replace(/^\n+/, "");
 
 /** Less its two lines of header, each of which may hold the path. */
 function hunksIn(text: string, path: string): string {

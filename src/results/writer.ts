@@ -29,10 +29,10 @@ import { scrubber } from "./scrub.ts";
 
 /** Whatever is being written is here until one rename puts it in place. */
 const PARTIAL = ".partial";
-const LABEL = "run.json";
+const PROVENANCE = "run.json";
 
 /** Which run an attempt was for, in which batch, and who made it. */
-export type Label = Pick<RunRecord, "id" | "case" | "arm" | "host" | "repeat" | "batch"> &
+export type Provenance = Pick<RunRecord, "id" | "case" | "arm" | "host" | "repeat" | "batch"> &
   Partial<Pick<RunRecord, "worker">>;
 
 /** A results folder, held for one batch. Nothing half-written is ever where a reader looks. */
@@ -91,15 +91,15 @@ export class ResultsWriter {
     return numbers.sort((a, b) => Number(a) - Number(b)).map((name) => join(folder, name));
   }
 
-  labelOf(attempt: string): Label {
-    return JSON.parse(readFileSync(join(attempt, LABEL), "utf8"));
+  provenanceOf(attempt: string): Provenance {
+    return JSON.parse(readFileSync(join(attempt, PROVENANCE), "utf8"));
   }
 
   /** Copies evidence in, less its secrets, as the run's next attempt. */
-  async commit(label: Label, evidence: string, secrets: readonly string[]): Promise<void> {
+  async commit(provenance: Provenance, evidence: string, secrets: readonly string[]): Promise<void> {
     const scrub = scrubber(secrets);
     const partial = mkdtempSync(join(this.folder, PARTIAL, "attempt-"));
-    const written = [LABEL];
+    const written = [PROVENANCE];
     try {
       for (const path of readdirSync(evidence, { recursive: true, encoding: "utf8" })) {
         if (statSync(join(evidence, path)).isDirectory()) continue;
@@ -107,11 +107,11 @@ export class ResultsWriter {
         writeFileSync(join(partial, path), scrub(readFileSync(join(evidence, path))));
         written.push(path);
       }
-      writeFileSync(join(partial, LABEL), `${JSON.stringify(label)}\n`);
+      writeFileSync(join(partial, PROVENANCE), `${JSON.stringify(provenance)}\n`);
       // Together, so that the disk is waited for once, and other runs' hooks are answered meanwhile.
       await inParallel(written, 16, (path) => flush(join(partial, path)));
-      const folder = runFolder(this.folder, label.id);
-      const last = this.attempts(label.id).at(-1);
+      const folder = runFolder(this.folder, provenance.id);
+      const last = this.attempts(provenance.id).at(-1);
       mkdirSync(folder, { recursive: true });
       renameSync(partial, join(folder, String(Number(last?.slice(folder.length + 1) ?? 0) + 1)));
     } finally {

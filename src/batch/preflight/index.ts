@@ -5,6 +5,7 @@ import { hostNamed } from "../../hosts/registry.ts";
 import { BlockedError } from "../../model/errors.ts";
 import type { Job } from "../../model/job.ts";
 import { hashOf } from "../../model/json.ts";
+import { inParallel } from "../../model/lists.ts";
 import { some } from "../../model/text.ts";
 import { VERSION } from "../../model/version.ts";
 import type { Listing } from "../../results/manifest.ts";
@@ -46,21 +47,15 @@ export async function preflight(
   }
   const queue = [...bases, ...tools].filter((group) => !proofs.has(group));
   if (queue.length > 0) onStart(queue.length);
-  const work = async (): Promise<void> => {
-    for (let group = queue.shift(); group && !signal.aborted; group = queue.shift()) {
-      const { job, page } = group;
-      const proof = await (bases.includes(group)
-        ? proveQuickly(job, page, site, signal)
-        : proveTools(job, site, signal));
-      proofs.set(group, proof);
-      // The user's own set-up changes without our knowing.
-      if (proof.faults.length === 0 && job.home === "fresh" && !signal.aborted) entryOf(group).write(proof);
-    }
-  };
-  // A proof is up to two plays at once. All must have ended before a failure is thrown.
-  for (const result of await Promise.allSettled(Array.from({ length: Math.ceil(jobs / 2) }, work))) {
-    if (result.status === "rejected") throw result.reason;
-  }
+  // A proof is up to two plays at once.
+  await inParallel(queue, Math.ceil(jobs / 2), async (group) => {
+    if (signal.aborted) return;
+    const { job, page } = group;
+    const proof = await (bases.includes(group) ? proveQuickly(job, page, site, signal) : proveTools(job, site, signal));
+    proofs.set(group, proof);
+    // The user's own set-up changes without our knowing.
+    if (proof.faults.length === 0 && job.home === "fresh" && !signal.aborted) entryOf(group).write(proof);
+  });
 
   const byCell = (groups: readonly Group[]): Map<Cell, Proof | undefined> =>
     new Map(groups.flatMap((group) => group.cells.map((cell) => [cell, proofs.get(group)])));

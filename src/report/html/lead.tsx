@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { RUNGS } from "../ladder.ts";
 import { plannedText } from "../registration.ts";
 import { errorLines } from "../sections/index.ts";
-import { adviceFor, gates, heading, isClimbing, ladder, TONES } from "../sections/lead.ts";
+import { adviceFor, gates, heading, isClimbing, ladder, MOST_ROWS, TONES } from "../sections/lead.ts";
 import { textOf } from "../sections/section.ts";
 import type { Summary } from "../summary.ts";
 import { Badge, Part, Prose, unbroken } from "./parts.tsx";
@@ -13,8 +13,6 @@ const QUESTIONS = {
   followed: "Is it done as it says?",
   helped: "Do more tasks pass?",
 };
-
-const MOST_ROWS = 60;
 
 export function LadderPart(summary: Summary): VNode | null {
   const [section] = ladder(summary);

@@ -14,7 +14,8 @@ import { type Cell, type Section, section, type Tone } from "./section.ts";
 export const REHEARSAL =
   "REHEARSAL: a scripted stand-in played the model. This tests the set-up, and says nothing about any model.";
 
-const MOST_ROWS = 60;
+/** Of the ladder, the comparisons and their plots. */
+export const MOST_ROWS = 60;
 
 /** What was tried, on what; and what a load had to precede, if any case expects one. */
 export function heading({ skills, totals, hosts, moments }: Summary): {

@@ -1,0 +1,100 @@
+import type { VNode } from "preact";
+import { VERSION } from "../../model/version.ts";
+import type { Results } from "../../results/read.ts";
+import { sectionsOf } from "../sections/index.ts";
+import { comparisons, gates, heading, ladder, REHEARSAL, TONES } from "../sections/lead.ts";
+import { rates } from "../sections/rates.ts";
+import type { Summary } from "../summary.ts";
+import { ChecksPart } from "./checks.tsx";
+import { ComparisonsPart } from "./comparisons.tsx";
+import { CostPart } from "./cost.tsx";
+import { CasesPart } from "./grid.tsx";
+import { GatesPart, LadderPart, Warnings } from "./lead.tsx";
+import { Badge, Folded, Part, Table } from "./parts.tsx";
+import { RatesPart } from "./rates.tsx";
+import type { Selection } from "./selection.ts";
+
+const GATED = {
+  passed: "All gates hold",
+  failed: "A gate failed",
+  inconclusive: "A gate is inconclusive",
+  incomplete: "Incomplete",
+};
+
+export function Body({
+  results,
+  summary,
+  selection,
+}: {
+  results: Results;
+  summary: Summary;
+  selection: Selection;
+}): VNode {
+  const { manifest, records } = results;
+  const { title, scope } = heading(summary);
+  const cases = new Map(manifest.trial.cases.map((one) => [one.id, one]));
+  const state = summary.complete ? summary.gated : "incomplete";
+  const drawn = [ladder, gates, comparisons, rates].flatMap((make) => make(summary)).map((one) => one.title);
+  const { lead, details } = sectionsOf(summary);
+  const parts = {
+    ladder: LadderPart(summary),
+    warnings: Warnings(summary),
+    gates: GatesPart(summary),
+    comparisons: ComparisonsPart(summary),
+    rates: RatesPart(summary),
+    others: lead
+      .filter((one) => !drawn.includes(one.title))
+      .map((one, index) => (
+        <Part id={`table-${index + 1}`} title={one.title}>
+          <Table section={one} />
+        </Part>
+      )),
+    cost: CostPart(summary),
+    cases: CasesPart({ selection, cases, runs: records.length }),
+    checks: ChecksPart({ summary, trial: manifest.trial }),
+    details: details.length > 0 && (
+      <Part id="details" title="Details">
+        {details.map((one) => (
+          <Folded title={one.title}>
+            <Table section={one} />
+          </Folded>
+        ))}
+      </Part>
+    ),
+  };
+  const linked = Object.entries(parts).filter(([name, part]) => part && name !== "warnings" && name !== "others");
+  const day = manifest.batches.at(-1)?.started?.slice(0, 10);
+  return (
+    <>
+      {summary.rehearsal && (
+        <p class="rehearsal" role="note">
+          <span>{REHEARSAL}</span>
+        </p>
+      )}
+      <main>
+        <header class="masthead">
+          <p class="eyebrow">skilltrial report{day && ` · ${day}`}</p>
+          <h1>{title}</h1>
+          {state && (
+            <p class={`state verdict ${TONES[state]}`}>
+              <Badge tone={TONES[state]} />
+              {GATED[state]}
+              {state === "passed" && summary.gates.some(({ unasked }) => unasked > 0) && ", on the cases that were run"}
+            </p>
+          )}
+          <p class="scope">{scope}</p>
+          <nav aria-label="Sections">
+            {linked.map(([name]) => (
+              <a href={`#${name}`}>{name}</a>
+            ))}
+            <button type="button" id="theme" hidden />
+          </nav>
+        </header>
+        {Object.values(parts)}
+        <footer>
+          Written by skilltrial {VERSION}, seed {manifest.trial.seed}. Errors and unknowns are in no rate.
+        </footer>
+      </main>
+    </>
+  );
+}

@@ -1,0 +1,72 @@
+import type { VNode } from "preact";
+import { groupBy } from "../../model/lists.ts";
+import { intervalText, percent } from "../figures.ts";
+import type { Row } from "../rows.ts";
+import { MOST_ROWS } from "../sections/lead.ts";
+import { rates } from "../sections/rates.ts";
+import type { Summary } from "../summary.ts";
+import { Axis, type Scale, Whisker } from "./intervals.tsx";
+import { Part, Table } from "./parts.tsx";
+
+const RATES: Scale = {
+  low: 0,
+  high: 1,
+  ticks: [0, 0.25, 0.5, 0.75, 1].map((value, index) => ({ value, label: index % 2 ? "" : percent(value) })),
+};
+
+const MEASURES = [
+  ["pass", "Passed", "all checks held"],
+  ["trigger", "Fired", "loaded in time, where it should be"],
+  ["clean", "Clean", "left alone, where it should be"],
+  ["loaded", "Loaded", "it reached the model"],
+] as const;
+
+export function RatesPart(summary: Summary): VNode | null {
+  const isMeasured = (measure: (typeof MEASURES)[number][0]): boolean =>
+    summary.rows.some((row) => row[measure].runs > 0);
+  const shown = MEASURES.filter(([measure]) => isMeasured(measure) && !(measure === "loaded" && isMeasured("trigger")));
+  const [table] = rates(summary);
+  if (!table) return null;
+  const hosts = [...groupBy(summary.rows.slice(0, MOST_ROWS), ({ host }) => host).values()];
+  const about =
+    "Each dot is the mean of the cases' rates, and its line the 95% interval. A hollow dot is an arm without the skill.";
+  return (
+    <Part id="rates" title="Rates by arm" about={shown.length > 0 ? about : "No rate has been measured."}>
+      <div class="multiples">
+        {shown.map(([measure, title, meaning]) => (
+          <figure class="rates">
+            <figcaption>
+              {title} <small>{meaning}</small>
+            </figcaption>
+            {hosts.map((rows) => (
+              <>
+                <h4>{rows[0].host}</h4>
+                {rows.map((row) => (
+                  <RateRow row={row} measure={measure} />
+                ))}
+              </>
+            ))}
+            <Axis scale={RATES} />
+          </figure>
+        ))}
+      </div>
+      <Table section={table} />
+    </Part>
+  );
+}
+
+function RateRow({ row, measure }: { row: Row; measure: (typeof MEASURES)[number][0] }): VNode {
+  const { rate, interval, cases } = row[measure];
+  const value = rate === null ? "not measured" : percent(rate);
+  const range = intervalText(row[measure]) + (cases === 1 ? " *" : "");
+  const label = `${row.arm} on ${row.host}, ${measure}: ${value} ${range}`;
+  return (
+    <>
+      <span class="label">{row.arm}</span>
+      <Whisker scale={RATES} value={rate} interval={interval} kind={row.has_skill ? "solid" : "hollow"} label={label} />
+      <span class="value">
+        {rate !== null && <b>{value}</b>} <small>{rate === null ? value : range}</small>
+      </span>
+    </>
+  );
+}
