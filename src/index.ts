@@ -2,6 +2,7 @@
 
 export { type CalibrateOptions, calibrate } from "./batch/calibrate.ts";
 export { type Diagnosis, diagnose, type HostDiagnosis } from "./batch/doctor.ts";
+export type { BatchResult } from "./batch/finish.ts";
 export type { Estimate } from "./batch/forecast/estimate.ts";
 export { type Forecast, forecastOf } from "./batch/forecast/index.ts";
 export type { Detectable, Reach } from "./batch/forecast/reach.ts";
@@ -9,7 +10,7 @@ export { renderHtml } from "./batch/html-report.ts";
 export { labelSheet, type OpenQuestion, openQuestions } from "./batch/label-sheet.ts";
 export type { Progress, Stop } from "./batch/progress.ts";
 export { type ChangedVerdict, type Rescored, type RescoreOptions, rescore } from "./batch/rescore.ts";
-export { type BatchResult, type RunOptions, runTrial, type Spending } from "./batch/run.ts";
+export { type RunOptions, runTrial, type Spending } from "./batch/run.ts";
 export { readTimeline } from "./batch/timeline.ts";
 export { type ValidateOptions, type Validation, validateTrial } from "./batch/validate/index.ts";
 export type { TaskValidation, Tried } from "./batch/validate/task.ts";

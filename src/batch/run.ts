@@ -5,12 +5,10 @@ import { BlockedError } from "../model/errors.ts";
 import { inParallel } from "../model/lists.ts";
 import { plural } from "../model/text.ts";
 import type { HostEntry } from "../model/trial.ts";
-import { type Summary, summarize } from "../report/summary.ts";
 import { uncarriedLines } from "../report/uncarried.ts";
 import { judgeConditions } from "../results/calibration.ts";
 import { newFolder } from "../results/default-folder.ts";
 import type { BatchEntry, Manifest } from "../results/manifest.ts";
-import { type Results, resultsOf } from "../results/read.ts";
 import { ResultsWriter } from "../results/writer.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
 import { removeFolder } from "../snapshot/tree.ts";
@@ -18,10 +16,10 @@ import type { Plan } from "../trial/plan.ts";
 import { refuseUnamended } from "../trial/registration/index.ts";
 import { type Budget, type Caps, refuseBlindCap } from "./budget.ts";
 import { execute } from "./execute.ts";
+import { type BatchResult, finish } from "./finish.ts";
 import { forewarnings } from "./forecast/index.ts";
 import { Guard } from "./guard.ts";
 import { hiddenBy } from "./hidden.ts";
-import { type Reported, saveReport } from "./html-report.ts";
 import { defaultJobs } from "./jobs.ts";
 import { JudgePermit } from "./judge-permit.ts";
 import { checkJudge } from "./judge-readiness.ts";
@@ -29,7 +27,7 @@ import { type Merged, mergePlan } from "./merge.ts";
 import { withJudgeOf } from "./pin-judge.ts";
 import type { Progress, Stop } from "./progress.ts";
 import { refuseKeysInInputs, versionNotes } from "./readiness.ts";
-import { isAllMade, type Work, workLeft } from "./resume.ts";
+import { type Work, workLeft } from "./resume.ts";
 import { localRunner, type Runner, type RunnerContext } from "./runner.ts";
 import { gradingStops, type Scorer, scorerFor } from "./scorer.ts";
 import { setUp, setupsOf } from "./setup.ts";
@@ -54,17 +52,6 @@ export interface RunOptions extends Caps {
 
 /** `runs` includes their judging. */
 export type Spending = { runs: number } | { judge: HostEntry };
-
-export interface BatchResult extends Reported {
-  folder: string;
-  summary: Summary;
-  /** Why runs were left, if the batch did not try them all. */
-  stops: Stop[];
-  /** Every run of the plan has been made, none of them is an error, and nothing stopped the batch. */
-  complete: boolean;
-  /** What this batch counted towards its caps. An unknown cost adds nothing, so it is no figure to report. */
-  spent: { usd: number; tokens: number };
-}
 
 /** Makes the runs of a plan that its results folder lacks. Throws only if the batch cannot begin. */
 export async function runTrial(plan: Plan, options: RunOptions = {}): Promise<BatchResult> {
@@ -183,35 +170,4 @@ async function makeRuns(
   const stop = stops.find(({ kind }) => kind === "guard") ?? stops[0];
   Object.assign(batch, { ended: new Date().toISOString(), stopped: stop?.kind ?? null });
   return stops;
-}
-
-async function finish(
-  plan: Plan,
-  manifest: Manifest,
-  { results, budget }: Scorer,
-  stops: Stop[],
-  unchanged: Results | null = null,
-): Promise<BatchResult> {
-  const stored = unchanged ?? resultsOf(results.folder, manifest);
-  const isDeclined = stops[0]?.kind === "declined";
-  try {
-    if (!isDeclined) {
-      results.saveManifest(manifest);
-      results.saveRecords(stored.records);
-    }
-  } catch (error) {
-    if (!isDiskFull(error)) throw error;
-    if (!stops.some(({ kind }) => kind === "disk")) stops.push(diskFull(error));
-  }
-  const complete = stops.length === 0 && isAllMade(plan, stored.records);
-  const summary = summarize(stored);
-  const isInterrupted = stops.some(({ kind }) => kind === INTERRUPTED.kind);
-  return {
-    folder: results.folder,
-    ...(isDeclined ? { report: null, report_error: null } : await saveReport(results, stored, summary, isInterrupted)),
-    summary,
-    stops,
-    complete,
-    spent: { usd: budget.usd, tokens: budget.tokens },
-  };
 }

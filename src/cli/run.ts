@@ -1,4 +1,5 @@
-import { type BatchResult, runTrial } from "../batch/run.ts";
+import type { BatchResult } from "../batch/finish.ts";
+import { runTrial } from "../batch/run.ts";
 import { InputError } from "../model/errors.ts";
 import { shortPath } from "../model/paths.ts";
 import { shellWord } from "../model/text.ts";

@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import type { BatchResult } from "../batch/finish.ts";
 import type { Progress } from "../batch/progress.ts";
-import { type BatchResult, runTrial } from "../batch/run.ts";
+import { runTrial } from "../batch/run.ts";
 import type { Host } from "../hosts/host.ts";
 import { fields } from "../model/json.ts";
 import type { RunRecord } from "../model/record.ts";

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { BatchResult } from "../batch/finish.ts";
 import type { Preflight } from "../batch/preflight/index.ts";
-import { type BatchResult, type RunOptions, runTrial } from "../batch/run.ts";
+import { type RunOptions, runTrial } from "../batch/run.ts";
 import type { Runner, RunnerContext, Watch } from "../batch/runner.ts";
 import { leavesOf } from "../model/check.ts";
 import { InputError } from "../model/errors.ts";

@@ -1,0 +1,52 @@
+import { type Summary, summarize } from "../report/summary.ts";
+import type { Manifest } from "../results/manifest.ts";
+import { type Results, resultsOf } from "../results/read.ts";
+import type { Plan } from "../trial/plan.ts";
+import { type Reported, saveReport } from "./html-report.ts";
+import type { Stop } from "./progress.ts";
+import { isAllMade } from "./resume.ts";
+import type { Scorer } from "./scorer.ts";
+import { diskFull, INTERRUPTED, isDiskFull } from "./stops.ts";
+
+export interface BatchResult extends Reported {
+  folder: string;
+  summary: Summary;
+  /** Why runs were left, if the batch did not try them all. */
+  stops: Stop[];
+  /** Every run of the plan has been made, none of them is an error, and nothing stopped the batch. */
+  complete: boolean;
+  /** What this batch counted towards its caps. An unknown cost adds nothing, so it is no figure to report. */
+  spent: { usd: number; tokens: number };
+}
+
+/** Stores the manifest, records.jsonl and the page. `unchanged` spares reading the records again. */
+export async function finish(
+  plan: Plan,
+  manifest: Manifest,
+  { results, budget }: Scorer,
+  stops: Stop[],
+  unchanged: Results | null = null,
+): Promise<BatchResult> {
+  const stored = unchanged ?? resultsOf(results.folder, manifest);
+  const isDeclined = stops[0]?.kind === "declined";
+  try {
+    if (!isDeclined) {
+      results.saveManifest(manifest);
+      results.saveRecords(stored.records);
+    }
+  } catch (error) {
+    if (!isDiskFull(error)) throw error;
+    if (!stops.some(({ kind }) => kind === "disk")) stops.push(diskFull(error));
+  }
+  const complete = stops.length === 0 && isAllMade(plan, stored.records);
+  const summary = summarize(stored);
+  const isInterrupted = stops.some(({ kind }) => kind === INTERRUPTED.kind);
+  return {
+    folder: results.folder,
+    ...(isDeclined ? { report: null, report_error: null } : await saveReport(results, stored, summary, isInterrupted)),
+    summary,
+    stops,
+    complete,
+    spent: { usd: budget.usd, tokens: budget.tokens },
+  };
+}
