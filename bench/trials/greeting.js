@@ -49,7 +49,7 @@ export function writeFiles(folder, files) {
 }
 
 export function writeProject(root, origin) {
-  mkdirSync(join(root, "home"));
+  for (const name of ["home", "tmp"]) mkdirSync(join(root, name));
   writeFiles(root, {
     ...FILES,
     "trial.yaml": JSON.stringify({
@@ -61,7 +61,7 @@ export function writeProject(root, origin) {
   });
 }
 
-export const environment = (root) => ({ HOME: join(root, "home"), BENCH_KEY: KEY });
+export const environment = (root) => ({ HOME: join(root, "home"), TMPDIR: join(root, "tmp"), BENCH_KEY: KEY });
 
 /** The seconds of the whole command, from the start of Node to its exit. */
 export async function trial(root, runs, ...flags) {
