@@ -133,7 +133,12 @@ try {
   console.log(machine());
   for (const { name, runs, seconds } of batches)
     target(`${name}: added time, of 1.5 cp -a and ${CALLS} git status a run`, seconds / (runs * allowed), 1);
-  target("looks after the verdict is settled", Math.max(...rounds.flat().map(({ looks }) => looks)) - LOOKS_TO_SETTLE, 0, "");
+  target(
+    "looks after the verdict is settled",
+    Math.max(...rounds.flat().map(({ looks }) => looks)) - LOOKS_TO_SETTLE,
+    0,
+    "",
+  );
 } finally {
   await model.close();
 }

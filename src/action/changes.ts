@@ -8,7 +8,8 @@ import { isFile, isWithin, realPath } from "../model/paths.ts";
 import { decodeText } from "../model/text.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { formerFolder } from "../snapshot/former.ts";
-import { entriesAt, git } from "../snapshot/git.ts";
+import { git } from "../snapshot/git.ts";
+import { entriesAt } from "../snapshot/revision.ts";
 import { treeOf } from "../snapshot/tree.ts";
 import { dataIn, isSkill } from "../trial/formats/locate.ts";
 

@@ -101,8 +101,9 @@ async function runHost(
   const { hooks, mcp, plugins, settings } = equipped;
   const own = job.home === "own" ? ownHomeOf(host, site.user) : null;
   const watched = site.watchList(job);
+  const whole = await site.template(job).whole();
   const recorder = new Recorder(host, evidence);
-  const lookout = new Lookout(room, host, site.template(job).whole);
+  const lookout = new Lookout(room, host, whole);
   try {
     const plain = host.launch({
       entry: standIn ? { ...job.host, base_url: standIn.origin + host.dialect.basePath } : job.host,

@@ -1,7 +1,8 @@
-import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { User } from "../hosts/host.ts";
 import { type Fields, fields, parseJson } from "../model/json.ts";
+import { writeWhole } from "../model/write-whole.ts";
 import { cacheFolder } from "./user.ts";
 
 /** One remembered answer in the user's cache folder. Losing it only costs the time to find it again. */
@@ -20,11 +21,9 @@ export class CacheEntry {
   }
 
   write(value: object): void {
-    const partial = `${this.#file}.${process.pid}`;
     try {
-      mkdirSync(dirname(partial), { recursive: true });
-      writeFileSync(partial, JSON.stringify(value));
-      renameSync(partial, this.#file);
+      mkdirSync(dirname(this.#file), { recursive: true });
+      writeWhole(this.#file, JSON.stringify(value));
     } catch {
       // A read-only home has no cache.
     }

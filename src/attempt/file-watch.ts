@@ -4,10 +4,11 @@ import { globMatcher } from "../model/globs.ts";
 import type { Job, Places } from "../model/job.ts";
 import type { FileWatch } from "../score/checks/conduct.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
+import { textOf } from "../snapshot/tree.ts";
 import { catalogOf } from "../trace/catalog.ts";
 import { sightingsOf } from "../trace/sightings.ts";
 import type { Trace } from "../trace/trace.ts";
-import { filesAround, subjectFolder, textOf } from "./watch-list.ts";
+import { filesAround, subjectFolder } from "./watch-list.ts";
 
 export type FileWatcher = (trace: Trace, places: Places) => FileWatch;
 

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, renameSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
@@ -8,6 +8,7 @@ import { BlockedError, errorMessage } from "../model/errors.ts";
 import { hashOf, text } from "../model/json.ts";
 import { realPath } from "../model/paths.ts";
 import { clip } from "../model/text.ts";
+import { renameUnlessThere } from "../model/write-whole.ts";
 import { findProgram, searchPath } from "../sandbox/programs.ts";
 import { toolchains } from "../sandbox/toolchains.ts";
 import { removeFolder } from "../snapshot/tree.ts";
@@ -62,8 +63,7 @@ export async function findInstallation(
     const partial = mkdtempSync(`${unpacked}.`);
     try {
       await versionOf(host, program, env, host.unpack(partial).env);
-      // Another batch may have been quicker.
-      if (!existsSync(unpacked)) renameSync(partial, unpacked);
+      renameUnlessThere(partial, unpacked);
     } finally {
       removeFolder(partial);
     }

@@ -1,9 +1,10 @@
-import { closeSync, lstatSync, mkdirSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Host } from "../hosts/host.ts";
 import { STDERR } from "../model/event.ts";
 import { parseJson } from "../model/json.ts";
 import { LIMITS, megabytes } from "../model/limits.ts";
+import { statOf } from "../snapshot/stat.ts";
 import { TraceBuilder } from "../trace/builder.ts";
 import { sourceFile } from "./evidence.ts";
 import type { Sink } from "./transcripts.ts";
@@ -61,7 +62,7 @@ export class Recorder implements Sink {
 
   /** A JSON file that the host wrote as it ended, if it got that far. */
   report(path: string): void {
-    const stats = lstatSync(path, { throwIfNoEntry: false });
+    const stats = statOf(path);
     const value = stats?.isFile() && stats.size <= LIMITS.lineBytes ? parseJson(readFileSync(path, "utf8")) : undefined;
     if (value !== undefined) this.line(JSON.stringify(value), basename(path));
   }

@@ -5,7 +5,7 @@ import type { Job, Places } from "../model/job.ts";
 import { expandHome, isWithin, realPath } from "../model/paths.ts";
 import type { Rule } from "../sandbox/policy.ts";
 import { moved } from "../snapshot/moves.ts";
-import { isLarge, removeFolder, type Tree, treeOf, writeTree } from "../snapshot/tree.ts";
+import { isLarge, removeFolder, type Tree, writeEntry, writeTree } from "../snapshot/tree.ts";
 import { homeTree } from "./layout.ts";
 import { MARK } from "./processes.ts";
 import type { Site } from "./site.ts";
@@ -51,7 +51,7 @@ export function moveIn({ start, real, seen }: Room): void {
     // Never through a link, which an earlier command in this room may have made.
     if (!existsSync(dirname(path)) || realPath(dirname(path)) !== dirname(path)) continue;
     removeFolder(path);
-    writeTree(treeOf([entry]), real.workspace);
+    writeEntry(entry, real.workspace);
   }
 }
 

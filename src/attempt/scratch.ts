@@ -12,6 +12,11 @@ const REMOVAL_DELAY_MS = 100;
 /** With more folders than this to remove, the disk is behind. */
 const MOST_DISCARDED = 8;
 
+interface ChoreOptions {
+  cwd?: string;
+  env?: NodeJS.ProcessEnv;
+}
+
 /** The temporary folder that holds every run's. It goes, with all processes that work in it, even if we are killed. */
 export class Scratch {
   readonly folder = realpathSync(mkdtempSync(join(tmpdir(), "skilltrial-")));
@@ -31,11 +36,11 @@ export class Scratch {
   }
 
   /** Runs a program, such as `cp`, on what is here. */
-  async chore(program: string, args: readonly string[]): Promise<void> {
+  async chore(program: string, args: readonly string[], { cwd, env = process.env }: ChoreOptions = {}): Promise<void> {
     this.throwIfClosed();
     await new Promise<void>((resolve, reject) => {
-      const env = { ...process.env, [MARK]: basename(this.folder) };
-      const child = execFile(program, args, { env }, (error) => {
+      const marked = { ...env, [MARK]: basename(this.folder) };
+      const child = execFile(program, args, { cwd, env: marked }, (error) => {
         this.#chores.delete(child);
         if (error) reject(error);
         else resolve();

@@ -11,7 +11,7 @@ import type { WatchList } from "./watch-list.ts";
 /** A host may sit out a wait this short, to save the turns that are already paid for. */
 const PATIENCE_SECONDS = 30;
 
-export function judge(
+export function triggerOf(
   job: Job,
   trace: Trace,
   looks: readonly Look[],
@@ -30,7 +30,7 @@ export function stopsEarly({ expectation, checks, observe }: Pick<Job, "expectat
 
 /** Whether all that the job measures is settled. */
 export function isSettled(job: Job, trace: Trace, looks: readonly Look[], watched: WatchList): boolean {
-  if (!stopsEarly(job) || judge(job, trace, looks, watched)?.settled === false) return false;
+  if (!stopsEarly(job) || triggerOf(job, trace, looks, watched)?.settled === false) return false;
   const isWhole = !hasGaps({ trace, looks });
   return job.checks.every((check) => check.kind === "first_lookup" && firstLookup(check, trace, isWhole).pass !== null);
 }
@@ -46,7 +46,7 @@ export function needsLook(job: Job, start: Tree, trace: Trace, looks: readonly L
   if (leavesOf([...job.checks, ...job.observe]).some(asksOfFirstEdit)) return true;
   const { expectation } = job;
   if (!expectation?.should_trigger || !isEdit(expectation.before)) return false;
-  return !judge(job, trace, looks, watched)?.settled;
+  return !triggerOf(job, trace, looks, watched)?.settled;
 }
 
 const isEdit = (moment: unknown): boolean => moment === "edit" || moment === "default";

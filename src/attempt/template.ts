@@ -1,8 +1,9 @@
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { REPOSITORY } from "../snapshot/by-products.ts";
 import { scanFolder } from "../snapshot/folder.ts";
-import { bulkOf, initRepository } from "../snapshot/repository.ts";
+import { bulkOf, importRepository, initRepository } from "../snapshot/repository.ts";
 import { type Entry, type Tree, treeOf, under, writeEntry, writeTree } from "../snapshot/tree.ts";
 import type { Scratch } from "./scratch.ts";
 
@@ -20,6 +21,8 @@ export class Template {
   readonly #folder: string;
   /** What the folder lacks. */
   readonly #unwritten: readonly Entry[] = [];
+  /** The repository has its commit. */
+  readonly #committed: Promise<void> = Promise.resolve();
   #repository: Tree | undefined;
   #whole: Tree | undefined;
 
@@ -28,28 +31,37 @@ export class Template {
     this.#scratch = scratch;
     this.#folder = scratch.newFolder("template");
     const bulk = bulkOf(start);
+    if (bulk.length === 0) {
+      writeTree(start, this.#folder);
+      initRepository(this.#folder);
+      return;
+    }
     const inBulk = new Set<Entry>(bulk);
     const isUnwritten = (entry: Entry): boolean => inBulk.has(entry) || entry.kind === "folder";
-    if (bulk.length > 0) this.#unwritten = start.entries.filter(isUnwritten);
-    writeTree(bulk.length > 0 ? treeOf(start.entries.filter((entry) => !isUnwritten(entry))) : start, this.#folder);
-    initRepository(this.#folder, bulk);
+    this.#unwritten = start.entries.filter(isUnwritten);
+    writeTree(treeOf(start.entries.filter((entry) => !isUnwritten(entry))), this.#folder);
+    this.#committed = importRepository(this.#folder, bulk, (...command) => scratch.chore(...command));
+    // A failure is for whoever waits for it.
+    this.#committed.catch(() => {});
   }
 
   /** The .git folder. */
-  get repository(): Tree {
+  async repository(): Promise<Tree> {
+    await this.#committed;
     this.#repository ??= treeOf(under(REPOSITORY, scanFolder(join(this.#folder, REPOSITORY))));
     return this.#repository;
   }
 
   /** `start` with the repository. */
-  get whole(): Tree {
-    this.#whole ??= treeOf([...this.repository.entries, ...this.start.entries]);
+  async whole(): Promise<Tree> {
+    const repository = await this.repository();
+    this.#whole ??= treeOf([...this.start.entries, ...repository.entries]);
     return this.#whole;
   }
 
-  /** `workspace` must not exist yet. */
+  /** The first copy's files are written while git still makes the commit. */
   async copyTo(workspace: string): Promise<void> {
-    await this.#scratch.chore("cp", ["-a", this.#folder, workspace]);
+    mkdirSync(workspace);
     let began = performance.now();
     for (const entry of this.#unwritten) {
       writeEntry(entry, workspace);
@@ -58,5 +70,7 @@ export class Template {
       this.#scratch.throwIfClosed();
       began = performance.now();
     }
+    await this.#committed;
+    await this.#scratch.chore("cp", ["-a", `${this.#folder}/.`, workspace]);
   }
 }

@@ -3,11 +3,9 @@ import picomatch from "picomatch";
 import type { Host } from "../hosts/host.ts";
 import type { Job } from "../model/job.ts";
 import { hashOf } from "../model/json.ts";
-import { LIMITS } from "../model/limits.ts";
-import { decodeText } from "../model/text.ts";
 import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
-import { type FileEntry, fileAt, filesOf, treeOf, under } from "../snapshot/tree.ts";
+import { type FileEntry, fileAt, filesOf, textOf, treeOf, under } from "../snapshot/tree.ts";
 import { type Catalog, catalogsOf, type Document } from "../trace/catalog.ts";
 import { homeTree, skillPlace, workspaceKey, workspaceTree } from "./layout.ts";
 
@@ -124,10 +122,4 @@ export function skillDocument(source: string, folder: string): Document {
   // With no body at all, the frontmatter is all that there is to load.
   if (file.body.trim() === "") return { kind: "skill", name: skillName(file, folder), text: file.header };
   return { kind: "skill", name: skillName(file, folder), text: file.body, header: file.header };
-}
-
-export function textOf(file: FileEntry): string | null {
-  if (file.size > LIMITS.documentBytes) return null;
-  const text = decodeText(file.read());
-  return text.includes("\0") ? null : text;
 }

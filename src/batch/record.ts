@@ -1,5 +1,5 @@
 import { type Evidence, readEvidence } from "../attempt/evidence.ts";
-import { isSettled, judge } from "../attempt/stop-rules.ts";
+import { isSettled, triggerOf } from "../attempt/stop-rules.ts";
 import type { Job } from "../model/job.ts";
 import { hashOf } from "../model/json.ts";
 import { FORMAT, type RunRecord, type SkillUse, type Spend } from "../model/record.ts";
@@ -70,7 +70,7 @@ async function recordOf(
 
   const broken = grades.find(({ unfinished }) => unfinished === "broke");
   const failure: Failure | null = broken ? { kind: "harness", message: `A grader broke: ${broken.detail}` } : fault;
-  const judgement = failure ? null : judge(job, trace, looks, watched);
+  const judgement = failure ? null : triggerOf(job, trace, looks, watched);
   const verdicts = (!failure && checked) || unchecked(job, checked);
   const claim = job.claim && !failure ? claimIn(answerOf(trace)) : null;
   // It was stopped for another question than the one now asked, before this one was answered.

@@ -17,9 +17,9 @@ import { findProgram } from "../sandbox/programs.ts";
 import { scanFolder } from "../snapshot/folder.ts";
 import { InputStore } from "../snapshot/inputs.ts";
 import { moved } from "../snapshot/moves.ts";
-import { withoutLogins } from "../snapshot/remote.ts";
 import { initRepository } from "../snapshot/repository.ts";
 import { type Tree, treeOf, writeTree } from "../snapshot/tree.ts";
+import { withoutLogins } from "../snapshot/url-logins.ts";
 import type { Plan } from "../trial/plan.ts";
 
 /** `name` is what jobs call the workspace that it makes. */

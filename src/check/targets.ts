@@ -6,8 +6,8 @@ import { InputError } from "../model/errors.ts";
 import { checkoutOf, isWithin, realPath, shortPath } from "../model/paths.ts";
 import { clip } from "../model/text.ts";
 import { checkOut, commitOf, GitError } from "../snapshot/git.ts";
-import { withoutLogins } from "../snapshot/remote.ts";
 import { removeFolder } from "../snapshot/tree.ts";
+import { withoutLogins } from "../snapshot/url-logins.ts";
 
 const URL = /^((https?|ssh|git|file):\/\/|git\+|[\w.-]+@[\w.-]+:)/;
 /** What a browser's address bar holds for a folder or file on GitHub or GitLab. */

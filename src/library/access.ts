@@ -3,7 +3,7 @@ import { userOf } from "../attempt/user.ts";
 import type { User } from "../hosts/user.ts";
 import { RefusedError } from "../model/errors.ts";
 import { shellWord, some } from "../model/text.ts";
-import { withoutLogins } from "../snapshot/remote.ts";
+import { withoutLogins } from "../snapshot/url-logins.ts";
 import type { Shelf } from "./shelf.ts";
 
 export interface LibraryOptions {

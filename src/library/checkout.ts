@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { BlockedError, errorCode, RefusedError } from "../model/errors.ts";
 import { distinct } from "../model/lists.ts";
 import { some } from "../model/text.ts";
-import { applyChanges, type FileChange, inTheWay, isLitter, isSame } from "./files.ts";
+import { applyChanges, inTheWay, isLitter, isSame, type PathChange } from "./files.ts";
 import { gitIn, type Source } from "./source.ts";
 
 const CLAIM = "skilltrial\n";
@@ -44,7 +44,7 @@ function claim(lock: string): boolean {
 }
 
 /** Moves the branch, and brings the changed paths of the index and the working folder along. All others stay as they are. */
-export function advance(source: Source, index: string, changes: readonly FileChange[], make: () => string): string {
+export function advance(source: Source, index: string, changes: readonly PathChange[], make: () => string): string {
   const isBusy = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"].some((name) =>
     existsSync(join(dirname(index), name)),
   );
@@ -72,7 +72,7 @@ export function advance(source: Source, index: string, changes: readonly FileCha
   return commit;
 }
 
-function indexLines(source: Source, commit: string, changes: readonly FileChange[]): string {
+function indexLines(source: Source, commit: string, changes: readonly PathChange[]): string {
   const paths = new Set(changes.map(({ path }) => source.prefix + path));
   const removed = [...paths].map((path) => `0 ${"0".repeat(commit.length)}\t${path}`);
   const listed = gitIn(source, ["ls-tree", "-r", "-z", commit, "--", source.prefix || "."]).split("\0");
@@ -81,7 +81,7 @@ function indexLines(source: Source, commit: string, changes: readonly FileChange
 }
 
 /** The paths at which the working folder or the index holds something that is in neither version. */
-function unsavedAmong(source: Source, changes: readonly FileChange[]): string[] {
+function unsavedAmong(source: Source, changes: readonly PathChange[]): string[] {
   const args = [
     "--no-optional-locks",
     "status",

@@ -1,8 +1,9 @@
 // Making a commit with no index and no working files, so no ignore rule, attribute or staged work has a say.
-import { readBlobs, unlessGitFails } from "../snapshot/git.ts";
+import { unlessGitFails } from "../snapshot/git.ts";
+import { readBlobs } from "../snapshot/revision.ts";
 import { type Entry, fileEntry } from "../snapshot/tree.ts";
 import { isForbidden } from "./confine.ts";
-import { changesBetween, type FileChange } from "./files.ts";
+import { changesBetween, type PathChange } from "./files.ts";
 import type { Shelf } from "./shelf.ts";
 import { gitIn, type Source } from "./source.ts";
 import { MODE } from "./stored.ts";
@@ -17,7 +18,7 @@ export interface Edit {
 }
 
 /** What an edit changes in the library's commit. Links are links here, wherever they lead. */
-export function changesOf({ source, listing }: Shelf, { paths, entries, read }: Edit): FileChange[] {
+export function changesOf({ source, listing }: Shelf, { paths, entries, read }: Edit): PathChange[] {
   const items = listing.filter(
     ({ mode, path }) =>
       mode !== MODE.folder &&
@@ -41,7 +42,7 @@ export function changesOf({ source, listing }: Shelf, { paths, entries, read }: 
 }
 
 /** The new commit, which no ref names yet. */
-export function makeCommit(source: Source, changes: readonly FileChange[], message: string): string {
+export function makeCommit(source: Source, changes: readonly PathChange[], message: string): string {
   const parent = source.commit ? ["-p", source.commit] : [];
   const signed = answer(source, ["config", "--type=bool", "commit.gpgSign"]) === "true" ? ["-S"] : [];
   const env = { ...source.env };
@@ -60,7 +61,7 @@ export function answer(source: Source, args: string[]): string | null {
 }
 
 /** One `git fast-import` stores every file and folder. Resetting its branch at the end leaves no ref behind. */
-function draft(source: Source, changes: readonly FileChange[]): string {
+function draft(source: Source, changes: readonly PathChange[]): string {
   const quoted = (path: string): string =>
     `"${(source.prefix + path).replace(/["\\\n]/g, (char) => (char === "\n" ? "\\n" : `\\${char}`))}"`;
   const parts: (string | Buffer)[] = ["commit refs/skilltrial/draft\nmark :1\ncommitter <> 0 +0000\ndata 0\n"];

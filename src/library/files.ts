@@ -16,7 +16,7 @@ import { scanFile } from "../snapshot/folder.ts";
 import { contentOf, type Entry, parentsOf, type Tree, treeOf } from "../snapshot/tree.ts";
 import type { Difference } from "../snapshot/witness.ts";
 
-export interface FileChange {
+export interface PathChange {
   path: string;
   before: Entry | undefined;
   after: Entry | undefined;
@@ -34,7 +34,7 @@ export function isSame(a: Entry | undefined, b: Entry | undefined): boolean {
   return a && b ? a.kind === b.kind && contentOf(a) === contentOf(b) : a === b;
 }
 
-export function changesBetween(from: readonly Entry[], to: readonly Entry[]): FileChange[] {
+export function changesBetween(from: readonly Entry[], to: readonly Entry[]): PathChange[] {
   const byPath = (entries: readonly Entry[]): Map<string, Entry> =>
     new Map(entries.filter(({ kind }) => kind !== "folder").map((entry) => [entry.path, entry]));
   const [old, now] = [byPath(from), byPath(to)];
@@ -64,7 +64,7 @@ export function inTheWay(root: string, path: string): Entry[] {
 }
 
 /** Touches only the changed paths, and never writes through a link. */
-export function applyChanges(root: string, changes: readonly FileChange[]): void {
+export function applyChanges(root: string, changes: readonly PathChange[]): void {
   for (const { path } of changes.filter(({ after }) => !after)) {
     if (inTheWay(root, path)[0]?.path !== path) continue;
     rmSync(join(root, path));

@@ -12,9 +12,9 @@ import { checkoutOf, folded, isWithin, realPath, shortPath } from "../model/path
 import { some } from "../model/text.ts";
 import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
 import { scanFolder } from "../snapshot/folder.ts";
-import { entriesAt, revisionOf, submodulesAt } from "../snapshot/git.ts";
-import { withoutLoginOf } from "../snapshot/remote.ts";
+import { entriesAt, revisionOf, submodulesAt } from "../snapshot/revision.ts";
 import { type Entry, removeFolder, type Tree, textAt, treeOf, writeTree } from "../snapshot/tree.ts";
+import { withoutLoginOf } from "../snapshot/url-logins.ts";
 import { confined, isForbidden } from "./confine.ts";
 import { isLitter } from "./files.ts";
 

@@ -7,9 +7,10 @@ import { cacheFolder } from "../attempt/user.ts";
 import type { User } from "../hosts/user.ts";
 import { hashOf } from "../model/json.ts";
 import { writeWhole } from "../model/write-whole.ts";
-import { GitError, git } from "../snapshot/git.ts";
-import { ANSWER_SECONDS, causeIn, unattendedGit, withoutLogins } from "../snapshot/remote.ts";
+import { GitError, git, unattendedGit } from "../snapshot/git.ts";
+import { ANSWER_SECONDS } from "../snapshot/remote.ts";
 import { removeFolder } from "../snapshot/tree.ts";
+import { causeIn, withoutLogins } from "../snapshot/url-logins.ts";
 
 interface Mirror {
   folder: string;

@@ -4,8 +4,8 @@ import { join, relative } from "node:path";
 import type { User } from "../hosts/user.ts";
 import { BlockedError, InputError } from "../model/errors.ts";
 import { checkoutOf, expandHome, realPath } from "../model/paths.ts";
-import { GitError, git } from "../snapshot/git.ts";
-import { causeIn, unattendedGit, withoutLogins } from "../snapshot/remote.ts";
+import { GitError, git, unattendedGit } from "../snapshot/git.ts";
+import { causeIn, withoutLogins } from "../snapshot/url-logins.ts";
 import { mirror } from "./mirror.ts";
 import { headOf, parseRefs } from "./refs.ts";
 

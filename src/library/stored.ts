@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { hashOf } from "../model/json.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { scanFolder } from "../snapshot/folder.ts";
-import { entriesAt, readBlobs } from "../snapshot/git.ts";
+import { entriesAt, readBlobs } from "../snapshot/revision.ts";
 import { type Entry, fileAt, fileEntry, type Tree } from "../snapshot/tree.ts";
 import { confined, isForbidden } from "./confine.ts";
 import { gitIn, type Source } from "./source.ts";

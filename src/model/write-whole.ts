@@ -1,5 +1,15 @@
 import { randomUUID } from "node:crypto";
-import { chmodSync, closeSync, fsyncSync, openSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  closeSync,
+  existsSync,
+  fsyncSync,
+  openSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, join } from "node:path";
 
 /** A hidden name in the same folder, from which one rename reaches `path`. */
@@ -40,4 +50,13 @@ export function rewriteWhole(path: string, content: Buffer): void {
   const mode = statSync(path).mode & 0o7777;
   writeWhole(path, content, { mode, flush: true });
   chmodSync(path, mode);
+}
+
+/** For a folder that any process would make alike. If another was quicker, `partial` stays where it is. */
+export function renameUnlessThere(partial: string, folder: string): void {
+  try {
+    renameSync(partial, folder);
+  } catch (error) {
+    if (!existsSync(folder)) throw error;
+  }
 }

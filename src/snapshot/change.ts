@@ -22,7 +22,7 @@ interface ChangedPath extends Difference {
  * no name of the agent's becomes a path.
  */
 export function saveChange(workspace: string, differences: readonly Difference[], evidence: string): number {
-  let room: number = LIMITS.changeBytes;
+  let bytesLeft: number = LIMITS.changeBytes;
   // The smallest first, so that a dump does not crowd out the source. Nor may a host of small new files.
   const rank = ({ change }: Difference, size = 0): number =>
     change === "modified" && size <= LIMITS.documentBytes ? size - LIMITS.documentBytes : size;
@@ -39,19 +39,19 @@ export function saveChange(workspace: string, differences: readonly Difference[]
     let bytes: Buffer;
     try {
       if (stats.isSymbolicLink()) return { ...difference, link: readlinkSync(source) };
-      if (stats.size > room) return difference;
+      if (stats.size > bytesLeft) return difference;
       bytes = readFileSync(source);
     } catch {
       return difference;
     }
     // Each file takes a block at least, which also bounds how many are kept.
-    room -= Math.max(bytes.length, 4096);
+    bytesLeft -= Math.max(bytes.length, 4096);
     mkdirSync(join(evidence, "change"), { recursive: true });
     writeFileSync(join(evidence, "change", content), bytes);
     return { ...difference, content, executable: isExecutable(stats) };
   });
   writeFileSync(join(evidence, "change.json"), `${JSON.stringify(paths)}\n`);
-  return room;
+  return bytesLeft;
 }
 
 /** What a run did to its workspace. */

@@ -1,8 +1,6 @@
-import { LIMITS } from "../model/limits.ts";
 import { onDemand } from "../model/on-demand.ts";
-import { decodeText } from "../model/text.ts";
 import type { Change } from "./change.ts";
-import { type Entry, entryAt } from "./tree.ts";
+import { type Entry, entryAt, textOf } from "./tree.ts";
 import type { Difference } from "./witness.ts";
 
 const differ = onDemand<typeof import("diff")>("diff");
@@ -19,7 +17,7 @@ const MOST_EDITS = 4000;
 /** The edits of a change, file by file. A file that is binary, too large or was not kept has only a header. */
 export function diffOf({ start, final, edits, lost }: Change): FileDiff[] {
   return edits.map(({ path, change }) => {
-    const [before, after] = [textOf(entryAt(start, path)), lost.includes(path) ? null : textOf(entryAt(final, path))];
+    const [before, after] = [shown(entryAt(start, path)), lost.includes(path) ? null : shown(entryAt(final, path))];
     const [from, to] = [
       change === "added" ? "/dev/null" : `a/${path}`,
       change === "deleted" ? "/dev/null" : `b/${path}`,
@@ -30,10 +28,9 @@ export function diffOf({ start, final, edits, lost }: Change): FileDiff[] {
   });
 }
 
-function textOf(entry: Entry | undefined): string | null {
-  if (entry?.kind !== "file") return entry?.kind === "link" ? `${entry.target}\n` : "";
-  const text = entry.size > LIMITS.documentBytes ? "\0" : decodeText(entry.read());
-  return text.includes("\0") ? null : text;
+function shown(entry: Entry | undefined): string | null {
+  if (entry?.kind === "file") return textOf(entry);
+  return entry?.kind === "link" ? `${entry.target}\n` : "";
 }
 
 function hunksOf(before: string, after: string): string[] {

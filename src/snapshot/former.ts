@@ -1,7 +1,8 @@
 // Where a folder of the working tree was at an earlier commit.
 import { existsSync } from "node:fs";
 import { basename, join, posix } from "node:path";
-import { git, revisionOf } from "./git.ts";
+import { git } from "./git.ts";
+import { revisionOf } from "./revision.ts";
 
 /**
  * Null if the folder is new since `ref`. Only files called `name` are followed: a licence that two folders share says

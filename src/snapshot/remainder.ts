@@ -45,7 +45,7 @@ export function saveRemainder(
   workspace: string,
   start: Tree,
   all: readonly Difference[],
-  room: number,
+  bytesLeft: number,
   to: string,
 ): void {
   const isByProduct = byProducts(start);
@@ -63,7 +63,7 @@ export function saveRemainder(
   const stored: Stored = { boundary: randomUUID(), items: [], modes: [], left_out: [] };
   const contents: Buffer[] = [];
   const boundary = Buffer.from(stored.boundary);
-  let left = room;
+  let left = bytesLeft;
   for (const { root, group, size } of groups) {
     // Outside the by-products, files and links are edits, and are stored as those.
     const own = root === null ? group.filter(({ stats }) => stats === null || stats?.isDirectory()) : group;
@@ -88,10 +88,14 @@ export function saveRemainder(
 
 const sizeOf = ({ stats }: Found): number => LINE_BYTES + (stats?.isFile() ? stats.size : 0);
 
-/** Null if one cannot be read, or they come to more than `room`. */
-function readAll(workspace: string, found: readonly Found[], room: number): { item: Item; bytes?: Buffer }[] | null {
+/** Null if one cannot be read, or they come to more than `bytesLeft`. */
+function readAll(
+  workspace: string,
+  found: readonly Found[],
+  bytesLeft: number,
+): { item: Item; bytes?: Buffer }[] | null {
   const read: { item: Item; bytes?: Buffer }[] = [];
-  let left = room;
+  let left = bytesLeft;
   try {
     for (const { path, stats } of found) {
       const source = join(workspace, path);

@@ -1,18 +1,11 @@
 // Commits of other repositories, each fetched once into the user's cache folder.
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { hashOf } from "../model/json.ts";
-import { commitOf, fetchRef, GitError, git, LIKE_A_COMMIT, usersGit } from "./git.ts";
+import { renameUnlessThere, writeWhole } from "../model/write-whole.ts";
+import { commitOf, fetchRef, GitError, git, LIKE_A_COMMIT, unattendedGit } from "./git.ts";
 import { removeFolder } from "./tree.ts";
+import { causeIn, withoutLogins } from "./url-logins.ts";
 
 /** The repository did not answer, as opposed to lacking what was asked for. */
 export class Unreachable extends GitError {}
@@ -34,33 +27,6 @@ interface Target {
 export const ANSWER_SECONDS = 30;
 const ABANDONED_MS = 24 * 60 * 60 * 1000;
 const PARTIAL = "partial-";
-
-/** A text less the login and the query of each URL in it. Either may be a secret. */
-export function withoutLogins(text: string): string {
-  // A password may hold a slash, and a path an at sign.
-  return text.replace(/(:\/\/)([^\s/:]*:(?!\d+\/)\S*|[^\s/]*)@/g, "$1").replace(/(:\/\/[^\s?']*)\?[^\s']*/g, "$1");
-}
-
-/** A text less every part of the login in `source`. Git repeats parts of a URL that it could not parse. */
-export function withoutLoginOf(source: string, text: string): string {
-  const login = /:\/\/(\S*)@/.exec(source)?.[1] ?? "";
-  const secrets = login.split(/[:/@]/).filter(({ length }) => length > 3);
-  return secrets.reduce((rest, secret) => rest.replaceAll(secret, "***"), withoutLogins(text));
-}
-
-/** The line of git's message that says why `source` failed. */
-export function causeIn(message: string, source: string): string {
-  const [line = ""] = message.split("\n").filter((one) => !/^(warning|hint):/i.test(one));
-  return withoutLoginOf(source, line)
-    .replace(/^(fatal|error): /, "")
-    .replace(/[.\s]+$/, "");
-}
-
-/** The user's git, which neither asks for a password nor waits for ever. */
-export function unattendedGit(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  const stalls = { GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: "120" };
-  return { ...stalls, ...usersGit(env), GIT_TERMINAL_PROMPT: "0" };
-}
 
 /** One repository, by URL or absolute path. Folders arrive by one rename, so processes need no lock, and may be killed. */
 export class Remote {
@@ -91,7 +57,7 @@ export class Remote {
     try {
       const target = this.#lookUp(ref);
       const fetched = this.#cached(target.commit) ?? this.#download(target.name);
-      if (fetched.commit !== commit) writeFileSync(pointer, `${fetched.commit} ${target.name}`);
+      if (fetched.commit !== commit) writeWhole(pointer, `${fetched.commit} ${target.name}`);
       return fetched;
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
@@ -141,12 +107,7 @@ export class Remote {
       const commit = fetchRef(this.#source, name, partial, 1, { ...this.#env, GIT_DIR: partial });
       removeFolder(join(partial, "FETCH_HEAD"));
       const repository = join(this.#folder, commit);
-      try {
-        renameSync(partial, repository);
-      } catch (error) {
-        // Another process was quicker.
-        if (!existsSync(repository)) throw error;
-      }
+      renameUnlessThere(partial, repository);
       return { repository, commit, stale: null };
     } finally {
       removeFolder(partial);

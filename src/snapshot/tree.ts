@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { createHash, hash as hashBytes } from "node:crypto";
 import { chmodSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, normalize } from "node:path";
+import { LIMITS } from "../model/limits.ts";
 import { decodeText } from "../model/text.ts";
 
 export type Entry = { kind: "folder"; path: string } | { kind: "link"; path: string; target: string } | FileEntry;
@@ -132,6 +133,13 @@ export function entryAt({ entries }: Tree, path: string): Entry | undefined {
 /** Whether a relative path steps above the folder that it starts in, even if it comes back by that folder's name. */
 export function climbsOut(path: string): boolean {
   return `${normalize(path)}/`.startsWith("../");
+}
+
+/** Null if it is binary, or larger than a document may be. */
+export function textOf(file: FileEntry): string | null {
+  if (file.size > LIMITS.documentBytes) return null;
+  const text = decodeText(file.read());
+  return text.includes("\0") ? null : text;
 }
 
 export function textAt(tree: Tree, path: string): string | null {

@@ -5,7 +5,7 @@ import { unescape as decoded } from "node:querystring";
 import type { User } from "../hosts/host.ts";
 import { checkoutOf, realPath } from "../model/paths.ts";
 import { GitError, git, usersGit } from "../snapshot/git.ts";
-import { withoutLogins } from "../snapshot/remote.ts";
+import { withoutLogins } from "../snapshot/url-logins.ts";
 import type { Sources } from "./sources.ts";
 
 const URL_LIKE = /^([a-z][\w+.-]*:\/\/|([\w.-]+@)?[\w.-]+:(?!\/\/))/i;

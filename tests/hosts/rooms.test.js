@@ -5,7 +5,7 @@ import { attempt } from "../../build/attempt/attempt.js";
 import { readEvidence } from "../../build/attempt/evidence.js";
 import { roomsOf } from "../../build/attempt/rooms.js";
 import { Site } from "../../build/attempt/site.js";
-import { judge } from "../../build/attempt/stop-rules.js";
+import { triggerOf } from "../../build/attempt/stop-rules.js";
 import { planTrial } from "../../build/index.js";
 import { provenSandbox } from "../../build/sandbox/detect.js";
 import { folder } from "../support/folders.js";
@@ -88,7 +88,7 @@ test("a large workspace is looked at only while a verdict or a check depends on 
   const seen = [];
   for (const job of jobs) {
     const { trace, looks } = readEvidence((await attempt(job, site)).evidence);
-    const { verdict, momentTurn } = judge(job, trace, looks, site.watchList(job));
+    const { verdict, momentTurn } = triggerOf(job, trace, looks, site.watchList(job));
     seen.push([looks.length, looks.at(-1).changed, verdict, momentTurn]);
   }
   expect(seen).toEqual([

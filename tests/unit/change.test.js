@@ -20,9 +20,9 @@ const START = {
   "node_modules/a/b": "m",
 };
 
-function rebuilt({ site, job, condition }, change) {
+async function rebuilt({ site, job, condition }, change) {
   const root = join(folder(), "rebuilt");
-  layOut(workspaceFor(condition({}), change, job, site), root);
+  layOut(await workspaceFor(condition({}), change, job, site), root);
   return root;
 }
 
@@ -64,7 +64,7 @@ test("any change, saved and rebuilt, gives the same workspace", async () => {
   await fc.assert(
     fc.asyncProperty(fc.array(step, { maxLength: 10 }), async (steps) => {
       const { root, change } = await made.after((at) => steps.map((one) => take(at, one)));
-      expect(listing(rebuilt(made, change))).toEqual(listing(root));
+      expect(listing(await rebuilt(made, change))).toEqual(listing(root));
       expect(change.edits.filter(({ path }) => /^(dist|node_modules)\//.test(path))).toEqual([]);
     }),
     { seed: 6, numRuns: 40 },
@@ -76,7 +76,7 @@ test.each(["true", "git gc -q"])("commits, branches and the index are kept, afte
   const { root, change } = await made.after(
     `git checkout -qb fix/a; echo b > a; git commit -qam 'Fix a'; git tag v1; echo c > c; git add c; ${last}`,
   );
-  const again = rebuilt(made, change);
+  const again = await rebuilt(made, change);
   for (const args of [["log", "--all", "--decorate"], ["status", "--short"], ["fsck"]])
     expect(git(again, ...args)).toBe(git(root, ...args));
   expect(change.final.entries.filter(({ path }) => path.startsWith(".git/"))).toEqual([]);

@@ -94,7 +94,7 @@ describe("a large workspace", () => {
     onTestFinished(() => scratch.close());
     const template = new Template(tree, scratch);
     await template.copyTo(workspace);
-    expect(scanFolder(workspace).hash).toBe(template.whole.hash);
+    expect(scanFolder(workspace).hash).toBe((await template.whole()).hash);
     expect(git(workspace, "rev-parse", "HEAD")).toBe(git(plain, "rev-parse", "HEAD"));
     expect(git(workspace, "status", "--porcelain") + git(workspace, "fsck", "--no-progress")).toBe("");
   });

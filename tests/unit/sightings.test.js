@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { seeded } from "../../src/stats/random.ts";
 import { catalogOf } from "../../src/trace/catalog.ts";
+import { reduce } from "../../src/trace/fingerprint.ts";
 import { sightingsOf } from "../../src/trace/sightings.ts";
 import { load, shell, traceOf, turn } from "../support/traces.js";
 
@@ -211,4 +212,23 @@ describe("large texts", () => {
     const text = Array.from({ length: 60_000 }, (_, index) => `Error code number ${index} fails`).join("\n");
     expect(shown(text, [page("codes.md", text)])).toMatchObject([{ state: "reached", share: 1 }]);
   });
+});
+
+test("a text is reduced to its letters and digits, in any script", () => {
+  const text = fc.string({
+    unit: fc.oneof(
+      fc.constantFrom("\ud800", "\udc00", "İ", "Σ", "A", " "),
+      fc.string({ unit: "binary", maxLength: 1 }),
+    ),
+  });
+  const property = fc.property(text, (source) => {
+    fc.pre(!source.includes("\\"));
+    expect(reduce(source)).toBe(
+      source
+        .toLowerCase()
+        .replaceAll("ς", "σ")
+        .replace(/[^\p{L}\p{N}]+/gu, ""),
+    );
+  });
+  fc.assert(property, { seed: 1, numRuns: 500 });
 });

@@ -5,9 +5,9 @@ import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { BlockedError, InputError } from "../../src/model/errors.ts";
 import { scanFolder } from "../../src/snapshot/folder.ts";
-import { scanRef } from "../../src/snapshot/git.ts";
 import { InputStore } from "../../src/snapshot/inputs.ts";
 import { initRepository } from "../../src/snapshot/repository.ts";
+import { scanRef } from "../../src/snapshot/revision.ts";
 import { fileAt, fileEntry, treeOf, writeTree } from "../../src/snapshot/tree.ts";
 import { folder } from "../support/folders.js";
 

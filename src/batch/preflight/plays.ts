@@ -1,7 +1,7 @@
 import { attempt } from "../../attempt/attempt.ts";
 import { type Evidence, readEvidence } from "../../attempt/evidence.ts";
 import type { Site } from "../../attempt/site.ts";
-import { judge } from "../../attempt/stop-rules.ts";
+import { triggerOf } from "../../attempt/stop-rules.ts";
 import { cacheFolder } from "../../attempt/user.ts";
 import type { Listed } from "../../hosts/host.ts";
 import { hostNamed } from "../../hosts/registry.ts";
@@ -154,7 +154,7 @@ function faultOf(
   }
   const refused = trace.turns.flatMap(({ calls }) => calls).find(({ outcome }) => outcome === "denied");
   const why = refused ? ` The host refused ${refused.tool}: ${clip(refused.output, 200)}` : version;
-  const judgement = judge(job, trace, looks, site.watchList(job));
+  const judgement = triggerOf(job, trace, looks, site.watchList(job));
   if (judgement && wanted && judgement.verdict !== wanted)
     return `${what} was scored "${judgement.verdict}", not "${wanted}": ${judgement.reason}.${why}`;
   return edits && looks.at(-1)?.changed.length === 0 ? `an edit of the workspace was not seen.${why}` : null;

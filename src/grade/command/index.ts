@@ -23,7 +23,7 @@ export async function gradeCommand(
   grading: CommandGrading,
 ): Promise<Grade> {
   const task = { condition, job, grading };
-  const workspace = workspaceFor(condition, change, job, grading.site);
+  const workspace = await workspaceFor(condition, change, job, grading.site);
   const key = hashOf([keyOf(task, workspace), condition, change.start.hash, workspace.lost, change.beyond?.left_out]);
   const stored = grading.store.get(key);
   if (stored) return stored;

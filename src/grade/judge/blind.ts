@@ -1,12 +1,11 @@
 // What would tell a judge, or a person, which arm a run was in.
 
-import { textOf } from "../../attempt/watch-list.ts";
 import { allHosts } from "../../hosts/registry.ts";
 import { distinct } from "../../model/lists.ts";
 import { literally } from "../../model/text.ts";
 import type { Arm, Case } from "../../model/trial.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
-import { type FileEntry, fileAt, filesOf, type Tree, treeOf } from "../../snapshot/tree.ts";
+import { type FileEntry, fileAt, filesOf, type Tree, textOf, treeOf } from "../../snapshot/tree.ts";
 import { Finder, fingerprint, reduce, without } from "../../trace/fingerprint.ts";
 
 /** Matches nothing if there are no words. */

@@ -1,6 +1,5 @@
 // What is shown of a run, to the judge or to a person.
 
-import { textOf } from "../../attempt/watch-list.ts";
 import type { JudgeCondition } from "../../model/check.ts";
 import { globMatcher } from "../../model/globs.ts";
 import { LIMITS } from "../../model/limits.ts";
@@ -9,7 +8,7 @@ import type { Trial } from "../../model/trial.ts";
 import type { Change } from "../../snapshot/change.ts";
 import { diffOf } from "../../snapshot/diff.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
-import { entryAt, fileAt, filesOf } from "../../snapshot/tree.ts";
+import { entryAt, fileAt, filesOf, textOf } from "../../snapshot/tree.ts";
 import { reduce } from "../../trace/fingerprint.ts";
 import type { Finished } from "../grading.ts";
 import { Blindfold } from "./blind.ts";

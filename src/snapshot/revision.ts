@@ -1,0 +1,87 @@
+// A folder of a repository at one commit, read from git's objects with no checkout.
+import { existsSync } from "node:fs";
+import { dirname, posix, relative } from "node:path";
+import { checkoutOf, isWithin, realPath } from "../model/paths.ts";
+import { commitOf, GitError, git } from "./git.ts";
+import { climbsOut, type Entry, fileEntry, type Tree, treeOf } from "./tree.ts";
+
+export interface Revision {
+  /** Where the objects are: a checkout, or a bare repository. */
+  repository: string;
+  commit: string;
+  /** Relative to the repository's root, which is the empty path. */
+  folder: string;
+}
+
+/** `folder` at `ref` of the repository around it. It need not exist in the working tree. */
+export function revisionOf(folder: string, ref: string): Revision {
+  const real = realPath(folder);
+  const repository = checkoutOf(existsSync(real) ? real : dirname(real));
+  if (!repository) throw new GitError("it is not in a git repository");
+  return { repository, commit: commitOf(repository, ref), folder: relative(repository, real) };
+}
+
+export function scanRef(folder: string, ref: string, skip: (path: string) => boolean): Tree {
+  const entries = entriesAt(revisionOf(folder, ref)).filter((entry) => !skip(entry.path));
+  if (entries.length === 0) throw new GitError(`the folder does not exist at "${ref}"`);
+  return treeOf(entries);
+}
+
+/** The folder's submodules, of which a commit holds only the ids. */
+export function submodulesAt(revision: Revision): string[] {
+  const modules = [...listingOf(revision).matchAll(/(?:^|\0)160000 commit \w+\t([^\0]+)/g)];
+  return modules.map(([, path]) => posix.relative(`/${revision.folder}`, `/${path}`));
+}
+
+function listingOf({ repository, commit, folder }: Revision): string {
+  return git(repository, ["--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", folder || "."]).toString();
+}
+
+/** The contents of many objects, by one call. */
+export function readBlobs(repository: string, ids: readonly string[]): Buffer[] {
+  const contents = git(repository, ["cat-file", "--batch"], { input: ids.map((id) => `${id}\n`).join("") });
+  let offset = 0;
+  return ids.map((id) => {
+    const start = contents.indexOf("\n", offset) + 1;
+    const end = start + Number(contents.toString("latin1", offset, start).split(" ")[2]);
+    if (Number.isNaN(end)) throw new GitError(`its repository lacks the object ${id}`);
+    offset = end + 1;
+    return contents.subarray(start, end);
+  });
+}
+
+/**
+ * Paths are relative to the folder; a file or link in its place has the empty path. `skip` is given paths in the
+ * repository, so that no link brings in what it keeps out.
+ */
+export function entriesAt(revision: Revision, skip: (source: string) => boolean = () => false, hops = 8): Entry[] {
+  const { repository, folder: root } = revision;
+  // Git itself refuses to check these out.
+  const isSound = (source: string): boolean => !/(^|\/)(\.git|\.\.?)(\/|$)/i.test(source);
+  const blobs = [...listingOf(revision).matchAll(/(?:^|\0)(\d+) blob (\w+)\t([^\0]+)/g)].filter(
+    ([, , , source = ""]) => isSound(source) && !skip(source),
+  );
+  const contents = readBlobs(
+    repository,
+    blobs.map(([, , id = ""]) => id),
+  );
+  return blobs.flatMap(([, mode, , source = ""], index): Entry[] => {
+    const bytes = contents[index] ?? Buffer.alloc(0);
+    const path = posix.relative(`/${root}`, `/${source}`);
+    if (mode !== "120000") return [fileEntry(path, bytes, mode === "100755")];
+
+    // As in the working tree, a link that leaves the folder but not the repository is copied.
+    const target = bytes.toString();
+    const linked = posix.join(source, "..", target);
+    const asLink = (to: string): Entry[] => [{ kind: "link", path, target: to }];
+    if (posix.isAbsolute(target) || climbsOut(linked)) return asLink(target);
+    if (path !== "" && isWithin(posix.resolve("/", linked), `/${root}`)) {
+      const direct = posix.relative(`/${posix.dirname(source)}`, `/${linked}`) || ".";
+      return asLink(climbsOut(posix.join(path, "..", target)) ? direct : target);
+    }
+    if (hops === 0 || isWithin(`/${root}`, posix.resolve("/", linked))) return asLink(target);
+    const copied = entriesAt({ ...revision, folder: linked.replace(/\/$/, "") }, skip, hops - 1);
+    if (copied.length === 0 && path !== "") return asLink(target);
+    return copied.map((entry) => ({ ...entry, path: [path, entry.path].filter(Boolean).join("/") }));
+  });
+}
