@@ -1,6 +1,6 @@
 // What keeps a trial of 100,000 runs small in memory.
 import type { Job } from "./job.ts";
-import { isFields } from "./json.ts";
+import { isFields, parseJson } from "./json.ts";
 import type { RunRecord } from "./record.ts";
 import type { Case } from "./trial.ts";
 
@@ -41,17 +41,24 @@ function sharing<T extends object>(...keys: (keyof T)[]): (made: T) => T {
 }
 
 /** Below this many cases or records, sharing would only cost time. */
-const MANY = 20_000;
-const asItIs = <T>(made: T): T => made;
+export const MANY = 20_000;
 
-export const caseSharer = (cases: number): ((one: Case) => Case) =>
-  cases < MANY ? asItIs : sharing("tags", "workspace", "skill", "expectation", "checks", "stubs", "scripts");
+/** For so many objects, what each is to be passed through. */
+export function sharerOf<T extends object>(...keys: (keyof T)[]): (count: number) => (made: T) => T {
+  return (count) => (count < MANY ? (made) => made : sharing(...keys));
+}
 
-export const jobSharer = (cases: number): ((job: Job) => Job) =>
-  cases < MANY ? asItIs : sharing("host", "workspace", "settings", "subject");
-
-export const recordSharer = (records: number): ((one: RunRecord) => RunRecord) =>
-  records < MANY ? asItIs : sharing("reason", "skills", "pages", "checks", "observed", "observed_details", "model");
+export const caseSharer = sharerOf<Case>("tags", "workspace", "skill", "expectation", "checks", "stubs", "scripts");
+export const jobSharer = sharerOf<Job>("host", "workspace", "settings", "subject");
+export const recordSharer = sharerOf<RunRecord>(
+  "reason",
+  "skills",
+  "pages",
+  "checks",
+  "observed",
+  "observed_details",
+  "model",
+);
 
 const LONG_LIST = 1000;
 const isLong = (value: unknown): boolean =>
@@ -73,6 +80,33 @@ export function* jsonPieces(value: unknown, indent = ""): Generator<string> {
     yield `\n${indent}}`;
   }
   if (indent === "") yield "\n";
+}
+
+/** Stands for an item while the rest of a document is parsed. No key of ours or of a user's is this. */
+const ITEM = "\0item";
+
+/**
+ * Reads what `jsonPieces` wrote, or any other JSON. Each object that has a line of its own goes through `each` as soon
+ * as it is parsed, so that neither the whole text nor all of its duplicates are ever held. Undefined if it is no JSON.
+ */
+export function parseInPieces(bytes: Buffer, each: (item: object) => object): unknown {
+  const items: object[] = [];
+  const rest: string[] = [];
+  for (let start = 0; start < bytes.length; ) {
+    const end = bytes.indexOf("\n", start) + 1 || bytes.length;
+    const line = bytes.toString("utf8", start, end);
+    const comma = line.endsWith(",\n") ? "," : "";
+    const item = /^ +\{"/.test(line) && parseJson(line.slice(0, comma ? -2 : undefined));
+    rest.push(isFields(item) ? `{"\\u0000item":${items.push(each(item)) - 1}}${comma}` : line);
+    start = end;
+  }
+  try {
+    return JSON.parse(rest.join(""), (_, value) =>
+      isFields(value) && ITEM in value ? items[Number(value[ITEM])] : value,
+    );
+  } catch {
+    return undefined;
+  }
 }
 
 export function* jsonLines(values: Iterable<unknown>): Generator<string> {

@@ -3,8 +3,8 @@ import fc from "fast-check";
 import stringWidth from "string-width";
 import { expect, test } from "vitest";
 import { TextScrubber } from "../../build/bundle/text-scrubber.js";
-import { hashOf } from "../../build/model/json.js";
-import { inBlocks, jsonPieces, recordSharer } from "../../build/model/large.js";
+import { hashOf, parseJson } from "../../build/model/json.js";
+import { inBlocks, jsonPieces, parseInPieces, recordSharer } from "../../build/model/large.js";
 import { withCommas } from "../../build/model/text.js";
 import { compact } from "../../build/report/figures.js";
 import { painter, table } from "../../build/report/table.js";
@@ -23,8 +23,22 @@ test("a long list has an item a line, and reads back the same", () => {
   const cases = Array.from({ length: 3000 }, (_, n) => ({ id: `"${n}"\n`, tags: [n], gone: undefined }));
   const value = { format: 1, gone: undefined, trial: { arms: [{}], cases }, cells: [...cases, undefined], last: [] };
   expect(JSON.parse(written(value))).toEqual(JSON.parse(JSON.stringify(value)));
+  let items = 0;
+  const counted = (item) => ++items && item;
+  expect([parseInPieces(Buffer.from(written(value)), counted), items]).toEqual([JSON.parse(written(value)), 6000]);
   expect(written(value)).toContain('\n      {"id":"\\"7\\"\\n","tags":[7]},\n');
 });
+
+test.each([
+  '{"a":1}',
+  '[\r\n {"é":1},\r\n {"b":\n2}]',
+  '{"a":\n {"b":[]}\n}',
+  '[\n {"a":1},\n',
+  '[\n {"a":1}\n {"a":1}]',
+  "",
+])("%j is parsed in pieces as it is whole", (text) =>
+  expect(parseInPieces(Buffer.from(text), (item) => item)).toEqual(parseJson(text)),
+);
 
 test("sharing holds equal parts once and changes no record, however varied they are", () => {
   const recordOf = (n) => ({ reason: null, checks: [{ pass: true }, { detail: n }], observed: { ran: n < 1000 } });
