@@ -28,7 +28,7 @@ export function renderPage(results: Results, summary: Summary, timelineOf: Timel
   const script = [theme, filters, panels, arrows]
     .map((part) => `(${part})();`)
     .join("\n")
-    .replaceAll("\r", "");
+    .replace(/\r|^\t+/gm, "");
   const hash = (source: string): string => `'sha256-${createHash("sha256").update(source).digest("base64")}'`;
   const policy = `default-src 'none'; style-src ${hash(style)}; script-src ${hash(script)}; img-src data:; base-uri 'none'; form-action 'none'`;
 
