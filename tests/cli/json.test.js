@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
-import { project } from "../support/project.js";
+import { descendantsOf } from "../support/processes.js";
+import { project, skillFile } from "../support/project.js";
+import { until } from "../support/trial.js";
 
 test.each([
   ["run --json --rehears", /unknown option '--rehears'/],
@@ -13,4 +15,13 @@ test.each([
     2,
     { exit_code: 2, message: expect.stringMatching(message) },
   ]);
+});
+
+test("an interrupted check answers with one too", async () => {
+  const { dir, start } = project({ "greet/SKILL.md": skillFile(), "bin/claude": "#!/bin/sh\nexec sleep 60\n" });
+  const { child, done } = start(["check", "greet", "--host", "claude", "--json"], { PATH: `${dir}/bin:/usr/bin:/bin` });
+  await until(() => descendantsOf(child.pid).some(({ command }) => command.startsWith("sleep")));
+  child.kill("SIGINT");
+  const { code, stdout } = await done;
+  expect([code, JSON.parse(stdout).stops[0].kind]).toEqual([130, "interrupted"]);
 });

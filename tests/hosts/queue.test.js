@@ -66,13 +66,15 @@ test("inputs travel once, secrets never, and two coordinators share the workers"
 
 test("a trial that no worker takes says why, and ends", async () => {
   const f = await fleet({ password: "" });
-  f.ask("reply done", 1, { arms: { plain: { env: { TOKEN: "$" + "{TEAM_TOKEN}" } } } });
-  await f.worker("other", ["--host", "spare"]);
-  const alone = await ends(f.coordinate("--queue-wait", "1"), 3);
+  f.ask("reply done", 1, { hosts: ["trivial", "spare"], arms: { plain: { env: { TOKEN: "$" + "{TEAM_TOKEN}" } } } });
+  await f.worker("strict", ["--host", "spare"]);
+  const [alone, refused] = await Promise.all([
+    ends(f.coordinate("--host", "trivial", "--queue-wait", "1"), 3),
+    ends(f.coordinate("--host", "spare", "--out", "refused"), 3),
+  ]);
   expect(alone.stderr).toContain("has no password");
   expect(alone.stderr).toContain("No worker for trivial came in 1 s");
-  await f.worker("strict");
-  expect((await ends(f.coordinate(), 3)).stderr).toMatch(/strict: .*--allow-env TEAM_TOKEN/);
+  expect(refused.stderr).toMatch(/strict: .*--allow-env TEAM_TOKEN/);
 });
 
 test("a wrong password, a Redis that is gone and missing packages each name the next step", async () => {
@@ -80,10 +82,8 @@ test("a wrong password, a Redis that is gone and missing packages each name the 
   f.ask("reply done", 1);
   const wrong = await ends(f.coordinate("--queue", f.redis.url.replace("made-up", "mistaken")), 3);
   expect(wrong.stderr).toMatch(/:\*\*\*@127.* cannot be used: WRONGPASS/);
+  expect(wrong.stderr).not.toContain(PASSWORD.slice(-8));
   await f.redis.stop();
-  const gone = await ends(f.coordinate(), 3);
-  expect(gone.stderr).toContain("ECONNREFUSED");
-  expect(wrong.stderr + gone.stderr).not.toContain(PASSWORD.slice(-8));
 
   // As `npm link` leaves it: the package is elsewhere, and only its command is under the prefix.
   const [copy, prefix] = ["copy", "prefix"].map((name) => join(f.root, name));
@@ -99,5 +99,5 @@ test("a wrong password, a Redis that is gone and missing packages each name the 
   const said = () => spawnSync(process.execPath, args, { env: f.env, encoding: "utf8" }).stderr;
   expect(said()).toMatch(/Run: npm install -g bullmq@\S+ ioredis@/);
   for (const name of peers) link(name, join(prefix, "lib"));
-  expect(said()).toContain("ECONNREFUSED");
+  expect(said()).toMatch(/:\*\*\*@127.* cannot be used: .*ECONNREFUSED/);
 });
