@@ -1,8 +1,8 @@
-import { parse as parseToml } from "smol-toml";
+import { parseSettings } from "../hosts/formats.ts";
 import type { Host, Login, User } from "../hosts/host.ts";
 import { secretsIn } from "../hosts/variables.ts";
 import { BlockedError } from "../model/errors.ts";
-import { isFields, parseCommentedJson } from "../model/json.ts";
+import { isFields } from "../model/json.ts";
 import type { HostEntry } from "../model/trial.ts";
 
 export const STAND_IN_LOGIN: Login = { source: "the stand-in", key: "stand-in-made-up-key" };
@@ -26,15 +26,6 @@ export function loginFor(entry: HostEntry, host: Host, user: User, home: "fresh"
 export function secretsOf(login: Login | null, ownLogins: readonly string[], user: User): string[] {
   const saved = ownLogins.flatMap((path) => tokensIn(parseSettings(path, user.read(path) ?? ""), ""));
   return [login?.key ?? "", ...secretsIn(login?.env ?? {}), ...(login?.secrets ?? []), ...saved].filter(Boolean);
-}
-
-/** A TOML or JSON file, by its name. Nothing if it is not valid. */
-export function parseSettings(path: string, text: string): unknown {
-  try {
-    return path.endsWith(".toml") ? parseToml(text) : parseCommentedJson(text);
-  } catch {
-    return null;
-  }
 }
 
 const SECRET_SETTING = /token|key|secret|password|authorization|^(access|refresh)$/i;

@@ -2,12 +2,17 @@
 import { parse } from "smol-toml";
 import { type Fields, fields, parseCommentedJson } from "../model/json.ts";
 
-export function parseToml(source: string): Fields {
+function tomlIn(source: string): unknown {
   try {
     return parse(source);
   } catch {
-    return {};
+    return undefined;
   }
 }
 
+/** A TOML or JSON file, by its name. Nothing if it is not valid. */
+export const parseSettings = (path: string, source: string): unknown =>
+  path.endsWith(".toml") ? tomlIn(source) : parseCommentedJson(source);
+
+export const parseToml = (source: string): Fields => fields(tomlIn(source));
 export const parseJsonc = (source: string): Fields => fields(parseCommentedJson(source));

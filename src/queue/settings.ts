@@ -1,6 +1,6 @@
 // What a trial sets in its host, name by name. Any of these might choose the host's provider, or the way to it.
 import { posix } from "node:path";
-import { parseSettings } from "../attempt/login.ts";
+import { parseSettings } from "../hosts/formats.ts";
 import type { Host } from "../hosts/host.ts";
 import type { Job } from "../model/job.ts";
 import { isFields } from "../model/json.ts";
