@@ -81,5 +81,5 @@ for (const shape of Object.keys(SHAPES)) {
   }
 }
 table.push(["Target", "", TARGET.overParsing, "", TARGET.growth, TARGET.megabytes]);
-console.log(`\n${table.map((row) => `| ${row.join(" | ")} |`).join("\n")}`);
+console.log(`\n${table.map((row) => `| ${row.join(" | ")} |`.replaceAll("|  |", "| |")).join("\n")}`);
 console.log(`\nSeconds are of CPU time, on all threads. ${machine()}`);

@@ -15,7 +15,7 @@ test("up to 500 runs, each has a timeline, however many cells are still to be ma
 
 test.each([
   [100, 500, null],
-  [1000, 50, "200 of 1,000 cases"],
+  [1000, 50, "100 of 1,000 cases"],
 ])("%i cases give a page of %i timelines that says so, with a failure of each cell", async (count, most, grids) => {
   const failing = (index) => passes(index >= count - 20 ? 2 : 5, 5);
   const results = madeUp({ none: casesOf(count, failing), skill: casesOf(count, failing) });

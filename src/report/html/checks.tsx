@@ -1,5 +1,4 @@
 import type { VNode } from "preact";
-import { groupBy } from "../../model/lists.ts";
 import { clip } from "../../model/text.ts";
 import type { Trial } from "../../model/trial.ts";
 import { from, section } from "../sections/section.ts";
@@ -11,7 +10,10 @@ const MOST_FIGURES = 6000;
 /** Every check and observation by name, even one that no run has reached. */
 export function ChecksPart({ summary: { rows, cells }, trial }: { summary: Summary; trial: Trial }): VNode | null {
   const planned = new Set(cells.map((cell) => cell.case));
-  const checks = trial.cases.flatMap((one) => (planned.has(one.id) ? one.checks : []));
+  const dimensions = new Map<string, string>();
+  for (const { id, checks } of trial.cases)
+    for (const { name, dimension } of checks)
+      if (!dimensions.has(name) && planned.has(id)) dimensions.set(name, dimension);
   const tallies = rows.map(({ checks: own }) => new Map(own.map((one) => [one.name, one])));
   const figure = (hits = 0, runs = 0, unknown = 0): string =>
     (runs > 0 ? `${hits}/${runs}` : "–") + (unknown > 0 ? ` (${unknown} unknown)` : "");
@@ -20,7 +22,7 @@ export function ChecksPart({ summary: { rows, cells }, trial }: { summary: Summa
     title: "Checks",
     headings,
     rows: [
-      ...[...groupBy(checks, ({ name }) => name).values()].map(([{ name, dimension }]) => [
+      ...[...dimensions].map(([name, dimension]) => [
         clip(name, 200),
         dimension,
         ...tallies.map((own) => figure(own.get(name)?.passed, own.get(name)?.measured, own.get(name)?.unknown)),

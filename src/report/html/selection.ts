@@ -10,7 +10,7 @@ import type { Summary } from "../summary.ts";
 
 const USUAL = { timelines: 500, cases: 500, cells: 3000, listed: 6000 };
 /** Nobody reads through a large trial, and each timeline costs as much as reading a hundred records. */
-const LARGE = { runs: 2000, timelines: 50, cases: 200, cells: 1200, listed: 1500 };
+const LARGE = { runs: 2000, timelines: 50, cases: 100, cells: 600, listed: 1000 };
 
 /** By its cell's measure. `unloaded`: nothing asked for a load, or the arm has no skill to load. */
 export type Outcome = "passed" | "failed" | "error" | "unknown" | "unloaded";
@@ -50,16 +50,21 @@ export function select({ records }: Results, summary: Summary, withTimelines: bo
   const room = Math.max(1, begun, Math.min(bounds.cases, Math.floor(bounds.cells / summary.rows.length)));
   const kept = new Set(
     cases
-      .map((own) => ({ id: own[0].case, ...needOf(own.flatMap(madeIn)) }))
+      .map((own) => needOf(own[0].case, own.map(madeIn)))
       .sort((a, b) => a.rank - b.rank || b.runs - a.runs)
       .slice(0, room)
       .map(({ id }) => id),
   );
-  const cells = summary.cells.flatMap((cell, index): GridCell | [] =>
-    kept.has(cell.case)
-      ? { ...cell, id: `cell-${index + 1}`, has_skill: equipped.has(cell.arm), made: madeIn(cell) }
-      : [],
-  );
+  const cells = summary.cells
+    .filter((cell) => kept.has(cell.case))
+    .map(
+      (cell, index): GridCell => ({
+        ...cell,
+        id: `cell-${index + 1}`,
+        has_skill: equipped.has(cell.arm),
+        made: madeIn(cell),
+      }),
+    );
   const queue = byNeed(cells).slice(0, bounds.listed);
   for (const [index, run] of queue.entries()) run.shown = index < most ? "timeline" : "line";
   return { cells, cases: { shown: kept.size, all: cases.length }, timelines: Math.min(queue.length, most) };
@@ -85,9 +90,14 @@ function byNeed(cells: readonly GridCell[]): GridRun[] {
 }
 
 /** A case's first rank, and how many of its runs have that. */
-function needOf(made: readonly GridRun[]): { rank: number; runs: number } {
-  const rank = made.reduce((least, run) => Math.min(least, run.rank), RANKS.noRun);
-  return { rank, runs: made.filter((run) => run.rank === rank).length };
+function needOf(id: string, cells: readonly GridRun[][]): { id: string; rank: number; runs: number } {
+  const need = { id, rank: RANKS.noRun, runs: 0 };
+  for (const made of cells)
+    for (const { rank } of made) {
+      if (rank < need.rank) Object.assign(need, { rank, runs: 0 });
+      if (rank === need.rank) need.runs++;
+    }
+  return need;
 }
 
 function gridRun(record: RunRecord, { measure }: CellSummary, hasSkill: boolean): GridRun {

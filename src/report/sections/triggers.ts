@@ -12,13 +12,15 @@ export const isWanted = (verdict: Verdict): boolean => verdict === "fired" || ve
 /** A baseline's misses are what it is for, so only its surprises are listed. */
 export function misses({ rows, cells }: Summary): Section[] {
   const baselines = new Set(rows.filter((row) => !row.has_skill).map(({ arm }) => arm));
-  const lines = cells.flatMap(({ host, arm, case: id, verdicts, planned }) => {
-    const isSurprise = (verdict: Verdict): boolean =>
-      !isWanted(verdict) && verdict !== "unknown" && !(baselines.has(arm) && verdict.startsWith("missed"));
-    const wrong = VERDICTS.filter((verdict) => verdicts[verdict] > 0 && isSurprise(verdict));
+  const surprises = VERDICTS.filter((verdict) => !isWanted(verdict) && verdict !== "unknown");
+  const ofBaselines = surprises.filter((verdict) => !verdict.startsWith("missed"));
+  const lines: string[][] = [];
+  for (const { host, arm, case: id, verdicts, planned } of cells) {
+    const wrong = (baselines.has(arm) ? ofBaselines : surprises).filter((verdict) => verdicts[verdict] > 0);
+    if (wrong.length === 0) continue;
     const counts = wrong.map((verdict) => `${verdicts[verdict]} ${verdict}`).join(", ");
-    return wrong.length > 0 ? [[host, arm, clip(id, 48), `${counts} of ${planned}`]] : [];
-  });
+    lines.push([host, arm, clip(id, 48), `${counts} of ${planned}`]);
+  }
   return section({ title: "Cases that missed", rows: lines, most: MOST_CASES });
 }
 
