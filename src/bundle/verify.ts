@@ -20,7 +20,7 @@ import { CELLS, derivedFiles, SUMMARY } from "./tables.ts";
 
 export interface Verification {
   folder: string;
-  /** Nothing differs, and nothing is unconfirmed. */
+  /** Nothing differs. A later release may word a page anew, so what is unconfirmed does not count. */
   verified: boolean;
   /** The version that exported it. Null if the bundle no longer says. */
   written_by: string | null;
@@ -62,7 +62,7 @@ export async function verifyBundle(given: string): Promise<Verification> {
     : [];
   return {
     folder,
-    verified: all.length === 0 && unconfirmed.length === 0,
+    verified: all.length === 0,
     written_by: index?.skilltrial ?? null,
     compared: tables?.compared ?? null,
     unconfirmed,

@@ -7,10 +7,11 @@ import { answer, EXIT, json } from "./output.ts";
 
 const MOST_IN_A_FILE = 8;
 
-export async function verify(folder: string, flags: { json?: boolean }): Promise<void> {
+export async function verify(folder: string, flags: { json?: boolean; strict?: boolean }): Promise<void> {
   const result = await verifyBundle(folder);
   answer(flags.json ? json(result) : printable(`${linesOf(result).join("\n")}\n`));
-  process.exitCode = result.verified ? EXIT.ok : result.differences.length > 0 ? EXIT.failed : EXIT.inconclusive;
+  const isInDoubt = flags.strict && result.unconfirmed.length > 0;
+  process.exitCode = !result.verified ? EXIT.failed : isInDoubt ? EXIT.inconclusive : EXIT.ok;
 }
 
 function linesOf({
@@ -35,7 +36,7 @@ function linesOf({
     figures: `It was written by another build (version ${written_by}; this is ${VERSION}), so a figure that differs is a fault, and wording that differs is unconfirmed.`,
   };
   return [
-    `${shortPath(folder)} ${verified ? "is verified" : shortfall}.`,
+    `${shortPath(folder)} ${verified && unconfirmed.length === 0 ? "is verified" : shortfall}.`,
     ...byFile.flatMap((own) => [
       ...own.slice(0, MOST_IN_A_FILE).map(({ place, message }) => `  ${place}: ${message}`),
       ...(own.length > MOST_IN_A_FILE

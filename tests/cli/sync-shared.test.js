@@ -55,7 +55,7 @@ test("a lease from another PID namespace holds while its process lives, and no l
     "--input-type=module",
     "-e",
     script,
-    join(ROOT, "dist/library/sync/claims.js"),
+    join(ROOT, "build/library/sync/claims.js"),
     t.home,
   ];
   const wrapper =

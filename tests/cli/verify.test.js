@@ -95,14 +95,14 @@ test("a build whose code or styles differ has another fingerprint", async () => 
   expect(prints.map((print) => prints.indexOf(print))).toEqual([0, 0, 2, 3]);
 });
 
-test("whichever build it names, a bundle is verified only if every page is the rebuilt one", async () => {
+test("whichever build it names, a page that is not the rebuilt one is unconfirmed", async () => {
   const { folder, editJson } = await bundle();
   editJson("bundle.json", (index) => Object.assign(index, { build: "another" }));
   rehash(folder);
   expect(await verifyBundle(folder)).toMatchObject({ verified: true, compared: "figures" });
   writeFileSync(join(folder, "index.html"), "The skill doubles the pass rate.");
   rehash(folder);
-  expect(await verifyBundle(folder)).toMatchObject({ verified: false, differences: [], unconfirmed: ["index.html"] });
+  expect(await verifyBundle(folder)).toMatchObject({ differences: [], unconfirmed: ["index.html"] });
 });
 
 test("another build's wording, order and keys are unconfirmed, and its figures must agree", async () => {
@@ -121,11 +121,12 @@ test("another build's wording, order and keys are unconfirmed, and its figures m
   expect(await verifyBundle(folder)).toMatchObject({
     differences: [],
     compared: "figures",
-    verified: false,
+    verified: true,
     unconfirmed: ["tables/summary.json", "tables/cells.csv", "tables/summary.md"],
   });
+  expect((await run(["verify", "evidence", "--strict"])).code).toBe(4);
   expect(await run(["verify", "evidence"])).toMatchObject({
-    code: 4,
+    code: 0,
     stdout: expect.stringContaining("Not confirmed: tables/summary.json"),
   });
 
@@ -181,6 +182,6 @@ test("the results and the bundle of format 1 open, whole", async () => {
     ]);
   }
   const verification = await verifyBundle(published);
-  expect(verification).toMatchObject({ differences: [], compared: "figures", records: 15 });
+  expect(verification).toMatchObject({ verified: true, compared: "figures", records: 15 });
   expect(verification.figures).toBeGreaterThan(300);
 });

@@ -73,5 +73,6 @@ export function addResultsCommands(root: Command): void {
     .description("check a bundle's hashes, and rebuild its tables from its records")
     .argument("<bundle>", "a folder that export wrote")
     .addHelpText("after", examples("verify evidence"))
+    .option("--strict", "exit 4 if a file is unconfirmed, as one that another release words differently is")
     .action(async (...args) => (await import("../verify.ts")).verify(args[0], args[1]));
 }
