@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, lstatSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { groupBy, sum } from "../build/model/lists.js";
+import { sum } from "../build/model/lists.js";
 import { ROOT } from "../scripts/setup/commands.js";
 import { scratch, target } from "./measure.js";
 
@@ -21,14 +21,9 @@ npm(project, "install", join(source, npm(source, "pack")), "--omit=dev", "--no-a
 execFileSync(join(project, "node_modules/.bin/skilltrial"), ["--help"]);
 
 const modules = join(project, "node_modules");
-const entries = readdirSync(modules, { recursive: true }).map((path) => {
-  const stats = lstatSync(join(modules, path));
-  return { name: /^(@[^/]+\/)?[^/]+/.exec(path)[0], bytes: stats.isFile() ? stats.size : 0, disk: stats.blocks * 512 };
-});
-const megabytes = (own, key) => +(sum(own.map((entry) => entry[key])) / 1e6).toFixed(1);
-const rowOf = (own) => ({ "files, MB": megabytes(own, "bytes"), "on disk, MB": megabytes(own, "disk") });
-const largest = [...groupBy(entries, ({ name }) => name).values()]
-  .sort((a, b) => megabytes(b, "disk") - megabytes(a, "disk"))
-  .slice(0, 10);
-console.table({ all: rowOf(entries), ...Object.fromEntries(largest.map((own) => [own[0].name, rowOf(own)])) });
-target("installed size, the files' bytes", megabytes(entries, "bytes"), TARGET_MB, " MB");
+const entries = readdirSync(modules, { recursive: true }).map((path) => lstatSync(join(modules, path)));
+const megabytes = (bytesOf) => +(sum(entries.map(bytesOf)) / 1e6).toFixed(1);
+const [files, disk] = [megabytes((one) => (one.isFile() ? one.size : 0)), megabytes(({ blocks }) => blocks * 512)];
+const packages = readdirSync(modules).filter((name) => !name.startsWith("."));
+console.table([{ packages: packages.length, "files, MB": files, "on disk, MB": disk }]);
+target("installed size, on disk", disk, TARGET_MB, " MB");

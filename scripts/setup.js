@@ -1,12 +1,12 @@
-// `node scripts/setup.js demo|test` takes a fresh clone to where the demo or the tests can run, and does only what is
-// still to do. It runs before any dependency is there, so it may import nothing but Node's own modules.
+// `node scripts/setup.js demo|test|bench` takes a fresh clone to where that can run, and does only what is still to do.
+// It runs before any dependency is there, so it may import nothing but Node's own modules.
 import { ROOT, SetupError, succeeds } from "./setup/commands.js";
 import { installHosts, installRoot } from "./setup/packages.js";
 import { installPrograms } from "./setup/system.js";
 
 const [purpose] = process.argv.slice(2);
-if (purpose !== "demo" && purpose !== "test") {
-  console.error("Usage: node scripts/setup.js demo|test");
+if (!["demo", "test", "bench"].includes(purpose)) {
+  console.error("Usage: node scripts/setup.js demo|test|bench");
   process.exit(2);
 }
 

@@ -21,7 +21,7 @@ export function installRoot() {
 }
 
 export function installHosts(purpose) {
-  const all = purpose === "test";
+  const all = purpose !== "demo";
   const { dependencies, devDependencies } = readJson(join(PROGRAMS, "package.json"));
   const wanted = { ...dependencies, ...(all && devDependencies) };
   if (!isInstalled(PROGRAMS, all)) {

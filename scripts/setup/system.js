@@ -14,6 +14,8 @@ const PROGRAMS = [
   // Completion is tested in them.
   { program: "zsh", name: "zsh" },
   { program: "fish", name: "fish" },
+  // The sandbox of `claude plugin eval`, which is the benches' peer.
+  { program: "socat", name: "socat", only: "bench", platform: "linux" },
 ];
 
 const MANAGERS = [
@@ -27,7 +29,7 @@ const MANAGERS = [
 
 export function installPrograms(purpose) {
   const missing = () =>
-    PROGRAMS.filter(({ demo }) => purpose === "test" || demo)
+    PROGRAMS.filter(({ demo, only = purpose }) => only === purpose && (purpose !== "demo" || demo))
       .filter(({ platform = process.platform }) => platform === process.platform)
       .filter(({ program }) => !isOnPath(program));
   if (missing().length === 0) return;
@@ -39,7 +41,7 @@ export function installPrograms(purpose) {
 
   const command = manager && [...(manager.asUser ? [] : ["sudo"]), manager.program, ...manager.install, ...names()];
   const advice = `Could not install ${names().join(", ")}. ${command ? `Run: ${command.join(" ")}` : "Use your system's package manager."}`;
-  if (purpose === "test" || missing().some(({ demo }) => demo === "needed")) throw new SetupError(advice);
+  if (purpose !== "demo" || missing().some(({ demo }) => demo === "needed")) throw new SetupError(advice);
   console.error(advice);
 }
 

@@ -52,7 +52,7 @@ const isMetered = ({ stopped_early, usage_complete }: Run): boolean => usage_com
 // An amount of zero is one that was not reported, and it has no logarithm.
 const usd: Reading = (run) => (isMetered(run) && run.cost_usd) || null;
 
-const READINGS = new Map<string, Reading>([
+const BUILT_IN = new Map<string, Reading>([
   ["trigger", among(["fired"], POSITIVE)],
   ["loaded", (run) => (run.should_trigger === null ? run.loaded : loadedInTime(run))],
   ["clean", among(["clean"], ["clean", "misfired"])],
@@ -69,24 +69,24 @@ const READINGS = new Map<string, Reading>([
 export const basisOf = (measure: string): string => (PASS_K.test(measure) ? "pass" : measure);
 
 /** A run's value of a measure, a check or an observation. Null where it was not measured: errors and unknowns are in no rate. */
-export function readingOf(measure: string, run: Run): boolean | number | null {
+export function measureOf(measure: string, run: Run): boolean | number | null {
   if (run.status === "error") return null;
-  const builtIn = READINGS.get(measure);
+  const builtIn = BUILT_IN.get(measure);
   if (builtIn) return builtIn(run);
   if (Object.hasOwn(run.observed, measure)) return run.observed[measure] ?? null;
   return PASS_K.test(measure) ? run.pass : (run.checks.find(({ name }) => name === measure)?.pass ?? null);
 }
 
 export function measuredIn(measure: string, runs: readonly Run[]): Run[] {
-  return runs.filter((run) => readingOf(measure, run) !== null);
+  return runs.filter((run) => measureOf(measure, run) !== null);
 }
 
 export function tallyOf(measure: string, runs: readonly Run[]): Tally {
   const tally = { hits: 0, runs: 0 };
   for (const run of runs) {
-    const reading = readingOf(measure, run);
-    if (reading !== null) tally.runs++;
-    if (reading) tally.hits++;
+    const value = measureOf(measure, run);
+    if (value !== null) tally.runs++;
+    if (value) tally.hits++;
   }
   return tally;
 }
@@ -120,7 +120,7 @@ export function rateOf(measure: string, runs: readonly Run[]): Rate {
 
 function amountIn(measure: string, runs: readonly Run[]): number {
   let total = 0;
-  for (const run of runs) total += Number(readingOf(measure, run));
+  for (const run of runs) total += Number(measureOf(measure, run));
   return total / runs.length;
 }
 

@@ -6,7 +6,7 @@ import type { PlannedCell } from "../results/manifest.ts";
 import { totalSpend } from "../score/cost.ts";
 import type { Rate } from "../stats/rate.ts";
 import { type Confusion, confusionOf } from "./breakdowns.ts";
-import { rateOf, readingOf, tallyOf, valueOver } from "./measures.ts";
+import { measureOf, rateOf, tallyOf, valueOver } from "./measures.ts";
 import { type ByRepeat, byRepeat } from "./splits.ts";
 import {
   type CheckSummary,
@@ -92,7 +92,7 @@ export function cellOf(
         ? "trigger"
         : "clean";
   const tally = tallyOf(measure, runs);
-  const missed = runs.find((run) => readingOf(measure, run) === false);
+  const missed = runs.find((run) => measureOf(measure, run) === false);
   const check = missed?.checks.find(({ pass }) => pass === false);
   const cause = missed?.status === "timeout" ? "timed out" : check ? `${check.name}: ${check.detail}` : missed?.reason;
   const why = cause ? clip(cause, 300) : null;

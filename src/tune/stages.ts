@@ -7,7 +7,7 @@ import type { RunRecord } from "../model/record.ts";
 import { nameOf, runId } from "../model/run-id.ts";
 import { clip, plural, some } from "../model/text.ts";
 import type { Trial } from "../model/trial.ts";
-import { readingOf } from "../report/measures.ts";
+import { measureOf } from "../report/measures.ts";
 import { readRecord } from "../results/read.ts";
 import { cellsOf } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
@@ -68,7 +68,7 @@ export async function runStage(session: Session, stage: Stage, options: RunOptio
   );
   if (!complete) throw new Halt(stops.length > 0 ? stops : [errorsLeft(records)]);
   return records.map((record) => {
-    const asExpected = readingOf(record.should_trigger ? "trigger" : "clean", record);
+    const asExpected = measureOf(record.should_trigger ? "trigger" : "clean", record);
     const triggered = asExpected === null ? null : asExpected === record.should_trigger;
     return { wording: record.arm, case: record.case, host: record.host, triggered };
   });

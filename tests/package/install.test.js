@@ -7,6 +7,7 @@ import {
   mkdirSync,
   mkdtempSync,
   readdirSync,
+  readFileSync,
   realpathSync,
   rmSync,
   symlinkSync,
@@ -84,12 +85,13 @@ describe("the tarball, installed globally", () => {
 
   test("rehearses a trial on both hosts", () => expectRehearsal(join(prefix, "bin/skilltrial")));
 
-  test("holds the build, the schema and the licence, and nothing of the development", () => {
+  test("holds the build, the schema and the licences, and nothing of the development", () => {
     const installed = join(prefix, "lib/node_modules/skilltrial");
     const names = readdirSync(installed);
     expect(names).toEqual(expect.arrayContaining(["dist", "assets", "trial.schema.json", "LICENSE"]));
-    expect(names.filter((name) => /^(src|tests|scripts|bench|\..*)$/.test(name))).toEqual([]);
-    expect(readdirSync(join(installed, "dist")).filter((name) => name.startsWith("."))).toEqual([]);
+    expect(names.filter((name) => /^(src|build|tests|scripts|bench|\..*)$/.test(name))).toEqual([]);
+    expect(names).not.toContain("node_modules");
+    expect(readFileSync(join(installed, "dist/THIRD-PARTY-LICENSES.txt"), "utf8")).toMatch(/^yaml .*^zod /ms);
   });
 });
 

@@ -32,7 +32,7 @@ describe("with no true effect, findings stay at 5%", () => {
         draws(count, () => {
           const pass = random() < own;
           const cost_usd = size * Math.exp(0.6 * normal(random)) * (pass ? 1 : 1.5);
-          return { status: "ok", pass, cost_usd, usage_complete: true, batch: 1, host_version: "1" };
+          return { status: "ok", pass, observed: {}, cost_usd, usage_complete: true, batch: 1, host_version: "1" };
         }),
       );
     });

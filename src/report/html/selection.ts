@@ -2,7 +2,7 @@
 import { distinct, groupByValue } from "../../model/lists.ts";
 import type { RunRecord } from "../../model/record.ts";
 import type { Results } from "../../results/read.ts";
-import { readingOf } from "../measures.ts";
+import { measureOf } from "../measures.ts";
 import { byRow, runsByCell } from "../pairing.ts";
 import type { CellSummary } from "../rows.ts";
 import { isWanted } from "../sections/triggers.ts";
@@ -101,10 +101,10 @@ function needOf(id: string, cells: readonly GridRun[][]): { id: string; rank: nu
 }
 
 function gridRun(record: RunRecord, { measure }: CellSummary, hasSkill: boolean): GridRun {
-  const reading = readingOf(measure, record);
+  const value = measureOf(measure, record);
   const isExcused = measure === "loaded" || (measure === "trigger" && !hasSkill);
   const missed = isExcused ? "unloaded" : "failed";
-  const outcome = record.status === "error" ? "error" : reading === null ? "unknown" : reading ? "passed" : missed;
+  const outcome = record.status === "error" ? "error" : value === null ? "unknown" : value ? "passed" : missed;
   const isAmiss = outcome === "unknown" || (hasSkill && record.trigger !== null && !isWanted(record.trigger));
   const failure = hasSkill ? RANKS.failure : RANKS.failureWithoutSkill;
   const rank = outcome === "failed" || outcome === "error" ? failure : isAmiss ? RANKS.doubt : RANKS.rest;
