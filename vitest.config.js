@@ -12,6 +12,9 @@ const suite = (name, options) => ({
   },
 });
 
+/** Files that register no host can share a process, and load the build once. */
+const SHARING = { isolate: false };
+
 const SIGNALS = "tests/hosts/interruption.test.js";
 
 const LONGEST = [
@@ -36,13 +39,13 @@ export default defineConfig({
     maxWorkers: availableParallelism() + 2,
     sequence: { sequencer: LongestFirst },
     projects: [
-      suite("unit", { testTimeout: 120_000 }),
-      suite("cli", { testTimeout: 180_000, hookTimeout: 180_000 }),
+      suite("unit", { ...SHARING, testTimeout: 120_000 }),
+      suite("cli", { ...SHARING, testTimeout: 180_000, hookTimeout: 180_000 }),
       suite("hosts", { testTimeout: 600_000, hookTimeout: 600_000, exclude: [SIGNALS] }),
       // Last and alone: it holds the times within which a batch must end, which a starved machine would miss.
       suite("signals", { testTimeout: 300_000, include: [SIGNALS], sequence: { groupOrder: 1 } }),
       suite("package", { testTimeout: 900_000 }),
-      suite("reference", { testTimeout: 180_000 }),
+      suite("reference", { ...SHARING, testTimeout: 180_000 }),
     ],
   },
 });

@@ -1,6 +1,6 @@
 // Compiles src/ to build/, a file for a file, and makes what ships from that: dist/ and the JSON Schema.
-// `--if-changed` keeps a current build. `--no-check` spares an install the type checker, and leaves a build that is
-// never taken for current.
+// `--if-changed` keeps a current build. `--no-check` spares an install the type checker; such a build is current only
+// for another install.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -25,14 +25,13 @@ const filesIn = (folder) =>
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 // Taken before the build, so that a file saved meanwhile is built the next time.
 const inputs = hashOf([...filesIn("src"), ...filesIn("scripts"), "tsconfig.json", "package-lock.json"]);
-const stamp = () => `${inputs} ${hashOf([SCHEMA, "dist/cli/main.js"])}\n`;
-if (process.argv.includes("--if-changed") && existsSync(STAMP) && readFileSync(STAMP, "utf8") === stamp()) {
-  process.exit(0);
-}
+const stamp = (isChecked) => `${inputs} ${hashOf([SCHEMA, "dist/cli/main.js"])}${isChecked ? " checked" : ""}\n`;
+const checksTypes = !process.argv.includes("--no-check");
+const isCurrent = existsSync(STAMP) && [stamp(true), stamp(checksTypes)].includes(readFileSync(STAMP, "utf8"));
+if (isCurrent && process.argv.includes("--if-changed")) process.exit(0);
 
 console.error("Building dist/ ...");
 for (const folder of ["build", "dist"]) rmSync(folder, { recursive: true, force: true });
-const checksTypes = !process.argv.includes("--no-check");
 try {
   const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
   execFileSync(process.execPath, [tsc, ...(checksTypes ? [] : ["--noCheck"])], { stdio: "inherit" });
@@ -43,4 +42,4 @@ await (await import("./build/code.js")).writeCode();
 (await import("./build/types.js")).writeTypes();
 const { trialJsonSchema } = await import("../dist/index.js");
 writeFileSync(SCHEMA, `${JSON.stringify(trialJsonSchema(), null, 2)}\n`);
-if (checksTypes) writeFileSync(STAMP, stamp());
+writeFileSync(STAMP, stamp(checksTypes));

@@ -1,6 +1,8 @@
 // `node scripts/setup.js demo|test|bench` takes a fresh clone to where that can run, and does only what is still to do.
 // It runs before any dependency is there, so it may import nothing but Node's own modules.
-import { ROOT, SetupError, succeeds } from "./setup/commands.js";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { ROOT, SetupError } from "./setup/commands.js";
 import { installHosts, installRoot } from "./setup/packages.js";
 import { installPrograms } from "./setup/system.js";
 
@@ -14,10 +16,11 @@ try {
   if (process.platform === "win32") throw new SetupError("skilltrial does not run on Windows itself. Use WSL 2.");
   installPrograms(purpose);
   installRoot();
-  if (!succeeds(process.execPath, ["scripts/build.js", "--if-changed"], { cwd: ROOT })) {
-    throw new SetupError("The build failed.");
-  }
+  // It goes on while the hosts are fetched.
+  const build = spawn(process.execPath, ["scripts/build.js", "--if-changed"], { cwd: ROOT, stdio: ["ignore", 2, 2] });
   installHosts(purpose);
+  const [code] = await once(build, "exit");
+  if (code !== 0) throw new SetupError("The build failed.");
 } catch (error) {
   if (!(error instanceof SetupError)) throw error;
   console.error(error.message);

@@ -132,6 +132,10 @@ test("it is cached in the user's cache folder, by host version and arm content",
   p.change({ arms: undefined });
   p.write({ "greet/SKILL.md": `${skillFile()}One more rule.\n` });
   expect(await plays()).toBe(true);
+  // The run that edits first is played again for another version, and not for another wording.
+  const orders = () => readdirSync(join(p.home, ".cache/skilltrial/preflight-order"));
+  expect(orders()).toHaveLength(1);
   p.program("claude", `[ "$1" = --version ] && echo 9.9.9 || exec '${realHost("claude")}' "$@"`);
   expect(await plays("--repeats", "2")).toBe(true);
+  expect(orders()).toHaveLength(2);
 });

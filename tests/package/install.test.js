@@ -75,8 +75,9 @@ describe("the tarball, installed globally", () => {
   beforeAll(async () => {
     const clone = join(scratch, "clone");
     await run(scratch, ["git", "clone", source, clone], { PATH, HOME: scratch });
-    // Packing builds. The git URL below is what installs the build tools afresh.
+    // Packing keeps a build that is current. The git URL below is what installs the tools and builds afresh.
     symlinkSync(realpathSync(join(ROOT, "node_modules")), join(clone, "node_modules"));
+    for (const name of ["build", "dist"]) cpSync(join(ROOT, name), join(clone, name), { recursive: true });
     await npm(clone, "pack", "--pack-destination", scratch);
     rmSync(clone, { recursive: true });
     const tarball = readdirSync(scratch).find((name) => name.endsWith(".tgz"));
@@ -117,7 +118,7 @@ console.log(JSON.stringify({ complete, verdicts: verdicts.sort() }));
 export const wrong = () => runTrial(plan, { jobs: "two" });
 `;
     writeFileSync(join(consumer, "main.ts"), program);
-    const strictly = ["--strict", "--skipLibCheck", "false", "--module", "nodenext", "--target", "es2023"];
+    const strictly = ["--strict", "--skipLibCheck", "false", "--module", "nodenext", "--lib", "es2023"];
     const nodeTypes = ["--types", "node", "--typeRoots", join(ROOT, "node_modules/@types")];
     await run(consumer, [join(ROOT, "node_modules/.bin/tsc"), ...strictly, ...nodeTypes, "main.ts"]);
 

@@ -1,4 +1,4 @@
-import { TraceBuilder } from "../../src/trace/builder.ts";
+import { TraceBuilder } from "../../build/trace/builder.js";
 
 /** A builder whose lines are events themselves. */
 export const eventBuilder = () => new TraceBuilder((line) => (line.type ? [line] : null));

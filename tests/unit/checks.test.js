@@ -1,11 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { globMatcher } from "../../src/model/globs.ts";
-import { jsonIn } from "../../src/model/json.ts";
-import { applyChecks } from "../../src/score/checks/index.ts";
-import { claimIn, withClaim } from "../../src/score/claim.ts";
-import { fileEntry, treeOf } from "../../src/snapshot/tree.ts";
-import { resolveChecks, resolveObservations } from "../../src/trial/checks.ts";
-import { Sources } from "../../src/trial/sources.ts";
+import { globMatcher } from "../../build/model/globs.js";
+import { jsonIn } from "../../build/model/json.js";
+import { applyChecks } from "../../build/score/checks/index.js";
+import { claimIn, withClaim } from "../../build/score/claim.js";
+import { fileEntry, treeOf } from "../../build/snapshot/tree.js";
+import { resolveChecks, resolveObservations } from "../../build/trial/checks.js";
+import { Sources } from "../../build/trial/sources.js";
 import { END, lastLook, look, shell, traceOf, turn } from "../support/traces.js";
 
 const report = (_, message) => {

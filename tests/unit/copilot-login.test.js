@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { loginFor, secretsOf } from "../../src/attempt/login.ts";
-import { copilot } from "../../src/hosts/copilot/index.ts";
+import { loginFor, secretsOf } from "../../build/attempt/login.js";
+import { copilot } from "../../build/hosts/copilot/index.js";
 
 const CONFIG = "/home/u/.copilot/config.json";
 const ACCOUNT = { host: "https://github.com", login: "someone" };

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { firstEdit } from "../../src/trace/edits.ts";
+import { firstEdit } from "../../build/trace/edits.js";
 
 const turn = (agent, startedAt, endedAt, kind) => ({
   agent,

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { render } from "../../src/trial/formats/promptfoo/template.ts";
+import { render } from "../../build/trial/formats/promptfoo/template.js";
 import { skillFile } from "../support/project.js";
 import { planned } from "../support/suites.js";
 

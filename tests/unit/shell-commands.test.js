@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { commandsOf, runsCommand } from "../../src/trace/shell/index.ts";
+import { commandsOf, runsCommand } from "../../build/trace/shell/index.js";
 
 describe("commandsOf", () => {
   test.each([

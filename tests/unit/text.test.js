@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { clip, decodeText, plural, printable, shellWord, some } from "../../src/model/text.ts";
+import { clip, decodeText, plural, printable, shellWord, some } from "../../build/model/text.js";
 
 const TEXT = "name: “café” – 5 €\nnext\n";
 const utf16 = (text) => Buffer.from(text, "utf16le");

@@ -3,18 +3,16 @@ import { ownHomeOf } from "../../attempt/own-home.ts";
 import type { Site } from "../../attempt/site.ts";
 import { hostNamed } from "../../hosts/registry.ts";
 import { BlockedError } from "../../model/errors.ts";
-import type { Job } from "../../model/job.ts";
-import { hashOf } from "../../model/json.ts";
 import { inParallel } from "../../model/lists.ts";
 import { some } from "../../model/text.ts";
-import { VERSION } from "../../model/version.ts";
 import type { Listing } from "../../results/manifest.ts";
-import { SKILL_FILE } from "../../skill/skill-file.ts";
 import { isToolsOwn } from "../../snapshot/by-products.ts";
-import { type Entry, fileAt, isLarge, treeOf } from "../../snapshot/tree.ts";
+import { fileAt, isLarge, treeOf } from "../../snapshot/tree.ts";
 import type { Cell } from "../../trial/cells.ts";
+import { type Group, groupCells, isSetting } from "./groups.ts";
 import { entriesFor, installedSkills, isHiddenOnPurpose } from "./listing.ts";
 import { type Proof, prove, proveTools, withoutTools } from "./plays.ts";
+import { type SharedPlay, sharedPlays } from "./shared-play.ts";
 
 export interface Preflight {
   listings: Listing[];
@@ -47,11 +45,14 @@ export async function preflight(
   }
   const queue = [...bases, ...tools].filter((group) => !proofs.has(group));
   if (queue.length > 0) onStart(queue.length);
+  const sharedBy = sharedPlays(site.user, signal);
   // A proof is up to two plays at once.
   await inParallel(queue, Math.ceil(jobs / 2), async (group) => {
     if (signal.aborted) return;
-    const { job, page } = group;
-    const proof = await (bases.includes(group) ? proveQuickly(job, page, site, signal) : proveTools(job, site, signal));
+    const { job } = group;
+    const proof = await (bases.includes(group)
+      ? proveQuickly(group, sharedBy(group), site, signal)
+      : proveTools(job, site, signal));
     proofs.set(group, proof);
     // The user's own set-up changes without our knowing.
     if (proof.faults.length === 0 && job.home === "fresh" && !signal.aborted) entryOf(group).write(proof);
@@ -74,78 +75,15 @@ export async function preflight(
   return { listings: listingsOf(proofOf, site), modelOf: (cell) => proofOf.get(cell)?.model ?? "" };
 }
 
-/** What a host may read of a workspace unasked. */
-const isSetting = ({ path }: Entry): boolean =>
-  /^\.|^[^/]*\.jsonc?$|^[A-Z]+(\.override)?\.md$/.test(path) || path.endsWith(SKILL_FILE);
-
 /** A large workspace is played with its settings alone, and whole only if that fails: they may need its other files. */
-async function proveQuickly(job: Job, page: string | null, site: Site, signal: AbortSignal): Promise<Proof> {
-  if (!isLarge(site.startOf(job))) return prove(job, page, site, signal);
+async function proveQuickly({ job, page }: Group, shared: SharedPlay, site: Site, signal: AbortSignal): Promise<Proof> {
+  if (!isLarge(site.startOf(job))) return prove(job, page, shared, site, signal);
   const whole = treeOf(job.workspace.flatMap((hash) => site.inputs.get(hash).entries));
   const kept = whole.entries
     .filter((entry) => (isSetting(entry) || entry.kind === "link") && !entry.path.split("/").some(isToolsOwn))
     .flatMap((entry) => [entry, (entry.kind === "link" && fileAt(whole, entry.path)) || entry]);
-  const proof = await prove({ ...job, workspace: [site.keep(treeOf(kept))] }, page, site, signal);
-  return proof.faults.length === 0 || signal.aborted ? proof : prove(job, page, site, signal);
-}
-
-interface Group {
-  key: string;
-  job: Job;
-  /** A required page that the play reads. */
-  page: string | null;
-  cells: Cell[];
-}
-
-/** One proof serves all cells that a host cannot tell apart before it reads the prompt. */
-async function groupCells(cells: readonly Cell[], site: Site, played: (job: Job) => Job): Promise<Group[]> {
-  const groups = new Map<string, Group>();
-  const settings = new Map<string, string>();
-  const settingsIn = (hash: string): string[] => {
-    if (!settings.has(hash)) {
-      const read = site.inputs.get(hash).entries.filter(isSetting);
-      settings.set(hash, read.length > 0 ? treeOf(read).hash : "");
-    }
-    return [settings.get(hash) ?? ""].filter(Boolean);
-  };
-  for (const cell of cells) {
-    const job = played(cell.job);
-    const {
-      host,
-      workspace,
-      prompt,
-      expectation,
-      checks,
-      observe,
-      output_schema,
-      claim,
-      early_stop,
-      timeout,
-      script,
-      ambient,
-      ...equipment
-    } = job;
-    const { version } = await site.installation(hostNamed(host.host));
-    const key = hashOf([
-      VERSION,
-      host.host,
-      version,
-      host.model,
-      host.effort,
-      workspace.flatMap(settingsIn),
-      { ...equipment, ambient: ambient?.skills },
-      host.base_url !== null,
-      site.sandbox?.name,
-    ]);
-    const group = groups.get(key) ?? { key, job, page: null, cells: [] };
-    groups.set(key, group);
-    group.cells.push(cell);
-    if (group.page === null && job.expectation?.then_reads.length) {
-      const [page = null] = site.watchList(job).required;
-      if (page) Object.assign(group, { job, page });
-    }
-  }
-  return [...groups.values()].map((group) => ({ ...group, key: hashOf([group.key, group.page]) }));
+  const proof = await prove({ ...job, workspace: [site.keep(treeOf(kept))] }, page, shared, site, signal);
+  return proof.faults.length === 0 || signal.aborted ? proof : prove(job, page, shared, site, signal);
 }
 
 /** A skill that is hidden from the model can only be called by name, so any other positive case must miss. */

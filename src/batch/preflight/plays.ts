@@ -17,6 +17,7 @@ import type { ModelRequest } from "../../stand-in/server.ts";
 import { arrivalOf } from "./arrival.ts";
 import { installedSkills, isHiddenOnPurpose, listingFaults } from "./listing.ts";
 import { Probe } from "./probe.ts";
+import type { SharedPlay } from "./shared-play.ts";
 
 /** What the plays showed of one host and arm. */
 export interface Proof {
@@ -39,7 +40,13 @@ const TIMEOUT_SECONDS = 120;
 export const withoutTools = (job: Job): Job => ({ ...job, hooks: [], mcp: {}, scripts: [] });
 
 /** Plays a run that must fire and one that must not. A script, unlike a model, never declines to try. */
-export async function prove(job: Job, page: string | null, site: Site, signal: AbortSignal): Promise<Proof> {
+export async function prove(
+  job: Job,
+  page: string | null,
+  shared: SharedPlay,
+  site: Site,
+  signal: AbortSignal,
+): Promise<Proof> {
   const host = hostNamed(job.host.host);
   const subject = installedSkills(job).find(({ name }) => name === job.subject?.name);
   const isHidden = subject !== undefined && isHiddenOnPurpose(subject, host, site.inputs);
@@ -59,14 +66,18 @@ export async function prove(job: Job, page: string | null, site: Site, signal: A
     (isHidden && host.skills.invoke?.({ name: subject.name, plugin: subject.plugin?.name }, PROMPT)) || PROMPT;
   const arrival = arrivalOf(job, site.inputs);
   const asks = [...read, { shell: `${arrival.command}; ${probe.command}` }];
+  const editFirst = async (): Promise<string | null> => {
+    const played = await perform(job, { script: [edit, load], then_reads }, site, signal);
+    return faultOf("a run that edits first", played, "late", true, site);
+  };
 
   try {
     const plays = [
       perform(job, { prompt, script: [load, asks, edit], then_reads }, site, signal),
-      load.length > 0 && edit.length > 0 ? perform(job, { script: [edit, load], then_reads }, site, signal) : null,
+      load.length > 0 && edit.length > 0 ? shared(editFirst) : null,
     ] as const;
     await Promise.allSettled(plays);
-    const [first, second] = await Promise.all(plays);
+    const [first, orderFault] = await Promise.all(plays);
 
     const edits = edit.length > 0;
     // The first fault causes the later ones: a skill that is not listed does not load.
@@ -74,7 +85,7 @@ export async function prove(job: Job, page: string | null, site: Site, signal: A
       (subject
         ? faultOf("a run that loads the skill first", first, "fired", edits, site)
         : faultOf("a run with no load", first, job.subject && "missed", edits, site)) ??
-      (second && faultOf("a run that edits first", second, "late", edits, site)) ??
+      orderFault ??
       probe.fault(first.requests.at(-1)?.text ?? "");
     const [opening] = first.requests;
     if (!opening) return { listed: [], model: "", faults: [fault ?? NO_REQUEST] };
