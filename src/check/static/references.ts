@@ -44,6 +44,7 @@ function referencesIn({ body, bodyLine }: Examined): Reference[] {
   const found: Reference[] = [];
   let fence = "";
   if (!body || !/\]\(|`(\.|references?\/|scripts\/|assets\/|templates\/|resources\/)/.test(body)) return found;
+  const paths = new Map<string, string | null>();
   const lines = body.split("\n");
   for (let index = 0; index < lines.length; index++) {
     const text = lines[index] ?? "";
@@ -52,23 +53,27 @@ function referencesIn({ body, bodyLine }: Examined): Reference[] {
     if (marks && !fence && !rest?.includes("`")) fence = marks;
     else if (marks?.startsWith(fence) && rest?.trim() === "") fence = "";
     if (fence || marks) continue;
-    const add = (path: string, linked: boolean): number =>
-      found.push({ path: normalize(path).replace(/\/$/, ""), line: bodyLine + index, linked });
+    const line = bodyLine + index;
+    const hasCode = text.includes("`");
     if (text.includes("]("))
-      for (const [, target = ""] of text.replace(CODE, "").matchAll(LINK)) {
-        const path = target.replace(/[#?].*/, "").replaceAll("%20", " ");
-        if (
-          /^[\p{L}\p{N}_. -][\p{L}\p{N}_./ -]*$/u.test(path) &&
-          /\.\w{1,5}$|\/$/.test(path) &&
-          !/^www\.|path\/to/.test(path)
-        )
-          add(path, true);
+      for (const [, target = ""] of (hasCode ? text.replace(CODE, "") : text).matchAll(LINK)) {
+        if (!paths.has(target)) paths.set(target, pathOfLink(target));
+        const path = paths.get(target);
+        if (path) found.push({ path, line, linked: true });
       }
-    if (text.includes("/"))
+    if (hasCode && text.includes("/"))
       for (const [, code = ""] of text.matchAll(CODE))
-        if (OWN_PATH.test(code) && !EXAMPLE.test(text.replace(CODE, "``"))) add(code, false);
+        if (OWN_PATH.test(code) && !EXAMPLE.test(text.replace(CODE, "``")))
+          found.push({ path: normalize(code), line, linked: false });
   }
   return found;
+}
+
+/** Null for an address, an anchor or a placeholder. */
+function pathOfLink(target: string): string | null {
+  const path = target.replace(/[#?].*/, "").replaceAll("%20", " ");
+  const isPath = /^[\p{L}\p{N}_. -][\p{L}\p{N}_./ -]*$/u.test(path) && /\.\w{1,5}$|\/$/.test(path);
+  return isPath && !/^www\.|path\/to/.test(path) ? normalize(path).replace(/\/$/, "") : null;
 }
 
 /** Whether the file is that of another skill, which the text names close by. */
