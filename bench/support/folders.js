@@ -54,7 +54,7 @@ export async function runSeed(root) {
     play(SCRIPT, request, hostNamed("claude").dialect, { workspace: ".", home: "~", skill: () => "." }),
   );
   try {
-    mkdirSync(envIn(root).HOME, { recursive: true });
+    for (const name of ["HOME", "TMPDIR"]) mkdirSync(envIn(root)[name], { recursive: true });
     writeTrial(join(root, "seed"), ["Done", "Finished"], 1, standIn.origin);
     await timed(process.execPath, [CLI, "run", "--yes", "--out", "out"], join(root, "seed"), envIn(root));
   } finally {
