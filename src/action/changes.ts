@@ -2,10 +2,10 @@
 import { readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { discover } from "../check/discover.ts";
+import { decodeText } from "../model/encoding.ts";
 import { fields, isFields } from "../model/json.ts";
 import { distinct } from "../model/lists.ts";
 import { isFile, isWithin, realPath } from "../model/paths.ts";
-import { decodeText } from "../model/text.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { formerFolder } from "../snapshot/former.ts";
 import { git } from "../snapshot/git.ts";

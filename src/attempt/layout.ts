@@ -1,8 +1,8 @@
 // What a run's home and workspace hold before the agent starts. Pure: scoring rebuilds it from the snapshots.
 import { posix } from "node:path";
 import type { Host } from "../hosts/host.ts";
+import { decodeText } from "../model/encoding.ts";
 import type { Job } from "../model/job.ts";
-import { decodeText } from "../model/text.ts";
 import type { ArmSkill, Install, Plugin } from "../model/trial.ts";
 import { AMBIENT_FOLDER } from "../skill/ambient.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";

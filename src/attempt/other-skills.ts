@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
+import { decodeText } from "../model/encoding.ts";
 import { LIMITS } from "../model/limits.ts";
-import { decodeText } from "../model/text.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { catalogOf, type Document } from "../trace/catalog.ts";
 import { sightingsOf } from "../trace/sightings.ts";

@@ -1,9 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { decodeText } from "../model/encoding.ts";
 import { errorMessage, InputError } from "../model/errors.ts";
 import { hashOf, jsonText } from "../model/json.ts";
 import { realPath, shortPath } from "../model/paths.ts";
-import { decodeText, plural } from "../model/text.ts";
+import { plural } from "../model/text.ts";
 import { VERSION } from "../model/version.ts";
 import { summarize } from "../report/summary.ts";
 import { BUNDLE_FORMAT, BUNDLE_KIND, type BundleIndex, INDEX, refuseBundle } from "../results/bundle.ts";

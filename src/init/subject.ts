@@ -3,12 +3,13 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { discover } from "../check/discover.ts";
 import { allHosts } from "../hosts/registry.ts";
+import { decodeText, decodeUserFile } from "../model/encoding.ts";
 import { InputError } from "../model/errors.ts";
 import { text } from "../model/json.ts";
 import { LIMITS, megabytes } from "../model/limits.ts";
 import { distinct } from "../model/lists.ts";
 import { isFile, shortPath } from "../model/paths.ts";
-import { decodeText, plural, shellWord } from "../model/text.ts";
+import { plural, shellWord } from "../model/text.ts";
 import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
 import { importTrial } from "../trial/formats/index.ts";
 import { isSkill } from "../trial/formats/locate.ts";
@@ -32,7 +33,7 @@ export function subjectAt(given = "."): Subject {
     const message = `is larger than ${megabytes(LIMITS.documentBytes)}, which is the limit. Move most of it to pages beside it.`;
     throw new InputError({ place: shortPath(path), message });
   }
-  const source = decodeText(readFileSync(path));
+  const source = decodeUserFile(readFileSync(path), shortPath(path));
   const file = parseSkillFile(source);
   const read = (page: string): string | null =>
     isFile(join(folder, page)) ? decodeText(readFileSync(join(folder, page))) : null;

@@ -2,10 +2,11 @@
 
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { decodeUserFile } from "../model/encoding.ts";
 import { InputError } from "../model/errors.ts";
 import { distinct } from "../model/lists.ts";
 import { folded } from "../model/paths.ts";
-import { decodeText, some } from "../model/text.ts";
+import { some } from "../model/text.ts";
 import { isPlainName, SKILL_FILE } from "../skill/skill-file.ts";
 import { unlessGitFails } from "../snapshot/git.ts";
 import { readBlobs } from "../snapshot/revision.ts";
@@ -93,7 +94,7 @@ export class Shelf {
 
   roleFile(name: string): RoleFile {
     const file = this.roleText(name);
-    if (file) return parseRole(decodeText(file.bytes), file.path);
+    if (file) return parseRole(decodeUserFile(file.bytes, file.path), file.path);
     const next = `Make it with: skilltrial skill role ${name} --add SKILL`;
     const message = `the library has no role "${name}". It has ${some(this.roleNames(), 12) || "none"}. ${next}`;
     throw new InputError({ place: this.source.location, message });

@@ -2,9 +2,10 @@
 import { readFileSync, statSync } from "node:fs";
 import { type Columns, cellsAt, plainHeading, positionsOf } from "./columns.ts";
 import { type Line, linesOf } from "./csv.ts";
+import { decodeUserFile } from "./encoding.ts";
 import { InputError, type Problem } from "./errors.ts";
 import { LIMITS, megabytes } from "./limits.ts";
-import { clip, decodeText, some, unfenced } from "./text.ts";
+import { clip, some, unfenced } from "./text.ts";
 
 export interface TableRow<Key extends string> {
   /** `labels.csv:12`, where the row begins. */
@@ -44,9 +45,7 @@ function tableText(path: string, name: string): string {
   if (!stats?.isFile()) throw refuse(`${stats ? "is not a file" : "does not exist"}. Check the path.`);
   if (stats.size > LIMITS.tableBytes)
     throw refuse(`is larger than ${megabytes(LIMITS.tableBytes)}, which is the limit. Split it.`);
-  const source = unfenced(decodeText(readFileSync(path)));
-  if (source.includes("\0")) throw refuse("is not text. If it is a workbook, save it as CSV.");
-  return source;
+  return unfenced(decodeUserFile(readFileSync(path), name));
 }
 
 export function parseTable<Key extends string>(source: string, name: string, columns: Columns<Key>): TableRow<Key>[] {

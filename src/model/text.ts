@@ -1,30 +1,3 @@
-/** Text as editors save it: UTF-8 or UTF-16, with or without a BOM, else Windows-1252. Line ends become LF. */
-export function decodeText(bytes: Uint8Array): string {
-  return decode(bytes).replace(/\r\n?/g, "\n");
-}
-
-// Node 20 decodes windows-1252 as Latin-1, which differs in this range.
-const WINDOWS_1252 = "€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ";
-
-/** Which UTF-16 a text is in, if any, by how it begins. */
-export function utf16Of([first, second]: Uint8Array): string | null {
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return "utf-16le";
-  return (first === 0xfe && second === 0xff) || (first === 0 && second) ? "utf-16be" : null;
-}
-
-function decode(bytes: Uint8Array): string {
-  const [first, second] = bytes;
-  const wide = utf16Of(bytes);
-  if (wide) return new TextDecoder(wide).decode(bytes);
-  try {
-    return new TextDecoder("utf-8", { fatal: !(first === 0xef && second === 0xbb) }).decode(bytes);
-  } catch {
-    return Buffer.from(bytes)
-      .toString("latin1")
-      .replace(/[\x80-\x9f]/g, (char) => WINDOWS_1252.charAt(char.charCodeAt(0) - 0x80));
-  }
-}
-
 /** One word for `sh`, whatever it holds. */
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

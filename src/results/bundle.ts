@@ -1,12 +1,13 @@
 // Reading what `export` wrote. Every later release must go on reading format 1.
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { decodeText } from "../model/encoding.ts";
 import { InputError, type Problem } from "../model/errors.ts";
 import { count, fields, hashOf, isFields, parseJson } from "../model/json.ts";
 import { shortPath } from "../model/paths.ts";
 import type { RunRecord } from "../model/record.ts";
 import { nameOf, runId } from "../model/run-id.ts";
-import { decodeText, plural, some } from "../model/text.ts";
+import { plural, some } from "../model/text.ts";
 import { refuseNewer } from "./format.ts";
 import { MANIFEST, type Manifest, RECORDS } from "./manifest.ts";
 

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { decodeText } from "../model/text.ts";
+import { decodeText } from "../model/encoding.ts";
 import { fileAt, type Tree } from "./tree.ts";
 
 export const REPOSITORY = ".git";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { decodeText } from "../model/text.ts";
+import { decodeText, encodingOf } from "../model/encoding.ts";
 import { REPOSITORY } from "./by-products.ts";
 import { scanFolder } from "./folder.ts";
 import { GitError, git, plainGit } from "./git.ts";
@@ -12,7 +12,7 @@ const STRIPS = [1, 0, 2, 3, 4, 5, 6, 7, 8];
 /** The bytes of a patch as its tool wrote them, one to a character. Null if they are no patch. */
 export function patchIn(bytes: Buffer): string | null {
   // PowerShell's `>` writes UTF-16.
-  const isWide = bytes.subarray(0, 4).includes(0);
+  const isWide = encodingOf(bytes) !== "utf-8";
   const text = (isWide ? Buffer.from(decodeText(bytes)) : bytes).toString("latin1").replace(/^\xef\xbb\xbf/, "");
   // Where even the headers end in CRLF, it was the saving that did it, and not the patched files.
   const patch = /^(diff --git|\+\+\+) .*\r\n/m.test(text) ? text.replaceAll("\r\n", "\n") : text;

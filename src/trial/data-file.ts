@@ -1,7 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
+import { decodeUserFile } from "../model/encoding.ts";
 import { errorMessage, InputError, type Problem } from "../model/errors.ts";
 import { LIMITS, megabytes } from "../model/limits.ts";
-import { clip, decodeText, unfenced } from "../model/text.ts";
+import { clip, unfenced } from "../model/text.ts";
 import { type Located, parseYaml } from "./yaml.ts";
 
 export const isData = (path: string): boolean => /\.(json[cl]?|ndjson|ya?ml)$/i.test(path);
@@ -18,7 +19,7 @@ export function readDataFile(path: string, name: string): Located {
       : 'Move long texts into files of their own, and many cases into a .jsonl file ("cases: { from }").';
     throw new InputError({ place: name, message: `is larger than ${megabytes(limit)}, which is the limit. ${next}` });
   }
-  const text = unfenced(decodeText(readFileSync(path)));
+  const text = unfenced(decodeUserFile(readFileSync(path), name));
   // No JSON string spans lines, so a line that begins with // is a comment.
   const source = /\.ya?ml$/i.test(path) || !isData(path) ? text : text.replace(/^[ \t]*\/\/.*$/gm, "");
   return isLines && !/^\s*\[/.test(source) ? parseLines(source, name) : parseYaml(source, name);

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { everyHosts } from "../check/static/known-hosts.ts";
+import { decodeText } from "../model/encoding.ts";
 import { fields, parseJson, text } from "../model/json.ts";
-import { decodeText } from "../model/text.ts";
 import type { ArmSkill, Install, Plugin } from "../model/trial.ts";
 import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
 import { filesOf, subtree, type Tree, textAt } from "../snapshot/tree.ts";

@@ -1,11 +1,11 @@
 import { existsSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Library } from "../library/library.ts";
+import { decodeText, findEncodingFault } from "../model/encoding.ts";
 import { errorCode, errorMessage } from "../model/errors.ts";
 import { LIMITS, megabytes } from "../model/limits.ts";
 import { checkoutOf, expandHome, isFile, realPath } from "../model/paths.ts";
 import { LOCK_FILE } from "../model/registration.ts";
-import { decodeText } from "../model/text.ts";
 import type { Skill } from "../model/trial.ts";
 import { DEFAULT_FOLDER } from "../results/default-folder.ts";
 import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
@@ -121,7 +121,11 @@ export class Sources implements Inputs {
     if (!stats.isFile() || stats.size > LIMITS.documentBytes) {
       return this.#fail(at, `${given.file} must be a text file of up to ${megabytes(LIMITS.documentBytes)}.`);
     }
-    const text = this.#reading(at, () => decodeText(readFileSync(this.resolve(given.file))).trimEnd());
+    const bytes = this.#reading(at, () => readFileSync(this.resolve(given.file)));
+    if (!bytes) return null;
+    const fault = findEncodingFault(bytes);
+    if (fault) return this.#fail(at, `${given.file}:${fault.line} ${fault.message}`);
+    const text = decodeText(bytes).trimEnd();
     return text === "" ? this.#fail(at, `${given.file} is empty.`) : text;
   }
 
@@ -167,6 +171,10 @@ export class Sources implements Inputs {
     if (file.size > LIMITS.documentBytes) {
       return this.#fail(at, `its ${SKILL_FILE} is larger than ${megabytes(LIMITS.documentBytes)}, which is the limit.`);
     }
+    // The host reads the skill, and the trial measures what the host makes of it, so this is no reason to refuse.
+    const fault = findEncodingFault(file.read());
+    const note = fault && `${join(given, SKILL_FILE)}:${fault.line} ${fault.message}`;
+    if (note && !this.notes.includes(note)) this.notes.push(note);
     return { name: skillName(parseSkillFile(decodeText(file.read())), basename(folder)), input: this.keep(tree) };
   }
 

@@ -1,7 +1,9 @@
 // What is decided, and said, before anything is spent.
+
+import { decodeText } from "../model/encoding.ts";
 import { InputError } from "../model/errors.ts";
 import { sum } from "../model/lists.ts";
-import { decodeText, plural, some } from "../model/text.ts";
+import { plural, some } from "../model/text.ts";
 import type { Memory } from "./memory.ts";
 import { fieldSizes, repeatsInRound } from "./search.ts";
 import { countOn, type Placed, type Side, split, wordsOf } from "./split.ts";

@@ -47,7 +47,13 @@ export function subjectOf(plan: Plan, wanted: string | undefined): Subject {
   if (!version)
     throw new InputError({ place: "--arm", message: `no chosen arm installs "${name}". Choose one that does.` });
   const { arm, skill, bytes } = version;
-  const description = descriptionOf(parseDocument(bytes));
+  const document = parseDocument(bytes);
+  if (document.encoding !== "utf-8")
+    throw new InputError({
+      place: name,
+      message: `its ${SKILL_FILE} is not UTF-8, which hosts expect. Save it as UTF-8.`,
+    });
+  const description = descriptionOf(document);
   if (!description || !reworded(bytes, "Another.")) {
     const message = 'has no "description" in its frontmatter to reword. `skilltrial check` says how to mend that.';
     throw new InputError({ place: name, message });

@@ -1,9 +1,9 @@
 // A transcript's JSON records, one at a time, however the file was saved.
 import { closeSync, openSync, readSync } from "node:fs";
 import { Lines } from "../attempt/lines.ts";
+import { encodingOf } from "../model/encoding.ts";
 import { parseJson } from "../model/json.ts";
 import { LIMITS, megabytes } from "../model/limits.ts";
-import { utf16Of } from "../model/text.ts";
 
 const CHUNK_BYTES = 256 * 1024;
 
@@ -48,8 +48,8 @@ export function readRecords(path: string, sink: Sink): void {
     let chunk = nextChunk(file);
     if (sink.diverts(chunk)) return;
     // PowerShell redirects output as UTF-16.
-    const wide = utf16Of(chunk);
-    const decoder = wide ? new TextDecoder(wide) : null;
+    const encoding = encodingOf(chunk);
+    const decoder = encoding === "utf-8" ? null : new TextDecoder(encoding);
     for (; chunk.length > 0 && !sink.isDone(); chunk = nextChunk(file))
       lines.push(decoder ? Buffer.from(decoder.decode(chunk, { stream: true })) : chunk);
     lines.end();

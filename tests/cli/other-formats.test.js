@@ -129,10 +129,7 @@ test.each([
   ["set.csv", `\`\`\`csv\n${CSV}\`\`\``],
   [
     "set.csv",
-    Buffer.from(
-      "My prompts;\r\n;\r\nPrompt;Should Trigger\r\nGreet Zoë, warmly.;WAHR\r\n;\r\nFix the typo.;0\r\n",
-      "latin1",
-    ),
+    Buffer.from("My prompts;\r\n;\r\nPrompt;Should Trigger\r\nGreet Zoë, warmly.;WAHR\r\n;\r\nFix the typo.;0\r\n"),
   ],
   ["set.tsv", "should-trigger\tquery\nyes\tGreet Zoë, warmly.\nFALSE\tFix the typo.\n"],
 ])("%s, spelled in way %#, gives the same prompts", (name, content) => {

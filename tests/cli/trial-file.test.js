@@ -132,13 +132,16 @@ cases:
 });
 
 describe("a file as people save it gives the same plan", () => {
-  const windows1252 = (text) =>
-    Buffer.from(text.replace("—", "\x97").replace("“", "\x93").replace("”", "\x94"), "latin1");
+  test("or, in an older encoding, a message with the line and the fix", async () => {
+    expect((await mistakes(Buffer.from(CLEAN.replace(/[—“”]/g, "-"), "latin1"))).join()).toMatch(
+      /trial.yaml:\d+: .*Save it as UTF-8/,
+    );
+  });
+
   test.each([
     ["a BOM", `\ufeff${CLEAN}`],
     ["CRLF", CLEAN.replaceAll("\n", "\r\n")],
     ["UTF-16", Buffer.from(`\ufeff${CLEAN}`, "utf16le")],
-    ["Windows-1252", windows1252(CLEAN)],
     ["yes and NO", CLEAN.replace("true", "yes").replace("false", "NO")],
     ["a number for an id", CLEAN.replace('"7"', "7")],
     ["one host with no list", CLEAN.replace("[claude]", "claude")],

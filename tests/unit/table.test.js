@@ -14,7 +14,7 @@ test.each([
   ["plain", "run,note\na,é\n", 2],
   ["a BOM and CRLF", "\ufeffrun,note\r\na,é\r\n", 2],
   ["UTF-16 with tabs", Buffer.from("\ufeffrun\tnote\r\na\té\r\n", "utf16le"), 2],
-  ["Windows-1252 with semicolons", Buffer.from("run;note\na;é", "latin1"), 2],
+  ["semicolons", "run;note\na;é", 2],
   ["a sep line", "sep=;\nrun;note\na;é\n", 3],
   ["a title and empty rows", 'My "best", of May;\n\n;;\nrun;note\n;\na;é\n;\n', 6],
   ["other spellings, order and columns", " Note (any) ,who,RUN_ID,\n é ,me, a ,\n", 2],
@@ -28,12 +28,13 @@ test.each([
 
 test.each([
   ["", /t.csv: is empty/],
+  [Buffer.from("run;note\na;é", "latin1"), /t.csv:2: is not valid UTF-8.*"CSV UTF-8"/],
   ["Here:\n```csv\nrun,note\na,b\n```\nEnjoy", /t.csv:5: is a Markdown code fence/],
   ["Title\nrun;notice\na;b", /t.csv:2: the header is "run;notice". It needs a column "note"/],
   ["run,note\na,b\nc,d,e", /t.csv:3: has more cells/],
   ['run,note\na,"b\nb"\nc,"d\ne,f', /t.csv:4: a quote is never closed/],
   ["run,note,Note\na,b,c", /t.csv:1: two columns are called "note"/],
-  ["PK\x03\x04\0\0", /save it as CSV/],
+  ["PK\x03\x04\0\0", /workbook.*"CSV UTF-8"/],
 ])("%j is refused with its place", (source, message) => {
   expect(() => read(source)).toThrow(message);
 });

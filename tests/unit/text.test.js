@@ -1,35 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
-import { clip, decodeText, plural, printable, shellWord, some } from "../../build/model/text.js";
-
-const TEXT = "name: “café” – 5 €\nnext\n";
-const utf16 = (text) => Buffer.from(text, "utf16le");
-
-describe("text is read as editors save it", () => {
-  test.each([
-    ["UTF-8", Buffer.from(TEXT)],
-    ["UTF-8 with a BOM", Buffer.from(`\ufeff${TEXT}`)],
-    ["CRLF", Buffer.from(TEXT.replaceAll("\n", "\r\n"))],
-    ["CR", Buffer.from(TEXT.replaceAll("\n", "\r"))],
-    ["UTF-16LE", utf16(TEXT)],
-    ["UTF-16LE with a BOM", utf16(`\ufeff${TEXT}`)],
-    ["UTF-16BE", utf16(TEXT).swap16()],
-    ["UTF-16BE with a BOM", utf16(`\ufeff${TEXT}`).swap16()],
-    ["Windows-1252", Buffer.from("name: \x93caf\xe9\x94 \x96 5 \x80\nnext\n", "latin1")],
-  ])("%s", (_, bytes) => expect(decodeText(bytes)).toBe(TEXT));
-
-  test("a BOM is believed in spite of a bad byte", () => {
-    expect(decodeText(Buffer.concat([Buffer.from("\ufeffcafé"), Buffer.from([0xff])]))).toBe("café\ufffd");
-  });
-
-  test("any bytes give some text", () => {
-    fc.assert(
-      fc.property(fc.uint8Array(), (bytes) => !decodeText(bytes).includes("\r")),
-      { seed: 1, numRuns: 2000 },
-    );
-  });
-});
+import { expect, test } from "vitest";
+import { clip, plural, printable, shellWord, some } from "../../build/model/text.js";
 
 test("a shell word comes back from sh as it was", () => {
   const unit = fc.constantFrom(..."ab '\"\\$*?~#!{}[]()=,\n\té-");

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { decodeText } from "../../model/text.ts";
+import { decodeText, encodingOf } from "../../model/encoding.ts";
 import { type Entry, entriesIn, meant } from "./frontmatter.ts";
 
 const FENCE = /^---[ \t]*$/;
@@ -22,9 +22,8 @@ export interface Document {
 }
 
 export function parseDocument(bytes: Buffer): Document {
-  const plain = isUtf8(bytes) && !bytes.includes(0) && !bytes.includes(13) && bytes[0] !== 0xef;
-  const text = plain ? bytes.toString() : decodeText(bytes);
-  const wide = bytes.includes(0) && /^\s*[-#<\w]/.test(text) && !text.includes("\0");
+  const text = decodeText(bytes);
+  const wide = encodingOf(bytes) !== "utf-8" && !text.includes("\0");
   const encoding = wide ? "utf-16" : bytes.includes(0) ? "binary" : isUtf8(bytes) ? "utf-8" : "legacy";
   const bom = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf;
   const bare: Document = { encoding, bom, banner: [], fences: "none", entries: [], text, body: text, bodyLine: 1 };

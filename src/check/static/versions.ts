@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { join, relative } from "node:path";
 import type { User } from "../../hosts/host.ts";
+import { decodeText } from "../../model/encoding.ts";
 import { text } from "../../model/json.ts";
 import { checkoutOf } from "../../model/paths.ts";
-import { decodeText } from "../../model/text.ts";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
 import type { Collection, Examined, FoundPlugin } from "../model.ts";
 import { bytesOf, entriesOf, realOf, textOf } from "./disk.ts";

@@ -1,8 +1,9 @@
 import { commandFor } from "../../library/access.ts";
 import { getSkill, listSkills, skillLog } from "../../library/browse.ts";
 import type { SkillVersion } from "../../library/history.ts";
+import { decodeText } from "../../model/encoding.ts";
 import { shortPath } from "../../model/paths.ts";
-import { clip, decodeText, plural, printable, shellWord } from "../../model/text.ts";
+import { clip, plural, printable, shellWord } from "../../model/text.ts";
 import { linePainter, type Paint, painter, table } from "../../report/table.ts";
 import { answer, hasColour, json, say } from "../output.ts";
 import { type LibraryFlags, locationIn } from "./flags.ts";

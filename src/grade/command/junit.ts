@@ -1,5 +1,5 @@
+import { decodeText } from "../../model/encoding.ts";
 import type { Assessment } from "../../model/record.ts";
-import { decodeText } from "../../model/text.ts";
 
 export type Test = NonNullable<Assessment["tests"]>[number];
 

@@ -1,8 +1,9 @@
 import type { Condition } from "../../model/check.ts";
+import { decodeText } from "../../model/encoding.ts";
 import { globMatcher } from "../../model/globs.ts";
 import { parseJson } from "../../model/json.ts";
 import type { Assessment } from "../../model/record.ts";
-import { decodeText, plural, some } from "../../model/text.ts";
+import { plural, some } from "../../model/text.ts";
 import type { Change } from "../../snapshot/change.ts";
 import { diffOf } from "../../snapshot/diff.ts";
 import { fileAt } from "../../snapshot/tree.ts";

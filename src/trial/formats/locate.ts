@@ -1,9 +1,9 @@
 // Which skill an eval file is about, and what a file holds.
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { decodeText } from "../../model/encoding.ts";
 import { InputError } from "../../model/errors.ts";
 import { checkoutOf, folderAt, isFile, isFolder, isWithin } from "../../model/paths.ts";
-import { decodeText } from "../../model/text.ts";
 import { parseSkillFile, SKILL_FILE, skillName } from "../../skill/skill-file.ts";
 import { isData, readDataFile } from "../data-file.ts";
 import type { Located } from "../yaml.ts";

@@ -1,11 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { z } from "zod";
+import { decodeUserFile } from "../../model/encoding.ts";
 import { InputError } from "../../model/errors.ts";
 import { fields, parseJson } from "../../model/json.ts";
 import { folderAt, shortPath } from "../../model/paths.ts";
 import { LOCK_FILE, type Registered } from "../../model/registration.ts";
-import { decodeText } from "../../model/text.ts";
 import { writeWhole } from "../../model/write-whole.ts";
 import { refuseNewer } from "../../results/format.ts";
 
@@ -17,7 +17,7 @@ export const lockBeside = (file: string): string => join(folderAt(file), LOCK_FI
 function readLock(file: string): Map<string, Registered> {
   const path = lockBeside(file);
   if (!existsSync(path)) return new Map();
-  const stored = parseJson(decodeText(readFileSync(path)));
+  const stored = parseJson(decodeUserFile(readFileSync(path), path));
   refuseNewer(path, fields(stored).format, LOCK_FORMAT);
   const [text, date] = [z.string(), z.iso.datetime()];
   const parts = z.record(text, text);

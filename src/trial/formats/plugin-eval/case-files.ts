@@ -2,10 +2,10 @@
 import { readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { z } from "zod";
+import { decodeUserFile } from "../../../model/encoding.ts";
 import { fields } from "../../../model/json.ts";
 import { LIMITS, megabytes } from "../../../model/limits.ts";
 import { isFile, shortPath } from "../../../model/paths.ts";
-import { decodeText } from "../../../model/text.ts";
 import { parseSkillFile } from "../../../skill/skill-file.ts";
 import { readDataFile } from "../../data-file.ts";
 import { oneOrMore, path, repeats, seconds, variable, words } from "../../schema/values.ts";
@@ -101,7 +101,8 @@ function readPage(file: string, suite: Suite): (Part & { body: string }) | null 
   const name = shortPath(file);
   if (statSync(file).size > LIMITS.documentBytes)
     return suite.refuse(name, `is larger than ${megabytes(LIMITS.documentBytes)}, which is the limit.`);
-  const source = decodeText(readFileSync(file));
+  const source = suite.mistakes.attempt(() => decodeUserFile(readFileSync(file), name));
+  if (source === null) return null;
   const { header, body } = parseSkillFile(source);
   if (body === source && /^\s*---[ \t]*\n[\w-]+:/.test(source))
     return suite.refuse(`${name}:1`, "its frontmatter is never closed. Add a line of --- after it.");

@@ -2,10 +2,11 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import picomatch from "picomatch";
+import { decodeUserFile } from "../../../model/encoding.ts";
 import { type Fields, fields } from "../../../model/json.ts";
 import { LIMITS, megabytes } from "../../../model/limits.ts";
 import { isFile, isFolder, shortPath } from "../../../model/paths.ts";
-import { clip, decodeText } from "../../../model/text.ts";
+import { clip } from "../../../model/text.ts";
 import { isData, readDataFile } from "../../data-file.ts";
 import { type Part, partOf, type Suite } from "../suite.ts";
 import { Unsupported } from "./template.ts";
@@ -50,7 +51,8 @@ export class Files {
   }
 
   text(path: string): string {
-    if (statSync(path).size <= LIMITS.documentBytes) return decodeText(readFileSync(path));
+    if (statSync(path).size <= LIMITS.documentBytes)
+      return this.suite.mistakes.attempt(() => decodeUserFile(readFileSync(path), shortPath(path))) ?? "";
     this.suite.refuse(shortPath(path), `is larger than ${megabytes(LIMITS.documentBytes)}, which is the limit.`);
     return "";
   }
