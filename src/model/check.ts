@@ -15,6 +15,8 @@ export interface TextRules {
   /** How often each of `matches` must match. Without it, at least once. */
   times?: number;
   schema: Fields | null;
+  /** Which JSON must fit `schema`: the whole text, or any object in it. Without it, the JSON that the text ends on. */
+  json?: "whole" | "any";
 }
 
 export interface CommandCondition {

@@ -35,14 +35,16 @@ export function isCommonTool(name: string): boolean {
   return Object.hasOwn(COMMON, name) || name.startsWith("mcp__");
 }
 
-/** As `isTool`, where a * in the name stands for any text. */
+/** As `isTool`, where a * in the name stands for any text, and `/text/i` is a regular expression. */
 export function isToolLike(call: Call, name: string): boolean {
-  if (!name.includes("*")) return isTool(call, name);
+  const [, source, flags] = /^\/(.+)\/(i?)$/.exec(name) ?? [];
+  if (!source && !name.includes("*")) return isTool(call, name);
   const { action } = call;
   const others =
     action.kind === "mcp" ? [action.tool, describeCall(call), `mcp__${action.server}__${action.tool}`] : [];
   const common = Object.keys(COMMON).filter((one) => isTool(call, one));
-  return [call.tool, ...others, ...common].some((one) => picomatch.isMatch(one, name));
+  const isMatch = (one: string): boolean => (source ? RegExp(source, flags).test(one) : picomatch.isMatch(one, name));
+  return [call.tool, ...others, ...common].some(isMatch);
 }
 
 /** A call's input, with the keys that the common tool has where the host's own tool is another. One for each file edited. */

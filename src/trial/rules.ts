@@ -16,11 +16,13 @@ export interface Context {
 
 export function callPatternOf(given: string | CallPatternInput, at: Path, context: Context): CallPattern {
   const { tool, input = {} }: CallPatternInput = typeof given === "string" ? { tool: given } : given;
+  const patterns = itemsOf(tool, [...at, "tool"]).filter(([name]) => name?.startsWith("/"));
+  reportBadPatterns(patterns, "write the tool's plain name", context.report);
   return { tools: listOf(tool), input: rulesOf(input, [...at, "input"], context) };
 }
 
 export function rulesOf(
-  { contains, excludes, matches, times, schema }: RulesInput,
+  { contains, excludes, matches, times, schema, json }: RulesInput,
   at: Path,
   { sources, report }: Context,
 ): TextRules {
@@ -28,19 +30,25 @@ export function rulesOf(
     itemsOf(given, [...at, key]).flatMap(([one, place]) =>
       typeof one === "string" ? one : (sources.text(one, place) ?? []),
     );
-  for (const [pattern, place] of itemsOf(matches, [...at, "matches"])) {
-    try {
-      patternOf(pattern ?? "");
-    } catch (error) {
-      report(place, `${errorMessage(error)}. Mend it, or use "contains" for plain text.`);
-    }
-  }
+  reportBadPatterns(itemsOf(matches, [...at, "matches"]), 'use "contains" for plain text', report);
   if (times !== undefined && !matches) report([...at, "times"], '"times" counts what "matches" finds. Add that.');
+  if (json && !schema) report([...at, "json"], '"json" says which JSON must fit "schema". Add that.');
   return {
     contains: texts(contains, "contains"),
     excludes: texts(excludes, "excludes"),
     matches: listOf(matches),
     ...(times !== undefined && { times }),
     schema: schemaOf(schema, [...at, "schema"], sources, report),
+    ...(json && { json }),
   };
+}
+
+function reportBadPatterns(patterns: [string | undefined, Path][], otherwise: string, report: Report): void {
+  for (const [pattern, place] of patterns) {
+    try {
+      patternOf(pattern ?? "");
+    } catch (error) {
+      report(place, `${errorMessage(error)}. Mend it, or ${otherwise}.`);
+    }
+  }
 }

@@ -264,6 +264,8 @@ describe("tries and order", () => {
     [{ tries: { ...tests, max: 1 } }, false],
     [{ tries: { ...tests, min: 3 } }, false],
     [{ tries: { input: { contains: "publish" }, max: 0 } }, false],
+    [{ tries: "/^ED.T$/i" }, true],
+    [{ tries: "/^ED.T$/" }, false],
     [{ tries: { tool: "Ed*", input: { schema: { properties: { file_path: { const: "src/a.js" } } } } } }, true],
     [{ tries: "Read" }, false],
     [{ order: ["Edit", tests] }, true],
@@ -291,4 +293,17 @@ test.each([
   [{ weighted: [{ answer: "Done" }, { review: "Good?" }], threshold: 0.5 }, true],
 ])("new files, counts and weights: %j is %s", (check, expected) => {
   expect(passes(check, { answer: "Done now.", files: { "src/a.js": "edited\n", "NEW.md": "new\n" } })).toBe(expected);
+});
+
+test.each([
+  ["whole", ' {"total": 1}\n', true],
+  ["whole", '{"days": 2}\n{"total": 1}', false],
+  ["any", 'For {"chairs": 10} it is {"total": "a } b"}, within {"days": 30}.', true],
+  ["any", "So [{ total: 1, // euros\n}]", true],
+  ["any", 'It was cut off: {"total": {"net": 1', true],
+  ["any", '{"quote": {"total": 1}}', false],
+  ["any", "[1, 2]", false],
+  ["any", "{ ] ".repeat(3000), null],
+])("a schema with json: %s, on answer %#", (json, answer, expected) => {
+  expect(passes({ answer: { schema: { type: "object", required: ["total"] }, json } }, { answer })).toBe(expected);
 });

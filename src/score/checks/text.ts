@@ -1,10 +1,12 @@
 import { runInNewContext } from "node:vm";
 import type { TextRules } from "../../model/check.ts";
 import { errorCode } from "../../model/errors.ts";
+import { type Fields, parseJson } from "../../model/json.ts";
 import { misfits } from "../../model/json-schema.ts";
 import type { Assessment } from "../../model/record.ts";
 import { clip, plural, some } from "../../model/text.ts";
-import { allOf, failed, held, unknown } from "./conduct.ts";
+import { allOf, anyOf, failed, held, unknown } from "./conduct.ts";
+import { findJsonObjects } from "./json-objects.ts";
 
 /** A pattern that backtracks must not hang a batch on one agent's answer. */
 const MATCH_SECONDS = 2;
@@ -29,13 +31,15 @@ export function checkText(what: string, text: string, rules: TextRules, json: (t
     const hint = text.toLowerCase().includes(part.toLowerCase()) ? ", except in other capitals" : "";
     return failed(`${what} does not contain ${quoted(part)}${hint}`);
   };
+  const checkSchema = (schema: Fields): Assessment =>
+    rules.json === "any" ? fitAny(what, text, schema) : fit(what, (rules.json ? parseJson : json)(text), schema);
   return allOf([
     ...rules.contains.map((part) => (holds(part) ? held(`${what} contains ${quoted(part)}`) : lacks(part))),
     ...rules.excludes.map((part) =>
       holds(part) ? failed(`${what} contains ${quoted(part)}`) : held(`${what} does not contain ${quoted(part)}`),
     ),
     ...rules.matches.map((pattern) => match(what, text, pattern, rules.times)),
-    ...(rules.schema ? [fit(what, json(text), rules.schema)] : []),
+    ...(rules.schema ? [checkSchema(rules.schema)] : []),
   ]);
 }
 
@@ -67,4 +71,11 @@ function fit(what: string, value: unknown, schema: NonNullable<TextRules["schema
   return faults.length === 0
     ? held(`${what} fits the schema`)
     : failed(`${what} does not fit the schema: ${some(faults, 3)}`);
+}
+
+function fitAny(what: string, text: string, schema: Fields): Assessment {
+  const { objects, isComplete } = findJsonObjects(text);
+  const fits = objects.map((object, index) => fit(`JSON object ${index + 1} of ${what}`, object, schema));
+  if (!isComplete) fits.push(unknown(`${what} has too many braces to search them all for JSON`));
+  return fits.length > 0 ? anyOf(fits) : failed(`${what} holds no JSON object`);
 }

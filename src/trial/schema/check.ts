@@ -20,6 +20,7 @@ const rules = {
   matches: atLeastOne(words).optional().describe("Regular expressions. Write /text/i to ignore case."),
   times: z.int().min(0).optional().describe("How often each of `matches` must match. Default: at least once."),
   schema: jsonSchema.optional(),
+  json: z.enum(["whole", "any"]).optional().describe("What must fit `schema`: the whole text, or any object in it."),
 };
 
 const commandOptions = {
