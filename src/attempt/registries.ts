@@ -7,7 +7,9 @@ export interface Registries {
   env: Record<string, string>;
   /** Certificates that `env` names. */
   read: string[];
-  /** Variables that were left out, since they hold a login. */
+  /** Settings files by their path under the home, for a package manager that reads no variable. */
+  files: Record<string, string>;
+  /** Settings that were left out, since they hold a login. */
   withheld: string[];
 }
 
@@ -34,13 +36,52 @@ export function registriesOf({ env, home, read }: User): Registries {
     if (given.some(([other]) => other.toLowerCase() === name.toLowerCase())) continue;
     given.push([name, files.map((file) => line.exec(read(join(home, file)) ?? "")?.[1]).find(Boolean)]);
   }
-  const found: Registries = { env: {}, read: [], withheld: [] };
+  const found: Registries = { env: {}, read: [], files: {}, withheld: [] };
   for (const [name, value] of given) {
     if (!value) continue;
     if (CERTIFICATE.test(name) && read(value) !== null) found.read.push(value);
-    // A proxy may be written with no scheme.
-    if (ADDRESS.test(name) && (value.includes("@") || withoutLogins(value) !== value)) found.withheld.push(name);
+    if (ADDRESS.test(name) && holdsLogin(value)) found.withheld.push(name);
     else found.env[name] = value;
   }
+  const mirrors = mavenMirrorsIn(read(join(home, MAVEN_SETTINGS)) ?? "");
+  const open = mirrors.filter(({ url }) => !holdsLogin(url));
+  if (open.length < mirrors.length) found.withheld.push(`a mirror of ~/${MAVEN_SETTINGS}`);
+  if (open.length > 0) found.files[MAVEN_SETTINGS] = writeMavenSettings(open);
   return found;
+}
+
+/** A proxy may be written with no scheme, so any @ counts. */
+function holdsLogin(address: string): boolean {
+  return address.includes("@") || withoutLogins(address) !== address;
+}
+
+const MAVEN_SETTINGS = ".m2/settings.xml";
+
+/** Both are XML text, as the user's settings spell them. */
+interface MavenMirror {
+  url: string;
+  mirrorOf: string;
+}
+
+function mavenMirrorsIn(settings: string): MavenMirror[] {
+  const mirrors = settings.replace(/<!--.*?-->/gs, "").match(/<mirror>.*?<\/mirror>/gs) ?? [];
+  return mirrors.flatMap((mirror) => {
+    const [url, mirrorOf] = ["url", "mirrorOf"].map((tag) => new RegExp(`<${tag}>([^<]+)<`).exec(mirror)?.[1]?.trim());
+    return url && mirrorOf && !/<blocked>\s*true/.test(mirror) ? [{ url, mirrorOf }] : [];
+  });
+}
+
+/**
+ * Maven records the id of the repository that each download came from, and uses it only where that id is known. Runs
+ * and checks have no mirrors, so the mirror that stands for Maven Central takes the id `central`.
+ */
+function writeMavenSettings(mirrors: readonly MavenMirror[]): string {
+  const central =
+    mirrors.find(({ mirrorOf }) => mirrorOf === "central") ??
+    mirrors.find(({ mirrorOf }) => /(^|,)\s*(central|\*|external:\*)\s*(,|$)/.test(mirrorOf));
+  const elements = mirrors.map((mirror, index) => {
+    const id = mirror === central ? "central" : `mirror-${index + 1}`;
+    return `<mirror><id>${id}</id><url>${mirror.url}</url><mirrorOf>${mirror.mirrorOf}</mirrorOf></mirror>`;
+  });
+  return `<settings><mirrors>${elements.join("")}</mirrors></settings>\n`;
 }

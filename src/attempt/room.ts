@@ -4,6 +4,7 @@ import type { Host, Launch } from "../hosts/host.ts";
 import type { Job, Places } from "../model/job.ts";
 import { expandHome, isWithin, realPath } from "../model/paths.ts";
 import type { Rule } from "../sandbox/policy.ts";
+import { javaHomeOptions } from "../sandbox/toolchains.ts";
 import { moved } from "../snapshot/moves.ts";
 import { isLarge, removeFolder, type Tree, writeEntry, writeTree } from "../snapshot/tree.ts";
 import { homeTree } from "./layout.ts";
@@ -73,6 +74,7 @@ function foldersIn(folder: string): Room["real"] {
 export function environment({ folder, seen }: Room, site: Site): Record<string, string> {
   return {
     ...site.toolchains.env,
+    ...javaHomeOptions(seen.home),
     HOME: seen.home,
     TMPDIR: seen.tmp,
     LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",

@@ -1,9 +1,10 @@
 // A workspace's `setup` runs once, confined like an agent, and what it makes is kept in the user's cache folder.
 import { statSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { stripVTControlCharacters } from "node:util";
 import { registriesOf } from "../attempt/registries.ts";
-import { bareRoom, FIXED, type Room } from "../attempt/room.ts";
+import { bareRoom, FIXED, furnish, type Room } from "../attempt/room.ts";
 import { runShell, type ShellResult } from "../attempt/shell.ts";
 import type { Site } from "../attempt/site.ts";
 import { cacheFolder } from "../attempt/user.ts";
@@ -88,9 +89,10 @@ async function turnAt(folder: string, setup: Setup, { signal, note }: Setting): 
 
 async function make(setup: Setup, folder: string, { plan, site, signal, note }: Setting): Promise<Tree> {
   note(`setting up ${labelOf(setup)}, once: ${clip(setup.setup, 200)}`);
-  const { env, read, withheld } = registriesOf(site.user);
+  const { env, read, files, withheld } = registriesOf(site.user);
   const room = await bareRoom(folder, plan.sources.get(setup.input), plan.trial, site);
   room.rules.push(...read.map((path) => ({ path, access: "read" as const })));
+  furnishSetup(room, files);
   writeTree(room.start, room.real.workspace);
   // Installers ask git for a version, and put hooks in it.
   initRepository(room.real.workspace);
@@ -111,6 +113,12 @@ async function make(setup: Setup, folder: string, { plan, site, signal, note }: 
   return site.sandbox?.moves ? tree : treeOf([...tree.entries, ...moved(tree, room.seen.workspace, FIXED.workspace)]);
 }
 
+/** A folder that `sandbox` opens is the user's own, reached through a link, and nothing is to be written there. */
+function furnishSetup(room: Room, files: Record<string, string>): void {
+  const isOpened = (path: string): boolean => !isWithin(realPath(join(room.real.home, dirname(path))), room.real.home);
+  furnish(room, Object.fromEntries(Object.entries(files).filter(([path]) => !isOpened(path))));
+}
+
 function danglingIn({ entries }: Tree, { seen }: Room): string[] {
   const isLost = (target: string): boolean => isWithin(target, seen.home) || isWithin(target, seen.tmp);
   return entries.filter((entry) => entry.kind === "link" && isLost(entry.target)).map(({ path }) => path);
@@ -123,7 +131,7 @@ function failure(setup: Setup, { ending, code, output }: ShellResult, withheld: 
     interrupted: "was interrupted",
     exit: code === null ? "was killed" : `failed with exit code ${code}`,
   }[ending];
-  const lines = withoutLogins(output)
+  const lines = withoutLogins(stripVTControlCharacters(output))
     .split(/\r\n?|\n/)
     .filter((line) => line.trim() !== "");
   const confined = sandbox ? ' To open a path to it, use "sandbox: { read }".' : "";

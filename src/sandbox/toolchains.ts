@@ -35,11 +35,26 @@ export function toolchains(folders: readonly string[], hidden: readonly string[]
     found.env[variable] = root;
     wanted.push(root);
   }
+  // Maven and Gradle take the JDK that this names, whichever `java` is on PATH.
+  if (env.JAVA_HOME && existsSync(join(env.JAVA_HOME, "bin/java"))) {
+    found.env.JAVA_HOME = realPath(env.JAVA_HOME);
+    wanted.push(found.env.JAVA_HOME);
+  }
   // A folder on PATH that is, or holds, a hidden one would open all of it.
   const safe = [...new Set(wanted)].filter((path) => isHidden(path) && !hidden.some((root) => isWithin(root, path)));
   const paths = safe.filter((path) => existsSync(path));
   found.paths = paths.filter((path) => !paths.some((other) => other !== path && isWithin(path, other)));
   return found;
+}
+
+/**
+ * Java takes the home folder from the user's account and ignores HOME, so Maven and Gradle would look in the real one.
+ * JAVA_TOOL_OPTIONS would reach every Java program, but each would then print a line about it.
+ */
+export function javaHomeOptions(home: string): Record<string, string> {
+  // Maven's launcher splits its options at every space.
+  if (/\s/.test(home)) return {};
+  return { MAVEN_OPTS: `-Duser.home=${home}`, GRADLE_OPTS: `-Duser.home=${home}` };
 }
 
 /** What the program at `path` needs: each link on the way to it, and the package or prefix that it is part of. */
