@@ -12,11 +12,13 @@ const WORDS: Record<TaskValidation["status"], string> = {
   "passes-untouched": "passes untouched",
   "solution-fails": "solution fails",
   "patch-fails": "patch does not apply",
+  undecided: "a check cannot tell",
   "grader-broke": "grader broke",
 };
 
 export function renderValidation({ cases }: Validation, paint: Paint): string {
-  const said = (tried: Tried | null): string => (tried?.pass ? "passes" : tried?.pass === false ? "fails" : "-");
+  const said = (tried: Tried | null): string =>
+    !tried ? "-" : tried.pass === null ? "unknown" : tried.pass ? "passes" : "fails";
   const shown = cases.filter(({ next }, index) => next || index < MOST_SOUND);
   const rows = shown.map((task) => [
     paint(clip(task.case, 40)),

@@ -34,3 +34,37 @@ export function findEncodingFault(bytes: Uint8Array): { line: number; message: s
     return { line: lineOf("\ufffd"), message: `${cause} Save it as UTF-8 (in a spreadsheet, "CSV UTF-8").` };
   }
 }
+
+/** How some formats begin, read as Latin-1. A small PDF or image need not hold a NUL byte. */
+const SIGNATURES = [
+  ["a PDF", /^(\xef\xbb\xbf)?\s*%PDF-\d/],
+  ["a ZIP archive, as Office documents are", /^PK\p{Cc}\p{Cc}/u],
+  ["an image", /^(\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF.{4}WEBP)/s],
+] as const;
+
+/** What kind of binary file these bytes are, or null if they are text. A few invalid bytes do not make text binary. */
+export function findBinaryKind(bytes: Uint8Array): (typeof SIGNATURES)[number][0] | "other" | null {
+  const head = String.fromCharCode(...bytes.subarray(0, 32));
+  const known = SIGNATURES.find(([, signature]) => signature.test(head));
+  if (known) return known[0];
+  const text = decodeText(bytes);
+  if (text.includes("\0")) return "other";
+  if (!text.includes("\ufffd")) return null;
+  // Compressed data is full of control characters. Text in an older encoding has only white space and colour codes.
+  const sample = text.slice(0, 8000).replace(/\p{Cc}\[/gu, "");
+  const controls = sample.match(/[^\P{Cc}\s]/gu)?.length ?? 0;
+  return controls > Math.max(1, sample.length / 50) ? "other" : null;
+}
+
+/** XML may name its own encoding, which counts unless a byte order mark says otherwise. Throws if it is unknown. */
+export function decodeXml(bytes: Uint8Array): string {
+  const declaration = /^\s*<\?xml[^>]*\sencoding\s*=\s*["']([^"']+)/;
+  const declared = declaration.exec(String.fromCharCode(...bytes.subarray(0, 200)))?.[1];
+  // A declaration that can be read byte by byte is not in UTF-16, whatever it says.
+  if (!declared || /^utf/i.test(declared)) return decodeText(bytes);
+  try {
+    return new TextDecoder(declared).decode(bytes).replace(/\r\n?/g, "\n");
+  } catch {
+    throw new Error(`its encoding, ${declared}, is not supported; have the program write UTF-8`);
+  }
+}

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { createHash, hash as hashBytes } from "node:crypto";
 import { chmodSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, normalize } from "node:path";
-import { decodeText } from "../model/encoding.ts";
+import { decodeText, findBinaryKind } from "../model/encoding.ts";
 import { LIMITS } from "../model/limits.ts";
 
 export type Entry = { kind: "folder"; path: string } | { kind: "link"; path: string; target: string } | FileEntry;
@@ -138,8 +138,8 @@ export function climbsOut(path: string): boolean {
 /** Null if it is binary, or larger than a document may be. */
 export function textOf(file: FileEntry): string | null {
   if (file.size > LIMITS.documentBytes) return null;
-  const text = decodeText(file.read());
-  return text.includes("\0") ? null : text;
+  const bytes = file.read();
+  return findBinaryKind(bytes) ? null : decodeText(bytes);
 }
 
 export function textAt(tree: Tree, path: string): string | null {

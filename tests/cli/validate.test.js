@@ -58,6 +58,14 @@ test("each task gets its status, and the worst decides the exit code", async () 
   expect((await run(["plan", "--validate", "--case", "patched,read-only"])).code).toBe(0);
 });
 
+test("a text rule on a binary file blames the check, and not the solution", async () => {
+  const checks = { file: { path: "out.pdf", contains: "Offer" } };
+  const { run } = trial({ letter: { checks, solution: { "out.pdf": "%PDF-1.4\n" } } });
+  const { code, stdout } = await run(["plan", "--validate"]);
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/out\.pdf is a binary file \(a PDF\).*"command" check/)]);
+  expect(stdout).not.toContain("Mend the solution");
+});
+
 test("an arm whose files solve the task is named", async () => {
   const arms = { plain: {}, helped: { skills: "./greet", files: { "app.txt": "fixed\n" } } };
   const { code, stdout } = await trial({ fix: { checks: TEST } }, { arms, defaults: {} }).run(["plan", "--validate"]);

@@ -158,6 +158,21 @@ test.each([[[]], [["--no-sandbox"]]])(
   },
 );
 
+test("Maven is told the setup's home and JDK, and finds the user's mirrors there without their logins", async () => {
+  const mirror = (url) => `<mirror><id>ours</id><url>${url}</url><mirrorOf>*</mirrorOf></mirror>`;
+  const mirrors = ["http://a:sesame@127.0.0.1:1/", "http://127.0.0.1:2/"].map(mirror).join("");
+  const { home, trial, run } = withRepository({
+    "~/.m2/settings.xml": `<settings><password>sesame</password><!-- ${mirror("sesame")} -->${mirrors}</settings>`,
+    "~/jdk/bin/java": "#!/bin/sh\nprintf '\\033[1mtheir own %s\\n' JDK\n",
+  });
+  trial({ git: "./app", setup: "echo $MAVEN_OPTS; $JAVA_HOME/bin/java; cat ~/.m2/settings.xml; false" });
+  const { stderr } = await run(["plan", "--validate"], { JAVA_HOME: `${home}/jdk` });
+  expect(stderr).toContain("  -Duser.home=/run/agent/home\n  their own JDK\n");
+  expect(stderr).toContain("<mirrors><mirror><id>central</id><url>http://127.0.0.1:2/</url>");
+  expect(stderr).toContain("not given a mirror of ~/.m2/settings.xml");
+  expect(stderr).not.toContain("sesame");
+});
+
 test("a setup gets registry settings, but no key and no source; its failure is shown and not cached", async () => {
   const { app, home, trial, run, read, count } = withRepository({
     "~/.npmrc": "registry=http://127.0.0.1:1/\n_authToken=sesame\n",

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { globMatcher } from "../../build/model/globs.js";
 import { jsonIn } from "../../build/model/json.js";
+import { LIMITS } from "../../build/model/limits.js";
 import { applyChecks } from "../../build/score/checks/index.js";
 import { claimIn, withClaim } from "../../build/score/claim.js";
 import { fileEntry, treeOf } from "../../build/snapshot/tree.js";
@@ -149,7 +150,97 @@ test("a file that was too large to keep hides no failure", () => {
     { diff: { added: "TODO" } },
     { file: { path: "dump", contains: "x" } },
   ];
-  expect(score(checks, { change }).checks.map(({ pass }) => pass)).toEqual([false, true, false]);
+  expect(score(checks, { change }).checks.map(({ pass }) => pass)).toEqual([false, true, null]);
+  expect(score([{ diff: { excludes: "FIXME" } }], { change }).checks[0]).toMatchObject({
+    pass: null,
+    detail: expect.stringMatching(/dump could not be read, or was too large.*"command"/),
+  });
+});
+
+describe("bytes that cannot be read", () => {
+  const bytes = (text) => Buffer.from(text, "latin1");
+  const CAFE = "caf\xc3\xa9";
+
+  test.each([
+    ["out.docx", "PK\x03\x04\x14\0Offer", /ZIP archive/],
+    ["out.pdf", "%PDF-1.4\n(Offer) Tj\n%%EOF\n", /a PDF/],
+    ["out.jpg", "\xff\xd8\xff\xe0Offer", /an image/],
+    ["out.bin", "Offer\x01\x9c\x02\xf0\x03\x13", /binary file/],
+    ["wide.txt", "O\0f\0f\0e\0r\0", /binary file/],
+  ])("no rule holds or fails of %s", (path, content, cause) => {
+    const run = { files: { [path]: bytes(content) } };
+    const rules = [{ contains: "Offer" }, { excludes: "NAME" }, { matches: "Offer" }, { matches: "NAME", times: 0 }];
+    const checks = [
+      ...[...rules, { schema: { type: "object" } }].map((rule) => ({ file: { path, ...rule } })),
+      ...rules.flatMap((rule) => [{ diff: rule }, { diff: { added: rule } }]),
+      { diff: { contains: "binary" } },
+      { diff: { added: true } },
+      { not: { file: { path, contains: "Offer" } } },
+    ];
+    for (const { pass, detail } of score(checks, run).checks) {
+      expect(pass, detail).toBe(null);
+      expect(detail).toMatch(cause);
+      expect(detail).toContain('"command" check');
+    }
+    expect([{ file: path }, { diff: { path } }, { created: path }].map((one) => passes(one, run))).toEqual([
+      true,
+      true,
+      true,
+    ]);
+  });
+
+  test.each([
+    [{ file: { path: "out/*", contains: "TODO" } }, true],
+    [{ file: { path: "out/*", excludes: "TODO" } }, false],
+    [{ file: { path: "out/*", contains: "DONE" } }, null],
+    [{ diff: { added: "TODO" } }, true],
+    [{ diff: { contains: "b/out/b.png" } }, true],
+    [{ diff: { matches: "TODO", times: 0 } }, false],
+    [{ diff: { matches: "TODO", times: 1 } }, null],
+    [{ diff: { path: "**/*.txt", excludes: "DONE" } }, true],
+  ])("the readable files decide where they can: %j is %s", (check, expected) => {
+    expect(passes(check, { files: { "out/a.txt": "TODO\n", "out/b.png": bytes("\x89PNG\r\n") } })).toBe(expected);
+  });
+
+  test("a file that is too large for the diff can still be read by itself", () => {
+    const run = { files: { "big.txt": `${"x".repeat(LIMITS.documentBytes)}TODO` } };
+    expect(passes({ diff: { excludes: "TODO" } }, run)).toBe(null);
+    expect(passes({ file: { path: "big.txt", excludes: "TODO" } }, run)).toBe(false);
+  });
+
+  test.each([
+    [`${CAFE} ok\n\xff`, { contains: "café" }, true],
+    [`${CAFE} ok\n\xff`, { excludes: "café" }, false],
+    [`${CAFE} ok\n\xff`, { excludes: ["TODO", "naïve"] }, true],
+    [`${CAFE} ok\n\xff`, { matches: "^caf[éè]\\s\\w+$", times: 1 }, true],
+    [`${CAFE} ok\n\xff`, { matches: "thé|TODO" }, false],
+    ["caf\xe9 ok", { contains: "café" }, null],
+    ["caf\xe9 ok", { excludes: "café" }, null],
+    ["caf\xe9 ok", { matches: "/CAFÉ/i" }, null],
+    ["caf\xe9 ok", { matches: "caf\\u00e9", times: 0 }, null],
+    ["caf\xe9 ok", { matches: "^\\p{L}+ ok" }, null],
+    ["caf\xe9 ok", { matches: "caf[^é]" }, null],
+    ["caf\xe9 ok", { matches: "^caf. ok$", contains: "ok", excludes: "thé" }, true],
+    ["d\xe9j\xe0 \xe9\xa9", { excludes: "déjà é©" }, null],
+    ["\x93\xfa\x96\x7b!", { excludes: "日本!" }, null],
+    ["\xc8\xd5\xb1\xbe!", { contains: "日本!" }, null],
+    ["caf\xef\xbf\xbd", { excludes: "café" }, true],
+    ["\x1b[31mcaf\xe9\x1b[0m \x1b[1mok\x1b[0m", { contains: "ok" }, true],
+  ])("an invalid byte spoils only what depends on it: %j with %j is %s", (content, rules, expected) => {
+    const checks = [{ file: { path: "r.txt", ...rules } }, { diff: { added: rules } }];
+    for (const { pass, detail } of score(checks, { files: { "r.txt": bytes(content) } }).checks) {
+      expect(pass, detail).toBe(expected);
+      expect(/r\.txt has bytes that are not valid UTF-8/.test(detail)).toBe(expected === null);
+    }
+  });
+
+  test.each([
+    [{ type: "string" }, true],
+    [{ const: "café" }, null],
+  ])("a schema with %j is %s of a string that has an invalid byte", (name, expected) => {
+    const check = { file: { path: "r.json", schema: { properties: { name } } } };
+    expect(passes(check, { files: { "r.json": bytes('{"name": "caf\xe9"}') } })).toBe(expected);
+  });
 });
 
 test("with a claim alone, the answer is its summary", () => {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { figuresOf } from "../../build/grade/judge/calibration.js";
+import { judgement } from "../../build/grade/judge/judgement.js";
 import { materialOf } from "../../build/grade/judge/material.js";
 import { judgePrompt } from "../../build/grade/judge/prompt.js";
 import { readReply } from "../../build/grade/judge/reply.js";
@@ -117,6 +118,23 @@ describe("what is shown", () => {
       "--- a/app.js\n+++ b/app.js\n run();\n+stop();",
       "run();\nstop();",
     ]);
+  });
+
+  test("the judge is not asked about files alone that it cannot read", async () => {
+    const edits = { "out.pdf": "%PDF-1.4\n(Offer) Tj\n" };
+    for (const blank of [material([], { files: ["out.pdf"], edits }), material(["diff"], { edits })]) {
+      // With no site to ask through, any request would throw.
+      expect(await judgement("Is it an offer?", blank, {}, {})).toEqual({
+        pass: null,
+        detail: expect.stringMatching(/not asked, since out\.pdf is a binary file.*"command" check/),
+      });
+    }
+    const mixed = material(["answer"], { files: ["out.pdf"], answer: "I wrote the letter.", edits });
+    expect(mixed.unreadable.isAll).toBe(false);
+    for (const verdict of ["yes", "no"])
+      expect(readReply(JSON.stringify({ verdict, quote: mixed.parts[1].text }), mixed)).toEqual({
+        unusable: expect.any(String),
+      });
   });
 
   test("an answer loses the skill's name and path, and no other word", () => {

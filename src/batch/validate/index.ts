@@ -23,7 +23,15 @@ export interface Validation {
 }
 
 /** The worst first. */
-const ORDER = ["grader-broke", "patch-fails", "solution-fails", "passes-untouched", "valid", "nothing-to-validate"];
+const ORDER = [
+  "grader-broke",
+  "patch-fails",
+  "solution-fails",
+  "undecided",
+  "passes-untouched",
+  "valid",
+  "nothing-to-validate",
+];
 
 /**
  * Tries the chosen cases' checks on the untouched workspace and on the `solution`. It needs no host, login or judge.

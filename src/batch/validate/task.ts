@@ -27,7 +27,14 @@ export interface TaskValidation {
   case: string;
   /** Where arms start from different files, the first one in which the task is bad. */
   arm: string | null;
-  status: "valid" | "nothing-to-validate" | "passes-untouched" | "solution-fails" | "patch-fails" | "grader-broke";
+  status:
+    | "valid"
+    | "nothing-to-validate"
+    | "passes-untouched"
+    | "solution-fails"
+    | "patch-fails"
+    | "undecided"
+    | "grader-broke";
   reason: string;
   /** Null where nothing is wrong. */
   next: string | null;
@@ -42,6 +49,7 @@ const NEXT: Partial<Record<TaskValidation["status"], string>> = {
   "solution-fails": "Mend the solution, or the check if it asks for more than the prompt does.",
   "patch-fails":
     'Make it again with "git diff --binary", in the workspace as runs get it: at its "ref", with its "files".',
+  undecided: "Change the check as it says. As it is, runs would be unknown, and in no rate.",
   "grader-broke": "Mend the check. As it is, runs would be errors.",
 };
 const IN_WORKSPACE = ["command", "file", "diff", "created", "changes_only"];
@@ -98,8 +106,17 @@ export async function validateTask(
     const solved = await tryChecks(checks, job, change, grading);
     tried.solution = solved.tried;
     if (solved.fault) return verdict("grader-broke", `with the solution, ${solved.fault}`);
-    if (!solved.tried.pass) return verdict("solution-fails", `the solution fails ${describe(solved.tried, false)}`);
+    if (solved.tried.pass === false)
+      return verdict("solution-fails", `the solution fails ${describe(solved.tried, false)}`);
+    if (solved.tried.pass === null)
+      return verdict("undecided", `with the solution, there is no answer from ${describe(solved.tried, null)}`);
   }
+  // With no solution, nothing shows that a check which cannot answer now will be able to later.
+  if (untouched.tried.pass === null || (!given && untouched.tried.checks.some(({ pass }) => pass === null)))
+    return verdict(
+      "undecided",
+      `on the untouched workspace, there is no answer from ${describe(untouched.tried, null)}`,
+    );
   if (!untouched.tried.pass) {
     const failing = some(untouched.tried.checks.filter(({ pass }) => pass === false).map(({ name }) => name));
     return verdict("valid", `untouched, it fails ${failing}; ${given ? "the solution passes" : "it has no solution"}`);
@@ -124,7 +141,7 @@ async function tryChecks(
   const results = checks.map((check) => ({ name: check.name, dimension: check.dimension, ...evaluate(check, find) }));
   const tried = { pass: allOf(results).pass, checks: results };
   const broken = [...grades.values()].filter(({ unfinished }) => unfinished).map(({ detail }) => detail);
-  return { tried, fault: distinct(broken).join("\n") || (tried.pass === null ? describe(tried, null) : null) };
+  return { tried, fault: distinct(broken).join("\n") || null };
 }
 
 /** Whether the case is read-only, or its checks would hold of any untouched workspace. */

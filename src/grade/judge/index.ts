@@ -4,7 +4,7 @@ import type { Grade } from "../../model/record.ts";
 import type { GradeStore } from "../../results/grades.ts";
 import { totalSpend } from "../../score/cost.ts";
 import type { Finished, Grading } from "../grading.ts";
-import { judgement } from "./judgement.ts";
+import { gradeUnreadable, judgement } from "./judgement.ts";
 import { materialOf } from "./material.ts";
 import { judgePrompt } from "./prompt.ts";
 
@@ -24,6 +24,8 @@ export async function gradeJudge(condition: JudgeCondition, run: Finished, gradi
   const entry = trial.judge ?? (scripted && run.job.host);
   if (!entry) return { pass: null, detail: 'Not judged yet: the trial has no "judge".', unfinished: "skipped" };
   const material = materialOf(run, condition, trial, site.inputs);
+  const unasked = gradeUnreadable(material);
+  if (unasked) return unasked;
   const key = hashOf([
     "judge",
     judgePrompt(condition.question, material),

@@ -4,7 +4,7 @@ import { clip, some } from "../../model/text.ts";
 import type { HostEntry } from "../../model/trial.ts";
 import { totalSpend } from "../../score/cost.ts";
 import { type Asking, askModel } from "../ask.ts";
-import type { Material } from "./material.ts";
+import { type Material, NOT_SHOWN } from "./material.ts";
 import { judgePrompt } from "./prompt.ts";
 import { readReply } from "./reply.ts";
 
@@ -22,15 +22,26 @@ export function judgeRefusal(site: Asking["site"]): string | null {
   return refusals.get(site) ?? null;
 }
 
+/** The grade of a question that is not put to the judge, since it could read none of the work. Null if it can. */
+export function gradeUnreadable({ unreadable }: Material): Grade | null {
+  if (!unreadable?.isAll) return null;
+  const next = 'Use a "command" check that opens such a file with a program, or have "sees" name a text file.';
+  return { pass: null, detail: `The judge was not asked, since ${some(unreadable.causes, 3)}. ${next}` };
+}
+
 /** Asks the judge, whatever it has said before. */
 export async function judgement(question: string, material: Material, bench: Bench, asking: Asking): Promise<Grade> {
+  const unasked = gradeUnreadable(material);
+  if (unasked) return unasked;
   const { entry, home } = bench;
   const scripted = bench.scripted === undefined ? undefined : scriptedReply(bench.scripted, material);
   const spends: Spend[] = [];
   const graded = (pass: boolean | null, detail: string, more?: Partial<Grade>): Grade => {
     const cut =
       material.cuts.length > 0 && !more?.unfinished ? ` Too long to be shown whole: ${some(material.cuts)}.` : "";
-    return { pass, detail: detail + cut, ...more, spent: totalSpend(spends) };
+    const unseen =
+      material.unreadable && !more?.unfinished ? ` Shown by name alone: ${some(material.unreadable.causes, 3)}.` : "";
+    return { pass, detail: detail + cut + unseen, ...more, spent: totalSpend(spends) };
   };
   let unusable: string | undefined;
   let saidNo = true;
@@ -66,7 +77,8 @@ function adviceOn(kind: "auth" | "quota", { host, api_key_env }: HostEntry): str
 }
 
 function scriptedReply(verdict: boolean, { parts }: Material): string {
-  const quote = parts.flatMap(({ text }) => text.split("\n")).find((line) => /[\p{L}\p{N}]/u.test(line));
+  const lines = parts.flatMap(({ text }) => text.split("\n"));
+  const quote = lines.find((line) => line !== NOT_SHOWN && /[\p{L}\p{N}]/u.test(line));
   const reason = "this verdict is scripted, since the stand-in played the judge. No model saw the work.";
   return JSON.stringify({ reason, quote, verdict: verdict && quote ? "yes" : "no" });
 }

@@ -1,14 +1,17 @@
 // What is shown of a run, to the judge or to a person.
 
 import type { JudgeCondition } from "../../model/check.ts";
+import { decodeText } from "../../model/encoding.ts";
 import { globMatcher } from "../../model/globs.ts";
 import { LIMITS } from "../../model/limits.ts";
+import { distinct } from "../../model/lists.ts";
 import { plural } from "../../model/text.ts";
 import type { Trial } from "../../model/trial.ts";
+import { describeLostFile, explainMissingDiff, explainUnreadable } from "../../score/checks/unreadable.ts";
 import type { Change } from "../../snapshot/change.ts";
 import { diffOf } from "../../snapshot/diff.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
-import { entryAt, fileAt, filesOf, textOf } from "../../snapshot/tree.ts";
+import { entryAt, fileAt, filesOf } from "../../snapshot/tree.ts";
 import { reduce } from "../../trace/fingerprint.ts";
 import type { Finished } from "../grading.ts";
 import { Blindfold } from "./blind.ts";
@@ -21,13 +24,25 @@ interface Part {
   text: string;
 }
 
+/** A part before it is fitted. `unreadable` has a clause for each of its files that is not shown as text. */
+interface Source extends Part {
+  unreadable?: string[];
+  /** It has nothing but such files. */
+  isBlank?: boolean;
+}
+
 export interface Material {
   /** The case's prompt, without the arm's prefix. */
   task: string;
   parts: Part[];
   /** What was too long to be shown whole. */
   cuts: string[];
+  /** Why some files are shown by name alone, and whether that leaves nothing to read. Absent if none is. */
+  unreadable?: { causes: string[]; isAll: boolean };
 }
+
+/** What stands for the content of a file that is not text, here and in a diff. */
+export const NOT_SHOWN = "(binary or too large to show)";
 
 export const TITLES = { answer: "the final answer", diff: "the diff", trace: "the steps taken" } as const;
 export const NOTHING = {
@@ -55,7 +70,6 @@ export function materialOf(
   const step = (text: string): string => fit("a long step", text, LIMITS.judgeStepCharacters);
   const texts = {
     answer: () => run.answer?.trim() ?? "",
-    diff: () => diffText(run.change, blindfold),
     trace: () =>
       stepsOf(run.trace, blindfold)
         .map(({ call, output }) => `${step(call)}\n${step(output)}`.trim())
@@ -69,14 +83,19 @@ export function materialOf(
   }
   if (files.length > 0 && sources.length === 0) sources.push({ title: files.join(", "), text: NOTHING.files });
   const parts = [
-    ...sees.map((sight) => ({ title: TITLES[sight], text: texts[sight]() || NOTHING[sight] })),
+    ...sees.map((sight): Source => {
+      if (sight === "diff") return diffSource(run.change, blindfold);
+      return { title: TITLES[sight], text: texts[sight]() || NOTHING[sight] };
+    }),
     ...sources,
   ];
+  const causes = distinct(parts.flatMap(({ unreadable = [] }) => unreadable));
   const share = shareOf([one.prompt.length, ...parts.map(({ text }) => text.length)], room);
   return {
     task: fit("the task", one.prompt, share),
     parts: parts.map(({ title, text }) => ({ title, text: fit(title, blindfold.masked(text), share) })),
     cuts: [...cuts],
+    ...(causes.length > 0 && { unreadable: { causes, isAll: parts.every(({ isBlank }) => isBlank) } }),
   };
 }
 
@@ -86,33 +105,48 @@ function isArms(path: string, { start }: Change, { shared }: Blindfold): boolean
   return entry?.kind === "file" && entry.digest !== fileAt(shared, path)?.digest;
 }
 
-function diffText(change: Change, blindfold: Blindfold): string {
-  const texts = diffOf(change).flatMap(({ path, text, added }) => {
-    if (blindfold.isInSkill(path)) return [];
+function diffSource(change: Change, blindfold: Blindfold): Source {
+  const diffs = diffOf(change).filter(({ path }) => !blindfold.isInSkill(path));
+  // That a file was deleted is all there is to know about it.
+  const unreadable = diffs.flatMap(
+    (diff) => (diff.change !== "deleted" && explainMissingDiff(diff.path, change)) || [],
+  );
+  const texts = diffs.flatMap(({ path, text, added }) => {
     if (!isArms(path, change, blindfold)) return [text];
     // The lines around the agent's own would be the arm's.
     const [from = "", to = "", ...lines] = text.split("\n");
     const own = lines.filter((line) => /^[+]/.test(line) || (/^[- ]/.test(line) && !blindfold.isGiven(line.slice(1))));
     return added.length === 0 && !fileAt(blindfold.shared, path) ? [] : [`${[from, to, ...own].join("\n")}\n`];
   });
-  return texts.join("").trimEnd();
+  const isBlank = diffs.length > 0 && unreadable.length === diffs.length;
+  return { title: TITLES.diff, text: texts.join("").trimEnd() || NOTHING.diff, unreadable, isBlank };
 }
 
-function sourcesOf(change: Change, globs: readonly string[], blindfold: Blindfold): Part[] {
+function sourcesOf(change: Change, globs: readonly string[], blindfold: Blindfold): Source[] {
   if (globs.length === 0) return [];
   const matches = globMatcher(globs);
   const edited = new Set(change.edits.map(({ path }) => path));
-  return filesOf(change.final).flatMap((file): Part[] => {
+  const isWanted = (path: string): boolean => matches(path) && !blindfold.isInSkill(path);
+  const notShown = (path: string, cause: string): Source => ({
+    title: `the file ${path}`,
+    text: NOT_SHOWN,
+    unreadable: [cause],
+    isBlank: true,
+  });
+  const kept = filesOf(change.final).flatMap((file): Source[] => {
     const { path } = file;
-    if (!matches(path) || blindfold.isInSkill(path)) return [];
+    if (!isWanted(path) || change.lost.includes(path)) return [];
     const isGiven = isArms(path, change, blindfold);
     const shown = isGiven && !edited.has(path) ? fileAt(blindfold.shared, path) : file;
     if (!shown) return [];
-    const whole = change.lost.includes(path) ? null : textOf(shown);
-    const lines = whole?.split("\n").filter((line) => !isGiven || !reduce(line) || !blindfold.isGiven(line));
-    const text = lines ? lines.join("\n").trimEnd() || "(The file is empty.)" : "(binary or too large to show)";
-    return [{ title: `the file ${path}`, text }];
+    const cause = explainUnreadable(shown);
+    if (cause) return [notShown(path, cause)];
+    const lines = decodeText(shown.read())
+      .split("\n")
+      .filter((line) => !isGiven || !reduce(line) || !blindfold.isGiven(line));
+    return [{ title: `the file ${path}`, text: lines.join("\n").trimEnd() || "(The file is empty.)" }];
   });
+  return [...kept, ...change.lost.filter(isWanted).map((path) => notShown(path, describeLostFile(path)))];
 }
 
 /** The most that any one text may take: short ones stay whole, and the long ones share what is left. */

@@ -1,7 +1,7 @@
 import { booleanIn } from "../../model/boolean.ts";
 import { type Fields, fields, jsonIn, list, text } from "../../model/json.ts";
 import { clip } from "../../model/text.ts";
-import type { Material } from "./material.ts";
+import { type Material, NOT_SHOWN } from "./material.ts";
 
 export type Reading = { pass: boolean; reason: string; quote: string } | { unusable: string; saidNo?: true };
 
@@ -15,7 +15,7 @@ export function readReply(reply: string, { task, parts }: Material): Reading {
   const [pass] = verdicts;
   if (pass === undefined || verdicts.includes(!pass))
     return { unusable: 'it holds no JSON object with a "verdict" of yes or no' };
-  const work = parts.flatMap((part) => spellingsOf(part.text));
+  const work = parts.flatMap((part) => spellingsOf(part.text.replaceAll(NOT_SHOWN, "")));
   if (work.some((one) => squeezed(one).includes(squeezed(JSON.stringify(given)))))
     return { unusable: "it repeats a verdict that the work itself holds" };
 
@@ -23,13 +23,15 @@ export function readReply(reply: string, { task, parts }: Material): Reading {
   const quotes = (Array.isArray(quoted) ? list(quoted) : [quoted]).map((one) => text(one).trim()).filter(Boolean);
   // What is missing cannot be quoted, so a no may point to what was asked for, or to nothing. Refusing those would
   // take failures out of the pass rate, and leave the passes in.
-  const sources = pass ? work : [...work, task];
+  const sources = pass ? work : [...work, task, NOT_SHOWN];
   const invented = quotes.find((quote) => passagesOf(quote, sources) === null);
   if (invented !== undefined)
     return { unusable: `its quote is not in the work: "${clip(invented, 120)}"`, ...(!pass && { saidNo: true }) };
   const isEvidence = (quote: string): boolean => passagesOf(quote, work)?.every((one) => isTelling(one, work)) ?? false;
   if (pass && !quotes.some(isEvidence))
     return { unusable: quotes.length > 0 ? "its quote is too short to be evidence" : "it says yes and quotes nothing" };
+  if (!pass && quotes.some((quote) => quote.includes(NOT_SHOWN.slice(1, -1))))
+    return { unusable: "its no rests on a file that it was not shown" };
   return { pass, reason: text(valuesOf(given, "reason", "reasoning", "explanation")[0]), quote: quotes.join("\n") };
 }
 

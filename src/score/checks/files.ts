@@ -2,16 +2,25 @@ import type { Condition } from "../../model/check.ts";
 import { decodeText } from "../../model/encoding.ts";
 import { globMatcher } from "../../model/globs.ts";
 import { parseJson } from "../../model/json.ts";
+import { LIMITS } from "../../model/limits.ts";
 import type { Assessment } from "../../model/record.ts";
 import { plural, some } from "../../model/text.ts";
 import type { Change } from "../../snapshot/change.ts";
-import { diffOf } from "../../snapshot/diff.ts";
+import { diffOf, type FileDiff } from "../../snapshot/diff.ts";
 import { fileAt } from "../../snapshot/tree.ts";
-import { allOf, anyOf, failed, held } from "./conduct.ts";
-import { checkText, hasRules } from "./text.ts";
+import { allOf, anyOf, failed, held, unknown } from "./conduct.ts";
+import { checkText, type Gaps, hasRules } from "./text.ts";
+import {
+  describeLostFile,
+  explainInvalidBytes,
+  explainMissingDiff,
+  explainUnreadable,
+  USE_A_COMMAND,
+  versionsOf,
+} from "./unreadable.ts";
 
-/** That is the agent's doing, and must not take its run out of a rate. */
-const NOT_KEPT = "could not be read, or was too large to keep in the evidence";
+/** A `command` check would lack a lost file too, unless it makes the file itself. */
+const MAKE_IT_AGAIN = 'Use a "command" check that makes the file again, or ask for a smaller one';
 
 /** Where the path is a glob, one of its files must meet the rules, and none may hold what they exclude. */
 export function checkFile(
@@ -25,11 +34,12 @@ export function checkFile(
   if (!exists || !hasRules(rules)) return { pass: exists, detail: `${some(paths, 3)} exists` };
   const each = (own: typeof rules): Assessment[] =>
     paths.map((one) => {
-      if (lost.includes(one)) return failed(`${one} ${NOT_KEPT}`);
       const file = fileAt(final, one);
-      return file
-        ? checkText(one, decodeText(file.read()), own, parseJson)
-        : failed(`${one} is a link that leads nowhere`);
+      if (lost.includes(file?.path ?? one)) return unknown(`${describeLostFile(one)}. ${MAKE_IT_AGAIN}`);
+      if (!file) return failed(`${one} is a link that leads nowhere`);
+      const cause = explainUnreadable(file, LIMITS.changeBytes);
+      if (cause) return unknown(`${cause}. ${USE_A_COMMAND}`);
+      return checkText(one, decodeText(file.read()), own, parseJson, { invalid: explainInvalidBytes(file) });
     });
   const wanted = { ...rules, excludes: [] };
   const unwanted = { contains: [], excludes: rules.excludes, matches: [], schema: null };
@@ -54,14 +64,33 @@ export function checkDiff({ paths, rules, added }: Extract<Condition, { kind: "d
       ? held(`changed ${some(edits.map(({ path }) => path))}`)
       : failed(`nothing changed${where}`);
   const diffs = diffOf({ ...change, edits });
-  const lines = diffs.flatMap((diff) => diff.added);
-  const assessments = hasRules(rules)
-    ? [checkText(`the diff${where}`, diffs.map(({ text }) => text).join(""), rules, parseJson)]
-    : [];
-  if (added && hasRules(added))
-    assessments.push(checkText(`what was added${where}`, lines.join("\n"), added, parseJson));
-  else if (added) assessments.push({ pass: lines.length > 0, detail: `${plural(lines.length, "line")} added${where}` });
-  const { pass, detail } = allOf(assessments);
-  const lost = change.lost.filter(isNamed);
-  return { pass, detail: lost.length > 0 ? `${detail} (${some(lost, 3)} ${NOT_KEPT})` : detail };
+  const assessments: Assessment[] = [];
+  if (hasRules(rules)) {
+    // Of a file that it cannot show, the diff keeps the two lines of its header.
+    const texts = diffs.map(({ path, text }) =>
+      explainMissingDiff(path, change) ? text.replace(/[^\n]*\n$/, "") : text,
+    );
+    assessments.push(checkText(`the diff${where}`, texts.join(""), rules, parseJson, findGaps(diffs, change)));
+  }
+  if (added) {
+    const lines = diffs.flatMap((diff) => diff.added);
+    const gaps = findGaps(
+      diffs.filter((diff) => diff.change !== "deleted"),
+      change,
+    );
+    if (hasRules(added))
+      assessments.push(checkText(`what was added${where}`, lines.join("\n"), added, parseJson, gaps));
+    else if (lines.length === 0 && gaps.missing) assessments.push(unknown(gaps.missing));
+    else assessments.push({ pass: lines.length > 0, detail: `${plural(lines.length, "line")} added${where}` });
+  }
+  return allOf(assessments);
+}
+
+function findGaps(diffs: readonly FileDiff[], change: Change): Gaps {
+  const causes = diffs.flatMap(({ path }) => explainMissingDiff(path, change) ?? []);
+  const damaged = diffs.filter(({ text }) => text.includes("\ufffd")).flatMap(({ path }) => versionsOf(path, change));
+  return {
+    missing: causes.length > 0 ? `the diff is not whole, since ${some(causes, 3)}. ${USE_A_COMMAND}` : null,
+    invalid: damaged.map(explainInvalidBytes).find(Boolean),
+  };
 }

@@ -1,0 +1,85 @@
+// What text rules and the judge cannot read: whole files that are not text, and single bytes that are not UTF-8.
+import { findBinaryKind, findEncodingFault } from "../../model/encoding.ts";
+import { LIMITS, megabytes } from "../../model/limits.ts";
+import { literally } from "../../model/text.ts";
+import type { Change } from "../../snapshot/change.ts";
+import { entryAt, type FileEntry } from "../../snapshot/tree.ts";
+
+export const USE_A_COMMAND = 'Use a "command" check that opens such a file with a program, or leave it out of "path"';
+
+export function describeLostFile(path: string): string {
+  return `${path} could not be read, or was too large to keep in the evidence`;
+}
+
+/** Says why a file cannot be read as text, in a clause that names it. Null if it can be read. */
+export function explainUnreadable(file: FileEntry, mostBytes: number = LIMITS.documentBytes): string | null {
+  if (file.size > mostBytes) return `${file.path} is too large to read as text (over ${megabytes(mostBytes)})`;
+  const kind = findBinaryKind(file.read());
+  return kind && `${file.path} is a binary file${kind === "other" ? "" : ` (${kind})`}, not text`;
+}
+
+/** Says why the diff shows no lines of an edited file. Null if it shows them. */
+export function explainMissingDiff(path: string, change: Change): string | null {
+  if (change.lost.includes(path)) return describeLostFile(path);
+  return (
+    versionsOf(path, change)
+      .map((file) => explainUnreadable(file))
+      .find(Boolean) ?? null
+  );
+}
+
+/** The file at `path` after the run and before it, where there is one. */
+export function versionsOf(path: string, { start, final }: Change): FileEntry[] {
+  return [final, start].flatMap((tree) => {
+    const entry = entryAt(tree, path);
+    return entry?.kind === "file" ? [entry] : [];
+  });
+}
+
+/** Says where a text file has bytes that are not text, and what to do about it. Null if it has none. */
+export function explainInvalidBytes(file: FileEntry): string | null {
+  const fault = findEncodingFault(file.read());
+  return (
+    fault &&
+    `${file.path} has bytes that are not valid UTF-8 (first on line ${fault.line}), perhaps in an older encoding such as ` +
+      'Windows-1252, and the answer depends on them. Ask for UTF-8, or use a "command" check that converts the file'
+  );
+}
+
+/** What the decoder puts in the place of bytes that are not text. */
+const INVALID = "\ufffd";
+
+/** One escape, character class, group name or character of a regular expression. */
+const ATOM = /\\[pPuk][{<][^}>]*[}>]|\\u[\da-f]{4}|\\x[\da-f]{2}|\\.|\[(?:\\.|[^\]\\])*\]|\(\?<[^=!>]+>|./gisu;
+/** An atom that matches some characters beyond ASCII and not others. `\s` does, since it matches a no-break space. */
+const TELLS_APART = /^(?!\\k|\(\?<).*(\P{ASCII}|\\[pPusS]|\\x[89a-fA-F])/su;
+
+/**
+ * The two extreme ways to match a pattern where a text has invalid bytes: with those bytes standing for whatever
+ * characters beyond ASCII the pattern asks for, and for none of them. If both agree, the bytes do not matter.
+ */
+export function extremeReadings(pattern: RegExp, text: string): { pattern: RegExp; text: string }[] {
+  const rewrite = (replace: (atom: string) => string): RegExp =>
+    new RegExp(
+      pattern.source.replace(ATOM, (atom) => (TELLS_APART.test(atom) ? `(?:${replace(atom)})` : atom)),
+      pattern.flags,
+    );
+  // One mark may stand for several characters, and a two-byte encoding may end a character with an ASCII byte.
+  const marked = `${INVALID}[@-~]?`;
+  // In another encoding, some neighbours of an invalid byte are valid UTF-8 by chance.
+  const merged = text.replace(/\P{ASCII}+/gu, (run) => (run.includes(INVALID) ? INVALID : run));
+  return [
+    { pattern: rewrite((atom) => `${atom}|${marked}|(?<=${marked})`), text: merged },
+    { pattern: rewrite((atom) => `(?!${INVALID})${atom}`), text },
+  ];
+}
+
+/** A pattern that matches exactly this text. */
+export function exactPattern(part: string): RegExp {
+  return new RegExp(literally(part));
+}
+
+/** Whether a JSON Schema asks anything about the characters of a string, beyond its being one. */
+export function looksIntoStrings(schema: unknown): boolean {
+  return /"(const|enum|pattern\w*|m(in|ax)Length|uniqueItems)":|\P{ASCII}/u.test(JSON.stringify(schema));
+}
