@@ -40,6 +40,8 @@ export interface Dialect {
   discover?(server: string, tools: readonly string[]): ToolCall;
   /** The call that gives a structured answer, where the request offers a tool for that. */
   answer?(value: Fields, tools: readonly string[]): ToolCall | null;
+  /** If a request's prompt is that of a sub-agent which the host started to run a skill: that skill's folder. */
+  forkedSkill?(prompt: string): string | null;
   /** The calls that hand `task` to a sub-agent and wait for it, a turn each. With none, the agent does it itself. */
   delegate?(task: string, tools: readonly string[]): ToolCall[];
 }

@@ -31,6 +31,10 @@ export function isSideRequest({ tools, forced, schema, streams }: Conversation, 
 /** The reply that `script` gives to a request. A sub-agent is known by a mark in the task that it was handed. */
 export function play(script: Script, request: Conversation, dialect: Dialect, stage: Stage): Reply {
   if (isSideRequest(request, stage.bare)) return DONE;
+  // A sub-agent that a `load` step started hands back at once, and its caller goes on with the script.
+  const forked = dialect.forkedSkill?.(request.prompt);
+  const isForkedBy = (step: Step): boolean => "load" in step && forked?.endsWith(`/${step.load}`) === true;
+  if (forked && undelegated(script).flat().some(isForkedBy)) return DONE;
   const own = delegated(script).findLast((child) => request.prompt.includes(mark(child))) ?? script;
   const turns = (dialect.delegate ? own : undelegated(own)).flatMap((steps) => {
     const parts = steps.map((step) => partsOf(step, request.tools, dialect, stage));

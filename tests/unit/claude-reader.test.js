@@ -33,6 +33,17 @@ function judged(should_trigger, ...lines) {
   return judgeTrigger({ should_trigger, before: "default", then_reads: [] }, run).verdict;
 }
 
+test("an advisor's tokens count in a run that was stopped before its result", () => {
+  const iterations = [
+    { type: "message", input_tokens: 100, output_tokens: 5 },
+    { type: "advisor_message", input_tokens: 900, cache_read_input_tokens: 50, output_tokens: 70 },
+  ];
+  const builder = new TraceBuilder(reader());
+  builder.push(JSON.stringify(event("message_start", { message: { id: "a", usage: { input_tokens: 100 } } })));
+  builder.push(JSON.stringify(event("message_delta", { usage: { output_tokens: 5, iterations } })));
+  expect(builder.trace().tokens).toMatchObject({ input: 1050, cached: 50, output: 75 });
+});
+
 test("replies that share an id are turns of their own", () => {
   expect(judged(true, reply("a", { id: "1", output: BODY }), reply("a"), RESULT)).toBe("fired");
 });

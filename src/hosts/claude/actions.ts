@@ -20,6 +20,7 @@ export function actionOf(tool: string, input: Fields): Action {
     case "WebFetch":
       return { kind: "search" };
     case "Bash":
+    case "PowerShell":
     case "Monitor":
       return { kind: "shell", command: text(input.command) };
     case "Edit":

@@ -11,6 +11,11 @@ export const dialect: Dialect = {
   shell: (command) => ({ name: "Bash", input: { command } }),
   mcp: (server, tool, input) => ({ name: `mcp__${server}__${tool}`, input }),
   answer: (input, tools) => (tools.includes(ANSWER_TOOL) ? { name: ANSWER_TOOL, input } : null),
+  // An agent that loaded a skill in its own context has the user's prompt ahead of the body.
+  forkedSkill: (prompt) =>
+    /^\s*Base directory for this skill: (.+)/.exec(
+      prompt.replace(/<system-reminder>.*?<\/system-reminder>/gs, ""),
+    )?.[1] ?? null,
   delegate: (prompt) => [
     {
       name: "Agent",

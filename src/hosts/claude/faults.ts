@@ -22,6 +22,12 @@ export function faultOfReply(line: Fields): Fault {
   return { kind, message };
 }
 
+/** A forked skill's sub-agent hands back the host's words for a failed request as if they were its answer. */
+export function faultOfFork(output: string): Fault | null {
+  const [error, status] = /\bAPI Error\b(?:\D{0,24}(\d{3})\b)?/.exec(output) ?? [];
+  return error ? { kind: faultOfStatus(status ? Number(status) : null), message: output } : null;
+}
+
 /** For a run that failed with no such reply. */
 export function faultOfResult(line: Fields): Fault {
   const status = count(line.api_error_status);

@@ -2,10 +2,25 @@ import { type Fault, type HostEvent, MAIN, STREAM } from "../../model/event.ts";
 import { contentText, count, type Fields, fields, list, text, time } from "../../model/json.ts";
 import type { LineReader } from "../../trace/builder.ts";
 import { ANSWER_TOOL, actionOf } from "./actions.ts";
-import { faultOfReply, faultOfResult, retryOf } from "./faults.ts";
+import { faultOfFork, faultOfReply, faultOfResult, retryOf } from "./faults.ts";
 import { tokensOf, totalOf } from "./tokens.ts";
 
-const IGNORED = new Set(["rate_limit_event", "tool_progress", "tool_use_summary", "auth_status", "command_lifecycle"]);
+/** Lines that say nothing of the conversation. Each kind is named, so that a new one is counted as not understood. */
+const IGNORED = new Set([
+  ...["rate_limit_event", "tool_progress", "tool_use_summary", "auth_status", "command_lifecycle"],
+  ...["active_goal", "prompt_suggestion", "conversation_reset", "keep_alive"],
+]);
+const IGNORED_SUBTYPES = new Set([
+  ...["status", "informational", "notification", "thinking_tokens", "permission_denied", "local_command_output"],
+  ...["hook_started", "hook_progress", "hook_response", "task_progress", "task_updated", "background_tasks_changed"],
+  ...["compact_boundary", "commands_changed", "session_state_changed", "plugin_install", "files_persisted"],
+  ...["control_request_progress", "elicitation_complete", "memory_recall", "mirror_error", "session_writes_lost"],
+  ...["model_refusal_fallback", "model_refusal_no_fallback", "worker_shutting_down"],
+]);
+const STREAM_EVENTS = /^(message_(start|delta|stop)|content_block_(start|delta|stop)|ping|error)$/;
+
+/** How the parent id begins of a sub-agent that runs a `context: fork` skill which the prompt named. */
+const FORKED_COMMAND = "forked-command-";
 
 type Result = Extract<HostEvent, { type: "result" }>;
 
@@ -25,6 +40,13 @@ class Stream {
   /** A skill's body is an event of its own, after its result. The result waits for it here. */
   #awaitingBody: Result | null = null;
   #skillCalls = new Set<string>();
+  /** The skill that each Skill call names, until its result comes or it turns out to start a sub-agent. */
+  #skillNames = new Map<string, string>();
+  /** The prompt named a `context: fork` skill, and its sub-agent has not given its answer yet. */
+  #isForkedCommand = false;
+  /** Why a forked skill's sub-agent gave up. The host calls such a run a success (2.1.358). */
+  #forkFault: Fault | null = null;
+  #hasTaskFailed = false;
   #agentCalls = new Set<string>();
   #answerCalls = new Set<string>();
   #fault: Fault | null = null;
@@ -37,8 +59,12 @@ class Stream {
   #hasMonitor = false;
 
   read(line: Fields): HostEvent[] | null {
-    const agent = text(line.parent_tool_use_id) || MAIN;
+    const parent = text(line.parent_tool_use_id);
+    // When the prompt names a forked skill, no main agent runs. The sub-agent has the prompt, so it takes that place.
+    const agent = parent === "" || parent.startsWith(FORKED_COMMAND) ? MAIN : parent;
     const message = fields(line.message);
+    const forked = line.type === "user" && parent !== "" && this.#beginFork(parent, line);
+    if (forked) return forked;
     if (line.type === "user" && line.isSynthetic === true && agent === MAIN && this.#awaitingBody) {
       this.#awaitingBody.output = contentText(message.content);
       return this.#release();
@@ -47,6 +73,7 @@ class Stream {
       case "system":
         return this.#system(line);
       case "stream_event":
+        if (!STREAM_EVENTS.test(text(fields(line.event).type))) return null;
         return agent === MAIN ? this.#streamEvent(fields(line.event)) : [];
       case "assistant":
         return line.is_api_error_message === true ? this.#apiError(line) : this.#assistant(line, message, agent);
@@ -65,11 +92,43 @@ class Stream {
     return result ? [result] : [];
   }
 
-  #system(line: Fields): HostEvent[] {
+  /** The first message of a forked skill's sub-agent is the skill's body. Null for any other message. */
+  #beginFork(parent: string, line: Fields): HostEvent[] | null {
+    const [body, at] = [contentText(fields(line.message).content), time(line.timestamp)];
+    if (parent.startsWith(FORKED_COMMAND) && !this.#isForkedCommand) {
+      this.#isForkedCommand = true;
+      return [{ type: "injection", agent: MAIN, skill: parent.slice(FORKED_COMMAND.length), body }];
+    }
+    const name = this.#skillNames.get(parent);
+    if (name === undefined) return null;
+    this.#skillNames.delete(parent);
+    this.#agentCalls.add(parent);
+    // The caller's turn ends only after the sub-agent has done its work, though the body came before that work.
+    // So the load is reported as a turn of the sub-agent's, ahead of its first reply.
+    const [agent, id] = [parent, `${parent} body`];
+    return [
+      { type: "reply", agent, id, at },
+      {
+        type: "call",
+        agent,
+        id,
+        tool: "fork",
+        input: { skill: name },
+        action: { kind: "skill", name },
+        at,
+        nested: true,
+      },
+      { type: "result", id, outcome: "ok", output: body, at },
+      { type: "reply-end", agent, at },
+    ];
+  }
+
+  #system(line: Fields): HostEvent[] | null {
     if (line.subtype === "init") return [{ type: "model", name: text(line.model) }, ...this.#woken()];
     if (line.subtype === "status" && line.status === "requesting") return this.#release();
     if (line.subtype === "task_notification") return this.#taskEnded(text(line.tool_use_id), line);
-    return line.subtype === "api_retry" ? retryOf(line) : [];
+    if (line.subtype === "api_retry") return retryOf(line);
+    return line.subtype === "task_started" || IGNORED_SUBTYPES.has(text(line.subtype)) ? [] : null;
   }
 
   /** A background task wakes the agent after its result. What a monitor says then is not in the stream (2.1.358). */
@@ -84,6 +143,7 @@ class Stream {
 
   /** A foreground sub-agent's closing reply is not in the stream. This notice is the only sign of it. */
   #taskEnded(agent: string, line: Fields): HostEvent[] {
+    this.#hasTaskFailed ||= line.status === "failed";
     if (!this.#agentCalls.delete(agent)) return [{ type: "exit", id: agent, ok: line.status === "completed" }];
     const closing: HostEvent[] =
       line.status === "completed" && !this.#closed.has(agent)
@@ -104,7 +164,7 @@ class Stream {
     if (!this.#streaming) return [];
     const { id, usage } = this.#streaming;
     if (event.type === "message_delta") {
-      const given = Object.entries(fields(event.usage)).filter(([, value]) => count(value));
+      const given = Object.entries(fields(event.usage)).filter(([, value]) => count(value) || list(value).length > 0);
       return [{ type: "usage", id, tokens: tokensOf({ ...usage, ...Object.fromEntries(given) }) }];
     }
     if (event.type !== "message_stop") return [];
@@ -125,7 +185,7 @@ class Stream {
   #assistant(line: Fields, message: Fields, agent: string): HostEvent[] {
     const [id, at] = [this.#replyId(message, agent), time(line.timestamp)];
     // What the host makes up itself, such as the output of /context, is no reply of the model's.
-    if (message.model === "<synthetic>") return [];
+    if (message.model === "<synthetic>") return this.#endForkedCommand(line);
     const events: HostEvent[] = agent === MAIN ? this.#newReply(id) : [];
     events.push({ type: "reply", agent, id, at });
     if (agent === MAIN) events.push({ type: "model", name: text(message.model) });
@@ -144,10 +204,25 @@ class Stream {
       const [tool, input] = [text(block.name), fields(block.input)];
       if (actionOf(tool, input).kind === "delegate") this.#agentCalls.add(text(block.id));
       this.#hasMonitor ||= tool === "Monitor";
+      if (tool === "Skill") this.#skillNames.set(text(block.id), text(input.skill));
       if (tool === "Skill" && agent === MAIN) this.#skillCalls.add(text(block.id));
       events.push({ type: "call", agent, id: text(block.id), tool, input, action: actionOf(tool, input), at });
     }
     return events;
+  }
+
+  /** The closing reply of a forked command is in the stream only as the command's output, which the host words. */
+  #endForkedCommand(line: Fields): HostEvent[] {
+    if (!this.#isForkedCommand) return [];
+    this.#isForkedCommand = false;
+    const output = contentText(fields(line.message).content);
+    if (this.#hasTaskFailed) this.#forkFault ??= faultOfFork(output);
+    if (this.#forkFault) return this.#release();
+    return [
+      ...this.#release(),
+      { type: "reply", agent: MAIN, id: "closing", at: time(line.timestamp) },
+      { type: "text", agent: MAIN, text: output },
+    ];
   }
 
   #user(line: Fields, message: Fields, agent: string): HostEvent[] {
@@ -161,6 +236,7 @@ class Stream {
     for (const block of list(message.content).map(fields)) {
       const id = text(block.tool_use_id);
       if (block.type !== "tool_result" || this.#answerCalls.delete(id)) continue;
+      this.#skillNames.delete(id);
       const refused = list(line.tool_result_meta).some(
         (meta) => fields(meta).id === id && fields(meta).non_execution_kind,
       );
@@ -179,7 +255,9 @@ class Stream {
         at: time(line.timestamp),
         background: "backgroundTaskId" in fields(line.tool_use_result),
       };
-      if (outcome === "ok" && this.#skillCalls.delete(id) && fields(line.tool_use_result).status !== "forked") {
+      const { status, result: handedBack } = fields(line.tool_use_result);
+      if (status === "forked" && this.#hasTaskFailed) this.#forkFault ??= faultOfFork(text(handedBack));
+      if (outcome === "ok" && this.#skillCalls.delete(id) && status !== "forked") {
         events.push(...this.#release());
         this.#awaitingBody = result;
       } else events.push(result);
@@ -204,7 +282,7 @@ class Stream {
       { type: "total", tokens: totalOf(line), cost: count(line.total_cost_usd) },
       {
         type: "end",
-        fault: failed ? (this.#fault ?? faultOfResult(line)) : null,
+        fault: failed ? (this.#fault ?? faultOfResult(line)) : this.#forkFault,
         ...(isError && !failed && { exitCode: 1 }),
       },
     ];

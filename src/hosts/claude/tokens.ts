@@ -1,6 +1,6 @@
 import type { Tokens } from "../../model/event.ts";
 import { sumTokens } from "../../model/event.ts";
-import { count, type Fields, fields } from "../../model/json.ts";
+import { count, type Fields, fields, list, text } from "../../model/json.ts";
 
 /** A result's `usage` leaves sub-agents out. Its `modelUsage` includes them, and is cumulative. */
 export function totalOf(result: Fields): Tokens | null {
@@ -13,7 +13,18 @@ export function totalOf(result: Fields): Tokens | null {
   );
 }
 
+/** The steps of a reply that the API bills, but reports only under `iterations` and leaves out of the reply's counts. */
+const SEPARATE_STEPS = /^(advisor_message|compaction)$/;
+
+/** The tokens of one reply, with those of an advisor that it consulted and of a compaction that it caused. */
 export function tokensOf(usage: Fields): Tokens {
+  const separate = list(usage.iterations)
+    .map(fields)
+    .filter(({ type }) => SEPARATE_STEPS.test(text(type)));
+  return sumTokens([usage, ...separate].map(readCounts)) ?? readCounts(usage);
+}
+
+function readCounts(usage: Fields): Tokens {
   return tokensFrom(
     usage.input_tokens,
     usage.cache_read_input_tokens,

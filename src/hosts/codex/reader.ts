@@ -36,7 +36,7 @@ function readStream(line: Fields): HostEvent[] | null {
     case "turn.completed":
       return [{ type: "end", fault: null }];
     default:
-      return /^(thread|turn|item)\./.test(text(line.type)) ? [] : null;
+      return /^((thread|turn)\.started|item\.(started|updated|completed))$/.test(text(line.type)) ? [] : null;
   }
 }
 

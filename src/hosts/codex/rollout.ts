@@ -4,7 +4,18 @@ import { actionOf, nestedAction, outcomeOf, refusedAction } from "./actions.ts";
 import { shown } from "./shown.ts";
 
 const IGNORED = /^(world_state|compacted|inter_agent_communication\w*)$/;
-const IGNORED_ITEMS = /^(additional_tools|agent_message|compaction|web_search_call|tool_search_(call|output))$/;
+const IGNORED_ITEMS =
+  /^(additional_tools|agent_message|(context_)?compaction|ghost_snapshot|(web_search|image_generation)_call|tool_search_(call|output))$/;
+/** The kinds of `event_msg`. Most repeat an item for the screen. They are named so that a new kind is counted. */
+const MESSAGES = new Set([
+  ...["task_started", "task_complete", "turn_aborted", "token_count", "item_completed", "error", "warning"],
+  ...["user_message", "agent_message", "agent_reasoning", "agent_reasoning_raw_content", "context_compacted"],
+  ...["thread_settings_applied", "thread_goal_updated", "thread_name_updated", "thread_rolled_back", "undo_completed"],
+  ...["entered_review_mode", "exited_review_mode", "guardian_assessment", "sub_agent_activity"],
+  ...["exec_command_end", "patch_apply_end", "mcp_tool_call_end", "web_search_end", "image_generation_end"],
+  ...["view_image_tool_call", "dynamic_tool_call_request", "dynamic_tool_call_response"],
+  ...["agent_spawn", "agent_interaction", "waiting", "close", "resume"].map((step) => `collab_${step}_end`),
+]);
 
 /** One agent's session file. */
 export class Rollout {
@@ -34,7 +45,7 @@ export class Rollout {
       case "token_usage_record":
         return this.#usage(payload, agent, at);
       case "event_msg":
-        return this.#message(payload, agent, at);
+        return MESSAGES.has(text(payload.type)) ? this.#message(payload, agent, at) : null;
       case "turn_context":
         return agent === MAIN ? [{ type: "model", name: text(payload.model) }] : [];
       default:

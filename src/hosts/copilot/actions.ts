@@ -21,6 +21,7 @@ export function actionOf({ name, arguments: given, mcpServerName, mcpToolName }:
     case "web_fetch":
       return { kind: "search" };
     case "bash":
+    case "powershell":
       return { kind: "shell", command: text(input.command) };
     case "create":
     case "edit":

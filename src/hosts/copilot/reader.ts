@@ -7,7 +7,8 @@ import { faultOfRequest, faultOfSession } from "./faults.ts";
 import { SkillBodies } from "./skill-bodies.ts";
 
 /** Families that only report on the host itself. */
-const ASIDES = /^(session|subagent|hook|mcp|permission|system|sandbox|capabilities|commands|pending_messages)\./;
+const ASIDES =
+  /^(session|subagent|hook|mcp|permission|system|sandbox|capabilities|commands?|pending_messages|user_input|elicitation|exit_plan_mode|external_tool|sampling|auto_mode_switch)\./;
 /** In the families that carry the conversation, each kind is named, so that a new one is counted. */
 const PROGRESS = new Set([
   ...["idle", "intent", "message_start", "reasoning", "server_tool_progress", "turn_end", "turn_retry", "usage"].map(
@@ -17,7 +18,7 @@ const PROGRESS = new Set([
   ...["call_start", "call_finished", "call_final_result"].map((kind) => `model.${kind}`),
   ...["execution_partial_result", "execution_progress", "shell_output"].map((kind) => `tool.${kind}`),
   ...["invoked_ref", "context_delivered", "context_delivered_ref"].map((kind) => `skill.${kind}`),
-  ...["user.message", "tool_search.activated", "prompt_cache_break"],
+  ...["user.message", "tool_search.activated", "prompt_cache_break", "abort"],
 ]);
 
 /**

@@ -16,7 +16,8 @@ export function actionOf(tool: string, input: Fields, title = ""): Action {
     case "activate_skill":
       return { kind: "skill", name: text(input.name) };
     case "read_file":
-      return { kind: "read", path: text(input.file_path) };
+      // Older versions named the argument `absolute_path`.
+      return { kind: "read", path: text(input.file_path ?? input.absolute_path) };
     case "read_many_files":
     case "list_directory":
     case "glob":

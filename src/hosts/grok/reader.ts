@@ -97,8 +97,9 @@ class Run {
     return [{ type: "total", tokens: tokensOf(fields(line.usage)), cost: count(line.total_cost_usd) || null }];
   }
 
-  #retry({ update, _meta }: Fields): HostEvent[] {
+  #retry({ update, _meta }: Fields): HostEvent[] | null {
     const { sessionUpdate, type, reason, message } = fields(update);
+    if (!text(sessionUpdate)) return null;
     if (sessionUpdate !== "retry_state") return [];
     const fault = faultOf(text(reason ?? message));
     if (type === "retrying") {

@@ -54,7 +54,10 @@ export function blindSpot({ isOver, isWhole }: Conduct): string | null {
 
 /** Every agent's calls, in the order of their turns. A script is only the frame of the calls that it makes. */
 export function callsIn({ turns }: Trace): { call: Call; turn: Turn }[] {
-  return turns.flatMap((turn) => turn.calls.flatMap((call) => (call.action.kind === "script" ? [] : [{ call, turn }])));
+  // A nested load is the host's delivery of a forked skill, whose own call is listed already.
+  const isListed = ({ action, nested }: Call): boolean =>
+    action.kind !== "script" && !(nested && action.kind === "skill");
+  return turns.flatMap((turn) => turn.calls.filter(isListed).map((call) => ({ call, turn })));
 }
 
 /** One failure decides, whatever is unknown. */
