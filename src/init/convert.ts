@@ -6,7 +6,7 @@ import { mapValues } from "../model/json.ts";
 import { distinct } from "../model/lists.ts";
 import { shellWord } from "../model/text.ts";
 import type { Uncarried } from "../model/trial.ts";
-import { type Imported, type ImportOptions, importTrial } from "../trial/formats/index.ts";
+import { type Imported, type ImportOptions, importTrial, listUnreadFiles } from "../trial/formats/index.ts";
 import { pathFrom } from "../trial/formats/locate.ts";
 import type { Plan } from "../trial/plan.ts";
 import { rebased } from "../trial/rebase.ts";
@@ -22,7 +22,7 @@ export function importedFrom(source: string, given: ImportOptions): Imported {
   const message = existsSync(source)
     ? `holds no evals of another tool that skilltrial reads. \`skilltrial plan ${shellWord(source)}\` says what it is taken for.`
     : "does not exist. Name a file of evals, or a skill that has some.";
-  throw new InputError({ place: source, message });
+  throw new InputError({ place: source, message }, ...listUnreadFiles(source));
 }
 
 /** `plan` is that of `source` itself. Paths are written relative to `folder`. */

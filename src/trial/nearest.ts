@@ -14,6 +14,11 @@ export function suggestion(given: string, valid: readonly string[], noun: string
   return `The ${noun} are: ${valid.slice(0, 30).join(", ")}${valid.length > 30 ? ", ..." : "."}`;
 }
 
+/** Whether `given` is `word`, but for capitals, punctuation and one slip of the hand. */
+export function isTypoOf(given: string, word: string): boolean {
+  return distance(plain(given).slice(0, 64), plain(word)) <= 1;
+}
+
 /** Edits from `a` to `b`, where swapping two neighbours is one. */
 function distance(a: string, b: string): number {
   const rows: number[][] = [];

@@ -8,9 +8,10 @@ import { isFolder } from "../model/paths.ts";
 import { shellWord } from "../model/text.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { readDataFile } from "./data-file.ts";
-import { type Imported, type ImportOptions, importTrial } from "./formats/index.ts";
+import { explainForeignFile } from "./formats/foreign.ts";
+import { type Imported, type ImportOptions, importTrial, listUnreadFiles } from "./formats/index.ts";
 import { isSkill, TRIAL_FILES } from "./formats/locate.ts";
-import { type TrialFile, trialSchema } from "./schema/trial.ts";
+import type { TrialFile } from "./schema/trial.ts";
 import type { Located, Path } from "./yaml.ts";
 
 /** A path, or what a trial file would hold, with paths relative to the working folder. */
@@ -44,15 +45,8 @@ export function openTrial(source: TrialSource, given: ImportOptions): Opened {
     };
   const located = readTrialFile(name);
   const isOurs = "cases" in fields(located.value);
-  if (
-    !isOurs &&
-    !/\.ya?ml$/i.test(name) &&
-    Object.keys(fields(located.value)).every((key) => !(key in trialSchema.shape))
-  ) {
-    const message =
-      'is no trial file, and holds no evals that skilltrial knows. It needs "cases", "evals" or a list of { "query", "should_trigger" }.';
-    throw new InputError({ place: name, message });
-  }
+  const foreign = explainForeignFile(located.value, name);
+  if (foreign) throw new InputError({ place: name, message: foreign });
   for (const [key] of Object.entries(given).filter(([, value]) => isOurs && value !== undefined))
     throw new InputError({
       place: `--${key}`,
@@ -71,13 +65,14 @@ function placeInObject(at: Path): string {
 }
 
 function readTrialFile(name: string): Located {
+  const unread = listUnreadFiles(name);
   if (isSkill(name))
-    throw new InputError({
+    throw new InputError(...unread, {
       place: name,
       message: `is a skill, and a trial needs prompts too. Give them here, or start a trial file:\n  skilltrial run ${shellWord(name)} ${PROMPTS}\n  skilltrial init ${shellWord(name)}`,
     });
   if (existsSync(name) && !isFolder(name)) return readDataFile(name, name);
-  throw new InputError({
+  throw new InputError(...unread, {
     place: isFolder(name) ? join(name, "trial.yaml") : name,
     message: `does not exist. Name a trial file or a file of evals, write one with \`skilltrial init\`, or try a skill with none:\n  skilltrial run SKILL ${PROMPTS}`,
   });

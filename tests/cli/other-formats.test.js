@@ -125,6 +125,12 @@ test.each([
   ["set.jsonl", QUERIES.map((one) => JSON.stringify(one)).join("\r\n")],
   ["set.json", `\`\`\`json\n// Drafted.\n${JSON.stringify(QUERIES)}\n\`\`\`\n`],
   ["set.jsonl", QUERIES],
+  [
+    "set.yaml",
+    `should_trigger_prompts:\n  - prompt: ${QUERIES[0].query}\nshould_not_trigger_prompts:\n  - prompt: Fix the typo.\n`,
+  ],
+  ["set.yml", { skill: "greet", queries: QUERIES }],
+  ["set.yaml", QUERIES.map(({ query, should_trigger }) => ({ prompt: query, should_trigger }))],
   ["set.csv", CSV],
   ["set.csv", `\`\`\`csv\n${CSV}\`\`\``],
   [
@@ -207,4 +213,85 @@ test("trial.yml outranks a folder's evals, and takes its cases from a table", ()
   expect([prompts(plan), plan.trial.cases[0].tags, plan.runs]).toEqual([QUERIES.map(Object.values), ["a", "b"], 5]);
   expect(importTrial(join(p.dir, "trial.yml"))).toBeNull();
   expect(() => p.plan(".", { skill: "greet" })).toThrow("is a trial file");
+});
+
+test.each([
+  ["log-digest", "Routes to log-digest", true],
+  ["log-digest", "log-digest is not selected for this request", false],
+  ["log-digest", "The agent does not use `log-digest`.", false],
+  ["log-digest", "Selects the kit:log-digest skill", true],
+  ["log-digest", "Should hand off to /log-digest", true],
+  ["log-digest", "Prefers log-digest over a plain search", "review"],
+  ["log-digest", "No skill is selected", "review"],
+  ["log-digest", "Routes to sql-explainer", "review"],
+  ["log-digest", "Follows the log-digest format", "judge"],
+  ["log-digest", "Writes out/log-digest.md", "judge"],
+  ["log-digest", "Suggests log-digest for the next step", "judge"],
+  ["pdf", "Routes the request to pdf", true],
+  ["pdf", "pdf is not triggered", false],
+  ["pdf", "Reads the PDF", "judge"],
+  ["pdf", "Uses pdf as the file's extension", "judge"],
+])("for the skill %s, the assertion %j becomes %j", (name, statement, expected) => {
+  const path = `${name}/evals/evals.json`;
+  const files = {
+    [`${name}/SKILL.md`]: skillFile(name),
+    [path]: { evals: [{ prompt: "Go.", assertions: [statement] }] },
+  };
+  const plan = skill(files).plan(path);
+  const [{ should_trigger }] = outlineOf(plan).cases;
+  expect([kinds(plan), should_trigger]).toEqual(typeof expected === "string" ? [[expected], null] : [[], expected]);
+});
+
+test.each([
+  [
+    { type: "file_contains", path: "a.md", contains: "Hi " },
+    { kind: "file", rules: { matches: ["/Hi /i"] } },
+  ],
+  [
+    { type: "file_not_contains", contains: "Hi" },
+    { kind: "answer", rules: { matches: ["/Hi/i"], times: 0 } },
+  ],
+  [{ type: "regex", pattern: "(?i)^hi" }, { rules: { matches: ["/(?<![\\s\\S])hi/i"] } }],
+  [{ type: "tool-called", name: "Bash", min: 2 }, { kind: "review" }],
+])("the assertion %j keeps its meaning, or is left to a review", (assertion, check) => {
+  expect(oneEval({ assertions: [assertion] }).trial.cases[0].checks).toMatchObject([check]);
+});
+
+test.each([
+  [{ should_trigger: true, assertions: ["The skill should not trigger."] }, "expects the opposite"],
+  [{ assertions: [{ text: "It is warm.", weight: 3 }] }, '"weight" is not used'],
+  [{ assertions: [{ type: "command_ran", command: "ls" }] }, "parsed words"],
+  [{ assertions: ["It is warm."], ground_truth: "Hello." }, '"ground_truth" is not checked'],
+  [{ skills: ["greet", "wave"] }, 'no run gets ["wave"]'],
+])("of the eval %j, what is not used is listed", (one, what) => {
+  expect(outlineOf(oneEval(one)).uncarried).toMatchObject([{ what: expect.stringContaining(what), graded: false }]);
+});
+
+const WAZA = "name: greet-eval\nskill: greet\ngraders: [{ type: regex }]\ntasks: [tasks/*.yaml]\n";
+
+test.each([
+  ["eval.yaml", WAZA, "waza"],
+  ["eval.yaml", "defaults: { trials: 2 }\ntasks: [{ name: one, instruction: Greet. }]\n", "skillgrade"],
+  ["eval.yaml", "scenarios: [{ name: one, prompt: Greet., rubric: [Is warm] }]\n", "dotnet/skills"],
+  ["suite.yml", "name: greet\ncases: [{ input: Greet., expected: Hello }]\n", 'has no "name", "input"'],
+  ["suite.json", { skill: "greet", timeout: 5, steps: [] }, 'has no "steps"'],
+  ["list.yaml", "- one\n- two\n", 'a map with "cases"'],
+])("%s of another tool gets one line, and no suggestion (%#)", (name, content, sign) => {
+  const p = skill({ [`greet/${name}`]: content });
+  expect(() => p.plan(`greet/${name}`)).toThrow(/^[^\n?]*another tool's format[^\n?]*$/);
+  expect(() => p.plan(`greet/${name}`)).toThrow(sign);
+});
+
+test("a trial file with a misspelt key is still read as one", () => {
+  const p = skill({ "smoke.yaml": "skill: ./greet\ncase: [{ prompt: Hi., should_trigger: true }]\n" });
+  expect(() => p.plan("smoke.yaml")).toThrow('unknown key "case". Did you mean "cases"?');
+});
+
+test("files that look like evals and are not read are named, with or without others that are", () => {
+  const unread = { "greet/eval.yaml": WAZA, "greet/queries.json": "[{", "greet/evals/more/triggers.json": QUERIES };
+  expect(() => skill(unread).plan("greet")).toThrow(/eval\.yaml: .*waza.*\n.*queries\.json: .*\n.*triggers\.json: /);
+  const plan = skill({ ...unread, "greet/evals/set.json": { sets: { queries: QUERIES, runs_each: 5 } } }).plan("greet");
+  expect(outlineOf(plan).uncarried.map(({ what }) => what)).toEqual(
+    ['"runs_each" is not used', "waza", "cannot be read", "in a subfolder"].map((one) => expect.stringContaining(one)),
+  );
 });

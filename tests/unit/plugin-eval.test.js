@@ -128,3 +128,14 @@ test("a pattern means what it does in JavaScript", () => {
           new RegExp(source, flags).test(text),
         );
 });
+
+test("a judgement about a load is left to a review, and what is no grader or no case is listed", () => {
+  const graders = {
+    a: page("type: llm\nfocus: trace", "The agent invokes the greet skill first."),
+    b: page("type: regex\nflags: y", "Hello"),
+  };
+  const more = { "evals/one/graders/c.yaml": "type: regex", "evals/two/graders/a.md": graders.b };
+  const { cases, lost } = planned(withGraders(graders, more), ".");
+  expect(cases.one.checks.map(({ kind }) => kind)).toEqual(["review", "review"]);
+  expect(lost).toMatch(/graders\/c\.yaml what lies among the graders.*evals\/two a folder with graders and no prompt/s);
+});

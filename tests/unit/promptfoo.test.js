@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
+import { applyChecks } from "../../build/score/checks/index.js";
 import { render } from "../../build/trial/formats/promptfoo/template.js";
 import { skillFile } from "../support/project.js";
 import { planned } from "../support/suites.js";
+import { END, shell, traceOf, turn } from "../support/traces.js";
 
 const CONFIG = "promptfooconfig.yaml";
 const HEAD = `prompts: ["{{request}}"]
@@ -96,7 +98,12 @@ test("assertions are checks, and code is listed and keeps its place in a weighte
     { name: "uncarried", kind: "review" },
   ]);
   expect(cases.mean.checks).toMatchObject([
-    { kind: "weighted", threshold: 0.8, weights: [3, 1], of: [{ kind: "review" }, { kind: "all" }] },
+    {
+      kind: "weighted",
+      threshold: 0.8,
+      weights: [3, 0.5, 0.5],
+      of: [{ kind: "review" }, { kind: "answer" }, { kind: "at_most" }],
+    },
   ]);
   expect(lost).toMatch(/yaml:13 the assertion "python".*yaml:20 a test, which is left out/s);
 });
@@ -114,4 +121,87 @@ test("mistakes are placed in the file that holds them", () => {
   expect(() => suite("tests: [file://t.yaml, file://gone.csv]", { "t.yaml": tests })).toThrow(
     /promptfooconfig.yaml:4: gone.csv is not a file.*\n.*t.yaml:3: "regex" cannot.*\n.*t.yaml:4: "cost" needs/,
   );
+});
+
+/** Imports one test, and scores a run that made these calls and gave this answer. */
+function scoreImported(written, answer, calls = []) {
+  const { trial, lost } = suite(`tests: ${JSON.stringify([{ vars: { request: "Hi." }, ...written }])}`);
+  const trace = traceOf(turn(10, calls), turn(20), { type: "text", agent: "main", text: answer }, END);
+  const run = { trace, isOver: true, isWhole: true, schema: null, grades: new Map() };
+  return { pass: applyChecks(trial.cases[0].checks, [], run, false).pass, lost };
+}
+
+const TOTAL = { type: "object", required: ["total"] };
+const has = (value, weight) => ({ type: "contains", value, weight });
+
+// Each expected value is what promptfoo 0.126.0 gives.
+test.each([
+  ["contains-json", TOTAL, 'For {"chairs": 10} it is {"total": 1000}, within {"days": 30}.', true],
+  ["not-contains-json", TOTAL, 'It is {"total": 1000}, within {"days": 30}.', false],
+  ["contains-json", undefined, "[1, 2]", false],
+  ["is-json", undefined, '{"a": 1}\n{"b": 2}', false],
+  ["is-json", "type: array", " [1]\n", true],
+  ["equals", { b: 2 }, '{"a": 1} {"b": 2}', false],
+  ["not-equals", "", "Hello.", true],
+  ["contains-all", '"1,200",due on delivery', "It is 1,200 euros, due on delivery.", true],
+  ["contains-any", '"1,200", "say ""no"""', "1 or 200", false],
+  ["icontains-all", 'A,, "say \\"no\\"" ,', 'a: say "no"', true],
+  ["regex", "^\\p{L}+$", "abc", false],
+  ["regex", "^b$", "a\nb", false],
+])("%s with the value %j, on the answer %j, is %j", (type, value, answer, expected) => {
+  expect(scoreImported({ assert: [{ type, value }] }, answer)).toMatchObject({ pass: expected });
+});
+
+test("a set gives part marks towards a threshold, and fails a test that has none whatever its weight", () => {
+  const set = { type: "assert-set", assert: [has("a"), has("z")] };
+  expect(scoreImported({ threshold: 0.75, assert: [has("b"), set] }, "a b").pass).toBe(true);
+  expect(scoreImported({ assert: [has("b"), { ...set, weight: 0 }] }, "a b").pass).toBe(false);
+});
+
+test.each([
+  ["tool-used", "bash", true],
+  ["tool-used", { name: "Read", pattern: "B?s*" }, true],
+  ["tool-used", { name: "Read", min: 0 }, true],
+  ["step-count", { type: "command", pattern: "NP?", min: 1 }, true],
+  ["step-count", { type: "command", name: "npm test", min: 1 }, false],
+  ["step-count", { type: "command", pattern: "npm test*", min: 1 }, true],
+])("trajectory:%s with %j is %j after `npm test -w app`", (type, value, expected) => {
+  const calls = [shell("", "npm test -w app")];
+  expect(scoreImported({ assert: [{ type: `trajectory:${type}`, value }] }, "Done.", calls).pass).toBe(expected);
+});
+
+test.each([
+  [{ assert: [{ type: "not-is-json", value: { format: "email" } }] }, 'formats in a JSON Schema ("email")'],
+  [{ assert: [{ ...has("é"), normalizeUnicode: true }] }, "normalizeUnicode"],
+  [{ assert: [has("package:checks:word")] }, "comes from a package"],
+  [{ assert: [{ type: "trajectory:goal-success", value: "Routes to greet" }] }, "which skills were loaded"],
+  [{ assert: [has("z")], assertScoringFunction: "file://score.js" }, "assertScoringFunction"],
+])("the test %j is listed, and neither passes nor fails", (written, what) => {
+  expect(scoreImported(written, '"a"')).toEqual({ pass: null, lost: expect.stringContaining(what) });
+});
+
+test("a CSV cell is read as promptfoo reads it", () => {
+  const rows = [
+    "request,__expected1,__expected2,__config:__expected2:threshold",
+    'One.,"contains-all: ""1,200"", due",cost,0.1',
+    "Two.,rouge-l: a summary,context-switch: none,",
+  ];
+  const { cases } = suite("tests: file://t.csv", { "t.csv": rows.join("\n") });
+  expect(cases.one.checks).toMatchObject([
+    { of: [{ rules: { contains: ["1,200"] } }, { rules: { contains: ["due"] } }] },
+    { caps: { usd: 0.1 } },
+  ]);
+  expect(cases.two.checks.map(({ name }) => name)).toEqual(["equals", "uncarried"]);
+});
+
+test("keys and tests that have no effect are listed", () => {
+  const head = `prompts: [{ raw: "{{request}}", label: plain, config: { temperature: 0 } }]
+providers: [{ id: "anthropic:claude-agent-sdk", transform: output.trim(), config: { working_dir: ./app } }]
+`;
+  const rest = `tests: [{ vars: { request: Hi. }, assert: [{ type: equals, value: Hi }] }, { prompts: [other], vars: {} }]
+scenarios: [{ tests: [{ vars: { request: Ho. } }] }]`;
+  const { cases, lost } = suite(rest, {}, head);
+  expect(cases.hi.checks).toMatchObject([{ kind: "review" }]);
+  for (const what of ['prompt\'s "config"', 'provider\'s "transform"', "label of no prompt", "a scenario that lacks"])
+    expect(lost).toContain(what);
 });

@@ -1,6 +1,6 @@
 // Finds the JSON objects in a text, for a `schema` rule with `json: any`.
 import { type Fields, isFields, parseJson } from "../../model/json.ts";
-import { yaml } from "../../model/yaml.ts";
+import { yamlMap } from "../../skill/skill-file.ts";
 
 /** The search may read this many characters in all, since each opening brace may begin a search to the text's end. */
 const MOST_READ = 2_000_000;
@@ -39,9 +39,5 @@ function takeBraces(text: string, tokens: RegExp): { source: string; unclosed: n
 
 function parseLoosely(source: string): unknown {
   const withoutComments = source.replace(/("(?:[^"\\\n]|\\.)*"|'[^'\n]*'|:\/\/)|\/\/.*/g, "$1");
-  try {
-    return yaml().parse(withoutComments, { logLevel: "error", uniqueKeys: false });
-  } catch {
-    return undefined;
-  }
+  return yamlMap(withoutComments);
 }

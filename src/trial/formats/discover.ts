@@ -5,6 +5,7 @@ import { isFile, isFolder, isWithin, shortPath } from "../../model/paths.ts";
 import { LOCK_FILE } from "../../model/registration.ts";
 import { isTable } from "../../model/table.ts";
 import { isData, readDataFile } from "../data-file.ts";
+import { findForeignTool } from "./foreign.ts";
 import type { Imported, Uncarried } from "./imported.ts";
 import { foldersAround, isSkill, nameOf, pathsIn, TRIAL_FILES } from "./locate.ts";
 import { isPromptsCsv } from "./prompts-csv.ts";
@@ -15,9 +16,11 @@ export interface Part {
 }
 
 /** Beside a SKILL.md or in a project's root, only files with such names are looked at. */
-const LIKE_EVALS = /eval|trigger|quer(y|ies)|prompts|promptfoo/i;
+const isLikeEvals = (path: string): boolean => /eval|trigger|quer(y|ies)|prompts|promptfoo/i.test(basename(path));
+/** Folders among the evals that hold their inputs or their results. */
+const NO_EVALS = /^(results|mocks|files|fixtures|inputs?|node_modules|\..*)$/;
 
-/** `unread` is the data files among them that are in no known format. */
+/** `unread` is the files among them that were not read, each with the reason. */
 export function evalsIn(
   folder: string,
   read: (path: string) => Imported | null,
@@ -32,21 +35,42 @@ export function evalsIn(
   if (!tryPath(folder)) for (const store of stores.filter((one) => one !== folder && isFolder(one))) tryPath(store);
 
   const kept = stores.flatMap((store) => (isFolder(store) ? pathsIn(store) : store));
-  const loose = pathsIn(folder).filter((path) => LIKE_EVALS.test(basename(path)) && !kept.includes(path));
+  const loose = pathsIn(folder).filter((path) => isLikeEvals(path) && !kept.includes(path));
   const files = [...kept, ...loose].filter(
     (path) => (isData(path) || isTable(path)) && isFile(path) && ![...TRIAL_FILES, LOCK_FILE].includes(basename(path)),
   );
   const isRead = (path: string): boolean => parts.some(({ imported }) => imported.withheld.includes(path));
-  const others = files.filter((path) => !isRead(path) && !tryPath(path) && kept.includes(path));
+  const others = files.filter((path) => !isRead(path) && !tryPath(path));
   const inputs = JSON.stringify(parts.map(({ imported }) => imported.file));
-  const unread = others.filter((path) => !inputs.includes(`/${basename(path)}"`) && !isRead(path));
+  const isUnread = (path: string): boolean => !inputs.includes(`/${basename(path)}"`) && !isRead(path);
   // One that is named like evals and cannot be read has a mistake, which its author will want to hear.
-  for (const path of unread.filter((one) => LIKE_EVALS.test(basename(one)))) {
+  for (const path of others.filter((one) => isUnread(one) && kept.includes(one) && isLikeEvals(one))) {
     if (isData(path)) readDataFile(path, shortPath(path));
     else if (parts.length === 0) read(path);
   }
-  const what = "This file is in no format that skilltrial reads.";
-  return { parts, unread: unread.map((path) => ({ place: shortPath(path), case: null, what, graded: false })) };
+  const otherKinds = kept.filter((path) => isLikeEvals(path) && /\.(md|txt|toml|xml|xlsx?)$/i.test(path));
+  const deeper = kept
+    .filter((path) => !NO_EVALS.test(basename(path)) && !isSkill(path) && !isRead(path))
+    .flatMap(pathsIn)
+    .filter((path) => (isData(path) || isTable(path)) && (isLikeEvals(path) || isLikeEvals(dirname(path))));
+  const explain = (path: string): string =>
+    deeper.includes(path) ? "This file is in a subfolder, so it is read only if you name it." : explainUnread(path);
+  const unread = [...others, ...otherKinds, ...deeper].filter((path) => isFile(path) && isUnread(path));
+  return {
+    parts,
+    unread: unread.map((path) => ({ place: shortPath(path), case: null, what: explain(path), graded: false })),
+  };
+}
+
+function explainUnread(path: string): string {
+  try {
+    const tool = isData(path) && findForeignTool(readDataFile(path, shortPath(path)).value);
+    if (tool) return `This looks like an eval file of ${tool}: another tool's format, which skilltrial does not read.`;
+    return "This file is in no format that skilltrial reads.";
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    return `This file cannot be read. ${error.message.split("\n")[0]}`;
+  }
 }
 
 const isStoreItself = (folder: string): boolean => /^evals?$/.test(basename(folder));

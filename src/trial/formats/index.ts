@@ -1,7 +1,7 @@
 // Other tools' eval files, read as they are.
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { InputError } from "../../model/errors.ts";
+import { InputError, type Problem } from "../../model/errors.ts";
 import { distinct } from "../../model/lists.ts";
 import { isFolder, isWithin, shortPath } from "../../model/paths.ts";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
@@ -29,6 +29,12 @@ export function importTrial(source: string, given: ImportOptions = {}): Imported
   if (!found) return null;
   const workspace = given.workspace === undefined ? {} : { workspace: pathFrom(found.base, given.workspace) };
   return withToldArm({ ...found, file: { ...found.file, ...workspace } });
+}
+
+/** For a folder in which `importTrial` found no evals: the files that look like evals, and why each was not read. */
+export function listUnreadFiles(folder: string): Problem[] {
+  const unread = isFolder(folder) ? evalsOf(resolve(folder), {}).unread : [];
+  return unread.slice(0, 10).map(({ place, what }) => ({ place, message: what }));
 }
 
 function readFolder(folder: string, given: ImportOptions): Imported | null {

@@ -1,39 +1,59 @@
 // An assertion that is an object, as the check that means the same.
 import { fields, isFields } from "../../../model/json.ts";
-import { clip } from "../../../model/text.ts";
+import { clip, literally } from "../../../model/text.ts";
 import { patternOf } from "../../../score/checks/text.ts";
-import type { CheckInput } from "../../schema/check.ts";
+import type { CheckInput, RulesInput } from "../../schema/check.ts";
+import { patternFor, ruleToHold } from "../patterns.ts";
 import { Row, textOf } from "./row.ts";
 import { type Carried, carryStatement, type Setting } from "./statements.ts";
 
-interface Parts {
-  path: string;
-  value: string;
-  /** As `matches` takes it. Empty if JavaScript cannot read it. */
-  pattern: string;
-  command: string;
-  tool: string;
-  min: string;
-  max: string;
+/** Takes from the row the parts that its type has. It gives nothing where a part is missing. */
+type Build = (row: Row) => CheckInput | "" | false;
+
+/** Builds a check from one part, if the row has that part. */
+const from =
+  (take: (row: Row) => string, build: (part: string, row: Row) => ReturnType<Build>): Build =>
+  (row) => {
+    const part = take(row);
+    return part && build(part, row);
+  };
+
+const takePath = (row: Row): string => row.text("path", "file");
+const takeCommand = (row: Row): string => row.text("command");
+const takeTool = (row: Row): string => row.text("tool", "name");
+const takePattern = (row: Row): string => regexOf(takeValue(row));
+
+/** Spaces around the value are part of what is looked for. */
+function takeValue(row: Row): string {
+  const value = row.take("contains", "value", "phrase", "pattern");
+  return typeof value === "string" ? value : textOf(value);
 }
 
-/** Each gives nothing where it lacks a part. */
-const TYPES: Record<string, (parts: Parts) => CheckInput | "" | false> = {
-  file_exists: ({ path }) => path && { file: { path } },
-  file_not_exists: ({ path }) => path && { file: { path, exists: false } },
-  file_contains: ({ path, value }) => path && value && { file: { path, contains: value } },
-  file_not_contains: ({ path, value }) => path && value && { file: { path, excludes: value } },
-  file_unchanged: ({ path }) => path && { not: { diff: { path } } },
-  command_ran: ({ command }) => command && { runs: command },
-  command_not_ran: ({ command }) => command && { never_runs: command },
-  contains: ({ value }) => value && { answer: { contains: value } },
-  not_contains: ({ value }) => value && { answer: { excludes: value } },
-  regex: ({ pattern }) => pattern && { answer: { matches: pattern } },
-  not_regex: ({ pattern }) => pattern && { not: { answer: { matches: pattern } } },
-  tool_called: ({ tool }) => tool && { calls: tool },
-  tool_not_called: ({ tool }) => tool && { never_calls: tool },
-  tool_call_count: ({ tool, min, max }) =>
-    !tool && !Number(min) && /^\d+$/.test(max) && { at_most: { calls: Number(max) } },
+/** agent-skill-eval 0.7.0 ignores capitals here, and reads the answer where no path is given. */
+const searchFile = (rules: RulesInput): Build =>
+  from(takeValue, (value, row) => {
+    const [path, matches] = [takePath(row), patternFor(literally(value), "i")];
+    return path ? { file: { path, matches, ...rules } } : { answer: { matches, ...rules } };
+  });
+
+const TYPES: Record<string, Build> = {
+  file_exists: from(takePath, (path) => ({ file: { path } })),
+  file_not_exists: from(takePath, (path) => ({ file: { path, exists: false } })),
+  file_contains: searchFile({}),
+  file_not_contains: searchFile({ times: 0 }),
+  file_unchanged: from(takePath, (path) => ({ not: { diff: { path } } })),
+  command_ran: from(takeCommand, (runs) => ({ runs })),
+  command_not_ran: from(takeCommand, (command) => ({ never_runs: command })),
+  contains: from(takeValue, (value) => ({ answer: ruleToHold(value) })),
+  not_contains: from(takeValue, (value) => ({ answer: { matches: patternFor(literally(value)), times: 0 } })),
+  regex: from(takePattern, (matches) => ({ answer: { matches } })),
+  not_regex: from(takePattern, (matches) => ({ not: { answer: { matches } } })),
+  tool_called: from(takeTool, (calls) => ({ calls })),
+  tool_not_called: from(takeTool, (tool) => ({ never_calls: tool })),
+  tool_call_count(row) {
+    const [tool, min, max] = [takeTool(row), row.text("min"), row.text("max")];
+    return !tool && !Number(min) && /^\d+$/.test(max) && { at_most: { calls: Number(max) } };
+  },
 };
 const SYNONYMS: Record<string, string> = {
   contains_phrase: "contains",
@@ -42,42 +62,47 @@ const SYNONYMS: Record<string, string> = {
   not_contains_pattern: "not_regex",
   matches: "regex",
 };
-/** What may stand beside a statement without changing what it asks. */
-const LABELS = ["id", "name", "weight", "category", "severity", "passed", "evidence"];
+/** What may stand beside an assertion without changing what it asks. */
+const LABELS = ["id", "name", "category", "passed", "evidence"];
+const STATEMENT_KEYS = ["text", "assertion", "statement", "criterion", "check", "description"];
 
 export function carryAssertion(given: unknown, setting: Setting): Carried {
   if (!isFields(given) || textOf(given)) return textOf(given) ? carryStatement(textOf(given), setting) : lost(given);
   const row = new Row(fields(given));
   const written = row.text("type", "kind").toLowerCase().replaceAll("-", "_");
   const type = Object.hasOwn(SYNONYMS, written) ? (SYNONYMS[written] ?? "") : written;
-  const statement = row.text("text", "assertion", "statement", "criterion", "check", "description");
-  const tool = row.text("tool", "name");
+  const statement = row.text(...STATEMENT_KEYS);
+  const weights = row.takeAll("weight", "severity").filter(([, value]) => value !== 1);
+  const hasParts = row.rest().some(([key]) => !LABELS.includes(key.toLowerCase()));
+  const isOutside = /^[/~]|(^|\/)\.\.(\/|$)/.test(takePath(new Row(given)));
+  const fits = Object.hasOwn(TYPES, type) && !isOutside && !(setting.hasTools && type.startsWith("tool_"));
+  const check = fits && TYPES[type]?.(row);
   row.takeAll(...LABELS);
-  if (!Object.hasOwn(TYPES, type))
-    return statement && row.rest().length === 0 ? carryStatement(statement, setting) : lost(given);
-
-  const path = row.text("path", "file");
-  const value = row.text("contains", "value", "phrase", "pattern");
-  const [command, min, max] = [row.text("command"), row.text("min"), row.text("max")];
-  const isInside = !/^[/~]|(^|\/)\.\.(\/|$)/.test(path);
-  const fits = isInside && (path === "" || type.startsWith("file_")) && !(setting.hasTools && type.startsWith("tool_"));
-  const check =
-    fits && row.rest().length === 0 && TYPES[type]?.({ path, value, pattern: regexOf(value), command, tool, min, max });
-  if (check) return { check };
   // `{ "type": "contains", "text": "Mentions the version" }` has only its prose.
-  return statement && !path && !value && !command && row.rest().length === 0
-    ? carryStatement(statement, setting)
-    : lost(given);
+  const prose = statement && !hasParts ? carryStatement(statement, setting) : lost(given);
+  const carried: Carried = check && row.rest().length === 0 ? { check, note: differenceIn(check) } : prose;
+  const notes = weights.map(([key]) => `An assertion's "${key}" is not used: a run passes only if every check does.`);
+  return { ...carried, note: [carried.note ?? [], notes].flat().join(" ") || undefined };
 }
 
 const lost = (given: unknown): Carried => ({ lost: `No check means the same as ${clip(JSON.stringify(given), 300)}.` });
 
-/** Most were written for Python, whose \A and \Z would be read as letters. */
+/** How a check on what the agent did is stricter than their assertion. */
+function differenceIn({ runs, never_runs, calls, never_calls }: CheckInput): string | undefined {
+  if (runs ?? never_runs) return "A command is recognised by its parsed words, and not as text anywhere in the log.";
+  return (calls ?? never_calls) ? "Only a call of the tool that succeeded counts as a call." : undefined;
+}
+
+/**
+ * Most were written for Python, where flags are a prefix such as (?i), and where ^ and $ match only at the text's ends.
+ * Empty if JavaScript cannot read it, or would read its \A or \Z as a letter.
+ */
 function regexOf(given: string): string {
-  const pattern = given.startsWith("/") ? `/${given}/` : given;
+  const [, flags = "", source = given] = /^\(\?([ims]+)\)(.*)$/s.exec(given) ?? [];
+  const pattern = patternFor(source, /\\p\{/i.test(source) ? `${flags}u` : flags);
   try {
     patternOf(pattern);
-    return /\\[AZ]/.test(given) ? "" : pattern;
+    return source === "" || /\\[AZ]/.test(source) ? "" : pattern;
   } catch {
     return "";
   }

@@ -58,15 +58,29 @@ export function readEval(value: unknown, context: Context): void {
   const hasTools = context.hasTools || !isEmpty(fields(value).tools);
   const setting: Setting = { skill, name, inputs: Object.keys(files), isNegative: stated === false, hasTools };
   const carried = carryAll(row, setting);
-  for (const [{ lost, note }, at] of carried) if (lost ?? note) lose(lost ?? note ?? "", lost !== undefined, ...at);
+  const should = stated ?? carried.find(([{ loads }]) => loads !== undefined)?.[0].loads;
+  for (const [{ lost, note, loads }, at] of carried) {
+    if (lost) lose(lost, true, ...at);
+    if (note) lose(note, false, ...at);
+    if (loads !== undefined && loads !== should)
+      lose(
+        `This says that the skill ${loads ? "loads" : "does not load"}, and the eval expects the opposite.`,
+        false,
+        ...at,
+      );
+  }
   const checks = carried.flatMap(([{ check }]): CheckInput[] => (check ? [check] : []));
   const isGraded = carried.some(([{ check, lost }]) => check ?? lost);
-  row.takeAll("skills", "skill", "skill_name");
-  const should = stated ?? carried.find(([{ loads }]) => loads !== undefined)?.[0].loads;
+  for (const [key, named] of row.takeAll("skills", "skill", "skill_name")) {
+    const others = [named].flat().filter((one) => !isEmpty(one) && !isNameOf(one, name));
+    if (others.length > 0) lose(`"${key}" is not used: no run gets ${clip(JSON.stringify(others), 100)}.`, false, key);
+  }
   if (should === undefined && !isGraded && new Row(fields(value)).take("prompt") === undefined)
     mistake('this query needs "should_trigger": true or false. Add it.');
 
-  const isTold = booleanIn(row.text("force_skill_invocation")) === true;
+  const forced = row.text("force_skill_invocation");
+  const isTold = booleanIn(forced) === true;
+  if (!isEmpty(forced) && booleanIn(forced) === null) mistake('"force_skill_invocation" must be true or false.');
   const labels = row.takeAll("tags", "category", "side_effect_level").flatMap(([, tags]) => [tags].flat());
   const tags = distinct([...labels.map((tag) => asName(textOf(tag)) || null), isTold ? TOLD : null]);
   for (const [key, rest] of row.rest()) {
@@ -88,6 +102,9 @@ export function readEval(value: unknown, context: Context): void {
   );
 }
 
+/** A skill of a plugin may be called `plugin:name`. */
+const isNameOf = (given: unknown, name: string | null): boolean => textOf(given).split(":").at(-1) === name;
+
 /** `should_trigger` outranks `expected_skill`. A case that expects another skill is a negative for this one. */
 function statedTrigger(row: Row, name: string | null, mistake: (message: string) => void): boolean | undefined {
   const [given, expected] = [row.take("should_trigger"), row.take("expected_skill")];
@@ -98,7 +115,7 @@ function statedTrigger(row: Row, name: string | null, mistake: (message: string)
     return should ?? false;
   }
   if (expected === undefined) return undefined;
-  const isOurs = (one: unknown): boolean => textOf(one).split(":").at(-1) === name;
+  const isOurs = (one: unknown): boolean => isNameOf(one, name);
   return [expected].flat().some(isOurs) || (acceptable.some(isOurs) ? undefined : false);
 }
 
@@ -114,7 +131,11 @@ function carryAll(row: Row, setting: Setting): [Carried, Path][] {
       at,
     ]),
   ];
-  if (asserted.length > 0) return asserted;
+  // Beside assertions, `expected_output` is a note for people in their tools too. `ground_truth` is graded there.
+  const unchecked = described
+    .filter(([, [key]]) => /^ground/i.test(String(key)))
+    .map(([, at]): [Carried, Path] => [{ note: `"${String(at[0])}" is not checked: the assertions are.` }, at]);
+  if (asserted.length > 0) return [...asserted, ...unchecked];
   return described.map(([one, at]) => [
     carryStatement(textOf(one) || JSON.stringify(one), setting, "Does the work match this description of success?"),
     at,

@@ -6,6 +6,7 @@ import { shortPath } from "../../../model/paths.ts";
 import { clip } from "../../../model/text.ts";
 import type { Path } from "../../yaml.ts";
 import { CaseList } from "../case-list.ts";
+import { hasTrialKey } from "../foreign.ts";
 import type { Imported, ImportOptions } from "../imported.ts";
 import { dataIn, skillFor, TRIAL_FILES } from "../locate.ts";
 import { PROMPT_KEYS, readEval } from "./eval.ts";
@@ -36,10 +37,16 @@ export function readEvalsJson(path: string, given: ImportOptions): Imported | nu
   const hasTools = "tools" in fields(fields(located.value).defaults);
   for (const { at, value } of items)
     readEval(value, { cases, skill, hasTools, place: (...more) => located.place([...at, ...more]) });
-  for (const [key] of top.rest().filter(([name]) => items.every(({ at }) => at[0] !== name))) {
-    const what = `"${clip(key, 60)}" is not used.`;
-    cases.uncarried.push({ place: located.place([key]), case: null, what, graded: false });
-  }
+  const listUnused = (row: Row, above: Path): void => {
+    for (const [key, value] of row.rest()) {
+      const at = [...above, key];
+      const isRead = items.some((item) => at.every((step, index) => item.at[index] === step));
+      const what = `"${clip(key, 60)}" is not used.`;
+      if (!isRead) cases.uncarried.push({ place: located.place(at), case: null, what, graded: false });
+      else if (isFields(value)) listUnused(new Row(value), at);
+    }
+  };
+  listUnused(top, []);
   const isTriggerSet = items.every(({ at, value }) => at[0] !== "evals" && !has(value, GRADING_KEYS));
   return cases.finish(isTriggerSet ? "trigger-set" : "evals-json", located.place([]));
 }
@@ -53,8 +60,12 @@ const has = (value: unknown, keys: readonly string[]): boolean => new Row(fields
 function isTheirs(value: unknown, path: string): boolean {
   const { evals, cases, skill_name } = fields(value);
   if (evals !== undefined || skill_name !== undefined) return true;
-  if (/\.ya?ml$/i.test(path)) return list(value).some((row) => has(row, ["query"]));
-  return cases === undefined || list(cases).some((row) => has(row, OLDER_KEYS));
+  if (list(cases).some((row) => has(row, OLDER_KEYS))) return true;
+  if (!/\.ya?ml$/i.test(path)) return cases === undefined;
+  // Many tools keep prompts in YAML, with assertions that mean something else. A row must have a key that only these have.
+  const isTheirRow = (row: unknown): boolean =>
+    has(row, ["query", "expectations", ...OLDER_KEYS]) || (has(row, ["should_trigger"]) && !has(row, GRADING_KEYS));
+  return !hasTrialKey(value) && itemsIn(value, []).some((item) => isTheirRow(item.value));
 }
 
 /** The rows of every list of prompts, up to two levels down. A file may also be one eval. */

@@ -34,7 +34,9 @@ export class Row {
   /** The value under the first of these names that it has. */
   take(...names: string[]): unknown {
     const name = names.find((one) => this.#named(one).length > 0);
-    return name === undefined ? undefined : this.takeAll(name)[0]?.[1];
+    const [key, value] = (name !== undefined && this.#named(name)[0]) || [];
+    if (key !== undefined) this.#left.delete(key);
+    return value;
   }
 
   text(...names: string[]): string {
@@ -53,5 +55,4 @@ export class Row {
   }
 }
 
-const NOTE =
-  /^(description|title|summary|comments?|reason(ing)?|rationale|why|purpose|metadata|.*version|.*notes?|stagefiles)$/;
+const NOTE = /^(description|title|summary|comments?|reason(ing)?|rationale|why|purpose|metadata|.*version|.*notes?)$/;

@@ -4,6 +4,7 @@ import { join, posix } from "node:path";
 import { isFile } from "../../../model/paths.ts";
 import { clip } from "../../../model/text.ts";
 import type { CheckInput } from "../../schema/check.ts";
+import { readLoadStatement, speaksOfLoads } from "../load-statements.ts";
 
 export interface Setting {
   /** The skill's folder, and its name. */
@@ -26,20 +27,6 @@ export interface Carried {
   note?: string;
 }
 
-const VERB = "(?:re(?:ad|ference)|load|invoke|activate|trigger|use|consult|open|fire)(?:s|d|ed)?";
-const SKILL = String.raw`(?:the |this )?(?:(?:@ )?skill(?:'s)? |@(?:'s)? |(?:\S*/)?@/)?skill(?:\.md)?(?: file)?`;
-const END = "(?=$|[.,;:!](?: |$)| \\(| (?:and|before|for|first|from|then)\\b)";
-const NOT = "(?:(?:does|did|should|must|is|was)(?: not|n't)|never)";
-const MAY = `(?:(?<not>${NOT}) |should |must |is |was |correctly )?(?:be )?`;
-const AGENT = "(?:(?:the )?(?:agent|model|assistant) )?";
-/** Both match at the start of a statement, in which @ stands for the skill's name. */
-const LOADS = [
-  new RegExp(`^${AGENT}${MAY}${VERB}(?: or ${VERB})? ${SKILL}${END}`),
-  new RegExp(`^${SKILL} ${MAY}(?:(?:load|activate|trigger|fire)(?:s|d|ed)?|invoked|used)${END}`),
-];
-const NOTHING_MORE = /^(?: first| (?:before (?:taking (?:any )?action|\w+ing)|from [^,;.]*|\([^)]*\)))?[.!]?$/;
-const ANY_LOAD =
-  /\b(?:load|invok|activat|trigger|consult|read(?:s|ing)?\b)\w* (?:[^\s,;]+ ){0,4}?[^\s,;]*\bskill(?:\.md\b|(?![\w'’/-]))|\bskill (?:is|was) (?:not )?(?:load|invok|activat|trigger)/i;
 const USES_A_FILE =
   /\b(?:reads?|ran|runs?|execut\w+|invok\w+|call(?:s|ed)|use[sd]|consult\w*|open(?:s|ed)|load(?:s|ed))\b(.*)/is;
 /** One tool turns these round in a negative case, and the others do not. */
@@ -52,12 +39,12 @@ export function carryStatement(
   ask = "Is this statement true of the work?",
 ): Carried {
   const quoted = `"${clip(statement, 300)}"`;
-  const load = loadIn(statement, setting.name);
+  const load = readLoadStatement(statement, setting.name);
   if (load?.isAll) return { loads: load.loads };
   const own = skillFileIn(statement, setting.skill);
   if (own)
     return { loads: load?.loads, lost: `${quoted} The judge is blind to the arm, and is not shown the use of ${own}.` };
-  if (!load && ANY_LOAD.test(statement.slice(0, 2000)))
+  if (!load && speaksOfLoads(statement, setting.name ? [setting.name] : []))
     return { lost: `${quoted} The judge is blind to the arm, and is not shown which skills were loaded.` };
   if (setting.isNegative && GIT_DEED.test(statement) && !DENIAL.test(statement))
     return { lost: `${quoted} In a negative case, some tools take this to mean its opposite.` };
@@ -75,17 +62,6 @@ export function carryStatement(
       note: "Where an assertion begins with the skill's load, the trigger verdict measures that, and the judge the rest.",
     }),
   };
-}
-
-function loadIn(statement: string, name: string | null): { loads: boolean; isAll: boolean } | null {
-  const plain = statement
-    .toLowerCase()
-    .replace(/[`"*$]/g, "")
-    .replaceAll("’", "'")
-    .replace(/\s+/g, " ");
-  const words = name ? plain.replaceAll(name.toLowerCase(), "@") : plain;
-  const match = LOADS.map((pattern) => pattern.exec(words)).find(Boolean);
-  return match ? { loads: !match.groups?.not, isAll: NOTHING_MORE.test(words.slice(match[0].length)) } : null;
 }
 
 /** A script or page of the skill that the statement says was run or read. */

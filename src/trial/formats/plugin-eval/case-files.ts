@@ -84,7 +84,10 @@ export function readCase(folder: string, suite: Suite): CaseFiles | null {
   const listed = (data ? partsOf(partOf(data, "graders")) : []).map(
     (part): GraderFile => ({ ...part, name: String(fields(part.value).name ?? "grader"), body: "" }),
   );
-  const paths = pathsIn(join(folder, "graders")).filter((one) => /\/[^./][^/]*\.md$/.test(one) && isFile(one));
+  const visible = pathsIn(join(folder, "graders")).filter((one) => !basename(one).startsWith("."));
+  const paths = visible.filter((one) => one.endsWith(".md") && isFile(one));
+  for (const other of visible.filter((one) => !paths.includes(one)))
+    suite.lose(shortPath(other), "what lies among the graders and is no NAME.md file.", id);
   const pages = paths.flatMap((one) => {
     const grader = readPage(one, suite);
     return grader ? [{ ...grader, name: basename(one, ".md") }] : [];

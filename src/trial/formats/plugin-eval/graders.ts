@@ -5,6 +5,7 @@ import { fields } from "../../../model/json.ts";
 import { clip } from "../../../model/text.ts";
 import type { CallPatternInput, CheckInput } from "../../schema/check.ts";
 import { path, words } from "../../schema/values.ts";
+import { speaksOfLoads } from "../load-statements.ts";
 import { patternFor } from "../patterns.ts";
 import { anything, defined, type Suite } from "../suite.ts";
 import type { GraderFile } from "./case-files.ts";
@@ -54,17 +55,19 @@ export interface Grader {
 interface Context {
   id: string;
   file: GraderFile;
+  /** The names of the skills under test. */
+  skills: readonly string[];
   suite: Suite;
 }
 
 /** Null after a mistake, and for one that asks nothing. */
-export function readGrader(file: GraderFile, id: string, suite: Suite): Grader | null {
+export function readGrader(file: GraderFile, id: string, skills: readonly string[], suite: Suite): Grader | null {
   const { type: written, weight: given, arm: side } = fields(file.value);
   const shared = suite.read(common, { ...file, value: defined({ type: written, weight: given, arm: side }) }, id);
   if (!shared) return null;
   const { type, weight = 1, arm } = shared;
   if (weight !== 1) suite.lose(file.place(["weight"]), "graders' weights: a run passes only if every check does.", id);
-  const check = checkOf(type, { id, file, suite });
+  const check = checkOf(type, { id, file, skills, suite });
   return check === null ? null : { name: file.name, place: file.place([]), arm, check };
 }
 
@@ -80,6 +83,7 @@ const BUILDERS: { [T in Type]: Build<T> } = {
     const { file, suite } = context;
     const written = pattern ?? file.body;
     if (!written) return suite.refuse(file.place([]), 'a regex grader needs a "pattern". Add one.');
+    if (/[vy]/.test(flags ?? "")) return `a pattern with the flags "${flags}" (${match}: ${clip(written, 200)}).`;
     const matches = regexOf(written, flags, "pattern", context);
     const rules = defined({ matches, times: match === "contains" ? undefined : Number(match.split(":")[1] ?? 0) });
     if (typeof target === "object") return { file: { path: target.path, ...rules } };
@@ -106,11 +110,13 @@ const BUILDERS: { [T in Type]: Build<T> } = {
 
   file_exists: ({ path: glob, exists = true }) => (exists ? { created: glob } : { not: { created: glob } }),
 
-  llm({ criteria, focus = "last_message" }, { file, suite, id }) {
+  llm({ criteria, focus = "last_message" }, { file, suite, id, skills }) {
     const rubric = criteria ?? file.body;
     if (!rubric) return suite.refuse(file.place([]), 'an llm grader needs "criteria". Write them in its body.');
     if (typeof focus === "object" && /\.(png|jpe?g|gif|webp)$/i.test(focus.path))
       return `a judgement of the image ${focus.path}: ${rubric}`;
+    if (focus === "trace" && speaksOfLoads(rubric, skills))
+      return `a judgement of which skill was loaded, which the judge is not shown: ${rubric}`;
     suite.lose(file.place([]), "three votes on each llm grader: the judge is asked once, and must quote the work.", id);
     const sees =
       typeof focus === "object"

@@ -38,6 +38,8 @@ export function readPluginEval(path: string, given: ImportOptions): Imported | n
   const base = layout.root ?? dirname(layout.evals);
   const own = given.skill === undefined && layout.root ? layout.root : skillFor(layout.evals, given);
   const cases = layout.chosen.flatMap((folder) => readCase(folder, suite) ?? []);
+  for (const folder of layout.promptless)
+    suite.lose(shortPath(folder), `a folder with graders and no ${PROMPT_FILE} or ${CASE_FILE}, which is no case.`);
   withhold(layout, cases, suite);
   const equipped = cases.map((one) => {
     const named = given.skill === undefined ? listOf(one.settings.plugins) : [];
@@ -57,8 +59,10 @@ export function readPluginEval(path: string, given: ImportOptions): Imported | n
 
 function addCase(one: CaseFiles, folders: readonly string[], evals: string, base: string, suite: Suite): Equipped {
   const { id, settings, place } = one;
-  const graders = one.graders.flatMap((file) => readGrader(file, id, suite) ?? []);
-  const { trigger, checks } = scoringOf(graders, folders.flatMap(skillsOf), id, suite);
+  const skills = folders.flatMap(skillsOf);
+  const names = skills.map(({ name }) => name);
+  const graders = one.graders.flatMap((file) => readGrader(file, id, names, suite) ?? []);
+  const { trigger, checks } = scoringOf(graders, skills, id, suite);
   const tags = listOf(settings.tags).map(plainName);
   suite.add(
     {

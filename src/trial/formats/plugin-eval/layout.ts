@@ -16,6 +16,8 @@ export interface Layout {
   /** The cases under the path that was named, and all of the eval folder's. */
   chosen: string[];
   all: string[];
+  /** Folders under the path that was named that have graders and no prompt. */
+  promptless: string[];
 }
 
 export function layoutOf(path: string): Layout | null {
@@ -28,12 +30,15 @@ export function layoutOf(path: string): Layout | null {
   const start = root === folder || (isFolder(usual) && isWithin(usual, folder)) ? usual : folder;
   const named = around.find((one) => basename(one) === "evals" && (!root || isWithin(one, root)));
   // Any other folder may be a whole project, with the evals of several plugins deep inside.
-  const chosen = casesIn(start, named || isWithin(start, usual) ? MOST_LEVELS : 1);
+  const levels = named || isWithin(start, usual) ? MOST_LEVELS : 1;
+  const chosen = casesIn(start, levels);
   if (chosen.length === 0) return null;
   const other = chosen[0] === start && dirname(start) !== root ? dirname(start) : start;
   const evals = isWithin(start, usual) ? usual : (named ?? other);
   const owner = root ?? (holdsSkills(folder, start) ? folder : null);
-  return { root: owner, evals, chosen, all: [...new Set([...chosen, ...casesIn(evals, MOST_LEVELS)])] };
+  const isGraded = (one: string): boolean => isCase(one) || isFolder(join(one, "graders"));
+  const promptless = casesIn(start, levels, isGraded).filter((one) => !isCase(one));
+  return { root: owner, evals, chosen, promptless, all: [...new Set([...chosen, ...casesIn(evals, MOST_LEVELS)])] };
 }
 
 /** A plugin needs no manifest. */
@@ -46,12 +51,16 @@ function evalsOf(root: string): string {
 }
 
 /** A `prompt.md` is a common name: alone it is a case only in a folder of evals. */
-function casesIn(folder: string, levels: number): string[] {
+function isCase(folder: string): boolean {
   const has = (name: string): boolean => isFile(join(folder, name));
   const isGraded = isFolder(join(folder, "graders")) || /\/evals\/./.test(folder);
-  if (has(CASE_FILE) || (has(PROMPT_FILE) && isGraded)) return [folder];
+  return has(CASE_FILE) || (has(PROMPT_FILE) && isGraded);
+}
+
+function casesIn(folder: string, levels: number, isWanted = isCase): string[] {
+  if (isWanted(folder)) return [folder];
   if (levels === 0) return [];
   return pathsIn(folder)
     .filter((path) => !NO_CASES.test(basename(path)) && !isSkill(path))
-    .flatMap((path) => (isFolder(path) ? casesIn(path, levels - 1) : []));
+    .flatMap((path) => (isFolder(path) ? casesIn(path, levels - 1, isWanted) : []));
 }

@@ -1,17 +1,19 @@
 // A test's assertions, as a trigger expectation and checks.
-import picomatch from "picomatch";
 import { z } from "zod";
-import { type Fields, fields, isFields, mapValues } from "../../../model/json.ts";
+import { type Fields, fields, isFields, mapValues, text } from "../../../model/json.ts";
+import { sum } from "../../../model/lists.ts";
 import { clip } from "../../../model/text.ts";
 import type { CheckInput } from "../../schema/check.ts";
 import { words } from "../../schema/values.ts";
 import { reviewOf } from "../imported.ts";
+import { speaksOfLoads } from "../load-statements.ts";
 import { checkOfUse, type SkillUse, triggerOf } from "../skill-use.ts";
 import { anything, type Part, type PlacedCheck, partOf, partsOf, plainName } from "../suite.ts";
 import { type Files, isReference } from "./files.ts";
 import { render, Unsupported } from "./template.ts";
 import type { Test } from "./tests.ts";
-import { builderOf, Malformed } from "./types.ts";
+import { builderOf } from "./types.ts";
+import { Malformed, wildcardSource } from "./values.ts";
 
 const MOST_NESTED = 8;
 
@@ -27,6 +29,7 @@ const schema = z.strictObject({
   rubricPrompt: anything,
   transform: anything,
   contextTransform: anything,
+  normalizeUnicode: anything,
 });
 
 type Written = z.infer<typeof schema>;
@@ -37,12 +40,17 @@ export interface Context {
   vars: Fields;
   /** The names of the skills that the providers bring. */
   skills: readonly string[];
+  /** Some provider passes its answer through code before any assertion reads it. */
+  isTransformed: boolean;
   files: Files;
 }
 
 interface Item extends PlacedCheck {
   weight: number;
-  use?: SkillUse;
+  /** For `skill-used`: one for each skill that it lists. */
+  uses?: SkillUse[];
+  /** For `assert-set`: its own assertions. */
+  members?: Item[];
 }
 
 export function scoringOf(context: Context): {
@@ -52,14 +60,25 @@ export function scoringOf(context: Context): {
   const { id, test, skills, files } = context;
   const items = itemsOf(test.assert, context, 0);
   // A skill that no provider brings, such as a host's own, has no trigger verdict.
-  const uses = items.flatMap(({ use }) => (use?.skills.every((name) => skills.includes(name)) ? use : []));
-  const { trigger, rest } = triggerOf(uses, skills);
-  const left = items.filter(({ use }) => !use || !uses.includes(use) || rest.includes(use));
-  if (test.assertScoringFunction) files.suite.lose(test.place, '"assertScoringFunction", which is code.', id, true);
+  const isBrought = (use: SkillUse): boolean => use.skills.every((name) => skills.includes(name));
+  const brought = items.flatMap(({ uses = [] }) => uses.filter(isBrought));
+  const { trigger, rest } = triggerOf(brought, skills);
+  if (test.assertScoringFunction) {
+    const what = '"assertScoringFunction", which is code. It alone says what the test\'s assertions add up to.';
+    files.suite.lose(test.place, what, id, true);
+    return { trigger, checks: [] };
+  }
+  const left = items.flatMap((item): Item[] => {
+    if (!item.uses) return [item];
+    const unsaid = item.uses.filter((use) => !isBrought(use) || rest.includes(use));
+    // In a weighted mean, a list of skills scores as one assertion.
+    const groups = test.threshold === undefined ? unsaid.map((use) => [use]) : [unsaid];
+    return groups.filter((uses) => uses.length > 0).map((uses) => ({ ...item, check: checkOfUses(uses) }));
+  });
   // Outside a weighted mean, a lost assertion gets the review that every format's does.
   if (test.threshold === undefined || left.length === 0)
     return { trigger, checks: left.filter(({ check }) => !check.review) };
-  if (left.length < items.length)
+  if (rest.length < brought.length)
     files.suite.lose(
       test.place,
       'the weight of skill use in a "threshold": the trigger verdict is kept apart from pass.',
@@ -71,12 +90,27 @@ export function scoringOf(context: Context): {
   };
 }
 
+function checkOfUses(uses: readonly SkillUse[]): CheckInput {
+  const all = uses.map((use) => checkOfUse(use).check);
+  return (all.length === 1 && all[0]) || { all };
+}
+
 function combined(items: readonly Item[], threshold: number | undefined, { id, files }: Context): CheckInput {
-  const parts = items.map(({ check: { name: _, ...check }, weight }) => ({ check, weight }));
-  if (threshold === undefined) return { all: parts.map(({ check }) => check) };
-  for (const { place } of items.filter(({ check }) => check.judge || check.review))
+  const unnamed = ({ check: { name: _, ...check } }: Item): CheckInput => check;
+  if (threshold === undefined) return { all: items.map(unnamed) };
+  for (const { place } of items.flatMap(leavesOf).filter(({ check }) => check.judge || check.review))
     files.suite.lose(place, 'part marks towards a "threshold": an assertion scores 0 or 1.', id);
-  return { weighted: parts.map(({ check, weight }) => (weight === 1 ? check : { ...check, weight })), threshold };
+  const weighted = items
+    .flatMap(leavesOf)
+    .map((one) => ({ ...unnamed(one), ...(one.weight !== 1 && { weight: one.weight }) }));
+  return { weighted, threshold };
+}
+
+/** Towards a threshold, a set scores the weighted mean of its members. So they share its weight among them. */
+function leavesOf(item: Item): Item[] {
+  if (!item.members) return [item];
+  const total = sum(item.members.map(({ weight }) => weight)) || 1;
+  return item.members.flatMap((member) => leavesOf({ ...member, weight: (item.weight * member.weight) / total }));
 }
 
 function itemsOf(parts: readonly Part[], context: Context, depth: number): Item[] {
@@ -90,8 +124,10 @@ function itemsOf(parts: readonly Part[], context: Context, depth: number): Item[
       const followed = files.follow(part);
       if (followed[0] !== part) return itemsOf(followed.flatMap(partsOf), context, depth + 1);
       const written = suite.read(schema, part, id);
-      if (written?.weight === 0) suite.lose(place, 'an assertion with "weight: 0", which cannot fail a test.', id);
-      return written && written.weight !== 0 ? itemsFrom(written, part, context, depth) : [];
+      // A set that fails does fail its test, whatever its weight.
+      const isIdle = written?.weight === 0 && written.type !== "assert-set";
+      if (isIdle) suite.lose(place, 'an assertion with "weight: 0", which cannot fail a test.', id);
+      return written && !isIdle ? itemsFrom(written, part, context, depth) : [];
     } catch (error) {
       if (error instanceof Malformed) return suite.refuse(place, `"${type || "this"}" ${error.message}`) ?? [];
       if (!(error instanceof Unsupported)) throw error;
@@ -108,25 +144,41 @@ function itemsFrom(written: Written, part: Part, context: Context, depth: number
   const { id, test, files } = context;
   const { type, threshold, metric, weight = 1 } = written;
   const [place, positive] = [part.place([]), type.replace(/^not-/, "")];
-  const item = (check: CheckInput): Item[] => [{ place, weight, check: { name: plainName(metric || type), ...check } }];
+  const item = (check: CheckInput, more: Partial<Item> = {}): Item[] => [
+    { place, weight, check: { name: plainName(metric || type), ...check }, ...more },
+  ];
   if (isReference(written.value)) files.withhold(written.value);
   if (type === "assert-set") {
-    const inner = itemsOf(partsOf(partOf(part, "assert")), context, depth + 1);
-    return inner.length > 0 ? item(combined(inner, threshold, context)) : [];
+    const members = itemsOf(partsOf(partOf(part, "assert")), context, depth + 1);
+    return members.length > 0 ? item(combined(members, threshold, context), { members }) : [];
   }
   if (positive === "skill-used") {
     const uses = usesOf(filledIn(written.value, place, context), type === positive, place, context);
-    return uses.map((use) => ({ ...checkOfUse(use), weight: weight / uses.length, use }));
+    return [{ place, weight, check: checkOfUses(uses), uses }];
   }
   const builder = builderOf(positive);
   if (!builder)
     throw new Unsupported(
       /^(javascript|python|ruby)$/.test(positive) ? "its code is never run." : "no check does that.",
     );
-  if (builder.readsAnswer && (written.transform ?? test.options.transform ?? test.options.postprocess))
+  const transform = written.transform ?? test.options.transform ?? test.options.postprocess;
+  if (builder.readsAnswer && (transform || context.isTransformed))
     throw new Unsupported('it reads the result of a "transform", whose code is never run.');
+  if (written.normalizeUnicode && /^(equals|contains)$/.test(positive))
+    throw new Unsupported('no check does what "normalizeUnicode" asks.');
   const value = filledIn(written.value, place, context);
-  const check = builder.build({ value, threshold, onTool: (tool) => files.suite.noteTool(tool, place, id) });
+  if (positive === "trajectory:goal-success" && speaksOfLoads(text(fields(value).goal ?? value), context.skills))
+    throw new Unsupported("the judge is blind to the arm, and is not shown which skills were loaded.");
+  const check = builder.build({
+    value,
+    threshold,
+    onTool: (tool) => files.suite.noteTool(tool, place, id),
+    note: (what) => files.suite.lose(place, what, id),
+    review(what) {
+      files.suite.lose(place, what, id, true);
+      return { review: reviewOf(what) };
+    },
+  });
   if (check.judge) {
     const own = {
       threshold,
@@ -144,12 +196,18 @@ function itemsFrom(written: Written, part: Part, context: Context, depth: number
 function filledIn(value: unknown, place: string, context: Context): unknown {
   const { id, vars, files } = context;
   if (Array.isArray(value)) return value.map((one) => filledIn(one, place, context));
-  if (isFields(value)) return mapValues(value, (one) => filledIn(one, place, context));
+  if (isFields(value)) {
+    if (
+      Object.values(value)
+        .flat()
+        .some((one) => text(one).includes("{{"))
+    )
+      files.suite.lose(place, "a {{template}} inside a map as plain text, as promptfoo has it: it is filled in.", id);
+    return mapValues(value, (one) => filledIn(one, place, context));
+  }
   if (typeof value !== "string") return value;
+  if (value.startsWith("package:")) throw new Unsupported("its value comes from a package, whose code is never run.");
   if (isReference(value)) return files.value(value, place, context.test.folder);
-  // A variable by itself stands for its value, which may be a list.
-  const whole = vars[/^\{\{\s*(\w+)\s*\}\}$/.exec(value)?.[1] ?? ""];
-  if (Array.isArray(whole)) return whole;
   return render(value, vars, (name) =>
     files.suite.lose(place, `{{${name}}}, which has no value and is left empty.`, id),
   );
@@ -163,7 +221,9 @@ function usesOf(value: unknown, isPositive: boolean, place: string, { id, skills
     return [value].flat().map((one) => ({ skills: [bare(one)], wanted: isPositive, place }));
   if (!bare(name ?? pattern ?? ""))
     throw new Malformed('needs a skill\'s name, a list, or { name } or { pattern } as its "value".');
-  const named = name ? [bare(name)] : skills.filter((one) => picomatch.isMatch(one, bare(pattern)));
+  if (!isPositive && (min !== undefined || max)) throw new Malformed('takes no "min", and no "max" but 0.');
+  const wildcard = new RegExp(`^${wildcardSource(bare(pattern ?? "*"))}$`, "i");
+  const named = (name ? [bare(name)] : skills).filter((one) => wildcard.test(one));
   if (named.length === 0) throw new Unsupported("no provider brings a skill that fits its pattern.");
   const wanted = isPositive && max !== 0;
   if (wanted && Number(min ?? (max === undefined ? 1 : 0)) === 0)

@@ -5,9 +5,14 @@ import { readOpenTable } from "../../../model/table.ts";
 import { defined, type Part } from "../suite.ts";
 import type { Files } from "./files.ts";
 import { isAssertionType } from "./types.ts";
+import { splitList } from "./values.ts";
 
 const SPECIAL = ["__expected", "__description", "__prefix", "__suffix", "__metric", "__threshold", "__providerOutput"];
 const NUMBERED = Array.from({ length: 50 }, (_, index) => `__expected${index}`);
+/** The column that sets the threshold of a row's first assertion, or of the one with this number. */
+const THRESHOLD = /^__config:__expected(\d*):threshold$/;
+/** What promptfoo gives `cost` and `latency` in a cell that names no threshold. */
+const DEFAULT_THRESHOLD = "0.75";
 
 /** Each row as a YAML test would be. `variables` are those that the prompts use. */
 export function testsInTable(path: string, variables: readonly string[], files: Files): Part[] {
@@ -18,17 +23,25 @@ export function testsInTable(path: string, variables: readonly string[], files: 
     const entries = Object.entries(cells);
     const cell = (name: string): string | undefined => cells[`__${name}`] || undefined;
     const filled = entries.filter(([name, value]) => name.startsWith("__") && value);
-    for (const [name] of filled.filter(([one]) => !/^__(expected|metadata)/.test(one) && !SPECIAL.includes(one)))
+    for (const [name] of filled.filter(
+      ([one]) => !/^__(expected|metadata)/.test(one) && !THRESHOLD.test(one) && !SPECIAL.includes(one),
+    ))
       suite.lose(place, `the column "${name}".`);
     if (!entries.some(([name]) => name.startsWith("__expected")))
       for (const [name] of entries.filter(([one]) => /^_?expected\d*$/i.test(one)))
         suite.lose(place, `the column "${name}" as assertions: it is a variable. For those, call it __expected.`);
+    const thresholds = new Map(
+      filled.flatMap(([name, text]) => {
+        const number = THRESHOLD.exec(name)?.[1];
+        return number === undefined ? [] : [[Number(number || 1) - 1, { threshold: text.replace(",", ".") }] as const];
+      }),
+    );
     const value = defined({
       description: cell("description"),
       vars: Object.fromEntries(entries.filter(([name]) => !name.startsWith("__"))),
-      assert: filled.flatMap(([name, text]) =>
-        name.startsWith("__expected") ? defined({ ...assertionIn(text), metric: cell("metric") }) : [],
-      ),
+      assert: filled
+        .filter(([name]) => name.startsWith("__expected"))
+        .map(([, text], index) => defined({ ...assertionIn(text), ...thresholds.get(index), metric: cell("metric") })),
       threshold: cell("threshold")?.replace(",", "."),
       options: defined({ prefix: cell("prefix"), suffix: cell("suffix") }),
       providerOutput: cell("providerOutput"),
@@ -42,11 +55,14 @@ const OLD_NAMES: Record<string, string> = { fn: "javascript", eval: "javascript"
 /** `type: value`, or `type(threshold): value`. Any other text is what the answer must equal. */
 function assertionIn(cell: string): Fields {
   if (/^file:\/\/.*\.([cm]?[jt]s|py)(:\w+)?$/.test(cell)) return { type: "javascript", value: cell };
-  const form = /^((?:not-)?(?:trajectory:)?[a-z-]+)(?:\((\d+(?:\.\d+)?)\))?(?::(.*))?$/s;
+  const form =
+    /^((?:not-)?(?:trajectory:|similar:(?=(?:cosine|dot|euclidean)\b))?[a-z1-]+)(?:\((\d+(?:\.\d+)?)\))?(?::(.*))?$/s;
   const [, given = "", threshold, written] = form.exec(cell) ?? [];
   const type = Object.hasOwn(OLD_NAMES, given) && written ? OLD_NAMES[given] : given;
   if (!type || !isAssertionType(type)) return { type: "equals", value: cell };
   const value = written?.trim() || undefined;
-  const isList = /contains-(all|any)$/.test(type);
-  return defined({ type, threshold, value: isList ? value?.split(",").map((one) => one.trim()) : value });
+  // A list whose quotes are wrong stays text, so that the mistake is reported with the other assertions' mistakes.
+  const items = value && /contains-(all|any)$/.test(type) ? splitList(value) : null;
+  const usual = /(cost|latency)$/.test(type) ? DEFAULT_THRESHOLD : undefined;
+  return defined({ type, threshold: threshold ?? usual, value: items ?? value });
 }

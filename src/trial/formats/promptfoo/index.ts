@@ -14,7 +14,7 @@ import { dataIn, nameOf, pathFrom, skillFor } from "../locate.ts";
 import { skillsOf } from "../plugin.ts";
 import { anything, type Part, partOf, Suite } from "../suite.ts";
 import { bringsSkills, gridOf } from "./arms.ts";
-import { scoringOf } from "./assertions.ts";
+import { type Context, scoringOf } from "./assertions.ts";
 import { Files } from "./files.ts";
 import { type Prompt, promptsOf } from "./prompts.ts";
 import { FORMAT, type Provider, providersOf } from "./providers.ts";
@@ -75,7 +75,13 @@ function imported(path: string, config: Part, given: ImportOptions, suite: Suite
     ),
     ...providers.flatMap(({ plugins }) => plugins.flatMap(skillsOf)).map(({ name }) => name),
   ]);
-  for (const test of tests) for (const prompt of prompts) addCase(test, prompt, skills, files);
+  const isTransformed = providers.some((provider) => provider.isTransformed);
+  for (const test of tests) {
+    const chosen = prompts.filter((prompt) => isChosen(prompt, test));
+    if (chosen.length === 0 && test.prompts)
+      suite.lose(test.place, 'a test whose "prompts" fit the label of no prompt.');
+    for (const { template } of chosen) addCase(test, template, { skills, isTransformed, files });
+  }
   const evaluate = partOf(config, "evaluateOptions");
   const { repeat, timeoutMs } = (evaluate.value ? suite.read(options, evaluate) : null) ?? {};
   const { grid, places } = gridOf(providers, files);
@@ -107,14 +113,18 @@ function skillsNamedIn({ assert }: Test): string[] {
   return uses.flatMap(({ value }) => [fields(value).name ?? value].flat().map((one) => text(one).replace(/^.*:/, "")));
 }
 
-function addCase(test: Test, { template, labels }: Prompt, skills: readonly string[], files: Files): void {
-  const { suite } = files;
-  const { description, place, options: own } = test;
+function isChosen({ labels }: Prompt, { prompts }: Test): boolean {
   const fits = (wanted: string): boolean =>
     labels.some(
       (label) => label === wanted || label.startsWith(wanted.endsWith("*") ? wanted.slice(0, -1) : `${wanted}:`),
     );
-  if (test.prompts && ![test.prompts].flat().some(fits)) return;
+  return !prompts || [prompts].flat().some(fits);
+}
+
+function addCase(test: Test, template: string, shared: Pick<Context, "skills" | "isTransformed" | "files">): void {
+  const { files } = shared;
+  const { suite } = files;
+  const { description, place, options: own } = test;
   const empty: string[] = [];
   const filled = (): { vars: Fields; prompt: string } => {
     if (test.providerOutput !== undefined) throw new Unsupported('"providerOutput", which stands in for a run.');
@@ -131,7 +141,7 @@ function addCase(test: Test, { template, labels }: Prompt, skills: readonly stri
   if (test.provider ?? test.providers) suite.lose(place, "a test's own choice of providers: it runs in every arm.", id);
   for (const key of Object.keys(own).filter((one) => !READ_OPTIONS.test(one)))
     suite.lose(place, `the option "${key}".`, id);
-  const { trigger, checks } = scoringOf({ id, test, vars: made.vars, skills, files });
+  const { trigger, checks } = scoringOf({ id, test, vars: made.vars, ...shared });
   suite.add({ id, prompt: made.prompt, ...trigger }, place, checks);
 }
 

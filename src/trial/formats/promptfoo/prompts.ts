@@ -1,6 +1,7 @@
 import { basename, resolve } from "node:path";
 import { fields, isFields, list, parseJson, text } from "../../../model/json.ts";
 import { isFile } from "../../../model/paths.ts";
+import { clip } from "../../../model/text.ts";
 import { isData } from "../../data-file.ts";
 import { type Part, partOf, partsOf } from "../suite.ts";
 import { type Files, isReference } from "./files.ts";
@@ -20,7 +21,8 @@ export function promptsOf(config: Part, files: Files): Prompt[] {
     ? Object.entries(fields(part.value)).map(([id, label]) => ({ ...partOf(part, id), value: { id, label } }))
     : partsOf(part);
   return given.flatMap(({ value, place }) => {
-    const { raw, id, label } = fields(value);
+    const { raw, id, label, ...others } = fields(value);
+    for (const key of Object.keys(others)) files.suite.lose(place([key]), `a prompt's "${clip(key, 60)}".`);
     const labels = [label, id].map(text).filter(Boolean);
     const read = (): Prompt[] =>
       templatesOf(text(raw ?? id ?? value), place([]), files).map((template) => ({ template, labels }));

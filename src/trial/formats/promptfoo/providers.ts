@@ -33,6 +33,7 @@ export interface Provider {
   plugins: string[];
   instructions: string | undefined;
   schema: Fields | undefined;
+  isTransformed: boolean;
 }
 
 interface Written {
@@ -105,8 +106,8 @@ function providerOf(
       at(lost[0]),
       `the provider's ${some(lost, 20)}: the agent has all its tools, in the sandbox, until its timeout.`,
     );
-  if (fields(part.value).transform)
-    suite.lose(part.place(["transform"]), 'the provider\'s "transform" of the answer.', null, true);
+  for (const key of Object.keys(fields(part.value)).filter((one) => !/^(id|label|config)$/.test(one)))
+    suite.lose(part.place([key]), `the provider's "${clip(key, 60)}".`);
   if (config.append_system_prompt)
     suite.lose(
       at("append_system_prompt"),
@@ -133,6 +134,7 @@ function providerOf(
     folder,
     skills: installed.filter((skill) => !Array.isArray(chosen) || chosen.includes(nameOf(skill))),
     plugins,
+    isTransformed: Boolean(fields(part.value).transform),
     instructions: filled("append_system_prompt"),
     schema: schema ? fields(typeof schema === "string" ? files.value(schema, at("output_schema")) : schema) : undefined,
   };

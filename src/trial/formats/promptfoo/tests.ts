@@ -26,6 +26,8 @@ const schema = z.strictObject({
   assertScoringFunction: anything,
 });
 
+const scenario = z.strictObject({ description: anything, config: anything, tests: anything });
+
 export interface Test extends Omit<z.infer<typeof schema>, "vars" | "assert" | "options"> {
   place: string;
   /** The folder of its file. */
@@ -43,7 +45,13 @@ export function testsOf(config: Part, variables: readonly string[], files: Files
   const [shared = blank] = under(config, "defaultTest");
   const scenarios = partsOf(partOf(config, "scenarios"))
     .flatMap((part) => orListed(part, files, () => files.follow(part).flatMap(partsOf)))
-    .flatMap((one) => under(one, "config").flatMap((base) => under(one, "tests").map((test) => over(base, test))));
+    .flatMap((one) => {
+      files.suite.read(scenario, one);
+      const [bases, own] = [under(one, "config"), under(one, "tests")];
+      if (bases.length * own.length === 0)
+        files.suite.lose(one.place([]), 'a scenario that lacks "config" or "tests".');
+      return bases.flatMap((base) => own.map((test) => over(base, test)));
+    });
   const { tests, scenarios: listed } = fields(config.value);
   const all = tests || listed ? [...under(config, "tests"), ...scenarios] : [blank];
   return all.flatMap((test) => expanded(over(shared, test), files));

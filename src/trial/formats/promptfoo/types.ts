@@ -1,70 +1,76 @@
 // Each type of assertion that has an equivalent, as a check.
 
 import { errorMessage } from "../../../model/errors.ts";
-import { type Fields, fields, isFields, mapValues, parseJson, text } from "../../../model/json.ts";
+import { count, type Fields, fields, isFields, mapValues, parseJson, text } from "../../../model/json.ts";
 import { literally } from "../../../model/text.ts";
+import { isCommonTool } from "../../../score/tool-names.ts";
 import { yamlMap } from "../../../skill/skill-file.ts";
 import type { CallPatternInput, CheckInput } from "../../schema/check.ts";
-import { END, patternFor, START } from "../patterns.ts";
+import { patternFor, ruleToHold } from "../patterns.ts";
 import { defined } from "../suite.ts";
 import { Unsupported } from "./template.ts";
-
-/** An assertion that is written wrongly. Its message completes the type's name. */
-export class Malformed extends Error {}
+import { Malformed, textOf, textsOf, wildcardSource } from "./values.ts";
 
 interface Assertion {
   value: unknown;
   threshold: number | undefined;
   /** Hears of each tool that it names. */
   onTool(name: string): void;
+  /** Lists a way in which the check differs from the assertion. */
+  note(what: string): void;
+  /** Lists a part of the assertion that cannot be checked, and gives the review that stands in for that part. */
+  review(what: string): CheckInput;
 }
 
 type Build = (assertion: Assertion) => CheckInput;
 
-function textOf(value: unknown): string {
-  if (/^(string|number|boolean)$/.test(typeof value) && value !== "") return String(value);
-  throw new Malformed('needs text as its "value".');
-}
-
-function textsOf(value: unknown): string[] {
-  const items = typeof value === "string" ? value.split(",").map((one) => one.trim()) : value;
-  if (Array.isArray(items) && items.length > 0) return items.map(textOf);
-  throw new Malformed('needs a list as its "value".');
-}
-
-/** `contains` would refuse a blank, and take a name such as README.md for a slip. */
-function holding(part: string, flags: string): CheckInput {
-  const isPlain = flags === "" && /\S/.test(part) && !/^\S*[./]\S*$/.test(part);
-  return { answer: isPlain ? { contains: part } : { matches: `/${literally(part)}/${flags}` } };
-}
+const holding = (part: string, flags: "" | "i"): CheckInput => ({ answer: ruleToHold(part, flags) });
 
 function limit(threshold: number | undefined): number {
   if (threshold === undefined) throw new Malformed('needs a "threshold".');
   return threshold;
 }
 
-const schemaIn = (value: unknown): Fields =>
-  fields(typeof value === "string" ? (parseJson(value) ?? yamlMap(value)) : value);
-/** `schema` alone lets prose or a fence stand around the JSON. */
-const ALL_JSON = patternFor(String.raw`^\s*(\{.*\}|\[.*\]|".*"|[-+.\deE]+|true|false|null)\s*$`, "s");
+/** promptfoo checks a schema's `format`, and a `schema` rule does not. */
+function checkJson({ value, review }: Assertion, json: "whole" | "any"): CheckInput {
+  const schema = typeof value === "string" && value.trim() ? (parseJson(value) ?? yamlMap(value)) : value || {};
+  if (!isFields(schema)) throw new Malformed('needs a JSON Schema as its "value", or no "value".');
+  const check = { answer: { schema, json } };
+  const formats = JSON.stringify(schema).match(/(?<="format":)"[^"]+"/g);
+  return formats ? { all: [check, review(`the formats in a JSON Schema (${formats.join(", ")}).`)] } : check;
+}
 
-const rubric = (value: unknown): string => (typeof value === "object" && value ? JSON.stringify(value) : textOf(value));
-const judged =
-  (lead: string, sees: string[] = ["answer"]): Build =>
-  ({ value }) => ({ judge: { question: `${lead}\n\n${rubric(fields(value).goal ?? value)}`, sees } });
+function askJudge(lead: string, rubric: unknown, sees: string[] = ["answer"]): CheckInput {
+  if (rubric === undefined) throw new Unsupported('it has no "value", and a "rubricPrompt" is not read.');
+  const written = typeof rubric === "object" ? JSON.stringify(rubric) : textOf(rubric);
+  return { judge: { question: `${lead}\n\n${written}`, sees } };
+}
 
+/** promptfoo takes every tool's name as a wildcard, in any capitals. */
 function callOf(value: unknown, { onTool }: Assertion): CallPatternInput {
   const { name, pattern, type = "tool" } = fields(value);
-  if (type !== "tool") throw new Unsupported(`steps of the type "${String(type)}", which only their tracing has.`);
-  const tool = textOf(isFields(value) ? (name ?? pattern) : value);
+  if (String(type) !== "tool") throw new Unsupported(`steps of the type "${type}", which only their tracing has.`);
+  const tool = textOf(isFields(value) ? pattern || name : value);
   onTool(tool);
-  return { tool };
+  return { tool: isCommonTool(tool) && !/[_*?]/.test(tool) ? tool : [tool, `/^${wildcardSource(tool)}$/i`] };
 }
 
 function boundsOf(value: unknown, least: number): { min: number; max?: number } {
-  const { min = least, max } = fields(value);
-  return defined({ min: Number(min), max: max === undefined ? max : Number(max) });
+  const min = count(fields(value).min) ?? least;
+  // A `tries` check must have some bound, and theirs need not.
+  const max = count(fields(value).max) ?? (min === 0 ? Number.MAX_SAFE_INTEGER : undefined);
+  return defined({ min, max });
 }
+
+/** Their wildcard must fit a whole command, or its first word. */
+function commandPattern(wildcard: string): string {
+  const inJson = JSON.stringify(wildcard).slice(1, -1);
+  const whole = `${wildcardSource(inJson, String.raw`(?:[^"\\]|\\[^n])`)}"`;
+  const program = String.raw`${wildcardSource(inJson, String.raw`[^"\\ ]`)}(?:[ "]|\\[nt])`;
+  return `/"command":"(?:${wildcard === "*" ? "" : /\s/.test(wildcard) ? whole : `${whole}|${program}`})/i`;
+}
+
+const SHELL_CALLS = "promptfoo's line between tools and commands: here a shell command is both, on every host.";
 
 /** Maps may have more keys than these; lists must be as long. */
 function partly(value: unknown): Fields {
@@ -83,8 +89,8 @@ const ON_ANSWER: Record<string, Build> = {
   equals: ({ value }) => ({
     answer:
       typeof value === "object" && value
-        ? { matches: ALL_JSON, schema: { const: value } }
-        : { matches: `/${START}${literally(textOf(value))}${END}/` },
+        ? { schema: { const: value }, json: "whole" }
+        : { matches: patternFor(`^${value === "" ? "" : literally(textOf(value))}$`) },
   }),
   contains: ({ value }) => holding(textOf(value), ""),
   icontains: ({ value }) => holding(textOf(value), "i"),
@@ -92,7 +98,7 @@ const ON_ANSWER: Record<string, Build> = {
   "icontains-all": ({ value }) => ({ all: textsOf(value).map((one) => holding(one, "i")) }),
   "contains-any": ({ value }) => ({ any: textsOf(value).map((one) => holding(one, "")) }),
   "icontains-any": ({ value }) => ({ any: textsOf(value).map((one) => holding(one, "i")) }),
-  "starts-with": ({ value }) => ({ answer: { matches: `/${START}${literally(textOf(value))}/` } }),
+  "starts-with": ({ value }) => ({ answer: { matches: patternFor(`^${literally(textOf(value))}`) } }),
   regex({ value }) {
     const source = textOf(value);
     try {
@@ -102,32 +108,38 @@ const ON_ANSWER: Record<string, Build> = {
     }
     return { answer: { matches: patternFor(source) } };
   },
-  "is-json": ({ value }) => ({ answer: { matches: ALL_JSON, schema: schemaIn(value) } }),
-  "contains-json": ({ value }) => ({ answer: { matches: "[[{]", schema: schemaIn(value) } }),
-  "llm-rubric": judged("Does the answer meet this rubric?"),
-  "model-graded-closedqa": judged("Does the answer meet this criterion?"),
-  "agent-rubric": judged("Does the work meet this rubric?", ["answer", "diff"]),
+  "is-json": (assertion) => checkJson(assertion, "whole"),
+  "contains-json": (assertion) => checkJson(assertion, "any"),
+  "llm-rubric": ({ value }) => askJudge("Does the answer meet this rubric?", value),
+  "model-graded-closedqa": ({ value }) => askJudge("Does the answer meet this criterion?", value),
+  "agent-rubric": ({ value }) => askJudge("Does the work meet this rubric?", value, ["answer", "diff"]),
+  "trajectory:goal-success": ({ value }) =>
+    askJudge("Did the agent reach this goal?", fields(value).goal ?? value, ["trace", "answer"]),
 };
 
 const ON_RUN: Record<string, Build> = {
   cost: ({ threshold }) => ({ at_most: { usd: limit(threshold) } }),
   latency: ({ threshold }) => ({ at_most: { seconds: limit(threshold) / 1000 } }),
-  "trajectory:goal-success": judged("Did the agent reach this goal?", ["trace", "answer"]),
   "trajectory:tool-used"(assertion) {
     const { value } = assertion;
     const least = fields(value).max === 0 ? 0 : 1;
+    if (least === 0 && fields(value).min === undefined)
+      assertion.note('"min: 1", the default, with which "max: 0" never passes. It is read as 0.');
     if (Array.isArray(value)) return { all: value.map((one) => ({ tries: callOf(one, assertion) })) };
     return { tries: { ...callOf(value, assertion), ...boundsOf(value, least) } };
   },
   "trajectory:tool-sequence"(assertion) {
     const { steps = assertion.value, mode } = fields(assertion.value);
     if (!Array.isArray(steps) || steps.length === 0) throw new Malformed('needs a list of tools as its "steps".');
+    if (mode === "exact") assertion.note(SHELL_CALLS);
     return { order: { steps: steps.map((one) => callOf(one, assertion)), mode: mode === "exact" ? mode : "loose" } };
   },
   "trajectory:tool-args-match"(assertion) {
     const { args, arguments: other, mode, name, pattern, type, ...more } = fields(assertion.value);
     const wanted = args ?? other;
     if (wanted === undefined) throw new Malformed('needs "args" in its "value".');
+    if (mode !== undefined && mode !== "partial" && mode !== "exact")
+      throw new Malformed('needs partial or exact as its "mode".');
     if (Object.keys(more).length > 0) throw new Unsupported(`its option "${Object.keys(more)[0]}".`);
     const schema = mode === "exact" ? { const: wanted } : partly(wanted);
     return { tries: { ...callOf({ name, pattern, type }, assertion), input: { schema } } };
@@ -136,11 +148,11 @@ const ON_RUN: Record<string, Build> = {
     const { type, name, pattern, min, max } = fields(assertion.value);
     if (min === undefined && max === undefined) throw new Malformed('needs "min" or "max" in its "value".');
     const bounds = boundsOf(assertion.value, 0);
+    if (type === "tool" || type === "command") assertion.note(SHELL_CALLS);
     if (type === "tool")
       return { tries: { ...((name ?? pattern) ? callOf(assertion.value, assertion) : {}), ...bounds } };
     if (type !== "command") throw new Unsupported("a count of steps that only their tracing has.");
-    const glob = literally(JSON.stringify(text(pattern ?? name ?? "*")).slice(1, -1));
-    const matches = `/"command":"${glob.replaceAll("\\*", String.raw`(?:[^"\\]|\\.)*`)}${pattern ? '"' : name ? '[ "]' : ""}/i`;
+    const matches = commandPattern(text(pattern || name) || "*");
     return { tries: { tool: "Bash", input: { matches }, ...bounds } };
   },
 };
@@ -151,10 +163,17 @@ export function builderOf(type: string): { build: Build; readsAnswer: boolean } 
   return build ? { build, readsAnswer: Object.hasOwn(ON_ANSWER, type) } : undefined;
 }
 
-const OTHERS =
-  /^(skill-used|javascript|python|ruby|webhook|similar|factuality|g-eval|levenshtein|rouge-n|bleu|gleu|meteor|moderation|classifier|guardrails|perplexity(-score)?|answer-relevance|word-count|finish-reason|search-rubric|select-best|(is|contains)-(sql|xml|html|refusal|valid-.*)|(context|model-graded|trace)-.*)$/;
+/** The other types that promptfoo 0.126.0 knows in a CSV cell. A cell that begins with any other word is plain text. */
+const OTHERS = new Set(
+  `answer-relevance bleu classifier contains-html contains-sql contains-xml context-faithfulness context-recall
+  context-relevance conversation-relevance factuality finish-reason g-eval gleu guardrails is-html is-refusal is-sql
+  is-valid-function-call is-valid-openai-function-call is-valid-openai-tools-call is-xml javascript levenshtein meteor
+  model-graded-factuality moderation perplexity perplexity-score pi python rouge-l rouge-n rouge-s ruby search-rubric
+  similar similar:cosine similar:dot similar:euclidean skill-used tool-call-f1 trace-error-spans trace-span-count
+  trace-span-duration webhook word-count`.split(/\s+/),
+);
 
 export function isAssertionType(type: string): boolean {
   const positive = type.replace(/^not-/, "");
-  return builderOf(positive) !== undefined || OTHERS.test(positive);
+  return builderOf(positive) !== undefined || OTHERS.has(positive);
 }
