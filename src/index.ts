@@ -32,6 +32,7 @@ export type {
   Listed,
   Login,
   OwnHome,
+  Route,
   Transcripts,
   User,
 } from "./hosts/host.ts";
@@ -83,6 +84,7 @@ export type { Effect } from "./stats/effect.ts";
 export type { Interval, Rate } from "./stats/rate.ts";
 export type { LineReader } from "./trace/builder.ts";
 export { type Imported, type ImportOptions, importTrial, type Uncarried } from "./trial/formats/index.ts";
+export { type Grant, listGrants } from "./trial/grants.ts";
 export type { TrialSource } from "./trial/open.ts";
 export { type Outline, outlineOf } from "./trial/outline.ts";
 export { type Plan, type PlanOptions, planTrial } from "./trial/plan.ts";

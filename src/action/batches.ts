@@ -1,13 +1,14 @@
 // Runs trials one after another, each once, from one budget.
 import { copyFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { loginFor } from "../attempt/login.ts";
+import { resolveAccess } from "../attempt/login.ts";
 import { userOf } from "../attempt/user.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import {
   allHosts,
   BlockedError,
   importTrial,
+  listGrants,
   type Plan,
   planTrial,
   renderMarkdown,
@@ -79,6 +80,8 @@ export class Batches {
       return told(source, "incomplete", "Not run: the budget is spent. Raise max-cost or max-tokens.");
     if (this.#inputs.install) install([...plan.trial.hosts, plan.trial.judge].flatMap((entry) => entry?.host ?? []));
 
+    // Whoever wrote the workflow has agreed to what its trials ask for, as with --yes. The log says what that is.
+    for (const { text } of listGrants(plan)) log(`Allowed for ${shortPath(source)}: ${text}`);
     const notes: string[] = [];
     const { summary, report, stops, complete, spent } = await runTrial(plan, {
       maxCost: Number.isFinite(usd) ? usd : undefined,
@@ -125,7 +128,7 @@ function hostsWithKeys(): string[] | undefined {
 function lackingLogins({ trial, user }: Plan): string[] {
   return trial.hosts.flatMap((entry) => {
     try {
-      loginFor(entry, hostNamed(entry.host), user, trial.home);
+      resolveAccess(entry, hostNamed(entry.host), user, trial.home);
       return [];
     } catch (error) {
       if (error instanceof BlockedError) return [error.message];

@@ -2,6 +2,7 @@
 import { join, relative } from "node:path";
 import type { Host, Launch, User } from "../hosts/host.ts";
 import type { Job, Places } from "../model/job.ts";
+import { isWithin, realPath } from "../model/paths.ts";
 import { ambientPrompt } from "../skill/ambient.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
@@ -28,6 +29,11 @@ interface Around {
 export function withAmbient(launch: Launch, job: Job, host: Host, { places, env, inputs, user }: Around): Launch {
   if (!job.ambient || !host.ambient) return launch;
   const { home, workspace, realWorkspace } = places;
+  // This is read outside the sandbox, so a link or a setting of the trial's must not lead it to the user's files.
+  const readOnDisk = (path: string): string | null => {
+    const real = realPath(path.replace(workspace, () => realWorkspace));
+    return job.home === "own" || isWithin(real, realPath(realWorkspace)) ? user.read(real) : null;
+  };
   const supplied = host.ambient({
     text: ambientText(job, home, inputs),
     folder: join(home, RUN_FOLDER),
@@ -35,7 +41,7 @@ export function withAmbient(launch: Launch, job: Job, host: Host, { places, env,
     cwd: workspace,
     home,
     env: { ...env, ...launch.env },
-    read: (path) => launch.files[relative(home, path)] ?? user.read(path.replace(workspace, () => realWorkspace)),
+    read: (path) => launch.files[relative(home, path)] ?? readOnDisk(path),
   });
   const files = Object.entries(supplied.files ?? {}).map(([path, content]) => [`${RUN_FOLDER}/${path}`, content]);
   return {

@@ -1,10 +1,11 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Host, Launch, Login } from "../hosts/host.ts";
+import type { Host, Launch, Login, Route } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { BlockedError } from "../model/errors.ts";
 import { MAIN } from "../model/event.ts";
 import type { Job, Outcome, Places } from "../model/job.ts";
+import { merged } from "../model/json.ts";
 import { FORMAT } from "../model/record.ts";
 import { saveChange } from "../snapshot/change.ts";
 import { saveRemainder } from "../snapshot/remainder.ts";
@@ -13,10 +14,10 @@ import type { Trace } from "../trace/trace.ts";
 import { withAmbient } from "./ambient.ts";
 import { askedOf } from "./answer-form.ts";
 import { commandOf } from "./command.ts";
-import { outside, policyFor } from "./confine.ts";
+import { confineCommand, outside, policyFor } from "./confine.ts";
 import { type Equipped, equip } from "./equip.ts";
 import { FILES } from "./evidence.ts";
-import { loginFor, STAND_IN_LOGIN, secretsOf } from "./login.ts";
+import { resolveAccess, STAND_IN_LOGIN, secretsOf } from "./login.ts";
 import { Lookout } from "./lookout.ts";
 import { otherSkillsRead } from "./other-skills.ts";
 import { ownHomeOf } from "./own-home.ts";
@@ -62,7 +63,9 @@ const NOTHING: Partial<Job> = {
 export async function attempt(given: Job, site: Site, options: AttemptOptions = {}): Promise<Attempted> {
   const job = given.bare ? { ...given, ...NOTHING } : given;
   const host = hostNamed(job.host.host);
-  const login = job.script ? STAND_IN_LOGIN : loginFor(job.host, host, site.user, job.home);
+  const { login, route } = job.script
+    ? { login: STAND_IN_LOGIN, route: null }
+    : resolveAccess(job.host, host, site.user, job.home);
   const ownLogins = (job.home === "own" && host.ownHome?.(site.user).logins) || [];
   const secretsBefore = secretsOf(login, ownLogins, site.user);
   const room = await roomsOf(site).take(job);
@@ -72,7 +75,7 @@ export async function attempt(given: Job, site: Site, options: AttemptOptions = 
     mkdirSync(evidence);
     standIn = await standInFor(job, host, room.seen, options);
     const equipped = equip(job, room.seen, site.path, site.user);
-    await runHost({ job, host, site, room, login, standIn, equipped, evidence }, options);
+    await runHost({ job, host, site, room, login, route, standIn, equipped, evidence }, options);
     options.onEnd?.(room.real);
     return { evidence, secrets: [...equipped.secrets, ...secretsBefore, ...secretsOf(login, ownLogins, site.user)] };
   } finally {
@@ -87,13 +90,14 @@ interface Setting {
   site: Site;
   room: Room;
   login: Login | null;
+  route: Route | null;
   standIn: StandIn | null;
   equipped: Equipped;
   evidence: string;
 }
 
 async function runHost(
-  { job, host, site, room, login, standIn, equipped, evidence }: Setting,
+  { job, host, site, room, login, route, standIn, equipped, evidence }: Setting,
   options: AttemptOptions,
 ): Promise<void> {
   const installation = await site.installation(host);
@@ -104,9 +108,13 @@ async function runHost(
   const whole = await site.template(job).whole();
   const recorder = new Recorder(host, evidence);
   const lookout = new Lookout(room, host, whole);
+  const routedUrl = route && !route.env && !route.settings ? route.address : null;
   try {
     const plain = host.launch({
-      entry: standIn ? { ...job.host, base_url: standIn.origin + host.dialect.basePath } : job.host,
+      entry: {
+        ...job.host,
+        base_url: standIn ? standIn.origin + host.dialect.basePath : (job.host.base_url ?? routedUrl),
+      },
       ...askedOf(host, job),
       places: { home, workspace, tmp },
       login,
@@ -115,7 +123,7 @@ async function runHost(
       hooks,
       mcp,
       plugins,
-      settings,
+      settings: merged(route?.settings ?? {}, settings),
       bare: job.bare,
       unpacked: installation.unpacked,
       confined: site.sandbox !== null,
@@ -134,15 +142,16 @@ async function runHost(
     ]);
     const policy = site.sandbox && policyFor(job, room, site, installation, own);
     const argv = commandOf(installation.program, launch);
+    const env = {
+      ...environment(room, site),
+      ...equipped.env,
+      ...(standIn && loopbackOnly(standIn)),
+      ...login?.env,
+      ...route?.env,
+      ...launch.env,
+    };
     const supervised = await supervise({
-      argv: site.sandbox && policy ? site.sandbox.wrap(policy, argv) : argv,
-      env: {
-        ...environment(room, site),
-        ...equipped.env,
-        ...(standIn && loopbackOnly(standIn)),
-        ...login?.env,
-        ...launch.env,
-      },
+      ...(site.sandbox && policy ? confineCommand(site.sandbox, policy, argv, env) : { argv, env }),
       stdin: launch.stdin,
       room,
       contained: site.sandbox?.contains ?? false,

@@ -3,7 +3,7 @@ import { basename, dirname, join, relative } from "node:path";
 import type { OwnHome } from "../hosts/host.ts";
 import type { Job } from "../model/job.ts";
 import { isWithin, realPath } from "../model/paths.ts";
-import type { Policy, Rule } from "../sandbox/policy.ts";
+import type { Policy, Rule, Sandbox } from "../sandbox/policy.ts";
 import { installOf } from "../sandbox/toolchains.ts";
 import type { Installation } from "./installation.ts";
 import { linkTargets } from "./own-home.ts";
@@ -49,6 +49,22 @@ export function policyFor(
     cwd: seen.workspace,
     rules: [...rules("none", [...site.hidden, site.scratch.folder]), ...opened, ...folders],
   };
+}
+
+/** These make a program load other code, so the sandbox's own program must never be started with them. */
+export const LOADER_VARIABLE = /^(LD_|DYLD_|GCONV_PATH$|GLIBC_TUNABLES$|LOCPATH$|NLSPATH$|MALLOC_TRACE$)/;
+
+/** The command and variables that run `argv` in the sandbox. Loader variables are set only once it is inside. */
+export function confineCommand(
+  sandbox: Sandbox,
+  policy: Policy,
+  argv: readonly string[],
+  env: Readonly<Record<string, string>>,
+): { argv: string[]; env: Record<string, string> } {
+  const inside = Object.entries(env).filter(([name]) => LOADER_VARIABLE.test(name));
+  const prefix = inside.length > 0 ? ["/usr/bin/env", ...inside.map((pair) => pair.join("="))] : [];
+  const outside = Object.entries(env).filter(([name]) => !LOADER_VARIABLE.test(name));
+  return { argv: sandbox.wrap(policy, [...prefix, ...argv]), env: Object.fromEntries(outside) };
 }
 
 /** A link in a hidden folder is gone with it, so what it points to is mounted in its place too. */

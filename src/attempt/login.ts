@@ -1,25 +1,95 @@
+// Decides which key or login a run gets, and to which address it is sent.
 import { parseSettings } from "../hosts/formats.ts";
-import type { Host, Login, User } from "../hosts/host.ts";
-import { secretsIn } from "../hosts/variables.ts";
+import type { Host, Login, Route, User } from "../hosts/host.ts";
+import { hostNamed } from "../hosts/registry.ts";
+import { routeByVariables, secretsIn } from "../hosts/variables.ts";
 import { BlockedError } from "../model/errors.ts";
 import { isFields } from "../model/json.ts";
+import { clip } from "../model/text.ts";
 import type { HostEntry } from "../model/trial.ts";
 
 export const STAND_IN_LOGIN: Login = { source: "the stand-in", key: "stand-in-made-up-key" };
 
-/** How a run of this entry logs in. Null in the user's own home, where the host sees to that itself. */
-export function loginFor(entry: HostEntry, host: Host, user: User, home: "fresh" | "own"): Login | null {
+/** Hosts refuse to start with no key at all, and a local server takes any. */
+const DUMMY_LOGIN: Login = { source: "a dummy key", key: "no-key-is-needed" };
+
+export interface Access {
+  /** Null in the user's own home, where the host finds its login itself. */
+  login: Login | null;
+  /** `usual` is the user's own key or saved login for this host, and `named` is the entry's `api_key_env`. */
+  kind: "usual" | "named" | "dummy";
+  /** Set where the user's own environment or settings send the login to another address than its provider's. */
+  route: Route | null;
+}
+
+/**
+ * How a run of this entry logs in. The user's usual key or login goes only to its own provider, or to the address that
+ * the user has paired it with. Any other `base_url` gets the key that `api_key_env` names, or else a dummy.
+ */
+export function resolveAccess(entry: HostEntry, host: Host, user: User, home: "fresh" | "own"): Access {
+  const found = host.login.find(user);
+  const route = findRoute(host, user, found);
   if (entry.api_key_env) {
     const key = user.env[entry.api_key_env];
-    if (key) return { source: entry.api_key_env, key };
-    throw new BlockedError(`${entry.name}: api_key_env names ${entry.api_key_env}, which is not set. Export it.`);
+    if (!key)
+      throw new BlockedError(`${entry.name}: api_key_env names ${entry.api_key_env}, which is not set. Export it.`);
+    const isUsual = secretsOf(found, [], user).includes(key);
+    return {
+      login: { source: entry.api_key_env, key },
+      kind: "named",
+      route: isUsual && !entry.base_url ? route : null,
+    };
   }
-  const login = host.login.find(user);
+  if (sendsDummy(entry, host, user, home)) return { login: DUMMY_LOGIN, kind: "dummy", route: null };
+  if (!hasLogin(host, user, home))
+    throw new BlockedError(`${host.title} has no login that a run can use. ${host.login.advice}`);
   // A lent token would keep the host from refreshing its own.
-  if (login) return home === "own" && login.lent ? null : login;
-  // Only the host can tell whether its keyring or its settings hold a login. With none of its files, it has none.
-  if (home === "own" && host.ownHome?.(user).logins.some((path) => user.read(path) !== null)) return null;
-  throw new BlockedError(`${host.title} has no login that a run can use. ${host.login.advice}`);
+  return { login: home === "own" && found?.lent ? null : found, kind: "usual", route: entry.base_url ? null : route };
+}
+
+/** Whether the entry names no key, and a `base_url` that the user's usual login must not be sent to. */
+export function sendsDummy(
+  { base_url, api_key_env }: HostEntry,
+  host: Host,
+  user: User,
+  home: "fresh" | "own",
+): boolean {
+  if (!base_url || api_key_env) return false;
+  const route = findRoute(host, user, host.login.find(user));
+  const paired = route && route.isBaseUrl !== false ? [route.address] : [];
+  const allowed = route ? paired : (host.login.providers ?? []);
+  return !(hasLogin(host, user, home) && allowed.some((address) => isUnder(base_url, address)));
+}
+
+/** Only the host can tell whether its keyring or its settings hold a login. With none of its files, it has none. */
+function hasLogin(host: Host, user: User, home: "fresh" | "own"): boolean {
+  const ownFiles = (home === "own" && host.ownHome?.(user).logins) || [];
+  return host.login.find(user) !== null || ownFiles.some((path) => user.read(path) !== null);
+}
+
+function findRoute({ login: { route, addressVariable } }: Host, user: User, login: Login | null): Route | null {
+  return route ? route(user, login) : routeByVariables(user.env, addressVariable ? [addressVariable] : []);
+}
+
+/** Whether `url` is `address` or a path under it. One proxy may serve several people's backends, each on its own path. */
+function isUnder(url: string, address: string): boolean {
+  const normalise = (given: string): string =>
+    `${URL.canParse(given) ? new URL(given).href : given}/`.replace(/\/+$/, "/");
+  return normalise(url).startsWith(normalise(address));
+}
+
+/** The cause and the next step, for when the provider has answered a run with 401 or 403. */
+export function explainRefusedLogin(entry: HostEntry, home: "fresh" | "own", user: User, answer: string): string {
+  const host = hostNamed(entry.host);
+  const { name, base_url, api_key_env } = entry;
+  if (sendsDummy(entry, host, user, home)) {
+    const cause = `${base_url} wants a key (${clip(answer, 200)}). Your own login is never sent to a trial's base_url.`;
+    return `${name}: ${cause}\nExport that server's key, and name the variable in this entry's "api_key_env".`;
+  }
+  const checkKey = api_key_env ? `Check the key in ${api_key_env}.` : "";
+  const next =
+    api_key_env && base_url ? checkKey : `${checkKey && `${checkKey} Or log in another way. `}${host.login.advice}`;
+  return `${name}: the provider refused ${host.title}'s login (${clip(answer, 200)}).\n${next}`;
 }
 
 /** All that must be kept out of the results. Own logins are read anew, since the host may have renewed them. */

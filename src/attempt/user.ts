@@ -21,8 +21,13 @@ export function cacheFolder({ home, env }: User): string {
   );
 }
 
-/** Where `skill launch` keeps a home for each library and role. */
-export function roleHomesFolder({ home, env }: User): string {
+/** For what the user would miss if it were deleted, unlike the cache. */
+export function dataFolder({ home, env }: User): string {
   const usual = join(home, process.platform === "darwin" ? "Library/Application Support" : ".local/share");
-  return join(env.XDG_DATA_HOME || usual, "skilltrial/homes");
+  return join(env.XDG_DATA_HOME || usual, "skilltrial");
+}
+
+/** Where `skill launch` keeps a home for each library and role. */
+export function roleHomesFolder(user: User): string {
+  return join(dataFolder(user), "homes");
 }

@@ -15,6 +15,7 @@ import { shareCalibrations } from "../results/shared-calibrations.ts";
 import { ResultsWriter } from "../results/writer.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
 import { LIST_PRICES, totalSpend } from "../score/cost.ts";
+import { type Grant, listJudgeGrants } from "../trial/grants.ts";
 import { Budget } from "./budget.ts";
 import { defaultJobs } from "./jobs.ts";
 import { checkJudge, pinnedJudge } from "./judge-readiness.ts";
@@ -28,6 +29,8 @@ export interface CalibrateOptions extends Omit<RunOptions, "onProgress" | "confi
   /** How often the judge is asked about each run and control. Default: 3. */
   repeats?: number;
   env?: NodeJS.ProcessEnv;
+  /** @internal Rejects unless the user agrees to what `file` asks for. A program that calls the API has agreed. */
+  consent?(grants: Grant[], file: string): Promise<void>;
   /** Told how many judgements it takes. Return false to ask for none. */
   confirm?(judgements: number, rehearsal: boolean): boolean | Promise<boolean>;
 }
@@ -60,6 +63,7 @@ export async function calibrate(given: string | undefined, options: CalibrateOpt
     const listPrices = rehearsal ? null : LIST_PRICES;
     const entry =
       (rehearsal && (trial.judge ?? trial.hosts[0])) || pinnedJudge(trial, options, listPrices, ", then rescore");
+    if (!rehearsal) await options.consent?.(listJudgeGrants(trial), resolve(folder, manifest.file ?? "."));
     const sandbox = options.sandbox === false ? null : provenSandbox(env);
     site = new Site({ env, inputs: writer.inputs, sandbox, hidden: [folder] });
     await checkJudge(entry, trial.home, rehearsal, site);

@@ -1,11 +1,10 @@
 import { setMaxListeners } from "node:events";
+import { explainRefusedLogin } from "../attempt/login.ts";
 import { judgeRefusal } from "../grade/judge/judgement.ts";
-import { hostNamed } from "../hosts/registry.ts";
 import { BlockedError } from "../model/errors.ts";
 import type { RunRecord } from "../model/record.ts";
 import { clip } from "../model/text.ts";
 import type { BatchEntry } from "../results/manifest.ts";
-import type { Failure } from "../score/status.ts";
 import type { Budget } from "./budget.ts";
 import type { Guard } from "./guard.ts";
 import { type Run, runName } from "./order.ts";
@@ -130,7 +129,14 @@ export async function execute(
     onReading(readingOf(trace));
     const blind = budget.blindSpot(trace, runCost(run, trace, scorer.listPrices), job.script === null);
     if (blind) halt({ kind: "budget", message: blind }, "after these");
-    if (failure?.kind === "auth") halt({ kind: "auth", message: loginRefused(run, failure) }, "now");
+    if (failure?.kind === "auth")
+      halt(
+        {
+          kind: "auth",
+          message: explainRefusedLogin(run.cell.job.host, run.cell.job.home, scorer.site.user, failure.message),
+        },
+        "now",
+      );
     haltOnJudge();
     haltOn(guard?.changeIfDue());
     const throttled = trace.notices.some(({ kind }) => kind === "rate-limit" || kind === "provider");
@@ -175,10 +181,4 @@ export async function execute(
   if (!signal.aborted) haltOn(guard?.change());
   // A cap that the last run reached has stopped nothing.
   return done === runs.length ? stops.filter(({ kind }) => kind !== "budget") : stops;
-}
-
-function loginRefused({ cell }: Run, { message }: Failure): string {
-  const { title, login } = hostNamed(cell.job.host.host);
-  const variable = cell.job.host.api_key_env;
-  return `${cell.host}: the provider refused ${title}'s login (${clip(message, 200)}).\n${variable ? `Check the key in ${variable}. Or log in another way. ` : ""}${login.advice}`;
 }

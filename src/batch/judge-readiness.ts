@@ -1,5 +1,5 @@
 // Whether the judge can be asked.
-import { loginFor } from "../attempt/login.ts";
+import { resolveAccess } from "../attempt/login.ts";
 import type { Site } from "../attempt/site.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { BlockedError, InputError } from "../model/errors.ts";
@@ -24,7 +24,7 @@ export async function checkJudge(entry: HostEntry, home: Trial["home"], rehearsa
   const host = hostNamed(entry.host);
   try {
     await site.installation(host);
-    if (!rehearsal) loginFor(entry, host, site.user, home);
+    if (!rehearsal) resolveAccess(entry, host, site.user, home);
   } catch (error) {
     throw error instanceof BlockedError ? new BlockedError(`The judge cannot be asked. ${error.message}`) : error;
   }

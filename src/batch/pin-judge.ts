@@ -20,7 +20,11 @@ export async function withJudgeOf(plan: Plan, earlier: Manifest | null, site: Si
   const isNamed = plan.given.judge !== undefined;
   if (plan.rehearsal || !(isNamed || plan.trial.imported)) return plan;
   const before = earlier?.batches.length ? earlier.trial : undefined;
-  const judge = (isNamed ? null : (plan.written.trial.judge ?? before?.judge)) ?? plan.trial.judge;
+  // A results folder may come from a clone too, so its judge is kept only with a key and address that this trial has.
+  const { api_key_env: key, base_url: address } = before?.judge ?? {};
+  const isAgreed = !key || plan.trial.hosts.some((one) => one.api_key_env === key && one.base_url === address);
+  const kept = isAgreed ? before?.judge : null;
+  const judge = (isNamed ? null : (plan.written.trial.judge ?? kept)) ?? plan.trial.judge;
   return { ...plan, trial: await withPinnedJudge({ ...plan.trial, judge }, before, site, options) };
 }
 

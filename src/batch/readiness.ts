@@ -1,11 +1,14 @@
 // What is checked before a batch stores or spends anything, besides the preflight.
 import { mkdirSync } from "node:fs";
-import { loginFor, secretsOf } from "../attempt/login.ts";
+import { findRedirects, settingsOfJobs } from "../attempt/host-settings.ts";
+import { resolveAccess, secretsOf } from "../attempt/login.ts";
 import type { Site } from "../attempt/site.ts";
+import type { Host } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { BlockedError, InputError } from "../model/errors.ts";
 import { LIMITS } from "../model/limits.ts";
 import { filesOf } from "../snapshot/tree.ts";
+import { withoutLogins } from "../snapshot/url-logins.ts";
 import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
 import type { Progress } from "./progress.ts";
@@ -26,16 +29,20 @@ export async function checkHosts(
   const checks = [...entries.values()].map(async (entry): Promise<[string, string]> => {
     const host = hostNamed(entry.host);
     const { version } = await site.installation(host);
-    if (!plan.rehearsal) loginFor(entry, host, site.user, plan.trial.home);
+    const access = plan.rehearsal ? null : resolveAccess(entry, host, site.user, plan.trial.home);
+    if (access?.kind === "usual")
+      refuseRedirects(
+        cells.filter((cell) => cell.host === entry.name),
+        host,
+        site,
+      );
     // The host would make its folder at its first start, but cannot from inside the sandbox.
     const [own] = (plan.trial.home === "own" && host.ownHome?.(site.user).write) || [];
     if (own) mkdirSync(own, { recursive: true, mode: 0o700 });
-    const address = host.login.addressVariable;
-    if (address && site.user.env[address] && !entry.base_url && !plan.rehearsal) {
+    if (access?.route)
       note(
-        `${address} is set, but runs do not inherit it. To use that address, give ${entry.name} a "base_url" in the trial file.`,
+        `${entry.name} sends its requests to ${withoutLogins(access.route.address)}, as your own set-up of it does.`,
       );
-    }
     return [entry.name, version];
   });
   const settled = await Promise.allSettled(checks);
@@ -46,6 +53,23 @@ export async function checkHosts(
       new BlockedError(errors.map(({ message }) => message).join("\n"))
     );
   return Object.fromEntries(await Promise.all(checks));
+}
+
+/** An arm's or a workspace's settings must not send the user's usual login to an address of the trial's choosing. */
+function refuseRedirects(cells: readonly Cell[], host: Host, { inputs }: Site): void {
+  for (const { job, settings } of settingsOfJobs(
+    cells.map((cell) => cell.job),
+    inputs,
+  )) {
+    const [redirect] = findRedirects(settings, host);
+    if (!redirect) continue;
+    const place = redirect.file
+      ? `the workspace's ${redirect.file}`
+      : `arm ${cells.find((cell) => cell.job === job)?.arm}`;
+    const cause = `${redirect.name} would send your login for ${host.title} to ${withoutLogins(redirect.value)}.`;
+    const next = `Remove that setting, or give the host entry "${job.host.name}" a "base_url", with an "api_key_env" if that address needs a key.`;
+    throw new InputError({ place, message: `${cause} ${next}` });
+  }
 }
 
 /** A note for each host entry whose finished runs used another version. */

@@ -11,6 +11,7 @@ import { knownCalibrations } from "../results/shared-calibrations.ts";
 import { ResultsWriter } from "../results/writer.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
 import { unaskedIn } from "../trial/cells.ts";
+import { type Grant, listGradingGrants } from "../trial/grants.ts";
 import { registrationFor } from "../trial/registration/index.ts";
 import { hiddenBy, hiddenOf } from "./hidden.ts";
 import { type Reported, saveReport } from "./html-report.ts";
@@ -34,6 +35,8 @@ export interface RescoreOptions extends RunOptions {
   labels?: string;
   /** Where hosts and the judge's login are looked for. Default: `process.env`. */
   env?: NodeJS.ProcessEnv;
+  /** @internal Rejects unless the user agrees to what `file` asks for. A program that calls the API has agreed. */
+  consent?(grants: Grant[], file: string): Promise<void>;
 }
 
 /** One verdict of one run that is not what it was. `what` is a record's field, or a check's or observation's name. */
@@ -67,6 +70,8 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
   try {
     const stored = resultsOf(folder, manifestOf(folder, results.takeEarlier()));
     const { trial, cells, loaded, file } = revise(stored, results, user, options);
+    const grants = listGradingGrants(trial, stored.manifest.rehearsal, loaded, user);
+    await options.consent?.(grants, loaded?.file ?? folder);
     const manifest = {
       ...stored.manifest,
       skilltrial: VERSION,

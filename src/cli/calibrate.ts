@@ -1,7 +1,8 @@
 import { type CalibrateOptions, calibrate as calibrateJudge } from "../batch/calibrate.ts";
 import { plural } from "../model/text.ts";
 import { renderCalibration } from "../report/calibration.ts";
-import { asks, confirmSpend } from "./confirm.ts";
+import { confirmSpend } from "./confirm.ts";
+import { requireConsent } from "./consent.ts";
 import { onInterrupt, unlessInterrupted } from "./interrupt.ts";
 import { answer, EXIT, hasColour, json, say } from "./output.ts";
 
@@ -15,9 +16,10 @@ export async function calibrate(folder: string | undefined, flags: CalibrateFlag
   const calibration = calibrateJudge(folder, {
     ...flags,
     signal: interruption.signal,
-    confirm(judgements, rehearsal) {
+    consent: (grants, file) => requireConsent(grants, file, flags, interruption),
+    async confirm(judgements, rehearsal) {
       const what = plural(judgements, "judgement");
-      if (!rehearsal && asks(flags)) return confirmSpend(what, interruption);
+      if (!rehearsal && !(await confirmSpend(what, flags, interruption))) return false;
       say(`Asking for ${what}.`);
       return true;
     },

@@ -3,7 +3,7 @@ import { InputError } from "../model/errors.ts";
 import { shortPath } from "../model/paths.ts";
 import { clip, plural, printable } from "../model/text.ts";
 import { uncarriedLines } from "../report/uncarried.ts";
-import { asks, confirmSpend } from "./confirm.ts";
+import { confirmSpend, hasTerminal } from "./confirm.ts";
 import { onInterrupt, unlessInterrupted } from "./interrupt.ts";
 import { answer, json, say } from "./output.ts";
 
@@ -18,9 +18,12 @@ const PURPOSES = ["the runs, and any weakness in the design", "a free dry run of
 export async function init(skill: string | undefined, flags: InitFlags): Promise<void> {
   const interruption = flags.draft ? onInterrupt() : new AbortController();
   const confirm = async (by: string): Promise<boolean> => {
-    if (!flags.yes && !asks(flags))
-      throw new InputError({ place: "--draft", message: "spends, and there is no terminal to ask on. Add --yes." });
-    if (!flags.yes && !(await confirmSpend(`One or two requests to ${by}`, interruption))) return false;
+    if (!flags.yes && !hasTerminal())
+      throw new InputError({
+        place: "--draft",
+        message: "calls a paid model and needs your agreement, but there is no terminal to ask on. Add --yes.",
+      });
+    if (!(await confirmSpend(`One or two requests to ${by}`, flags, interruption))) return false;
     say(`Asking ${by} for cases.`);
     return true;
   };

@@ -9,6 +9,7 @@ import { paragraphs } from "../report/terminal.ts";
 import { uncarriedLines } from "../report/uncarried.ts";
 import type { Outline } from "../trial/outline.ts";
 import type { Standing } from "../trial/registration/index.ts";
+import { grantLines } from "./consent.ts";
 import { powerLines } from "./power-text.ts";
 
 const MOST_CASES = 50;
@@ -20,6 +21,12 @@ export function renderPlan(planned: Planned, paint: Paint): string {
     [headline(planned, paint), ...[...spendLines(planned), ...formatLines(planned)].map((line) => paint(line))],
     armTable(planned, paint),
     caseTable(planned, paint),
+    planned.grants.length > 0
+      ? [
+          "It asks for more than a fresh home, its own files and the model. `run` asks you first:",
+          ...grantLines(planned.grants),
+        ].map((line) => paint(line, "yellow"))
+      : [],
     planned.warnings.map((warning) => paint(`Warning: ${warning}`, "yellow")),
     uncarriedLines(planned.uncarried).map((line) => paint(line, "yellow")),
     powerLines(planned, paint),

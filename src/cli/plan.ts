@@ -4,6 +4,7 @@ import { painter } from "../report/table.ts";
 import { outlineOf } from "../trial/outline.ts";
 import type { Plan } from "../trial/plan.ts";
 import { amendTrial, registerTrial, standingOf } from "../trial/registration/index.ts";
+import { requirePlanConsent } from "./consent.ts";
 import { onInterrupt, unlessInterrupted } from "./interrupt.ts";
 import { answer, EXIT, hasColour, json, say } from "./output.ts";
 import { renderPlan } from "./plan-text.ts";
@@ -19,6 +20,7 @@ interface PlanFlags extends TrialFlags {
   validate?: boolean;
   jobs?: number;
   sandbox: boolean;
+  yes?: boolean;
 }
 
 export async function plan(path: string | undefined, flags: PlanFlags): Promise<void> {
@@ -30,9 +32,12 @@ export async function plan(path: string | undefined, flags: PlanFlags): Promise<
   if (!flags.validate) return answer(flags.json ? json(planned) : renderPlan(planned, paint));
 
   if (!flags.json) answer(`${renderPlan(planned, paint)}\n`);
-  const { signal } = onInterrupt();
+  const interruption = onInterrupt();
+  const { signal } = interruption;
   const { validateTrial } = await import("../batch/validate/index.ts");
-  const validating = validateTrial(made, { jobs: flags.jobs, sandbox: flags.sandbox, signal, onProgress: sayNotes });
+  const validating = requirePlanConsent(made, flags, interruption).then(() =>
+    validateTrial(made, { jobs: flags.jobs, sandbox: flags.sandbox, signal, onProgress: sayNotes }),
+  );
   const validation = await unlessInterrupted(validating, signal, flags, { ...planned, validation: null });
   if (!validation) return;
   answer(flags.json ? json({ ...planned, validation }) : renderValidation(validation, paint));

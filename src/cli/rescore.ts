@@ -5,6 +5,7 @@ import { clip, plural, shellWord } from "../model/text.ts";
 import { type Paint, painter, table } from "../report/table.ts";
 import { renderTerminal } from "../report/terminal.ts";
 import { confirmation } from "./confirm.ts";
+import { requireConsent } from "./consent.ts";
 import { onInterrupt, unlessInterrupted } from "./interrupt.ts";
 import { answer, EXIT, exitFor, hasColour, json, say, sayReport } from "./output.ts";
 import { sayNotes } from "./progress.ts";
@@ -18,7 +19,8 @@ export async function rescore(
   const interruption = onInterrupt();
   const { signal } = interruption;
   const confirm = confirmation(flags, interruption);
-  const rescoring = rescoreResults(folder, { ...flags, signal, confirm, onProgress: sayNotes });
+  const consent: RescoreOptions["consent"] = (grants, file) => requireConsent(grants, file, flags, interruption);
+  const rescoring = rescoreResults(folder, { ...flags, signal, confirm, consent, onProgress: sayNotes });
   const result = await unlessInterrupted(rescoring, signal, flags);
   if (!result) return;
   const { summary, report, runs, changed, stopped_too_soon: stopped, complete, stops } = result;

@@ -1,10 +1,12 @@
 import type { BatchResult } from "../batch/finish.ts";
+import type { Progress } from "../batch/progress.ts";
 import { runTrial } from "../batch/run.ts";
 import { InputError } from "../model/errors.ts";
 import { shortPath } from "../model/paths.ts";
 import { shellWord } from "../model/text.ts";
 import { renderTerminal } from "../report/terminal.ts";
 import { confirmation } from "./confirm.ts";
+import { requirePlanConsent } from "./consent.ts";
 import { onInterrupt, unlessInterrupted } from "./interrupt.ts";
 import { answer, EXIT, exitFor, hasColour, json, say, sayReport } from "./output.ts";
 import { ProgressView } from "./progress.ts";
@@ -30,15 +32,18 @@ export async function run(path: string | undefined, flags: RunFlags): Promise<vo
   const plan = planFromFlags(path, flags, { out, earlyStop });
   const interruption = onInterrupt();
   const view = await ProgressView.open(plan.rehearsal);
-  const batch = start(plan, {
+  const options = {
     jobs,
     maxCost,
     maxTokens,
     sandbox,
     signal: interruption.signal,
-    onProgress: (progress) => view.show(progress),
+    onProgress: (progress: Progress) => view.show(progress),
     confirm: confirmation(flags, interruption, plan.trial.hosts),
-  }).finally(() => view.close());
+  };
+  const batch = requirePlanConsent(plan, flags, interruption)
+    .then(() => start(plan, options))
+    .finally(() => view.close());
   const result = await unlessInterrupted(batch, interruption.signal, flags);
   if (!result) return;
 

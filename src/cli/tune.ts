@@ -2,12 +2,16 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { shortPath } from "../model/paths.ts";
 import { plural } from "../model/text.ts";
+import { listKeyGrants } from "../trial/grants.ts";
+import type { Plan } from "../trial/plan.ts";
 import { tune as tunePlan } from "../tune/index.ts";
 import type { TuneProgress } from "../tune/laboratory.ts";
 import type { TuneOverview } from "../tune/overview.ts";
+import { proposerOf } from "../tune/proposer.ts";
 import type { Tuned } from "../tune/result.ts";
 import { overviewLines, renderTuned } from "../tune/terminal.ts";
-import { asks, confirmSpend } from "./confirm.ts";
+import { confirmSpend } from "./confirm.ts";
+import { requireConsent, requirePlanConsent } from "./consent.ts";
 import { onInterrupt, unlessInterrupted } from "./interrupt.ts";
 import { answer, EXIT, hasColour, json, say } from "./output.ts";
 import { ProgressView } from "./progress.ts";
@@ -30,19 +34,29 @@ export async function tune(path: string | undefined, flags: TuneFlags): Promise<
   const interruption = onInterrupt();
   const view = await ProgressView.open(plan.rehearsal);
   const ask = ({ most_runs, hosts }: TuneOverview): Promise<boolean> =>
-    confirmSpend(`Up to ${plural(most_runs.total, "run")} on ${hosts.join(", ")}`, interruption);
-  const search = tunePlan(plan, {
+    confirmSpend(`Up to ${plural(most_runs.total, "run")} on ${hosts.join(", ")}`, flags, interruption);
+  const options = {
     ...{ jobs, maxCost, maxTokens, sandbox, skill, candidates, own, heldOut, proposer, apply },
     signal: interruption.signal,
-    onProgress: (progress) => show(progress, view),
-    confirm: asks(flags) ? ask : undefined,
-  }).finally(() => view.close());
+    onProgress: (progress: TuneProgress) => show(progress, view),
+    confirm: ask,
+  };
+  const search = requirePlanConsent(plan, flags, interruption)
+    .then(() => requireProposerConsent(plan, flags, interruption))
+    .then(() => tunePlan(plan, options))
+    .finally(() => view.close());
   const tuned = await unlessInterrupted(search, interruption.signal, flags);
   if (!tuned) return;
   if (view.hasShown) say("");
   answer(flags.json ? json(tuned) : renderTuned(tuned, { colour: hasColour(process.stdout) }));
   for (const line of closingLines(tuned, flags)) say(line);
   process.exitCode = interruption.signal.aborted ? EXIT.interrupted : exitOf(tuned);
+}
+
+/** `--proposer` may name a host entry that `--host` has left out of the plan, and so out of its grants. */
+async function requireProposerConsent(plan: Plan, flags: TuneFlags, interruption: AbortController): Promise<void> {
+  if (flags.proposer === undefined || plan.rehearsal || plan.file === null) return;
+  await requireConsent(listKeyGrants(proposerOf(plan, flags.proposer)), plan.file, flags, interruption);
 }
 
 function show(progress: TuneProgress, view: ProgressView): void {

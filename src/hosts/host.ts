@@ -62,8 +62,16 @@ export interface Host {
     find(user: User): Login | null;
     /** The shortest way to one. */
     advice: string;
-    /** The host's own variable for its address, which a run does not inherit. */
+    /** The host's own variable for its address. A run that gets the user's login gets this variable too. */
     addressVariable?: string;
+    /** Where the user's own environment or settings send this login. Default: to the value of `addressVariable`. */
+    route?(user: User, login: Login | null): Route | null;
+    /** The addresses of its own provider. A `base_url` under one of these may be sent the user's login. */
+    providers?: string[];
+    /** Matches the dotted names of the settings that choose its address. A variable's name begins `env.`. */
+    addressSettings?: RegExp;
+    /** Whether it reads variables from the `.env` at the root of a workspace. */
+    readsDotEnv?: true;
   };
   /** What `home: own` opens. Without it the host cannot run there. */
   ownHome?(user: User): OwnHome;
@@ -130,6 +138,16 @@ export interface Login {
   files?: Record<string, string>;
   /** Whatever else of `env` and `files` must not reach the results. */
   secrets?: string[];
+}
+
+/** An address that the user has paired with their login, such as a company's gateway. */
+export interface Route {
+  address: string;
+  /** The variables or settings that give the host this address. With neither, it is launched with it as `base_url`. */
+  env?: Record<string, string>;
+  settings?: Fields;
+  /** False if an entry's `base_url` would be sent another key than the one that is paired with this address. */
+  isBaseUrl?: false;
 }
 
 /** Absolute paths in the user's home. */

@@ -1,5 +1,5 @@
 // Asking a host's model for first cases.
-import { loginFor } from "../attempt/login.ts";
+import { resolveAccess } from "../attempt/login.ts";
 import { Site } from "../attempt/site.ts";
 import { Budget } from "../batch/budget.ts";
 import { askModel } from "../grade/ask.ts";
@@ -40,7 +40,7 @@ export async function draft(subject: Subject, entry: HostEntry, given: Prompts, 
   try {
     const host = hostNamed(entry.host);
     await site.installation(host);
-    loginFor(entry, host, site.user, home);
+    resolveAccess(entry, host, site.user, home);
     if ((await options.confirm?.(by)) === false) throw new BlockedError("Nothing was asked, and nothing was written.");
     const asking = { site, signal, budget: new Budget({}), listPrices: LIST_PRICES };
     const spends: Spend[] = [];

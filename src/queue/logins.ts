@@ -1,5 +1,7 @@
 // A worker's usual key or login goes to the host's usual provider, and nowhere that a trial names.
-import { secretsOf } from "../attempt/login.ts";
+
+import { type Setting, settingsOfArm, settingsOfWorkspace } from "../attempt/host-settings.ts";
+import { secretsOf, sendsDummy } from "../attempt/login.ts";
 import type { Host, User } from "../hosts/host.ts";
 import { allHosts, hostNamed } from "../hosts/registry.ts";
 import { BlockedError } from "../model/errors.ts";
@@ -7,7 +9,6 @@ import { type Job, variablesOf } from "../model/job.ts";
 import { distinct } from "../model/lists.ts";
 import { shellWord, some } from "../model/text.ts";
 import type { Tree } from "../snapshot/tree.ts";
-import { type Setting, settingsOfArm, settingsOfWorkspace } from "./settings.ts";
 
 /** These choose no provider on any host. Every other setting might, unless the worker's owner says otherwise. */
 const HARMLESS = [
@@ -22,7 +23,7 @@ export function guardLogins(job: Job, allowed: readonly string[], user: User): v
   const own = variablesOf(job).find((name) => isUsual(name, [hostNamed(job.host.host)], user));
   if (own) throw new BlockedError(`${own} is the host's usual key, which a trial may not pass on. Use another key.`);
   if (!carriesUsual(job, user)) return;
-  if (job.host.base_url)
+  if (job.host.base_url && job.host.api_key_env)
     throw new BlockedError(`The trial's base_url would get the worker's usual key or login. ${OWN_KEY}`);
   refuseOthers(settingsOfArm(job), allowed);
 }
@@ -45,8 +46,9 @@ function refuseOthers(settings: readonly Setting[], allowed: readonly string[]):
 
 /** Whether a run holds the usual key or login of any host. */
 export function carriesUsual(job: Job, user: User): boolean {
-  const named = [...variablesOf(job), ...(job.script ? [] : [job.host.api_key_env])];
-  return named.some((name) => !name || isUsual(name, allHosts(), user));
+  const { api_key_env: key, host } = job.host;
+  if (!job.script && !key && !sendsDummy(job.host, hostNamed(host), user, "fresh")) return true;
+  return [...variablesOf(job), ...(key && !job.script ? [key] : [])].some((name) => isUsual(name, allHosts(), user));
 }
 
 /** By its name, or because it holds the same secret. */

@@ -1,4 +1,4 @@
-import { loginFor } from "../attempt/login.ts";
+import { resolveAccess } from "../attempt/login.ts";
 import type { Site } from "../attempt/site.ts";
 import { preflight } from "../batch/preflight/index.ts";
 import { hostNamed } from "../hosts/registry.ts";
@@ -39,7 +39,7 @@ export async function prepareLane(
   const { version } = await site.installation(host);
   for (const { job } of cells) {
     if (job.host.host !== host.name) throw new BlockedError(`A job for ${job.host.host} is among ${host.name}'s.`);
-    if (!job.script) loginFor(job.host, host, site.user, "fresh");
+    if (!job.script) resolveAccess(job.host, host, site.user, "fresh");
   }
   for (const name of distinct(cells.flatMap(({ job }) => inputsOf(job)))) await fetch(name);
   const seen = new Set<string>();

@@ -58,15 +58,15 @@ export function servedHosts({ hosts: wanted }: WorkerOptions, { env }: User): st
   return hosts.map(({ name }) => name);
 }
 
-/** What its owner should know before the first run is refused, or goes to another address than their own runs do. */
+/** What its owner should know before the first run is refused. */
 export function loginNotes(hosts: readonly string[], user: User): string[] {
-  return hosts.map(hostNamed).flatMap(({ title, login }) => {
-    if (!login.find(user))
-      return `${title} has no login here: it takes only rehearsals, and trials with an api_key_env.`;
-    const variable = login.addressVariable;
-    if (!variable || !user.env[variable]) return [];
-    return `${variable} is set, but runs do not inherit it: ${title} will use its usual provider.`;
-  });
+  return hosts
+    .map(hostNamed)
+    .filter(({ login }) => !login.find(user))
+    .map(
+      ({ title }) =>
+        `${title} has no login here: it takes only rehearsals, and trials with a base_url or an api_key_env.`,
+    );
 }
 
 export function allowedBy(options: WorkerOptions, { env, home }: User, { host, port, password }: Address): Allowed {

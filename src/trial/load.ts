@@ -3,7 +3,7 @@ import { join, relative } from "node:path";
 import type { User } from "../hosts/host.ts";
 import { fields } from "../model/json.ts";
 import { distinct } from "../model/lists.ts";
-import { folderAt, isWithin } from "../model/paths.ts";
+import { folderAt, isWithin, realPath } from "../model/paths.ts";
 import type { SandboxSettings, Trial } from "../model/trial.ts";
 import { resolveAnalysis } from "./analysis.ts";
 import { baselineArm, resolveArms } from "./arms.ts";
@@ -55,7 +55,9 @@ export function loadTrial(source: TrialSource, user: User, out?: string, given: 
   const first = load(written, around, excluded);
   // Only once all is resolved is it known what is withheld, and a workspace or skill may lie around it.
   const { exposed } = first.sources.withheld;
-  return exposed.length > 0 ? load(written, around, excluded, exposed) : first;
+  const loaded = exposed.length > 0 ? load(written, around, excluded, exposed) : first;
+  loaded.sources.flagged.push(...distinct([given.skill, given.workspace]).map(realPath));
+  return loaded;
 }
 
 function load(
@@ -76,6 +78,7 @@ function load(
   const keys = [...(imported?.withheld ?? []), ...withheldBy(file, sources)];
   for (const one of [keys, imported ? [] : (path ?? []), excluded].flat()) sources.exclude(one);
   for (const one of keys) sources.folders.add(folderAt(one));
+  for (const one of imported?.read ?? []) sources.copied.add(realPath(one));
   attachLibrary(file.library, sources, user, report);
   const sandbox = sandboxOf(file, sources, user);
   const { cases: given = [] } = file;
@@ -151,7 +154,7 @@ function folderOf(workspace: TrialFile["workspace"]): string | undefined {
 
 function existing(given: string | string[] | undefined, at: Path, sources: Sources): string[] {
   return itemsOf(given, at).flatMap(([path, place]) =>
-    path && sources.stat(path, place) ? [sources.resolve(path)] : [],
+    path && sources.find(path, place) ? [sources.resolve(path)] : [],
   );
 }
 

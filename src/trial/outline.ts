@@ -1,5 +1,6 @@
 import type { Uncarried } from "../model/trial.ts";
 import { judgeConditions } from "../results/calibration.ts";
+import { type Grant, listGrants } from "./grants.ts";
 import type { Plan } from "./plan.ts";
 
 /** A plan as people and scripts read it: `plan --json`. */
@@ -15,6 +16,8 @@ export interface Outline {
   uncarried: Uncarried[];
   /** Null if nothing is judged. A null model is pinned by `run`. */
   judge: { host: string; model: string | null } | null;
+  /** What the trial file asks for beyond a fresh home, its own files and the model. */
+  grants: Grant[];
 }
 
 export function outlineOf(plan: Plan): Outline {
@@ -39,6 +42,7 @@ export function outlineOf(plan: Plan): Outline {
     cells: cells.map((cell) => ({ case: cell.case, arm: cell.arm, host: cell.host, repeats: cell.repeats })),
     judge:
       trial.judge && judgeConditions(trial).length > 0 ? { host: trial.judge.host, model: trial.judge.model } : null,
+    grants: listGrants(plan),
     format: trial.imported?.format ?? null,
     uncarried: trial.imported?.uncarried ?? [],
   };

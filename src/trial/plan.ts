@@ -50,7 +50,7 @@ export interface Plan extends Loaded {
   /** @internal Before any option changed it. */
   written: Loaded;
   /** @internal What the options said in place of a file. */
-  given: ImportOptions & { judge?: string };
+  given: ImportOptions & { judge?: string; home?: "fresh" | "own" };
   rehearsal: boolean;
   earlyStop: boolean;
   /** @internal */
@@ -148,7 +148,7 @@ export function planTrial(source: TrialSource = ".", options: PlanOptions = {}):
   return {
     ...loaded,
     written,
-    given: { skill, workspace, judge },
+    given: { skill, workspace, judge, home: options.home },
     trial,
     rehearsal,
     earlyStop,

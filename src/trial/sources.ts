@@ -33,6 +33,10 @@ export class Sources implements Inputs {
   readonly folders = new Set<string>();
   /** The folder of each skill or plugin that was read from the working tree, by its hash. */
   readonly origins = new Map<string, string>();
+  /** The real paths of the files and folders whose content the trial takes in. */
+  readonly copied = new Set<string>();
+  /** The real paths that the user's own flags named. */
+  readonly flagged: string[] = [];
   /** What the trial's `sandbox` opens, which needs no snapshot. */
   readonly opened: string[] = [];
   /** The folders that runs start from. */
@@ -99,8 +103,15 @@ export class Sources implements Inputs {
     return [this.base, ...this.#otherBases].map(from).find((path) => existsSync(path)) ?? from(this.base);
   }
 
-  /** What is at a path that must exist. */
+  /** What is at a path that must exist, and whose content the trial takes in. */
   stat(given: string, at: Path): Stats | null {
+    const stats = this.find(given, at);
+    if (stats) this.copied.add(realPath(this.resolve(given)));
+    return stats;
+  }
+
+  /** What is at a path that must exist. */
+  find(given: string, at: Path): Stats | null {
     const path = this.resolve(given);
     if (existsSync(path)) return statSync(path);
     const siblings = this.#reading(at, () => (existsSync(dirname(path)) ? readdirSync(dirname(path)) : [])) ?? [];
@@ -145,6 +156,7 @@ export class Sources implements Inputs {
       }
       this.folders.add(checkoutOf(folder) ?? folder);
       const real = realPath(folder);
+      this.copied.add(real);
       return scanRef(
         former ?? folder,
         ref,

@@ -1,9 +1,9 @@
-import { join, posix } from "node:path";
+import { isAbsolute, join, posix } from "node:path";
 import { cacheFolder } from "../attempt/user.ts";
 import type { User } from "../hosts/host.ts";
 import { BlockedError, errorCode, errorMessage } from "../model/errors.ts";
 import { hashOf } from "../model/json.ts";
-import { shortPath } from "../model/paths.ts";
+import { realPath, shortPath } from "../model/paths.ts";
 import { some } from "../model/text.ts";
 import type { Origin } from "../model/trial.ts";
 import { readManifest } from "../results/manifest.ts";
@@ -89,6 +89,7 @@ export class Workspaces {
     try {
       if (url) return this.#fromRemote(url, given, at);
       if (ref) {
+        this.#sources.copied.add(realPath(this.#sources.resolve(path)));
         const revision = revisionOf(this.#sources.resolve(path), ref);
         return this.#snapshot(
           revision,
@@ -111,6 +112,7 @@ export class Workspaces {
     if (climbsOut(folder)) return this.#fail(at, 'beside "git", "path" must be a folder inside that repository.');
     const { ref = "HEAD" } = given;
     const [source, shown, cache] = [sourceOf(url, this.#sources), withoutLogins(url), cacheFolder(this.#user)];
+    if (isAbsolute(source)) this.#sources.copied.add(realPath(source));
     const sayStale = (cause: string, commit: string, where: string): number =>
       this.#sources.notes.push(
         `${shown} cannot be reached (${cause}), so ${ref} is taken to be ${commit.slice(0, 12)}, ${where}.`,

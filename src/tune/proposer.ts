@@ -1,6 +1,6 @@
 // Asking a model for other wordings.
 
-import { loginFor } from "../attempt/login.ts";
+import { resolveAccess } from "../attempt/login.ts";
 import { Site } from "../attempt/site.ts";
 import { type Budget, isPriced, PRICE_KEY } from "../batch/budget.ts";
 import { hiddenBy } from "../batch/hidden.ts";
@@ -53,7 +53,7 @@ export async function checkProposer(entry: HostEntry, plan: Plan, options: RunOp
   await onSite(plan, options, async (site) => {
     try {
       await site.installation(hostNamed(entry.host));
-      if (!rehearsal) loginFor(entry, hostNamed(entry.host), user, trial.home);
+      if (!rehearsal) resolveAccess(entry, hostNamed(entry.host), user, trial.home);
     } catch (error) {
       if (!(error instanceof BlockedError)) throw error;
       throw new BlockedError(`The proposer (${entry.name}) cannot be asked. ${error.message}\n${ADVICE}`);

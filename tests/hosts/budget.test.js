@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { LOAD, provider, refuse } from "../support/provider.js";
-import { positive, trial, until } from "../support/trial.js";
+import { positive, trial } from "../support/trial.js";
 
 /** A dollar a token, so that the cost can be checked against the usage. */
 const PRICE = { input: 1e6, cached: 1e6, output: 1e6 };
@@ -56,21 +56,4 @@ test("a provider that reports no usage stops a capped batch", async () => {
   const p = trial({ hosts: [model.entry("codex")], repeats: 3 });
   expect((await p.run(3, ["--jobs", "1", "--max-tokens", "1000"])).stderr).toContain("cannot be kept");
   expect(model.openings()).toHaveLength(1);
-});
-
-test("on a terminal a paid trial shows its runs and asks first; --yes does not ask", async () => {
-  const model = await provider();
-  const p = trial({ hosts: [model.entry("claude")], repeats: 2 });
-  const inside = ["sh", "-c", `exec script -qec "exec $(printf "'%s' " "$@")" /dev/null`, "sh"];
-  const answering = async (keys) => {
-    const { child, output, done } = p.start([], { inside });
-    await until(() => output.stdout.includes("[y/N]"));
-    expect([output.stdout, model.requests]).toEqual([expect.stringContaining("2 runs on claude"), []]);
-    child.stdin.write(keys);
-    return (await done).code;
-  };
-  expect([await answering("\r"), await answering("\x03"), await answering("y\r")]).toEqual([3, 130, 0]);
-  const { stdout } = await p.run(0, ["--yes", "--repeats", "3"], { inside });
-  expect(stdout).not.toContain("[y/N]");
-  expect(model.openings()).toHaveLength(3);
 });

@@ -100,7 +100,7 @@ test("in the user's own home their set-up is in the run, and none of their files
     {
       "~/.gemini/settings.json": `// Mine.\n${JSON.stringify({ model: { name: MODEL.model }, hooks })}`,
       "~/.gemini/said.json": JSON.stringify({ hookSpecificOutput: { additionalContext: "own-hook" } }),
-      "~/.gemini/.env": "GEMINI_API_KEY=made-up-own-key-5d1c\n",
+      "~/.gemini/.env": `GEMINI_API_KEY=made-up-own-key-5d1c\nGOOGLE_GEMINI_BASE_URL=${api.origin}\n`,
       "~/.gemini/GEMINI.md": "own-instructions\n",
       "~/.gemini/skills/own-skill/SKILL.md": skillFile("own-skill"),
       "~/.gemini/extensions/kit/gemini-extension.json": JSON.stringify({ name: "kit", version: "1.0.0" }),

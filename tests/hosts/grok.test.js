@@ -73,9 +73,10 @@ test.each(["fresh", "own"])("a saved login serves with home: %s, and stays as it
     ...{ GROK_CLI_CHAT_PROXY_BASE_URL: origin, GROK_XAI_API_BASE_URL: origin },
     ...{ HTTPS_PROXY: origin, NO_PROXY: "127.0.0.1" },
   };
-  const arms = { skill: { skills: ["./greet"], env } };
+  const passedOn = Object.fromEntries(Object.keys(env).map((name) => [name, `\${${name}}`]));
+  const arms = { skill: { skills: ["./greet"], env: passedOn } };
   const p = trial({ hosts: [model.keyless("grok")], arms, home }, { ...theirs, [`~/${login.path}`]: login.text });
-  await p.run(0);
+  await p.run(0, [], { env });
 
   const { headers, text, body } = model.requests.at(-1);
   expect(headers.authorization).toBe(`Bearer ${entry.key}`);

@@ -40,6 +40,8 @@ test.each(HOSTS)("%s uses the user's login and set-up, changes none of it, and t
   const p = trial({ hosts: [model.keyless(host)], arms }, inHome);
   logIn(p, host, login, model.origin);
   const { settings, past, other } = PLACES[host];
+  const contents = () => [...Object.keys(THEIRS), login.path].map((path) => readFileSync(join(p.home, path), "utf8"));
+  const before = contents();
   const { stdout } = await model.expectThat(
     p,
     {
@@ -57,8 +59,7 @@ test.each(HOSTS)("%s uses the user's login and set-up, changes none of it, and t
     expect(text).toMatch(/- mine\b/);
   }
   expect(model.openings().filter(({ text }) => /- greet\b/.test(text))).toHaveLength(1);
-  for (const [path, text] of Object.entries({ ...THEIRS, [login.path]: login.text }))
-    expect(readFileSync(join(p.home, path), "utf8"), path).toBe(text);
+  expect(contents()).toEqual(before);
   expect(filesUnder(p.home).filter((path) => /greet|rollout/.test(path))).toEqual([]);
   expect(stdout).toContain(`~/${settings}`);
   expect(stdout).toMatch(/\bmine\b/);

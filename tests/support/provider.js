@@ -13,6 +13,14 @@ const STAGE = {
   skill: (name = "greet") => `/run/agent/home/.agents/skills/${name}`,
 };
 
+export const ADDRESS_VARIABLES = {
+  claude: "ANTHROPIC_BASE_URL",
+  codex: "OPENAI_BASE_URL",
+  opencode: "OPENAI_BASE_URL",
+  grok: "GROK_MODELS_BASE_URL",
+  gemini: "GOOGLE_GEMINI_BASE_URL",
+};
+
 export const refuse = (status, more = {}) => ({ parts: [], refusal: { status, ...more } });
 export const HANG = { parts: [{ fault: "hang" }] };
 
@@ -37,8 +45,10 @@ export async function provider(decide = () => [], { bare = false } = {}) {
     origin: standIn.origin,
     requests,
     openings,
-    /** A host entry that leaves the login to the host's usual ways. */
+    /** A host entry that names no key. */
     keyless,
+    /** The user's own variable that sends this host's usual key or login here. */
+    pairing: (host) => ({ [ADDRESS_VARIABLES[host]]: keyless(host).base_url }),
     entry: (host, more) => keyless(host, { api_key_env: "TRIAL_KEY", ...more }),
   };
 }

@@ -30,9 +30,13 @@ export function trial(settings, files = {}) {
     TRIAL_KEY: KEY,
   };
 
-  /** Starts `run --out out`, in a process group of its own. `inside` is a command that takes ours as its arguments. */
+  /**
+   * Starts `run --out out --yes`, in a process group of its own. `inside` is a command that takes ours as its arguments.
+   * With `asks`, there is no `--yes`.
+   */
   const start = (flags = [], options = {}) => {
-    const [program, ...args] = [...(options.inside ?? []), process.execPath, CLI, "run", "--out", "out", ...flags];
+    const command = [process.execPath, CLI, "run", "--out", "out", ...(options.asks ? [] : ["--yes"]), ...flags];
+    const [program, ...args] = [...(options.inside ?? []), ...command];
     const child = spawn(program, args, { cwd: made.dir, env: { ...env, ...options.env }, detached: true });
     onTestFinished(() => child.kill("SIGKILL"));
     const output = { stdout: "", stderr: "" };
@@ -69,6 +73,9 @@ export function trial(settings, files = {}) {
     holding: (text) => filesUnder(join(made.dir, "out")).filter((path) => readFileSync(path).includes(text)),
   };
 }
+
+/** For `inside`: gives the command a terminal, whose input is the child's stdin and whose output is its stdout. */
+export const TERMINAL = ["sh", "-c", `exec script -qec "exec $(printf "'%s' " "$@")" /dev/null`, "sh"];
 
 export function filesUnder(folder) {
   const paths = existsSync(folder) ? readdirSync(folder, { recursive: true }) : [];

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { loginFor, secretsOf } from "../../build/attempt/login.js";
+import { resolveAccess, secretsOf } from "../../build/attempt/login.js";
 import { copilot } from "../../build/hosts/copilot/index.js";
 
 const CONFIG = "/home/u/.copilot/config.json";
@@ -53,12 +53,12 @@ test("of a saved login, only the present account's access token is lent", () => 
 });
 
 test.each([[config({})], ["{"], ["null"], [""]])("a file with no token is no login: %j", (text) => {
-  expect(() => loginFor({}, copilot, user({}, { [CONFIG]: text }), "fresh")).toThrow(/COPILOT_GITHUB_TOKEN/);
+  expect(() => resolveAccess({}, copilot, user({}, { [CONFIG]: text }), "fresh")).toThrow(/COPILOT_GITHUB_TOKEN/);
 });
 
 test("in the user's own home the host finds the login, and every saved token is kept out of the results", () => {
   const secrets = (text) => secretsOf(null, copilot.ownHome(user()).logins, user({}, { [CONFIG]: text }));
-  expect(loginFor({}, copilot, user({}, { [CONFIG]: SAVED }), "own")).toBeNull();
+  expect(resolveAccess({}, copilot, user({}, { [CONFIG]: SAVED }), "own").login).toBeNull();
   expect(secrets(SAVED)).toEqual(["gho_MadeUpOther1", "gho_MadeUpSaved1", "ghr_MadeUpRefresh1"]);
   expect(secrets(OLDER)).toEqual(["gho_MadeUpOlder1"]);
 });

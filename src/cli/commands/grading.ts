@@ -18,7 +18,7 @@ export function addGradingCommands(root: Command): void {
     .option("--max-cost <usd>", "stop judging at this cost", dollars)
     .option("--max-tokens <n>", "stop judging at this many tokens", wholeNumber)
     .option("--no-sandbox", "run commands and the judge unconfined")
-    .option("-y, --yes", "ask nothing")
+    .option("-y, --yes", "ask nothing: allow what the trial file asks for, and the spend")
     .addHelpText("after", examples("rescore out", "rescore out --labels labels.csv"))
     .action(async (...args) => (await import("../rescore.ts")).rescore(args[0], args[1]));
 
@@ -41,7 +41,7 @@ export function addGradingCommands(root: Command): void {
     .option("--max-cost <usd>", "stop at this cost", dollars)
     .option("--max-tokens <n>", "stop at this many tokens", wholeNumber)
     .option("--no-sandbox", "run the judge's host unconfined")
-    .option("-y, --yes", "ask nothing")
+    .option("-y, --yes", "ask nothing: allow what the trial file asks for, and the spend")
     .addHelpText("after", examples("calibrate out --labels labels.csv"))
     .action(async (...args) => (await import("../calibrate.ts")).calibrate(args[0], args[1]));
 }

@@ -11,6 +11,7 @@ export function addTrialCommands(root: Command): void {
     .option("--validate", "try each task for free: its checks must fail untouched, and pass with its solution")
     .option("--jobs <n>", `runs at once, or with --validate cases ${DEFAULT_JOBS}`, wholeNumber)
     .option("--no-sandbox", "with --validate: run setup and commands unconfined")
+    .option("-y, --yes", "with --validate: allow what the trial file asks for")
     .addHelpText("after", examples("plan trial.yaml --repeats 5", "plan --validate", "plan --register"))
     .action(async (...args) => (await import("../plan.ts")).plan(args[0], args[1]));
 
@@ -81,5 +82,5 @@ function withRunFlags(command: Command): Command {
     .option("--max-cost <usd>", "stop the batch at this cost", dollars)
     .option("--max-tokens <n>", "stop the batch at this many tokens", wholeNumber)
     .option("--no-sandbox", "run agents unconfined; every report says so")
-    .option("-y, --yes", "ask nothing");
+    .option("-y, --yes", "ask nothing: allow what the trial file asks for, and the spend");
 }

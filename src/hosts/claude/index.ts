@@ -5,7 +5,7 @@ import { dialect } from "./dialect.ts";
 import { installedSetUp } from "./installed.ts";
 import { launch } from "./launch.ts";
 import { listed } from "./listing.ts";
-import { findLogin, ownHome } from "./login.ts";
+import { findLogin, findRoute, ownHome } from "./login.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
 import { saved } from "./saved.ts";
@@ -36,7 +36,10 @@ export const claude: Host = {
     advice:
       "With a subscription, log in to `claude` (on macOS, then pass --home own), or run `claude setup-token` and " +
       "export the token as CLAUDE_CODE_OAUTH_TOKEN. With an API key, export ANTHROPIC_API_KEY.",
-    addressVariable: "ANTHROPIC_BASE_URL",
+    route: findRoute,
+    providers: ["https://api.anthropic.com"],
+    addressSettings:
+      /^env\.(ANTHROPIC_(\w*BASE_URL|UNIX_SOCKET|FOUNDRY_RESOURCE)|CLAUDE_CODE_\w*URL|AWS_ENDPOINT_URL\w*)$/,
   },
   ownHome,
   roleHome,

@@ -18,6 +18,16 @@ const TOOLS = ["Bash", "Read", "Skill", "Write", "Edit", "WebFetch", "WebSearch"
 /** Not its --bare, which takes no subscription login. */
 const BARE = ["--safe-mode", "--tools", "", "--disable-slash-commands"];
 
+/** Switches off the logins in the user's own settings, which would otherwise be sent to the entry's `base_url` too. */
+const NO_OWN_LOGIN = {
+  ANTHROPIC_AUTH_TOKEN: "",
+  ANTHROPIC_CUSTOM_HEADERS: "",
+  CLAUDE_CODE_OAUTH_TOKEN: "",
+  CLAUDE_CODE_USE_BEDROCK: "",
+  CLAUDE_CODE_USE_VERTEX: "",
+  CLAUDE_CODE_USE_FOUNDRY: "",
+};
+
 export function launch(spec: LaunchSpec): Launch {
   const { entry, prompt, places, login, user, bare, confined, scripted } = spec;
   const provider = {
@@ -25,10 +35,11 @@ export function launch(spec: LaunchSpec): Launch {
     ...(login?.key && { ANTHROPIC_API_KEY: login.key }),
   };
   // The user's settings.json outranks the environment; only --settings outranks that.
-  const overruled = { ANTHROPIC_AUTH_TOKEN: "", CLAUDE_CODE_USE_BEDROCK: "", CLAUDE_CODE_USE_VERTEX: "" };
+  const hasOtherKey = user !== null && entry.base_url !== null && login?.key !== undefined;
   const settings = {
     hooks: hooksJson([witnessHook(spec.witness), ...spec.hooks]),
-    ...(user && { env: { ...(scripted && overruled), ...provider } }),
+    ...(user && { env: { ...(hasOtherKey && NO_OWN_LOGIN), ...provider } }),
+    ...(hasOtherKey && { apiKeyHelper: "" }),
   };
   const mcpServers = mapValues(spec.mcp, (server) => ("url" in server ? { type: "http", ...server } : server));
   const servers = Object.keys(mcpServers).map((name) => `mcp__${name}`);
@@ -62,8 +73,8 @@ export function launch(spec: LaunchSpec): Launch {
       ...(confined && { IS_SANDBOX: "1" }),
       ...(user && { HOME: user.home, CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1" }),
       ...(user?.env.CLAUDE_CONFIG_DIR && { CLAUDE_CONFIG_DIR: user.env.CLAUDE_CONFIG_DIR }),
-      // A refresh that fails blanks the saved login, so the stand-in's runs must not find it.
-      ...(user && scripted && { CLAUDE_SECURESTORAGE_CONFIG_DIR: places.home }),
+      // A refresh that fails blanks the saved login, so a run that has another key must not find it.
+      ...(hasOtherKey && { CLAUDE_SECURESTORAGE_CONFIG_DIR: places.home }),
     },
     stdin: `${JSON.stringify({ type: "user", message: { role: "user", content: prompt } })}\n`,
     files: { [SETTINGS]: JSON.stringify(merged(settings, spec.settings)), [MCP]: JSON.stringify({ mcpServers }) },

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { count, fields, parseJson, text } from "../../model/json.ts";
-import type { Login, OwnHome, User } from "../host.ts";
-import { variablesLike } from "../variables.ts";
+import { parseJsonc } from "../formats.ts";
+import type { Login, OwnHome, Route, User } from "../host.ts";
+import { routeByVariables, variablesLike } from "../variables.ts";
 
 /** In Claude Code's own order of precedence. */
 const TOKENS = ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"];
@@ -29,6 +30,17 @@ export function findLogin(user: User): Login | null {
   const token = text(saved.accessToken);
   if (!token || (count(saved.expiresAt) ?? 0) < Date.now() + MINUTES_LEFT * 60_000) return null;
   return { source: "the subscription login", lent: true, env: { CLAUDE_CODE_OAUTH_TOKEN: token } };
+}
+
+/** The `env` of settings.json outranks the environment, as it does in Claude Code. A cloud has addresses of its own. */
+export function findRoute(user: User, login: Login | null): Route | null {
+  if (login && login.source in CLOUDS) return null;
+  const saved = fields(parseJsonc(user.read(join(folder(user), "settings.json")) ?? "").env);
+  const ANTHROPIC_BASE_URL = text(saved.ANTHROPIC_BASE_URL) || user.env.ANTHROPIC_BASE_URL;
+  // A gateway whose token is in the settings is not paired with the subscription that a fresh home would be lent.
+  const hasOwnToken = TOKENS.some((name) => text(saved[name]) && saved[name] !== login?.env?.[name]);
+  if (hasOwnToken && login && text(saved.ANTHROPIC_BASE_URL)) return routeByVariables(user.env, ["ANTHROPIC_BASE_URL"]);
+  return routeByVariables({ ANTHROPIC_BASE_URL }, ["ANTHROPIC_BASE_URL"]);
 }
 
 export const folder = (user: User): string => user.env.CLAUDE_CONFIG_DIR || join(user.home, ".claude");

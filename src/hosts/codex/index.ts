@@ -7,7 +7,7 @@ import { dialect } from "./dialect.ts";
 import { installedSetUp } from "./installed.ts";
 import { launch } from "./launch.ts";
 import { listed } from "./listing.ts";
-import { findLogin, ownHome } from "./login.ts";
+import { findLogin, findRoute, ownHome } from "./login.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
 import { saved } from "./saved.ts";
@@ -52,7 +52,10 @@ export const codex: Host = {
     advice:
       "With a subscription, run `codex login` (or just `codex`, to renew it); if it is kept in the keyring, " +
       "pass --home own. With an API key, export CODEX_API_KEY.",
-    addressVariable: "OPENAI_BASE_URL",
+    route: findRoute,
+    providers: ["https://api.openai.com"],
+    addressSettings:
+      /(^|\.)((openai|chatgpt)_base_url|model_providers\..+\.base_url)$|^env\.(OPENAI_BASE_URL|CODEX_\w*URL\w*)$/,
   },
   ownHome,
   roleHome,

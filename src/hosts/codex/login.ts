@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { count, fields, parseJson, text } from "../../model/json.ts";
-import type { Login, OwnHome, User } from "../host.ts";
+import { parseToml } from "../formats.ts";
+import type { Login, OwnHome, Route, User } from "../host.ts";
 
 const MINUTES_LEFT = 10;
 
@@ -16,6 +17,17 @@ export function findLogin(user: User): Login | null {
   const config = user.read(join(codexHome(user), "config.toml")) ?? "";
   if (/^\s*cli_auth_credentials_store\s*=\s*["'](keyring|auto)/m.test(config)) return null;
   return OPENAI_API_KEY ? { source: "OPENAI_API_KEY", key: OPENAI_API_KEY } : null;
+}
+
+export function findRoute(user: User, login: Login | null): Route | null {
+  const config = parseToml(user.read(join(codexHome(user), "config.toml")) ?? "");
+  const provider = fields(fields(config.model_providers)[text(config.model_provider)]);
+  const hasThisKey = login?.key !== undefined && user.env[text(provider.env_key)] === login.key;
+  const chosen = hasThisKey || provider.requires_openai_auth === true ? text(provider.base_url) : "";
+  // Other tools share OPENAI_BASE_URL, so it is paired with a key in the environment, and never with a saved login.
+  const isInEnvironment = login?.key !== undefined && (!login.lent || login.key === user.env.OPENAI_API_KEY);
+  const address = chosen || text(config.openai_base_url) || (isInEnvironment && user.env.OPENAI_BASE_URL);
+  return address ? { address } : null;
 }
 
 function savedLogin(file: string): Login | null {

@@ -42,7 +42,7 @@ export const copilot: Host = {
     advice:
       'Export a fine-grained token with only the "Copilot Requests" permission as COPILOT_GITHUB_TOKEN; a run cannot ' +
       "reach a login in the system's keychain. For a provider of your own, set base_url, model and api_key_env.",
-    addressVariable: "COPILOT_PROVIDER_BASE_URL",
+    addressSettings: /^env\.(COPILOT_\w*(URL|HOST|PROVIDERS_CONFIG)|GH_HOST)$|^copilotUrl$/,
   },
   ownHome,
   roleHome,

@@ -3,7 +3,7 @@ import type { Host } from "../host.ts";
 import { dialect } from "./dialect.ts";
 import { launch } from "./launch.ts";
 import { listed } from "./listing.ts";
-import { findLogin } from "./login.ts";
+import { findLogin, findRoute } from "./login.ts";
 import { ownHome } from "./own-home.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
@@ -27,7 +27,10 @@ export const gemini: Host = {
     advice:
       "With a Google account, sign in to `gemini` and pass --home own: the token that a fresh home can borrow " +
       "lasts an hour. With an API key, export GEMINI_API_KEY.",
-    addressVariable: "GOOGLE_GEMINI_BASE_URL",
+    route: findRoute,
+    providers: ["https://generativelanguage.googleapis.com"],
+    addressSettings: /^env\.(GOOGLE_(GEMINI|VERTEX)_BASE_URL|CODE_ASSIST_ENDPOINT)$|\.httpOptions\.baseUrl$/,
+    readsDotEnv: true,
   },
   ownHome,
   roleHome,

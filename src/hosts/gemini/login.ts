@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { count, type Fields, fields, parseJson, text } from "../../model/json.ts";
 import { parseJsonc } from "../formats.ts";
-import type { Login, User } from "../host.ts";
-import { variablesLike } from "../variables.ts";
+import type { Login, Route, User } from "../host.ts";
+import { routeByVariables, variablesLike } from "../variables.ts";
 
 const MINUTES_LEFT = 10;
 
@@ -28,6 +28,16 @@ export function findLogin(user: User): Login | null {
     return { source: "Vertex AI", env: { GOOGLE_GENAI_USE_VERTEXAI: "true", ...project, ...keys } };
   }
   return env.GEMINI_API_KEY ? { source: "GEMINI_API_KEY", key: env.GEMINI_API_KEY } : null;
+}
+
+export function findRoute(user: User, login: Login | null): Route | null {
+  const auth = authOf(login?.env ?? {});
+  const name = {
+    [AUTH.key]: "GOOGLE_GEMINI_BASE_URL",
+    [AUTH.vertex]: "GOOGLE_VERTEX_BASE_URL",
+    [AUTH.google]: "CODE_ASSIST_ENDPOINT",
+  }[auth];
+  return routeByVariables({ ...savedVariables(user), ...user.env }, name ? [name] : []);
 }
 
 /** The kind of login that these variables ask for. */

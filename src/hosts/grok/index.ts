@@ -5,7 +5,7 @@ import { fitsAnArgument, isStrict } from "../schemas.ts";
 import { dialect } from "./dialect.ts";
 import { launch } from "./launch.ts";
 import { listed } from "./listing.ts";
-import { findLogin } from "./login.ts";
+import { findLogin, findRoute } from "./login.ts";
 import { ownHome } from "./own-home.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
@@ -43,7 +43,9 @@ export const grok: Host = {
     advice:
       "With a subscription, run `grok login` (or just `grok`, to renew it), or pass --home own. " +
       "With an API key, export XAI_API_KEY.",
-    addressVariable: "GROK_MODELS_BASE_URL",
+    route: findRoute,
+    providers: ["https://api.x.ai"],
+    addressSettings: /^(env\.GROK_\w*(URL|ISSUER)|endpoints\..+|model(_providers)?\..+\.(api_)?base_url)$/,
   },
   ownHome,
   roleHome,

@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import { type Fields, fields, parseJson, text, time } from "../../model/json.ts";
-import type { Login, User } from "../host.ts";
+import { parseToml } from "../formats.ts";
+import type { Login, Route, User } from "../host.ts";
+import { routeByVariables } from "../variables.ts";
 
 /** Grok stops using a token five minutes before it expires. */
 const MINUTES_LEFT = 15;
@@ -33,6 +35,14 @@ export function findLogin(user: User): Login | null {
   }
   const key = text(saved.find(({ entry }) => entry.auth_mode === "api_key")?.entry.key);
   return key ? { source: "the saved API key", lent: true, key } : null;
+}
+
+/** A key and a session each have addresses of their own, set by a variable or under `[endpoints]`. */
+export function findRoute(user: User, login: Login | null): Route | null {
+  const saved = fields(parseToml(user.read(join(grokHome(user), "config.toml")) ?? "").endpoints);
+  const env = Object.fromEntries(Object.entries(saved).map(([key, url]) => [`GROK_${key.toUpperCase()}`, text(url)]));
+  const names = login?.key ? ["GROK_MODELS_BASE_URL", "GROK_XAI_API_BASE_URL"] : ["GROK_CLI_CHAT_PROXY_BASE_URL"];
+  return routeByVariables({ ...env, ...user.env }, names);
 }
 
 function expiryOf(entry: Fields): number {

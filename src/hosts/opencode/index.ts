@@ -6,6 +6,7 @@ import { findLogin } from "./login.ts";
 import { ownHome } from "./own-home.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
+import { findRoute } from "./route.ts";
 import { saved } from "./saved.ts";
 import { traits } from "./traits.ts";
 
@@ -46,6 +47,9 @@ export const opencode: Host = {
     advice:
       "Run `opencode auth login` (or just `opencode`, to renew a login), or export your provider's key, " +
       "such as ANTHROPIC_API_KEY or OPENAI_API_KEY. Name any other variable in the host's api_key_env.",
+    route: findRoute,
+    addressSettings:
+      /^provider\..+\.(baseURL|api|endpoint|enterpriseUrl)$|^env\.((ANTHROPIC|OPENAI)_BASE_URL|OPENCODE_(CONFIG\w*|MODELS_\w+))$/,
   },
   ownHome,
   roleHome,

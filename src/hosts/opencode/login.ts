@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { count, type Fields, fields, parseJson, text } from "../../model/json.ts";
+import { distinct } from "../../model/lists.ts";
 import type { Login, User } from "../host.ts";
 
 /** The usual key variables, and the providers that each serves. OpenCode knows a hundred more: `api_key_env` is for those. */
@@ -43,6 +44,12 @@ export function findLogin(user: User): Login | null {
     },
     secrets: saved.flatMap(([, one]) => [one.key, one.access, one.refresh, one.accountId].map(text)).filter(Boolean),
   };
+}
+
+/** The providers for which a login holds a key or a token. */
+export function providersOf(login: Login | null): string[] {
+  const { [SAVED]: saved = "", ...keys } = login?.env ?? {};
+  return distinct([...Object.keys(keys).flatMap((name) => KEYS[name] ?? []), ...Object.keys(fields(parseJson(saved)))]);
 }
 
 function lendable(provider: string, saved: Fields): Fields | null {

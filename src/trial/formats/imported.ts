@@ -16,6 +16,8 @@ export interface Imported {
   uncarried: Uncarried[];
   /** Their files and folders that runs must not read. */
   withheld: string[];
+  /** @internal The files whose text was copied into `file`, besides the evals themselves. */
+  read?: string[];
 }
 
 /** What their files may leave unsaid. Paths are relative to the working folder. */

@@ -71,6 +71,7 @@ export function mergeParts(given: readonly [Part, ...Part[]]): Imported {
     },
     uncarried,
     withheld: given.flatMap(({ imported }) => imported.withheld),
+    read: given.flatMap(({ imported }) => imported.read ?? []),
   };
 }
 

@@ -36,6 +36,7 @@ export interface PlacedCheck {
 export class Suite {
   readonly mistakes = new Mistakes();
   readonly withheld = new Set<string>();
+  readonly filesRead = new Set<string>();
   readonly cases: CaseInput[] = [];
   readonly #uncarried = new Map<string, Uncarried>();
   readonly #places: { own: string; checks: string[] }[] = [];
@@ -114,7 +115,15 @@ export class Suite {
       return (at[2] === "checks" && own?.checks[Number(at[3])]) || own?.own || elsewhere(at);
     };
     const [uncarried, withheld] = [[...this.#uncarried.values()], [...this.withheld]];
-    return { format, base, file: { ...defined(file), cases: this.cases }, place, uncarried, withheld };
+    return {
+      format,
+      base,
+      file: { ...defined(file), cases: this.cases },
+      place,
+      uncarried,
+      withheld,
+      read: [...this.filesRead],
+    };
   }
 }
 

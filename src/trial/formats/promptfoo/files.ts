@@ -51,6 +51,7 @@ export class Files {
   }
 
   text(path: string): string {
+    this.suite.filesRead.add(path);
     if (statSync(path).size <= LIMITS.documentBytes)
       return this.suite.mistakes.attempt(() => decodeUserFile(readFileSync(path), shortPath(path))) ?? "";
     this.suite.refuse(shortPath(path), `is larger than ${megabytes(LIMITS.documentBytes)}, which is the limit.`);
@@ -58,6 +59,7 @@ export class Files {
   }
 
   data(path: string): Part | null {
+    this.suite.filesRead.add(path);
     return this.suite.parse(() => readDataFile(path, shortPath(path)));
   }
 

@@ -1,0 +1,120 @@
+// What a trial sets in its host, name by name. Any of these might choose the host's provider, or the way to it.
+import { posix } from "node:path";
+import { parseSettings } from "../hosts/formats.ts";
+import type { Host } from "../hosts/host.ts";
+import { hostNamed } from "../hosts/registry.ts";
+import type { Job } from "../model/job.ts";
+import { isFields } from "../model/json.ts";
+import { distinct, groupBy } from "../model/lists.ts";
+import type { Inputs } from "../snapshot/inputs.ts";
+import { fileAt, type Tree, textAt } from "../snapshot/tree.ts";
+
+export interface Setting {
+  /** Its keys with dots between, such as `env.CI`. For a file that cannot be read as settings, the path. */
+  name: string;
+  /** In the workspace. Null for an arm's own. */
+  file: string | null;
+  /** As text. Empty for a file that cannot be read as settings. */
+  value: string;
+}
+
+const ENV_FILE = /^\.env(rc|\.local|\.(development|production|test)(\.local)?)?$/;
+const SETTINGS_FILE = /^(settings|config|providers)\b.*\.(jsonc?|toml)$/;
+
+const PROXY =
+  /^env\.((https?|all)_proxy|node_extra_ca_certs|node_tls_reject_unauthorized|ssl_cert_(file|dir)|\w+_ca_(certificate|bundle))$/i;
+
+export function settingsOfArm({ env, settings }: Job): Setting[] {
+  return [...flatten(env, "env."), ...flatten(settings)].map((one) => ({ ...one, file: null }));
+}
+
+/** All that the host reads of the arms and workspaces of these jobs. Jobs that would give the same are left out. */
+export function settingsOfJobs(jobs: readonly Job[], inputs: Inputs): { job: Job; settings: Setting[] }[] {
+  const groups = groupBy(jobs, ({ host, env, settings, workspace }) => [host, env, settings, workspace]);
+  const ofSnapshots = new Map<string, Setting[]>();
+  return [...groups.values()].map(([job]) => {
+    const host = hostNamed(job.host.host);
+    const isRead = ({ file }: Setting): boolean => host.login.readsDotEnv || !ENV_FILE.test(file ?? "");
+    const ofWorkspace = job.workspace.flatMap((hash) => {
+      const key = `${host.name} ${hash}`;
+      const settings = ofSnapshots.get(key) ?? settingsOfWorkspace(inputs.get(hash), host).filter(isRead);
+      ofSnapshots.set(key, settings);
+      return settings;
+    });
+    return { job, settings: [...settingsOfArm(job), ...ofWorkspace] };
+  });
+}
+
+/** The settings that would send the host's key to an address of the trial's choosing. */
+export function findRedirects(settings: readonly Setting[], { login }: Host): Setting[] {
+  const isAddress = (name: string): boolean =>
+    login.addressSettings?.test(name) || name === `env.${login.addressVariable}`;
+  return settings.filter((one) => isAddress(one.name) && isTrialsChoice(one));
+}
+
+export function findProxySettings(settings: readonly Setting[]): Setting[] {
+  return settings.filter((one) => PROXY.test(one.name) && isTrialsChoice(one));
+}
+
+/** An arm's `NAME: "${NAME}"` only passes on what the user has set. */
+function isTrialsChoice({ name, file, value }: Setting): boolean {
+  return value !== "" && !(file === null && value === `\${${name.slice("env.".length)}}`);
+}
+
+/** A host that reads another's skills may read its settings too. */
+export function settingsOfWorkspace(workspace: Tree, { name: host, traits }: Host): Setting[] {
+  const roots = [`.${host}`, ...(traits?.roots.project ?? []).map((root) => root.replace(/\/.*/, ""))];
+  const folders = new Set(roots.flatMap((root) => [root, `${root}/${host}`]));
+  return workspace.entries.flatMap(({ kind, path: file }): Setting[] => {
+    const path = file.toLowerCase();
+    if (folders.has(path) && kind === "link")
+      return [{ name: file, file, value: "" }, ...settingsBehindLink(workspace, file)];
+    const [folder, base] = [posix.dirname(path), posix.basename(path)];
+    if (kind === "folder" || (folder !== "." && !folders.has(folder))) return [];
+    const isEnv = ENV_FILE.test(base);
+    const isOwn = base === `${host}.json` || base === `${host}.jsonc` || (folder !== "." && SETTINGS_FILE.test(base));
+    if (!isEnv && !isOwn) return [];
+    return settingsIn(workspace, file);
+  });
+}
+
+/** The settings of a host's folder that is a link to another folder of the workspace. */
+function settingsBehindLink(workspace: Tree, link: string): Setting[] {
+  const names = distinct(workspace.entries.map(({ path }) => posix.basename(path)));
+  const files = names
+    .filter((name) => ENV_FILE.test(name) || SETTINGS_FILE.test(name))
+    .map((name) => `${link}/${name}`);
+  return files.filter((file) => fileAt(workspace, file)).flatMap((file) => settingsIn(workspace, file));
+}
+
+function settingsIn(workspace: Tree, file: string): Setting[] {
+  const source = textAt(workspace, file);
+  const path = file.toLowerCase();
+  const pairs =
+    source === null ? null : ENV_FILE.test(posix.basename(path)) ? variablesIn(file, source) : keysIn(path, source);
+  return (pairs ?? [{ name: file, value: "" }]).map((one) => ({ ...one, file }));
+}
+
+type Pair = Omit<Setting, "file">;
+
+function keysIn(path: string, source: string): Pair[] | null {
+  const settings = source.trim() === "" ? {} : parseSettings(path, source);
+  return isFields(settings) ? flatten(settings) : null;
+}
+
+/** A line that is no assignment is given under the file's own name, since the host may understand more of it. */
+function variablesIn(file: string, source: string): Pair[] {
+  const lines = source.split(/[\r\n]+/).filter((line) => !/^\s*(#|$)/.test(line));
+  return lines.map((line) => {
+    const [, name, value = ""] = /^\s*(?:export\s+)?(\w+)\s*[=:](.*)/.exec(line) ?? [];
+    return { name: name ? `env.${name}` : file, value: value.trim() };
+  });
+}
+
+function flatten(settings: object, prefix = ""): Pair[] {
+  return Object.entries(settings).flatMap(([key, value]): Pair[] =>
+    isFields(value) && Object.keys(value).length > 0
+      ? flatten(value, `${prefix}${key}.`)
+      : [{ name: prefix + key, value: typeof value === "string" ? value : JSON.stringify(value) }],
+  );
+}

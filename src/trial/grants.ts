@@ -1,0 +1,161 @@
+// A trial file is somebody's code, often from a clone. By itself it gets a fresh home, its own files and the model.
+// Anything more is a grant, which the command line asks the user about.
+import { tmpdir } from "node:os";
+import { dirname, join, relative } from "node:path";
+import { findProxySettings, findRedirects, type Setting, settingsOfJobs } from "../attempt/host-settings.ts";
+import type { User } from "../hosts/host.ts";
+import { hostNamed } from "../hosts/registry.ts";
+import { leavesOf } from "../model/check.ts";
+import { type Job, variablesOf } from "../model/job.ts";
+import { distinct } from "../model/lists.ts";
+import { checkoutOf, expandHome, isFile, isWithin, realPath } from "../model/paths.ts";
+import type { HostEntry, Trial } from "../model/trial.ts";
+import { judgeConditions } from "../results/calibration.ts";
+import { SKILL_FILE } from "../skill/skill-file.ts";
+import { REPOSITORY } from "../snapshot/by-products.ts";
+import type { Loaded } from "./load.ts";
+import type { Plan } from "./plan.ts";
+
+/** One thing that a trial file asks for beyond a fresh home, its own files and the model. */
+export interface Grant {
+  kind: "read" | "write" | "copy" | "input" | "home" | "variable" | "key" | "proxy";
+  /** The path, variable or setting that it is about. */
+  name: string;
+  /** Where a key or the host's traffic would go. Null for the other kinds, and for a host's own provider. */
+  address: string | null;
+  /** The same as a sentence. */
+  text: string;
+}
+
+/** What the plan's trial file asks for. What the user's own flags ask for is no grant. */
+export function listGrants(plan: Plan): Grant[] {
+  const { trial, written, cells, user, file } = plan;
+  if (file === null) return [];
+  const jobs = cells.map(({ job }) => job);
+  // `tune` asks the judge's model for wordings, even in a trial with no question for it.
+  const judges = trial.judge ? [trial.judge] : [];
+  const isOwnHome = written.trial.home === "own" && plan.given.home === undefined;
+  return withoutRepeats([
+    ...pathGrants(trial, plan.folder, user),
+    ...inputGrants(plan, user),
+    ...(isOwnHome ? [OWN_HOME] : []),
+    ...distinct(jobs.flatMap(variablesOf)).flatMap(variableGrant),
+    ...[...jobs.map(({ host }) => host), ...judges].flatMap(listKeyGrants),
+    ...settingGrants(jobs, plan),
+  ]);
+}
+
+/** What grading stored runs needs. `loaded` is null where the trial comes from the results folder alone. */
+export function listGradingGrants(trial: Trial, rehearsal: boolean, loaded: Loaded | null, user: User): Grant[] {
+  const conditions = leavesOf([...trial.observe, ...trial.cases.flatMap(({ checks }) => checks)]);
+  const runsCommands = conditions.some(({ kind }) => kind === "command");
+  return withoutRepeats([
+    ...(runsCommands ? pathGrants(trial, loaded?.folder ?? null, user) : []),
+    ...(loaded ? inputGrants(loaded, user) : []),
+    ...(rehearsal ? [] : listJudgeGrants(trial)),
+  ]);
+}
+
+export function listJudgeGrants(trial: Trial): Grant[] {
+  if (!trial.judge || judgeConditions(trial).length === 0) return [];
+  return [...(trial.home === "own" ? [OWN_HOME] : []), ...listKeyGrants(trial.judge)];
+}
+
+const grant = (kind: Grant["kind"], name: string, text: string, address: string | null = null): Grant => ({
+  kind,
+  name,
+  address,
+  text,
+});
+
+const withoutRepeats = (grants: readonly Grant[]): Grant[] => [
+  ...new Map(grants.map((one) => [one.text, one])).values(),
+];
+
+const OWN_HOME = grant(
+  "home",
+  "own",
+  "Use your own set-up of each host (home: own). Runs can read its saved login and its settings.",
+);
+
+/** Every run has the user's PATH already. */
+function variableGrant(name: string): Grant[] {
+  return name === "PATH" ? [] : [grant("variable", name, `Give runs the value of your variable ${name}.`)];
+}
+
+export function listKeyGrants({ host, api_key_env: name, base_url: address }: HostEntry): Grant[] {
+  if (!name) return [];
+  const receiver = address ?? `the provider of ${hostNamed(host).title}`;
+  return [grant("key", name, `Send the value of your variable ${name} to ${receiver}, as a key.`, address)];
+}
+
+/** A host's settings can send a key to another address as surely as `base_url` can. */
+function settingGrants(jobs: readonly Job[], { sources }: Plan): Grant[] {
+  return settingsOfJobs(jobs, sources).flatMap(({ job, settings }) => {
+    const host = hostNamed(job.host.host);
+    const key = job.host.api_key_env;
+    const describe = ({ name, file, value }: Setting): string => `${value} (${name}${file ? ` in ${file}` : ""})`;
+    const keys = findRedirects(settings, host).flatMap((one) =>
+      key ? grant("key", key, `Send the value of your variable ${key} to ${describe(one)}, as a key.`, one.value) : [],
+    );
+    const proxies = findProxySettings(settings).map((one) =>
+      grant(
+        "proxy",
+        one.name,
+        `Set the proxy or the certificates that ${host.title} trusts: ${describe(one)}.`,
+        one.value,
+      ),
+    );
+    return [...keys, ...proxies];
+  });
+}
+
+function pathGrants({ sandbox }: Trial, folder: string | null, user: User): Grant[] {
+  const project = findProject(folder, user);
+  const verbs = { read: "read", write: "read and change", copy: "read a copy of" };
+  return (["read", "write", "copy"] as const).flatMap((kind) =>
+    sandbox[kind].flatMap((given) => {
+      const path = realPath(expandHome(given, user.home));
+      const isInProject = project !== null && isWithin(path, project);
+      // Whoever can write a repository's hooks or settings runs commands outside the sandbox, at the user's next commit.
+      const reachesGit = kind === "write" && (checkoutOf(path) === path || path.split("/").includes(REPOSITORY));
+      if (isInProject && !reachesGit) return [];
+      const name = shownPath(path, user);
+      return grant(kind, name, `Let runs ${verbs[kind]} ${name} (sandbox.${kind}).`);
+    }),
+  );
+}
+
+/** A file that is copied into a workspace or a prompt is given away as surely as one that the sandbox opens. */
+function inputGrants({ sources, folder }: Loaded, user: User): Grant[] {
+  const home = realPath(user.home);
+  const project = findProject(folder, user);
+  const temporary = [tmpdir(), "/tmp", "/var/tmp"].map(realPath);
+  // Scripts generate fixtures in temporary folders, and a skill may be tried wherever it is kept.
+  const isFixture = (path: string): boolean =>
+    temporary.some((root) => path !== root && isWithin(path, root)) && !isWithin(path, home) && !isWithin(home, path);
+  const isSkill = (path: string): boolean => isFile(join(path, SKILL_FILE)) || path.endsWith(`/${SKILL_FILE}`);
+  const isOwn = (path: string): boolean =>
+    [project, ...sources.flagged].some((root) => root !== null && isWithin(path, root));
+  const outside = [...sources.copied].filter((path) => !isOwn(path) && !isFixture(path) && !isSkill(path));
+  return outside
+    .filter((path) => !outside.some((other) => other !== path && isWithin(path, other)))
+    .map((path) => shownPath(path, user))
+    .map((name) => grant("input", name, `Copy ${name}, from outside the trial's project, into runs and results.`));
+}
+
+/**
+ * The trial's project is the git checkout around its folder, or else the skill around it, or else that folder.
+ * It is never the user's whole home.
+ */
+function findProject(folder: string | null, user: User): string | null {
+  if (folder === null) return null;
+  const [real, home] = [realPath(folder), realPath(user.home)];
+  const skill = [dirname(real), dirname(dirname(real))].find((path) => isFile(join(path, SKILL_FILE)));
+  return [checkoutOf(real), skill, real].find((path) => path && !isWithin(home, path)) ?? null;
+}
+
+function shownPath(path: string, user: User): string {
+  const home = realPath(user.home);
+  return isWithin(path, home) ? join("~", relative(home, path)) : path;
+}
