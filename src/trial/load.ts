@@ -97,12 +97,13 @@ function load(
   sources.workspaces.push(...workspaces.map((one) => sources.resolve(one)));
   const arms = resolveArms(file, sources, mistakes);
   const subjectOf = subjectFinder(arms, sources, mistakes);
+  const skillNames = arms.flatMap(({ skills, ambient = [] }) => [...skills, ...ambient].map(({ name }) => name));
   const solved: GivenSolution[] = [];
   const cases = resolveCases(inputs, {
     file,
     arms: file.arms ? Object.keys(file.arms) : ["skill", "none"],
     subjectOf,
-    workspaces: new Workspaces(sources, around, report),
+    workspaces: new Workspaces(sources, around, skillNames, report),
     solutions: solved,
     sources,
     report,

@@ -4,8 +4,9 @@ import type { Library } from "../library/library.ts";
 import { decodeText, findEncodingFault } from "../model/encoding.ts";
 import { errorCode, errorMessage } from "../model/errors.ts";
 import { LIMITS, megabytes } from "../model/limits.ts";
-import { checkoutOf, expandHome, isFile, realPath } from "../model/paths.ts";
+import { checkoutOf, expandHome, isFile, realPath, shortPath } from "../model/paths.ts";
 import { LOCK_FILE } from "../model/registration.ts";
+import { some } from "../model/text.ts";
 import type { Skill } from "../model/trial.ts";
 import { DEFAULT_FOLDER } from "../results/default-folder.ts";
 import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
@@ -13,9 +14,10 @@ import { scanFile, scanFolder } from "../snapshot/folder.ts";
 import { GitError } from "../snapshot/git.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { scanRef } from "../snapshot/revision.ts";
-import { type Entry, fileAt, type Tree, treeOf } from "../snapshot/tree.ts";
+import { type Entry, fileAt, patched, type Tree, treeOf } from "../snapshot/tree.ts";
 import type { Report } from "./conform.ts";
 import { suggestion } from "./nearest.ts";
+import { findIgnoredSecrets } from "./omissions.ts";
 import type { TextInput } from "./schema/values.ts";
 import { Withheld } from "./withheld.ts";
 import type { Path } from "./yaml.ts";
@@ -85,6 +87,11 @@ export class Sources implements Inputs {
   isExcluded(path: string): boolean {
     const real = realPath(path);
     return this.#isLeftOut(real, dirname(real));
+  }
+
+  /** Adds a note, unless it is there already. */
+  note(message: string): void {
+    if (!this.notes.includes(message)) this.notes.push(message);
   }
 
   /** For paths that are not found beside the trial file. */
@@ -185,17 +192,15 @@ export class Sources implements Inputs {
     }
     // The host reads the skill, and the trial measures what the host makes of it, so this is no reason to refuse.
     const fault = findEncodingFault(file.read());
-    const note = fault && `${join(given, SKILL_FILE)}:${fault.line} ${fault.message}`;
-    if (note && !this.notes.includes(note)) this.notes.push(note);
+    if (fault) this.note(`${join(given, SKILL_FILE)}:${fault.line} ${fault.message}`);
     return { name: skillName(parseSkillFile(decodeText(file.read())), basename(folder)), input: this.keep(tree) };
   }
 
-  workspace(given: string, at: Path): string | null {
+  workspace(given: string, at: Path): Tree | null {
     const stats = this.stat(given, at);
     if (!stats) return null;
     if (!stats.isDirectory()) return this.#fail(at, `${given} is a file. A workspace is a folder.`);
-    const tree = this.#scan(["folder", this.resolve(given)], at, () => this.#folder(this.resolve(given)));
-    return tree && this.keep(tree);
+    return this.#scan(["folder", this.resolve(given)], at, () => this.#folder(this.resolve(given)));
   }
 
   /** With no `target`, a folder's contents are at the root, and so is a file. */
@@ -223,12 +228,20 @@ export class Sources implements Inputs {
     this.folders.add(real);
     const checkout = checkoutOf(real);
     const project = checkout && checkout !== realPath(this.#home) ? checkout : realPath(this.base);
-    return scanFolder(real, {
+    const tree = scanFolder(real, {
       project: project === realPath(this.#home) ? undefined : project,
       memory: this.#memory,
       skip: (path, source, isFolder) =>
         skip(path) || isNeverCopied(basename(path)) || this.#isLeftOut(source, real) || (isFolder && isResults(source)),
     });
+    const secrets = findIgnoredSecrets(tree, real);
+    if (secrets.length === 0) return tree;
+    const next =
+      'If a run needs such a file, name it by itself under "files", or pass its values with an arm\'s "env".';
+    this.note(
+      `Left out of ${shortPath(real)}, since git ignores them and they may hold secrets: ${some(secrets)}. ${next}`,
+    );
+    return patched(tree, { deleted: secrets, written: [] });
   }
 
   #isLeftOut(source: string, root: string): boolean {

@@ -1,9 +1,9 @@
-import { isAbsolute, join, posix } from "node:path";
+import { basename, isAbsolute, join, posix } from "node:path";
 import { cacheFolder } from "../attempt/user.ts";
 import type { User } from "../hosts/host.ts";
 import { BlockedError, errorCode, errorMessage } from "../model/errors.ts";
 import { hashOf } from "../model/json.ts";
-import { realPath, shortPath } from "../model/paths.ts";
+import { isWithin, realPath, shortPath } from "../model/paths.ts";
 import { some } from "../model/text.ts";
 import type { Origin } from "../model/trial.ts";
 import { readManifest } from "../results/manifest.ts";
@@ -11,9 +11,10 @@ import { GitError } from "../snapshot/git.ts";
 import { InputStore } from "../snapshot/inputs.ts";
 import { Remote, Unreachable } from "../snapshot/remote.ts";
 import { entriesAt, type Revision, revisionOf, submodulesAt } from "../snapshot/revision.ts";
-import { climbsOut, filesOf, type Tree, treeOf } from "../snapshot/tree.ts";
+import { climbsOut, filesOf, patched, type Tree, treeOf } from "../snapshot/tree.ts";
 import { withoutLogins } from "../snapshot/url-logins.ts";
 import type { Report } from "./conform.ts";
+import { findSkillCopies, isInstalledSkill } from "./omissions.ts";
 import { hideRepository, nextStep, sourceOf } from "./repositories.ts";
 import type { WorkspaceInput } from "./schema/workspace.ts";
 import { isNeverCopied, type Sources } from "./sources.ts";
@@ -46,9 +47,12 @@ export class Workspaces {
   readonly #out: string | undefined;
   readonly #remotes: Map<string, Remote>;
   readonly #report: Report;
+  readonly #skills: ReadonlySet<string>;
   readonly #found = new Map<string, Found | null>();
 
-  constructor(sources: Sources, { user, out, remotes }: Surroundings, report: Report) {
+  /** `skills` names those that the arms bring. */
+  constructor(sources: Sources, { user, out, remotes }: Surroundings, skills: readonly string[], report: Report) {
+    this.#skills = new Set(skills);
     this.#remotes = remotes;
     this.#sources = sources;
     this.#user = user;
@@ -97,8 +101,8 @@ export class Workspaces {
           `${path} at ${ref}`,
         );
       }
-      const input = this.#sources.workspace(path, at);
-      return input ? { commit: null, input } : null;
+      const tree = this.#sources.workspace(path, at);
+      return tree && { commit: null, input: this.#keepWithoutSkills(tree, this.#sources.resolve(path), path, true) };
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
       const next =
@@ -161,7 +165,23 @@ export class Workspaces {
     if (modules.length > 0) sources.notes.push(`${label} has submodules, which stay empty: ${some(modules)}. ${next}`);
     if (pointers.length > 0)
       sources.notes.push(`${label} has Git LFS files, which stay pointers: ${some(pointers)}. ${next}`);
-    return { commit: revision.commit, input: sources.keep(tree) };
+    const folder = revision.folder || (checkouts[0] ?? revision.repository);
+    return { commit: revision.commit, input: this.#keepWithoutSkills(tree, folder, label, false) };
+  }
+
+  /**
+   * Each arm installs its own skills, so a copy in the workspace would reach the baseline too. One exception is left to
+   * preflight, which refuses it: a fixture folder that does not hold the skill's source, yet has the skill installed.
+   * That may be another skill of the same name, or a mistake that its owner should mend.
+   */
+  #keepWithoutSkills(tree: Tree, folder: string, label: string, isOnDisk: boolean): string {
+    const sources = this.#sources;
+    const holdsSource = [...sources.origins.values()].some((origin) => isWithin(origin, realPath(folder)));
+    const found = findSkillCopies(tree, this.#skills, basename(folder));
+    const deleted = isOnDisk && !holdsSource && found.some(isInstalledSkill) ? [] : found;
+    if (deleted.length === 0) return sources.keep(tree);
+    sources.note(`The workspace ${label} holds skills that the arms install, so runs get it without ${some(deleted)}.`);
+    return sources.keep(patched(tree, { deleted, written: [] }));
   }
 
   /** The same workspace as an earlier batch stored it. */

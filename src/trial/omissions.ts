@@ -1,0 +1,83 @@
+// What is left out of a snapshot although the trial file does not say so: the skills that the arms install, which a
+// baseline must not find, and the user's own secrets, which must reach neither a provider nor the results.
+import { posix } from "node:path";
+import { checkoutOf } from "../model/paths.ts";
+import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
+import { isToolsOwn } from "../snapshot/by-products.ts";
+import { git, unlessGitFails } from "../snapshot/git.ts";
+import { readIgnoreRules } from "../snapshot/ignored.ts";
+import {
+  type Entry,
+  entryAt,
+  type FileEntry,
+  fileAt,
+  filesOf,
+  parentsOf,
+  type Tree,
+  textOf,
+} from "../snapshot/tree.ts";
+
+/** Where a host finds a project's own skills, such as `.claude/skills/NAME`. */
+const INSTALLED_SKILL = /^\.[^/]+\/skills?\/[^/]+$/;
+
+/**
+ * The paths in a workspace that hold one of the named skills: its folders, and the links that lead into them.
+ * `folderName` is what the workspace's own folder is called, which names a skill at its root.
+ */
+export function findSkillCopies(tree: Tree, names: ReadonlySet<string>, folderName: string): string[] {
+  const folders = tree.entries.flatMap(({ path }) => {
+    const file = posix.basename(path) === SKILL_FILE && fileAt(tree, path);
+    if (!file) return [];
+    const folder = posix.dirname(path);
+    const name = skillName(parseSkillFile(textOf(file) ?? ""), folder === "." ? folderName : posix.basename(folder));
+    // A SKILL.md that is a link would leave its text behind under another name.
+    return names.has(name) ? [folder, ...(file.path === path ? [] : [file.path])] : [];
+  });
+  // Where the whole workspace is the skill, the rest of its files are what the task is about.
+  const paths = folders.flatMap((folder) =>
+    folder === "." ? [SKILL_FILE, "references", "evals"].filter((path) => entryAt(tree, path)) : folder,
+  );
+  const isGone = (path: string): boolean => [path, ...parentsOf(path)].some((part) => paths.includes(part));
+  const leadsThere = (entry: Entry): boolean =>
+    entry.kind === "link" && !isGone(entry.path) && isGone(posix.join(entry.path, "..", entry.target, "."));
+  return paths.length === 0 ? [] : [...paths, ...tree.entries.filter(leadsThere).map(({ path }) => path)];
+}
+
+export const isInstalledSkill = (path: string): boolean => INSTALLED_SKILL.test(path);
+
+const SECRET_NAME =
+  /(^|\/)(\.env(rc|[._-].*)?|.*\.env|\.(npmrc|netrc|pypirc|pgpass|htpasswd|dev\.vars)|id_(rsa|dsa|ecdsa|ed25519)|.*\.(pem|key|p12|pfx|jks|keystore|tfvars|tfstate(\.backup)?|kdbx))$|(^|[/._-])(secrets?|credentials?|service[_-]?account)([/._-]|$)/i;
+const SECRET_CONTENT =
+  /PRIVATE KEY-----|(secret|token|passw(or)?d|api[_-]?key)\w{0,20}["']?\s{0,3}[:=]\s{0,3}["']?[\w+/.~-]{8}|:\/\/[^\s/:@]{1,64}:[^\s/@]{3,128}@/i;
+const SETTINGS_NAME =
+  /(^|\/)\.?[^./]*$|\.(jsonc?|ya?ml|toml|ini|cfg|conf|properties|txt|sh)$|(^|[/._-])(local|config|settings)[._-][^/]*$/i;
+const LARGEST_SETTINGS = 64 * 1024;
+
+/** The files of `folder` that git ignores and that hold secrets, going by their names or by what a settings file says. */
+export function findIgnoredSecrets(tree: Tree, folder: string): string[] {
+  const isIgnored = readIgnoreRules(tree);
+  const isInCheckout = checkoutOf(folder) !== null;
+  const suspects = filesOf(tree).filter(
+    (file) => (SECRET_NAME.test(file.path) || SETTINGS_NAME.test(file.path)) && !file.path.split("/").some(isToolsOwn),
+  );
+  const paths = suspects.map(({ path }) => path);
+  const byGit = isInCheckout && paths.length > 0 ? askGitWhatIsIgnored(paths, folder) : null;
+  return suspects
+    .filter((file) => (byGit?.has(file.path) ?? isIgnored(file.path, false)) && isSecret(file))
+    .map(({ path }) => path);
+}
+
+function isSecret(file: FileEntry): boolean {
+  if (/\.(example|sample|template|dist)$/i.test(file.path)) return false;
+  const isSource = /\.([cm]?[jt]sx?|py|rb|go|java|class|md|html|css|map)$/i.test(file.path);
+  if (SECRET_NAME.test(file.path) && !isSource) return true;
+  return file.size <= LARGEST_SETTINGS && SECRET_CONTENT.test(textOf(file) ?? "");
+}
+
+/** Git also knows the rules above the folder, the user's global ones, and which files are tracked in spite of them. */
+function askGitWhatIsIgnored(paths: readonly string[], folder: string): Set<string> | null {
+  const args = ["-c", "core.fsmonitor=false", "check-ignore", "--stdin", "-z"];
+  const input = paths.map((path) => `./${path}\0`).join("");
+  const listed = unlessGitFails(() => git(folder, args, { input, codes: [0, 1] }).toString());
+  return listed === null ? null : new Set(listed.split("\0").map((path) => path.slice(2)));
+}
