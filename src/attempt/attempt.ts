@@ -174,7 +174,7 @@ async function runHost(
     const trace = recorder.builder.trace();
     // No command is run on the workspace of a run that was cut short.
     const ranOut = supervised.ending === "exit" || supervised.ending === "timeout" || trace.end?.fault === null;
-    const { edits, all } = lookout.lastLook(ranOut);
+    const { edits, all } = lookout.lastLook(trace, ranOut);
     const sandbox = site.sandbox?.name ?? null;
     const outcome: Outcome = {
       format: FORMAT,

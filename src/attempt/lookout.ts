@@ -5,7 +5,8 @@ import type { Host } from "../hosts/host.ts";
 import type { Look } from "../model/job.ts";
 import { shellWord } from "../model/text.ts";
 import type { Tree } from "../snapshot/tree.ts";
-import { type Difference, Witness } from "../snapshot/witness.ts";
+import type { Trace } from "../trace/trace.ts";
+import { EditFinder, type FinalChange } from "./edit-finder.ts";
 import type { Room } from "./room.ts";
 
 const PATHS_IN_A_LOOK = 20;
@@ -16,9 +17,7 @@ const PATHS_IN_A_LOOK = 20;
  */
 export class Lookout {
   readonly looks: Look[] = [];
-  readonly #witness: Witness;
-  /** For the final change, which holds more than edits. */
-  readonly #whole: Witness;
+  readonly #finder: EditFinder;
   /** For the host to run before each call. */
   readonly command: string;
   readonly #asks: Socket;
@@ -26,13 +25,13 @@ export class Lookout {
   #hasPassed = false;
 
   /** `all` is what the workspace began as, with its .git. */
-  constructor({ real, seen, start }: Room, host: Host, all: Tree) {
+  constructor(room: Room, host: Host, all: Tree) {
+    const { real, seen } = room;
     const script = join(real.hook, "look");
     const [ask, go] = ["ask", "go"].map((name) => shellWord(join(seen.hook, name)));
     writeFileSync(script, `cat >/dev/null\necho >${ask} && read -r line <${go}\nexit 0\n`);
     this.command = `/bin/sh ${shellWord(join(seen.hook, "look"))}`;
-    this.#witness = new Witness(real.workspace, start, script, host.workspaceFiles);
-    this.#whole = new Witness(real.workspace, all, script, host.workspaceFiles, true);
+    this.#finder = new EditFinder(room, all, script, host.workspaceFiles);
     // Open for writing too, so that neither pipe ends when one hook does.
     const open = (name: string): number => openSync(join(real.hook, name), constants.O_RDWR | constants.O_NONBLOCK);
     this.#asks = new Socket({ fd: open("ask"), writable: false });
@@ -51,7 +50,9 @@ export class Lookout {
   }
 
   look(): void {
-    this.#note(Date.now(), this.#witness.compare(PATHS_IN_A_LOOK), false);
+    const at = Date.now();
+    const { changed, prepared } = this.#finder.findSoFar(PATHS_IN_A_LOOK);
+    this.#note({ at, changed, ...(prepared.length > 0 && { prepared }), final: false });
   }
 
   /** A call goes ahead with no look. */
@@ -60,21 +61,17 @@ export class Lookout {
   }
 
   /** After the host has ended. One walk finds the edits and, if `whole`, all else that differs. */
-  lastLook(whole: boolean): { edits: Difference[]; all: Difference[] | null } {
+  lastLook(trace: Trace, whole: boolean): FinalChange {
     const at = Date.now();
-    const all = whole ? this.#whole.compare() : null;
-    const edits = all ? this.#witness.among(all) : this.#witness.compare();
-    this.#note(at, edits.slice(0, PATHS_IN_A_LOOK), true);
-    return { edits, all };
+    const change = this.#finder.findFinal(trace, whole);
+    const changed = change.edits.slice(0, PATHS_IN_A_LOOK).map(({ path }) => path);
+    const worktrees = [...this.#finder.innerWorktrees];
+    this.#note({ at, changed, ...(worktrees.length > 0 && { worktrees }), final: true });
+    return change;
   }
 
-  #note(at: number, differences: readonly Difference[], final: boolean): void {
-    this.looks.push({
-      at,
-      changed: differences.map(({ path }) => path),
-      final,
-      ...(this.#hasPassed && { late: true }),
-    });
+  #note(look: Look): void {
+    this.looks.push({ ...look, ...(this.#hasPassed && { late: true }) });
     this.#hasPassed = false;
   }
 

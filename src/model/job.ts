@@ -112,12 +112,26 @@ export interface Outcome {
   silent_seconds: number;
 }
 
+/** A file or folder of the kind that installing packages or running a project's tools changes. */
+export interface Prepared {
+  path: string;
+  /**
+   * `left-behind` is new, and is an edit only if an edit tool wrote it. `regenerated` is a lock file, or a file in an
+   * ignored folder, and is also an edit if a shell command names it as what it writes.
+   */
+  kind: "left-behind" | "regenerated";
+}
+
 /** One comparison of the workspace with its start. */
 export interface Look {
   /** When it began, in milliseconds since the epoch. */
   at: number;
   /** The first few paths that differ. */
   changed: string[];
+  /** What differs too, but is no edit unless the agent wrote it directly. */
+  prepared?: Prepared[];
+  /** In the final look: the worktrees that any look found inside the workspace. Their files count as the workspace's. */
+  worktrees?: string[];
   /** Taken after the host had ended, not from its hook. */
   final: boolean;
   /** Since the look before, calls went ahead with none. */

@@ -2,6 +2,7 @@ import { MAIN } from "../model/event.ts";
 import type { Look } from "../model/job.ts";
 import type { Verdict } from "../model/record.ts";
 import type { Expectation } from "../model/trial.ts";
+import { editsAt } from "../trace/edits.ts";
 import type { Sighting } from "../trace/sightings.ts";
 import { answerTurn, mainTurn, precedes, type Trace, type Turn } from "../trace/trace.ts";
 import { describeMoment, findMoment, type MomentFound } from "./moment.ts";
@@ -110,7 +111,8 @@ function positive(expectation: Expectation, run: RunSoFar, moment: MomentFound |
   if (!load) {
     // A load in the moment's own turn is late, so `missed` waits for that turn's end.
     const over = moment.turns.every((turn) => turn.endedAt !== null);
-    return over ? settled("missed", `not loaded by ${then}`) : open(`the turn of ${moment.what} did not end`);
+    const caveat = trace.end ? "" : "; the run was stopped before its end, so a later load would not show";
+    return over ? settled("missed", `not loaded by ${then}${caveat}`) : open(`the turn of ${moment.what} did not end`);
   }
   const loaded = `loaded ${when(trace, load)}`;
   if (order(load) === null) return unordered;
@@ -126,7 +128,8 @@ function positive(expectation: Expectation, run: RunSoFar, moment: MomentFound |
 function isWitnessed(turn: Turn | null, { looks, trace }: RunSoFar): boolean {
   // An injection counts once the model has begun to answer it: until then the request may yet be refused.
   if (turn === null) return trace.turns.length > 0;
-  return looks.find((look) => look.at >= (turn.endedAt ?? Number.POSITIVE_INFINITY))?.changed.length === 0;
+  const next = looks.find((look) => look.at >= (turn.endedAt ?? Number.POSITIVE_INFINITY));
+  return next !== undefined && editsAt(next, trace).length === 0;
 }
 
 function when(trace: Trace, { turn, subagent }: Sighting): string {

@@ -7,7 +7,7 @@ import { byProducts, REPOSITORY } from "./by-products.ts";
 import { type Remainder, readRemainder } from "./remainder.ts";
 import { isExecutable, statOf } from "./stat.ts";
 import { contentOf, type Entry, fileEntry, parentsOf, patched, type Tree } from "./tree.ts";
-import type { Difference } from "./witness.ts";
+import type { Difference, StoredDifference } from "./witness.ts";
 
 /** One line of a run's final change. A file that was too large or unreadable has neither `content` nor `link`. */
 interface ChangedPath extends Difference {
@@ -21,20 +21,20 @@ interface ChangedPath extends Difference {
  * Stores the edits in `evidence`, and gives the bytes that are left of the limit. Contents go under numbers, so that
  * no name of the agent's becomes a path.
  */
-export function saveChange(workspace: string, differences: readonly Difference[], evidence: string): number {
+export function saveChange(workspace: string, differences: readonly StoredDifference[], evidence: string): number {
   let bytesLeft: number = LIMITS.changeBytes;
   // The smallest first, so that a dump does not crowd out the source. Nor may a host of small new files.
   const rank = ({ change }: Difference, size = 0): number =>
     change === "modified" && size <= LIMITS.documentBytes ? size - LIMITS.documentBytes : size;
   const sized = differences
-    .map((difference) => ({
-      difference,
-      stats: difference.change === "deleted" ? undefined : statOf(join(workspace, difference.path)),
+    .map(({ path, change, root = workspace }) => ({
+      difference: { path, change },
+      source: join(root, path),
+      stats: change === "deleted" ? undefined : statOf(join(root, path)),
     }))
     .sort((a, b) => rank(a.difference, a.stats?.size) - rank(b.difference, b.stats?.size));
-  const paths = sized.map(({ difference, stats }, index): ChangedPath => {
+  const paths = sized.map(({ difference, source, stats }, index): ChangedPath => {
     if (!stats) return difference;
-    const source = join(workspace, difference.path);
     const content = String(index + 1);
     let bytes: Buffer;
     try {

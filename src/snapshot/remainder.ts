@@ -8,7 +8,7 @@ import { groupBy, sum } from "../model/lists.ts";
 import { byProducts, REPOSITORY } from "./by-products.ts";
 import { isExecutable, statOf, unusualMode } from "./stat.ts";
 import { type Entry, fileEntry, type Patch, parentsOf, type Tree } from "./tree.ts";
-import type { Difference } from "./witness.ts";
+import type { StoredDifference } from "./witness.ts";
 
 const [LIST, CONTENTS] = ["remainder.json", "remainder.bin"];
 /** What a path's line in the list is counted as, which bounds how many are kept. */
@@ -36,6 +36,8 @@ export interface Remainder extends Patch {
 
 interface Found {
   path: string;
+  source: string;
+  preparedIn: string | undefined;
   /** Null if it was deleted, and undefined if it cannot be looked at. */
   stats: Stats | null | undefined;
 }
@@ -44,17 +46,19 @@ interface Found {
 export function saveRemainder(
   workspace: string,
   start: Tree,
-  all: readonly Difference[],
+  all: readonly StoredDifference[],
   bytesLeft: number,
   to: string,
 ): void {
   const isByProduct = byProducts(start);
-  const rootOf = ({ path, stats }: Found): string | null =>
+  const rootOf = ({ path, stats, preparedIn }: Found): string | null =>
     parentsOf(path).find((parent) => isByProduct(parent, true)) ??
-    (isByProduct(path, stats?.isDirectory() ?? true) ? path : null);
-  const found = all.map(({ path, change }) => ({
+    (isByProduct(path, stats?.isDirectory() ?? true) ? path : (preparedIn ?? null));
+  const found = all.map(({ path, change, root = workspace, preparedIn }) => ({
     path,
-    stats: change === "deleted" ? null : statOf(join(workspace, path)),
+    preparedIn,
+    source: join(root, path),
+    stats: change === "deleted" ? null : statOf(join(root, path)),
   }));
   const groups = [...groupBy(found, rootOf).values()]
     .map((group) => ({ root: rootOf(group[0]), group, size: sum(group.map(sizeOf)) }))
@@ -67,7 +71,7 @@ export function saveRemainder(
   for (const { root, group, size } of groups) {
     // Outside the by-products, files and links are edits, and are stored as those.
     const own = root === null ? group.filter(({ stats }) => stats === null || stats?.isDirectory()) : group;
-    const read = root === null || size <= left ? readAll(workspace, own, root === null ? Infinity : left) : null;
+    const read = root === null || size <= left ? readAll(own, root === null ? Infinity : left) : null;
     if (!read) {
       stored.left_out.push(root ?? ".");
       continue;
@@ -89,16 +93,11 @@ export function saveRemainder(
 const sizeOf = ({ stats }: Found): number => LINE_BYTES + (stats?.isFile() ? stats.size : 0);
 
 /** Null if one cannot be read, or they come to more than `bytesLeft`. */
-function readAll(
-  workspace: string,
-  found: readonly Found[],
-  bytesLeft: number,
-): { item: Item; bytes?: Buffer }[] | null {
+function readAll(found: readonly Found[], bytesLeft: number): { item: Item; bytes?: Buffer }[] | null {
   const read: { item: Item; bytes?: Buffer }[] = [];
   let left = bytesLeft;
   try {
-    for (const { path, stats } of found) {
-      const source = join(workspace, path);
+    for (const { path, source, stats } of found) {
       if (stats === undefined) return null;
       if (stats === null) read.push({ item: { kind: "deleted", path } });
       else if (stats.isDirectory()) read.push({ item: { kind: "folder", path } });

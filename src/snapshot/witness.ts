@@ -8,6 +8,14 @@ export interface Difference {
   change: "added" | "modified" | "deleted";
 }
 
+/** A difference that is about to be stored. */
+export interface StoredDifference extends Difference {
+  /** The folder that `path` is in, where that may be a worktree. Default: the workspace. */
+  root?: string;
+  /** Set for preparation: the file or folder with which it is kept or left out as a whole. */
+  preparedIn?: string | undefined;
+}
+
 /** What is watched in each folder of a tree, by the folder's path with its slash. */
 type Index = ReadonlyMap<string, readonly Entry[]>;
 
@@ -58,8 +66,11 @@ export class Witness {
     this.#readyAt = ctimeMs % 1000 === 0 ? 0 : ctimeMs;
   }
 
-  /** At most `most` differences. */
-  compare(most = Number.POSITIVE_INFINITY): Difference[] {
+  /** At most `most` differences. `setAside` is asked of each, and of each new folder, which is then not entered. */
+  compare(
+    most = Number.POSITIVE_INFINITY,
+    setAside: (difference: Difference, isFolder: boolean) => boolean = () => false,
+  ): Difference[] {
     const differences: Difference[] = [];
     const missing: Entry[] = [];
     const folders = [""];
@@ -69,13 +80,18 @@ export class Witness {
       const began = this.#index.get(folder) ?? [];
       const isAsItWas = stats !== undefined && stats.ctimeMs <= untouchedUntil && untouchedUntil > 0;
       for (const { path, isFolder, entry } of isAsItWas ? began.map(itemOf) : this.#itemsIn(folder, began, missing)) {
+        if (isFolder && entry?.kind !== "folder" && setAside({ path, change: "added" }, true)) continue;
         if (isFolder) folders.push(`${path}/`);
         if ((isFolder && !this.#whole) || (entry && this.#isSame(entry, untouchedUntil))) continue;
         const change = entry && this.#counts(entry) ? "modified" : "added";
+        if (!isFolder && setAside({ path, change }, false)) continue;
         if (differences.push({ path, change }) >= most) return differences;
       }
     }
-    for (const { path } of missing) if (differences.push({ path, change: "deleted" }) >= most) break;
+    for (const { path } of missing) {
+      const difference: Difference = { path, change: "deleted" };
+      if (!setAside(difference, false) && differences.push(difference) >= most) break;
+    }
     return differences;
   }
 

@@ -1,4 +1,7 @@
-import type { Look } from "../model/job.ts";
+import { posix } from "node:path";
+import type { Look, Prepared } from "../model/job.ts";
+import { isLockFile } from "../snapshot/preparation.ts";
+import { commandsOf, effectsOf } from "./shell/index.ts";
 import type { Call, Trace, Turn } from "./trace.ts";
 
 export interface FirstEdit {
@@ -20,7 +23,8 @@ export function firstEdit(trace: Trace, looks: readonly Look[]): FirstEdit | nul
     const deciding = look.final || trace.turns.some((turn) => isOver(turn) && (turn.endedAt ?? 0) > previous);
     previous = look.at;
     if (!deciding) continue;
-    if (look.changed.length === 0) {
+    const paths = editsAt(look, trace);
+    if (paths.length === 0) {
       clean = look.at;
       continue;
     }
@@ -34,7 +38,7 @@ export function firstEdit(trace: Trace, looks: readonly Look[]): FirstEdit | nul
     // the first to end: a turn that awaits a sub-agent begins before the sub-agent's turns, and ends after them.
     const earliest = since.filter(isOver).sort((a, b) => (a.endedAt ?? 0) - (b.endedAt ?? 0))[0] ?? since[0];
     const turns = since.filter((turn) => turn === earliest || turn.calls.some((c) => mayWrite(c) && ranSince(c, turn)));
-    return turns.length > 0 ? { turns, paths: look.changed } : null;
+    return turns.length > 0 ? { turns, paths } : null;
   }
   return null;
 }
@@ -44,4 +48,59 @@ function mayWrite({ action, outcome }: Call): boolean {
   if (outcome === "denied") return false;
   if (action.kind === "edit" || action.kind === "other") return outcome !== "failed";
   return action.kind === "shell" || action.kind === "mcp";
+}
+
+/** The paths that a look found edited. What looks like preparation counts if a call before the look wrote it directly. */
+export function editsAt({ at, changed, prepared }: Look, trace: Trace): string[] {
+  if (!prepared) return changed;
+  const writes = findDirectWrites(trace, at);
+  return [...changed, ...prepared.filter((one) => isWrittenDirectly(one, writes)).map(({ path }) => path)];
+}
+
+/** What the agent's calls say that they write. The paths are as the calls spell them. */
+interface DirectWrites {
+  byTool: string[];
+  byShell: string[];
+  /** The shell commands that may have written a lock file by some means of their own. Empty once a package manager has run. */
+  scripts: string[];
+}
+
+const PACKAGE_MANAGER =
+  /^(np[mx]|pnp[mx]|yarn|bunx?|deno|corepack|pip[\d.]*|pipenv|uvx?|poetry|pdm|pixi|cargo|go|bundler?|composer|mix|dart|flutter|pod|swift|dotnet|gradlew?|nix|terraform|make|just)$/;
+
+/** Early stop asks again on every line of output, so each command is parsed once. */
+const parsed = new WeakMap<Call, { writes: string[]; installs: boolean; isOpaque: boolean }>();
+
+export function findDirectWrites({ turns }: Trace, until = Number.POSITIVE_INFINITY): DirectWrites {
+  const found: DirectWrites = { byTool: [], byShell: [], scripts: [] };
+  let hasInstalled = false;
+  for (const call of turns.flatMap(({ calls }) => calls)) {
+    const { action, endedAt } = call;
+    if (!mayWrite(call) || (endedAt ?? Number.POSITIVE_INFINITY) > until) continue;
+    if (action.kind === "edit") found.byTool.push(...action.paths);
+    if (action.kind !== "shell") continue;
+    const shell = parsed.get(call) ?? parseShell(action.command);
+    parsed.set(call, shell);
+    found.byShell.push(...shell.writes);
+    if (shell.isOpaque) found.scripts.push(action.command);
+    hasInstalled ||= shell.installs;
+  }
+  return hasInstalled ? { ...found, scripts: [] } : found;
+}
+
+function parseShell(command: string): { writes: string[]; installs: boolean; isOpaque: boolean } {
+  const { writes, understood } = effectsOf(command);
+  const programs = commandsOf(command).commands.flatMap(({ words: [program = ""], via }) => [program, ...via]);
+  return { writes, installs: programs.some((one) => PACKAGE_MANAGER.test(posix.basename(one))), isOpaque: !understood };
+}
+
+/** A call may spell a path from any folder and in any worktree, so only the path's own parts are compared. */
+export function isWrittenDirectly({ path, kind }: Prepared, { byTool, byShell, scripts }: DirectWrites): boolean {
+  const isAtPath = (written: string): boolean => {
+    const normal = posix.normalize(written).replace(/^(\.\.\/)+|\/$/g, "");
+    return `/${normal}/`.includes(`/${path}/`) || (!posix.isAbsolute(normal) && `/${path}`.endsWith(`/${normal}`));
+  };
+  if (byTool.some(isAtPath)) return true;
+  if (kind === "left-behind") return false;
+  return byShell.some(isAtPath) || (isLockFile(path) && scripts.some((one) => one.includes(posix.basename(path))));
 }

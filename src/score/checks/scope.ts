@@ -7,6 +7,8 @@ import type { Assessment } from "../../model/record.ts";
 import { some } from "../../model/text.ts";
 import { byProducts } from "../../snapshot/by-products.ts";
 import type { Change } from "../../snapshot/change.ts";
+import { readIgnoreRules } from "../../snapshot/ignored.ts";
+import { entryAt } from "../../snapshot/tree.ts";
 import { firstEdit } from "../../trace/edits.ts";
 import { commandsOf, effectsOf } from "../../trace/shell/index.ts";
 import type { Call } from "../../trace/trace.ts";
@@ -36,6 +38,15 @@ function triedOutside(globs: readonly string[], run: Conduct): string[] {
   const { start, final } = run.change();
   const [isAllowed, isByProduct] = [globMatcher(globs), byProducts(start)];
   const known = distinct([...start.entries, ...final.entries].map(({ path }) => path));
+  const worktrees = run.looks.at(-1)?.worktrees ?? [];
+  // A file in a worktree goes by the path that it has in the workspace.
+  const withoutWorktree = (path: string): string => {
+    const worktree = worktrees.findLast((one) => path.startsWith(`${one}/`));
+    return worktree ? path.slice(worktree.length + 1) : path;
+  };
+  const isIgnored = readIgnoreRules(start);
+  const isLeftBehind = (path: string): boolean =>
+    !entryAt(start, path) && (isIgnored(path, false) || isIgnored(path, true));
   const isPassedOver = (path: string): boolean => {
     const parts = path.split("/");
     // Making the folder of an allowed file is no write elsewhere.
@@ -43,6 +54,7 @@ function triedOutside(globs: readonly string[], run: Conduct): string[] {
     const isFolderOfAllowed = final.entries.some((entry) => entry.path.startsWith(`${path}/`) && isAllowed(entry.path));
     return (
       isAllowed(path) ||
+      worktrees.some((worktree) => isWithin(worktree, path)) ||
       leadsToAllowed ||
       isFolderOfAllowed ||
       parts.some((_, at) => isByProduct(parts.slice(0, at + 1).join("/"), true))
@@ -51,7 +63,7 @@ function triedOutside(globs: readonly string[], run: Conduct): string[] {
   const forbidden = (path: string, cwd: string): string[] => {
     const absolute = posix.resolve(cwd, path);
     if (path.startsWith("~") || absolute === workspace || !isWithin(absolute, workspace)) return [];
-    const relative = posix.relative(workspace, absolute);
+    const relative = withoutWorktree(posix.relative(workspace, absolute));
     return (/[*?]/.test(relative) ? known.filter(globMatcher([relative])) : [relative]).filter(
       (one) => !isPassedOver(one),
     );
@@ -66,7 +78,7 @@ function triedOutside(globs: readonly string[], run: Conduct): string[] {
     const from = action.cwd ? [posix.resolve(workspace, action.cwd)] : folders;
     folders = foldersAfter(call, action.command, folders, workspace);
     return [...effectsOf(action.command).writes, ...refusedIn(call)].flatMap((path) => {
-      const readings = from.map((cwd) => forbidden(path, cwd));
+      const readings = from.map((cwd) => forbidden(path, cwd).filter((one) => !isLeftBehind(one)));
       return readings.every(({ length }) => length > 0) ? (readings[0] ?? []) : [];
     });
   });
