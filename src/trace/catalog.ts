@@ -16,6 +16,8 @@ export interface Marked {
   print: Fingerprint;
   /** All of its lines. A few that only it holds may be a large share of `print`, and a small one of the document. */
   whole: Fingerprint;
+  /** Whether the prompt or the workspace holds this piece of it too. */
+  isAround(piece: string): boolean;
 }
 
 /** The documents of a run, each known by the lines that only it holds. */
@@ -58,7 +60,7 @@ export function catalogsOf(
       const repeated = kind === "page" ? without(print, isAround) : null;
       // Short lines are looked for one by one, and a page may be a data file with thousands of them.
       const all = kind === "skill" ? fingerprint(text, true) : print;
-      return { kind, name, print: own ?? repeated ?? { ...print, ambiguous: true }, whole: all };
+      return { kind, name, print: own ?? repeated ?? { ...print, ambiguous: true }, whole: all, isAround };
     });
     return { documents: marked, finder: new Finder(marked.map(({ whole }) => whole)) };
   };

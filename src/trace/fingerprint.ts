@@ -5,6 +5,8 @@
 const DISTINCTIVE = 12;
 /** Longer lines are cut up, so that half a paragraph counts as half. */
 const LONGEST = 80;
+/** A Chinese, Japanese or Korean character says as much as about three letters, so it is counted three times. */
+const SYLLABLE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}]/gu;
 const OPENINGS = 4096;
 const ENOUGH_SHARE = 0.25;
 const ENOUGH_LINES = 50;
@@ -34,7 +36,7 @@ export function reduce(source: string): string {
     if ((byte >= 0x61 && byte <= 0x7a) || (byte >= 0x30 && byte <= 0x39) || byte >= 0x80) bytes[kept++] = byte;
   }
   const reduced = bytes.toString("utf8", 0, kept);
-  return reduced.length === kept ? reduced : reduced.replace(/[^\p{L}\p{N}]+/gu, "");
+  return reduced.length === kept ? reduced : reduced.replace(/[^\p{L}\p{N}]+/gu, "").replace(SYLLABLE, "$&$&$&");
 }
 
 /** With `everyLine`, lines too short to prove anything by themselves are kept too. */
@@ -70,18 +72,21 @@ export interface Seen {
 }
 
 export function measure({ pieces, short }: Fingerprint, found: ReadonlySet<string>): Seen {
-  let seen = 0;
-  let all = 0;
-  const lines = new Set<number>();
+  let [seen, all, seenPieces] = [0, 0, 0];
+  const [lines, longLines] = [new Set<number>(), new Set<number>()];
   for (const [piece, line] of pieces) {
     all += piece.length;
     if (!found.has(piece)) continue;
     seen += piece.length;
+    seenPieces++;
     lines.add(line);
+    if (piece.length >= DISTINCTIVE) longLines.add(line);
   }
   const share = all === 0 ? 0 : seen / all;
   if (short) return { share: share === 1 ? 1 : 0, enough: share === 1 };
-  return { share, enough: share >= ENOUGH_SHARE || lines.size >= ENOUGH_LINES };
+  // One long line, such as a URL, can be a quarter of the letters of a document whose other lines are short.
+  const isSpread = longLines.size > 1 || seenPieces >= ENOUGH_SHARE * pieces.size;
+  return { share, enough: (share >= ENOUGH_SHARE && isSpread) || lines.size >= ENOUGH_LINES };
 }
 
 /** Looks for many pieces in one pass over a text. */

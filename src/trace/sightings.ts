@@ -1,6 +1,7 @@
 import { MAIN } from "../model/event.ts";
 import type { Catalog, Marked } from "./catalog.ts";
 import { fingerprint, isSlight, measure, type Seen } from "./fingerprint.ts";
+import { findTextSource } from "./text-source.ts";
 import type { Call, Trace, Turn } from "./trace.ts";
 
 /** What became of one skill or page in a run. */
@@ -50,6 +51,7 @@ export function sightingsOf(trace: Trace, catalog: Catalog): Sighting[] {
   }
 
   const written = new Set<string>();
+  const sharedText = new SharedText(skills);
   const seenBy = new Map<string, Set<string>>();
   const over = trace.turns.filter((turn) => turn.endedAt !== null && !turn.dropped);
   for (const turn of over.sort((a, b) => (a.endedAt ?? 0) - (b.endedAt ?? 0))) {
@@ -71,9 +73,11 @@ export function sightingsOf(trace: Trace, catalog: Catalog): Sighting[] {
       const found = new Set([...output].filter((piece) => !written.has(piece)));
       if (found.size === 0) continue;
       for (const piece of found) seen.add(piece);
+      for (const sighting of sharedText.read(call, turn, found)) note({ ...sighting, via: "read", ...where });
       for (const document of catalog.documents) {
         const { kind, name, print } = document;
         const { share, enough } = seenOf(document, print.short ? found : seen);
+        if (kind === "skill" && print.ambiguous && sharedText.isFromOtherFile(call, turn, name)) continue;
         const isDoubtful = enough && (print.ambiguous || (isSlight(print) && !namesFile(call, kind, name)));
         const state = !enough ? "tried" : isDoubtful ? "doubtful" : "reached";
         if (share > 0 && (enough || !print.ambiguous)) note({ kind, name, state, via: "read", share, ...where });
@@ -81,6 +85,50 @@ export function sightingsOf(trace: Trace, catalog: Catalog): Sighting[] {
     }
   }
   return [...sightings.values()];
+}
+
+/** Of a call that does not say what it showed, this much of a skill must be in the output to cast doubt. */
+const DOUBTFUL_SHARE = 0.5;
+
+/**
+ * Notices the load of a skill whose own lines cannot prove it: much of its text reached the model, but other skills or
+ * the workspace hold those lines too, or they are too short to tell. The call then has to say where they came from.
+ */
+class SharedText {
+  readonly #skills: readonly Marked[];
+  readonly #names: readonly string[];
+  /** By agent and skill: the pieces that came from that skill's own file. */
+  readonly #fromOwnFile = new Map<string, Set<string>>();
+
+  constructor(skills: readonly Marked[]) {
+    this.#skills = skills;
+    this.#names = skills.map(({ name }) => name);
+  }
+
+  isFromOtherFile(call: Call, turn: Turn, name: string): boolean {
+    return findTextSource(call, turn, name, this.#names) === "other";
+  }
+
+  read(call: Call, turn: Turn, found: ReadonlySet<string>): Pick<Sighting, "kind" | "name" | "state" | "share">[] {
+    const isProved = (skill: Marked): boolean => !skill.print.ambiguous && seenOf(skill, found).enough;
+    return this.#skills.flatMap((skill) => {
+      const { kind, name, whole, isAround } = skill;
+      const shown = measure(whole, found);
+      if (shown.share === 0) return [];
+      const source = findTextSource(call, turn, name, this.#names);
+      if (source === "own") {
+        const key = JSON.stringify([turn.agent, name]);
+        const pieces = new Set([...(this.#fromOwnFile.get(key) ?? []), ...found]);
+        this.#fromOwnFile.set(key, pieces);
+        const { share, enough } = measure(whole, whole.short ? found : pieces);
+        return enough ? { kind, name, share, state: "reached" } : [];
+      }
+      if (source === "other" || !shown.enough || this.#skills.some(isProved)) return [];
+      const unexplained = source === "mixed" ? found : new Set([...found].filter((piece) => !isAround(piece)));
+      const isDoubtful = source === "mixed" || measure(whole, unexplained).share >= DOUBTFUL_SHARE;
+      return isDoubtful ? { kind, name, share: shown.share, state: "doubtful" } : [];
+    });
+  }
 }
 
 /** The lines that only this document holds show where the text came from, and all its lines how much of it came. */

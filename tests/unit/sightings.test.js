@@ -141,6 +141,44 @@ describe("text that may have come from elsewhere", () => {
     expect(states(shown(BODY, [skill(), skill()]))).toEqual({ greet: "reached" });
   });
 
+  test("is a load of the skill whose own file was read, though only shared lines were shown", () => {
+    const shared = prose("shared", 40);
+    const [mine, theirs] = ["mine", "theirs"].map((label) => [...shared, ...prose(label, 1)].join("\n"));
+    const documents = [skill(mine), skill(theirs, { name: "other" })];
+    const after = (...calls) =>
+      states(
+        sightings(
+          calls.map((call, at) => turn(10 * at + 10, [call])),
+          documents,
+        ),
+      );
+    const most = shared.slice(0, 38).join("\n");
+    expect(after(shell(most, "sed -n 1,45p ~/.agents/skills/greet/SKILL.md"))).toEqual({ greet: "reached" });
+    expect(after({ action: { kind: "read", path: "/h/other/SKILL.md" }, output: most })).toEqual({ other: "reached" });
+    expect(after(shell(most, 'head -45 "$f"'))).toEqual({ greet: "doubtful", other: "doubtful" });
+    const glance = shell(shared[0], "head -5 skills/greet/SKILL.md");
+    expect(after(shell(theirs, "cat skills/other/SKILL.md"), glance)).toEqual({ other: "reached" });
+    expect(after(shell(theirs, "cat other/SKILL.md; head -5 greet/SKILL.md"))).toEqual({ other: "reached" });
+  });
+
+  test("that the workspace holds too is a load from the skill's file, and none from the workspace's", () => {
+    const after = (command) => states(sightings(turn(10, [shell(BODY, command)]), [skill()], [BODY]));
+    expect(after("cd /h/skills/greet && cat SKILL.md")).toEqual({ greet: "reached" });
+    expect(after("ls greet/SKILL.md; cat CONTRIBUTING.md")).toEqual({});
+    expect(after("cat CONTRIBUTING.md; head -1 greet/SKILL.md")).toEqual({ greet: "doubtful" });
+  });
+
+  test.each([
+    ["Chinese", [..."一二三四五六七八九十"].map((number) => `- 规则${number}：先写测试`)],
+    ["English", ["Use tabs", "Be brief", "No var", "Sort keys", "Add tests", "Pin deps", "Log less", "Ask first"]],
+  ])("short rules in %s are a load, and the one long line beside them is none", (_, rules) => {
+    const url = "See https://docs.example.com/handbook/conventions/index.html";
+    const after = (output, command) =>
+      states(sightings(turn(10, [shell(output, command)]), [skill([...rules, url].join("\n"))]));
+    expect(after(rules.join("\n"), "grep -v http greet/SKILL.md")).toEqual({ greet: "reached" });
+    expect(after(url, "grep http greet/SKILL.md")).toEqual({ greet: "tried" });
+  });
+
   test("does not load a skill through a page that it quotes", () => {
     expect(states(shown(LINES[0], [skill(), page("a.md", LINES[0])]))).toEqual({ "a.md": "reached" });
   });
@@ -227,7 +265,8 @@ test("a text is reduced to its letters and digits, in any script", () => {
       source
         .toLowerCase()
         .replaceAll("ς", "σ")
-        .replace(/[^\p{L}\p{N}]+/gu, ""),
+        .replace(/[^\p{L}\p{N}]+/gu, "")
+        .replace(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}]/gu, (char) => char.repeat(3)),
     );
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
