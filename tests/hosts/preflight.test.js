@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { skillFile } from "../support/project.js";
 import { provider } from "../support/provider.js";
-import { positive, realHost, trial, until } from "../support/trial.js";
+import { negative, positive, realHost, trial, until } from "../support/trial.js";
 
 const BASELINE = { arms: { none: {}, skill: { skills: ["./greet"] } } };
 const MANY = Object.fromEntries(Array.from({ length: 2001 }, (_, n) => [`workspace/many/${n}`, `${n}\n`]));
@@ -53,6 +53,21 @@ test.each([
   ],
   ["claude", "an unlisted skill", {}, { "greet/SKILL.md": skillFile("greet", "paths: '*.rs'\n") }, /not listed/],
   ["claude", "a hidden skill that no prompt calls", { cases: [positive("one")] }, HIDDEN, /hidden from the model/],
+  ["claude", "a hidden skill with only negative cases", {}, HIDDEN, /every negative case would be clean/],
+  [
+    "codex",
+    "a copy in another host's folder",
+    BASELINE,
+    { "workspace/.claude/skills/greet/SKILL.md": skillFile() },
+    /leaks/,
+  ],
+  [
+    "claude",
+    "a prompt that is a command",
+    { cases: [{ prompt: "/status is down." }] },
+    {},
+    /begins with \/status.*never reaches/,
+  ],
   ["claude", "hooks that are off", {}, { "workspace/.claude/settings.json": '{"disableAllHooks":true}' }, /hook/],
   [
     "claude",
@@ -115,6 +130,36 @@ test("a hidden skill is fine where the cases call it by name, and other skills a
   await p.run(0);
   expect(p.records()[0].trigger).toBe("fired");
   expect(JSON.parse(p.read("out/trial.json")).listings[0].others).toContain("other");
+});
+
+test.each([
+  ["read-only", "disallowed-tools: Edit Write\n", "Audit."],
+  ["with no shell", "disallowed-tools: Bash Edit Write\n", "Audit."],
+  ["read-only and hidden", "disallowed-tools: Bash Edit Write\ndisable-model-invocation: true\n", "/greet now"],
+])("a skill that is %s can be tried", async (_, frontmatter, prompt) => {
+  const cases = [{ id: "yes", prompt, should_trigger: true }, negative("no")];
+  const p = trial({ hosts: ["claude"], cases }, { "greet/SKILL.md": skillFile("greet", frontmatter) });
+  await p.run(0, ["--rehearse"]);
+  expect(
+    p
+      .records()
+      .map(({ trigger }) => trigger)
+      .sort(),
+  ).toEqual(["clean", "fired"]);
+});
+
+test("a skill whose text the workspace holds too can be tried, and reading the workspace's copy is no load", async () => {
+  const cases = [positive("own"), { ...negative("copy"), script: [{ shell: "cat CONTRIBUTING.md" }] }];
+  const p = trial({ hosts: ["codex", "grok"], cases }, { "workspace/CONTRIBUTING.md": skillFile() });
+  await p.run(0, ["--rehearse"]);
+  const verdicts = p.records().map((record) => `${record.case} ${record.trigger}`);
+  expect(verdicts.sort()).toEqual(["copy clean", "copy clean", "own fired", "own fired"]);
+});
+
+test("a prompt that begins with a path reaches the model, and is tried", async () => {
+  const p = trial({ hosts: ["claude", "codex"], cases: [{ prompt: "/api/orders is slow.", should_trigger: false }] });
+  await p.run(0, ["--rehearse"]);
+  expect(p.records()).toMatchObject([{ trigger: "clean" }, { trigger: "clean" }]);
 });
 
 test("it is cached in the user's cache folder, by host version and arm content", async () => {

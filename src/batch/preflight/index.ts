@@ -3,7 +3,7 @@ import { ownHomeOf } from "../../attempt/own-home.ts";
 import type { Site } from "../../attempt/site.ts";
 import { hostNamed } from "../../hosts/registry.ts";
 import { BlockedError } from "../../model/errors.ts";
-import { inParallel } from "../../model/lists.ts";
+import { groupBy, inParallel } from "../../model/lists.ts";
 import { some } from "../../model/text.ts";
 import type { Listing } from "../../results/manifest.ts";
 import { isToolsOwn } from "../../snapshot/by-products.ts";
@@ -12,6 +12,7 @@ import type { Cell } from "../../trial/cells.ts";
 import { type Group, groupCells, isSetting } from "./groups.ts";
 import { entriesFor, installedSkills, isHiddenOnPurpose } from "./listing.ts";
 import { type Proof, prove, proveTools, withoutTools } from "./plays.ts";
+import { findSwallowedPrompts } from "./prompts.ts";
 import { type SharedPlay, sharedPlays } from "./shared-play.ts";
 
 export interface Preflight {
@@ -69,7 +70,12 @@ export async function preflight(
       ),
     ),
   );
-  for (const fault of uncalledHiddenSkills(cells, site)) faults.add(fault);
+  for (const fault of [...uncalledHiddenSkills(cells, site), ...neverShownSkills(cells, site)]) faults.add(fault);
+  if (faults.size === 0) {
+    await inParallel(bases, jobs, async (group) => {
+      for (const fault of await findSwallowedPrompts(group, site, signal)) faults.add(fault);
+    });
+  }
   if (faults.size > 0 && !signal.aborted)
     throw new BlockedError(["Preflight failed. Nothing was spent.", ...faults].join("\n"));
   return { listings: listingsOf(proofOf, site), modelOf: (cell) => proofOf.get(cell)?.model ?? "" };
@@ -104,6 +110,23 @@ function uncalledHiddenSkills(cells: readonly Cell[], site: Site): string[] {
     ([where, ids]) =>
       `${where}, so it cannot load in: ${some(ids)}. Begin those prompts with /NAME, or let the model invoke it.`,
   );
+}
+
+/** If the model is never shown a skill and no case calls it by name, every negative case is clean whatever the skill says. */
+function neverShownSkills(cells: readonly Cell[], site: Site): string[] {
+  const groups = groupBy(cells, ({ host, arm, job }) => [host, arm, job.subject?.name]);
+  return [...groups.values()].flatMap((own) => {
+    const [{ job, host: entry, arm }] = own;
+    const wanted = own.map((cell) => cell.job.expectation?.should_trigger);
+    if (wanted.includes(true) || !wanted.includes(false)) return [];
+    const host = hostNamed(job.host.host);
+    // With no skill under test, a negative case is about them all.
+    const skills = installedSkills(job).filter(({ name }) => !job.subject || name === job.subject.name);
+    if (skills.length === 0 || !skills.every((skill) => isHiddenOnPurpose(skill, host, site.inputs))) return [];
+    const names = some(skills.map(({ name }) => `"${name}"`));
+    const cause = `${names} is hidden from the model by its own settings, so every negative case would be clean and prove nothing`;
+    return `  ${entry}, arm ${arm}: ${cause}. Let the model invoke it, or add a case whose prompt begins with /NAME.`;
+  });
 }
 
 function listingsOf(proofOf: ReadonlyMap<Cell, Proof | undefined>, site: Site): Listing[] {

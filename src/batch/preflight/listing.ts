@@ -9,6 +9,7 @@ import type { ArmSkill } from "../../model/trial.ts";
 import { parseSkillFile, SKILL_FILE } from "../../skill/skill-file.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
 import { fileAt, textAt } from "../../snapshot/tree.ts";
+import { findSkillCopies, isInstalledSkill } from "../../trial/omissions.ts";
 
 /** Hosts put a plugin's or a folder's name before a skill's. */
 export function entriesFor(name: string, listed: readonly Listed[]): Listed[] {
@@ -47,6 +48,14 @@ export function listingFaults(job: Job, listed: readonly Listed[], host: Host, i
   for (const subject of absent.filter((name) => entriesFor(name, listed).length > 0)) {
     faults.push(
       `"${subject}" is listed to the model, though this arm does not install it. It leaks in from ${source}, or is a built-in, so the arm is no baseline. Remove that copy, or rename the skill.`,
+    );
+  }
+  // A copy in another host's folder is not listed, but the agent can still read it.
+  const unlisted = new Set(absent.filter((name) => entriesFor(name, listed).length === 0));
+  const copies = job.workspace.flatMap((hash) => findSkillCopies(inputs.get(hash), unlisted, ""));
+  for (const path of copies.filter(isInstalledSkill)) {
+    faults.push(
+      `the skill leaks in from the workspace's ${path}, though this arm does not install it, so the arm is no baseline. Remove that copy, or name it under "withhold".`,
     );
   }
   return faults;

@@ -62,10 +62,10 @@ export async function prove(
   const probe = new Probe(site.sandbox ? closed : []);
 
   const then_reads = read.length > 0 ? (job.expectation?.then_reads ?? []) : [];
-  const prompt =
-    (isHidden && host.skills.invoke?.({ name: subject.name, plugin: subject.plugin?.name }, PROMPT)) || PROMPT;
+  const invocation = isHidden && host.skills.invoke?.({ name: subject.name, plugin: subject.plugin?.name }, PROMPT);
   const arrival = arrivalOf(job, site.inputs);
-  const asks = [...read, { shell: `${arrival.command}; ${probe.command}` }];
+  // The shell goes first, since a loaded skill may take tools away (`disallowed-tools`).
+  const shell: Step[] = [{ shell: `${arrival.command}; ${probe.command}` }];
   const editFirst = async (): Promise<string | null> => {
     const played = await perform(job, { script: [edit, load], then_reads }, site, signal);
     return faultOf("a run that edits first", played, "late", true, site);
@@ -73,20 +73,23 @@ export async function prove(
 
   try {
     const plays = [
-      perform(job, { prompt, script: [load, asks, edit], then_reads }, site, signal),
+      perform(job, { script: [shell, load, load.length > 0 ? read : [], edit], then_reads }, site, signal),
+      invocation ? perform(job, { prompt: invocation, script: [read, edit], then_reads }, site, signal) : null,
       load.length > 0 && edit.length > 0 ? shared(editFirst) : null,
     ] as const;
     await Promise.allSettled(plays);
-    const [first, orderFault] = await Promise.all(plays);
+    const [first, called, orderFault] = await Promise.all(plays);
 
-    const edits = edit.length > 0;
+    // A read-only skill has the host refuse the edit that follows its load. The run that edits first shows the edit.
+    const edits = edit.length > 0 && !(load.length > 0 && wasEditRefused(first));
     // The first fault causes the later ones: a skill that is not listed does not load.
     const fault =
-      (subject
+      (load.length > 0
         ? faultOf("a run that loads the skill first", first, "fired", edits, site)
         : faultOf("a run with no load", first, job.subject && "missed", edits, site)) ??
+      (called && faultOf("a run that calls the skill by name", called, "fired", false, site)) ??
       orderFault ??
-      probe.fault(first.requests.at(-1)?.text ?? "");
+      probe.fault(first.requests.map(({ text }) => text).join("\n"));
     const [opening] = first.requests;
     if (!opening) return { listed: [], model: "", faults: [fault ?? NO_REQUEST] };
     const listed = host.skills.listed(opening.text);
@@ -99,6 +102,16 @@ export async function prove(
   } finally {
     probe.remove();
   }
+}
+
+function wasEditRefused({ trace }: Played): boolean {
+  const calls = trace.turns.flatMap((turn) => turn.calls);
+  return calls.some(({ action, outcome }) => action.kind === "edit" && (outcome === "denied" || outcome === "failed"));
+}
+
+/** Whether the host sends its model a request when it is given this prompt. */
+export async function reachesModel(job: Job, prompt: string, site: Site, signal: AbortSignal): Promise<boolean> {
+  return (await perform(job, { prompt, script: [] }, site, signal)).requests.length > 0;
 }
 
 /** Plays a run that shows whether the arm's hooks run, and its servers' tools are offered. */
