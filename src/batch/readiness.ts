@@ -81,6 +81,24 @@ export function versionNotes({ trial }: Plan, { versions }: Work, now: Readonly<
   });
 }
 
+/** A note for each host entry that has no run left to make, and whose program has changed since its runs were made. */
+export async function staleVersionNotes({ trial }: Plan, { versions, pending }: Work, site: Site): Promise<string[]> {
+  const busy = new Set(pending.map(({ cell }) => cell.host));
+  const done = trial.hosts.filter(({ name }) => versions.has(name) && !busy.has(name));
+  const notes = done.map(async ({ name, host: hostName }) => {
+    const host = hostNamed(hostName);
+    // Stored results can be read on a machine whose host is missing or broken.
+    const installed = await site.installation(host).catch((error) => {
+      if (error instanceof BlockedError) return null;
+      throw error;
+    });
+    const earlier = [...(versions.get(name) ?? [])];
+    if (!installed || earlier.includes(installed.version)) return [];
+    return `${host.title} ${installed.version} is installed, but these runs are of ${earlier.join(", ")}, and none was made again. To try ${installed.version}, use a new --out.`;
+  });
+  return (await Promise.all(notes)).flat();
+}
+
 /** Snapshots are stored byte for byte, so a key in one, as in a `.env`, could not be scrubbed from the results. */
 export function refuseKeysInInputs({ trial, sources, user }: Plan): void {
   const keys = trial.hosts.flatMap(({ host, api_key_env: name }) => {

@@ -26,7 +26,7 @@ import { checkJudge } from "./judge-readiness.ts";
 import { type Merged, mergePlan } from "./merge.ts";
 import { withJudgeOf } from "./pin-judge.ts";
 import type { Progress, Stop } from "./progress.ts";
-import { refuseKeysInInputs, versionNotes } from "./readiness.ts";
+import { refuseKeysInInputs, staleVersionNotes, versionNotes } from "./readiness.ts";
 import { type Work, workLeft } from "./resume.ts";
 import { localRunner, type Runner, type RunnerContext } from "./runner.ts";
 import { gradingStops, type Scorer, scorerFor } from "./scorer.ts";
@@ -111,6 +111,8 @@ async function runBatch(
     const cause = "their prompt, workspace, skill or host entry has changed";
     note(`${plural(setAside, "earlier run")} set aside: ${cause}. They stay on disk, in no report.`);
   }
+  // Through a queue, the hosts that count are the workers'.
+  if (!options.runner) for (const message of await staleVersionNotes(plan, work, site)) note(message);
   if (work.pending.length === 0) return finish(plan, manifest, scorer, gradingStops(manifest, scorer), work.unchanged);
   const batches = manifest.batches.length;
   try {

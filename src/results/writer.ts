@@ -21,6 +21,7 @@ import { writeWhole } from "../model/write-whole.ts";
 import { InputStore } from "../snapshot/inputs.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import { refuseBundle } from "./bundle.ts";
+import { prepareOutFolder } from "./default-folder.ts";
 import { type GradeStore, gradeStore } from "./grades.ts";
 import { lock } from "./lock.ts";
 import { MANIFEST, type Manifest, RECORDS, REPORT, readManifest } from "./manifest.ts";
@@ -51,6 +52,7 @@ export class ResultsWriter {
     const taken = ["runs", "inputs", RECORDS, REPORT].find((name) => existsSync(join(folder, name)));
     if (!existsSync(join(folder, MANIFEST)) && taken)
       throw refuse(`holds ${taken}, but is not a results folder. Use another --out.`);
+    prepareOutFolder(folder, [MANIFEST, RECORDS, REPORT, "runs", "inputs", "grades"]);
     const release = await lock(folder);
     try {
       return new ResultsWriter(folder, release);

@@ -6,7 +6,7 @@ import { InputError, type Problem } from "../model/errors.ts";
 import { hashOf } from "../model/json.ts";
 import { shortPath } from "../model/paths.ts";
 import { FORMAT } from "../model/record.ts";
-import { newFolder } from "../results/default-folder.ts";
+import { newFolder, prepareOutFolder } from "../results/default-folder.ts";
 import { lock } from "../results/lock.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import type { Plan } from "../trial/plan.ts";
@@ -18,7 +18,7 @@ import { changedFile, conclude, originalOf, type Tuned, winningFile } from "./re
 import { screenHosts } from "./screen.ts";
 import { search } from "./search.ts";
 import { Halt, type Session } from "./stages.ts";
-import { readState, type State, saveState } from "./state.ts";
+import { readState, STATE, type State, saveState } from "./state.ts";
 import { type Subject, subjectOf } from "./subject.ts";
 
 export interface TuneOptions extends Omit<RunOptions, "onProgress" | "confirm"> {
@@ -54,6 +54,7 @@ export async function tune(plan: Plan, options: TuneOptions = {}): Promise<Tuned
   // Before the lock is put in it.
   if (plan.out) readState(plan.out);
   const folder = plan.out ?? newFolder();
+  prepareOutFolder(folder, [STATE, "training", "held-out"]);
   const release = await lock(folder);
   let state: State | null = null;
   try {

@@ -11,7 +11,7 @@ import type { Candidate, Hosts } from "./screen.ts";
 import type { SearchResult } from "./search.ts";
 import type { Placed } from "./split.ts";
 
-const STATE = "tune.json";
+export const STATE = "tune.json";
 
 export interface State {
   format: number;

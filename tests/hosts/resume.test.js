@@ -44,6 +44,7 @@ test("runs of two versions of a host never share a cell unnoticed", async () => 
   const p = trial({ hosts: [model.entry("claude")] });
   await p.run(0);
   p.program("claude", `[ "$1" = --version ] && echo 9.9.9 || exec '${realHost("claude")}' "$@"`);
+  expect((await p.run(0)).stderr).toMatch(/9\.9\.9 is installed, but these runs are of [\d.]+, .*a new --out/);
   expect((await p.run(0, ["--repeats", "2"])).stderr).toContain("is now version 9.9.9");
   expect(p.records().map((record) => record.host_version === "9.9.9")).toEqual([false, true]);
   expect((await p.cli(["report", "out"])).stdout).toMatch(/changed\s+version/);

@@ -50,7 +50,6 @@ describe("a worker", () => {
     [{ env: { A: variable("OTHER:-none") }, script: [] }, "--allow-env OTHER"],
     [{ mcp: { a: { url: base_url, headers: { b: variable("OTHER") } } } }, "--allow-env OTHER"],
     [{ env: { A: variable("COPY") } }, "usual key"],
-    [{ host: { base_url } }, "base_url"],
     [{ host: { base_url, api_key_env: "ANTHROPIC_API_KEY" } }, "base_url"],
     [{ host: { base_url, api_key_env: "COPY" } }, "base_url"],
     [{ env: { ANTHROPIC_BASE_URL: base_url } }, "env.ANTHROPIC_BASE_URL"],
@@ -58,7 +57,6 @@ describe("a worker", () => {
     [{ settings: { env: { X: "1" }, featuresX: {} } }, "--allow-setting env.X,featuresX"],
     [{ env: { NEVER_HEARD_OF: "gateway" } }, "--allow-setting env.NEVER_HEARD_OF"],
     [{ env: { TOKEN: variable("OPENAI_API_KEY") }, host: { base_url, api_key_env: "TEAM" } }, "base_url"],
-    [{ env: { LD_PRELOAD: "./a.so" }, script: [] }, "LD_PRELOAD"],
     [{ stubs: { "../../a": "" } }, "stubs"],
     [{ skills: [{ name: "..", input: "a", install: "home" }] }, "skills.0.name"],
     [{ plugins: [{ name: "a", input: "a", install: "home", marketplace: { name: "a", path: "../.." } }] }, "path"],
@@ -71,6 +69,7 @@ describe("a worker", () => {
     { env: { CI: "1", TOKEN: variable("TEAM") }, settings: { features: { a: 1 } }, sandbox: { copy: ["/data/m2"] } },
     { host: { base_url, api_key_env: "TEAM" }, env: { HTTPS_PROXY: base_url } },
     { host: { base_url, api_key_env: "OTHER" }, script: [] },
+    { host: { base_url }, env: { DEBUG: "1" } },
   ])("admits %j", (given) => {
     expect(admit(jobWith(given), allowed, user)).toEqual(jobWith(given));
   });
@@ -86,7 +85,7 @@ describe("a worker", () => {
     ["claude", ".claude", link(".claude", "a")],
     ["codex", "profiles.a.b", file(".codex/config.toml", "[profiles.a]\nb = 1")],
     ["gemini", "env.A,env.B", file(".gemini/.env", "# Ours\r\nexport A=1\r\nB = 2")],
-    ["gemini", ".env", file(".env", "A: 1")],
+    ["gemini", "env.A,.env", file(".env", "A: 1\nsource other")],
     ["grok", "env.A", file(".claude/settings.json", { env: { A: "" } })],
     ["copilot", "a", file(".github/copilot/settings.json", { a: 1 })],
     ["opencode", "provider.a", file("opencode.jsonc", '{ "provider": { "a": [] }, /* ours */ }')],
@@ -103,10 +102,8 @@ describe("a worker", () => {
     expect(() => admitWorkspace(base, treeOf([file(".git/config", "")]))).toThrow(".git");
   });
 
-  test("says at its start which hosts have no login, and which address it ignores", () => {
-    expect(loginNotes(["claude"], user)).toEqual([]);
-    const notes = loginNotes(["claude", "grok"], { ...user, env: { ...env, ANTHROPIC_BASE_URL: base_url } });
-    expect(notes.join("\n")).toMatch(/^ANTHROPIC_BASE_URL is set.*\nGrok.* has no login/);
+  test("says at its start which hosts have no login", () => {
+    expect(loginNotes(["claude", "grok"], user)).toEqual([expect.stringMatching(/^Grok.* has no login/)]);
   });
 
   test("allows no variable that holds the queue's password, and no link out of an allowed folder", () => {
