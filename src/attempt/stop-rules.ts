@@ -1,6 +1,7 @@
 import { type Condition, leavesOf } from "../model/check.ts";
 import type { Ending, Job, Look } from "../model/job.ts";
 import { firstLookup } from "../score/checks/first-lookup.ts";
+import { describePaths } from "../score/commands.ts";
 import { hasGaps, type Judgement, judgeTrigger } from "../score/trigger.ts";
 import { isLarge, type Tree } from "../snapshot/tree.ts";
 import { firstEdit } from "../trace/edits.ts";
@@ -19,7 +20,14 @@ export function triggerOf(
 ): Judgement | null {
   if (!job.expectation) return null;
   const subjects = (job.subject ? [job.subject] : job.skills).map(({ name }) => name);
-  return judgeTrigger(job.expectation, { trace, looks, sightings: sightingsOf(trace, catalog), subjects, required });
+  return judgeTrigger(job.expectation, {
+    trace,
+    looks,
+    sightings: sightingsOf(trace, catalog),
+    subjects,
+    required,
+    paths: describePaths(job),
+  });
 }
 
 /** Whether all that the job measures can be settled before its agent ends. */
@@ -32,7 +40,9 @@ export function stopsEarly({ expectation, checks, observe }: Pick<Job, "expectat
 export function isSettled(job: Job, trace: Trace, looks: readonly Look[], watched: WatchList): boolean {
   if (!stopsEarly(job) || triggerOf(job, trace, looks, watched)?.settled === false) return false;
   const isWhole = !hasGaps({ trace, looks });
-  return job.checks.every((check) => check.kind === "first_lookup" && firstLookup(check, trace, isWhole).pass !== null);
+  return job.checks.every(
+    (check) => check.kind === "first_lookup" && firstLookup(check, trace, isWhole, describePaths(job)).pass !== null,
+  );
 }
 
 /** Whether the workspace, which began as `start`, must be looked at before the call that is waiting. */

@@ -1,13 +1,17 @@
 import { basename } from "node:path";
 import type { Evidence } from "../attempt/evidence.ts";
+import { homeTree } from "../attempt/layout.ts";
 import { stopsEarly } from "../attempt/stop-rules.ts";
 import type { Grading } from "../grade/grading.ts";
 import { gradeAll } from "../grade/index.ts";
+import { hostNamed } from "../hosts/registry.ts";
 import { type Graded, isGraded, leavesOf } from "../model/check.ts";
 import type { Grade, Status } from "../model/record.ts";
 import { applyChecks, type Checked } from "../score/checks/index.ts";
+import { describePaths } from "../score/commands.ts";
 import { hasGaps } from "../score/trigger.ts";
 import { type Change, readChange } from "../snapshot/change.ts";
+import type { Tree } from "../snapshot/tree.ts";
 import type { Sighting } from "../trace/sightings.ts";
 import { answerOf } from "../trace/trace.ts";
 import type { Run } from "./order.ts";
@@ -30,6 +34,7 @@ export async function checkRun(
   const { site } = grading;
   const { seconds, places } = outcome;
   let read: Change | undefined;
+  let home: Tree | undefined;
   const change = (): Change => (read ??= readChange(folder, site.startOf(job)));
   const conditions = [...job.checks, ...job.observe];
   const attempt = Number(basename(folder));
@@ -44,6 +49,8 @@ export async function checkRun(
   const conduct = {
     ...{ trace, looks, places, seconds, usd, skills, change, grades },
     schema: job.output_schema,
+    paths: describePaths(job, places.workspace),
+    home: (): Tree => (home ??= homeTree(job, hostNamed(job.host.host), site.inputs)),
     isOver: !stoppedEarly,
     // A host that exits without saying that it is done has output that we do not understand.
     isWhole: !hasGaps({ trace, looks }) && (trace.end !== null || outcome.ending !== "exit" || stoppedEarly),

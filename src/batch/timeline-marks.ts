@@ -7,6 +7,7 @@ import type { Arm, Case, Expectation } from "../model/trial.ts";
 import { percent } from "../report/figures.ts";
 import { hasSkill } from "../report/hypotheses.ts";
 import type { Mark } from "../report/timeline/model.ts";
+import type { RunPaths } from "../score/commands.ts";
 import { describeMoment, findMoment } from "../score/moment.ts";
 import { firstEdit } from "../trace/edits.ts";
 import type { Sighting } from "../trace/sightings.ts";
@@ -18,6 +19,7 @@ export interface Seen {
   looks: readonly Look[];
   sightings: readonly Sighting[];
   required: ReadonlySet<string>;
+  paths: RunPaths;
 }
 
 /** With no turn, it came with the prompt or only the record knows of it. */
@@ -43,7 +45,8 @@ export function marksOf(record: RunRecord, expectation: Expectation | null, seen
     }),
   );
   const edit = seen && firstEdit(seen.trace, seen.looks);
-  const moment = seen && expectation?.should_trigger && findMoment(expectation.before, seen.trace, seen.looks);
+  const moment =
+    seen && expectation?.should_trigger && findMoment(expectation.before, seen.trace, seen.looks, seen.paths);
   const recalled: Placed[] =
     !moment && record.moment_turn !== null
       ? [{ kind: "moment", text: `in turn ${record.moment_turn}`, turn: null }]

@@ -16,6 +16,7 @@ import { plural } from "../model/text.ts";
 import { clipTimeline } from "../report/timeline/clip.ts";
 import type { FileChange, Timeline } from "../report/timeline/model.ts";
 import { attemptFolder, type Results, runFolder } from "../results/read.ts";
+import { describePaths } from "../score/commands.ts";
 import { readChange } from "../snapshot/change.ts";
 import { diffOf } from "../snapshot/diff.ts";
 import { InputStore } from "../snapshot/inputs.ts";
@@ -94,7 +95,7 @@ export function timelineReader(
       const needsTexts = record.pages.length > 0 || record.skills.some(({ subagent }) => subagent);
       const list = needsTexts && tried("The stored inputs are damaged, so pages have no turn.", () => watched(job));
       const sightings = list ? sightingsOf(trace, list.catalog) : [];
-      seen = { trace, looks, sightings, required: list ? list.required : new Set() };
+      seen = { trace, looks, sightings, required: list ? list.required : new Set(), paths: describePaths(job) };
       diff = tried("There is no diff: the change, or the workspace that it began with, is not stored whole.", () => {
         const change = readChange(path, startOf(job));
         const texts = diffOf({ ...change, edits: change.edits.slice(0, diffs) }).map(({ text }) => text);

@@ -2,7 +2,8 @@ import type { Moment } from "../model/check.ts";
 import type { Look } from "../model/job.ts";
 import { firstEdit } from "../trace/edits.ts";
 import { answerTurn, type Call, type Trace, type Turn } from "../trace/trace.ts";
-import { isCommand, isTool } from "./tool-names.ts";
+import { isCommand, NO_SKILL_PATHS, placeCalls, type RunPaths } from "./commands.ts";
+import { isTool } from "./tool-names.ts";
 
 export interface MomentFound {
   /** The turn in which it fell; with several, it was one of these. */
@@ -18,7 +19,12 @@ export function describeMoment(moment: Moment): string {
 }
 
 /** Null if the moment has not come. */
-export function findMoment(moment: Moment, trace: Trace, looks: readonly Look[]): MomentFound | null {
+export function findMoment(
+  moment: Moment,
+  trace: Trace,
+  looks: readonly Look[],
+  paths: RunPaths = NO_SKILL_PATHS,
+): MomentFound | null {
   if (moment === "default") return findMoment("edit", trace, looks) ?? findMoment("answer", trace, looks);
   const what = describeMoment(moment);
   if (moment === "edit") {
@@ -30,10 +36,9 @@ export function findMoment(moment: Moment, trace: Trace, looks: readonly Look[])
     return turn && { turns: [turn], what };
   }
   // The model has decided on the action once it calls for it, whether or not the call then succeeds.
-  const turn = trace.turns.find(({ calls }) => calls.some((call) => isMoment(call, moment)));
+  const placeOf = placeCalls(trace, paths);
+  const isMoment = (call: Call): boolean =>
+    "tool" in moment ? isTool(call, moment.tool) : isCommand(call, moment.command, placeOf(call));
+  const turn = trace.turns.find(({ calls }) => calls.some(isMoment));
   return turn ? { turns: [turn], what } : null;
-}
-
-function isMoment(call: Call, moment: { command: string } | { tool: string }): boolean {
-  return "tool" in moment ? isTool(call, moment.tool) : isCommand(call, moment.command) === true;
 }

@@ -1,6 +1,5 @@
 import picomatch from "picomatch";
 import { type Fields, fields } from "../model/json.ts";
-import { runsCommand } from "../trace/shell/index.ts";
 import type { Call } from "../trace/trace.ts";
 
 /** Tools that every host has, by the names that Claude Code gives them. */
@@ -57,11 +56,6 @@ export function inputsOf({ tool, input, action }: Call): unknown[] {
   if (action.kind === "skill") return [led({ skill: action.name })];
   const paths = action.kind === "read" ? [action.path] : action.kind === "edit" ? action.paths : [];
   return paths.length > 0 ? paths.map((path) => led({ file_path: path })) : [input];
-}
-
-/** Whether a call runs the command `pattern`, by its parsed words. Null if the shell text cannot tell. */
-export function isCommand({ action }: Call, pattern: string): boolean | null {
-  return action.kind === "shell" ? runsCommand(action.command, pattern) : false;
 }
 
 /** A call in a few words, the same on every host. */

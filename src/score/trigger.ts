@@ -5,6 +5,7 @@ import type { Expectation } from "../model/trial.ts";
 import { editsAt } from "../trace/edits.ts";
 import type { Sighting } from "../trace/sightings.ts";
 import { answerTurn, mainTurn, precedes, type Trace, type Turn } from "../trace/trace.ts";
+import type { RunPaths } from "./commands.ts";
 import { describeMoment, findMoment, type MomentFound } from "./moment.ts";
 
 /** A run so far, or a whole one. */
@@ -16,6 +17,8 @@ export interface RunSoFar {
   subjects: readonly string[];
   /** The pages that `then_reads` names. */
   required: ReadonlySet<string>;
+  /** For a moment that names one of the skill's scripts. */
+  paths?: RunPaths;
 }
 
 export interface Judgement {
@@ -37,7 +40,7 @@ const DOUBT = "its text reached the model, but the prompt, the workspace or anot
 
 /** Early stop and scoring both ask this, so a slow stop costs tokens and never the verdict. */
 export function judgeTrigger(expectation: Expectation, run: RunSoFar): Judgement {
-  const moment = expectation.should_trigger ? findMoment(expectation.before, run.trace, run.looks) : null;
+  const moment = expectation.should_trigger ? findMoment(expectation.before, run.trace, run.looks, run.paths) : null;
   let finding = expectation.should_trigger ? positive(expectation, run, moment) : negative(run);
   // A load that was seen did happen. Every other verdict rests on having seen every call.
   if (finding.verdict !== "fired" && finding.verdict !== "misfired") {

@@ -135,7 +135,7 @@ export class Rollout {
         agent,
         id,
         ...nested,
-        input: item.arguments ?? null,
+        input: item.arguments ?? addedFiles(item),
         at: time(message.started_at_ms) ?? at,
         nested: true,
       },
@@ -151,4 +151,10 @@ export function tokensOf(usage: Fields): Tokens {
     cacheWrite: count(usage.cache_write_input_tokens) ?? 0,
     output: count(usage.output_tokens) ?? 0,
   };
+}
+
+/** The new files of a script's patch. Its other changes quote text that the model need not have written or seen. */
+function addedFiles(item: Fields): Fields | null {
+  const added = Object.entries(fields(item.changes)).filter(([, change]) => fields(change).type === "add");
+  return added.length > 0 ? { changes: Object.fromEntries(added) } : null;
 }

@@ -3,8 +3,10 @@ import type { Look, Places } from "../../model/job.ts";
 import type { Fields } from "../../model/json.ts";
 import type { Assessment } from "../../model/record.ts";
 import type { Change } from "../../snapshot/change.ts";
+import type { Tree } from "../../snapshot/tree.ts";
 import type { Sighting } from "../../trace/sightings.ts";
 import type { Call, Trace, Turn } from "../../trace/trace.ts";
+import type { RunPaths } from "../commands.ts";
 
 /** What is known of a run's workspace. Alone, it settles `file`, `diff` and `command`. */
 export interface Work {
@@ -20,6 +22,9 @@ export interface Conduct extends Work {
   schema: Fields | null;
   looks: readonly Look[];
   places: Places;
+  paths: RunPaths;
+  /** What the run's home began with, such as its skills. */
+  home(): Tree;
   /** The agent ended, or its time did. False for a run that was stopped early, which might have done more. */
   isOver: boolean;
   /** The trace shows all that the agent did. */

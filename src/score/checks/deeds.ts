@@ -1,13 +1,13 @@
 // `loads`, `reads`, `runs`, `calls`, and each with `never_`.
-import type { DeedCondition } from "../../model/check.ts";
+import type { DeedCondition, Moment } from "../../model/check.ts";
 import type { Assessment } from "../../model/record.ts";
-import { clip } from "../../model/text.ts";
-import { certainPart, effectsOf, runsCommand, statusesShown } from "../../trace/shell/index.ts";
+import { effectsOf } from "../../trace/shell/index.ts";
 import type { Sighting } from "../../trace/sightings.ts";
 import { type Call, mainTurn, precedes, type Turn } from "../../trace/trace.ts";
-import { describeMoment, findMoment } from "../moment.ts";
-import { isCommand, isTool } from "../tool-names.ts";
+import { describeMoment, findMoment, type MomentFound } from "../moment.ts";
+import { isTool } from "../tool-names.ts";
 import { allOf, anyOf, blindSpot, type Conduct, callsIn, failed, held, negated, unknown } from "./conduct.ts";
+import { assessIndirectRuns, assessRuns } from "./runs.ts";
 
 /** One time that the agent did it, may have, or only tried to. */
 interface Occasion extends Assessment {
@@ -24,7 +24,7 @@ const VERBS = { loads: "loaded", reads: "read", runs: "ran", calls: "called" } a
 function did(condition: DeedCondition, target: string, run: Conduct): Assessment {
   const { kind, before, never } = condition;
   const occasions = occasionsOf(condition, target, run);
-  const moment = before && findMoment(before, run.trace, run.looks);
+  const moment = before && findMomentOfRun(before, run);
   const timed = occasions.map(({ turn, pass, detail }): Assessment => {
     const told = `${detail} ${turn ? `in turn ${mainTurn(run.trace, turn)}` : "with the prompt"}`;
     if (pass === false || !before) return { pass, detail: told };
@@ -36,7 +36,10 @@ function did(condition: DeedCondition, target: string, run: Conduct): Assessment
       return blind ? unknown(blind) : failed(absent);
     }
     const earlier = moment.turns.filter((candidate) => precedes(turn, candidate)).length;
-    if (earlier === moment.turns.length) return { pass, detail: `${told}, before ${moment.what}` };
+    // A moment that may never have come would fail one kind of check, and widen the other to the whole run.
+    const isBefore = earlier === moment.turns.length;
+    if (moment.isDoubtful && isBefore !== never) return unknown(`the evidence cannot tell whether ${moment.what} ran`);
+    if (isBefore) return { pass, detail: `${told}, before ${moment.what}` };
     return earlier === 0
       ? failed(`${told}, not before ${moment.what}`)
       : unknown(`the evidence cannot tell whether ${moment.what} came first`);
@@ -54,6 +57,20 @@ function did(condition: DeedCondition, target: string, run: Conduct): Assessment
     : failed(`never ${VERBS[kind]} ${name}`);
 }
 
+/** Once a run is over, a command that it ran through a script can be its moment too. */
+function findMomentOfRun(before: Moment, run: Conduct): (MomentFound & { isDoubtful?: boolean }) | null {
+  const named = findMoment(before, run.trace, run.looks, run.paths);
+  if (typeof before === "string" || !("command" in before)) return named;
+  const assess = assessIndirectRuns(before.command, run);
+  const [what, turns] = [describeMoment(before), new Set<Turn>()];
+  for (const { call, turn } of callsIn(run.trace)) {
+    const pass = named?.turns.includes(turn) || assess(call)?.pass;
+    if (pass !== undefined) turns.add(turn);
+    if (pass) return { turns: [...turns], what };
+  }
+  return turns.size > 0 ? { turns: [...turns], what, isDoubtful: true } : null;
+}
+
 function occasionsOf({ kind, succeeds }: DeedCondition, target: string, run: Conduct): Occasion[] {
   if (kind === "loads") {
     const wanted = target.slice(target.lastIndexOf(":") + 1);
@@ -68,7 +85,7 @@ function occasionsOf({ kind, succeeds }: DeedCondition, target: string, run: Con
       return assessment ? [{ ...assessment, turn }] : [];
     });
   if (kind === "calls") return each((call) => (isTool(call, target) ? called(call, target) : null));
-  if (kind === "runs") return each((call) => ran(call, target, succeeds));
+  if (kind === "runs") return each(assessRuns(target, succeeds, run));
   const { sightings, isUnwatched } = run.files(target);
   const opened = each(({ action, outcome }) => {
     const paths =
@@ -94,31 +111,4 @@ function called({ outcome }: Call, name: string): Assessment {
   return outcome === "ok"
     ? held(`called ${name}`)
     : failed(`a call of ${name} ${outcome === "denied" ? "was refused" : "failed"}`);
-}
-
-function ran(call: Call, pattern: string, succeeds: boolean): Assessment | null {
-  const { action, outcome, output } = call;
-  const matches = isCommand(call, pattern);
-  if (action.kind !== "shell" || matches === false) return null;
-  const shown = `\`${clip(action.command, 100)}\``;
-  if (outcome === "denied") return matches ? failed(`${shown} was refused`) : null;
-  if (matches === null) return unknown(`the text cannot tell what ${shown} ran`);
-  const status = statusesShown(action.command).find(({ text }) => runsCommand(text, pattern));
-  // The text of `cd app && npm test` runs the tests, but not where there is no such folder.
-  const neverBegan = /^(\S+: )?(line \d+: |\d+: )?cd(:\d+)?: (.*No such file or directory|can't cd to|no such file)/m;
-  if (outcome === "failed" && status && /\bcd\b.*&&/.test(action.command) && neverBegan.test(output))
-    return failed(`${shown} stopped at its cd`);
-  if (!succeeds) {
-    const ended = outcome !== null && !call.background;
-    const certain = certainPart(action.command, { ended, succeeded: ended ? outcome === "ok" : undefined, output });
-    return certain === action.command || runsCommand(certain, pattern)
-      ? held(`ran ${shown}`)
-      : unknown(`the evidence cannot tell whether ${shown} got as far as \`${pattern}\``);
-  }
-  if (outcome === null) return failed(`${shown} did not end`);
-  if (call.background) return unknown(`${shown} went on in the background, and was not seen to end`);
-  if (outcome === "ok" && status) return held(`${shown} succeeded`);
-  return outcome === "failed" && status?.isLast
-    ? failed(`${shown} failed`)
-    : unknown(`${shown} hid the exit status of \`${pattern}\``);
 }

@@ -1,12 +1,13 @@
 import type { Assessment } from "../../model/record.ts";
 import { clip } from "../../model/text.ts";
 import { answerTurn, type Trace } from "../../trace/trace.ts";
+import { NO_SKILL_PATHS, placeCalls } from "../commands.ts";
 import { describeCall } from "../tool-names.ts";
 import { UNREAD } from "./conduct.ts";
 import { isNamed, lookupIn, type Names } from "./lookups.ts";
 
 /** Once it is not null, nothing that the agent might still do can change it. `isWhole`: no output has gone unread. */
-export function firstLookup({ is, ignore }: Names, trace: Trace, isWhole: boolean): Assessment {
+export function firstLookup({ is, ignore }: Names, trace: Trace, isWhole: boolean, paths = NO_SKILL_PATHS): Assessment {
   const result = (pass: boolean | null, detail: string, first: string | null, tried: string | null): Assessment => ({
     pass,
     detail,
@@ -14,9 +15,10 @@ export function firstLookup({ is, ignore }: Names, trace: Trace, isWhole: boolea
     tried,
   });
   if (!isWhole) return result(null, UNREAD, null, null);
+  const placeOf = placeCalls(trace, paths);
   const lookups = trace.turns.flatMap((turn) =>
     turn.calls.flatMap((call) => {
-      const lookup = lookupIn(call, { is, ignore });
+      const lookup = lookupIn(call, { is, ignore }, placeOf(call));
       return lookup ? [{ lookup, text: clip(describeCall(lookup), 120), turn }] : [];
     }),
   );
@@ -30,5 +32,10 @@ export function firstLookup({ is, ignore }: Names, trace: Trace, isWhole: boolea
   // A script reports its calls only as they end, so their order is known once the turn is over.
   if (first.turn.endedAt === null) return result(null, "the run ended before its first lookup did", null, tried);
   const refused = lookups[0] === first ? "" : `, after ${tried} was refused`;
-  return result(isNamed(first.lookup, is), `the first lookup was ${first.text}${refused}`, first.text, tried);
+  return result(
+    isNamed(first.lookup, is, first.lookup.place),
+    `the first lookup was ${first.text}${refused}`,
+    first.text,
+    tried,
+  );
 }

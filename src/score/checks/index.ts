@@ -59,7 +59,7 @@ export function findInWork(condition: Condition, { change, grades }: Work): Asse
 
 function find(condition: Condition, run: Conduct): Assessment {
   if ("targets" in condition) return checkDeeds(condition, run);
-  if (condition.kind === "first_lookup") return firstLookup(condition, run.trace, run.isWhole);
+  if (condition.kind === "first_lookup") return firstLookup(condition, run.trace, run.isWhole, run.paths);
   if (condition.kind === "changes_only") return checkScope(condition.paths, run);
   if (condition.kind === "tries") return checkTries(condition, run);
   if (condition.kind === "order") return checkOrder(condition, run);

@@ -4,7 +4,8 @@ import type { FirstLookupCondition } from "../../model/check.ts";
 import { shellWord } from "../../model/text.ts";
 import { commandsOf, effectsOf } from "../../trace/shell/index.ts";
 import type { Call } from "../../trace/trace.ts";
-import { isCommand, isTool } from "../tool-names.ts";
+import { type CallPlace, isCommand } from "../commands.ts";
+import { isTool } from "../tool-names.ts";
 
 export type Names = Omit<FirstLookupCondition, "kind">;
 
@@ -16,35 +17,55 @@ const FILTER = /^(head|tail|sed|wc|sort|uniq|cut|tr|nl|cat|less|jq)$/;
 const SKILL_PATH =
   /(^|\/)(\.[\w-]+\/(skills?|plugins|extensions|installed-plugins)|home\/(skills|plugins))(\/|$)|^(~|\$\{?HOME\}?)\/(skills|plugins)\//;
 
-export function isNamed(call: Call, names: readonly string[]): boolean {
-  return names.some((name) => isTool(call, name) || isCommand(call, name) === true);
+export function isNamed(call: Call, names: readonly string[], place: CallPlace): boolean {
+  return names.some((name) => isTool(call, name) || isCommand(call, name, place));
 }
+
+/** A call that looks something up, and where it ran. */
+type Lookup = Call & { place: CallPlace };
 
 /** The call, if it is a lookup. A shell call is narrowed to the first of its commands that is one. */
-export function lookupIn(call: Call, names: Names): Call | null {
-  const { action } = call;
-  if (action.kind === "shell") return shellLookup(call, action.command, names);
-  if (isNamed(call, names.is)) return call;
-  if (isNamed(call, names.ignore)) return null;
-  if (action.kind === "read") return isInSkill(action.path) ? null : call;
-  if (action.kind === "search") {
-    const given = Object.values(call.input ?? {}).map(String);
-    return given.some(isInSkill) ? null : call;
-  }
-  return action.kind === "mcp" ? call : null;
+export function lookupIn(call: Call, names: Names, place: CallPlace): Lookup | null {
+  if (call.action.kind === "shell") return shellLookup(call, call.action.command, names, place);
+  return isToolLookup(call, names, place) ? { ...call, place } : null;
 }
 
-function shellLookup(call: Call, text: string, { is, ignore }: Names): Call | null {
+function isToolLookup(call: Call, { is, ignore }: Names, place: CallPlace): boolean {
+  const { action } = call;
+  if (isNamed(call, is, place)) return true;
+  if (isNamed(call, ignore, place)) return false;
+  if (action.kind === "read") return !isInSkill(action.path);
+  if (action.kind !== "search") return action.kind === "mcp";
+  return !Object.values(call.input ?? {})
+    .map(String)
+    .some(isInSkill);
+}
+
+function shellLookup(call: Call, text: string, { is, ignore }: Names, start: CallPlace): Lookup | null {
   const { commands, understood } = commandsOf(text);
-  if (!understood && commands.length === 0) return isNamed(call, ignore) ? null : call;
+  if (!understood && commands.length === 0) return isNamed(call, ignore, start) ? null : { ...call, place: start };
   let worksInSkill = false;
+  let place = start;
   for (const { words, via } of commands) {
     const wrappers = via.filter((word) => !word.endsWith("sh"));
-    const one: Call = { ...call, action: { kind: "shell", command: joined([...wrappers, ...words]) } };
-    if (words[0] === "cd") worksInSkill = isInSkill(operandsOf(words)[0] ?? "");
+    const spelled = (...first: string[]): Lookup => ({
+      ...call,
+      action: { kind: "shell", command: joined([...first, ...words]) },
+      place,
+    });
+    const one = spelled(...wrappers);
+    // Only the names of wrappers are known, so `uv run x` is tried with its subcommand, and `timeout 5 x` as `x`.
+    const wanted = [one, spelled(), spelled(...wrappers, "run")]
+      .slice(0, wrappers.length > 0 ? undefined : 1)
+      .find((form) => isNamed(form, is, place));
     // A wanted command counts wherever it runs. The shell tool, if that is what is wanted, must look something up.
-    if (isNamed(one, is) && !is.some((name) => isTool(one, name))) return one;
-    if (!worksInSkill && !isHousekeeping(words) && !readsOnlySkills(words) && !isNamed(one, ignore)) return one;
+    if (wanted && !is.some((name) => isTool(one, name))) return wanted;
+    if (words[0] === "cd") {
+      const [folder = ""] = operandsOf(words);
+      worksInSkill = isInSkill(folder);
+      place = { ...place, folders: place.folders.map((cwd) => posix.resolve(cwd, folder)) };
+    }
+    if (!worksInSkill && !isHousekeeping(words) && !readsOnlySkills(words) && !isNamed(one, ignore, place)) return one;
   }
   return null;
 }

@@ -12,6 +12,7 @@ import { entryAt } from "../../snapshot/tree.ts";
 import { firstEdit } from "../../trace/edits.ts";
 import { commandsOf, effectsOf } from "../../trace/shell/index.ts";
 import type { Call } from "../../trace/trace.ts";
+import { foldersAfter } from "../commands.ts";
 import { blindSpot, type Conduct, callsIn, failed, held, unknown } from "./conduct.ts";
 
 export function checkChanges(globs: readonly string[], { edits }: Change): Assessment {
@@ -85,19 +86,6 @@ function triedOutside(globs: readonly string[], run: Conduct): string[] {
   // The witness saw the first edit, whatever made it, even if it was undone later.
   const seen = firstEdit(run.trace, run.looks)?.paths.filter((path) => !isPassedOver(path)) ?? [];
   return distinct([...seen, ...called]);
-}
-
-const MOST_FOLDERS = 64;
-
-/** Where the shell may be after a call, if it was in one of `before`. */
-function foldersAfter({ outcome }: Call, command: string, before: string[], workspace: string): string[] {
-  // A `cd` that may have failed, been skipped or stayed in a subshell rules no folder out.
-  const isSure = outcome === "ok" && !/[(|&`]|\b(if|case|for|while)\b/.test(command.replaceAll("&&", ";"));
-  return commandsOf(command).commands.reduce((folders, { words: [program, folder], via }) => {
-    if (program !== "cd" || !folder || folders.length >= MOST_FOLDERS) return folders;
-    const kept = isSure && via.length === 0 && posix.isAbsolute(folder) ? [workspace] : folders;
-    return distinct([...kept, ...folders.map((cwd) => posix.resolve(cwd, folder))]);
-  }, before);
 }
 
 /** The paths that a program says it could not write. No reading of a command shows what a script would have done. */

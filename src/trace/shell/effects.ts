@@ -52,7 +52,7 @@ export function collectEffects(reading: Reading, screen: Channel): Effects {
   return { reads: list(read), writes: list(written), understood };
 }
 
-function fileUse({ words, stdin }: Invocation, reading: Reading): FileUse {
+export function fileUse({ words, stdin }: Invocation, reading: Reading): FileUse {
   const [program, ...args] = words;
   if (program === undefined) return { shows: ["-"] };
   const name = baseName(program);

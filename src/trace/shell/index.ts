@@ -1,12 +1,14 @@
 // What a shell command does, from its text alone. Nothing here runs a command, looks at a file or throws.
 import { collectEffects, type Effects } from "./effects.ts";
-import { commandMatches } from "./match.ts";
+import { commandMatches, type Whereabouts } from "./match.ts";
 import type { Invocation, Reading } from "./reading.ts";
 import { spellingsOf } from "./synonyms.ts";
 import { readScript } from "./walk.ts";
 
-export { certainPart } from "./certain.ts";
+export { certainPart, type Ending } from "./certain.ts";
+export { interpreterCall } from "./interpreters.ts";
 export { statusesShown } from "./status.ts";
+export { type Started, stepsOf } from "./steps.ts";
 export type { Effects };
 
 interface ShellCommand {
@@ -36,9 +38,9 @@ export function commandsOf(script: string): ParsedScript {
  * Whether the script runs the command in `pattern`, or all of them if it has several. The pattern's operands must
  * lead the command's; its flags may stand anywhere. Null where nothing matches but something unknown might.
  */
-export function runsCommand(script: string, pattern: string): boolean | null {
+export function runsCommand(script: string, pattern: string, where?: Whereabouts): boolean | null {
   const wanted = new Set(callsOf(readScript(pattern).reading).map(({ words, via }) => via[0] ?? words));
-  const { reading } = readScript(script);
+  const { reading } = readScript(script, where?.cwd);
   // Wrappers are commands too, and one may be shared by many calls.
   const given = new Map<string[], string>();
   for (const { words, via, cwd } of callsOf(reading)) for (const form of [...via, words]) given.set(form, cwd);
@@ -46,7 +48,7 @@ export function runsCommand(script: string, pattern: string): boolean | null {
   let verdict: boolean | null = wanted.size > 0;
   for (const words of wanted) {
     const results = spellingsOf(words).flatMap((one) =>
-      [...given].map(([form, cwd]) => commandMatches(one, form, cwd)),
+      [...given].map(([form, cwd]) => commandMatches(one, form, { ...where, cwd })),
     );
     if (results.includes(true)) continue;
     if (reading.understood && !results.includes(null)) return false;

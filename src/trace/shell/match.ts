@@ -1,7 +1,8 @@
+import picomatch from "picomatch";
 import { GIT_GLOBAL_VALUED } from "./git-files.ts";
+import { interpreterCall } from "./interpreters.ts";
 import { setOf, tableOf } from "./options.ts";
 import { baseName, resolvePath } from "./paths.ts";
-import { shellCall } from "./prefixes.ts";
 import { isKnown } from "./reading.ts";
 import { flagsLike } from "./synonyms.ts";
 
@@ -34,19 +35,58 @@ interface Arguments {
   operands: Operand[];
 }
 
+/** Where a command is run. */
+export interface Whereabouts {
+  cwd: string;
+  /** The other names by which a pattern may mean the file at `path`. */
+  namesOf?(path: string): string[];
+}
+
 /** Whether these words are the pattern's command. Null where an unknown word could decide either way. */
-export function commandMatches(pattern: string[], words: string[], cwd: string): boolean | null {
-  const [wanted = ""] = pattern;
-  if (sameProgram(wanted, words[0] ?? "", cwd)) return argumentsMatch(pattern, words);
-  // `sh check.sh` runs `check.sh`.
-  const shell = shellCall(words);
-  if (shell?.source !== "file" || !sameProgram(wanted, shell.operands[0] ?? "", cwd)) return false;
-  return argumentsMatch(pattern, shell.operands);
+export function commandMatches(pattern: string[], words: string[], where: Whereabouts): boolean | null {
+  const direct = matchProgram(pattern, words, where, true);
+  if (direct === true) return true;
+  // `sh check.sh` runs `check.sh`. And `python3 fetch.py` is met by `python fetch.py`, or by `./fetch.py`.
+  const [asked, ran] = [interpreterCall(pattern), interpreterCall(words)];
+  const [wanted, given] = [asked?.words ?? pattern, ran?.words ?? words];
+  if (!(asked || ran) || wanted.length === 0 || given.length === 0) return direct;
+  if (asked && (wanted.length < pattern.length - 1 || (ran && ran.interpreter !== asked.interpreter))) return direct;
+  const mayBeAnywhere = !asked && (ran?.interpreter === "sh" || !wanted[0]?.includes("/"));
+  const script = matchProgram(wanted, given, where, mayBeAnywhere);
+  return script === false ? direct : script;
+}
+
+/** With `mayBeAnywhere`, a relative path in the pattern need only be the end of the program's. */
+function matchProgram(pattern: string[], words: string[], where: Whereabouts, mayBeAnywhere: boolean): boolean | null {
+  const [[wanted = "", ...operands], [program = "", ...args]] = [pattern, words];
+  const isSame =
+    (mayBeAnywhere && sameProgram(wanted, program, where.cwd)) ||
+    ((!mayBeAnywhere || /[/*]/.test(wanted)) && samePath(wanted, program, where, true));
+  if (isSame === false) return false;
+  // Each argument that names one of the pattern's files is spelled as the pattern spells it.
+  const respelled = args.map((arg) => {
+    if (operands.includes(arg) || arg.startsWith("-")) return arg;
+    const matches = operands.map((one) => samePath(one, arg, where, /^(\*\*|\{skill\})\//.test(one)));
+    return operands[matches.indexOf(true)] ?? (matches.includes(null) ? resolvePath(where.cwd, arg) : arg);
+  });
+  const matches = argumentsMatch(pattern, [program, ...respelled]);
+  return matches && isSame;
 }
 
 function sameProgram(wanted: string, given: string, cwd: string): boolean {
   if (baseName(wanted) !== baseName(given)) return false;
   return /^[/~]|^\.\./.test(wanted) || `/${resolvePath(cwd, given)}`.endsWith(`/${resolvePath(".", wanted)}`);
+}
+
+/** Null where the file's name fits and its folder is not known. Outside a script's name, `*` is usually meant literally. */
+function samePath(wanted: string, given: string, { cwd, namesOf }: Whereabouts, mayBeGlob: boolean): boolean | null {
+  const fits = (name: string, glob: string): boolean =>
+    name === glob ||
+    (mayBeGlob && name !== "" && glob.includes("*") && picomatch.isMatch(name, glob, { dot: true, nobrace: true }));
+  if (!fits(baseName(given), baseName(wanted))) return false;
+  const path = resolvePath(cwd, given);
+  const names = [resolvePath(".", given), path, ...(namesOf?.(path) ?? [])];
+  return names.some((name) => fits(name, resolvePath(".", wanted))) || (isKnown(path) ? false : null);
 }
 
 function argumentsMatch(pattern: string[], words: string[]): boolean | null {

@@ -35,6 +35,7 @@ function open(redirection: Redirection, scope: Scope, reading: Reading): Channel
   if (substituted) return substituted;
   reading.spend(scope.cwd.length);
   const path = resolvePath(scope.cwd, target);
-  if (redirection.operator.includes(">")) reading.steps.push(path);
-  return { kind: "file", text: path };
+  if (!redirection.operator.includes(">")) return { kind: "file", text: path };
+  reading.steps.push(path);
+  return { kind: "file", text: path, written: { pieces: [], appends: redirection.operator.endsWith(">>") } };
 }

@@ -6,6 +6,8 @@ export interface Channel {
   kind: "screen" | "pipe" | "document" | "file";
   /** What it holds so far. For a file, its path. */
   text: string;
+  /** For a file that is being written, what each command put in it. Null stands for output that is not known. */
+  written?: { pieces: (string | null)[]; appends: boolean };
 }
 
 /** The state of one shell process. */

@@ -87,10 +87,15 @@ function run(words: string[], scope: Scope, reading: Reading): void {
 }
 
 function record(words: string[], scope: Scope, reading: Reading): void {
-  const stdout = channelOf(scope, 1);
+  const [stdin, stdout] = [channelOf(scope, 0), channelOf(scope, 1)];
   reading.spend(ITEM * scope.via.length);
-  reading.steps.push({ words, via: scope.via, cwd: scope.cwd, stdin: channelOf(scope, 0), stdout });
+  reading.steps.push({ words, via: scope.via, cwd: scope.cwd, stdin, stdout });
   if (stdout.kind === "pipe") reading.print(stdout, outputOf(words, scope, reading));
+  else if (stdout.written) {
+    // A heredoc that is copied to a file has been counted as work already.
+    const copies = words.join() === "cat" && stdin.kind === "document";
+    stdout.written.pieces.push(copies ? stdin.text : (outputOf(words, scope, reading) ?? null));
+  }
 }
 
 function runPrefixed(name: string, prefix: Unwrapped, scope: Scope, reading: Reading): void {

@@ -1,0 +1,53 @@
+import { applyChecks } from "../../build/score/checks/index.js";
+import { describePaths } from "../../build/score/commands.js";
+import { fileEntry, treeOf } from "../../build/snapshot/tree.js";
+import { resolveChecks, resolveObservations } from "../../build/trial/checks.js";
+import { Sources } from "../../build/trial/sources.js";
+import { END, shell, traceOf, turn } from "./traces.js";
+
+const report = (_, message) => {
+  throw new Error(message);
+};
+const context = { sources: new Sources("/nowhere", "/nowhere", report), report };
+export const tree = (files) => treeOf(Object.entries(files).map(([path, text]) => fileEntry(path, Buffer.from(text))));
+const START = { "src/a.js": "one\ntwo\nthree\n", "README.md": "Read me.\n" };
+export const sh = (command, outcome = "ok", output = "") => ({ ...shell(output, command), outcome });
+export const edit = (path, outcome = "ok") => ({ action: { kind: "edit", paths: [path] }, outcome });
+
+/** Scores a made-up run. Each of `calls` has a turn of its own, and `files` are what it wrote. */
+export function score(
+  checks,
+  {
+    calls = [],
+    files = {},
+    start = START,
+    answer = "Done.",
+    over = true,
+    observe = {},
+    timedOut = false,
+    ...more
+  } = {},
+) {
+  const ending = [turn(1000), { type: "text", agent: "main", text: answer }, END];
+  const trace = traceOf(
+    ...calls.map((call, index) => turn(10 * (index + 1), [call].flat())),
+    over && !timedOut ? ending : [],
+  );
+  const edits = Object.keys(files).map((path) => ({ path, change: path in start ? "modified" : "added" }));
+  const change = () => ({ start: tree(start), final: tree({ ...start, ...files }), edits, lost: [] });
+  const resolved = resolveChecks(
+    checks.map((check) => [check, []]),
+    context,
+  );
+  const opinions = resolved.flatMap((check) => check.of ?? [check]).filter(({ kind }) => kind === "judge");
+  const run = {
+    ...{ trace, change, looks: [], skills: [], subject: "greet", seconds: 3, usd: null, isOver: over, isWhole: true },
+    places: { workspace: "/w", home: "/h", tmp: "/tmp" },
+    paths: describePaths({ subject: null, skills: [] }, "/w"),
+    home: () => tree({}),
+    grades: new Map(opinions.map((one) => [one, { pass: one.question === "yes?", detail: "" }])),
+    ...more,
+  };
+  return applyChecks(resolved, resolveObservations(observe, [{ checks: resolved }], context), run, timedOut);
+}
+export const passes = (check, run) => score([check], run).pass;
