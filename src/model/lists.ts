@@ -4,6 +4,19 @@ export function sum(values: readonly number[]): number {
   return total;
 }
 
+/** A sum of fractions whose last digit does not depend on their order, so that neither does a rounded figure. */
+export function stableSum(values: readonly number[]): number {
+  if (values.length < 3) return sum(values);
+  let [total, lost] = [0, 0];
+  for (const value of Float64Array.from(values).sort()) {
+    // Neumaier's summation keeps what each addition rounds away.
+    const next = total + value;
+    lost += Math.abs(total) >= Math.abs(value) ? total - next + value : value - next + total;
+    total = next;
+  }
+  return total + lost;
+}
+
 /** Each value once, in order, less the absent ones. */
 export function distinct<T>(values: readonly (T | null | undefined)[]): T[] {
   return [...new Set(values)].filter((value) => value !== null && value !== undefined);

@@ -1,5 +1,5 @@
 import type { Tokens } from "../model/event.ts";
-import { sum } from "../model/lists.ts";
+import { stableSum } from "../model/lists.ts";
 import { onDemand } from "../model/on-demand.ts";
 import type { CostSource, Spend } from "../model/record.ts";
 import type { Price } from "../model/trial.ts";
@@ -53,7 +53,7 @@ export function costOf(trace: Metered, price: Price | null, listPrices: ListPric
 
 export function totalSpend(spends: readonly Spend[]): Spend {
   const known = (values: (number | null)[]): number | null =>
-    values.some((value) => value !== null) ? sum(values.map((value) => value ?? 0)) : null;
+    values.some((value) => value !== null) ? stableSum(values.map((value) => value ?? 0)) : null;
   const cost = known(spends.map((spend) => spend.cost_usd));
   const partial = spends.some(
     (spend) => spend.partial || (cost !== null && spend.tokens !== null && spend.cost_usd === null),
