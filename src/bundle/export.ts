@@ -7,7 +7,7 @@ import { realPath, shortPath } from "../model/paths.ts";
 import { plural } from "../model/text.ts";
 import { VERSION } from "../model/version.ts";
 import { summarize } from "../report/summary.ts";
-import { BUNDLE_FORMAT, BUNDLE_KIND, type BundleIndex, INDEX, refuseBundle } from "../results/bundle.ts";
+import { ANALYSIS, BUNDLE_FORMAT, BUNDLE_KIND, type BundleIndex, INDEX, refuseBundle } from "../results/bundle.ts";
 import { MANIFEST, RECORDS } from "../results/manifest.ts";
 import { type Results, readResults, runFolder } from "../results/read.ts";
 import { buildFingerprint } from "./build.ts";
@@ -97,6 +97,7 @@ export async function exportBundle(given?: string, options: ExportOptions = {}):
       format: BUNDLE_FORMAT,
       skilltrial: VERSION,
       build: buildFingerprint(),
+      analysis: ANALYSIS,
       prompts,
       raw,
       scrubbed: counts(),

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { errorMessage, InputError, type Problem } from "../model/errors.ts";
-import { type Fields, fields, mapValues, parseJson } from "../model/json.ts";
+import { type Fields, fields, jsonText, mapValues, parseJson } from "../model/json.ts";
 import { shortPath } from "../model/paths.ts";
 import type { RunRecord } from "../model/record.ts";
 import { nameOf } from "../model/run-id.ts";
@@ -15,6 +15,7 @@ import type { Results } from "../results/read.ts";
 import { allOf } from "../score/checks/conduct.ts";
 import { buildFingerprint } from "./build.ts";
 import { compareFigures, type Mismatch, shown } from "./figures.ts";
+import { applyFirstAnalysis } from "./first-analysis.ts";
 import { checkSums } from "./sums.ts";
 import { CELLS, derivedFiles, SUMMARY } from "./tables.ts";
 
@@ -28,6 +29,8 @@ export interface Verification {
   compared: "text" | "figures" | null;
   /** Files that this build would write differently, or not at all. A hash can be rewritten, so nothing vouches for their words. */
   unconfirmed: string[];
+  /** Its comparisons or gates follow from its records by the rules of an earlier release, and today's rules give others. */
+  superseded: boolean;
   rehearsal: boolean | null;
   files: number;
   records: number;
@@ -66,6 +69,7 @@ export async function verifyBundle(given: string): Promise<Verification> {
     written_by: index?.skilltrial ?? null,
     compared: tables?.compared ?? null,
     unconfirmed,
+    superseded: tables?.superseded ?? false,
     rehearsal: manifest?.rehearsal ?? null,
     files: hashes.paths.length,
     records: records.length,
@@ -95,16 +99,25 @@ function contradictionsIn(run: RunRecord): Problem[] {
 async function checkTables(
   results: Results,
   index: BundleIndex,
-): Promise<Pick<Verification, "compared" | "unconfirmed" | "figures" | "differences"> & { paths: string[] }> {
+): Promise<
+  Pick<Verification, "compared" | "unconfirmed" | "superseded" | "figures" | "differences"> & { paths: string[] }
+> {
   let rebuilt: Record<string, string>;
+  // The figures that each table must hold. They differ from today's only under earlier rules of analysis.
+  let due: Record<string, string>;
+  const exact = index.skilltrial === VERSION && index.build === buildFingerprint();
   try {
-    rebuilt = await derivedFiles(results, summarize(results), index);
+    const summary = summarize(results);
+    rebuilt = await derivedFiles(results, summary, index);
+    const isFirst = index.analysis === undefined && !exact;
+    due = isFirst ? { ...rebuilt, [SUMMARY]: jsonText(applyFirstAnalysis(summary, results)) } : rebuilt;
   } catch (error) {
     const message = `no table can be built from this and ${MANIFEST} (${errorMessage(error)}).`;
-    return { compared: null, paths: [], unconfirmed: [], figures: 0, differences: [{ place: RECORDS, message }] };
+    const differences = [{ place: RECORDS, message }];
+    return { compared: null, paths: [], unconfirmed: [], superseded: false, figures: 0, differences };
   }
-  const exact = index.skilltrial === VERSION && index.build === buildFingerprint();
   const unconfirmed: string[] = [];
+  let superseded = false;
   let figures = 0;
   const differences = Object.entries(rebuilt).flatMap(([place, text]): Problem[] => {
     const read = READERS[place];
@@ -117,17 +130,19 @@ async function checkTables(
     if (!read) return differingLine(place, held, text);
     const table = read(held);
     if (!table) return [{ place, message: "is damaged, or lacks a part that every release writes." }];
-    const compared = compareFigures(table, read(text), exact);
+    const compared = compareFigures(table, read(due[place] ?? text), exact);
     figures += compared.figures;
     const found = compared.mismatches.map((one) => ({ place, message: describe(one, results.records) }));
     if (found.length > 0) return found;
+    if (due[place] !== text) superseded ||= compareFigures(table, read(text), false).mismatches.length > 0;
     // The JSON's numbers are the only ones that are not rounded, and their last digits may differ.
     const worded = place === SUMMARY ? [] : differingLine(place, held, text);
     if (exact) return worded;
     if (worded.length > 0 || compareFigures(table, read(text), true).mismatches.length > 0) unconfirmed.push(place);
     return [];
   });
-  return { compared: exact ? "text" : "figures", paths: Object.keys(rebuilt), unconfirmed, figures, differences };
+  const compared = exact ? "text" : "figures";
+  return { compared, paths: Object.keys(rebuilt), unconfirmed, superseded, figures, differences };
 }
 
 /** The tables that every release can take figures from. Null for one that is not whole. */

@@ -83,5 +83,5 @@ function closingLines(tuned: Tuned, flags: TuneFlags): string[] {
 function exitOf({ result, rehearsal }: Tuned): number {
   if (!result || result.outcome === "unmeasured") return EXIT.incomplete;
   if (result.outcome === "no-candidate" || result.misfires_rose) return EXIT.failed;
-  return result.outcome === "not-better" && !rehearsal ? EXIT.inconclusive : EXIT.ok;
+  return (result.outcome === "not-better" || result.undecided) && !rehearsal ? EXIT.inconclusive : EXIT.ok;
 }

@@ -23,6 +23,7 @@ function linesOf({
   figures,
   compared,
   unconfirmed,
+  superseded,
   written_by,
   rehearsal,
 }: Verification): string[] {
@@ -45,6 +46,11 @@ function linesOf({
     ]),
     `Checked the hashes of ${plural(files, "file")}, and rebuilt ${plural(figures, "figure")} from ${plural(records, "record")}.`,
     compared ? how[compared] : "No table could be rebuilt.",
+    ...(superseded
+      ? [
+          "Its comparisons and gates were checked by the rules that it was exported under. Today's rules give other results.",
+        ]
+      : []),
     ...(unconfirmed.length > 0
       ? [
           `Not confirmed: ${some(unconfirmed, MOST_IN_A_FILE)}. This build writes them differently or not at all, and a hash can be rewritten.`,

@@ -51,11 +51,10 @@ export function draftsOf({ hypothesis, arm, over }: Question): Draft[] {
   const all = [...as(hypothesis.arm, own), ...as(hypothesis.over, other)];
   const byCell = groupBy(all, (cell) => [cell.case, cell.arm, cell.host]);
   const runsIn: RunsIn<Run> = (cell) => byCell.get(JSON.stringify([cell.case, cell.arm, cell.host]))?.[0].runs ?? [];
-  const seed = isAcross ? [arm.input.seed, over.input.seed].sort().join() : arm.input.seed;
   const groups = hypothesis.pool && shared.length > 0 ? [shared] : shared.map((host) => [host]);
   return groups.map((hosts) => {
     const cells = all.filter(({ host }) => hosts.includes(host));
-    const draft = draftOn(hypothesis, (!hypothesis.pool && hosts[0]) || null, cells, runsIn, seed);
+    const draft = draftOn(hypothesis, (!hypothesis.pool && hosts[0]) || null, cells, runsIn);
     if (!isAcross) return draft;
     const leftOut = new Set(draft.left_out);
     const paired = distinct(cells.map((cell) => cell.case)).filter((id) => !leftOut.has(id));

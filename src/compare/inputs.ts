@@ -1,12 +1,11 @@
 // Results folders and CSVs of counts, in one shape.
 import { statSync } from "node:fs";
 import { InputError } from "../model/errors.ts";
-import { hashOf } from "../model/json.ts";
 import { distinct } from "../model/lists.ts";
 import { MEASURES } from "../model/measure.ts";
 import type { Case } from "../model/trial.ts";
 import { canMeasure } from "../report/hypotheses.ts";
-import { basisOf, type Run } from "../report/measures.ts";
+import { basisOf, makeRun, type Run } from "../report/measures.ts";
 import { type PairedCell, runsByCell } from "../report/pairing.ts";
 import { type Results, readResults } from "../results/read.ts";
 import { type Count, readCounts } from "./counts.ts";
@@ -22,7 +21,6 @@ export interface Input {
   /** Each entry's name, and its host. The name is empty in a CSV that has none. */
   hosts: { name: string; host: string }[];
   measures: string[];
-  seed: number | string;
   /** The cells of an arm in which the measure is taken. */
   cellsOf(arm: string, measure: string): (PairedCell & { runs: readonly Run[] })[];
 }
@@ -42,7 +40,7 @@ function fromResults(path: string, results: Results): Input {
   const runsIn = runsByCell(results.records);
   const names = [...trial.observe, ...trial.cases.flatMap(({ checks }) => checks)].map(({ name }) => name);
   return {
-    ...{ path, rehearsal, results, cases, seed: trial.seed },
+    ...{ path, rehearsal, results, cases },
     arms: trial.arms.map(({ name }) => name).filter((name) => cells.some(({ arm }) => arm === name)),
     hosts: trial.hosts.filter(({ name }) => cells.some(({ host }) => host === name)),
     measures: distinct([...MEASURES, ...names]).filter((name) =>
@@ -64,8 +62,6 @@ function fromCounts(path: string, counts: readonly Count[]): Input {
     arms: all("arm"),
     hosts: all("host").map((name) => ({ name, host: name })),
     measures: all("measure"),
-    // Counts have lost the order of their runs, so a draw by a fixed seed would lean the same way in every table.
-    seed: hashOf(counts.map((one) => JSON.stringify([one.case, one.arm, one.host, one.passes, one.runs])).sort()),
     cellsOf: (arm, measure) =>
       counts
         .filter((count) => count.arm === arm && count.measure === basisOf(measure))
@@ -74,11 +70,5 @@ function fromCounts(path: string, counts: readonly Count[]): Input {
 }
 
 function runsOf({ measure, passes, runs }: Count): Run[] {
-  const run = (hit: boolean): Run => ({
-    ...{ case: "", batch: 0, host_version: "", status: "ok", stopped_early: false, should_trigger: null },
-    ...{ pass: hit, hard_pass: hit, false_claim: hit, loaded: hit, observed: { [measure]: hit }, checks: [] },
-    trigger: measure === "clean" ? (hit ? "clean" : "misfired") : hit ? "fired" : "missed",
-    ...{ usage: null, usage_complete: false, cost_usd: null, seconds: 0, model: null },
-  });
-  return new Array<Run>(runs).fill(run(false)).fill(run(true), 0, passes);
+  return new Array<Run>(runs).fill(makeRun(measure, false)).fill(makeRun(measure, true), 0, passes);
 }

@@ -50,10 +50,9 @@ export function draftOn(
   host: string | null,
   cells: readonly PairedCell[],
   runsIn: RunsIn<Run>,
-  seed: number | string,
 ): Draft {
   const { measure, alternative } = hypothesis;
-  const { pairs, ...pairing } = pairRuns(hypothesis, cells, runsIn, seed);
+  const { pairs, ...pairing } = pairRuns(hypothesis, cells, runsIn);
   const { higher, same, lower, ...effect } =
     pairs.length > 0
       ? effectOn(measure, pairs, alternative)
@@ -65,7 +64,7 @@ export function draftOn(
 /** Tests each hypothesis on each of its hosts. */
 export function compareRuns(hypotheses: readonly Hypothesis[], design: Design, runsIn: RunsIn): Comparison[] {
   const drafts = hypotheses.flatMap((hypothesis) =>
-    cellsFor(hypothesis, design).map(({ host, cells }) => draftOn(hypothesis, host, cells, runsIn, design.trial.seed)),
+    cellsFor(hypothesis, design).map(({ host, cells }) => draftOn(hypothesis, host, cells, runsIn)),
   );
   return conclude(drafts);
 }
@@ -108,7 +107,7 @@ function sentenceOn(comparison: Concluded, tests: number): string {
   if (verdict !== "inconclusive") {
     const size =
       difference === null
-        ? `${isHigher(comparison) ? arm : over} never passed`
+        ? `${isHigher(comparison) ? arm : over} never passed in the runs compared`
         : `${effectText(difference, scale)} (${rangeText(comparison) || "no interval"})`;
     return `${arm} is ${verdict} than ${over} (${where}): ${size}, ${p_adjusted > p ? "adjusted p" : "p"} ${pText(p_adjusted)}.`;
   }

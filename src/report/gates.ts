@@ -3,10 +3,11 @@ import { AMOUNTS, type Gate, isLowerBetter } from "../model/measure.ts";
 import { plural, some } from "../model/text.ts";
 import type { PlannedCell } from "../results/manifest.ts";
 import { type Comparison, compareRuns } from "./comparisons.ts";
-import { effectText, rangeText, valueText } from "./figures.ts";
+import { effectText, pText, rangeText, valueText } from "./figures.ts";
 import { casesFor, cellsFor, type Design, hypothesisOf, isAbout } from "./hypotheses.ts";
 import { measuredIn, type Run, runsNeeded, valueOver } from "./measures.ts";
 import type { RunsIn } from "./pairing.ts";
+import { adviseOnUnmeasured, describeUnmeasured, FAMILY_DOUBT, OPPOSITE, type UnmeasuredRuns } from "./unmeasured.ts";
 
 /** From the worst to the best. */
 const STATES = ["incomplete", "failed", "inconclusive", "passed"] as const;
@@ -28,7 +29,12 @@ type Ruling = Pick<GateResult, "state" | "value" | "detail">;
 /** So that 4 of 5 is at least 0.8, whatever floating point says. */
 export const SLACK = 1e-9;
 
-export function judgeGates(design: Design, comparisons: readonly Comparison[], runsIn: RunsIn): GateResult[] {
+export function judgeGates(
+  design: Design,
+  comparisons: readonly Comparison[],
+  runsIn: RunsIn,
+  unmeasured: UnmeasuredRuns,
+): GateResult[] {
   return design.trial.gates.flatMap((gate): GateResult[] => {
     const [title, groups] = [titleOf(gate), cellsFor(gate, design)];
     const own = comparisons.filter((one) => isAbout(one, gate));
@@ -36,9 +42,10 @@ export function judgeGates(design: Design, comparisons: readonly Comparison[], r
     const judged = groups.map(({ host, cells }): GateResult => {
       const runs = cells.flatMap(runsIn);
       const test = tests.find((one) => one.host === host);
-      const ruling = gate.over === null ? onValue(gate, runs) : onTest(gate, test);
+      const ruling = allowForUnmeasured(judgeMeasuredRuns(gate, runs, test), { gate, cells, test }, unmeasured);
       // No table shows the comparison behind this rule, so its caveats go here.
-      if (gate.rule === "no_worse_than" && test?.caveats.length) ruling.detail += `. ${test.caveats.join(" ")}`;
+      if (gate.rule === "no_worse_than" && test?.caveats.length)
+        ruling.detail = `${ruling.detail.replace(/\.$/, "")}. ${test.caveats.join(" ")}`;
       const unasked = unaskedOf(gate, cells, design);
       if (unasked.length > 0)
         ruling.detail = `${ruling.detail.replace(/\.$/, "")}. It does not judge ${plural(unasked.length, "case")} that the run left out: ${some(unasked, 3)}`;
@@ -56,6 +63,62 @@ export function judgeGates(design: Design, comparisons: readonly Comparison[], r
     return [...judged, ...absent.map(notRun)];
   });
 }
+
+export function judgeMeasuredRuns(gate: Gate, runs: readonly Run[], test: Comparison | undefined): Ruling {
+  return gate.over === null ? onValue(gate, runs) : onTest(gate, test);
+}
+
+/** One gate on one host, with the comparison that it rests on if it has one. */
+interface Question {
+  gate: Gate;
+  cells: readonly PlannedCell[];
+  test: Comparison | undefined;
+}
+
+/** A pass stands only if it would with every unmeasured run against it, and a failure only with every one in its favour. */
+function allowForUnmeasured(ruling: Ruling, question: Question, unmeasured: UnmeasuredRuns): Ruling {
+  const { gate, cells, test } = question;
+  const own = unmeasured.count(gate.measure, test ? unmeasured.findCells(test) : cells);
+  if (own.runs === 0 && !(test && gate.rule === "better" && unmeasured.hasAnyInFamily(test))) return ruling;
+  const doubt = (reason: string): Ruling => ({
+    ...ruling,
+    state: "inconclusive",
+    detail: `${ruling.detail.replace(/\.$/, "")}. ${reason}`,
+  });
+  const [counts, step] = [describeUnmeasured(own), adviseOnUnmeasured(own)];
+  if (ruling.state === "inconclusive") return own.runs > 0 ? doubt(`${counts}. ${step}`) : ruling;
+  const hasPassed = ruling.state === "passed";
+  const { state, outcome } = judgeAtExtreme(question, hasPassed, unmeasured);
+  if (state === ruling.state) return ruling;
+  if (own.runs === 0) return doubt(FAMILY_DOUBT);
+  const side = hasPassed ? "against the gate" : "in the gate's favour";
+  return doubt(`But ${counts}. Had ${own.runs === 1 ? "it" : "they"} gone ${side}, ${outcome}. ${step}`);
+}
+
+/** The gate's state with every unmeasured run against it, or in its favour, and that outcome in words. */
+function judgeAtExtreme(
+  { gate, cells, test }: Question,
+  isAgainst: boolean,
+  unmeasured: UnmeasuredRuns,
+): { state: GateState; outcome: string } {
+  const wantsLow = gate.over === null ? gate.rule === "at_most" : isLowerBetter(gate.measure);
+  const against = wantsLow ? "highest" : "lowest";
+  const extreme = isAgainst ? against : OPPOSITE[against];
+  if (gate.over === null) {
+    const value = unmeasured.valueAt(extreme, gate.measure, cells) ?? Number.POSITIVE_INFINITY;
+    const outcome = Number.isFinite(value) ? `would be ${valueText(gate.measure, value)}` : "could be above any bound";
+    return { state: isWithin(gate, value) ? "passed" : "failed", outcome: `the value ${outcome}` };
+  }
+  const other = test && unmeasured.compareAt(extreme, test);
+  if (!other) return { state: "inconclusive", outcome: "the difference could be of any size" };
+  const { state } = onTest(gate, other);
+  if (other.difference === null) return { state, outcome: "an arm would have no pass" };
+  const evidence = gate.rule === "better" ? `p ${pText(other.p_adjusted ?? 1)}` : rangeText(other) || "no interval";
+  return { state, outcome: `the difference would be ${effectText(other.difference, other.scale)} (${evidence})` };
+}
+
+const isWithin = ({ rule, bound }: Gate & { over: null }, value: number): boolean =>
+  rule === "at_least" ? value >= bound - SLACK : value <= bound + SLACK;
 
 /** On the hosts of these cells, the gate's cases that one of its arms was never asked to run. */
 function unaskedOf(gate: Gate, cells: readonly PlannedCell[], { trial, unasked = [] }: Design): string[] {
@@ -96,19 +159,25 @@ export function titleOf(gate: Gate): string {
   return `${arm}: ${measure} ${rule}${scope && ` (${scope})`}`;
 }
 
-function onValue({ rule, bound, measure }: Gate & { over: null }, runs: readonly Run[]): Ruling {
+function onValue(gate: Gate & { over: null }, runs: readonly Run[]): Ruling {
+  const { rule, measure } = gate;
   const [value, needed] = [valueOver(measure, runs), runsNeeded(measure)];
   const measured = measuredIn(measure, runs).length;
   if (value === null) {
     // With no pass, the cost of one is above any bound.
-    if (measure === "cost_per_pass" && measured > 0 && rule === "at_most")
-      return { state: "failed", value, detail: "no run passed" };
+    if (measure === "cost_per_pass" && measured > 0) {
+      const detail = measured < runs.length ? "no run that measured it passed" : "no run passed";
+      return { state: rule === "at_most" ? "failed" : "inconclusive", value, detail };
+    }
     const cause = needed > 1 ? `no case has ${needed} measured runs` : `${measure} was measured in no run`;
     return { state: "inconclusive", value, detail: cause };
   }
-  const holds = rule === "at_least" ? value >= bound - SLACK : value <= bound + SLACK;
   const basis = measured < runs.length ? `, in the ${measured} of ${plural(runs.length, "run")} that measured it` : "";
-  return { state: holds ? "passed" : "failed", value, detail: `it is ${valueText(measure, value)}${basis}` };
+  return {
+    state: isWithin(gate, value) ? "passed" : "failed",
+    value,
+    detail: `it is ${valueText(measure, value)}${basis}`,
+  };
 }
 
 function onTest(gate: Gate & { over: string }, test: Comparison | undefined): Ruling {

@@ -62,20 +62,23 @@ function gateTest({ title, host, state, detail, planned }: Summary["gates"][numb
 
 /** A baseline is there to be beaten, so its misses are told and fail nothing. */
 function cellTest(cell: CellSummary, isBaseline: boolean, hasSkill: boolean): TestCase {
-  const { measure, passes, runs, errors, missing, verdicts, why } = cell;
+  const { measure, passes, runs, planned, errors, missing, undecided, verdicts, why } = cell;
   const wrong = VERDICTS.filter((verdict) => verdicts[verdict] > 0 && !isWanted(verdict));
   const parts = [
     `${measure} ${passes}/${runs}`,
     ...wrong.map((verdict) => `${verdicts[verdict]} ${verdict}`),
+    ...(undecided > 0 ? [`${undecided} with checks unknown`] : []),
     ...(errors > 0 ? [plural(errors, "error")] : []),
     ...(missing > 0 ? [`${missing} not run`] : []),
   ];
   const hasMissed =
     (measure === "pass" && passes < runs) || (hasSkill && wrong.some((verdict) => verdict !== "unknown"));
+  // One miss fails a cell, so a cell with an unmeasured run has not passed.
+  const isInDoubt = runs < planned || (hasSkill && verdicts.unknown > 0);
   let outcome: TestCase["outcome"] = null;
   if (errors + missing > 0) outcome = "error";
   else if (hasMissed && !isBaseline) outcome = "failure";
-  else if (runs === 0 || (isBaseline && passes < runs)) outcome = "skipped";
+  else if (isInDoubt || runs === 0 || (isBaseline && passes < runs)) outcome = "skipped";
   const message = `${isBaseline ? "baseline: " : ""}${parts.join(", ")}${why ? `. ${why}` : ""}`;
   return { suite: `${cell.arm}.${cell.host}`, name: cell.case, outcome, message };
 }

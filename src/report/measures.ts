@@ -1,12 +1,14 @@
 // What each measure is in a run, in a case and over cases.
-import { groupByValue, sum } from "../model/lists.ts";
+import { groupByValue, stableSum } from "../model/lists.ts";
 import { AMOUNTS, PASS_K } from "../model/measure.ts";
 import type { RunRecord, Verdict } from "../model/record.ts";
 import { mean } from "../stats/distributions.ts";
 import {
+  averageAmounts,
+  averageYields,
   compareAmounts,
   compareCostPerPass,
-  compareRates,
+  comparePooledRates,
   type Effect,
   type Pair,
   type Yield,
@@ -39,6 +41,16 @@ export type Run = Pick<
   | "cost_usd"
   | "seconds"
 >;
+
+/** A run that was never made, and whose value of a rate is `hit`. */
+export function makeRun(measure: string, hit: boolean): Run {
+  return {
+    ...{ case: "", batch: 0, host_version: "", status: "ok", stopped_early: false, should_trigger: null },
+    ...{ pass: hit, hard_pass: hit, false_claim: hit, loaded: hit, observed: { [measure]: hit }, checks: [] },
+    trigger: measure === "clean" ? (hit ? "clean" : "misfired") : hit ? "fired" : "missed",
+    ...{ usage: null, usage_complete: false, cost_usd: null, seconds: 0, model: null },
+  };
+}
 
 type Reading = (record: Run) => boolean | number | null;
 
@@ -118,11 +130,10 @@ export function rateOf(measure: string, runs: readonly Run[]): Rate {
   return rateOverCases(tallies, statisticOf(measure));
 }
 
-function amountIn(measure: string, runs: readonly Run[]): number {
-  let total = 0;
-  for (const run of runs) total += Number(measureOf(measure, run));
-  return total / runs.length;
-}
+const amountsIn = (measure: string, runs: readonly Run[]): number[] =>
+  runs.map((run) => Number(measureOf(measure, run)));
+
+const amountIn = (measure: string, runs: readonly Run[]): number => mean(amountsIn(measure, runs));
 
 const yieldIn = (runs: readonly Run[]): Yield => ({
   cost: amountIn("usd", runs),
@@ -136,23 +147,18 @@ export function valueOver(measure: string, runs: readonly Run[]): number | null 
   if (cases.length === 0) return null;
   if (measure !== "cost_per_pass") return mean(cases.map((own) => amountIn(measure, own)));
   const yields = cases.map(yieldIn);
-  const passes = sum(yields.map((own) => own.passes));
-  return passes > 0 ? sum(yields.map(({ cost }) => cost)) / passes : null;
+  const passes = stableSum(yields.map((own) => own.passes));
+  return passes > 0 ? stableSum(yields.map(({ cost }) => cost)) / passes : null;
 }
 
-/** Of measured runs, a pair a case. */
-export function effectOn(measure: string, pairs: readonly Pair<Run[]>[], alternative: Alternative): Effect {
-  const as = <T>(valueIn: (runs: Run[]) => T): Pair<T>[] =>
-    pairs.map(({ arm, over }) => ({ arm: valueIn(arm), over: valueIn(over) }));
-  if (measure === "cost_per_pass") return compareCostPerPass(as(yieldIn), alternative);
+/** `cases` has, for each case, its measured runs: a pair for each host. */
+export function effectOn(measure: string, cases: readonly Pair<Run[]>[][], alternative: Alternative): Effect {
+  const as = <T>(valueIn: (runs: Run[]) => T): Pair<T>[][] =>
+    cases.map((hosts) => hosts.map(({ arm, over }) => ({ arm: valueIn(arm), over: valueIn(over) })));
+  if (measure === "cost_per_pass")
+    return compareCostPerPass(as((runs) => runs.map((run) => yieldIn([run]))).map(averageYields), alternative);
   if (AMOUNTS.includes(measure))
-    return compareAmounts(
-      as((runs) => amountIn(measure, runs)),
-      alternative,
-    );
-  return compareRates(
-    as((runs) => tallyOf(measure, runs)),
-    alternative,
-    statisticOf(measure),
-  );
+    return compareAmounts(as((runs) => amountsIn(measure, runs)).map(averageAmounts), alternative);
+  const tallies = as((runs) => tallyOf(measure, runs));
+  return comparePooledRates(tallies, alternative, { statistic: statisticOf(measure) });
 }

@@ -40,13 +40,15 @@ export function notesOn(results: Results, judge: JudgeSummary | null = judgeOf(r
   for (const own of groupByValue(measured, ({ host }) => host).values()) {
     const [{ host }] = own;
     const versions = distinct(own.map((run) => run.host_version));
-    if (versions.length > 1)
+    const rows = [...groupByValue(own, ({ arm }) => arm).values()];
+    if (versions.length > 1) {
+      const isMixed = rows.some((runs) => runs.some((run) => run.host_version !== runs[0].host_version));
+      const effect = isMixed ? "its rows mix them" : "its arms ran on different ones";
       notes.push(
-        `${host} changed version between runs (${versions.join(", ")}), and its rows mix them. Run into a new --out to keep them apart.`,
+        `${host} changed version between runs (${versions.join(", ")}), and ${effect}. Run into a new --out to keep them apart.`,
       );
-    const mixed = [...groupByValue(own, ({ arm }) => arm).values()]
-      .map((runs) => distinct(runs.map((run) => run.model)))
-      .find((models) => models.length > 1);
+    }
+    const mixed = rows.map((runs) => distinct(runs.map((run) => run.model))).find((models) => models.length > 1);
     if (mixed) notes.push(`${host} used more than one model in an arm (${mixed.join(", ")}). Pin one with "model".`);
     const lines = sum(own.map((run) => run.unknown_lines));
     const runs = own.filter(({ reason }) => reason === NOT_UNDERSTOOD).length;

@@ -1,14 +1,13 @@
 import { distinct, groupByValue, sum } from "../model/lists.ts";
 import { AMOUNTS, type Hypothesis } from "../model/measure.ts";
 import type { RunRecord } from "../model/record.ts";
-import { plural, some } from "../model/text.ts";
+import { some } from "../model/text.ts";
 import type { PlannedCell } from "../results/manifest.ts";
 import type { Pair } from "../stats/effect.ts";
-import { seeded, shuffled } from "../stats/random.ts";
 import { measuredIn, type Run, runsNeeded } from "./measures.ts";
 
-/** One from a CSV has no key. */
-export type PairedCell = Omit<PlannedCell, "key"> & { key?: string };
+/** A cell of a results folder, or a row of a CSV of counts. */
+export type PairedCell = Omit<PlannedCell, "key">;
 
 /** The records of a cell. */
 export type RunsIn<T = RunRecord> = (cell: Omit<PairedCell, "repeats">) => readonly T[];
@@ -33,59 +32,39 @@ export function byRow<T extends { host: string; arm: string }>(items: readonly T
 }
 
 export interface Pairing {
-  /** Measured runs, a pair a case. */
-  pairs: Pair<Run[]>[];
+  /** For each case, its measured runs: a pair for each host. */
+  pairs: Pair<Run[]>[][];
   /** Cases with no measured run in one of the arms. */
   left_out: string[];
-  /** Runs that were dropped to give a case as many in one arm as in the other. */
+  /** Measured runs of the paired cases that the test did not use. It uses them all, so this is 0. */
   dropped: number;
   /** What a reader must know beside the result. */
   caveats: string[];
 }
 
-/** With uneven repeats the test would not be exact, so a seeded draw evens them. */
-export function pairRuns(
-  hypothesis: Hypothesis,
-  cells: readonly PairedCell[],
-  runsIn: RunsIn<Run>,
-  seed: number | string,
-): Pairing {
+export function pairRuns(hypothesis: Hypothesis, cells: readonly PairedCell[], runsIn: RunsIn<Run>): Pairing {
   const { arm, over, measure } = hypothesis;
   const needed = runsNeeded(measure);
-  const pairs: Pair<Run[]>[] = [];
+  const pairs: Pairing["pairs"] = [];
   const left_out: string[] = [];
-  let dropped = 0;
-  let lone: Pair<Run[]> | null = null;
+  const partial: string[] = [];
   for (const [id, own] of groupByValue(cells, (cell) => cell.case)) {
-    let pair: Pair<Run[]> | null = null;
-    for (const host of new Set(own.map((cell) => cell.host))) {
+    const hosts = distinct(own.map((cell) => cell.host)).map((host) => {
       const side = (name: string): Run[] => measuredIn(measure, runsIn({ case: id, arm: name, host }));
-      const whole = { arm: side(arm), over: side(over) };
-      const kept = Math.min(whole.arm.length, whole.over.length);
-      if (kept < needed) continue;
-      // A key outlasts a name, so a scrubbed bundle draws the same runs.
-      const draw = own.find((cell) => cell.host === host && cell.arm === arm)?.key ?? `${id} ${host}`;
-      const evened = (runs: Run[]): Run[] =>
-        runs.length === kept ? runs : shuffled(runs, seeded("even", seed, draw)).slice(0, kept);
-      lone = pair || pairs.length > 0 ? null : whole;
-      dropped += whole.arm.length + whole.over.length - 2 * kept;
-      pair = joined(pair, { arm: evened(whole.arm), over: evened(whole.over) });
-    }
-    if (pair) pairs.push(pair);
-    else left_out.push(id);
+      return { arm: side(arm), over: side(over) };
+    });
+    const paired = hosts.filter((pair) => Math.min(pair.arm.length, pair.over.length) >= needed);
+    if (paired.length === 0) left_out.push(id);
+    else pairs.push(paired);
+    if (paired.length > 0 && paired.length < hosts.length) partial.push(id);
   }
-  // Fisher's test of a lone case takes its runs as they are.
-  if (lone) [pairs[0], dropped] = [lone, 0];
   const caveats = [
-    ...caveatsOn(hypothesis, cells, runsIn, pairs),
+    ...caveatsOn(hypothesis, cells, runsIn, pairs.flat()),
     ...(left_out.length > 0 ? [`Left out, with too few measured runs in an arm: ${some(left_out)}.`] : []),
-    ...(dropped > 0 ? [`${plural(dropped, "run")} dropped by a seeded draw, to even the arms' repeats.`] : []),
+    ...(partial.length > 0 ? [`Left out on some hosts, with too few measured runs in an arm: ${some(partial)}.`] : []),
   ];
-  return { pairs, left_out, dropped, caveats };
+  return { pairs, left_out, dropped: 0, caveats };
 }
-
-const joined = (first: Pair<Run[]> | null, next: Pair<Run[]>): Pair<Run[]> =>
-  first ? { arm: [...first.arm, ...next.arm], over: [...first.over, ...next.over] } : next;
 
 /** A gap of this many points between the arms' shares of unmeasured runs could carry a result. */
 const LOPSIDED = 0.05;
@@ -103,10 +82,9 @@ function caveatsOn(
     return { lost: of - measuredIn(measure, runs).length, of, stopped: runs.some((run) => run.stopped_early) };
   };
   const [a, b] = [sideOf(arm), sideOf(over)];
+  const lost = AMOUNTS.includes(measure) ? `Runs that did not measure ${measure}` : "Errors, unknowns and missing runs";
   if (Math.abs(a.lost / a.of - b.lost / b.of) >= LOPSIDED)
-    caveats.push(
-      `Errors, unknowns and missing runs are lopsided: ${a.lost} of ${a.of} in ${arm}, ${b.lost} of ${b.of} in ${over}.`,
-    );
+    caveats.push(`${lost} are lopsided: ${a.lost} of ${a.of} in ${arm}, ${b.lost} of ${b.of} in ${over}.`);
   if (AMOUNTS.includes(measure) && (a.stopped || b.stopped))
     caveats.push("Runs that were stopped early are left out. Use --no-early-stop to compare whole runs.");
   const sides = [pairs.flatMap((pair) => pair.arm), pairs.flatMap((pair) => pair.over)];

@@ -9,12 +9,13 @@ import { type Comparison, compareRuns } from "./comparisons.ts";
 import { type GateResult, type GateState, judgeGates, worstOf } from "./gates.ts";
 import { hasSkill, hypothesesOf } from "./hypotheses.ts";
 import { type JudgeSummary, judgeOf } from "./judge.ts";
-import { type Ladder, ladderOf } from "./ladder.ts";
+import { buildLadders, type Ladder } from "./ladder.ts";
 import { notesOn } from "./notes.ts";
 import { byRow, runsByCell } from "./pairing.ts";
 import { markPlanned, type Planned, type RegistrationSummary, registrationOf } from "./registration.ts";
 import { type CellSummary, type Counts, cellOf, countsOf, type Row, rowOf } from "./rows.ts";
 import { type Split, splitBy } from "./splits.ts";
+import { UnmeasuredRuns } from "./unmeasured.ts";
 
 /** The one model that every report format renders. */
 export interface Summary {
@@ -63,7 +64,8 @@ export function summarize(results: Results, { by }: { by?: string } = {}): Summa
     return rowOf(own, own.flatMap(runsIn), cases, isEquipped);
   });
   const comparisons = compareRuns(hypothesesOf(manifest), manifest, runsIn);
-  const gates = judgeGates(manifest, comparisons, runsIn);
+  const unmeasured = new UnmeasuredRuns(manifest, runsIn, comparisons);
+  const gates = judgeGates(manifest, comparisons, runsIn, unmeasured);
   const totals = countsOf(records, sum(cells.map((cell) => cell.planned)));
   const complete = totals.missing + totals.errors === 0 && records.every(({ pending }) => pending !== "grading");
   const judge = judgeOf(results);
@@ -87,7 +89,7 @@ export function summarize(results: Results, { by }: { by?: string } = {}): Summa
       spent: totalSpend(records.map(({ spent }) => spent)),
       cost_sources: distinct(records.map((run) => run.cost_source)),
     },
-    ladders: rows.map((row) => ladderOf(row, manifest, comparisons)),
+    ladders: buildLadders(rows, manifest, comparisons, unmeasured),
     comparisons: markPlanned(comparisons, manifest.registration),
     gates: markPlanned(gates, manifest.registration),
     registration: registrationOf(manifest.registration),

@@ -12,6 +12,8 @@ import { refuseNewer } from "./format.ts";
 import { MANIFEST, type Manifest, RECORDS } from "./manifest.ts";
 
 export const BUNDLE_FORMAT = 1;
+/** The version of the rules by which comparisons and gates follow from records. */
+export const ANALYSIS = 2;
 export const BUNDLE_KIND = "skilltrial-bundle";
 export const INDEX = "bundle.json";
 export const SUMS = "SHA256SUMS";
@@ -24,6 +26,8 @@ export interface BundleIndex {
   skilltrial: string;
   /** The fingerprint of that build. Only the same build is sure to word and lay out a table the same. */
   build?: string;
+  /** The rules of analysis that its tables follow. A bundle that names none follows the first. */
+  analysis?: number;
   prompts: boolean;
   raw: boolean;
   /** How many places of each kind were scrubbed. */

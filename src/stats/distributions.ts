@@ -1,4 +1,4 @@
-import { sum } from "../model/lists.ts";
+import { stableSum } from "../model/lists.ts";
 import { onDemand } from "../model/on-demand.ts";
 
 interface JStat {
@@ -26,10 +26,40 @@ export const normalQuantile = (p: number): number => jStat().normal.inv(p, 0, 1)
 export const logChoose = (n: number, k: number): number =>
   jStat().gammaln(n + 1) - jStat().gammaln(k + 1) - jStat().gammaln(n - k + 1);
 
-export const mean = (values: readonly number[]): number => sum(values) / values.length;
+/** The chance of each whole number, from `least` upwards. */
+export interface Distribution {
+  least: number;
+  chances: number[];
+}
+
+/** The number of hits among `drawn` of these runs, when none is drawn twice. */
+export function hypergeometric({ hits, runs }: { hits: number; runs: number }, drawn: number): Distribution {
+  const [least, most] = [Math.max(0, hits - (runs - drawn)), Math.min(hits, drawn)];
+  const chances = Array.from({ length: most - least + 1 }, (_, step) =>
+    Math.exp(logChoose(drawn, least + step) + logChoose(runs - drawn, hits - least - step) - logChoose(runs, hits)),
+  );
+  return { least, chances };
+}
+
+/** The distribution of a sum of independent numbers. They are put in one order first, so theirs changes no digit. */
+export function convolve(parts: readonly Distribution[]): Distribution {
+  const compare = ({ chances: a }: Distribution, { chances: b }: Distribution): number =>
+    a.length - b.length || (a.map((chance, step) => chance - (b[step] as number)).find(Boolean) ?? 0);
+  return parts.toSorted(compare).reduce((total, part) => {
+    const chances = new Array<number>(total.chances.length + part.chances.length - 1).fill(0);
+    for (const [first, chance] of total.chances.entries()) {
+      if (chance === 0) continue;
+      for (const [second, other] of part.chances.entries())
+        chances[first + second] = (chances[first + second] as number) + chance * other;
+    }
+    return { least: total.least + part.least, chances };
+  });
+}
+
+export const mean = (values: readonly number[]): number => stableSum(values) / values.length;
 
 /** The sum of squares about the mean. */
 export function spread(values: readonly number[]): number {
   const centre = mean(values);
-  return sum(values.map((value) => (value - centre) ** 2));
+  return stableSum(values.map((value) => (value - centre) ** 2));
 }

@@ -1,9 +1,19 @@
 // How two arms differ, paired by case. docs/statistics.md gives the reasons for each method.
-import { sum } from "../model/lists.ts";
+import { distinct, stableSum, sum } from "../model/lists.ts";
 import { mean, spread, t95, Z } from "./distributions.ts";
-import { fisher } from "./fisher.ts";
+import { stratifiedFisher } from "./fisher.ts";
 import { type Interval, rateIn, type Tally, wilson } from "./rate.ts";
 import { ALPHA, type Alternative, leastMultiple, signFlip, type Test } from "./sign-flip.ts";
+import {
+  type CaseDifference,
+  evenDifference,
+  type Sample,
+  unevenDifference,
+  type Variation,
+  varyLogMean,
+  varyMean,
+  varyStatistic,
+} from "./uneven.ts";
 
 /** One case in both arms. */
 export interface Pair<T> {
@@ -27,87 +37,222 @@ export interface Effect extends Test {
   excludes_zero: boolean;
   /** Of the difference, or of the ratio's logarithm. */
   standard_error: number | null;
-  /** By how much one run moves a case's rate. 0 for amounts. */
+  /** By how much one run of the smaller arm moves a case's rate. 0 for amounts. */
   grain: number;
 }
 
 /** Amounts, and rates with no small common denominator, are tested in these steps. */
 const GRID = 10_000;
 
-/** Each case must have as many runs in one arm as in the other. `statistic` takes the place of its rate. */
+/** Uneven rates fall between the steps of the smaller arm's runs, so the test divides each of those into this many. */
+const FINER = 60;
+
+/** `statistic` takes the place of a case's rate. */
 export function compareRates(
   pairs: readonly Pair<Tally>[],
   alternative: Alternative,
   statistic?: (tally: Tally) => number,
 ): Effect {
-  const [only] = pairs;
-  if (only && pairs.length === 1 && !statistic) return compareLoneCase(only, alternative);
-  const valueIn = statistic ?? rateIn;
-  const differences = pairs.map(({ arm, over }) => valueIn(arm) - valueIn(over));
-  const common = pairs.reduce((least, { arm: { runs } }) => (least > GRID ? least : leastMultiple(least, runs)), 1);
+  return comparePooledRates(
+    pairs.map((pair) => [pair]),
+    alternative,
+    { statistic },
+  );
+}
+
+export interface Pooling {
+  /** Takes the place of a case's rate. */
+  statistic?: (tally: Tally) => number;
+  /** A case's hosts count alike. Otherwise each weighs as much as it has runs in the smaller arm. */
+  hostsAlike?: boolean;
+}
+
+/** Each case has a pair for each of its hosts. A host weighs the same in both arms, so it cannot pass for an effect. */
+export function comparePooledRates(
+  cases: readonly (readonly Pair<Tally>[])[],
+  alternative: Alternative,
+  { statistic, hostsAlike = false }: Pooling = {},
+): Effect {
+  const [only] = cases;
+  if (only && cases.length === 1 && !statistic) return compareLoneCase(only, alternative);
+  const rated = cases.map((hosts) => rateCase(hosts, statistic, hostsAlike));
+  const differences = rated.map(({ difference }) => difference);
+  const common = distinct(rated.map(({ runs }) => runs))
+    .sort((a, b) => a - b)
+    .reduce((least, runs) => (least > GRID ? least : leastMultiple(least, runs)), 1);
+  const finer = cases.every((hosts) => hosts.every(isEven)) ? 1 : Math.min(FINER, Math.ceil(GRID / common));
   // Two made-up cases keep a few that all agree from giving an interval of no width.
   const padded = [...differences, 1, -1];
-  const [centre, error] = [mean(padded), Math.sqrt(spread(padded)) / padded.length];
+  const [centre, error] = [mean(padded), Math.sqrt(spread(padded) + totalVariance(rated)) / padded.length];
   const estimate = {
-    values: { arm: mean(pairs.map(({ arm }) => valueIn(arm))), over: mean(pairs.map(({ over }) => valueIn(over))) },
+    values: { arm: mean(rated.map(({ arm }) => arm)), over: mean(rated.map(({ over }) => over)) },
     difference: mean(differences),
     interval: [Math.max(-1, centre - Z * error), Math.min(1, centre + Z * error)] satisfies Interval,
     standard_error: error,
-    grain: mean(pairs.map(({ arm }) => 1 / arm.runs)),
+    grain: mean(rated.map(({ runs }) => 1 / runs)),
   };
-  return tested("points", inSteps(differences, statistic ? GRID : common), alternative, estimate);
+  return testEstimate("points", { cases: rated, steps: statistic ? GRID : common * finer }, alternative, estimate);
+}
+
+const totalVariance = (cases: readonly CaseDifference[]): number => stableSum(cases.map(({ variance }) => variance));
+
+const isEven = ({ arm, over }: Pair<Tally>): boolean => arm.runs === over.runs;
+const fewerRuns = ({ arm, over }: Pair<Tally>): number => Math.min(arm.runs, over.runs);
+
+const mapPair = <T, U>({ arm, over }: Pair<T>, change: (side: T) => U): Pair<U> => ({
+  arm: change(arm),
+  over: change(over),
+});
+
+/** One case's value in each arm. `runs` is the denominator that those values have where the repeats are even. */
+function rateCase(
+  hosts: readonly Pair<Tally>[],
+  statistic: Pooling["statistic"],
+  hostsAlike: boolean,
+): Pair<number> & CaseDifference & { runs: number } {
+  const alike = hostsAlike ? hosts.map(fewerRuns).reduce(leastMultiple) : null;
+  const weights = hosts.map((host) => alike ?? fewerRuns(host));
+  const runs = sum(weights);
+  if (hosts.every(isEven)) {
+    const valueIn = (side: keyof Pair<Tally>): number => {
+      const hits = sum(hosts.map((host, index) => (host[side].hits * (weights[index] as number)) / host[side].runs));
+      return (statistic ?? rateIn)({ hits, runs });
+    };
+    const [arm, over] = [valueIn("arm"), valueIn("over")];
+    return { arm, over, runs, ...evenDifference(arm - over) };
+  }
+  const outcomes = hosts.map((host) =>
+    mapPair(host, (own) => new Array<number>(own.runs).fill(0).fill(1, 0, own.hits)),
+  );
+  const vary = (samples: Sample[]): Variation =>
+    statistic && !hostsAlike ? varyStatistic(samples, statistic) : varyMean(samples);
+  const { arm, over } = mapPair(samplesOf(outcomes, weights), vary);
+  return { arm: arm.mean, over: over.mean, runs, ...unevenDifference(arm, over) };
+}
+
+/** One case's runs: a pair for each of its hosts. */
+export type CaseRuns<T> = readonly Pair<readonly T[]>[];
+
+const subsetSize = ({ arm, over }: Pair<readonly unknown[]>): number => Math.min(arm.length, over.length);
+
+function samplesOf(hosts: CaseRuns<number>, weights: readonly number[] = hosts.map(subsetSize)): Pair<Sample[]> {
+  const samplesIn = (side: keyof Pair<unknown>): Sample[] =>
+    hosts.map((host, index) => ({
+      values: host[side],
+      size: subsetSize(host),
+      share: (weights[index] as number) / sum(weights),
+    }));
+  return { arm: samplesIn("arm"), over: samplesIn("over") };
 }
 
 /** One case cannot be paired, so its runs are the units. The interval is Newcombe's. */
-function compareLoneCase({ arm, over }: Pair<Tally>, alternative: Alternative): Effect {
+function compareLoneCase(hosts: readonly Pair<Tally>[], alternative: Alternative): Effect {
+  const addUp = (side: keyof Pair<Tally>): Tally => ({
+    hits: sum(hosts.map((host) => host[side].hits)),
+    runs: sum(hosts.map((host) => host[side].runs)),
+  });
+  // Where the arms' runs are spread differently over the hosts, adding them up would mistake a host for an effect.
+  const canAddUp = hosts.length === 1 || hosts.every(isEven);
+  const { arm, over } = canAddUp ? { arm: addUp("arm"), over: addUp("over") } : weighHosts(hosts);
+  const strata = canAddUp ? [{ arm, over }] : hosts;
   const [a, b] = [rateIn(arm), rateIn(over)];
+  const difference = Math.abs(a - b) < 1e-12 ? 0 : a - b;
   const [[aLow, aHigh], [bLow, bHigh]] = [wilson(arm), wilson(over)];
   const interval: Interval = [a - b - Math.hypot(a - aLow, bHigh - b), a - b + Math.hypot(aHigh - a, b - bLow)];
   return {
-    ...{ scale: "points", test: "fisher", values: { arm: a, over: b }, difference: a - b },
-    ...signsOf([a - b]),
-    ...fisher(arm, over, alternative),
-    ...agreeing(interval, a - b, fisher(arm, over, "two-sided").p),
+    ...{ scale: "points", test: "fisher", values: { arm: a, over: b }, difference },
+    ...signsOf([difference]),
+    ...stratifiedFisher(strata, alternative),
+    ...agreeing(interval, difference, stratifiedFisher(strata, "two-sided").p),
     standard_error: Math.sqrt(1 / arm.runs + 1 / over.runs) / 2,
     grain: 1 / arm.runs,
   };
 }
 
+/** Each arm's rate under Mantel and Haenszel's weights, as a tally of the number of runs that would be as precise. */
+function weighHosts(hosts: readonly Pair<Tally>[]): Pair<Tally> {
+  const weightOf = ({ arm, over }: Pair<Tally>): number => (arm.runs * over.runs) / (arm.runs + over.runs);
+  const total = stableSum(hosts.map(weightOf));
+  const weigh = (side: keyof Pair<Tally>): Tally => {
+    const rate = stableSum(hosts.map((host) => weightOf(host) * rateIn(host[side]))) / total;
+    const runs = total ** 2 / stableSum(hosts.map((host) => weightOf(host) ** 2 / host[side].runs));
+    return { hits: Math.min(1, rate) * runs, runs };
+  };
+  return { arm: weigh("arm"), over: weigh("over") };
+}
+
+/** A case's mean in each arm. Where its repeats are uneven the means are not enough, so it keeps its runs too. */
+export type Means<T> = Pair<T> & { uneven?: CaseRuns<T> };
+
+function averageRuns<T>(hosts: CaseRuns<T>, amountIn: (run: T) => number): Pair<number> {
+  const samples = samplesOf(hosts.map((host) => mapPair(host, (runs) => runs.map(amountIn))));
+  return mapPair(samples, (own) => stableSum(own.map(({ values, share }) => share * mean(values))));
+}
+
+const ifUneven = <T>(hosts: CaseRuns<T>): CaseRuns<T> | undefined =>
+  hosts.some(({ arm, over }) => arm.length !== over.length) ? hosts : undefined;
+
+export function averageAmounts(hosts: CaseRuns<number>): Means<number> {
+  return { ...averageRuns(hosts, Number), uneven: ifUneven(hosts) };
+}
+
 /** Each case's mean amount in each arm, above zero. */
-export function compareAmounts(pairs: readonly Pair<number>[], alternative: Alternative): Effect {
-  const logs = pairs.map(({ arm, over }) => Math.log(arm / over));
-  const error = pairs.length > 1 ? Math.sqrt(spread(logs) / (logs.length - 1) / logs.length) : null;
+export function compareAmounts(pairs: readonly Means<number>[], alternative: Alternative): Effect {
+  const cases = pairs.map((pair) => {
+    if (!pair.uneven) return evenDifference(Math.log(pair.arm / pair.over));
+    const { arm, over } = mapPair(samplesOf(pair.uneven), varyLogMean);
+    return unevenDifference(arm, over);
+  });
+  const logs = cases.map(({ difference }) => difference);
+  const variance = spread(logs) / (logs.length - 1) + totalVariance(cases) / logs.length;
+  const error = pairs.length > 1 ? Math.sqrt(variance / logs.length) : null;
   const values = { arm: mean(pairs.map(({ arm }) => arm)), over: mean(pairs.map(({ over }) => over)) };
-  return tested("ratio", inSteps(logs, GRID), alternative, {
+  return testEstimate("ratio", { cases, steps: GRID }, alternative, {
     values,
     ...ratioEstimate(mean(logs), error, pairs.length),
   });
 }
 
-/** A case's mean cost and its pass rate. */
+/** A case's mean cost and its pass rate, or one run's cost and whether it passed. */
 export interface Yield {
   cost: number;
   passes: number;
 }
 
-export function compareCostPerPass(pairs: readonly Pair<Yield>[], alternative: Alternative): Effect {
+export function averageYields(hosts: CaseRuns<Yield>): Means<Yield> {
+  const [cost, passes] = [averageRuns(hosts, (run) => run.cost), averageRuns(hosts, (run) => run.passes)];
+  return {
+    arm: { cost: cost.arm, passes: passes.arm },
+    over: { cost: cost.over, passes: passes.over },
+    uneven: ifUneven(hosts),
+  };
+}
+
+export function compareCostPerPass(pairs: readonly Means<Yield>[], alternative: Alternative): Effect {
   const totalOf = (side: keyof Pair<Yield>): Yield => ({
-    cost: sum(pairs.map((pair) => pair[side].cost)),
-    passes: sum(pairs.map((pair) => pair[side].passes)),
+    cost: stableSum(pairs.map((pair) => pair[side].cost)),
+    passes: stableSum(pairs.map((pair) => pair[side].passes)),
   });
   const [arm, over] = [totalOf("arm"), totalOf("over")];
   const perPass = ({ cost, passes }: Yield, less: Yield = { cost: 0, passes: 0 }): number =>
     passes - less.passes > 1e-9 ? (cost - less.cost) / (passes - less.passes) : Number.NaN;
   const without = pairs.map((pair) => Math.log(perPass(arm, pair.arm) / perPass(over, pair.over)));
-  const error = Math.sqrt((spread(without) * (pairs.length - 1)) / pairs.length);
   const known = (value: number): number | null => (Number.isFinite(value) ? value : null);
   // What a case cost beyond the worth of its passes. That worth is both arms', so swapping them only flips the sign.
   const worth = known((arm.cost + over.cost) / (arm.passes + over.passes)) ?? 0;
-  const excess = pairs.map((pair) => pair.arm.cost - pair.over.cost - worth * (pair.arm.passes - pair.over.passes));
-  const steps = worth > 0 ? inSteps(excess, GRID / worth) : pairs.map(() => 0);
+  const cases = pairs.map((pair) => {
+    if (!pair.uneven)
+      return evenDifference(pair.arm.cost - pair.over.cost - worth * (pair.arm.passes - pair.over.passes));
+    const excess = pair.uneven.map((host) => mapPair(host, (runs) => runs.map((run) => run.cost - worth * run.passes)));
+    const varied = mapPair(samplesOf(excess), varyMean);
+    return unevenDifference(varied.arm, varied.over);
+  });
+  // An excess moves the ratio's logarithm by its share of an arm's cost.
+  const ofSubsets = totalVariance(cases) / (arm.cost * over.cost);
+  const error = Math.sqrt((spread(without) * (pairs.length - 1)) / pairs.length + ofSubsets);
   const values = { arm: known(perPass(arm)), over: known(perPass(over)) };
   const estimate = ratioEstimate(known(Math.log(perPass(arm) / perPass(over))), known(error), pairs.length);
-  return tested("ratio", steps, alternative, { values, ...estimate });
+  return testEstimate("ratio", { cases, steps: worth > 0 ? GRID / worth : 0 }, alternative, { values, ...estimate });
 }
 
 type Estimate = Pick<Effect, "values" | "difference" | "interval" | "standard_error" | "grain">;
@@ -124,21 +269,24 @@ function ratioEstimate(log: number | null, error: number | null, cases: number):
   };
 }
 
-const inSteps = (values: readonly number[], steps: number): number[] =>
-  values.map((value) => Math.sign(value) * Math.round(Math.abs(value) * steps));
-
-function tested(
+/** `steps` is the number of whole steps in a difference of 1. */
+function testEstimate(
   scale: Effect["scale"],
-  steps: readonly number[],
+  { cases, steps }: { cases: readonly CaseDifference[]; steps: number },
   alternative: Alternative,
   estimate: Estimate,
 ): Effect {
-  const test = signFlip(steps, alternative);
+  const sizes = cases.map(
+    ({ difference, opposite }) => Math.sign(difference) * Math.round(((Math.abs(difference) + opposite) / 2) * steps),
+  );
+  // With this chance of the opposite, a case's difference is zero on average.
+  const flips = cases.map(({ difference, opposite }) => Math.abs(difference) / (Math.abs(difference) + opposite));
+  const test = signFlip(sizes, alternative, flips);
   const { interval, difference } = estimate;
-  const twoSided = alternative === "two-sided" ? test : signFlip(steps, "two-sided");
+  const twoSided = alternative === "two-sided" ? test : signFlip(sizes, "two-sided", flips);
   const agreed =
     interval && difference !== null ? agreeing(interval, difference, twoSided.p) : { excludes_zero: false };
-  return { scale, test: "sign-flip", ...signsOf(steps), ...estimate, ...test, ...agreed };
+  return { scale, test: "sign-flip", ...signsOf(sizes), ...estimate, ...test, ...agreed };
 }
 
 function signsOf(differences: readonly number[]): Pick<Effect, "higher" | "same" | "lower"> {

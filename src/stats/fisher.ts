@@ -1,18 +1,17 @@
 import { sum } from "../model/lists.ts";
-import { logChoose } from "./distributions.ts";
+import { convolve, hypergeometric } from "./distributions.ts";
 import type { Tally } from "./rate.ts";
 import type { Alternative, Test } from "./sign-flip.ts";
 
 /** Fisher's exact test of the runs of one case in two arms. */
 export function fisher(arm: Tally, over: Tally, alternative: Alternative): Test {
-  const hits = arm.hits + over.hits;
-  const [least, most] = [Math.max(0, hits - over.runs), Math.min(hits, arm.runs)];
-  const weights = Array.from({ length: most - least + 1 }, (_, step) =>
-    Math.exp(
-      logChoose(arm.runs, least + step) +
-        logChoose(over.runs, hits - least - step) -
-        logChoose(arm.runs + over.runs, hits),
-    ),
+  return stratifiedFisher([{ arm, over }], alternative);
+}
+
+/** The same test over several hosts, where runs change arms only within their own host. */
+export function stratifiedFisher(hosts: readonly { arm: Tally; over: Tally }[], alternative: Alternative): Test {
+  const { least, chances: weights } = convolve(
+    hosts.map(({ arm, over }) => hypergeometric({ hits: arm.hits + over.hits, runs: arm.runs + over.runs }, arm.runs)),
   );
   const pAt = (seen: number): number => {
     const isAsExtreme = (weight: number, step: number): boolean =>
@@ -23,5 +22,6 @@ export function fisher(arm: Tally, over: Tally, alternative: Alternative): Test 
           : step <= seen;
     return Math.max(Number.MIN_VALUE, sum(weights.filter(isAsExtreme)) / sum(weights));
   };
-  return { p: pAt(arm.hits - least), p_floor: Math.min(pAt(0), pAt(most - least)) };
+  const hits = sum(hosts.map(({ arm }) => arm.hits));
+  return { p: pAt(hits - least), p_floor: Math.min(pAt(0), pAt(weights.length - 1)) };
 }

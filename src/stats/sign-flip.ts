@@ -13,28 +13,44 @@ export interface Test {
 /** The convolution's steps. Past this the differences are put on a coarser grid, on which the test is still exact. */
 const MOST_STEPS = 2e8;
 
-/** The exact test of whole-number differences, one a case: if the arms are alike, each is as likely with either sign. */
-export function signFlip(differences: readonly number[], alternative: Alternative): Test {
-  const untied = onGrid(differences.filter((difference) => difference !== 0));
-  const sizes = untied.map(Math.abs).sort((a, b) => a - b);
-  const [gained, lost] = [sum(untied.filter((one) => one > 0)), -sum(untied.filter((one) => one < 0))];
+/**
+ * The exact test of whole-number differences, one a case: if the arms are alike, each is as likely with either sign.
+ *
+ * A case with uneven repeats has a chance in `flips`, under a half, of falling the other way. Its entry in `differences`
+ * is then half the distance from its opposite to the difference that was seen.
+ */
+export function signFlip(
+  differences: readonly number[],
+  alternative: Alternative,
+  flips: readonly number[] = [],
+): Test {
+  const untiedFlips = differences.flatMap((difference, index) => (difference === 0 ? [] : (flips[index] ?? 0.5)));
+  const untied = onGrid(differences.filter((difference) => difference !== 0))
+    .map((step, index) => ({ size: Math.abs(step), sign: Math.sign(step), flip: untiedFlips[index] as number }))
+    .sort((a, b) => a.size - b.size || a.flip - b.flip || a.sign - b.sign);
+  const isRise = sum(untied.map(({ size, sign, flip }) => size * sign * flip)) > 0;
+  const tested = alternative === "greater" || (alternative === "two-sided" && isRise) ? 1 : -1;
+  // To gain at least so much is to lose at most so much. A gain becomes a loss if it flips, and a loss stays one if not.
+  const lost = sum(untied.map(({ size, sign }) => (sign === tested ? 0 : size)));
+  const losses = untied.map(({ size, sign, flip }) => ({ size, chance: sign === tested ? flip : 1 - flip }));
   const sides = alternative === "two-sided" ? 2 : 1;
-  // By symmetry, to gain at least so much is to lose at most so much.
-  const tail = alternative === "two-sided" ? Math.min(gained, lost) : alternative === "greater" ? lost : gained;
   const probability = (value: number): number => Math.min(1, Math.max(Number.MIN_VALUE, sides * value));
-  return { p: probability(atMost(sizes, tail)), p_floor: probability(0.5 ** sizes.length) };
+  const noneFlips = untied.reduce((chance, { flip }) => chance * (1 - flip), 1);
+  return { p: probability(atMost(losses, lost)), p_floor: probability(noneFlips) };
 }
 
-/** The chance that a random subset of `sizes` sums to `most` or less. */
-function atMost(sizes: readonly number[], most: number): number {
+/** The chance that the sizes sum to `most` or less, when each is counted with its own chance. */
+function atMost(terms: readonly { size: number; chance: number }[], most: number): number {
   const chances = new Float64Array(most + 1);
   chances[0] = 1;
   let reach = 0;
-  for (const size of sizes) {
+  for (const { size, chance } of terms) {
+    const absent = 1 - chance;
     reach = Math.min(most, reach + size);
     for (let total = reach; total >= size; total--)
-      chances[total] = ((chances[total] as number) + (chances[total - size] as number)) / 2;
-    for (let total = Math.min(reach, size - 1); total >= 0; total--) chances[total] = (chances[total] as number) / 2;
+      chances[total] = (chances[total] as number) * absent + (chances[total - size] as number) * chance;
+    for (let total = Math.min(reach, size - 1); total >= 0; total--)
+      chances[total] = (chances[total] as number) * absent;
   }
   return chances.reduce((total, chance) => total + chance, 0);
 }

@@ -32,7 +32,7 @@ export interface TuneOptions extends Omit<RunOptions, "onProgress" | "confirm"> 
   heldOut?: number;
   /** `HOST` or `HOST:MODEL`. Default: the trial's judge, else its first host. */
   proposer?: string;
-  /** Write the winner to SKILL.md, if it is better and misfires did not rise. */
+  /** Write the winner to SKILL.md, if it is better and misfires did not rise, however its unknown runs went. */
   apply?: boolean;
   onProgress?(progress: TuneProgress): void;
   /** Asked once, before anything is spent. */
@@ -90,13 +90,15 @@ async function searchOn(
   const ask = (): boolean | Promise<boolean> => confirm?.(overview) ?? true;
   const laboratory = laboratoryOf(session, { ...settings, proposer, memory, tell, ask });
   try {
-    state.found = await search(state.cases, laboratory, { seed: plan.trial.seed, thorough: plan.rehearsal });
+    state.found = await search(state.cases, laboratory, { thorough: plan.rehearsal });
   } catch (error) {
     if (error instanceof Halt) return error.stops;
     throw error;
   }
   // With a longer timeout, resume may yet measure it.
-  if (state.found.outcome !== "unmeasured") saveState(folder, state);
+  const { outcome, undecided, training_unknown } = state.found;
+  const isOpen = outcome === "unmeasured" || undecided || (outcome === "no-miss" && training_unknown);
+  if (!isOpen) saveState(folder, state);
   return [];
 }
 

@@ -54,7 +54,8 @@ function blockOn({ found, rehearsal }: State): string | null {
   if (rehearsal) return "a rehearsal says nothing about a model";
   if (found?.outcome === "unmeasured" && found.trigger) return "misfires were not measured";
   if (found?.outcome !== "better") return "no wording has been shown better";
-  return found.misfires_rose ? "misfires rose" : null;
+  if (found.misfires_rose) return "misfires rose";
+  return found.undecided ? "unknown runs could change the result" : null;
 }
 
 /** With `apply`, it writes the winner unless that is blocked. */

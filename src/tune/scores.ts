@@ -1,10 +1,8 @@
 // What runs say of wordings. A run that measured nothing is in no figure.
-import { groupBy, sum } from "../model/lists.ts";
+import { groupBy } from "../model/lists.ts";
 import { mean } from "../stats/distributions.ts";
-import { compareRates, type Effect, type Pair } from "../stats/effect.ts";
-import { seeded, shuffled } from "../stats/random.ts";
+import { comparePooledRates, type Effect } from "../stats/effect.ts";
 import { rateIn, type Tally } from "../stats/rate.ts";
-import { leastMultiple } from "../stats/sign-flip.ts";
 import type { Placed } from "./split.ts";
 
 export const ORIGINAL = "original";
@@ -34,7 +32,7 @@ function cellsByCase(cases: readonly Placed[], runs: readonly Seen[], positive: 
   const groups = new Map(cases.filter((one) => one.positive === positive).map(({ id, group }) => [id, group]));
   const measured = runs.filter((run) => run.triggered !== null && groups.has(run.case));
   return [...groupBy(measured, (run) => groups.get(run.case)).values()].map((own) => [
-    ...groupBy(own, (run) => `${run.case} ${run.host}`).values(),
+    ...groupBy(own, (run) => [run.case, run.host]).values(),
   ]);
 }
 
@@ -52,28 +50,15 @@ export function contrast(
   winner: string,
   cases: readonly Placed[],
   runs: readonly Seen[],
-  { positive, seed }: { positive: boolean; seed: number },
+  positive: boolean,
 ): Effect | null {
+  const tallyFor = (wording: string, cell: readonly Seen[]): Tally =>
+    tallyOf(cell.filter((run) => run.wording === wording));
   const pairs = cellsByCase(cases, runs, positive)
-    .map((cells) => cells.map((cell) => evened(cell, winner, seed)).filter(({ arm }) => arm.runs > 0))
-    .filter((cells) => cells.length > 0)
-    .map((cells) => ({ arm: averaged(cells.map(({ arm }) => arm)), over: averaged(cells.map(({ over }) => over)) }));
+    .map((cells) => cells.map((cell) => ({ arm: tallyFor(winner, cell), over: tallyFor(ORIGINAL, cell) })))
+    .map((cells) => cells.filter(({ arm, over }) => arm.runs > 0 && over.runs > 0))
+    .filter((cells) => cells.length > 0);
   if (pairs.length === 0) return null;
   // Left to its default, a lone case gets Fisher's test, which says nothing of other prompts.
-  return compareRates(pairs, "greater", pairs.length === 1 ? rateIn : undefined);
-}
-
-/** With uneven repeats the test would not be exact. */
-function evened(cell: readonly Seen[], winner: string, seed: number): Pair<Tally> {
-  const [arm, over] = [cell.filter((run) => run.wording === winner), cell.filter((run) => run.wording === ORIGINAL)];
-  const kept = Math.min(arm.length, over.length);
-  const drawn = (own: Seen[]): Tally =>
-    tallyOf(own.length === kept ? own : shuffled(own, seeded("even", seed, JSON.stringify(own[0]))).slice(0, kept));
-  return { arm: drawn(arm), over: drawn(over) };
-}
-
-/** The mean of the rates, as an exact fraction: hosts count alike, however many runs they have. */
-function averaged(tallies: readonly Tally[]): Tally {
-  const common = tallies.reduce((least, { runs }) => leastMultiple(least, runs), 1);
-  return { hits: sum(tallies.map(({ hits, runs }) => (hits * common) / runs)), runs: common * tallies.length };
+  return comparePooledRates(pairs, "greater", { hostsAlike: true, statistic: pairs.length === 1 ? rateIn : undefined });
 }

@@ -45,22 +45,30 @@ export interface SearchResult {
   misfires_rose: boolean;
   /** Held-out runs that measured nothing. */
   unknown: { original: number; winner: number };
+  /** The original's positive training runs that measured nothing. */
+  training_unknown?: number;
+  /** What those held-out runs could change: the gain, or whether misfires rose. Until they are measured, nothing is applied. */
+  undecided?: "gain" | "misfires" | null;
 }
 
 /** `thorough` goes through every stage even if the original never misses. */
 export async function search(
   cases: readonly Placed[],
   laboratory: Laboratory,
-  { seed, thorough = false }: { seed: number; thorough?: boolean },
+  { thorough = false }: { thorough?: boolean } = {},
 ): Promise<SearchResult> {
   const training = cases.filter(({ side }) => side === "training");
   const first = await laboratory.measure({ side: "training", wordings: [ORIGINAL], round: null });
   const baseline = ratesOf(ORIGINAL, training, first);
+  const positives = new Set(training.filter(({ positive }) => positive).map(({ id }) => id));
+  const training_unknown = first.filter((run) => run.triggered === null && positives.has(run.case)).length;
   const untested = { baseline, race: [], winner: null, trigger: null, misfires: null, misfires_rose: false };
   const early = (outcome: SearchResult["outcome"]): SearchResult => ({
     outcome,
     ...untested,
     unknown: { original: 0, winner: 0 },
+    training_unknown,
+    undecided: null,
   });
   if (baseline.fired === null) return early("unmeasured");
   const faults = faultsIn(training, first);
@@ -71,20 +79,34 @@ export async function search(
 
   const heldOut = cases.filter(({ side }) => side === "held-out");
   const last = await laboratory.measure({ side: "held-out", wordings: [ORIGINAL, winner], round: null });
-  const trigger = contrast(winner, heldOut, last, { positive: true, seed });
-  const misfires = contrast(winner, heldOut, last, { positive: false, seed });
+  const trigger = contrast(winner, heldOut, last, true);
+  const misfires = contrast(winner, heldOut, last, false);
   const unknownIn = (name: string): number =>
     last.filter(({ wording, triggered }) => wording === name && triggered === null).length;
   // With every negative unknown, a wording that loads everywhere would pass.
   const isUnguarded = misfires === null && heldOut.some(({ positive }) => !positive);
+  const outcome =
+    trigger && trigger.p > ALPHA ? "not-better" : trigger === null || isUnguarded ? "unmeasured" : "better";
+  /** The contrast had each unknown run of the winner triggered, or not, and each of the original's gone the other way. */
+  const contrastIf = (hasTriggered: boolean, positive: boolean): Effect | null => {
+    const assume = (run: Seen): Seen => ({
+      ...run,
+      triggered: run.triggered ?? (run.wording === winner) === hasTriggered,
+    });
+    return contrast(winner, heldOut, last.map(assume), positive);
+  };
+  const misfires_rose = hasRisen(misfires) && hasRisen(contrastIf(false, false));
+  const couldRise = !misfires_rose && (hasRisen(misfires) || hasRisen(contrastIf(true, false)));
+  const isGainSure = (contrastIf(false, true)?.p ?? 1) <= ALPHA;
   return {
-    outcome: trigger && trigger.p > ALPHA ? "not-better" : trigger === null || isUnguarded ? "unmeasured" : "better",
-    ...{ baseline, race, winner, trigger, misfires },
-    // Any rise counts. A few negatives could never make one significant.
-    misfires_rose: (misfires?.difference ?? 0) > 1e-9,
+    ...{ outcome, baseline, race, winner, trigger, misfires, misfires_rose, training_unknown },
+    undecided: outcome !== "better" ? null : !isGainSure ? "gain" : couldRise ? "misfires" : null,
     unknown: { original: unknownIn(ORIGINAL), winner: unknownIn(winner) },
   };
 }
+
+/** Any rise counts. A few negatives could never make one significant. */
+const hasRisen = (misfires: Effect | null): boolean => (misfires?.difference ?? 0) > 1e-9;
 
 function faultsIn(training: readonly Placed[], seen: readonly Seen[]): Lapse[] {
   const byCase = groupBy(seen, (run) => run.case);

@@ -40,7 +40,7 @@ export function renderTuned(tuned: Tuned, { colour = false }: { colour?: boolean
     paint(`- description: ${tuned.original}`, "red"),
     paint(`+ description: ${winner.description}`, "green"),
   ];
-  const isGood = result.outcome === "better" && !result.misfires_rose;
+  const isGood = result.outcome === "better" && !result.misfires_rose && !result.undecided;
   return paragraphs([
     rehearsal
       ? [paint("REHEARSAL: a scripted stand-in played the model, so this says nothing about a wording.", "yellow")]
@@ -89,20 +89,30 @@ function testLines({ winner, trigger, misfires, unknown }: SearchResult, paint: 
   ];
 }
 
-function verdictOf({ outcome, baseline, winner, trigger, misfires, misfires_rose }: SearchResult): string {
+const ON_UNKNOWNS = '`skilltrial show` says why; a longer "timeout" may mend it.';
+
+function verdictOf(result: SearchResult): string {
+  const { outcome, baseline, winner, trigger, misfires, misfires_rose, undecided, training_unknown = 0 } = result;
   const test = trigger ? `(p ${pText(trigger.p)}, one-sided, on the held-out positives)` : "";
   switch (outcome) {
     case "better":
+      if (undecided && !misfires_rose) {
+        const doubt = undecided === "gain" ? "no gain would be shown" : "misfires would have risen";
+        const unknown = plural(result.unknown.original + result.unknown.winner, "unknown run");
+        return `Inconclusive: ${winner} fires more often in the measured runs ${test}, but had the ${unknown} gone against it, ${doubt}. ${ON_UNKNOWNS}`;
+      }
       return misfires_rose
         ? `${winner} fires more often ${test}, but misfires rose. Say in it what the skill is not for, and try that with --candidate.`
         : `${winner} is better ${test}.${misfires ? "" : " Whether it misfires more was not measured."}`;
     case "not-better":
       return `No gain was shown ${test}${misfires_rose ? ", and misfires rose" : ""}. Keep the original. A smaller gain takes more positive cases, or --repeats, to show.`;
     case "no-miss":
+      if (training_unknown > 0)
+        return `The original has no training miss in its measured runs, but ${plural(training_unknown, "positive run")} measured nothing, and may have missed. ${ON_UNKNOWNS}`;
       return `The original has no training miss, so there is nothing to tune. ${baseline.misfired ? "It does misfire: narrow it, and compare the two as arms with `skilltrial run`." : "To go further, add harder prompts."}`;
     case "no-candidate":
       return "No candidate was fit to run. Try a wording of your own with --candidate, and a new --out.";
     case "unmeasured":
-      return `${trigger ? `${winner} fires more often ${test}, but the negative runs were unknown, so it may load everywhere` : "The positive runs were unknown, so nothing can be said"}. \`skilltrial show\` says why; a longer "timeout" may mend it.`;
+      return `${trigger ? `${winner} fires more often ${test}, but the negative runs were unknown, so it may load everywhere` : "The positive runs were unknown, so nothing can be said"}. ${ON_UNKNOWNS}`;
   }
 }

@@ -83,10 +83,10 @@ describe("a CSV", () => {
     expect(() => compareInputs([csv(text)], options)).toThrow(message);
   });
 
-  test("evens uneven repeats by a draw that the order of rows does not change, and names what is left out", () => {
+  test("uses every run where repeats are uneven, whatever the order of the rows, and names what is left out", () => {
     const lines = `${rows("none", [1, 0, 1, 0], 1)}${rows("skill", [1, 2, 3, 4, 5], 5)}`.trim().split("\n");
     const of = (own) => comparisonsOf([csv(HEADER + own.join("\n"))], { tests: ["skill:none"] });
-    expect(of(lines)).toMatchObject([{ dropped: 16, left_out: ["c5"], values: { over: 0.5 } }]);
+    expect(of(lines)).toMatchObject([{ dropped: 0, left_out: ["c5"], values: { arm: 0.5, over: 0.5 } }]);
     expect(of(lines.toReversed())).toEqual(of(lines));
   });
 

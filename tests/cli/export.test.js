@@ -175,7 +175,6 @@ test("--raw adds scrubbed streams that are still JSON, and never the job, the ch
 });
 
 test.each(["acme\\w*", ".+", "[a-z0-9]"])("--scrub %s keeps names apart, and every figure", async (pattern) => {
-  // Uneven repeats bring in the seeded draw.
   const named = (cells) => Object.fromEntries(Object.entries(cells).map(([id, runs]) => [`acme${id}`, runs]));
   const seen = (pass) => ({ pass, observed: { acmeA: pass, acmeB: !pass } });
   const results = madeUp(

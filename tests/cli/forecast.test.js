@@ -103,3 +103,13 @@ test.each([
   const { warnings } = await trial(settings).plan("--json");
   expect(warnings.join("\n")).toMatch(warning ?? /^$/);
 });
+
+test("a gate on an amount is warned of where runs stop early", async () => {
+  const cases = [{ id: "loads", prompt: "Say hello.", should_trigger: true }, ...tasks(1)];
+  const warningsWith = async (scope) =>
+    (await trial({ cases, gates: [{ measure: "tokens", at_most: 9000, ...scope }] }).plan("--json")).warnings.join(
+      "\n",
+    );
+  expect(await warningsWith({})).toMatch(/needs whole runs.*\(loads\)\. Use --no-early-stop/);
+  expect(await warningsWith({ cases: ["c0"] })).not.toContain("whole runs");
+});

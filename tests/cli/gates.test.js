@@ -10,6 +10,7 @@ const UNSURE = { rule: "better", over: "none" };
 test.each([
   ["all gates hold", [PASSED], true, 0],
   ["one is inconclusive", [PASSED, UNSURE], true, 4],
+  ["an unknown run could undo a pass", [{ ...PASSED, arm: "none", rule: "at_most", bound: 0.1 }], { pass: null }, 4],
   ["a failure outranks that", [UNSURE, FAILED, PASSED], true, 1],
   ["an error outranks a failure", [FAILED, UNSURE], "error", 3],
   ["a run is missing outside the gate's arm", [PASSED], null, 3],

@@ -185,3 +185,41 @@ test("the results and the bundle of format 1 open, whole", async () => {
   expect(verification).toMatchObject({ verified: true, compared: "figures", records: 15 });
   expect(verification.figures).toBeGreaterThan(300);
 });
+
+test("a bundle from before the present rules of analysis is checked by the rules of its time", async () => {
+  const { dir, read, write, run } = project();
+  cpSync(join(ROOT, "tests/fixtures/format-1/bundle"), join(dir, "old"), { recursive: true });
+  expect(await run(["verify", "old"])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("Today's rules give"),
+  });
+  const summary = JSON.parse(read("old/tables/summary.json"));
+  summary.comparisons[0].p = 0.01;
+  write({ "old/tables/summary.json": JSON.stringify(summary) });
+  rehash(join(dir, "old"));
+  expect(await run(["verify", "old"])).toMatchObject({ code: 1, stdout: expect.stringContaining(".p is 0.01") });
+});
+
+test("a gate that passed on its measured runs alone verifies only in a bundle of that time", async () => {
+  const { dir, read, write } = project();
+  const gates = [{ rule: "at_least", bound: 0.9, measure: "trigger" }];
+  const results = writeResults(join(dir, "out"), madeUp({ skill: { a: ["fired", "unknown"] } }, { gates }));
+  const folder = join(dir, "evidence");
+  await exportBundle(results, { out: folder, env: {} });
+  const [index, summary] = ["bundle.json", "tables/summary.json"].map((path) => JSON.parse(read(`evidence/${path}`)));
+  const passed = { ...summary, gated: "passed", gates: [{ ...summary.gates[0], state: "passed" }] };
+  const verifiedUnder = (analysis) => {
+    write({
+      "evidence/bundle.json": JSON.stringify({ ...index, build: "another", analysis }),
+      "evidence/tables/summary.json": JSON.stringify(passed),
+    });
+    rehash(folder);
+    return verifyBundle(folder);
+  };
+  expect(await verifiedUnder(index.analysis)).toMatchObject({ verified: false });
+  expect(await verifiedUnder(undefined)).toMatchObject({
+    verified: true,
+    superseded: true,
+    unconfirmed: expect.arrayContaining(["tables/summary.json"]),
+  });
+});

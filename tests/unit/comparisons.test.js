@@ -72,8 +72,8 @@ describe("caveats", () => {
   });
 
   test.each([
-    [[true, "error"], /lopsided: 4 of 8 in skill, 0 of 8 in none\. 4 runs dropped by a seeded draw/],
-    [passes(5, 5), /^12 runs dropped/],
+    [[true, "error"], /lopsided: 4 of 8 in skill, 0 of 8 in none\.$/],
+    [passes(5, 5), /^$/],
     [[true, { pass: true, batch: 2 }], /in different batches: skill 1, 2; none 1/],
     [[true, { pass: true, host_version: "2" }], /on different host versions/],
   ])("runs of %j", (runs, caveat) => {
@@ -130,12 +130,45 @@ describe("the ladder", () => {
     expect([true, false].map(stateIf)).toEqual(states);
   });
 
+  test("advice gives the counts that it rests on, and takes the commonest cause", () => {
+    const skill = { a: ["fired", "missed", "missed", "loaded-no-moment", "missed-no-moment", "missed-no-moment"] };
+    expect(ladderOf({ skill }).advice).toMatch(/^In 3 of 6 runs the moment never came/);
+  });
+
+  test("a rung that follows the mean of the cases gives that beside the fraction", () => {
+    const skill = { a: Array(9).fill("fired"), b: ["missed"] };
+    expect(ladderOf({ skill }).loaded).toMatchObject({ state: "fails", text: "9/10 (50% by case)" });
+  });
+
+  test.each([
+    [["kit:greet"], "name only", /make the name narrower/],
+    [["another"], "yes", /Narrow the description/],
+  ])("where the host lists %j by name alone, the skill is listed: %s", (name_only, text, advice) => {
+    const manifest = { listings: [{ host: "claude", arm: "skill", name_only, others: [], own_settings: [] }] };
+    const ladder = ladderOf({ skill: { a: ["misfired"] } }, { manifest });
+    expect(ladder).toMatchObject({ listed: { text }, advice: expect.stringMatching(advice) });
+  });
+
+  test("what happens too often is not said to fall short", () => {
+    const gates = [{ rule: "at_most", measure: "tested", bound: 0.5 }];
+    expect(ladderOf({ skill: alike(3, run("fired", true, true)) }, { gates }).advice).toMatch(
+      /^A gate allows tested less/,
+    );
+  });
+
   test("a gate moves the bar, on its own hosts", () => {
     const skill = alike(3, ["fired", "missed"]);
     const gate = (hosts) => ({ gates: [{ rule: "at_least", measure: "trigger", bound: 0.5, hosts }] });
     const states = [{}, gate(null), gate(["codex"])].map((options) => ladderOf({ skill }, options).loaded.state);
     expect(states).toEqual(["fails", "holds", "fails"]);
   });
+});
+
+test("rows are said to mix a host's versions only if one does", () => {
+  const newer = { pass: true, host_version: "2" };
+  const noteOn = (skill) => summaryOf({ none: { a: [true] }, skill: { a: skill } }).notes.join();
+  expect(noteOn([true, newer])).toContain("its rows mix them");
+  expect(noteOn([newer])).toContain("its arms ran on different ones");
 });
 
 describe("--by", () => {

@@ -38,7 +38,7 @@ describe("at_least and at_most judge the observed value", () => {
   });
 
   test("unknowns are in no rate, and are told", () => {
-    const gate = { rule: "at_least", bound: 1, measure: "trigger" };
+    const gate = { rule: "at_least", bound: 0.5, measure: "trigger" };
     const [{ state, detail }] = judged({ skill: { a: ["fired", "unknown"] } }, gate).gates;
     expect([state, detail]).toEqual(["passed", "it is 100%, in the 1 of 2 runs that measured it"]);
     expect(stateOf({ skill: { a: ["unknown"] } }, gate)).toBe("inconclusive");

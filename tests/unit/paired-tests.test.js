@@ -1,7 +1,13 @@
 // Reference values are SciPy 1.17's, unless a test says otherwise.
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { compareAmounts, compareCostPerPass, compareRates } from "../../build/stats/effect.js";
+import {
+  averageAmounts,
+  compareAmounts,
+  compareCostPerPass,
+  comparePooledRates,
+  compareRates,
+} from "../../build/stats/effect.js";
 import { fisher } from "../../build/stats/fisher.js";
 import { allOfK, anyOfK } from "../../build/stats/pass-k.js";
 import { holm, signFlip } from "../../build/stats/sign-flip.js";
@@ -77,6 +83,60 @@ test.each([
 ])("Fisher's test of %i/%i against %i/%i", (a, ofA, b, ofB, expected) => {
   const ps = SIDES.map((side) => fisher({ hits: a, runs: ofA }, { hits: b, runs: ofB }, side).p);
   expect(ps).toEqual(close(expected, 9));
+});
+
+describe("uneven repeats", () => {
+  const uneven = (hits, runs, overHits, overRuns) => ({
+    arm: { hits, runs },
+    over: { hits: overHits, runs: overRuns },
+  });
+
+  test("a lone failure among six runs falls in the arm of five runs five times in six", () => {
+    const pairs = times(12, uneven(1, 1, 4, 5));
+    expect(compareRates(pairs, "greater")).toMatchObject({ p: expect.closeTo((5 / 6) ** 12, 12), higher: 12 });
+  });
+
+  test("the test agrees with trying every way in which the cases could fall", () => {
+    const one = fc.tuple(fc.integer({ min: -7, max: 7 }), fc.constantFrom(0.5, 0.25, 0.125));
+    const property = fc.property(fc.array(one, { maxLength: 9 }), (cases) => {
+      const changes = cases.reduce(
+        (all, [size, flip]) =>
+          all.flatMap(([change, chance]) => [
+            [change, chance * (1 - flip)],
+            [change - 2 * size, chance * flip],
+          ]),
+        [[0, 1]],
+      );
+      const tail = (sign) => changes.reduce((total, [change, chance]) => total + (sign * change >= 0 ? chance : 0), 0);
+      const [sizes, flips] = [0, 1].map((column) => cases.map((row) => row[column]));
+      expect(["greater", "less"].map((side) => signFlip(sizes, side, flips).p)).toEqual(close([tail(1), tail(-1)], 12));
+    });
+    fc.assert(property, { seed: 1, numRuns: 200 });
+  });
+
+  test("a case's ratio is the average over every subset of the larger arm's runs", () => {
+    const subsetsOf = ([first, ...rest], size) =>
+      size === 0
+        ? [[]]
+        : first === undefined
+          ? []
+          : [...subsetsOf(rest, size - 1).map((subset) => [first, ...subset]), ...subsetsOf(rest, size)];
+    const average = (values) => values.reduce((total, value) => total + value) / values.length;
+    const amounts = fc.array(fc.integer({ min: 1, max: 1_000_000 }), { minLength: 1, maxLength: 7 });
+    const property = fc.property(amounts, amounts, (arm, over) => {
+      const size = Math.min(arm.length, over.length);
+      const logOf = (runs) => average(subsetsOf(runs, size).map((subset) => Math.log(average(subset))));
+      const { difference, values } = compareAmounts([averageAmounts([{ arm, over }])], "two-sided");
+      expect([Math.log1p(difference), values.arm]).toEqual(close([logOf(arm) - logOf(over), average(arm)], 7));
+    });
+    fc.assert(property, { seed: 1, numRuns: 200 });
+  });
+
+  test.each([1, 8])("a host is not taken for an effect, with %i cases", (cases) => {
+    // Both arms always pass on one host and never on the other. Added up, they would be 9/10 against 1/10.
+    const hosts = [uneven(9, 9, 1, 1), uneven(0, 1, 0, 9)];
+    expect(comparePooledRates(times(cases, hosts), "two-sided")).toMatchObject({ difference: 0, p: 1 });
+  });
 });
 
 test("Holm's adjustment keeps the order given, the running maximum and the cap", () => {

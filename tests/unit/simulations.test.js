@@ -3,7 +3,14 @@ import { describe, expect, test, vi } from "vitest";
 import { conclude, draftOn } from "../../build/report/comparisons.js";
 import { EVERYWHERE } from "../../build/report/hypotheses.js";
 import { detectable } from "../../build/stats/detectable.js";
-import { compareAmounts, compareCostPerPass, compareRates } from "../../build/stats/effect.js";
+import {
+  averageAmounts,
+  compareAmounts,
+  compareCostPerPass,
+  comparePooledRates,
+  compareRates,
+} from "../../build/stats/effect.js";
+import { allOfK } from "../../build/stats/pass-k.js";
 import { seeded } from "../../build/stats/random.js";
 
 vi.setConfig({ testTimeout: 120_000 });
@@ -24,7 +31,7 @@ function share(holds) {
 const difficulty = (random) => [0.03, 0.1, 0.5, 0.9, 0.97][Math.floor(random() * 5)];
 
 describe("with no true effect, findings stay at 5%", () => {
-  /** Through all that a report does: pairing, evening, the test and Holm. `repeats` are the arms', the first's first. */
+  /** Through all that a report does: pairing, the test and Holm. `repeats` are the arms', the first's first. */
   function isFound(random, { measure = "pass", alternative = "two-sided", cases = 12, repeats, rate = difficulty }) {
     const runs = draws(cases, () => {
       const [own, size] = [rate(random), Math.exp(1.5 * normal(random))];
@@ -41,7 +48,7 @@ describe("with no true effect, findings stay at 5%", () => {
       const cells = runs.flatMap((_, id) =>
         [0, index + 1].map((arm) => ({ case: id, arm, host: "h", repeats: repeats[arm] })),
       );
-      return draftOn(hypothesis, null, cells, (cell) => runs[cell.case][cell.arm], 1);
+      return draftOn(hypothesis, null, cells, (cell) => runs[cell.case][cell.arm]);
     });
     return conclude(drafts).some(({ verdict }) => verdict !== "inconclusive");
   }
@@ -49,12 +56,17 @@ describe("with no true effect, findings stay at 5%", () => {
   test.each([
     ["cases of very different difficulty", { cases: 20, repeats: [5, 5] }],
     ["one side", { cases: 20, repeats: [3, 3], alternative: "greater" }],
-    ["1 repeat against 5", { repeats: [5, 1], rate: () => 0.85, alternative: "greater" }],
+    ["1 repeat against 5", { cases: 30, repeats: [5, 1], rate: () => 0.85, alternative: "greater" }],
     ["four arms under Holm", { repeats: [5, 5, 5, 5], rate: () => 0.5 }],
     ["one case", { cases: 1, repeats: [20, 12], rate: () => 0.5 }],
     ["pass^2", { repeats: [4, 4], measure: "pass^2", rate: () => 0.7 }],
     ["cost", { repeats: [3, 3], measure: "usd" }],
     ["cost, 1 repeat against 5", { repeats: [5, 1], measure: "usd" }],
+    ["cost, 2 repeats against 5, one side", { repeats: [5, 2], measure: "usd", alternative: "less", cases: 8 }],
+    [
+      "cost per pass, 1 repeat against 5",
+      { repeats: [5, 1], measure: "cost_per_pass", alternative: "less", rate: () => 0.85 },
+    ],
     ["cost per pass", { repeats: [3, 3], measure: "cost_per_pass" }],
   ])("%s", (_, design) => {
     const found = share((random) => isFound(random, design));
@@ -62,6 +74,73 @@ describe("with no true effect, findings stay at 5%", () => {
     // A test that never finds anything would pass the line above.
     expect(found).toBeGreaterThan(0.002);
   });
+});
+
+describe("with uneven repeats and no true effect, findings stay at 5% on each side", () => {
+  const pick = (values, random) => values[Math.floor(random() * values.length)];
+  const shared = (rate) => () => [rate, rate];
+  /** Each arm draws its own rate, so every case has an effect and their mean is zero. */
+  const ownEffects = (rates) => (random) => [pick(rates, random), pick(rates, random)];
+  const RATES = {
+    "rates of 3%": shared(0.03),
+    "rates of 85%": shared(0.85),
+    "rates of 92%": shared(0.92),
+    "cases of very different difficulty": (random) => Array(2).fill(difficulty(random)),
+    "cases with effects of their own, mostly easy": ownEffects([1, 0.95, 0.9, 0.55]),
+    "cases with large effects of their own": ownEffects([0.03, 0.1, 0.5, 0.9, 0.97]),
+  };
+  const REPEATS = {
+    "1 against 5": () => [1, 5],
+    "3 against 5": () => [3, 5],
+    "1 against 20": () => [1, 20],
+    "mixed repeats": (random) => [0.3, 0.8].map((kept) => 1 + tally(kept, 4, random).hits),
+  };
+
+  /** The shares of draws with a finding, for a rise, for a fall and for either. */
+  function expectFewFindings(compare) {
+    const random = seeded(expect.getState().currentTestName);
+    const all = draws(DRAWS, () => ["greater", "less", "two-sided"].map(compare(random)));
+    for (const side of [0, 1, 2])
+      expect(all.filter((effects) => effects[side].p <= 0.05).length / DRAWS).toBeLessThanOrEqual(0.05 + slack(0.05));
+  }
+
+  test.each(Object.keys(REPEATS).flatMap((repeats) => Object.keys(RATES).map((rates) => [repeats, rates])))(
+    "%s, %s",
+    (repeats, rates) =>
+      expectFewFindings((random) => {
+        const pairs = draws(15, () => {
+          const [[arm, over], runs] = [RATES[rates](random), REPEATS[repeats](random)];
+          return { arm: tally(arm, runs[0], random), over: tally(over, runs[1], random) };
+        });
+        return (side) => compareRates(pairs, side);
+      }),
+  );
+
+  test.each([1, 8])("%i cases pooled over an easy host and a hard one, with opposite repeats", (cases) =>
+    expectFewFindings((random) => {
+      const host = (rate, arm, over) => ({ arm: tally(rate, arm, random), over: tally(rate, over, random) });
+      const hosts = draws(cases, () => [host(0.9, 10, 2), host(0.2, 2, 10)]);
+      return (side) => comparePooledRates(hosts, side);
+    }),
+  );
+
+  test("pass^2, 2 repeats against 8", () =>
+    expectFewFindings((random) => {
+      const pairs = draws(8, () => ({ arm: tally(0.9, 2, random), over: tally(0.9, 8, random) }));
+      return (side) => compareRates(pairs, side, (own) => allOfK(own, 2));
+    }));
+});
+
+test("the extra runs of the larger arm add power", () => {
+  const powerWith = (runs) =>
+    share((random) => {
+      const pairs = draws(15, () => 0.7 * random()).map((over) => ({
+        arm: tally(over + 0.3, runs, random),
+        over: tally(over, 2, random),
+      }));
+      return compareRates(pairs, "two-sided").p <= 0.05;
+    });
+  expect(powerWith(5)).toBeGreaterThan(powerWith(2) + slack(0.5));
 });
 
 describe("intervals cover the true effect", () => {
@@ -93,6 +172,28 @@ describe("intervals cover the true effect", () => {
         ),
         truth,
       );
+    });
+  });
+
+  test.each(Object.keys(RATES).flatMap(sizes(10, 30)))("%s, %i cases, 1 repeat against 5", (name, cases) => {
+    const [truth, ratesOf] = RATES[name];
+    expectCoverage(0.95, (random) => {
+      const pairs = draws(cases, () => ratesOf(random)).map(([arm, over]) => ({
+        arm: tally(arm, 1, random),
+        over: tally(over, 5, random),
+      }));
+      return covers(compareRates(pairs, "two-sided"), truth);
+    });
+  });
+
+  test.each([
+    ["vary by 60%", (random) => Math.exp(0.6 * normal(random))],
+    ["now and then cost ten times as much", (random) => Math.exp(0.1 * normal(random)) * (random() < 0.12 ? 10 : 1)],
+  ])("of higher amounts, 1 repeat against 5, where runs %s", (_, amountOf) => {
+    expectCoverage(0.94, (random) => {
+      const runs = (count, factor) => draws(count, () => factor * amountOf(random));
+      const pairs = draws(10, () => averageAmounts([{ arm: runs(1, 1.3), over: runs(5, 1) }]));
+      return covers(compareAmounts(pairs, "two-sided"), 0.3);
     });
   });
 

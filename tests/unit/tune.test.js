@@ -6,6 +6,7 @@ import { proposerPrompt, wordingsIn } from "../../build/tune/proposer.js";
 import { reworded } from "../../build/tune/reword.js";
 import { repeatsInRound, search } from "../../build/tune/search.js";
 import { countOn, split } from "../../build/tune/split.js";
+import { renderTuned } from "../../build/tune/terminal.js";
 import { project } from "../support/project.js";
 
 vi.setConfig({ testTimeout: 120_000 });
@@ -42,7 +43,7 @@ async function searched(cases, run, { candidates = ["a", "b", "c"], hosts = { h:
     );
   };
   const propose = async (faults) => asked.push(...faults) && candidates;
-  return { ...(await search(cases, { measure, propose }, { seed: 1 })), stages, asked };
+  return { ...(await search(cases, { measure, propose })), stages, asked };
 }
 
 async function shareOf(holds) {
@@ -120,9 +121,54 @@ describe("the search", () => {
     expect(found).toMatchObject({ outcome: "unmeasured", misfires: null, trigger: { higher: 6 } });
   });
 
+  /** The winner fires in every positive run and the original in none, but for the held-out runs that `changed` names. */
+  const withUnknowns = (positives, changed) =>
+    searched(
+      placed(positives, 2),
+      (wording, { id, positive }, host) => {
+        const name = `${wording} ${id} ${host}`;
+        return name in changed ? changed[name] : positive && wording === "a";
+      },
+      { candidates: ["a"], hosts: { h: 1, i: 1 } },
+    );
+
+  test.each([
+    [8, { "a held-out0 h": null }, null, false],
+    [5, { "a held-out0 h": null, "original held-out0 h": null }, "gain", false],
+    [8, { "a held-out8 h": null }, "misfires", false],
+    [8, { "original held-out8 h": null }, null, false],
+    [8, { "a held-out8 h": true, "original held-out9 h": null }, "misfires", false],
+    [8, { "a held-out8 h": true, "a held-out9 h": null }, null, true],
+  ])(
+    "with %i positives and the runs %j, what is undecided is %s",
+    async (positives, changed, undecided, misfires_rose) => {
+      const result = await withUnknowns(positives, changed);
+      expect(result).toMatchObject({ outcome: "better", undecided, misfires_rose });
+      const said = renderTuned({ result, candidates: [], original: "", spent: { tokens: null, cost_usd: null } });
+      expect(said.includes("a is better")).toBe(!undecided && !misfires_rose);
+      expect(/Inconclusive: .*unknown runs? gone against it/.test(said)).toBe(undecided !== null);
+    },
+  );
+
+  test("uses every measured run, whatever the cases are called", async () => {
+    const found = await Promise.all(
+      ["x", "y", "z"].map((name) => {
+        const cases = placed(10).map((one) => ({ ...one, id: name + one.id }));
+        let made = 0;
+        // The winner fires in three runs of five. One of the original's five is measured, and is a miss.
+        const run = (wording) => (wording === "a" ? made++ % 5 < 3 : made++ % 5 === 0 ? false : null);
+        return searched(cases, run, { candidates: ["a"], hosts: { h: 5 } });
+      }),
+    );
+    for (const { trigger } of found)
+      expect(trigger).toMatchObject({ difference: expect.closeTo(0.6, 12), p: expect.closeTo(0.625 ** 10, 12) });
+  });
+
   test("takes no unknown for a miss", async () => {
     const partly = await searched(placed(6), (_, { group }) => (group < 3 ? null : true));
-    expect(partly).toMatchObject({ outcome: "no-miss", stages: ["training original"] });
+    expect(partly).toMatchObject({ outcome: "no-miss", stages: ["training original"], training_unknown: 9 });
+    const said = renderTuned({ result: partly, candidates: [], original: "", spent: { tokens: null, cost_usd: null } });
+    expect(said).toContain("9 positive runs measured nothing, and may have missed");
     expect((await searched(placed(6), () => null)).outcome).toBe("unmeasured");
   });
 

@@ -14,7 +14,7 @@ import { mustRunAgain } from "../resume.ts";
 import { type Earlier, earlierResults } from "./earlier.ts";
 import { type Estimate, estimateOf, estimateText } from "./estimate.ts";
 import { type Reach, reachOf } from "./reach.ts";
-import { testsOf, warningsOn } from "./tests.ts";
+import { testsOf, warningsOn, warnOfEarlyStops } from "./tests.ts";
 import { weaknessesOf } from "./weaknesses.ts";
 
 export interface Forecast {
@@ -39,13 +39,13 @@ export function forecastOf(plan: Plan, jobs: number = defaultJobs(plan.trial)): 
     estimate: plan.rehearsal ? null : estimateOf(left, earlier, jobs),
     power,
     power_source: earlier && power.some(({ basis }) => basis === "earlier") ? shortPath(earlier.folder) : null,
-    warnings: [...weaknessesOf(plan), ...warningsOn(plan, tests)],
+    warnings: [...weaknessesOf(plan), ...warningsOn(plan, tests), ...warnOfEarlyStops(plan)],
   };
 }
 
 /** What `run` says before it asks. `whole` has what earlier batches asked for too. */
 export function forewarnings(plan: Plan, whole: Design, pending: readonly Run[], jobs: number): string[] {
-  const warnings = [...weaknessesOf(plan), ...warningsOn(whole, testsOf(whole))];
+  const warnings = [...weaknessesOf(plan), ...warningsOn(whole, testsOf(whole)), ...warnOfEarlyStops(plan)];
   if (plan.rehearsal) return warnings;
   const runs = pending.map(({ cell }) => ({ ...cell, repeats: 1 }));
   return [...warnings, estimateText(estimateOf(runs, earlierResults(plan, runs), jobs))];

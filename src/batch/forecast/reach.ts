@@ -127,5 +127,6 @@ function baselineOf(
   const isFall = alternative === "less" || (alternative === "two-sided" && isLowerBetter(measure));
   // Half a run each way: 0 of 3 does not mean never.
   const rates = [...tallies.values()].map((one) => ((isFall ? one.runs - one.hits : one.hits) + 0.5) / (one.runs + 1));
+  rates.sort((a, b) => a - b);
   return { rates, runs: [...tallies.values()].reduce((total, one) => total + one.runs, 0) };
 }

@@ -12,6 +12,7 @@ import { fewestCases } from "../../stats/enough.ts";
 import { firstThat } from "../../stats/first-that.ts";
 import { fisher } from "../../stats/fisher.ts";
 import { ALPHA, holm } from "../../stats/sign-flip.ts";
+import type { Plan } from "../../trial/plan.ts";
 
 /** One hypothesis on one host, if every run is measured. */
 export interface PlannedTest {
@@ -41,7 +42,10 @@ export function testsOf(design: Design): PlannedTest[] {
   return all;
 }
 
-/** As `pairRuns` will leave them. */
+/**
+ * Each case's runs, fewest first, so that the order of the cases changes no forecast. With several cases, both arms are
+ * taken to have the smaller arm's repeats: the extra runs of the other add some power, which a forecast does not count on.
+ */
 function pairedRuns({ arm, over, measure }: Hypothesis | Gate, cells: readonly PlannedCell[]): Pair<number>[] {
   const name = (cell: PlannedCell): string => `${cell.host}\0${cell.case}`;
   const base = new Map(cells.filter((cell) => cell.arm === over).map((cell) => [name(cell), cell.repeats]));
@@ -51,10 +55,10 @@ function pairedRuns({ arm, over, measure }: Hypothesis | Gate, cells: readonly P
     .map((cell) => ({ id: cell.case, arm: cell.repeats, over: base.get(name(cell)) ?? 0 }))
     .filter((pair) => Math.min(pair.arm, pair.over) >= needed);
   if (pairs.length === 1) return pairs;
-  return [...groupBy(pairs, ({ id }) => id).values()].map((own) => {
-    const runs = sum(own.map((pair) => Math.min(pair.arm, pair.over)));
-    return { arm: runs, over: runs };
-  });
+  return [...groupBy(pairs, ({ id }) => id).values()]
+    .map((own) => sum(own.map((pair) => Math.min(pair.arm, pair.over))))
+    .sort((a, b) => a - b)
+    .map((runs) => ({ arm: runs, over: runs }));
 }
 
 const isPlainRate = (measure: string): boolean => !AMOUNTS.includes(measure) && !/^pass[@^]\d/.test(measure);
@@ -106,6 +110,20 @@ export function warningsOn(design: Design, tests: readonly PlannedTest[]): strin
   });
   const shut = [...groupBy(gates, ({ what, why }) => [what, why]).values()];
   return [...hopeless, ...shut.map((own) => `${own[0].what}${hostsOf(own)}: ${own[0].why}.`)];
+}
+
+/** A run that is stopped early measures no amount, and a gate cannot pass while an amount has no bound. */
+export function warnOfEarlyStops(plan: Plan): string[] {
+  const stopping = new Set(plan.cells.filter(({ job }) => job.early_stop).map(({ key }) => key));
+  return plan.trial.gates.flatMap((gate) => {
+    if (!AMOUNTS.includes(gate.measure) || gate.rule === "at_least") return [];
+    const cells = cellsFor(gate, plan).flatMap((group) => group.cells);
+    const cases = distinct(
+      cells.filter(({ arm, key }) => arm === gate.arm && stopping.has(key)).map((cell) => cell.case),
+    );
+    if (cases.length === 0) return [];
+    return `The gate "${titleOf(gate)}" needs whole runs, and cannot pass once a run is stopped early (${some(cases, 3)}). Use --no-early-stop, or leave those cases out of it with "cases" or "tags".`;
+  });
 }
 
 /** Comparisons as one phrase: `a, b over none`. */

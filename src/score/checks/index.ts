@@ -117,7 +117,7 @@ export function applyChecks(
 }
 
 /** What must hold of a condition whatever a judge or a person says. */
-function hardPartOf(condition: Condition): Condition[] {
+export function hardPartOf(condition: Condition): Condition[] {
   if (!leavesOf([condition]).some(isOpinion)) return [condition];
   return condition.kind === "all" ? condition.of.flatMap(hardPartOf) : [];
 }
