@@ -18,6 +18,8 @@ export interface ModelPrompt {
   home: Job["home"];
   /** With this the stand-in plays the model and says so much. Nothing else is contacted. */
   scripted?: string;
+  /** The seconds that the trial gives a run. A model that is slow enough to need more there needs more here too. */
+  timeout?: number;
 }
 
 /** What requests are paid from. */
@@ -37,7 +39,7 @@ export interface Asking {
 /** `spent` covers every try. `stopped` says why the model was not asked, or not waited for. */
 export type ModelReply = { spent: Spend } & ({ text: string } | { failure: Failure } | { stopped: string });
 
-const TIMEOUT_SECONDS = 300;
+const LEAST_TIMEOUT_SECONDS = 600;
 const RETRIES = 2;
 const LONGEST_WAIT_SECONDS = 60;
 
@@ -79,13 +81,16 @@ async function askOnce(request: ModelPrompt, { site, signal, budget, listPrices 
     budget.charge(trace, cost, !job.script);
     const scrub = (words: string): string => scrubber(secrets)(Buffer.from(words)).toString();
     const text = answerOf(trace);
-    const unanswered: Failure = { kind: "host", message: "The host ended without the model's answer." };
+    const unanswered: Failure =
+      outcome.ending === "timeout"
+        ? { kind: "silent", message: `The model had not answered when the time ran out, after ${job.timeout} s.` }
+        : { kind: "host", message: "The host ended without the model's answer." };
     const failure = failureOf(outcome, trace, scrub(stderr)) ?? (trace.end ? null : unanswered);
     const tokens = trace.tokens && trace.tokens.input + trace.tokens.output;
     // A request that was refused outright used nothing.
     const wasUsed = tokens !== null || trace.turns.length > 0;
     return {
-      text: scrub(text ?? ""),
+      text: scrub(withoutThinking(text ?? "")),
       failure: failure && { ...failure, message: scrub(failure.message) },
       retryAfter: trace.retryAfter,
       spent: wasUsed ? { tokens, cost_usd: cost?.usd ?? null, partial: !trace.tokensComplete } : undefined,
@@ -99,7 +104,18 @@ async function askOnce(request: ModelPrompt, { site, signal, budget, listPrices 
   }
 }
 
-function bareJob({ entry, prompt, home, scripted }: ModelPrompt): Job {
+/**
+ * Some servers leave a model's reasoning in its reply, where a first guess could be taken for the answer. The opening
+ * tag is missing where the server's template wrote it, and the closing tag where the model never got so far.
+ */
+export function withoutThinking(reply: string): string {
+  const tagged = /^\s*(?:<(think|thinking)>.*?(?:<\/\1>|$)|\[THINK\].*?(?:\[\/THINK\]|$))/s;
+  // A tag that a JSON answer only quotes is never on a line by itself.
+  const openedByTemplate = /^.*?(?<=^|\n)<\/think>(?=\r?\n|$)/s;
+  return reply.replace(tagged.test(reply) ? tagged : openedByTemplate, "");
+}
+
+function bareJob({ entry, prompt, home, scripted, timeout = 0 }: ModelPrompt): Job {
   return {
     ...emptyJob(entry.host),
     host: entry,
@@ -107,7 +123,7 @@ function bareJob({ entry, prompt, home, scripted }: ModelPrompt): Job {
     home,
     bare: true,
     script: scripted === undefined ? null : [[{ say: scripted }]],
-    timeout: TIMEOUT_SECONDS,
+    timeout: Math.max(timeout, LEAST_TIMEOUT_SECONDS),
     sandbox: { read: [], write: [], copy: [], workspace: "read-only" },
   };
 }

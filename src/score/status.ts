@@ -29,7 +29,8 @@ export function failureOf(outcome: Outcome, trace: Trace, stderr: string): Failu
     case "exit": {
       if (trace.end?.fault) return trace.end.fault;
       // A host that exits 0 without saying that it is done has output that we do not understand: unknown, no error.
-      if (outcome.exit_code === (trace.end?.exitCode ?? 0) && (trace.end || trace.unknownLines > 0)) return null;
+      const isNormalExit = outcome.exit_code === 0 || outcome.exit_code === trace.end?.exitCode;
+      if (isNormalExit && (trace.end || trace.unknownLines > 0)) return null;
       const how = outcome.signal ? `was ended by ${outcome.signal}` : `exited with ${outcome.exit_code}`;
       const lastWords = clip(stderr.trim().split("\n").slice(-3).join(" "), 300);
       return trace.pending ?? { kind: "host", message: `The host ${how} before the run was over. ${lastWords}`.trim() };
@@ -46,7 +47,11 @@ function silence({ seconds, silent_seconds }: Outcome, trace: Trace): Failure | 
   const open = trace.turns.filter(({ endedAt, dropped, awaited }) => endedAt === null && !dropped && !awaited);
   if (open.some(({ calls }) => calls.some(isRunning))) return null;
   if (trace.turns.length > 0 && silent_seconds < seconds / 2) return null;
-  const message = `No reply came from the model in the last ${Math.round(silent_seconds)} s before the timeout.`;
+  // Most hosts show nothing of a reply until it is whole, so a model that writes on and on looks like a silent one.
+  const message =
+    trace.turns.length === 0
+      ? `The model had not finished its first reply when the time ran out, after ${Math.round(seconds)} s.`
+      : `The model finished no reply in the last ${Math.round(silent_seconds)} s before the time ran out.`;
   return { kind: "silent", message };
 }
 
@@ -66,6 +71,9 @@ const KINDS: Record<Failure["kind"], RunError["kind"]> = {
   harness: "harness",
 };
 
+const ADVICE_ON_SILENCE =
+  " It may be stuck, or repeating itself. If it is only slow, raise the trial's timeout, or lower --jobs.";
+
 export function runError({ kind, message }: Failure): RunError {
-  return { kind: KINDS[kind], message: clip(message, 500) };
+  return { kind: KINDS[kind], message: clip(kind === "silent" ? message + ADVICE_ON_SILENCE : message, 500) };
 }

@@ -52,6 +52,14 @@ describe("status", () => {
     expect(status === "error" ? runError(failure).kind : status).toBe(expected);
   });
 
+  test("a model that ran out of time is not said to have been silent, and the next step is named", () => {
+    const messageOf = (outcome, ...events) => runError(failureOf(outcome, traceOf(events), "")).message;
+    expect(messageOf(ended("timeout"))).toMatch(
+      /^The model had not finished its first reply .* after 100 s\. .*timeout/,
+    );
+    expect(messageOf(SILENT, turn(10, [shell()]))).toMatch(/^The model finished no reply in the last 90 s .*timeout/);
+  });
+
   test("a crash is told with its signal and its last words, briefly", () => {
     const crash = { ...EXIT, exit_code: null, signal: "SIGSEGV" };
     const { message } = runError(failureOf(crash, traceOf(), `${"noise\n".repeat(1e4)}out of memory\n`));

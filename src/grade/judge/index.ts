@@ -40,7 +40,8 @@ export async function gradeJudge(condition: JudgeCondition, run: Finished, gradi
     if (earlier && !earlier.unfinished) return earlier;
     if (!scripted && (await grading.permit?.allows(entry)) === false)
       return { ...earlier, pass: null, detail: "Not judged: paying for it was declined.", unfinished: "skipped" };
-    const grade = await judgement(condition.question, material, { entry, home: trial.home, scripted }, grading);
+    const bench = { entry, home: trial.home, scripted, timeout: run.job.timeout };
+    const grade = await judgement(condition.question, material, bench, grading);
     // One that is unfinished is kept for what it has cost.
     const spent = totalSpend([earlier?.spent, grade.spent].flatMap((one) => one ?? []));
     const stored = { ...grade, spent, asked_by: run.id };

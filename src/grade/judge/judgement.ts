@@ -13,6 +13,8 @@ export interface Bench {
   home: "fresh" | "own";
   /** In a rehearsal, what the stand-in says. */
   scripted?: boolean;
+  /** The seconds that the run which is judged was given. */
+  timeout?: number;
 }
 
 /** After a refused login or a spent quota, asking again would only start a host for each run in vain. */
@@ -33,7 +35,7 @@ export function gradeUnreadable({ unreadable }: Material): Grade | null {
 export async function judgement(question: string, material: Material, bench: Bench, asking: Asking): Promise<Grade> {
   const unasked = gradeUnreadable(material);
   if (unasked) return unasked;
-  const { entry, home } = bench;
+  const { entry, home, timeout } = bench;
   const scripted = bench.scripted === undefined ? undefined : scriptedReply(bench.scripted, material);
   const spends: Spend[] = [];
   const graded = (pass: boolean | null, detail: string, more?: Partial<Grade>): Grade => {
@@ -48,7 +50,8 @@ export async function judgement(question: string, material: Material, bench: Ben
   for (let tries = 1; tries <= 2; tries++) {
     const refusal = judgeRefusal(asking.site);
     if (refusal) return graded(null, refusal, { unfinished: "broke" });
-    const asked = await askModel({ entry, home, scripted, prompt: judgePrompt(question, material, unusable) }, asking);
+    const prompt = judgePrompt(question, material, unusable);
+    const asked = await askModel({ entry, home, scripted, timeout, prompt }, asking);
     spends.push(asked.spent);
     if ("stopped" in asked) return graded(null, `Not judged: ${asked.stopped}`, { unfinished: "skipped" });
     if ("failure" in asked) {

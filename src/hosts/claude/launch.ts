@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { mapValues, merged } from "../../model/json.ts";
+import { SERVER_WAIT_MS } from "../faults.ts";
 import { hooksJson, witnessHook } from "../hooks.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
 import { fromMarketplaces } from "../plugins.ts";
@@ -17,6 +18,13 @@ const MCP = ".run/claude-mcp.json";
 const TOOLS = ["Bash", "Read", "Skill", "Write", "Edit", "WebFetch", "WebSearch"];
 /** Not its --bare, which takes no subscription login. */
 const BARE = ["--safe-mode", "--tools", "", "--disable-slash-commands"];
+/** It has several timers (2.1.358), and each would end a request after five or ten minutes of silence. */
+const WAIT_FOR_SERVER = {
+  API_TIMEOUT_MS: String(SERVER_WAIT_MS),
+  API_FORCE_IDLE_TIMEOUT: "0",
+  CLAUDE_ENABLE_STREAM_WATCHDOG: "0",
+  CLAUDE_ENABLE_BYTE_WATCHDOG: "0",
+};
 
 /** Switches off the logins in the user's own settings, which would otherwise be sent to the entry's `base_url` too. */
 const NO_OWN_LOGIN = {
@@ -63,6 +71,7 @@ export function launch(spec: LaunchSpec): Launch {
     ],
     env: {
       ...provider,
+      ...(entry.base_url && WAIT_FOR_SERVER),
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
       // The default, ten, takes three minutes to report an outage.
       CLAUDE_CODE_MAX_RETRIES: "2",

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { type Fields, fields, isFields, merged, parseJson } from "../../model/json.ts";
 import type { McpServer } from "../../model/trial.ts";
+import { SERVER_WAIT_MS } from "../faults.ts";
 import { hooksJson, witnessHook } from "../hooks.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
 import { bareSettings } from "./bare.ts";
@@ -79,7 +80,7 @@ function provider({ entry, login }: LaunchSpec): Record<string, unknown> {
   // Codex turns its OpenAI-only features on by this name, and picks the address by the kind of login.
   if (!entry.base_url) return { name: "OpenAI", requires_openai_auth: true, ...retries };
   const auth = login?.key ? { env_key: "CODEX_API_KEY" } : { requires_openai_auth: true };
-  return { name: "Custom", base_url: entry.base_url, ...auth, ...retries };
+  return { name: "Custom", base_url: entry.base_url, ...auth, ...retries, stream_idle_timeout_ms: SERVER_WAIT_MS };
 }
 
 function mcpServer(server: McpServer): Fields {

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { BlockedError } from "../../model/errors.ts";
 import { fields, mapValues, parseJson } from "../../model/json.ts";
+import { SERVER_WAIT_MS } from "../faults.ts";
 import type { Launch, LaunchSpec, User } from "../host.ts";
 import { fromMarketplaces } from "../plugins.ts";
 import { hooksPlugin } from "./hooks.ts";
@@ -95,6 +96,7 @@ function provider({ entry, login, user, places }: LaunchSpec): Record<string, st
   if (!entry.base_url) return login?.key ? { COPILOT_GITHUB_TOKEN: login.key } : {};
   return {
     COPILOT_PROVIDER_BASE_URL: entry.base_url,
+    COPILOT_NATIVE_HTTP_TIMEOUT_MS: String(SERVER_WAIT_MS),
     ...(login?.key && { COPILOT_PROVIDER_API_KEY: login.key }),
     // Another provider needs nothing of GitHub's, so the run is given neither its token nor its services.
     COPILOT_GITHUB_TOKEN: "",

@@ -4,6 +4,7 @@ import { type Fields, mapValues, merged } from "../../model/json.ts";
 import { groupBy } from "../../model/lists.ts";
 import { shellWord } from "../../model/text.ts";
 import type { HookEvent, McpServer } from "../../model/trial.ts";
+import { SERVER_WAIT_MS } from "../faults.ts";
 import { bridgeFiles, DENY_ALL, witnessHook } from "../hooks.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
 import { AUTH, authOf, userSettings } from "./login.ts";
@@ -42,6 +43,7 @@ export function launch(spec: LaunchSpec): Launch {
     ...(auth && { security: { auth: { selectedType: auth } } }),
     // The default, ten attempts, takes four minutes to report an outage.
     general: { maxAttempts: 2, enableAutoUpdate: false, enableAutoUpdateNotification: false },
+    ...(entry.base_url && { model: { requestTimeoutMs: SERVER_WAIT_MS } }),
     privacy: { usageStatisticsEnabled: false },
     ...(scripted && { telemetry: { enabled: false } }),
     hooks: hooksOf(spec, bridge?.path ?? ""),

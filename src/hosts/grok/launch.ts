@@ -4,6 +4,7 @@ import { type Fields, fields, merged, text } from "../../model/json.ts";
 import { distinct } from "../../model/lists.ts";
 import { shellWord } from "../../model/text.ts";
 import type { Hook } from "../../model/trial.ts";
+import { SERVER_WAIT_MS } from "../faults.ts";
 import { bridgeFiles, hooksJson, witnessHook } from "../hooks.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
 import { mainSessionId, SESSION_FILES } from "./files.ts";
@@ -94,6 +95,7 @@ function gatewayModel({ entry, login }: LaunchSpec): Fields {
     base_url: entry.base_url,
     api_backend: "chat_completions",
     supports_backend_search: false,
+    inference_idle_timeout_secs: SERVER_WAIT_MS / 1000,
     ...(login?.key && { env_key: GATEWAY_KEY }),
     // Without this the effort is silently dropped.
     ...(entry.effort && { supports_reasoning_effort: true }),

@@ -1,4 +1,5 @@
 import type { Fields } from "../../model/json.ts";
+import { SERVER_WAIT_MS } from "../faults.ts";
 import type { LaunchSpec } from "../host.ts";
 import { narrowed } from "./login.ts";
 
@@ -28,7 +29,7 @@ export function providerOf({ entry, login, user }: LaunchSpec): Provider {
   const name = model ?? "default";
   const provider = {
     npm: "@ai-sdk/openai-compatible",
-    options: { baseURL: base_url, ...auth },
+    options: { baseURL: base_url, ...auth, headerTimeout: SERVER_WAIT_MS, chunkTimeout: SERVER_WAIT_MS },
     models: { [name]: effort ? { options: { reasoningEffort: effort } } : {} },
   };
   const config = { provider: { [CUSTOM]: provider }, enabled_providers: [CUSTOM] };
