@@ -46,9 +46,19 @@ export function judgeTrigger(expectation: Expectation, run: RunSoFar): Judgement
   if (finding.verdict !== "fired" && finding.verdict !== "misfired") {
     if (hasGaps(run)) finding = open(NOT_UNDERSTOOD);
     else if (run.trace.hasUnseen) finding = open(UNSEEN);
+    else if (!moment || moment.what === describeMoment("answer")) finding = lackOfAnswer(run.trace) ?? finding;
   }
   const [turn, other] = moment?.turns ?? [];
   return { ...finding, momentTurn: turn && !other ? mainTurn(run.trace, turn) : null };
+}
+
+/** A host may end normally though its model never answered. Then the run does not show that no load would have come. */
+function lackOfAnswer(trace: Trace): Decision | null {
+  const turn = answerTurn(trace);
+  if (!turn || turn.structured) return null;
+  if (turn.calls.some(({ nested }) => !nested))
+    return open("the host ended the run while the model was still making calls, as it does when they repeat");
+  return turn.text.trim() === "" ? open("the model's last reply was empty") : null;
 }
 
 /** Whether the agent did something that the trace does not show. */

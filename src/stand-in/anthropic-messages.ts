@@ -58,7 +58,8 @@ export const anthropicMessages: Wire = {
   }),
 };
 
-const stopReason = ({ hasCalls }: ReplyContext): string => (hasCalls ? "tool_use" : "end_turn");
+const stopReason = ({ hasCalls, capped }: ReplyContext): string =>
+  capped ? "max_tokens" : hasCalls ? "tool_use" : "end_turn";
 
 function block(content: Content, index: number, { id }: ReplyContext): Fields {
   if ("text" in content) return { type: "text", text: content.text };

@@ -44,7 +44,8 @@ export const openaiChat: Wire = {
   error: openaiResponses.error,
 };
 
-const finishReason = ({ hasCalls }: ReplyContext): string => (hasCalls ? "tool_calls" : "stop");
+const finishReason = ({ hasCalls, capped }: ReplyContext): string =>
+  capped ? "length" : hasCalls ? "tool_calls" : "stop";
 
 function chunk(delta: Fields, { id, conversation }: ReplyContext, finish: string | null = null): Fields {
   const choices = [{ index: 0, delta, finish_reason: finish }];

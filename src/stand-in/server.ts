@@ -72,6 +72,7 @@ async function answer(
     conversation,
     contents,
     hasCalls: contents.some((content) => "call" in content),
+    capped: reply.capped,
     tokens: reply.usage === false ? null : tokensFor(conversation, contents),
   };
   const send = (events: (Fields | string)[]): void => {

@@ -34,6 +34,8 @@ export interface Reply {
   refusal?: Refusal;
   /** False leaves the token counts out, as some gateways do. */
   usage?: boolean;
+  /** The reply says that it was cut off at the limit on output. Only the chat and Anthropic formats say so. */
+  capped?: boolean;
 }
 
 /** One reply, as a wire format needs it. */
@@ -43,6 +45,7 @@ export interface ReplyContext {
   conversation: Conversation;
   contents: readonly Content[];
   hasCalls: boolean;
+  capped?: boolean;
   /** Input includes the cached part. */
   tokens: { input: number; cached: number; output: number } | null;
 }

@@ -33,6 +33,9 @@ export function turn(at, calls = [], agent = "main") {
   ];
 }
 
+/** The events of a last turn, in which the agent answers. */
+export const answerAt = (at, text = "Done.") => [turn(at), { type: "text", agent: "main", text }];
+
 export const END = { type: "end", fault: null };
 export const look = (at, ...changed) => ({ at, changed, final: false });
 export const lastLook = (at, ...changed) => ({ at, changed, final: true });

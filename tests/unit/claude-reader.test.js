@@ -14,7 +14,9 @@ const user = (content) => ({ type: "user", uuid: "u", message: { content } });
 const event = (type, rest) => ({ type: "stream_event", event: { type, ...rest } });
 
 function reply(id, call) {
-  const block = call ? { type: "tool_use", id: call.id, name: call.tool ?? "Bash", input: {} } : { type: "text" };
+  const block = call
+    ? { type: "tool_use", id: call.id, name: call.tool ?? "Bash", input: {} }
+    : { type: "text", text: "Done." };
   return [
     { type: "system", subtype: "status", status: "requesting" },
     event("message_start", { message: { id } }),

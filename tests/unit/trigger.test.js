@@ -4,7 +4,7 @@ import { judgeTrigger } from "../../build/score/trigger.js";
 import { catalogOf } from "../../build/trace/catalog.js";
 import { firstEdit } from "../../build/trace/edits.js";
 import { sightingsOf } from "../../build/trace/sightings.js";
-import { END, lastLook, load, look, shell, traceOf, turn } from "../support/traces.js";
+import { answerAt, END, lastLook, load, look, shell, traceOf, turn } from "../support/traces.js";
 
 const BODY = "Always read the present greeting before you change it.";
 const PAGE = "Greetings are never longer than twenty words.";
@@ -55,7 +55,7 @@ function evidenceOf(turns, { hooked = true, ended = true } = {}) {
   });
   const end = 10 * turns.length + 10;
   return [
-    [...events, ...(ended ? [turn(end), END] : [])],
+    [...events, ...(ended ? [answerAt(end), END] : [])],
     [...looks, lastLook(end + 9, ...changed)],
   ];
 }
@@ -106,10 +106,26 @@ describe("the verdict", () => {
   test("is never clean or missed where calls went unseen", () => {
     const stray = { type: "result", id: "unseen", outcome: "ok", output: "", at: 1 };
     for (const expectation of [POSITIVE, NEGATIVE]) {
-      expect(judge(expectation, [turn(10), stray, END], [lastLook(99)]).verdict).toBe("unknown");
-      expect(judge(expectation, [turn(10), END], [look(5), lastLook(99)]).verdict).toBe("unknown");
+      expect(judge(expectation, [answerAt(10), stray, END], [lastLook(99)]).verdict).toBe("unknown");
+      expect(judge(expectation, [answerAt(10), END], [look(5), lastLook(99)]).verdict).toBe("unknown");
       expect(judge(expectation, [END], [lastLook(99)]).verdict).toBe("unknown");
     }
+  });
+
+  test.each([
+    ["unknown", "ls", NEGATIVE],
+    ["unknown", "ls", POSITIVE],
+    ["unknown", "load", WITH_PAGE],
+    ["unknown", "ls", BEFORE_COMMIT],
+    ["misfired", "load", NEGATIVE],
+    ["fired", "load, ls", POSITIVE],
+    ["missed", "edit, ls", POSITIVE],
+  ])("is %s after %s, if the host ends normally but the model never answered", (verdict, script, expectation) => {
+    const [events, looks] = evidenceOf(played(script), { ended: false });
+    for (const ending of [[], answerAt(90, ""), answerAt(90, " \n")])
+      expect(judge(expectation, [events, ending, END], [...looks, lastLook(99, ...looks.at(-1).changed)]).verdict).toBe(
+        verdict,
+      );
   });
 
   test("counts a sub-agent's load if it was over before the edit was decided", () => {

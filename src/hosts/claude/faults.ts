@@ -18,6 +18,8 @@ export function retryOf(line: Fields): HostEvent[] {
 export function faultOfReply(line: Fields): Fault {
   const message = contentText(fields(line.message).content);
   if (line.api_error === "usage_limit_reached" || line.error === "billing_error") return { kind: "quota", message };
+  // The host has already asked the model to go on three times, so another attempt would meet the same cap.
+  if (line.error === "max_output_tokens") return { kind: "request", message };
   const kind = line.error === "authentication_failed" ? "auth" : faultOfStatus(count(line.api_error_status));
   return { kind, message };
 }

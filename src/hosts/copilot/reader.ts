@@ -1,6 +1,7 @@
 import { type Fault, type HostEvent, MAIN, STDERR, STREAM, sumTokens, type Tokens } from "../../model/event.ts";
 import { count, type Fields, fields, isFields, list, text, time } from "../../model/json.ts";
 import type { LineReader } from "../../trace/builder.ts";
+import { REPLY_CUT_OFF } from "../faults.ts";
 import { Backgrounds } from "../shell.ts";
 import { actionOf, outcomeOf, shellIn } from "./actions.ts";
 import { faultOfRequest, faultOfSession } from "./faults.ts";
@@ -44,6 +45,9 @@ class Session {
   #fault: Fault | null = null;
   #hasGivenUp = false;
   #isUsageMissing = false;
+  /** Only the session's file says that a reply was cut off, and it may be read before the stream's end or after. */
+  #isCutOff = false;
+  #hasEndedNormally = false;
 
   read(line: Fields): HostEvent[] | null {
     const [data, agent, at] = [fields(line.data), text(line.agentId) || MAIN, time(line.timestamp)];
@@ -69,8 +73,12 @@ class Session {
       }
       case "skill.invoked":
         return this.#bodies.delivered(agent, data);
-      case "session.usage_record":
-        return this.#usage(text(line.id), tokensOf(fields(data.usage)));
+      case "session.usage_record": {
+        const usage = fields(data.usage);
+        const isMainReply = agent === MAIN && usage.interactionType === "conversation-agent";
+        if (isMainReply) this.#isCutOff = usage.finishReason === "length";
+        return [...this.#usage(text(line.id), tokensOf(usage)), ...(this.#hasEndedNormally ? [this.#end()] : [])];
+      }
       case "model.call_failure":
         return this.#notice(faultOfRequest(data), agent, at);
       case "session.error":
@@ -82,7 +90,8 @@ class Session {
         return [];
       case "result": {
         const unexplained: Fault = { kind: "host", message: `The host ended with code ${line.exitCode}.` };
-        return [{ type: "end", fault: line.exitCode === 0 && !this.#hasGivenUp ? null : (this.#fault ?? unexplained) }];
+        this.#hasEndedNormally = line.exitCode === 0 && !this.#hasGivenUp;
+        return [this.#hasEndedNormally ? this.#end() : { type: "end", fault: this.#fault ?? unexplained }];
       }
       default:
         return PROGRESS.has(text(line.type)) || ASIDES.test(text(line.type)) ? [] : null;
@@ -94,6 +103,10 @@ class Session {
     const tokens = sumTokens(Object.values(modelMetrics).map((model) => tokensOf(fields(fields(model).usage))));
     // Its costs are in premium requests and AI credits, whose price depends on the plan.
     return this.#isUsageMissing ? [] : [{ type: "total", tokens, cost: null }];
+  }
+
+  #end(): HostEvent {
+    return { type: "end", fault: this.#isCutOff ? REPLY_CUT_OFF : null };
   }
 
   /** A reply with several stretches of reasoning comes as several messages. Its calls begin after the last. */

@@ -5,6 +5,8 @@ import { Chats } from "./chat.ts";
 import { faultOf, noted } from "./faults.ts";
 import { StreamTurns } from "./stream.ts";
 
+const NOT_COUNTED = { input: 0, cached: 0, cacheWrite: 0, output: 0 };
+
 /** The chat holds a reply's text whole. Its pieces in the stream could split a secret in two. */
 export function condense(line: string, source: string): string {
   if (source === STDERR) return noted(line, Date.now());
@@ -31,7 +33,8 @@ class Run {
     switch (line.type) {
       case "error":
         this.#lastError = text(line.message);
-        return [];
+        // It breaks off the reply in which it finds a loop, and that reply's tokens are then in none of its counts.
+        return /^Loop detected/.test(this.#lastError) ? [{ type: "usage", id: "loop", tokens: NOT_COUNTED }] : [];
       case "result":
         if (line.status === "success") return [totalOf(fields(line.stats)), { type: "end", fault: null }];
         this.#failure = text(fields(line.error).message) || this.#lastError || "Gemini CLI gave no reason.";

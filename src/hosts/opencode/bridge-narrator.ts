@@ -31,6 +31,8 @@ export class Narrator {
   readonly #denied = new Set<string>();
   /** By session: the provider's refusal of its latest request. */
   readonly #refusals = new Map<string, Fields>();
+  /** By session: how many replies have come since its context was last too full. */
+  readonly #repliesSinceOverflow = new Map<string, number>();
 
   say(type: string, sessionID: string, more: Fields = {}, then?: () => void): void {
     process.stdout.write(
@@ -72,6 +74,7 @@ export class Narrator {
     if (type === "message.part.updated" && part) this.#part(part);
     if (!sessionID) return;
     if (type === "session.error" && error) this.say("error", sessionID, { error });
+    if (type === "session.error" && error?.name === "ContextOverflowError") this.#overflowed(sessionID, error);
     if (type !== "session.status") return;
     if (status?.type === "idle") this.say("idle", sessionID);
     if (status?.type !== "retry") return;
@@ -80,8 +83,19 @@ export class Narrator {
     else this.say("retry", sessionID, { error: failure });
   }
 
+  /**
+   * OpenCode answers a full context by asking for a summary. If the request after that is still too large, then its own
+   * prompt does not fit, and it would go on summarising until the run's time is up.
+   */
+  #overflowed(sessionID: string, error: Fields): void {
+    if (this.#repliesSinceOverflow.get(sessionID) === 1) void this.giveUp(sessionID, error);
+    this.#repliesSinceOverflow.set(sessionID, 0);
+  }
+
   #part(part: NonNullable<BusEvent["properties"]["part"]>): void {
     const { id, type, sessionID, callID, state } = part;
+    const replies = this.#repliesSinceOverflow.get(sessionID);
+    if (type === "step-finish" && replies !== undefined) this.#repliesSinceOverflow.set(sessionID, replies + 1);
     if (type === "step-start" || type === "step-finish") this.say(type.replace("-", "_"), sessionID, { part });
     else if (type === "text" && part.time?.end) this.say("text", sessionID, { part });
     else if (state?.status === "completed" || state?.status === "error") {

@@ -11,6 +11,7 @@ import {
 import { count, type Fields, fields, list, text, time } from "../../model/json.ts";
 import { sum } from "../../model/lists.ts";
 import type { LineReader } from "../../trace/builder.ts";
+import { REPLY_CUT_OFF } from "../faults.ts";
 import { actionOf } from "./actions.ts";
 import { clashIn, faultOf, retryAfter } from "./faults.ts";
 
@@ -44,6 +45,8 @@ class Stream {
   #reason = "";
   #fault: Fault | null = null;
   #fatal: Fault | null = null;
+  /** After any error of the main agent's it exits with 1, even if it has recovered and answered (1.19.5). */
+  #hasHadError = false;
 
   read(line: Fields): HostEvent[] | null {
     const session = text(line.sessionID);
@@ -81,7 +84,7 @@ class Stream {
 
   end(fault: Fault | null): HostEvent[] {
     this.#fatal ??= fault;
-    const end: HostEvent = { type: "end", fault: this.#fatal };
+    const end: HostEvent = { type: "end", fault: this.#fatal, ...(this.#hasHadError && { exitCode: 1 }) };
     // Zero stands for a price or a count that it lacks. Without the bridge, sub-agents' are missing too.
     const isPriced = this.#isBridged && this.#spent.every(({ cost }) => cost > 0);
     if (this.#fatal || !isPriced) return [end];
@@ -91,6 +94,7 @@ class Stream {
 
   #brokenOff(): Fault | null {
     if (this.#reason === "error") return { kind: "provider", message: "The provider ended its reply with an error." };
+    if (this.#reason === "length") return REPLY_CUT_OFF;
     const isAnswered = this.#reason !== "" && this.#reason !== "tool-calls";
     return isAnswered ? null : { kind: "host", message: "OpenCode ended the run before the model had answered." };
   }
@@ -100,7 +104,7 @@ class Stream {
     if (agent === MAIN && this.#fault && line.bridge !== true) return [];
     const [error, at] = [fields(line.error), time(line.timestamp)];
     const fault = faultOf(error);
-    if (agent === MAIN) this.#fault = fault;
+    if (agent === MAIN) [this.#fault, this.#hasHadError] = [fault, true];
     // It recovers from some, such as a full context. Only the bridge tells when it has not.
     return [{ type: "notice", fault, at }, ...retryAfter(error, at), ...(this.#isBridged ? [] : this.end(fault))];
   }
@@ -114,7 +118,8 @@ class Stream {
         // A second try has the first one's id, rightly: the model gets the results of both, once it is over.
         return [{ type: "reply", agent, id, at }];
       case "text":
-        return [{ type: "text", agent, text: text(part.text) }];
+        // A synthetic text is the host's own, such as its request to go on after a compaction.
+        return part.synthetic === true ? [] : [{ type: "text", agent, text: text(part.text) }];
       case "reasoning":
         return [];
       case "tool_start":
