@@ -9,6 +9,7 @@ export interface Confusion {
   runs: number;
   /** Skills that were first loaded in one turn are each counted. */
   loaded: Record<string, number>;
+  /** Runs that had loaded no skill by the moment; in a negative case, by the end. */
   none: number;
 }
 

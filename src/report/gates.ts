@@ -5,7 +5,7 @@ import type { PlannedCell } from "../results/manifest.ts";
 import { type Comparison, compareRuns } from "./comparisons.ts";
 import { effectText, pText, rangeText, valueText } from "./figures.ts";
 import { casesFor, cellsFor, type Design, hypothesisOf, isAbout } from "./hypotheses.ts";
-import { measuredIn, type Run, runsNeeded, valueOver } from "./measures.ts";
+import { LOADED_IN_TIME, measuredIn, type Run, runsNeeded, valueOver, wasStoppedUnloaded } from "./measures.ts";
 import type { RunsIn } from "./pairing.ts";
 import { adviseOnUnmeasured, describeUnmeasured, FAMILY_DOUBT, OPPOSITE, type UnmeasuredRuns } from "./unmeasured.ts";
 
@@ -173,10 +173,11 @@ function onValue(gate: Gate & { over: null }, runs: readonly Run[]): Ruling {
     return { state: "inconclusive", value, detail: cause };
   }
   const basis = measured < runs.length ? `, in the ${measured} of ${plural(runs.length, "run")} that measured it` : "";
+  const timing = measure === "loaded" && runs.some(wasStoppedUnloaded) ? `. ${LOADED_IN_TIME}` : "";
   return {
     state: isWithin(gate, value) ? "passed" : "failed",
     value,
-    detail: `it is ${valueText(measure, value)}${basis}`,
+    detail: `it is ${valueText(measure, value)}${basis}${timing}`,
   };
 }
 

@@ -60,13 +60,15 @@ const among =
     trigger && measured.includes(trigger) ? hits.includes(trigger) : null;
 
 const loadedInTime = among(["fired", "partial"], POSITIVE);
+/** A run that was stopped early may have been about to load the skill. */
+const loadedAtAnyTime: Reading = ({ loaded, stopped_early }) => (stopped_early && !loaded ? null : loaded);
 const isMetered = ({ stopped_early, usage_complete }: Run): boolean => usage_complete && !stopped_early;
 // An amount of zero is one that was not reported, and it has no logarithm.
 const usd: Reading = (run) => (isMetered(run) && run.cost_usd) || null;
 
 const BUILT_IN = new Map<string, Reading>([
   ["trigger", among(["fired"], POSITIVE)],
-  ["loaded", (run) => (run.should_trigger === null ? run.loaded : loadedInTime(run))],
+  ["loaded", (run) => (run.should_trigger === null ? loadedAtAnyTime(run) : loadedInTime(run))],
   ["clean", among(["clean"], ["clean", "misfired"])],
   ["pass", ({ pass }) => pass],
   ["hard_pass", ({ hard_pass }) => hard_pass],
@@ -88,6 +90,13 @@ export function measureOf(measure: string, run: Run): boolean | number | null {
   if (Object.hasOwn(run.observed, measure)) return run.observed[measure] ?? null;
   return PASS_K.test(measure) ? run.pass : (run.checks.find(({ name }) => name === measure)?.pass ?? null);
 }
+
+/** It was stopped at its moment with no load so far. That shows no load in time, and nothing about a later one. */
+export const wasStoppedUnloaded = ({ trigger, stopped_early }: Run): boolean => stopped_early && trigger === "missed";
+
+/** Said beside a figure for `loaded` that counts such a run. */
+export const LOADED_IN_TIME =
+  "In a positive case, loaded means loaded in time: a run that was stopped at its moment may have been about to load.";
 
 export function measuredIn(measure: string, runs: readonly Run[]): Run[] {
   return runs.filter((run) => measureOf(measure, run) !== null);

@@ -4,7 +4,7 @@ import type { RunRecord } from "../model/record.ts";
 import { some } from "../model/text.ts";
 import type { PlannedCell } from "../results/manifest.ts";
 import type { Pair } from "../stats/effect.ts";
-import { measuredIn, type Run, runsNeeded } from "./measures.ts";
+import { LOADED_IN_TIME, measuredIn, type Run, runsNeeded, wasStoppedUnloaded } from "./measures.ts";
 
 /** A cell of a results folder, or a row of a CSV of counts. */
 export type PairedCell = Omit<PlannedCell, "key">;
@@ -87,6 +87,7 @@ function caveatsOn(
     caveats.push(`${lost} are lopsided: ${a.lost} of ${a.of} in ${arm}, ${b.lost} of ${b.of} in ${over}.`);
   if (AMOUNTS.includes(measure) && (a.stopped || b.stopped))
     caveats.push("Runs that were stopped early are left out. Use --no-early-stop to compare whole runs.");
+  if (measure === "loaded" && cells.some((cell) => runsIn(cell).some(wasStoppedUnloaded))) caveats.push(LOADED_IN_TIME);
   const sides = [pairs.flatMap((pair) => pair.arm), pairs.flatMap((pair) => pair.over)];
   const differing = (what: string, valueIn: (run: Run) => string | number): void => {
     const [own, other] = sides.map((runs) => distinct(runs.map(valueIn)).map(String).sort());

@@ -6,7 +6,7 @@ import type { PlannedCell } from "../results/manifest.ts";
 import { totalSpend } from "../score/cost.ts";
 import type { Rate } from "../stats/rate.ts";
 import { type Confusion, confusionOf } from "./breakdowns.ts";
-import { measureOf, rateOf, tallyOf, valueOver } from "./measures.ts";
+import { measureOf, rateOf, tallyOf, valueOver, wasStoppedUnloaded } from "./measures.ts";
 import { type ByRepeat, byRepeat } from "./splits.ts";
 import {
   type CheckSummary,
@@ -53,7 +53,7 @@ export interface Row extends Counts {
   has_skill: boolean;
   /** Fired, of measured positive runs. */
   trigger: Rate;
-  /** Fired or partial, of the same; and of runs with no `should_trigger`, those that loaded it at any time. */
+  /** Loaded in time (fired or partial), of the same; and of runs with no `should_trigger`, those that loaded it at any time. */
   loaded: Rate;
   /** Clean, of measured negative runs. */
   clean: Rate;
@@ -70,7 +70,11 @@ export interface Row extends Counts {
   by_repeat: ByRepeat[];
   checks: CheckSummary[];
   confusion: Confusion[];
-  /** In how many runs each skill was loaded. */
+  /** Runs that were stopped once their verdict was settled. */
+  stopped_early: number;
+  /** The `missed` runs among those. They may have been about to load the skill, late. */
+  stopped_missed: number;
+  /** In how many runs each skill was seen to load. */
   skills: Record<string, number>;
   spent: Spend;
 }
@@ -146,6 +150,8 @@ export function rowOf(
     by_repeat: byRepeat(runs),
     checks: checksOf(runs),
     confusion: confusionOf(runs, cases),
+    stopped_early: runs.filter(({ status, stopped_early }) => stopped_early && status !== "error").length,
+    stopped_missed: runs.filter(wasStoppedUnloaded).length,
     skills: countBy(loads),
     spent: totalSpend(runs.map(({ spent }) => spent)),
   };

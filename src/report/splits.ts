@@ -6,7 +6,7 @@ import type { RunRecord } from "../model/record.ts";
 import { some } from "../model/text.ts";
 import type { Results } from "../results/read.ts";
 import type { Rate, Tally } from "../stats/rate.ts";
-import { measureOf, rateOf, tallyOf } from "./measures.ts";
+import { measureOf, rateOf, tallyOf, wasStoppedUnloaded } from "./measures.ts";
 import { byRow } from "./pairing.ts";
 
 /** A measure's hits in each repeat. */
@@ -54,6 +54,7 @@ export function splitBy(by: string, { manifest: { trial }, records }: Results): 
       message: `there is no "${by}" to split by. Use one of: ${some(valid, 20)}.`,
     });
   const held = (run: RunRecord): string[] => {
+    if (by === "loaded" && wasStoppedUnloaded(run)) return ["not before it was stopped"];
     const value = measureOf(by, run);
     return [value === null ? "unknown" : value ? "yes" : "no"];
   };

@@ -103,7 +103,7 @@ export function caseFromRun(results: Results, run: string): DraftCase {
   const expected = original?.expectation?.should_trigger ?? (skill !== null && loaded.includes(skill));
   const kind = record.rehearsal ? "rehearsal (which says nothing about a model)" : "run";
   const drafted = draft(prompt, skill, expected, [
-    `From the ${kind} ${name}, which loaded ${some(loaded) || "no skill"}.`,
+    `From the ${kind} ${name}, which loaded ${some(loaded) || "no skill"}${record.stopped_early ? " before it was stopped" : ""}.`,
     `Decide: is should_trigger what you want of ${skill ?? "your skill"}?`,
   ]);
   return { ...drafted, skill_in_trial: Boolean(original?.skill) };

@@ -32,6 +32,11 @@ export function CasesPart({ selection, cases, runs }: GridProps): VNode | null {
   if (cells.length === 0) return null;
   const marks = new Set(cells.flatMap(marksOf));
   const outcomes = new Set(cells.flatMap(outcomesOf));
+  // A baseline's positive run may have been stopped at its moment, or have read a copy of the skill after it.
+  const isTimed = cells.some(({ made }) =>
+    made.some(({ outcome, record }) => outcome === "unloaded" && record.trigger),
+  );
+  const key = isTimed ? { ...KEY, unloaded: "not loaded in time, and not expected to be" } : KEY;
   const choices = {
     host: distinct(cells.map(({ host }) => host)),
     arm: distinct(cells.map(({ arm }) => arm)),
@@ -50,7 +55,9 @@ export function CasesPart({ selection, cases, runs }: GridProps): VNode | null {
             <select name={name}>
               <option value="">all</option>
               {values.map((value) => (
-                <option value={value}>{clip(value, 40)}</option>
+                <option value={value}>
+                  {name === "outcome" && value === "unloaded" ? "no load expected" : clip(value, 40)}
+                </option>
               ))}
             </select>
           </label>
@@ -70,7 +77,7 @@ export function CasesPart({ selection, cases, runs }: GridProps): VNode | null {
         ))}
       </div>
       <ul class="key">
-        {Object.entries(KEY).map(
+        {Object.entries(key).map(
           ([mark, meaning]) =>
             marks.has(mark) && (
               <li>

@@ -1,3 +1,4 @@
+import { sum } from "../../model/lists.ts";
 import { VERDICTS } from "../../model/record.ts";
 import { plural } from "../../model/text.ts";
 import type { Rate } from "../../stats/rate.ts";
@@ -80,11 +81,14 @@ function legend({ rows, totals, rehearsal }: Summary): string[] {
   const isUneven = rows
     .flatMap(({ trigger, pass }) => [trigger, pass])
     .some(({ rate, hits, runs }) => rate !== null && percent(rate) !== percent(hits / runs));
+  const stopped = sum(rows.map((row) => (row.has_skill ? row.stopped_missed : 0)));
   return [
     rows.some(({ trigger, pass }) => trigger.cases === 1 || pass.cases === 1) &&
       "* One case: the interval speaks for this prompt only.",
     isUneven && "The rate is the mean of the cases' rates, and some cases have fewer measured runs.",
     totals.errors + totals.verdicts.unknown + totals.undecided > 0 && "Errors and unknowns are in no rate.",
+    stopped > 0 &&
+      `Missed means not loaded in time. ${plural(stopped, "missed run")} with the skill ${stopped === 1 ? "was" : "were"} stopped at that point, so a later load was not looked for. --no-early-stop tells missed from late.`,
     rehearsal && "Tokens are the stand-in's made-up counts.",
     totals.spent.partial &&
       totals.spent.tokens !== null &&

@@ -21,6 +21,7 @@ export function split(summary: Summary): Section[] {
       ...[trigger, clean, pass].flatMap(shown),
     ]),
     right: [3, 4, 6, 8],
+    legend: by === "loaded" && summary.moments.length > 0 ? ["In a positive case, loaded means loaded in time."] : [],
     lines: association
       ? [{ text: "This is association, not cause: the agent chose which group each run is in.", tone: "unsure" }]
       : [],

@@ -38,8 +38,12 @@ export function confusion({ rows, skills }: Summary): Section[] {
     ...columns.map((name) => shown(Object.hasOwn(loaded, name) ? loaded[name] : 0)),
     shown(none),
   ]);
-  const headings = ["host", "arm", "expected", ...columns.map((name) => clip(name, 24)), "(none)"];
-  return section({ title: "Which skill loaded first", headings, rows: lines, right: from(3, headings) });
+  const isTimed = entries.some(({ expected, none }) => expected !== null && none > 0);
+  const mayLoadLater = rows.some((row) => row.has_skill && row.stopped_missed + row.verdicts.late > 0);
+  const names = [...columns.map((name) => clip(name, 24)), mayLoadLater ? "(none in time)" : "(none)"];
+  const headings = ["host", "arm", "expected", ...names];
+  const legend = isTimed ? ["Where a skill was expected, a load after the moment is not counted."] : [];
+  return section({ title: "Which skill loaded first", headings, rows: lines, right: from(3, headings), legend });
 }
 
 /** Where a case has no expectation, this is all that it shows. */
@@ -49,5 +53,8 @@ export function skillsLoaded({ rows, cells }: Summary): Section[] {
     const loads = Object.entries(skills).map(([name, runs]) => `${clip(name, 48)} in ${plural(runs, "run")}`);
     return loads.length > 0 ? [[host, arm, some(loads)]] : [];
   });
-  return section({ title: "Skills loaded", rows: lines });
+  const legend = rows.some((row) => row.stopped_early > 0)
+    ? ["A run that was stopped early counts only what it had loaded by then."]
+    : [];
+  return section({ title: "Skills loaded", rows: lines, legend });
 }

@@ -34,7 +34,8 @@ export function adherence({ rows }: Summary): Section[] {
   const headings = [
     "host",
     "arm",
-    "loaded",
+    // A positive run that was stopped at its moment shows only that there was no load by then.
+    rows.some((row) => row.stopped_missed > 0) ? "loaded in time" : "loaded",
     ...names.map((name) => clip(name, 24)),
     "hard checks",
     "passed",
