@@ -62,6 +62,11 @@ test("a context that cannot hold OpenCode's own prompt is an error at the second
   expect([records, requests.length]).toMatchObject([[{ status: "error", error }], 2]);
 });
 
+test("the price that Claude Code guesses for a model that it does not know is no cost", async () => {
+  const { records } = await runOn("claude", () => DONE, 0);
+  expect(records).toMatchObject([{ trigger: "clean", usage_complete: true, cost_usd: null, cost_source: null }]);
+});
+
 test("a verdict that the judge only considered while thinking decides nothing", async () => {
   const guess = JSON.stringify({ verdict: "yes", quote: "Version 0.4.0 is out" });
   const judge = () => ({ parts: [{ text: `<think>\nIt could be ${guess}\n</think>\nNo, it does not.` }] });

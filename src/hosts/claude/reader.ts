@@ -3,7 +3,7 @@ import { contentText, count, type Fields, fields, list, text, time } from "../..
 import type { LineReader } from "../../trace/builder.ts";
 import { ANSWER_TOOL, actionOf } from "./actions.ts";
 import { faultOfFork, faultOfReply, faultOfResult, retryOf } from "./faults.ts";
-import { tokensOf, totalOf } from "./tokens.ts";
+import { reportedCost, tokensOf, totalOf } from "./tokens.ts";
 
 /** Lines that say nothing of the conversation. Each kind is named, so that a new one is counted as not understood. */
 const IGNORED = new Set([
@@ -279,7 +279,7 @@ class Stream {
     const answer = line.structured_output ? JSON.stringify(line.structured_output) : null;
     return [
       ...(answer ? [{ type: "answer", agent: MAIN, text: answer } as const] : []),
-      { type: "total", tokens: totalOf(line), cost: count(line.total_cost_usd) },
+      { type: "total", tokens: totalOf(line), cost: reportedCost(line) },
       {
         type: "end",
         fault: failed ? (this.#fault ?? faultOfResult(line)) : this.#forkFault,

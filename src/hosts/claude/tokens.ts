@@ -13,6 +13,12 @@ export function totalOf(result: Fields): Tokens | null {
   );
 }
 
+/** Null if the run used a model whose price Claude Code does not know. It charges for that at a guessed rate (2.1.358). */
+export function reportedCost(result: Fields): number | null {
+  const isGuess = Object.values(fields(result.modelUsage)).some((model) => fields(model).costBasis === "unknown");
+  return isGuess ? null : count(result.total_cost_usd);
+}
+
 /** The steps of a reply that the API bills, but reports only under `iterations` and leaves out of the reply's counts. */
 const SEPARATE_STEPS = /^(advisor_message|compaction)$/;
 
