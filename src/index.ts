@@ -98,6 +98,6 @@ export type { Candidate } from "./tune/screen.ts";
 export type { SearchResult } from "./tune/search.ts";
 export { renderTuned } from "./tune/terminal.ts";
 export { caseFromRun, caseFromSession, type DraftCase, renderCase } from "./usage/as-case.ts";
-export { readUsage, type SkillUsage, type UsageOptions, type UsageReport } from "./usage/index.ts";
+export { readUsage, type SkillUsage, type SkipCause, type UsageOptions, type UsageReport } from "./usage/index.ts";
 export type { InstalledSkill } from "./usage/installed.ts";
 export { renderUsage } from "./usage/terminal.ts";

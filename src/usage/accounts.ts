@@ -1,7 +1,7 @@
 import type { Tokens } from "../model/event.ts";
 import { sumTokens } from "../model/event.ts";
 
-const size = (tokens: Tokens | null | undefined): number => (tokens ? tokens.input + tokens.output : 0);
+export const sizeOf = (tokens: Tokens | null | undefined): number => (tokens ? tokens.input + tokens.output : 0);
 
 /** Counts of one session's tokens. Each account is a way to count them all, so accounts never add up. */
 export class Accounts {
@@ -12,7 +12,7 @@ export class Accounts {
     // A host writes zeros where the provider sent no usage.
     if (!tokens?.input) return;
     const entries = this.#accounts.get(account) ?? new Map<string, Tokens>();
-    if (size(tokens) > size(entries.get(key))) this.#accounts.set(account, entries.set(key, tokens));
+    if (sizeOf(tokens) > sizeOf(entries.get(key))) this.#accounts.set(account, entries.set(key, tokens));
   }
 
   take(other: Accounts): void {
@@ -26,6 +26,8 @@ export class Accounts {
 
   /** The fullest account. */
   total(): Tokens | null {
-    return [...this.#accounts.keys()].map((account) => this.of(account)).sort((a, b) => size(b) - size(a))[0] ?? null;
+    return (
+      [...this.#accounts.keys()].map((account) => this.of(account)).sort((a, b) => sizeOf(b) - sizeOf(a))[0] ?? null
+    );
   }
 }

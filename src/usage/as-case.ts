@@ -35,7 +35,7 @@ export function caseFromSession(
     throw new InputError({ place: paths.length === 1 ? (paths[0] ?? "") : "--as-case", message });
   };
   if (paths.length === 0) refuse("needs a transcript. `skilltrial usage --json` lists each with its skills.");
-  const transcripts = findTranscripts(paths, [], user).map(({ path }) =>
+  const transcripts = findTranscripts(paths, [], user).found.map(({ path }) =>
     readTranscript(path, user, { keepsPrompt: true }),
   );
   const sessions = sessionsOf(transcripts);

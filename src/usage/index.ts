@@ -11,6 +11,7 @@ import { type InstalledSkill, installedSkills, namer } from "./installed.ts";
 import type { Part } from "./part.ts";
 import { most, type Session, sessionsOf } from "./sessions.ts";
 import { sinceOf } from "./since.ts";
+import { countOwnTokens } from "./tokens.ts";
 import { readTranscript, type Transcript, type Trouble } from "./transcript.ts";
 
 export interface UsageOptions {
@@ -33,6 +34,9 @@ export interface SkillUsage {
   failed_loads: number;
 }
 
+/** Why a file adds nothing to the report, though nothing is wrong with it. */
+export type SkipCause = "name" | "content" | "no-session" | "host" | "since" | "project";
+
 export interface UsageReport {
   searched: string[];
   since: string | null;
@@ -43,10 +47,19 @@ export interface UsageReport {
   /** Left out by `project`, since their transcripts name no folder. */
   sessions_without_project: number;
   skills: SkillUsage[];
+  /** Less the skills in `unclear`. */
   unused: InstalledSkill[];
+  /** One entry for each session and skill that it may have loaded. `skill` is null if the call names no one skill. */
+  unclear: { skill: string | null; file: string; call: string }[];
   /** Several may be of one session, so their `usage` does not add up. */
   transcripts: { file: string; host: string; skills: string[]; usage: Usage | null }[];
   problems: ({ file: string } & Trouble)[];
+  /** Every file that was found and is in neither `transcripts` nor `problems`. */
+  skipped: { file: string; cause: SkipCause }[];
+  /** The lines of the files in `transcripts`. A file that is one JSON document is one line, and so is a store's row. */
+  lines: { read: number; unknown: number; damaged: number };
+  /** The lines that are of a kind that the host's reader does not know. */
+  unknown_lines: { file: string; host: string; kind: string; count: number }[];
 }
 
 /** Which skills did agents really use? With no path, by the transcripts that each host keeps. It only reads. */
@@ -55,9 +68,15 @@ export function readUsage(paths: readonly string[] = [], options: UsageOptions =
   const hosts = chosenHosts(options.hosts);
   const since = options.since === undefined ? Number.NEGATIVE_INFINITY : sinceOf(options.since);
   const project = options.project && resolve(expandHome(options.project, user.home));
-  const transcripts = findTranscripts(paths, hosts, user).flatMap(({ path, isGuess }) => {
+  const { found, others } = findTranscripts(paths, hosts, user);
+  const skipped = new Map<string, SkipCause>(others.map((path) => [path, "name"]));
+  const transcripts = found.flatMap(({ path, isGuess }) => {
     const transcript = readTranscript(path, user);
-    return (transcript.host ? hosts.some(({ name }) => name === transcript.host) : !isGuess) ? [transcript] : [];
+    const { host, trouble } = transcript;
+    if (host ? hosts.some(({ name }) => name === host) : !isGuess || trouble?.kind === "unreadable")
+      return [transcript];
+    skipped.set(path, host ? "host" : "content");
+    return [];
   });
   const recent = sessionsOf(transcripts).filter(({ latest }) => latest >= since);
   const sessions = recent
@@ -66,7 +85,15 @@ export function readUsage(paths: readonly string[] = [], options: UsageOptions =
       ...session,
       loads: session.loads.filter(({ at }) => at >= since),
       failures: session.failures.filter(({ at }) => at >= since),
+      doubts: session.doubts.filter(({ at }) => at >= since),
     }));
+  const [recentParts, keptParts] = [recent, sessions].map((some) => new Set(some.flatMap(({ parts }) => parts)));
+  const counted = transcripts.filter(({ path, parts, trouble }) => {
+    if (parts.some((part) => keptParts?.has(part))) return true;
+    const filter = parts.some((part) => recentParts?.has(part)) ? "project" : "since";
+    if (!trouble) skipped.set(path, parts.length === 0 ? "no-session" : filter);
+    return false;
+  });
 
   // What a listing costs matters on the hosts that are in use.
   const inUse = hosts.filter(({ name }) => sessions.some(({ host }) => host === name));
@@ -77,6 +104,14 @@ export function readUsage(paths: readonly string[] = [], options: UsageOptions =
   const shown = (path: string): string => spellings.get(path) ?? shortPath(path);
   const skills = skillsOf(sessions, nameOf);
   const used = new Set(skills.flatMap((skill) => (skill.sessions > 0 ? skill.name : [])));
+  const unclear = sessions.flatMap(({ doubts }) =>
+    [...groupBy(doubts, ({ skill }) => skill).values()].map(([{ skill, file, call }]) => ({
+      skill: nameOf(skill) || null,
+      file: shown(file),
+      call,
+    })),
+  );
+  const doubted = new Set(unclear.map(({ skill }) => skill));
   const cost = (skill: InstalledSkill): number => most(Object.values(skill.listing_characters));
   return {
     searched: (paths.length > 0 ? paths.map((path) => resolve(path)) : foldersOf(hosts, user)).map(shortPath),
@@ -87,12 +122,30 @@ export function readUsage(paths: readonly string[] = [], options: UsageOptions =
     sessions_without_project: project ? recent.filter(({ folders }) => folders.length === 0).length : 0,
     skills,
     unused: installed
-      .filter(({ name }) => !used.has(name))
+      .filter(({ name }) => !used.has(name) && !doubted.has(name))
       .map((skill) => ({ ...skill, path: shortPath(skill.path) }))
       .sort((a, b) => cost(b) - cost(a) || a.name.localeCompare(b.name)),
-    transcripts: listOf(transcripts, sessions, nameOf, shown),
+    unclear,
+    transcripts: listOf(counted, sessions, nameOf, shown),
     problems: transcripts.flatMap(({ path, trouble }) => (trouble ? [{ file: shown(path), ...trouble }] : [])),
+    skipped: [...skipped].map(([path, cause]) => ({ file: shown(path), cause })),
+    ...countLines(counted, shown),
   };
+}
+
+function countLines(
+  transcripts: readonly Transcript[],
+  shown: (path: string) => string,
+): Pick<UsageReport, "lines" | "unknown_lines"> {
+  const unknown_lines = transcripts.flatMap(({ path, host, unknown }) =>
+    [...unknown].map(([kind, count]) => ({ file: shown(path), host: host ?? "", kind, count })),
+  );
+  const lines = {
+    read: sum(transcripts.map((one) => one.lines.read)),
+    unknown: sum(unknown_lines.map(({ count }) => count)),
+    damaged: sum(transcripts.map((one) => one.lines.damaged)),
+  };
+  return { lines, unknown_lines };
 }
 
 function isUnder(folder: string, project: string): boolean {
@@ -127,12 +180,10 @@ function listOf(
   const sessionOf = new Map(sessions.flatMap((session) => session.parts.map((part) => [part, session] as const)));
   const skillsIn = (part: Part): string[] =>
     sessionOf.get(part)?.loads.flatMap((load) => (load.part === part ? nameOf(load.skill) : [])) ?? [];
-  return transcripts.flatMap(({ path, host, parts: all }) => {
+  return transcripts.map(({ path, host, parts: all }) => {
     const parts = all.filter((part) => sessionOf.has(part));
-    if (!host || parts.length === 0) return [];
-    // A saved file's own replies, where it also holds a total that takes other files in.
-    const usage = usageOf(parts.map(({ accounts }) => accounts.of("saved") ?? accounts.total()));
-    return [{ file: shown(path), host, skills: distinct(parts.flatMap(skillsIn)), usage }];
+    const usage = usageOf(parts.map(countOwnTokens));
+    return { file: shown(path), host: host ?? "", skills: distinct(parts.flatMap(skillsIn)), usage };
   });
 }
 

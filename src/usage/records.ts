@@ -13,8 +13,6 @@ export interface Sink {
   record(value: unknown): void;
   /** A line that is not JSON, or (null) one that is past the limit. */
   unparsed(line: string | null): void;
-  /** Whether the rest is of no use. */
-  isDone(): boolean;
 }
 
 export function readRecords(path: string, sink: Sink): void {
@@ -22,7 +20,8 @@ export function readRecords(path: string, sink: Sink): void {
   let document: string[] | null = null;
   let [isFirst, isTooLong, held] = [true, false, 0];
   const give = (source: string): void => {
-    const value = parseJson(source);
+    // A failed parse is slow, and a log may have millions of lines of plain text.
+    const value = /^[{[]/.test(source) ? parseJson(source) : undefined;
     if (value === undefined) sink.unparsed(source);
     else for (const record of Array.isArray(value) ? value : [value]) sink.record(record);
   };
@@ -50,7 +49,7 @@ export function readRecords(path: string, sink: Sink): void {
     // PowerShell redirects output as UTF-16.
     const encoding = encodingOf(chunk);
     const decoder = encoding === "utf-8" ? null : new TextDecoder(encoding);
-    for (; chunk.length > 0 && !sink.isDone(); chunk = nextChunk(file))
+    for (; chunk.length > 0; chunk = nextChunk(file))
       lines.push(decoder ? Buffer.from(decoder.decode(chunk, { stream: true })) : chunk);
     lines.end();
     if (document) give((document as string[]).join(""));

@@ -1,8 +1,8 @@
 // Joins what several files say of one session: its stream, its transcript, its resumes and its sub-agents.
 import type { Tokens } from "../model/event.ts";
 import { distinct, groupBy, sum } from "../model/lists.ts";
-import { Accounts } from "./accounts.ts";
-import { isOf, type Load, type Part } from "./part.ts";
+import { type Doubt, isOf, type Load, type Part } from "./part.ts";
+import { countTokens } from "./tokens.ts";
 import type { Transcript } from "./transcript.ts";
 
 export interface Session {
@@ -13,6 +13,8 @@ export interface Session {
   /** Less those of skills that the session had written. */
   loads: (Load & { part: Part; at: number })[];
   failures: { skill: string; count: number; at: number }[];
+  /** Calls that may have loaded a skill which the session is not known to have loaded. */
+  doubts: (Doubt & { file: string; at: number })[];
   tokens: Tokens | null;
 }
 
@@ -43,11 +45,14 @@ export function sessionsOf(transcripts: readonly Transcript[]): Session[] {
 function joined(members: [Member, ...Member[]]): Session {
   const parts = members.map(({ part }) => part);
   const latest = most(parts.map((part) => part.latest)) || most(members.map(({ transcript }) => transcript.modified));
-  const accounts = new Accounts();
-  for (const part of parts) accounts.take(part.accounts);
 
   const writes = parts.flatMap((part) => [...part.writes.values()].map((write) => ({ ...write, part })));
-  const all = parts.flatMap((part) => [...part.loads.values()].map((load) => ({ ...load, part })));
+  const called = distinct(parts.flatMap((part) => [...part.loads.values()].map(({ skill }) => skill)));
+  // A plugin's skill is called as `plugin:name`, and its file or its sub-agent gives the name alone.
+  const qualify = (skill: string): string => called.find((name) => name.endsWith(`:${skill}`)) ?? skill;
+  const all = parts.flatMap((part) =>
+    [...part.loads.values()].map((load) => ({ ...load, skill: qualify(load.skill), part })),
+  );
   const loads = all.filter(
     (load) =>
       !writes.some(
@@ -67,15 +72,28 @@ function joined(members: [Member, ...Member[]]): Session {
       count: failuresOf(skill, parts),
       at: most(parts.map((part) => part.failures.get(skill)?.last)) || latest,
     })),
-    tokens: accounts.total(),
+    doubts: members
+      .flatMap(({ part, transcript }) =>
+        [...part.doubts.values()].map((doubt) => ({ ...doubt, file: transcript.path, at: doubt.last ?? latest })),
+      )
+      .filter((doubt) => !called.includes(qualify(doubt.skill))),
+    tokens: countTokens(parts),
   };
 }
 
-/** As with tokens: different parts add up, but copies do not, nor do streams and saved files. */
+/** A call counts once in all the files that repeat it. Streams and saved files tell of the same calls, so they never add up. */
 function failuresOf(skill: string, parts: readonly Part[]): number {
-  const inCopies = (copies: Part[]): number => most(copies.map((part) => part.failures.get(skill)?.count));
-  const inSource = (same: Part[]): number => sum([...groupBy(same, ({ mark }) => mark.part).values()].map(inCopies));
-  return most([...groupBy(parts, ({ mark }) => mark.source).values()].map(inSource));
+  const countIn = (same: Part[]): number => {
+    const counts = new Map<string, number>();
+    for (const { mark, origins, failures } of same) {
+      // Another run's stream, or a sub-agent that began afresh, may use the same ids for calls of its own.
+      const scope = mark.source === "stream" || (mark.subagent && origins.length === 0) ? mark.part : "";
+      for (const [id, count] of failures.get(skill)?.calls ?? [])
+        counts.set(`${scope} ${id}`, Math.max(count, counts.get(`${scope} ${id}`) ?? 0));
+    }
+    return sum([...counts.values()]);
+  };
+  return most([...groupBy(parts, ({ mark }) => mark.source).values()].map(countIn));
 }
 
 export function most(values: readonly (number | null | undefined)[]): number {

@@ -2,12 +2,13 @@
 import { statSync } from "node:fs";
 import type { User } from "../hosts/host.ts";
 import { allHosts } from "../hosts/registry.ts";
-import type { SavedEvent, SavedReader, SessionMark } from "../hosts/saved.ts";
+import type { SavedEvent, SavedFile, SavedReader, SessionMark } from "../hosts/saved.ts";
 import { errorCode, errorMessage } from "../model/errors.ts";
-import { type Fields, isFields } from "../model/json.ts";
+import { type Fields, fields, isFields, text } from "../model/json.ts";
 import { LIMITS, megabytes } from "../model/limits.ts";
-import { plural } from "../model/text.ts";
+import { clip, plural } from "../model/text.ts";
 import { Part } from "./part.ts";
+import { isClaimed, recognizeHost } from "./recognize.ts";
 import { readRecords, type Sink } from "./records.ts";
 
 export interface Trouble {
@@ -22,10 +23,16 @@ export interface Transcript {
   /** When the file was last written. It stands in where a transcript has no times. */
   modified: number;
   trouble: Trouble | null;
+  /** How many lines the host's reader understood, and how many were damaged. */
+  lines: { read: number; damaged: number };
+  /** The other lines, counted by their kind. */
+  unknown: ReadonlyMap<string, number>;
 }
 
-/** A file is foreign if no host knows any of its first so many lines. */
-const PATIENCE = 1000;
+/** How many records decide which host wrote a file, from the first that any host claims. */
+const SAMPLE_RECORDS = 50;
+/** A foreign file may have a different `type` on every line. */
+const MOST_KINDS = 50;
 const UNNAMED: SessionMark = { type: "session", id: null, part: "", source: "stream" };
 
 /** Never throws: what goes wrong is its `trouble`, and what was read until then stands. */
@@ -34,7 +41,11 @@ export function readTranscript(path: string, user: User, { keepsPrompt = false }
   let [modified, trouble]: [number, Trouble | null] = [0, null];
   try {
     modified = Math.floor(statSync(path).mtimeMs);
-    readRecords(path, reading);
+    try {
+      readRecords(path, reading);
+    } finally {
+      reading.chooseHost();
+    }
     trouble = reading.trouble();
   } catch (error) {
     const cause = errorCode(error) === "EACCES" ? "you may not read it" : errorMessage(error);
@@ -44,34 +55,34 @@ export function readTranscript(path: string, user: User, { keepsPrompt = false }
   }
   const parts = reading.parts.filter((part) => !part.isEmpty || part.mark.id !== null);
   for (const part of parts) part.end();
-  return { path, host: reading.host, parts, modified, trouble };
+  return { path, host: reading.host, parts, modified, trouble, lines: reading.lines, unknown: reading.unknown };
 }
 
 class Reading implements Sink {
   host: string | null = null;
   readonly parts: Part[] = [];
-  readonly #path: string;
-  readonly #user: User;
+  readonly lines = { read: 0, damaged: 0 };
+  readonly unknown = new Map<string, number>();
+  readonly #file: SavedFile;
   readonly #keepsPrompt: boolean;
   readonly #named = new Map<string, Part>();
+  /** The records that wait until the host is known. */
+  readonly #sample: Fields[] = [];
   #current: Part | null = null;
   #read: SavedReader | null = null;
-  #unclaimed = 0;
-  #skipped = 0;
   #hasLongLine = false;
   #endsBadly = false;
   #isCompressed = false;
 
   constructor(path: string, user: User, keepsPrompt: boolean) {
-    this.#path = path;
-    this.#user = user;
+    this.#file = { path, read: user.read };
     this.#keepsPrompt = keepsPrompt;
   }
 
   diverts(head: Buffer): boolean {
     this.#isCompressed = /^(1f8b|28b52ffd)/.test(head.toString("hex", 0, 4));
     for (const { saved } of allHosts()) {
-      const records = saved?.store?.(this.#path, head);
+      const records = saved?.store?.(this.#file.path, head);
       if (!records) continue;
       for (const record of records) this.record(record);
       return true;
@@ -81,52 +92,67 @@ class Reading implements Sink {
 
   record(value: unknown): void {
     this.#endsBadly = false;
-    if (isFields(value)) this.#read ??= this.#open(value);
-    if (!this.#read) this.#unclaimed++;
-    else if (isFields(value)) for (const event of this.#read(value)) this.#take(event);
-    else this.#skipped++;
+    if (!isFields(value)) {
+      if (this.#hasBegun) this.lines.damaged++;
+      else this.#countUnknown("not a record");
+    } else if (this.#read) this.#readRecord(value);
+    else if (!this.#hasBegun && !isClaimed(value, this.#file)) this.#countUnknown(describeKind(value));
+    else if (this.#sample.push(value) >= SAMPLE_RECORDS) this.chooseHost();
   }
 
   unparsed(line: string | null): void {
-    if (!this.#read) this.#unclaimed++;
-    // Before a stream there may be a word of the host's, from its stderr.
-    if (this.#read || line === null || line.startsWith("{")) this.#skipped++;
+    // Before a stream there may be a word of the host's, from its stderr. That is no damage.
+    if (this.#hasBegun || line === null || line.startsWith("{")) this.lines.damaged++;
+    else this.#countUnknown("plain text");
     this.#hasLongLine ||= line === null;
     this.#endsBadly = line?.startsWith("{") ?? false;
   }
 
-  isDone(): boolean {
-    return !this.#read && this.#unclaimed > PATIENCE;
+  /** Decides on the host, and gives its reader the records that have waited. */
+  chooseHost(): void {
+    const sample = this.#sample.splice(0);
+    const found = recognizeHost(sample, this.#file);
+    if (!found) return;
+    [this.host, this.#read] = [found.host, found.read];
+    for (const record of sample.slice(0, found.start)) this.#countUnknown(describeKind(record));
+    for (const record of sample.slice(found.start)) this.#readRecord(record);
   }
 
   trouble(): Trouble | null {
     if (this.#isCompressed) return { kind: "unreadable", message: "it is compressed. Unpack it, and name the result." };
     const rest = this.#read ? "The rest is counted." : "No host's session was found in the rest.";
-    if (this.#endsBadly && this.#skipped === 1)
+    if (this.#endsBadly && this.lines.damaged === 1)
       return { kind: "truncated", message: `it ends in the middle of a record. ${rest}` };
-    if (this.#skipped > 0) {
+    if (this.lines.damaged > 0) {
       const cause = this.#hasLongLine ? `not JSON, or over ${megabytes(LIMITS.lineBytes)}` : "not JSON";
-      return { kind: "damaged", message: `skipped ${plural(this.#skipped, "line")} (${cause}). ${rest}` };
+      return { kind: "damaged", message: `skipped ${plural(this.lines.damaged, "line")} (${cause}). ${rest}` };
     }
     if (this.#read) return null;
     return {
       kind: "foreign",
-      message: this.#unclaimed > 0 ? "it is no host's transcript or JSON stream." : "it is empty.",
+      message: this.unknown.size > 0 ? "it is no host's transcript or JSON stream." : "it is empty.",
     };
   }
 
-  #open(line: Fields): SavedReader | null {
-    for (const { name, saved } of allHosts().reverse()) {
-      const read = saved?.open(line, { path: this.#path, read: this.#user.read });
-      if (!read) continue;
-      this.host = name;
-      return read;
-    }
-    return null;
+  get #hasBegun(): boolean {
+    return this.#read !== null || this.#sample.length > 0;
+  }
+
+  #readRecord(record: Fields): void {
+    const events = this.#read?.(record);
+    if (events) this.lines.read++;
+    else this.#countUnknown(describeKind(record));
+    for (const event of events ?? []) this.#take(event);
+  }
+
+  #countUnknown(kind: string): void {
+    const key = this.unknown.has(kind) || this.unknown.size < MOST_KINDS ? kind : "other kinds";
+    this.unknown.set(key, (this.unknown.get(key) ?? 0) + 1);
   }
 
   #take(event: SavedEvent): void {
-    if (event.type !== "session") {
+    if (event.type === "unknown") this.#countUnknown(describeKind(event.record));
+    else if (event.type !== "session") {
       this.#current ??= this.#begin(UNNAMED);
       this.#current.take(event);
     } else if (event.id === null) this.#current = this.#begin(event);
@@ -143,4 +169,13 @@ class Reading implements Sink {
     this.parts.push(part);
     return part;
   }
+}
+
+/** A record's `type`, with the inner type by which the hosts divide their kinds further. */
+function describeKind(record: Fields): string {
+  const inner = [record.payload, record.attachment, record.item, record.part, record.event].map(
+    (one) => fields(one).type,
+  );
+  const names = [record.type, record.subtype, ...inner, fields(fields(record.params).update).sessionUpdate];
+  return clip(names.map(text).filter(Boolean).join("/"), 60) || "no type";
 }

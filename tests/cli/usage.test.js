@@ -20,6 +20,20 @@ test("with no path it reads the home, and prices the skills that were never used
   expect((await run(["usage", "--host", "codex"])).stdout).toMatch(/No session was found.*\.codex\/sessions/s);
 });
 
+test("it says what it did not understand, and does not call a skill unused that may have been loaded", async () => {
+  const stream = codexStream("t", ["my-viewer .agents/skills/greet/SKILL.md"]) + jsonl({ type: "novel" });
+  const { run } = project({
+    "logs/a.jsonl": stream,
+    "logs/notes.md": "",
+    "~/.agents/skills/greet/SKILL.md": skillFile(),
+  });
+  const { stdout } = await run(["usage", "logs"]);
+  expect(stdout).toContain("Skipped 1 file: 1 not named like a transcript.");
+  expect(stdout).toMatch(/Perhaps loaded.*^greet +1 +my-viewer/ms);
+  expect(stdout).toMatch(/Not understood: 1 of 4 lines.*codex, novel: 1 line, as in logs\/a.jsonl/s);
+  expect(stdout).not.toMatch(/never used|No skill was loaded/);
+});
+
 test("--json names each file as it was given, and a wrong path is bad input", async () => {
   const { run } = project({ "a.jsonl": codexStream("t", ["cat skills/greet/SKILL.md"]) });
   expect(JSON.parse((await run(["usage", "./a.jsonl", "--json"])).stdout).transcripts).toEqual([

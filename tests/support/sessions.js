@@ -28,6 +28,20 @@ export function claudeSession(sessionId, more = {}) {
   return { user, call, skill, say: (text) => reply(`say-${++calls}`, { type: "text", text }) };
 }
 
+/** A rollout of an older Codex, which has only running totals. A step is a prompt, or the input tokens of a request. */
+export function codexRollout(meta, ...steps) {
+  const message = (payload) => ({ type: "event_msg", payload });
+  const total = { input_tokens: 0, output_tokens: 0 };
+  const lines = steps.map((step) => {
+    if (typeof step === "string") return message({ type: "user_message", message: step });
+    total.input_tokens += step;
+    total.output_tokens += 1;
+    const last_token_usage = { input_tokens: step, output_tokens: 1 };
+    return message({ type: "token_count", info: { total_token_usage: { ...total }, last_token_usage } });
+  });
+  return jsonl({ type: "session_meta", payload: meta }, lines);
+}
+
 /** A `codex exec --json` stream. A step is `[command, exit code, output]`. */
 export const codexStream = (thread_id, ...steps) =>
   jsonl(

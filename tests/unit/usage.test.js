@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { readUsage } from "../../build/usage/index.js";
 import { folder } from "../support/folders.js";
 import { ROOT } from "../support/project.js";
-import { claudeSession, codexStream, jsonl } from "../support/sessions.js";
+import { claudeSession, codexRollout, codexStream, jsonl } from "../support/sessions.js";
 
 const usageOf = (files, options) => readUsage([folder(files)], { env: { HOME: folder() }, ...options });
 const counts = ({ skills }) => Object.fromEntries(skills.map((one) => [one.name, [one.sessions, one.failed_loads]]));
@@ -30,6 +30,219 @@ test.each([
   expect(counts(usageOf({ "a.jsonl": codexStream("t", ...steps) }))).toEqual(expected);
 });
 
+const TEXT = "---\nname: greet\ndescription: Use to greet.\n---\nSay hello.\n";
+const WINDOWS_FILE = String.raw`C:\Users\A B\.agents\skills\greet\SKILL.md`;
+const RELATIVE = String.raw`.agents\skills\greet\SKILL.md`;
+
+/** What a single command is taken for. */
+function classify(...step) {
+  const { skills, unclear } = usageOf({ "a.jsonl": codexStream("t", step) });
+  const found = skills.map(({ name, sessions }) => `${sessions > 0 ? "loaded" : "failed"} ${name}`);
+  return [...found, ...unclear.map(({ skill }) => `unclear ${skill}`)].join(", ");
+}
+
+test.each([
+  `Get-Content -Raw '${WINDOWS_FILE}'`,
+  `get-content -LiteralPath "${WINDOWS_FILE}" -TotalCount 200 -Encoding UTF8`,
+  `Get-Content ${FILE} | Select-Object -First 80`,
+  `gc ${RELATIVE}`,
+  `cat ${RELATIVE}`,
+  `type ${RELATIVE}`,
+  `cmd /c type ${RELATIVE}`,
+  `cmd.exe /d /c "type ${RELATIVE}"`,
+  `Get-Content README.md, ${RELATIVE}`,
+  `(Get-Content '${WINDOWS_FILE}')[0..80] -join "\`n"`,
+  `$p = '${WINDOWS_FILE}'; if (Test-Path $p) { Get-Content $p } else { 'none' }`,
+  String.raw`Get-Content "$env:USERPROFILE\.codex\skills\greet\SKILL.md"`,
+  String.raw`Get-Content (Join-Path $HOME '.codex\skills\greet\SKILL.md')`,
+  String.raw`Set-Location .agents\skills\greet; Get-Content .\SKILL.md`,
+  `[Console]::OutputEncoding = [Text.Encoding]::UTF8; Get-Content ${RELATIVE} 2>$null`,
+  `[System.IO.File]::ReadAllText('${WINDOWS_FILE}', [Text.Encoding]::UTF8)`,
+  `Select-String -Path '${WINDOWS_FILE}' -Pattern . -Context 0,5`,
+  `pwsh -NoProfile -Command "Get-Content -Raw '${WINDOWS_FILE}'"`,
+  `powershell.exe -Command 'Get-Content ${RELATIVE}'`,
+  String.raw`"C:\\Program Files\\PowerShell\\7\\pwsh.exe" -Command "Get-Content 'C:\\shop\\greet\\SKILL.md'"`,
+  String.raw`'C:\Windows\powershell.exe' -Command 'Get-Content '\''C:\shop\greet\SKILL.md'\'''`,
+  'cat "$CODEX_HOME/skills/greet/SKILL.md"',
+])("%s is a load", (command) => {
+  expect(classify(command)).toBe("loaded greet");
+});
+
+test.each([
+  [`Test-Path '${WINDOWS_FILE}'`, "", ""],
+  [`Get-Content ${RELATIVE} | Measure-Object -Line`, "", ""],
+  [`(Get-Content ${RELATIVE}).Count`, "", ""],
+  [`Get-Content ${RELATIVE} > $null`, "", ""],
+  [`Set-Content -Path ${RELATIVE} -Value 'x'; Get-Content ${RELATIVE}`, "", ""],
+  [`Get-Content ${RELATIVE}; ls`, `Cannot find path '${WINDOWS_FILE}' because it does not exist.`, "failed greet"],
+  [`$text = Get-Content ${RELATIVE}; $text[0..9]`, TEXT, "loaded greet"],
+  [`$text = Get-Content ${RELATIVE}; $text[9..20]`, "Say hello.", "unclear greet"],
+  [`python3 -c "print(open('${FILE}').read())"`, TEXT, "loaded greet"],
+  [`python3 - <<'END'\nprint(open('${FILE}').read()[99:])\nEND`, "Say hello.", "unclear greet"],
+  [`my-viewer ${FILE}`, "", "unclear greet"],
+  ['cat "$FOLDER/SKILL.md"', TEXT, "loaded greet"],
+  ["head .agents/skills/*/SKILL.md", TEXT + TEXT.replace("greet", "other"), "unclear greet, unclear other"],
+  ["find . -name SKILL.md -exec cat {} +", "", "unclear null"],
+  [`find . -name SKILL.md; git add ${FILE}; rg --files -g SKILL.md`, "", ""],
+])("%j, which prints %j, is %j", (command, output, expected) => {
+  expect(classify(command, 0, output)).toBe(expected);
+});
+
+const BODY = "Base directory for this skill: /skills/greet\n\nSay hello.";
+const attachment = (content) => ({ type: "attachment", sessionId: "s", attachment: content });
+const copilot = (type, data) => ({ type, data, id: JSON.stringify(data) });
+const said = (role, text) => ({ type: "response_item", payload: { type: "message", role, content: [{ text }] } });
+
+test.each(
+  Object.entries({
+    "a forked skill's sub-agent": ({ user }) => user(BODY, { isMeta: true, isSidechain: true, agentId: "a" }),
+    "a forked skill on Windows": ({ user }) => user("Base directory for this skill: C:\\skills\\greet\r\n\r\nHello."),
+    "a sub-agent's preloaded skill": ({ user }) =>
+      user([{ text: "<command-name>greet</command-name>\n<skill-format>true</skill-format>" }, { text: BODY }]),
+    "a file named with @": () => attachment({ type: "file", filename: `/shop/${FILE}` }),
+    "an import in CLAUDE.md": () => attachment({ type: "nested_memory", path: `/shop/${FILE}` }),
+    "a skill restored after compaction": () =>
+      attachment({ type: "invoked_skills", skills: [{ name: "greet", content: BODY }] }),
+    "a hook": () => attachment({ type: "hook_additional_context", content: [`Follow this:\n\n${TEXT}`] }),
+    "the user's own command": ({ user }) => [
+      user(`<bash-input>cat ${FILE}</bash-input>`),
+      user(`<bash-stdout>${TEXT}</bash-stdout>`),
+    ],
+    "an MCP tool": ({ call }) => call("mcp__files__read", { path: FILE }, TEXT),
+    "Claude Code's PowerShell tool": ({ call }) => call("PowerShell", { command: `gc ${RELATIVE}` }),
+    "a sub-agent's call in its parent's file": ({ skill }) =>
+      skill("greet").map((message) => ({ type: "progress", sessionId: "s", data: { agentId: "a", message } })),
+    "a Codex hook": () => said("developer", TEXT),
+    "a Codex user's command": () => said("user", `<user_shell_command>\n<command>cat ${FILE}</command>`),
+    "Copilot CLI's PowerShell tool": () => [
+      copilot("tool.execution_start", {
+        toolCallId: "c",
+        toolName: "powershell",
+        arguments: { command: `gc ${FILE}` },
+      }),
+      copilot("tool.execution_complete", { toolCallId: "c", success: true }),
+    ],
+    "a Copilot CLI skill with no call": () => copilot("skill.invoked", { name: "greet" }),
+  }),
+)("a load through %s counts", (_, makeLines) => {
+  const report = usageOf({ "a.jsonl": jsonl(makeLines(claudeSession("s"))) });
+  expect([counts(report), report.unknown_lines]).toEqual([LOADED, []]);
+});
+
+test("a plugin's forked skill is one skill in its caller's file and its sub-agent's", () => {
+  const child = claudeSession("s", { isSidechain: true, agentId: "a" });
+  const report = usageOf({
+    "s.jsonl": jsonl(claudeSession("s").skill("kit:greet")),
+    "agent-a.jsonl": jsonl(child.user(BODY, { isMeta: true })),
+  });
+  expect(counts(report)).toEqual({ "kit:greet": [1, 0] });
+});
+
+test.each([
+  ["a Stop hook's summary", [{ type: "system", subtype: "stop_hook_summary", sessionId: "s", stopReason: "" }], 0],
+  ["a line that another host could have written", [{ type: "system", content: "Hello." }], 1],
+  ["thousands of other lines", Array(3000).fill({ level: "info" }), 3000],
+])("a transcript that begins with %s is read", (_, start, unknown) => {
+  const report = usageOf({ "a.jsonl": jsonl(start, claudeSession("s").skill("greet")) });
+  expect(report).toMatchObject({ transcripts: [{ host: "claude", skills: ["greet"] }], lines: { unknown } });
+});
+
+test.each([
+  ["claude", claudeSession("s").say("Hi."), { type: "attachment", attachment: { type: "novel" } }, "attachment/novel"],
+  [
+    "codex",
+    { type: "thread.started", thread_id: "t" },
+    { type: "item.completed", item: { type: "novel" } },
+    "item.completed/novel",
+  ],
+  ["codex", { type: "session_meta", payload: { id: "t" } }, { type: "novel" }, "novel"],
+  ["copilot", copilot("session.start", { sessionId: "s" }), copilot("tool.novel", {}), "tool.novel"],
+  ["gemini", { sessionId: "s", projectHash: "h" }, { type: "novel" }, "novel"],
+  ["grok", { type: "text", data: "Hi." }, { type: "novel" }, "novel"],
+  ["opencode", { type: "step_start", sessionID: "s", part: { id: "p" } }, { type: "novel", sessionID: "s" }, "novel"],
+])("a line that the reader of %s does not know is counted by its kind", (host, known, novel, kind) => {
+  expect(usageOf({ "a.jsonl": jsonl(known, novel, novel) })).toMatchObject({
+    lines: { read: 1, unknown: 2, damaged: 0 },
+    unknown_lines: [{ host, kind, count: 2 }],
+  });
+});
+
+test("each file that adds nothing is listed with its cause", () => {
+  const began = (more) => jsonl(claudeSession(JSON.stringify(more), more).say("Hi."));
+  const files = {
+    "notes.md": "",
+    "package.json": "{}",
+    "titles.jsonl": jsonl({ type: "summary", summary: "A title" }),
+    "codex.jsonl": codexStream("t"),
+    "old.jsonl": began({ timestamp: "2020-01-01T00:00:00Z" }),
+    "elsewhere.jsonl": began({ cwd: "/other" }),
+  };
+  const { skipped } = usageOf(files, { hosts: ["claude"], since: "2026-01-01", project: "/shop" });
+  expect(Object.fromEntries(skipped.map(({ file, cause }) => [file.split("/").at(-1), cause]))).toEqual({
+    "notes.md": "name",
+    "package.json": "content",
+    "titles.jsonl": "no-session",
+    "codex.jsonl": "host",
+    "old.jsonl": "since",
+    "elsewhere.jsonl": "project",
+  });
+});
+
+const ROLLOUTS = {
+  origin: codexRollout({ id: "a" }, "One", 1, 10),
+  fork: codexRollout({ id: "b", forked_from_id: "a" }, "One", 1, 10, "Two", 100),
+  twin: codexRollout({ id: "t", forked_from_id: "a" }, "One", 1, 10, "Two", 100),
+  deep: codexRollout({ id: "c", forked_from_id: "b" }, "One", 1, 10, "Two", 100, "Three", 1000),
+  early: codexRollout({ id: "e", forked_from_id: "a" }, "One", 1, "Other", 5000),
+  fresh: codexRollout({ id: "f", forked_from_id: "a", parent_thread_id: "a" }, "A task", 1, 10),
+};
+
+test.each([
+  ["origin fork deep", 1111],
+  ["deep fork", 1111],
+  ["deep", 1111],
+  ["origin fork twin", 211],
+  ["origin fork deep early", 6111],
+  ["fork early", 5111],
+  ["origin fresh", 22],
+  ["origin origin", 11],
+])("the Codex rollouts %s count each request once", (names, input) => {
+  const files = names.split(" ").map((name, index) => [`${index}.jsonl`, ROLLOUTS[name]]);
+  expect(usageOf(Object.fromEntries(files))).toMatchObject({ sessions: 1, usage: { input } });
+});
+
+test("overlapping pieces of a Claude Code session and the branches of its forks count each reply once", () => {
+  const piece = (sessionId, ...ids) => {
+    const { say } = claudeSession(sessionId, sessionId === "s" ? {} : { forkedFrom: { sessionId: "s" } });
+    return jsonl(ids.map((id) => ({ ...say(""), uuid: id.repeat(36), message: { ...say("").message, id } })));
+  };
+  const files = { "a.jsonl": piece("s", "1", "2"), "b.jsonl": piece("s", "2", "3"), "c.jsonl": piece("f", "2", "4") };
+  expect(usageOf(files)).toMatchObject({ sessions: 1, usage: { input: 400 } });
+});
+
+test("an advisor's tokens are added to its reply's", () => {
+  const reply = claudeSession("s").say("Done.");
+  const iterations = [
+    { type: "message", ...reply.message.usage },
+    { type: "advisor_message", input_tokens: 900, output_tokens: 70 },
+  ];
+  const advised = { ...reply, message: { ...reply.message, usage: { ...reply.message.usage, iterations } } };
+  expect(usageOf({ "a.jsonl": jsonl(advised) }).usage).toEqual({ input: 1000, cached: 90, output: 75 });
+});
+
+test("the stretches of a resumed Copilot CLI session add up, unless each gives the total so far", () => {
+  const metrics = (inputTokens) => ({ modelMetrics: { m: { usage: { inputTokens } } } });
+  const inputOf = (...ends) => {
+    const lines = jsonl(
+      copilot("session.start", { sessionId: "s" }),
+      ends.map((end) => copilot("session.shutdown", end)),
+    );
+    return usageOf({ "a.jsonl": lines, "copy.jsonl": lines }).usage.input;
+  };
+  expect(inputOf(metrics(50), metrics(20))).toBe(70);
+  expect(inputOf({ accountingSnapshot: metrics(50) }, { accountingSnapshot: metrics(70) })).toBe(70);
+});
+
 test("a slash command counts if it brought a skill, and a skill tool unless the session wrote the skill", () => {
   const { user, call, skill, say } = claudeSession("s");
   const lines = jsonl(
@@ -49,7 +262,7 @@ test("a slash command counts if it brought a skill, and a skill tool unless the 
 test("a call with no result counts only if the model went on", () => {
   const { call, say } = claudeSession("s");
   const asked = call("Read", { file_path: `/shop/${FILE}` }).slice(0, 2);
-  expect(counts(usageOf({ "a.jsonl": jsonl(asked) }))).toEqual({});
+  expect(usageOf({ "a.jsonl": jsonl(asked) })).toMatchObject({ skills: [], unclear: [{ skill: "greet" }] });
   expect(counts(usageOf({ "a.jsonl": jsonl(asked, say("Done.")) }))).toEqual(LOADED);
 });
 

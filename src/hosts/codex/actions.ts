@@ -26,7 +26,8 @@ export function actionOf(tool: string, namespace: string, input: unknown): Actio
     case "apply_patch":
       return { kind: "edit", paths: patchedFiles(text(input)) };
     case "view_image":
-      return { kind: "read", path: text(fields(input).path) };
+    case "read_file":
+      return { kind: "read", path: text(fields(input).path ?? fields(input).file_path) };
     default:
       return { kind: /^(update_plan|tool_search|list_mcp_\w+)$/.test(tool) ? "housekeeping" : "other" };
   }

@@ -13,7 +13,10 @@ export const saved: SavedSessions = {
   pattern: /\/chats\/.+\.jsonl?$/,
   open(line, file) {
     if (line.type === "init" && "session_id" in line) return stream();
-    return text(line.sessionId) && "projectHash" in line ? chat(line, file) : null;
+    if (text(line.sessionId) && "projectHash" in line) return chat(line, file);
+    // A file that has lost its first line is known by a reply or a call.
+    if (line.type === "tool_use" && "tool_name" in line && "tool_id" in line) return stream();
+    return line.type === "gemini" && "id" in line ? chat({ sessionId: file.path }, file) : null;
   },
 };
 
@@ -25,11 +28,13 @@ function stream(): SavedReader {
       part = text(line.timestamp);
       return [{ type: "session", id: text(line.session_id) || null, part, source: "stream" }];
     }
-    const events = read(line).map(
+    const events = read(line)?.map(
       (event): SavedEvent =>
         event.type === "total" ? { type: "spent", account: "stream", key: part, tokens: event.tokens } : event,
     );
-    return [{ type: "clock", at: time(line.timestamp) }, ...(line.role === "user" ? promptIn(line) : []), ...events];
+    return events
+      ? [{ type: "clock", at: time(line.timestamp) }, ...(line.role === "user" ? promptIn(line) : []), ...events]
+      : null;
   };
 }
 
@@ -41,24 +46,46 @@ function chat(header: Fields, { path, read: readFile }: SavedFile): SavedReader 
   };
   // It holds ids alone, and needs them to know what a compression writes again.
   const read = forgetful(primed, "chat", 100_000);
-  const message = (line: Fields): SavedEvent[] => [
-    { type: "clock", at: time(line.timestamp) },
-    ...(line.type === "user" ? promptIn(line) : []),
-    ...read(line),
-    // Older versions keep a result with its call alone.
-    ...list(line.toolCalls).flatMap((call) => read({ ...line, type: "user", content: fields(call).result })),
-  ];
+  const message = (line: Fields): SavedEvent[] | null => {
+    const events = read(line);
+    if (!events) return null;
+    return [
+      { type: "clock", at: time(line.timestamp) },
+      ...(line.type === "user" ? [...promptIn(line), ...findAdditions(contentText(line.content))] : []),
+      ...events.map(
+        (event): SavedEvent =>
+          event.type === "usage" ? { ...event, type: "request", id: `${id} ${event.id}` } : event,
+      ),
+      // Older versions keep a result with its call alone.
+      ...list(line.toolCalls).flatMap((call) => read({ ...line, type: "user", content: fields(call).result }) ?? []),
+    ];
+  };
   const [id, subagent] = [text(header.sessionId), header.kind === "subagent"];
   const cwd = readFile(join(path.replace(/\/chats\/.*$/, ""), ".project_root"))?.trim();
   // A sub-agent's file lies in a folder that is named after its parent.
   const parent = subagent && basename(dirname(dirname(path))) === "chats" ? [basename(dirname(path))] : [];
+  const opening: SavedEvent[] = [
+    { type: "session", id, part: id, source: "saved", cwd, subagent },
+    ...parent.map((other) => ({ type: "link", id: other }) as const),
+  ];
   return (line) => {
+    const own = line === header ? [] : message(line);
     // Older versions write one document, with all the messages in it.
-    const messages = list(line.messages ?? fields(line.$set).messages).flatMap((one) => message(fields(one)));
-    if (line !== header) return [...message(line), ...messages];
-    const links = parent.map((other) => ({ type: "link", id: other }) as const);
-    return [{ type: "session", id, part: id, source: "saved", cwd, subagent }, ...links, ...messages];
+    const messages = list(line.messages ?? fields(line.$set).messages).flatMap(
+      (one) => message(fields(one)) ?? [{ type: "unknown", record: fields(one) } as const],
+    );
+    return own && [...opening.splice(0), ...own, ...messages];
   };
+}
+
+/** What the host adds to a prompt: the files that it names with @, and what hooks say. */
+function findAdditions(said: string): SavedEvent[] {
+  const paths = [...said.matchAll(/^Content from @(.+):$/gm)].map(([, path = ""]) => path);
+  const hooks = said.match(/<hook_context>.*?<\/hook_context>/gs) ?? [];
+  return [
+    ...paths.map((path) => ({ type: "attachment", path }) as const),
+    ...hooks.map((added) => ({ type: "context", text: added }) as const),
+  ];
 }
 
 function promptIn(line: Fields): SavedEvent[] {

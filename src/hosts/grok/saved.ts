@@ -17,6 +17,10 @@ import { reader, tokensOf } from "./reader.ts";
 
 const OWN_TOOLS = /^(run_terminal_command|read_file|search_replace|search_tool|use_tool|todo_write)$/;
 
+/** Updates that say nothing of calls or tokens. */
+const IDLE_UPDATE =
+  /^(agent_(message|thought)_chunk|plan|retry_state|background_tasks|session_info_update|(available_commands|current_mode|config_option)_update|(subagent|task|hook|auto_compact|compaction|memory)_\w+)$/;
+
 /** A session's updates outlast compaction, and have times, outcomes and tokens. Only its history shows an injection. */
 export const saved: SavedSessions = {
   folders: (user) => [join(grokHome(user), "sessions")],
@@ -24,27 +28,40 @@ export const saved: SavedSessions = {
   others: /\/sessions\/[^/]+\/(prompt_history|[^/]+\/(events|rewind_points))\.jsonl$/,
   open(line, file) {
     const type = text(line.type);
-    if (text(line.method).endsWith("session/update"))
-      return marked(markOf(file, fields(line.params).sessionId), updates);
-    if (type === "system" && "content" in line && !("subtype" in line)) return marked(markOf(file), history);
+    if (text(line.method).endsWith("session/update")) return marked(file, updates, fields(line.params).sessionId);
+    if (type === "system" && "content" in line && !("subtype" in line)) return marked(file, history);
+    // A history that has lost its first line is known by a prompt or a reply.
+    if ((type === "user" && "prompt_index" in line) || (type === "assistant" && "model_id" in line))
+      return marked(file, history);
     // With `--output-format streaming-messages-json` its lines have Claude Code's form.
     if (line.subtype === "init" && list(line.tools).some((tool) => OWN_TOOLS.test(text(tool)))) return messages();
     const isPiece = (type === "text" || type === "thought") && typeof line.data === "string";
-    return isPiece || type === "available_commands" || "toolCallId" in line || "stopReason" in line ? stream() : null;
+    const isCall = type.startsWith("tool_call") && "toolCallId" in line;
+    const isEnd = type === "end" && "stopReason" in line;
+    return isPiece || isCall || isEnd || type === "available_commands" ? stream() : null;
   },
 };
 
-function markOf({ path, read }: SavedFile, given?: unknown): SessionMark {
-  const { info, session_kind } = fields(parseJson(read(join(dirname(path), "summary.json")) ?? ""));
+/** A reader for a file of a session's folder, which first names the session from the summary beside it. */
+function marked(
+  { path, read: readFile }: SavedFile,
+  make: (mark: SessionMark) => SavedReader,
+  given?: unknown,
+): SavedReader {
+  const { info, session_kind, parent_session_id } = fields(
+    parseJson(readFile(join(dirname(path), "summary.json")) ?? ""),
+  );
   const folder = /^[\da-f-]{36}$/.exec(basename(dirname(path)))?.[0];
-  const id = text(given ?? fields(info).id ?? folder);
+  const id = text(fields(info).id ?? given ?? folder);
   const [cwd, subagent] = [text(fields(info).cwd), text(session_kind).startsWith("subagent")];
-  return { type: "session", id: id || null, part: id, source: "saved", cwd, subagent };
-}
-
-function marked(mark: SessionMark, make: (mark: SessionMark) => SavedReader): SavedReader {
-  const [read, first] = [make(mark), [mark]];
-  return (line) => [...first.splice(0), ...read(line)];
+  const mark: SessionMark = { type: "session", id: id || null, part: id, source: "saved", cwd, subagent };
+  const read = make(mark);
+  // A fork's folder begins as a copy of its parent's.
+  const opening: SavedEvent[] = [mark, { type: "link", id: text(parent_session_id) }];
+  return (line) => {
+    const events = read(line);
+    return events && [...opening.splice(0), ...events];
+  };
 }
 
 function updates({ subagent }: SessionMark): SavedReader {
@@ -58,7 +75,7 @@ function updates({ subagent }: SessionMark): SavedReader {
       case "tool_call":
       case "tool_call_update": {
         const toolName = fields(fields(update._meta)["x.ai/tool"]).name ?? update.title;
-        return [clock, ...read({ ...update, type: update.sessionUpdate, toolName })];
+        return [clock, ...(read({ ...update, type: update.sessionUpdate, toolName }) ?? [])];
       }
       case "subagent_spawned":
         return [{ type: "link", id: text(update.child_session_id) }];
@@ -70,21 +87,28 @@ function updates({ subagent }: SessionMark): SavedReader {
         return [clock, { type: "spent", account: subagent ? "saved" : "runs", key: text(update.prompt_id), tokens }];
       }
       default:
-        return [];
+        return IDLE_UPDATE.test(text(update.sessionUpdate)) ? [] : null;
     }
   };
 }
 
 function history(): SavedReader {
   return (line) => {
+    // Claude Code's lines have the same types, with their content under `message`.
+    if ("message" in line) return null;
     const said = contentText(line.content);
     if (line.type === "tool_result") return [resultOf(line.tool_call_id, said, /^(Error\b|exit: -?[1-9])/.test(said))];
     if (line.type === "assistant")
       return list(line.tool_calls)
         .map(fields)
         .map((call) => callOf(call, parseJson(text(call.arguments))));
+    const injections = new History(MAIN).read(line);
     const typed = !line.synthetic_reason && /<user_query>(.*?)<\/user_query>/s.exec(said)?.[1];
-    return typed ? [{ type: "prompt", text: typed.trim() }, ...(new History(MAIN).read(line) ?? [])] : [];
+    if (!injections || !typed) return injections;
+    // The files that the prompt names with @ follow it.
+    const files = [...said.matchAll(/^<file_contents path="([^"]+)"[^\n]*(?<!\/)>$/gm)];
+    const attachments = files.map(([, path = ""]) => ({ type: "attachment", path }) as const);
+    return [{ type: "prompt", text: typed.trim() }, ...injections, ...attachments];
   };
 }
 
@@ -104,6 +128,7 @@ function messages(): SavedReader {
     if (line.subtype === "init") return [{ type: "session", id, part, source: "stream", cwd: text(line.cwd) }];
     if (line.type === "result")
       return [{ type: "spent", account: "stream", key: part, tokens: tokensOf(fields(line.usage)) }];
+    if (!/^(user|assistant|system|stream_event)$/.test(text(line.type))) return null;
     return list(fields(line.message).content)
       .map(fields)
       .flatMap((block) => {

@@ -12,10 +12,11 @@ const SIZES = [0, 1, 2, 3, 4, 6, 8, 8, 0, 0, 0, 0];
 export const isDatabase = (head: Buffer): boolean => head.toString("latin1", 0, 16) === "SQLite format 3\0";
 
 /** Its text and integer columns, in the order of insertion. A row past the limit for a line has none. */
-export function* rowsOf(path: string, table: string): Iterable<Fields> {
+export function* rowsOf(path: string, table: string, { optional = false } = {}): Iterable<Fields> {
   const pages = new Pages(path);
   try {
     const [, , , root, sql] = [...pages.records(1)].find(([type, name]) => type === "table" && name === table) ?? [];
+    if (optional && root === undefined) return;
     if (typeof root !== "number") throw new Error(`it is a database with no table "${table}"`);
     const columns = [...String(sql).matchAll(/[(,]\s*[`"]?(\w+)[`"]?\s+(?:text|integer|real|blob)\b/gi)];
     for (const values of pages.records(root))
