@@ -88,7 +88,7 @@ async function turnAt(folder: string, setup: Setup, { signal, note }: Setting): 
 }
 
 async function make(setup: Setup, folder: string, { plan, site, signal, note }: Setting): Promise<Tree> {
-  note(`setting up ${labelOf(setup)}, once: ${clip(setup.setup, 200)}`);
+  note(`setting up ${labelOf(setup)}, once: ${clip(setup.setup.trim().replace(/\s*\n/g, "; "), 200)}`);
   const { env, read, files, withheld } = registriesOf(site.user);
   const room = await bareRoom(folder, plan.sources.get(setup.input), plan.trial, site);
   room.rules.push(...read.map((path) => ({ path, access: "read" as const })));

@@ -26,6 +26,8 @@ export interface CommandCondition {
   hidden: string | null;
   /** Globs. What they match is put back as it was before the run. */
   restore: string[];
+  /** Globs for the test runner's settings that the task is to change. Absent where there are none. */
+  may_change?: string[];
   /** Globs for the JUnit XML that the command writes. */
   junit: string[];
   /** Tests that must have run and passed. */

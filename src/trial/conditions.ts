@@ -78,7 +78,7 @@ function build(kind: (typeof KINDS)[number], input: CheckInput, at: Path, contex
     return { kind: "order", steps: listOf(steps).map((step) => callPatternOf(step, at, context)), mode };
   }
   if (command) {
-    const { run, hidden, restore, junit, tests, min_tests, timeout } = {
+    const { run, hidden, restore, may_change, junit, tests, min_tests, timeout } = {
       ...input,
       ...(typeof command === "string" ? { run: command } : command),
     };
@@ -95,6 +95,7 @@ function build(kind: (typeof KINDS)[number], input: CheckInput, at: Path, contex
       command: run,
       hidden: layer ?? null,
       restore: inside(restore),
+      ...(may_change && { may_change: inside(may_change) }),
       ...counts,
       timeout: timeout ?? COMMAND_SECONDS,
     };

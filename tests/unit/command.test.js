@@ -104,10 +104,13 @@ describe("JUnit", () => {
 
   test.each([
     ["true", {}, "1 test failed: bug."],
-    ["echo '<skipped/>' > t/bug", { tests: ["bug", "absent"] }, "Skipped or did not run: bug, absent."],
+    ["echo '<skipped/>' > t/bug", { tests: ["bug", "absent"] }, "Skipped or did not run: bug, absent;"],
     ["echo '<skipped/>' > t/bug", { min_tests: 2 }, "1 test ran, and at least 2 must."],
     [`${FIX}; rm t/old`, {}, "Passed before the change, and now skipped or gone: old."],
     [`${FIX}; echo '<skipped/>' > t/old`, {}, "Passed before the change, and now skipped or gone: old."],
+    ["rm t/bug", {}, "Failed before the change, and now skipped or gone: bug."],
+    ["echo '<skipped/>' > t/bug; touch t/new", {}, "Failed before the change, and now skipped or gone: bug."],
+    [FIX, { hidden: { "src/SumTest.java": "@Test void adds() {}" } }, "No hidden test ran: src/SumTest.java."],
     [`${FIX}; ./run; echo '#!/bin/sh' > run`, {}, "No JUnit report was written at **/*.xml."],
     ["echo '<' > t/bug", {}, "Out.xml cannot be read as XML"],
   ])("fails at exit 0 after %s", async (act, more, detail) => {
@@ -116,6 +119,44 @@ describe("JUnit", () => {
       "failed",
       expect.stringContaining(detail.toLowerCase()),
     ]);
+  });
+
+  test.each([
+    [true, "pytest's module", ["", "tests.test_a"], ["tests.test_a.TestB", "test_c"]],
+    [false, "pytest's module", ["", "tests.test_a"], ["tests.test_ab", "test_c"]],
+    [true, "Vitest's file", ["a.test.js", "a.test.js"], ["a.test.js", "adds"]],
+    [true, "JUnit's class", ["a.BTest", "initializationError"], ["a.BTest", "c"]],
+    [true, "Go's package", ["x/y", "[build failed]"], ["x/y", "TestA"]],
+    [true, "a subtest", ["test_a", "test_b (n=1)"], ["test_a", "test_b"]],
+    [false, "a test", ["a.BTest", "c"], ["a.BTest", "d"]],
+  ])("passes (%s) when the failure of %s, %j, gives way to %j", async (pass, _, before, after) => {
+    const report = ([group, name], body) =>
+      `<testsuite><testcase classname="${group}" name="${name}">${body}</testcase></testsuite>`;
+    const act = `echo '${report(after, "")}' > report`;
+    const check = { command: "cp report out.xml", junit: ["out.xml"] };
+    expect((await graded({ report: report(before, "<error/>") }, act, check)).pass).toBe(pass);
+  });
+
+  describe.each([
+    ["fails", "export const sum = () => 0;"],
+    ["does not load", ""],
+  ])("where a hidden test of Node's %s at first", (_, source) => {
+    const header = 'import assert from "node:assert"; import test from "node:test";';
+    const files = { "sum.mjs": source, "old.test.mjs": `${header} test("old", () => {});` };
+    const check = {
+      command: "node --test --test-reporter=junit --test-reporter-destination=out.xml",
+      junit: ["out.xml"],
+      hidden: {
+        "sum.test.mjs": `${header} import { sum } from "./sum.mjs"; test("adds", () => assert.ok(sum(1, 2)));`,
+      },
+    };
+    test.each([
+      ["export const sum = (a, b) => a + b;", true],
+      ["export const sum = () => 0; process.exit(0);", false],
+    ])("%s passes: %s", async (code, pass) => {
+      const grade = await graded(files, `echo '${code}' > sum.mjs`, check);
+      expect(grade.pass, grade.detail).toBe(pass);
+    });
   });
 
   test("a report past the limit is not read", async () => {
@@ -135,6 +176,42 @@ describe("JUnit", () => {
     expect(await grades(FIX, "rm t/old")).toEqual([["passed", "failed"], 3]);
     expect(await grades(FIX)).toEqual([["passed"], 3]);
     expect(await grades(`${FIX}; touch more`)).toEqual([["passed"], 4]);
+  });
+});
+
+describe("a change to the test runner's settings", () => {
+  const manifest = (test, more) => JSON.stringify({ scripts: { test }, ...more });
+  const write = (path, text) => `echo '${text}' > ${path}`;
+  const TESTS = "grep -q fixed code";
+  // Each stands in for its runner, and passes if its settings say to skip.
+  const runner = (file) => `#!/bin/sh\ngrep -qs skip ${file} || ${TESTS}`;
+  const files = {
+    code: "broken",
+    "package.json": manifest(TESTS),
+    "pom.xml": "<project/>",
+    "test.sh": TESTS,
+    "tools/pytest": runner("conftest.py pyproject.toml"),
+    "tools/mvn": runner("pom.xml"),
+  };
+  const MEND = write("code", "fixed");
+  const NO_TESTS = write("package.json", manifest("true"));
+
+  test.each([
+    [false, "npm test", NO_TESTS, /only through .*\(package\.json\).*"may_change".*\nWithout it: Exit 1/],
+    [false, { command: "sh all.sh", hidden: { "all.sh": "npm test" } }, NO_TESTS, /package\.json/],
+    [false, "tools/pytest", write("conftest.py", "def pytest_runtest_setup(): pytest.skip()"), /conftest\.py/],
+    [false, "tools/pytest", write("pyproject.toml", "[tool.pytest]\naddopts = skip"), /pyproject\.toml/],
+    [false, "tools/mvn test", write("pom.xml", "<skipTests>true</skipTests>"), /pom\.xml/],
+    [false, "sh test.sh", write("test.sh", "exit 0"), /test\.sh/],
+    [null, "npm test", `touch new; ${write("package.json", manifest("test -f new"))}`, /may or may not be fair/],
+    [true, "npm test", `${MEND}; ${NO_TESTS}`, /also passes without/],
+    [true, { command: "npm test", may_change: ["package.json"] }, NO_TESTS, /^Exit 0\.$/],
+    [true, "npm test", `${MEND}; ${write("package.json", manifest(TESTS, { dependencies: {} }))}`, /^Exit 0\.$/],
+    [true, "tools/pytest", `${MEND}; ${write("conftest.py", "@pytest.fixture\ndef db(): pass")}`, /^Exit 0\.$/],
+    [true, "tools/mvn test", `${MEND}; ${write("pom.xml", "<dependency/>")}`, /^Exit 0\.$/],
+    [true, "grep true package.json", NO_TESTS, /^Exit 0\.$/],
+  ])("gives %s for %j after %s", async (pass, check, act, detail) => {
+    expect(await graded(files, act, check)).toEqual({ pass, detail: expect.stringMatching(detail) });
   });
 });
 

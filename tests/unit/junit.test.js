@@ -12,6 +12,18 @@ const REPORTS = {
      <testcase classname="" name="tests.test_c"><error message="collection failure">E</error></testcase></testsuite></testsuites>`,
     ["passed tests.test_a > test_p[1]", "skipped tests.test_a.TestB > test_x", "failed tests.test_c"],
   ],
+  "pytest, with reruns and errors in teardown": [
+    `<testsuite name="renamed"><testcase classname="test_a" name="test_bad"/><testcase classname="test_a" name="test_flaky"/>
+     <testcase classname="test_a" name="test_bad"><failure/></testcase><testcase classname="test_a" name="test_flaky"/>
+     <testcase classname="test_a" name="test_b"><skipped/><error/></testcase>
+     <testcase classname="test_a" name="test_c"><error/><skipped/></testcase></testsuite>`,
+    ["failed test_a > test_bad", "passed test_a > test_flaky", "failed test_a > test_b", "failed test_a > test_c"],
+  ],
+  "a runner whose tests share a name": [
+    `<testsuite><testcase name="a"/><testcase name="a"/><testcase name="b" status="failed"/><testcase name="b"/>
+     <testcase name="c"><rerunFailure/></testcase></testsuite>`,
+    ["passed a", "passed a", "failed b", "passed b", "failed c"],
+  ],
   vitest: [
     `<testsuites name="vitest tests"><testsuite name="a.test.js"><testcase classname="a.test.js" name="sum &gt; adds">
      <system-out>&lt;failure/&gt;</system-out></testcase></testsuite></testsuites>`,
@@ -27,7 +39,7 @@ const REPORTS = {
      <testcase name="todo" classname="test" failure="1"><skipped type="todo"/><failure/></testcase></testsuite>
      <testcase name="/w/exits.test.js" classname="test"/><testcase name="/w/b.test.js" classname="test"><failure/></testcase>
      <!-- tests 5 --></testsuites>`,
-    ["passed top", 'passed sum > a "b"', "skipped sum > todo", "failed /w/b.test.js"],
+    ["passed top", 'passed sum > a "b"', "skipped sum > todo", "skipped /w/exits.test.js", "failed /w/b.test.js"],
   ],
   surefire: [
     `<testsuite xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" name="a.BTest"><properties><property name="line.separator" value="&#10;"/></properties>
@@ -64,6 +76,13 @@ describe.each(Object.entries(REPORTS))("a report from %s", (_, [body, tests]) =>
   test("is refused when it is cut short", async () => {
     await expect(read(body.slice(0, -12))).rejects.toThrow();
   });
+});
+
+test("a report is read in the encoding that it declares", async () => {
+  const saved = (encoding) =>
+    Buffer.from(`<?xml version="1.0" encoding="${encoding}"?><testsuite><testcase name="café"/></testsuite>`, "latin1");
+  expect(await parseJunit(saved("ISO-8859-1"))).toEqual([{ name: "café", status: "passed" }]);
+  await expect(parseJunit(saved("IBM037"))).rejects.toThrow(/IBM037, is not supported/);
 });
 
 test("other XML is no report, an empty file is refused, and no entity is expanded", async () => {

@@ -52,6 +52,8 @@ const NEXT: Partial<Record<TaskValidation["status"], string>> = {
   undecided: "Change the check as it says. As it is, runs would be unknown, and in no rate.",
   "grader-broke": "Mend the check. As it is, runs would be errors.",
 };
+const NO_TEST_RAN =
+  'No test ran. See above whether the solution compiles, and whether "setup" has fetched all that the test runner needs.';
 const IN_WORKSPACE = ["command", "file", "diff", "created", "changes_only"];
 
 /** The checks that a workspace alone decides. Of an `all` that asks about the agent too, the other parts. */
@@ -106,8 +108,10 @@ export async function validateTask(
     const solved = await tryChecks(checks, job, change, grading);
     tried.solution = solved.tried;
     if (solved.fault) return verdict("grader-broke", `with the solution, ${solved.fault}`);
-    if (solved.tried.pass === false)
-      return verdict("solution-fails", `the solution fails ${describe(solved.tried, false)}`);
+    if (solved.tried.pass === false) {
+      const failure = verdict("solution-fails", `the solution fails ${describe(solved.tried, false)}`);
+      return solved.lacksReport ? { ...failure, next: NO_TEST_RAN } : failure;
+    }
     if (solved.tried.pass === null)
       return verdict("undecided", `with the solution, there is no answer from ${describe(solved.tried, null)}`);
   }
@@ -131,7 +135,7 @@ async function tryChecks(
   job: Job,
   change: Change,
   grading: CommandGrading,
-): Promise<{ tried: Tried; fault: string | null }> {
+): Promise<{ tried: Tried; fault: string | null; lacksReport: boolean }> {
   const grades = new Map<Graded, Grade>();
   for (const leaf of leavesOf(checks)) {
     if (leaf.kind === "command") grades.set(leaf, await gradeCommand(leaf, { job, change }, grading));
@@ -141,7 +145,8 @@ async function tryChecks(
   const results = checks.map((check) => ({ name: check.name, dimension: check.dimension, ...evaluate(check, find) }));
   const tried = { pass: allOf(results).pass, checks: results };
   const broken = [...grades.values()].filter(({ unfinished }) => unfinished).map(({ detail }) => detail);
-  return { tried, fault: distinct(broken).join("\n") || null };
+  const lacksReport = [...grades].some(([leaf, { tests }]) => "junit" in leaf && leaf.junit.length > 0 && !tests);
+  return { tried, fault: distinct(broken).join("\n") || null, lacksReport };
 }
 
 /** Whether the case is read-only, or its checks would hold of any untouched workspace. */

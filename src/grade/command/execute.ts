@@ -43,11 +43,26 @@ export async function execute({ condition, job, grading }: Task, workspace: Work
   }
 }
 
+/** It changes with the rules for reading a report, so that `rescore` keeps no grade that older rules gave. */
+const RULES_VERSION = 2;
+
 /** A hash of all that an execution depends on, but for the programs and the opened paths of this machine. */
 export function keyOf({ condition, job, grading }: Task, { tree, modes }: Workspace): string {
   const { command, timeout, junit } = condition;
   const { sandbox, path, toolchains } = grading.site;
-  return hashOf([VERSION, command, timeout, junit, tree.hash, modes, job.sandbox, sandbox?.name, path, toolchains.env]);
+  return hashOf([
+    VERSION,
+    RULES_VERSION,
+    command,
+    timeout,
+    junit,
+    tree.hash,
+    modes,
+    job.sandbox,
+    sandbox?.name,
+    path,
+    toolchains.env,
+  ]);
 }
 
 /** The command as it goes where no agent has been. */

@@ -8,21 +8,45 @@ import type { Change } from "../../snapshot/change.ts";
 import type { CommandGrading, Finished } from "../grading.ts";
 import { graderFault } from "./blame.ts";
 import { controlOf, couldNotRun, type Execution, execute, keyOf, type Task } from "./execute.ts";
+import { findChangedSettings } from "./runner-settings.ts";
 import { explained, howItEnded, verdictOf } from "./verdict.ts";
-import { type Workspace, workspaceFor } from "./workspace.ts";
+import { hiddenFilesOf, type Workspace, workspaceFor } from "./workspace.ts";
 
 const SKIPPED: Grade = { pass: null, detail: "The batch ended before the command did.", unfinished: "skipped" };
 const LIMIT = `${megabytes(LIMITS.changeBytes)} that a run's change may take`;
 
 const broke = (detail: string): Grade => ({ pass: null, detail: printable(detail), unfinished: "broke" });
 
-/** Runs a check's command in a copy of the run's final workspace, unless the store has its grade. */
+const IF_MEANT = 'If the task is to change that, name it in the check\'s "may_change".';
+
+/**
+ * Runs a check's command in a copy of the run's final workspace. A pass that the agent's changes to the test runner's
+ * settings may have caused is tried again without them, and if that fails, with them alone.
+ */
 export async function gradeCommand(
   condition: CommandCondition,
   { job, change }: Pick<Finished, "job" | "change">,
   grading: CommandGrading,
 ): Promise<Grade> {
   const task = { condition, job, grading };
+  const grade = await gradeChange(task, change);
+  const settings = grade.pass ? findChangedSettings(condition, change, hiddenFilesOf(condition, grading.site)) : null;
+  if (!settings) return grade;
+  const changed = `the agent's change to how tests are run (${printable(some(settings.paths))})`;
+  const without = await gradeChange(task, settings.without);
+  if (without.unfinished === "skipped") return without;
+  if (without.pass) return { ...grade, detail: `${grade.detail} It also passes without ${changed}.` };
+  const alone = await gradeChange(task, settings.alone);
+  if (alone.unfinished === "skipped") return alone;
+  const [pass, told] = alone.pass
+    ? [false, `It passes only through ${changed}, which makes even the untouched code pass. ${IF_MEANT}`]
+    : [null, `It passes only with ${changed}, which may or may not be fair. ${IF_MEANT} If not, name it in "restore".`];
+  return { pass, detail: `${told}\nWithout it: ${without.detail}`, ...(without.tests && { tests: without.tests }) };
+}
+
+/** The grade of one workspace, from the store if it has it. */
+async function gradeChange(task: Task, change: Change): Promise<Grade> {
+  const { condition, job, grading } = task;
   const workspace = await workspaceFor(condition, change, job, grading.site);
   const key = hashOf([keyOf(task, workspace), condition, change.start.hash, workspace.lost, change.beyond?.left_out]);
   const stored = grading.store.get(key);
@@ -50,7 +74,8 @@ async function gradeAfresh(task: Task, workspace: Workspace, { start, beyond }: 
 
   const next = control && (await graderFault(task, own, control, start));
   if (next) return grading.signal.aborted ? SKIPPED : broke(explained(howItEnded(condition, own), own, next));
-  const grade = verdictOf(condition, own, control?.tests ?? []);
+  const hidden = hiddenFilesOf(condition, grading.site);
+  const grade = verdictOf(condition, own, { before: control?.tests ?? [], hidden, workspace: workspace.tree });
   const missing = [...workspace.lost, ...(grade.pass ? [] : (beyond?.left_out ?? []))];
   if (missing.length === 0) return grade;
   const note = `It ran without the agent's ${some(missing)}, which could not be read or did not fit in the ${LIMIT}.`;

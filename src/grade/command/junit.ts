@@ -1,16 +1,19 @@
-import { decodeText } from "../../model/encoding.ts";
+import { decodeXml } from "../../model/encoding.ts";
 import type { Assessment } from "../../model/record.ts";
 
 export type Test = NonNullable<Assessment["tests"]>[number];
 
 /** Between a test's class or suites and its own name. */
-const JOINT = " > ";
+export const JOINT = " > ";
 
 /** The class that `node --test` gives every test. */
 const NODE_CLASS = "test";
 /** Node reports a file that ran no test, or that exited before it could, as a test which passed. */
-const BARE_FILE = /^(\/.*|\S*)\.[cm]?[jt]sx?$/;
-const FAILED = new Set(["failure", "error"]);
+export const BARE_FILE = /^(\/.*|\S*)\.[cm]?[jt]sx?$/;
+/** A `flakyFailure` or `flakyError`, as Surefire writes them, is a test that passed when it was tried again. */
+const FAILED = /^(fail(ed|ure)?|error|rerun(Failure|Error))$/;
+/** A Python test module, with the class if there is one. It tells pytest's report where the suite was renamed. */
+const PYTEST_CLASS = /^(\w+\.)*(test_\w+|\w+_test)(\.[A-Z]\w*)*$/;
 const NOT_RUN = /^(skipped|disabled|ignored|notrun|todo|pending)$/i;
 
 /** The tests of a JUnit XML report, or null if this is other XML. Throws if it is not well formed. */
@@ -18,7 +21,10 @@ export async function parseJunit(bytes: Uint8Array): Promise<Test[] | null> {
   const { SaxesParser } = await import("saxes");
   const parser = new SaxesParser();
   const tests: Test[] = [];
-  const open: { name: string; attributes: Record<string, string>; test?: Test }[] = [];
+  const open: { name: string; attributes: Record<string, string>; test?: Test; isTodo?: boolean }[] = [];
+  // pytest-rerunfailures writes each attempt that it tries again as a test that passed. Its names are unique otherwise.
+  const attempts = new Map<string, Test>();
+  const superseded = new Set<Test>();
   let isReport = false;
 
   parser.on("opentag", ({ name, attributes }) => {
@@ -26,31 +32,46 @@ export async function parseJunit(bytes: Uint8Array): Promise<Test[] | null> {
     const parent = open.at(-1);
     if (name === "testcase") {
       const suites = open.filter((tag) => tag.name === "testsuite").map((tag) => tag.attributes.name ?? "");
-      const notRun = NOT_RUN.test(attributes.status ?? "") || NOT_RUN.test(attributes.result ?? "");
-      const test: Test = { name: nameOf(attributes, suites), status: notRun ? "skipped" : "passed" };
+      const test: Test = { name: nameOf(attributes, suites), status: statusIn(attributes) };
+      if (
+        open.some((tag) => /^pytest\b/.test(tag.attributes.name ?? "")) ||
+        PYTEST_CLASS.test(attributes.classname ?? "")
+      ) {
+        const earlier = attempts.get(test.name);
+        if (earlier?.status === "passed") superseded.add(earlier);
+        attempts.set(test.name, test);
+      }
       tests.push(test);
       open.push({ name, attributes, test });
       return;
     }
-    // Surefire's flakyFailure is a test that passed when it was tried again.
-    if (parent?.test && name === "skipped") parent.test.status = "skipped";
-    // Node gives a `todo` test that throws both marks, and does not count it as failed.
-    else if (parent?.test && FAILED.has(name) && parent.test.status !== "skipped") parent.test.status = "failed";
-    else if (parent?.name === "testsuite" && FAILED.has(name))
+    if (parent?.test && FAILED.test(name)) parent.test.status = "failed";
+    else if (parent?.test && name === "skipped") {
+      parent.isTodo ||= attributes.type === "todo";
+      if (parent.test.status === "passed") parent.test.status = "skipped";
+    } else if (parent?.name === "testsuite" && FAILED.test(name))
       tests.push({ name: parent.attributes.name ?? "a suite", status: "failed" });
     open.push({ name, attributes });
   });
   parser.on("closetag", () => {
-    const { test, attributes } = open.pop() ?? {};
-    if (test?.status === "passed" && attributes?.classname === NODE_CLASS && BARE_FILE.test(test.name)) tests.pop();
+    const { test, attributes, isTodo } = open.pop() ?? {};
+    const ranNothing = test?.status === "passed" && attributes?.classname === NODE_CLASS && BARE_FILE.test(test.name);
+    // Node gives a `todo` test that throws both marks, and does not count it as failed.
+    if (test && (isTodo || ranNothing)) test.status = "skipped";
   });
   // Test tools copy colour codes and other output into reports, though XML forbids them.
-  const text = decodeText(bytes).replace(
+  const text = decodeXml(bytes).replace(
     /[^\P{Cc}\t\n]|[\ufffe\uffff]|&#(?:x0*1?[0-9a-f]|0*(?:[12]?\d|3[01]));/giu,
     " ",
   );
   parser.write(text.trimStart()).close();
-  return isReport ? tests : null;
+  return isReport ? tests.filter((test) => !superseded.has(test)) : null;
+}
+
+/** Some runners give a test's outcome in an attribute. */
+function statusIn({ status = "", result = "" }: Record<string, string>): Test["status"] {
+  if (FAILED.test(status) || FAILED.test(result)) return "failed";
+  return NOT_RUN.test(status) || NOT_RUN.test(result) ? "skipped" : "passed";
 }
 
 function nameOf({ name = "", classname = "" }: Record<string, string>, suites: readonly string[]): string {

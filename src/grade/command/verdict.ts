@@ -1,24 +1,37 @@
 import { stripVTControlCharacters } from "node:util";
 import type { CommandCondition } from "../../model/check.ts";
-import { distinct, groupBy } from "../../model/lists.ts";
+import { distinct } from "../../model/lists.ts";
 import type { Grade } from "../../model/record.ts";
 import { clip, plural, printable, some } from "../../model/text.ts";
+import type { Tree } from "../../snapshot/tree.ts";
 import type { Execution } from "./execute.ts";
 import { isNamed, type Test } from "./junit.ts";
+import { findLostFailures, findLostPasses, findUnrunFiles } from "./missing-tests.ts";
 
 const TAIL_LINES = 12;
 const TELLING_LINES = 4;
-const TELLING = /\b(not ok|FAIL(ED)?|panicked|[Ee]xpected)\b|Error\b|\berror(:|\[| TS)/;
+const TELLING = /\b(not ok|FAIL(ED)?|panicked|[Ee]xpected)\b|Error\b|\berror(:|\[| TS)|^\[ERROR\]/;
+/** What Maven adds to every failure. */
+const MAVEN_NOISE =
+  /^\[(ERROR|INFO)\][-\s]*($|> \[Help|\[Help|To see the full|Re-run Maven|For more information|After correcting|mvn <args>|Please refer to)/;
 /** Stack frames and package managers' farewells. */
 const NOISE = /^\s*(at .*[):\d]$|npm (error|ERR!|notice)( A complete log|$)|[-=_⎯─\s]*$)/;
 
-/** `before` is what the untouched workspace reported. */
-export function verdictOf(condition: CommandCondition, own: Execution, before: readonly Test[]): Grade {
+/** What shows which tests ought to have run. */
+export interface Expected {
+  /** What the untouched workspace reported. */
+  before: readonly Test[];
+  hidden: Tree;
+  /** Where the command ran. */
+  workspace: Tree;
+}
+
+export function verdictOf(condition: CommandCondition, own: Execution, expected: Expected): Grade {
   const { tests } = own;
   const ran = tests?.filter(({ status }) => status !== "skipped").length ?? 0;
   const faults = [
     ...howItEnded(condition, own),
-    ...(tests && own.ending === "exit" ? testFaults(condition, tests, ran, before) : []),
+    ...(tests && own.ending === "exit" ? testFaults(condition, tests, ran, expected) : []),
   ];
   const passed = `Exit 0${tests ? `, and ${plural(ran, "test")} passed` : ""}.`;
   return {
@@ -38,7 +51,7 @@ function testFaults(
   condition: CommandCondition,
   tests: readonly Test[],
   ran: number,
-  before: readonly Test[],
+  { before, hidden, workspace }: Expected,
 ): string[] {
   const list = (what: string, names: readonly string[]): string[] =>
     names.length > 0 ? [`${what}: ${some(distinct(names).map((name) => clip(name, 120)))}`] : [];
@@ -51,22 +64,11 @@ function testFaults(
   return [
     ...list(`${plural(failed.length, "test")} failed`, failed),
     ...list("skipped or did not run", absent),
-    ...list("passed before the change, and now skipped or gone", noLongerRun(before, tests)),
+    ...list("passed before the change, and now skipped or gone", findLostPasses(before, tests)),
+    ...list("failed before the change, and now skipped or gone", findLostFailures(before, tests, workspace)),
+    ...list("no hidden test ran", findUnrunFiles(hidden, tests)),
     ...(ran < least ? [`${plural(ran, "test")} ran, and at least ${least} must`] : []),
   ];
-}
-
-/** Tests may share a name, so they are counted. */
-function noLongerRun(before: readonly Test[], after: readonly Test[]): string[] {
-  const now = groupBy(
-    after.filter(({ status }) => status !== "skipped"),
-    ({ name }) => name,
-  );
-  const then = groupBy(
-    before.filter(({ status }) => status === "passed"),
-    ({ name }) => name,
-  );
-  return [...then].filter(([key, group]) => (now.get(key)?.length ?? 0) < group.length).map(([, [{ name }]]) => name);
 }
 
 /** One sentence, the next step if there is one, and the lines of output that say most. */
@@ -75,7 +77,7 @@ export function explained(clauses: readonly string[], { output }: Execution, nex
   const lines = stripVTControlCharacters(output)
     .split(/[\r\n]+/)
     .map((line) => line.slice(0, 400))
-    .filter((line) => !NOISE.test(line));
+    .filter((line) => !NOISE.test(line) && !MAVEN_NOISE.test(line));
   // A runner's last lines are often its totals, and the cause is further up.
   const causes = lines
     .slice(0, -TAIL_LINES)

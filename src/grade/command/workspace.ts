@@ -32,7 +32,7 @@ export async function workspaceFor(
   site: Site,
 ): Promise<Workspace> {
   const { start, final, beyond } = change;
-  const hidden = condition.hidden ? site.inputs.get(condition.hidden) : treeOf([]);
+  const hidden = hiddenFilesOf(condition, site);
   const isRestored = globMatcher(condition.restore);
   const over = treeOf([...start.entries.filter(({ path }) => isRestored(path)), ...hidden.entries]);
   const isReplaced = (path: string): boolean =>
@@ -63,6 +63,10 @@ export async function workspaceFor(
     stale: builtFiles(tree, change).filter((path) => !entryAt(hidden, path)),
     lost: change.lost.filter((path) => !isReplaced(path)),
   };
+}
+
+export function hiddenFilesOf({ hidden }: CommandCondition, site: Site): Tree {
+  return hidden ? site.inputs.get(hidden) : treeOf([]);
 }
 
 function steersGit({ kind, path }: Entry): boolean {

@@ -26,6 +26,7 @@ const rules = {
 const commandOptions = {
   hidden: files.optional().describe("Unreadable during the run, and laid over the final workspace."),
   restore: atLeastOne(path).optional().describe("Globs. The agent's changes to them are undone first."),
+  may_change: atLeastOne(path).optional().describe("Globs. Settings of the test runner that the task is to change."),
   junit: atLeastOne(path).optional().describe("The JUnit XML that the command writes."),
   tests: atLeastOne(words).optional().describe("Tests that must run and pass."),
   min_tests: z.int().min(0).optional(),
