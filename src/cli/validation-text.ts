@@ -12,7 +12,7 @@ const WORDS: Record<TaskValidation["status"], string> = {
   "passes-untouched": "passes untouched",
   "solution-fails": "solution fails",
   "patch-fails": "patch does not apply",
-  undecided: "a check cannot tell",
+  undecided: "undecided",
   "grader-broke": "grader broke",
 };
 

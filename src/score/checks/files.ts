@@ -90,7 +90,7 @@ function findGaps(diffs: readonly FileDiff[], change: Change): Gaps {
   const causes = diffs.flatMap(({ path }) => explainMissingDiff(path, change) ?? []);
   const damaged = diffs.filter(({ text }) => text.includes("\ufffd")).flatMap(({ path }) => versionsOf(path, change));
   return {
-    missing: causes.length > 0 ? `the diff is not whole, since ${some(causes, 3)}. ${USE_A_COMMAND}` : null,
+    missing: causes.length > 0 ? `the diff lacks some text, since ${some(causes, 3)}. ${USE_A_COMMAND}` : null,
     invalid: damaged.map(explainInvalidBytes).find(Boolean),
   };
 }

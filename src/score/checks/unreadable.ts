@@ -15,7 +15,7 @@ export function describeLostFile(path: string): string {
 export function explainUnreadable(file: FileEntry, mostBytes: number = LIMITS.documentBytes): string | null {
   if (file.size > mostBytes) return `${file.path} is too large to read as text (over ${megabytes(mostBytes)})`;
   const kind = findBinaryKind(file.read());
-  return kind && `${file.path} is a binary file${kind === "other" ? "" : ` (${kind})`}, not text`;
+  return kind && `${file.path} is a binary file${kind === "other" ? "" : ` (${kind})`}`;
 }
 
 /** Says why the diff shows no lines of an edited file. Null if it shows them. */
