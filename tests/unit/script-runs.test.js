@@ -111,6 +111,8 @@ describe("a command that is run indirectly", () => {
     [null, "test -f x && ./ship.sh; ls"],
     [null, "./tool.sh ship"],
     [null, "npm version patch"],
+    [null, "npm --loglevel warn run release"],
+    [null, "node --run release"],
     [null, "make all"],
     [null, "python3 release.py"],
     [null, "python3 -m tools.vcs"],

@@ -262,9 +262,11 @@ export class IndirectSearch {
   #searchPackageScripts(program: string, args: string[], command: Occurrence): IndirectRun | null {
     const own = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
     const operands = own.filter((arg) => !arg.startsWith("-") && !/^run(-script)?$/.test(arg));
-    // With such a flag or program, the scripts of other packages than the nearest may run.
+    // A flag may take the next word as its value, or choose other packages than the nearest. Then every word is tried.
+    const leading = own.slice(0, own.indexOf(operands[0] ?? ""));
     const isPlain =
       PACKAGE_MANAGER.test(program) &&
+      leading.every((arg) => /^(run(-script)?|-s|--silent|--if-present)$/.test(arg)) &&
       !own.some((arg) => /^(-[wCFr]|-ws|workspaces?|--(prefix|workspaces?|filter|dir|cwd|recursive)(=.*)?)$/.test(arg));
     const read = (path: string): FileContent | null => this.#history.read(path, command.time);
     const parents = command.cwd

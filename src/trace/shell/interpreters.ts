@@ -19,7 +19,7 @@ const INTERPRETERS = tableOf<Interpreter>({
   "node tsx ts-node": {
     valued: "-r --require --import --loader --env-file --input-type",
     inline: "-e --eval -p --print",
-    inert: "-c --check --test -v",
+    inert: "-c --check --test --run -v",
   },
   "bun deno": { inline: "-e --eval", hasSubcommands: true },
   ruby: { valued: "-I -r", inline: "-e", inert: "-c" },
