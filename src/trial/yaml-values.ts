@@ -5,6 +5,7 @@ import { isFields } from "../model/json.ts";
 import { LIMITS, megabytes } from "../model/limits.ts";
 import { clip } from "../model/text.ts";
 import { yaml } from "../model/yaml.ts";
+import { NO_BREAK } from "../model/yaml-errors.ts";
 import { Numeral } from "./numeral.ts";
 
 const { isAlias, isMap, isNode, isScalar, isSeq } = yaml();
@@ -62,7 +63,7 @@ export function convert(node: unknown, walk: Walk): Converted {
     result.value = scalarValue(node);
     result.size += node.source?.length ?? 0;
   } else if (isSeq(node)) result.value = node.items.map(child);
-  else if (isMap(node)) result.value = convertMap(node, child, report);
+  else if (isMap(node)) result.value = convertMap(node, child, report, place);
   if (node.anchor) walk.anchors.set(node.anchor, result);
   return result;
 }
@@ -82,6 +83,7 @@ function convertMap(
   map: YAMLMap,
   child: (item: unknown) => unknown,
   report: (of: unknown, message: string) => void,
+  placeOf: (of: unknown) => string,
 ): unknown {
   const own = new Map<string, unknown>();
   const merged = new Map<string, unknown>();
@@ -90,6 +92,8 @@ function convertMap(
     const key = given instanceof Numeral ? given.written : given;
     if (typeof key === "object" && key !== null) {
       report(pair.key, "a key must be plain text. If these brackets are text, put the whole value in quotes.");
+    } else if (String(key).startsWith("\u00a0")) {
+      throw new InputError({ place: placeOf(pair.key), message: NO_BREAK });
     } else if (key === "<<") {
       const sources = [value].flat();
       if (!sources.every(isFields)) report(pair.key, '"<<" takes a map or a list of maps, such as *defaults.');

@@ -2,7 +2,7 @@ import type { CST, Document, LineCounter, Node, Pair, YAMLMap } from "yaml";
 import { InputError, type Problem } from "../model/errors.ts";
 import { LIMITS } from "../model/limits.ts";
 import { yaml } from "../model/yaml.ts";
-import { explain } from "./yaml-errors.ts";
+import { explainErrors } from "../model/yaml-errors.ts";
 import { convert, MOST_PROBLEMS, type Walk } from "./yaml-values.ts";
 
 const { isMap, isNode, isScalar, isSeq } = yaml();
@@ -23,8 +23,7 @@ export function parseYaml(source: string, name: string): Located {
   const at = (offset: number): string => `${name}:${lines.linePos(offset).line || 1}`;
   const document = onlyDocument(source, lines, at);
   const syntax = new Map<string, string>();
-  for (const error of document.errors.slice(0, MOST_PROBLEMS)) {
-    const { offset, message } = explain(error, source);
+  for (const { offset, message } of explainErrors(document, source, MOST_PROBLEMS)) {
     if (!syntax.has(at(offset))) syntax.set(at(offset), message);
   }
   if (syntax.size > 0) throw new InputError(...[...syntax].map(([place, message]) => ({ place, message })));

@@ -57,6 +57,11 @@ describe("YAML", () => {
   test.each([
     ["a: 1\nb: 2\na: 3", /^t:3: "a" is given twice/],
     ["a:\n\tb: 1", /^t:2: .*tabs/],
+    ["a:\n  - b: 1\n  \tc: 2\n  - d: 3\ne: 4", /^t:3: .*tabs/],
+    ["a:\n  -\tb: 1\n    c: 2", /^t:2: .*tabs/],
+    ["a:\n  - b: |\n      text\n\tmore\n  - c: 1", /^t:4: .*tabs/],
+    ["a: |\n  make:\n  \tcc\nb: Fix this: now", /^t:4: .*Quote the value/],
+    ["a:\n\u00a0\u00a0b: 1", /^t:2: .*no-break space/],
     ["a: 1\nb: Fix this: now", /^t:2: .*Quote the value/],
     ["a: 1\nb: *.md", /^t:2: .*put it in quotes/],
     ["a: &a [*a]", /^t:1: no &a is set above/],
