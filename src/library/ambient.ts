@@ -4,9 +4,9 @@ import { InputError } from "../model/errors.ts";
 import { AMBIENT_FOLDER, ambientPrompt, variablesOf } from "../skill/ambient.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { SKILL_DIR, VARIABLE_NAME, type Vars } from "../skill/template.ts";
-import { patched, removeFolder, textAt, writeTree } from "../snapshot/tree.ts";
+import { patched, removeFolder, writeTree } from "../snapshot/tree.ts";
 import { type LibraryOptions, userIn } from "./access.ts";
-import { type Library, modeOf, openLibrary, type StoredSkill, skillsFor } from "./library.ts";
+import { type Library, modeOf, openLibrary, readSkillText, type StoredSkill, skillsFor } from "./library.ts";
 
 export interface PromptOptions extends LibraryOptions {
   /** The skills' files are written under this folder. */
@@ -27,8 +27,6 @@ export function skillPrompt(options: PromptOptions): AmbientPrompt & { notes: st
   return { ...writeAmbient(ambientSkills(library, role, vars), vars, resolve(runDir)), notes: [...library.notes] };
 }
 
-const sourceOf = (skill: StoredSkill): string => textAt(skill.tree(), SKILL_FILE) ?? "";
-
 /** A role's ambient skills, once it is sure that `vars` has all that they use. */
 export function ambientSkills(library: Library, role: string | undefined, vars: Vars): StoredSkill[] {
   const skills = skillsFor(library, role).filter((skill) => modeOf(skill) === "ambient");
@@ -42,7 +40,7 @@ export function ambientSkills(library: Library, role: string | undefined, vars: 
           : "is not a variable's name. Begin with a letter, and use letters, digits, _, - and dots.",
     }));
   const missing = skills.flatMap((skill) =>
-    variablesOf(sourceOf(skill))
+    variablesOf(readSkillText(skill))
       .filter(({ name }) => !Object.hasOwn(vars, name))
       .map(({ name, line }) => ({
         place: `skills/${skill.name}/${SKILL_FILE}:${line}`,
@@ -65,6 +63,6 @@ export function writeAmbient(stored: readonly StoredSkill[], vars: Vars, runDir:
     writeTree(patched(skill.tree(), { deleted: [SKILL_FILE], written: [] }), dir);
     return { name: skill.name, dir };
   });
-  const sources = stored.map((skill) => ({ name: skill.name, source: sourceOf(skill) }));
+  const sources = stored.map((skill) => ({ name: skill.name, source: readSkillText(skill) }));
   return { prompt: ambientPrompt(sources, vars, runDir), skills };
 }

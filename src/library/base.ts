@@ -82,7 +82,9 @@ export function mustBeFresh(
   { folder, tree, base }: { folder: string; tree: Tree; base: Pick<Base, "version" | "latest"> | null },
   options: LibraryOptions & { message?: string },
 ): void {
-  if (base && [contentHash(current.tree()), current.tree().hash].includes(base.latest)) return;
+  // The base may have been noted while a file in Git LFS was only its pointer.
+  const hashes = [current.tree(), current.storedTree()].flatMap((one) => [contentHash(one), one.hash]);
+  if (base && hashes.includes(base.latest)) return;
   const { name } = current;
   const versions = versionsOf(shelf.source, name, { limit: RECENT });
   // With one version there is none that the folder could have missed.

@@ -8,13 +8,13 @@ import { isWithin, realPath } from "../model/paths.ts";
 import { some } from "../model/text.ts";
 import { parseSkillFile, SKILL_FILE } from "../skill/skill-file.ts";
 import { scanFolder } from "../snapshot/folder.ts";
-import { fileAt, type Tree, textAt, treeOf } from "../snapshot/tree.ts";
+import { fileAt, type Tree, treeOf } from "../snapshot/tree.ts";
 import { type LibraryOptions, mustSee, userIn } from "./access.ts";
 import { baseOf, markBase } from "./base.ts";
 import { isForbidden } from "./confine.ts";
 import { applyChanges, changesBetween, contentHash, differencesOf, isLitter } from "./files.ts";
 import { type SkillVersion, versionsOf } from "./history.ts";
-import { libraryOf, modeOf, skillsFor } from "./library.ts";
+import { libraryOf, modeOf, readSkillText, skillsFor } from "./library.ts";
 import { parsePin } from "./role-file.ts";
 import { Shelf } from "./shelf.ts";
 import { locate } from "./source.ts";
@@ -69,7 +69,7 @@ export function getSkill(pin: string, options: LibraryOptions & { ref?: string; 
     markBase(dir, {
       skill: name,
       version: latest.version(),
-      latest: contentHash(latest.tree()),
+      latest: contentHash(latest.storedTree()),
       copied: contentHash(tree),
     });
   }
@@ -102,7 +102,7 @@ export function listSkills(options: LibraryOptions): SkillListing {
     name: skill.name,
     version: skill.version(),
     mode: modeOf(skill),
-    description: text(parseSkillFile(textAt(skill.tree(), SKILL_FILE) ?? "").frontmatter.description).trim(),
+    description: text(parseSkillFile(readSkillText(skill)).frontmatter.description).trim(),
     writable: writes?.includes(skill.name) ?? true,
   }));
   return {

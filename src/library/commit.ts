@@ -1,5 +1,6 @@
 // Making a commit with no index and no working files, so no ignore rule, attribute or staged work has a say.
 import { unlessGitFails } from "../snapshot/git.ts";
+import { readLfsPointer } from "../snapshot/lfs-pointer.ts";
 import { readBlobs } from "../snapshot/revision.ts";
 import { type Entry, fileEntry } from "../snapshot/tree.ts";
 import { isForbidden } from "./confine.ts";
@@ -36,9 +37,15 @@ export function changesOf({ source, listing }: Shelf, { paths, entries, read }: 
       ? { kind: "link", path, target: bytes.toString() }
       : fileEntry(path, bytes, mode === MODE.program);
   });
-  return changesBetween(before, entries).map((change) =>
-    read ? { ...change, before: change.before ?? fileEntry(change.path, read) } : change,
-  );
+  return changesBetween(before, entries)
+    .filter((change) => !isSameLfsFile(change))
+    .map((change) => (read ? { ...change, before: change.before ?? fileEntry(change.path, read) } : change));
+}
+
+/** A copy of a skill has the file where the commit has its Git LFS pointer. That is no change, and the pointer stays. */
+function isSameLfsFile({ before, after }: PathChange): boolean {
+  if (before?.kind !== "file" || after?.kind !== "file") return false;
+  return readLfsPointer(before) === after.digest && before.executable === after.executable;
 }
 
 /** The new commit, which no ref names yet. */

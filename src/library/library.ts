@@ -2,7 +2,8 @@
 import type { User } from "../hosts/user.ts";
 import { isAmbient } from "../skill/ambient.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
-import { textAt } from "../snapshot/tree.ts";
+import { readLfsPointer } from "../snapshot/lfs-pointer.ts";
+import { fileAt, textAt } from "../snapshot/tree.ts";
 import { Shelf } from "./shelf.ts";
 import { locate } from "./source.ts";
 import type { StoredSkill } from "./stored.ts";
@@ -53,8 +54,14 @@ export function libraryOf(shelf: Shelf): Library {
   };
 }
 
+/** The text of its SKILL.md. Its other files are not fetched from Git LFS for this. */
+export function readSkillText(skill: StoredSkill): string {
+  const isInLfs = readLfsPointer(fileAt(skill.storedTree(), SKILL_FILE) ?? undefined) !== null;
+  return textAt(isInLfs ? skill.tree() : skill.storedTree(), SKILL_FILE) ?? "";
+}
+
 export function modeOf(skill: StoredSkill): "triggered" | "ambient" {
-  return isAmbient(textAt(skill.tree(), SKILL_FILE) ?? "") ? "ambient" : "triggered";
+  return isAmbient(readSkillText(skill)) ? "ambient" : "triggered";
 }
 
 /** No role means all skills. */

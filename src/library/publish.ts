@@ -81,7 +81,7 @@ export async function restoreSkill(name: string, version: string, options: Publi
   const user = userIn(options);
   const before = shelfToChange(name, options, user);
   const old = before.skill(name, version);
-  const offer = { name, tree: old.tree(), origin: `${name}@${version}`, folder: null };
+  const offer = { name, tree: old.storedTree(), origin: `${name}@${version}`, folder: null };
   const warnings = await admit([offer], user);
   return publish(
     [offer],
@@ -106,7 +106,8 @@ function shelfToChange(name: string, { library, role }: LibraryOptions, user: Us
   return shelf;
 }
 
-const isVersionOf = (skill: StoredSkill, tree: Tree): boolean => contentHash(skill.tree()) === contentHash(tree);
+const isVersionOf = (skill: StoredSkill, tree: Tree): boolean =>
+  contentHash(skill.storedTree()) === contentHash(tree) || contentHash(skill.tree()) === contentHash(tree);
 
 const isInPlace = ({ source }: Shelf, { name, folder }: Offer): boolean =>
   folder === realPath(join(source.folder, "skills", name));

@@ -1,13 +1,16 @@
 import type { Document } from "yaml";
-import { errorMessage, InputError, type Problem } from "../model/errors.ts";
-import { clip } from "../model/text.ts";
+import { InputError, type Problem } from "../model/errors.ts";
+import { clip, unfenced } from "../model/text.ts";
 import { yaml } from "../model/yaml.ts";
+import { explainErrors, findStrayCharacters, type SyntaxFault } from "../model/yaml-errors.ts";
 import { isPlainName } from "../skill/skill-file.ts";
 
 export interface RoleFile {
   skills: { name: string; version: string | undefined; place: string }[];
   writes: string[];
   document: Document;
+  /** The file holds nothing, or only comments. */
+  isBlank: boolean;
 }
 
 const MOST_CHARACTERS = 256 * 1024;
@@ -18,7 +21,8 @@ export function parsePin(pin: string): { name: string; version: string | undefin
   return at < 0 ? { name: pin, version: undefined } : { name: pin.slice(0, at), version: pin.slice(at + 1) };
 }
 
-export function parseRole(text: string, file: string): RoleFile {
+export function parseRole(source: string, file: string): RoleFile {
+  const text = unfenced(source);
   const { LineCounter, parseDocument, isAlias, isMap, isNode, isScalar, isSeq } = yaml();
   if (text.length > MOST_CHARACTERS || /(?:[[{]\s*|[-?:][ \t]+){50}/.test(text))
     throw new InputError({ place: file, message: "is too large or too deep for a role. It holds two lists of names." });
@@ -32,8 +36,11 @@ export function parseRole(text: string, file: string): RoleFile {
   });
   const at = (offset = 0): string => `${file}:${lineCounter.linePos(offset).line || 1}`;
   const placeOf = (node: unknown): string => at(isNode(node) ? node.range?.[0] : 0);
-  const [error] = document.errors;
-  if (error) throw new InputError({ place: at(error.pos[0]), message: `is not valid YAML: ${errorMessage(error)}.` });
+  const refuseAny = (faults: readonly SyntaxFault[]): void => {
+    const [first] = faults;
+    if (first) throw new InputError({ place: at(first.offset), message: first.message });
+  };
+  refuseAny(explainErrors(document, text, 1));
 
   const problems: Problem[] = [];
   const fault = (node: unknown, message: string): [] => {
@@ -73,6 +80,8 @@ export function parseRole(text: string, file: string): RoleFile {
     skills.set(entry.name, entry);
   }
   const writes = namesIn("writes").map(({ name }) => name);
-  if (problems.length > 0) throw new InputError(...problems);
-  return { skills: [...skills.values()], writes, document };
+  if (problems.length === 0) return { skills: [...skills.values()], writes, document, isBlank: !isMap(contents) };
+  // A no-break space may leave the YAML valid, and only make it mean something else.
+  refuseAny(findStrayCharacters(document, text));
+  throw new InputError(...problems);
 }

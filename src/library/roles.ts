@@ -52,7 +52,7 @@ export async function editRole(name: string, options: RoleOptions): Promise<Role
   const { shelf, version } = await transact(library, userIn(options), (now): Edit => {
     const file = now.roleText(name);
     const path = file?.path ?? `roles/${name}.yaml`;
-    const { document } = file || add.length === 0 ? now.roleFile(name) : parseRole("", path);
+    const { document } = file || add.length === 0 ? now.roleFileToEdit(name) : parseRole("", path);
     const before = JSON.stringify(document);
     change(document, now, options);
     text = document.toString({ lineWidth: 0, flowCollectionPadding: false });

@@ -92,7 +92,15 @@ export class Shelf {
     return path ? { path, bytes: readFileSync(join(folder, path)) } : null;
   }
 
+  /** A blank file is more likely a failed save than a wish to have every skill removed, so it is refused. */
   roleFile(name: string): RoleFile {
+    const role = this.roleFileToEdit(name);
+    if (!role.isBlank) return role;
+    const message = `is empty. Add a skill with \`skilltrial skill role ${name} --add SKILL\`, or write \`skills: []\` for a role that gets none.`;
+    throw new InputError({ place: this.roleText(name)?.path ?? name, message });
+  }
+
+  roleFileToEdit(name: string): RoleFile {
     const file = this.roleText(name);
     if (file) return parseRole(decodeUserFile(file.bytes, file.path), file.path);
     const next = `Make it with: skilltrial skill role ${name} --add SKILL`;

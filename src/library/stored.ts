@@ -7,7 +7,9 @@ import { scanFolder } from "../snapshot/folder.ts";
 import { entriesAt, readBlobs } from "../snapshot/revision.ts";
 import { type Entry, fileAt, fileEntry, type Tree } from "../snapshot/tree.ts";
 import { confined, isForbidden } from "./confine.ts";
+import { replaceLfsPointers } from "./lfs.ts";
 import { gitIn, type Source } from "./source.ts";
+import { lastCommitFinder } from "./versions.ts";
 
 export interface StoredSkill {
   name: string;
@@ -17,6 +19,8 @@ export interface StoredSkill {
   version(): string | null;
   /** Safe to write anywhere. What had to be left out is added to the library's notes. */
   tree(): Tree;
+  /** As `tree`, but a file that is kept in Git LFS is still its pointer, so nothing is downloaded. */
+  storedTree(): Tree;
 }
 
 export interface Listed {
@@ -63,6 +67,8 @@ export function committedSkills(source: Source, commit: string, listing: readonl
     for (const [index, bytes] of readBlobs(repository, ids).entries()) blobs.set(ids[index] ?? "", bytes);
   };
 
+  const findLastCommit = lastCommitFinder(source, commit, [...groups.keys()]);
+
   return [...groups].flatMap(([name, { root, inside }]): StoredSkill[] => {
     const folder = `${source.prefix}skills/${name}`;
     for (const { mode, path } of [{ ...root, path: "" }, ...inside])
@@ -77,9 +83,7 @@ export function committedSkills(source: Source, commit: string, listing: readonl
         fileEntry(path, blobs.get(id) ?? Buffer.alloc(0), mode === MODE.program),
       );
     };
-    const version = once(
-      () => gitIn(source, ["rev-list", "-1", commit, "--", folder]).slice(0, VERSION_DIGITS) || null,
-    );
+    const version = once(() => findLastCommit(name).slice(0, VERSION_DIGITS) || null);
     return skillOf(source, name, hasLinks ? null : root.id, read, version);
   });
 }
@@ -106,12 +110,13 @@ function skillOf(
   read: () => readonly Entry[],
   version: () => string | null,
 ): StoredSkill[] {
-  const tree = once(() => confined(read(), (path, why) => leftOut(source, name, path, why)));
-  if (id === null && !fileAt(tree(), SKILL_FILE)) {
+  const storedTree = once(() => confined(read(), (path, why) => leftOut(source, name, path, why)));
+  if (id === null && !fileAt(storedTree(), SKILL_FILE)) {
     leftOut(source, name, "", `has no ${SKILL_FILE} inside the library`);
     return [];
   }
-  return [{ name, id: id ?? tree().hash, version, tree }];
+  const tree = once(() => replaceLfsPointers(source, name, storedTree()));
+  return [{ name, id: id ?? storedTree().hash, version, tree, storedTree }];
 }
 
 export function leftOut({ notes }: Source, name: string, path: string, why: string): void {

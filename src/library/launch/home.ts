@@ -18,7 +18,7 @@ import { errorCode } from "../../model/errors.ts";
 import { hashOf } from "../../model/json.ts";
 import { isWithin, realPath } from "../../model/paths.ts";
 import { partialBeside, writeWhole } from "../../model/write-whole.ts";
-import { linkTarget } from "../sync/home.ts";
+import { linkTarget, ROLE_HOME_VARIABLE } from "../sync/home.ts";
 
 const CONFIG = ".config";
 /** For each settings file, a hash of what we last wrote. */
@@ -49,7 +49,7 @@ export function mirrorHome(home: string, user: User, apart: readonly string[]): 
 
 /** The variables that lead programs to a mirrored home. */
 export function homeVariables(home: string, { env }: User): NodeJS.ProcessEnv {
-  return { HOME: home, XDG_CONFIG_HOME: env.XDG_CONFIG_HOME && join(home, CONFIG) };
+  return { HOME: home, [ROLE_HOME_VARIABLE]: home, XDG_CONFIG_HOME: env.XDG_CONFIG_HOME && join(home, CONFIG) };
 }
 
 /** Gives a host its settings and login. Call the result once it has ended. */

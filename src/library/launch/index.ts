@@ -83,7 +83,7 @@ export async function launchHost(options: LaunchOptions): Promise<LaunchEnd> {
       const { prompt } = writeAmbient(stored, vars, folder);
       supplied = supply(host, name, { ...userOf(env), text: prompt, folder, args, cwd: process.cwd() });
     }
-    const notes = [...synced.notes, supplied.warning, isOwn ? null : exposure(user)];
+    const notes = [...synced.notes, ...library.notes, supplied.warning, isOwn ? null : exposure(user)];
     for (const note of distinct(notes)) onNote(note);
     return await runInPlace(program, supplied.args, { ...env, ...supplied.env });
   } finally {

@@ -1,13 +1,13 @@
 // Carries out a plan, under the lock. The order makes any kill harmless: copies are staged out of the hosts' sight, the
 // manifest names them, each moves in by one rename, and an entry is dropped only after its files have gone.
 import { lutimesSync, mkdirSync, renameSync, symlinkSync, unlinkSync } from "node:fs";
-import { join } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import { errorMessage } from "../../model/errors.ts";
 import { isWithin } from "../../model/paths.ts";
 import { scanFolder } from "../../snapshot/folder.ts";
 import { removeFolder, writeTree } from "../../snapshot/tree.ts";
 import type { Claim } from "./claims.ts";
-import { identityOf, writeCopy } from "./copy.ts";
+import { identityOf, isComplete, writeCopy } from "./copy.ts";
 import { type Home, linkTarget } from "./home.ts";
 import { type Owned, writeManifest } from "./manifest.ts";
 import type { Plan, Step } from "./plan.ts";
@@ -36,9 +36,10 @@ export function applyPlan({ steps, ambient }: Plan, site: Site): void {
   each(steps, ({ name, outcome, install, owned, unlinked }) => {
     if (outcome !== "written") return;
     const links = { ...owned?.links, ...unlinked };
-    if (install)
-      pending.set(name, { library, id: install.id, ...writeCopy(install.tree(), join(incoming, name)), links });
-    else if (owned) pending.set(name, { ...owned, links });
+    if (install) {
+      const copy = writeCopy(install.tree(), join(incoming, name));
+      pending.set(name, { library, id: install.id, ...copy, complete: isComplete(install.tree()), links });
+    } else if (owned) pending.set(name, { ...owned, links });
   });
   if (pending.size > 0 || steps.some(({ remove }) => remove)) writeManifest(home, { skills, pending, ambient });
 
@@ -91,9 +92,12 @@ function moveIn(step: Step, staged: string, { home, lock }: Site): void {
 
 function moveOut(step: Step, grave: string, home: Home): void {
   const path = step.copy === "none" ? null : surrendered(step, home);
-  for (const [key, folder] of home.linkFolders) {
-    const link = join(folder, step.name);
-    if (linkTarget(link) === step.owned?.links[key]) unlinkSync(link);
+  for (const [key, target] of Object.entries(step.owned?.links ?? {})) {
+    // A folder that a variable had moved is recorded by its path, since the variable may not be set for this sync.
+    const link = join(home.linkFolders.get(key) ?? key, step.name);
+    const isOurs =
+      home.linkFolders.has(key) || (isAbsolute(key) && resolve(key, target) === join(home.skills, step.name));
+    if (isOurs && linkTarget(link) === target) unlinkSync(link);
   }
   if (path) takeAway(path, grave);
 }

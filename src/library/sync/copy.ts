@@ -3,6 +3,7 @@ import { existsSync, lstatSync, lutimesSync, readdirSync, statSync } from "node:
 import { basename, join } from "node:path";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
 import { scanFolder } from "../../snapshot/folder.ts";
+import { readLfsPointer } from "../../snapshot/lfs-pointer.ts";
 import { type Tree, writeTree } from "../../snapshot/tree.ts";
 
 export interface Copy {
@@ -26,6 +27,8 @@ export function identityOf(folder: string): string | null {
   const stats = lstatSync(folder, { bigint: true, throwIfNoEntry: false });
   return stats?.isDirectory() ? `${stats.ino}-${HAS_BIRTH_TIMES ? stats.birthtimeNs : 0}` : null;
 }
+
+export const isComplete = ({ entries }: Tree): boolean => !entries.some(readLfsPointer);
 
 export function writeCopy(tree: Tree, folder: string): Copy {
   writeTree(tree, folder);

@@ -1,15 +1,18 @@
 import { accessSync, constants, readFileSync, readlinkSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { SKILL_FOLDERS } from "../../hosts/skill-folders.ts";
+import { MOVED_SKILL_FOLDERS, SKILL_FOLDERS } from "../../hosts/skill-folders.ts";
+import type { User } from "../../hosts/user.ts";
 import { InputError } from "../../model/errors.ts";
-import { realPath } from "../../model/paths.ts";
+import { isWithin, realPath } from "../../model/paths.ts";
 
 const SKILLS = ".agents/skills";
+/** `skill launch` sets this where it points HOME at a role's home, so that a sync by the agent knows that. */
+export const ROLE_HOME_VARIABLE = "SKILLTRIAL_ROLE_HOME";
 
 /** Where sync works in one home. Links are resolved, so two ways to one folder are one folder. */
 export interface Home {
   skills: string;
-  /** The other folders that hosts read, by their names under the home. */
+  /** The other folders that hosts read, by their names under the home, or by their paths if a variable moved them. */
   linkFolders: ReadonlyMap<string, string>;
   /** Claims, staging and spare copies: on the skills' file system, so that a rename reaches them. */
   work: string;
@@ -17,19 +20,28 @@ export interface Home {
   edits: string;
 }
 
-export function homeAt(path: string): Home {
+/** With `user`, the folders to which their variables have moved a host are served too. */
+export function homeAt(path: string, user?: User): Home {
   const skills = destination(join(path, SKILLS));
   if (statSync(skills, { throwIfNoEntry: false })?.isDirectory() === false) {
     throw new InputError({ place: join(path, SKILLS), message: "is not a folder. Move it away, then sync again." });
   }
   const linkFolders = new Map<string, string>();
-  for (const name of SKILL_FOLDERS) {
-    const folder = destination(join(path, name));
+  for (const name of [...SKILL_FOLDERS, ...(user ? findMovedFolders(path, user) : [])]) {
+    const folder = destination(resolve(path, name));
     if (![skills, ...linkFolders.values()].includes(folder)) linkFolders.set(name, folder);
   }
   // Some hosts look for a SKILL.md at any depth, so work is done beside the skills wherever a rename allows it.
   const work = join(standsAlone(skills) ? skills : dirname(skills), `.${basename(skills)}.skilltrial`);
   return { skills, linkFolders, work, edits: resolve(path, ".agents/.skills.skilltrial/edited") };
+}
+
+/** The variables are about the user's own home. For any other, such as a role's, only those that point into it count. */
+function findMovedFolders(home: string, user: User): string[] {
+  const isOwn = realPath(home) === realPath(user.home) && user.env[ROLE_HOME_VARIABLE] !== realPath(home);
+  return Object.entries(MOVED_SKILL_FOLDERS)
+    .flatMap(([variable, folder]) => (user.env[variable] ? destination(resolve(user.env[variable], folder)) : []))
+    .filter((folder) => isOwn || isWithin(folder, realPath(home)));
 }
 
 export function manifestPath({ skills }: Pick<Home, "skills">): string {

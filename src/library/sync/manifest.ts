@@ -14,6 +14,8 @@ export interface Owned extends Copy {
   library: string;
   /** The library's id for the content. */
   id: string;
+  /** The copy is known to hold no Git LFS pointer. Until then, each sync looks whether the files can now be had. */
+  complete: boolean;
   /** The targets of the links that sync made, by host folder. */
   links: Record<string, string>;
 }
@@ -97,7 +99,7 @@ function ownedIn(stored: unknown): Map<string, Owned> {
   const skills = new Map<string, Owned>();
   for (const [name, value] of Object.entries(fields(stored))) {
     if (!isPlainName(name) || !text(fields(value).identity)) continue;
-    const { library, id, identity, hash, stamp, paths, links } = fields(value);
+    const { library, id, identity, hash, stamp, paths, links, complete } = fields(value);
     skills.set(name, {
       library: text(library),
       id: text(id),
@@ -105,6 +107,7 @@ function ownedIn(stored: unknown): Map<string, Owned> {
       hash: text(hash),
       stamp: text(stamp),
       paths: list(paths).map(text),
+      complete: complete === true,
       links: mapValues(fields(links), text),
     });
   }

@@ -3,6 +3,7 @@ import { errorMessage } from "../../model/errors.ts";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
 import { fileAt } from "../../snapshot/tree.ts";
 import { modeOf, type StoredSkill } from "../library.ts";
+import { isComplete } from "./copy.ts";
 import type { Home } from "./home.ts";
 import type { Found, Owned } from "./manifest.ts";
 import { type Standing, surveyor } from "./survey.ts";
@@ -85,8 +86,10 @@ function stepFor(skill: StoredSkill, standing: Standing, library: string): Step 
   const { name, id } = skill;
   const { owned, copy, unlinked } = standing;
   // An id may change while the content does not.
-  if (owned && copy === "intact" && (owned.id === id || owned.hash === skill.tree().hash)) {
-    const now: Owned = owned.id === id && owned.library === library ? owned : { ...owned, id, library };
+  if (owned && copy === "intact" && ((owned.id === id && owned.complete) || owned.hash === skill.tree().hash)) {
+    const complete = owned.complete || isComplete(skill.tree());
+    const isSame = owned.id === id && owned.library === library && owned.complete === complete;
+    const now: Owned = isSame ? owned : { ...owned, id, library, complete };
     return { ...standing, name, owned: now, outcome: Object.keys(unlinked).length > 0 ? "written" : "unchanged" };
   }
   if (!fileAt(skill.tree(), SKILL_FILE)) throw new Error(`It has no ${SKILL_FILE}.`);

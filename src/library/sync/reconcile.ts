@@ -64,9 +64,10 @@ function look(task: Task): Look {
   const { steps, isSettled } = plan(task, library, manifest);
   const result = resultOf(home, manifest, steps, library.notes, task.dryRun ?? false);
   const isCalm = isSettled && !hasDeadClaims(home) && manifestText(home) === manifest.source;
-  // What waits for a run to end, or has failed, may be possible the next time though no file has changed.
+  // What waits for a run to end, has failed or lacks a file from Git LFS may be possible the next time though no file has changed.
   const isFinal = steps.every(
-    ({ outcome, owned }) => outcome === "unchanged" || outcome === "kept" || (outcome === "skipped" && !owned),
+    ({ outcome, owned }) =>
+      (outcome === "unchanged" && owned?.complete) || outcome === "kept" || (outcome === "skipped" && !owned),
   );
   if (marks && isCalm && isFinal) writeReceipt(question, marks, result);
   return { manifest, library, result, isCalm };

@@ -10,7 +10,7 @@ import type { SyncResult } from "./result.ts";
 export async function syncSkills(options: SyncOptions): Promise<SyncResult> {
   const { library, role, dryRun = false, prune = false } = options;
   const user = userOf(options.env ?? process.env);
-  const home = homeAt(expandHome(options.home ?? user.home, user.home));
+  const home = homeAt(expandHome(options.home ?? user.home, user.home), user);
   const folder = typeof library === "string" ? expandHome(library, user.home) : "";
   const question = existsSync(folder) && !dryRun ? { home, library: realPath(folder), role, prune } : null;
   return (
