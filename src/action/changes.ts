@@ -41,6 +41,8 @@ export function changedSkills(root: string, base: string, paths: readonly string
   const deleted = pathsFrom(root, "diff", "--name-only", "-z", "--no-renames", "--diff-filter=D", base, "HEAD", "--")
     .filter((file) => basename(file) === SKILL_FILE && paths.some((path) => isWithin(file, path)))
     .map(dirname)
+    // A results folder or a bundle keeps its snapshots of skills under such a path.
+    .filter((folder) => !/\/inputs\/[0-9a-f]{16}(\/|$)/.test(folder))
     .filter((folder) => changes.every(({ former }) => former !== folder));
   return [...changes, ...deleted.map((folder): Change => ({ folder, former: folder, kind: "deleted" }))];
 }

@@ -9,6 +9,7 @@ import type { ReportedFinding, SkillResult } from "./result.ts";
 export const HOST_RULES = {
   "not-listed": "A host did not list the skill, for a reason that no static rule knows.",
   "listing-differs": "A host listed the skill with other text, or none, for a reason that no static rule knows.",
+  "load-failed": "The host listed the skill, and failed to load it.",
   "body-changed": "The body that reached the model differs from the file.",
   "body-truncated": "Only part of the body reached the model.",
 } as const;
@@ -101,8 +102,17 @@ function unexplained({ file }: Examined, host: string, { status, complaint }: An
 }
 
 function bodyFinding({ file, body, bodyLine }: Examined, host: string, { delivered }: Answer): Finding[] {
-  if (!delivered || delivered.line === null) return [];
-  const where = { file, line: bodyLine + delivered.line, hosts: [host], listing: false, fixable: false };
+  if (!delivered || delivered.body === "same") return [];
+  const line = delivered.line === null ? 1 : bodyLine + delivered.line;
+  const where = { file, line, hosts: [host], listing: false, fixable: false };
+  if (delivered.body === "failed") {
+    const message = `The load fails, so the model gets none of the body. ${host} says: ${clip(delivered.error ?? "", 400)}`;
+    const fix =
+      delivered.line === null
+        ? "Remove the cause that the host names."
+        : "The host runs this command at each load, even inside a code fence; `check` loads the skill in an empty project. If it is only an example, put a space after the !. If it may fail, end it with `|| true`.";
+    return [{ rule: "load-failed", severity: "error", message, fix, ...where }];
+  }
   if (delivered.body === "truncated") {
     const fix = "Keep SKILL.md short, and move the rest into pages that it links to.";
     return [
@@ -115,7 +125,7 @@ function bodyFinding({ file, body, bodyLine }: Examined, host: string, { deliver
       },
     ];
   }
-  const message = `This line reaches the model changed: ${clip(body?.split("\n")[delivered.line] ?? "", 80)}`;
+  const message = `This line reaches the model changed: ${clip(body?.split("\n")[line - bodyLine] ?? "", 80)}`;
   return [
     {
       rule: "body-changed",

@@ -61,7 +61,6 @@ export async function inquire(
       inputs: copies,
       sandbox: provenSandbox(user.env),
       hidden: [],
-      versions: false,
     });
     const asked = present.map(askWith(site));
     for (const [index, result] of (await Promise.allSettled(asked)).entries()) {

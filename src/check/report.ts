@@ -59,6 +59,7 @@ export function reportOf(
       return {
         name,
         asked: answered !== undefined,
+        version: answered?.version ?? null,
         listing_characters: answered ? characters : null,
         other_characters: answered?.otherCharacters ?? null,
       };

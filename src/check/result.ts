@@ -12,8 +12,8 @@ export interface HostResult {
   prediction: Showing | null;
   /** For `cut`: how many characters of the description come before the cut. */
   cut_at: number | null;
-  /** Whether the body that reached the model is the file's. Null where it was not loaded. */
-  body: "same" | "changed" | "truncated" | null;
+  /** Whether the body that reached the model is the file's. Null where no load was tried. */
+  body: "same" | "changed" | "truncated" | "failed" | null;
 }
 
 export type ReportedFinding = Omit<Finding, "listing"> & {
@@ -31,6 +31,8 @@ export interface SkillResult {
 export interface HostSummary {
   name: string;
   asked: boolean;
+  /** The version that answered. Null if it was not asked. */
+  version: string | null;
   /** The names and descriptions of the checked skills, as they are in every request. Null if it was not asked. */
   listing_characters: number | null;
   /** The same for the skills that it listed besides: its own, and with `--installed` those of plugins. */

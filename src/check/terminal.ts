@@ -59,12 +59,16 @@ function grid({ skills, hosts }: CheckReport, paint: Paint): string[] {
       ...rows,
       ...(rest > 0 ? [[paint(`${plural(rest, shown.length > 0 ? "other" : "skill")} with no error`, "dim")]] : []),
       ...(isAsked ? [[paint("characters in every request", "dim"), ...characters]] : []),
+      ...(isAsked
+        ? [["host version", ...hosts.map(({ version }) => version ?? "-")].map((text) => paint(text, "dim"))]
+        : []),
     ]),
     ...(isPredicted ? [paint("~ Predicted by static rules. The host was not asked.", "dim")] : []),
   ];
 }
 
 function cell(result: HostResult | undefined, hasError: boolean, paint: Paint): string {
+  if (result?.body === "failed") return paint("load-failed", "red");
   const status = result?.prediction?.status ?? result?.status ?? "not-installed";
   const text = `${result?.predicted || result?.prediction ? "~" : ""}${status}`;
   return paint(text, hasError ? "red" : status === "ok" ? "green" : undefined);

@@ -4,6 +4,7 @@ import type { Dialect } from "../model/script.ts";
 import type { Hook, HookEvent, HostEntry, McpServer } from "../model/trial.ts";
 import type { SkillFile } from "../skill/skill-file.ts";
 import type { LineReader } from "../trace/builder.ts";
+import type { InstalledSetUp } from "./installed.ts";
 import type { Ambient, AmbientSpec, RoleHome } from "./role.ts";
 import type { SavedSessions } from "./saved.ts";
 import type { SkillTraits } from "./skill-traits.ts";
@@ -80,8 +81,8 @@ export interface Host {
   /** Adds ambient skills to one command's prompt, beside what its own flags add. */
   ambient?(spec: AmbientSpec): Ambient;
 
-  /** For `check --installed`: the user's plugins, and those of their settings that bear on the listing. */
-  installedSetUp?(user: User): { read: string[]; settings: Fields };
+  /** For `check --installed`: the user's plugins, and those settings of their home and project that bear on the listing. */
+  installedSetUp?(user: User, project: string): InstalledSetUp;
 
   /** The tools that a bare run may still be offered, each of which is denied. Absent if `launch` ignores `bare`. */
   bareTools?: string[];

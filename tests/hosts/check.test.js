@@ -165,3 +165,122 @@ test("preflight gives check's reason and fix, and notices a copy that shadows th
   expect([code, stderr]).toEqual([3, expect.stringContaining(`${message} Fix: ${fix}`)]);
   expect((await one.run(["run", "--rehearse"])).stderr).toContain('another skill called "greet" is listed in place');
 });
+
+test("a load that fails is an error at its line, in the host's words, and the other skills are still loaded", async () => {
+  const one = project({
+    "inline/SKILL.md": described("inline", "Inline.", "Begin here.\nNow: !`date`\n```md\nState: !`sh gone.sh`\n```\n"),
+    "block/SKILL.md": described("block", "Block.", "Begin with the state.\n\n```!\nsh lost.sh\n```\n"),
+    "mended/SKILL.md": described("mended", "Mended.", "Begin here.\nSay ! `sh gone.sh`, or !`sh gone.sh || true`\n"),
+    "forked/SKILL.md": described("forked", "Forked.\ncontext: fork"),
+    "plain/SKILL.md": described("plain", "Plain.", "Reply with a list.\n"),
+  });
+  const { code, skills, hosts } = await check(one, "--host", "claude");
+  const failed = (line, script) => [
+    { rule: "load-failed", severity: "error", line, message: expect.stringMatching(`command failed.*${script}`) },
+  ];
+  expect(
+    Object.fromEntries(skills.map(({ name, hosts, findings }) => [name, [hosts.claude.body, findings]])),
+  ).toMatchObject({
+    inline: ["failed", failed(9, "gone.sh")],
+    block: ["failed", failed(8, "lost.sh")],
+    mended: ["changed", [{ rule: "body-changed" }]],
+    forked: ["same", []],
+    plain: ["same", []],
+  });
+  expect([code, hosts[0].version]).toEqual([1, expect.stringMatching(/^\d+\.\d+\.\d+$/)]);
+  const { stdout } = await one.run(["check", "inline", "--host", "claude"]);
+  expect(stdout).toMatch(new RegExp(`inline +load-failed\n.*\nhost version +${hosts[0].version}\n`));
+});
+
+const json = JSON.stringify;
+
+// In each case the settings switch off `alpha`, which lies in the home, and `gamma`, which lies in the project.
+test.each([
+  [
+    "claude",
+    ".claude",
+    () => ({
+      "~/.claude/settings.json": json({ skillOverrides: { alpha: "off" } }),
+      ".claude/settings.local.json": json({ skillOverrides: { gamma: "user-invocable-only" } }),
+    }),
+  ],
+  [
+    "codex",
+    ".agents",
+    ({ home, dir }) => ({
+      "~/.codex/config.toml": [`${home}/.agents/skills/alpha`, `${dir}/.agents/skills/gamma`]
+        .map((folder) => `[[skills.config]]\npath = "${folder}/SKILL.md"\nenabled = false\n`)
+        .join(""),
+    }),
+  ],
+  [
+    "opencode",
+    ".agents",
+    () => ({
+      "~/.config/opencode/opencode.json": json({
+        permission: { "*": "deny", skill: { "?eta": "allow", gamma: "allow" } },
+      }),
+      "opencode.jsonc": json({ agent: { build: { permission: { skill: { "g*": "deny" } } } } }),
+    }),
+  ],
+  [
+    "grok",
+    ".agents",
+    ({ dir }) => ({
+      "~/.grok/config.toml": `[folder_trust]\nenabled = false\n[skills]\ndisabled = ["gamma"]\nignore = ["~/.agents/skills/alpha", "${dir}/x"]\n`,
+    }),
+  ],
+  [
+    "gemini",
+    ".agents",
+    () => ({
+      "~/.gemini/settings.json": json({
+        skills: { disabled: ["Alpha"] },
+        security: { folderTrust: { enabled: false } },
+      }),
+      ".gemini/settings.json": json({ skills: { disabled: ["gamma"] } }),
+    }),
+  ],
+  [
+    "copilot",
+    ".agents",
+    () => ({
+      "~/.copilot/settings.json": json({ disabledSkills: ["alpha", "gamma"] }),
+    }),
+  ],
+])(
+  "--installed on %s: a skill that the user has switched off is absent, and no error",
+  async (host, root, settings) => {
+    const one = project({
+      [`~/${root}/skills/alpha/SKILL.md`]: skillFile("alpha"),
+      [`~/${root}/skills/beta/SKILL.md`]: skillFile("beta"),
+      [`${root}/skills/gamma/SKILL.md`]: skillFile("gamma"),
+    });
+    one.write(settings(one));
+    for (const flags of [[], ["--static"]]) {
+      const { code, skills } = await check(one, "--installed", "--host", host, ...flags);
+      const seen = skills.map(({ name, hosts, findings }) => [
+        name,
+        [hosts[host].status, ...findings.map(({ rule }) => rule)],
+      ]);
+      expect([code, Object.fromEntries(seen)]).toEqual([
+        0,
+        {
+          alpha: ["absent", "switched-off"],
+          beta: [host === "codex" ? "name-only" : "ok"],
+          gamma: ["absent", "switched-off"],
+        },
+      ]);
+      expect(skills[0].hosts[host].predicted).toBe(flags.length > 0);
+    }
+  },
+);
+
+test("after a sync, each host whose variable has moved its folder of skills lists the library's", async () => {
+  const one = project({ "lib/skills/greet/SKILL.md": skillFile() });
+  const moves = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME", "GROK_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME"];
+  const env = Object.fromEntries(moves.map((name) => [name, join(one.home, name.toLowerCase())]));
+  await one.run(["skill", "sync", "--library", "lib"], env);
+  const { skills } = JSON.parse((await one.run(["check", "--installed", "--json"], env)).stdout);
+  expect(skills.flatMap(({ hosts }) => Object.values(hosts).map(({ body }) => body))).toEqual(Array(6).fill("same"));
+});

@@ -117,3 +117,16 @@ test("a project's skills count on a wary host once it trusts the nearest folder"
   expect(blind({ "home/.gemini/trustedFolders.json": '{"/":"DO_NOT_TRUST"}' })).toEqual(["gemini", "grok"]);
   expect(blind({ "home/.grok/trusted_folders.toml": '[folders."/"]\ntrusted = true' })).toEqual(["gemini"]);
 });
+
+test("the snapshots in a results folder or a bundle are no skills", () => {
+  const root = folder({
+    "a/SKILL.md": skillFile("a"),
+    "a/trial.json": "{}",
+    "out/trial.json": "{}",
+    "out/inputs/0123456789abcdef/SKILL.md": skillFile("a"),
+    "shared/bundle/trial.json": "{}",
+    "shared/bundle/inputs/0123456789abcdef/.claude-plugin/plugin.json": '{ "name": "kit" }',
+    "shared/bundle/inputs/0123456789abcdef/skills/a/SKILL.md": skillFile("a"),
+  });
+  expect(groups(root)).toEqual([["a"]]);
+});

@@ -1,9 +1,11 @@
 import { reduce } from "../../trace/fingerprint.ts";
 
 export interface Delivered {
-  body: "same" | "changed" | "truncated";
-  /** The first line of the body, from 0, that did not arrive as it is written. */
+  body: "same" | "changed" | "truncated" | "failed";
+  /** The first line of the body, from 0, that did not arrive as it is written, or that made the load fail. */
   line: number | null;
+  /** For a load that failed: what the host told the model instead. */
+  error?: string;
 }
 
 /** A host fills these in: that is what they are for. */
@@ -29,4 +31,15 @@ export function delivered(body: string, added: string): Delivered | null {
   if (lost.length === lines.length && !arrived.includes(first.letters.slice(0, 200))) return null;
   const isCut = lost.length > 2 || lost.at(-1) === lines.at(-1);
   return isCut && lost[0] ? { body: "truncated", line: lost[0].index } : { body: "changed", line: first.index };
+}
+
+/** A failed load is placed at the inline command that the host's error quotes, if it quotes one. */
+export function describeFailedLoad(body: string, error: string): Delivered {
+  const quoted = reduce(error);
+  const commands = [...body.matchAll(/!`([^`]+)`|```!([^`]+)/g)]
+    .map(({ 1: inline, 2: block, index }) => ({ letters: reduce(inline ?? block ?? ""), index }))
+    .filter(({ letters }) => letters !== "" && quoted.includes(letters));
+  // One command may be the start of another.
+  const [command] = commands.sort((a, b) => b.letters.length - a.letters.length);
+  return { body: "failed", line: command ? body.slice(0, command.index).split("\n").length - 1 : null, error };
 }

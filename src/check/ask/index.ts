@@ -4,6 +4,7 @@ import { readEvidence } from "../../attempt/evidence.ts";
 import type { Site } from "../../attempt/site.ts";
 import type { Host, Listed } from "../../hosts/host.ts";
 import { BlockedError } from "../../model/errors.ts";
+import { MAIN } from "../../model/event.ts";
 import type { Places } from "../../model/job.ts";
 import { sum } from "../../model/lists.ts";
 import { clip } from "../../model/text.ts";
@@ -12,7 +13,7 @@ import { removeFolder } from "../../snapshot/tree.ts";
 import type { ModelRequest } from "../../stand-in/server.ts";
 import type { Reply } from "../../stand-in/wire.ts";
 import type { Examined } from "../model.ts";
-import { type Delivered, delivered } from "./body.ts";
+import { type Delivered, delivered, describeFailedLoad } from "./body.ts";
 import type { Copies } from "./copies.ts";
 import { stage } from "./job.ts";
 import { charactersOf, type Seen, seenIn } from "./showing.ts";
@@ -29,6 +30,7 @@ export interface Answers {
   skills: Map<Examined, Answer>;
   /** Of the entries that are not the checked skills'. */
   otherCharacters: number;
+  version: string;
 }
 
 /** What one conversation takes before a host would compact it, and so lose bodies. */
@@ -43,7 +45,8 @@ export async function ask(
   copies: Copies,
   signal?: AbortSignal,
 ): Promise<Answers> {
-  const answers: Answers = { skills: new Map(), otherCharacters: 0 };
+  const { version } = await site.installation(host);
+  const answers: Answers = { skills: new Map(), otherCharacters: 0, version };
   const waves = wavesOf(groups, host.traits ? host.traits.budget : 0);
   for (let wave = waves.shift(); wave && !signal?.aborted; wave = waves.shift()) {
     const { failure, skills, others } = await askOnce(host, wave, site, copies, signal);
@@ -85,10 +88,16 @@ async function askOnce(
     );
   let opening: { listed: Listed[]; seen: [Examined, Seen][]; toLoad: [Examined, Listed][] } | undefined;
   const added = new Map<Examined, string>();
+  let loading: Examined | undefined;
   let before = new Set<string>();
 
   // One load a turn: hosts also cut what a whole turn returns, and no real model loads forty skills at once.
-  const direct = ({ text, turn, tools }: ModelRequest, places: Places): Reply => {
+  const direct = ({ text, prompt, turn, tools }: ModelRequest, places: Places): Reply => {
+    // A skill that runs in a sub-agent has its body in that agent's first request. The sub-agent hands back at once.
+    if (loading && host.dialect.forkedSkill?.(prompt)) {
+      added.set(loading, prompt);
+      return { parts: [{ text: "Done." }] };
+    }
     if (tools.length <= 1) return { parts: [{ text: "Done." }] };
     if (!opening) {
       const listed = host.skills.listed(text);
@@ -97,9 +106,10 @@ async function askOnce(
     }
     const messages = text.split("\f");
     const [loaded] = opening.toLoad[turn - 1] ?? [];
-    if (loaded) added.set(loaded, messages.filter((message) => !before.has(message)).join("\n"));
+    if (loaded && !added.has(loaded)) added.set(loaded, messages.filter((message) => !before.has(message)).join("\n"));
     before = new Set(messages);
     const [skill, entry] = opening.toLoad[turn] ?? [];
+    loading = skill;
     if (skill && entry)
       return { parts: [{ call: host.dialect.load({ name: entry.name, file: fileOf(skill, places) }, tools) }] };
     enough.abort();
@@ -113,6 +123,16 @@ async function askOnce(
   });
   const { outcome, trace, stderr } = readEvidence(folder);
   removeFolder(folder);
+  const loads = trace.turns.filter(({ agent }) => agent === MAIN).map(({ calls: [call] }) => call);
+  const deliveredOf = (skill: Examined): Delivered | null => {
+    const text = added.get(skill);
+    if (text === undefined) return null;
+    const arrived = delivered(skill.body ?? "", text);
+    const call = loads[opening?.toLoad.findIndex(([one]) => one === skill) ?? -1];
+    // The host is stopped after the last load, perhaps before it has logged how that went.
+    const hasFailed = call?.outcome ? call.outcome !== "ok" && arrived?.body !== "same" : arrived === null;
+    return hasFailed ? describeFailedLoad(skill.body ?? "", tidy(call?.output || text, outcome.places)) : arrived;
+  };
   const { listed = [], seen = seenBy([]) } = opening ?? {};
   const failure = opening ? null : (failureOf(outcome, trace, stderr)?.message ?? "It sent no request.");
   const skills = seen.map(([skill, one]): [Examined, Answer] => {
@@ -122,7 +142,7 @@ async function askOnce(
         ? stderr.split("\n").find((line) => words.some((word) => line.includes(`/${word}/`)))
         : undefined;
     const complaint = failure === null ? said : stderr.trim().split("\n").slice(-6).join(" ") || failure;
-    const body = added.has(skill) ? delivered(skill.body ?? "", added.get(skill) ?? "") : null;
+    const body = deliveredOf(skill);
     return [
       skill,
       { ...one, delivered: body, complaint: complaint ? clip(tidy(complaint, outcome.places), 400) : null },

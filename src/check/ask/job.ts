@@ -90,7 +90,7 @@ function openInstalled(
   // Our runs trust every workspace. The user's do not.
   const inProject =
     realPath(project) === realPath(home) || trusts?.(user, project) === false ? [] : present(project, roots.project);
-  const own = host.installedSetUp?.(user);
+  const own = host.installedSetUp?.(user, project);
   const opened = [...inHome, ...(own?.read ?? []), ...inProject.map((folder) => join(project, folder))].filter((path) =>
     existsSync(path),
   );
@@ -116,6 +116,7 @@ function openInstalled(
   job.sandbox.read = distinct([...opened, ...linked, ...targets.filter((path) => existsSync(path))]);
   job.workspace = [copies.keep(treeOf(inProject.map((path) => ({ kind: "link", path, target: join(project, path) }))))];
   job.settings = own?.settings ?? {};
+  job.env = own?.env ?? {};
   // A run has the host's folders in their usual places.
   const folders = [...present(home, roots.home).map((folder) => join(home, folder)), ...(own?.read ?? [])];
   const outermost = folders.filter((path) => !folders.some((other) => other !== path && isWithin(path, other)));

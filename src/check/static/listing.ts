@@ -1,4 +1,6 @@
+import { join } from "node:path";
 import type { User } from "../../hosts/host.ts";
+import type { SkillSwitch } from "../../hosts/installed.ts";
 import type { SkillTraits } from "../../hosts/skill-traits.ts";
 import { groupBy } from "../../model/lists.ts";
 import { plural } from "../../model/text.ts";
@@ -16,11 +18,15 @@ interface Seated extends Seat {
 export function judgeListing(skills: readonly Examined[], host: KnownHost, collection: Collection, user: User): void {
   const { name, traits } = host;
   const seatOf = seating(host, collection, user);
+  const findSwitch = switchFinder(host, collection, user);
   const seated: Seated[] = [];
+  const switchedOff: [Examined, SkillSwitch][] = [];
   const unfound: [Examined, Fault][] = [];
   for (const skill of skills) {
     const seat = isRead(skill) ? seatOf(skill) : null;
+    const switched = seat && findSwitch(skill);
     if (seat && "rule" in seat) unfound.push([skill, seat]);
+    else if (switched) switchedOff.push([skill, switched]);
     else if (seat && isListed(skill.predictions[name])) seated.push({ ...seat, skill });
   }
   const groups = groupBy(seated, ({ skill, folder }) => (traits.clash.by === "folder" ? folder : skill.name));
@@ -37,8 +43,35 @@ export function judgeListing(skills: readonly Examined[], host: KnownHost, colle
     if (other) giveWay(skill, other, name);
     else lose(skill, fault, [name]);
   }
+  for (const [skill, { setting, keepsName }] of switchedOff) {
+    forget(skill, name);
+    const other = byName.get(skill.name);
+    if (other && isCopy(skill, other)) giveWay(skill, other, name);
+    else {
+      const message = `Your setting ${setting} keeps ${keepsName ? "the description" : "the skill"} from the model.`;
+      skill.predictions[name] = { status: keepsName ? "name-only" : "absent", description: null };
+      blame(
+        skill,
+        { rule: "switched-off", message, fix: "Nothing, if that is meant. Otherwise change the setting." },
+        name,
+      );
+    }
+  }
   // Beside a plugin's skill, whose name has the plugin's in front, a built-in one is no rival.
   for (const { skill } of collection.plugin ? [] : listed) judgeBuiltIn(skill, host);
+}
+
+/** For installed skills: the user's setting that switches a skill off, in every folder where the host would find it. */
+function switchFinder(host: KnownHost, { installed }: Collection, user: User): (skill: Examined) => SkillSwitch | null {
+  const findSwitch = installed && host.installedSetUp?.(user, installed.project).findSwitch;
+  if (!findSwitch) return () => null;
+  const roots = rootsFor(host.traits, user);
+  return ({ name, places }) => {
+    const switches = places
+      .filter((place) => isInRoots({ places: [place] }, roots))
+      .map(({ scope, path }) => findSwitch({ name, folder: join(installed[scope], path) }));
+    return switches.every(Boolean) ? (switches[0] ?? null) : null;
+  };
 }
 
 function isRead({ body, description }: Examined): boolean {
@@ -46,7 +79,7 @@ function isRead({ body, description }: Examined): boolean {
 }
 
 /** A broken link bites only on a host that reads its folder, and has no other way to the skill. */
-function isInRoots({ places }: Examined, roots: SkillTraits["roots"]): boolean {
+function isInRoots({ places }: Pick<Examined, "places">, roots: SkillTraits["roots"]): boolean {
   return places.some((place) => roots[place.scope].some((path) => isUnder(place, { ...place, path })));
 }
 

@@ -59,6 +59,7 @@ const TABLE = {
     "A SKILL.md at a repository's root hides the skills below",
   ],
   "unread-folder": ["error", all, "The skill is installed only where the host does not look"],
+  "switched-off": ["info", all, "Your own settings keep the skill, or its description, from the model"],
   "untrusted-project": ["error", (host) => host.trusts, "The skill is in a project that the host does not trust"],
   "duplicate-name": ["error", all, "Two different skills share a name"],
   "name-taken": ["info", none, "Installing the skill would replace another in your home"],

@@ -1,9 +1,11 @@
 import { basename, join } from "node:path";
 import { isWithin } from "../../model/paths.ts";
+import { MANIFEST, RECORDS } from "../../results/manifest.ts";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
 import { entriesOf, isLink, realOf, statOf, textOf } from "./disk.ts";
 
 const PASSED_OVER = new Set(["node_modules", ".git", ".skilltrial", ".venv", "__pycache__"]);
+const BESIDE_MANIFEST = ["inputs", RECORDS];
 const DEEPEST = 12;
 const MOST_FOLDERS = 100_000;
 const NEAR_MISS = /^skill\.(md|markdown|mdx|md\.txt)$|^SKILLS\.md$/i;
@@ -43,10 +45,12 @@ export function search(start: string, { isRoot = false, inside = false, marks }:
     if (seen >= 8 || above.length > DEEPEST || above.includes(real) || visits.size > MOST_FOLDERS) return;
     visits.set(real, seen + 1);
     const entries = entriesOf(folder);
+    const names = entries.map(({ name }) => name);
+    // A results folder or a bundle keeps a snapshot of each skill that was tried.
+    if (names.includes(MANIFEST) && names.some((name) => BESIDE_MANIFEST.includes(name))) return;
     const top = above.length === 0;
     const holdsSkills = (top && isRoot) || basename(folder) === "skills";
     if (marks && entries.some(({ name }) => marks.has(name))) found.marked.push(folder);
-    const names = entries.map(({ name }) => name);
     const own = names.includes(SKILL_FILE)
       ? SKILL_FILE
       : names.find((name) => isNearMiss(folder, name, top && !isRoot));

@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { type Fields, fields } from "../../model/json.ts";
+import { type Fields, fields, list, text } from "../../model/json.ts";
+import { expandHome, realPath } from "../../model/paths.ts";
 import { parseToml } from "../formats.ts";
 import type { Host } from "../host.ts";
 import { codexHome } from "./login.ts";
@@ -20,5 +21,15 @@ export const installedSetUp: Host["installedSetUp"] = (user) => {
       model,
       features: given({ omit_skill_descriptions, plugins: plugins && true }),
     }),
+    findSwitch({ name, folder }) {
+      if (fields(skills).include_instructions === false) return { setting: "skills.include_instructions" };
+      const file = realPath(join(folder, "SKILL.md"));
+      const rule = list(fields(skills).config)
+        .map(fields)
+        .findLast(
+          (one) => one.name === name || (text(one.path) && realPath(expandHome(text(one.path), user.home)) === file),
+        );
+      return rule?.enabled === false ? { setting: "skills.config" } : null;
+    },
   };
 };

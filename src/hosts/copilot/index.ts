@@ -3,6 +3,7 @@ import { HOOK_EVENTS } from "../../model/trial.ts";
 import type { Host } from "../host.ts";
 import { condense } from "./condense.ts";
 import { dialect } from "./dialect.ts";
+import { installedSetUp } from "./installed.ts";
 import { launch, unpackedIn } from "./launch.ts";
 import { listed } from "./listing.ts";
 import { findLogin, ownHome } from "./login.ts";
@@ -54,5 +55,6 @@ export const copilot: Host = {
   saved,
   reportsCost: false,
   dialect,
+  installedSetUp,
   traits,
 };

@@ -1,6 +1,7 @@
 import { HOOK_EVENTS } from "../../model/trial.ts";
 import type { Host } from "../host.ts";
 import { dialect } from "./dialect.ts";
+import { installedSetUp } from "./installed.ts";
 import { launch } from "./launch.ts";
 import { listed } from "./listing.ts";
 import { findLogin, findRoute } from "./login.ts";
@@ -42,5 +43,6 @@ export const gemini: Host = {
   saved,
   reportsCost: false,
   dialect,
+  installedSetUp,
   traits,
 };

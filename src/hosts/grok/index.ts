@@ -3,6 +3,7 @@ import type { Host } from "../host.ts";
 import { qualified } from "../plugins.ts";
 import { fitsAnArgument, isStrict } from "../schemas.ts";
 import { dialect } from "./dialect.ts";
+import { installedSetUp } from "./installed.ts";
 import { launch } from "./launch.ts";
 import { listed } from "./listing.ts";
 import { findLogin, findRoute } from "./login.ts";
@@ -59,5 +60,6 @@ export const grok: Host = {
   // Only xAI's API gives it a cost to report, and not for a subscription.
   reportsCost: false,
   dialect,
+  installedSetUp,
   traits,
 };

@@ -1,5 +1,6 @@
 import type { Host } from "../host.ts";
 import { dialect } from "./dialect.ts";
+import { installedSetUp } from "./installed.ts";
 import { invoke, launch } from "./launch.ts";
 import { listed } from "./listing.ts";
 import { findLogin } from "./login.ts";
@@ -66,5 +67,6 @@ export const opencode: Host = {
   // It prices only the models in its catalogue, and no subscription.
   reportsCost: false,
   dialect,
+  installedSetUp,
   traits,
 };
