@@ -6,7 +6,7 @@ import { allHosts } from "../hosts/registry.ts";
 import { InputError } from "../model/errors.ts";
 import { realPath } from "../model/paths.ts";
 
-export interface Found {
+interface Found {
   path: string;
   /** Only its content can tell whether it was meant: most JSON files in a folder are something else. */
   isGuess: boolean;

@@ -34,9 +34,10 @@ export const saved: SavedSessions = {
     if ((type === "user" && "prompt_index" in line) || (type === "assistant" && "model_id" in line))
       return marked(file, history);
     // With `--output-format streaming-messages-json` its lines have Claude Code's form.
-    if (line.subtype === "init" && list(line.tools).some((tool) => OWN_TOOLS.test(text(tool)))) return messages();
+    if (line.subtype === "init" && "uuid" in line && list(line.tools).some((tool) => OWN_TOOLS.test(text(tool))))
+      return messages();
     const isPiece = (type === "text" || type === "thought") && typeof line.data === "string";
-    const isCall = type.startsWith("tool_call") && "toolCallId" in line;
+    const isCall = type.startsWith("tool_call") && "toolCallId" in line && ("rawInput" in line || "status" in line);
     const isEnd = type === "end" && "stopReason" in line;
     return isPiece || isCall || isEnd || type === "available_commands" ? stream() : null;
   },
