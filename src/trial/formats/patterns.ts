@@ -1,8 +1,8 @@
 // Other tools' texts and regular expressions, as the rules of a check.
 import { literally } from "../../model/text.ts";
 
-export const START = String.raw`(?<![\s\S])`;
-export const END = String.raw`(?![\s\S])`;
+const START = String.raw`(?<![\s\S])`;
+const END = String.raw`(?![\s\S])`;
 
 /**
  * In ours, ^ and $ match at every line, and \p{...} is always a Unicode class. In theirs, that takes the flag `m` or `u`,
