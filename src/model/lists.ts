@@ -6,7 +6,8 @@ export function sum(values: readonly number[]): number {
 
 /** A sum of fractions whose last digit does not depend on their order, so that neither does a rounded figure. */
 export function stableSum(values: readonly number[]): number {
-  if (values.length < 3) return sum(values);
+  // Whole numbers add up exactly, and two numbers have only one sum.
+  if (values.length < 3 || values.every(Number.isInteger)) return sum(values);
   let [total, lost] = [0, 0];
   for (const value of Float64Array.from(values).sort()) {
     // Neumaier's summation keeps what each addition rounds away.

@@ -78,7 +78,7 @@ interface Question {
 /** A pass stands only if it would with every unmeasured run against it, and a failure only with every one in its favour. */
 function allowForUnmeasured(ruling: Ruling, question: Question, unmeasured: UnmeasuredRuns): Ruling {
   const { gate, cells, test } = question;
-  const own = unmeasured.count(gate.measure, test ? unmeasured.findCells(test) : cells);
+  const own = test ? unmeasured.countIn(test) : unmeasured.count(gate.measure, cells);
   if (own.runs === 0 && !(test && gate.rule === "better" && unmeasured.hasAnyInFamily(test))) return ruling;
   const doubt = (reason: string): Ruling => ({
     ...ruling,

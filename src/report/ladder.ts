@@ -294,7 +294,7 @@ function judgeHelped(context: Context, comparisons: readonly Comparison[]): Rung
   const effect = effectText(test.difference, test.scale);
   const scope = test.test === "fisher" ? ", this prompt only" : test.cases || test.tags ? ", in some cases" : "";
   const size = `${effect} over ${clip(test.over, 24)}${scope}${test.pool ? ", hosts pooled" : ""}`;
-  const lacking = unmeasured.count(test.measure, unmeasured.findCells(given));
+  const lacking = unmeasured.countIn(given);
   const unmeasuredAdvice = `In the comparison with ${test.over}, ${describeUnmeasured(lacking)}, which could change the difference. ${adviseOnUnmeasured(lacking)}`;
   if (test.verdict === "inconclusive") {
     const doesMatter =
@@ -332,7 +332,8 @@ function adviseOnCeiling(
   const { over, measure } = test;
   const cells = paired.filter(({ arm }) => arm === over);
   const { hits, runs } = unmeasured.tallyPlanned(measure, cells);
-  if (Math.min(hits / runs, unmeasured.valueAt("lowest", measure, cells) ?? 0) < CEILING - SLACK) return null;
+  const isLow = (rate: number | null): boolean => (rate ?? 0) < CEILING - SLACK;
+  if (isLow(hits / runs) || isLow(unmeasured.valueAt("lowest", measure, cells))) return null;
   const hosts = new Set(cells.map(({ host }) => host));
   const checked = new Set(manifest.trial.cases.flatMap(({ id, checks }) => (checks.length > 0 ? id : [])));
   const all = manifest.cells.filter((cell) => cell.arm === over && hosts.has(cell.host) && checked.has(cell.case));

@@ -2,7 +2,7 @@
 //
 // Runs are seldom unmeasured at random. A load ends a run early, for example, so the runs that time out are those that
 // did not load. A gate, or a rung of the ladder, is therefore decided only if such runs could not change it.
-import { groupBy } from "../model/lists.ts";
+import { groupBy, sum } from "../model/lists.ts";
 import { AMOUNTS } from "../model/measure.ts";
 import type { RunRecord } from "../model/record.ts";
 import { plural } from "../model/text.ts";
@@ -34,6 +34,7 @@ export class UnmeasuredRuns {
   readonly #runsIn: RunsIn;
   readonly #comparisons: readonly Comparison[];
   readonly #cells = new Map<Comparison, PairedCell[]>();
+  readonly #counts = new Map<Comparison, Unmeasured>();
   readonly #drafts = new Map<Comparison, Partial<Record<Extreme, Draft | null>>>();
 
   constructor(design: Design, runsIn: RunsIn, comparisons: readonly Comparison[]) {
@@ -55,9 +56,16 @@ export class UnmeasuredRuns {
     return found;
   }
 
+  /** Of both arms of a comparison. */
+  countIn(test: Comparison): Unmeasured {
+    const found = this.#counts.get(test) ?? this.count(test.measure, this.findCells(test));
+    this.#counts.set(test, found);
+    return found;
+  }
+
   /** The hits of a rate in these cells, out of all their planned runs. */
   tallyPlanned(measure: string, cells: readonly PairedCell[]): Tally {
-    return { hits: tallyOf(measure, cells.flatMap(this.#runsIn)).hits, runs: this.count(measure, cells).planned };
+    return { hits: tallyOf(measure, cells.flatMap(this.#runsIn)).hits, runs: sum(cells.map(({ repeats }) => repeats)) };
   }
 
   /** The measure's value in these cells. It is infinite where an amount has no bound, and null if no case can have one. */
@@ -96,7 +104,7 @@ export class UnmeasuredRuns {
 
   /** Whether another test of its family has unmeasured runs, on which its adjusted p then depends too. */
   hasAnyInFamily(test: Comparison): boolean {
-    return this.#findRelatives(test).some((other) => this.count(other.measure, this.findCells(other)).runs > 0);
+    return this.#findRelatives(test).some((other) => this.countIn(other).runs > 0);
   }
 
   /** The test behind a `no_worse_than` gate may be in no family of the trial's. */
@@ -122,7 +130,7 @@ export class UnmeasuredRuns {
   #makeDraft(extreme: Extreme, test: Comparison): Draft | null {
     const { measure } = test;
     const cells = this.findCells(test);
-    if (this.count(measure, cells).runs === 0) return test;
+    if (this.countIn(test).runs === 0) return test;
     const keyOf = (cell: Omit<PairedCell, "repeats">): string => JSON.stringify([cell.case, cell.arm, cell.host]);
     const repeats = new Map(cells.map((cell) => [keyOf(cell), cell.repeats]));
     const filled = new Map<string, Run[]>();
