@@ -1,4 +1,4 @@
-// `node scripts/setup.js demo|test|bench` takes a fresh clone to where that can run, and does only what is still to do.
+// `node scripts/setup.js demo|live|test|bench` takes a fresh clone to where that can run, and does only what is still to do.
 // It runs before any dependency is there, so it may import nothing but Node's own modules.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -7,8 +7,8 @@ import { installHosts, installRoot } from "./setup/packages.js";
 import { installPrograms } from "./setup/system.js";
 
 const [purpose] = process.argv.slice(2);
-if (!["demo", "test", "bench"].includes(purpose)) {
-  console.error("Usage: node scripts/setup.js demo|test|bench");
+if (!["demo", "live", "test", "bench"].includes(purpose)) {
+  console.error("Usage: node scripts/setup.js demo|live|test|bench");
   process.exit(2);
 }
 

@@ -2,11 +2,11 @@
 import { isOnPath, SetupError, succeeds } from "./commands.js";
 
 const PROGRAMS = [
-  { program: "git", name: "git", demo: "needed" },
+  { program: "git", name: "git", demo: "needed", live: true },
   // The demo plays only our own scripts, so it can go on unconfined.
-  { program: "bwrap", name: "bubblewrap", demo: "wanted", platform: "linux" },
+  { program: "bwrap", name: "bubblewrap", demo: "wanted", live: true, platform: "linux" },
   // Without it OpenCode (1.19.5) tries to download one, and every load of a skill fails.
-  { program: "rg", name: "ripgrep" },
+  { program: "rg", name: "ripgrep", live: true },
   // The HTML report is tested in it.
   { program: "chromium", name: "chromium" },
   // The queue's tests start their own. Only Debian and its kin call the package so.
@@ -30,6 +30,7 @@ const MANAGERS = [
 export function installPrograms(purpose) {
   const missing = () =>
     PROGRAMS.filter(({ demo, only = purpose }) => only === purpose && (purpose !== "demo" || demo))
+      .filter(({ live }) => purpose !== "live" || live)
       .filter(({ platform = process.platform }) => platform === process.platform)
       .filter(({ program }) => !isOnPath(program));
   if (missing().length === 0) return;
