@@ -14,6 +14,16 @@ const JUDGED = { explain: [{ name: "right-meaning", judge: "Does the answer say 
 const INSTRUCTIONS =
   "Before you change any file, load the house-style skill. Its file is ~/.agents/skills/house-style/SKILL.md.";
 
+/** A local server spends most of its time on the host's own prompt, so what the cases do not need is left out of it. */
+const SHORTER_PROMPTS = {
+  opencode: { permission: { task: "deny", todowrite: "deny", webfetch: "deny" } },
+  claude: {
+    permissions: { deny: ["Agent", "ListAgents", "ReportFindings", "ScheduleWakeup", "Workflow"] },
+    // The attribution starts the system prompt and differs for each case, so the server could reuse none of its work.
+    env: { CLAUDE_CODE_DISABLE_BUNDLED_SKILLS: "1", CLAUDE_CODE_ATTRIBUTION_HEADER: "0" },
+  },
+};
+
 export function hostEntry(host, model, origin) {
   return { host, model, base_url: host === "claude" ? origin : `${origin}/v1` };
 }
@@ -27,6 +37,7 @@ export function writeTrial(folder, settings) {
     skill,
     workspace,
     ...settings,
+    every_arm: { settings: SHORTER_PROMPTS },
     arms: { skill: { skills: [SKILL] }, told: { skills: [SKILL], instructions: INSTRUCTIONS } },
     cases: cases
       .filter(({ id }) => CASES.includes(id))
