@@ -190,7 +190,7 @@ test("a file outside its skill finds it by name, or asks for --skill", () => {
   expect(() => p.plan("evals/x.csv")).toThrow("--skill PATH");
   const plan = p.plan("evals/x.csv", { skill: join(p.dir, "greet"), workspace: p.dir });
   expect([subject(plan), placed(plan).includes("evals/x.csv")]).toEqual(["greet", false]);
-  expect(placed(plan)).toContain("greet/SKILL.md");
+  expect(placed(plan)).toEqual([".agents/skills/wave/SKILL.md", "evals/wave.prompts.csv"]);
 });
 
 test("the judge is a host of the trial whose model can be pinned, unless one is named", () => {
