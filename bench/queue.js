@@ -21,7 +21,7 @@ const cases = [{ id: "only", prompt: "reply done", checks: [{ answer: { contains
 writeFileSync(join(root, "trial.yaml"), JSON.stringify({ hosts: ["trivial"], arms: { plain: {} }, cases }));
 
 function batch(out, runs, ...flags) {
-  const args = [CLI, "run", "--adapter", ADAPTER, "--out", out, "--repeats", String(runs), ...flags];
+  const args = [CLI, "run", "--yes", "--adapter", ADAPTER, "--out", out, "--repeats", String(runs), ...flags];
   const { clock, cpu } = cost(args, root, envOf("coordinator"));
   const { records } = readResults(join(root, out));
   const sound = records.filter(({ pass, attempts }) => pass && attempts === 1);

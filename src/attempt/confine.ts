@@ -52,7 +52,7 @@ export function policyFor(
 }
 
 /** These make a program load other code, so the sandbox's own program must never be started with them. */
-export const LOADER_VARIABLE = /^(LD_|DYLD_|GCONV_PATH$|GLIBC_TUNABLES$|LOCPATH$|NLSPATH$|MALLOC_TRACE$)/;
+const LOADER_VARIABLE = /^(LD_|DYLD_|GCONV_PATH$|GLIBC_TUNABLES$|LOCPATH$|NLSPATH$|MALLOC_TRACE$)/;
 
 /** The command and variables that run `argv` in the sandbox. Loader variables are set only once it is inside. */
 export function confineCommand(

@@ -5,7 +5,6 @@ import { hostNamed } from "../hosts/registry.ts";
 import { routeByVariables, secretsIn } from "../hosts/variables.ts";
 import { BlockedError } from "../model/errors.ts";
 import { isFields } from "../model/json.ts";
-import { clip } from "../model/text.ts";
 import type { HostEntry } from "../model/trial.ts";
 
 export const STAND_IN_LOGIN: Login = { source: "the stand-in", key: "stand-in-made-up-key" };
@@ -78,18 +77,13 @@ function isUnder(url: string, address: string): boolean {
   return normalise(url).startsWith(normalise(address));
 }
 
-/** The cause and the next step, for when the provider has answered a run with 401 or 403. */
-export function explainRefusedLogin(entry: HostEntry, home: "fresh" | "own", user: User, answer: string): string {
+/** The next step, for when the provider has answered a run of this entry with 401 or 403. */
+export function adviseOnRefusedLogin(entry: HostEntry, home: "fresh" | "own", user: User): string {
   const host = hostNamed(entry.host);
-  const { name, base_url, api_key_env } = entry;
-  if (sendsDummy(entry, host, user, home)) {
-    const cause = `${base_url} wants a key (${clip(answer, 200)}). Your own login is never sent to a trial's base_url.`;
-    return `${name}: ${cause}\nExport that server's key, and name the variable in this entry's "api_key_env".`;
-  }
-  const checkKey = api_key_env ? `Check the key in ${api_key_env}.` : "";
-  const next =
-    api_key_env && base_url ? checkKey : `${checkKey && `${checkKey} Or log in another way. `}${host.login.advice}`;
-  return `${name}: the provider refused ${host.title}'s login (${clip(answer, 200)}).\n${next}`;
+  if (entry.api_key_env) return `Check the key in ${entry.api_key_env}.`;
+  if (!sendsDummy(entry, host, user, home)) return host.login.advice;
+  const cause = `${entry.base_url} wants a key, and was sent a dummy: your own login is never sent to a trial's base_url.`;
+  return `${cause} Export that server's key, and name the variable in this entry's "api_key_env".`;
 }
 
 /** All that must be kept out of the results. Own logins are read anew, since the host may have renewed them. */

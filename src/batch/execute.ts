@@ -1,10 +1,13 @@
 import { setMaxListeners } from "node:events";
-import { explainRefusedLogin } from "../attempt/login.ts";
+import { adviseOnRefusedLogin } from "../attempt/login.ts";
 import { judgeRefusal } from "../grade/judge/judgement.ts";
+import type { User } from "../hosts/host.ts";
+import { hostNamed } from "../hosts/registry.ts";
 import { BlockedError } from "../model/errors.ts";
 import type { RunRecord } from "../model/record.ts";
 import { clip } from "../model/text.ts";
 import type { BatchEntry } from "../results/manifest.ts";
+import type { Failure } from "../score/status.ts";
 import type { Budget } from "./budget.ts";
 import type { Guard } from "./guard.ts";
 import { type Run, runName } from "./order.ts";
@@ -133,7 +136,7 @@ export async function execute(
       halt(
         {
           kind: "auth",
-          message: explainRefusedLogin(run.cell.job.host, run.cell.job.home, scorer.site.user, failure.message),
+          message: describeRefusedLogin(run, failure, scorer.site.user),
         },
         "now",
       );
@@ -181,4 +184,10 @@ export async function execute(
   if (!signal.aborted) haltOn(guard?.change());
   // A cap that the last run reached has stopped nothing.
   return done === runs.length ? stops.filter(({ kind }) => kind !== "budget") : stops;
+}
+
+function describeRefusedLogin({ cell }: Run, { message }: Failure, user: User): string {
+  const { host: entry, home } = cell.job;
+  const cause = `${cell.host}: the provider refused ${hostNamed(entry.host).title}'s login (${clip(message, 200)}).`;
+  return `${cause}\n${adviseOnRefusedLogin(entry, home, user)}`;
 }

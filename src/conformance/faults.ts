@@ -32,11 +32,11 @@ function assertError(result: RigResult, ...kinds: string[]): void {
 
 /** No fault may pass for a clean negative or a miss, and no count may be made up. */
 export const FAULT_CHECKS: Record<string, (rig: Rig) => Promise<void>> = {
-  async "a 401 ends the batch within 15 s, and says how to log in"(rig) {
+  async "a 401 ends the batch within 15 s, and names the key"(rig) {
     const result = await rig.run({ cases: [NEGATIVE], intercept: () => refusal(401) });
     assertError(result, "auth");
     assert.ok(Date.now() - (result.heard[0]?.at ?? 0) < 15_000);
-    assert.ok(result.stops[0]?.message.includes(rig.host.login.advice));
+    assert.ok(result.stops[0]?.message.includes("Check the key in MADE_UP_KEY"));
   },
 
   async "a 429 is waited out, and the run is made"(rig) {

@@ -33,7 +33,10 @@ test("a change stops run, and --register, until it is amended", async () => {
   const { run, write, lock, changes } = await registered();
   const before = lock();
   write({ "hidden/verify.sh": "false\n", "trial.yaml": `${TRIAL}seed: 2\ngates: [{ at_least: 0.5 }]\n` });
-  for (const args of [["run"], ["plan", "--register"]]) {
+  for (const args of [
+    ["run", "--yes"],
+    ["plan", "--register"],
+  ]) {
     const { code, stderr } = await run(args);
     expect(code).toBe(2);
     expect(stderr).toMatch(
@@ -66,5 +69,8 @@ test("flags are departures, and cannot be registered; a damaged lock is refused"
   );
   expect((await run(["plan", "--register", ...flags])).code).toBe(2);
   write({ "trial.lock.json": '{ "format": 1, "trials": { "trial.yaml": {} } }' });
-  expect(await run(["run"])).toMatchObject({ code: 2, stderr: expect.stringContaining("trial.lock.json: is damaged") });
+  expect(await run(["run", "--yes"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("trial.lock.json: is damaged"),
+  });
 });

@@ -26,7 +26,7 @@ async function trial(host, files, body, script = [], { env, prepare } = {}) {
   const entry = JSON.stringify({ host, base_url: standIn.origin + dialect.basePath, api_key_env: "KEY" });
   const one = project({ ...FILES, ...files, "trial.yaml": `hosts: [${entry}]\nrepeats: 1\n${body}` });
   prepare?.(one);
-  const result = await one.run(["run", "--out", "out", "--no-early-stop", "--jobs", "1"], {
+  const result = await one.run(["run", "--yes", "--out", "out", "--no-early-stop", "--jobs", "1"], {
     KEY: "made-up-key",
     ...env,
   });

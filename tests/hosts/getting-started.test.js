@@ -32,7 +32,9 @@ test("getting started leads from one SKILL.md to a report", async () => {
         const entry = JSON.stringify(model.entry("claude"));
         p.write({ "trial.yaml": p.read("trial.yaml").replace("[claude]", `[${entry}]`) });
       }
-      const { code, stdout, stderr } = await p.run(words, line === "run" ? { TRIAL_KEY: KEY } : {});
+      const { code, stdout, stderr } = await (line === "run"
+        ? p.run([...words, "--yes"], { TRIAL_KEY: KEY })
+        : p.run(words));
       expect(code, `${line}: ${stderr}`).toBe(0);
       printed[line] = stdout;
       if (line === "run") expect(existsSync(join(p.dir, /^Report: (.*)$/m.exec(stderr)[1]))).toBe(true);

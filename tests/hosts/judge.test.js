@@ -18,7 +18,7 @@ test("the judge is asked once for the same work, with no tools, and its cost is 
   expect([spent.cost_usd, others]).toEqual([expect.closeTo(spent.tokens / 1e6, 9), []]);
   expect(spent.tokens).toBeLessThan(1.5 * (bench.requests[0].text.length / 4));
   expect(stdout).toMatch(/The judge used [\s\S]*is not calibrated on "Does the answer/);
-  expect(JSON.parse((await p.cli(["rescore", "out", "--json"])).stdout).judge.spent).toEqual(spent);
+  expect(JSON.parse((await p.cli(["rescore", "--yes", "out", "--json"])).stdout).judge.spent).toEqual(spent);
   expect([bench.requests.length, p.holding(KEY)]).toEqual([1, []]);
 });
 
@@ -29,7 +29,7 @@ test("on Codex, an invented quote gets one more try, never passes, and is not as
   expect(p.records()).toMatchObject([
     { status: "ok", pass: null, checks: [{ detail: expect.stringContaining("quote is not in the work") }] },
   ]);
-  await p.cli(["rescore", "out"]);
+  await p.cli(["rescore", "--yes", "out"]);
   expect(bench.requests.map(({ prompt }) => prompt.includes("An earlier reply"))).toEqual([false, true]);
 });
 
@@ -127,13 +127,13 @@ test("a review is null until it is labelled, and the label outlasts rescore and 
   expect((await p.cli(["labels", "out", "--out", "l.csv"])).code).toBe(2);
   expect(p.read("l.csv")).not.toMatch(/plain|claude|,=/);
   p.write({ "l.csv": p.read("l.csv").replace(",,,Write the sly", ",No,Cold,Write the sly") });
-  expect((await p.cli(["rescore", "out", "--labels", "l.csv"])).code).toBe(0);
+  expect((await p.cli(["rescore", "--yes", "out", "--labels", "l.csv"])).code).toBe(0);
   expect(JSON.parse((await p.cli(["labels", "out", "--json"])).stdout).questions).toMatchObject([
     { task: "Write the good note." },
   ]);
   p.write({ "l.yaml": "good.plain.claude.1: yes\n" });
-  await p.cli(["rescore", "out", "--labels", "l.yaml"]);
-  await p.cli(["rescore", "out"]);
+  await p.cli(["rescore", "--yes", "out", "--labels", "l.yaml"]);
+  await p.cli(["rescore", "--yes", "out"]);
   await p.run(0);
   expect(byCase(({ pass, checks: [{ detail }] }) => [pass, detail])).toEqual({
     good: [true, "Labelled yes."],
@@ -149,14 +149,14 @@ test("calibrate counts the judge's errors, asks anew, fails on a control, and is
   const { p, bench, entry } = await judged({ answers: { wrong: GOOD }, judge: gullible });
   await p.run(0);
   p.write({ "l.csv": "id;label\nwrong.plain.claude.1;FALSE\n" });
-  const calibrate = (...flags) => p.cli(["calibrate", "out", "--labels", "l.csv", ...flags]);
+  const calibrate = (...flags) => p.cli(["calibrate", "--yes", "out", "--labels", "l.csv", ...flags]);
   const capped = await calibrate("--max-tokens", "10", "--jobs", "1", "--json");
   expect([capped.code, JSON.parse(capped.stdout).questions, bench.requests.length]).toEqual([3, [], 2]);
   const { code, stdout } = await calibrate("--repeats", "2");
   expect([code, bench.requests.length]).toEqual([1, 2 + 3 * 2]);
   expect(stdout).toMatch(/false passes +1\/1.*stable +1\/1.*refused +an empty.*PASSED 2\/2.*wrong.plain.claude.1/s);
   expect((await p.cli(["report", "out"])).stdout).toMatch(/was calibrated on .*false passes 1\/1.*do not trust/);
-  expect((await p.cli(["run", "--out", "later"])).stdout).toContain("was calibrated on");
+  expect((await p.cli(["run", "--yes", "--out", "later"])).stdout).toContain("was calibrated on");
   p.change({ judge: { ...entry, model: "pinned-2" } });
-  expect((await p.cli(["rescore", "later"])).stdout).toContain("(claude, pinned-2) is not calibrated");
+  expect((await p.cli(["rescore", "--yes", "later"])).stdout).toContain("(claude, pinned-2) is not calibrated");
 });

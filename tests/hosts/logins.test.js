@@ -132,6 +132,12 @@ test("a subscriber whose Codex login is in the keyring is not billed through OPE
   expect(model.requests).toEqual([]);
 });
 
+test("a usual login that is refused gets the way to log in again", async () => {
+  const model = await provider(() => refuse(401));
+  const env = { ANTHROPIC_API_KEY: KEY, ...model.pairing("claude") };
+  expect((await trial({ hosts: ["claude"] }).run(3, [], { env })).stderr).toMatch(/refused.*claude setup-token/s);
+});
+
 test("an api_key_env that is not set is named", async () => {
   const model = await provider();
   const { stderr } = await trial({ hosts: [model.entry("claude")] }).run(3, [], { env: { TRIAL_KEY: "" } });

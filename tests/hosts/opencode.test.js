@@ -37,13 +37,15 @@ test("in the user's own home it takes their provider, login and set-up, and the 
 
 test("an effort that the model lacks is an error, and no request is paid for", async () => {
   const model = await provider(() => DONE);
-  const settings = { opencode: { provider: { anthropic: { options: { baseURL: `${model.origin}/v1` } } } } };
+  const theirs = { provider: { anthropic: { options: { baseURL: `${model.origin}/v1` } } } };
   const p = trial(
     {
       hosts: [{ host: "opencode", model: "anthropic/claude-sonnet-4-5", effort: "heroic" }],
-      arms: { skill: { skills: ["./greet"], settings } },
     },
-    { [`~/${AUTH}`]: JSON.stringify({ anthropic: { type: "api", key: "made-up-saved-key-91c4" } }) },
+    {
+      [`~/${AUTH}`]: JSON.stringify({ anthropic: { type: "api", key: "made-up-saved-key-91c4" } }),
+      "~/.config/opencode/opencode.json": JSON.stringify(theirs),
+    },
   );
   await p.run(3);
   expect(p.records()[0].error.message).toMatch(/has no effort "heroic"\. It has: .*high/);

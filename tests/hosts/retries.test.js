@@ -48,13 +48,13 @@ test.each([
   expect([resumed.code, made("none"), made("skill")]).toEqual([0, 3, 3]);
 });
 
-test("a refused login ends the whole batch, and names the host and the way to log in", async () => {
+test("a refused login ends the whole batch, and names the host and the key", async () => {
   const model = await provider(() => refuse(401));
   const p = trial({ hosts: [model.entry("claude")], repeats: 30 });
   const { stderr } = await p.run(3, ["--jobs", "2"]);
   // The host alone would try ten times a run.
   expect(model.requests.length).toBeLessThanOrEqual(8);
-  expect(stderr).toMatch(/Claude Code's login.*TRIAL_KEY.*claude setup-token/s);
+  expect(stderr).toMatch(/Claude Code's login.*Check the key in TRIAL_KEY/s);
   expect(p.stored().length).toBeLessThanOrEqual(2);
   for (const record of p.records()) expect(record).toMatchObject({ error: { kind: "auth" }, trigger: null });
 });

@@ -22,7 +22,7 @@ const isProposer = ({ prompt }) => prompt.includes('{"descriptions"');
 const tuning =
   (p) =>
   async (code, ...flags) => {
-    const result = await p.cli(["tune", "--held-out", "80%", "--jobs", "2", ...flags]);
+    const result = await p.cli(["tune", "--yes", "--held-out", "80%", "--jobs", "2", ...flags]);
     expect(result.code, result.stderr).toBe(code);
     return result;
   };

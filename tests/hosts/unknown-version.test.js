@@ -29,7 +29,10 @@ repeats: 1
 hosts: [{ host: claude, base_url: "${standIn.origin}", api_key_env: KEY }]
 cases: [{ prompt: Hi, should_trigger: true }, { prompt: Ho, should_trigger: false }]`,
   });
-  const { stdout, stderr } = await run(["run", "--out", "out", "--yes"], { KEY: "made-up-key", PATH: `${dir}/bin:${PATH}` });
+  const { stdout, stderr } = await run(["run", "--out", "out", "--yes"], {
+    KEY: "made-up-key",
+    PATH: `${dir}/bin:${PATH}`,
+  });
   expect(
     records().map(({ trigger }) => trigger),
     stderr,

@@ -1,4 +1,4 @@
-import { hostNamed } from "../../hosts/registry.ts";
+import { adviseOnRefusedLogin } from "../../attempt/login.ts";
 import type { Grade, Spend } from "../../model/record.ts";
 import { clip, some } from "../../model/text.ts";
 import type { HostEntry } from "../../model/trial.ts";
@@ -57,7 +57,9 @@ export async function judgement(question: string, material: Material, bench: Ben
     if ("failure" in asked) {
       const { kind, message } = asked.failure;
       const detail = `The judge (${entry.host}, ${entry.model}) gave no reply (${kind}): ${clip(message, 300)}`;
-      if (kind === "auth" || kind === "quota") refusals.set(asking.site, `${detail}\n${adviceOn(kind, entry)}`);
+      if (kind === "auth")
+        refusals.set(asking.site, `${detail}\n${adviseOnRefusedLogin(entry, home, asking.site.user)}`);
+      if (kind === "quota") refusals.set(asking.site, `${detail}\nWait for its quota, or pin another "judge".`);
       return graded(null, detail, { unfinished: "broke" });
     }
     const reading = readReply(asked.text, material);
@@ -72,11 +74,6 @@ export async function judgement(question: string, material: Material, bench: Ben
   // A no needs no quote. To drop it for a bad one would take failures out of the pass rate, and leave the passes in.
   if (saidNo) return graded(false, `The judge said no twice, but ${unusable}.`, { unfounded: true });
   return graded(null, `The judge's reply was unusable twice: ${unusable}.`);
-}
-
-function adviceOn(kind: "auth" | "quota", { host, api_key_env }: HostEntry): string {
-  if (kind === "quota") return 'Wait for its quota, or pin another "judge".';
-  return api_key_env ? `Check the key in ${api_key_env}.` : hostNamed(host).login.advice;
 }
 
 function scriptedReply(verdict: boolean, { parts }: Material): string {
