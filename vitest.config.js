@@ -7,7 +7,7 @@ const suite = (name, options) => ({
     name,
     include: [`tests/${name}/**/*.test.js`],
     // Node loads the build itself, as it does for users, and far sooner than Vite would.
-    server: { deps: { external: [/\/(build|dist)\//] } },
+    server: { deps: { external: [/\/dist\//] } },
     ...options,
   },
 });
@@ -41,6 +41,7 @@ export default defineConfig({
     projects: [
       suite("unit", { ...SHARING, testTimeout: 120_000 }),
       suite("cli", { ...SHARING, testTimeout: 180_000, hookTimeout: 180_000 }),
+      suite("contract", { ...SHARING, testTimeout: 180_000 }),
       suite("hosts", { testTimeout: 600_000, hookTimeout: 600_000, exclude: [SIGNALS] }),
       // Last and alone: it holds the times within which a batch must end, which a starved machine would miss.
       suite("signals", { testTimeout: 300_000, include: [SIGNALS], sequence: { groupOrder: 1 } }),

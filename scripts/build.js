@@ -1,45 +1,87 @@
-// Compiles src/ to build/, a file for a file, and makes what ships from that: dist/ and the JSON Schema.
-// `--if-changed` keeps a current build. `--no-check` spares an install the type checker; such a build is current only
-// for another install.
+// Builds dist/: our own code in a few files, and its type declarations. Libraries are dependencies, and stay outside.
+//   --if-changed  keeps a build that is current
+//   --no-check    does not check the types, as an install need not
+//   --no-types    writes no declarations, which takes most of the time; enough to run the command line
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { isAbsolute, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
-const STAMP = "build/.built-from";
-const SCHEMA = "trial.schema.json";
+const STAMP = "dist/.built-from";
 
-function hashOf(paths) {
+/** By their path in dist/. These share chunks, so a host that a program registers is the one that the CLI finds. */
+const ENTRIES = {
+  index: "src/index.ts",
+  "conformance/index": "src/conformance/index.ts",
+  "cli/main": "src/cli/main.ts",
+  "action/main": "src/action/main.ts",
+};
+
+/** Each of these is run or copied by its path, so it must be whole in one file. */
+const listPrograms = () =>
+  ["attempt/reaper", ...readdirSync("src/hosts").map((host) => `hosts/${host}/bridge`)].filter((name) =>
+    existsSync(`src/${name}.ts`),
+  );
+
+function hashSources() {
+  const sources = readdirSync("src", { recursive: true }).filter((path) => /\.tsx?$/.test(path));
   const hash = createHash("sha256");
-  for (const path of paths.filter(existsSync)) hash.update(`${path}\0${readFileSync(path)}\0`);
+  for (const path of [
+    ...sources.map((one) => `src/${one}`).sort(),
+    "scripts/build.js",
+    "tsconfig.json",
+    "package-lock.json",
+  ])
+    hash.update(`${path}\0${readFileSync(path)}\0`);
   return hash.digest("hex");
 }
 
-const filesIn = (folder) =>
-  readdirSync(folder, { recursive: true })
-    .filter((path) => /\.(tsx?|js)$/.test(path))
-    .map((path) => `${folder}/${path}`)
-    .sort();
+/** Node takes longer to find and link hundreds of small modules than to run them. */
+async function bundle(input) {
+  const { build } = await import("rolldown");
+  await build({
+    input,
+    platform: "node",
+    external: (name) => !name.startsWith(".") && !name.startsWith("src/") && !isAbsolute(name),
+    preserveEntrySignatures: "strict",
+    output: { dir: "dist", comments: false, chunkFileNames: "chunks/[name]-[hash].js" },
+    onLog: (level, log, handle) => handle(level === "warn" ? "error" : level, log),
+  });
+}
+
+/** Keeps only the declarations that the API leads to. */
+function writeDeclarations(checksTypes) {
+  const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
+  try {
+    execFileSync(process.execPath, [tsc, ...(checksTypes ? [] : ["--noCheck"])], { stdio: "inherit" });
+  } catch {
+    process.exit(1);
+  }
+  const { exports } = JSON.parse(readFileSync("package.json", "utf8"));
+  const roots = Object.values(exports).flatMap(({ types }) => types ?? []);
+  const list = [tsc, "--listFilesOnly", "--ignoreConfig", "--module", "nodenext", ...roots];
+  const needed = new Set(
+    execFileSync(process.execPath, list, { encoding: "utf8" })
+      .split("\n")
+      .map((path) => resolve(path)),
+  );
+  for (const path of readdirSync("dist/types", { recursive: true }))
+    if (path.endsWith(".d.ts") && !needed.has(resolve("dist/types", path))) rmSync(resolve("dist/types", path));
+}
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+// A build of a higher level serves wherever a lower one is asked for.
+const level = process.argv.includes("--no-types") ? 0 : process.argv.includes("--no-check") ? 1 : 2;
 // Taken before the build, so that a file saved meanwhile is built the next time.
-const inputs = hashOf([...filesIn("src"), ...filesIn("scripts"), "tsconfig.json", "package-lock.json"]);
-const stamp = (isChecked) => `${inputs} ${hashOf([SCHEMA, "dist/cli/main.js"])}${isChecked ? " checked" : ""}\n`;
-const checksTypes = !process.argv.includes("--no-check");
-const isCurrent = existsSync(STAMP) && [stamp(true), stamp(checksTypes)].includes(readFileSync(STAMP, "utf8"));
-if (isCurrent && process.argv.includes("--if-changed")) process.exit(0);
+const sources = hashSources();
+const [builtFrom, builtLevel] = existsSync(STAMP) ? readFileSync(STAMP, "utf8").split(" ") : [];
+if (process.argv.includes("--if-changed") && builtFrom === sources && Number(builtLevel) >= level) process.exit(0);
 
 console.error("Building dist/ ...");
-for (const folder of ["build", "dist"]) rmSync(folder, { recursive: true, force: true });
-try {
-  const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
-  execFileSync(process.execPath, [tsc, ...(checksTypes ? [] : ["--noCheck"])], { stdio: "inherit" });
-} catch {
-  process.exit(1);
-}
-await (await import("./build/code.js")).writeCode();
-(await import("./build/types.js")).writeTypes();
-const { trialJsonSchema } = await import("../dist/index.js");
-writeFileSync(SCHEMA, `${JSON.stringify(trialJsonSchema(), null, 2)}\n`);
-writeFileSync(STAMP, stamp(checksTypes));
+rmSync("dist", { recursive: true, force: true });
+await Promise.all([bundle(ENTRIES), ...listPrograms().map((name) => bundle({ [name]: `src/${name}.ts` }))]);
+chmodSync("dist/cli/main.js", 0o755);
+if (level > 0) writeDeclarations(level === 2);
+writeFileSync(STAMP, `${sources} ${level}`);

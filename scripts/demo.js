@@ -1,17 +1,14 @@
 // Rehearses examples/router on the pinned Claude Code and Codex. Further arguments go to `skilltrial run`.
 import { spawn } from "node:child_process";
-import { BlockedError } from "../build/model/errors.js";
-import { provenSandbox } from "../build/sandbox/detect.js";
+import { diagnose } from "../dist/index.js";
 import { CLI, PINNED_PATH, ROOT } from "./setup/commands.js";
 
 const env = { ...process.env, PATH: PINNED_PATH };
 const args = ["run", "examples/router/trial.yaml", "--rehearse", ...process.argv.slice(2)];
 
-try {
-  if (!args.includes("--no-sandbox")) provenSandbox(env);
-} catch (error) {
-  if (!(error instanceof BlockedError)) throw error;
-  console.error(`${error.message}\n\nThe demo plays only its own scripts, so it goes on with --no-sandbox.\n`);
+const { sandbox } = await diagnose(env);
+if (!sandbox.name && !args.includes("--no-sandbox")) {
+  console.error(`${sandbox.fix}\n\nThe demo plays only its own scripts, so it goes on with --no-sandbox.\n`);
   args.push("--no-sandbox");
 }
 

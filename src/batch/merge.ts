@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import { InputError } from "../model/errors.ts";
 import { shortPath } from "../model/paths.ts";
 import { FORMAT } from "../model/record.ts";
-import { VERSION } from "../model/version.ts";
+import { VERSION } from "../model/shipped.ts";
 import type { Manifest } from "../results/manifest.ts";
 import { knownCalibrations } from "../results/shared-calibrations.ts";
 import { type Cell, cellsOf, unaskedIn, withSkipped } from "../trial/cells.ts";

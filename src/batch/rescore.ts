@@ -4,7 +4,7 @@ import { userOf } from "../attempt/user.ts";
 import { leavesOf } from "../model/check.ts";
 import { inParallel } from "../model/lists.ts";
 import type { RunRecord } from "../model/record.ts";
-import { VERSION } from "../model/version.ts";
+import { VERSION } from "../model/shipped.ts";
 import { type Summary, summarize } from "../report/summary.ts";
 import { findResults, manifestOf, resultsOf } from "../results/read.ts";
 import { knownCalibrations } from "../results/shared-calibrations.ts";

@@ -5,9 +5,9 @@ import { type Fields, fields, jsonText, mapValues, parseJson } from "../model/js
 import { shortPath } from "../model/paths.ts";
 import type { RunRecord } from "../model/record.ts";
 import { nameOf } from "../model/run-id.ts";
+import { VERSION } from "../model/shipped.ts";
 import { parseTable } from "../model/table.ts";
 import { some } from "../model/text.ts";
-import { VERSION } from "../model/version.ts";
 import { summarize } from "../report/summary.ts";
 import { type BundleIndex, bundleText, INDEX, isBundle, readBundle } from "../results/bundle.ts";
 import { MANIFEST, RECORDS } from "../results/manifest.ts";

@@ -1,7 +1,7 @@
 import { isAbsolute } from "node:path";
 import { pathToFileURL } from "node:url";
 import { distinct } from "../model/lists.ts";
-import { VERSION } from "../model/version.ts";
+import { VERSION } from "../model/shipped.ts";
 import { distinctFindings, HOST_RULES } from "./findings.ts";
 import type { CheckReport, ReportedFinding } from "./result.ts";
 import { RULES } from "./static/index.ts";

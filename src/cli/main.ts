@@ -23,7 +23,7 @@ async function answersAtOnce(): Promise<boolean> {
   const [first, second, ...rest] = process.argv.slice(2);
   if (first === "skill" && second === "sync") return (await import("./skill/sync.ts")).syncPlainly(rest);
   if (first !== "--version" || second !== undefined) return false;
-  process.stdout.write(`${(await import("../model/version.ts")).VERSION}\n`);
+  process.stdout.write(`${(await import("../model/shipped.ts")).VERSION}\n`);
   return true;
 }
 

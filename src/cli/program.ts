@@ -1,5 +1,5 @@
 import { Command, type CommanderError } from "commander";
-import { VERSION } from "../model/version.ts";
+import { VERSION } from "../model/shipped.ts";
 import { addAdapterFlag } from "./commands/adapter.ts";
 import { addGradingCommands } from "./commands/grading.ts";
 import { addMachineCommands } from "./commands/machine.ts";

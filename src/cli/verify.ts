@@ -1,8 +1,8 @@
 import { type Verification, verifyBundle } from "../bundle/verify.ts";
 import { groupBy } from "../model/lists.ts";
 import { shortPath } from "../model/paths.ts";
+import { VERSION } from "../model/shipped.ts";
 import { plural, printable, shellWord, some } from "../model/text.ts";
-import { VERSION } from "../model/version.ts";
 import { answer, EXIT, json } from "./output.ts";
 
 const MOST_IN_A_FILE = 8;

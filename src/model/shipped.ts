@@ -1,15 +1,16 @@
+// The files and the version of this package, wherever it is installed.
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 
+const require = createRequire(import.meta.url);
+
 // The package is asked for by its own name, since the build moves this code into a chunk of its choosing.
-const ROOT = dirname(createRequire(import.meta.url).resolve("skilltrial/package.json"));
+const MANIFEST = require.resolve("skilltrial/package.json");
+
+export const PACKAGE: { version: string; dependencies: object; peerDependencies: object } = require(MANIFEST);
+export const VERSION: string = PACKAGE.version;
 
 /** Where a file of this package is, given its path in the package. */
 export function shipped(path: string): string {
-  return join(ROOT, path);
-}
-
-/** Loads a JSON file or a CommonJS module of this package. */
-export function loadShipped<T>(path: string): T {
-  return createRequire(import.meta.url)(shipped(path));
+  return join(dirname(MANIFEST), path);
 }

@@ -4,7 +4,7 @@ import { HostStopError, isDiskFull, StopError } from "../batch/stops.ts";
 import { errorMessage } from "../model/errors.ts";
 import type { Job } from "../model/job.ts";
 import { sum } from "../model/lists.ts";
-import { VERSION } from "../model/version.ts";
+import { VERSION } from "../model/shipped.ts";
 import { atMost, type Connection, ignore } from "./connection.ts";
 import type { Desk } from "./desk.ts";
 import type { Offered } from "./offer.ts";

@@ -5,7 +5,7 @@ import type { Job } from "../model/job.ts";
 import { count, fields, parseJson } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import { distinct } from "../model/lists.ts";
-import { VERSION } from "../model/version.ts";
+import { VERSION } from "../model/shipped.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { type Tree, textAt } from "../snapshot/tree.ts";
 import { type Allowed, admitPaths } from "./admit.ts";

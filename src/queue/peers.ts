@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { BlockedError } from "../model/errors.ts";
-import { shipped } from "../model/shipped.ts";
+import { PACKAGE, shipped } from "../model/shipped.ts";
 
 export interface Peers {
   bullmq: typeof import("bullmq");
@@ -19,7 +19,7 @@ export function loadPeers(): Peers {
     try {
       return require.resolve(name, { paths });
     } catch {
-      const wanted = Object.entries(require(shipped("package.json")).peerDependencies).map((peer) => peer.join("@"));
+      const wanted = Object.entries(PACKAGE.peerDependencies).map((peer) => peer.join("@"));
       throw new BlockedError(
         `A queue needs ${name}, which is not installed. Run: npm install -g ${wanted.join(" ").replaceAll("^", "")}\nIf skilltrial is a project's dependency, leave out -g.`,
       );

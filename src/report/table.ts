@@ -18,7 +18,7 @@ export function linePainter(colour: boolean): Paint {
   return (text, style) => paint(text.replaceAll("\n", " "), style);
 }
 
-const stringWidth = onDemand<typeof import("string-width").default>("string-width");
+const stringWidth = onDemand<typeof import("string-width")>("string-width");
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the styles that `painter` writes
 const STYLE = /\x1b\[\d+m/g;
 /** ASCII and our own signs, which take a column each. */
@@ -26,7 +26,7 @@ const NARROW = /^[ -~±·×–…→−≈≤≥✓✗]*$/;
 
 function widthOf(painted: string): number {
   const text = painted.replace(STYLE, "");
-  return NARROW.test(text) ? text.length : stringWidth()(painted);
+  return NARROW.test(text) ? text.length : stringWidth().default(painted);
 }
 
 /** Lines of columns, two spaces apart. Cells are already painted. A column that is empty below its heading is left out. */

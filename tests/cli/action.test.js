@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { action, commit, trialOf } from "../support/action.js";
+import { bundleModule } from "../support/bundled.js";
 import { git, release } from "../support/git.js";
 import { project, ROOT, skillFile } from "../support/project.js";
 
@@ -37,9 +38,9 @@ test("check is the default, and annotates from the repository's root whatever a 
   expect(summary.split("\n").filter((line) => line && !line.startsWith("    "))).toHaveLength(1);
 });
 
-test("no text that is logged forms a command, and the summary keeps to its limit", () => {
+test("no text that is logged forms a command, and the summary keeps to its limit", async () => {
   const { root } = project();
-  const script = `import { log, writeSummary } from ${JSON.stringify(join(ROOT, "build/action/github.js"))};
+  const script = `import { log, writeSummary } from ${JSON.stringify(await bundleModule("action/github.ts", join(root, "github.mjs")))};
     log("::error::a\\n  ::error::b\\r::error::c\\n\\u00a0::error::d ##[error]e\\n\\u200b::error::f\\n:::error::g");
     writeSummary(["first", "é".repeat(600000), "last"]);`;
   const env = { GITHUB_STEP_SUMMARY: join(root, "summary") };

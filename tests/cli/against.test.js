@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { planTrial } from "../../build/index.js";
-import { hypothesesOf } from "../../build/report/hypotheses.js";
-import { textAt } from "../../build/snapshot/tree.js";
+import { planTrial } from "../../src/index.ts";
+import { hypothesesOf } from "../../src/report/hypotheses.ts";
+import { textAt } from "../../src/snapshot/tree.ts";
 import { trialOf } from "../support/action.js";
 import { git, release } from "../support/git.js";
 import { project, skillFile } from "../support/project.js";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { compareInputs, exportBundle, renderCompared, renderCsv, summarize } from "../../build/index.js";
+import { compareInputs, exportBundle, renderCompared, renderCsv, summarize } from "../../src/index.ts";
 import { folder } from "../support/folders.js";
 import { project } from "../support/project.js";
 import { casesOf, madeUp, passes, writeResults } from "../support/results.js";

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { hashOf } from "../../build/model/json.js";
-import { subjectOf } from "../../build/model/registration.js";
 import { readResults, summarize, verifyBundle } from "../../dist/index.js";
+import { hashOf } from "../../src/model/json.ts";
+import { subjectOf } from "../../src/model/registration.ts";
 import { filesIn } from "../support/bundles.js";
 import { project, skillFile } from "../support/project.js";
 import { casesOf, madeUp, passes, writeResults } from "../support/results.js";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { runId } from "../../build/model/run-id.js";
-import { planTrial } from "../../build/trial/plan.js";
+import { runId } from "../../src/model/run-id.ts";
+import { planTrial } from "../../src/trial/plan.ts";
 import { project, skillFile } from "../support/project.js";
 import { madeUp, writeResults } from "../support/results.js";
 

@@ -2,8 +2,8 @@ import { existsSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { hiddenBy } from "../../build/batch/hidden.js";
-import { planTrial } from "../../build/index.js";
+import { hiddenBy } from "../../src/batch/hidden.ts";
+import { planTrial } from "../../src/index.ts";
 import { project, skillFile } from "../support/project.js";
 
 const planOf = ({ dir, home }, path, options) => planTrial(join(dir, path), { env: { HOME: home }, ...options });

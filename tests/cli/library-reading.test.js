@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { chmodSync, existsSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { editRole, getSkill, listSkills, planTrial, updateSkill } from "../../build/index.js";
+import { editRole, getSkill, listSkills, planTrial, updateSkill } from "../../src/index.ts";
 import { git, release } from "../support/git.js";
 import { namesIn, team } from "../support/homes.js";
 import { PATH } from "../support/project.js";

@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlin
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { scanFolder } from "../../build/snapshot/folder.js";
+import { scanFolder } from "../../src/snapshot/folder.ts";
 import { git, release } from "../support/git.js";
 import { withLibrary } from "../support/library.js";
 import { project, skillFile } from "../support/project.js";

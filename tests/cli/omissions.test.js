@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { planTrial } from "../../build/index.js";
+import { planTrial } from "../../src/index.ts";
 import { git, release } from "../support/git.js";
 import { PATH, project, skillFile } from "../support/project.js";
 

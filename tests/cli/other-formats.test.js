@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { importTrial, outlineOf, planTrial } from "../../build/index.js";
+import { importTrial, outlineOf, planTrial } from "../../src/index.ts";
 import { project, skillFile } from "../support/project.js";
 
 const EVALS = "greet/evals/evals.json";

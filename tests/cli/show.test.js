@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readTimeline } from "../../build/index.js";
+import { readTimeline } from "../../src/index.ts";
 import { project } from "../support/project.js";
 import { casesOf, madeUp, passes, writeResults } from "../support/results.js";
 

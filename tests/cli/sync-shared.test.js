@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { setImmediate as tick } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { holdHome } from "../../build/library/sync/index.js";
+import { holdHome } from "../../src/library/sync/index.ts";
 import { contents, killedAt, namesIn, team } from "../support/homes.js";
 import { ROOT } from "../support/project.js";
 
@@ -50,14 +50,7 @@ test("a lease from another PID namespace holds while its process lives, and no l
   t.drop("a");
   const script = `(await import(process.argv[1])).holdHome(process.argv[2]); console.log("held");
     process.stdin.on("data", () => process.reallyExit(9));`;
-  const node = [
-    process.execPath,
-    "--input-type=module",
-    "-e",
-    script,
-    join(ROOT, "build/library/sync/claims.js"),
-    t.home,
-  ];
+  const node = [process.execPath, "--input-type=module", "-e", script, join(ROOT, "dist/index.js"), t.home];
   const wrapper =
     process.platform === "linux" ? ["bwrap", "--dev-bind", "/", "/", "--unshare-pid", "--die-with-parent"] : [];
   const [program, ...args] = [...wrapper, ...node];

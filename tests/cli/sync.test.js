@@ -11,10 +11,10 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { allHosts } from "../../build/hosts/registry.js";
-import { SKILL_FOLDERS } from "../../build/hosts/skill-folders.js";
-import { homeAt } from "../../build/library/sync/home.js";
-import { readReceipt } from "../../build/library/sync/receipt.js";
+import { allHosts } from "../../src/hosts/registry.ts";
+import { SKILL_FOLDERS } from "../../src/hosts/skill-folders.ts";
+import { homeAt } from "../../src/library/sync/home.ts";
+import { readReceipt } from "../../src/library/sync/receipt.ts";
 import { git, release } from "../support/git.js";
 import { contents, namesIn, team } from "../support/homes.js";
 import { skillFile } from "../support/project.js";

@@ -2,8 +2,9 @@ import { execFileSync } from "node:child_process";
 import { cpSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { hashOf } from "../../build/model/json.js";
 import { exportBundle, readResults, summarize, verifyBundle } from "../../dist/index.js";
+import { hashOf } from "../../src/model/json.ts";
+import { bundleModule } from "../support/bundled.js";
 import { rehash } from "../support/bundles.js";
 import { project, ROOT } from "../support/project.js";
 import { madeUp, writeResults } from "../support/results.js";
@@ -82,17 +83,17 @@ test("a changed record is named though the hashes were listed again, and so are 
   expect(await found()).toMatch(/summary.md:\d+: has /);
 });
 
-test("a build whose code or styles differ has another fingerprint", async () => {
-  const { dir, write } = project();
-  for (const path of ["build/bundle", "build/model", "build/results", "dist/vendor", "assets", "package.json"])
-    cpSync(join(ROOT, path), join(dir, path), { recursive: true });
-  symlinkSync(join(ROOT, "node_modules"), join(dir, "node_modules"));
-  const script = 'import("./build/bundle/build.js").then((build) => console.log(build.buildFingerprint()))';
-  const prints = [{}, {}, { "dist/report/new.js": "" }, { "assets/report/base.css": "" }].map((change) => {
+test("a build whose code, styles or dependencies differ has another fingerprint", async () => {
+  const { dir, write } = project({ "node_modules/yaml/package.json": '{ "version": "1.0.0" }' });
+  for (const path of ["assets", "package.json"]) cpSync(join(ROOT, path), join(dir, path), { recursive: true });
+  await bundleModule("bundle/build.ts", join(dir, "dist/fingerprint.js"));
+  const script = 'import("./dist/fingerprint.js").then((build) => console.log(build.buildFingerprint()))';
+  const upgrade = { "node_modules/yaml/package.json": '{ "version": "1.0.1" }' };
+  const prints = [{}, {}, { "dist/report/new.js": "" }, { "assets/report/base.css": "" }, upgrade].map((change) => {
     write(change);
     return execFileSync(process.execPath, ["-e", script], { cwd: dir, encoding: "utf8" });
   });
-  expect(prints.map((print) => prints.indexOf(print))).toEqual([0, 0, 2, 3]);
+  expect(prints.map((print) => prints.indexOf(print))).toEqual([0, 0, 2, 3, 4]);
 });
 
 test("whichever build it names, a page that is not the rebuilt one is unconfirmed", async () => {

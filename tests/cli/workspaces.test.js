@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { planTrial } from "../../build/index.js";
+import { planTrial } from "../../src/index.ts";
 import { git, release } from "../support/git.js";
 import { PATH, project, skillFile } from "../support/project.js";
 

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readResults } from "../../build/index.js";
+import { readResults } from "../../src/index.ts";
 import { action, commit, trialOf } from "../support/action.js";
 import { release } from "../support/git.js";
 import { project, skillFile } from "../support/project.js";

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { hostNamed } from "../../build/hosts/registry.js";
-import { play } from "../../build/stand-in/play.js";
-import { startStandIn } from "../../build/stand-in/server.js";
+import { hostNamed } from "../../src/hosts/registry.ts";
+import { play } from "../../src/stand-in/play.ts";
+import { startStandIn } from "../../src/stand-in/server.ts";
 import { release } from "../support/git.js";
 import { project, skillFile } from "../support/project.js";
 

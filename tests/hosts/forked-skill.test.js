@@ -1,6 +1,6 @@
 // A skill with `context: fork`, which Claude Code runs in a sub-agent.
 import { expect, test } from "vitest";
-import { hostNamed } from "../../build/hosts/registry.js";
+import { hostNamed } from "../../src/hosts/registry.ts";
 import { skillFile } from "../support/project.js";
 import { LOAD, provider, refuse } from "../support/provider.js";
 import { negative, positive, trial } from "../support/trial.js";

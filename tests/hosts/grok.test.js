@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { hostNamed } from "../../build/hosts/registry.js";
+import { hostNamed } from "../../src/hosts/registry.ts";
 import { skillFile } from "../support/project.js";
 import { provider } from "../support/provider.js";
 import { filesUnder, positive, trial } from "../support/trial.js";

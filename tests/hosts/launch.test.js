@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, inject, onTestFinished, test } from "vitest";
-import { loopbackOnly } from "../../build/attempt/rehearse.js";
-import { hostNamed } from "../../build/hosts/registry.js";
-import { isSideRequest, play } from "../../build/stand-in/play.js";
-import { startStandIn } from "../../build/stand-in/server.js";
+import { loopbackOnly } from "../../src/attempt/rehearse.ts";
+import { hostNamed } from "../../src/hosts/registry.ts";
+import { isSideRequest, play } from "../../src/stand-in/play.ts";
+import { startStandIn } from "../../src/stand-in/server.ts";
 import { git } from "../support/git.js";
 import { subscription } from "../support/logins.js";
 import { CLI, skillFile } from "../support/project.js";

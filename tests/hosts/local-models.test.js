@@ -1,6 +1,6 @@
 // What small models and local servers do, played by the stand-in. None of it may pass for a clean negative.
 import { expect, test } from "vitest";
-import { hostNamed } from "../../build/hosts/registry.js";
+import { hostNamed } from "../../src/hosts/registry.ts";
 import { judged } from "../support/judged.js";
 import { provider, refuse } from "../support/provider.js";
 import { negative, positive, trial } from "../support/trial.js";

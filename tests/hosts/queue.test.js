@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { cpSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { expect, test } from "vitest";
-import { readResults } from "../../build/results/read.js";
+import { readResults } from "../../src/results/read.ts";
 import { ROOT } from "../support/project.js";
 import { ends, fleet, USUAL_KEY } from "../support/queue.js";
 import { PASSWORD } from "../support/redis.js";

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { seeded } from "../../build/stats/random.js";
+import { seeded } from "../../src/stats/random.ts";
 import { LOAD, provider } from "../support/provider.js";
 import { HOSTS, negative, positive, trial, until } from "../support/trial.js";
 

@@ -1,13 +1,13 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { attempt } from "../../build/attempt/attempt.js";
-import { readEvidence } from "../../build/attempt/evidence.js";
-import { roomsOf } from "../../build/attempt/rooms.js";
-import { Site } from "../../build/attempt/site.js";
-import { triggerOf } from "../../build/attempt/stop-rules.js";
-import { planTrial } from "../../build/index.js";
-import { provenSandbox } from "../../build/sandbox/detect.js";
+import { attempt } from "../../src/attempt/attempt.ts";
+import { readEvidence } from "../../src/attempt/evidence.ts";
+import { roomsOf } from "../../src/attempt/rooms.ts";
+import { Site } from "../../src/attempt/site.ts";
+import { triggerOf } from "../../src/attempt/stop-rules.ts";
+import { planTrial } from "../../src/index.ts";
+import { provenSandbox } from "../../src/sandbox/detect.ts";
 import { folder } from "../support/folders.js";
 import { PATH } from "../support/project.js";
 

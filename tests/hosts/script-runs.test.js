@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { allHosts } from "../../build/hosts/registry.js";
+import { allHosts } from "../../src/hosts/registry.ts";
 import { skillFile } from "../support/project.js";
 import { trial } from "../support/trial.js";
 

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
-import { hostNamed } from "../../build/hosts/registry.js";
-import { play } from "../../build/stand-in/play.js";
-import { startStandIn } from "../../build/stand-in/server.js";
+import { hostNamed } from "../../src/hosts/registry.ts";
+import { play } from "../../src/stand-in/play.ts";
+import { startStandIn } from "../../src/stand-in/server.ts";
 import { PATH, project, skillFile } from "../support/project.js";
 
 /** The real Claude Code, with its stream rewritten by `sed` once a run has the trial's own key. */

@@ -7,7 +7,6 @@ import {
   mkdirSync,
   mkdtempSync,
   readdirSync,
-  readFileSync,
   realpathSync,
   rmSync,
   symlinkSync,
@@ -77,7 +76,7 @@ describe("the tarball, installed globally", () => {
     await run(scratch, ["git", "clone", source, clone], { PATH, HOME: scratch });
     // Packing keeps a build that is current. The git URL below is what installs the tools and builds afresh.
     symlinkSync(realpathSync(join(ROOT, "node_modules")), join(clone, "node_modules"));
-    for (const name of ["build", "dist"]) cpSync(join(ROOT, name), join(clone, name), { recursive: true });
+    cpSync(join(ROOT, "dist"), join(clone, "dist"), { recursive: true });
     await npm(clone, "pack", "--pack-destination", scratch);
     rmSync(clone, { recursive: true });
     const tarball = readdirSync(scratch).find((name) => name.endsWith(".tgz"));
@@ -86,13 +85,14 @@ describe("the tarball, installed globally", () => {
 
   test("rehearses a trial on both hosts", () => expectRehearsal(join(prefix, "bin/skilltrial")));
 
-  test("holds the build, the schema and the licences, and nothing of the development", () => {
+  test("holds the build, the schema and its dependencies, and nothing of the development", () => {
     const installed = join(prefix, "lib/node_modules/skilltrial");
     const names = readdirSync(installed);
     expect(names).toEqual(expect.arrayContaining(["dist", "assets", "trial.schema.json", "LICENSE"]));
     expect(names.filter((name) => /^(src|build|tests|scripts|bench|\..*)$/.test(name))).toEqual([]);
-    expect(names).not.toContain("node_modules");
-    expect(readFileSync(join(installed, "dist/THIRD-PARTY-LICENSES.txt"), "utf8")).toMatch(/^yaml .*^zod /ms);
+    const modules = readdirSync(join(installed, "node_modules"));
+    expect(modules).toEqual(expect.arrayContaining(["yaml", "zod"]));
+    expect(modules.filter((name) => ["typescript", "vitest", "bullmq"].includes(name))).toEqual([]);
   });
 });
 

@@ -2,8 +2,8 @@
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { expect, test } from "vitest";
-import { grok } from "../../build/hosts/grok/index.js";
-import { TraceBuilder } from "../../build/trace/builder.js";
+import { grok } from "../../src/hosts/grok/index.ts";
+import { TraceBuilder } from "../../src/trace/builder.ts";
 import { reference } from "./data.js";
 import { testRecordings } from "./recordings.js";
 

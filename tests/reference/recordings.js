@@ -1,13 +1,13 @@
 // Compares what a host's reader makes of a recording with what is known to have happened in it.
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { hostNamed } from "../../build/hosts/registry.js";
-import { MAIN, STREAM } from "../../build/model/event.js";
-import { TraceBuilder } from "../../build/trace/builder.js";
-import { catalogOf } from "../../build/trace/catalog.js";
-import { effectsOf } from "../../build/trace/shell/index.js";
-import { sightingsOf } from "../../build/trace/sightings.js";
-import { precedes } from "../../build/trace/trace.js";
+import { hostNamed } from "../../src/hosts/registry.ts";
+import { MAIN, STREAM } from "../../src/model/event.ts";
+import { TraceBuilder } from "../../src/trace/builder.ts";
+import { catalogOf } from "../../src/trace/catalog.ts";
+import { effectsOf } from "../../src/trace/shell/index.ts";
+import { sightingsOf } from "../../src/trace/sightings.ts";
+import { precedes } from "../../src/trace/trace.ts";
 
 /**
  * Declares the tests of one host's recordings. `skill` is the `{ name, text }` of the skill under test. A recording is

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, inject, test } from "vitest";
-import { checkSkills } from "../../build/index.js";
+import { checkSkills } from "../../src/index.ts";
 import { PATH } from "../support/project.js";
 import { CASES, CAUSES, expectedStatuses, layOut, subjectOf } from "./skill-faults.js";
 

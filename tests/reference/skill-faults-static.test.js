@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { userOf } from "../../build/attempt/user.js";
-import { discover, discoverInstalled } from "../../build/check/discover.js";
-import { examine } from "../../build/check/static/index.js";
+import { userOf } from "../../src/attempt/user.ts";
+import { discover, discoverInstalled } from "../../src/check/discover.ts";
+import { examine } from "../../src/check/static/index.ts";
 import { CASES, CAUSES, expectedStatuses, layOut, subjectOf } from "./skill-faults.js";
 
 function check({ home, project }, path) {

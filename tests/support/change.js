@@ -2,12 +2,12 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
-import { Site } from "../../build/attempt/site.js";
-import { provenSandbox } from "../../build/sandbox/detect.js";
-import { readChange, saveChange } from "../../build/snapshot/change.js";
-import { scanFolder } from "../../build/snapshot/folder.js";
-import { saveRemainder } from "../../build/snapshot/remainder.js";
-import { Witness } from "../../build/snapshot/witness.js";
+import { Site } from "../../src/attempt/site.ts";
+import { provenSandbox } from "../../src/sandbox/detect.ts";
+import { readChange, saveChange } from "../../src/snapshot/change.ts";
+import { scanFolder } from "../../src/snapshot/folder.ts";
+import { saveRemainder } from "../../src/snapshot/remainder.ts";
+import { Witness } from "../../src/snapshot/witness.ts";
 import { folder } from "./folders.js";
 import { PATH } from "./project.js";
 

@@ -1,4 +1,4 @@
-import { program } from "../../build/cli/program.js";
+import { program } from "../../src/cli/program.ts";
 
 /** Each command with its path, such as `skill add`. The root's is empty. */
 export const treeOf = (command = program(), path = []) => [

@@ -1,5 +1,5 @@
 import { inject, test } from "vitest";
-import { conformanceChecks } from "../../build/conformance/index.js";
+import { conformanceChecks } from "../../src/conformance/index.ts";
 import { PATH } from "./project.js";
 
 /**

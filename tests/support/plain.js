@@ -3,10 +3,10 @@ import { execFile } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { loopbackOnly } from "../../build/attempt/rehearse.js";
-import { hostNamed } from "../../build/hosts/registry.js";
-import { play } from "../../build/stand-in/play.js";
-import { startStandIn } from "../../build/stand-in/server.js";
+import { loopbackOnly } from "../../src/attempt/rehearse.ts";
+import { hostNamed } from "../../src/hosts/registry.ts";
+import { play } from "../../src/stand-in/play.ts";
+import { startStandIn } from "../../src/stand-in/server.ts";
 
 const KEY = "made-up";
 

@@ -1,7 +1,7 @@
 import { onTestFinished } from "vitest";
-import { hostNamed } from "../../build/hosts/registry.js";
-import { isSideRequest, play } from "../../build/stand-in/play.js";
-import { startStandIn } from "../../build/stand-in/server.js";
+import { hostNamed } from "../../src/hosts/registry.ts";
+import { isSideRequest, play } from "../../src/stand-in/play.ts";
+import { startStandIn } from "../../src/stand-in/server.ts";
 
 export const KEY = "sk-made-up-4f9c2b7e1d8a4c6f9b3e";
 export const LOAD = [[{ load: "greet" }]];

@@ -1,8 +1,8 @@
 // Made-up results, which cost no host.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { hashOf } from "../../build/model/json.js";
-import { runId } from "../../build/model/run-id.js";
+import { hashOf } from "../../src/model/json.ts";
+import { runId } from "../../src/model/run-id.ts";
 
 const SKILL = { name: "greet", input: "0123456789abcdef" };
 const RULES = { contains: ["done"], excludes: [], matches: [], schema: null };

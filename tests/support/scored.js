@@ -1,8 +1,8 @@
-import { applyChecks } from "../../build/score/checks/index.js";
-import { describePaths } from "../../build/score/commands.js";
-import { fileEntry, treeOf } from "../../build/snapshot/tree.js";
-import { resolveChecks, resolveObservations } from "../../build/trial/checks.js";
-import { Sources } from "../../build/trial/sources.js";
+import { applyChecks } from "../../src/score/checks/index.ts";
+import { describePaths } from "../../src/score/commands.ts";
+import { fileEntry, treeOf } from "../../src/snapshot/tree.ts";
+import { resolveChecks, resolveObservations } from "../../src/trial/checks.ts";
+import { Sources } from "../../src/trial/sources.ts";
 import { END, shell, traceOf, turn } from "./traces.js";
 
 const report = (_, message) => {

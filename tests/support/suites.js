@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { planTrial } from "../../build/trial/plan.js";
+import { planTrial } from "../../src/trial/plan.ts";
 import { PATH, project } from "./project.js";
 
 /** Plans another tool's files. `lost` is what was not carried over, each as "file:line what". */

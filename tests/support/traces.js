@@ -1,4 +1,4 @@
-import { TraceBuilder } from "../../build/trace/builder.js";
+import { TraceBuilder } from "../../src/trace/builder.ts";
 
 /** A builder whose lines are events themselves. */
 export const eventBuilder = () => new TraceBuilder((line) => (line.type ? [line] : null));

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { askedOf } from "../../build/attempt/answer-form.js";
-import { allHosts, hostNamed } from "../../build/hosts/registry.js";
-import { Backgrounds, workingIn } from "../../build/hosts/shell.js";
-import { TraceBuilder } from "../../build/trace/builder.js";
+import { askedOf } from "../../src/attempt/answer-form.ts";
+import { allHosts, hostNamed } from "../../src/hosts/registry.ts";
+import { Backgrounds, workingIn } from "../../src/hosts/shell.ts";
+import { TraceBuilder } from "../../src/trace/builder.ts";
 
 const closed = (properties) => ({
   type: "object",

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { runsCommand } from "../../build/trace/shell/index.js";
-import { planTrial } from "../../build/trial/plan.js";
+import { runsCommand } from "../../src/trace/shell/index.ts";
+import { planTrial } from "../../src/trial/plan.ts";
 import { project, skillFile } from "../support/project.js";
 
 const FILES = { "greet/SKILL.md": skillFile(), "rival/SKILL.md": skillFile("rival") };

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Budget } from "../../build/batch/budget.js";
+import { Budget } from "../../src/batch/budget.ts";
 
 const stopped = (tokens) => ({ turns: [{ endedAt: 1 }], end: null, tokens });
 

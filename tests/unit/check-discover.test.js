@@ -1,6 +1,6 @@
 import { join, relative } from "node:path";
 import { expect, test } from "vitest";
-import { discover } from "../../build/check/discover.js";
+import { discover } from "../../src/check/discover.ts";
 import { examined, examinedInstalled, hostsWith, rulesOf, skillFile } from "../support/examined.js";
 import { folder } from "../support/folders.js";
 

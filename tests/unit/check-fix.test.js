@@ -3,12 +3,12 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { fixSkills } from "../../build/check/fix.js";
-import { explain } from "../../build/check/static/index.js";
-import { repair } from "../../build/check/static/repair.js";
-import { simpleValue } from "../../build/check/static/values.js";
-import { allHosts } from "../../build/hosts/registry.js";
-import { yamlMap } from "../../build/skill/skill-file.js";
+import { fixSkills } from "../../src/check/fix.ts";
+import { explain } from "../../src/check/static/index.ts";
+import { repair } from "../../src/check/static/repair.ts";
+import { simpleValue } from "../../src/check/static/values.ts";
+import { allHosts } from "../../src/hosts/registry.ts";
+import { yamlMap } from "../../src/skill/skill-file.ts";
 import { examined, rulesOf, skillFile } from "../support/examined.js";
 import { folder } from "../support/folders.js";
 

@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { explain, explainPlugin, RULES } from "../../build/check/static/index.js";
-import { allHosts } from "../../build/hosts/registry.js";
+import { explain, explainPlugin, RULES } from "../../src/check/static/index.ts";
+import { allHosts } from "../../src/hosts/registry.ts";
 import { examined, hostsWith, rulesOf, skillFile } from "../support/examined.js";
 import { folder } from "../support/folders.js";
 

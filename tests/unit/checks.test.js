@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { globMatcher } from "../../build/model/globs.js";
-import { jsonIn } from "../../build/model/json.js";
-import { LIMITS } from "../../build/model/limits.js";
-import { claimIn, withClaim } from "../../build/score/claim.js";
+import { globMatcher } from "../../src/model/globs.ts";
+import { jsonIn } from "../../src/model/json.ts";
+import { LIMITS } from "../../src/model/limits.ts";
+import { claimIn, withClaim } from "../../src/score/claim.ts";
 import { edit, passes, score, sh, tree } from "../support/scored.js";
 import { lastLook, look } from "../support/traces.js";
 

@@ -1,10 +1,10 @@
 // The lines have the shape that Claude Code 2.1.358 gave them in front of a scripted model.
 import { expect, test } from "vitest";
-import { reader } from "../../build/hosts/claude/reader.js";
-import { judgeTrigger } from "../../build/score/trigger.js";
-import { TraceBuilder } from "../../build/trace/builder.js";
-import { catalogOf } from "../../build/trace/catalog.js";
-import { sightingsOf } from "../../build/trace/sightings.js";
+import { reader } from "../../src/hosts/claude/reader.ts";
+import { judgeTrigger } from "../../src/score/trigger.ts";
+import { TraceBuilder } from "../../src/trace/builder.ts";
+import { catalogOf } from "../../src/trace/catalog.ts";
+import { sightingsOf } from "../../src/trace/sightings.ts";
 import { lastLook } from "../support/traces.js";
 
 const BODY = "Greet everyone by their first name.\nNever use more than one exclamation mark.";

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { gradeCommand } from "../../build/grade/command/index.js";
-import { LIMITS } from "../../build/model/limits.js";
+import { gradeCommand } from "../../src/grade/command/index.ts";
+import { LIMITS } from "../../src/model/limits.ts";
 import { bench } from "../support/change.js";
 import { folder } from "../support/folders.js";
 

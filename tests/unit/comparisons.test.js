@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { pText } from "../../build/report/figures.js";
-import { summarize } from "../../build/report/summary.js";
-import { renderTerminal } from "../../build/report/terminal.js";
+import { pText } from "../../src/report/figures.ts";
+import { summarize } from "../../src/report/summary.ts";
+import { renderTerminal } from "../../src/report/terminal.ts";
 import { casesOf, madeUp, passes } from "../support/results.js";
 
 const alike = (cases, runs) => casesOf(cases, () => runs);

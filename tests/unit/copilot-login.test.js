@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { resolveAccess, secretsOf } from "../../build/attempt/login.js";
-import { copilot } from "../../build/hosts/copilot/index.js";
+import { resolveAccess, secretsOf } from "../../src/attempt/login.ts";
+import { copilot } from "../../src/hosts/copilot/index.ts";
 
 const CONFIG = "/home/u/.copilot/config.json";
 const ACCOUNT = { host: "https://github.com", login: "someone" };

@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Dispatch } from "../../build/queue/dispatch.js";
-import { newId } from "../../build/queue/protocol.js";
+import { Dispatch } from "../../src/queue/dispatch.ts";
+import { newId } from "../../src/queue/protocol.ts";
 
 /** One attempt, on a Redis that takes everything. `start` plays a worker that has begun it. */
 async function dispatched() {

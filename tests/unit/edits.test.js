@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { firstEdit } from "../../build/trace/edits.js";
+import { firstEdit } from "../../src/trace/edits.ts";
 
 const turn = (agent, startedAt, endedAt, kind) => ({
   agent,

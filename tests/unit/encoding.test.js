@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { decodeText, decodeUserFile } from "../../build/model/encoding.js";
+import { decodeText, decodeUserFile } from "../../src/model/encoding.ts";
 
 const TEXT = "next\nname: “café” – 5 € \ufffd\n";
 const utf16 = (text) => Buffer.from(text, "utf16le");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { firstLookup } from "../../build/score/checks/first-lookup.js";
+import { firstLookup } from "../../src/score/checks/first-lookup.ts";
 
 const shell = (command, outcome = "ok") => ({ tool: "sh", action: { kind: "shell", command }, outcome });
 const read = (path) => ({ tool: "open", action: { kind: "read", path }, outcome: "ok" });

@@ -1,11 +1,11 @@
 import { parse } from "csv-parse/sync";
 import { SaxesParser } from "saxes";
 import { describe, expect, test } from "vitest";
-import { renderCsv } from "../../build/report/csv.js";
-import { renderJunit } from "../../build/report/junit.js";
-import { escaped, renderMarkdown } from "../../build/report/markdown.js";
-import { summarize } from "../../build/report/summary.js";
-import { renderTerminal } from "../../build/report/terminal.js";
+import { renderCsv } from "../../src/report/csv.ts";
+import { renderJunit } from "../../src/report/junit.ts";
+import { escaped, renderMarkdown } from "../../src/report/markdown.ts";
+import { summarize } from "../../src/report/summary.ts";
+import { renderTerminal } from "../../src/report/terminal.ts";
 import { casesOf, madeUp, passes } from "../support/results.js";
 
 /** Each element. It throws unless the XML is well formed. */

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { summarize } from "../../build/report/summary.js";
+import { summarize } from "../../src/report/summary.ts";
 import { casesOf, madeUp, passes } from "../support/results.js";
 
 const alike = (cases, runs) => casesOf(cases, () => runs);

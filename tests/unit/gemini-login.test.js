@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { gemini } from "../../build/hosts/gemini/index.js";
+import { gemini } from "../../src/hosts/gemini/index.ts";
 
 const HOUR = 3_600_000;
 const user = (env, files = {}) => ({ home: "/home/me", env, read: (path) => files[path] ?? null });

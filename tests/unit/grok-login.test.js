@@ -1,6 +1,6 @@
 import { parse as parseToml } from "smol-toml";
 import { expect, test } from "vitest";
-import { grok } from "../../build/hosts/grok/index.js";
+import { grok } from "../../src/hosts/grok/index.ts";
 
 const AUTH = "/home/me/.grok/auth.json";
 const inMinutes = (minutes) => new Date(Date.now() + minutes * 60_000).toISOString();

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { mainSessionId } from "../../build/hosts/grok/files.js";
-import { grok } from "../../build/hosts/grok/index.js";
-import { seeded } from "../../build/stats/random.js";
-import { TraceBuilder } from "../../build/trace/builder.js";
+import { mainSessionId } from "../../src/hosts/grok/files.ts";
+import { grok } from "../../src/hosts/grok/index.ts";
+import { seeded } from "../../src/stats/random.ts";
+import { TraceBuilder } from "../../src/trace/builder.ts";
 
 const [MAIN, CHILD] = [`work/${mainSessionId()}`, "work/child"];
 const SYSTEM = { type: "system", content: "" };

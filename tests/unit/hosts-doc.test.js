@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { allHosts } from "../../build/hosts/registry.js";
+import { allHosts } from "../../src/hosts/registry.ts";
 
 const yes = (value) => (value ? "yes" : "no");
 const ROWS = {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { readTimeline, renderHtml, summarize } from "../../build/index.js";
-import { renderPage } from "../../build/report/html/page.js";
-import { clipTimeline } from "../../build/report/timeline/clip.js";
+import { readTimeline, renderHtml, summarize } from "../../src/index.ts";
+import { renderPage } from "../../src/report/html/page.tsx";
+import { clipTimeline } from "../../src/report/timeline/clip.ts";
 import { casesOf, madeUp, passes } from "../support/results.js";
 
 const timelinesIn = (html) => new Set([...html.matchAll(/id="run-(\w+)"/g)].map(([, id]) => id));

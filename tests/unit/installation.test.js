@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { findInstallation } from "../../build/attempt/installation.js";
-import { hostNamed } from "../../build/hosts/registry.js";
+import { findInstallation } from "../../src/attempt/installation.ts";
+import { hostNamed } from "../../src/hosts/registry.ts";
 import { folder } from "../support/folders.js";
 
 const script = (version) => `#!/bin/sh\nprintf x >> "$0.starts"; echo ${version}\n`;

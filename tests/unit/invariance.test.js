@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { summarize } from "../../build/report/summary.js";
-import { renderTerminal } from "../../build/report/terminal.js";
-import { seeded, shuffled } from "../../build/stats/random.js";
+import { summarize } from "../../src/report/summary.ts";
+import { renderTerminal } from "../../src/report/terminal.ts";
+import { seeded, shuffled } from "../../src/stats/random.ts";
 import { madeUp, passes } from "../support/results.js";
 
 test.each(["a", "task-", "é", "9"])(

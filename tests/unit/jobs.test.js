@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { cgroupLimits } from "../../build/batch/cgroup.js";
-import { defaultJobs } from "../../build/batch/jobs.js";
+import { cgroupLimits } from "../../src/batch/cgroup.ts";
+import { defaultJobs } from "../../src/batch/jobs.ts";
 import { folder } from "../support/folders.js";
 
 test.each([

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { figuresOf } from "../../build/grade/judge/calibration.js";
-import { judgement } from "../../build/grade/judge/judgement.js";
-import { materialOf } from "../../build/grade/judge/material.js";
-import { judgePrompt } from "../../build/grade/judge/prompt.js";
-import { readReply } from "../../build/grade/judge/reply.js";
-import { fileEntry, treeOf } from "../../build/snapshot/tree.js";
+import { figuresOf } from "../../src/grade/judge/calibration.ts";
+import { judgement } from "../../src/grade/judge/judgement.ts";
+import { materialOf } from "../../src/grade/judge/material.ts";
+import { judgePrompt } from "../../src/grade/judge/prompt.ts";
+import { readReply } from "../../src/grade/judge/reply.ts";
+import { fileEntry, treeOf } from "../../src/snapshot/tree.ts";
 import { skillFile } from "../support/project.js";
 import { load, shell, traceOf, turn } from "../support/traces.js";
 

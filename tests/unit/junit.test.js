@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { isNamed, parseJunit } from "../../build/grade/command/junit.js";
+import { isNamed, parseJunit } from "../../src/grade/command/junit.ts";
 
 const read = async (xml) => (await parseJunit(Buffer.from(xml))).map(({ name, status }) => `${status} ${name}`);
 const HEAD = '<?xml version="1.0" encoding="UTF-8"?>\n';

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { labelSheet } from "../../build/batch/label-sheet.js";
-import { readLabels } from "../../build/batch/labels.js";
+import { labelSheet } from "../../src/batch/label-sheet.ts";
+import { readLabels } from "../../src/batch/labels.ts";
 import { project } from "../support/project.js";
 
 const review = (name, question) => ({ kind: "review", name, question });

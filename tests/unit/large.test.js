@@ -2,12 +2,12 @@ import { createHash } from "node:crypto";
 import fc from "fast-check";
 import stringWidth from "string-width";
 import { expect, test } from "vitest";
-import { TextScrubber } from "../../build/bundle/text-scrubber.js";
-import { hashOf, parseJson } from "../../build/model/json.js";
-import { inBlocks, jsonPieces, parseInPieces, recordSharer } from "../../build/model/large.js";
-import { withCommas } from "../../build/model/text.js";
-import { compact } from "../../build/report/figures.js";
-import { painter, table } from "../../build/report/table.js";
+import { TextScrubber } from "../../src/bundle/text-scrubber.ts";
+import { hashOf, parseJson } from "../../src/model/json.ts";
+import { inBlocks, jsonPieces, parseInPieces, recordSharer } from "../../src/model/large.ts";
+import { withCommas } from "../../src/model/text.ts";
+import { compact } from "../../src/report/figures.ts";
+import { painter, table } from "../../src/report/table.ts";
 
 const QUICKLY = { seed: 1, numRuns: 200 };
 const written = (value) => [...inBlocks(jsonPieces(value))].join("");

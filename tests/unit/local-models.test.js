@@ -1,8 +1,8 @@
 // What slow and small models need, as far as it shows without starting a host.
 import { expect, test } from "vitest";
-import { withoutThinking } from "../../build/grade/ask.js";
-import { judgement } from "../../build/grade/judge/judgement.js";
-import { hostNamed } from "../../build/hosts/registry.js";
+import { withoutThinking } from "../../src/grade/ask.ts";
+import { judgement } from "../../src/grade/judge/judgement.ts";
+import { hostNamed } from "../../src/hosts/registry.ts";
 import { traceOf } from "../support/traces.js";
 
 function launchText(host, base_url) {

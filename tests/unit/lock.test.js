@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { lock } from "../../build/results/lock.js";
+import { lock } from "../../src/results/lock.ts";
 import { project } from "../support/project.js";
 
 test("a held folder is refused, by the holder's process id, until it is released", async () => {

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { secretsOf } from "../../build/attempt/login.js";
-import { findLogin } from "../../build/hosts/opencode/login.js";
-import { ownHome, ownSetUp } from "../../build/hosts/opencode/own-home.js";
-import { providerOf } from "../../build/hosts/opencode/provider.js";
+import { secretsOf } from "../../src/attempt/login.ts";
+import { findLogin } from "../../src/hosts/opencode/login.ts";
+import { ownHome, ownSetUp } from "../../src/hosts/opencode/own-home.ts";
+import { providerOf } from "../../src/hosts/opencode/provider.ts";
 
 const AUTH = "/home/me/.local/share/opencode/auth.json";
 const API = { type: "api", key: "made-up-saved-key" };

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { interleave, runName } from "../../build/batch/order.js";
+import { interleave, runName } from "../../src/batch/order.ts";
 
 const ARMS = ["none", "old", "skill"];
 const cells = ["a", "b", "c", "d"].flatMap((id) =>

@@ -7,10 +7,10 @@ import {
   compareCostPerPass,
   comparePooledRates,
   compareRates,
-} from "../../build/stats/effect.js";
-import { fisher } from "../../build/stats/fisher.js";
-import { allOfK, anyOfK } from "../../build/stats/pass-k.js";
-import { holm, signFlip } from "../../build/stats/sign-flip.js";
+} from "../../src/stats/effect.ts";
+import { fisher } from "../../src/stats/fisher.ts";
+import { allOfK, anyOfK } from "../../src/stats/pass-k.ts";
+import { holm, signFlip } from "../../src/stats/sign-flip.ts";
 
 const SIDES = ["two-sided", "greater", "less"];
 const close = (values, digits = 4) => values.map((value) => expect.closeTo(value, digits));

@@ -2,8 +2,8 @@ import { spawnSync } from "node:child_process";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { scanFolder } from "../../build/snapshot/folder.js";
-import { patchIn, withPatch } from "../../build/snapshot/patch.js";
+import { scanFolder } from "../../src/snapshot/folder.ts";
+import { patchIn, withPatch } from "../../src/snapshot/patch.ts";
 import { folder } from "../support/folders.js";
 import { git, release } from "../support/git.js";
 

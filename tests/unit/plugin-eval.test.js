@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { patternOf } from "../../build/score/checks/text.js";
-import { patternFor } from "../../build/trial/formats/patterns.js";
+import { patternOf } from "../../src/score/checks/text.ts";
+import { patternFor } from "../../src/trial/formats/patterns.ts";
 import { skillFile } from "../support/project.js";
 import { planned } from "../support/suites.js";
 

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { conclude, draftOn } from "../../build/report/comparisons.js";
-import { fewestCases } from "../../build/stats/enough.js";
-import { ratesUnder, smallestGains, smallestShift } from "../../build/stats/power.js";
-import { seeded } from "../../build/stats/random.js";
+import { conclude, draftOn } from "../../src/report/comparisons.ts";
+import { fewestCases } from "../../src/stats/enough.ts";
+import { ratesUnder, smallestGains, smallestShift } from "../../src/stats/power.ts";
+import { seeded } from "../../src/stats/random.ts";
 
 const DRAWS = 2000;
 /** Three standard errors of these draws and of the 1,000 behind a prediction. */

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { applyChecks } from "../../build/score/checks/index.js";
-import { render } from "../../build/trial/formats/promptfoo/template.js";
+import { applyChecks } from "../../src/score/checks/index.ts";
+import { render } from "../../src/trial/formats/promptfoo/template.ts";
 import { skillFile } from "../support/project.js";
 import { planned } from "../support/suites.js";
 import { END, shell, traceOf, turn } from "../support/traces.js";

@@ -1,16 +1,16 @@
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { emptyJob } from "../../build/model/job.js";
-import { addressOf } from "../../build/queue/address.js";
-import { admit, admitWorkspace } from "../../build/queue/admit.js";
-import { layOutEvidence } from "../../build/queue/evidence.js";
-import { guardLoginsIn } from "../../build/queue/logins.js";
-import { CHUNK_BYTES, chunkOf, chunksIn, gather, pack, unpack } from "../../build/queue/pack.js";
-import { idSchema, newId } from "../../build/queue/protocol.js";
-import { Supply } from "../../build/queue/supply.js";
-import { allowedBy, loginNotes } from "../../build/queue/worker-options.js";
-import { fileEntry, treeOf } from "../../build/snapshot/tree.js";
+import { emptyJob } from "../../src/model/job.ts";
+import { addressOf } from "../../src/queue/address.ts";
+import { admit, admitWorkspace } from "../../src/queue/admit.ts";
+import { layOutEvidence } from "../../src/queue/evidence.ts";
+import { guardLoginsIn } from "../../src/queue/logins.ts";
+import { CHUNK_BYTES, chunkOf, chunksIn, gather, pack, unpack } from "../../src/queue/pack.ts";
+import { idSchema, newId } from "../../src/queue/protocol.ts";
+import { Supply } from "../../src/queue/supply.ts";
+import { allowedBy, loginNotes } from "../../src/queue/worker-options.ts";
+import { fileEntry, treeOf } from "../../src/snapshot/tree.ts";
 import { project } from "../support/project.js";
 
 const file = (path, content) =>

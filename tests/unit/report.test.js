@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { summarize } from "../../build/report/summary.js";
-import { renderTerminal } from "../../build/report/terminal.js";
+import { summarize } from "../../src/report/summary.ts";
+import { renderTerminal } from "../../src/report/terminal.ts";
 
 /** Results of one arm and host. Each case lists its runs: a verdict, "error", or a record's own fields. */
 function results(cases, { planned = {}, batch = {}, by } = {}) {

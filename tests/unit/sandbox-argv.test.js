@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { bubblewrap } from "../../build/sandbox/bubblewrap.js";
-import { provenSandbox } from "../../build/sandbox/detect.js";
-import { seatbelt } from "../../build/sandbox/seatbelt.js";
+import { bubblewrap } from "../../src/sandbox/bubblewrap.ts";
+import { provenSandbox } from "../../src/sandbox/detect.ts";
+import { seatbelt } from "../../src/sandbox/seatbelt.ts";
 
 /** Out of order on purpose: the longer path must win wherever it stands. */
 const POLICY = {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { describePaths } from "../../build/score/commands.js";
+import { describePaths } from "../../src/score/commands.ts";
 import { passes, score, sh, tree } from "../support/scored.js";
 
 const SKILL = "/h/.agents/skills/greet";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { secretsOf } from "../../build/attempt/login.js";
-import { scrubber } from "../../build/results/scrub.js";
+import { secretsOf } from "../../src/attempt/login.ts";
+import { scrubber } from "../../src/results/scrub.ts";
 
 const SECRET = 'sk-made/up+"key"-0123456789';
 const scrub = (text, secrets = [SECRET]) => scrubber(secrets)(Buffer.from(text)).toString();

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { userOf } from "../../build/attempt/user.js";
-import { sharedPlays } from "../../build/batch/preflight/shared-play.js";
+import { userOf } from "../../src/attempt/user.ts";
+import { sharedPlays } from "../../src/batch/preflight/shared-play.ts";
 import { folder } from "../support/folders.js";
 
 /** What each arm is told, and which of them played. */

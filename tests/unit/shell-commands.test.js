@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { commandsOf, runsCommand } from "../../build/trace/shell/index.js";
+import { commandsOf, runsCommand } from "../../src/trace/shell/index.ts";
 
 describe("commandsOf", () => {
   test.each([

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { effectsOf } from "../../build/trace/shell/index.js";
+import { effectsOf } from "../../src/trace/shell/index.ts";
 
 test.each([
   ["cat a - b < c", ["a", "c", "b"]],

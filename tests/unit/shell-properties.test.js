@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { commandsOf, effectsOf, runsCommand } from "../../build/trace/shell/index.js";
+import { commandsOf, effectsOf, runsCommand } from "../../src/trace/shell/index.ts";
 
 const check = (...args) => fc.assert(fc.property(...args), { seed: 240, numRuns: 300 });
 const quote = (text) => `'${text.replaceAll("'", `'\\''`)}'`;

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { seeded } from "../../build/stats/random.js";
-import { catalogOf } from "../../build/trace/catalog.js";
-import { reduce } from "../../build/trace/fingerprint.js";
-import { sightingsOf } from "../../build/trace/sightings.js";
+import { seeded } from "../../src/stats/random.ts";
+import { catalogOf } from "../../src/trace/catalog.ts";
+import { reduce } from "../../src/trace/fingerprint.ts";
+import { sightingsOf } from "../../src/trace/sightings.ts";
 import { load, shell, traceOf, turn } from "../support/traces.js";
 
 /** Lines of 40 letters, unlike those of any other label. */

@@ -1,17 +1,17 @@
 // Each seed is its test's own name, and none was chosen. A rate may miss the stated one by three standard errors.
 import { describe, expect, test, vi } from "vitest";
-import { conclude, draftOn } from "../../build/report/comparisons.js";
-import { EVERYWHERE } from "../../build/report/hypotheses.js";
-import { detectable } from "../../build/stats/detectable.js";
+import { conclude, draftOn } from "../../src/report/comparisons.ts";
+import { EVERYWHERE } from "../../src/report/hypotheses.ts";
+import { detectable } from "../../src/stats/detectable.ts";
 import {
   averageAmounts,
   compareAmounts,
   compareCostPerPass,
   comparePooledRates,
   compareRates,
-} from "../../build/stats/effect.js";
-import { allOfK } from "../../build/stats/pass-k.js";
-import { seeded } from "../../build/stats/random.js";
+} from "../../src/stats/effect.ts";
+import { allOfK } from "../../src/stats/pass-k.ts";
+import { seeded } from "../../src/stats/random.ts";
 
 vi.setConfig({ testTimeout: 120_000 });
 

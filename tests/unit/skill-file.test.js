@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { LIMITS } from "../../build/model/limits.js";
-import { parseSkillFile, skillName } from "../../build/skill/skill-file.js";
+import { LIMITS } from "../../src/model/limits.ts";
+import { parseSkillFile, skillName } from "../../src/skill/skill-file.ts";
 
 const nameOf = (source) => skillName(parseSkillFile(source), "folder");
 

@@ -3,12 +3,12 @@ import { mkdirSync, readdirSync, rmSync, symlinkSync, utimesSync, writeFileSync 
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { BlockedError, InputError } from "../../build/model/errors.js";
-import { scanFolder } from "../../build/snapshot/folder.js";
-import { InputStore } from "../../build/snapshot/inputs.js";
-import { initRepository } from "../../build/snapshot/repository.js";
-import { scanRef } from "../../build/snapshot/revision.js";
-import { fileAt, fileEntry, treeOf, writeTree } from "../../build/snapshot/tree.js";
+import { BlockedError, InputError } from "../../src/model/errors.ts";
+import { scanFolder } from "../../src/snapshot/folder.ts";
+import { InputStore } from "../../src/snapshot/inputs.ts";
+import { initRepository } from "../../src/snapshot/repository.ts";
+import { scanRef } from "../../src/snapshot/revision.ts";
+import { fileAt, fileEntry, treeOf, writeTree } from "../../src/snapshot/tree.ts";
 import { folder } from "../support/folders.js";
 
 const file = (path, text = "text", executable = false) => fileEntry(path, Buffer.from(text), executable);

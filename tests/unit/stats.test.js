@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { detectable } from "../../build/stats/detectable.js";
-import { seeded, shuffled } from "../../build/stats/random.js";
-import { rateOverCases } from "../../build/stats/rate.js";
+import { detectable } from "../../src/stats/detectable.ts";
+import { seeded, shuffled } from "../../src/stats/random.ts";
+import { rateOverCases } from "../../src/stats/rate.ts";
 
 const tallies = (runs, ...hits) => hits.map((count) => ({ hits: count, runs }));
 const close = (interval) => interval.map((end) => expect.closeTo(end, 4));

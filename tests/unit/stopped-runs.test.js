@@ -1,6 +1,6 @@
 // A run that was stopped at its edit shows that the skill was not loaded in time, and nothing about a later load.
 import { expect, test } from "vitest";
-import { caseFromRun, renderHtml, renderMarkdown, renderTerminal, summarize } from "../../build/index.js";
+import { caseFromRun, renderHtml, renderMarkdown, renderTerminal, summarize } from "../../src/index.ts";
 import { madeUp } from "../support/results.js";
 
 const STOPPED = { trigger: "missed", stopped_early: true, loaded: null, moment_turn: 1 };

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { stringify } from "csv-stringify/sync";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { booleanIn } from "../../build/model/boolean.js";
-import { parseTable, readTable } from "../../build/model/table.js";
+import { booleanIn } from "../../src/model/boolean.ts";
+import { parseTable, readTable } from "../../src/model/table.ts";
 import { project } from "../support/project.js";
 
 const COLUMNS = { headings: { run: ["run", "run id"], note: ["note"], more: ["more"] }, required: ["run", "note"] };

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { clip, plural, printable, shellWord, some } from "../../build/model/text.js";
+import { clip, plural, printable, shellWord, some } from "../../src/model/text.ts";
 
 test("a shell word comes back from sh as it was", () => {
   const unit = fc.constantFrom(..."ab '\"\\$*?~#!{}[]()=,\n\té-");

@@ -2,7 +2,7 @@ import { appendFileSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { TranscriptFollower } from "../../build/attempt/transcripts.js";
+import { TranscriptFollower } from "../../src/attempt/transcripts.ts";
 
 test("a transcript that is replaced is read to its end, and then the new one from its start", () => {
   const folder = mkdtempSync(join(tmpdir(), "transcripts-"));

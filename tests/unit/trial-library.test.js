@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { hiddenBy } from "../../build/batch/hidden.js";
-import { planTrial } from "../../build/index.js";
+import { hiddenBy } from "../../src/batch/hidden.ts";
+import { planTrial } from "../../src/index.ts";
 import { PATH, skillFile } from "../support/project.js";
 import { ambientFile, team } from "../support/team.js";
 

@@ -4,12 +4,12 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { z } from "zod";
-import { InputError } from "../../build/model/errors.js";
-import { LIMITS } from "../../build/model/limits.js";
-import { conform } from "../../build/trial/conform.js";
-import { suggestion } from "../../build/trial/nearest.js";
-import { trialSchema } from "../../build/trial/schema/trial.js";
-import { parseYaml } from "../../build/trial/yaml.js";
+import { InputError } from "../../src/model/errors.ts";
+import { LIMITS } from "../../src/model/limits.ts";
+import { conform } from "../../src/trial/conform.ts";
+import { suggestion } from "../../src/trial/nearest.ts";
+import { trialSchema } from "../../src/trial/schema/trial.ts";
+import { parseYaml } from "../../src/trial/yaml.ts";
 import { folder } from "../support/folders.js";
 import { CLI } from "../support/project.js";
 

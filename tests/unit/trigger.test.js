@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { judgeTrigger } from "../../build/score/trigger.js";
-import { catalogOf } from "../../build/trace/catalog.js";
-import { firstEdit } from "../../build/trace/edits.js";
-import { sightingsOf } from "../../build/trace/sightings.js";
+import { judgeTrigger } from "../../src/score/trigger.ts";
+import { catalogOf } from "../../src/trace/catalog.ts";
+import { firstEdit } from "../../src/trace/edits.ts";
+import { sightingsOf } from "../../src/trace/sightings.ts";
 import { answerAt, END, lastLook, load, look, shell, traceOf, turn } from "../support/traces.js";
 
 const BODY = "Always read the present greeting before you change it.";

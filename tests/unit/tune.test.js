@@ -1,12 +1,12 @@
 // Each simulation's seed is its test's own name. A rate may miss the stated one by three standard errors.
 import { describe, expect, test, vi } from "vitest";
-import { seeded, shuffled } from "../../build/stats/random.js";
-import { Memory } from "../../build/tune/memory.js";
-import { proposerPrompt, wordingsIn } from "../../build/tune/proposer.js";
-import { reworded } from "../../build/tune/reword.js";
-import { repeatsInRound, search } from "../../build/tune/search.js";
-import { countOn, split } from "../../build/tune/split.js";
-import { renderTuned } from "../../build/tune/terminal.js";
+import { seeded, shuffled } from "../../src/stats/random.ts";
+import { Memory } from "../../src/tune/memory.ts";
+import { proposerPrompt, wordingsIn } from "../../src/tune/proposer.ts";
+import { reworded } from "../../src/tune/reword.ts";
+import { repeatsInRound, search } from "../../src/tune/search.ts";
+import { countOn, split } from "../../src/tune/split.ts";
+import { renderTuned } from "../../src/tune/terminal.ts";
 import { project } from "../support/project.js";
 
 vi.setConfig({ testTimeout: 120_000 });

@@ -1,7 +1,7 @@
 // In a trial, a line of a new kind is counted, also when it is new only within a family that the reader knows.
 import { expect, test } from "vitest";
-import { hostNamed } from "../../build/hosts/registry.js";
-import { TraceBuilder } from "../../build/trace/builder.js";
+import { hostNamed } from "../../src/hosts/registry.ts";
+import { TraceBuilder } from "../../src/trace/builder.ts";
 
 test.each([
   ["claude", "stream", { type: "novel" }],

@@ -1,8 +1,8 @@
 // Gates, the ladder and JUnit, where some runs measured nothing.
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { renderJunit } from "../../build/report/junit.js";
-import { summarize } from "../../build/report/summary.js";
+import { renderJunit } from "../../src/report/junit.ts";
+import { summarize } from "../../src/report/summary.ts";
 import { casesOf, madeUp, passes } from "../support/results.js";
 
 const alike = (cases, runs) => casesOf(cases, () => runs);

@@ -2,7 +2,7 @@ import { cpSync, readdirSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { readUsage } from "../../build/usage/index.js";
+import { readUsage } from "../../src/usage/index.ts";
 import { folder } from "../support/folders.js";
 import { ROOT } from "../support/project.js";
 import { claudeSession, codexRollout, codexStream, jsonl } from "../support/sessions.js";

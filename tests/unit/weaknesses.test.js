@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { weaknessesOf } from "../../build/batch/forecast/weaknesses.js";
-import { planTrial } from "../../build/trial/plan.js";
-import { echoes, namesSkill } from "../../build/trial/wording.js";
+import { weaknessesOf } from "../../src/batch/forecast/weaknesses.ts";
+import { planTrial } from "../../src/trial/plan.ts";
+import { echoes, namesSkill } from "../../src/trial/wording.ts";
 import { project } from "../support/project.js";
 
 const DESCRIPTION = "Use when writing release notes or a changelog for a new version.";

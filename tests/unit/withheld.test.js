@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { userOf } from "../../build/attempt/user.js";
-import { loadTrial } from "../../build/trial/load.js";
+import { userOf } from "../../src/attempt/user.ts";
+import { loadTrial } from "../../src/trial/load.ts";
 import { folder } from "../support/folders.js";
 import { release } from "../support/git.js";
 import { skillFile } from "../support/project.js";

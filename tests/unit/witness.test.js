@@ -3,11 +3,11 @@ import { readdirSync, readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
-import { LIMITS } from "../../build/model/limits.js";
-import { saveChange } from "../../build/snapshot/change.js";
-import { scanFolder } from "../../build/snapshot/folder.js";
-import { initRepository } from "../../build/snapshot/repository.js";
-import { Witness } from "../../build/snapshot/witness.js";
+import { LIMITS } from "../../src/model/limits.ts";
+import { saveChange } from "../../src/snapshot/change.ts";
+import { scanFolder } from "../../src/snapshot/folder.ts";
+import { initRepository } from "../../src/snapshot/repository.ts";
+import { Witness } from "../../src/snapshot/witness.ts";
 import { folder } from "../support/folders.js";
 
 const START = { "a.txt": "aaa", "one/f": "111", "two/f": "222", link: "-> a.txt", "run.sh": "#!/bin/sh\n" };

@@ -3,7 +3,7 @@ import type { Site } from "../../attempt/site.ts";
 import { hostNamed } from "../../hosts/registry.ts";
 import type { Job } from "../../model/job.ts";
 import { hashOf } from "../../model/json.ts";
-import { VERSION } from "../../model/version.ts";
+import { VERSION } from "../../model/shipped.ts";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
 import { type Entry, treeOf } from "../../snapshot/tree.ts";
 import type { Cell } from "../../trial/cells.ts";

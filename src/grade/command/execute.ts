@@ -4,7 +4,7 @@ import type { Site } from "../../attempt/site.ts";
 import type { CommandCondition } from "../../model/check.ts";
 import type { Job } from "../../model/job.ts";
 import { hashOf } from "../../model/json.ts";
-import { VERSION } from "../../model/version.ts";
+import { VERSION } from "../../model/shipped.ts";
 import type { Tree } from "../../snapshot/tree.ts";
 import type { CommandGrading } from "../grading.ts";
 import type { Test } from "./junit.ts";

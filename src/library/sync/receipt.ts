@@ -3,7 +3,7 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { checkoutOf, isWithin, realPath } from "../../model/paths.ts";
-import { VERSION } from "../../model/version.ts";
+import { VERSION } from "../../model/shipped.ts";
 import { writeWhole } from "../../model/write-whole.ts";
 import { type Home, manifestPath } from "./home.ts";
 import type { SyncResult } from "./result.ts";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { VERSION } from "../../model/version.ts";
+import { VERSION } from "../../model/shipped.ts";
 import type { Results } from "../../results/read.ts";
 import { sectionsOf } from "../sections/index.ts";
 import { comparisons, gates, heading, ladder, REHEARSAL, TONES } from "../sections/lead.ts";

@@ -1,8 +1,8 @@
 import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
-import { conformanceChecks } from "../../../build/conformance/index.js";
-import { registerHost } from "../../../build/index.js";
 import { tiny } from "../../../examples/own-host/adapter.js";
+import { conformanceChecks } from "../../../src/conformance/index.ts";
+import { registerHost } from "../../../src/index.ts";
 import { conforms } from "../../support/conformance.js";
 import { PATH, ROOT } from "../../support/project.js";
 

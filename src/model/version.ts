@@ -1,3 +1,0 @@
-import { loadShipped } from "./shipped.ts";
-
-export const VERSION: string = loadShipped<{ version: string }>("package.json").version;
