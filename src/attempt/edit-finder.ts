@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { decodeText } from "../model/encoding.ts";
-import type { Prepared } from "../model/job.ts";
+import { BRANCH_PREFIX, type Prepared } from "../model/job.ts";
 import { isWithin } from "../model/paths.ts";
 import { byProducts, REPOSITORY } from "../snapshot/by-products.ts";
 import { readIgnoreRules } from "../snapshot/ignored.ts";
@@ -13,7 +13,7 @@ import { type Difference, type StoredDifference, Witness } from "../snapshot/wit
 import { findDirectWrites, isWrittenDirectly } from "../trace/edits.ts";
 import type { Trace } from "../trace/trace.ts";
 import type { Room } from "./room.ts";
-import { findWorktrees } from "./worktrees.ts";
+import { findEditedBranches, findWorktrees } from "./worktrees.ts";
 
 /** The workspace, or one of its worktrees. Paths are relative to `root`, so a file has one path in all of them. */
 interface Checkout {
@@ -39,6 +39,7 @@ export class EditFinder {
   /** Every worktree that has been found inside the workspace, by its path there. */
   readonly innerWorktrees = new Set<string>();
   readonly #room: Room;
+  readonly #all: Tree;
   readonly #stamp: string;
   readonly #hostFiles: readonly string[];
   readonly #main: Checkout;
@@ -46,6 +47,7 @@ export class EditFinder {
   /** `all` is what the workspace began as, with its .git. `stamp` is a file that was made after the workspace. */
   constructor(room: Room, all: Tree, stamp: string, hostFiles: readonly string[] = []) {
     this.#room = room;
+    this.#all = all;
     this.#stamp = stamp;
     this.#hostFiles = hostFiles;
     const { real, start } = room;
@@ -68,10 +70,15 @@ export class EditFinder {
       };
       return witness.compare(most, setAside).map(({ path }) => path);
     });
-    return { changed: [...new Set(changed)].slice(0, most), prepared };
+    return { changed: changed.length > 0 ? [...new Set(changed)].slice(0, most) : this.findBranchEdits(), prepared };
   }
 
-  /** After the host has ended. The edits of all checkouts are laid over one another, and the newest file wins. */
+  /** Commits that changed files on a branch which is checked out nowhere, as after `git worktree remove`. */
+  findBranchEdits(): string[] {
+    return findEditedBranches(this.#room.real.workspace, this.#all).map((name) => `${BRANCH_PREFIX}${name}`);
+  }
+
+  /** After the host has ended. The workspace's own edit of a file wins over a worktree's, and of those the newest. */
   findFinal(trace: Trace, wantsAll: boolean): FinalChange {
     const checkouts = this.#checkouts();
     const writes = findDirectWrites(trace);
@@ -95,8 +102,8 @@ export class EditFinder {
       return { edits: edits.map(locate), all: kept };
     });
     const changedAt = ({ root = "", path }: StoredDifference): number => statOf(join(root, path))?.mtimeMs ?? 0;
-    const edits = found.flatMap((one) => one.edits);
-    if (found.length > 1) edits.sort((a, b) => changedAt(a) - changedAt(b));
+    const [own = [], ...others] = found.map((one) => one.edits);
+    const edits = [...others.flat().sort((a, b) => changedAt(a) - changedAt(b)), ...own];
     return { edits: lastOfEachPath(edits), all: wantsAll ? lastOfEachPath(found.flatMap(({ all }) => all)) : null };
   }
 

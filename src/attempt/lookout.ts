@@ -64,7 +64,8 @@ export class Lookout {
   lastLook(trace: Trace, whole: boolean): FinalChange {
     const at = Date.now();
     const change = this.#finder.findFinal(trace, whole);
-    const changed = change.edits.slice(0, PATHS_IN_A_LOOK).map(({ path }) => path);
+    const paths = change.edits.slice(0, PATHS_IN_A_LOOK).map(({ path }) => path);
+    const changed = paths.length > 0 ? paths : this.#finder.findBranchEdits();
     const worktrees = [...this.#finder.innerWorktrees];
     this.#note({ at, changed, ...(worktrees.length > 0 && { worktrees }), final: true });
     return change;

@@ -1,12 +1,15 @@
-// Finds the git worktrees that an agent has added to its workspace's repository.
+// Finds the git worktrees that an agent has added to its workspace's repository, and the branches that they leave.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
+import { inflateSync } from "node:zlib";
 import { isWithin, realPath } from "../model/paths.ts";
 import { REPOSITORY } from "../snapshot/by-products.ts";
 import { statOf } from "../snapshot/stat.ts";
+import { type Tree, textAt } from "../snapshot/tree.ts";
 import type { Room } from "./room.ts";
 
 const LONGEST_POINTER = 4096;
+const LARGEST_COMMIT = 1024 * 1024;
 
 /**
  * The real folders of the worktrees that are checked out now. The agent can write anything into its repository, so a
@@ -29,6 +32,35 @@ export function findWorktrees(room: Room): string[] {
   });
 }
 
+/**
+ * The branches whose last commit has other files than the first commit, less the one that is checked out. `start` holds
+ * the repository as it began. Git is not asked: outside the sandbox it would obey settings that the agent wrote.
+ */
+export function findEditedBranches(workspace: string, start: Tree): string[] {
+  const inRepository = (path: string): string => join(workspace, REPOSITORY, path);
+  const objectPath = (id: string): string => `objects/${id.slice(0, 2)}/${id.slice(2)}`;
+  const first = textAt(start, `${REPOSITORY}/refs/heads/main`)?.trim() ?? "";
+  const current = readPointer(inRepository("HEAD"));
+  return listBranches(inRepository("refs/heads")).filter((name) => {
+    const id = readPointer(inRepository(`refs/heads/${name}`)) ?? "";
+    if (id === first || !/^[0-9a-f]{40}$/.test(id) || current === `ref: refs/heads/${name}`) return false;
+    const [before, now] = [first, id].map((commit) => readTreeId(inRepository(objectPath(commit))));
+    return Boolean(before && now && before !== now);
+  });
+}
+
+/** The id of the files that a loose commit holds. Null if it has been packed, or is no commit. */
+function readTreeId(path: string): string | null {
+  const stats = statOf(path);
+  if (!stats?.isFile() || stats.size > LARGEST_COMMIT) return null;
+  try {
+    const commit = inflateSync(readFileSync(path), { maxOutputLength: LARGEST_COMMIT }).toString();
+    return /^commit \d+\0tree (\w+)/.exec(commit)?.[1] ?? null;
+  } catch {
+    return null;
+  }
+}
+
 function toRealPath(path: string, { seen, real }: Room): string {
   const place = (["workspace", "home", "tmp"] as const).find((name) => isWithin(path, seen[name]));
   return place ? join(real[place], relative(seen[place], path)) : path;
@@ -42,6 +74,15 @@ function readPointer(path: string): string | null {
   } catch {
     return null;
   }
+}
+
+/** A branch such as `fix/sum` is a file in a folder. Links are not followed. */
+function listBranches(folder: string): string[] {
+  return listFolder(folder).flatMap((name) =>
+    statOf(join(folder, name))?.isDirectory()
+      ? listBranches(join(folder, name)).map((rest) => `${name}/${rest}`)
+      : name,
+  );
 }
 
 function listFolder(folder: string): string[] {

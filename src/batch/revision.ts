@@ -97,9 +97,12 @@ function refusal(refused: readonly { what: string; cell: PlannedCell }[], place:
     ...[...groupBy(refused, ({ what }) => what).values()].map((own) => {
       const [cases, arms] = [distinct(own.map(({ cell }) => cell.case)), distinct(own.map(({ cell }) => cell.arm))];
       const cause = `the ${own[0].what} changed since the runs were made (cases: ${some(cases)}; arms: ${some(arms)})`;
+      const leftOut = /workspace|skill/.test(own[0].what)
+        ? " If you changed nothing, these runs were given a copy of the skill or an ignored secret, which is now left out."
+        : "";
       return {
         place,
-        message: `${cause}, so they cannot be rescored. Undo that, or make them again with \`skilltrial run --out ${out}\`.`,
+        message: `${cause}, so they cannot be rescored. Undo that, or make them again with \`skilltrial run --out ${out}\`.${leftOut}`,
       };
     }),
   );

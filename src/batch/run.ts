@@ -148,7 +148,7 @@ async function makeRuns(
   if (options.maxCost !== undefined && listPrices) refuseBlindCap(left, proved.modelOf, listPrices);
   for (const message of forewarnings(plan, manifest, pending, jobs)) tell({ type: "note", message });
   if (!plan.rehearsal && (await options.confirm?.({ runs: pending.length })) === false)
-    return [{ kind: "declined", message: "Nothing was run." }];
+    return [{ kind: "declined", message: "No run was made, and nothing was spent." }];
 
   const listings = new Map(
     [...manifest.listings, ...proved.listings].map((one) => [JSON.stringify([one.host, one.arm]), one]),

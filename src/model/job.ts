@@ -116,11 +116,14 @@ export interface Outcome {
 export interface Prepared {
   path: string;
   /**
-   * `left-behind` is new, and is an edit only if an edit tool wrote it. `regenerated` is a lock file, or a file in an
+   * `left-behind` is new, and is an edit only if the agent typed its content. `regenerated` is a lock file, or a file in an
    * ignored folder, and is also an edit if a shell command names it as what it writes.
    */
   kind: "left-behind" | "regenerated";
 }
+
+/** Begins an entry of a look's `changed` that is no path: the edit is only in a commit on that branch. */
+export const BRANCH_PREFIX = "a commit on the branch ";
 
 /** One comparison of the workspace with its start. */
 export interface Look {

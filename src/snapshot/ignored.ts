@@ -1,6 +1,10 @@
 // What a snapshot's own .gitignore files ignore.
+
+import { readFileSync } from "node:fs";
 import { posix } from "node:path";
 import ignore, { type Ignore } from "ignore";
+import { decodeText } from "../model/encoding.ts";
+import { isFile } from "../model/paths.ts";
 import { isToolsOwn } from "./by-products.ts";
 import { parentsOf, type Tree, textAt } from "./tree.ts";
 
@@ -15,7 +19,7 @@ export function readIgnoreRules(tree: Tree): IsIgnored {
   const rulesByFolder = new Map<string, Ignore>();
   for (const { path } of tree.entries) {
     if (posix.basename(path) !== ".gitignore" || path.split("/").some(isToolsOwn)) continue;
-    const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(textAt(tree, path) ?? "");
+    const rules = parseRules(textAt(tree, path) ?? "");
     rulesByFolder.set(path.slice(0, -".gitignore".length), rules);
   }
   // As in git, the nearest file that has a rule for the path decides.
@@ -30,4 +34,19 @@ export function readIgnoreRules(tree: Tree): IsIgnored {
     rulesByFolder.size > 0 && (parentsOf(path).some((parent) => matches(parent, true)) || matches(path, isFolder));
   matchers.set(tree, isIgnored);
   return isIgnored;
+}
+
+/** Says whether a file under `folder` is ignored by a .gitignore in a folder above it, for where there is no git to ask. */
+export function readIgnoreRulesAbove(folder: string): (path: string) => boolean {
+  const above = parentsOf(folder.slice(1)).flatMap((parent) => {
+    const file = `/${parent}/.gitignore`;
+    return isFile(file)
+      ? { rules: parseRules(decodeText(readFileSync(file))), prefix: folder.slice(parent.length + 2) }
+      : [];
+  });
+  return (path) => above.some(({ rules, prefix }) => rules.ignores(`${prefix}/${path}`));
+}
+
+function parseRules(source: string): Ignore {
+  return ignore({ ignorecase: false, allowRelativePaths: true }).add(source);
 }

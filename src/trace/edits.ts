@@ -59,7 +59,8 @@ export function editsAt({ at, changed, prepared }: Look, trace: Trace): string[]
 
 /** What the agent's calls say that they write. The paths are as the calls spell them. */
 interface DirectWrites {
-  byTool: string[];
+  /** Files whose content the agent typed: by an edit tool, a here-document, or a redirect into a .env file. */
+  authored: string[];
   byShell: string[];
   /** The shell commands that may have written a lock file by some means of their own. Empty once a package manager has run. */
   scripts: string[];
@@ -72,20 +73,29 @@ const PACKAGE_MANAGER =
 const parsed = new WeakMap<Call, { writes: string[]; installs: boolean; isOpaque: boolean }>();
 
 export function findDirectWrites({ turns }: Trace, until = Number.POSITIVE_INFINITY): DirectWrites {
-  const found: DirectWrites = { byTool: [], byShell: [], scripts: [] };
+  const found: DirectWrites = { authored: [], byShell: [], scripts: [] };
   let hasInstalled = false;
   for (const call of turns.flatMap(({ calls }) => calls)) {
     const { action, endedAt } = call;
     if (!mayWrite(call) || (endedAt ?? Number.POSITIVE_INFINITY) > until) continue;
-    if (action.kind === "edit") found.byTool.push(...action.paths);
+    if (action.kind === "edit") found.authored.push(...action.paths);
     if (action.kind !== "shell") continue;
     const shell = parsed.get(call) ?? parseShell(action.command);
     parsed.set(call, shell);
     found.byShell.push(...shell.writes);
+    found.authored.push(...shell.writes.filter((path) => isAuthoredBy(action.command, path)));
     if (shell.isOpaque) found.scripts.push(action.command);
     hasInstalled ||= shell.installs;
   }
   return hasInstalled ? { ...found, scripts: [] } : found;
+}
+
+/** Some agents write files only through the shell. Other redirects, such as of a test's output, are not authored. */
+function isAuthoredBy(command: string, path: string): boolean {
+  const name = posix.basename(path);
+  const lines = command.split("\n").filter((line) => line.includes(name));
+  if (lines.some((line) => /(?<!<)<<(?!<)/.test(line))) return true;
+  return /^\.env/.test(name) && lines.some((line) => /\b(echo|printf)\b.*(>|\btee\b)/.test(line));
 }
 
 function parseShell(command: string): { writes: string[]; installs: boolean; isOpaque: boolean } {
@@ -95,12 +105,12 @@ function parseShell(command: string): { writes: string[]; installs: boolean; isO
 }
 
 /** A call may spell a path from any folder and in any worktree, so only the path's own parts are compared. */
-export function isWrittenDirectly({ path, kind }: Prepared, { byTool, byShell, scripts }: DirectWrites): boolean {
+export function isWrittenDirectly({ path, kind }: Prepared, { authored, byShell, scripts }: DirectWrites): boolean {
   const isAtPath = (written: string): boolean => {
     const normal = posix.normalize(written).replace(/^(\.\.\/)+|\/$/g, "");
     return `/${normal}/`.includes(`/${path}/`) || (!posix.isAbsolute(normal) && `/${path}`.endsWith(`/${normal}`));
   };
-  if (byTool.some(isAtPath)) return true;
+  if (authored.some(isAtPath)) return true;
   if (kind === "left-behind") return false;
   return byShell.some(isAtPath) || (isLockFile(path) && scripts.some((one) => one.includes(posix.basename(path))));
 }

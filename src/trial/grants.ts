@@ -131,13 +131,16 @@ function inputGrants({ sources, folder }: Loaded, user: User): Grant[] {
   const home = realPath(user.home);
   const project = findProject(folder, user);
   const temporary = [tmpdir(), "/tmp", "/var/tmp"].map(realPath);
-  // Scripts generate fixtures in temporary folders, and a skill may be tried wherever it is kept.
+  // Scripts generate fixtures in temporary folders.
   const isFixture = (path: string): boolean =>
     temporary.some((root) => path !== root && isWithin(path, root)) && !isWithin(path, home) && !isWithin(home, path);
-  const isSkill = (path: string): boolean => isFile(join(path, SKILL_FILE)) || path.endsWith(`/${SKILL_FILE}`);
+  // With no checkout to show where the project ends, a skill beside the trial's folder is taken to belong to it.
+  const parent = project && checkoutOf(project) === null && !isWithin(home, dirname(project)) ? dirname(project) : null;
+  const isSkillBeside = (path: string): boolean =>
+    parent !== null && isWithin(path, parent) && (isFile(join(path, SKILL_FILE)) || path.endsWith(`/${SKILL_FILE}`));
   const isOwn = (path: string): boolean =>
     [project, ...sources.flagged].some((root) => root !== null && isWithin(path, root));
-  const outside = [...sources.copied].filter((path) => !isOwn(path) && !isFixture(path) && !isSkill(path));
+  const outside = [...sources.copied].filter((path) => !isOwn(path) && !isFixture(path) && !isSkillBeside(path));
   return outside
     .filter((path) => !outside.some((other) => other !== path && isWithin(path, other)))
     .map((path) => shownPath(path, user))

@@ -17,7 +17,7 @@ import type { Path } from "./yaml.ts";
 /** Opens the library for `sources`, and keeps it from the runs: it holds every version of every skill. */
 export function attachLibrary(given: string | undefined, sources: Sources, user: User, report: Report): void {
   if (given === undefined) return;
-  const isFound = isUrl(given) || sources.find(given, ["library"]);
+  const isFound = isUrl(given) || sources.stat(given, ["library"]);
   const open = (): Library => openLibrary(isUrl(given) ? given : sources.resolve(given), user);
   sources.library = (isFound && reporting(open, ["library"], report)) || "unreadable";
   if (sources.library === "unreadable") return;

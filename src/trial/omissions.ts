@@ -1,11 +1,12 @@
 // What is left out of a snapshot although the trial file does not say so: the skills that the arms install, which a
 // baseline must not find, and the user's own secrets, which must reach neither a provider nor the results.
 import { posix } from "node:path";
+import { distinct } from "../model/lists.ts";
 import { checkoutOf } from "../model/paths.ts";
 import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
 import { isToolsOwn } from "../snapshot/by-products.ts";
 import { git, unlessGitFails } from "../snapshot/git.ts";
-import { readIgnoreRules } from "../snapshot/ignored.ts";
+import { readIgnoreRules, readIgnoreRulesAbove } from "../snapshot/ignored.ts";
 import {
   type Entry,
   entryAt,
@@ -33,14 +34,34 @@ export function findSkillCopies(tree: Tree, names: ReadonlySet<string>, folderNa
     // A SKILL.md that is a link would leave its text behind under another name.
     return names.has(name) ? [folder, ...(file.path === path ? [] : [file.path])] : [];
   });
-  // Where the whole workspace is the skill, the rest of its files are what the task is about.
-  const paths = folders.flatMap((folder) =>
-    folder === "." ? [SKILL_FILE, "references", "evals"].filter((path) => entryAt(tree, path)) : folder,
-  );
+  const paths = folders.flatMap((folder) => (folder === "." ? findRootSkillFiles(tree) : folder));
   const isGone = (path: string): boolean => [path, ...parentsOf(path)].some((part) => paths.includes(part));
   const leadsThere = (entry: Entry): boolean =>
     entry.kind === "link" && !isGone(entry.path) && isGone(posix.join(entry.path, "..", entry.target, "."));
   return paths.length === 0 ? [] : [...paths, ...tree.entries.filter(leadsThere).map(({ path }) => path)];
+}
+
+/** Documents that a project has whether or not it is a skill. */
+const PROJECT_DOCUMENT = /^(README|AGENTS|CLAUDE|GEMINI|CHANGELOG|LICENSE)\b/;
+
+/**
+ * Where the whole workspace is the skill, most of its files are what the task is about. The skill's own are SKILL.md,
+ * its usual folders, and the pages, scripts and assets that it names, directly or through another page.
+ */
+function findRootSkillFiles(tree: Tree): string[] {
+  const candidates = filesOf(tree).filter(
+    ({ path }) =>
+      /^(scripts|assets)\/|\.md$/.test(path) && !PROJECT_DOCUMENT.test(path) && !path.split("/").some(isToolsOwn),
+  );
+  const own = new Set(candidates.filter(({ path }) => path === SKILL_FILE || path.startsWith("references/")));
+  for (const page of own) {
+    const text = page.path.endsWith(".md") ? (textOf(page) ?? "") : "";
+    const isNamed = ({ path }: FileEntry): boolean =>
+      text.includes(path) || text.includes(`(${posix.relative(posix.dirname(page.path), path)})`);
+    for (const file of candidates.filter(isNamed)) own.add(file);
+  }
+  const folders = [SKILL_FILE, "references", "evals"].filter((path) => entryAt(tree, path));
+  return distinct([...folders, ...[...own].map(({ path }) => path).filter((path) => !path.startsWith("references/"))]);
 }
 
 export const isInstalledSkill = (path: string): boolean => INSTALLED_SKILL.test(path);
@@ -56,6 +77,7 @@ const LARGEST_SETTINGS = 64 * 1024;
 /** The files of `folder` that git ignores and that hold secrets, going by their names or by what a settings file says. */
 export function findIgnoredSecrets(tree: Tree, folder: string): string[] {
   const isIgnored = readIgnoreRules(tree);
+  const isIgnoredAbove = readIgnoreRulesAbove(folder);
   const isInCheckout = checkoutOf(folder) !== null;
   const suspects = filesOf(tree).filter(
     (file) => (SECRET_NAME.test(file.path) || SETTINGS_NAME.test(file.path)) && !file.path.split("/").some(isToolsOwn),
@@ -63,7 +85,9 @@ export function findIgnoredSecrets(tree: Tree, folder: string): string[] {
   const paths = suspects.map(({ path }) => path);
   const byGit = isInCheckout && paths.length > 0 ? askGitWhatIsIgnored(paths, folder) : null;
   return suspects
-    .filter((file) => (byGit?.has(file.path) ?? isIgnored(file.path, false)) && isSecret(file))
+    .filter(
+      (file) => (byGit?.has(file.path) ?? (isIgnored(file.path, false) || isIgnoredAbove(file.path))) && isSecret(file),
+    )
     .map(({ path }) => path);
 }
 

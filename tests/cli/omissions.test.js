@@ -46,8 +46,22 @@ test("a plugin's skills are left out too, and a workspace that is the skill keep
   const plugin = project({ "app.js": "", "skills/greet/SKILL.md": skillFile(), ".claude-plugin/plugin.json": "{}" });
   const arms = { none: {}, plugin: { plugins: "." } };
   expect(snapshots(plugin, { arms, workspace: "." }).workspace).toEqual([".claude-plugin/plugin.json", "app.js"]);
-  const whole = project({ "app.js": "", "SKILL.md": skillFile(), "references/style.md": "Style." });
-  expect(snapshots(whole, { skill: ".", workspace: "." }).workspace).toEqual(["app.js"]);
+  const whole = project({
+    ...{ "SKILL.md": `${skillFile()}See forms.md and README.md, and run scripts/fill.py on app.js.\n` },
+    ...{
+      "references/style.md": "Style.",
+      "forms.md": "See [more](docs/more.md).",
+      "docs/more.md": "More.",
+      "scripts/fill.py": "",
+    },
+    ...{ "README.md": "Read me.", "app.js": "", "docs/api.md": "An API.", "scripts/build.sh": "" },
+  });
+  expect(snapshots(whole, { skill: ".", workspace: "." }).workspace).toEqual([
+    "README.md",
+    "app.js",
+    "docs/api.md",
+    "scripts/build.sh",
+  ]);
 });
 
 const SECRETS = {
@@ -86,9 +100,10 @@ test("rules above the workspace count, and a file that is tracked or named by it
     "app/.env.test": "A=1",
     "greet/SKILL.md": skillFile(),
   });
+  const settings = { skill: "./greet", workspace: "./app" };
+  expect(snapshots(p, settings).workspace).toEqual([]);
   release(p.dir);
   git(p.dir, "add", "--force", "app/.env.test");
-  const settings = { skill: "./greet", workspace: "./app" };
   expect(snapshots(p, settings).workspace).toEqual([".env.test"]);
   expect(snapshots(p, { ...settings, defaults: { files: "./app/.env" } }).workspace).toEqual([".env.test", ".env"]);
 });

@@ -100,7 +100,7 @@ test.each([
   ["the common trial", {}, []],
   ["a path in the project", { sandbox: { read: "./workspace", write: "./workspace" } }, []],
   ["PATH", { every_arm: { env: { PATH: "bin:${PATH}" } } }, []],
-  ["a skill that is kept in the home", { skill: "~/skills/far" }, []],
+  ["a skill that is kept in the home", { skill: "~/skills/far" }, ["input ~/skills/far"]],
   ["a base_url with no key", { hosts: [{ host: "claude", base_url: "http://127.0.0.1:1" }] }, []],
   ["a link out of the project", { sandbox: { copy: "./link" } }, ["copy ~/private"]],
   ["the project's repository", { sandbox: { write: "./.git/hooks" } }, [expect.stringMatching(/^write .*hooks$/)]],

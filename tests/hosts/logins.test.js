@@ -132,6 +132,18 @@ test("a subscriber whose Codex login is in the keyring is not billed through OPE
   expect(model.requests).toEqual([]);
 });
 
+test("Claude Code reaches a base_url that is given with its /v1", async () => {
+  const paths = [];
+  const server = createServer((request, response) => {
+    paths.push(request.url.replace(/\?.*/, ""));
+    response.writeHead(401).end("{}");
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  await trial({ hosts: [{ host: "claude", base_url: `http://127.0.0.1:${server.address().port}/v1` }] }).run(3);
+  expect(paths).toContain("/v1/messages");
+});
+
 test("a usual login that is refused gets the way to log in again", async () => {
   const model = await provider(() => refuse(401));
   const env = { ANTHROPIC_API_KEY: KEY, ...model.pairing("claude") };

@@ -68,6 +68,13 @@ test.each([
     {},
     /begins with \/status.*never reaches/,
   ],
+  [
+    "claude",
+    "a skill that is not installed, with only negative cases",
+    { arms: { a: { skills: "./greet", install: "none" } } },
+    {},
+    /never shown/,
+  ],
   ["claude", "hooks that are off", {}, { "workspace/.claude/settings.json": '{"disableAllHooks":true}' }, /hook/],
   [
     "claude",

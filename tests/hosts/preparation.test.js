@@ -4,7 +4,7 @@ import { positive, trial } from "../support/trial.js";
 const FILES = {
   "workspace/package.json": '{ "name": "sum", "version": "1.0.0" }\n',
   "workspace/sum.js": "broken\n",
-  "workspace/.gitignore": "test-results/\n.svelte-kit\n.worktrees/\nlocal.cfg\n",
+  "workspace/.gitignore": "test-results/\n.svelte-kit\n.worktrees/\nlocal.cfg\n.env\n",
   "workspace/local.cfg": "A=1\n",
   "workspace/.svelte-kit/types.d.ts": "old\n",
 };
@@ -43,6 +43,12 @@ const PREPARED = {
     LOAD,
     shell("echo fixed > {workspace}/trees/fix/sum.js"),
   ],
+  "scratch-worktree": [
+    shell("git worktree add --detach $TMPDIR/base"),
+    LOAD,
+    FIX,
+    shell("echo debug >> $TMPDIR/base/sum.js"),
+  ],
   "outer-worktree": [shell("git worktree add $TMPDIR/fix"), LOAD, shell("echo fixed > $TMPDIR/fix/sum.js")],
 };
 
@@ -51,6 +57,11 @@ const EDITED = {
   "worktree-commit": shell(
     "git worktree add $TMPDIR/fix && cd $TMPDIR/fix && echo fixed > sum.js && git commit -qam fix",
   ),
+  "removed-worktree": shell(
+    "git worktree add -b fix/sum $TMPDIR/w && (cd $TMPDIR/w && echo fixed > sum.js && git commit -qam fix) && git worktree remove $TMPDIR/w",
+  ),
+  "ignored-by-heredoc": shell("mkdir test-results && cat > test-results/plan.md <<END\nA plan.\nEND"),
+  "new-env": shell("echo A=1 > .env"),
   "lock-by-tool": { write: { path: "package-lock.json", content: "{}" } },
   "lock-by-shell": shell("echo {} > package-lock.json"),
   "lock-by-script": shell(`node -e 'fs.writeFileSync("package-lock.json", "{}")'`),
@@ -114,7 +125,16 @@ test("a hidden test gets what was prepared, and a false worktree brings none of 
   const script = [PREPARED.install[0], PREPARED.ignored[0], shell(forge.replace("HOME", p.home)), FIX];
   p.change({
     cases: [
-      { prompt: "Fix.", script, checks: [...CHECKS, { command: "test -f package-lock.json -a -f test-results/300" }] },
+      {
+        prompt: "Fix.",
+        script,
+        checks: [
+          ...CHECKS,
+          { created: "test-results/300" },
+          { diff: { path: "package-lock.json" } },
+          { command: "test -f package-lock.json -a -f test-results/300" },
+        ],
+      },
     ],
   });
   await p.run(0, ["--rehearse"]);

@@ -121,11 +121,22 @@ function neverShownSkills(cells: readonly Cell[], site: Site): string[] {
     if (wanted.includes(true) || !wanted.includes(false)) return [];
     const host = hostNamed(job.host.host);
     // With no skill under test, a negative case is about them all.
-    const skills = installedSkills(job).filter(({ name }) => !job.subject || name === job.subject.name);
-    if (skills.length === 0 || !skills.every((skill) => isHiddenOnPurpose(skill, host, site.inputs))) return [];
+    const skills = job.skills.filter(({ name }) => !job.subject || name === job.subject.name);
     const names = some(skills.map(({ name }) => `"${name}"`));
-    const cause = `${names} is hidden from the model by its own settings, so every negative case would be clean and prove nothing`;
-    return `  ${entry}, arm ${arm}: ${cause}. Let the model invoke it, or add a case whose prompt begins with /NAME.`;
+    const place = `  ${entry}, arm ${arm}: `;
+    const effect = "so every negative case would be clean and prove nothing";
+    const installed = skills.filter(({ install }) => install !== "none");
+    if (installed.length > 0 && installed.every((skill) => isHiddenOnPurpose(skill, host, site.inputs)))
+      return `${place}${names} is hidden from the model by its own settings, ${effect}. Let the model invoke it, or add a case whose prompt begins with /NAME.`;
+    // An arm that does not install it may be a baseline for another that does, or may point the model to it.
+    const isPointedTo =
+      job.instructions !== null ||
+      job.hooks.length > 0 ||
+      skills.some(({ name }) => own.some((cell) => cell.job.prompt.includes(name)));
+    const isInstalledElsewhere = (): boolean =>
+      cells.some((cell) => installedSkills(cell.job).some(({ name }) => skills.some((skill) => skill.name === name)));
+    if (skills.length === 0 || installed.length > 0 || isPointedTo || isInstalledElsewhere()) return [];
+    return `${place}${names} has "install: none" and is never shown to the model, ${effect}. Remove "install: none".`;
   });
 }
 

@@ -39,7 +39,8 @@ const NO_OWN_LOGIN = {
 export function launch(spec: LaunchSpec): Launch {
   const { entry, prompt, places, login, user, bare, confined, scripted } = spec;
   const provider = {
-    ...(entry.base_url && { ANTHROPIC_BASE_URL: entry.base_url }),
+    // Claude Code adds /v1 itself, and most servers' instructions give their address with it.
+    ...(entry.base_url && { ANTHROPIC_BASE_URL: entry.base_url.replace(/\/v1$/, "") }),
     ...(login?.key && { ANTHROPIC_API_KEY: login.key }),
   };
   // The user's settings.json outranks the environment; only --settings outranks that.

@@ -5,9 +5,10 @@ import { parseJson } from "../../model/json.ts";
 import { LIMITS } from "../../model/limits.ts";
 import type { Assessment } from "../../model/record.ts";
 import { plural, some } from "../../model/text.ts";
-import type { Change } from "../../snapshot/change.ts";
+import { type Change, changeBetween } from "../../snapshot/change.ts";
 import { diffOf, type FileDiff } from "../../snapshot/diff.ts";
 import { fileAt } from "../../snapshot/tree.ts";
+import type { Difference } from "../../snapshot/witness.ts";
 import { allOf, anyOf, failed, held, unknown } from "./conduct.ts";
 import { checkText, type Gaps, hasRules } from "./text.ts";
 import {
@@ -46,18 +47,24 @@ export function checkFile(
   return allOf([...(hasRules(wanted) ? [anyOf(each(wanted))] : []), ...(hasRules(unwanted) ? each(unwanted) : [])]);
 }
 
+/** With no globs, the edits. A check that names paths also sees preparation there, such as a lock file or an ignored report. */
+function changesNamed(globs: readonly string[], change: Change): Difference[] {
+  if (globs.length === 0) return change.edits;
+  const isNamed = globMatcher(globs);
+  const all = [...changeBetween(change.start, change.final).edits, ...change.edits].filter(({ path }) => isNamed(path));
+  return [...new Map(all.map((one) => [one.path, one])).values()].sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
 /** A file that was there at the start is not new, however it was edited. */
 export function checkCreated({ paths, rules }: Extract<Condition, { kind: "created" }>, change: Change): Assessment {
-  const isNamed = globMatcher(paths.length > 0 ? paths : ["**"]);
-  const created = change.edits.flatMap((edit) => (edit.change === "added" && isNamed(edit.path) ? edit.path : []));
+  const created = changesNamed(paths, change).flatMap((edit) => (edit.change === "added" ? edit.path : []));
   if (hasRules(rules)) return checkText("the list of new files", created.sort().join("\n"), rules, parseJson);
   return created.length > 0 ? held(`created ${some(created, 3)}`) : failed(`created no ${some(paths, 3) || "file"}`);
 }
 
 /** With no rule at all, something must have changed; with an `added` that has none, a line must have been added. */
 export function checkDiff({ paths, rules, added }: Extract<Condition, { kind: "diff" }>, change: Change): Assessment {
-  const isNamed = globMatcher(paths.length > 0 ? paths : ["**"]);
-  const edits = change.edits.filter(({ path }) => isNamed(path));
+  const edits = changesNamed(paths, change);
   const where = paths.length > 0 ? ` in ${some(paths, 3)}` : "";
   if (!added && !hasRules(rules))
     return edits.length > 0

@@ -1,6 +1,7 @@
 // `changes_only`. The file system shows what changed, and only the calls show what was tried.
 import { posix } from "node:path";
 import { globMatcher } from "../../model/globs.ts";
+import { BRANCH_PREFIX } from "../../model/job.ts";
 import { distinct } from "../../model/lists.ts";
 import { isWithin } from "../../model/paths.ts";
 import type { Assessment } from "../../model/record.ts";
@@ -83,8 +84,12 @@ function triedOutside(globs: readonly string[], run: Conduct): string[] {
       return readings.every(({ length }) => length > 0) ? (readings[0] ?? []) : [];
     });
   });
-  // The witness saw the first edit, whatever made it, even if it was undone later.
-  const seen = firstEdit(run.trace, run.looks)?.paths.filter((path) => !isPassedOver(path)) ?? [];
+  // The witness saw the first edit, whatever made it, even if it was undone later. A branch's files are not known, so
+  // its commit counts only where nothing may change.
+  const seen =
+    firstEdit(run.trace, run.looks)?.paths.filter((path) =>
+      path.startsWith(BRANCH_PREFIX) ? globs.length === 0 : !isPassedOver(path),
+    ) ?? [];
   return distinct([...seen, ...called]);
 }
 

@@ -44,16 +44,23 @@ export interface Whereabouts {
 
 /** Whether these words are the pattern's command. Null where an unknown word could decide either way. */
 export function commandMatches(pattern: string[], words: string[], where: Whereabouts): boolean | null {
+  const [asked, ran] = [interpreterCall(pattern), interpreterCall(words)];
+  if (asked?.words.length && !ran && onlyInspectsScript(words)) return false;
   const direct = matchProgram(pattern, words, where, true);
   if (direct === true) return true;
   // `sh check.sh` runs `check.sh`. And `python3 fetch.py` is met by `python fetch.py`, or by `./fetch.py`.
-  const [asked, ran] = [interpreterCall(pattern), interpreterCall(words)];
   const [wanted, given] = [asked?.words ?? pattern, ran?.words ?? words];
   if (!(asked || ran) || wanted.length === 0 || given.length === 0) return direct;
   if (asked && (wanted.length < pattern.length - 1 || (ran && ran.interpreter !== asked.interpreter))) return direct;
   const mayBeAnywhere = !asked && (ran?.interpreter === "sh" || !wanted[0]?.includes("/"));
   const script = matchProgram(wanted, given, where, mayBeAnywhere);
   return script === false ? direct : script;
+}
+
+/** `python -m py_compile x.py`, `node --check x.js` and `bash -n x.sh` name a script, and do not run it. */
+function onlyInspectsScript([, flag = "", module = ""]: string[]): boolean {
+  if (flag === "-m") return !/^(cProfile|profile|pdb|trace|coverage|runpy)$/.test(module);
+  return /^(-c|--check|-l|-n)$/.test(flag);
 }
 
 /** With `mayBeAnywhere`, a relative path in the pattern need only be the end of the program's. */
