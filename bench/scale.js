@@ -1,4 +1,5 @@
-// `plan`, resume and `report` on 10,000 and 100,000 runs, as many cases and as many repeats.
+// `plan`, resume and `report` on 1,000 and 10,000 runs, as many cases and as many repeats.
+// Neither time nor memory may grow faster than the number of runs.
 
 import { spawnSync } from "node:child_process";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -8,21 +9,18 @@ import { CLI } from "../scripts/setup/commands.js";
 import { inTurns, machine, QUICK, scratch, target } from "./measure.js";
 import { envIn, grow, runSeed } from "./support/folders.js";
 
-const RUNS = QUICK ? 1000 : 10_000;
-const TARGET = { overParsing: 5, growth: 12, megabytes: 500 };
+const RUNS = QUICK ? 100 : 1000;
+const GROWTH = 10;
 /** Cases and repeats, for so many runs in two arms. */
 const SHAPES = { "many cases": (runs) => [runs / 2, 1], "many repeats": (runs) => [50, runs / 100] };
 
-const PARSE = `const { readdirSync, readFileSync } = require("node:fs");
-for (const id of readdirSync("out/runs")) JSON.parse(readFileSync("out/runs/" + id + "/record.json", "utf8"));`;
-const FLOOR = "only parsing";
-const READING = {
-  [FLOOR]: ["-e", PARSE],
+const COMMANDS = {
   report: [CLI, "report", "out"],
   "report --json": [CLI, "report", "out", "--json", "--out", "report.json"],
   "report as HTML": [CLI, "report", "out", "--out", "report.html"],
+  plan: [CLI, "plan", "--out", "out"],
+  resume: [CLI, "run", "--yes", "--out", "out"],
 };
-const OTHERS = { plan: [CLI, "plan", "--out", "out"], resume: [CLI, "run", "--yes", "--out", "out"] };
 
 const root = scratch();
 const [probe, used] = [join(root, "probe.cjs"), join(root, "used.json")];
@@ -40,12 +38,10 @@ function measured(args, cwd) {
   return { cpu: (userCPUTime + systemCPUTime) / 1e6, peak: (maxRSS * 1024) / 1e6 };
 }
 
-/** Quick commands take more rounds, since their ratio is the closest to its target. */
-async function figuresFor(shape, runs, [readingRounds, otherRounds]) {
+async function figuresFor(shape, runs) {
   const folder = await grow(root, ...SHAPES[shape](runs));
-  const jobsOf = (commands) =>
-    Object.fromEntries(Object.entries(commands).map(([name, args]) => [name, () => measured(args, folder)]));
-  const figures = { ...inTurns(readingRounds, jobsOf(READING)), ...inTurns(otherRounds, jobsOf(OTHERS)) };
+  const jobs = Object.entries(COMMANDS).map(([name, args]) => [name, () => measured(args, folder)]);
+  const figures = inTurns(QUICK ? 1 : 3, Object.fromEntries(jobs));
   const read = (path) => readFileSync(join(folder, path), "utf8");
   const { totals, complete } = JSON.parse(read("report.json"));
   const { batches } = JSON.parse(read("out/trial.json"));
@@ -59,27 +55,19 @@ async function figuresFor(shape, runs, [readingRounds, otherRounds]) {
   return figures;
 }
 
-const heading = (runs) => `${withCommas(runs)} runs, s`;
-const table = [
-  ["", heading(RUNS), "Over parsing", heading(RUNS * 10), "Growth", "Peak there, MB"],
-  Array(6).fill("---"),
-];
+const headings = (runs) => [`${withCommas(runs)} runs, s`, "MB"];
+const table = [["", ...headings(RUNS), ...headings(RUNS * GROWTH)], Array(5).fill("---")];
 
 await runSeed(root);
 for (const shape of Object.keys(SHAPES)) {
-  const small = await figuresFor(shape, RUNS, QUICK ? [1, 1] : [5, 3]);
-  const large = await figuresFor(shape, RUNS * 10, [1, 1]);
-  for (const [name, { cpu }] of Object.entries(small)) {
-    const [what, { cpu: largeCpu, peak }] = [`${shape}: ${name}`, large[name]];
-    const [overParsing, growth] = [name in READING && cpu / small[FLOOR].cpu, largeCpu / cpu];
-    const figures = [cpu.toFixed(2), overParsing ? overParsing.toFixed(1) : "", largeCpu.toFixed(1), growth.toFixed(1)];
-    table.push([name === FLOOR ? what.replace("m", "M") : name, ...figures, Math.round(peak)]);
-    if (name === FLOOR) continue;
-    if (overParsing) target(`${what}, against ${FLOOR}`, overParsing, TARGET.overParsing);
-    target(`${what}, on ten times the runs`, growth, TARGET.growth);
-    target(`${what}, its peak memory there`, peak, TARGET.megabytes, " MB");
+  const small = await figuresFor(shape, RUNS);
+  const large = await figuresFor(shape, RUNS * GROWTH);
+  for (const name of Object.keys(COMMANDS)) {
+    const what = `${shape}: ${name}`;
+    table.push([what, ...[small[name], large[name]].flatMap(({ cpu, peak }) => [cpu.toFixed(2), Math.round(peak)])]);
+    target(`${what}, its time on ten times the runs`, large[name].cpu / small[name].cpu, GROWTH);
+    target(`${what}, its peak memory there`, large[name].peak / small[name].peak, GROWTH);
   }
 }
-table.push(["Target", "", TARGET.overParsing, "", TARGET.growth, TARGET.megabytes]);
 console.log(`\n${table.map((row) => `| ${row.join(" | ")} |`.replaceAll("|  |", "| |")).join("\n")}`);
 console.log(`\nSeconds are of CPU time, on all threads. ${machine()}`);

@@ -6,11 +6,7 @@ for (const stream of [process.stdout, process.stderr]) stream.on("error", () => 
 async function parse(): Promise<void> {
   const [{ CommanderError }, { program }] = await Promise.all([import("commander"), import("./program.ts")]);
   try {
-    await program()
-      .hook("preAction", async (root, command) => {
-        if (command.parent === root) (await import("./heap.ts")).limitHeapGrowth(command.name());
-      })
-      .parseAsync();
+    await program().parseAsync();
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
     const { EXIT } = await import("./output.ts");

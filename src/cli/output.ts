@@ -1,8 +1,8 @@
-import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Reported } from "../batch/html-report.ts";
 import { BlockedError, errorCode, errorMessage, InputError, type Problem, RefusedError } from "../model/errors.ts";
-import { inBlocks, jsonPieces } from "../model/large.ts";
+import { jsonText } from "../model/json.ts";
 import { shortPath } from "../model/paths.ts";
 import { printable, shellWord } from "../model/text.ts";
 import type { GateState } from "../report/gates.ts";
@@ -19,25 +19,16 @@ export function hasColour(stream: NodeJS.WriteStream): boolean {
 }
 
 /** Answers go to stdout, or to the file that --out names. */
-export function answer(text: string | Iterable<string>, file?: string): void {
-  const blocks = typeof text === "string" ? [text] : inBlocks(text);
-  if (!file) {
-    for (const block of blocks) process.stdout.write(block);
-    return;
-  }
-  mkdirSync(dirname(file), { recursive: true });
-  const descriptor = openSync(file, "w");
-  try {
-    for (const block of blocks) writeFileSync(descriptor, block);
-  } finally {
-    closeSync(descriptor);
-  }
+export function answer(text: string, file?: string): void {
+  if (file) {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, text);
+  } else process.stdout.write(text);
 }
 
-export function* json(value: unknown): Iterable<string> {
-  // JSON.stringify leaves these as they are, and a terminal obeys some of them.
-  const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  for (const piece of jsonPieces(value)) yield piece.replace(/[\x7f-\x9f]/g, escaped);
+export function json(value: unknown): string {
+  // JSON.stringify leaves these control characters as they are, and a terminal obeys some of them.
+  return jsonText(value).replace(/[\x7f-\x9f]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 /** All else goes to stderr. */

@@ -1,4 +1,3 @@
-import { sharerOf } from "../model/large.ts";
 import { distinct, groupBy, groupByValue, sum } from "../model/lists.ts";
 import { FORMAT, type RunError, type RunRecord, type Spend } from "../model/record.ts";
 import type { Case } from "../model/trial.ts";
@@ -55,8 +54,7 @@ export function summarize(results: Results, { by }: { by?: string } = {}): Summa
   const { trial } = manifest;
   const cases = new Map(trial.cases.map((one) => [one.id, one]));
   const runsIn = runsByCell(records);
-  const share = sharerOf<CellSummary>("why", "verdicts")(manifest.cells.length);
-  const cells = manifest.cells.map((cell) => share(cellOf(cell, runsIn(cell), cases.get(cell.case))));
+  const cells = manifest.cells.map((cell) => cellOf(cell, runsIn(cell), cases.get(cell.case)));
   const planned = distinct(cells.map((cell) => cases.get(cell.case)));
   const skills = distinct(planned.map((one) => one.skill?.name));
   const rows = byRow(cells).map((own) => {

@@ -2,11 +2,10 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../model/errors.ts";
 import { count, fields, parseJson } from "../model/json.ts";
-import { caseSharer, MANY, parseInPieces } from "../model/large.ts";
 import { shortPath } from "../model/paths.ts";
 import { FORMAT } from "../model/record.ts";
 import type { Registration } from "../model/registration.ts";
-import type { Case, Trial } from "../model/trial.ts";
+import type { Trial } from "../model/trial.ts";
 import type { Calibration } from "./calibration.ts";
 import { refuseNewer } from "./format.ts";
 
@@ -83,7 +82,7 @@ export interface BatchEntry {
 export function readManifest(folder: string): Manifest | null {
   const path = join(folder, MANIFEST);
   if (!existsSync(path)) return null;
-  const manifest = fields(parsed(readFileSync(path)));
+  const manifest = fields(parseJson(readFileSync(path, "utf8")));
   const format = count(manifest.format);
   const refuse = (message: string): InputError => new InputError({ place: shortPath(path), message });
   refuseNewer(path, format, FORMAT);
@@ -95,13 +94,4 @@ export function readManifest(folder: string): Manifest | null {
     throw refuse("is damaged, or was not written by skilltrial. Use another folder.");
   }
   return manifest as unknown as Manifest;
-}
-
-/** About what so many cases take that they are worth sharing. */
-const LARGE_BYTES = MANY * 1000;
-
-function parsed(bytes: Buffer): unknown {
-  if (bytes.length < LARGE_BYTES) return parseJson(bytes.toString());
-  const share = caseSharer(MANY);
-  return parseInPieces(bytes, (item) => ("prompt" in item ? share(item as Case) : item));
 }

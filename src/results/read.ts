@@ -2,7 +2,6 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { InputError } from "../model/errors.ts";
 import { fields, parseJson } from "../model/json.ts";
-import { recordSharer } from "../model/large.ts";
 import { shortPath } from "../model/paths.ts";
 import type { RunRecord } from "../model/record.ts";
 import { runId } from "../model/run-id.ts";
@@ -15,8 +14,6 @@ export const runFolder = (folder: string, id: string): string => `${folder}/runs
 export const recordFile = (folder: string, id: string): string => `${runFolder(folder, id)}/record.json`;
 export const attemptFolder = (folder: string, id: string, attempt: number): string =>
   `${runFolder(folder, id)}/${attempt}`;
-/** Node makes this anew from a plain "utf8", which shows over thousands of small files. */
-const AS_TEXT = { encoding: "utf8" } as const;
 
 export interface Results {
   folder: string;
@@ -68,12 +65,11 @@ function bundled(folder: string): Results {
 export function resultsOf(folder: string, manifest: Manifest): Results {
   const unclaimed = new Set(existsSync(join(folder, "runs")) ? readdirSync(join(folder, "runs")) : []);
   const records: RunRecord[] = [];
-  const share = recordSharer(unclaimed.size);
   for (const cell of manifest.cells) {
     for (let repeat = 1; repeat <= cell.repeats; repeat++) {
       const id = runId(cell.key, repeat);
       const record = unclaimed.delete(id) && readRecord(folder, id);
-      if (record) records.push(share(record));
+      if (record) records.push(record);
     }
   }
   const setAside = [...unclaimed].filter((id) => existsSync(recordFile(folder, id))).length;
@@ -83,7 +79,7 @@ export function resultsOf(folder: string, manifest: Manifest): Results {
 /** Null if it is missing or damaged: resume derives it again from the evidence. */
 export function readRecord(folder: string, id: string): RunRecord | null {
   try {
-    const record = parseJson(readFileSync(recordFile(folder, id), AS_TEXT));
+    const record = parseJson(readFileSync(recordFile(folder, id), "utf8"));
     return fields(record).id === id ? (record as RunRecord) : null;
   } catch (error) {
     if (existsSync(recordFile(folder, id))) throw error;

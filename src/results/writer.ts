@@ -13,7 +13,6 @@ import { open } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { InputError } from "../model/errors.ts";
 import { jsonText } from "../model/json.ts";
-import { inBlocks, jsonLines, jsonPieces } from "../model/large.ts";
 import { inParallel } from "../model/lists.ts";
 import { shortPath } from "../model/paths.ts";
 import type { RunRecord } from "../model/record.ts";
@@ -132,11 +131,11 @@ export class ResultsWriter {
   }
 
   saveManifest(manifest: Manifest): void {
-    this.#replace(join(this.folder, MANIFEST), inBlocks(jsonPieces(manifest)));
+    this.#replace(join(this.folder, MANIFEST), jsonText(manifest));
   }
 
   saveRecords(records: readonly RunRecord[]): void {
-    this.#replace(join(this.folder, RECORDS), inBlocks(jsonLines(records)));
+    this.#replace(join(this.folder, RECORDS), formatLines(records));
   }
 
   saveReport(html: string): void {
@@ -153,6 +152,11 @@ export class ResultsWriter {
     mkdirSync(dirname(path), { recursive: true });
     writeWhole(path, content, { flush: true, partial: join(this.folder, PARTIAL, "file") });
   }
+}
+
+/** The records are written a line at a time, since the million runs that a trial may have exceed Node's longest string. */
+function* formatLines(records: readonly RunRecord[]): Generator<string> {
+  for (const record of records) yield `${JSON.stringify(record)}\n`;
 }
 
 async function flush(path: string): Promise<void> {

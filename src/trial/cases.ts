@@ -1,5 +1,4 @@
 import { type Fields, isFields, mapValues } from "../model/json.ts";
-import { caseSharer } from "../model/large.ts";
 import { distinct } from "../model/lists.ts";
 import { shellWord } from "../model/text.ts";
 import type { Case } from "../model/trial.ts";
@@ -37,7 +36,6 @@ export function resolveCases(inputs: readonly CaseInput[], context: CaseContext)
   const given = new Set(inputs.map((input) => input?.id));
   const ids = new Set<string>();
   const counts = new Map<string, number>();
-  const share = caseSharer(inputs.length);
   return inputs.map((input = {}, index) => {
     const base = input.id ?? slug(typeof input.prompt === "object" ? (input.prompt.file ?? "") : (input.prompt ?? ""));
     let id = base;
@@ -47,7 +45,7 @@ export function resolveCases(inputs: readonly CaseInput[], context: CaseContext)
     }
     if (ids.has(id)) context.report(["cases", index, "id"], `two cases have the id "${id}". Rename one.`);
     ids.add(id);
-    return share(resolveCase(id, input, ["cases", index], context));
+    return resolveCase(id, input, ["cases", index], context);
   });
 }
 

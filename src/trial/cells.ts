@@ -1,7 +1,6 @@
 import { hostNamed } from "../hosts/registry.ts";
 import type { Job } from "../model/job.ts";
 import { type Fields, hashOf } from "../model/json.ts";
-import { jobSharer } from "../model/large.ts";
 import type { Arm, Case, HostEntry, Trial } from "../model/trial.ts";
 import type { PlannedCell, Unasked } from "../results/manifest.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
@@ -18,12 +17,11 @@ export interface Cell extends PlannedCell {
 export function cellsOf(trial: Trial, rehearsal: boolean, inputs: Inputs): Cell[] {
   const twins = new Map<string, number>();
   const cells: Cell[] = [];
-  const share = jobSharer(trial.cases.length);
   for (const host of trial.hosts) {
     for (const arm of trial.arms) {
       for (const one of trial.cases) {
         if (!applies(trial, one, arm, host)) continue;
-        const job = share(jobOf(trial, one, arm, host));
+        const job = jobOf(trial, one, arm, host);
         if (rehearsal)
           job.script = (Object.hasOwn(one.scripts, arm.name) && one.scripts[arm.name]) || defaultScript(job, inputs);
         // Two arms or cases may be the same on purpose, to see the noise. Each needs runs of its own.
