@@ -1,12 +1,12 @@
+import { describePaths } from "../checks/calls/commands.ts";
+import { firstLookup } from "../checks/kinds/first-lookup.ts";
 import { type Condition, leavesOf } from "../model/check.ts";
 import type { Ending, Job, Look } from "../model/job.ts";
-import { firstLookup } from "../score/checks/first-lookup.ts";
-import { describePaths } from "../score/commands.ts";
-import { hasGaps, type Judgement, judgeTrigger } from "../score/trigger.ts";
+import { type Judgement, judgeTrigger } from "../score/trigger.ts";
 import { isLarge, type Tree } from "../snapshot/tree.ts";
 import { firstEdit } from "../trace/edits.ts";
 import { sightingsOf } from "../trace/sightings.ts";
-import type { Trace } from "../trace/trace.ts";
+import { hasGaps, type Trace } from "../trace/trace.ts";
 import type { WatchList } from "./watch-list.ts";
 
 /** A host may sit out a wait this short, to save the turns that are already paid for. */

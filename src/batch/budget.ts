@@ -1,7 +1,7 @@
 import { hostNamed } from "../hosts/registry.ts";
 import { InputError } from "../model/errors.ts";
 import type { HostEntry } from "../model/trial.ts";
-import type { Cost, ListPrices } from "../score/cost.ts";
+import type { Cost, ListPrices } from "../trace/cost.ts";
 import type { Trace } from "../trace/trace.ts";
 import type { Cell } from "../trial/cells.ts";
 

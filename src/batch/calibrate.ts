@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
+import type { Asking } from "../attempt/ask-model.ts";
 import { Site } from "../attempt/site.ts";
-import type { Asking } from "../grade/ask.ts";
-import { controlsFor, figuresOf, type JudgeControl } from "../grade/judge/calibration.ts";
-import { type Bench, judgement } from "../grade/judge/judgement.ts";
-import type { Material } from "../grade/judge/material.ts";
+import { controlsFor, figuresOf, type JudgeControl } from "../checks/judge/calibration.ts";
+import { type Bench, judgement } from "../checks/judge/judgement.ts";
+import type { Material } from "../checks/judge/material.ts";
 import { groupBy, inParallel } from "../model/lists.ts";
 import type { Grade } from "../model/record.ts";
 import { nameOf } from "../model/run-id.ts";
@@ -14,7 +14,7 @@ import { findResults, manifestOf, type Results, resultsOf } from "../results/rea
 import { shareCalibrations } from "../results/shared-calibrations.ts";
 import { ResultsWriter } from "../results/writer.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
-import { LIST_PRICES, totalSpend } from "../score/cost.ts";
+import { LIST_PRICES, totalSpend } from "../trace/cost.ts";
 import { type Grant, listJudgeGrants } from "../trial/grants.ts";
 import { Budget } from "./budget.ts";
 import { defaultJobs } from "./jobs.ts";

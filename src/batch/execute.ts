@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { adviseOnRefusedLogin } from "../attempt/login.ts";
-import { judgeRefusal } from "../grade/judge/judgement.ts";
+import { judgeRefusal } from "../checks/judge/judgement.ts";
 import type { User } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { BlockedError } from "../model/errors.ts";

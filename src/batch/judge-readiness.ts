@@ -4,7 +4,7 @@ import type { Site } from "../attempt/site.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { BlockedError, InputError } from "../model/errors.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
-import type { ListPrices } from "../score/cost.ts";
+import type { ListPrices } from "../trace/cost.ts";
 import { type Caps, isPriced, PRICE_KEY } from "./budget.ts";
 
 /** A host's default model changes without notice, and the verdicts would change with it. */

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { labelOf } from "../grade/review.ts";
+import { labelOf } from "../checks/kinds/review.ts";
 import { csvText } from "../model/csv.ts";
 import { refuseBundle } from "../results/bundle.ts";
 import { gradeStore } from "../results/grades.ts";

@@ -1,6 +1,6 @@
 // A labels file: people's answers to the questions about some runs.
 import { existsSync } from "node:fs";
-import { saveLabel } from "../grade/review.ts";
+import { saveLabel } from "../checks/kinds/review.ts";
 import { booleanIn } from "../model/boolean.ts";
 import { type Columns, cellsOf, hasColumn } from "../model/columns.ts";
 import { InputError, type Problem } from "../model/errors.ts";

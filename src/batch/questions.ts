@@ -2,7 +2,7 @@
 
 import { readEvidence } from "../attempt/evidence.ts";
 import { workspaceTree } from "../attempt/layout.ts";
-import { type Material, materialOf, type Sights } from "../grade/judge/material.ts";
+import { type Material, materialOf, type Sights } from "../checks/judge/material.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { leavesOf } from "../model/check.ts";
 import { groupBy } from "../model/lists.ts";

@@ -1,18 +1,17 @@
 import { type Evidence, readEvidence } from "../attempt/evidence.ts";
-import { isSettled, triggerOf } from "../attempt/stop-rules.ts";
+import { isSettled, stopsEarly, triggerOf } from "../attempt/stop-rules.ts";
+import { checkRun } from "../checks/check-run.ts";
+import { claimIn } from "../checks/claim.ts";
+import { callsIn } from "../checks/context.ts";
+import type { Checked } from "../checks/evaluate.ts";
 import type { Job } from "../model/job.ts";
 import { hashOf } from "../model/json.ts";
 import { FORMAT, type RunRecord, type SkillUse, type Spend } from "../model/record.ts";
-import { callsIn } from "../score/checks/conduct.ts";
-import type { Checked } from "../score/checks/index.ts";
-import { claimIn } from "../score/claim.ts";
-import { type Cost, costOf, type ListPrices, type Metered, totalSpend } from "../score/cost.ts";
 import { type Failure, failureOf, runError, statusOf } from "../score/status.ts";
-import { hasGaps } from "../score/trigger.ts";
 import { catalogOf } from "../trace/catalog.ts";
+import { type Cost, costOf, type ListPrices, type Metered, totalSpend } from "../trace/cost.ts";
 import { type Sighting, sightingsOf } from "../trace/sightings.ts";
-import { answerOf, mainTurn, type Trace } from "../trace/trace.ts";
-import { checkRun } from "./checking.ts";
+import { answerOf, hasGaps, mainTurn, type Trace } from "../trace/trace.ts";
 import type { Run } from "./order.ts";
 import { type Scorer, scoringOf } from "./scorer.ts";
 
@@ -65,7 +64,9 @@ async function recordOf(
   );
   const skills = [...sightings, ...others].filter(({ kind }) => kind === "skill");
   const cost = runCost(run, trace, listPrices);
-  const known = { status: statusOf(outcome, trace, fault), stoppedEarly, usd: cost?.usd ?? null, skills };
+  // What early stop would have settled cannot depend on the time running out after it.
+  const timedOut = statusOf(outcome, trace, fault) === "timeout" && !stopsEarly(job);
+  const known = { timedOut, stoppedEarly, usd: cost?.usd ?? null, skills };
   const { checked, grades } = fault ? { checked: null, grades: [] } : await checkRun(run, evidence, known, scorer);
 
   const broken = grades.find(({ unfinished }) => unfinished === "broke");

@@ -1,6 +1,6 @@
 import type { Site } from "../attempt/site.ts";
-import type { Grading } from "../grade/grading.ts";
-import { judgeRefusal } from "../grade/judge/judgement.ts";
+import type { Grading } from "../checks/grading.ts";
+import { judgeRefusal } from "../checks/judge/judgement.ts";
 import { leavesOf } from "../model/check.ts";
 import { hashOf } from "../model/json.ts";
 import { VERSION } from "../model/shipped.ts";
@@ -9,7 +9,7 @@ import { judgeConditions } from "../results/calibration.ts";
 import type { Manifest } from "../results/manifest.ts";
 import { resultsOf } from "../results/read.ts";
 import type { ResultsWriter } from "../results/writer.ts";
-import { LIST_PRICES } from "../score/cost.ts";
+import { LIST_PRICES } from "../trace/cost.ts";
 import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
 import { Budget, type Caps } from "./budget.ts";

@@ -1,4 +1,7 @@
 // Where in a run the things fell that its verdict rests on.
+
+import type { RunPaths } from "../checks/calls/commands.ts";
+import { describeMoment, findMoment } from "../checks/calls/moment.ts";
 import { MAIN } from "../model/event.ts";
 import type { Look } from "../model/job.ts";
 import type { RunRecord, SkillUse } from "../model/record.ts";
@@ -7,8 +10,6 @@ import type { Arm, Case, Expectation } from "../model/trial.ts";
 import { percent } from "../report/figures.ts";
 import { hasSkill } from "../report/hypotheses.ts";
 import type { Mark } from "../report/timeline/model.ts";
-import type { RunPaths } from "../score/commands.ts";
-import { describeMoment, findMoment } from "../score/moment.ts";
 import { firstEdit } from "../trace/edits.ts";
 import type { Sighting } from "../trace/sightings.ts";
 import type { Trace, Turn } from "../trace/trace.ts";

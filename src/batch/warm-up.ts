@@ -1,4 +1,4 @@
-import type { ListPrices } from "../score/cost.ts";
+import type { ListPrices } from "../trace/cost.ts";
 
 /** By now the first host has been started, and has yet to ask anything of us. */
 const DELAY_MS = 100;

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { allOf } from "../checks/context.ts";
 import { errorMessage, InputError, type Problem } from "../model/errors.ts";
 import { type Fields, fields, jsonText, mapValues, parseJson } from "../model/json.ts";
 import { shortPath } from "../model/paths.ts";
@@ -12,7 +13,6 @@ import { summarize } from "../report/summary.ts";
 import { type BundleIndex, bundleText, INDEX, isBundle, readBundle } from "../results/bundle.ts";
 import { MANIFEST, RECORDS } from "../results/manifest.ts";
 import type { Results } from "../results/read.ts";
-import { allOf } from "../score/checks/conduct.ts";
 import { buildFingerprint } from "./build.ts";
 import { compareFigures, type Mismatch, shown } from "./figures.ts";
 import { applyFirstAnalysis } from "./first-analysis.ts";

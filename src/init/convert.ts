@@ -4,6 +4,7 @@ import { relative, resolve } from "node:path";
 import { InputError } from "../model/errors.ts";
 import { mapValues } from "../model/json.ts";
 import { distinct } from "../model/lists.ts";
+import { listOf } from "../model/schema-values.ts";
 import { shellWord } from "../model/text.ts";
 import type { Uncarried } from "../model/trial.ts";
 import { type Imported, type ImportOptions, importTrial, listUnreadFiles } from "../trial/formats/index.ts";
@@ -11,7 +12,6 @@ import { pathFrom } from "../trial/formats/locate.ts";
 import type { Plan } from "../trial/plan.ts";
 import { rebased } from "../trial/rebase.ts";
 import type { TrialFile } from "../trial/schema/trial.ts";
-import { listOf } from "../trial/schema/values.ts";
 import type { Outlined } from "./text.ts";
 
 const LEFT_OUT = "Some cases call the skill by name. The hosts that cannot do that are left out.";

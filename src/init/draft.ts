@@ -1,16 +1,17 @@
 // Asking a host's model for first cases.
+
+import { askModel } from "../attempt/ask-model.ts";
 import { resolveAccess } from "../attempt/login.ts";
 import { Site } from "../attempt/site.ts";
 import { Budget } from "../batch/budget.ts";
-import { askModel } from "../grade/ask.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { BlockedError, InputError } from "../model/errors.ts";
 import type { Spend } from "../model/record.ts";
 import { clip } from "../model/text.ts";
 import type { HostEntry } from "../model/trial.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
-import { LIST_PRICES, totalSpend } from "../score/cost.ts";
 import { treeOf } from "../snapshot/tree.ts";
+import { LIST_PRICES, totalSpend } from "../trace/cost.ts";
 import { type Counts, type Dropped, draftPrompt, readDraft } from "./draft-prompt.ts";
 import type { Drafted, Prompts } from "./starter.ts";
 import type { Subject } from "./subject.ts";

@@ -4,8 +4,8 @@ import type { Spend } from "../model/record.ts";
 import { clip, plural } from "../model/text.ts";
 import { type Calibration, calibrationOf, judgeConditions } from "../results/calibration.ts";
 import type { Results } from "../results/read.ts";
-import { totalSpend } from "../score/cost.ts";
 import type { Tally } from "../stats/rate.ts";
+import { totalSpend } from "../trace/cost.ts";
 import { costText, intervalText, tokensText } from "./figures.ts";
 
 /** The judge that a report rests on. */

@@ -3,8 +3,8 @@ import { type RunRecord, type Spend, VERDICTS, type Verdict } from "../model/rec
 import { clip } from "../model/text.ts";
 import type { Case } from "../model/trial.ts";
 import type { PlannedCell } from "../results/manifest.ts";
-import { totalSpend } from "../score/cost.ts";
 import type { Rate } from "../stats/rate.ts";
+import { totalSpend } from "../trace/cost.ts";
 import { type Confusion, confusionOf } from "./breakdowns.ts";
 import { measureOf, rateOf, tallyOf, valueOver, wasStoppedUnloaded } from "./measures.ts";
 import { type ByRepeat, byRepeat } from "./splits.ts";

@@ -1,9 +1,9 @@
+import { describeMoment } from "../checks/calls/moment.ts";
 import { distinct, groupBy, groupByValue, sum } from "../model/lists.ts";
 import { FORMAT, type RunError, type RunRecord, type Spend } from "../model/record.ts";
 import type { Case } from "../model/trial.ts";
 import type { Results } from "../results/read.ts";
-import { totalSpend } from "../score/cost.ts";
-import { describeMoment } from "../score/moment.ts";
+import { totalSpend } from "../trace/cost.ts";
 import { type Comparison, compareRuns } from "./comparisons.ts";
 import { type GateResult, type GateState, judgeGates, worstOf } from "./gates.ts";
 import { hasSkill, hypothesesOf } from "./hypotheses.ts";

@@ -2,11 +2,12 @@
 //
 // Runs are seldom unmeasured at random. A load ends a run early, for example, so the runs that time out are those that
 // did not load. A gate, or a rung of the ladder, is therefore decided only if such runs could not change it.
+
+import { hardPartOf } from "../checks/evaluate.ts";
 import { groupBy, sum } from "../model/lists.ts";
 import { AMOUNTS } from "../model/measure.ts";
 import type { RunRecord } from "../model/record.ts";
 import { plural } from "../model/text.ts";
-import { hardPartOf } from "../score/checks/index.ts";
 import type { Tally } from "../stats/rate.ts";
 import { type Comparison, conclude, type Draft, draftOn } from "./comparisons.ts";
 import { cellsFor, type Design } from "./hypotheses.ts";

@@ -1,12 +1,11 @@
-import { MAIN } from "../model/event.ts";
+import type { RunPaths } from "../checks/calls/commands.ts";
+import { describeMoment, findMoment, type MomentFound } from "../checks/calls/moment.ts";
 import type { Look } from "../model/job.ts";
 import type { Verdict } from "../model/record.ts";
 import type { Expectation } from "../model/trial.ts";
 import { editsAt } from "../trace/edits.ts";
 import type { Sighting } from "../trace/sightings.ts";
-import { answerTurn, mainTurn, precedes, type Trace, type Turn } from "../trace/trace.ts";
-import type { RunPaths } from "./commands.ts";
-import { describeMoment, findMoment, type MomentFound } from "./moment.ts";
+import { answerTurn, hasGaps, mainTurn, precedes, type Trace, type Turn } from "../trace/trace.ts";
 
 /** A run so far, or a whole one. */
 export interface RunSoFar {
@@ -59,23 +58,6 @@ function lackOfAnswer(trace: Trace): Decision | null {
   if (turn.calls.some(({ nested }) => !nested))
     return open("the host ended the run while the model was still making calls, as it does when they repeat");
   return turn.text.trim() === "" ? open("the model's last reply was empty") : null;
-}
-
-/** Whether the agent did something that the trace does not show. */
-export function hasGaps({ trace, looks }: Pick<RunSoFar, "trace" | "looks">): boolean {
-  const calls = trace.turns.flatMap((turn) => turn.calls);
-  if (trace.strayResults > 0) return true;
-  const hasDelegated = calls.some(({ action, outcome }) => action.kind === "delegate" && outcome === "ok");
-  if (hasDelegated && trace.turns.every(({ agent }) => agent === MAIN)) return true;
-  if (trace.turns.length === 0 && (trace.end !== null || trace.unknownLines > 0)) return true;
-  // The hook runs before a structured answer too.
-  const answers = trace.turns.filter(({ structured }) => structured).length;
-  if (calls.length === 0) return looks.filter((look) => !look.final).length > answers;
-  const isLeftOpen = ({ endedAt, dropped, calls }: Turn): boolean =>
-    endedAt === null && !dropped && calls.some(({ outcome }) => outcome !== null);
-  if (answerTurn(trace) && trace.turns.some(isLeftOpen)) return true;
-  const passed = trace.turns.filter((turn) => turn.endedAt !== null && !turn.dropped);
-  return passed.some((turn) => turn.calls.some((call) => call.outcome === null));
 }
 
 function negative({ trace, sightings, subjects }: RunSoFar): Decision {

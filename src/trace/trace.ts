@@ -1,5 +1,6 @@
 import type { Action, CallOutcome, Fault, Tokens } from "../model/event.ts";
 import { MAIN } from "../model/event.ts";
+import type { Look } from "../model/job.ts";
 
 export interface Call {
   id: string;
@@ -90,4 +91,21 @@ export function precedes(first: Turn | null, second: Turn): boolean {
 export function mainTurn(trace: Trace, turn: Turn | null): number {
   if (turn === null || turn.agent === MAIN) return turn?.number ?? 0;
   return trace.turns.findLast((other) => other.agent === MAIN && other.startedAt <= turn.startedAt)?.number ?? 0;
+}
+
+/** Whether the agent did something that the trace does not show. */
+export function hasGaps({ trace, looks }: { trace: Trace; looks: readonly Look[] }): boolean {
+  const calls = trace.turns.flatMap((turn) => turn.calls);
+  if (trace.strayResults > 0) return true;
+  const hasDelegated = calls.some(({ action, outcome }) => action.kind === "delegate" && outcome === "ok");
+  if (hasDelegated && trace.turns.every(({ agent }) => agent === MAIN)) return true;
+  if (trace.turns.length === 0 && (trace.end !== null || trace.unknownLines > 0)) return true;
+  // The hook runs before a structured answer too.
+  const answers = trace.turns.filter(({ structured }) => structured).length;
+  if (calls.length === 0) return looks.filter((look) => !look.final).length > answers;
+  const isLeftOpen = ({ endedAt, dropped, calls }: Turn): boolean =>
+    endedAt === null && !dropped && calls.some(({ outcome }) => outcome !== null);
+  if (answerTurn(trace) && trace.turns.some(isLeftOpen)) return true;
+  const passed = trace.turns.filter((turn) => turn.endedAt !== null && !turn.dropped);
+  return passed.some((turn) => turn.calls.some((call) => call.outcome === null));
 }

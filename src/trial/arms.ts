@@ -1,5 +1,6 @@
 import { merged } from "../model/json.ts";
 import { isIn } from "../model/lists.ts";
+import { listOf } from "../model/schema-values.ts";
 import type { Arm, Case, Skill } from "../model/trial.ts";
 import { Commands } from "./commands.ts";
 import { findSkill } from "./library.ts";
@@ -7,7 +8,6 @@ import type { Mistakes } from "./mistakes.ts";
 import { overlayOf } from "./overlay.ts";
 import type { ArmInput } from "./schema/arm.ts";
 import type { TrialFile } from "./schema/trial.ts";
-import { listOf } from "./schema/values.ts";
 import { resolveSkills } from "./skills.ts";
 import type { Sources } from "./sources.ts";
 import type { Path } from "./yaml.ts";

@@ -1,14 +1,14 @@
+import { withClaim } from "../checks/claim.ts";
 import { type Fields, isFields, mapValues } from "../model/json.ts";
 import { distinct } from "../model/lists.ts";
+import { itemsOf, listOf, type StubsInput } from "../model/schema-values.ts";
 import { shellWord } from "../model/text.ts";
 import type { Case } from "../model/trial.ts";
-import { withClaim } from "../score/claim.ts";
 import { resolveChecks } from "./checks.ts";
 import type { Report } from "./conform.ts";
 import { overlayOf } from "./overlay.ts";
 import type { CaseInput } from "./schema/case.ts";
 import type { TrialFile } from "./schema/trial.ts";
-import { itemsOf, listOf, type StubsInput } from "./schema/values.ts";
 import { scriptsOf } from "./scripts.ts";
 import type { GivenSolution } from "./solutions.ts";
 import type { Sources } from "./sources.ts";

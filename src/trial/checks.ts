@@ -1,10 +1,10 @@
+import type { CheckInput } from "../checks/schema.ts";
 import { type Check, type Condition, type Dimension, leavesOf } from "../model/check.ts";
 import { isMeasure } from "../model/measure.ts";
 import type { Case } from "../model/trial.ts";
 import { conditionOf, kindOf } from "./conditions.ts";
 import { suggestion } from "./nearest.ts";
 import type { Context } from "./rules.ts";
-import type { CheckInput } from "./schema/check.ts";
 import type { Path } from "./yaml.ts";
 
 const DIMENSION: Partial<Record<Condition["kind"], Dimension>> = {

@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import type { z } from "zod";
 import { fields, mapValues } from "../model/json.ts";
 import { shortPath } from "../model/paths.ts";
+import { listOf } from "../model/schema-values.ts";
 import { shellWord } from "../model/text.ts";
 import { HOOK_EVENTS, type Hook, type McpServer } from "../model/trial.ts";
 import { commandFile, ROOT_VARIABLE } from "./command-files.ts";
@@ -9,7 +10,6 @@ import { conform } from "./conform.ts";
 import { readDataFile } from "./data-file.ts";
 import type { Mistakes } from "./mistakes.ts";
 import { type HooksInput, hooks, type McpInput, mcp, type ServersInput } from "./schema/arm.ts";
-import { listOf } from "./schema/values.ts";
 import type { Sources } from "./sources.ts";
 import type { Path } from "./yaml.ts";
 

@@ -1,14 +1,15 @@
 // One check of a trial file, in any of its spellings, as a condition.
+
+import { type CheckInput, KINDS, OPTIONS } from "../checks/schema.ts";
+import { hasRules } from "../checks/text/match.ts";
 import { type Condition, type DeedCondition, SIGHTS } from "../model/check.ts";
 import { fields, isFields } from "../model/json.ts";
-import { hasRules } from "../score/checks/text.ts";
+import { itemsOf, listOf } from "../model/schema-values.ts";
 import { climbsOut } from "../snapshot/tree.ts";
 import { commandsOf } from "../trace/shell/index.ts";
 import type { Report } from "./conform.ts";
 import { overlayOf } from "./overlay.ts";
 import { type Context, callPatternOf, rulesOf } from "./rules.ts";
-import { type CheckInput, KINDS, OPTIONS } from "./schema/check.ts";
-import { itemsOf, listOf } from "./schema/values.ts";
 import type { Path } from "./yaml.ts";
 
 const COMMAND_SECONDS = 300;

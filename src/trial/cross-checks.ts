@@ -3,6 +3,7 @@ import { relative } from "node:path";
 import { pagesMatching } from "../attempt/watch-list.ts";
 import { allHosts } from "../hosts/registry.ts";
 import { distinct, isIn } from "../model/lists.ts";
+import { itemsOf } from "../model/schema-values.ts";
 import type { Trial } from "../model/trial.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import type { Report } from "./conform.ts";
@@ -10,7 +11,6 @@ import { hostEntry } from "./hosts.ts";
 import { jobOf } from "./job.ts";
 import { suggestion } from "./nearest.ts";
 import type { TrialFile } from "./schema/trial.ts";
-import { itemsOf } from "./schema/values.ts";
 import type { Sources } from "./sources.ts";
 
 export function checkNames(file: TrialFile, trial: Trial, report: Report): void {

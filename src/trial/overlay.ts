@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { posix } from "node:path";
+import { type FilesInput, itemsOf, type TextInput } from "../model/schema-values.ts";
 import { type Entry, fileEntry, type Tree, treeOf } from "../snapshot/tree.ts";
 import type { Report } from "./conform.ts";
-import { type FilesInput, itemsOf, type TextInput } from "./schema/values.ts";
 import type { Sources } from "./sources.ts";
 import type { Path } from "./yaml.ts";
 

@@ -1,10 +1,11 @@
 // The rules of a check that are about a text, or about a call's input.
+
+import type { CallPatternInput, RulesInput } from "../checks/schema.ts";
+import { patternOf } from "../checks/text/match.ts";
 import type { CallPattern, TextRules } from "../model/check.ts";
 import { errorMessage } from "../model/errors.ts";
-import { patternOf } from "../score/checks/text.ts";
+import { itemsOf, listOf } from "../model/schema-values.ts";
 import type { Report } from "./conform.ts";
-import type { CallPatternInput, RulesInput } from "./schema/check.ts";
-import { itemsOf, listOf } from "./schema/values.ts";
 import type { Sources } from "./sources.ts";
 import { schemaOf } from "./user-schema.ts";
 import type { Path } from "./yaml.ts";

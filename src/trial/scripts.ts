@@ -1,8 +1,8 @@
+import { listOf } from "../model/schema-values.ts";
 import type { Script, Step } from "../model/script.ts";
 import type { Report } from "./conform.ts";
 import { suggestion } from "./nearest.ts";
 import type { CaseInput, StepInput, TurnInput } from "./schema/case.ts";
-import { listOf } from "./schema/values.ts";
 import type { Path } from "./yaml.ts";
 
 /** A case's script for each arm that has one. */

@@ -1,10 +1,10 @@
 import { basename } from "node:path";
+import { itemsOf } from "../model/schema-values.ts";
 import type { Arm, ArmSkill, Install, Plugin } from "../model/trial.ts";
 import type { Report } from "./conform.ts";
 import { findSkill, roleSkills } from "./library.ts";
 import { pluginOf } from "./plugins.ts";
 import type { ArmInput } from "./schema/arm.ts";
-import { itemsOf } from "./schema/values.ts";
 import type { Sources } from "./sources.ts";
 import { asAmbient } from "./vars.ts";
 import type { Path } from "./yaml.ts";

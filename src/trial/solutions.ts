@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { isFile } from "../model/paths.ts";
+import type { FilesInput } from "../model/schema-values.ts";
 import { patchIn } from "../snapshot/patch.ts";
 import type { Tree } from "../snapshot/tree.ts";
 import type { Report } from "./conform.ts";
 import { overlayTree } from "./overlay.ts";
-import type { FilesInput } from "./schema/values.ts";
 import type { Sources } from "./sources.ts";
 import type { Path } from "./yaml.ts";
 

@@ -6,6 +6,7 @@ import { errorCode, errorMessage } from "../model/errors.ts";
 import { LIMITS, megabytes } from "../model/limits.ts";
 import { checkoutOf, expandHome, isFile, realPath, shortPath } from "../model/paths.ts";
 import { LOCK_FILE } from "../model/registration.ts";
+import type { TextInput } from "../model/schema-values.ts";
 import { some } from "../model/text.ts";
 import type { Skill } from "../model/trial.ts";
 import { DEFAULT_FOLDER } from "../results/default-folder.ts";
@@ -18,7 +19,6 @@ import { type Entry, fileAt, patched, type Tree, treeOf } from "../snapshot/tree
 import type { Report } from "./conform.ts";
 import { suggestion } from "./nearest.ts";
 import { findIgnoredSecrets } from "./omissions.ts";
-import type { TextInput } from "./schema/values.ts";
 import { Withheld } from "./withheld.ts";
 import type { Path } from "./yaml.ts";
 

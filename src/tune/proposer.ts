@@ -1,5 +1,6 @@
 // Asking a model for other wordings.
 
+import { askModel } from "../attempt/ask-model.ts";
 import { resolveAccess } from "../attempt/login.ts";
 import { Site } from "../attempt/site.ts";
 import { type Budget, isPriced, PRICE_KEY } from "../batch/budget.ts";
@@ -7,7 +8,6 @@ import { hiddenBy } from "../batch/hidden.ts";
 import type { Stop } from "../batch/progress.ts";
 import type { RunOptions } from "../batch/run.ts";
 import { INTERRUPTED } from "../batch/stops.ts";
-import { askModel } from "../grade/ask.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { dataFence } from "../model/data-fence.ts";
 import { decodeText } from "../model/encoding.ts";
@@ -17,7 +17,7 @@ import type { Spend } from "../model/record.ts";
 import { clip, plural } from "../model/text.ts";
 import type { HostEntry } from "../model/trial.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
-import { LIST_PRICES } from "../score/cost.ts";
+import { LIST_PRICES } from "../trace/cost.ts";
 import { namedEntry } from "../trial/judge.ts";
 import type { Plan } from "../trial/plan.ts";
 import type { Lapse } from "./search.ts";

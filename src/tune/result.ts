@@ -9,7 +9,7 @@ import type { Spend } from "../model/record.ts";
 import { rewriteWhole } from "../model/write-whole.ts";
 import { readManifest } from "../results/manifest.ts";
 import { resultsOf } from "../results/read.ts";
-import { totalSpend } from "../score/cost.ts";
+import { totalSpend } from "../trace/cost.ts";
 import type { TuneOverview } from "./overview.ts";
 import { reworded } from "./reword.ts";
 import type { Candidate } from "./screen.ts";

@@ -1,5 +1,5 @@
-import { applyChecks } from "../../src/score/checks/index.ts";
-import { describePaths } from "../../src/score/commands.ts";
+import { describePaths } from "../../src/checks/calls/commands.ts";
+import { applyChecks } from "../../src/checks/evaluate.ts";
 import { fileEntry, treeOf } from "../../src/snapshot/tree.ts";
 import { resolveChecks, resolveObservations } from "../../src/trial/checks.ts";
 import { Sources } from "../../src/trial/sources.ts";

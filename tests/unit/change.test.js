@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { layOut, workspaceFor } from "../../src/grade/command/workspace.ts";
+import { layOut, workspaceFor } from "../../src/checks/command/workspace.ts";
 import { LIMITS } from "../../src/model/limits.ts";
 import { scrubber } from "../../src/results/scrub.ts";
 import { readChange } from "../../src/snapshot/change.ts";

@@ -1,7 +1,7 @@
 // What slow and small models need, as far as it shows without starting a host.
 import { expect, test } from "vitest";
-import { withoutThinking } from "../../src/grade/ask.ts";
-import { judgement } from "../../src/grade/judge/judgement.ts";
+import { withoutThinking } from "../../src/attempt/ask-model.ts";
+import { judgement } from "../../src/checks/judge/judgement.ts";
 import { hostNamed } from "../../src/hosts/registry.ts";
 import { traceOf } from "../support/traces.js";
 

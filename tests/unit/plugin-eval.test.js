@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { patternOf } from "../../src/score/checks/text.ts";
+import { patternOf } from "../../src/checks/text/match.ts";
 import { patternFor } from "../../src/trial/formats/patterns.ts";
 import { skillFile } from "../support/project.js";
 import { planned } from "../support/suites.js";

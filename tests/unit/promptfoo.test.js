@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { applyChecks } from "../../src/score/checks/index.ts";
+import { applyChecks } from "../../src/checks/evaluate.ts";
 import { render } from "../../src/trial/formats/promptfoo/template.ts";
 import { skillFile } from "../support/project.js";
 import { planned } from "../support/suites.js";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { costOf, LIST_PRICES } from "../../src/score/cost.ts";
 import { failureOf, runError, statusOf } from "../../src/score/status.ts";
+import { costOf, LIST_PRICES } from "../../src/trace/cost.ts";
 import { END, shell, traceOf, turn } from "../support/traces.js";
 
 const notice = (kind) => ({ type: "notice", fault: { kind, message: kind }, at: null });

@@ -3,8 +3,8 @@ import { shortPath } from "../../model/paths.ts";
 import type { RunRecord, Spend } from "../../model/record.ts";
 import { plural, some } from "../../model/text.ts";
 import { compact, dollars } from "../../report/figures.ts";
-import { totalSpend } from "../../score/cost.ts";
 import { mean } from "../../stats/distributions.ts";
+import { totalSpend } from "../../trace/cost.ts";
 import type { Cell } from "../../trial/cells.ts";
 import type { Earlier } from "./earlier.ts";
 

@@ -1,15 +1,15 @@
 // Whether one case's checks can tell a solved task from an untouched one.
 import { workspaceTree } from "../../attempt/layout.ts";
-import { gradeCommand } from "../../grade/command/index.ts";
-import type { CommandGrading } from "../../grade/grading.ts";
+import { gradeCommand } from "../../checks/command/index.ts";
+import { allOf, unknown } from "../../checks/context.ts";
+import { evaluate, findInWork } from "../../checks/evaluate.ts";
+import type { CommandGrading } from "../../checks/grading.ts";
 import { hostNamed } from "../../hosts/registry.ts";
 import { type Check, type Condition, type Graded, leavesOf } from "../../model/check.ts";
 import type { Job } from "../../model/job.ts";
 import { distinct } from "../../model/lists.ts";
 import type { Assessment, CheckResult, Grade } from "../../model/record.ts";
 import { some } from "../../model/text.ts";
-import { allOf, unknown } from "../../score/checks/conduct.ts";
-import { evaluate, findInWork } from "../../score/checks/index.ts";
 import { type Change, changeBetween } from "../../snapshot/change.ts";
 import { GitError } from "../../snapshot/git.ts";
 import { withPatch } from "../../snapshot/patch.ts";

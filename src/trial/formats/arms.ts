@@ -1,9 +1,9 @@
 // The arms of cases whose files have none.
 import { resolve } from "node:path";
 import { mapValues } from "../../model/json.ts";
+import { listOf } from "../../model/schema-values.ts";
 import type { ArmInput } from "../schema/arm.ts";
 import type { CaseInput } from "../schema/case.ts";
-import { listOf } from "../schema/values.ts";
 import type { Imported } from "./imported.ts";
 import { nameOf } from "./locate.ts";
 

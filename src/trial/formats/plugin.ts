@@ -8,8 +8,8 @@ import { decodeText } from "../../model/encoding.ts";
 import { type Fields, fields, parseJson, text } from "../../model/json.ts";
 import { distinct } from "../../model/lists.ts";
 import { isFile } from "../../model/paths.ts";
+import { listOf } from "../../model/schema-values.ts";
 import type { ArmInput } from "../schema/arm.ts";
-import { listOf } from "../schema/values.ts";
 import { isSkill, nameOf, pathFrom, pathsIn } from "./locate.ts";
 
 /** Null if the folder has none. */

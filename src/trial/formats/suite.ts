@@ -1,14 +1,14 @@
 // What the readers of suites that span many files share.
 import { z } from "zod";
+import { isCommonTool } from "../../checks/calls/tool-names.ts";
+import type { CheckInput } from "../../checks/schema.ts";
 import { type Fields, fields, isFields } from "../../model/json.ts";
 import { isMeasure } from "../../model/measure.ts";
 import { clip } from "../../model/text.ts";
-import { isCommonTool } from "../../score/tool-names.ts";
 import { conform } from "../conform.ts";
 import { Mistakes } from "../mistakes.ts";
 import { suggestion } from "../nearest.ts";
 import type { CaseInput } from "../schema/case.ts";
-import type { CheckInput } from "../schema/check.ts";
 import type { TrialFile } from "../schema/trial.ts";
 import type { Located, Path } from "../yaml.ts";
 import type { Imported, Uncarried } from "./imported.ts";

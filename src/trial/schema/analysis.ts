@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { atLeastOne, name } from "./values.ts";
+import { atLeastOne, name } from "../../model/schema-values.ts";
 
 const subject = {
   measure: name

@@ -1,6 +1,17 @@
 import { z } from "zod";
+import {
+  atLeastOne,
+  files,
+  name,
+  oneOrMore,
+  path,
+  repeats,
+  seconds,
+  text,
+  variable,
+  words,
+} from "../../model/schema-values.ts";
 import { HOOK_EVENTS, type HookEvent } from "../../model/trial.ts";
-import { atLeastOne, files, name, oneOrMore, path, repeats, seconds, text, variable, words } from "./values.ts";
 
 const install = z
   .enum(["home", "project", "none"])

@@ -1,10 +1,10 @@
 // The trial file. This one schema checks it, and is exported as JSON Schema for editors.
 import { z } from "zod";
+import { check } from "../../checks/schema.ts";
+import { name, oneOrMore, path, repeats, seconds, stubs, variable, words } from "../../model/schema-values.ts";
 import { gate, hypothesis } from "./analysis.ts";
 import { arm } from "./arm.ts";
 import { caseDefaults, caseSource, trialCase } from "./case.ts";
-import { check } from "./check.ts";
-import { name, oneOrMore, path, repeats, seconds, stubs, variable, words } from "./values.ts";
 import { workspace } from "./workspace.ts";
 
 const price = z

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { files, path, seconds, words } from "./values.ts";
+import { files, path, seconds, words } from "../../model/schema-values.ts";
 
 const ref = words.regex(/^[^\s\0:*+-][^\0:*]*$/, "must be a branch, a tag or a commit");
 

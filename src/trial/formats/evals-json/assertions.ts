@@ -1,8 +1,9 @@
 // An assertion that is an object, as the check that means the same.
+
+import type { CheckInput, RulesInput } from "../../../checks/schema.ts";
+import { patternOf } from "../../../checks/text/match.ts";
 import { fields, isFields } from "../../../model/json.ts";
 import { clip, literally } from "../../../model/text.ts";
-import { patternOf } from "../../../score/checks/text.ts";
-import type { CheckInput, RulesInput } from "../../schema/check.ts";
 import { patternFor, ruleToHold } from "../patterns.ts";
 import { Row, textOf } from "./row.ts";
 import { type Carried, carryStatement, type Setting } from "./statements.ts";

@@ -1,11 +1,11 @@
 // One eval, or one query, as a case.
 
+import type { CheckInput } from "../../../checks/schema.ts";
 import { booleanIn } from "../../../model/boolean.ts";
 import { fields } from "../../../model/json.ts";
 import { distinct } from "../../../model/lists.ts";
+import { itemsOf } from "../../../model/schema-values.ts";
 import { clip } from "../../../model/text.ts";
-import type { CheckInput } from "../../schema/check.ts";
-import { itemsOf } from "../../schema/values.ts";
 import type { Path } from "../../yaml.ts";
 import { TOLD } from "../arms.ts";
 import { asName, type CaseList } from "../case-list.ts";

@@ -3,8 +3,8 @@ import { existsSync } from "node:fs";
 import { dirname, posix, relative, resolve } from "node:path";
 import { fields, isFields } from "../../../model/json.ts";
 import { checkoutOf } from "../../../model/paths.ts";
+import type { TextInput } from "../../../model/schema-values.ts";
 import { SKILL_FILE } from "../../../skill/skill-file.ts";
-import type { TextInput } from "../../schema/values.ts";
 import { pathFrom } from "../locate.ts";
 import { isEmpty, Row, textOf } from "./row.ts";
 

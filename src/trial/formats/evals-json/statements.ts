@@ -1,9 +1,9 @@
 // An assertion in prose, as a question for the judge.
 
 import { join, posix } from "node:path";
+import type { CheckInput } from "../../../checks/schema.ts";
 import { isFile } from "../../../model/paths.ts";
 import { clip } from "../../../model/text.ts";
-import type { CheckInput } from "../../schema/check.ts";
 import { readLoadStatement, speaksOfLoads } from "../load-statements.ts";
 
 export interface Setting {

@@ -1,9 +1,9 @@
 // What a case's run starts from.
 import { basename, join, relative, resolve } from "node:path";
 import { isFile, isFolder, isWithin } from "../../../model/paths.ts";
+import { listOf } from "../../../model/schema-values.ts";
 import { shellWord } from "../../../model/text.ts";
 import type { CaseInput } from "../../schema/case.ts";
-import { listOf } from "../../schema/values.ts";
 import { pathFrom } from "../locate.ts";
 import type { Suite } from "../suite.ts";
 import type { CaseFiles } from "./case-files.ts";

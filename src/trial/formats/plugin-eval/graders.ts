@@ -1,10 +1,10 @@
 // The six types of grader, as checks.
 import { z } from "zod";
+import type { CallPatternInput, CheckInput } from "../../../checks/schema.ts";
 import { errorMessage } from "../../../model/errors.ts";
 import { fields } from "../../../model/json.ts";
+import { path, words } from "../../../model/schema-values.ts";
 import { clip } from "../../../model/text.ts";
-import type { CallPatternInput, CheckInput } from "../../schema/check.ts";
-import { path, words } from "../../schema/values.ts";
 import { speaksOfLoads } from "../load-statements.ts";
 import { patternFor } from "../patterns.ts";
 import { anything, defined, type Suite } from "../suite.ts";

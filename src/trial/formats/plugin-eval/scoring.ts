@@ -1,9 +1,10 @@
 // Which of a case's graders make its trigger verdict, and which its `pass`.
+
+import type { CallPatternInput } from "../../../checks/schema.ts";
+import { checkText } from "../../../checks/text/match.ts";
 import { parseJson } from "../../../model/json.ts";
-import { checkText } from "../../../score/checks/text.ts";
+import { listOf } from "../../../model/schema-values.ts";
 import type { CaseInput } from "../../schema/case.ts";
-import type { CallPatternInput } from "../../schema/check.ts";
-import { listOf } from "../../schema/values.ts";
 import { checkOfUse, type SkillUse, triggerOf } from "../skill-use.ts";
 import type { PlacedCheck, Suite } from "../suite.ts";
 import type { Grader } from "./graders.ts";

@@ -1,10 +1,10 @@
 // A test's assertions, as a trigger expectation and checks.
 import { z } from "zod";
+import type { CheckInput } from "../../../checks/schema.ts";
 import { type Fields, fields, isFields, mapValues, text } from "../../../model/json.ts";
 import { sum } from "../../../model/lists.ts";
+import { words } from "../../../model/schema-values.ts";
 import { clip } from "../../../model/text.ts";
-import type { CheckInput } from "../../schema/check.ts";
-import { words } from "../../schema/values.ts";
 import { reviewOf } from "../imported.ts";
 import { speaksOfLoads } from "../load-statements.ts";
 import { checkOfUse, type SkillUse, triggerOf } from "../skill-use.ts";

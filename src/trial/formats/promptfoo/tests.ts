@@ -2,8 +2,8 @@
 import { dirname } from "node:path";
 import { z } from "zod";
 import { type Fields, fields, isFields, mapValues } from "../../../model/json.ts";
+import { oneOrMore, words } from "../../../model/schema-values.ts";
 import { isTable } from "../../../model/table.ts";
-import { oneOrMore, words } from "../../schema/values.ts";
 import { anything, type Part, partOf, partsOf } from "../suite.ts";
 import { testsInTable } from "./csv.ts";
 import { type Files, isReference, plain } from "./files.ts";

@@ -1,11 +1,11 @@
 // Each type of assertion that has an equivalent, as a check.
 
+import { isCommonTool } from "../../../checks/calls/tool-names.ts";
+import type { CallPatternInput, CheckInput } from "../../../checks/schema.ts";
 import { errorMessage } from "../../../model/errors.ts";
 import { count, type Fields, fields, isFields, mapValues, parseJson, text } from "../../../model/json.ts";
 import { literally } from "../../../model/text.ts";
-import { isCommonTool } from "../../../score/tool-names.ts";
 import { yamlMap } from "../../../skill/skill-file.ts";
-import type { CallPatternInput, CheckInput } from "../../schema/check.ts";
 import { patternFor, ruleToHold } from "../patterns.ts";
 import { defined } from "../suite.ts";
 import { Unsupported } from "./template.ts";

@@ -1,0 +1,129 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { BlockedError } from "../model/errors.ts";
+import { emptyJob, type Job } from "../model/job.ts";
+import type { Spend } from "../model/record.ts";
+import type { HostEntry } from "../model/trial.ts";
+import { scrubber } from "../results/scrub.ts";
+import { type Failure, failureOf } from "../score/status.ts";
+import { removeFolder } from "../snapshot/tree.ts";
+import { type Cost, costOf, type ListPrices, totalSpend } from "../trace/cost.ts";
+import { answerOf, type Trace } from "../trace/trace.ts";
+import { attempt } from "./attempt.ts";
+import { readEvidence } from "./evidence.ts";
+import type { Site } from "./site.ts";
+
+export interface ModelPrompt {
+  entry: HostEntry;
+  prompt: string;
+  home: Job["home"];
+  /** With this the stand-in plays the model and says so much. Nothing else is contacted. */
+  scripted?: string;
+  /** The seconds that the trial gives a run. A model that is slow enough to need more there needs more here too. */
+  timeout?: number;
+}
+
+/** What requests are paid from. */
+interface Purse {
+  /** Why nothing more may be spent, if so. */
+  readonly reached: string | null;
+  charge(trace: Trace, cost: Cost | null, isPaid: boolean): void;
+}
+
+export interface Asking {
+  site: Site;
+  signal: AbortSignal;
+  budget: Purse;
+  listPrices: ListPrices | null;
+}
+
+/** `spent` covers every try. `stopped` says why the model was not asked, or not waited for. */
+export type ModelReply = { spent: Spend } & ({ text: string } | { failure: Failure } | { stopped: string });
+
+const LEAST_TIMEOUT_SECONDS = 600;
+const RETRIES = 2;
+const LONGEST_WAIT_SECONDS = 60;
+
+/** One prompt to one model, through its host, with no tools and no skills. A host's login is all that it needs. */
+export async function askModel(request: ModelPrompt, asking: Asking): Promise<ModelReply> {
+  const { signal, budget } = asking;
+  const spends: Spend[] = [];
+  for (let retries = 0; ; retries++) {
+    const stopped = signal.aborted ? "it was interrupted." : budget.reached;
+    if (stopped) return { stopped, spent: totalSpend(spends) };
+    const { text, failure, retryAfter, spent } = await askOnce(request, asking);
+    if (spent) spends.push(spent);
+    if (!failure) return { text, spent: totalSpend(spends) };
+    if (signal.aborted) continue;
+    const seconds = Math.max(retryAfter ?? 0, 0.5 * 2 ** retries);
+    const mayPass = (failure.kind === "rate-limit" || failure.kind === "provider") && seconds <= LONGEST_WAIT_SECONDS;
+    if (!mayPass || retries === RETRIES) return { failure, spent: totalSpend(spends) };
+    await sleep(seconds * 1000, undefined, { signal }).catch(() => {});
+  }
+}
+
+interface Try {
+  text: string;
+  failure: Failure | null;
+  retryAfter?: number | null;
+  spent?: Spend;
+}
+
+async function askOnce(request: ModelPrompt, { site, signal, budget, listPrices }: Asking): Promise<Try> {
+  const { entry, scripted } = request;
+  const job = bareJob(request);
+  const letOthersGo = await site.renewals.turnOf(job);
+  try {
+    const direct = scripted === undefined ? undefined : () => ({ parts: [{ text: scripted }] });
+    const { evidence, secrets } = await attempt(job, site, { signal, direct });
+    const { outcome, trace, stderr } = readEvidence(evidence);
+    removeFolder(evidence);
+    const cost = job.script ? null : costOf(trace, entry.price, listPrices);
+    budget.charge(trace, cost, !job.script);
+    const scrub = (words: string): string => scrubber(secrets)(Buffer.from(words)).toString();
+    const text = answerOf(trace);
+    const unanswered: Failure =
+      outcome.ending === "timeout"
+        ? { kind: "silent", message: `The model had not answered when the time ran out, after ${job.timeout} s.` }
+        : { kind: "host", message: "The host ended without the model's answer." };
+    const failure = failureOf(outcome, trace, scrub(stderr)) ?? (trace.end ? null : unanswered);
+    const tokens = trace.tokens && trace.tokens.input + trace.tokens.output;
+    // A request that was refused outright used nothing.
+    const wasUsed = tokens !== null || trace.turns.length > 0;
+    return {
+      text: scrub(withoutThinking(text ?? "")),
+      failure: failure && { ...failure, message: scrub(failure.message) },
+      retryAfter: trace.retryAfter,
+      spent: wasUsed ? { tokens, cost_usd: cost?.usd ?? null, partial: !trace.tokensComplete } : undefined,
+    };
+  } catch (error) {
+    // Such as a lent login that has run out since it was checked.
+    if (error instanceof BlockedError) return { text: "", failure: { kind: "auth", message: error.message } };
+    throw error;
+  } finally {
+    letOthersGo();
+  }
+}
+
+/**
+ * Some servers leave a model's reasoning in its reply, where a first guess could be taken for the answer. The opening
+ * tag is missing where the server's template wrote it, and the closing tag where the model never got so far.
+ */
+export function withoutThinking(reply: string): string {
+  const tagged = /^\s*(?:<(think|thinking)>.*?(?:<\/\1>|$)|\[THINK\].*?(?:\[\/THINK\]|$))/s;
+  // A tag that a JSON answer only quotes is never on a line by itself.
+  const openedByTemplate = /^.*?(?<=^|\n)<\/think>(?=\r?\n|$)/s;
+  return reply.replace(tagged.test(reply) ? tagged : openedByTemplate, "");
+}
+
+function bareJob({ entry, prompt, home, scripted, timeout = 0 }: ModelPrompt): Job {
+  return {
+    ...emptyJob(entry.host),
+    host: entry,
+    prompt,
+    home,
+    bare: true,
+    script: scripted === undefined ? null : [[{ say: scripted }]],
+    timeout: Math.max(timeout, LEAST_TIMEOUT_SECONDS),
+    sandbox: { read: [], write: [], copy: [], workspace: "read-only" },
+  };
+}

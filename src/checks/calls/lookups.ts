@@ -1,0 +1,88 @@
+// Which calls find something out about the project. Reading a skill and housekeeping do not.
+import { posix } from "node:path";
+import type { FirstLookupCondition } from "../../model/check.ts";
+import { shellWord } from "../../model/text.ts";
+import { commandsOf, effectsOf } from "../../trace/shell/index.ts";
+import type { Call } from "../../trace/trace.ts";
+import { type CallPlace, isCommand } from "./commands.ts";
+import { isTool } from "./tool-names.ts";
+
+export type Names = Omit<FirstLookupCondition, "kind">;
+
+/** Commands that find nothing out about the project. */
+const NO_LOOKUP = /^(cd|pwd|echo|printf|true|false|:|export|set|sleep|mkdir|touch|which|type|test|\[|date|whoami)$/;
+/** With no file named, these only shape what is piped into them. */
+const FILTER = /^(head|tail|sed|wc|sort|uniq|cut|tr|nl|cat|less|jq)$/;
+/** Where hosts keep skills and plugins. */
+const SKILL_PATH =
+  /(^|\/)(\.[\w-]+\/(skills?|plugins|extensions|installed-plugins)|home\/(skills|plugins))(\/|$)|^(~|\$\{?HOME\}?)\/(skills|plugins)\//;
+
+export function isNamed(call: Call, names: readonly string[], place: CallPlace): boolean {
+  return names.some((name) => isTool(call, name) || isCommand(call, name, place));
+}
+
+/** A call that looks something up, and where it ran. */
+type Lookup = Call & { place: CallPlace };
+
+/** The call, if it is a lookup. A shell call is narrowed to the first of its commands that is one. */
+export function lookupIn(call: Call, names: Names, place: CallPlace): Lookup | null {
+  if (call.action.kind === "shell") return shellLookup(call, call.action.command, names, place);
+  return isToolLookup(call, names, place) ? { ...call, place } : null;
+}
+
+function isToolLookup(call: Call, { is, ignore }: Names, place: CallPlace): boolean {
+  const { action } = call;
+  if (isNamed(call, is, place)) return true;
+  if (isNamed(call, ignore, place)) return false;
+  if (action.kind === "read") return !isInSkill(action.path);
+  if (action.kind !== "search") return action.kind === "mcp";
+  return !Object.values(call.input ?? {})
+    .map(String)
+    .some(isInSkill);
+}
+
+function shellLookup(call: Call, text: string, { is, ignore }: Names, start: CallPlace): Lookup | null {
+  const { commands, understood } = commandsOf(text);
+  if (!understood && commands.length === 0) return isNamed(call, ignore, start) ? null : { ...call, place: start };
+  let worksInSkill = false;
+  let place = start;
+  for (const { words, via } of commands) {
+    const wrappers = via.filter((word) => !word.endsWith("sh"));
+    const spelled = (...first: string[]): Lookup => ({
+      ...call,
+      action: { kind: "shell", command: joined([...first, ...words]) },
+      place,
+    });
+    const one = spelled(...wrappers);
+    // Only the names of wrappers are known, so `uv run x` is tried with its subcommand, and `timeout 5 x` as `x`.
+    const wanted = [one, spelled(), spelled(...wrappers, "run")]
+      .slice(0, wrappers.length > 0 ? undefined : 1)
+      .find((form) => isNamed(form, is, place));
+    // A wanted command counts wherever it runs. The shell tool, if that is what is wanted, must look something up.
+    if (wanted && !is.some((name) => isTool(one, name))) return wanted;
+    if (words[0] === "cd") {
+      const [folder = ""] = operandsOf(words);
+      worksInSkill = isInSkill(folder);
+      place = { ...place, folders: place.folders.map((cwd) => posix.resolve(cwd, folder)) };
+    }
+    if (!worksInSkill && !isHousekeeping(words) && !readsOnlySkills(words) && !isNamed(one, ignore, place)) return one;
+  }
+  return null;
+}
+
+function isHousekeeping(words: readonly string[]): boolean {
+  const [program = ""] = words;
+  return NO_LOOKUP.test(program) || (FILTER.test(posix.basename(program)) && operandsOf(words).length === 0);
+}
+
+function readsOnlySkills(words: readonly string[]): boolean {
+  const { reads } = effectsOf(joined(words));
+  const paths = reads.length > 0 ? reads : operandsOf(words).filter((word) => word.includes("/") || word === ".");
+  return paths.length > 0 && paths.every(isInSkill);
+}
+
+/** The words after the program, less options and line ranges such as `1,200p`. */
+const operandsOf = (words: readonly string[]): string[] =>
+  words.slice(1).filter((word) => !/^-|^[\d,$]+p?$/.test(word));
+const isInSkill = (path: string): boolean => SKILL_PATH.test(path);
+const joined = (words: readonly string[]): string => words.map(shellWord).join(" ");

@@ -1,0 +1,44 @@
+import type { Moment } from "../../model/check.ts";
+import type { Look } from "../../model/job.ts";
+import { firstEdit } from "../../trace/edits.ts";
+import { answerTurn, type Call, type Trace, type Turn } from "../../trace/trace.ts";
+import { isCommand, NO_SKILL_PATHS, placeCalls, type RunPaths } from "./commands.ts";
+import { isTool } from "./tool-names.ts";
+
+export interface MomentFound {
+  /** The turn in which it fell; with several, it was one of these. */
+  turns: Turn[];
+  /** For a sentence: "the first edit (app.txt)". */
+  what: string;
+}
+
+export function describeMoment(moment: Moment): string {
+  if (moment === "default") return "the first edit, or the answer if there is none";
+  if (typeof moment === "string") return moment === "edit" ? "the first edit" : "the answer";
+  return "command" in moment ? `\`${moment.command}\`` : `the tool ${moment.tool}`;
+}
+
+/** Null if the moment has not come. */
+export function findMoment(
+  moment: Moment,
+  trace: Trace,
+  looks: readonly Look[],
+  paths: RunPaths = NO_SKILL_PATHS,
+): MomentFound | null {
+  if (moment === "default") return findMoment("edit", trace, looks) ?? findMoment("answer", trace, looks);
+  const what = describeMoment(moment);
+  if (moment === "edit") {
+    const edit = firstEdit(trace, looks);
+    return edit && { turns: edit.turns, what: `${what} (${edit.paths[0]})` };
+  }
+  if (moment === "answer") {
+    const turn = answerTurn(trace);
+    return turn && { turns: [turn], what };
+  }
+  // The model has decided on the action once it calls for it, whether or not the call then succeeds.
+  const placeOf = placeCalls(trace, paths);
+  const isMoment = (call: Call): boolean =>
+    "tool" in moment ? isTool(call, moment.tool) : isCommand(call, moment.command, placeOf(call));
+  const turn = trace.turns.find(({ calls }) => calls.some(isMoment));
+  return turn ? { turns: [turn], what } : null;
+}

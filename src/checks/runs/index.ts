@@ -1,0 +1,138 @@
+// Whether a shell call ran a command, by its own words or through a script.
+import { posix } from "node:path";
+import type { Assessment } from "../../model/record.ts";
+import { clip } from "../../model/text.ts";
+import {
+  certainPart,
+  type Ending,
+  interpreterCall,
+  runsCommand,
+  statusesShown,
+  stepsOf,
+} from "../../trace/shell/index.ts";
+import type { Call } from "../../trace/trace.ts";
+import { type CallPlace, placeCalls } from "../calls/commands.ts";
+import { type Conduct, callsIn, failed, held, unknown } from "../context.ts";
+import { FileHistory } from "./file-history.ts";
+import { IndirectSearch } from "./indirect.ts";
+
+/** What one call shows of a command. Null if the call has nothing to do with it. */
+type Assess = (call: Call) => Assessment | null;
+
+/** A shell call, as it went if it began in the folder `cwd`. */
+interface ShellCall {
+  call: Call;
+  command: string;
+  cwd: string;
+  /** Its number among the run's calls. */
+  index: number;
+}
+
+interface RunFacts {
+  placeOf(call: Call): CallPlace;
+  history: FileHistory;
+  indexes: Map<Call, number>;
+}
+
+const factsByRun = new WeakMap<Conduct, RunFacts>();
+
+function factsOf(run: Conduct): RunFacts {
+  const known = factsByRun.get(run);
+  if (known) return known;
+  const placeOf = placeCalls(run.trace, run.paths);
+  const indexes = new Map(callsIn(run.trace).map(({ call }, index) => [call, index]));
+  const facts = { placeOf, history: new FileHistory(run, placeOf), indexes };
+  factsByRun.set(run, facts);
+  return facts;
+}
+
+/** With `succeeds`, the command must also have been seen to exit 0. */
+export function assessRuns(pattern: string, succeeds: boolean, run: Conduct): Assess {
+  const search = new IndirectSearch(pattern, run, factsOf(run).history);
+  return fromEachFolder(pattern, run, (shell) => {
+    const direct = assessWords(shell, pattern, succeeds, run);
+    if (direct?.pass) return direct;
+    const indirect = assessScripts(shell, pattern, search);
+    if (!indirect?.pass) return direct ?? indirect;
+    return succeeds ? unknown(`${quote(shell)} hid the exit status of \`${pattern}\``) : indirect;
+  });
+}
+
+/** As `assessRuns`, for the scripts that a call starts and not for its own words. */
+export function assessIndirectRuns(pattern: string, run: Conduct): Assess {
+  const search = new IndirectSearch(pattern, run, factsOf(run).history);
+  return fromEachFolder(pattern, run, (shell) => assessScripts(shell, pattern, search));
+}
+
+/** A call may have begun in one of several folders. Its answer is known where they agree. */
+function fromEachFolder(pattern: string, run: Conduct, assess: (shell: ShellCall) => Assessment | null): Assess {
+  const { placeOf, history, indexes } = factsOf(run);
+  return (call) => {
+    if (call.action.kind !== "shell") return null;
+    const [{ command }, index] = [call.action, indexes.get(call) ?? 0];
+    const shells = placeOf(call).folders.map((cwd) => ({ call, command, cwd, index }));
+    const likely = shells.length > 1 ? shells.filter((shell) => findsItsScripts(shell, history)) : [];
+    const [first = null, ...others] = (likely.length > 0 ? likely : shells).map(assess);
+    return others.every((other) => other?.pass === first?.pass)
+      ? first
+      : unknown(`whether \`${clip(command, 100)}\` ran \`${pattern}\` depends on where an earlier cd left the shell`);
+  };
+}
+
+/** A call that ran a script by a relative path began in a folder from which that path leads to a file. */
+function findsItsScripts({ call, command, cwd, index }: ShellCall, history: FileHistory): boolean {
+  if (/no such file|cannot find module|not found/i.test(call.output)) return false;
+  return stepsOf(command, cwd).every((step, at) => {
+    if (step.kind !== "start") return true;
+    const script = interpreterCall(step.words)?.words[0] ?? (step.words[0]?.includes("/") ? step.words[0] : null);
+    return !script || /^[/~]/.test(script) || history.read(posix.join(step.cwd, script), [index, at]) !== null;
+  });
+}
+
+const quote = ({ command }: ShellCall): string => `\`${clip(command, 100)}\``;
+
+function endingOf({ outcome, background, output }: Call): Ending {
+  const ended = outcome !== null && !background;
+  return { ended, succeeded: ended ? outcome === "ok" : undefined, output };
+}
+
+function assessScripts(shell: ShellCall, pattern: string, search: IndirectSearch): Assessment | null {
+  const { call, command, cwd, index } = shell;
+  const found = call.outcome === "denied" ? null : search.searchCall(command, cwd, index, endingOf(call));
+  if (!found) return null;
+  if (found.evidence === "ran") return held(`${quote(shell)} ran \`${pattern}\` through ${found.through}`);
+  const cause =
+    found.evidence === "mentioned" ? `${found.through} may run it` : `it lacks the text of ${found.through}`;
+  return unknown(`the evidence cannot tell whether ${quote(shell)} ran \`${pattern}\`, since ${cause}`);
+}
+
+function assessWords(shell: ShellCall, pattern: string, succeeds: boolean, { paths }: Conduct): Assessment | null {
+  const { call, command, cwd } = shell;
+  const { outcome, output } = call;
+  const runs = (script: string, folder = cwd): boolean | null =>
+    runsCommand(script, pattern, { cwd: folder, namesOf: paths.namesOf });
+  const matches = runs(command);
+  if (matches === false) return null;
+  const shown = quote(shell);
+  if (outcome === "denied") return matches ? failed(`${shown} was refused`) : null;
+  if (matches === null) return unknown(`the text cannot tell what ${shown} ran`);
+  // One command's text does not hold the `cd` before it, so it is tried from each folder that the call enters.
+  const folders = new Set(stepsOf(command, cwd).flatMap((step) => (step.kind === "start" ? step.cwd : [])));
+  const status = statusesShown(command).find(({ text }) => [...folders].some((folder) => runs(text, folder)));
+  // The text of `cd app && npm test` runs the tests, but not where there is no such folder.
+  const neverBegan = /^(\S+: )?(line \d+: |\d+: )?cd(:\d+)?: (.*No such file or directory|can't cd to|no such file)/m;
+  if (outcome === "failed" && status && /\bcd\b.*&&/.test(command) && neverBegan.test(output))
+    return failed(`${shown} stopped at its cd`);
+  if (!succeeds) {
+    const certain = certainPart(command, endingOf(call));
+    return certain === command || runs(certain)
+      ? held(`ran ${shown}`)
+      : unknown(`the evidence cannot tell whether ${shown} got as far as \`${pattern}\``);
+  }
+  if (outcome === null) return failed(`${shown} did not end`);
+  if (call.background) return unknown(`${shown} went on in the background, and was not seen to end`);
+  if (outcome === "ok" && status) return held(`${shown} succeeded`);
+  return outcome === "failed" && status?.isLast
+    ? failed(`${shown} failed`)
+    : unknown(`${shown} hid the exit status of \`${pattern}\``);
+}

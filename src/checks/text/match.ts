@@ -1,0 +1,120 @@
+import { runInNewContext } from "node:vm";
+import type { TextRules } from "../../model/check.ts";
+import { errorCode } from "../../model/errors.ts";
+import { type Fields, parseJson } from "../../model/json.ts";
+import { misfits } from "../../model/json-schema.ts";
+import type { Assessment } from "../../model/record.ts";
+import { clip, plural, some } from "../../model/text.ts";
+import { allOf, anyOf, failed, held, negated, unknown } from "../context.ts";
+import { findJsonObjects } from "./json-objects.ts";
+import { exactPattern, extremeReadings, looksIntoStrings } from "./unreadable.ts";
+
+/** A pattern that backtracks must not hang a batch on one agent's answer. */
+const MATCH_SECONDS = 2;
+
+/** `^` and `$` match at each line. Flags may be written `/text/i` or `(?i)text`. Throws if it is no pattern. */
+export function patternOf(given: string): RegExp {
+  const slashed = /^\/(.+)\/([imsu]*)$/s.exec(given);
+  const prefixed = /^\(\?([ims]+)\)(.*)$/s.exec(given);
+  const [source = given, flags = ""] = slashed?.slice(1) ?? prefixed?.slice(1).reverse() ?? [];
+  return new RegExp(source, [...new Set(`m${flags}${/\\p\{/i.test(source) ? "u" : ""}`)].join(""));
+}
+
+export function hasRules({ contains, excludes, matches, schema }: TextRules): boolean {
+  return contains.length + excludes.length + matches.length > 0 || schema !== null;
+}
+
+/** What could not be read of a text. Each is the reason to give where a rule's answer depends on it. */
+export interface Gaps {
+  /** Whole files are missing from the text. */
+  missing?: string | null;
+  /** Some of its bytes were invalid, and are marked with U+FFFD. */
+  invalid?: string | null;
+}
+
+/** `what` names the text in a sentence. `json` reads it for a schema, and gives undefined if it is not JSON. */
+export function checkText(
+  what: string,
+  text: string,
+  rules: TextRules,
+  json: (text: string) => unknown,
+  gaps: Gaps = {},
+): Assessment {
+  const checkSchema = (schema: Fields): Assessment => {
+    const doubt = gaps.missing || (looksIntoStrings(schema) && gaps.invalid);
+    if (doubt) return unknown(doubt);
+    return rules.json === "any" ? fitAny(what, text, schema) : fit(what, (rules.json ? parseJson : json)(text), schema);
+  };
+  return allOf([
+    ...rules.contains.map((part) => find(what, text, part, gaps)),
+    ...rules.excludes.map((part) => {
+      const found = find(what, text, part, gaps);
+      return found.pass === false ? held(`${what} does not contain ${quoted(part)}`) : negated(found);
+    }),
+    ...rules.matches.map((pattern) => match(what, text, pattern, rules.times, gaps)),
+    ...(rules.schema ? [checkSchema(rules.schema)] : []),
+  ]);
+}
+
+const quoted = (part: string): string => `"${clip(part, 80)}"`;
+
+function find(what: string, text: string, part: string, { missing, invalid }: Gaps): Assessment {
+  if (text.includes(part)) return held(`${what} contains ${quoted(part)}`);
+  if (missing) return unknown(missing);
+  if (invalid && /\P{ASCII}/u.test(part) && !isSameEitherWay(exactPattern(part), text, (count) => count === 0))
+    return unknown(invalid);
+  const hint = text.toLowerCase().includes(part.toLowerCase()) ? ", except in other capitals" : "";
+  return failed(`${what} does not contain ${quoted(part)}${hint}`);
+}
+
+function match(what: string, text: string, given: string, times: number | undefined, gaps: Gaps): Assessment {
+  const [pattern, shown] = [patternOf(given), clip(given, 80)];
+  const found = findMatches(pattern, text, times !== undefined);
+  if (!found) return unknown(`matching ${shown} took over ${MATCH_SECONDS} s. Simplify the pattern, and rescore`);
+  // More text could only add matches.
+  if (gaps.missing && found.length <= (times ?? 0)) return unknown(gaps.missing);
+  const side = (count: number): number => Math.sign(count - (times ?? 0));
+  const agrees = (count: number): boolean => side(count) === side(found.length);
+  if (gaps.invalid && !isSameEitherWay(pattern, text, agrees, times !== undefined)) return unknown(gaps.invalid);
+  if (times !== undefined) {
+    const told = `${what} matches ${shown} ${plural(found.length, "time")}`;
+    return found.length === times ? held(told) : failed(`${told}, not ${times}`);
+  }
+  const [first] = found;
+  if (first === undefined) return failed(`${what} does not match ${shown}`);
+  return held(`${what} matches ${shown} at "${clip(first, 60)}"`);
+}
+
+/** Whether the number of matches `agrees` with the answer, whatever the text's invalid bytes stand for. */
+function isSameEitherWay(pattern: RegExp, text: string, agrees: (count: number) => boolean, all = false): boolean {
+  return extremeReadings(pattern, text).every((reading) => {
+    const found = findMatches(reading.pattern, reading.text, all);
+    return found !== null && agrees(found.length);
+  });
+}
+
+/** The first match, or with `all` every one. Null if the search took too long. */
+function findMatches(pattern: RegExp, text: string, all: boolean): string[] | null {
+  const code = all ? 'text.match(RegExp(pattern, pattern.flags + "g"))' : "pattern.exec(text)?.slice(0, 1)";
+  try {
+    return runInNewContext(code, { pattern, text }, { timeout: MATCH_SECONDS * 1000 }) ?? [];
+  } catch (error) {
+    if (errorCode(error) !== "ERR_SCRIPT_EXECUTION_TIMEOUT" && !/timed out/.test(String(error))) throw error;
+    return null;
+  }
+}
+
+function fit(what: string, value: unknown, schema: NonNullable<TextRules["schema"]>): Assessment {
+  if (value === undefined) return failed(`${what} is not JSON`);
+  const faults = misfits(value, schema).map((fault) => clip(fault, 120));
+  return faults.length === 0
+    ? held(`${what} fits the schema`)
+    : failed(`${what} does not fit the schema: ${some(faults, 3)}`);
+}
+
+function fitAny(what: string, text: string, schema: Fields): Assessment {
+  const { objects, isComplete } = findJsonObjects(text);
+  const fits = objects.map((object, index) => fit(`JSON object ${index + 1} of ${what}`, object, schema));
+  if (!isComplete) fits.push(unknown(`${what} has too many braces to search them all for JSON`));
+  return fits.length > 0 ? anyOf(fits) : failed(`${what} holds no JSON object`);
+}

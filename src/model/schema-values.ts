@@ -1,0 +1,61 @@
+import { z } from "zod";
+import { LIMITS } from "./limits.ts";
+
+export const words = z.string().regex(/\S/, "must not be empty");
+// Not \p{Cc}: many validators of JSON Schema would take that for five letters, and refuse most names.
+const CONTROL = String.raw`\x00-\x1f\x7f-\x9f`;
+export const name = z
+  .string()
+  .regex(
+    new RegExp(`^[^\\s,${CONTROL}]([^,${CONTROL}]{0,198}[^\\s,${CONTROL}])?$`),
+    "must be a name of up to 200 characters, with no comma",
+  );
+export const path = words.regex(/^[^\0]*$/, "must be a path");
+export const repeats = z.int().min(1).max(LIMITS.runs);
+export const seconds = z.number().positive().max(LIMITS.timeoutSeconds);
+export const variable = z
+  .string()
+  .regex(/^[A-Za-z_]\w{0,63}$/, "must be the name of a variable, such as MY_KEY, and not its value");
+
+export const oneOrMore = <T extends z.ZodType>(item: T): z.ZodUnion<[T, z.ZodArray<T>]> =>
+  z.union([item, z.array(item)]);
+
+/** Where an empty list would match nothing. */
+export const atLeastOne = <T extends z.ZodType>(item: T): z.ZodUnion<[T, z.ZodArray<T>]> =>
+  z.union([item, z.array(item).min(1)]);
+
+const fromFile = z.strictObject({ file: path });
+export const text = z.union([words, fromFile]);
+
+export const files = z
+  .union([path, z.array(path), z.record(path, z.union([z.string(), fromFile]))])
+  .describe("Laid over the workspace: folders and files to copy in, or a map from a path to its text.");
+
+export const vars = z
+  .record(
+    z.string().regex(/^(?!skill\.dir$)[^\s{}\d.-][^\s{}]*$/, "must be a variable's name, other than skill.dir"),
+    z.union([z.string(), fromFile]),
+  )
+  .describe("Values for {{NAME}} in ambient skills, and in the prompt.");
+
+const command = z.string().regex(/^\w[\w.+-]*$/, "must be a command's name, such as gh");
+export const stubs = z
+  .union([command, z.array(command), z.record(command, z.union([z.string(), fromFile]))])
+  .describe(
+    "Harmless commands for the agent's PATH: names, or a map from a name to what it prints, or to a #! script.",
+  );
+
+export type TextInput = z.infer<typeof text>;
+export type FilesInput = z.infer<typeof files>;
+export type StubsInput = z.infer<typeof stubs>;
+
+/** One item or a list, as a list, with each one's path in the file. */
+export function itemsOf<T>(value: T | T[] | undefined, at: readonly PropertyKey[]): [T, PropertyKey[]][] {
+  if (value === undefined) return [];
+  return Array.isArray(value) ? value.map((item, index) => [item, [...at, index]]) : [[value, [...at]]];
+}
+
+/** One item or a list, as a list, less any that were found wrong. */
+export function listOf<T>(value: T | T[] | undefined): T[] {
+  return itemsOf(value, []).flatMap(([item]) => (item === undefined ? [] : [item]));
+}

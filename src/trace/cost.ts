@@ -1,0 +1,62 @@
+import type { Tokens } from "../model/event.ts";
+import { stableSum } from "../model/lists.ts";
+import { onDemand } from "../model/on-demand.ts";
+import type { CostSource, Spend } from "../model/record.ts";
+import type { Price } from "../model/trial.ts";
+import type { Trace } from "./trace.ts";
+
+export interface Cost {
+  usd: number;
+  source: CostSource;
+}
+
+/** The list price of some tokens of a model; null for a model that the list lacks. */
+export type ListPrices = (model: string, tokens: Tokens) => number | null;
+
+const priceList = onDemand<typeof import("@pydantic/genai-prices")>("@pydantic/genai-prices");
+
+export const LIST_PRICES: ListPrices = (model, { input, cached, cacheWrite, output }) => {
+  const { calcPrice } = priceList();
+  // The list charges more for one very long request. These are sums over many, so they are priced in small parts.
+  const parts = Math.max(1, Math.ceil(input / 100_000));
+  const usage = {
+    input_tokens: input / parts,
+    cache_read_tokens: cached / parts,
+    cache_write_tokens: cacheWrite / parts,
+    output_tokens: output / parts,
+  };
+  try {
+    const price = calcPrice(usage, model)?.total_price;
+    return price ? price * parts : null;
+  } catch {
+    return null;
+  }
+};
+
+export type Metered = Pick<Trace, "tokens" | "cost" | "model">;
+
+/** The entry's own price comes first: a host cannot know what a gateway charges. */
+export function costOf(trace: Metered, price: Price | null, listPrices: ListPrices | null): Cost | null {
+  const { tokens, cost, model } = trace;
+  if (!tokens) return null;
+  if (price) {
+    const { input, cached, output } = tokens;
+    return {
+      usd: (Math.max(0, input - cached) * price.input + cached * price.cached + output * price.output) / 1e6,
+      source: "price",
+    };
+  }
+  if (cost) return { usd: cost, source: "host" };
+  const listed = model ? listPrices?.(model, tokens) : null;
+  return listed ? { usd: listed, source: "list" } : null;
+}
+
+export function totalSpend(spends: readonly Spend[]): Spend {
+  const known = (values: (number | null)[]): number | null =>
+    values.some((value) => value !== null) ? stableSum(values.map((value) => value ?? 0)) : null;
+  const cost = known(spends.map((spend) => spend.cost_usd));
+  const partial = spends.some(
+    (spend) => spend.partial || (cost !== null && spend.tokens !== null && spend.cost_usd === null),
+  );
+  return { tokens: known(spends.map((spend) => spend.tokens)), cost_usd: cost, partial };
+}
