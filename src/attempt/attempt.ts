@@ -23,10 +23,9 @@ import { otherSkillsRead } from "./other-skills.ts";
 import { ownHomeOf } from "./own-home.ts";
 import { Recorder } from "./recorder.ts";
 import { loopbackOnly, type StandInOptions, standInFor } from "./rehearse.ts";
-import { environment, furnish, type Room } from "./room.ts";
-import { roomsOf } from "./rooms.ts";
+import { environment, furnish, prepareRoom, type Room } from "./room.ts";
 import type { Site } from "./site.ts";
-import { needsLook, reasonToStop } from "./stop-rules.ts";
+import { reasonToStop } from "./stop-rules.ts";
 import { supervise } from "./supervise.ts";
 
 export interface AttemptOptions extends StandInOptions {
@@ -68,10 +67,12 @@ export async function attempt(given: Job, site: Site, options: AttemptOptions = 
     : resolveAccess(job.host, host, site.user, job.home);
   const ownLogins = (job.home === "own" && host.ownHome?.(site.user).logins) || [];
   const secretsBefore = secretsOf(login, ownLogins, site.user);
-  const room = await roomsOf(site).take(job);
-  const evidence = `${room.folder}.evidence`;
+  await site.scratch.catchUp();
+  const folder = site.scratch.newFolder();
+  const evidence = `${folder}.evidence`;
   let standIn: StandIn | null = null;
   try {
+    const room = await prepareRoom(folder, job, host, site);
     mkdirSync(evidence);
     standIn = await standInFor(job, host, room.seen, options);
     const equipped = equip(job, room.seen, site.path, site.user);
@@ -80,7 +81,7 @@ export async function attempt(given: Job, site: Site, options: AttemptOptions = 
     return { evidence, secrets: [...equipped.secrets, ...secretsBefore, ...secretsOf(login, ownLogins, site.user)] };
   } finally {
     await standIn?.close();
-    site.scratch.discard(room.folder);
+    site.scratch.discard(folder);
   }
 }
 
@@ -105,7 +106,7 @@ async function runHost(
   const { hooks, mcp, plugins, settings } = equipped;
   const own = job.home === "own" ? ownHomeOf(host, site.user) : null;
   const watched = site.watchList(job);
-  const whole = await site.template(job).whole();
+  const { whole } = site.template(job);
   const recorder = new Recorder(host, evidence);
   const lookout = new Lookout(room, host, whole);
   const routedUrl = route && !route.env && !route.settings ? route.address : null;
@@ -163,7 +164,6 @@ async function runHost(
       timeout: job.timeout,
       signal: options.signal,
       onStart: options.onStart,
-      needsLook: (trace) => needsLook(job, room.start, trace, lookout.looks, watched),
       review(trace) {
         options.onTrace?.(trace);
         return reasonToStop(job, trace, lookout.looks, watched);

@@ -1,4 +1,4 @@
-// A program. It ends and removes what skilltrial left in its scratch folder: by dying, or because it would take long.
+// A small program that runs if skilltrial is killed. It ends the processes in the scratch folder, and removes that folder.
 import { spawnSync } from "node:child_process";
 import { basename } from "node:path";
 import { removeFolder } from "../snapshot/tree.ts";

@@ -6,7 +6,7 @@ import { expandHome, isWithin, realPath } from "../model/paths.ts";
 import type { Rule } from "../sandbox/policy.ts";
 import { javaHomeOptions } from "../sandbox/toolchains.ts";
 import { moved } from "../snapshot/moves.ts";
-import { isLarge, removeFolder, type Tree, writeEntry, writeTree } from "../snapshot/tree.ts";
+import { removeFolder, type Tree, writeEntry, writeTree } from "../snapshot/tree.ts";
 import { homeTree } from "./layout.ts";
 import { MARK } from "./processes.ts";
 import type { Site } from "./site.ts";
@@ -60,7 +60,6 @@ export function moveIn({ start, real, seen }: Room): void {
 export async function bareRoom(folder: string, start: Tree, job: Pick<Job, "sandbox">, site: Site): Promise<Room> {
   const real = foldersIn(folder);
   for (const path of [real.home, real.tmp, real.hook]) mkdirSync(path, { recursive: true });
-  if (isLarge(start)) site.scratch.markLarge(real.workspace);
   const rules = await openPaths(folder, real.home, job, site);
   return { folder, real, seen: site.sandbox?.moves ? FIXED : real, start, rules };
 }

@@ -1,8 +1,7 @@
 import { type ChildProcess, execFile, spawn } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { isWithin } from "../model/paths.ts";
 import { shipped } from "../model/shipped.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import { MARK } from "./processes.ts";
@@ -12,18 +11,12 @@ const REMOVAL_DELAY_MS = 100;
 /** With more folders than this to remove, the disk is behind. */
 const MOST_DISCARDED = 8;
 
-interface ChoreOptions {
-  cwd?: string;
-  env?: NodeJS.ProcessEnv;
-}
-
 /** The temporary folder that holds every run's. It goes, with all processes that work in it, even if we are killed. */
 export class Scratch {
   readonly folder = realpathSync(mkdtempSync(join(tmpdir(), "skilltrial-")));
   readonly #reaper = startReaper(this.folder);
   readonly #chores = new Set<ChildProcess>();
   readonly #discarded: string[] = [];
-  #large: string[] = [];
   #removal: Promise<void> = Promise.resolve();
   #folders = 0;
   #isClosed = false;
@@ -36,21 +29,21 @@ export class Scratch {
   }
 
   /** Runs a program, such as `cp`, on what is here. */
-  async chore(program: string, args: readonly string[], { cwd, env = process.env }: ChoreOptions = {}): Promise<void> {
-    this.throwIfClosed();
+  async chore(program: string, args: readonly string[]): Promise<void> {
+    this.#throwIfClosed();
     await new Promise<void>((resolve, reject) => {
-      const marked = { ...env, [MARK]: basename(this.folder) };
-      const child = execFile(program, args, { cwd, env: marked }, (error) => {
+      const env = { ...process.env, [MARK]: basename(this.folder) };
+      const child = execFile(program, args, { env }, (error) => {
         this.#chores.delete(child);
         if (error) reject(error);
         else resolve();
       });
       this.#chores.add(child);
     });
-    this.throwIfClosed();
+    this.#throwIfClosed();
   }
 
-  throwIfClosed(): void {
+  #throwIfClosed(): void {
     if (this.#isClosed) throw new Error("The site is closed.");
   }
 
@@ -64,18 +57,12 @@ export class Scratch {
     if (this.#discarded.length > MOST_DISCARDED) await this.#remove();
   }
 
-  /** This folder will have too many files for `close` to wait for their removal. It must hold no login. */
-  markLarge(folder: string): void {
-    this.#large.push(folder);
-  }
-
   close(): void {
     this.#isClosed = true;
     for (const child of this.#chores) child.kill("SIGKILL");
-    const left = this.#large.filter((folder) => existsSync(folder));
     try {
-      removeAround(left, this.folder);
-      if (left.length === 0) this.#reaper.stdin?.write("\n");
+      removeFolder(this.folder);
+      this.#reaper.stdin?.write("\n");
     } finally {
       this.#reaper.stdin?.end();
     }
@@ -90,20 +77,10 @@ export class Scratch {
           // What is left goes at the closing, which reports it.
           .catch(() => {});
         this.#discarded.splice(0, folders.length);
-        this.#large = this.#large.filter(
-          (large) => !folders.some((gone) => isWithin(large, gone)) || existsSync(large),
-        );
       }
     });
     return this.#removal;
   }
-}
-
-/** Removes `path`, but for the folders that are `kept`. */
-function removeAround(kept: readonly string[], path: string): void {
-  if (kept.includes(path)) return;
-  if (!kept.some((folder) => isWithin(folder, path))) removeFolder(path);
-  else for (const name of readdirSync(path)) removeAround(kept, join(path, name));
 }
 
 /** A shell that waits on a pipe from us. If the pipe closes with no goodbye, even by `kill -9`, it cleans up. */

@@ -50,14 +50,13 @@ export class Site {
   readonly #watchers = new Map<string, (prompt: string) => WatchList>();
   readonly #fileWatchers = new Map<string, FileWatcher>();
   readonly #starts = new Map<string, Tree>();
-  readonly #made = new Map<string, Tree>();
   readonly #versions: boolean;
 
   constructor({ env, inputs, sandbox, hidden, versions = true }: SiteOptions) {
     this.#versions = versions;
     this.user = userOf(env);
     this.renewals = new Renewals(this.user);
-    this.inputs = { get: (hash) => this.#made.get(hash) ?? inputs.get(hash) };
+    this.inputs = inputs;
     this.sandbox = sandbox;
     // Only a folder that exists can be hidden, and the preflight is about to make this one.
     if (sandbox) makeIfAllowed(cacheFolder(this.user));
@@ -75,12 +74,6 @@ export class Site {
     this.toolchains = toolchains(this.path, this.hidden, env);
   }
 
-  /** Lets jobs name a snapshot that is stored nowhere. */
-  keep(tree: Tree): string {
-    this.#made.set(tree.hash, tree);
-    return tree.hash;
-  }
-
   installation(host: Host): Promise<Installation> {
     return cached(this.#installations, host.name, () =>
       findInstallation(host, this.user.env, this.#versions ? "remembered" : "none"),
@@ -96,10 +89,6 @@ export class Site {
 
   template(job: Job): Template {
     return cached(this.#templates, hashOf(workspaceKey(job)), () => new Template(this.startOf(job), this.scratch));
-  }
-
-  hasTemplate(job: Job): boolean {
-    return this.#templates.has(hashOf(workspaceKey(job)));
   }
 
   watchList(job: Job): WatchList {

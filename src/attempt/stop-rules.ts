@@ -1,10 +1,7 @@
 import { describePaths } from "../checks/calls/commands.ts";
 import { firstLookup } from "../checks/kinds/first-lookup.ts";
-import { type Condition, leavesOf } from "../model/check.ts";
 import type { Ending, Job, Look } from "../model/job.ts";
 import { type Judgement, judgeTrigger } from "../score/trigger.ts";
-import { isLarge, type Tree } from "../snapshot/tree.ts";
-import { firstEdit } from "../trace/edits.ts";
 import { sightingsOf } from "../trace/sightings.ts";
 import { hasGaps, type Trace } from "../trace/trace.ts";
 import type { WatchList } from "./watch-list.ts";
@@ -44,25 +41,6 @@ export function isSettled(job: Job, trace: Trace, looks: readonly Look[], watche
     (check) => check.kind === "first_lookup" && firstLookup(check, trace, isWhole, describePaths(job)).pass !== null,
   );
 }
-
-/** Whether the workspace, which began as `start`, must be looked at before the call that is waiting. */
-export function needsLook(job: Job, start: Tree, trace: Trace, looks: readonly Look[], watched: WatchList): boolean {
-  // Once the first edit is placed, no later look can change a verdict.
-  if (firstEdit(trace, looks)) return false;
-  // The first looks show that the hook works, and that no call has gone unseen.
-  const isProved = looks.length > 0 && trace.turns.some(({ calls }) => calls.length > 0);
-  // A cheap look is worth its time to a timeline, or to a later rescore.
-  if (!isLarge(start) || !isProved) return true;
-  if (leavesOf([...job.checks, ...job.observe]).some(asksOfFirstEdit)) return true;
-  const { expectation } = job;
-  if (!expectation?.should_trigger || !isEdit(expectation.before)) return false;
-  return !triggerOf(job, trace, looks, watched)?.settled;
-}
-
-const isEdit = (moment: unknown): boolean => moment === "edit" || moment === "default";
-
-const asksOfFirstEdit = (check: Condition): boolean =>
-  check.kind === "changes_only" || ("before" in check && isEdit(check.before));
 
 /** Whether to end a run that is still going. */
 export function reasonToStop(job: Job, trace: Trace, looks: readonly Look[], watched: WatchList): Ending | null {

@@ -1,6 +1,7 @@
 import type { Transcripts } from "../hosts/host.ts";
 import { STDERR, STREAM } from "../model/event.ts";
 import type { Ending, Outcome } from "../model/job.ts";
+import { firstEdit } from "../trace/edits.ts";
 import type { Trace } from "../trace/trace.ts";
 import { Lines } from "./lines.ts";
 import type { Lookout } from "./lookout.ts";
@@ -22,8 +23,6 @@ export interface Supervision {
   timeout: number;
   signal: AbortSignal | undefined;
   onStart: (() => void) | undefined;
-  /** Asked before each call. */
-  needsLook(trace: Trace): boolean;
   /** Asked whenever the trace or the looks have changed: is there a reason to end the run now? */
   review(trace: Trace): Ending | null;
 }
@@ -79,8 +78,9 @@ export async function supervise(run: Supervision): Promise<Supervised> {
   lookout.listen(() => {
     guarded(() => {
       follower?.poll();
-      if (run.needsLook(recorder.builder.trace())) lookout.look();
-      else lookout.pass();
+      // Once the first edit is placed, no later look can change a verdict.
+      if (firstEdit(recorder.builder.trace(), lookout.looks)) lookout.pass();
+      else lookout.look();
       recorder.changed = true;
     });
     return state.ending === null;

@@ -1,4 +1,4 @@
-import { setMaxListeners } from "node:events";
+// The run loop of a batch. For each run it makes an attempt, stores the evidence, scores it, and decides whether to go on.
 import { adviseOnRefusedLogin } from "../attempt/login.ts";
 import { judgeRefusal } from "../checks/judge/judgement.ts";
 import type { User } from "../hosts/host.ts";
@@ -8,18 +8,21 @@ import type { RunRecord } from "../model/record.ts";
 import { clip } from "../model/text.ts";
 import type { BatchEntry } from "../results/manifest.ts";
 import type { Failure } from "../score/status.ts";
+import type { Trace } from "../trace/trace.ts";
 import type { Budget } from "./budget.ts";
 import type { Guard } from "./guard.ts";
 import { type Run, runName } from "./order.ts";
 import type { Progress, Stop } from "./progress.ts";
 import { runCost, scoreRun } from "./record.ts";
-import { type Reading, type Runner, readingOf } from "./runner.ts";
+import type { Watch } from "./runner.ts";
+import { type Runner, readingOf } from "./runner.ts";
 import { type AttemptResult, schedule } from "./scheduler.ts";
 import type { Scorer } from "./scorer.ts";
+import { StopController } from "./stop-controller.ts";
 import { diskFull, HostStopError, INTERRUPTED, isDiskFull, StopError, wasInterrupted } from "./stops.ts";
 
 export interface Execution {
-  /** Its lost attempts are counted here. */
+  /** The batch's entry in the manifest, where attempts that were lost with a worker are counted. */
   batch: BatchEntry;
   runner: Runner;
   scorer: Scorer;
@@ -32,93 +35,80 @@ export interface Execution {
 const NOT_MADE: AttemptResult = { failure: null, retryAfter: null, throttled: false };
 
 /** Makes and records the runs. Returns every reason for which some were left. */
-export async function execute(
-  runs: readonly Run[],
-  { batch, runner, scorer, budget, guard, signal, tell }: Execution,
-): Promise<Stop[]> {
-  const stops: Stop[] = [];
-  const records = new Map<string, RunRecord | null>();
-  const starting = new AbortController();
-  const running = new Set<AbortController>();
-  // Attempts that wait for a worker are called off with the batch, or with their host.
-  const lanes = new Map<string, AbortController>();
-  const spent = new Set<string>();
-  const laneOf = (host: string): AbortController => {
-    const lane = lanes.get(host) ?? new AbortController();
-    if (!lanes.has(host)) setMaxListeners(0, lane.signal);
-    lanes.set(host, lane);
-    return lane;
-  };
-  starting.signal.addEventListener("abort", () => {
-    for (const lane of lanes.values()) lane.abort();
-  });
-  const halt = (stop: Stop, when: "now" | "after these"): void => {
-    if (!stops.some(({ kind }) => kind === stop.kind)) stops.push(stop);
-    starting.abort();
-    if (when === "now") for (const controller of running) controller.abort();
-  };
-  const haltHost = (host: string, { kind, message }: Stop): void => {
-    if (stops.some((stop) => stop.message === message)) return;
-    stops.push({ kind, message });
-    laneOf(host).abort();
-    tell({ type: "note", message: `${host} gets no more runs in this batch.` });
-  };
-  const haltOn = (change: string | null | undefined): void => {
-    const cause = "If that was not you, an agent wrote outside its folders.";
-    if (change) halt({ kind: "guard", message: `Guard: ${change} while the batch ran. ${cause}` }, "now");
-  };
-  const interrupt = (): void => halt(INTERRUPTED, "now");
-  signal.addEventListener("abort", interrupt);
-  if (signal.aborted) interrupt();
-  // The judge may have spent it, or been refused, on the runs of an earlier batch.
-  const haltOnJudge = (): void => {
-    const refusal = judgeRefusal(scorer.site);
-    if (refusal) halt({ kind: "auth", message: refusal }, "after these");
-    if (budget.reached) halt({ kind: "budget", message: budget.reached }, "after these");
-  };
-  haltOnJudge();
+export function execute(runs: readonly Run[], execution: Execution): Promise<Stop[]> {
+  return new RunLoop(execution).run(runs);
+}
 
-  const attemptRun = async (run: Run, upcoming: () => Run[]): Promise<AttemptResult> => {
-    const letOthersGo = await scorer.site.renewals.turnOf(run.cell.job);
+class RunLoop {
+  readonly #execution: Execution;
+  readonly #stopper = new StopController();
+  /** By run id: the record of the latest attempt, until the scheduler says that the run is done. */
+  readonly #records = new Map<string, RunRecord | null>();
+  readonly #hostsOutOfQuota = new Set<string>();
+  #finished = 0;
+
+  constructor(execution: Execution) {
+    this.#execution = execution;
+  }
+
+  async run(runs: readonly Run[]): Promise<Stop[]> {
+    const { runner, guard, signal, tell } = this.#execution;
+    const { stops } = this.#stopper;
+    const interrupt = (): void => this.#stopper.stopNow(INTERRUPTED);
+    signal.addEventListener("abort", interrupt);
+    if (signal.aborted) interrupt();
+    // Judging the runs of an earlier batch may have reached a cap already, or been refused.
+    this.#stopIfUnableToPay();
     try {
-      if (starting.signal.aborted) return NOT_MADE;
-      return await attemptAndRecord(run, upcoming, letOthersGo);
+      await schedule(runs, {
+        get jobs() {
+          return runner.jobs;
+        },
+        jobsOf: runner.jobsOf?.bind(runner),
+        signal: this.#stopper.signal,
+        attempt: (run) => this.#tryRun(run),
+        onRetry: (run, failure, seconds) =>
+          tell({ type: "retry", run: runName(run), reason: clip(failure.message, 120), seconds }),
+        onDone: (run) => this.#finishRun(run),
+        onGiveUp: (host, failure) => this.#giveUpOn(host, failure),
+      });
+    } catch (error) {
+      const stop = toStop(error);
+      if (stop) stops.push(stop);
+      else if (!(await wasInterrupted(signal))) throw error;
+    } finally {
+      signal.removeEventListener("abort", interrupt);
+    }
+    if (!signal.aborted) this.#stopOnGuard(guard?.change());
+    // A cap that the last run reached has stopped nothing.
+    return this.#finished === runs.length ? stops.filter(({ kind }) => kind !== "budget") : stops;
+  }
+
+  async #tryRun(run: Run): Promise<AttemptResult> {
+    const letOthersStart = await this.#execution.scorer.site.renewals.turnOf(run.cell.job);
+    try {
+      return this.#stopper.signal.aborted ? NOT_MADE : await this.#attemptAndRecord(run, letOthersStart);
     } catch (error) {
       if (error instanceof HostStopError) {
-        haltHost(run.cell.host, error);
+        this.#stopHost(run.cell.host, error);
         return { ...NOT_MADE, closesLane: true };
       }
-      starting.abort();
-      for (const controller of running) controller.abort();
+      this.#stopper.stopNow();
       throw error;
     } finally {
-      letOthersGo();
+      letOthersStart();
     }
-  };
+  }
 
-  const attemptAndRecord = async (run: Run, upcoming: () => Run[], onReply: () => void): Promise<AttemptResult> => {
+  async #attemptAndRecord(run: Run, onFirstReply: () => void): Promise<AttemptResult> {
+    const { batch, runner, scorer, tell } = this.#execution;
     const { job, case: id, arm, host } = run.cell;
-    const controller = new AbortController();
-    let meter = budget.meter();
-    const onLost = (): void => {
-      // What it had reported still counts towards the caps.
-      meter = budget.meter();
-      batch.lost_attempts = (batch.lost_attempts ?? 0) + 1;
-      tell({ type: "note", message: `${runName(run)}: an attempt was lost with its worker.` });
-    };
-    const onReading = (reading: Reading): void => {
-      if (reading.replied) onReply();
-      const wasReached = budget.reached || spent.has(host);
-      // The reply that passes the cap may be the run's last. A run that asks for another is ended.
-      if (meter(reading, runCost(run, reading, scorer.listPrices)) && wasReached && !reading.ended) controller.abort();
-      if (budget.reached) halt({ kind: "budget", message: budget.reached }, "after these");
-    };
-    running.add(controller);
+    const attempt = new AbortController();
+    const watch = this.#watchSpend(run, attempt, onFirstReply);
     tell({ type: "attempt", run: runName(run) });
-    const attempted = await runner
-      .attempt(job, { signal: controller.signal, starting: laneOf(host).signal, onReading, onLost, upcoming })
-      .finally(() => running.delete(controller));
+    const attempted = await this.#stopper.track(attempt, () => runner.attempt(job, watch));
     if (!attempted) return NOT_MADE;
+
     const { evidence, secrets, worker } = attempted;
     const provenance = { id: run.id, case: id, arm, host, repeat: run.repeat, batch: batch.number, worker };
     await scorer.results.commit(provenance, evidence, secrets);
@@ -128,62 +118,88 @@ export async function execute(
     if (!scored) throw new Error(`The evidence of ${runName(run)} has gone from the results folder.`);
     const { record, failure, trace } = scored;
     if (record) scorer.results.saveRecord(record);
-    records.set(run.id, controller.signal.aborted && failure?.kind === "harness" ? null : record);
-    onReading(readingOf(trace));
-    const blind = budget.blindSpot(trace, runCost(run, trace, scorer.listPrices), job.script === null);
-    if (blind) halt({ kind: "budget", message: blind }, "after these");
-    if (failure?.kind === "auth")
-      halt(
-        {
-          kind: "auth",
-          message: describeRefusedLogin(run, failure, scorer.site.user),
-        },
-        "now",
-      );
-    haltOnJudge();
-    haltOn(guard?.changeIfDue());
+    this.#records.set(run.id, attempt.signal.aborted && failure?.kind === "harness" ? null : record);
+    watch.onReading(readingOf(trace));
+    this.#stopIfNeededAfter(run, trace, failure);
     const throttled = trace.notices.some(({ kind }) => kind === "rate-limit" || kind === "provider");
     return { failure: record && record.status !== "error" ? null : failure, retryAfter: trace.retryAfter, throttled };
-  };
-
-  let done = 0;
-  try {
-    await schedule(runs, {
-      get jobs() {
-        return runner.jobs;
-      },
-      jobsOf: runner.jobsOf?.bind(runner),
-      signal: starting.signal,
-      attempt: attemptRun,
-      onRetry: (run, failure, seconds) =>
-        tell({ type: "retry", run: runName(run), reason: clip(failure.message, 120), seconds }),
-      onDone(run) {
-        const record = records.get(run.id) ?? null;
-        records.delete(run.id);
-        if (record && record.pending !== "grading") done++;
-        tell({ type: "run", run: runName(run), record });
-      },
-      onGiveUp(host, { kind, message }) {
-        if (kind === "quota") spent.add(host);
-        const cause = kind === "quota" ? "its quota is spent" : "its runs keep failing";
-        haltHost(host, {
-          kind: kind === "quota" ? kind : "down",
-          message: `${host} was stopped, since ${cause}: ${clip(message, 300)}`,
-        });
-      },
-    });
-  } catch (error) {
-    if (isDiskFull(error)) stops.push(diskFull(error));
-    else if (error instanceof StopError) stops.push({ kind: error.kind, message: error.message });
-    // Such as a lent login that has run out since the batch began.
-    else if (error instanceof BlockedError) stops.push({ kind: "auth", message: error.message });
-    else if (!(await wasInterrupted(signal))) throw error;
-  } finally {
-    signal.removeEventListener("abort", interrupt);
   }
-  if (!signal.aborted) haltOn(guard?.change());
-  // A cap that the last run reached has stopped nothing.
-  return done === runs.length ? stops.filter(({ kind }) => kind !== "budget") : stops;
+
+  /** Counts an attempt's spend as it grows, and ends the attempt if it goes on spending after a cap is reached. */
+  #watchSpend(run: Run, attempt: AbortController, onFirstReply: () => void): Watch {
+    const { batch, scorer, budget, tell } = this.#execution;
+    let meter = budget.meter();
+    return {
+      signal: attempt.signal,
+      starting: this.#stopper.signalFor(run.cell.host),
+      onReading: (reading) => {
+        if (reading.replied) onFirstReply();
+        const wasOverLimit = budget.reached || this.#hostsOutOfQuota.has(run.cell.host);
+        const hasSpentMore = meter(reading, runCost(run, reading, scorer.listPrices));
+        // The reply that passes the cap may be the run's last, so only a run that gets another one is ended.
+        if (hasSpentMore && wasOverLimit && !reading.ended) attempt.abort();
+        if (budget.reached) this.#stopper.stopAfterRunning({ kind: "budget", message: budget.reached });
+      },
+      onLost: () => {
+        // The next start counts from zero, and what the lost one reported still counts towards the caps.
+        meter = budget.meter();
+        batch.lost_attempts = (batch.lost_attempts ?? 0) + 1;
+        tell({ type: "note", message: `${runName(run)}: an attempt was lost with its worker.` });
+      },
+    };
+  }
+
+  #stopIfNeededAfter(run: Run, trace: Trace, failure: Failure | null): void {
+    const { scorer, budget, guard } = this.#execution;
+    const unmeasurable = budget.blindSpot(trace, runCost(run, trace, scorer.listPrices), run.cell.job.script === null);
+    if (unmeasurable) this.#stopper.stopAfterRunning({ kind: "budget", message: unmeasurable });
+    if (failure?.kind === "auth")
+      this.#stopper.stopNow({ kind: "auth", message: describeRefusedLogin(run, failure, scorer.site.user) });
+    this.#stopIfUnableToPay();
+    this.#stopOnGuard(guard?.changeIfDue());
+  }
+
+  #stopIfUnableToPay(): void {
+    const { scorer, budget } = this.#execution;
+    const refusal = judgeRefusal(scorer.site);
+    if (refusal) this.#stopper.stopAfterRunning({ kind: "auth", message: refusal });
+    if (budget.reached) this.#stopper.stopAfterRunning({ kind: "budget", message: budget.reached });
+  }
+
+  #stopOnGuard(change: string | null | undefined): void {
+    const cause = "If that was not you, an agent wrote outside its folders.";
+    if (change) this.#stopper.stopNow({ kind: "guard", message: `Guard: ${change} while the batch ran. ${cause}` });
+  }
+
+  #stopHost(host: string, stop: Stop): void {
+    if (this.#stopper.stopHost(host, stop))
+      this.#execution.tell({ type: "note", message: `${host} gets no more runs in this batch.` });
+  }
+
+  #giveUpOn(host: string, { kind, message }: Failure): void {
+    const isOutOfQuota = kind === "quota";
+    if (isOutOfQuota) this.#hostsOutOfQuota.add(host);
+    const cause = isOutOfQuota ? "its quota is spent" : "its runs keep failing";
+    this.#stopHost(host, {
+      kind: isOutOfQuota ? "quota" : "down",
+      message: `${host} was stopped, since ${cause}: ${clip(message, 300)}`,
+    });
+  }
+
+  #finishRun(run: Run): void {
+    const record = this.#records.get(run.id) ?? null;
+    this.#records.delete(run.id);
+    if (record && record.pending !== "grading") this.#finished++;
+    this.#execution.tell({ type: "run", run: runName(run), record });
+  }
+}
+
+/** The stop that an error stands for. Null if it is a bug, or comes from an interruption. */
+function toStop(error: unknown): Stop | null {
+  if (isDiskFull(error)) return diskFull(error);
+  if (error instanceof StopError) return { kind: error.kind, message: error.message };
+  // An example is a lent login that has expired since the batch began.
+  return error instanceof BlockedError ? { kind: "auth", message: error.message } : null;
 }
 
 function describeRefusedLogin({ cell }: Run, { message }: Failure, user: User): string {

@@ -32,7 +32,6 @@ import { localRunner, type Runner, type RunnerContext } from "./runner.ts";
 import { gradingStops, type Scorer, scorerFor } from "./scorer.ts";
 import { setUp, setupsOf } from "./setup.ts";
 import { diskFull, INTERRUPTED, isDiskFull, wasInterrupted } from "./stops.ts";
-import { warmUp } from "./warm-up.ts";
 
 export interface RunOptions extends Caps {
   /** Runs at once. Default: by the machine's cores and free memory, at most 8. */
@@ -166,7 +165,6 @@ async function makeRuns(
   results.saveManifest(manifest);
   const guard = Guard.for(plan, sandbox !== null, [results.folder, site.scratch.folder]);
   tell({ type: "start", runs: pending.length, done: plan.runs - pending.length, jobs, folder: results.folder });
-  warmUp(listPrices);
   const stops = await execute(pending, { batch, runner, scorer, budget, guard, signal, tell });
   // The report warns of a guard's stop, which another reason must not hide.
   const stop = stops.find(({ kind }) => kind === "guard") ?? stops[0];

@@ -1,12 +1,10 @@
 import { type Attempted, attempt } from "../attempt/attempt.ts";
-import { roomsOf } from "../attempt/rooms.ts";
 import type { Site } from "../attempt/site.ts";
 import type { Job } from "../model/job.ts";
 import type { Trace } from "../trace/trace.ts";
 import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
 import { defaultJobs } from "./jobs.ts";
-import type { Run } from "./order.ts";
 import { type Preflight, preflight } from "./preflight/index.ts";
 import type { Progress } from "./progress.ts";
 import { checkHosts } from "./readiness.ts";
@@ -43,8 +41,6 @@ export interface Watch {
   onReading(reading: Reading): void;
   /** An agent was started, and its evidence will never come. Later readings are of another start. */
   onLost(): void;
-  /** The runs that are likely to be asked for next. */
-  upcoming(): Run[];
 }
 
 /** What the budget must know of an attempt under way. */
@@ -64,10 +60,9 @@ export function localRunner({ plan, site, jobs = defaultJobs(plan.trial), signal
     versions: (cells) => checkHosts(plan, cells, site, tell),
     preflight: (cells) =>
       preflight(cells, site, { jobs, signal, onStart: (plays) => tell({ type: "preflight", plays }) }),
-    attempt: async (job, { signal, onReading, upcoming }) => ({
+    attempt: async (job, { signal, onReading }) => ({
       ...(await attempt(job, site, {
         signal,
-        onStart: () => roomsOf(site).expect(upcoming().map(({ cell }) => cell.job)),
         onTrace: (trace) => onReading(readingOf(trace)),
       })),
       worker: null,

@@ -18,8 +18,7 @@ export interface SchedulerOptions {
   jobsOf?: ((host: string) => number) | undefined;
   /** Nothing starts once this is aborted. Attempts under way are waited for. */
   signal: AbortSignal;
-  /** `upcoming` gives the runs that are likely to start next, at most `jobs` of them. */
-  attempt(run: Run, upcoming: () => Run[]): Promise<AttemptResult>;
+  attempt(run: Run): Promise<AttemptResult>;
   onRetry(run: Run, failure: Failure, seconds: number): void;
   /** The run has had its last attempt in this batch. */
   onDone(run: Run): void;
@@ -81,12 +80,6 @@ export async function schedule(runs: readonly Run[], options: SchedulerOptions):
 
   const openLanes = (): Lane[] =>
     signal.aborted || errors.length > 0 ? [] : [...lanes.values()].filter((lane) => !lane.closed);
-  const upcoming = (): Run[] =>
-    openLanes()
-      .flatMap((lane) => lane.fresh.slice(-options.jobs))
-      .sort((a, b) => a.position - b.position)
-      .slice(0, options.jobs)
-      .map(({ run }) => run);
 
   const start = async (lane: Lane, item: Item): Promise<void> => {
     if (item.retries > 0) lane.retrying.splice(lane.retrying.indexOf(item), 1);
@@ -94,7 +87,7 @@ export async function schedule(runs: readonly Run[], options: SchedulerOptions):
     lane.active++;
     active++;
     try {
-      settle(lane, item, await options.attempt(item.run, upcoming), options);
+      settle(lane, item, await options.attempt(item.run), options);
     } catch (error) {
       errors.push(error);
     }

@@ -1,10 +1,9 @@
 // A tree as one file, which travels in chunks: the length of its list, the list as JSON, then each file's bytes.
-import { appendFileSync, closeSync, openSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, closeSync, openSync, readSync, statSync, writeFileSync } from "node:fs";
 import { z } from "zod";
 import { BlockedError } from "../model/errors.ts";
 import { parseJson } from "../model/json.ts";
 import { LIMITS, megabytes } from "../model/limits.ts";
-import { bytesAt } from "../snapshot/parts.ts";
 import { digestOf, type Entry, filesOf, type Tree, treeOf } from "../snapshot/tree.ts";
 import { pathSchema, shaped } from "./shapes.ts";
 
@@ -73,5 +72,16 @@ export async function gather(
     if (size > limit) throw new BlockedError(`It is larger than ${megabytes(limit)}, the limit for a queue.`);
     appendFileSync(file, chunk, { flag: index === 0 ? "w" : "a" });
     if (chunk.length < CHUNK_BYTES) return true;
+  }
+}
+
+/** At most `most` bytes of a file, from `start` on. */
+function bytesAt(file: string, start: number, most: number): Buffer {
+  const descriptor = openSync(file, "r");
+  try {
+    const bytes = Buffer.allocUnsafe(most);
+    return bytes.subarray(0, readSync(descriptor, bytes, 0, most, start));
+  } finally {
+    closeSync(descriptor);
   }
 }

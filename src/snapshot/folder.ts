@@ -92,14 +92,10 @@ export function scanFile(source: string, path: string, memory = { bytes: 0 }): F
   }
 }
 
-/** The same file, read from `source` whenever it is wanted. `fetch` is for a file that is only a part of that. */
-export function storedAt(
-  source: string,
-  { path, executable, size, digest }: FileEntry,
-  fetch?: () => Buffer,
-): FileEntry {
+/** The same file, read from `source` whenever it is wanted. */
+export function storedAt(source: string, { path, executable, size, digest }: FileEntry): FileEntry {
   const read = (): Buffer => {
-    const now = fetch ? fetch() : readFileSync(source);
+    const now = readFileSync(source);
     if (digestOf(now) === digest) return now;
     throw new InputError({ place: source, message: "changed while it was being read. Run the command again." });
   };

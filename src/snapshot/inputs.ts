@@ -1,10 +1,11 @@
-import { existsSync, mkdirSync, readFileSync, renameSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdtempSync, readFileSync, renameSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { BlockedError } from "../model/errors.ts";
 import { writeWhole } from "../model/write-whole.ts";
-import { readArchive, writeArchive } from "./archive.ts";
 import { scanFolder, storedAt } from "./folder.ts";
-import { type Entry, isLarge, removeFolder, type Tree, writeTree } from "./tree.ts";
+import { type Entry, fileEntry, removeFolder, type Tree, treeOf, writeTree } from "./tree.ts";
 
 const ARCHIVE = ".tar";
 
@@ -13,10 +14,7 @@ export interface Inputs {
   get(hash: string): Tree;
 }
 
-/**
- * A folder of snapshots, each stored once: as a folder, or as one archive if it is large. Runs read these, so later
- * edits to the sources cannot reach them.
- */
+/** A folder of snapshots, each stored once. Runs read these copies, so later edits to the sources cannot reach them. */
 export class InputStore implements Inputs {
   readonly #folder: string;
   readonly #trees = new Map<string, Tree>();
@@ -53,13 +51,12 @@ export class InputStore implements Inputs {
   /** Gives the entries as they are stored. */
   #write(tree: Tree): Entry[] {
     const folder = join(this.#folder, tree.hash);
-    // One name, so that the next try removes what a killed process left.
-    const [partial, stored] = [`${folder}.partial`, isLarge(tree) ? folder + ARCHIVE : folder];
-    for (const path of [partial, folder, stored]) removeFolder(path);
-    mkdirSync(this.#folder, { recursive: true });
-    const entries = isLarge(tree) ? writeArchive(tree, partial, stored) : writeFolder(tree, partial, stored);
-    renameSync(partial, stored);
-    return entries;
+    // The partial copy always has one name, so that the next try removes what a killed process left.
+    const partial = `${folder}.partial`;
+    for (const path of [partial, folder, folder + ARCHIVE]) removeFolder(path);
+    writeTree(tree, partial);
+    renameSync(partial, folder);
+    return tree.entries.map((one) => (one.kind === "file" && !one.held ? storedAt(join(folder, one.path), one) : one));
   }
 
   #scan(hash: string): Tree | null {
@@ -73,7 +70,16 @@ export class InputStore implements Inputs {
   }
 }
 
-function writeFolder(tree: Tree, folder: string, stored: string): Entry[] {
-  writeTree(tree, folder);
-  return tree.entries.map((one) => (one.kind === "file" && !one.held ? storedAt(join(stored, one.path), one) : one));
+/** Format 1 allows a snapshot to be stored as one tar file. This reads it into memory. Null if it is damaged. */
+function readArchive(file: string): Tree | null {
+  const folder = mkdtempSync(join(tmpdir(), "skilltrial-input-"));
+  try {
+    const { error, status } = spawnSync("tar", ["-xf", file, "--no-same-owner", "-C", folder]);
+    if (error) throw new BlockedError(`${file} cannot be opened without tar. Install it and run again.`);
+    if (status !== 0) return null;
+    const { entries } = scanFolder(folder);
+    return treeOf(entries.map((one) => (one.kind === "file" ? fileEntry(one.path, one.read(), one.executable) : one)));
+  } finally {
+    removeFolder(folder);
+  }
 }

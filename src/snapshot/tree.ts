@@ -28,9 +28,6 @@ export interface Tree {
 /** Up to this size, a file costs more to open than to read or write. */
 export const SMALL_FILE_BYTES = 64 * 1024;
 
-/** A pass over a smaller tree on disk takes a few milliseconds. */
-export const isLarge = ({ entries }: Tree): boolean => entries.length > 2000;
-
 export function digestOf(bytes: Uint8Array): string {
   return hashBytes("sha256", bytes);
 }

@@ -93,7 +93,7 @@ test.each([
   expect(p.records()).toEqual([]);
 });
 
-test("a large workspace is proved though its hook needs a file that is no setting, and is whole in a run", async () => {
+test("a large workspace is proved and scored like a small one", async () => {
   const model = await provider(() => [[{ shell: "echo changed > many/7" }]]);
   const hooks = { PreToolUse: [{ hooks: [{ type: "command", command: "sh scripts/allow.sh || exit 2" }] }] };
   const checks = [{ command: 'test "$(git status --short)" = " M many/7"' }, { changes_only: ["many/7"] }];
@@ -184,10 +184,6 @@ test("it is cached in the user's cache folder, by host version and arm content",
   p.change({ arms: undefined });
   p.write({ "greet/SKILL.md": `${skillFile()}One more rule.\n` });
   expect(await plays()).toBe(true);
-  // The run that edits first is played again for another version, and not for another wording.
-  const orders = () => readdirSync(join(p.home, ".cache/skilltrial/preflight-order"));
-  expect(orders()).toHaveLength(1);
   p.program("claude", `[ "$1" = --version ] && echo 9.9.9 || exec '${realHost("claude")}' "$@"`);
   expect(await plays("--repeats", "2")).toBe(true);
-  expect(orders()).toHaveLength(2);
 });

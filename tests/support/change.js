@@ -40,7 +40,7 @@ export function bench(files, { confined = true, sandbox = {}, signal = new Abort
     await template.copyTo(root);
     const stamp = join(folder({ stamp: "" }), "stamp");
     const edits = new Witness(root, start, stamp);
-    const whole = new Witness(root, await template.whole(), stamp, [], true);
+    const whole = new Witness(root, template.whole, stamp, [], true);
     // File times move in ticks of up to 10 ms.
     await sleep(15);
     if (typeof act === "function") act(root);

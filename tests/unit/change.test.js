@@ -22,7 +22,7 @@ const START = {
 
 async function rebuilt({ site, job, condition }, change) {
   const root = join(folder(), "rebuilt");
-  layOut(await workspaceFor(condition({}), change, job, site), root);
+  layOut(workspaceFor(condition({}), change, job, site), root);
   return root;
 }
 

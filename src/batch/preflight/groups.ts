@@ -10,8 +10,6 @@ import type { Cell } from "../../trial/cells.ts";
 
 export interface Group {
   key: string;
-  /** Leaves out what cannot change how a host orders a load and an edit: skills, instructions and stubs. */
-  orderKey: string;
   job: Job;
   /** A required page that the play reads. */
   page: string | null;
@@ -19,7 +17,7 @@ export interface Group {
 }
 
 /** What a host may read of a workspace unasked. */
-export const isSetting = ({ path }: Entry): boolean =>
+const isSetting = ({ path }: Entry): boolean =>
   /^\.|^[^/]*\.jsonc?$|^[A-Z]+(\.override)?\.md$/.test(path) || path.endsWith(SKILL_FILE);
 
 /** One proof serves all cells that a host cannot tell apart before it reads the prompt. */
@@ -45,7 +43,7 @@ export async function groupCells(cells: readonly Cell[], site: Site, played: (jo
       equipment,
     ];
     const key = hashOf([setUp, skills, subject, ambient?.skills, instructions, stubs]);
-    const group = groups.get(key) ?? { key, orderKey: hashOf(setUp), job, page: null, cells: [] };
+    const group = groups.get(key) ?? { key, job, page: null, cells: [] };
     groups.set(key, group);
     group.cells.push(cell);
     if (group.page === null && expectation?.then_reads.length) {

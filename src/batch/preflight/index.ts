@@ -6,14 +6,11 @@ import { BlockedError } from "../../model/errors.ts";
 import { groupBy, inParallel } from "../../model/lists.ts";
 import { some } from "../../model/text.ts";
 import type { Listing } from "../../results/manifest.ts";
-import { isToolsOwn } from "../../snapshot/by-products.ts";
-import { fileAt, isLarge, treeOf } from "../../snapshot/tree.ts";
 import type { Cell } from "../../trial/cells.ts";
-import { type Group, groupCells, isSetting } from "./groups.ts";
+import { type Group, groupCells } from "./groups.ts";
 import { entriesFor, installedSkills, isHiddenOnPurpose } from "./listing.ts";
 import { type Proof, prove, proveTools, withoutTools } from "./plays.ts";
 import { findSwallowedPrompts } from "./prompts.ts";
-import { type SharedPlay, sharedPlays } from "./shared-play.ts";
 
 export interface Preflight {
   listings: Listing[];
@@ -46,14 +43,11 @@ export async function preflight(
   }
   const queue = [...bases, ...tools].filter((group) => !proofs.has(group));
   if (queue.length > 0) onStart(queue.length);
-  const sharedBy = sharedPlays(site.user, signal);
   // A proof is up to two plays at once.
   await inParallel(queue, Math.ceil(jobs / 2), async (group) => {
     if (signal.aborted) return;
     const { job } = group;
-    const proof = await (bases.includes(group)
-      ? proveQuickly(group, sharedBy(group), site, signal)
-      : proveTools(job, site, signal));
+    const proof = await (bases.includes(group) ? prove(job, group.page, site, signal) : proveTools(job, site, signal));
     proofs.set(group, proof);
     // The user's own set-up changes without our knowing.
     if (proof.faults.length === 0 && job.home === "fresh" && !signal.aborted) entryOf(group).write(proof);
@@ -79,17 +73,6 @@ export async function preflight(
   if (faults.size > 0 && !signal.aborted)
     throw new BlockedError(["Preflight failed. Nothing was spent.", ...faults].join("\n"));
   return { listings: listingsOf(proofOf, site), modelOf: (cell) => proofOf.get(cell)?.model ?? "" };
-}
-
-/** A large workspace is played with its settings alone, and whole only if that fails: they may need its other files. */
-async function proveQuickly({ job, page }: Group, shared: SharedPlay, site: Site, signal: AbortSignal): Promise<Proof> {
-  if (!isLarge(site.startOf(job))) return prove(job, page, shared, site, signal);
-  const whole = treeOf(job.workspace.flatMap((hash) => site.inputs.get(hash).entries));
-  const kept = whole.entries
-    .filter((entry) => (isSetting(entry) || entry.kind === "link") && !entry.path.split("/").some(isToolsOwn))
-    .flatMap((entry) => [entry, (entry.kind === "link" && fileAt(whole, entry.path)) || entry]);
-  const proof = await prove({ ...job, workspace: [site.keep(treeOf(kept))] }, page, shared, site, signal);
-  return proof.faults.length === 0 || signal.aborted ? proof : prove(job, page, shared, site, signal);
 }
 
 /** A skill that is hidden from the model can only be called by name, so any other positive case must miss. */

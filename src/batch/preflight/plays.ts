@@ -17,7 +17,6 @@ import type { ModelRequest } from "../../stand-in/server.ts";
 import { arrivalOf } from "./arrival.ts";
 import { installedSkills, isHiddenOnPurpose, listingFaults } from "./listing.ts";
 import { Probe } from "./probe.ts";
-import type { SharedPlay } from "./shared-play.ts";
 
 /** What the plays showed of one host and arm. */
 export interface Proof {
@@ -40,13 +39,7 @@ const TIMEOUT_SECONDS = 120;
 export const withoutTools = (job: Job): Job => ({ ...job, hooks: [], mcp: {}, scripts: [] });
 
 /** Plays a run that must fire and one that must not. A script, unlike a model, never declines to try. */
-export async function prove(
-  job: Job,
-  page: string | null,
-  shared: SharedPlay,
-  site: Site,
-  signal: AbortSignal,
-): Promise<Proof> {
+export async function prove(job: Job, page: string | null, site: Site, signal: AbortSignal): Promise<Proof> {
   const host = hostNamed(job.host.host);
   const subject = installedSkills(job).find(({ name }) => name === job.subject?.name);
   const isHidden = subject !== undefined && isHiddenOnPurpose(subject, host, site.inputs);
@@ -75,7 +68,7 @@ export async function prove(
     const plays = [
       perform(job, { script: [shell, load, load.length > 0 ? read : [], edit], then_reads }, site, signal),
       invocation ? perform(job, { prompt: invocation, script: [read, edit], then_reads }, site, signal) : null,
-      load.length > 0 && edit.length > 0 ? shared(editFirst) : null,
+      load.length > 0 && edit.length > 0 ? editFirst() : null,
     ] as const;
     await Promise.allSettled(plays);
     const [first, called, orderFault] = await Promise.all(plays);

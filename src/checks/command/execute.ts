@@ -75,7 +75,7 @@ const controls = new WeakMap<Site, Map<string, Promise<Execution>>>();
 /** Made once for all the runs of a workspace, and kept in the results if it gave a report. */
 export async function controlOf(task: Task, start: Tree): Promise<ControlRun> {
   const { site, store } = task.grading;
-  const workspace = await workspaceFor(task.condition, { start, final: start, edits: [], lost: [] }, task.job, site);
+  const workspace = workspaceFor(task.condition, { start, final: start, edits: [], lost: [] }, task.job, site);
   const key = `control-${keyOf(task, workspace)}`;
   const tests = store.get(key)?.tests;
   if (tests) return { ending: "exit", code: null, output: "", tests, fault: null, workspace };

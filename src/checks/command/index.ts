@@ -47,7 +47,7 @@ export async function gradeCommand(
 /** The grade of one workspace, from the store if it has it. */
 async function gradeChange(task: Task, change: Change): Promise<Grade> {
   const { condition, job, grading } = task;
-  const workspace = await workspaceFor(condition, change, job, grading.site);
+  const workspace = workspaceFor(condition, change, job, grading.site);
   const key = hashOf([keyOf(task, workspace), condition, change.start.hash, workspace.lost, change.beyond?.left_out]);
   const stored = grading.store.get(key);
   if (stored) return stored;

@@ -25,12 +25,12 @@ export interface Workspace {
 const GIT_SETTINGS = /(^|\/)\.git\/((?!refs\/|logs\/).*\/)?(hooks|config|config\.worktree|commondir)(\/|$)/i;
 
 /** The run's final workspace, with `restore` undone, `hidden` laid over it, and no report. */
-export async function workspaceFor(
+export function workspaceFor(
   condition: CommandCondition,
   change: Change,
   job: Job,
   site: Site,
-): Promise<Workspace> {
+): Workspace {
   const { start, final, beyond } = change;
   const hidden = hiddenFilesOf(condition, site);
   const isRestored = globMatcher(condition.restore);
@@ -41,7 +41,7 @@ export async function workspaceFor(
   const taken = new Set(over.entries.map(({ path }) => folded(path)));
   const isInTheWay = ({ kind, path }: Entry): boolean => kind === "link" && taken.has(folded(path));
 
-  const first = await site.template(job).repository();
+  const first = site.template(job).repository;
   const repository = beyond ? patched(first, beyond) : first;
   // Their old content would be graded as the agent's. And were the run an error, a dump would hide any failure.
   const lost = new Set(change.lost);

@@ -1,0 +1,67 @@
+// Holds the reasons for which a batch ends early, and the signals through which that reaches its attempts.
+import { setMaxListeners } from "node:events";
+import type { Stop } from "./progress.ts";
+
+export class StopController {
+  /** Every reason so far, in order. */
+  readonly stops: Stop[] = [];
+  readonly #starting = new AbortController();
+  readonly #startingByHost = new Map<string, AbortController>();
+  readonly #running = new Set<AbortController>();
+
+  /** Aborted once no attempt may start. */
+  get signal(): AbortSignal {
+    return this.#starting.signal;
+  }
+
+  /** Aborted once no attempt may start on this host entry. It calls off the attempts that wait for a worker. */
+  signalFor(host: string): AbortSignal {
+    return this.#controllerFor(host).signal;
+  }
+
+  /** Lets the attempts under way finish, and starts no more. */
+  stopAfterRunning(stop: Stop): void {
+    if (!this.stops.some(({ kind }) => kind === stop.kind)) this.stops.push(stop);
+    this.#stopStarting();
+  }
+
+  /** Ends the attempts under way too. With no `stop`, the caller is about to throw the reason. */
+  stopNow(stop?: Stop): void {
+    if (stop) this.stopAfterRunning(stop);
+    else this.#stopStarting();
+    for (const attempt of this.#running) attempt.abort();
+  }
+
+  /** Starts no more attempts on one host entry, while the others go on. False if that reason is known already. */
+  stopHost(host: string, { kind, message }: Stop): boolean {
+    if (this.stops.some((stop) => stop.message === message)) return false;
+    this.stops.push({ kind, message });
+    this.#controllerFor(host).abort();
+    return true;
+  }
+
+  /** Has `stopNow` abort `attempt` for as long as `work` takes. */
+  async track<T>(attempt: AbortController, work: () => Promise<T>): Promise<T> {
+    this.#running.add(attempt);
+    try {
+      return await work();
+    } finally {
+      this.#running.delete(attempt);
+    }
+  }
+
+  #stopStarting(): void {
+    this.#starting.abort();
+    for (const controller of this.#startingByHost.values()) controller.abort();
+  }
+
+  #controllerFor(host: string): AbortController {
+    const known = this.#startingByHost.get(host);
+    if (known) return known;
+    const controller = new AbortController();
+    // Every attempt that waits for a worker listens to it.
+    setMaxListeners(0, controller.signal);
+    this.#startingByHost.set(host, controller);
+    return controller;
+  }
+}
