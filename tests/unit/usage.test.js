@@ -1,7 +1,7 @@
-import { cpSync, readdirSync, truncateSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { readUsage } from "../../src/usage/index.ts";
 import { folder } from "../support/folders.js";
 import { ROOT } from "../support/project.js";
@@ -384,4 +384,15 @@ test("OpenCode's store is read with its log, and nothing is written beside it", 
   expect(readdirSync(store)).toEqual(["opencode.db", "opencode.db-wal"]);
   truncateSync(join(store, "opencode.db"), 4096);
   expect(read().problems).toMatchObject([{ kind: "damaged" }]);
+});
+
+test("a truncated database counts as far as it goes, and no copy of it is left", () => {
+  const [store, temporary] = [join(folder(), "opencode.db"), folder()];
+  writeFileSync(store, readFileSync(join(ROOT, "tests/fixtures/store/opencode.db")).subarray(0, 6144));
+  vi.stubEnv("TMPDIR", temporary);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const report = readUsage([store], { env: { HOME: temporary } });
+  expect(report).toMatchObject({ sessions: 1, problems: [{ kind: "damaged" }] });
+  expect(report.usage.input).toBeGreaterThan(0);
+  expect(readdirSync(temporary)).toEqual([]);
 });

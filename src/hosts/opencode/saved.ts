@@ -1,10 +1,11 @@
 import { basename, join } from "node:path";
 import { MAIN } from "../../model/event.ts";
 import { type Fields, fields, isFields, list, parseJson, text, time } from "../../model/json.ts";
+import { LIMITS } from "../../model/limits.ts";
 import { forgetful, type SavedEvent, type SavedReader, type SavedSessions, type SessionMark } from "../saved.ts";
 import { dataHome } from "./login.ts";
 import { reader } from "./reader.ts";
-import { isDatabase, rowsOf } from "./sqlite.ts";
+import { isDatabase, openCopy, selectRows } from "./sqlite.ts";
 
 /** A skill that is called as a command replaces the prompt, and the command's arguments follow it. */
 const INJECTED = /^Base directory for this skill: (.+)\nRelative paths in this skill .*\n*([\s\S]*)/m;
@@ -21,24 +22,27 @@ export const saved: SavedSessions = {
     if (text(line.sessionID) && ("part" in line || "error" in line)) return stream();
     return text(fields(line.info).id).startsWith("ses") ? kept() : null;
   },
-  store: (path, head) => (isDatabase(head) ? stored(path) : null),
+  store: (path, head) => (isDatabase(head) ? readDatabase(path) : null),
 };
 
-/** In the form of an export. The database also holds logins, in tables that are never read. */
-function* stored(path: string): Iterable<Fields | null> {
-  for (const { id, parent_id, directory } of rowsOf(path, "session"))
-    yield { info: { id, parentID: parent_id, directory } };
-  // A fork's copy of a message keeps the message's time, while its parts get new times.
-  const times = new Map<unknown, unknown>();
-  for (const { id, time_created } of rowsOf(path, "message", { optional: true })) times.set(id, time_created);
-  for (const { id, message_id, session_id, time_created, data } of rowsOf(path, "part")) {
-    const part = parseJson(text(data));
-    if (!isFields(part)) yield null;
-    else
-      yield {
-        at: times.get(message_id) ?? time_created,
-        part: { ...part, id, messageID: message_id, sessionID: session_id },
-      };
+/** Yields the database's sessions and parts in the form of an export. Its tables of logins are never queried. */
+function* readDatabase(path: string): Iterable<Fields | null> {
+  const database = openCopy(path);
+  try {
+    for (const { id, parent_id, directory } of selectRows(database, "SELECT * FROM session ORDER BY rowid"))
+      yield { info: { id, parentID: parent_id, directory } };
+    // A fork's copy of a message keeps the message's time, while its parts get new times.
+    const messageTime = database.get("PRAGMA table_info(message)")
+      ? "(SELECT time_created FROM message WHERE message.id = part.message_id)"
+      : "NULL";
+    const query = `SELECT id, message_id, session_id, coalesce(${messageTime}, time_created) AS at,
+      iif(octet_length(data) <= ${LIMITS.lineBytes}, data, NULL) AS data FROM part ORDER BY rowid`;
+    for (const { id, message_id, session_id, at, data } of selectRows(database, query)) {
+      const part = parseJson(text(data));
+      yield isFields(part) ? { at, part: { ...part, id, messageID: message_id, sessionID: session_id } } : null;
+    }
+  } finally {
+    database.close();
   }
 }
 
