@@ -10,10 +10,10 @@ import type { Site } from "../attempt/site.ts";
 import { cacheFolder } from "../attempt/user.ts";
 import { BlockedError, errorCode } from "../model/errors.ts";
 import { hashOf } from "../model/json.ts";
+import { LockHeldError, lockFolder } from "../model/lock.ts";
 import { isWithin, realPath } from "../model/paths.ts";
 import { clip, plural, some } from "../model/text.ts";
 import type { Origin } from "../model/trial.ts";
-import { lock } from "../results/lock.ts";
 import { findProgram } from "../sandbox/programs.ts";
 import { scanFolder } from "../snapshot/folder.ts";
 import { InputStore } from "../snapshot/inputs.ts";
@@ -75,11 +75,11 @@ async function turnAt(folder: string, setup: Setup, { signal, note }: Setting): 
   const deadline = Date.now() + (2 * setup.setup_timeout + 60) * 1000;
   for (let tries = 0; Date.now() < deadline; tries++) {
     try {
-      return await lock(folder);
+      return await lockFolder(folder);
     } catch (error) {
       if (errorCode(error))
         throw new BlockedError(`${folder} cannot be written. Set XDG_CACHE_HOME to a folder that you can write.`);
-      if (!(error instanceof BlockedError)) throw error;
+      if (!(error instanceof LockHeldError)) throw error;
     }
     if (tries === 0) note(`another process is setting up ${labelOf(setup)}. Waiting for it.`);
     await sleep(300, undefined, { signal });

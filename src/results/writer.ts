@@ -14,6 +14,7 @@ import { dirname, join } from "node:path";
 import { InputError } from "../model/errors.ts";
 import { jsonText } from "../model/json.ts";
 import { inParallel } from "../model/lists.ts";
+import { lockFolder } from "../model/lock.ts";
 import { shortPath } from "../model/paths.ts";
 import type { RunRecord } from "../model/record.ts";
 import { writeWhole } from "../model/write-whole.ts";
@@ -22,7 +23,6 @@ import { removeFolder } from "../snapshot/tree.ts";
 import { refuseBundle } from "./bundle.ts";
 import { prepareOutFolder } from "./default-folder.ts";
 import { type GradeStore, gradeStore } from "./grades.ts";
-import { lock } from "./lock.ts";
 import { MANIFEST, type Manifest, RECORDS, REPORT, readManifest } from "./manifest.ts";
 import { attemptFolder, recordFile, runFolder } from "./read.ts";
 import { scrubber } from "./scrub.ts";
@@ -52,7 +52,7 @@ export class ResultsWriter {
     if (!existsSync(join(folder, MANIFEST)) && taken)
       throw refuse(`holds ${taken}, but is not a results folder. Use another --out.`);
     prepareOutFolder(folder, [MANIFEST, RECORDS, REPORT, "runs", "inputs", "grades"]);
-    const release = await lock(folder);
+    const release = await lockFolder(folder);
     try {
       return new ResultsWriter(folder, release);
     } catch (error) {

@@ -4,10 +4,10 @@ import type { Stop } from "../batch/progress.ts";
 import type { RunOptions } from "../batch/run.ts";
 import { InputError, type Problem } from "../model/errors.ts";
 import { hashOf } from "../model/json.ts";
+import { lockFolder } from "../model/lock.ts";
 import { shortPath } from "../model/paths.ts";
 import { FORMAT } from "../model/record.ts";
 import { newFolder, prepareOutFolder } from "../results/default-folder.ts";
-import { lock } from "../results/lock.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import type { Plan } from "../trial/plan.ts";
 import { laboratoryOf, type TuneProgress, type Work } from "./laboratory.ts";
@@ -55,7 +55,7 @@ export async function tune(plan: Plan, options: TuneOptions = {}): Promise<Tuned
   if (plan.out) readState(plan.out);
   const folder = plan.out ?? newFolder();
   prepareOutFolder(folder, [STATE, "training", "held-out"]);
-  const release = await lock(folder);
+  const release = await lockFolder(folder);
   let state: State | null = null;
   try {
     // Another tool's evals often lie inside the skill, which is no place for it.

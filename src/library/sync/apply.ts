@@ -1,22 +1,20 @@
 // Carries out a plan, under the lock. The order makes any kill harmless: copies are staged out of the hosts' sight, the
 // manifest names them, each moves in by one rename, and an entry is dropped only after its files have gone.
-import { lutimesSync, mkdirSync, renameSync, symlinkSync, unlinkSync } from "node:fs";
+import { lutimesSync, mkdirSync, renameSync, rmSync, symlinkSync, unlinkSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
-import { errorMessage } from "../../model/errors.ts";
+import { errorCode, errorMessage } from "../../model/errors.ts";
 import { isWithin } from "../../model/paths.ts";
+import { SKILL_FILE } from "../../skill/skill-file.ts";
 import { scanFolder } from "../../snapshot/folder.ts";
 import { removeFolder, writeTree } from "../../snapshot/tree.ts";
-import type { Claim } from "./claims.ts";
 import { identityOf, isComplete, writeCopy } from "./copy.ts";
 import { type Home, linkTarget } from "./home.ts";
 import { type Owned, writeManifest } from "./manifest.ts";
 import type { Plan, Step } from "./plan.ts";
-import { swap, takeAway } from "./swap.ts";
 
 export interface Site {
   home: Home;
   library: string;
-  lock: Claim;
   isHeld(): boolean;
 }
 
@@ -46,7 +44,7 @@ export function applyPlan({ steps, ambient }: Plan, site: Site): void {
   each(steps, (step) => {
     const next = pending.get(step.name);
     if (next) {
-      if (step.install) moveIn(step, join(incoming, step.name), site);
+      if (step.install) moveIn(step, join(incoming, step.name), join(outgoing, step.name), home);
       skills.set(step.name, next);
       link(step, home);
     } else if (step.remove) {
@@ -83,14 +81,25 @@ function defer(step: Step): void {
   if (step.outcome === "removed") step.outcome = "deferred";
 }
 
-function moveIn(step: Step, staged: string, { home, lock }: Site): void {
-  const target = join(home.skills, step.name);
-  // This rename fails rather than replace anything that has come there meanwhile, but for an empty folder.
-  if (step.copy === "none") renameSync(staged, target);
-  else swap(staged, surrendered(step, home), lock);
+/** Node cannot exchange two folders in one step, so a skill that is replaced is missing between two renames. */
+function moveIn(step: Step, staged: string, trash: string, home: Home): void {
+  if (step.copy !== "none") discard(surrendered(step, home), trash);
+  // This rename fails if anything but an empty folder has appeared there meanwhile.
+  renameSync(staged, join(home.skills, step.name));
 }
 
-function moveOut(step: Step, grave: string, home: Home): void {
+function discard(folder: string, trash: string): void {
+  try {
+    renameSync(folder, trash);
+  } catch (error) {
+    if (errorCode(error) !== "EXDEV") throw error;
+    // A folder from a container's image cannot be renamed. SKILL.md goes first, so that no host finds half a skill.
+    rmSync(join(folder, SKILL_FILE), { force: true, recursive: true });
+    removeFolder(folder);
+  }
+}
+
+function moveOut(step: Step, trash: string, home: Home): void {
   const path = step.copy === "none" ? null : surrendered(step, home);
   for (const [key, target] of Object.entries(step.owned?.links ?? {})) {
     // A folder that a variable had moved is recorded by its path, since the variable may not be set for this sync.
@@ -99,7 +108,7 @@ function moveOut(step: Step, grave: string, home: Home): void {
       home.linkFolders.has(key) || (isAbsolute(key) && resolve(key, target) === join(home.skills, step.name));
     if (isOurs && linkTarget(link) === target) unlinkSync(link);
   }
-  if (path) takeAway(path, grave);
+  if (path) discard(path, trash);
 }
 
 function ownPath({ name, owned }: Step, home: Home): string {

@@ -9,8 +9,8 @@ import { type Library, openLibrary, skillsFor } from "../library.ts";
 import { mirrorFolder } from "../mirror.ts";
 import { isUrl } from "../source.ts";
 import { applyPlan } from "./apply.ts";
-import { hasDeadClaims, isHeld, lockHome, type Release } from "./claims.ts";
 import type { Home } from "./home.ts";
+import { hasAbandonedLocks, isHeld, lockHome, type Release } from "./locks.ts";
 import { type Found, manifestText, readManifest } from "./manifest.ts";
 import { type Plan, planSync } from "./plan.ts";
 import { type Question, TICK_MS, takeMarks, writeReceipt } from "./receipt.ts";
@@ -63,7 +63,7 @@ function look(task: Task): Look {
   const library = open(task);
   const { steps, isSettled } = plan(task, library, manifest);
   const result = resultOf(home, manifest, steps, library.notes, task.dryRun ?? false);
-  const isCalm = isSettled && !hasDeadClaims(home) && manifestText(home) === manifest.source;
+  const isCalm = isSettled && !hasAbandonedLocks(home) && manifestText(home) === manifest.source;
   // What waits for a run to end, has failed or lacks a file from Git LFS may be possible the next time though no file has changed.
   const isFinal = steps.every(
     ({ outcome, owned }) =>
@@ -81,7 +81,7 @@ async function change(task: Task, first: Look): Promise<SyncResult> {
     // A sync that came between may have seen a newer library, and must not be undone.
     const library = manifest.source === first.manifest.source ? first.library : open(task);
     const planned = plan(task, library, manifest);
-    applyPlan(planned, { home, library: library.location, lock, isHeld: () => isHeld(home, hold) });
+    applyPlan(planned, { home, library: library.location, isHeld: () => isHeld(home, hold) });
     return resultOf(home, manifest, planned.steps, library.notes, false);
   } finally {
     lock.release();
