@@ -13,8 +13,6 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { allHosts } from "../../src/hosts/registry.ts";
 import { SKILL_FOLDERS } from "../../src/hosts/skill-folders.ts";
-import { homeAt } from "../../src/library/sync/home.ts";
-import { readReceipt } from "../../src/library/sync/receipt.ts";
 import { git, release } from "../support/git.js";
 import { contents, namesIn, team } from "../support/homes.js";
 import { skillFile } from "../support/project.js";
@@ -207,12 +205,11 @@ test("a skill that cannot be written keeps its old copy, and the rest are synced
   expect(contents(t.copy("a"))).toEqual(old);
 });
 
-test("the receipt of an unchanged sync hides no change to the library or the home", async () => {
+test("a sync notices each kind of change to the library or the home", async () => {
   const t = team(["a", "b"], { "lib/roles/dev.yaml": "skills: [a@v1, b]\n", "mine/SKILL.md": "Mine" });
   release(t.library);
   const after = async (change) => {
     await t.call({ role: "dev" });
-    expect(readReceipt({ home: homeAt(t.home), library: t.library, role: "dev", prune: false })).not.toBeNull();
     change();
     return t.call({ role: "dev" });
   };

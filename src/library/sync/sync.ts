@@ -1,20 +1,92 @@
-import { existsSync } from "node:fs";
+// `skill sync`: makes a home's skills equal to a role's triggered ones. It plans first without a lock, so a sync that has
+// nothing to do waits for nobody.
+import { cpSync, existsSync, mkdtempSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { userOf } from "../../attempt/user.ts";
-import { expandHome, realPath } from "../../model/paths.ts";
-import { homeAt } from "./home.ts";
-import { readReceipt } from "./receipt.ts";
-import type { SyncOptions } from "./reconcile.ts";
-import type { SyncResult } from "./result.ts";
+import type { User } from "../../hosts/user.ts";
+import { expandHome } from "../../model/paths.ts";
+import { removeFolder } from "../../snapshot/tree.ts";
+import { type Library, openLibrary, skillsFor } from "../library.ts";
+import { mirrorFolder } from "../mirror.ts";
+import { isUrl } from "../source.ts";
+import { applyPlan } from "./apply.ts";
+import { type Home, homeAt } from "./home.ts";
+import { hasAbandonedLocks, isHeld, lockHome, type Release } from "./locks.ts";
+import { type Found, manifestText, readManifest } from "./manifest.ts";
+import { type Plan, planSync } from "./plan.ts";
+import { resultOf, type SyncResult } from "./result.ts";
+
+export interface SyncOptions {
+  /** A folder, a git URL, or a library that is already open. */
+  library: string | Library;
+  /** Default: all skills. */
+  role?: string;
+  /** Default: the user's own. */
+  home?: string;
+  /** Write nothing in the home. */
+  dryRun?: boolean;
+  /** Also remove the skills that other libraries put in this home. */
+  prune?: boolean;
+  /** The caller's own lease from `holdHome`, taken for a run that has yet to start. It puts off no removal. */
+  hold?: Release;
+  env?: NodeJS.ProcessEnv;
+}
 
 /** Makes a home's skills equal to a role's triggered ones. */
 export async function syncSkills(options: SyncOptions): Promise<SyncResult> {
-  const { library, role, dryRun = false, prune = false } = options;
   const user = userOf(options.env ?? process.env);
   const home = homeAt(expandHome(options.home ?? user.home, user.home), user);
-  const folder = typeof library === "string" ? expandHome(library, user.home) : "";
-  const question = existsSync(folder) && !dryRun ? { home, library: realPath(folder), role, prune } : null;
-  return (
-    (question && readReceipt(question)) ??
-    (await import("./reconcile.ts")).reconcile({ ...options, home, user, question })
-  );
+  if (options.dryRun) return previewSync(options, home, user);
+
+  const manifest = readManifest(home);
+  const library = open(options, user);
+  const { steps, isSettled } = makePlan(options, home, library, manifest);
+  if (isSettled && !hasAbandonedLocks(home) && manifestText(home) === manifest.source)
+    return resultOf(home, manifest, steps, library.notes, false);
+
+  const lock = await lockHome(home);
+  try {
+    const latest = readManifest(home);
+    // A sync that came between may have seen a newer library, and must not be undone.
+    const current = latest.source === manifest.source ? library : open(options, user);
+    const plan = makePlan(options, home, current, latest);
+    applyPlan(plan, { home, library: current.location, isHeld: () => isHeld(home, options.hold) });
+    return resultOf(home, latest, plan.steps, current.notes, false);
+  } finally {
+    lock.release();
+  }
+}
+
+function previewSync(options: SyncOptions, home: Home, user: User): SyncResult {
+  const preview = (reader: User): SyncResult => {
+    const manifest = readManifest(home);
+    const library = open(options, reader);
+    return resultOf(home, manifest, makePlan(options, home, library, manifest).steps, library.notes, true);
+  };
+  const { library } = options;
+  return typeof library === "string" && isUrl(library) ? withCacheCopy(library, user, preview) : preview(user);
+}
+
+/** The cache of a remote library usually lies in the home, so a dry run fetches into a temporary copy of it. */
+function withCacheCopy<T>(url: string, user: User, work: (user: User) => T): T {
+  const cache = mkdtempSync(join(tmpdir(), "skilltrial-"));
+  const redirected = userOf({ ...user.env, XDG_CACHE_HOME: cache });
+  try {
+    const mirror = mirrorFolder(url, user);
+    if (existsSync(mirror))
+      cpSync(mirror, mirrorFolder(url, redirected), { recursive: true, preserveTimestamps: true });
+    return work(redirected);
+  } finally {
+    removeFolder(cache);
+  }
+}
+
+function open({ library }: SyncOptions, user: User): Library {
+  return typeof library === "string" ? openLibrary(library, user) : library;
+}
+
+function makePlan({ role, hold, prune = false }: SyncOptions, home: Home, library: Library, manifest: Found): Plan {
+  const wanted = { library: library.location, skills: skillsFor(library, role), prune };
+  return planSync(home, manifest, wanted, () => isHeld(home, hold));
 }
