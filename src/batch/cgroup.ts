@@ -1,10 +1,12 @@
+// Reads a container's limits on CPU and memory. Node 20's `availableParallelism` ignores the CPU quota, and its
+// `availableMemory` counts the cache of files as used, so that a busy container would seem to have room for one run.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parentsOf } from "../snapshot/tree.ts";
 
 /**
- * The tightest limits of this process's control groups, version 1 or 2, and of those above them. In a container Node
- * 20 reports the whole machine. `bytes` is the limit less what programs hold: the cache of files is given up on demand.
+ * Returns the tightest limits of this process's control groups, version 1 or 2, and of those above them. `bytes` is the
+ * limit less what programs hold, since the kernel gives up the cache of files on demand.
  */
 export function cgroupLimits(root = "/"): { cores: number; bytes: number } {
   const read = (...path: string[]): string => {

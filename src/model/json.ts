@@ -64,12 +64,6 @@ export function jsonIn(reply: string): unknown {
   return undefined;
 }
 
-/** A host's settings, which may have comments and trailing commas. */
-export function parseCommentedJson(source: string): unknown {
-  const plain = source.replace(/^\ufeff/, "").replace(/("(?:\\.|[^"\\])*")|\/\/[^\n]*|\/\*.*?\*\//gs, "$1");
-  return parseJson(plain.replace(/("(?:\\.|[^"\\])*")|,(?=\s*[}\]])/g, "$1"));
-}
-
 /** A 16-digit hash that ignores the order of keys, and keys that are null or undefined: a new option keeps old ids. */
 export function hashOf(value: unknown): string {
   return hash("sha256", JSON.stringify(canonical(value))).slice(0, 16);

@@ -1,3 +1,6 @@
+// Helpers for lists: sums, groups, and work on several items at once.
+import pMap from "p-map";
+
 export function sum(values: readonly number[]): number {
   let total = 0;
   for (const value of values) total += value;
@@ -46,18 +49,18 @@ export function countBy(names: readonly string[]): Record<string, number> {
   return Object.fromEntries(groups.map((group) => [group[0], group.length]));
 }
 
-/** Does `work` on each item, `jobs` at a time. After a failure none is begun, and those under way are waited for. */
+/**
+ * Does `work` on each item, `jobs` at a time. After a failure it starts no more, and waits for those under way before
+ * it throws. `pMap` alone would throw at once, while they still use folders that the caller then removes.
+ */
 export async function inParallel<T>(
   items: readonly T[],
   jobs: number,
   work: (item: T) => Promise<void>,
 ): Promise<void> {
   const errors: unknown[] = [];
-  const queue = items.values();
-  const serve = async (): Promise<void> => {
-    for (const item of queue) if (errors.length === 0) await work(item).catch((error: unknown) => errors.push(error));
-  };
-  await Promise.all(Array.from({ length: Math.min(jobs, items.length) }, serve));
+  const start = (item: T): unknown => errors.length === 0 && work(item).catch((error: unknown) => errors.push(error));
+  await pMap(items, start, { concurrency: jobs });
   if (errors.length > 0) throw errors[0];
 }
 

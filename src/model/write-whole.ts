@@ -1,3 +1,5 @@
+// Replaces a file in one step. The write-file-atomic package (7.0.1) does not serve: on a full disk it renames half a
+// file into place, and it keeps its temporary file beside the target, where a kill would leave it among the results.
 import { randomUUID } from "node:crypto";
 import {
   chmodSync,

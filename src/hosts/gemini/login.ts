@@ -61,7 +61,10 @@ function googleLogin(user: User, env: Record<string, string>, project: Record<st
   return { source: "the Google login", lent: true, env: using(token) };
 }
 
-/** Gemini CLI's docs have people keep their key in one of these files, of which it reads the first. */
+/**
+ * Gemini CLI's docs have people keep their key in one of these files, of which it reads the first. `util.parseEnv` would
+ * miss keys that the host finds: on Node 20 it loses one that follows a tab, a byte order mark or a line with no `=`.
+ */
 function savedVariables(user: User): Record<string, string> {
   const source = user.read(inGeminiFolder(user, ".env")) ?? user.read(join(homeOf(user), ".env")) ?? "";
   const pairs = source.matchAll(/^[ \t]*(?:export +)?((?:GEMINI|GOOGLE)_\w+) *= *["']?([^\s"'#]+)/gm);

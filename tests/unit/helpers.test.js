@@ -1,0 +1,29 @@
+import { setImmediate } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { parseSettings } from "../../src/hosts/formats.ts";
+import { inParallel } from "../../src/model/lists.ts";
+
+test("a host's settings may have a byte order mark, comments and trailing commas", () => {
+  const source = '\ufeff{ // Mine.\n "url": "http://a/*b*/", /* Two. */ "list": [1, 2,], }';
+  expect(parseSettings("settings.json", source)).toStrictEqual({ url: "http://a/*b*/", list: [1, 2] });
+});
+
+test("every key of a host's settings is listed, whatever its name", () => {
+  expect(Object.keys(parseSettings("settings.json", '{ "__proto__": { "a": 1 } }'))).toEqual(["__proto__"]);
+});
+
+test.each(["", '{ "a": 1', '{ "a": 1 "b": 2 }', "{} {}"])("the settings %j are not valid", (source) => {
+  expect(parseSettings("settings.json", source)).toBeUndefined();
+});
+
+test("after a failure no more work starts, and the work under way ends before the error is thrown", async () => {
+  const ended = [];
+  const work = async (item) => {
+    await setImmediate();
+    if (item === 1) throw new Error("The first failed.");
+    await setImmediate();
+    ended.push(item);
+  };
+  await expect(inParallel([1, 2, 3, 4], 2, work)).rejects.toThrow("The first failed.");
+  expect(ended).toEqual([2]);
+});
