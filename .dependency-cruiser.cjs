@@ -18,16 +18,13 @@ const LAYERS = [
   ["action/"],
 ];
 
-/** These score an attempt while it runs or as it ends, and so import from checks/ and score/. */
-const SCORING_IN_ATTEMPT = ["attempt/stop-rules.ts", "attempt/ask-model.ts"];
-
 const anyOf = (parts) => `^src/(${parts.map((part) => part.replace(".", "\\.")).join("|")})`;
 
 const layerRules = LAYERS.flatMap((group, index) =>
   group.map((part) => ({
     name: `layer-${part.replace(/\W.*/, "")}`,
     comment: "A folder imports only from the groups below it.",
-    from: { path: anyOf([part]), pathNot: anyOf(SCORING_IN_ATTEMPT) },
+    from: { path: anyOf([part]) },
     to: { path: "^src/", pathNot: anyOf([part, ...LAYERS.slice(0, index).flat()]) },
   })),
 );

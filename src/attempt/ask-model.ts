@@ -4,12 +4,12 @@ import { emptyJob, type Job } from "../model/job.ts";
 import type { Spend } from "../model/record.ts";
 import type { HostEntry } from "../model/trial.ts";
 import { scrubber } from "../results/scrub.ts";
-import { type Failure, failureOf } from "../score/status.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import { type Cost, costOf, type ListPrices, totalSpend } from "../trace/cost.ts";
 import { answerOf, type Trace } from "../trace/trace.ts";
 import { attempt } from "./attempt.ts";
 import { readEvidence } from "./evidence.ts";
+import { type Failure, failureOf } from "./failure.ts";
 import type { Site } from "./site.ts";
 
 export interface ModelPrompt {

@@ -4,7 +4,7 @@ import type { Host, Launch, Login, Route } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { BlockedError } from "../model/errors.ts";
 import { MAIN } from "../model/event.ts";
-import type { Job, Outcome, Places } from "../model/job.ts";
+import type { Job, Look, Outcome, Places } from "../model/job.ts";
 import { merged } from "../model/json.ts";
 import { FORMAT } from "../model/record.ts";
 import { saveChange } from "../snapshot/change.ts";
@@ -17,6 +17,7 @@ import { commandOf } from "./command.ts";
 import { confineCommand, outside, policyFor } from "./confine.ts";
 import { type Equipped, equip } from "./equip.ts";
 import { FILES } from "./evidence.ts";
+import { isHopeless } from "./failure.ts";
 import { resolveAccess, STAND_IN_LOGIN, secretsOf } from "./login.ts";
 import { Lookout } from "./lookout.ts";
 import { otherSkillsRead } from "./other-skills.ts";
@@ -25,7 +26,6 @@ import { Recorder } from "./recorder.ts";
 import { loopbackOnly, type StandInOptions, standInFor } from "./rehearse.ts";
 import { environment, furnish, prepareRoom, type Room } from "./room.ts";
 import type { Site } from "./site.ts";
-import { reasonToStop } from "./stop-rules.ts";
 import { supervise } from "./supervise.ts";
 
 export interface AttemptOptions extends StandInOptions {
@@ -35,6 +35,8 @@ export interface AttemptOptions extends StandInOptions {
   links?: Launch["links"];
   /** The host has been started. */
   onStart?(): void;
+  /** Asked whenever the trace or the looks change. Once it returns true, the attempt is stopped early. */
+  isSettled?(trace: Trace, looks: readonly Look[]): boolean;
   /** The trace so far, whenever it changes. */
   onTrace?(trace: Trace): void;
   /** The run's folders, after the host has ended and before they are removed. */
@@ -105,7 +107,6 @@ async function runHost(
   const { home, workspace, tmp } = room.seen;
   const { hooks, mcp, plugins, settings } = equipped;
   const own = job.home === "own" ? ownHomeOf(host, site.user) : null;
-  const watched = site.watchList(job);
   const { whole } = site.template(job);
   const recorder = new Recorder(host, evidence);
   const lookout = new Lookout(room, host, whole);
@@ -166,7 +167,10 @@ async function runHost(
       onStart: options.onStart,
       review(trace) {
         options.onTrace?.(trace);
-        return reasonToStop(job, trace, lookout.looks, watched);
+        // A host that has reported its end is about to exit, and has yet to write its totals.
+        if (trace.end) return null;
+        if (options.isSettled?.(trace, lookout.looks)) return "settled";
+        return isHopeless(job, trace) ? "fault" : null;
       },
     });
     for (const path of launch.reports ?? []) recorder.report(join(room.real.home, path));

@@ -3,10 +3,9 @@ import { basename, join } from "node:path";
 import { decodeText } from "../model/encoding.ts";
 import { LIMITS } from "../model/limits.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
-import { catalogOf, type Document } from "../trace/catalog.ts";
+import { catalogOf, type Document, skillDocument } from "../trace/catalog.ts";
 import { sightingsOf } from "../trace/sightings.ts";
 import type { Trace } from "../trace/trace.ts";
-import { skillDocument } from "./watch-list.ts";
 
 const DEPTH = 3;
 

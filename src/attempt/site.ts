@@ -5,20 +5,19 @@ import type { Host, User } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import type { Job } from "../model/job.ts";
 import { hashOf } from "../model/json.ts";
+import { cached } from "../model/lists.ts";
 import { realPath } from "../model/paths.ts";
 import type { Sandbox } from "../sandbox/policy.ts";
 import { searchPath } from "../sandbox/programs.ts";
 import { type Toolchains, toolchains } from "../sandbox/toolchains.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import type { Tree } from "../snapshot/tree.ts";
-import { type FileWatcher, fileWatcher } from "./file-watch.ts";
 import { findInstallation, type Installation } from "./installation.ts";
 import { workspaceKey, workspaceTree } from "./layout.ts";
 import { Renewals } from "./renewal.ts";
 import { Scratch } from "./scratch.ts";
 import { Template } from "./template.ts";
 import { cacheFolder, userOf } from "./user.ts";
-import { textsKey, type WatchList, watchLists } from "./watch-list.ts";
 
 export interface SiteOptions {
   env: NodeJS.ProcessEnv;
@@ -46,9 +45,6 @@ export class Site {
   readonly scratch = new Scratch();
   readonly #installations = new Map<string, Promise<Installation>>();
   readonly #templates = new Map<string, Template>();
-  readonly #watchLists = new Map<string, WatchList>();
-  readonly #watchers = new Map<string, (prompt: string) => WatchList>();
-  readonly #fileWatchers = new Map<string, FileWatcher>();
   readonly #starts = new Map<string, Tree>();
   readonly #versions: boolean;
 
@@ -91,18 +87,6 @@ export class Site {
     return cached(this.#templates, hashOf(workspaceKey(job)), () => new Template(this.startOf(job), this.scratch));
   }
 
-  watchList(job: Job): WatchList {
-    // A workspace is read once, however many cases share it.
-    const key = textsKey(job);
-    const withPrompt = cached(this.#watchers, key, () => watchLists(job, hostNamed(job.host.host), this.inputs));
-    return cached(this.#watchLists, key + job.prompt, () => withPrompt(job.prompt));
-  }
-
-  fileWatcher(glob: string, job: Job): FileWatcher {
-    const key = hashOf([glob, job.prompt, textsKey(job)]);
-    return cached(this.#fileWatchers, key, () => fileWatcher(glob, job, hostNamed(job.host.host), this.inputs));
-  }
-
   close(): void {
     this.scratch.close();
   }
@@ -114,16 +98,6 @@ function makeIfAllowed(folder: string): void {
   } catch {
     // A read-only home has no cache.
   }
-}
-
-const MOST_CACHED = 2000;
-
-function cached<T>(cache: Map<string, T>, key: string, make: () => T): T {
-  if (!cache.has(key)) {
-    if (cache.size >= MOST_CACHED) cache.clear();
-    cache.set(key, make());
-  }
-  return cache.get(key) as T;
 }
 
 function homes(user: User): string[] {

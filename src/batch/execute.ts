@@ -1,4 +1,6 @@
 // The run loop of a batch. For each run it makes an attempt, stores the evidence, scores it, and decides whether to go on.
+
+import type { Failure } from "../attempt/failure.ts";
 import { adviseOnRefusedLogin } from "../attempt/login.ts";
 import { judgeRefusal } from "../checks/judge/judgement.ts";
 import type { User } from "../hosts/host.ts";
@@ -7,7 +9,6 @@ import { BlockedError } from "../model/errors.ts";
 import type { RunRecord } from "../model/record.ts";
 import { clip } from "../model/text.ts";
 import type { BatchEntry } from "../results/manifest.ts";
-import type { Failure } from "../score/status.ts";
 import type { Trace } from "../trace/trace.ts";
 import type { Budget } from "./budget.ts";
 import type { Guard } from "./guard.ts";

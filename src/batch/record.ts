@@ -1,5 +1,5 @@
 import { type Evidence, readEvidence } from "../attempt/evidence.ts";
-import { isSettled, stopsEarly, triggerOf } from "../attempt/stop-rules.ts";
+import { type Failure, failureOf, runError, statusOf } from "../attempt/failure.ts";
 import { checkRun } from "../checks/check-run.ts";
 import { claimIn } from "../checks/claim.ts";
 import { callsIn } from "../checks/context.ts";
@@ -7,7 +7,7 @@ import type { Checked } from "../checks/evaluate.ts";
 import type { Job } from "../model/job.ts";
 import { hashOf } from "../model/json.ts";
 import { FORMAT, type RunRecord, type SkillUse, type Spend } from "../model/record.ts";
-import { type Failure, failureOf, runError, statusOf } from "../score/status.ts";
+import { isSettled, stopsEarly, triggerOf } from "../score/early-stop.ts";
 import { catalogOf } from "../trace/catalog.ts";
 import { type Cost, costOf, type ListPrices, type Metered, totalSpend } from "../trace/cost.ts";
 import { type Sighting, sightingsOf } from "../trace/sightings.ts";
@@ -47,10 +47,10 @@ async function recordOf(
   evidence: Evidence & { folder: string },
   scorer: Scorer,
 ): Promise<Omit<RunRecord, "spent" | "attempts">> {
-  const { site, results, listPrices } = scorer;
+  const { indexes, results, listPrices } = scorer;
   const { job } = run.cell;
   const { outcome, trace, looks } = evidence;
-  const watched = site.watchList(job);
+  const watched = indexes.watchList(job);
   const wasStopped = outcome.ending === "settled" && (!trace.end || trace.end.fault !== null);
   const settled = isSettled(job, trace, looks, watched);
   // Whether a fault or our stop came first after the verdict was settled is a race, and must not decide anything.
@@ -66,7 +66,13 @@ async function recordOf(
   const cost = runCost(run, trace, listPrices);
   // What early stop would have settled cannot depend on the time running out after it.
   const timedOut = statusOf(outcome, trace, fault) === "timeout" && !stopsEarly(job);
-  const known = { timedOut, stoppedEarly, usd: cost?.usd ?? null, skills };
+  const known = {
+    timedOut,
+    stoppedEarly,
+    usd: cost?.usd ?? null,
+    skills,
+    files: (glob: string) => indexes.fileWatcher(glob, job)(trace, outcome.places),
+  };
   const { checked, grades } = fault ? { checked: null, grades: [] } : await checkRun(run, evidence, known, scorer);
 
   const broken = grades.find(({ unfinished }) => unfinished === "broke");

@@ -136,7 +136,14 @@ async function makeRuns(
   const { site, results, listPrices, budget } = scorer;
   const { pending } = work;
   const left = [...new Set(pending.map(({ cell }) => cell))];
-  const runner = (options.runner ?? localRunner)({ plan, site, jobs: options.jobs, signal, tell });
+  const runner = (options.runner ?? localRunner)({
+    plan,
+    site,
+    indexes: scorer.indexes,
+    jobs: options.jobs,
+    signal,
+    tell,
+  });
   const versions = await runner.versions(left);
   for (const message of versionNotes(plan, work, versions)) tell({ type: "note", message });
   const { judge, home } = plan.trial;

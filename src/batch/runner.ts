@@ -1,6 +1,8 @@
 import { type Attempted, attempt } from "../attempt/attempt.ts";
 import type { Site } from "../attempt/site.ts";
 import type { Job } from "../model/job.ts";
+import { earlyStopFor } from "../score/early-stop.ts";
+import type { TextIndexes } from "../score/text-indexes.ts";
 import type { Trace } from "../trace/trace.ts";
 import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
@@ -27,6 +29,7 @@ export interface Runner {
 export interface RunnerContext {
   plan: Plan;
   site: Site;
+  indexes: TextIndexes;
   /** As the user gave it. */
   jobs: number | undefined;
   signal: AbortSignal;
@@ -53,7 +56,14 @@ export function readingOf({ tokens, cost, model, turns, end }: Trace): Reading {
   return { tokens, cost, model, replied: turns.length > 0, ended: end !== null };
 }
 
-export function localRunner({ plan, site, jobs = defaultJobs(plan.trial), signal, tell }: RunnerContext): Runner {
+export function localRunner({
+  plan,
+  site,
+  indexes,
+  jobs = defaultJobs(plan.trial),
+  signal,
+  tell,
+}: RunnerContext): Runner {
   return {
     jobs,
     sandbox: site.sandbox?.name ?? null,
@@ -63,6 +73,7 @@ export function localRunner({ plan, site, jobs = defaultJobs(plan.trial), signal
     attempt: async (job, { signal, onReading }) => ({
       ...(await attempt(job, site, {
         signal,
+        isSettled: earlyStopFor(job, indexes),
         onTrace: (trace) => onReading(readingOf(trace)),
       })),
       worker: null,

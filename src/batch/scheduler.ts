@@ -1,4 +1,4 @@
-import type { Failure } from "../score/status.ts";
+import type { Failure } from "../attempt/failure.ts";
 import type { Run } from "./order.ts";
 
 export interface AttemptResult {

@@ -9,6 +9,7 @@ import { judgeConditions } from "../results/calibration.ts";
 import type { Manifest } from "../results/manifest.ts";
 import { resultsOf } from "../results/read.ts";
 import type { ResultsWriter } from "../results/writer.ts";
+import { TextIndexes } from "../score/text-indexes.ts";
 import { LIST_PRICES } from "../trace/cost.ts";
 import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
@@ -20,6 +21,7 @@ import type { Stop } from "./progress.ts";
 export interface Scorer extends Grading {
   results: ResultsWriter;
   budget: Budget;
+  indexes: TextIndexes;
 }
 
 export async function scorerFor(
@@ -30,7 +32,16 @@ export async function scorerFor(
 ): Promise<Scorer> {
   const listPrices = rehearsal ? null : LIST_PRICES;
   if (!rehearsal && judgeConditions(trial).length > 0) pinnedJudge(trial, caps, listPrices);
-  return { site, results, listPrices, store: results.grades, trial, budget: budget ?? new Budget(caps), signal };
+  return {
+    site,
+    results,
+    indexes: new TextIndexes(site.inputs),
+    listPrices,
+    store: results.grades,
+    trial,
+    budget: budget ?? new Budget(caps),
+    signal,
+  };
 }
 
 /** Changes whenever the same evidence might give another record. */

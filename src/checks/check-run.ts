@@ -10,6 +10,7 @@ import type { Tree } from "../snapshot/tree.ts";
 import type { Sighting } from "../trace/sightings.ts";
 import { answerOf, hasGaps } from "../trace/trace.ts";
 import { describePaths } from "./calls/commands.ts";
+import type { FileWatch } from "./context.ts";
 import { applyChecks, type Checked } from "./evaluate.ts";
 import { gradeAll } from "./grade.ts";
 import type { Grading } from "./grading.ts";
@@ -21,13 +22,14 @@ export interface Known {
   stoppedEarly: boolean;
   usd: number | null;
   skills: Sighting[];
+  files(glob: string): FileWatch;
 }
 
 /** Applies a run's checks and observations to the evidence of an attempt that did not fail. */
 export async function checkRun(
   { id, cell: { job, case: name, arm } }: { id: string; cell: { job: Job; case: string; arm: string } },
   { folder, trace, looks, outcome }: Evidence & { folder: string },
-  { timedOut, stoppedEarly, usd, skills }: Known,
+  { timedOut, stoppedEarly, usd, skills, files }: Known,
   grading: Grading,
 ): Promise<{ checked: Checked; grades: Grade[] }> {
   const { site } = grading;
@@ -54,7 +56,7 @@ export async function checkRun(
     // A host that exits without saying that it is done has output that we do not understand.
     isWhole: !hasGaps({ trace, looks }) && (trace.end !== null || outcome.ending !== "exit" || stoppedEarly),
     subject: job.subject?.name ?? null,
-    files: (glob: string) => site.fileWatcher(glob, job)(trace, places),
+    files,
   };
   return { checked: applyChecks(job.checks, job.observe, conduct, timedOut), grades: [...grades.values()] };
 }

@@ -1,4 +1,3 @@
-import type { FileWatch } from "../attempt/file-watch.ts";
 import type { Graded } from "../model/check.ts";
 import type { Look, Places } from "../model/job.ts";
 import type { Fields } from "../model/json.ts";
@@ -74,4 +73,10 @@ export function negated(assessment: Assessment): Assessment {
 
 export function anyOf(assessments: readonly Assessment[]): Assessment {
   return negated(allOf(assessments.map(negated)));
+}
+
+export interface FileWatch {
+  sightings: readonly Sighting[];
+  /** Whether a path, as the agent spelled it, is named by the glob, and no known text could show that it was read. */
+  isUnwatched(path: string): boolean;
 }

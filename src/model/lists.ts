@@ -71,3 +71,14 @@ export function isIn(names: readonly string[], name: string): boolean {
   if (!sets.has(names)) sets.set(names, new Set(names));
   return sets.get(names)?.has(name) === true;
 }
+
+const MOST_CACHED = 2000;
+
+/** The value under `key`, which is made at its first use. A full cache is emptied, so that it cannot grow without limit. */
+export function cached<T>(cache: Map<string, T>, key: string, make: () => T): T {
+  if (!cache.has(key)) {
+    if (cache.size >= MOST_CACHED) cache.clear();
+    cache.set(key, make());
+  }
+  return cache.get(key) as T;
+}

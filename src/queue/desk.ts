@@ -1,4 +1,5 @@
 import type { Site } from "../attempt/site.ts";
+import type { TextIndexes } from "../score/text-indexes.ts";
 import type { Connection } from "./connection.ts";
 import type { Names, Times } from "./protocol.ts";
 
@@ -8,4 +9,5 @@ export interface Desk {
   names: Names;
   times: Times;
   site: Site;
+  indexes: TextIndexes;
 }

@@ -48,8 +48,8 @@ export class Dispatch {
 
   /** `lock` and `wait` are in milliseconds. */
   constructor(connection: Connection, offered: Offered, context: RunnerContext, lock: number, wait: number) {
-    const [names, times, { site }] = [protocol.namesOf(this.#id), protocol.timesOf(lock), context];
-    this.#desk = { connection, names, times, site };
+    const [names, times, { site, indexes }] = [protocol.namesOf(this.#id), protocol.timesOf(lock), context];
+    this.#desk = { connection, names, times, site, indexes };
     this.#offered = offered;
     this.#context = context;
     this.#wait = wait;

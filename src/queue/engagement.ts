@@ -6,6 +6,7 @@ import { count, fields, parseJson } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import { distinct } from "../model/lists.ts";
 import { VERSION } from "../model/shipped.ts";
+import { TextIndexes } from "../score/text-indexes.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { type Tree, textAt } from "../snapshot/tree.ts";
 import { type Allowed, admitPaths } from "./admit.ts";
@@ -63,7 +64,13 @@ export class Engagement {
     this.beacon = beacon;
     this.#label = `Batch ${batch.slice(0, 6)}`;
     this.#shop = shop;
-    this.#desk = { connection: shop.connection, names, times, site: shop.newSite({ get }) };
+    this.#desk = {
+      connection: shop.connection,
+      names,
+      times,
+      site: shop.newSite({ get }),
+      indexes: new TextIndexes({ get }),
+    };
     this.#timer = setInterval(() => this.tell(), times.beat);
     this.#prepared = this.#prepare().catch((error: unknown) => {
       this.#otherwise = this.#refusal(error);

@@ -5,6 +5,7 @@ import { type Attempted, attempt } from "../attempt/attempt.ts";
 import { type Reading, readingOf } from "../batch/runner.ts";
 import { BlockedError } from "../model/errors.ts";
 import type { Job } from "../model/job.ts";
+import { earlyStopFor } from "../score/early-stop.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import { atMost, ignore } from "./connection.ts";
 import type { Desk } from "./desk.ts";
@@ -71,6 +72,7 @@ export class Shift {
         signal: this.#ending.signal,
         // From here on it may spend, so the coordinator must know if it is lost.
         onStart: () => told === "" && tell(NOTHING_YET),
+        isSettled: earlyStopFor(job, this.#desk.indexes),
         onTrace: (trace) => tell(readingOf(trace)),
       });
       // A delivery waits for Redis, but no longer than the ticket is ours.

@@ -1,3 +1,4 @@
+import { parseSkillFile, skillName } from "../skill/skill-file.ts";
 import { Finder, type Fingerprint, fingerprint, without } from "./fingerprint.ts";
 
 /** A text whose reading we must notice: a skill's body, or a page of the skill under test. */
@@ -64,4 +65,11 @@ export function catalogsOf(
     });
     return { documents: marked, finder: new Finder(marked.map(({ whole }) => whole)) };
   };
+}
+
+export function skillDocument(source: string, folder: string): Document {
+  const file = parseSkillFile(source);
+  // With no body at all, the frontmatter is all that there is to load.
+  if (file.body.trim() === "") return { kind: "skill", name: skillName(file, folder), text: file.header };
+  return { kind: "skill", name: skillName(file, folder), text: file.body, header: file.header };
 }

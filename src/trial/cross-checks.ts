@@ -1,10 +1,10 @@
 // Mistakes that no one key shows: names that lead nowhere, and expectations that nothing could meet.
 import { relative } from "node:path";
-import { pagesMatching } from "../attempt/watch-list.ts";
 import { allHosts } from "../hosts/registry.ts";
 import { distinct, isIn } from "../model/lists.ts";
 import { itemsOf } from "../model/schema-values.ts";
 import type { Trial } from "../model/trial.ts";
+import { pagesMatching } from "../score/watch-list.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import type { Report } from "./conform.ts";
 import { hostEntry } from "./hosts.ts";

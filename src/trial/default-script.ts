@@ -1,8 +1,8 @@
-import { pagesMatching } from "../attempt/watch-list.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import type { Moment } from "../model/check.ts";
 import type { Job } from "../model/job.ts";
 import type { Script, Step } from "../model/script.ts";
+import { pagesMatching } from "../score/watch-list.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { callStep } from "./scripts.ts";
 import { sampleFor } from "./user-schema.ts";

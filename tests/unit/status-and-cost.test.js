@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { failureOf, runError, statusOf } from "../../src/score/status.ts";
+import { failureOf, runError, statusOf } from "../../src/attempt/failure.ts";
 import { costOf, LIST_PRICES } from "../../src/trace/cost.ts";
 import { END, shell, traceOf, turn } from "../support/traces.js";
 

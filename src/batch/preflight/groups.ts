@@ -4,6 +4,7 @@ import { hostNamed } from "../../hosts/registry.ts";
 import type { Job } from "../../model/job.ts";
 import { hashOf } from "../../model/json.ts";
 import { VERSION } from "../../model/shipped.ts";
+import { pagesMatching } from "../../score/watch-list.ts";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
 import { type Entry, treeOf } from "../../snapshot/tree.ts";
 import type { Cell } from "../../trial/cells.ts";
@@ -47,7 +48,7 @@ export async function groupCells(cells: readonly Cell[], site: Site, played: (jo
     groups.set(key, group);
     group.cells.push(cell);
     if (group.page === null && expectation?.then_reads.length) {
-      const [page = null] = site.watchList(job).required;
+      const [page = null] = pagesMatching(expectation.then_reads, job, hostNamed(host.host), site.inputs);
       if (page) Object.assign(group, { job, page });
     }
   }

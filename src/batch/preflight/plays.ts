@@ -1,7 +1,7 @@
 import { attempt } from "../../attempt/attempt.ts";
 import { type Evidence, readEvidence } from "../../attempt/evidence.ts";
+import { failureOf } from "../../attempt/failure.ts";
 import type { Site } from "../../attempt/site.ts";
-import { triggerOf } from "../../attempt/stop-rules.ts";
 import { cacheFolder } from "../../attempt/user.ts";
 import type { Listed } from "../../hosts/host.ts";
 import { hostNamed } from "../../hosts/registry.ts";
@@ -11,7 +11,8 @@ import type { Verdict } from "../../model/record.ts";
 import type { Script, Step } from "../../model/script.ts";
 import { clip } from "../../model/text.ts";
 import type { Expectation } from "../../model/trial.ts";
-import { failureOf } from "../../score/status.ts";
+import { triggerOf } from "../../score/early-stop.ts";
+import { TextIndexes } from "../../score/text-indexes.ts";
 import { removeFolder } from "../../snapshot/tree.ts";
 import type { ModelRequest } from "../../stand-in/server.ts";
 import { arrivalOf } from "./arrival.ts";
@@ -171,7 +172,7 @@ function faultOf(
   }
   const refused = trace.turns.flatMap(({ calls }) => calls).find(({ outcome }) => outcome === "denied");
   const why = refused ? ` The host refused ${refused.tool}: ${clip(refused.output, 200)}` : version;
-  const judgement = triggerOf(job, trace, looks, site.watchList(job));
+  const judgement = triggerOf(job, trace, looks, new TextIndexes(site.inputs).watchList(job));
   if (judgement && wanted && judgement.verdict !== wanted)
     return `${what} was scored "${judgement.verdict}", not "${wanted}": ${judgement.reason}.${why}`;
   return edits && looks.at(-1)?.changed.length === 0 ? `an edit of the workspace was not seen.${why}` : null;

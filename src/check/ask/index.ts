@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { attempt } from "../../attempt/attempt.ts";
 import { readEvidence } from "../../attempt/evidence.ts";
+import { failureOf } from "../../attempt/failure.ts";
 import type { Site } from "../../attempt/site.ts";
 import type { Host, Listed } from "../../hosts/host.ts";
 import { BlockedError } from "../../model/errors.ts";
@@ -8,7 +9,6 @@ import { MAIN } from "../../model/event.ts";
 import type { Places } from "../../model/job.ts";
 import { sum } from "../../model/lists.ts";
 import { clip } from "../../model/text.ts";
-import { failureOf } from "../../score/status.ts";
 import { removeFolder } from "../../snapshot/tree.ts";
 import type { ModelRequest } from "../../stand-in/server.ts";
 import type { Reply } from "../../stand-in/wire.ts";

@@ -1,13 +1,13 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
+import { homeTree, skillPlace, workspaceKey, workspaceTree } from "../attempt/layout.ts";
 import type { Host } from "../hosts/host.ts";
 import type { Job } from "../model/job.ts";
 import { hashOf } from "../model/json.ts";
-import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
+import { SKILL_FILE } from "../skill/skill-file.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { type FileEntry, fileAt, filesOf, textOf, treeOf, under } from "../snapshot/tree.ts";
-import { type Catalog, catalogsOf, type Document } from "../trace/catalog.ts";
-import { homeTree, skillPlace, workspaceKey, workspaceTree } from "./layout.ts";
+import { type Catalog, catalogsOf, type Document, skillDocument } from "../trace/catalog.ts";
 
 /** The texts whose reading a job's scoring must notice. */
 export interface WatchList {
@@ -115,11 +115,4 @@ export function watchLists(job: Job, host: Host, inputs: Inputs): (prompt: strin
   }
   const withPrompt = catalogsOf(documents, surroundings());
   return (prompt) => ({ catalog: withPrompt(prompt), required });
-}
-
-export function skillDocument(source: string, folder: string): Document {
-  const file = parseSkillFile(source);
-  // With no body at all, the frontmatter is all that there is to load.
-  if (file.body.trim() === "") return { kind: "skill", name: skillName(file, folder), text: file.header };
-  return { kind: "skill", name: skillName(file, folder), text: file.body, header: file.header };
 }

@@ -1,5 +1,5 @@
 import { type Fault, type FaultKind, MAIN } from "../model/event.ts";
-import type { Outcome } from "../model/job.ts";
+import type { Job, Outcome } from "../model/job.ts";
 import type { RunError, Status } from "../model/record.ts";
 import { clip } from "../model/text.ts";
 import type { Call, Trace } from "../trace/trace.ts";
@@ -76,4 +76,16 @@ const ADVICE_ON_SILENCE =
 
 export function runError({ kind, message }: Failure): RunError {
   return { kind: KINDS[kind], message: clip(kind === "silent" ? message + ADVICE_ON_SILENCE : message, 500) };
+}
+
+/** A host may sit out a wait this short, to save the turns that are already paid for. */
+const PATIENCE_SECONDS = 30;
+
+/** Whether waiting for the host's own retries, which can take minutes, is of no use. Its first notice often shows that. */
+export function isHopeless(job: Job, { pending, notices, turns, retryAfter }: Trace): boolean {
+  if (!pending) return false;
+  // In its own home a host answers its first 401 by renewing the login.
+  if (pending.kind === "auth") return job.home === "fresh" || notices.filter(({ kind }) => kind === "auth").length > 1;
+  if (pending.kind === "rate-limit" && turns.length === 0) return true;
+  return pending.kind === "quota" || (retryAfter ?? 0) > PATIENCE_SECONDS;
 }

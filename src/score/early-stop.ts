@@ -1,13 +1,12 @@
+import type { AttemptOptions } from "../attempt/attempt.ts";
 import { describePaths } from "../checks/calls/commands.ts";
 import { firstLookup } from "../checks/kinds/first-lookup.ts";
-import type { Ending, Job, Look } from "../model/job.ts";
-import { type Judgement, judgeTrigger } from "../score/trigger.ts";
+import type { Job, Look } from "../model/job.ts";
 import { sightingsOf } from "../trace/sightings.ts";
 import { hasGaps, type Trace } from "../trace/trace.ts";
+import type { TextIndexes } from "./text-indexes.ts";
+import { type Judgement, judgeTrigger } from "./trigger.ts";
 import type { WatchList } from "./watch-list.ts";
-
-/** A host may sit out a wait this short, to save the turns that are already paid for. */
-const PATIENCE_SECONDS = 30;
 
 export function triggerOf(
   job: Job,
@@ -42,12 +41,11 @@ export function isSettled(job: Job, trace: Trace, looks: readonly Look[], watche
   );
 }
 
-/** Whether to end a run that is still going. */
-export function reasonToStop(job: Job, trace: Trace, looks: readonly Look[], watched: WatchList): Ending | null {
-  // It is about to exit, and has yet to write its totals.
-  if (trace.end) return null;
-  if (job.early_stop && wouldBeSettled(job, trace, looks, watched)) return "settled";
-  return isHopeless(job, trace) ? "fault" : null;
+/** The callback with which an attempt asks whether it may end early. Undefined if the job must run to its end. */
+export function earlyStopFor(job: Job, indexes: TextIndexes): AttemptOptions["isSettled"] {
+  if (!job.early_stop) return undefined;
+  const watched = indexes.watchList(job);
+  return (trace, looks) => wouldBeSettled(job, trace, looks, watched);
 }
 
 /**
@@ -59,13 +57,4 @@ function wouldBeSettled(job: Job, trace: Trace, looks: readonly Look[], watched:
   const ifClean: Look = { at: Number.MAX_SAFE_INTEGER, changed: [], final: true };
   const isWitnessed = looks.length > 0 || trace.turns.every(({ calls }) => calls.length === 0);
   return isSettled(job, trace, isWitnessed ? [...looks, ifClean] : looks, watched);
-}
-
-/** Hosts retry for minutes. Their first notice often tells all. */
-function isHopeless(job: Job, { pending, notices, turns, retryAfter }: Trace): boolean {
-  if (!pending) return false;
-  // In its own home a host answers its first 401 by renewing the login.
-  if (pending.kind === "auth") return job.home === "fresh" || notices.filter(({ kind }) => kind === "auth").length > 1;
-  if (pending.kind === "rate-limit" && turns.length === 0) return true;
-  return pending.kind === "quota" || (retryAfter ?? 0) > PATIENCE_SECONDS;
 }

@@ -1,19 +1,14 @@
 import { posix } from "node:path";
+import type { FileWatch } from "../checks/context.ts";
 import type { Host } from "../hosts/host.ts";
 import { globMatcher } from "../model/globs.ts";
 import type { Job, Places } from "../model/job.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { textOf } from "../snapshot/tree.ts";
 import { catalogOf } from "../trace/catalog.ts";
-import { type Sighting, sightingsOf } from "../trace/sightings.ts";
+import { sightingsOf } from "../trace/sightings.ts";
 import type { Trace } from "../trace/trace.ts";
 import { filesAround, subjectFolder } from "./watch-list.ts";
-
-export interface FileWatch {
-  sightings: readonly Sighting[];
-  /** Whether a path, as the agent spelled it, is named by the glob, and no known text could show that it was read. */
-  isUnwatched(path: string): boolean;
-}
 
 export type FileWatcher = (trace: Trace, places: Places) => FileWatch;
 
