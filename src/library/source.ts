@@ -1,12 +1,13 @@
 // Where a library is, and which commit it is at.
 import { existsSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
+import { cacheFolder } from "../attempt/user.ts";
 import type { User } from "../hosts/user.ts";
 import { BlockedError, InputError } from "../model/errors.ts";
 import { checkoutOf, expandHome, realPath } from "../model/paths.ts";
 import { GitError, git, unattendedGit } from "../snapshot/git.ts";
+import { Remote } from "../snapshot/remote.ts";
 import { causeIn, withoutLogins } from "../snapshot/url-logins.ts";
-import { mirror } from "./mirror.ts";
 import { headOf, parseRefs } from "./refs.ts";
 
 export interface Source {
@@ -40,10 +41,15 @@ export function locate(location: string, user: User): Source {
   const blank = { prefix: "", commit: null, branch: null, remote: null, edited: [], notes: [], env };
   try {
     if (isUrl(location)) {
-      const { folder, listing, down, notes } = mirror(location, user);
+      const { folder, listing, stale } = new Remote(location, cacheFolder(user), user.env).updateMirror();
       const { refs, head } = parseRefs(listing);
       const place = { location: withoutLogins(location), folder, repository: folder, hasFiles: false };
-      return { ...blank, ...place, ...headOf(refs, head), remote: { url: location, refs, down }, notes };
+      const date = stale?.date.toISOString().slice(0, 16).replace("T", " ");
+      const notes = stale
+        ? [`${place.location} could not be reached (${stale.cause}). Using the last good copy, of ${date} UTC.`]
+        : [];
+      const remote = { url: location, refs, down: stale?.cause ?? null };
+      return { ...blank, ...place, ...headOf(refs, head), remote, notes };
     }
     const folder = realPath(expandHome(location, user.home));
     if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {

@@ -6,12 +6,11 @@ import { fileURLToPath } from "node:url";
 import type { User } from "../hosts/user.ts";
 import { BlockedError, InputError, RefusedError } from "../model/errors.ts";
 import { checkoutOf, expandHome, realPath } from "../model/paths.ts";
-import { GitError, git } from "../snapshot/git.ts";
+import { GitError, git, TRANSFER_SETTINGS } from "../snapshot/git.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import { causeIn, withoutLoginOf } from "../snapshot/url-logins.ts";
 import { advance, withIndex } from "./checkout.ts";
 import { answer, changesOf, type Edit, makeCommit } from "./commit.ts";
-import { TRANSFER } from "./mirror.ts";
 import { Shelf } from "./shelf.ts";
 import { gitIn, isUrl, locate, type Source } from "./source.ts";
 import { VERSION_DIGITS } from "./stored.ts";
@@ -114,7 +113,7 @@ function push(source: Source, commit: string, user: User): string {
   // An empty repository does not tell which branch its HEAD waits for.
   const head = !source.commit && url.startsWith("file:///") ? user.read(join(fileURLToPath(url), "HEAD")) : null;
   const branch = /^ref: (\S+)/.exec(head ?? "")?.[1] ?? source.branch;
-  gitIn(source, [...TRANSFER, "push", "--quiet", "--no-follow-tags", "--", url, `${commit}:${branch}`]);
+  gitIn(source, [...TRANSFER_SETTINGS, "push", "--quiet", "--no-follow-tags", "--", url, `${commit}:${branch}`]);
   return commit;
 }
 

@@ -67,12 +67,23 @@ export function commitOf(checkout: string, ref: string): string {
   }
 }
 
+/**
+ * Settings for every command that talks to another repository. An `ext::` address would run a program, garbage collection
+ * would take objects from under a reader, and a reflog would keep the URL with its login.
+ */
+export const TRANSFER_SETTINGS = [
+  "protocol.ext.allow=never",
+  "gc.auto=0",
+  "maintenance.auto=false",
+  "core.logAllRefUpdates=false",
+].flatMap((setting) => ["-c", setting]);
+
 export const LIKE_A_COMMIT = /^[0-9a-f]{4,64}$/;
 
 /** Fetches `ref` into the empty repository at `folder`, and gives its commit. */
 export function fetchRef(source: string, ref: string, folder: string, depth: number, env = usersGit()): string {
   const fetch = (...args: string[]): Buffer =>
-    git(folder, ["-c", "protocol.ext.allow=never", "-c", "gc.auto=0", "fetch", "--quiet", ...args], { env });
+    git(folder, [...TRANSFER_SETTINGS, "fetch", "--quiet", ...args], { env });
   try {
     fetch(`--depth=${depth}`, "--", source, ref);
     return commitOf(folder, "FETCH_HEAD");

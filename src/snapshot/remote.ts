@@ -1,9 +1,12 @@
-// Commits of other repositories, each fetched once into the user's cache folder.
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, statSync } from "node:fs";
+// The cache of other git repositories, for workspaces and for libraries. A workspace needs one commit of a repository that
+// may be huge, and a library needs the whole history of a small one. Processes share no ref, and each folder arrives by
+// one rename, so they need no lock and may be killed at any point.
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, statSync, utimesSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { hashOf } from "../model/json.ts";
 import { renameUnlessThere, writeWhole } from "../model/write-whole.ts";
-import { commitOf, fetchRef, GitError, git, LIKE_A_COMMIT, unattendedGit } from "./git.ts";
+import { commitOf, fetchRef, GitError, git, LIKE_A_COMMIT, TRANSFER_SETTINGS, unattendedGit } from "./git.ts";
 import { removeFolder } from "./tree.ts";
 import { causeIn, withoutLogins } from "./url-logins.ts";
 
@@ -18,18 +21,28 @@ export interface Fetched {
   stale: string | null;
 }
 
+interface Mirror {
+  /** A bare repository with the history of every branch and tag. It keeps their refs under other names. */
+  folder: string;
+  /** What `git ls-remote --symref` printed. */
+  listing: string;
+  /** Set if the repository did not answer, so that this is only the last good copy. */
+  stale: { cause: string; date: Date } | null;
+}
+
 interface Target {
   /** What to fetch. */
   name: string;
   commit: string | null;
 }
 
-export const ANSWER_SECONDS = 30;
-const ABANDONED_MS = 24 * 60 * 60 * 1000;
+const ANSWER_SECONDS = 30;
+const HOUR_MS = 60 * 60 * 1000;
 const PARTIAL = "partial-";
 
-/** One repository, by URL or absolute path. Folders arrive by one rename, so processes need no lock, and may be killed. */
+/** The cached copies of one repository, which is named by a URL or an absolute path. */
 export class Remote {
+  readonly mirrorFolder: string;
   readonly #source: string;
   readonly #folder: string;
   readonly #env: NodeJS.ProcessEnv;
@@ -38,9 +51,31 @@ export class Remote {
   constructor(source: string, cache: string, env: NodeJS.ProcessEnv) {
     this.#source = source;
     this.#folder = join(cache, "repositories", hashOf(withoutLogins(source)));
+    this.mirrorFolder = join(this.#folder, "mirror");
     this.#env = unattendedGit(env);
   }
 
+  /** Brings the copy of the whole history up to date. */
+  updateMirror(): Mirror {
+    const folder = this.mirrorFolder;
+    const file = join(folder, "listing");
+    const last = existsSync(file) ? readFileSync(file, "utf8") : null;
+    try {
+      const listing = this.#listRefs(["--symref"], ["HEAD", "refs/heads/*", "refs/tags/*"]);
+      if (listing === last) touch(file);
+      else {
+        this.#downloadHistory();
+        writeWhole(file, listing);
+      }
+      return { folder, listing, stale: null };
+    } catch (error) {
+      if (!(error instanceof GitError) || last === null) throw error;
+      const stale = { cause: causeIn(error.message, this.#source), date: statSync(file).mtime };
+      return { folder, listing: last, stale };
+    }
+  }
+
+  /** Fetches the commit that `ref` names, without its history. */
   fetch(ref: string): Fetched {
     const fetched = this.#fetched.get(ref) ?? this.#fetch(ref);
     this.#fetched.set(ref, fetched);
@@ -50,13 +85,13 @@ export class Remote {
   #fetch(ref: string): Fetched {
     const pointer = join(this.#folder, `${hashOf(ref)}.ref`);
     const [commit = "", name = ""] = existsSync(pointer) ? readFileSync(pointer, "utf8").split(" ") : [];
-    const last = this.#cached(commit);
+    const last = this.#findCached(commit);
     // A commit cannot move and a tag is not meant to, so neither is worth a trip to the network.
     const isFixed = LIKE_A_COMMIT.test(name) || name.startsWith("refs/tags/");
     if (last && (name === commit || (isFixed && !isAbsolute(this.#source)))) return last;
     try {
       const target = this.#lookUp(ref);
-      const fetched = this.#cached(target.commit) ?? this.#download(target.name);
+      const fetched = this.#findCached(target.commit) ?? this.#downloadCommit(target.name);
       if (fetched.commit !== commit) writeWhole(pointer, `${fetched.commit} ${target.name}`);
       return fetched;
     } catch (error) {
@@ -68,7 +103,7 @@ export class Remote {
     }
   }
 
-  #cached(commit: string | null): Fetched | null {
+  #findCached(commit: string | null): Fetched | null {
     if (!commit || !existsSync(join(this.#folder, commit))) return null;
     const repository = join(this.#folder, commit);
     try {
@@ -76,7 +111,7 @@ export class Remote {
       return { repository, commit, stale: null };
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
-      // A cleaner has taken some of its files.
+      // A program that cleans caches has removed some of its files.
       removeFolder(repository);
       return null;
     }
@@ -84,8 +119,7 @@ export class Remote {
 
   #lookUp(ref: string): Target {
     if (LIKE_A_COMMIT.test(ref) && ref.length >= 40) return { name: ref, commit: ref };
-    const args = ["-c", "protocol.ext.allow=never", "ls-remote", "--", this.#source, ref, `${ref}^{}`];
-    const lines = git("/", args, { env: this.#env, seconds: ANSWER_SECONDS }).toString().split("\n");
+    const lines = this.#listRefs([], [ref, `${ref}^{}`]).split("\n");
     const commits = new Map(lines.map((line) => line.split("\t")).map(([commit, name]) => [name, commit]));
     const name = ["", "refs/", "refs/tags/", "refs/heads/", "refs/remotes/"]
       .map((prefix) => prefix + ref)
@@ -98,27 +132,59 @@ export class Remote {
     throw new GitError(`it has no branch, tag or commit "${ref}"`);
   }
 
-  #download(name: string): Fetched {
-    mkdirSync(this.#folder, { recursive: true });
-    this.#sweep();
-    const partial = mkdtempSync(join(this.#folder, PARTIAL));
-    try {
-      git(partial, ["init", "--quiet", "--bare", "--template="]);
+  #listRefs(options: string[], patterns: string[]): string {
+    const args = [...TRANSFER_SETTINGS, "ls-remote", ...options, "--", this.#source, ...patterns];
+    return git("/", args, { env: this.#env, seconds: ANSWER_SECONDS }).toString();
+  }
+
+  #downloadCommit(name: string): Fetched {
+    return this.#withNewRepository((partial) => {
       const commit = fetchRef(this.#source, name, partial, 1, { ...this.#env, GIT_DIR: partial });
       removeFolder(join(partial, "FETCH_HEAD"));
       const repository = join(this.#folder, commit);
       renameUnlessThere(partial, repository);
       return { repository, commit, stale: null };
+    });
+  }
+
+  #downloadHistory(): void {
+    const folder = this.mirrorFolder;
+    if (!existsSync(folder)) this.#withNewRepository((partial) => renameUnlessThere(partial, folder));
+    const own = `refs/fetched/${randomUUID()}`;
+    const refspecs = ["heads", "tags"].map((kind) => `+refs/${kind}/*:${own}/${kind}/*`);
+    const fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+    git(folder, ["--git-dir=.", ...TRANSFER_SETTINGS, ...fetch, "--", this.#source, ...refspecs], { env: this.#env });
+    // The refs of earlier fetches served only to keep this one small.
+    removeOld(join(folder, "refs/fetched"), "", HOUR_MS);
+  }
+
+  /** Gives `work` an empty bare repository, which is removed afterwards unless `work` has renamed it. */
+  #withNewRepository<T>(work: (partial: string) => T): T {
+    mkdirSync(this.#folder, { recursive: true });
+    // Processes that were killed have left theirs behind.
+    removeOld(this.#folder, PARTIAL, 24 * HOUR_MS);
+    const partial = mkdtempSync(join(this.#folder, PARTIAL));
+    try {
+      git(partial, ["init", "--quiet", "--bare", "--template="], { env: this.#env });
+      return work(partial);
     } finally {
       removeFolder(partial);
     }
   }
+}
 
-  /** Removes what killed processes left. */
-  #sweep(): void {
-    for (const name of readdirSync(this.#folder).filter((one) => one.startsWith(PARTIAL))) {
-      const made = statSync(join(this.#folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-      if (Date.now() - made > ABANDONED_MS) removeFolder(join(this.#folder, name));
-    }
+function removeOld(folder: string, prefix: string, ageMs: number): void {
+  for (const name of existsSync(folder) ? readdirSync(folder) : []) {
+    const made = statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    if (name.startsWith(prefix) && Date.now() - made > ageMs) removeFolder(join(folder, name));
+  }
+}
+
+/** The listing's time says when the mirror was last known to be up to date. */
+function touch(file: string): void {
+  try {
+    utimesSync(file, new Date(), new Date());
+  } catch {
+    // A cache that is read-only can still be used.
   }
 }

@@ -1,10 +1,10 @@
-import { spawnSync } from "node:child_process";
 import { join, relative } from "node:path";
 import type { User } from "../../hosts/host.ts";
 import { decodeText } from "../../model/encoding.ts";
 import { text } from "../../model/json.ts";
 import { checkoutOf } from "../../model/paths.ts";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
+import { git } from "../../snapshot/git.ts";
 import type { Collection, Examined, FoundPlugin } from "../model.ts";
 import { bytesOf, entriesOf, realOf, textOf } from "./disk.ts";
 import { descriptionOf, parseDocument } from "./document.ts";
@@ -50,33 +50,28 @@ export function judgeVersion(skills: readonly Examined[], plugin: FoundPlugin, h
 /** The plugin's files that later commits than the version's have changed. */
 function changedSinceVersion(folder: string, manifest: string): string[] {
   if (!checkoutOf(folder)) return [];
-  const [commit] = git(
-    folder,
-    "log",
-    "-1",
-    "--format=%H",
-    "--no-patch",
-    '-G"version"',
-    "--no-textconv",
-    "--",
-    manifest,
-  );
+  const search = ["-1", "--format=%H", "--no-patch", '-G"version"', "--no-textconv"];
+  const [commit] = readHistory(folder, "log", ...search, "--", manifest);
   if (!commit) return [];
   const version = (source: string | null): string => text(manifestOf(() => source, [manifest])?.fields?.version);
-  const committed = git(folder, "cat-file", "blob", `HEAD:./${manifest}`).join("");
+  const committed = readHistory(folder, "cat-file", "blob", `HEAD:./${manifest}`).join("");
   if (version(committed) !== version(textOf(join(folder, manifest)))) return [];
-  return git(folder, "diff-tree", "-r", "-z", "--name-only", "--relative", commit.trim(), "HEAD");
+  return readHistory(folder, "diff-tree", "-r", "-z", "--name-only", "--relative", commit.trim(), "HEAD");
 }
 
 /** Only what is committed is read: a look at the work tree would run the filters that a repository names. */
-function git(cwd: string, ...args: string[]): string[] {
-  const settings = ["core.fsmonitor=false", "log.showSignature=false", "protocol.allow=never"].flatMap((one) => [
-    "-c",
-    one,
-  ]);
+function readHistory(folder: string, ...args: string[]): string[] {
+  const settings = ["-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "-c", "protocol.allow=never"];
   const env = { PATH: process.env.PATH, GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" };
-  const { status, stdout } = spawnSync("git", [...settings, ...args], { cwd, env, encoding: "utf8", timeout: 10_000 });
-  return status === 0 ? stdout.split("\0").filter(Boolean) : [];
+  try {
+    return git(folder, [...settings, ...args], { env, seconds: 10 })
+      .toString()
+      .split("\0")
+      .filter(Boolean);
+  } catch {
+    // The other rules still apply where git is missing or cannot read the repository.
+    return [];
+  }
 }
 
 /** Installers replace a skill of the same name without keeping it. */

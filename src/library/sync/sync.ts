@@ -3,12 +3,12 @@
 import { cpSync, existsSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { userOf } from "../../attempt/user.ts";
+import { cacheFolder, userOf } from "../../attempt/user.ts";
 import type { User } from "../../hosts/user.ts";
 import { expandHome } from "../../model/paths.ts";
+import { Remote } from "../../snapshot/remote.ts";
 import { removeFolder } from "../../snapshot/tree.ts";
 import { type Library, openLibrary, skillsFor } from "../library.ts";
-import { mirrorFolder } from "../mirror.ts";
 import { isUrl } from "../source.ts";
 import { applyPlan } from "./apply.ts";
 import { type Home, homeAt } from "./home.ts";
@@ -72,10 +72,10 @@ function previewSync(options: SyncOptions, home: Home, user: User): SyncResult {
 function withCacheCopy<T>(url: string, user: User, work: (user: User) => T): T {
   const cache = mkdtempSync(join(tmpdir(), "skilltrial-"));
   const redirected = userOf({ ...user.env, XDG_CACHE_HOME: cache });
+  const findMirror = (owner: User): string => new Remote(url, cacheFolder(owner), owner.env).mirrorFolder;
   try {
-    const mirror = mirrorFolder(url, user);
-    if (existsSync(mirror))
-      cpSync(mirror, mirrorFolder(url, redirected), { recursive: true, preserveTimestamps: true });
+    const mirror = findMirror(user);
+    if (existsSync(mirror)) cpSync(mirror, findMirror(redirected), { recursive: true, preserveTimestamps: true });
     return work(redirected);
   } finally {
     removeFolder(cache);
