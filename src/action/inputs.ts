@@ -1,7 +1,6 @@
 // The inputs of action.yml, which arrive as INPUT_* variables. An empty one has its default.
 import { chosenHosts } from "../check/index.ts";
-import { commaList, dollars, wholeNumber } from "../cli/flags.ts";
-import { modelOf } from "../cli/trial-from-flags.ts";
+import { parseCount, parseDollars, parseList, parseModel } from "../cli/flags.ts";
 import type { PlanOptions } from "../index.ts";
 import { errorMessage, InputError } from "../model/errors.ts";
 
@@ -37,15 +36,15 @@ export function readInputs(env: NodeJS.ProcessEnv): Inputs {
     command: read("command", oneOf("check", "trial")) ?? "check",
     workingDirectory: read("working-directory", String) ?? ".",
     paths: read("paths", (value) => value.split(/\s*\n\s*/)) ?? [],
-    hosts: read("hosts", (value) => chosenHosts(commaList(value.replace(/[\s,]+/g, ","))).map(({ name }) => name)),
+    hosts: read("hosts", (value) => chosenHosts(parseList(value.replace(/[\s,]+/g, ","))).map(({ name }) => name)),
     install: flag("install"),
     strict: flag("strict"),
     base: read("base", refName),
-    model: read("model", modelOf),
+    model: read("model", parseModel),
     judge: read("judge", String),
-    repeats: read("repeats", wholeNumber),
-    maxCost: read("max-cost", dollars),
-    maxTokens: read("max-tokens", wholeNumber),
+    repeats: read("repeats", parseCount),
+    maxCost: read("max-cost", parseDollars),
+    maxTokens: read("max-tokens", parseCount),
     rehearse: flag("rehearse"),
     failOnInconclusive: flag("fail-on-inconclusive"),
   };

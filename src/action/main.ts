@@ -1,6 +1,6 @@
 // The GitHub Action. To run it by hand: INPUT_COMMAND=trial INPUT_BASE=main node dist/action/main.js
 
-import { onInterrupt } from "../cli/interrupt.ts";
+import { listenForInterrupt } from "../cli/interrupt.ts";
 import { EXIT } from "../cli/output.ts";
 import { InputError } from "../index.ts";
 import { errorMessage } from "../model/errors.ts";
@@ -36,7 +36,7 @@ try {
   const { workingDirectory: place } = inputs;
   if (!isFolder(place)) throw new InputError({ place, message: 'is no folder. Check the input "working-directory".' });
   process.chdir(place);
-  finish(await { check, trial }[inputs.command](inputs, onInterrupt().signal), inputs.failOnInconclusive);
+  finish(await { check, trial }[inputs.command](inputs, listenForInterrupt().signal), inputs.failOnInconclusive);
 } catch (error) {
   finish(failure(error));
 }

@@ -1,17 +1,17 @@
-// Asks the user before anything is paid for.
-import { createInterface } from "node:readline/promises";
-import type { Caps } from "../batch/budget.ts";
-import type { RunOptions } from "../batch/run.ts";
-import { InputError } from "../model/errors.ts";
-import { plural } from "../model/text.ts";
-import type { HostEntry } from "../model/trial.ts";
+// The two questions that the CLI asks: whether a trial may have its grants, and whether money may be spent.
+import type { Grant, HostEntry, Plan, RunOptions, Spending } from "../index.ts";
+import { BlockedError, errorMessage, InputError } from "../model/errors.ts";
+import { shortPath } from "../model/paths.ts";
+import { plural, printable } from "../model/text.ts";
+import { printMessage } from "./output.ts";
 
-type SpendFlags = Caps & { yes?: boolean };
+type SpendFlags = Pick<RunOptions, "maxCost" | "maxTokens"> & { yes?: boolean };
 
 export const hasTerminal = (): boolean => process.stdin.isTTY && process.stderr.isTTY;
 
 /** Anything but "y" or "yes" is a no. So is Ctrl-C, which also aborts `interruption`. */
-export async function askYesOrNo(question: string, interruption: AbortController): Promise<boolean> {
+async function askYesOrNo(question: string, interruption: AbortController): Promise<boolean> {
+  const { createInterface } = await import("node:readline/promises");
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   terminal.on("SIGINT", () => interruption.abort());
   try {
@@ -24,7 +24,7 @@ export async function askYesOrNo(question: string, interruption: AbortController
   }
 }
 
-/** Whether `what` may be paid for. With no terminal to ask on, that takes `--yes` or a cap. */
+/** Asks whether `what` may be paid for. With no terminal to ask on, that takes `--yes` or a cap. */
 export async function confirmSpend(what: string, flags: SpendFlags, interruption: AbortController): Promise<boolean> {
   if (flags.yes) return true;
   if (hasTerminal()) return askYesOrNo(`${what} will use your quota or credit. Go on?`, interruption);
@@ -36,17 +36,51 @@ export async function confirmSpend(what: string, flags: SpendFlags, interruption
   });
 }
 
-export function confirmation(
-  flags: SpendFlags,
+export function describeSpending(spending: Spending, hosts: readonly HostEntry[] = []): string {
+  return "runs" in spending
+    ? `${plural(spending.runs, "run")} on ${hosts.map(({ name }) => name).join(", ")}`
+    : `Judging stored runs on ${spending.judge.host} (${spending.judge.model})`;
+}
+
+/** Throws unless the user agrees to the plan's grants. Call it before anything of the trial runs. */
+export async function requirePlanConsent(
+  plan: Plan,
+  flags: { yes?: boolean; validate?: boolean },
   interruption: AbortController,
-  hosts: readonly HostEntry[] = [],
-): RunOptions["confirm"] {
-  return (spending) =>
-    confirmSpend(
-      "runs" in spending
-        ? `${plural(spending.runs, "run")} on ${hosts.map(({ name }) => name).join(", ")}`
-        : `Judging stored runs on ${spending.judge.host} (${spending.judge.model})`,
-      flags,
-      interruption,
-    );
+): Promise<void> {
+  if (flags.yes || plan.file === null) return;
+  const { listGrantsToConfirm } = await import("../trial/consent.ts");
+  await requireConsent(listGrantsToConfirm(plan, flags.validate ?? false), plan.file, flags, interruption);
+}
+
+/** Throws unless the user agrees to these grants of `file`, or has agreed before. */
+export async function requireConsent(
+  requested: readonly Grant[],
+  file: string,
+  flags: { yes?: boolean },
+  interruption: AbortController,
+): Promise<void> {
+  if (flags.yes) return;
+  const { dropAgreedGrants, saveAgreedGrants } = await import("../trial/consent.ts");
+  const grants = dropAgreedGrants(requested, file);
+  if (grants.length === 0) return;
+  const request = ["asks for more than a fresh home, its own files and the model:", ...formatGrants(grants)].join("\n");
+  if (!hasTerminal()) {
+    const next =
+      "Nothing was run. If you trust it, add --yes, or run this once on a terminal to have your answer remembered.";
+    throw new InputError({ place: shortPath(file), message: `${request}\n${next}` });
+  }
+  printMessage(`${shortPath(file)} ${request}`);
+  if (!(await askYesOrNo("Allow this, now and whenever this file asks for the same?", interruption)))
+    throw new BlockedError("Nothing was run.");
+  try {
+    saveAgreedGrants(grants, file);
+  } catch (error) {
+    printMessage(`Note: your answer could not be saved, so you will be asked again: ${errorMessage(error)}`);
+  }
+}
+
+/** Each grant stays on one line, so that a path with a line break in it cannot pass for other text. */
+export function formatGrants(grants: readonly Grant[]): string[] {
+  return grants.map((grant) => `  - ${printable(grant.text).replaceAll("\n", "\\n")}`);
 }

@@ -1,42 +1,66 @@
+// Lists the commands. Each is one file in commands/, with its flags, help and handler. Those files are loaded at every
+// start, so a handler loads the API function that it calls by `await import()`, from that function's own module.
 import { Command, type CommanderError } from "commander";
 import { VERSION } from "../model/shipped.ts";
-import { addAdapterFlag } from "./commands/adapter.ts";
-import { addGradingCommands } from "./commands/grading.ts";
-import { addMachineCommands } from "./commands/machine.ts";
-import { addQueueCommands } from "./commands/queue.ts";
-import { addResultsCommands } from "./commands/results.ts";
-import { addStartCommands } from "./commands/start.ts";
-import { addTrialCommands } from "./commands/trial.ts";
-import { examples } from "./flags.ts";
-import { answerFailure, EXIT } from "./output.ts";
-import { addSkillCommands } from "./skill/program.ts";
+import { loadAdapters } from "./adapters.ts";
+import { addCalibrateCommand } from "./commands/calibrate.ts";
+import { addCheckCommand } from "./commands/check.ts";
+import { addCompareCommand } from "./commands/compare.ts";
+import { addCompletionCommand } from "./commands/completion.ts";
+import { addDoctorCommand } from "./commands/doctor.ts";
+import { addExportCommand } from "./commands/export.ts";
+import { addInitCommand } from "./commands/init.ts";
+import { addLabelsCommand } from "./commands/labels.ts";
+import { addPlanCommand } from "./commands/plan.ts";
+import { addReportCommand } from "./commands/report.ts";
+import { addRescoreCommand } from "./commands/rescore.ts";
+import { addRunCommand } from "./commands/run.ts";
+import { addShowCommand } from "./commands/show.ts";
+import { addSkillCommand } from "./commands/skill/index.ts";
+import { addTuneCommand } from "./commands/tune.ts";
+import { addUsageCommand } from "./commands/usage.ts";
+import { addVerifyCommand } from "./commands/verify.ts";
+import { addWorkerCommand } from "./commands/worker.ts";
+import { formatExamples } from "./flags.ts";
+import { EXIT, printJsonError } from "./output.ts";
 
-const WITHOUT_HOSTS = ["compare", "verify", "completion"];
+/** The commands, in the order of `--help`. */
+const COMMANDS = [
+  addCheckCommand,
+  addInitCommand,
+  addPlanCommand,
+  addRunCommand,
+  addTuneCommand,
+  addReportCommand,
+  addCompareCommand,
+  addShowCommand,
+  addExportCommand,
+  addVerifyCommand,
+  addRescoreCommand,
+  addLabelsCommand,
+  addCalibrateCommand,
+  addWorkerCommand,
+  addUsageCommand,
+  addDoctorCommand,
+  addCompletionCommand,
+  addSkillCommand,
+];
 
-/** Only declares. Each command's code is loaded when it is run, which keeps `--help` and `--version` quick. */
-export function program(): Command {
-  const root = new Command("skilltrial")
+export function createProgram(): Command {
+  const program = new Command("skilltrial")
     .description("Controlled trials of Agent Skills on real coding agents.")
     .version(VERSION)
-    .exitOverride(refuse)
-    .addHelpText("after", examples("check", "init", "run --rehearse", "run"))
-    .showHelpAfterError("See skilltrial --help, or skilltrial COMMAND --help.");
-
-  addStartCommands(root);
-  addTrialCommands(root);
-  addResultsCommands(root);
-  addGradingCommands(root);
-  addQueueCommands(root);
-  addMachineCommands(root);
-  for (const command of root.commands) command.option("--json", "print one JSON document");
-  for (const command of root.commands) if (!WITHOUT_HOSTS.includes(command.name())) addAdapterFlag(command);
-  addSkillCommands(root);
-  return root;
+    .exitOverride(throwInsteadOfExit)
+    .addHelpText("after", formatExamples("check", "init", "run --rehearse", "run"))
+    .showHelpAfterError("See skilltrial --help, or skilltrial COMMAND --help.")
+    .hook("preAction", (_, command) => loadAdapters(command));
+  for (const addCommand of COMMANDS) addCommand(program);
+  return program;
 }
 
-/** Commander has already told the terminal. */
-function refuse(error: CommanderError): never {
+/** Commander has printed its message by now, so only the document for `--json` is left to print. */
+function throwInsteadOfExit(error: CommanderError): never {
   const message = error.code === "commander.help" ? "Name a command." : error.message.replace(/^error: /, "");
-  if (error.exitCode !== 0) answerFailure(EXIT.input, message);
+  if (error.exitCode !== 0) printJsonError(EXIT.input, message);
   throw error;
 }

@@ -1,40 +1,38 @@
-import type { Progress } from "../batch/progress.ts";
+// Shows the progress of a batch on stderr.
+import type { Progress } from "../index.ts";
 import { clip, plural, printable } from "../model/text.ts";
-import { say } from "./output.ts";
+import { printMessage } from "./output.ts";
 
-interface Live {
-  (text: string): void;
-  clear(): void;
-  done(): void;
+type LogUpdate = typeof import("log-update").default;
+
+const BAR_WIDTH = 24;
+
+/** Prints only the notes, for work that has no runs to count. */
+export function printNotes(progress: Progress): void {
+  if (progress.type === "note") printMessage(`Note: ${progress.message}`);
 }
 
-const BAR = 24;
-
-/** For work that has no runs to count. */
-export function sayNotes(progress: Progress): void {
-  if (progress.type === "note") say(`Note: ${progress.message}`);
-}
-
-/** On a terminal, a bar that is redrawn. In a pipe, a plain line for each run. */
+/** Redraws a bar on a terminal. In a pipe it prints a plain line for each run. */
 export class ProgressView {
+  /** Whether any line was printed, so that the report needs a blank line before it. */
   hasShown = false;
-  readonly #live: Live | null;
+  readonly #live: LogUpdate | null;
   readonly #label: string;
   readonly #active = new Set<string>();
   #timer: NodeJS.Timeout | undefined;
-  #began = 0;
+  #startedAt = 0;
   #total = 0;
   #done = 0;
   #errors = 0;
 
   static async open(rehearsal: boolean): Promise<ProgressView> {
     const isLive = process.stderr.isTTY && process.env.TERM !== "dumb";
-    // The cursor stays: hiding it needs exit hooks, which would take our signals.
+    // The cursor stays visible, since hiding it installs exit hooks that would take over our signal handling.
     const live = isLive ? (await import("log-update")).createLogUpdate(process.stderr, { showCursor: true }) : null;
     return new ProgressView(live, rehearsal);
   }
 
-  private constructor(live: Live | null, rehearsal: boolean) {
+  private constructor(live: LogUpdate | null, rehearsal: boolean) {
     this.#live = live;
     this.#label = rehearsal ? "Rehearsal" : "Trial";
   }
@@ -42,16 +40,16 @@ export class ProgressView {
   show(progress: Progress): void {
     switch (progress.type) {
       case "note":
-        this.#line(`Note: ${progress.message}`);
+        this.#printLine(`Note: ${progress.message}`);
         break;
       case "preflight":
-        this.#line(`Preflight: proving ${plural(progress.plays, "set-up")} against the stand-in, at no cost.`);
+        this.#printLine(`Preflight: proving ${plural(progress.plays, "set-up")} against the stand-in, at no cost.`);
         break;
       case "start": {
         const earlier = progress.done > 0 ? ` (${progress.done} done earlier)` : "";
-        [this.#began, this.#total] = [performance.now(), progress.runs];
+        [this.#startedAt, this.#total] = [performance.now(), progress.runs];
         this.#timer = this.#live ? setInterval(() => this.#draw(), 1000) : undefined;
-        this.#line(
+        this.#printLine(
           `${this.#label}: ${plural(progress.runs, "run")}${earlier}, ${Math.min(progress.jobs, progress.runs)} at a time.`,
         );
         break;
@@ -62,10 +60,10 @@ export class ProgressView {
         break;
       case "retry":
         this.#active.delete(progress.run);
-        this.#line(`${progress.run}: ${progress.reason}. Trying again in ${duration(progress.seconds)}.`);
+        this.#printLine(`${progress.run}: ${progress.reason}. Trying again in ${formatDuration(progress.seconds)}.`);
         break;
       case "run":
-        this.#finished(progress);
+        this.#showFinishedRun(progress);
         break;
     }
   }
@@ -77,7 +75,7 @@ export class ProgressView {
     [this.#total, this.#done, this.#errors] = [0, 0, 0];
   }
 
-  #finished({ run, record }: Extract<Progress, { type: "run" }>): void {
+  #showFinishedRun({ run, record }: Extract<Progress, { type: "run" }>): void {
     this.#active.delete(run);
     if (record) this.#done++;
     if (record?.error) this.#errors++;
@@ -89,36 +87,36 @@ export class ProgressView {
       ? `error (${record.error.kind}): ${clip(record.error.message, 160)}`
       : [record.trigger, record.pass === null ? null : record.pass ? "passed" : "failed"].filter(Boolean).join(", ") ||
         record.status;
-    this.#line(`[${this.#done}/${this.#total}] ${run}: ${result} (${record.seconds.toFixed(1)} s)`);
+    this.#printLine(`[${this.#done}/${this.#total}] ${run}: ${result} (${record.seconds.toFixed(1)} s)`);
   }
 
-  #line(text: string): void {
+  #printLine(text: string): void {
     this.hasShown = true;
     this.#live?.clear();
-    say(text);
+    printMessage(text);
     this.#draw();
   }
 
   #draw(): void {
     if (!this.#live || this.#total === 0) return;
-    const filled = Math.floor((BAR * this.#done) / this.#total);
-    const elapsed = (performance.now() - this.#began) / 1000;
+    const filled = Math.floor((BAR_WIDTH * this.#done) / this.#total);
+    const elapsed = (performance.now() - this.#startedAt) / 1000;
     const left =
       this.#done > 0
-        ? `about ${duration((elapsed / this.#done) * (this.#total - this.#done))} left`
+        ? `about ${formatDuration((elapsed / this.#done) * (this.#total - this.#done))} left`
         : "time left not known yet";
     const errors = this.#errors > 0 ? `, ${plural(this.#errors, "error")}` : "";
     const running = [...this.#active].slice(0, 8).map((run) => `  ${printable(clip(run, 76))}`);
     this.#live(
       [
-        `${"█".repeat(filled)}${"░".repeat(BAR - filled)} ${this.#done}/${this.#total}${errors}, ${left}`,
+        `${"█".repeat(filled)}${"░".repeat(BAR_WIDTH - filled)} ${this.#done}/${this.#total}${errors}, ${left}`,
         ...running,
       ].join("\n"),
     );
   }
 }
 
-function duration(seconds: number): string {
+function formatDuration(seconds: number): string {
   if (seconds < 90) return `${Math.ceil(seconds)} s`;
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }

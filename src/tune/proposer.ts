@@ -18,6 +18,7 @@ import { clip, plural } from "../model/text.ts";
 import type { HostEntry } from "../model/trial.ts";
 import { provenSandbox } from "../sandbox/detect.ts";
 import { LIST_PRICES } from "../trace/cost.ts";
+import { type Grant, listKeyGrants } from "../trial/grants.ts";
 import { namedEntry } from "../trial/judge.ts";
 import type { Plan } from "../trial/plan.ts";
 import type { Lapse } from "./search.ts";
@@ -29,6 +30,11 @@ const SHOWN = { skill: 20_000, prompt: 2000, faults: 30 };
 export function proposerOf({ trial, written }: Plan, given: string | undefined): HostEntry {
   const hosts = [...trial.hosts, ...written.trial.hosts];
   return namedEntry(given ?? (trial.judge ?? hosts[0])?.name ?? "", { ...trial, hosts }, "--proposer");
+}
+
+/** `--proposer` may name a host entry that `--host` has left out of the plan, so the plan's grants do not cover it. */
+export function listProposerGrants(plan: Plan, given: string | undefined): Grant[] {
+  return given === undefined || plan.rehearsal ? [] : listKeyGrants(proposerOf(plan, given));
 }
 
 async function onSite<T>(plan: Plan, { sandbox }: RunOptions, work: (site: Site) => Promise<T>): Promise<T> {

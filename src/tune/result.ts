@@ -50,6 +50,11 @@ export function changedFile({ subject, folder }: Pick<Session, "subject" | "fold
   return new InputError({ place: subject.file ? shortPath(subject.file) : subject.skill.name, message });
 }
 
+/** Lists the results folders that the tuning in `folder` has made so far. */
+export function listResultsFolders(folder: string): string[] {
+  return ["training", "held-out"].map((side) => join(folder, side)).filter((path) => existsSync(path));
+}
+
 function blockOn({ found, rehearsal }: State): string | null {
   if (rehearsal) return "a rehearsal says nothing about a model";
   if (found?.outcome === "unmeasured" && found.trigger) return "misfires were not measured";
@@ -68,9 +73,9 @@ export function conclude(session: Session, overview: TuneOverview, stops: Stop[]
     if (!holds(original)) throw changedFile(session);
     rewriteWhole(file, winner);
   }
-  const records = ["training", "held-out"].flatMap((side) => {
-    const manifest = readManifest(join(folder, side));
-    return manifest ? resultsOf(join(folder, side), manifest).records : [];
+  const records = listResultsFolders(folder).flatMap((path) => {
+    const manifest = readManifest(path);
+    return manifest ? resultsOf(path, manifest).records : [];
   });
   return {
     ...overview,

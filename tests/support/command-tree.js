@@ -1,7 +1,7 @@
-import { program } from "../../src/cli/program.ts";
+import { createProgram } from "../../src/cli/program.ts";
 
 /** Each command with its path, such as `skill add`. The root's is empty. */
-export const treeOf = (command = program(), path = []) => [
+export const treeOf = (command = createProgram(), path = []) => [
   [path.join(" "), command],
   ...command.commands.flatMap((one) => treeOf(one, [...path, one.name()])),
 ];
@@ -11,7 +11,7 @@ export const treeOf = (command = program(), path = []) => [
  * the command requires, and the value of its last flag.
  */
 export function commandFor(words, { partial = false } = {}) {
-  const root = program();
+  const root = createProgram();
   let reached;
   for (const [path, command] of treeOf(root)) {
     command.configureOutput({ writeErr() {}, writeOut() {} });

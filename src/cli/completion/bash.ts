@@ -1,17 +1,18 @@
+// Renders the completion script for bash. The script keeps to what macOS's bash 3.2 has, and does not need the
+// bash-completion package.
 import { shellWord } from "../../model/text.ts";
-import type { Node, Value } from "./tree.ts";
+import type { CommandSpec, ValueSpec } from "./spec.ts";
 
-const set = ({ kind, words }: Value): string =>
+const renderAssignments = ({ kind, words }: ValueSpec): string =>
   `kind=${kind}${words.length > 0 ? ` words=${shellWord(words.join(" "))}` : ""}`;
 
-/** It keeps to what macOS's bash 3.2 has, and needs no bash-completion package. */
-export function bashScript(nodes: readonly Node[]): string {
-  const commands = nodes.flatMap(({ path, flags, value }) => [
-    `    ${shellWord(path)}) ${set(value)} flags=${shellWord(flags.flatMap(({ names }) => names).join(" "))} ;;`,
+export function renderBashScript(specs: readonly CommandSpec[]): string {
+  const commands = specs.flatMap(({ path, flags, value }) => [
+    `    ${shellWord(path)}) ${renderAssignments(value)} flags=${shellWord(flags.flatMap(({ names }) => names).join(" "))} ;;`,
   ]);
-  const values = nodes.flatMap(({ path, flags }) =>
+  const values = specs.flatMap(({ path, flags }) =>
     flags.flatMap(({ names, value }) =>
-      value ? `    ${names.map((name) => shellWord(`${path} ${name}`)).join("|")}) ${set(value)} ;;` : [],
+      value ? `    ${names.map((name) => shellWord(`${path} ${name}`)).join("|")}) ${renderAssignments(value)} ;;` : [],
     ),
   );
   return `_skilltrial() {
@@ -19,7 +20,7 @@ export function bashScript(nodes: readonly Node[]): string {
   # bash splits --flag=value at the sign.
   if [[ $cur == = ]]; then cur=; elif [[ $prev == = ]]; then prev=\${COMP_WORDS[COMP_CWORD-2]}; fi
   for word in "\${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
-    case $at/$word in ${nodes.flatMap(({ path }) => path || []).join("|")}) at=$at/$word ;; esac
+    case $at/$word in ${specs.flatMap(({ path }) => path || []).join("|")}) at=$at/$word ;; esac
   done
   case $at in
 ${commands.join("\n")}

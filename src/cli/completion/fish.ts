@@ -1,29 +1,30 @@
-import type { Node, Value } from "./tree.ts";
+// Renders the completion script for fish.
+import type { CommandSpec, ValueSpec } from "./spec.ts";
 
-const quoted = (text: string): string => `'${text.replace(/['\\]/g, "\\$&")}'`;
+const quote = (text: string): string => `'${text.replace(/['\\]/g, "\\$&")}'`;
 
-function offerOf({ kind, words }: Value): string {
+function renderValue({ kind, words }: ValueSpec): string {
   const all = words.join(" ");
   const offers = { words: all, list: `(__skilltrial_list ${all})`, folder: "(__fish_complete_directories)" };
-  return kind === "file" ? "-F" : kind === "text" ? "-f" : `-f -a ${quoted(offers[kind])}`;
+  return kind === "file" ? "-F" : kind === "text" ? "-f" : `-f -a ${quote(offers[kind])}`;
 }
 
-export function fishScript(nodes: readonly Node[]): string {
-  const lines = nodes.flatMap(({ path, commands, flags, value }) => {
-    const own = [
-      ...commands.map(({ name, description }) => `-f -a ${name} -d ${quoted(description)}`),
-      ...(commands.length === 0 ? [value.kind === "file" ? "" : offerOf(value)] : []),
+export function renderFishScript(specs: readonly CommandSpec[]): string {
+  const lines = specs.flatMap(({ path, commands, flags, value }) => {
+    const rules = [
+      ...commands.map(({ name, description }) => `-f -a ${name} -d ${quote(description)}`),
+      ...(commands.length === 0 ? [value.kind === "file" ? "" : renderValue(value)] : []),
       ...flags.map(({ names, description, value: takes }) => {
         const spelled = names.map((name) => name.replace(/^--?/, (dashes) => (dashes === "-" ? "-s " : "-l ")));
-        return [...spelled, ...(takes ? ["-r", offerOf(takes)] : []), "-d", quoted(description)].join(" ");
+        return [...spelled, ...(takes ? ["-r", renderValue(takes)] : []), "-d", quote(description)].join(" ");
       }),
     ];
-    return own.filter(Boolean).map((rest) => `complete -c skilltrial -n '__skilltrial_at "${path}"' ${rest}`);
+    return rules.filter(Boolean).map((rest) => `complete -c skilltrial -n '__skilltrial_at "${path}"' ${rest}`);
   });
   return `function __skilltrial_at
     set -l at ''
     for word in (commandline -opc)[2..]
-        contains -- "$at/$word" ${nodes.flatMap(({ path }) => path || []).join(" ")}; and set at "$at/$word"
+        contains -- "$at/$word" ${specs.flatMap(({ path }) => path || []).join(" ")}; and set at "$at/$word"
     end
     test "$at" = "$argv[1]"
 end

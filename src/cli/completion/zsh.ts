@@ -1,30 +1,31 @@
+// Renders the completion script for zsh. The script works both from `fpath` and when it is sourced.
 import { shellWord } from "../../model/text.ts";
-import type { Flag, Node, Value } from "./tree.ts";
+import type { CommandSpec, FlagSpec, ValueSpec } from "./spec.ts";
 
-const functionOf = (path: string): string => `_skilltrial${path.replace(/\W/g, "_")}`;
+const toFunctionName = (path: string): string => `_skilltrial${path.replace(/\W/g, "_")}`;
 
-function actionOf({ kind, words }: Value): string {
+function renderValue({ kind, words }: ValueSpec): string {
   const all = words.join(" ");
   return { words: `(${all})`, list: `_sequence compadd - ${all}`, file: "_files", folder: "_files -/", text: " " }[
     kind
   ];
 }
 
-function specsOf({ names, description, value }: Flag): string[] {
-  const told = `[${description.replace(/[\\[\]:]/g, "\\$&")}]`;
-  // Many flags that take a value may be given again.
+function renderFlag({ names, description, value }: FlagSpec): string[] {
+  const help = `[${description.replace(/[\\[\]:]/g, "\\$&")}]`;
+  // The star lets a flag be completed again, since many flags that take a value are repeatable.
   return names.map((name) =>
-    value ? `*${name}${name.startsWith("--") ? "=" : "+"}${told}:value:${actionOf(value)}` : `${name}${told}`,
+    value ? `*${name}${name.startsWith("--") ? "=" : "+"}${help}:value:${renderValue(value)}` : `${name}${help}`,
   );
 }
 
-function functionFor({ path, commands, flags, value }: Node): string {
-  // An argument with nothing to offer would keep zsh from filling in a flag.
-  const own = value.kind === "text" ? [] : [`*:argument:${actionOf(value)}`];
-  const rest = commands.length > 0 ? ["1: :->command", "*:: :->rest"] : own;
-  const specs = [...flags.flatMap(specsOf), ...rest].map(shellWord).join(" \\\n    ");
-  if (commands.length === 0) return `${functionOf(path)}() {\n  _arguments -S \\\n    ${specs}\n}\n`;
-  return `${functionOf(path)}() {
+function renderFunction({ path, commands, flags, value }: CommandSpec): string {
+  // An argument with no completions is left out, since it would keep zsh from completing a flag.
+  const positional = value.kind === "text" ? [] : [`*:argument:${renderValue(value)}`];
+  const rest = commands.length > 0 ? ["1: :->command", "*:: :->rest"] : positional;
+  const specs = [...flags.flatMap(renderFlag), ...rest].map(shellWord).join(" \\\n    ");
+  if (commands.length === 0) return `${toFunctionName(path)}() {\n  _arguments -S \\\n    ${specs}\n}\n`;
+  return `${toFunctionName(path)}() {
   local curcontext=$curcontext state state_descr line
   local -A opt_args
   local -a choices=(
@@ -32,7 +33,7 @@ function functionFor({ path, commands, flags, value }: Node): string {
   )
   _arguments -C \\
     ${specs} && return
-  local next=${functionOf(path)}_\${line[1]//-/_}
+  local next=${toFunctionName(path)}_\${line[1]//-/_}
   case $state in
     command) _describe command choices ;;
     rest) (( $+functions[$next] )) && $next ;;
@@ -41,10 +42,9 @@ function functionFor({ path, commands, flags, value }: Node): string {
 `;
 }
 
-/** It serves both from `fpath` and when it is sourced. */
-export function zshScript(nodes: readonly Node[]): string {
+export function renderZshScript(commands: readonly CommandSpec[]): string {
   return `#compdef skilltrial
-${nodes.map(functionFor).join("")}
+${commands.map(renderFunction).join("")}
 if [[ $funcstack[1] == _skilltrial ]]; then _skilltrial "$@"; else compdef _skilltrial skilltrial; fi
 `;
 }

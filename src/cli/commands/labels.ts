@@ -1,0 +1,49 @@
+// `skilltrial labels`: writes a sheet of the questions that a person is to answer about stored runs.
+import { existsSync } from "node:fs";
+import type { Command } from "commander";
+import { InputError } from "../../model/errors.ts";
+import { shortPath } from "../../model/paths.ts";
+import { plural, printable, shellWord } from "../../model/text.ts";
+import { ADAPTER_FLAG } from "../adapters.ts";
+import { formatExamples, JSON_FLAG, parseText, RESULTS_ARGUMENT } from "../flags.ts";
+import { formatJson, printMessage, printResult } from "../output.ts";
+
+export function addLabelsCommand(program: Command): void {
+  program
+    .command("labels")
+    .description("write the open review questions as a CSV to fill in: shuffled, and blind to the arm")
+    .argument(...RESULTS_ARGUMENT)
+    .option("--judged", "add the judge's questions, to calibrate it (the default where there is no review)")
+    .option("--out <file>", "write to a new file, not to stdout", parseText)
+    .option(...JSON_FLAG)
+    .option(...ADAPTER_FLAG)
+    .addHelpText("after", formatExamples("labels out --out labels.csv"))
+    .action(async (folder, flags) => {
+      const { labelSheet, openQuestions } = await import("../../batch/label-sheet.ts");
+      const { readResults } = await import("../../results/read.ts");
+      const { out, judged } = flags;
+      if (out && existsSync(out))
+        throw new InputError({ place: out, message: "exists, and may hold someone's labels. Name a new file." });
+      const results = readResults(folder);
+      const questions = openQuestions(results, { judged });
+      if (questions.length === 0) {
+        if (flags.json) printResult(formatJson({ questions }));
+        printMessage(
+          "No question is open. A `review` or `judge` check asks one; --judged adds the judge's to those for review.",
+        );
+        return;
+      }
+      if (flags.json) printResult(formatJson({ questions: questions.map((one) => ({ ...one, verdict: null })) }), out);
+      else {
+        const sheet = labelSheet(questions);
+        // Without a byte order mark, Excel does not read a file as UTF-8.
+        printResult(out ? `\ufeff${sheet}` : process.stdout.isTTY ? printable(sheet) : sheet, out);
+      }
+      const given = `${shellWord(shortPath(results.folder))} --labels ${shellWord(out ?? "FILE")}`;
+      printMessage(
+        `${plural(questions.length, "open question")}${out ? ` in ${out}` : ""}. Write yes or no under "verdict", then:`,
+      );
+      printMessage(`  skilltrial rescore ${given}     to answer the review checks`);
+      printMessage(`  skilltrial calibrate ${given}   to test the judge`);
+    });
+}

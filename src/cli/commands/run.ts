@@ -1,0 +1,83 @@
+// `skilltrial run`: makes the runs that a trial lacks, on this machine or through a queue, and prints the report.
+import type { Command } from "commander";
+import type { BatchResult, Plan, RunOptions } from "../../index.ts";
+import { InputError } from "../../model/errors.ts";
+import { shortPath } from "../../model/paths.ts";
+import { ADAPTER_FLAG } from "../adapters.ts";
+import { confirmSpend, describeSpending, requirePlanConsent } from "../confirm.ts";
+import { formatExamples, JSON_FLAG, parseCount, takeQueueAddress } from "../flags.ts";
+import { catchInterrupt, listenForInterrupt } from "../interrupt.ts";
+import { EXIT, formatJson, getGateExitCode, hasColour, printMessage, printReportPath, printResult } from "../output.ts";
+import { ProgressView } from "../progress.ts";
+import { addRunFlags, formatResumeCommand, planFromFlags } from "../trial-flags.ts";
+
+export function addRunCommand(program: Command): void {
+  addRunFlags(program.command("run"))
+    .description("run a trial, or what is missing of it")
+    .option("--queue [url]", "run the agents on workers, through this Redis (default: $SKILLTRIAL_QUEUE)")
+    .option("--queue-wait <seconds>", "how long to wait for a worker, or for Redis (default: 60)", parseCount)
+    .option("--queue-lock <seconds>", "how long a silent worker keeps its runs (default: 15)", parseCount)
+    .option(...JSON_FLAG)
+    .option(...ADAPTER_FLAG)
+    .addHelpText(
+      "after",
+      formatExamples(
+        'run ./my-skill --should "Draft the release notes" --should-not "Fix this typo"',
+        "run ./my-skill/evals/evals.json",
+        "run trial.yaml --rehearse",
+        "run trial.yaml --out out --host codex --max-tokens 2000000",
+      ),
+    )
+    .action(async (path, flags) => {
+      const { renderTerminal } = await import("../../report/terminal.ts");
+      const runBatch = await chooseRunFunction(flags.queue, flags.queueWait, flags.queueLock);
+      const plan = await planFromFlags(path, flags);
+      const interruption = listenForInterrupt();
+      const { signal } = interruption;
+      const view = await ProgressView.open(plan.rehearsal);
+      const { jobs, maxCost, maxTokens, sandbox } = flags;
+      const options: RunOptions = {
+        ...{ jobs, maxCost, maxTokens, sandbox, signal },
+        onProgress: (progress) => view.show(progress),
+        confirm: (spending) => confirmSpend(describeSpending(spending, plan.trial.hosts), flags, interruption),
+      };
+      const running = requirePlanConsent(plan, flags, interruption)
+        .then(() => runBatch(plan, options))
+        .finally(() => view.close());
+      const result = await catchInterrupt(running, signal, flags);
+      if (!result) return;
+
+      const { summary, folder, report, stops, complete } = result;
+      const hasRuns = summary.totals.missing !== summary.totals.planned;
+      if (flags.json) printResult(formatJson({ ...summary, folder, report, stops }));
+      else if (hasRuns) printResult(`${view.hasShown ? "\n" : ""}${renderTerminal(summary, { colour: hasColour() })}`);
+      for (const { message } of stops) printMessage(`\n${message}`);
+      if (hasRuns) {
+        printMessage(`\nResults: ${shortPath(folder)}`);
+        printReportPath(result);
+      }
+      if (!complete && stops[0]?.kind !== "declined")
+        printMessage(`To run what is left: ${formatResumeCommand(folder, flags)}`);
+      const exitCode = complete ? getGateExitCode(summary.gated) : EXIT.incomplete;
+      process.exitCode = signal.aborted ? EXIT.interrupted : exitCode;
+    });
+}
+
+/** Returns `runTrial`, or with `--queue` its counterpart that uses workers. */
+async function chooseRunFunction(
+  queueFlag?: string | true,
+  wait?: number,
+  lock?: number,
+): Promise<(plan: Plan, options: RunOptions) => Promise<BatchResult>> {
+  if (queueFlag !== undefined) {
+    const queue = takeQueueAddress(queueFlag);
+    const { runQueued } = await import("../../queue/coordinator.ts");
+    return (plan, options) => runQueued(plan, { ...options, queue, wait, lock });
+  }
+  if (wait || lock) {
+    const place = wait ? "--queue-wait" : "--queue-lock";
+    throw new InputError({ place, message: "applies only to a queue. Add --queue, or leave it out." });
+  }
+  const { runTrial } = await import("../../batch/run.ts");
+  return runTrial;
+}

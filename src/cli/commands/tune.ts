@@ -1,0 +1,89 @@
+// `skilltrial tune`: searches for a description that loads the skill more often, and tests it on held-out cases.
+import { existsSync } from "node:fs";
+import type { Command } from "commander";
+import type { Tuned, TuneOptions } from "../../index.ts";
+import { shortPath } from "../../model/paths.ts";
+import { plural } from "../../model/text.ts";
+import { ADAPTER_FLAG } from "../adapters.ts";
+import { confirmSpend, requireConsent, requirePlanConsent } from "../confirm.ts";
+import { collect, formatExamples, JSON_FLAG, parseCount, parseShare, parseText } from "../flags.ts";
+import { catchInterrupt, listenForInterrupt } from "../interrupt.ts";
+import { EXIT, formatJson, hasColour, printMessage, printResult } from "../output.ts";
+import { ProgressView } from "../progress.ts";
+import { addRunFlags, formatResumeCommand, planFromFlags } from "../trial-flags.ts";
+
+export function addTuneCommand(program: Command): void {
+  addRunFlags(program.command("tune"))
+    .description("look for a description that loads the skill more often, and test it")
+    .option("--candidates <n>", "how many wordings a model proposes (default: 3, or none with --candidate)", parseCount)
+    .option("--candidate <text>", "a wording of your own (repeatable)", collect)
+    .option("--held-out <share>", "the share of cases kept back for the test (default: 0.5)", parseShare)
+    .option("--proposer <host[:model]>", "who proposes (default: the trial's judge, else its first host)", parseText)
+    .option("--only <skill>", "which skill, where the trial tests several", parseText)
+    .option("--apply", "write the winner to SKILL.md, if it is better and misfires did not rise")
+    .option(...JSON_FLAG)
+    .option(...ADAPTER_FLAG)
+    .addHelpText(
+      "after",
+      formatExamples(
+        "tune --out tuning",
+        "tune --out tuning --apply",
+        'tune --candidate "Use before writing release notes."',
+      ),
+    )
+    .action(async (path, flags) => {
+      const { tune } = await import("../../tune/index.ts");
+      const { listProposerGrants } = await import("../../tune/proposer.ts");
+      const { listResultsFolders } = await import("../../tune/result.ts");
+      const { overviewLines, renderTuned } = await import("../../tune/terminal.ts");
+      const plan = await planFromFlags(path, flags);
+      const interruption = listenForInterrupt();
+      const { signal } = interruption;
+      const view = await ProgressView.open(plan.rehearsal);
+      const { jobs, maxCost, maxTokens, sandbox, only: skill, candidates, candidate: own, heldOut, proposer } = flags;
+      const options: TuneOptions = {
+        ...{ jobs, maxCost, maxTokens, sandbox, skill, candidates, own, heldOut, proposer, apply: flags.apply, signal },
+        onProgress(progress) {
+          if (progress.type === "overview") for (const line of overviewLines(progress.overview)) printMessage(line);
+          else if (progress.type === "stage") {
+            view.close();
+            printMessage(`\n${progress.message}`);
+          } else view.show(progress);
+        },
+        confirm: ({ most_runs, hosts }) =>
+          confirmSpend(`Up to ${plural(most_runs.total, "run")} on ${hosts.join(", ")}`, flags, interruption),
+      };
+      const search = async (): Promise<Tuned> => {
+        await requirePlanConsent(plan, flags, interruption);
+        if (plan.file !== null)
+          await requireConsent(listProposerGrants(plan, proposer), plan.file, flags, interruption);
+        return tune(plan, options);
+      };
+      const searching = search().finally(() => view.close());
+      const tuned = await catchInterrupt(searching, signal, flags);
+      if (!tuned) return;
+      if (view.hasShown) printMessage("");
+      printResult(flags.json ? formatJson(tuned) : renderTuned(tuned, { colour: hasColour() }));
+      if (tuned.result) printMessage(`\nResults: ${listResultsFolders(tuned.folder).map(shortPath).join(", ")}`);
+      for (const line of describeNextStep(tuned, formatResumeCommand(tuned.folder, flags), flags.apply))
+        printMessage(line);
+      process.exitCode = signal.aborted ? EXIT.interrupted : getTuneExitCode(tuned);
+    });
+}
+
+function describeNextStep(tuned: Tuned, resumeCommand: string, apply = false): string[] {
+  const { folder, file, result, stops, applied, blocked } = tuned;
+  if (!result) {
+    const canResume = stops[0]?.kind !== "declined" && existsSync(folder);
+    return [...stops.map(({ message }) => message), ...(canResume ? [`To go on: ${resumeCommand}`] : [])];
+  }
+  if (applied && file) return [`${shortPath(file)} has the new description.`];
+  if (blocked) return apply ? [`Nothing was written: ${blocked}.`] : [];
+  return file ? [`To write it, at no cost: ${resumeCommand} --apply`] : [];
+}
+
+function getTuneExitCode({ result, rehearsal }: Tuned): number {
+  if (!result || result.outcome === "unmeasured") return EXIT.incomplete;
+  if (result.outcome === "no-candidate" || result.misfires_rose) return EXIT.failed;
+  return (result.outcome === "not-better" || result.undecided) && !rehearsal ? EXIT.inconclusive : EXIT.ok;
+}

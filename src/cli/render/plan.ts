@@ -1,0 +1,106 @@
+// Renders the output of `plan` for the terminal.
+
+import { estimateText } from "../../batch/forecast/estimate.ts";
+import type { Forecast, Outline, Standing } from "../../index.ts";
+import { groupBy, sum } from "../../model/lists.ts";
+import { clip, plural, some, withCommas } from "../../model/text.ts";
+import { amendmentText } from "../../report/registration.ts";
+import { type Paint, table } from "../../report/table.ts";
+import { paragraphs } from "../../report/terminal.ts";
+import { uncarriedLines } from "../../report/uncarried.ts";
+import { formatGrants } from "../confirm.ts";
+import { renderPower } from "./power.ts";
+
+const MAX_CASES = 50;
+
+/** The document that `plan --json` prints. */
+type PlanOverview = Outline & Forecast & { registration: Standing | null };
+
+export function renderPlan(overview: PlanOverview, paint: Paint): string {
+  return paragraphs([
+    [
+      renderHeadline(overview, paint),
+      ...[...describeCost(overview), ...describeImport(overview)].map((line) => paint(line)),
+    ],
+    renderArmTable(overview, paint),
+    renderCaseTable(overview, paint),
+    overview.grants.length > 0
+      ? [
+          "It asks for more than a fresh home, its own files and the model. `run` asks you first:",
+          ...formatGrants(overview.grants),
+        ].map((line) => paint(line, "yellow"))
+      : [],
+    overview.warnings.map((warning) => paint(`Warning: ${warning}`, "yellow")),
+    uncarriedLines(overview.uncarried).map((line) => paint(line, "yellow")),
+    renderPower(overview, paint),
+    renderRegistration(overview.registration, paint),
+  ]);
+}
+
+function renderHeadline({ runs, rehearsal, hosts, arms, cases, cells }: Outline, paint: Paint): string {
+  const repeats = [...new Set(cells.map((cell) => cell.repeats))].sort((a, b) => a - b);
+  const times = repeats.length > 1 ? `${repeats[0]} to ${repeats.at(-1)} repeats` : plural(repeats[0] ?? 0, "repeat");
+  const isFull = cells.length === cases.length * arms.length * hosts.length;
+  const grid = [plural(cases.length, "case"), plural(arms.length, "arm"), plural(hosts.length, "host"), times];
+  const total = paint(plural(runs, rehearsal ? "rehearsal run" : "run"), "bold");
+  return `${total}: ${grid.join(" × ")}${isFull ? "" : ", less the cells that do not apply"}`;
+}
+
+function describeCost({ runs, left, rehearsal, estimate }: PlanOverview): string[] {
+  if (left === 0) return ["All are made: nothing is left to run."];
+  return [
+    ...(left === null ? [] : [`${plural(runs - left, "run")} made, ${withCommas(left)} left to run.`]),
+    rehearsal ? "A rehearsal costs nothing." : estimateText(estimate),
+  ];
+}
+
+function describeImport({ format, judge, rehearsal }: Outline): string[] {
+  if (format === null) return [];
+  const model = judge?.model ?? "its default model, which `run` pins and names";
+  const judged =
+    judge && !rehearsal ? ` The judge is ${judge.host}, with ${model}. --judge HOST:MODEL chooses another.` : "";
+  return [`Read as ${format}.${judged}`];
+}
+
+function renderRegistration(standing: Standing | null, paint: Paint): string[] {
+  if (!standing) return [];
+  const { lock, date, amendments, changes, departures } = standing;
+  const changed = `Changed since: ${some(changes, 10)}. \`run\` refuses until \`plan --amend "the reason"\` has logged that.`;
+  return [
+    paint(`Registered on ${date.slice(0, 10)} in ${lock}.`),
+    ...amendments.map((one) => paint(amendmentText(one))),
+    ...(changes.length > 0 ? [paint(changed, "yellow")] : []),
+    ...(departures.length > 0 ? [paint(`These flags depart from it: ${departures.join("; ")}.`, "yellow")] : []),
+  ];
+}
+
+const countRuns = (cells: Outline["cells"]): string => String(sum(cells.map(({ repeats }) => repeats)));
+
+function renderArmTable({ hosts, arms, cells }: Outline, paint: Paint): string[] {
+  const headings = ["arm", "skills", ...hosts.map(({ name, model }) => (model ? `${name} (${model})` : name))];
+  const rows = arms.map(({ name, skills }) => [
+    paint(name),
+    paint(skills.join(", ") || "-"),
+    ...hosts.map((host) => countRuns(cells.filter((cell) => cell.arm === name && cell.host === host.name))),
+  ]);
+  return table(
+    [headings.map((text) => paint(text, "bold")), ...rows],
+    hosts.map((_, index) => index + 2),
+  );
+}
+
+function renderCaseTable({ cases, cells }: Outline, paint: Paint): string[] {
+  const byCase = groupBy(cells, (cell) => cell.case);
+  const rows = cases
+    .slice(0, MAX_CASES)
+    .map(({ id, prompt, should_trigger }) => [
+      paint(clip(id, 40)),
+      should_trigger === null ? "-" : should_trigger ? "load" : "no load",
+      countRuns(byCase.get(JSON.stringify(id)) ?? []),
+      paint(clip(prompt, 60)),
+    ]);
+  return [
+    ...table([["case", "expects", "runs", "prompt"].map((text) => paint(text, "bold")), ...rows], [2]),
+    ...(cases.length > MAX_CASES ? [`and ${cases.length - MAX_CASES} more: see --json`] : []),
+  ];
+}

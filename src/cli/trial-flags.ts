@@ -1,0 +1,85 @@
+// The flags that `plan`, `run` and `tune` share, and the plan that they describe.
+import { type Command, Option } from "commander";
+import type { Plan, PlanOptions } from "../index.ts";
+import { InputError } from "../model/errors.ts";
+import { shortPath } from "../model/paths.ts";
+import { shellWord } from "../model/text.ts";
+import { addressOf } from "../queue/address.ts";
+import {
+  collect,
+  DEFAULT_JOBS,
+  parseCount,
+  parseDollars,
+  parseList,
+  parseModel,
+  parseText,
+  YES_FLAG,
+} from "./flags.ts";
+
+/** Adds the flags that say which trial, and which part of it. The inferred return type carries them to the handler. */
+export function addTrialFlags(command: Command) {
+  return command
+    .argument(
+      "[trial]",
+      "a trial file, another tool's eval file, or a skill (default: trial.yaml, else the evals here)",
+    )
+    .option("--should <prompt>", "a prompt that ought to load the skill (repeatable)", collect)
+    .option("--should-not <prompt>", "a prompt that ought not to (repeatable)", collect)
+    .option(
+      "--skill <path>",
+      "the skill that another tool's eval file is about (default: the one around it)",
+      parseText,
+    )
+    .option("--workspace <dir>", "with no trial file: what each run starts from (default: empty)", parseText)
+    .option("--judge <host[:model]>", "who answers the judge's questions", parseText)
+    .option("--host <names>", "only these hosts (comma list)", parseList)
+    .option("--arm <names>", "only these arms", parseList)
+    .option("--case <ids>", "only these cases", parseList)
+    .option("--tag <tags>", "only cases with one of these tags", parseList)
+    .option("--model <name>", "the model for every host, or host=model,host=model", parseModel)
+    .option("--against <ref>", "compare the skill with itself at this branch, tag or commit: the arm base", parseText)
+    .option("--repeats <n>", "runs of each case, arm and host", parseCount)
+    .option("--sample <n>", "only so many cases: a seeded, stratified draw", parseCount)
+    .addOption(new Option("--home <which>", "own: use your real login and set-up").choices(["fresh", "own"]))
+    .option("--rehearse", "play against a scripted stand-in: free, with no key and no network");
+}
+
+/** Adds the trial's flags, and those that say how to run it. */
+export function addRunFlags(command: Command) {
+  return addTrialFlags(command)
+    .option("--out <dir>", "the results folder; the same one again resumes (default: .skilltrial/<time>)", parseText)
+    .option("--jobs <n>", `runs at once ${DEFAULT_JOBS}`, parseCount)
+    .option("--no-early-stop", "let each run go on after its verdict is settled")
+    .option("--max-cost <usd>", "stop the batch at this cost", parseDollars)
+    .option("--max-tokens <n>", "stop the batch at this many tokens", parseCount)
+    .option("--no-sandbox", "run agents unconfined; every report says so")
+    .option(...YES_FLAG);
+}
+
+type TrialFlags = ReturnType<ReturnType<typeof addTrialFlags>["opts"]> & Pick<PlanOptions, "out" | "earlyStop">;
+
+/** With `--should` or `--should-not`, `path` is a skill and those prompts are the trial's cases. */
+export async function planFromFlags(path: string | undefined, flags: TrialFlags): Promise<Plan> {
+  const { planTrial } = await import("../trial/plan.ts");
+  const { should = [], shouldNot = [], host: hosts, arm: arms, case: cases, tag: tags, ...rest } = flags;
+  const options = { ...rest, hosts, arms, cases, tags };
+  if (should.length + shouldNot.length === 0) return planTrial(path ?? flags.skill, options);
+  if (path && /\.(ya?ml|jsonl?|[ct]sv)$/.test(path)) {
+    throw new InputError({
+      place: "--should",
+      message: `takes a skill's folder, and ${path} is a trial file. Add the prompt to its "cases".`,
+    });
+  }
+  const prompts = [
+    ...should.map((prompt) => ({ prompt, should_trigger: true })),
+    ...shouldNot.map((prompt) => ({ prompt, should_trigger: false })),
+  ];
+  return planTrial({ skill: path ?? ".", cases: prompts }, options);
+}
+
+/** Returns this command line as one that resumes in `folder`, with the queue's password hidden. */
+export function formatResumeCommand(folder: string, { out, queue }: { out?: string; queue?: string | true }): string {
+  const args = [...process.argv.slice(2), ...(out ? [] : ["--out", shortPath(folder)])];
+  const shown = typeof queue === "string" ? args.map((arg) => arg.replace(queue, () => addressOf(queue).shown)) : args;
+  return ["skilltrial", ...shown].map(shellWord).join(" ");
+}
