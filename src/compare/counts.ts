@@ -65,10 +65,13 @@ function countIn({ place, cells }: TableRow<keyof typeof HEADINGS>, problems: Pr
   const measure = nameIn(cells.measure) || "pass";
   if (AMOUNTS.includes(measure))
     problems.push({ place, message: `"${measure}" is no count of passes. Compare results folders for it.` });
+  const rehearsal = booleanIn(cells.rehearsal || "false");
+  if (rehearsal === null)
+    problems.push({ place, message: `rehearsal is "${clip(cells.rehearsal, 40)}". Write true or false.` });
   return {
     ...{ place, case: nameIn(cells.case), arm: nameIn(cells.arm), host: nameIn(cells.host), measure, passes, runs },
     planned: Math.max(runs, wholeNumberIn(cells.planned) || 0),
-    rehearsal: booleanIn(cells.rehearsal) === true,
+    rehearsal: rehearsal === true,
   };
 }
 

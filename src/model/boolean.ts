@@ -1,11 +1,8 @@
-const TRUE = /^(true|t|yes|y|1([.,]0+)?|pass(ed)?|wahr|vrai|verdadero|ja|oui|s[ií]|[✓✔✅])$/u;
-const FALSE = /^(false|f|no|n|0([.,]0+)?|fail(ed)?|falsch|faux|falso|nein|non|[✗✘❌])$/u;
+// Reads a yes or a no as people write it in a table, an eval file or a judge's reply.
+const TRUE = /^(true|t|yes|y|1([.,]0+)?|pass(ed)?)[.!]?$/i;
+const FALSE = /^(false|f|no|n|0([.,]0+)?|fail(ed)?)[.!]?$/i;
 
-/** Null if it is neither. A spreadsheet writes TRUE and FALSE in its own language. */
-export function booleanIn(cell: string): boolean | null {
-  const word = cell
-    .trim()
-    .toLowerCase()
-    .replace(/([.!]|\ufe0f)$/u, "");
-  return TRUE.test(word) ? true : FALSE.test(word) ? false : null;
+/** Returns null if the text is neither. */
+export function booleanIn(text: string): boolean | null {
+  return TRUE.test(text.trim()) ? true : FALSE.test(text.trim()) ? false : null;
 }

@@ -1,11 +1,12 @@
-// Tables as people and spreadsheets save them.
+// Reads a CSV or TSV file as a spreadsheet saves it. The delimiter and the header are found by the headings that the
+// caller expects, since a title may stand above the header.
 import { readFileSync, statSync } from "node:fs";
 import { type Columns, cellsAt, plainHeading, positionsOf } from "./columns.ts";
 import { type Line, linesOf } from "./csv.ts";
 import { decodeUserFile } from "./encoding.ts";
 import { InputError, type Problem } from "./errors.ts";
 import { LIMITS, megabytes } from "./limits.ts";
-import { clip, some, unfenced } from "./text.ts";
+import { clip, some } from "./text.ts";
 
 export interface TableRow<Key extends string> {
   /** `labels.csv:12`, where the row begins. */
@@ -26,7 +27,7 @@ export const isTable = (path: string): boolean => /\.(csv|tsv)$/i.test(path);
 /** Whether the file has the required columns. Only its start is parsed. */
 export function hasHeader<Key extends string>(path: string, columns: Columns<Key>): boolean {
   try {
-    findHeader(tableText(path, path), path, columns);
+    findHeader(readTableText(path, path), path, columns);
     return true;
   } catch (error) {
     if (error instanceof InputError) return false;
@@ -36,16 +37,16 @@ export function hasHeader<Key extends string>(path: string, columns: Columns<Key
 
 /** The rows under the header, less the empty ones. `name` is what messages call the file. */
 export function readTable<Key extends string>(path: string, name: string, columns: Columns<Key>): TableRow<Key>[] {
-  return parseTable(tableText(path, name), name, columns);
+  return parseTable(readTableText(path, name), name, columns);
 }
 
-function tableText(path: string, name: string): string {
+function readTableText(path: string, name: string): string {
   const refuse = (message: string): InputError => new InputError({ place: name, message });
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile()) throw refuse(`${stats ? "is not a file" : "does not exist"}. Check the path.`);
   if (stats.size > LIMITS.tableBytes)
     throw refuse(`is larger than ${megabytes(LIMITS.tableBytes)}, which is the limit. Split it.`);
-  return unfenced(decodeUserFile(readFileSync(path), name));
+  return decodeUserFile(readFileSync(path), name);
 }
 
 export function parseTable<Key extends string>(source: string, name: string, columns: Columns<Key>): TableRow<Key>[] {
@@ -53,8 +54,8 @@ export function parseTable<Key extends string>(source: string, name: string, col
   const positions = positionsOf(header.cells, columns);
   const plain = header.cells.map(plainHeading);
   const twice = Object.values<number>(positions).find((at) => at >= 0 && plain.lastIndexOf(plain[at] ?? "") !== at);
-  if (twice !== undefined) throw twiceIn(name, header, header.cells[twice]);
-  const rows = rowsUnder(header, source, name, delimiter);
+  if (twice !== undefined) throw duplicateColumnError(name, header, header.cells[twice]);
+  const rows = readRows(header, source, name, delimiter);
   const unasked = [...header.cells.entries()].filter(
     ([at, heading]) => heading && !Object.values(positions).includes(at),
   );
@@ -74,48 +75,51 @@ export function readOpenTable(
   name: string,
   likely: readonly string[],
 ): Omit<TableRow<string>, "others">[] {
-  const source = tableText(path, name);
+  const source = readTableText(path, name);
   const spelled = (cell: string): string | undefined =>
     likely.find((one) => one === cell) ??
     likely.find((one) => plainHeading(one) === plainHeading(cell) && one.startsWith("_") === cell.startsWith("_"));
   const known = ({ cells }: Line): number => cells.filter(spelled).length;
-  const [best] = headersIn(source).sort(
+  const [best] = listPossibleHeaders(source).sort(
     (a, b) => known(b.header) - known(a.header) || a.header.number - b.header.number,
   );
   if (!best) throw new InputError({ place: name, message: "is empty. It needs a header, and a row for each test." });
   const headings = best.header.cells.map((cell) => spelled(cell) ?? cell);
-  return rowsUnder(best.header, source, name, best.delimiter).map(({ number, cells }) => {
+  return readRows(best.header, source, name, best.delimiter).map(({ number, cells }) => {
     const entries = headings.map((heading, at) => [heading, cells[at] ?? ""] as const).filter(([heading]) => heading);
     const twice = entries.find(([heading], at) => entries.findIndex(([other]) => other === heading) !== at);
-    if (twice) throw twiceIn(name, best.header, twice[0]);
+    if (twice) throw duplicateColumnError(name, best.header, twice[0]);
     return { place: `${name}:${number}`, cells: Object.fromEntries(entries) };
   });
 }
 
-function twiceIn(name: string, header: Line, heading = ""): InputError {
+function duplicateColumnError(name: string, header: Line, heading = ""): InputError {
   const message = `two columns are called "${heading}". Rename or remove one.`;
   return new InputError({ place: `${name}:${header.number}`, message });
 }
 
-function rowsUnder(header: Line, source: string, name: string, delimiter: string): Line[] {
+function readRows(header: Line, source: string, name: string, delimiter: string): Line[] {
   const { lines, broken } = linesOf(source, delimiter);
-  // Files that were joined end to end repeat their header.
-  const rows = lines.filter(({ number, cells }) => number > header.number && cells.join() !== header.cells.join());
+  const rows = lines.filter(({ number }) => number > header.number);
   const problems = rows.flatMap(({ number, cells }): Problem[] => {
-    // A fence around the whole file is gone by now. With other text outside it, where the table ends is a guess.
-    if (FENCE.test(cells.join("")))
-      return [{ place: `${name}:${number}`, message: "is a Markdown code fence. Keep only the table in this file." }];
-    if (!cells.slice(header.cells.length).some(Boolean)) return [];
-    const advice = `Put double quotes around a value that holds ${JSON.stringify(delimiter)}.`;
-    return [{ place: `${name}:${number}`, message: `has more cells than the header has columns. ${advice}` }];
+    const message = findRowMistake(cells, header.cells, delimiter);
+    return message ? [{ place: `${name}:${number}`, message }] : [];
   });
   if (broken) problems.push({ place: `${name}:${broken.number}`, message: broken.message });
   if (problems.length > 0) throw new InputError(...problems.slice(0, 20));
   return rows;
 }
 
-/** Each line that may be the header, under each delimiter. */
-function headersIn(source: string): { delimiter: string; header: Line }[] {
+/** Says why a line is not a row of data, or returns null. In a table of prompts, any line would pass for one. */
+function findRowMistake(cells: readonly string[], headings: readonly string[], delimiter: string): string | null {
+  if (FENCE.test(cells.join(""))) return "is a Markdown code fence. Keep only the table in this file.";
+  if (cells.join() === headings.join()) return "repeats the header. Remove this line.";
+  if (!cells.slice(headings.length).some(Boolean)) return null;
+  return `has more cells than the header has columns. Put double quotes around a value that holds ${JSON.stringify(delimiter)}.`;
+}
+
+/** Lists each line that may be the header, under each delimiter, or under the one that Excel's `sep=` line declares. */
+function listPossibleHeaders(source: string): { delimiter: string; header: Line }[] {
   const declared = /^"?sep=(.)"?\n/i.exec(source)?.[1];
   return (declared ? [declared] : DELIMITERS).flatMap((delimiter) =>
     linesOf(source, delimiter, HEADER_WITHIN).lines.map((header) => ({ delimiter, header })),
@@ -128,7 +132,7 @@ function findHeader<Key extends string>(
   name: string,
   columns: Columns<Key>,
 ): { delimiter: string; header: Line } {
-  const candidates = headersIn(source).map(({ delimiter, header }) => {
+  const candidates = listPossibleHeaders(source).map(({ delimiter, header }) => {
     const positions = positionsOf(header.cells, columns);
     return { delimiter, header, missing: columns.required.filter((key) => positions[key] < 0) };
   });

@@ -73,6 +73,7 @@ describe("a CSV", () => {
   test.each([
     [HEADER, {}, /has no row/],
     ["task,arm,passes\na,b,1\n", {}, /needs a column "runs"/],
+    ["task,arm,passes,runs,rehearsal\na,b,1,1,WAHR\n", {}, /:2: rehearsal is "WAHR"/],
     [HEADER + rows("none", [1]), {}, /only the arm "none"/],
     [COUNTS, { tests: ["skill"] }, /needs two arms/],
     [COUNTS, { tests: ["skill:skill"] }, /with itself/],

@@ -132,10 +132,9 @@ test.each([
   ["set.yml", { skill: "greet", queries: QUERIES }],
   ["set.yaml", QUERIES.map(({ query, should_trigger }) => ({ prompt: query, should_trigger }))],
   ["set.csv", CSV],
-  ["set.csv", `\`\`\`csv\n${CSV}\`\`\``],
   [
     "set.csv",
-    Buffer.from("My prompts;\r\n;\r\nPrompt;Should Trigger\r\nGreet Zoë, warmly.;WAHR\r\n;\r\nFix the typo.;0\r\n"),
+    Buffer.from("My prompts;\r\n;\r\nPrompt;Should Trigger\r\nGreet Zoë, warmly.;TRUE\r\n;\r\nFix the typo.;0\r\n"),
   ],
   ["set.tsv", "should-trigger\tquery\nyes\tGreet Zoë, warmly.\nFALSE\tFix the typo.\n"],
 ])("%s, spelled in way %#, gives the same prompts", (name, content) => {
@@ -145,6 +144,8 @@ test.each([
 test.each([
   ["a.csv", `${CSV}3,maybe,Hello\n`, /a\.csv:4: should_trigger must be true or false, not "maybe"/],
   ["a.csv", `${CSV}3,true,Fix the typo.\n`, /a\.csv:4: .*a\.csv:3 has the same prompt, and expects the opposite/],
+  ["a.csv", `${CSV}3,WAHR,Hello\n`, /a\.csv:4: should_trigger must be true or false, not "WAHR"/],
+  ["a.csv", `\`\`\`csv\n${CSV}\`\`\``, /a\.csv:5: is a Markdown code fence/],
   ["prompts.csv", "id,prompt\n1,Hello\n", /needs a column "should_trigger"/],
   ["a.json", [{ query: "Hello" }], /a\.json:2: this query needs "should_trigger"/],
   ["evals.json", [], /has no prompts/],

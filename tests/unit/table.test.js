@@ -19,9 +19,6 @@ test.each([
   ["a title and empty rows", 'My "best", of May;\n\n;;\nrun;note\n;\na;é\n;\n', 6],
   ["other spellings, order and columns", " Note (any) ,who,RUN_ID,\n é ,me, a ,\n", 2],
   ["spaces around quotes", 'run, note\n"a", "é"\n', 2],
-  ["a code fence", "```csv\nrun,note\na,é\n```\n", 3],
-  ["a longer fence, of tildes", "~~~~ csv\r\nrun,note\r\na,é\r\n~~~~", 3],
-  ["a repeated header", "run,note\nrun,note\na,é\n", 3],
 ])("a table with %s", (_, bytes, line) => {
   expect(read(bytes)).toMatchObject([{ place: `t.csv:${line}`, cells: { run: "a", note: "é", more: "" } }]);
 });
@@ -30,6 +27,9 @@ test.each([
   ["", /t.csv: is empty/],
   [Buffer.from("run;note\na;é", "latin1"), /t.csv:2: is not valid UTF-8.*"CSV UTF-8"/],
   ["Here:\n```csv\nrun,note\na,b\n```\nEnjoy", /t.csv:5: is a Markdown code fence/],
+  ["```csv\nrun,note\na,é\n```\n", /t.csv:4: is a Markdown code fence/],
+  ["~~~~ csv\r\nrun,note\r\na,é\r\n~~~~", /t.csv:4: is a Markdown code fence/],
+  ["run,note\nrun,note\na,é\n", /t.csv:2: repeats the header/],
   ["Title\nrun;notice\na;b", /t.csv:2: the header is "run;notice". It needs a column "note"/],
   ["run,note\na,b\nc,d,e", /t.csv:3: has more cells/],
   ['run,note\na,"b\nb"\nc,"d\ne,f', /t.csv:4: a quote is never closed/],
@@ -57,7 +57,7 @@ test("what a CSV writer wrote is read back, each row at its first line", () => {
 });
 
 test("booleans", () => {
-  expect(["TRUE", "yes", "1", "Pass", "WAHR", "✔️"].map(booleanIn)).toEqual(Array(6).fill(true));
+  expect(["TRUE", "yes", "1", "Pass"].map(booleanIn)).toEqual(Array(4).fill(true));
   expect(["FALSE", "No.", "0", "fail"].map(booleanIn)).toEqual(Array(4).fill(false));
-  expect(["", "maybe", "2", "yes or no", "n/a"].map(booleanIn)).toEqual(Array(5).fill(null));
+  expect(["", "maybe", "2", "yes or no", "n/a", "WAHR", "✔️"].map(booleanIn)).toEqual(Array(7).fill(null));
 });
