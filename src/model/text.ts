@@ -34,12 +34,8 @@ export function unfenced(source: string): string {
   return opening.replace(/[^\n]/g, "") + whole.slice(opening.length, -marks.length);
 }
 
-/** `12,345`. Whole numbers do without `Intl`, whose first use takes half as long as Node takes to start. */
-export function withCommas(amount: number): string {
-  return Number.isSafeInteger(amount)
-    ? String(amount).replace(/\B(?=(\d{3})+$)/g, ",")
-    : amount.toLocaleString("en-US");
-}
+/** Groups the digits as in `12,345`, whatever the user's locale. */
+export const withCommas = (amount: number): string => amount.toLocaleString("en-US");
 
 /** The source of a regular expression that matches just this text. */
 export function literally(source: string): string {

@@ -13,15 +13,10 @@ export function intervalText({ interval }: Rate): string {
   return interval ? `${Math.floor(interval[0] * 100 + 1e-9)}–${Math.ceil(interval[1] * 100 - 1e-9)}%` : "";
 }
 
-/** `12.3K`: three digits, as `Intl` would give them. Its first use takes as long as Node takes to start. */
-export function compact(amount: number): string {
-  const [mantissa = "", exponent] = amount.toExponential().split("e");
-  // Rounded as it is written, and not as it is stored: 1.005 is a little less in binary.
-  const hundredths = Math.round(Number(`${mantissa.slice(0, 5)}e2`));
-  const power = Number(exponent);
-  const thousands = Math.min(4, Math.max(0, Math.floor((hundredths === 1000 ? power + 1 : power) / 3)));
-  return `${Number(`${hundredths}e${power - 2 - 3 * thousands}`)}${["", "K", "M", "B", "T"][thousands]}`;
-}
+const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+
+/** Shortens an amount to three digits, as in `12.3K`. */
+export const compact = (amount: number): string => COMPACT.format(amount);
 
 /** Never rounds to nothing what is something. */
 export function dollars(usd: number): string {

@@ -19,15 +19,7 @@ export function linePainter(colour: boolean): Paint {
 }
 
 const stringWidth = onDemand<typeof import("string-width")>("string-width");
-// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the styles that `painter` writes
-const STYLE = /\x1b\[\d+m/g;
-/** ASCII and our own signs, which take a column each. */
-const NARROW = /^[ -~±·×–…→−≈≤≥✓✗]*$/;
-
-function widthOf(painted: string): number {
-  const text = painted.replace(STYLE, "");
-  return NARROW.test(text) ? text.length : stringWidth().default(painted);
-}
+const widthOf = (painted: string): number => stringWidth().default(painted);
 
 /** Lines of columns, two spaces apart. Cells are already painted. A column that is empty below its heading is left out. */
 export function table(rows: readonly (readonly string[])[], rightAligned: readonly number[] = []): string[] {

@@ -4,11 +4,10 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { fixSkills } from "../../src/check/fix.ts";
+import { entriesIn } from "../../src/check/static/frontmatter.ts";
 import { explain } from "../../src/check/static/index.ts";
 import { repair } from "../../src/check/static/repair.ts";
-import { simpleValue } from "../../src/check/static/values.ts";
 import { allHosts } from "../../src/hosts/registry.ts";
-import { yamlMap } from "../../src/skill/skill-file.ts";
 import { examined, rulesOf, skillFile } from "../support/examined.js";
 import { folder } from "../support/folders.js";
 
@@ -35,23 +34,6 @@ const anyFile = fc.oneof(
     .tuple(joined(FILE, 2), joined(FILE, 20))
     .map(([above, text]) => Buffer.from(`${above}---\ndescription: ${text}\n---\nBody`)),
 );
-
-test("the fast reader of values agrees with the YAML library wherever it answers", () => {
-  let answers = 0;
-  holds(
-    30_000,
-    fc.constantFrom(" ", ...LINES),
-    joined([...MARKS, ...LINES, ...Array(25).fill("x")], 6),
-    (start, rest) => {
-      const raw = (start + rest).replace(/\n\s*$/, "");
-      const value = simpleValue(raw);
-      if (value === undefined) return;
-      answers++;
-      expect({ key: value }).toEqual(yamlMap(`key:${raw}\n`));
-    },
-  );
-  expect(answers).toBeGreaterThan(2000);
-});
 
 test("any bytes get findings with a line and a fix, and never a crash", () => {
   holds(600, anyFile, (bytes) => {
@@ -124,4 +106,9 @@ test("a fix goes through a link, keeps the mode, and leaves sound files alone", 
   expect(readdirSync(join(root, "real"))).toEqual(["a.md"]);
   expect(examined(root).map(rulesOf)).toEqual([["linked-file"], [], ["invalid-yaml"]]);
   expect(fixSkills(examined(root))).toEqual([]);
+});
+
+test("in a frontmatter too long to parse whole, the short entries are still read as YAML", () => {
+  const lines = [`notes: ${"x".repeat(40_000)}`, 'name: "a"', "user-invocable: false"];
+  expect(entriesIn(lines, 2).map(({ value }) => value)).toEqual(["x".repeat(40_000), "a", false]);
 });

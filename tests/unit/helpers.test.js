@@ -1,6 +1,9 @@
+import { createHash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseSettings } from "../../src/hosts/formats.ts";
+import { hashOf } from "../../src/model/json.ts";
 import { inParallel } from "../../src/model/lists.ts";
 
 test("a host's settings may have a byte order mark, comments and trailing commas", () => {
@@ -26,4 +29,20 @@ test("after a failure no more work starts, and the work under way ends before th
   };
   await expect(inParallel([1, 2, 3, 4], 2, work)).rejects.toThrow("The first failed.");
   expect(ended).toEqual([2]);
+});
+
+test("a hash is of the JSON with sorted keys and no nulls, which stored ids depend on", () => {
+  const plainly = (_, item) =>
+    item?.constructor === Object
+      ? Object.fromEntries(
+          Object.entries(item)
+            .filter(([, field]) => field !== null && field !== undefined)
+            .sort(([a], [b]) => (a < b ? -1 : 1)),
+        )
+      : item;
+  const holds = (value) =>
+    hashOf(value) === createHash("sha256").update(JSON.stringify(value, plainly)).digest("hex").slice(0, 16);
+  const parsed = fc.json().map((text) => JSON.parse(text));
+  const odd = [JSON.parse('{"b":1,"10":2,"9":null,"2":[null],"__proto__":{"z":1,"a":2}}'), [undefined, new Date(0)]];
+  fc.assert(fc.property(parsed, holds), { seed: 1, numRuns: 200, examples: odd.map((value) => [value]) });
 });

@@ -1,8 +1,8 @@
+// Reads a skill's frontmatter one entry at a time, so that a mistake in one entry has a line and leaves the others readable.
 import type { YamlFault } from "../../hosts/skill-traits.ts";
 import { yamlMap } from "../../skill/skill-file.ts";
-import { simpleValue } from "./values.ts";
 
-/** The YAML library takes quadratic time over more. */
+/** How much of a frontmatter is parsed, since the YAML library can take quadratic time. An entry that does not fit is text. */
 const LONGEST_YAML = 32 * 1024;
 const KEY = /^(?:([\w-][\w .-]{0,80}?)|"([\w-]+)"|'([\w-]+)') *:(?=[ \t]|$)/;
 
@@ -23,18 +23,20 @@ export interface Entry {
 export function entriesIn(lines: readonly string[], first: number): Entry[] {
   const entries = split(lines, first);
   const seen = new Set<string>();
-  const source = lines.join("\n");
-  const affordable = source.length <= LONGEST_YAML;
+  let budget = LONGEST_YAML;
   for (const entry of entries) {
-    if (entry.key) entry.value = simpleValue(entry.raw);
-    if (entry.key && entry.value === undefined)
-      entry.value = affordable ? yamlMap(`key:${entry.raw}\n`)?.key : entry.raw.trim();
+    const length = entry.key.length + entry.raw.length;
+    if (entry.key && length <= budget) {
+      entry.value = yamlMap(`key:${entry.raw}\n`)?.key;
+      budget -= length;
+    } else if (entry.key) entry.value = entry.raw.trim();
     if (entry.value === undefined) entry.fault = faultOf(entry);
     else if (seen.has(entry.key)) entry.fault = "duplicate-key";
     seen.add(entry.key);
   }
   // Aliases, indented keys and flow mappings are sound only as a whole.
-  const whole = affordable && entries.some(({ fault }) => fault) ? yamlMap(`${source}\n`) : null;
+  const source = lines.join("\n");
+  const whole = source.length <= LONGEST_YAML && entries.some(({ fault }) => fault) ? yamlMap(`${source}\n`) : null;
   if (!whole) return entries;
   return Object.entries(whole).map(([key, value]) => ({
     ...(entries.find((entry) => entry.key === key) ?? { key, line: first, lineCount: 0, raw: "" }),
