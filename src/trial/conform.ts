@@ -1,5 +1,8 @@
-// Walks a value beside its zod schema. Zod alone stops at a union and cannot name the valid keys; it also refuses
-// `yes` for true and `id: 7` for text, which are not mistakes to the person who wrote them.
+// Validates what a user wrote against a zod schema, and reports every mistake in plain words. Zod judges each scalar. Maps,
+// lists and unions are walked here, because one `safeParse` of the whole would
+// - return nothing once a part is wrong, though the loader needs the sound parts to find the mistakes in them;
+// - refuse `yes` for true and `id: 7` for text, which are no mistakes to the person who wrote them;
+// - blame the wrong form of a union: for a mistake inside `hooks: { hooks: ... }`, it calls the inner key unknown.
 import { z } from "zod";
 import { isFields } from "../model/json.ts";
 import { clip } from "../model/text.ts";
@@ -10,56 +13,49 @@ import { MOST_PROBLEMS } from "./yaml-values.ts";
 
 export type Report = (path: Path, message: string) => void;
 
-const BOOLEANS: Record<string, boolean> = {
-  true: true,
-  yes: true,
-  on: true,
-  1: true,
-  false: false,
-  no: false,
-  off: false,
-  0: false,
-};
+const TRUE = /^(true|yes|on|1)$/i;
+const FALSE = /^(false|no|off|0)$/i;
+const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 
-/** `value` as the schema wants it, less whatever is wrong. Every mistake is reported, up to a limit. */
+/** Returns `value` in the schema's types, with undefined for each part that is wrong. Reports every mistake, up to a limit. */
 export function conform<T>(schema: z.ZodType<T>, value: unknown, report: Report): T | undefined {
   let reported = 0;
   const counted: Report = (path, message) => {
     report(path, message);
-    if (++reported >= MOST_PROBLEMS) throw new Enough();
+    if (++reported >= MOST_PROBLEMS) throw new TooManyMistakes();
   };
   try {
     return walk(schema, value, [], counted) as T | undefined;
   } catch (error) {
-    if (error instanceof Enough) return undefined;
+    if (error instanceof TooManyMistakes) return undefined;
     throw error;
   }
 }
 
-/** Through aliases, a small file can hold a million mistakes. */
-class Enough extends Error {}
+/** Ends the walk early. Through aliases, a small file can hold a million mistakes. */
+class TooManyMistakes extends Error {}
 
 function walk(schema: z.core.$ZodType, value: unknown, path: Path, report: Report): unknown {
   if (schema instanceof z.ZodOptional) return walk(schema.unwrap(), value, path, report);
   // Where any value will do, as in a host's settings, a numeral is a number.
   if (schema instanceof z.ZodUnknown) return value === undefined ? value : JSON.parse(JSON.stringify(value));
   if (value instanceof Numeral) return walk(schema, value.written, path, report);
-  if (value === null && accepts(schema, "") && typeof path.at(-1) === "string") {
-    report(path, `${subject(path)} has no value. Give it ${expected(schema)}.`);
+  if (value === null && takesShape(schema, "") && typeof path.at(-1) === "string") {
+    report(path, `${describePath(path)} has no value. Give it ${describeSchema(schema)}.`);
     return undefined;
   }
-  const chosen = schema instanceof z.ZodUnion ? choose(schema, value) : schema;
-  if (!chosen || !accepts(chosen, value)) {
+  const chosen = schema instanceof z.ZodUnion ? chooseOption(schema, value) : schema;
+  if (!chosen || !takesShape(chosen, value)) {
     const hint =
-      isFields(value) && accepts(schema, "") && Object.keys(value).length === 1
+      isFields(value) && takesShape(schema, "") && Object.keys(value).length === 1
         ? ' If it is text with ": " in it, quote it.'
         : "";
-    report(path, `${subject(path)} must be ${expected(schema)}, not ${shown(value)}.${hint}`);
+    report(path, `${describePath(path)} must be ${describeSchema(schema)}, not ${describeValue(value)}.${hint}`);
     return undefined;
   }
-  if (chosen instanceof z.ZodObject) return walkObject(chosen, given(value), path, report);
+  if (chosen instanceof z.ZodObject) return walkObject(chosen, dropUndefined(value), path, report);
   if (chosen instanceof z.ZodRecord) {
-    const entries = Object.entries(given(value)).filter(
+    const entries = Object.entries(dropUndefined(value)).filter(
       ([key]) => walk(chosen.keyType, key, [...path, key], report) !== undefined,
     );
     const walked = entries.map(([key, item]) => [key, walk(chosen.valueType, item, [...path, key], report)]);
@@ -67,14 +63,14 @@ function walk(schema: z.core.$ZodType, value: unknown, path: Path, report: Repor
   }
   if (chosen instanceof z.ZodArray && Array.isArray(value)) {
     if (value.length === 0 && !chosen.safeParse([]).success)
-      report(path, `${subject(path)} is empty. Add at least one.`);
+      report(path, `${describePath(path)} is empty. Add at least one.`);
     return value.map((item, index) => walk(chosen.element, item, [...path, index], report));
   }
   return walkScalar(chosen, value, path, report);
 }
 
 /** A program that passes `workspace: undefined` has passed no workspace. */
-function given(value: unknown): Record<string, unknown> {
+function dropUndefined(value: unknown): Record<string, unknown> {
   return Object.fromEntries(Object.entries(value ?? {}).filter(([, item]) => item !== undefined));
 }
 
@@ -87,74 +83,72 @@ function walkObject(schema: z.ZodObject, value: Record<string, unknown>, path: P
     if (!field) {
       advice.push(suggestion(key, keys, "keys here"));
       report([...path, key], `unknown key "${clip(key, 60)}". ${advice.at(-1)}`);
-    } else if (item === null) report([...path, key], `"${key}" has no value. Give it ${expected(field)}.`);
+    } else if (item === null) report([...path, key], `"${key}" has no value. Give it ${describeSchema(field)}.`);
     else result[key] = walk(field, item, [...path, key], report);
   }
   for (const key of keys) {
     const isMisspelled = advice.includes(`Did you mean "${key}"?`);
     if (key in value || schema.shape[key] instanceof z.ZodOptional || isMisspelled) continue;
-    report(path, `${subject(path)} needs "${key}". Add it.`);
+    report(path, `${describePath(path)} needs "${key}". Add it.`);
   }
   if (schema.meta()?.maxProperties === 1 && Object.keys(value).length !== 1 && advice.length === 0) {
-    report(path, `${subject(path)} must have exactly one of: ${keys.join(", ")}.`);
+    report(path, `${describePath(path)} must have exactly one of: ${keys.join(", ")}.`);
   }
   return result;
 }
 
 function walkScalar(schema: z.core.$ZodType, value: unknown, path: Path, report: Report): unknown {
-  const converted = convert(schema, value);
-  const [issue] = z.safeParse(schema, converted).error?.issues ?? [];
-  if (!issue) return converted;
-  const limit =
-    issue.code === "too_small"
-      ? `${issue.inclusive ? "at least" : "more than"} ${issue.minimum}`
-      : issue.code === "too_big"
-        ? `at most ${issue.maximum}`
-        : expected(schema);
+  // A pattern brings its own message, which does not repeat the text: that may be a secret that was pasted in.
+  const { data, error } = z.safeParse(schema, coerce(schema, value), {
+    error: (issue) => `must be ${describeLimit(issue) ?? describeSchema(schema)}, not ${describeValue(value)}`,
+  });
+  if (!error) return data;
   const near = schema instanceof z.ZodEnum ? suggestion(String(value), schema.options.map(String), "values") : "";
-  // Text that fails a pattern is not repeated: it may be a key that was pasted in.
-  const cause =
-    issue.code === "invalid_format" || issue.code === "custom"
-      ? issue.message
-      : `must be ${limit}, not ${shown(value)}`;
   const advice = near.startsWith("Did") ? near : schema instanceof z.ZodEnum && schema.description;
-  report(path, `${subject(path)} ${cause}.${advice ? ` ${advice}` : ""}`);
+  report(path, `${describePath(path)} ${error.issues[0]?.message}.${advice ? ` ${advice}` : ""}`);
   return undefined;
 }
 
-function convert(schema: z.core.$ZodType, value: unknown): unknown {
-  if (schema instanceof z.ZodString) return String(value);
-  if (typeof value === "string" && (schema instanceof z.ZodEnum || schema instanceof z.ZodLiteral)) return value.trim();
-  if (schema instanceof z.ZodBoolean) return BOOLEANS[String(value).trim().toLowerCase()] ?? value;
-  const isNumeral = typeof value === "string" && /^\s*[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?\s*$/i.test(value);
-  return schema instanceof z.ZodNumber && isNumeral ? Number(value) : value;
+function describeLimit(issue: z.core.$ZodRawIssue): string | null {
+  if (issue.code === "too_small") return `${issue.inclusive ? "at least" : "more than"} ${issue.minimum}`;
+  return issue.code === "too_big" ? `at most ${issue.maximum}` : null;
 }
 
-/** The one form of a union that the value was meant to have: by its shape, then by its keys. */
-function choose(union: z.ZodUnion, value: unknown): z.core.$ZodType | undefined {
+/** Converts a scalar to the schema's type, where it is plain what the user meant. */
+function coerce(schema: z.core.$ZodType, value: unknown): unknown {
+  if (schema instanceof z.ZodString) return String(value);
+  const word = String(value).trim();
+  if (schema instanceof z.ZodBoolean) return TRUE.test(word) || (FALSE.test(word) ? false : value);
+  if (typeof value !== "string") return value;
+  if (schema instanceof z.ZodEnum || schema instanceof z.ZodLiteral) return word;
+  return schema instanceof z.ZodNumber && DECIMAL.test(word) ? Number(word) : value;
+}
+
+/** Chooses the form of a union that the value was meant to have: by its shape, and then by its keys. */
+function chooseOption(union: z.ZodUnion, value: unknown): z.core.$ZodType | undefined {
   const options = union.options.flatMap((option) =>
-    option instanceof z.ZodUnion ? (choose(option, value) ?? []) : [option],
+    option instanceof z.ZodUnion ? (chooseOption(option, value) ?? []) : [option],
   );
-  const fitting = options.filter((option) => accepts(option, value));
+  const fitting = options.filter((option) => takesShape(option, value));
   if (!isFields(value)) return fitting.find((option) => z.safeParse(option, value).success) ?? fitting[0];
   // A map with free keys fits any value, but less well than one that names a key of it.
-  const shared = (option: z.core.$ZodType): number =>
+  const countSharedKeys = (option: z.core.$ZodType): number =>
     option instanceof z.ZodObject ? Object.keys(value).filter((key) => Object.hasOwn(option.shape, key)).length : 0.5;
-  const [best] = fitting.toSorted((a, b) => shared(b) - shared(a));
+  const [best] = fitting.toSorted((a, b) => countSharedKeys(b) - countSharedKeys(a));
   return best;
 }
 
 /** Whether the value has the shape (a map, a list, a scalar) that the schema takes. */
-function accepts(schema: z.core.$ZodType, value: unknown): boolean {
-  if (schema instanceof z.ZodUnion) return schema.options.some((option) => accepts(option, value));
+function takesShape(schema: z.core.$ZodType, value: unknown): boolean {
+  if (schema instanceof z.ZodUnion) return schema.options.some((option) => takesShape(option, value));
   // `none:` with nothing after it is an arm with nothing in it.
   if (schema instanceof z.ZodObject || schema instanceof z.ZodRecord) return isFields(value) || value === null;
   return schema instanceof z.ZodArray ? Array.isArray(value) : /^(string|number|boolean)$/.test(typeof value);
 }
 
-function expected(schema: z.core.$ZodType): string {
-  if (schema instanceof z.ZodOptional) return expected(schema.unwrap());
-  if (schema instanceof z.ZodUnion) return [...new Set(schema.options.map(expected))].join(", or ");
+function describeSchema(schema: z.core.$ZodType): string {
+  if (schema instanceof z.ZodOptional) return describeSchema(schema.unwrap());
+  if (schema instanceof z.ZodUnion) return [...new Set(schema.options.map(describeSchema))].join(", or ");
   if (schema instanceof z.ZodEnum) return schema.options.join(" or ");
   if (schema instanceof z.ZodLiteral) return String(schema.value);
   if (schema instanceof z.ZodBoolean) return "true or false";
@@ -166,7 +160,7 @@ function expected(schema: z.core.$ZodType): string {
   return required.length > 0 ? `a map with ${required.join(" and ")}` : "a map";
 }
 
-function subject(path: Path): string {
+function describePath(path: Path): string {
   const [last, parent] = path.toReversed();
   if (last === undefined) return "the file";
   return typeof last === "number"
@@ -174,7 +168,7 @@ function subject(path: Path): string {
     : `"${clip(String(last), 60)}"`;
 }
 
-function shown(value: unknown): string {
+function describeValue(value: unknown): string {
   if (value === null || value === undefined) return "nothing";
   if (typeof value === "object") return Array.isArray(value) ? "a list" : "a map";
   return typeof value === "string" ? `"${clip(value, 40)}"` : String(value);

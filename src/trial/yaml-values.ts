@@ -1,4 +1,6 @@
-// A YAML document's nodes as plain values, within the limits.
+// Turns a YAML document's nodes into plain values, and notices text that YAML would silently misread.
+// The library's `toJS` cannot do this safely. Its `maxAliasCount` counts uses and not bytes, so a value that lets 2,000 cases
+// share one anchor also lets a small file expand to gigabytes. It also takes quadratic time over aliases.
 import type { Scalar, YAMLMap } from "yaml";
 import { InputError, type Problem } from "../model/errors.ts";
 import { isFields } from "../model/json.ts";
@@ -15,23 +17,22 @@ export const MOST_PROBLEMS = 1000;
 
 interface Converted {
   value: unknown;
-  /** With every alias written out. */
+  /** Roughly the value's bytes, with every alias written out. */
   size: number;
   depth: number;
 }
 
-export interface Walk {
+export interface Conversion {
   at(offset: number): string;
   anchors: Map<string, Converted>;
   problems: Problem[];
 }
 
-/** In one pass, where the library's own takes quadratic time over keys and aliases, and counts no bytes. */
-export function convert(node: unknown, walk: Walk): Converted {
+export function convertNode(node: unknown, conversion: Conversion): Converted {
   if (!isNode(node)) return { value: null, size: 1, depth: 0 };
-  const place = (of: unknown = node): string => walk.at((isNode(of) ? of : node).range?.[0] ?? 0);
+  const place = (of: unknown = node): string => conversion.at((isNode(of) ? of : node).range?.[0] ?? 0);
   if (isAlias(node)) {
-    const target = walk.anchors.get(node.source);
+    const target = conversion.anchors.get(node.source);
     if (target) return target;
     throw new InputError({
       place: place(),
@@ -39,19 +40,19 @@ export function convert(node: unknown, walk: Walk): Converted {
     });
   }
   const result: Converted = { value: null, size: 16, depth: 0 };
-  const child = (item: unknown): unknown => {
-    const { value, size, depth } = convert(item, walk);
+  const convertChild = (item: unknown): unknown => {
+    const { value, size, depth } = convertNode(item, conversion);
     result.size += size;
     result.depth = Math.max(result.depth, depth + 1);
-    // Before the value is used: a merge copies it.
+    // The limit is checked before the value is used, since a merge would copy it.
     if (result.size <= LIMITS.yamlExpandedBytes && result.depth <= LIMITS.yamlDepth) return value;
     const limits = `${megabytes(LIMITS.yamlExpandedBytes)} or ${LIMITS.yamlDepth} levels`;
     throw new InputError({ place: place(), message: `its aliases expand to more than ${limits}, which is the limit.` });
   };
   const report = (of: unknown, message: string): void => {
-    if (walk.problems.length < MOST_PROBLEMS) walk.problems.push({ place: place(of), message });
+    if (conversion.problems.length < MOST_PROBLEMS) conversion.problems.push({ place: place(of), message });
   };
-  // `prompt: !important fix it` would lose its first word without a sound.
+  // `prompt: !important fix it` would silently lose its first word.
   if (node.tag && !node.tag.startsWith("tag:yaml.org,")) {
     report(node, `YAML takes "${clip(node.tag, 40)}" for a tag. If this is text, put it in quotes.`);
   }
@@ -60,15 +61,15 @@ export function convert(node: unknown, walk: Walk): Converted {
       const comment = clip(`#${node.comment}`, 40);
       report(node, `YAML takes "${comment}" for a comment. Put the text in quotes, or a space after the #.`);
     }
-    result.value = scalarValue(node);
+    result.value = convertScalar(node);
     result.size += node.source?.length ?? 0;
-  } else if (isSeq(node)) result.value = node.items.map(child);
-  else if (isMap(node)) result.value = convertMap(node, child, report, place);
-  if (node.anchor) walk.anchors.set(node.anchor, result);
+  } else if (isSeq(node)) result.value = node.items.map(convertChild);
+  else if (isMap(node)) result.value = convertMap(node, convertChild, report, place);
+  if (node.anchor) conversion.anchors.set(node.anchor, result);
   return result;
 }
 
-function scalarValue({ value, source }: Scalar): unknown {
+function convertScalar({ value, source }: Scalar): unknown {
   if (typeof value === "symbol") return "<<";
   const isLossy = typeof value === "number" && source !== undefined && String(value) !== source;
   return isLossy ? new Numeral(source, value) : value;
@@ -81,14 +82,14 @@ function isCutShort({ type, value, comment }: Scalar): boolean {
 
 function convertMap(
   map: YAMLMap,
-  child: (item: unknown) => unknown,
+  convertChild: (item: unknown) => unknown,
   report: (of: unknown, message: string) => void,
   placeOf: (of: unknown) => string,
 ): unknown {
   const own = new Map<string, unknown>();
   const merged = new Map<string, unknown>();
   for (const pair of map.items) {
-    const [given, value] = [child(pair.key), child(pair.value)];
+    const [given, value] = [convertChild(pair.key), convertChild(pair.value)];
     const key = given instanceof Numeral ? given.written : given;
     if (typeof key === "object" && key !== null) {
       report(pair.key, "a key must be plain text. If these brackets are text, put the whole value in quotes.");

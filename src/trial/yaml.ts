@@ -1,9 +1,10 @@
+// Parses a YAML file within the stated limits, and remembers the line of every key and item for error messages.
 import type { CST, Document, LineCounter, Node, Pair, YAMLMap } from "yaml";
 import { InputError, type Problem } from "../model/errors.ts";
 import { LIMITS } from "../model/limits.ts";
 import { yaml } from "../model/yaml.ts";
 import { explainErrors } from "../model/yaml-errors.ts";
-import { convert, MOST_PROBLEMS, type Walk } from "./yaml-values.ts";
+import { type Conversion, convertNode, MOST_PROBLEMS } from "./yaml-values.ts";
 
 const { isMap, isNode, isScalar, isSeq } = yaml();
 
@@ -21,28 +22,28 @@ export interface Located {
 export function parseYaml(source: string, name: string): Located {
   const lines = new (yaml().LineCounter)();
   const at = (offset: number): string => `${name}:${lines.linePos(offset).line || 1}`;
-  const document = onlyDocument(source, lines, at);
+  const document = parseOneDocument(source, lines, at);
   const syntax = new Map<string, string>();
   for (const { offset, message } of explainErrors(document, source, MOST_PROBLEMS)) {
     if (!syntax.has(at(offset))) syntax.set(at(offset), message);
   }
   if (syntax.size > 0) throw new InputError(...[...syntax].map(([place, message]) => ({ place, message })));
 
-  const walk: Walk = { at, anchors: new Map(), problems: [] };
-  const { value } = convert(document.contents, walk);
-  return { value, problems: walk.problems, place: (path) => at(offsetOf(document, path)) };
+  const conversion: Conversion = { at, anchors: new Map(), problems: [] };
+  const { value } = convertNode(document.contents, conversion);
+  return { value, problems: conversion.problems, place: (path) => at(findOffset(document, path)) };
 }
 
-function onlyDocument(source: string, lines: LineCounter, at: (offset: number) => string): Document.Parsed {
-  // The core schema and no more, so that a value is never a date, a set or bytes.
+function parseOneDocument(source: string, lines: LineCounter, at: (offset: number) => string): Document.Parsed {
+  // With only the core schema, a value is never a date, a set or bytes.
   const options = { schema: "core", resolveKnownTags: false, merge: true, uniqueKeys: false } as const;
   const composer = new (yaml().Composer)({ ...options, logLevel: "silent" });
-  // The library makes an Error for each mistake. With their stacks, a file of nothing else fills the memory.
+  // The library makes an Error for each mistake. With their stack traces, a file full of mistakes would fill the memory.
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = 0;
   try {
     let first: Document.Parsed | undefined;
-    for (const document of composer.compose(tokens(source, lines, at), true, source.length)) {
+    for (const document of composer.compose(parseWithinLimits(source, lines, at), true, source.length)) {
       first ??= document;
       if (document === first || (isScalar(document.contents) && document.contents.value === null)) continue;
       const message = "a second YAML document begins here. Remove the `---`.";
@@ -55,8 +56,11 @@ function onlyDocument(source: string, lines: LineCounter, at: (offset: number) =
   }
 }
 
-/** The parser is fed by hand, so that a file past the limits is refused before it has filled the memory. */
-function* tokens(source: string, lines: LineCounter, at: (offset: number) => string): Generator<CST.Token> {
+/**
+ * The library's `parseDocument` has no limits: on a few hundred kilobytes of brackets or dashes it stalls, or overflows the
+ * stack. So its parser gets one token at a time, and is stopped at the limit.
+ */
+function* parseWithinLimits(source: string, lines: LineCounter, at: (offset: number) => string): Generator<CST.Token> {
   const parser = new (yaml().Parser)(lines.addNewLine);
   lines.addNewLine(0);
   let lexemes = 0;
@@ -76,20 +80,20 @@ function* tokens(source: string, lines: LineCounter, at: (offset: number) => str
   yield* parser.end();
 }
 
-/** A map may have as many mistakes as keys, so it is not searched anew for each. */
+/** Each map's pairs by key. A map may have as many mistakes as keys, so searching it for each would take quadratic time. */
 const indexes = new WeakMap<YAMLMap, Map<unknown, Pair>>();
 
-function pairAt(map: YAMLMap, name: string): Pair | undefined {
+function findPair(map: YAMLMap, name: string): Pair | undefined {
   const index = indexes.get(map) ?? new Map(map.items.map((pair) => [isScalar(pair.key) && pair.key.source, pair]));
   indexes.set(map, index);
   return index.get(name);
 }
 
-function offsetOf(document: Document, path: Path): number {
+function findOffset(document: Document, path: Path): number {
   let node: unknown = document.contents;
   let offset = (node as Node | null)?.range?.[0] ?? 0;
   for (const step of path) {
-    const pair = isMap(node) ? pairAt(node, String(step)) : null;
+    const pair = isMap(node) ? findPair(node, String(step)) : null;
     const next = pair ? pair.value : isSeq(node) ? node.items[Number(step)] : undefined;
     const marker = pair ? pair.key : next;
     if (!isNode(marker)) break;

@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -11,7 +11,7 @@ import { suggestion } from "../../src/trial/nearest.ts";
 import { trialSchema } from "../../src/trial/schema/trial.ts";
 import { parseYaml } from "../../src/trial/yaml.ts";
 import { folder } from "../support/folders.js";
-import { CLI } from "../support/project.js";
+import { ROOT } from "../support/project.js";
 
 /** The value and every mistake, as "t:LINE: message". Anything but an InputError is thrown on. */
 function read(source, schema = z.unknown()) {
@@ -52,6 +52,11 @@ describe("YAML", () => {
     ["__proto__: { a: 1 }", JSON.parse('{ "__proto__": { "a": 1 } }')],
   ])("%j has its value", (source, value) => {
     expect(read(source)).toEqual({ value, problems: [] });
+  });
+
+  test("lets 2,000 cases share one anchor", () => {
+    const { value, problems } = read(`- &a { x: 1 }\n${"- { <<: *a }\n".repeat(2000)}`);
+    expect([value.length, value.at(-1), problems]).toEqual([2001, { x: 1 }, []]);
   });
 
   test.each([
@@ -103,6 +108,15 @@ describe("conforming", () => {
       't:7: "id" has no value. Give it text.',
       't:8: "mode" must be fresh or own, not "frsh". Did you mean "fresh"?',
     ]);
+  });
+
+  test("takes a quoted number inside either form of `hooks`", () => {
+    const events = (timeout) => ({ Stop: [{ hooks: [{ command: "true", timeout }] }] });
+    const trial = (timeout) => ({
+      arms: { bare: { hooks: events(timeout) }, wrapped: { hooks: { hooks: events(timeout) } } },
+      cases: "./cases.csv",
+    });
+    expect(read(stringify(trial("5")), trialSchema)).toEqual({ value: trial(5), problems: [] });
   });
 
   test("never turns a program's undefined into text", () => {
@@ -173,6 +187,7 @@ describe("a file past the limits, or full of mistakes, is refused within a heap 
   const many = (count, make, glue = "\n") => Array.from({ length: count }, (_, index) => make(index)).join(glue);
   const keys = (count) => `{${many(count, (at) => `k${at}: 1`, ",")}}`;
   const nested = (levels, make) => many(levels, (at) => `a${at + 1}: &a${at + 1} ${make(`*a${at}`)}`);
+  // Parsing costs by the token, so only the files that test the number of tokens come near that limit.
   const FILES = {
     size: [() => `#${"x".repeat(LIMITS.trialFileBytes)}`, /larger than/],
     brackets: [() => "[".repeat(2e6), /nested more than/],
@@ -180,29 +195,39 @@ describe("a file past the limits, or full of mistakes, is refused within a heap 
     items: [() => `[${"a,".repeat(1e6)}]`, /YAML tokens/],
     aliases: [() => `a0: &a0 x\n${nested(12, (alias) => `[${`${alias},`.repeat(10)}]`)}`, /aliases expand/],
     "depth by aliases": [() => `a0: &a0 x\n${nested(5000, (alias) => `[${alias}]`)}`, /aliases expand/],
-    "a long text, often": [() => `a: &a ${"x".repeat(1e6)}\nb: [${"*a,".repeat(5e4)}]`, /aliases expand/],
-    merges: [() => `a: &a ${keys(2e4)}\nb: { ${"<<: *a,".repeat(2e4)} }`, /aliases expand/],
-    "one wide merge": [() => `a: &a ${keys(4e4)}\nb: { <<: [*a, *a, *a, *a, *a] }`, /unknown key "a"/],
-    "lists as keys": [() => `a: &a [${"x,".repeat(5e4)}]\n${"*a : 1\n".repeat(2e4)}`, /aliases expand/],
+    "a long text, often": [() => `a: &a ${"x".repeat(1e6)}\nb: [${"*a,".repeat(2000)}]`, /aliases expand/],
+    merges: [() => `a: &a ${keys(4000)}\nb: { ${"<<: *a,".repeat(4000)} }`, /aliases expand/],
+    "one wide merge": [() => `a: &a ${keys(5000)}\nb: { <<: [${"*a,".repeat(40)}] }`, /unknown key "a"/],
+    "lists as keys": [() => `a: &a [${"x,".repeat(1e4)}]\n${"*a : 1\n".repeat(5000)}`, /aliases expand/],
     "unknown keys": [() => keys(5e4), /unknown key "k0"/],
     "unknown keys by aliases": [() => `a: &a ${keys(500)}\ncases: [${"*a,".repeat(800)}]`, /unknown key "k0"/],
-    "one key, often": [() => "a: 1\n".repeat(5e4), /given twice/],
+    "one key, often": [() => "a: 1\n".repeat(5000), /given twice/],
     "syntax errors": [() => "]\n".repeat(19e4), /not valid YAML/],
     "empty documents": [() => "---\n".repeat(13e4), /needs "cases"/],
     digits: [() => `repeats: ${"1".repeat(2e6)}x`, /"repeats" must be a whole number/],
   };
 
-  test.each(Object.keys(FILES))("%s", (name) => {
-    const [make, message] = FILES[name];
-    const cwd = folder({ "trial.yaml": make() });
-    const args = ["--max-old-space-size=256", CLI, "plan"];
-    const { status, stderr } = spawnSync(process.execPath, args, {
-      cwd,
-      env: { HOME: join(cwd, "home") },
-      timeout: 100_000,
-    });
-    expect(String(stderr).slice(0, 5000)).toMatch(message);
-    expect(status).toBe(2);
+  // One process reads them all, since starting Node and warming up the parser take longer than most of the files.
+  const PLAN_EACH = `const { InputError, planTrial } = await import(process.argv[1]);
+    const refusals = {};
+    for (const name of process.argv.slice(2)) {
+      try {
+        planTrial(name + "/trial.yaml");
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        refusals[name] = error.message.slice(0, 5000);
+      }
+    }
+    console.log(JSON.stringify(refusals));`;
+
+  test("whichever way it is made", { timeout: 200_000 }, () => {
+    const cwd = folder(
+      Object.fromEntries(Object.entries(FILES).map(([name, [make]]) => [`${name}/trial.yaml`, make()])),
+    );
+    const args = ["--max-old-space-size=256", "--input-type=module", "-e", PLAN_EACH, join(ROOT, "dist/index.js")];
+    const options = { cwd, env: { HOME: join(cwd, "home") }, timeout: 200_000 };
+    const refusals = JSON.parse(execFileSync(process.execPath, [...args, ...Object.keys(FILES)], options));
+    for (const [name, [, message]] of Object.entries(FILES)) expect.soft(refusals[name], name).toMatch(message);
   });
 });
 
