@@ -1,4 +1,4 @@
-// Runs trials one after another, each once, from one budget.
+// Runs the trials of the changed skills one after another, from one budget. A trial of several skills runs once.
 import { copyFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { resolveAccess } from "../attempt/login.ts";
@@ -20,67 +20,68 @@ import { shortPath } from "../model/paths.ts";
 import { escaped } from "../report/markdown.ts";
 import { testedArm } from "../trial/against.ts";
 import { loadTrial } from "../trial/load.ts";
-import { annotate, log, setOutput } from "./github.ts";
-import type { Inputs } from "./inputs.ts";
-import { install, scratchFolder } from "./install.ts";
-import { type Outcome, type Result, resultOfError } from "./outcome.ts";
+import { log, setOutput } from "./github.ts";
+import type { ActionInputs } from "./inputs.ts";
+import { createScratchFolder, installHosts } from "./install.ts";
+import { classifyError, type Outcome, reportTrialResult } from "./outcome.ts";
 
-export interface Tried extends Outcome {
+export interface TrialOutcome extends Outcome {
   source: string;
 }
 
 export class Batches {
-  readonly #inputs: Inputs;
+  readonly #inputs: ActionInputs;
   readonly #base: string;
   readonly #signal: AbortSignal;
-  readonly #folder = scratchFolder();
-  readonly #tried = new Map<string, Tried>();
+  readonly #folder = createScratchFolder();
+  readonly #outcomes = new Map<string, TrialOutcome>();
   readonly #spent = { usd: 0, tokens: 0 };
 
-  constructor(inputs: Inputs, base: string, signal: AbortSignal) {
+  constructor(inputs: ActionInputs, base: string, signal: AbortSignal) {
     this.#inputs = inputs;
     this.#base = base;
     this.#signal = signal;
   }
 
-  /** `source` is a trial file, or the skill's folder for its evals. Null if that is no trial of `skill`. */
-  async run(source: string, skill: string): Promise<Tried | null> {
+  /** Runs `source`, a trial file or the folder of a skill with evals. Returns null if it does not test `skill`. */
+  async run(source: string, skill: string): Promise<TrialOutcome | null> {
     let outcome: Outcome;
     try {
       if (source === skill && !importTrial(skill)) return null;
       const loaded = loadTrial(source, userOf(process.env));
       const tested = testedArm(loaded)?.tested ?? [];
       if (!tested.some((one) => join(one.folder, one.skill.plugin?.path ?? "") === skill)) return null;
-      outcome = this.#tried.get(source) ?? (await this.#batch(source, loaded.trial.hosts.length > 0));
+      outcome = this.#outcomes.get(source) ?? (await this.#runBatch(source, loaded.trial.hosts.length > 0));
     } catch (error) {
-      const result = this.#signal.aborted ? "interrupted" : resultOfError(error);
-      outcome = this.#tried.get(source) ?? told(source, result, errorMessage(error));
+      const result = this.#signal.aborted ? "interrupted" : classifyError(error);
+      outcome = this.#outcomes.get(source) ?? reportTrialResult(source, result, errorMessage(error));
     }
-    const tried = this.#tried.get(source) ?? { ...outcome, source };
-    this.#tried.set(source, tried);
-    return tried;
+    const result = this.#outcomes.get(source) ?? { ...outcome, source };
+    this.#outcomes.set(source, result);
+    return result;
   }
 
-  async #batch(source: string, namesHosts: boolean): Promise<Outcome> {
+  async #runBatch(source: string, namesHosts: boolean): Promise<Outcome> {
     this.#signal.throwIfAborted();
     const { rehearse, model, judge, repeats, maxCost = Infinity, maxTokens = Infinity } = this.#inputs;
     const label = shortPath(source).replace(/\.ya?ml$/, "");
-    // An artefact takes few characters in a name.
-    const name = `${this.#tried.size + 1}-${label.replace(/[^\w-]+/g, "-").slice(-80)}`;
-    const hosts = this.#inputs.hosts ?? (namesHosts || rehearse ? undefined : hostsWithKeys());
+    // The file names in an uploaded artefact allow only a few kinds of character.
+    const name = `${this.#outcomes.size + 1}-${label.replace(/[^\w-]+/g, "-").slice(-80)}`;
+    const hosts = this.#inputs.hosts ?? (namesHosts || rehearse ? undefined : findHostsWithKeys());
     const out = join(this.#folder, "results", name);
     const plan = planTrial(source, { against: this.#base, hosts, model, judge, repeats, rehearse, out });
-    const lacking = rehearse ? [] : lackingLogins(plan);
-    if (lacking.length === plan.trial.hosts.length) {
+    const loginErrors = rehearse ? [] : listLoginErrors(plan);
+    if (loginErrors.length === plan.trial.hosts.length) {
       const cause = "Not run: there is no key. A pull request from a fork gets no secrets.";
-      return told(source, "skipped", [cause, ...lacking].join("\n"));
+      return reportTrialResult(source, "skipped", [cause, ...loginErrors].join("\n"));
     }
     const [usd, tokens] = [maxCost - this.#spent.usd, maxTokens - this.#spent.tokens];
     if (usd <= 0 || tokens <= 0)
-      return told(source, "incomplete", "Not run: the budget is spent. Raise max-cost or max-tokens.");
-    if (this.#inputs.install) install([...plan.trial.hosts, plan.trial.judge].flatMap((entry) => entry?.host ?? []));
+      return reportTrialResult(source, "incomplete", "Not run: the budget is spent. Raise max-cost or max-tokens.");
+    if (this.#inputs.install)
+      installHosts([...plan.trial.hosts, plan.trial.judge].flatMap((entry) => entry?.host ?? []));
 
-    // Whoever wrote the workflow has agreed to what its trials ask for, as with --yes. The log says what that is.
+    // Whoever wrote the workflow has agreed to its trials' grants, as with --yes, so they are only logged.
     for (const { text } of listGrants(plan)) log(`Allowed for ${shortPath(source)}: ${text}`);
     const notes: string[] = [];
     const { summary, report, stops, complete, spent } = await runTrial(plan, {
@@ -107,25 +108,22 @@ export class Batches {
     const result = this.#signal.aborted ? "interrupted" : complete ? (summary.gated ?? "passed") : "incomplete";
     const gates = summary.gates.filter(({ state }) => state !== "passed");
     const reasons = [...stops.map(({ message }) => message), ...gates.map((one) => `${one.title}: ${one.detail}`)];
-    const why = result === "passed" ? [] : told(source, result, [`Result: ${result}.`, ...reasons].join("\n")).summary;
+    const why =
+      result === "passed"
+        ? []
+        : reportTrialResult(source, result, [`Result: ${result}.`, ...reasons].join("\n")).summary;
     return { result, summary: [renderMarkdown(summary), ...why, ...notes] };
   }
 }
 
-function told(source: string, result: Result, message: string): Outcome {
-  const level = result === "skipped" ? "notice" : result === "inconclusive" ? "warning" : "error";
-  annotate(level, message, { title: `skilltrial: ${shortPath(source)}` });
-  return { result, summary: [`> **${escaped(shortPath(source))}**: ${escaped(message)}`] };
-}
-
-/** On a runner no host is installed yet, so the keys alone say which are meant. */
-function hostsWithKeys(): string[] | undefined {
+/** No host is installed on a fresh runner, so the keys in the environment say which hosts the workflow means. */
+function findHostsWithKeys(): string[] | undefined {
   const user = userOf(process.env);
   const names = allHosts().flatMap((host) => (host.login.find(user) ? host.name : []));
   return names.length > 0 ? names : undefined;
 }
 
-function lackingLogins({ trial, user }: Plan): string[] {
+function listLoginErrors({ trial, user }: Plan): string[] {
   return trial.hosts.flatMap((entry) => {
     try {
       resolveAccess(entry, hostNamed(entry.host), user, trial.home);

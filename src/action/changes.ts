@@ -1,4 +1,4 @@
-// Which skills differ from the base, and which files may be their trials.
+// Finds the skills that differ from the base commit, and the files that may be their trials.
 import { readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { discover } from "../check/discover.ts";
@@ -13,58 +13,61 @@ import { entriesAt } from "../snapshot/revision.ts";
 import { treeOf } from "../snapshot/tree.ts";
 import { dataIn, isSkill } from "../trial/formats/locate.ts";
 
-export interface Change {
+export interface SkillChange {
   folder: string;
   kind: "changed" | "new" | "renamed" | "deleted";
-  /** Where it was at the base. */
+  /** The skill's folder at the base commit, or null for a new skill. */
   former: string | null;
 }
 
-const pathsFrom = (root: string, ...args: string[]): string[] =>
+const listGitPaths = (root: string, ...args: string[]): string[] =>
   git(root, args)
     .toString()
     .split("\0")
     .filter(Boolean)
     .map((path) => join(root, path));
 
-/** The skills under `paths` that HEAD changes. By content, so a change to a page that a skill links in counts. */
-export function changedSkills(root: string, base: string, paths: readonly string[]): Change[] {
+/** Skills are compared by content, so a change to a page that a skill includes by a link counts too. */
+export function findChangedSkills(root: string, base: string, paths: readonly string[]): SkillChange[] {
   const hashAt = (commit: string, folder: string): string =>
     treeOf(entriesAt({ repository: root, commit, folder: relative(root, folder) })).hash;
   const skills = paths.flatMap(discover).flatMap((collection) => collection.skills.map(({ path }) => realPath(path)));
   const changes = distinct(skills)
     .filter((folder) => isWithin(folder, root) && isSkill(folder) && hashAt(base, folder) !== hashAt("HEAD", folder))
-    .map((folder): Change => {
+    .map((folder): SkillChange => {
       const former = formerFolder(folder, base, SKILL_FILE);
       return { folder, former, kind: former === null ? "new" : former === folder ? "changed" : "renamed" };
     });
-  const deleted = pathsFrom(root, "diff", "--name-only", "-z", "--no-renames", "--diff-filter=D", base, "HEAD", "--")
+  const deleted = listGitPaths(root, "diff", "--name-only", "-z", "--no-renames", "--diff-filter=D", base, "HEAD", "--")
     .filter((file) => basename(file) === SKILL_FILE && paths.some((path) => isWithin(file, path)))
     .map(dirname)
-    // A results folder or a bundle keeps its snapshots of skills under such a path.
+    // A SKILL.md under inputs/HASH is only a snapshot in a results folder or a bundle.
     .filter((folder) => !/\/inputs\/[0-9a-f]{16}(\/|$)/.test(folder))
     .filter((folder) => changes.every(({ former }) => former !== folder));
-  return [...changes, ...deleted.map((folder): Change => ({ folder, former: folder, kind: "deleted" }))];
+  return [...changes, ...deleted.map((folder): SkillChange => ({ folder, former: folder, kind: "deleted" }))];
 }
 
-export function trialFiles(root: string): string[] {
-  return pathsFrom(root, "ls-files", "-z").filter((path) => /[/.]trial\.ya?ml$/.test(path) && isFile(path));
+export function listTrialFiles(root: string): string[] {
+  return listGitPaths(root, "ls-files", "-z").filter((path) => /[/.]trial\.ya?ml$/.test(path) && isFile(path));
 }
 
-/** Told without planning it, which may fetch, and would let another skill's broken trial fail this change. */
-export function mentions(file: string, { folder, former }: Change): boolean {
+/**
+ * Whether a trial file names the skill. The file is only read, since planning it may fetch from the network, and would
+ * let another skill's broken trial fail this change.
+ */
+export function mentionsSkill(file: string, { folder, former }: SkillChange): boolean {
   const data = dataIn(file, file);
   if (!data || data.problems.length > 0)
     return isWithin(file, folder) || decodeText(readFileSync(file)).includes(basename(folder));
   const { skill, arms, every_arm } = fields(data.value);
-  const equipped = [every_arm, ...Object.values(fields(arms))].map(fields);
-  const named = (...values: unknown[]): string[] =>
+  const allArms = [every_arm, ...Object.values(fields(arms))].map(fields);
+  const resolvePaths = (...values: unknown[]): string[] =>
     values
       .flat(2)
       .map((one) => (isFields(one) ? one.path : one))
       .flatMap((one) => (typeof one === "string" ? realPath(resolve(dirname(file), one)) : []));
-  const skills = named(skill, ...equipped.map((arm) => arm.skills));
-  const plugins = named(...equipped.map((arm) => arm.plugins));
+  const skills = resolvePaths(skill, ...allArms.map((arm) => arm.skills));
+  const plugins = resolvePaths(...allArms.map((arm) => arm.plugins));
   return distinct([folder, former]).some(
     (one) =>
       skills.includes(one) || skills.includes(join(one, SKILL_FILE)) || plugins.some((path) => isWithin(one, path)),

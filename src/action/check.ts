@@ -1,4 +1,4 @@
-// `command: check`: each finding as an annotation on its line.
+// The action's `command: check`, which checks the skills and annotates each finding on its line.
 import { relative, resolve } from "node:path";
 import { distinctFindings } from "../check/findings.ts";
 import { findingText } from "../check/sarif.ts";
@@ -7,13 +7,13 @@ import { checkoutOf, isWithin } from "../model/paths.ts";
 import { plural } from "../model/text.ts";
 import { escaped } from "../report/markdown.ts";
 import { annotate, log, setOutput } from "./github.ts";
-import type { Inputs } from "./inputs.ts";
-import { install } from "./install.ts";
+import type { ActionInputs } from "./inputs.ts";
+import { installHosts } from "./install.ts";
 import type { Outcome } from "./outcome.ts";
 
-export async function check(inputs: Inputs, signal: AbortSignal): Promise<Outcome> {
+export async function checkAndAnnotate(inputs: ActionInputs, signal: AbortSignal): Promise<Outcome> {
   const { paths, hosts, strict } = inputs;
-  if (inputs.install) install(hosts ?? [allHosts()[0]?.name ?? ""]);
+  if (inputs.install) installHosts(hosts ?? [allHosts()[0]?.name ?? ""]);
   const report = await checkSkills(paths, { hosts, signal });
   if (signal.aborted) return { result: "interrupted", summary: [] };
   const text = renderCheck(report, { colour: false });
@@ -32,7 +32,7 @@ export async function check(inputs: Inputs, signal: AbortSignal): Promise<Outcom
   const counts = [plural(report.skills.length, "skill"), plural(errors, "error"), plural(warnings, "warning")];
   return {
     result: errors + (strict ? warnings : 0) > 0 ? "failed" : "passed",
-    // No text can close an indented block, as it could a fenced one.
+    // The code block is indented, since a skill's own text could close a fenced one.
     summary: [`## skilltrial check: ${escaped(counts.join(", "))}`, text.trimEnd().replace(/^/gm, "    ")],
   };
 }

@@ -1,10 +1,10 @@
-// The inputs of action.yml, which arrive as INPUT_* variables. An empty one has its default.
+// Parses the inputs of action.yml, which arrive as INPUT_* variables. An empty input takes its default.
 import { chosenHosts } from "../check/index.ts";
 import { parseCount, parseDollars, parseList, parseModel } from "../cli/flags.ts";
 import type { PlanOptions } from "../index.ts";
 import { errorMessage, InputError } from "../model/errors.ts";
 
-export interface Inputs {
+export interface ActionInputs {
   command: "check" | "trial";
   workingDirectory: string;
   paths: string[];
@@ -21,7 +21,7 @@ export interface Inputs {
   failOnInconclusive: boolean;
 }
 
-export function readInputs(env: NodeJS.ProcessEnv): Inputs {
+export function readInputs(env: NodeJS.ProcessEnv): ActionInputs {
   const read = <T>(name: string, parse: (value: string) => T): T | undefined => {
     const value = env[`INPUT_${name.toUpperCase().replaceAll("-", "_")}`]?.trim();
     try {
@@ -31,26 +31,26 @@ export function readInputs(env: NodeJS.ProcessEnv): Inputs {
       throw new InputError({ place: `The input "${name}"`, message: `${JSON.stringify(value)}: ${cause}` });
     }
   };
-  const flag = (name: string): boolean => read(name, oneOf("true", "false")) === "true";
+  const readBoolean = (name: string): boolean => read(name, createChoiceParser("true", "false")) === "true";
   return {
-    command: read("command", oneOf("check", "trial")) ?? "check",
+    command: read("command", createChoiceParser("check", "trial")) ?? "check",
     workingDirectory: read("working-directory", String) ?? ".",
     paths: read("paths", (value) => value.split(/\s*\n\s*/)) ?? [],
     hosts: read("hosts", (value) => chosenHosts(parseList(value.replace(/[\s,]+/g, ","))).map(({ name }) => name)),
-    install: flag("install"),
-    strict: flag("strict"),
-    base: read("base", refName),
+    install: readBoolean("install"),
+    strict: readBoolean("strict"),
+    base: read("base", parseRef),
     model: read("model", parseModel),
     judge: read("judge", String),
     repeats: read("repeats", parseCount),
     maxCost: read("max-cost", parseDollars),
     maxTokens: read("max-tokens", parseCount),
-    rehearse: flag("rehearse"),
-    failOnInconclusive: flag("fail-on-inconclusive"),
+    rehearse: readBoolean("rehearse"),
+    failOnInconclusive: readBoolean("fail-on-inconclusive"),
   };
 }
 
-function oneOf<T extends string>(...choices: T[]): (value: string) => T {
+function createChoiceParser<T extends string>(...choices: T[]): (value: string) => T {
   return (value) => {
     const chosen = choices.find((choice) => choice === value.toLowerCase());
     if (!chosen) throw new Error(`It must be ${choices.join(" or ")}.`);
@@ -58,8 +58,8 @@ function oneOf<T extends string>(...choices: T[]): (value: string) => T {
   };
 }
 
-/** To `git fetch`, these would make it an option or a refspec. */
-function refName(value: string): string {
+/** Refuses a value that `git fetch` would read as an option or a refspec. */
+function parseRef(value: string): string {
   if (/^[-+^]|[\s:*]/.test(value)) throw new Error("It must be a branch, tag or commit.");
   return value;
 }

@@ -1,4 +1,4 @@
-// What a runner lacks: the sandbox and the hosts. What it has already is used as it is.
+// Installs the hosts and the sandbox that a runner lacks. Those that it has already are used as they are.
 import { spawnSync } from "node:child_process";
 import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -9,39 +9,39 @@ import { appArmorFor } from "../sandbox/detect.ts";
 import { findProgram } from "../sandbox/programs.ts";
 import { log } from "./github.ts";
 
-const PACKAGES: Record<string, string> = { bwrap: "bubblewrap", rg: "ripgrep" };
+const APT_PACKAGES: Record<string, string> = { bwrap: "bubblewrap", rg: "ripgrep" };
 
-export const scratchFolder = (): string => mkdtempSync(join(process.env.RUNNER_TEMP || tmpdir(), "skilltrial-"));
+export const createScratchFolder = (): string => mkdtempSync(join(process.env.RUNNER_TEMP || tmpdir(), "skilltrial-"));
 
-export function install(names: readonly string[]): void {
+export function installHosts(names: readonly string[]): void {
   const { env } = process;
   const hosts = allHosts().filter(({ name }) => names.includes(name));
   if (process.platform === "linux")
     installPrograms(["bwrap", ...hosts.flatMap((one) => Object.keys(one.requires ?? {}))]);
   const missing = hosts.filter((host) => !isInstalled(host, env));
   if (missing.length === 0) return;
-  const folder = scratchFolder();
+  const folder = createScratchFolder();
   const packages = missing.map((host) => `${host.install.split(" ").at(-1)}@${host.tested}`);
-  run(["npm", "install", "--prefix", folder, "--no-audit", "--no-fund", "--loglevel=error", ...packages]);
+  runInstaller(["npm", "install", "--prefix", folder, "--no-audit", "--no-fund", "--loglevel=error", ...packages]);
   env.PATH = [join(folder, "node_modules/.bin"), env.PATH].join(delimiter);
 }
 
 function installPrograms(programs: readonly string[]): void {
   const asRoot = process.getuid?.() === 0 ? [] : ["sudo", "-n"];
-  const missing = programs.filter((one) => !findProgram(one, process.env)).map((one) => PACKAGES[one] ?? one);
+  const missing = programs.filter((one) => !findProgram(one, process.env)).map((one) => APT_PACKAGES[one] ?? one);
   if (missing.length > 0) {
-    run([...asRoot, "apt-get", "update", "-qq"]);
-    run([...asRoot, "apt-get", "install", "-y", "-qq", "--no-install-recommends", ...missing]);
+    runInstaller([...asRoot, "apt-get", "update", "-qq"]);
+    runInstaller([...asRoot, "apt-get", "install", "-y", "-qq", "--no-install-recommends", ...missing]);
   }
   const { profile, isNeeded } = appArmorFor(findProgram("bwrap", process.env) ?? "");
-  // From stdin, so that it lasts until the next boot and leaves no file.
-  if (isNeeded) run([...asRoot, "apparmor_parser", "--replace"], `${profile}\n`);
+  // The profile is loaded from stdin, so it leaves no file and lasts only until the next boot.
+  if (isNeeded) runInstaller([...asRoot, "apparmor_parser", "--replace"], `${profile}\n`);
 }
 
-function run([program = "", ...args]: string[], input = ""): void {
+function runInstaller([program = "", ...args]: string[], input = ""): void {
   const command = [program, ...args].join(" ");
   log(`Running ${command}`);
-  // Install scripts get no model's key. Outside the checkout, no .npmrc of a pull request's has a say.
+  // Install scripts must not see a model's key. They run outside the checkout, so a pull request's .npmrc is not read.
   const isKept = (name: string): boolean => /^(npm_|node_auth)/i.test(name) || !/key|token|secret/i.test(name);
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => isKept(name)));
   const { status, error, stderr } = spawnSync(program, args, { cwd: "/", env, input, encoding: "utf8" });
