@@ -1,6 +1,6 @@
 // Lists the commands. Each is one file in commands/, with its flags, help and handler. Those files are loaded at every
 // start, so a handler loads the API function that it calls by `await import()`, from that function's own module.
-import { Command, type CommanderError } from "commander";
+import { Command, CommanderError } from "commander";
 import { VERSION } from "../model/shipped.ts";
 import { loadAdapters } from "./adapters.ts";
 import { addCalibrateCommand } from "./commands/calibrate.ts";
@@ -22,7 +22,7 @@ import { addUsageCommand } from "./commands/usage.ts";
 import { addVerifyCommand } from "./commands/verify.ts";
 import { addWorkerCommand } from "./commands/worker.ts";
 import { formatExamples } from "./flags.ts";
-import { EXIT, printJsonError } from "./output.ts";
+import { EXIT, printJsonError, reportError } from "./output.ts";
 
 /** The commands, in the order of `--help`. */
 const COMMANDS = [
@@ -56,6 +56,16 @@ export function createProgram(): Command {
     .hook("preAction", (_, command) => loadAdapters(command));
   for (const addCommand of COMMANDS) addCommand(program);
   return program;
+}
+
+/** Runs the command that this process's arguments name, and sets the exit code if it fails. */
+export async function runProgram(): Promise<void> {
+  try {
+    await createProgram().parseAsync();
+  } catch (error) {
+    if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.input;
+    else reportError(error);
+  }
 }
 
 /** Commander has printed its message by now, so only the document for `--json` is left to print. */

@@ -7,7 +7,7 @@ import { JSON_FLAG } from "../../flags.ts";
 
 export type LibraryFlags = Pick<LibraryOptions, "library" | "role"> & { json?: boolean };
 
-/** Starts a subcommand. Its type has the shared flags already, though they are added last so that help lists them last. */
+/** Starts a subcommand. Its type has the shared flags already, but they are added later, to come last in its help. */
 export function createSubcommand(skill: Command, name: string): Command<[], LibraryFlags> {
   return skill.command(name) as Command<[], LibraryFlags>;
 }
