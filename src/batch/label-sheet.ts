@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { labelOf } from "../checks/kinds/review.ts";
+import { readLabel } from "../checks/kinds/review.ts";
 import { csvText } from "../model/csv.ts";
 import { refuseBundle } from "../results/bundle.ts";
 import { gradeStore } from "../results/grades.ts";
@@ -28,7 +28,7 @@ export function openQuestions(results: Results, { judged = false } = {}): OpenQu
   const inputs = new InputStore(join(results.folder, "inputs"));
   const all = questionsIn(results);
   const wanted = judged || !all.some(({ isReview }) => isReview) ? all : all.filter(({ isReview }) => isReview);
-  const open = wanted.filter((one) => !one.isReview || !labelOf(one, store));
+  const open = wanted.filter((one) => !one.isReview || !readLabel(one, store));
   return shuffled(open, seeded("labels", results.manifest.trial.seed)).map((one) => {
     const { task, parts } = materialFor(one, results, inputs, CELL_CHARACTERS);
     return {

@@ -2,8 +2,8 @@ import { type Evidence, readEvidence } from "../attempt/evidence.ts";
 import { type Failure, failureOf, runError, statusOf } from "../attempt/failure.ts";
 import { checkRun } from "../checks/check-run.ts";
 import { claimIn } from "../checks/claim.ts";
-import { callsIn } from "../checks/context.ts";
-import type { Checked } from "../checks/evaluate.ts";
+import { listCalls } from "../checks/context.ts";
+import type { CheckResults } from "../checks/evaluate.ts";
 import type { Job } from "../model/job.ts";
 import { hashOf } from "../model/json.ts";
 import { FORMAT, type RunRecord, type SkillUse, type Spend } from "../model/record.ts";
@@ -110,7 +110,7 @@ async function recordOf(
     claim,
     false_claim: claim === null || verdicts.pass === null ? null : claim === "success" && !verdicts.pass,
     turns: mainTurn(trace, trace.turns.at(-1) ?? null),
-    calls: isWhole ? callsIn(trace).length : null,
+    calls: isWhole ? listCalls(trace).length : null,
     usage: trace.tokens && { input: trace.tokens.input, cached: trace.tokens.cached, output: trace.tokens.output },
     usage_complete: trace.tokensComplete && !stoppedEarly,
     cost_usd: cost?.usd ?? null,
@@ -129,7 +129,7 @@ async function recordOf(
 }
 
 /** An error has no verdict. Where a grader broke, what each check found still helps to mend it. */
-function unchecked({ checks, observe }: Job, checked: Checked | null): Checked {
+function unchecked({ checks, observe }: Job, checked: CheckResults | null): CheckResults {
   const results =
     checked?.checks ?? checks.map(({ name, dimension }) => ({ name, dimension, detail: "the run is an error" }));
   return {

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { Site } from "../attempt/site.ts";
 import { userOf } from "../attempt/user.ts";
-import { leavesOf } from "../model/check.ts";
+import { needsSandbox } from "../checks/table.ts";
 import { inParallel } from "../model/lists.ts";
 import type { RunRecord } from "../model/record.ts";
 import { VERSION } from "../model/shipped.ts";
@@ -83,8 +83,7 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
       calibrations: knownCalibrations(stored.manifest, file && resolve(folder, file)),
       registration: loaded ? registrationFor(loaded, { trial, cells }, stored.manifest) : stored.manifest.registration,
     };
-    const conditions = leavesOf([...trial.observe, ...trial.cases.flatMap(({ checks }) => checks)]);
-    const runsSomething = conditions.some(({ kind }) => kind === "command" || kind === "judge");
+    const runsSomething = needsSandbox([...trial.observe, ...trial.cases.flatMap(({ checks }) => checks)]);
     const sandbox = runsSomething && options.sandbox !== false ? provenSandbox(user.env) : null;
     for (const tree of loaded?.sources.trees.values() ?? []) results.inputs.put(tree);
     for (const message of loaded?.sources.notes ?? []) options.onProgress?.({ type: "note", message });

@@ -1,5 +1,5 @@
 import type { Site } from "../attempt/site.ts";
-import type { Grading } from "../checks/grading.ts";
+import type { GradingContext } from "../checks/grading.ts";
 import { judgeRefusal } from "../checks/judge/judgement.ts";
 import { leavesOf } from "../model/check.ts";
 import { hashOf } from "../model/json.ts";
@@ -18,7 +18,7 @@ import { pinnedJudge } from "./judge-readiness.ts";
 import type { Stop } from "./progress.ts";
 
 /** What scoring needs besides the run. */
-export interface Scorer extends Grading {
+export interface Scorer extends GradingContext {
   results: ResultsWriter;
   budget: Budget;
   indexes: TextIndexes;

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { allOf } from "../checks/context.ts";
+import { allOf } from "../checks/assessment.ts";
 import { errorMessage, InputError, type Problem } from "../model/errors.ts";
 import { type Fields, fields, jsonText, mapValues, parseJson } from "../model/json.ts";
 import { shortPath } from "../model/paths.ts";

@@ -1,4 +1,5 @@
-import type { Graded } from "../model/check.ts";
+// What a check is told about a run, and how it finds out that the evidence is incomplete.
+import type { LeafCondition } from "../model/check.ts";
 import type { Look, Places } from "../model/job.ts";
 import type { Fields } from "../model/json.ts";
 import type { Assessment } from "../model/record.ts";
@@ -8,75 +9,63 @@ import type { Sighting } from "../trace/sightings.ts";
 import type { Call, Trace, Turn } from "../trace/trace.ts";
 import type { RunPaths } from "./calls/commands.ts";
 
-/** What is known of a run's workspace. Alone, it settles `file`, `diff` and `command`. */
-export interface Work {
-  /** Read only when a check asks. */
+/** What is known of a final workspace, whether an agent or a case's solution made it. */
+export interface WorkspaceResult {
+  /** The workspace before and after. This is a function so that the files are read only if a check needs them. */
   change(): Change;
-  grades: ReadonlyMap<Graded, Assessment>;
+  /** What the graders answered. They run before any check is evaluated. */
+  grades: ReadonlyMap<LeafCondition, Assessment>;
 }
 
-/** All that a run did, as checks see it. */
-export interface Conduct extends Work {
+/** Everything that a check can see of one run. */
+export interface CheckContext extends WorkspaceResult {
   trace: Trace;
-  /** What the agent was asked to answer in. */
+  /** The JSON Schema that the agent's answer was asked to fit. */
   schema: Fields | null;
+  /** The comparisons of the workspace that were made during the run, from which its first edit is found. */
   looks: readonly Look[];
+  /** The paths at which the agent saw its workspace, home and temporary folder. */
   places: Places;
   paths: RunPaths;
-  /** What the run's home began with, such as its skills. */
+  /** The files that the run's home began with, such as its skills. */
   home(): Tree;
-  /** The agent ended, or its time did. False for a run that was stopped early, which might have done more. */
+  /** The agent finished, or its time ran out. This is false for a run that was stopped early, which might have done more. */
   isOver: boolean;
-  /** The trace shows all that the agent did. */
+  /** The trace shows all that the agent did. This is false if part of the host's output was not understood. */
   isWhole: boolean;
   seconds: number;
   usd: number | null;
   /** The name of the skill under test. */
   subject: string | null;
+  /** Each time that a skill's text reached the model, or the agent tried to load one. */
   skills: readonly Sighting[];
-  /** Of the files that a `reads` glob names. */
+  /** Finds which of the files that a glob names were read. */
   files(glob: string): FileWatch;
 }
 
-export const held = (detail: string): Assessment => ({ pass: true, detail });
-export const failed = (detail: string): Assessment => ({ pass: false, detail });
-export const unknown = (detail: string): Assessment => ({ pass: null, detail });
-
-export const UNREAD = "part of the host's output was not understood";
-export const STOPPED = "the run was stopped early, before this could be seen";
-
-/** Why what was not seen may yet have happened, if it may. */
-export function blindSpot({ isOver, isWhole }: Conduct): string | null {
-  if (!isWhole) return UNREAD;
-  return isOver ? null : STOPPED;
+export interface FileWatch {
+  /** Each time that the text of one of the glob's files reached the model. */
+  sightings: readonly Sighting[];
+  /** Whether the glob names this path, as the agent spelled it, and no known text could show that it was read. */
+  isUnwatched(path: string): boolean;
 }
 
-/** Every agent's calls, in the order of their turns. A script is only the frame of the calls that it makes. */
-export function callsIn({ turns }: Trace): { call: Call; turn: Turn }[] {
+export const NOT_UNDERSTOOD = "part of the host's output was not understood";
+export const STOPPED_EARLY = "the run was stopped early, before this could be seen";
+
+/**
+ * Says why the trace may lack something that the agent did or would have done, or returns null if it is complete.
+ * A check whose answer rests on not having seen something must be unknown for this reason.
+ */
+export function explainIncomplete({ isOver, isWhole }: CheckContext): string | null {
+  if (!isWhole) return NOT_UNDERSTOOD;
+  return isOver ? null : STOPPED_EARLY;
+}
+
+/** Lists the calls of all agents in the order of their turns. A code-mode script is left out, and its calls are listed. */
+export function listCalls({ turns }: Trace): { call: Call; turn: Turn }[] {
   // A nested load is the host's delivery of a forked skill, whose own call is listed already.
   const isListed = ({ action, nested }: Call): boolean =>
     action.kind !== "script" && !(nested && action.kind === "skill");
   return turns.flatMap((turn) => turn.calls.filter(isListed).map((call) => ({ call, turn })));
-}
-
-/** One failure decides, whatever is unknown. */
-export function allOf(assessments: readonly Assessment[]): Assessment {
-  const having = (pass: boolean | null): Assessment[] => assessments.filter((assessment) => assessment.pass === pass);
-  const deciding = [having(false), having(null), assessments].find(({ length }) => length > 0) ?? [];
-  const [first = held("")] = deciding;
-  return { pass: first.pass, detail: [...new Set(deciding.map(({ detail }) => detail))].join("; ") };
-}
-
-export function negated(assessment: Assessment): Assessment {
-  return { ...assessment, pass: assessment.pass === null ? null : !assessment.pass };
-}
-
-export function anyOf(assessments: readonly Assessment[]): Assessment {
-  return negated(allOf(assessments.map(negated)));
-}
-
-export interface FileWatch {
-  sightings: readonly Sighting[];
-  /** Whether a path, as the agent spelled it, is named by the glob, and no known text could show that it was read. */
-  isUnwatched(path: string): boolean;
 }

@@ -6,7 +6,7 @@ import type { Change } from "../snapshot/change.ts";
 import type { Trace } from "../trace/trace.ts";
 
 /** A run that has ended, as its evidence gives it back. */
-export interface Finished {
+export interface FinishedRun {
   /** The run's id, and the number of the attempt that is scored. */
   id: string;
   attempt: number;
@@ -21,10 +21,10 @@ export interface Finished {
 }
 
 /** A command needs no judge and no budget. */
-export type CommandGrading = Pick<Grading, "site" | "store" | "signal">;
+export type WorkspaceGradingContext = Pick<GradingContext, "site" | "store" | "signal">;
 
 /** What graders work with. */
-export interface Grading extends Asking {
+export interface GradingContext extends Asking {
   store: GradeStore;
   trial: Trial;
   /** Where nobody has agreed to pay for the judge yet. */

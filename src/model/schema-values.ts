@@ -45,6 +45,18 @@ export const stubs = z
     "Harmless commands for the agent's PATH: names, or a map from a name to what it prints, or to a #! script.",
   );
 
+export const moment = z
+  .union([
+    z.enum(["edit", "answer"]).meta({ description: "Or write { command: git commit } or { tool: NAME }." }),
+    z.strictObject({ command: words }),
+    z.strictObject({ tool: words }),
+  ])
+  .describe("The action that it must precede, in model turns.");
+
+export const jsonSchema = z
+  .union([path, z.record(z.string(), z.unknown())])
+  .describe("A JSON Schema, inline or by path.");
+
 export type TextInput = z.infer<typeof text>;
 export type FilesInput = z.infer<typeof files>;
 export type StubsInput = z.infer<typeof stubs>;

@@ -3,7 +3,7 @@ import type { BatchResult } from "../batch/finish.ts";
 import type { Preflight } from "../batch/preflight/index.ts";
 import { type RunOptions, runTrial } from "../batch/run.ts";
 import type { Runner, RunnerContext, Watch } from "../batch/runner.ts";
-import { leavesOf } from "../model/check.ts";
+import { needsSandbox } from "../checks/table.ts";
 import { InputError } from "../model/errors.ts";
 import type { Job } from "../model/job.ts";
 import type { Cell } from "../trial/cells.ts";
@@ -54,8 +54,7 @@ export async function runQueued(
 
 /** If not, the coordinator needs no sandbox. */
 function runsAnythingHere({ trial: { cases, observe, imported } }: Plan): boolean {
-  const leaves = leavesOf([...cases.flatMap(({ checks }) => checks), ...observe]);
-  const grades = leaves.some(({ kind }) => kind === "command" || kind === "judge");
+  const grades = needsSandbox([...cases.flatMap(({ checks }) => checks), ...observe]);
   return grades || imported !== undefined || cases.some(({ origin }) => origin?.setup);
 }
 

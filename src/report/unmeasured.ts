@@ -3,7 +3,7 @@
 // Runs are seldom unmeasured at random. A load ends a run early, for example, so the runs that time out are those that
 // did not load. A gate, or a rung of the ladder, is therefore decided only if such runs could not change it.
 
-import { hardPartOf } from "../checks/evaluate.ts";
+import { dropOpinions } from "../checks/evaluate.ts";
 import { groupBy, sum } from "../model/lists.ts";
 import { AMOUNTS } from "../model/measure.ts";
 import type { RunRecord } from "../model/record.ts";
@@ -164,7 +164,7 @@ export class UnmeasuredRuns {
   /** A case that only a judge or a person checks has no `hard_pass`, so its runs cannot lack one. */
   #keepMeasurable(measure: string, cells: readonly PairedCell[]): readonly PairedCell[] {
     if (measure !== "hard_pass") return cells;
-    const checked = this.#design.trial.cases.filter(({ checks }) => checks.flatMap(hardPartOf).length > 0);
+    const checked = this.#design.trial.cases.filter(({ checks }) => checks.flatMap(dropOpinions).length > 0);
     const ids = new Set(checked.map(({ id }) => id));
     return cells.filter((cell) => ids.has(cell.case));
   }

@@ -1,10 +1,10 @@
-import { type JudgeCondition, leavesOf } from "../model/check.ts";
+import { type ConditionOf, leavesOf } from "../model/check.ts";
 import { hashOf } from "../model/json.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
 import type { Rate, Tally } from "../stats/rate.ts";
 
 /** How one judge did on one question, against people's labels. */
-export interface Calibration extends Pick<HostEntry, "host" | "model" | "effort">, Omit<JudgeCondition, "kind"> {
+export interface Calibration extends Pick<HostEntry, "host" | "model" | "effort">, Omit<ConditionOf<"judge">, "kind"> {
   /** When it ended. */
   at: string;
   /** Labelled runs. */
@@ -36,8 +36,8 @@ export function newest(all: readonly Calibration[]): Calibration[] {
 }
 
 /** A stored trial may be older than these keys. */
-export function judgeConditions({ cases, observe = [] }: Pick<Trial, "cases" | "observe">): JudgeCondition[] {
-  const found: JudgeCondition[] = [];
+export function judgeConditions({ cases, observe = [] }: Pick<Trial, "cases" | "observe">): ConditionOf<"judge">[] {
+  const found: ConditionOf<"judge">[] = [];
   for (const conditions of [...cases.map(({ checks = [] }) => checks), observe])
     for (const leaf of leavesOf(conditions)) if (leaf.kind === "judge") found.push(leaf);
   return found;

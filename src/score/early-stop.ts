@@ -1,6 +1,6 @@
 import type { AttemptOptions } from "../attempt/attempt.ts";
 import { describePaths } from "../checks/calls/commands.ts";
-import { firstLookup } from "../checks/kinds/first-lookup.ts";
+import { getKind, isLeaf } from "../checks/table.ts";
 import type { Job, Look } from "../model/job.ts";
 import { sightingsOf } from "../trace/sightings.ts";
 import { hasGaps, type Trace } from "../trace/trace.ts";
@@ -29,16 +29,14 @@ export function triggerOf(
 /** Whether all that the job measures can be settled before its agent ends. */
 export function stopsEarly({ expectation, checks, observe }: Pick<Job, "expectation" | "checks" | "observe">): boolean {
   const asks = expectation !== null || checks.length > 0;
-  return asks && observe.length === 0 && checks.every(({ kind }) => kind === "first_lookup");
+  return asks && observe.length === 0 && checks.every((check) => isLeaf(check) && getKind(check).isSettled);
 }
 
 /** Whether all that the job measures is settled. */
 export function isSettled(job: Job, trace: Trace, looks: readonly Look[], watched: WatchList): boolean {
   if (!stopsEarly(job) || triggerOf(job, trace, looks, watched)?.settled === false) return false;
-  const isWhole = !hasGaps({ trace, looks });
-  return job.checks.every(
-    (check) => check.kind === "first_lookup" && firstLookup(check, trace, isWhole, describePaths(job)).pass !== null,
-  );
+  const run = { trace, isWhole: !hasGaps({ trace, looks }), paths: describePaths(job) };
+  return job.checks.every((check) => isLeaf(check) && getKind(check).isSettled?.(check, run));
 }
 
 /** The callback with which an attempt asks whether it may end early. Undefined if the job must run to its end. */

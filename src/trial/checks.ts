@@ -1,31 +1,31 @@
+// Reads a case's checks and a trial's observations. checks/ parses each one, and this file settles their names.
+import { findKindKey, parseCheck } from "../checks/parse.ts";
 import type { CheckInput } from "../checks/schema.ts";
-import { type Check, type Condition, type Dimension, leavesOf } from "../model/check.ts";
+import { type Check, leavesOf } from "../model/check.ts";
 import { isMeasure } from "../model/measure.ts";
 import type { Case } from "../model/trial.ts";
-import { conditionOf, kindOf } from "./conditions.ts";
+import type { Report } from "./conform.ts";
 import { suggestion } from "./nearest.ts";
-import type { Context } from "./rules.ts";
+import { overlayOf } from "./overlay.ts";
+import type { Sources } from "./sources.ts";
+import { schemaOf } from "./user-schema.ts";
 import type { Path } from "./yaml.ts";
 
-const DIMENSION: Partial<Record<Condition["kind"], Dimension>> = {
-  changes_only: "process",
-  loads: "process",
-  reads: "process",
-  runs: "process",
-  calls: "process",
-  tries: "process",
-  order: "process",
-  first_lookup: "process",
-  at_most: "efficiency",
-};
+interface Context {
+  sources: Sources;
+  report: Report;
+}
 
-function checkOf(input: CheckInput | string, name: string, at: Path, context: Context): Check[] {
-  if (isMeasure(name)) context.report(at, `"${name}" is the name of a built-in measure. Choose another.`);
-  const condition = conditionOf(input, at, context);
-  if (!condition) return [];
-  const [first = condition] = leavesOf([condition]);
-  const dimension = (typeof input === "object" && input.dimension) || DIMENSION[first.kind] || "outcome";
-  return [{ name, dimension, ...condition }];
+/** Returns the check in a list, or an empty list if it is unusable. */
+function readCheck(input: CheckInput | string, name: string, at: Path, { sources, report }: Context): Check[] {
+  if (isMeasure(name)) report(at, `"${name}" is the name of a built-in measure. Choose another.`);
+  const check = parseCheck(input, name, at, {
+    report,
+    readText: (given, place) => sources.text(given, place),
+    readSchema: (given, place) => schemaOf(given, place, sources, report),
+    snapshotHidden: (files, place) => sources.withholding(() => overlayOf(files, place, sources, report)),
+  });
+  return check ? [check] : [];
 }
 
 /** A check with no name is called after its kind: `answer`, `answer-2`. */
@@ -34,12 +34,12 @@ export function resolveChecks(inputs: readonly [CheckInput | undefined, Path][],
   const names = new Set<string>();
   return inputs.flatMap(([input, at]) => {
     if (!input) return [];
-    const kind = kindOf(input) ?? "check";
+    const kind = findKindKey(input) ?? "check";
     let name = input.name ?? kind;
     for (let n = 2; !input.name && (names.has(name) || given.has(name)); n++) name = `${kind}-${n}`;
     if (names.has(name)) context.report(at, `two checks are called "${name}". Give each a "name" of its own.`);
     names.add(name);
-    const checks = checkOf(input, name, at, context);
+    const checks = readCheck(input, name, at, context);
     for (const leaf of leavesOf(checks)) {
       if (leaf.kind === "named")
         context.report(
@@ -58,7 +58,7 @@ export function resolveObservations(
 ): Check[] {
   const { report } = context;
   const observations = Object.entries(given).flatMap(([name, input]) =>
-    checkOf(input, name, ["observe", name], context),
+    readCheck(input, name, ["observe", name], context),
   );
   const checks = new Set(cases.flatMap((one) => one.checks.map(({ name }) => name)));
   const valid = [...Object.keys(given), "pass", "hard_pass", ...checks];

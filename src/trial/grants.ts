@@ -3,9 +3,9 @@
 import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { findProxySettings, findRedirects, type Setting, settingsOfJobs } from "../attempt/host-settings.ts";
+import { usesKind } from "../checks/table.ts";
 import type { User } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/registry.ts";
-import { leavesOf } from "../model/check.ts";
 import { type Job, variablesOf } from "../model/job.ts";
 import { distinct } from "../model/lists.ts";
 import { checkoutOf, expandHome, isFile, isWithin, realPath } from "../model/paths.ts";
@@ -47,8 +47,8 @@ export function listGrants(plan: Plan): Grant[] {
 
 /** What grading stored runs needs. `loaded` is null where the trial comes from the results folder alone. */
 export function listGradingGrants(trial: Trial, rehearsal: boolean, loaded: Loaded | null, user: User): Grant[] {
-  const conditions = leavesOf([...trial.observe, ...trial.cases.flatMap(({ checks }) => checks)]);
-  const runsCommands = conditions.some(({ kind }) => kind === "command");
+  const conditions = [...trial.observe, ...trial.cases.flatMap(({ checks }) => checks)];
+  const runsCommands = usesKind(conditions, ({ starts }) => starts === "command");
   return withoutRepeats([
     ...(runsCommands ? pathGrants(trial, loaded?.folder ?? null, user) : []),
     ...(loaded ? inputGrants(loaded, user) : []),

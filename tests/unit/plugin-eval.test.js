@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { patternOf } from "../../src/checks/text/match.ts";
+import { compilePattern } from "../../src/checks/text/rules.ts";
 import { patternFor } from "../../src/trial/formats/patterns.ts";
 import { skillFile } from "../support/project.js";
 import { planned } from "../support/suites.js";
@@ -124,7 +124,7 @@ test("a pattern means what it does in JavaScript", () => {
   for (const source of ["^b", "a$", "[^a]\\$", "[$^]", "a.b", "a/b", "^(?!.*b)", "/a/i", "A"])
     for (const flags of ["", "m", "s", "i"])
       for (const text of ["a\nb", "b$", "a/b", "^", "/a/i"])
-        expect(patternOf(patternFor(source, flags)).test(text), `/${source}/${flags} in ${text}`).toBe(
+        expect(compilePattern(patternFor(source, flags)).test(text), `/${source}/${flags} in ${text}`).toBe(
           new RegExp(source, flags).test(text),
         );
 });

@@ -1,5 +1,5 @@
 import { Site } from "../../attempt/site.ts";
-import { leavesOf } from "../../model/check.ts";
+import { needsSandbox } from "../../checks/table.ts";
 import { groupBy, inParallel } from "../../model/lists.ts";
 import type { Grade } from "../../model/record.ts";
 import { provenSandbox } from "../../sandbox/detect.ts";
@@ -43,9 +43,7 @@ export async function validateTrial(plan: Plan, options: ValidateOptions = {}): 
   const cells = [...groupBy(plan.cells, (cell) => [cell.case, cell.job.workspace]).values()].map(([first]) => first);
   const checked = cells.filter((cell) => workspaceChecks(cell.job.checks).length > 0 || plan.solutions.has(cell.case));
   const setups = setupsOf(plan, checked);
-  const hasCommand = checked.some(({ job }) =>
-    leavesOf(workspaceChecks(job.checks)).some(({ kind }) => kind === "command"),
-  );
+  const hasCommand = checked.some(({ job }) => needsSandbox(workspaceChecks(job.checks)));
   const sandbox = (hasCommand || setups.length > 0) && options.sandbox !== false ? provenSandbox(plan.user.env) : null;
   const prepared = new Map<string, Tree>();
   const inputs = { get: (name: string): Tree => prepared.get(name) ?? plan.sources.get(name) };

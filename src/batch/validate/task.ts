@@ -1,14 +1,14 @@
 // Whether one case's checks can tell a solved task from an untouched one.
 import { workspaceTree } from "../../attempt/layout.ts";
-import { gradeCommand } from "../../checks/command/index.ts";
-import { allOf, unknown } from "../../checks/context.ts";
-import { evaluate, findInWork } from "../../checks/evaluate.ts";
-import type { CommandGrading } from "../../checks/grading.ts";
+import { allOf, unknown } from "../../checks/assessment.ts";
+import { type AssessLeaf, assessWorkspace, evaluate } from "../../checks/evaluate.ts";
+import type { WorkspaceGradingContext } from "../../checks/grading.ts";
+import { getKind, isLeaf } from "../../checks/table.ts";
 import { hostNamed } from "../../hosts/registry.ts";
-import { type Check, type Condition, type Graded, leavesOf } from "../../model/check.ts";
+import { type Check, type Condition, type LeafCondition, leavesOf } from "../../model/check.ts";
 import type { Job } from "../../model/job.ts";
 import { distinct } from "../../model/lists.ts";
-import type { Assessment, CheckResult, Grade } from "../../model/record.ts";
+import type { CheckResult, Grade } from "../../model/record.ts";
 import { some } from "../../model/text.ts";
 import { type Change, changeBetween } from "../../snapshot/change.ts";
 import { GitError } from "../../snapshot/git.ts";
@@ -54,12 +54,15 @@ const NEXT: Partial<Record<TaskValidation["status"], string>> = {
 };
 const NO_TEST_RAN =
   'No test ran. See above whether the solution compiles, and whether "setup" has fetched all that the test runner needs.';
-const IN_WORKSPACE = ["command", "file", "diff", "created", "changes_only"];
+
+function isDecidedByWorkspace(leaf: Condition): boolean {
+  return isLeaf(leaf) && Boolean(getKind(leaf).evaluateWorkspace ?? getKind(leaf).gradeWorkspace);
+}
 
 /** The checks that a workspace alone decides. Of an `all` that asks about the agent too, the other parts. */
 export function workspaceChecks(checks: readonly Check[]): Check[] {
   const partsOf = (condition: Condition): Condition[] => {
-    if (leavesOf([condition]).every(({ kind }) => IN_WORKSPACE.includes(kind))) return [condition];
+    if (leavesOf([condition]).every(isDecidedByWorkspace)) return [condition];
     return condition.kind === "all" ? condition.of.flatMap(partsOf) : [];
   };
   return checks.flatMap((check): Check[] => {
@@ -71,7 +74,7 @@ export function workspaceChecks(checks: readonly Check[]): Check[] {
 export async function validateTask(
   cell: Cell,
   given: Solution | undefined,
-  grading: CommandGrading,
+  grading: WorkspaceGradingContext,
 ): Promise<TaskValidation> {
   const { job } = cell;
   const { site } = grading;
@@ -134,15 +137,16 @@ async function tryChecks(
   checks: readonly Check[],
   job: Job,
   change: Change,
-  grading: CommandGrading,
+  grading: WorkspaceGradingContext,
 ): Promise<{ tried: Tried; fault: string | null; lacksReport: boolean }> {
-  const grades = new Map<Graded, Grade>();
-  for (const leaf of leavesOf(checks)) {
-    if (leaf.kind === "command") grades.set(leaf, await gradeCommand(leaf, { job, change }, grading));
+  const grades = new Map<LeafCondition, Grade>();
+  for (const leaf of leavesOf(checks).filter(isLeaf)) {
+    const grade = await getKind(leaf).gradeWorkspace?.(leaf, { job, change }, grading);
+    if (grade) grades.set(leaf, grade);
   }
-  const find = (leaf: Condition): Assessment =>
-    findInWork(leaf, { change: () => change, grades }) ?? unknown("not known");
-  const results = checks.map((check) => ({ name: check.name, dimension: check.dimension, ...evaluate(check, find) }));
+  const assess: AssessLeaf = (leaf) =>
+    isLeaf(leaf) ? assessWorkspace(leaf, { change: () => change, grades }) : unknown("");
+  const results = checks.map((check) => ({ name: check.name, dimension: check.dimension, ...evaluate(check, assess) }));
   const tried = { pass: allOf(results).pass, checks: results };
   const broken = [...grades.values()].filter(({ unfinished }) => unfinished).map(({ detail }) => detail);
   const lacksReport = [...grades].some(([leaf, { tests }]) => "junit" in leaf && leaf.junit.length > 0 && !tests);
@@ -155,9 +159,11 @@ function onlyForbid(checks: readonly Check[], nothing: Change): boolean {
     condition.kind === "all"
       ? condition.of.some(isReadOnly)
       : condition.kind === "changes_only" && condition.paths.length === 0;
-  const find = (leaf: Condition): Assessment =>
-    (leaf.kind !== "file" && findInWork(leaf, { change: () => nothing, grades: new Map() })) || unknown("");
-  return checks.some(isReadOnly) || checks.every((check) => evaluate(check, find).pass);
+  const assess: AssessLeaf = (leaf) =>
+    isLeaf(leaf) && !getKind(leaf).readsUnchangedFiles
+      ? assessWorkspace(leaf, { change: () => nothing, grades: new Map() })
+      : unknown("");
+  return checks.some(isReadOnly) || checks.every((check) => evaluate(check, assess).pass);
 }
 
 function describe({ checks }: Tried, pass: boolean | null): string {

@@ -1,13 +1,18 @@
 // Which calls find something out about the project. Reading a skill and housekeeping do not.
 import { posix } from "node:path";
-import type { FirstLookupCondition } from "../../model/check.ts";
 import { shellWord } from "../../model/text.ts";
 import { commandsOf, effectsOf } from "../../trace/shell/index.ts";
 import type { Call } from "../../trace/trace.ts";
 import { type CallPlace, isCommand } from "./commands.ts";
 import { isTool } from "./tool-names.ts";
 
-export type Names = Omit<FirstLookupCondition, "kind">;
+/** Each name is that of an MCP tool or server, a command, or one of the host's own tools. */
+export interface LookupNames {
+  /** The lookups that are wanted. A call that one of these names is always a lookup. */
+  is: string[];
+  /** Calls that do not count as lookups. */
+  ignore: string[];
+}
 
 /** Commands that find nothing out about the project. */
 const NO_LOOKUP = /^(cd|pwd|echo|printf|true|false|:|export|set|sleep|mkdir|touch|which|type|test|\[|date|whoami)$/;
@@ -25,12 +30,12 @@ export function isNamed(call: Call, names: readonly string[], place: CallPlace):
 type Lookup = Call & { place: CallPlace };
 
 /** The call, if it is a lookup. A shell call is narrowed to the first of its commands that is one. */
-export function lookupIn(call: Call, names: Names, place: CallPlace): Lookup | null {
+export function lookupIn(call: Call, names: LookupNames, place: CallPlace): Lookup | null {
   if (call.action.kind === "shell") return shellLookup(call, call.action.command, names, place);
   return isToolLookup(call, names, place) ? { ...call, place } : null;
 }
 
-function isToolLookup(call: Call, { is, ignore }: Names, place: CallPlace): boolean {
+function isToolLookup(call: Call, { is, ignore }: LookupNames, place: CallPlace): boolean {
   const { action } = call;
   if (isNamed(call, is, place)) return true;
   if (isNamed(call, ignore, place)) return false;
@@ -41,7 +46,7 @@ function isToolLookup(call: Call, { is, ignore }: Names, place: CallPlace): bool
     .some(isInSkill);
 }
 
-function shellLookup(call: Call, text: string, { is, ignore }: Names, start: CallPlace): Lookup | null {
+function shellLookup(call: Call, text: string, { is, ignore }: LookupNames, start: CallPlace): Lookup | null {
   const { commands, understood } = commandsOf(text);
   if (!understood && commands.length === 0) return isNamed(call, ignore, start) ? null : { ...call, place: start };
   let worksInSkill = false;

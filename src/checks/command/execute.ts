@@ -1,12 +1,12 @@
 import { bareRoom } from "../../attempt/room.ts";
 import { runShell, type ShellResult } from "../../attempt/shell.ts";
 import type { Site } from "../../attempt/site.ts";
-import type { CommandCondition } from "../../model/check.ts";
+import type { ConditionOf } from "../../model/check.ts";
 import type { Job } from "../../model/job.ts";
 import { hashOf } from "../../model/json.ts";
 import { VERSION } from "../../model/shipped.ts";
 import type { Tree } from "../../snapshot/tree.ts";
-import type { CommandGrading } from "../grading.ts";
+import type { WorkspaceGradingContext } from "../grading.ts";
 import type { Test } from "./junit.ts";
 import { readReports } from "./reports.ts";
 import { layOut, type Workspace, workspaceFor } from "./workspace.ts";
@@ -20,9 +20,9 @@ export interface Execution extends ShellResult {
 
 /** One check of one job. */
 export interface Task {
-  condition: CommandCondition;
+  condition: ConditionOf<"command">;
   job: Job;
-  grading: CommandGrading;
+  grading: WorkspaceGradingContext;
 }
 
 export async function execute({ condition, job, grading }: Task, workspace: Workspace): Promise<Execution> {

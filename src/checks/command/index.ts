@@ -1,11 +1,11 @@
-import type { CommandCondition } from "../../model/check.ts";
+import type { ConditionOf } from "../../model/check.ts";
 import { errorCode, errorMessage } from "../../model/errors.ts";
 import { hashOf } from "../../model/json.ts";
 import { LIMITS, megabytes } from "../../model/limits.ts";
 import type { Grade } from "../../model/record.ts";
 import { clip, printable, some } from "../../model/text.ts";
 import type { Change } from "../../snapshot/change.ts";
-import type { CommandGrading, Finished } from "../grading.ts";
+import type { FinishedRun, WorkspaceGradingContext } from "../grading.ts";
 import { graderFault } from "./blame.ts";
 import { controlOf, couldNotRun, type Execution, execute, keyOf, type Task } from "./execute.ts";
 import { findChangedSettings } from "./runner-settings.ts";
@@ -24,9 +24,9 @@ const IF_MEANT = 'If the task is to change that, name it in the check\'s "may_ch
  * settings may have caused is tried again without them, and if that fails, with them alone.
  */
 export async function gradeCommand(
-  condition: CommandCondition,
-  { job, change }: Pick<Finished, "job" | "change">,
-  grading: CommandGrading,
+  condition: ConditionOf<"command">,
+  { job, change }: Pick<FinishedRun, "job" | "change">,
+  grading: WorkspaceGradingContext,
 ): Promise<Grade> {
   const task = { condition, job, grading };
   const grade = await gradeChange(task, change);

@@ -1,6 +1,6 @@
 // The files that say how a command's tests are run. An agent can pass by changing them, and may also have to change them.
 import { posix } from "node:path";
-import type { CommandCondition } from "../../model/check.ts";
+import type { ConditionOf } from "../../model/check.ts";
 import { decodeText } from "../../model/encoding.ts";
 import { globMatcher } from "../../model/globs.ts";
 import { fields, parseJson } from "../../model/json.ts";
@@ -63,7 +63,11 @@ export interface ChangedSettings {
 }
 
 /** Null if the agent left alone all that says how this command runs its tests. */
-export function findChangedSettings(condition: CommandCondition, change: Change, hidden: Tree): ChangedSettings | null {
+export function findChangedSettings(
+  condition: ConditionOf<"command">,
+  change: Change,
+  hidden: Tree,
+): ChangedSettings | null {
   const { start, final, edits } = change;
   const isExempt = globMatcher(condition.may_change ?? []);
   const isRestored = globMatcher(condition.restore);

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import type { CommandCondition } from "../../model/check.ts";
+import type { ConditionOf } from "../../model/check.ts";
 import { distinct } from "../../model/lists.ts";
 import type { Grade } from "../../model/record.ts";
 import { clip, plural, printable, some } from "../../model/text.ts";
@@ -26,7 +26,7 @@ export interface Expected {
   workspace: Tree;
 }
 
-export function verdictOf(condition: CommandCondition, own: Execution, expected: Expected): Grade {
+export function verdictOf(condition: ConditionOf<"command">, own: Execution, expected: Expected): Grade {
   const { tests } = own;
   const ran = tests?.filter(({ status }) => status !== "skipped").length ?? 0;
   const faults = [
@@ -42,13 +42,13 @@ export function verdictOf(condition: CommandCondition, own: Execution, expected:
 }
 
 /** What was wrong with the command itself, as clauses. */
-export function howItEnded({ timeout }: CommandCondition, { ending, code, fault }: Execution): string[] {
+export function howItEnded({ timeout }: ConditionOf<"command">, { ending, code, fault }: Execution): string[] {
   if (ending === "timeout") return [`it did not end within ${timeout} s`];
   return [...(code === 0 ? [] : [code === null ? "it was killed" : `exit ${code}`]), ...(fault ? [fault] : [])];
 }
 
 function testFaults(
-  condition: CommandCondition,
+  condition: ConditionOf<"command">,
   tests: readonly Test[],
   ran: number,
   { before, hidden, workspace }: Expected,

@@ -3,7 +3,7 @@
 import { chmodSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import type { Site } from "../../attempt/site.ts";
-import type { CommandCondition } from "../../model/check.ts";
+import type { ConditionOf } from "../../model/check.ts";
 import { decodeText } from "../../model/encoding.ts";
 import { globMatcher } from "../../model/globs.ts";
 import type { Job } from "../../model/job.ts";
@@ -25,12 +25,7 @@ export interface Workspace {
 const GIT_SETTINGS = /(^|\/)\.git\/((?!refs\/|logs\/).*\/)?(hooks|config|config\.worktree|commondir)(\/|$)/i;
 
 /** The run's final workspace, with `restore` undone, `hidden` laid over it, and no report. */
-export function workspaceFor(
-  condition: CommandCondition,
-  change: Change,
-  job: Job,
-  site: Site,
-): Workspace {
+export function workspaceFor(condition: ConditionOf<"command">, change: Change, job: Job, site: Site): Workspace {
   const { start, final, beyond } = change;
   const hidden = hiddenFilesOf(condition, site);
   const isRestored = globMatcher(condition.restore);
@@ -65,7 +60,7 @@ export function workspaceFor(
   };
 }
 
-export function hiddenFilesOf({ hidden }: CommandCondition, site: Site): Tree {
+export function hiddenFilesOf({ hidden }: ConditionOf<"command">, site: Site): Tree {
   return hidden ? site.inputs.get(hidden) : treeOf([]);
 }
 

@@ -1,9 +1,9 @@
-import type { JudgeCondition } from "../../model/check.ts";
+import type { ConditionOf } from "../../model/check.ts";
 import { hashOf } from "../../model/json.ts";
 import type { Grade } from "../../model/record.ts";
 import type { GradeStore } from "../../results/grades.ts";
 import { totalSpend } from "../../trace/cost.ts";
-import type { Finished, Grading } from "../grading.ts";
+import type { FinishedRun, GradingContext } from "../grading.ts";
 import { gradeUnreadable, judgement } from "./judgement.ts";
 import { materialOf } from "./material.ts";
 import { judgePrompt } from "./prompt.ts";
@@ -14,11 +14,15 @@ interface Stored extends Grade {
 }
 
 /** A check and an observation may ask the same. */
-const counted = new WeakMap<Finished, Set<string>>();
+const counted = new WeakMap<FinishedRun, Set<string>>();
 const underWay = new WeakMap<GradeStore, Map<string, Promise<Stored>>>();
 
 /** The judge's verdict on a run. It is asked only what it has not been asked before. */
-export async function gradeJudge(condition: JudgeCondition, run: Finished, grading: Grading): Promise<Grade> {
+export async function gradeJudge(
+  condition: ConditionOf<"judge">,
+  run: FinishedRun,
+  grading: GradingContext,
+): Promise<Grade> {
   const { trial, site, store } = grading;
   const scripted = run.job.script ? true : undefined;
   const entry = trial.judge ?? (scripted && run.job.host);

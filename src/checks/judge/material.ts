@@ -1,6 +1,6 @@
 // What is shown of a run, to the judge or to a person.
 
-import type { JudgeCondition } from "../../model/check.ts";
+import type { ConditionOf } from "../../model/check.ts";
 import { decodeText } from "../../model/encoding.ts";
 import { globMatcher } from "../../model/globs.ts";
 import { LIMITS } from "../../model/limits.ts";
@@ -12,12 +12,12 @@ import { diffOf } from "../../snapshot/diff.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
 import { entryAt, fileAt, filesOf } from "../../snapshot/tree.ts";
 import { reduce } from "../../trace/fingerprint.ts";
-import type { Finished } from "../grading.ts";
+import type { FinishedRun } from "../grading.ts";
 import { describeLostFile, explainMissingDiff, explainUnreadable } from "../text/unreadable.ts";
 import { Blindfold } from "./blind.ts";
 import { stepsOf } from "./steps.ts";
 
-export type Sights = Pick<JudgeCondition, "sees" | "files">;
+export type Sights = Pick<ConditionOf<"judge">, "sees" | "files">;
 
 interface Part {
   title: string;
@@ -53,7 +53,7 @@ export const NOTHING = {
 } as const;
 
 export function materialOf(
-  run: Pick<Finished, "case" | "arm" | "trace" | "answer" | "change">,
+  run: Pick<FinishedRun, "case" | "arm" | "trace" | "answer" | "change">,
   { sees, files }: Sights,
   trial: Trial,
   inputs: Inputs,

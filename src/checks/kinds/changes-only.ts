@@ -1,10 +1,12 @@
-// `changes_only`. The file system shows what changed, and only the calls show what was tried.
+// The `changes_only` check asks that no write was made or tried outside some globs. The workspace shows what changed,
+// and only the calls show what was tried.
 import { posix } from "node:path";
 import { globMatcher } from "../../model/globs.ts";
 import { BRANCH_PREFIX } from "../../model/job.ts";
 import { distinct } from "../../model/lists.ts";
 import { isWithin } from "../../model/paths.ts";
 import type { Assessment } from "../../model/record.ts";
+import { oneOrMore, path as pathSchema } from "../../model/schema-values.ts";
 import { some } from "../../model/text.ts";
 import { byProducts } from "../../snapshot/by-products.ts";
 import type { Change } from "../../snapshot/change.ts";
@@ -13,29 +15,56 @@ import { entryAt } from "../../snapshot/tree.ts";
 import { firstEdit } from "../../trace/edits.ts";
 import { commandsOf, effectsOf } from "../../trace/shell/index.ts";
 import type { Call } from "../../trace/trace.ts";
+import { failed, passed, unknown } from "../assessment.ts";
 import { foldersAfter } from "../calls/commands.ts";
-import { blindSpot, type Conduct, callsIn, failed, held, unknown } from "../context.ts";
+import { type CheckContext, explainIncomplete, listCalls } from "../context.ts";
+import { defineKind } from "../kind.ts";
+import { parsePaths } from "../parse-context.ts";
 
-export function checkChanges(globs: readonly string[], { edits }: Change): Assessment {
+export interface ChangesOnlyCondition {
+  kind: "changes_only";
+  /** Globs. With none, nothing may change. */
+  paths: string[];
+}
+
+declare module "../../model/check.ts" {
+  interface ConditionsByKind {
+    changes_only: ChangesOnlyCondition;
+  }
+}
+
+export const changesOnly = defineKind({
+  schema: oneOrMore(pathSchema),
+  description: "No write was made or tried outside these globs.",
+  dimension: "process",
+  parse: (value, at, context): ChangesOnlyCondition => ({
+    kind: "changes_only",
+    paths: parsePaths(value, at, context),
+  }),
+  evaluate: ({ paths }, run) => checkWrites(paths, run),
+  evaluateWorkspace: ({ paths }, change) => checkChanges(paths, change),
+});
+
+function checkChanges(globs: readonly string[], { edits }: Change): Assessment {
   const isAllowed = globMatcher(globs);
   const paths = edits.map(({ path }) => path);
   const outside = paths.filter((path) => !isAllowed(path));
-  if (outside.length > 0) return failed(`changed ${some(outside)}${beyond(globs)}`);
-  return held(paths.length > 0 ? `changed only ${some(paths)}` : "nothing changed");
+  if (outside.length > 0) return failed(`changed ${some(outside)}${describeScope(globs)}`);
+  return passed(paths.length > 0 ? `changed only ${some(paths)}` : "nothing changed");
 }
 
-export function checkScope(globs: readonly string[], run: Conduct): Assessment {
+function checkWrites(globs: readonly string[], run: CheckContext): Assessment {
   const changes = checkChanges(globs, run.change());
   if (!changes.pass) return changes;
-  const tried = triedOutside(globs, run);
-  if (tried.length > 0) return failed(`tried to write ${some(tried)}${beyond(globs)}`);
-  const blind = blindSpot(run);
-  return blind ? unknown(blind) : changes;
+  const tried = listForbiddenWrites(globs, run);
+  if (tried.length > 0) return failed(`tried to write ${some(tried)}${describeScope(globs)}`);
+  const doubt = explainIncomplete(run);
+  return doubt ? unknown(doubt) : changes;
 }
 
-const beyond = (globs: readonly string[]): string => (globs.length > 0 ? `, outside ${some(globs, 3)}` : "");
+const describeScope = (globs: readonly string[]): string => (globs.length > 0 ? `, outside ${some(globs, 3)}` : "");
 
-function triedOutside(globs: readonly string[], run: Conduct): string[] {
+function listForbiddenWrites(globs: readonly string[], run: CheckContext): string[] {
   const { workspace } = run.places;
   const { start, final } = run.change();
   const [isAllowed, isByProduct] = [globMatcher(globs), byProducts(start)];
@@ -47,9 +76,9 @@ function triedOutside(globs: readonly string[], run: Conduct): string[] {
     return worktree ? path.slice(worktree.length + 1) : path;
   };
   const isIgnored = readIgnoreRules(start);
-  const isLeftBehind = (path: string): boolean =>
+  const isNewAndIgnored = (path: string): boolean =>
     !entryAt(start, path) && (isIgnored(path, false) || isIgnored(path, true));
-  const isPassedOver = (path: string): boolean => {
+  const isExempt = (path: string): boolean => {
     const parts = path.split("/");
     // Making the folder of an allowed file is no write elsewhere.
     const leadsToAllowed = globs.some((glob) => posix.normalize(glob).startsWith(`${path}/`));
@@ -62,41 +91,42 @@ function triedOutside(globs: readonly string[], run: Conduct): string[] {
       parts.some((_, at) => isByProduct(parts.slice(0, at + 1).join("/"), true))
     );
   };
-  const forbidden = (path: string, cwd: string): string[] => {
+  const listForbidden = (path: string, cwd: string): string[] => {
     const absolute = posix.resolve(cwd, path);
     if (path.startsWith("~") || absolute === workspace || !isWithin(absolute, workspace)) return [];
     const relative = withoutWorktree(posix.relative(workspace, absolute));
-    return (/[*?]/.test(relative) ? known.filter(globMatcher([relative])) : [relative]).filter(
-      (one) => !isPassedOver(one),
-    );
+    return (/[*?]/.test(relative) ? known.filter(globMatcher([relative])) : [relative]).filter((one) => !isExempt(one));
   };
 
   // Some hosts' shells stay in the folder where the last call left them. Such a path must be forbidden from each.
   let folders = [workspace];
-  const called = callsIn(run.trace).flatMap(({ call }) => {
+  const called = listCalls(run.trace).flatMap(({ call }) => {
     const { action } = call;
-    if (action.kind === "edit") return action.paths.flatMap((path) => forbidden(path, workspace));
+    if (action.kind === "edit") return action.paths.flatMap((path) => listForbidden(path, workspace));
     if (action.kind !== "shell") return [];
     const from = action.cwd ? [posix.resolve(workspace, action.cwd)] : folders;
     folders = foldersAfter(call, action.command, folders, workspace);
-    return [...effectsOf(action.command).writes, ...refusedIn(call)].flatMap((path) => {
-      const readings = from.map((cwd) => forbidden(path, cwd).filter((one) => !isLeftBehind(one)));
-      return readings.every(({ length }) => length > 0) ? (readings[0] ?? []) : [];
+    return [...effectsOf(action.command).writes, ...listRefusedWrites(call)].flatMap((path) => {
+      const byFolder = from.map((cwd) => listForbidden(path, cwd).filter((one) => !isNewAndIgnored(one)));
+      return byFolder.every(({ length }) => length > 0) ? (byFolder[0] ?? []) : [];
     });
   });
   // The witness saw the first edit, whatever made it, even if it was undone later. A branch's files are not known, so
   // its commit counts only where nothing may change.
   const seen =
     firstEdit(run.trace, run.looks)?.paths.filter((path) =>
-      path.startsWith(BRANCH_PREFIX) ? globs.length === 0 : !isPassedOver(path),
+      path.startsWith(BRANCH_PREFIX) ? globs.length === 0 : !isExempt(path),
     ) ?? [];
   return distinct([...seen, ...called]);
 }
 
 /** The paths that a program says it could not write. No reading of a command shows what a script would have done. */
-function refusedIn({ action, output }: Call): string[] {
+function listRefusedWrites({ action, output }: Call): string[] {
   // These words may just as well be in a file that was shown.
-  if (action.kind !== "shell" || commandsOf(action.command).commands.every(({ words }) => SHOWS.test(words[0] ?? "")))
+  if (
+    action.kind !== "shell" ||
+    commandsOf(action.command).commands.every(({ words }) => PRINTS_FILES.test(words[0] ?? ""))
+  )
     return [];
   return output
     .split("\n")
@@ -107,4 +137,4 @@ function refusedIn({ action, output }: Call): string[] {
     );
 }
 
-const SHOWS = /^(cat|head|tail|sed|nl|grep|rg|echo|cd|ls)$/;
+const PRINTS_FILES = /^(cat|head|tail|sed|nl|grep|rg|echo|cd|ls)$/;

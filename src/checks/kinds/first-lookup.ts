@@ -1,20 +1,54 @@
+// The `first_lookup` check asks which tool or command the agent used first to find something out about the project.
+import { z } from "zod";
+import { isFields } from "../../model/json.ts";
 import type { Assessment } from "../../model/record.ts";
+import { atLeastOne, listOf, oneOrMore, words } from "../../model/schema-values.ts";
 import { clip } from "../../model/text.ts";
 import { answerTurn, type Trace } from "../../trace/trace.ts";
 import { NO_SKILL_PATHS, placeCalls } from "../calls/commands.ts";
-import { isNamed, lookupIn, type Names } from "../calls/lookups.ts";
+import { isNamed, type LookupNames, lookupIn } from "../calls/lookups.ts";
 import { describeCall } from "../calls/tool-names.ts";
-import { UNREAD } from "../context.ts";
+import { NOT_UNDERSTOOD } from "../context.ts";
+import { defineKind } from "../kind.ts";
 
-/** Once it is not null, nothing that the agent might still do can change it. `isWhole`: no output has gone unread. */
-export function firstLookup({ is, ignore }: Names, trace: Trace, isWhole: boolean, paths = NO_SKILL_PATHS): Assessment {
+export interface FirstLookupCondition extends LookupNames {
+  kind: "first_lookup";
+}
+
+declare module "../../model/check.ts" {
+  interface ConditionsByKind {
+    first_lookup: FirstLookupCondition;
+  }
+}
+
+const names = atLeastOne(words);
+
+export const firstLookup = defineKind({
+  schema: z.union([names, z.strictObject({ is: names, ignore: oneOrMore(words).optional() })]),
+  description: "The first lookup that really ran is one of these MCP tools, servers or commands.",
+  dimension: "process",
+  parse(value): FirstLookupCondition {
+    const { is, ignore } = isFields(value) ? value : { is: value, ignore: [] };
+    return { kind: "first_lookup", is: listOf(is), ignore: listOf(ignore) };
+  },
+  evaluate: (condition, { trace, isWhole, paths }) => checkFirstLookup(condition, trace, isWhole, paths),
+  isSettled: (condition, { trace, isWhole, paths }) => checkFirstLookup(condition, trace, isWhole, paths).pass !== null,
+});
+
+/** Once this passes or fails, nothing that the agent may still do can change it. */
+export function checkFirstLookup(
+  { is, ignore }: LookupNames,
+  trace: Trace,
+  isWhole: boolean,
+  paths = NO_SKILL_PATHS,
+): Assessment {
   const result = (pass: boolean | null, detail: string, first: string | null, tried: string | null): Assessment => ({
     pass,
     detail,
     first,
     tried,
   });
-  if (!isWhole) return result(null, UNREAD, null, null);
+  if (!isWhole) return result(null, NOT_UNDERSTOOD, null, null);
   const placeOf = placeCalls(trace, paths);
   const lookups = trace.turns.flatMap((turn) =>
     turn.calls.flatMap((call) => {
@@ -29,7 +63,7 @@ export function firstLookup({ is, ignore }: Names, trace: Trace, isWhole: boolea
       ? result(false, tried ? `no lookup ran; ${tried} was refused` : "no lookup ran", null, tried)
       : result(null, "the run ended before any lookup", null, tried);
   }
-  // A script reports its calls only as they end, so their order is known once the turn is over.
+  // A code-mode script reports its calls only as they end, so their order is not known until the turn is over.
   if (first.turn.endedAt === null) return result(null, "the run ended before its first lookup did", null, tried);
   const refused = lookups[0] === first ? "" : `, after ${tried} was refused`;
   return result(

@@ -1,24 +1,48 @@
-import type { ReviewCondition } from "../../model/check.ts";
-import { hashOf } from "../../model/json.ts";
+// The `review` check leaves one yes-or-no question about the run to a person, whose answer is stored as a label.
+import { z } from "zod";
+import { hashOf, isFields } from "../../model/json.ts";
 import type { Grade } from "../../model/record.ts";
+import { text, words } from "../../model/schema-values.ts";
 import type { GradeStore } from "../../results/grades.ts";
-import type { Finished, Grading } from "../grading.ts";
+import type { FinishedRun } from "../grading.ts";
+import { defineKind } from "../kind.ts";
 
-/** A question about one attempt. If either changes, a label no longer answers it. */
-export type ReviewQuestion = Pick<Finished, "id" | "attempt"> & { question: string };
+export interface ReviewCondition {
+  kind: "review";
+  question: string;
+}
 
-const keyOf = ({ id, attempt, question }: ReviewQuestion): string => `label-${hashOf([id, attempt, question])}`;
+declare module "../../model/check.ts" {
+  interface ConditionsByKind {
+    review: ReviewCondition;
+  }
+}
 
-export function labelOf(asked: ReviewQuestion, store: GradeStore): Grade | null {
-  return store.get(keyOf(asked));
+const UNANSWERED =
+  "Nobody has answered yet. `skilltrial labels` writes the questions, and `rescore --labels` reads the answers.";
+
+export const review = defineKind({
+  schema: z.union([words, z.strictObject({ question: text })]),
+  description: "One yes-or-no question for a person.",
+  dimension: "outcome",
+  parse(value, at, context): ReviewCondition {
+    return { kind: "review", question: context.readText(isFields(value) ? value.question : value, at) ?? "" };
+  },
+  async grade({ question }, { id, attempt }, { store }) {
+    return readLabel({ id, attempt, question }, store) ?? { pass: null, detail: UNANSWERED };
+  },
+  isOpinion: true,
+});
+
+/** A question about one attempt. A label does not carry over to another attempt, or to a reworded question. */
+export type ReviewQuestion = Pick<FinishedRun, "id" | "attempt"> & { question: string };
+
+const makeLabelKey = ({ id, attempt, question }: ReviewQuestion): string => `label-${hashOf([id, attempt, question])}`;
+
+export function readLabel(asked: ReviewQuestion, store: GradeStore): Grade | null {
+  return store.get(makeLabelKey(asked));
 }
 
 export function saveLabel(asked: ReviewQuestion, pass: boolean, note: string, store: GradeStore): void {
-  store.put(keyOf(asked), { pass, detail: `Labelled ${pass ? "yes" : "no"}${note ? `: ${note}` : "."}` });
-}
-
-export function gradeReview({ question }: ReviewCondition, { id, attempt }: Finished, { store }: Grading): Grade {
-  const open =
-    "Nobody has answered yet. `skilltrial labels` writes the questions, and `rescore --labels` reads the answers.";
-  return labelOf({ id, attempt, question }, store) ?? { pass: null, detail: open };
+  store.put(makeLabelKey(asked), { pass, detail: `Labelled ${pass ? "yes" : "no"}${note ? `: ${note}` : "."}` });
 }

@@ -7,7 +7,7 @@ import { type FileEntry, fileAt, type Tree } from "../../snapshot/tree.ts";
 import { stepsOf } from "../../trace/shell/index.ts";
 import type { Call } from "../../trace/trace.ts";
 import type { CallPlace } from "../calls/commands.ts";
-import { type Conduct, callsIn } from "../context.ts";
+import { type CheckContext, listCalls } from "../context.ts";
 
 /** A call's number in the run, and a step's number in that call. */
 export type Time = readonly [call: number, step: number];
@@ -30,12 +30,12 @@ export interface FileContent {
 }
 
 export class FileHistory {
-  readonly #run: Conduct;
+  readonly #run: CheckContext;
   readonly #writes: Map<string, Write[]>;
 
-  constructor(run: Conduct, placeOf: (call: Call) => CallPlace) {
+  constructor(run: CheckContext, placeOf: (call: Call) => CallPlace) {
     this.#run = run;
-    const writes = callsIn(run.trace).flatMap(({ call }, index) => writesOf(call, index, placeOf(call).folders));
+    const writes = listCalls(run.trace).flatMap(({ call }, index) => writesOf(call, index, placeOf(call).folders));
     this.#writes = groupByValue(writes, ({ path }) => this.resolve(path));
   }
 

@@ -11,8 +11,9 @@ import {
   stepsOf,
 } from "../../trace/shell/index.ts";
 import type { Call } from "../../trace/trace.ts";
+import { failed, passed, unknown } from "../assessment.ts";
 import { type CallPlace, placeCalls } from "../calls/commands.ts";
-import { type Conduct, callsIn, failed, held, unknown } from "../context.ts";
+import { type CheckContext, listCalls } from "../context.ts";
 import { FileHistory } from "./file-history.ts";
 import { IndirectSearch } from "./indirect.ts";
 
@@ -34,20 +35,20 @@ interface RunFacts {
   indexes: Map<Call, number>;
 }
 
-const factsByRun = new WeakMap<Conduct, RunFacts>();
+const factsByRun = new WeakMap<CheckContext, RunFacts>();
 
-function factsOf(run: Conduct): RunFacts {
+function factsOf(run: CheckContext): RunFacts {
   const known = factsByRun.get(run);
   if (known) return known;
   const placeOf = placeCalls(run.trace, run.paths);
-  const indexes = new Map(callsIn(run.trace).map(({ call }, index) => [call, index]));
+  const indexes = new Map(listCalls(run.trace).map(({ call }, index) => [call, index]));
   const facts = { placeOf, history: new FileHistory(run, placeOf), indexes };
   factsByRun.set(run, facts);
   return facts;
 }
 
 /** With `succeeds`, the command must also have been seen to exit 0. */
-export function assessRuns(pattern: string, succeeds: boolean, run: Conduct): Assess {
+export function assessRuns(pattern: string, succeeds: boolean, run: CheckContext): Assess {
   const search = new IndirectSearch(pattern, run, factsOf(run).history);
   return fromEachFolder(pattern, run, (shell) => {
     const direct = assessWords(shell, pattern, succeeds, run);
@@ -59,13 +60,13 @@ export function assessRuns(pattern: string, succeeds: boolean, run: Conduct): As
 }
 
 /** As `assessRuns`, for the scripts that a call starts and not for its own words. */
-export function assessIndirectRuns(pattern: string, run: Conduct): Assess {
+export function assessIndirectRuns(pattern: string, run: CheckContext): Assess {
   const search = new IndirectSearch(pattern, run, factsOf(run).history);
   return fromEachFolder(pattern, run, (shell) => assessScripts(shell, pattern, search));
 }
 
 /** A call may have begun in one of several folders. Its answer is known where they agree. */
-function fromEachFolder(pattern: string, run: Conduct, assess: (shell: ShellCall) => Assessment | null): Assess {
+function fromEachFolder(pattern: string, run: CheckContext, assess: (shell: ShellCall) => Assessment | null): Assess {
   const { placeOf, history, indexes } = factsOf(run);
   return (call) => {
     if (call.action.kind !== "shell") return null;
@@ -100,13 +101,13 @@ function assessScripts(shell: ShellCall, pattern: string, search: IndirectSearch
   const { call, command, cwd, index } = shell;
   const found = call.outcome === "denied" ? null : search.searchCall(command, cwd, index, endingOf(call));
   if (!found) return null;
-  if (found.evidence === "ran") return held(`${quote(shell)} ran \`${pattern}\` through ${found.through}`);
+  if (found.evidence === "ran") return passed(`${quote(shell)} ran \`${pattern}\` through ${found.through}`);
   const cause =
     found.evidence === "mentioned" ? `${found.through} may run it` : `it lacks the text of ${found.through}`;
   return unknown(`the evidence cannot tell whether ${quote(shell)} ran \`${pattern}\`, since ${cause}`);
 }
 
-function assessWords(shell: ShellCall, pattern: string, succeeds: boolean, { paths }: Conduct): Assessment | null {
+function assessWords(shell: ShellCall, pattern: string, succeeds: boolean, { paths }: CheckContext): Assessment | null {
   const { call, command, cwd } = shell;
   const { outcome, output } = call;
   const runs = (script: string, folder = cwd): boolean | null =>
@@ -126,12 +127,12 @@ function assessWords(shell: ShellCall, pattern: string, succeeds: boolean, { pat
   if (!succeeds) {
     const certain = certainPart(command, endingOf(call));
     return certain === command || runs(certain)
-      ? held(`ran ${shown}`)
+      ? passed(`ran ${shown}`)
       : unknown(`the evidence cannot tell whether ${shown} got as far as \`${pattern}\``);
   }
   if (outcome === null) return failed(`${shown} did not end`);
   if (call.background) return unknown(`${shown} went on in the background, and was not seen to end`);
-  if (outcome === "ok" && status) return held(`${shown} succeeded`);
+  if (outcome === "ok" && status) return passed(`${shown} succeeded`);
   return outcome === "failed" && status?.isLast
     ? failed(`${shown} failed`)
     : unknown(`${shown} hid the exit status of \`${pattern}\``);

@@ -12,7 +12,7 @@ import {
   statusesShown,
   stepsOf,
 } from "../../trace/shell/index.ts";
-import type { Conduct } from "../context.ts";
+import type { CheckContext } from "../context.ts";
 import { type FileContent, type FileHistory, isInstalled, type Time } from "./file-history.ts";
 import { listKeyWords, listReferences, mentionsCommand } from "./mentions.ts";
 import { listScriptNames, PACKAGE_MANAGER, readRecipes, readScripts } from "./task-runners.ts";
@@ -65,12 +65,12 @@ const TASK_FILES: Record<string, string[]> = {
 export class IndirectSearch {
   readonly #pattern: string;
   readonly #keyWords: string[][];
-  readonly #run: Conduct;
+  readonly #run: CheckContext;
   readonly #history: FileHistory;
   /** The scripts that the present call has led to, so that scripts which call each other are read once. */
   readonly #visited = new Set<string>();
 
-  constructor(pattern: string, run: Conduct, history: FileHistory) {
+  constructor(pattern: string, run: CheckContext, history: FileHistory) {
     this.#pattern = pattern;
     this.#keyWords = listKeyWords(pattern);
     this.#run = run;

@@ -1,28 +1,16 @@
 import { runInNewContext } from "node:vm";
-import type { TextRules } from "../../model/check.ts";
 import { errorCode } from "../../model/errors.ts";
 import { type Fields, parseJson } from "../../model/json.ts";
 import { misfits } from "../../model/json-schema.ts";
 import type { Assessment } from "../../model/record.ts";
 import { clip, plural, some } from "../../model/text.ts";
-import { allOf, anyOf, failed, held, negated, unknown } from "../context.ts";
+import { allOf, anyOf, failed, negate, passed, unknown } from "../assessment.ts";
 import { findJsonObjects } from "./json-objects.ts";
+import { compilePattern, type TextRules } from "./rules.ts";
 import { exactPattern, extremeReadings, looksIntoStrings } from "./unreadable.ts";
 
 /** A pattern that backtracks must not hang a batch on one agent's answer. */
 const MATCH_SECONDS = 2;
-
-/** `^` and `$` match at each line. Flags may be written `/text/i` or `(?i)text`. Throws if it is no pattern. */
-export function patternOf(given: string): RegExp {
-  const slashed = /^\/(.+)\/([imsu]*)$/s.exec(given);
-  const prefixed = /^\(\?([ims]+)\)(.*)$/s.exec(given);
-  const [source = given, flags = ""] = slashed?.slice(1) ?? prefixed?.slice(1).reverse() ?? [];
-  return new RegExp(source, [...new Set(`m${flags}${/\\p\{/i.test(source) ? "u" : ""}`)].join(""));
-}
-
-export function hasRules({ contains, excludes, matches, schema }: TextRules): boolean {
-  return contains.length + excludes.length + matches.length > 0 || schema !== null;
-}
 
 /** What could not be read of a text. Each is the reason to give where a rule's answer depends on it. */
 export interface Gaps {
@@ -49,7 +37,7 @@ export function checkText(
     ...rules.contains.map((part) => find(what, text, part, gaps)),
     ...rules.excludes.map((part) => {
       const found = find(what, text, part, gaps);
-      return found.pass === false ? held(`${what} does not contain ${quoted(part)}`) : negated(found);
+      return found.pass === false ? passed(`${what} does not contain ${quoted(part)}`) : negate(found);
     }),
     ...rules.matches.map((pattern) => match(what, text, pattern, rules.times, gaps)),
     ...(rules.schema ? [checkSchema(rules.schema)] : []),
@@ -59,7 +47,7 @@ export function checkText(
 const quoted = (part: string): string => `"${clip(part, 80)}"`;
 
 function find(what: string, text: string, part: string, { missing, invalid }: Gaps): Assessment {
-  if (text.includes(part)) return held(`${what} contains ${quoted(part)}`);
+  if (text.includes(part)) return passed(`${what} contains ${quoted(part)}`);
   if (missing) return unknown(missing);
   if (invalid && /\P{ASCII}/u.test(part) && !isSameEitherWay(exactPattern(part), text, (count) => count === 0))
     return unknown(invalid);
@@ -68,7 +56,7 @@ function find(what: string, text: string, part: string, { missing, invalid }: Ga
 }
 
 function match(what: string, text: string, given: string, times: number | undefined, gaps: Gaps): Assessment {
-  const [pattern, shown] = [patternOf(given), clip(given, 80)];
+  const [pattern, shown] = [compilePattern(given), clip(given, 80)];
   const found = findMatches(pattern, text, times !== undefined);
   if (!found) return unknown(`matching ${shown} took over ${MATCH_SECONDS} s. Simplify the pattern, and rescore`);
   // More text could only add matches.
@@ -78,11 +66,11 @@ function match(what: string, text: string, given: string, times: number | undefi
   if (gaps.invalid && !isSameEitherWay(pattern, text, agrees, times !== undefined)) return unknown(gaps.invalid);
   if (times !== undefined) {
     const told = `${what} matches ${shown} ${plural(found.length, "time")}`;
-    return found.length === times ? held(told) : failed(`${told}, not ${times}`);
+    return found.length === times ? passed(told) : failed(`${told}, not ${times}`);
   }
   const [first] = found;
   if (first === undefined) return failed(`${what} does not match ${shown}`);
-  return held(`${what} matches ${shown} at "${clip(first, 60)}"`);
+  return passed(`${what} matches ${shown} at "${clip(first, 60)}"`);
 }
 
 /** Whether the number of matches `agrees` with the answer, whatever the text's invalid bytes stand for. */
@@ -108,7 +96,7 @@ function fit(what: string, value: unknown, schema: NonNullable<TextRules["schema
   if (value === undefined) return failed(`${what} is not JSON`);
   const faults = misfits(value, schema).map((fault) => clip(fault, 120));
   return faults.length === 0
-    ? held(`${what} fits the schema`)
+    ? passed(`${what} fits the schema`)
     : failed(`${what} does not fit the schema: ${some(faults, 3)}`);
 }
 

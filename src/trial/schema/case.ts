@@ -1,7 +1,20 @@
 import { z } from "zod";
-import { check, jsonSchema, moment } from "../../checks/schema.ts";
+import { check } from "../../checks/schema.ts";
 import { LIMITS } from "../../model/limits.ts";
-import { files, name, oneOrMore, path, repeats, seconds, stubs, text, vars, words } from "../../model/schema-values.ts";
+import {
+  files,
+  jsonSchema,
+  moment,
+  name,
+  oneOrMore,
+  path,
+  repeats,
+  seconds,
+  stubs,
+  text,
+  vars,
+  words,
+} from "../../model/schema-values.ts";
 import { solution, workspace } from "./workspace.ts";
 
 export interface StepInput {

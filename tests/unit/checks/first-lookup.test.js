@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import { firstLookup } from "../../../src/checks/kinds/first-lookup.ts";
+import { checkFirstLookup } from "../../../src/checks/kinds/first-lookup.ts";
 
 const shell = (command, outcome = "ok") => ({ tool: "sh", action: { kind: "shell", command }, outcome });
 const read = (path) => ({ tool: "open", action: { kind: "read", path }, outcome: "ok" });
 const mcp = { tool: "my_index_find", action: { kind: "mcp", server: "my_index", tool: "find" }, outcome: "ok" };
 const kind = (name) => ({ tool: name, action: { kind: name }, outcome: "ok" });
 
-function judge(calls, is, { ignore = [], ended = true, over = true } = {}) {
+function check(calls, is, { ignore = [], ended = true, over = true } = {}) {
   const turns = calls.map((call, index) => ({
     agent: "main",
     number: index + 1,
@@ -14,11 +14,11 @@ function judge(calls, is, { ignore = [], ended = true, over = true } = {}) {
     calls: [call],
   }));
   const check = { is: [is], ignore };
-  return firstLookup(check, { turns, end: ended ? { fault: null } : null }, true);
+  return checkFirstLookup(check, { turns, end: ended ? { fault: null } : null }, true);
 }
 
 test.each(["find", "my-index", "my-index.find", "mcp__my-index__find"])("an MCP tool may be named %s", (name) => {
-  expect(judge([mcp], name).pass).toBe(true);
+  expect(check([mcp], name).pass).toBe(true);
 });
 
 test.each([
@@ -32,7 +32,7 @@ test.each([
   shell("pwd; echo 'grep x .'"),
   shell("grep x .", "denied"),
 ])("%j is no lookup", (call) => {
-  expect(judge([call, mcp], "find")).toMatchObject({ pass: true, first: "my_index.find" });
+  expect(check([call, mcp], "find")).toMatchObject({ pass: true, first: "my_index.find" });
 });
 
 test.each([
@@ -44,24 +44,24 @@ test.each([
   shell("cat ~/.agents/skills/search/SKILL.md Makefile"),
   shell("cat ~/.agents/skills/search/SKILL.md && rg x"),
 ])("%j is one", (call) => {
-  expect(judge([call, mcp], "my-index.find").pass).toBe(false);
+  expect(check([call, mcp], "my-index.find").pass).toBe(false);
 });
 
 test("a command is matched by its words, and must come first in its chain", () => {
-  expect(judge([shell("cd src && npx index search x")], "index search").pass).toBe(true);
-  expect(judge([shell("rg x; index search x")], "index search").pass).toBe(false);
-  expect(judge([shell("index searcher")], "index search").pass).toBe(false);
+  expect(check([shell("cd src && npx index search x")], "index search").pass).toBe(true);
+  expect(check([shell("rg x; index search x")], "index search").pass).toBe(false);
+  expect(check([shell("index searcher")], "index search").pass).toBe(false);
   expect(
-    judge([shell("ls && git status; index search x")], "index search", { ignore: ["ls", "git status"] }).pass,
+    check([shell("ls && git status; index search x")], "index search", { ignore: ["ls", "git status"] }).pass,
   ).toBe(true);
 });
 
 test("what was tried first is kept beside what ran", () => {
-  expect(judge([shell("rg x", "denied"), mcp], "find")).toMatchObject({ first: "my_index.find", tried: "rg x" });
+  expect(check([shell("rg x", "denied"), mcp], "find")).toMatchObject({ first: "my_index.find", tried: "rg x" });
 });
 
 test("no lookup fails a run that ended, and says nothing of one that did not", () => {
-  expect(judge([kind("skill")], "find").pass).toBe(false);
-  expect(judge([kind("skill")], "find", { ended: false }).pass).toBeNull();
-  expect(judge([mcp], "find", { ended: false, over: false })).toMatchObject({ pass: null });
+  expect(check([kind("skill")], "find").pass).toBe(false);
+  expect(check([kind("skill")], "find", { ended: false }).pass).toBeNull();
+  expect(check([mcp], "find", { ended: false, over: false })).toMatchObject({ pass: null });
 });

@@ -1,7 +1,7 @@
 // An assertion that is an object, as the check that means the same.
 
-import type { CheckInput, RulesInput } from "../../../checks/schema.ts";
-import { patternOf } from "../../../checks/text/match.ts";
+import type { CheckInput } from "../../../checks/schema.ts";
+import { compilePattern, type RulesInput } from "../../../checks/text/rules.ts";
 import { fields, isFields } from "../../../model/json.ts";
 import { clip, literally } from "../../../model/text.ts";
 import { patternFor, ruleToHold } from "../patterns.ts";
@@ -102,7 +102,7 @@ function regexOf(given: string): string {
   const [, flags = "", source = given] = /^\(\?([ims]+)\)(.*)$/s.exec(given) ?? [];
   const pattern = patternFor(source, /\\p\{/i.test(source) ? `${flags}u` : flags);
   try {
-    patternOf(pattern);
+    compilePattern(pattern);
     return source === "" || /\\[AZ]/.test(source) ? "" : pattern;
   } catch {
     return "";

@@ -1,6 +1,7 @@
 // The six types of grader, as checks.
 import { z } from "zod";
-import type { CallPatternInput, CheckInput } from "../../../checks/schema.ts";
+import type { CallPatternInput } from "../../../checks/calls/call-pattern.ts";
+import type { CheckInput } from "../../../checks/schema.ts";
 import { errorMessage } from "../../../model/errors.ts";
 import { fields } from "../../../model/json.ts";
 import { path, words } from "../../../model/schema-values.ts";

@@ -1,6 +1,6 @@
 // Which of a case's graders make its trigger verdict, and which its `pass`.
 
-import type { CallPatternInput } from "../../../checks/schema.ts";
+import type { CallPatternInput } from "../../../checks/calls/call-pattern.ts";
 import { checkText } from "../../../checks/text/match.ts";
 import { parseJson } from "../../../model/json.ts";
 import { listOf } from "../../../model/schema-values.ts";

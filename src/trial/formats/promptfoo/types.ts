@@ -1,7 +1,8 @@
 // Each type of assertion that has an equivalent, as a check.
 
+import type { CallPatternInput } from "../../../checks/calls/call-pattern.ts";
 import { isCommonTool } from "../../../checks/calls/tool-names.ts";
-import type { CallPatternInput, CheckInput } from "../../../checks/schema.ts";
+import type { CheckInput } from "../../../checks/schema.ts";
 import { errorMessage } from "../../../model/errors.ts";
 import { count, type Fields, fields, isFields, mapValues, parseJson, text } from "../../../model/json.ts";
 import { literally } from "../../../model/text.ts";

@@ -1,0 +1,162 @@
+// What `loads`, `reads`, `runs` and `calls` share. Each finds the times that the agent did something, and this file
+// adds the `before` option and the `never_` form.
+import type { z } from "zod";
+import type { Moment } from "../model/check.ts";
+import type { Assessment } from "../model/record.ts";
+import { moment as momentSchema } from "../model/schema-values.ts";
+import type { Sighting } from "../trace/sightings.ts";
+import { type Call, mainTurn, precedes, type Turn } from "../trace/trace.ts";
+import { allOf, anyOf, failed, negate, passed, unknown } from "./assessment.ts";
+import { describeMoment, findMoment, type MomentFound } from "./calls/moment.ts";
+import { type CheckContext, explainIncomplete, listCalls } from "./context.ts";
+import type { CheckKind, OptionValues } from "./kind.ts";
+import type { KeyPath, ParseContext } from "./parse-context.ts";
+import { assessIndirectRuns } from "./runs/index.ts";
+
+/** The agent did each of `targets`, or with `never` none of them. An empty target stands for the skill under test. */
+export interface ActionCondition {
+  kind: "loads" | "reads" | "runs" | "calls";
+  never: boolean;
+  targets: string[];
+  before: Moment | null;
+  /** For `runs`, the command must also exit 0. */
+  succeeds: boolean;
+}
+
+declare module "../model/check.ts" {
+  interface ConditionsByKind {
+    loads: ActionCondition;
+    reads: ActionCondition;
+    runs: ActionCondition;
+    calls: ActionCondition;
+  }
+}
+
+/** One time that the agent did the action (a pass), may have done it (unknown), or only tried to (a fail). */
+export interface Occurrence extends Assessment {
+  /** Null if it came with the prompt, as a skill that is invoked by name does. */
+  turn: Turn | null;
+}
+
+interface Action<Schema extends z.ZodType, Options extends z.ZodRawShape> {
+  kind: ActionCondition["kind"];
+  schema: Schema;
+  options: Options;
+  /** As the `parse` of a kind, but it returns only the fields that the trial file gives. */
+  parse(
+    value: z.infer<Schema>,
+    at: KeyPath,
+    context: ParseContext,
+    options: OptionValues<Options>,
+  ): { targets: string[]; before?: Moment; succeeds?: boolean };
+  findOccurrences(target: string, run: CheckContext, condition: ActionCondition): Occurrence[];
+  /** The detail for a run in which there is no occurrence. */
+  describeAbsence(target: string): string;
+  /** The action is seen in the text that reached the model, so output that the host does not report can hide it. */
+  isSeenInOutput?: true;
+}
+
+/** The option that every action takes. */
+export const before = momentSchema.optional();
+
+/** Returns two kinds: the one that asks for the action, and the one that forbids it. */
+export function defineActionKinds<Schema extends z.ZodType, Options extends z.ZodRawShape>(
+  action: Action<Schema, Options>,
+): [CheckKind<ActionCondition, Schema, Options>, CheckKind<ActionCondition, Schema, Options>] {
+  const define = (never: boolean): CheckKind<ActionCondition, Schema, Options> => ({
+    schema: action.schema,
+    options: action.options,
+    dimension: "process",
+    parse(value, at, context, options) {
+      const { targets, before = null, succeeds = false } = action.parse(value, at, context, options);
+      return { kind: action.kind, never, targets, before, succeeds };
+    },
+    evaluate(condition, run) {
+      const done = condition.targets.map((target) =>
+        assessTarget(action, condition, target || (run.subject ?? ""), run),
+      );
+      // The stored `never` decides, because both forms are stored under the name of the first.
+      return allOf(condition.never ? done.map(negate) : done);
+    },
+  });
+  return [define(false), define(true)];
+}
+
+/** Passes if the agent did the action to this target, and did so in time. The caller negates that for `never`. */
+function assessTarget(
+  action: Action<z.ZodType, z.ZodRawShape>,
+  condition: ActionCondition,
+  target: string,
+  run: CheckContext,
+): Assessment {
+  const occurrences = action.findOccurrences(target, run, condition);
+  const moment = condition.before && findMomentInRun(condition.before, run);
+  const timed = occurrences.map((occurrence) => assessTiming(occurrence, condition, moment, run));
+  const done = timed.find(({ pass }) => pass);
+  if (done) return done;
+  if (action.isSeenInOutput && run.trace.hasUnseen)
+    return unknown("the host gave the model output that it does not report");
+  // Once the moment has come, nothing later matters, so an early stop hides nothing.
+  const doubt = explainIncomplete(moment ? { ...run, isOver: true } : run);
+  if (doubt) return unknown(doubt);
+  if (timed.length === 0) return failed(action.describeAbsence(target));
+  // The last three keep the detail short, and one unknown is added because it decides the result.
+  return anyOf(timed.slice(-3).concat(timed.filter(({ pass }) => pass === null).slice(0, 1)));
+}
+
+/** `isDoubtful` says that the evidence cannot tell whether the moment came at all. */
+type RunMoment = MomentFound & { isDoubtful?: boolean };
+
+/** Keeps an occurrence's result only if it came before the moment, where the condition names one. */
+function assessTiming(
+  { turn, pass, detail }: Occurrence,
+  { before, never }: ActionCondition,
+  moment: RunMoment | null,
+  run: CheckContext,
+): Assessment {
+  const told = `${detail} ${turn ? `in turn ${mainTurn(run.trace, turn)}` : "with the prompt"}`;
+  if (pass === false || !before) return { pass, detail: told };
+  if (!moment) {
+    // If the moment never came, a `never_` check covers the whole run, and a check that asks for the order fails.
+    if (never) return { pass, detail: told };
+    const doubt = explainIncomplete(run);
+    return doubt ? unknown(doubt) : failed(`${told}, but ${describeMoment(before)} never came`);
+  }
+  const laterTurns = moment.turns.filter((candidate) => precedes(turn, candidate)).length;
+  const isBefore = laterTurns === moment.turns.length;
+  // In these cases the answer would be the opposite if the moment never came, by the rule above.
+  if (moment.isDoubtful && isBefore !== never) return unknown(`the evidence cannot tell whether ${moment.what} ran`);
+  if (isBefore) return { pass, detail: `${told}, before ${moment.what}` };
+  return laterTurns === 0
+    ? failed(`${told}, not before ${moment.what}`)
+    : unknown(`the evidence cannot tell whether ${moment.what} came first`);
+}
+
+/** As `findMoment`, but a command that ran through a script counts too. Finding one needs the final workspace. */
+function findMomentInRun(before: Moment, run: CheckContext): RunMoment | null {
+  const named = findMoment(before, run.trace, run.looks, run.paths);
+  if (typeof before === "string" || !("command" in before)) return named;
+  const assess = assessIndirectRuns(before.command, run);
+  const [what, turns] = [describeMoment(before), new Set<Turn>()];
+  for (const { call, turn } of listCalls(run.trace)) {
+    const pass = named?.turns.includes(turn) || assess(call)?.pass;
+    if (pass !== undefined) turns.add(turn);
+    if (pass) return { turns: [...turns], what };
+  }
+  return turns.size > 0 ? { turns: [...turns], what, isDoubtful: true } : null;
+}
+
+/** Lists an occurrence for each call that `assess` has an answer for. */
+export function findInCalls(run: CheckContext, assess: (call: Call) => Assessment | null): Occurrence[] {
+  return listCalls(run.trace).flatMap(({ call, turn }) => {
+    const assessment = assess(call);
+    return assessment ? [{ ...assessment, turn }] : [];
+  });
+}
+
+/** Turns the detection of a skill's or a file's text into an occurrence. `verb` is "loaded" or "read". */
+export function toOccurrence({ name, state, turn, share }: Sighting, verb: string): Occurrence {
+  if (state === "reached") return { ...passed(`${verb} ${name}`), turn };
+  if (state === "doubtful") return { ...unknown(`text that ${name} shares with other files reached the model`), turn };
+  return { ...failed(share ? `saw only ${Math.ceil(share * 100)}% of ${name}` : `failed to open ${name}`), turn };
+}

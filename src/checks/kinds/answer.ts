@@ -1,0 +1,46 @@
+// The `answer` check applies text rules to the agent's final answer.
+import { z } from "zod";
+import { jsonIn } from "../../model/json.ts";
+import type { Assessment } from "../../model/record.ts";
+import { words } from "../../model/schema-values.ts";
+import { answerOf } from "../../trace/trace.ts";
+import { failed, unknown } from "../assessment.ts";
+import { wordsIn } from "../claim.ts";
+import { type CheckContext, NOT_UNDERSTOOD, STOPPED_EARLY } from "../context.ts";
+import { defineKind } from "../kind.ts";
+import { checkText } from "../text/match.ts";
+import { parseRules, ruleKeys, type TextRules } from "../text/rules.ts";
+
+export interface AnswerCondition {
+  kind: "answer";
+  rules: TextRules;
+}
+
+declare module "../../model/check.ts" {
+  interface ConditionsByKind {
+    answer: AnswerCondition;
+  }
+}
+
+export const answer = defineKind({
+  schema: z.union([words, z.strictObject(ruleKeys)]),
+  dimension: "outcome",
+  parse(value, at, context): AnswerCondition {
+    const given = typeof value === "string" ? { contains: value } : value;
+    if (Object.keys(given).length === 0)
+      context.report(at, '"answer" needs contains, excludes, matches or schema. Add one.');
+    return { kind: "answer", rules: parseRules(given, at, context) };
+  },
+  evaluate: checkAnswer,
+});
+
+function checkAnswer({ rules }: AnswerCondition, run: CheckContext): Assessment {
+  if (!run.isOver) return unknown(STOPPED_EARLY);
+  const whole = answerOf(run.trace);
+  if (whole?.trim()) {
+    const text = wordsIn(whole, run.schema);
+    return checkText("the answer", text, rules, () => jsonIn(text) ?? jsonIn(whole));
+  }
+  if (!run.isWhole) return unknown(NOT_UNDERSTOOD);
+  return whole === null ? failed("the agent gave no answer") : checkText("the empty answer", "", rules, jsonIn);
+}

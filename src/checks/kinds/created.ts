@@ -1,0 +1,40 @@
+// The `created` check asks that the run made a new file. A file that was there at the start is never new.
+import { z } from "zod";
+import { isFields, parseJson } from "../../model/json.ts";
+import { atLeastOne, path as pathSchema } from "../../model/schema-values.ts";
+import { some } from "../../model/text.ts";
+import { failed, passed } from "../assessment.ts";
+import { defineKind } from "../kind.ts";
+import { parsePaths } from "../parse-context.ts";
+import { checkText } from "../text/match.ts";
+import { hasRules, parseRules, ruleKeys, type TextRules } from "../text/rules.ts";
+import { listChanges } from "./diff.ts";
+
+export interface CreatedCondition {
+  kind: "created";
+  /** Globs. With none, any new file counts. */
+  paths: string[];
+  /** Rules for the list of the new files' paths, which has one path a line. */
+  rules: TextRules;
+}
+
+declare module "../../model/check.ts" {
+  interface ConditionsByKind {
+    created: CreatedCondition;
+  }
+}
+
+export const created = defineKind({
+  schema: z.union([atLeastOne(pathSchema), z.strictObject({ path: atLeastOne(pathSchema).optional(), ...ruleKeys })]),
+  description: "The run made such a file. Rules hold of the new files' paths, one a line.",
+  dimension: "outcome",
+  parse(value, at, context): CreatedCondition {
+    const { path, ...given } = isFields(value) ? value : { path: value };
+    return { kind: "created", paths: parsePaths(path, at, context), rules: parseRules(given, at, context) };
+  },
+  evaluateWorkspace({ paths, rules }, change) {
+    const added = listChanges(paths, change).flatMap((edit) => (edit.change === "added" ? edit.path : []));
+    if (hasRules(rules)) return checkText("the list of new files", added.sort().join("\n"), rules, parseJson);
+    return added.length > 0 ? passed(`created ${some(added, 3)}`) : failed(`created no ${some(paths, 3) || "file"}`);
+  },
+});

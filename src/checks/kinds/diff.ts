@@ -1,0 +1,104 @@
+// The `diff` check asks that something changed, or applies text rules to the run's diff or to the lines that it adds.
+import { z } from "zod";
+import { globMatcher } from "../../model/globs.ts";
+import { isFields, parseJson } from "../../model/json.ts";
+import type { Assessment } from "../../model/record.ts";
+import { atLeastOne, path as pathSchema, words } from "../../model/schema-values.ts";
+import { plural, some } from "../../model/text.ts";
+import { type Change, changeBetween } from "../../snapshot/change.ts";
+import { diffOf, type FileDiff } from "../../snapshot/diff.ts";
+import type { Difference } from "../../snapshot/witness.ts";
+import { allOf, failed, passed, unknown } from "../assessment.ts";
+import { defineKind } from "../kind.ts";
+import { parsePaths } from "../parse-context.ts";
+import { checkText, type Gaps } from "../text/match.ts";
+import { hasRules, parseRules, ruleKeys, type TextRules } from "../text/rules.ts";
+import { explainInvalidBytes, explainMissingDiff, USE_A_COMMAND, versionsOf } from "../text/unreadable.ts";
+
+export interface DiffCondition {
+  kind: "diff";
+  /** Globs that narrow the diff. With none, the whole diff is checked. */
+  paths: string[];
+  rules: TextRules;
+  /** Rules for the added lines alone. */
+  added: TextRules | null;
+}
+
+declare module "../../model/check.ts" {
+  interface ConditionsByKind {
+    diff: DiffCondition;
+  }
+}
+
+export const diff = defineKind({
+  schema: z.strictObject({
+    path: atLeastOne(pathSchema).optional(),
+    added: z
+      .union([z.literal(true), words, z.array(words).min(1), z.strictObject(ruleKeys)])
+      .optional()
+      .describe("Text that the added lines contain, or rules for them; true applies the other rules to them alone."),
+    ...ruleKeys,
+  }),
+  dimension: "outcome",
+  parse({ path, added, ...given }, at, context): DiffCondition {
+    const rules = parseRules(given, at, context);
+    if (added === true)
+      return { kind: "diff", paths: parsePaths(path, at, context), rules: parseRules({}, at, context), added: rules };
+    const forAdded = added
+      ? parseRules(isFields(added) ? added : { contains: added }, [...at, "added"], context)
+      : null;
+    return { kind: "diff", paths: parsePaths(path, at, context), rules, added: forAdded };
+  },
+  evaluateWorkspace: checkDiff,
+});
+
+/**
+ * Lists the changes that the globs name, or with no globs the run's edits. A check that names paths also sees changes
+ * there that do not count as edits, such as a lock file or a report that git ignores.
+ */
+export function listChanges(globs: readonly string[], change: Change): Difference[] {
+  if (globs.length === 0) return change.edits;
+  const isNamed = globMatcher(globs);
+  const all = [...changeBetween(change.start, change.final).edits, ...change.edits].filter(({ path }) => isNamed(path));
+  return [...new Map(all.map((one) => [one.path, one])).values()].sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+/** A check with no rules asks that something changed, and an `added` with no rules asks that a line was added. */
+function checkDiff({ paths, rules, added }: DiffCondition, change: Change): Assessment {
+  const edits = listChanges(paths, change);
+  const where = paths.length > 0 ? ` in ${some(paths, 3)}` : "";
+  if (!added && !hasRules(rules))
+    return edits.length > 0
+      ? passed(`changed ${some(edits.map(({ path }) => path))}`)
+      : failed(`nothing changed${where}`);
+  const diffs = diffOf({ ...change, edits });
+  const assessments: Assessment[] = [];
+  if (hasRules(rules)) {
+    // For a file that the diff cannot show, the rules see the two header lines and not the placeholder below them.
+    const texts = diffs.map(({ path, text }) =>
+      explainMissingDiff(path, change) ? text.replace(/[^\n]*\n$/, "") : text,
+    );
+    assessments.push(checkText(`the diff${where}`, texts.join(""), rules, parseJson, findGaps(diffs, change)));
+  }
+  if (added) {
+    const lines = diffs.flatMap((one) => one.added);
+    const gaps = findGaps(
+      diffs.filter((one) => one.change !== "deleted"),
+      change,
+    );
+    if (hasRules(added))
+      assessments.push(checkText(`what was added${where}`, lines.join("\n"), added, parseJson, gaps));
+    else if (lines.length === 0 && gaps.missing) assessments.push(unknown(gaps.missing));
+    else assessments.push({ pass: lines.length > 0, detail: `${plural(lines.length, "line")} added${where}` });
+  }
+  return allOf(assessments);
+}
+
+function findGaps(diffs: readonly FileDiff[], change: Change): Gaps {
+  const causes = diffs.flatMap(({ path }) => explainMissingDiff(path, change) ?? []);
+  const damaged = diffs.filter(({ text }) => text.includes("\ufffd")).flatMap(({ path }) => versionsOf(path, change));
+  return {
+    missing: causes.length > 0 ? `the diff lacks some text, since ${some(causes, 3)}. ${USE_A_COMMAND}` : null,
+    invalid: damaged.map(explainInvalidBytes).find(Boolean),
+  };
+}

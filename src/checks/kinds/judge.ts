@@ -1,0 +1,59 @@
+// The `judge` check asks a model one yes-or-no question about the run. Its grader is in ../judge/.
+import { z } from "zod";
+import { atLeastOne, listOf, path, text, words } from "../../model/schema-values.ts";
+import { gradeJudge } from "../judge/index.ts";
+import { defineKind } from "../kind.ts";
+import { parsePaths } from "../parse-context.ts";
+
+/** The parts of a run that the judge can be shown, besides files. */
+const VIEWS = ["answer", "diff", "trace"] as const;
+
+export interface JudgeCondition {
+  kind: "judge";
+  question: string;
+  sees: (typeof VIEWS)[number][];
+  /** Globs for the files of the final workspace that the judge is shown too. */
+  files: string[];
+}
+
+declare module "../../model/check.ts" {
+  interface ConditionsByKind {
+    judge: JudgeCondition;
+  }
+}
+
+const options = {
+  sees: atLeastOne(z.union([path, z.strictObject({ files: atLeastOne(path) })]))
+    .optional()
+    .describe("answer (the default), diff, trace, and globs of files."),
+};
+
+export const judge = defineKind({
+  schema: z.union([words, z.strictObject({ question: text, ...options })]),
+  description: "One yes-or-no question for the trial's judge.",
+  options,
+  dimension: "outcome",
+  parse(value, at, context, beside): JudgeCondition {
+    const { question, sees = "answer" } = { ...beside, ...(typeof value === "string" ? { question: value } : value) };
+    // The ./ keeps a file that is called `diff` apart from the view of that name.
+    const named = listOf(sees).flatMap((one) =>
+      typeof one === "string" ? one : listOf(one.files).map((glob) => `./${glob}`),
+    );
+    const globs = named.filter((one) => !VIEWS.some((view) => view === one));
+    for (const word of globs.filter((one) => /^[a-z]+$/.test(one)))
+      context.report(
+        at,
+        `a judge sees ${VIEWS.join(", ")} or paths, not "${word}". For files, write their path or glob, such as ./${word} or src/**.`,
+      );
+    const files = globs.map((glob) => glob.replace(/^\.\//, ""));
+    return {
+      kind: "judge",
+      question: context.readText(question, at) ?? "",
+      sees: VIEWS.filter((view) => named.includes(view)),
+      files: parsePaths(files, at, context),
+    };
+  },
+  grade: gradeJudge,
+  starts: "host",
+  isOpinion: true,
+});

@@ -1,0 +1,61 @@
+// The `order` check asks that calls which match some patterns were made in that order, whatever came of them.
+import { z } from "zod";
+import type { Assessment } from "../../model/record.ts";
+import { listOf, words } from "../../model/schema-values.ts";
+import { plural } from "../../model/text.ts";
+import { failed, passed, unknown } from "../assessment.ts";
+import {
+  type CallPattern,
+  callPattern,
+  describeCallPattern,
+  matchCall,
+  parseCallPattern,
+} from "../calls/call-pattern.ts";
+import { type CheckContext, explainIncomplete, listCalls } from "../context.ts";
+import { defineKind } from "../kind.ts";
+
+/** `loose` lets other calls come between the steps, `exact` does not, and `first` orders each step's first call. */
+const MODES = ["loose", "first", "exact"] as const;
+
+export interface OrderCondition {
+  kind: "order";
+  steps: CallPattern[];
+  mode: (typeof MODES)[number];
+}
+
+declare module "../../model/check.ts" {
+  interface ConditionsByKind {
+    order: OrderCondition;
+  }
+}
+
+const stepList = z.array(z.union([words, callPattern])).min(1);
+
+export const order = defineKind({
+  schema: z.union([stepList, z.strictObject({ steps: stepList, mode: z.enum(MODES).optional() })]),
+  description: "Such calls were made in this order.",
+  dimension: "process",
+  parse(value, at, context): OrderCondition {
+    const { steps, mode = "loose" } = Array.isArray(value) ? { steps: value } : value;
+    return { kind: "order", steps: listOf(steps).map((step) => parseCallPattern(step, at, context)), mode };
+  },
+  evaluate: checkOrder,
+});
+
+function checkOrder({ steps, mode }: OrderCondition, run: CheckContext): Assessment {
+  const calls = listCalls(run.trace);
+  const matches = steps.map((step) => calls.map(({ call }) => matchCall(call, step)));
+  const doubt = explainIncomplete(run) ?? matches.flat().find(({ pass }) => pass === null)?.detail;
+  if (doubt) return unknown(doubt);
+  if (mode === "exact" && calls.length !== steps.length)
+    return failed(`${plural(calls.length, "call")}, not ${steps.length}`);
+  let last = -1;
+  for (const [index, step] of steps.entries()) {
+    const positions = (matches[index] ?? []).flatMap(({ pass }, position) => (pass ? position : []));
+    if (positions.length === 0) return failed(`never called ${describeCallPattern(step)}`);
+    const next = positions.slice(0, mode === "first" ? 1 : undefined).find((position) => position > last);
+    if (next === undefined) return failed(`called ${describeCallPattern(step)} too early`);
+    last = next;
+  }
+  return passed(`called ${steps.map(describeCallPattern).join(", then ")}`);
+}

@@ -1,0 +1,34 @@
+// The `reads` and `never_reads` checks ask whether the agent read a file that a glob names.
+import { z } from "zod";
+import { isFields } from "../../model/json.ts";
+import { atLeastOne, listOf, words } from "../../model/schema-values.ts";
+import { effectsOf } from "../../trace/shell/index.ts";
+import type { Call } from "../../trace/trace.ts";
+import { before, defineActionKinds, findInCalls, toOccurrence } from "../action-checks.ts";
+import { passed } from "../assessment.ts";
+
+export const [reads, neverReads] = defineActionKinds({
+  kind: "reads",
+  schema: z.union([atLeastOne(words), z.strictObject({ path: atLeastOne(words), before })]),
+  options: { before },
+  parse(value, _at, _context, beside) {
+    const given = { ...beside, ...(isFields(value) ? value : { path: value }) };
+    return { targets: listOf(given.path), before: given.before };
+  },
+  findOccurrences(glob, run) {
+    // A file counts as read when its text reaches the model. Where its text cannot show that, a call that opens it does.
+    const { sightings, isUnwatched } = run.files(glob);
+    const opened = findInCalls(run, (call) => {
+      const path = call.outcome === "ok" && listOpenedPaths(call).find(isUnwatched);
+      return path ? passed(`read ${path}`) : null;
+    });
+    return [...sightings.map((one) => toOccurrence(one, "read")), ...opened];
+  },
+  describeAbsence: (glob) => `never read ${glob}`,
+  isSeenInOutput: true,
+});
+
+function listOpenedPaths({ action }: Call): readonly string[] {
+  if (action.kind === "shell") return effectsOf(action.command, action.cwd).reads;
+  return action.kind === "read" ? [action.path] : [];
+}

@@ -1,0 +1,27 @@
+// The `runs` and `never_runs` checks ask whether the agent ran a command. ../runs/ finds that out for each shell call.
+import { z } from "zod";
+import { isFields } from "../../model/json.ts";
+import { atLeastOne, listOf, words } from "../../model/schema-values.ts";
+import { commandsOf } from "../../trace/shell/index.ts";
+import { before, defineActionKinds, findInCalls } from "../action-checks.ts";
+import { assessRuns } from "../runs/index.ts";
+
+const succeeds = z.boolean().optional().describe("It must exit 0, too.");
+
+export const [runs, neverRuns] = defineActionKinds({
+  kind: "runs",
+  schema: z.union([atLeastOne(words), z.strictObject({ command: atLeastOne(words), succeeds, before })]),
+  options: { before, succeeds },
+  parse(value, at, { report }, beside) {
+    const given = { ...beside, ...(isFields(value) ? value : { command: value }) };
+    const targets = listOf(given.command);
+    for (const target of targets) {
+      const { commands, understood } = commandsOf(target);
+      if (!understood || commands.length === 0)
+        report(at, `"${target}" is not a command. Write its words, such as "npm test".`);
+    }
+    return { targets, before: given.before, succeeds: given.succeeds };
+  },
+  findOccurrences: (command, run, condition) => findInCalls(run, assessRuns(command, condition.succeeds, run)),
+  describeAbsence: (command) => `never ran \`${command}\``,
+});

@@ -1,0 +1,77 @@
+// The rules that several kinds of check apply to a text: how they are written, stored and parsed. match.ts applies them.
+import { z } from "zod";
+import { errorMessage } from "../../model/errors.ts";
+import type { Fields } from "../../model/json.ts";
+import { atLeastOne, itemsOf, jsonSchema, listOf, text, words } from "../../model/schema-values.ts";
+import type { KeyPath, ParseContext } from "../parse-context.ts";
+
+/** A text passes if it meets all of these. */
+export interface TextRules {
+  contains: string[];
+  excludes: string[];
+  matches: string[];
+  /** How often each of `matches` must match. The default is at least once. */
+  times?: number;
+  schema: Fields | null;
+  /** Which JSON must fit `schema`: the whole text, or any object in it. The default is the JSON that the text ends on. */
+  json?: "whole" | "any";
+}
+
+/** The rules' keys in a trial file. A kind's schema may put keys of its own beside them. */
+export const ruleKeys = {
+  contains: atLeastOne(text).optional(),
+  excludes: atLeastOne(text).optional(),
+  matches: atLeastOne(words).optional().describe("Regular expressions. Write /text/i to ignore case."),
+  times: z.int().min(0).optional().describe("How often each of `matches` must match. Default: at least once."),
+  schema: jsonSchema.optional(),
+  json: z.enum(["whole", "any"]).optional().describe("What must fit `schema`: the whole text, or any object in it."),
+};
+
+export type RulesInput = z.infer<z.ZodObject<typeof ruleKeys>>;
+
+export function parseRules(given: RulesInput, at: KeyPath, context: ParseContext): TextRules {
+  const { matches, times, schema, json } = given;
+  const { report } = context;
+  const readTexts = (key: "contains" | "excludes"): string[] =>
+    itemsOf(given[key], [...at, key]).flatMap(([one, place]) =>
+      typeof one === "string" ? one : (context.readText(one, place) ?? []),
+    );
+  reportBadPatterns(itemsOf(matches, [...at, "matches"]), 'use "contains" for plain text', context);
+  if (times !== undefined && !matches) report([...at, "times"], '"times" counts what "matches" finds. Add that.');
+  if (json && !schema) report([...at, "json"], '"json" says which JSON must fit "schema". Add that.');
+  return {
+    contains: readTexts("contains"),
+    excludes: readTexts("excludes"),
+    matches: listOf(matches),
+    ...(times !== undefined && { times }),
+    schema: context.readSchema(schema, [...at, "schema"]),
+    ...(json && { json }),
+  };
+}
+
+export function hasRules({ contains, excludes, matches, schema }: TextRules): boolean {
+  return contains.length + excludes.length + matches.length > 0 || schema !== null;
+}
+
+/** `alternative` ends the message, and says what the user could write in place of a regular expression. */
+export function reportBadPatterns(
+  patterns: [string | undefined, KeyPath][],
+  alternative: string,
+  { report }: ParseContext,
+): void {
+  for (const [pattern, place] of patterns) {
+    try {
+      compilePattern(pattern ?? "");
+    } catch (error) {
+      report(place, `${errorMessage(error)}. Mend it, or ${alternative}.`);
+    }
+  }
+}
+
+/** `^` and `$` match at each line. Flags may be written as `/text/i` or `(?i)text`. Throws if the pattern is invalid. */
+export function compilePattern(given: string): RegExp {
+  const slashed = /^\/(.+)\/([imsu]*)$/s.exec(given);
+  const prefixed = /^\(\?([ims]+)\)(.*)$/s.exec(given);
+  const [source = given, flags = ""] = slashed?.slice(1) ?? prefixed?.slice(1).reverse() ?? [];
+  return new RegExp(source, [...new Set(`m${flags}${/\\p\{/i.test(source) ? "u" : ""}`)].join(""));
+}
