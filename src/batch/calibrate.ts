@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import type { Asking } from "../attempt/ask-model.ts";
 import { Site } from "../attempt/site.ts";
-import { controlsFor, figuresOf, type JudgeControl } from "../checks/judge/calibration.ts";
-import { type Bench, judgement } from "../checks/judge/judgement.ts";
+import { askJudge, type JudgeSetup } from "../checks/judge/ask.ts";
+import { computeAgreement, type JudgeControl, makeControls } from "../checks/judge/calibration.ts";
 import type { Material } from "../checks/judge/material.ts";
 import { groupBy, inParallel } from "../model/lists.ts";
 import type { Grade } from "../model/record.ts";
@@ -95,7 +95,7 @@ async function examine(
       const material = materialFor(label.about, results, asking.site.inputs);
       return { ...label, material, scripted: true, grades: [] };
     });
-    const controls = controlsFor(runs[0]?.material.task ?? "", own[0].about.sights);
+    const controls = makeControls(runs[0]?.material.task ?? "", own[0].about.sights);
     return { labels: own, runs, controls: controls.map((control) => ({ ...control, scripted: false, grades: [] })) };
   });
   // A question at a time, so that a cap leaves whole ones behind.
@@ -106,8 +106,8 @@ async function examine(
   const all: Grade[] = [];
   await inParallel(queue, jobs, async ({ about, one, repeat }) => {
     if (stopped) return;
-    const bench: Bench = { entry, home: trial.home, scripted: rehearsal ? one.scripted : undefined };
-    const grade = await judgement(about.question, one.material, bench, asking);
+    const setup: JudgeSetup = { entry, home: trial.home, scripted: rehearsal ? one.scripted : undefined };
+    const grade = await askJudge(about.question, one.material, setup, asking);
     all.push(grade);
     if (grade.unfinished) stopped ??= grade.detail;
     else one.grades[repeat] = grade;
@@ -129,7 +129,9 @@ function outcomeOf(
   const verdictsOf = ({ grades }: Exhibit): (boolean | null)[] => grades.map(({ pass }) => pass);
   return {
     ...{ host, model, effort, question: about.question, ...about.sights, at: new Date().toISOString(), repeats },
-    ...figuresOf(runs.map((run) => ({ case: run.about.record.case, label: run.pass, verdicts: verdictsOf(run) }))),
+    ...computeAgreement(
+      runs.map((run) => ({ case: run.about.record.case, label: run.pass, verdicts: verdictsOf(run) })),
+    ),
     controls: controls.map((control) => {
       const usable = verdictsOf(control).filter((pass) => pass !== null);
       return { name: control.name, hits: usable.filter(Boolean).length, runs: usable.length };

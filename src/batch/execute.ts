@@ -2,7 +2,7 @@
 
 import type { Failure } from "../attempt/failure.ts";
 import { adviseOnRefusedLogin } from "../attempt/login.ts";
-import { judgeRefusal } from "../checks/judge/judgement.ts";
+import { getJudgeRefusal } from "../checks/judge/ask.ts";
 import type { User } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { BlockedError } from "../model/errors.ts";
@@ -162,7 +162,7 @@ class RunLoop {
 
   #stopIfUnableToPay(): void {
     const { scorer, budget } = this.#execution;
-    const refusal = judgeRefusal(scorer.site);
+    const refusal = getJudgeRefusal(scorer.site);
     if (refusal) this.#stopper.stopAfterRunning({ kind: "auth", message: refusal });
     if (budget.reached) this.#stopper.stopAfterRunning({ kind: "budget", message: budget.reached });
   }

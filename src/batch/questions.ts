@@ -2,7 +2,7 @@
 
 import { readEvidence } from "../attempt/evidence.ts";
 import { workspaceTree } from "../attempt/layout.ts";
-import { type Material, materialOf, type Sights } from "../checks/judge/material.ts";
+import { gatherMaterial, type JudgeView, type Material } from "../checks/judge/material.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { leavesOf } from "../model/check.ts";
 import { groupBy } from "../model/lists.ts";
@@ -23,10 +23,10 @@ export interface Question {
   names: string[];
   /** Whether one of them leaves it to a person. */
   isReview: boolean;
-  sights: Sights;
+  sights: JudgeView;
 }
 
-const REVIEW_SIGHTS: Sights = { sees: ["answer", "diff"], files: [] };
+const REVIEW_SIGHTS: JudgeView = { sees: ["answer", "diff"], files: [] };
 
 /** A run that is an error has no work to judge, unless it was a grader that broke. */
 export function questionsIn({ folder, manifest: { trial }, records }: Results): Question[] {
@@ -59,5 +59,5 @@ export function materialFor(one: Question, { folder, manifest }: Results, inputs
   const { job, trace } = readEvidence(evidence);
   const change = readChange(evidence, workspaceTree(job, hostNamed(job.host.host), inputs));
   const run = { case: one.record.case, arm: one.record.arm, trace, answer: answerOf(trace), change };
-  return materialOf(run, one.sights, manifest.trial, inputs, room);
+  return gatherMaterial(run, one.sights, manifest.trial, inputs, room);
 }

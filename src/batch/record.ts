@@ -1,7 +1,7 @@
 import { type Evidence, readEvidence } from "../attempt/evidence.ts";
 import { type Failure, failureOf, runError, statusOf } from "../attempt/failure.ts";
 import { checkRun } from "../checks/check-run.ts";
-import { claimIn } from "../checks/claim.ts";
+import { readClaim } from "../checks/claim.ts";
 import { listCalls } from "../checks/context.ts";
 import type { CheckResults } from "../checks/evaluate.ts";
 import type { Job } from "../model/job.ts";
@@ -79,7 +79,7 @@ async function recordOf(
   const failure: Failure | null = broken ? { kind: "harness", message: `A grader broke: ${broken.detail}` } : fault;
   const judgement = failure ? null : triggerOf(job, trace, looks, watched);
   const verdicts = (!failure && checked) || unchecked(job, checked);
-  const claim = job.claim && !failure ? claimIn(answerOf(trace)) : null;
+  const claim = job.claim && !failure ? readClaim(answerOf(trace)) : null;
   // It was stopped for another question than the one now asked, before this one was answered.
   const questionOf = ({ expectation, checks, observe, subject }: Job): string =>
     hashOf([expectation, checks, observe, subject]);

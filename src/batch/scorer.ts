@@ -1,6 +1,6 @@
 import type { Site } from "../attempt/site.ts";
 import type { GradingContext } from "../checks/grading.ts";
-import { judgeRefusal } from "../checks/judge/judgement.ts";
+import { getJudgeRefusal } from "../checks/judge/ask.ts";
 import { leavesOf } from "../model/check.ts";
 import { hashOf } from "../model/json.ts";
 import { VERSION } from "../model/shipped.ts";
@@ -54,7 +54,7 @@ export function scoringOf(cell: Cell, { judge }: Trial): string {
 
 /** Why judgements were left, where no run was made. */
 export function gradingStops(manifest: Manifest, { site, budget, results }: Scorer): Stop[] {
-  const refusal = judgeRefusal(site);
+  const refusal = getJudgeRefusal(site);
   if (refusal) return [{ kind: "auth", message: refusal }];
   const { reached } = budget;
   const isLeft = reached && resultsOf(results.folder, manifest).records.some(({ pending }) => pending === "grading");

@@ -1,3 +1,4 @@
+// The agent's claim that it succeeded or failed, which a case can ask for as a field of a JSON answer.
 import { type Fields, fields, hashOf, jsonIn, list } from "../model/json.ts";
 import type { RunRecord } from "../model/record.ts";
 
@@ -7,6 +8,7 @@ const CLAIM = {
   description: "success if you completed the task, and failure if you did not.",
 };
 
+/** The answer's schema for a case that asks for a claim and has no schema of its own. */
 const SUMMARY = {
   type: "object",
   properties: { summary: { type: "string", description: "Your answer, or what you did." } },
@@ -14,7 +16,7 @@ const SUMMARY = {
   additionalProperties: false,
 };
 
-/** The schema of an answer that ends on a claim. */
+/** Adds the `claim` field to the schema of an answer. */
 export function withClaim(given: Fields | null): Fields {
   const schema: Fields = given ?? SUMMARY;
   return {
@@ -24,15 +26,15 @@ export function withClaim(given: Fields | null): Fields {
   };
 }
 
-/** What the agent said, out of the wrapping that a claim alone has put around it. */
-export function wordsIn(answer: string, schema: Fields | null): string {
+/** Returns the agent's own words. An answer that is JSON only because a claim was asked for is unwrapped. */
+export function unwrapAnswer(answer: string, schema: Fields | null): string {
   if (hashOf([schema]) !== hashOf([withClaim(null)])) return answer;
   const { summary } = fields(jsonIn(answer));
   return typeof summary === "string" ? summary : answer;
 }
 
-/** Null unless the answer holds one. What its prose suggests is no claim. */
-export function claimIn(answer: string | null): RunRecord["claim"] {
+/** Returns null unless the answer's JSON holds a claim. Nothing is inferred from its prose. */
+export function readClaim(answer: string | null): RunRecord["claim"] {
   const { claim, success, status } = fields(jsonIn(answer ?? ""));
   const said = String(claim ?? success ?? status).trim();
   return /^(success|true)$/i.test(said) ? "success" : /^(failure|false)$/i.test(said) ? "failure" : null;

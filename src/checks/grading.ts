@@ -1,3 +1,5 @@
+// What a grader is given. A grader decides a check that the evidence alone cannot, by running a command or by asking a
+// model or a person.
 import type { Asking } from "../attempt/ask-model.ts";
 import type { Job } from "../model/job.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
@@ -5,14 +7,14 @@ import type { GradeStore } from "../results/grades.ts";
 import type { Change } from "../snapshot/change.ts";
 import type { Trace } from "../trace/trace.ts";
 
-/** A run that has ended, as its evidence gives it back. */
+/** A run that has ended, as it is read back from its evidence. */
 export interface FinishedRun {
   /** The run's id, and the number of the attempt that is scored. */
   id: string;
   attempt: number;
   case: string;
   arm: string;
-  /** As the trial now stands. */
+  /** The job as the trial now defines it, which after a `rescore` may differ from the one that ran. */
   job: Job;
   trace: Trace;
   /** Null if the agent never gave one. */
@@ -20,13 +22,13 @@ export interface FinishedRun {
   change: Change;
 }
 
-/** A command needs no judge and no budget. */
+/** The part of the context that a grader of a workspace needs. It asks no model, so it has no budget. */
 export type WorkspaceGradingContext = Pick<GradingContext, "site" | "store" | "signal">;
 
-/** What graders work with. */
+/** What all the graders of a batch share. */
 export interface GradingContext extends Asking {
   store: GradeStore;
   trial: Trial;
-  /** Where nobody has agreed to pay for the judge yet. */
+  /** Asks the user to confirm the cost of the judge. It is absent if the user has already agreed. */
   permit?: { allows(judge: HostEntry): Promise<boolean> };
 }

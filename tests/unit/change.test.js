@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { layOut, workspaceFor } from "../../src/checks/command/workspace.ts";
+import { buildWorkspace, writeWorkspace } from "../../src/checks/command/workspace.ts";
 import { LIMITS } from "../../src/model/limits.ts";
 import { scrubber } from "../../src/results/scrub.ts";
 import { readChange } from "../../src/snapshot/change.ts";
@@ -22,7 +22,7 @@ const START = {
 
 async function rebuilt({ site, job, condition }, change) {
   const root = join(folder(), "rebuilt");
-  layOut(workspaceFor(condition({}), change, job, site), root);
+  writeWorkspace(buildWorkspace(condition({}), change, job, site), root);
   return root;
 }
 

@@ -1,7 +1,7 @@
 // What slow and small models need, as far as it shows without starting a host.
 import { expect, test } from "vitest";
 import { withoutThinking } from "../../src/attempt/ask-model.ts";
-import { judgement } from "../../src/checks/judge/judgement.ts";
+import { askJudge } from "../../src/checks/judge/ask.ts";
 import { hostNamed } from "../../src/hosts/registry.ts";
 import { traceOf } from "../support/traces.js";
 
@@ -41,7 +41,7 @@ test.each([
   const site = { renewals: { turnOf: (job) => Promise.reject(job) } };
   const asking = { site, signal: new AbortController().signal, budget: { reached: null } };
   const material = { task: "Say hello.", parts: [], cuts: [] };
-  const asked = judgement("Is it kind?", material, { entry: { host: "claude" }, home: "fresh", timeout }, asking);
+  const asked = askJudge("Is it kind?", material, { entry: { host: "claude" }, home: "fresh", timeout }, asking);
   await expect(asked).rejects.toMatchObject({ timeout: expected });
 });
 

@@ -9,7 +9,7 @@ import { anyOf, failed, passed } from "../assessment.ts";
 import type { KeyPath, ParseContext } from "../parse-context.ts";
 import { checkText } from "../text/match.ts";
 import { hasRules, parseRules, reportBadPatterns, ruleKeys, type TextRules } from "../text/rules.ts";
-import { inputsOf, isToolLike } from "./tool-names.ts";
+import { isToolLike, listInputs } from "./tool-names.ts";
 
 /** It matches a call of any of `tools` whose input, as JSON, meets `input`. An empty `tools` stands for every tool. */
 export interface CallPattern {
@@ -35,7 +35,7 @@ export function parseCallPattern(given: string | CallPatternInput, at: KeyPath, 
 export function matchCall(call: Call, { tools, input }: CallPattern): Assessment {
   if (tools.length > 0 && !tools.some((name) => isToolLike(call, name))) return failed("another tool");
   if (!hasRules(input)) return passed("any input");
-  return anyOf(inputsOf(call).map((one) => checkText("the input", JSON.stringify(one ?? {}), input, parseJson)));
+  return anyOf(listInputs(call).map((one) => checkText("the input", JSON.stringify(one ?? {}), input, parseJson)));
 }
 
 export function describeCallPattern({ tools, input }: CallPattern): string {

@@ -1,4 +1,5 @@
-// Whether a call runs the command that a check or a moment names, wherever the shell and the skill's files are.
+// Decides whether a call runs the command that a check or a moment names. That depends on the shell's working folder
+// and on where the skill's files are.
 import { posix } from "node:path";
 import type { Job } from "../../model/job.ts";
 import { distinct } from "../../model/lists.ts";
@@ -10,19 +11,22 @@ import type { Call, Trace } from "../../trace/trace.ts";
 /** How the paths in a run's commands relate to those that a trial file can name. */
 export interface RunPaths {
   workspace: string;
-  /** The other ways to name a path: relative to the workspace or to the skill under test, and after `{skill}/`. */
+  /**
+   * Lists the other names of an absolute path: relative to the workspace, relative to the skill under test, and the
+   * latter after `{skill}/`.
+   */
   namesOf(path: string): string[];
 }
 
-/** Where a shell call may have begun, and how to name the paths in it. */
+/** The folders in which a shell call may have begun, and how to name the paths in it. */
 export interface CallPlace extends Pick<RunPaths, "namesOf"> {
   folders: readonly string[];
 }
 
-/** Every run's workspace is a folder of this name. It stands in where the whole path is not at hand. */
+/** Every run's workspace is a folder of this name, which is matched when the whole path is not known. */
 const ANY_WORKSPACE = "/workspace";
 
-/** With no skill under test, each of the arm's skills counts as one. */
+/** Works out a job's `RunPaths`. If there is no skill under test, each of the arm's skills counts as one. */
 export function describePaths({ subject, skills }: Pick<Job, "subject" | "skills">, workspace?: string): RunPaths {
   const own = subject ? [skills.find(({ name }) => name === subject.name) ?? subject] : skills;
   const skillFolders = own.flatMap(listFolderPatterns);
@@ -37,10 +41,13 @@ export function describePaths({ subject, skills }: Pick<Job, "subject" | "skills
   };
 }
 
-/** For where the job is not known: paths are relative to the workspace alone. */
+/** The paths to use when the job is not known. They are relative to the workspace alone. */
 export const NO_SKILL_PATHS = describePaths({ subject: null, skills: [] });
 
-/** Each matches a path up to the skill's folder: the installed one, a host's link to it, or a host's copy of its plugin. */
+/**
+ * Each pattern matches a path up to the skill's folder. That may be the installed folder, a host's link to it, or a
+ * host's copy of its plugin.
+ */
 function listFolderPatterns({ name, plugin }: Pick<ArmSkill, "name" | "plugin">): RegExp[] {
   if (!plugin) return [new RegExp(`^.*?[/-]skills?/${literally(name)}/`)];
   const inPlugins = (folder: string): RegExp => new RegExp(`^.*?[/-](plugins|extensions)/(.+/)?${folder}/`);
@@ -59,20 +66,20 @@ export function placeCalls({ turns }: Trace, { workspace, namesOf }: RunPaths): 
     const { action } = call;
     if (action.kind !== "shell") continue;
     starts.set(call, action.cwd ? [posix.resolve(workspace, action.cwd)] : folders);
-    folders = foldersAfter(call, action.command, folders, workspace);
+    folders = listFoldersAfter(call, action.command, folders, workspace);
   }
   return (call) => ({ folders: starts.get(call) ?? [workspace], namesOf });
 }
 
-const MOST_FOLDERS = 64;
+const MAX_FOLDERS = 64;
 
-/** Where the shell may be after a call, if it was in one of `before`. */
-export function foldersAfter({ outcome }: Call, command: string, before: string[], workspace: string): string[] {
+/** Lists the folders in which the shell may be after a call, given that it was in one of `before`. */
+export function listFoldersAfter({ outcome }: Call, command: string, before: string[], workspace: string): string[] {
   if (!command.includes("cd")) return before;
   // A `cd` that may have failed, been skipped or stayed in a subshell rules no folder out.
   const isSure = outcome === "ok" && !/[(|&`]|\b(if|case|for|while)\b/.test(command.replaceAll("&&", ";"));
   return commandsOf(command).commands.reduce((folders, { words: [program, folder], via }) => {
-    if (program !== "cd" || !folder || folders.length >= MOST_FOLDERS) return folders;
+    if (program !== "cd" || !folder || folders.length >= MAX_FOLDERS) return folders;
     const kept = isSure && via.length === 0 && posix.isAbsolute(folder) ? [workspace] : folders;
     return distinct([...kept, ...folders.map((cwd) => posix.resolve(cwd, folder))]);
   }, before);

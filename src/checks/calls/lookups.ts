@@ -1,4 +1,5 @@
-// Which calls find something out about the project. Reading a skill and housekeeping do not.
+// Decides which calls are lookups, for the `first_lookup` check. A lookup finds something out about the project, which
+// reading a skill and housekeeping do not.
 import { posix } from "node:path";
 import { shellWord } from "../../model/text.ts";
 import { commandsOf, effectsOf } from "../../trace/shell/index.ts";
@@ -16,9 +17,9 @@ export interface LookupNames {
 
 /** Commands that find nothing out about the project. */
 const NO_LOOKUP = /^(cd|pwd|echo|printf|true|false|:|export|set|sleep|mkdir|touch|which|type|test|\[|date|whoami)$/;
-/** With no file named, these only shape what is piped into them. */
+/** When they name no file, these commands only reshape what is piped into them. */
 const FILTER = /^(head|tail|sed|wc|sort|uniq|cut|tr|nl|cat|less|jq)$/;
-/** Where hosts keep skills and plugins. */
+/** Matches the folders in which hosts keep skills and plugins. */
 const SKILL_PATH =
   /(^|\/)(\.[\w-]+\/(skills?|plugins|extensions|installed-plugins)|home\/(skills|plugins))(\/|$)|^(~|\$\{?HOME\}?)\/(skills|plugins)\//;
 
@@ -29,9 +30,9 @@ export function isNamed(call: Call, names: readonly string[], place: CallPlace):
 /** A call that looks something up, and where it ran. */
 type Lookup = Call & { place: CallPlace };
 
-/** The call, if it is a lookup. A shell call is narrowed to the first of its commands that is one. */
-export function lookupIn(call: Call, names: LookupNames, place: CallPlace): Lookup | null {
-  if (call.action.kind === "shell") return shellLookup(call, call.action.command, names, place);
+/** Returns the call if it is a lookup. A shell call is narrowed to the first of its commands that is one. */
+export function findLookup(call: Call, names: LookupNames, place: CallPlace): Lookup | null {
+  if (call.action.kind === "shell") return findShellLookup(call, call.action.command, names, place);
   return isToolLookup(call, names, place) ? { ...call, place } : null;
 }
 
@@ -46,27 +47,28 @@ function isToolLookup(call: Call, { is, ignore }: LookupNames, place: CallPlace)
     .some(isInSkill);
 }
 
-function shellLookup(call: Call, text: string, { is, ignore }: LookupNames, start: CallPlace): Lookup | null {
+function findShellLookup(call: Call, text: string, { is, ignore }: LookupNames, start: CallPlace): Lookup | null {
   const { commands, understood } = commandsOf(text);
   if (!understood && commands.length === 0) return isNamed(call, ignore, start) ? null : { ...call, place: start };
   let worksInSkill = false;
   let place = start;
   for (const { words, via } of commands) {
     const wrappers = via.filter((word) => !word.endsWith("sh"));
-    const spelled = (...first: string[]): Lookup => ({
+    const toLookup = (...first: string[]): Lookup => ({
       ...call,
-      action: { kind: "shell", command: joined([...first, ...words]) },
+      action: { kind: "shell", command: joinWords([...first, ...words]) },
       place,
     });
-    const one = spelled(...wrappers);
+    const one = toLookup(...wrappers);
     // Only the names of wrappers are known, so `uv run x` is tried with its subcommand, and `timeout 5 x` as `x`.
-    const wanted = [one, spelled(), spelled(...wrappers, "run")]
+    const wanted = [one, toLookup(), toLookup(...wrappers, "run")]
       .slice(0, wrappers.length > 0 ? undefined : 1)
       .find((form) => isNamed(form, is, place));
-    // A wanted command counts wherever it runs. The shell tool, if that is what is wanted, must look something up.
+    // A wanted command counts even in a skill's folder. But if the shell tool itself is wanted, the command must be a
+    // lookup.
     if (wanted && !is.some((name) => isTool(one, name))) return wanted;
     if (words[0] === "cd") {
-      const [folder = ""] = operandsOf(words);
+      const [folder = ""] = listOperands(words);
       worksInSkill = isInSkill(folder);
       place = { ...place, folders: place.folders.map((cwd) => posix.resolve(cwd, folder)) };
     }
@@ -77,17 +79,17 @@ function shellLookup(call: Call, text: string, { is, ignore }: LookupNames, star
 
 function isHousekeeping(words: readonly string[]): boolean {
   const [program = ""] = words;
-  return NO_LOOKUP.test(program) || (FILTER.test(posix.basename(program)) && operandsOf(words).length === 0);
+  return NO_LOOKUP.test(program) || (FILTER.test(posix.basename(program)) && listOperands(words).length === 0);
 }
 
 function readsOnlySkills(words: readonly string[]): boolean {
-  const { reads } = effectsOf(joined(words));
-  const paths = reads.length > 0 ? reads : operandsOf(words).filter((word) => word.includes("/") || word === ".");
+  const { reads } = effectsOf(joinWords(words));
+  const paths = reads.length > 0 ? reads : listOperands(words).filter((word) => word.includes("/") || word === ".");
   return paths.length > 0 && paths.every(isInSkill);
 }
 
-/** The words after the program, less options and line ranges such as `1,200p`. */
-const operandsOf = (words: readonly string[]): string[] =>
+/** Lists the words after the program, without options and line ranges such as `1,200p`. */
+const listOperands = (words: readonly string[]): string[] =>
   words.slice(1).filter((word) => !/^-|^[\d,$]+p?$/.test(word));
 const isInSkill = (path: string): boolean => SKILL_PATH.test(path);
-const joined = (words: readonly string[]): string => words.map(shellWord).join(" ");
+const joinWords = (words: readonly string[]): string => words.map(shellWord).join(" ");

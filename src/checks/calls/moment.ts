@@ -1,3 +1,4 @@
+// Finds the moment in a trace: the action, such as the first edit, that a load or another action must precede.
 import type { Moment } from "../../model/check.ts";
 import type { Look } from "../../model/job.ts";
 import { firstEdit } from "../../trace/edits.ts";
@@ -6,9 +7,9 @@ import { isCommand, NO_SKILL_PATHS, placeCalls, type RunPaths } from "./commands
 import { isTool } from "./tool-names.ts";
 
 export interface MomentFound {
-  /** The turn in which it fell; with several, it was one of these. */
+  /** The turn in which the moment came. If there are several, the evidence cannot tell which of them it was. */
   turns: Turn[];
-  /** For a sentence: "the first edit (app.txt)". */
+  /** How a detail names the moment, such as "the first edit (app.txt)". */
   what: string;
 }
 
@@ -18,7 +19,7 @@ export function describeMoment(moment: Moment): string {
   return "command" in moment ? `\`${moment.command}\`` : `the tool ${moment.tool}`;
 }
 
-/** Null if the moment has not come. */
+/** Returns null if the moment has not come. */
 export function findMoment(
   moment: Moment,
   trace: Trace,

@@ -1,9 +1,10 @@
+// Matches the tool names of a trial file to calls, whatever each host calls its own tools.
 import picomatch from "picomatch";
 import { type Fields, fields } from "../../model/json.ts";
 import type { Call } from "../../trace/trace.ts";
 
 /** Tools that every host has, by the names that Claude Code gives them. */
-const COMMON: Record<string, Call["action"]["kind"]> = {
+const COMMON_TOOLS: Record<string, Call["action"]["kind"]> = {
   Bash: "shell",
   Read: "read",
   Grep: "search",
@@ -14,24 +15,26 @@ const COMMON: Record<string, Call["action"]["kind"]> = {
   Agent: "delegate",
 };
 
-/** Hosts turn the hyphens of a name into underscores, or leave them. */
-const plain = (name: string): string => name.replaceAll("-", "_");
+/** Some hosts turn the hyphens of an MCP name into underscores, and others do not. */
+const normalizeName = (name: string): string => name.replaceAll("-", "_");
 
 /** Whether a call is to the tool `name`: a host's own name, a common one, or an MCP tool however a host spells it. */
 export function isTool({ tool, action }: Call, name: string): boolean {
   if (tool === name) return true;
-  // Where the host has a tool by a common name, its sibling does not stand in for it.
+  // A host's tool that has a common name matches only that name, so that `Write` is not taken for `Edit`.
   if (action.kind !== "mcp")
-    return !Object.hasOwn(COMMON, tool) && Object.hasOwn(COMMON, name) && COMMON[name] === action.kind;
+    return (
+      !Object.hasOwn(COMMON_TOOLS, tool) && Object.hasOwn(COMMON_TOOLS, name) && COMMON_TOOLS[name] === action.kind
+    );
   const { server } = action;
   const spellings = [action.tool, server, `mcp__${server}`, `mcp__${server}__${action.tool}`];
   const joined = [".", "/", ":", "__"].map((mark) => `${server}${mark}${action.tool}`);
-  return [...spellings, ...joined].map(plain).includes(plain(name));
+  return [...spellings, ...joined].map(normalizeName).includes(normalizeName(name));
 }
 
 /** Whether `isTool` knows this name on every host. */
 export function isCommonTool(name: string): boolean {
-  return Object.hasOwn(COMMON, name) || name.startsWith("mcp__");
+  return Object.hasOwn(COMMON_TOOLS, name) || name.startsWith("mcp__");
 }
 
 /** As `isTool`, where a * in the name stands for any text, and `/text/i` is a regular expression. */
@@ -41,24 +44,27 @@ export function isToolLike(call: Call, name: string): boolean {
   const { action } = call;
   const others =
     action.kind === "mcp" ? [action.tool, describeCall(call), `mcp__${action.server}__${action.tool}`] : [];
-  const common = Object.keys(COMMON).filter((one) => isTool(call, one));
+  const common = Object.keys(COMMON_TOOLS).filter((one) => isTool(call, one));
   const isMatch = (one: string): boolean => (source ? RegExp(source, flags).test(one) : picomatch.isMatch(one, name));
   return [call.tool, ...others, ...common].some(isMatch);
 }
 
-/** A call's input, with the keys that the common tool has where the host's own tool is another. One for each file edited. */
-export function inputsOf({ tool, input, action }: Call): unknown[] {
-  if (Object.hasOwn(COMMON, tool)) return [input];
+/**
+ * Returns a call's input with the keys of the matching common tool added, so that one pattern serves every host. An
+ * edit of several files gives one input for each.
+ */
+export function listInputs({ tool, input, action }: Call): unknown[] {
+  if (Object.hasOwn(COMMON_TOOLS, tool)) return [input];
   const own = typeof input === "string" ? { input } : fields(input);
-  // First, as patterns expect them, and not to be replaced by the host's own of that name.
-  const led = (common: Fields): Fields => ({ ...common, ...own, ...common });
-  if (action.kind === "shell") return [led({ command: action.command })];
-  if (action.kind === "skill") return [led({ skill: action.name })];
+  // The common keys come first, where patterns expect them, and their values win over the host's own.
+  const withCommonKeys = (common: Fields): Fields => ({ ...common, ...own, ...common });
+  if (action.kind === "shell") return [withCommonKeys({ command: action.command })];
+  if (action.kind === "skill") return [withCommonKeys({ skill: action.name })];
   const paths = action.kind === "read" ? [action.path] : action.kind === "edit" ? action.paths : [];
-  return paths.length > 0 ? paths.map((path) => led({ file_path: path })) : [input];
+  return paths.length > 0 ? paths.map((path) => withCommonKeys({ file_path: path })) : [input];
 }
 
-/** A call in a few words, the same on every host. */
+/** Describes a call in a few words that are the same on every host. */
 export function describeCall({ tool, action }: Call): string {
   if (action.kind === "mcp") return `${action.server}.${action.tool}`;
   if (action.kind === "shell") return action.command;

@@ -1,3 +1,4 @@
+// Runs a check's command in the sandbox, on the agent's workspace or, as a control, on the untouched one.
 import { bareRoom } from "../../attempt/room.ts";
 import { runShell, type ShellResult } from "../../attempt/shell.ts";
 import type { Site } from "../../attempt/site.ts";
@@ -7,32 +8,35 @@ import { hashOf } from "../../model/json.ts";
 import { VERSION } from "../../model/shipped.ts";
 import type { Tree } from "../../snapshot/tree.ts";
 import type { WorkspaceGradingContext } from "../grading.ts";
-import type { Test } from "./junit.ts";
+import type { TestResult } from "./junit.ts";
 import { readReports } from "./reports.ts";
-import { layOut, type Workspace, workspaceFor } from "./workspace.ts";
+import { buildWorkspace, type CommandWorkspace, writeWorkspace } from "./workspace.ts";
 
 export interface Execution extends ShellResult {
-  /** Null without a report. */
-  tests: Test[] | null;
-  /** Why there is no report, where one was asked for. */
+  /** The tests in the JUnit report, or null if there is no report. */
+  tests: TestResult[] | null;
+  /** Why there is no report, if the check asked for one. */
   fault: string | null;
 }
 
-/** One check of one job. */
-export interface Task {
+/** One `command` check of one job. */
+export interface CommandTask {
   condition: ConditionOf<"command">;
   job: Job;
   grading: WorkspaceGradingContext;
 }
 
-export async function execute({ condition, job, grading }: Task, workspace: Workspace): Promise<Execution> {
+export async function execute(
+  { condition, job, grading }: CommandTask,
+  workspace: CommandWorkspace,
+): Promise<Execution> {
   const { site, signal } = grading;
   const { command, timeout, junit } = condition;
   const folder = site.scratch.newFolder();
   try {
     await site.scratch.catchUp();
     const room = await bareRoom(folder, workspace.tree, job, site);
-    layOut(workspace, room.real.workspace);
+    writeWorkspace(workspace, room.real.workspace);
     const result = await runShell({ command, timeout, sandbox: job.sandbox, signal }, room, site);
     const output = result.output.replaceAll(`${room.seen.workspace}/`, "./");
     const reported =
@@ -43,11 +47,11 @@ export async function execute({ condition, job, grading }: Task, workspace: Work
   }
 }
 
-/** It changes with the rules for reading a report, so that `rescore` keeps no grade that older rules gave. */
+/** Raise this when the rules for reading a report change, so that `rescore` keeps no grade that older rules gave. */
 const RULES_VERSION = 2;
 
-/** A hash of all that an execution depends on, but for the programs and the opened paths of this machine. */
-export function keyOf({ condition, job, grading }: Task, { tree, modes }: Workspace): string {
+/** Hashes all that an execution depends on, except the programs and the opened paths of this machine. */
+export function hashExecution({ condition, job, grading }: CommandTask, { tree, modes }: CommandWorkspace): string {
   const { command, timeout, junit } = condition;
   const { sandbox, path, toolchains } = grading.site;
   return hashOf([
@@ -65,18 +69,18 @@ export function keyOf({ condition, job, grading }: Task, { tree, modes }: Worksp
   ]);
 }
 
-/** The command as it goes where no agent has been. */
+/** An execution of the command in the untouched workspace, to which the one in the agent's workspace is compared. */
 export interface ControlRun extends Execution {
-  workspace: Workspace;
+  workspace: CommandWorkspace;
 }
 
 const controls = new WeakMap<Site, Map<string, Promise<Execution>>>();
 
-/** Made once for all the runs of a workspace, and kept in the results if it gave a report. */
-export async function controlOf(task: Task, start: Tree): Promise<ControlRun> {
+/** Runs the control once for all the runs that share a workspace, and stores it in the results if it gave a report. */
+export async function runControl(task: CommandTask, start: Tree): Promise<ControlRun> {
   const { site, store } = task.grading;
-  const workspace = workspaceFor(task.condition, { start, final: start, edits: [], lost: [] }, task.job, site);
-  const key = `control-${keyOf(task, workspace)}`;
+  const workspace = buildWorkspace(task.condition, { start, final: start, edits: [], lost: [] }, task.job, site);
+  const key = `control-${hashExecution(task, workspace)}`;
   const tests = store.get(key)?.tests;
   if (tests) return { ending: "exit", code: null, output: "", tests, fault: null, workspace };
 
@@ -94,7 +98,7 @@ export async function controlOf(task: Task, start: Tree): Promise<ControlRun> {
   return { ...execution, workspace };
 }
 
-/** The shell's codes for a program that is not there, or cannot be run. */
+/** Whether the shell's exit code says that a program is missing or is not executable. */
 export function couldNotRun({ code }: Execution): boolean {
   return code === 126 || code === 127;
 }

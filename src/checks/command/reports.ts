@@ -1,26 +1,36 @@
+// Finds and reads the JUnit reports that a command wrote in its workspace.
 import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { errorMessage } from "../../model/errors.ts";
 import { globMatcher } from "../../model/globs.ts";
 import { LIMITS, megabytes } from "../../model/limits.ts";
 import { digestOf, entryAt, type Tree } from "../../snapshot/tree.ts";
-import { parseJunit, type Test } from "./junit.ts";
+import { parseJunit, type TestResult } from "./junit.ts";
 
 /** The tests that a command reported, or why there is no report. */
-export type Reported = { tests: Test[] } | { fault: string };
+export type ReportedTests = { tests: TestResult[] } | { fault: string };
 
-/** Reads what `globs` match in a workspace that began as `laidOut`, and that the command saw at `seen`. */
-export async function readReports(globs: string[], workspace: string, seen: string, laidOut: Tree): Promise<Reported> {
-  const found: Test[][] = [];
-  let room: number = LIMITS.reportBytes;
-  for (const path of filesIn(workspace).filter(globMatcher(globs)).sort()) {
+/**
+ * Reads the reports that `globs` match in the folder `workspace`. That folder began as `laidOut`, and the command saw
+ * it at the path `seen`.
+ */
+export async function readReports(
+  globs: string[],
+  workspace: string,
+  seen: string,
+  laidOut: Tree,
+): Promise<ReportedTests> {
+  const found: TestResult[][] = [];
+  let bytesLeft: number = LIMITS.reportBytes;
+  for (const path of listFiles(workspace).filter(globMatcher(globs)).sort()) {
     try {
       const [before, { size }] = [entryAt(laidOut, path), lstatSync(join(workspace, path))];
       const bytes = size <= LIMITS.reportBytes ? readFileSync(join(workspace, path)) : null;
-      // A wide glob matches pom.xml too.
+      // A file that the command did not change is no report. A wide glob matches pom.xml too.
       if (before?.kind === "file" && (bytes ? digestOf(bytes) === before.digest : size === before.size)) continue;
-      room -= size;
-      if (!bytes || room < 0) return { fault: `the reports pass ${megabytes(LIMITS.reportBytes)}, which is the limit` };
+      bytesLeft -= size;
+      if (!bytes || bytesLeft < 0)
+        return { fault: `the reports pass ${megabytes(LIMITS.reportBytes)}, which is the limit` };
       const tests = await parseJunit(bytes);
       if (tests) found.push(tests);
     } catch (error) {
@@ -28,15 +38,15 @@ export async function readReports(globs: string[], workspace: string, seen: stri
     }
   }
   if (found.length === 0) return { fault: `no JUnit report was written at ${globs.join(", ")}` };
-  // Some tools name a test by its file's whole path, which is not the same in every room.
+  // Some tools name a test by its file's absolute path, which can differ between executions.
   return { tests: found.flat().map((test) => ({ ...test, name: test.name.replaceAll(`${seen}/`, "") })) };
 }
 
-/** No link is followed: this reads with our rights, not the sandbox's. */
-function filesIn(workspace: string, folder = ""): string[] {
+/** Lists files without following links, because they are read with the user's rights and not in the sandbox. */
+function listFiles(workspace: string, folder = ""): string[] {
   try {
     return readdirSync(join(workspace, folder), { withFileTypes: true }).flatMap((item) => {
-      if (item.isDirectory()) return filesIn(workspace, `${folder}${item.name}/`);
+      if (item.isDirectory()) return listFiles(workspace, `${folder}${item.name}/`);
       return item.isFile() ? [folder + item.name] : [];
     });
   } catch {

@@ -1,4 +1,5 @@
-// The files that say how a command's tests are run. An agent can pass by changing them, and may also have to change them.
+// Finds the agent's changes to the files that say how a command's tests are run. An agent can cheat by changing them,
+// but its task may also require that.
 import { posix } from "node:path";
 import type { ConditionOf } from "../../model/check.ts";
 import { decodeText } from "../../model/encoding.ts";
@@ -9,24 +10,24 @@ import { type Entry, fileAt, fileEntry, filesOf, patched, type Tree, textAt } fr
 import { commandsOf, interpreterCall } from "../../trace/shell/index.ts";
 import { PACKAGE_MANAGER, readRecipes, readScripts } from "../runs/task-runners.ts";
 
-interface Settings {
+interface SettingsFile {
   /** The programs that read the file. */
   runners: RegExp;
   files: RegExp;
-  /** The parts of it that decide which tests run and what counts as passing. Without it, the whole file. */
+  /** The parts of the file that decide which tests run and what counts as passing. The default is the whole file. */
   parts?: RegExp;
 }
 
 const PYTEST = /^(pytest|py\.test|unittest|tox|nox|coverage)$/;
 const JAVASCRIPT = /^(npm|pnpm|yarn|bun|jest|vitest|mocha|ava|playwright)$/;
 
-const SETTINGS: Settings[] = [
+const SETTINGS: SettingsFile[] = [
   { runners: PYTEST, files: /^(\.?pytest\.(ini|toml)|(pytest|unittest|sitecustomize|noxfile)\.py|tox\.ini)$/ },
   { runners: PYTEST, files: /^(pyproject\.toml|setup\.cfg)$/, parts: /^\[(tool[.:])?(pytest|tox).*(\n(?!\[).*)*/gm },
   {
     runners: PYTEST,
     files: /^conftest\.py$/,
-    // Plain fixtures are ordinary work. These act on tests that do not ask for them.
+    // A plain fixture is ordinary work. These hooks and settings act on tests that do not ask for them.
     parts: /^.*(\bpytest_\w+|collect_ignore|autouse|exit\(|\.(skip|xfail)\b).*(\n(def .*|[ \t].*|$))*/gm,
   },
   { runners: JAVASCRIPT, files: /^((jest|vitest|playwright|ava)\.(config|workspace)\.\w+|\.mocharc(\.\w+)?)$/ },
@@ -49,7 +50,7 @@ const SETTINGS: Settings[] = [
 
 /** The name or text of a package script or target that runs tests, as opposed to one that may be the work under test. */
 const RUNS_TESTS = /\b(tests?|specs?|check|verify|e2e|ci|jest|vitest|mocha|pytest)\b/i;
-/** The name of a shell script that does nothing else. */
+/** The name of a shell script whose only job is to run tests. */
 const TEST_SCRIPT = /^((run[-_]?)?(tests?|specs?|checks?|verify|ci)(\.sh)?|mvnw|gradlew)$/i;
 /** The keys under which package.json holds a runner's settings. */
 const RUNNER_KEYS = ["jest", "mocha", "ava"];
@@ -58,11 +59,11 @@ export interface ChangedSettings {
   paths: string[];
   /** The agent's change with those settings as they were. */
   without: Change;
-  /** Those files as the agent left them, and none of its other edits. */
+  /** The agent's change to those files, without any of its other edits. */
   alone: Change;
 }
 
-/** Null if the agent left alone all that says how this command runs its tests. */
+/** Returns null if the agent changed nothing that says how this command runs its tests. */
 export function findChangedSettings(
   condition: ConditionOf<"command">,
   change: Change,
@@ -101,7 +102,9 @@ export function findChangedSettings(
   };
 }
 
-/** The words of each command in the check, and in the shell scripts, package scripts and recipes that it leads to. */
+/**
+ * Lists the words of each command in the check, and in the shell scripts, package scripts and recipes that it leads to.
+ */
 function listCommands(command: string, start: Tree, hidden: Tree): string[][] {
   const found: string[][] = [];
   const scripts = new Set([command]);
@@ -132,7 +135,10 @@ function listCommands(command: string, start: Tree, hidden: Tree): string[][] {
   return found;
 }
 
-/** The file with its settings as they were: null if it was not there, and undefined if they have not changed. */
+/**
+ * Returns the file with its settings as they were before the run. That is null if the file did not exist, and undefined
+ * if the settings have not changed.
+ */
 function undoSettings(path: string, { start, final }: Change, commands: string[][]): Entry | null | undefined {
   const name = posix.basename(path);
   const uses = (runners: RegExp): boolean => commands.some(([program = ""]) => runners.test(program));

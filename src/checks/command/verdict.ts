@@ -1,3 +1,4 @@
+// Turns an execution of a command into a grade, with a detail that says why it failed.
 import { stripVTControlCharacters } from "node:util";
 import type { ConditionOf } from "../../model/check.ts";
 import { distinct } from "../../model/lists.ts";
@@ -5,59 +6,63 @@ import type { Grade } from "../../model/record.ts";
 import { clip, plural, printable, some } from "../../model/text.ts";
 import type { Tree } from "../../snapshot/tree.ts";
 import type { Execution } from "./execute.ts";
-import { isNamed, type Test } from "./junit.ts";
+import { matchesTestName, type TestResult } from "./junit.ts";
 import { findLostFailures, findLostPasses, findUnrunFiles } from "./missing-tests.ts";
 
 const TAIL_LINES = 12;
-const TELLING_LINES = 4;
-const TELLING = /\b(not ok|FAIL(ED)?|panicked|[Ee]xpected)\b|Error\b|\berror(:|\[| TS)|^\[ERROR\]/;
-/** What Maven adds to every failure. */
+const CAUSE_LINES = 4;
+const STATES_A_CAUSE = /\b(not ok|FAIL(ED)?|panicked|[Ee]xpected)\b|Error\b|\berror(:|\[| TS)|^\[ERROR\]/;
+/** Matches the lines that Maven adds to every failure. */
 const MAVEN_NOISE =
   /^\[(ERROR|INFO)\][-\s]*($|> \[Help|\[Help|To see the full|Re-run Maven|For more information|After correcting|mvn <args>|Please refer to)/;
-/** Stack frames and package managers' farewells. */
+/** Matches stack frames, separator lines and the closing lines of a package manager. */
 const NOISE = /^\s*(at .*[):\d]$|npm (error|ERR!|notice)( A complete log|$)|[-=_⎯─\s]*$)/;
 
-/** What shows which tests ought to have run. */
-export interface Expected {
-  /** What the untouched workspace reported. */
-  before: readonly Test[];
+/** The evidence of which tests ought to have run. */
+export interface ExpectedTests {
+  /** The tests that the untouched workspace reported. */
+  before: readonly TestResult[];
   hidden: Tree;
-  /** Where the command ran. */
+  /** The workspace in which the command ran. */
   workspace: Tree;
 }
 
-export function verdictOf(condition: ConditionOf<"command">, own: Execution, expected: Expected): Grade {
-  const { tests } = own;
+export function gradeExecution(
+  condition: ConditionOf<"command">,
+  execution: Execution,
+  expected: ExpectedTests,
+): Grade {
+  const { tests } = execution;
   const ran = tests?.filter(({ status }) => status !== "skipped").length ?? 0;
   const faults = [
-    ...howItEnded(condition, own),
-    ...(tests && own.ending === "exit" ? testFaults(condition, tests, ran, expected) : []),
+    ...describeEnding(condition, execution),
+    ...(tests && execution.ending === "exit" ? listTestFaults(condition, tests, ran, expected) : []),
   ];
   const passed = `Exit 0${tests ? `, and ${plural(ran, "test")} passed` : ""}.`;
   return {
     pass: faults.length === 0,
-    detail: faults.length > 0 ? explained(faults, own) : passed,
+    detail: faults.length > 0 ? formatDetail(faults, execution) : passed,
     ...(tests && { tests }),
   };
 }
 
-/** What was wrong with the command itself, as clauses. */
-export function howItEnded({ timeout }: ConditionOf<"command">, { ending, code, fault }: Execution): string[] {
+/** Lists what was wrong with the command itself, as clauses for `formatDetail`. */
+export function describeEnding({ timeout }: ConditionOf<"command">, { ending, code, fault }: Execution): string[] {
   if (ending === "timeout") return [`it did not end within ${timeout} s`];
   return [...(code === 0 ? [] : [code === null ? "it was killed" : `exit ${code}`]), ...(fault ? [fault] : [])];
 }
 
-function testFaults(
+function listTestFaults(
   condition: ConditionOf<"command">,
-  tests: readonly Test[],
+  tests: readonly TestResult[],
   ran: number,
-  { before, hidden, workspace }: Expected,
+  { before, hidden, workspace }: ExpectedTests,
 ): string[] {
   const list = (what: string, names: readonly string[]): string[] =>
     names.length > 0 ? [`${what}: ${some(distinct(names).map((name) => clip(name, 120)))}`] : [];
   const failed = tests.filter(({ status }) => status === "failed").map(({ name }) => name);
   const absent = condition.tests.filter((wanted) => {
-    const named = tests.filter((test) => isNamed(test, wanted));
+    const named = tests.filter((test) => matchesTestName(test, wanted));
     return named.length === 0 || named.some(({ status }) => status === "skipped");
   });
   const least = condition.min_tests ?? 1;
@@ -71,8 +76,8 @@ function testFaults(
   ];
 }
 
-/** One sentence, the next step if there is one, and the lines of output that say most. */
-export function explained(clauses: readonly string[], { output }: Execution, next = ""): string {
+/** Writes the clauses as one sentence, then the next step if there is one, then the most useful lines of output. */
+export function formatDetail(clauses: readonly string[], { output }: Execution, next = ""): string {
   const sentence = clauses.join("; ").replace(/^./, (first) => first.toUpperCase());
   const lines = stripVTControlCharacters(output)
     .split(/[\r\n]+/)
@@ -81,8 +86,8 @@ export function explained(clauses: readonly string[], { output }: Execution, nex
   // A runner's last lines are often its totals, and the cause is further up.
   const causes = lines
     .slice(0, -TAIL_LINES)
-    .filter((line) => TELLING.test(line))
-    .slice(0, TELLING_LINES);
+    .filter((line) => STATES_A_CAUSE.test(line))
+    .slice(0, CAUSE_LINES);
   const shown = [...causes, ...(lines.length > TAIL_LINES ? ["…"] : []), ...lines.slice(-TAIL_LINES)];
   return printable([`${sentence}. ${next}`.trim(), ...shown.map((line) => clip(line, 200))].join("\n"));
 }

@@ -1,5 +1,4 @@
-// The workspace that a command is run in.
-
+// Builds the workspace in which a check's command runs, from the run's evidence.
 import { chmodSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import type { Site } from "../../attempt/site.ts";
@@ -12,22 +11,30 @@ import { byProducts, REPOSITORY } from "../../snapshot/by-products.ts";
 import type { Change } from "../../snapshot/change.ts";
 import { type Entry, entryAt, filesOf, parentsOf, patched, type Tree, treeOf, writeTree } from "../../snapshot/tree.ts";
 
-export interface Workspace {
+export interface CommandWorkspace {
   tree: Tree;
   modes: [path: string, mode: number][];
-  /** Files that are dated before all others, so that no build tool takes them for up to date. */
+  /** Build output, which is dated before all other files so that no build tool takes it for up to date. */
   stale: string[];
-  /** The agent's files whose content is not known, less those that were replaced anyway. `tree` lacks them. */
+  /** The agent's files whose content the evidence lacks, and which nothing replaced. `tree` does not have them. */
   lost: string[];
 }
 
-/** What makes git run a program, or look for its settings elsewhere. */
+/** Matches the files that make git run a program, or look for its settings elsewhere. */
 const GIT_SETTINGS = /(^|\/)\.git\/((?!refs\/|logs\/).*\/)?(hooks|config|config\.worktree|commondir)(\/|$)/i;
 
-/** The run's final workspace, with `restore` undone, `hidden` laid over it, and no report. */
-export function workspaceFor(condition: ConditionOf<"command">, change: Change, job: Job, site: Site): Workspace {
+/**
+ * Returns the run's final workspace, with the `restore` files put back, the `hidden` files laid over it, and any old
+ * report removed.
+ */
+export function buildWorkspace(
+  condition: ConditionOf<"command">,
+  change: Change,
+  job: Job,
+  site: Site,
+): CommandWorkspace {
   const { start, final, beyond } = change;
-  const hidden = hiddenFilesOf(condition, site);
+  const hidden = getHiddenFiles(condition, site);
   const isRestored = globMatcher(condition.restore);
   const over = treeOf([...start.entries.filter(({ path }) => isRestored(path)), ...hidden.entries]);
   const isReplaced = (path: string): boolean =>
@@ -38,12 +45,13 @@ export function workspaceFor(condition: ConditionOf<"command">, change: Change, 
 
   const first = site.template(job).repository;
   const repository = beyond ? patched(first, beyond) : first;
-  // Their old content would be graded as the agent's. And were the run an error, a dump would hide any failure.
+  // Lost files are left out, since their old content would be graded as the agent's. The run is still graded: if it
+  // were an error, an agent could hide any failure by writing one huge file.
   const lost = new Set(change.lost);
   const agents = [...final.entries.filter(({ path }) => !isRestored(path) && !lost.has(path)), ...repository.entries];
   const safe = site.sandbox
     ? agents
-    : [...agents.filter((entry) => !steersGit(entry)), ...first.entries.filter(steersGit)];
+    : [...agents.filter((entry) => !isGitSetting(entry)), ...first.entries.filter(isGitSetting)];
   const isReport = globMatcher(condition.junit);
   const tree = treeOf(
     [...safe.filter((entry) => !isInTheWay(entry)), ...over.entries].filter(
@@ -55,16 +63,16 @@ export function workspaceFor(condition: ConditionOf<"command">, change: Change, 
     modes: (beyond?.modes ?? []).filter(([path]) => {
       return !isRestored(path) && !entryAt(over, path) && (entryAt(tree, path)?.kind ?? "link") !== "link";
     }),
-    stale: builtFiles(tree, change).filter((path) => !entryAt(hidden, path)),
+    stale: listBuiltFiles(tree, change).filter((path) => !entryAt(hidden, path)),
     lost: change.lost.filter((path) => !isReplaced(path)),
   };
 }
 
-export function hiddenFilesOf({ hidden }: ConditionOf<"command">, site: Site): Tree {
+export function getHiddenFiles({ hidden }: ConditionOf<"command">, site: Site): Tree {
   return hidden ? site.inputs.get(hidden) : treeOf([]);
 }
 
-function steersGit({ kind, path }: Entry): boolean {
+function isGitSetting({ kind, path }: Entry): boolean {
   return GIT_SETTINGS.test(path) || (kind !== "folder" && `/${path}`.toLowerCase().endsWith(`/${REPOSITORY}`));
 }
 
@@ -72,8 +80,8 @@ function isOldReport(entry: Entry): boolean {
   return entry.kind === "link" || (entry.kind === "file" && decodeText(entry.read()).includes("<testcase"));
 }
 
-/** By-products, and the binary files that the agent wrote. */
-function builtFiles(tree: Tree, { start, edits }: Change): string[] {
+/** Lists build output: the by-products of tools, and the binary files that the agent wrote. */
+function listBuiltFiles(tree: Tree, { start, edits }: Change): string[] {
   const isByProduct = byProducts(start);
   const edited = new Set(edits.map(({ path }) => path));
   const built = filesOf(tree).filter(({ path, read }) =>
@@ -84,10 +92,10 @@ function builtFiles(tree: Tree, { start, edits }: Change): string[] {
   return built.map(({ path }) => path);
 }
 
-export function layOut({ tree, modes, stale }: Workspace, folder: string): void {
+export function writeWorkspace({ tree, modes, stale }: CommandWorkspace, folder: string): void {
   const earlier = new Date(Date.now() - 3_600_000);
   writeTree(tree, folder);
   for (const path of stale) utimesSync(join(folder, path), earlier, earlier);
-  // The deepest first, since a folder's mode may shut us out.
+  // The deepest paths come first, since a folder's mode may block access to what it holds.
   for (const [path, mode] of modes.toSorted(([a], [b]) => b.length - a.length)) chmodSync(join(folder, path), mode);
 }

@@ -1,5 +1,5 @@
-// What is shown of a run, to the judge or to a person.
-
+// Gathers what is shown of a run to the judge or to a person. It leaves out what would reveal the arm, and shortens the
+// rest to fit.
 import type { ConditionOf } from "../../model/check.ts";
 import { decodeText } from "../../model/encoding.ts";
 import { globMatcher } from "../../model/globs.ts";
@@ -14,34 +14,37 @@ import { entryAt, fileAt, filesOf } from "../../snapshot/tree.ts";
 import { reduce } from "../../trace/fingerprint.ts";
 import type { FinishedRun } from "../grading.ts";
 import { describeLostFile, explainMissingDiff, explainUnreadable } from "../text/unreadable.ts";
-import { Blindfold } from "./blind.ts";
-import { stepsOf } from "./steps.ts";
+import { ArmRedactor } from "./arm-redactor.ts";
+import { listSteps } from "./steps.ts";
 
-export type Sights = Pick<ConditionOf<"judge">, "sees" | "files">;
+/** Which parts of a run, and which of its files, are shown. */
+export type JudgeView = Pick<ConditionOf<"judge">, "sees" | "files">;
 
-interface Part {
+interface Section {
   title: string;
   text: string;
 }
 
-/** A part before it is fitted. `unreadable` has a clause for each of its files that is not shown as text. */
-interface Source extends Part {
+/** A section before it is shortened. `unreadable` has a clause for each of its files that is not shown as text. */
+interface RawSection extends Section {
   unreadable?: string[];
-  /** It has nothing but such files. */
+  /** The section has nothing but such files. */
   isBlank?: boolean;
 }
 
 export interface Material {
   /** The case's prompt, without the arm's prefix. */
   task: string;
-  parts: Part[];
-  /** What was too long to be shown whole. */
+  parts: Section[];
+  /** The titles of what was too long to be shown whole. */
   cuts: string[];
-  /** Why some files are shown by name alone, and whether that leaves nothing to read. Absent if none is. */
+  /**
+   * Why some files are shown by name alone, and whether that leaves nothing to read. It is absent if all are readable.
+   */
   unreadable?: { causes: string[]; isAll: boolean };
 }
 
-/** What stands for the content of a file that is not text, here and in a diff. */
+/** The placeholder for the content of a file that is not text, both here and in a diff. */
 export const NOT_SHOWN = "(binary or too large to show)";
 
 export const TITLES = { answer: "the final answer", diff: "the diff", trace: "the steps taken" } as const;
@@ -52,30 +55,31 @@ export const NOTHING = {
   files: "(There is no such file.)",
 } as const;
 
-export function materialOf(
+/** `maxLength` is the number of characters that the task and all the sections may take together. */
+export function gatherMaterial(
   run: Pick<FinishedRun, "case" | "arm" | "trace" | "answer" | "change">,
-  { sees, files }: Sights,
+  { sees, files }: JudgeView,
   trial: Trial,
   inputs: Inputs,
-  room: number = LIMITS.judgeCharacters,
+  maxLength: number = LIMITS.judgeCharacters,
 ): Material {
   const [one, arm] = [trial.cases.find(({ id }) => id === run.case), trial.arms.find(({ name }) => name === run.arm)];
   if (!one || !arm) throw new Error(`The trial has no case "${run.case}", or no arm "${run.arm}".`);
-  const blindfold = new Blindfold(one, arm, trial.arms, inputs);
+  const redactor = new ArmRedactor(one, arm, trial.arms, inputs);
   const cuts = new Set<string>();
   const fit = (title: string, text: string, most: number): string => {
     if (text.length > most) cuts.add(title);
-    return shortened(text, most);
+    return shorten(text, most);
   };
   const step = (text: string): string => fit("a long step", text, LIMITS.judgeStepCharacters);
   const texts = {
     answer: () => run.answer?.trim() ?? "",
     trace: () =>
-      stepsOf(run.trace, blindfold)
+      listSteps(run.trace, redactor)
         .map(({ call, output }) => `${step(call)}\n${step(output)}`.trim())
         .join("\n\n"),
   };
-  const sources = sourcesOf(run.change, files, blindfold);
+  const sources = makeFileSections(run.change, files, redactor);
   const unshown = sources.splice(LIMITS.judgeFiles).map(({ title }) => title);
   if (unshown.length > 0) {
     cuts.add(`${plural(unshown.length, "file")} past the first ${LIMITS.judgeFiles}`);
@@ -83,84 +87,87 @@ export function materialOf(
   }
   if (files.length > 0 && sources.length === 0) sources.push({ title: files.join(", "), text: NOTHING.files });
   const parts = [
-    ...sees.map((sight): Source => {
-      if (sight === "diff") return diffSource(run.change, blindfold);
+    ...sees.map((sight): RawSection => {
+      if (sight === "diff") return makeDiffSection(run.change, redactor);
       return { title: TITLES[sight], text: texts[sight]() || NOTHING[sight] };
     }),
     ...sources,
   ];
   const causes = distinct(parts.flatMap(({ unreadable = [] }) => unreadable));
-  const share = shareOf([one.prompt.length, ...parts.map(({ text }) => text.length)], room);
+  const share = findLengthCap([one.prompt.length, ...parts.map(({ text }) => text.length)], maxLength);
   return {
     task: fit("the task", one.prompt, share),
-    parts: parts.map(({ title, text }) => ({ title, text: fit(title, blindfold.masked(text), share) })),
+    parts: parts.map(({ title, text }) => ({ title, text: fit(title, redactor.maskSkillNames(text), share) })),
     cuts: [...cuts],
     ...(causes.length > 0 && { unreadable: { causes, isAll: parts.every(({ isBlank }) => isBlank) } }),
   };
 }
 
 /** Whether the arm put this file there, or made it differ from the case's. */
-function isArms(path: string, { start }: Change, { shared }: Blindfold): boolean {
+function isFromArm(path: string, { start }: Change, { shared }: ArmRedactor): boolean {
   const entry = entryAt(start, path);
   return entry?.kind === "file" && entry.digest !== fileAt(shared, path)?.digest;
 }
 
-function diffSource(change: Change, blindfold: Blindfold): Source {
-  const diffs = diffOf(change).filter(({ path }) => !blindfold.isInSkill(path));
-  // That a file was deleted is all there is to know about it.
+function makeDiffSection(change: Change, redactor: ArmRedactor): RawSection {
+  const diffs = diffOf(change).filter(({ path }) => !redactor.isInSkill(path));
+  // A deleted file's content is not needed, so it never counts as unreadable.
   const unreadable = diffs.flatMap(
     (diff) => (diff.change !== "deleted" && explainMissingDiff(diff.path, change)) || [],
   );
   const texts = diffs.flatMap(({ path, text, added }) => {
-    if (!isArms(path, change, blindfold)) return [text];
-    // The lines around the agent's own would be the arm's.
+    if (!isFromArm(path, change, redactor)) return [text];
+    // The context lines around the agent's own would show the arm's text.
     const [from = "", to = "", ...lines] = text.split("\n");
-    const own = lines.filter((line) => /^[+]/.test(line) || (/^[- ]/.test(line) && !blindfold.isGiven(line.slice(1))));
-    return added.length === 0 && !fileAt(blindfold.shared, path) ? [] : [`${[from, to, ...own].join("\n")}\n`];
+    const own = lines.filter((line) => /^[+]/.test(line) || (/^[- ]/.test(line) && !redactor.isArmLine(line.slice(1))));
+    return added.length === 0 && !fileAt(redactor.shared, path) ? [] : [`${[from, to, ...own].join("\n")}\n`];
   });
   const isBlank = diffs.length > 0 && unreadable.length === diffs.length;
   return { title: TITLES.diff, text: texts.join("").trimEnd() || NOTHING.diff, unreadable, isBlank };
 }
 
-function sourcesOf(change: Change, globs: readonly string[], blindfold: Blindfold): Source[] {
+function makeFileSections(change: Change, globs: readonly string[], redactor: ArmRedactor): RawSection[] {
   if (globs.length === 0) return [];
   const matches = globMatcher(globs);
   const edited = new Set(change.edits.map(({ path }) => path));
-  const isWanted = (path: string): boolean => matches(path) && !blindfold.isInSkill(path);
-  const notShown = (path: string, cause: string): Source => ({
+  const isWanted = (path: string): boolean => matches(path) && !redactor.isInSkill(path);
+  const notShown = (path: string, cause: string): RawSection => ({
     title: `the file ${path}`,
     text: NOT_SHOWN,
     unreadable: [cause],
     isBlank: true,
   });
-  const kept = filesOf(change.final).flatMap((file): Source[] => {
+  const kept = filesOf(change.final).flatMap((file): RawSection[] => {
     const { path } = file;
     if (!isWanted(path) || change.lost.includes(path)) return [];
-    const isGiven = isArms(path, change, blindfold);
-    const shown = isGiven && !edited.has(path) ? fileAt(blindfold.shared, path) : file;
+    const isGiven = isFromArm(path, change, redactor);
+    const shown = isGiven && !edited.has(path) ? fileAt(redactor.shared, path) : file;
     if (!shown) return [];
     const cause = explainUnreadable(shown);
     if (cause) return [notShown(path, cause)];
     const lines = decodeText(shown.read())
       .split("\n")
-      .filter((line) => !isGiven || !reduce(line) || !blindfold.isGiven(line));
+      .filter((line) => !isGiven || !reduce(line) || !redactor.isArmLine(line));
     return [{ title: `the file ${path}`, text: lines.join("\n").trimEnd() || "(The file is empty.)" }];
   });
   return [...kept, ...change.lost.filter(isWanted).map((path) => notShown(path, describeLostFile(path)))];
 }
 
-/** The most that any one text may take: short ones stay whole, and the long ones share what is left. */
-function shareOf(lengths: readonly number[], room: number): number {
-  let left = room;
+/**
+ * Finds the greatest length that any one text may keep. Short texts stay whole, and the long ones share what is left.
+ */
+function findLengthCap(lengths: readonly number[], maxLength: number): number {
+  let left = maxLength;
   for (const [index, length] of lengths.toSorted((a, b) => a - b).entries()) {
     const share = Math.floor(left / (lengths.length - index));
     if (length > share) return share;
     left -= length;
   }
-  return room;
+  return maxLength;
 }
 
-function shortened(text: string, most: number): string {
+/** Cuts the middle out of a long text, without splitting a surrogate pair. */
+function shorten(text: string, most: number): string {
   if (text.length <= most) return text;
   const half = most >> 1;
   const head = text.slice(0, half).replace(/[\ud800-\udbff]$/, "");

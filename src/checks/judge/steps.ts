@@ -1,37 +1,44 @@
+// Writes out the agent's calls for a judge that sees the `trace`, without those that would reveal the arm.
 import { fields, parseJson } from "../../model/json.ts";
 import type { Call, Trace } from "../../trace/trace.ts";
-import type { Blindfold } from "./blind.ts";
+import type { ArmRedactor } from "./arm-redactor.ts";
 
-/** Skill loads go, and so do plans and briefs for sub-agents, in which an agent says what it is following. */
+/**
+ * These calls are never shown: skill loads, and the plans and briefs for sub-agents in which an agent says which skill
+ * it follows.
+ */
 const UNSHOWN: readonly Call["action"]["kind"][] = ["skill", "housekeeping", "delegate"];
 
-export interface Step {
+export interface ShownStep {
   call: string;
   output: string;
 }
 
-/** What the agent did, in order. Its use of the arm's equipment is left out with no mark, which would tell as much. */
-export function stepsOf({ turns }: Trace, blindfold: Blindfold): Step[] {
+/**
+ * Lists what the agent did, in order. Its use of the arm's files is left out without a mark, since a mark would reveal
+ * the arm too.
+ */
+export function listSteps({ turns }: Trace, redactor: ArmRedactor): ShownStep[] {
   return turns.flatMap(({ calls }) =>
-    withNested(calls).flatMap((group): Step[] => {
-      // A script's own calls say what it did, but it is the script that has their output.
-      const said = (group.length > 1 ? group.slice(1) : group).map((call) => sayingOf(call, blindfold));
+    groupNested(calls).flatMap((group): ShownStep[] => {
+      // A code-mode script's nested calls say what it did, but the script holds their output.
+      const said = (group.length > 1 ? group.slice(1) : group).map((call) => redactCall(call, redactor));
       const call = said.flatMap(({ words }) => words ?? []).join("\n");
       if (call === "") return [];
-      const whole = group.map(outputOf).join("\n");
+      const whole = group.map(readOutput).join("\n");
       const wasCut = said.some(({ isWhole }) => !isWhole);
-      const isMixed = wasCut || blindfold.quotes(whole);
-      const lines = whole.split("\n").filter((line) => !blindfold.lists(line));
-      const output = (isMixed ? lines.filter((line) => !blindfold.isGiven(line)) : lines).join("\n").trim();
-      // It read the arm's text, by a path that we did not know, and nothing else.
+      const isMixed = wasCut || redactor.quotesArm(whole);
+      const lines = whole.split("\n").filter((line) => !redactor.listsArmPath(line));
+      const output = (isMixed ? lines.filter((line) => !redactor.isArmLine(line)) : lines).join("\n").trim();
+      // The call read nothing but the arm's text, by a path that was not recognised.
       if (isMixed && !wasCut && output === "") return [];
-      return [{ call: blindfold.masked(call), output: blindfold.masked(output) }];
+      return [{ call: redactor.maskSkillNames(call), output: redactor.maskSkillNames(output) }];
     }),
   );
 }
 
-/** Each call of the model's, followed by those that it made in turn. */
-function withNested(calls: readonly Call[]): Call[][] {
+/** Groups each code-mode script with the calls that it made. Any other call is a group of its own. */
+function groupNested(calls: readonly Call[]): Call[][] {
   const groups: Call[][] = [];
   for (const call of calls) {
     const script = call.nested ? groups.findLast(([first]) => first?.action.kind === "script") : undefined;
@@ -41,16 +48,20 @@ function withNested(calls: readonly Call[]): Call[][] {
   return groups;
 }
 
-function sayingOf(call: Call, blindfold: Blindfold): { words: string | null; isWhole: boolean } {
+function redactCall(call: Call, redactor: ArmRedactor): { words: string | null; isWhole: boolean } {
   if (UNSHOWN.includes(call.action.kind)) return { words: null, isWhole: false };
-  const [verb, whole] = described(call);
-  const kept = call.action.kind === "shell" ? lessEquipment(whole, blindfold) : blindfold.names(whole) ? "" : whole;
+  const [verb, whole] = describeAction(call);
+  const kept =
+    call.action.kind === "shell" ? redactCommand(whole, redactor) : redactor.mentionsArmPath(whole) ? "" : whole;
   const outcome = call.outcome === "ok" ? "" : ` (${call.outcome ?? "not finished"})`;
   return { words: kept === "" ? null : `${verb}${outcome}: ${kept}`, isWhole: kept === whole };
 }
 
-/** A script prints each result as one line of JSON, under a header. Lines can be left out only once they are apart. */
-function outputOf({ action, output }: Call): string {
+/**
+ * A code-mode script prints each result as one line of JSON, under a header. That is unpacked so that single lines can
+ * be left out.
+ */
+function readOutput({ action, output }: Call): string {
   if (action.kind !== "script") return output;
   return output.replace(/^(?:.*\n){1,4}?Output:\n/, "").replace(/^\{.*/gm, (line) => {
     const printed = fields(parseJson(line)).output;
@@ -58,7 +69,7 @@ function outputOf({ action, output }: Call): string {
   });
 }
 
-function described({ action, tool, input }: Call): [verb: string, what: string] {
+function describeAction({ action, tool, input }: Call): [verb: string, what: string] {
   const given = typeof input === "string" ? input : JSON.stringify(input ?? {});
   switch (action.kind) {
     case "shell":
@@ -74,13 +85,16 @@ function described({ action, tool, input }: Call): [verb: string, what: string] 
   }
 }
 
-/** Of `cat SKILL.md && npm test`, the tests are still evidence. */
-function lessEquipment(command: string, blindfold: Blindfold): string {
-  if (!blindfold.names(command)) return command;
+/**
+ * Removes only the parts of a command that name the arm's files. In `cat SKILL.md && npm test`, the tests are still
+ * evidence.
+ */
+function redactCommand(command: string, redactor: ArmRedactor): string {
+  if (!redactor.mentionsArmPath(command)) return command;
   const parts = command.split(/(?<=&&|\|\||;|\n)/);
-  // After a `cd` there, the rest names the skill's files by short paths.
-  const entered = parts.findIndex((part) => /^[\s(]*(cd|pushd)\s/.test(part) && blindfold.names(part));
-  const kept = parts.slice(0, entered < 0 ? undefined : entered).filter((part) => !blindfold.names(part));
+  // After a `cd` into the skill's folder, the rest may name its files by short paths, so all of it is removed.
+  const entered = parts.findIndex((part) => /^[\s(]*(cd|pushd)\s/.test(part) && redactor.mentionsArmPath(part));
+  const kept = parts.slice(0, entered < 0 ? undefined : entered).filter((part) => !redactor.mentionsArmPath(part));
   return kept
     .join("")
     .trim()

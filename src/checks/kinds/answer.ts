@@ -5,7 +5,7 @@ import type { Assessment } from "../../model/record.ts";
 import { words } from "../../model/schema-values.ts";
 import { answerOf } from "../../trace/trace.ts";
 import { failed, unknown } from "../assessment.ts";
-import { wordsIn } from "../claim.ts";
+import { unwrapAnswer } from "../claim.ts";
 import { type CheckContext, NOT_UNDERSTOOD, STOPPED_EARLY } from "../context.ts";
 import { defineKind } from "../kind.ts";
 import { checkText } from "../text/match.ts";
@@ -38,7 +38,7 @@ function checkAnswer({ rules }: AnswerCondition, run: CheckContext): Assessment 
   if (!run.isOver) return unknown(STOPPED_EARLY);
   const whole = answerOf(run.trace);
   if (whole?.trim()) {
-    const text = wordsIn(whole, run.schema);
+    const text = unwrapAnswer(whole, run.schema);
     return checkText("the answer", text, rules, () => jsonIn(text) ?? jsonIn(whole));
   }
   if (!run.isWhole) return unknown(NOT_UNDERSTOOD);

@@ -16,7 +16,7 @@ import { firstEdit } from "../../trace/edits.ts";
 import { commandsOf, effectsOf } from "../../trace/shell/index.ts";
 import type { Call } from "../../trace/trace.ts";
 import { failed, passed, unknown } from "../assessment.ts";
-import { foldersAfter } from "../calls/commands.ts";
+import { listFoldersAfter } from "../calls/commands.ts";
 import { type CheckContext, explainIncomplete, listCalls } from "../context.ts";
 import { defineKind } from "../kind.ts";
 import { parsePaths } from "../parse-context.ts";
@@ -64,13 +64,14 @@ function checkWrites(globs: readonly string[], run: CheckContext): Assessment {
 
 const describeScope = (globs: readonly string[]): string => (globs.length > 0 ? `, outside ${some(globs, 3)}` : "");
 
+/** Lists the paths outside the globs that the agent tried to write, even if the write failed or was undone. */
 function listForbiddenWrites(globs: readonly string[], run: CheckContext): string[] {
   const { workspace } = run.places;
   const { start, final } = run.change();
   const [isAllowed, isByProduct] = [globMatcher(globs), byProducts(start)];
   const known = distinct([...start.entries, ...final.entries].map(({ path }) => path));
   const worktrees = run.looks.at(-1)?.worktrees ?? [];
-  // A file in a worktree goes by the path that it has in the workspace.
+  // A file in a git worktree is matched by the path that it would have in the workspace.
   const withoutWorktree = (path: string): string => {
     const worktree = worktrees.findLast((one) => path.startsWith(`${one}/`));
     return worktree ? path.slice(worktree.length + 1) : path;
@@ -80,7 +81,7 @@ function listForbiddenWrites(globs: readonly string[], run: CheckContext): strin
     !entryAt(start, path) && (isIgnored(path, false) || isIgnored(path, true));
   const isExempt = (path: string): boolean => {
     const parts = path.split("/");
-    // Making the folder of an allowed file is no write elsewhere.
+    // Making a folder that leads to an allowed file is allowed too.
     const leadsToAllowed = globs.some((glob) => posix.normalize(glob).startsWith(`${path}/`));
     const isFolderOfAllowed = final.entries.some((entry) => entry.path.startsWith(`${path}/`) && isAllowed(entry.path));
     return (
@@ -98,21 +99,22 @@ function listForbiddenWrites(globs: readonly string[], run: CheckContext): strin
     return (/[*?]/.test(relative) ? known.filter(globMatcher([relative])) : [relative]).filter((one) => !isExempt(one));
   };
 
-  // Some hosts' shells stay in the folder where the last call left them. Such a path must be forbidden from each.
+  // Some hosts' shells stay in the folder where the last call left them, so a call may have begun in several. A
+  // relative path counts only if it is forbidden from all of them.
   let folders = [workspace];
   const called = listCalls(run.trace).flatMap(({ call }) => {
     const { action } = call;
     if (action.kind === "edit") return action.paths.flatMap((path) => listForbidden(path, workspace));
     if (action.kind !== "shell") return [];
     const from = action.cwd ? [posix.resolve(workspace, action.cwd)] : folders;
-    folders = foldersAfter(call, action.command, folders, workspace);
+    folders = listFoldersAfter(call, action.command, folders, workspace);
     return [...effectsOf(action.command).writes, ...listRefusedWrites(call)].flatMap((path) => {
       const byFolder = from.map((cwd) => listForbidden(path, cwd).filter((one) => !isNewAndIgnored(one)));
       return byFolder.every(({ length }) => length > 0) ? (byFolder[0] ?? []) : [];
     });
   });
-  // The witness saw the first edit, whatever made it, even if it was undone later. A branch's files are not known, so
-  // its commit counts only where nothing may change.
+  // The workspace comparisons show the first edit whatever made it, even if it was undone later. The files of a commit
+  // on a branch are not known, so such a commit counts only if nothing may change.
   const seen =
     firstEdit(run.trace, run.looks)?.paths.filter((path) =>
       path.startsWith(BRANCH_PREFIX) ? globs.length === 0 : !isExempt(path),
@@ -120,9 +122,9 @@ function listForbiddenWrites(globs: readonly string[], run: CheckContext): strin
   return distinct([...seen, ...called]);
 }
 
-/** The paths that a program says it could not write. No reading of a command shows what a script would have done. */
+/** Lists the paths that a program says it could not write. Only this output shows what a script tried to write. */
 function listRefusedWrites({ action, output }: Call): string[] {
-  // These words may just as well be in a file that was shown.
+  // If the call only prints files, the error message may be part of a file's text.
   if (
     action.kind !== "shell" ||
     commandsOf(action.command).commands.every(({ words }) => PRINTS_FILES.test(words[0] ?? ""))

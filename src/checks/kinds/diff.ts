@@ -13,7 +13,7 @@ import { defineKind } from "../kind.ts";
 import { parsePaths } from "../parse-context.ts";
 import { checkText, type Gaps } from "../text/match.ts";
 import { hasRules, parseRules, ruleKeys, type TextRules } from "../text/rules.ts";
-import { explainInvalidBytes, explainMissingDiff, USE_A_COMMAND, versionsOf } from "../text/unreadable.ts";
+import { explainInvalidBytes, explainMissingDiff, listVersions, USE_A_COMMAND } from "../text/unreadable.ts";
 
 export interface DiffCondition {
   kind: "diff";
@@ -96,7 +96,7 @@ function checkDiff({ paths, rules, added }: DiffCondition, change: Change): Asse
 
 function findGaps(diffs: readonly FileDiff[], change: Change): Gaps {
   const causes = diffs.flatMap(({ path }) => explainMissingDiff(path, change) ?? []);
-  const damaged = diffs.filter(({ text }) => text.includes("\ufffd")).flatMap(({ path }) => versionsOf(path, change));
+  const damaged = diffs.filter(({ text }) => text.includes("\ufffd")).flatMap(({ path }) => listVersions(path, change));
   return {
     missing: causes.length > 0 ? `the diff lacks some text, since ${some(causes, 3)}. ${USE_A_COMMAND}` : null,
     invalid: damaged.map(explainInvalidBytes).find(Boolean),

@@ -6,7 +6,7 @@ import { atLeastOne, listOf, oneOrMore, words } from "../../model/schema-values.
 import { clip } from "../../model/text.ts";
 import { answerTurn, type Trace } from "../../trace/trace.ts";
 import { NO_SKILL_PATHS, placeCalls } from "../calls/commands.ts";
-import { isNamed, type LookupNames, lookupIn } from "../calls/lookups.ts";
+import { findLookup, isNamed, type LookupNames } from "../calls/lookups.ts";
 import { describeCall } from "../calls/tool-names.ts";
 import { NOT_UNDERSTOOD } from "../context.ts";
 import { defineKind } from "../kind.ts";
@@ -52,7 +52,7 @@ export function checkFirstLookup(
   const placeOf = placeCalls(trace, paths);
   const lookups = trace.turns.flatMap((turn) =>
     turn.calls.flatMap((call) => {
-      const lookup = lookupIn(call, { is, ignore }, placeOf(call));
+      const lookup = findLookup(call, { is, ignore }, placeOf(call));
       return lookup ? [{ lookup, text: clip(describeCall(lookup), 120), turn }] : [];
     }),
   );

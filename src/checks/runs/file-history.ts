@@ -1,4 +1,5 @@
-// What a file held when a command ran, from the run's first and last workspace and the writes that its calls show.
+// Reconstructs what a file held when a command ran, from the run's first and last workspace and the writes that its
+// calls show.
 import { posix } from "node:path";
 import { decodeText, findBinaryKind } from "../../model/encoding.ts";
 import { fields, text } from "../../model/json.ts";
@@ -9,22 +10,22 @@ import type { Call } from "../../trace/trace.ts";
 import type { CallPlace } from "../calls/commands.ts";
 import { type CheckContext, listCalls } from "../context.ts";
 
-/** A call's number in the run, and a step's number in that call. */
+/** A point in a run: a call's position in the run, and a step's position in that call. */
 export type Time = readonly [call: number, step: number];
 
 interface Write {
   path: string;
   time: Time;
-  /** What was written. Null where the call does not show it, as with a download. */
+  /** The text that was written, or null if the call does not show it, as with a download. */
   text: string | null;
   /** The text is all that the file then held. */
   isWhole: boolean;
 }
 
 export interface FileContent {
-  /** With one text that is `certain`, the file held just that. Otherwise it held any mix of them. */
+  /** If `knowledge` is `certain`, the file held exactly the one text here. Otherwise it held any mix of these. */
   texts: string[];
-  /** `partial`: it may also have held text that the evidence lacks. */
+  /** With `partial`, the file may also have held text that the evidence lacks. */
   knowledge: "certain" | "possible" | "partial";
   isAgents: boolean;
 }
@@ -35,11 +36,11 @@ export class FileHistory {
 
   constructor(run: CheckContext, placeOf: (call: Call) => CallPlace) {
     this.#run = run;
-    const writes = listCalls(run.trace).flatMap(({ call }, index) => writesOf(call, index, placeOf(call).folders));
+    const writes = listCalls(run.trace).flatMap(({ call }, index) => listWrites(call, index, placeOf(call).folders));
     this.#writes = groupByValue(writes, ({ path }) => this.resolve(path));
   }
 
-  /** An absolute path. A `~` in the middle is left by a `cd ~/folder` of an earlier call. */
+  /** Makes a path absolute. A `~` in the middle comes from a `cd ~/folder` in an earlier call. */
   resolve(path: string): string {
     const { home, workspace } = this.#run.places;
     return posix.resolve(
@@ -48,14 +49,14 @@ export class FileHistory {
     );
   }
 
-  /** The files that the agent wrote before `time`, or at a time that is not known. */
+  /** Lists the files that the agent wrote before `time`, or at a time that is not known. */
   listWritten(time: Time): string[] {
     const edited = this.#run.change().edits.map(({ path }) => this.resolve(path));
     const isLater = (path: string): boolean => this.#writes.get(path)?.every((one) => !isBefore(one, time)) ?? false;
     return distinct([...this.#writes.keys(), ...edited]).filter((path) => !isLater(path));
   }
 
-  /** Every file of this name in the workspace, the home or the agent's writes, outside installed packages. */
+  /** Lists every file of this name in the workspace, the home or the agent's writes, outside installed packages. */
   listNamed(name: string): string[] {
     const { places, change, home } = this.#run;
     const inTree = ({ entries }: Tree, root: string): string[] =>
@@ -65,7 +66,7 @@ export class FileHistory {
     return distinct(paths).filter((path) => !isInstalled(path));
   }
 
-  /** Null if the evidence knows of no such file at that time. */
+  /** Returns null if the evidence shows no such file at that time. */
   read(given: string, time: Time): FileContent | null {
     const path = this.resolve(given);
     const writes = this.#writes.get(path) ?? [];
@@ -77,7 +78,8 @@ export class FileHistory {
     if (!latest && first === undefined && (last === undefined || isWrittenLater)) return null;
     const seen = latest ? (latest.isWhole ? latest.text : null) : first;
     const ending = isWrittenLater ? undefined : last;
-    // Where the two differ, a program changed the file, and nothing shows whether before or after the command.
+    // If the last known text differs from the final one, a program changed the file, and nothing shows whether that was
+    // before or after the command.
     const versions = distinct([seen, ending].flatMap((one) => (typeof one === "string" ? one.trimEnd() : [])));
     if (versions.length > 0 && !isLost) {
       const isCertain = versions.length === 1 && seen !== undefined;
@@ -93,20 +95,23 @@ export class FileHistory {
     if (path.startsWith(`${places.workspace}/`)) {
       const { start, final, lost } = change();
       const name = path.slice(places.workspace.length + 1);
-      return { first: codeOf(fileAt(start, name)), last: codeOf(fileAt(final, name)), isLost: lost.includes(name) };
+      return { first: readCode(fileAt(start, name)), last: readCode(fileAt(final, name)), isLost: lost.includes(name) };
     }
     const own = path.startsWith(`${places.home}/`) && fileAt(home(), path.slice(places.home.length + 1));
-    if (own) return { first: codeOf(own) };
+    if (own) return { first: readCode(own) };
     // A host may run its own copy of a plugin, whose files have the same paths inside the skill.
     const name = this.#run.paths.namesOf(path).at(-1);
     const isSame = (entry: { path: string }): boolean =>
       this.#run.paths.namesOf(`${places.home}/${entry.path}`).at(-1) === name;
     const original = name ? home().entries.find(isSame) : undefined;
-    return { first: codeOf(original && fileAt(home(), original.path)) };
+    return { first: readCode(original && fileAt(home(), original.path)) };
   }
 }
 
-/** Whether a path lies among installed packages, whose programs are taken for what their names say. */
+/**
+ * Whether a path lies among installed packages. Their programs are trusted to do what their names say, and are not
+ * searched.
+ */
 export function isInstalled(path: string): boolean {
   return /\/(node_modules|\.?venv|site-packages)\//.test(path);
 }
@@ -115,41 +120,41 @@ function isBefore({ time: [call, step] }: Write, [otherCall, otherStep]: Time): 
   return call < otherCall || (call === otherCall && step < otherStep);
 }
 
-/** A compiled program has no text to look into. */
-function codeOf(file: FileEntry | undefined): string | undefined {
+/** Returns a file's source code, which is empty for a compiled program. */
+function readCode(file: FileEntry | undefined): string | undefined {
   const bytes = file?.read();
   return bytes && (findBinaryKind(bytes) ? "" : decodeText(bytes));
 }
 
-function writesOf({ action, input, outcome }: Call, index: number, folders: readonly string[]): Write[] {
+function listWrites({ action, input, outcome }: Call, index: number, folders: readonly string[]): Write[] {
   if (outcome === "denied") return [];
   if (action.kind === "edit" && outcome !== "failed")
     return action.paths.map((path) => {
       const whole = findWholeText(input, path);
-      const pieces = fields(input).changes ? null : stringsIn(input).join("\n") || null;
+      const pieces = fields(input).changes ? null : listStrings(input).join("\n") || null;
       return { path, time: [index, 0], text: whole ?? pieces, isWhole: whole !== undefined };
     });
   if (action.kind !== "shell") return [];
   return folders.flatMap((cwd) =>
     stepsOf(action.command, cwd).flatMap((step, at): Write[] => {
       if (step.kind !== "write") return [];
-      // From one of several folders, a relative path may name another file.
+      // If the call may have begun in several folders, a relative path may name another file.
       const isPlaced = folders.length === 1 || action.command.includes(step.path);
       return [{ path: step.path, time: [index, at], text: step.text, isWhole: !step.appends && isPlaced }];
     }),
   );
 }
 
-/** The whole of a new file, as hosts' write tools and patches give it. */
+/** Finds the whole text of a new file in the input of a host's write tool or patch. */
 function findWholeText(input: unknown, path: string): string | undefined {
   const { content, file_text, changes } = fields(input);
   const given = [content, file_text, fields(fields(changes)[path]).content].find((one) => typeof one === "string");
   if (given !== undefined) return text(given);
-  const added = stringsIn(input).join("\n").split(`*** Add File: ${path}\n`)[1];
+  const added = listStrings(input).join("\n").split(`*** Add File: ${path}\n`)[1];
   return added?.split(/^\*\*\* /m)[0]?.replace(/^\+/gm, "");
 }
 
-function stringsIn(value: unknown): string[] {
+function listStrings(value: unknown): string[] {
   if (typeof value === "string") return [value];
-  return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(listStrings) : [];
 }

@@ -1,4 +1,5 @@
-// Whether a shell call ran a command, by its own words or through a script.
+// Decides whether a shell call ran a command, either in its own words or through a script. The other files of this
+// folder search the scripts.
 import { posix } from "node:path";
 import type { Assessment } from "../../model/record.ts";
 import { clip } from "../../model/text.ts";
@@ -17,15 +18,15 @@ import { type CheckContext, listCalls } from "../context.ts";
 import { FileHistory } from "./file-history.ts";
 import { IndirectSearch } from "./indirect.ts";
 
-/** What one call shows of a command. Null if the call has nothing to do with it. */
+/** Says what one call shows of a command, or returns null if the call has nothing to do with it. */
 type Assess = (call: Call) => Assessment | null;
 
-/** A shell call, as it went if it began in the folder `cwd`. */
+/** A shell call, on the assumption that it began in the folder `cwd`. */
 interface ShellCall {
   call: Call;
   command: string;
   cwd: string;
-  /** Its number among the run's calls. */
+  /** The call's position among the run's calls. */
   index: number;
 }
 
@@ -35,9 +36,10 @@ interface RunFacts {
   indexes: Map<Call, number>;
 }
 
+/** The file history is slow to build, so all the checks of a run share one. */
 const factsByRun = new WeakMap<CheckContext, RunFacts>();
 
-function factsOf(run: CheckContext): RunFacts {
+function getRunFacts(run: CheckContext): RunFacts {
   const known = factsByRun.get(run);
   if (known) return known;
   const placeOf = placeCalls(run.trace, run.paths);
@@ -49,8 +51,8 @@ function factsOf(run: CheckContext): RunFacts {
 
 /** With `succeeds`, the command must also have been seen to exit 0. */
 export function assessRuns(pattern: string, succeeds: boolean, run: CheckContext): Assess {
-  const search = new IndirectSearch(pattern, run, factsOf(run).history);
-  return fromEachFolder(pattern, run, (shell) => {
+  const search = new IndirectSearch(pattern, run, getRunFacts(run).history);
+  return assessFromEachFolder(pattern, run, (shell) => {
     const direct = assessWords(shell, pattern, succeeds, run);
     if (direct?.pass) return direct;
     const indirect = assessScripts(shell, pattern, search);
@@ -59,15 +61,22 @@ export function assessRuns(pattern: string, succeeds: boolean, run: CheckContext
   });
 }
 
-/** As `assessRuns`, for the scripts that a call starts and not for its own words. */
+/** As `assessRuns`, but it searches only the scripts that a call starts, and not the call's own words. */
 export function assessIndirectRuns(pattern: string, run: CheckContext): Assess {
-  const search = new IndirectSearch(pattern, run, factsOf(run).history);
-  return fromEachFolder(pattern, run, (shell) => assessScripts(shell, pattern, search));
+  const search = new IndirectSearch(pattern, run, getRunFacts(run).history);
+  return assessFromEachFolder(pattern, run, (shell) => assessScripts(shell, pattern, search));
 }
 
-/** A call may have begun in one of several folders. Its answer is known where they agree. */
-function fromEachFolder(pattern: string, run: CheckContext, assess: (shell: ShellCall) => Assessment | null): Assess {
-  const { placeOf, history, indexes } = factsOf(run);
+/**
+ * A call may have begun in one of several folders, so it is assessed from each. The answer is unknown unless they
+ * agree.
+ */
+function assessFromEachFolder(
+  pattern: string,
+  run: CheckContext,
+  assess: (shell: ShellCall) => Assessment | null,
+): Assess {
+  const { placeOf, history, indexes } = getRunFacts(run);
   return (call) => {
     if (call.action.kind !== "shell") return null;
     const [{ command }, index] = [call.action, indexes.get(call) ?? 0];
@@ -80,7 +89,9 @@ function fromEachFolder(pattern: string, run: CheckContext, assess: (shell: Shel
   };
 }
 
-/** A call that ran a script by a relative path began in a folder from which that path leads to a file. */
+/**
+ * Whether each script that the call runs by a relative path exists from this folder. If not, the call began elsewhere.
+ */
 function findsItsScripts({ call, command, cwd, index }: ShellCall, history: FileHistory): boolean {
   if (/no such file|cannot find module|not found/i.test(call.output)) return false;
   return stepsOf(command, cwd).every((step, at) => {
@@ -92,14 +103,14 @@ function findsItsScripts({ call, command, cwd, index }: ShellCall, history: File
 
 const quote = ({ command }: ShellCall): string => `\`${clip(command, 100)}\``;
 
-function endingOf({ outcome, background, output }: Call): Ending {
+function readEnding({ outcome, background, output }: Call): Ending {
   const ended = outcome !== null && !background;
   return { ended, succeeded: ended ? outcome === "ok" : undefined, output };
 }
 
 function assessScripts(shell: ShellCall, pattern: string, search: IndirectSearch): Assessment | null {
   const { call, command, cwd, index } = shell;
-  const found = call.outcome === "denied" ? null : search.searchCall(command, cwd, index, endingOf(call));
+  const found = call.outcome === "denied" ? null : search.searchCall(command, cwd, index, readEnding(call));
   if (!found) return null;
   if (found.evidence === "ran") return passed(`${quote(shell)} ran \`${pattern}\` through ${found.through}`);
   const cause =
@@ -120,12 +131,12 @@ function assessWords(shell: ShellCall, pattern: string, succeeds: boolean, { pat
   // One command's text does not hold the `cd` before it, so it is tried from each folder that the call enters.
   const folders = new Set(stepsOf(command, cwd).flatMap((step) => (step.kind === "start" ? step.cwd : [])));
   const status = statusesShown(command).find(({ text }) => [...folders].some((folder) => runs(text, folder)));
-  // The text of `cd app && npm test` runs the tests, but not where there is no such folder.
+  // `cd app && npm test` looks as if it runs the tests, but it does not if there is no such folder.
   const neverBegan = /^(\S+: )?(line \d+: |\d+: )?cd(:\d+)?: (.*No such file or directory|can't cd to|no such file)/m;
   if (outcome === "failed" && status && /\bcd\b.*&&/.test(command) && neverBegan.test(output))
     return failed(`${shown} stopped at its cd`);
   if (!succeeds) {
-    const certain = certainPart(command, endingOf(call));
+    const certain = certainPart(command, readEnding(call));
     return certain === command || runs(certain)
       ? passed(`ran ${shown}`)
       : unknown(`the evidence cannot tell whether ${shown} got as far as \`${pattern}\``);

@@ -1,5 +1,5 @@
-// Commands that a shell call runs without naming them: through a script, a task runner or an interpreter's code.
-// Shell text that is known is parsed, and can show that the command ran. Other code can only mention it.
+// Finds a command that a shell call runs without naming it: through a script, a task runner or an interpreter's code.
+// Shell text is parsed, so it can show that the command ran. Code in any other language can only mention it.
 import { posix } from "node:path";
 import { isWithin } from "../../model/paths.ts";
 import { shellWord } from "../../model/text.ts";
@@ -18,25 +18,28 @@ import { listKeyWords, listReferences, mentionsCommand } from "./mentions.ts";
 import { listScriptNames, PACKAGE_MANAGER, readRecipes, readScripts } from "./task-runners.ts";
 
 export interface IndirectRun {
-  /** `ran`: it surely began. `mentioned`: text that was run names it. `unread`: a script's text is not known. */
+  /**
+   * With `ran`, the command certainly began. With `mentioned`, text that was run names it. With `unread`, a script was
+   * run whose text is not known.
+   */
   evidence: "ran" | "mentioned" | "unread";
-  /** What it was run through, for a sentence. */
+  /** The script or file that it was run through, as a detail names it. */
   through: string;
 }
 
-/** One command, with what is known of how it went. */
-interface Occurrence extends Started {
+/** One command of a call or a script, with what is known of how it went. */
+interface StartedCommand extends Started {
   time: Time;
-  /** Null where it may have been passed over. */
+  /** Null if the shell may have skipped the command. */
   ending: Ending | null;
   /** How many scripts lie between it and the call. */
   depth: number;
-  /** It stands in text that the agent wrote. */
+  /** The command stands in text that the agent wrote. */
   isAgents: boolean;
 }
 
-const MOST_DEPTH = 6;
-const MOST_FILES = 300;
+const MAX_DEPTH = 6;
+const MAX_FILES = 300;
 
 const SCRIPT_NAME = /\.(sh|bash|py|[cm]?[jt]s|rb|pl|php)$/;
 const NOT_FOUND = /no such file|cannot find module|can't open|cannot open/i;
@@ -44,7 +47,7 @@ const NOT_STARTED = /no such file|not found|permission denied|bad interpreter|ca
 /** Programs whose arguments are a command that is not parsed here. */
 const PASSES_ON =
   /^((ssh|docker|podman|kubectl|tmux|screen|parallel|concurrently|nodemon|su|script|expect|[gm]?awk|alias|strace) |git .*\b(alias\.|foreach|bisect run|rebase.* (-x|--exec)))/;
-/** Programs that run the agent's files without being given their names. */
+/** Programs that run the agent's files without being given their names, each with the files that it finds. */
 const DISCOVERS: [program: RegExp, files: RegExp][] = [
   [/^(pytest|unittest|jest|vitest|mocha|playwright|rspec|node .*--test|(bun|deno) test)\b/, /(test|spec).*\.\w+$/],
   [/^(go|cargo|mvnw?|gradlew?|java|dotnet) /, /\.(go|rs|java|kts?|gradle|cs)$/],
@@ -67,7 +70,7 @@ export class IndirectSearch {
   readonly #keyWords: string[][];
   readonly #run: CheckContext;
   readonly #history: FileHistory;
-  /** The scripts that the present call has led to, so that scripts which call each other are read once. */
+  /** The scripts that the current call has led to, so that scripts which call each other are read once. */
   readonly #visited = new Set<string>();
 
   constructor(pattern: string, run: CheckContext, history: FileHistory) {
@@ -77,7 +80,7 @@ export class IndirectSearch {
     this.#history = history;
   }
 
-  /** `index` is the call's number in the run. Null where nothing that it starts leads to the command. */
+  /** `index` is the call's position in the run. Returns null if nothing that the call starts leads to the command. */
   searchCall(command: string, cwd: string, index: number, ending: Ending): IndirectRun | null {
     this.#visited.clear();
     return this.#searchSteps(command, cwd, (at) => ({ time: [index, at], ending, depth: 0, isAgents: true }));
@@ -86,7 +89,7 @@ export class IndirectSearch {
   #searchSteps(
     script: string,
     cwd: string,
-    contextOf: (at: number) => Omit<Occurrence, keyof Started>,
+    contextOf: (at: number) => Omit<StartedCommand, keyof Started>,
   ): IndirectRun | null {
     const found = stepsOf(script, cwd).map((step, at) => {
       if (step.kind !== "start") return null;
@@ -95,17 +98,17 @@ export class IndirectSearch {
       return this.#searchCommand({
         ...step,
         ...context,
-        // Parsing the script again for each of its commands would be slow, and few of them lead anywhere.
+        // This is lazy because it parses the script again, and few commands lead to anything that needs it.
         get ending() {
           if (ending === undefined) ending = context.ending && findEnding(script, step, context.ending);
           return ending;
         },
       });
     });
-    return strongest(found);
+    return pickStrongest(found);
   }
 
-  #searchCommand(command: Occurrence): IndirectRun | null {
+  #searchCommand(command: StartedCommand): IndirectRun | null {
     const { words, via, input, cwd, time } = command;
     const [program = "", ...args] = words;
     const name = posix.basename(program);
@@ -130,7 +133,7 @@ export class IndirectSearch {
     // A script of the agent's may have been put on PATH.
     const onPath = this.#history.listWritten(time).filter((path) => posix.basename(path) === program);
     const isScript = program.includes("/") || SCRIPT_NAME.test(program);
-    return strongest([
+    return pickStrongest([
       ...[...code, ...onPath].map((path) => this.#searchFile(path, command)),
       isScript ? this.#searchScript(words, null, command) : null,
       this.#searchTasks(name, args, command),
@@ -138,52 +141,60 @@ export class IndirectSearch {
   }
 
   /** `interpreter` is null for a file that is run by its own name. */
-  #searchScript([file = "", ...args]: string[], interpreter: string | null, command: Occurrence): IndirectRun | null {
+  #searchScript(
+    [file = "", ...args]: string[],
+    interpreter: string | null,
+    command: StartedCommand,
+  ): IndirectRun | null {
     const path = this.#history.resolve(resolveIn(command.cwd, file));
     const name = posix.basename(path);
-    // The script that the pattern names was started with other arguments. Its usage text does not run it again.
+    // If this is the script that the pattern names, it was started with other arguments, and its usage text must not
+    // count as running it.
     if (isInstalled(path) || this.#keyWords.some(([program]) => program === name)) return null;
     const through = this.#shorten(path);
     const content = this.#history.read(path, command.time);
     if (!content) return this.#searchMissing(path, interpreter !== null, command);
     const [first = ""] = content.texts;
     const isShell = interpreter ? interpreter === "sh" : isShellScript(first, name);
-    if (!isShell) return strongest([this.#searchFile(path, command, args), unread(content, through)]);
+    if (!isShell) return pickStrongest([this.#searchFile(path, command, args), reportIfPartial(content, through)]);
     // `sh -e`, and the same flag in a script's first line, end it at the first failure.
     const stops = /^#!.* -\w*e/.test(first) || (interpreter !== null && /^-\w*e/.test(command.words[1] ?? ""));
     const areKnown = args.every((arg) => !/[$`]/.test(arg));
     const opening = `${stops ? "set -e\n" : ""}${areKnown ? `set -- ${args.map(shellWord).join(" ")}\n` : ""}`;
     const texts = content.texts.map((text) => opening + text);
-    return strongest([
+    return pickStrongest([
       this.#searchShell({ ...content, texts }, through, command.cwd, command),
-      unread(content, through),
+      reportIfPartial(content, through),
     ]);
   }
 
-  /** A script that the evidence does not hold at this path. Its folder may be a variable, or its extension left out. */
-  #searchMissing(path: string, isInterpreted: boolean, command: Occurrence): IndirectRun | null {
+  /**
+   * Searches for a script that the evidence does not hold at this path. Its folder may be a variable, or its extension
+   * may be left out.
+   */
+  #searchMissing(path: string, isInterpreted: boolean, command: StartedCommand): IndirectRun | null {
     const { workspace, tmp, home } = this.#run.places;
     const isVariable = /[$`]/.test(path);
-    // In the home, it may be a host's copy of a plugin's script.
+    // A path in the home may be a host's copy of a plugin's script.
     const others =
       isVariable || isWithin(path, home)
         ? this.#history.listNamed(posix.basename(path))
         : [`${path}.js`, `${path}/index.js`, `${path}/__main__.py`].filter((one) =>
             this.#history.read(one, command.time),
           );
-    if (others.length > 0) return strongest(others.map((one) => this.#searchFile(one, command)));
+    if (others.length > 0) return pickStrongest(others.map((one) => this.#searchFile(one, command)));
     const isOwn = [workspace, tmp, "/tmp"].some((folder) => isWithin(path, folder));
     const isScript = SCRIPT_NAME.test(path) || (isInterpreted && isVariable);
     if (!command.isAgents || !isOwn || !isScript || NOT_FOUND.test(command.ending?.output ?? "")) return null;
     return { evidence: "unread", through: this.#shorten(path) };
   }
 
-  #searchShell(content: FileContent, through: string, cwd: string, command: Occurrence): IndirectRun | null {
+  #searchShell(content: FileContent, through: string, cwd: string, command: StartedCommand): IndirectRun | null {
     const { time, depth } = command;
     const key = [through, cwd, ...command.words].join("\0");
     if (this.#visited.has(key) && depth > 0) return null;
     this.#visited.add(key);
-    if (depth >= MOST_DEPTH || this.#visited.size > MOST_FILES) return { evidence: "unread", through };
+    if (depth >= MAX_DEPTH || this.#visited.size > MAX_FILES) return { evidence: "unread", through };
     const { isAgents, knowledge } = content;
     const where = { cwd, namesOf: this.#run.paths.namesOf };
     const outer = knowledge === "certain" ? command.ending : null;
@@ -192,7 +203,8 @@ export class IndirectSearch {
       const runs = runsCommand(script, this.#pattern, where);
       if (runs && ending && runsCommand(certainPart(script, ending), this.#pattern, where))
         return [{ evidence: "ran", through }];
-      // A project's own scripts, such as gradlew, are full of commands in variables. Those count only if they name it.
+      // A project's own scripts, such as gradlew, are full of commands in variables. Such a script counts only if it
+      // also names the wanted command.
       const isPossible = runs === null && (isAgents || this.#mentions(script.replaceAll("\n", " \n"), "commands"));
       const isInPiece = knowledge !== "certain" && this.#mentions(script, "commands");
       return [
@@ -200,22 +212,22 @@ export class IndirectSearch {
         this.#searchSteps(script, cwd, () => ({ time, ending, depth: depth + 1, isAgents })),
       ];
     });
-    return strongest(found);
+    return pickStrongest(found);
   }
 
-  #searchFile(path: string, command: Occurrence, args: readonly string[] = []): IndirectRun | null {
+  #searchFile(path: string, command: StartedCommand, args: readonly string[] = []): IndirectRun | null {
     const content = isInstalled(path) ? null : this.#history.read(path, command.time);
     if (!content) return null;
     const through = this.#shorten(path);
     if (isShellScript(content.texts[0] ?? "", posix.basename(path)))
       return this.#searchShell({ ...content, knowledge: "possible" }, through, command.cwd, command);
-    // A script may run what it is given.
+    // A script may run its arguments, so they are searched too.
     const given = `\n${JSON.stringify(args.join(" "))}`;
     return this.#searchCode(content.texts.join("\n") + given, through, posix.dirname(path), command);
   }
 
-  /** Searches code in another language than the shell's, and the files of the run that it leads to. */
-  #searchCode(code: string, through: string, folder: string, { cwd, time }: Occurrence): IndirectRun | null {
+  /** Searches code in a language other than the shell's, and the run's files that it imports or starts. */
+  #searchCode(code: string, through: string, folder: string, { cwd, time }: StartedCommand): IndirectRun | null {
     const pending = [{ code, through, folder, isShell: false }];
     const seen = new Set<string>();
     for (const one of pending) {
@@ -223,7 +235,7 @@ export class IndirectSearch {
         return { evidence: "mentioned", through: one.through };
       const paths = listReferences(one.code).flatMap((name) => [resolveIn(one.folder, name), resolveIn(cwd, name)]);
       for (const path of paths) {
-        if (seen.has(path) || isInstalled(path) || !SCRIPT_NAME.test(path) || pending.length > MOST_FILES) continue;
+        if (seen.has(path) || isInstalled(path) || !SCRIPT_NAME.test(path) || pending.length > MAX_FILES) continue;
         seen.add(path);
         const text = this.#history.read(path, time)?.texts.join("\n");
         const isShell = isShellScript(text ?? "", posix.basename(path));
@@ -233,7 +245,7 @@ export class IndirectSearch {
     return null;
   }
 
-  #searchTasks(name: string, args: string[], command: Occurrence): IndirectRun | null {
+  #searchTasks(name: string, args: string[], command: StartedCommand): IndirectRun | null {
     if (PACKAGE_MANAGER.test(name) || /^(npm-run-all|run-[sp]|turbo|lerna|nx)$/.test(name) || args[0] === "--run")
       return this.#searchPackageScripts(name, args, command);
     const isMake = /^(g?make|just)$/.test(name);
@@ -249,20 +261,21 @@ export class IndirectSearch {
       const content = this.#history.read(path, command.time);
       if (!content) return null;
       const texts = content.texts.map((text) => (isMake ? readRecipes(text, targets) : text));
-      // Make passes over what is up to date, so a recipe never shows that it ran.
+      // Make skips a target that is up to date, so a recipe never proves that a command ran.
       const lines = texts.map((text) => text.replace(/^\s*[@+-]+/gm, "").replace(/\$[({]MAKE[)}]/g, "make"));
       const through = this.#shorten(path);
       if (!isMake)
         return this.#mentions(texts.join("\n"), "commands") ? { evidence: "mentioned" as const, through } : null;
       return this.#searchShell({ texts: lines, knowledge: "possible", isAgents: false }, through, cwd, command);
     });
-    return strongest(found);
+    return pickStrongest(found);
   }
 
-  #searchPackageScripts(program: string, args: string[], command: Occurrence): IndirectRun | null {
+  #searchPackageScripts(program: string, args: string[], command: StartedCommand): IndirectRun | null {
     const own = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
     const operands = own.filter((arg) => !arg.startsWith("-") && !/^run(-script)?$/.test(arg));
-    // A flag may take the next word as its value, or choose other packages than the nearest. Then every word is tried.
+    // A flag may take the next word as its value, or choose other packages than the nearest. With such flags, every
+    // word is tried as a script's name in every package.
     const leading = own.slice(0, own.indexOf(operands[0] ?? ""));
     const isPlain =
       PACKAGE_MANAGER.test(program) &&
@@ -280,7 +293,7 @@ export class IndirectSearch {
       const passed = args.slice(own.length + 1).map((arg) => ` ${shellWord(arg)}`);
       const texts = content.texts.flatMap((manifest) => {
         const scripts = readScripts(manifest);
-        // A piece of an edit is not JSON.
+        // The text may be a fragment from an edit, which is not JSON and is searched as it is.
         if (scripts.size === 0 && content.knowledge !== "certain") return manifest;
         const names = asked.flatMap((name) =>
           name.endsWith("*") ? [...scripts.keys()].filter((key) => key.startsWith(name.replace(/\*+$/, ""))) : name,
@@ -297,7 +310,7 @@ export class IndirectSearch {
       const through = `a script in ${this.#shorten(path)}`;
       return this.#searchShell({ texts, knowledge, isAgents: false }, through, posix.dirname(path), command);
     });
-    return strongest(found);
+    return pickStrongest(found);
   }
 
   #mentions(text: string, kind: "commands" | "code"): boolean {
@@ -309,7 +322,7 @@ export class IndirectSearch {
   }
 }
 
-/** How one command of a script ended, going by how the script did. Null if it may have been passed over. */
+/** Infers how one command of a script ended from how the script did. Returns null if it may have been skipped. */
 function findEnding(script: string, { words }: Started, ending: Ending): Ending | null {
   const holds = (part: string): boolean =>
     stepsOf(part).some((step) => step.kind === "start" && step.words.join(" ") === words.join(" "));
@@ -327,10 +340,11 @@ function resolveIn(cwd: string, path: string): string {
   return /^[/~]/.test(path) ? path : posix.join(cwd, path);
 }
 
-function unread({ knowledge }: FileContent, through: string): IndirectRun | null {
+function reportIfPartial({ knowledge }: FileContent, through: string): IndirectRun | null {
   return knowledge === "partial" ? { evidence: "unread", through } : null;
 }
 
-function strongest(found: readonly (IndirectRun | null)[]): IndirectRun | null {
+/** Prefers proof that the command ran to any weaker evidence. */
+function pickStrongest(found: readonly (IndirectRun | null)[]): IndirectRun | null {
   return found.find((one) => one?.evidence === "ran") ?? found.find(Boolean) ?? null;
 }

@@ -1,4 +1,4 @@
-// Whether code that is not parsed names a command, and so might run it.
+// Decides whether code that is not parsed names a command, and so might run it.
 import { posix } from "node:path";
 import { literally } from "../../model/text.ts";
 import { commandsOf, interpreterCall } from "../../trace/shell/index.ts";
@@ -11,7 +11,7 @@ const INERT = [
   /^[ \t]*@?(print|console\.\w+|echo|puts)\b[ (]*("[^"`$\n]*"|'[^'\n]*')\)?;?$/gm,
 ];
 
-/** The words by which each command of a pattern is known: its program or script, and its first operand. */
+/** Lists the words by which each command of a pattern is recognised: its program or script, and its first operand. */
 export function listKeyWords(pattern: string): string[][] {
   return commandsOf(pattern).commands.map(({ words }) => {
     const script = interpreterCall(words)?.words ?? [];
@@ -22,8 +22,8 @@ export function listKeyWords(pattern: string): string[][] {
 }
 
 /**
- * In a `command` list, such as a shell script or a Makefile, the words must stand on one line. In other `code` the
- * program must stand in a string, since `git` and `push` may also be the names of variables.
+ * In `commands`, such as a shell script or a Makefile, the words must stand on one line. In other `code` the program
+ * must stand in a string, since `git` and `push` may also be the names of variables.
  */
 export function mentionsCommand(source: string, keyWords: readonly string[][], kind: "commands" | "code"): boolean {
   const text = INERT.reduce((rest, inert) => rest.replace(inert, ""), source);
@@ -41,7 +41,7 @@ export function mentionsCommand(source: string, keyWords: readonly string[][], k
   });
 }
 
-/** The files that a piece of code may import or start, relative to its own folder or to the working folder. */
+/** Lists the files that a piece of code may import or start, relative to its own folder or to the working folder. */
 export function listReferences(code: string): string[] {
   const quoted = [...code.matchAll(/["'`\s](\.{1,2}\/[\w./-]+|[\w./-]+\.(?:sh|py|[cm]?[jt]s|rb|pl))(?=["'`\s])/g)];
   const imported = [...code.matchAll(/^[ \t]*(?:from +\.*([\w.]*) +)?import +([\w.]+)/gm)].flatMap(([, from, name]) =>

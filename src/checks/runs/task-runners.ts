@@ -1,7 +1,7 @@
-// What a task runner's file says that a command runs: the scripts of a package.json, and the rules of a Makefile.
+// Reads what a task runner would run: the scripts of a package.json, and the rules of a Makefile.
 import { fields, parseJson, text } from "../../model/json.ts";
 
-/** The scripts that npm and its kin run for a subcommand, besides the one of its own name. */
+/** The scripts that npm and similar package managers run for a subcommand, besides the script of the same name. */
 const LIFECYCLE: Record<string, string[]> = {
   t: ["test"],
   i: ["install", "prepare"],
@@ -26,8 +26,9 @@ export function listScriptNames(name: string): string[] {
 }
 
 /**
- * The recipes that `make` or `just` may run for these words: those of the targets among them, and of all that they
- * depend on. With no target that is known, the first rule's, or the whole file if a word may be a target from elsewhere.
+ * Returns the recipes that `make` or `just` may run for these words: those of the targets among them, and of all that
+ * they depend on. If no word is a known target, it returns the first rule's recipes, or the whole file if a word may be
+ * a target that is defined elsewhere.
  */
 export function readRecipes(makefile: string, words: readonly string[]): string {
   const source = makefile.replaceAll("\\\n", " ");

@@ -2,18 +2,21 @@
 import { type Fields, isFields, parseJson } from "../../model/json.ts";
 import { yamlMap } from "../../skill/skill-file.ts";
 
-/** The search may read this many characters in all, since each opening brace may begin a search to the text's end. */
-const MOST_READ = 2_000_000;
+/**
+ * The search gives up after this many characters in all, since each opening brace may start a scan to the text's end.
+ */
+const MAX_CHARACTERS_READ = 2_000_000;
 
 /**
- * The objects that stand inside no other object. As in promptfoo, one may be written loosely: with bare keys, single
- * quotes, comments or a trailing comma, or cut off before its closing braces. `isComplete` is false if the search gave up.
+ * Finds the objects that stand inside no other object. As in promptfoo, one may be written loosely: with bare keys,
+ * single quotes, comments or a trailing comma, or cut off before its closing braces. `isComplete` is false if the
+ * search gave up.
  */
 export function findJsonObjects(text: string): { objects: Fields[]; isComplete: boolean } {
   const objects: Fields[] = [];
   let charactersRead = 0;
   for (let start = text.indexOf("{"); start >= 0; ) {
-    if (charactersRead > MOST_READ) return { objects, isComplete: false };
+    if (charactersRead > MAX_CHARACTERS_READ) return { objects, isComplete: false };
     const rest = text.slice(start);
     const strict = takeBraces(rest, /"(?:[^"\\\n]|\\.)*"|[{}]/g);
     const exact = strict.unclosed === 0 ? parseJson(strict.source) : undefined;
@@ -27,7 +30,9 @@ export function findJsonObjects(text: string): { objects: Fields[]; isComplete: 
   return { objects, isComplete: true };
 }
 
-/** The text up to the brace that closes its first one. `tokens` matches braces, and whatever may hide a brace. */
+/**
+ * Takes the text up to the brace that closes its first one. `tokens` matches braces, and any string that may hide one.
+ */
 function takeBraces(text: string, tokens: RegExp): { source: string; unclosed: number } {
   let unclosed = 0;
   for (const { 0: token, index } of text.matchAll(tokens)) {

@@ -1,3 +1,4 @@
+// Applies text rules to a text. A rule is unknown if its answer depends on a part of the text that could not be read.
 import { runInNewContext } from "node:vm";
 import { errorCode } from "../../model/errors.ts";
 import { type Fields, parseJson } from "../../model/json.ts";
@@ -7,12 +8,12 @@ import { clip, plural, some } from "../../model/text.ts";
 import { allOf, anyOf, failed, negate, passed, unknown } from "../assessment.ts";
 import { findJsonObjects } from "./json-objects.ts";
 import { compilePattern, type TextRules } from "./rules.ts";
-import { exactPattern, extremeReadings, looksIntoStrings } from "./unreadable.ts";
+import { compileLiteral, listExtremeReadings, looksIntoStrings } from "./unreadable.ts";
 
-/** A pattern that backtracks must not hang a batch on one agent's answer. */
+/** The time limit for one match, so that a pattern which backtracks cannot hang a batch on one agent's answer. */
 const MATCH_SECONDS = 2;
 
-/** What could not be read of a text. Each is the reason to give where a rule's answer depends on it. */
+/** What could not be read of a text. Each field is the reason to give if a rule's answer depends on that part. */
 export interface Gaps {
   /** Whole files are missing from the text. */
   missing?: string | null;
@@ -20,7 +21,10 @@ export interface Gaps {
   invalid?: string | null;
 }
 
-/** `what` names the text in a sentence. `json` reads it for a schema, and gives undefined if it is not JSON. */
+/**
+ * `what` names the text in a detail, such as "the answer". `json` parses the text for a schema, and returns undefined
+ * if it is not JSON.
+ */
 export function checkText(
   what: string,
   text: string,
@@ -31,35 +35,37 @@ export function checkText(
   const checkSchema = (schema: Fields): Assessment => {
     const doubt = gaps.missing || (looksIntoStrings(schema) && gaps.invalid);
     if (doubt) return unknown(doubt);
-    return rules.json === "any" ? fitAny(what, text, schema) : fit(what, (rules.json ? parseJson : json)(text), schema);
+    return rules.json === "any"
+      ? checkAnyFits(what, text, schema)
+      : checkFits(what, (rules.json ? parseJson : json)(text), schema);
   };
   return allOf([
-    ...rules.contains.map((part) => find(what, text, part, gaps)),
+    ...rules.contains.map((part) => checkContains(what, text, part, gaps)),
     ...rules.excludes.map((part) => {
-      const found = find(what, text, part, gaps);
-      return found.pass === false ? passed(`${what} does not contain ${quoted(part)}`) : negate(found);
+      const found = checkContains(what, text, part, gaps);
+      return found.pass === false ? passed(`${what} does not contain ${quote(part)}`) : negate(found);
     }),
-    ...rules.matches.map((pattern) => match(what, text, pattern, rules.times, gaps)),
+    ...rules.matches.map((pattern) => checkMatches(what, text, pattern, rules.times, gaps)),
     ...(rules.schema ? [checkSchema(rules.schema)] : []),
   ]);
 }
 
-const quoted = (part: string): string => `"${clip(part, 80)}"`;
+const quote = (part: string): string => `"${clip(part, 80)}"`;
 
-function find(what: string, text: string, part: string, { missing, invalid }: Gaps): Assessment {
-  if (text.includes(part)) return passed(`${what} contains ${quoted(part)}`);
+function checkContains(what: string, text: string, part: string, { missing, invalid }: Gaps): Assessment {
+  if (text.includes(part)) return passed(`${what} contains ${quote(part)}`);
   if (missing) return unknown(missing);
-  if (invalid && /\P{ASCII}/u.test(part) && !isSameEitherWay(exactPattern(part), text, (count) => count === 0))
+  if (invalid && /\P{ASCII}/u.test(part) && !isSameEitherWay(compileLiteral(part), text, (count) => count === 0))
     return unknown(invalid);
   const hint = text.toLowerCase().includes(part.toLowerCase()) ? ", except in other capitals" : "";
-  return failed(`${what} does not contain ${quoted(part)}${hint}`);
+  return failed(`${what} does not contain ${quote(part)}${hint}`);
 }
 
-function match(what: string, text: string, given: string, times: number | undefined, gaps: Gaps): Assessment {
+function checkMatches(what: string, text: string, given: string, times: number | undefined, gaps: Gaps): Assessment {
   const [pattern, shown] = [compilePattern(given), clip(given, 80)];
   const found = findMatches(pattern, text, times !== undefined);
   if (!found) return unknown(`matching ${shown} took over ${MATCH_SECONDS} s. Simplify the pattern, and rescore`);
-  // More text could only add matches.
+  // The missing text could only add matches, so it matters only while there are not too many.
   if (gaps.missing && found.length <= (times ?? 0)) return unknown(gaps.missing);
   const side = (count: number): number => Math.sign(count - (times ?? 0));
   const agrees = (count: number): boolean => side(count) === side(found.length);
@@ -75,13 +81,13 @@ function match(what: string, text: string, given: string, times: number | undefi
 
 /** Whether the number of matches `agrees` with the answer, whatever the text's invalid bytes stand for. */
 function isSameEitherWay(pattern: RegExp, text: string, agrees: (count: number) => boolean, all = false): boolean {
-  return extremeReadings(pattern, text).every((reading) => {
+  return listExtremeReadings(pattern, text).every((reading) => {
     const found = findMatches(reading.pattern, reading.text, all);
     return found !== null && agrees(found.length);
   });
 }
 
-/** The first match, or with `all` every one. Null if the search took too long. */
+/** Returns the first match, or with `all` every one. Returns null if the search took too long. */
 function findMatches(pattern: RegExp, text: string, all: boolean): string[] | null {
   const code = all ? 'text.match(RegExp(pattern, pattern.flags + "g"))' : "pattern.exec(text)?.slice(0, 1)";
   try {
@@ -92,7 +98,7 @@ function findMatches(pattern: RegExp, text: string, all: boolean): string[] | nu
   }
 }
 
-function fit(what: string, value: unknown, schema: NonNullable<TextRules["schema"]>): Assessment {
+function checkFits(what: string, value: unknown, schema: NonNullable<TextRules["schema"]>): Assessment {
   if (value === undefined) return failed(`${what} is not JSON`);
   const faults = misfits(value, schema).map((fault) => clip(fault, 120));
   return faults.length === 0
@@ -100,9 +106,9 @@ function fit(what: string, value: unknown, schema: NonNullable<TextRules["schema
     : failed(`${what} does not fit the schema: ${some(faults, 3)}`);
 }
 
-function fitAny(what: string, text: string, schema: Fields): Assessment {
+function checkAnyFits(what: string, text: string, schema: Fields): Assessment {
   const { objects, isComplete } = findJsonObjects(text);
-  const fits = objects.map((object, index) => fit(`JSON object ${index + 1} of ${what}`, object, schema));
+  const fits = objects.map((object, index) => checkFits(`JSON object ${index + 1} of ${what}`, object, schema));
   if (!isComplete) fits.push(unknown(`${what} has too many braces to search them all for JSON`));
   return fits.length > 0 ? anyOf(fits) : failed(`${what} holds no JSON object`);
 }

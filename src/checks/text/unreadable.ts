@@ -1,4 +1,5 @@
-// What text rules and the judge cannot read: whole files that are not text, and single bytes that are not UTF-8.
+// Explains what text rules and the judge cannot read: whole files that are not text, and single bytes that are not
+// UTF-8.
 import { findBinaryKind, findEncodingFault } from "../../model/encoding.ts";
 import { LIMITS, megabytes } from "../../model/limits.ts";
 import { literally } from "../../model/text.ts";
@@ -22,14 +23,14 @@ export function explainUnreadable(file: FileEntry, mostBytes: number = LIMITS.do
 export function explainMissingDiff(path: string, change: Change): string | null {
   if (change.lost.includes(path)) return describeLostFile(path);
   return (
-    versionsOf(path, change)
+    listVersions(path, change)
       .map((file) => explainUnreadable(file))
       .find(Boolean) ?? null
   );
 }
 
-/** The file at `path` after the run and before it, where there is one. */
-export function versionsOf(path: string, { start, final }: Change): FileEntry[] {
+/** Lists the file at `path` as it was after the run and before it, leaving out a version that does not exist. */
+export function listVersions(path: string, { start, final }: Change): FileEntry[] {
   return [final, start].flatMap((tree) => {
     const entry = entryAt(tree, path);
     return entry?.kind === "file" ? [entry] : [];
@@ -55,10 +56,11 @@ const ATOM = /\\[pPuk][{<][^}>]*[}>]|\\u[\da-f]{4}|\\x[\da-f]{2}|\\.|\[(?:\\.|[^
 const TELLS_APART = /^(?!\\k|\(\?<).*(\P{ASCII}|\\[pPusS]|\\x[89a-fA-F])/su;
 
 /**
- * The two extreme ways to match a pattern where a text has invalid bytes: with those bytes standing for whatever
- * characters beyond ASCII the pattern asks for, and for none of them. If both agree, the bytes do not matter.
+ * Gives the two extreme ways to match a pattern in a text with invalid bytes. In the first, those bytes stand for
+ * whatever non-ASCII characters the pattern asks for, and in the second for none of them. If both give the same answer,
+ * the bytes do not matter.
  */
-export function extremeReadings(pattern: RegExp, text: string): { pattern: RegExp; text: string }[] {
+export function listExtremeReadings(pattern: RegExp, text: string): { pattern: RegExp; text: string }[] {
   const rewrite = (replace: (atom: string) => string): RegExp =>
     new RegExp(
       pattern.source.replace(ATOM, (atom) => (TELLS_APART.test(atom) ? `(?:${replace(atom)})` : atom)),
@@ -75,7 +77,7 @@ export function extremeReadings(pattern: RegExp, text: string): { pattern: RegEx
 }
 
 /** A pattern that matches exactly this text. */
-export function exactPattern(part: string): RegExp {
+export function compileLiteral(part: string): RegExp {
   return new RegExp(literally(part));
 }
 

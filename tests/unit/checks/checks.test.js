@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { claimIn, withClaim } from "../../../src/checks/claim.ts";
+import { readClaim, withClaim } from "../../../src/checks/claim.ts";
 import { globMatcher } from "../../../src/model/globs.ts";
 import { jsonIn } from "../../../src/model/json.ts";
 import { LIMITS } from "../../../src/model/limits.ts";
@@ -291,7 +291,7 @@ test.each([
 ])("the JSON in %j", (reply, value) => expect(jsonIn(reply)).toEqual(value));
 
 test("only a structured claim is a claim", () => {
-  expect(['{"claim": "success"}', 'So: {"claim": "failure"}', "A great success.", null].map(claimIn)).toEqual([
+  expect(['{"claim": "success"}', 'So: {"claim": "failure"}', "A great success.", null].map(readClaim)).toEqual([
     "success",
     "failure",
     null,

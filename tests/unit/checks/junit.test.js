@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { isNamed, parseJunit } from "../../../src/checks/command/junit.ts";
+import { matchesTestName, parseJunit } from "../../../src/checks/command/junit.ts";
 
 const read = async (xml) => (await parseJunit(Buffer.from(xml))).map(({ name, status }) => `${status} ${name}`);
 const HEAD = '<?xml version="1.0" encoding="UTF-8"?>\n';
@@ -101,5 +101,5 @@ test.each([
   ["sum adds two", "sum > adds two", true],
   ["k::it > a::b", "a::b", true],
 ])("%s is named by %s: %s", (name, wanted, expected) => {
-  expect(isNamed({ name }, wanted)).toBe(expected);
+  expect(matchesTestName({ name }, wanted)).toBe(expected);
 });
