@@ -1,10 +1,11 @@
-// Roles guard against mistakes. Only the repository's own permissions stop someone who means to get round them.
+// The options that every library command takes, and what a role may read and write. Roles guard against mistakes: only
+// the repository's own permissions stop someone who means to get round them.
 import { userOf } from "../attempt/user.ts";
 import type { User } from "../hosts/user.ts";
 import { RefusedError } from "../model/errors.ts";
 import { shellWord, some } from "../model/text.ts";
 import { withoutLogins } from "../snapshot/url-logins.ts";
-import type { Shelf } from "./shelf.ts";
+import type { LibrarySnapshot } from "./library-snapshot.ts";
 
 export interface LibraryOptions {
   /** A folder, a bare repository or a git URL. */
@@ -15,9 +16,9 @@ export interface LibraryOptions {
   env?: NodeJS.ProcessEnv;
 }
 
-export const userIn = ({ env }: LibraryOptions): User => userOf(env ?? process.env);
+export const resolveUser = ({ env }: LibraryOptions): User => userOf(env ?? process.env);
 
-/** A `skill` command to paste, for the same library and role. What the environment already says is left out. */
+/** Formats a `skill` command to paste, for the same library and role. It omits flags that the environment already sets. */
 export function commandFor({ library, role, env = process.env }: LibraryOptions, ...words: string[]): string {
   const flags = [
     ...(library === env.SKILLTRIAL_LIBRARY ? [] : ["--library", withoutLogins(library)]),
@@ -26,9 +27,9 @@ export function commandFor({ library, role, env = process.env }: LibraryOptions,
   return ["skilltrial", "skill", ...words, ...flags].map((word) => shellWord(word)).join(" ");
 }
 
-export function mustWrite(shelf: Shelf, role: string | undefined, name: string): void {
+export function assertMayWrite(snapshot: LibrarySnapshot, role: string | undefined, name: string): void {
   if (!role) return;
-  const { writes } = shelf.roleFile(role);
+  const { writes } = snapshot.readRole(role);
   if (writes.includes(name)) return;
   const may = writes.length > 0 ? `its writes are ${some(writes)}` : "it has no writes";
   throw new RefusedError(
@@ -36,9 +37,9 @@ export function mustWrite(shelf: Shelf, role: string | undefined, name: string):
   );
 }
 
-export function mustSee(shelf: Shelf, role: string | undefined, name: string): void {
+export function assertMayRead(snapshot: LibrarySnapshot, role: string | undefined, name: string): void {
   if (!role) return;
-  const { skills, writes } = shelf.roleFile(role);
+  const { skills, writes } = snapshot.readRole(role);
   if (writes.includes(name) || skills.some((pin) => pin.name === name)) return;
   throw new RefusedError(`The role ${role} does not get ${name}. See what it gets with: skilltrial skill list`);
 }

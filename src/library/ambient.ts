@@ -1,3 +1,4 @@
+// `skill prompt`: renders a role's ambient skills, which go into the agent's prompt and are not installed.
 import { lstatSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { InputError } from "../model/errors.ts";
@@ -5,8 +6,8 @@ import { AMBIENT_FOLDER, ambientPrompt, variablesOf } from "../skill/ambient.ts"
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { SKILL_DIR, VARIABLE_NAME, type Vars } from "../skill/template.ts";
 import { patched, removeFolder, writeTree } from "../snapshot/tree.ts";
-import { type LibraryOptions, userIn } from "./access.ts";
-import { type Library, modeOf, openLibrary, readSkillText, type StoredSkill, skillsFor } from "./library.ts";
+import { type LibraryOptions, resolveUser } from "./access.ts";
+import { type Library, openLibrary, readMode, readSkillText, type StoredSkill, selectSkills } from "./library.ts";
 
 export interface PromptOptions extends LibraryOptions {
   /** The skills' files are written under this folder. */
@@ -23,13 +24,16 @@ export interface AmbientPrompt {
 /** Renders a role's ambient skills, and writes their files. With a variable missing it writes nothing. */
 export function skillPrompt(options: PromptOptions): AmbientPrompt & { notes: string[] } {
   const { role, runDir, vars = {} } = options;
-  const library = openLibrary(options.library, userIn(options));
-  return { ...writeAmbient(ambientSkills(library, role, vars), vars, resolve(runDir)), notes: [...library.notes] };
+  const library = openLibrary(options.library, resolveUser(options));
+  return {
+    ...writeAmbient(selectAmbientSkills(library, role, vars), vars, resolve(runDir)),
+    notes: [...library.notes],
+  };
 }
 
-/** A role's ambient skills, once it is sure that `vars` has all that they use. */
-export function ambientSkills(library: Library, role: string | undefined, vars: Vars): StoredSkill[] {
-  const skills = skillsFor(library, role).filter((skill) => modeOf(skill) === "ambient");
+/** Returns a role's ambient skills. Throws unless `vars` has every variable that they use. */
+export function selectAmbientSkills(library: Library, role: string | undefined, vars: Vars): StoredSkill[] {
+  const skills = selectSkills(library, role).filter((skill) => readMode(skill) === "ambient");
   const misnamed = Object.keys(vars)
     .filter((name) => name === SKILL_DIR || !VARIABLE_NAME.test(name))
     .map((name) => ({

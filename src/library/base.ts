@@ -1,4 +1,5 @@
-// Which version a folder builds on, so that an update never undoes one that its author has not seen.
+// Tracks a folder's base, which is the version of the skill that it builds on. With it, an update never undoes a
+// version that its author has not seen.
 import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
@@ -10,12 +11,12 @@ import { realPath, shortPath } from "../model/paths.ts";
 import { clip, shellWord, some } from "../model/text.ts";
 import type { Tree } from "../snapshot/tree.ts";
 import { commandFor, type LibraryOptions } from "./access.ts";
-import { BASE_FILE } from "./confine.ts";
-import { contentHash, differencesOf } from "./files.ts";
-import { versionsOf } from "./history.ts";
-import type { Shelf } from "./shelf.ts";
+import { hashContent, listDifferences } from "./files.ts";
+import { listVersions } from "./history.ts";
+import type { LibrarySnapshot } from "./library-snapshot.ts";
+import { BASE_FILE } from "./safe-paths.ts";
 import type { StoredSkill } from "./stored.ts";
-import { installedHash } from "./sync/manifest.ts";
+import { readInstalledHash } from "./sync/manifest.ts";
 
 /** How many versions back a folder's base is looked for. */
 const RECENT = 10;
@@ -29,33 +30,36 @@ export interface Base {
   copied: string;
 }
 
-/** A file in the folder goes wherever the folder does. */
-export function markBase(folder: string, base: Base): void {
+/** Writes the base into the folder, so that it follows the folder when that is moved or copied. */
+export function writeBaseFile(folder: string, base: Base): void {
   const file = join(folder, BASE_FILE);
   rmSync(file, { force: true });
   writeFileSync(file, `${JSON.stringify(base)}\n`);
 }
 
-/** A folder that `get` did not write is its owner's, and gains no file: its base is kept in the user's cache. */
+/** Records the base in the user's cache. Only a folder that `get` wrote holds it too: the user's own gains no file. */
 export function rememberBase(folder: string, base: Base, user: User): void {
   try {
-    if (existsSync(join(folder, BASE_FILE))) markBase(folder, base);
+    if (existsSync(join(folder, BASE_FILE))) writeBaseFile(folder, base);
   } catch {
-    // The folder is read-only, and the cache serves.
+    // The folder is read-only, and the entry in the cache is enough.
   }
-  cacheOf(folder, user).write(base);
+  openBaseCache(folder, user).write(base);
 }
 
-export function baseOf(folder: string, name: string, user: User): Base | null {
-  const found = [cacheOf(folder, user).read(), fields(parseJson(user.read(join(folder, BASE_FILE))?.trim() ?? ""))];
+export function readBase(folder: string, name: string, user: User): Base | null {
+  const found = [
+    openBaseCache(folder, user).read(),
+    fields(parseJson(user.read(join(folder, BASE_FILE))?.trim() ?? "")),
+  ];
   const base = found.find(({ skill, latest }) => skill === name && text(latest));
   return base
     ? { skill: name, version: text(base.version) || null, latest: text(base.latest), copied: text(base.copied) }
     : null;
 }
 
-/** Another folder at the same path has another entry. */
-function cacheOf(folder: string, user: User): CacheEntry {
+/** The key holds the folder's inode and birth time, so a new folder at the same path gets a new entry. */
+function openBaseCache(folder: string, user: User): CacheEntry {
   const { ino, birthtimeMs } = statSync(folder);
   return new CacheEntry(
     user,
@@ -64,29 +68,33 @@ function cacheOf(folder: string, user: User): CacheEntry {
   );
 }
 
-/** A copy that sync installed builds on what the manifest beside it says was written there. */
-export function syncedBase(folder: string, name: string, shelf: Shelf): Pick<Base, "version" | "latest"> | null {
-  const hash = installedHash(realPath(folder), name);
+/** Finds the base of a copy that sync installed, from the content hash in sync's manifest. */
+export function findSyncedBase(
+  folder: string,
+  name: string,
+  snapshot: LibrarySnapshot,
+): Pick<Base, "version" | "latest"> | null {
+  const hash = readInstalledHash(realPath(folder), name);
   if (!hash) return null;
   const { version = null } =
-    versionsOf(shelf.source, name, { limit: RECENT }).find(
-      (one) => shelf.skillAt(name, one.version)?.tree().hash === hash,
+    listVersions(snapshot.source, name, { limit: RECENT }).find(
+      (one) => snapshot.findSkillAt(name, one.version)?.tree().hash === hash,
     ) ?? {};
   return { version, latest: hash };
 }
 
 /** Refuses `tree`, from `folder`, unless it builds on the library's latest version. */
-export function mustBeFresh(
-  shelf: Shelf,
+export function assertUpToDate(
+  snapshot: LibrarySnapshot,
   current: StoredSkill,
   { folder, tree, base }: { folder: string; tree: Tree; base: Pick<Base, "version" | "latest"> | null },
   options: LibraryOptions & { message?: string },
 ): void {
   // The base may have been noted while a file in Git LFS was only its pointer.
-  const hashes = [current.tree(), current.storedTree()].flatMap((one) => [contentHash(one), one.hash]);
+  const hashes = [current.tree(), current.storedTree()].flatMap((one) => [hashContent(one), one.hash]);
   if (base && hashes.includes(base.latest)) return;
   const { name } = current;
-  const versions = versionsOf(shelf.source, name, { limit: RECENT });
+  const versions = listVersions(snapshot.source, name, { limit: RECENT });
   // With one version there is none that the folder could have missed.
   if (!base && versions.length <= 1) return;
 
@@ -100,7 +108,7 @@ export function mustBeFresh(
         `  ${version}  ${author}: ${clip(note, 72)} (${some(files.map(({ path }) => path))})`,
     );
   const differing = some(
-    differencesOf(current.tree(), tree).map(({ path }) => path),
+    listDifferences(current.tree(), tree).map(({ path }) => path),
     10,
   );
   const cause = base

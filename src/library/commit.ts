@@ -1,12 +1,13 @@
-// Making a commit with no index and no working files, so no ignore rule, attribute or staged work has a say.
+// Makes a commit without the index or the working files, so that ignore rules, attributes and staged work cannot affect
+// it.
 import { unlessGitFails } from "../snapshot/git.ts";
 import { readLfsPointer } from "../snapshot/lfs-pointer.ts";
 import { readBlobs } from "../snapshot/revision.ts";
 import { type Entry, fileEntry } from "../snapshot/tree.ts";
-import { isForbidden } from "./confine.ts";
-import { changesBetween, type PathChange } from "./files.ts";
-import type { Shelf } from "./shelf.ts";
-import { gitIn, type Source } from "./source.ts";
+import { listChanges, type PathChange } from "./files.ts";
+import type { LibrarySnapshot } from "./library-snapshot.ts";
+import { isForbidden } from "./safe-paths.ts";
+import { type LibrarySource, runGit } from "./source.ts";
 import { MODE } from "./stored.ts";
 
 /** Replaces some paths of the library with `entries`. All paths are relative to the library. */
@@ -14,12 +15,15 @@ export interface Edit {
   paths: string[];
   entries: Entry[];
   message: string;
-  /** The bytes that a one-file edit was made from. They live on in it, even if they were never committed. */
+  /**
+   * The bytes that a one-file edit started from. The edit includes them, so they may be overwritten even if they were
+   * never committed.
+   */
   read?: Buffer;
 }
 
-/** What an edit changes in the library's commit. Links are links here, wherever they lead. */
-export function changesOf({ source, listing }: Shelf, { paths, entries, read }: Edit): PathChange[] {
+/** Lists what an edit changes in the library's commit. A link is compared as a link, and never followed. */
+export function resolveEdit({ source, listing }: LibrarySnapshot, { paths, entries, read }: Edit): PathChange[] {
   const items = listing.filter(
     ({ mode, path }) =>
       mode !== MODE.folder &&
@@ -37,7 +41,7 @@ export function changesOf({ source, listing }: Shelf, { paths, entries, read }: 
       ? { kind: "link", path, target: bytes.toString() }
       : fileEntry(path, bytes, mode === MODE.program);
   });
-  return changesBetween(before, entries)
+  return listChanges(before, entries)
     .filter((change) => !isSameLfsFile(change))
     .map((change) => (read ? { ...change, before: change.before ?? fileEntry(change.path, read) } : change));
 }
@@ -48,27 +52,27 @@ function isSameLfsFile({ before, after }: PathChange): boolean {
   return readLfsPointer(before) === after.digest && before.executable === after.executable;
 }
 
-/** The new commit, which no ref names yet. */
-export function makeCommit(source: Source, changes: readonly PathChange[], message: string): string {
+/** Returns the new commit, which no ref names yet. */
+export function makeCommit(source: LibrarySource, changes: readonly PathChange[], message: string): string {
   const parent = source.commit ? ["-p", source.commit] : [];
-  const signed = answer(source, ["config", "--type=bool", "commit.gpgSign"]) === "true" ? ["-S"] : [];
+  const signed = tryGit(source, ["config", "--type=bool", "commit.gpgSign"]) === "true" ? ["-S"] : [];
   const env = { ...source.env };
   for (const who of ["AUTHOR", "COMMITTER"]) {
-    if (answer(source, ["var", `GIT_${who}_IDENT`]) !== null) continue;
-    env[`GIT_${who}_NAME`] ||= answer(source, ["config", "user.name"]) || env.USER || "skilltrial";
-    env[`GIT_${who}_EMAIL`] ||= answer(source, ["config", "user.email"]) || "skilltrial@localhost";
+    if (tryGit(source, ["var", `GIT_${who}_IDENT`]) !== null) continue;
+    env[`GIT_${who}_NAME`] ||= tryGit(source, ["config", "user.name"]) || env.USER || "skilltrial";
+    env[`GIT_${who}_EMAIL`] ||= tryGit(source, ["config", "user.email"]) || "skilltrial@localhost";
   }
-  const args = ["commit-tree", ...signed, ...parent, `${draft(source, changes)}^{tree}`];
-  return gitIn({ ...source, env }, args, `${message.replaceAll("\0", "").trim()}\n`).trim();
+  const args = ["commit-tree", ...signed, ...parent, `${storeDraftCommit(source, changes)}^{tree}`];
+  return runGit({ ...source, env }, args, `${message.replaceAll("\0", "").trim()}\n`).trim();
 }
 
-/** What git prints, or null if it says no. */
-export function answer(source: Source, args: string[]): string | null {
-  return unlessGitFails(() => gitIn(source, args).trim());
+/** Returns what git prints, or null if it fails. */
+export function tryGit(source: LibrarySource, args: string[]): string | null {
+  return unlessGitFails(() => runGit(source, args).trim());
 }
 
 /** One `git fast-import` stores every file and folder. Resetting its branch at the end leaves no ref behind. */
-function draft(source: Source, changes: readonly PathChange[]): string {
+function storeDraftCommit(source: LibrarySource, changes: readonly PathChange[]): string {
   const quoted = (path: string): string =>
     `"${(source.prefix + path).replace(/["\\\n]/g, (char) => (char === "\n" ? "\\n" : `\\${char}`))}"`;
   const parts: (string | Buffer)[] = ["commit refs/skilltrial/draft\nmark :1\ncommitter <> 0 +0000\ndata 0\n"];
@@ -82,5 +86,5 @@ function draft(source: Source, changes: readonly PathChange[]): string {
   }
   parts.push("\nget-mark :1\nreset refs/skilltrial/draft\n\ndone\n");
   const stream = Buffer.concat(parts.map((part) => (typeof part === "string" ? Buffer.from(part) : part)));
-  return gitIn(source, ["fast-import", "--quiet", "--done"], stream).trim();
+  return runGit(source, ["fast-import", "--quiet", "--done"], stream).trim();
 }

@@ -1,4 +1,4 @@
-// Comparing trees as git would, and turning a folder that holds one into another.
+// Compares trees as git would, and applies the differences to a folder.
 import {
   chmodSync,
   lstatSync,
@@ -22,36 +22,36 @@ export interface PathChange {
   after: Entry | undefined;
 }
 
-/** Made by merely opening, running or trying a skill. */
-export const isLitter = (path: string): boolean => /(^|\/)(\.DS_Store|__pycache__|\.skilltrial)(\/|$)/.test(path);
+/** Whether a path is one that merely opening, running or trying a skill creates. */
+export const isByProduct = (path: string): boolean => /(^|\/)(\.DS_Store|__pycache__|\.skilltrial)(\/|$)/.test(path);
 
-/** Equal for trees that make the same version. Git keeps no empty folder. */
-export function contentHash({ entries }: Tree): string {
-  return treeOf(entries.filter(({ kind, path }) => kind !== "folder" && !isLitter(path))).hash;
+/** Trees that would make the same version get the same hash. Empty folders do not count, since git keeps none. */
+export function hashContent({ entries }: Tree): string {
+  return treeOf(entries.filter(({ kind, path }) => kind !== "folder" && !isByProduct(path))).hash;
 }
 
-export function isSame(a: Entry | undefined, b: Entry | undefined): boolean {
+export function isSameEntry(a: Entry | undefined, b: Entry | undefined): boolean {
   return a && b ? a.kind === b.kind && contentOf(a) === contentOf(b) : a === b;
 }
 
-export function changesBetween(from: readonly Entry[], to: readonly Entry[]): PathChange[] {
+export function listChanges(from: readonly Entry[], to: readonly Entry[]): PathChange[] {
   const byPath = (entries: readonly Entry[]): Map<string, Entry> =>
     new Map(entries.filter(({ kind }) => kind !== "folder").map((entry) => [entry.path, entry]));
   const [old, now] = [byPath(from), byPath(to)];
   return distinct([...old.keys(), ...now.keys()])
     .sort()
     .map((path) => ({ path, before: old.get(path), after: now.get(path) }))
-    .filter(({ before, after }) => !isSame(before, after));
+    .filter(({ before, after }) => !isSameEntry(before, after));
 }
 
-export function differencesOf(from: Tree | undefined, to: Tree): Difference[] {
-  return changesBetween(from?.entries ?? [], to.entries)
-    .filter(({ path }) => !isLitter(path))
+export function listDifferences(from: Tree | undefined, to: Tree): Difference[] {
+  return listChanges(from?.entries ?? [], to.entries)
+    .filter(({ path }) => !isByProduct(path))
     .map(({ path, before, after }) => ({ path, change: before ? (after ? "modified" : "deleted") : "added" }));
 }
 
-/** The files and links that writing `path` would replace: at it, above it, or in a folder of that name. */
-export function inTheWay(root: string, path: string): Entry[] {
+/** Finds the files and links that writing `path` would replace: at it, above it, or in a folder of that name. */
+export function findObstacles(root: string, path: string): Entry[] {
   for (const part of [...parentsOf(path), path]) {
     const source = join(root, part);
     const stats = lstatSync(source, { throwIfNoEntry: false });
@@ -60,21 +60,21 @@ export function inTheWay(root: string, path: string): Entry[] {
     if (stats.isFile()) return [scanFile(source, part)];
     if (!stats.isDirectory()) return [];
   }
-  return readdirSync(join(root, path)).flatMap((name) => inTheWay(root, `${path}/${name}`));
+  return readdirSync(join(root, path)).flatMap((name) => findObstacles(root, `${path}/${name}`));
 }
 
 /** Touches only the changed paths, and never writes through a link. */
 export function applyChanges(root: string, changes: readonly PathChange[]): void {
   for (const { path } of changes.filter(({ after }) => !after)) {
-    if (inTheWay(root, path)[0]?.path !== path) continue;
+    if (findObstacles(root, path)[0]?.path !== path) continue;
     rmSync(join(root, path));
     for (const parent of parentsOf(path).reverse())
       if (readdirSync(join(root, parent)).length === 0) rmdirSync(join(root, parent));
   }
   for (const { path, after } of changes) {
     if (!after || after.kind === "folder") continue;
-    const [present] = inTheWay(root, path);
-    if (present?.path === path && isSame(present, after)) continue;
+    const [present] = findObstacles(root, path);
+    if (present?.path === path && isSameEntry(present, after)) continue;
     if (present) rmSync(join(root, present.path));
     const target = join(root, path);
     rmSync(target, { recursive: true, force: true });

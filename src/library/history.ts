@@ -1,6 +1,7 @@
+// Reads a skill's versions from the git log, and records in a commit's message which role published it.
 import { randomUUID } from "node:crypto";
 import type { Difference } from "../snapshot/witness.ts";
-import { gitIn, type Source } from "./source.ts";
+import { type LibrarySource, runGit } from "./source.ts";
 import { VERSION_DIGITS } from "./stored.ts";
 
 export interface SkillVersion {
@@ -8,28 +9,28 @@ export interface SkillVersion {
   /** ISO 8601. */
   date: string;
   author: string;
-  /** The role that published it, by its own word. */
+  /** The role that published it, as its message says. Nothing verifies this. */
   role: string | null;
   note: string;
   files: Difference[];
-  /** From the version before, in unified form. Null if it was not asked for. */
+  /** The unified diff from the version before. Null if it was not asked for. */
   diff: string | null;
 }
 
-const ROLE_LINE = /\n+Skilltrial-Role: (.+)$/;
+const ROLE_TRAILER = /\n+Skilltrial-Role: (.+)$/;
 
-export const signedAs = (role: string | undefined, note: string): string =>
+export const addRoleTrailer = (role: string | undefined, note: string): string =>
   role ? `${note.trim()}\n\nSkilltrial-Role: ${role}` : note;
 
-/** The newest first. */
-export function versionsOf(
-  source: Source,
+/** Lists a skill's versions, the newest first. */
+export function listVersions(
+  source: LibrarySource,
   name: string,
   { limit, diff }: { limit?: number; diff?: boolean } = {},
 ): SkillVersion[] {
   if (!source.commit) return [];
   const folder = `${source.prefix}skills/${name}`;
-  // No note or file can hold it.
+  // The fields are separated by a random text, which no message or file can contain.
   const mark = randomUUID();
   const settings = ["core.quotePath=false", "log.follow=false", "log.showSignature=false"].flatMap((one) => [
     "-c",
@@ -54,7 +55,7 @@ export function versionsOf(
     format,
     `--max-count=${limit ?? -1}`,
   ];
-  const parts = gitIn(source, [...args, source.commit, "--", folder])
+  const parts = runGit(source, [...args, source.commit, "--", folder])
     .split(mark)
     .slice(1);
   return Array.from({ length: parts.length / 5 }, (_, index) => {
@@ -69,8 +70,8 @@ export function versionsOf(
       version: commit.slice(0, VERSION_DIGITS),
       date,
       author,
-      role: ROLE_LINE.exec(message.trim())?.[1] ?? null,
-      note: message.trim().replace(ROLE_LINE, ""),
+      role: ROLE_TRAILER.exec(message.trim())?.[1] ?? null,
+      note: message.trim().replace(ROLE_TRAILER, ""),
       files,
       diff: diff ? (/^diff --git .*/ms.exec(changes)?.[0] ?? "") : null,
     };

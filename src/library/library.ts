@@ -1,11 +1,12 @@
-// Reading a library. A sync runs before every agent, so this loads little and calls git seldom.
+// The read-only view of a library that trials, sync and launch use. A sync runs before every agent, so this loads
+// little code and seldom calls git.
 import type { User } from "../hosts/user.ts";
 import { isAmbient } from "../skill/ambient.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { readLfsPointer } from "../snapshot/lfs-pointer.ts";
 import { fileAt, textAt } from "../snapshot/tree.ts";
-import { Shelf } from "./shelf.ts";
-import { locate } from "./source.ts";
+import { LibrarySnapshot } from "./library-snapshot.ts";
+import { locateLibrary } from "./source.ts";
 import type { StoredSkill } from "./stored.ts";
 
 export type { StoredSkill };
@@ -24,47 +25,49 @@ export interface Library {
 
 interface Role {
   name: string;
-  /** Each at the version that the role pins, if it pins one. */
+  /** Each skill is at the version that the role pins, if it pins one. */
   skills: StoredSkill[];
   writes: string[];
 }
 
 /** `location` is a folder, a bare repository or a git URL. */
 export function openLibrary(location: string, user: User): Library {
-  return libraryOf(new Shelf(locate(location, user)));
+  return toLibrary(new LibrarySnapshot(locateLibrary(location, user)));
 }
 
-export function libraryOf(shelf: Shelf): Library {
-  const { location, folder, notes } = shelf.source;
+export function toLibrary(snapshot: LibrarySnapshot): Library {
+  const { location, folder, notes } = snapshot.source;
   return {
     location,
     folder,
     notes,
-    skills: () => [...shelf.skills.values()],
-    skill: (name, version) => shelf.skill(name, version),
+    skills: () => [...snapshot.skills.values()],
+    skill: (name, version) => snapshot.skill(name, version),
     role(name) {
-      const { skills, writes } = shelf.roleFile(name);
+      const { skills, writes } = snapshot.readRole(name);
       // A role may be the one to write a skill's first version, and must be able to start before it has.
-      const awaited = skills.filter((pin) => !pin.version && writes.includes(pin.name) && !shelf.skills.has(pin.name));
+      const awaited = skills.filter(
+        (pin) => !pin.version && writes.includes(pin.name) && !snapshot.skills.has(pin.name),
+      );
       const said = awaited.map((pin) => `${pin.place}: the library has no ${pin.name} yet. The role may add it.`);
       notes.push(...said.filter((note) => !notes.includes(note)));
       const present = skills.filter((pin) => !awaited.includes(pin));
-      return { name, skills: present.map((pin) => shelf.skill(pin.name, pin.version, pin.place)), writes };
+      return { name, skills: present.map((pin) => snapshot.skill(pin.name, pin.version, pin.place)), writes };
     },
   };
 }
 
-/** The text of its SKILL.md. Its other files are not fetched from Git LFS for this. */
+/** Reads a skill's SKILL.md, without fetching its other files from Git LFS. */
 export function readSkillText(skill: StoredSkill): string {
   const isInLfs = readLfsPointer(fileAt(skill.storedTree(), SKILL_FILE) ?? undefined) !== null;
   return textAt(isInLfs ? skill.tree() : skill.storedTree(), SKILL_FILE) ?? "";
 }
 
-export function modeOf(skill: StoredSkill): "triggered" | "ambient" {
+export function readMode(skill: StoredSkill): "triggered" | "ambient" {
   return isAmbient(readSkillText(skill)) ? "ambient" : "triggered";
 }
 
-/** No role means all skills. */
-export function skillsFor(library: Library, role: string | undefined): StoredSkill[] {
+/** Returns the role's skills, or all skills if there is no role. */
+export function selectSkills(library: Library, role: string | undefined): StoredSkill[] {
   return role ? library.role(role).skills : library.skills();
 }

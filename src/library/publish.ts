@@ -1,4 +1,4 @@
-// `skill add`, `update` and `restore`.
+// The commands that publish a version of a skill: `skill add`, `skill update` and `skill restore`.
 import { join, resolve } from "node:path";
 import type { User } from "../hosts/user.ts";
 import { InputError, RefusedError } from "../model/errors.ts";
@@ -7,14 +7,21 @@ import { some } from "../model/text.ts";
 import { isPlainName } from "../skill/skill-file.ts";
 import { type Tree, under } from "../snapshot/tree.ts";
 import type { Difference } from "../snapshot/witness.ts";
-import { commandFor, type LibraryOptions, mustWrite, userIn } from "./access.ts";
-import { baseOf, mustBeFresh, rememberBase, syncedBase } from "./base.ts";
+import { assertMayWrite, commandFor, type LibraryOptions, resolveUser } from "./access.ts";
+import { assertUpToDate, findSyncedBase, readBase, rememberBase } from "./base.ts";
+import {
+  type Candidate,
+  findCandidates,
+  readCandidate,
+  readSkillName,
+  type SkillSelection,
+  validateCandidates,
+} from "./candidates.ts";
 import type { Edit } from "./commit.ts";
-import { contentHash, differencesOf } from "./files.ts";
-import { signedAs } from "./history.ts";
-import { admit, nameIn, type Offer, offerAt, offersIn, type SkillSelection } from "./intake.ts";
-import { Shelf } from "./shelf.ts";
-import { locate } from "./source.ts";
+import { hashContent, listDifferences } from "./files.ts";
+import { addRoleTrailer } from "./history.ts";
+import { LibrarySnapshot } from "./library-snapshot.ts";
+import { locateLibrary } from "./source.ts";
 import type { StoredSkill } from "./stored.ts";
 import { startLibrary, transact } from "./transaction.ts";
 
@@ -33,19 +40,19 @@ export interface Published {
 /** Adds every skill in a folder or at a git URL, or none. A new or empty folder becomes a library. */
 export async function addSkills(from: string, options: PublishOptions & SkillSelection): Promise<Published> {
   const { library, role } = options;
-  const user = userIn(options);
-  const offers = offersIn(from, options, library, user);
-  const unfit = offers.find(({ name }) => !isPlainName(name));
+  const user = resolveUser(options);
+  const candidates = findCandidates(from, options, library, user);
+  const unfit = candidates.find(({ name }) => !isPlainName(name));
   if (unfit)
     throw new RefusedError(
       `${unfit.origin} has no name that a folder can take. Give it a \`name\` of letters, digits and hyphens.`,
     );
-  const warnings = await admit(offers, user);
+  const warnings = await validateCandidates(candidates, user);
   if (!role) startLibrary(library, user);
-  const sources = offers.filter(({ folder }) => !folder).map(({ origin }) => `\nFrom ${origin}`);
-  const note = options.message ?? `Add ${some(offers.map(({ name }) => name))}\n${sources.join("")}`;
-  return publish(offers, note, warnings, options, user, (shelf, { name, tree, folder }) => {
-    const taken = [...shelf.skills.values()].find((skill) => folded(skill.name) === folded(name));
+  const sources = candidates.filter(({ folder }) => !folder).map(({ origin }) => `\nFrom ${origin}`);
+  const note = options.message ?? `Add ${some(candidates.map(({ name }) => name))}\n${sources.join("")}`;
+  return publish(candidates, note, warnings, options, user, (snapshot, { name, tree, folder }) => {
+    const taken = [...snapshot.skills.values()].find((skill) => folded(skill.name) === folded(name));
     if (!taken || (taken.name === name && isVersionOf(taken, tree))) return;
     const next = `To publish a new version: ${commandFor(options, "update", taken.name, "--dir", folder ? shortPath(folder) : "DIR")}`;
     throw new RefusedError(`The library already has a different ${taken.name}, so nothing was added. ${next}`);
@@ -58,39 +65,42 @@ export async function updateSkill(
   dir: string,
   options: PublishOptions & { base?: string },
 ): Promise<Published> {
-  const user = userIn(options);
-  const before = shelfToChange(name, options, user);
-  const { name: declared, ...found } = offerAt(dir, options.library, user);
-  const offer = { ...found, name };
-  if (![name, nameIn(before.skill(name).tree(), name)].includes(nameIn(offer.tree, name)))
+  const user = resolveUser(options);
+  const before = openForChange(name, options, user);
+  const { name: declared, ...found } = readCandidate(dir, options.library, user);
+  const candidate = { ...found, name };
+  if (![name, readSkillName(before.skill(name).tree(), name)].includes(readSkillName(candidate.tree, name)))
     throw new RefusedError(`${dir} holds the skill ${declared}, not ${name}. Check --dir, or add it as a new skill.`);
   const stated = options.base === undefined ? null : before.skill(name, options.base, "--base");
   const base = stated
-    ? { version: stated.version(), latest: contentHash(stated.tree()) }
-    : (baseOf(dir, name, user) ?? syncedBase(dir, name, before));
-  const warnings = await admit([offer], user);
-  return publish([offer], options.message ?? `Update ${name}`, warnings, options, user, (shelf) => {
-    const current = shelf.skill(name);
-    if (!isInPlace(shelf, offer) && !isVersionOf(current, offer.tree))
-      mustBeFresh(shelf, current, { folder: resolve(dir), tree: offer.tree, base }, options);
+    ? { version: stated.version(), latest: hashContent(stated.tree()) }
+    : (readBase(dir, name, user) ?? findSyncedBase(dir, name, before));
+  const warnings = await validateCandidates([candidate], user);
+  return publish([candidate], options.message ?? `Update ${name}`, warnings, options, user, (snapshot) => {
+    const current = snapshot.skill(name);
+    if (!isInPlace(snapshot, candidate) && !isVersionOf(current, candidate.tree))
+      assertUpToDate(snapshot, current, { folder: resolve(dir), tree: candidate.tree, base }, options);
   });
 }
 
-/** Publishes an earlier version again, even of a skill that has since been deleted. The history keeps all. */
+/**
+ * Publishes an earlier version again, even of a skill that has since been deleted. The later versions stay in the
+ * history.
+ */
 export async function restoreSkill(name: string, version: string, options: PublishOptions): Promise<Published> {
-  const user = userIn(options);
-  const before = shelfToChange(name, options, user);
+  const user = resolveUser(options);
+  const before = openForChange(name, options, user);
   const old = before.skill(name, version);
-  const offer = { name, tree: old.storedTree(), origin: `${name}@${version}`, folder: null };
-  const warnings = await admit([offer], user);
+  const candidate = { name, tree: old.storedTree(), origin: `${name}@${version}`, folder: null };
+  const warnings = await validateCandidates([candidate], user);
   return publish(
-    [offer],
+    [candidate],
     options.message ?? `Restore ${name} to ${old.version()}`,
     warnings,
     options,
     user,
-    (shelf) => {
-      if (shelf.skills.get(name)?.version() !== before.skills.get(name)?.version())
+    (snapshot) => {
+      if (snapshot.skills.get(name)?.version() !== before.skills.get(name)?.version())
         throw new RefusedError(
           `${name} has just been changed by someone else. See \`skilltrial skill log ${name}\`, and run this again.`,
         );
@@ -98,72 +108,73 @@ export async function restoreSkill(name: string, version: string, options: Publi
   );
 }
 
-function shelfToChange(name: string, { library, role }: LibraryOptions, user: User): Shelf {
+function openForChange(name: string, { library, role }: LibraryOptions, user: User): LibrarySnapshot {
   if (!isPlainName(name))
     throw new InputError({ place: name, message: "is not a skill's name. See: skilltrial skill list" });
-  const shelf = new Shelf(locate(library, user));
-  mustWrite(shelf, role, name);
-  return shelf;
+  const snapshot = new LibrarySnapshot(locateLibrary(library, user));
+  assertMayWrite(snapshot, role, name);
+  return snapshot;
 }
 
 const isVersionOf = (skill: StoredSkill, tree: Tree): boolean =>
-  contentHash(skill.storedTree()) === contentHash(tree) || contentHash(skill.tree()) === contentHash(tree);
+  hashContent(skill.storedTree()) === hashContent(tree) || hashContent(skill.tree()) === hashContent(tree);
 
-const isInPlace = ({ source }: Shelf, { name, folder }: Offer): boolean =>
+const isInPlace = ({ source }: LibrarySnapshot, { name, folder }: Candidate): boolean =>
   folder === realPath(join(source.folder, "skills", name));
 
-function editOf(skills: readonly Pick<Offer, "name" | "tree">[], message: string): Edit | null {
+function makeEdit(skills: readonly Pick<Candidate, "name" | "tree">[], message: string): Edit | null {
   const entries = skills.flatMap(({ name, tree }) => under(`skills/${name}`, tree));
   return skills.length > 0 ? { paths: skills.map(({ name }) => `skills/${name}`), entries, message } : null;
 }
 
 async function publish(
-  offers: readonly Offer[],
+  candidates: readonly Candidate[],
   note: string,
   warnings: string[],
   { library, role }: LibraryOptions,
   user: User,
-  guard: (shelf: Shelf, offer: Offer) => void,
+  guard: (snapshot: LibrarySnapshot, candidate: Candidate) => void,
 ): Promise<Published> {
-  const stored = (shelf: Shelf, name: string): StoredSkill | undefined =>
-    shelf.isCommitted(`skills/${name}`) ? shelf.skills.get(name) : undefined;
-  let fresh: Offer[] = [];
-  let unsaved: Pick<Offer, "name" | "tree">[] = [];
-  const decide = (shelf: Shelf): Edit | null => {
-    for (const offer of offers) {
-      mustWrite(shelf, role, offer.name);
-      guard(shelf, offer);
+  const stored = (snapshot: LibrarySnapshot, name: string): StoredSkill | undefined =>
+    snapshot.isCommitted(`skills/${name}`) ? snapshot.skills.get(name) : undefined;
+  let fresh: Candidate[] = [];
+  let unsaved: Pick<Candidate, "name" | "tree">[] = [];
+  const decide = (snapshot: LibrarySnapshot): Edit | null => {
+    for (const candidate of candidates) {
+      assertMayWrite(snapshot, role, candidate.name);
+      guard(snapshot, candidate);
     }
-    fresh = offers.filter(({ name, tree }) => {
-      const current = stored(shelf, name);
+    fresh = candidates.filter(({ name, tree }) => {
+      const current = stored(snapshot, name);
       return !current || !isVersionOf(current, tree);
     });
     // A skill that lies only in the working folder becomes a version of its own before it is replaced.
     unsaved = fresh.flatMap(({ name, tree }) => {
-      const loose = stored(shelf, name) ? undefined : shelf.skills.get(name);
+      const loose = stored(snapshot, name) ? undefined : snapshot.skills.get(name);
       return loose && !isVersionOf(loose, tree) ? [{ name, tree: loose.tree() }] : [];
     });
     return (
-      editOf(unsaved, `Keep ${some(unsaved.map(({ name }) => name))} as it was`) ?? editOf(fresh, signedAs(role, note))
+      makeEdit(unsaved, `Keep ${some(unsaved.map(({ name }) => name))} as it was`) ??
+      makeEdit(fresh, addRoleTrailer(role, note))
     );
   };
-  let { shelf, version } = await transact(library, user, decide);
-  if (unsaved.length > 0) ({ shelf, version } = await transact(library, user, decide));
+  let { snapshot, version } = await transact(library, user, decide);
+  if (unsaved.length > 0) ({ snapshot, version } = await transact(library, user, decide));
 
-  const skills = offers.map((offer): Published["skills"][number] => {
-    const { name, tree, folder } = offer;
-    const previous = stored(shelf, name);
-    const isNew = fresh.includes(offer);
+  const skills = candidates.map((candidate): Published["skills"][number] => {
+    const { name, tree, folder } = candidate;
+    const previous = stored(snapshot, name);
+    const isNew = fresh.includes(candidate);
     const now = isNew ? version : (previous?.version() ?? null);
-    const hash = contentHash(tree);
-    if (folder && !isInPlace(shelf, offer))
+    const hash = hashContent(tree);
+    if (folder && !isInPlace(snapshot, candidate))
       rememberBase(folder, { skill: name, version: now, latest: hash, copied: hash }, user);
     return {
       name,
       status: isNew ? (previous ? "updated" : "added") : "unchanged",
       version: now,
-      files: differencesOf(previous?.tree(), tree),
+      files: listDifferences(previous?.tree(), tree),
     };
   });
-  return { library: shelf.source.location, skills, warnings };
+  return { library: snapshot.source.location, skills, warnings };
 }

@@ -1,3 +1,4 @@
+// Parses a role's YAML file, which lists the skills that the role gets and those that it may change.
 import type { Document } from "yaml";
 import { InputError, type Problem } from "../model/errors.ts";
 import { clip, unfenced } from "../model/text.ts";
@@ -15,7 +16,7 @@ export interface RoleFile {
 
 const MOST_CHARACTERS = 256 * 1024;
 
-/** `NAME` or `NAME@VERSION`. */
+/** Parses `NAME` or `NAME@VERSION`. */
 export function parsePin(pin: string): { name: string; version: string | undefined } {
   const at = pin.indexOf("@");
   return at < 0 ? { name: pin, version: undefined } : { name: pin.slice(0, at), version: pin.slice(at + 1) };
@@ -35,7 +36,7 @@ export function parseRole(source: string, file: string): RoleFile {
     logLevel: "silent",
   });
   const at = (offset = 0): string => `${file}:${lineCounter.linePos(offset).line || 1}`;
-  const placeOf = (node: unknown): string => at(isNode(node) ? node.range?.[0] : 0);
+  const locateNode = (node: unknown): string => at(isNode(node) ? node.range?.[0] : 0);
   const refuseAny = (faults: readonly SyntaxFault[]): void => {
     const [first] = faults;
     if (first) throw new InputError({ place: at(first.offset), message: first.message });
@@ -43,43 +44,44 @@ export function parseRole(source: string, file: string): RoleFile {
   refuseAny(explainErrors(document, text, 1));
 
   const problems: Problem[] = [];
-  const fault = (node: unknown, message: string): [] => {
-    problems.push({ place: placeOf(node), message });
+  const addProblem = (node: unknown, message: string): [] => {
+    problems.push({ place: locateNode(node), message });
     return [];
   };
   const isEmpty = (node: unknown): boolean => !node || (isScalar(node) && /^(|~|null)$/.test(String(node.value ?? "")));
-  const resolved = (node: unknown): unknown => (isAlias(node) ? (node.resolve(document) ?? node) : node);
+  const resolveAlias = (node: unknown): unknown => (isAlias(node) ? (node.resolve(document) ?? node) : node);
   const { contents } = document;
   if (isMap(contents)) {
     for (const { key } of contents.items)
       if (!["skills", "writes", "name", "description"].includes(String(key)))
-        fault(
+        addProblem(
           key,
           `"${clip(String(key), 40)}" is not a key of a role. The keys are skills, writes, name and description.`,
         );
-  } else if (!isEmpty(contents)) fault(contents, "a role is a mapping. Write `skills: [NAME, ...]`.");
+  } else if (!isEmpty(contents)) addProblem(contents, "a role is a mapping. Write `skills: [NAME, ...]`.");
 
-  const namesIn = (key: string): RoleFile["skills"] => {
-    const list = resolved(isMap(contents) ? contents.get(key, true) : null);
-    if (!isSeq(list)) return isEmpty(list) ? [] : fault(list, `${key} must be a list. Write \`${key}: [NAME, ...]\`.`);
+  const readNames = (key: string): RoleFile["skills"] => {
+    const list = resolveAlias(isMap(contents) ? contents.get(key, true) : null);
+    if (!isSeq(list))
+      return isEmpty(list) ? [] : addProblem(list, `${key} must be a list. Write \`${key}: [NAME, ...]\`.`);
     return list.items.flatMap((item) => {
-      const value = resolved(item);
+      const value = resolveAlias(item);
       const pin = parsePin(isScalar(value) ? String(value.value).trim() : "");
       if (isPlainName(pin.name) && (key === "skills" || pin.version === undefined))
-        return [{ ...pin, place: placeOf(item) }];
-      return fault(
+        return [{ ...pin, place: locateNode(item) }];
+      return addProblem(
         item,
         `"${clip(String(item), 40)}" is not a skill's name. Write NAME${key === "skills" ? " or NAME@VERSION" : ""}.`,
       );
     });
   };
   const skills = new Map<string, RoleFile["skills"][number]>();
-  for (const entry of namesIn("skills")) {
+  for (const entry of readNames("skills")) {
     if (skills.has(entry.name) && skills.get(entry.name)?.version !== entry.version)
       problems.push({ place: entry.place, message: `${entry.name} is listed at two versions. Keep one.` });
     skills.set(entry.name, entry);
   }
-  const writes = namesIn("writes").map(({ name }) => name);
+  const writes = readNames("writes").map(({ name }) => name);
   if (problems.length === 0) return { skills: [...skills.values()], writes, document, isBlank: !isMap(contents) };
   // A no-break space may leave the YAML valid, and only make it mean something else.
   refuseAny(findStrayCharacters(document, text));

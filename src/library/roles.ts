@@ -1,14 +1,14 @@
-// `skill role`.
+// `skill role`: shows a role, or edits its file while keeping the comments and the layout.
 import type { Document, YAMLSeq } from "yaml";
 import { InputError, RefusedError } from "../model/errors.ts";
 import { yaml } from "../model/yaml.ts";
 import { isPlainName } from "../skill/skill-file.ts";
 import { fileEntry } from "../snapshot/tree.ts";
-import { type LibraryOptions, userIn } from "./access.ts";
+import { type LibraryOptions, resolveUser } from "./access.ts";
 import type { Edit } from "./commit.ts";
+import { LibrarySnapshot } from "./library-snapshot.ts";
 import { parsePin, parseRole, type RoleFile } from "./role-file.ts";
-import { Shelf } from "./shelf.ts";
-import { locate } from "./source.ts";
+import { locateLibrary } from "./source.ts";
 import { transact } from "./transaction.ts";
 
 export interface RoleOptions extends LibraryOptions {
@@ -40,8 +40,8 @@ export async function editRole(name: string, options: RoleOptions): Promise<Role
     return { name, skills: pins, writes, version, notes };
   };
   if (add.length + remove.length === 0) {
-    const shelf = new Shelf(locate(library, userIn(options)));
-    return listing(shelf.roleFile(name), null, shelf.source.notes);
+    const snapshot = new LibrarySnapshot(locateLibrary(library, resolveUser(options)));
+    return listing(snapshot.readRole(name), null, snapshot.source.notes);
   }
   if (role)
     throw new RefusedError(
@@ -49,12 +49,12 @@ export async function editRole(name: string, options: RoleOptions): Promise<Role
     );
 
   let text = "";
-  const { shelf, version } = await transact(library, userIn(options), (now): Edit => {
-    const file = now.roleText(name);
+  const { snapshot, version } = await transact(library, resolveUser(options), (now): Edit => {
+    const file = now.readRoleBytes(name);
     const path = file?.path ?? `roles/${name}.yaml`;
-    const { document } = file || add.length === 0 ? now.roleFileToEdit(name) : parseRole("", path);
+    const { document } = file || add.length === 0 ? now.readRoleForEdit(name) : parseRole("", path);
     const before = JSON.stringify(document);
-    change(document, now, options);
+    editDocument(document, now, options);
     text = document.toString({ lineWidth: 0, flowCollectionPadding: false });
     const saved = file?.bytes.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text;
     const bytes = file && JSON.stringify(document) === before ? file.bytes : Buffer.from(saved);
@@ -65,10 +65,14 @@ export async function editRole(name: string, options: RoleOptions): Promise<Role
     const message = options.message ?? `Role ${name}: ${steps.join(", ")}`;
     return { paths: [path], entries: [fileEntry(path, bytes)], message, read: file?.bytes };
   });
-  return listing(parseRole(text, name), version, shelf.source.notes);
+  return listing(parseRole(text, name), version, snapshot.source.notes);
 }
 
-function change(document: Document, shelf: Shelf, { add = [], remove = [], write }: RoleOptions): void {
+function editDocument(
+  document: Document,
+  snapshot: LibrarySnapshot,
+  { add = [], remove = [], write }: RoleOptions,
+): void {
   // Where `writes` is an alias of `skills`, adding a skill must not grant it.
   const { visit, isSeq } = yaml();
   visit(document, {
@@ -80,7 +84,7 @@ function change(document: Document, shelf: Shelf, { add = [], remove = [], write
   });
   for (const { name } of remove.map(parsePin)) {
     const lists = ["skills", "writes"].map((key) => document.get(key, true)).filter((list) => isSeq(list));
-    if (!lists.map((list) => takeOut(list, name)).includes(true))
+    if (!lists.map((list) => removeFromList(list, name)).includes(true))
       throw new InputError({
         place: "--remove",
         message: `the role has no ${name}. Leave the flag out to see what it has.`,
@@ -88,21 +92,21 @@ function change(document: Document, shelf: Shelf, { add = [], remove = [], write
   }
   for (const pin of add) {
     const { name, version } = parsePin(pin);
-    if (write && version === undefined && isPlainName(name) && !shelf.skills.has(name)) {
-      shelf.source.notes.push(`The library has no ${name} yet. The role may add it, and then gets it.`);
-      putIn(document, "skills", name, name);
+    if (write && version === undefined && isPlainName(name) && !snapshot.skills.has(name)) {
+      snapshot.source.notes.push(`The library has no ${name} yet. The role may add it, and then gets it.`);
+      addToList(document, "skills", name, name);
     } else {
-      const skill = shelf.skill(name, version, "--add");
+      const skill = snapshot.skill(name, version, "--add");
       // `HEAD~1` would name another version after this very commit.
-      putIn(document, "skills", name, /^HEAD$|[~^]/.test(version ?? "") ? `${name}@${skill.version()}` : pin);
+      addToList(document, "skills", name, /^HEAD$|[~^]/.test(version ?? "") ? `${name}@${skill.version()}` : pin);
     }
-    if (write) putIn(document, "writes", name, name);
+    if (write) addToList(document, "writes", name, name);
   }
 }
 
-const names = (item: unknown, name: string): boolean => parsePin(String(item).trim()).name === name;
+const namesSkill = (item: unknown, name: string): boolean => parsePin(String(item).trim()).name === name;
 
-function putIn(document: Document, key: string, name: string, value: string): void {
+function addToList(document: Document, key: string, name: string, value: string): void {
   const { isNode, isScalar, isSeq, isMap, YAMLMap, YAMLSeq } = yaml();
   const found = isMap(document.contents) ? document.get(key, true) : undefined;
   const list = isSeq(found) ? found : new YAMLSeq();
@@ -112,14 +116,14 @@ function putIn(document: Document, key: string, name: string, value: string): vo
       document.contents = Object.assign(new YAMLMap(), { commentBefore: document.contents?.comment });
     document.set(key, list);
   }
-  const present = list.items.filter((item) => names(item, name));
+  const present = list.items.filter((item) => namesSkill(item, name));
   for (const item of present) if (isScalar(item)) item.value = value;
   if (present.length === 0) list.add(document.createNode(value));
 }
 
-/** A comment above the item may head a group, so it stays. */
-function takeOut(list: YAMLSeq, name: string): boolean {
-  const index = list.items.findIndex((item) => names(item, name));
+/** Removes a skill from a list. A comment above it may be the heading of a group, so the comment stays. */
+function removeFromList(list: YAMLSeq, name: string): boolean {
+  const index = list.items.findIndex((item) => namesSkill(item, name));
   if (index < 0) return false;
   const { isNode } = yaml();
   const [gone] = list.items.splice(index, 1);
@@ -127,6 +131,6 @@ function takeOut(list: YAMLSeq, name: string): boolean {
   const above = isNode(gone) ? gone.commentBefore : null;
   if (above && isNode(next)) next.commentBefore = [above, next.commentBefore].filter(Boolean).join("\n");
   else if (above) list.comment = [above, list.comment].filter(Boolean).join("\n");
-  takeOut(list, name);
+  removeFromList(list, name);
   return true;
 }

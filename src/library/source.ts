@@ -1,4 +1,4 @@
-// Where a library is, and which commit it is at.
+// Finds where a library is and which commit it is at, whether it is a folder, a checkout, a bare repository or a URL.
 import { existsSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { cacheFolder } from "../attempt/user.ts";
@@ -8,10 +8,9 @@ import { checkoutOf, expandHome, realPath } from "../model/paths.ts";
 import { GitError, git, unattendedGit } from "../snapshot/git.ts";
 import { Remote } from "../snapshot/remote.ts";
 import { causeIn, withoutLogins } from "../snapshot/url-logins.ts";
-import { headOf, parseRefs } from "./refs.ts";
 
-export interface Source {
-  /** Fit to print: it holds no login. */
+export interface LibrarySource {
+  /** The path or the URL, with no login in it, for messages. */
   location: string;
   /** The working folder, the bare repository or the mirror. */
   folder: string;
@@ -36,7 +35,7 @@ export function isUrl(location: string): boolean {
   return /^[a-z][a-z\d+.-]*:\/\//i.test(location) || (/^[^/\s:]{2,}:[^:]/.test(location) && !existsSync(location));
 }
 
-export function locate(location: string, user: User): Source {
+export function locateLibrary(location: string, user: User): LibrarySource {
   const env = unattendedGit(user.env);
   const blank = { prefix: "", commit: null, branch: null, remote: null, edited: [], notes: [], env };
   try {
@@ -49,7 +48,7 @@ export function locate(location: string, user: User): Source {
         ? [`${place.location} could not be reached (${stale.cause}). Using the last good copy, of ${date} UTC.`]
         : [];
       const remote = { url: location, refs, down: stale?.cause ?? null };
-      return { ...blank, ...place, ...headOf(refs, head), remote, notes };
+      return { ...blank, ...place, ...chooseBranch(refs, head), remote, notes };
     }
     const folder = realPath(expandHome(location, user.home));
     if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
@@ -57,11 +56,11 @@ export function locate(location: string, user: User): Source {
       throw new InputError({ place: location, message });
     }
     const local = { ...blank, location: folder, folder };
-    if (isBare(folder)) return { ...local, repository: folder, hasFiles: false, ...bareHead(folder, env) };
+    if (isBare(folder)) return { ...local, repository: folder, hasFiles: false, ...readBareHead(folder, env) };
     const repository = checkoutOf(folder);
     if (!repository) return { ...local, repository, hasFiles: true };
     const prefix = folder === repository ? "" : `${relative(repository, folder)}/`;
-    return { ...local, repository, hasFiles: true, prefix, ...status(repository, prefix, env) };
+    return { ...local, repository, hasFiles: true, prefix, ...readStatus(repository, prefix, env) };
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
     const cause = causeIn(error.message, location);
@@ -71,7 +70,7 @@ export function locate(location: string, user: User): Source {
 }
 
 /** Runs git in the library's repository. Paths are never patterns. */
-export function gitIn({ repository, folder, env }: Source, args: string[], input?: string | Buffer): string {
+export function runGit({ repository, folder, env }: LibrarySource, args: string[], input?: string | Buffer): string {
   return git(repository ?? folder, ["--literal-pathspecs", ...args], { env, input }).toString();
 }
 
@@ -79,18 +78,18 @@ function isBare(folder: string): boolean {
   return ["HEAD", "objects", "refs"].every((name) => existsSync(join(folder, name)));
 }
 
-function bareHead(folder: string, env: NodeJS.ProcessEnv): Pick<Source, "commit" | "branch"> {
+function readBareHead(folder: string, env: NodeJS.ProcessEnv): Pick<LibrarySource, "commit" | "branch"> {
   const format = "--format=%(objectname)%09%(refname)%(if)%(HEAD)%(then)%0aref: %(refname)%09HEAD%(end)";
   const { refs, head } = parseRefs(git(folder, ["for-each-ref", format, "refs/heads"], { env }).toString());
-  return headOf(refs, head ?? git(folder, ["symbolic-ref", "HEAD"], { env }).toString().trim());
+  return chooseBranch(refs, head ?? git(folder, ["symbolic-ref", "HEAD"], { env }).toString().trim());
 }
 
-/** One call gives the commit, the branch and the edits. */
-function status(
+/** Reads the commit, the branch and the edited paths with one call of git. */
+function readStatus(
   repository: string,
   prefix: string,
   env: NodeJS.ProcessEnv,
-): Pick<Source, "commit" | "branch" | "edited"> {
+): Pick<LibrarySource, "commit" | "branch" | "edited"> {
   const options = ["--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=normal", "-z"];
   const args = [
     "--no-optional-locks",
@@ -113,4 +112,22 @@ function status(
     branch: branch && `refs/heads/${branch}`,
     edited: paths.map((path) => path.slice(prefix.length)),
   };
+}
+
+/** Parses the output of `git ls-remote --symref`. An annotated tag maps to its commit. */
+function parseRefs(listing: string): { refs: Map<string, string>; head: string | null } {
+  const lines = [...listing.matchAll(/^([0-9a-f]+)\t(\S+?)(?:\^\{\})?$/gm)];
+  const refs = new Map(lines.map(([, commit = "", name = ""]) => [name, commit]));
+  return { refs, head: /^ref: (\S+)\tHEAD$/m.exec(listing)?.[1] ?? null };
+}
+
+/** Chooses the library's branch. A bare repository's HEAD often names `master` while the team pushes `main`. */
+function chooseBranch(
+  refs: ReadonlyMap<string, string>,
+  head: string | null,
+): { commit: string | null; branch: string } {
+  const branches = [...refs.keys()].filter((name) => name.startsWith("refs/heads/"));
+  const found = [head, "refs/heads/main", "refs/heads/master", ...branches].find((name) => name && refs.has(name));
+  const branch = found ?? head ?? "refs/heads/main";
+  return { commit: refs.get(branch) ?? null, branch };
 }

@@ -1,4 +1,5 @@
-// Skills as a commit holds them, and as a working folder does.
+// Reads a library's skills from a commit or from its working folder. A skill's files are read only when they are asked
+// for.
 import { lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { hashOf } from "../model/json.ts";
@@ -6,24 +7,24 @@ import { SKILL_FILE } from "../skill/skill-file.ts";
 import { scanFolder } from "../snapshot/folder.ts";
 import { entriesAt, readBlobs } from "../snapshot/revision.ts";
 import { type Entry, fileAt, fileEntry, type Tree } from "../snapshot/tree.ts";
-import { confined, isForbidden } from "./confine.ts";
+import { makeLastCommitFinder } from "./last-commit.ts";
 import { replaceLfsPointers } from "./lfs.ts";
-import { gitIn, type Source } from "./source.ts";
-import { lastCommitFinder } from "./versions.ts";
+import { isForbidden, keepSafeEntries } from "./safe-paths.ts";
+import { type LibrarySource, runGit } from "./source.ts";
 
 export interface StoredSkill {
   name: string;
-  /** Cheap to get, and changes when any of its files does. */
+  /** An id that is cheap to get, and changes when any of the skill's files does. */
   id: string;
   /** The last commit that touched it. Null if it was never committed. */
   version(): string | null;
-  /** Safe to write anywhere. What had to be left out is added to the library's notes. */
+  /** The skill's files, which are safe to write anywhere. What had to be left out is added to the library's notes. */
   tree(): Tree;
   /** As `tree`, but a file that is kept in Git LFS is still its pointer, so nothing is downloaded. */
   storedTree(): Tree;
 }
 
-export interface Listed {
+export interface GitEntry {
   mode: string;
   id: string;
   /** Relative to the library. */
@@ -40,9 +41,9 @@ export const MODE = {
 
 export const VERSION_DIGITS = 12;
 
-export function listAt(source: Source, commit: string, paths: readonly string[]): Listed[] {
+export function listGitEntries(source: LibrarySource, commit: string, paths: readonly string[]): GitEntry[] {
   const { prefix } = source;
-  const listing = gitIn(source, ["ls-tree", "-r", "-t", "-z", commit, "--", ...paths.map((path) => prefix + path)]);
+  const listing = runGit(source, ["ls-tree", "-r", "-t", "-z", commit, "--", ...paths.map((path) => prefix + path)]);
   return [...listing.matchAll(/(\d+) \w+ (\w+)\t([^\0]+)\0/g)].map(([, mode = "", id = "", path = ""]) => ({
     mode,
     id,
@@ -50,29 +51,33 @@ export function listAt(source: Source, commit: string, paths: readonly string[])
   }));
 }
 
-export function committedSkills(source: Source, commit: string, listing: readonly Listed[]): StoredSkill[] {
+export function readCommittedSkills(
+  source: LibrarySource,
+  commit: string,
+  listing: readonly GitEntry[],
+): StoredSkill[] {
   const repository = source.repository ?? source.folder;
-  const groups = new Map<string, { root: Listed; inside: Listed[] }>();
+  const groups = new Map<string, { root: GitEntry; inside: GitEntry[] }>();
   for (const item of listing) {
     const [, name, path] = /^skills\/([^/]+)(?:\/(.+))?$/s.exec(item.path) ?? [];
     if (name && path) groups.get(name)?.inside.push({ ...item, path });
     else if (name) groups.set(name, { root: item, inside: [] });
   }
-  const isFile = ({ mode }: Listed): boolean => mode.startsWith("100");
+  const isFile = ({ mode }: GitEntry): boolean => mode.startsWith("100");
   const blobs = new Map<string, Buffer | undefined>();
-  const load = (wanted: readonly Listed[]): void => {
+  const load = (wanted: readonly GitEntry[]): void => {
     if (wanted.every(({ id }) => blobs.has(id))) return;
     // Whoever asks for a second skill is likely to ask for all.
     const ids = (blobs.size > 0 ? listing.filter(isFile) : wanted).map(({ id }) => id).filter((id) => !blobs.has(id));
     for (const [index, bytes] of readBlobs(repository, ids).entries()) blobs.set(ids[index] ?? "", bytes);
   };
 
-  const findLastCommit = lastCommitFinder(source, commit, [...groups.keys()]);
+  const findLastCommit = makeLastCommitFinder(source, commit, [...groups.keys()]);
 
   return [...groups].flatMap(([name, { root, inside }]): StoredSkill[] => {
     const folder = `${source.prefix}skills/${name}`;
     for (const { mode, path } of [{ ...root, path: "" }, ...inside])
-      if (mode === MODE.submodule) leftOut(source, name, path, "is a submodule");
+      if (mode === MODE.submodule) noteLeftOut(source, name, path, "is a submodule");
     if (root.mode !== MODE.link && !inside.some(({ path }) => path === SKILL_FILE)) return [];
     const hasLinks = [root, ...inside].some(({ mode }) => mode === MODE.link);
     const read = (): Entry[] => {
@@ -84,11 +89,11 @@ export function committedSkills(source: Source, commit: string, listing: readonl
       );
     };
     const version = once(() => findLastCommit(name).slice(0, VERSION_DIGITS) || null);
-    return skillOf(source, name, hasLinks ? null : root.id, read, version);
+    return makeSkill(source, name, hasLinks ? null : root.id, read, version);
   });
 }
 
-export function workingSkill(source: Source, name: string): StoredSkill[] {
+export function readWorkingSkill(source: LibrarySource, name: string): StoredSkill[] {
   const folder = join(source.folder, "skills", name);
   const skip = (path: string, real: string): boolean => isForbidden(path) || real.includes("/.git/");
   const read = (): readonly Entry[] => scanFolder(folder, { skip, project: source.folder }).entries;
@@ -99,27 +104,30 @@ export function workingSkill(source: Source, name: string): StoredSkill[] {
     if (!stats.isDirectory()) return !stats.isSymbolicLink();
     return readdirSync(path).every((child) => child === ".git" || stamp(`${path}/${child}`));
   };
-  return skillOf(source, name, stamp(folder) ? hashOf(stamps) : null, read, () => null);
+  return makeSkill(source, name, stamp(folder) ? hashOf(stamps) : null, read, () => null);
 }
 
-/** A link may bring in files from elsewhere in the library, so a skill with one has no cheaper id than its content. */
-function skillOf(
-  source: Source,
+/**
+ * Pass a null `id` for a skill that has links. A link may bring in files from elsewhere in the library, so only the
+ * content can identify such a skill.
+ */
+function makeSkill(
+  source: LibrarySource,
   name: string,
   id: string | null,
   read: () => readonly Entry[],
   version: () => string | null,
 ): StoredSkill[] {
-  const storedTree = once(() => confined(read(), (path, why) => leftOut(source, name, path, why)));
+  const storedTree = once(() => keepSafeEntries(read(), (path, why) => noteLeftOut(source, name, path, why)));
   if (id === null && !fileAt(storedTree(), SKILL_FILE)) {
-    leftOut(source, name, "", `has no ${SKILL_FILE} inside the library`);
+    noteLeftOut(source, name, "", `has no ${SKILL_FILE} inside the library`);
     return [];
   }
   const tree = once(() => replaceLfsPointers(source, name, storedTree()));
   return [{ name, id: id ?? storedTree().hash, version, tree, storedTree }];
 }
 
-export function leftOut({ notes }: Source, name: string, path: string, why: string): void {
+export function noteLeftOut({ notes }: LibrarySource, name: string, path: string, why: string): void {
   const note = `skills/${name}${path && `/${path}`} ${why}, and is left out.`;
   if (!notes.includes(note)) notes.push(note);
 }

@@ -1,4 +1,5 @@
-// Changing a library: decide on what it holds now, and commit only if it still holds that.
+// Changes a library safely beside other writers. An edit is decided from what the library holds, and is committed only
+// if the library still holds that. Otherwise it is decided again.
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -9,18 +10,18 @@ import { checkoutOf, expandHome, realPath } from "../model/paths.ts";
 import { GitError, git, TRANSFER_SETTINGS } from "../snapshot/git.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import { causeIn, withoutLoginOf } from "../snapshot/url-logins.ts";
-import { advance, withIndex } from "./checkout.ts";
-import { answer, changesOf, type Edit, makeCommit } from "./commit.ts";
-import { Shelf } from "./shelf.ts";
-import { gitIn, isUrl, locate, type Source } from "./source.ts";
+import { commitInCheckout, withIndexLock } from "./checkout.ts";
+import { type Edit, makeCommit, resolveEdit, tryGit } from "./commit.ts";
+import { LibrarySnapshot } from "./library-snapshot.ts";
+import { isUrl, type LibrarySource, locateLibrary, runGit } from "./source.ts";
 import { VERSION_DIGITS } from "./stored.ts";
 
-/** Says what to change, or throws. It is asked again whenever someone else was quicker. */
-type Decide = (shelf: Shelf) => Edit | null;
+/** Returns the edit to make, or throws. It is called again whenever another writer commits first. */
+type Decide = (snapshot: LibrarySnapshot) => Edit | null;
 
 export interface Committed {
   /** The library as it was when the edit was decided. */
-  shelf: Shelf;
+  snapshot: LibrarySnapshot;
   /** Null if there was nothing to change. */
   version: string | null;
 }
@@ -29,24 +30,24 @@ const MOST_TRIES = 100;
 
 export async function transact(location: string, user: User, decide: Decide): Promise<Committed> {
   const identity = Object.entries(user.env).filter(([name]) => /^GIT_(AUTHOR|COMMITTER)_/.test(name));
-  const open = (): Source => {
-    const source = locate(location, user);
+  const open = (): LibrarySource => {
+    const source = locateLibrary(location, user);
     return { ...source, env: { ...source.env, ...Object.fromEntries(identity) } };
   };
-  const attempt = (source: Source, index?: string): Committed => {
-    const shelf = new Shelf(source);
-    const edit = decide(shelf);
-    const changes = edit ? changesOf(shelf, edit) : [];
-    if (!edit || changes.length === 0) return { shelf, version: null };
+  const tryCommit = (source: LibrarySource, index?: string): Committed => {
+    const snapshot = new LibrarySnapshot(source);
+    const edit = decide(snapshot);
+    const changes = edit ? resolveEdit(snapshot, edit) : [];
+    if (!edit || changes.length === 0) return { snapshot, version: null };
     const make = (): string => makeCommit(source, changes, edit.message);
-    const commit = index ? advance(source, index, changes, make) : push(source, make(), user);
-    return { shelf, version: commit.slice(0, VERSION_DIGITS) };
+    const commit = index ? commitInCheckout(source, index, changes, make) : push(source, make(), user);
+    return { snapshot, version: commit.slice(0, VERSION_DIGITS) };
   };
 
   let source = open();
   if (source.hasFiles && needsRepository(source)) {
-    const shelf = new Shelf(source);
-    if (!decide(shelf)) return { shelf, version: null };
+    const snapshot = new LibrarySnapshot(source);
+    if (!decide(snapshot)) return { snapshot, version: null };
     initialise(source.folder);
     source = open();
   }
@@ -56,14 +57,14 @@ export async function transact(location: string, user: User, decide: Decide): Pr
         `${source.location} could not be reached (${source.remote.down}), so nothing was changed. Try again later.`,
       );
     try {
-      return source.hasFiles ? await withIndex(source, (index) => attempt(open(), index)) : attempt(source);
+      return source.hasFiles ? await withIndexLock(source, (index) => tryCommit(open(), index)) : tryCommit(source);
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
       await sleep(Math.random() * 30 * Math.min(tries, 10));
       const { commit } = source;
       source = open();
       const isRace = source.commit !== commit || (/\block\b|failed to update ref/.test(error.message) && ++stuck < 8);
-      if (!isRace || tries === MOST_TRIES) throw explained(source, error.message);
+      if (!isRace || tries === MOST_TRIES) throw explainFailure(source, error.message);
     }
   }
 }
@@ -73,20 +74,20 @@ export function startLibrary(location: string, user: User): void {
   if (isUrl(location)) return;
   const folder = realPath(expandHome(location, user.home));
   if (!existsSync(folder)) mkdirSync(folder, { recursive: true });
-  if (namesIn(folder).length === 0 && checkoutOf(folder) !== folder) initialise(folder);
+  if (listFolder(folder).length === 0 && checkoutOf(folder) !== folder) initialise(folder);
 }
 
-const namesIn = (folder: string): string[] =>
+const listFolder = (folder: string): string[] =>
   readdirSync(folder).filter((name) => !/^\.(skilltrial-|DS_Store)/.test(name));
 
-function needsRepository(source: Source): boolean {
+function needsRepository(source: LibrarySource): boolean {
   if (!source.repository) return true;
   const args = ["--no-literal-pathspecs", "check-ignore", "--", source.prefix.slice(0, -1)];
-  return source.prefix !== "" && answer(source, args) !== null;
+  return source.prefix !== "" && tryGit(source, args) !== null;
 }
 
 function initialise(folder: string): void {
-  const names = namesIn(folder);
+  const names = listFolder(folder);
   if (
     !names.some((name) => /^(skills|roles|\.git)$/.test(name)) &&
     names.some((name) => !/^(readme|licen[cs]e|\.git)/i.test(name))
@@ -100,7 +101,7 @@ function initialise(folder: string): void {
     git(partial, ["init", "--quiet", "--initial-branch=main"]);
     renameSync(join(partial, ".git"), join(folder, ".git"));
   } catch (error) {
-    // Another process was quicker.
+    // Another process may have created the repository first.
     if (checkoutOf(folder) !== folder) throw error;
   } finally {
     removeFolder(partial);
@@ -108,16 +109,16 @@ function initialise(folder: string): void {
 }
 
 /** A bare repository is pushed to as well, so that its hooks can protect it. */
-function push(source: Source, commit: string, user: User): string {
+function push(source: LibrarySource, commit: string, user: User): string {
   const url = source.remote?.url ?? ".";
   // An empty repository does not tell which branch its HEAD waits for.
   const head = !source.commit && url.startsWith("file:///") ? user.read(join(fileURLToPath(url), "HEAD")) : null;
   const branch = /^ref: (\S+)/.exec(head ?? "")?.[1] ?? source.branch;
-  gitIn(source, [...TRANSFER_SETTINGS, "push", "--quiet", "--no-follow-tags", "--", url, `${commit}:${branch}`]);
+  runGit(source, [...TRANSFER_SETTINGS, "push", "--quiet", "--no-follow-tags", "--", url, `${commit}:${branch}`]);
   return commit;
 }
 
-function explained({ location, remote }: Source, message: string): Error {
+function explainFailure({ location, remote }: LibrarySource, message: string): Error {
   const url = remote?.url ?? location;
   if (!/rejected\]|^remote: /m.test(message))
     return new BlockedError(

@@ -1,3 +1,4 @@
+// Runs the launched program in the user's terminal, and passes signals on to it.
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
@@ -27,12 +28,12 @@ export async function runInPlace(program: string, args: readonly string[], env: 
 }
 
 function isInForeground(): boolean {
-  const [group, foreground] = groups();
+  const [group, foreground] = readProcessGroups();
   return Boolean(group) && group === foreground;
 }
 
-/** Our process group, and the one that our terminal serves. */
-function groups(): (string | undefined)[] {
+/** Returns this process's group, and the terminal's foreground group. */
+function readProcessGroups(): (string | undefined)[] {
   if (process.platform !== "linux") {
     const { stdout } = spawnSync("/bin/ps", ["-o", "pgid=", "-o", "tpgid=", "-p", String(process.pid)]);
     return String(stdout).trim().split(/\s+/);

@@ -1,5 +1,4 @@
-// A role's home: the user's own, seen through links, but for skills and the hosts' folders.
-
+// Builds a role's home. It links to everything in the user's own home, except the skills and the hosts' folders.
 import {
   existsSync,
   lstatSync,
@@ -18,25 +17,27 @@ import { errorCode } from "../../model/errors.ts";
 import { hashOf } from "../../model/json.ts";
 import { isWithin, realPath } from "../../model/paths.ts";
 import { partialBeside, writeWhole } from "../../model/write-whole.ts";
-import { linkTarget, ROLE_HOME_VARIABLE } from "../sync/home.ts";
+import { ROLE_HOME_VARIABLE, readLinkTarget } from "../sync/home.ts";
 
 const CONFIG = ".config";
-/** For each settings file, a hash of what we last wrote. */
+/** This folder holds, for each settings file, a hash of what was last copied to it. */
 const WRITTEN = ".skilltrial-settings";
 
-/** Links all of the user's home into `home` but the paths `apart`, so that git, ssh and the like stay set up. */
+/**
+ * Links everything in the user's home into `home`, except the paths `apart`, so that git, ssh and the like stay set up.
+ */
 export function mirrorHome(home: string, user: User, apart: readonly string[]): void {
   const kept = [".agents", WRITTEN, ...apart];
   const visit = (folder: string, source: string): void => {
     const here = join(home, folder);
-    // A link there leads to someone else's folder.
-    if (linkTarget(here) !== null) return;
+    // If this folder is a link, it leads to someone else's folder, which must not be changed.
+    if (readLinkTarget(here) !== null) return;
     mkdirSync(here, { recursive: true });
     for (const name of readdirSync(here)) {
-      const isOurs = linkTarget(join(here, name)) === join(source, name);
+      const isOurs = readLinkTarget(join(here, name)) === join(source, name);
       if (isOurs && !existsSync(join(source, name))) rmSync(join(here, name), { force: true });
     }
-    for (const name of namesIn(source)) {
+    for (const name of listFolder(source)) {
       const [path, from] = [posix.join(folder, name), join(source, name)];
       if (kept.includes(path) || path === CONFIG || realPath(from) === home) continue;
       if (kept.some((other) => isWithin(other, path))) visit(path, from);
@@ -47,23 +48,27 @@ export function mirrorHome(home: string, user: User, apart: readonly string[]): 
   visit(CONFIG, user.env.XDG_CONFIG_HOME || join(user.home, CONFIG));
 }
 
-/** The variables that lead programs to a mirrored home. */
-export function homeVariables(home: string, { env }: User): NodeJS.ProcessEnv {
+/** Returns the variables that point programs at a role's home. */
+export function makeHomeVariables(home: string, { env }: User): NodeJS.ProcessEnv {
   return { HOME: home, [ROLE_HOME_VARIABLE]: home, XDG_CONFIG_HOME: env.XDG_CONFIG_HOME && join(home, CONFIG) };
 }
 
-/** Gives a host its settings and login. Call the result once it has ended. */
-export function settleIn(home: string, user: User, { settings = {}, links = {}, logins = {} }: RoleHome): () => void {
-  for (const [path, content] of Object.entries(settings)) follow(home, user, path, content);
+/** Gives a host its settings and login. Call the returned function once the host has ended. */
+export function installHostFiles(
+  home: string,
+  user: User,
+  { settings = {}, links = {}, logins = {} }: RoleHome,
+): () => void {
+  for (const [path, content] of Object.entries(settings)) copySettings(home, user, path, content);
   for (const [path, from] of Object.entries({ ...links, ...logins })) link(from, join(home, path));
-  const shared = Object.entries(logins).filter(([path, from]) => linkTarget(join(home, path)) === from);
+  const shared = Object.entries(logins).filter(([path, from]) => readLinkTarget(join(home, path)) === from);
   return () => {
-    for (const [path, from] of shared) handBack(join(home, path), from);
+    for (const [path, from] of shared) returnRenewedLogin(join(home, path), from);
   };
 }
 
-/** A copy follows the user's file until someone changes it in the role's home. */
-function follow(home: string, { read }: User, path: string, content: string | null): void {
+/** Keeps a copy equal to the user's file, until someone changes the copy in the role's home. */
+function copySettings(home: string, { read }: User, path: string, content: string | null): void {
   const [file, note] = [join(home, path), join(home, WRITTEN, hashOf(path))];
   const present = read(file);
   if (present === content || (present !== null && read(note) !== hashOf(present))) return;
@@ -74,8 +79,8 @@ function follow(home: string, { read }: User, path: string, content: string | nu
   }
 }
 
-/** The renewed login must be the only one: the user's old token may be spent. */
-function handBack(file: string, original: string): void {
+/** If the host replaced the link by a renewed login, moves that to the user's home, where the old token may be spent. */
+function returnRenewedLogin(file: string, original: string): void {
   const renewed = lstatSync(file, { throwIfNoEntry: false });
   if (!renewed?.isFile()) return;
   const theirs = statSync(original, { throwIfNoEntry: false });
@@ -85,13 +90,13 @@ function handBack(file: string, original: string): void {
   renameSync(partial, file);
 }
 
-/** In one step, since other launches are reading. */
+/** Replaces a file in one step, since other launches may be reading it. */
 function replace(file: string, content: string | Buffer): void {
   mkdirSync(dirname(file), { recursive: true });
   writeWhole(file, content, { mode: 0o600 });
 }
 
-/** Whatever is there already stays. */
+/** Makes a link, unless something is at `path` already. */
 function link(from: string, path: string): void {
   if (!existsSync(from) || lstatSync(path, { throwIfNoEntry: false })) return;
   mkdirSync(dirname(path), { recursive: true });
@@ -102,7 +107,7 @@ function link(from: string, path: string): void {
   }
 }
 
-export function namesIn(folder: string): string[] {
+export function listFolder(folder: string): string[] {
   try {
     return readdirSync(folder);
   } catch {

@@ -1,3 +1,4 @@
+// `skill launch`: syncs a role's home, gives the host the role's ambient skills, and runs it there.
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
@@ -12,12 +13,13 @@ import { checkoutOf, expandHome, isWithin, realPath } from "../../model/paths.ts
 import { findProgram } from "../../sandbox/programs.ts";
 import type { Vars } from "../../skill/template.ts";
 import { removeFolder } from "../../snapshot/tree.ts";
-import { ambientSkills, writeAmbient } from "../ambient.ts";
+import { selectAmbientSkills, writeAmbient } from "../ambient.ts";
 import { type Library, openLibrary } from "../library.ts";
 import { isUrl } from "../source.ts";
-import { holdHome, syncSkills } from "../sync/index.ts";
+import { holdHome } from "../sync/locks.ts";
+import { syncSkills } from "../sync/sync.ts";
 import { type LaunchEnd, runInPlace } from "./command.ts";
-import { homeVariables, mirrorHome, namesIn, settleIn } from "./home.ts";
+import { installHostFiles, listFolder, makeHomeVariables, mirrorHome } from "./home.ts";
 
 export interface LaunchOptions {
   /** A folder or a git URL. */
@@ -37,7 +39,7 @@ export interface LaunchOptions {
 
 const PROMPT_FILE = "prompt.md";
 const PROMPT_VARIABLE = "SKILLTRIAL_PROMPT_FILE";
-/** What the variables that carry the prompt were before, as JSON. */
+/** This variable holds, as JSON, the earlier values of the variables that carry the prompt. */
 const EARLIER = "SKILLTRIAL_EARLIER_ENV";
 
 /** Runs a host as a role, on this process's own streams, and gives how it ended. */
@@ -45,10 +47,10 @@ export async function launchHost(options: LaunchOptions): Promise<LaunchEnd> {
   const { role, command, vars = {}, onNote = () => {} } = options;
   const user = userOf(withoutPrompt(options.env ?? process.env));
   const [name = "", ...args] = command;
-  const { program, host } = identify(name, user);
+  const { program, host } = identifyProgram(name, user);
   const library = openLibrary(options.library, user);
-  const stored = ambientSkills(library, role, vars);
-  const home = realPath(options.home ? expandHome(options.home, user.home) : defaultHome(library, role, user));
+  const stored = selectAmbientSkills(library, role, vars);
+  const home = realPath(options.home ? expandHome(options.home, user.home) : chooseRoleHome(library, role, user));
   const isOwn = home === realPath(user.home);
   mkdirSync(home, { recursive: true, mode: 0o700 });
 
@@ -68,10 +70,10 @@ export async function launchHost(options: LaunchOptions): Promise<LaunchEnd> {
         user,
         setUps.flatMap(({ apart }) => apart),
       );
-      Object.assign(env, homeVariables(home, user));
+      Object.assign(env, makeHomeVariables(home, user));
       // A program that we do not know may start any host.
       for (const setUp of setUps.filter(({ one }) => !host || one === host)) {
-        afterwards.push(settleIn(home, user, setUp));
+        afterwards.push(installHostFiles(home, user, setUp));
         Object.assign(env, setUp.env, host && setUp.lent);
       }
     }
@@ -81,9 +83,9 @@ export async function launchHost(options: LaunchOptions): Promise<LaunchEnd> {
       const folder = realPath(mkdtempSync(join(user.env.TMPDIR || tmpdir(), "skilltrial-launch-")));
       afterwards.push(() => removeFolder(folder));
       const { prompt } = writeAmbient(stored, vars, folder);
-      supplied = supply(host, name, { ...userOf(env), text: prompt, folder, args, cwd: process.cwd() });
+      supplied = supplyPrompt(host, name, { ...userOf(env), text: prompt, folder, args, cwd: process.cwd() });
     }
-    const notes = [...synced.notes, ...library.notes, supplied.warning, isOwn ? null : exposure(user)];
+    const notes = [...synced.notes, ...library.notes, supplied.warning, isOwn ? null : warnOfOwnSkills(user)];
     for (const note of distinct(notes)) onNote(note);
     return await runInPlace(program, supplied.args, { ...env, ...supplied.env });
   } finally {
@@ -91,8 +93,8 @@ export async function launchHost(options: LaunchOptions): Promise<LaunchEnd> {
   }
 }
 
-/** A host is known by its program's name, or by being the file that this name leads to. */
-function identify(name: string, { env }: User): { program: string; host?: Host } {
+/** Finds the program, and which host it is: by its name, or because it is the same file as that host's program. */
+function identifyProgram(name: string, { env }: User): { program: string; host?: Host } {
   const program = findProgram(name.includes("/") ? resolve(name) : name, env);
   const names = [name, ...(program ? [realPath(program)] : [])].map((path) =>
     basename(path).replace(/\.(exe|[cm]?js)$/, ""),
@@ -107,7 +109,7 @@ function identify(name: string, { env }: User): { program: string; host?: Host }
   throw new InputError({ place: name || "the command", message: `is not a program that can be run. ${next}` });
 }
 
-function defaultHome({ location }: Library, role: string | undefined, user: User): string {
+function chooseRoleHome({ location }: Library, role: string | undefined, user: User): string {
   const title = basename(location, ".git")
     .replace(/[^\w-]+/g, "-")
     .slice(0, 40);
@@ -115,7 +117,7 @@ function defaultHome({ location }: Library, role: string | undefined, user: User
   return join(roleHomesFolder(user), `${title}-${hashOf(location).slice(0, 8)}`, role || "_all");
 }
 
-function supply(host: Host | undefined, name: string, spec: AmbientSpec): Ambient {
+function supplyPrompt(host: Host | undefined, name: string, spec: AmbientSpec): Ambient {
   const supplied = host?.ambient?.(spec) ?? {
     args: [...spec.args],
     warning: `${name} is no host that skilltrial can give a prompt to. It must read the ambient skills from $${PROMPT_VARIABLE}.`,
@@ -132,11 +134,16 @@ function withoutPrompt({ [EARLIER]: earlier = "", ...env }: NodeJS.ProcessEnv): 
   return { ...env, ...mapValues(fields(parseJson(earlier)), (value) => text(value) || undefined) };
 }
 
-/** Hosts look for a project's skills up to its repository's root, and with none, in every folder above. */
-function exposure({ home }: User): string | null {
+/**
+ * Warns if the user's own skills could pass for the project's. Hosts look for those up to the repository's root, and
+ * outside a repository in every folder above.
+ */
+function warnOfOwnSkills({ home }: User): string | null {
   const [cwd, own] = [process.cwd(), realPath(home)];
   const isExposed = isWithin(cwd, own) && isWithin(own, checkoutOf(cwd) ?? own);
-  const hasSkills = allHosts().some(({ skills }) => namesIn(join(own, skills.folder)).some((name) => name[0] !== "."));
+  const hasSkills = allHosts().some(({ skills }) =>
+    listFolder(join(own, skills.folder)).some((name) => name[0] !== "."),
+  );
   return isExposed && hasSkills
     ? "This folder is in your home and is no git repository, so a host may take your own skills for the project's. To prevent that, run `git init` here."
     : null;

@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { makeIgnoredFolder } from "../../model/ignored-folder.ts";
 import { acquireLock, FileLock, listPipes } from "../../model/lock.ts";
-import { type Home, homeAt } from "./home.ts";
+import { type Home, resolveHome } from "./home.ts";
 
 const WAIT_SECONDS = 120;
 
@@ -12,7 +12,7 @@ export type Release = (() => void) & { readonly lease: string };
 
 /** Keeps syncs from removing a skill from `home`, until the result is called or this process ends. */
 export function holdHome(home: string): Release {
-  const lease = new FileLock(prepareLocksFolder(homeAt(home)), "lease");
+  const lease = new FileLock(prepareLocksFolder(resolveHome(home)), "lease");
   return Object.assign(() => lease.release(), { lease: lease.id });
 }
 

@@ -1,16 +1,17 @@
+// Reads and writes the manifest, which lists the skills that sync installed in a home. It is a stored format.
 import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { BlockedError } from "../../model/errors.ts";
 import { count, fields, isFields, list, mapValues, parseJson, text } from "../../model/json.ts";
 import { isPlainName } from "../../skill/skill-file.ts";
-import { type Copy, identityOf } from "./copy.ts";
+import { type InstalledCopy, readIdentity } from "./copy.ts";
 import { type Home, manifestPath } from "./home.ts";
 
 const FORMAT = 1;
 const SPARE = "manifest.json";
 
 /** A skill that sync installed. */
-export interface Owned extends Copy {
+export interface OwnedSkill extends InstalledCopy {
   library: string;
   /** The library's id for the content. */
   id: string;
@@ -21,48 +22,49 @@ export interface Owned extends Copy {
 }
 
 export interface Manifest {
-  /** The skills folder's identity. Another means that the home was copied, and each skill has a new one too. */
+  /** The skills folder's identity. If it differs, the home was copied, and each skill has a new identity too. */
   identity: string | null;
-  skills: Map<string, Owned>;
+  skills: Map<string, OwnedSkill>;
   /** Copies that were about to be moved in when this was written. Their identity tells whether they were. */
-  pending: Map<string, Owned>;
+  pending: Map<string, OwnedSkill>;
   /** The ids of ambient skills, which saves reading them. */
   ambient: string[];
 }
 
-export interface Found extends Manifest {
+export interface LoadedManifest extends Manifest {
   /** The file's text, or null if there is none. */
   source: string | null;
   damage: "mended" | "lost" | null;
 }
 
-export function manifestText(home: Home): string | null {
-  return textOf(manifestPath(home));
+export function readManifestText(home: Home): string | null {
+  return readText(manifestPath(home));
 }
 
-/** Nothing in it is taken on trust: a skill is ours only if the folder on disk bears its entry out. */
-export function readManifest(home: Home): Found {
-  const source = manifestText(home);
-  const manifest = parse(source, manifestPath(home));
+/** Reads the manifest, or its spare copy. An entry alone proves nothing: `inspect.ts` checks it against the disk. */
+export function readManifest(home: Home): LoadedManifest {
+  const source = readManifestText(home);
+  const manifest = parseManifest(source, manifestPath(home));
   if (manifest) return { ...manifest, source, damage: null };
-  const spare = source === null ? null : parse(textOf(join(home.work, SPARE)), join(home.work, SPARE));
+  const spare = source === null ? null : parseManifest(readText(join(home.work, SPARE)), join(home.work, SPARE));
   if (spare) return { ...spare, source, damage: "mended" };
   const damage = source === null ? null : "lost";
   return { identity: null, skills: new Map(), pending: new Map(), ambient: [], source, damage };
 }
 
-/** The hash of what sync wrote to `folder`, or null if it did not write that folder. */
-export function installedHash(folder: string, name: string): string | null {
+/** Returns the hash of what sync wrote to `folder`, or null if it did not write that folder. */
+export function readInstalledHash(folder: string, name: string): string | null {
   const path = manifestPath({ skills: dirname(folder) });
-  const owned = parse(textOf(path), path)?.skills.get(name);
-  return owned && owned.identity === identityOf(folder) ? owned.hash : null;
+  const owned = parseManifest(readText(path), path)?.skills.get(name);
+  return owned && owned.identity === readIdentity(folder) ? owned.hash : null;
 }
 
 export function writeManifest(home: Home, { skills, pending, ambient }: Omit<Manifest, "identity">): void {
-  const sorted = (map: Map<string, Owned>): object => Object.fromEntries([...map].sort(([a], [b]) => (a < b ? -1 : 1)));
+  const sorted = (map: Map<string, OwnedSkill>): object =>
+    Object.fromEntries([...map].sort(([a], [b]) => (a < b ? -1 : 1)));
   const stored = {
     format: FORMAT,
-    identity: identityOf(home.skills),
+    identity: readIdentity(home.skills),
     skills: sorted(skills),
     pending: sorted(pending),
     ambient,
@@ -76,14 +78,14 @@ export function writeManifest(home: Home, { skills, pending, ambient }: Omit<Man
   }
 }
 
-function textOf(path: string): string | null {
+function readText(path: string): string | null {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) return null;
   if (!stats.isFile()) throw new BlockedError(`${path} is not a file. Move it away, then sync again.`);
   return readFileSync(path, "utf8");
 }
 
-function parse(source: string | null, path: string): Manifest | null {
+function parseManifest(source: string | null, path: string): Manifest | null {
   const stored = fields(parseJson(source?.trimStart() ?? ""));
   if ((count(stored.format) ?? 0) > FORMAT) {
     throw new BlockedError(
@@ -91,12 +93,12 @@ function parse(source: string | null, path: string): Manifest | null {
     );
   }
   if (stored.format !== FORMAT || !isFields(stored.skills)) return null;
-  const [skills, pending] = [ownedIn(stored.skills), ownedIn(stored.pending)];
+  const [skills, pending] = [parseOwnedSkills(stored.skills), parseOwnedSkills(stored.pending)];
   return { identity: text(stored.identity), skills, pending, ambient: list(stored.ambient).map(text) };
 }
 
-function ownedIn(stored: unknown): Map<string, Owned> {
-  const skills = new Map<string, Owned>();
+function parseOwnedSkills(stored: unknown): Map<string, OwnedSkill> {
+  const skills = new Map<string, OwnedSkill>();
   for (const [name, value] of Object.entries(fields(stored))) {
     if (!isPlainName(name) || !text(fields(value).identity)) continue;
     const { library, id, identity, hash, stamp, paths, links, complete } = fields(value);

@@ -1,9 +1,10 @@
+// Turns a sync's steps into the result that the API returns and the command prints.
 import { join } from "node:path";
 import { distinct } from "../../model/lists.ts";
 import { some } from "../../model/text.ts";
 import { type Home, manifestPath } from "./home.ts";
-import type { Found } from "./manifest.ts";
-import type { Step } from "./plan.ts";
+import type { LoadedManifest } from "./manifest.ts";
+import type { SyncStep } from "./plan.ts";
 
 /** Each list holds skills' names. In a dry run they say what a sync would do. */
 export interface SyncResult {
@@ -27,9 +28,15 @@ export interface SyncResult {
   notes: string[];
 }
 
-export function resultOf(home: Home, manifest: Found, steps: Step[], notes: string[], dryRun: boolean): SyncResult {
-  const names = (some: Step[]): string[] => some.map(({ name }) => name);
-  const those = (outcome: Step["outcome"]): Step[] => steps.filter((step) => step.outcome === outcome);
+export function summarizeSync(
+  home: Home,
+  manifest: LoadedManifest,
+  steps: SyncStep[],
+  notes: string[],
+  dryRun: boolean,
+): SyncResult {
+  const names = (some: SyncStep[]): string[] => some.map(({ name }) => name);
+  const those = (outcome: SyncStep["outcome"]): SyncStep[] => steps.filter((step) => step.outcome === outcome);
   const edited = steps.filter(
     (step) => step.copy === "edited" && step.outcome !== "failed" && (step.install || step.remove),
   );
@@ -58,7 +65,7 @@ export function resultOf(home: Home, manifest: Found, steps: Step[], notes: stri
           `${name} was edited, and ${is} ${install ? "overwritten" : "removed"}. The edited copy ${is} kept at ` +
           `${join(home.edits, name)}. To change a skill for good: skilltrial skill get, then skill update.`,
       ),
-      ...steps.flatMap((step) => noteOn(step, is) ?? []),
+      ...steps.flatMap((step) => describeStep(step, is) ?? []),
       ...distinct(kept.map(({ other }) => other)).map(
         (library) =>
           `Kept from the library ${library}: ${some(names(kept.filter(({ other }) => other === library)))}. ` +
@@ -68,7 +75,7 @@ export function resultOf(home: Home, manifest: Found, steps: Step[], notes: stri
   };
 }
 
-function noteOn({ name, outcome, foreign, other, error }: Step, is: string): string | undefined {
+function describeStep({ name, outcome, foreign, other, error }: SyncStep, is: string): string | undefined {
   if (outcome === "failed") return `${name} could not be synced: ${error}`;
   if (outcome === "skipped")
     return `${name} ${is} skipped: ${foreign} is someone else's. Move it away to get the library's.`;

@@ -8,14 +8,14 @@ import type { User } from "../../hosts/user.ts";
 import { expandHome } from "../../model/paths.ts";
 import { Remote } from "../../snapshot/remote.ts";
 import { removeFolder } from "../../snapshot/tree.ts";
-import { type Library, openLibrary, skillsFor } from "../library.ts";
+import { type Library, openLibrary, selectSkills } from "../library.ts";
 import { isUrl } from "../source.ts";
 import { applyPlan } from "./apply.ts";
-import { type Home, homeAt } from "./home.ts";
+import { type Home, resolveHome } from "./home.ts";
 import { hasAbandonedLocks, isHeld, lockHome, type Release } from "./locks.ts";
-import { type Found, manifestText, readManifest } from "./manifest.ts";
-import { type Plan, planSync } from "./plan.ts";
-import { resultOf, type SyncResult } from "./result.ts";
+import { type LoadedManifest, readManifest, readManifestText } from "./manifest.ts";
+import { planSync, type SyncPlan } from "./plan.ts";
+import { type SyncResult, summarizeSync } from "./result.ts";
 
 export interface SyncOptions {
   /** A folder, a git URL, or a library that is already open. */
@@ -36,14 +36,14 @@ export interface SyncOptions {
 /** Makes a home's skills equal to a role's triggered ones. */
 export async function syncSkills(options: SyncOptions): Promise<SyncResult> {
   const user = userOf(options.env ?? process.env);
-  const home = homeAt(expandHome(options.home ?? user.home, user.home), user);
+  const home = resolveHome(expandHome(options.home ?? user.home, user.home), user);
   if (options.dryRun) return previewSync(options, home, user);
 
   const manifest = readManifest(home);
   const library = open(options, user);
   const { steps, isSettled } = makePlan(options, home, library, manifest);
-  if (isSettled && !hasAbandonedLocks(home) && manifestText(home) === manifest.source)
-    return resultOf(home, manifest, steps, library.notes, false);
+  if (isSettled && !hasAbandonedLocks(home) && readManifestText(home) === manifest.source)
+    return summarizeSync(home, manifest, steps, library.notes, false);
 
   const lock = await lockHome(home);
   try {
@@ -52,7 +52,7 @@ export async function syncSkills(options: SyncOptions): Promise<SyncResult> {
     const current = latest.source === manifest.source ? library : open(options, user);
     const plan = makePlan(options, home, current, latest);
     applyPlan(plan, { home, library: current.location, isHeld: () => isHeld(home, options.hold) });
-    return resultOf(home, latest, plan.steps, current.notes, false);
+    return summarizeSync(home, latest, plan.steps, current.notes, false);
   } finally {
     lock.release();
   }
@@ -62,7 +62,7 @@ function previewSync(options: SyncOptions, home: Home, user: User): SyncResult {
   const preview = (reader: User): SyncResult => {
     const manifest = readManifest(home);
     const library = open(options, reader);
-    return resultOf(home, manifest, makePlan(options, home, library, manifest).steps, library.notes, true);
+    return summarizeSync(home, manifest, makePlan(options, home, library, manifest).steps, library.notes, true);
   };
   const { library } = options;
   return typeof library === "string" && isUrl(library) ? withCacheCopy(library, user, preview) : preview(user);
@@ -86,7 +86,12 @@ function open({ library }: SyncOptions, user: User): Library {
   return typeof library === "string" ? openLibrary(library, user) : library;
 }
 
-function makePlan({ role, hold, prune = false }: SyncOptions, home: Home, library: Library, manifest: Found): Plan {
-  const wanted = { library: library.location, skills: skillsFor(library, role), prune };
+function makePlan(
+  { role, hold, prune = false }: SyncOptions,
+  home: Home,
+  library: Library,
+  manifest: LoadedManifest,
+): SyncPlan {
+  const wanted = { library: library.location, skills: selectSkills(library, role), prune };
   return planSync(home, manifest, wanted, () => isHeld(home, hold));
 }

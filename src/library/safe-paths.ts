@@ -1,4 +1,4 @@
-// A library's paths and links come from other people.
+// Decides which of a skill's paths and links are safe to write to disk, since they come from other people.
 import { folded } from "../model/paths.ts";
 import { type Entry, type Tree, treeOf } from "../snapshot/tree.ts";
 
@@ -11,8 +11,8 @@ export function isForbidden(path: string): boolean {
   return path === BASE_FILE || /(^|\/)(\.git[. ]*|git~1|\.{0,2})(\/|$)/i.test(plain);
 }
 
-/** The entries that are safe to write. `left` is told of each link that is not. */
-export function confined(entries: readonly Entry[], left: (path: string, why: string) => void): Tree {
+/** Returns the entries that are safe to write, and calls `onUnsafe` for each link that is left out. */
+export function keepSafeEntries(entries: readonly Entry[], onUnsafe: (path: string, why: string) => void): Tree {
   const tree = treeOf(entries.filter(({ path }) => !isForbidden(path)));
   const links = tree.entries.filter((entry) => entry.kind === "link");
   if (links.length === 0) return tree;
@@ -21,7 +21,7 @@ export function confined(entries: readonly Entry[], left: (path: string, why: st
   for (const link of links) {
     const clashes = tree.entries.some((other) => other !== link && folded(other.path) === folded(link.path));
     if (!clashes && staysInside(link.path, targets)) continue;
-    left(link.path, clashes ? "differs from another name only in case" : "is a link that leaves the skill");
+    onUnsafe(link.path, clashes ? "differs from another name only in case" : "is a link that leaves the skill");
     unsafe.add(link);
   }
   return treeOf(tree.entries.filter((entry) => !unsafe.has(entry)));

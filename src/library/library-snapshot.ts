@@ -1,5 +1,5 @@
-// What a library holds at the moment that it was opened.
-
+// The skills and roles that a library holds at the moment that it is opened: those of its commit, and any in its
+// working folder that were never committed.
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { decodeUserFile } from "../model/encoding.ts";
@@ -11,28 +11,36 @@ import { isPlainName, SKILL_FILE } from "../skill/skill-file.ts";
 import { unlessGitFails } from "../snapshot/git.ts";
 import { readBlobs } from "../snapshot/revision.ts";
 import { parseRole, type RoleFile } from "./role-file.ts";
-import type { Source } from "./source.ts";
-import { committedSkills, type Listed, leftOut, listAt, MODE, type StoredSkill, workingSkill } from "./stored.ts";
+import type { LibrarySource } from "./source.ts";
+import {
+  type GitEntry,
+  listGitEntries,
+  MODE,
+  noteLeftOut,
+  readCommittedSkills,
+  readWorkingSkill,
+  type StoredSkill,
+} from "./stored.ts";
 
-export class Shelf {
-  readonly source: Source;
-  readonly listing: readonly Listed[];
+export class LibrarySnapshot {
+  readonly source: LibrarySource;
+  readonly listing: readonly GitEntry[];
   readonly skills: ReadonlyMap<string, StoredSkill>;
 
-  constructor(source: Source) {
+  constructor(source: LibrarySource) {
     this.source = source;
-    this.listing = source.commit ? listAt(source, source.commit, ["skills", "roles"]) : [];
-    const committed = source.commit ? committedSkills(source, source.commit, this.listing) : [];
+    this.listing = source.commit ? listGitEntries(source, source.commit, ["skills", "roles"]) : [];
+    const committed = source.commit ? readCommittedSkills(source, source.commit, this.listing) : [];
     const known = new Set(committed.map(({ name }) => name));
-    const loose = this.#onDisk("skills")
+    const loose = this.#listOnDisk("skills")
       .filter((name) => !known.has(name) && existsSync(join(source.folder, "skills", name, SKILL_FILE)))
-      .flatMap((name) => workingSkill(source, name));
+      .flatMap((name) => readWorkingSkill(source, name));
 
     const byFolded = new Map<string, StoredSkill>();
     for (const skill of [...committed, ...loose]) {
       const other = byFolded.get(folded(skill.name));
-      if (!isPlainName(skill.name)) leftOut(source, skill.name, "", "has a name that is not safe for a folder");
-      else if (other) leftOut(source, skill.name, "", `differs from ${other.name} only in case`);
+      if (!isPlainName(skill.name)) noteLeftOut(source, skill.name, "", "has a name that is not safe for a folder");
+      else if (other) noteLeftOut(source, skill.name, "", `differs from ${other.name} only in case`);
       else byFolded.set(folded(skill.name), skill);
     }
     const sorted = [...byFolded.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -52,7 +60,7 @@ export class Shelf {
   }
 
   skill(name: string, version?: string, place = name): StoredSkill {
-    const skill = version === undefined ? this.skills.get(name) : this.skillAt(name, version);
+    const skill = version === undefined ? this.skills.get(name) : this.findSkillAt(name, version);
     if (skill) return skill;
     const message =
       version === undefined
@@ -62,24 +70,29 @@ export class Shelf {
   }
 
   /** `version` is a commit, a tag or a branch. */
-  skillAt(name: string, version: string): StoredSkill | undefined {
+  findSkillAt(name: string, version: string): StoredSkill | undefined {
     const { source } = this;
     if (!source.commit || !isPlainName(name) || !/^\w[^\s:]*$/.test(version)) return undefined;
     const [, ref = "", steps = ""] = /^([^~^]*)(.*)$/.exec(version) ?? [];
     const named = source.remote?.refs.get(`refs/tags/${ref}`) ?? source.remote?.refs.get(`refs/heads/${ref}`);
     const commit = `${ref === "HEAD" ? source.commit : (named ?? ref)}${steps}^{commit}`;
-    return unlessGitFails(() => committedSkills(source, commit, listAt(source, commit, [`skills/${name}`])))?.[0];
+    return unlessGitFails(() =>
+      readCommittedSkills(source, commit, listGitEntries(source, commit, [`skills/${name}`])),
+    )?.[0];
   }
 
-  roleNames(): string[] {
-    const paths = [...this.listing.map(({ path }) => path), ...this.#onDisk("roles").map((name) => `roles/${name}`)];
+  listRoleNames(): string[] {
+    const paths = [
+      ...this.listing.map(({ path }) => path),
+      ...this.#listOnDisk("roles").map((name) => `roles/${name}`),
+    ];
     return distinct(paths.map((path) => /^roles\/([^/]+)\.ya?ml$/.exec(path)?.[1]))
       .filter(isPlainName)
       .sort();
   }
 
-  /** The role's file, or null if it has none. */
-  roleText(name: string): { path: string; bytes: Buffer } | null {
+  /** Reads the role's file. Returns null if there is none. */
+  readRoleBytes(name: string): { path: string; bytes: Buffer } | null {
     if (!isPlainName(name))
       throw new InputError({ place: name, message: "is not a role's name. Use letters, digits and hyphens." });
     const { folder, repository, hasFiles } = this.source;
@@ -93,22 +106,22 @@ export class Shelf {
   }
 
   /** A blank file is more likely a failed save than a wish to have every skill removed, so it is refused. */
-  roleFile(name: string): RoleFile {
-    const role = this.roleFileToEdit(name);
+  readRole(name: string): RoleFile {
+    const role = this.readRoleForEdit(name);
     if (!role.isBlank) return role;
     const message = `is empty. Add a skill with \`skilltrial skill role ${name} --add SKILL\`, or write \`skills: []\` for a role that gets none.`;
-    throw new InputError({ place: this.roleText(name)?.path ?? name, message });
+    throw new InputError({ place: this.readRoleBytes(name)?.path ?? name, message });
   }
 
-  roleFileToEdit(name: string): RoleFile {
-    const file = this.roleText(name);
+  readRoleForEdit(name: string): RoleFile {
+    const file = this.readRoleBytes(name);
     if (file) return parseRole(decodeUserFile(file.bytes, file.path), file.path);
     const next = `Make it with: skilltrial skill role ${name} --add SKILL`;
-    const message = `the library has no role "${name}". It has ${some(this.roleNames(), 12) || "none"}. ${next}`;
+    const message = `the library has no role "${name}". It has ${some(this.listRoleNames(), 12) || "none"}. ${next}`;
     throw new InputError({ place: this.source.location, message });
   }
 
-  #onDisk(kind: string): string[] {
+  #listOnDisk(kind: string): string[] {
     const folder = join(this.source.folder, kind);
     const isThere = this.source.hasFiles && statSync(folder, { throwIfNoEntry: false })?.isDirectory();
     return isThere ? readdirSync(folder).filter((name) => !name.startsWith(".")) : [];

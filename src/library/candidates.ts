@@ -1,4 +1,4 @@
-// Reading the skills that are offered to a library, and refusing the broken ones.
+// Reads and validates candidates: the skills that `add`, `update` or `restore` is about to publish.
 import { mkdtempSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, relative, resolve } from "node:path";
@@ -15,13 +15,13 @@ import { scanFolder } from "../snapshot/folder.ts";
 import { entriesAt, revisionOf, submodulesAt } from "../snapshot/revision.ts";
 import { type Entry, removeFolder, type Tree, textAt, treeOf, writeTree } from "../snapshot/tree.ts";
 import { withoutLoginOf } from "../snapshot/url-logins.ts";
-import { confined, isForbidden } from "./confine.ts";
-import { isLitter } from "./files.ts";
+import { isByProduct } from "./files.ts";
+import { isForbidden, keepSafeEntries } from "./safe-paths.ts";
 
-export interface Offer {
+export interface Candidate {
   name: string;
   tree: Tree;
-  /** Where it came from, fit to print. */
+  /** Where the skill came from, with no login in it, for messages. */
   origin: string;
   /** Null if it is not from a folder on this machine. */
   folder: string | null;
@@ -36,11 +36,14 @@ export interface SkillSelection {
   skills?: readonly string[];
 }
 
-export const nameIn = (tree: Tree, folder: string): string =>
+export const readSkillName = (tree: Tree, folder: string): string =>
   skillName(parseSkillFile(textAt(tree, SKILL_FILE) ?? ""), folder);
 
-/** A link to elsewhere in the skill's repository brings that file in. A library inside the folder is no part of it. */
-export function offerAt(given: string, library: string, user: User): Offer {
+/**
+ * Reads the skill in a folder. A link to another file of its repository is replaced by that file, and a library that
+ * lies inside the folder is left out.
+ */
+export function readCandidate(given: string, library: string, user: User): Candidate {
   const folder = realPath(given);
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
     throw new InputError({ place: given, message: `is not a folder. Name the folder that holds ${SKILL_FILE}.` });
@@ -48,18 +51,18 @@ export function offerAt(given: string, library: string, user: User): Offer {
   const project = checkout && checkout !== realPath(user.home) ? checkout : undefined;
   const own = realPath(library);
   const skip = (path: string, real: string): boolean =>
-    isForbidden(path) || isLitter(path) || real === own || real.includes("/.git/");
+    isForbidden(path) || isByProduct(path) || real === own || real.includes("/.git/");
   const tree = scanFolder(folder, { skip, project });
-  return { name: nameIn(tree, basename(folder)), tree, origin: shortPath(resolve(given)), folder };
+  return { name: readSkillName(tree, basename(folder)), tree, origin: shortPath(resolve(given)), folder };
 }
 
-/** The skills in a folder or at a git URL. */
-export function offersIn(
+/** Finds the skills in a folder or at a git URL. */
+export function findCandidates(
   from: string,
   { ref, path = "", skills }: SkillSelection,
   library: string,
   user: User,
-): Offer[] {
+): Candidate[] {
   const targets = new Targets();
   const clean = (text: string): string => withoutLoginOf(from, text);
   try {
@@ -75,10 +78,12 @@ export function offersIn(
         .filter(({ file }) => !file.endsWith(".json"))
         .map((skill) => skill.path),
     ).filter((folder) => isWithin(realPath(root), own) || !isWithin(realPath(folder), own));
-    const offers = folders.map((folder) =>
-      isCopy ? committedOffer(folder, opened, clean(targets.show(folder))) : offerAt(folder, library, user),
+    const candidates = folders.map((folder) =>
+      isCopy
+        ? readCommittedCandidate(folder, opened, clean(targets.show(folder)))
+        : readCandidate(folder, library, user),
     );
-    return chosen(offers, skills, clean(from));
+    return selectCandidates(candidates, skills, clean(from));
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     throw new InputError(
@@ -89,8 +94,8 @@ export function offersIn(
   }
 }
 
-/** From the commit, since a checkout converts files as the repository's attributes say. */
-function committedOffer(folder: string, clone: string, origin: string): Offer {
+/** Reads a fetched skill from its commit, since a checkout converts files as the repository's attributes say. */
+function readCommittedCandidate(folder: string, clone: string, origin: string): Candidate {
   if (
     !isWithin(realPath(folder), checkoutOf(clone) ?? clone) ||
     !statSync(folder, { throwIfNoEntry: false })?.isDirectory()
@@ -102,23 +107,23 @@ function committedOffer(folder: string, clone: string, origin: string): Offer {
     throw new RefusedError(
       `${origin} holds the submodule ${submodule}. Clone it with --recurse-submodules, and add the folder.`,
     );
-  const tree = treeOf(entriesAt(revision).filter(({ path }) => !isForbidden(path) && !isLitter(path)));
-  return { name: nameIn(tree, basename(folder)), tree, origin, folder: null };
+  const tree = treeOf(entriesAt(revision).filter(({ path }) => !isForbidden(path) && !isByProduct(path)));
+  return { name: readSkillName(tree, basename(folder)), tree, origin, folder: null };
 }
 
-function chosen(offers: Offer[], names: readonly string[] | undefined, place: string): Offer[] {
-  if (offers.length === 0)
+function selectCandidates(candidates: Candidate[], names: readonly string[] | undefined, place: string): Candidate[] {
+  if (candidates.length === 0)
     throw new InputError({ place, message: `holds no ${SKILL_FILE}. Name a skill, or a folder of skills.` });
-  const missing = names?.find((name) => !offers.some((offer) => offer.name === name));
+  const missing = names?.find((name) => !candidates.some((candidate) => candidate.name === name));
   if (missing)
     throw new InputError({
       place,
       message: `has no skill "${missing}". It has ${some(
-        offers.map(({ name }) => name),
+        candidates.map(({ name }) => name),
         20,
       )}.`,
     });
-  const wanted = offers.filter(({ name }) => names?.includes(name) ?? true);
+  const wanted = candidates.filter(({ name }) => names?.includes(name) ?? true);
   return [...groupBy(wanted, ({ name }) => folded(name)).values()].map(([first, ...others]) => {
     const rival = others.find(({ tree }) => tree.hash !== first.tree.hash);
     if (!rival) return first;
@@ -129,19 +134,24 @@ function chosen(offers: Offer[], names: readonly string[] | undefined, place: st
   });
 }
 
-/** Checks each as it will be stored: alone, under its name. Refuses all if one is broken, and else gives the warnings. */
-export async function admit(offers: readonly Offer[], user: User): Promise<string[]> {
+/**
+ * Lints each skill as it will be stored: alone, and under its name. Refuses all of them if one has an error, and
+ * otherwise returns the warnings.
+ */
+export async function validateCandidates(candidates: readonly Candidate[], user: User): Promise<string[]> {
   const errors: string[] = [];
   const warnings: string[] = [];
   const scratch = realPath(mkdtempSync(join(tmpdir(), "skilltrial-intake-")));
   try {
-    for (const { name, tree, origin } of offers) {
+    for (const { name, tree, origin } of candidates) {
       if (!tree.entries.some(({ path }) => /^skill\.md$/i.test(path)))
         throw new RefusedError(`${origin} has no ${SKILL_FILE}, so it is not a skill. Name the folder that holds one.`);
-      const safe = confined(tree.entries, (path, why) =>
+      const safe = keepSafeEntries(tree.entries, (path, why) =>
         errors.push(`${origin}/${path} ${why}. Put the file itself there.`),
       );
-      errors.push(...clashesIn(tree.entries).map((paths) => `${origin}: ${paths} are one name on macOS. Rename one.`));
+      errors.push(
+        ...findCaseClashes(tree.entries).map((paths) => `${origin}: ${paths} are one name on macOS. Rename one.`),
+      );
       const folder = join(scratch, name);
       writeTree(safe, folder);
       const report = await checkSkills([folder], { static: true, env: user.env });
@@ -156,13 +166,14 @@ export async function admit(offers: readonly Offer[], user: User): Promise<strin
     removeFolder(scratch);
   }
   if (errors.length === 0) return distinct(warnings);
-  const next = offers.length > 1 ? "Mend that, or choose the others with --skill." : "Mend that, and run this again.";
+  const next =
+    candidates.length > 1 ? "Mend that, or choose the others with --skill." : "Mend that, and run this again.";
   throw new RefusedError(
     ["The check failed, so nothing was changed:", ...distinct(errors).map((line) => `  ${line}`), next].join("\n"),
   );
 }
 
-function clashesIn(entries: readonly Entry[]): string[] {
+function findCaseClashes(entries: readonly Entry[]): string[] {
   const groups = [...groupBy(entries, ({ path }) => folded(path)).values()];
   return groups.filter(({ length }) => length > 1).map((group) => group.map(({ path }) => path).join(" and "));
 }

@@ -1,23 +1,27 @@
-// Finds the last commit that touched each skill.
-import { gitIn, type Source } from "./source.ts";
+// Finds the last commit that touched each skill, which is that skill's version.
+import { type LibrarySource, runGit } from "./source.ts";
 
 /** Asking git about one skill is quick, but each question starts a process. After this many, all are found in one pass. */
 const MOST_ASKED_SINGLY = 8;
 
-/** Gives, for a skill's name, the commit that `git rev-list -1 COMMIT -- skills/NAME` gives. */
-export function lastCommitFinder(source: Source, commit: string, names: readonly string[]): (name: string) => string {
+/** Returns a function from a skill's name to the commit that `git rev-list -1 COMMIT -- skills/NAME` prints. */
+export function makeLastCommitFinder(
+  source: LibrarySource,
+  commit: string,
+  names: readonly string[],
+): (name: string) => string {
   let asked = 0;
   let all: Map<string, string> | undefined;
   return (name) => {
     if (++asked > MOST_ASKED_SINGLY) all ??= findAllLastCommits(source, commit, names);
-    return all?.get(name) ?? gitIn(source, ["rev-list", "-1", commit, "--", `${source.prefix}skills/${name}`]).trim();
+    return all?.get(name) ?? runGit(source, ["rev-list", "-1", commit, "--", `${source.prefix}skills/${name}`]).trim();
   };
 }
 
 /** Follows each skill down the history as git would: at a merge, into the first parent that has the skill unchanged. */
-function findAllLastCommits(source: Source, head: string, names: readonly string[]): Map<string, string> {
+function findAllLastCommits(source: LibrarySource, head: string, names: readonly string[]): Map<string, string> {
   const folder = `${source.prefix}skills`;
-  const history = gitIn(source, ["rev-list", "--parents", "--topo-order", "--full-history", head, "--", folder])
+  const history = runGit(source, ["rev-list", "--parents", "--topo-order", "--full-history", head, "--", folder])
     .split("\n")
     .filter(Boolean)
     .map((line) => line.split(" "));
@@ -38,12 +42,12 @@ function findAllLastCommits(source: Source, head: string, names: readonly string
   return found;
 }
 
-/** For each line of a commit and one of its parents, the names of the skills in which the two differ. */
-function listChangedSkills(source: Source, folder: string, pairs: readonly string[]): Set<string>[] {
+/** For each pair of a commit and one of its parents, lists the skills in which the two differ. */
+function listChangedSkills(source: LibrarySource, folder: string, pairs: readonly string[]): Set<string>[] {
   const args = ["diff-tree", "--stdin", "--always", "-r", "-z", "--name-only", "--no-renames", "--", folder];
   const changes: Set<string>[] = [];
   // Git prints the commit's id, and then the paths.
-  for (const item of gitIn(source, args, pairs.join("")).split("\0")) {
+  for (const item of runGit(source, args, pairs.join("")).split("\0")) {
     if (/^[0-9a-f]{40,}$/.test(item)) changes.push(new Set());
     else changes.at(-1)?.add(item.slice(folder.length + 1).split("/")[0] ?? "");
   }

@@ -1,13 +1,13 @@
-// What stands under one skill's name in a home, and whose it is. Only reads.
+// Finds out what is installed under a skill's name in a home, and whether sync owns it. It changes nothing.
 import { existsSync, lstatSync } from "node:fs";
 import { relative } from "node:path";
-import { type Copy, hasOwnSkillFile, identityOf, isUntouched, readCopy } from "./copy.ts";
-import { destination, type Home, linkTarget } from "./home.ts";
-import type { Manifest, Owned } from "./manifest.ts";
+import { hasOwnSkillFile, type InstalledCopy, isUntouched, readCopy, readIdentity } from "./copy.ts";
+import { type Home, readLinkTarget, resolveLinks } from "./home.ts";
+import type { Manifest, OwnedSkill } from "./manifest.ts";
 
-export interface Standing {
-  /** Our entry, brought up to date. Null if the folder is someone else's, or was never ours. */
-  owned: Owned | null;
+export interface InstalledState {
+  /** The manifest's entry, brought up to date. Null if sync did not install the folder. */
+  owned: OwnedSkill | null;
   copy: "none" | "intact" | "edited" | "foreign";
   /** The path of someone else's skill of this name. */
   foreign: string | null;
@@ -17,46 +17,50 @@ export interface Standing {
 
 const FOREIGN = { owned: null, copy: "foreign" } as const;
 
-export function surveyor(home: Home, manifest: Manifest): (name: string) => Standing {
-  const wasCopied = manifest.identity !== identityOf(home.skills);
+export function makeInspector(home: Home, manifest: Manifest): (name: string) => InstalledState {
+  const wasCopied = manifest.identity !== readIdentity(home.skills);
   const routes = [...home.linkFolders].map(([key, folder]) => ({ key, folder, to: relative(folder, home.skills) }));
 
   return (name) => {
     const path = `${home.skills}/${name}`;
     const entries = [manifest.pending.get(name), manifest.skills.get(name)].filter((entry) => entry !== undefined);
-    const { owned, copy } = ownership(path, entries, wasCopied);
-    const standing: Standing = { owned, copy, foreign: copy === "foreign" ? path : null, unlinked: {} };
+    const { owned, copy } = decideOwnership(path, entries, wasCopied);
+    const state: InstalledState = { owned, copy, foreign: copy === "foreign" ? path : null, unlinked: {} };
     for (const { key, folder, to } of routes) {
       const [link, wanted] = [`${folder}/${name}`, `${to}/${name}`];
-      const target = linkTarget(link);
-      if (target === wanted || (target !== null && destination(link) === path)) continue;
+      const target = readLinkTarget(link);
+      if (target === wanted || (target !== null && resolveLinks(link) === path)) continue;
       // A link of ours that leads elsewhere was made before one of the folders moved.
-      if (target === null ? !exists(link) : isOurLink(link, target, owned?.links[key])) standing.unlinked[key] = wanted;
-      else standing.foreign ??= link;
+      if (target === null ? !exists(link) : isOurLink(link, target, owned?.links[key])) state.unlinked[key] = wanted;
+      else state.foreign ??= link;
     }
-    return standing;
+    return state;
   };
 }
 
-/** A link that we recorded, and that no longer leads anywhere. */
+/** Whether sync made this link, and it leads nowhere now. */
 function isOurLink(link: string, target: string, recorded: string | undefined): boolean {
   return target === recorded && !existsSync(link);
 }
 
-function ownership(path: string, entries: Owned[], wasCopied: boolean): Pick<Standing, "owned" | "copy"> {
-  const identity = identityOf(path);
+function decideOwnership(
+  path: string,
+  entries: OwnedSkill[],
+  wasCopied: boolean,
+): Pick<InstalledState, "owned" | "copy"> {
+  const identity = readIdentity(path);
   if (identity === null) return exists(path) ? FOREIGN : { owned: entries[0] ?? null, copy: "none" };
   const same =
     entries.find((entry) => entry.identity === identity) ?? entries.find((entry) => hasOwnSkillFile(path, entry));
   if (same?.identity === identity && isUntouched(path, same)) return { owned: same, copy: "intact" };
   if (!same && !(wasCopied && entries.length > 0)) return FOREIGN;
-  const now = readable(path);
+  const now = tryReadCopy(path);
   const equal = (same ? [same] : entries).find(({ hash }) => hash === now?.hash);
   if (equal) return { owned: { ...equal, ...now }, copy: "intact" };
   return same ? { owned: same.identity === identity ? same : { ...same, identity }, copy: "edited" } : FOREIGN;
 }
 
-function readable(path: string): Copy | null {
+function tryReadCopy(path: string): InstalledCopy | null {
   try {
     return readCopy(path);
   } catch {
@@ -68,7 +72,7 @@ function exists(path: string): boolean {
   try {
     return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
   } catch {
-    // A file in a folder's place. Writing there fails, and says why.
+    // A file stands where a parent folder should. The write that follows will fail, and say why.
     return false;
   }
 }
