@@ -26,7 +26,7 @@ interface Syntax<C, Schema extends z.ZodType, Options extends z.ZodRawShape> {
 
 /**
  * The four ways to decide a condition, of which a kind needs at least one. The two for a workspace also serve
- * `skilltrial validate`, which has no agent. They and `grade` are not called for a run that was stopped early.
+ * `plan --validate`, which has no agent. They and `grade` are not called for a run that was stopped early.
  */
 interface Deciders<C> {
   /** Decides from anything in the run's evidence. */
@@ -51,7 +51,7 @@ interface Traits<C> {
   starts?: "command" | "host";
   /** The answer is the opinion of a model or a person, so `hard_pass` leaves it out. */
   isOpinion?: true;
-  /** `evaluateWorkspace` also reads unchanged files, so `validate` warns if it passes on the untouched workspace. */
+  /** `evaluateWorkspace` also reads unchanged files, so `plan --validate` objects if it passes with no work done. */
   readsUnchangedFiles?: true;
   /** Whether nothing that the agent may still do can change the answer. Only a kind that has this allows early stop. */
   isSettled?(condition: C, run: Pick<CheckContext, "trace" | "isWhole" | "paths">): boolean;
