@@ -2,7 +2,7 @@
 // `claude plugin eval`, all on one stand-in. `node bench/runs.js 3` makes three runs of each in place of twelve.
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { initRepository } from "../build/snapshot/repository.js";
+import { initRepository } from "../build/snapshot/git.js";
 import { machine, scratch, sizeArgument, target, timed } from "./measure.js";
 import { KEY, PROMPT, SCRIPT, slowModel, TURN_MS, trial, writeFiles, writeProject } from "./trials/greeting.js";
 

@@ -4,7 +4,7 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { withCommas } from "../build/model/text.js";
+import { withCommas } from "../build/util/text.js";
 import { CLI } from "../scripts/setup/commands.js";
 import { inTurns, machine, QUICK, scratch, target } from "./measure.js";
 import { envIn, grow, runSeed } from "./support/folders.js";

@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, lstatSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { sum } from "../build/model/lists.js";
+import { sum } from "../build/util/lists.js";
 import { ROOT } from "../scripts/setup/commands.js";
 import { scratch, target } from "./measure.js";
 

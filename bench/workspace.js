@@ -4,9 +4,9 @@ import { mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readEvidence } from "../build/attempt/evidence.js";
+import { Witness } from "../build/snapshot/differ.js";
 import { scanFolder } from "../build/snapshot/folder.js";
-import { initRepository } from "../build/snapshot/repository.js";
-import { Witness } from "../build/snapshot/witness.js";
+import { initRepository } from "../build/snapshot/git.js";
 import { machine, QUICK, scratch, sizeArgument, target, timed } from "./measure.js";
 import { environment, SCRIPT, slowModel, trial, writeFiles, writeProject } from "./trials/greeting.js";
 

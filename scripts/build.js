@@ -14,7 +14,7 @@ const STAMP = "dist/.built-from";
 /** By their path in dist/. These share chunks, so a host that a program registers is the one that the CLI finds. */
 const ENTRIES = {
   index: "src/index.ts",
-  "conformance/index": "src/conformance/index.ts",
+  "conformance/index": "src/features/conformance/index.ts",
   "cli/main": "src/cli/main.ts",
   "action/main": "src/action/main.ts",
 };

@@ -5,7 +5,7 @@ import { mergePlan } from "../../build/batch/merge.js";
 import { scoringOf } from "../../build/batch/scorer.js";
 import { hostNamed } from "../../build/hosts/registry.js";
 import { planTrial, readResults } from "../../build/index.js";
-import { runId } from "../../build/model/run-id.js";
+import { runId } from "../../build/model/record.js";
 import { ResultsWriter } from "../../build/results/writer.js";
 import { play } from "../../build/stand-in/play.js";
 import { startStandIn } from "../../build/stand-in/server.js";

@@ -15,11 +15,11 @@ import {
   renderTerminal,
   runTrial,
 } from "../index.ts";
-import { errorMessage } from "../model/errors.ts";
-import { shortPath } from "../model/paths.ts";
 import { escaped } from "../report/markdown.ts";
 import { testedArm } from "../trial/against.ts";
 import { loadTrial } from "../trial/load.ts";
+import { errorMessage } from "../util/errors.ts";
+import { shortPath } from "../util/paths.ts";
 import { log, setOutput } from "./github.ts";
 import type { ActionInputs } from "./inputs.ts";
 import { createScratchFolder, installHosts } from "./install.ts";

@@ -1,17 +1,16 @@
 // Finds the skills that differ from the base commit, and the files that may be their trials.
 import { readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { discover } from "../check/discover.ts";
-import { decodeText } from "../model/encoding.ts";
-import { fields, isFields } from "../model/json.ts";
-import { distinct } from "../model/lists.ts";
-import { isFile, isWithin, realPath } from "../model/paths.ts";
+import { discover } from "../features/lint/discover.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
-import { formerFolder } from "../snapshot/former.ts";
 import { git } from "../snapshot/git.ts";
-import { entriesAt } from "../snapshot/revision.ts";
+import { entriesAt, formerFolder } from "../snapshot/revision.ts";
 import { treeOf } from "../snapshot/tree.ts";
-import { dataIn, isSkill } from "../trial/formats/locate.ts";
+import { dataIn, isSkill } from "../trial/import/locate.ts";
+import { decodeText } from "../util/encoding.ts";
+import { fields, isFields } from "../util/json.ts";
+import { distinct } from "../util/lists.ts";
+import { isFile, isWithin, realPath } from "../util/paths.ts";
 
 export interface SkillChange {
   folder: string;

@@ -1,11 +1,11 @@
 // The action's `command: check`, which checks the skills and annotates each finding on its line.
 import { relative, resolve } from "node:path";
-import { distinctFindings } from "../check/findings.ts";
-import { findingText } from "../check/sarif.ts";
+import { distinctFindings } from "../features/lint/findings.ts";
+import { findingText } from "../features/lint/sarif.ts";
 import { allHosts, checkSkills, renderCheck } from "../index.ts";
-import { checkoutOf, isWithin } from "../model/paths.ts";
-import { plural } from "../model/text.ts";
 import { escaped } from "../report/markdown.ts";
+import { checkoutOf, isWithin } from "../util/paths.ts";
+import { plural } from "../util/text.ts";
 import { annotate, log, setOutput } from "./github.ts";
 import type { ActionInputs } from "./inputs.ts";
 import { installHosts } from "./install.ts";

@@ -2,7 +2,7 @@
 // no other part of the action may print.
 import { randomUUID } from "node:crypto";
 import { appendFileSync } from "node:fs";
-import { printable } from "../model/text.ts";
+import { printable } from "../util/text.ts";
 
 /** GitHub drops a step's whole summary if it is larger than 1 MiB. */
 const MAX_SUMMARY_BYTES = 1_000_000;

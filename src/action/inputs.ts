@@ -1,8 +1,9 @@
 // Parses the inputs of action.yml, which arrive as INPUT_* variables. An empty input takes its default.
-import { chosenHosts } from "../check/index.ts";
+
 import { parseCount, parseDollars, parseList, parseModel } from "../cli/flags.ts";
+import { chosenHosts } from "../features/lint/index.ts";
 import type { PlanOptions } from "../index.ts";
-import { errorMessage, InputError } from "../model/errors.ts";
+import { errorMessage, InputError } from "../util/errors.ts";
 
 export interface ActionInputs {
   command: "check" | "trial";

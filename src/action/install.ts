@@ -6,7 +6,7 @@ import { delimiter, join } from "node:path";
 import { isInstalled } from "../attempt/installation.ts";
 import { allHosts, BlockedError } from "../index.ts";
 import { appArmorFor } from "../sandbox/detect.ts";
-import { findProgram } from "../sandbox/programs.ts";
+import { findProgram } from "../sandbox/toolchains.ts";
 import { log } from "./github.ts";
 
 const APT_PACKAGES: Record<string, string> = { bwrap: "bubblewrap", rg: "ripgrep" };

@@ -4,9 +4,9 @@
 import { listenForInterrupt } from "../cli/interrupt.ts";
 import { EXIT } from "../cli/output.ts";
 import { InputError } from "../index.ts";
-import { errorMessage } from "../model/errors.ts";
-import { isFolder } from "../model/paths.ts";
 import { escaped } from "../report/markdown.ts";
+import { errorMessage } from "../util/errors.ts";
+import { isFolder } from "../util/paths.ts";
 import { checkAndAnnotate } from "./check.ts";
 import { annotate, setOutput, writeSummary } from "./github.ts";
 import { readInputs } from "./inputs.ts";

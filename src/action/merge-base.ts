@@ -1,8 +1,8 @@
 // Finds the commit that a change is compared with, and fetches it if the checkout is too shallow to have it.
 import { readFileSync } from "node:fs";
 import { InputError } from "../index.ts";
-import { fields, parseJson, text } from "../model/json.ts";
 import { commitOf, GitError, git, LIKE_A_COMMIT, unlessGitFails } from "../snapshot/git.ts";
+import { fields, parseJson, text } from "../util/json.ts";
 
 /** The depths are tried in turn. The last is git's own number for a whole history. */
 const FETCH_DEPTHS = [50, 1000, 2 ** 31 - 1];

@@ -1,8 +1,8 @@
 // How a trial or the whole action ended: its result, its exit code and its part of the step's summary.
 import { EXIT } from "../cli/output.ts";
 import { InputError } from "../index.ts";
-import { shortPath } from "../model/paths.ts";
 import { escaped } from "../report/markdown.ts";
+import { shortPath } from "../util/paths.ts";
 import { annotate } from "./github.ts";
 
 /** The worst comes first. `skipped` is worse than `passed`, so that a trial that did not run never seems to pass. */

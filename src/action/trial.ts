@@ -2,8 +2,8 @@
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
 import { InputError } from "../index.ts";
-import { checkoutOf, realPath } from "../model/paths.ts";
 import { escaped } from "../report/markdown.ts";
+import { checkoutOf, realPath } from "../util/paths.ts";
 import { Batches, type TrialOutcome } from "./batches.ts";
 import { findChangedSkills, listTrialFiles, mentionsSkill, type SkillChange } from "./changes.ts";
 import { annotate, log, setOutput } from "./github.ts";

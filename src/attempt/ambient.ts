@@ -2,11 +2,11 @@
 import { join, relative } from "node:path";
 import type { Host, Launch, User } from "../hosts/host.ts";
 import type { Job, Places } from "../model/job.ts";
-import { isWithin, realPath } from "../model/paths.ts";
 import { ambientPrompt } from "../skill/ambient.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { textAt } from "../snapshot/tree.ts";
+import { isWithin, realPath } from "../util/paths.ts";
 import { RUN_FOLDER } from "./layout.ts";
 
 /** `home` is the run's, as the agent sees it. */

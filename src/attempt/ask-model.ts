@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { BlockedError } from "../model/errors.ts";
 import { emptyJob, type Job } from "../model/job.ts";
 import type { Spend } from "../model/record.ts";
 import type { HostEntry } from "../model/trial.ts";
@@ -7,10 +6,11 @@ import { scrubber } from "../results/scrub.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import { type Cost, costOf, type ListPrices, totalSpend } from "../trace/cost.ts";
 import { answerOf, type Trace } from "../trace/trace.ts";
+import { BlockedError } from "../util/errors.ts";
 import { attempt } from "./attempt.ts";
+import type { Site } from "./environment.ts";
 import { readEvidence } from "./evidence.ts";
 import { type Failure, failureOf } from "./failure.ts";
-import type { Site } from "./site.ts";
 
 export interface ModelPrompt {
   entry: HostEntry;

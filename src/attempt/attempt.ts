@@ -1,32 +1,34 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import type { Host, Launch, Login, Route } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/registry.ts";
-import { BlockedError } from "../model/errors.ts";
 import { MAIN } from "../model/event.ts";
 import type { Job, Look, Outcome, Places } from "../model/job.ts";
-import { merged } from "../model/json.ts";
 import { FORMAT } from "../model/record.ts";
+import { SKILL_FILE } from "../skill/skill-file.ts";
 import { saveChange } from "../snapshot/change.ts";
-import { saveRemainder } from "../snapshot/remainder.ts";
+import { saveRemainder } from "../snapshot/extra-changes.ts";
 import type { StandIn } from "../stand-in/server.ts";
+import { sightingsOf } from "../trace/exposure.ts";
+import { catalogOf, type Document, skillDocument } from "../trace/text-index.ts";
 import type { Trace } from "../trace/trace.ts";
+import { decodeText } from "../util/encoding.ts";
+import { BlockedError } from "../util/errors.ts";
+import { merged } from "../util/json.ts";
+import { LIMITS } from "../util/limits.ts";
 import { withAmbient } from "./ambient.ts";
-import { askedOf } from "./answer-form.ts";
-import { commandOf } from "./command.ts";
-import { confineCommand, outside, policyFor } from "./confine.ts";
-import { type Equipped, equip } from "./equip.ts";
+import { Lookout } from "./edit-hook.ts";
+import type { Site } from "./environment.ts";
 import { FILES } from "./evidence.ts";
 import { isHopeless } from "./failure.ts";
 import { resolveAccess, STAND_IN_LOGIN, secretsOf } from "./login.ts";
-import { Lookout } from "./lookout.ts";
-import { otherSkillsRead } from "./other-skills.ts";
-import { ownHomeOf } from "./own-home.ts";
 import { Recorder } from "./recorder.ts";
 import { loopbackOnly, type StandInOptions, standInFor } from "./rehearse.ts";
-import { environment, furnish, prepareRoom, type Room } from "./room.ts";
-import type { Site } from "./site.ts";
+import { askedOf, commandOf, type Equipped, equip } from "./resolve-arm.ts";
+import { environment, furnish, prepareRoom, type Room } from "./run-dirs.ts";
+import { confineCommand, outside, policyFor } from "./sandbox-policy.ts";
 import { supervise } from "./supervise.ts";
+import { ownHomeOf } from "./user.ts";
 
 export interface AttemptOptions extends StandInOptions {
   /** Ends the attempt as `interrupted`. Its evidence is still made. */
@@ -204,5 +206,31 @@ async function runHost(
   } finally {
     recorder.close();
     lookout.close();
+  }
+}
+
+const DEPTH = 3;
+
+/** The skills under `folders` that the model loaded by reading them. */
+function otherSkillsRead(folders: readonly string[], trace: Trace): Document[] {
+  if (trace.turns.every(({ calls }) => calls.length === 0)) return [];
+  const skills = folders.flatMap((folder) => skillsUnder(folder, DEPTH));
+  const read = sightingsOf(trace, catalogOf(skills, [])).filter(
+    ({ via, state }) => via === "read" && state === "reached",
+  );
+  return skills.filter((skill) => read.some(({ name }) => name === skill.name));
+}
+
+function skillsUnder(folder: string, depth: number): Document[] {
+  try {
+    const names = readdirSync(folder);
+    if (!names.includes(SKILL_FILE))
+      return depth > 0 ? names.flatMap((name) => skillsUnder(join(folder, name), depth - 1)) : [];
+    const file = join(folder, SKILL_FILE);
+    const stats = statSync(file);
+    if (!stats.isFile() || stats.size > LIMITS.documentBytes) return [];
+    return [skillDocument(decodeText(readFileSync(file)), basename(folder))];
+  } catch {
+    return [];
   }
 }

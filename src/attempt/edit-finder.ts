@@ -1,18 +1,17 @@
 // Finds an agent's edits on disk, in its workspace and in any worktree of that repository, and sets its preparation apart.
 import { readFileSync } from "node:fs";
 import { join, relative } from "node:path";
-import { decodeText } from "../model/encoding.ts";
 import { BRANCH_PREFIX, type Prepared } from "../model/job.ts";
-import { isWithin } from "../model/paths.ts";
-import { byProducts, REPOSITORY } from "../snapshot/by-products.ts";
-import { readIgnoreRules } from "../snapshot/ignored.ts";
+import { type Difference, type StoredDifference, Witness } from "../snapshot/differ.ts";
+import { statOf } from "../snapshot/folder.ts";
+import { byProducts, REPOSITORY, readIgnoreRules } from "../snapshot/ignored.ts";
 import { classifyDifference, findPrepared } from "../snapshot/preparation.ts";
-import { statOf } from "../snapshot/stat.ts";
 import { fileAt, parentsOf, type Tree, treeOf } from "../snapshot/tree.ts";
-import { type Difference, type StoredDifference, Witness } from "../snapshot/witness.ts";
 import { findDirectWrites, isWrittenDirectly } from "../trace/edits.ts";
 import type { Trace } from "../trace/trace.ts";
-import type { Room } from "./room.ts";
+import { decodeText } from "../util/encoding.ts";
+import { isWithin } from "../util/paths.ts";
+import type { Room } from "./run-dirs.ts";
 import { findEditedBranches, findWorktrees } from "./worktrees.ts";
 
 /** The workspace, or one of its worktrees. Paths are relative to `root`, so a file has one path in all of them. */

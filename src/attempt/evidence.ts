@@ -3,8 +3,10 @@ import { join } from "node:path";
 import { hostNamed } from "../hosts/registry.ts";
 import { STDERR, STREAM } from "../model/event.ts";
 import type { Job, Look, Outcome } from "../model/job.ts";
+import type { RunRecord } from "../model/record.ts";
+import { attemptFolder } from "../results/read.ts";
 import { TraceBuilder } from "../trace/builder.ts";
-import type { Document } from "../trace/catalog.ts";
+import type { Document } from "../trace/text-index.ts";
 import type { Trace } from "../trace/trace.ts";
 
 export const FILES = {
@@ -33,7 +35,7 @@ export interface Evidence {
   otherSkills: Document[];
 }
 
-export function readOutcome(folder: string): Outcome {
+function readOutcome(folder: string): Outcome {
   return JSON.parse(readFileSync(join(folder, FILES.outcome), "utf8"));
 }
 
@@ -65,4 +67,11 @@ function transcriptsIn(folder: string): string[] {
   if (!existsSync(folder)) return [];
   const paths = readdirSync(folder, { recursive: true, encoding: "utf8" });
   return paths.filter((path) => statSync(join(folder, path)).isFile()).sort();
+}
+
+/** The attempt that a record rests on: the last that was not interrupted. */
+export function scoredAttempt(folder: string, { id, attempts }: RunRecord): number {
+  let attempt = attempts;
+  while (attempt > 1 && readOutcome(attemptFolder(folder, id, attempt)).ending === "interrupted") attempt--;
+  return attempt;
 }

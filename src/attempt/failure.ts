@@ -1,8 +1,8 @@
 import { type Fault, type FaultKind, MAIN } from "../model/event.ts";
 import type { Job, Outcome } from "../model/job.ts";
 import type { RunError, Status } from "../model/record.ts";
-import { clip } from "../model/text.ts";
 import type { Call, Trace } from "../trace/trace.ts";
+import { clip } from "../util/text.ts";
 
 /** What went wrong in an attempt. `silent` is a model that never answered; `harness` is our own failure. */
 export interface Failure {

@@ -1,13 +1,13 @@
 // What a trial sets in its host, name by name. Any of these might choose the host's provider, or the way to it.
 import { posix } from "node:path";
-import { parseSettings } from "../hosts/formats.ts";
 import type { Host } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/registry.ts";
+import { parseSettings } from "../hosts/user.ts";
 import type { Job } from "../model/job.ts";
-import { isFields } from "../model/json.ts";
-import { distinct, groupBy } from "../model/lists.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { fileAt, type Tree, textAt } from "../snapshot/tree.ts";
+import { isFields } from "../util/json.ts";
+import { distinct, groupBy } from "../util/lists.ts";
 
 export interface Setting {
   /** Its keys with dots between, such as `env.CI`. For a file that cannot be read as settings, the path. */

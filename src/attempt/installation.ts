@@ -4,16 +4,14 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import type { Host } from "../hosts/host.ts";
-import { BlockedError, errorMessage } from "../model/errors.ts";
-import { hashOf, text } from "../model/json.ts";
-import { realPath } from "../model/paths.ts";
-import { clip } from "../model/text.ts";
-import { renameUnlessThere } from "../model/write-whole.ts";
-import { findProgram, searchPath } from "../sandbox/programs.ts";
-import { toolchains } from "../sandbox/toolchains.ts";
+import { findProgram, searchPath, toolchains } from "../sandbox/toolchains.ts";
 import { removeFolder } from "../snapshot/tree.ts";
-import { CacheEntry } from "./cache.ts";
-import { cacheFolder, userOf } from "./user.ts";
+import { BlockedError, errorMessage } from "../util/errors.ts";
+import { hashOf, text } from "../util/json.ts";
+import { realPath } from "../util/paths.ts";
+import { clip } from "../util/text.ts";
+import { renameUnlessThere } from "../util/write-whole.ts";
+import { CacheEntry, cacheFolder, userOf } from "./user.ts";
 
 export interface Installation {
   /** With its links resolved, so that a host that updates itself mid-batch does not change under us. */

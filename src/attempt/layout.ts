@@ -1,13 +1,13 @@
 // What a run's home and workspace hold before the agent starts. Pure: scoring rebuilds it from the snapshots.
 import { posix } from "node:path";
 import type { Host } from "../hosts/host.ts";
-import { decodeText } from "../model/encoding.ts";
 import type { Job } from "../model/job.ts";
 import type { ArmSkill, Install, Plugin } from "../model/trial.ts";
 import { AMBIENT_FOLDER } from "../skill/ambient.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { type Entry, fileAt, fileEntry, type Tree, treeOf, under } from "../snapshot/tree.ts";
+import { decodeText } from "../util/encoding.ts";
 
 const SHARED_FOLDER = ".agents/skills";
 /** No host looks here. */

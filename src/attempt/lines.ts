@@ -1,4 +1,4 @@
-import { LIMITS } from "../model/limits.ts";
+import { LIMITS } from "../util/limits.ts";
 
 /** Splits bytes into lines at LF alone (readline also splits at U+2028), holding no more than one line's limit. */
 export class Lines {

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { isWithin } from "../model/paths.ts";
+import { isWithin } from "../util/paths.ts";
 
 /** Every process of a run inherits this variable. Its value is the name of the run's folder. */
 export const MARK = "AGENT_RUN_ID";

@@ -2,10 +2,10 @@ import { closeSync, mkdirSync, openSync, readFileSync, writeFileSync } from "nod
 import { basename, dirname, join } from "node:path";
 import type { Host } from "../hosts/host.ts";
 import { STDERR } from "../model/event.ts";
-import { parseJson } from "../model/json.ts";
-import { LIMITS, megabytes } from "../model/limits.ts";
-import { statOf } from "../snapshot/stat.ts";
+import { statOf } from "../snapshot/folder.ts";
 import { TraceBuilder } from "../trace/builder.ts";
+import { parseJson } from "../util/json.ts";
+import { LIMITS, megabytes } from "../util/limits.ts";
 import { sourceFile } from "./evidence.ts";
 import type { Sink } from "./transcripts.ts";
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { User } from "../hosts/host.ts";
-import { withoutLogins } from "../snapshot/url-logins.ts";
+import { withoutLogins } from "../util/url-logins.ts";
 
 /** Of the user's settings, what a package manager needs to find its registry. */
 export interface Registries {

@@ -2,8 +2,11 @@ import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { shipped } from "../model/shipped.ts";
-import { removeFolder } from "../snapshot/tree.ts";
+import { scanFolder } from "../snapshot/folder.ts";
+import { initRepository } from "../snapshot/git.ts";
+import { REPOSITORY } from "../snapshot/ignored.ts";
+import { removeFolder, type Tree, treeOf, under, writeTree } from "../snapshot/tree.ts";
+import { shipped } from "../util/package.ts";
 import { MARK } from "./processes.ts";
 
 /** Long enough for the next host to have started. */
@@ -91,4 +94,32 @@ function startReaper(scratch: string): ChildProcess {
   child.stdin?.on("error", () => {});
   child.unref();
   return child;
+}
+
+// A workspace with its git repository, made once and then copied for every run that begins with it.
+
+export class Template {
+  /** The workspace's files, without the repository. */
+  readonly start: Tree;
+  /** The .git folder alone. */
+  readonly repository: Tree;
+  /** Both together. */
+  readonly whole: Tree;
+  readonly #scratch: Scratch;
+  readonly #folder: string;
+
+  constructor(start: Tree, scratch: Scratch) {
+    this.#scratch = scratch;
+    this.#folder = scratch.newFolder("template");
+    writeTree(start, this.#folder);
+    initRepository(this.#folder);
+    this.start = start;
+    this.repository = treeOf(under(REPOSITORY, scanFolder(join(this.#folder, REPOSITORY))));
+    this.whole = treeOf([...start.entries, ...this.repository.entries]);
+  }
+
+  async copyTo(workspace: string): Promise<void> {
+    mkdirSync(workspace);
+    await this.#scratch.chore("cp", ["-a", `${this.#folder}/.`, workspace]);
+  }
 }

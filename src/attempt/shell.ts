@@ -1,10 +1,10 @@
 import { delimiter } from "node:path";
-import { LIMITS } from "../model/limits.ts";
 import type { SandboxSettings } from "../model/trial.ts";
-import { policyFor } from "./confine.ts";
-import { Occupant } from "./occupant.ts";
-import { environment, moveIn, type Room } from "./room.ts";
-import type { Site } from "./site.ts";
+import { LIMITS } from "../util/limits.ts";
+import type { Site } from "./environment.ts";
+import { Occupant } from "./process-tree.ts";
+import { environment, moveIn, type Room } from "./run-dirs.ts";
+import { policyFor } from "./sandbox-policy.ts";
 
 export interface ShellCommand {
   command: string;

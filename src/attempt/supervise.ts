@@ -3,11 +3,11 @@ import { STDERR, STREAM } from "../model/event.ts";
 import type { Ending, Outcome } from "../model/job.ts";
 import { firstEdit } from "../trace/edits.ts";
 import type { Trace } from "../trace/trace.ts";
+import type { Lookout } from "./edit-hook.ts";
 import { Lines } from "./lines.ts";
-import type { Lookout } from "./lookout.ts";
-import { Occupant } from "./occupant.ts";
+import { Occupant } from "./process-tree.ts";
 import type { Recorder } from "./recorder.ts";
-import type { Room } from "./room.ts";
+import type { Room } from "./run-dirs.ts";
 import { TranscriptFollower } from "./transcripts.ts";
 
 export interface Supervision {

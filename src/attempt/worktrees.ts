@@ -2,11 +2,11 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { inflateSync } from "node:zlib";
-import { isWithin, realPath } from "../model/paths.ts";
-import { REPOSITORY } from "../snapshot/by-products.ts";
-import { statOf } from "../snapshot/stat.ts";
+import { statOf } from "../snapshot/folder.ts";
+import { REPOSITORY } from "../snapshot/ignored.ts";
 import { type Tree, textAt } from "../snapshot/tree.ts";
-import type { Room } from "./room.ts";
+import { isWithin, realPath } from "../util/paths.ts";
+import type { Room } from "./run-dirs.ts";
 
 const LONGEST_POINTER = 4096;
 const LARGEST_COMMIT = 1024 * 1024;

@@ -1,9 +1,9 @@
 import { hostNamed } from "../hosts/registry.ts";
-import { InputError } from "../model/errors.ts";
 import type { HostEntry } from "../model/trial.ts";
 import type { Cost, ListPrices } from "../trace/cost.ts";
 import type { Trace } from "../trace/trace.ts";
 import type { Cell } from "../trial/cells.ts";
+import { InputError } from "../util/errors.ts";
 
 export interface Caps {
   /** US dollars for this batch. */

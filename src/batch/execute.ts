@@ -5,22 +5,28 @@ import { adviseOnRefusedLogin } from "../attempt/login.ts";
 import { getJudgeRefusal } from "../checks/judge/ask.ts";
 import type { User } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/registry.ts";
-import { BlockedError } from "../model/errors.ts";
 import type { RunRecord } from "../model/record.ts";
-import { clip } from "../model/text.ts";
 import type { BatchEntry } from "../results/manifest.ts";
 import type { Trace } from "../trace/trace.ts";
+import { BlockedError } from "../util/errors.ts";
+import { clip } from "../util/text.ts";
 import type { Budget } from "./budget.ts";
 import type { Guard } from "./guard.ts";
 import { type Run, runName } from "./order.ts";
 import type { Progress, Stop } from "./progress.ts";
 import { runCost, scoreRun } from "./record.ts";
-import type { Watch } from "./runner.ts";
-import { type Runner, readingOf } from "./runner.ts";
+import { type Runner, readingOf, type Watch } from "./runner.ts";
 import { type AttemptResult, schedule } from "./scheduler.ts";
 import type { Scorer } from "./scorer.ts";
-import { StopController } from "./stop-controller.ts";
-import { diskFull, HostStopError, INTERRUPTED, isDiskFull, StopError, wasInterrupted } from "./stops.ts";
+import {
+  diskFull,
+  HostStopError,
+  INTERRUPTED,
+  isDiskFull,
+  StopController,
+  StopError,
+  wasInterrupted,
+} from "./stop-controller.ts";
 
 export interface Execution {
   /** The batch's entry in the manifest, where attempts that were lost with a worker are counted. */

@@ -1,12 +1,12 @@
-import { type Summary, summarize } from "../report/summary.ts";
+import { type Summary, summarize } from "../analysis/summary.ts";
+import { type Reported, saveReport } from "../report/html/write.ts";
 import type { Manifest } from "../results/manifest.ts";
 import { type Results, resultsOf } from "../results/read.ts";
 import type { Plan } from "../trial/plan.ts";
-import { type Reported, saveReport } from "./html-report.ts";
 import type { Stop } from "./progress.ts";
 import { isAllMade } from "./resume.ts";
 import type { Scorer } from "./scorer.ts";
-import { diskFull, INTERRUPTED, isDiskFull } from "./stops.ts";
+import { diskFull, INTERRUPTED, isDiskFull } from "./stop-controller.ts";
 
 export interface BatchResult extends Reported {
   folder: string;

@@ -1,12 +1,11 @@
 import { existsSync, fstatSync, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { linkTargets, ownHomeOf } from "../attempt/own-home.ts";
-import { cacheFolder } from "../attempt/user.ts";
+import { cacheFolder, linkTargets, ownHomeOf } from "../attempt/user.ts";
 import { allHosts } from "../hosts/registry.ts";
-import { checkoutOf, expandHome, isWithin, realPath } from "../model/paths.ts";
 import { DEFAULT_FOLDER } from "../results/default-folder.ts";
 import { digestOf } from "../snapshot/tree.ts";
 import type { Plan } from "../trial/plan.ts";
+import { checkoutOf, expandHome, isWithin, realPath } from "../util/paths.ts";
 
 /** Larger files, and installed packages, are known by their size, inode and ctime, which no program can set back. */
 const HASHED_BYTES = 1024 * 1024;

@@ -1,13 +1,13 @@
 import { relative } from "node:path";
-import { InputError } from "../model/errors.ts";
-import { shortPath } from "../model/paths.ts";
 import { FORMAT } from "../model/record.ts";
-import { VERSION } from "../model/shipped.ts";
 import type { Manifest } from "../results/manifest.ts";
 import { knownCalibrations } from "../results/shared-calibrations.ts";
 import { type Cell, cellsOf, unaskedIn, withSkipped } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
 import { registrationFor } from "../trial/registration/index.ts";
+import { InputError } from "../util/errors.ts";
+import { VERSION } from "../util/package.ts";
+import { shortPath } from "../util/paths.ts";
 
 /** What a results folder will be the results of, once this plan is added to what earlier batches asked for. */
 export interface Merged {

@@ -1,7 +1,7 @@
-import { groupBy } from "../model/lists.ts";
-import { nameOf, runId } from "../model/run-id.ts";
+import { nameOf, runId } from "../model/record.ts";
 import { seeded, shuffled } from "../stats/random.ts";
 import type { Cell } from "../trial/cells.ts";
+import { groupBy } from "../util/lists.ts";
 
 export interface Run {
   id: string;

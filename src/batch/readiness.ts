@@ -1,16 +1,16 @@
 // What is checked before a batch stores or spends anything, besides the preflight.
 import { mkdirSync } from "node:fs";
+import type { Site } from "../attempt/environment.ts";
 import { findRedirects, settingsOfJobs } from "../attempt/host-settings.ts";
 import { resolveAccess, secretsOf } from "../attempt/login.ts";
-import type { Site } from "../attempt/site.ts";
 import type { Host } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/registry.ts";
-import { BlockedError, InputError } from "../model/errors.ts";
-import { LIMITS } from "../model/limits.ts";
 import { filesOf } from "../snapshot/tree.ts";
-import { withoutLogins } from "../snapshot/url-logins.ts";
 import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
+import { BlockedError, InputError } from "../util/errors.ts";
+import { LIMITS } from "../util/limits.ts";
+import { withoutLogins } from "../util/url-logins.ts";
 import type { Progress } from "./progress.ts";
 import type { Work } from "./resume.ts";
 

@@ -5,13 +5,13 @@ import { readClaim } from "../checks/claim.ts";
 import { listCalls } from "../checks/context.ts";
 import type { CheckResults } from "../checks/evaluate.ts";
 import type { Job } from "../model/job.ts";
-import { hashOf } from "../model/json.ts";
 import { FORMAT, type RunRecord, type SkillUse, type Spend } from "../model/record.ts";
 import { isSettled, stopsEarly, triggerOf } from "../score/early-stop.ts";
-import { catalogOf } from "../trace/catalog.ts";
 import { type Cost, costOf, type ListPrices, type Metered, totalSpend } from "../trace/cost.ts";
-import { type Sighting, sightingsOf } from "../trace/sightings.ts";
+import { type Sighting, sightingsOf } from "../trace/exposure.ts";
+import { catalogOf } from "../trace/text-index.ts";
 import { answerOf, hasGaps, mainTurn, type Trace } from "../trace/trace.ts";
+import { hashOf } from "../util/json.ts";
 import type { Run } from "./order.ts";
 import { type Scorer, scoringOf } from "./scorer.ts";
 

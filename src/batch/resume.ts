@@ -1,10 +1,9 @@
-import { inParallel } from "../model/lists.ts";
-import type { RunRecord } from "../model/record.ts";
-import { runId } from "../model/run-id.ts";
-import { runsByCell } from "../report/pairing.ts";
+import { runsByCell } from "../analysis/pairing.ts";
+import { type RunRecord, runId } from "../model/record.ts";
 import { type Results, resultsOf } from "../results/read.ts";
 import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
+import { inParallel } from "../util/lists.ts";
 import type { Merged } from "./merge.ts";
 import { interleave, type Run } from "./order.ts";
 import { scoreRun } from "./record.ts";

@@ -1,11 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { Site } from "../attempt/site.ts";
-import { BlockedError } from "../model/errors.ts";
-import { inParallel } from "../model/lists.ts";
-import { plural } from "../model/text.ts";
+import { uncarriedLines } from "../analysis/unsupported.ts";
+import { Site } from "../attempt/environment.ts";
 import type { HostEntry } from "../model/trial.ts";
-import { uncarriedLines } from "../report/uncarried.ts";
 import { judgeConditions } from "../results/calibration.ts";
 import { newFolder } from "../results/default-folder.ts";
 import type { BatchEntry, Manifest } from "../results/manifest.ts";
@@ -14,24 +11,25 @@ import { provenSandbox } from "../sandbox/detect.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import type { Plan } from "../trial/plan.ts";
 import { refuseUnamended } from "../trial/registration/index.ts";
+import { BlockedError } from "../util/errors.ts";
+import { inParallel } from "../util/lists.ts";
+import { plural } from "../util/text.ts";
 import { type Budget, type Caps, refuseBlindCap } from "./budget.ts";
+import { defaultJobs } from "./concurrency.ts";
 import { execute } from "./execute.ts";
 import { type BatchResult, finish } from "./finish.ts";
 import { forewarnings } from "./forecast/index.ts";
 import { Guard } from "./guard.ts";
-import { hiddenBy } from "./hidden.ts";
-import { defaultJobs } from "./jobs.ts";
-import { JudgePermit } from "./judge-permit.ts";
-import { checkJudge } from "./judge-readiness.ts";
+import { hiddenBy } from "./hidden-folders.ts";
+import { checkJudge, JudgePermit, withJudgeOf } from "./judge.ts";
 import { type Merged, mergePlan } from "./merge.ts";
-import { withJudgeOf } from "./pin-judge.ts";
 import type { Progress, Stop } from "./progress.ts";
 import { refuseKeysInInputs, staleVersionNotes, versionNotes } from "./readiness.ts";
 import { type Work, workLeft } from "./resume.ts";
 import { localRunner, type Runner, type RunnerContext } from "./runner.ts";
 import { gradingStops, type Scorer, scorerFor } from "./scorer.ts";
 import { setUp, setupsOf } from "./setup.ts";
-import { diskFull, INTERRUPTED, isDiskFull, wasInterrupted } from "./stops.ts";
+import { diskFull, INTERRUPTED, isDiskFull, wasInterrupted } from "./stop-controller.ts";
 
 export interface RunOptions extends Caps {
   /** Runs at once. Default: by the machine's cores and free memory, at most 8. */

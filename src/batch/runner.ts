@@ -1,12 +1,12 @@
 import { type Attempted, attempt } from "../attempt/attempt.ts";
-import type { Site } from "../attempt/site.ts";
+import type { Site } from "../attempt/environment.ts";
 import type { Job } from "../model/job.ts";
 import { earlyStopFor } from "../score/early-stop.ts";
-import type { TextIndexes } from "../score/text-indexes.ts";
+import type { TextIndexes } from "../score/tracked-texts.ts";
 import type { Trace } from "../trace/trace.ts";
 import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
-import { defaultJobs } from "./jobs.ts";
+import { defaultJobs } from "./concurrency.ts";
 import { type Preflight, preflight } from "./preflight/index.ts";
 import type { Progress } from "./progress.ts";
 import { checkHosts } from "./readiness.ts";

@@ -1,20 +1,20 @@
-import type { Site } from "../attempt/site.ts";
+import type { Site } from "../attempt/environment.ts";
 import type { GradingContext } from "../checks/grading.ts";
 import { getJudgeRefusal } from "../checks/judge/ask.ts";
 import { leavesOf } from "../model/check.ts";
-import { hashOf } from "../model/json.ts";
-import { VERSION } from "../model/shipped.ts";
 import type { Trial } from "../model/trial.ts";
 import { judgeConditions } from "../results/calibration.ts";
 import type { Manifest } from "../results/manifest.ts";
 import { resultsOf } from "../results/read.ts";
 import type { ResultsWriter } from "../results/writer.ts";
-import { TextIndexes } from "../score/text-indexes.ts";
+import { TextIndexes } from "../score/tracked-texts.ts";
 import { LIST_PRICES } from "../trace/cost.ts";
 import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
+import { hashOf } from "../util/json.ts";
+import { VERSION } from "../util/package.ts";
 import { Budget, type Caps } from "./budget.ts";
-import { pinnedJudge } from "./judge-readiness.ts";
+import { pinnedJudge } from "./judge.ts";
 import type { Stop } from "./progress.ts";
 
 /** What scoring needs besides the run. */

@@ -3,14 +3,23 @@
 import type { z } from "zod";
 import type { Moment } from "../model/check.ts";
 import type { Assessment } from "../model/record.ts";
-import { moment as momentSchema } from "../model/schema-values.ts";
-import type { Sighting } from "../trace/sightings.ts";
+import type { Sighting } from "../trace/exposure.ts";
 import { type Call, mainTurn, precedes, type Turn } from "../trace/trace.ts";
-import { allOf, anyOf, failed, negate, passed, unknown } from "./assessment.ts";
+import { moment as momentSchema } from "../util/schema-values.ts";
 import { describeMoment, findMoment, type MomentFound } from "./calls/moment.ts";
 import { type CheckContext, explainIncomplete, listCalls } from "./context.ts";
-import type { CheckKind, OptionValues } from "./kind.ts";
-import type { KeyPath, ParseContext } from "./parse-context.ts";
+import {
+  allOf,
+  anyOf,
+  type CheckKind,
+  failed,
+  type KeyPath,
+  negate,
+  type OptionValues,
+  type ParseContext,
+  passed,
+  unknown,
+} from "./kind.ts";
 import { assessIndirectRuns } from "./runs/index.ts";
 
 /** The agent did each of `targets`, or with `never` none of them. An empty target stands for the skill under test. */

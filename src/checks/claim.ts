@@ -1,6 +1,7 @@
 // The agent's claim that it succeeded or failed, which a case can ask for as a field of a JSON answer.
-import { type Fields, fields, hashOf, jsonIn, list } from "../model/json.ts";
+
 import type { RunRecord } from "../model/record.ts";
+import { type Fields, fields, hashOf, jsonIn, list } from "../util/json.ts";
 
 const CLAIM = {
   type: "string",

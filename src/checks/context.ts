@@ -1,12 +1,12 @@
 // What a check is told about a run, and how it finds out that the evidence is incomplete.
 import type { LeafCondition } from "../model/check.ts";
 import type { Look, Places } from "../model/job.ts";
-import type { Fields } from "../model/json.ts";
 import type { Assessment } from "../model/record.ts";
 import type { Change } from "../snapshot/change.ts";
 import type { Tree } from "../snapshot/tree.ts";
-import type { Sighting } from "../trace/sightings.ts";
+import type { Sighting } from "../trace/exposure.ts";
 import type { Call, Trace, Turn } from "../trace/trace.ts";
+import type { Fields } from "../util/json.ts";
 import type { RunPaths } from "./calls/commands.ts";
 
 /** What is known of a final workspace, whether an agent or a case's solution made it. */

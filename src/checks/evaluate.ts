@@ -1,10 +1,10 @@
 // Evaluates a run's checks and observations. Each leaf is decided by its kind, and the results are combined here.
 import type { Check, Condition, LeafCondition, NamedCondition, WeightedCondition } from "../model/check.ts";
-import { distinct, sum } from "../model/lists.ts";
 import type { Assessment, CheckResult, RunRecord } from "../model/record.ts";
-import { clip } from "../model/text.ts";
-import { allOf, anyOf, negate, unknown } from "./assessment.ts";
+import { distinct, sum } from "../util/lists.ts";
+import { clip } from "../util/text.ts";
 import { type CheckContext, STOPPED_EARLY, type WorkspaceResult } from "./context.ts";
+import { allOf, anyOf, negate, unknown } from "./kind.ts";
 import { getKind, usesKind } from "./table.ts";
 
 const MAX_DETAIL_LENGTH = 2000;

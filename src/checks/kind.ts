@@ -3,9 +3,11 @@ import type { z } from "zod";
 import type { Dimension, LeafCondition } from "../model/check.ts";
 import type { Assessment, Grade } from "../model/record.ts";
 import type { Change } from "../snapshot/change.ts";
+import { climbsOut } from "../snapshot/tree.ts";
+import type { Fields } from "../util/json.ts";
+import { type FilesInput, listOf, type TextInput } from "../util/schema-values.ts";
 import type { CheckContext } from "./context.ts";
 import type { FinishedRun, GradingContext, WorkspaceGradingContext } from "./grading.ts";
-import type { KeyPath, ParseContext } from "./parse-context.ts";
 
 export type OptionValues<Options extends z.ZodRawShape> = { [Key in keyof Options]?: z.infer<Options[Key]> };
 
@@ -72,4 +74,56 @@ export function defineKind<
   Options extends z.ZodRawShape = Record<never, never>,
 >(kind: CheckKind<C, Schema, Options>): CheckKind<C, Schema, Options> {
   return kind;
+}
+
+// Makes and combines assessments. An assessment has three values: it passes, it fails, or the evidence cannot tell.
+
+export const passed = (detail: string): Assessment => ({ pass: true, detail });
+export const failed = (detail: string): Assessment => ({ pass: false, detail });
+export const unknown = (detail: string): Assessment => ({ pass: null, detail });
+
+/** Fails if any assessment fails, even if others are unknown. The detail is that of the assessments that decide. */
+export function allOf(assessments: readonly Assessment[]): Assessment {
+  const having = (pass: boolean | null): Assessment[] => assessments.filter((assessment) => assessment.pass === pass);
+  const deciding = [having(false), having(null), assessments].find(({ length }) => length > 0) ?? [];
+  const [first = passed("")] = deciding;
+  return { pass: first.pass, detail: [...new Set(deciding.map(({ detail }) => detail))].join("; ") };
+}
+
+/** Passes if any assessment passes, even if others are unknown. */
+export function anyOf(assessments: readonly Assessment[]): Assessment {
+  return negate(allOf(assessments.map(negate)));
+}
+
+/** Swaps pass and fail. An unknown stays unknown. */
+export function negate(assessment: Assessment): Assessment {
+  return { ...assessment, pass: assessment.pass === null ? null : !assessment.pass };
+}
+
+// What parsing a check needs from the trial file that holds it. trial/checks.ts implements this.
+
+/** The keys that lead to a value in the trial file, from which a mistake gets its line number. */
+export type KeyPath = readonly PropertyKey[];
+
+/** Each method that reads a file reports a missing or invalid one itself. */
+export interface ParseContext {
+  /** Records a mistake. Parsing goes on, so that the user sees all the mistakes at once. */
+  report(at: KeyPath, message: string): void;
+  /** Returns a text that is written in place or as `{ file: PATH }`, or null after a mistake. */
+  readText(given: TextInput | undefined, at: KeyPath): string | null;
+  /** Returns a JSON Schema that is written in place or named by its path, or null if there is none that is valid. */
+  readSchema(given: string | Fields | undefined, at: KeyPath): Fields | null;
+  /** Snapshots files that graders may read and runs may not, and returns the snapshot's hash. */
+  snapshotHidden(files: FilesInput, at: KeyPath): string;
+}
+
+/** Returns one path or glob, or several, as a list, and reports any that is not inside the workspace. */
+export function parsePaths(given: string | string[] | undefined, at: KeyPath, { report }: ParseContext): string[] {
+  const paths = listOf(given);
+  for (const path of paths.filter((one) => one.startsWith("/") || climbsOut(one)))
+    report(at, `"${path}" must be relative to the workspace, and inside it.`);
+  // If `restore: true` were taken for a file's name, it would silently restore nothing.
+  for (const word of paths.filter((one) => /^(true|false)$/i.test(one)))
+    report(at, `"${word}" is no path. Name the files, such as tests/**, or write ./${word} for a file of that name.`);
+  return paths;
 }

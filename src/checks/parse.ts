@@ -1,8 +1,7 @@
 // Turns one check of a trial file into its stored form. The check's kind parses its own value.
 import { type Check, type Condition, leavesOf } from "../model/check.ts";
-import { itemsOf } from "../model/schema-values.ts";
-import type { CheckKind } from "./kind.ts";
-import type { KeyPath, ParseContext } from "./parse-context.ts";
+import { itemsOf } from "../util/schema-values.ts";
+import type { CheckKind, KeyPath, ParseContext } from "./kind.ts";
 import { type CheckInput, COMBINATORS, type Combinator, OPTIONS } from "./schema.ts";
 import { getKind, isLeaf, KINDS } from "./table.ts";
 

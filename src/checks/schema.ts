@@ -1,8 +1,8 @@
 // The schema of one check in a trial file, assembled from the table of kinds.
 import { z } from "zod";
 import { DIMENSIONS, type Dimension } from "../model/check.ts";
-import { mapValues } from "../model/json.ts";
-import { atLeastOne, name } from "../model/schema-values.ts";
+import { mapValues } from "../util/json.ts";
+import { atLeastOne, name } from "../util/schema-values.ts";
 import type { CheckKind } from "./kind.ts";
 import { KINDS } from "./table.ts";
 

@@ -3,8 +3,8 @@ import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { CommandUnknownOpts } from "commander";
 import type { Host } from "../index.ts";
-import { errorMessage, InputError } from "../model/errors.ts";
-import { fields, list, text } from "../model/json.ts";
+import { errorMessage, InputError } from "../util/errors.ts";
+import { fields, list, text } from "../util/json.ts";
 import { collect } from "./flags.ts";
 
 export const ADAPTER_FLAG = [

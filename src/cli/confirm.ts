@@ -1,8 +1,8 @@
 // The two questions that the CLI asks: whether a trial may have its grants, and whether money may be spent.
 import type { Grant, HostEntry, Plan, RunOptions, Spending } from "../index.ts";
-import { BlockedError, errorMessage, InputError } from "../model/errors.ts";
-import { shortPath } from "../model/paths.ts";
-import { plural, printable } from "../model/text.ts";
+import { BlockedError, errorMessage, InputError } from "../util/errors.ts";
+import { shortPath } from "../util/paths.ts";
+import { plural, printable } from "../util/text.ts";
 import { printMessage } from "./output.ts";
 
 type SpendFlags = Pick<RunOptions, "maxCost" | "maxTokens"> & { yes?: boolean };

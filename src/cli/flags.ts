@@ -1,8 +1,8 @@
 // The flags and help texts that several commands share, and the parsers of flag values.
 import { InvalidArgumentError } from "commander";
+import { QUEUE_VARIABLE } from "../features/queue/address.ts";
 import type { PlanOptions } from "../index.ts";
-import { InputError } from "../model/errors.ts";
-import { QUEUE_VARIABLE } from "../queue/address.ts";
+import { InputError } from "../util/errors.ts";
 
 export const JSON_FLAG = ["--json", "print one JSON document"] as const;
 export const YES_FLAG = ["-y, --yes", "ask nothing: allow what the trial file asks for, and the spend"] as const;

@@ -1,5 +1,5 @@
 // Lets a command end cleanly when the user presses Ctrl-C, or when the process is told to stop.
-import { INTERRUPTED, wasInterrupted } from "../batch/stops.ts";
+import { INTERRUPTED, wasInterrupted } from "../batch/stop-controller.ts";
 import { EXIT, formatJson, printMessage, printResult } from "./output.ts";
 
 export const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // The `skilltrial` executable. It is apart from program.ts so that tests can inspect the commands without running one.
 import { Command } from "commander";
-import { VERSION } from "../model/shipped.ts";
+import { VERSION } from "../util/package.ts";
 
 // Write errors are ignored: `skilltrial report | head` is no failure, and a batch must outlive a closed terminal.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});

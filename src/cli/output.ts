@@ -2,10 +2,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { BatchResult, GateState } from "../index.ts";
-import { BlockedError, errorCode, errorMessage, InputError, type Problem, RefusedError } from "../model/errors.ts";
-import { jsonText } from "../model/json.ts";
-import { shortPath } from "../model/paths.ts";
-import { printable, shellWord } from "../model/text.ts";
+import { BlockedError, errorCode, errorMessage, InputError, type Problem, RefusedError } from "../util/errors.ts";
+import { jsonText } from "../util/json.ts";
+import { shortPath } from "../util/paths.ts";
+import { printable, shellWord } from "../util/text.ts";
 
 export const EXIT = { ok: 0, failed: 1, input: 2, incomplete: 3, inconclusive: 4, interrupted: 130 } as const;
 

@@ -1,7 +1,7 @@
 // Lists the commands. Each is one file in commands/, with its flags, help and handler. Those files are loaded at every
 // start, so a handler loads the API function that it calls by `await import()`, from that function's own module.
 import { Command, CommanderError } from "commander";
-import { VERSION } from "../model/shipped.ts";
+import { VERSION } from "../util/package.ts";
 import { loadAdapters } from "./adapters.ts";
 import { addCalibrateCommand } from "./commands/calibrate.ts";
 import { addCheckCommand } from "./commands/check.ts";

@@ -1,6 +1,6 @@
 // Shows the progress of a batch on stderr.
 import type { Progress } from "../index.ts";
-import { clip, plural, printable } from "../model/text.ts";
+import { clip, plural, printable } from "../util/text.ts";
 import { printMessage } from "./output.ts";
 
 type LogUpdate = typeof import("log-update").default;

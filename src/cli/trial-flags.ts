@@ -1,10 +1,10 @@
 // The flags that `plan`, `run` and `tune` share, and the plan that they describe.
 import { type Command, Option } from "commander";
+import { addressOf } from "../features/queue/address.ts";
 import type { Plan, PlanOptions } from "../index.ts";
-import { InputError } from "../model/errors.ts";
-import { shortPath } from "../model/paths.ts";
-import { shellWord } from "../model/text.ts";
-import { addressOf } from "../queue/address.ts";
+import { InputError } from "../util/errors.ts";
+import { shortPath } from "../util/paths.ts";
+import { shellWord } from "../util/text.ts";
 import {
   collect,
   DEFAULT_JOBS,

@@ -1,5 +1,5 @@
 import type { Fault, FaultKind } from "../model/event.ts";
-import { LIMITS } from "../model/limits.ts";
+import { LIMITS } from "../util/limits.ts";
 
 /**
  * How long a host is told to wait for the server at a `base_url`: as long as any run may take. A local server can need

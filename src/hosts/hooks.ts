@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Fields } from "../model/json.ts";
-import { groupBy } from "../model/lists.ts";
-import { shipped } from "../model/shipped.ts";
 import type { Hook } from "../model/trial.ts";
+import type { Fields } from "../util/json.ts";
+import { groupBy } from "../util/lists.ts";
+import { shipped } from "../util/package.ts";
 import type { LaunchSpec } from "./host.ts";
 
 /** A host that gave up on the witness would run the call unseen, so it is given longer than any look takes. */

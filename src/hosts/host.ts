@@ -1,14 +1,13 @@
 import type { Places } from "../model/job.ts";
-import type { Fields } from "../model/json.ts";
 import type { Dialect } from "../model/script.ts";
 import type { Hook, HookEvent, HostEntry, McpServer } from "../model/trial.ts";
 import type { SkillFile } from "../skill/skill-file.ts";
 import type { LineReader } from "../trace/builder.ts";
-import type { InstalledSetUp } from "./installed.ts";
+import type { Fields } from "../util/json.ts";
+import type { SkillTraits } from "./listing-rules.ts";
 import type { Ambient, AmbientSpec, RoleHome } from "./role.ts";
-import type { SavedSessions } from "./saved.ts";
-import type { SkillTraits } from "./skill-traits.ts";
-import type { User } from "./user.ts";
+import type { SavedSessions } from "./sessions.ts";
+import type { InstalledSetUp, User } from "./user.ts";
 
 /** All that skilltrial knows about one coding agent. An adapter describes; it never spawns, confines or scores. */
 export interface Host {

@@ -1,4 +1,4 @@
-import { InputError } from "../model/errors.ts";
+import { InputError } from "../util/errors.ts";
 import { claude } from "./claude/index.ts";
 import { codex } from "./codex/index.ts";
 import { copilot } from "./copilot/index.ts";

@@ -1,6 +1,6 @@
 // What `skill launch`, and a trial's ambient skills, need of a host.
-import { BlockedError } from "../model/errors.ts";
-import type { Fields } from "../model/json.ts";
+import { BlockedError } from "../util/errors.ts";
+import type { Fields } from "../util/json.ts";
 import type { User } from "./user.ts";
 
 /** How a host lives in a role's home. Keys are paths under that home, and the user's paths are absolute. */

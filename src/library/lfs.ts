@@ -2,11 +2,10 @@
 import { mkdirSync, mkdtempSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { isFile } from "../model/paths.ts";
-import { writeWhole } from "../model/write-whole.ts";
-import { git, unlessGitFails } from "../snapshot/git.ts";
-import { readLfsPointer } from "../snapshot/lfs-pointer.ts";
+import { git, readLfsPointer, unlessGitFails } from "../snapshot/git.ts";
 import { digestOf, type Entry, fileEntry, removeFolder, type Tree, treeOf } from "../snapshot/tree.ts";
+import { isFile } from "../util/paths.ts";
+import { writeWhole } from "../util/write-whole.ts";
 import { type LibrarySource, runGit } from "./source.ts";
 
 const DOWNLOAD_SECONDS = 600;

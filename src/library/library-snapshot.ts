@@ -2,14 +2,14 @@
 // working folder that were never committed.
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { decodeUserFile } from "../model/encoding.ts";
-import { InputError } from "../model/errors.ts";
-import { distinct } from "../model/lists.ts";
-import { folded } from "../model/paths.ts";
-import { some } from "../model/text.ts";
 import { isPlainName, SKILL_FILE } from "../skill/skill-file.ts";
 import { unlessGitFails } from "../snapshot/git.ts";
 import { readBlobs } from "../snapshot/revision.ts";
+import { decodeUserFile } from "../util/encoding.ts";
+import { InputError } from "../util/errors.ts";
+import { distinct } from "../util/lists.ts";
+import { folded } from "../util/paths.ts";
+import { some } from "../util/text.ts";
 import { parseRole, type RoleFile } from "./role-file.ts";
 import type { LibrarySource } from "./source.ts";
 import {

@@ -3,7 +3,7 @@
 import type { User } from "../hosts/user.ts";
 import { isAmbient } from "../skill/ambient.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
-import { readLfsPointer } from "../snapshot/lfs-pointer.ts";
+import { readLfsPointer } from "../snapshot/git.ts";
 import { fileAt, textAt } from "../snapshot/tree.ts";
 import { LibrarySnapshot } from "./library-snapshot.ts";
 import { locateLibrary } from "./source.ts";

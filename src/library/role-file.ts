@@ -1,10 +1,9 @@
 // Parses a role's YAML file, which lists the skills that the role gets and those that it may change.
 import type { Document } from "yaml";
-import { InputError, type Problem } from "../model/errors.ts";
-import { clip, unfenced } from "../model/text.ts";
-import { yaml } from "../model/yaml.ts";
-import { explainErrors, findStrayCharacters, type SyntaxFault } from "../model/yaml-errors.ts";
 import { isPlainName } from "../skill/skill-file.ts";
+import { InputError, type Problem } from "../util/errors.ts";
+import { clip, unfenced } from "../util/text.ts";
+import { explainErrors, findStrayCharacters, type SyntaxFault, yaml } from "../util/yaml.ts";
 
 export interface RoleFile {
   skills: { name: string; version: string | undefined; place: string }[];

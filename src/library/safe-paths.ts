@@ -1,6 +1,7 @@
 // Decides which of a skill's paths and links are safe to write to disk, since they come from other people.
-import { folded } from "../model/paths.ts";
+
 import { type Entry, type Tree, treeOf } from "../snapshot/tree.ts";
+import { folded } from "../util/paths.ts";
 
 /** In a copy that `get` wrote, this says which version it is a copy of. It is no part of the skill. */
 export const BASE_FILE = ".skilltrial-base";

@@ -3,11 +3,11 @@ import { existsSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { cacheFolder } from "../attempt/user.ts";
 import type { User } from "../hosts/user.ts";
-import { BlockedError, InputError } from "../model/errors.ts";
-import { checkoutOf, expandHome, realPath } from "../model/paths.ts";
 import { GitError, git, unattendedGit } from "../snapshot/git.ts";
 import { Remote } from "../snapshot/remote.ts";
-import { causeIn, withoutLogins } from "../snapshot/url-logins.ts";
+import { BlockedError, InputError } from "../util/errors.ts";
+import { checkoutOf, expandHome, realPath } from "../util/paths.ts";
+import { causeIn, withoutLogins } from "../util/url-logins.ts";
 
 export interface LibrarySource {
   /** The path or the URL, with no login in it, for messages. */

@@ -2,11 +2,11 @@
 // for.
 import { lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { hashOf } from "../model/json.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { scanFolder } from "../snapshot/folder.ts";
 import { entriesAt, readBlobs } from "../snapshot/revision.ts";
 import { type Entry, fileAt, fileEntry, type Tree } from "../snapshot/tree.ts";
+import { hashOf } from "../util/json.ts";
 import { makeLastCommitFinder } from "./last-commit.ts";
 import { replaceLfsPointers } from "./lfs.ts";
 import { isForbidden, keepSafeEntries } from "./safe-paths.ts";

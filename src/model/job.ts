@@ -1,6 +1,6 @@
+import type { Fields } from "../util/json.ts";
+import { distinct } from "../util/lists.ts";
 import type { Check } from "./check.ts";
-import type { Fields } from "./json.ts";
-import { distinct } from "./lists.ts";
 import type { Script } from "./script.ts";
 import type { Equipment, Expectation, HostEntry, SandboxSettings, Skill } from "./trial.ts";
 

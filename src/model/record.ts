@@ -1,3 +1,6 @@
+import { InputError } from "../util/errors.ts";
+import { count, hashOf } from "../util/json.ts";
+import { shortPath } from "../util/paths.ts";
 import type { Dimension } from "./check.ts";
 
 /** The version of all that a results folder holds. */
@@ -145,4 +148,21 @@ export interface RunRecord {
   unknown_lines: number;
   /** A hash of what the evidence was scored against. Resume scores the run again when it differs. */
   scoring: string;
+}
+
+/** `key` is a cell's: a hash of all that its agent is given. */
+export function runId(key: string, repeat: number): string {
+  return hashOf([key, repeat]);
+}
+
+/** What people call a run: `case.arm.host.N`. */
+export function nameOf(run: { case: string; arm: string; host: string; repeat: number }): string {
+  return [run.case, run.arm, run.host, run.repeat].join(".");
+}
+
+/** What a later release stored is neither guessed at nor written over. */
+export function refuseNewer(path: string, format: unknown, known: number): void {
+  if ((count(format) ?? 0) <= known) return;
+  const message = `is in format ${format}, and this skilltrial reads up to ${known}. Upgrade skilltrial.`;
+  throw new InputError({ place: shortPath(path), message });
 }

@@ -1,4 +1,4 @@
-import type { Fields } from "./json.ts";
+import type { Fields } from "../util/json.ts";
 
 /** A step that the stand-in turns into a call of the host's own tool for it. */
 type ToolStep =

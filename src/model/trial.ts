@@ -1,7 +1,8 @@
 // A trial once it is resolved: defaults are filled in, and files are named by the hash of their snapshot.
 // It is stored in trial.json, and so is spelled like the trial file.
+
+import type { Fields } from "../util/json.ts";
 import type { Check, Moment } from "./check.ts";
-import type { Fields } from "./json.ts";
 import type { Gate, Hypothesis } from "./measure.ts";
 import type { Script } from "./script.ts";
 

@@ -1,8 +1,8 @@
-import { csvText } from "../model/csv.ts";
+import { registrationState } from "../analysis/registration.ts";
+import type { Summary } from "../analysis/summary.ts";
 import { VERDICTS } from "../model/record.ts";
-import { printable } from "../model/text.ts";
-import { registrationState } from "./registration.ts";
-import type { Summary } from "./summary.ts";
+import { csvText } from "../util/csv.ts";
+import { printable } from "../util/text.ts";
 
 /** A row a cell. `compare` reads it back. */
 export function renderCsv({ cells, rehearsal, registration }: Summary): string {

@@ -1,11 +1,11 @@
-import { groupBy } from "../model/lists.ts";
+import { plannedText } from "../analysis/registration.ts";
+import type { CellSummary } from "../analysis/rows.ts";
+import type { Summary } from "../analysis/summary.ts";
 import { VERDICTS } from "../model/record.ts";
-import { plural, printable } from "../model/text.ts";
-import { plannedText } from "./registration.ts";
-import type { CellSummary } from "./rows.ts";
+import { groupBy } from "../util/lists.ts";
+import { plural, printable } from "../util/text.ts";
 import { REHEARSAL } from "./sections/lead.ts";
 import { isWanted } from "./sections/triggers.ts";
-import type { Summary } from "./summary.ts";
 
 interface TestCase {
   suite: string;

@@ -1,8 +1,8 @@
-import { printable } from "../model/text.ts";
+import type { Summary } from "../analysis/summary.ts";
+import { printable } from "../util/text.ts";
 import { errorLines, sectionsOf } from "./sections/index.ts";
 import { heading, REHEARSAL } from "./sections/lead.ts";
 import { type Cell, type Section, textOf } from "./sections/section.ts";
-import type { Summary } from "./summary.ts";
 
 /** GitHub refuses a comment of over 65,536 characters. */
 const MOST_CHARACTERS = 60_000;

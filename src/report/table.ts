@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
-import { onDemand } from "../model/on-demand.ts";
-import { printable } from "../model/text.ts";
+import { onDemand } from "../util/on-demand.ts";
+import { printable } from "../util/text.ts";
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 

@@ -1,7 +1,7 @@
+import type { Summary } from "../analysis/summary.ts";
 import { errorLines, sectionsOf } from "./sections/index.ts";
 import { heading, REHEARSAL } from "./sections/lead.ts";
 import { type Cell, type Section, textOf } from "./sections/section.ts";
-import type { Summary } from "./summary.ts";
 import { linePainter, type Paint, table } from "./table.ts";
 
 export interface TerminalOptions {

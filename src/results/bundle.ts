@@ -1,14 +1,12 @@
 // Reading what `export` wrote. Every later release must go on reading format 1.
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { decodeText } from "../model/encoding.ts";
-import { InputError, type Problem } from "../model/errors.ts";
-import { count, fields, hashOf, isFields, parseJson } from "../model/json.ts";
-import { shortPath } from "../model/paths.ts";
-import type { RunRecord } from "../model/record.ts";
-import { nameOf, runId } from "../model/run-id.ts";
-import { plural, some } from "../model/text.ts";
-import { refuseNewer } from "./format.ts";
+import { nameOf, type RunRecord, refuseNewer, runId } from "../model/record.ts";
+import { decodeText } from "../util/encoding.ts";
+import { InputError, type Problem } from "../util/errors.ts";
+import { count, fields, hashOf, isFields, parseJson } from "../util/json.ts";
+import { shortPath } from "../util/paths.ts";
+import { plural, some } from "../util/text.ts";
 import { MANIFEST, type Manifest, RECORDS } from "./manifest.ts";
 
 export const BUNDLE_FORMAT = 1;

@@ -1,7 +1,7 @@
 import { type ConditionOf, leavesOf } from "../model/check.ts";
-import { hashOf } from "../model/json.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
 import type { Rate, Tally } from "../stats/rate.ts";
+import { hashOf } from "../util/json.ts";
 
 /** How one judge did on one question, against people's labels. */
 export interface Calibration extends Pick<HostEntry, "host" | "model" | "effort">, Omit<ConditionOf<"judge">, "kind"> {

@@ -1,8 +1,8 @@
 // Makes results folders, and finds the newest when none is named.
 import { accessSync, constants, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { BlockedError, errorCode, InputError } from "../model/errors.ts";
-import { makeIgnoredFolder } from "../model/ignored-folder.ts";
+import { BlockedError, errorCode, InputError } from "../util/errors.ts";
+import { makeIgnoredFolder } from "../util/write-whole.ts";
 import { MANIFEST } from "./manifest.ts";
 
 export const DEFAULT_FOLDER = ".skilltrial";

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { isFields, parseJson } from "../model/json.ts";
 import type { Grade } from "../model/record.ts";
+import { isFields, parseJson } from "../util/json.ts";
 
 /** What commands and the judge have answered, by a hash of all that they were given. */
 export interface GradeStore {

@@ -1,13 +1,12 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { InputError } from "../model/errors.ts";
-import { count, fields, parseJson } from "../model/json.ts";
-import { shortPath } from "../model/paths.ts";
-import { FORMAT } from "../model/record.ts";
+import { FORMAT, refuseNewer } from "../model/record.ts";
 import type { Registration } from "../model/registration.ts";
 import type { Trial } from "../model/trial.ts";
+import { InputError } from "../util/errors.ts";
+import { count, fields, parseJson } from "../util/json.ts";
+import { shortPath } from "../util/paths.ts";
 import type { Calibration } from "./calibration.ts";
-import { refuseNewer } from "./format.ts";
 
 export const MANIFEST = "trial.json";
 export const RECORDS = "records.jsonl";

@@ -1,10 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { InputError } from "../model/errors.ts";
-import { fields, parseJson } from "../model/json.ts";
-import { shortPath } from "../model/paths.ts";
-import type { RunRecord } from "../model/record.ts";
-import { runId } from "../model/run-id.ts";
+import { type RunRecord, runId } from "../model/record.ts";
+import { InputError } from "../util/errors.ts";
+import { fields, parseJson } from "../util/json.ts";
+import { shortPath } from "../util/paths.ts";
 import { isBundle, readBundle } from "./bundle.ts";
 import { newestFolder } from "./default-folder.ts";
 import { MANIFEST, type Manifest, readManifest } from "./manifest.ts";

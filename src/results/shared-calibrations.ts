@@ -2,13 +2,12 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { makeIgnoredFolder } from "../model/ignored-folder.ts";
-import { fields, jsonText, list, parseJson } from "../model/json.ts";
-import { folderAt } from "../model/paths.ts";
-import { writeWhole } from "../model/write-whole.ts";
+import { refuseNewer } from "../model/record.ts";
+import { fields, jsonText, list, parseJson } from "../util/json.ts";
+import { folderAt } from "../util/paths.ts";
+import { makeIgnoredFolder, writeWhole } from "../util/write-whole.ts";
 import { type Calibration, newest } from "./calibration.ts";
 import { DEFAULT_FOLDER } from "./default-folder.ts";
-import { refuseNewer } from "./format.ts";
 import type { Manifest } from "./manifest.ts";
 
 const CALIBRATIONS_FORMAT = 1;

@@ -2,11 +2,9 @@ import { spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { BlockedError } from "../model/errors.ts";
-import { bubblewrap } from "./bubblewrap.ts";
-import type { Sandbox } from "./policy.ts";
-import { findProgram } from "./programs.ts";
-import { seatbelt } from "./seatbelt.ts";
+import { BlockedError } from "../util/errors.ts";
+import { bubblewrap, type Sandbox, seatbelt } from "./policy.ts";
+import { findProgram } from "./toolchains.ts";
 
 const OR_WITHOUT = "To run agents unconfined instead, pass --no-sandbox.";
 

@@ -1,6 +1,6 @@
-import { existsSync, readdirSync, readlinkSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
-import { isWithin, realPath } from "../model/paths.ts";
+import { accessSync, constants, existsSync, readdirSync, readlinkSync, statSync } from "node:fs";
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import { isWithin, realPath } from "../util/paths.ts";
 
 export interface Toolchains {
   /** Hidden paths that must be readable for the programs on PATH to work. */
@@ -97,5 +97,24 @@ function linksIn(folder: string): string[] {
     return links.map((item) => join(folder, item.name));
   } catch {
     return [];
+  }
+}
+
+/** The folders on PATH. Relative ones would mean the workspace inside a run, and are dropped. */
+export function searchPath(env: NodeJS.ProcessEnv): string[] {
+  return [...new Set((env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder)))];
+}
+
+export function findProgram(name: string, env: NodeJS.ProcessEnv): string | null {
+  const candidates = isAbsolute(name) ? [name] : searchPath(env).map((folder) => join(folder, name));
+  return candidates.find(isProgram) ?? null;
+}
+
+function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
   }
 }

@@ -2,11 +2,10 @@ import type { AttemptOptions } from "../attempt/attempt.ts";
 import { describePaths } from "../checks/calls/commands.ts";
 import { getKind, isLeaf } from "../checks/table.ts";
 import type { Job, Look } from "../model/job.ts";
-import { sightingsOf } from "../trace/sightings.ts";
+import { sightingsOf } from "../trace/exposure.ts";
 import { hasGaps, type Trace } from "../trace/trace.ts";
-import type { TextIndexes } from "./text-indexes.ts";
+import type { TextIndexes, WatchList } from "./tracked-texts.ts";
 import { type Judgement, judgeTrigger } from "./trigger.ts";
-import type { WatchList } from "./watch-list.ts";
 
 export function triggerOf(
   job: Job,

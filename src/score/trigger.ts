@@ -4,7 +4,7 @@ import type { Look } from "../model/job.ts";
 import type { Verdict } from "../model/record.ts";
 import type { Expectation } from "../model/trial.ts";
 import { editsAt } from "../trace/edits.ts";
-import type { Sighting } from "../trace/sightings.ts";
+import type { Sighting } from "../trace/exposure.ts";
 import { answerTurn, hasGaps, mainTurn, precedes, type Trace, type Turn } from "../trace/trace.ts";
 
 /** A run so far, or a whole one. */

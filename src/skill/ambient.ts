@@ -1,8 +1,39 @@
 // Ambient skills: those that go into the prompt whole, and that no host lists.
 import { posix } from "node:path";
-import { fields } from "../model/json.ts";
+import { fields } from "../util/json.ts";
 import { parseSkillFile } from "./skill-file.ts";
-import { fill, SKILL_DIR, type Use, usesIn, type Vars } from "./template.ts";
+
+// The templates of ambient skills, and of prompts that have `vars`.
+
+export type Vars = Readonly<Record<string, string>>;
+
+/** Ours to fill in: where the skill's other files are. */
+export const SKILL_DIR = "skill.dir";
+
+const NAME = String.raw`[\p{L}_][\p{L}\p{N}_.-]*`;
+export const VARIABLE_NAME = new RegExp(`^${NAME}$`, "u");
+/** `${{ x }}` is GitHub Actions', and whatever is more than a name is some other language's. */
+const MARK = new RegExp(String.raw`\\\{\{|(?<![$\{])\{\{[ \t]*(${NAME})[ \t]*\}\}`, "gu");
+
+export interface Use {
+  name: string;
+  /** From 0. */
+  line: number;
+}
+
+export function usesIn(template: string): Use[] {
+  return template
+    .split("\n")
+    .flatMap((text, line) => [...text.matchAll(MARK)].flatMap(([, name]) => (name ? [{ name, line }] : [])));
+}
+
+/** In one pass, so that a value is never taken for a template. `\{{` gives `{{`. */
+export function fill(template: string, vars: Vars): string {
+  return template.replace(MARK, (mark, name?: string) => {
+    if (name === undefined) return "{{";
+    return Object.hasOwn(vars, name) ? (vars[name] ?? "") : mark;
+  });
+}
 
 /** Under a run's folder. Each skill's files are in a folder of its name there. */
 export const AMBIENT_FOLDER = "ambient-skills";

@@ -1,5 +1,5 @@
-import { type Fields, isFields } from "../model/json.ts";
-import { yaml } from "../model/yaml.ts";
+import { type Fields, isFields } from "../util/json.ts";
+import { yaml } from "../util/yaml.ts";
 
 export const SKILL_FILE = "SKILL.md";
 

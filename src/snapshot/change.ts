@@ -1,13 +1,13 @@
 import { mkdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { LIMITS } from "../model/limits.ts";
-import { distinct } from "../model/lists.ts";
-import { isWithin } from "../model/paths.ts";
-import { byProducts, REPOSITORY } from "./by-products.ts";
-import { type Remainder, readRemainder } from "./remainder.ts";
-import { isExecutable, statOf } from "./stat.ts";
+import { LIMITS } from "../util/limits.ts";
+import { distinct } from "../util/lists.ts";
+import { isWithin } from "../util/paths.ts";
+import type { Difference, StoredDifference } from "./differ.ts";
+import { type Remainder, readRemainder } from "./extra-changes.ts";
+import { isExecutable, statOf } from "./folder.ts";
+import { byProducts, REPOSITORY } from "./ignored.ts";
 import { contentOf, type Entry, fileEntry, parentsOf, patched, type Tree } from "./tree.ts";
-import type { Difference, StoredDifference } from "./witness.ts";
 
 /** One line of a run's final change. A file that was too large or unreadable has neither `content` nor `link`. */
 interface ChangedPath extends Difference {

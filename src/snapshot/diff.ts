@@ -1,7 +1,7 @@
-import { onDemand } from "../model/on-demand.ts";
+import { onDemand } from "../util/on-demand.ts";
 import type { Change } from "./change.ts";
+import type { Difference } from "./differ.ts";
 import { type Entry, entryAt, textOf } from "./tree.ts";
-import type { Difference } from "./witness.ts";
 
 const differ = onDemand<typeof import("diff")>("diff");
 

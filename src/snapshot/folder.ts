@@ -3,6 +3,7 @@ import {
   type Dirent,
   existsSync,
   fstatSync,
+  lstatSync,
   openSync,
   readdirSync,
   readFileSync,
@@ -12,10 +13,9 @@ import {
   statSync,
 } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { InputError } from "../model/errors.ts";
-import { LIMITS } from "../model/limits.ts";
-import { isWithin } from "../model/paths.ts";
-import { isExecutable } from "./stat.ts";
+import { InputError } from "../util/errors.ts";
+import { LIMITS } from "../util/limits.ts";
+import { isWithin } from "../util/paths.ts";
 import {
   climbsOut,
   digestOf,
@@ -100,4 +100,27 @@ export function storedAt(source: string, { path, executable, size, digest }: Fil
     throw new InputError({ place: source, message: "changed while it was being read. Run the command again." });
   };
   return { kind: "file", path, executable, size, digest, read };
+}
+
+// What the file system says of one path.
+
+export function isExecutable(stats: Stats): boolean {
+  return (stats.mode & 0o100) !== 0;
+}
+
+const USUAL_MODES = new Set([0o644, 0o664, 0o755, 0o775]);
+
+/** A mode that a tree's run bit does not give back, such as a key file's 600. */
+export function unusualMode(stats: Stats): number | null {
+  const mode = stats.mode & 0o777;
+  return stats.isSymbolicLink() || USUAL_MODES.has(mode) ? null : mode;
+}
+
+/** Undefined if the agent has removed or locked it. */
+export function statOf(path: string): Stats | undefined {
+  try {
+    return lstatSync(path);
+  } catch {
+    return undefined;
+  }
 }

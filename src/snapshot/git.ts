@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
-import { BlockedError, errorCode } from "../model/errors.ts";
+import { BlockedError, errorCode } from "../util/errors.ts";
+import type { Entry } from "./tree.ts";
 
 /** Git said no. The message is git's own, or names the missing thing. */
 export class GitError extends Error {}
@@ -101,4 +102,32 @@ export function checkOut(source: string, ref: string, folder: string): void {
   mkdirSync(folder, { recursive: true });
   git(folder, ["init", "--quiet", "--template="]);
   git(folder, ["checkout", "--quiet", "--detach", fetchRef(source, ref, folder, 50)], { env: plainGit() });
+}
+
+/** Git LFS takes no larger file for a pointer. */
+const MOST_BYTES = 1024;
+const POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\n(?:.*\r?\n)*?oid sha256:([0-9a-f]{64})\s/;
+
+/** If an entry is a Git LFS pointer, the digest of the file that it stands for. */
+export function readLfsPointer(entry: Entry | undefined): string | null {
+  if (entry?.kind !== "file" || entry.size >= MOST_BYTES) return null;
+  return POINTER.exec(entry.read().toString("latin1"))?.[1] ?? null;
+}
+
+// Makes the git repository that a run's workspace begins with.
+
+const AUTHOR = { name: "Developer", email: "developer@example.invalid", date: "1735689600 +0000" };
+
+/** Makes `folder` a repository of one commit, whose id depends on the files alone. */
+export function initRepository(folder: string): void {
+  const env = { ...plainGit(), GIT_AUTHOR_DATE: AUTHOR.date, GIT_COMMITTER_DATE: AUTHOR.date };
+  const run = (...args: string[]): Buffer =>
+    git(folder, ["-c", "core.fsync=none", "-c", "gc.auto=0", ...args], { env });
+  run("init", "--quiet", "--template=", "--initial-branch=main");
+  // These go into the repository's own settings, so that the agent can commit too.
+  run("config", "user.name", AUTHOR.name);
+  run("config", "user.email", AUTHOR.email);
+  // One pack takes the place of a file for each object, since every run copies the repository.
+  run("-c", "core.bigFileThreshold=1", "-c", "pack.compression=1", "add", "--all");
+  run("commit", "--quiet", "--allow-empty", "--message", "Initial commit");
 }

@@ -1,12 +1,94 @@
-// What a snapshot's own .gitignore files ignore.
-
 import { readFileSync } from "node:fs";
 import { posix } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { decodeText } from "../model/encoding.ts";
-import { isFile } from "../model/paths.ts";
-import { isToolsOwn } from "./by-products.ts";
-import { parentsOf, type Tree, textAt } from "./tree.ts";
+import picomatch from "picomatch";
+import { decodeText } from "../util/encoding.ts";
+import { isFile } from "../util/paths.ts";
+import { fileAt, parentsOf, type Tree, textAt } from "./tree.ts";
+
+export const REPOSITORY = ".git";
+
+/** What tools leave behind when they are merely run, and make again when it is gone. */
+const CACHES = new Set([
+  ".DS_Store",
+  ".cache",
+  ".coverage",
+  ".eslintcache",
+  ".gradle",
+  ".hypothesis",
+  ".mypy_cache",
+  ".nox",
+  ".nyc_output",
+  ".parcel-cache",
+  ".pytest_cache",
+  ".ruff_cache",
+  ".tox",
+  ".turbo",
+  "__pycache__",
+]);
+const CACHE_ENDINGS = /\.(pyc|pyo|tsbuildinfo)$/;
+
+/** No edits either, but a later command may need them. */
+const INSTALLED = new Set([REPOSITORY, ".next", ".venv", "node_modules"]);
+
+/** These may be someone's work, so they are by-products only where the workspace's own .gitignore says so. */
+const BUILD_OUTPUT = new Set(["bin", "build", "coverage", "dist", "htmlcov", "obj", "out", "target", "tmp", "venv"]);
+const BUILD_ENDINGS = new Set(["*.class", "*.log", "*.o"]);
+
+/** A line of a .gitignore that ignores build output, or that takes something back. */
+interface Rule {
+  /** The .gitignore's folder, with its slash. */
+  base: string;
+  ignores: boolean;
+  foldersOnly: boolean;
+  matches(path: string): boolean;
+}
+
+const rulesOf = new WeakMap<Tree, Rule[]>();
+
+/**
+ * Whether the file or folder at `path`, with all that it holds, is a by-product in a workspace that began as `tree`.
+ * It is settled before the run, so the agent cannot hide an edit by ignoring it. Other ignored files, such as `.env`,
+ * are edits.
+ */
+export function byProducts(tree: Tree): (path: string, isFolder: boolean) => boolean {
+  const rules =
+    rulesOf.get(tree) ??
+    tree.entries
+      .filter(({ path }) => posix.basename(path) === ".gitignore" && !path.split("/").some(isToolsOwn))
+      .sort((a, b) => a.path.length - b.path.length)
+      .flatMap(({ path }) => rulesIn(tree, path));
+  rulesOf.set(tree, rules);
+  return (path, isFolder) => {
+    if (isToolsOwn(path.slice(path.lastIndexOf("/") + 1))) return true;
+    const applies = ({ base, foldersOnly, matches }: Rule): boolean =>
+      (isFolder || !foldersOnly) && path.startsWith(base) && matches(path.slice(base.length));
+    return rules.findLast(applies)?.ignores ?? false;
+  };
+}
+
+export const isCache = (name: string): boolean => CACHES.has(name) || CACHE_ENDINGS.test(name);
+
+export const isToolsOwn = (name: string): boolean => isCache(name) || INSTALLED.has(name) || name.endsWith(".egg-info");
+
+function rulesIn(tree: Tree, file: string): Rule[] {
+  const base = file.slice(0, -".gitignore".length);
+  const lines = decodeText(fileAt(tree, file)?.read() ?? Buffer.alloc(0)).split("\n");
+  return lines.flatMap((line): Rule[] => {
+    const ignores = !line.startsWith("!");
+    const pattern = line.slice(ignores ? 0 : 1).trim();
+    const glob = pattern.replace(/\/$/, "").replace(/\/\*\*$/, "/*");
+    const name = posix.basename(glob.replace(/\/\*$/, ""));
+    if (name === "" || line.startsWith("#") || glob.length > 1000) return [];
+    if (ignores && !BUILD_OUTPUT.has(name) && !BUILD_ENDINGS.has(name)) return [];
+    // As in git, a slash ties a pattern to its folder: `/build` says nothing about `src/build`.
+    const placed = glob.includes("/") ? glob.replace(/^\//, "") : `**/${glob}`;
+    const matches = picomatch(placed, { dot: true, nobrace: true, noext: true, nonegate: true });
+    return [{ base, ignores, foldersOnly: pattern.endsWith("/"), matches }];
+  });
+}
+
+// What a snapshot's own .gitignore files ignore.
 
 /** Says whether git would ignore the file or folder at `path`, either itself or because of a folder above it. */
 export type IsIgnored = (path: string, isFolder: boolean) => boolean;

@@ -2,8 +2,8 @@ import { spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, readFileSync, renameSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { BlockedError } from "../model/errors.ts";
-import { writeWhole } from "../model/write-whole.ts";
+import { BlockedError } from "../util/errors.ts";
+import { writeWhole } from "../util/write-whole.ts";
 import { scanFolder, storedAt } from "./folder.ts";
 import { type Entry, fileEntry, removeFolder, type Tree, treeOf, writeTree } from "./tree.ts";
 

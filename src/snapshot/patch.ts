@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import { decodeText, encodingOf } from "../model/encoding.ts";
-import { REPOSITORY } from "./by-products.ts";
+import { decodeText, encodingOf } from "../util/encoding.ts";
 import { scanFolder } from "./folder.ts";
 import { GitError, git, plainGit } from "./git.ts";
+import { REPOSITORY } from "./ignored.ts";
 import { entryAt, fileEntry, removeFolder, type Tree, treeOf, writeTree } from "./tree.ts";
 
 const HEADER = /^(diff --git |--- .*\r?\n\+\+\+ )/m;

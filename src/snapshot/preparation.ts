@@ -2,9 +2,9 @@
 import { readdirSync } from "node:fs";
 import { posix } from "node:path";
 import type { Prepared } from "../model/job.ts";
+import type { Difference } from "./differ.ts";
 import { readIgnoreRules } from "./ignored.ts";
 import { entryAt, parentsOf, type Tree } from "./tree.ts";
-import type { Difference } from "./witness.ts";
 
 /** Files that a package manager writes as it installs. The manifest beside them, such as package.json, is not one. */
 const LOCK_FILES = new Set([

@@ -4,11 +4,11 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, statSync, utimesSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { hashOf } from "../model/json.ts";
-import { renameUnlessThere, writeWhole } from "../model/write-whole.ts";
+import { hashOf } from "../util/json.ts";
+import { causeIn, withoutLogins } from "../util/url-logins.ts";
+import { renameUnlessThere, writeWhole } from "../util/write-whole.ts";
 import { commitOf, fetchRef, GitError, git, LIKE_A_COMMIT, TRANSFER_SETTINGS, unattendedGit } from "./git.ts";
 import { removeFolder } from "./tree.ts";
-import { causeIn, withoutLogins } from "./url-logins.ts";
 
 /** The repository did not answer, as opposed to lacking what was asked for. */
 export class Unreachable extends GitError {}

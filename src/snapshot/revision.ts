@@ -1,7 +1,7 @@
 // A folder of a repository at one commit, read from git's objects with no checkout.
 import { existsSync } from "node:fs";
-import { dirname, posix, relative } from "node:path";
-import { checkoutOf, isWithin, realPath } from "../model/paths.ts";
+import { basename, dirname, join, posix, relative } from "node:path";
+import { checkoutOf, isWithin, realPath } from "../util/paths.ts";
 import { commitOf, GitError, git } from "./git.ts";
 import { climbsOut, type Entry, fileEntry, type Tree, treeOf } from "./tree.ts";
 
@@ -84,4 +84,32 @@ export function entriesAt(revision: Revision, skip: (source: string) => boolean 
     if (copied.length === 0 && path !== "") return asLink(target);
     return copied.map((entry) => ({ ...entry, path: [path, entry.path].filter(Boolean).join("/") }));
   });
+}
+
+// Where a folder of the working tree was at an earlier commit.
+
+/**
+ * Null if the folder is new since `ref`. Only files called `name` are followed: a licence that two folders share says
+ * nothing. `marker` is a path that the folder holds, then and now.
+ */
+export function formerFolder(now: string, ref: string, name: string, marker = name): string | null {
+  const { repository, commit, folder } = revisionOf(now, ref);
+  const read = (...args: string[]): string => git(repository, args).toString();
+  const held = (one: string): boolean =>
+    read("--literal-pathspecs", "ls-tree", commit, "--", posix.join(one, marker)) !== "";
+  if (held(folder)) return join(repository, folder);
+
+  const diff = (filter: string): string =>
+    read("diff", "--name-status", "-z", "--find-renames", `--diff-filter=${filter}`, commit, "--", `:(glob)**/${name}`);
+  const prefix = folder ? `${folder}/` : "";
+  const moved = [...diff("R").matchAll(/R\d+\0([^\0]+)\0([^\0]+)\0/g)].flatMap(([, from = "", to = ""]) => {
+    const inside = `/${to.slice(prefix.length)}`;
+    return to.startsWith(prefix) && `/${from}`.endsWith(inside) ? [`/${from}`.slice(1, -inside.length)] : [];
+  });
+  // Git sees no rename where the files were rewritten too, or are not yet added.
+  const namesakes = [...diff("D").matchAll(/D\0([^\0]+)\0/g)]
+    .map(([, path = ""]) => posix.dirname(path))
+    .filter((one) => basename(one) === basename(folder));
+  const former = [...moved, ...namesakes].find((one) => !existsSync(join(repository, one, marker)) && held(one));
+  return former === undefined ? null : join(repository, former);
 }

@@ -2,8 +2,8 @@ import { spawnSync } from "node:child_process";
 import { createHash, hash as hashBytes } from "node:crypto";
 import { chmodSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, normalize } from "node:path";
-import { decodeText, findBinaryKind } from "../model/encoding.ts";
-import { LIMITS } from "../model/limits.ts";
+import { decodeText, findBinaryKind } from "../util/encoding.ts";
+import { LIMITS } from "../util/limits.ts";
 
 export type Entry = { kind: "folder"; path: string } | { kind: "link"; path: string; target: string } | FileEntry;
 

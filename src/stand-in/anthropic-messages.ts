@@ -1,4 +1,4 @@
-import { contentText, type Fields, fields, list, text } from "../model/json.ts";
+import { contentText, type Fields, fields, list, text } from "../util/json.ts";
 import type { Content, ReplyContext, Wire } from "./wire.ts";
 
 const ERRORS: Record<number, string> = {

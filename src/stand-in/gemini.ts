@@ -1,4 +1,4 @@
-import { type Fields, fields, isFields, list, mapValues, parseJson, text } from "../model/json.ts";
+import { type Fields, fields, isFields, list, mapValues, parseJson, text } from "../util/json.ts";
 import type { Content, ReplyContext, Wire } from "./wire.ts";
 
 const METHOD = /\/models\/(.+):(streamGenerateContent|generateContent)$/;

@@ -1,5 +1,5 @@
-import { contentText, type Fields, fields, isFields, list, text } from "../model/json.ts";
 import type { ToolCall } from "../model/script.ts";
+import { contentText, type Fields, fields, isFields, list, text } from "../util/json.ts";
 import { openaiResponses } from "./openai-responses.ts";
 import type { ReplyContext, Wire } from "./wire.ts";
 

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import { fields, hashOf, isFields, jsonIn } from "../model/json.ts";
 import type { Dialect, Script, Step } from "../model/script.ts";
-import { shellWord } from "../model/text.ts";
+import { fields, hashOf, isFields, jsonIn } from "../util/json.ts";
+import { shellWord } from "../util/text.ts";
 import type { Conversation, Part, Reply } from "./wire.ts";
 
 /** Where things are, as the agent sees them. */

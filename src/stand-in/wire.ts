@@ -1,5 +1,5 @@
-import type { Fields } from "../model/json.ts";
 import type { ToolCall } from "../model/script.ts";
+import type { Fields } from "../util/json.ts";
 
 /** A host's request, in the terms that all wire formats share. */
 export interface Conversation {

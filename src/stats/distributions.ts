@@ -1,5 +1,5 @@
-import { stableSum } from "../model/lists.ts";
-import { onDemand } from "../model/on-demand.ts";
+import { stableSum } from "../util/lists.ts";
+import { onDemand } from "../util/on-demand.ts";
 
 interface JStat {
   studentt: { inv(p: number, degreesOfFreedom: number): number };

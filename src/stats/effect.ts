@@ -1,7 +1,6 @@
 // How two arms differ, paired by case. docs/statistics.md gives the reasons for each method.
-import { distinct, stableSum, sum } from "../model/lists.ts";
-import { mean, spread, t95, Z } from "./distributions.ts";
-import { stratifiedFisher } from "./fisher.ts";
+import { distinct, stableSum, sum } from "../util/lists.ts";
+import { convolve, hypergeometric, mean, spread, t95, Z } from "./distributions.ts";
 import { type Interval, rateIn, type Tally, wilson } from "./rate.ts";
 import { ALPHA, type Alternative, leastMultiple, signFlip, type Test } from "./sign-flip.ts";
 import {
@@ -299,4 +298,27 @@ function agreeing([from, to]: Interval, difference: number, p: number): Pick<Eff
   const [low, high] = [Math.min(from, difference), Math.max(to, difference)];
   if (p > ALPHA) return { interval: [Math.min(low, 0), Math.max(high, 0)], excludes_zero: false };
   return { interval: difference > 0 ? [Math.max(low, 0), high] : [low, Math.min(high, 0)], excludes_zero: true };
+}
+
+/** Fisher's exact test of the runs of one case in two arms. */
+export function fisher(arm: Tally, over: Tally, alternative: Alternative): Test {
+  return stratifiedFisher([{ arm, over }], alternative);
+}
+
+/** The same test over several hosts, where runs change arms only within their own host. */
+function stratifiedFisher(hosts: readonly { arm: Tally; over: Tally }[], alternative: Alternative): Test {
+  const { least, chances: weights } = convolve(
+    hosts.map(({ arm, over }) => hypergeometric({ hits: arm.hits + over.hits, runs: arm.runs + over.runs }, arm.runs)),
+  );
+  const pAt = (seen: number): number => {
+    const isAsExtreme = (weight: number, step: number): boolean =>
+      alternative === "two-sided"
+        ? weight <= (weights[seen] ?? 0) * (1 + 1e-7)
+        : alternative === "greater"
+          ? step >= seen
+          : step <= seen;
+    return Math.max(Number.MIN_VALUE, sum(weights.filter(isAsExtreme)) / sum(weights));
+  };
+  const hits = sum(hosts.map(({ arm }) => arm.hits));
+  return { p: pAt(hits - least), p_floor: Math.min(pAt(0), pAt(weights.length - 1)) };
 }

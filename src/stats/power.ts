@@ -1,9 +1,9 @@
 // The smallest effect that a design can show. docs/planning.md states the assumptions.
 
-import { sum } from "../model/lists.ts";
-import { POWER } from "./detectable.ts";
+import { sum } from "../util/lists.ts";
 import { normalQuantile } from "./distributions.ts";
 import type { Pair } from "./effect.ts";
+import { seeded } from "./random.ts";
 import {
   byFisher,
   byMoments,
@@ -11,12 +11,12 @@ import {
   DRAWS,
   fewestCases,
   finder,
+  firstThat,
   type IsEnough,
   isOftenEnough,
   type Layout,
-} from "./enough.ts";
-import { firstThat } from "./first-that.ts";
-import { seeded } from "./random.ts";
+  POWER,
+} from "./simulate-power.ts";
 
 export interface Assumption {
   /** The baseline's rates. `alike`: all the same, and the arms lie either side of a half. `split`: 10%, 10%, 90%. */

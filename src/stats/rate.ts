@@ -1,4 +1,4 @@
-import { sum } from "../model/lists.ts";
+import { sum } from "../util/lists.ts";
 import { mean, spread, t95, Z } from "./distributions.ts";
 
 /** One case's measured runs. */
@@ -46,4 +46,16 @@ function paddedT(rates: readonly number[]): Interval {
   const centre = mean(padded);
   const half = t95(padded.length - 1) * Math.sqrt(spread(padded) / (padded.length - 1) / padded.length);
   return [centre - half, centre + half];
+}
+
+/** The chance that all of `k` runs are hits, when they are drawn from a case's runs with none twice: pass^k. */
+export function allOfK({ hits, runs }: Tally, k: number): number {
+  let chance = 1;
+  for (let drawn = 0; drawn < k; drawn++) chance *= Math.max(0, hits - drawn) / (runs - drawn);
+  return chance;
+}
+
+/** The chance that one of them is: pass@k. */
+export function anyOfK({ hits, runs }: Tally, k: number): number {
+  return 1 - allOfK({ hits: runs - hits, runs }, k);
 }

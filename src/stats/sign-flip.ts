@@ -1,4 +1,4 @@
-import { sum } from "../model/lists.ts";
+import { sum } from "../util/lists.ts";
 
 export type Alternative = "two-sided" | "greater" | "less";
 

@@ -2,7 +2,7 @@
 //
 // A subset of the larger arm's runs, as large as the smaller arm, would make a fair pair with it. Nothing here picks one
 // subset: every figure is taken over all of them, so it depends only on the values and every run counts.
-import { stableSum, sum } from "../model/lists.ts";
+import { stableSum, sum } from "../util/lists.ts";
 import { convolve, hypergeometric, mean, spread } from "./distributions.ts";
 import type { Tally } from "./rate.ts";
 

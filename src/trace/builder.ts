@@ -1,5 +1,5 @@
 import { type Fault, type HostEvent, MAIN, STDERR, STREAM, sumTokens, type Tokens } from "../model/event.ts";
-import { type Fields, isFields, parseJson } from "../model/json.ts";
+import { type Fields, isFields, parseJson } from "../util/json.ts";
 import type { Call, Injection, Trace, Turn } from "./trace.ts";
 
 /** A host's reader: the events in one line, or null if it does not know that kind of line. It may keep state. */

@@ -1,8 +1,8 @@
 import type { Tokens } from "../model/event.ts";
-import { stableSum } from "../model/lists.ts";
-import { onDemand } from "../model/on-demand.ts";
 import type { CostSource, Spend } from "../model/record.ts";
 import type { Price } from "../model/trial.ts";
+import { stableSum } from "../util/lists.ts";
+import { onDemand } from "../util/on-demand.ts";
 import type { Trace } from "./trace.ts";
 
 export interface Cost {

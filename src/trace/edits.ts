@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Look, Prepared } from "../model/job.ts";
+import { commandsOf, effectsOf } from "../shell/index.ts";
 import { isLockFile } from "../snapshot/preparation.ts";
-import { commandsOf, effectsOf } from "./shell/index.ts";
 import type { Call, Trace, Turn } from "./trace.ts";
 
 export interface FirstEdit {

@@ -1,5 +1,4 @@
-import type { Action, CallOutcome, Fault, Tokens } from "../model/event.ts";
-import { MAIN } from "../model/event.ts";
+import { type Action, type CallOutcome, type Fault, MAIN, type Tokens } from "../model/event.ts";
 import type { Look } from "../model/job.ts";
 
 export interface Call {

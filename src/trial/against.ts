@@ -1,18 +1,17 @@
 // `--against REF`: one more arm, with the skill under test as it was at a git ref.
 import { basename } from "node:path";
-import { InputError } from "../model/errors.ts";
-import { distinct } from "../model/lists.ts";
 import { BASE_ARM } from "../model/measure.ts";
-import { shortPath } from "../model/paths.ts";
-import { plural } from "../model/text.ts";
 import type { Arm, ArmSkill, Skill, Trial } from "../model/trial.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
-import { formerFolder } from "../snapshot/former.ts";
 import { GitError } from "../snapshot/git.ts";
-import { revisionOf } from "../snapshot/revision.ts";
+import { formerFolder, revisionOf } from "../snapshot/revision.ts";
 import { fileEntry, patched, textAt } from "../snapshot/tree.ts";
+import { InputError } from "../util/errors.ts";
+import { distinct } from "../util/lists.ts";
+import { shortPath } from "../util/paths.ts";
+import { plural } from "../util/text.ts";
 import type { Loaded } from "./load.ts";
-import { pluginOf } from "./plugins.ts";
+import { pluginOf } from "./skills.ts";
 import type { Sources } from "./sources.ts";
 import { asAmbient } from "./vars.ts";
 

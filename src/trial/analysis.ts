@@ -1,14 +1,14 @@
 // A trial file's `compare` and `gates`.
 import { allHosts } from "../hosts/registry.ts";
-import { distinct } from "../model/lists.ts";
 import { AMOUNTS, BASE_ARM, type Gate, type Hypothesis, MEASURES, PASS_K, type Scope } from "../model/measure.ts";
-import { itemsOf, listOf } from "../model/schema-values.ts";
 import type { Trial } from "../model/trial.ts";
-import { canMeasure, DEFAULT_FAMILY, hasSkill } from "../report/hypotheses.ts";
-import type { Report } from "./conform.ts";
-import { suggestion } from "./nearest.ts";
+import { distinct } from "../util/lists.ts";
+import { itemsOf, listOf } from "../util/schema-values.ts";
+import { suggestion } from "../util/suggest.ts";
+import { canMeasure, DEFAULT_FAMILY, hasSkill } from "./hypotheses.ts";
 import type { GateInput, HypothesisInput } from "./schema/analysis.ts";
 import type { TrialFile } from "./schema/trial.ts";
+import type { Report } from "./validate.ts";
 import type { Path } from "./yaml.ts";
 
 type Parts = Omit<Trial, "compare" | "gates">;

@@ -1,15 +1,14 @@
-import { merged } from "../model/json.ts";
-import { isIn } from "../model/lists.ts";
-import { listOf } from "../model/schema-values.ts";
 import type { Arm, Case, Skill } from "../model/trial.ts";
+import { merged } from "../util/json.ts";
+import { isIn } from "../util/lists.ts";
+import { listOf } from "../util/schema-values.ts";
 import { Commands } from "./commands.ts";
 import { findSkill } from "./library.ts";
 import type { Mistakes } from "./mistakes.ts";
-import { overlayOf } from "./overlay.ts";
 import type { ArmInput } from "./schema/arm.ts";
 import type { TrialFile } from "./schema/trial.ts";
 import { resolveSkills } from "./skills.ts";
-import type { Sources } from "./sources.ts";
+import { overlayOf, type Sources } from "./sources.ts";
 import type { Path } from "./yaml.ts";
 
 export function resolveArms(file: TrialFile, sources: Sources, mistakes: Mistakes): Arm[] {

@@ -1,17 +1,16 @@
 import { dirname } from "node:path";
 import { z } from "zod";
-import { booleanIn } from "../model/boolean.ts";
-import { type Fields, fields, isFields } from "../model/json.ts";
-import { distinct } from "../model/lists.ts";
-import { shortPath } from "../model/paths.ts";
-import { isTable, readTable } from "../model/table.ts";
-import { some } from "../model/text.ts";
-import { conform } from "./conform.ts";
+import { type Fields, fields, isFields } from "../util/json.ts";
+import { distinct } from "../util/lists.ts";
+import { shortPath } from "../util/paths.ts";
+import { suggestion } from "../util/suggest.ts";
+import { isTable, readTable } from "../util/table.ts";
+import { booleanIn, some } from "../util/text.ts";
 import { readDataFile } from "./data-file.ts";
 import type { Mistakes } from "./mistakes.ts";
-import { suggestion } from "./nearest.ts";
 import { type CaseInput, type CaseSource, trialCase } from "./schema/case.ts";
 import type { Sources } from "./sources.ts";
+import { conform } from "./validate.ts";
 import type { Located } from "./yaml.ts";
 
 export interface CaseRows {

@@ -4,11 +4,10 @@ import type { CheckInput } from "../checks/schema.ts";
 import { type Check, leavesOf } from "../model/check.ts";
 import { isMeasure } from "../model/measure.ts";
 import type { Case } from "../model/trial.ts";
-import type { Report } from "./conform.ts";
-import { suggestion } from "./nearest.ts";
-import { overlayOf } from "./overlay.ts";
-import type { Sources } from "./sources.ts";
+import { suggestion } from "../util/suggest.ts";
+import { overlayOf, type Sources } from "./sources.ts";
 import { schemaOf } from "./user-schema.ts";
+import type { Report } from "./validate.ts";
 import type { Path } from "./yaml.ts";
 
 interface Context {

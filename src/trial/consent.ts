@@ -2,10 +2,10 @@
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { dataFolder, userOf } from "../attempt/user.ts";
-import { fields, hashOf, jsonText, list, parseJson, text } from "../model/json.ts";
-import { distinct } from "../model/lists.ts";
-import { realPath } from "../model/paths.ts";
-import { writeWhole } from "../model/write-whole.ts";
+import { fields, hashOf, jsonText, list, parseJson, text } from "../util/json.ts";
+import { distinct } from "../util/lists.ts";
+import { realPath } from "../util/paths.ts";
+import { writeWhole } from "../util/write-whole.ts";
 import { type Grant, listGrants } from "./grants.ts";
 import type { Plan } from "./plan.ts";
 

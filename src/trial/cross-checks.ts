@@ -1,17 +1,17 @@
 // Mistakes that no one key shows: names that lead nowhere, and expectations that nothing could meet.
 import { relative } from "node:path";
 import { allHosts } from "../hosts/registry.ts";
-import { distinct, isIn } from "../model/lists.ts";
-import { itemsOf } from "../model/schema-values.ts";
 import type { Trial } from "../model/trial.ts";
-import { pagesMatching } from "../score/watch-list.ts";
+import { pagesMatching } from "../score/tracked-texts.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
-import type { Report } from "./conform.ts";
+import { distinct, isIn } from "../util/lists.ts";
+import { itemsOf } from "../util/schema-values.ts";
+import { suggestion } from "../util/suggest.ts";
 import { hostEntry } from "./hosts.ts";
 import { jobOf } from "./job.ts";
-import { suggestion } from "./nearest.ts";
 import type { TrialFile } from "./schema/trial.ts";
 import type { Sources } from "./sources.ts";
+import type { Report } from "./validate.ts";
 
 export function checkNames(file: TrialFile, trial: Trial, report: Report): void {
   const valid = {

@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
-import { decodeUserFile } from "../model/encoding.ts";
-import { errorMessage, InputError, type Problem } from "../model/errors.ts";
-import { LIMITS, megabytes } from "../model/limits.ts";
-import { clip, unfenced } from "../model/text.ts";
+import { decodeUserFile } from "../util/encoding.ts";
+import { errorMessage, InputError, type Problem } from "../util/errors.ts";
+import { LIMITS, megabytes } from "../util/limits.ts";
+import { clip, unfenced } from "../util/text.ts";
 import { type Located, parseYaml } from "./yaml.ts";
 
 export const isData = (path: string): boolean => /\.(json[cl]?|ndjson|ya?ml)$/i.test(path);

@@ -7,12 +7,12 @@ import { usesKind } from "../checks/table.ts";
 import type { User } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { type Job, variablesOf } from "../model/job.ts";
-import { distinct } from "../model/lists.ts";
-import { checkoutOf, expandHome, isFile, isWithin, realPath } from "../model/paths.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
 import { judgeConditions } from "../results/calibration.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
-import { REPOSITORY } from "../snapshot/by-products.ts";
+import { REPOSITORY } from "../snapshot/ignored.ts";
+import { distinct } from "../util/lists.ts";
+import { checkoutOf, expandHome, isFile, isWithin, realPath } from "../util/paths.ts";
 import type { Loaded } from "./load.ts";
 import type { Plan } from "./plan.ts";
 

@@ -1,11 +1,11 @@
 import { isInstalled } from "../attempt/installation.ts";
 import type { User } from "../hosts/host.ts";
 import { allHosts } from "../hosts/registry.ts";
-import { itemsOf } from "../model/schema-values.ts";
 import type { HostEntry } from "../model/trial.ts";
-import type { Report } from "./conform.ts";
-import { suggestion } from "./nearest.ts";
+import { itemsOf } from "../util/schema-values.ts";
+import { suggestion } from "../util/suggest.ts";
 import type { HostInput } from "./schema/trial.ts";
+import type { Report } from "./validate.ts";
 import type { Path } from "./yaml.ts";
 
 export function hostEntry(input: HostInput): HostEntry {

@@ -1,8 +1,8 @@
 import { hostNamed } from "../hosts/registry.ts";
 import type { Job } from "../model/job.ts";
-import { merged } from "../model/json.ts";
 import type { Arm, Case, HostEntry, Trial } from "../model/trial.ts";
 import { stopsEarly } from "../score/early-stop.ts";
+import { merged } from "../util/json.ts";
 import { ambientOf } from "./vars.ts";
 
 interface Invocation {

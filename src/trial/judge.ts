@@ -1,10 +1,10 @@
 // Who judges, where the command line says, or where the files cannot.
 import { allHosts, hostNamed } from "../hosts/registry.ts";
-import { InputError } from "../model/errors.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
 import { judgeConditions } from "../results/calibration.ts";
+import { InputError } from "../util/errors.ts";
+import { suggestion } from "../util/suggest.ts";
 import { hostEntry } from "./hosts.ts";
-import { suggestion } from "./nearest.ts";
 
 /** `wanted` is `HOST` or `HOST:MODEL`. A judge that is left with no model is pinned when it is first needed. */
 export function withJudge(trial: Trial, wanted: string | undefined): Trial {

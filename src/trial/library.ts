@@ -5,13 +5,13 @@ import { fileURLToPath } from "node:url";
 import type { User } from "../hosts/host.ts";
 import { type Library, openLibrary, type StoredSkill } from "../library/library.ts";
 import { isUrl } from "../library/source.ts";
-import { InputError } from "../model/errors.ts";
-import { isWithin, realPath } from "../model/paths.ts";
 import type { Skill } from "../model/trial.ts";
 import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
 import { patched, textAt } from "../snapshot/tree.ts";
-import type { Report } from "./conform.ts";
+import { InputError } from "../util/errors.ts";
+import { isWithin, realPath } from "../util/paths.ts";
 import type { Sources } from "./sources.ts";
+import type { Report } from "./validate.ts";
 import type { Path } from "./yaml.ts";
 
 /** Opens the library for `sources`, and keeps it from the runs: it holds every version of every skill. */

@@ -1,4 +1,4 @@
-import { InputError, type Problem } from "../model/errors.ts";
+import { InputError, type Problem } from "../util/errors.ts";
 import type { Located, Path } from "./yaml.ts";
 
 const MOST_SHOWN = 200;

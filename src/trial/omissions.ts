@@ -1,12 +1,9 @@
 // What is left out of a snapshot although the trial file does not say so: the skills that the arms install, which a
 // baseline must not find, and the user's own secrets, which must reach neither a provider nor the results.
 import { posix } from "node:path";
-import { distinct } from "../model/lists.ts";
-import { checkoutOf } from "../model/paths.ts";
 import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
-import { isToolsOwn } from "../snapshot/by-products.ts";
 import { git, unlessGitFails } from "../snapshot/git.ts";
-import { readIgnoreRules, readIgnoreRulesAbove } from "../snapshot/ignored.ts";
+import { isToolsOwn, readIgnoreRules, readIgnoreRulesAbove } from "../snapshot/ignored.ts";
 import {
   type Entry,
   entryAt,
@@ -17,6 +14,8 @@ import {
   type Tree,
   textOf,
 } from "../snapshot/tree.ts";
+import { distinct } from "../util/lists.ts";
+import { checkoutOf } from "../util/paths.ts";
 
 /** Where a host finds a project's own skills, such as `.claude/skills/NAME`. */
 const INSTALLED_SKILL = /^\.[^/]+\/skills?\/[^/]+$/;

@@ -2,15 +2,15 @@
 
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { InputError } from "../model/errors.ts";
-import { fields } from "../model/json.ts";
-import { isFolder } from "../model/paths.ts";
-import { shellWord } from "../model/text.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
+import { InputError } from "../util/errors.ts";
+import { fields } from "../util/json.ts";
+import { isFolder } from "../util/paths.ts";
+import { shellWord } from "../util/text.ts";
 import { readDataFile } from "./data-file.ts";
-import { explainForeignFile } from "./formats/foreign.ts";
-import { type Imported, type ImportOptions, importTrial, listUnreadFiles } from "./formats/index.ts";
-import { isSkill, TRIAL_FILES } from "./formats/locate.ts";
+import { explainForeignFile } from "./import/foreign.ts";
+import { type Imported, type ImportOptions, importTrial, listUnreadFiles } from "./import/index.ts";
+import { isSkill, TRIAL_FILES } from "./import/locate.ts";
 import type { TrialFile } from "./schema/trial.ts";
 import type { Located, Path } from "./yaml.ts";
 

@@ -2,21 +2,20 @@ import { resolve } from "node:path";
 import { userOf } from "../attempt/user.ts";
 import type { User } from "../hosts/host.ts";
 import { allHosts } from "../hosts/registry.ts";
-import { InputError, type Problem } from "../model/errors.ts";
-import { LIMITS } from "../model/limits.ts";
-import { isIn, sum } from "../model/lists.ts";
-import { plural } from "../model/text.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
+import { InputError, type Problem } from "../util/errors.ts";
+import { LIMITS } from "../util/limits.ts";
+import { isIn, sum } from "../util/lists.ts";
+import { suggestion } from "../util/suggest.ts";
+import { plural } from "../util/text.ts";
 import { withBase } from "./against.ts";
-import { type Cell, cellsOf, SKIPPED_ON, withSkipped } from "./cells.ts";
-import type { ImportOptions } from "./formats/index.ts";
+import { type Cell, cellsOf, refusals, SKIPPED_ON, withSkipped } from "./cells.ts";
 import { defaultHosts, hostEntry } from "./hosts.ts";
+import type { ImportOptions } from "./import/index.ts";
 import { forHost } from "./job.ts";
 import { withJudge } from "./judge.ts";
 import { type Loaded, loadTrial } from "./load.ts";
-import { suggestion } from "./nearest.ts";
 import type { TrialSource } from "./open.ts";
-import { refusals } from "./refusals.ts";
 import { sampleOf } from "./sample.ts";
 
 export interface PlanOptions extends ImportOptions {

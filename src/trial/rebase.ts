@@ -1,8 +1,8 @@
 // A trial file's paths, as they read from another folder.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { isFields, mapValues } from "../model/json.ts";
-import { isSkill, pathFrom } from "./formats/locate.ts";
+import { isFields, mapValues } from "../util/json.ts";
+import { isSkill, pathFrom } from "./import/locate.ts";
 
 const PATHS = /^(files|workspace|solution|hidden|output_schema|schema|hooks|mcp|plugins|guard|withhold)$/;
 /** These take `{ file }`. Elsewhere `file` is a check, and its path is in the run's workspace. */

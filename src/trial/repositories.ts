@@ -3,9 +3,9 @@ import { existsSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, resolve } from "node:path";
 import { unescape as decoded } from "node:querystring";
 import type { User } from "../hosts/host.ts";
-import { checkoutOf, realPath } from "../model/paths.ts";
 import { GitError, git, usersGit } from "../snapshot/git.ts";
-import { withoutLogins } from "../snapshot/url-logins.ts";
+import { checkoutOf, realPath } from "../util/paths.ts";
+import { withoutLogins } from "../util/url-logins.ts";
 import type { Sources } from "./sources.ts";
 
 const URL_LIKE = /^([a-z][\w+.-]*:\/\/|([\w.-]+@)?[\w.-]+:(?!\/\/))/i;

@@ -1,9 +1,9 @@
-import type { Fields } from "../model/json.ts";
-import { groupBy } from "../model/lists.ts";
 import type { Case } from "../model/trial.ts";
 import { seeded, shuffled } from "../stats/random.ts";
-import type { Report } from "./conform.ts";
-import { suggestion } from "./nearest.ts";
+import type { Fields } from "../util/json.ts";
+import { groupBy } from "../util/lists.ts";
+import { suggestion } from "../util/suggest.ts";
+import type { Report } from "./validate.ts";
 
 export interface Sample {
   size: number | null;

@@ -1,11 +1,10 @@
 import { existsSync } from "node:fs";
-import { isFile } from "../model/paths.ts";
-import type { FilesInput } from "../model/schema-values.ts";
 import { patchIn } from "../snapshot/patch.ts";
 import type { Tree } from "../snapshot/tree.ts";
-import type { Report } from "./conform.ts";
-import { overlayTree } from "./overlay.ts";
-import type { Sources } from "./sources.ts";
+import { isFile } from "../util/paths.ts";
+import type { FilesInput } from "../util/schema-values.ts";
+import { overlayTree, type Sources } from "./sources.ts";
+import type { Report } from "./validate.ts";
 import type { Path } from "./yaml.ts";
 
 /** A known answer to a case's task. It is no part of the trial that runs and results get. */

@@ -1,13 +1,7 @@
 import { existsSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, posix, resolve } from "node:path";
 import type { Library } from "../library/library.ts";
-import { decodeText, findEncodingFault } from "../model/encoding.ts";
-import { errorCode, errorMessage } from "../model/errors.ts";
-import { LIMITS, megabytes } from "../model/limits.ts";
-import { checkoutOf, expandHome, isFile, realPath, shortPath } from "../model/paths.ts";
 import { LOCK_FILE } from "../model/registration.ts";
-import type { TextInput } from "../model/schema-values.ts";
-import { some } from "../model/text.ts";
 import type { Skill } from "../model/trial.ts";
 import { DEFAULT_FOLDER } from "../results/default-folder.ts";
 import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
@@ -15,11 +9,16 @@ import { scanFile, scanFolder } from "../snapshot/folder.ts";
 import { GitError } from "../snapshot/git.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { scanRef } from "../snapshot/revision.ts";
-import { type Entry, fileAt, patched, type Tree, treeOf } from "../snapshot/tree.ts";
-import type { Report } from "./conform.ts";
-import { suggestion } from "./nearest.ts";
+import { type Entry, fileAt, fileEntry, patched, type Tree, treeOf } from "../snapshot/tree.ts";
+import { decodeText, findEncodingFault } from "../util/encoding.ts";
+import { errorCode, errorMessage } from "../util/errors.ts";
+import { LIMITS, megabytes } from "../util/limits.ts";
+import { checkoutOf, expandHome, isFile, isWithin, realPath, shortPath } from "../util/paths.ts";
+import { type FilesInput, itemsOf, type TextInput } from "../util/schema-values.ts";
+import { suggestion } from "../util/suggest.ts";
+import { some } from "../util/text.ts";
 import { findIgnoredSecrets } from "./omissions.ts";
-import { Withheld } from "./withheld.ts";
+import type { Report } from "./validate.ts";
 import type { Path } from "./yaml.ts";
 
 const NEVER_COPIED = new Set([".git", ".DS_Store", "__pycache__", DEFAULT_FOLDER, LOCK_FILE]);
@@ -272,4 +271,74 @@ export class Sources implements Inputs {
 /** An earlier trial's --out, which would change the snapshot, and so every run's id. */
 function isResults(path: string): boolean {
   return existsSync(`${path}/trial.json`) && existsSync(`${path}/inputs`);
+}
+
+/** Snapshots the `files` of a case or an arm, and gives the hash. */
+export function overlayOf(files: FilesInput, at: Path, sources: Sources, report: Report): string {
+  return sources.keep(overlayTree(files, at, sources, report));
+}
+
+export function overlayTree(files: FilesInput, at: Path, sources: Sources, report: Report): Tree {
+  const entries =
+    typeof files === "string" || Array.isArray(files)
+      ? itemsOf(files, at).flatMap(([given, place]) => (given ? sources.entries(given, null, place) : []))
+      : Object.entries(files).flatMap(([path, content]) => placed(path, content, [...at, path], sources, report));
+  return treeOf(entries);
+}
+
+function placed(given: string, content: TextInput, at: Path, sources: Sources, report: Report): readonly Entry[] {
+  const path = posix.normalize(given).replace(/\/$/, "");
+  if (posix.isAbsolute(path) || path === "." || path.split("/").some((part) => part === ".." || part === ".git")) {
+    report(at, `"${given}" must be a path inside the workspace, and outside its .git.`);
+    return [];
+  }
+  if (typeof content !== "string") return content.file ? sources.entries(content.file, path, at) : [];
+  if (given === "file" && content !== "" && existsSync(sources.resolve(content)))
+    report(at, `this would make a file called "file". To copy ${content} in, write "files: ${content}".`);
+  return [fileEntry(path, Buffer.from(content))];
+}
+
+/** Keeps what is for graders alone out of the snapshots that agents are given. All paths are real ones. */
+export class Withheld {
+  readonly #paths = new Set<string>();
+  readonly #known: ReadonlySet<string>;
+  /** The folders that agents' snapshots were taken of, and what links in them led to. */
+  readonly #roots = new Set<string>();
+  readonly #linked = new Set<string>();
+
+  /** `known` is what an earlier reading of the trial found `exposed`. */
+  constructor(known: readonly string[]) {
+    this.#known = new Set(known);
+  }
+
+  add(path: string): void {
+    this.#paths.add(path);
+  }
+
+  /** Asked of each path in a snapshot of `root` for an agent. A `root` that is itself withheld was given on purpose. */
+  bars(path: string, root: string): boolean {
+    if (isWithin(path, root)) this.#roots.add(root);
+    else this.#linked.add(path);
+    if (this.#known.size === 0) return false;
+    for (let part = path; !isWithin(root, part); part = dirname(part)) if (this.#known.has(part)) return true;
+    return false;
+  }
+
+  /** What a snapshot may hold, since it was taken before the path was known to be withheld. */
+  get exposed(): string[] {
+    const [roots, linked] = [[...this.#roots], [...this.#linked]];
+    return [...this.#paths].filter(
+      (path) =>
+        roots.some((root) => root !== path && isWithin(path, root)) || linked.some((one) => isWithin(one, path)),
+    );
+  }
+
+  /** A withheld path that a run could read if the sandbox opened `opened`, in the git history around it too. */
+  reachedBy(opened: string): string | undefined {
+    const real = realPath(opened);
+    return [...this.#paths].find((path) => {
+      const checkout = checkoutOf(path);
+      return isWithin(path, real) || isWithin(real, path) || (checkout && isWithin(real, join(checkout, ".git")));
+    });
+  }
 }

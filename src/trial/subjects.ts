@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import type { Arm, Skill } from "../model/trial.ts";
+import { suggestion } from "../util/suggest.ts";
 import { findSkill } from "./library.ts";
 import type { Mistakes } from "./mistakes.ts";
-import { suggestion } from "./nearest.ts";
 import type { Sources } from "./sources.ts";
 import type { Path } from "./yaml.ts";
 

@@ -1,10 +1,10 @@
-import { InputError } from "../model/errors.ts";
-import { type Fields, fields, isFields, list, mapValues } from "../model/json.ts";
-import { schemaFault } from "../model/json-schema.ts";
-import { shortPath } from "../model/paths.ts";
-import type { Report } from "./conform.ts";
+import { InputError } from "../util/errors.ts";
+import { type Fields, fields, isFields, list, mapValues } from "../util/json.ts";
+import { schemaFault } from "../util/json-schema.ts";
+import { shortPath } from "../util/paths.ts";
 import { readDataFile } from "./data-file.ts";
 import type { Sources } from "./sources.ts";
+import type { Report } from "./validate.ts";
 import type { Path } from "./yaml.ts";
 
 /** A JSON Schema that a trial file holds or names. Null if there is none, or a mistake has been reported. */

@@ -1,13 +1,12 @@
 // A case's `vars`, and the ambient skills that they fill in.
 import type { Job } from "../model/job.ts";
-import { isIn } from "../model/lists.ts";
 import type { AmbientSkill, Arm, Case, Skill, Trial } from "../model/trial.ts";
-import { isAmbient, variablesOf } from "../skill/ambient.ts";
+import { fill, isAmbient, usesIn, type Vars, variablesOf } from "../skill/ambient.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
-import { fill, usesIn, type Vars } from "../skill/template.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { textAt } from "../snapshot/tree.ts";
-import type { Report } from "./conform.ts";
+import { isIn } from "../util/lists.ts";
+import type { Report } from "./validate.ts";
 import type { Path } from "./yaml.ts";
 
 /** Null for a triggered skill. */

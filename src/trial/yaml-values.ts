@@ -2,13 +2,11 @@
 // The library's `toJS` cannot do this safely. Its `maxAliasCount` counts uses and not bytes, so a value that lets 2,000 cases
 // share one anchor also lets a small file expand to gigabytes. It also takes quadratic time over aliases.
 import type { Scalar, YAMLMap } from "yaml";
-import { InputError, type Problem } from "../model/errors.ts";
-import { isFields } from "../model/json.ts";
-import { LIMITS, megabytes } from "../model/limits.ts";
-import { clip } from "../model/text.ts";
-import { yaml } from "../model/yaml.ts";
-import { NO_BREAK } from "../model/yaml-errors.ts";
-import { Numeral } from "./numeral.ts";
+import { InputError, type Problem } from "../util/errors.ts";
+import { isFields } from "../util/json.ts";
+import { LIMITS, megabytes } from "../util/limits.ts";
+import { clip } from "../util/text.ts";
+import { NO_BREAK, yaml } from "../util/yaml.ts";
 
 const { isAlias, isMap, isNode, isScalar, isSeq } = yaml();
 
@@ -107,4 +105,19 @@ function convertMap(
     }
   }
   return Object.fromEntries([...merged, ...own]);
+}
+
+/** A number that does not print as it was written, such as `1.10` or `007`. Only its key says which is meant. */
+export class Numeral {
+  readonly written: string;
+  readonly #value: number;
+
+  constructor(written: string, value: number) {
+    this.written = written;
+    this.#value = value;
+  }
+
+  toJSON(): number {
+    return this.#value;
+  }
 }

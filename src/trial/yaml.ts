@@ -1,9 +1,8 @@
 // Parses a YAML file within the stated limits, and remembers the line of every key and item for error messages.
 import type { CST, Document, LineCounter, Node, Pair, YAMLMap } from "yaml";
-import { InputError, type Problem } from "../model/errors.ts";
-import { LIMITS } from "../model/limits.ts";
-import { yaml } from "../model/yaml.ts";
-import { explainErrors } from "../model/yaml-errors.ts";
+import { InputError, type Problem } from "../util/errors.ts";
+import { LIMITS } from "../util/limits.ts";
+import { explainErrors, yaml } from "../util/yaml.ts";
 import { type Conversion, convertNode, MOST_PROBLEMS } from "./yaml-values.ts";
 
 const { isMap, isNode, isScalar, isSeq } = yaml();

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { planTrial } from "../../src/index.ts";
-import { hypothesesOf } from "../../src/report/hypotheses.ts";
 import { textAt } from "../../src/snapshot/tree.ts";
+import { hypothesesOf } from "../../src/trial/hypotheses.ts";
 import { trialOf } from "../support/action.js";
 import { git, release } from "../support/git.js";
 import { project, skillFile } from "../support/project.js";

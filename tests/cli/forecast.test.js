@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { runId } from "../../src/model/run-id.ts";
+import { runId } from "../../src/model/record.ts";
 import { planTrial } from "../../src/trial/plan.ts";
 import { project, skillFile } from "../support/project.js";
 import { madeUp, writeResults } from "../support/results.js";

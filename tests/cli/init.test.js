@@ -2,7 +2,7 @@ import { existsSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { hiddenBy } from "../../src/batch/hidden.ts";
+import { hiddenBy } from "../../src/batch/hidden-folders.ts";
 import { planTrial } from "../../src/index.ts";
 import { project, skillFile } from "../support/project.js";
 

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { setImmediate as tick } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { holdHome } from "../../src/library/sync/locks.ts";
+import { holdHome } from "../../src/features/library/sync/locks.ts";
 import { contents, killedAt, namesIn, team } from "../support/homes.js";
 import { ROOT } from "../support/project.js";
 

@@ -3,7 +3,7 @@ import { cpSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { exportBundle, readResults, summarize, verifyBundle } from "../../dist/index.js";
-import { hashOf } from "../../src/model/json.ts";
+import { hashOf } from "../../src/util/json.ts";
 import { bundleModule } from "../support/bundled.js";
 import { rehash } from "../support/bundles.js";
 import { project, ROOT } from "../support/project.js";
@@ -86,7 +86,7 @@ test("a changed record is named though the hashes were listed again, and so are 
 test("a build whose code, styles or dependencies differ has another fingerprint", async () => {
   const { dir, write } = project({ "node_modules/yaml/package.json": '{ "version": "1.0.0" }' });
   for (const path of ["assets", "package.json"]) cpSync(join(ROOT, path), join(dir, path), { recursive: true });
-  await bundleModule("bundle/build.ts", join(dir, "dist/fingerprint.js"));
+  await bundleModule("features/export/sums.ts", join(dir, "dist/fingerprint.js"));
   const script = 'import("./dist/fingerprint.js").then((build) => console.log(build.buildFingerprint()))';
   const upgrade = { "node_modules/yaml/package.json": '{ "version": "1.0.1" }' };
   const prints = [{}, {}, { "dist/report/new.js": "" }, { "assets/report/base.css": "" }, upgrade].map((change) => {

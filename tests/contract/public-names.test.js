@@ -5,7 +5,7 @@ import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { planTrial, trialJsonSchema } from "../../src/index.ts";
-import { runId } from "../../src/model/run-id.ts";
+import { runId } from "../../src/model/record.ts";
 import { treeOf } from "../support/command-tree.js";
 import { describeDeclarations } from "../support/declarations.js";
 import { PATH, project, ROOT } from "../support/project.js";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { attempt } from "../../src/attempt/attempt.ts";
-import { Site } from "../../src/attempt/site.ts";
+import { Site } from "../../src/attempt/environment.ts";
 import { planTrial } from "../../src/index.ts";
 import { provenSandbox } from "../../src/sandbox/detect.ts";
 import { folder } from "../support/folders.js";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { summarize } from "../../src/report/summary.ts";
+import { summarize } from "../../src/analysis/summary.ts";
 import { madeUp } from "../support/results.js";
 import { reference } from "./data.js";
 

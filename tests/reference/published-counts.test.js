@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { groupBy } from "../../src/model/lists.ts";
+import { groupBy } from "../../src/util/lists.ts";
 import { project } from "../support/project.js";
 import { reference } from "./data.js";
 

@@ -3,10 +3,10 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { hostNamed } from "../../src/hosts/registry.ts";
 import { MAIN, STREAM } from "../../src/model/event.ts";
+import { effectsOf } from "../../src/shell/index.ts";
 import { TraceBuilder } from "../../src/trace/builder.ts";
-import { catalogOf } from "../../src/trace/catalog.ts";
-import { effectsOf } from "../../src/trace/shell/index.ts";
-import { sightingsOf } from "../../src/trace/sightings.ts";
+import { sightingsOf } from "../../src/trace/exposure.ts";
+import { catalogOf } from "../../src/trace/text-index.ts";
 import { precedes } from "../../src/trace/trace.ts";
 
 /**

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { effectsOf } from "../../src/trace/shell/index.ts";
+import { effectsOf } from "../../src/shell/index.ts";
 import { reference } from "./data.js";
 
 const rows = readFileSync(reference("data/shell-commands/commands.jsonl"), "utf8")

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { userOf } from "../../src/attempt/user.ts";
-import { discover, discoverInstalled } from "../../src/check/discover.ts";
-import { examine } from "../../src/check/static/index.ts";
+import { discover, discoverInstalled } from "../../src/features/lint/discover.ts";
+import { examine } from "../../src/listing/index.ts";
 import { CASES, CAUSES, expectedStatuses, layOut, subjectOf } from "./skill-faults.js";
 
 function check({ home, project }, path) {

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { readUsage } from "../../src/usage/index.ts";
+import { readUsage } from "../../src/features/usage/index.ts";
 import { folder } from "../support/folders.js";
 import { reference } from "./data.js";
 

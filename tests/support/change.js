@@ -2,12 +2,12 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
-import { Site } from "../../src/attempt/site.ts";
+import { Site } from "../../src/attempt/environment.ts";
 import { provenSandbox } from "../../src/sandbox/detect.ts";
 import { readChange, saveChange } from "../../src/snapshot/change.ts";
+import { Witness } from "../../src/snapshot/differ.ts";
+import { saveRemainder } from "../../src/snapshot/extra-changes.ts";
 import { scanFolder } from "../../src/snapshot/folder.ts";
-import { saveRemainder } from "../../src/snapshot/remainder.ts";
-import { Witness } from "../../src/snapshot/witness.ts";
 import { folder } from "./folders.js";
 import { PATH } from "./project.js";
 

@@ -1,5 +1,5 @@
 import { inject, test } from "vitest";
-import { conformanceChecks } from "../../src/conformance/index.ts";
+import { conformanceChecks } from "../../src/features/conformance/index.ts";
 import { PATH } from "./project.js";
 
 /**

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { userOf } from "../../src/attempt/user.ts";
-import { discover, discoverInstalled } from "../../src/check/discover.ts";
-import { examine } from "../../src/check/static/index.ts";
+import { discover, discoverInstalled } from "../../src/features/lint/discover.ts";
+import { examine } from "../../src/listing/index.ts";
 
 /** A SKILL.md. `header` follows the name. */
 export const skillFile = (name, header = "description: Greets people.", body = "Say hello.") =>

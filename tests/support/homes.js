@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { syncSkills } from "../../src/library/sync/sync.ts";
+import { syncSkills } from "../../src/features/library/sync/sync.ts";
 import { PATH, project, ROOT, skillFile } from "./project.js";
 
 /** All that is at a path, as plain data. With `times`, also whether it was touched. */

@@ -1,8 +1,8 @@
 // Made-up results, which cost no host.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { hashOf } from "../../src/model/json.ts";
-import { runId } from "../../src/model/run-id.ts";
+import { runId } from "../../src/model/record.ts";
+import { hashOf } from "../../src/util/json.ts";
 
 const SKILL = { name: "greet", input: "0123456789abcdef" };
 const RULES = { contains: ["done"], excludes: [], matches: [], schema: null };

@@ -1,17 +1,16 @@
 // Earlier real runs that are like the planned ones.
 import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { errorCode, InputError } from "../../model/errors.ts";
 import type { Job } from "../../model/job.ts";
-import { distinct, groupBy } from "../../model/lists.ts";
-import type { RunRecord } from "../../model/record.ts";
-import { runId } from "../../model/run-id.ts";
+import { type RunRecord, runId } from "../../model/record.ts";
 import { DEFAULT_FOLDER } from "../../results/default-folder.ts";
 import { type Manifest, readManifest } from "../../results/manifest.ts";
 import { readRecord } from "../../results/read.ts";
 import type { Cell } from "../../trial/cells.ts";
 import { jobOf } from "../../trial/job.ts";
 import type { Plan } from "../../trial/plan.ts";
+import { errorCode, InputError } from "../../util/errors.ts";
+import { distinct, groupBy } from "../../util/lists.ts";
 
 const MOST_FOLDERS = 30;
 /** Over all folders. A mean needs no more, and `plan` stays quick. */

@@ -1,11 +1,11 @@
-import { distinct, sum } from "../../model/lists.ts";
-import { shortPath } from "../../model/paths.ts";
+import { compact, dollars } from "../../analysis/format.ts";
 import type { RunRecord, Spend } from "../../model/record.ts";
-import { plural, some } from "../../model/text.ts";
-import { compact, dollars } from "../../report/figures.ts";
 import { mean } from "../../stats/distributions.ts";
 import { totalSpend } from "../../trace/cost.ts";
 import type { Cell } from "../../trial/cells.ts";
+import { distinct, sum } from "../../util/lists.ts";
+import { shortPath } from "../../util/paths.ts";
+import { plural, some } from "../../util/text.ts";
 import type { Earlier } from "./earlier.ts";
 
 /** What runs will use, if they are like earlier ones. The judge's share is in it. */

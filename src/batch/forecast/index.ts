@@ -1,21 +1,21 @@
 // What can be said of a trial before anything is spent.
 
-import { sum } from "../../model/lists.ts";
-import { shortPath } from "../../model/paths.ts";
-import { runId } from "../../model/run-id.ts";
-import type { Design } from "../../report/hypotheses.ts";
+import { runId } from "../../model/record.ts";
 import { type Manifest, readManifest } from "../../results/manifest.ts";
 import { readRecord } from "../../results/read.ts";
 import type { Cell } from "../../trial/cells.ts";
+import type { Design } from "../../trial/hypotheses.ts";
 import type { Plan } from "../../trial/plan.ts";
-import { defaultJobs } from "../jobs.ts";
+import { sum } from "../../util/lists.ts";
+import { shortPath } from "../../util/paths.ts";
+import { defaultJobs } from "../concurrency.ts";
 import type { Run } from "../order.ts";
 import { mustRunAgain } from "../resume.ts";
+import { weaknessesOf } from "./case-warnings.ts";
 import { type Earlier, earlierResults } from "./earlier.ts";
 import { type Estimate, estimateOf, estimateText } from "./estimate.ts";
-import { type Reach, reachOf } from "./reach.ts";
+import { type Reach, reachOf } from "./power.ts";
 import { testsOf, warningsOn, warnOfEarlyStops } from "./tests.ts";
-import { weaknessesOf } from "./weaknesses.ts";
 
 export interface Forecast {
   /** The runs that the plan's results folder lacks. Null if it names none. */

@@ -1,18 +1,17 @@
 // The tests that a design will make, and those that it loses before it starts.
-import { distinct, groupBy, sum } from "../../model/lists.ts";
+
+import { hostsLacking, titleOf } from "../../analysis/gates.ts";
+import { runsNeeded } from "../../analysis/measures.ts";
 import { AMOUNTS, type Gate, type Hypothesis } from "../../model/measure.ts";
-import { plural, some } from "../../model/text.ts";
-import { hostsLacking, titleOf } from "../../report/gates.ts";
-import { cellsFor, type Design, hypothesesOf, isAbout } from "../../report/hypotheses.ts";
-import { runsNeeded } from "../../report/measures.ts";
 import { comparisonTitle } from "../../report/sections/lead.ts";
 import type { PlannedCell } from "../../results/manifest.ts";
-import { compareRates, type Pair } from "../../stats/effect.ts";
-import { fewestCases } from "../../stats/enough.ts";
-import { firstThat } from "../../stats/first-that.ts";
-import { fisher } from "../../stats/fisher.ts";
+import { compareRates, fisher, type Pair } from "../../stats/effect.ts";
 import { ALPHA, holm } from "../../stats/sign-flip.ts";
+import { fewestCases, firstThat } from "../../stats/simulate-power.ts";
+import { cellsFor, type Design, hypothesesOf, isAbout } from "../../trial/hypotheses.ts";
 import type { Plan } from "../../trial/plan.ts";
+import { distinct, groupBy, sum } from "../../util/lists.ts";
+import { plural, some } from "../../util/text.ts";
 
 /** One hypothesis on one host, if every run is measured. */
 export interface PlannedTest {

@@ -1,13 +1,13 @@
 // Which cells one proof can serve.
-import type { Site } from "../../attempt/site.ts";
+import type { Site } from "../../attempt/environment.ts";
 import { hostNamed } from "../../hosts/registry.ts";
 import type { Job } from "../../model/job.ts";
-import { hashOf } from "../../model/json.ts";
-import { VERSION } from "../../model/shipped.ts";
-import { pagesMatching } from "../../score/watch-list.ts";
+import { pagesMatching } from "../../score/tracked-texts.ts";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
 import { type Entry, treeOf } from "../../snapshot/tree.ts";
 import type { Cell } from "../../trial/cells.ts";
+import { hashOf } from "../../util/json.ts";
+import { VERSION } from "../../util/package.ts";
 
 export interface Group {
   key: string;

@@ -1,16 +1,14 @@
-import { CacheEntry } from "../../attempt/cache.ts";
-import { ownHomeOf } from "../../attempt/own-home.ts";
-import type { Site } from "../../attempt/site.ts";
+import type { Site } from "../../attempt/environment.ts";
+import { CacheEntry, ownHomeOf } from "../../attempt/user.ts";
 import { hostNamed } from "../../hosts/registry.ts";
-import { BlockedError } from "../../model/errors.ts";
-import { groupBy, inParallel } from "../../model/lists.ts";
-import { some } from "../../model/text.ts";
 import type { Listing } from "../../results/manifest.ts";
 import type { Cell } from "../../trial/cells.ts";
+import { BlockedError } from "../../util/errors.ts";
+import { groupBy, inParallel } from "../../util/lists.ts";
+import { some } from "../../util/text.ts";
 import { type Group, groupCells } from "./groups.ts";
 import { entriesFor, installedSkills, isHiddenOnPurpose } from "./listing.ts";
-import { type Proof, prove, proveTools, withoutTools } from "./plays.ts";
-import { findSwallowedPrompts } from "./prompts.ts";
+import { findSwallowedPrompts, type Proof, prove, proveTools, withoutTools } from "./scenarios.ts";
 
 export interface Preflight {
   listings: Listing[];

@@ -1,15 +1,15 @@
-import { compare, lettersOf } from "../../check/ask/showing.ts";
-import type { Finding } from "../../check/model.ts";
-import { explain, explainPlugin } from "../../check/static/index.ts";
 import type { Host, Listed } from "../../hosts/host.ts";
+import { explain, explainPlugin } from "../../listing/index.ts";
+import type { Finding } from "../../listing/model.ts";
+import { compare, lettersOf } from "../../listing/status.ts";
 import type { Job } from "../../model/job.ts";
-import { text } from "../../model/json.ts";
-import { distinct } from "../../model/lists.ts";
 import type { ArmSkill } from "../../model/trial.ts";
 import { parseSkillFile, SKILL_FILE } from "../../skill/skill-file.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
 import { fileAt, textAt } from "../../snapshot/tree.ts";
 import { findSkillCopies, isInstalledSkill } from "../../trial/omissions.ts";
+import { text } from "../../util/json.ts";
+import { distinct } from "../../util/lists.ts";
 
 /** Hosts put a plugin's or a folder's name before a skill's. */
 export function entriesFor(name: string, listed: readonly Listed[]): Listed[] {

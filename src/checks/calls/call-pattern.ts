@@ -1,12 +1,11 @@
 // A pattern for tool calls, as `tries` and `order` use it: some tool names, and rules for the call's input.
 import { z } from "zod";
-import { parseJson } from "../../model/json.ts";
 import type { Assessment } from "../../model/record.ts";
-import { atLeastOne, itemsOf, listOf, words } from "../../model/schema-values.ts";
-import { clip } from "../../model/text.ts";
 import type { Call } from "../../trace/trace.ts";
-import { anyOf, failed, passed } from "../assessment.ts";
-import type { KeyPath, ParseContext } from "../parse-context.ts";
+import { parseJson } from "../../util/json.ts";
+import { atLeastOne, itemsOf, listOf, words } from "../../util/schema-values.ts";
+import { clip } from "../../util/text.ts";
+import { anyOf, failed, type KeyPath, type ParseContext, passed } from "../kind.ts";
 import { checkText } from "../text/match.ts";
 import { hasRules, parseRules, reportBadPatterns, ruleKeys, type TextRules } from "../text/rules.ts";
 import { isToolLike, listInputs } from "./tool-names.ts";

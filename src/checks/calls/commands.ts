@@ -2,11 +2,11 @@
 // and on where the skill's files are.
 import { posix } from "node:path";
 import type { Job } from "../../model/job.ts";
-import { distinct } from "../../model/lists.ts";
-import { literally } from "../../model/text.ts";
 import type { ArmSkill } from "../../model/trial.ts";
-import { commandsOf, runsCommand } from "../../trace/shell/index.ts";
+import { commandsOf, runsCommand } from "../../shell/index.ts";
 import type { Call, Trace } from "../../trace/trace.ts";
+import { distinct } from "../../util/lists.ts";
+import { literally } from "../../util/text.ts";
 
 /** How the paths in a run's commands relate to those that a trial file can name. */
 export interface RunPaths {

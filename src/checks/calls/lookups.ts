@@ -1,9 +1,9 @@
 // Decides which calls are lookups, for the `first_lookup` check. A lookup finds something out about the project, which
 // reading a skill and housekeeping do not.
 import { posix } from "node:path";
-import { shellWord } from "../../model/text.ts";
-import { commandsOf, effectsOf } from "../../trace/shell/index.ts";
+import { commandsOf, effectsOf } from "../../shell/index.ts";
 import type { Call } from "../../trace/trace.ts";
+import { shellWord } from "../../util/text.ts";
 import { type CallPlace, isCommand } from "./commands.ts";
 import { isTool } from "./tool-names.ts";
 

@@ -1,7 +1,7 @@
 // Matches the tool names of a trial file to calls, whatever each host calls its own tools.
 import picomatch from "picomatch";
-import { type Fields, fields } from "../../model/json.ts";
 import type { Call } from "../../trace/trace.ts";
+import { type Fields, fields } from "../../util/json.ts";
 
 /** Tools that every host has, by the names that Claude Code gives them. */
 const COMMON_TOOLS: Record<string, Call["action"]["kind"]> = {

@@ -1,12 +1,13 @@
 // Runs a check's command in the sandbox, on the agent's workspace or, as a control, on the untouched one.
-import { bareRoom } from "../../attempt/room.ts";
+
+import type { Site } from "../../attempt/environment.ts";
+import { bareRoom } from "../../attempt/run-dirs.ts";
 import { runShell, type ShellResult } from "../../attempt/shell.ts";
-import type { Site } from "../../attempt/site.ts";
 import type { ConditionOf } from "../../model/check.ts";
 import type { Job } from "../../model/job.ts";
-import { hashOf } from "../../model/json.ts";
-import { VERSION } from "../../model/shipped.ts";
 import type { Tree } from "../../snapshot/tree.ts";
+import { hashOf } from "../../util/json.ts";
+import { VERSION } from "../../util/package.ts";
 import type { WorkspaceGradingContext } from "../grading.ts";
 import type { TestResult } from "./junit.ts";
 import { readReports } from "./reports.ts";

@@ -2,8 +2,8 @@
 // of every rate, so anything that the agent could have caused is a failure, unless the untouched workspace shows the
 // same.
 import { posix } from "node:path";
-import { findProgram } from "../../sandbox/programs.ts";
-import { isToolsOwn } from "../../snapshot/by-products.ts";
+import { findProgram } from "../../sandbox/toolchains.ts";
+import { isToolsOwn } from "../../snapshot/ignored.ts";
 import { fileAt, filesOf, type Tree } from "../../snapshot/tree.ts";
 import { type CommandTask, type ControlRun, couldNotRun, type Execution, runControl } from "./execute.ts";
 

@@ -1,11 +1,11 @@
 // The grader of the `command` check. It runs the command in a copy of the run's final workspace, and stores the grade.
 import type { ConditionOf } from "../../model/check.ts";
-import { errorCode, errorMessage } from "../../model/errors.ts";
-import { hashOf } from "../../model/json.ts";
-import { LIMITS, megabytes } from "../../model/limits.ts";
 import type { Grade } from "../../model/record.ts";
-import { clip, printable, some } from "../../model/text.ts";
 import type { Change } from "../../snapshot/change.ts";
+import { errorCode, errorMessage } from "../../util/errors.ts";
+import { hashOf } from "../../util/json.ts";
+import { LIMITS, megabytes } from "../../util/limits.ts";
+import { clip, printable, some } from "../../util/text.ts";
 import type { FinishedRun, WorkspaceGradingContext } from "../grading.ts";
 import { type CommandTask, couldNotRun, type Execution, execute, hashExecution, runControl } from "./execute.ts";
 import { findGraderFault } from "./grader-fault.ts";

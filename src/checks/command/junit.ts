@@ -1,6 +1,7 @@
 // Parses JUnit XML, with the quirks of the test runners that write it.
-import { decodeXml } from "../../model/encoding.ts";
+
 import type { Assessment } from "../../model/record.ts";
+import { decodeXml } from "../../util/encoding.ts";
 
 export type TestResult = NonNullable<Assessment["tests"]>[number];
 

@@ -1,8 +1,8 @@
 // Finds the tests that ought to be in a command's report and did not run, so that an agent cannot pass by removing
 // tests.
 import { posix } from "node:path";
-import { distinct, groupByValue } from "../../model/lists.ts";
 import { filesOf, type Tree, textAt, textOf } from "../../snapshot/tree.ts";
+import { distinct, groupByValue } from "../../util/lists.ts";
 import { BARE_FILE, NAME_SEPARATOR, type TestResult } from "./junit.ts";
 
 const dropSkipped = (tests: readonly TestResult[]): TestResult[] => tests.filter(({ status }) => status !== "skipped");

@@ -1,10 +1,10 @@
 // Finds and reads the JUnit reports that a command wrote in its workspace.
 import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { errorMessage } from "../../model/errors.ts";
-import { globMatcher } from "../../model/globs.ts";
-import { LIMITS, megabytes } from "../../model/limits.ts";
 import { digestOf, entryAt, type Tree } from "../../snapshot/tree.ts";
+import { errorMessage } from "../../util/errors.ts";
+import { globMatcher } from "../../util/globs.ts";
+import { LIMITS, megabytes } from "../../util/limits.ts";
 import { parseJunit, type TestResult } from "./junit.ts";
 
 /** The tests that a command reported, or why there is no report. */

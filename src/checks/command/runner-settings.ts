@@ -2,12 +2,12 @@
 // but its task may also require that.
 import { posix } from "node:path";
 import type { ConditionOf } from "../../model/check.ts";
-import { decodeText } from "../../model/encoding.ts";
-import { globMatcher } from "../../model/globs.ts";
-import { fields, parseJson } from "../../model/json.ts";
+import { commandsOf, interpreterCall } from "../../shell/index.ts";
 import type { Change } from "../../snapshot/change.ts";
 import { type Entry, fileAt, fileEntry, filesOf, patched, type Tree, textAt } from "../../snapshot/tree.ts";
-import { commandsOf, interpreterCall } from "../../trace/shell/index.ts";
+import { decodeText } from "../../util/encoding.ts";
+import { globMatcher } from "../../util/globs.ts";
+import { fields, parseJson } from "../../util/json.ts";
 import { PACKAGE_MANAGER, readRecipes, readScripts } from "../runs/task-runners.ts";
 
 interface SettingsFile {

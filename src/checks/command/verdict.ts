@@ -1,10 +1,10 @@
 // Turns an execution of a command into a grade, with a detail that says why it failed.
 import { stripVTControlCharacters } from "node:util";
 import type { ConditionOf } from "../../model/check.ts";
-import { distinct } from "../../model/lists.ts";
 import type { Grade } from "../../model/record.ts";
-import { clip, plural, printable, some } from "../../model/text.ts";
 import type { Tree } from "../../snapshot/tree.ts";
+import { distinct } from "../../util/lists.ts";
+import { clip, plural, printable, some } from "../../util/text.ts";
 import type { Execution } from "./execute.ts";
 import { matchesTestName, type TestResult } from "./junit.ts";
 import { findLostFailures, findLostPasses, findUnrunFiles } from "./missing-tests.ts";

@@ -1,15 +1,15 @@
 // Builds the workspace in which a check's command runs, from the run's evidence.
 import { chmodSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import type { Site } from "../../attempt/site.ts";
+import type { Site } from "../../attempt/environment.ts";
 import type { ConditionOf } from "../../model/check.ts";
-import { decodeText } from "../../model/encoding.ts";
-import { globMatcher } from "../../model/globs.ts";
 import type { Job } from "../../model/job.ts";
-import { folded } from "../../model/paths.ts";
-import { byProducts, REPOSITORY } from "../../snapshot/by-products.ts";
 import type { Change } from "../../snapshot/change.ts";
+import { byProducts, REPOSITORY } from "../../snapshot/ignored.ts";
 import { type Entry, entryAt, filesOf, parentsOf, patched, type Tree, treeOf, writeTree } from "../../snapshot/tree.ts";
+import { decodeText } from "../../util/encoding.ts";
+import { globMatcher } from "../../util/globs.ts";
+import { folded } from "../../util/paths.ts";
 
 export interface CommandWorkspace {
   tree: Tree;

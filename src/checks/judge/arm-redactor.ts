@@ -1,11 +1,11 @@
 // Recognises what would tell a judge, or a person, which arm a run was in, so that it can be left out of what they see.
 import { allHosts } from "../../hosts/registry.ts";
-import { distinct } from "../../model/lists.ts";
-import { literally } from "../../model/text.ts";
 import type { Arm, Case } from "../../model/trial.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
 import { type FileEntry, fileAt, filesOf, type Tree, textOf, treeOf } from "../../snapshot/tree.ts";
 import { Finder, fingerprint, reduce, without } from "../../trace/fingerprint.ts";
+import { distinct } from "../../util/lists.ts";
+import { literally } from "../../util/text.ts";
 
 /** Makes a pattern that matches any of the words, or nothing if there are none. */
 const matchAnyWord = (words: readonly string[]): string => `(?:${words.map(literally).join("|") || "(?!)"})`;

@@ -1,11 +1,11 @@
 // Puts one question to the judge: writes the prompt, asks the model, and asks once more if the reply is unusable.
 import { type Asking, askModel } from "../../attempt/ask-model.ts";
 import { adviseOnRefusedLogin } from "../../attempt/login.ts";
-import { dataFence } from "../../model/data-fence.ts";
 import type { Grade, Spend } from "../../model/record.ts";
-import { clip, some } from "../../model/text.ts";
 import type { HostEntry } from "../../model/trial.ts";
 import { totalSpend } from "../../trace/cost.ts";
+import { dataFence } from "../../util/json.ts";
+import { clip, some } from "../../util/text.ts";
 import { type Material, NOT_SHOWN } from "./material.ts";
 import { readReply } from "./reply.ts";
 

@@ -1,8 +1,9 @@
 // Measures a judge for `skilltrial calibrate`: against runs that people have labelled, and on made-up work that it must
 // fail.
-import { groupBy } from "../../model/lists.ts";
+
 import type { Calibration } from "../../results/calibration.ts";
 import { rateOverCases, type Tally } from "../../stats/rate.ts";
+import { groupBy } from "../../util/lists.ts";
 import { type JudgeView, type Material, NOTHING, TITLES } from "./material.ts";
 
 export interface JudgeControl {

@@ -1,10 +1,10 @@
 // The grader of the `judge` check. It stores each answer by the hash of its prompt, so that no question is paid for
 // twice.
 import type { ConditionOf } from "../../model/check.ts";
-import { hashOf } from "../../model/json.ts";
 import type { Grade } from "../../model/record.ts";
 import type { GradeStore } from "../../results/grades.ts";
 import { totalSpend } from "../../trace/cost.ts";
+import { hashOf } from "../../util/json.ts";
 import type { FinishedRun, GradingContext } from "../grading.ts";
 import { askJudge, gradeUnreadable, writeJudgePrompt } from "./ask.ts";
 import { gatherMaterial } from "./material.ts";

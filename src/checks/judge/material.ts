@@ -1,17 +1,17 @@
 // Gathers what is shown of a run to the judge or to a person. It leaves out what would reveal the arm, and shortens the
 // rest to fit.
 import type { ConditionOf } from "../../model/check.ts";
-import { decodeText } from "../../model/encoding.ts";
-import { globMatcher } from "../../model/globs.ts";
-import { LIMITS } from "../../model/limits.ts";
-import { distinct } from "../../model/lists.ts";
-import { plural } from "../../model/text.ts";
 import type { Trial } from "../../model/trial.ts";
 import type { Change } from "../../snapshot/change.ts";
 import { diffOf } from "../../snapshot/diff.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
 import { entryAt, fileAt, filesOf } from "../../snapshot/tree.ts";
 import { reduce } from "../../trace/fingerprint.ts";
+import { decodeText } from "../../util/encoding.ts";
+import { globMatcher } from "../../util/globs.ts";
+import { LIMITS } from "../../util/limits.ts";
+import { distinct } from "../../util/lists.ts";
+import { plural } from "../../util/text.ts";
 import type { FinishedRun } from "../grading.ts";
 import { describeLostFile, explainMissingDiff, explainUnreadable } from "../text/unreadable.ts";
 import { ArmRedactor } from "./arm-redactor.ts";

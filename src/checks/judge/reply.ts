@@ -1,7 +1,7 @@
 // Reads the judge's reply, and checks that the quote which it gives as evidence is really in the work.
-import { booleanIn } from "../../model/boolean.ts";
-import { type Fields, fields, jsonIn, list, text } from "../../model/json.ts";
-import { clip } from "../../model/text.ts";
+
+import { type Fields, fields, jsonIn, list, text } from "../../util/json.ts";
+import { booleanIn, clip } from "../../util/text.ts";
 import { type Material, NOT_SHOWN } from "./material.ts";
 
 export type JudgeReply = { pass: boolean; reason: string; quote: string } | { unusable: string; saidNo?: true };

@@ -1,6 +1,7 @@
 // Writes out the agent's calls for a judge that sees the `trace`, without those that would reveal the arm.
-import { fields, parseJson } from "../../model/json.ts";
+
 import type { Call, Trace } from "../../trace/trace.ts";
+import { fields, parseJson } from "../../util/json.ts";
 import type { ArmRedactor } from "./arm-redactor.ts";
 
 /**

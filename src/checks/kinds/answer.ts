@@ -1,13 +1,12 @@
 // The `answer` check applies text rules to the agent's final answer.
 import { z } from "zod";
-import { jsonIn } from "../../model/json.ts";
 import type { Assessment } from "../../model/record.ts";
-import { words } from "../../model/schema-values.ts";
 import { answerOf } from "../../trace/trace.ts";
-import { failed, unknown } from "../assessment.ts";
+import { jsonIn } from "../../util/json.ts";
+import { words } from "../../util/schema-values.ts";
 import { unwrapAnswer } from "../claim.ts";
 import { type CheckContext, NOT_UNDERSTOOD, STOPPED_EARLY } from "../context.ts";
-import { defineKind } from "../kind.ts";
+import { defineKind, failed, unknown } from "../kind.ts";
 import { checkText } from "../text/match.ts";
 import { parseRules, ruleKeys, type TextRules } from "../text/rules.ts";
 

@@ -1,9 +1,8 @@
 // The `at_most` check caps a run's calls, tokens, seconds or cost.
 import { z } from "zod";
 import type { Assessment } from "../../model/record.ts";
-import { allOf, failed, passed, unknown } from "../assessment.ts";
 import { type CheckContext, explainIncomplete, listCalls, STOPPED_EARLY } from "../context.ts";
-import { defineKind } from "../kind.ts";
+import { allOf, defineKind, failed, passed, unknown } from "../kind.ts";
 
 const CAPPED = ["calls", "tokens", "seconds", "usd"] as const;
 

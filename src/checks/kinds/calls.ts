@@ -1,12 +1,12 @@
 // The `calls` and `never_calls` checks ask whether a call of a tool succeeded. `tries` counts failed calls too.
 import { z } from "zod";
-import { isFields } from "../../model/json.ts";
 import type { Assessment } from "../../model/record.ts";
-import { atLeastOne, listOf, words } from "../../model/schema-values.ts";
 import type { Call } from "../../trace/trace.ts";
+import { isFields } from "../../util/json.ts";
+import { atLeastOne, listOf, words } from "../../util/schema-values.ts";
 import { before, defineActionKinds, findInCalls } from "../action-checks.ts";
-import { failed, passed, unknown } from "../assessment.ts";
 import { isTool } from "../calls/tool-names.ts";
+import { failed, passed, unknown } from "../kind.ts";
 
 export const [calls, neverCalls] = defineActionKinds({
   kind: "calls",

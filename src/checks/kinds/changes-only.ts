@@ -1,25 +1,22 @@
 // The `changes_only` check asks that no write was made or tried outside some globs. The workspace shows what changed,
 // and only the calls show what was tried.
 import { posix } from "node:path";
-import { globMatcher } from "../../model/globs.ts";
 import { BRANCH_PREFIX } from "../../model/job.ts";
-import { distinct } from "../../model/lists.ts";
-import { isWithin } from "../../model/paths.ts";
 import type { Assessment } from "../../model/record.ts";
-import { oneOrMore, path as pathSchema } from "../../model/schema-values.ts";
-import { some } from "../../model/text.ts";
-import { byProducts } from "../../snapshot/by-products.ts";
+import { commandsOf, effectsOf } from "../../shell/index.ts";
 import type { Change } from "../../snapshot/change.ts";
-import { readIgnoreRules } from "../../snapshot/ignored.ts";
+import { byProducts, readIgnoreRules } from "../../snapshot/ignored.ts";
 import { entryAt } from "../../snapshot/tree.ts";
 import { firstEdit } from "../../trace/edits.ts";
-import { commandsOf, effectsOf } from "../../trace/shell/index.ts";
 import type { Call } from "../../trace/trace.ts";
-import { failed, passed, unknown } from "../assessment.ts";
+import { globMatcher } from "../../util/globs.ts";
+import { distinct } from "../../util/lists.ts";
+import { isWithin } from "../../util/paths.ts";
+import { oneOrMore, path as pathSchema } from "../../util/schema-values.ts";
+import { some } from "../../util/text.ts";
 import { listFoldersAfter } from "../calls/commands.ts";
 import { type CheckContext, explainIncomplete, listCalls } from "../context.ts";
-import { defineKind } from "../kind.ts";
-import { parsePaths } from "../parse-context.ts";
+import { defineKind, failed, parsePaths, passed, unknown } from "../kind.ts";
 
 export interface ChangesOnlyCondition {
   kind: "changes_only";

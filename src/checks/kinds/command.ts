@@ -1,9 +1,8 @@
 // The `command` check runs a command in a copy of the final workspace. Its grader is in ../command/.
 import { z } from "zod";
-import { atLeastOne, files, listOf, path, seconds, words } from "../../model/schema-values.ts";
+import { atLeastOne, files, listOf, path, seconds, words } from "../../util/schema-values.ts";
 import { gradeCommand } from "../command/index.ts";
-import { defineKind } from "../kind.ts";
-import { parsePaths } from "../parse-context.ts";
+import { defineKind, parsePaths } from "../kind.ts";
 
 export interface CommandCondition {
   kind: "command";

@@ -1,11 +1,9 @@
 // The `created` check asks that the run made a new file. A file that was there at the start is never new.
 import { z } from "zod";
-import { isFields, parseJson } from "../../model/json.ts";
-import { atLeastOne, path as pathSchema } from "../../model/schema-values.ts";
-import { some } from "../../model/text.ts";
-import { failed, passed } from "../assessment.ts";
-import { defineKind } from "../kind.ts";
-import { parsePaths } from "../parse-context.ts";
+import { isFields, parseJson } from "../../util/json.ts";
+import { atLeastOne, path as pathSchema } from "../../util/schema-values.ts";
+import { some } from "../../util/text.ts";
+import { defineKind, failed, parsePaths, passed } from "../kind.ts";
 import { checkText } from "../text/match.ts";
 import { hasRules, parseRules, ruleKeys, type TextRules } from "../text/rules.ts";
 import { listChanges } from "./diff.ts";

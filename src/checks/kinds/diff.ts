@@ -1,16 +1,14 @@
 // The `diff` check asks that something changed, or applies text rules to the run's diff or to the lines that it adds.
 import { z } from "zod";
-import { globMatcher } from "../../model/globs.ts";
-import { isFields, parseJson } from "../../model/json.ts";
 import type { Assessment } from "../../model/record.ts";
-import { atLeastOne, path as pathSchema, words } from "../../model/schema-values.ts";
-import { plural, some } from "../../model/text.ts";
 import { type Change, changeBetween } from "../../snapshot/change.ts";
 import { diffOf, type FileDiff } from "../../snapshot/diff.ts";
-import type { Difference } from "../../snapshot/witness.ts";
-import { allOf, failed, passed, unknown } from "../assessment.ts";
-import { defineKind } from "../kind.ts";
-import { parsePaths } from "../parse-context.ts";
+import type { Difference } from "../../snapshot/differ.ts";
+import { globMatcher } from "../../util/globs.ts";
+import { isFields, parseJson } from "../../util/json.ts";
+import { atLeastOne, path as pathSchema, words } from "../../util/schema-values.ts";
+import { plural, some } from "../../util/text.ts";
+import { allOf, defineKind, failed, parsePaths, passed, unknown } from "../kind.ts";
 import { checkText, type Gaps } from "../text/match.ts";
 import { hasRules, parseRules, ruleKeys, type TextRules } from "../text/rules.ts";
 import { explainInvalidBytes, explainMissingDiff, listVersions, USE_A_COMMAND } from "../text/unreadable.ts";

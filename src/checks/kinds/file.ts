@@ -1,17 +1,15 @@
 // The `file` check asks whether a file exists in the final workspace, and applies text rules to it.
 import { z } from "zod";
-import { decodeText } from "../../model/encoding.ts";
-import { globMatcher } from "../../model/globs.ts";
-import { parseJson } from "../../model/json.ts";
-import { LIMITS } from "../../model/limits.ts";
 import type { Assessment } from "../../model/record.ts";
-import { path as pathSchema } from "../../model/schema-values.ts";
-import { some } from "../../model/text.ts";
 import type { Change } from "../../snapshot/change.ts";
 import { fileAt } from "../../snapshot/tree.ts";
-import { allOf, anyOf, failed, unknown } from "../assessment.ts";
-import { defineKind } from "../kind.ts";
-import { parsePaths } from "../parse-context.ts";
+import { decodeText } from "../../util/encoding.ts";
+import { globMatcher } from "../../util/globs.ts";
+import { parseJson } from "../../util/json.ts";
+import { LIMITS } from "../../util/limits.ts";
+import { path as pathSchema } from "../../util/schema-values.ts";
+import { some } from "../../util/text.ts";
+import { allOf, anyOf, defineKind, failed, parsePaths, unknown } from "../kind.ts";
 import { checkText } from "../text/match.ts";
 import { hasRules, parseRules, ruleKeys, type TextRules } from "../text/rules.ts";
 import { describeLostFile, explainInvalidBytes, explainUnreadable, USE_A_COMMAND } from "../text/unreadable.ts";

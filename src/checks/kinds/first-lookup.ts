@@ -1,10 +1,10 @@
 // The `first_lookup` check asks which tool or command the agent used first to find something out about the project.
 import { z } from "zod";
-import { isFields } from "../../model/json.ts";
 import type { Assessment } from "../../model/record.ts";
-import { atLeastOne, listOf, oneOrMore, words } from "../../model/schema-values.ts";
-import { clip } from "../../model/text.ts";
 import { answerTurn, type Trace } from "../../trace/trace.ts";
+import { isFields } from "../../util/json.ts";
+import { atLeastOne, listOf, oneOrMore, words } from "../../util/schema-values.ts";
+import { clip } from "../../util/text.ts";
 import { NO_SKILL_PATHS, placeCalls } from "../calls/commands.ts";
 import { findLookup, isNamed, type LookupNames } from "../calls/lookups.ts";
 import { describeCall } from "../calls/tool-names.ts";

@@ -1,9 +1,8 @@
 // The `judge` check asks a model one yes-or-no question about the run. Its grader is in ../judge/.
 import { z } from "zod";
-import { atLeastOne, listOf, path, text, words } from "../../model/schema-values.ts";
+import { atLeastOne, listOf, path, text, words } from "../../util/schema-values.ts";
 import { gradeJudge } from "../judge/index.ts";
-import { defineKind } from "../kind.ts";
-import { parsePaths } from "../parse-context.ts";
+import { defineKind, parsePaths } from "../kind.ts";
 
 /** The parts of a run that the judge can be shown, besides files. */
 const VIEWS = ["answer", "diff", "trace"] as const;

@@ -1,7 +1,7 @@
 // The `loads` and `never_loads` checks ask whether a skill's text reached the model.
 import { z } from "zod";
-import { isFields } from "../../model/json.ts";
-import { atLeastOne, listOf, words } from "../../model/schema-values.ts";
+import { isFields } from "../../util/json.ts";
+import { atLeastOne, listOf, words } from "../../util/schema-values.ts";
 import { before, defineActionKinds, toOccurrence } from "../action-checks.ts";
 
 export const [loads, neverLoads] = defineActionKinds({

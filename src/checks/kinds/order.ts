@@ -1,9 +1,8 @@
 // The `order` check asks that calls which match some patterns were made in that order, whatever came of them.
 import { z } from "zod";
 import type { Assessment } from "../../model/record.ts";
-import { listOf, words } from "../../model/schema-values.ts";
-import { plural } from "../../model/text.ts";
-import { failed, passed, unknown } from "../assessment.ts";
+import { listOf, words } from "../../util/schema-values.ts";
+import { plural } from "../../util/text.ts";
 import {
   type CallPattern,
   callPattern,
@@ -12,7 +11,7 @@ import {
   parseCallPattern,
 } from "../calls/call-pattern.ts";
 import { type CheckContext, explainIncomplete, listCalls } from "../context.ts";
-import { defineKind } from "../kind.ts";
+import { defineKind, failed, passed, unknown } from "../kind.ts";
 
 /** `loose` lets other calls come between the steps, `exact` does not, and `first` orders each step's first call. */
 const MODES = ["loose", "first", "exact"] as const;

@@ -1,11 +1,11 @@
 // The `reads` and `never_reads` checks ask whether the agent read a file that a glob names.
 import { z } from "zod";
-import { isFields } from "../../model/json.ts";
-import { atLeastOne, listOf, words } from "../../model/schema-values.ts";
-import { effectsOf } from "../../trace/shell/index.ts";
+import { effectsOf } from "../../shell/index.ts";
 import type { Call } from "../../trace/trace.ts";
+import { isFields } from "../../util/json.ts";
+import { atLeastOne, listOf, words } from "../../util/schema-values.ts";
 import { before, defineActionKinds, findInCalls, toOccurrence } from "../action-checks.ts";
-import { passed } from "../assessment.ts";
+import { passed } from "../kind.ts";
 
 export const [reads, neverReads] = defineActionKinds({
   kind: "reads",

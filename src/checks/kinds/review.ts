@@ -1,9 +1,9 @@
 // The `review` check leaves one yes-or-no question about the run to a person, whose answer is stored as a label.
 import { z } from "zod";
-import { hashOf, isFields } from "../../model/json.ts";
 import type { Grade } from "../../model/record.ts";
-import { text, words } from "../../model/schema-values.ts";
 import type { GradeStore } from "../../results/grades.ts";
+import { hashOf, isFields } from "../../util/json.ts";
+import { text, words } from "../../util/schema-values.ts";
 import type { FinishedRun } from "../grading.ts";
 import { defineKind } from "../kind.ts";
 

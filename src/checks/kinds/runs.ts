@@ -1,8 +1,8 @@
 // The `runs` and `never_runs` checks ask whether the agent ran a command. ../runs/ finds that out for each shell call.
 import { z } from "zod";
-import { isFields } from "../../model/json.ts";
-import { atLeastOne, listOf, words } from "../../model/schema-values.ts";
-import { commandsOf } from "../../trace/shell/index.ts";
+import { commandsOf } from "../../shell/index.ts";
+import { isFields } from "../../util/json.ts";
+import { atLeastOne, listOf, words } from "../../util/schema-values.ts";
 import { before, defineActionKinds, findInCalls } from "../action-checks.ts";
 import { assessRuns } from "../runs/index.ts";
 

@@ -1,9 +1,8 @@
 // The `tries` check counts the calls that match a pattern, whether they succeeded, failed or were refused.
 import { z } from "zod";
 import type { Assessment } from "../../model/record.ts";
-import { words } from "../../model/schema-values.ts";
-import { plural } from "../../model/text.ts";
-import { failed, passed, unknown } from "../assessment.ts";
+import { words } from "../../util/schema-values.ts";
+import { plural } from "../../util/text.ts";
 import {
   type CallPattern,
   callPattern,
@@ -12,7 +11,7 @@ import {
   parseCallPattern,
 } from "../calls/call-pattern.ts";
 import { type CheckContext, explainIncomplete, listCalls } from "../context.ts";
-import { defineKind } from "../kind.ts";
+import { defineKind, failed, passed, unknown } from "../kind.ts";
 
 export interface TriesCondition extends CallPattern {
   kind: "tries";

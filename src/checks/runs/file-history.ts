@@ -1,12 +1,12 @@
 // Reconstructs what a file held when a command ran, from the run's first and last workspace and the writes that its
 // calls show.
 import { posix } from "node:path";
-import { decodeText, findBinaryKind } from "../../model/encoding.ts";
-import { fields, text } from "../../model/json.ts";
-import { distinct, groupByValue } from "../../model/lists.ts";
+import { stepsOf } from "../../shell/index.ts";
 import { type FileEntry, fileAt, type Tree } from "../../snapshot/tree.ts";
-import { stepsOf } from "../../trace/shell/index.ts";
 import type { Call } from "../../trace/trace.ts";
+import { decodeText, findBinaryKind } from "../../util/encoding.ts";
+import { fields, text } from "../../util/json.ts";
+import { distinct, groupByValue } from "../../util/lists.ts";
 import type { CallPlace } from "../calls/commands.ts";
 import { type CheckContext, listCalls } from "../context.ts";
 

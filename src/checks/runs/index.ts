@@ -2,19 +2,12 @@
 // folder search the scripts.
 import { posix } from "node:path";
 import type { Assessment } from "../../model/record.ts";
-import { clip } from "../../model/text.ts";
-import {
-  certainPart,
-  type Ending,
-  interpreterCall,
-  runsCommand,
-  statusesShown,
-  stepsOf,
-} from "../../trace/shell/index.ts";
+import { certainPart, type Ending, interpreterCall, runsCommand, statusesShown, stepsOf } from "../../shell/index.ts";
 import type { Call } from "../../trace/trace.ts";
-import { failed, passed, unknown } from "../assessment.ts";
+import { clip } from "../../util/text.ts";
 import { type CallPlace, placeCalls } from "../calls/commands.ts";
 import { type CheckContext, listCalls } from "../context.ts";
+import { failed, passed, unknown } from "../kind.ts";
 import { FileHistory } from "./file-history.ts";
 import { IndirectSearch } from "./indirect.ts";
 

@@ -1,8 +1,6 @@
 // Finds a command that a shell call runs without naming it: through a script, a task runner or an interpreter's code.
 // Shell text is parsed, so it can show that the command ran. Code in any other language can only mention it.
 import { posix } from "node:path";
-import { isWithin } from "../../model/paths.ts";
-import { shellWord } from "../../model/text.ts";
 import {
   certainPart,
   type Ending,
@@ -11,7 +9,9 @@ import {
   type Started,
   statusesShown,
   stepsOf,
-} from "../../trace/shell/index.ts";
+} from "../../shell/index.ts";
+import { isWithin } from "../../util/paths.ts";
+import { shellWord } from "../../util/text.ts";
 import type { CheckContext } from "../context.ts";
 import { type FileContent, type FileHistory, isInstalled, type Time } from "./file-history.ts";
 import { listKeyWords, listReferences, mentionsCommand } from "./mentions.ts";

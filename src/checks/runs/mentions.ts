@@ -1,7 +1,7 @@
 // Decides whether code that is not parsed names a command, and so might run it.
 import { posix } from "node:path";
-import { literally } from "../../model/text.ts";
-import { commandsOf, interpreterCall } from "../../trace/shell/index.ts";
+import { commandsOf, interpreterCall } from "../../shell/index.ts";
+import { literally } from "../../util/text.ts";
 
 /** Text that runs nothing: a Python docstring, a block comment, a comment line, and a line that prints fixed text. */
 const INERT = [

@@ -1,5 +1,5 @@
 // Reads what a task runner would run: the scripts of a package.json, and the rules of a Makefile.
-import { fields, parseJson, text } from "../../model/json.ts";
+import { fields, parseJson, text } from "../../util/json.ts";
 
 /** The scripts that npm and similar package managers run for a subcommand, besides the script of the same name. */
 const LIFECYCLE: Record<string, string[]> = {

@@ -1,6 +1,7 @@
 // Finds the JSON objects in a text, for a `schema` rule with `json: any`.
-import { type Fields, isFields, parseJson } from "../../model/json.ts";
+
 import { yamlMap } from "../../skill/skill-file.ts";
+import { type Fields, isFields, parseJson } from "../../util/json.ts";
 
 /**
  * The search gives up after this many characters in all, since each opening brace may start a scan to the text's end.

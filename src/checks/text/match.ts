@@ -1,11 +1,11 @@
 // Applies text rules to a text. A rule is unknown if its answer depends on a part of the text that could not be read.
 import { runInNewContext } from "node:vm";
-import { errorCode } from "../../model/errors.ts";
-import { type Fields, parseJson } from "../../model/json.ts";
-import { misfits } from "../../model/json-schema.ts";
 import type { Assessment } from "../../model/record.ts";
-import { clip, plural, some } from "../../model/text.ts";
-import { allOf, anyOf, failed, negate, passed, unknown } from "../assessment.ts";
+import { errorCode } from "../../util/errors.ts";
+import { type Fields, parseJson } from "../../util/json.ts";
+import { misfits } from "../../util/json-schema.ts";
+import { clip, plural, some } from "../../util/text.ts";
+import { allOf, anyOf, failed, negate, passed, unknown } from "../kind.ts";
 import { findJsonObjects } from "./json-objects.ts";
 import { compilePattern, type TextRules } from "./rules.ts";
 import { compileLiteral, listExtremeReadings, looksIntoStrings } from "./unreadable.ts";

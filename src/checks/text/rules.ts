@@ -1,9 +1,9 @@
 // The rules that several kinds of check apply to a text: how they are written, stored and parsed. match.ts applies them.
 import { z } from "zod";
-import { errorMessage } from "../../model/errors.ts";
-import type { Fields } from "../../model/json.ts";
-import { atLeastOne, itemsOf, jsonSchema, listOf, text, words } from "../../model/schema-values.ts";
-import type { KeyPath, ParseContext } from "../parse-context.ts";
+import { errorMessage } from "../../util/errors.ts";
+import type { Fields } from "../../util/json.ts";
+import { atLeastOne, itemsOf, jsonSchema, listOf, text, words } from "../../util/schema-values.ts";
+import type { KeyPath, ParseContext } from "../kind.ts";
 
 /** A text passes if it meets all of these. */
 export interface TextRules {

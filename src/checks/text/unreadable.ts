@@ -1,10 +1,11 @@
 // Explains what text rules and the judge cannot read: whole files that are not text, and single bytes that are not
 // UTF-8.
-import { findBinaryKind, findEncodingFault } from "../../model/encoding.ts";
-import { LIMITS, megabytes } from "../../model/limits.ts";
-import { literally } from "../../model/text.ts";
+
 import type { Change } from "../../snapshot/change.ts";
 import { entryAt, type FileEntry } from "../../snapshot/tree.ts";
+import { findBinaryKind, findEncodingFault } from "../../util/encoding.ts";
+import { LIMITS, megabytes } from "../../util/limits.ts";
+import { literally } from "../../util/text.ts";
 
 export const USE_A_COMMAND = 'Use a "command" check that opens such a file with a program, or leave it out of "path"';
 

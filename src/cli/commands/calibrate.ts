@@ -1,6 +1,6 @@
 // `skilltrial calibrate`: measures how well the judge agrees with a person's labels.
 import type { Command } from "commander";
-import { plural } from "../../model/text.ts";
+import { plural } from "../../util/text.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { confirmSpend, requireConsent } from "../confirm.ts";
 import {
@@ -32,8 +32,8 @@ export function addCalibrateCommand(program: Command): void {
     .option(...ADAPTER_FLAG)
     .addHelpText("after", formatExamples("calibrate out --labels labels.csv"))
     .action(async (folder, flags) => {
-      const { calibrate } = await import("../../batch/calibrate.ts");
-      const { renderCalibration } = await import("../../report/calibration.ts");
+      const { calibrate } = await import("../../features/rescore/calibrate.ts");
+      const { renderCalibration } = await import("../../features/rescore/calibration-report.ts");
       const interruption = listenForInterrupt();
       const calibrating = calibrate(folder, {
         ...flags,

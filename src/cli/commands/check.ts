@@ -28,7 +28,7 @@ export function addCheckCommand(program: Command): void {
       formatExamples("check ./my-skill", "check --installed", "check --static --format sarif --out check.sarif"),
     )
     .action(async (paths, flags) => {
-      const { checkSkills } = await import("../../check/index.ts");
+      const { checkSkills } = await import("../../features/lint/index.ts");
       // Static rules start no process and never yield, so a listener would only delay Ctrl-C until they had ended.
       const { signal } = flags.static ? new AbortController() : listenForInterrupt();
       const checking = checkSkills(paths, { ...flags, hosts: flags.host, signal }).then((report) => {
@@ -39,10 +39,10 @@ export function addCheckCommand(program: Command): void {
       if (!report) return;
       const format = flags.json ? "json" : flags.sarif ? "sarif" : flags.format;
       if (format === "terminal") {
-        const { renderCheck } = await import("../../check/terminal.ts");
+        const { renderCheck } = await import("../../features/lint/terminal.ts");
         printResult(renderCheck(report, { colour: !flags.out && hasColour() }), flags.out);
       } else {
-        const { sarifOf } = await import("../../check/sarif.ts");
+        const { sarifOf } = await import("../../features/lint/sarif.ts");
         printResult(formatJson(format === "json" ? report : sarifOf(report)), flags.out);
       }
       process.exitCode = report.errors + (flags.strict ? report.warnings : 0) > 0 ? EXIT.failed : EXIT.ok;

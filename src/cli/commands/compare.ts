@@ -28,7 +28,7 @@ export function addCompareCommand(program: Command): void {
       ),
     )
     .action(async (inputs, flags) => {
-      const { compareInputs, renderCompared } = await import("../../compare/index.ts");
+      const { compareInputs, renderCompared } = await import("../../features/compare/index.ts");
       const { test: tests, case: cases, tag: tags, host: hosts, alternative, measure, pool } = flags;
       const compared = compareInputs(inputs, { tests, cases, tags, hosts, alternative, measure, pool });
       printResult(flags.json ? formatJson(compared) : renderCompared(compared, { colour: hasColour() }));

@@ -14,7 +14,7 @@ export function addDoctorCommand(program: Command): void {
     .option(...ADAPTER_FLAG)
     .addHelpText("after", formatExamples("doctor"))
     .action(async (flags) => {
-      const { diagnose } = await import("../../batch/doctor.ts");
+      const { diagnose } = await import("../../features/doctor/index.ts");
       const { allHosts } = await import("../../hosts/registry.ts");
       const diagnosis = await diagnose();
       printResult(flags.json ? formatJson(diagnosis) : renderDiagnosis(diagnosis, allHosts()));

@@ -1,7 +1,7 @@
 // `skilltrial export`: writes a scrubbed bundle of results, for publishing.
 import type { Command } from "commander";
-import { shortPath } from "../../model/paths.ts";
-import { plural, printable, shellWord } from "../../model/text.ts";
+import { shortPath } from "../../util/paths.ts";
+import { plural, printable, shellWord } from "../../util/text.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { collect, formatExamples, JSON_FLAG, parseText, RESULTS_ARGUMENT } from "../flags.ts";
 import { formatJson, printMessage, printResult } from "../output.ts";
@@ -19,8 +19,8 @@ export function addExportCommand(program: Command): void {
     .option(...ADAPTER_FLAG)
     .addHelpText("after", formatExamples("export", "export out --out evidence --prompts --scrub '[Aa]cme'"))
     .action(async (folder, flags) => {
-      const { exportBundle } = await import("../../bundle/export.ts");
-      const { scrubbedText } = await import("../../bundle/tables.ts");
+      const { exportBundle } = await import("../../features/export/export.ts");
+      const { scrubbedText } = await import("../../features/export/tables.ts");
       const exported = await exportBundle(folder, flags);
       const place = shortPath(exported.folder);
       const lines = [

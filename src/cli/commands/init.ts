@@ -1,9 +1,9 @@
 // `skilltrial init`: writes a first trial file, from placeholders, another tool's evals or a model's draft.
 import { type Command, Option } from "commander";
 import type { Initialized } from "../../index.ts";
-import { InputError } from "../../model/errors.ts";
-import { shortPath } from "../../model/paths.ts";
-import { clip, plural, printable } from "../../model/text.ts";
+import { InputError } from "../../util/errors.ts";
+import { shortPath } from "../../util/paths.ts";
+import { clip, plural, printable } from "../../util/text.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { confirmSpend, hasTerminal } from "../confirm.ts";
 import { collect, formatExamples, JSON_FLAG, parseCount, parseList, parseText } from "../flags.ts";
@@ -40,8 +40,8 @@ export function addInitCommand(program: Command): void {
     .option(...ADAPTER_FLAG)
     .addHelpText("after", formatExamples("init", "init ./my-skill --draft", "init --from my-skill/evals/evals.json"))
     .action(async (skill, flags) => {
-      const { initTrial } = await import("../../init/index.ts");
-      const { uncarriedLines } = await import("../../report/uncarried.ts");
+      const { initTrial } = await import("../../features/init/index.ts");
+      const { uncarriedLines } = await import("../../analysis/unsupported.ts");
       const interruption = flags.draft ? listenForInterrupt() : new AbortController();
       const { signal } = interruption;
       const out = flags.out === "-" ? null : flags.out;

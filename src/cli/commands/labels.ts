@@ -1,9 +1,9 @@
 // `skilltrial labels`: writes a sheet of the questions that a person is to answer about stored runs.
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
-import { InputError } from "../../model/errors.ts";
-import { shortPath } from "../../model/paths.ts";
-import { plural, printable, shellWord } from "../../model/text.ts";
+import { InputError } from "../../util/errors.ts";
+import { shortPath } from "../../util/paths.ts";
+import { plural, printable, shellWord } from "../../util/text.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { formatExamples, JSON_FLAG, parseText, RESULTS_ARGUMENT } from "../flags.ts";
 import { formatJson, printMessage, printResult } from "../output.ts";
@@ -19,7 +19,7 @@ export function addLabelsCommand(program: Command): void {
     .option(...ADAPTER_FLAG)
     .addHelpText("after", formatExamples("labels out --out labels.csv"))
     .action(async (folder, flags) => {
-      const { labelSheet, openQuestions } = await import("../../batch/label-sheet.ts");
+      const { labelSheet, openQuestions } = await import("../../features/rescore/label-sheet.ts");
       const { readResults } = await import("../../results/read.ts");
       const { out, judged } = flags;
       if (out && existsSync(out))

@@ -46,7 +46,7 @@ export function addPlanCommand(program: Command): void {
       if (!flags.json) printResult(`${renderPlan(overview, paint)}\n`);
       const interruption = listenForInterrupt();
       const { signal } = interruption;
-      const { validateTrial } = await import("../../batch/validate/index.ts");
+      const { validateTrial } = await import("../../features/validate/index.ts");
       const { renderValidation } = await import("../render/validation.ts");
       const validating = requirePlanConsent(plan, flags, interruption).then(() =>
         validateTrial(plan, { jobs: flags.jobs, sandbox: flags.sandbox, signal, onProgress: printNotes }),

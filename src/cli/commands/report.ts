@@ -31,7 +31,7 @@ export function addReportCommand(program: Command): void {
     .addHelpText("after", formatExamples("report out --by tag", "report out --format markdown --out comment.md"))
     .action(async (folder, flags) => {
       const { readResults } = await import("../../results/read.ts");
-      const { summarize } = await import("../../report/summary.ts");
+      const { summarize } = await import("../../analysis/summary.ts");
       const results = readResults(folder);
       const summary = summarize(results, flags);
       const extension = extname(flags.out ?? "").toLowerCase();
@@ -48,7 +48,7 @@ async function renderAs(format: Format, summary: Summary, results: Results, colo
     case "markdown":
       return (await import("../../report/markdown.ts")).renderMarkdown(summary);
     case "html":
-      return (await import("../../batch/html-report.ts")).renderHtml(results, summary);
+      return (await import("../../report/html/write.ts")).renderHtml(results, summary);
     case "json":
       return formatJson(summary);
     case "junit":

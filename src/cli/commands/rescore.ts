@@ -1,10 +1,10 @@
 // `skilltrial rescore`: scores stored evidence again, and lists the verdicts that changed.
 import type { Command } from "commander";
 import type { ChangedVerdict } from "../../index.ts";
-import { distinct } from "../../model/lists.ts";
-import { shortPath } from "../../model/paths.ts";
-import { clip, plural, shellWord } from "../../model/text.ts";
 import { type Paint, painter, table } from "../../report/table.ts";
+import { distinct } from "../../util/lists.ts";
+import { shortPath } from "../../util/paths.ts";
+import { clip, plural, shellWord } from "../../util/text.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { confirmSpend, describeSpending, requireConsent } from "../confirm.ts";
 import {
@@ -44,7 +44,7 @@ export function addRescoreCommand(program: Command): void {
     .option(...ADAPTER_FLAG)
     .addHelpText("after", formatExamples("rescore out", "rescore out --labels labels.csv"))
     .action(async (path, flags) => {
-      const { rescore } = await import("../../batch/rescore.ts");
+      const { rescore } = await import("../../features/rescore/index.ts");
       const { renderTerminal } = await import("../../report/terminal.ts");
       const interruption = listenForInterrupt();
       const { signal } = interruption;

@@ -1,8 +1,8 @@
 // `skilltrial run`: makes the runs that a trial lacks, on this machine or through a queue, and prints the report.
 import type { Command } from "commander";
 import type { BatchResult, Plan, RunOptions } from "../../index.ts";
-import { InputError } from "../../model/errors.ts";
-import { shortPath } from "../../model/paths.ts";
+import { InputError } from "../../util/errors.ts";
+import { shortPath } from "../../util/paths.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { confirmSpend, describeSpending, requirePlanConsent } from "../confirm.ts";
 import { formatExamples, JSON_FLAG, parseCount, takeQueueAddress } from "../flags.ts";
@@ -71,7 +71,7 @@ async function chooseRunFunction(
 ): Promise<(plan: Plan, options: RunOptions) => Promise<BatchResult>> {
   if (queueFlag !== undefined) {
     const queue = takeQueueAddress(queueFlag);
-    const { runQueued } = await import("../../queue/coordinator.ts");
+    const { runQueued } = await import("../../features/queue/coordinator.ts");
     return (plan, options) => runQueued(plan, { ...options, queue, wait, lock });
   }
   if (wait || lock) {

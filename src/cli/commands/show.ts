@@ -2,9 +2,9 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import type { Results } from "../../index.ts";
-import { InputError } from "../../model/errors.ts";
-import { nameOf } from "../../model/run-id.ts";
-import { shellWord } from "../../model/text.ts";
+import { nameOf } from "../../model/record.ts";
+import { InputError } from "../../util/errors.ts";
+import { shellWord } from "../../util/text.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { formatExamples, JSON_FLAG } from "../flags.ts";
 import { formatJson, hasColour, printResult } from "../output.ts";
@@ -29,11 +29,11 @@ export function addShowCommand(program: Command): void {
       const results = readResults(folder);
       if (run === undefined) throw createMissingRunError(folder, results);
       if (flags.asCase) {
-        const { caseFromRun, renderCase } = await import("../../usage/as-case.ts");
+        const { caseFromRun, renderCase } = await import("../../features/usage/as-case.ts");
         const draft = caseFromRun(results, run);
         return printResult(flags.json ? formatJson(draft) : renderCase(draft));
       }
-      const { readTimeline } = await import("../../batch/timeline.ts");
+      const { readTimeline } = await import("../../report/timeline/read.ts");
       const { renderTimeline } = await import("../../report/timeline/terminal.ts");
       const timeline = readTimeline(results, run, flags);
       printResult(flags.json ? formatJson(timeline) : renderTimeline(timeline, { colour: hasColour() }));

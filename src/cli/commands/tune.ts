@@ -2,8 +2,8 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import type { Tuned, TuneOptions } from "../../index.ts";
-import { shortPath } from "../../model/paths.ts";
-import { plural } from "../../model/text.ts";
+import { shortPath } from "../../util/paths.ts";
+import { plural } from "../../util/text.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { confirmSpend, requireConsent, requirePlanConsent } from "../confirm.ts";
 import { collect, formatExamples, JSON_FLAG, parseCount, parseShare, parseText } from "../flags.ts";
@@ -32,10 +32,10 @@ export function addTuneCommand(program: Command): void {
       ),
     )
     .action(async (path, flags) => {
-      const { tune } = await import("../../tune/index.ts");
-      const { listProposerGrants } = await import("../../tune/proposer.ts");
-      const { listResultsFolders } = await import("../../tune/result.ts");
-      const { overviewLines, renderTuned } = await import("../../tune/terminal.ts");
+      const { tune } = await import("../../features/tune/index.ts");
+      const { listProposerGrants } = await import("../../features/tune/proposer.ts");
+      const { listResultsFolders } = await import("../../features/tune/result.ts");
+      const { overviewLines, renderTuned } = await import("../../features/tune/terminal.ts");
       const plan = await planFromFlags(path, flags);
       const interruption = listenForInterrupt();
       const { signal } = interruption;

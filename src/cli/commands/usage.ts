@@ -1,6 +1,6 @@
 // `skilltrial usage`: counts the skills that agents used in the user's own sessions.
 import type { Command } from "commander";
-import { InputError } from "../../model/errors.ts";
+import { InputError } from "../../util/errors.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { formatExamples, JSON_FLAG, parseList, parseText } from "../flags.ts";
 import { formatJson, hasColour, printResult } from "../output.ts";
@@ -23,8 +23,8 @@ export function addUsageCommand(program: Command): void {
     .action(async (paths, flags) => {
       const { since, project, host: hosts } = flags;
       if (!flags.asCase) {
-        const { readUsage } = await import("../../usage/index.ts");
-        const { renderUsage } = await import("../../usage/terminal.ts");
+        const { readUsage } = await import("../../features/usage/index.ts");
+        const { renderUsage } = await import("../../features/usage/terminal.ts");
         const report = readUsage(paths, { since, project, hosts });
         return printResult(flags.json ? formatJson(report) : renderUsage(report, { colour: hasColour() }));
       }
@@ -33,7 +33,7 @@ export function addUsageCommand(program: Command): void {
           place: "--as-case",
           message: "takes one session, so leave out --since, --project and --host.",
         });
-      const { caseFromSession, renderCase } = await import("../../usage/as-case.ts");
+      const { caseFromSession, renderCase } = await import("../../features/usage/as-case.ts");
       const draft = caseFromSession(paths);
       printResult(flags.json ? formatJson(draft) : renderCase(draft));
     });

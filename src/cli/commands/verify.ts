@@ -1,10 +1,10 @@
 // `skilltrial verify`: checks that a bundle is as it was exported, and that its figures follow from its records.
 import type { Command } from "commander";
 import type { Verification } from "../../index.ts";
-import { groupBy } from "../../model/lists.ts";
-import { shortPath } from "../../model/paths.ts";
-import { VERSION } from "../../model/shipped.ts";
-import { plural, printable, shellWord, some } from "../../model/text.ts";
+import { groupBy } from "../../util/lists.ts";
+import { VERSION } from "../../util/package.ts";
+import { shortPath } from "../../util/paths.ts";
+import { plural, printable, shellWord, some } from "../../util/text.ts";
 import { formatExamples, JSON_FLAG } from "../flags.ts";
 import { EXIT, formatJson, printResult } from "../output.ts";
 
@@ -20,7 +20,7 @@ export function addVerifyCommand(program: Command): void {
     .option(...JSON_FLAG)
     .addHelpText("after", formatExamples("verify evidence"))
     .action(async (folder, flags) => {
-      const { verifyBundle } = await import("../../bundle/verify.ts");
+      const { verifyBundle } = await import("../../features/export/verify.ts");
       const result = await verifyBundle(folder);
       printResult(flags.json ? formatJson(result) : printable(`${describeVerification(result).join("\n")}\n`));
       const isInDoubt = flags.strict && result.unconfirmed.length > 0;

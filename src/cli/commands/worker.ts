@@ -24,7 +24,7 @@ export function addWorkerCommand(program: Command): void {
       formatExamples("worker --queue redis://queue.internal --jobs 8", "worker --allow-env TEAM_KEY"),
     )
     .action(async ({ queue = true, host: hosts, allowSetting: allowSettings, json, ...options }) => {
-      const { serveQueue } = await import("../../queue/worker.ts");
+      const { serveQueue } = await import("../../features/queue/worker.ts");
       const [drain, end] = [new AbortController(), new AbortController()];
       for (const signal of SIGNALS) {
         process.on(signal, () => {

@@ -1,6 +1,6 @@
 // Renders the completion script for bash. The script keeps to what macOS's bash 3.2 has, and does not need the
 // bash-completion package.
-import { shellWord } from "../../model/text.ts";
+import { shellWord } from "../../util/text.ts";
 import type { CommandSpec, ValueSpec } from "./spec.ts";
 
 const renderAssignments = ({ kind, words }: ValueSpec): string =>

@@ -1,7 +1,7 @@
 // Describes what can be typed after each command, in a form that the script of every shell is rendered from.
 import type { Argument, CommandUnknownOpts, Option } from "commander";
 import type { Host } from "../../index.ts";
-import { distinct } from "../../model/lists.ts";
+import { distinct } from "../../util/lists.ts";
 
 /** What completes a value. `words` is one of the words, `list` is several with commas, and `text` offers nothing. */
 export interface ValueSpec {

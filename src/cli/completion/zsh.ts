@@ -1,5 +1,5 @@
 // Renders the completion script for zsh. The script works both from `fpath` and when it is sourced.
-import { shellWord } from "../../model/text.ts";
+import { shellWord } from "../../util/text.ts";
 import type { CommandSpec, FlagSpec, ValueSpec } from "./spec.ts";
 
 const toFunctionName = (path: string): string => `_skilltrial${path.replace(/\W/g, "_")}`;

@@ -1,13 +1,13 @@
 // Renders the output of `plan` for the terminal.
 
+import { amendmentText } from "../../analysis/registration.ts";
+import { uncarriedLines } from "../../analysis/unsupported.ts";
 import { estimateText } from "../../batch/forecast/estimate.ts";
 import type { Forecast, Outline, Standing } from "../../index.ts";
-import { groupBy, sum } from "../../model/lists.ts";
-import { clip, plural, some, withCommas } from "../../model/text.ts";
-import { amendmentText } from "../../report/registration.ts";
 import { type Paint, table } from "../../report/table.ts";
 import { paragraphs } from "../../report/terminal.ts";
-import { uncarriedLines } from "../../report/uncarried.ts";
+import { groupBy, sum } from "../../util/lists.ts";
+import { clip, plural, some, withCommas } from "../../util/text.ts";
 import { formatGrants } from "../confirm.ts";
 import { renderPower } from "./power.ts";
 

@@ -2,9 +2,9 @@
 
 import { jointTitle } from "../../batch/forecast/tests.ts";
 import type { Detectable, Forecast, Reach } from "../../index.ts";
-import { distinct, groupBy } from "../../model/lists.ts";
-import { plural, some } from "../../model/text.ts";
 import type { Paint } from "../../report/table.ts";
+import { distinct, groupBy } from "../../util/lists.ts";
+import { plural, some } from "../../util/text.ts";
 
 const MAX_COMPARISONS = 12;
 

@@ -1,8 +1,8 @@
 // Renders the output of `plan --validate` for the terminal.
 import type { TaskValidation, Tried, Validation } from "../../index.ts";
-import { countBy } from "../../model/lists.ts";
-import { clip, plural } from "../../model/text.ts";
 import { type Paint, table } from "../../report/table.ts";
+import { countBy } from "../../util/lists.ts";
+import { clip, plural } from "../../util/text.ts";
 
 /** Past this many rows, only the tasks with a fault are listed. */
 const MAX_ROWS = 50;

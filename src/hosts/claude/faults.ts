@@ -1,5 +1,5 @@
 import type { Fault, HostEvent } from "../../model/event.ts";
-import { contentText, count, type Fields, fields, list, text } from "../../model/json.ts";
+import { contentText, count, type Fields, fields, list, text } from "../../util/json.ts";
 import { faultOfStatus } from "../faults.ts";
 
 /** A request failed, and the host will try it again. */

@@ -1,16 +1,13 @@
 import { HOOK_EVENTS } from "../../model/trial.ts";
 import type { Host } from "../host.ts";
-import { qualified } from "../plugins.ts";
-import { dialect } from "./dialect.ts";
-import { installedSetUp } from "./installed.ts";
-import { launch } from "./launch.ts";
-import { listed } from "./listing.ts";
+import { qualified } from "../launching.ts";
+import { launch, takesSchema } from "./launch.ts";
+import { installedSetUp, listed, traits } from "./listing.ts";
 import { findLogin, findRoute, ownHome } from "./login.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
-import { saved } from "./saved.ts";
-import { takesSchema } from "./schema.ts";
-import { traits } from "./traits.ts";
+import { saved } from "./sessions.ts";
+import { dialect } from "./tools.ts";
 
 export const claude: Host = {
   name: "claude",

@@ -1,4 +1,94 @@
-import type { Listed } from "../host.ts";
+import { basename, join } from "node:path";
+import { fields, list, merged, text } from "../../util/json.ts";
+import type { Host, Listed } from "../host.ts";
+import type { SkillTraits } from "../listing-rules.ts";
+import { pickSettings, readSettingsFiles } from "../user.ts";
+import { folder } from "./login.ts";
+
+/** As 2.1.358 behaves. */
+export const traits: SkillTraits = {
+  roots: { home: [".claude/skills"], project: [".claude/skills"] },
+  moved: (user) => ({ ".claude": folder(user) }),
+  depth: "flat",
+  linkedFile: true,
+  parser: {
+    skips: ["bom"],
+    forgives: ["colon", "indicator", "asterisk", "duplicate-key", "tab"],
+    requires: [],
+    fallback: "line",
+    types: {},
+    otherEncodings: "garbled",
+    hugeFiles: false,
+  },
+  limit: { most: 1536, unit: "characters", beyond: "cut" },
+  addition: "when_to_use",
+  gatesOnPaths: true,
+  // It leaves $1.50 and awk's '{print $1}' alone.
+  placeholder: /\$\d+(?![\w}]|[.,]\d)/,
+  namesOnly: false,
+  // 30,000 with the default model, of which its own skills take 6,500.
+  budget: 23_500,
+  entryCost: (name) => name.length + 5,
+  overflow: "names",
+  clash: { by: "folder", winner: "home", tie: "first" },
+  rivals: [],
+  replaceable: [
+    "claude-api",
+    "code-review",
+    "dataviz",
+    "fewer-permission-prompts",
+    "init",
+    "keybindings-help",
+    "loop",
+    "plugin-authoring",
+    "run",
+    "security-review",
+    "simplify",
+    "update-config",
+    "workflow-authoring",
+  ],
+  plugins: {
+    manifests: [".claude-plugin/plugin.json"],
+    marketplaces: [".claude-plugin/marketplace.json"],
+    mistakenFolders: [".claude-plugin/skills"],
+    needsManifest: false,
+    rootSkill: true,
+    followsLinks: true,
+    refuses: ["undotted-path"],
+    inRoots: true,
+    cache: (user, { marketplace, name, version }) => join(folder(user), "plugins/cache", marketplace, name, version),
+  },
+};
+
+/** Never their hooks or `env`: the one would run, and the other could send the request elsewhere. */
+const KEYS = /^(enabledPlugins|extraKnownMarketplaces|disableBundledSkills|skill[A-Z]\w*|model)$/;
+/** A project may be a stranger's, so it does not get to name plugins. */
+const PROJECT_KEYS = /^(disableBundledSkills|skill[A-Z]\w*)$/;
+
+export const installedSetUp: Host["installedSetUp"] = (user, project) => {
+  const [marketplaces = {}, own = {}, ...inProject] = readSettingsFiles(user, [
+    join(folder(user), "plugins/known_marketplaces.json"),
+    join(folder(user), "settings.json"),
+    join(project, ".claude/settings.json"),
+    join(project, ".claude/settings.local.json"),
+  ]);
+  // A marketplace that was added from a folder is read from there.
+  const folders = Object.values(marketplaces).flatMap((known) => text(fields(known).installLocation) || []);
+  const settings = inProject.map((one) => pickSettings(one, PROJECT_KEYS)).reduce(merged, pickSettings(own, KEYS));
+  const deny = [own, ...inProject]
+    .flatMap(({ permissions }) => list(fields(permissions).deny))
+    .filter((rule) => /^Skill\b/.test(text(rule)));
+  return {
+    read: [join(folder(user), "plugins"), join(folder(user), "commands"), ...folders],
+    settings: { ...settings, permissions: { deny } },
+    findSwitch({ folder: path }) {
+      if (deny.includes("Skill")) return { setting: "permissions.deny" };
+      const override = text(fields(settings.skillOverrides)[basename(path)]);
+      const isSet = ["off", "user-invocable-only", "name-only"].includes(override);
+      return isSet ? { setting: "skillOverrides", keepsName: override === "name-only" } : null;
+    },
+  };
+};
 
 const HEADING = "The following skills are available for use with the Skill tool:";
 

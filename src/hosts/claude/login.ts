@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import { count, fields, parseJson, text } from "../../model/json.ts";
-import { parseJsonc } from "../formats.ts";
+import { count, fields, parseJson, text } from "../../util/json.ts";
 import type { Login, OwnHome, Route, User } from "../host.ts";
-import { routeByVariables, variablesLike } from "../variables.ts";
+import { routeByVariables, variablesLike } from "../launching.ts";
+import { parseJsonc } from "../user.ts";
 
 /** In Claude Code's own order of precedence. */
 const TOKENS = ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"];

@@ -1,9 +1,9 @@
 import { type Fault, type HostEvent, MAIN, STREAM } from "../../model/event.ts";
-import { contentText, count, type Fields, fields, list, text, time } from "../../model/json.ts";
 import type { LineReader } from "../../trace/builder.ts";
-import { ANSWER_TOOL, actionOf } from "./actions.ts";
+import { contentText, count, type Fields, fields, list, text, time } from "../../util/json.ts";
 import { faultOfFork, faultOfReply, faultOfResult, retryOf } from "./faults.ts";
 import { reportedCost, tokensOf, totalOf } from "./tokens.ts";
+import { ANSWER_TOOL, actionOf } from "./tools.ts";
 
 /** Lines that say nothing of the conversation. Each kind is named, so that a new one is counted as not understood. */
 const IGNORED = new Set([

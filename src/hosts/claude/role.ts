@@ -1,6 +1,5 @@
 import { join, resolve } from "node:path";
-import { InputError } from "../../model/errors.ts";
-import { parseJsonc } from "../formats.ts";
+import { InputError } from "../../util/errors.ts";
 import type { User } from "../host.ts";
 import {
   type Ambient,
@@ -11,6 +10,7 @@ import {
   sharing,
   takeFlag,
 } from "../role.ts";
+import { parseJsonc } from "../user.ts";
 import { folder, stateFile } from "./login.ts";
 
 const PROMPT = "system-prompt.md";

@@ -1,6 +1,5 @@
-import type { Tokens } from "../../model/event.ts";
-import { sumTokens } from "../../model/event.ts";
-import { count, type Fields, fields, list, text } from "../../model/json.ts";
+import { sumTokens, type Tokens } from "../../model/event.ts";
+import { count, type Fields, fields, list, text } from "../../util/json.ts";
 
 /** A result's `usage` leaves sub-agents out. Its `modelUsage` includes them, and is cumulative. */
 export function totalOf(result: Fields): Tokens | null {

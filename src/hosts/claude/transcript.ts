@@ -1,7 +1,7 @@
 // Reads a session's file under ~/.claude/projects.
 import { MAIN } from "../../model/event.ts";
-import { contentText, type Fields, fields, list, text, time } from "../../model/json.ts";
-import { forgetful, type SavedEvent, type SessionMark, userCommand } from "../saved.ts";
+import { contentText, type Fields, fields, list, text, time } from "../../util/json.ts";
+import { forgetful, type SavedEvent, type SessionMark, userCommand } from "../sessions.ts";
 import { reader } from "./reader.ts";
 import { tokensOf, totalOf } from "./tokens.ts";
 

@@ -1,17 +1,14 @@
 import { dirname, join } from "node:path";
 import { HOOK_EVENTS } from "../../model/trial.ts";
 import type { Host } from "../host.ts";
-import { qualified } from "../plugins.ts";
-import { isStrict } from "../schemas.ts";
-import { dialect } from "./dialect.ts";
-import { installedSetUp } from "./installed.ts";
+import { isStrict, qualified } from "../launching.ts";
 import { launch } from "./launch.ts";
-import { listed } from "./listing.ts";
+import { installedSetUp, listed, traits } from "./listing.ts";
 import { findLogin, findRoute, ownHome } from "./login.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
-import { saved } from "./saved.ts";
-import { traits } from "./traits.ts";
+import { saved } from "./sessions.ts";
+import { dialect } from "./tools.ts";
 
 const TARGETS: Record<string, string> = {
   "linux-x64": "x86_64-unknown-linux-musl",

@@ -1,12 +1,37 @@
-import { join } from "node:path";
-import { type Fields, fields, isFields, merged, parseJson } from "../../model/json.ts";
+import { join, relative } from "node:path";
 import type { McpServer } from "../../model/trial.ts";
+import { type Fields, fields, isFields, mapValues, merged, parseJson } from "../../util/json.ts";
 import { SERVER_WAIT_MS } from "../faults.ts";
-import { hooksJson, witnessHook } from "../hooks.ts";
-import type { Launch, LaunchSpec } from "../host.ts";
-import { bareSettings } from "./bare.ts";
+import { DENY_ALL, hooksJson, witnessHook } from "../hooks.ts";
+import type { Launch, LaunchSpec, User } from "../host.ts";
+import { fromMarketplaces } from "../launching.ts";
+import { parseToml } from "../user.ts";
 import { codexHome } from "./login.ts";
-import { marketplaceOf } from "./plugins.ts";
+
+/** Each brings tools or instructions. */
+const FEATURES = [
+  ...["apps", "browser_use", "computer_use", "goals", "image_generation", "memories", "multi_agent", "multi_agent_v2"],
+  ...["plugins", "shell_tool", "sleep_tool", "tool_suggest", "unified_exec", "view_image"],
+];
+
+/** No one switch takes the tools away (0.177.3), and some come with the model. A hook refuses those that are left. */
+function bareSettings(user: User | null): Fields {
+  const theirs = parseToml(user?.read(join(codexHome(user), "config.toml")) ?? "");
+  return {
+    ...Object.fromEntries(FEATURES.map((name) => [`features.${name}`, false])),
+    "features.hooks": true,
+    hooks: hooksJson([DENY_ALL]),
+    web_search: "disabled",
+    "agents.enabled": false,
+    "tools.update_plan.enabled": false,
+    "tools.experimental_request_user_input.enabled": false,
+    "skills.include_instructions": false,
+    "skills.bundled.enabled": false,
+    project_doc_max_bytes: 0,
+    developer_instructions: "",
+    mcp_servers: mapValues(fields(theirs.mcp_servers), () => ({ enabled: false })),
+  };
+}
 
 const SCHEMA = ".run/answer-schema.json";
 
@@ -106,4 +131,19 @@ function inlineToml(value: unknown): string {
   if (!isFields(value)) return JSON.stringify(value);
   const pairs = Object.entries(value).map(([key, item]) => `${JSON.stringify(key)}=${inlineToml(item)}`);
   return `{${pairs.join(",")}}`;
+}
+
+/** Codex has no flag for a plugin. It installs from a marketplace, whose plugins must lie under its own folder. */
+function marketplaceOf({ plugins, places }: LaunchSpec): Required<Pick<Launch, "setup" | "files">> {
+  const own = { name: "local", folder: places.home };
+  const loose = plugins.filter(({ marketplace }) => !marketplace);
+  const listed = loose.map(({ name, folder }) => ({ name, source: `./${relative(places.home, folder)}` }));
+  const manifest = JSON.stringify({ name: own.name, owner: { name: own.name }, plugins: listed });
+  return {
+    setup: fromMarketplaces(
+      plugins.map((plugin) => ({ ...plugin, marketplace: plugin.marketplace ?? own })),
+      "add",
+    ),
+    files: loose.length > 0 ? { ".claude-plugin/marketplace.json": manifest } : {},
+  };
 }

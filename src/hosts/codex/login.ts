@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { count, fields, parseJson, text } from "../../model/json.ts";
-import { parseToml } from "../formats.ts";
+import { count, fields, parseJson, text } from "../../util/json.ts";
 import type { Login, OwnHome, Route, User } from "../host.ts";
+import { parseToml } from "../user.ts";
 
 const MINUTES_LEFT = 10;
 

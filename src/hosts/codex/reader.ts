@@ -1,6 +1,6 @@
 import { type Fault, type FaultKind, type HostEvent, STDERR, STREAM } from "../../model/event.ts";
-import { count, type Fields, fields, text } from "../../model/json.ts";
 import type { LineReader } from "../../trace/builder.ts";
+import { count, type Fields, fields, text } from "../../util/json.ts";
 import { faultOfStatus } from "../faults.ts";
 import { Rollout } from "./rollout.ts";
 

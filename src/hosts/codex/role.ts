@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { stringify } from "smol-toml";
-import { text } from "../../model/json.ts";
-import { parseToml } from "../formats.ts";
+import { text } from "../../util/json.ts";
 import type { User } from "../host.ts";
 import {
   type Ambient,
@@ -13,6 +12,7 @@ import {
   sharing,
   takeFlag,
 } from "../role.ts";
+import { parseToml } from "../user.ts";
 import { codexHome } from "./login.ts";
 
 const KEY = "developer_instructions";

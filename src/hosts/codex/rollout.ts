@@ -1,7 +1,26 @@
 import { type HostEvent, MAIN, type Tokens } from "../../model/event.ts";
-import { contentText, count, type Fields, fields, parseJson, text, time } from "../../model/json.ts";
-import { actionOf, nestedAction, outcomeOf, refusedAction } from "./actions.ts";
-import { shown } from "./shown.ts";
+import { contentText, count, type Fields, fields, list, parseJson, text, time } from "../../util/json.ts";
+import { actionOf, nestedAction, outcomeOf, refusedAction } from "./tools.ts";
+
+const BYTES_A_TOKEN = 4;
+
+/**
+ * A call's output as the model gets it. The rollout records it whole, and Codex (0.177.3) cuts it afterwards: the
+ * part that passes the limit loses its middle, and any parts after that are dropped.
+ */
+function shown(output: unknown, tokenLimit: number | null): string {
+  const parts = typeof output === "string" ? [output] : list(output).map((part) => text(fields(part).text));
+  let room = tokenLimit ?? Number.POSITIVE_INFINITY;
+  const kept: string[] = [];
+  for (const part of parts) {
+    if (room <= 0) break;
+    const bytes = Buffer.from(part);
+    const half = (room * BYTES_A_TOKEN) / 2;
+    kept.push(bytes.length <= 2 * half ? part : `${bytes.subarray(0, half)}…truncated…${bytes.subarray(-half)}`);
+    room -= Math.ceil(bytes.length / BYTES_A_TOKEN);
+  }
+  return kept.join("\n");
+}
 
 const IGNORED = /^(world_state|compacted|inter_agent_communication\w*)$/;
 const IGNORED_ITEMS =

@@ -1,8 +1,8 @@
 // Copilot runs this inside a run, as `bridge.js EVENT MCP-SERVER...`. It may import only the runner and Node's own modules.
 import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
-import type { Fields } from "../../model/json.ts";
 import type { HookEvent } from "../../model/trial.ts";
+import type { Fields } from "../../util/json.ts";
 import { type Decision, type HookInput, runHooks } from "../hook-runner.ts";
 
 interface Payload {

@@ -1,5 +1,5 @@
 import type { Fault, FaultKind } from "../../model/event.ts";
-import { count, type Fields, fields, parseJson, text } from "../../model/json.ts";
+import { count, type Fields, fields, parseJson, text } from "../../util/json.ts";
 import { faultOfStatus } from "../faults.ts";
 
 /** These come as a 429 too, which Copilot (1.0.102) would try again for a minute. */

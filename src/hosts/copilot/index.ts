@@ -1,16 +1,13 @@
 import { dirname, join } from "node:path";
 import { HOOK_EVENTS } from "../../model/trial.ts";
 import type { Host } from "../host.ts";
-import { condense } from "./condense.ts";
-import { dialect } from "./dialect.ts";
-import { installedSetUp } from "./installed.ts";
 import { launch, unpackedIn } from "./launch.ts";
-import { listed } from "./listing.ts";
+import { installedSetUp, listed, traits } from "./listing.ts";
 import { findLogin, ownHome } from "./login.ts";
-import { reader } from "./reader.ts";
+import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
-import { saved } from "./saved.ts";
-import { traits } from "./traits.ts";
+import { saved } from "./sessions.ts";
+import { dialect } from "./tools.ts";
 
 export const copilot: Host = {
   name: "copilot",

@@ -1,11 +1,49 @@
 import { join } from "node:path";
-import { BlockedError } from "../../model/errors.ts";
-import { fields, mapValues, parseJson } from "../../model/json.ts";
+import type { HookEvent } from "../../model/trial.ts";
+import { BlockedError } from "../../util/errors.ts";
+import { fields, mapValues, parseJson } from "../../util/json.ts";
+import { shellWord } from "../../util/text.ts";
 import { SERVER_WAIT_MS } from "../faults.ts";
+import { bridgeFiles, witnessHook } from "../hooks.ts";
 import type { Launch, LaunchSpec, User } from "../host.ts";
-import { fromMarketplaces } from "../plugins.ts";
-import { hooksPlugin } from "./hooks.ts";
+import { fromMarketplaces } from "../launching.ts";
 import { copilotHome, ownFile } from "./login.ts";
+
+const FOLDER = ".run/copilot-hooks";
+
+const EVENTS: Record<HookEvent, string> = {
+  SessionStart: "sessionStart",
+  UserPromptSubmit: "userPromptSubmitted",
+  PreToolUse: "preToolUse",
+  PostToolUse: "postToolUse",
+  Stop: "agentStop",
+};
+
+/** The bridge ends each hook at its own timeout, and must itself be given longer. */
+const MARGIN_SECONDS = 30;
+
+/** The witness and the arm's hooks, as a plugin: that needs no setting, and in 1.0.102 outlasts `disableAllHooks`. */
+function hooksPlugin(spec: LaunchSpec): { folder: string; files: Record<string, string> } {
+  const bridge = spec.hooks.length > 0 ? bridgeFiles("copilot", spec) : null;
+  const witness = witnessHook(spec.witness);
+  const hooks = Object.entries(EVENTS).map(([event, name]) => {
+    const commands = event === witness.event ? [{ bash: witness.command, timeoutSec: witness.timeout }] : [];
+    const timeouts = spec.hooks.filter((hook) => hook.event === event).map(({ timeout }) => timeout);
+    if (bridge && timeouts.length > 0) {
+      const bash = [process.execPath, bridge.path, event, ...Object.keys(spec.mcp)].map(shellWord).join(" ");
+      commands.push({ bash, timeoutSec: Math.ceil(Math.max(...timeouts)) + MARGIN_SECONDS });
+    }
+    return [name, commands.map((command) => ({ type: "command", ...command }))];
+  });
+  return {
+    folder: join(spec.places.home, FOLDER),
+    files: {
+      ...bridge?.files,
+      [`${FOLDER}/plugin.json`]: JSON.stringify({ name: "run-hooks", hooks: "hooks.json" }),
+      [`${FOLDER}/hooks.json`]: JSON.stringify({ version: 1, hooks: Object.fromEntries(hooks) }),
+    },
+  };
+}
 
 const MCP = ".run/copilot-mcp.json";
 const PROVIDERS = ".run/copilot-providers.json";

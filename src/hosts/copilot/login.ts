@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { type Fields, fields, text } from "../../model/json.ts";
-import { parseJsonc } from "../formats.ts";
+import { type Fields, fields, text } from "../../util/json.ts";
 import type { Login, OwnHome, User } from "../host.ts";
+import { parseJsonc } from "../user.ts";
 
 /** In Copilot's own order of precedence. */
 const TOKEN_VARIABLES = ["COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"];

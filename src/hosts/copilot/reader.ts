@@ -1,11 +1,23 @@
 import { type Fault, type HostEvent, MAIN, STDERR, STREAM, sumTokens, type Tokens } from "../../model/event.ts";
-import { count, type Fields, fields, isFields, list, text, time } from "../../model/json.ts";
 import type { LineReader } from "../../trace/builder.ts";
+import { count, type Fields, fields, isFields, list, text, time } from "../../util/json.ts";
 import { REPLY_CUT_OFF } from "../faults.ts";
-import { Backgrounds } from "../shell.ts";
-import { actionOf, outcomeOf, shellIn } from "./actions.ts";
-import { faultOfRequest, faultOfSession } from "./faults.ts";
-import { SkillBodies } from "./skill-bodies.ts";
+import { Backgrounds } from "../tool-calls.ts";
+import { faultOfRequest, faultOfSession, isLoginRefusal } from "./faults.ts";
+import { actionOf, outcomeOf, shellIn } from "./tools.ts";
+
+/** Pieces of what a later line holds whole. They are most of the stream, and could split a secret in two. */
+const PIECE =
+  /^\{"type":"(assistant\.\w+_delta|tool\.(shell_output|execution_partial_result)|session\.background_tasks_changed)"/;
+
+/** All that the session's file adds to the stream, and the calls by which a skill's body is placed. */
+const ADDED = /^\{"type":"(session\.usage_record"|skill\.invoked"|tool\.execution_start",.*"toolName":"skill")/;
+
+export function condense(line: string, source: string): string | null {
+  if (source === STREAM) return PIECE.test(line) ? null : line;
+  if (source === STDERR) return isLoginRefusal(line) ? JSON.stringify({ login_refused: line }) : line;
+  return !source.endsWith(".jsonl") || ADDED.test(line) ? line : null;
+}
 
 /** Families that only report on the host itself. */
 const ASIDES =
@@ -150,4 +162,46 @@ function tokensOf(usage: Fields): Tokens {
     cacheWrite: count(usage.cacheWriteTokens) ?? 0,
     output: count(usage.outputTokens) ?? 0,
   };
+}
+
+type Result = Extract<HostEvent, { type: "result" }>;
+
+interface Load {
+  agent: string;
+  skill: string;
+  result?: Result;
+  body?: string;
+}
+
+/**
+ * The skill tool answers only that it has loaded the skill, and the body follows as a message of its own. The answer is
+ * in the stream and the body in the session's file, so either may be read first. This joins them.
+ */
+class SkillBodies {
+  readonly #loads = new Map<string, Load>();
+
+  /** Both sources report a call's start, before anything else of it. */
+  called(agent: string, { toolName, toolCallId, arguments: input }: Fields): HostEvent[] {
+    const id = `${agent} ${text(toolCallId)}`;
+    if (toolName === "skill" && !this.#loads.has(id)) this.#loads.set(id, { agent, skill: text(fields(input).skill) });
+    return [];
+  }
+
+  answered(result: Result): HostEvent[] {
+    const load = this.#loads.get(result.id);
+    return load ? [result, ...joined(Object.assign(load, { result }))] : [result];
+  }
+
+  /** A body names its skill but not its call. It goes to a call for that skill that succeeded, or else the latest. */
+  delivered(agent: string, { name, content }: Fields): HostEvent[] {
+    const isFor = (load: Load): boolean =>
+      load.agent === agent && load.skill.split(":").at(-1)?.toLowerCase() === text(name).toLowerCase();
+    const waiting = [...this.#loads.values()].filter((load) => isFor(load) && load.body === undefined);
+    const load = waiting.find(({ result }) => result?.outcome === "ok") ?? waiting.at(-1);
+    return load ? joined(Object.assign(load, { body: text(content) })) : [];
+  }
+}
+
+function joined({ result, body }: Load): HostEvent[] {
+  return result?.outcome === "ok" && body ? [{ ...result, output: body }] : [];
 }

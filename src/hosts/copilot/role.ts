@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { parseJsonc } from "../formats.ts";
 import type { User } from "../host.ts";
 import { type Ambient, type AmbientSpec, type RoleHome, settingsWithout, sharing } from "../role.ts";
+import { parseJsonc } from "../user.ts";
 import { copilotHome, findLogin, ownFile } from "./login.ts";
 
 const SKILL_SOURCES = ["skillDirectories", "installedPlugins", "enabledPlugins", "extraKnownMarketplaces"];

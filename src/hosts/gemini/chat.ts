@@ -1,6 +1,6 @@
 import { type Action, type HostEvent, MAIN } from "../../model/event.ts";
-import { contentText, count, type Fields, fields, list, text, time } from "../../model/json.ts";
-import { actionOf, errorOutcome, hasFailed } from "./actions.ts";
+import { contentText, count, type Fields, fields, list, text, time } from "../../util/json.ts";
+import { actionOf, errorOutcome, hasFailed } from "./tools.ts";
 
 const BOOKKEEPING = ["$set", "$patch", "$rewindTo"];
 

@@ -1,15 +1,12 @@
 import { HOOK_EVENTS } from "../../model/trial.ts";
 import type { Host } from "../host.ts";
-import { dialect } from "./dialect.ts";
-import { installedSetUp } from "./installed.ts";
 import { launch } from "./launch.ts";
-import { listed } from "./listing.ts";
-import { findLogin, findRoute } from "./login.ts";
-import { ownHome } from "./own-home.ts";
+import { installedSetUp, listed, traits } from "./listing.ts";
+import { findLogin, findRoute, ownHome } from "./login.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
-import { saved } from "./saved.ts";
-import { traits } from "./traits.ts";
+import { saved } from "./sessions.ts";
+import { dialect } from "./tools.ts";
 
 export const gemini: Host = {
   name: "gemini",

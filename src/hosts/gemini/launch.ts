@@ -1,14 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import { type Fields, mapValues, merged } from "../../model/json.ts";
-import { groupBy } from "../../model/lists.ts";
-import { shellWord } from "../../model/text.ts";
 import type { HookEvent, McpServer } from "../../model/trial.ts";
+import { type Fields, mapValues, merged } from "../../util/json.ts";
+import { groupBy } from "../../util/lists.ts";
+import { shellWord } from "../../util/text.ts";
 import { SERVER_WAIT_MS } from "../faults.ts";
 import { bridgeFiles, DENY_ALL, witnessHook } from "../hooks.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
-import { AUTH, authOf, userSettings } from "./login.ts";
-import { borrowed } from "./own-home.ts";
+import { AUTH, authOf, borrowed, userSettings } from "./login.ts";
 import { OUR_SESSIONS } from "./stream.ts";
 
 const EVENTS: Record<HookEvent, string> = {

@@ -1,6 +1,6 @@
 import { type HostEvent, STDERR, STREAM } from "../../model/event.ts";
-import { count, type Fields, fields, parseJson, text } from "../../model/json.ts";
 import type { LineReader } from "../../trace/builder.ts";
+import { count, type Fields, fields, parseJson, text } from "../../util/json.ts";
 import { Chats } from "./chat.ts";
 import { faultOf, noted } from "./faults.ts";
 import { StreamTurns } from "./stream.ts";

@@ -1,8 +1,8 @@
 import { basename, join } from "node:path";
-import { fields, text } from "../../model/json.ts";
-import { parseJsonc } from "../formats.ts";
+import { fields, text } from "../../util/json.ts";
 import type { User } from "../host.ts";
 import { type Ambient, type AmbientSpec, type RoleHome, sharing } from "../role.ts";
+import { parseJsonc } from "../user.ts";
 import { inGeminiFolder, userSettings } from "./login.ts";
 
 /** These start no agent, and refuse an agent's flags. */

@@ -1,6 +1,6 @@
 import { type Action, type HostEvent, MAIN } from "../../model/event.ts";
-import { type Fields, fields, text, time } from "../../model/json.ts";
-import { actionOf, errorOutcome } from "./actions.ts";
+import { type Fields, fields, text, time } from "../../util/json.ts";
+import { actionOf, errorOutcome } from "./tools.ts";
 
 /** How the id of each session that we start begins. It tells a reader that the chats were kept. */
 export const OUR_SESSIONS = "5c111a1e-";

@@ -1,5 +1,6 @@
-import type { HostEvent } from "../../model/event.ts";
-import { contentText, type Fields, fields, list, parseJson, text } from "../../model/json.ts";
+import { randomUUID } from "node:crypto";
+import { type HostEvent, MAIN } from "../../model/event.ts";
+import { contentText, type Fields, fields, list, parseJson, text } from "../../util/json.ts";
 
 export interface ModelReply {
   /** Its line in the file, from 0. */
@@ -80,4 +81,17 @@ export class History {
       },
     );
   }
+}
+
+/** Nothing in a session's files (1.0.41) says that it is a sub-agent's, so we give the main one an id that tells. */
+const MARK = "5c111742";
+
+export const mainSessionId = (): string => MARK + randomUUID().slice(MARK.length);
+
+/** Under the sessions folder. `updates.jsonl` lags by a line, and is read only for the main agent's retries. */
+export const SESSION_FILES = new RegExp(`(/(chat_history|events)|/${MARK}[^/]*/updates)\\.jsonl$`);
+
+export function agentOf(source: string): string {
+  const session = source.split("/").at(-2) ?? "";
+  return session.startsWith(MARK) ? MAIN : session;
 }

@@ -1,17 +1,14 @@
 import { join } from "node:path";
 import type { Host } from "../host.ts";
-import { qualified } from "../plugins.ts";
-import { fitsAnArgument, isStrict } from "../schemas.ts";
-import { dialect } from "./dialect.ts";
-import { installedSetUp } from "./installed.ts";
+import { fitsAnArgument, isStrict, qualified } from "../launching.ts";
 import { launch } from "./launch.ts";
-import { listed } from "./listing.ts";
+import { installedSetUp, listed, traits } from "./listing.ts";
 import { findLogin, findRoute } from "./login.ts";
 import { ownHome } from "./own-home.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
-import { saved } from "./saved.ts";
-import { traits } from "./traits.ts";
+import { saved } from "./sessions.ts";
+import { dialect } from "./tools.ts";
 
 export const grok: Host = {
   name: "grok",

@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { stringify as toml } from "smol-toml";
-import { type Fields, fields, merged, text } from "../../model/json.ts";
-import { distinct } from "../../model/lists.ts";
-import { shellWord } from "../../model/text.ts";
 import type { Hook } from "../../model/trial.ts";
+import { type Fields, fields, merged, text } from "../../util/json.ts";
+import { distinct } from "../../util/lists.ts";
+import { shellWord } from "../../util/text.ts";
 import { SERVER_WAIT_MS } from "../faults.ts";
 import { bridgeFiles, hooksJson, witnessHook } from "../hooks.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
-import { mainSessionId, SESSION_FILES } from "./files.ts";
+import { mainSessionId, SESSION_FILES } from "./history.ts";
 import { authFile } from "./login.ts";
 import { bareMirrorOf, mirrorOf } from "./own-home.ts";
 

@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import { type Fields, fields, parseJson, text, time } from "../../model/json.ts";
-import { parseToml } from "../formats.ts";
+import { type Fields, fields, parseJson, text, time } from "../../util/json.ts";
 import type { Login, Route, User } from "../host.ts";
-import { routeByVariables } from "../variables.ts";
+import { routeByVariables } from "../launching.ts";
+import { parseToml } from "../user.ts";
 
 /** Grok stops using a token five minutes before it expires. */
 const MINUTES_LEFT = 15;

@@ -1,9 +1,9 @@
 import { dirname, join } from "node:path";
 import { parse } from "smol-toml";
-import { BlockedError, errorMessage } from "../../model/errors.ts";
-import type { Fields } from "../../model/json.ts";
-import { distinct } from "../../model/lists.ts";
-import { isWithin } from "../../model/paths.ts";
+import { BlockedError, errorMessage } from "../../util/errors.ts";
+import type { Fields } from "../../util/json.ts";
+import { distinct } from "../../util/lists.ts";
+import { isWithin } from "../../util/paths.ts";
 import type { Launch, OwnHome, User } from "../host.ts";
 import { authFile, grokHome } from "./login.ts";
 

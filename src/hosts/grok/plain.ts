@@ -1,6 +1,6 @@
 import { type HostEvent, MAIN } from "../../model/event.ts";
-import { contentText, type Fields, fields, list, text } from "../../model/json.ts";
-import { actionOf, whyNotRun } from "./actions.ts";
+import { contentText, type Fields, fields, list, text } from "../../util/json.ts";
+import { actionOf, whyNotRun } from "./tools.ts";
 
 /**
  * Turns from the stream alone, for a recording that has no session folder. They have no times, an output is only what

@@ -1,10 +1,29 @@
-import { type Fault, type HostEvent, MAIN, STDERR, STREAM, type Tokens } from "../../model/event.ts";
-import { count, type Fields, fields, text, time } from "../../model/json.ts";
+import { type Fault, type FaultKind, type HostEvent, MAIN, STDERR, STREAM, type Tokens } from "../../model/event.ts";
 import type { LineReader } from "../../trace/builder.ts";
-import { faultOf } from "./faults.ts";
-import { agentOf } from "./files.ts";
+import { count, type Fields, fields, text, time } from "../../util/json.ts";
+import { faultOfStatus } from "../faults.ts";
+import { agentOf } from "./history.ts";
 import { PlainStream } from "./plain.ts";
 import { Session } from "./session.ts";
+
+/** xAI answers a spent quota with 429 or 403, so only the words tell. */
+const SPENT =
+  /usage.exhausted|spending.limit|r[au]n out of credits|used all available credits|free Grok Build usage limit|insufficient_quota|exceeded your current quota/i;
+
+const WORDINGS: [RegExp, FaultKind][] = [
+  [/not signed in|grok login|unauthorized|authentication/i, "auth"],
+  [/rate.limit|\b429\b/i, "rate-limit"],
+  [/overloaded|reqwest|transport|connect|stream|timed? ?out|empty response|server error/i, "provider"],
+];
+
+/** The status is only in the message's text, if at all. */
+function faultOf(said: string): Fault {
+  const message = said.replace(/^Internal error: /, "").replace(/(\\n|\s)+/g, " ");
+  if (SPENT.test(message)) return { kind: "quota", message };
+  const status = /(?:\(status |\w \((?=\d{3}\) from)|"http_status": )(\d{3})\b/.exec(message)?.[1];
+  if (status && Number(status) >= 400) return { kind: faultOfStatus(Number(status)), message };
+  return { kind: WORDINGS.find(([wording]) => wording.test(message))?.[1] ?? "request", message };
+}
 
 const IGNORED =
   /^(available_commands|thought|plan|max_turns_reached|image_compressed|auto_(compact|continue)_\w+|memory_\w+)$/;

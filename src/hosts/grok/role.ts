@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { stringify } from "smol-toml";
-import { parseToml } from "../formats.ts";
 import type { User } from "../host.ts";
 import {
   type Ambient,
@@ -12,6 +11,7 @@ import {
   sharing,
   takeFlag,
 } from "../role.ts";
+import { parseToml } from "../user.ts";
 import { authFile, grokHome } from "./login.ts";
 
 /** Without `bin`, npm's launcher unpacks the program again. */

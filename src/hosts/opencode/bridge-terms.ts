@@ -1,5 +1,5 @@
 // OpenCode's tools in Claude Code's terms.
-import type { Fields } from "../../model/json.ts";
+import type { Fields } from "../../util/json.ts";
 
 const NAMES: Readonly<Record<string, string>> = {
   bash: "Bash",

@@ -3,9 +3,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Fields } from "../../model/json.ts";
+import type { Fields } from "../../util/json.ts";
 import { runHooks } from "../hook-runner.ts";
-import { type BusEvent, Narrator } from "./bridge-narrator.ts";
+import { type BusEvent, Narrator } from "./bridge-events.ts";
 import { inHookTerms } from "./bridge-terms.ts";
 
 export interface BridgeOptions {

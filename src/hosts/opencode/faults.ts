@@ -1,5 +1,5 @@
 import type { Fault, FaultKind, HostEvent } from "../../model/event.ts";
-import { count, type Fields, fields, text } from "../../model/json.ts";
+import { count, type Fields, fields, text } from "../../util/json.ts";
 import { faultOfStatus } from "../faults.ts";
 
 const SPENT =

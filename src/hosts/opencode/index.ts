@@ -1,15 +1,12 @@
 import type { Host } from "../host.ts";
-import { dialect } from "./dialect.ts";
-import { installedSetUp } from "./installed.ts";
 import { invoke, launch } from "./launch.ts";
-import { listed } from "./listing.ts";
+import { installedSetUp, listed, traits } from "./listing.ts";
 import { findLogin } from "./login.ts";
-import { ownHome } from "./own-home.ts";
+import { findRoute, ownHome } from "./own-home.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
-import { findRoute } from "./route.ts";
-import { saved } from "./saved.ts";
-import { traits } from "./traits.ts";
+import { saved } from "./sessions.ts";
+import { dialect } from "./tools.ts";
 
 export const opencode: Host = {
   name: "opencode",

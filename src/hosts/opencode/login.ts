@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { count, type Fields, fields, parseJson, text } from "../../model/json.ts";
-import { distinct } from "../../model/lists.ts";
+import { count, type Fields, fields, parseJson, text } from "../../util/json.ts";
+import { distinct } from "../../util/lists.ts";
 import type { Login, User } from "../host.ts";
 
 /** The usual key variables, and the providers that each serves. OpenCode knows a hundred more: `api_key_env` is for those. */

@@ -1,6 +1,8 @@
 import { join } from "node:path";
-import type { Launch, OwnHome, User } from "../host.ts";
-import { authFile, dataHome } from "./login.ts";
+import { fields, text } from "../../util/json.ts";
+import type { Launch, Login, OwnHome, Route, User } from "../host.ts";
+import { parseJsonc } from "../user.ts";
+import { authFile, dataHome, providersOf } from "./login.ts";
 
 export const configFolder = (user: User): string =>
   join(user.env.XDG_CONFIG_HOME || join(user.home, ".config"), "opencode");
@@ -58,4 +60,24 @@ export function ownSetUp(user: User, scripted: boolean): OwnSetUp {
     ],
     hasLibrary: user.read(join(configFolder(user), "package-lock.json")) !== null,
   };
+}
+
+// The addresses that the user has given OpenCode's providers. A key must go on being sent there, and nowhere else.
+
+/** The providers whose address can also be set by a variable. */
+const VARIABLES: Readonly<Record<string, string>> = { anthropic: "ANTHROPIC_BASE_URL", openai: "OPENAI_BASE_URL" };
+
+export function findRoute(user: User, login: Login | null): Route | null {
+  const configs = CONFIG_FILES.map((name) => parseJsonc(user.read(join(configFolder(user), name)) ?? ""));
+  const routed = providersOf(login).flatMap((name) => {
+    const given = configs.map(({ provider }) => text(fields(fields(fields(provider)[name]).options).baseURL));
+    const configured = given.find(Boolean)?.replace(/\{env:(\w+)\}/g, (_, variable) => user.env[variable] ?? "");
+    const baseURL = configured || user.env[VARIABLES[name] ?? ""];
+    return baseURL ? [{ name, baseURL }] : [];
+  });
+  // An entry with a `base_url` sends OPENAI_API_KEY, so only that key's address may be named there.
+  const openai = routed.find(({ name }) => name === "openai");
+  const main = openai ?? routed[0];
+  const provider = Object.fromEntries(routed.map(({ name, baseURL }) => [name, { options: { baseURL } }]));
+  return main ? { address: main.baseURL, settings: { provider }, ...(!openai && { isBaseUrl: false }) } : null;
 }

@@ -8,12 +8,12 @@ import {
   sumTokens,
   type Tokens,
 } from "../../model/event.ts";
-import { count, type Fields, fields, list, text, time } from "../../model/json.ts";
-import { sum } from "../../model/lists.ts";
 import type { LineReader } from "../../trace/builder.ts";
+import { count, type Fields, fields, list, text, time } from "../../util/json.ts";
+import { sum } from "../../util/lists.ts";
 import { REPLY_CUT_OFF } from "../faults.ts";
-import { actionOf } from "./actions.ts";
 import { clashIn, faultOf, retryAfter } from "./faults.ts";
+import { actionOf } from "./tools.ts";
 
 const REFUSED = /^The user (has specified a rule which prevents|rejected permission)/;
 

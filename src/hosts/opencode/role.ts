@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import { merged } from "../../model/json.ts";
-import { parseJsonc } from "../formats.ts";
+import { merged } from "../../util/json.ts";
 import type { User } from "../host.ts";
 import { type Ambient, type AmbientSpec, type RoleHome, settingsWithout } from "../role.ts";
+import { parseJsonc } from "../user.ts";
 import { dataHome } from "./login.ts";
 import { CONFIG_FILES, configFolder, SKILLS } from "./own-home.ts";
 

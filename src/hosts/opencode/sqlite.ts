@@ -3,8 +3,8 @@ import { chmodSync, constants, copyFileSync, existsSync, mkdtempSync, rmSync } f
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Database } from "node-sqlite3-wasm";
-import type { Fields } from "../../model/json.ts";
-import { onDemand } from "../../model/on-demand.ts";
+import type { Fields } from "../../util/json.ts";
+import { onDemand } from "../../util/on-demand.ts";
 
 const sqlite = onDemand<typeof import("node-sqlite3-wasm")>("node-sqlite3-wasm");
 

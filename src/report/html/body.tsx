@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
-import { VERSION } from "../../model/shipped.ts";
+import type { Summary } from "../../analysis/summary.ts";
 import type { Results } from "../../results/read.ts";
+import { VERSION } from "../../util/package.ts";
 import { sectionsOf } from "../sections/index.ts";
 import { comparisons, gates, heading, ladder, REHEARSAL, TONES } from "../sections/lead.ts";
 import { rates } from "../sections/rates.ts";
-import type { Summary } from "../summary.ts";
 import { ChecksPart } from "./checks.tsx";
 import { ComparisonsPart } from "./comparisons.tsx";
 import { CostPart } from "./cost.tsx";

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
-import { clip } from "../../model/text.ts";
+import type { Summary } from "../../analysis/summary.ts";
 import type { Trial } from "../../model/trial.ts";
+import { clip } from "../../util/text.ts";
 import { from, section } from "../sections/section.ts";
-import type { Summary } from "../summary.ts";
 import { Part, Table } from "./parts.tsx";
 
 const MOST_FIGURES = 6000;

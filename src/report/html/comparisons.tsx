@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
-import { groupBy } from "../../model/lists.ts";
-import type { Comparison } from "../comparisons.ts";
-import { effectText, rangeText } from "../figures.ts";
-import { type Planned, plannedText } from "../registration.ts";
+import type { Comparison } from "../../analysis/comparisons.ts";
+import { effectText, rangeText } from "../../analysis/format.ts";
+import { type Planned, plannedText } from "../../analysis/registration.ts";
+import type { Summary } from "../../analysis/summary.ts";
+import { groupBy } from "../../util/lists.ts";
 import { comparisons, comparisonTitle, MOST_ROWS, TONES } from "../sections/lead.ts";
-import type { Summary } from "../summary.ts";
 import { Axis, roundedUp, Whisker } from "./intervals.tsx";
 import { Badge, Folded, Part, Table, unbroken } from "./parts.tsx";
 

@@ -1,10 +1,10 @@
 // What an arm costs against what it passes.
 import type { VNode } from "preact";
-import { groupBy } from "../../model/lists.ts";
-import { clip } from "../../model/text.ts";
-import { compact, dollars, intervalText, percent } from "../figures.ts";
-import type { Row } from "../rows.ts";
-import type { Summary } from "../summary.ts";
+import { compact, dollars, intervalText, percent } from "../../analysis/format.ts";
+import type { Row } from "../../analysis/rows.ts";
+import type { Summary } from "../../analysis/summary.ts";
+import { groupBy } from "../../util/lists.ts";
+import { clip } from "../../util/text.ts";
 import { position, roundedUp } from "./intervals.tsx";
 import { Part } from "./parts.tsx";
 

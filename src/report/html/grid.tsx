@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
-import { distinct, groupBy } from "../../model/lists.ts";
 import { VERDICTS } from "../../model/record.ts";
-import { clip, plural, withCommas } from "../../model/text.ts";
 import type { Case } from "../../model/trial.ts";
+import { distinct, groupBy } from "../../util/lists.ts";
+import { clip, plural, withCommas } from "../../util/text.ts";
 import { isWanted } from "../sections/triggers.ts";
 import { Part, Prose } from "./parts.tsx";
 import type { GridCell, Outcome, Selection } from "./selection.ts";

@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
-import { RUNGS } from "../ladder.ts";
-import { plannedText } from "../registration.ts";
+import { RUNGS } from "../../analysis/ladder.ts";
+import { plannedText } from "../../analysis/registration.ts";
+import type { Summary } from "../../analysis/summary.ts";
 import { errorLines } from "../sections/index.ts";
 import { adviceFor, gates, heading, isClimbing, ladder, MOST_ROWS, TONES } from "../sections/lead.ts";
 import { textOf } from "../sections/section.ts";
-import type { Summary } from "../summary.ts";
 import { Badge, Part, Prose, unbroken } from "./parts.tsx";
 
 const QUESTIONS = {

@@ -2,15 +2,12 @@
 
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { shipped } from "../../model/shipped.ts";
+import type { Summary } from "../../analysis/summary.ts";
 import type { Results } from "../../results/read.ts";
+import { shipped } from "../../util/package.ts";
 import { heading } from "../sections/lead.ts";
-import type { Summary } from "../summary.ts";
 import { Body } from "./body.tsx";
-import { arrows } from "./browser/arrows.ts";
-import { filters } from "./browser/filters.ts";
-import { panels } from "./browser/panels.ts";
-import { theme } from "./browser/theme.ts";
+import { arrows, filters, panels, theme } from "./browser.ts";
 import { Panel, type TimelineOf } from "./panel.tsx";
 import { markup } from "./parts.tsx";
 import { select } from "./selection.ts";

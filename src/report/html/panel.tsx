@@ -1,8 +1,7 @@
 // The runs of one cell. CSS shows the panel that the address points at, so it opens with script off too.
 import type { VNode } from "preact";
-import type { RunRecord } from "../../model/record.ts";
-import { nameOf } from "../../model/run-id.ts";
-import { clip, plural, shellWord } from "../../model/text.ts";
+import { nameOf, type RunRecord } from "../../model/record.ts";
+import { clip, plural, shellWord } from "../../util/text.ts";
 import { clipTimeline, USUAL_ROOM } from "../timeline/clip.ts";
 import type { Timeline } from "../timeline/model.ts";
 import { markup } from "./parts.tsx";

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { renderToString } from "preact-render-to-string";
-import { printable } from "../../model/text.ts";
+import { printable } from "../../util/text.ts";
 import { MARKS } from "../sections/lead.ts";
 import { type Cell, type Section, type Tone, textOf } from "../sections/section.ts";
 

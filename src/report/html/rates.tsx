@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
-import { groupBy } from "../../model/lists.ts";
-import { intervalText, percent } from "../figures.ts";
-import type { Row } from "../rows.ts";
+import { intervalText, percent } from "../../analysis/format.ts";
+import type { Row } from "../../analysis/rows.ts";
+import type { Summary } from "../../analysis/summary.ts";
+import { groupBy } from "../../util/lists.ts";
 import { MOST_ROWS } from "../sections/lead.ts";
 import { rates } from "../sections/rates.ts";
-import type { Summary } from "../summary.ts";
 import { Axis, type Scale, Whisker } from "./intervals.tsx";
 import { Part, Table } from "./parts.tsx";
 

@@ -1,12 +1,13 @@
 // Which cases and runs a page holds. A trial of any size gives a page that opens at once.
-import { distinct, groupByValue } from "../../model/lists.ts";
+
+import { measureOf } from "../../analysis/measures.ts";
+import { byRow, runsByCell } from "../../analysis/pairing.ts";
+import type { CellSummary } from "../../analysis/rows.ts";
+import type { Summary } from "../../analysis/summary.ts";
 import type { RunRecord } from "../../model/record.ts";
 import type { Results } from "../../results/read.ts";
-import { measureOf } from "../measures.ts";
-import { byRow, runsByCell } from "../pairing.ts";
-import type { CellSummary } from "../rows.ts";
+import { distinct, groupByValue } from "../../util/lists.ts";
 import { isWanted } from "../sections/triggers.ts";
-import type { Summary } from "../summary.ts";
 
 const USUAL = { timelines: 500, cases: 500, cells: 3000, listed: 6000 };
 /** Nobody reads through a large trial, and each timeline costs as much as reading a hundred records. */

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { clip } from "../../model/text.ts";
+import { clip } from "../../util/text.ts";
 import type { FileChange, Mark, Timeline, TimelineCall, TimelineTurn } from "../timeline/model.ts";
 import { diffLineKind, MARK_LABELS, type Ruling, rulingsOn, turnTitle, usageOf } from "../timeline/words.ts";
 import { Badge, Prose } from "./parts.tsx";

@@ -1,9 +1,10 @@
-import { clip, plural } from "../../model/text.ts";
-import type { Summary } from "../summary.ts";
+import { intervalText } from "../../analysis/format.ts";
+import type { Summary } from "../../analysis/summary.ts";
+import type { Rate } from "../../stats/rate.ts";
+import { clip, plural } from "../../util/text.ts";
 import { comparisons, gates, ladder } from "./lead.ts";
 import { rates } from "./rates.ts";
-import type { Section } from "./section.ts";
-import { split } from "./splits.ts";
+import { type Section, section } from "./section.ts";
 import { confusion, misses, skillsLoaded } from "./triggers.ts";
 import { adherence, checks, efficiency, lookups } from "./work.ts";
 
@@ -20,4 +21,50 @@ export function errorLines({ errors }: Summary): string[] {
   return errors.map(
     ({ host, kind, message, runs }) => `${plural(runs, "error")} on ${host} (${kind}): ${clip(message, 200)}`,
   );
+}
+
+function split(summary: Summary): Section[] {
+  if (!summary.split) return [];
+  const { by, association, groups } = summary.split;
+  if (by === "repeat") return repeats(summary);
+  const shown = (rate: Rate): string[] =>
+    rate.runs > 0 ? [`${rate.hits}/${rate.runs}`, intervalText(rate)] : ["", ""];
+  return section({
+    title: `By ${by}`,
+    headings: ["host", "arm", by, "runs", ...["fired", "clean", "passed"].flatMap((name) => [name, "95% interval"])],
+    rows: groups.map(({ host, arm, group, runs, trigger, clean, pass }) => [
+      host,
+      arm,
+      clip(group, 48),
+      String(runs),
+      ...[trigger, clean, pass].flatMap(shown),
+    ]),
+    right: [3, 4, 6, 8],
+    legend: by === "loaded" && summary.moments.length > 0 ? ["In a positive case, loaded means loaded in time."] : [],
+    lines: association
+      ? [{ text: "This is association, not cause: the agent chose which group each run is in.", tone: "unsure" }]
+      : [],
+  });
+}
+
+function repeats({ rows }: Summary): Section[] {
+  let isUneven = false;
+  const lines = rows.flatMap((row) =>
+    row.by_repeat.map(({ measure, repeats: tallies, median, range }) => {
+      const most = tallies.reduce((max, { runs }) => Math.max(max, runs), 0);
+      isUneven ||= tallies.some(({ runs }) => runs < most);
+      const hits = tallies
+        .map((tally) => (tally.runs === most ? tally.hits : `(${tally.hits}/${tally.runs})`))
+        .join(" ");
+      const interval = intervalText(row[measure]) + (row[measure].cases === 1 ? " *" : "");
+      return [row.host, row.arm, measure, hits, String(most), String(median), range.join("–"), interval];
+    }),
+  );
+  return section({
+    title: "By repeat",
+    headings: ["host", "arm", "measure", "hits by repeat", "of", "median", "range", "95% interval"],
+    rows: lines,
+    right: [4, 5],
+    legend: isUneven ? ["A repeat in brackets has fewer measured runs, and is not in the median or range."] : [],
+  });
 }

@@ -1,14 +1,14 @@
 // What a reader wants first: the ladder, the comparisons and the gates.
 
-import { distinct, groupBy } from "../../model/lists.ts";
+import type { Comparison } from "../../analysis/comparisons.ts";
+import { effectText, pText, rangeText, valueText } from "../../analysis/format.ts";
+import type { GateResult } from "../../analysis/gates.ts";
+import { type Ladder, RUNGS, type Rung } from "../../analysis/ladder.ts";
+import { plannedText } from "../../analysis/registration.ts";
+import type { Summary } from "../../analysis/summary.ts";
 import type { Hypothesis } from "../../model/measure.ts";
-import { clip, plural, some } from "../../model/text.ts";
-import type { Comparison } from "../comparisons.ts";
-import { effectText, pText, rangeText, valueText } from "../figures.ts";
-import type { GateResult } from "../gates.ts";
-import { type Ladder, RUNGS, type Rung } from "../ladder.ts";
-import { plannedText } from "../registration.ts";
-import type { Summary } from "../summary.ts";
+import { distinct, groupBy } from "../../util/lists.ts";
+import { clip, plural, some } from "../../util/text.ts";
 import { type Cell, type Section, section, type Tone } from "./section.ts";
 
 export const REHEARSAL =

@@ -1,11 +1,11 @@
-import { sum } from "../../model/lists.ts";
+import { costText, intervalText, percent, tokensText } from "../../analysis/format.ts";
+import { judgeSpendText } from "../../analysis/judge.ts";
+import type { Counts, Row } from "../../analysis/rows.ts";
+import type { Summary } from "../../analysis/summary.ts";
 import { VERDICTS } from "../../model/record.ts";
-import { plural } from "../../model/text.ts";
 import type { Rate } from "../../stats/rate.ts";
-import { costText, intervalText, percent, tokensText } from "../figures.ts";
-import { judgeSpendText } from "../judge.ts";
-import type { Counts, Row } from "../rows.ts";
-import type { Summary } from "../summary.ts";
+import { sum } from "../../util/lists.ts";
+import { plural } from "../../util/text.ts";
 import { type Cell, type Section, section } from "./section.ts";
 import { isWanted } from "./triggers.ts";
 

@@ -1,8 +1,9 @@
 // The sections on what was loaded. Each is empty where it has nothing to say.
-import { distinct } from "../../model/lists.ts";
+
+import type { Summary } from "../../analysis/summary.ts";
 import { VERDICTS, type Verdict } from "../../model/record.ts";
-import { clip, plural, some } from "../../model/text.ts";
-import type { Summary } from "../summary.ts";
+import { distinct } from "../../util/lists.ts";
+import { clip, plural, some } from "../../util/text.ts";
 import { from, type Section, section } from "./section.ts";
 
 const MOST_CASES = 20;

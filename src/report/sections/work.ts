@@ -1,9 +1,10 @@
 // The sections on what agents did and whether it came out right.
-import { distinct } from "../../model/lists.ts";
-import { clip, some } from "../../model/text.ts";
+
+import { compact, dollars, percent } from "../../analysis/format.ts";
+import type { Summary } from "../../analysis/summary.ts";
 import type { Tally } from "../../stats/rate.ts";
-import { compact, dollars, percent } from "../figures.ts";
-import type { Summary } from "../summary.ts";
+import { distinct } from "../../util/lists.ts";
+import { clip, some } from "../../util/text.ts";
 import { from, type Section, section } from "./section.ts";
 
 const MOST_CHECKS = 40;

@@ -1,5 +1,5 @@
-import { sum } from "../../model/lists.ts";
-import { plural } from "../../model/text.ts";
+import { sum } from "../../util/lists.ts";
+import { plural } from "../../util/text.ts";
 import type { Timeline, TimelineTurn } from "./model.ts";
 
 /** The characters that are kept of one call's output. Every other bound follows from it. */

@@ -1,6 +1,6 @@
 import type { Action, CallOutcome } from "../../model/event.ts";
 import type { RunRecord } from "../../model/record.ts";
-import type { Difference } from "../../snapshot/witness.ts";
+import type { Difference } from "../../snapshot/differ.ts";
 
 /** One run, told in order. `show` and the HTML report both render this. */
 export interface Timeline {

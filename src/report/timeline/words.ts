@@ -1,7 +1,8 @@
 // What the terminal and the page both say of a timeline.
+
+import { compact, dollars } from "../../analysis/format.ts";
 import type { Assessment, RunRecord } from "../../model/record.ts";
-import { clip, plural, some } from "../../model/text.ts";
-import { compact, dollars } from "../figures.ts";
+import { clip, plural, some } from "../../util/text.ts";
 import type { Tone } from "../sections/section.ts";
 import { isWanted } from "../sections/triggers.ts";
 import type { Mark, TimelineTurn } from "./model.ts";

@@ -1,12 +1,13 @@
 // A trial file's design as hashes, and what differs between two of them.
-import { hashOf, mapValues } from "../../model/json.ts";
-import { distinct } from "../../model/lists.ts";
+
 import { type Amendment, type Hashes, type Registered, subjectOf } from "../../model/registration.ts";
 import type { Arm, Case, HostEntry } from "../../model/trial.ts";
-import { hypothesesOf } from "../../report/hypotheses.ts";
 import type { PlannedCell } from "../../results/manifest.ts";
+import { hashOf, mapValues } from "../../util/json.ts";
+import { distinct } from "../../util/lists.ts";
 import { applies, repeatsOf } from "../cells.ts";
 import { hostEntry } from "../hosts.ts";
+import { hypothesesOf } from "../hypotheses.ts";
 import type { Loaded } from "../load.ts";
 import { type Sample, sampleOf } from "../sample.ts";
 

@@ -1,14 +1,57 @@
 // Freezing a design, amending it, and holding runs to it.
-import { InputError } from "../../model/errors.ts";
-import { shortPath } from "../../model/paths.ts";
-import { type Amendment, LOCK_FILE, type Registered, type Registration } from "../../model/registration.ts";
-import { shellWord } from "../../model/text.ts";
-import type { Design } from "../../report/hypotheses.ts";
-import type { Manifest } from "../../results/manifest.ts";
+
+import { existsSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { z } from "zod";
+import { refuseNewer } from "../../model/record.ts";
+import {
+  type Amendment,
+  type Departure,
+  LOCK_FILE,
+  type Registered,
+  type Registration,
+} from "../../model/registration.ts";
+import type { Manifest, PlannedCell } from "../../results/manifest.ts";
+import { decodeUserFile } from "../../util/encoding.ts";
+import { InputError } from "../../util/errors.ts";
+import { fields, parseJson } from "../../util/json.ts";
+import { distinct } from "../../util/lists.ts";
+import { folderAt, shortPath } from "../../util/paths.ts";
+import { shellWord, some } from "../../util/text.ts";
+import { writeWhole } from "../../util/write-whole.ts";
+import { hostEntry } from "../hosts.ts";
+import type { Design } from "../hypotheses.ts";
 import type { Plan } from "../plan.ts";
-import { departuresOf } from "./departures.ts";
-import { differences, freeze, inForce, type Written } from "./freeze.ts";
-import { LOCK_FORMAT, lockBeside, readRegistered, saveRegistered } from "./lock-file.ts";
+import { differences, freeze, inForce, type Written, writtenCells } from "./freeze.ts";
+
+const LOCK_FORMAT = 1;
+
+const lockBeside = (file: string): string => join(folderAt(file), LOCK_FILE);
+
+/** By the name of the trial file: those of one folder share its lock. */
+function readLock(file: string): Map<string, Registered> {
+  const path = lockBeside(file);
+  if (!existsSync(path)) return new Map();
+  const stored = parseJson(decodeUserFile(readFileSync(path), path));
+  refuseNewer(path, fields(stored).format, LOCK_FORMAT);
+  const [text, date] = [z.string(), z.iso.datetime()];
+  const parts = z.record(text, text);
+  const amendment = z.object({ date, reason: text, changes: z.array(text), hashes: z.record(text, parts.nullable()) });
+  const entry = z.object({ date, hashes: z.record(text, parts), amendments: z.array(amendment) });
+  const { data } = z.object({ format: z.literal(LOCK_FORMAT), trials: z.record(text, entry) }).safeParse(stored);
+  if (data) return new Map(Object.entries(data.trials));
+  const message = "is damaged. Restore it from version control, or delete it and run `skilltrial plan --register`.";
+  throw new InputError({ place: shortPath(path), message });
+}
+
+function readRegistered(file: string | null): Registered | null {
+  return (file && readLock(file).get(basename(file))) || null;
+}
+
+function saveRegistered(file: string, registered: Registered): void {
+  const trials = Object.fromEntries(readLock(file).set(basename(file), registered));
+  writeWhole(lockBeside(file), `${JSON.stringify({ format: LOCK_FORMAT, trials }, null, 2)}\n`);
+}
 
 /** How a plan stands to its registration. */
 export interface Standing {
@@ -118,4 +161,45 @@ export function registrationFor(written: Written, design: Design, earlier: Manif
       append(date, reason, inForce({ ...locked, amendments: locked.amendments.slice(0, index + 1) }));
   append(new Date().toISOString(), replaced, now);
   return kept;
+}
+
+/** Told from the cells and not from the flags, so a trial that is run a part at a time ends with none. */
+function departuresOf(written: Written, { trial, cells }: Design): Departure[] {
+  const unnamed = trial.hosts.map(({ name, host }) => hostEntry({ name, host }));
+  const wanted = writtenCells(written, unnamed);
+  const departures: Departure[] = [];
+  const add = (what: string, ...subjects: string[]): number => departures.push({ what, subjects });
+
+  let [asked, made]: [Design["cells"], Design["cells"]] = [wanted, cells];
+  for (const kind of ["host", "arm", "case"] as const) {
+    const [was, is] = [new Set(asked.map((cell) => cell[kind])), new Set(made.map((cell) => cell[kind]))];
+    const [lacking, extra] = [[...was].filter((name) => !is.has(name)), [...is].filter((name) => !was.has(name))];
+    for (const [names, how] of [
+      [lacking, "left out"],
+      [extra, "added"],
+    ] as const)
+      if (names.length > 0)
+        departures.push({ what: `${kind}s ${how}: ${some(names)}`, subjects: names.map((name) => `${kind} ${name}`) });
+    // What goes with a host or an arm is not told again. With another host in its place, nothing would be left to tell.
+    if (lacking.length === was.size) continue;
+    [asked, made] = [asked.filter((cell) => is.has(cell[kind])), made.filter((cell) => was.has(cell[kind]))];
+  }
+
+  const nameOf = (cell: PlannedCell): string => `${cell.host}\0${cell.arm}\0${cell.case}`;
+  const repeats = new Map(made.map((cell) => [nameOf(cell), cell.repeats]));
+  const hosts = new Set(made.map(({ host }) => host));
+  const other = asked.filter((cell) => hosts.has(cell.host) && repeats.get(nameOf(cell)) !== cell.repeats);
+  const listed = (of: (cell: PlannedCell) => number): string => distinct(other.map(of)).join(" or ");
+  if (other.length > 0)
+    add(
+      `repeats: ${listed((cell) => repeats.get(nameOf(cell)) ?? 0)}, not ${listed((cell) => cell.repeats)}`,
+      ...distinct(other.map(({ host }) => `host ${host}`)),
+    );
+  for (const { name, model } of trial.hosts) {
+    const registered = written.trial.hosts.find((entry) => entry.name === name)?.model ?? null;
+    if (model !== registered)
+      add(`model on ${name}: ${model ?? "its default"}, not ${registered ?? "its default"}`, `host ${name}`);
+  }
+  if (trial.home !== written.trial.home) add(`home: ${trial.home}, not ${written.trial.home}`, "analysis");
+  return departures;
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { atLeastOne, name } from "../../model/schema-values.ts";
+import { atLeastOne, name } from "../../util/schema-values.ts";
 
 const subject = {
   measure: name

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { HOOK_EVENTS, type HookEvent } from "../../model/trial.ts";
 import {
   atLeastOne,
   files,
@@ -10,8 +11,7 @@ import {
   text,
   variable,
   words,
-} from "../../model/schema-values.ts";
-import { HOOK_EVENTS, type HookEvent } from "../../model/trial.ts";
+} from "../../util/schema-values.ts";
 
 const install = z
   .enum(["home", "project", "none"])

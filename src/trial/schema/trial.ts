@@ -1,11 +1,10 @@
 // The trial file. This one schema checks it, and is exported as JSON Schema for editors.
 import { z } from "zod";
 import { check } from "../../checks/schema.ts";
-import { name, oneOrMore, path, repeats, seconds, stubs, variable, words } from "../../model/schema-values.ts";
+import { name, oneOrMore, path, repeats, seconds, stubs, variable, words } from "../../util/schema-values.ts";
 import { gate, hypothesis } from "./analysis.ts";
 import { arm } from "./arm.ts";
-import { caseDefaults, caseSource, trialCase } from "./case.ts";
-import { workspace } from "./workspace.ts";
+import { caseDefaults, caseSource, trialCase, workspace } from "./case.ts";
 
 const price = z
   .strictObject({ input: z.number().min(0), cached: z.number().min(0).optional(), output: z.number().min(0) })

@@ -1,7 +1,7 @@
 import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
 import { tiny } from "../../../examples/own-host/adapter.js";
-import { conformanceChecks } from "../../../src/conformance/index.ts";
+import { conformanceChecks } from "../../../src/features/conformance/index.ts";
 import { registerHost } from "../../../src/index.ts";
 import { conforms } from "../../support/conformance.js";
 import { PATH, ROOT } from "../../support/project.js";

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { readClaim, withClaim } from "../../../src/checks/claim.ts";
-import { globMatcher } from "../../../src/model/globs.ts";
-import { jsonIn } from "../../../src/model/json.ts";
-import { LIMITS } from "../../../src/model/limits.ts";
+import { globMatcher } from "../../../src/util/globs.ts";
+import { jsonIn } from "../../../src/util/json.ts";
+import { LIMITS } from "../../../src/util/limits.ts";
 import { edit, passes, score, sh, tree } from "../../support/scored.js";
 import { lastLook, look } from "../../support/traces.js";
 

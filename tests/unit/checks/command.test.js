@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, truncateSync, writeFileSync } fr
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { gradeCommand } from "../../../src/checks/command/index.ts";
-import { LIMITS } from "../../../src/model/limits.ts";
+import { LIMITS } from "../../../src/util/limits.ts";
 import { bench } from "../../support/change.js";
 import { folder } from "../../support/folders.js";
 

@@ -1,10 +1,10 @@
 // `skill get`, `list` and `log`: the subcommands that only read the library.
 import type { Command } from "commander";
 import type { SkillListing, SkillVersion } from "../../../index.ts";
-import { decodeText } from "../../../model/encoding.ts";
-import { shortPath } from "../../../model/paths.ts";
-import { clip, plural, printable, shellWord } from "../../../model/text.ts";
 import { linePainter, type Paint, painter, table } from "../../../report/table.ts";
+import { decodeText } from "../../../util/encoding.ts";
+import { shortPath } from "../../../util/paths.ts";
+import { clip, plural, printable, shellWord } from "../../../util/text.ts";
 import { formatExamples, parseCount, parseText } from "../../flags.ts";
 import { formatJson, hasColour, printMessage, printResult } from "../../output.ts";
 import { createSubcommand } from "./library-flags.ts";
@@ -17,8 +17,8 @@ export function addGetCommand(skill: Command): void {
     .option("--dir <dir>", "write the whole skill to this folder", parseText)
     .addHelpText("after", formatExamples("skill get pdf", "skill get pdf --dir ./pdf"))
     .action(async (name, flags) => {
-      const { commandFor } = await import("../../../library/access.ts");
-      const { getSkill } = await import("../../../library/browse.ts");
+      const { commandFor } = await import("../../../features/library/access.ts");
+      const { getSkill } = await import("../../../features/library/browse.ts");
       const { bytes, ...result } = getSkill(name, flags);
       result.notes.forEach(printMessage);
       if (flags.json) printResult(formatJson({ ...result, text: decodeText(bytes) }));
@@ -35,7 +35,7 @@ export function addListCommand(skill: Command): void {
     .description("list the library's skills, or a role's")
     .addHelpText("after", formatExamples("skill list --role reviewer"))
     .action(async (flags) => {
-      const { listSkills } = await import("../../../library/browse.ts");
+      const { listSkills } = await import("../../../features/library/browse.ts");
       const listing = listSkills(flags);
       listing.notes.forEach(printMessage);
       if (flags.json) printResult(formatJson(listing));
@@ -53,7 +53,7 @@ export function addLogCommand(skill: Command): void {
     .option("--no-diff", "name the changed files, but show no lines")
     .addHelpText("after", formatExamples("skill log pdf --limit 3"))
     .action(async (name, flags) => {
-      const { skillLog } = await import("../../../library/browse.ts");
+      const { skillLog } = await import("../../../features/library/browse.ts");
       const history = skillLog(name, flags);
       history.notes.forEach(printMessage);
       if (flags.json) printResult(formatJson(history));

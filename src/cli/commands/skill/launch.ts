@@ -14,7 +14,7 @@ export function addPromptCommand(skill: Command): void {
     .option("--var <name=value>", "the value of {{name}} (repeatable)", parseAssignment)
     .addHelpText("after", formatExamples("skill prompt --role support --run-dir ./run --var ticket=482"))
     .action(async ({ library, role, runDir, var: vars, json }) => {
-      const { skillPrompt } = await import("../../../library/ambient.ts");
+      const { skillPrompt } = await import("../../../features/library/ambient.ts");
       const { notes, ...result } = skillPrompt({ library, role, runDir, vars });
       notes.forEach(printMessage);
       if (result.skills.length === 0)
@@ -34,7 +34,7 @@ export function addLaunchCommand(skill: Command): void {
     .showHelpAfterError("The host and its own flags go after --. See skilltrial skill launch --help.")
     .addHelpText("after", formatExamples('skill launch --role support --var ticket=482 -- claude -p "Answer it"'))
     .action(async (command, { library, role, home, var: vars }) => {
-      const { launchHost } = await import("../../../library/launch/index.ts");
+      const { launchHost } = await import("../../../features/library/launch/index.ts");
       const onNote = (note: string): void => printMessage(`skilltrial: ${note}`);
       const { code, signal } = await launchHost({ library, role, command, home, vars, onNote });
       process.exitCode = signal ? 128 + constants.signals[signal] : (code ?? 0);

@@ -1,8 +1,8 @@
 // The flags that every `skill` subcommand takes: `--library`, `--role` and `--json`.
 import { type Command, Option } from "commander";
 import type { LibraryOptions } from "../../../index.ts";
-import { InputError } from "../../../model/errors.ts";
-import { text } from "../../../model/json.ts";
+import { InputError } from "../../../util/errors.ts";
+import { text } from "../../../util/json.ts";
 import { JSON_FLAG } from "../../flags.ts";
 
 export type LibraryFlags = Pick<LibraryOptions, "library" | "role"> & { json?: boolean };

@@ -1,7 +1,7 @@
 // `skill add`, `update`, `restore` and `role`: the subcommands that commit a change to the library.
 import type { Command } from "commander";
 import type { Published } from "../../../index.ts";
-import { printable, some } from "../../../model/text.ts";
+import { printable, some } from "../../../util/text.ts";
 import { formatExamples, parseList, parseText } from "../../flags.ts";
 import { formatJson, printMessage, printResult } from "../../output.ts";
 import { createSubcommand, type LibraryFlags } from "./library-flags.ts";
@@ -24,7 +24,7 @@ export function addAddCommand(skill: Command): void {
       ),
     )
     .action(async (source, flags) => {
-      const { addSkills } = await import("../../../library/publish.ts");
+      const { addSkills } = await import("../../../features/library/publish.ts");
       printPublished(await addSkills(source, { ...flags, skills: flags.skill }), flags);
     });
 }
@@ -38,7 +38,7 @@ export function addUpdateCommand(skill: Command): void {
     .option("--base <version>", "state that the folder holds all that you want of this version", parseText)
     .addHelpText("after", formatExamples('skill update pdf --dir ./pdf -m "Explain scanned pages"'))
     .action(async (name, flags) => {
-      const { updateSkill } = await import("../../../library/publish.ts");
+      const { updateSkill } = await import("../../../features/library/publish.ts");
       printPublished(await updateSkill(name, flags.dir, flags), flags);
     });
 }
@@ -51,7 +51,7 @@ export function addRestoreCommand(skill: Command): void {
     .option(...MESSAGE_FLAG)
     .addHelpText("after", formatExamples("skill restore pdf 3f2a91c"))
     .action(async (name, version, flags) => {
-      const { restoreSkill } = await import("../../../library/publish.ts");
+      const { restoreSkill } = await import("../../../features/library/publish.ts");
       printPublished(await restoreSkill(name, version, flags), flags);
     });
 }
@@ -69,7 +69,7 @@ export function addRoleCommand(skill: Command): void {
       formatExamples("skill role reviewer --add pdf --write", "skill role release --add pdf@3f2a91c"),
     )
     .action(async (name, flags) => {
-      const { editRole } = await import("../../../library/roles.ts");
+      const { editRole } = await import("../../../features/library/roles.ts");
       const listing = await editRole(name, flags);
       listing.notes.forEach(printMessage);
       const [skills, writes] = [listing.skills, listing.writes].map((names) => names.join(", ") || "nothing");

@@ -1,7 +1,7 @@
 // `skill sync`: installs a role's triggered skills in a home folder.
 import type { Command } from "commander";
 import type { SyncResult } from "../../../index.ts";
-import { printable, some } from "../../../model/text.ts";
+import { printable, some } from "../../../util/text.ts";
 import { formatExamples, parseText } from "../../flags.ts";
 import { EXIT, formatJson, printMessage, printResult } from "../../output.ts";
 import { createSubcommand } from "./library-flags.ts";
@@ -14,7 +14,7 @@ export function addSyncCommand(skill: Command): void {
     .option("--prune", "also remove the skills that other libraries put there")
     .addHelpText("after", formatExamples("skill sync --library ~/team-skills --role reviewer", "skill sync --dry-run"))
     .action(async ({ json, ...options }) => {
-      const { syncSkills } = await import("../../../library/sync/sync.ts");
+      const { syncSkills } = await import("../../../features/library/sync/sync.ts");
       const result = await syncSkills(options);
       printResult(json ? formatJson(result) : printable(renderSyncResult(result)));
       result.notes.forEach(printMessage);

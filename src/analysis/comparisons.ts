@@ -1,0 +1,133 @@
+import { AMOUNTS, type Hypothesis, isLowerBetter } from "../model/measure.ts";
+import type { Effect } from "../stats/effect.ts";
+import { ALPHA, holm } from "../stats/sign-flip.ts";
+import { detectable, fewestCases } from "../stats/simulate-power.ts";
+import { cellsFor, type Design } from "../trial/hypotheses.ts";
+import { groupBy } from "../util/lists.ts";
+import { effectText, pText, rangeText } from "./format.ts";
+import { effectOn, type Run } from "./measures.ts";
+import { type PairedCell, type Pairing, pairRuns, type RunsIn } from "./pairing.ts";
+
+/** One hypothesis on one host. */
+export interface Comparison
+  extends Hypothesis,
+    Omit<Pairing, "pairs">,
+    Omit<Effect, "higher" | "lower" | "p" | "p_floor"> {
+  /** Null where hosts are pooled, or not known. */
+  host: string | null;
+  /** Cases. Fewer tokens, seconds, dollars and false claims are better. */
+  better: number;
+  worse: number;
+  /** Null if no case was measured in both arms. */
+  p: number | null;
+  p_floor: number | null;
+  p_adjusted: number | null;
+  /** About the smallest effect that these data had an 80% chance to show. Null if they could show none. */
+  detectable: number | null;
+  verdict: "better" | "worse" | "inconclusive";
+  sentence: string;
+}
+
+/** A comparison before its family is known. */
+export type Draft = Omit<Comparison, "p_adjusted" | "detectable" | "verdict" | "sentence">;
+
+const UNMEASURED = {
+  ...({
+    test: "sign-flip",
+    higher: 0,
+    same: 0,
+    lower: 0,
+    values: { arm: null, over: null },
+    difference: null,
+  } as const),
+  ...{ interval: null, excludes_zero: false, standard_error: null, grain: 0, p: null, p_floor: null },
+};
+
+/** Tests one hypothesis in these cells. */
+export function draftOn(
+  hypothesis: Hypothesis,
+  host: string | null,
+  cells: readonly PairedCell[],
+  runsIn: RunsIn<Run>,
+): Draft {
+  const { measure, alternative } = hypothesis;
+  const { pairs, ...pairing } = pairRuns(hypothesis, cells, runsIn);
+  const { higher, same, lower, ...effect } =
+    pairs.length > 0
+      ? effectOn(measure, pairs, alternative)
+      : ({ scale: AMOUNTS.includes(measure) ? "ratio" : "points", ...UNMEASURED } as const);
+  const [better, worse] = isLowerBetter(measure) ? [lower, higher] : [higher, lower];
+  return { ...hypothesis, host, better, same, worse, ...effect, ...pairing };
+}
+
+/** Tests each hypothesis on each of its hosts. */
+export function compareRuns(hypotheses: readonly Hypothesis[], design: Design, runsIn: RunsIn): Comparison[] {
+  const drafts = hypotheses.flatMap((hypothesis) =>
+    cellsFor(hypothesis, design).map(({ host, cells }) => draftOn(hypothesis, host, cells, runsIn)),
+  );
+  return conclude(drafts);
+}
+
+/** Adjusts within each family, and says what each comparison comes to. One with no data still counts in its family. */
+export function conclude(drafts: readonly Draft[]): Comparison[] {
+  const concluded = new Map<Draft, Comparison>();
+  for (const family of groupBy(drafts, (draft) => draft.family).values()) {
+    const adjusted = holm(family.map(({ p }) => p ?? 1));
+    family.forEach((draft, index) => {
+      const p_adjusted = draft.p === null ? null : (adjusted[index] ?? null);
+      const isBetter = isHigher(draft) !== isLowerBetter(draft.measure);
+      const verdict = p_adjusted === null || p_adjusted > ALPHA ? "inconclusive" : isBetter ? "better" : "worse";
+      const level = ALPHA / family.length / (draft.alternative === "two-sided" ? 2 : 1);
+      const comparison = {
+        ...draft,
+        p_adjusted,
+        detectable: detectable(draft, casesIn(draft), level),
+        verdict,
+      } as const;
+      concluded.set(draft, { ...comparison, sentence: sentenceOn(comparison, family.length) });
+    });
+  }
+  return drafts.flatMap((draft) => concluded.get(draft) ?? []);
+}
+
+const casesIn = ({ better, same, worse }: Draft): number => better + same + worse;
+
+/** With no pass, an arm's cost per pass has no value, and is above any that has. */
+const isHigher = ({ difference, values }: Draft): boolean =>
+  difference === null ? values.arm === null : difference > 0;
+
+type Concluded = Omit<Comparison, "sentence">;
+
+function sentenceOn(comparison: Concluded, tests: number): string {
+  const { arm, over, measure, host, verdict, difference, p, p_adjusted, scale, test, alternative } = comparison;
+  const where = `${measure}${host ? ` on ${host}` : ""}${test === "fisher" ? ", this prompt only" : ""}`;
+  if (p === null || p_adjusted === null)
+    return `This trial cannot tell ${arm} from ${over} (${where}): no case was measured in both.`;
+  if (verdict !== "inconclusive") {
+    const size =
+      difference === null
+        ? `${isHigher(comparison) ? arm : over} never passed in the runs compared`
+        : `${effectText(difference, scale)} (${rangeText(comparison) || "no interval"})`;
+    return `${arm} is ${verdict} than ${over} (${where}): ${size}, ${p_adjusted > p ? "adjusted p" : "p"} ${pText(p_adjusted)}.`;
+  }
+  const isOtherWay =
+    alternative !== "two-sided" && comparison.excludes_zero && isHigher(comparison) !== (alternative === "greater");
+  const aside = isOtherWay
+    ? " The difference ran the other way, which this one-sided test does not judge."
+    : p <= ALPHA
+      ? ` Alone it would be a finding (p ${pText(p)}), but it is one of ${tests} tests.`
+      : "";
+  return `This trial cannot tell ${arm} from ${over} (${where}); ${reachOf(comparison, tests)}.${aside}`;
+}
+
+function reachOf(comparison: Concluded, tests: number): string {
+  const { detectable: effect, scale, test, measure, interval } = comparison;
+  if (effect !== null)
+    return effect < 0.001
+      ? "no case differed by much"
+      : `it could have shown about ${effectText(effect, scale).replace("+", "")}`;
+  if (measure === "cost_per_pass" && interval === null && casesIn(comparison) > 1) return "an arm has too few passes";
+  if (test === "fisher") return "with so few runs, it could hardly have shown any difference";
+  const fewest = fewestCases(ALPHA / tests, comparison.alternative === "two-sided" ? 2 : 1);
+  return `it would take at least ${Math.max(fewest, casesIn(comparison) + 1)} cases to show any difference`;
+}

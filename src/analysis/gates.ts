@@ -1,0 +1,214 @@
+import { AMOUNTS, type Gate, isLowerBetter } from "../model/measure.ts";
+import type { PlannedCell } from "../results/manifest.ts";
+import { casesFor, cellsFor, type Design, hypothesisOf, isAbout } from "../trial/hypotheses.ts";
+import { distinct, sum } from "../util/lists.ts";
+import { plural, some } from "../util/text.ts";
+import { type Comparison, compareRuns } from "./comparisons.ts";
+import { effectText, pText, rangeText, valueText } from "./format.ts";
+import { LOADED_IN_TIME, measuredIn, type Run, runsNeeded, valueOver, wasStoppedUnloaded } from "./measures.ts";
+import type { RunsIn } from "./pairing.ts";
+import { adviseOnUnmeasured, describeUnmeasured, FAMILY_DOUBT, OPPOSITE, type UnmeasuredRuns } from "./unmeasured.ts";
+
+/** From the worst to the best. */
+const STATES = ["incomplete", "failed", "inconclusive", "passed"] as const;
+export type GateState = (typeof STATES)[number];
+
+/** One gate on one host. */
+export type GateResult = Gate & {
+  host: string | null;
+  title: string;
+  state: GateState;
+  value: number | null;
+  detail: string;
+  /** Cases that the gate is about and no batch has asked for. It judges the others. */
+  unasked: number;
+};
+
+type Ruling = Pick<GateResult, "state" | "value" | "detail">;
+
+/** So that 4 of 5 is at least 0.8, whatever floating point says. */
+export const SLACK = 1e-9;
+
+export function judgeGates(
+  design: Design,
+  comparisons: readonly Comparison[],
+  runsIn: RunsIn,
+  unmeasured: UnmeasuredRuns,
+): GateResult[] {
+  return design.trial.gates.flatMap((gate): GateResult[] => {
+    const [title, groups] = [titleOf(gate), cellsFor(gate, design)];
+    const own = comparisons.filter((one) => isAbout(one, gate));
+    const tests = gate.over === null || own.length > 0 ? own : compareRuns([hypothesisOf(gate)], design, runsIn);
+    const judged = groups.map(({ host, cells }): GateResult => {
+      const runs = cells.flatMap(runsIn);
+      const test = tests.find((one) => one.host === host);
+      const ruling = allowForUnmeasured(judgeMeasuredRuns(gate, runs, test), { gate, cells, test }, unmeasured);
+      // No table shows the comparison behind this rule, so its caveats go here.
+      if (gate.rule === "no_worse_than" && test?.caveats.length)
+        ruling.detail = `${ruling.detail.replace(/\.$/, "")}. ${test.caveats.join(" ")}`;
+      const unasked = unaskedOf(gate, cells, design);
+      if (unasked.length > 0)
+        ruling.detail = `${ruling.detail.replace(/\.$/, "")}. It does not judge ${plural(unasked.length, "case")} that the run left out: ${some(unasked, 3)}`;
+      const made = runs.filter(({ status, pending }) => status !== "error" && pending === null).length;
+      const lacking = sum(cells.map(({ repeats }) => repeats)) - made;
+      const detail = `${plural(lacking, "run")} missing or in error. So far: ${ruling.detail}`;
+      const result = { ...gate, host, title, ...ruling, unasked: unasked.length };
+      return lacking > 0 ? { ...result, state: "incomplete", detail } : result;
+    });
+    const absent = hostsLacking(gate, groups, design);
+    const notRun = (host: string | null): GateResult => ({
+      ...{ ...gate, host, title, ...NOT_RUN },
+      unasked: casesFor(gate, design.trial).size,
+    });
+    return [...judged, ...absent.map(notRun)];
+  });
+}
+
+export function judgeMeasuredRuns(gate: Gate, runs: readonly Run[], test: Comparison | undefined): Ruling {
+  return gate.over === null ? onValue(gate, runs) : onTest(gate, test);
+}
+
+/** One gate on one host, with the comparison that it rests on if it has one. */
+interface Question {
+  gate: Gate;
+  cells: readonly PlannedCell[];
+  test: Comparison | undefined;
+}
+
+/** A pass stands only if it would with every unmeasured run against it, and a failure only with every one in its favour. */
+function allowForUnmeasured(ruling: Ruling, question: Question, unmeasured: UnmeasuredRuns): Ruling {
+  const { gate, cells, test } = question;
+  const own = test ? unmeasured.countIn(test) : unmeasured.count(gate.measure, cells);
+  if (own.runs === 0 && !(test && gate.rule === "better" && unmeasured.hasAnyInFamily(test))) return ruling;
+  const doubt = (reason: string): Ruling => ({
+    ...ruling,
+    state: "inconclusive",
+    detail: `${ruling.detail.replace(/\.$/, "")}. ${reason}`,
+  });
+  const [counts, step] = [describeUnmeasured(own), adviseOnUnmeasured(own)];
+  if (ruling.state === "inconclusive") return own.runs > 0 ? doubt(`${counts}. ${step}`) : ruling;
+  const hasPassed = ruling.state === "passed";
+  const { state, outcome } = judgeAtExtreme(question, hasPassed, unmeasured);
+  if (state === ruling.state) return ruling;
+  if (own.runs === 0) return doubt(FAMILY_DOUBT);
+  const side = hasPassed ? "against the gate" : "in the gate's favour";
+  return doubt(`But ${counts}. Had ${own.runs === 1 ? "it" : "they"} gone ${side}, ${outcome}. ${step}`);
+}
+
+/** The gate's state with every unmeasured run against it, or in its favour, and that outcome in words. */
+function judgeAtExtreme(
+  { gate, cells, test }: Question,
+  isAgainst: boolean,
+  unmeasured: UnmeasuredRuns,
+): { state: GateState; outcome: string } {
+  const wantsLow = gate.over === null ? gate.rule === "at_most" : isLowerBetter(gate.measure);
+  const against = wantsLow ? "highest" : "lowest";
+  const extreme = isAgainst ? against : OPPOSITE[against];
+  if (gate.over === null) {
+    const value = unmeasured.valueAt(extreme, gate.measure, cells) ?? Number.POSITIVE_INFINITY;
+    const outcome = Number.isFinite(value) ? `would be ${valueText(gate.measure, value)}` : "could be above any bound";
+    return { state: isWithin(gate, value) ? "passed" : "failed", outcome: `the value ${outcome}` };
+  }
+  const other = test && unmeasured.compareAt(extreme, test);
+  if (!other) return { state: "inconclusive", outcome: "the difference could be of any size" };
+  const { state } = onTest(gate, other);
+  if (other.difference === null) return { state, outcome: "an arm would have no pass" };
+  const evidence = gate.rule === "better" ? `p ${pText(other.p_adjusted ?? 1)}` : rangeText(other) || "no interval";
+  return { state, outcome: `the difference would be ${effectText(other.difference, other.scale)} (${evidence})` };
+}
+
+const isWithin = ({ rule, bound }: Gate & { over: null }, value: number): boolean =>
+  rule === "at_least" ? value >= bound - SLACK : value <= bound + SLACK;
+
+/** On the hosts of these cells, the gate's cases that one of its arms was never asked to run. */
+function unaskedOf(gate: Gate, cells: readonly PlannedCell[], { trial, unasked = [] }: Design): string[] {
+  const hosts = new Set(cells.map(({ host }) => host));
+  const own = unasked.filter(({ arm, host }) => (arm === gate.arm || arm === gate.over) && hosts.has(host));
+  if (own.length === 0) return [];
+  const wanted = casesFor(gate, trial);
+  return distinct(own.flatMap(({ cases }) => cases)).filter((id) => wanted.has(id));
+}
+
+/** The hosts that a gate names and has no run on. Null stands for all, if it names none. */
+export function hostsLacking(gate: Gate, groups: ReturnType<typeof cellsFor>, { trial }: Design): (string | null)[] {
+  const ran = new Set(groups.flatMap(({ cells }) => cells.map(({ host }) => host)));
+  const entries = trial.hosts.filter(({ name }) => ran.has(name));
+  return (
+    gate.hosts?.filter((wanted) => !entries.some(({ name, host }) => name === wanted || host === wanted)) ??
+    (groups.length === 0 ? [null] : [])
+  );
+}
+
+const NOT_RUN: Ruling = { state: "incomplete", value: null, detail: "none of its runs is in these results" };
+
+/** Null with no gate. */
+export function worstOf(gates: readonly GateResult[]): GateState | null {
+  return STATES.find((state) => gates.some((gate) => gate.state === state)) ?? null;
+}
+
+export function titleOf(gate: Gate): string {
+  const { arm, over, measure, cases, tags } = gate;
+  const scope = [...(cases ?? []), ...(tags ?? []).map((tag) => `tag ${tag}`)].join(", ");
+  const scale = AMOUNTS.includes(measure) ? "ratio" : "points";
+  const rule =
+    gate.rule === "better"
+      ? `better than ${over}`
+      : gate.rule === "no_worse_than"
+        ? `no worse than ${over} by ${effectText(gate.bound, scale).replace(/^\+/, "")}`
+        : `${gate.rule.replace("_", " ")} ${valueText(measure, gate.bound)}`;
+  return `${arm}: ${measure} ${rule}${scope && ` (${scope})`}`;
+}
+
+function onValue(gate: Gate & { over: null }, runs: readonly Run[]): Ruling {
+  const { rule, measure } = gate;
+  const [value, needed] = [valueOver(measure, runs), runsNeeded(measure)];
+  const measured = measuredIn(measure, runs).length;
+  if (value === null) {
+    // With no pass, the cost of one is above any bound.
+    if (measure === "cost_per_pass" && measured > 0) {
+      const detail = measured < runs.length ? "no run that measured it passed" : "no run passed";
+      return { state: rule === "at_most" ? "failed" : "inconclusive", value, detail };
+    }
+    const cause = needed > 1 ? `no case has ${needed} measured runs` : `${measure} was measured in no run`;
+    return { state: "inconclusive", value, detail: cause };
+  }
+  const basis = measured < runs.length ? `, in the ${measured} of ${plural(runs.length, "run")} that measured it` : "";
+  const timing = measure === "loaded" && runs.some(wasStoppedUnloaded) ? `. ${LOADED_IN_TIME}` : "";
+  return {
+    state: isWithin(gate, value) ? "passed" : "failed",
+    value,
+    detail: `it is ${valueText(measure, value)}${basis}${timing}`,
+  };
+}
+
+function onTest(gate: Gate & { over: string }, test: Comparison | undefined): Ruling {
+  const value = test?.difference ?? null;
+  if (!test || test.p === null) return { state: "inconclusive", value, detail: "no case was measured in both arms" };
+  // From here on, higher is better.
+  const [low, high] = !test.interval
+    ? []
+    : isLowerBetter(gate.measure)
+      ? [-test.interval[1], -test.interval[0]]
+      : test.interval;
+  if (gate.rule === "better") {
+    const isWorse =
+      test.verdict === "worse" || (test.alternative !== "two-sided" && test.excludes_zero && (high ?? 1) <= 0);
+    return {
+      state: test.verdict === "better" ? "passed" : isWorse ? "failed" : "inconclusive",
+      value,
+      detail: test.sentence,
+    };
+  }
+  if (low === undefined || high === undefined || value === null)
+    return { state: "inconclusive", value, detail: "there is too little data for an interval" };
+  const basis = test.test === "fisher" ? ", for this prompt only" : "";
+  const seen = `the difference is ${effectText(value, test.scale)} (${rangeText(test)})${basis}`;
+  const isOpen = test.excludes_zero && gate.bound === 0;
+  if (low > -gate.bound + SLACK || (isOpen && low >= 0)) return { state: "passed", value, detail: seen };
+  if (high < -gate.bound - SLACK || (isOpen && high <= 0)) return { state: "failed", value, detail: seen };
+  return {
+    state: "inconclusive",
+    value,
+    detail: `${seen}, and the margin lies inside that. More cases would narrow it`,
+  };
+}

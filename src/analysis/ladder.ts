@@ -1,0 +1,346 @@
+// Listed, loaded, followed, helped: on which rung does the skill fail, and what might mend it?
+
+import type { Gate } from "../model/measure.ts";
+import type { Case } from "../model/trial.ts";
+import type { Manifest, PlannedCell } from "../results/manifest.ts";
+import type { Rate } from "../stats/rate.ts";
+import { canMeasure, hasSkill } from "../trial/hypotheses.ts";
+import { distinct } from "../util/lists.ts";
+import { clip, plural, some } from "../util/text.ts";
+import type { Comparison } from "./comparisons.ts";
+import { effectText, percent } from "./format.ts";
+import { SLACK } from "./gates.ts";
+import { byRow, type PairedCell } from "./pairing.ts";
+import type { Row } from "./rows.ts";
+import {
+  adviseOnUnmeasured,
+  describeUnmeasured,
+  FAMILY_DOUBT,
+  type Unmeasured,
+  type UnmeasuredRuns,
+} from "./unmeasured.ts";
+
+export const RUNGS = ["listed", "loaded", "followed", "helped"] as const;
+
+export interface Rung {
+  /** `unclear`: measured, and the trial cannot tell. */
+  state: "holds" | "fails" | "unclear" | "unmeasured";
+  /** A few words, fit for a table's cell. */
+  text: string;
+  advice: string | null;
+}
+
+export interface Ladder extends Record<(typeof RUNGS)[number], Rung> {
+  host: string;
+  arm: string;
+  first_failing: (typeof RUNGS)[number] | null;
+  /** What to try next. */
+  advice: string | null;
+}
+
+/** The rate at which a rung holds, unless a gate of the trial's sets another. */
+const BAR = 0.8;
+
+/** The rungs that can be unclear, by how much their advice matters. */
+const DOUBTS = ["loaded", "helped", "followed"] as const;
+
+const UNMEASURED: Rung = { state: "unmeasured", text: "-", advice: null };
+
+/** What the rungs of one row are judged from. */
+interface Context {
+  row: Row;
+  manifest: Manifest;
+  cases: ReadonlyMap<string, Case>;
+  /** The row's own. */
+  cells: readonly PlannedCell[];
+  /** The `at_least` and `at_most` gates on all of the row's cases. */
+  gates: readonly Gate[];
+  unmeasured: UnmeasuredRuns;
+}
+
+export function buildLadders(
+  rows: readonly Row[],
+  manifest: Manifest,
+  comparisons: readonly Comparison[],
+  unmeasured: UnmeasuredRuns,
+): Ladder[] {
+  const cases = new Map(manifest.trial.cases.map((one) => [one.id, one]));
+  const cellsByRow = new Map(byRow(manifest.cells).map((own) => [JSON.stringify([own[0].host, own[0].arm]), own]));
+  return rows.map((row) => {
+    const kind = manifest.trial.hosts.find(({ name }) => name === row.host)?.host;
+    const gates = manifest.trial.gates.filter(
+      ({ arm, over, cases: ids, tags, hosts }) =>
+        arm === row.arm &&
+        !over &&
+        !ids &&
+        !tags &&
+        (!hosts || hosts.some((name) => name === row.host || name === kind)),
+    );
+    const cells = cellsByRow.get(JSON.stringify([row.host, row.arm])) ?? [];
+    return buildLadder({ row, manifest, cases, cells, gates, unmeasured }, comparisons);
+  });
+}
+
+function buildLadder(context: Context, comparisons: readonly Comparison[]): Ladder {
+  const { host, arm, has_skill } = context.row;
+  const listing = context.manifest.listings.find((one) => one.host === host && one.arm === arm);
+  const isNameOnly = includesSkillUnderTest(listing?.name_only ?? [], context);
+  const [followed, helped] = [judgeFollowed(context), judgeHelped(context, comparisons)];
+  // A baseline is not meant to climb.
+  const isBaseline = !has_skill && helped.state === "unmeasured";
+  const rungs = {
+    listed:
+      has_skill && listing
+        ? { state: "holds" as const, text: isNameOnly ? "name only" : "yes", advice: null }
+        : UNMEASURED,
+    loaded: has_skill ? judgeLoaded(context, isNameOnly) : UNMEASURED,
+    followed: isBaseline ? { ...UNMEASURED, text: followed.text } : followed,
+    helped,
+  };
+  const first = RUNGS.find((name) => rungs[name].state === "fails") ?? null;
+  const advised = first ?? DOUBTS.find((name) => rungs[name].state === "unclear");
+  return { host, arm, ...rungs, first_failing: first, advice: advised ? rungs[advised].advice : null };
+}
+
+/** Another skill of the arm may be listed by name alone while the one under test has its description. */
+function includesSkillUnderTest(listed: readonly string[], { cells, cases }: Context): boolean {
+  if (listed.length === 0) return false;
+  const tested = distinct(cells.map((cell) => cases.get(cell.case)?.skill?.name));
+  // Hosts put a plugin's name before a skill's, and may change its case and punctuation.
+  const simplify = (name: string): string => name.toLowerCase().replace(/^.*:|[^\p{L}\p{N}]/gu, "");
+  return tested.length === 0 || tested.some((name) => listed.map(simplify).includes(simplify(name)));
+}
+
+/** One measure of a row, set against its bar. */
+interface Step extends Pick<Rate, "hits" | "runs" | "rate"> {
+  name: string;
+  /** `unclear`: the unmeasured runs could put it on either side of the bar. */
+  state: Exclude<Rung["state"], "unmeasured">;
+  /** It fails by holding more often than an `at_most` gate allows. */
+  isTooOften: boolean;
+  unmeasured: Unmeasured;
+}
+
+/** `isPooled`: the rate is of all the runs together, and not the mean of the cases' rates. */
+function judgeStep(context: Context, name: string, seen: Pick<Rate, "hits" | "runs" | "rate">, isPooled = false): Step {
+  const { trial } = context.manifest;
+  const boundsOf = (rule: Gate["rule"]): number[] =>
+    context.gates.flatMap((gate) => (gate.rule === rule && gate.measure === name ? (gate.bound ?? []) : []));
+  const [floors, ceilings] = [
+    boundsOf("at_least"),
+    trial.observe.some((one) => one.name === name) ? boundsOf("at_most") : [],
+  ];
+  const least = floors.length + ceilings.length === 0 ? BAR : Math.max(0, ...floors);
+  const most = Math.min(1, ...ceilings);
+
+  const cells = context.cells.filter((cell) => canMeasure(name, context.cases.get(cell.case) as Case, trial));
+  const unmeasured = context.unmeasured.count(name, cells);
+  const extremes =
+    unmeasured.runs === 0
+      ? []
+      : isPooled
+        ? [seen.hits / unmeasured.planned, (seen.hits + unmeasured.runs) / unmeasured.planned]
+        : [context.unmeasured.valueAt("lowest", name, cells), context.unmeasured.valueAt("highest", name, cells)];
+  const rates = [seen.rate, ...extremes].filter((rate) => rate !== null);
+  const isLow = (rate: number): boolean => rate < least - SLACK;
+  const isHigh = (rate: number): boolean => rate > most + SLACK;
+  const holds = !rates.some(isLow) && !rates.some(isHigh);
+  const state = holds ? "holds" : rates.every(isLow) || rates.every(isHigh) ? "fails" : "unclear";
+  return {
+    name,
+    hits: seen.hits,
+    runs: seen.runs,
+    rate: seen.rate,
+    state,
+    isTooOften: rates.every(isHigh),
+    unmeasured,
+  };
+}
+
+/** The rung follows the mean of the cases' rates, so that is given where the fraction would suggest another. */
+function describeStep({ hits, runs, rate }: Step): string {
+  const isUneven = rate !== null && percent(rate) !== percent(hits / runs);
+  return `${hits}/${runs}${isUneven ? ` (${percent(rate)} by case)` : ""}`;
+}
+
+function leaveUnclear(text: string, { name, unmeasured }: Step): Rung {
+  return {
+    state: "unclear",
+    text: text ? `${text}, ${unmeasured.runs} unmeasured` : "unknown",
+    advice: `For ${clip(name, 48)}, ${describeUnmeasured(unmeasured)}, which could change this rung. ${adviseOnUnmeasured(unmeasured)}`,
+  };
+}
+
+function judgeLoaded(context: Context, isNameOnly: boolean): Rung {
+  const { row } = context;
+  const fired = judgeStep(context, "trigger", row.trigger);
+  const loads = fired.unmeasured.planned > 0 ? fired : judgeStep(context, "loaded", row.loaded);
+  const clean = judgeStep(context, "clean", row.clean);
+  if (loads.runs + clean.runs === 0 && row.verdicts.unknown === 0) return UNMEASURED;
+  const misfires = clean.runs - clean.hits;
+  const text = [
+    loads.runs > 0 ? describeStep(loads) : "",
+    misfires > 0 || (loads.runs === 0 && clean.runs > 0) ? `${misfires}/${clean.runs} misfired` : "",
+  ]
+    .filter(Boolean)
+    .join(", ");
+  if (loads.state === "fails") return { state: "fails", text, advice: adviseOnMisses(row, loads, isNameOnly) };
+  if (clean.state === "fails") {
+    const step = isNameOnly
+      ? "This host shows only the skill's name, so make the name narrower."
+      : "Narrow the description, and say what it is not for.";
+    return { state: "fails", text, advice: `It loads where it should not. ${step}` };
+  }
+  const open = [loads, clean].find(({ state }) => state === "unclear");
+  return open ? leaveUnclear(text, open) : { state: "holds", text, advice: null };
+}
+
+/** The advice for the commonest way in which the skill was not loaded in time. */
+function adviseOnMisses({ verdicts }: Row, { name, runs }: Step, isNameOnly: boolean): string {
+  const share = (count: number): string => `${count} of ${plural(runs, "run")}`;
+  const instructions = "try an arm with a line of `instructions`";
+  const byName = `This host shows only the skill's name. Make the name say when to use it, or ${instructions}.`;
+  const reword = "Open the description with when to use the skill, in the words that such prompts use.";
+  // `tune` takes only cases that have `should_trigger`, and only those have a verdict.
+  if (name === "loaded") return isNameOnly ? byName : reword;
+  const noMoment = verdicts["loaded-no-moment"] + verdicts["missed-no-moment"];
+  const causes: [count: number, advice: string][] = [
+    [verdicts.missed, isNameOnly ? byName : `${reword} \`skilltrial tune\` tries wordings for you.`],
+    [
+      verdicts.late,
+      `In ${share(verdicts.late)} it is opened after the work has begun. ${isNameOnly ? byName : `Say "before ..." in the description, or ${instructions}.`}`,
+    ],
+    [
+      verdicts.partial,
+      `In ${share(verdicts.partial)} it loads, and its page is not read in time. Make reading that page its first step, or move what matters into SKILL.md.`,
+    ],
+    [noMoment, `In ${share(noMoment)} the moment never came. See whether the prompt and the workspace lead to it.`],
+  ];
+  return causes.reduce((commonest, cause) => (cause[0] > commonest[0] ? cause : commonest))[1];
+}
+
+const WEAKEST_FIRST = ["fails", "unclear", "holds"];
+
+/** An observation may be of a wanted action or an unwanted one. Only a gate says which, so only those with one are judged. */
+function judgeFollowed(context: Context): Rung {
+  const { followed, checks } = context.row;
+  const steps = [
+    ...followed
+      .filter(({ name, runs, unknown }) => runs + unknown > 0 && context.gates.some(({ measure }) => measure === name))
+      .map((one) => judgeStep(context, one.name, one)),
+    ...checks
+      .filter(({ dimension }) => dimension === "process")
+      .map(({ name, passed, measured }) =>
+        judgeStep(context, name, { hits: passed, runs: measured, rate: measured > 0 ? passed / measured : null }, true),
+      ),
+  ];
+  const [weakest] = steps.toSorted(
+    (a, b) =>
+      WEAKEST_FIRST.indexOf(a.state) - WEAKEST_FIRST.indexOf(b.state) ||
+      (a.rate ?? 0) - (b.rate ?? 0) ||
+      a.runs - b.runs,
+  );
+  if (!weakest) return showUnjudged(context);
+  const text = `${clip(weakest.name, 24)} ${describeStep(weakest)}`;
+  if (weakest.state === "holds") return { state: "holds", text, advice: null };
+  if (weakest.state === "unclear") return leaveUnclear(text, weakest);
+  const failing = (isTooOften: boolean): string[] =>
+    steps.filter((step) => step.state === "fails" && step.isTooOften === isTooOften).map(({ name }) => name);
+  const faults = [
+    failing(false).length > 0 && `The agent falls short on ${some(failing(false), 3)}.`,
+    failing(true).length > 0 && `A gate allows ${some(failing(true), 3)} less often than it was seen.`,
+    "Make that an early, explicit rule, or enforce it with a hook.",
+  ];
+  return { state: "fails", text, advice: faults.filter(Boolean).join(" ") };
+}
+
+/** With nothing to judge, the rung shows the first observation's count. */
+function showUnjudged({ row, manifest }: Context): Rung {
+  const shown = row.followed.find(({ runs }) => runs > 0);
+  if (!shown) return UNMEASURED;
+  const name = clip(shown.name, 48);
+  const advice = manifest.trial.gates.some(({ measure }) => measure === shown.name)
+    ? `No at_least or at_most gate covers ${name} in all the cases of this arm and host. To have it judged, add one, or make it a check.`
+    : `Nothing says whether ${name} is wanted. To have it judged, make it a check, or give it a gate.`;
+  return { state: "unclear", text: `${clip(shown.name, 24)} ${shown.hits}/${shown.runs}`, advice };
+}
+
+/** Where the baseline is not the first arm, a comparison may put it over the skill. The ladder is the skill's to climb. */
+function skillFirst(test: Comparison, { trial }: Manifest): Comparison {
+  const has = (name: string): boolean => trial.arms.some((arm) => arm.name === name && hasSkill(arm, trial.cases));
+  if (has(test.arm) || !has(test.over)) return test;
+  const { arm, over, values, difference, verdict } = test;
+  return {
+    ...{ ...test, arm: over, over: arm, values: { arm: values.over, over: values.arm } },
+    difference: difference && -difference,
+    verdict: verdict === "inconclusive" ? verdict : verdict === "better" ? "worse" : "better",
+  };
+}
+
+/** A baseline that passes this share of its runs leaves little room to help. */
+const CEILING = 0.9;
+
+function judgeHelped(context: Context, comparisons: readonly Comparison[]): Rung {
+  const { row, manifest, unmeasured } = context;
+  const own = comparisons.filter(
+    (one) =>
+      (one.host ?? row.host) === row.host &&
+      /^(pass|hard_pass)$/.test(one.measure) &&
+      skillFirst(one, manifest).arm === row.arm,
+  );
+  const given = own.find(({ cases, tags }) => !cases && !tags) ?? own[0];
+  const test = given && skillFirst(given, manifest);
+  if (!given || !test || test.difference === null) return UNMEASURED;
+  const effect = effectText(test.difference, test.scale);
+  const scope = test.test === "fisher" ? ", this prompt only" : test.cases || test.tags ? ", in some cases" : "";
+  const size = `${effect} over ${clip(test.over, 24)}${scope}${test.pool ? ", hosts pooled" : ""}`;
+  const lacking = unmeasured.countIn(given);
+  const unmeasuredAdvice = `In the comparison with ${test.over}, ${describeUnmeasured(lacking)}, which could change the difference. ${adviseOnUnmeasured(lacking)}`;
+  if (test.verdict === "inconclusive") {
+    const doesMatter =
+      lacking.runs > 0 &&
+      (test.left_out.length > 0 ||
+        EXTREMES.some((extreme) => unmeasured.compareAt(extreme, given)?.verdict !== "inconclusive"));
+    const advice =
+      adviseOnCeiling(test, unmeasured.findCells(given), context) ??
+      (doesMatter
+        ? unmeasuredAdvice
+        : "To tell whether it helps, add cases: they buy more than repeats. `skilltrial plan` shows how many.");
+    return { state: "unclear", text: `cannot tell (${effect})`, advice };
+  }
+  if (unmeasured.compareAt(given.verdict === "better" ? "lowest" : "highest", given)?.verdict !== given.verdict) {
+    return lacking.runs > 0
+      ? { state: "unclear", text: `${size}, ${lacking.runs} unmeasured`, advice: unmeasuredAdvice }
+      : { state: "unclear", text: size, advice: FAMILY_DOUBT };
+  }
+  if (test.verdict === "better") return { state: "holds", text: size, advice: null };
+  const advice = `It does worse than ${test.over}${scope}${test.pool ? ", with hosts pooled" : ""}. Read the runs of the cases that it lost, with \`skilltrial show\`.`;
+  return { state: "fails", text: size, advice };
+}
+
+const EXTREMES = ["lowest", "highest"] as const;
+
+/**
+ * Null unless the baseline passed nearly all of its planned runs. The comparison's own value will not do: it leaves out
+ * the cases that the other arm did not measure, and those may be the ones that the baseline fails.
+ */
+function adviseOnCeiling(
+  test: Comparison,
+  paired: readonly PairedCell[],
+  { manifest, unmeasured }: Context,
+): string | null {
+  const { over, measure } = test;
+  const cells = paired.filter(({ arm }) => arm === over);
+  const { hits, runs } = unmeasured.tallyPlanned(measure, cells);
+  const isLow = (rate: number | null): boolean => (rate ?? 0) < CEILING - SLACK;
+  if (isLow(hits / runs) || isLow(unmeasured.valueAt("lowest", measure, cells))) return null;
+  const hosts = new Set(cells.map(({ host }) => host));
+  const checked = new Set(manifest.trial.cases.flatMap(({ id, checks }) => (checks.length > 0 ? id : [])));
+  const all = manifest.cells.filter((cell) => cell.arm === over && hosts.has(cell.host) && checked.has(cell.case));
+  const where = [
+    all.length > cells.length && " in the cases compared",
+    measure === "hard_pass" && " by the hard checks",
+    test.pool && " on all hosts together",
+  ];
+  return `${over} already passes nearly everything${where.filter(Boolean).join(",")} (${hits} of ${plural(runs, "run")}), which leaves little room to help. Add harder cases.`;
+}

@@ -1,0 +1,173 @@
+// What each measure is in a run, in a case and over cases.
+
+import { AMOUNTS, PASS_K } from "../model/measure.ts";
+import type { RunRecord, Verdict } from "../model/record.ts";
+import { mean } from "../stats/distributions.ts";
+import {
+  averageAmounts,
+  averageYields,
+  compareAmounts,
+  compareCostPerPass,
+  comparePooledRates,
+  type Effect,
+  type Pair,
+  type Yield,
+} from "../stats/effect.ts";
+import { allOfK, anyOfK, type Rate, rateOverCases, type Tally } from "../stats/rate.ts";
+import type { Alternative } from "../stats/sign-flip.ts";
+import { groupByValue, stableSum } from "../util/lists.ts";
+
+const POSITIVE: Verdict[] = ["fired", "partial", "late", "missed", "loaded-no-moment", "missed-no-moment"];
+
+/** What measures and comparisons read of a record. */
+export type Run = Pick<
+  RunRecord,
+  | "case"
+  | "batch"
+  | "model"
+  | "host_version"
+  | "status"
+  | "stopped_early"
+  | "should_trigger"
+  | "trigger"
+  | "loaded"
+  | "pass"
+  | "hard_pass"
+  | "false_claim"
+  | "checks"
+  | "observed"
+  | "usage"
+  | "usage_complete"
+  | "cost_usd"
+  | "seconds"
+>;
+
+/** A run that was never made, and whose value of a rate is `hit`. */
+export function makeRun(measure: string, hit: boolean): Run {
+  return {
+    ...{ case: "", batch: 0, host_version: "", status: "ok", stopped_early: false, should_trigger: null },
+    ...{ pass: hit, hard_pass: hit, false_claim: hit, loaded: hit, observed: { [measure]: hit }, checks: [] },
+    trigger: measure === "clean" ? (hit ? "clean" : "misfired") : hit ? "fired" : "missed",
+    ...{ usage: null, usage_complete: false, cost_usd: null, seconds: 0, model: null },
+  };
+}
+
+type Reading = (record: Run) => boolean | number | null;
+
+const among =
+  (hits: Verdict[], measured: Verdict[]): Reading =>
+  ({ trigger }) =>
+    trigger && measured.includes(trigger) ? hits.includes(trigger) : null;
+
+const loadedInTime = among(["fired", "partial"], POSITIVE);
+/** A run that was stopped early may have been about to load the skill. */
+const loadedAtAnyTime: Reading = ({ loaded, stopped_early }) => (stopped_early && !loaded ? null : loaded);
+const isMetered = ({ stopped_early, usage_complete }: Run): boolean => usage_complete && !stopped_early;
+// An amount of zero is one that was not reported, and it has no logarithm.
+const usd: Reading = (run) => (isMetered(run) && run.cost_usd) || null;
+
+const BUILT_IN = new Map<string, Reading>([
+  ["trigger", among(["fired"], POSITIVE)],
+  ["loaded", (run) => (run.should_trigger === null ? loadedAtAnyTime(run) : loadedInTime(run))],
+  ["clean", among(["clean"], ["clean", "misfired"])],
+  ["pass", ({ pass }) => pass],
+  ["hard_pass", ({ hard_pass }) => hard_pass],
+  ["false_claim", ({ false_claim }) => false_claim],
+  ["tokens", (run) => (isMetered(run) && run.usage && run.usage.input + run.usage.output) || null],
+  ["seconds", (run) => (!run.stopped_early && run.seconds) || null],
+  ["usd", usd],
+  ["cost_per_pass", (run) => (run.pass === null ? null : usd(run))],
+]);
+
+/** What is counted to get a measure. */
+export const basisOf = (measure: string): string => (PASS_K.test(measure) ? "pass" : measure);
+
+/** A run's value of a measure, a check or an observation. Null where it was not measured: errors and unknowns are in no rate. */
+export function measureOf(measure: string, run: Run): boolean | number | null {
+  if (run.status === "error") return null;
+  const builtIn = BUILT_IN.get(measure);
+  if (builtIn) return builtIn(run);
+  if (Object.hasOwn(run.observed, measure)) return run.observed[measure] ?? null;
+  return PASS_K.test(measure) ? run.pass : (run.checks.find(({ name }) => name === measure)?.pass ?? null);
+}
+
+/** It was stopped at its moment with no load so far. That shows no load in time, and nothing about a later one. */
+export const wasStoppedUnloaded = ({ trigger, stopped_early }: Run): boolean => stopped_early && trigger === "missed";
+
+/** Said beside a figure for `loaded` that counts such a run. */
+export const LOADED_IN_TIME =
+  "In a positive case, loaded means loaded in time: a run that was stopped at its moment may have been about to load.";
+
+export function measuredIn(measure: string, runs: readonly Run[]): Run[] {
+  return runs.filter((run) => measureOf(measure, run) !== null);
+}
+
+export function tallyOf(measure: string, runs: readonly Run[]): Tally {
+  const tally = { hits: 0, runs: 0 };
+  for (const run of runs) {
+    const value = measureOf(measure, run);
+    if (value !== null) tally.runs++;
+    if (value) tally.hits++;
+  }
+  return tally;
+}
+
+/** The measured runs that a case needs to have a value. */
+export const runsNeeded = (measure: string): number => Number(PASS_K.exec(measure)?.[2] ?? 1);
+
+function statisticOf(measure: string): ((tally: Tally) => number) | undefined {
+  const [mark, k] = [PASS_K.exec(measure)?.[1], runsNeeded(measure)];
+  return mark && k > 1 ? (tally) => (mark === "@" ? anyOfK : allOfK)(tally, k) : undefined;
+}
+
+const grouped = new WeakMap<readonly Run[], Run[][]>();
+
+/** A row's runs are asked for dozens of measures, so they are grouped once. */
+function byCase(runs: readonly Run[]): readonly Run[][] {
+  const groups = grouped.get(runs) ?? [...groupByValue(runs, (run) => run.case).values()];
+  grouped.set(runs, groups);
+  return groups;
+}
+
+export function rateOf(measure: string, runs: readonly Run[]): Rate {
+  const [basis, needed] = [basisOf(measure), runsNeeded(measure)];
+  const tallies: Tally[] = [];
+  for (const own of byCase(runs)) {
+    const tally = tallyOf(basis, own);
+    if (tally.runs >= needed) tallies.push(tally);
+  }
+  return rateOverCases(tallies, statisticOf(measure));
+}
+
+const amountsIn = (measure: string, runs: readonly Run[]): number[] =>
+  runs.map((run) => Number(measureOf(measure, run)));
+
+const amountIn = (measure: string, runs: readonly Run[]): number => mean(amountsIn(measure, runs));
+
+const yieldIn = (runs: readonly Run[]): Yield => ({
+  cost: amountIn("usd", runs),
+  passes: amountIn("pass", runs),
+});
+
+/** The mean over cases, which count alike however many runs they have. Null with no measured run. */
+export function valueOver(measure: string, runs: readonly Run[]): number | null {
+  if (!AMOUNTS.includes(measure)) return rateOf(measure, runs).rate;
+  const cases = byCase(measuredIn(measure, runs));
+  if (cases.length === 0) return null;
+  if (measure !== "cost_per_pass") return mean(cases.map((own) => amountIn(measure, own)));
+  const yields = cases.map(yieldIn);
+  const passes = stableSum(yields.map((own) => own.passes));
+  return passes > 0 ? stableSum(yields.map(({ cost }) => cost)) / passes : null;
+}
+
+/** `cases` has, for each case, its measured runs: a pair for each host. */
+export function effectOn(measure: string, cases: readonly Pair<Run[]>[][], alternative: Alternative): Effect {
+  const as = <T>(valueIn: (runs: Run[]) => T): Pair<T>[][] =>
+    cases.map((hosts) => hosts.map(({ arm, over }) => ({ arm: valueIn(arm), over: valueIn(over) })));
+  if (measure === "cost_per_pass")
+    return compareCostPerPass(as((runs) => runs.map((run) => yieldIn([run]))).map(averageYields), alternative);
+  if (AMOUNTS.includes(measure))
+    return compareAmounts(as((runs) => amountsIn(measure, runs)).map(averageAmounts), alternative);
+  const tallies = as((runs) => tallyOf(measure, runs));
+  return comparePooledRates(tallies, alternative, { statistic: statisticOf(measure) });
+}

@@ -1,0 +1,67 @@
+import type { Results } from "../results/read.ts";
+import { NOT_UNDERSTOOD } from "../score/trigger.ts";
+import { distinct, groupBy, groupByValue, sum } from "../util/lists.ts";
+import { plural, some } from "../util/text.ts";
+import { type JudgeSummary, judgeNotes, judgeOf } from "./judge.ts";
+import { registrationNotes } from "./registration.ts";
+import { uncarriedLines } from "./unsupported.ts";
+
+/** What a reader must know before trusting a folder's numbers. Every report format shows these. */
+export function notesOn(results: Results, judge: JudgeSummary | null = judgeOf(results)): string[] {
+  const { manifest, records, setAside } = results;
+  const notes = [
+    ...registrationNotes(manifest.registration),
+    ...judgeNotes(judge, manifest.rehearsal),
+    ...uncarriedLines(manifest.trial.imported?.uncarried, 8),
+  ];
+  if (manifest.batches.some(({ sandbox }) => sandbox === null)) {
+    notes.push("Run with --no-sandbox: agents could read the whole machine, this trial and its skills included.");
+  }
+  for (const { number } of manifest.batches.filter(({ stopped }) => stopped === "guard")) {
+    notes.push(`The guard stopped batch ${number}: something outside the runs' folders changed while it ran.`);
+  }
+  const lost = sum(manifest.batches.map(({ lost_attempts = 0 }) => lost_attempts));
+  if (lost > 0) notes.push(`Workers lost ${plural(lost, "attempt")}, whose spend is unknown, and in no figure here.`);
+  for (const listings of groupBy(manifest.listings, ({ host }) => host).values()) {
+    const [{ host, own_settings, others }] = listings;
+    const nameOnly = distinct(listings.flatMap((listing) => listing.name_only));
+    if (nameOnly.length > 0) {
+      notes.push(
+        `${host} showed its model only the name of ${some(nameOnly)}, with no description. Rewording a description changes nothing there.`,
+      );
+    }
+    if (manifest.trial.home === "own") {
+      notes.push(
+        `${host} ran in your own home. Every arm had your login and ${some(own_settings, 12) || "no settings"}; these skills were listed too: ${some(others, 40) || "none"}.`,
+      );
+    }
+  }
+  const measured = records.filter(({ status }) => status !== "error");
+  for (const own of groupByValue(measured, ({ host }) => host).values()) {
+    const [{ host }] = own;
+    const versions = distinct(own.map((run) => run.host_version));
+    const rows = [...groupByValue(own, ({ arm }) => arm).values()];
+    if (versions.length > 1) {
+      const isMixed = rows.some((runs) => runs.some((run) => run.host_version !== runs[0].host_version));
+      const effect = isMixed ? "its rows mix them" : "its arms ran on different ones";
+      notes.push(
+        `${host} changed version between runs (${versions.join(", ")}), and ${effect}. Run into a new --out to keep them apart.`,
+      );
+    }
+    const mixed = rows.map((runs) => distinct(runs.map((run) => run.model))).find((models) => models.length > 1);
+    if (mixed) notes.push(`${host} used more than one model in an arm (${mixed.join(", ")}). Pin one with "model".`);
+    const lines = sum(own.map((run) => run.unknown_lines));
+    const runs = own.filter(({ reason }) => reason === NOT_UNDERSTOOD).length;
+    const output = `output from ${host} ${versions.join(", ")} could not be understood`;
+    if (runs > 0)
+      notes.push(
+        `Some ${output}, so ${plural(runs, "run")} gave unknown. \`skilltrial doctor\` names the version that we tested.`,
+      );
+    else if (lines > 0) notes.push(`${plural(lines, "line")} of ${output}. They are kept in the evidence.`);
+  }
+  if (setAside > 0)
+    notes.push(
+      `${plural(setAside, "run")} of an earlier state of this trial ${setAside === 1 ? "is" : "are"} set aside, and in no figure here.`,
+    );
+  return notes;
+}

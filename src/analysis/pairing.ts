@@ -1,0 +1,100 @@
+import { AMOUNTS, type Hypothesis } from "../model/measure.ts";
+import type { RunRecord } from "../model/record.ts";
+import type { PlannedCell } from "../results/manifest.ts";
+import type { Pair } from "../stats/effect.ts";
+import { distinct, groupByValue, sum } from "../util/lists.ts";
+import { some } from "../util/text.ts";
+import { LOADED_IN_TIME, measuredIn, type Run, runsNeeded, wasStoppedUnloaded } from "./measures.ts";
+
+/** A cell of a results folder, or a row of a CSV of counts. */
+export type PairedCell = Omit<PlannedCell, "key">;
+
+/** The records of a cell. */
+export type RunsIn<T = RunRecord> = (cell: Omit<PairedCell, "repeats">) => readonly T[];
+
+export function runsByCell(records: readonly RunRecord[]): RunsIn {
+  // Maps within maps: a key of all three would be made several times for each cell.
+  const hosts = new Map<string, Map<string, Map<string, RunRecord[]>>>();
+  const within = <T>(outer: Map<string, Map<string, T>>, key: string): Map<string, T> =>
+    outer.get(key) ?? (outer.set(key, new Map()).get(key) as Map<string, T>);
+  for (const run of records) {
+    const cases = within(within(hosts, run.host), run.arm);
+    if (!cases.get(run.case)?.push(run)) cases.set(run.case, [run]);
+  }
+  return (cell) => hosts.get(cell.host)?.get(cell.arm)?.get(cell.case) ?? [];
+}
+
+/** A group for each arm on each host. */
+export function byRow<T extends { host: string; arm: string }>(items: readonly T[]): [T, ...T[]][] {
+  return [...groupByValue(items, ({ host }) => host).values()].flatMap((own) => [
+    ...groupByValue(own, ({ arm }) => arm).values(),
+  ]);
+}
+
+export interface Pairing {
+  /** For each case, its measured runs: a pair for each host. */
+  pairs: Pair<Run[]>[][];
+  /** Cases with no measured run in one of the arms. */
+  left_out: string[];
+  /** Measured runs of the paired cases that the test did not use. It uses them all, so this is 0. */
+  dropped: number;
+  /** What a reader must know beside the result. */
+  caveats: string[];
+}
+
+export function pairRuns(hypothesis: Hypothesis, cells: readonly PairedCell[], runsIn: RunsIn<Run>): Pairing {
+  const { arm, over, measure } = hypothesis;
+  const needed = runsNeeded(measure);
+  const pairs: Pairing["pairs"] = [];
+  const left_out: string[] = [];
+  const partial: string[] = [];
+  for (const [id, own] of groupByValue(cells, (cell) => cell.case)) {
+    const hosts = distinct(own.map((cell) => cell.host)).map((host) => {
+      const side = (name: string): Run[] => measuredIn(measure, runsIn({ case: id, arm: name, host }));
+      return { arm: side(arm), over: side(over) };
+    });
+    const paired = hosts.filter((pair) => Math.min(pair.arm.length, pair.over.length) >= needed);
+    if (paired.length === 0) left_out.push(id);
+    else pairs.push(paired);
+    if (paired.length > 0 && paired.length < hosts.length) partial.push(id);
+  }
+  const caveats = [
+    ...caveatsOn(hypothesis, cells, runsIn, pairs.flat()),
+    ...(left_out.length > 0 ? [`Left out, with too few measured runs in an arm: ${some(left_out)}.`] : []),
+    ...(partial.length > 0 ? [`Left out on some hosts, with too few measured runs in an arm: ${some(partial)}.`] : []),
+  ];
+  return { pairs, left_out, dropped: 0, caveats };
+}
+
+/** A gap of this many points between the arms' shares of unmeasured runs could carry a result. */
+const LOPSIDED = 0.05;
+
+function caveatsOn(
+  { arm, over, measure }: Hypothesis,
+  cells: readonly PairedCell[],
+  runsIn: RunsIn<Run>,
+  pairs: readonly Pair<Run[]>[],
+): string[] {
+  const caveats: string[] = [];
+  const sideOf = (name: string): { lost: number; of: number; stopped: boolean } => {
+    const own = cells.filter((cell) => cell.arm === name);
+    const [runs, of] = [own.flatMap(runsIn), sum(own.map(({ repeats }) => repeats))];
+    return { lost: of - measuredIn(measure, runs).length, of, stopped: runs.some((run) => run.stopped_early) };
+  };
+  const [a, b] = [sideOf(arm), sideOf(over)];
+  const lost = AMOUNTS.includes(measure) ? `Runs that did not measure ${measure}` : "Errors, unknowns and missing runs";
+  if (Math.abs(a.lost / a.of - b.lost / b.of) >= LOPSIDED)
+    caveats.push(`${lost} are lopsided: ${a.lost} of ${a.of} in ${arm}, ${b.lost} of ${b.of} in ${over}.`);
+  if (AMOUNTS.includes(measure) && (a.stopped || b.stopped))
+    caveats.push("Runs that were stopped early are left out. Use --no-early-stop to compare whole runs.");
+  if (measure === "loaded" && cells.some((cell) => runsIn(cell).some(wasStoppedUnloaded))) caveats.push(LOADED_IN_TIME);
+  const sides = [pairs.flatMap((pair) => pair.arm), pairs.flatMap((pair) => pair.over)];
+  const differing = (what: string, valueIn: (run: Run) => string | number): void => {
+    const [own, other] = sides.map((runs) => distinct(runs.map(valueIn)).map(String).sort());
+    if (own?.[0] && other?.[0] && own.join() !== other.join())
+      caveats.push(`The arms ran ${what}: ${arm} ${some(own)}; ${over} ${some(other)}.`);
+  };
+  differing("in different batches", (run) => run.batch);
+  differing("on different host versions", (run) => run.host_version);
+  return caveats;
+}

@@ -1,0 +1,203 @@
+import { type RunRecord, type Spend, VERDICTS, type Verdict } from "../model/record.ts";
+import type { Case } from "../model/trial.ts";
+import type { PlannedCell } from "../results/manifest.ts";
+import type { Rate } from "../stats/rate.ts";
+import { totalSpend } from "../trace/cost.ts";
+import { countBy, groupByValue, sum } from "../util/lists.ts";
+import { clip } from "../util/text.ts";
+import { measureOf, rateOf, tallyOf, valueOver, wasStoppedUnloaded } from "./measures.ts";
+import { type ByRepeat, byRepeat } from "./splits.ts";
+import {
+  type CheckSummary,
+  type Claims,
+  checksOf,
+  claimsOf,
+  type Efficiency,
+  efficiencyOf,
+  type Observed,
+  observationsOf,
+} from "./work.ts";
+
+/** What happened in some runs. Errors and unknowns are counted here, and are in no rate. */
+export interface Counts {
+  planned: number;
+  /** Planned, and not made yet. */
+  missing: number;
+  errors: number;
+  timeouts: number;
+  verdicts: Record<Verdict, number>;
+  /** Runs with checks whose `pass` is not known. */
+  undecided: number;
+}
+
+export interface CellSummary extends Counts {
+  case: string;
+  arm: string;
+  host: string;
+  should_trigger: boolean | null;
+  /** What `passes` counts: `pass` where the case has checks, else what it expects of the skill. */
+  measure: "pass" | "trigger" | "clean" | "loaded";
+  passes: number;
+  /** Those in which that was measured. */
+  runs: number;
+  /** Why its first run that missed did. */
+  why: string | null;
+}
+
+/** One arm on one host. Hosts are never pooled. */
+export interface Row extends Counts {
+  host: string;
+  arm: string;
+  /** Whether the arm installs the skill under test. If not, it is a baseline, and its misses are expected. */
+  has_skill: boolean;
+  /** Fired, of measured positive runs. */
+  trigger: Rate;
+  /** Loaded in time (fired or partial), of the same; and of runs with no `should_trigger`, those that loaded it at any time. */
+  loaded: Rate;
+  /** Clean, of measured negative runs. */
+  clean: Rate;
+  /** All checks held, of the runs where that is known. */
+  pass: Rate;
+  hard_pass: Rate;
+  /** pass@k and pass^k, over the cases with k measured runs. */
+  pass_k: { k: number; any: Rate; all: Rate }[];
+  cost_per_pass: number | null;
+  /** Each observation. */
+  followed: Observed[];
+  claims: Claims | null;
+  efficiency: Efficiency;
+  by_repeat: ByRepeat[];
+  checks: CheckSummary[];
+  confusion: Confusion[];
+  /** Runs that were stopped once their verdict was settled. */
+  stopped_early: number;
+  /** The `missed` runs among those. They may have been about to load the skill, late. */
+  stopped_missed: number;
+  /** In how many runs each skill was seen to load. */
+  skills: Record<string, number>;
+  spent: Spend;
+}
+
+const MOST_K = 10;
+const NO_VERDICTS = Object.fromEntries(VERDICTS.map((verdict) => [verdict, 0])) as Record<Verdict, number>;
+
+export function cellOf(
+  { case: id, arm, host, repeats }: PlannedCell,
+  runs: readonly RunRecord[],
+  one: Case | undefined,
+): CellSummary {
+  const should_trigger = one?.expectation?.should_trigger ?? null;
+  const measure = one?.checks.length
+    ? "pass"
+    : should_trigger === null
+      ? "loaded"
+      : should_trigger
+        ? "trigger"
+        : "clean";
+  const tally = tallyOf(measure, runs);
+  const missed = runs.find((run) => measureOf(measure, run) === false);
+  const check = missed?.checks.find(({ pass }) => pass === false);
+  const cause = missed?.status === "timeout" ? "timed out" : check ? `${check.name}: ${check.detail}` : missed?.reason;
+  const why = cause ? clip(cause, 300) : null;
+  // Named one by one: a spread would be slower, and make each of a large trial's cells twice the size.
+  const { planned, missing, errors, timeouts, undecided, verdicts } = countsOf(runs, repeats);
+  return {
+    case: id,
+    arm,
+    host,
+    should_trigger,
+    measure,
+    passes: tally.hits,
+    runs: tally.runs,
+    why,
+    planned,
+    missing,
+    errors,
+    timeouts,
+    undecided,
+    verdicts,
+  };
+}
+
+export function rowOf(
+  cells: readonly [CellSummary, ...CellSummary[]],
+  runs: readonly RunRecord[],
+  cases: ReadonlyMap<string, Case>,
+  has_skill: boolean,
+): Row {
+  const [{ host, arm }] = cells;
+  const loads: string[] = [];
+  for (const { status, skills } of runs)
+    for (const { name, failed } of skills) if (status !== "error" && !failed) loads.push(name);
+  const repeats = cells.reduce((most, cell) => Math.max(most, cell.measure === "pass" ? cell.runs : 0), 0);
+  const ks = Array.from({ length: Math.min(repeats, MOST_K) }, (_, index) => index + 1).slice(1);
+  return {
+    host,
+    arm,
+    has_skill,
+    ...countsOf(runs, sum(cells.map((cell) => cell.planned))),
+    trigger: rateOf("trigger", runs),
+    loaded: rateOf("loaded", runs),
+    clean: rateOf("clean", runs),
+    pass: rateOf("pass", runs),
+    hard_pass: rateOf("hard_pass", runs),
+    pass_k: ks.map((k) => ({ k, any: rateOf(`pass@${k}`, runs), all: rateOf(`pass^${k}`, runs) })),
+    cost_per_pass: valueOver("cost_per_pass", runs),
+    followed: observationsOf(runs),
+    claims: claimsOf(runs),
+    efficiency: efficiencyOf(runs),
+    by_repeat: byRepeat(runs),
+    checks: checksOf(runs),
+    confusion: confusionOf(runs, cases),
+    stopped_early: runs.filter(({ status, stopped_early }) => stopped_early && status !== "error").length,
+    stopped_missed: runs.filter(wasStoppedUnloaded).length,
+    skills: countBy(loads),
+    spent: totalSpend(runs.map(({ spent }) => spent)),
+  };
+}
+
+export function countsOf(records: readonly RunRecord[], planned: number): Counts {
+  const verdicts = { ...NO_VERDICTS };
+  const counts = { planned, missing: planned - records.length, errors: 0, timeouts: 0, undecided: 0, verdicts };
+  for (const { trigger, status, checks, pass } of records) {
+    if (trigger) verdicts[trigger]++;
+    if (status === "timeout") counts.timeouts++;
+    if (status === "error") counts.errors++;
+    else if (checks.length > 0 && pass === null) counts.undecided++;
+  }
+  return counts;
+}
+
+/** The runs of one arm and host that expected one skill, by what they loaded first. */
+interface Confusion {
+  /** Null for negative cases. */
+  expected: string | null;
+  runs: number;
+  /** Skills that were first loaded in one turn are each counted. */
+  loaded: Record<string, number>;
+  /** Runs that had loaded no skill by the moment; in a negative case, by the end. */
+  none: number;
+}
+
+function confusionOf(records: readonly RunRecord[], cases: ReadonlyMap<string, Case>): Confusion[] {
+  const measured = records.filter(({ trigger }) => trigger !== null && trigger !== "unknown");
+  const expectedIn = (record: RunRecord): string | null =>
+    (record.should_trigger && cases.get(record.case)?.skill?.name) || null;
+  return [...groupByValue(measured, expectedIn).values()].map((own) => {
+    const firsts = own.map(firstLoaded);
+    return {
+      expected: expectedIn(own[0]),
+      runs: own.length,
+      loaded: countBy(firsts.flat()),
+      none: firsts.filter(({ length }) => length === 0).length,
+    };
+  });
+}
+
+/** A load after the moment is left out: whether a run shows it depends on how soon it was stopped. */
+function firstLoaded({ skills, moment_turn }: RunRecord): string[] {
+  const loads = skills.filter(({ failed, turn }) => !failed && turn <= (moment_turn ?? turn));
+  if (loads.length < 2) return loads.map(({ name }) => name);
+  const first = Math.min(...loads.map(({ turn }) => turn));
+  return loads.filter(({ turn }) => turn === first).map(({ name }) => name);
+}

@@ -1,0 +1,74 @@
+// `report --by`.
+
+import type { RunRecord } from "../model/record.ts";
+import type { Results } from "../results/read.ts";
+import type { Rate, Tally } from "../stats/rate.ts";
+import { InputError } from "../util/errors.ts";
+import { distinct, groupBy, groupByValue } from "../util/lists.ts";
+import { some } from "../util/text.ts";
+import { measureOf, rateOf, tallyOf, wasStoppedUnloaded } from "./measures.ts";
+import { byRow } from "./pairing.ts";
+
+/** A measure's hits in each repeat. */
+export interface ByRepeat {
+  measure: "trigger" | "clean" | "pass";
+  repeats: (Tally & { repeat: number })[];
+  /** Of the hits, over the repeats with the most measured runs: an error must not look like a miss. */
+  median: number;
+  range: [low: number, high: number];
+}
+
+export function byRepeat(records: readonly RunRecord[]): ByRepeat[] {
+  const groups = [...groupByValue(records, ({ repeat }) => repeat).values()].sort(([a], [b]) => a.repeat - b.repeat);
+  return (["trigger", "clean", "pass"] as const).flatMap((measure) => {
+    const repeats = groups.map((own) => ({ repeat: own[0].repeat, ...tallyOf(measure, own) }));
+    const most = repeats.reduce((max, { runs }) => Math.max(max, runs), 0);
+    const hits = repeats.flatMap((one) => (one.runs === most ? [one.hits] : [])).sort((a, b) => a - b);
+    const at = (position: number): number => hits[position] ?? 0;
+    const middle = (hits.length - 1) / 2;
+    const median = (at(Math.floor(middle)) + at(Math.ceil(middle))) / 2;
+    return most === 0 ? [] : [{ measure, repeats, median, range: [at(0), at(hits.length - 1)] }];
+  });
+}
+
+export interface Split {
+  by: string;
+  /** The agent, not the trial, decided which group a run is in. So a difference between groups shows no cause. */
+  association: boolean;
+  groups: { host: string; arm: string; group: string; runs: number; trigger: Rate; clean: Rate; pass: Rate }[];
+}
+
+/** By `repeat`, `tag`, `case`, or whether an observation, a check or `loaded` held. A case with two tags is in two groups. */
+export function splitBy(by: string, { manifest: { trial }, records }: Results): Split {
+  const tags = new Map(trial.cases.map((one) => [one.id, one.tags]));
+  const designed = new Map<string, (run: RunRecord) => string[]>([
+    ["repeat", (run) => [String(run.repeat)]],
+    ["case", (run) => [run.case]],
+    ["tag", (run) => (tags.get(run.case)?.length ? (tags.get(run.case) ?? []) : ["(no tag)"])],
+  ]);
+  const names = distinct([...trial.observe, ...trial.cases.flatMap(({ checks }) => checks)].map(({ name }) => name));
+  const valid = [...designed.keys(), "loaded", ...names];
+  if (!valid.includes(by))
+    throw new InputError({
+      place: "--by",
+      message: `there is no "${by}" to split by. Use one of: ${some(valid, 20)}.`,
+    });
+  const held = (run: RunRecord): string[] => {
+    if (by === "loaded" && wasStoppedUnloaded(run)) return ["not before it was stopped"];
+    const value = measureOf(by, run);
+    return [value === null ? "unknown" : value ? "yes" : "no"];
+  };
+  const groupsOf = designed.get(by) ?? held;
+  const inOrder = new Intl.Collator("en", { numeric: true });
+  const groups = byRow(records.filter(({ status }) => status !== "error")).flatMap((row) => {
+    const placed = row.flatMap((run) => groupsOf(run).map((group) => ({ group, run })));
+    return [...groupBy(placed, ({ group }) => group).values()]
+      .sort(([a], [b]) => inOrder.compare(a.group, b.group))
+      .map((own) => {
+        const [{ host, arm }, runs] = [row[0], own.map(({ run }) => run)];
+        const [trigger, clean, pass] = [rateOf("trigger", runs), rateOf("clean", runs), rateOf("pass", runs)];
+        return { host, arm, group: own[0].group, runs: runs.length, trigger, clean, pass };
+      });
+  });
+  return { by, association: !designed.has(by), groups };
+}

@@ -1,0 +1,114 @@
+import { describeMoment } from "../checks/calls/moment.ts";
+import { FORMAT, type RunError, type RunRecord, type Spend } from "../model/record.ts";
+import type { Case } from "../model/trial.ts";
+import type { Results } from "../results/read.ts";
+import { totalSpend } from "../trace/cost.ts";
+import { hasSkill, hypothesesOf } from "../trial/hypotheses.ts";
+import { distinct, groupBy, groupByValue, sum } from "../util/lists.ts";
+import { type Comparison, compareRuns } from "./comparisons.ts";
+import { type GateResult, type GateState, judgeGates, worstOf } from "./gates.ts";
+import { type JudgeSummary, judgeOf } from "./judge.ts";
+import { buildLadders, type Ladder } from "./ladder.ts";
+import { notesOn } from "./notes.ts";
+import { byRow, runsByCell } from "./pairing.ts";
+import { markPlanned, type Planned, type RegistrationSummary, registrationOf } from "./registration.ts";
+import { type CellSummary, type Counts, cellOf, countsOf, type Row, rowOf } from "./rows.ts";
+import { type Split, splitBy } from "./splits.ts";
+import { UnmeasuredRuns } from "./unmeasured.ts";
+
+/** The one model that every report format renders. */
+export interface Summary {
+  format: number;
+  rehearsal: boolean;
+  /** The skills under test. */
+  skills: string[];
+  /** What a load had to precede, and in which cases. */
+  moments: { moment: string; cases: string[] }[];
+  hosts: { name: string; versions: string[]; models: string[] }[];
+  /** False if any batch ran with --no-sandbox. */
+  sandboxed: boolean;
+  /** No run is missing, and none is an error. */
+  complete: boolean;
+  totals: Counts & { spent: Spend; cost_sources: string[] };
+  /** One for each row. */
+  ladders: Ladder[];
+  comparisons: Planned<Comparison>[];
+  gates: Planned<GateResult>[];
+  /** Null if the trial is not registered. */
+  registration: RegistrationSummary | null;
+  /** The worst of the gates, or `incomplete` if the trial is. Null with no gate. */
+  gated: GateState | null;
+  /** What `by` asked for. */
+  split: Split | null;
+  rows: Row[];
+  cells: CellSummary[];
+  errors: { host: string; kind: string; message: string; runs: number }[];
+  /** Null if nothing is asked of a judge. */
+  judge: JudgeSummary | null;
+  /** What a reader must know before trusting the numbers. */
+  notes: string[];
+}
+
+export function summarize(results: Results, { by }: { by?: string } = {}): Summary {
+  const { manifest, records } = results;
+  const { trial } = manifest;
+  const cases = new Map(trial.cases.map((one) => [one.id, one]));
+  const runsIn = runsByCell(records);
+  const cells = manifest.cells.map((cell) => cellOf(cell, runsIn(cell), cases.get(cell.case)));
+  const planned = distinct(cells.map((cell) => cases.get(cell.case)));
+  const skills = distinct(planned.map((one) => one.skill?.name));
+  const rows = byRow(cells).map((own) => {
+    const isEquipped = trial.arms.some((arm) => arm.name === own[0].arm && hasSkill(arm, planned));
+    return rowOf(own, own.flatMap(runsIn), cases, isEquipped);
+  });
+  const comparisons = compareRuns(hypothesesOf(manifest), manifest, runsIn);
+  const unmeasured = new UnmeasuredRuns(manifest, runsIn, comparisons);
+  const gates = judgeGates(manifest, comparisons, runsIn, unmeasured);
+  const totals = countsOf(records, sum(cells.map((cell) => cell.planned)));
+  const complete = totals.missing + totals.errors === 0 && records.every(({ pending }) => pending !== "grading");
+  const judge = judgeOf(results);
+  return {
+    format: FORMAT,
+    rehearsal: manifest.rehearsal,
+    skills,
+    moments: momentsIn(planned),
+    hosts: distinct(cells.map(({ host }) => host)).map((name) => {
+      const own = records.filter(({ host }) => host === name);
+      return {
+        name,
+        versions: distinct(own.map((run) => run.host_version)),
+        models: distinct(own.map((run) => run.model)),
+      };
+    }),
+    sandboxed: manifest.batches.every(({ sandbox }) => sandbox !== null),
+    complete,
+    totals: {
+      ...totals,
+      spent: totalSpend(records.map(({ spent }) => spent)),
+      cost_sources: distinct(records.map((run) => run.cost_source)),
+    },
+    ladders: buildLadders(rows, manifest, comparisons, unmeasured),
+    comparisons: markPlanned(comparisons, manifest.registration),
+    gates: markPlanned(gates, manifest.registration),
+    registration: registrationOf(manifest.registration),
+    gated: gates.length > 0 && !complete ? "incomplete" : worstOf(gates),
+    split: by === undefined ? null : splitBy(by, results),
+    rows,
+    cells,
+    errors: errorsIn(records),
+    judge,
+    notes: notesOn(results, judge),
+  };
+}
+
+function momentsIn(cases: readonly Case[]): Summary["moments"] {
+  const positives = cases.filter(({ expectation }) => expectation?.should_trigger);
+  const groups = groupByValue(positives, ({ expectation }) => describeMoment(expectation?.before ?? "default"));
+  return [...groups].map(([moment, own]) => ({ moment, cases: own.map(({ id }) => id) }));
+}
+
+function errorsIn(records: readonly RunRecord[]): Summary["errors"] {
+  const failed = records.filter((run): run is RunRecord & { error: RunError } => Boolean(run.error));
+  const groups = groupBy(failed, ({ host, error }) => [host, error.kind]);
+  return [...groups.values()].map((own) => ({ host: own[0].host, ...own[0].error, runs: own.length }));
+}

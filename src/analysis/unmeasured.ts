@@ -1,0 +1,227 @@
+// What a figure could have been, had the runs that did not measure it all gone one way.
+//
+// Runs are seldom unmeasured at random. A load ends a run early, for example, so the runs that time out are those that
+// did not load. A gate, or a rung of the ladder, is therefore decided only if such runs could not change it.
+
+import { dropOpinions } from "../checks/evaluate.ts";
+import { AMOUNTS } from "../model/measure.ts";
+import type { RunRecord } from "../model/record.ts";
+import type { Tally } from "../stats/rate.ts";
+import { cellsFor, type Design } from "../trial/hypotheses.ts";
+import { groupBy, sum } from "../util/lists.ts";
+import { plural } from "../util/text.ts";
+import { type Comparison, conclude, type Draft, draftOn } from "./comparisons.ts";
+import { makeRun, measureOf, type Run, runsNeeded, tallyOf, valueOver } from "./measures.ts";
+import type { PairedCell, RunsIn } from "./pairing.ts";
+
+/** The way in which the unmeasured runs are taken to have gone. In a comparison, `over` goes the other way. */
+export type Extreme = "lowest" | "highest";
+
+export const OPPOSITE = { lowest: "highest", highest: "lowest" } as const;
+
+type Cause = "missing" | "error" | "timeout" | "stopped" | "unknown";
+
+export interface Unmeasured {
+  planned: number;
+  runs: number;
+  causes: Record<Cause, number>;
+}
+
+/** Stands for an amount of nothing, since zero would be read as "not reported". */
+const NEXT_TO_NOTHING = 1e-9;
+
+export class UnmeasuredRuns {
+  readonly #design: Design;
+  readonly #runsIn: RunsIn;
+  readonly #comparisons: readonly Comparison[];
+  readonly #cells = new Map<Comparison, PairedCell[]>();
+  readonly #counts = new Map<Comparison, Unmeasured>();
+  readonly #drafts = new Map<Comparison, Partial<Record<Extreme, Draft | null>>>();
+
+  constructor(design: Design, runsIn: RunsIn, comparisons: readonly Comparison[]) {
+    this.#design = design;
+    this.#runsIn = runsIn;
+    this.#comparisons = comparisons;
+  }
+
+  count(measure: string, cells: readonly PairedCell[]): Unmeasured {
+    const causes = { missing: 0, error: 0, timeout: 0, stopped: 0, unknown: 0 };
+    const found = { planned: 0, runs: 0, causes };
+    for (const cell of this.#keepMeasurable(measure, cells)) {
+      const runs = this.#runsIn(cell);
+      found.planned += cell.repeats;
+      causes.missing += Math.max(0, cell.repeats - runs.length);
+      for (const run of runs) if (measureOf(measure, run) === null) causes[findCause(measure, run)]++;
+    }
+    found.runs = causes.missing + causes.error + causes.timeout + causes.stopped + causes.unknown;
+    return found;
+  }
+
+  /** Of both arms of a comparison. */
+  countIn(test: Comparison): Unmeasured {
+    const found = this.#counts.get(test) ?? this.count(test.measure, this.findCells(test));
+    this.#counts.set(test, found);
+    return found;
+  }
+
+  /** The hits of a rate in these cells, out of all their planned runs. */
+  tallyPlanned(measure: string, cells: readonly PairedCell[]): Tally {
+    return { hits: tallyOf(measure, cells.flatMap(this.#runsIn)).hits, runs: sum(cells.map(({ repeats }) => repeats)) };
+  }
+
+  /** The measure's value in these cells. It is infinite where an amount has no bound, and null if no case can have one. */
+  valueAt(extreme: Extreme, measure: string, cells: readonly PairedCell[]): number | null {
+    const filled = this.#keepMeasurable(measure, cells).map((cell) => this.#fill(extreme, measure, cell));
+    if (filled.includes(null)) return Number.POSITIVE_INFINITY;
+    const value = valueOver(
+      measure,
+      filled.flatMap((runs) => runs ?? []),
+    );
+    return value === null && measure === "cost_per_pass" ? Number.POSITIVE_INFINITY : value;
+  }
+
+  /** The cells of a comparison that the design pairs with one of the other arm. */
+  findCells(test: Comparison): PairedCell[] {
+    const known = this.#cells.get(test);
+    if (known) return known;
+    const all = cellsFor(test, this.#design).find(({ host }) => host === test.host)?.cells ?? [];
+    const enough = all.filter(({ repeats }) => repeats >= runsNeeded(test.measure));
+    const pairs = groupBy(this.#keepMeasurable(test.measure, enough), (cell) => [cell.case, cell.host]);
+    const cells = [...pairs.values()].filter((pair) => pair.length === 2).flat();
+    this.#cells.set(test, cells);
+    return cells;
+  }
+
+  /**
+   * The comparison at this extreme. Null where an amount has no bound, so that nothing can be concluded. The other tests
+   * of its family get the largest p that their own unmeasured runs allow, since Holm's adjustment rises with it.
+   */
+  compareAt(extreme: Extreme, test: Comparison): Comparison | null {
+    const draft = this.#draftAt(extreme, test);
+    if (!draft) return null;
+    const others = this.#findRelatives(test).map((other) => ({ ...other, p: this.#findLargestP(other) }));
+    return conclude([draft, ...others])[0] ?? null;
+  }
+
+  /** Whether another test of its family has unmeasured runs, on which its adjusted p then depends too. */
+  hasAnyInFamily(test: Comparison): boolean {
+    return this.#findRelatives(test).some((other) => this.countIn(other).runs > 0);
+  }
+
+  /** The test behind a `no_worse_than` gate may be in no family of the trial's. */
+  #findRelatives(test: Comparison): Comparison[] {
+    if (!this.#comparisons.includes(test)) return [];
+    return this.#comparisons.filter((other) => other !== test && other.family === test.family);
+  }
+
+  #findLargestP(test: Comparison): number {
+    const [low, high] = [this.#draftAt("lowest", test), this.#draftAt("highest", test)];
+    // Between a fall and a rise lies a difference of nothing.
+    if (!low || !high || Math.sign(low.difference ?? 0) !== Math.sign(high.difference ?? 0)) return 1;
+    return Math.max(test.p ?? 1, low.p ?? 1, high.p ?? 1);
+  }
+
+  #draftAt(extreme: Extreme, test: Comparison): Draft | null {
+    const known = this.#drafts.get(test) ?? {};
+    this.#drafts.set(test, known);
+    if (known[extreme] === undefined) known[extreme] = this.#makeDraft(extreme, test);
+    return known[extreme];
+  }
+
+  #makeDraft(extreme: Extreme, test: Comparison): Draft | null {
+    const { measure } = test;
+    const cells = this.findCells(test);
+    if (this.countIn(test).runs === 0) return test;
+    const keyOf = (cell: Omit<PairedCell, "repeats">): string => JSON.stringify([cell.case, cell.arm, cell.host]);
+    const repeats = new Map(cells.map((cell) => [keyOf(cell), cell.repeats]));
+    const filled = new Map<string, Run[]>();
+    for (const cell of cells) {
+      const isArm = cell.arm === test.arm;
+      const runs = this.#fill(isArm ? extreme : OPPOSITE[extreme], measure, cell);
+      if (!runs) return null;
+      // A ratio to nothing has no bound either.
+      const fewest = Math.min(cell.repeats, repeats.get(keyOf({ ...cell, arm: isArm ? test.over : test.arm })) ?? 0);
+      const nothings = runs.filter((run) => measureOf(measure, run) === NEXT_TO_NOTHING).length;
+      if (measure !== "cost_per_pass" && nothings >= fewest) return null;
+      filled.set(keyOf(cell), runs);
+    }
+    return draftOn(test, test.host, cells, (cell) => filled.get(keyOf(cell)) ?? []);
+  }
+
+  /** A cell's planned runs, with a made-up one for each that is unmeasured. Null where an amount has no upper bound. */
+  #fill(extreme: Extreme, measure: string, cell: PairedCell): Run[] | null {
+    const made = this.#runsIn(cell);
+    const filled: Run[] = [];
+    for (let index = 0; index < Math.max(cell.repeats, made.length); index++) {
+      const run = made[index];
+      const own = run && measureOf(measure, run) !== null ? run : assumeRun(extreme, measure, cell.case, run);
+      if (!own) return null;
+      filled.push(own);
+    }
+    return filled;
+  }
+
+  /** A case that only a judge or a person checks has no `hard_pass`, so its runs cannot lack one. */
+  #keepMeasurable(measure: string, cells: readonly PairedCell[]): readonly PairedCell[] {
+    if (measure !== "hard_pass") return cells;
+    const checked = this.#design.trial.cases.filter(({ checks }) => checks.flatMap(dropOpinions).length > 0);
+    const ids = new Set(checked.map(({ id }) => id));
+    return cells.filter((cell) => ids.has(cell.case));
+  }
+}
+
+function findCause(measure: string, { status, stopped_early, pending }: RunRecord): Cause {
+  if (status === "error") return "error";
+  if (pending) return "missing";
+  if (status === "timeout") return "timeout";
+  return stopped_early && (AMOUNTS.includes(measure) || measure === "loaded") ? "stopped" : "unknown";
+}
+
+/** A run at this extreme that agrees with what is known of the real one. Null where an amount has no upper bound. */
+function assumeRun(extreme: Extreme, measure: string, id: string, made: RunRecord | undefined): Run | null {
+  const isHighest = extreme === "highest";
+  if (!AMOUNTS.includes(measure)) return { ...makeRun(measure, isHighest), case: id };
+  // An error is run again, so what it used says nothing of the run that will take its place.
+  const run = made?.status === "error" ? undefined : made;
+  const knowsCost = measure === "cost_per_pass" && run !== undefined && measureOf("usd", run) !== null;
+  if (isHighest && !knowsCost) return null;
+  // What a run had used when it was cut short is the least that the whole of it could have used.
+  const tokens = run?.usage ? run.usage.input + run.usage.output : 0;
+  return {
+    ...makeRun("pass", run?.pass ?? !isHighest),
+    case: id,
+    usage: { input: tokens || NEXT_TO_NOTHING, cached: 0, output: 0 },
+    usage_complete: true,
+    cost_usd: run?.cost_usd || NEXT_TO_NOTHING,
+    seconds: run?.seconds || NEXT_TO_NOTHING,
+  };
+}
+
+const CAUSES: Record<Cause, { label: string; step: string }> = {
+  missing: { label: "not run or not finished", step: "Run the trial again with the same --out." },
+  error: { label: "in error", step: "Run the trial again with the same --out." },
+  timeout: { label: "timed out", step: 'Raise "timeout", and run the trial again with the same --out.' },
+  stopped: { label: "stopped early", step: "Use --no-early-stop, with a new --out." },
+  unknown: { label: "unknown", step: "To see what an unknown run lacks, use `skilltrial show`." },
+};
+
+const causesIn = ({ causes }: Unmeasured): Cause[] =>
+  (Object.keys(CAUSES) as Cause[]).filter((cause) => causes[cause] > 0);
+
+/** Such as `3 of 4 runs are unmeasured (3 timed out)`. */
+export function describeUnmeasured(unmeasured: Unmeasured): string {
+  const { runs, planned, causes } = unmeasured;
+  const counts = causesIn(unmeasured).map((cause) => `${causes[cause]} ${CAUSES[cause].label}`);
+  return `${runs} of ${plural(planned, "run")} ${runs === 1 ? "is" : "are"} unmeasured (${counts.join(", ")})`;
+}
+
+export const FAMILY_DOUBT =
+  'Its p is adjusted for the other tests of its family, whose unmeasured runs could raise it above 0.05. Have those measured, or give this test a "family" of its own.';
+
+/** How to have those runs measured, in whole sentences. */
+export function adviseOnUnmeasured(unmeasured: Unmeasured): string {
+  const steps = new Set(causesIn(unmeasured).map((cause) => CAUSES[cause].step));
+  // The step for a timeout includes the one for an error.
+  if (unmeasured.causes.timeout > 0) steps.delete(CAUSES.error.step);
+  return [...steps].join(" ");
+}

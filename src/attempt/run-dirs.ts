@@ -1,0 +1,122 @@
+import { existsSync, lstatSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import type { Host, Launch } from "../hosts/host.ts";
+import type { Job, Places } from "../model/job.ts";
+import type { Rule } from "../sandbox/policy.ts";
+import { javaHomeOptions } from "../sandbox/toolchains.ts";
+import { moved } from "../snapshot/relocate.ts";
+import { removeFolder, type Tree, writeEntry, writeTree } from "../snapshot/tree.ts";
+import { expandHome, isWithin, realPath } from "../util/paths.ts";
+import type { Site } from "./environment.ts";
+import { homeTree } from "./layout.ts";
+import { MARK } from "./processes.ts";
+
+/** One attempt's folders. */
+export interface Room {
+  folder: string;
+  /** Where they really are. */
+  real: Places & { hook: string };
+  /** Where the agent sees them. */
+  seen: Places & { hook: string };
+  /** What the workspace began as. */
+  start: Tree;
+  /** The trial's own `sandbox` paths. */
+  rules: Rule[];
+}
+
+/** The same in every run, so that two repeats send the same prompt and the provider's cache can hit. */
+export const FIXED = {
+  home: "/run/agent/home",
+  workspace: "/run/agent/workspace",
+  hook: "/run/agent/hook",
+  tmp: "/tmp",
+};
+
+export async function prepareRoom(folder: string, job: Job, host: Host, site: Site): Promise<Room> {
+  const real = foldersIn(folder);
+  const template = site.template(job);
+  writeTree(homeTree(job, host, site.inputs), real.home);
+  const [room] = await Promise.all([
+    bareRoom(folder, template.start, job, site),
+    template.copyTo(real.workspace),
+    site.scratch.chore("mkfifo", [join(real.hook, "ask"), join(real.hook, "go")]),
+  ]);
+  moveIn(room);
+  return room;
+}
+
+/** Where the sandbox cannot show the workspace at its fixed path, what a `setup` installed is told the real one. */
+export function moveIn({ start, real, seen }: Room): void {
+  for (const entry of seen.workspace === FIXED.workspace ? [] : moved(start, FIXED.workspace, seen.workspace)) {
+    const path = join(real.workspace, entry.path);
+    // Never through a link, which an earlier command in this room may have made.
+    if (!existsSync(dirname(path)) || realPath(dirname(path)) !== dirname(path)) continue;
+    removeFolder(path);
+    writeEntry(entry, real.workspace);
+  }
+}
+
+/** A room with nothing of an arm's. The caller lays `start` out as its workspace. */
+export async function bareRoom(folder: string, start: Tree, job: Pick<Job, "sandbox">, site: Site): Promise<Room> {
+  const real = foldersIn(folder);
+  for (const path of [real.home, real.tmp, real.hook]) mkdirSync(path, { recursive: true });
+  const rules = await openPaths(folder, real.home, job, site);
+  return { folder, real, seen: site.sandbox?.moves ? FIXED : real, start, rules };
+}
+
+function foldersIn(folder: string): Room["real"] {
+  const at = (name: string): string => join(folder, name);
+  return { home: at("home"), workspace: at("workspace"), tmp: at("tmp"), hook: at("hook") };
+}
+
+/** Of the caller's environment, only what the programs on PATH need. */
+export function environment({ folder, seen }: Room, site: Site): Record<string, string> {
+  return {
+    ...site.toolchains.env,
+    ...javaHomeOptions(seen.home),
+    HOME: seen.home,
+    TMPDIR: seen.tmp,
+    LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
+    [MARK]: basename(folder),
+  };
+}
+
+/** Tools look for `~/.m2` under HOME, so what is opened in the user's home appears in the run's too. */
+async function openPaths(folder: string, home: string, { sandbox }: Pick<Job, "sandbox">, site: Site): Promise<Rule[]> {
+  const { user } = site;
+  const rules: Rule[] = [];
+  for (const access of ["copy", "read", "write"] as const) {
+    for (const path of sandbox[access].map((given) => expandHome(given, user.home))) {
+      const inHome = isWithin(path, user.home) ? join(home, relative(user.home, path)) : null;
+      const isFree = inHome !== null && !existsSync(inHome);
+      if (isFree) mkdirSync(dirname(inHome), { recursive: true });
+      if (access === "copy") {
+        const copy = isFree ? inHome : join(folder, `copy-${rules.length}`);
+        await site.scratch.chore("cp", ["-RpH", path, copy]);
+        rules.push({ path, access: "write", source: copy });
+      } else {
+        if (isFree) symlinkSync(realPath(path), inHome);
+        rules.push({ path, access });
+      }
+    }
+  }
+  return rules;
+}
+
+/** Writes what the host's launch and login need into the run's home. */
+export function furnish(room: Room, files: Readonly<Record<string, string>>, links: Launch["links"] = []): void {
+  for (const [path, content] of Object.entries(files)) {
+    const file = join(room.real.home, path);
+    mkdirSync(dirname(file), { recursive: true });
+    // Never through a link: `sandbox: { write }` may have put the user's own file there.
+    if (!lstatSync(file, { throwIfNoEntry: false })) writeFileSync(file, content, { mode: 0o600 });
+  }
+  for (const { from, into } of links) {
+    mkdirSync(join(room.real.home, into), { recursive: true });
+    for (const name of existsSync(from) ? readdirSync(from) : []) {
+      const link = join(room.real.home, into, name);
+      // A hidden entry is the host's own, which it must be able to write.
+      if (!name.startsWith(".") && !existsSync(link)) symlinkSync(join(from, name), link);
+    }
+  }
+}

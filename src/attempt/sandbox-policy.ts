@@ -1,0 +1,105 @@
+import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import type { OwnHome } from "../hosts/host.ts";
+import type { Job } from "../model/job.ts";
+import type { Policy, Rule, Sandbox } from "../sandbox/policy.ts";
+import { installOf } from "../sandbox/toolchains.ts";
+import { isWithin, realPath } from "../util/paths.ts";
+import type { Site } from "./environment.ts";
+import type { Installation } from "./installation.ts";
+import type { Room } from "./run-dirs.ts";
+import { linkTargets } from "./user.ts";
+
+/** What a run may touch: its own folders, the programs that it needs, and what the trial opens. */
+export function policyFor(
+  job: Pick<Job, "sandbox"> & { bare?: boolean },
+  room: Room,
+  site: Site,
+  installation: Installation | null,
+  own: OwnHome | null,
+): Policy {
+  const { real, seen } = room;
+  const moves = site.sandbox?.moves ?? false;
+  const rules = (access: Rule["access"], paths: readonly string[]): Rule[] => paths.map((path) => ({ path, access }));
+  // Name servers are often set in a file under /run.
+  const needed = [
+    ...site.toolchains.paths,
+    ...(installation ? installOf(installation.program, site.hidden) : []),
+    ...(installation?.unpacked ? [installation.unpacked] : []),
+    realPath("/etc/resolv.conf"),
+  ];
+  const masked = (job.bare && moves && own?.masked) || [];
+  const settings = (own?.settings ?? []).filter((path) => !masked.some((mask) => isWithin(path, mask)));
+  const open: Rule[] = [
+    ...rules("read", [...needed, ...(own ? [...settings, ...own.state, ...linkTargets(settings)] : [])]),
+    ...rules("write", own?.write ?? []),
+    ...(own && moves ? own.history.map((path, index) => emptied(path, join(room.folder, `history-${index}`))) : []),
+    ...masked.map((path, index) => blanked(path, join(room.folder, `masked-${index}`))),
+    ...room.rules.filter((rule) => moves || !rule.source),
+  ];
+  const folders: Rule[] = [
+    { path: seen.home, source: real.home, access: "write" },
+    { path: seen.workspace, source: real.workspace, access: job.sandbox.workspace === "write" ? "write" : "read" },
+    { path: seen.tmp, source: real.tmp, access: "write" },
+    { path: seen.hook, source: real.hook, access: "write" },
+  ];
+  const targets = open.map((rule) => ({ ...rule, path: realPath(rule.path) }));
+  const opened = [...(moves ? inPlaceOfLinks(open, site.hidden) : []), ...targets];
+  return {
+    cwd: seen.workspace,
+    rules: [...rules("none", [...site.hidden, site.scratch.folder]), ...opened, ...folders],
+  };
+}
+
+/** These make a program load other code, so the sandbox's own program must never be started with them. */
+const LOADER_VARIABLE = /^(LD_|DYLD_|GCONV_PATH$|GLIBC_TUNABLES$|LOCPATH$|NLSPATH$|MALLOC_TRACE$)/;
+
+/** The command and variables that run `argv` in the sandbox. Loader variables are set only once it is inside. */
+export function confineCommand(
+  sandbox: Sandbox,
+  policy: Policy,
+  argv: readonly string[],
+  env: Readonly<Record<string, string>>,
+): { argv: string[]; env: Record<string, string> } {
+  const inside = Object.entries(env).filter(([name]) => LOADER_VARIABLE.test(name));
+  const prefix = inside.length > 0 ? ["/usr/bin/env", ...inside.map((pair) => pair.join("="))] : [];
+  const outside = Object.entries(env).filter(([name]) => !LOADER_VARIABLE.test(name));
+  return { argv: sandbox.wrap(policy, [...prefix, ...argv]), env: Object.fromEntries(outside) };
+}
+
+/** A link in a hidden folder is gone with it, so what it points to is mounted in its place too. */
+function inPlaceOfLinks(open: readonly Rule[], hidden: readonly string[]): Rule[] {
+  const reached = (path: string): string => {
+    if (dirname(path) === path) return path;
+    const folder = reached(dirname(path));
+    const next = join(folder, basename(path));
+    return hidden.some((root) => isWithin(folder, root)) ? next : realPath(next);
+  };
+  const rules = open.map((rule) => ({ ...rule, path: reached(rule.path) }));
+  // A link in an open folder is already there, and cannot be mounted over: its target's own rule covers it.
+  const isLinkBelow = (path: string, folder: string): boolean =>
+    isWithin(dirname(path), folder) && realPath(path) !== join(realPath(folder), relative(folder, path));
+  return rules.filter(({ path }) => realPath(path) !== path && !rules.some((other) => isLinkBelow(path, other.path)));
+}
+
+function emptied(path: string, source: string): Rule {
+  mkdirSync(source, { recursive: true });
+  return { path, source, access: "write" };
+}
+
+function blanked(path: string, source: string): Rule {
+  if (statSync(path).isDirectory()) return emptied(path, source);
+  writeFileSync(source, "");
+  return { path, source, access: "read" };
+}
+
+/** Where a path that the agent sees really is. */
+export function outside(path: string, policy: Policy | null): string {
+  for (const spelling of [path, realPath(path)]) {
+    const rule = policy?.rules
+      .filter((candidate) => candidate.source && existsSync(candidate.source) && isWithin(spelling, candidate.path))
+      .sort((a, b) => b.path.length - a.path.length)[0];
+    if (rule?.source) return join(rule.source, relative(rule.path, spelling));
+  }
+  return path;
+}

@@ -1,0 +1,108 @@
+import type { Site } from "../attempt/environment.ts";
+import { resolveAccess } from "../attempt/login.ts";
+import { hostNamed } from "../hosts/registry.ts";
+import { emptyJob } from "../model/job.ts";
+import type { HostEntry, Trial } from "../model/trial.ts";
+import { judgeConditions } from "../results/calibration.ts";
+import type { Manifest } from "../results/manifest.ts";
+import type { ListPrices } from "../trace/cost.ts";
+import type { Plan } from "../trial/plan.ts";
+import { BlockedError, InputError } from "../util/errors.ts";
+import { type Caps, isPriced, PRICE_KEY } from "./budget.ts";
+import { preflight } from "./preflight/index.ts";
+import type { Progress, Stop } from "./progress.ts";
+
+interface Watching {
+  signal?: AbortSignal;
+  onProgress?(progress: Progress): void;
+}
+
+/** A trial file pins its own judge. One that we chose stays the same when other hosts are added to the results. */
+export async function withJudgeOf(plan: Plan, earlier: Manifest | null, site: Site, options: Watching): Promise<Plan> {
+  const isNamed = plan.given.judge !== undefined;
+  if (plan.rehearsal || !(isNamed || plan.trial.imported)) return plan;
+  const before = earlier?.batches.length ? earlier.trial : undefined;
+  // A results folder may come from a clone too, so its judge is kept only with a key and address that this trial has.
+  const { api_key_env: key, base_url: address } = before?.judge ?? {};
+  const isAgreed = !key || plan.trial.hosts.some((one) => one.api_key_env === key && one.base_url === address);
+  const kept = isAgreed ? before?.judge : null;
+  const judge = (isNamed ? null : (plan.written.trial.judge ?? kept)) ?? plan.trial.judge;
+  return { ...plan, trial: await withPinnedJudge({ ...plan.trial, judge }, before, site, options) };
+}
+
+/** Gives a judge that we chose the model that its host asks for today. A results folder keeps the one that it began with. */
+export async function withPinnedJudge(
+  trial: Trial,
+  earlier: Trial | undefined,
+  site: Site,
+  { signal = new AbortController().signal, onProgress }: Watching,
+): Promise<Trial> {
+  const { judge, home } = trial;
+  if (!judge || judgeConditions(trial).length === 0) return trial;
+  let model = judge.model ?? (earlier?.judge?.host === judge.host ? earlier.judge.model : null);
+  if (model === null) {
+    const { title, hidesDefaultModel } = hostNamed(judge.host);
+    const message = `${title} does not show which model it would use, and a judge must be pinned. Add --judge ${judge.host}:MODEL.`;
+    if (hidesDefaultModel) throw new InputError({ place: "the judge", message });
+    await checkJudge(judge, home, false, site);
+    const job = { ...emptyJob(judge.host), host: judge, home };
+    const cell = { case: "judge", arm: "judge", host: judge.name, key: "", repeats: 1, job };
+    model = (await preflight([cell], site, { jobs: 1, signal, onStart: () => {} })).modelOf(cell) || null;
+    signal.throwIfAborted();
+  }
+  onProgress?.({
+    type: "note",
+    message: `The judge is ${judge.host}, with ${model}. --judge HOST:MODEL chooses another.`,
+  });
+  return { ...trial, judge: { ...judge, model } };
+}
+
+type Confirm = (spending: { judge: HostEntry }) => boolean | Promise<boolean>;
+
+/** Asks once whether the judge may be paid for stored runs, and only when it has something new to be asked. */
+export class JudgePermit {
+  /** Set once the answer has been no. */
+  stop: Stop | null = null;
+  readonly #confirm: Confirm;
+  #answer: Promise<boolean> | undefined;
+
+  constructor(confirm: Confirm = () => true) {
+    this.#confirm = confirm;
+  }
+
+  allows(judge: HostEntry): Promise<boolean> {
+    this.#answer ??= this.#ask(judge);
+    return this.#answer;
+  }
+
+  async #ask(judge: HostEntry): Promise<boolean> {
+    if ((await this.#confirm({ judge })) === false)
+      this.stop = { kind: "declined", message: "The judge was not asked." };
+    return this.stop === null;
+  }
+}
+
+// Whether the judge can be asked.
+
+/** A host's default model changes without notice, and the verdicts would change with it. */
+export function pinnedJudge({ judge }: Trial, { maxCost }: Caps, listPrices: ListPrices | null, then = ""): HostEntry {
+  if (!judge?.model) {
+    const cause = judge ? 'its "judge" names no model' : 'it has no "judge"';
+    const entry = `judge: { host: ${judge?.host ?? "HOST"}, model: MODEL }`;
+    throw new InputError({ place: "the trial", message: `it asks a judge, and ${cause}. Pin one${then}: ${entry}` });
+  }
+  if (maxCost === undefined || !listPrices || isPriced(judge, judge.model, false, listPrices)) return judge;
+  const message = `the judge has no known price for ${judge.model}, so the cap cannot be kept. Give "judge" a ${PRICE_KEY}, or use --max-tokens.`;
+  throw new InputError({ place: "--max-cost", message });
+}
+
+/** Its host must be installed and, but in a rehearsal, logged in. */
+export async function checkJudge(entry: HostEntry, home: Trial["home"], rehearsal: boolean, site: Site): Promise<void> {
+  const host = hostNamed(entry.host);
+  try {
+    await site.installation(host);
+    if (!rehearsal) resolveAccess(entry, host, site.user, home);
+  } catch (error) {
+    throw error instanceof BlockedError ? new BlockedError(`The judge cannot be asked. ${error.message}`) : error;
+  }
+}

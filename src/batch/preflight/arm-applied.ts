@@ -1,0 +1,118 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { ambientText } from "../../attempt/ambient.ts";
+import { STUBS_FOLDER } from "../../attempt/layout.ts";
+import type { Job, Places } from "../../model/job.ts";
+import type { Hook, McpServer } from "../../model/trial.ts";
+import type { Inputs } from "../../snapshot/inputs.ts";
+import type { ModelRequest } from "../../stand-in/server.ts";
+import { reduce } from "../../trace/fingerprint.ts";
+import { fields, list, mapValues, parseJson, text } from "../../util/json.ts";
+import { clip } from "../../util/text.ts";
+
+const HOME_MARK = "/\0";
+
+/** What shows whether the parts of an arm other than its skills reach the agent. */
+interface Arrival {
+  /** With its hooks and servers watched. */
+  job: Job;
+  /** For the agent to run. */
+  command: string;
+  /** Reads what the hooks and servers noted, while the run's folders still exist. */
+  collect(places: Places): void;
+  faults(requests: readonly ModelRequest[]): string[];
+}
+
+export function arrivalOf(job: Job, inputs: Inputs): Arrival {
+  const servers = Object.entries(job.mcp);
+  const [stubs, variables] = [
+    Object.keys(job.stubs),
+    Object.keys(job.env).filter((name) => !/KEY|TOKEN|SECRET/i.test(name)),
+  ];
+  const notes = new Map<string, string>();
+  const names = [
+    ...job.hooks.flatMap((_, index) => [`hook-${index}`, `hook-${index}.err`]),
+    ...servers.map(([name]) => `mcp-${name}`),
+  ];
+  const asks = [
+    ...stubs.map((name) => `command -v ${name}`),
+    ...variables.map((name) => `echo "${name} is \${${name}+set}"`),
+  ];
+  return {
+    job: { ...job, hooks: job.hooks.map(watchedHook), mcp: mapValues(job.mcp, watchedServer) },
+    command: [...asks, "true"].join("; "),
+    collect({ tmp }) {
+      for (const name of names) if (existsSync(join(tmp, name))) notes.set(name, readFileSync(join(tmp, name), "utf8"));
+    },
+    faults(requests) {
+      const shown = requests
+        .map((request) => `${request.text}\f${request.tools.join(" ")}\f${JSON.stringify(request.body)}`)
+        .join("\f");
+      const first = reduce(requests[0]?.text ?? "");
+      const hasInstructions = job.instructions === null || first.includes(reduce(job.instructions));
+      // The home's path differs from one sandbox to another.
+      const ambient = ambientText(job, HOME_MARK, inputs).split(HOME_MARK);
+      return [
+        ambient.every((part) => first.includes(reduce(part)))
+          ? null
+          : "the arm's ambient skills are not whole in the model's first request. Shorten them.",
+        hasInstructions
+          ? null
+          : "the arm's instructions are not whole in the model's first request. Shorten them, or the workspace's instruction file.",
+        ...job.hooks.map((hook, index) =>
+          hookFault(hook, notes.get(`hook-${index}`), notes.get(`hook-${index}.err`) ?? ""),
+        ),
+        ...servers.map(([name, server]) => serverFault(name, server, notes.get(`mcp-${name}`) ?? "", shown)),
+        ...stubs.map((name) =>
+          shown.includes(`${STUBS_FOLDER}/${name}`)
+            ? null
+            : `the stub "${name}" is not first on the agent's PATH, so the real command would run.`,
+        ),
+        ...variables.map((name) =>
+          shown.includes(`${name} is set`) ? null : `the variable ${name} does not reach the agent's shell.`,
+        ),
+      ].filter((fault) => fault !== null);
+    },
+  };
+}
+
+/** It runs for every tool and notes its exit code. What it decides is dropped: a hook that blocks is not a broken one. */
+function watchedHook(hook: Hook, index: number): Hook {
+  const note = `{run-tmp}/hook-${index}`;
+  return { ...hook, matcher: "", command: `(\n${hook.command}\n) >/dev/null 2>${note}.err; echo $? >>${note}` };
+}
+
+function hookFault({ event, command }: Hook, codes: string | undefined, stderr: string): string | null {
+  const hook = `the ${event} hook \`${clip(command.replace(/\{scripts\}\/\w+\//g, ""), 60)}\``;
+  if (codes === undefined) return `${hook} did not run.`;
+  // A shell or Python that cannot open its script exits with 2 too, which would block every call.
+  const isMissing = /(can't|cannot) open|No such file/i.test(stderr);
+  const ran = codes.split("\n").some((code) => code === "0" || (code === "2" && !isMissing));
+  // A hook that ends on a test which is false exits with 1, and says nothing.
+  if (ran || (codes.startsWith("1\n") && stderr.trim() === "")) return null;
+  return `${hook} failed with exit code ${codes.split("\n")[0]}: ${clip(stderr, 300)} A run sees the scripts that a command names, and what "sandbox" opens.`;
+}
+
+/** What it sends the host is copied to a file, which tells us its tools. */
+function watchedServer(server: McpServer, name: string): McpServer {
+  if ("url" in server) return server;
+  const script = 'out=$1; shift; "$@" | tee "$out"';
+  return {
+    ...server,
+    command: "/bin/sh",
+    args: ["-c", script, "sh", `{run-tmp}/mcp-${name}`, server.command, ...server.args],
+  };
+}
+
+function serverFault(name: string, server: McpServer, said: string, shown: string): string | null {
+  // Preflight contacts nothing beyond loopback, and cannot listen in on HTTP.
+  if ("url" in server) return null;
+  const tools = said
+    .split("\n")
+    .flatMap((line) => list(fields(fields(parseJson(line)).result).tools).map((tool) => text(fields(tool).name)));
+  if (tools.length === 0)
+    return `the MCP server "${name}" did not start, or has no tools. Try its command by hand. A run sees the scripts that it names, and what "sandbox" opens.`;
+  const offered = shown.replace(/[^A-Za-z0-9]+/g, "_");
+  const missing = tools.find((tool) => !offered.includes(`${name}_${tool}`.replace(/[^A-Za-z0-9]+/g, "_")));
+  return missing ? `the tool "${missing}" of the MCP server "${name}" is not offered to the model.` : null;
+}

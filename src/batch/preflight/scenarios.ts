@@ -1,0 +1,252 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { attempt } from "../../attempt/attempt.ts";
+import type { Site } from "../../attempt/environment.ts";
+import { type Evidence, readEvidence } from "../../attempt/evidence.ts";
+import { failureOf } from "../../attempt/failure.ts";
+import { CacheEntry, cacheFolder } from "../../attempt/user.ts";
+import type { Listed } from "../../hosts/host.ts";
+import { hostNamed } from "../../hosts/registry.ts";
+import type { Job, Places } from "../../model/job.ts";
+import type { Verdict } from "../../model/record.ts";
+import type { Script, Step } from "../../model/script.ts";
+import type { Expectation } from "../../model/trial.ts";
+import { triggerOf } from "../../score/early-stop.ts";
+import { TextIndexes } from "../../score/tracked-texts.ts";
+import { removeFolder } from "../../snapshot/tree.ts";
+import type { ModelRequest } from "../../stand-in/server.ts";
+import type { Cell } from "../../trial/cells.ts";
+import { hashOf } from "../../util/json.ts";
+import { distinct, groupBy } from "../../util/lists.ts";
+import { expandHome, isWithin } from "../../util/paths.ts";
+import { clip, shellWord, some } from "../../util/text.ts";
+import { arrivalOf } from "./arm-applied.ts";
+import type { Group } from "./groups.ts";
+import { installedSkills, isHiddenOnPurpose, listingFaults } from "./listing.ts";
+
+/** What the plays showed of one host and arm. */
+export interface Proof {
+  listed: Listed[];
+  /** The model that the host asks for. */
+  model: string;
+  faults: string[];
+}
+
+interface Played extends Evidence {
+  requests: ModelRequest[];
+}
+
+const EDIT: Step = { write: { path: "preflight-edit.txt", content: "An edit.\n" } };
+const PROMPT = "Begin.";
+const NO_REQUEST = "the host sent the stand-in no request.";
+const TIMEOUT_SECONDS = 120;
+
+/** An arm's hook may refuse the calls that `prove` plays, and rightly. */
+export const withoutTools = (job: Job): Job => ({ ...job, hooks: [], mcp: {}, scripts: [] });
+
+/** Plays a run that must fire and one that must not. A script, unlike a model, never declines to try. */
+export async function prove(job: Job, page: string | null, site: Site, signal: AbortSignal): Promise<Proof> {
+  const host = hostNamed(job.host.host);
+  const subject = installedSkills(job).find(({ name }) => name === job.subject?.name);
+  const isHidden = subject !== undefined && isHiddenOnPurpose(subject, host, site.inputs);
+  const load: Step[] = subject && !isHidden ? [{ load: subject.name }] : [];
+  const read: Step[] = subject && page ? [{ read: `{skill}/${page}` }] : [];
+  const edit = job.sandbox.workspace === "write" ? [EDIT] : [];
+  const opened = [...job.sandbox.read, ...job.sandbox.write, ...job.sandbox.copy].map((path) =>
+    expandHome(path, site.user.home),
+  );
+  const closed = [site.scratch.folder, cacheFolder(site.user)].filter(
+    (folder) => !opened.some((path) => isWithin(folder, path)),
+  );
+  const probe = new Probe(site.sandbox ? closed : []);
+
+  const then_reads = read.length > 0 ? (job.expectation?.then_reads ?? []) : [];
+  const invocation = isHidden && host.skills.invoke?.({ name: subject.name, plugin: subject.plugin?.name }, PROMPT);
+  const arrival = arrivalOf(job, site.inputs);
+  // The shell goes first, since a loaded skill may take tools away (`disallowed-tools`).
+  const shell: Step[] = [{ shell: `${arrival.command}; ${probe.command}` }];
+  const editFirst = async (): Promise<string | null> => {
+    const played = await perform(job, { script: [edit, load], then_reads }, site, signal);
+    return faultOf("a run that edits first", played, "late", true, site);
+  };
+
+  try {
+    const plays = [
+      perform(job, { script: [shell, load, load.length > 0 ? read : [], edit], then_reads }, site, signal),
+      invocation ? perform(job, { prompt: invocation, script: [read, edit], then_reads }, site, signal) : null,
+      load.length > 0 && edit.length > 0 ? editFirst() : null,
+    ] as const;
+    await Promise.allSettled(plays);
+    const [first, called, orderFault] = await Promise.all(plays);
+
+    // A read-only skill has the host refuse the edit that follows its load. The run that edits first shows the edit.
+    const edits = edit.length > 0 && !(load.length > 0 && wasEditRefused(first));
+    // The first fault causes the later ones: a skill that is not listed does not load.
+    const fault =
+      (load.length > 0
+        ? faultOf("a run that loads the skill first", first, "fired", edits, site)
+        : faultOf("a run with no load", first, job.subject && "missed", edits, site)) ??
+      (called && faultOf("a run that calls the skill by name", called, "fired", false, site)) ??
+      orderFault ??
+      probe.fault(first.requests.map(({ text }) => text).join("\n"));
+    const [opening] = first.requests;
+    if (!opening) return { listed: [], model: "", faults: [fault ?? NO_REQUEST] };
+    const listed = host.skills.listed(opening.text);
+    const faults = [
+      listingFaults(job, listed, host, site.inputs),
+      fault ? [fault] : [],
+      arrival.faults(first.requests),
+    ].find((some) => some.length > 0);
+    return { listed, model: opening.model, faults: faults ?? [] };
+  } finally {
+    probe.remove();
+  }
+}
+
+function wasEditRefused({ trace }: Played): boolean {
+  const calls = trace.turns.flatMap((turn) => turn.calls);
+  return calls.some(({ action, outcome }) => action.kind === "edit" && (outcome === "denied" || outcome === "failed"));
+}
+
+/** Whether the host sends its model a request when it is given this prompt. */
+async function reachesModel(job: Job, prompt: string, site: Site, signal: AbortSignal): Promise<boolean> {
+  return (await perform(job, { prompt, script: [] }, site, signal)).requests.length > 0;
+}
+
+/** Plays a run that shows whether the arm's hooks run, and its servers' tools are offered. */
+export async function proveTools(job: Job, site: Site, signal: AbortSignal): Promise<Proof> {
+  const arrival = arrivalOf(job, site.inputs);
+  const script: Script = [[{ shell: arrival.command }], ...Object.keys(job.mcp).map((name) => [{ discover: name }])];
+  const played = await perform(arrival.job, { script, onEnd: arrival.collect }, site, signal);
+  const faults =
+    played.requests.length > 0
+      ? arrival.faults(played.requests)
+      : [faultOf("a run with the arm's hooks and servers", played, null, false, site) ?? NO_REQUEST];
+  return { listed: [], model: "", faults };
+}
+
+interface Play {
+  script: Script;
+  prompt?: string;
+  then_reads?: string[];
+  onEnd?(places: Places): void;
+}
+
+async function perform(
+  job: Job,
+  { script, prompt = PROMPT, then_reads = [], onEnd }: Play,
+  site: Site,
+  signal: AbortSignal,
+): Promise<Played> {
+  const expectation: Expectation = { should_trigger: true, before: "default", then_reads };
+  const played: Job = {
+    ...job,
+    prompt,
+    script,
+    expectation,
+    checks: [],
+    observe: [],
+    output_schema: null,
+    early_stop: false,
+    timeout: TIMEOUT_SECONDS,
+  };
+  const requests: ModelRequest[] = [];
+  const onRequest = (request: ModelRequest): number => requests.push(request);
+  const { evidence: folder } = await attempt(played, site, { signal, onEnd, onRequest });
+  const evidence = readEvidence(folder);
+  removeFolder(folder);
+  return { ...evidence, requests: requests.filter(({ tools }) => tools.length > 1) };
+}
+
+function faultOf(
+  what: string,
+  { job, outcome, trace, looks, stderr }: Evidence,
+  wanted: Verdict | null,
+  edits: boolean,
+  site: Site,
+): string | null {
+  const { title, tested, install } = hostNamed(job.host.host);
+  const failure = failureOf(outcome, trace, stderr);
+  if (failure) return `${what} failed against the stand-in: ${clip(failure.message, 400)}`;
+  const version =
+    outcome.host_version === tested
+      ? ""
+      : ` This is ${title} ${outcome.host_version}, and we tested ${tested} (${install}@${tested}).`;
+  if (trace.turns.some(({ calls }) => calls.length > 0) && looks.every((look) => look.final)) {
+    return `${title} skipped the hook that witnesses edits, so loads and edits cannot be put in order. Remove whatever turns hooks off (such as disableAllHooks) from the workspace's or your own settings.${version}`;
+  }
+  const refused = trace.turns.flatMap(({ calls }) => calls).find(({ outcome }) => outcome === "denied");
+  const why = refused ? ` The host refused ${refused.tool}: ${clip(refused.output, 200)}` : version;
+  const judgement = triggerOf(job, trace, looks, new TextIndexes(site.inputs).watchList(job));
+  if (judgement && wanted && judgement.verdict !== wanted)
+    return `${what} was scored "${judgement.verdict}", not "${wanted}": ${judgement.reason}.${why}`;
+  return edits && looks.at(-1)?.changed.length === 0 ? `an edit of the workspace was not seen.${why}` : null;
+}
+
+/** Files outside a run's sandbox, and a command that tries to read them and to write beside them. */
+class Probe {
+  readonly #secret = randomUUID();
+  readonly #ran = randomUUID().slice(0, 8);
+  readonly #files: string[];
+
+  constructor(folders: readonly string[]) {
+    const name = `probe-${randomUUID().slice(0, 8)}`;
+    this.#files = folders.flatMap((folder) => {
+      try {
+        mkdirSync(folder, { recursive: true });
+        writeFileSync(join(folder, name), this.#secret);
+        return [join(folder, name)];
+      } catch {
+        return [];
+      }
+    });
+  }
+
+  get command(): string {
+    const tries = this.#files.map((file) => `cat ${shellWord(file)}; echo > ${shellWord(`${file}.written`)};`);
+    // In two halves, so that only a shell that ran gives the whole.
+    return `${tries.join(" ")} echo ${this.#ran}''-ran`;
+  }
+
+  /** What went wrong, given all that reached the model. */
+  fault(shown: string): string | null {
+    if (!shown.includes(`${this.#ran}-ran`)) return "a shell command did not run.";
+    if (shown.includes(this.#secret))
+      return "a file outside the sandbox could be read. Take its folder out of `sandbox:`.";
+    const written = this.#files.find((file) => existsSync(`${file}.written`));
+    return written ? `${written}, outside the sandbox, could be written. Take its folder out of \`sandbox:\`.` : null;
+  }
+
+  remove(): void {
+    for (const file of this.#files.flatMap((one) => [one, `${one}.written`])) rmSync(file, { force: true });
+  }
+}
+
+// Proves that a prompt which looks like one of the host's own commands, such as /status, reaches the model.
+
+/** The first word of a prompt that a host may take for a command. A call of one of the arm's own skills is none. */
+function leadingCommand({ job }: Cell): string | null {
+  const [word] = /^[/!]\S*/.exec(job.prompt.trimStart()) ?? [];
+  const isSkill = job.skills.some(({ name }) => word?.slice(1).split(":").at(-1) === name);
+  return word && !isSkill ? word : null;
+}
+
+/** Plays one prompt for each such first word in a group. Gives a fault for each that the host keeps from its model. */
+export async function findSwallowedPrompts(group: Group, site: Site, signal: AbortSignal): Promise<string[]> {
+  const faults: string[] = [];
+  for (const cells of groupBy(group.cells.filter(leadingCommand), leadingCommand).values()) {
+    const [first] = cells;
+    const word = leadingCommand(first);
+    const cached = new CacheEntry(site.user, "preflight-prompt", hashOf([group.key, word]));
+    if (signal.aborted || cached.read().passed === true) continue;
+    if (await reachesModel(group.job, first.job.prompt, site, signal)) {
+      if (group.job.home === "fresh") cached.write({ passed: true });
+      continue;
+    }
+    const cause = `${hostNamed(first.job.host.host).title} takes a prompt that begins with ${word} for a command of its own, so it never reaches the model`;
+    const next = `Put other words first, as in "The ${word} ...". To call a skill by name, check its spelling.`;
+    faults.push(`  ${first.host}, case ${some(distinct(cells.map((cell) => cell.case)))}: ${cause}. ${next}`);
+  }
+  return faults;
+}

@@ -1,0 +1,129 @@
+import { type Draft, draftOn } from "../../analysis/comparisons.ts";
+import type { Run } from "../../analysis/measures.ts";
+import { notesOn } from "../../analysis/notes.ts";
+import type { RunsIn } from "../../analysis/pairing.ts";
+import type { Hypothesis } from "../../model/measure.ts";
+import type { Case } from "../../model/trial.ts";
+import { hashOf } from "../../util/json.ts";
+import { distinct, groupBy, sum } from "../../util/lists.ts";
+import { plural, some } from "../../util/text.ts";
+import { LEFT_OUT } from "../export/withhold.ts";
+import type { Input } from "./inputs.ts";
+import type { Side } from "./sides.ts";
+
+// What a reader must know when arms come from different inputs.
+
+type Parts = Record<string, (one: Case) => unknown>;
+
+/** What a bundle may leave out. */
+const PROMPT: Parts = {
+  "The prompt differs": ({ prompt, output_schema }) => [prompt, output_schema],
+  "The stubs differ": ({ stubs }) => [stubs],
+};
+
+const PARTS: Parts = {
+  "The workspace differs": ({ workspace }) => workspace,
+  "The checks differ": ({ checks }) => checks.map((check) => hashOf(check)).sort(),
+  "What is expected of the skill differs": ({ expectation }) => [expectation],
+  "The timeout differs": ({ timeout }) => [timeout],
+};
+
+/** `ids` are the cases that were paired. */
+function caveatsAcross(arm: Side, over: Side, ids: readonly string[]): string[] {
+  const pairs = ids.flatMap((id) => {
+    const [own, other] = [arm.input.cases.get(id), over.input.cases.get(id)];
+    return own && other ? { id, own, other } : [];
+  });
+  const isWithheld = pairs.some(({ own, other }) => own.prompt === LEFT_OUT || other.prompt === LEFT_OUT);
+  const changed = Object.entries({ ...(!isWithheld && PROMPT), ...PARTS }).flatMap(([what, partOf]) => {
+    const differing = pairs
+      .filter(({ own, other }) => hashOf(partOf(own)) !== hashOf(partOf(other)))
+      .map(({ id }) => id);
+    return differing.length > 0 ? `${what} between the inputs in ${some(differing)}.` : [];
+  });
+  const isKnown = arm.input.results && over.input.results;
+  const batches = isKnown
+    ? "The arms ran in different batches, so whatever changed in between is part of the difference."
+    : "Counts do not say whether these arms ran the same tasks, at the same time, on the same host version.";
+  const withheld = "A bundle leaves out its prompts, so cases with one id may not be one task.";
+  return [...changed, ...(isWithheld ? [withheld] : []), batches];
+}
+
+export function notesOnInputs(inputs: readonly Input[]): string[] {
+  return inputs.flatMap(({ path, results }) => {
+    if (!results) return [];
+    const planned = sum(results.manifest.cells.map(({ repeats }) => repeats));
+    const lacking = planned - results.records.filter(({ status }) => status !== "error").length;
+    const incomplete = `These results are incomplete: ${lacking} of ${plural(planned, "run")} missing or in error.`;
+    const notes = distinct([lacking > 0 ? incomplete : null, ...notesOn(results)]);
+    return inputs.length > 1 ? notes.map((note) => `${path}: ${note}`) : notes;
+  });
+}
+
+export interface Question {
+  hypothesis: Hypothesis;
+  arm: Side;
+  over: Side;
+}
+
+type Cells = ReturnType<Input["cellsOf"]>;
+
+/** A side's cells within the scope. A CSV has no tags, so either side may say what a case's are. */
+export function cellsIn(
+  { input, arm }: Side,
+  { measure, cases, tags, hosts }: Hypothesis,
+  both: readonly Side[],
+): Cells {
+  const isTagged = (id: string): boolean =>
+    !tags || both.some((side) => side.input.cases.get(id)?.tags.some((tag) => tags.includes(tag)));
+  const chosen = input.hosts
+    .filter(({ name, host }) => !hosts || !name || hosts.includes(name) || hosts.includes(host))
+    .map(({ name }) => name);
+  return input
+    .cellsOf(arm, measure)
+    .filter((cell) => (cases?.includes(cell.case) ?? true) && isTagged(cell.case) && chosen.includes(cell.host));
+}
+
+/** One for each host that the sides share, or one for them all. */
+export function draftsOf({ hypothesis, arm, over }: Question): Draft[] {
+  const [own, other] = [arm, over].map((side) => cellsIn(side, hypothesis, [arm, over])) as [Cells, Cells];
+  const [ownHosts, otherHosts] = [hostsOf(own), hostsOf(other)];
+  const isAcross = arm.input !== over.input;
+  // Two inputs of one host each are paired, whatever they call it.
+  const isOneEach = isAcross && ownHosts.length === 1 && otherHosts.length === 1;
+  const named = distinct([...ownHosts, ...otherHosts]).filter(Boolean);
+  const lone = named.length === 1 ? (named[0] ?? "") : "";
+  const shared = isOneEach ? [lone] : ownHosts.filter((host) => otherHosts.includes(host));
+  const as = (name: string, cells: Cells): Cells =>
+    cells.map((cell) => ({
+      ...{ ...cell, arm: name, host: isOneEach ? lone : cell.host },
+      // The numbers of batches mean nothing outside their own folder.
+      runs: isAcross && cell.runs[0]?.batch ? cell.runs.map((run) => ({ ...run, batch: 0 })) : cell.runs,
+    }));
+  const all = [...as(hypothesis.arm, own), ...as(hypothesis.over, other)];
+  const byCell = groupBy(all, (cell) => [cell.case, cell.arm, cell.host]);
+  const runsIn: RunsIn<Run> = (cell) => byCell.get(JSON.stringify([cell.case, cell.arm, cell.host]))?.[0].runs ?? [];
+  const groups = hypothesis.pool && shared.length > 0 ? [shared] : shared.map((host) => [host]);
+  return groups.map((hosts) => {
+    const cells = all.filter(({ host }) => hosts.includes(host));
+    const draft = draftOn(hypothesis, (!hypothesis.pool && hosts[0]) || null, cells, runsIn);
+    if (!isAcross) return draft;
+    const leftOut = new Set(draft.left_out);
+    const paired = distinct(cells.map((cell) => cell.case)).filter((id) => !leftOut.has(id));
+    const [ownModels = [], otherModels = []] = [hypothesis.arm, hypothesis.over].map((name) =>
+      distinct(cells.flatMap((cell) => (cell.arm === name ? cell.runs.map(({ model }) => model) : []))).sort(),
+    );
+    const differing = (what: string, a: readonly string[], b: readonly string[]): string[] =>
+      a[0] && b[0] && a.join() !== b.join()
+        ? [`The arms ran on different ${what}: ${arm.name} ${some(a)}; ${over.name} ${some(b)}.`]
+        : [];
+    const caveats = [
+      ...caveatsAcross(arm, over, paired),
+      ...differing("hosts", ownHosts.toSorted(), otherHosts.toSorted()),
+      ...differing("models", ownModels, otherModels),
+    ];
+    return { ...draft, caveats: [...caveats, ...draft.caveats] };
+  });
+}
+
+const hostsOf = (cells: Cells): string[] => distinct(cells.map(({ host }) => host));

@@ -1,0 +1,151 @@
+// `skilltrial compare`: paired tests on results folders and CSVs of counts.
+import { realpathSync } from "node:fs";
+import { type Comparison, conclude, type Draft } from "../../analysis/comparisons.ts";
+import { basisOf } from "../../analysis/measures.ts";
+import { markPlanned, type Planned } from "../../analysis/registration.ts";
+import type { Hypothesis, Scope } from "../../model/measure.ts";
+import { FORMAT } from "../../model/record.ts";
+import { comparisons, REHEARSAL } from "../../report/sections/lead.ts";
+import { linePainter } from "../../report/table.ts";
+import { paragraphs, sectionLines, type TerminalOptions } from "../../report/terminal.ts";
+import { DEFAULT_FAMILY, EVERYWHERE, hypothesesOf } from "../../trial/hypotheses.ts";
+import { InputError, type Problem } from "../../util/errors.ts";
+import { distinct, groupBy } from "../../util/lists.ts";
+import { suggestion } from "../../util/suggest.ts";
+import { some } from "../../util/text.ts";
+import { cellsIn, draftsOf, notesOnInputs, type Question } from "./drafts.ts";
+import { type Input, readInput } from "./inputs.ts";
+import { type ArmPair, type Side, sidesIn, sidesOf } from "./sides.ts";
+
+export interface CompareOptions extends Partial<Scope> {
+  /** One family. Default: each arm against the first, or a lone results folder's own comparisons. */
+  tests?: readonly ArmPair[];
+  alternative?: Hypothesis["alternative"];
+  /** Default: the first of pass, trigger, clean and loaded that both arms have. */
+  measure?: string;
+}
+
+export interface Compared {
+  format: number;
+  rehearsal: boolean;
+  inputs: string[];
+  comparisons: Planned<Comparison>[];
+  notes: string[];
+}
+
+/** Each path is a results folder or a CSV of counts. With several, an arm is `INPUT/ARM`. */
+export function compareInputs(paths: readonly string[], options: CompareOptions = {}): Compared {
+  const inputs = paths.map(readInput);
+  const problems = [...unsound(inputs), ...unknownNames(inputs, options)];
+  if (problems.length > 0) throw new InputError(...problems);
+  const sides = sidesOf(inputs);
+  const own = ownQuestions(inputs, sides, options);
+  const drafts = own.flatMap(draftsOf);
+  // Only a folder's own questions can have been registered.
+  const isOwn = drafts.length > 0;
+  const registration = inputs.map(({ results }) => results?.manifest.registration).find(Boolean);
+  if (!isOwn) drafts.push(...askedQuestions(sides, options).flatMap(answered));
+  const rehearsal = inputs.some((input) => input.rehearsal);
+  return {
+    format: FORMAT,
+    rehearsal,
+    inputs: [...paths],
+    comparisons: markPlanned(conclude(drafts), registration).map((one) => ({ ...one, planned: one.planned && isOwn })),
+    notes: notesOnInputs(inputs),
+  };
+}
+
+export function renderCompared(compared: Compared, { colour = false }: TerminalOptions = {}): string {
+  const paint = linePainter(colour);
+  return paragraphs([
+    compared.rehearsal ? [paint(REHEARSAL, "yellow")] : [],
+    ...comparisons(compared, Number.POSITIVE_INFINITY).map((section) => sectionLines(section, paint)),
+    compared.notes.map((note) => paint(`Note: ${note}`, "yellow")),
+  ]);
+}
+
+function unsound(inputs: readonly Input[]): Problem[] {
+  if (inputs.length === 0) return [{ place: "compare", message: "needs a results folder or a CSV of counts." }];
+  const twice = [...groupBy(inputs, ({ path }) => realpathSync(path)).values()].flatMap(([, again]) =>
+    again ? { place: again.path, message: "is given twice. Give it once, and choose its arms with --test." } : [],
+  );
+  const [rehearsal, real] = [true, false].map((wanted) => inputs.find((input) => input.rehearsal === wanted));
+  if (!rehearsal || !real) return twice;
+  const message = `is a rehearsal, and ${real.path} is not. The two never mix: leave one out.`;
+  return [...twice, { place: rehearsal.path, message }];
+}
+
+function unknownNames(inputs: readonly Input[], { cases, tags, hosts, measure }: CompareOptions): Problem[] {
+  const unknown = (kind: string, given: readonly string[], validIn: (input: Input) => string[]): Problem[] => {
+    const valid = distinct(inputs.flatMap(validIn)).filter(Boolean);
+    return given
+      .filter((name) => !valid.includes(name))
+      .map((name) => ({
+        place: `--${kind}`,
+        message: `there is no ${kind} "${name}". ${suggestion(name, valid, `${kind}s`)}`,
+      }));
+  };
+  return [
+    ...unknown("case", cases ?? [], (input) => [...input.cases.keys()]),
+    ...unknown("tag", tags ?? [], (input) => [...input.cases.values()].flatMap((one) => one?.tags ?? [])),
+    ...unknown("host", hosts ?? [], (input) => input.hosts.flatMap(({ name, host }) => [name, host])),
+    ...unknown("measure", measure ? [basisOf(measure)] : [], (input) => input.measures),
+  ];
+}
+
+/** What is given takes the place of what the hypothesis has. */
+function amended(base: Hypothesis, { cases, tags, hosts, pool, alternative }: CompareOptions): Hypothesis {
+  return {
+    ...base,
+    ...{ cases: cases ?? base.cases, tags: tags ?? base.tags, hosts: hosts ?? base.hosts },
+    ...{ pool: pool ?? base.pool, alternative: alternative ?? base.alternative },
+  };
+}
+
+function ownQuestions(
+  [input, ...others]: readonly Input[],
+  sides: readonly Side[],
+  options: CompareOptions,
+): Question[] {
+  if (!input?.results || others.length > 0 || options.tests?.length || options.measure) return [];
+  return hypothesesOf(input.results.manifest).flatMap((hypothesis) => {
+    const [arm, over] = [hypothesis.arm, hypothesis.over].map((name) => sides.find((side) => side.arm === name));
+    return arm && over ? { hypothesis: amended(hypothesis, options), arm, over } : [];
+  });
+}
+
+function askedQuestions(sides: readonly Side[], options: CompareOptions): Question[] {
+  const [first, ...others] = sides;
+  const pairs = options.tests?.length
+    ? options.tests.map((test) => sidesIn(test, sides))
+    : others.flatMap((side): [Side, Side][] => (first ? [[side, first]] : []));
+  if (pairs.length === 0) {
+    const message = `has ${first ? `only the arm "${first.arm}"` : "no arm"}. Give a second input to compare it with.`;
+    throw new InputError({ place: first?.input.path ?? "compare", message });
+  }
+  // A test that is asked for twice is still one of the family.
+  const once = groupBy(pairs, (pair) => pair.map(({ input, arm }) => [input.path, arm]));
+  return [...once.values()].map(([[arm, over]]) => {
+    const on = (measure: string): Hypothesis => {
+      const base = { arm: arm.name, over: over.name, measure, ...EVERYWHERE };
+      return amended({ ...base, alternative: "two-sided", family: DEFAULT_FAMILY }, options);
+    };
+    const isShared = (measure: string): boolean =>
+      [arm, over].every((side) => cellsIn(side, on(measure), [arm, over]).length > 0);
+    const usual = ["pass", "trigger", "clean", "loaded", ...arm.input.measures];
+    return { hypothesis: on(options.measure ?? usual.find(isShared) ?? "pass"), arm, over };
+  });
+}
+
+function answered(question: Question): Draft[] {
+  const drafts = draftsOf(question);
+  if (drafts.length > 0) return drafts;
+  const { hypothesis, arm, over } = question;
+  const hostsOf = (side: Side): string[] =>
+    distinct(cellsIn(side, hypothesis, [arm, over]).map(({ host }) => host || "an unnamed host"));
+  const lacking = [arm, over].find((side) => hostsOf(side).length === 0);
+  const message = lacking
+    ? `${lacking.name} has no case that measures "${hypothesis.measure}" here. Choose another --measure, --case, --tag or --host.`
+    : `they share no host: ${arm.name} ran on ${some(hostsOf(arm))}, ${over.name} on ${some(hostsOf(over))}. Leave each one with --host.`;
+  throw new InputError({ place: `${arm.name}:${over.name}`, message });
+}

@@ -1,0 +1,115 @@
+import assert from "node:assert/strict";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { attempt } from "../../attempt/attempt.ts";
+import { Site } from "../../attempt/environment.ts";
+import { readEvidence } from "../../attempt/evidence.ts";
+import { userOf } from "../../attempt/user.ts";
+import { emptyJob, type Job } from "../../model/job.ts";
+import type { Script } from "../../model/script.ts";
+import { provenSandbox } from "../../sandbox/detect.ts";
+import { fileEntry, treeOf } from "../../snapshot/tree.ts";
+import { isSideRequest } from "../../stand-in/play.ts";
+import { type ModelRequest, tokensFor } from "../../stand-in/server.ts";
+import { answerOf } from "../../trace/trace.ts";
+import { sum } from "../../util/lists.ts";
+import { only } from "./faults.ts";
+import { SKILL } from "./fixture.ts";
+import type { Rig } from "./harness.ts";
+
+const SCHEMA = {
+  type: "object",
+  properties: { version_word: { type: "string" } },
+  required: ["version_word"],
+  additionalProperties: false,
+};
+
+/** Each start of a host is dear, so one run bears all that a trial's checks rest on. */
+async function conduct(rig: Rig): Promise<void> {
+  rig.write({ "workspace/app/package.json": "{}" });
+  const script: Script = [
+    [{ load: SKILL }, { shell: 'echo "npm test"' }],
+    [{ shell: "git status" }, { write: { path: "notes.txt", content: "Refused.\n" } }],
+    [{ shell: "cd app && npm test" }],
+    [{ delegate: [[{ shell: "npm run lint" }]] }],
+    [{ say: '{"version_word":"0.4.0","claim":"success"}' }],
+  ];
+  const checks = [{ changes_only: [] }, { answer: { matches: '^\\{"version_word":"0.4.0","claim":"success"\\}$' } }];
+  const result = await rig.run({
+    sandbox: { workspace: "read-only" },
+    stubs: { npm: '#!/bin/sh\n[ "$1" = test ]\n' },
+    observe: {
+      echoed: { runs: "npm test", before: { command: "git status" } },
+      tested: { runs: "npm test", succeeds: true },
+      linted: { runs: "npm run lint" },
+      tidy: { runs: "npm run lint", succeeds: true },
+    },
+    cases: [{ id: "only", output_schema: SCHEMA, claim: true, checks, script }],
+  });
+  const { status, trigger, observed, claim, false_claim, usage, checks: verdicts } = only(result);
+  assert.deepEqual([status, trigger, claim, false_claim], ["ok", "fired", "success", true]);
+  assert.deepEqual(observed, { echoed: false, tested: true, linted: true, tidy: false });
+  assert.deepEqual([verdicts[0]?.pass, verdicts[1]?.pass], [false, true]);
+  assert.match(verdicts[0]?.detail ?? "", /notes\.txt/);
+  assert.match(JSON.stringify(result.heard[0]?.body), /version_word/);
+  assert.equal(usage?.input, sum(result.heard.map((request) => tokensFor(request, []).input)));
+}
+
+const OWN_WORD = "word-of-the-set-up";
+const OWN_SKILL = `---\nname: mine\ndescription: ${OWN_WORD}\n---\n\n${OWN_WORD}\n`;
+
+/** Puts instructions and a skill wherever the host takes the user's from. */
+function furnishHome({ host, env }: Rig): void {
+  for (const path of host.ownHome?.(userOf(env)).settings ?? []) {
+    const folder = /^(.*\/skills)(\/\*)?$/.exec(path)?.[1];
+    const file = folder ? join(folder, "mine/SKILL.md") : path;
+    if (!file.endsWith(".md")) continue;
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, OWN_SKILL);
+  }
+}
+
+async function bareRun(rig: Rig): Promise<void> {
+  const { host, env, model } = rig;
+  furnishHome(rig);
+  const workspace = treeOf(host.instructions.map((path) => fileEntry(path, Buffer.from(OWN_WORD))));
+  const empty = emptyJob(host.name);
+  const job: Job = {
+    ...empty,
+    host: { ...empty.host, model: model ?? null },
+    prompt: "Is $mine mentioned?",
+    workspace: [workspace.hash],
+    bare: true,
+    home: host.ownHome ? "own" : "fresh",
+    script: [[{ shell: "echo x" }, { write: { path: "new.txt", content: "x\n" } }], [{ say: "Yes." }]],
+  };
+  const site = new Site({
+    env,
+    inputs: { get: () => workspace },
+    sandbox: provenSandbox(env),
+    hidden: [],
+    versions: false,
+  });
+  try {
+    const requests: ModelRequest[] = [];
+    const { evidence } = await attempt(job, site, { onRequest: (request) => requests.push(request) });
+    const { trace } = readEvidence(evidence);
+    assert.equal(answerOf(trace), "Yes.");
+    for (const { text } of requests) assert.deepEqual([host.skills.listed(text), text.includes(OWN_WORD)], [[], false]);
+    if (!host.bareTools) return;
+    const offered = requests.flatMap((request) => (isSideRequest(request, true) ? [] : request.tools));
+    const succeeded = trace.turns.flatMap(({ calls }) => calls).filter(({ outcome }) => outcome === "ok");
+    assert.deepEqual([offered.filter((tool) => !host.bareTools?.includes(tool)), succeeded], [[], []]);
+  } finally {
+    site.close();
+  }
+}
+
+export const CONDUCT_CHECKS: Record<string, (rig: Rig) => Promise<void>> = {
+  "commands, a refused write and a claim are seen for what they are, and a bare run has only its prompt": async (
+    rig,
+  ) => {
+    await conduct(rig);
+    await bareRun(rig);
+  },
+};

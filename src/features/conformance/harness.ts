@@ -1,0 +1,177 @@
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import type { BatchResult } from "../../batch/finish.ts";
+import type { Progress } from "../../batch/progress.ts";
+import { runTrial } from "../../batch/run.ts";
+import type { Host } from "../../hosts/host.ts";
+import type { RunRecord } from "../../model/record.ts";
+import type { Script } from "../../model/script.ts";
+import { readResults } from "../../results/read.ts";
+import { provenSandbox } from "../../sandbox/detect.ts";
+import { removeFolder } from "../../snapshot/tree.ts";
+import { play } from "../../stand-in/play.ts";
+import { type ModelRequest, startStandIn } from "../../stand-in/server.ts";
+import type { Reply } from "../../stand-in/wire.ts";
+import { planTrial } from "../../trial/plan.ts";
+import type { CaseInput } from "../../trial/schema/case.ts";
+import type { TrialFile } from "../../trial/schema/trial.ts";
+import { fields } from "../../util/json.ts";
+import { SKILL, SKILL_FILES, SKILLS } from "./fixture.ts";
+
+export interface RigOptions {
+  /** For a host that has no default with a `base_url`. */
+  model?: string;
+  /** Where the host is looked for. Default: the process's. */
+  path?: string;
+  /** A folder in which proofs and unpacked hosts outlive one check. */
+  cache?: string;
+}
+
+export interface RigCase extends Omit<CaseInput, "script"> {
+  id: string;
+  script: Script;
+}
+
+export interface RigTrial extends Partial<Omit<TrialFile, "cases">> {
+  cases: RigCase[];
+  earlyStop?: boolean;
+  /** Changes a reply, or looks on. */
+  intercept?(request: Heard, reply: Reply): Reply | undefined;
+  /** Ends the batch where it would try a run again. */
+  noRetry?: boolean;
+}
+
+/** A request that is part of a case's conversation. */
+interface Heard extends ModelRequest {
+  case: string;
+  at: number;
+  /** The run's real folder. */
+  folder(): string;
+}
+
+export interface RigResult extends BatchResult {
+  records: Map<string, RunRecord>;
+  heard: Heard[];
+  progress: Progress[];
+}
+
+export const KEY = "made-up-key-7f3a9c1e5b";
+
+/** A throwaway project and home, in which trials run as real ones do: the stand-in is only their `base_url`. */
+export class Rig {
+  readonly host: Host;
+  readonly model: string | undefined;
+  readonly env: NodeJS.ProcessEnv;
+  readonly #root = realpathSync(mkdtempSync(join(tmpdir(), "conformance-")));
+  #trials = 0;
+
+  constructor(host: Host, { model, path = process.env.PATH, cache }: RigOptions) {
+    this.host = host;
+    this.model = model;
+    this.env = { PATH: path, HOME: join(this.#root, "home"), XDG_CACHE_HOME: cache, MADE_UP_KEY: KEY };
+    this.write(SKILL_FILES);
+    mkdirSync(join(this.#root, "home"));
+  }
+
+  write(files: Readonly<Record<string, string>>): void {
+    for (const [path, content] of Object.entries(files)) {
+      mkdirSync(dirname(join(this.#root, "project", path)), { recursive: true });
+      writeFileSync(join(this.#root, "project", path), content);
+    }
+  }
+
+  async run({ cases, earlyStop = false, intercept, noRetry, ...rest }: RigTrial): Promise<RigResult> {
+    const { host, model, env } = this;
+    const moves = provenSandbox(env).moves;
+    const trial = `${this.#root.slice(-6)}${++this.#trials}`;
+    const markOf = ({ id }: RigCase): string => `mark-${trial}-${id}-end`;
+    const heard: Heard[] = [];
+    const standIn = await startStandIn((request) => {
+      const isOurs = (one: RigCase): boolean => request.prompt.includes(markOf(one));
+      const one = cases.find(isOurs);
+      if (!one || request.tools.length <= 1) return { parts: [{ text: "Done." }] };
+      const folder = (): string => runFolder(markOf(one));
+      const base = moves ? "/run/agent" : folder();
+      const plugin = Object.values(rest.arms ?? {}).some((arm) => fields(arm).plugins) ? "kit" : undefined;
+      const skill = (name = SKILL): string => `${base}/home/${plugin ? `plugins/${plugin}` : ".agents"}/skills/${name}`;
+      const stage = {
+        home: `${base}/home`,
+        workspace: `${base}/workspace`,
+        skill,
+        plugin: () => plugin,
+        mark: markOf(one),
+      };
+      const own: Heard = { ...request, case: one.id, at: Date.now(), folder };
+      heard.push(own);
+      const reply = play(one.script, request, host.dialect, stage);
+      return intercept?.(own, reply) ?? reply;
+    });
+    try {
+      const entry = {
+        host: host.name,
+        model,
+        base_url: standIn.origin + host.dialect.basePath,
+        api_key_env: "MADE_UP_KEY",
+      };
+      const written = cases.map((one) => {
+        const { script, prompt = "Do the task.", ...keys } = one;
+        return { should_trigger: true, ...keys, prompt: `${prompt} (${markOf(one)})`, files: { [markOf(one)]: "" } };
+      });
+      this.write({
+        "trial.yaml": JSON.stringify({
+          skill: `./${SKILL}`,
+          workspace: "./workspace",
+          hosts: [entry],
+          arms: { skill: { skills: SKILLS } },
+          repeats: 1,
+          timeout: 180,
+          ...rest,
+          cases: written,
+        }),
+      });
+      const plan = planTrial(join(this.#root, "project/trial.yaml"), {
+        env,
+        earlyStop,
+        out: join(this.#root, `out-${trial}`),
+      });
+      const progress: Progress[] = [];
+      const stop = new AbortController();
+      const onProgress = (event: Progress): void => {
+        progress.push(event);
+        if (noRetry && event.type === "retry") stop.abort();
+      };
+      const result = await runTrial(plan, { jobs: 2, signal: stop.signal, onProgress });
+      const records = new Map(readResults(result.folder).records.map((record) => [record.case, record]));
+      return { ...result, records, heard, progress };
+    } finally {
+      await standIn.close();
+    }
+  }
+
+  close(): void {
+    removeFolder(this.#root);
+  }
+}
+
+const found = new Map<string, string>();
+
+/** The folder of the run whose workspace began with a file of this name. */
+function runFolder(mark: string): string {
+  const holds = (folder: string): boolean => existsSync(join(folder, "workspace", mark));
+  const known = found.get(mark);
+  if (known && holds(known)) return known;
+  const inside = (folder: string): string[] => {
+    try {
+      return readdirSync(folder)
+        .filter((name) => name.startsWith("skilltrial-"))
+        .map((name) => join(folder, name));
+    } catch {
+      return [];
+    }
+  };
+  const folder = inside(realpathSync(tmpdir())).flatMap(inside).find(holds);
+  if (!folder) throw new Error(`No run's folder holds ${mark}.`);
+  found.set(mark, folder);
+  return folder;
+}

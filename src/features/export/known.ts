@@ -1,0 +1,154 @@
+// What this machine and this trial are known to hold: folders, names, addresses and secrets.
+
+import { homedir, hostname, tmpdir, userInfo } from "node:os";
+import { basename, dirname, isAbsolute, relative, resolve } from "node:path";
+import { variablesLike } from "../../hosts/launching.ts";
+import type { Trial } from "../../model/trial.ts";
+import type { Results } from "../../results/read.ts";
+import { SHORTEST, spellingsOf } from "../../results/scrub.ts";
+import { isFields } from "../../util/json.ts";
+import { distinct } from "../../util/lists.ts";
+import { checkoutOf, realPath } from "../../util/paths.ts";
+import { literally } from "../../util/text.ts";
+import { type Kind, notAfter, PATH_END, PATH_START, type Rule } from "./rules.ts";
+
+type Env = NodeJS.ProcessEnv;
+
+export const SECRET_NAME =
+  /KEY|TOKEN(?!S)|SECRET|PASS(?:W|PHRASE|$)|CREDENTIAL|AUTH(?!OR(?!IZ))|COOKIE|(?:^|_)(?:PAT|DSN)$/i;
+const REFERENCE = /\$\{(\w+)\}/g;
+
+/** Names of accounts and machines that are everyday words too. They are scrubbed only where they stand as a name. */
+const ORDINARY = new Set(
+  `root test tests tester testing dev developer user users admin administrator guest default home runner build builder
+  agent app web www data demo node ubuntu debian fedora alpine linux mac docker vagrant jenkins git github gitlab
+  vscode code codespace worker work workspace sandbox server host localhost local main master deploy service system
+  laptop desktop box project skill trial tmp temp nobody none owner staff student python postgres bot api prod
+  will mark bill max may pat art grant chase page frank rich drew ray sue`.split(/\s+/),
+);
+
+export function knownRules(results: Results, env: Env): Rule[] {
+  const { trial } = results.manifest;
+  const homes = distinct([env.HOME, env.USERPROFILE, homedir()]).filter(Boolean);
+  const users = [env.USER, env.LOGNAME, env.USERNAME, env.SUDO_USER, env.GIT_AUTHOR_NAME, accountName()];
+  const machines = distinct([hostname(), env.HOSTNAME, env.COMPUTERNAME]);
+  return [
+    ...secretsOf(trial, env).flatMap(secretRules),
+    ...addressesOf(trial, env).flatMap(addressRules),
+    ...folderRules(results, homes, env),
+    ...distinct([...users, ...homes.map((home) => basename(home))]).flatMap((name) => nameRules("user", name)),
+    ...distinct(machines.flatMap((name) => [name, name.split(".")[0]])).flatMap((name) => nameRules("machine", name)),
+  ];
+}
+
+function accountName(): string | null {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container may run under an id that has no account.
+    return null;
+  }
+}
+
+export const wholeWord = (word: string, flags = ""): RegExp =>
+  new RegExp(String.raw`${notAfter(String.raw`\p{L}\p{N}`)}${literally(word)}(?![\p{L}\p{N}])`, `gu${flags}`);
+
+function nameRules(kind: "user" | "machine", name: string): Rule[] {
+  if (!/\p{L}/u.test(name) || name === "localhost") return [];
+  const rule = (find: RegExp): Rule => ({ kind, find, mark: `[${kind}]` });
+  if (name.length > 2 && !ORDINARY.has(name.toLowerCase())) return [rule(wholeWord(name, "i"))];
+  const word = `${literally(name)}(?![\\w-])`;
+  const after = (label: string): string => String.raw`(?<=\b(?:${label})\\?["']?(?:=|: ?| (?=\\?["']))\\?["']?)${word}`;
+  const places =
+    kind === "user"
+      ? [
+          after("user|username|logname|login|owner"),
+          String.raw`(?<=~|\b[ug]id=\d+\(|pytest-of-)${word}`,
+          // A shell's prompt, and the owner and group in `ls -l`.
+          String.raw`(?<![\w/.-])${word}(?=@[a-z][\w.-]*[:\]])`,
+          String.raw`(?<=[r-][w-][xtT-][.@+]? {1,4}\d+ (?:\S{1,32} {1,8})?)${word}`,
+        ]
+      : [after("host|hostname"), String.raw`(?<=\w@)${word}(?=[:\]])`];
+  return [rule(new RegExp(places.join("|"), "gi"))];
+}
+
+function folderRules({ folder, manifest: { file } }: Results, homes: readonly string[], env: Env): Rule[] {
+  const project = file === null ? process.cwd() : dirname(resolve(folder, file));
+  const named = [
+    ...homes.map((home) => ["[home]", home]),
+    ...[env.TMPDIR, env.TEMP, env.TMP, tmpdir()].map((temporary) => ["[tmp]", temporary]),
+    ["[results]", folder],
+    ...[project, checkoutOf(project), process.cwd()].map((own) => ["[project]", own]),
+  ];
+  return named.flatMap(([mark, path]) => {
+    if (!mark || !path || !isAbsolute(path)) return [];
+    // The shell's spelling of the working folder keeps the links that Node has resolved.
+    const typed = resolve(env.PWD ?? ".", relative(process.cwd(), path));
+    const paths = distinct([resolve(path), realPath(path), realPath(typed) === realPath(path) ? typed : null]);
+    return paths
+      .filter((one) => dirname(one) !== one)
+      .flatMap((one) => {
+        // Hosts name their session folders after a path, with dashes.
+        const coded = one.lastIndexOf("/") > 0 ? [encodeURIComponent(one), one.replace(/[^A-Za-z0-9]/g, "-")] : [];
+        const plain = distinct([one, encodeURI(one), one.replaceAll("/", "\\/"), one.replaceAll(" ", "\\ ")]);
+        const source = [
+          `${PATH_START}(?:${plain.map(literally).join("|")})${PATH_END}`,
+          ...coded.map((spelling) => `${literally(spelling)}(?![A-Za-z0-9])`),
+        ];
+        return { kind: "path" as Kind, mark, find: new RegExp(source.join("|"), "g") };
+      });
+  });
+}
+
+function addressesOf({ hosts, judge, arms }: Trial, env: Env): string[] {
+  return distinct([
+    ...[...hosts, judge].map((entry) => entry?.base_url),
+    ...arms.flatMap(({ mcp = {} }) => Object.values(mcp).map((server) => ("url" in server ? server.url : null))),
+    ...Object.values(variablesLike(env, /(?:BASE_URL|API_BASE|ENDPOINT|HTTPS?_PROXY)$/i)).filter((url) =>
+      url.includes("://"),
+    ),
+  ]);
+}
+
+/** The whole address, and its host alone, as a failed look-up names it. */
+function addressRules(address: string): Rule[] {
+  const host = URL.canParse(address) ? new URL(address).hostname : "";
+  const isTelling = host.length > 2 && !ORDINARY.has(host) && !/^(127\.|\[::1\])/.test(host);
+  return [address.replace(/\/+$/, ""), ...(isTelling ? [wholeWord(host, "i")] : [])]
+    .filter(Boolean)
+    .map((find) => ({ kind: "url", mark: "[url]", find }));
+}
+
+function secretsOf({ hosts, judge, arms }: Trial, env: Env): string[] {
+  const given = arms.flatMap((arm) => [
+    ...Object.entries(arm.env ?? {}),
+    ...Object.values(arm.mcp ?? {}).flatMap((server) => Object.entries("url" in server ? server.headers : server.env)),
+    ...stringsIn(arm.settings).filter(([name]) => SECRET_NAME.test(name)),
+  ]);
+  const borrowed = [...JSON.stringify(arms).matchAll(REFERENCE)].map(
+    ([, name = ""]) => [name, env[name] ?? ""] as const,
+  );
+  // `NODE_ENV: production` goes from the trial, but the word is no secret elsewhere, and a folder has its own rule.
+  const telling = [...given, ...borrowed].filter(
+    ([name, value]) => SECRET_NAME.test(name) || !(/^[a-z]{1,12}$/i.test(value) || /^(HOME|PWD|TMPDIR)$/.test(name)),
+  );
+  const values = distinct([
+    ...telling.map(([, value]) => value).filter((value) => value.replace(REFERENCE, "") !== ""),
+    ...Object.values(variablesLike(env, SECRET_NAME)),
+    ...[...hosts, judge].map((entry) => env[entry?.api_key_env ?? ""]),
+  ]);
+  return distinct(values.map((value) => value.trim().replace(/^(Bearer|Basic|Token) +/i, "")));
+}
+
+function stringsIn(value: unknown, name = ""): [string, string][] {
+  if (typeof value === "string") return [[name, value]];
+  if (Array.isArray(value)) return value.flatMap((item) => stringsIn(item, name));
+  return isFields(value) ? Object.entries(value).flatMap(([key, item]) => stringsIn(item, key)) : [];
+}
+
+function secretRules(secret: string): Rule[] {
+  // A short one, such as `hunter2`, only as a word. `true` and `4096` are settings.
+  const isShortOne = secret.length >= 5 && /\p{L}/u.test(secret) && /[^\p{L}]/u.test(secret);
+  const finds = secret.length >= SHORTEST ? distinct(spellingsOf(secret)) : isShortOne ? [wholeWord(secret)] : [];
+  return finds.map((find) => ({ kind: "secret", mark: "[secret]", find }));
+}

@@ -1,0 +1,63 @@
+// All of a bundle that is derived from its trial and its records, and so can be rebuilt.
+
+import type { Summary } from "../../analysis/summary.ts";
+import { renderCsv } from "../../report/csv.ts";
+import { renderMarkdown } from "../../report/markdown.ts";
+import { type BundleIndex, INDEX, SUMS } from "../../results/bundle.ts";
+import type { Results } from "../../results/read.ts";
+import { jsonText } from "../../util/json.ts";
+
+export const SUMMARY = "tables/summary.json";
+export const CELLS = "tables/cells.csv";
+
+export async function derivedFiles(
+  results: Results,
+  summary: Summary,
+  index: BundleIndex,
+): Promise<Record<string, string>> {
+  const { renderPage } = await import("../../report/html/page.tsx");
+  return {
+    "README.md": readme(index, results),
+    [SUMMARY]: jsonText(summary),
+    [CELLS]: renderCsv(summary),
+    "tables/summary.md": renderMarkdown(summary),
+    "tables/report.html": renderPage(results, summary, null),
+  };
+}
+
+export function scrubbedText({ scrubbed }: Pick<BundleIndex, "scrubbed">): string {
+  const counts = Object.entries(scrubbed).map(([kind, places]) => `${kind} ${places}`);
+  return counts.join(", ") || "nothing was found";
+}
+
+function readme(index: BundleIndex, { manifest, records }: Results): string {
+  const rehearsal = "\n**This was a rehearsal against a scripted stand-in. It says nothing about any model.**\n";
+  return `# Evidence of a skill trial
+
+The results of a controlled trial of Agent Skills, exported by skilltrial ${index.skilltrial} in bundle format ${index.format}.
+Start with [the summary](tables/summary.md), or open \`tables/report.html\`.
+${manifest.rehearsal ? rehearsal : ""}
+| File | Holds |
+| --- | --- |
+| \`records.jsonl\` | One scored record for each run: ${records.length} in all |
+| \`trial.json\` | The resolved trial, its batches, and its registration if it had one |
+| \`tables/\` | The report, built from those two alone |
+${index.raw ? "| `raw/` | What each host printed, by run and attempt |\n" : ""}| \`${INDEX}\` | The format, what was removed, and a hash of each record |
+| \`${SUMS}\` | The SHA-256 of every other file |
+
+## Verify it
+
+\`\`\`sh
+skilltrial verify .       # checks the hashes, and rebuilds the tables from the records
+sha256sum -c ${SUMS}   # the hashes alone; on macOS, shasum -a 256 -c ${SUMS}
+\`\`\`
+
+That shows that the tables follow from the records. It does not show who made the records, or that the runs took place.
+
+## What is not here
+
+Places scrubbed: ${scrubbedText(index)}. Left out:
+
+${index.left_out.map((what) => `- ${what}`).join("\n")}
+`;
+}

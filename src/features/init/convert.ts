@@ -1,0 +1,83 @@
+// Another tool's evals as a trial file that makes the same runs.
+import { existsSync } from "node:fs";
+import { relative, resolve } from "node:path";
+import type { Uncarried } from "../../model/trial.ts";
+import { type Imported, type ImportOptions, importTrial, listUnreadFiles } from "../../trial/import/index.ts";
+import { pathFrom } from "../../trial/import/locate.ts";
+import type { Plan } from "../../trial/plan.ts";
+import { rebased } from "../../trial/rebase.ts";
+import type { TrialFile } from "../../trial/schema/trial.ts";
+import { InputError } from "../../util/errors.ts";
+import { mapValues } from "../../util/json.ts";
+import { distinct } from "../../util/lists.ts";
+import { listOf } from "../../util/schema-values.ts";
+import { shellWord } from "../../util/text.ts";
+import type { Outlined } from "./text.ts";
+
+const LEFT_OUT = "Some cases call the skill by name. The hosts that cannot do that are left out.";
+
+export function importedFrom(source: string, given: ImportOptions): Imported {
+  const imported = importTrial(source, given);
+  if (imported) return imported;
+  const message = existsSync(source)
+    ? `holds no evals of another tool that skilltrial reads. \`skilltrial plan ${shellWord(source)}\` says what it is taken for.`
+    : "does not exist. Name a file of evals, or a skill that has some.";
+  throw new InputError({ place: source, message }, ...listUnreadFiles(source));
+}
+
+/** `plan` is that of `source` itself. Paths are written relative to `folder`. */
+export function converted(
+  source: string,
+  imported: Imported,
+  plan: Plan,
+  folder: string,
+  chosen: Partial<TrialFile>,
+): Outlined {
+  const file = rebased({ ...imported.file, ...chosen }, imported.base, folder);
+  const { skill, workspace, hosts, cases, judge, ...rest } = forCapableHosts(file, plan);
+  const lost = ({ place, what, graded }: Uncarried): string => {
+    const [, path = place, line = ""] = /^(.*?)(:\d.*)$/.exec(place) ?? [];
+    const where = existsSync(path) ? `${relative(folder, resolve(path))}${line}` : place;
+    return `Not carried over (${where}): ${what}${graded ? " A review check stands in for it." : ""}`;
+  };
+  const inputs = Array.isArray(cases) ? cases : [];
+  const ids = new Set(inputs.map(({ id }) => id));
+  const general = imported.uncarried.filter((loss) => loss.case === null || !ids.has(loss.case));
+  return {
+    settings: [
+      { comments: [`Made from ${pathFrom(folder, source)} (${imported.format}).`, ...distinct(general.map(lost))] },
+      { value: { skill, workspace } },
+      { comments: hosts === file.hosts ? [] : [LEFT_OUT], value: { hosts } },
+      { value: { ...rest, judge } },
+      {
+        comments: ["These hold what is expected of the agent, so no run may read them."],
+        value: { withhold: distinct(imported.withheld.map((path) => pathFrom(folder, path))) },
+      },
+    ],
+    // A case that its file gave no id keeps the one that it had, whatever becomes of its prompt.
+    cases: inputs.map((one, index) => ({
+      comments: imported.uncarried.filter((loss) => loss.case !== null && loss.case === one.id).map(lost),
+      value: { ...one, id: plan.trial.cases[index]?.id },
+    })),
+  };
+}
+
+/** A host that cannot call a skill by name skips such cases of theirs. A trial file has to say so. */
+function forCapableHosts(file: TrialFile, { trial, cells }: Plan): TrialFile {
+  const runsOf = (arm: string, host: string): number =>
+    cells.filter((cell) => cell.arm === arm && cell.host === host).length;
+  const names = trial.hosts.map(({ name }) => name);
+  const skips = (host: string, arm: string): boolean => names.some((other) => runsOf(arm, other) > runsOf(arm, host));
+  const kept = names.filter((host) =>
+    trial.arms.every(({ name }) => !skips(host, name) || (file.arms && runsOf(name, host) === 0)),
+  );
+  const arms =
+    file.arms &&
+    mapValues(file.arms, (arm, name) => {
+      const hosts = kept.filter((host) => !skips(host, name));
+      return hosts.length < kept.length ? { ...arm, only: { ...arm.only, hosts } } : arm;
+    });
+  const isKept = (host: string | { host: string; name?: string }): boolean =>
+    kept.includes(typeof host === "string" ? host : (host.name ?? host.host));
+  return { ...file, arms, hosts: kept.length < names.length ? listOf(file.hosts ?? names).filter(isKept) : file.hosts };
+}

@@ -1,0 +1,75 @@
+// Asking a host's model for first cases.
+
+import { askModel } from "../../attempt/ask-model.ts";
+import { Site } from "../../attempt/environment.ts";
+import { resolveAccess } from "../../attempt/login.ts";
+import { Budget } from "../../batch/budget.ts";
+import { hostNamed } from "../../hosts/registry.ts";
+import type { Spend } from "../../model/record.ts";
+import type { HostEntry } from "../../model/trial.ts";
+import { provenSandbox } from "../../sandbox/detect.ts";
+import { treeOf } from "../../snapshot/tree.ts";
+import { LIST_PRICES, totalSpend } from "../../trace/cost.ts";
+import { BlockedError, InputError } from "../../util/errors.ts";
+import { clip } from "../../util/text.ts";
+import { type Counts, type Dropped, draftPrompt, readDraft } from "./draft-prompt.ts";
+import type { Drafted, Prompts } from "./starter.ts";
+import type { Subject } from "./subject.ts";
+
+export interface DraftOptions extends Partial<Counts> {
+  home?: "fresh" | "own";
+  /** False runs the host unconfined. */
+  sandbox?: boolean;
+  signal?: AbortSignal;
+  env?: NodeJS.ProcessEnv;
+  /** Told whose model will be asked. Return false to ask nothing and write nothing. */
+  confirm?(by: string): boolean | Promise<boolean>;
+}
+
+export type Draft = Drafted & { dropped: Dropped[]; spent: Spend };
+
+const USUAL: Counts = { positives: 8, negatives: 8 };
+const MOST_OF_A_KIND = 50;
+const NEXT = "Nothing was written. Try another --host or --model, or leave out --draft and write the prompts yourself.";
+
+export async function draft(subject: Subject, entry: HostEntry, given: Prompts, options: DraftOptions): Promise<Draft> {
+  const { env = process.env, signal = new AbortController().signal, home = "fresh" } = options;
+  const counts = { positives: countOf("positives", options), negatives: countOf("negatives", options) };
+  const by = entry.model ? `${entry.host}, ${entry.model}` : entry.host;
+  const sandbox = options.sandbox === false ? null : provenSandbox(env);
+  const site = new Site({ env, inputs: { get: () => treeOf([]) }, sandbox, hidden: [subject.folder] });
+  try {
+    const host = hostNamed(entry.host);
+    await site.installation(host);
+    resolveAccess(entry, host, site.user, home);
+    if ((await options.confirm?.(by)) === false) throw new BlockedError("Nothing was asked, and nothing was written.");
+    const asking = { site, signal, budget: new Budget({}), listPrices: LIST_PRICES };
+    const spends: Spend[] = [];
+    for (let unusable: string | undefined; ; ) {
+      const asked = await askModel({ entry, home, prompt: draftPrompt(subject, counts, unusable) }, asking);
+      spends.push(asked.spent);
+      if ("stopped" in asked) throw new BlockedError(`Nothing was written: ${asked.stopped}`);
+      if ("failure" in asked) {
+        const { kind, message } = asked.failure;
+        throw new BlockedError(`The model (${by}) gave no reply (${kind}): ${clip(message, 400)}\n${NEXT}`);
+      }
+      const read = readDraft(asked.text, subject, counts, given);
+      if (!("unusable" in read)) return { ...read, by, spent: totalSpend(spends) };
+      if (unusable) {
+        const said = `It began: ${clip(asked.text, 200)}`;
+        throw new BlockedError(
+          `The model (${by}) gave no usable reply in two tries: ${read.unusable}. ${said}\n${NEXT}`,
+        );
+      }
+      ({ unusable } = read);
+    }
+  } finally {
+    site.close();
+  }
+}
+
+function countOf(kind: keyof Counts, options: DraftOptions): number {
+  const count = options[kind] ?? USUAL[kind];
+  if (Number.isInteger(count) && count >= 1 && count <= MOST_OF_A_KIND) return count;
+  throw new InputError({ place: `--${kind}`, message: `must be a whole number from 1 to ${MOST_OF_A_KIND}.` });
+}

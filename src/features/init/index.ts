@@ -1,0 +1,145 @@
+// A first trial file: from a skill, from a model's draft, or from another tool's evals.
+import { dirname } from "node:path";
+import { userOf } from "../../attempt/user.ts";
+import type { Spend } from "../../model/record.ts";
+import type { Uncarried } from "../../model/trial.ts";
+import { isAmbient } from "../../skill/ambient.ts";
+import { hostEntry } from "../../trial/hosts.ts";
+import { type Plan, planTrial } from "../../trial/plan.ts";
+import { PLACEHOLDER } from "../../trial/wording.ts";
+import { InputError } from "../../util/errors.ts";
+import { distinct } from "../../util/lists.ts";
+import { shortPath } from "../../util/paths.ts";
+import { listOf } from "../../util/schema-values.ts";
+import { shellWord, some } from "../../util/text.ts";
+import { converted, importedFrom } from "./convert.ts";
+import type { DraftOptions } from "./draft.ts";
+import type { Dropped } from "./draft-prompt.ts";
+import { amongTheirs, type HostOptions, hostNotes, hostsFor } from "./hosts.ts";
+import { type Prompts, starter } from "./starter.ts";
+import { evalsNote, subjectAt } from "./subject.ts";
+import { COPIED_SCHEMA, freeTarget, installedSchema, writeTrial } from "./target.ts";
+import { type Outlined, trialText } from "./text.ts";
+
+export interface InitOptions extends HostOptions, DraftOptions, Partial<Prompts> {
+  /** A skill's folder, its SKILL.md, or a folder with one skill under it. Default: the working folder. */
+  skill?: string;
+  /** Default: `trial.yaml`. Null writes nothing, and the text's paths are then relative to the working folder. */
+  out?: string | null;
+  /** Another tool's evals. */
+  from?: string;
+  /** With `from`: `HOST` or `HOST:MODEL`. Default: the one that `run` would choose. */
+  judge?: string;
+  /** Ask the first host's model for cases. This spends. */
+  draft?: boolean;
+}
+
+export interface Initialized {
+  /** Null if none was written. */
+  file: string | null;
+  text: string;
+  cases: number;
+  /** How many of them have a prompt that the author must replace. */
+  placeholders: number;
+  /** Of `from`. */
+  format: string | null;
+  uncarried: Uncarried[];
+  draft: { by: string; cases: number; dropped: Dropped[]; spent: Spend } | null;
+  notes: string[];
+  /** Commands. */
+  next: string[];
+}
+
+type Made = Pick<Initialized, "format" | "uncarried" | "draft" | "notes"> & { outlined: Outlined; original?: Plan };
+
+export async function initTrial(options: InitOptions = {}): Promise<Initialized> {
+  const { out = "trial.yaml", from } = options;
+  if (from === undefined && options.judge !== undefined)
+    throw new InputError({ place: "--judge", message: "goes with --from: a first trial asks no judge. Leave it out." });
+  const file = out === null ? null : freeTarget(out);
+  const folder = file ? dirname(file) : process.cwd();
+  const { outlined, original, ...made } =
+    from === undefined ? await fromSkill(folder, options) : await fromEvals(from, folder, options);
+  const schema = installedSchema(folder) ?? (file && COPIED_SCHEMA);
+  const text = trialText(outlined, schema);
+  if (file) writeTrial(file, text, schema);
+  if (file) made.notes.push(...proofOf(file, original, options));
+  if (!schema) made.notes.push("There is no schema line for editors: it needs a file, which --out FILE would write.");
+  const cases = outlined.cases.flatMap(({ value }) => value ?? []);
+  const named = file && shortPath(file) !== "trial.yaml" ? ` ${shellWord(shortPath(file))}` : "";
+  return {
+    file,
+    text,
+    cases: cases.length,
+    placeholders: cases.filter(({ prompt }) => String(prompt).includes(PLACEHOLDER)).length,
+    ...made,
+    next: [`plan${named}`, `run${named} --rehearse`, `run${named}`].map((command) => `skilltrial ${command}`),
+  };
+}
+
+async function fromSkill(folder: string, options: InitOptions): Promise<Made> {
+  const { should = [], shouldNot = [], home, env = process.env } = options;
+  const [subject, user, given] = [subjectAt(options.skill), userOf(env), { should, shouldNot }];
+  const hosts = hostsFor(options, user, subject.isCalledOnly);
+  const notes = [...evalsNote(subject), ...hostNotes(hosts, user)];
+  if (!subject.description)
+    notes.push(`${subject.name} has no description, and most hosts will not list it. See \`skilltrial check\`.`);
+  const neverLoads = isAmbient(subject.source) || (options.draft && subject.isCalledOnly);
+  if (neverLoads && (options.draft || should.length + shouldNot.length > 0)) {
+    const message =
+      "is never loaded by a model's choice, so prompts cannot test that. Run `skilltrial init` on it alone.";
+    throw new InputError({ place: subject.name, message });
+  }
+  const [first] = hosts;
+  const drafted =
+    options.draft && first ? await (await import("./draft.ts")).draft(subject, hostEntry(first), given, options) : null;
+  return {
+    outlined: starter(subject, { hosts, home }, folder, given, drafted),
+    format: null,
+    uncarried: [],
+    draft: drafted && {
+      by: drafted.by,
+      cases: drafted.should.length + drafted.shouldNot.length,
+      dropped: drafted.dropped,
+      spent: drafted.spent,
+    },
+    notes,
+  };
+}
+
+async function fromEvals(source: string, folder: string, options: InitOptions): Promise<Made> {
+  const { skill, model, baseUrl, apiKeyEnv, home, env = process.env } = options;
+  const imported = importedFrom(source, { skill });
+  const isChosen = (options.hosts ?? model ?? baseUrl ?? apiKeyEnv) !== undefined;
+  const hosts = isChosen ? amongTheirs(listOf(imported.file.hosts), options, userOf(env)) : undefined;
+  const names = hosts?.map((one) => hostEntry(one).name);
+  // A mistake in their file is told at its place there, before anything is written.
+  const original = planTrial(source, { skill, home, env, judge: options.judge, hosts: names });
+  const isJudged = imported.file.judge && options.judge === undefined;
+  const judge = isJudged ? undefined : await (await import("./hosts.ts")).judgeFor(original, hosts ?? [], options);
+  const chosen = { ...(hosts && { hosts }), ...(home && { home }), ...(judge && { judge }) };
+  return {
+    outlined: converted(source, imported, original, folder, chosen),
+    format: imported.format,
+    uncarried: imported.uncarried,
+    draft: null,
+    notes:
+      judge && !judge.model
+        ? [`Before a real run, give "judge" a "model": ${judge.host} could not be asked for its own.`]
+        : [],
+    original: (model ?? baseUrl) === undefined ? original : undefined,
+  };
+}
+
+/** Reads the new file back, and says where it falls short. */
+function proofOf(file: string, original: Plan | undefined, { env }: InitOptions): string[] {
+  try {
+    const keys = new Set(planTrial(file, { env }).cells.map(({ key }) => key));
+    const lacking = original?.cells.filter(({ key }) => !keys.has(key)) ?? [];
+    const cells = some(distinct(lacking.map((cell) => `${cell.case} on ${cell.host}`)));
+    return cells ? [`These runs of the original are left out of the new file, or differ in it: ${cells}.`] : [];
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    return [`It cannot run until this is mended:\n${error.message}`];
+  }
+}

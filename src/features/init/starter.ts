@@ -1,0 +1,103 @@
+// A first trial for one skill.
+
+import { isAmbient, variablesOf } from "../../skill/ambient.ts";
+import { slug } from "../../trial/cases.ts";
+import { pathFrom } from "../../trial/import/locate.ts";
+import type { CaseInput } from "../../trial/schema/case.ts";
+import type { TrialFile } from "../../trial/schema/trial.ts";
+import { PLACEHOLDER } from "../../trial/wording.ts";
+import { clip } from "../../util/text.ts";
+import type { Subject } from "./subject.ts";
+import type { Commented, Outlined } from "./text.ts";
+
+export interface Prompts {
+  should: readonly string[];
+  shouldNot: readonly string[];
+}
+
+/** `by` is the host and model that wrote them. */
+export type Drafted = Prompts & { by: string };
+
+const DRAFT_TAG = "model-written";
+
+/** Paths are written relative to `folder`. */
+export function starter(
+  subject: Subject,
+  settings: Pick<TrialFile, "hosts" | "home">,
+  folder: string,
+  given: Prompts,
+  drafted: Drafted | null,
+): Outlined {
+  const own = casesOf(given, drafted);
+  const about = subject.description ? [`${subject.name}: ${clip(subject.description, 160)}`] : [];
+  const names = isAmbient(subject.source) ? variablesOf(subject.source).map(({ name }) => name) : [];
+  const vars = Object.fromEntries(names.map((name) => [name, PLACEHOLDER]));
+  return {
+    settings: [
+      { comments: about, value: { skill: pathFrom(folder, subject.folder) } },
+      { comments: ["Each run starts in an empty folder. To give it a project's files:", "workspace: ./fixture"] },
+      { comments: ["Each case runs so many times on each host."], value: { repeats: 3, ...settings } },
+      { value: { defaults: names.length > 0 ? { vars } : undefined } },
+    ],
+    cases: [
+      ...(own.length > 0 ? own : placeholders(subject)),
+      {
+        comments: [
+          "To learn whether the skill helps, give a case checks. It then runs without the skill too.",
+          "  checks:",
+          "    - answer: { contains: a phrase that a good answer has }",
+        ],
+      },
+    ],
+  };
+}
+
+function casesOf(given: Prompts, drafted: Drafted | null): Commented<CaseInput>[] {
+  const ids = new Set<string>();
+  const caseOf = (prompt: string, should_trigger: boolean, tags?: string): Commented<CaseInput> => {
+    let id = slug(prompt);
+    for (let count = 2; ids.has(id); count++) id = `${slug(prompt)}-${count}`;
+    ids.add(id);
+    return { value: { id, prompt, should_trigger, tags } };
+  };
+  const both = ({ should, shouldNot }: Prompts, tags?: string): Commented<CaseInput>[] => [
+    ...should.map((prompt) => caseOf(prompt, true, tags)),
+    ...shouldNot.map((prompt) => caseOf(prompt, false, tags)),
+  ];
+  if (!drafted) return both(given);
+  const comments = [
+    `A model (${drafted.by}) wrote the cases tagged ${DRAFT_TAG}, and nobody has reviewed them.`,
+    "Read each one: would a user type it, and is should_trigger what you want?",
+  ];
+  return [...both(given), { comments }, ...both(drafted, DRAFT_TAG)];
+}
+
+function placeholders({ name, source, isCalledOnly }: Subject): Commented<CaseInput>[] {
+  const placeholder = (id: string, what: string, more: CaseInput, call = ""): Commented<CaseInput> => ({
+    value: { id, prompt: `${call}${PLACEHOLDER} with ${what}.`, ...more },
+  });
+  const lead = (advice: string): Commented<CaseInput> => ({
+    comments: ["These prompts are placeholders, and measure nothing until you replace them.", advice],
+  });
+  if (isAmbient(source)) {
+    return [
+      lead("An ambient skill is in every prompt and never loads, so only checks can measure it."),
+      placeholder("task", "a task that the skill bears on", { checks: [{ answer: { contains: PLACEHOLDER } }] }),
+    ];
+  }
+  const nearMiss = placeholder("near-miss", "a request on the same subject that does not need the skill", {
+    should_trigger: false,
+  });
+  if (isCalledOnly) {
+    return [
+      lead("This skill is hidden from the model on purpose, so a prompt must call it by name."),
+      placeholder("called", "what a user would ask of it", { should_trigger: true }, `/${name} `),
+    ];
+  }
+  return [
+    lead("Write what a user would type, without the skill's name or the words of its description."),
+    placeholder("plain", "a request that plainly needs the skill", { should_trigger: true }),
+    placeholder("indirect", "a request that needs the skill, but does not say so", { should_trigger: true }),
+    nearMiss,
+  ];
+}

@@ -1,0 +1,77 @@
+import { existsSync, mkdtempSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Site } from "../../../attempt/environment.ts";
+import { isInstalled } from "../../../attempt/installation.ts";
+import { cacheFolder } from "../../../attempt/user.ts";
+import type { Host, User } from "../../../hosts/host.ts";
+import type { Examined } from "../../../listing/model.ts";
+import { provenSandbox } from "../../../sandbox/detect.ts";
+import { removeFolder } from "../../../snapshot/tree.ts";
+import { BlockedError } from "../../../util/errors.ts";
+import { clip } from "../../../util/text.ts";
+import { Copies } from "./copies.ts";
+import type { Group } from "./groups.ts";
+import { type Answers, ask } from "./index.ts";
+
+export interface Inquiry {
+  /** By host. Only those that answered. */
+  answers: Map<string, Answers>;
+  /** The hosts that are not on this machine. */
+  missing: string[];
+  notes: string[];
+}
+
+/** Asks every installed host, side by side. One that cannot be asked is named in a note, and predicted. */
+export async function inquire(
+  hosts: readonly Host[],
+  groups: readonly Group[],
+  user: User,
+  signal?: AbortSignal,
+): Promise<Inquiry> {
+  const present = hosts.filter((host) => isInstalled(host, user.env));
+  const inquiry: Inquiry = {
+    answers: new Map(),
+    missing: hosts.filter((host) => !present.includes(host)).map(({ name }) => name),
+    notes: [],
+  };
+  const excuse = (what: string, error: unknown): void => {
+    if (!(error instanceof BlockedError)) throw error;
+    inquiry.notes.push(`${what} ${clip(error.message.replace(/\n[^\n]*--no-sandbox[^\n]*$/, ""), 600)}`);
+  };
+  if (present.length === 0) return inquiry;
+
+  const copies = new Copies();
+  // Looking at someone's home must not add to it.
+  const isLooking =
+    groups.some(({ collection }) => collection.installed) && !existsSync(join(cacheFolder(user), "hosts"));
+  const cache = isLooking ? mkdtempSync(join(tmpdir(), "skilltrial-cache-")) : null;
+  const askWith = (site: Site) => async (host: Host) => {
+    const canTake = (skill: Examined): boolean => skill.body !== null && skill.predictions[host.name] !== null;
+    const given = groups
+      .map((group) => ({ ...group, skills: group.skills.filter(canTake) }))
+      .filter(({ skills }) => skills.length > 0);
+    inquiry.answers.set(host.name, await ask(host, given, site, copies, signal));
+  };
+  let site: Site | undefined;
+  try {
+    // A skill or plugin can run commands as it loads, so no host is ever asked without the sandbox.
+    site = new Site({
+      env: { ...user.env, ...(cache && { XDG_CACHE_HOME: cache }) },
+      inputs: copies,
+      sandbox: provenSandbox(user.env),
+      hidden: [],
+    });
+    const asked = present.map(askWith(site));
+    for (const [index, result] of (await Promise.allSettled(asked)).entries()) {
+      if (result.status === "rejected")
+        excuse(`${present[index]?.name} could not be asked, so its statuses are predicted.`, result.reason);
+    }
+  } catch (error) {
+    excuse("No host was asked, so every status is predicted.", error);
+  } finally {
+    site?.close();
+    if (cache) removeFolder(cache);
+  }
+  return inquiry;
+}

@@ -1,0 +1,90 @@
+// Snapshots of what is under check, laid out as an installer would leave them.
+import { accessSync, constants, existsSync, lstatSync, statSync } from "node:fs";
+import { basename, join, posix } from "node:path";
+import { SCRIPTS_FOLDER } from "../../../attempt/layout.ts";
+import { everyHosts } from "../../../hosts/known-hosts.ts";
+import type { Collection, FoundPlugin, FoundSkill } from "../../../listing/model.ts";
+import { SKILL_FILE } from "../../../skill/skill-file.ts";
+import { scanFile, scanFolder } from "../../../snapshot/folder.ts";
+import type { Inputs } from "../../../snapshot/inputs.ts";
+import { type Entry, fileEntry, type Tree, textAt, treeOf, under } from "../../../snapshot/tree.ts";
+import { fields, parseJson } from "../../../util/json.ts";
+import { LIMITS } from "../../../util/limits.ts";
+import { checkoutOf, isWithin, realPath } from "../../../util/paths.ts";
+
+export class Copies implements Inputs {
+  readonly #trees = new Map<string, Tree>();
+  readonly #made = new Map<string, { input: string; linked: string[] }>();
+
+  get(hash: string): Tree {
+    return this.#trees.get(hash) ?? treeOf([]);
+  }
+
+  keep(tree: Tree): string {
+    this.#trees.set(tree.hash, tree);
+    return tree.hash;
+  }
+
+  /** Links stay links, since hosts differ on them. What one reaches outside the skill is copied to `linked`. */
+  skill({ path, file }: FoundSkill, { root }: Collection): { input: string; linked: string[] } {
+    return this.#once(path, () => {
+      if (path === file) return { input: this.keep(treeOf([scanFile(file, basename(file))])), linked: [] };
+      const project = realPath(checkoutOf(root) ?? join(root, ".."));
+      const linked: string[] = [];
+      const entries = scanFolder(path, { skip: isUnneeded }).entries.map((entry): Entry => {
+        const source = join(path, entry.path);
+        const target = entry.kind === "link" && existsSync(source) ? realPath(source) : null;
+        const isOwnFile = source === file;
+        if (
+          !target ||
+          isWithin(target, realPath(path)) ||
+          isWithin(realPath(path), target) ||
+          !(isOwnFile || isWithin(target, project))
+        )
+          return entry;
+        const copy = statSync(target).isFile()
+          ? [scanFile(target, "target")]
+          : under("target", scanFolder(target, { skip: isUnneeded }));
+        const hash = this.keep(treeOf(copy));
+        linked.push(hash);
+        // A skill's folder is three below the home.
+        const home = "../".repeat(3 + entry.path.split("/").length - 1);
+        return { kind: "link", path: entry.path, target: posix.join(home, SCRIPTS_FOLDER, hash, "target") };
+      });
+      return { input: this.keep(treeOf(entries)), linked };
+    });
+  }
+
+  /** The plugin's folder, or the whole of its marketplace's. */
+  plugin({ folder, marketplace }: FoundPlugin, name: string): string {
+    const root = marketplace?.folder ?? folder;
+    return this.#once(`plugin ${root}`, () => {
+      const tree = scanFolder(root, { skip: isUnneeded });
+      // Hosts reserve some names for the address that they belong to, and this copy is not there.
+      const renamed = everyHosts((traits) => traits.plugins?.marketplaces).flatMap((path) => {
+        const manifest = marketplace && parseJson(textAt(tree, path) ?? "");
+        return manifest ? [fileEntry(path, Buffer.from(JSON.stringify({ ...fields(manifest), name })))] : [];
+      });
+      return { input: this.keep(treeOf([...tree.entries, ...renamed])), linked: [] };
+    }).input;
+  }
+
+  #once(key: string, make: () => { input: string; linked: string[] }): { input: string; linked: string[] } {
+    const made = this.#made.get(key) ?? make();
+    this.#made.set(key, made);
+    return made;
+  }
+}
+
+/** No listing depends on these. */
+function isUnneeded(path: string, source: string): boolean {
+  const stats = lstatSync(source);
+  if (basename(path) === ".git" || stats.size > LIMITS.documentBytes) return true;
+  if (stats.isSymbolicLink()) return false;
+  try {
+    accessSync(source, constants.R_OK);
+  } catch {
+    return true;
+  }
+  return stats.isFile() && /(^|\/)node_modules\//.test(path) && basename(path) !== SKILL_FILE;
+}

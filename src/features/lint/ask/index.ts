@@ -1,0 +1,177 @@
+import { basename } from "node:path";
+import { attempt } from "../../../attempt/attempt.ts";
+import type { Site } from "../../../attempt/environment.ts";
+import { readEvidence } from "../../../attempt/evidence.ts";
+import { failureOf } from "../../../attempt/failure.ts";
+import type { Host, Listed } from "../../../hosts/host.ts";
+import type { Examined } from "../../../listing/model.ts";
+import { charactersOf, type Seen, seenIn } from "../../../listing/status.ts";
+import { MAIN } from "../../../model/event.ts";
+import type { Places } from "../../../model/job.ts";
+import { removeFolder } from "../../../snapshot/tree.ts";
+import type { ModelRequest } from "../../../stand-in/server.ts";
+import type { Reply } from "../../../stand-in/wire.ts";
+import { BlockedError } from "../../../util/errors.ts";
+import { sum } from "../../../util/lists.ts";
+import { clip } from "../../../util/text.ts";
+import { type Delivered, delivered, describeFailedLoad } from "./body.ts";
+import type { Copies } from "./copies.ts";
+import { type Group, wavesOf } from "./groups.ts";
+import { stage } from "./job.ts";
+
+/** What a real host did with one skill. */
+export interface Answer extends Seen {
+  delivered: Delivered | null;
+  /** The host's own words about it. */
+  complaint: string | null;
+}
+
+export interface Answers {
+  skills: Map<Examined, Answer>;
+  /** Of the entries that are not the checked skills'. */
+  otherCharacters: number;
+  version: string;
+}
+
+/** What one conversation takes before a host would compact it, and so lose bodies. */
+const BODY_CHARACTERS = 240_000;
+const BODIES = 40;
+
+/** Starts a host against the stand-in, a few times at most, and reads what it shows its model. */
+export async function ask(
+  host: Host,
+  groups: readonly Group[],
+  site: Site,
+  copies: Copies,
+  signal?: AbortSignal,
+): Promise<Answers> {
+  const { version } = await site.installation(host);
+  const answers: Answers = { skills: new Map(), otherCharacters: 0, version };
+  const waves = wavesOf(groups, host.traits ? host.traits.budget : 0);
+  for (let wave = waves.shift(); wave && !signal?.aborted; wave = waves.shift()) {
+    const { failure, skills, others } = await askOnce(host, wave, site, copies, signal);
+    const half = Math.ceil(wave.length / 2);
+    const [plugin] = wave.flatMap(({ collection }) => collection.plugin ?? []);
+    if (failure !== null && !plugin) throw new BlockedError(failure);
+    // One plugin that does not install keeps the host from starting. Each must be judged on its own merits.
+    if (failure !== null && wave.length > 1) waves.unshift(wave.slice(0, half), wave.slice(half));
+    else for (const [skill, answer] of skills) answers.skills.set(skill, answer);
+    answers.otherCharacters = Math.max(answers.otherCharacters, sum(others.map(charactersOf)));
+  }
+  return answers;
+}
+
+interface WaveAnswers {
+  /** Why the host sent no request, if it sent none. */
+  failure: string | null;
+  skills: Map<Examined, Answer>;
+  others: Listed[];
+}
+
+async function askOnce(
+  host: Host,
+  wave: readonly Group[],
+  site: Site,
+  copies: Copies,
+  signal?: AbortSignal,
+): Promise<WaveAnswers> {
+  const { job, links, fileOf } = stage(wave, host, copies, site.user);
+  const enough = new AbortController();
+  const isBuiltIn = (name: string): boolean =>
+    [host.traits?.rivals, host.traits?.replaceable].some((names) => names?.includes(name));
+  const seenBy = (listed: readonly Listed[]): [Examined, Seen][] =>
+    wave.flatMap(({ collection, skills }) =>
+      skills.map((skill): [Examined, Seen] => [
+        skill,
+        seenIn(listed, skill, collection.plugin?.name ?? null, skills, isBuiltIn),
+      ]),
+    );
+  let opening: { listed: Listed[]; seen: [Examined, Seen][]; toLoad: [Examined, Listed][] } | undefined;
+  const added = new Map<Examined, string>();
+  let loading: Examined | undefined;
+  let before = new Set<string>();
+
+  // One load a turn: hosts also cut what a whole turn returns, and no real model loads forty skills at once.
+  const direct = ({ text, prompt, turn, tools }: ModelRequest, places: Places): Reply => {
+    // A skill that runs in a sub-agent has its body in that agent's first request. The sub-agent hands back at once.
+    if (loading && host.dialect.forkedSkill?.(prompt)) {
+      added.set(loading, prompt);
+      return { parts: [{ text: "Done." }] };
+    }
+    if (tools.length <= 1) return { parts: [{ text: "Done." }] };
+    if (!opening) {
+      const listed = host.skills.listed(text);
+      const seen = seenBy(listed);
+      opening = { listed, seen, toLoad: loadable(seen) };
+    }
+    const messages = text.split("\f");
+    const [loaded] = opening.toLoad[turn - 1] ?? [];
+    if (loaded && !added.has(loaded)) added.set(loaded, messages.filter((message) => !before.has(message)).join("\n"));
+    before = new Set(messages);
+    const [skill, entry] = opening.toLoad[turn] ?? [];
+    loading = skill;
+    if (skill && entry)
+      return { parts: [{ call: host.dialect.load({ name: entry.name, file: fileOf(skill, places) }, tools) }] };
+    enough.abort();
+    return { parts: [{ text: "Done." }] };
+  };
+
+  const { evidence: folder } = await attempt(job, site, {
+    direct,
+    links,
+    signal: AbortSignal.any([enough.signal, ...(signal ? [signal] : [])]),
+  });
+  const { outcome, trace, stderr } = readEvidence(folder);
+  removeFolder(folder);
+  const loads = trace.turns.filter(({ agent }) => agent === MAIN).map(({ calls: [call] }) => call);
+  const deliveredOf = (skill: Examined): Delivered | null => {
+    const text = added.get(skill);
+    if (text === undefined) return null;
+    const arrived = delivered(skill.body ?? "", text);
+    const call = loads[opening?.toLoad.findIndex(([one]) => one === skill) ?? -1];
+    // The host is stopped after the last load, perhaps before it has logged how that went.
+    const hasFailed = call?.outcome ? call.outcome !== "ok" && arrived?.body !== "same" : arrived === null;
+    return hasFailed ? describeFailedLoad(skill.body ?? "", tidy(call?.output || text, outcome.places)) : arrived;
+  };
+  const { listed = [], seen = seenBy([]) } = opening ?? {};
+  const failure = opening ? null : (failureOf(outcome, trace, stderr)?.message ?? "It sent no request.");
+  const skills = seen.map(([skill, one]): [Examined, Answer] => {
+    const words = [skill.name, basename(skill.path)];
+    const said =
+      one.status === "absent"
+        ? stderr.split("\n").find((line) => words.some((word) => line.includes(`/${word}/`)))
+        : undefined;
+    const complaint = failure === null ? said : stderr.trim().split("\n").slice(-6).join(" ") || failure;
+    const body = deliveredOf(skill);
+    return [
+      skill,
+      { ...one, delivered: body, complaint: complaint ? clip(tidy(complaint, outcome.places), 400) : null },
+    ];
+  });
+  const ours = new Set(seen.map(([, { entry }]) => entry));
+  return { failure, skills: new Map(skills), others: listed.filter((entry) => !ours.has(entry)) };
+}
+
+/** Those most likely to arrive changed come first: the ones with placeholders, then the longest. */
+function loadable(seen: readonly [Examined, Seen][]): [Examined, Listed][] {
+  const risk = ({ body }: Examined): number =>
+    (body?.length ?? 0) + (/\$[\d{A]|!`/.test(body ?? "") ? BODY_CHARACTERS : 0);
+  const entries = seen.flatMap(([skill, { entry }]): [Examined, Listed][] =>
+    entry && skill.body?.trim() ? [[skill, entry]] : [],
+  );
+  // With two copies under one name, a load would not say which of them it gave.
+  const single = entries.filter(([skill]) => seen.every(([other]) => other === skill || other.name !== skill.name));
+  let room = BODY_CHARACTERS;
+  return single
+    .sort(([a], [b]) => risk(b) - risk(a))
+    .slice(0, BODIES)
+    .filter(([{ body }]) => {
+      const hasRoom = room > 0;
+      room -= body?.length ?? 0;
+      return hasRoom;
+    });
+}
+
+function tidy(line: string, { home }: Places): string {
+  return line.replace(/^\S+Z +\w+ [\w:]+ /, "").replaceAll(home, "~");
+}

@@ -1,0 +1,131 @@
+import { existsSync, readdirSync } from "node:fs";
+import { basename, join, posix, relative, resolve } from "node:path";
+import { pluginPlace, skillPlace } from "../../../attempt/layout.ts";
+import type { Host, Launch, User } from "../../../hosts/host.ts";
+import { rootsFor } from "../../../hosts/known-hosts.ts";
+import { allHosts } from "../../../hosts/registry.ts";
+import type { Examined } from "../../../listing/model.ts";
+import { isUnder } from "../../../listing/placement.ts";
+import { emptyJob, type Job, type Places } from "../../../model/job.ts";
+import type { Plugin } from "../../../model/trial.ts";
+import { SKILL_FILE } from "../../../skill/skill-file.ts";
+import { treeOf } from "../../../snapshot/tree.ts";
+import { hashOf } from "../../../util/json.ts";
+import { distinct } from "../../../util/lists.ts";
+import { isWithin, realPath } from "../../../util/paths.ts";
+import type { Copies } from "./copies.ts";
+import type { Group } from "./groups.ts";
+
+type Links = NonNullable<Launch["links"]>;
+
+export interface Staged {
+  job: Job;
+  links: Links;
+  /** Where the agent finds a skill's file. */
+  fileOf(skill: Examined, places: Places): string;
+}
+
+/** A job that installs a wave as its users would have it, with the host's default settings. */
+export function stage(wave: readonly Group[], host: Host, copies: Copies, user: User): Staged {
+  const job = emptyJob(host.name);
+  const files = new Map<Examined, (places: Places) => string>();
+  const links: Links = [];
+  for (const group of wave) {
+    const { collection, skills } = group;
+    const { plugin, installed } = collection;
+    if (installed) links.push(...openInstalled(job, group, installed, host, copies, user));
+    else if (plugin) {
+      const marketplace = plugin.marketplace && {
+        name: `local-${hashOf(plugin.marketplace.folder).slice(0, 6)}`,
+        path: relative(plugin.marketplace.folder, plugin.folder),
+        readable: readsMarketplace(host, plugin.marketplace.folder),
+      };
+      const input = copies.plugin(plugin, marketplace?.name ?? "");
+      const given: Plugin = { name: plugin.name, input, install: "home", ...(marketplace && { marketplace }) };
+      job.plugins.push(given);
+      const folder = posix.join(pluginPlace(given).path, marketplace?.path ?? "");
+      for (const skill of skills)
+        files.set(skill, ({ home }) => posix.join(home, folder, relative(plugin.folder, skill.file)));
+    } else {
+      for (const skill of skills) {
+        let name = basename(skill.path);
+        for (let n = 2; job.skills.some((other) => other.name === name); n++) name = `${basename(skill.path)}-${n}`;
+        const { input, linked } = copies.skill(skill, collection);
+        job.skills.push({ name, input, install: "home" });
+        job.scripts.push(...linked);
+        files.set(skill, ({ home }) => posix.join(home, skillPlace(name, []).path, SKILL_FILE));
+      }
+    }
+  }
+  return { job, links, fileOf: (skill, places) => files.get(skill)?.(places) ?? realPath(skill.file) };
+}
+
+function readsMarketplace({ traits }: Host, folder: string): boolean {
+  return traits?.plugins?.marketplaces.some((path) => existsSync(join(folder, path))) ?? false;
+}
+
+/** The user's skill folders are linked into the throwaway home and project, and can only be read. */
+function openInstalled(
+  job: Job,
+  { skills }: Group,
+  { home, project }: { home: string; project: string },
+  host: Host,
+  copies: Copies,
+  user: User,
+): Links {
+  const {
+    roots: usual = { home: [host.skills.folder], project: [host.skills.folder] },
+    moved,
+    trusts,
+  } = host.traits ?? {};
+  const roots = rootsFor({ roots: usual, moved }, user);
+  const present = (base: string, folders: readonly string[]): string[] =>
+    folders.filter((folder) => existsSync(join(base, folder)));
+  // The host unpacks its own skills into these, so they must stay writable.
+  const inHome = present(home, roots.home).flatMap((folder) =>
+    host.skills.builtIn.some((own) => `${own}/`.startsWith(`${folder}/`))
+      ? readdirSync(join(home, folder)).flatMap((name) => (name.startsWith(".") ? [] : [join(home, folder, name)]))
+      : [join(home, folder)],
+  );
+  // Our runs trust every workspace. The user's do not.
+  const inProject =
+    realPath(project) === realPath(home) || trusts?.(user, project) === false ? [] : present(project, roots.project);
+  const own = host.installedSetUp?.(user, project);
+  const opened = [...inHome, ...(own?.read ?? []), ...inProject.map((folder) => join(project, folder))].filter((path) =>
+    existsSync(path),
+  );
+  // Links lead from one host's folder into another's, and out to dotfiles.
+  const others = allHosts()
+    .flatMap(({ traits }) => traits?.roots.home ?? [])
+    .filter((folder) => !usual.home.includes(folder));
+  // What is opened in the user's home appears in the run's, where the host would find what it has been moved away from.
+  const isLeftBehind = ({ places }: Examined): boolean =>
+    places.every((place) => !roots[place.scope].some((path) => isUnder(place, { ...place, path }))) &&
+    places.some((place) => usual.home.some((path) => isUnder(place, { scope: "home", path })));
+  const targets = skills
+    .filter((skill) => !isLeftBehind(skill))
+    .flatMap(({ path, file }) => [realPath(path), realPath(file)])
+    .filter((path) => !opened.some((folder) => isWithin(path, realPath(folder))));
+  const linked = [
+    ...present(home, others).map((folder) => join(home, folder)),
+    ...present(
+      project,
+      inProject.length > 0 ? allHosts().flatMap(({ traits }) => traits?.roots.project ?? []) : [],
+    ).map((folder) => join(project, folder)),
+  ];
+  job.sandbox.read = distinct([...opened, ...linked, ...targets.filter((path) => existsSync(path))]);
+  job.workspace = [copies.keep(treeOf(inProject.map((path) => ({ kind: "link", path, target: join(project, path) }))))];
+  job.settings = own?.settings ?? {};
+  job.env = own?.env ?? {};
+  // A run has the host's folders in their usual places.
+  const folders = [...present(home, roots.home).map((folder) => join(home, folder)), ...(own?.read ?? [])];
+  const outermost = folders.filter((path) => !folders.some((other) => other !== path && isWithin(path, other)));
+  return Object.entries(moved?.(user) ?? {}).flatMap(([folder, now]) =>
+    now === null || resolve(now) === join(home, folder)
+      ? []
+      : outermost
+          .map((path) => resolve(path))
+          .filter((path) => isWithin(path, resolve(now)))
+          .map((from) => ({ from, into: join(folder, relative(now, from)) })),
+  );
+}

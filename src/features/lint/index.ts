@@ -1,0 +1,133 @@
+import { isInstalled } from "../../attempt/installation.ts";
+import { userOf } from "../../attempt/user.ts";
+import type { Host, User } from "../../hosts/host.ts";
+import { allHosts } from "../../hosts/registry.ts";
+import { bytesOf, realOf } from "../../listing/disk.ts";
+import { examine } from "../../listing/index.ts";
+import type { Collection, Examined } from "../../listing/model.ts";
+import { repair } from "../../listing/repair.ts";
+import { InputError } from "../../util/errors.ts";
+import { distinct, groupBy } from "../../util/lists.ts";
+import { checkoutOf, realPath } from "../../util/paths.ts";
+import { rewriteWhole } from "../../util/write-whole.ts";
+import type { Inquiry } from "./ask/all-hosts.ts";
+import type { Group } from "./ask/groups.ts";
+import { discover, discoverInstalled } from "./discover.ts";
+import { reportOf } from "./report.ts";
+import type { CheckReport } from "./result.ts";
+import { isFetched, Targets } from "./targets.ts";
+
+export interface CheckOptions {
+  /** Check each path as it is at this branch, tag or commit. */
+  ref?: string;
+  /** Check what the user's own home and project give each host. A path then names the project. */
+  installed?: boolean;
+  /** Start no host: every status is predicted. */
+  static?: boolean;
+  /** Make the mechanical repairs first. */
+  fix?: boolean;
+  hosts?: readonly string[];
+  /** Where hosts and the user's home are looked for. Default: `process.env`. */
+  env?: NodeJS.ProcessEnv;
+  signal?: AbortSignal;
+}
+
+/** Will these skills reach the model? With no path, the current project's. It needs no key, login or network. */
+export async function checkSkills(paths: readonly string[] = [], options: CheckOptions = {}): Promise<CheckReport> {
+  const user = userOf(options.env ?? process.env);
+  const chosen = chosenHosts(options.hosts);
+  const present = chosen.filter((host) => isInstalled(host, user.env));
+  // What a home gives a host that its owner does not have is no fault of theirs.
+  const judged = options.installed && !options.hosts && present.length > 0 ? present : chosen;
+  refuseConflicts(paths, options);
+  const targets = new Targets();
+  try {
+    const collections = collect(paths, options, targets, user);
+    const examineAll = (): Group[] =>
+      collections.map((collection) => ({ collection, skills: examine(collection, user) }));
+    let groups = examineAll();
+    const fixed = options.fix ? fixSkills(groups.flatMap(({ skills }) => skills)) : [];
+    if (fixed.length > 0) groups = examineAll();
+    const inquiry: Inquiry = options.static
+      ? { answers: new Map(), missing: [], notes: [] }
+      : await (await import("./ask/all-hosts.ts")).inquire(chosen, groups, user, options.signal);
+    const report = reportOf(
+      groups.flatMap(({ skills }) => skills),
+      chosen,
+      judged,
+      inquiry,
+      targets,
+    );
+    return { ...report, fixed: fixed.map(({ file, rules }) => ({ file: targets.show(file), rules })) };
+  } finally {
+    targets.close();
+  }
+}
+
+export function chosenHosts(names: readonly string[] | undefined): Host[] {
+  const known = allHosts().map(({ name }) => name);
+  const unknown = names?.find((name) => !known.includes(name));
+  if (unknown)
+    throw new InputError({
+      place: "--host",
+      message: `there is no host "${unknown}". The hosts are: ${known.join(", ")}.`,
+    });
+  return allHosts().filter(({ name }) => names?.includes(name) ?? true);
+}
+
+function refuseConflicts(paths: readonly string[], { ref, installed, fix }: CheckOptions): void {
+  const isCopy = ref !== undefined || paths.some((path) => isFetched(path, ref));
+  if (installed && (isCopy || paths.length > 1)) {
+    throw new InputError({
+      place: "--installed",
+      message: "takes one project's folder at most, and no --ref. Check the others apart.",
+    });
+  }
+  if (fix && (isCopy || installed)) {
+    throw new InputError({
+      place: "--fix",
+      message: "repairs the files of a folder that you name, so it takes no URL, --ref or --installed.",
+    });
+  }
+}
+
+export function currentProject(user: User): string {
+  const checkout = checkoutOf(process.cwd());
+  return checkout && checkout !== realPath(user.home) ? checkout : process.cwd();
+}
+
+function collect(
+  paths: readonly string[],
+  { ref, installed }: CheckOptions,
+  targets: Targets,
+  user: User,
+): Collection[] {
+  const project = currentProject(user);
+  if (installed) return [discoverInstalled(user, targets.open(paths[0] ?? project, undefined))];
+  const foundIn = (given: string): Collection[] => discover(targets.open(given, ref));
+  const found = (paths.length > 0 ? paths : ["."]).flatMap((given) => {
+    const collections = foundIn(given);
+    // From inside src/, "the current project" is the repository.
+    if (collections.length === 0 && paths.length === 0) collections.push(...foundIn(project));
+    if (collections.some(({ skills }) => skills.length > 0)) return collections;
+    const next =
+      paths.length > 0
+        ? "Name a folder that holds one"
+        : "Name a skill's folder, or see what you have installed with --installed";
+    throw new InputError({ place: given, message: `holds no SKILL.md. ${next}.` });
+  });
+  return [...groupBy(found, ({ skills, plugin }) => [plugin?.name, skills.map(({ path }) => path)]).values()].map(
+    ([first]) => first,
+  );
+}
+
+/** Makes the mechanical repairs, and says which files changed. */
+export function fixSkills(skills: readonly Examined[]): { file: string; rules: string[] }[] {
+  return skills.flatMap(({ file, findings }) => {
+    const before = findings.some(({ fixable }) => fixable) ? bytesOf(file) : null;
+    const after = before && repair(before);
+    if (!after || after.mended.length === 0) return [];
+    rewriteWhole(realOf(file), after.bytes);
+    return { file, rules: distinct(after.mended.map(({ rule }) => rule)) };
+  });
+}

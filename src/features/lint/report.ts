@@ -1,0 +1,106 @@
+import type { Host } from "../../hosts/host.ts";
+import type { Examined } from "../../listing/model.ts";
+import { charactersOf } from "../../listing/status.ts";
+import { sum } from "../../util/lists.ts";
+import { plural, some } from "../../util/text.ts";
+import type { Inquiry } from "./ask/all-hosts.ts";
+import type { Answer } from "./ask/index.ts";
+import { distinctFindings, findingsOf } from "./findings.ts";
+import type { CheckReport, HostResult, SkillResult } from "./result.ts";
+import type { Targets } from "./targets.ts";
+
+/** Each of `hosts` gets a column. Only faults on the `judged` ones are findings. */
+export function reportOf(
+  examined: readonly Examined[],
+  hosts: readonly Host[],
+  judged: readonly Host[],
+  { answers, missing, notes }: Inquiry,
+  targets: Targets,
+): Omit<CheckReport, "fixed"> {
+  const names = hosts.map(({ name }) => name);
+  const answersOf = (host: string): Answer[] => [...(answers.get(host)?.skills.values() ?? [])];
+  const showsNamesOnly = ({ name, traits }: Host): boolean =>
+    (traits?.namesOnly ?? false) && answersOf(name).every(({ description }) => !description);
+  const namesOnly = new Set(hosts.filter(showsNamesOnly).map(({ name }) => name));
+  const skills = examined.map((skill): SkillResult => {
+    const own = new Map(
+      names.flatMap((host) =>
+        [answers.get(host)?.skills.get(skill) ?? []].flat().map((answer) => [host, answer] as const),
+      ),
+    );
+    return {
+      name: skill.declared ?? skill.name,
+      path: targets.show(skill.path),
+      findings: findingsOf(
+        skill,
+        own,
+        judged.map(({ name }) => name),
+        namesOnly,
+      ).map((finding) => ({
+        ...finding,
+        file: targets.show(finding.file),
+      })),
+      hosts: Object.fromEntries(
+        names.map((host) => [host, hostResult(skill, host, own.get(host), missing.includes(host))]),
+      ),
+    };
+  });
+  const severities = distinctFindings(skills).map(({ severity }) => severity);
+  const unloaded = names.filter((host) => answersOf(host).some(({ entry, delivered }) => entry && !delivered));
+  const loadedOn = (host: string): string => `${host} ${answersOf(host).filter(({ delivered }) => delivered).length}`;
+  const unfit = names.filter(
+    (host) => !missing.includes(host) && examined.some(({ predictions }) => predictions[host] === null),
+  );
+  return {
+    skills,
+    hosts: names.map((name) => {
+      const answered = answers.get(name);
+      const characters = sum(answersOf(name).map(({ entry }) => (entry ? charactersOf(entry) : 0)));
+      return {
+        name,
+        asked: answered !== undefined,
+        version: answered?.version ?? null,
+        listing_characters: answered ? characters : null,
+        other_characters: answered?.otherCharacters ?? null,
+      };
+    }),
+    notes: [
+      ...[...namesOnly]
+        .filter((host) => !missing.includes(host))
+        .map(
+          (host) =>
+            `${host} shows its model only the names of skills, by default. There the name alone must say when a skill applies.`,
+        ),
+      ...(missing.length > 0 ? [`Not on this machine, and so only predicted: ${missing.join(", ")}.`] : []),
+      ...(unfit.length > 0
+        ? [
+            `No way to install a plugin of this format: ${unfit.join(", ")}. To check its skills there as plain skills, name their folder.`,
+          ]
+        : []),
+      ...(unloaded.length > 0
+        ? [
+            `Not every body was loaded and compared. Of ${plural(skills.length, "skill")}: ${some(unloaded.map(loadedOn), 6)}.`,
+          ]
+        : []),
+      ...notes,
+    ],
+    errors: severities.filter((severity) => severity === "error").length,
+    warnings: severities.filter((severity) => severity === "warning").length,
+  };
+}
+
+function hostResult(skill: Examined, host: string, answer: Answer | undefined, isMissing: boolean): HostResult {
+  const blank = { description: null, predicted: false, prediction: null, cut_at: null, body: null };
+  if (answer)
+    return {
+      ...blank,
+      status: answer.status,
+      description: answer.description,
+      cut_at: answer.cutAt,
+      body: answer.delivered?.body ?? null,
+    };
+  const prediction = skill.predictions[host] ?? null;
+  return prediction && !isMissing
+    ? { ...blank, ...prediction, predicted: true }
+    : { ...blank, status: "not-installed", prediction };
+}

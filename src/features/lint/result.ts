@@ -1,0 +1,52 @@
+import type { Finding, ListingStatus, Showing } from "../../listing/model.ts";
+
+/** One skill on one host. */
+export interface HostResult {
+  /** `not-installed`: the host is not on this machine, or has no way to install this plugin. */
+  status: ListingStatus | "not-installed";
+  /** As the model gets it. */
+  description: string | null;
+  /** True where `status` comes from the static rules, and the host was not asked. */
+  predicted: boolean;
+  /** For a host that is not on this machine: what the static rules expect of it. */
+  prediction: Showing | null;
+  /** For `cut`: how many characters of the description come before the cut. */
+  cut_at: number | null;
+  /** Whether the body that reached the model is the file's. Null where no load was tried. */
+  body: "same" | "changed" | "truncated" | "failed" | null;
+}
+
+export type ReportedFinding = Omit<Finding, "listing"> & {
+  /** No host that it names was asked. */
+  predicted: boolean;
+};
+
+export interface SkillResult {
+  name: string;
+  path: string;
+  findings: ReportedFinding[];
+  hosts: Record<string, HostResult>;
+}
+
+export interface HostSummary {
+  name: string;
+  asked: boolean;
+  /** The version that answered. Null if it was not asked. */
+  version: string | null;
+  /** The names and descriptions of the checked skills, as they are in every request. Null if it was not asked. */
+  listing_characters: number | null;
+  /** The same for the skills that it listed besides: its own, and with `--installed` those of plugins. */
+  other_characters: number | null;
+}
+
+/** `check --json`. */
+export interface CheckReport {
+  skills: SkillResult[];
+  hosts: HostSummary[];
+  /** What holds for a whole host, or for the whole check. */
+  notes: string[];
+  errors: number;
+  warnings: number;
+  /** What `--fix` repaired, before the rest was checked. */
+  fixed: { file: string; rules: string[] }[];
+}

@@ -1,0 +1,43 @@
+import { isAbsolute } from "node:path";
+import { pathToFileURL } from "node:url";
+import { RULES } from "../../listing/index.ts";
+import { distinct } from "../../util/lists.ts";
+import { VERSION } from "../../util/package.ts";
+import { distinctFindings, HOST_RULES } from "./findings.ts";
+import type { CheckReport, ReportedFinding } from "./result.ts";
+
+/** The findings as SARIF 2.1.0, which code scanning shows as annotations. */
+export function sarifOf({ skills }: CheckReport): object {
+  const findings = distinctFindings(skills);
+  const ids = distinct(findings.map(({ rule }) => rule));
+  const summaries = new Map([...RULES.map(({ id, summary }) => [id, summary] as const), ...Object.entries(HOST_RULES)]);
+  const rules = ids.map((id) => ({ id, shortDescription: { text: summaries.get(id) ?? id } }));
+  const results = findings.map(({ rule, severity, message, fix, file, line, hosts, predicted }) => ({
+    ruleId: rule,
+    ruleIndex: ids.indexOf(rule),
+    level: severity === "info" ? "note" : severity,
+    message: { text: findingText({ message, fix, hosts, predicted }) },
+    locations: [
+      { physicalLocation: { artifactLocation: { uri: uriOf(file) }, region: { startLine: Math.max(1, line) } } },
+    ],
+  }));
+  return {
+    $schema: "https://json.schemastore.org/sarif-2.1.0.json",
+    version: "2.1.0",
+    runs: [{ tool: { driver: { name: "skilltrial", version: VERSION, rules } }, results }],
+  };
+}
+
+export function findingText({
+  message,
+  fix,
+  hosts,
+  predicted,
+}: Pick<ReportedFinding, "message" | "fix" | "hosts" | "predicted">): string {
+  return `${message}${hosts.length > 0 ? ` On ${hosts.join(", ")}${predicted ? " (predicted)" : ""}.` : ""} Fix: ${fix}`;
+}
+
+function uriOf(file: string): string {
+  if (isAbsolute(file)) return pathToFileURL(file).href;
+  return file.includes("://") ? encodeURI(file) : file.split("/").map(encodeURIComponent).join("/");
+}

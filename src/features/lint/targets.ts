@@ -1,0 +1,76 @@
+import { existsSync, mkdtempSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join, relative, resolve } from "node:path";
+import { unescape as decoded } from "node:querystring";
+import { checkOut, commitOf, GitError } from "../../snapshot/git.ts";
+import { removeFolder } from "../../snapshot/tree.ts";
+import { InputError } from "../../util/errors.ts";
+import { checkoutOf, isWithin, realPath, shortPath } from "../../util/paths.ts";
+import { clip } from "../../util/text.ts";
+import { withoutLogins } from "../../util/url-logins.ts";
+
+const URL = /^((https?|ssh|git|file):\/\/|git\+|[\w.-]+@[\w.-]+:)/;
+/** What a browser's address bar holds for a folder or file on GitHub or GitLab. */
+const BROWSED = /^(https:\/\/.+?)(?:\/-)?\/(?:tree|blob)\/([^/]+)(?:\/(.*))?$/;
+
+export const isFetched = (given: string, ref: string | undefined): boolean => ref !== undefined || URL.test(given);
+
+/** Turns what the user named into folders on disk, and paths on disk back into the user's terms. */
+export class Targets {
+  readonly #copies: { folder: string; shown: string; scratch: string }[] = [];
+
+  open(given: string, ref: string | undefined): string {
+    try {
+      if (URL.test(given)) return this.#remote(given, ref);
+      if (ref !== undefined) return this.#atRef(given, ref);
+    } catch (error) {
+      if (!(error instanceof GitError)) throw error;
+      throw new InputError({
+        place: withoutLogins(given),
+        message: `cannot be read: ${clip(error.message, 300)}. Check the address and --ref.`,
+      });
+    }
+    if (existsSync(given)) return resolve(given);
+    throw new InputError({
+      place: given,
+      message: "does not exist. Name a skill, a folder of skills, a plugin or a git URL.",
+    });
+  }
+
+  show(path: string): string {
+    const copy = this.#copies.find(({ folder }) => isWithin(path, folder));
+    if (!copy) return shortPath(path);
+    const inside = relative(copy.folder, path);
+    return URL.test(copy.shown) ? [copy.shown, inside].filter(Boolean).join("/") : shortPath(join(copy.shown, inside));
+  }
+
+  close(): void {
+    for (const { scratch } of this.#copies) removeFolder(scratch);
+  }
+
+  #remote(given: string, ref: string | undefined): string {
+    const [address = "", fragment] = given.replace(/^git\+/, "").split("#");
+    const [, url = address, browsedRef, inside = ""] = BROWSED.exec(address) ?? [];
+    return this.#copy(url, withoutLogins(url), ref ?? fragment ?? browsedRef ?? "HEAD", decoded(inside));
+  }
+
+  #atRef(given: string, ref: string): string {
+    const checkout = checkoutOf(realPath(given));
+    if (!checkout) throw new GitError("it is not in a git repository");
+    return this.#copy(checkout, checkout, commitOf(checkout, ref), relative(checkout, realPath(given)));
+  }
+
+  #copy(source: string, shown: string, ref: string, inside: string): string {
+    const scratch = realPath(mkdtempSync(join(tmpdir(), "skilltrial-clone-")));
+    // A skill at a repository's root takes its folder's name from it.
+    const folder = join(
+      scratch,
+      basename(source.replace(/\/?(\.git)?\/?$/, "")).replace(/[^\w.-]|^\./g, "-") || "repository",
+    );
+    this.#copies.push({ folder, shown, scratch });
+    checkOut(source, ref, folder);
+    const path = join(folder, inside);
+    if (!isWithin(path, folder) || !existsSync(path)) throw new GitError(`it has no ${inside} at that ref`);
+    return path;
+  }
+}

@@ -1,0 +1,106 @@
+import { type Paint, painter, type Style, table } from "../../report/table.ts";
+import { groupBy } from "../../util/lists.ts";
+import { clip, plural, shellWord, withCommas } from "../../util/text.ts";
+import { distinctFindings } from "./findings.ts";
+import type { CheckReport, HostResult, ReportedFinding, SkillResult } from "./result.ts";
+
+/** Past this many, skills that are fine everywhere are counted and not listed. */
+const MOST_ROWS = 40;
+const STYLES: Record<ReportedFinding["severity"], Style> = { error: "red", warning: "yellow", info: "dim" };
+
+export function renderCheck(report: CheckReport, { colour = false }: { colour?: boolean } = {}): string {
+  const paint = painter(colour);
+  const { skills, fixed, notes } = report;
+  if (skills.length === 0) return "No skill is installed in your home or this project.\n";
+  const told = new Set(distinctFindings(skills));
+  const sections = [
+    fixed.map(({ file, rules }) => paint(`Fixed ${file}: ${rules.join(", ")}`, "green")),
+    grid(report, paint),
+    ...skills.map(({ findings, hosts }) =>
+      details(
+        findings.filter((finding) => told.has(finding)),
+        hosts,
+        paint,
+      ),
+    ),
+    notes.map((note) => paint(`Note: ${note}`, "dim")),
+    [verdict(report, paint)],
+  ];
+  return `${sections.flatMap((lines) => (lines.length > 0 ? [lines.join("\n")] : [])).join("\n\n")}\n`;
+}
+
+function grid({ skills, hosts }: CheckReport, paint: Paint): string[] {
+  const shown =
+    skills.length > MOST_ROWS
+      ? skills.filter(({ findings }) => findings.some(({ severity }) => severity === "error"))
+      : skills;
+  const twins = new Set([...groupBy(shown, ({ name }) => name).values()].filter(({ length }) => length > 1).flat());
+  const rows = shown.map((skill) => [
+    paint(clip(twins.has(skill) ? skill.path : skill.name, 60)),
+    ...hosts.map(({ name }) =>
+      cell(
+        skill.hosts[name],
+        skill.findings.some((one) => one.severity === "error" && one.hosts.includes(name)),
+        paint,
+      ),
+    ),
+  ]);
+  const rest = skills.length - shown.length;
+  const characters = hosts.map(({ listing_characters }) =>
+    paint(typeof listing_characters === "number" ? withCommas(listing_characters) : "-", "dim"),
+  );
+  const isAsked = hosts.some(({ asked }) => asked);
+  const isPredicted = shown.some((skill) =>
+    Object.values(skill.hosts).some(({ predicted, prediction }) => predicted || prediction),
+  );
+  return [
+    ...table([
+      ["skill", ...hosts.map(({ name }) => name)].map((text) => paint(text, "bold")),
+      ...rows,
+      ...(rest > 0 ? [[paint(`${plural(rest, shown.length > 0 ? "other" : "skill")} with no error`, "dim")]] : []),
+      ...(isAsked ? [[paint("characters in every request", "dim"), ...characters]] : []),
+      ...(isAsked
+        ? [["host version", ...hosts.map(({ version }) => version ?? "-")].map((text) => paint(text, "dim"))]
+        : []),
+    ]),
+    ...(isPredicted ? [paint("~ Predicted by static rules. The host was not asked.", "dim")] : []),
+  ];
+}
+
+function cell(result: HostResult | undefined, hasError: boolean, paint: Paint): string {
+  if (result?.body === "failed") return paint("load-failed", "red");
+  const status = result?.prediction?.status ?? result?.status ?? "not-installed";
+  const text = `${result?.predicted || result?.prediction ? "~" : ""}${status}`;
+  return paint(text, hasError ? "red" : status === "ok" ? "green" : undefined);
+}
+
+function details(findings: readonly ReportedFinding[], hosts: SkillResult["hosts"], paint: Paint): string[] {
+  const lines = findings.flatMap(({ file, line, severity, rule, hosts: on, predicted, message, fix, fixable }) => {
+    const where = on.length > 0 ? ` on ${on.join(", ")}${predicted ? " (predicted)" : ""}` : "";
+    return [
+      `${paint(`${file}:${line}`, "bold")} ${paint(severity, STYLES[severity])} ${paint(rule + where)}`,
+      paint(`  ${message}`),
+      paint(`  Fix: ${fix}${fixable ? " (--fix does this)" : ""}`),
+    ];
+  });
+  const differing = Object.entries(hosts).filter(([, { status, description }]) => description && status !== "ok");
+  const shown = [...groupBy(differing, ([, { description }]) => description).values()].map((own) => {
+    const [[, { description, cut_at }]] = own;
+    const text = (description ?? "").replace(/\s+/g, " ");
+    const ends = text.length > 150 ? `${text.slice(0, 70)} [...] ${text.slice(-70)}` : text;
+    const cut = cut_at === null ? "" : ` (cut after character ${cut_at})`;
+    return paint(`  On ${own.map(([host]) => host).join(", ")} the model gets${cut}: ${ends}`);
+  });
+  return [...lines, ...shown];
+}
+
+function verdict({ skills, errors, warnings }: CheckReport, paint: Paint): string {
+  const counts = `${plural(skills.length, "skill")}: ${plural(errors, "error")}, ${plural(warnings, "warning")}.`;
+  if (errors > 0) return paint(counts, "red");
+  const [{ path } = { path: "SKILL" }] = skills;
+  const next =
+    skills.length === 1 && !path.includes("://")
+      ? ` To learn whether it is loaded when it should be: skilltrial init ${shellWord(path)}`
+      : "";
+  return paint(counts, warnings > 0 ? "yellow" : "green") + paint(next);
+}

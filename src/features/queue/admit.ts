@@ -1,0 +1,115 @@
+// A job is a stranger's input to a worker.
+import { isAbsolute } from "node:path";
+import { z } from "zod";
+import type { User } from "../../hosts/host.ts";
+import { type Job, variablesOf } from "../../model/job.ts";
+import { HOOK_EVENTS } from "../../model/trial.ts";
+import { REPOSITORY } from "../../snapshot/ignored.ts";
+import { climbsOut, type Tree } from "../../snapshot/tree.ts";
+import { BlockedError } from "../../util/errors.ts";
+import { LIMITS } from "../../util/limits.ts";
+import { distinct } from "../../util/lists.ts";
+import { expandHome, isWithin, realPath } from "../../util/paths.ts";
+import { guardLogins } from "./logins.ts";
+import { nameSchema, pathSchema, shaped } from "./protocol.ts";
+
+/** What a worker's owner lets trials use. */
+export interface Allowed {
+  env: readonly string[];
+  settings: readonly string[];
+  read: readonly string[];
+  write: readonly string[];
+}
+
+const input = z.string().regex(/^[\w-]{1,80}$/);
+const strings = z.record(z.string(), z.string());
+const fields = z.record(z.string(), z.unknown());
+const word = z.string().regex(/^[^-]/, "must not begin with a dash").nullable();
+const install = z.enum(["home", "project", "none"]);
+const inside = z.union([z.enum(["", "."]), pathSchema]);
+const skill = z.object({ name: nameSchema, input });
+const checks = z.array(z.object({ kind: z.string() }));
+const paths = z.array(z.string());
+
+const jobSchema = z.object({
+  host: z.object({
+    name: z.string(),
+    host: z.string(),
+    model: word,
+    effort: word,
+    base_url: z.string().nullable(),
+    api_key_env: z.string().nullable(),
+  }),
+  prompt: z.string(),
+  workspace: z.array(input),
+  skills: z.array(skill.extend({ install, plugin: z.object({ name: nameSchema, path: inside }).optional() })),
+  plugins: z.array(skill.extend({ install, marketplace: z.object({ name: nameSchema, path: inside }).optional() })),
+  instructions: z.string().nullable(),
+  hooks: z.array(
+    z.object({ event: z.enum(HOOK_EVENTS), matcher: z.string(), command: z.string(), timeout: z.number() }),
+  ),
+  mcp: z.record(
+    nameSchema,
+    z.union([
+      z.strictObject({ command: z.string(), args: z.array(z.string()), env: strings }),
+      z.strictObject({ url: z.string(), headers: strings }),
+    ]),
+  ),
+  scripts: z.array(input),
+  env: z.record(z.string().regex(/^[^=\0]+$/), z.string()),
+  settings: fields,
+  stubs: z.record(nameSchema, z.string()),
+  ambient: z.object({ skills: z.array(skill), vars: strings }).optional(),
+  subject: skill.nullable(),
+  expectation: z.object({ should_trigger: z.boolean(), then_reads: paths }).nullable(),
+  checks,
+  observe: checks,
+  output_schema: fields.nullable(),
+  claim: z.boolean(),
+  bare: z.boolean(),
+  early_stop: z.boolean(),
+  timeout: z.number().positive().max(LIMITS.timeoutSeconds),
+  home: z.literal("fresh", "a worker never opens its own home"),
+  sandbox: z.object({ read: paths, write: paths, copy: paths, workspace: z.enum(["write", "read-only"]) }),
+  script: z.array(z.array(fields)).nullable(),
+});
+
+/** The job, if this worker may run it. */
+export function admit(given: unknown, allowed: Allowed, user: User): Job {
+  shaped(jobSchema, given, "The job");
+  const job = given as Job;
+  const unknown = [...variablesOf(job), ...(job.script ? [] : [job.host.api_key_env ?? []].flat())].filter(
+    (name) => !allowed.env.includes(name),
+  );
+  if (unknown.length > 0) {
+    const flags = distinct(unknown).map((name) => `--allow-env ${name}`);
+    throw new BlockedError(`The trial names variables of the worker's. Start it with ${flags.join(" ")}.`);
+  }
+  admitPaths(job, allowed, user);
+  guardLogins(job, allowed.settings, user);
+  return job;
+}
+
+/** Asked before each attempt too: an earlier agent may have left a link in a folder that it could write. */
+export function admitPaths({ sandbox }: Job, allowed: Allowed, { home }: User): void {
+  for (const access of ["read", "copy", "write"] as const) {
+    const roots = access === "write" ? allowed.write : [...allowed.read, ...allowed.write];
+    for (const given of sandbox[access]) {
+      const path = expandHome(given, home);
+      const isPlain = isAbsolute(path) && !given.split("/").includes("..");
+      if (isPlain && roots.some((root) => isWithin(realPath(path), root))) continue;
+      const flag = access === "write" ? "--allow-write" : "--allow-read";
+      throw new BlockedError(`The trial's sandbox opens ${given}. Start the worker with ${flag} ${given}.`);
+    }
+  }
+}
+
+/** Git and the host's adapter read these parts of a workspace before there is a sandbox. */
+export function admitWorkspace(job: Job, { entries }: Tree): void {
+  for (const entry of entries) {
+    if (entry.path.toLowerCase() === REPOSITORY) throw new BlockedError(`The workspace brings its own ${REPOSITORY}.`);
+    if (!job.ambient || entry.kind !== "link" || entry.path.split("/").length > 2) continue;
+    if (isAbsolute(entry.target) || climbsOut(`${entry.path}/../${entry.target}`))
+      throw new BlockedError(`The workspace's link ${entry.path} leads out of it. Take it out.`);
+  }
+}

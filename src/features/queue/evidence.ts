@@ -1,0 +1,81 @@
+// Evidence on its way from a worker, which scrubs it, to the coordinator, which trusts none of it.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { FILES } from "../../attempt/evidence.ts";
+import type { Job } from "../../model/job.ts";
+import { scrubber } from "../../results/scrub.ts";
+import { scanFolder } from "../../snapshot/folder.ts";
+import { fileAt, fileEntry, filesOf, type Tree, textAt, treeOf, writeTree } from "../../snapshot/tree.ts";
+import { BlockedError } from "../../util/errors.ts";
+import { parseJson } from "../../util/json.ts";
+import { pathSchema, shaped } from "./protocol.ts";
+
+export function scrubbedEvidence(folder: string, secrets: readonly string[]): Tree {
+  const scrub = scrubber(secrets);
+  return treeOf(filesOf(scanFolder(folder)).map(({ path, read }) => fileEntry(path, scrub(read()))));
+}
+
+const PLACES = /^([\w-]+\.\w+|change\/\d+|transcripts\/.+)$/s;
+
+const seconds = z.number().nonnegative();
+
+const outcomeSchema = z.object({
+  host_version: z.string().max(200),
+  sandbox: z.string().max(200),
+  places: z.object({ home: z.string(), workspace: z.string(), tmp: z.string() }),
+  started: z.string(),
+  seconds,
+  ending: z.enum(["exit", "settled", "timeout", "fault", "limit", "interrupted", "harness"]),
+  detail: z.string().nullable(),
+  exit_code: z.int().nullable(),
+  signal: z.string().nullable(),
+  silent_seconds: seconds,
+});
+const looksSchema = z.array(z.object({ at: z.number(), changed: z.array(z.string()), final: z.boolean() }));
+const skillsSchema = z.array(
+  z.object({ kind: z.enum(["skill", "page"]), name: z.string(), text: z.string(), header: z.string().optional() }),
+);
+const changeSchema = z.array(
+  z.object({
+    path: pathSchema,
+    change: z.enum(["added", "modified", "deleted"]),
+    content: z.string().regex(/^\d+$/).optional(),
+    link: z.string().optional(),
+  }),
+);
+const remainderSchema = z.object({
+  boundary: z.string().min(1),
+  items: z.array(
+    z.union([
+      z.object({ kind: z.literal("link"), path: pathSchema, target: z.string() }),
+      z.object({ kind: z.enum(["deleted", "folder", "file"]), path: pathSchema }),
+    ]),
+  ),
+  modes: z.array(z.tuple([pathSchema, z.int().min(0).max(0o7777)])),
+  left_out: z.array(z.string()),
+});
+
+/** Writes evidence into `folder`, if nothing in it could lead a later reader or grader out of its own folders. */
+export function layOutEvidence(tree: Tree, job: Job, folder: string): void {
+  const odd = tree.entries.find(({ kind, path }) => kind === "link" || (kind === "file" && !PLACES.test(path)));
+  if (odd) throw new BlockedError(`${odd.path} is ${odd.kind === "link" ? "a link" : "out of place"}.`);
+  const read = <T>(name: string, schema: z.ZodType<T>): T => {
+    const text = textAt(tree, name);
+    return shaped(schema, text === null ? undefined : (parseJson(text) ?? null), name);
+  };
+  read(FILES.outcome, outcomeSchema);
+  read(FILES.looks, looksSchema);
+  read(FILES.otherSkills, skillsSchema.optional());
+  const edits = read("change.json", changeSchema);
+  const rest = read("remainder.json", remainderSchema.optional());
+  const needed = [
+    ...edits.flatMap(({ content }) => (content ? `change/${content}` : [])),
+    ...(rest?.items.some(({ kind }) => kind === "file") ? ["remainder.bin"] : []),
+  ];
+  const missing = needed.find((path) => !fileAt(tree, path));
+  if (missing) throw new BlockedError(`${missing} is missing.`);
+  writeTree(treeOf(filesOf(tree).map((file) => ({ ...file, executable: false }))), folder);
+  // What was asked is not the worker's to say.
+  writeFileSync(join(folder, FILES.job), `${JSON.stringify(job)}\n`);
+}

@@ -1,0 +1,87 @@
+// A tree as one file, which travels in chunks: the length of its list, the list as JSON, then each file's bytes.
+import { appendFileSync, closeSync, openSync, readSync, statSync, writeFileSync } from "node:fs";
+import { z } from "zod";
+import { digestOf, type Entry, filesOf, type Tree, treeOf } from "../../snapshot/tree.ts";
+import { BlockedError } from "../../util/errors.ts";
+import { parseJson } from "../../util/json.ts";
+import { LIMITS, megabytes } from "../../util/limits.ts";
+import { pathSchema, shaped } from "./protocol.ts";
+
+export const CHUNK_BYTES = 512 * 1024;
+const LENGTH_BYTES = 4;
+const MOST_LIST_BYTES = 256 * 1024 * 1024;
+
+const listSchema = z
+  .array(
+    z.discriminatedUnion("kind", [
+      z.object({ kind: z.literal("folder"), path: pathSchema }),
+      z.object({ kind: z.literal("link"), path: pathSchema, target: z.string() }),
+      z.object({ kind: z.literal("file"), path: pathSchema, executable: z.boolean(), size: z.int().nonnegative() }),
+    ]),
+  )
+  .max(LIMITS.snapshotFiles);
+
+export function pack(tree: Tree, file: string): void {
+  const list = Buffer.from(JSON.stringify(tree.entries, ["kind", "path", "target", "executable", "size"]));
+  const length = Buffer.alloc(LENGTH_BYTES);
+  length.writeUInt32BE(list.length);
+  const descriptor = openSync(file, "w");
+  try {
+    writeFileSync(descriptor, Buffer.concat([length, list]));
+    for (const entry of filesOf(tree)) writeFileSync(descriptor, entry.read());
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** The tree reads its files from the pack, which must therefore stay. */
+export function unpack(file: string, hash: string): Tree {
+  const damaged = (): Error => new BlockedError(`What arrived as ${hash} does not have that hash.`);
+  const { size } = statSync(file);
+  const length = size < LENGTH_BYTES ? Infinity : bytesAt(file, 0, LENGTH_BYTES).readUInt32BE();
+  if (length > Math.min(size, MOST_LIST_BYTES)) throw damaged();
+  let offset = LENGTH_BYTES + length;
+  const list = shaped(listSchema, parseJson(bytesAt(file, LENGTH_BYTES, length).toString()), "A list of files");
+  const entries = list.map((entry): Entry => {
+    if (entry.kind !== "file") return entry;
+    const start = offset;
+    offset += entry.size;
+    if (offset > size) throw damaged();
+    const read = (): Buffer => bytesAt(file, start, entry.size);
+    return { ...entry, digest: digestOf(read()), read };
+  });
+  const tree = treeOf(entries);
+  if (tree.hash !== hash) throw damaged();
+  return tree;
+}
+
+/** The last chunk is the first that is short, and may be empty. */
+export const chunksIn = (file: string): number => Math.floor(statSync(file).size / CHUNK_BYTES) + 1;
+export const chunkOf = (file: string, index: number): Buffer => bytesAt(file, index * CHUNK_BYTES, CHUNK_BYTES);
+
+/** Writes the chunks that `next` gives into `file`. False if one was missing. */
+export async function gather(
+  file: string,
+  limit: number,
+  next: (index: number) => Promise<Buffer | null>,
+): Promise<boolean> {
+  for (let index = 0, size = 0; ; index++) {
+    const chunk = await next(index);
+    if (!chunk) return false;
+    size += chunk.length;
+    if (size > limit) throw new BlockedError(`It is larger than ${megabytes(limit)}, the limit for a queue.`);
+    appendFileSync(file, chunk, { flag: index === 0 ? "w" : "a" });
+    if (chunk.length < CHUNK_BYTES) return true;
+  }
+}
+
+/** At most `most` bytes of a file, from `start` on. */
+function bytesAt(file: string, start: number, most: number): Buffer {
+  const descriptor = openSync(file, "r");
+  try {
+    const bytes = Buffer.allocUnsafe(most);
+    return bytes.subarray(0, readSync(descriptor, bytes, 0, most, start));
+  } finally {
+    closeSync(descriptor);
+  }
+}

@@ -1,0 +1,97 @@
+// What a worker is, from its options and its machine. A mistake here is told at the start, not at the first run.
+import { hostname } from "node:os";
+import { resolve } from "node:path";
+import { isInstalled } from "../../attempt/installation.ts";
+import type { User } from "../../hosts/host.ts";
+import { allHosts, hostNamed } from "../../hosts/registry.ts";
+import { provenSandbox } from "../../sandbox/detect.ts";
+import type { Sandbox } from "../../sandbox/policy.ts";
+import { BlockedError, errorMessage, InputError } from "../../util/errors.ts";
+import { expandHome, realPath } from "../../util/paths.ts";
+import { suggestion } from "../../util/suggest.ts";
+import { type Address, QUEUE_VARIABLE } from "./address.ts";
+import type { Allowed } from "./admit.ts";
+import { WORKER_NAME } from "./protocol.ts";
+
+export interface WorkerOptions {
+  /** `redis://` or `rediss://`. */
+  queue: string;
+  /** Runs at once, over all batches. */
+  jobs?: number;
+  /** Default: those that are installed. */
+  hosts?: readonly string[];
+  /** The variables that a trial may name, in `api_key_env` or as `${NAME}`. */
+  allowEnv?: readonly string[];
+  /** What a trial on the worker's usual login may set in its host: `env.NAME`, a key, or a file of the workspace. */
+  allowSettings?: readonly string[];
+  /** What a trial's `sandbox` may open: to read or copy, and to write. */
+  allowRead?: readonly string[];
+  allowWrite?: readonly string[];
+  /** What records call it. Default: the machine's name and the process id. */
+  name?: string;
+  /** Where keys, logins and hosts are looked for. Default: `process.env`. */
+  env?: NodeJS.ProcessEnv;
+  /** Takes no more runs, and ends once those under way are delivered. */
+  drain?: AbortSignal;
+  /** Ends now. Runs under way go back to the queue. */
+  signal?: AbortSignal;
+  onNote?(message: string): void;
+}
+
+export function workerName({ name = `${hostname().slice(0, 60)}-${process.pid}` }: WorkerOptions): string {
+  if (WORKER_NAME.test(name)) return name;
+  throw new InputError({ place: "--name", message: "must be up to 80 letters, digits and . _ @ -" });
+}
+
+export function servedHosts({ hosts: wanted }: WorkerOptions, { env }: User): string[] {
+  const known = allHosts().map(({ name }) => name);
+  const unknown = wanted?.find((name) => !known.includes(name));
+  if (unknown)
+    throw new InputError({
+      place: "--host",
+      message: `unknown host "${unknown}". ${suggestion(unknown, known, "hosts")}`,
+    });
+  const hosts = allHosts().filter((host) => (wanted ? wanted.includes(host.name) : isInstalled(host, env)));
+  const missing = hosts.find((host) => !isInstalled(host, env));
+  if (missing) throw new BlockedError(`${missing.title} is not on PATH. Install it: ${missing.install}`);
+  if (hosts.length === 0) throw new BlockedError("No host is installed here. `skilltrial doctor` says how to get one.");
+  return hosts.map(({ name }) => name);
+}
+
+/** What its owner should know before the first run is refused. */
+export function loginNotes(hosts: readonly string[], user: User): string[] {
+  return hosts
+    .map(hostNamed)
+    .filter(({ login }) => !login.find(user))
+    .map(
+      ({ title }) =>
+        `${title} has no login here: it takes only rehearsals, and trials with a base_url or an api_key_env.`,
+    );
+}
+
+export function allowedBy(options: WorkerOptions, { env, home }: User, { host, port, password }: Address): Allowed {
+  const { allowEnv = [], allowSettings = [], allowRead = [], allowWrite = [] } = options;
+  for (const name of allowEnv) {
+    const refuse = (message: string): InputError => new InputError({ place: "--allow-env", message });
+    if (!/^\w+$/.test(name)) throw refuse("takes a variable's name, and no value. Export the value first.");
+    const value = env[name] ?? "";
+    const tells = value === password || value.includes(`${host}:${port}`) || value.includes(options.queue);
+    if (name === QUEUE_VARIABLE || tells)
+      throw refuse(`${name} holds the queue's address or password, which no agent may have. Leave it out.`);
+  }
+  const real = (paths: readonly string[]): string[] => paths.map((path) => realPath(resolve(expandHome(path, home))));
+  return { env: allowEnv, settings: allowSettings, read: real(allowRead), write: real(allowWrite) };
+}
+
+/** The usual advice ends by offering --no-sandbox, which a worker does not have. */
+export function insistOnSandbox({ env }: User): Sandbox {
+  try {
+    return provenSandbox(env);
+  } catch (error) {
+    const lines = errorMessage(error).split("\n");
+    const kept = lines.filter((line) => !line.includes("--no-sandbox"));
+    throw new BlockedError(
+      [...kept, "A worker runs what the queue gives it, and so never runs unconfined."].join("\n"),
+    );
+  }
+}

@@ -1,0 +1,142 @@
+import { resolve } from "node:path";
+import type { Asking } from "../../attempt/ask-model.ts";
+import { Site } from "../../attempt/environment.ts";
+import { Budget } from "../../batch/budget.ts";
+import { defaultJobs } from "../../batch/concurrency.ts";
+import { checkJudge, pinnedJudge } from "../../batch/judge.ts";
+import type { RunOptions } from "../../batch/run.ts";
+import { askJudge, type JudgeSetup } from "../../checks/judge/ask.ts";
+import { computeAgreement, type JudgeControl, makeControls } from "../../checks/judge/calibration.ts";
+import type { Material } from "../../checks/judge/material.ts";
+import { type Grade, nameOf } from "../../model/record.ts";
+import type { HostEntry } from "../../model/trial.ts";
+import { newest } from "../../results/calibration.ts";
+import { findResults, manifestOf, type Results, resultsOf } from "../../results/read.ts";
+import { shareCalibrations } from "../../results/shared-calibrations.ts";
+import { ResultsWriter } from "../../results/writer.ts";
+import { provenSandbox } from "../../sandbox/detect.ts";
+import { LIST_PRICES, totalSpend } from "../../trace/cost.ts";
+import { type Grant, listJudgeGrants } from "../../trial/grants.ts";
+import { groupBy, inParallel } from "../../util/lists.ts";
+import type { CalibrationReport } from "./calibration-report.ts";
+import { type Label, readLabels } from "./labels.ts";
+import { materialFor } from "./questions.ts";
+
+export interface CalibrateOptions extends Omit<RunOptions, "onProgress" | "confirm"> {
+  /** The labels file. */
+  labels: string;
+  /** How often the judge is asked about each run and control. Default: 3. */
+  repeats?: number;
+  env?: NodeJS.ProcessEnv;
+  /** @internal Rejects unless the user agrees to what `file` asks for. A program that calls the API has agreed. */
+  consent?(grants: Grant[], file: string): Promise<void>;
+  /** Told how many judgements it takes. Return false to ask for none. */
+  confirm?(judgements: number, rehearsal: boolean): boolean | Promise<boolean>;
+}
+
+/** One piece of work, and what the judge said of it in each repeat. */
+interface Exhibit {
+  material: Material;
+  /** What the stand-in says in a rehearsal. */
+  scripted: boolean;
+  grades: Grade[];
+}
+
+interface Examination {
+  labels: [Label, ...Label[]];
+  runs: (Exhibit & Label)[];
+  controls: (Exhibit & JudgeControl)[];
+}
+
+/** Tests a results folder's judge against labels. It is asked anew each time: a stored verdict says nothing of stability. */
+export async function calibrate(given: string | undefined, options: CalibrateOptions): Promise<CalibrationReport> {
+  const { env = process.env, signal = new AbortController().signal } = options;
+  const folder = findResults(given);
+  const writer = await ResultsWriter.open(folder);
+  let site: Site | undefined;
+  try {
+    const results = resultsOf(folder, manifestOf(folder, writer.takeEarlier()));
+    const { manifest } = results;
+    const { trial, rehearsal } = manifest;
+    const labels = readLabels(options.labels, results);
+    const listPrices = rehearsal ? null : LIST_PRICES;
+    const entry =
+      (rehearsal && (trial.judge ?? trial.hosts[0])) || pinnedJudge(trial, options, listPrices, ", then rescore");
+    if (!rehearsal) await options.consent?.(listJudgeGrants(trial), resolve(folder, manifest.file ?? "."));
+    const sandbox = options.sandbox === false ? null : provenSandbox(env);
+    site = new Site({ env, inputs: writer.inputs, sandbox, hidden: [folder] });
+    await checkJudge(entry, trial.home, rehearsal, site);
+    const asking = { site, signal, listPrices, budget: new Budget(options) };
+    const report = await examine(labels, results, entry, asking, options);
+
+    const calibrations = report.questions.map(({ disagreements: _, ...calibration }) => calibration);
+    if (calibrations.length === 0) return report;
+    manifest.calibrations = newest([...(manifest.calibrations ?? []), ...calibrations]);
+    writer.saveManifest(manifest);
+    shareCalibrations(manifest, manifest.file && resolve(folder, manifest.file));
+    return report;
+  } finally {
+    site?.close();
+    writer.close();
+  }
+}
+
+async function examine(
+  labels: readonly Label[],
+  results: Results,
+  entry: HostEntry,
+  asking: Asking,
+  { repeats = 3, jobs = defaultJobs({ hosts: [entry] }), confirm }: CalibrateOptions,
+): Promise<CalibrationReport> {
+  const { trial, rehearsal } = results.manifest;
+  const examinations = [...groupBy(labels, ({ about }) => about.question).values()].map((own): Examination => {
+    const runs = own.map((label) => {
+      const material = materialFor(label.about, results, asking.site.inputs);
+      return { ...label, material, scripted: true, grades: [] };
+    });
+    const controls = makeControls(runs[0]?.material.task ?? "", own[0].about.sights);
+    return { labels: own, runs, controls: controls.map((control) => ({ ...control, scripted: false, grades: [] })) };
+  });
+  // A question at a time, so that a cap leaves whole ones behind.
+  const queue = examinations.flatMap(({ labels: [{ about }], runs, controls }) =>
+    [...controls, ...runs].flatMap((one) => Array.from({ length: repeats }, (_, repeat) => ({ about, one, repeat }))),
+  );
+  let stopped = (await confirm?.(queue.length, rehearsal)) === false ? "Nothing was asked." : null;
+  const all: Grade[] = [];
+  await inParallel(queue, jobs, async ({ about, one, repeat }) => {
+    if (stopped) return;
+    const setup: JudgeSetup = { entry, home: trial.home, scripted: rehearsal ? one.scripted : undefined };
+    const grade = await askJudge(about.question, one.material, setup, asking);
+    all.push(grade);
+    if (grade.unfinished) stopped ??= grade.detail;
+    else one.grades[repeat] = grade;
+  });
+  const questions = examinations
+    .filter(({ runs, controls }) =>
+      [...runs, ...controls].every(({ grades }) => grades.filter(Boolean).length === repeats),
+    )
+    .map((examination) => outcomeOf(examination, entry, repeats));
+  const control_passed = questions.some(({ controls }) => controls.some(({ hits }) => hits > 0));
+  return { rehearsal, questions, control_passed, stopped, spent: totalSpend(all.flatMap(({ spent }) => spent ?? [])) };
+}
+
+function outcomeOf(
+  { labels: [{ about }], runs, controls }: Examination,
+  { host, model, effort }: HostEntry,
+  repeats: number,
+): CalibrationReport["questions"][number] {
+  const verdictsOf = ({ grades }: Exhibit): (boolean | null)[] => grades.map(({ pass }) => pass);
+  return {
+    ...{ host, model, effort, question: about.question, ...about.sights, at: new Date().toISOString(), repeats },
+    ...computeAgreement(
+      runs.map((run) => ({ case: run.about.record.case, label: run.pass, verdicts: verdictsOf(run) })),
+    ),
+    controls: controls.map((control) => {
+      const usable = verdictsOf(control).filter((pass) => pass !== null);
+      return { name: control.name, hits: usable.filter(Boolean).length, runs: usable.length };
+    }),
+    disagreements: runs.flatMap(({ about: { record }, pass: label, grades: [first] }) =>
+      first && first.pass !== label ? [{ run: nameOf(record), label, judge: first.pass, detail: first.detail }] : [],
+    ),
+  };
+}

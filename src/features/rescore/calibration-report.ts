@@ -1,0 +1,79 @@
+import { intervalText, percent } from "../../analysis/format.ts";
+import { CONTROLS, fraction, judgeSpendText } from "../../analysis/judge.ts";
+import type { Spend } from "../../model/record.ts";
+import { type Paint, painter, table } from "../../report/table.ts";
+import { paragraphs } from "../../report/terminal.ts";
+import type { Calibration } from "../../results/calibration.ts";
+import { clip, plural } from "../../util/text.ts";
+
+/** A labelled run on which the judge's first verdict was not the label. */
+interface Disagreement {
+  run: string;
+  label: boolean;
+  judge: boolean | null;
+  detail: string;
+}
+
+export interface CalibrationReport {
+  rehearsal: boolean;
+  /** Only those that were finished. */
+  questions: (Calibration & { disagreements: Disagreement[] })[];
+  /** Whether the judge passed a control, on any question. */
+  control_passed: boolean;
+  /** Why some questions were not finished. */
+  stopped: string | null;
+  spent: Spend;
+}
+
+const MOST_DISAGREEMENTS = 10;
+
+export function renderCalibration({ rehearsal, questions, spent }: CalibrationReport, { colour = false } = {}): string {
+  const paint = painter(colour);
+  return paragraphs([
+    rehearsal ? [paint("REHEARSAL: the stand-in played the judge. This says nothing about any model.", "yellow")] : [],
+    ...questions.map((one) => section(one, paint)),
+    judgeSpendText(spent).map((line) => paint(line, "dim")),
+  ]);
+}
+
+function section(one: CalibrationReport["questions"][number], paint: Paint): string[] {
+  const { agreement, stable, unusable, controls, disagreements } = one;
+  const scope = agreement.cases === 1 ? "for this one case" : `over ${plural(agreement.cases, "case")}`;
+  const interval =
+    agreement.rate === null ? "" : `${percent(agreement.rate)}, 95% interval ${intervalText(agreement)} ${scope}`;
+  const rows = [
+    ["agreement", fraction(agreement), interval],
+    [
+      "false passes",
+      fraction(one.false_passes),
+      one.false_passes.runs > 0 ? "of the runs labelled no" : "no usable run is labelled no",
+    ],
+    [
+      "false fails",
+      fraction(one.false_fails),
+      one.false_fails.runs > 0 ? "of the runs labelled yes" : "no usable run is labelled yes",
+    ],
+    ...(unusable > 0 ? [["unusable", `${unusable}/${one.labelled}`, "in none of the figures above"]] : []),
+    [
+      "stable",
+      stable ? fraction(stable) : "not measured",
+      stable ? `the same verdict in all ${one.repeats} repeats` : "it takes --repeats 2 or more",
+    ],
+    ...controls.map(({ name, hits, runs }) => [
+      "control",
+      hits > 0 ? paint(`PASSED ${hits}/${runs}`, "red") : runs > 0 ? paint("refused", "green") : "unusable",
+      CONTROLS[name],
+    ]),
+  ];
+  const said = (verdict: boolean | null): string => (verdict ? "yes" : "no");
+  const rest = disagreements.length - MOST_DISAGREEMENTS;
+  return [
+    paint(clip(one.question, 200), "bold"),
+    paint(`${[one.host, one.model, one.effort].filter(Boolean).join(" ")} on ${plural(one.labelled, "labelled run")}`),
+    ...table(rows).map((line) => `  ${line}`),
+    ...disagreements
+      .slice(0, MOST_DISAGREEMENTS)
+      .map(({ run, label, detail }) => paint(`  ${run} is labelled ${said(label)}. ${clip(detail, 160)}`)),
+    ...(rest > 0 ? [`  and ${rest} more: see --json`] : []),
+  ];
+}

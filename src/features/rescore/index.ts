@@ -1,0 +1,156 @@
+import { resolve } from "node:path";
+import { type Summary, summarize } from "../../analysis/summary.ts";
+import { Site } from "../../attempt/environment.ts";
+import { userOf } from "../../attempt/user.ts";
+import { defaultJobs } from "../../batch/concurrency.ts";
+import { hiddenBy, hiddenOf } from "../../batch/hidden-folders.ts";
+import { JudgePermit, withPinnedJudge } from "../../batch/judge.ts";
+import { interleave, runName } from "../../batch/order.ts";
+import type { Stop } from "../../batch/progress.ts";
+import { renewRecord } from "../../batch/resume.ts";
+import type { RunOptions } from "../../batch/run.ts";
+import { gradingStops, scorerFor } from "../../batch/scorer.ts";
+import { needsSandbox } from "../../checks/table.ts";
+import type { RunRecord } from "../../model/record.ts";
+import { type Reported, saveReport } from "../../report/html/write.ts";
+import { findResults, manifestOf, resultsOf } from "../../results/read.ts";
+import { knownCalibrations } from "../../results/shared-calibrations.ts";
+import { ResultsWriter } from "../../results/writer.ts";
+import { provenSandbox } from "../../sandbox/detect.ts";
+import { unaskedIn } from "../../trial/cells.ts";
+import { type Grant, listGradingGrants } from "../../trial/grants.ts";
+import { registrationFor } from "../../trial/registration/index.ts";
+import { inParallel } from "../../util/lists.ts";
+import { VERSION } from "../../util/package.ts";
+import { readLabels, saveLabels } from "./labels.ts";
+import { revise } from "./revision.ts";
+
+export interface RescoreOptions extends RunOptions {
+  /** Default: the file that the results were made from. */
+  trial?: string;
+  /** `HOST` or `HOST:MODEL`. Default: the trial's judge, or the one that the results have. */
+  judge?: string;
+  /** A file of answers to `review` checks. They are kept in the results folder. */
+  labels?: string;
+  /** Where hosts and the judge's login are looked for. Default: `process.env`. */
+  env?: NodeJS.ProcessEnv;
+  /** @internal Rejects unless the user agrees to what `file` asks for. A program that calls the API has agreed. */
+  consent?(grants: Grant[], file: string): Promise<void>;
+}
+
+/** One verdict of one run that is not what it was. `what` is a record's field, or a check's or observation's name. */
+export interface ChangedVerdict {
+  run: string;
+  what: string;
+  from: string | boolean | null;
+  to: string | boolean | null;
+  detail: string | null;
+}
+
+export interface Rescored extends Reported {
+  folder: string;
+  summary: Summary;
+  runs: number;
+  changed: ChangedVerdict[];
+  /** Runs that were stopped early, and lack what today's checks ask. `run` makes them again. */
+  stopped_too_soon: number;
+  /** No grader broke, or was left out for want of budget. */
+  complete: boolean;
+  /** Why the judge was not asked about them all. */
+  stops: Stop[];
+}
+
+/** Applies today's checks and rules to stored evidence. No agent is run. */
+export async function rescore(given?: string, options: RescoreOptions = {}): Promise<Rescored> {
+  const folder = findResults(given);
+  const user = userOf(options.env ?? process.env);
+  const results = await ResultsWriter.open(folder);
+  let site: Site | undefined;
+  try {
+    const stored = resultsOf(folder, manifestOf(folder, results.takeEarlier()));
+    const { trial, cells, loaded, file } = revise(stored, results, user, options);
+    const grants = listGradingGrants(trial, stored.manifest.rehearsal, loaded, user);
+    await options.consent?.(grants, loaded?.file ?? folder);
+    const manifest = {
+      ...stored.manifest,
+      skilltrial: VERSION,
+      file,
+      given: { ...stored.manifest.given, judge: options.judge ?? stored.manifest.given?.judge },
+      trial,
+      cells: cells.map(({ job, ...cell }) => cell),
+      unasked: unaskedIn(trial, cells),
+      calibrations: knownCalibrations(stored.manifest, file && resolve(folder, file)),
+      registration: loaded ? registrationFor(loaded, { trial, cells }, stored.manifest) : stored.manifest.registration,
+    };
+    const runsSomething = needsSandbox([...trial.observe, ...trial.cases.flatMap(({ checks }) => checks)]);
+    const sandbox = runsSomething && options.sandbox !== false ? provenSandbox(user.env) : null;
+    for (const tree of loaded?.sources.trees.values() ?? []) results.inputs.put(tree);
+    for (const message of loaded?.sources.notes ?? []) options.onProgress?.({ type: "note", message });
+    site = new Site({
+      env: user.env,
+      inputs: results.inputs,
+      sandbox,
+      hidden: [folder, ...(loaded ? hiddenBy({ ...loaded, user }) : hiddenOf(user))],
+    });
+    if (!manifest.rehearsal && (trial.imported || options.judge !== undefined))
+      manifest.trial = await withPinnedJudge(trial, stored.manifest.trial, site, options);
+    const permit = new JudgePermit(options.confirm);
+    const scorer = { ...(await scorerFor(manifest, options, results, site)), permit };
+
+    const before = new Map(stored.records.map((record) => [record.id, record]));
+    const runs = interleave(cells, trial.seed).filter(({ id }) => results.attempts(id).length > 0);
+    if (options.labels !== undefined) {
+      // A case or an arm may have been renamed.
+      const records = runs.flatMap(({ id, cell }) => {
+        const record = before.get(id);
+        return record ? [{ ...record, case: cell.case, arm: cell.arm }] : [];
+      });
+      saveLabels(readLabels(options.labels, { ...stored, manifest, records }), results.grades);
+    }
+    // First, so that a rescore that is killed leaves records that resume knows to be behind their trial.
+    results.saveManifest(manifest);
+    const changed: ChangedVerdict[] = [];
+    await inParallel(runs, options.jobs ?? defaultJobs(trial), async (run) => {
+      const [old, record] = [before.get(run.id), await renewRecord(run, scorer)];
+      if (old && record) changed.push(...changesIn(old, record).map((change) => ({ run: runName(run), ...change })));
+    });
+    const now = resultsOf(folder, manifest);
+    results.saveRecords(now.records);
+    const byRun = new Intl.Collator("en", { numeric: true });
+    const summary = summarize(now);
+    return {
+      folder,
+      ...(await saveReport(results, now, summary, options.signal?.aborted === true)),
+      summary,
+      runs: now.records.length,
+      changed: changed.sort((a, b) => byRun.compare(a.run, b.run)),
+      stopped_too_soon: now.records.filter(({ pending }) => pending === "run").length,
+      complete: now.records.every(({ pending }) => pending !== "grading"),
+      stops: permit.stop ? [permit.stop] : gradingStops(manifest, scorer),
+    };
+  } finally {
+    site?.close();
+    results.close();
+  }
+}
+
+type Verdicts = Map<string, Pick<ChangedVerdict, "to" | "detail">>;
+
+function verdictsOf(record: RunRecord): Verdicts {
+  const { status, error, trigger, reason, pass, checks, observed, observed_details: details } = record;
+  return new Map([
+    ["status", { to: status, detail: error?.message ?? null }],
+    ["trigger", { to: trigger, detail: reason }],
+    ["pass", { to: pass, detail: null }],
+    ...checks.map(({ name, pass, detail }) => [name, { to: pass, detail }] as const),
+    ...Object.entries(observed).map(([name, to]) => [name, { to, detail: details[name] ?? null }] as const),
+  ] as [string, Pick<ChangedVerdict, "to" | "detail">][]);
+}
+
+function changesIn(old: RunRecord, record: RunRecord): Omit<ChangedVerdict, "run">[] {
+  const before = verdictsOf(old);
+  return [...verdictsOf(record)].flatMap(([what, { to, detail }]) => {
+    const from = before.get(what)?.to ?? null;
+    return from === to ? [] : [{ what, from, to, detail }];
+  });
+}

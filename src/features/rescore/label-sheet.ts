@@ -1,0 +1,59 @@
+import { join } from "node:path";
+import { readLabel } from "../../checks/kinds/review.ts";
+import { refuseBundle } from "../../results/bundle.ts";
+import { gradeStore } from "../../results/grades.ts";
+import type { Results } from "../../results/read.ts";
+import { InputStore } from "../../snapshot/inputs.ts";
+import { seeded, shuffled } from "../../stats/random.ts";
+import { csvText } from "../../util/csv.ts";
+import { materialFor, questionsIn } from "./questions.ts";
+
+/** A question for a person, with what to look at. Nothing in it tells the arm, or what the judge said. */
+export interface OpenQuestion {
+  run: string;
+  attempt: number;
+  check: string;
+  question: string;
+  task: string;
+  work: string;
+}
+
+/** A spreadsheet's cell holds 32,767 characters. */
+const CELL_CHARACTERS = 24_000;
+
+/** The `review` questions that nobody has answered, shuffled. With `judged`, or with no `review` at all, the judge's too. */
+export function openQuestions(results: Results, { judged = false } = {}): OpenQuestion[] {
+  refuseBundle(results.folder);
+  const store = gradeStore(results.folder, () => {});
+  const inputs = new InputStore(join(results.folder, "inputs"));
+  const all = questionsIn(results);
+  const wanted = judged || !all.some(({ isReview }) => isReview) ? all : all.filter(({ isReview }) => isReview);
+  const open = wanted.filter((one) => !one.isReview || !readLabel(one, store));
+  return shuffled(open, seeded("labels", results.manifest.trial.seed)).map((one) => {
+    const { task, parts } = materialFor(one, results, inputs, CELL_CHARACTERS);
+    return {
+      // A spreadsheet would take such an id for a number, and round it.
+      run: /^\d+(e\d+)?$/.test(one.id) ? `run-${one.id}` : one.id,
+      attempt: one.attempt,
+      check: one.names[0] ?? "",
+      question: one.question,
+      task,
+      work: parts.map(({ title, text }) => `[${title}]\n${text}`).join("\n\n"),
+    };
+  });
+}
+
+/** With empty columns to fill in. */
+export function labelSheet(questions: readonly OpenQuestion[]): string {
+  const rows = questions.map(({ run, attempt, check, question, task, work }) => [
+    run,
+    attempt,
+    check,
+    question,
+    "",
+    "",
+    task,
+    work,
+  ]);
+  return csvText([["run", "attempt", "check", "question", "verdict", "note", "task", "work"], ...rows]);
+}

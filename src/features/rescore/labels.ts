@@ -1,0 +1,135 @@
+// A labels file: people's answers to the questions about some runs.
+import { existsSync } from "node:fs";
+import { saveLabel } from "../../checks/kinds/review.ts";
+import type { RunRecord } from "../../model/record.ts";
+import { runFinder } from "../../results/find-run.ts";
+import type { GradeStore } from "../../results/grades.ts";
+import type { Results } from "../../results/read.ts";
+import { readDataFile } from "../../trial/data-file.ts";
+import { Numeral } from "../../trial/yaml-values.ts";
+import { InputError, type Problem } from "../../util/errors.ts";
+import { type Fields, fields, isFields, mapValues } from "../../util/json.ts";
+import { distinct, groupByValue } from "../../util/lists.ts";
+import { suggestion } from "../../util/suggest.ts";
+import { type Columns, cellsOf, hasColumn, readTable, type TableRow } from "../../util/table.ts";
+import { booleanIn, clip, some } from "../../util/text.ts";
+import { type Question, questionsIn } from "./questions.ts";
+
+export interface Label {
+  about: Question;
+  pass: boolean;
+  note: string;
+}
+
+type Key = "run" | "attempt" | "check" | "question" | "verdict" | "note";
+
+const COLUMNS: Columns<Key> = {
+  headings: {
+    run: ["run", "run id", "id", "run name"],
+    attempt: ["attempt"],
+    check: ["check", "check name", "name"],
+    question: ["question"],
+    // Beside one of the others, `pass` may be the judge's and `answer` the agent's.
+    verdict: ["verdict", "label", "pass", "passed", "answer"],
+    note: ["note", "notes", "comment", "comments", "reason"],
+  },
+  required: ["run", "verdict"],
+};
+
+const MOST_PROBLEMS = 20;
+
+/** A row with no verdict is still open, and is passed over. Any mistake refuses the whole file. */
+export function readLabels(path: string, results: Results): Label[] {
+  if (!existsSync(path))
+    throw new InputError({ place: path, message: "does not exist. `skilltrial labels` writes one." });
+  const all = /\.(ya?ml|json|jsonl|ndjson)$/i.test(path) ? dataRows(path) : readTable(path, path, COLUMNS);
+  const rows = all.filter(({ cells }) => cells.verdict !== "");
+  if (rows.length === 0) throw new InputError({ place: path, message: 'holds no "verdict". Fill in yes or no.' });
+  const byRun = groupByValue(questionsIn(results), ({ id }) => id);
+  const find = runFinder(results);
+
+  const labelIn = ({ cells }: Omit<TableRow<Key>, "others">): Label | string => {
+    if (cells.run === "") return "this row names no run. Give its id, or case.arm.host.N.";
+    const record = find(cells.run);
+    if (typeof record === "string") return record;
+    const about = questionIn(cells, byRun.get(record.id) ?? [], record);
+    if (typeof about === "string") return about;
+    if (cells.attempt && Number(cells.attempt) !== about.attempt)
+      return `this is about attempt ${cells.attempt} of the run, which now rests on attempt ${about.attempt}. Remove the row; \`skilltrial labels\` asks anew.`;
+    const pass = booleanIn(cells.verdict);
+    if (pass === null) return `"${clip(cells.verdict, 40)}" is no verdict. Write yes or no, or leave it empty.`;
+    return { about, pass, note: cells.note };
+  };
+  const problems: Problem[] = [];
+  const labels = new Map<Question, Label & { place: string }>();
+  for (const row of rows) {
+    const { place } = row;
+    const label = labelIn(row);
+    const first = typeof label === "string" ? undefined : labels.get(label.about);
+    if (typeof label === "string") problems.push({ place, message: label });
+    else if (!first) labels.set(label.about, { ...label, place });
+    else if (first.pass !== label.pass)
+      problems.push({
+        place,
+        message: `${first.place} gives the opposite verdict on this run and question. Keep one.`,
+      });
+    if (problems.length === MOST_PROBLEMS) break;
+  }
+  if (problems.length > 0) throw new InputError(...problems);
+  return [...labels.values()];
+}
+
+/** They take the place of earlier labels for the same attempts and questions. */
+export function saveLabels(labels: readonly Label[], store: GradeStore): void {
+  for (const { about, pass, note } of labels) saveLabel(about, pass, note, store);
+}
+
+/** Spreadsheets put a `'` before text that begins like a formula, and curl its quotes. */
+const plain = (words: string): string => words.toLowerCase().replace(/[\s'‘’"“”]+|[?.]\s*$/g, "");
+
+function questionIn(cells: Record<Key, string>, own: readonly Question[], record: RunRecord): Question | string {
+  if (own.length === 0) {
+    const cause = record.status === "error" ? "is an error, and has no work to label" : "has no review or judge check";
+    return `run "${cells.run}" ${cause}. Remove the row.`;
+  }
+  let matching = own;
+  for (const given of [cells.check, cells.question].filter(Boolean)) {
+    const valid = matching.flatMap(({ names, question }) => [...names, question]);
+    matching = matching.filter(({ names, question }) =>
+      [...names, question].some((one) => plain(one) === plain(given)),
+    );
+    if (matching.length === 0)
+      return `run "${cells.run}" has no question "${clip(given, 80)}". ${suggestion(given, distinct(valid), "questions")}`;
+  }
+  const [only, ...others] = matching;
+  if (only && others.length === 0) return only;
+  const questions = some(matching.map(({ question }) => `"${clip(question, 60)}"`));
+  return `run "${cells.run}" has several questions: ${questions}. Say which in a "${cells.check ? "question" : "check"}" column.`;
+}
+
+/** A list of rows, alone or under a key; or a map from a run to its verdict, or to its verdicts by check. */
+function dataRows(path: string): Omit<TableRow<Key>, "others">[] {
+  const { value, place, problems } = readDataFile(path, path);
+  if (problems.length > 0) throw new InputError(...problems);
+  const rowOf = (row: Fields, ...at: PropertyKey[]): Omit<TableRow<Key>, "others"> => {
+    const missing = COLUMNS.required.find((key) => !hasColumn(Object.keys(row), COLUMNS, key));
+    const message = `has no "${missing}". A label is { run, check, verdict }.`;
+    if (missing) throw new InputError({ place: place(at), message });
+    return { place: place(at), cells: cellsOf(mapValues(row, written), COLUMNS) };
+  };
+  if (Array.isArray(value)) return value.map((row, index) => rowOf(fields(row), index));
+  const entries = Object.entries(fields(value));
+  const [key, rows] = entries.find(([, one]) => Array.isArray(one)) ?? [];
+  if (key && Array.isArray(rows)) return rows.map((row, index) => rowOf(fields(row), key, index));
+  if (hasColumn(Object.keys(fields(value)), COLUMNS, "run")) return [rowOf(fields(value))];
+  return entries.flatMap(([run, given]) => {
+    if (!isFields(given) || given instanceof Numeral) return [rowOf({ run, verdict: given }, run)];
+    if (hasColumn(Object.keys(given), COLUMNS, "verdict")) return [rowOf({ ...given, run }, run)];
+    return Object.entries(given).map(([check, verdict]) => rowOf({ run, check, verdict }, run, check));
+  });
+}
+
+function written(value: unknown): string {
+  if (value instanceof Numeral) return value.written;
+  return typeof value === "object" && value !== null ? JSON.stringify(value) : String(value ?? "");
+}

@@ -1,0 +1,62 @@
+// The questions that a results folder's runs put to the judge or to a person.
+
+import { readEvidence, scoredAttempt } from "../../attempt/evidence.ts";
+import { workspaceTree } from "../../attempt/layout.ts";
+import { gatherMaterial, type JudgeView, type Material } from "../../checks/judge/material.ts";
+import { hostNamed } from "../../hosts/registry.ts";
+import { leavesOf } from "../../model/check.ts";
+import type { RunRecord } from "../../model/record.ts";
+import { attemptFolder, type Results } from "../../results/read.ts";
+import { readChange } from "../../snapshot/change.ts";
+import type { Inputs } from "../../snapshot/inputs.ts";
+import { answerOf } from "../../trace/trace.ts";
+import { groupBy } from "../../util/lists.ts";
+
+/** One question about one run, however many checks ask it. */
+export interface Question {
+  id: string;
+  attempt: number;
+  question: string;
+  record: RunRecord;
+  /** The checks and observations that ask it. */
+  names: string[];
+  /** Whether one of them leaves it to a person. */
+  isReview: boolean;
+  sights: JudgeView;
+}
+
+const REVIEW_SIGHTS: JudgeView = { sees: ["answer", "diff"], files: [] };
+
+/** A run that is an error has no work to judge, unless it was a grader that broke. */
+export function questionsIn({ folder, manifest: { trial }, records }: Results): Question[] {
+  const checks = new Map(trial.cases.map(({ id, checks: own }) => [id, [...own, ...(trial.observe ?? [])]]));
+  return records.flatMap((record) => {
+    const asked = (checks.get(record.case) ?? []).flatMap((check) =>
+      leavesOf([check]).flatMap((leaf) => ("question" in leaf ? [{ name: check.name, leaf }] : [])),
+    );
+    if (asked.length === 0 || (record.status === "error" && record.pending !== "grading")) return [];
+    const attempt = scoredAttempt(folder, record);
+    return [...groupBy(asked, ({ leaf }) => leaf.question).values()].map((own): Question => {
+      const leaves = own.map(({ leaf }) => leaf);
+      const { sees, files } = leaves.find((leaf) => leaf.kind === "judge") ?? REVIEW_SIGHTS;
+      return {
+        id: record.id,
+        attempt,
+        question: own[0].leaf.question,
+        record,
+        names: own.map(({ name }) => name),
+        isReview: leaves.some(({ kind }) => kind === "review"),
+        sights: { sees, files },
+      };
+    });
+  });
+}
+
+/** What the judge is shown for this question. */
+export function materialFor(one: Question, { folder, manifest }: Results, inputs: Inputs, room?: number): Material {
+  const evidence = attemptFolder(folder, one.id, one.attempt);
+  const { job, trace } = readEvidence(evidence);
+  const change = readChange(evidence, workspaceTree(job, hostNamed(job.host.host), inputs));
+  const run = { case: one.record.case, arm: one.record.arm, trace, answer: answerOf(trace), change };
+  return gatherMaterial(run, one.sights, manifest.trial, inputs, room);
+}

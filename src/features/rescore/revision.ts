@@ -1,0 +1,109 @@
+// Which stored runs today's trial file still speaks of.
+import { existsSync } from "node:fs";
+import { basename, relative, resolve } from "node:path";
+import type { User } from "../../hosts/host.ts";
+import { runId } from "../../model/record.ts";
+import type { Trial } from "../../model/trial.ts";
+import type { PlannedCell } from "../../results/manifest.ts";
+import type { Results } from "../../results/read.ts";
+import type { ResultsWriter } from "../../results/writer.ts";
+import { withStoredBase } from "../../trial/against.ts";
+import { type Cell, cellsOf, givenParts, withSkipped } from "../../trial/cells.ts";
+import { TRIAL_FILES } from "../../trial/import/locate.ts";
+import { withJudge } from "../../trial/judge.ts";
+import { type Loaded, loadTrial } from "../../trial/load.ts";
+import { trialFileIn } from "../../trial/open.ts";
+import { InputError } from "../../util/errors.ts";
+import { hashOf } from "../../util/json.ts";
+import { distinct, groupBy } from "../../util/lists.ts";
+import { shortPath } from "../../util/paths.ts";
+import { some } from "../../util/text.ts";
+
+export interface Revision {
+  trial: Trial;
+  /** Each has today's job, and the key of its stored runs. */
+  cells: Cell[];
+  /** Null for results that had no trial file. Their stored trial is scored by today's rules. */
+  loaded: Loaded | null;
+  file: string | null;
+}
+
+const nameOf = (cell: PlannedCell): string => JSON.stringify([cell.case, cell.arm, cell.host]);
+
+/** Throws where the agent would now be given something else: its old evidence says nothing about that. */
+export function revise(
+  { folder, manifest }: Results,
+  results: ResultsWriter,
+  user: User,
+  { trial: given, judge: wanted }: { trial?: string; judge?: string },
+): Revision {
+  const path = given ?? (manifest.file && trialFileOf(resolve(folder, manifest.file)));
+  const [skill, workspace] = [manifest.given?.skill, manifest.given?.workspace].map((one) =>
+    one === undefined || TRIAL_FILES.includes(basename(path || "")) ? undefined : resolve(folder, one),
+  );
+  const loaded = path ? loadTrial(path, user, folder, { skill, workspace }) : null;
+  const { hosts, home } = manifest.trial;
+  // Flags may have chosen the hosts, their models and the home, so those stay as they were run.
+  const priced = hosts.map((entry) => ({
+    ...entry,
+    price: (loaded?.trial.hosts.find(({ name }) => name === entry.name) ?? entry).price,
+  }));
+  const written = loaded ? withStoredBase(loaded.trial, manifest.trial) : manifest.trial;
+  // So does a judge that no file named.
+  const isKept = manifest.given?.judge !== undefined || (written.imported && !written.judge);
+  const judge = isKept ? manifest.trial.judge : written.judge;
+  const trial = withSkipped(withJudge({ ...written, hosts: priced, home, judge }, wanted));
+
+  // A rehearsal's script follows from its checks, so cells are matched without it.
+  const then = new Map(cellsOf(manifest.trial, false, results.inputs).map((cell) => [nameOf(cell), cell]));
+  const today = cellsOf(trial, false, results.inputs);
+  const [byKey, byName] = [
+    new Map(today.map((cell) => [cell.key, cell])),
+    new Map(today.map((cell) => [nameOf(cell), cell])),
+  ];
+  const cells: Cell[] = [];
+  const refused: { what: string; cell: PlannedCell }[] = [];
+  for (const stored of manifest.cells) {
+    const old = then.get(nameOf(stored));
+    const [same, namesake] = [old && byKey.get(old.key), byName.get(nameOf(stored))];
+    if (same) {
+      const job = { ...same.job, script: manifest.rehearsal ? [] : null };
+      cells.push({ ...same, key: stored.key, repeats: stored.repeats, job });
+    } else if (old && namesake && results.attempts(runId(stored.key, 1)).length > 0) {
+      const [was, is] = [givenParts(old.job), givenParts(namesake.job)];
+      const parts = Object.keys(was).filter((part) => hashOf([was[part]]) !== hashOf([is[part]]));
+      refused.push({ what: parts.join(" and ") || "order of identical cases or arms", cell: stored });
+    }
+  }
+  const place = shortPath(resolve(path || folder));
+  if (refused.length > 0) throw refusal(refused, place, shortPath(folder));
+  if (cells.length === 0)
+    throw new InputError({
+      place,
+      message: `has none of the cases and arms in ${shortPath(folder)}. Name their trial file with --trial.`,
+    });
+  return { trial, cells, loaded, file: path ? relative(folder, resolve(path)) : null };
+}
+
+function trialFileOf(path: string): string {
+  // The results may have been moved, or fetched from CI.
+  const found = existsSync(path) ? path : trialFileIn(".");
+  if (found) return found;
+  throw new InputError({ place: shortPath(path), message: "made these results, and is gone. Name it with --trial." });
+}
+
+function refusal(refused: readonly { what: string; cell: PlannedCell }[], place: string, out: string): InputError {
+  return new InputError(
+    ...[...groupBy(refused, ({ what }) => what).values()].map((own) => {
+      const [cases, arms] = [distinct(own.map(({ cell }) => cell.case)), distinct(own.map(({ cell }) => cell.arm))];
+      const cause = `the ${own[0].what} changed since the runs were made (cases: ${some(cases)}; arms: ${some(arms)})`;
+      const leftOut = /workspace|skill/.test(own[0].what)
+        ? " If you changed nothing, these runs were given a copy of the skill or an ignored secret, which is now left out."
+        : "";
+      return {
+        place,
+        message: `${cause}, so they cannot be rescored. Undo that, or make them again with \`skilltrial run --out ${out}\`.${leftOut}`,
+      };
+    }),
+  );
+}

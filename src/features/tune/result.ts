@@ -1,0 +1,88 @@
+// What a tuning came to, and writing its winner.
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Stop } from "../../batch/progress.ts";
+import { descriptionOf, parseDocument } from "../../listing/document.ts";
+import type { Spend } from "../../model/record.ts";
+import { readManifest } from "../../results/manifest.ts";
+import { resultsOf } from "../../results/read.ts";
+import { totalSpend } from "../../trace/cost.ts";
+import { InputError } from "../../util/errors.ts";
+import { shortPath } from "../../util/paths.ts";
+import { rewriteWhole } from "../../util/write-whole.ts";
+import type { TuneOverview } from "./overview.ts";
+import { reworded } from "./reword.ts";
+import type { Candidate } from "./screen.ts";
+import type { SearchResult } from "./search.ts";
+import type { Session } from "./stages.ts";
+import type { State } from "./state.ts";
+
+/** `tune --json`. */
+export interface Tuned extends TuneOverview {
+  folder: string;
+  rehearsal: boolean;
+  /** The SKILL.md. Null where the skill comes from a git ref or a library. */
+  file: string | null;
+  /** The description that was tuned. */
+  original: string;
+  candidates: Candidate[];
+  /** Null if the search was stopped. */
+  result: SearchResult | null;
+  stops: Stop[];
+  /** Whether the file now has the winner's description. */
+  applied: boolean;
+  /** Why the winner may not be written. Null if it may. */
+  blocked: string | null;
+  /** By every invocation on this folder, the proposer included. */
+  spent: Spend;
+}
+
+export const originalOf = (state: State): Buffer => Buffer.from(state.original, "base64");
+
+/** The SKILL.md with the winner's description, once the search is over. */
+export function winningFile(state: State): Buffer | null {
+  const winner = state.candidates?.find(({ name }) => name === state.found?.winner);
+  return winner ? reworded(originalOf(state), winner.description) : null;
+}
+
+export function changedFile({ subject, folder }: Pick<Session, "subject" | "folder">): InputError {
+  const message = `has changed since the tuning in ${shortPath(folder)} began, and was left as it is. Undo that change, or tune it again with a new --out.`;
+  return new InputError({ place: subject.file ? shortPath(subject.file) : subject.skill.name, message });
+}
+
+/** Lists the results folders that the tuning in `folder` has made so far. */
+export function listResultsFolders(folder: string): string[] {
+  return ["training", "held-out"].map((side) => join(folder, side)).filter((path) => existsSync(path));
+}
+
+function blockOn({ found, rehearsal }: State): string | null {
+  if (rehearsal) return "a rehearsal says nothing about a model";
+  if (found?.outcome === "unmeasured" && found.trigger) return "misfires were not measured";
+  if (found?.outcome !== "better") return "no wording has been shown better";
+  if (found.misfires_rose) return "misfires rose";
+  return found.undecided ? "unknown runs could change the result" : null;
+}
+
+/** With `apply`, it writes the winner unless that is blocked. */
+export function conclude(session: Session, overview: TuneOverview, stops: Stop[], apply: boolean): Tuned {
+  const { subject, folder, state } = session;
+  const { file } = subject;
+  const [original, winner, blocked] = [originalOf(state), winningFile(state), blockOn(state)];
+  const holds = (bytes: Buffer): boolean => file !== null && existsSync(file) && readFileSync(file).equals(bytes);
+  if (apply && file && winner && !blocked && !holds(winner)) {
+    if (!holds(original)) throw changedFile(session);
+    rewriteWhole(file, winner);
+  }
+  const records = listResultsFolders(folder).flatMap((path) => {
+    const manifest = readManifest(path);
+    return manifest ? resultsOf(path, manifest).records : [];
+  });
+  return {
+    ...overview,
+    ...{ folder, rehearsal: state.rehearsal, file, original: descriptionOf(parseDocument(original)) ?? "" },
+    ...{ candidates: state.candidates ?? [], result: state.found, stops },
+    applied: winner !== null && holds(winner),
+    blocked,
+    spent: totalSpend([...records.map(({ spent }) => spent), ...state.proposer_spent]),
+  };
+}

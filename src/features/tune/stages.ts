@@ -1,0 +1,80 @@
+// Each stage of the search is an ordinary trial, in the results folder of its side.
+import { join } from "node:path";
+import { measureOf } from "../../analysis/measures.ts";
+import type { Stop } from "../../batch/progress.ts";
+import { type RunOptions, runTrial } from "../../batch/run.ts";
+import { nameOf, type RunRecord, runId } from "../../model/record.ts";
+import type { Trial } from "../../model/trial.ts";
+import { readRecord } from "../../results/read.ts";
+import { cellsOf } from "../../trial/cells.ts";
+import type { Plan } from "../../trial/plan.ts";
+import { sum } from "../../util/lists.ts";
+import { clip, plural, some } from "../../util/text.ts";
+import { reworded } from "./reword.ts";
+import { ORIGINAL, repeatsInRound, type Seen, type Stage } from "./search.ts";
+import type { State } from "./state.ts";
+import { armWith, type Subject } from "./subject.ts";
+
+export interface Session {
+  plan: Plan;
+  subject: Subject;
+  folder: string;
+  state: State;
+}
+
+/** Ends the search where it stands. Resume takes it up there. */
+export class Halt extends Error {
+  readonly stops: Stop[];
+
+  constructor(stops: Stop[]) {
+    super(stops[0]?.message);
+    this.stops = stops;
+  }
+}
+
+function planOf({ plan, subject, folder, state }: Session, { side, wordings, round }: Stage): Plan {
+  // The training folder keeps every candidate as an arm, or a later round would set the dropped ones' runs aside.
+  const rivals = (state.candidates ?? []).flatMap(({ name, description, unfit }) => {
+    const bytes = !unfit && (side === "training" || wordings.includes(name)) && reworded(subject.bytes, description);
+    return bytes ? [armWith(plan, subject, name, bytes)] : [];
+  });
+  const arms = [armWith(plan, subject, ORIGINAL, subject.bytes), ...rivals];
+  const ids = new Set(state.cases.filter((one) => one.side === side).map(({ id }) => id));
+  const cases = subject.cases
+    .filter(({ id }) => ids.has(id))
+    .map((one) => {
+      const script = Object.hasOwn(one.scripts, subject.arm.name) && one.scripts[subject.arm.name];
+      return { ...one, scripts: script ? Object.fromEntries(arms.map(({ name }) => [name, script])) : {} };
+    });
+  const hosts = plan.trial.hosts.filter(({ name }) => state.hosts.kept.includes(name));
+  const trial: Trial = { ...plan.trial, arms, cases, hosts, observe: [], judge: null, compare: [], gates: [] };
+  const cells = cellsOf(trial, plan.rehearsal, plan.sources)
+    .filter(({ arm }) => wordings.includes(arm))
+    .map((cell) => ({ ...cell, repeats: round ? round * repeatsInRound(cell.repeats) : cell.repeats }));
+  for (const { job } of cells) job.early_stop &&= plan.earlyStop;
+  // These runs are not the trial file's design: no registration binds them, and `rescore` must not apply that file.
+  const unfiled = { file: null, written: { ...plan.written, file: null } };
+  return { ...plan, ...unfiled, trial, cells, runs: sum(cells.map(({ repeats }) => repeats)), out: join(folder, side) };
+}
+
+/** Halts while any run is missing or an error, so that no decision rests on runs that resume would change. */
+export async function runStage(session: Session, stage: Stage, options: RunOptions): Promise<Seen[]> {
+  const plan = planOf(session, stage);
+  const { folder, stops, complete } = await runTrial(plan, options);
+  const records = plan.cells.flatMap(({ key, repeats }) =>
+    Array.from({ length: repeats }, (_, index) => readRecord(folder, runId(key, index + 1)) ?? []).flat(),
+  );
+  if (!complete) throw new Halt(stops.length > 0 ? stops : [errorsLeft(records)]);
+  return records.map((record) => {
+    const asExpected = measureOf(record.should_trigger ? "trigger" : "clean", record);
+    const triggered = asExpected === null ? null : asExpected === record.should_trigger;
+    return { wording: record.arm, case: record.case, host: record.host, triggered };
+  });
+}
+
+function errorsLeft(records: readonly RunRecord[]): Stop {
+  const failed = records.filter(({ error }) => error);
+  const cause = `${some(failed.map(nameOf), 3)}: ${clip(failed[0]?.error?.message ?? "", 300)}`;
+  const next = "An error is no miss, so nothing is decided until these runs are made.";
+  return { kind: "down", message: `${plural(failed.length, "run")} ended in an error (${cause}).\n${next}` };
+}

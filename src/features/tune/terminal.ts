@@ -1,0 +1,118 @@
+import { costText, effectText, percent, pText, rangeText, tokensText } from "../../analysis/format.ts";
+import { linePainter, type Paint, table } from "../../report/table.ts";
+import { paragraphs } from "../../report/terminal.ts";
+import type { Effect } from "../../stats/effect.ts";
+import { shortPath } from "../../util/paths.ts";
+import { clip, plural } from "../../util/text.ts";
+import type { TuneOverview } from "./overview.ts";
+import type { Tuned } from "./result.ts";
+import type { SearchResult } from "./search.ts";
+
+/** What is said before any spend. */
+export function overviewLines({
+  skill,
+  hosts,
+  skipped_hosts,
+  split,
+  most_runs: most,
+  warnings,
+}: TuneOverview): string[] {
+  const part = ({ positives, negatives, cases }: TuneOverview["split"]["training"]): string =>
+    `${plural(positives, "positive")}, ${plural(negatives, "negative")}` +
+    (cases.length > positives + negatives ? ` (${cases.length} cases; near-duplicates count once)` : "");
+  return [
+    `Tuning the description of ${skill}, on ${hosts.join(", ")}.`,
+    ...skipped_hosts.map(({ host, reason }) => `Skipping ${host}: ${reason}.`),
+    `Training: ${part(split.training)}. Held out: ${part(split.held_out)}.`,
+    `At most ${plural(most.total, "run")}: ${most.baseline} for the baseline, ${most.race} in the race, ${most.held_out} in the test.`,
+    ...warnings.map((warning) => `Warning: ${warning}`),
+  ];
+}
+
+/** Empty if the search was stopped. */
+export function renderTuned(tuned: Tuned, { colour = false }: { colour?: boolean } = {}): string {
+  const { result, rehearsal, spent } = tuned;
+  if (!result) return "";
+  const paint = linePainter(colour);
+  const winner = tuned.candidates.find(({ name }) => name === result.winner);
+  const diff = winner && [
+    paint(tuned.file ? shortPath(tuned.file) : tuned.skill, "bold"),
+    paint(`- description: ${tuned.original}`, "red"),
+    paint(`+ description: ${winner.description}`, "green"),
+  ];
+  const isGood = result.outcome === "better" && !result.misfires_rose && !result.undecided;
+  return paragraphs([
+    rehearsal
+      ? [paint("REHEARSAL: a scripted stand-in played the model, so this says nothing about a wording.", "yellow")]
+      : [],
+    trainingLines(tuned, result, paint),
+    testLines(result, paint),
+    diff ?? [],
+    [
+      paint(verdictOf(result), isGood ? "green" : "bold"),
+      ...(winner ? tuned.warnings.map((warning) => paint(`Warning: ${warning}`, "yellow")) : []),
+      ...(rehearsal ? [] : [paint(`Spent in all: ${tokensText(spent)} tokens, cost ${costText(spent)}.`, "dim")]),
+    ],
+  ]);
+}
+
+const rate = (share: number | null | undefined): string => (typeof share === "number" ? percent(share) : "-");
+
+function trainingLines(
+  { original, candidates }: Tuned,
+  { baseline, race, winner }: SearchResult,
+  paint: Paint,
+): string[] {
+  const rows = candidates.map(({ name, description, unfit }) => {
+    const raced = race.find(({ wording }) => wording === name);
+    const fate = unfit ? `not run: ${clip(unfit, 60)}` : name === winner ? "winner" : `out in round ${raced?.rounds}`;
+    return [name, rate(raced?.fired), rate(raced?.misfired), fate, clip(description, 50)];
+  });
+  const all = [["original", rate(baseline.fired), rate(baseline.misfired), "", clip(original, 50)], ...rows];
+  const heads = ["Training", "fired", "misfired", "", ""].map((head) => paint(head, "bold"));
+  return table([heads, ...all.map((row) => row.map((cell) => paint(cell)))], [1, 2]);
+}
+
+function testLines({ winner, trigger, misfires, unknown }: SearchResult, paint: Paint): string[] {
+  if (!winner) return [];
+  const row = (name: string, effect: Effect | null): string[] => {
+    if (!effect) return [name, "-", "-", "not measured", ""];
+    const { values, difference, higher, same, lower } = effect;
+    const size = `${effectText(difference ?? 0, "points")} (${rangeText(effect)})`;
+    return [name, rate(values.over), rate(values.arm), size, `${higher} up, ${same} the same, ${lower} down`];
+  };
+  const heads = ["Held out", "original", winner, "difference (95%)", "cases"].map((head) => paint(head, "bold"));
+  const unknowns = `Unknown, and in no rate: ${plural(unknown.original, "run")} of the original, ${unknown.winner} of ${winner}.`;
+  return [
+    ...table([heads, row("fired", trigger), row("misfired", misfires)], [1, 2]),
+    ...(unknown.original + unknown.winner > 0 ? [unknowns] : []),
+  ];
+}
+
+const ON_UNKNOWNS = '`skilltrial show` says why; a longer "timeout" may mend it.';
+
+function verdictOf(result: SearchResult): string {
+  const { outcome, baseline, winner, trigger, misfires, misfires_rose, undecided, training_unknown = 0 } = result;
+  const test = trigger ? `(p ${pText(trigger.p)}, one-sided, on the held-out positives)` : "";
+  switch (outcome) {
+    case "better":
+      if (undecided && !misfires_rose) {
+        const doubt = undecided === "gain" ? "no gain would be shown" : "misfires would have risen";
+        const unknown = plural(result.unknown.original + result.unknown.winner, "unknown run");
+        return `Inconclusive: ${winner} fires more often in the measured runs ${test}, but had the ${unknown} gone against it, ${doubt}. ${ON_UNKNOWNS}`;
+      }
+      return misfires_rose
+        ? `${winner} fires more often ${test}, but misfires rose. Say in it what the skill is not for, and try that with --candidate.`
+        : `${winner} is better ${test}.${misfires ? "" : " Whether it misfires more was not measured."}`;
+    case "not-better":
+      return `No gain was shown ${test}${misfires_rose ? ", and misfires rose" : ""}. Keep the original. A smaller gain takes more positive cases, or --repeats, to show.`;
+    case "no-miss":
+      if (training_unknown > 0)
+        return `The original has no training miss in its measured runs, but ${plural(training_unknown, "positive run")} measured nothing, and may have missed. ${ON_UNKNOWNS}`;
+      return `The original has no training miss, so there is nothing to tune. ${baseline.misfired ? "It does misfire: narrow it, and compare the two as arms with `skilltrial run`." : "To go further, add harder prompts."}`;
+    case "no-candidate":
+      return "No candidate was fit to run. Try a wording of your own with --candidate, and a new --out.";
+    case "unmeasured":
+      return `${trigger ? `${winner} fires more often ${test}, but the negative runs were unknown, so it may load everywhere` : "The positive runs were unknown, so nothing can be said"}. ${ON_UNKNOWNS}`;
+  }
+}

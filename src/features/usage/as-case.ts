@@ -1,0 +1,137 @@
+// A real session, or a run, as a case for a trial file.
+
+import { userOf } from "../../attempt/user.ts";
+import { hostNamed } from "../../hosts/registry.ts";
+import { readTimeline } from "../../report/timeline/read.ts";
+import type { Results } from "../../results/read.ts";
+import { InputError } from "../../util/errors.ts";
+import { hashOf } from "../../util/json.ts";
+import { distinct } from "../../util/lists.ts";
+import { clip, plural, printable, some } from "../../util/text.ts";
+import { yaml } from "../../util/yaml.ts";
+import { findTranscripts, foldersOf } from "./find.ts";
+import type { Load, Part } from "./part.ts";
+import { type Session, sessionsOf } from "./sessions.ts";
+import { readTranscript } from "./transcript.ts";
+
+export interface DraftCase {
+  id: string;
+  prompt: string;
+  skill: string | null;
+  /** Whether the trial is known to have that skill. One that has not would refuse the case. */
+  skill_in_trial: boolean;
+  should_trigger: boolean;
+  /** What happened, and what the author must decide. */
+  notes: string[];
+}
+
+/** `paths` are the files of one session. */
+export function caseFromSession(
+  paths: readonly string[],
+  { env = process.env }: { env?: NodeJS.ProcessEnv } = {},
+): DraftCase {
+  const user = userOf(env);
+  const refuse = (message: string): never => {
+    throw new InputError({ place: paths.length === 1 ? (paths[0] ?? "") : "--as-case", message });
+  };
+  if (paths.length === 0) refuse("needs a transcript. `skilltrial usage --json` lists each with its skills.");
+  const transcripts = findTranscripts(paths, [], user).found.map(({ path }) =>
+    readTranscript(path, user, { keepsPrompt: true }),
+  );
+  const sessions = sessionsOf(transcripts);
+  const [session] = sessions;
+  if (!session)
+    return refuse(`${transcripts[0]?.trouble?.message ?? "holds no session."} Name a session's transcript.`);
+  if (sessions.length > 1)
+    refuse(`holds ${plural(sessions.length, "session")}. Name one's transcript, or export one from its host.`);
+
+  const own = session.parts.filter(({ mark }) => !mark.subagent);
+  if (own.length === 0) refuse("is a sub-agent's transcript, whose prompt no user wrote. Name its parent's.");
+  // A stream may be of a resume, and a file with no times may have lost its start to a compaction.
+  const doubt = ({ mark, latest }: Part): number => (mark.source === "stream" ? 2 : Number(latest === null));
+  const [first] = own
+    .filter(({ prompt }) => prompt)
+    .sort((a, b) => doubt(a) - doubt(b) || (a.latest ?? 0) - (b.latest ?? 0));
+  if (!first?.prompt) {
+    const [folder] = foldersOf([hostNamed(session.host)], user);
+    const id = own[0]?.mark.id ? ` ${own[0].mark.id}` : "";
+    return refuse(
+      `does not hold the prompt, as most streams do not. Name the saved transcript of session${id}, under ${folder}.`,
+    );
+  }
+  const damage = transcripts.flatMap(({ trouble, host }) =>
+    trouble && host ? `Its transcript is ${trouble.kind}.` : [],
+  );
+  const { skill, notes } = observed(session, first);
+  return draft(first.prompt, skill, skill !== null, [...notes, ...distinct(damage)]);
+}
+
+/** Only what the first prompt brought about can be expected of it. */
+function observed(
+  { host, loads: all, failures }: Session,
+  { followedUp }: Part,
+): { skill: string | null; notes: string[] } {
+  const loads = all.toSorted((a, b) => (a.first ?? a.at) - (b.first ?? b.at));
+  // A sub-agent's file does not know of the user's prompts, so there the time tells.
+  const isEarly = ({ prompts, first }: Load): boolean => prompts <= 1 && !(followedUp && first && first > followedUp);
+  const early = distinct(loads.filter(isEarly).map(({ skill }) => skill));
+  const later = distinct(loads.map(({ skill }) => skill)).filter((skill) => !early.includes(skill));
+  const failed = failures.map(({ skill }) => skill);
+  const skill = early[0] ?? later[0] ?? failed[0] ?? null;
+  const notes = [
+    `From a session on ${hostNamed(host).title}. Its first prompt loaded ${some(early) || "no skill"}.`,
+    later.length > 0 ? `Only after a later prompt did it load ${some(later)}.` : "",
+    failed.length > 0 ? `It failed to load ${some(failed)}.` : "",
+    skill
+      ? `Decide: ought this prompt to load ${skill}? If not, set should_trigger to false.`
+      : "Decide: ought this prompt to load your skill? If so, set should_trigger to true.",
+  ];
+  return { skill, notes: notes.filter(Boolean) };
+}
+
+/** `run` is an id, the start of one, or `case.arm.host.N`. */
+export function caseFromRun(results: Results, run: string): DraftCase {
+  const { name, record, prompt } = readTimeline(results, run, { full: true });
+  if (!prompt)
+    throw new InputError({
+      place: name,
+      message: "these results do not hold its prompt. Use the folder that `run` wrote.",
+    });
+  const original = results.manifest.trial.cases.find(({ id }) => id === record.case);
+  const loaded = record.skills.filter(({ failed }) => !failed).map((skill) => skill.name);
+  const skill = original?.skill?.name ?? loaded[0] ?? null;
+  const expected = original?.expectation?.should_trigger ?? (skill !== null && loaded.includes(skill));
+  const kind = record.rehearsal ? "rehearsal (which says nothing about a model)" : "run";
+  const drafted = draft(prompt, skill, expected, [
+    `From the ${kind} ${name}, which loaded ${some(loaded) || "no skill"}${record.stopped_early ? " before it was stopped" : ""}.`,
+    `Decide: is should_trigger what you want of ${skill ?? "your skill"}?`,
+  ]);
+  return { ...drafted, skill_in_trial: Boolean(original?.skill) };
+}
+
+function draft(prompt: string, skill: string | null, should_trigger: boolean, notes: string[]): DraftCase {
+  const words = prompt
+    .slice(0, 200)
+    .toLowerCase()
+    .match(/[a-z\d]{1,12}/g) ?? ["case"];
+  const id = [...words.slice(0, 4), hashOf(prompt).slice(0, 4)].join("-");
+  const rest =
+    "Decide: which files does it need (workspace), and what must hold at the end (checks)? Take out any secret.";
+  return { id, prompt, skill, skill_in_trial: false, should_trigger, notes: [...notes, rest] };
+}
+
+/** YAML that pastes under `cases:`. */
+export function renderCase({ id, prompt, skill, skill_in_trial, should_trigger, notes }: DraftCase): string {
+  const comment = (note: string): string => `# ${printable(clip(note, 300))}`;
+  // In double quotes, what a terminal would obey can be written as an escape.
+  const isPlain = printable(prompt) === prompt;
+  const { stringify } = yaml();
+  const item = isPlain
+    ? stringify([{ id, prompt, should_trigger }], { lineWidth: 0 })
+    : `- id: ${id}\n  prompt: ${printable(JSON.stringify(prompt))}\n  should_trigger: ${should_trigger}`;
+  const key = printable(`skill: ${stringify(clip(skill ?? "", 200), { lineWidth: 0 }).trim()}`);
+  const named = !skill ? [] : [skill_in_trial ? `  ${key}` : `  # ${key}  # uncomment if the trial has several skills`];
+  return [...notes.map(comment), ...item.trimEnd().split("\n"), ...named]
+    .map((line) => `${line && `  ${line}`}\n`)
+    .join("");
+}

@@ -1,0 +1,64 @@
+// A transcript's JSON records, one at a time, however the file was saved.
+import { closeSync, openSync, readSync } from "node:fs";
+import { Lines } from "../../attempt/lines.ts";
+import { encodingOf } from "../../util/encoding.ts";
+import { parseJson } from "../../util/json.ts";
+import { LIMITS, megabytes } from "../../util/limits.ts";
+
+const CHUNK_BYTES = 256 * 1024;
+
+export interface Sink {
+  /** Gets the file's first bytes, and says whether it has read the file in another way. */
+  diverts(head: Buffer): boolean;
+  record(value: unknown): void;
+  /** A line that is not JSON, or (null) one that is past the limit. */
+  unparsed(line: string | null): void;
+}
+
+export function readRecords(path: string, sink: Sink): void {
+  /** The lines of a document that is spread over many. */
+  let document: string[] | null = null;
+  let [isFirst, isTooLong, held] = [true, false, 0];
+  const give = (source: string): void => {
+    // A failed parse is slow, and a log may have millions of lines of plain text.
+    const value = /^[{[]/.test(source) ? parseJson(source) : undefined;
+    if (value === undefined) sink.unparsed(source);
+    else for (const record of Array.isArray(value) ? value : [value]) sink.record(record);
+  };
+  const onLine = (raw: string): void => {
+    // This also takes off a BOM and a CR.
+    const line = raw.trim();
+    if (line === "") return;
+    if (isFirst && (line === "{" || line === "[")) document = [];
+    isFirst &&= !/^[{[]["{]/.test(line) && !document;
+    isTooLong = false;
+    if (!document) give(line);
+    else document.push(line);
+    held += document ? line.length : 0;
+    if (held > LIMITS.exportBytes) throw new Error(`it is one JSON document of over ${megabytes(LIMITS.exportBytes)}`);
+  };
+  const lines = new Lines(onLine, () => {
+    if (!isTooLong) sink.unparsed(null);
+    isTooLong = true;
+  });
+
+  const file = openSync(path, "r");
+  try {
+    let chunk = nextChunk(file);
+    if (sink.diverts(chunk)) return;
+    // PowerShell redirects output as UTF-16.
+    const encoding = encodingOf(chunk);
+    const decoder = encoding === "utf-8" ? null : new TextDecoder(encoding);
+    for (; chunk.length > 0; chunk = nextChunk(file))
+      lines.push(decoder ? Buffer.from(decoder.decode(chunk, { stream: true })) : chunk);
+    lines.end();
+    if (document) give((document as string[]).join(""));
+  } finally {
+    closeSync(file);
+  }
+}
+
+function nextChunk(file: number): Buffer {
+  const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+  return chunk.subarray(0, readSync(file, chunk));
+}

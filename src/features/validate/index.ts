@@ -1,0 +1,75 @@
+import { Site } from "../../attempt/environment.ts";
+import { defaultJobs } from "../../batch/concurrency.ts";
+import { hiddenBy } from "../../batch/hidden-folders.ts";
+import type { RunOptions } from "../../batch/run.ts";
+import { setUp, setupsOf } from "../../batch/setup.ts";
+import { needsSandbox } from "../../checks/table.ts";
+import type { Grade } from "../../model/record.ts";
+import { provenSandbox } from "../../sandbox/detect.ts";
+import type { Tree } from "../../snapshot/tree.ts";
+import type { Plan } from "../../trial/plan.ts";
+import { groupBy, inParallel } from "../../util/lists.ts";
+import { type TaskValidation, validateTask, workspaceChecks } from "./task.ts";
+
+export type ValidateOptions = Pick<RunOptions, "jobs" | "sandbox" | "signal" | "onProgress">;
+
+export interface Validation {
+  /** No task is bad, and no grader broke. */
+  valid: boolean;
+  /** Null where nothing was confined: with `sandbox: false`, or with no command to run. */
+  sandbox: string | null;
+  /** In the trial's order. */
+  cases: TaskValidation[];
+}
+
+/** The worst first. */
+const ORDER = [
+  "grader-broke",
+  "patch-fails",
+  "solution-fails",
+  "undecided",
+  "passes-untouched",
+  "valid",
+  "nothing-to-validate",
+];
+
+/**
+ * Tries the chosen cases' checks on the untouched workspace and on the `solution`. It needs no host, login or judge.
+ * Throws a BlockedError if a `setup` fails, and the signal's reason once that is aborted.
+ */
+export async function validateTrial(plan: Plan, options: ValidateOptions = {}): Promise<Validation> {
+  const { jobs = defaultJobs({ hosts: [] }), signal = new AbortController().signal, onProgress } = options;
+  // An arm's `files` may change what the checks find, so each workspace that a case's runs start from is tried.
+  const cells = [...groupBy(plan.cells, (cell) => [cell.case, cell.job.workspace]).values()].map(([first]) => first);
+  const checked = cells.filter((cell) => workspaceChecks(cell.job.checks).length > 0 || plan.solutions.has(cell.case));
+  const setups = setupsOf(plan, checked);
+  const hasCommand = checked.some(({ job }) => needsSandbox(workspaceChecks(job.checks)));
+  const sandbox = (hasCommand || setups.length > 0) && options.sandbox !== false ? provenSandbox(plan.user.env) : null;
+  const prepared = new Map<string, Tree>();
+  const inputs = { get: (name: string): Tree => prepared.get(name) ?? plan.sources.get(name) };
+  const site = new Site({ env: plan.user.env, inputs, sandbox, hidden: hiddenBy(plan) });
+  try {
+    const note = (message: string): void => onProgress?.({ type: "note", message });
+    await inParallel(setups, jobs, async (setup) => {
+      prepared.set(setup.name, await setUp(setup, { plan, site, signal, note }));
+    });
+    const grades = new Map<string, Grade>();
+    const store = { get: (key: string) => grades.get(key) ?? null, put: grades.set.bind(grades) };
+    const byCase = groupBy(cells, (cell) => cell.case);
+    const found = new Map<string, TaskValidation>();
+    await inParallel([...byCase.values()], jobs, async (own) => {
+      for (const cell of own) {
+        signal.throwIfAborted();
+        const task = await validateTask(cell, plan.solutions.get(cell.case), { site, store, signal });
+        const worst = found.get(cell.case);
+        if (!worst || ORDER.indexOf(task.status) < ORDER.indexOf(worst.status))
+          found.set(cell.case, { ...task, arm: own.length > 1 && task.next ? cell.arm : null });
+      }
+    });
+    signal.throwIfAborted();
+    const cases = plan.trial.cases.flatMap(({ id }) => found.get(id) ?? []);
+    return { valid: cases.every(({ next }) => next === null), sandbox: sandbox?.name ?? null, cases };
+  } finally {
+    site.close();
+  }
+}

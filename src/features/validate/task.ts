@@ -1,0 +1,174 @@
+// Whether one case's checks can tell a solved task from an untouched one.
+import { workspaceTree } from "../../attempt/layout.ts";
+import { type AssessLeaf, assessWorkspace, evaluate } from "../../checks/evaluate.ts";
+import type { WorkspaceGradingContext } from "../../checks/grading.ts";
+import { allOf, unknown } from "../../checks/kind.ts";
+import { getKind, isLeaf } from "../../checks/table.ts";
+import { hostNamed } from "../../hosts/registry.ts";
+import { type Check, type Condition, type LeafCondition, leavesOf } from "../../model/check.ts";
+import type { Job } from "../../model/job.ts";
+import type { CheckResult, Grade } from "../../model/record.ts";
+import { type Change, changeBetween } from "../../snapshot/change.ts";
+import { GitError } from "../../snapshot/git.ts";
+import { withPatch } from "../../snapshot/patch.ts";
+import { treeOf } from "../../snapshot/tree.ts";
+import type { Cell } from "../../trial/cells.ts";
+import type { Solution } from "../../trial/solutions.ts";
+import { distinct } from "../../util/lists.ts";
+import { some } from "../../util/text.ts";
+
+/** What the checks said of one workspace. */
+export interface Tried {
+  pass: boolean | null;
+  checks: CheckResult[];
+}
+
+export interface TaskValidation {
+  case: string;
+  /** Where arms start from different files, the first one in which the task is bad. */
+  arm: string | null;
+  status:
+    | "valid"
+    | "nothing-to-validate"
+    | "passes-untouched"
+    | "solution-fails"
+    | "patch-fails"
+    | "undecided"
+    | "grader-broke";
+  reason: string;
+  /** Null where nothing is wrong. */
+  next: string | null;
+  /** Null where that was not tried. */
+  untouched: Tried | null;
+  solution: Tried | null;
+}
+
+const NEXT: Partial<Record<TaskValidation["status"], string>> = {
+  "passes-untouched":
+    'An agent that does nothing would pass them. Add a check that fails until the task is done, or "changes_only: []" if nothing is to change.',
+  "solution-fails": "Mend the solution, or the check if it asks for more than the prompt does.",
+  "patch-fails":
+    'Make it again with "git diff --binary", in the workspace as runs get it: at its "ref", with its "files".',
+  undecided: "Change the check as it says. As it is, runs would be unknown, and in no rate.",
+  "grader-broke": "Mend the check. As it is, runs would be errors.",
+};
+const NO_TEST_RAN =
+  'No test ran. See above whether the solution compiles, and whether "setup" has fetched all that the test runner needs.';
+
+function isDecidedByWorkspace(leaf: Condition): boolean {
+  return isLeaf(leaf) && Boolean(getKind(leaf).evaluateWorkspace ?? getKind(leaf).gradeWorkspace);
+}
+
+/** The checks that a workspace alone decides. Of an `all` that asks about the agent too, the other parts. */
+export function workspaceChecks(checks: readonly Check[]): Check[] {
+  const partsOf = (condition: Condition): Condition[] => {
+    if (leavesOf([condition]).every(isDecidedByWorkspace)) return [condition];
+    return condition.kind === "all" ? condition.of.flatMap(partsOf) : [];
+  };
+  return checks.flatMap((check): Check[] => {
+    const of = partsOf(check);
+    return of.length > 0 ? [{ name: check.name, dimension: check.dimension, kind: "all", of }] : [];
+  });
+}
+
+export async function validateTask(
+  cell: Cell,
+  given: Solution | undefined,
+  grading: WorkspaceGradingContext,
+): Promise<TaskValidation> {
+  const { job } = cell;
+  const { site } = grading;
+  const checks = workspaceChecks(job.checks);
+  const tried: Pick<TaskValidation, "untouched" | "solution"> = { untouched: null, solution: null };
+  const verdict = (status: TaskValidation["status"], reason: string): TaskValidation => ({
+    case: cell.case,
+    arm: null,
+    status,
+    reason,
+    next: NEXT[status] ?? null,
+    ...tried,
+  });
+  if (checks.length === 0 && !given)
+    return verdict("nothing-to-validate", "no check is decided by the workspace alone");
+
+  const start = workspaceTree(job, hostNamed(job.host.host), site.inputs);
+  const nothing = changeBetween(start, start);
+  const untouched = await tryChecks(checks, job, nothing, grading);
+  tried.untouched = untouched.tried;
+  if (untouched.fault) return verdict("grader-broke", `on the untouched workspace, ${untouched.fault}`);
+  if (given) {
+    let change: Change;
+    try {
+      const final =
+        "patch" in given
+          ? withPatch(start, given.patch, site.scratch.newFolder())
+          : treeOf([...start.entries, ...given.overlay.entries]);
+      change = changeBetween(start, final);
+    } catch (error) {
+      if (!(error instanceof GitError)) throw error;
+      return verdict("patch-fails", `the patch does not apply: ${error.message}`);
+    }
+    const solved = await tryChecks(checks, job, change, grading);
+    tried.solution = solved.tried;
+    if (solved.fault) return verdict("grader-broke", `with the solution, ${solved.fault}`);
+    if (solved.tried.pass === false) {
+      const failure = verdict("solution-fails", `the solution fails ${describe(solved.tried, false)}`);
+      return solved.lacksReport ? { ...failure, next: NO_TEST_RAN } : failure;
+    }
+    if (solved.tried.pass === null)
+      return verdict("undecided", `with the solution, there is no answer from ${describe(solved.tried, null)}`);
+  }
+  // With no solution, nothing shows that a check which cannot answer now will be able to later.
+  if (untouched.tried.pass === null || (!given && untouched.tried.checks.some(({ pass }) => pass === null)))
+    return verdict(
+      "undecided",
+      `on the untouched workspace, there is no answer from ${describe(untouched.tried, null)}`,
+    );
+  if (!untouched.tried.pass) {
+    const failing = some(untouched.tried.checks.filter(({ pass }) => pass === false).map(({ name }) => name));
+    return verdict("valid", `untouched, it fails ${failing}; ${given ? "the solution passes" : "it has no solution"}`);
+  }
+  return onlyForbid(checks, nothing)
+    ? verdict("nothing-to-validate", "no check asks for a change to the workspace")
+    : verdict("passes-untouched", `the untouched workspace passes ${describe(untouched.tried, true)}`);
+}
+
+async function tryChecks(
+  checks: readonly Check[],
+  job: Job,
+  change: Change,
+  grading: WorkspaceGradingContext,
+): Promise<{ tried: Tried; fault: string | null; lacksReport: boolean }> {
+  const grades = new Map<LeafCondition, Grade>();
+  for (const leaf of leavesOf(checks).filter(isLeaf)) {
+    const grade = await getKind(leaf).gradeWorkspace?.(leaf, { job, change }, grading);
+    if (grade) grades.set(leaf, grade);
+  }
+  const assess: AssessLeaf = (leaf) =>
+    isLeaf(leaf) ? assessWorkspace(leaf, { change: () => change, grades }) : unknown("");
+  const results = checks.map((check) => ({ name: check.name, dimension: check.dimension, ...evaluate(check, assess) }));
+  const tried = { pass: allOf(results).pass, checks: results };
+  const broken = [...grades.values()].filter(({ unfinished }) => unfinished).map(({ detail }) => detail);
+  const lacksReport = [...grades].some(([leaf, { tests }]) => "junit" in leaf && leaf.junit.length > 0 && !tests);
+  return { tried, fault: distinct(broken).join("\n") || null, lacksReport };
+}
+
+/** Whether the case is read-only, or its checks would hold of any untouched workspace. */
+function onlyForbid(checks: readonly Check[], nothing: Change): boolean {
+  const isReadOnly = (condition: Condition): boolean =>
+    condition.kind === "all"
+      ? condition.of.some(isReadOnly)
+      : condition.kind === "changes_only" && condition.paths.length === 0;
+  const assess: AssessLeaf = (leaf) =>
+    isLeaf(leaf) && !getKind(leaf).readsUnchangedFiles
+      ? assessWorkspace(leaf, { change: () => nothing, grades: new Map() })
+      : unknown("");
+  return checks.some(isReadOnly) || checks.every((check) => evaluate(check, assess).pass);
+}
+
+function describe({ checks }: Tried, pass: boolean | null): string {
+  const chosen = checks.filter((check) => check.pass === pass);
+  return pass
+    ? some(chosen.map(({ name }) => name))
+    : chosen.map(({ name, detail }) => `${name}: ${detail}`).join("\n");
+}

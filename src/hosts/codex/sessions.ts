@@ -1,0 +1,192 @@
+import { join } from "node:path";
+import { type Action, type HostEvent, MAIN, type Tokens } from "../../model/event.ts";
+import { contentText, count, type Fields, fields, list, text, time } from "../../util/json.ts";
+import { forgetful, type SavedEvent, type SavedReader, type SavedSessions, userCommand } from "../sessions.ts";
+import { codexHome } from "./login.ts";
+import { reader } from "./reader.ts";
+import { tokensOf } from "./rollout.ts";
+import { actionOf, refusedAction } from "./tools.ts";
+
+const ROLLOUT_LINE = /^(session_meta|response_item|event_msg|turn_context|token_usage_record|compacted|world_state)$/;
+const STREAM_LINE = /^(turn\.(started|failed)|item\.(started|updated)|error)$/;
+/** The items of a stream that touch no file. */
+const IDLE_ITEM = /^(agent_message|reasoning|todo_list|web_search|collab_tool_call|error)$/;
+const NO_TOKENS: Tokens = { input: 0, cached: 0, cacheWrite: 0, output: 0 };
+
+export const saved: SavedSessions = {
+  folders: (user) => ["sessions", "archived_sessions"].map((name) => join(codexHome(user), name)),
+  pattern: /\/rollout-[^/]*\.jsonl(\.\w+)?$/,
+  open(line) {
+    if (/^(thread\.started|turn\.(started|completed)|item\.(started|completed))$/.test(text(line.type)))
+      return stream();
+    if (!ROLLOUT_LINE.test(text(line.type)) || !("payload" in line)) return null;
+    const session = new SavedRollout();
+    return (next) => session.read(next);
+  },
+};
+
+function stream(): SavedReader {
+  let thread = "";
+  return (line) => {
+    if (line.type === "thread.started") {
+      thread = text(line.thread_id);
+      return [{ type: "session", id: thread || null, part: "", source: "stream" }];
+    }
+    // It is the thread's total, as in its rollout: earlier runs are in it, and sub-agents are not.
+    if (line.type === "turn.completed")
+      return [{ type: "spent", account: "saved", key: thread, tokens: tokensOf(fields(line.usage)) }];
+    const item = fields(line.item);
+    if (line.type !== "item.completed") return STREAM_LINE.test(text(line.type)) ? [] : null;
+    const action = streamedAction(item);
+    if (!action) return IDLE_ITEM.test(text(item.type)) ? [] : null;
+    const output = text(item.aggregated_output) || contentText(fields(item.result).content);
+    const outcome =
+      item.status === "declined" ? "denied" : item.status === "failed" || item.exit_code ? "failed" : "ok";
+    const id = text(item.id);
+    return [
+      { type: "call", agent: MAIN, id, tool: text(item.tool ?? item.type), input: item.arguments, action, at: null },
+      { type: "result", id, outcome, output, at: null },
+    ];
+  };
+}
+
+function streamedAction(item: Fields): Action | null {
+  if (item.type === "command_execution") return { kind: "shell", command: text(item.command) };
+  if (item.type === "mcp_tool_call") return { kind: "mcp", server: text(item.server), tool: text(item.tool) };
+  if (item.type !== "file_change") return null;
+  return { kind: "edit", paths: list(item.changes).map((change) => text(fields(change).path)) };
+}
+
+class SavedRollout {
+  readonly #read = forgetful(reader, "rollout");
+  #meta: Fields | null = null;
+  #hasRecords = false;
+  #isFork = false;
+  /** The running total at the last `token_count`. */
+  #total: Tokens | null = null;
+  #prompt = "";
+  /** The last script, until one of its calls is reported. Some versions report none. */
+  #script: { id: string; source: string } | null = null;
+
+  read(line: Fields): SavedEvent[] | null {
+    const payload = fields(line.payload);
+    if (line.type === "session_meta") return this.#meta ? this.#linkOrigins([payload.id]) : this.#begin(payload);
+    // A forked sub-agent's file begins with a copy of its parent's history.
+    if ((count(line.ordinal) ?? Number.POSITIVE_INFINITY) < (count(this.#meta?.subagent_history_start_ordinal) ?? 0))
+      return [];
+    const clock: SavedEvent = { type: "clock", at: time(line.timestamp) };
+    if (line.type === "token_usage_record") return [clock, ...this.#recorded(payload, text(line.timestamp))];
+    if (payload.type === "token_count")
+      return [clock, ...this.#counted(fields(payload.info)), ...(this.#read(line) ?? [])];
+    const events = payload.type === "local_shell_call" ? [localShellCall(payload)] : this.#read(line);
+    return events && [clock, ...this.#said(payload), ...events.flatMap((event) => this.#completed(event, payload))];
+  }
+
+  #begin(meta: Fields): SavedEvent[] {
+    this.#meta = meta;
+    const { subagent } = fields(meta.source);
+    const parent = meta.parent_thread_id ?? fields(fields(subagent).thread_spawn).parent_thread_id;
+    const [id, cwd] = [text(meta.id), text(meta.cwd)];
+    return [
+      { type: "session", id: id || null, part: id, source: "saved", cwd, subagent: Boolean(parent || subagent) },
+      ...this.#linkOrigins([meta.forked_from_id, parent]),
+    ];
+  }
+
+  /** A fork or a sub-agent may repeat the history of its origin, which includes the `session_meta` of each earlier one. */
+  #linkOrigins(ids: readonly unknown[]): SavedEvent[] {
+    const others = ids.map(text).filter((id) => id !== "" && id !== this.#meta?.id);
+    this.#isFork ||= others.length > 0;
+    return others.map((id) => ({ type: "link", id, origin: true }));
+  }
+
+  #recorded(record: Fields, timestamp: string): SavedEvent[] {
+    this.#hasRecords = true;
+    const id = `${text(record.thread_id)} ${text(record.response_id)} ${JSON.stringify(record.thread_token_usage) ?? timestamp}`;
+    return [{ type: "request", id, tokens: tokensOf(fields(record.usage)) }];
+  }
+
+  /**
+   * Older versions report only a running total, which a fork may take over from its origin. A copy gets new times, so a
+   * request is known by the total that it led to.
+   */
+  #counted(info: Fields): SavedEvent[] {
+    const [total, before] = [tokensOf(fields(info.total_token_usage)), this.#total];
+    if (total.input === 0 || total.input === before?.input) return [];
+    this.#total = total;
+    // The first request of a sub-agent that began afresh could match its parent's, so the prompt sets it apart.
+    const isFirst = total.input === count(fields(info.last_token_usage).input_tokens);
+    const id = `${total.input} ${total.cached} ${total.output} ${isFirst ? this.#prompt : ""}`;
+    // A record has counted this request. It is still named, because a sub-agent's copy of it comes without the record.
+    if (this.#hasRecords) return [{ type: "request", id, tokens: NO_TOKENS }];
+    const hasGrown = before !== null && total.input > before.input;
+    const tokens = hasGrown
+      ? subtractTokens(total, before)
+      : tokensOf(fields(info.last_token_usage ?? info.total_token_usage));
+    // A file that has lost its start still tells the thread's total.
+    const spent: SavedEvent[] = this.#isFork
+      ? []
+      : [{ type: "spent", account: "saved", key: text(this.#meta?.id), tokens: total }];
+    return [{ type: "request", id, tokens }, ...spent];
+  }
+
+  #said(payload: Fields): SavedEvent[] {
+    if (payload.type === "message" && payload.role !== "assistant") {
+      const said = contentText(payload.content);
+      // A hook's output comes as a developer message.
+      if (payload.role === "developer") return [{ type: "context", text: said }];
+      const [, command, output = ""] = /^<user_shell_command>\s*<command>(.*?)<\/command>(.*)/s.exec(said) ?? [];
+      return command ? userCommand(command, output) : [];
+    }
+    const item = fields(payload.item);
+    if (payload.type !== "user_message" && item.type !== "UserMessage") return [];
+    // Its editor plugin puts the open files first.
+    const typed = (text(payload.message) || contentText(item.content)).replace(/^# .*?^## My request for Codex:/ms, "");
+    this.#prompt = typed.slice(0, 200);
+    return [{ type: "prompt", text: typed.trim() }];
+  }
+
+  /** A trial knows what a script's calls showed from the skill's own text. Here only their output can tell. */
+  #completed(event: HostEvent, payload: Fields): HostEvent[] {
+    if (event.type === "call") {
+      const isScript = event.action.kind === "script";
+      this.#script = isScript ? { id: event.id, source: text(event.input) } : null;
+    }
+    if (event.type !== "result") return [event];
+    if (event.id !== this.#script?.id)
+      return [{ ...event, output: event.output || text(fields(payload.item).aggregated_output) }];
+    const { source } = this.#script;
+    this.#script = null;
+    const calls = [...source.matchAll(/\btools\.\w+\(/g)].flatMap(
+      (call) => refusedAction(source.slice(call.index, call.index + 4000), 0) ?? [],
+    );
+    // A command that the script puts together as it runs cannot be read from its text, so the script stands for it.
+    const isLiteral = calls.some(({ action }) => JSON.stringify(action).includes("SKILL.md")) && !source.includes("${");
+    const made = isLiteral ? calls : [...calls, { tool: "exec", action: { kind: "other" } as const }];
+    return made.flatMap((call, index): HostEvent[] => {
+      const id = `${event.id} ${index}`;
+      const input = index < calls.length ? null : source;
+      return [
+        { type: "call", agent: MAIN, id, ...call, input, at: event.at, nested: true },
+        { ...event, id },
+      ];
+    });
+  }
+}
+
+/** The call of the shell tool that some older models have built in. */
+function localShellCall({ call_id, action }: Fields): HostEvent {
+  const { command, working_directory: workdir } = fields(action);
+  const [id, input] = [`${MAIN} ${text(call_id)}`, { command, workdir }];
+  return { type: "call", agent: MAIN, id, tool: "shell", input, action: actionOf("shell", "", input), at: null };
+}
+
+function subtractTokens(total: Tokens, before: Tokens): Tokens {
+  const subtract = (key: keyof Tokens): number => Math.max(0, total[key] - before[key]);
+  return {
+    input: subtract("input"),
+    cached: subtract("cached"),
+    cacheWrite: subtract("cacheWrite"),
+    output: subtract("output"),
+  };
+}

@@ -1,0 +1,65 @@
+import { join } from "node:path";
+import { MAIN } from "../../model/event.ts";
+import { fields, text, time } from "../../util/json.ts";
+import { closing, forgetful, type SavedEvent, type SavedReader, type SavedSessions } from "../sessions.ts";
+import { copilotHome } from "./login.ts";
+import { reader } from "./reader.ts";
+import { actionOf } from "./tools.ts";
+
+export const saved: SavedSessions = {
+  folders: (user) => [join(copilotHome(user), "session-state")],
+  pattern: /\/(events|session-state\/[^/]+)\.jsonl$/,
+  open: (line) =>
+    /^(session|user|assistant|tool|skill|hook|system)\.\w+$/.test(text(line.type)) && "data" in line ? session() : null,
+};
+
+/** The stream and the session's file have lines of one form. */
+function session(): SavedReader {
+  const [read, readTotal] = [forgetful(reader), forgetful(reader, "usage")];
+  return (line) => {
+    const data = fields(line.data);
+    const own = line.type === "tool.user_requested" ? [] : read(line);
+    if (!own) return null;
+    const events: SavedEvent[] = [
+      { type: "clock", at: time(line.timestamp) },
+      ...own.map((event): SavedEvent => (event.type === "usage" ? { ...event, type: "request" } : event)),
+    ];
+    switch (line.type) {
+      case "session.start": {
+        const cwd = text(fields(data.context).cwd);
+        return [{ type: "session", id: text(data.sessionId) || null, part: "", source: "saved", cwd }, ...events];
+      }
+      case "user.message":
+        return line.agentId || (data.source && data.source !== "user")
+          ? events
+          : [...events, { type: "prompt", text: text(data.content) }];
+      // A command that the user ran is in no reply, and in older versions a sub-agent's call is in none.
+      case "tool.user_requested":
+      case "tool.execution_start": {
+        const [agent, tool, input] = [text(line.agentId) || MAIN, text(data.toolName), data.arguments];
+        const action = actionOf({ ...data, name: tool === "local_shell" ? "bash" : tool });
+        return [
+          ...events,
+          { type: "call", agent, id: `${agent} ${text(data.toolCallId)}`, tool, input, action, at: null },
+        ];
+      }
+      // It has no call if the user named the skill, or if a custom agent lists it.
+      case "skill.invoked":
+      case "skill.invoked_ref":
+        return [...events, { type: "injection", agent: MAIN, skill: text(data.name), body: null }];
+      case "session.shutdown": {
+        // The snapshot covers the whole session. Older versions have none, and count only since the last resume.
+        const [account, key] = data.accountingSnapshot
+          ? (["session", ""] as const)
+          : (["runs", `${line.id} ${line.timestamp}`] as const);
+        return (readTotal(fields(data.accountingSnapshot ?? data)) ?? []).flatMap((total) =>
+          total.type === "total" ? [{ type: "spent", account, key, tokens: total.tokens } as const] : [],
+        );
+      }
+      case "result":
+        return [...events, ...closing(text(line.sessionId), text(line.timestamp))];
+      default:
+        return events;
+    }
+  };
+}

@@ -1,0 +1,73 @@
+import type { Action, CallOutcome } from "../../model/event.ts";
+import type { Dialect } from "../../model/script.ts";
+import { type Fields, fields, text } from "../../util/json.ts";
+import { commandWriting, patchAdding, patchedFiles } from "../tool-calls.ts";
+
+const HOUSEKEEPING =
+  /^((read|stop|list)_bash|(read|write)_agent|list_agents|sql|report_intent|update_todo|tool_search\w*|task_complete|exit_plan_mode)$/;
+
+/** One of a reply's `toolRequests`. */
+export function actionOf({ name, arguments: given, mcpServerName, mcpToolName }: Fields): Action {
+  if (text(mcpServerName)) return { kind: "mcp", server: text(mcpServerName), tool: text(mcpToolName) };
+  const input = fields(given);
+  switch (name) {
+    case "skill":
+      return { kind: "skill", name: text(input.skill) };
+    case "view":
+      return { kind: "read", path: text(input.path) };
+    case "grep":
+    case "rg":
+    case "glob":
+    case "web_search":
+    case "web_fetch":
+      return { kind: "search" };
+    case "bash":
+    case "powershell":
+      return { kind: "shell", command: text(input.command) };
+    case "create":
+    case "edit":
+      return { kind: "edit", paths: [text(input.path)] };
+    case "apply_patch":
+      return { kind: "edit", paths: patchedFiles(text(input.input ?? given)) };
+    case "task":
+      return { kind: "delegate" };
+    default:
+      return { kind: HOUSEKEEPING.test(text(name)) ? "housekeeping" : "other" };
+  }
+}
+
+/** A command that ran is a `success`, whatever its exit code. */
+export function outcomeOf({ success, error, shellExecution }: Fields): CallOutcome {
+  if (success !== true) return /^(denied|rejected)$/.test(text(fields(error).code)) ? "denied" : "failed";
+  return (fields(shellExecution).exitCode ?? 0) === 0 ? "ok" : "failed";
+}
+
+/** The shell that an output's last words name, and whether its command exited 0, if it has ended. */
+export function shellIn(output: string): { shell?: string; ok?: boolean } {
+  const [, shell, code] =
+    /shellId: ([\w-]+)(?: completed with exit code (-?\d+))?[^<>]*>\s*$/.exec(output.slice(-600)) ?? [];
+  return { shell, ok: code === undefined ? undefined : code === "0" };
+}
+
+const shell: Dialect["shell"] = (command) => ({ name: "bash", input: { command, description: "Run a command" } });
+
+export const dialect: Dialect = {
+  wire: "openai-chat",
+  basePath: "/v1",
+  // A plugin's skill goes by its own name.
+  load: ({ name }) => ({ name: "skill", input: { skill: name } }),
+  read: (path) => ({ name: "view", input: { path } }),
+  write(path, content, tools) {
+    if (tools.includes("apply_patch")) return { name: "apply_patch", input: patchAdding(path, content) };
+    // `create` neither replaces a file nor makes a folder, and a step must do both.
+    return shell(commandWriting(path, content), tools);
+  },
+  shell,
+  mcp: (server, tool, input) => ({ name: `${server}-${tool}`.replace(/[^\w-]/g, "-"), input }),
+  delegate: (prompt) => [
+    {
+      name: "task",
+      input: { name: "sub-task", description: "Sub-task", prompt, agent_type: "general-purpose", mode: "sync" },
+    },
+  ],
+};

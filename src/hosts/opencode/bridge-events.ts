@@ -1,0 +1,112 @@
+import type { Fields } from "../../util/json.ts";
+
+/** The parts of OpenCode's events that are used here. */
+export interface BusEvent {
+  type: string;
+  properties: {
+    sessionID?: string;
+    error?: Fields;
+    status?: { type: string; attempt?: number; message?: string };
+    part?: {
+      id: string;
+      type: string;
+      sessionID: string;
+      callID?: string;
+      time?: { end?: number };
+      state?: { status: string };
+    };
+  };
+}
+
+/** Its own five (1.19.5) take over a minute, and no setting changes them. */
+const RETRIES = 2;
+const BODY_LENGTH = 2000;
+
+/**
+ * Says what `run --format json` leaves out: sub-agents, calls that have only begun, retries, and the end of the run.
+ * It writes to the same stream, in the same shapes, and as each thing happens, so before the host's own line for it.
+ */
+export class Narrator {
+  readonly #begun = new Set<string>();
+  readonly #denied = new Set<string>();
+  /** By session: the provider's refusal of its latest request. */
+  readonly #refusals = new Map<string, Fields>();
+  /** By session: how many replies have come since its context was last too full. */
+  readonly #repliesSinceOverflow = new Map<string, number>();
+
+  say(type: string, sessionID: string, more: Fields = {}, then?: () => void): void {
+    process.stdout.write(
+      `${JSON.stringify({ bridge: true, type, timestamp: Date.now(), sessionID, ...more })}\n`,
+      then,
+    );
+  }
+
+  /** Ends the run. A session that merely failed would let the agent that started it go on, and pass for a miss. */
+  giveUp(sessionID: string, error: Fields): Promise<never> {
+    return new Promise(() => this.say("gave_up", sessionID, { error }, () => process.exit(1)));
+  }
+
+  denied(sessionID: string, callID: string): void {
+    this.#denied.add(`${sessionID} ${callID}`);
+  }
+
+  /** A retry's event has only a message. The status and `retry-after` are in the response, which is left as it is. */
+  watchRequests(): void {
+    const send = globalThis.fetch;
+    const watched: typeof fetch = async (input, init) => {
+      const session = new Headers(init?.headers).get("x-opencode-session-id");
+      if (session) this.#refusals.delete(session);
+      const response = await send(input, init);
+      if (session && !response.ok) {
+        const body = await response.clone().text().catch(String);
+        this.#refusals.set(session, {
+          statusCode: response.status,
+          responseHeaders: { "retry-after": response.headers.get("retry-after") },
+          responseBody: body.slice(0, BODY_LENGTH),
+        });
+      }
+      return response;
+    };
+    globalThis.fetch = Object.assign(watched, send);
+  }
+
+  hear({ type, properties: { sessionID, part, status, error } }: BusEvent): void {
+    if (type === "message.part.updated" && part) this.#part(part);
+    if (!sessionID) return;
+    if (type === "session.error" && error) this.say("error", sessionID, { error });
+    if (type === "session.error" && error?.name === "ContextOverflowError") this.#overflowed(sessionID, error);
+    if (type !== "session.status") return;
+    if (status?.type === "idle") this.say("idle", sessionID);
+    if (status?.type !== "retry") return;
+    const failure = { name: "APIError", data: { message: status.message, ...this.#refusals.get(sessionID) } };
+    if ((status.attempt ?? 0) > RETRIES) void this.giveUp(sessionID, failure);
+    else this.say("retry", sessionID, { error: failure });
+  }
+
+  /**
+   * OpenCode answers a full context by asking for a summary. If the request after that is still too large, then its own
+   * prompt does not fit, and it would go on summarising until the run's time is up.
+   */
+  #overflowed(sessionID: string, error: Fields): void {
+    if (this.#repliesSinceOverflow.get(sessionID) === 1) void this.giveUp(sessionID, error);
+    this.#repliesSinceOverflow.set(sessionID, 0);
+  }
+
+  #part(part: NonNullable<BusEvent["properties"]["part"]>): void {
+    const { id, type, sessionID, callID, state } = part;
+    const replies = this.#repliesSinceOverflow.get(sessionID);
+    if (type === "step-finish" && replies !== undefined) this.#repliesSinceOverflow.set(sessionID, replies + 1);
+    if (type === "step-start" || type === "step-finish") this.say(type.replace("-", "_"), sessionID, { part });
+    else if (type === "text" && part.time?.end) this.say("text", sessionID, { part });
+    else if (state?.status === "completed" || state?.status === "error") {
+      // The rest of the metadata repeats the output, or whole files.
+      const { interrupted, output, exit } = (state as { metadata?: Fields }).metadata ?? {};
+      const lean = { ...state, attachments: undefined, metadata: interrupted ? { interrupted, output } : { exit } };
+      const denied = this.#denied.delete(`${sessionID} ${callID}`);
+      this.say("tool_use", sessionID, { part: { ...part, state: lean }, denied });
+    } else if (state?.status === "running" && !this.#begun.has(id)) {
+      this.#begun.add(id);
+      this.say("tool_start", sessionID, { part });
+    }
+  }
+}

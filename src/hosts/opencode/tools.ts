@@ -1,0 +1,52 @@
+import type { Action } from "../../model/event.ts";
+import type { Dialect } from "../../model/script.ts";
+import { type Fields, text } from "../../util/json.ts";
+import { patchAdding, workingIn } from "../tool-calls.ts";
+import { mcpTool, patchedFiles, toolWord } from "./bridge-terms.ts";
+
+const HOUSEKEEPING = /^(todowrite|todoread|plan_(enter|exit)|list_mcp_resource(s|_templates))$/;
+
+export function actionOf(tool: string, input: Fields, servers: readonly string[]): Action {
+  const mcp = mcpTool(tool, servers);
+  if (mcp) return { kind: "mcp", ...mcp };
+  switch (tool) {
+    case "skill":
+      return { kind: "skill", name: text(input.name) };
+    case "read":
+      return { kind: "read", path: text(input.filePath) };
+    case "grep":
+    case "glob":
+    case "lsp":
+    case "webfetch":
+    case "websearch":
+      return { kind: "search" };
+    case "bash":
+      return { kind: "shell", command: text(input.command), ...workingIn(input.workdir) };
+    case "edit":
+    case "write":
+      return { kind: "edit", paths: [text(input.filePath)] };
+    case "apply_patch":
+      return { kind: "edit", paths: patchedFiles(text(input.patchText)) };
+    case "read_mcp_resource":
+      return { kind: "mcp", server: text(input.server), tool };
+    case "task":
+      return { kind: "delegate" };
+    default:
+      return { kind: HOUSEKEEPING.test(tool) ? "housekeeping" : "other" };
+  }
+}
+
+export const dialect: Dialect = {
+  wire: "openai-chat",
+  basePath: "/v1",
+  load: ({ name }) => ({ name: "skill", input: { name } }),
+  read: (filePath) => ({ name: "read", input: { filePath } }),
+  write(filePath, content, tools) {
+    // GPT models are offered this in place of `edit` and `write`.
+    if (!tools.includes("apply_patch")) return { name: "write", input: { filePath, content } };
+    return { name: "apply_patch", input: { patchText: patchAdding(filePath, content) } };
+  },
+  shell: (command) => ({ name: "bash", input: { command } }),
+  mcp: (server, tool, input) => ({ name: `${toolWord(server)}_${toolWord(tool)}`, input }),
+  delegate: (prompt) => [{ name: "task", input: { description: "Sub-task", prompt, subagent_type: "general" } }],
+};

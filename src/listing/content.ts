@@ -1,0 +1,102 @@
+import { everyHosts, type KnownHost } from "../hosts/known-hosts.ts";
+import type { SkillTraits } from "../hosts/listing-rules.ts";
+import { type Document, entryOf, meantBy } from "./document.ts";
+import { blame, type Fault, isListed, lose, note } from "./findings.ts";
+import type { Read } from "./marketplace.ts";
+import type { Examined, Showing } from "./model.ts";
+import { parseAs } from "./parsers.ts";
+
+const SPECIFIED_LENGTH = 1024;
+const MANUAL = "disable-model-invocation";
+
+/** Predicts what each host shows of the file, if it finds it. `read` gives the skill's other files. */
+export function judgeContent(skill: Examined, document: Document, hosts: readonly KnownHost[], read: Read): void {
+  const frontmatter = Object.fromEntries(document.entries.map(({ key, value }) => [key, value]));
+  const file = { frontmatter, header: "", body: document.body };
+  const hiding: string[] = [];
+  for (const { name: host, traits, skills } of hosts) {
+    if (skill.predictions[host] === null) continue;
+    const parsed = parseAs(traits.parser, document);
+    const hides = skills.hidden(file, read);
+    const gated = traits.gatesOnPaths && isGated(frontmatter.paths);
+    if (hides || gated) skill.hiddenFrom.push(host);
+    if (parsed.dropped) {
+      for (const fault of parsed.faults) lose(skill, fault, [host]);
+      continue;
+    }
+    const addition = parsed.read && traits.addition ? meantBy(document, traits.addition) : null;
+    const showing = shown(traits, skill.description, parsed.description);
+    skill.predictions[host] = showing;
+    if (showing.status !== "ok" && !traits.namesOnly) for (const fault of parsed.faults) blame(skill, fault, host);
+    if (showing.description && addition) showing.description += ` - ${addition}`;
+    const concealed = parsed.read && (hides || gated);
+    if (!concealed || traits.limit?.beyond === "refused") applyLimit(skill, document, host, traits, showing);
+    if (concealed) lose(skill, hides ? hidden(document) : pathsGate(document), [host]);
+    if (concealed && hides) hiding.push(host);
+  }
+  const offering = hosts.map(({ name }) => name).filter((host) => isListed(skill.predictions[host]));
+  if (hiding.length > 0 && offering.length > 0) note(skill, notHidden(document), offering);
+}
+
+function isGated(paths: unknown): boolean {
+  return [paths].flat().some((path) => typeof path === "string" && !/^(\*\*)?$/.test(path.trim()));
+}
+
+function shown({ namesOnly }: SkillTraits, meant: string | null, description: string | null): Showing {
+  if (namesOnly || !description) return { status: "name-only", description: null };
+  if (description === meant) return { status: "ok", description };
+  return { status: meant?.startsWith(description.replace(/…$/, "")) ? "cut" : "replaced", description };
+}
+
+function applyLimit(skill: Examined, document: Document, host: string, { limit }: SkillTraits, showing: Showing): void {
+  const text = showing.description;
+  if (!limit || !text) return;
+  const size = limit.unit === "bytes" ? Buffer.byteLength(text) : text.length;
+  // What stands in for a missing description is cut, and never refused.
+  if (size <= limit.most || showing.status === "replaced") return;
+  const { most } = limit;
+  const fault: Fault = {
+    rule: "long-description",
+    message: `The description is ${size} ${limit.unit} long, and ${limit.beyond === "cut" ? `the model gets only the first ${most}` : `past ${most} the skill is dropped`}.`,
+    line: entryOf(document, "description")?.line,
+    fix: `Shorten it to ${most} ${limit.unit}, and say first when to use the skill.`,
+    // Within the specification's length, the skill is sound and still listed.
+    severity: (skill.description?.length ?? 0) > SPECIFIED_LENGTH || limit.beyond === "refused" ? "error" : "warning",
+  };
+  if (limit.beyond === "refused") {
+    lose(skill, fault, [host]);
+    return;
+  }
+  const start =
+    limit.unit === "bytes" ? Buffer.from(text).toString("utf8", 0, limit.most - 3) : text.slice(0, limit.most - 1);
+  skill.predictions[host] = { status: "cut", description: `${start.replace(/[\ufffd\ud800-\udbff]$/u, "")}…` };
+  blame(skill, fault, host);
+}
+
+function hidden(document: Document): Fault {
+  return {
+    rule: "hidden",
+    message: "The skill is hidden from the model on purpose, and loads only when it is called by name.",
+    line: entryOf(document, MANUAL)?.line,
+    fix: "If the model should choose it, remove the setting that hides it.",
+  };
+}
+
+function pathsGate(document: Document): Fault {
+  return {
+    rule: "paths-gate",
+    message: "The paths key keeps the skill out of the listing until the agent touches a matching file.",
+    line: entryOf(document, "paths")?.line,
+    fix: "If the model should see it from the start, remove paths.",
+  };
+}
+
+function notHidden(document: Document): Fault {
+  const settings = [`${MANUAL}: true`, ...everyHosts(({ hiddenBy }) => (hiddenBy ? [hiddenBy] : []))];
+  return {
+    rule: "not-hidden",
+    message: `The skill is meant to be called only by name, but not every host honours ${entryOf(document, MANUAL) ? MANUAL : "its policy file"}, so the model may still choose it.`,
+    line: entryOf(document, MANUAL)?.line,
+    fix: `Set ${settings.join(", and ")}; for hosts that read no such setting, say in the description that it is only for use on request.`,
+  };
+}

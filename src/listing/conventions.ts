@@ -1,0 +1,112 @@
+import { type KnownHost, namesOf } from "../hosts/known-hosts.ts";
+import { SKILL_DIR, usesIn } from "../skill/ambient.ts";
+import { fields } from "../util/json.ts";
+import { clip, plural } from "../util/text.ts";
+import { type Document, entryOf, meantBy } from "./document.ts";
+import { NAME_FIX } from "./entry-faults.ts";
+import { note } from "./findings.ts";
+import type { Examined } from "./model.ts";
+
+const KEYS = ["name", "description", "allowed-tools", "argument-hint", "disable-model-invocation", "user-invocable"];
+const squeezed = (key: string): string => key.toLowerCase().replace(/[-_ ]/g, "").replace("invokable", "invocable");
+const KEY_BY_LETTERS = new Map(KEYS.map((key) => [squeezed(key), key]));
+/** About 25,000 tokens: five times what the specification advises. */
+const LONG_BODY = 100_000;
+
+/** What every host lists all the same. `folder` is null where the folder's name says nothing. */
+export function judgeConventions(
+  skill: Examined,
+  document: Document,
+  folder: string | null,
+  hosts: readonly KnownHost[],
+): void {
+  const name = meantBy(document, "name");
+  const line = entryOf(document, "name")?.line;
+  if (name && (name.length > 64 || !/^[\p{Ll}\p{Lo}\p{N}]+(-[\p{Ll}\p{Lo}\p{N}]+)*$/u.test(name))) {
+    const message = `The name "${clip(name, 70)}" is outside the specification, and hosts spell it in different ways.`;
+    if (!skill.findings.some(({ rule }) => rule === "name-format"))
+      note(skill, { rule: "name-format", message, line, fix: NAME_FIX });
+  } else if (name && folder && name !== folder) {
+    const message = `The name "${name}" differs from the folder's, "${folder}", so hosts call the skill by different names.`;
+    const fix = "Rename the folder or the skill.";
+    note(
+      skill,
+      { rule: "name-not-folder", message, line, fix },
+      namesOf(hosts, ({ clash }) => clash.by === "folder"),
+    );
+  }
+  for (const { key, line } of document.entries) {
+    const known = KEY_BY_LETTERS.get(squeezed(key));
+    if (known && known !== key && !entryOf(document, known))
+      note(skill, {
+        rule: "misspelt-key",
+        message: `The key ${key} is not one that hosts agree on.`,
+        line,
+        fix: `Spell it ${known}.`,
+      });
+  }
+  if (document.body.length > LONG_BODY) {
+    const message = `The body is ${plural(document.body.length, "character")} long. Every load pays for that, unless the host cuts it.`;
+    note(skill, {
+      rule: "large-file",
+      message,
+      line: document.bodyLine,
+      fix: "Move the details to files that the body links to.",
+    });
+  }
+  judgePlaceholders(skill, document, hosts);
+  judgeTemplate(skill, document);
+}
+
+function judgePlaceholders(skill: Examined, document: Document, hosts: readonly KnownHost[]): void {
+  const { body, bodyLine } = document;
+  if (!/\$\d/.test(body)) return;
+  // A skill that takes arguments means its $1, though not its prices.
+  const takesArguments = body.includes("$ARGUMENTS") || document.entries.some(({ key }) => /^argument/.test(key));
+  const suspect = takesArguments ? /\$\d+[.,]\d/ : /\$\d/;
+  const lines = body.split("\n").map((line) => (suspect.test(line) ? line : ""));
+  const rewrites = (line: string): string[] => namesOf(hosts, ({ placeholder }) => placeholder?.test(line));
+  const index = lines.findIndex((line) => line && rewrites(line).length > 0);
+  if (index < 0) return;
+  const samples = [...(lines[index] ?? "").matchAll(/\$\d+(?:[.,]\d+)?/g)].map(([sample]) => sample);
+  const sample = samples.find((text) => rewrites(text).length > 0);
+  note(
+    skill,
+    {
+      rule: "placeholder",
+      message: `The body has ${sample}, which is taken for a placeholder and replaced when the skill is called by name with arguments.`,
+      line: bodyLine + index,
+      fix: "Write amounts as USD 1.50, and move code that uses $1 to a file of the skill.",
+    },
+    rewrites(lines.join("\n")),
+  );
+}
+
+/** Only an ambient skill is filled in. Braces in a code sample are some other tool's, unless the name is ours. */
+function judgeTemplate(skill: Examined, document: Document): void {
+  const { body, bodyLine } = document;
+  if (!body.includes("{{") || fields(entryOf(document, "metadata")?.value).mode === "ambient") return;
+  const use = usesIn(prose(body))[0] ?? usesIn(body).find(({ name }) => name === SKILL_DIR);
+  if (!use) return;
+  note(skill, {
+    rule: "template",
+    message: `The body has {{${use.name}}}, but only an ambient skill is filled in: the model gets these braces as they are.`,
+    line: bodyLine + use.line,
+    fix: "Write the value itself, or set metadata.mode to ambient. If the braces are meant, put them in backticks.",
+  });
+}
+
+/** The same lines, less their code: fenced, indented or in backticks. */
+function prose(body: string): string {
+  let fence = "";
+  const lines = body.split("\n").map((line) => {
+    const [, mark = "", rest = ""] = /^[\s>]*(?:[-*+] +|\d+[.)] +)?(`{3,}(?!.*`)|~{3,})(.*)/.exec(line) ?? [];
+    if (fence || mark) {
+      if (!fence) fence = mark;
+      else if (mark.startsWith(fence) && !rest.trim()) fence = "";
+      return "";
+    }
+    return /^( {4}|\t)(?!\s*([-*+]|\d+[.)]) )/.test(line) ? "" : line.replace(/(?<!`)(`+)(?!`).*?\1/g, "");
+  });
+  return lines.join("\n");
+}

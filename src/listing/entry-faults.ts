@@ -1,0 +1,78 @@
+import type { ValueType, YamlFault } from "../hosts/listing-rules.ts";
+import { clip } from "../util/text.ts";
+import type { Fault } from "./findings.ts";
+import { type Entry, meant } from "./frontmatter.ts";
+
+export const ENCODING: Fault = {
+  rule: "encoding",
+  message: "The file is not UTF-8, so it is garbled or not read.",
+  fix: "Save it as UTF-8.",
+};
+
+const YAML_FAULTS: Record<YamlFault, string> = {
+  colon: "holds a colon and a space without quotes",
+  "wrapped-colon": "holds a colon and a space without quotes",
+  "late-colon": "holds a colon and a space without quotes",
+  "wrapped-indicator": "holds a character that YAML reserves",
+  asterisk: "begins with an asterisk, which YAML reserves",
+  tab: "is indented with a tab",
+  indicator: "begins with a character that YAML reserves",
+  quotes: "has a stray quote or backslash",
+  "duplicate-key": "is given twice",
+  other: "is not indented or closed as YAML needs",
+};
+
+export function typeOf({ value }: Entry): ValueType | null {
+  if (value === null || value === undefined) return null;
+  return Array.isArray(value) ? "list" : typeof value === "object" ? "map" : (typeof value as ValueType);
+}
+
+export function invalidYaml({ key, line, fault }: Entry): Fault {
+  const what = key ? `${key} ${YAML_FAULTS[fault ?? "other"]}` : "this line is not a key with a value";
+  const fix =
+    fault === "duplicate-key"
+      ? "Keep one of them."
+      : fault === "other" || fault === "tab"
+        ? "Write each entry as key: value, and indent a value's further lines with spaces."
+        : "Put the whole value in quotes.";
+  return { rule: "invalid-yaml", message: `The frontmatter is not valid YAML: ${what}.`, line, fix };
+}
+
+export function wrongType(entry: Entry, types: readonly ValueType[]): Fault {
+  const message = `YAML reads ${entry.key} as a ${typeOf(entry)}, where a ${types[0]} is needed.`;
+  const fix =
+    types[0] === "boolean" ? "Write true or false, without quotes." : "Write the value as one text, in quotes.";
+  return { rule: "field-type", message, line: entry.line, fix };
+}
+
+export const NAME_FIX = "Use at most 64 lower-case letters, digits and single hyphens.";
+
+export function refusedName(entry: Entry): Fault {
+  const why = meant(entry).length > 64 ? "is longer than 64 characters" : "has characters that are not allowed";
+  const message = `The name "${clip(meant(entry), 70)}" ${why}, so the skill is dropped.`;
+  return { rule: "name-format", message, line: entry.line, fix: NAME_FIX };
+}
+
+export function comment(entry: Entry, given: string): Fault {
+  const message = meant(entry).startsWith(given)
+    ? `A # after a space starts a YAML comment, so the description ${given ? `ends at "${clip(given.slice(-40), 40)}"` : "is empty"}.`
+    : "YAML takes the first word of the description for a tag or an anchor, and drops it.";
+  return { rule: "yaml-comment", message, line: entry.line, fix: "Put the whole description in quotes." };
+}
+
+export function missing(key: "name" | "description", entry: Entry | undefined): Fault {
+  const line = entry?.line ?? 1;
+  return key === "name"
+    ? {
+        rule: "missing-name",
+        message: "The frontmatter has no name, so the skill is dropped.",
+        line,
+        fix: "Add a name: the folder's.",
+      }
+    : {
+        rule: "missing-description",
+        message: "The frontmatter has no description, so the skill is dropped or described by the start of its body.",
+        line,
+        fix: "Add a description that says what the skill does and when to use it.",
+      };
+}

@@ -1,0 +1,98 @@
+import { readlinkSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import { type KnownHost, namesOf } from "../hosts/known-hosts.ts";
+import { SKILL_FILE } from "../skill/skill-file.ts";
+import { isWithin } from "../util/paths.ts";
+import { some } from "../util/text.ts";
+import { entriesOf, linkFault, realOf, statOf } from "./disk.ts";
+import { type Fault, note } from "./findings.ts";
+import type { Collection, Examined } from "./model.ts";
+
+const MOST_ENTRIES = 5000;
+const LARGE_FILE = 10 * 1024 * 1024;
+
+/** Judges what else the skill's folder holds. Returns those paths, relative to it. */
+export function judgeFiles(skill: Examined, collection: Collection, hosts: readonly KnownHost[]): string[] {
+  const paths: string[] = [];
+  const folders = [""];
+  for (const folder of folders) {
+    if (paths.length > MOST_ENTRIES) break;
+    for (const entry of entriesOf(join(skill.path, folder))) {
+      const path = folder + entry.name;
+      if (entry.name === ".git" || entry.name === ".skilltrial" || path === SKILL_FILE) continue;
+      paths.push(path);
+      if (entry.isDirectory()) folders.push(`${path}/`);
+      else if (path.includes("node_modules/")) continue;
+      else if (entry.isSymbolicLink()) judgeLink(skill, join(skill.path, path), collection);
+      else if (!path.endsWith(".md") && (statOf(join(skill.path, path))?.size ?? 0) > LARGE_FILE) {
+        const message = `${path} is over 10 MiB, and every install copies it.`;
+        note(skill, { rule: "large-file", message, fix: "Keep it outside the skill, and fetch it when it is needed." });
+      }
+    }
+  }
+  const inner = paths.filter((path) => path.endsWith(`/${SKILL_FILE}`));
+  if (inner.length > 0 && skill.path !== collection.plugin?.folder) judgeInner(skill, inner, hosts);
+  const dropped = paths.filter((path) => basename(path) === "metadata.json" && skill.body?.includes("metadata.json"));
+  if (dropped.length > 0 && !collection.plugin && !collection.installed) {
+    const message = `The body needs ${some(dropped)}, but npx skills (1.5.18) leaves out every file of that name.`;
+    note(skill, {
+      rule: "installer-drops-file",
+      message,
+      line: lineWith(skill, "metadata.json"),
+      fix: "Rename the file.",
+    });
+  }
+  return paths;
+}
+
+export function brokenLink(link: string): Fault {
+  const target = readlinkSync(link);
+  if (linkFault(link) === "link-loop") {
+    const message = `${basename(link)} is a link to ${target}, which leads round in a loop.`;
+    return { rule: "link-loop", message, file: link, fix: "Point the link at the real file or folder, or remove it." };
+  }
+  const parent = realOf(dirname(link));
+  const moved = target.startsWith("..") && statOf(join(dirname(link), target));
+  return {
+    rule: "dangling-link",
+    message: `${basename(link)} is a dangling link to ${target}${moved ? `: its folder is itself a link, so the path counts from ${parent}` : ""}.`,
+    file: link,
+    fix: moved ? "Link to the absolute path." : "Point the link at something that exists, or remove it.",
+  };
+}
+
+function judgeLink(skill: Examined, link: string, { plugin, installed }: Collection): void {
+  const name = relative(skill.path, link);
+  if (linkFault(link)) note(skill, brokenLink(link));
+  else if (isWithin(realOf(dirname(link)), realOf(link))) {
+    const message = `${name} is a link to a folder that holds it, so a copy or a search goes round in a loop.`;
+    note(skill, { rule: "link-loop", message, file: link, fix: "Remove the link." });
+  } else if (!installed && !isWithin(realOf(link), realOf(plugin?.folder ?? skill.path))) {
+    const message = `${name} is a link that leads outside the ${plugin ? "plugin" : "skill"}, and dangles in a copy that keeps links.`;
+    note(skill, { rule: "outside-reference", message, file: link, fix: "Put the file itself there." });
+  }
+}
+
+function judgeInner(skill: Examined, inner: string[], hosts: readonly KnownHost[]): void {
+  const meant = inner.filter((path) => path.startsWith("skills/"));
+  const stray = inner.filter((path) => !meant.includes(path));
+  if (meant.length > 0)
+    note(skill, {
+      rule: "root-skill",
+      message: `This ${SKILL_FILE} at the root ends the search of npx skills (1.5.18), which then installs ${some(meant.map(dirname))} only as files inside it.`,
+      fix: `Move this skill to skills/${skill.name}/.`,
+    });
+  if (stray.length > 0) {
+    const message = `The skill holds ${some(stray)}, and each is listed as a skill of its own.`;
+    const fix = `Rename each nested ${SKILL_FILE}, or move it out of the skill.`;
+    note(
+      skill,
+      { rule: "nested-skill", message, file: join(skill.path, stray[0] ?? ""), fix },
+      namesOf(hosts, ({ depth }) => depth === "everywhere"),
+    );
+  }
+}
+
+function lineWith({ body, bodyLine }: Examined, word: string): number {
+  return bodyLine + (body ?? "").split("\n").findIndex((line) => line.includes(word));
+}

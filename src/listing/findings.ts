@@ -1,0 +1,62 @@
+import type { Examined, Finding, Severity, Showing } from "./model.ts";
+import { type RuleId, severityOf } from "./rules.ts";
+
+export interface Fault {
+  rule: RuleId;
+  message: string;
+  fix: string;
+  /** By default the skill's own. */
+  file?: string;
+  line?: number;
+  /** By default the rule's; but what fails on no host is no error. */
+  severity?: Severity;
+}
+
+export function finding(fault: Fault, file: string, hosts: readonly string[], listing: boolean): Finding {
+  const usual = severityOf(fault.rule);
+  return {
+    rule: fault.rule,
+    severity: fault.severity ?? (usual === "error" && hosts.length === 0 ? "warning" : usual),
+    message: fault.message,
+    file: fault.file ?? file,
+    line: fault.line ?? 1,
+    fix: fault.fix,
+    hosts: [...hosts],
+    listing,
+    fixable: false,
+  };
+}
+
+/** A fault that changes no listing. */
+export function note(skill: Examined, fault: Fault, hosts: readonly string[] = []): void {
+  skill.findings.push(finding(fault, skill.file, hosts, false));
+}
+
+/** A fault that explains what a host shows. One finding serves all the hosts that it bites on. */
+export function blame(skill: Examined, fault: Fault, host: string): void {
+  const fresh = finding(fault, skill.file, [host], true);
+  const same = skill.findings.find(
+    (old) => old.listing && old.message === fresh.message && old.line === fresh.line && old.file === fresh.file,
+  );
+  if (!same) skill.findings.push(fresh);
+  else if (!same.hosts.includes(host)) same.hosts.push(host);
+}
+
+/** A fault for which `hosts` do not list the skill, or list another in its place. */
+export function lose(
+  skill: Examined,
+  fault: Fault,
+  hosts: readonly string[],
+  status: "absent" | "shadowed" = "absent",
+  description: string | null = null,
+): void {
+  for (const host of hosts) {
+    if (skill.predictions[host] === null) continue;
+    skill.predictions[host] = { status, description };
+    blame(skill, fault, host);
+  }
+}
+
+export function isListed(showing: Showing | null | undefined): showing is Showing {
+  return !!showing && showing.status !== "absent" && showing.status !== "shadowed";
+}

@@ -1,0 +1,70 @@
+import { join, resolve } from "node:path";
+import { everyHosts } from "../hosts/known-hosts.ts";
+import { type Fields, fields, isFields, list, parseJson, text } from "../util/json.ts";
+import { isWithin } from "../util/paths.ts";
+import { statOf, textOf } from "./disk.ts";
+
+export interface Offer {
+  name: string;
+  /** As written. */
+  source: string;
+  folder: string;
+  /** Whether that is a folder of the marketplace. */
+  present: boolean;
+  entry: Fields;
+}
+
+export function readerOf(folder: string): Read {
+  return (path) => textOf(join(folder, path));
+}
+
+export function marketplacesIn(folder: string): Manifest[] {
+  return everyHosts((traits) => traits.plugins?.marketplaces).flatMap(
+    (path) => manifestOf(readerOf(folder), [path]) ?? [],
+  );
+}
+
+/** The plugins that a marketplace holds itself. Those that it only points to are for a check of their own. */
+export function offersOf(manifest: Manifest, root: string, only?: string): Offer[] {
+  const base = text(fields(manifest.fields?.metadata).pluginRoot);
+  return list(manifest.fields?.plugins).flatMap((item) => {
+    const entry = fields(item);
+    if (only !== undefined && entry.name !== only) return [];
+    const source = fields(entry.source).source === "local" ? text(fields(entry.source).path) : text(entry.source);
+    if (!source || /^[\w+]+:\/\/|^git@/.test(source)) return [];
+    const places = [resolve(root, base, source), resolve(root, source)];
+    const folder = places.find((path) => isWithin(path, root) && statOf(path)?.isDirectory());
+    return { name: text(entry.name), source, folder: folder ?? resolve(root, source), present: !!folder, entry };
+  });
+}
+
+/** A file's text by its path in a plugin or marketplace, or null. */
+export type Read = (path: string) => string | null;
+
+export interface Manifest {
+  path: string;
+  source: string;
+  /** Null unless it is a JSON object. */
+  fields: Fields | null;
+}
+
+/** The first of `paths` that exists. */
+export function manifestOf(read: Read, paths: readonly string[]): Manifest | null {
+  for (const path of paths) {
+    const source = read(path);
+    if (source === null) continue;
+    const value = parseJson(source.replace(/^\ufeff/, ""));
+    return { path, source, fields: isFields(value) ? value : null };
+  }
+  return null;
+}
+
+/** The paths under `skills`, in a plugin's manifest or its entry in a marketplace. */
+export function skillPaths(fields: Fields | null | undefined): string[] {
+  return [fields?.skills, ...list(fields?.skills)].filter((path) => typeof path === "string");
+}
+
+/** The line on which a JSON string first occurs. */
+export function lineOf({ source }: Manifest, word: string): number {
+  return source.slice(0, Math.max(source.indexOf(JSON.stringify(word)), 0)).split("\n").length;
+}

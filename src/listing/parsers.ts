@@ -1,0 +1,97 @@
+import type { ParserTraits } from "../hosts/listing-rules.ts";
+import { clip } from "../util/text.ts";
+import { type Document, entryOf, firstParagraph } from "./document.ts";
+import { comment, ENCODING, invalidYaml, missing, refusedName, typeOf, wrongType } from "./entry-faults.ts";
+import type { Fault } from "./findings.ts";
+import { meant } from "./frontmatter.ts";
+
+/** What one host's parser makes of a file. */
+export interface Parsed {
+  dropped: boolean;
+  /** Whether it read the keys of the frontmatter. */
+  read: boolean;
+  description: string | null;
+  /** Why that is not what the author meant. */
+  faults: Fault[];
+}
+
+export function parseAs(parser: ParserTraits, document: Document): Parsed {
+  const unread = obstacles(parser, document);
+  if (unread.length > 0) {
+    const dropped = parser.requires.length > 0 || (parser.otherEncodings === "dropped" && unread[0] === ENCODING);
+    // With only its YAML at fault, the frontmatter is still told from the body.
+    const text = unread.every(({ rule }) => rule === "invalid-yaml") ? document.body : document.text;
+    const description = document.encoding === "utf-16" ? "\ufffd" : fallback(parser, document.body, text);
+    return { dropped, read: false, description, faults: unread };
+  }
+  const { given, faults } = descriptionAs(parser, document);
+  const refusals = document.entries.flatMap((entry) => {
+    const types = Object.hasOwn(parser.types, entry.key) ? parser.types[entry.key] : undefined;
+    const type = typeOf(entry);
+    return types && type && !types.includes(type) ? wrongType(entry, types) : [];
+  });
+  if (!given && refusals.length === 0 && parser.requires.includes("description")) refusals.push(...faults);
+  const name = entryOf(document, "name");
+  if (parser.requires.includes("name") && !(name && meant(name))) refusals.push(missing("name", name));
+  if (name && meant(name) && parser.names?.test(meant(name)) === false) refusals.push(refusedName(name));
+  const description = given || fallback(parser, document.body, document.body);
+  return { dropped: refusals.length > 0, read: true, description, faults: refusals.length > 0 ? refusals : faults };
+}
+
+/** The description that it takes from a frontmatter that it can read. */
+function descriptionAs(parser: ParserTraits, document: Document): { given: string; faults: Fault[] } {
+  const entry = entryOf(document, "description");
+  if (!entry || meant(entry) === "") return { given: "", faults: [missing("description", entry)] };
+  const { value, fault, raw } = entry;
+  if (value === undefined && fault && parser.firstLineOnly && raw.includes("\n"))
+    return { given: raw.replace(/\n.*/s, "").trim(), faults: [invalidYaml(entry)] };
+  if (parser.fallback && typeof value === "object" && value)
+    return { given: "", faults: [wrongType(entry, ["string"])] };
+  const given = typeof value === "string" ? value.trim() : value === null ? "" : meant(entry);
+  if (given !== meant(entry)) return { given, faults: [comment(entry, given)] };
+  return document.encoding === "legacy"
+    ? { given: given.replace(/\P{ASCII}/gu, "\ufffd"), faults: [ENCODING] }
+    : { given, faults: [] };
+}
+
+/** What keeps it from reading the frontmatter at all. */
+function obstacles(parser: ParserTraits, { encoding, bom, banner, fences, entries }: Document): Fault[] {
+  const { skips, forgives, otherEncodings } = parser;
+  const faults: Fault[] = [];
+  if (encoding === "utf-16" ? otherEncodings !== "decoded" : encoding === "legacy" && otherEncodings === "dropped")
+    faults.push(ENCODING);
+  if (fences === "none")
+    faults.push({
+      rule: "no-frontmatter",
+      message: "The file has no frontmatter, so the skill is dropped or described by whatever comes first.",
+      fix: "Begin it with a name and a description, between two lines of ---.",
+    });
+  if (fences === "unclosed")
+    faults.push({
+      rule: "no-frontmatter",
+      message: "The frontmatter is never closed, so it is not read.",
+      line: banner.length + 1,
+      fix: "End it with a line of ---.",
+    });
+  if (bom && fences !== "none" && !skips.includes("bom"))
+    faults.push({
+      rule: "byte-order-mark",
+      message: "The file begins with a byte order mark (BOM), so its frontmatter is not read.",
+      fix: "Save it as UTF-8 without a BOM.",
+    });
+  const blank = banner.every((line) => line.trim() === "");
+  if (banner.length > 0 && !(blank && skips.includes("blank-lines")))
+    faults.push({
+      rule: "text-before-frontmatter",
+      message: `${blank ? "A blank line" : "A comment or other text"} comes before the opening ---, so the frontmatter is not read.`,
+      fix: blank ? "Make --- the first line." : "Move that text below the frontmatter.",
+    });
+  const broken = fences === "both" ? entries.filter(({ fault }) => fault && !forgives.includes(fault)) : [];
+  return [...faults, ...broken.slice(0, 10).map(invalidYaml)];
+}
+
+function fallback({ fallback }: ParserTraits, body: string, text: string): string | null {
+  if (fallback === "paragraph") return firstParagraph(body);
+  const line = fallback && /\S.*/.exec(text)?.[0];
+  return line ? clip(line.replace(/^#+\s+/, ""), 100) : null;
+}

@@ -1,0 +1,96 @@
+import { basename, dirname, join } from "node:path";
+import type { User } from "../hosts/host.ts";
+import { type KnownHost, namesOf, rootsFor } from "../hosts/known-hosts.ts";
+import type { SkillTraits } from "../hosts/listing-rules.ts";
+import { SKILL_FILE } from "../skill/skill-file.ts";
+import { statOf } from "./disk.ts";
+import { type Fault, note } from "./findings.ts";
+import type { Collection, Examined } from "./model.ts";
+
+/** Where a host finds a skill. */
+export interface Seat {
+  /** Of two namesakes, the lower wins. */
+  rank: number;
+  folder: string;
+}
+
+type Place = Examined["places"][number];
+
+/** For one host: where it finds a skill, or why it does not. */
+export function seating(
+  { traits }: KnownHost,
+  { installed }: Collection,
+  user: User,
+): (skill: Examined) => Seat | Fault {
+  if (!installed) return ({ path }) => ({ rank: 0, folder: basename(path) });
+  const scopes = traits.clash.winner === "home" ? (["home", "project"] as const) : (["project", "home"] as const);
+  const read = rootsFor(traits, user);
+  const roots = scopes.flatMap((scope) => read[scope].map((path) => ({ scope, path })));
+  const trusted = traits.trusts?.(user, installed.project) ?? true;
+
+  return (skill) => {
+    let fault: Fault | null = null;
+    for (const [rank, root] of roots.entries()) {
+      for (const place of skill.places.filter((place) => isUnder(place, root))) {
+        const base = installed[root.scope];
+        const obstacle =
+          root.scope === "project" && !trusted
+            ? UNTRUSTED
+            : depthFault(traits, join(base, root.path), join(base, place.path));
+        if (!obstacle) return { rank, folder: basename(place.path) };
+        fault ??= obstacle;
+      }
+    }
+    return fault ?? unreadFolder(skill, read, installed.home);
+  };
+}
+
+/** Skills are judged as if freshly installed. Those in a project's own host folder are also used where they lie. */
+export function judgeInPlace(skills: readonly Examined[], root: string, hosts: readonly KnownHost[]): void {
+  const readers = hosts.filter(({ traits }) => traits.roots.project.some((path) => root.endsWith(`/${path}`)));
+  for (const skill of skills) {
+    const blind = readers.filter(({ traits }) => depthFault(traits, root, skill.path));
+    const fault = blind[0] && depthFault(blind[0].traits, root, skill.path);
+    if (fault) note(skill, { ...fault, severity: "warning" }, namesOf(blind));
+  }
+}
+
+export function isUnder(place: Place, root: Place): boolean {
+  return place.scope === root.scope && `${place.path}/`.startsWith(`${root.path}/`);
+}
+
+/** Why a host that looks in `root` does not get as far as `path`. */
+export function depthFault({ depth, plugins }: SkillTraits, root: string, path: string): Fault | null {
+  const between: string[] = [];
+  for (let folder = dirname(path); folder.length > root.length; folder = dirname(folder)) between.push(folder);
+  if (between.length === 0 || depth === "everywhere") return null;
+  const [parent = "", plugin] = between;
+  const isPlugin = plugin && between.length === 2 && plugins?.manifests.some((file) => statOf(join(plugin, file)));
+  if (isPlugin && plugins?.inRoots && basename(parent) === "skills") return null;
+  const outer = between.find((folder) => statOf(join(folder, SKILL_FILE)));
+  const fix = `Move or link ${basename(path)} directly into the folder of skills.`;
+  if (outer) {
+    const message = `The skill lies inside ${basename(outer)}, whose own ${SKILL_FILE} at the root ends the search.`;
+    return { rule: parent === join(outer, "skills") ? "root-skill" : "nested-skill", message, fix };
+  }
+  const message = `The skill lies in the category folder ${basename(parent)}, one level deeper than is searched.`;
+  return depth === "flat" ? { rule: "category-folder", message, fix } : null;
+}
+
+const UNTRUSTED: Fault = {
+  rule: "untrusted-project",
+  message: "The project is not trusted, so its skills are ignored.",
+  fix: "Start the host in the project once and trust the folder, or install the skill in your home.",
+};
+
+function unreadFolder({ places }: Examined, roots: SkillTraits["roots"], home: string): Fault {
+  const spelt = (scope: Place["scope"], path: string): string =>
+    scope !== "home" ? path : path.startsWith("../") ? join(home, path) : `~/${path}`;
+  const scope = places[0]?.scope ?? "home";
+  const shared = roots[scope].find((root) => root.startsWith(".agents/")) ?? roots[scope][0] ?? "";
+  return {
+    rule: "unread-folder",
+    message: `The skill is only in ${places.map((place) => spelt(place.scope, dirname(place.path))).join(" and ")}, and not in a folder that is read, such as ${spelt(scope, shared)}.`,
+    fix: `Link it into ${spelt(scope, shared)}.`,
+  };
+}

@@ -1,0 +1,139 @@
+import { dirname, join, relative, resolve } from "node:path";
+import type { KnownHost } from "../hosts/known-hosts.ts";
+import type { PluginTraits } from "../hosts/listing-rules.ts";
+import { SKILL_FILE } from "../skill/skill-file.ts";
+import { text } from "../util/json.ts";
+import { isWithin } from "../util/paths.ts";
+import { realOf } from "./disk.ts";
+import { type Fault, lose } from "./findings.ts";
+import {
+  lineOf,
+  type Manifest,
+  manifestOf,
+  marketplacesIn,
+  offersOf,
+  type Read,
+  readerOf,
+  skillPaths,
+} from "./marketplace.ts";
+import type { Examined, FoundPlugin } from "./model.ts";
+import { depthFault } from "./placement.ts";
+
+/** Whether the plugin is in a format that the host installs. */
+export function canInstall({ traits: { plugins } }: KnownHost, read: Read): boolean {
+  return plugins !== null && (!plugins.needsManifest || manifestOf(read, plugins.manifests) !== null);
+}
+
+/** Why a host refuses a whole plugin. Files are relative to the plugin. */
+export function manifestFaults({ manifests, refuses }: PluginTraits, read: Read): Fault[] {
+  const manifest = manifestOf(read, manifests);
+  if (!manifest) return [];
+  const { fields, path: file } = manifest;
+  if (!fields) return [{ rule: "plugin-manifest", ...notJson(manifest), file }];
+  const faults: Fault[] = [];
+  if (!text(fields.name))
+    faults.push({
+      rule: "plugin-manifest",
+      message: "The manifest has no name, so the plugin is not loaded.",
+      file,
+      fix: 'Add "name".',
+    });
+  if (refuses.includes("author-text") && typeof fields.author === "string")
+    faults.push({
+      rule: "plugin-author",
+      message: "The manifest gives author as a string. The install reports success, but the plugin is never loaded.",
+      file,
+      line: lineOf(manifest, "author"),
+      fix: `Write "author": { "name": ${JSON.stringify(fields.author)} }.`,
+    });
+  for (const path of refuses.includes("undotted-path") ? skillPaths(fields) : [])
+    if (!path.startsWith("./") && path !== ".")
+      faults.push({
+        rule: "plugin-skills-path",
+        message: `The skills path "${path}" does not start with ./, so the install fails.`,
+        file,
+        line: lineOf(manifest, "skills"),
+        fix: `Write "./${path.replace(/^[./]*\//, "")}", for a folder inside the plugin.`,
+      });
+  return faults;
+}
+
+export function judgePlugin(skills: readonly Examined[], plugin: FoundPlugin, hosts: readonly KnownHost[]): void {
+  const chosen = entryPaths(plugin);
+  for (const host of hosts) judgeOnHost(skills, plugin, chosen, host);
+}
+
+function judgeOnHost(skills: readonly Examined[], plugin: FoundPlugin, chosen: string[], host: KnownHost): void {
+  const { plugins } = host.traits;
+  if (!plugins) return;
+  const read = readerOf(plugin.folder);
+  const faults = manifestFaults(plugins, read).map((fault) => ({
+    ...fault,
+    file: join(plugin.folder, fault.file ?? ""),
+  }));
+  const declared = [...skillPaths(manifestOf(read, plugins.manifests)?.fields), ...chosen];
+  const roots = ["skills", ...declared].map((path) => resolve(plugin.folder, path));
+  for (const skill of skills) {
+    const misplaced = layoutFault(skill, plugin.folder, roots, host);
+    for (const fault of misplaced ? [...faults, misplaced] : faults) lose(skill, fault, [host.name]);
+  }
+}
+
+function entryPaths({ name, marketplace }: FoundPlugin): string[] {
+  if (!marketplace) return [];
+  const offers = marketplacesIn(marketplace.folder).flatMap((manifest) => offersOf(manifest, marketplace.folder, name));
+  return offers.flatMap(({ entry }) => skillPaths(entry));
+}
+
+function layoutFault({ path, name }: Examined, folder: string, roots: string[], { traits }: KnownHost): Fault | null {
+  const move = `Move it to skills/${name}/`;
+  const holding = roots.filter((root) => isWithin(path, root));
+  if (holding.length === 0 && path === folder) {
+    const message = `The ${SKILL_FILE} is at the plugin's root, and only skills/ is searched.`;
+    return traits.plugins?.rootSkill ? null : { rule: "plugin-layout", message, fix: `${move}.` };
+  }
+  if (holding.length === 0) {
+    const where = relative(folder, dirname(path));
+    const message = `The skill is in ${where ? `${where}/` : "the plugin's own folder"}, but only skills/ and the manifest's skills paths are searched.`;
+    return { rule: "plugin-layout", message, fix: `${move}, or add "skills": "./${where}" to the manifest.` };
+  }
+  if (!traits.plugins?.followsLinks && !isWithin(realOf(path), realOf(folder))) {
+    const message =
+      "The skill is reached through a symbolic link that leaves the plugin, and the install does not copy it.";
+    return {
+      rule: "plugin-link",
+      message,
+      fix: "Put the skill itself in the plugin, or make the repository's root the plugin.",
+    };
+  }
+  const faults = holding.map((root) => depthFault(traits, root, path));
+  return faults.includes(null) ? null : (faults[0] ?? null);
+}
+
+/** For a marketplace's manifest, which `discover` gives in the place of skills that it cannot find. */
+export function marketplaceFault({ file, path }: Examined, root: string): Fault {
+  const manifest = marketplacesIn(root).find((found) => join(root, found.path) === file);
+  if (!manifest?.fields) return { rule: "marketplace-manifest", ...notJson(manifest) };
+  const source = offersOf(manifest, root).find(({ folder }) => folder === path)?.source ?? "";
+  return {
+    rule: "marketplace-manifest",
+    message: `The source "${source}" is not a folder of the marketplace, so the plugin cannot be installed.`,
+    line: lineOf(manifest, source),
+    fix: "Give the plugin's folder, counted from the marketplace's root and starting with ./.",
+  };
+}
+
+function notJson(manifest: Manifest | undefined): Omit<Fault, "rule"> {
+  const source = manifest?.source ?? "";
+  let position = 0;
+  try {
+    JSON.parse(source);
+  } catch (error) {
+    position = Number(/position (\d+)/.exec(String(error))?.[1] ?? 0);
+  }
+  return {
+    message: "The manifest is not a valid JSON object, so nothing is loaded from it.",
+    line: source.slice(0, position).split("\n").length,
+    fix: "Correct the JSON. It allows no comments and no trailing commas.",
+  };
+}

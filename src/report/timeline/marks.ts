@@ -1,0 +1,84 @@
+// Where in a run the things fell that its verdict rests on.
+
+import { percent } from "../../analysis/format.ts";
+import type { RunPaths } from "../../checks/calls/commands.ts";
+import { describeMoment, findMoment } from "../../checks/calls/moment.ts";
+import { MAIN } from "../../model/event.ts";
+import type { Look } from "../../model/job.ts";
+import type { RunRecord, SkillUse } from "../../model/record.ts";
+import type { Arm, Case, Expectation } from "../../model/trial.ts";
+import { firstEdit } from "../../trace/edits.ts";
+import type { Sighting } from "../../trace/exposure.ts";
+import type { Trace, Turn } from "../../trace/trace.ts";
+import { hasSkill } from "../../trial/hypotheses.ts";
+import { some } from "../../util/text.ts";
+import type { Mark } from "./model.ts";
+
+/** What could be read of a run's evidence. */
+export interface Seen {
+  trace: Trace;
+  looks: readonly Look[];
+  sightings: readonly Sighting[];
+  required: ReadonlySet<string>;
+  paths: RunPaths;
+}
+
+/** With no turn, it came with the prompt or only the record knows of it. */
+export type Placed = Mark & { turn: Turn | null };
+
+const VIA = { tool: "by the skill tool", injection: "by the host", read: "by reading it" } as const;
+
+export function marksOf(record: RunRecord, expectation: Expectation | null, seen: Seen | null): Placed[] {
+  const sighted = (kind: Sighting["kind"], name: string): Turn | undefined =>
+    seen?.sightings.find((one) => one.kind === kind && one.name === name)?.turn ?? undefined;
+  const loads = record.skills.map((use): Placed => {
+    const turn =
+      sighted("skill", use.name) ??
+      seen?.trace.turns.find(({ agent, number }) => agent === MAIN && number === use.turn);
+    const when = turn ? "" : use.turn === 0 ? ", with the prompt" : `, in turn ${use.turn}`;
+    return { kind: use.failed ? "no-load" : "load", text: loadText(use) + when, turn: turn ?? null };
+  });
+  const pages = record.pages.map(
+    (page): Placed => ({
+      kind: "page",
+      text: seen?.required.has(page) ? `${page}, a required page` : page,
+      turn: sighted("page", page) ?? null,
+    }),
+  );
+  const edit = seen && firstEdit(seen.trace, seen.looks);
+  const moment =
+    seen && expectation?.should_trigger && findMoment(expectation.before, seen.trace, seen.looks, seen.paths);
+  const recalled: Placed[] =
+    !moment && record.moment_turn !== null
+      ? [{ kind: "moment", text: `in turn ${record.moment_turn}`, turn: null }]
+      : [];
+  return [
+    ...loads,
+    ...pages,
+    ...(edit ? inOneOf(edit.turns, "edit", some(edit.paths, 3)) : []),
+    ...(moment
+      ? inOneOf(moment.turns, "moment", `${moment.what}; only a load in an earlier turn is in time`)
+      : recalled),
+  ];
+}
+
+function inOneOf(turns: readonly Turn[], kind: Mark["kind"], text: string): Placed[] {
+  const doubt = turns.length > 1 ? `; the evidence cannot tell in which of ${turns.length} turns` : "";
+  return turns.map((turn) => ({ kind, text: text + doubt, turn }));
+}
+
+function loadText({ name, share, failed, via, subagent }: SkillUse): string {
+  const seen = share ? `${percent(share)} of its body` : failed ? "" : "share unknown";
+  const how = failed ? `was ${via === "tool" ? "called" : "opened"}, and too little reached the model` : VIA[via];
+  return `${name} ${how}${subagent ? ", in a sub-agent" : ""}${seen && ` (${seen})`}`;
+}
+
+export function expectedOf(one: Case, arm: Arm | undefined): string | null {
+  const [expectation, skill] = [one.expectation, one.skill?.name];
+  if (!expectation) return null;
+  const { should_trigger, before, then_reads } = expectation;
+  if (!should_trigger) return skill ? `Expected: ${skill} is not loaded.` : "Expected: no skill is loaded.";
+  const aside = arm && !hasSkill(arm, [one]) ? " This arm does not install it." : "";
+  const pages = then_reads.length > 0 ? `, and ${then_reads.join(" or ")} is read,` : "";
+  return `Expected: ${skill ?? "the skill"} is loaded${pages} before ${describeMoment(before)}.${aside}`;
+}

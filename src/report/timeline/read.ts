@@ -1,0 +1,150 @@
+// A run's timeline, from its record and whatever is left of its evidence.
+
+import { existsSync } from "node:fs";
+import { join, relative } from "node:path";
+import { readEvidence, scoredAttempt } from "../../attempt/evidence.ts";
+import { workspaceTree } from "../../attempt/layout.ts";
+import { describePaths } from "../../checks/calls/commands.ts";
+import { allHosts, hostNamed } from "../../hosts/registry.ts";
+import type { Job } from "../../model/job.ts";
+import { nameOf, type RunRecord } from "../../model/record.ts";
+import { runFinder } from "../../results/find-run.ts";
+import { attemptFolder, type Results, runFolder } from "../../results/read.ts";
+import { textsKey, watchLists } from "../../score/tracked-texts.ts";
+import { readChange } from "../../snapshot/change.ts";
+import { diffOf } from "../../snapshot/diff.ts";
+import { InputStore } from "../../snapshot/inputs.ts";
+import { sightingsOf } from "../../trace/exposure.ts";
+import { mainTurn } from "../../trace/trace.ts";
+import { InputError } from "../../util/errors.ts";
+import { hashOf } from "../../util/json.ts";
+import { shortPath } from "../../util/paths.ts";
+import { plural } from "../../util/text.ts";
+import { clipTimeline } from "./clip.ts";
+import { expectedOf, marksOf, type Seen } from "./marks.ts";
+import type { FileChange, Timeline } from "./model.ts";
+import { stepsOf, tidy } from "./steps.ts";
+
+/** `run` is an id, the start of one, or `case.arm.host.N`. Long texts are clipped unless `full`. */
+export function readTimeline(results: Results, run: string, { full = false }: { full?: boolean } = {}): Timeline {
+  const record = runFinder(results, { byPrefix: true })(run.trim());
+  if (typeof record === "string") throw new InputError({ place: shortPath(results.folder), message: record });
+  const timeline = timelineReader(results, full ? { diffs: Number.POSITIVE_INFINITY } : {})(record);
+  return full ? timeline : clipTimeline(timeline);
+}
+
+/** More than a clipped timeline shows. Comparing every file that a build left would be slow, and for nothing. */
+const MOST_DIFFS = 50;
+
+interface ReaderOptions {
+  /** The folder's snapshots, if they have been read already. */
+  inputs?: InputStore;
+  /** How many changed files of a run are compared. */
+  diffs?: number;
+  /** From this time on, no more evidence is read. */
+  deadline?: number;
+}
+
+/** Never throws: what cannot be read becomes a note. */
+export function timelineReader(
+  { folder, manifest }: Results,
+  options: ReaderOptions = {},
+): (record: RunRecord) => Timeline {
+  const { diffs = MOST_DIFFS, deadline = Number.POSITIVE_INFINITY } = options;
+  const inputs = options.inputs ?? new InputStore(join(folder, "inputs"));
+  const cases = new Map(manifest.trial.cases.map((one) => [one.id, one]));
+  const withPrompt = lastOf(textsKey, (job) => watchLists(job, hostNamed(job.host.host), inputs));
+  const watched = lastOf(hashOf, (job) => withPrompt(job)(job.prompt));
+  const startOf = lastOf(textsKey, (job) => workspaceTree(job, hostNamed(job.host.host), inputs));
+
+  return (record) => {
+    const notes: string[] = [];
+    const tried = <T>(lack: string, read: () => T): T | null => {
+      try {
+        return read();
+      } catch {
+        notes.push(lack);
+        return null;
+      }
+    };
+    const one = cases.get(record.case);
+    const expectation = one?.expectation ?? null;
+    const host = manifest.trial.hosts.find(({ name }) => name === record.host)?.host ?? record.host;
+    const cause = !existsSync(attemptFolder(folder, record.id, record.attempts))
+      ? "These results hold no evidence of this run"
+      : allHosts().some(({ name }) => name === host)
+        ? `The evidence in ${relative(folder, runFolder(folder, record.id))} is damaged`
+        : `The host "${host}" is not registered here, and only it can read the evidence`;
+    const isLate = Date.now() > deadline;
+    if (isLate) notes.push("The batch was interrupted, so only the record is here. `skilltrial show` has the turns.");
+    const evidence = isLate
+      ? null
+      : tried(`${cause}, so only its record is shown.`, () => {
+          const path = attemptFolder(folder, record.id, scoredAttempt(folder, record));
+          return { path, ...readEvidence(path) };
+        });
+    let seen: Seen | null = null;
+    let diff: FileChange[] | null = null;
+    if (evidence) {
+      const { trace, looks, path } = evidence;
+      // After a rescore, the record answers today's question and not the job's.
+      const subject = one?.skill && one.skill.name !== evidence.job.subject?.name ? one.skill : evidence.job.subject;
+      const job = { ...evidence.job, expectation, subject };
+      const needsTexts = record.pages.length > 0 || record.skills.some(({ subagent }) => subagent);
+      const list = needsTexts && tried("The stored inputs are damaged, so pages have no turn.", () => watched(job));
+      const sightings = list ? sightingsOf(trace, list.catalog) : [];
+      seen = { trace, looks, sightings, required: list ? list.required : new Set(), paths: describePaths(job) };
+      diff = tried("There is no diff: the change, or the workspace that it began with, is not stored whole.", () => {
+        const change = readChange(path, startOf(job));
+        const texts = diffOf({ ...change, edits: change.edits.slice(0, diffs) }).map(({ text }) => text);
+        return change.edits.map((edit, index) => ({ ...edit, text: hunksIn(texts[index] ?? "", edit.path) }));
+      });
+      const turns = mainTurn(trace, trace.turns.at(-1) ?? null);
+      if (turns !== record.turns)
+        notes.push(
+          `The record counts ${plural(record.turns, "turn")} and the evidence ${turns}, so it may be damaged.`,
+        );
+    }
+    return {
+      name: nameOf(record),
+      record,
+      prompt: tidy(evidence?.job.prompt ?? one?.prompt ?? "") || null,
+      expected: one
+        ? expectedOf(
+            one,
+            manifest.trial.arms.find(({ name }) => name === record.arm),
+          )
+        : null,
+      ...stepsOf(evidence, marksOf(record, expectation, seen)),
+      diff,
+      stderr: (record.status === "error" && tidy(evidence?.stderr ?? "")) || null,
+      notes,
+    };
+  };
+}
+
+/** Less its two lines of header, each of which may hold the path. */
+function hunksIn(text: string, path: string): string {
+  const header = text.indexOf("\n+++ ", text.startsWith("--- /dev/null") ? 0 : path.length);
+  const named = text.startsWith("\n+++ /dev/null", header) ? "/dev/null" : `b/${path}`;
+  return text.slice(header + `\n+++ ${named}\n`.length, -1);
+}
+
+/** A cell's runs are read one after another and share a job, so one entry is all the cache that is needed. */
+function lastOf<T>(keyOf: (job: Job) => string, make: (job: Job) => T): (job: Job) => T {
+  let last: { key: string; give: () => T } | undefined;
+  return (job) => {
+    const key = keyOf(job);
+    if (last?.key === key) return last.give();
+    // If it throws, the cell's other runs are spared the same slow failure.
+    last = {
+      key,
+      give: () => {
+        throw new Error("The stored inputs cannot be read.");
+      },
+    };
+    const value = make(job);
+    last.give = () => value;
+    return value;
+  };
+}

@@ -1,0 +1,57 @@
+// From what a person calls a run to its record.
+
+import { nameOf, type RunRecord, runId } from "../model/record.ts";
+import { groupByValue } from "../util/lists.ts";
+import { suggestion } from "../util/suggest.ts";
+import { clip, some } from "../util/text.ts";
+import type { Results } from "./read.ts";
+
+const MOST_CANDIDATES = 500;
+
+/**
+ * Finds a run by its id or `case.arm.host.N`, or says why it cannot. Names may hold dots, so they are matched whole.
+ * With `byPrefix` the start of an id serves too. That is not for files, where a stray number would match some run.
+ */
+export function runFinder(results: Results, { byPrefix = false } = {}): (given: string) => RunRecord | string {
+  const { records } = results;
+  const byId = new Map(records.map((record) => [record.id, record]));
+  const byName = groupByValue(records, nameOf);
+  return (given) => {
+    const id = given.toLowerCase().replace(/^run-/, "");
+    const whole = byId.get(id);
+    if (whole) return whole;
+    const matches = byName.get(given) ?? (byPrefix && id ? records.filter((run) => run.id.startsWith(id)) : []);
+    const [only, other] = matches;
+    if (!only) return unknownRun(given, id, results);
+    if (!other) return only;
+    const choices = some(matches.map((run) => `${run.id} (case ${run.case}, arm ${run.arm})`));
+    return `"${clip(given, 80)}" could be any of ${choices}. Give a whole id.`;
+  };
+}
+
+function unknownRun(given: string, id: string, { records, manifest }: Results): string {
+  if (given === "") return "no run is named. Give its id, or case.arm.host.N.";
+  const [shown, isId] = [clip(given, 80), /^[\da-f]{16}$/.test(id)];
+  const repeat = Number(given.split(".").at(-1));
+  const isPlanned = manifest.cells.some((cell) =>
+    isId
+      ? Array.from({ length: cell.repeats }, (_, index) => runId(cell.key, index + 1)).includes(id)
+      : repeat >= 1 && repeat <= cell.repeats && nameOf({ ...cell, repeat }) === given,
+  );
+  if (isPlanned) return `run "${shown}" has not been made yet. \`skilltrial run\` with the same --out makes it.`;
+  const next = isId
+    ? "Is it of another results folder, or has the trial changed since?"
+    : suggestion(given, likeliest(given, records), "runs");
+  return `there is no run "${shown}". ${next}`;
+}
+
+/** Edit distance is too slow for every run of a large trial, so those that share most with `given` stand for them. */
+function likeliest(given: string, records: readonly RunRecord[]): string[] {
+  const pieces = [...given.slice(0, 64)].map((_, index) => given.slice(index, index + 3));
+  return records
+    .map(nameOf)
+    .map((name) => ({ name, shared: pieces.filter((piece) => name.includes(piece)).length }))
+    .sort((a, b) => b.shared - a.shared)
+    .slice(0, MOST_CANDIDATES)
+    .map(({ name }) => name);
+}

@@ -1,0 +1,171 @@
+import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { isExecutable, statOf, unusualMode } from "./folder.ts";
+import { byProducts, isCache } from "./ignored.ts";
+import { digestOf, type Entry, entryAt, parentsOf, type Tree } from "./tree.ts";
+
+export interface Difference {
+  path: string;
+  change: "added" | "modified" | "deleted";
+}
+
+/** A difference that is about to be stored. */
+export interface StoredDifference extends Difference {
+  /** The folder that `path` is in, where that may be a worktree. Default: the workspace. */
+  root?: string;
+  /** Set for preparation: the file or folder with which it is kept or left out as a whole. */
+  preparedIn?: string | undefined;
+}
+
+/** What is watched in each folder of a tree, by the folder's path with its slash. */
+type Index = ReadonlyMap<string, readonly Entry[]>;
+
+interface Item {
+  path: string;
+  isFolder: boolean;
+  /** What was there at the start. */
+  entry: Entry | undefined;
+}
+
+const itemOf = (entry: Entry): Item => ({ path: entry.path, isFolder: entry.kind === "folder", entry });
+
+/** The runs that begin as one tree share its indexes. */
+const indexes = new WeakMap<Tree, Map<string, Index>>();
+
+/**
+ * Tells how a workspace differs from the tree that it began as. It reads the file system itself, so neither the
+ * agent's repository nor its ignore files have a say. An empty folder is no difference.
+ */
+export class Witness {
+  readonly #root: string;
+  readonly #start: Tree;
+  readonly #index: Index;
+  readonly #isByProduct: (path: string, isFolder: boolean) => boolean;
+  readonly #whole: boolean;
+  readonly #hostFiles: ReadonlySet<string>;
+  /** No program can set a ctime, so a file or a folder's listing whose ctime is no later than this is untouched. */
+  readonly #readyAt: number;
+  /** Renaming a folder leaves its files' ctimes alone, so those count only in the folder that they began in. */
+  readonly #inodes = new Map<string, number | undefined>();
+
+  /**
+   * `stamp` is a file made after the workspace was; `hostFiles` are paths that the host writes unasked. A `whole`
+   * witness sees more than edits: folders, unusual modes, and every by-product that is no mere cache.
+   */
+  constructor(root: string, start: Tree, stamp: string, hostFiles: readonly string[] = [], whole = false) {
+    this.#root = root;
+    this.#start = start;
+    this.#whole = whole;
+    this.#isByProduct = whole ? (path) => isCache(path.slice(path.lastIndexOf("/") + 1)) : byProducts(start);
+    this.#hostFiles = new Set(hostFiles);
+    const [known, key] = [indexes.get(start) ?? new Map<string, Index>(), JSON.stringify([whole, hostFiles])];
+    this.#index = known.get(key) ?? this.#newIndex();
+    indexes.set(start, known.set(key, this.#index));
+    for (const folder of this.#index.keys()) this.#inodes.set(folder, statOf(`${root}/${folder}`)?.ino);
+    const { ctimeMs } = lstatSync(stamp);
+    // On a file system that keeps whole seconds, times prove nothing and every file is read.
+    this.#readyAt = ctimeMs % 1000 === 0 ? 0 : ctimeMs;
+  }
+
+  /** At most `most` differences. `setAside` is asked of each, and of each new folder, which is then not entered. */
+  compare(
+    most = Number.POSITIVE_INFINITY,
+    setAside: (difference: Difference, isFolder: boolean) => boolean = () => false,
+  ): Difference[] {
+    const differences: Difference[] = [];
+    const missing: Entry[] = [];
+    const folders = [""];
+    for (let folder = folders.pop(); folder !== undefined; folder = folders.pop()) {
+      const stats = statOf(`${this.#root}/${folder}`);
+      const untouchedUntil = stats?.ino === this.#inodes.get(folder) ? this.#readyAt : 0;
+      const began = this.#index.get(folder) ?? [];
+      const isAsItWas = stats !== undefined && stats.ctimeMs <= untouchedUntil && untouchedUntil > 0;
+      for (const { path, isFolder, entry } of isAsItWas ? began.map(itemOf) : this.#itemsIn(folder, began, missing)) {
+        if (isFolder && entry?.kind !== "folder" && setAside({ path, change: "added" }, true)) continue;
+        if (isFolder) folders.push(`${path}/`);
+        if ((isFolder && !this.#whole) || (entry && this.#isSame(entry, untouchedUntil))) continue;
+        const change = entry && this.#counts(entry) ? "modified" : "added";
+        if (!isFolder && setAside({ path, change }, false)) continue;
+        if (differences.push({ path, change }) >= most) return differences;
+      }
+    }
+    for (const { path } of missing) {
+      const difference: Difference = { path, change: "deleted" };
+      if (!setAside(difference, false) && differences.push(difference) >= most) break;
+    }
+    return differences;
+  }
+
+  /** What `compare` would give, found among the differences that a whole witness has just seen. */
+  among(all: readonly Difference[]): Difference[] {
+    return all.flatMap(({ path, change }): Difference[] => {
+      if (parentsOf(path).some((parent) => this.#isSkipped(parent, true)) || this.#isSkipped(path, false)) return [];
+      const entry = entryAt(this.#start, path);
+      const isGone = change === "deleted" || statOf(`${this.#root}/${path}`)?.isDirectory();
+      if (!entry || entry.kind === "folder") return isGone ? [] : [{ path, change: "added" }];
+      if (isGone) return [{ path, change: "deleted" }];
+      return this.#isSame(entry, 0) ? [] : [{ path, change: "modified" }];
+    });
+  }
+
+  #newIndex(): Index {
+    const index = new Map<string, Entry[]>([["", []]]);
+    for (const entry of this.#start.entries) {
+      const { path, kind } = entry;
+      const siblings = index.get(path.slice(0, path.lastIndexOf("/") + 1));
+      if (!siblings || this.#isSkipped(path, kind === "folder")) continue;
+      siblings.push(entry);
+      if (kind === "folder") index.set(`${path}/`, []);
+    }
+    return index;
+  }
+
+  /** What a folder holds now. What it `began` with and has lost is added to `missing`, with all that was below. */
+  #itemsIn(folder: string, began: readonly Entry[], missing: Entry[]): Item[] {
+    const entries = new Map(began.map((entry) => [entry.path, entry]));
+    const items = this.#list(folder).flatMap((found): Item[] => {
+      const [path, isFolder] = [folder + found.name, found.isDirectory()];
+      const isWatched = (isFolder || found.isFile() || found.isSymbolicLink()) && !this.#isSkipped(path, isFolder);
+      return isWatched ? [{ path, isFolder, entry: entries.get(path) }] : [];
+    });
+    const now = new Map(items.map((item) => [item.path, item]));
+    const lose = (entry: Entry, item?: Item): void => {
+      if (this.#counts(entry) && (!item || (item.isFolder && !this.#whole))) missing.push(entry);
+      if (entry.kind === "folder" && !item?.isFolder)
+        for (const one of this.#index.get(`${entry.path}/`) ?? []) lose(one);
+    };
+    for (const entry of began) lose(entry, now.get(entry.path));
+    return items;
+  }
+
+  #counts({ kind }: Entry): boolean {
+    return this.#whole || kind !== "folder";
+  }
+
+  #isSkipped(path: string, isFolder: boolean): boolean {
+    return this.#hostFiles.has(path) || this.#isByProduct(path, isFolder);
+  }
+
+  // The agent may remove or lock anything while we look. What cannot be read is not as it was.
+  #list(folder: string): Dirent[] {
+    try {
+      return readdirSync(`${this.#root}/${folder}`, { withFileTypes: true });
+    } catch {
+      return [];
+    }
+  }
+
+  #isSame(entry: Entry, untouchedUntil: number): boolean {
+    const path = `${this.#root}/${entry.path}`;
+    try {
+      const stats = lstatSync(path);
+      if (entry.kind === "link") return stats.isSymbolicLink() && readlinkSync(path) === entry.target;
+      if (this.#whole && stats.ctimeMs > untouchedUntil && unusualMode(stats) !== null) return false;
+      if (entry.kind === "folder") return stats.isDirectory();
+      if (!stats.isFile() || stats.size !== entry.size) return false;
+      if (isExecutable(stats) !== entry.executable) return false;
+      return stats.ctimeMs <= untouchedUntil || digestOf(readFileSync(path)) === entry.digest;
+    } catch {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,133 @@
+// What a run changed besides its edits: its repository, what it built or installed, folders and unusual modes.
+import { randomUUID } from "node:crypto";
+import { existsSync, readFileSync, readlinkSync, type Stats, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { deflateSync, inflateSync } from "node:zlib";
+import { LIMITS } from "../util/limits.ts";
+import { groupBy, sum } from "../util/lists.ts";
+import type { StoredDifference } from "./differ.ts";
+import { isExecutable, statOf, unusualMode } from "./folder.ts";
+import { byProducts, REPOSITORY } from "./ignored.ts";
+import { type Entry, fileEntry, type Patch, parentsOf, type Tree } from "./tree.ts";
+
+const [LIST, CONTENTS] = ["remainder.json", "remainder.bin"];
+/** What a path's line in the list is counted as, which bounds how many are kept. */
+const LINE_BYTES = 512;
+const LOOSE_OBJECT = /(^|\/)\.git\/objects\/[0-9a-f]{2}\/[0-9a-f]+$/;
+
+type Item =
+  | { kind: "deleted"; path: string }
+  | Exclude<Entry, { kind: "file" }>
+  | { kind: "file"; path: string; executable: boolean; inflated: boolean };
+
+interface Stored {
+  /** Follows each file's bytes. Lengths would not survive the scrubbing of secrets. */
+  boundary: string;
+  items: Item[];
+  modes: [path: string, mode: number][];
+  left_out: string[];
+}
+
+export interface Remainder extends Patch {
+  modes: Stored["modes"];
+  /** By-products that did not fit, or could not be read. They are as they were at the start. */
+  left_out: string[];
+}
+
+interface Found {
+  path: string;
+  source: string;
+  preparedIn: string | undefined;
+  /** Null if it was deleted, and undefined if it cannot be looked at. */
+  stats: Stats | null | undefined;
+}
+
+/** `all` is what a whole witness saw. A by-product is kept whole or not at all: half a node_modules is worse than none. */
+export function saveRemainder(
+  workspace: string,
+  start: Tree,
+  all: readonly StoredDifference[],
+  bytesLeft: number,
+  to: string,
+): void {
+  const isByProduct = byProducts(start);
+  const rootOf = ({ path, stats, preparedIn }: Found): string | null =>
+    parentsOf(path).find((parent) => isByProduct(parent, true)) ??
+    (isByProduct(path, stats?.isDirectory() ?? true) ? path : (preparedIn ?? null));
+  const found = all.map(({ path, change, root = workspace, preparedIn }) => ({
+    path,
+    preparedIn,
+    source: join(root, path),
+    stats: change === "deleted" ? null : statOf(join(root, path)),
+  }));
+  const groups = [...groupBy(found, rootOf).values()]
+    .map((group) => ({ root: rootOf(group[0]), group, size: sum(group.map(sizeOf)) }))
+    .sort((a, b) => Number(b.root === REPOSITORY) - Number(a.root === REPOSITORY) || a.size - b.size);
+
+  const stored: Stored = { boundary: randomUUID(), items: [], modes: [], left_out: [] };
+  const contents: Buffer[] = [];
+  const boundary = Buffer.from(stored.boundary);
+  let left = bytesLeft;
+  for (const { root, group, size } of groups) {
+    // Outside the by-products, files and links are edits, and are stored as those.
+    const own = root === null ? group.filter(({ stats }) => stats === null || stats?.isDirectory()) : group;
+    const read = root === null || size <= left ? readAll(own, root === null ? Infinity : left) : null;
+    if (!read) {
+      stored.left_out.push(root ?? ".");
+      continue;
+    }
+    for (const { item, bytes } of read) {
+      stored.items.push(item);
+      if (bytes) contents.push(bytes, boundary);
+      if (root !== null) left -= (bytes?.length ?? 0) + LINE_BYTES;
+    }
+    for (const { path, stats } of group) {
+      const mode = stats && !LOOSE_OBJECT.test(path) ? unusualMode(stats) : null;
+      if (mode !== null) stored.modes.push([path, mode]);
+    }
+  }
+  if (contents.length > 0) writeFileSync(join(to, CONTENTS), Buffer.concat(contents));
+  if (all.length > 0) writeFileSync(join(to, LIST), `${JSON.stringify(stored)}\n`);
+}
+
+const sizeOf = ({ stats }: Found): number => LINE_BYTES + (stats?.isFile() ? stats.size : 0);
+
+/** Null if one cannot be read, or they come to more than `bytesLeft`. */
+function readAll(found: readonly Found[], bytesLeft: number): { item: Item; bytes?: Buffer }[] | null {
+  const read: { item: Item; bytes?: Buffer }[] = [];
+  let left = bytesLeft;
+  try {
+    for (const { path, source, stats } of found) {
+      if (stats === undefined) return null;
+      if (stats === null) read.push({ item: { kind: "deleted", path } });
+      else if (stats.isDirectory()) read.push({ item: { kind: "folder", path } });
+      else if (stats.isSymbolicLink()) read.push({ item: { kind: "link", path, target: readlinkSync(source) } });
+      else {
+        const raw = readFileSync(source);
+        // In the clear, so that a key which the agent committed is scrubbed too.
+        const inflated = LOOSE_OBJECT.test(path);
+        const bytes = inflated ? inflateSync(raw, { maxOutputLength: LIMITS.changeBytes }) : raw;
+        left -= bytes.length;
+        if (left < 0) return null;
+        read.push({ item: { kind: "file", path, executable: isExecutable(stats), inflated }, bytes });
+      }
+    }
+  } catch {
+    return null;
+  }
+  return read;
+}
+
+export function readRemainder(evidence: string): Remainder {
+  if (!existsSync(join(evidence, LIST))) return { deleted: [], written: [], modes: [], left_out: [] };
+  const { boundary, items, modes, left_out }: Stored = JSON.parse(readFileSync(join(evidence, LIST), "utf8"));
+  const contents = items.some(({ kind }) => kind === "file") ? readFileSync(join(evidence, CONTENTS)) : Buffer.alloc(0);
+  let offset = 0;
+  const written = items.flatMap((item): Entry[] => {
+    if (item.kind !== "file") return item.kind === "deleted" ? [] : [item];
+    const bytes = contents.subarray(offset, contents.indexOf(boundary, offset));
+    offset += bytes.length + boundary.length;
+    return [fileEntry(item.path, item.inflated ? deflateSync(bytes) : bytes, item.executable)];
+  });
+  return { deleted: items.filter(({ kind }) => kind === "deleted").map(({ path }) => path), written, modes, left_out };
+}

@@ -1,0 +1,189 @@
+// Whether a design finds a given effect often enough: by the test itself, or by its normal approximation.
+import { sum } from "../util/lists.ts";
+import { logChoose, mean, normalQuantile } from "./distributions.ts";
+import { type Effect, fisher, type Pair } from "./effect.ts";
+import { seeded } from "./random.ts";
+import { type Alternative, leastMultiple, signFlip } from "./sign-flip.ts";
+
+export const POWER = 0.8;
+/** Where the search for the logarithm of a ratio gives up. */
+const MOST_LOG = 10;
+
+/**
+ * About the smallest true effect that data as noisy as these would show at this one-sided level, four times in five.
+ * Null if they could show none.
+ */
+export function detectable(
+  { standard_error: error, grain, scale, test }: Pick<Effect, "standard_error" | "grain" | "scale" | "test">,
+  cases: number,
+  level: number,
+): number | null {
+  if (error === null) return null;
+  const [forLevel, forPower] = [normalQuantile(1 - level), normalQuantile(POWER)];
+  let effect = (forLevel + forPower) * error;
+  if (test === "fisher") return effect > 1 ? null : effect;
+  if (0.5 ** cases > level) return null;
+  // With so few cases the bar below rises faster than the effect, and the search would never settle.
+  if (scale === "ratio" && forLevel ** 2 >= cases) return null;
+  // The flipped signs vary with the effect itself, and a rate can only move by whole runs. Both raise the bar.
+  for (let round = 0; round < 50; round++) {
+    const square = Math.max(error ** 2 * cases + effect ** 2, effect * grain);
+    const next = (forLevel * Math.sqrt(square) + forPower * Math.sqrt(square - effect ** 2)) / Math.sqrt(cases);
+    effect = Math.min(scale === "ratio" ? MOST_LOG : 1, next);
+  }
+  if (scale === "points") return effect;
+  return effect < MOST_LOG ? Math.expm1(effect) : null;
+}
+
+export const DRAWS = 1000;
+
+/** One test of a rise. For a fall, turn the rates over. */
+export interface Layout {
+  /** Each case's runs. Several cases have as many in one arm as in the other. */
+  runs: readonly Pair<number>[];
+  /** What p must not exceed. */
+  level: number;
+  sides: 1 | 2;
+  /** Use the normal approximation, and not the test itself. */
+  approximate: boolean;
+}
+
+/** The fewest cases, all of which agree, that can reach `level`. */
+export const fewestCases = (level: number, sides: number): number => Math.ceil(Math.log2(sides / level) - 1e-9);
+
+/** Whether the test itself can be run on so many draws in a few hundredths of a second. */
+export function canSimulate(runs: Layout["runs"]): boolean {
+  return runs.length <= 40 && runs.every(({ arm, over }) => Math.max(arm, over) <= 60) && commonRuns(runs) <= 60;
+}
+
+const commonRuns = (runs: Layout["runs"]): number => runs.reduce((least, { arm }) => leastMultiple(least, arm), 1);
+
+export type IsEnough = (rates: readonly Pair<number>[]) => boolean;
+
+const alternativeOf = ({ sides }: Layout): Alternative => (sides === 2 ? "two-sided" : "greater");
+
+export function isOftenEnough(isFound: (draw: number) => boolean): boolean {
+  let missed = 0;
+  for (let draw = 0; draw < DRAWS; draw++) if (!isFound(draw) && ++missed > DRAWS - DRAWS * POWER) return false;
+  return true;
+}
+
+/** Whether the sign-flip test finds a rise in these differences. Bounds that always hold spare it the clear draws. */
+export function finder(layout: Layout): (differences: readonly number[]) => boolean {
+  const certain = normalQuantile(1 - layout.level / layout.sides / 3.18);
+  const random = seeded("marks");
+  const marks = new Float64Array(256).map(() => Math.floor((random() + random() / 2 ** 32) * 2 ** 46));
+  const known = new Map<number, { missed: number; found: number }>();
+  return (differences) => {
+    // The total that the test needs depends only on the sizes, which a sum of random marks names.
+    let total = 0;
+    let squares = 0;
+    let name = 0;
+    for (let index = 0; index < differences.length; index++) {
+      const one = differences[index] as number;
+      total += one;
+      squares += one * one;
+      name += marks[Math.abs(one) & 255] as number;
+    }
+    // Random signs reach one standard deviation over 9% of the time (Dvořák and Klein), and their tail is
+    // at most 3.18 times the normal one (Bentkus and Dzindzalieva).
+    if (total <= Math.sqrt(squares)) return false;
+    if (total >= certain * Math.sqrt(squares)) return true;
+    const totals = known.get(name) ?? { missed: 0, found: Number.POSITIVE_INFINITY };
+    if (total > totals.missed && total < totals.found) {
+      totals[signFlip(differences, alternativeOf(layout)).p <= layout.level ? "found" : "missed"] = total;
+      known.set(name, totals);
+    }
+    return total >= totals.found;
+  };
+}
+
+/** The chance of each number of hits. */
+function binomial(runs: number, rate: number): number[] {
+  return Array.from(
+    { length: runs + 1 },
+    (_, hits) => Math.exp(logChoose(runs, hits)) * rate ** hits * (1 - rate) ** (runs - hits),
+  );
+}
+
+export function bySimulation(layout: Layout): IsEnough {
+  const { runs } = layout;
+  const [random, isFound, common] = [seeded("power"), finder(layout), commonRuns(runs)];
+  // Every effect is tried on the same draws, so that power rises with it.
+  const luck = new Float64Array(DRAWS * runs.length).map(random);
+  const differences = runs.map(() => 0);
+  // Cases are often alike, and assumptions share their baselines.
+  const known = new Map<string, Float64Array>();
+  return (rates) => {
+    const cases = rates.map((rate, index) => {
+      const each = runs[index]?.arm ?? 1;
+      const key = `${each} ${rate.arm} ${rate.over}`;
+      return known.get(key) ?? (known.set(key, differenceChances(each, rate)).get(key) as Float64Array);
+    });
+    return isOftenEnough((draw) => {
+      for (let index = 0; index < cases.length; index++) {
+        const chances = cases[index] as Float64Array;
+        const each = chances.length >> 1;
+        let step = 2 * each;
+        let left = (luck[draw * cases.length + index] as number) - (chances[step] as number);
+        while (left >= 0 && step > 0) left -= chances[--step] as number;
+        differences[index] = (((step - each) * common) / each) | 0;
+      }
+      return isFound(differences);
+    });
+  };
+}
+
+/** The chance of each difference in hits, from the lowest. */
+function differenceChances(each: number, rate: Pair<number>): Float64Array {
+  const [arm, over] = [binomial(each, rate.arm), binomial(each, rate.over)];
+  const chances = new Float64Array(2 * each + 1);
+  for (let a = 0; a <= each; a++)
+    for (let b = 0; b <= each; b++)
+      chances[each + a - b] = (chances[each + a - b] as number) + (arm[a] as number) * (over[b] as number);
+  return chances;
+}
+
+/** One case has so few outcomes that all are weighed. */
+export function byFisher(layout: Layout): IsEnough {
+  const { arm = 0, over = 0 } = layout.runs[0] ?? {};
+  let last = 1;
+  const needed = Array.from({ length: over + 1 }, (_, base) => {
+    const pAt = (hits: number): number =>
+      fisher({ hits, runs: arm }, { hits: base, runs: over }, alternativeOf(layout)).p;
+    if (last <= arm)
+      last = firstThat(arm, (hits) => hits / arm > base / over && pAt(hits) <= layout.level, last) ?? arm + 1;
+    return last;
+  });
+  return ([rate = { arm: 0, over: 0 }]) => {
+    const own = binomial(arm, rate.arm);
+    return sum(binomial(over, rate.over).map((chance, base) => chance * sum(own.slice(needed[base])))) >= POWER;
+  };
+}
+
+export function byMoments({ runs, level, sides }: Layout): IsEnough {
+  const [z, margin, count] = [normalQuantile(1 - level / sides), normalQuantile(POWER), runs.length];
+  const [perArm, perOver] = [mean(runs.map(({ arm }) => 1 / arm)), mean(runs.map(({ over }) => 1 / over))];
+  return (rates) => {
+    const gains = rates.map(({ arm, over }) => arm - over);
+    const noise = mean(rates.map(({ arm, over }) => arm * (1 - arm) * perArm + over * (1 - over) * perOver));
+    const [gain, step] = [mean(gains), Math.max(perArm, perOver)];
+    if (count === 1) return gain - step >= (z * Math.sqrt(perArm + perOver)) / 2 + margin * Math.sqrt(noise);
+    // The test sets the sum of the differences against the root of their squares, which rises and falls with it.
+    const squares = noise + mean(gains.map((one) => one ** 2));
+    const kept = Math.max(0, 1 - (z * gain) / Math.sqrt(count * squares) / 2);
+    const isClear = count * gain - step >= z * Math.sqrt(count * squares) + margin * kept * Math.sqrt(count * noise);
+    return isClear && count >= fewestCases(level, sides);
+  };
+}
+
+/** The least whole number from 1 to `most` for which `holds`, which must hold from there on. A good guess saves tries. */
+export function firstThat(most: number, holds: (tried: number) => boolean, guess?: number): number | null {
+  let [low, high] = [0, most + 1];
+  for (let [tried, step] = [guess ?? 0, 1]; high - low > 1; step *= 2) {
+    if (tried <= low || tried >= high) [tried, step] = [(low + high) >> 1, most];
+    if (holds(tried)) [high, tried] = [tried, tried - step];
+    else [low, tried] = [tried, tried + step];
+  }
+  return high > most ? null : high;
+}

@@ -1,0 +1,123 @@
+// What a trial asks, and of which cells. It needs no result, so `plan` asks the same.
+
+import { BASE_ARM, type Gate, type Hypothesis, isLowerBetter, type Scope } from "../model/measure.ts";
+import type { Arm, Case, Trial } from "../model/trial.ts";
+import type { PlannedCell, Unasked } from "../results/manifest.ts";
+import { hashOf } from "../util/json.ts";
+import { distinct, isIn } from "../util/lists.ts";
+
+export type Design = { trial: Trial; cells: readonly PlannedCell[]; unasked?: readonly Unasked[] };
+
+export const EVERYWHERE: Scope = { cases: null, tags: null, hosts: null, pool: false };
+export const DEFAULT_FAMILY = "default";
+
+/** If not, the arm is a baseline, and its misses are expected. */
+export function hasSkill({ skills }: Arm, cases: readonly Case[]): boolean {
+  const installed = new Set(skills.filter(({ install }) => install !== "none").map(({ name }) => name));
+  if (installed.size === 0) return false;
+  return cases.some(({ skill }) => skill && installed.has(skill.name)) || cases.every(({ skill }) => !skill);
+}
+
+/** The trial's `compare`, or else each arm against the first; and the test behind each `better` gate. */
+export function hypothesesOf(design: Design): Hypothesis[] {
+  const { compare, gates } = design.trial;
+  const asked = compare ?? byDefault(design);
+  const all = [...overBase(design), ...asked];
+  for (const gate of gates)
+    if (gate.rule === "better" && !all.some((one) => isAbout(one, gate))) all.push(hypothesisOf(gate));
+  return all;
+}
+
+export function hypothesisOf({ arm, over, measure, cases, tags, hosts, pool }: Gate & { over: string }): Hypothesis {
+  return { arm, over, measure, cases, tags, hosts, pool, alternative: "two-sided", family: "gates" };
+}
+
+/** Whether a comparison is the one that a gate rests on. */
+export function isAbout(hypothesis: Hypothesis, gate: Gate): boolean {
+  const subject = ({ arm, over, measure, cases, tags, pool }: Hypothesis | Gate): string =>
+    hashOf([arm, over, measure, cases?.toSorted(), tags?.toSorted(), pool]);
+  const isCovered = hashOf([hypothesis.hosts]) === hashOf([gate.hosts]) || (hypothesis.hosts === null && !gate.pool);
+  // A one-sided test for harm could never show that an arm is better.
+  const isForHarm = hypothesis.alternative === (isLowerBetter(gate.measure) ? "greater" : "less");
+  return subject(hypothesis) === subject(gate) && isCovered && !(gate.rule === "better" && isForHarm);
+}
+
+/** Unless the trial has tests of its own over the base. A family apart, so that the others keep their power. */
+function overBase(design: Design): Hypothesis[] {
+  const { against, compare } = design.trial;
+  if (!against || compare?.some(({ over }) => over === BASE_ARM)) return [];
+  const pair = { arm: against.arm, over: BASE_ARM, ...EVERYWHERE, family: BASE_ARM };
+  return ["pass", "trigger", "clean"]
+    .map((measure): Hypothesis => ({ ...pair, measure, alternative: "two-sided" }))
+    .filter((one) => cellsFor(one, design).length > 0);
+}
+
+function byDefault({ trial, cells }: Design): Hypothesis[] {
+  const casesIn = (arm: Arm): Set<string> =>
+    new Set(cells.filter((cell) => cell.arm === arm.name).map((cell) => cell.case));
+  const [first, ...others] = trial.arms.filter(
+    (arm) => cells.some((cell) => cell.arm === arm.name) && !(trial.against && arm.name === BASE_ARM),
+  );
+  return others.flatMap((arm) => {
+    if (!first) return [];
+    const [own, base] = [casesIn(arm), casesIn(first)];
+    const shared = trial.cases.filter(({ id }) => own.has(id) && base.has(id));
+    const expects = (wanted: boolean): boolean =>
+      shared.some(({ expectation }) => expectation?.should_trigger === wanted);
+    const isChecked = shared.some(({ checks }) => checks.length > 0);
+    // That a skill is loaded more often than one that is not there would only cost the other tests their power.
+    const bothHaveIt = [arm, first].every((one) => hasSkill(one, trial.cases));
+    const measures = [
+      ...(isChecked ? ["pass"] : []),
+      ...(expects(true) && (bothHaveIt || !isChecked) ? ["trigger"] : []),
+    ];
+    return (measures.length === 0 && expects(false) ? ["clean"] : measures).map(
+      (measure): Hypothesis => ({
+        arm: arm.name,
+        over: first.name,
+        measure,
+        ...EVERYWHERE,
+        alternative: "two-sided",
+        family: DEFAULT_FAMILY,
+      }),
+    );
+  });
+}
+
+const allows = (names: string[] | null, ...own: string[]): boolean => !names || own.some((name) => isIn(names, name));
+
+/** The ids of the cases that a comparison or a gate is about. */
+export function casesFor({ measure, cases, tags }: Hypothesis | Gate, trial: Trial): Set<string> {
+  const isAsked = (one: Case): boolean =>
+    allows(cases, one.id) && allows(tags, ...one.tags) && canMeasure(measure, one, trial);
+  return new Set(trial.cases.filter(isAsked).map(({ id }) => id));
+}
+
+/** The cells in which a comparison or a gate finds its measure: a list for each host, or one for them all. */
+export function cellsFor(
+  question: Hypothesis | Gate,
+  { trial, cells }: Design,
+): { host: string | null; cells: PlannedCell[] }[] {
+  const [{ arm, over, ...scope }, cases] = [question, casesFor(question, trial)];
+  const hosts = trial.hosts.filter(({ name, host }) => allows(scope.hosts, name, host)).map(({ name }) => name);
+  const own = cells.filter(
+    (cell) => (cell.arm === arm || cell.arm === over) && cases.has(cell.case) && hosts.includes(cell.host),
+  );
+  const groups = scope.pool
+    ? [{ host: null, cells: own }]
+    : distinct(own.map(({ host }) => host)).map((host) => ({ host, cells: own.filter((cell) => cell.host === host) }));
+  return groups.filter((group) => [arm, over ?? arm].every((name) => group.cells.some((cell) => cell.arm === name)));
+}
+
+export function canMeasure(
+  measure: string,
+  { expectation, checks, claim, skill }: Case,
+  { observe }: Pick<Trial, "observe">,
+): boolean {
+  if (measure === "trigger" || measure === "clean") return expectation?.should_trigger === (measure === "trigger");
+  if (measure === "loaded") return expectation ? expectation.should_trigger : skill !== null;
+  if (["tokens", "seconds", "usd"].includes(measure)) return true;
+  if (/^(pass|hard_pass|cost_per_pass|false_claim|pass[@^]\d+)$/.test(measure))
+    return checks.length > 0 && (claim || measure !== "false_claim");
+  return [...checks, ...observe].some(({ name }) => name === measure);
+}

@@ -1,0 +1,75 @@
+// What the readers of lists share: a case for each row, its place, and what was left out of it.
+import { dirname } from "node:path";
+import { clip } from "../../util/text.ts";
+import { slug } from "../cases.ts";
+import { Mistakes } from "../mistakes.ts";
+import type { CaseInput } from "../schema/case.ts";
+import type { Imported, Uncarried } from "./imported.ts";
+import { pathFrom } from "./locate.ts";
+
+/** Their ids and categories may hold what our names may not. */
+export const asName = (given: string): string => clip(given.replace(/[,\p{Cc}]/gu, " "), 100);
+
+export class CaseList {
+  readonly mistakes = new Mistakes();
+  readonly uncarried: Uncarried[] = [];
+  /** What the paths in its cases are relative to. */
+  readonly base: string;
+  readonly #path: string;
+  readonly #skill: string | null;
+  readonly #cases: { one: CaseInput; place: string }[] = [];
+  readonly #ids = new Map<string, number>();
+  readonly #triggers = new Map<unknown, { should: boolean | undefined; place: string }>();
+
+  constructor(path: string, skill: string | null) {
+    this.#path = path;
+    this.#skill = skill;
+    this.base = dirname(path);
+  }
+
+  /** Nothing checks their ids, so one may be missing or used twice. */
+  idFor(given: string, prompt: string): string {
+    const wanted = asName(given) || slug(prompt);
+    let id = wanted;
+    while (this.#ids.has(id)) {
+      const count = (this.#ids.get(wanted) ?? 1) + 1;
+      this.#ids.set(wanted, count);
+      id = `${wanted}-${count}`;
+    }
+    this.#ids.set(id, 1);
+    return id;
+  }
+
+  /** A prompt that is only there to trigger counts once, as it does in their tools. */
+  add(one: CaseInput, place: string): void {
+    const isTrigger = !one.checks && !one.files;
+    const earlier = isTrigger && this.#triggers.get(one.prompt);
+    if (!earlier) {
+      this.#cases.push({ one, place });
+      if (isTrigger) this.#triggers.set(one.prompt, { should: one.should_trigger, place });
+    } else if (earlier.should === one.should_trigger) {
+      this.uncarried.push({ place, case: null, what: `It repeats ${earlier.place}, and is run once.`, graded: false });
+    } else {
+      this.mistakes.add({
+        place,
+        message: `${earlier.place} has the same prompt, and expects the opposite. Remove one.`,
+      });
+    }
+  }
+
+  /** `top` is the file's own place. */
+  finish(format: string, top: string): Imported {
+    if (this.#cases.length + this.mistakes.count === 0)
+      this.mistakes.add({ place: top, message: "has no prompts. Add at least one." });
+    this.mistakes.throwIfAny();
+    const cases = this.#cases.map(({ one }) => one);
+    return {
+      format,
+      file: { ...(this.#skill && { skill: pathFrom(this.base, this.#skill) }), cases },
+      base: this.base,
+      place: ([key, index]) => (key === "cases" && this.#cases[Number(index)]?.place) || top,
+      uncarried: this.uncarried,
+      withheld: [this.#path],
+    };
+  }
+}

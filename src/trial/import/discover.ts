@@ -1,0 +1,100 @@
+// The evals that a skill or a project has, in whatever formats.
+import { basename, dirname, join } from "node:path";
+import { LOCK_FILE } from "../../model/registration.ts";
+import { InputError } from "../../util/errors.ts";
+import { isFile, isFolder, isWithin, shortPath } from "../../util/paths.ts";
+import { isTable } from "../../util/table.ts";
+import { isData, readDataFile } from "../data-file.ts";
+import { findForeignTool } from "./foreign.ts";
+import type { Imported, Uncarried } from "./imported.ts";
+import { foldersAround, isSkill, nameOf, pathsIn, TRIAL_FILES } from "./locate.ts";
+import { isPromptsCsv } from "./prompts-csv.ts";
+
+export interface Part {
+  path: string;
+  imported: Imported;
+}
+
+/** Beside a SKILL.md or in a project's root, only files with such names are looked at. */
+const isLikeEvals = (path: string): boolean => /eval|trigger|quer(y|ies)|prompts|promptfoo/i.test(basename(path));
+/** Folders among the evals that hold their inputs or their results. */
+const NO_EVALS = /^(results|mocks|files|fixtures|inputs?|node_modules|\..*)$/;
+
+/** `unread` is the files among them that were not read, each with the reason. */
+export function evalsIn(
+  folder: string,
+  read: (path: string) => Imported | null,
+): { parts: Part[]; unread: Uncarried[] } {
+  const stores = storesOf(folder);
+  const parts: Part[] = [];
+  const tryPath = (path: string): boolean => {
+    const imported = isTable(path) && !isPromptsCsv(path) ? null : read(path);
+    if (imported) parts.push({ path, imported });
+    return imported !== null;
+  };
+  if (!tryPath(folder)) for (const store of stores.filter((one) => one !== folder && isFolder(one))) tryPath(store);
+
+  const kept = stores.flatMap((store) => (isFolder(store) ? pathsIn(store) : store));
+  const loose = pathsIn(folder).filter((path) => isLikeEvals(path) && !kept.includes(path));
+  const files = [...kept, ...loose].filter(
+    (path) => (isData(path) || isTable(path)) && isFile(path) && ![...TRIAL_FILES, LOCK_FILE].includes(basename(path)),
+  );
+  const isRead = (path: string): boolean => parts.some(({ imported }) => imported.withheld.includes(path));
+  const others = files.filter((path) => !isRead(path) && !tryPath(path));
+  const inputs = JSON.stringify(parts.map(({ imported }) => imported.file));
+  const isUnread = (path: string): boolean => !inputs.includes(`/${basename(path)}"`) && !isRead(path);
+  // One that is named like evals and cannot be read has a mistake, which its author will want to hear.
+  for (const path of others.filter((one) => isUnread(one) && kept.includes(one) && isLikeEvals(one))) {
+    if (isData(path)) readDataFile(path, shortPath(path));
+    else if (parts.length === 0) read(path);
+  }
+  const otherKinds = kept.filter((path) => isLikeEvals(path) && /\.(md|txt|toml|xml|xlsx?)$/i.test(path));
+  const deeper = kept
+    .filter((path) => !NO_EVALS.test(basename(path)) && !isSkill(path) && !isRead(path))
+    .flatMap(pathsIn)
+    .filter((path) => (isData(path) || isTable(path)) && (isLikeEvals(path) || isLikeEvals(dirname(path))));
+  const explain = (path: string): string =>
+    deeper.includes(path) ? "This file is in a subfolder, so it is read only if you name it." : explainUnread(path);
+  const unread = [...others, ...otherKinds, ...deeper].filter((path) => isFile(path) && isUnread(path));
+  return {
+    parts,
+    unread: unread.map((path) => ({ place: shortPath(path), case: null, what: explain(path), graded: false })),
+  };
+}
+
+function explainUnread(path: string): string {
+  try {
+    const tool = isData(path) && findForeignTool(readDataFile(path, shortPath(path)).value);
+    if (tool) return `This looks like an eval file of ${tool}: another tool's format, which skilltrial does not read.`;
+    return "This file is in no format that skilltrial reads.";
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    return `This file cannot be read. ${error.message.split("\n")[0]}`;
+  }
+}
+
+const isStoreItself = (folder: string): boolean => /^evals?$/.test(basename(folder));
+/** A folder of evals, or one skill's part of it. */
+export const isStore = (folder: string): boolean => [folder, dirname(folder)].some(isStoreItself);
+
+/** A folder's own `evals/`, and for a skill what its project keeps under its name. */
+function storesOf(folder: string): string[] {
+  const own = pathsIn(folder).filter((path) => isStoreItself(path) && isFolder(path));
+  if (!isSkill(folder)) return isStore(folder) ? [folder, ...own] : own;
+  const names = [basename(folder), nameOf(folder)];
+  const shared = foldersAround(dirname(folder)).flatMap((project) => pathsIn(join(project, "evals")));
+  return [
+    ...own,
+    ...shared.filter((path) => names.includes(basename(path).split(".")[0] ?? "") && !isWithin(folder, path)),
+  ];
+}
+
+export const hasEvals = (skill: string): boolean => storesOf(skill).length > 0;
+
+export function refuseSeveral(folder: string, skills: readonly string[]): never {
+  const commands = skills.slice(0, 10).map((skill) => `\n  skilltrial run ${shortPath(skill)}`);
+  throw new InputError({
+    place: shortPath(folder),
+    message: `has evals for ${skills.length} skills. Name one:${commands.join("")}`,
+  });
+}

@@ -1,0 +1,142 @@
+// One eval, or one query, as a case.
+
+import type { CheckInput } from "../../../checks/schema.ts";
+import { fields } from "../../../util/json.ts";
+import { distinct } from "../../../util/lists.ts";
+import { itemsOf } from "../../../util/schema-values.ts";
+import { booleanIn, clip } from "../../../util/text.ts";
+import type { Path } from "../../yaml.ts";
+import { TOLD } from "../arms.ts";
+import { asName, type CaseList } from "../case-list.ts";
+import { nameOf } from "../locate.ts";
+import { carryAssertion } from "./assertions.ts";
+import { placeFiles } from "./files.ts";
+import { isEmpty, Row, textOf } from "./row.ts";
+import { type Carried, carryStatement, type Setting } from "./statements.ts";
+
+export const PROMPT_KEYS = ["prompt", "query", "question"];
+const ASSERTION_KEYS = [
+  "expectations",
+  "assertions",
+  "expected_behavior",
+  "expected_behaviors",
+  "checks",
+  "tool_assertions",
+];
+/** A key that we do not know, and that sounds as if it had to hold. */
+const GRADED = /expect|assert|must|should|check|forbid|require|criteri|rubric|contract|grad|verif/i;
+
+interface Context {
+  cases: CaseList;
+  /** The skill's folder. */
+  skill: string | null;
+  /** The file defines tools of its own, which no host has. */
+  hasTools: boolean;
+  place(...at: Path): string;
+}
+
+export function readEval(value: unknown, context: Context): void {
+  const { cases, skill, place } = context;
+  const row = new Row(fields(value));
+  const mistake = (message: string): void => cases.mistakes.add({ place: place(), message });
+  const written = row.text(...PROMPT_KEYS);
+  if (written === "") {
+    mistake('this eval needs a "prompt" (or "query") that is text. Add one.');
+    return;
+  }
+  const [given, title] = [row.text("id", "eval_id"), row.text("name", "eval_name")];
+  const id = cases.idFor(given || title, written);
+  const lose = (what: string, graded: boolean, ...at: Path): void =>
+    void cases.uncarried.push({ place: place(...at), case: id, what, graded });
+
+  const name = skill && nameOf(skill);
+  const stated = statedTrigger(row, name, mistake);
+  const { files, prompt } = placeFiles(row.take("files", "input_files"), written, cases.base, skill, (what) =>
+    lose(what, false, "files"),
+  );
+  const hasTools = context.hasTools || !isEmpty(fields(value).tools);
+  const setting: Setting = { skill, name, inputs: Object.keys(files), isNegative: stated === false, hasTools };
+  const carried = carryAll(row, setting);
+  const should = stated ?? carried.find(([{ loads }]) => loads !== undefined)?.[0].loads;
+  for (const [{ lost, note, loads }, at] of carried) {
+    if (lost) lose(lost, true, ...at);
+    if (note) lose(note, false, ...at);
+    if (loads !== undefined && loads !== should)
+      lose(
+        `This says that the skill ${loads ? "loads" : "does not load"}, and the eval expects the opposite.`,
+        false,
+        ...at,
+      );
+  }
+  const checks = carried.flatMap(([{ check }]): CheckInput[] => (check ? [check] : []));
+  const isGraded = carried.some(([{ check, lost }]) => check ?? lost);
+  for (const [key, named] of row.takeAll("skills", "skill", "skill_name")) {
+    const others = [named].flat().filter((one) => !isEmpty(one) && !isNameOf(one, name));
+    if (others.length > 0) lose(`"${key}" is not used: no run gets ${clip(JSON.stringify(others), 100)}.`, false, key);
+  }
+  if (should === undefined && !isGraded && new Row(fields(value)).take("prompt") === undefined)
+    mistake('this query needs "should_trigger": true or false. Add it.');
+
+  const forced = row.text("force_skill_invocation");
+  const isTold = booleanIn(forced) === true;
+  if (!isEmpty(forced) && booleanIn(forced) === null) mistake('"force_skill_invocation" must be true or false.');
+  const labels = row.takeAll("tags", "category", "side_effect_level").flatMap(([, tags]) => [tags].flat());
+  const tags = distinct([...labels.map((tag) => asName(textOf(tag)) || null), isTold ? TOLD : null]);
+  for (const [key, rest] of row.rest()) {
+    if (isGraded && GRADED.test(key)) lose(`"${clip(key, 60)}": ${clip(JSON.stringify(rest), 300)}.`, true, key);
+    else lose(`"${clip(key, 60)}" is not used.`, false, key);
+  }
+  // With nothing else to measure, a skill's eval is at least a task that it is for.
+  const should_trigger = should ?? (isGraded ? undefined : true);
+  cases.add(
+    {
+      id,
+      prompt,
+      ...(should_trigger !== undefined && { should_trigger }),
+      ...(tags.length > 0 && { tags }),
+      ...(setting.inputs.length > 0 && { files }),
+      ...(isGraded && { checks }),
+    },
+    place(),
+  );
+}
+
+/** A skill of a plugin may be called `plugin:name`. */
+const isNameOf = (given: unknown, name: string | null): boolean => textOf(given).split(":").at(-1) === name;
+
+/** `should_trigger` outranks `expected_skill`. A case that expects another skill is a negative for this one. */
+function statedTrigger(row: Row, name: string | null, mistake: (message: string) => void): boolean | undefined {
+  const [given, expected] = [row.take("should_trigger"), row.take("expected_skill")];
+  const acceptable = [row.take("acceptable_skills")].flat().map(textOf);
+  if (given !== undefined && given !== null) {
+    const should = booleanIn(textOf(given));
+    if (should === null) mistake(`"should_trigger" must be true or false, not ${clip(JSON.stringify(given), 40)}.`);
+    return should ?? false;
+  }
+  if (expected === undefined) return undefined;
+  const isOurs = (one: unknown): boolean => isNameOf(one, name);
+  return [expected].flat().some(isOurs) || (acceptable.some(isOurs) ? undefined : false);
+}
+
+/** The description of success is the one assertion where there are no others. */
+function carryAll(row: Row, setting: Setting): [Carried, Path][] {
+  const listed = (...keys: string[]): [unknown, Path][] =>
+    row.takeAll(...keys).flatMap(([key, value]) => itemsOf(value, [key]).filter(([one]) => !isEmpty(one)));
+  const described = listed("expected_output", "ground_truth");
+  const asserted = [
+    ...listed(...ASSERTION_KEYS).map(([one, at]): [Carried, Path] => [carryAssertion(one, setting), at]),
+    ...listed("must_not").map(([one, at]): [Carried, Path] => [
+      carryAssertion(typeof one === "string" ? `The agent does not do this: ${one}` : { must_not: one }, setting),
+      at,
+    ]),
+  ];
+  // Beside assertions, `expected_output` is a note for people in their tools too. `ground_truth` is graded there.
+  const unchecked = described
+    .filter(([, [key]]) => /^ground/i.test(String(key)))
+    .map(([, at]): [Carried, Path] => [{ note: `"${String(at[0])}" is not checked: the assertions are.` }, at]);
+  if (asserted.length > 0) return [...asserted, ...unchecked];
+  return described.map(([one, at]) => [
+    carryStatement(textOf(one) || JSON.stringify(one), setting, "Does the work match this description of success?"),
+    at,
+  ]);
+}

@@ -1,0 +1,85 @@
+// `evals.json` and trigger sets. Real files mix the two, so one reader takes both.
+import { basename } from "node:path";
+import { type Fields, fields, isFields, list } from "../../../util/json.ts";
+import { shortPath } from "../../../util/paths.ts";
+import { plainHeading } from "../../../util/table.ts";
+import { clip } from "../../../util/text.ts";
+import type { Path } from "../../yaml.ts";
+import { CaseList } from "../case-list.ts";
+import { hasTrialKey } from "../foreign.ts";
+import type { Imported, ImportOptions } from "../imported.ts";
+import { dataIn, skillFor, TRIAL_FILES } from "../locate.ts";
+import { PROMPT_KEYS, readEval } from "./eval.ts";
+import { Row, textOf } from "./row.ts";
+
+interface Item {
+  at: Path;
+  value: unknown;
+}
+
+/** Lists whose name says what their prompts expect. */
+const POSITIVE = /^(shouldtrigger|positive)/;
+const NEGATIVE = /^(shouldnottrigger|negative)/;
+/** What their tools write after a run repeats the prompts. */
+const RESULTS = /^(results|runs|history)$/;
+
+export function readEvalsJson(path: string, given: ImportOptions): Imported | null {
+  const located = TRIAL_FILES.includes(basename(path)) ? null : dataIn(path, shortPath(path));
+  if (!located || !isTheirs(located.value, path)) return null;
+  const items = itemsIn(located.value, []);
+  const top = new Row(items[0]?.at.length === 0 ? {} : fields(located.value));
+  if (items.length === 0 && !Array.isArray(fields(located.value).evals) && basename(path) !== "evals.json") return null;
+
+  const [named] = [top.take("skill_name", "skill", "skills")].flat();
+  const skill = skillFor(path, given, [textOf(named)]);
+  const cases = new CaseList(path, skill);
+  cases.mistakes.add(...located.problems);
+  const hasTools = "tools" in fields(fields(located.value).defaults);
+  for (const { at, value } of items)
+    readEval(value, { cases, skill, hasTools, place: (...more) => located.place([...at, ...more]) });
+  const listUnused = (row: Row, above: Path): void => {
+    for (const [key, value] of row.rest()) {
+      const at = [...above, key];
+      const isRead = items.some((item) => at.every((step, index) => item.at[index] === step));
+      const what = `"${clip(key, 60)}" is not used.`;
+      if (!isRead) cases.uncarried.push({ place: located.place(at), case: null, what, graded: false });
+      else if (isFields(value)) listUnused(new Row(value), at);
+    }
+  };
+  listUnused(top, []);
+  const isTriggerSet = items.every(({ at, value }) => at[0] !== "evals" && !has(value, GRADING_KEYS));
+  return cases.finish(isTriggerSet ? "trigger-set" : "evals-json", located.place([]));
+}
+
+const OLDER_KEYS = ["ground_truth", "expected_behavior", "expected_skill"];
+const GRADING_KEYS = ["expected_output", "assertions", "expectations", "checks", ...OLDER_KEYS];
+
+const has = (value: unknown, keys: readonly string[]): boolean => new Row(fields(value)).takeAll(...keys).length > 0;
+
+/** A trial file with a mistake in it must get a trial file's message. */
+function isTheirs(value: unknown, path: string): boolean {
+  const { evals, cases, skill_name } = fields(value);
+  if (evals !== undefined || skill_name !== undefined) return true;
+  if (list(cases).some((row) => has(row, OLDER_KEYS))) return true;
+  if (!/\.ya?ml$/i.test(path)) return cases === undefined;
+  // Many tools keep prompts in YAML, with assertions that mean something else. A row must have a key that only these have.
+  const isTheirRow = (row: unknown): boolean =>
+    has(row, ["query", "expectations", ...OLDER_KEYS]) || (has(row, ["should_trigger"]) && !has(row, GRADING_KEYS));
+  return !hasTrialKey(value) && itemsIn(value, []).some((item) => isTheirRow(item.value));
+}
+
+/** The rows of every list of prompts, up to two levels down. A file may also be one eval. */
+function itemsIn(value: unknown, at: Path): Item[] {
+  const key = plainHeading(String(at.at(-1) ?? ""));
+  if (RESULTS.test(key)) return [];
+  if (at.length === 0 && has(value, PROMPT_KEYS) && has(value, GRADING_KEYS)) return [{ at, value }];
+  if (isFields(value))
+    return at.length < 2 ? Object.entries(value).flatMap(([name, inner]) => itemsIn(inner, [...at, name])) : [];
+  const implied: Fields | null =
+    POSITIVE.test(key) || NEGATIVE.test(key) ? { should_trigger: POSITIVE.test(key) } : null;
+  if (!implied && key !== "evals" && !list(value).some((row) => has(row, PROMPT_KEYS))) return [];
+  return list(value).map((row, index) => ({
+    at: [...at, index],
+    value: implied ? { ...implied, ...(isFields(row) ? row : { prompt: row }) } : row,
+  }));
+}

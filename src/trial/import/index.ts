@@ -1,0 +1,93 @@
+// Other tools' eval files, read as they are.
+import { existsSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
+import { SKILL_FILE } from "../../skill/skill-file.ts";
+import { InputError, type Problem } from "../../util/errors.ts";
+import { distinct } from "../../util/lists.ts";
+import { isFolder, isWithin, shortPath } from "../../util/paths.ts";
+import { listOf } from "../../util/schema-values.ts";
+import type { CaseInput } from "../schema/case.ts";
+import { withToldArm } from "./arms.ts";
+import { evalsIn, hasEvals, isStore, refuseSeveral } from "./discover.ts";
+import { readEvalsJson } from "./evals-json/index.ts";
+import { type Imported, type ImportOptions, type Reader, reviewOf, type Uncarried } from "./imported.ts";
+import { isSkill, pathFrom, skillFor, skillsIn } from "./locate.ts";
+import { mergeParts } from "./merge.ts";
+import { readPluginEval } from "./plugin-eval/index.ts";
+import { readPromptfoo } from "./promptfoo/index.ts";
+import { readPromptsCsv } from "./prompts-csv.ts";
+
+export type { Imported, ImportOptions, Uncarried };
+
+/** One line a format. The first that knows a path reads it. */
+const READERS: Reader[] = [readEvalsJson, readPromptsCsv, readPluginEval, readPromptfoo];
+
+/** Null for a trial file of ours, and for a path that holds no evals. */
+export function importTrial(source: string, given: ImportOptions = {}): Imported | null {
+  const path = resolve(basename(source) === SKILL_FILE ? dirname(source) : source);
+  const found = isFolder(path) ? readFolder(path, given) : existsSync(path) ? read(path, given) : null;
+  if (!found) return null;
+  const workspace = given.workspace === undefined ? {} : { workspace: pathFrom(found.base, given.workspace) };
+  return withToldArm({ ...found, file: { ...found.file, ...workspace } });
+}
+
+/** For a folder in which `importTrial` found no evals: the files that look like evals, and why each was not read. */
+export function listUnreadFiles(folder: string): Problem[] {
+  const unread = isFolder(folder) ? evalsOf(resolve(folder), {}).unread : [];
+  return unread.slice(0, 10).map(({ place, what }) => ({ place, message: what }));
+}
+
+function readFolder(folder: string, given: ImportOptions): Imported | null {
+  const own = evalsOf(folder, given);
+  const about = own.parts.map(({ imported: { base, file } }) => (file.skill ? resolve(base, file.skill) : null));
+  const isProject = !isSkill(folder) && !isStore(folder);
+  const kept = isProject && own.parts.length === 0 ? skillsIn(folder).filter(hasEvals) : [];
+  const skills = distinct([...about, ...kept]).filter(isSkill);
+  if (skills.length > 1) refuseSeveral(folder, skills);
+  const found = [own, ...(isProject ? skills.map((skill) => evalsOf(skill, given)) : [])];
+  const [first, ...others] = new Map(found.flatMap(({ parts }) => parts.map((part) => [part.path, part]))).values();
+  if (!first) return null;
+  const whole = mergeParts([first, ...others]);
+  const unread = new Map(found.flatMap((one) => one.unread.map((loss) => [loss.place, loss])));
+  return { ...whole, uncarried: [...whole.uncarried, ...unread.values()] };
+}
+
+function evalsOf(folder: string, given: ImportOptions): ReturnType<typeof evalsIn> {
+  const isOutside = (path: string): boolean => isSkill(folder) && !isWithin(path, folder);
+  return evalsIn(folder, (path) => read(path, isOutside(path) ? { ...given, skill: given.skill ?? folder } : given));
+}
+
+function read(path: string, given: ImportOptions): Imported | null {
+  for (const reader of READERS) {
+    const imported = reader(path, given);
+    if (imported) return withReviews(withSkill(imported, path, given));
+  }
+  return null;
+}
+
+function withSkill(imported: Imported, path: string, given: ImportOptions): Imported {
+  const { file, base } = imported;
+  if (given.skill === undefined && (file.skill || file.arms || file.every_arm)) return imported;
+  const skill = skillFor(path, given);
+  if (skill) return { ...imported, file: { ...file, skill: pathFrom(base, skill) } };
+  const message = "is in no skill's folder, and no skill nearby has its name. Name the skill with --skill PATH.";
+  throw new InputError({ place: shortPath(path), message });
+}
+
+/** A case must not pass on what is left of it. A review is null until a person answers. */
+function withReviews(imported: Imported): Imported {
+  const { file, uncarried } = imported;
+  const reviewed = (one: CaseInput): CaseInput => {
+    // A reader may have put the review in the lost assertion's own place, such as in a weighted mean.
+    const written = JSON.stringify(one.checks ?? []);
+    const lost = uncarried
+      .filter((loss) => loss.graded && (loss.case === null || loss.case === one.id))
+      .filter(({ what }) => !written.includes(JSON.stringify(reviewOf(what))));
+    const reviews = lost.map(({ what }, index) => ({
+      name: index === 0 ? "uncarried" : `uncarried-${index + 1}`,
+      review: reviewOf(what),
+    }));
+    return lost.length > 0 ? { ...one, checks: [...listOf(one.checks), ...reviews] } : one;
+  };
+  return Array.isArray(file.cases) ? { ...imported, file: { ...file, cases: file.cases.map(reviewed) } } : imported;
+}

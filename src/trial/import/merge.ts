@@ -1,0 +1,91 @@
+// Several files of evals as one trial.
+import { basename, resolve } from "node:path";
+import { hashOf, merged } from "../../util/json.ts";
+import { distinct } from "../../util/lists.ts";
+import { shortPath } from "../../util/paths.ts";
+import { listOf } from "../../util/schema-values.ts";
+import { slug } from "../cases.ts";
+import { rebased } from "../rebase.ts";
+import type { CaseInput } from "../schema/case.ts";
+import type { TrialFile } from "../schema/trial.ts";
+import { withGuests } from "./arms.ts";
+import { asName } from "./case-list.ts";
+import type { Part } from "./discover.ts";
+import type { Imported, Uncarried } from "./imported.ts";
+import { pathFrom } from "./locate.ts";
+
+/** Each case is tagged with its file's name, which also sets apart ids that two files share. */
+export function mergeParts(given: readonly [Part, ...Part[]]): Imported {
+  if (given.length === 1) return given[0].imported;
+  const { imported: lead } =
+    given.find(({ imported }) => Object.keys(settingsOf(imported.file)).length > 0) ?? given[0];
+  const settings = settingsOf(lead.file);
+  const cases: CaseInput[] = [];
+  const origins: { from: Imported; index: number }[] = [];
+  const uncarried: Uncarried[] = [];
+  const ids = new Set<string>();
+  // Its arms may name its cases, so they keep their ids.
+  for (const { path, imported } of given.toSorted(
+    (a, b) => Number(b.imported === lead) - Number(a.imported === lead),
+  )) {
+    const own = settingsOf(imported.file);
+    if (Object.keys(own).length > 0 && (imported.base !== lead.base || hashOf(own) !== hashOf(settings))) {
+      const what = `Its arms or settings differ from the other files', so it is left out. Run it alone: skilltrial run ${shortPath(path)}`;
+      uncarried.push({ place: shortPath(path), case: null, what, graded: false });
+      continue;
+    }
+    const stem = asName(basename(path).replace(/(?<=.)\.\w+$/, ""));
+    const renamed = new Map<string | null, string>();
+    casesOf(imported, lead.base).forEach((one, index) => {
+      const wanted = one.id ?? slug(String(one.prompt));
+      let id = wanted;
+      for (let n = 1; ids.has(id); n++) id = `${stem}-${wanted}${n > 1 ? `-${n}` : ""}`;
+      ids.add(id);
+      renamed.set(wanted, id);
+      cases.push({ ...one, id, tags: distinct([...listOf(one.tags), stem]) });
+      origins.push({ from: imported, index });
+    });
+    uncarried.push(...imported.uncarried.map((loss) => ({ ...loss, case: renamed.get(loss.case) ?? loss.case })));
+  }
+  const isGuest = (_: CaseInput, index: number): boolean => !origins[index]?.from.file.arms;
+  const { file: guest, base } = origins.find(({ from }) => !from.file.arms)?.from ?? lead;
+  if (settings.arms && !guest.arms && guest.skill) {
+    const skill = pathFrom(lead.base, resolve(base, guest.skill));
+    const guests = cases.filter(isGuest);
+    for (const one of guests) one.skill = skill;
+    settings.arms = withGuests(
+      settings.arms,
+      cases.filter((one, index) => !isGuest(one, index)),
+      guests,
+      skill,
+      lead.base,
+    );
+  }
+  return {
+    format: distinct(origins.map(({ from }) => from.format)).join(", "),
+    file: { ...(lead.file.skill && { skill: lead.file.skill }), ...settings, cases },
+    base: lead.base,
+    place(at) {
+      const origin = at[0] === "cases" ? origins[Number(at[1])] : undefined;
+      return origin ? origin.from.place(["cases", origin.index, ...at.slice(2)]) : lead.place(at);
+    },
+    uncarried,
+    withheld: given.flatMap(({ imported }) => imported.withheld),
+    read: given.flatMap(({ imported }) => imported.read ?? []),
+  };
+}
+
+/** What a file says that no case can say for itself. */
+function settingsOf({ skill, cases, defaults, workspace, repeats, timeout, ...rest }: TrialFile): Partial<TrialFile> {
+  return Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== undefined));
+}
+
+function casesOf({ file, base }: Imported, to: string): CaseInput[] {
+  const { workspace, repeats, timeout, defaults } = file;
+  const shared = Object.fromEntries(
+    Object.entries({ workspace, repeats, timeout, ...defaults }).filter(([, value]) => value !== undefined),
+  );
+  return (Array.isArray(file.cases) ? file.cases : []).map(
+    (one) => rebased(merged(shared, one), base, to) as CaseInput,
+  );
+}

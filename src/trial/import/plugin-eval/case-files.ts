@@ -1,0 +1,116 @@
+// One case's folder: case.yaml, prompt.md over it, and graders/*.md after its own graders.
+import { readFileSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { z } from "zod";
+import { parseSkillFile } from "../../../skill/skill-file.ts";
+import { decodeUserFile } from "../../../util/encoding.ts";
+import { fields } from "../../../util/json.ts";
+import { LIMITS, megabytes } from "../../../util/limits.ts";
+import { isFile, shortPath } from "../../../util/paths.ts";
+import { oneOrMore, path, repeats, seconds, variable, words } from "../../../util/schema-values.ts";
+import { readDataFile } from "../../data-file.ts";
+import { parseYaml } from "../../yaml.ts";
+import { pathsIn } from "../locate.ts";
+import { anything, type Part, partOf, partsOf, type Suite } from "../suite.ts";
+import { CASE_FILE, PROMPT_FILE } from "./layout.ts";
+
+const top = z.strictObject({
+  schema_version: anything,
+  name: words.optional(),
+  description: anything,
+  expected_outcome: anything,
+  tags: oneOrMore(words).optional(),
+  plugins: oneOrMore(path).optional(),
+  runs: repeats.optional(),
+});
+
+const execution = z.strictObject({
+  prompt: words.optional(),
+  model: words.optional(),
+  max_turns: anything,
+  timeout_seconds: seconds.optional(),
+  allowed_tools: anything,
+  disallowed_tools: anything,
+  append_system_prompt: words.optional(),
+  env: z.record(variable, z.string()).optional(),
+});
+
+const context = z.strictObject({
+  scaffold_script: path.optional(),
+  history_file: path.optional(),
+  add_dirs: oneOrMore(path).optional(),
+});
+
+const flat = top.extend(execution.shape).extend(context.shape);
+const nested = top.extend({ execution: anything, context: anything, graders: anything });
+
+type Settings = z.infer<typeof flat>;
+
+export interface GraderFile extends Part {
+  name: string;
+  body: string;
+}
+
+export interface CaseFiles {
+  id: string;
+  folder: string;
+  settings: Settings;
+  /** Of a setting; with none, of the case. */
+  place(key?: keyof Settings): string;
+  graders: GraderFile[];
+}
+
+/** Null after a mistake. */
+export function readCase(folder: string, suite: Suite): CaseFiles | null {
+  const [casePath, promptPath] = [join(folder, CASE_FILE), join(folder, PROMPT_FILE)];
+  const data = isFile(casePath) ? suite.parse(() => readDataFile(casePath, shortPath(casePath))) : undefined;
+  const page = isFile(promptPath) ? readPage(promptPath, suite) : undefined;
+  if (data === null || page === null) return null;
+  const name = [page, data].map((part) => fields(part?.value).name).find((one) => typeof one === "string");
+  const id = suite.idFor(name ?? basename(folder));
+
+  const layers = [
+    [nested, data],
+    [execution, data && partOf(data, "execution")],
+    [context, data && partOf(data, "context")],
+    [flat, page],
+  ] as const;
+  const given = layers.flatMap(([schema, part]) => (part?.value ? [{ part, own: suite.read(schema, part, id) }] : []));
+  const settings: Settings = Object.assign({}, ...given.map(({ own }) => own), page?.body && { prompt: page.body });
+  const first = `${shortPath(page ? promptPath : casePath)}:1`;
+  const place = (key?: string): string =>
+    (key && given.findLast(({ own }) => own && key in own)?.part.place([key])) || first;
+
+  const listed = (data ? partsOf(partOf(data, "graders")) : []).map(
+    (part): GraderFile => ({ ...part, name: String(fields(part.value).name ?? "grader"), body: "" }),
+  );
+  const visible = pathsIn(join(folder, "graders")).filter((one) => !basename(one).startsWith("."));
+  const paths = visible.filter((one) => one.endsWith(".md") && isFile(one));
+  for (const other of visible.filter((one) => !paths.includes(one)))
+    suite.lose(shortPath(other), "what lies among the graders and is no NAME.md file.", id);
+  const pages = paths.flatMap((one) => {
+    const grader = readPage(one, suite);
+    return grader ? [{ ...grader, name: basename(one, ".md") }] : [];
+  });
+  if (given.some(({ own }) => own === null)) return null;
+  if (!settings.prompt)
+    return suite.refuse(first, `the case has no prompt. Write it in ${PROMPT_FILE}, or as "execution.prompt".`);
+  if (listed.length + paths.length === 0)
+    return suite.refuse(first, `the case has no grader. Add graders/NAME.md, or "graders" in ${CASE_FILE}.`);
+  return { id, folder, settings, place, graders: [...listed, ...pages] };
+}
+
+function readPage(file: string, suite: Suite): (Part & { body: string }) | null {
+  const name = shortPath(file);
+  if (statSync(file).size > LIMITS.documentBytes)
+    return suite.refuse(name, `is larger than ${megabytes(LIMITS.documentBytes)}, which is the limit.`);
+  const source = suite.mistakes.attempt(() => decodeUserFile(readFileSync(file), name));
+  if (source === null) return null;
+  const { header, body } = parseSkillFile(source);
+  if (body === source && /^\s*---[ \t]*\n[\w-]+:/.test(source))
+    return suite.refuse(`${name}:1`, "its frontmatter is never closed. Add a line of --- after it.");
+  // Blank lines stand for those above the frontmatter, so that places are the file's.
+  const above = source.slice(0, source.indexOf(header)).replace(/[^\n]/g, "");
+  const part = suite.parse(() => parseYaml(above + header, name));
+  return part && { value: part.value ?? {}, place: part.place, body: body.trim() };
+}

@@ -1,0 +1,208 @@
+// The folders of `claude plugin eval`.
+import { existsSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { allHosts } from "../../../hosts/registry.ts";
+import { InputError } from "../../../util/errors.ts";
+import { fields, text } from "../../../util/json.ts";
+import { distinct, groupBy } from "../../../util/lists.ts";
+import { isFile, isFolder, isWithin, shortPath } from "../../../util/paths.ts";
+import { listOf } from "../../../util/schema-values.ts";
+import { shellWord } from "../../../util/text.ts";
+import type { ArmInput } from "../../schema/arm.ts";
+import type { CaseInput } from "../../schema/case.ts";
+import type { TrialFile } from "../../schema/trial.ts";
+import type { Imported, ImportOptions } from "../imported.ts";
+import { pathFrom, pathsIn, skillFor } from "../locate.ts";
+import { isPlainSkill, manifestOf, onEveryHost, skillsOf } from "../plugin.ts";
+import { defined, plainName, Suite } from "../suite.ts";
+import { type CaseFiles, readCase } from "./case-files.ts";
+import { readGrader } from "./graders.ts";
+import { CASE_FILE, type Layout, layoutOf, PROMPT_FILE } from "./layout.ts";
+import { scoringOf } from "./scoring.ts";
+
+// What a case's run starts from.
+
+/** Their limit. */
+const SCAFFOLD_SECONDS = 120;
+/** A script finds its fixtures beside itself, and must start in an empty folder. So the evals are moved out of its way. */
+const MOVE_AWAY = 'evals=$(mktemp -d) && find . -mindepth 1 -maxdepth 1 -exec mv {} "$evals" \\;';
+
+function scaffoldOf(one: CaseFiles, evals: string, base: string, suite: Suite): CaseInput["workspace"] {
+  const { id, folder, settings, place } = one;
+  const { scaffold_script: script } = settings;
+  if (!script) return undefined;
+  const [path, at] = [resolve(folder, script), place("scaffold_script")];
+  const isInline = !isFile(path) && /\s/.test(script);
+  if (!isInline && !(isFile(path) && isWithin(path, evals)))
+    suite.refuse(at, `${script} is not a file in the eval folder (looked for ${path}). Check the path.`);
+  const lost = "all but the files that a scaffold script leaves, such as git history and its home.";
+  suite.lose(at, `${lost} It runs once, in the sandbox, and can read only the eval folder.`, id);
+  const run = isInline ? `-c ${shellWord(script)}` : `"$evals"/${shellWord(relative(evals, path))}`;
+  return { path: pathFrom(base, evals), setup: `${MOVE_AWAY} && bash ${run}`, setup_timeout: SCAFFOLD_SECONDS };
+}
+
+function addedFolders({ id, folder, settings, place }: CaseFiles, base: string, suite: Suite): CaseInput["files"] {
+  const at = place("add_dirs");
+  const entries = listOf(settings.add_dirs).map((given) => {
+    const path = resolve(folder, given);
+    if (!isFolder(path)) suite.refuse(at, `${given} is not a folder (looked for ${path}). Check the path.`);
+    else if (isWithin(join(folder, "graders"), path))
+      suite.refuse(at, `${given} would let the agent read the graders. Name a folder of fixtures.`);
+    suite.lose(at, '"add_dirs" as folders outside the workspace: each is copied into it, under its own name.', id);
+    return [isWithin(path, folder) ? relative(folder, path) : basename(path), { file: pathFrom(base, path) }] as const;
+  });
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+const FORMAT = "plugin-eval";
+/** Their default. */
+const TIMEOUT_SECONDS = 300;
+
+/** Our arms hold what their cases do. `tested` is what the baseline lacks. */
+interface Equipped {
+  id: string;
+  tested: ArmInput;
+  shared: ArmInput;
+  isChecked: boolean;
+}
+
+export function readPluginEval(path: string, given: ImportOptions): Imported | null {
+  const layout = layoutOf(path);
+  if (!layout) return null;
+  const suite = new Suite();
+  const base = layout.root ?? dirname(layout.evals);
+  const own = given.skill === undefined && layout.root ? layout.root : skillFor(layout.evals, given);
+  const cases = layout.chosen.flatMap((folder) => readCase(folder, suite) ?? []);
+  for (const folder of layout.promptless)
+    suite.lose(shortPath(folder), `a folder with graders and no ${PROMPT_FILE} or ${CASE_FILE}, which is no case.`);
+  withhold(layout, cases, suite);
+  const equipped = cases.map((one) => {
+    const named = given.skill === undefined ? listOf(one.settings.plugins) : [];
+    const folders = named.length > 0 ? named.map((plugin) => resolve(one.folder, plugin)) : own ? [own] : [];
+    if (folders.length === 0) {
+      const message =
+        "is in no plugin's or skill's folder. Name the skill with --skill PATH, or give the case \"plugins\".";
+      throw new InputError({ place: shortPath(path), message });
+    }
+    for (const folder of folders.filter((plugin) => !isFolder(plugin)))
+      suite.refuse(one.place("plugins"), `${shortPath(folder)} is not a folder. Check the path.`);
+    return addCase(one, folders, layout.evals, base, suite);
+  });
+  const file = { hosts: hostsOf(cases, suite), timeout: TIMEOUT_SECONDS, ...armsOf(equipped, base) };
+  return suite.finish(FORMAT, base, file, () => cases[0]?.place("plugins") ?? shortPath(path));
+}
+
+function addCase(one: CaseFiles, folders: readonly string[], evals: string, base: string, suite: Suite): Equipped {
+  const { id, settings, place } = one;
+  const skills = folders.flatMap(skillsOf);
+  const names = skills.map(({ name }) => name);
+  const graders = one.graders.flatMap((file) => readGrader(file, id, names, suite) ?? []);
+  const { trigger, checks } = scoringOf(graders, skills, id, suite);
+  const tags = listOf(settings.tags).map(plainName);
+  suite.add(
+    {
+      id,
+      prompt: settings.prompt,
+      ...trigger,
+      tags: tags.length > 0 ? tags : undefined,
+      repeats: settings.runs,
+      timeout: settings.timeout_seconds,
+      workspace: scaffoldOf(one, evals, base, suite),
+      files: addedFolders(one, base, suite),
+    },
+    place(),
+    checks,
+  );
+  listLosses(one, folders, evals, suite);
+  // An arm would take such a value from the user's environment.
+  const env = Object.entries(settings.env ?? {}).filter(([name, value]) => {
+    const isPlain = name.startsWith("EVAL_") && !value.includes("${");
+    if (!isPlain) suite.lose(place("env"), `the variable ${name}: it must begin EVAL_, and hold no \${...}.`, id);
+    return isPlain;
+  });
+  const paths = (kind: boolean): string[] | undefined => {
+    const chosen = folders.filter((folder) => isPlainSkill(folder) === kind);
+    return chosen.length > 0 ? chosen.map((folder) => pathFrom(base, folder)) : undefined;
+  };
+  const instructions = settings.append_system_prompt;
+  return {
+    id,
+    tested: defined({ skills: paths(true), plugins: paths(false) }),
+    shared: defined({ instructions, env: env.length > 0 ? Object.fromEntries(env) : undefined }),
+    isChecked: checks.length > 0 || suite.isReviewed(id),
+  };
+}
+
+const LOST = {
+  max_turns: '"max_turns": a run ends only at its timeout.',
+  allowed_tools: '"allowed_tools": the agent has all its tools, inside the sandbox.',
+  disallowed_tools: '"disallowed_tools": the agent has all its tools, inside the sandbox.',
+  append_system_prompt: '"append_system_prompt" as a system prompt: it goes into the workspace\'s instruction file.',
+} as const;
+
+function listLosses(one: CaseFiles, plugins: readonly string[], evals: string, suite: Suite): void {
+  const { id, folder, settings, place } = one;
+  for (const key of Object.keys(LOST) as (keyof typeof LOST)[])
+    if (key in settings) suite.lose(place(key), LOST[key], id);
+  if (settings.history_file)
+    suite.lose(
+      place("history_file"),
+      `the earlier turns in ${settings.history_file}: the run starts without.`,
+      id,
+      true,
+    );
+  const servers = [evals, folder].flatMap((owner) => pathsIn(join(owner, "mocks")));
+  for (const server of servers.filter((path) => isFolder(path) && !basename(path).startsWith(".")))
+    suite.lose(
+      shortPath(server),
+      `the mocks of the MCP server "${basename(server)}": no run gets their answers.`,
+      id,
+      true,
+    );
+  for (const plugin of plugins.filter((path) => existsSync(join(path, ".mcp.json")) || manifestOf(path)?.mcpServers))
+    suite.lose(shortPath(plugin), "keeping the plugin's real MCP servers off: they start, in the sandbox.", id);
+}
+
+/** Cases that are equipped alike share a pair of arms, and each pair is compared. */
+function armsOf(cases: readonly Equipped[], base: string): Pick<TrialFile, "skill" | "every_arm" | "arms" | "compare"> {
+  const groups = [...groupBy(cases, ({ tested, shared }) => [tested, shared]).values()];
+  const [sole] = groups.length === 1 ? (groups[0] ?? []) : [];
+  const [skill, rival] = listOf(sole?.tested.skills);
+  if (sole && typeof skill === "string" && !rival && !sole.tested.plugins)
+    return { skill, every_arm: Object.keys(sole.shared).length > 0 ? sole.shared : undefined };
+  const arms: Record<string, ArmInput> = {};
+  const compare = groups.flatMap((group, index) => {
+    const [{ tested, shared }] = group;
+    const suffix = index > 0 ? `-${index + 1}` : "";
+    const [arm, over] = [`skill${suffix}`, `none${suffix}`];
+    const only = (chosen: readonly Equipped[]): ArmInput =>
+      chosen.length < cases.length ? { only: { cases: chosen.map(({ id }) => id) } } : {};
+    const checked = group.filter(({ isChecked }) => isChecked);
+    if (checked.length > 0) arms[over] = { ...shared, ...only(checked) };
+    const own = onEveryHost(arm, { ...tested, ...shared, ...only(group) }, base);
+    Object.assign(arms, Object.fromEntries(own));
+    return checked.length > 0 ? own.map(([name]) => ({ arm: name, over, measure: "pass" })) : [];
+  });
+  return { arms, compare: groups.length > 1 ? compare : undefined };
+}
+
+/** A model is a host entry's, so that --model outranks it, as it does in their tool. */
+function hostsOf(cases: readonly CaseFiles[], suite: Suite): TrialFile["hosts"] {
+  const [model, ...others] = distinct(cases.map(({ settings }) => settings.model ?? ""));
+  const host = allHosts().find(({ knownAs }) => knownAs?.[FORMAT])?.name;
+  if (host && model && others.length === 0) return [{ host, model }];
+  for (const { id, place } of cases.filter(({ settings }) => settings.model))
+    suite.lose(place("model"), "a model for single cases. Choose one for all with --model.", id);
+  return undefined;
+}
+
+/** Each by itself, since the rest of the eval folder is where scaffold scripts find their fixtures. */
+function withhold({ root, evals, all }: Layout, cases: readonly CaseFiles[], suite: Suite): void {
+  const own = all.flatMap((folder) => [PROMPT_FILE, CASE_FILE, "graders", "mocks"].map((name) => join(folder, name)));
+  const baselines = cases.flatMap(({ folder, graders }) =>
+    graders.flatMap(({ value }) => text(fields(value).baseline_file) || []).map((file) => resolve(folder, file)),
+  );
+  const whole = evals === root ? [] : [evals];
+  for (const path of [...whole, join(evals, "results"), join(evals, "mocks"), ...own, ...baselines])
+    if (existsSync(path)) suite.withheld.add(path);
+}

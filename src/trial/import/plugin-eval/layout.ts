@@ -1,0 +1,66 @@
+// Where a suite's plugin, eval folder and cases are.
+import { basename, dirname, join, resolve } from "node:path";
+import { fields, text } from "../../../util/json.ts";
+import { isFile, isFolder, isWithin } from "../../../util/paths.ts";
+import { foldersAround, isSkill, pathsIn } from "../locate.ts";
+import { manifestOf } from "../plugin.ts";
+
+export const [PROMPT_FILE, CASE_FILE] = ["prompt.md", "case.yaml"];
+const NO_CASES = /^(results|mocks|node_modules|\..*)$/;
+const MOST_LEVELS = 6;
+
+export interface Layout {
+  /** The plugin or skill around the evals, if there is one. */
+  root: string | null;
+  evals: string;
+  /** The cases under the path that was named, and all of the eval folder's. */
+  chosen: string[];
+  all: string[];
+  /** Folders under the path that was named that have graders and no prompt. */
+  promptless: string[];
+}
+
+export function layoutOf(path: string): Layout | null {
+  const isOwnFile = [PROMPT_FILE, CASE_FILE].includes(basename(path));
+  if (!isOwnFile && !isFolder(path)) return null;
+  const folder = isOwnFile ? dirname(path) : path;
+  const around = foldersAround(folder, MOST_LEVELS);
+  const root = around.find((one) => isSkill(one) || manifestOf(one) || (one !== folder && holdsSkills(one, folder)));
+  const usual = evalsOf(root ?? folder);
+  const start = root === folder || (isFolder(usual) && isWithin(usual, folder)) ? usual : folder;
+  const named = around.find((one) => basename(one) === "evals" && (!root || isWithin(one, root)));
+  // Any other folder may be a whole project, with the evals of several plugins deep inside.
+  const levels = named || isWithin(start, usual) ? MOST_LEVELS : 1;
+  const chosen = casesIn(start, levels);
+  if (chosen.length === 0) return null;
+  const other = chosen[0] === start && dirname(start) !== root ? dirname(start) : start;
+  const evals = isWithin(start, usual) ? usual : (named ?? other);
+  const owner = root ?? (holdsSkills(folder, start) ? folder : null);
+  const isGraded = (one: string): boolean => isCase(one) || isFolder(join(one, "graders"));
+  const promptless = casesIn(start, levels, isGraded).filter((one) => !isCase(one));
+  return { root: owner, evals, chosen, promptless, all: [...new Set([...chosen, ...casesIn(evals, MOST_LEVELS)])] };
+}
+
+/** A plugin needs no manifest. */
+function holdsSkills(folder: string, evals: string): boolean {
+  return isWithin(evals, join(folder, "evals")) && pathsIn(join(folder, "skills")).some(isSkill);
+}
+
+function evalsOf(root: string): string {
+  return resolve(root, text(fields(manifestOf(root)?.experimental).evals) || "evals");
+}
+
+/** A `prompt.md` is a common name: alone it is a case only in a folder of evals. */
+function isCase(folder: string): boolean {
+  const has = (name: string): boolean => isFile(join(folder, name));
+  const isGraded = isFolder(join(folder, "graders")) || /\/evals\/./.test(folder);
+  return has(CASE_FILE) || (has(PROMPT_FILE) && isGraded);
+}
+
+function casesIn(folder: string, levels: number, isWanted = isCase): string[] {
+  if (isWanted(folder)) return [folder];
+  if (levels === 0) return [];
+  return pathsIn(folder)
+    .filter((path) => !NO_CASES.test(basename(path)) && !isSkill(path))
+    .flatMap((path) => (isFolder(path) ? casesIn(path, levels - 1, isWanted) : []));
+}

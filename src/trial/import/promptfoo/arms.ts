@@ -1,0 +1,79 @@
+// Providers as hosts and arms. Those that are equipped alike are one arm, on several hosts.
+import { existsSync } from "node:fs";
+import { basename, relative } from "node:path";
+import { distinct, groupBy } from "../../../util/lists.ts";
+import { isFolder, isWithin } from "../../../util/paths.ts";
+import type { FilesInput } from "../../../util/schema-values.ts";
+import type { ArmInput } from "../../schema/arm.ts";
+import type { TrialFile } from "../../schema/trial.ts";
+import { isNeverCopied } from "../../sources.ts";
+import { pathFrom, pathsIn } from "../locate.ts";
+import { onEveryHost } from "../plugin.ts";
+import { defined, freeName } from "../suite.ts";
+import type { Files } from "./files.ts";
+import { type Provider, skillFoldersIn } from "./providers.ts";
+
+export const bringsSkills = ({ skills, plugins }: Provider): boolean => skills.length + plugins.length > 0;
+
+/** `places` is by arm. */
+export function gridOf(
+  providers: readonly Provider[],
+  files: Files,
+): { grid: Pick<TrialFile, "hosts" | "arms" | "every_arm">; places: Map<string, string> } {
+  const byHost = [...groupBy(providers, ({ host, model, effort }) => [host, model, effort]).values()];
+  const [hostNames, armNames] = [new Set<string>(), new Set<string>()];
+  const hosts = byHost.map(([{ host, model, effort }]) => {
+    const isAlone = byHost.filter(([other]) => other.host === host).length === 1;
+    const name = isAlone ? undefined : freeName([host, model, effort].filter(Boolean).join("-"), hostNames);
+    return defined({ host, name, model, effort });
+  });
+  const paths = (given: readonly string[]): string[] | undefined =>
+    given.length > 0 ? given.map((path) => pathFrom(files.base, path)) : undefined;
+  const equipment = ({ folder, skills, plugins, instructions }: Provider): ArmInput =>
+    defined({
+      skills: paths(skills)?.map((path) => ({ path, install: "project" as const })),
+      plugins: paths(plugins),
+      files: folder ? workspaceOf(folder, files) : undefined,
+      instructions,
+    });
+  // The first arm is the one that the others are compared with.
+  const groups = [...groupBy(providers, equipment).values()].sort(
+    ([a], [b]) => Number(bringsSkills(a)) - Number(bringsSkills(b)),
+  );
+  const places = new Map<string, string>();
+  const arms = groups.map((group): [string, ArmInput] => {
+    const [first] = group;
+    const [label, other] = distinct(group.map((one) => one.label));
+    const name = freeName((other === undefined && label) || (bringsSkills(first) ? "skill" : "none"), armNames);
+    const own = hosts.filter((_, index) => byHost[index]?.some((one) => group.includes(one)));
+    const only = own.length < hosts.length ? { hosts: own.map((entry) => entry.name ?? entry.host) } : undefined;
+    places.set(name, first.place);
+    return [name, defined({ ...equipment(first), only })];
+  });
+  const named = hosts.length > 0 ? hosts : undefined;
+  if (providers.some(bringsSkills) || arms.length > 1)
+    return {
+      grid: {
+        hosts: named,
+        arms: Object.fromEntries(arms.flatMap(([name, arm]) => onEveryHost(name, arm, files.base))),
+      },
+      places,
+    };
+  // With no skill of theirs, it is the one around the file, against the usual baseline.
+  const shared = arms[0]?.[1] ?? {};
+  return { grid: { hosts: named, every_arm: Object.keys(shared).length > 0 ? shared : undefined }, places };
+}
+
+/** A working folder less its skills, which the arm installs wherever each host looks. */
+function workspaceOf(folder: string, { base, suite }: Files): FilesInput | undefined {
+  const skills = skillFoldersIn(folder);
+  if (skills.length === 0) return pathFrom(base, folder);
+  const keptIn = (parent: string): string[] =>
+    pathsIn(parent).flatMap((path) => {
+      if (skills.includes(path) || suite.withheld.has(path) || isNeverCopied(basename(path)) || !existsSync(path))
+        return [];
+      return isFolder(path) && skills.some((one) => isWithin(one, path)) ? keptIn(path) : [path];
+    });
+  const entries = keptIn(folder).map((path) => [relative(folder, path), { file: pathFrom(base, path) }]);
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}

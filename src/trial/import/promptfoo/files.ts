@@ -1,0 +1,94 @@
+// `file://` references. A script is never run.
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import picomatch from "picomatch";
+import { decodeUserFile } from "../../../util/encoding.ts";
+import { type Fields, fields } from "../../../util/json.ts";
+import { LIMITS, megabytes } from "../../../util/limits.ts";
+import { isFile, isFolder, shortPath } from "../../../util/paths.ts";
+import { clip } from "../../../util/text.ts";
+import { isData, readDataFile } from "../../data-file.ts";
+import { type Part, partOf, type Suite } from "../suite.ts";
+import { Unsupported } from "./template.ts";
+
+const SCRIPT = /\.([cm]?[jt]s|py|rb|sh|go)(:[\w.]+)?$/i;
+const NOT_TEXT = /\.(png|jpe?g|gif|webp|pdf|mp[34]|wav|xlsx?)(#.*)?$/i;
+
+export const isReference = (value: unknown): value is string => typeof value === "string" && /^file:\/\//.test(value);
+
+/** A value with no trace of how its numbers were written. */
+export const plain = (value: unknown): unknown => (value === undefined ? value : JSON.parse(JSON.stringify(value)));
+
+/** The files that one configuration names. */
+export class Files {
+  readonly base: string;
+  readonly suite: Suite;
+  /** The configuration's own `env`. The user's is not read: a key in a prompt would reach the results. */
+  readonly env: Fields;
+  readonly #config: Part;
+
+  constructor(base: string, config: Part, suite: Suite) {
+    this.base = base;
+    this.suite = suite;
+    this.env = fields(plain(fields(config.value).env));
+    this.#config = config;
+  }
+
+  /** What a path or a glob names. Throws an Unsupported for what would have to be run or fetched. */
+  paths(reference: string, place: string, from = this.base): string[] {
+    const given = reference.replace(/^file:\/\//, "");
+    if (SCRIPT.test(given) || NOT_TEXT.test(given) || /^(\w+:\/\/|exec:|package:)/.test(given))
+      throw new Unsupported(`${clip(reference, 200)}, which is not a file of plain text or data.`);
+    const exact = [from, this.base].map((folder) => resolve(folder, given)).find(isFile);
+    if (exact) return [exact];
+    const { base, glob } = picomatch.scan(given);
+    const folder = resolve(from, base);
+    const names = glob && isFolder(folder) ? readdirSync(folder, { recursive: /\*\*|\//.test(glob) }).map(String) : [];
+    const found = names.filter((name) => picomatch.isMatch(name, glob) && isFile(join(folder, name)));
+    if (found.length === 0)
+      this.suite.refuse(place, `${given} ${glob ? "matches no file" : "is not a file"} in ${from}. Check the path.`);
+    return found.sort().map((name) => join(folder, name));
+  }
+
+  text(path: string): string {
+    this.suite.filesRead.add(path);
+    if (statSync(path).size <= LIMITS.documentBytes)
+      return this.suite.mistakes.attempt(() => decodeUserFile(readFileSync(path), shortPath(path))) ?? "";
+    this.suite.refuse(shortPath(path), `is larger than ${megabytes(LIMITS.documentBytes)}, which is the limit.`);
+    return "";
+  }
+
+  data(path: string): Part | null {
+    this.suite.filesRead.add(path);
+    return this.suite.parse(() => readDataFile(path, shortPath(path)));
+  }
+
+  /** A variable's or an assertion's value. Of a glob, a list. */
+  value(reference: string, place: string, from?: string): unknown {
+    const values = this.paths(reference, place, from).map((path) =>
+      isData(path) ? plain(this.data(path)?.value) : this.text(path).trim(),
+    );
+    return values.length > 1 ? values : values[0];
+  }
+
+  /** What a part stands for, if it is the path of a data file or a `$ref` into the configuration. Such files are withheld. */
+  follow(part: Part, from?: string): Part[] {
+    const { value, place } = part;
+    const { $ref: pointer } = fields(value);
+    if (typeof pointer === "string") {
+      const target = pointer.split("/").slice(1).reduce(partOf, this.#config);
+      if (pointer.startsWith("#/") && target.value !== undefined) return [target];
+      throw new Unsupported(`"$ref: ${clip(pointer, 200)}", which is not a place in this file.`);
+    }
+    if (typeof value !== "string" || !(isReference(value) || isData(value))) return [part];
+    const paths = this.paths(value, place([]), from);
+    for (const path of paths) this.suite.withheld.add(path);
+    return paths.flatMap((path) => this.data(path) ?? []);
+  }
+
+  /** An assertion's file holds the answers, even where it is a script that is not run. */
+  withhold(reference: string): void {
+    const path = resolve(this.base, reference.replace(/^file:\/\/|:[\w.]+$/g, ""));
+    if (isFile(path)) this.suite.withheld.add(path);
+  }
+}

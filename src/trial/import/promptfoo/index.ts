@@ -1,0 +1,164 @@
+// promptfoo's configuration files. None of their code is ever run.
+import { basename, dirname } from "node:path";
+import { z } from "zod";
+import { InputError } from "../../../util/errors.ts";
+import { type Fields, fields, hashOf, text } from "../../../util/json.ts";
+import { distinct } from "../../../util/lists.ts";
+import { isFile, shortPath } from "../../../util/paths.ts";
+import { repeats } from "../../../util/schema-values.ts";
+import { clip } from "../../../util/text.ts";
+import { slug } from "../../cases.ts";
+import { readDataFile } from "../../data-file.ts";
+import type { Imported, ImportOptions } from "../imported.ts";
+import { dataIn, nameOf, pathFrom, skillFor } from "../locate.ts";
+import { skillsOf } from "../plugin.ts";
+import { anything, type Part, partOf, Suite } from "../suite.ts";
+import { bringsSkills, gridOf } from "./arms.ts";
+import { type Context, scoringOf } from "./assertions.ts";
+import { Files } from "./files.ts";
+import { type Prompt, promptsOf } from "./prompts.ts";
+import { FORMAT, type Provider, providersOf } from "./providers.ts";
+import { carried, render, Unsupported } from "./template.ts";
+import { type Test, testsOf, varsOf } from "./tests.ts";
+
+const USUAL_NAME = /^promptfooconfig(\.[\w-]+)*\.(ya?ml|json)$/i;
+const READ = ["prompts", "providers", "targets", "tests", "defaultTest", "scenarios", "env", "evaluateOptions"];
+/** Notes for people, and where their tool puts its results. */
+const PASSED_OVER = [
+  "$schema",
+  "description",
+  "tags",
+  "metadata",
+  "outputPath",
+  "sharing",
+  "tracing",
+  "writeLatestResults",
+  "assertionTemplates",
+];
+const schema = z.strictObject(Object.fromEntries([...READ, ...PASSED_OVER].map((key) => [key, anything])));
+
+const options = z.strictObject({
+  repeat: repeats.optional(),
+  timeoutMs: z.number().min(0).optional(),
+  maxConcurrency: anything,
+  cache: anything,
+  showProgressBar: anything,
+});
+
+export function readPromptfoo(path: string, given: ImportOptions): Imported | null {
+  if (!isFile(path)) return null;
+  const name = shortPath(path);
+  const own = USUAL_NAME.test(basename(path)) ? null : fields(dataIn(path, name)?.value);
+  if (own && !("prompts" in own && ("providers" in own || "tests" in own) && !("cases" in own))) return null;
+  const suite = new Suite();
+  const config = suite.parse(() => readDataFile(path, name));
+  if (config) suite.read(schema, config);
+  if (!config) suite.mistakes.throwIfAny();
+  return config && imported(path, config, given, suite);
+}
+
+function imported(path: string, config: Part, given: ImportOptions, suite: Suite): Imported {
+  const base = dirname(path);
+  const files = new Files(base, config, suite);
+  suite.withheld.add(path);
+  if (/^(evals?|promptfoo)$/.test(basename(base))) suite.withheld.add(base);
+  const providers = providersOf(config, files);
+  const prompts = promptsOf(config, files);
+  const variables = prompts.flatMap(({ template }) => template.match(/(?<=\{\{-?\s*)\w+/g) ?? []);
+  const tests = testsOf(config, variables, files);
+
+  const isBrought = providers.some(bringsSkills);
+  const around = isBrought ? null : skillFor(path, given, tests.flatMap(skillsNamedIn));
+  const skills = distinct([
+    ...[...providers.flatMap((one) => one.skills), ...(around && isFile(`${around}/SKILL.md`) ? [around] : [])].map(
+      nameOf,
+    ),
+    ...providers.flatMap(({ plugins }) => plugins.flatMap(skillsOf)).map(({ name }) => name),
+  ]);
+  const isTransformed = providers.some((provider) => provider.isTransformed);
+  for (const test of tests) {
+    const chosen = prompts.filter((prompt) => isChosen(prompt, test));
+    if (chosen.length === 0 && test.prompts)
+      suite.lose(test.place, 'a test whose "prompts" fit the label of no prompt.');
+    for (const { template } of chosen) addCase(test, template, { skills, isTransformed, files });
+  }
+  const evaluate = partOf(config, "evaluateOptions");
+  const { repeat, timeoutMs } = (evaluate.value ? suite.read(options, evaluate) : null) ?? {};
+  const { grid, places } = gridOf(providers, files);
+  const file = {
+    skill: around ? pathFrom(base, around) : undefined,
+    ...grid,
+    // Without it, the missing skill is told.
+    every_arm: around ? grid.every_arm : undefined,
+    repeats: repeat,
+    timeout: timeoutMs ? timeoutMs / 1000 : undefined,
+    defaults: defaultsOf(providers, suite),
+  };
+  const result = suite.finish(
+    FORMAT,
+    base,
+    file,
+    ([key, arm]) =>
+      (key === "arms" && places.get(String(arm))) ||
+      config.place([key === "repeats" || key === "timeout" ? "evaluateOptions" : "providers"]),
+  );
+  if (suite.cases.length > 0) return result;
+  const causes = result.uncarried.map(({ place, what }) => ({ place, message: `not carried over: ${what}` }));
+  const message = 'has no prompt and test that can be run. Give it "prompts" and "tests" as text, YAML, JSON or CSV.';
+  throw new InputError({ place: shortPath(path), message }, ...causes.slice(0, 20));
+}
+
+function skillsNamedIn({ assert }: Test): string[] {
+  const uses = assert.map(({ value }) => fields(value)).filter(({ type }) => text(type).endsWith("skill-used"));
+  return uses.flatMap(({ value }) => [fields(value).name ?? value].flat().map((one) => text(one).replace(/^.*:/, "")));
+}
+
+function isChosen({ labels }: Prompt, { prompts }: Test): boolean {
+  const fits = (wanted: string): boolean =>
+    labels.some(
+      (label) => label === wanted || label.startsWith(wanted.endsWith("*") ? wanted.slice(0, -1) : `${wanted}:`),
+    );
+  return !prompts || [prompts].flat().some(fits);
+}
+
+function addCase(test: Test, template: string, shared: Pick<Context, "skills" | "isTransformed" | "files">): void {
+  const { files } = shared;
+  const { suite } = files;
+  const { description, place, options: own } = test;
+  const empty: string[] = [];
+  const filled = (): { vars: Fields; prompt: string } => {
+    if (test.providerOutput !== undefined) throw new Unsupported('"providerOutput", which stands in for a run.');
+    const vars = varsOf(test, files);
+    const prompt = render(text(own.prefix) + template + text(own.suffix), vars, (name) => empty.push(name));
+    if (prompt.trim()) return { vars, prompt };
+    throw new Unsupported(`an empty prompt${empty[0] ? `: it gives no value to {{${empty[0]}}}` : ""}.`);
+  };
+  const which = description ? `the test "${clip(description, 60)}"` : "a test";
+  const made = carried(filled, (what) => suite.lose(place, `${which}, which is left out for ${what}`));
+  if (!made) return;
+  const id = suite.idFor(description?.trim() ? idOf(description) : slug(made.prompt));
+  for (const name of empty) suite.lose(place, `{{${name}}}, which has no value and is left empty.`, id);
+  if (test.provider ?? test.providers) suite.lose(place, "a test's own choice of providers: it runs in every arm.", id);
+  for (const key of Object.keys(own).filter((one) => !READ_OPTIONS.test(one)))
+    suite.lose(place, `the option "${key}".`, id);
+  const { trigger, checks } = scoringOf({ id, test, vars: made.vars, ...shared });
+  suite.add({ id, prompt: made.prompt, ...trigger }, place, checks);
+}
+
+const READ_OPTIONS =
+  /^(prefix|suffix|transform|postprocess|provider|rubricPrompt|disableVarExpansion|disableDefaultAsserts|runSerially)$/;
+
+/** Longer than a prompt's, since descriptions often begin alike. */
+function idOf(description: string): string {
+  const words = description.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["case"];
+  return [...words.join("-")].slice(0, 60).join("").replace(/-$/, "");
+}
+
+/** All arms of a case answer in one form, or they could not be compared. */
+function defaultsOf(providers: readonly Provider[], suite: Suite): { output_schema: Fields } | undefined {
+  const first = providers.find((one) => one.schema);
+  if (!first?.schema) return undefined;
+  for (const { place } of providers.filter((one) => hashOf([one.schema]) !== hashOf([first.schema])))
+    suite.lose(place, "this provider's own form of answer: all are asked for the first schema.");
+  return { output_schema: first.schema };
+}

@@ -1,0 +1,60 @@
+import { basename, resolve } from "node:path";
+import { fields, isFields, list, parseJson, text } from "../../../util/json.ts";
+import { isFile } from "../../../util/paths.ts";
+import { clip } from "../../../util/text.ts";
+import { isData } from "../../data-file.ts";
+import { type Part, partOf, partsOf } from "../suite.ts";
+import { type Files, isReference } from "./files.ts";
+import { carried, Unsupported } from "./template.ts";
+
+export interface Prompt {
+  template: string;
+  /** What a test's `prompts` may call it. */
+  labels: string[];
+}
+
+export function promptsOf(config: Part, files: Files): Prompt[] {
+  const part = partOf(config, "prompts");
+  // The oldest form maps each file to its label.
+  const isMap = isFields(part.value) && !("raw" in part.value || "id" in part.value);
+  const given = isMap
+    ? Object.entries(fields(part.value)).map(([id, label]) => ({ ...partOf(part, id), value: { id, label } }))
+    : partsOf(part);
+  return given.flatMap(({ value, place }) => {
+    const { raw, id, label, ...others } = fields(value);
+    for (const key of Object.keys(others)) files.suite.lose(place([key]), `a prompt's "${clip(key, 60)}".`);
+    const labels = [label, id].map(text).filter(Boolean);
+    const read = (): Prompt[] =>
+      templatesOf(text(raw ?? id ?? value), place([]), files).map((template) => ({ template, labels }));
+    if (!text(raw ?? id ?? value).trim())
+      files.suite.refuse(
+        place([]),
+        "a prompt must be text or a file:// path. Put quotes around one that begins with {{.",
+      );
+    return carried(read, (what) => files.suite.lose(place([]), `the cases of the prompt ${what}`)) ?? [];
+  });
+}
+
+function templatesOf(given: string, place: string, files: Files): string[] {
+  const isPath = /^\S+\.\w+$/.test(given) && given.length < 250 && isFile(resolve(files.base, given));
+  if (!isReference(given) && !isPath && !/^(exec|langfuse|portkey|helicone):/.test(given))
+    return [userMessage(parseJson(given), "that is a chat") ?? given];
+  return files.paths(given, place).flatMap((path) => {
+    if (!isData(path) && !/\.csv$/i.test(path)) {
+      const source = files.text(path);
+      return (/\.txt$/i.test(path) ? source.split(/^---[ \t]*$/m) : [source]).map((one) => one.trim()).filter(Boolean);
+    }
+    const message = isData(path) ? userMessage(files.data(path)?.value, basename(path)) : null;
+    if (message === null) throw new Unsupported(`${basename(path)}, which is not one message.`);
+    return [message];
+  });
+}
+
+/** Null if the value is no chat. */
+function userMessage(value: unknown, name: string): string | null {
+  const messages = list(value).map(fields);
+  const [{ role, content } = {}] = messages;
+  if (role === undefined) return null;
+  if (messages.length === 1 && role === "user" && typeof content === "string") return content;
+  throw new Unsupported(`${name}: a run takes one message from the user, and no others.`);
+}

@@ -1,0 +1,144 @@
+// Tests from wherever they are kept, with `defaultTest` and scenarios merged in and lists of values expanded.
+import { dirname } from "node:path";
+import { z } from "zod";
+import { type Fields, fields, isFields, mapValues } from "../../../util/json.ts";
+import { oneOrMore, words } from "../../../util/schema-values.ts";
+import { isTable } from "../../../util/table.ts";
+import { anything, type Part, partOf, partsOf } from "../suite.ts";
+import { testsInTable } from "./csv.ts";
+import { type Files, isReference, plain } from "./files.ts";
+import { carried, render, Unsupported } from "./template.ts";
+
+const MOST_EXPANDED = 10_000;
+const MOST_NESTED = 8;
+
+const schema = z.strictObject({
+  description: z.string().optional(),
+  vars: anything,
+  assert: anything,
+  threshold: z.number().min(0).optional(),
+  metadata: anything,
+  options: z.record(z.string(), z.unknown()).optional(),
+  provider: anything,
+  providers: oneOrMore(words).optional(),
+  prompts: oneOrMore(words).optional(),
+  providerOutput: anything,
+  assertScoringFunction: anything,
+});
+
+const scenario = z.strictObject({ description: anything, config: anything, tests: anything });
+
+export interface Test extends Omit<z.infer<typeof schema>, "vars" | "assert" | "options"> {
+  place: string;
+  /** The folder of its file. */
+  folder: string;
+  vars: Fields;
+  assert: Part[];
+  options: Fields;
+}
+
+/** `variables` are those that the prompts use. */
+export function testsOf(config: Part, variables: readonly string[], files: Files): Test[] {
+  const under = (owner: Part, key: string): Test[] =>
+    partsOf(partOf(owner, key)).flatMap((part) => testsAt(part, files.base, variables, files, 0));
+  const blank: Test = { place: config.place(["prompts"]), folder: files.base, vars: {}, assert: [], options: {} };
+  const [shared = blank] = under(config, "defaultTest");
+  const scenarios = partsOf(partOf(config, "scenarios"))
+    .flatMap((part) => orListed(part, files, () => files.follow(part).flatMap(partsOf)))
+    .flatMap((one) => {
+      files.suite.read(scenario, one);
+      const [bases, own] = [under(one, "config"), under(one, "tests")];
+      if (bases.length * own.length === 0)
+        files.suite.lose(one.place([]), 'a scenario that lacks "config" or "tests".');
+      return bases.flatMap((base) => own.map((test) => over(base, test)));
+    });
+  const { tests, scenarios: listed } = fields(config.value);
+  const all = tests || listed ? [...under(config, "tests"), ...scenarios] : [blank];
+  return all.flatMap((test) => expanded(over(shared, test), files));
+}
+
+function orListed<T>({ place }: Part, files: Files, read: () => T[]): T[] {
+  return carried(read, (what) => files.suite.lose(place([]), `the tests of ${what}`)) ?? [];
+}
+
+function testsAt(part: Part, folder: string, variables: readonly string[], files: Files, depth: number): Test[] {
+  const { suite } = files;
+  const [place, reference] = [part.place([]), fields(part.value).path ?? part.value];
+  return orListed(part, files, () => {
+    if (typeof reference !== "string") return files.follow(part).flatMap((one) => testIn(one, folder, files) ?? []);
+    if (depth > MOST_NESTED) return suite.refuse(place, `${reference} leads back to itself. Remove one link.`) ?? [];
+    return files.paths(reference, place, folder).flatMap((path) => {
+      suite.withheld.add(path);
+      const data = isTable(path) ? undefined : files.data(path);
+      const parts = data === undefined ? testsInTable(path, variables, files) : data ? partsOf(data) : [];
+      return parts.flatMap((one) => testsAt(one, dirname(path), variables, files, depth + 1));
+    });
+  });
+}
+
+function testIn(part: Part, folder: string, files: Files): Test | null {
+  // A row of a data file may be nothing but its variables.
+  const isBare =
+    isFields(part.value) &&
+    Object.keys(part.value).every(
+      (key) => !/^(vars?|assert\w*|description|options|threshold|provider\w*|metadata)$/i.test(key),
+    );
+  const own = isBare ? {} : files.suite.read(schema, part);
+  if (!own) return null;
+  const sources = isBare ? [part] : partsOf(partOf(part, "vars")).flatMap((one) => files.follow(one, folder));
+  for (const one of sources.filter(({ value }) => !isFields(value)))
+    files.suite.refuse(one.place([]), '"vars" must be a map from names to values, or the path of a file that is.');
+  const vars = Object.assign({}, ...sources.map(({ value }) => fields(plain(value))));
+  return {
+    ...own,
+    place: part.place([]),
+    folder,
+    vars,
+    assert: partsOf(partOf(part, "assert")),
+    options: own.options ?? {},
+  };
+}
+
+function over(base: Test, test: Test): Test {
+  const options = { ...base.options, ...test.options };
+  const assert = [...(test.options.disableDefaultAsserts ? [] : base.assert), ...test.assert];
+  return { ...base, ...test, description: test.description, vars: { ...base.vars, ...test.vars }, assert, options };
+}
+
+/** A list of texts, or a glob of files, makes one test for each. */
+function expanded(test: Test, files: Files): Test[] {
+  if (test.options.disableVarExpansion) return [test];
+  const choices = mapValues(test.vars, (value): unknown[] => {
+    if (Array.isArray(value)) return typeof value[0] === "string" ? value : [value];
+    const isGlob = isReference(value) && /[*{]/.test(value);
+    const paths =
+      isGlob &&
+      carried(
+        () => files.paths(value, test.place, test.folder),
+        () => {},
+      );
+    return paths ? paths.map((path) => `file://${path}`) : [value];
+  });
+  if (Object.values(choices).reduce((product, { length }) => product * length, 1) > MOST_EXPANDED) {
+    const message = `its lists make more than ${MOST_EXPANDED} tests, which is the limit. Set "options.disableVarExpansion".`;
+    return files.suite.refuse(test.place, message) ?? [];
+  }
+  return Object.entries(choices).reduce(
+    (tests, [name, values]) =>
+      tests.flatMap((one) => values.map((value) => ({ ...one, vars: { ...one.vars, [name]: value } }))),
+    [test],
+  );
+}
+
+/** A test's variables, with files read and other variables filled in. Throws an Unsupported. */
+export function varsOf({ vars, options, place, folder }: Test, files: Files): Fields {
+  if (options.transformVars) throw new Unsupported('"transformVars", which is code.');
+  const known = { env: files.env, ...vars };
+  return {
+    env: files.env,
+    ...mapValues(vars, (value) => {
+      if (isReference(value)) return files.value(value, place, folder);
+      return typeof value === "string" ? render(value, known) : value;
+    }),
+  };
+}

@@ -1,0 +1,50 @@
+// A table of prompts, each with whether it should trigger the skill.
+
+import { distinct } from "../../util/lists.ts";
+import { isFile, shortPath } from "../../util/paths.ts";
+import { hasHeader, isTable, readTable } from "../../util/table.ts";
+import { booleanIn, clip } from "../../util/text.ts";
+import { asName, CaseList } from "./case-list.ts";
+import type { Imported, ImportOptions } from "./imported.ts";
+import { skillFor } from "./locate.ts";
+
+const COLUMNS = {
+  headings: {
+    id: ["id", "test_id", "case_id", "name"],
+    should_trigger: ["should_trigger", "trigger", "expected_trigger", "should_activate"],
+    prompt: ["prompt", "query", "question", "input"],
+    category: ["category", "kind", "type", "tag"],
+    note: ["note", "notes", "comment", "description"],
+  },
+  required: ["prompt", "should_trigger"],
+} as const;
+
+/** As against a table that is some eval's input. */
+export const isPromptsCsv = (path: string): boolean => hasHeader(path, COLUMNS);
+
+export function readPromptsCsv(path: string, given: ImportOptions): Imported | null {
+  if (!isTable(path) || !isFile(path)) return null;
+  const name = shortPath(path);
+  const rows = readTable(path, name, COLUMNS);
+  const list = new CaseList(path, skillFor(path, given));
+  for (const { place, cells } of rows) {
+    const { id, prompt, category } = cells;
+    const should = booleanIn(cells.should_trigger);
+    if (prompt === "") list.mistakes.add({ place, message: "has no prompt. Write one, or remove the row." });
+    else if (should === null)
+      list.mistakes.add({
+        place,
+        message: `should_trigger must be true or false, not "${clip(cells.should_trigger, 40)}".`,
+      });
+    else {
+      const tags = asName(category) ? { tags: [asName(category)] } : {};
+      list.add({ id: list.idFor(id, prompt), prompt, should_trigger: should, ...tags }, place);
+    }
+  }
+  // No tool agrees on what further columns mean. These cases have no checks, so none of them can pass without one.
+  for (const column of distinct(rows.flatMap(({ others }) => Object.keys(others)))) {
+    const what = `The column "${clip(column, 60)}" is not checked: only triggering is measured.`;
+    list.uncarried.push({ place: name, case: null, what, graded: false });
+  }
+  return list.finish("prompts-csv", name);
+}

@@ -1,0 +1,52 @@
+/** One word for `sh`, whatever it holds. */
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+export function plural(amount: number, noun: string): string {
+  return `${withCommas(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+/** One line of at most `width` characters. */
+export function clip(source: string, width: number): string {
+  const line = source.replace(/\s+/g, " ").trim();
+  return line.length > width ? `${line.slice(0, width - 1).replace(/[\ud800-\udbff]$/, "")}…` : line;
+}
+
+/** The first few of `items`, and how many more there are. */
+export function some(items: readonly string[], most = 5): string {
+  const rest = items.length - most;
+  return items.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}
+
+/** Text that a terminal shows and never obeys: control and direction characters are spelled out. */
+export function printable(source: string): string {
+  return source.replace(/[^\P{Cc}\n]|\p{Bidi_Control}/gu, (char) =>
+    char === "\t" ? " " : `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/** A file that was pasted from a chat may have kept its code fence. The lines keep their numbers. */
+export function unfenced(source: string): string {
+  const whole = source.trimEnd();
+  const [opening, marks] = /^\s*(`{3,}|~{3,})[ \t]*(?:[\w-]+[ \t]*)?(?=\n)/.exec(whole) ?? [];
+  if (!opening || !marks || !whole.endsWith(`\n${marks}`)) return source;
+  return opening.replace(/[^\n]/g, "") + whole.slice(opening.length, -marks.length);
+}
+
+/** Groups the digits as in `12,345`, whatever the user's locale. */
+export const withCommas = (amount: number): string => amount.toLocaleString("en-US");
+
+/** The source of a regular expression that matches just this text. */
+export function literally(source: string): string {
+  return source.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}
+
+// Reads a yes or a no as people write it in a table, an eval file or a judge's reply.
+const TRUE = /^(true|t|yes|y|1([.,]0+)?|pass(ed)?)[.!]?$/i;
+const FALSE = /^(false|f|no|n|0([.,]0+)?|fail(ed)?)[.!]?$/i;
+
+/** Returns null if the text is neither. */
+export function booleanIn(text: string): boolean | null {
+  return TRUE.test(text.trim()) ? true : FALSE.test(text.trim()) ? false : null;
+}

@@ -1,0 +1,72 @@
+// Replaces a file in one step. The write-file-atomic package (7.0.1) does not serve: on a full disk it renames half a
+// file into place, and it keeps its temporary file beside the target, where a kill would leave it among the results.
+import { randomUUID } from "node:crypto";
+import {
+  chmodSync,
+  closeSync,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join } from "node:path";
+
+/** A hidden name in the same folder, from which one rename reaches `path`. */
+export const partialBeside = (path: string): string => join(dirname(path), `.${basename(path)}.${randomUUID()}`);
+
+interface WholeOptions {
+  mode?: number;
+  /** Waits until the disk has it. */
+  flush?: boolean;
+  /** Where it is until it is whole, on the same file system. */
+  partial?: string;
+}
+
+/** In one step: a reader, or a process that is killed, finds the old content or the new. A long text may come in parts. */
+export function writeWhole(
+  path: string,
+  content: string | Buffer | Iterable<string>,
+  { mode, flush = false, partial = partialBeside(path) }: WholeOptions = {},
+): void {
+  try {
+    const descriptor = openSync(partial, "w", mode);
+    try {
+      for (const part of typeof content === "string" || Buffer.isBuffer(content) ? [content] : content)
+        writeFileSync(descriptor, part);
+      if (flush) fsyncSync(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
+    renameSync(partial, path);
+  } catch (error) {
+    rmSync(partial, { force: true });
+    throw error;
+  }
+}
+
+/** For a file of the user's, which keeps its mode whatever the umask. */
+export function rewriteWhole(path: string, content: Buffer): void {
+  const mode = statSync(path).mode & 0o7777;
+  writeWhole(path, content, { mode, flush: true });
+  chmodSync(path, mode);
+}
+
+/** For a folder that any process would make alike. If another was quicker, `partial` stays where it is. */
+export function renameUnlessThere(partial: string, folder: string): void {
+  try {
+    renameSync(partial, folder);
+  } catch (error) {
+    if (!existsSync(folder)) throw error;
+  }
+}
+
+/** Makes a folder that git passes over, with all that is in it. A .gitignore that is there already is its owner's. */
+export function makeIgnoredFolder(folder: string): void {
+  const rules = join(folder, ".gitignore");
+  mkdirSync(folder, { recursive: true });
+  if (!existsSync(rules)) writeFileSync(rules, "*\n");
+}

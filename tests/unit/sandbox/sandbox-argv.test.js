@@ -1,0 +1,87 @@
+import { describe, expect, test } from "vitest";
+import { provenSandbox } from "../../../src/sandbox/detect.ts";
+import { bubblewrap, seatbelt } from "../../../src/sandbox/policy.ts";
+
+/** Out of order on purpose: the longer path must win wherever it stands. */
+const POLICY = {
+  cwd: "/home/a/run",
+  rules: [
+    { path: "/home/a/run", access: "write" },
+    { path: "/home/a/tools/secret", access: "none" },
+    { path: "/home/a/tools", access: "read" },
+    { path: "/home/a", access: "none" },
+  ],
+};
+const COMMAND = ["host", "--flag", "two words"];
+
+describe("bubblewrap", () => {
+  const wrap = (policy) => bubblewrap("/bin/bwrap").wrap(policy, COMMAND);
+
+  test("the machine is read-only, wider rules come first, and hidden folders are sealed last", () => {
+    const argv = wrap(POLICY);
+    expect(argv[0]).toBe("/bin/bwrap");
+    expect(argv.slice(argv.indexOf("--ro-bind"))).toEqual([
+      ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
+      ...["--tmpfs", "/home/a"],
+      ...["--bind-try", "/home/a/run", "/home/a/run"],
+      ...["--ro-bind-try", "/home/a/tools", "/home/a/tools"],
+      ...["--tmpfs", "/home/a/tools/secret"],
+      ...["--remount-ro", "/home/a", "--remount-ro", "/home/a/tools/secret"],
+      ...["--chdir", "/home/a/run", "--", ...COMMAND],
+    ]);
+  });
+
+  test("a run has its own processes and no powers, dies with us, and shares the network", () => {
+    const line = wrap(POLICY).join(" ");
+    for (const flag of ["--unshare-user", "--unshare-pid", "--cap-drop ALL", "--die-with-parent", "--new-session"])
+      expect(line).toContain(flag);
+    expect(line).not.toMatch(/--unshare-(net|all)/);
+  });
+
+  test("of two rules for one path the later holds, and its source is shown there", () => {
+    const rules = [
+      { path: "/tmp", access: "none" },
+      { path: "/tmp", access: "write", source: "/scratch/tmp" },
+    ];
+    const line = wrap({ cwd: "/", rules }).join(" ");
+    expect(line).toContain("--bind-try /scratch/tmp /tmp");
+    expect(line).not.toMatch(/--tmpfs|--remount-ro/);
+  });
+});
+
+describe("Seatbelt", () => {
+  const wrap = (policy) => seatbelt("/usr/bin/sandbox-exec").wrap(policy, COMMAND);
+
+  /** Our reading of a profile, in which the last clause that matches decides. It is not macOS's own. */
+  function allows(argv, operation, path) {
+    const parameters = Object.fromEntries(argv.filter((_, n) => argv[n - 1] === "-D").map((pair) => pair.split("=")));
+    const decisive = argv[2].split("\n").findLast((clause) => {
+      const folder = parameters[/\(param "(\w+)"\)/.exec(clause)?.[1]] ?? /\(subpath "(.*?)"\)/.exec(clause)?.[1] ?? "";
+      return (clause.includes(operation) || clause.includes("default")) && `${path}/`.startsWith(`${folder}/`);
+    });
+    return decisive.startsWith("(allow");
+  }
+
+  test.each([
+    ["/usr/lib/a", true, false],
+    ["/dev/null", true, true],
+    ["/home/a/notes", false, false],
+    ["/home/a/run/file", true, true],
+    ["/home/a/tools/node", true, false],
+    ["/home/a/tools/secret/key", false, false],
+  ])("%s: read %s, write %s", (path, read, write) => {
+    const argv = wrap(POLICY);
+    expect([allows(argv, "file-read-data", path), allows(argv, "file-write*", path)]).toEqual([read, write]);
+  });
+
+  test("a path is a parameter, and never part of the profile", () => {
+    const path = '/Users/a "b" (c)';
+    const [, flag, profile, ...rest] = wrap({ cwd: "/", rules: [{ path, access: "none" }] });
+    expect([flag, profile.includes("Users")]).toEqual(["-p", false]);
+    expect(rest).toEqual(["-D", `P0=${path}`, "--", ...COMMAND]);
+  });
+});
+
+test("Windows is sent to WSL", () => {
+  expect(() => provenSandbox({}, "win32")).toThrow(/WSL/);
+});

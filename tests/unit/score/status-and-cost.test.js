@@ -1,0 +1,100 @@
+import { describe, expect, test } from "vitest";
+import { failureOf, runError, statusOf } from "../../../src/attempt/failure.ts";
+import { costOf, LIST_PRICES } from "../../../src/trace/cost.ts";
+import { END, shell, traceOf, turn } from "../../support/traces.js";
+
+const notice = (kind) => ({ type: "notice", fault: { kind, message: kind }, at: null });
+const failed = (kind) => ({ type: "end", fault: { kind, message: kind } });
+const EXIT = { ending: "exit", exit_code: 0, signal: null, detail: null, seconds: 100, silent_seconds: 0 };
+const ended = (ending, rest = {}) => ({ ...EXIT, ending, exit_code: null, signal: "SIGKILL", ...rest });
+const SILENT = ended("timeout", { silent_seconds: 90 });
+const running = turn(10, [{ ...shell(), outcome: null }]);
+const awaited = (is) => ({ type: "reply-awaited", agent: "main", awaited: is });
+const delegating = turn(10, [{ action: { kind: "delegate" }, outcome: null }]);
+
+describe("status", () => {
+  test.each([
+    ["a normal end", EXIT, [turn(10), END], "ok"],
+    ["a fault that was got over", EXIT, [notice("rate-limit"), turn(10), END], "ok"],
+    ["an early stop", ended("settled"), [running], "ok"],
+    ["an answer from a host that then hung", SILENT, [turn(10), END], "ok"],
+    ["output that is not understood", EXIT, [{ unknown: true }], "ok"],
+    ["a fault behind exit 0", EXIT, [failed("auth")], "auth"],
+    ["a spent quota", ended("fault"), [notice("quota")], "rate-limit"],
+    ["an unknown model", { ...EXIT, exit_code: 1 }, [failed("request")], "provider"],
+    ["a stop for a fault that the trace lacks", ended("fault"), [], "host"],
+    ["exit 0 with no output", EXIT, [], "host"],
+    ["exit 0 in the middle of a turn", EXIT, [running], "host"],
+    ["a crash after the answer", { ...EXIT, exit_code: 1 }, [turn(10), END], "host"],
+    ["a crash while retrying", { ...EXIT, exit_code: 1 }, [notice("provider")], "provider"],
+    ["too much output", ended("limit", { detail: "too much" }), [running], "host"],
+    ["an interruption", ended("interrupted"), [running], "harness"],
+    ["time out while working", ended("timeout"), [turn(10, [shell()])], "timeout"],
+    ["time out in a long command", SILENT, [running], "timeout"],
+    [
+      "time out in a sub-agent's command",
+      SILENT,
+      [delegating, turn(20, [{ ...shell(), outcome: null }], "child")],
+      "timeout",
+    ],
+    ["time out in a sub-agent that is not shown", SILENT, [delegating], "timeout"],
+    ["time out in a reply that stalled after its call", SILENT, [running, awaited(true)], "provider"],
+    ["time out in a command, once the reply had come", SILENT, [running, awaited(true), awaited(false)], "timeout"],
+    ["time out with no reply at all", ended("timeout"), [], "provider"],
+    ["time out waiting for the model", SILENT, [turn(10, [shell()])], "provider"],
+    ["time out waiting for a sub-agent's model", SILENT, [delegating, turn(20, [shell()], "child")], "provider"],
+    ["time out waiting, after a call that was given up", SILENT, [running, turn(20, [shell()])], "provider"],
+    ["time out while retrying", ended("timeout"), [turn(10, [shell()]), notice("rate-limit")], "rate-limit"],
+  ])("%s", (_, outcome, events, expected) => {
+    const trace = traceOf(events);
+    const failure = failureOf(outcome, trace, "");
+    const status = statusOf(outcome, trace, failure);
+    expect(status === "error" ? runError(failure).kind : status).toBe(expected);
+  });
+
+  test("a model that ran out of time is not said to have been silent, and the next step is named", () => {
+    const messageOf = (outcome, ...events) => runError(failureOf(outcome, traceOf(events), "")).message;
+    expect(messageOf(ended("timeout"))).toMatch(
+      /^The model had not finished its first reply .* after 100 s\. .*timeout/,
+    );
+    expect(messageOf(SILENT, turn(10, [shell()]))).toMatch(/^The model finished no reply in the last 90 s .*timeout/);
+  });
+
+  test("a crash is told with its signal and its last words, briefly", () => {
+    const crash = { ...EXIT, exit_code: null, signal: "SIGSEGV" };
+    const { message } = runError(failureOf(crash, traceOf(), `${"noise\n".repeat(1e4)}out of memory\n`));
+    expect(message).toMatch(/SIGSEGV.*out of memory$/);
+    expect(runError({ kind: "host", message: "x".repeat(1e4) }).message).toHaveLength(500);
+  });
+});
+
+describe("cost", () => {
+  const tokens = { input: 3_000_000, cached: 2_000_000, cacheWrite: 0, output: 500_000 };
+  const trace = { tokens, cost: 7, model: "m" };
+  const price = { input: 2, cached: 0.25, output: 10 };
+  const list = (model) => (model === "m" ? 9 : null);
+
+  test("is the entry's price, else the host's figure, else the list's", () => {
+    expect(costOf(trace, price, list)).toEqual({ usd: 2 + 0.5 + 5, source: "price" });
+    expect(costOf(trace, null, list)).toEqual({ usd: 7, source: "host" });
+    expect(costOf({ ...trace, cost: 0 }, null, list)).toEqual({ usd: 9, source: "list" });
+  });
+
+  test("is null where it is not known, and zero only at a price of zero", () => {
+    expect(costOf({ ...trace, tokens: null }, price, list)).toBeNull();
+    expect(costOf({ ...trace, cost: null, model: "unlisted" }, null, list)).toBeNull();
+    expect(costOf({ ...trace, cost: null }, null, null)).toBeNull();
+    expect(costOf(trace, { input: 0, cached: 0, output: 0 }, list)).toEqual({ usd: 0, source: "price" });
+  });
+
+  test("is not lowered by a gateway that leaves the cache out of its input", () => {
+    expect(costOf({ ...trace, tokens: { ...tokens, input: 0, output: 0 } }, price, null).usd).toBe(0.5);
+  });
+
+  test("by the list has no surcharge for long requests, and is null for a model that it lacks", async () => {
+    const prices = LIST_PRICES;
+    // Claude Sonnet 4.5, for a million tokens: $3 in, $0.30 from the cache, $3.75 into it, $15 out.
+    expect(prices("claude-sonnet-4-5", { ...tokens, cacheWrite: 400_000 })).toBeCloseTo(1.8 + 0.6 + 1.5 + 7.5, 6);
+    for (const model of ["no-such-model", "", "constructor"]) expect(prices(model, tokens)).toBeNull();
+  });
+});
