@@ -4,7 +4,7 @@ import { mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readEvidence } from "../build/attempt/evidence.js";
-import { Witness } from "../build/snapshot/differ.js";
+import { WorkspaceDiffer } from "../build/snapshot/differ.js";
 import { scanFolder } from "../build/snapshot/folder.js";
 import { initRepository } from "../build/snapshot/git.js";
 import { machine, QUICK, scratch, sizeArgument, target, timed } from "./measure.js";
@@ -52,7 +52,7 @@ async function looking() {
   await sleep(1100);
   initRepository(workspace);
   writeFiles(root, { stamp: "" });
-  const witness = new Witness(workspace, start, join(root, "stamp"));
+  const witness = new WorkspaceDiffer(workspace, start, join(root, "stamp"));
   const rounds = [];
   for (let round = 0; round < 5; round++) {
     const status = await timed("git", ["status", "--porcelain"], workspace, environment(large));

@@ -8,9 +8,9 @@ import { type Cost, costOf, type ListPrices, totalSpend } from "../trace/cost.ts
 import { answerOf, type Trace } from "../trace/trace.ts";
 import { BlockedError } from "../util/errors.ts";
 import { attempt } from "./attempt.ts";
-import type { Site } from "./environment.ts";
 import { readEvidence } from "./evidence.ts";
 import { type Failure, failureOf } from "./failure.ts";
+import type { Machine } from "./machine.ts";
 
 export interface ModelPrompt {
   entry: HostEntry;
@@ -30,7 +30,7 @@ interface Purse {
 }
 
 export interface Asking {
-  site: Site;
+  machine: Machine;
   signal: AbortSignal;
   budget: Purse;
   listPrices: ListPrices | null;
@@ -68,13 +68,13 @@ interface Try {
   spent?: Spend;
 }
 
-async function askOnce(request: ModelPrompt, { site, signal, budget, listPrices }: Asking): Promise<Try> {
+async function askOnce(request: ModelPrompt, { machine, signal, budget, listPrices }: Asking): Promise<Try> {
   const { entry, scripted } = request;
   const job = bareJob(request);
-  const letOthersGo = await site.renewals.turnOf(job);
+  const letOthersGo = await machine.renewals.turnOf(job);
   try {
     const direct = scripted === undefined ? undefined : () => ({ parts: [{ text: scripted }] });
-    const { evidence, secrets } = await attempt(job, site, { signal, direct });
+    const { evidence, secrets } = await attempt(job, machine, { signal, direct });
     const { outcome, trace, stderr } = readEvidence(evidence);
     removeFolder(evidence);
     const cost = job.script ? null : costOf(trace, entry.price, listPrices);

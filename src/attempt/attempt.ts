@@ -9,23 +9,23 @@ import { SKILL_FILE } from "../skill/skill-file.ts";
 import { saveChange } from "../snapshot/change.ts";
 import { saveRemainder } from "../snapshot/extra-changes.ts";
 import type { StandIn } from "../stand-in/server.ts";
-import { sightingsOf } from "../trace/exposure.ts";
-import { catalogOf, type Document, skillDocument } from "../trace/text-index.ts";
+import { findExposures } from "../trace/exposure.ts";
+import { buildTextIndex, type Document, skillDocument } from "../trace/text-index.ts";
 import type { Trace } from "../trace/trace.ts";
 import { decodeText } from "../util/encoding.ts";
 import { BlockedError } from "../util/errors.ts";
 import { merged } from "../util/json.ts";
 import { LIMITS } from "../util/limits.ts";
 import { withAmbient } from "./ambient.ts";
-import { Lookout } from "./edit-hook.ts";
-import type { Site } from "./environment.ts";
+import { EditHook } from "./edit-hook.ts";
 import { FILES } from "./evidence.ts";
 import { isHopeless } from "./failure.ts";
 import { resolveAccess, STAND_IN_LOGIN, secretsOf } from "./login.ts";
+import type { Machine } from "./machine.ts";
 import { Recorder } from "./recorder.ts";
 import { loopbackOnly, type StandInOptions, standInFor } from "./rehearse.ts";
-import { askedOf, commandOf, type Equipped, equip } from "./resolve-arm.ts";
-import { environment, furnish, prepareRoom, type Room } from "./run-dirs.ts";
+import { buildCommandLine, buildPrompt, type ResolvedArm, resolveArm } from "./resolve-arm.ts";
+import { buildRunEnv, prepareRunDirs, type RunDirs, writeHomeFiles } from "./run-dirs.ts";
 import { confineCommand, outside, policyFor } from "./sandbox-policy.ts";
 import { supervise } from "./supervise.ts";
 import { ownHomeOf } from "./user.ts";
@@ -63,55 +63,55 @@ const NOTHING: Partial<Job> = {
 };
 
 /** Runs one job on its host. What the host or its provider does wrong is in the evidence; only our own failures throw. */
-export async function attempt(given: Job, site: Site, options: AttemptOptions = {}): Promise<Attempted> {
+export async function attempt(given: Job, machine: Machine, options: AttemptOptions = {}): Promise<Attempted> {
   const job = given.bare ? { ...given, ...NOTHING } : given;
   const host = hostNamed(job.host.host);
   const { login, route } = job.script
     ? { login: STAND_IN_LOGIN, route: null }
-    : resolveAccess(job.host, host, site.user, job.home);
-  const ownLogins = (job.home === "own" && host.ownHome?.(site.user).logins) || [];
-  const secretsBefore = secretsOf(login, ownLogins, site.user);
-  await site.scratch.catchUp();
-  const folder = site.scratch.newFolder();
+    : resolveAccess(job.host, host, machine.user, job.home);
+  const ownLogins = (job.home === "own" && host.ownHome?.(machine.user).logins) || [];
+  const secretsBefore = secretsOf(login, ownLogins, machine.user);
+  await machine.scratch.catchUp();
+  const folder = machine.scratch.newFolder();
   const evidence = `${folder}.evidence`;
   let standIn: StandIn | null = null;
   try {
-    const room = await prepareRoom(folder, job, host, site);
+    const dirs = await prepareRunDirs(folder, job, host, machine);
     mkdirSync(evidence);
-    standIn = await standInFor(job, host, room.seen, options);
-    const equipped = equip(job, room.seen, site.path, site.user);
-    await runHost({ job, host, site, room, login, route, standIn, equipped, evidence }, options);
-    options.onEnd?.(room.real);
-    return { evidence, secrets: [...equipped.secrets, ...secretsBefore, ...secretsOf(login, ownLogins, site.user)] };
+    standIn = await standInFor(job, host, dirs.seen, options);
+    const equipped = resolveArm(job, dirs.seen, machine.path, machine.user);
+    await runHost({ job, host, machine, dirs, login, route, standIn, equipped, evidence }, options);
+    options.onEnd?.(dirs.real);
+    return { evidence, secrets: [...equipped.secrets, ...secretsBefore, ...secretsOf(login, ownLogins, machine.user)] };
   } finally {
     await standIn?.close();
-    site.scratch.discard(folder);
+    machine.scratch.discard(folder);
   }
 }
 
 interface Setting {
   job: Job;
   host: Host;
-  site: Site;
-  room: Room;
+  machine: Machine;
+  dirs: RunDirs;
   login: Login | null;
   route: Route | null;
   standIn: StandIn | null;
-  equipped: Equipped;
+  equipped: ResolvedArm;
   evidence: string;
 }
 
 async function runHost(
-  { job, host, site, room, login, route, standIn, equipped, evidence }: Setting,
+  { job, host, machine, dirs, login, route, standIn, equipped, evidence }: Setting,
   options: AttemptOptions,
 ): Promise<void> {
-  const installation = await site.installation(host);
-  const { home, workspace, tmp } = room.seen;
+  const installation = await machine.installation(host);
+  const { home, workspace, tmp } = dirs.seen;
   const { hooks, mcp, plugins, settings } = equipped;
-  const own = job.home === "own" ? ownHomeOf(host, site.user) : null;
-  const { whole } = site.template(job);
+  const own = job.home === "own" ? ownHomeOf(host, machine.user) : null;
+  const { whole } = machine.template(job);
   const recorder = new Recorder(host, evidence);
-  const lookout = new Lookout(room, host, whole);
+  const editHook = new EditHook(dirs, host, whole);
   const routedUrl = route && !route.env && !route.settings ? route.address : null;
   try {
     const plain = host.launch({
@@ -119,35 +119,40 @@ async function runHost(
         ...job.host,
         base_url: standIn ? standIn.origin + host.dialect.basePath : (job.host.base_url ?? routedUrl),
       },
-      ...askedOf(host, job),
+      ...buildPrompt(host, job),
       places: { home, workspace, tmp },
       login,
-      user: own && site.user,
-      witness: lookout.command,
+      user: own && machine.user,
+      witness: editHook.command,
       hooks,
       mcp,
       plugins,
       settings: merged(route?.settings ?? {}, settings),
       bare: job.bare,
       unpacked: installation.unpacked,
-      confined: site.sandbox !== null,
+      confined: machine.sandbox !== null,
       scripted: standIn !== null,
     });
-    const places = { home, workspace, tmp, realWorkspace: room.real.workspace };
-    const launch = withAmbient(plain, job, host, { places, env: equipped.env, inputs: site.inputs, user: site.user });
+    const places = { home, workspace, tmp, realWorkspace: dirs.real.workspace };
+    const launch = withAmbient(plain, job, host, {
+      places,
+      env: equipped.env,
+      inputs: machine.inputs,
+      user: machine.user,
+    });
     if (own && launch.setup?.length) {
       throw new BlockedError(
         `${host.title} would have to change your own settings to install this arm. Run it without home: own.`,
       );
     }
-    furnish(room, { ...equipped.files, ...launch.files, ...login?.files }, [
+    writeHomeFiles(dirs, { ...equipped.files, ...launch.files, ...login?.files }, [
       ...(launch.links ?? []),
       ...(options.links ?? []),
     ]);
-    const policy = site.sandbox && policyFor(job, room, site, installation, own);
-    const argv = commandOf(installation.program, launch);
+    const policy = machine.sandbox && policyFor(job, dirs, machine, installation, own);
+    const argv = buildCommandLine(installation.program, launch);
     const env = {
-      ...environment(room, site),
+      ...buildRunEnv(dirs, machine),
       ...equipped.env,
       ...(standIn && loopbackOnly(standIn)),
       ...login?.env,
@@ -155,15 +160,15 @@ async function runHost(
       ...launch.env,
     };
     const supervised = await supervise({
-      ...(site.sandbox && policy ? confineCommand(site.sandbox, policy, argv, env) : { argv, env }),
+      ...(machine.sandbox && policy ? confineCommand(machine.sandbox, policy, argv, env) : { argv, env }),
       stdin: launch.stdin,
-      room,
-      contained: site.sandbox?.contains ?? false,
+      dirs,
+      contained: machine.sandbox?.killsDescendants ?? false,
       transcripts: launch.transcripts
         ? { ...launch.transcripts, folder: outside(launch.transcripts.folder, policy) }
         : null,
       recorder,
-      lookout,
+      editHook,
       timeout: job.timeout,
       signal: options.signal,
       onStart: options.onStart,
@@ -171,17 +176,17 @@ async function runHost(
         options.onTrace?.(trace);
         // A host that has reported its end is about to exit, and has yet to write its totals.
         if (trace.end) return null;
-        if (options.isSettled?.(trace, lookout.looks)) return "settled";
+        if (options.isSettled?.(trace, editHook.looks)) return "settled";
         return isHopeless(job, trace) ? "fault" : null;
       },
     });
-    for (const path of launch.reports ?? []) recorder.report(join(room.real.home, path));
+    for (const path of launch.reports ?? []) recorder.report(join(dirs.real.home, path));
 
     const trace = recorder.builder.trace();
     // No command is run on the workspace of a run that was cut short.
     const ranOut = supervised.ending === "exit" || supervised.ending === "timeout" || trace.end?.fault === null;
-    const { edits, all } = lookout.lastLook(trace, ranOut);
-    const sandbox = site.sandbox?.name ?? null;
+    const { edits, all } = editHook.lastLook(trace, ranOut);
+    const sandbox = machine.sandbox?.name ?? null;
     const outcome: Outcome = {
       format: FORMAT,
       host_version: installation.version,
@@ -190,7 +195,7 @@ async function runHost(
       ...supervised,
     };
     const others = otherSkillsRead(
-      [...host.skills.builtIn.map((path) => join(room.real.home, path)), ...(own?.settings ?? [])],
+      [...host.skills.builtIn.map((path) => join(dirs.real.home, path)), ...(own?.settings ?? [])],
       trace,
     );
     const save = (name: string, value: unknown): void =>
@@ -199,13 +204,13 @@ async function runHost(
     if (answer) writeFileSync(join(evidence, FILES.answer), answer);
     if (others.length > 0) save(FILES.otherSkills, others);
     save(FILES.job, job);
-    save(FILES.looks, lookout.looks);
+    save(FILES.looks, editHook.looks);
     save(FILES.outcome, outcome);
-    const left = saveChange(room.real.workspace, edits, evidence);
-    if (all) saveRemainder(room.real.workspace, room.start, all, left, evidence);
+    const left = saveChange(dirs.real.workspace, edits, evidence);
+    if (all) saveRemainder(dirs.real.workspace, dirs.start, all, left, evidence);
   } finally {
     recorder.close();
-    lookout.close();
+    editHook.close();
   }
 }
 
@@ -215,7 +220,7 @@ const DEPTH = 3;
 function otherSkillsRead(folders: readonly string[], trace: Trace): Document[] {
   if (trace.turns.every(({ calls }) => calls.length === 0)) return [];
   const skills = folders.flatMap((folder) => skillsUnder(folder, DEPTH));
-  const read = sightingsOf(trace, catalogOf(skills, [])).filter(
+  const read = findExposures(trace, buildTextIndex(skills, [])).filter(
     ({ via, state }) => via === "read" && state === "reached",
   );
   return skills.filter((skill) => read.some(({ name }) => name === skill.name));

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { BRANCH_PREFIX, type Prepared } from "../model/job.ts";
-import { type Difference, type StoredDifference, Witness } from "../snapshot/differ.ts";
+import { type Difference, type StoredDifference, WorkspaceDiffer } from "../snapshot/differ.ts";
 import { statOf } from "../snapshot/folder.ts";
 import { byProducts, REPOSITORY, readIgnoreRules } from "../snapshot/ignored.ts";
 import { classifyDifference, findPrepared } from "../snapshot/preparation.ts";
@@ -11,16 +11,16 @@ import { findDirectWrites, isWrittenDirectly } from "../trace/edits.ts";
 import type { Trace } from "../trace/trace.ts";
 import { decodeText } from "../util/encoding.ts";
 import { isWithin } from "../util/paths.ts";
-import type { Room } from "./run-dirs.ts";
+import type { RunDirs } from "./run-dirs.ts";
 import { findEditedBranches, findWorktrees } from "./worktrees.ts";
 
 /** The workspace, or one of its worktrees. Paths are relative to `root`, so a file has one path in all of them. */
 interface Checkout {
   root: string;
   start: Tree;
-  witness: Witness;
+  witness: WorkspaceDiffer;
   /** Also sees folders, modes and by-products. */
-  whole(): Witness;
+  whole(): WorkspaceDiffer;
 }
 
 export interface FinalChange {
@@ -37,21 +37,21 @@ const committedTrees = new WeakMap<Tree, Tree>();
 export class EditFinder {
   /** Every worktree that has been found inside the workspace, by its path there. */
   readonly innerWorktrees = new Set<string>();
-  readonly #room: Room;
+  readonly #dirs: RunDirs;
   readonly #all: Tree;
   readonly #stamp: string;
   readonly #hostFiles: readonly string[];
   readonly #main: Checkout;
 
   /** `all` is what the workspace began as, with its .git. `stamp` is a file that was made after the workspace. */
-  constructor(room: Room, all: Tree, stamp: string, hostFiles: readonly string[] = []) {
-    this.#room = room;
+  constructor(dirs: RunDirs, all: Tree, stamp: string, hostFiles: readonly string[] = []) {
+    this.#dirs = dirs;
     this.#all = all;
     this.#stamp = stamp;
     this.#hostFiles = hostFiles;
-    const { real, start } = room;
-    const whole = new Witness(real.workspace, all, stamp, hostFiles, true);
-    const witness = new Witness(real.workspace, start, stamp, hostFiles);
+    const { real, start } = dirs;
+    const whole = new WorkspaceDiffer(real.workspace, all, stamp, hostFiles, true);
+    const witness = new WorkspaceDiffer(real.workspace, start, stamp, hostFiles);
     this.#main = { root: real.workspace, start, witness, whole: () => whole };
   }
 
@@ -74,7 +74,7 @@ export class EditFinder {
 
   /** Commits that changed files on a branch which is checked out nowhere, as after `git worktree remove`. */
   findBranchEdits(): string[] {
-    return findEditedBranches(this.#room.real.workspace, this.#all).map((name) => `${BRANCH_PREFIX}${name}`);
+    return findEditedBranches(this.#dirs.real.workspace, this.#all).map((name) => `${BRANCH_PREFIX}${name}`);
   }
 
   /** After the host has ended. The workspace's own edit of a file wins over a worktree's, and of those the newest. */
@@ -107,11 +107,16 @@ export class EditFinder {
   }
 
   #checkouts(): Checkout[] {
-    const worktrees = findWorktrees(this.#room).map((root): Checkout => {
+    const worktrees = findWorktrees(this.#dirs).map((root): Checkout => {
       if (isWithin(root, this.#main.root)) this.innerWorktrees.add(relative(this.#main.root, root));
-      const start = committedPart(this.#room.start);
-      const witness = new Witness(root, start, this.#stamp, this.#hostFiles);
-      return { root, start, witness, whole: () => new Witness(root, start, this.#stamp, this.#hostFiles, true) };
+      const start = committedPart(this.#dirs.start);
+      const witness = new WorkspaceDiffer(root, start, this.#stamp, this.#hostFiles);
+      return {
+        root,
+        start,
+        witness,
+        whole: () => new WorkspaceDiffer(root, start, this.#stamp, this.#hostFiles, true),
+      };
     });
     return [this.#main, ...worktrees];
   }

@@ -7,7 +7,7 @@ import type { Tree } from "../snapshot/tree.ts";
 import type { Trace } from "../trace/trace.ts";
 import { shellWord } from "../util/text.ts";
 import { EditFinder, type FinalChange } from "./edit-finder.ts";
-import type { Room } from "./run-dirs.ts";
+import type { RunDirs } from "./run-dirs.ts";
 
 const PATHS_IN_A_LOOK = 20;
 
@@ -15,7 +15,7 @@ const PATHS_IN_A_LOOK = 20;
  * Our end of the hook. The next turn's calls can start 3 ms after a turn ends, so no outside observer is quick enough.
  * Instead the host's hook asks through one pipe and waits on another while we look. The log is beyond the agent's reach.
  */
-export class Lookout {
+export class EditHook {
   readonly looks: Look[] = [];
   readonly #finder: EditFinder;
   /** For the host to run before each call. */
@@ -25,13 +25,13 @@ export class Lookout {
   #hasPassed = false;
 
   /** `all` is what the workspace began as, with its .git. */
-  constructor(room: Room, host: Host, all: Tree) {
-    const { real, seen } = room;
+  constructor(dirs: RunDirs, host: Host, all: Tree) {
+    const { real, seen } = dirs;
     const script = join(real.hook, "look");
     const [ask, go] = ["ask", "go"].map((name) => shellWord(join(seen.hook, name)));
     writeFileSync(script, `cat >/dev/null\necho >${ask} && read -r line <${go}\nexit 0\n`);
     this.command = `/bin/sh ${shellWord(join(seen.hook, "look"))}`;
-    this.#finder = new EditFinder(room, all, script, host.workspaceFiles);
+    this.#finder = new EditFinder(dirs, all, script, host.workspaceFiles);
     // Open for writing too, so that neither pipe ends when one hook does.
     const open = (name: string): number => openSync(join(real.hook, name), constants.O_RDWR | constants.O_NONBLOCK);
     this.#asks = new Socket({ fd: open("ask"), writable: false });

@@ -2,10 +2,10 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { killSurvivors, signal } from "./processes.ts";
-import type { Room } from "./run-dirs.ts";
+import type { RunDirs } from "./run-dirs.ts";
 
 /** A program that runs in a room, with all that it starts. */
-export class Occupant {
+export class ProcessTree {
   readonly child: ChildProcessWithoutNullStreams;
   /** Gives the error, if it could not be started. */
   readonly exited: Promise<Error | null>;
@@ -14,11 +14,16 @@ export class Occupant {
   readonly #contained: boolean;
 
   /** `contained` says that the sandbox ends every process with the first. */
-  constructor([program = "", ...args]: readonly string[], env: Record<string, string>, room: Room, contained: boolean) {
-    this.#folder = room.folder;
+  constructor(
+    [program = "", ...args]: readonly string[],
+    env: Record<string, string>,
+    dirs: RunDirs,
+    contained: boolean,
+  ) {
+    this.#folder = dirs.folder;
     this.#contained = contained;
     // Detached, so that Ctrl-C reaches us alone and we decide how runs end.
-    this.child = spawn(program, args, { cwd: room.real.workspace, env, detached: true });
+    this.child = spawn(program, args, { cwd: dirs.real.workspace, env, detached: true });
     this.#closed = new Promise((resolve) => this.child.on("close", () => resolve(true)));
     this.exited = new Promise((resolve) => this.child.on("exit", () => resolve(null)).on("error", resolve));
   }

@@ -9,14 +9,14 @@ import { mapValues } from "../util/json.ts";
 import { shellWord } from "../util/text.ts";
 import { pluginPlace, SCRIPTS_FOLDER, STUBS_FOLDER } from "./layout.ts";
 
-export interface Equipped extends Pick<LaunchSpec, "hooks" | "mcp" | "plugins" | "settings"> {
+export interface ResolvedArm extends Pick<LaunchSpec, "hooks" | "mcp" | "plugins" | "settings"> {
   env: Record<string, string>;
   /** By path under the run's home. */
   files: Record<string, string>;
   secrets: string[];
 }
 
-export function equip(job: Job, places: Places, path: readonly string[], user: User): Equipped {
+export function resolveArm(job: Job, places: Places, path: readonly string[], user: User): ResolvedArm {
   const borrowed: Record<string, string> = {};
   const withVariables = (value: string): string =>
     value.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
@@ -78,7 +78,7 @@ const WORDING =
  * How the answer's schema reaches the model: by the host's own structured output, or else in words. The choice rests on
  * the host and the schema alone, so every arm gets the same. The words come last, since a /name must stay first.
  */
-export function askedOf(host: Host, { prompt, output_schema }: Job): Pick<LaunchSpec, "prompt" | "schema"> {
+export function buildPrompt(host: Host, { prompt, output_schema }: Job): Pick<LaunchSpec, "prompt" | "schema"> {
   if (!output_schema) return { prompt, schema: null };
   // The draft's name tells a model nothing, and a host may refuse one that it does not know.
   const { $schema, ...schema } = output_schema;
@@ -87,7 +87,7 @@ export function askedOf(host: Host, { prompt, output_schema }: Job): Pick<Launch
 }
 
 /** The host's command line. Its set-up steps come first, and one that fails ends the run with the host's own words. */
-export function commandOf(program: string, { setup = [], nodeFlags, args }: Launch): string[] {
+export function buildCommandLine(program: string, { setup = [], nodeFlags, args }: Launch): string[] {
   const start = nodeFlags && /\.[cm]?js$/.test(program) ? ["/usr/bin/env", "node", ...nodeFlags, program] : [program];
   if (setup.length === 0) return [...start, ...args];
   const steps = setup.map((step) => `"$0" ${step.map(shellWord).join(" ")} </dev/null >&2`);

@@ -7,12 +7,12 @@ import { javaHomeOptions } from "../sandbox/toolchains.ts";
 import { moved } from "../snapshot/relocate.ts";
 import { removeFolder, type Tree, writeEntry, writeTree } from "../snapshot/tree.ts";
 import { expandHome, isWithin, realPath } from "../util/paths.ts";
-import type { Site } from "./environment.ts";
 import { homeTree } from "./layout.ts";
+import type { Machine } from "./machine.ts";
 import { MARK } from "./processes.ts";
 
 /** One attempt's folders. */
-export interface Room {
+export interface RunDirs {
   folder: string;
   /** Where they really are. */
   real: Places & { hook: string };
@@ -32,21 +32,21 @@ export const FIXED = {
   tmp: "/tmp",
 };
 
-export async function prepareRoom(folder: string, job: Job, host: Host, site: Site): Promise<Room> {
+export async function prepareRunDirs(folder: string, job: Job, host: Host, machine: Machine): Promise<RunDirs> {
   const real = foldersIn(folder);
-  const template = site.template(job);
-  writeTree(homeTree(job, host, site.inputs), real.home);
-  const [room] = await Promise.all([
-    bareRoom(folder, template.start, job, site),
+  const template = machine.template(job);
+  writeTree(homeTree(job, host, machine.inputs), real.home);
+  const [dirs] = await Promise.all([
+    makeEmptyRunDirs(folder, template.start, job, machine),
     template.copyTo(real.workspace),
-    site.scratch.chore("mkfifo", [join(real.hook, "ask"), join(real.hook, "go")]),
+    machine.scratch.chore("mkfifo", [join(real.hook, "ask"), join(real.hook, "go")]),
   ]);
-  moveIn(room);
-  return room;
+  relocatePaths(dirs);
+  return dirs;
 }
 
 /** Where the sandbox cannot show the workspace at its fixed path, what a `setup` installed is told the real one. */
-export function moveIn({ start, real, seen }: Room): void {
+export function relocatePaths({ start, real, seen }: RunDirs): void {
   for (const entry of seen.workspace === FIXED.workspace ? [] : moved(start, FIXED.workspace, seen.workspace)) {
     const path = join(real.workspace, entry.path);
     // Never through a link, which an earlier command in this room may have made.
@@ -57,22 +57,27 @@ export function moveIn({ start, real, seen }: Room): void {
 }
 
 /** A room with nothing of an arm's. The caller lays `start` out as its workspace. */
-export async function bareRoom(folder: string, start: Tree, job: Pick<Job, "sandbox">, site: Site): Promise<Room> {
+export async function makeEmptyRunDirs(
+  folder: string,
+  start: Tree,
+  job: Pick<Job, "sandbox">,
+  machine: Machine,
+): Promise<RunDirs> {
   const real = foldersIn(folder);
   for (const path of [real.home, real.tmp, real.hook]) mkdirSync(path, { recursive: true });
-  const rules = await openPaths(folder, real.home, job, site);
-  return { folder, real, seen: site.sandbox?.moves ? FIXED : real, start, rules };
+  const rules = await openPaths(folder, real.home, job, machine);
+  return { folder, real, seen: machine.sandbox?.remapsPaths ? FIXED : real, start, rules };
 }
 
-function foldersIn(folder: string): Room["real"] {
+function foldersIn(folder: string): RunDirs["real"] {
   const at = (name: string): string => join(folder, name);
   return { home: at("home"), workspace: at("workspace"), tmp: at("tmp"), hook: at("hook") };
 }
 
 /** Of the caller's environment, only what the programs on PATH need. */
-export function environment({ folder, seen }: Room, site: Site): Record<string, string> {
+export function buildRunEnv({ folder, seen }: RunDirs, machine: Machine): Record<string, string> {
   return {
-    ...site.toolchains.env,
+    ...machine.toolchains.env,
     ...javaHomeOptions(seen.home),
     HOME: seen.home,
     TMPDIR: seen.tmp,
@@ -82,8 +87,13 @@ export function environment({ folder, seen }: Room, site: Site): Record<string, 
 }
 
 /** Tools look for `~/.m2` under HOME, so what is opened in the user's home appears in the run's too. */
-async function openPaths(folder: string, home: string, { sandbox }: Pick<Job, "sandbox">, site: Site): Promise<Rule[]> {
-  const { user } = site;
+async function openPaths(
+  folder: string,
+  home: string,
+  { sandbox }: Pick<Job, "sandbox">,
+  machine: Machine,
+): Promise<Rule[]> {
+  const { user } = machine;
   const rules: Rule[] = [];
   for (const access of ["copy", "read", "write"] as const) {
     for (const path of sandbox[access].map((given) => expandHome(given, user.home))) {
@@ -92,7 +102,7 @@ async function openPaths(folder: string, home: string, { sandbox }: Pick<Job, "s
       if (isFree) mkdirSync(dirname(inHome), { recursive: true });
       if (access === "copy") {
         const copy = isFree ? inHome : join(folder, `copy-${rules.length}`);
-        await site.scratch.chore("cp", ["-RpH", path, copy]);
+        await machine.scratch.chore("cp", ["-RpH", path, copy]);
         rules.push({ path, access: "write", source: copy });
       } else {
         if (isFree) symlinkSync(realPath(path), inHome);
@@ -104,17 +114,21 @@ async function openPaths(folder: string, home: string, { sandbox }: Pick<Job, "s
 }
 
 /** Writes what the host's launch and login need into the run's home. */
-export function furnish(room: Room, files: Readonly<Record<string, string>>, links: Launch["links"] = []): void {
+export function writeHomeFiles(
+  dirs: RunDirs,
+  files: Readonly<Record<string, string>>,
+  links: Launch["links"] = [],
+): void {
   for (const [path, content] of Object.entries(files)) {
-    const file = join(room.real.home, path);
+    const file = join(dirs.real.home, path);
     mkdirSync(dirname(file), { recursive: true });
     // Never through a link: `sandbox: { write }` may have put the user's own file there.
     if (!lstatSync(file, { throwIfNoEntry: false })) writeFileSync(file, content, { mode: 0o600 });
   }
   for (const { from, into } of links) {
-    mkdirSync(join(room.real.home, into), { recursive: true });
+    mkdirSync(join(dirs.real.home, into), { recursive: true });
     for (const name of existsSync(from) ? readdirSync(from) : []) {
-      const link = join(room.real.home, into, name);
+      const link = join(dirs.real.home, into, name);
       // A hidden entry is the host's own, which it must be able to write.
       if (!name.startsWith(".") && !existsSync(link)) symlinkSync(join(from, name), link);
     }

@@ -5,26 +5,26 @@ import type { Job } from "../model/job.ts";
 import type { Policy, Rule, Sandbox } from "../sandbox/policy.ts";
 import { installOf } from "../sandbox/toolchains.ts";
 import { isWithin, realPath } from "../util/paths.ts";
-import type { Site } from "./environment.ts";
 import type { Installation } from "./installation.ts";
-import type { Room } from "./run-dirs.ts";
+import type { Machine } from "./machine.ts";
+import type { RunDirs } from "./run-dirs.ts";
 import { linkTargets } from "./user.ts";
 
 /** What a run may touch: its own folders, the programs that it needs, and what the trial opens. */
 export function policyFor(
   job: Pick<Job, "sandbox"> & { bare?: boolean },
-  room: Room,
-  site: Site,
+  dirs: RunDirs,
+  machine: Machine,
   installation: Installation | null,
   own: OwnHome | null,
 ): Policy {
-  const { real, seen } = room;
-  const moves = site.sandbox?.moves ?? false;
+  const { real, seen } = dirs;
+  const moves = machine.sandbox?.remapsPaths ?? false;
   const rules = (access: Rule["access"], paths: readonly string[]): Rule[] => paths.map((path) => ({ path, access }));
   // Name servers are often set in a file under /run.
   const needed = [
-    ...site.toolchains.paths,
-    ...(installation ? installOf(installation.program, site.hidden) : []),
+    ...machine.toolchains.paths,
+    ...(installation ? installOf(installation.program, machine.hidden) : []),
     ...(installation?.unpacked ? [installation.unpacked] : []),
     realPath("/etc/resolv.conf"),
   ];
@@ -33,9 +33,9 @@ export function policyFor(
   const open: Rule[] = [
     ...rules("read", [...needed, ...(own ? [...settings, ...own.state, ...linkTargets(settings)] : [])]),
     ...rules("write", own?.write ?? []),
-    ...(own && moves ? own.history.map((path, index) => emptied(path, join(room.folder, `history-${index}`))) : []),
-    ...masked.map((path, index) => blanked(path, join(room.folder, `masked-${index}`))),
-    ...room.rules.filter((rule) => moves || !rule.source),
+    ...(own && moves ? own.history.map((path, index) => emptied(path, join(dirs.folder, `history-${index}`))) : []),
+    ...masked.map((path, index) => blanked(path, join(dirs.folder, `masked-${index}`))),
+    ...dirs.rules.filter((rule) => moves || !rule.source),
   ];
   const folders: Rule[] = [
     { path: seen.home, source: real.home, access: "write" },
@@ -44,10 +44,10 @@ export function policyFor(
     { path: seen.hook, source: real.hook, access: "write" },
   ];
   const targets = open.map((rule) => ({ ...rule, path: realPath(rule.path) }));
-  const opened = [...(moves ? inPlaceOfLinks(open, site.hidden) : []), ...targets];
+  const opened = [...(moves ? inPlaceOfLinks(open, machine.hidden) : []), ...targets];
   return {
     cwd: seen.workspace,
-    rules: [...rules("none", [...site.hidden, site.scratch.folder]), ...opened, ...folders],
+    rules: [...rules("none", [...machine.hidden, machine.scratch.folder]), ...opened, ...folders],
   };
 }
 

@@ -1,9 +1,9 @@
 import { delimiter } from "node:path";
 import type { SandboxSettings } from "../model/trial.ts";
 import { LIMITS } from "../util/limits.ts";
-import type { Site } from "./environment.ts";
-import { Occupant } from "./process-tree.ts";
-import { environment, moveIn, type Room } from "./run-dirs.ts";
+import type { Machine } from "./machine.ts";
+import { ProcessTree } from "./process-tree.ts";
+import { buildRunEnv, type RunDirs, relocatePaths } from "./run-dirs.ts";
 import { policyFor } from "./sandbox-policy.ts";
 
 export interface ShellCommand {
@@ -30,33 +30,33 @@ const LAUNCHER = 'echo; exec /bin/sh -c "$0" 2>&1';
 /** Runs a command of the trial's in a room, with a writable workspace and no key. No process is left afterwards. */
 export async function runShell(
   { command, sandbox, timeout, env: more, signal }: ShellCommand,
-  room: Room,
-  site: Site,
+  dirs: RunDirs,
+  machine: Machine,
 ): Promise<ShellResult> {
   if (signal?.aborted) return { ending: "interrupted", code: null, output: "" };
-  moveIn(room);
+  relocatePaths(dirs);
   const shell = ["/bin/sh", "-c", LAUNCHER, command];
   const writable = { sandbox: { ...sandbox, workspace: "write" as const } };
-  const argv = site.sandbox?.wrap(policyFor(writable, room, site, null, null), shell) ?? shell;
-  const env = { ...more, ...environment(room, site), PATH: site.path.join(delimiter) };
-  const occupant = new Occupant(argv, env, room, site.sandbox?.contains ?? false);
-  const [stdout, stderr] = [tailOf(occupant.child.stdout), tailOf(occupant.child.stderr)];
-  occupant.child.stdin.on("error", () => {}).end();
+  const argv = machine.sandbox?.wrap(policyFor(writable, dirs, machine, null, null), shell) ?? shell;
+  const env = { ...more, ...buildRunEnv(dirs, machine), PATH: machine.path.join(delimiter) };
+  const processTree = new ProcessTree(argv, env, dirs, machine.sandbox?.killsDescendants ?? false);
+  const [stdout, stderr] = [tailOf(processTree.child.stdout), tailOf(processTree.child.stderr)];
+  processTree.child.stdin.on("error", () => {}).end();
 
   const state: { ending: ShellResult["ending"] | null } = { ending: null };
   const stop = (ending: ShellResult["ending"]): void => {
     state.ending ??= ending;
-    occupant.kill();
+    processTree.kill();
   };
   const interrupt = (): void => stop("interrupted");
   const timer = setTimeout(() => stop("timeout"), timeout * 1000);
   signal?.addEventListener("abort", interrupt);
-  const failure = await occupant.exited;
+  const failure = await processTree.exited;
   clearTimeout(timer);
   signal?.removeEventListener("abort", interrupt);
-  await occupant.clear();
+  await processTree.clear();
 
-  const code = occupant.child.exitCode;
+  const code = processTree.child.exitCode;
   if (state.ending === null && stdout() === "")
     return { ending: "unstarted", code, output: failure?.message ?? stderr() };
   return { ending: state.ending ?? "exit", code, output: stdout().replace(/^\n/, "") };

@@ -3,23 +3,23 @@ import { STDERR, STREAM } from "../model/event.ts";
 import type { Ending, Outcome } from "../model/job.ts";
 import { firstEdit } from "../trace/edits.ts";
 import type { Trace } from "../trace/trace.ts";
-import type { Lookout } from "./edit-hook.ts";
+import type { EditHook } from "./edit-hook.ts";
 import { Lines } from "./lines.ts";
-import { Occupant } from "./process-tree.ts";
+import { ProcessTree } from "./process-tree.ts";
 import type { Recorder } from "./recorder.ts";
-import type { Room } from "./run-dirs.ts";
+import type { RunDirs } from "./run-dirs.ts";
 import { TranscriptFollower } from "./transcripts.ts";
 
 export interface Supervision {
   argv: string[];
   env: Record<string, string>;
   stdin: string;
-  room: Room;
+  dirs: RunDirs;
   /** Whether the sandbox ends every process of the run with the first. */
   contained: boolean;
   transcripts: Transcripts | null;
   recorder: Recorder;
-  lookout: Lookout;
+  editHook: EditHook;
   timeout: number;
   signal: AbortSignal | undefined;
   onStart: (() => void) | undefined;
@@ -36,11 +36,11 @@ const POLL_MS = 25;
 
 /** Runs the host to its end, or ends it. No process of the run is left when this returns. */
 export async function supervise(run: Supervision): Promise<Supervised> {
-  const { room, recorder, lookout } = run;
+  const { dirs, recorder, editHook } = run;
   const follower = run.transcripts && new TranscriptFollower(run.transcripts, recorder);
   const [started, began] = [new Date().toISOString(), performance.now()];
-  const occupant = new Occupant(run.argv, run.env, room, run.contained);
-  const { child } = occupant;
+  const processTree = new ProcessTree(run.argv, run.env, dirs, run.contained);
+  const { child } = processTree;
   const state: { ending: Ending | null; error: unknown; exited: boolean } = {
     ending: null,
     error: null,
@@ -50,7 +50,7 @@ export async function supervise(run: Supervision): Promise<Supervised> {
   const stop = (ending: Ending): void => {
     if (state.ending !== null || state.exited) return;
     state.ending = ending;
-    occupant.kill();
+    processTree.kill();
   };
   /** A failure of ours, such as a full disk, must end the host before it is thrown. */
   const guarded = (work: () => void): void => {
@@ -75,12 +75,12 @@ export async function supervise(run: Supervision): Promise<Supervised> {
   child.stdout.on("data", (chunk: Buffer) => guarded(() => stdout.push(chunk)));
   child.stderr.on("data", (chunk: Buffer) => guarded(() => recorder.stderrFull || stderr.push(chunk)));
   child.stdin.on("error", () => {}).end(run.stdin);
-  lookout.listen(() => {
+  editHook.listen(() => {
     guarded(() => {
       follower?.poll();
       // Once the first edit is placed, no later look can change a verdict.
-      if (firstEdit(recorder.builder.trace(), lookout.looks)) lookout.pass();
-      else lookout.look();
+      if (firstEdit(recorder.builder.trace(), editHook.looks)) editHook.pass();
+      else editHook.look();
       recorder.changed = true;
     });
     return state.ending === null;
@@ -92,13 +92,13 @@ export async function supervise(run: Supervision): Promise<Supervised> {
   if (run.signal?.aborted) interrupt();
   else guarded(() => run.onStart?.());
 
-  const failure = await occupant.exited;
+  const failure = await processTree.exited;
   state.exited = true;
   const ended = performance.now();
   clearInterval(poller);
   clearTimeout(timer);
   run.signal?.removeEventListener("abort", interrupt);
-  await occupant.clear();
+  await processTree.clear();
 
   const silent = (ended - Math.max(began, recorder.lastHeard)) / 1000;
   guarded(() => {

@@ -6,7 +6,7 @@ import { statOf } from "../snapshot/folder.ts";
 import { REPOSITORY } from "../snapshot/ignored.ts";
 import { type Tree, textAt } from "../snapshot/tree.ts";
 import { isWithin, realPath } from "../util/paths.ts";
-import type { Room } from "./run-dirs.ts";
+import type { RunDirs } from "./run-dirs.ts";
 
 const LONGEST_POINTER = 4096;
 const LARGEST_COMMIT = 1024 * 1024;
@@ -15,20 +15,20 @@ const LARGEST_COMMIT = 1024 * 1024;
  * The real folders of the worktrees that are checked out now. The agent can write anything into its repository, so a
  * folder counts only if its own .git file points back. That proves that the agent could write there.
  */
-export function findWorktrees(room: Room): string[] {
+export function findWorktrees(dirs: RunDirs): string[] {
   const registry = join(REPOSITORY, "worktrees");
-  return listFolder(join(room.real.workspace, registry)).flatMap((name) => {
+  return listFolder(join(dirs.real.workspace, registry)).flatMap((name) => {
     const [seenEntry, realEntry] = [
-      join(room.seen.workspace, registry, name),
-      join(room.real.workspace, registry, name),
+      join(dirs.seen.workspace, registry, name),
+      join(dirs.real.workspace, registry, name),
     ];
     const pointer = readPointer(join(realEntry, "gitdir"));
     // A worktree has no index until its files are checked out.
     if (pointer === null || !statOf(join(realEntry, "index"))) return [];
     const seen = dirname(resolve(seenEntry, pointer));
-    const real = realPath(toRealPath(seen, room));
+    const real = realPath(toRealPath(seen, dirs));
     const back = readPointer(join(real, REPOSITORY))?.replace(/^gitdir: /, "");
-    return back && resolve(seen, back) === seenEntry && real !== room.real.workspace ? [real] : [];
+    return back && resolve(seen, back) === seenEntry && real !== dirs.real.workspace ? [real] : [];
   });
 }
 
@@ -61,7 +61,7 @@ function readTreeId(path: string): string | null {
   }
 }
 
-function toRealPath(path: string, { seen, real }: Room): string {
+function toRealPath(path: string, { seen, real }: RunDirs): string {
   const place = (["workspace", "home", "tmp"] as const).find((name) => isWithin(path, seen[name]));
   return place ? join(real[place], relative(seen[place], path)) : path;
 }

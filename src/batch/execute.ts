@@ -92,7 +92,7 @@ class RunLoop {
   }
 
   async #tryRun(run: Run): Promise<AttemptResult> {
-    const letOthersStart = await this.#execution.scorer.site.renewals.turnOf(run.cell.job);
+    const letOthersStart = await this.#execution.scorer.machine.renewals.turnOf(run.cell.job);
     try {
       return this.#stopper.signal.aborted ? NOT_MADE : await this.#attemptAndRecord(run, letOthersStart);
     } catch (error) {
@@ -119,7 +119,7 @@ class RunLoop {
     const { evidence, secrets, worker } = attempted;
     const provenance = { id: run.id, case: id, arm, host, repeat: run.repeat, batch: batch.number, worker };
     await scorer.results.commit(provenance, evidence, secrets);
-    scorer.site.scratch.discard(evidence);
+    scorer.machine.scratch.discard(evidence);
 
     const scored = await scoreRun(run, scorer);
     if (!scored) throw new Error(`The evidence of ${runName(run)} has gone from the results folder.`);
@@ -161,14 +161,14 @@ class RunLoop {
     const unmeasurable = budget.blindSpot(trace, runCost(run, trace, scorer.listPrices), run.cell.job.script === null);
     if (unmeasurable) this.#stopper.stopAfterRunning({ kind: "budget", message: unmeasurable });
     if (failure?.kind === "auth")
-      this.#stopper.stopNow({ kind: "auth", message: describeRefusedLogin(run, failure, scorer.site.user) });
+      this.#stopper.stopNow({ kind: "auth", message: describeRefusedLogin(run, failure, scorer.machine.user) });
     this.#stopIfUnableToPay();
     this.#stopOnGuard(guard?.changeIfDue());
   }
 
   #stopIfUnableToPay(): void {
     const { scorer, budget } = this.#execution;
-    const refusal = getJudgeRefusal(scorer.site);
+    const refusal = getJudgeRefusal(scorer.machine);
     if (refusal) this.#stopper.stopAfterRunning({ kind: "auth", message: refusal });
     if (budget.reached) this.#stopper.stopAfterRunning({ kind: "budget", message: budget.reached });
   }

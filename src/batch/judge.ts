@@ -1,5 +1,5 @@
-import type { Site } from "../attempt/environment.ts";
 import { resolveAccess } from "../attempt/login.ts";
+import type { Machine } from "../attempt/machine.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { emptyJob } from "../model/job.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
@@ -18,7 +18,12 @@ interface Watching {
 }
 
 /** A trial file pins its own judge. One that we chose stays the same when other hosts are added to the results. */
-export async function withJudgeOf(plan: Plan, earlier: Manifest | null, site: Site, options: Watching): Promise<Plan> {
+export async function withJudgeOf(
+  plan: Plan,
+  earlier: Manifest | null,
+  machine: Machine,
+  options: Watching,
+): Promise<Plan> {
   const isNamed = plan.given.judge !== undefined;
   if (plan.rehearsal || !(isNamed || plan.trial.imported)) return plan;
   const before = earlier?.batches.length ? earlier.trial : undefined;
@@ -27,14 +32,14 @@ export async function withJudgeOf(plan: Plan, earlier: Manifest | null, site: Si
   const isAgreed = !key || plan.trial.hosts.some((one) => one.api_key_env === key && one.base_url === address);
   const kept = isAgreed ? before?.judge : null;
   const judge = (isNamed ? null : (plan.written.trial.judge ?? kept)) ?? plan.trial.judge;
-  return { ...plan, trial: await withPinnedJudge({ ...plan.trial, judge }, before, site, options) };
+  return { ...plan, trial: await withPinnedJudge({ ...plan.trial, judge }, before, machine, options) };
 }
 
 /** Gives a judge that we chose the model that its host asks for today. A results folder keeps the one that it began with. */
 export async function withPinnedJudge(
   trial: Trial,
   earlier: Trial | undefined,
-  site: Site,
+  machine: Machine,
   { signal = new AbortController().signal, onProgress }: Watching,
 ): Promise<Trial> {
   const { judge, home } = trial;
@@ -44,10 +49,10 @@ export async function withPinnedJudge(
     const { title, hidesDefaultModel } = hostNamed(judge.host);
     const message = `${title} does not show which model it would use, and a judge must be pinned. Add --judge ${judge.host}:MODEL.`;
     if (hidesDefaultModel) throw new InputError({ place: "the judge", message });
-    await checkJudge(judge, home, false, site);
+    await checkJudge(judge, home, false, machine);
     const job = { ...emptyJob(judge.host), host: judge, home };
     const cell = { case: "judge", arm: "judge", host: judge.name, key: "", repeats: 1, job };
-    model = (await preflight([cell], site, { jobs: 1, signal, onStart: () => {} })).modelOf(cell) || null;
+    model = (await preflight([cell], machine, { jobs: 1, signal, onStart: () => {} })).modelOf(cell) || null;
     signal.throwIfAborted();
   }
   onProgress?.({
@@ -60,7 +65,7 @@ export async function withPinnedJudge(
 type Confirm = (spending: { judge: HostEntry }) => boolean | Promise<boolean>;
 
 /** Asks once whether the judge may be paid for stored runs, and only when it has something new to be asked. */
-export class JudgePermit {
+export class JudgeConfirmation {
   /** Set once the answer has been no. */
   stop: Stop | null = null;
   readonly #confirm: Confirm;
@@ -97,11 +102,16 @@ export function pinnedJudge({ judge }: Trial, { maxCost }: Caps, listPrices: Lis
 }
 
 /** Its host must be installed and, but in a rehearsal, logged in. */
-export async function checkJudge(entry: HostEntry, home: Trial["home"], rehearsal: boolean, site: Site): Promise<void> {
+export async function checkJudge(
+  entry: HostEntry,
+  home: Trial["home"],
+  rehearsal: boolean,
+  machine: Machine,
+): Promise<void> {
   const host = hostNamed(entry.host);
   try {
-    await site.installation(host);
-    if (!rehearsal) resolveAccess(entry, host, site.user, home);
+    await machine.installation(host);
+    if (!rehearsal) resolveAccess(entry, host, machine.user, home);
   } catch (error) {
     throw error instanceof BlockedError ? new BlockedError(`The judge cannot be asked. ${error.message}`) : error;
   }

@@ -1,4 +1,4 @@
-import { nameOf, runId } from "../model/record.ts";
+import { formatRunName, runId } from "../model/record.ts";
 import { seeded, shuffled } from "../stats/random.ts";
 import type { Cell } from "../trial/cells.ts";
 import { groupBy } from "../util/lists.ts";
@@ -10,7 +10,7 @@ export interface Run {
 }
 
 export function runName({ cell, repeat }: Run): string {
-  return nameOf({ ...cell, repeat });
+  return formatRunName({ ...cell, repeat });
 }
 
 /**

@@ -1,8 +1,8 @@
 // What is checked before a batch stores or spends anything, besides the preflight.
 import { mkdirSync } from "node:fs";
-import type { Site } from "../attempt/environment.ts";
 import { findRedirects, settingsOfJobs } from "../attempt/host-settings.ts";
 import { resolveAccess, secretsOf } from "../attempt/login.ts";
+import type { Machine } from "../attempt/machine.ts";
 import type { Host } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import { filesOf } from "../snapshot/tree.ts";
@@ -21,23 +21,23 @@ const SHORTEST_REAL_KEY = 20;
 export async function checkHosts(
   plan: Plan,
   cells: readonly Cell[],
-  site: Site,
+  machine: Machine,
   tell: (progress: Progress) => void,
 ): Promise<Record<string, string>> {
   const entries = new Map(cells.map(({ host, job }) => [host, job.host]));
   const note = (message: string): void => tell({ type: "note", message });
   const checks = [...entries.values()].map(async (entry): Promise<[string, string]> => {
     const host = hostNamed(entry.host);
-    const { version } = await site.installation(host);
-    const access = plan.rehearsal ? null : resolveAccess(entry, host, site.user, plan.trial.home);
+    const { version } = await machine.installation(host);
+    const access = plan.rehearsal ? null : resolveAccess(entry, host, machine.user, plan.trial.home);
     if (access?.kind === "usual")
       refuseRedirects(
         cells.filter((cell) => cell.host === entry.name),
         host,
-        site,
+        machine,
       );
     // The host would make its folder at its first start, but cannot from inside the sandbox.
-    const [own] = (plan.trial.home === "own" && host.ownHome?.(site.user).write) || [];
+    const [own] = (plan.trial.home === "own" && host.ownHome?.(machine.user).write) || [];
     if (own) mkdirSync(own, { recursive: true, mode: 0o700 });
     if (access?.route)
       note(
@@ -56,7 +56,7 @@ export async function checkHosts(
 }
 
 /** An arm's or a workspace's settings must not send the user's usual login to an address of the trial's choosing. */
-function refuseRedirects(cells: readonly Cell[], host: Host, { inputs }: Site): void {
+function refuseRedirects(cells: readonly Cell[], host: Host, { inputs }: Machine): void {
   for (const { job, settings } of settingsOfJobs(
     cells.map((cell) => cell.job),
     inputs,
@@ -82,13 +82,17 @@ export function versionNotes({ trial }: Plan, { versions }: Work, now: Readonly<
 }
 
 /** A note for each host entry that has no run left to make, and whose program has changed since its runs were made. */
-export async function staleVersionNotes({ trial }: Plan, { versions, pending }: Work, site: Site): Promise<string[]> {
+export async function staleVersionNotes(
+  { trial }: Plan,
+  { versions, pending }: Work,
+  machine: Machine,
+): Promise<string[]> {
   const busy = new Set(pending.map(({ cell }) => cell.host));
   const done = trial.hosts.filter(({ name }) => versions.has(name) && !busy.has(name));
   const notes = done.map(async ({ name, host: hostName }) => {
     const host = hostNamed(hostName);
     // Stored results can be read on a machine whose host is missing or broken.
-    const installed = await site.installation(host).catch((error) => {
+    const installed = await machine.installation(host).catch((error) => {
       if (error instanceof BlockedError) return null;
       throw error;
     });

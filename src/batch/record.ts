@@ -8,8 +8,8 @@ import type { Job } from "../model/job.ts";
 import { FORMAT, type RunRecord, type SkillUse, type Spend } from "../model/record.ts";
 import { isSettled, stopsEarly, triggerOf } from "../score/early-stop.ts";
 import { type Cost, costOf, type ListPrices, type Metered, totalSpend } from "../trace/cost.ts";
-import { type Sighting, sightingsOf } from "../trace/exposure.ts";
-import { catalogOf } from "../trace/text-index.ts";
+import { type Exposure, findExposures } from "../trace/exposure.ts";
+import { buildTextIndex } from "../trace/text-index.ts";
 import { answerOf, hasGaps, mainTurn, type Trace } from "../trace/trace.ts";
 import { hashOf } from "../util/json.ts";
 import type { Run } from "./order.ts";
@@ -58,11 +58,11 @@ async function recordOf(
   const found = failureOf(outcome, trace, evidence.stderr);
   const fault = isMoot && trace.turns.length > 0 && !answered(trace) ? null : found;
   const stoppedEarly = wasStopped || (found !== null && fault === null);
-  const sightings = sightingsOf(trace, watched.catalog);
-  const others = sightingsOf(trace, catalogOf(evidence.otherSkills, [])).filter(
-    ({ name, via }) => via === "read" && !watched.catalog.documents.some((known) => known.name === name),
+  const exposures = findExposures(trace, watched.textIndex);
+  const others = findExposures(trace, buildTextIndex(evidence.otherSkills, [])).filter(
+    ({ name, via }) => via === "read" && !watched.textIndex.documents.some((known) => known.name === name),
   );
-  const skills = [...sightings, ...others].filter(({ kind }) => kind === "skill");
+  const skills = [...exposures, ...others].filter(({ kind }) => kind === "skill");
   const cost = runCost(run, trace, listPrices);
   // What early stop would have settled cannot depend on the time running out after it.
   const timedOut = statusOf(outcome, trace, fault) === "timeout" && !stopsEarly(job);
@@ -104,7 +104,7 @@ async function recordOf(
     reason: judgement?.reason ?? null,
     moment_turn: judgement?.momentTurn ?? null,
     skills: skills.filter(({ state }) => state !== "doubtful").map((one) => useOf(one, trace)),
-    pages: sightings.filter(({ kind, state }) => kind === "page" && state === "reached").map(({ name }) => name),
+    pages: exposures.filter(({ kind, state }) => kind === "page" && state === "reached").map(({ name }) => name),
     loaded: failure || !job.subject ? null : subject?.state === "reached" || (isAbsenceSure ? false : null),
     ...verdicts,
     claim,
@@ -144,7 +144,7 @@ function unchecked({ checks, observe }: Job, checked: CheckResults | null): Chec
 /** A run that reached its answer was not stopped, so a crash after that is still a crash. */
 const answered = ({ end }: Trace): boolean => end !== null && end.fault === null;
 
-function useOf({ name, turn, share, state, via, subagent }: Sighting, trace: Trace): SkillUse {
+function useOf({ name, turn, share, state, via, subagent }: Exposure, trace: Trace): SkillUse {
   const rounded = share === null ? null : Math.round(share * 1000) / 1000;
   return { name, turn: mainTurn(trace, turn), share: rounded, failed: state === "tried", via, subagent };
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { uncarriedLines } from "../analysis/unsupported.ts";
-import { Site } from "../attempt/environment.ts";
+import { Machine } from "../attempt/machine.ts";
 import type { HostEntry } from "../model/trial.ts";
 import { judgeConditions } from "../results/calibration.ts";
 import { newFolder } from "../results/default-folder.ts";
@@ -21,7 +21,7 @@ import { type BatchResult, finish } from "./finish.ts";
 import { forewarnings } from "./forecast/index.ts";
 import { Guard } from "./guard.ts";
 import { hiddenBy } from "./hidden-folders.ts";
-import { checkJudge, JudgePermit, withJudgeOf } from "./judge.ts";
+import { checkJudge, JudgeConfirmation, withJudgeOf } from "./judge.ts";
 import { type Merged, mergePlan } from "./merge.ts";
 import type { Progress, Stop } from "./progress.ts";
 import { refuseKeysInInputs, staleVersionNotes, versionNotes } from "./readiness.ts";
@@ -54,28 +54,33 @@ export type Spending = { runs: number } | { judge: HostEntry };
 export async function runTrial(plan: Plan, options: RunOptions = {}): Promise<BatchResult> {
   let folder: string | undefined;
   let results: ResultsWriter | undefined;
-  let site: Site | undefined;
+  let machine: Machine | undefined;
   try {
     refuseUnamended(plan.written);
     const sandbox = options.sandbox === false ? null : provenSandbox(plan.user.env);
     refuseKeysInInputs(plan);
     folder = plan.out ?? newFolder();
     results = await ResultsWriter.open(folder);
-    site = new Site({ env: plan.user.env, inputs: results.inputs, sandbox, hidden: [folder, ...hiddenBy(plan)] });
-    return await runBatch(await begin(plan, options, results, site), options, results, site);
+    machine = new Machine({ env: plan.user.env, inputs: results.inputs, sandbox, hidden: [folder, ...hiddenBy(plan)] });
+    return await runBatch(await begin(plan, options, results, machine), options, results, machine);
   } catch (error) {
     throw isDiskFull(error) ? new BlockedError(diskFull(error).message) : error;
   } finally {
-    site?.close();
+    machine?.close();
     results?.close();
     if (folder && !plan.out && !existsSync(join(folder, "runs"))) removeFolder(folder);
   }
 }
 
 /** Joins the plan to what the folder holds. */
-async function begin(given: Plan, options: RunOptions, results: ResultsWriter, site: Site): Promise<[Plan, Merged]> {
+async function begin(
+  given: Plan,
+  options: RunOptions,
+  results: ResultsWriter,
+  machine: Machine,
+): Promise<[Plan, Merged]> {
   const earlier = results.takeEarlier();
-  const plan = await withJudgeOf(given, earlier, site, options);
+  const plan = await withJudgeOf(given, earlier, machine, options);
   const merged = mergePlan(plan, earlier, results.folder);
   if (!earlier) {
     results.saveManifest(merged.manifest);
@@ -88,7 +93,7 @@ async function runBatch(
   [plan, merged]: [Plan, Merged],
   options: RunOptions,
   results: ResultsWriter,
-  site: Site,
+  machine: Machine,
 ): Promise<BatchResult> {
   const { manifest, cells, setAside } = merged;
   const jobs = options.jobs ?? defaultJobs(plan.trial);
@@ -98,18 +103,18 @@ async function runBatch(
   // What earlier runs here were given stays: the same command may install something else today.
   const setups = setupsOf(plan, cells).filter(({ name }) => !results.inputs.find(name));
   await inParallel(setups, jobs, async (setup) =>
-    results.inputs.put(await setUp(setup, { plan, site, signal: options.signal, note }), setup.name),
+    results.inputs.put(await setUp(setup, { plan, machine, signal: options.signal, note }), setup.name),
   );
-  const scorer = await scorerFor(plan, options, results, site);
-  const permit = new JudgePermit(options.confirm);
-  const work = await workLeft(plan, merged, { ...scorer, permit }, jobs);
-  if (permit.stop) return finish(plan, manifest, scorer, [permit.stop]);
+  const scorer = await scorerFor(plan, options, results, machine);
+  const confirmation = new JudgeConfirmation(options.confirm);
+  const work = await workLeft(plan, merged, { ...scorer, confirmation }, jobs);
+  if (confirmation.stop) return finish(plan, manifest, scorer, [confirmation.stop]);
   if (setAside > 0) {
     const cause = "their prompt, workspace, skill or host entry has changed";
     note(`${plural(setAside, "earlier run")} set aside: ${cause}. They stay on disk, in no report.`);
   }
   // Through a queue, the hosts that count are the workers'.
-  if (!options.runner) for (const message of await staleVersionNotes(plan, work, site)) note(message);
+  if (!options.runner) for (const message of await staleVersionNotes(plan, work, machine)) note(message);
   if (work.pending.length === 0) return finish(plan, manifest, scorer, gradingStops(manifest, scorer), work.unchanged);
   const batches = manifest.batches.length;
   try {
@@ -131,12 +136,12 @@ async function makeRuns(
   scorer: Scorer,
 ): Promise<Stop[]> {
   const { signal = new AbortController().signal, onProgress: tell = () => {} } = options;
-  const { site, results, listPrices, budget } = scorer;
+  const { machine, results, listPrices, budget } = scorer;
   const { pending } = work;
   const left = [...new Set(pending.map(({ cell }) => cell))];
   const runner = (options.runner ?? localRunner)({
     plan,
-    site,
+    machine,
     indexes: scorer.indexes,
     jobs: options.jobs,
     signal,
@@ -145,7 +150,7 @@ async function makeRuns(
   const versions = await runner.versions(left);
   for (const message of versionNotes(plan, work, versions)) tell({ type: "note", message });
   const { judge, home } = plan.trial;
-  if (judge && judgeConditions(plan.trial).length > 0) await checkJudge(judge, home, plan.rehearsal, site);
+  if (judge && judgeConditions(plan.trial).length > 0) await checkJudge(judge, home, plan.rehearsal, machine);
   const proved = await runner.preflight(left);
   const { jobs, sandbox } = runner;
   if (signal.aborted) return [INTERRUPTED];
@@ -168,7 +173,7 @@ async function makeRuns(
   };
   Object.assign(manifest, { listings: [...listings.values()], batches: [...manifest.batches, batch] });
   results.saveManifest(manifest);
-  const guard = Guard.for(plan, sandbox !== null, [results.folder, site.scratch.folder]);
+  const guard = Guard.for(plan, sandbox !== null, [results.folder, machine.scratch.folder]);
   tell({ type: "start", runs: pending.length, done: plan.runs - pending.length, jobs, folder: results.folder });
   const stops = await execute(pending, { batch, runner, scorer, budget, guard, signal, tell });
   // The report warns of a guard's stop, which another reason must not hide.

@@ -1,5 +1,5 @@
 import { type Attempted, attempt } from "../attempt/attempt.ts";
-import type { Site } from "../attempt/environment.ts";
+import type { Machine } from "../attempt/machine.ts";
 import type { Job } from "../model/job.ts";
 import { earlyStopFor } from "../score/early-stop.ts";
 import type { TextIndexes } from "../score/tracked-texts.ts";
@@ -28,7 +28,7 @@ export interface Runner {
 
 export interface RunnerContext {
   plan: Plan;
-  site: Site;
+  machine: Machine;
   indexes: TextIndexes;
   /** As the user gave it. */
   jobs: number | undefined;
@@ -41,24 +41,24 @@ export interface Watch {
   signal: AbortSignal;
   /** Calls the attempt off, unless it has begun. */
   starting: AbortSignal;
-  onReading(reading: Reading): void;
+  onReading(reading: UsageUpdate): void;
   /** An agent was started, and its evidence will never come. Later readings are of another start. */
   onLost(): void;
 }
 
 /** What the budget must know of an attempt under way. */
-export interface Reading extends Pick<Trace, "tokens" | "cost" | "model"> {
+export interface UsageUpdate extends Pick<Trace, "tokens" | "cost" | "model"> {
   replied: boolean;
   ended: boolean;
 }
 
-export function readingOf({ tokens, cost, model, turns, end }: Trace): Reading {
+export function readingOf({ tokens, cost, model, turns, end }: Trace): UsageUpdate {
   return { tokens, cost, model, replied: turns.length > 0, ended: end !== null };
 }
 
 export function localRunner({
   plan,
-  site,
+  machine,
   indexes,
   jobs = defaultJobs(plan.trial),
   signal,
@@ -66,12 +66,12 @@ export function localRunner({
 }: RunnerContext): Runner {
   return {
     jobs,
-    sandbox: site.sandbox?.name ?? null,
-    versions: (cells) => checkHosts(plan, cells, site, tell),
+    sandbox: machine.sandbox?.name ?? null,
+    versions: (cells) => checkHosts(plan, cells, machine, tell),
     preflight: (cells) =>
-      preflight(cells, site, { jobs, signal, onStart: (plays) => tell({ type: "preflight", plays }) }),
+      preflight(cells, machine, { jobs, signal, onStart: (plays) => tell({ type: "preflight", plays }) }),
     attempt: async (job, { signal, onReading }) => ({
-      ...(await attempt(job, site, {
+      ...(await attempt(job, machine, {
         signal,
         isSettled: earlyStopFor(job, indexes),
         onTrace: (trace) => onReading(readingOf(trace)),

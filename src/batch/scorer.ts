@@ -1,4 +1,4 @@
-import type { Site } from "../attempt/environment.ts";
+import type { Machine } from "../attempt/machine.ts";
 import type { GradingContext } from "../checks/grading.ts";
 import { getJudgeRefusal } from "../checks/judge/ask.ts";
 import { leavesOf } from "../model/check.ts";
@@ -28,14 +28,14 @@ export async function scorerFor(
   { trial, rehearsal }: Pick<Plan, "trial" | "rehearsal">,
   { signal = new AbortController().signal, budget, ...caps }: Caps & { signal?: AbortSignal; budget?: Budget },
   results: ResultsWriter,
-  site: Site,
+  machine: Machine,
 ): Promise<Scorer> {
   const listPrices = rehearsal ? null : LIST_PRICES;
   if (!rehearsal && judgeConditions(trial).length > 0) pinnedJudge(trial, caps, listPrices);
   return {
-    site,
+    machine,
     results,
-    indexes: new TextIndexes(site.inputs),
+    indexes: new TextIndexes(machine.inputs),
     listPrices,
     store: results.grades,
     trial,
@@ -53,8 +53,8 @@ export function scoringOf(cell: Cell, { judge }: Trial): string {
 }
 
 /** Why judgements were left, where no run was made. */
-export function gradingStops(manifest: Manifest, { site, budget, results }: Scorer): Stop[] {
-  const refusal = getJudgeRefusal(site);
+export function gradingStops(manifest: Manifest, { machine, budget, results }: Scorer): Stop[] {
+  const refusal = getJudgeRefusal(machine);
   if (refusal) return [{ kind: "auth", message: refusal }];
   const { reached } = budget;
   const isLeft = reached && resultsOf(results.folder, manifest).records.some(({ pending }) => pending === "grading");

@@ -3,9 +3,9 @@ import { statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
-import type { Site } from "../attempt/environment.ts";
+import type { Machine } from "../attempt/machine.ts";
 import { registriesOf } from "../attempt/registries.ts";
-import { bareRoom, FIXED, furnish, type Room } from "../attempt/run-dirs.ts";
+import { FIXED, makeEmptyRunDirs, type RunDirs, writeHomeFiles } from "../attempt/run-dirs.ts";
 import { runShell, type ShellResult } from "../attempt/shell.ts";
 import { cacheFolder } from "../attempt/user.ts";
 import type { Origin } from "../model/trial.ts";
@@ -28,7 +28,7 @@ export type Setup = Origin & { name: string; setup: string };
 
 interface Setting {
   plan: Plan;
-  site: Site;
+  machine: Machine;
   signal?: AbortSignal | undefined;
   note(message: string): void;
 }
@@ -48,24 +48,29 @@ export function setupsOf({ trial }: Plan, cells: readonly { case: string }[]): S
 
 /** The workspace as its `setup` leaves it. Throws a BlockedError if that fails. */
 export async function setUp(setup: Setup, setting: Setting): Promise<Tree> {
-  const { plan, site } = setting;
-  const machine = [process.platform, process.arch, site.sandbox?.name, RUNTIMES.map((name) => stampOf(name, site))];
-  const folder = join(cacheFolder(site.user), "setups", hashOf([setup.name, plan.trial.sandbox, machine]));
+  const { plan, machine } = setting;
+  const platform = [
+    process.platform,
+    process.arch,
+    machine.sandbox?.name,
+    RUNTIMES.map((name) => stampOf(name, machine)),
+  ];
+  const folder = join(cacheFolder(machine.user), "setups", hashOf([setup.name, plan.trial.sandbox, platform]));
   const store = new InputStore(folder);
   const cached = store.find(setup.name);
   if (cached) return cached;
   const release = await turnAt(folder, setup, setting);
-  const room = site.scratch.newFolder();
+  const dirs = machine.scratch.newFolder();
   try {
-    if (!store.find(setup.name)) store.put(await make(setup, room, setting), setup.name);
+    if (!store.find(setup.name)) store.put(await make(setup, dirs, setting), setup.name);
     return store.get(setup.name);
   } finally {
     release();
-    site.scratch.discard(room);
+    machine.scratch.discard(dirs);
   }
 }
 
-function stampOf(name: string, { user }: Site): string | null {
+function stampOf(name: string, { user }: Machine): string | null {
   const program = findProgram(name, user.env);
   return program && `${realPath(program)} ${statSync(program).size}`;
 }
@@ -87,44 +92,51 @@ async function turnAt(folder: string, setup: Setup, { signal, note }: Setting): 
   throw new BlockedError(`Another process is still setting up ${labelOf(setup)}. If it is gone, remove ${folder}.`);
 }
 
-async function make(setup: Setup, folder: string, { plan, site, signal, note }: Setting): Promise<Tree> {
+async function make(setup: Setup, folder: string, { plan, machine, signal, note }: Setting): Promise<Tree> {
   note(`setting up ${labelOf(setup)}, once: ${clip(setup.setup.trim().replace(/\s*\n/g, "; "), 200)}`);
-  const { env, read, files, withheld } = registriesOf(site.user);
-  const room = await bareRoom(folder, plan.sources.get(setup.input), plan.trial, site);
-  room.rules.push(...read.map((path) => ({ path, access: "read" as const })));
-  furnishSetup(room, files);
-  writeTree(room.start, room.real.workspace);
+  const { env, read, files, withheld } = registriesOf(machine.user);
+  const dirs = await makeEmptyRunDirs(folder, plan.sources.get(setup.input), plan.trial, machine);
+  dirs.rules.push(...read.map((path) => ({ path, access: "read" as const })));
+  furnishSetup(dirs, files);
+  writeTree(dirs.start, dirs.real.workspace);
   // Installers ask git for a version, and put hooks in it.
-  initRepository(room.real.workspace);
+  initRepository(dirs.real.workspace);
   const { sandbox } = plan.trial;
   // The trial, which is stored, has it less the logins in its URLs.
   const command = plan.sources.setups.get(setup.name)?.command ?? setup.setup;
-  const result = await runShell({ command, sandbox, timeout: setup.setup_timeout, env, signal }, room, site);
+  const result = await runShell({ command, sandbox, timeout: setup.setup_timeout, env, signal }, dirs, machine);
   signal?.throwIfAborted();
-  if (result.ending !== "exit" || result.code !== 0) throw new BlockedError(failure(setup, result, withheld, site));
+  if (result.ending !== "exit" || result.code !== 0) throw new BlockedError(failure(setup, result, withheld, machine));
   // The command may have put a link in the workspace's place, where no mount prevents it.
-  if (realPath(room.real.workspace) !== room.real.workspace)
+  if (realPath(dirs.real.workspace) !== dirs.real.workspace)
     throw new BlockedError(`The setup of ${labelOf(setup)} replaced the workspace's folder. It must work inside it.`);
 
-  const tree = scanFolder(room.real.workspace, { skip: (path) => /(^|\/)\.git$/.test(path) });
-  const dangling = danglingIn(tree, room);
+  const tree = scanFolder(dirs.real.workspace, { skip: (path) => /(^|\/)\.git$/.test(path) });
+  const dangling = danglingIn(tree, dirs);
   if (dangling.length > 0)
     note(`setup left links into its own home or temporary folder, which runs do not get: ${some(dangling, 3)}.`);
-  return site.sandbox?.moves ? tree : treeOf([...tree.entries, ...moved(tree, room.seen.workspace, FIXED.workspace)]);
+  return machine.sandbox?.remapsPaths
+    ? tree
+    : treeOf([...tree.entries, ...moved(tree, dirs.seen.workspace, FIXED.workspace)]);
 }
 
 /** A folder that `sandbox` opens is the user's own, reached through a link, and nothing is to be written there. */
-function furnishSetup(room: Room, files: Record<string, string>): void {
-  const isOpened = (path: string): boolean => !isWithin(realPath(join(room.real.home, dirname(path))), room.real.home);
-  furnish(room, Object.fromEntries(Object.entries(files).filter(([path]) => !isOpened(path))));
+function furnishSetup(dirs: RunDirs, files: Record<string, string>): void {
+  const isOpened = (path: string): boolean => !isWithin(realPath(join(dirs.real.home, dirname(path))), dirs.real.home);
+  writeHomeFiles(dirs, Object.fromEntries(Object.entries(files).filter(([path]) => !isOpened(path))));
 }
 
-function danglingIn({ entries }: Tree, { seen }: Room): string[] {
+function danglingIn({ entries }: Tree, { seen }: RunDirs): string[] {
   const isLost = (target: string): boolean => isWithin(target, seen.home) || isWithin(target, seen.tmp);
   return entries.filter((entry) => entry.kind === "link" && isLost(entry.target)).map(({ path }) => path);
 }
 
-function failure(setup: Setup, { ending, code, output }: ShellResult, withheld: string[], { sandbox }: Site): string {
+function failure(
+  setup: Setup,
+  { ending, code, output }: ShellResult,
+  withheld: string[],
+  { sandbox }: Machine,
+): string {
   const what = {
     timeout: `did not end in ${plural(setup.setup_timeout, "second")}`,
     unstarted: "could not be started",

@@ -3,7 +3,7 @@
 import type { z } from "zod";
 import type { Moment } from "../model/check.ts";
 import type { Assessment } from "../model/record.ts";
-import type { Sighting } from "../trace/exposure.ts";
+import type { Exposure } from "../trace/exposure.ts";
 import { type Call, mainTurn, precedes, type Turn } from "../trace/trace.ts";
 import { moment as momentSchema } from "../util/schema-values.ts";
 import { describeMoment, findMoment, type MomentFound } from "./calls/moment.ts";
@@ -164,7 +164,7 @@ export function findInCalls(run: CheckContext, assess: (call: Call) => Assessmen
 }
 
 /** Turns the detection of a skill's or a file's text into an occurrence. `verb` is "loaded" or "read". */
-export function toOccurrence({ name, state, turn, share }: Sighting, verb: string): Occurrence {
+export function toOccurrence({ name, state, turn, share }: Exposure, verb: string): Occurrence {
   if (state === "reached") return { ...passed(`${verb} ${name}`), turn };
   if (state === "doubtful") return { ...unknown(`text that ${name} shares with other files reached the model`), turn };
   return { ...failed(share ? `saw only ${Math.ceil(share * 100)}% of ${name}` : `failed to open ${name}`), turn };

@@ -29,11 +29,11 @@ export async function checkRun(
   { timedOut, stoppedEarly, usd, skills, files }: AttemptFacts,
   grading: GradingContext,
 ): Promise<{ checked: CheckResults; grades: Grade[] }> {
-  const { site } = grading;
+  const { machine } = grading;
   const { seconds, places } = outcome;
   let cachedChange: Change | undefined;
   let cachedHome: Tree | undefined;
-  const change = (): Change => (cachedChange ??= readChange(folder, site.startOf(job)));
+  const change = (): Change => (cachedChange ??= readChange(folder, machine.startOf(job)));
 
   const grades = new Map<LeafCondition, Grade>();
   const attempt = Number(basename(folder));
@@ -49,7 +49,7 @@ export async function checkRun(
     ...{ trace, looks, places, seconds, usd, skills, files, change, grades },
     schema: job.output_schema,
     paths: describePaths(job, places.workspace),
-    home: () => (cachedHome ??= homeTree(job, hostNamed(job.host.host), site.inputs)),
+    home: () => (cachedHome ??= homeTree(job, hostNamed(job.host.host), machine.inputs)),
     isOver: !stoppedEarly,
     // A host that exits without saying that it is done has output that we do not understand.
     isWhole: !hasGaps({ trace, looks }) && (trace.end !== null || outcome.ending !== "exit" || stoppedEarly),

@@ -4,7 +4,7 @@ import type { Look, Places } from "../model/job.ts";
 import type { Assessment } from "../model/record.ts";
 import type { Change } from "../snapshot/change.ts";
 import type { Tree } from "../snapshot/tree.ts";
-import type { Sighting } from "../trace/exposure.ts";
+import type { Exposure } from "../trace/exposure.ts";
 import type { Call, Trace, Turn } from "../trace/trace.ts";
 import type { Fields } from "../util/json.ts";
 import type { RunPaths } from "./calls/commands.ts";
@@ -38,14 +38,14 @@ export interface CheckContext extends WorkspaceResult {
   /** The name of the skill under test. */
   subject: string | null;
   /** Each time that a skill's text reached the model, or the agent tried to load one. */
-  skills: readonly Sighting[];
+  skills: readonly Exposure[];
   /** Finds which of the files that a glob names were read. */
   files(glob: string): FileWatch;
 }
 
 export interface FileWatch {
   /** Each time that the text of one of the glob's files reached the model. */
-  sightings: readonly Sighting[];
+  exposures: readonly Exposure[];
   /** Whether the glob names this path, as the agent spelled it, and no known text could show that it was read. */
   isUnwatched(path: string): boolean;
 }

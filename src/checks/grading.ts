@@ -23,12 +23,12 @@ export interface FinishedRun {
 }
 
 /** The part of the context that a grader of a workspace needs. It asks no model, so it has no budget. */
-export type WorkspaceGradingContext = Pick<GradingContext, "site" | "store" | "signal">;
+export type WorkspaceGradingContext = Pick<GradingContext, "machine" | "store" | "signal">;
 
 /** What all the graders of a batch share. */
 export interface GradingContext extends Asking {
   store: GradeStore;
   trial: Trial;
   /** Asks the user to confirm the cost of the judge. It is absent if the user has already agreed. */
-  permit?: { allows(judge: HostEntry): Promise<boolean> };
+  confirmation?: { allows(judge: HostEntry): Promise<boolean> };
 }

@@ -156,7 +156,7 @@ export function runId(key: string, repeat: number): string {
 }
 
 /** What people call a run: `case.arm.host.N`. */
-export function nameOf(run: { case: string; arm: string; host: string; repeat: number }): string {
+export function formatRunName(run: { case: string; arm: string; host: string; repeat: number }): string {
   return [run.case, run.arm, run.host, run.repeat].join(".");
 }
 

@@ -1,7 +1,7 @@
 // Reading what `export` wrote. Every later release must go on reading format 1.
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { nameOf, type RunRecord, refuseNewer, runId } from "../model/record.ts";
+import { formatRunName, type RunRecord, refuseNewer, runId } from "../model/record.ts";
 import { decodeText } from "../util/encoding.ts";
 import { InputError, type Problem } from "../util/errors.ts";
 import { count, fields, hashOf, isFields, parseJson } from "../util/json.ts";
@@ -102,7 +102,10 @@ function recordsIn(lines: string, index: BundleIndex, { cells }: Manifest, fault
     const parsed = fields(parseJson(line));
     if (typeof parsed.id !== "string" || !Array.isArray(parsed.checks)) return "is not a whole record.";
     const run = parsed as unknown as RunRecord;
-    const [name, cell] = [`${nameOf(run)} (${run.id})`, planned.get(JSON.stringify([run.case, run.arm, run.host]))];
+    const [name, cell] = [
+      `${formatRunName(run)} (${run.id})`,
+      planned.get(JSON.stringify([run.case, run.arm, run.host])),
+    ];
     if (records.has(run.id)) return `${name} is there twice.`;
     records.set(run.id, run);
     if (!cell || run.repeat > cell.repeats || run.id !== runId(cell.key, run.repeat))

@@ -1,6 +1,6 @@
 // From what a person calls a run to its record.
 
-import { nameOf, type RunRecord, runId } from "../model/record.ts";
+import { formatRunName, type RunRecord, runId } from "../model/record.ts";
 import { groupByValue } from "../util/lists.ts";
 import { suggestion } from "../util/suggest.ts";
 import { clip, some } from "../util/text.ts";
@@ -15,7 +15,7 @@ const MOST_CANDIDATES = 500;
 export function runFinder(results: Results, { byPrefix = false } = {}): (given: string) => RunRecord | string {
   const { records } = results;
   const byId = new Map(records.map((record) => [record.id, record]));
-  const byName = groupByValue(records, nameOf);
+  const byName = groupByValue(records, formatRunName);
   return (given) => {
     const id = given.toLowerCase().replace(/^run-/, "");
     const whole = byId.get(id);
@@ -36,7 +36,7 @@ function unknownRun(given: string, id: string, { records, manifest }: Results): 
   const isPlanned = manifest.cells.some((cell) =>
     isId
       ? Array.from({ length: cell.repeats }, (_, index) => runId(cell.key, index + 1)).includes(id)
-      : repeat >= 1 && repeat <= cell.repeats && nameOf({ ...cell, repeat }) === given,
+      : repeat >= 1 && repeat <= cell.repeats && formatRunName({ ...cell, repeat }) === given,
   );
   if (isPlanned) return `run "${shown}" has not been made yet. \`skilltrial run\` with the same --out makes it.`;
   const next = isId
@@ -49,7 +49,7 @@ function unknownRun(given: string, id: string, { records, manifest }: Results): 
 function likeliest(given: string, records: readonly RunRecord[]): string[] {
   const pieces = [...given.slice(0, 64)].map((_, index) => given.slice(index, index + 3));
   return records
-    .map(nameOf)
+    .map(formatRunName)
     .map((name) => ({ name, shared: pieces.filter((piece) => name.includes(piece)).length }))
     .sort((a, b) => b.shared - a.shared)
     .slice(0, MOST_CANDIDATES)

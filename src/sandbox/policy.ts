@@ -14,8 +14,8 @@ const BASE = [
 export function seatbelt(program: string): Sandbox {
   return {
     name: "seatbelt",
-    moves: false,
-    contains: false,
+    remapsPaths: false,
+    killsDescendants: false,
     wrap(policy, argv) {
       const rules = ordered(policy.rules);
       // Paths go in as parameters, so that none can be read as part of the profile.
@@ -49,9 +49,9 @@ export interface Rule {
 export interface Sandbox {
   name: string;
   /** Whether rules may have a `source`. */
-  moves: boolean;
+  remapsPaths: boolean;
   /** Whether every process inside ends with the first. */
-  contains: boolean;
+  killsDescendants: boolean;
   /** Pure: the command line that runs `argv` under `policy`. */
   wrap(policy: Policy, argv: readonly string[]): string[];
 }
@@ -70,8 +70,8 @@ const ROOT = "--ro-bind / / --dev /dev --proc /proc";
 export function bubblewrap(program: string): Sandbox {
   return {
     name: "bubblewrap",
-    moves: true,
-    contains: true,
+    remapsPaths: true,
+    killsDescendants: true,
     wrap(policy, argv) {
       const rules = ordered(policy.rules);
       // Last, since mount points are made in them. Without it a write there would seem to succeed.

@@ -2,23 +2,23 @@ import type { AttemptOptions } from "../attempt/attempt.ts";
 import { describePaths } from "../checks/calls/commands.ts";
 import { getKind, isLeaf } from "../checks/table.ts";
 import type { Job, Look } from "../model/job.ts";
-import { sightingsOf } from "../trace/exposure.ts";
+import { findExposures } from "../trace/exposure.ts";
 import { hasGaps, type Trace } from "../trace/trace.ts";
-import type { TextIndexes, WatchList } from "./tracked-texts.ts";
+import type { TextIndexes, TrackedTexts } from "./tracked-texts.ts";
 import { type Judgement, judgeTrigger } from "./trigger.ts";
 
 export function triggerOf(
   job: Job,
   trace: Trace,
   looks: readonly Look[],
-  { catalog, required }: WatchList,
+  { textIndex, required }: TrackedTexts,
 ): Judgement | null {
   if (!job.expectation) return null;
   const subjects = (job.subject ? [job.subject] : job.skills).map(({ name }) => name);
   return judgeTrigger(job.expectation, {
     trace,
     looks,
-    sightings: sightingsOf(trace, catalog),
+    exposures: findExposures(trace, textIndex),
     subjects,
     required,
     paths: describePaths(job),
@@ -32,7 +32,7 @@ export function stopsEarly({ expectation, checks, observe }: Pick<Job, "expectat
 }
 
 /** Whether all that the job measures is settled. */
-export function isSettled(job: Job, trace: Trace, looks: readonly Look[], watched: WatchList): boolean {
+export function isSettled(job: Job, trace: Trace, looks: readonly Look[], watched: TrackedTexts): boolean {
   if (!stopsEarly(job) || triggerOf(job, trace, looks, watched)?.settled === false) return false;
   const run = { trace, isWhole: !hasGaps({ trace, looks }), paths: describePaths(job) };
   return job.checks.every((check) => isLeaf(check) && getKind(check).isSettled?.(check, run));
@@ -50,7 +50,7 @@ export function earlyStopFor(job: Job, indexes: TextIndexes): AttemptOptions["is
  * final look instead, and the hook holds any call back until then. So it is enough that the verdict would be settled
  * if that look were clean: if it is not, the edit has come, which settles the verdict too.
  */
-function wouldBeSettled(job: Job, trace: Trace, looks: readonly Look[], watched: WatchList): boolean {
+function wouldBeSettled(job: Job, trace: Trace, looks: readonly Look[], watched: TrackedTexts): boolean {
   const ifClean: Look = { at: Number.MAX_SAFE_INTEGER, changed: [], final: true };
   const isWitnessed = looks.length > 0 || trace.turns.every(({ calls }) => calls.length === 0);
   return isSettled(job, trace, isWitnessed ? [...looks, ifClean] : looks, watched);

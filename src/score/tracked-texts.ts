@@ -8,16 +8,16 @@ import type { Job, Places } from "../model/job.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { type FileEntry, fileAt, filesOf, textOf, treeOf, under } from "../snapshot/tree.ts";
-import { sightingsOf } from "../trace/exposure.ts";
-import { type Catalog, catalogOf, catalogsOf, type Document, skillDocument } from "../trace/text-index.ts";
+import { findExposures } from "../trace/exposure.ts";
+import { buildTextIndex, catalogsOf, type Document, skillDocument, type TextIndex } from "../trace/text-index.ts";
 import type { Trace } from "../trace/trace.ts";
 import { globMatcher } from "../util/globs.ts";
 import { hashOf } from "../util/json.ts";
 import { cached } from "../util/lists.ts";
 
 /** The texts whose reading a job's scoring must notice. */
-export interface WatchList {
-  catalog: Catalog;
+export interface TrackedTexts {
+  textIndex: TextIndex;
   /** The pages that `then_reads` names, relative to the skill under test. */
   required: ReadonlySet<string>;
 }
@@ -83,7 +83,7 @@ export function textsKey(job: Job): string {
 }
 
 /** The job's watch list under any prompt. */
-export function watchLists(job: Job, host: Host, inputs: Inputs): (prompt: string) => WatchList {
+export function watchLists(job: Job, host: Host, inputs: Inputs): (prompt: string) => TrackedTexts {
   const files = filesAround(job, host, inputs);
   const required = new Set(requiredIn(files, job.expectation?.then_reads ?? []));
   const documents: Document[] = [];
@@ -120,7 +120,7 @@ export function watchLists(job: Job, host: Host, inputs: Inputs): (prompt: strin
     }
   }
   const withPrompt = catalogsOf(documents, surroundings());
-  return (prompt) => ({ catalog: withPrompt(prompt), required });
+  return (prompt) => ({ textIndex: withPrompt(prompt), required });
 }
 
 export type FileWatcher = (trace: Trace, places: Places) => FileWatch;
@@ -145,11 +145,11 @@ function fileWatcher(glob: string, job: Job, host: Host, inputs: Inputs): FileWa
     yield job.prompt;
     for (const file of files) if (!isNamed(file.path)) yield textOf(file) ?? "";
   }
-  const catalog = catalogOf(documents, surroundings());
+  const textIndex = buildTextIndex(documents, surroundings());
   return (trace, { workspace, home }) => {
-    const sightings = sightingsOf(trace, catalog).filter(({ kind }) => kind === "page");
+    const exposures = findExposures(trace, textIndex).filter(({ kind }) => kind === "page");
     const isDoubtful = (name: string): boolean =>
-      sightings.some((one) => one.name === name && one.state === "doubtful");
+      exposures.some((one) => one.name === name && one.state === "doubtful");
     const isUnwatched = (given: string): boolean => {
       const absolute = posix.resolve(
         workspace,
@@ -161,7 +161,7 @@ function fileWatcher(glob: string, job: Job, host: Host, inputs: Inputs): FileWa
         documents.every((one) => one.path !== path || isDoubtful(one.name))
       );
     };
-    return { sightings, isUnwatched };
+    return { exposures, isUnwatched };
   };
 }
 
@@ -170,8 +170,8 @@ function fileWatcher(glob: string, job: Job, host: Host, inputs: Inputs): FileWa
 
 export class TextIndexes {
   readonly #inputs: Inputs;
-  readonly #beforePrompt = new Map<string, (prompt: string) => WatchList>();
-  readonly #watchLists = new Map<string, WatchList>();
+  readonly #beforePrompt = new Map<string, (prompt: string) => TrackedTexts>();
+  readonly #watchLists = new Map<string, TrackedTexts>();
   readonly #fileWatchers = new Map<string, FileWatcher>();
 
   constructor(inputs: Inputs) {
@@ -179,7 +179,7 @@ export class TextIndexes {
   }
 
   /** The skills and pages whose reading the job's verdict depends on. */
-  watchList(job: Job): WatchList {
+  watchList(job: Job): TrackedTexts {
     const key = textsKey(job);
     const withPrompt = cached(this.#beforePrompt, key, () => watchLists(job, hostNamed(job.host.host), this.#inputs));
     return cached(this.#watchLists, key + job.prompt, () => withPrompt(job.prompt));

@@ -4,14 +4,14 @@ import type { Look } from "../model/job.ts";
 import type { Verdict } from "../model/record.ts";
 import type { Expectation } from "../model/trial.ts";
 import { editsAt } from "../trace/edits.ts";
-import type { Sighting } from "../trace/exposure.ts";
+import type { Exposure } from "../trace/exposure.ts";
 import { answerTurn, hasGaps, mainTurn, precedes, type Trace, type Turn } from "../trace/trace.ts";
 
 /** A run so far, or a whole one. */
 export interface RunSoFar {
   trace: Trace;
   looks: readonly Look[];
-  sightings: readonly Sighting[];
+  exposures: readonly Exposure[];
   /** The name of the skill under test. A negative case may be about several. */
   subjects: readonly string[];
   /** The pages that `then_reads` names. */
@@ -60,8 +60,8 @@ function lackOfAnswer(trace: Trace): Decision | null {
   return turn.text.trim() === "" ? open("the model's last reply was empty") : null;
 }
 
-function negative({ trace, sightings, subjects }: RunSoFar): Decision {
-  const own = sightings.filter(({ kind, name }) => kind === "page" || subjects.includes(name));
+function negative({ trace, exposures, subjects }: RunSoFar): Decision {
+  const own = exposures.filter(({ kind, name }) => kind === "page" || subjects.includes(name));
   const reached = own.find(({ state }) => state === "reached");
   if (reached) {
     return settled(
@@ -75,8 +75,8 @@ function negative({ trace, sightings, subjects }: RunSoFar): Decision {
 }
 
 function positive(expectation: Expectation, run: RunSoFar, moment: MomentFound | null): Decision {
-  const { trace, sightings, subjects, required } = run;
-  const seen = sightings.filter(({ state }) => state !== "tried");
+  const { trace, exposures, subjects, required } = run;
+  const seen = exposures.filter(({ state }) => state !== "tried");
   const load = seen.find(({ kind, name }) => kind === "skill" && subjects.includes(name));
   const pages = seen.filter(({ kind, name }) => kind === "page" && required.has(name));
   const needsPage = expectation.then_reads.length > 0;
@@ -89,7 +89,7 @@ function positive(expectation: Expectation, run: RunSoFar, moment: MomentFound |
       return settled("loaded-no-moment", `loaded ${when(trace, load)}, but ${name} never came`);
     }
     // The default moment always comes, so a load is in time once a look shows that nothing had changed by then.
-    const inTime = ({ state, turn }: Sighting): boolean => state === "reached" && isWitnessed(turn, run);
+    const inTime = ({ state, turn }: Exposure): boolean => state === "reached" && isWitnessed(turn, run);
     if (expectation.before === "default" && load && inTime(load) && (!needsPage || pages.some(inTime))) {
       return settled("fired", `loaded ${when(trace, load)}, before any edit`);
     }
@@ -99,7 +99,7 @@ function positive(expectation: Expectation, run: RunSoFar, moment: MomentFound |
   // Where the order cannot be known, more of the run will not tell.
   const unordered = settled("unknown", `the evidence cannot tell whether ${moment.what} came first`);
   const then = `${moment.what} in turn ${mainTurn(trace, moment.turns[0] ?? null)}`;
-  const order = ({ turn }: Sighting): boolean | null => {
+  const order = ({ turn }: Exposure): boolean | null => {
     const before = moment.turns.filter((candidate) => precedes(turn, candidate)).length;
     return before === moment.turns.length ? true : before === 0 ? false : null;
   };
@@ -127,6 +127,6 @@ function isWitnessed(turn: Turn | null, { looks, trace }: RunSoFar): boolean {
   return next !== undefined && editsAt(next, trace).length === 0;
 }
 
-function when(trace: Trace, { turn, subagent }: Sighting): string {
+function when(trace: Trace, { turn, subagent }: Exposure): string {
   return turn === null ? "with the prompt" : `${subagent ? "by a sub-agent " : ""}in turn ${mainTurn(trace, turn)}`;
 }

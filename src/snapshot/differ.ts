@@ -35,7 +35,7 @@ const indexes = new WeakMap<Tree, Map<string, Index>>();
  * Tells how a workspace differs from the tree that it began as. It reads the file system itself, so neither the
  * agent's repository nor its ignore files have a say. An empty folder is no difference.
  */
-export class Witness {
+export class WorkspaceDiffer {
   readonly #root: string;
   readonly #start: Tree;
   readonly #index: Index;

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { MAIN } from "../model/event.ts";
 import { effectsOf } from "../shell/index.ts";
 import { fingerprint, isSlight, measure, type Seen } from "./fingerprint.ts";
-import type { Catalog, Marked } from "./text-index.ts";
+import type { Marked, TextIndex } from "./text-index.ts";
 import type { Call, Trace, Turn } from "./trace.ts";
 
 // Where a skill's lines came from, when another skill or a file of the workspace holds the same lines.
@@ -43,7 +43,7 @@ function filesShownBy(call: Call): (string | null)[] {
 }
 
 /** What became of one skill or page in a run. */
-export interface Sighting {
+export interface Exposure {
   kind: Marked["kind"];
   name: string;
   /** `doubtful`: its text reached the model, but may have come from elsewhere. */
@@ -64,22 +64,22 @@ interface Found {
 }
 
 /** Early stop asks again on every line, so each output is searched once. */
-const searched = new WeakMap<Call, { catalog: Catalog; length: number; found: Found }>();
+const searched = new WeakMap<Call, { textIndex: TextIndex; length: number; found: Found }>();
 
 /** Every skill and page that reached the model, or was tried. What a command's text looks like proves nothing. */
-export function sightingsOf(trace: Trace, catalog: Catalog): Sighting[] {
-  const sightings = new Map<string, Sighting>();
-  const note = (next: Sighting): void => {
+export function findExposures(trace: Trace, textIndex: TextIndex): Exposure[] {
+  const exposures = new Map<string, Exposure>();
+  const note = (next: Exposure): void => {
     const key = `${next.kind} ${next.name}`;
-    const known = sightings.get(key);
+    const known = exposures.get(key);
     const first = known && RANK[known.state] >= RANK[next.state] ? known : next;
     const shares = [known, next].flatMap((one) => (one?.share ? [one.share] : []));
-    sightings.set(key, { ...first, share: first.share === null ? null : Math.max(0, ...shares) });
+    exposures.set(key, { ...first, share: first.share === null ? null : Math.max(0, ...shares) });
   };
-  const skills = catalog.documents.filter(({ kind }) => kind === "skill");
-  const loaded = (called: string, body: string): Pick<Sighting, "kind" | "name" | "share"> => {
+  const skills = textIndex.documents.filter(({ kind }) => kind === "skill");
+  const loaded = (called: string, body: string): Pick<Exposure, "kind" | "name" | "share"> => {
     const name = knownName(called, skills);
-    const found = catalog.finder.find(body);
+    const found = textIndex.finder.find(body);
     const shares = skills.filter((skill) => skill.name === name).map((skill) => seenOf(skill, found).share);
     return { kind: "skill", name, share: Math.max(0, ...shares) || null };
   };
@@ -105,14 +105,14 @@ export function sightingsOf(trace: Trace, catalog: Catalog): Sighting[] {
         const name = skills.find((skill) => action.path.endsWith(`/${skill.name}/SKILL.md`))?.name;
         if (name) note({ kind: "skill", name, state: "tried", via: "read", share: 0, ...where });
       }
-      const { input, output } = search(call, catalog);
+      const { input, output } = search(call, textIndex);
       for (const piece of input) written.add(piece);
       // What the agent wrote itself, such as a script's first lines, proves nothing when it comes back.
       const found = new Set([...output].filter((piece) => !written.has(piece)));
       if (found.size === 0) continue;
       for (const piece of found) seen.add(piece);
-      for (const sighting of sharedText.read(call, turn, found)) note({ ...sighting, via: "read", ...where });
-      for (const document of catalog.documents) {
+      for (const exposure of sharedText.read(call, turn, found)) note({ ...exposure, via: "read", ...where });
+      for (const document of textIndex.documents) {
         const { kind, name, print } = document;
         const { share, enough } = seenOf(document, print.short ? found : seen);
         if (kind === "skill" && print.ambiguous && sharedText.isFromOtherFile(call, turn, name)) continue;
@@ -122,7 +122,7 @@ export function sightingsOf(trace: Trace, catalog: Catalog): Sighting[] {
       }
     }
   }
-  return [...sightings.values()];
+  return [...exposures.values()];
 }
 
 /** Of a call that does not say what it showed, this much of a skill must be in the output to cast doubt. */
@@ -147,7 +147,7 @@ class SharedText {
     return findTextSource(call, turn, name, this.#names) === "other";
   }
 
-  read(call: Call, turn: Turn, found: ReadonlySet<string>): Pick<Sighting, "kind" | "name" | "state" | "share">[] {
+  read(call: Call, turn: Turn, found: ReadonlySet<string>): Pick<Exposure, "kind" | "name" | "state" | "share">[] {
     const isProved = (skill: Marked): boolean => !skill.print.ambiguous && seenOf(skill, found).enough;
     return this.#skills.flatMap((skill) => {
       const { kind, name, whole, isAround } = skill;
@@ -188,11 +188,11 @@ function knownName(called: string, skills: readonly Marked[]): string {
   return known(name) ?? known(short) ?? name;
 }
 
-function search(call: Call, catalog: Catalog): Found {
+function search(call: Call, textIndex: TextIndex): Found {
   const cached = searched.get(call);
-  if (cached?.catalog === catalog && cached.length === call.output.length) return cached.found;
-  const found = { input: linesIn(call.input), output: catalog.finder.find(call.output) };
-  searched.set(call, { catalog, length: call.output.length, found });
+  if (cached?.textIndex === textIndex && cached.length === call.output.length) return cached.found;
+  const found = { input: linesIn(call.input), output: textIndex.finder.find(call.output) };
+  searched.set(call, { textIndex, length: call.output.length, found });
   return found;
 }
 

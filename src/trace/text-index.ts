@@ -22,13 +22,13 @@ export interface Marked {
 }
 
 /** The documents of a run, each known by the lines that only it holds. */
-export interface Catalog {
+export interface TextIndex {
   documents: readonly Marked[];
   finder: Finder;
 }
 
 /** `surroundings` are the other texts that the agent has: the prompt and the workspace's files. */
-export function catalogOf(documents: readonly Document[], surroundings: Iterable<string>): Catalog {
+export function buildTextIndex(documents: readonly Document[], surroundings: Iterable<string>): TextIndex {
   return catalogsOf(documents, surroundings)("");
 }
 
@@ -36,7 +36,7 @@ export function catalogOf(documents: readonly Document[], surroundings: Iterable
 export function catalogsOf(
   documents: readonly Document[],
   surroundings: Iterable<string>,
-): (prompt: string) => Catalog {
+): (prompt: string) => TextIndex {
   const whole = documents.map((document) => ({ ...document, print: fingerprint(document.text) }));
   const finder = new Finder(whole.map(({ print }) => print));
   const around = new Set<string>();

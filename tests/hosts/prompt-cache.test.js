@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { attempt } from "../../src/attempt/attempt.ts";
-import { Site } from "../../src/attempt/environment.ts";
+import { Machine } from "../../src/attempt/machine.ts";
 import { planTrial } from "../../src/index.ts";
 import { provenSandbox } from "../../src/sandbox/detect.ts";
 import { folder } from "../support/folders.js";
@@ -17,9 +17,9 @@ function rehearsal(host, cases, files = { "a.txt": "a\n" }) {
     { skill, workspace: folder(files), hosts: [host], cases },
     { env, rehearse: true, earlyStop: false },
   );
-  const site = new Site({ env, inputs: plan.sources, sandbox: provenSandbox(env), hidden: [], versions: false });
-  onTestFinished(() => site.close());
-  return { site, jobs: plan.cells.filter(({ arm }) => arm === "skill").map(({ job }) => job) };
+  const machine = new Machine({ env, inputs: plan.sources, sandbox: provenSandbox(env), hidden: [], versions: false });
+  onTestFinished(() => machine.close());
+  return { machine, jobs: plan.cells.filter(({ arm }) => arm === "skill").map(({ job }) => job) };
 }
 
 /** What a provider's cache is keyed on. The rest of a body, and these, name the session. */
@@ -33,14 +33,14 @@ function promptOf({ tools, system, instructions, messages, input }) {
 
 test.each(["claude", "codex"])("on %s, repeats send one prompt, and cases differ only by their own", async (host) => {
   const prompts = ["Say the first thing.", "Now another matter."];
-  const { site, jobs } = rehearsal(
+  const { machine, jobs } = rehearsal(
     host,
     prompts.map((prompt) => ({ prompt, script: [[{ say: "Done." }]] })),
   );
   const sent = [];
   for (const job of [jobs[0], jobs[0], jobs[1]]) {
     const bodies = [];
-    await attempt(job, site, {
+    await attempt(job, machine, {
       onRequest: ({ body }) => bodies.push(body),
     });
     sent.push(promptOf(bodies.at(-1)));

@@ -5,8 +5,8 @@ import { hostNamed } from "../../src/hosts/registry.ts";
 import { MAIN, STREAM } from "../../src/model/event.ts";
 import { effectsOf } from "../../src/shell/index.ts";
 import { TraceBuilder } from "../../src/trace/builder.ts";
-import { sightingsOf } from "../../src/trace/exposure.ts";
-import { catalogOf } from "../../src/trace/text-index.ts";
+import { findExposures } from "../../src/trace/exposure.ts";
+import { buildTextIndex } from "../../src/trace/text-index.ts";
 import { precedes } from "../../src/trace/trace.ts";
 
 /**
@@ -19,8 +19,8 @@ import { precedes } from "../../src/trace/trace.ts";
  * - `lacksTranscripts` is for a stream that was recorded without the transcripts which `condense` counts on.
  */
 export function testRecordings(host, skill, recordings) {
-  const catalog = catalogOf([{ kind: "skill", ...skill }], []);
-  const facts = (lines, { truth }) => factsOf(traceOf(host, lines), catalog, skill.name, truth.filesChanged);
+  const textIndex = buildTextIndex([{ kind: "skill", ...skill }], []);
+  const facts = (lines, { truth }) => factsOf(traceOf(host, lines), textIndex, skill.name, truth.filesChanged);
 
   describe.each(recordings.map((recording) => [recording.name, recording]))(`${host} %s`, (_, recording) => {
     const sources = [[STREAM, recording.stream], ...(recording.transcripts ?? []).map((path) => [path, path])].map(
@@ -84,8 +84,8 @@ function expectedOf({ truth, limit }) {
 }
 
 /** A trace in the words of the ground truth. */
-function factsOf(trace, catalog, skill, filesChanged) {
-  const load = sightingsOf(trace, catalog).find(({ name, state }) => name === skill && state === "reached");
+function factsOf(trace, textIndex, skill, filesChanged) {
+  const load = findExposures(trace, textIndex).find(({ name, state }) => name === skill && state === "reached");
   // A recording has no looks. The files that did change are known, so the edit is the first call that wrote one.
   const changedIn = ({ calls }) =>
     filesChanged.filter((file) => calls.flatMap(writtenBy).some((path) => `/${path}`.endsWith(`/${file}`)));

@@ -2,10 +2,10 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
-import { Site } from "../../src/attempt/environment.ts";
+import { Machine } from "../../src/attempt/machine.ts";
 import { provenSandbox } from "../../src/sandbox/detect.ts";
 import { readChange, saveChange } from "../../src/snapshot/change.ts";
-import { Witness } from "../../src/snapshot/differ.ts";
+import { WorkspaceDiffer } from "../../src/snapshot/differ.ts";
 import { saveRemainder } from "../../src/snapshot/extra-changes.ts";
 import { scanFolder } from "../../src/snapshot/folder.ts";
 import { folder } from "./folders.js";
@@ -22,8 +22,8 @@ export function bench(files, { confined = true, sandbox = {}, signal = new Abort
     return tree.hash;
   };
   const env = { PATH, HOME: folder(), ANTHROPIC_API_KEY: "made-up-key" };
-  const site = new Site({ env, inputs: trees, sandbox: confined ? SANDBOX : null, hidden: [] });
-  onTestFinished(() => site.close());
+  const machine = new Machine({ env, inputs: trees, sandbox: confined ? SANDBOX : null, hidden: [] });
+  onTestFinished(() => machine.close());
   const job = {
     ...{ host: { host: "claude" }, workspace: [snapshot(files)], skills: [], plugins: [], instructions: null },
     ...{ env: { OF_THE_ARM: "1" }, stubs: { gh: "#!/bin/sh\n" } },
@@ -34,13 +34,13 @@ export function bench(files, { confined = true, sandbox = {}, signal = new Abort
 
   /** Lets `act`, a shell script or a function, change a copy of the workspace, and stores that as an attempt does. */
   async function after(act) {
-    const template = site.template(job);
+    const template = machine.template(job);
     const { start } = template;
     const [root, evidence] = [join(folder(), "workspace"), folder()];
     await template.copyTo(root);
     const stamp = join(folder({ stamp: "" }), "stamp");
-    const edits = new Witness(root, start, stamp);
-    const whole = new Witness(root, template.whole, stamp, [], true);
+    const edits = new WorkspaceDiffer(root, start, stamp);
+    const whole = new WorkspaceDiffer(root, template.whole, stamp, [], true);
     // File times move in ticks of up to 10 ms.
     await sleep(15);
     if (typeof act === "function") act(root);
@@ -54,5 +54,5 @@ export function bench(files, { confined = true, sandbox = {}, signal = new Abort
     hidden: hidden ? snapshot(hidden) : null,
     ...given,
   });
-  return { site, job, grades, grading: { site, store, judge: null, signal }, after, condition };
+  return { machine, job, grades, grading: { machine, store, judge: null, signal }, after, condition };
 }

@@ -1,5 +1,5 @@
 // Which cells one proof can serve.
-import type { Site } from "../../attempt/environment.ts";
+import type { Machine } from "../../attempt/machine.ts";
 import { hostNamed } from "../../hosts/registry.ts";
 import type { Job } from "../../model/job.ts";
 import { pagesMatching } from "../../score/tracked-texts.ts";
@@ -22,12 +22,16 @@ const isSetting = ({ path }: Entry): boolean =>
   /^\.|^[^/]*\.jsonc?$|^[A-Z]+(\.override)?\.md$/.test(path) || path.endsWith(SKILL_FILE);
 
 /** One proof serves all cells that a host cannot tell apart before it reads the prompt. */
-export async function groupCells(cells: readonly Cell[], site: Site, played: (job: Job) => Job): Promise<Group[]> {
+export async function groupCells(
+  cells: readonly Cell[],
+  machine: Machine,
+  played: (job: Job) => Job,
+): Promise<Group[]> {
   const groups = new Map<string, Group>();
   const settings = new Map<string, string>();
   const settingsIn = (hash: string): string[] => {
     if (!settings.has(hash)) {
-      const read = site.inputs.get(hash).entries.filter(isSetting);
+      const read = machine.inputs.get(hash).entries.filter(isSetting);
       settings.set(hash, read.length > 0 ? treeOf(read).hash : "");
     }
     return [settings.get(hash) ?? ""].filter(Boolean);
@@ -36,9 +40,9 @@ export async function groupCells(cells: readonly Cell[], site: Site, played: (jo
     const job = played(cell.job);
     const { prompt, expectation, checks, observe, output_schema, claim, early_stop, timeout, script, ...given } = job;
     const { host, workspace, skills, subject, ambient, instructions, stubs, ...equipment } = given;
-    const { version } = await site.installation(hostNamed(host.host));
+    const { version } = await machine.installation(hostNamed(host.host));
     const setUp = [
-      [VERSION, site.sandbox?.name],
+      [VERSION, machine.sandbox?.name],
       [host.host, version, host.model, host.effort, host.base_url !== null],
       workspace.flatMap(settingsIn),
       equipment,
@@ -48,7 +52,7 @@ export async function groupCells(cells: readonly Cell[], site: Site, played: (jo
     groups.set(key, group);
     group.cells.push(cell);
     if (group.page === null && expectation?.then_reads.length) {
-      const [page = null] = pagesMatching(expectation.then_reads, job, hostNamed(host.host), site.inputs);
+      const [page = null] = pagesMatching(expectation.then_reads, job, hostNamed(host.host), machine.inputs);
       if (page) Object.assign(group, { job, page });
     }
   }

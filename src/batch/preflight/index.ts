@@ -1,4 +1,4 @@
-import type { Site } from "../../attempt/environment.ts";
+import type { Machine } from "../../attempt/machine.ts";
 import { CacheEntry, ownHomeOf } from "../../attempt/user.ts";
 import { hostNamed } from "../../hosts/registry.ts";
 import type { Listing } from "../../results/manifest.ts";
@@ -26,15 +26,15 @@ interface Options {
 /** Proves, against the stand-in and before any spend, that each host and arm will be measured truly. */
 export async function preflight(
   cells: readonly Cell[],
-  site: Site,
+  machine: Machine,
   { jobs, signal, onStart }: Options,
 ): Promise<Preflight> {
   // Hooks and servers have a play of their own, so arms that differ only in those share the rest.
-  const bases = await groupCells(cells, site, withoutTools);
+  const bases = await groupCells(cells, machine, withoutTools);
   const withTools = cells.filter(({ job }) => job.hooks.length + Object.keys(job.mcp).length > 0);
-  const tools = await groupCells(withTools, site, (job) => job);
+  const tools = await groupCells(withTools, machine, (job) => job);
   const proofs = new Map<Group, Proof>();
-  const entryOf = ({ key }: Group): CacheEntry => new CacheEntry(site.user, "preflight", key);
+  const entryOf = ({ key }: Group): CacheEntry => new CacheEntry(machine.user, "preflight", key);
   for (const group of [...bases, ...tools]) {
     const cached = entryOf(group).read();
     if (Array.isArray(cached.listed)) proofs.set(group, cached as unknown as Proof);
@@ -45,7 +45,9 @@ export async function preflight(
   await inParallel(queue, Math.ceil(jobs / 2), async (group) => {
     if (signal.aborted) return;
     const { job } = group;
-    const proof = await (bases.includes(group) ? prove(job, group.page, site, signal) : proveTools(job, site, signal));
+    const proof = await (bases.includes(group)
+      ? prove(job, group.page, machine, signal)
+      : proveTools(job, machine, signal));
     proofs.set(group, proof);
     // The user's own set-up changes without our knowing.
     if (proof.faults.length === 0 && job.home === "fresh" && !signal.aborted) entryOf(group).write(proof);
@@ -62,19 +64,19 @@ export async function preflight(
       ),
     ),
   );
-  for (const fault of [...uncalledHiddenSkills(cells, site), ...neverShownSkills(cells, site)]) faults.add(fault);
+  for (const fault of [...uncalledHiddenSkills(cells, machine), ...neverShownSkills(cells, machine)]) faults.add(fault);
   if (faults.size === 0) {
     await inParallel(bases, jobs, async (group) => {
-      for (const fault of await findSwallowedPrompts(group, site, signal)) faults.add(fault);
+      for (const fault of await findSwallowedPrompts(group, machine, signal)) faults.add(fault);
     });
   }
   if (faults.size > 0 && !signal.aborted)
     throw new BlockedError(["Preflight failed. Nothing was spent.", ...faults].join("\n"));
-  return { listings: listingsOf(proofOf, site), modelOf: (cell) => proofOf.get(cell)?.model ?? "" };
+  return { listings: listingsOf(proofOf, machine), modelOf: (cell) => proofOf.get(cell)?.model ?? "" };
 }
 
 /** A skill that is hidden from the model can only be called by name, so any other positive case must miss. */
-function uncalledHiddenSkills(cells: readonly Cell[], site: Site): string[] {
+function uncalledHiddenSkills(cells: readonly Cell[], machine: Machine): string[] {
   const uncalled = new Map<string, string[]>();
   const hidden = new Map<string, boolean>();
   for (const { job, host: entry, arm, case: id } of cells) {
@@ -84,7 +86,7 @@ function uncalledHiddenSkills(cells: readonly Cell[], site: Site): string[] {
     const call = host.skills.invoke?.({ name: skill.name, plugin: skill.plugin?.name }, "");
     if (call && job.prompt.startsWith(call)) continue;
     const where = `  ${entry}, arm ${arm}: "${skill.name}" is hidden from the model by its own settings`;
-    hidden.set(where, hidden.get(where) ?? isHiddenOnPurpose(skill, host, site.inputs));
+    hidden.set(where, hidden.get(where) ?? isHiddenOnPurpose(skill, host, machine.inputs));
     if (hidden.get(where)) uncalled.set(where, [...(uncalled.get(where) ?? []), id]);
   }
   return [...uncalled].map(
@@ -94,7 +96,7 @@ function uncalledHiddenSkills(cells: readonly Cell[], site: Site): string[] {
 }
 
 /** If the model is never shown a skill and no case calls it by name, every negative case is clean whatever the skill says. */
-function neverShownSkills(cells: readonly Cell[], site: Site): string[] {
+function neverShownSkills(cells: readonly Cell[], machine: Machine): string[] {
   const groups = groupBy(cells, ({ host, arm, job }) => [host, arm, job.subject?.name]);
   return [...groups.values()].flatMap((own) => {
     const [{ job, host: entry, arm }] = own;
@@ -107,7 +109,7 @@ function neverShownSkills(cells: readonly Cell[], site: Site): string[] {
     const place = `  ${entry}, arm ${arm}: `;
     const effect = "so every negative case would be clean and prove nothing";
     const installed = skills.filter(({ install }) => install !== "none");
-    if (installed.length > 0 && installed.every((skill) => isHiddenOnPurpose(skill, host, site.inputs)))
+    if (installed.length > 0 && installed.every((skill) => isHiddenOnPurpose(skill, host, machine.inputs)))
       return `${place}${names} is hidden from the model by its own settings, ${effect}. Let the model invoke it, or add a case whose prompt begins with /NAME.`;
     // An arm that does not install it may be a baseline for another that does, or may point the model to it.
     const isPointedTo =
@@ -121,7 +123,7 @@ function neverShownSkills(cells: readonly Cell[], site: Site): string[] {
   });
 }
 
-function listingsOf(proofOf: ReadonlyMap<Cell, Proof | undefined>, site: Site): Listing[] {
+function listingsOf(proofOf: ReadonlyMap<Cell, Proof | undefined>, machine: Machine): Listing[] {
   const listings = new Map<string, Listing>();
   const seen = new Set<string>();
   for (const [{ host, arm, job }, proof] of proofOf) {
@@ -131,13 +133,13 @@ function listingsOf(proofOf: ReadonlyMap<Cell, Proof | undefined>, site: Site): 
     seen.add(mark);
     const own = installedSkills(job).flatMap((skill) => entriesFor(skill.name, proof.listed));
     const others = proof.listed.filter((entry) => !own.includes(entry)).map((entry) => entry.name);
-    const settings = job.home === "own" ? (ownHomeOf(hostNamed(job.host.host), site.user)?.settings ?? []) : [];
+    const settings = job.home === "own" ? (ownHomeOf(hostNamed(job.host.host), machine.user)?.settings ?? []) : [];
     listings.set(name, {
       host,
       arm,
       name_only: own.filter(({ description }) => description === null).map((entry) => entry.name),
       others: [...new Set([...(listings.get(name)?.others ?? []), ...others])],
-      own_settings: settings.map((path) => path.replace(site.user.home, "~")),
+      own_settings: settings.map((path) => path.replace(machine.user.home, "~")),
     });
   }
   return [...listings.values()];

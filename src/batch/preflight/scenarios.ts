@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../../attempt/attempt.ts";
-import type { Site } from "../../attempt/environment.ts";
 import { type Evidence, readEvidence } from "../../attempt/evidence.ts";
 import { failureOf } from "../../attempt/failure.ts";
+import type { Machine } from "../../attempt/machine.ts";
 import { CacheEntry, cacheFolder } from "../../attempt/user.ts";
 import type { Listed } from "../../hosts/host.ts";
 import { hostNamed } from "../../hosts/registry.ts";
@@ -46,35 +46,35 @@ const TIMEOUT_SECONDS = 120;
 export const withoutTools = (job: Job): Job => ({ ...job, hooks: [], mcp: {}, scripts: [] });
 
 /** Plays a run that must fire and one that must not. A script, unlike a model, never declines to try. */
-export async function prove(job: Job, page: string | null, site: Site, signal: AbortSignal): Promise<Proof> {
+export async function prove(job: Job, page: string | null, machine: Machine, signal: AbortSignal): Promise<Proof> {
   const host = hostNamed(job.host.host);
   const subject = installedSkills(job).find(({ name }) => name === job.subject?.name);
-  const isHidden = subject !== undefined && isHiddenOnPurpose(subject, host, site.inputs);
+  const isHidden = subject !== undefined && isHiddenOnPurpose(subject, host, machine.inputs);
   const load: Step[] = subject && !isHidden ? [{ load: subject.name }] : [];
   const read: Step[] = subject && page ? [{ read: `{skill}/${page}` }] : [];
   const edit = job.sandbox.workspace === "write" ? [EDIT] : [];
   const opened = [...job.sandbox.read, ...job.sandbox.write, ...job.sandbox.copy].map((path) =>
-    expandHome(path, site.user.home),
+    expandHome(path, machine.user.home),
   );
-  const closed = [site.scratch.folder, cacheFolder(site.user)].filter(
+  const closed = [machine.scratch.folder, cacheFolder(machine.user)].filter(
     (folder) => !opened.some((path) => isWithin(folder, path)),
   );
-  const probe = new Probe(site.sandbox ? closed : []);
+  const probe = new Probe(machine.sandbox ? closed : []);
 
   const then_reads = read.length > 0 ? (job.expectation?.then_reads ?? []) : [];
   const invocation = isHidden && host.skills.invoke?.({ name: subject.name, plugin: subject.plugin?.name }, PROMPT);
-  const arrival = arrivalOf(job, site.inputs);
+  const arrival = arrivalOf(job, machine.inputs);
   // The shell goes first, since a loaded skill may take tools away (`disallowed-tools`).
   const shell: Step[] = [{ shell: `${arrival.command}; ${probe.command}` }];
   const editFirst = async (): Promise<string | null> => {
-    const played = await perform(job, { script: [edit, load], then_reads }, site, signal);
-    return faultOf("a run that edits first", played, "late", true, site);
+    const played = await perform(job, { script: [edit, load], then_reads }, machine, signal);
+    return faultOf("a run that edits first", played, "late", true, machine);
   };
 
   try {
     const plays = [
-      perform(job, { script: [shell, load, load.length > 0 ? read : [], edit], then_reads }, site, signal),
-      invocation ? perform(job, { prompt: invocation, script: [read, edit], then_reads }, site, signal) : null,
+      perform(job, { script: [shell, load, load.length > 0 ? read : [], edit], then_reads }, machine, signal),
+      invocation ? perform(job, { prompt: invocation, script: [read, edit], then_reads }, machine, signal) : null,
       load.length > 0 && edit.length > 0 ? editFirst() : null,
     ] as const;
     await Promise.allSettled(plays);
@@ -85,16 +85,16 @@ export async function prove(job: Job, page: string | null, site: Site, signal: A
     // The first fault causes the later ones: a skill that is not listed does not load.
     const fault =
       (load.length > 0
-        ? faultOf("a run that loads the skill first", first, "fired", edits, site)
-        : faultOf("a run with no load", first, job.subject && "missed", edits, site)) ??
-      (called && faultOf("a run that calls the skill by name", called, "fired", false, site)) ??
+        ? faultOf("a run that loads the skill first", first, "fired", edits, machine)
+        : faultOf("a run with no load", first, job.subject && "missed", edits, machine)) ??
+      (called && faultOf("a run that calls the skill by name", called, "fired", false, machine)) ??
       orderFault ??
       probe.fault(first.requests.map(({ text }) => text).join("\n"));
     const [opening] = first.requests;
     if (!opening) return { listed: [], model: "", faults: [fault ?? NO_REQUEST] };
     const listed = host.skills.listed(opening.text);
     const faults = [
-      listingFaults(job, listed, host, site.inputs),
+      listingFaults(job, listed, host, machine.inputs),
       fault ? [fault] : [],
       arrival.faults(first.requests),
     ].find((some) => some.length > 0);
@@ -110,19 +110,19 @@ function wasEditRefused({ trace }: Played): boolean {
 }
 
 /** Whether the host sends its model a request when it is given this prompt. */
-async function reachesModel(job: Job, prompt: string, site: Site, signal: AbortSignal): Promise<boolean> {
-  return (await perform(job, { prompt, script: [] }, site, signal)).requests.length > 0;
+async function reachesModel(job: Job, prompt: string, machine: Machine, signal: AbortSignal): Promise<boolean> {
+  return (await perform(job, { prompt, script: [] }, machine, signal)).requests.length > 0;
 }
 
 /** Plays a run that shows whether the arm's hooks run, and its servers' tools are offered. */
-export async function proveTools(job: Job, site: Site, signal: AbortSignal): Promise<Proof> {
-  const arrival = arrivalOf(job, site.inputs);
+export async function proveTools(job: Job, machine: Machine, signal: AbortSignal): Promise<Proof> {
+  const arrival = arrivalOf(job, machine.inputs);
   const script: Script = [[{ shell: arrival.command }], ...Object.keys(job.mcp).map((name) => [{ discover: name }])];
-  const played = await perform(arrival.job, { script, onEnd: arrival.collect }, site, signal);
+  const played = await perform(arrival.job, { script, onEnd: arrival.collect }, machine, signal);
   const faults =
     played.requests.length > 0
       ? arrival.faults(played.requests)
-      : [faultOf("a run with the arm's hooks and servers", played, null, false, site) ?? NO_REQUEST];
+      : [faultOf("a run with the arm's hooks and servers", played, null, false, machine) ?? NO_REQUEST];
   return { listed: [], model: "", faults };
 }
 
@@ -136,7 +136,7 @@ interface Play {
 async function perform(
   job: Job,
   { script, prompt = PROMPT, then_reads = [], onEnd }: Play,
-  site: Site,
+  machine: Machine,
   signal: AbortSignal,
 ): Promise<Played> {
   const expectation: Expectation = { should_trigger: true, before: "default", then_reads };
@@ -153,7 +153,7 @@ async function perform(
   };
   const requests: ModelRequest[] = [];
   const onRequest = (request: ModelRequest): number => requests.push(request);
-  const { evidence: folder } = await attempt(played, site, { signal, onEnd, onRequest });
+  const { evidence: folder } = await attempt(played, machine, { signal, onEnd, onRequest });
   const evidence = readEvidence(folder);
   removeFolder(folder);
   return { ...evidence, requests: requests.filter(({ tools }) => tools.length > 1) };
@@ -164,7 +164,7 @@ function faultOf(
   { job, outcome, trace, looks, stderr }: Evidence,
   wanted: Verdict | null,
   edits: boolean,
-  site: Site,
+  machine: Machine,
 ): string | null {
   const { title, tested, install } = hostNamed(job.host.host);
   const failure = failureOf(outcome, trace, stderr);
@@ -178,7 +178,7 @@ function faultOf(
   }
   const refused = trace.turns.flatMap(({ calls }) => calls).find(({ outcome }) => outcome === "denied");
   const why = refused ? ` The host refused ${refused.tool}: ${clip(refused.output, 200)}` : version;
-  const judgement = triggerOf(job, trace, looks, new TextIndexes(site.inputs).watchList(job));
+  const judgement = triggerOf(job, trace, looks, new TextIndexes(machine.inputs).watchList(job));
   if (judgement && wanted && judgement.verdict !== wanted)
     return `${what} was scored "${judgement.verdict}", not "${wanted}": ${judgement.reason}.${why}`;
   return edits && looks.at(-1)?.changed.length === 0 ? `an edit of the workspace was not seen.${why}` : null;
@@ -233,14 +233,14 @@ function leadingCommand({ job }: Cell): string | null {
 }
 
 /** Plays one prompt for each such first word in a group. Gives a fault for each that the host keeps from its model. */
-export async function findSwallowedPrompts(group: Group, site: Site, signal: AbortSignal): Promise<string[]> {
+export async function findSwallowedPrompts(group: Group, machine: Machine, signal: AbortSignal): Promise<string[]> {
   const faults: string[] = [];
   for (const cells of groupBy(group.cells.filter(leadingCommand), leadingCommand).values()) {
     const [first] = cells;
     const word = leadingCommand(first);
-    const cached = new CacheEntry(site.user, "preflight-prompt", hashOf([group.key, word]));
+    const cached = new CacheEntry(machine.user, "preflight-prompt", hashOf([group.key, word]));
     if (signal.aborted || cached.read().passed === true) continue;
-    if (await reachesModel(group.job, first.job.prompt, site, signal)) {
+    if (await reachesModel(group.job, first.job.prompt, machine, signal)) {
       if (group.job.home === "fresh") cached.write({ passed: true });
       continue;
     }

@@ -1,7 +1,7 @@
 // Runs a check's command in the sandbox, on the agent's workspace or, as a control, on the untouched one.
 
-import type { Site } from "../../attempt/environment.ts";
-import { bareRoom } from "../../attempt/run-dirs.ts";
+import type { Machine } from "../../attempt/machine.ts";
+import { makeEmptyRunDirs } from "../../attempt/run-dirs.ts";
 import { runShell, type ShellResult } from "../../attempt/shell.ts";
 import type { ConditionOf } from "../../model/check.ts";
 import type { Job } from "../../model/job.ts";
@@ -31,20 +31,20 @@ export async function execute(
   { condition, job, grading }: CommandTask,
   workspace: CommandWorkspace,
 ): Promise<Execution> {
-  const { site, signal } = grading;
+  const { machine, signal } = grading;
   const { command, timeout, junit } = condition;
-  const folder = site.scratch.newFolder();
+  const folder = machine.scratch.newFolder();
   try {
-    await site.scratch.catchUp();
-    const room = await bareRoom(folder, workspace.tree, job, site);
-    writeWorkspace(workspace, room.real.workspace);
-    const result = await runShell({ command, timeout, sandbox: job.sandbox, signal }, room, site);
-    const output = result.output.replaceAll(`${room.seen.workspace}/`, "./");
+    await machine.scratch.catchUp();
+    const dirs = await makeEmptyRunDirs(folder, workspace.tree, job, machine);
+    writeWorkspace(workspace, dirs.real.workspace);
+    const result = await runShell({ command, timeout, sandbox: job.sandbox, signal }, dirs, machine);
+    const output = result.output.replaceAll(`${dirs.seen.workspace}/`, "./");
     const reported =
-      junit.length > 0 && (await readReports(junit, room.real.workspace, room.seen.workspace, workspace.tree));
+      junit.length > 0 && (await readReports(junit, dirs.real.workspace, dirs.seen.workspace, workspace.tree));
     return { ...result, output, tests: null, fault: null, ...reported };
   } finally {
-    site.scratch.discard(folder);
+    machine.scratch.discard(folder);
   }
 }
 
@@ -54,7 +54,7 @@ const RULES_VERSION = 2;
 /** Hashes all that an execution depends on, except the programs and the opened paths of this machine. */
 export function hashExecution({ condition, job, grading }: CommandTask, { tree, modes }: CommandWorkspace): string {
   const { command, timeout, junit } = condition;
-  const { sandbox, path, toolchains } = grading.site;
+  const { sandbox, path, toolchains } = grading.machine;
   return hashOf([
     VERSION,
     RULES_VERSION,
@@ -75,20 +75,20 @@ export interface ControlRun extends Execution {
   workspace: CommandWorkspace;
 }
 
-const controls = new WeakMap<Site, Map<string, Promise<Execution>>>();
+const controls = new WeakMap<Machine, Map<string, Promise<Execution>>>();
 
 /** Runs the control once for all the runs that share a workspace, and stores it in the results if it gave a report. */
 export async function runControl(task: CommandTask, start: Tree): Promise<ControlRun> {
-  const { site, store } = task.grading;
-  const workspace = buildWorkspace(task.condition, { start, final: start, edits: [], lost: [] }, task.job, site);
+  const { machine, store } = task.grading;
+  const workspace = buildWorkspace(task.condition, { start, final: start, edits: [], lost: [] }, task.job, machine);
   const key = `control-${hashExecution(task, workspace)}`;
   const tests = store.get(key)?.tests;
   if (tests) return { ending: "exit", code: null, output: "", tests, fault: null, workspace };
 
-  const known = controls.get(site) ?? new Map<string, Promise<Execution>>();
+  const known = controls.get(machine) ?? new Map<string, Promise<Execution>>();
   const pending = known.get(key) ?? execute(task, workspace);
   const isFirst = !known.has(key);
-  controls.set(site, known.set(key, pending));
+  controls.set(machine, known.set(key, pending));
   const execution = await pending.catch((error: unknown) => {
     known.delete(key);
     throw error;

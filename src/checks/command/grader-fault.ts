@@ -56,15 +56,15 @@ function isAgentsToWrite(control: ControlRun): boolean {
  * if it failed before it reached that program.
  */
 function isNotInstalled(
-  { condition, grading: { site } }: CommandTask,
+  { condition, grading: { machine } }: CommandTask,
   execution: Execution,
   { workspace }: ControlRun,
 ): boolean {
   const name = findMissingProgram(execution);
   if (!name || !/^[\w-]+$/.test(name) || workspace.tree.entries.some(({ path }) => posix.basename(path) === name))
     return false;
-  if (findProgram(name, { PATH: site.path.join(posix.delimiter) })) return false;
-  const scripts = filesOf(condition.hidden ? site.inputs.get(condition.hidden) : { hash: "", entries: [] })
+  if (findProgram(name, { PATH: machine.path.join(posix.delimiter) })) return false;
+  const scripts = filesOf(condition.hidden ? machine.inputs.get(condition.hidden) : { hash: "", entries: [] })
     .filter(({ path, executable }) => executable || path.endsWith(".sh"))
     .map(({ read }) => read().toString());
   // If the script changes PATH, the program may be one that the agent was to build.

@@ -31,7 +31,9 @@ export async function gradeCommand(
 ): Promise<Grade> {
   const task = { condition, job, grading };
   const grade = await gradeChange(task, change);
-  const settings = grade.pass ? findChangedSettings(condition, change, getHiddenFiles(condition, grading.site)) : null;
+  const settings = grade.pass
+    ? findChangedSettings(condition, change, getHiddenFiles(condition, grading.machine))
+    : null;
   if (!settings) return grade;
   const changed = `the agent's change to how tests are run (${printable(some(settings.paths))})`;
   const without = await gradeChange(task, settings.without);
@@ -51,7 +53,7 @@ export async function gradeCommand(
 /** Grades one workspace, or returns the stored grade if it has been graded before. */
 async function gradeChange(task: CommandTask, change: Change): Promise<Grade> {
   const { condition, job, grading } = task;
-  const workspace = buildWorkspace(condition, change, job, grading.site);
+  const workspace = buildWorkspace(condition, change, job, grading.machine);
   const key = hashOf([
     hashExecution(task, workspace),
     condition,
@@ -88,7 +90,7 @@ async function runAndGrade(task: CommandTask, workspace: CommandWorkspace, { sta
     return grading.signal.aborted
       ? SKIPPED
       : gradeAsBroken(formatDetail(describeEnding(condition, execution), execution, next));
-  const hidden = getHiddenFiles(condition, grading.site);
+  const hidden = getHiddenFiles(condition, grading.machine);
   const grade = gradeExecution(condition, execution, {
     before: control?.tests ?? [],
     hidden,

@@ -1,7 +1,7 @@
 // Builds the workspace in which a check's command runs, from the run's evidence.
 import { chmodSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import type { Site } from "../../attempt/environment.ts";
+import type { Machine } from "../../attempt/machine.ts";
 import type { ConditionOf } from "../../model/check.ts";
 import type { Job } from "../../model/job.ts";
 import type { Change } from "../../snapshot/change.ts";
@@ -31,10 +31,10 @@ export function buildWorkspace(
   condition: ConditionOf<"command">,
   change: Change,
   job: Job,
-  site: Site,
+  machine: Machine,
 ): CommandWorkspace {
   const { start, final, beyond } = change;
-  const hidden = getHiddenFiles(condition, site);
+  const hidden = getHiddenFiles(condition, machine);
   const isRestored = globMatcher(condition.restore);
   const over = treeOf([...start.entries.filter(({ path }) => isRestored(path)), ...hidden.entries]);
   const isReplaced = (path: string): boolean =>
@@ -43,13 +43,13 @@ export function buildWorkspace(
   const taken = new Set(over.entries.map(({ path }) => folded(path)));
   const isInTheWay = ({ kind, path }: Entry): boolean => kind === "link" && taken.has(folded(path));
 
-  const first = site.template(job).repository;
+  const first = machine.template(job).repository;
   const repository = beyond ? patched(first, beyond) : first;
   // Lost files are left out, since their old content would be graded as the agent's. The run is still graded: if it
   // were an error, an agent could hide any failure by writing one huge file.
   const lost = new Set(change.lost);
   const agents = [...final.entries.filter(({ path }) => !isRestored(path) && !lost.has(path)), ...repository.entries];
-  const safe = site.sandbox
+  const safe = machine.sandbox
     ? agents
     : [...agents.filter((entry) => !isGitSetting(entry)), ...first.entries.filter(isGitSetting)];
   const isReport = globMatcher(condition.junit);
@@ -68,8 +68,8 @@ export function buildWorkspace(
   };
 }
 
-export function getHiddenFiles({ hidden }: ConditionOf<"command">, site: Site): Tree {
-  return hidden ? site.inputs.get(hidden) : treeOf([]);
+export function getHiddenFiles({ hidden }: ConditionOf<"command">, machine: Machine): Tree {
+  return hidden ? machine.inputs.get(hidden) : treeOf([]);
 }
 
 function isGitSetting({ kind, path }: Entry): boolean {

@@ -23,10 +23,10 @@ export interface JudgeSetup {
  * Why the judge cannot be asked any more. After a refused login or a spent quota, each further question would start a
  * host in vain.
  */
-const refusals = new WeakMap<Asking["site"], string>();
+const refusals = new WeakMap<Asking["machine"], string>();
 
-export function getJudgeRefusal(site: Asking["site"]): string | null {
-  return refusals.get(site) ?? null;
+export function getJudgeRefusal(machine: Asking["machine"]): string | null {
+  return refusals.get(machine) ?? null;
 }
 
 /**
@@ -61,7 +61,7 @@ export async function askJudge(
   let unusable: string | undefined;
   let saidNo = true;
   for (let tries = 1; tries <= 2; tries++) {
-    const refusal = getJudgeRefusal(asking.site);
+    const refusal = getJudgeRefusal(asking.machine);
     if (refusal) return graded(null, refusal, { unfinished: "broke" });
     const prompt = writeJudgePrompt(question, material, unusable);
     const asked = await askModel({ entry, home, scripted, timeout, prompt }, asking);
@@ -71,8 +71,8 @@ export async function askJudge(
       const { kind, message } = asked.failure;
       const detail = `The judge (${entry.host}, ${entry.model}) gave no reply (${kind}): ${clip(message, 300)}`;
       if (kind === "auth")
-        refusals.set(asking.site, `${detail}\n${adviseOnRefusedLogin(entry, home, asking.site.user)}`);
-      if (kind === "quota") refusals.set(asking.site, `${detail}\nWait for its quota, or pin another "judge".`);
+        refusals.set(asking.machine, `${detail}\n${adviseOnRefusedLogin(entry, home, asking.machine.user)}`);
+      if (kind === "quota") refusals.set(asking.machine, `${detail}\nWait for its quota, or pin another "judge".`);
       return graded(null, detail, { unfinished: "broke" });
     }
     const reply = readReply(asked.text, material);

@@ -25,11 +25,11 @@ export async function gradeJudge(
   run: FinishedRun,
   grading: GradingContext,
 ): Promise<Grade> {
-  const { trial, site, store } = grading;
+  const { trial, machine, store } = grading;
   const scripted = run.job.script ? true : undefined;
   const entry = trial.judge ?? (scripted && run.job.host);
   if (!entry) return { pass: null, detail: 'Not judged yet: the trial has no "judge".', unfinished: "skipped" };
-  const material = gatherMaterial(run, condition, trial, site.inputs);
+  const material = gatherMaterial(run, condition, trial, machine.inputs);
   const unasked = gradeUnreadable(material);
   if (unasked) return unasked;
   const key = hashOf([
@@ -44,7 +44,7 @@ export async function gradeJudge(
   const ask = async (): Promise<StoredJudgement> => {
     const earlier: StoredJudgement | null = store.get(key);
     if (earlier && !earlier.unfinished) return earlier;
-    if (!scripted && (await grading.permit?.allows(entry)) === false)
+    if (!scripted && (await grading.confirmation?.allows(entry)) === false)
       return { ...earlier, pass: null, detail: "Not judged: paying for it was declined.", unfinished: "skipped" };
     const setup = { entry, home: trial.home, scripted, timeout: run.job.timeout };
     const grade = await askJudge(condition.question, material, setup, grading);

@@ -17,12 +17,12 @@ export const [reads, neverReads] = defineActionKinds({
   },
   findOccurrences(glob, run) {
     // A file counts as read when its text reaches the model. Where its text cannot show that, a call that opens it does.
-    const { sightings, isUnwatched } = run.files(glob);
+    const { exposures, isUnwatched } = run.files(glob);
     const opened = findInCalls(run, (call) => {
       const path = call.outcome === "ok" && listOpenedPaths(call).find(isUnwatched);
       return path ? passed(`read ${path}`) : null;
     });
-    return [...sightings.map((one) => toOccurrence(one, "read")), ...opened];
+    return [...exposures.map((one) => toOccurrence(one, "read")), ...opened];
   },
   describeAbsence: (glob) => `never read ${glob}`,
   isSeenInOutput: true,

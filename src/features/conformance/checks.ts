@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { attempt } from "../../attempt/attempt.ts";
-import { Site } from "../../attempt/environment.ts";
 import { readEvidence } from "../../attempt/evidence.ts";
+import { Machine } from "../../attempt/machine.ts";
 import { userOf } from "../../attempt/user.ts";
 import { emptyJob, type Job } from "../../model/job.ts";
 import type { Script } from "../../model/script.ts";
@@ -83,7 +83,7 @@ async function bareRun(rig: Rig): Promise<void> {
     home: host.ownHome ? "own" : "fresh",
     script: [[{ shell: "echo x" }, { write: { path: "new.txt", content: "x\n" } }], [{ say: "Yes." }]],
   };
-  const site = new Site({
+  const machine = new Machine({
     env,
     inputs: { get: () => workspace },
     sandbox: provenSandbox(env),
@@ -92,7 +92,7 @@ async function bareRun(rig: Rig): Promise<void> {
   });
   try {
     const requests: ModelRequest[] = [];
-    const { evidence } = await attempt(job, site, { onRequest: (request) => requests.push(request) });
+    const { evidence } = await attempt(job, machine, { onRequest: (request) => requests.push(request) });
     const { trace } = readEvidence(evidence);
     assert.equal(answerOf(trace), "Yes.");
     for (const { text } of requests) assert.deepEqual([host.skills.listed(text), text.includes(OWN_WORD)], [[], false]);
@@ -101,7 +101,7 @@ async function bareRun(rig: Rig): Promise<void> {
     const succeeded = trace.turns.flatMap(({ calls }) => calls).filter(({ outcome }) => outcome === "ok");
     assert.deepEqual([offered.filter((tool) => !host.bareTools?.includes(tool)), succeeded], [[], []]);
   } finally {
-    site.close();
+    machine.close();
   }
 }
 

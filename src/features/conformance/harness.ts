@@ -83,7 +83,7 @@ export class Rig {
 
   async run({ cases, earlyStop = false, intercept, noRetry, ...rest }: RigTrial): Promise<RigResult> {
     const { host, model, env } = this;
-    const moves = provenSandbox(env).moves;
+    const moves = provenSandbox(env).remapsPaths;
     const trial = `${this.#root.slice(-6)}${++this.#trials}`;
     const markOf = ({ id }: RigCase): string => `mark-${trial}-${id}-end`;
     const heard: Heard[] = [];

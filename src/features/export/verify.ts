@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { summarize } from "../../analysis/summary.ts";
 import { allOf } from "../../checks/kind.ts";
-import { nameOf, type RunRecord } from "../../model/record.ts";
+import { formatRunName, type RunRecord } from "../../model/record.ts";
 import { type BundleIndex, bundleText, INDEX, isBundle, readBundle } from "../../results/bundle.ts";
 import { MANIFEST, RECORDS } from "../../results/manifest.ts";
 import type { Results } from "../../results/read.ts";
@@ -91,7 +91,7 @@ function contradictionsIn(run: RunRecord): Problem[] {
     ...(pass === due ? [] : [`pass is ${pass}, and its status and checks give ${due}`]),
     ...(pass === true && hard_pass === false ? ["pass is true, and hard_pass is false"] : []),
   ];
-  return causes.map((cause) => ({ place: RECORDS, message: `${nameOf(run)} (${run.id}): ${cause}.` }));
+  return causes.map((cause) => ({ place: RECORDS, message: `${formatRunName(run)} (${run.id}): ${cause}.` }));
 }
 
 async function checkTables(
@@ -172,7 +172,7 @@ function describe({ figure, held, rebuilt, about }: Mismatch, records: readonly 
     about.case === undefined
       ? []
       : records.filter((run) => (["case", "arm", "host"] as const).every((key) => run[key] === String(about[key])));
-  const runs = own.length > 0 ? ` See ${some(own.map(nameOf), 3)}.` : "";
+  const runs = own.length > 0 ? ` See ${some(own.map(formatRunName), 3)}.` : "";
   return `${figure} is ${shown(held)}, and the records give ${shown(rebuilt)}.${runs}`;
 }
 

@@ -1,8 +1,8 @@
 // Asking a host's model for first cases.
 
 import { askModel } from "../../attempt/ask-model.ts";
-import { Site } from "../../attempt/environment.ts";
 import { resolveAccess } from "../../attempt/login.ts";
+import { Machine } from "../../attempt/machine.ts";
 import { Budget } from "../../batch/budget.ts";
 import { hostNamed } from "../../hosts/registry.ts";
 import type { Spend } from "../../model/record.ts";
@@ -37,13 +37,13 @@ export async function draft(subject: Subject, entry: HostEntry, given: Prompts, 
   const counts = { positives: countOf("positives", options), negatives: countOf("negatives", options) };
   const by = entry.model ? `${entry.host}, ${entry.model}` : entry.host;
   const sandbox = options.sandbox === false ? null : provenSandbox(env);
-  const site = new Site({ env, inputs: { get: () => treeOf([]) }, sandbox, hidden: [subject.folder] });
+  const machine = new Machine({ env, inputs: { get: () => treeOf([]) }, sandbox, hidden: [subject.folder] });
   try {
     const host = hostNamed(entry.host);
-    await site.installation(host);
-    resolveAccess(entry, host, site.user, home);
+    await machine.installation(host);
+    resolveAccess(entry, host, machine.user, home);
     if ((await options.confirm?.(by)) === false) throw new BlockedError("Nothing was asked, and nothing was written.");
-    const asking = { site, signal, budget: new Budget({}), listPrices: LIST_PRICES };
+    const asking = { machine, signal, budget: new Budget({}), listPrices: LIST_PRICES };
     const spends: Spend[] = [];
     for (let unusable: string | undefined; ; ) {
       const asked = await askModel({ entry, home, prompt: draftPrompt(subject, counts, unusable) }, asking);
@@ -64,7 +64,7 @@ export async function draft(subject: Subject, entry: HostEntry, given: Prompts, 
       ({ unusable } = read);
     }
   } finally {
-    site.close();
+    machine.close();
   }
 }
 

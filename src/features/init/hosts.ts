@@ -1,7 +1,7 @@
 // The hosts of a new trial.
 
-import { Site } from "../../attempt/environment.ts";
 import { isInstalled } from "../../attempt/installation.ts";
+import { Machine } from "../../attempt/machine.ts";
 import { hiddenBy } from "../../batch/hidden-folders.ts";
 import { withPinnedJudge } from "../../batch/judge.ts";
 import type { RunOptions } from "../../batch/run.ts";
@@ -91,15 +91,15 @@ export async function judgeFor(
 /** It costs nothing: the host talks to the stand-in. */
 async function usualModel(plan: Plan, { sandbox, signal }: RunOptions): Promise<string | undefined> {
   const { env } = plan.user;
-  let site: Site | undefined;
+  let machine: Machine | undefined;
   try {
     const confined = sandbox === false ? null : provenSandbox(env);
-    site = new Site({ env, inputs: plan.sources, sandbox: confined, hidden: hiddenBy(plan) });
-    return (await withPinnedJudge(plan.trial, undefined, site, { signal })).judge?.model ?? undefined;
+    machine = new Machine({ env, inputs: plan.sources, sandbox: confined, hidden: hiddenBy(plan) });
+    return (await withPinnedJudge(plan.trial, undefined, machine, { signal })).judge?.model ?? undefined;
   } catch (error) {
     if (error instanceof BlockedError || error instanceof InputError) return undefined;
     throw error;
   } finally {
-    site?.close();
+    machine?.close();
   }
 }

@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
-import type { Site } from "../../attempt/environment.ts";
+import type { Machine } from "../../attempt/machine.ts";
 import type { TextIndexes } from "../../score/tracked-texts.ts";
 import { BlockedError, errorMessage } from "../../util/errors.ts";
 import { parseJson } from "../../util/json.ts";
@@ -107,7 +107,7 @@ export interface Desk {
   connection: Connection;
   names: Names;
   times: Times;
-  site: Site;
+  machine: Machine;
   indexes: TextIndexes;
 }
 

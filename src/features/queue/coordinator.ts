@@ -89,8 +89,8 @@ class QueueRunner implements Runner {
 
   /** Offers the cells, and waits until each host entry has passed some worker's preflight. */
   async versions(cells: readonly Cell[]): Promise<Record<string, string>> {
-    const { site, signal, tell } = this.#context;
-    const offered = offerOf(cells, site.inputs);
+    const { machine, signal, tell } = this.#context;
+    const offered = offerOf(cells, machine.inputs);
     const dispatch = this.#open(offered);
     this.#batch = { offered, dispatch };
     tell({ type: "note", message: "Waiting for a worker to fetch the inputs and pass its preflight." });

@@ -46,15 +46,15 @@ export class Dispatch {
 
   /** `lock` and `wait` are in milliseconds. */
   constructor(connection: Connection, offered: Offered, context: RunnerContext, lock: number, wait: number) {
-    const [names, times, { site, indexes }] = [protocol.namesOf(this.#id), protocol.timesOf(lock), context];
-    this.#desk = { connection, names, times, site, indexes };
+    const [names, times, { machine, indexes }] = [protocol.namesOf(this.#id), protocol.timesOf(lock), context];
+    this.#desk = { connection, names, times, machine, indexes };
     this.#offered = offered;
     this.#context = context;
     this.#wait = wait;
     this.roster = new Roster(offered.lanes.length, times);
     const note = (message: string): void => context.tell({ type: "note", message });
     this.#vacancies = new Vacancies(offered.lanes, this.roster, { wait, address: connection.address.shown, note });
-    this.#supply = new Supply(offered.trees, site.scratch.newFolder(), connection.redis, names, times.keep);
+    this.#supply = new Supply(offered.trees, machine.scratch.newFolder(), connection.redis, names, times.keep);
     const options = { connection: connection.redis, prefix: names.prefix, streams: { events: { maxLen: 10 } } };
     this.#queues = offered.lanes.map((_, lane) => new connection.bullmq.Queue(names.lane(lane), options));
     for (const queue of this.#queues) queue.on("error", ignore);

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { rmSync } from "node:fs";
 import type { Job as QueuedTicket } from "bullmq";
 import { type Attempted, attempt } from "../../attempt/attempt.ts";
-import { type Reading, readingOf } from "../../batch/runner.ts";
+import { readingOf, type UsageUpdate } from "../../batch/runner.ts";
 import type { Job } from "../../model/job.ts";
 import { earlyStopFor } from "../../score/early-stop.ts";
 import { removeFolder } from "../../snapshot/tree.ts";
@@ -12,7 +12,7 @@ import { scrubbedEvidence } from "./evidence.ts";
 import { chunkOf, chunksIn, pack } from "./pack.ts";
 import type { Receipt, ToCoordinator } from "./protocol.ts";
 
-const NOTHING_YET: Reading = { tokens: null, cost: null, model: null, replied: false, ended: false };
+const NOTHING_YET: UsageUpdate = { tokens: null, cost: null, model: null, replied: false, ended: false };
 
 /** A ticket, while one worker holds its lock. */
 export class Shift {
@@ -49,10 +49,10 @@ export class Shift {
 
   /** False if the ticket was lost. Throws if this machine could not make the attempt. */
   async work(job: Job, worker: string): Promise<boolean> {
-    const { connection, names, times, site } = this.#desk;
+    const { connection, names, times, machine } = this.#desk;
     const send = (message: ToCoordinator): void => connection.send(names.toCoordinator, message);
     let [told, renewed] = ["", performance.now()];
-    const tell = (reading: Reading): void => {
+    const tell = (reading: UsageUpdate): void => {
       if (told === JSON.stringify(reading) || this.#loss.signal.aborted) return;
       told = JSON.stringify(reading);
       send({ type: "reading", ticket: this.ticket, token: this.#token, reading });
@@ -67,7 +67,7 @@ export class Shift {
       }, ignore);
     }, times.beat);
     try {
-      const attempted = await attempt(job, site, {
+      const attempted = await attempt(job, machine, {
         signal: this.#ending.signal,
         // From here on it may spend, so the coordinator must know if it is lost.
         onStart: () => told === "" && tell(NOTHING_YET),

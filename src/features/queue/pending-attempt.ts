@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import type { Queue } from "bullmq";
-import type { Reading, Runner, Watch } from "../../batch/runner.ts";
+import type { Runner, UsageUpdate, Watch } from "../../batch/runner.ts";
 import { isDiskFull, StopError } from "../../batch/stop-controller.ts";
 import type { Job } from "../../model/job.ts";
 import { errorMessage } from "../../util/errors.ts";
@@ -41,7 +41,7 @@ export class Ticket {
     this.#desk = desk;
   }
 
-  hear(token: string, reading: Reading): void {
+  hear(token: string, reading: UsageUpdate): void {
     this.#meet(token);
     if (token === this.#holder) this.#watch.onReading(reading);
   }
@@ -97,13 +97,13 @@ export class Ticket {
 
   /** Null if part of the evidence is gone. */
   async #collect(): Promise<Made> {
-    const { connection, names, site } = this.#desk;
+    const { connection, names, machine } = this.#desk;
     const stored = await this.#queue.getJob(this.id);
     if (!stored || this.#isOver) return null;
     const { worker, token, hash } = shaped(receiptSchema, stored.returnvalue, "A worker's receipt");
     // Its readings may all have been lost.
     this.#meet(token);
-    const evidence = site.scratch.newFolder();
+    const evidence = machine.scratch.newFolder();
     const file = `${evidence}.pack`;
     try {
       const next = (chunk: number): Promise<Buffer | null> =>

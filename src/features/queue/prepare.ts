@@ -1,5 +1,5 @@
-import type { Site } from "../../attempt/environment.ts";
 import { resolveAccess } from "../../attempt/login.ts";
+import type { Machine } from "../../attempt/machine.ts";
 import { preflight } from "../../batch/preflight/index.ts";
 import { hostNamed } from "../../hosts/registry.ts";
 import { inputsOf, type Job } from "../../model/job.ts";
@@ -13,7 +13,7 @@ import type { Offer } from "./protocol.ts";
 import type { Ready } from "./worker-registry.ts";
 
 interface Preparation {
-  site: Site;
+  machine: Machine;
   allowed: Allowed;
   jobs: number;
   signal: AbortSignal;
@@ -24,7 +24,7 @@ interface Preparation {
 /** All that a worker does before it takes a host entry's runs. Throws the reason for which it will not. */
 export async function prepareLane(
   lane: Offer["lanes"][number],
-  { site, allowed, jobs, signal, fetch }: Preparation,
+  { machine, allowed, jobs, signal, fetch }: Preparation,
 ): Promise<{ readiness: Ready; jobs: Job[] }> {
   const host = hostNamed(lane.host);
   const cells = lane.cells.map(
@@ -33,29 +33,29 @@ export async function prepareLane(
       host: lane.name,
       key: "",
       repeats: 1,
-      job: admit(job, allowed, site.user),
+      job: admit(job, allowed, machine.user),
     }),
   );
-  const { version } = await site.installation(host);
+  const { version } = await machine.installation(host);
   for (const { job } of cells) {
     if (job.host.host !== host.name) throw new BlockedError(`A job for ${job.host.host} is among ${host.name}'s.`);
-    if (!job.script) resolveAccess(job.host, host, site.user, "fresh");
+    if (!job.script) resolveAccess(job.host, host, machine.user, "fresh");
   }
   for (const name of distinct(cells.flatMap(({ job }) => inputsOf(job)))) await fetch(name);
   const seen = new Set<string>();
   for (const { job } of cells) {
-    const start = site.startOf(job);
-    const mark = JSON.stringify([start.hash, carriesUsual(job, site.user), !job.ambient]);
+    const start = machine.startOf(job);
+    const mark = JSON.stringify([start.hash, carriesUsual(job, machine.user), !job.ambient]);
     if (seen.has(mark)) continue;
     seen.add(mark);
     admitWorkspace(job, start);
-    guardLoginsIn(start, job, allowed.settings, site.user);
+    guardLoginsIn(start, job, allowed.settings, machine.user);
   }
-  const { listings, modelOf } = await preflight(cells, site, { jobs, signal, onStart: ignore });
+  const { listings, modelOf } = await preflight(cells, machine, { jobs, signal, onStart: ignore });
   signal.throwIfAborted();
   const proof = { listings, models: cells.map(modelOf) };
   return {
-    readiness: { state: "ready", version, sandbox: site.sandbox?.name ?? "", proof },
+    readiness: { state: "ready", version, sandbox: machine.sandbox?.name ?? "", proof },
     jobs: cells.map(({ job }) => job),
   };
 }

@@ -1,5 +1,5 @@
 import type { Worker } from "bullmq";
-import type { Site } from "../../attempt/environment.ts";
+import type { Machine } from "../../attempt/machine.ts";
 import type { Job } from "../../model/job.ts";
 import { TextIndexes } from "../../score/tracked-texts.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
@@ -27,7 +27,7 @@ export interface Workshop {
   allowed: Allowed;
   connection: Connection;
   stock: Stock;
-  newSite(inputs: Inputs): Site;
+  newMachine(inputs: Inputs): Machine;
   scrub(message: string): string;
   note(message: string): void;
   /** There may be a ticket to take, or a batch may be over. */
@@ -67,7 +67,7 @@ export class Engagement {
       connection: shop.connection,
       names,
       times,
-      site: shop.newSite({ get }),
+      machine: shop.newMachine({ get }),
       indexes: new TextIndexes({ get }),
     };
     this.#timer = setInterval(() => this.tell(), times.beat);
@@ -108,13 +108,13 @@ export class Engagement {
   }
 
   async leave(): Promise<void> {
-    const { connection, names, site } = this.#desk;
+    const { connection, names, machine } = this.#desk;
     this.#quit();
     clearInterval(this.#timer);
     connection.unlisten(names.toWorkers);
     await atMost(5000, Promise.all([this.#prepared, ...this.shifts.values()]));
     await atMost(1000, Promise.all(this.#queues.map((queue) => queue.close(true))));
-    site.close();
+    machine.close();
   }
 
   #quit(): void {
@@ -127,7 +127,7 @@ export class Engagement {
     const { allowed, name, note } = this.#shop;
     try {
       if (!job) throw new BlockedError("A ticket names no job of the offer.");
-      admitPaths(job, allowed, this.#desk.site.user);
+      admitPaths(job, allowed, this.#desk.machine.user);
       if (await shift.work(job, name)) return;
       note(`${this.#label}: a run is no longer ours. Its agent is ended, and its result dropped.`);
     } catch (error) {
@@ -148,7 +148,7 @@ export class Engagement {
   }
 
   async #prepare(): Promise<void> {
-    const { connection, names, site } = this.#desk;
+    const { connection, names, machine } = this.#desk;
     const { stock, hosts, allowed, slots, note } = this.#shop;
     const { signal } = this.#leaving;
     await connection.listen(names.toWorkers, (message) => this.#hear(message));
@@ -167,7 +167,13 @@ export class Engagement {
     for (const [index, lane] of offer.lanes.entries()) {
       if (!hosts.includes(lane.host)) continue;
       try {
-        const { readiness, jobs } = await prepareLane(lane, { site, allowed, jobs: Math.max(1, slots), signal, fetch });
+        const { readiness, jobs } = await prepareLane(lane, {
+          machine,
+          allowed,
+          jobs: Math.max(1, slots),
+          signal,
+          fetch,
+        });
         this.#lanes.set(index, { jobs, queue: this.#openQueue(index) });
         this.#readiness[index] = readiness;
         note(`${this.#label}: taking the runs of ${lane.name}.`);

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Site } from "../../attempt/environment.ts";
+import { Machine } from "../../attempt/machine.ts";
 import { userOf } from "../../attempt/user.ts";
 import { defaultJobs } from "../../batch/concurrency.ts";
 import { hiddenOf } from "../../batch/hidden-folders.ts";
@@ -29,13 +29,13 @@ export async function serveQueue(options: WorkerOptions): Promise<void> {
   const allowed = allowedBy(options, user, address);
   const hosts = servedHosts(options, user);
   const sandbox = insistOnSandbox(user);
-  const newSite = (inputs: Inputs): Site => new Site({ env, inputs, sandbox, hidden: hiddenOf(user) });
+  const newMachine = (inputs: Inputs): Machine => new Machine({ env, inputs, sandbox, hidden: hiddenOf(user) });
   const scrub = scrubber([...address.secrets, ...allowed.env.map((variable) => env[variable] ?? "")]);
   const connection = await Connection.open(address, note);
   // Its scratch space is hidden from agents, and goes even if we are killed.
-  const store = newSite({ get: () => treeOf([]) });
+  const store = newMachine({ get: () => treeOf([]) });
   const batches: Batches = new Batches({
-    ...{ id: newId(), name, slots: jobs, hosts, allowed, connection, newSite, note },
+    ...{ id: newId(), name, slots: jobs, hosts, allowed, connection, newMachine, note },
     stock: new Stock(store.scratch.folder, connection),
     scrub: (message) => scrub(Buffer.from(message)).toString(),
     wake: () => batches.fill(),

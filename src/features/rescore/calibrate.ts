@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Asking } from "../../attempt/ask-model.ts";
-import { Site } from "../../attempt/environment.ts";
+import { Machine } from "../../attempt/machine.ts";
 import { Budget } from "../../batch/budget.ts";
 import { defaultJobs } from "../../batch/concurrency.ts";
 import { checkJudge, pinnedJudge } from "../../batch/judge.ts";
@@ -8,7 +8,7 @@ import type { RunOptions } from "../../batch/run.ts";
 import { askJudge, type JudgeSetup } from "../../checks/judge/ask.ts";
 import { computeAgreement, type JudgeControl, makeControls } from "../../checks/judge/calibration.ts";
 import type { Material } from "../../checks/judge/material.ts";
-import { type Grade, nameOf } from "../../model/record.ts";
+import { formatRunName, type Grade } from "../../model/record.ts";
 import type { HostEntry } from "../../model/trial.ts";
 import { newest } from "../../results/calibration.ts";
 import { findResults, manifestOf, type Results, resultsOf } from "../../results/read.ts";
@@ -53,7 +53,7 @@ export async function calibrate(given: string | undefined, options: CalibrateOpt
   const { env = process.env, signal = new AbortController().signal } = options;
   const folder = findResults(given);
   const writer = await ResultsWriter.open(folder);
-  let site: Site | undefined;
+  let machine: Machine | undefined;
   try {
     const results = resultsOf(folder, manifestOf(folder, writer.takeEarlier()));
     const { manifest } = results;
@@ -64,9 +64,9 @@ export async function calibrate(given: string | undefined, options: CalibrateOpt
       (rehearsal && (trial.judge ?? trial.hosts[0])) || pinnedJudge(trial, options, listPrices, ", then rescore");
     if (!rehearsal) await options.consent?.(listJudgeGrants(trial), resolve(folder, manifest.file ?? "."));
     const sandbox = options.sandbox === false ? null : provenSandbox(env);
-    site = new Site({ env, inputs: writer.inputs, sandbox, hidden: [folder] });
-    await checkJudge(entry, trial.home, rehearsal, site);
-    const asking = { site, signal, listPrices, budget: new Budget(options) };
+    machine = new Machine({ env, inputs: writer.inputs, sandbox, hidden: [folder] });
+    await checkJudge(entry, trial.home, rehearsal, machine);
+    const asking = { machine, signal, listPrices, budget: new Budget(options) };
     const report = await examine(labels, results, entry, asking, options);
 
     const calibrations = report.questions.map(({ disagreements: _, ...calibration }) => calibration);
@@ -76,7 +76,7 @@ export async function calibrate(given: string | undefined, options: CalibrateOpt
     shareCalibrations(manifest, manifest.file && resolve(folder, manifest.file));
     return report;
   } finally {
-    site?.close();
+    machine?.close();
     writer.close();
   }
 }
@@ -91,7 +91,7 @@ async function examine(
   const { trial, rehearsal } = results.manifest;
   const examinations = [...groupBy(labels, ({ about }) => about.question).values()].map((own): Examination => {
     const runs = own.map((label) => {
-      const material = materialFor(label.about, results, asking.site.inputs);
+      const material = materialFor(label.about, results, asking.machine.inputs);
       return { ...label, material, scripted: true, grades: [] };
     });
     const controls = makeControls(runs[0]?.material.task ?? "", own[0].about.sights);
@@ -136,7 +136,9 @@ function outcomeOf(
       return { name: control.name, hits: usable.filter(Boolean).length, runs: usable.length };
     }),
     disagreements: runs.flatMap(({ about: { record }, pass: label, grades: [first] }) =>
-      first && first.pass !== label ? [{ run: nameOf(record), label, judge: first.pass, detail: first.detail }] : [],
+      first && first.pass !== label
+        ? [{ run: formatRunName(record), label, judge: first.pass, detail: first.detail }]
+        : [],
     ),
   };
 }

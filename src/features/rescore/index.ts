@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { type Summary, summarize } from "../../analysis/summary.ts";
-import { Site } from "../../attempt/environment.ts";
+import { Machine } from "../../attempt/machine.ts";
 import { userOf } from "../../attempt/user.ts";
 import { defaultJobs } from "../../batch/concurrency.ts";
 import { hiddenBy, hiddenOf } from "../../batch/hidden-folders.ts";
-import { JudgePermit, withPinnedJudge } from "../../batch/judge.ts";
+import { JudgeConfirmation, withPinnedJudge } from "../../batch/judge.ts";
 import { interleave, runName } from "../../batch/order.ts";
 import type { Stop } from "../../batch/progress.ts";
 import { renewRecord } from "../../batch/resume.ts";
@@ -65,7 +65,7 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
   const folder = findResults(given);
   const user = userOf(options.env ?? process.env);
   const results = await ResultsWriter.open(folder);
-  let site: Site | undefined;
+  let machine: Machine | undefined;
   try {
     const stored = resultsOf(folder, manifestOf(folder, results.takeEarlier()));
     const { trial, cells, loaded, file } = revise(stored, results, user, options);
@@ -86,16 +86,16 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
     const sandbox = runsSomething && options.sandbox !== false ? provenSandbox(user.env) : null;
     for (const tree of loaded?.sources.trees.values() ?? []) results.inputs.put(tree);
     for (const message of loaded?.sources.notes ?? []) options.onProgress?.({ type: "note", message });
-    site = new Site({
+    machine = new Machine({
       env: user.env,
       inputs: results.inputs,
       sandbox,
       hidden: [folder, ...(loaded ? hiddenBy({ ...loaded, user }) : hiddenOf(user))],
     });
     if (!manifest.rehearsal && (trial.imported || options.judge !== undefined))
-      manifest.trial = await withPinnedJudge(trial, stored.manifest.trial, site, options);
-    const permit = new JudgePermit(options.confirm);
-    const scorer = { ...(await scorerFor(manifest, options, results, site)), permit };
+      manifest.trial = await withPinnedJudge(trial, stored.manifest.trial, machine, options);
+    const confirmation = new JudgeConfirmation(options.confirm);
+    const scorer = { ...(await scorerFor(manifest, options, results, machine)), confirmation };
 
     const before = new Map(stored.records.map((record) => [record.id, record]));
     const runs = interleave(cells, trial.seed).filter(({ id }) => results.attempts(id).length > 0);
@@ -126,10 +126,10 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
       changed: changed.sort((a, b) => byRun.compare(a.run, b.run)),
       stopped_too_soon: now.records.filter(({ pending }) => pending === "run").length,
       complete: now.records.every(({ pending }) => pending !== "grading"),
-      stops: permit.stop ? [permit.stop] : gradingStops(manifest, scorer),
+      stops: confirmation.stop ? [confirmation.stop] : gradingStops(manifest, scorer),
     };
   } finally {
-    site?.close();
+    machine?.close();
     results.close();
   }
 }

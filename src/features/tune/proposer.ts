@@ -1,8 +1,8 @@
 // Asking a model for other wordings.
 
 import { askModel } from "../../attempt/ask-model.ts";
-import { Site } from "../../attempt/environment.ts";
 import { resolveAccess } from "../../attempt/login.ts";
+import { Machine } from "../../attempt/machine.ts";
 import { type Budget, isPriced, PRICE_KEY } from "../../batch/budget.ts";
 import { hiddenBy } from "../../batch/hidden-folders.ts";
 import type { Stop } from "../../batch/progress.ts";
@@ -36,14 +36,14 @@ export function listProposerGrants(plan: Plan, given: string | undefined): Grant
   return given === undefined || plan.rehearsal ? [] : listKeyGrants(proposerOf(plan, given));
 }
 
-async function onSite<T>(plan: Plan, { sandbox }: RunOptions, work: (site: Site) => Promise<T>): Promise<T> {
+async function onMachine<T>(plan: Plan, { sandbox }: RunOptions, work: (machine: Machine) => Promise<T>): Promise<T> {
   const { env } = plan.user;
   const confined = sandbox === false ? null : provenSandbox(env);
-  const site = new Site({ env, inputs: plan.sources, sandbox: confined, hidden: hiddenBy(plan) });
+  const machine = new Machine({ env, inputs: plan.sources, sandbox: confined, hidden: hiddenBy(plan) });
   try {
-    return await work(site);
+    return await work(machine);
   } finally {
-    site.close();
+    machine.close();
   }
 }
 
@@ -55,9 +55,9 @@ export async function checkProposer(entry: HostEntry, plan: Plan, options: RunOp
     const message = `the proposer has no known price for ${entry.model}, so the cap cannot be kept. Give its entry a ${PRICE_KEY}, or use --max-tokens.`;
     throw new InputError({ place: "--max-cost", message });
   }
-  await onSite(plan, options, async (site) => {
+  await onMachine(plan, options, async (machine) => {
     try {
-      await site.installation(hostNamed(entry.host));
+      await machine.installation(hostNamed(entry.host));
       if (!rehearsal) resolveAccess(entry, hostNamed(entry.host), user, trial.home);
     } catch (error) {
       if (!(error instanceof BlockedError)) throw error;
@@ -95,9 +95,9 @@ export async function propose(
     spent,
     stop: { kind, message: `The proposer (${entry.name}) ${clip(cause, 400)}\n${ADVICE}` },
   });
-  return onSite(plan, options, async (site) => {
+  return onMachine(plan, options, async (machine) => {
     for (let tries = 1; ; tries++) {
-      const asked = await askModel(inquiry, { site, signal, budget, listPrices });
+      const asked = await askModel(inquiry, { machine, signal, budget, listPrices });
       spent.push(asked.spent);
       if ("stopped" in asked)
         return { spent, stop: signal.aborted ? INTERRUPTED : { kind: "budget", message: asked.stopped } };

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { measureOf } from "../../analysis/measures.ts";
 import type { Stop } from "../../batch/progress.ts";
 import { type RunOptions, runTrial } from "../../batch/run.ts";
-import { nameOf, type RunRecord, runId } from "../../model/record.ts";
+import { formatRunName, type RunRecord, runId } from "../../model/record.ts";
 import type { Trial } from "../../model/trial.ts";
 import { readRecord } from "../../results/read.ts";
 import { cellsOf } from "../../trial/cells.ts";
@@ -74,7 +74,7 @@ export async function runStage(session: Session, stage: Stage, options: RunOptio
 
 function errorsLeft(records: readonly RunRecord[]): Stop {
   const failed = records.filter(({ error }) => error);
-  const cause = `${some(failed.map(nameOf), 3)}: ${clip(failed[0]?.error?.message ?? "", 300)}`;
+  const cause = `${some(failed.map(formatRunName), 3)}: ${clip(failed[0]?.error?.message ?? "", 300)}`;
   const next = "An error is no miss, so nothing is decided until these runs are made.";
   return { kind: "down", message: `${plural(failed.length, "run")} ended in an error (${cause}).\n${next}` };
 }

@@ -1,4 +1,4 @@
-import { Site } from "../../attempt/environment.ts";
+import { Machine } from "../../attempt/machine.ts";
 import { defaultJobs } from "../../batch/concurrency.ts";
 import { hiddenBy } from "../../batch/hidden-folders.ts";
 import type { RunOptions } from "../../batch/run.ts";
@@ -47,11 +47,11 @@ export async function validateTrial(plan: Plan, options: ValidateOptions = {}): 
   const sandbox = (hasCommand || setups.length > 0) && options.sandbox !== false ? provenSandbox(plan.user.env) : null;
   const prepared = new Map<string, Tree>();
   const inputs = { get: (name: string): Tree => prepared.get(name) ?? plan.sources.get(name) };
-  const site = new Site({ env: plan.user.env, inputs, sandbox, hidden: hiddenBy(plan) });
+  const machine = new Machine({ env: plan.user.env, inputs, sandbox, hidden: hiddenBy(plan) });
   try {
     const note = (message: string): void => onProgress?.({ type: "note", message });
     await inParallel(setups, jobs, async (setup) => {
-      prepared.set(setup.name, await setUp(setup, { plan, site, signal, note }));
+      prepared.set(setup.name, await setUp(setup, { plan, machine, signal, note }));
     });
     const grades = new Map<string, Grade>();
     const store = { get: (key: string) => grades.get(key) ?? null, put: grades.set.bind(grades) };
@@ -60,7 +60,7 @@ export async function validateTrial(plan: Plan, options: ValidateOptions = {}): 
     await inParallel([...byCase.values()], jobs, async (own) => {
       for (const cell of own) {
         signal.throwIfAborted();
-        const task = await validateTask(cell, plan.solutions.get(cell.case), { site, store, signal });
+        const task = await validateTask(cell, plan.solutions.get(cell.case), { machine, store, signal });
         const worst = found.get(cell.case);
         if (!worst || ORDER.indexOf(task.status) < ORDER.indexOf(worst.status))
           found.set(cell.case, { ...task, arm: own.length > 1 && task.next ? cell.arm : null });
@@ -70,6 +70,6 @@ export async function validateTrial(plan: Plan, options: ValidateOptions = {}): 
     const cases = plan.trial.cases.flatMap(({ id }) => found.get(id) ?? []);
     return { valid: cases.every(({ next }) => next === null), sandbox: sandbox?.name ?? null, cases };
   } finally {
-    site.close();
+    machine.close();
   }
 }

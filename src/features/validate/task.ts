@@ -77,7 +77,7 @@ export async function validateTask(
   grading: WorkspaceGradingContext,
 ): Promise<TaskValidation> {
   const { job } = cell;
-  const { site } = grading;
+  const { machine } = grading;
   const checks = workspaceChecks(job.checks);
   const tried: Pick<TaskValidation, "untouched" | "solution"> = { untouched: null, solution: null };
   const verdict = (status: TaskValidation["status"], reason: string): TaskValidation => ({
@@ -91,7 +91,7 @@ export async function validateTask(
   if (checks.length === 0 && !given)
     return verdict("nothing-to-validate", "no check is decided by the workspace alone");
 
-  const start = workspaceTree(job, hostNamed(job.host.host), site.inputs);
+  const start = workspaceTree(job, hostNamed(job.host.host), machine.inputs);
   const nothing = changeBetween(start, start);
   const untouched = await tryChecks(checks, job, nothing, grading);
   tried.untouched = untouched.tried;
@@ -101,7 +101,7 @@ export async function validateTask(
     try {
       const final =
         "patch" in given
-          ? withPatch(start, given.patch, site.scratch.newFolder())
+          ? withPatch(start, given.patch, machine.scratch.newFolder())
           : treeOf([...start.entries, ...given.overlay.entries]);
       change = changeBetween(start, final);
     } catch (error) {

@@ -1,6 +1,6 @@
 // The runs of one cell. CSS shows the panel that the address points at, so it opens with script off too.
 import type { VNode } from "preact";
-import { nameOf, type RunRecord } from "../../model/record.ts";
+import { formatRunName, type RunRecord } from "../../model/record.ts";
 import { clip, plural, shellWord } from "../../util/text.ts";
 import { clipTimeline, USUAL_ROOM } from "../timeline/clip.ts";
 import type { Timeline } from "../timeline/model.ts";
@@ -57,7 +57,8 @@ export function Panel({ cell, rehearsal, timelineOf, allowance }: PanelProps): V
       {untold && (
         <p class="legend">
           {listed.length < made.length && `${plural(made.length - listed.length, "run")} not listed. `}
-          For a timeline that is not here: <code>skilltrial show RESULTS {shellWord(nameOf(untold.record))}</code>
+          For a timeline that is not here:{" "}
+          <code>skilltrial show RESULTS {shellWord(formatRunName(untold.record))}</code>
         </p>
       )}
     </section>

@@ -8,7 +8,7 @@ import type { Look } from "../../model/job.ts";
 import type { RunRecord, SkillUse } from "../../model/record.ts";
 import type { Arm, Case, Expectation } from "../../model/trial.ts";
 import { firstEdit } from "../../trace/edits.ts";
-import type { Sighting } from "../../trace/exposure.ts";
+import type { Exposure } from "../../trace/exposure.ts";
 import type { Trace, Turn } from "../../trace/trace.ts";
 import { hasSkill } from "../../trial/hypotheses.ts";
 import { some } from "../../util/text.ts";
@@ -18,7 +18,7 @@ import type { Mark } from "./model.ts";
 export interface Seen {
   trace: Trace;
   looks: readonly Look[];
-  sightings: readonly Sighting[];
+  exposures: readonly Exposure[];
   required: ReadonlySet<string>;
   paths: RunPaths;
 }
@@ -29,8 +29,8 @@ export type Placed = Mark & { turn: Turn | null };
 const VIA = { tool: "by the skill tool", injection: "by the host", read: "by reading it" } as const;
 
 export function marksOf(record: RunRecord, expectation: Expectation | null, seen: Seen | null): Placed[] {
-  const sighted = (kind: Sighting["kind"], name: string): Turn | undefined =>
-    seen?.sightings.find((one) => one.kind === kind && one.name === name)?.turn ?? undefined;
+  const sighted = (kind: Exposure["kind"], name: string): Turn | undefined =>
+    seen?.exposures.find((one) => one.kind === kind && one.name === name)?.turn ?? undefined;
   const loads = record.skills.map((use): Placed => {
     const turn =
       sighted("skill", use.name) ??

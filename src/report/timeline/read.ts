@@ -7,14 +7,14 @@ import { workspaceTree } from "../../attempt/layout.ts";
 import { describePaths } from "../../checks/calls/commands.ts";
 import { allHosts, hostNamed } from "../../hosts/registry.ts";
 import type { Job } from "../../model/job.ts";
-import { nameOf, type RunRecord } from "../../model/record.ts";
+import { formatRunName, type RunRecord } from "../../model/record.ts";
 import { runFinder } from "../../results/find-run.ts";
 import { attemptFolder, type Results, runFolder } from "../../results/read.ts";
 import { textsKey, watchLists } from "../../score/tracked-texts.ts";
 import { readChange } from "../../snapshot/change.ts";
 import { diffOf } from "../../snapshot/diff.ts";
 import { InputStore } from "../../snapshot/inputs.ts";
-import { sightingsOf } from "../../trace/exposure.ts";
+import { findExposures } from "../../trace/exposure.ts";
 import { mainTurn } from "../../trace/trace.ts";
 import { InputError } from "../../util/errors.ts";
 import { hashOf } from "../../util/json.ts";
@@ -92,8 +92,8 @@ export function timelineReader(
       const job = { ...evidence.job, expectation, subject };
       const needsTexts = record.pages.length > 0 || record.skills.some(({ subagent }) => subagent);
       const list = needsTexts && tried("The stored inputs are damaged, so pages have no turn.", () => watched(job));
-      const sightings = list ? sightingsOf(trace, list.catalog) : [];
-      seen = { trace, looks, sightings, required: list ? list.required : new Set(), paths: describePaths(job) };
+      const exposures = list ? findExposures(trace, list.textIndex) : [];
+      seen = { trace, looks, exposures, required: list ? list.required : new Set(), paths: describePaths(job) };
       diff = tried("There is no diff: the change, or the workspace that it began with, is not stored whole.", () => {
         const change = readChange(path, startOf(job));
         const texts = diffOf({ ...change, edits: change.edits.slice(0, diffs) }).map(({ text }) => text);
@@ -106,7 +106,7 @@ export function timelineReader(
         );
     }
     return {
-      name: nameOf(record),
+      name: formatRunName(record),
       record,
       prompt: tidy(evidence?.job.prompt ?? one?.prompt ?? "") || null,
       expected: one

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { askedOf } from "../../../src/attempt/resolve-arm.ts";
+import { buildPrompt } from "../../../src/attempt/resolve-arm.ts";
 import { allHosts, hostNamed } from "../../../src/hosts/registry.ts";
 import { Backgrounds, workingIn } from "../../../src/hosts/tool-calls.ts";
 import { TraceBuilder } from "../../../src/trace/builder.ts";
@@ -32,7 +32,10 @@ test.each([
   ["a list", { type: "array", items: word }, ""],
   ["too long for an argument", { ...closed({ a: word }), description: "x".repeat(140_000) }, "codex"],
 ])("a schema that is %s goes to a host in one way only", (_, output_schema, native) => {
-  const asked = allHosts().map((host) => ({ name: host.name, ...askedOf(host, { prompt: "/greet", output_schema }) }));
+  const asked = allHosts().map((host) => ({
+    name: host.name,
+    ...buildPrompt(host, { prompt: "/greet", output_schema }),
+  }));
   expect(asked.flatMap(({ name, schema }) => (schema ? name : [])).join(" ")).toBe(native);
   for (const { prompt, schema } of asked) {
     expect(prompt).toMatch(schema ? /^\/greet$/ : /^\/greet\n\n.*JSON Schema.*\n\{.*\}$/);
@@ -41,7 +44,7 @@ test.each([
 });
 
 test("with no schema the prompt is left as it is", () => {
-  expect(askedOf(hostNamed("gemini"), { prompt: "Go.\n", output_schema: null })).toEqual({
+  expect(buildPrompt(hostNamed("gemini"), { prompt: "Go.\n", output_schema: null })).toEqual({
     prompt: "Go.\n",
     schema: null,
   });

@@ -259,8 +259,8 @@ describe("who is at fault", () => {
   });
 
   test("broke: the sandbox does not start", async () => {
-    const { after, condition, grading, site } = bench({});
-    site.sandbox = { ...site.sandbox, wrap: () => ["/bin/sh", "-c", "echo 'bwrap: no namespace' >&2; exit 1"] };
+    const { after, condition, grading, machine } = bench({});
+    machine.sandbox = { ...machine.sandbox, wrap: () => ["/bin/sh", "-c", "echo 'bwrap: no namespace' >&2; exit 1"] };
     const grade = await gradeCommand(condition({ command: "true" }), await after("true"), grading);
     expect(grade).toMatchObject({ pass: null, unfinished: "broke", detail: expect.stringContaining("no namespace") });
   });

@@ -15,7 +15,7 @@ const HELPER_MODULES = ["encoding", "errors", "json", "lists", "paths", "package
 /** All else that the CLI uses and the API does not export. */
 const INTERNAL_NAMES = [
   // Wording that the CLI shares with reports and messages.
-  ...["amendmentText", "commandFor", "estimateText", "jointTitle", "LOCK_FILE", "listResultsFolders", "nameOf"],
+  ...["amendmentText", "commandFor", "estimateText", "jointTitle", "LOCK_FILE", "listResultsFolders", "formatRunName"],
   ...["overviewLines", "paragraphs", "scrubbedText", "uncarriedLines"],
   // Asking for consent, which a program that calls the API has given already.
   ...["dropAgreedGrants", "listGrantsToConfirm", "listProposerGrants", "saveAgreedGrants"],

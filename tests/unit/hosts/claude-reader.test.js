@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { reader } from "../../../src/hosts/claude/reader.ts";
 import { judgeTrigger } from "../../../src/score/trigger.ts";
 import { TraceBuilder } from "../../../src/trace/builder.ts";
-import { sightingsOf } from "../../../src/trace/exposure.ts";
-import { catalogOf } from "../../../src/trace/text-index.ts";
+import { findExposures } from "../../../src/trace/exposure.ts";
+import { buildTextIndex } from "../../../src/trace/text-index.ts";
 import { lastLook } from "../../support/traces.js";
 
 const BODY = "Greet everyone by their first name.\nNever use more than one exclamation mark.";
@@ -30,8 +30,8 @@ function judged(should_trigger, ...lines) {
   const builder = new TraceBuilder(reader());
   for (const line of [INIT, lines].flat(Number.POSITIVE_INFINITY)) builder.push(JSON.stringify(line));
   const trace = builder.trace();
-  const sightings = sightingsOf(trace, catalogOf([{ kind: "skill", name: "greet", text: BODY }], []));
-  const run = { trace, sightings, looks: [lastLook(1)], subjects: ["greet"], required: new Set() };
+  const exposures = findExposures(trace, buildTextIndex([{ kind: "skill", name: "greet", text: BODY }], []));
+  const run = { trace, exposures, looks: [lastLook(1)], subjects: ["greet"], required: new Set() };
   return judgeTrigger({ should_trigger, before: "default", then_reads: [] }, run).verdict;
 }
 

@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { judgeTrigger } from "../../../src/score/trigger.ts";
 import { firstEdit } from "../../../src/trace/edits.ts";
-import { sightingsOf } from "../../../src/trace/exposure.ts";
-import { catalogOf } from "../../../src/trace/text-index.ts";
+import { findExposures } from "../../../src/trace/exposure.ts";
+import { buildTextIndex } from "../../../src/trace/text-index.ts";
 import { answerAt, END, lastLook, load, look, shell, traceOf, turn } from "../../support/traces.js";
 
 const BODY = "Always read the present greeting before you change it.";
@@ -29,11 +29,11 @@ const NEGATIVE = { ...POSITIVE, should_trigger: false };
 
 function judge(expectation, events, looks, around = []) {
   const trace = traceOf(events);
-  const sightings = sightingsOf(trace, catalogOf(DOCUMENTS, around));
+  const exposures = findExposures(trace, buildTextIndex(DOCUMENTS, around));
   return judgeTrigger(expectation, {
     trace,
     looks,
-    sightings,
+    exposures,
     subjects: ["greet"],
     required: new Set(expectation.then_reads),
   });

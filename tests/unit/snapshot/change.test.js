@@ -20,9 +20,9 @@ const START = {
   "node_modules/a/b": "m",
 };
 
-async function rebuilt({ site, job, condition }, change) {
+async function rebuilt({ machine, job, condition }, change) {
   const root = join(folder(), "rebuilt");
-  writeWorkspace(buildWorkspace(condition({}), change, job, site), root);
+  writeWorkspace(buildWorkspace(condition({}), change, job, machine), root);
   return root;
 }
 

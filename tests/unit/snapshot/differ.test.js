@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { saveChange } from "../../../src/snapshot/change.ts";
-import { Witness } from "../../../src/snapshot/differ.ts";
+import { WorkspaceDiffer } from "../../../src/snapshot/differ.ts";
 import { scanFolder } from "../../../src/snapshot/folder.ts";
 import { initRepository } from "../../../src/snapshot/git.ts";
 import { LIMITS } from "../../../src/util/limits.ts";
@@ -18,9 +18,9 @@ async function after(command, files = START, hostFiles = []) {
   const root = folder(files);
   const start = scanFolder(root);
   initRepository(root);
-  const witness = new Witness(root, start, join(folder({ stamp: "" }), "stamp"), hostFiles);
+  const witness = new WorkspaceDiffer(root, start, join(folder({ stamp: "" }), "stamp"), hostFiles);
   const all = scanFolder(root);
-  const whole = new Witness(root, all, join(folder({ stamp: "" }), "stamp"), hostFiles, true);
+  const whole = new WorkspaceDiffer(root, all, join(folder({ stamp: "" }), "stamp"), hostFiles, true);
   // File times move in ticks of up to 10 ms. A host takes far longer than that to start.
   await sleep(25);
   execFileSync("/bin/sh", ["-ec", `${MAKE}\n${command}`], { cwd: root, env: { PATH: process.env.PATH } });

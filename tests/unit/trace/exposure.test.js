@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { seeded } from "../../../src/stats/random.ts";
-import { sightingsOf } from "../../../src/trace/exposure.ts";
+import { findExposures } from "../../../src/trace/exposure.ts";
 import { reduce } from "../../../src/trace/fingerprint.ts";
-import { catalogOf } from "../../../src/trace/text-index.ts";
+import { buildTextIndex } from "../../../src/trace/text-index.ts";
 import { load, shell, traceOf, turn } from "../../support/traces.js";
 
 /** Lines of 40 letters, unlike those of any other label. */
@@ -17,9 +17,9 @@ const LINES = prose("body", 20);
 const BODY = LINES.join("\n");
 const skill = (text = BODY, rest = {}) => ({ kind: "skill", name: "greet", text, ...rest });
 const page = (name, text) => ({ kind: "page", name, text });
-const sightings = (events, documents = [skill()], around = []) =>
-  sightingsOf(traceOf(events), catalogOf(documents, around));
-const shown = (output, ...rest) => sightings(turn(10, [shell(output)]), ...rest);
+const exposures = (events, documents = [skill()], around = []) =>
+  findExposures(traceOf(events), buildTextIndex(documents, around));
+const shown = (output, ...rest) => exposures(turn(10, [shell(output)]), ...rest);
 const states = (found) => Object.fromEntries(found.map(({ name, state }) => [name, state]));
 
 const DRESSES = {
@@ -84,7 +84,7 @@ describe("a part", () => {
 
   test("adds up over one agent's turns, but not over repeats or agents", () => {
     const [first, second] = [LINES.slice(0, 3), LINES.slice(3, 6)].map((lines) => [shell(lines.join("\n"))]);
-    const twice = (calls, agent) => sightings([turn(10, first), turn(20, calls, agent)]);
+    const twice = (calls, agent) => exposures([turn(10, first), turn(20, calls, agent)]);
     expect(twice(second)).toMatchObject([{ state: "reached", share: 0.3, turn: { number: 2 } }]);
     expect(twice(first)).toMatchObject([{ state: "tried", share: 0.15 }]);
     expect(twice(second, "child")).toMatchObject([{ state: "tried", share: 0.15 }]);
@@ -118,17 +118,17 @@ describe("text that may have come from elsewhere", () => {
     const start = "#!/usr/bin/env bash\nset -euo pipefail\n";
     const documents = [page("scripts/lint.sh", `${start}npx eslint --max-warnings 0 src\n`)];
     const wrote = shell("", `cat > build.sh <<'END'\n${start}make\nEND`);
-    expect(sightings([turn(10, [wrote]), turn(20, [shell(`${start}make\n`, "cat build.sh")])], documents)).toEqual([]);
+    expect(exposures([turn(10, [wrote]), turn(20, [shell(`${start}make\n`, "cat build.sh")])], documents)).toEqual([]);
     const read = turn(20, [shell(documents[0].text)]);
-    expect(states(sightings([turn(10, [wrote]), read], documents))).toEqual({ "scripts/lint.sh": "reached" });
+    expect(states(exposures([turn(10, [wrote]), read], documents))).toEqual({ "scripts/lint.sh": "reached" });
     const named = turn(10, [shell("# Error handling\nBe brief.", "cat error-handling.md")]);
     const short = [page("error-handling.md", "# Error handling\nBe brief.")];
-    expect(states(sightings(named, short))).toEqual({ "error-handling.md": "reached" });
+    expect(states(exposures(named, short))).toEqual({ "error-handling.md": "reached" });
   });
 
   test("is doubtful if that is all of it, unless the skill tool loaded it", () => {
     expect(states(shown(BODY, [skill()], [BODY]))).toEqual({ greet: "doubtful" });
-    expect(states(sightings(turn(10, [load()]), [skill()], [BODY]))).toEqual({ greet: "reached" });
+    expect(states(exposures(turn(10, [load()]), [skill()], [BODY]))).toEqual({ greet: "reached" });
   });
 
   test("is not credited to a skill that shares its boilerplate, or to a twin", () => {
@@ -147,7 +147,7 @@ describe("text that may have come from elsewhere", () => {
     const documents = [skill(mine), skill(theirs, { name: "other" })];
     const after = (...calls) =>
       states(
-        sightings(
+        exposures(
           calls.map((call, at) => turn(10 * at + 10, [call])),
           documents,
         ),
@@ -162,7 +162,7 @@ describe("text that may have come from elsewhere", () => {
   });
 
   test("that the workspace holds too is a load from the skill's file, and none from the workspace's", () => {
-    const after = (command) => states(sightings(turn(10, [shell(BODY, command)]), [skill()], [BODY]));
+    const after = (command) => states(exposures(turn(10, [shell(BODY, command)]), [skill()], [BODY]));
     expect(after("cd /h/skills/greet && cat SKILL.md")).toEqual({ greet: "reached" });
     expect(after("ls greet/SKILL.md; cat CONTRIBUTING.md")).toEqual({});
     expect(after("cat CONTRIBUTING.md; head -1 greet/SKILL.md")).toEqual({ greet: "doubtful" });
@@ -174,7 +174,7 @@ describe("text that may have come from elsewhere", () => {
   ])("short rules in %s are a load, and the one long line beside them is none", (_, rules) => {
     const url = "See https://docs.example.com/handbook/conventions/index.html";
     const after = (output, command) =>
-      states(sightings(turn(10, [shell(output, command)]), [skill([...rules, url].join("\n"))]));
+      states(exposures(turn(10, [shell(output, command)]), [skill([...rules, url].join("\n"))]));
     expect(after(rules.join("\n"), "grep -v http greet/SKILL.md")).toEqual({ greet: "reached" });
     expect(after(url, "grep http greet/SKILL.md")).toEqual({ greet: "tried" });
   });
@@ -192,11 +192,11 @@ describe("text that may have come from elsewhere", () => {
     const listing = "pyyaml 6.0\nrequests 2.31.0";
     expect(Object.values(states(shown(listing, documents)))).toEqual(["doubtful", "doubtful"]);
     const read = turn(10, [shell("requests\npyyaml\n", "cd scripts && cat requirements.txt")]);
-    expect(states(sightings(read, documents))).toEqual({ "scripts/requirements.txt": "reached" });
+    expect(states(exposures(read, documents))).toEqual({ "scripts/requirements.txt": "reached" });
   });
 
   test("a very short body needs all its lines", () => {
-    const read = (output) => sightings(turn(10, [shell(output, "cat SKILL.md")]), [skill("Say hi.\nBe brief.")]);
+    const read = (output) => exposures(turn(10, [shell(output, "cat SKILL.md")]), [skill("Say hi.\nBe brief.")]);
     expect(read("Say hi.")).toEqual([]);
     expect(states(read("5→Say hi.\n6→Be brief."))).toEqual({ greet: "reached" });
   });
@@ -204,39 +204,39 @@ describe("text that may have come from elsewhere", () => {
 
 describe("a load", () => {
   test("is told by the output, not by the command or its exit code", () => {
-    expect(sightings(turn(10, [shell("", "cat greet/SKILL.md")]))).toEqual([]);
-    expect(states(sightings(turn(10, [{ ...shell(BODY, "$x; false"), outcome: "failed" }])))).toEqual({
+    expect(exposures(turn(10, [shell("", "cat greet/SKILL.md")]))).toEqual([]);
+    expect(states(exposures(turn(10, [{ ...shell(BODY, "$x; false"), outcome: "failed" }])))).toEqual({
       greet: "reached",
     });
   });
 
   test("needs a turn that ended, and that the host kept", () => {
-    expect(sightings(turn(10, [shell(BODY), { ...shell(), outcome: null }]))).toEqual([]);
+    expect(exposures(turn(10, [shell(BODY), { ...shell(), outcome: null }]))).toEqual([]);
     const cut = turn(10, [shell(BODY)]).filter(({ type }) => type !== "reply-end");
-    expect(sightings([cut, { type: "reply-dropped", agent: "main" }, turn(20)])).toEqual([]);
+    expect(exposures([cut, { type: "reply-dropped", agent: "main" }, turn(20)])).toEqual([]);
   });
 
   test("that is refused is tried, and a later one counts from its own turn", () => {
     const refused = turn(10, [load("greet", { outcome: "denied" })]);
     const missing = { action: { kind: "read", path: "/wrong/greet/SKILL.md" }, outcome: "failed" };
-    expect(sightings(refused)).toMatchObject([{ state: "tried", share: 0 }]);
-    expect(sightings(turn(10, [missing]))).toMatchObject([{ state: "tried", share: 0 }]);
-    const again = sightings([refused, turn(20, [load("greet", { output: BODY })]), turn(30, [load()])]);
+    expect(exposures(refused)).toMatchObject([{ state: "tried", share: 0 }]);
+    expect(exposures(turn(10, [missing]))).toMatchObject([{ state: "tried", share: 0 }]);
+    const again = exposures([refused, turn(20, [load("greet", { output: BODY })]), turn(30, [load()])]);
     expect(again).toMatchObject([{ state: "reached", via: "tool", share: 1, turn: { number: 2 } }]);
   });
 
   test("goes by any spelling that a host takes, and is null in share where the body is not shown", () => {
     for (const name of ["/greet", "plugin:greet", " Greet "]) {
-      expect(sightings(turn(10, [load(name)], "child"))).toMatchObject([
+      expect(exposures(turn(10, [load(name)], "child"))).toMatchObject([
         { name: "greet", share: null, subagent: true },
       ]);
     }
-    expect(states(sightings(turn(10, [load("greeter")])))).toEqual({ greeter: "reached" });
+    expect(states(exposures(turn(10, [load("greeter")])))).toEqual({ greeter: "reached" });
   });
 
   test("by the prompt has no turn", () => {
     const injection = { type: "injection", agent: "main", skill: "greet", body: BODY };
-    expect(sightings([injection, turn(10, [load()])])).toMatchObject([{ via: "injection", turn: null, share: 1 }]);
+    expect(exposures([injection, turn(10, [load()])])).toMatchObject([{ via: "injection", turn: null, share: 1 }]);
   });
 });
 

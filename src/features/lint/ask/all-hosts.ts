@@ -1,8 +1,8 @@
 import { existsSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Site } from "../../../attempt/environment.ts";
 import { isInstalled } from "../../../attempt/installation.ts";
+import { Machine } from "../../../attempt/machine.ts";
 import { cacheFolder } from "../../../attempt/user.ts";
 import type { Host, User } from "../../../hosts/host.ts";
 import type { Examined } from "../../../listing/model.ts";
@@ -46,23 +46,23 @@ export async function inquire(
   const isLooking =
     groups.some(({ collection }) => collection.installed) && !existsSync(join(cacheFolder(user), "hosts"));
   const cache = isLooking ? mkdtempSync(join(tmpdir(), "skilltrial-cache-")) : null;
-  const askWith = (site: Site) => async (host: Host) => {
+  const askWith = (machine: Machine) => async (host: Host) => {
     const canTake = (skill: Examined): boolean => skill.body !== null && skill.predictions[host.name] !== null;
     const given = groups
       .map((group) => ({ ...group, skills: group.skills.filter(canTake) }))
       .filter(({ skills }) => skills.length > 0);
-    inquiry.answers.set(host.name, await ask(host, given, site, copies, signal));
+    inquiry.answers.set(host.name, await ask(host, given, machine, copies, signal));
   };
-  let site: Site | undefined;
+  let machine: Machine | undefined;
   try {
     // A skill or plugin can run commands as it loads, so no host is ever asked without the sandbox.
-    site = new Site({
+    machine = new Machine({
       env: { ...user.env, ...(cache && { XDG_CACHE_HOME: cache }) },
       inputs: copies,
       sandbox: provenSandbox(user.env),
       hidden: [],
     });
-    const asked = present.map(askWith(site));
+    const asked = present.map(askWith(machine));
     for (const [index, result] of (await Promise.allSettled(asked)).entries()) {
       if (result.status === "rejected")
         excuse(`${present[index]?.name} could not be asked, so its statuses are predicted.`, result.reason);
@@ -70,7 +70,7 @@ export async function inquire(
   } catch (error) {
     excuse("No host was asked, so every status is predicted.", error);
   } finally {
-    site?.close();
+    machine?.close();
     if (cache) removeFolder(cache);
   }
   return inquiry;

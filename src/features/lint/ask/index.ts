@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import { attempt } from "../../../attempt/attempt.ts";
-import type { Site } from "../../../attempt/environment.ts";
 import { readEvidence } from "../../../attempt/evidence.ts";
 import { failureOf } from "../../../attempt/failure.ts";
+import type { Machine } from "../../../attempt/machine.ts";
 import type { Host, Listed } from "../../../hosts/host.ts";
 import type { Examined } from "../../../listing/model.ts";
 import { charactersOf, type Seen, seenIn } from "../../../listing/status.ts";
@@ -41,15 +41,15 @@ const BODIES = 40;
 export async function ask(
   host: Host,
   groups: readonly Group[],
-  site: Site,
+  machine: Machine,
   copies: Copies,
   signal?: AbortSignal,
 ): Promise<Answers> {
-  const { version } = await site.installation(host);
+  const { version } = await machine.installation(host);
   const answers: Answers = { skills: new Map(), otherCharacters: 0, version };
   const waves = wavesOf(groups, host.traits ? host.traits.budget : 0);
   for (let wave = waves.shift(); wave && !signal?.aborted; wave = waves.shift()) {
-    const { failure, skills, others } = await askOnce(host, wave, site, copies, signal);
+    const { failure, skills, others } = await askOnce(host, wave, machine, copies, signal);
     const half = Math.ceil(wave.length / 2);
     const [plugin] = wave.flatMap(({ collection }) => collection.plugin ?? []);
     if (failure !== null && !plugin) throw new BlockedError(failure);
@@ -71,11 +71,11 @@ interface WaveAnswers {
 async function askOnce(
   host: Host,
   wave: readonly Group[],
-  site: Site,
+  machine: Machine,
   copies: Copies,
   signal?: AbortSignal,
 ): Promise<WaveAnswers> {
-  const { job, links, fileOf } = stage(wave, host, copies, site.user);
+  const { job, links, fileOf } = stage(wave, host, copies, machine.user);
   const enough = new AbortController();
   const isBuiltIn = (name: string): boolean =>
     [host.traits?.rivals, host.traits?.replaceable].some((names) => names?.includes(name));
@@ -116,7 +116,7 @@ async function askOnce(
     return { parts: [{ text: "Done." }] };
   };
 
-  const { evidence: folder } = await attempt(job, site, {
+  const { evidence: folder } = await attempt(job, machine, {
     direct,
     links,
     signal: AbortSignal.any([enough.signal, ...(signal ? [signal] : [])]),

@@ -22,8 +22,8 @@ async function dispatched() {
   };
   const offered = { lanes: [{ name: "claude" }], trees: [], placeOf: () => ({ lane: 0, cell: 0 }) };
   const { signal } = new AbortController();
-  const site = { scratch: { newFolder: () => "" } };
-  const dispatch = new Dispatch(connection, offered, { site, signal }, 3_600_000, 3_600_000);
+  const machine = { scratch: { newFolder: () => "" } };
+  const dispatch = new Dispatch(connection, offered, { machine, signal }, 3_600_000, 3_600_000);
   onTestFinished(() => dispatch.close());
   dispatch.proving = false;
   const watch = { signal, starting: signal, onReading: vi.fn(), onLost: vi.fn() };

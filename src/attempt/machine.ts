@@ -17,7 +17,7 @@ import { Renewals } from "./login.ts";
 import { Scratch, Template } from "./scratch.ts";
 import { cacheFolder, userOf } from "./user.ts";
 
-export interface SiteOptions {
+export interface MachineOptions {
   env: NodeJS.ProcessEnv;
   inputs: Inputs;
   /** Null runs agents unconfined. */
@@ -32,7 +32,7 @@ export interface SiteOptions {
 const ALWAYS_HIDDEN = ["/run", "/var/run", "/tmp", "/var/tmp"];
 
 /** The machine on which attempts run: what a job leaves out, and what attempts can share. */
-export class Site {
+export class Machine {
   readonly user: User;
   readonly inputs: Inputs;
   readonly sandbox: Sandbox | null;
@@ -46,7 +46,7 @@ export class Site {
   readonly #starts = new Map<string, Tree>();
   readonly #versions: boolean;
 
-  constructor({ env, inputs, sandbox, hidden, versions = true }: SiteOptions) {
+  constructor({ env, inputs, sandbox, hidden, versions = true }: MachineOptions) {
     this.#versions = versions;
     this.user = userOf(env);
     this.renewals = new Renewals(this.user);
