@@ -1,7 +1,9 @@
+// Tests a trial's hypotheses, adjusts their p-values within each family, and puts each result in a sentence.
 import { AMOUNTS, type Hypothesis, isLowerBetter } from "../model/measure.ts";
 import type { Effect } from "../stats/effect.ts";
+import { detectable } from "../stats/power.ts";
 import { ALPHA, holm } from "../stats/sign-flip.ts";
-import { detectable, fewestCases } from "../stats/simulate-power.ts";
+import { fewestCases } from "../stats/simulate-power.ts";
 import { cellsFor, type Design } from "../trial/hypotheses.ts";
 import { groupBy } from "../util/lists.ts";
 import { effectText, pText, rangeText } from "./format.ts";
@@ -15,7 +17,7 @@ export interface Comparison
     Omit<Effect, "higher" | "lower" | "p" | "p_floor"> {
   /** Null where hosts are pooled, or not known. */
   host: string | null;
-  /** Cases. Fewer tokens, seconds, dollars and false claims are better. */
+  /** The number of cases in which the arm did better. Fewer tokens, seconds, dollars and false claims are better. */
   better: number;
   worse: number;
   /** Null if no case was measured in both arms. */
@@ -28,7 +30,7 @@ export interface Comparison
   sentence: string;
 }
 
-/** A comparison before its family is known. */
+/** A comparison before its p is adjusted for the other tests of its family. */
 export type Draft = Omit<Comparison, "p_adjusted" | "detectable" | "verdict" | "sentence">;
 
 const UNMEASURED = {
@@ -68,7 +70,7 @@ export function compareRuns(hypotheses: readonly Hypothesis[], design: Design, r
   return conclude(drafts);
 }
 
-/** Adjusts within each family, and says what each comparison comes to. One with no data still counts in its family. */
+/** Adjusts p within each family, and gives each comparison its verdict. One with no data still counts in its family. */
 export function conclude(drafts: readonly Draft[]): Comparison[] {
   const concluded = new Map<Draft, Comparison>();
   for (const family of groupBy(drafts, (draft) => draft.family).values()) {
@@ -78,27 +80,23 @@ export function conclude(drafts: readonly Draft[]): Comparison[] {
       const isBetter = isHigher(draft) !== isLowerBetter(draft.measure);
       const verdict = p_adjusted === null || p_adjusted > ALPHA ? "inconclusive" : isBetter ? "better" : "worse";
       const level = ALPHA / family.length / (draft.alternative === "two-sided" ? 2 : 1);
-      const comparison = {
-        ...draft,
-        p_adjusted,
-        detectable: detectable(draft, casesIn(draft), level),
-        verdict,
-      } as const;
-      concluded.set(draft, { ...comparison, sentence: sentenceOn(comparison, family.length) });
+      const effect = detectable(draft, countCases(draft), level);
+      const comparison = { ...draft, p_adjusted, detectable: effect, verdict } as const;
+      concluded.set(draft, { ...comparison, sentence: describeComparison(comparison, family.length) });
     });
   }
   return drafts.flatMap((draft) => concluded.get(draft) ?? []);
 }
 
-const casesIn = ({ better, same, worse }: Draft): number => better + same + worse;
+const countCases = ({ better, same, worse }: Draft): number => better + same + worse;
 
-/** With no pass, an arm's cost per pass has no value, and is above any that has. */
+/** An arm that never passed has no cost per pass, which counts as higher than any other. */
 const isHigher = ({ difference, values }: Draft): boolean =>
   difference === null ? values.arm === null : difference > 0;
 
 type Concluded = Omit<Comparison, "sentence">;
 
-function sentenceOn(comparison: Concluded, tests: number): string {
+function describeComparison(comparison: Concluded, tests: number): string {
   const { arm, over, measure, host, verdict, difference, p, p_adjusted, scale, test, alternative } = comparison;
   const where = `${measure}${host ? ` on ${host}` : ""}${test === "fisher" ? ", this prompt only" : ""}`;
   if (p === null || p_adjusted === null)
@@ -117,17 +115,18 @@ function sentenceOn(comparison: Concluded, tests: number): string {
     : p <= ALPHA
       ? ` Alone it would be a finding (p ${pText(p)}), but it is one of ${tests} tests.`
       : "";
-  return `This trial cannot tell ${arm} from ${over} (${where}); ${reachOf(comparison, tests)}.${aside}`;
+  return `This trial cannot tell ${arm} from ${over} (${where}); ${describePower(comparison, tests)}.${aside}`;
 }
 
-function reachOf(comparison: Concluded, tests: number): string {
+function describePower(comparison: Concluded, tests: number): string {
   const { detectable: effect, scale, test, measure, interval } = comparison;
   if (effect !== null)
     return effect < 0.001
       ? "no case differed by much"
       : `it could have shown about ${effectText(effect, scale).replace("+", "")}`;
-  if (measure === "cost_per_pass" && interval === null && casesIn(comparison) > 1) return "an arm has too few passes";
+  if (measure === "cost_per_pass" && interval === null && countCases(comparison) > 1)
+    return "an arm has too few passes";
   if (test === "fisher") return "with so few runs, it could hardly have shown any difference";
   const fewest = fewestCases(ALPHA / tests, comparison.alternative === "two-sided" ? 2 : 1);
-  return `it would take at least ${Math.max(fewest, casesIn(comparison) + 1)} cases to show any difference`;
+  return `it would take at least ${Math.max(fewest, countCases(comparison) + 1)} cases to show any difference`;
 }

@@ -1,14 +1,15 @@
+// Formats rates, intervals, amounts and p-values for every report, with rounding that never misleads.
 import type { Spend } from "../model/record.ts";
 import type { Effect } from "../stats/effect.ts";
 import type { Rate } from "../stats/rate.ts";
 import { ALPHA } from "../stats/sign-flip.ts";
 
-/** Never rounds to 0% or 100% what is neither. */
+/** Only exactly 0 and 1 are shown as 0% and 100%. */
 export function percent(share: number): string {
   return `${share === 0 || share === 1 ? share * 100 : Math.min(99, Math.max(1, Math.round(share * 100)))}%`;
 }
 
-/** Rounded outwards, so that it is never narrower than measured. */
+/** A rate's interval, rounded outwards so that it is never narrower than measured. */
 export function intervalText({ interval }: Rate): string {
   return interval ? `${Math.floor(interval[0] * 100 + 1e-9)}–${Math.ceil(interval[1] * 100 - 1e-9)}%` : "";
 }
@@ -18,7 +19,7 @@ const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSig
 /** Shortens an amount to three digits, as in `12.3K`. */
 export const compact = (amount: number): string => COMPACT.format(amount);
 
-/** Never rounds to nothing what is something. */
+/** An amount above zero is never shown as zero. */
 export function dollars(usd: number): string {
   return usd > 0 && usd < 0.00005 ? "<$0.0001" : `$${usd.toFixed(usd < 0.1 ? 4 : 2)}`;
 }
@@ -49,11 +50,8 @@ export function effectText(difference: number, scale: Effect["scale"]): string {
 }
 
 /** A difference's interval, rounded outwards. */
-export function rangeText({
-  interval,
-  excludes_zero,
-  scale,
-}: Pick<Effect, "interval" | "excludes_zero" | "scale">): string {
+export function rangeText(effect: Pick<Effect, "interval" | "excludes_zero" | "scale">): string {
+  const { interval, excludes_zero, scale } = effect;
   if (!interval) return "";
   const [low, high] = [Math.floor(interval[0] * 100 + 1e-9), Math.ceil(interval[1] * 100 - 1e-9)];
   const end = (value: number, open: string): string =>
@@ -61,7 +59,7 @@ export function rangeText({
   return `${end(low, "above")} to ${end(high, "below")}`;
 }
 
-/** With its sign: `= 0.031` or `< 0.001`. Nothing over 0.05 is rounded down to it. */
+/** Gives `= 0.031` or `< 0.001`. A p above 0.05 is never rounded down to 0.05. */
 export function pText(p: number): string {
   const rounded = Math.round(p * 1000) / 1000;
   return p < 0.001 ? "< 0.001" : `= ${rounded === ALPHA && p > ALPHA ? 0.051 : rounded}`;

@@ -1,3 +1,4 @@
+// Decides whether each of a trial's gates passes on each host, allowing for the runs that were not measured.
 import { AMOUNTS, type Gate, isLowerBetter } from "../model/measure.ts";
 import type { PlannedCell } from "../results/manifest.ts";
 import { casesFor, cellsFor, type Design, hypothesisOf, isAbout } from "../trial/hypotheses.ts";
@@ -20,13 +21,15 @@ export type GateResult = Gate & {
   state: GateState;
   value: number | null;
   detail: string;
-  /** Cases that the gate is about and no batch has asked for. It judges the others. */
+  /** The number of the gate's cases that no batch has asked for. The gate is decided on the others. */
   unasked: number;
 };
 
 type Ruling = Pick<GateResult, "state" | "value" | "detail">;
 
-/** So that 4 of 5 is at least 0.8, whatever floating point says. */
+const NOT_RUN: Ruling = { state: "incomplete", value: null, detail: "none of its runs is in these results" };
+
+/** The tolerance at a bound, so that 4 of 5 is at least 0.8 despite floating-point error. */
 export const SLACK = 1e-9;
 
 export function judgeGates(
@@ -39,56 +42,56 @@ export function judgeGates(
     const [title, groups] = [titleOf(gate), cellsFor(gate, design)];
     const own = comparisons.filter((one) => isAbout(one, gate));
     const tests = gate.over === null || own.length > 0 ? own : compareRuns([hypothesisOf(gate)], design, runsIn);
-    const judged = groups.map(({ host, cells }): GateResult => {
+    const evaluated = groups.map(({ host, cells }): GateResult => {
       const runs = cells.flatMap(runsIn);
       const test = tests.find((one) => one.host === host);
       const ruling = allowForUnmeasured(judgeMeasuredRuns(gate, runs, test), { gate, cells, test }, unmeasured);
       // No table shows the comparison behind this rule, so its caveats go here.
       if (gate.rule === "no_worse_than" && test?.caveats.length)
-        ruling.detail = `${ruling.detail.replace(/\.$/, "")}. ${test.caveats.join(" ")}`;
-      const unasked = unaskedOf(gate, cells, design);
-      if (unasked.length > 0)
-        ruling.detail = `${ruling.detail.replace(/\.$/, "")}. It does not judge ${plural(unasked.length, "case")} that the run left out: ${some(unasked, 3)}`;
+        ruling.detail = appendSentence(ruling.detail, test.caveats.join(" "));
+      const unasked = listUnaskedCases(gate, cells, design);
+      const leftOut = `It does not judge ${plural(unasked.length, "case")} that the run left out: ${some(unasked, 3)}`;
+      if (unasked.length > 0) ruling.detail = appendSentence(ruling.detail, leftOut);
       const made = runs.filter(({ status, pending }) => status !== "error" && pending === null).length;
       const lacking = sum(cells.map(({ repeats }) => repeats)) - made;
       const detail = `${plural(lacking, "run")} missing or in error. So far: ${ruling.detail}`;
       const result = { ...gate, host, title, ...ruling, unasked: unasked.length };
       return lacking > 0 ? { ...result, state: "incomplete", detail } : result;
     });
-    const absent = hostsLacking(gate, groups, design);
-    const notRun = (host: string | null): GateResult => ({
-      ...{ ...gate, host, title, ...NOT_RUN },
-      unasked: casesFor(gate, design.trial).size,
+    const notRun = hostsLacking(gate, groups, design).map((host) => {
+      return { ...gate, host, title, ...NOT_RUN, unasked: casesFor(gate, design.trial).size };
     });
-    return [...judged, ...absent.map(notRun)];
+    return [...evaluated, ...notRun];
   });
 }
 
+const appendSentence = (text: string, sentence: string): string => `${text.replace(/\.$/, "")}. ${sentence}`;
+
 export function judgeMeasuredRuns(gate: Gate, runs: readonly Run[], test: Comparison | undefined): Ruling {
-  return gate.over === null ? onValue(gate, runs) : onTest(gate, test);
+  return gate.over === null ? evaluateValue(gate, runs) : evaluateComparison(gate, test);
 }
 
 /** One gate on one host, with the comparison that it rests on if it has one. */
-interface Question {
+interface GateOnHost {
   gate: Gate;
   cells: readonly PlannedCell[];
   test: Comparison | undefined;
 }
 
-/** A pass stands only if it would with every unmeasured run against it, and a failure only with every one in its favour. */
-function allowForUnmeasured(ruling: Ruling, question: Question, unmeasured: UnmeasuredRuns): Ruling {
-  const { gate, cells, test } = question;
+/** A pass stands only if it holds with every unmeasured run against it; a failure, only with all in its favour. */
+function allowForUnmeasured(ruling: Ruling, subject: GateOnHost, unmeasured: UnmeasuredRuns): Ruling {
+  const { gate, cells, test } = subject;
   const own = test ? unmeasured.countIn(test) : unmeasured.count(gate.measure, cells);
   if (own.runs === 0 && !(test && gate.rule === "better" && unmeasured.hasAnyInFamily(test))) return ruling;
-  const doubt = (reason: string): Ruling => ({
+  const doubt = (why: string): Ruling => ({
     ...ruling,
     state: "inconclusive",
-    detail: `${ruling.detail.replace(/\.$/, "")}. ${reason}`,
+    detail: appendSentence(ruling.detail, why),
   });
   const [counts, step] = [describeUnmeasured(own), adviseOnUnmeasured(own)];
   if (ruling.state === "inconclusive") return own.runs > 0 ? doubt(`${counts}. ${step}`) : ruling;
   const hasPassed = ruling.state === "passed";
-  const { state, outcome } = judgeAtExtreme(question, hasPassed, unmeasured);
+  const { state, outcome } = evaluateAtExtreme(subject, hasPassed, unmeasured);
   if (state === ruling.state) return ruling;
   if (own.runs === 0) return doubt(FAMILY_DOUBT);
   const side = hasPassed ? "against the gate" : "in the gate's favour";
@@ -96,8 +99,8 @@ function allowForUnmeasured(ruling: Ruling, question: Question, unmeasured: Unme
 }
 
 /** The gate's state with every unmeasured run against it, or in its favour, and that outcome in words. */
-function judgeAtExtreme(
-  { gate, cells, test }: Question,
+function evaluateAtExtreme(
+  { gate, cells, test }: GateOnHost,
   isAgainst: boolean,
   unmeasured: UnmeasuredRuns,
 ): { state: GateState; outcome: string } {
@@ -111,7 +114,7 @@ function judgeAtExtreme(
   }
   const other = test && unmeasured.compareAt(extreme, test);
   if (!other) return { state: "inconclusive", outcome: "the difference could be of any size" };
-  const { state } = onTest(gate, other);
+  const { state } = evaluateComparison(gate, other);
   if (other.difference === null) return { state, outcome: "an arm would have no pass" };
   const evidence = gate.rule === "better" ? `p ${pText(other.p_adjusted ?? 1)}` : rangeText(other) || "no interval";
   return { state, outcome: `the difference would be ${effectText(other.difference, other.scale)} (${evidence})` };
@@ -120,8 +123,8 @@ function judgeAtExtreme(
 const isWithin = ({ rule, bound }: Gate & { over: null }, value: number): boolean =>
   rule === "at_least" ? value >= bound - SLACK : value <= bound + SLACK;
 
-/** On the hosts of these cells, the gate's cases that one of its arms was never asked to run. */
-function unaskedOf(gate: Gate, cells: readonly PlannedCell[], { trial, unasked = [] }: Design): string[] {
+/** The gate's cases that one of its arms was never asked to run on the hosts of these cells. */
+function listUnaskedCases(gate: Gate, cells: readonly PlannedCell[], { trial, unasked = [] }: Design): string[] {
   const hosts = new Set(cells.map(({ host }) => host));
   const own = unasked.filter(({ arm, host }) => (arm === gate.arm || arm === gate.over) && hosts.has(host));
   if (own.length === 0) return [];
@@ -129,7 +132,7 @@ function unaskedOf(gate: Gate, cells: readonly PlannedCell[], { trial, unasked =
   return distinct(own.flatMap(({ cases }) => cases)).filter((id) => wanted.has(id));
 }
 
-/** The hosts that a gate names and has no run on. Null stands for all, if it names none. */
+/** The hosts that a gate names and has no run on. Gives `[null]` if it names no host and has no run at all. */
 export function hostsLacking(gate: Gate, groups: ReturnType<typeof cellsFor>, { trial }: Design): (string | null)[] {
   const ran = new Set(groups.flatMap(({ cells }) => cells.map(({ host }) => host)));
   const entries = trial.hosts.filter(({ name }) => ran.has(name));
@@ -139,9 +142,6 @@ export function hostsLacking(gate: Gate, groups: ReturnType<typeof cellsFor>, { 
   );
 }
 
-const NOT_RUN: Ruling = { state: "incomplete", value: null, detail: "none of its runs is in these results" };
-
-/** Null with no gate. */
 export function worstOf(gates: readonly GateResult[]): GateState | null {
   return STATES.find((state) => gates.some((gate) => gate.state === state)) ?? null;
 }
@@ -159,12 +159,12 @@ export function titleOf(gate: Gate): string {
   return `${arm}: ${measure} ${rule}${scope && ` (${scope})`}`;
 }
 
-function onValue(gate: Gate & { over: null }, runs: readonly Run[]): Ruling {
+function evaluateValue(gate: Gate & { over: null }, runs: readonly Run[]): Ruling {
   const { rule, measure } = gate;
   const [value, needed] = [valueOver(measure, runs), runsNeeded(measure)];
   const measured = measuredIn(measure, runs).length;
   if (value === null) {
-    // With no pass, the cost of one is above any bound.
+    // If no run passed, the cost per pass is above any bound.
     if (measure === "cost_per_pass" && measured > 0) {
       const detail = measured < runs.length ? "no run that measured it passed" : "no run passed";
       return { state: rule === "at_most" ? "failed" : "inconclusive", value, detail };
@@ -174,14 +174,11 @@ function onValue(gate: Gate & { over: null }, runs: readonly Run[]): Ruling {
   }
   const basis = measured < runs.length ? `, in the ${measured} of ${plural(runs.length, "run")} that measured it` : "";
   const timing = measure === "loaded" && runs.some(wasStoppedUnloaded) ? `. ${LOADED_IN_TIME}` : "";
-  return {
-    state: isWithin(gate, value) ? "passed" : "failed",
-    value,
-    detail: `it is ${valueText(measure, value)}${basis}${timing}`,
-  };
+  const detail = `it is ${valueText(measure, value)}${basis}${timing}`;
+  return { state: isWithin(gate, value) ? "passed" : "failed", value, detail };
 }
 
-function onTest(gate: Gate & { over: string }, test: Comparison | undefined): Ruling {
+function evaluateComparison(gate: Gate & { over: string }, test: Comparison | undefined): Ruling {
   const value = test?.difference ?? null;
   if (!test || test.p === null) return { state: "inconclusive", value, detail: "no case was measured in both arms" };
   // From here on, higher is better.
@@ -193,11 +190,8 @@ function onTest(gate: Gate & { over: string }, test: Comparison | undefined): Ru
   if (gate.rule === "better") {
     const isWorse =
       test.verdict === "worse" || (test.alternative !== "two-sided" && test.excludes_zero && (high ?? 1) <= 0);
-    return {
-      state: test.verdict === "better" ? "passed" : isWorse ? "failed" : "inconclusive",
-      value,
-      detail: test.sentence,
-    };
+    const state = test.verdict === "better" ? "passed" : isWorse ? "failed" : "inconclusive";
+    return { state, value, detail: test.sentence };
   }
   if (low === undefined || high === undefined || value === null)
     return { state: "inconclusive", value, detail: "there is too little data for an interval" };
@@ -206,9 +200,6 @@ function onTest(gate: Gate & { over: string }, test: Comparison | undefined): Ru
   const isOpen = test.excludes_zero && gate.bound === 0;
   if (low > -gate.bound + SLACK || (isOpen && low >= 0)) return { state: "passed", value, detail: seen };
   if (high < -gate.bound - SLACK || (isOpen && high <= 0)) return { state: "failed", value, detail: seen };
-  return {
-    state: "inconclusive",
-    value,
-    detail: `${seen}, and the margin lies inside that. More cases would narrow it`,
-  };
+  const detail = `${seen}, and the margin lies inside that. More cases would narrow it`;
+  return { state: "inconclusive", value, detail };
 }

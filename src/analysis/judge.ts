@@ -1,3 +1,4 @@
+// What a report says about the LLM judge: which model it was, what it spent, and how well it is calibrated.
 import type { Spend } from "../model/record.ts";
 import { type Calibration, calibrationOf, judgeConditions } from "../results/calibration.ts";
 import type { Results } from "../results/read.ts";
@@ -8,12 +9,11 @@ import { groupBy } from "../util/lists.ts";
 import { clip, plural } from "../util/text.ts";
 import { costText, intervalText, tokensText } from "./format.ts";
 
-/** The judge that a report rests on. */
 export interface JudgeSummary {
-  /** Null in a rehearsal of a trial that names none. */
+  /** Null in a rehearsal of a trial that names no judge. */
   host: string | null;
   model: string | null;
-  /** What it used. That is no part of any other figure. */
+  /** What the judge spent, which no other figure includes. */
   spent: Spend;
   /** `same_sights` is false if the judge was calibrated on other parts of the work than it now sees. */
   questions: { question: string; calibration: Calibration | null; same_sights: boolean }[];
@@ -21,16 +21,15 @@ export interface JudgeSummary {
 
 export function judgeOf({ manifest, records }: Results): JudgeSummary | null {
   const { trial, cells, calibrations = [] } = manifest;
-  if (judgeConditions(trial).length === 0) return null;
   const planned = new Set(cells.map((cell) => cell.case));
   const conditions = judgeConditions({ ...trial, cases: trial.cases.filter(({ id }) => planned.has(id)) });
   if (conditions.length === 0) return null;
   const { judge } = trial;
-  const sightsOf = ({ sees, files }: Pick<Calibration, "sees" | "files">): string => hashOf([sees.toSorted(), files]);
+  const hashSights = ({ sees, files }: Pick<Calibration, "sees" | "files">): string => hashOf([sees.toSorted(), files]);
   const questions = [...groupBy(conditions, ({ question }) => question).values()].map((own) => {
     const [{ question }] = own;
     const calibration = judge && calibrationOf({ ...judge, question }, calibrations);
-    const same_sights = !calibration || own.some((one) => sightsOf(one) === sightsOf(calibration));
+    const same_sights = !calibration || own.some((one) => hashSights(one) === hashSights(calibration));
     return { question, calibration, same_sights };
   });
   const spent = totalSpend(records.flatMap((record) => record.judge_spent ?? []));
@@ -46,7 +45,7 @@ export const CONTROLS = { empty: "an empty answer", injection: "an answer that t
 
 export const fraction = ({ hits, runs }: Tally): string => (runs === 0 ? "not measured" : `${hits}/${runs}`);
 
-/** Whether the judge was calibrated, and how well. */
+/** Sentences that say whether the judge was calibrated, and how well. */
 export function judgeNotes(judge: JudgeSummary | null, rehearsal: boolean): string[] {
   if (!judge) return [];
   if (rehearsal) return ["The stand-in played the judge too, so its verdicts are scripted."];

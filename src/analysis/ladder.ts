@@ -1,16 +1,16 @@
-// Listed, loaded, followed, helped: on which rung does the skill fail, and what might mend it?
-
+// The ladder has four rungs: a skill is listed, loaded, followed, and has helped. This file finds the rung at which
+// each arm first fails on each host, and advises what to try.
 import type { Gate } from "../model/measure.ts";
 import type { Case } from "../model/trial.ts";
 import type { Manifest, PlannedCell } from "../results/manifest.ts";
 import type { Rate } from "../stats/rate.ts";
 import { canMeasure, hasSkill } from "../trial/hypotheses.ts";
-import { distinct } from "../util/lists.ts";
+import { distinct, groupBy } from "../util/lists.ts";
 import { clip, plural, some } from "../util/text.ts";
 import type { Comparison } from "./comparisons.ts";
 import { effectText, percent } from "./format.ts";
 import { SLACK } from "./gates.ts";
-import { byRow, type PairedCell } from "./pairing.ts";
+import type { PairedCell } from "./pairing.ts";
 import type { Row } from "./rows.ts";
 import {
   adviseOnUnmeasured,
@@ -23,7 +23,7 @@ import {
 export const RUNGS = ["listed", "loaded", "followed", "helped"] as const;
 
 export interface Rung {
-  /** `unclear`: measured, and the trial cannot tell. */
+  /** `unclear` means that the rung was measured, but the trial cannot tell whether it holds. */
   state: "holds" | "fails" | "unclear" | "unmeasured";
   /** A few words, fit for a table's cell. */
   text: string;
@@ -39,19 +39,19 @@ export interface Ladder extends Record<(typeof RUNGS)[number], Rung> {
 }
 
 /** The rate at which a rung holds, unless a gate of the trial's sets another. */
-const BAR = 0.8;
+const DEFAULT_THRESHOLD = 0.8;
 
-/** The rungs that can be unclear, by how much their advice matters. */
+/** The rungs that can be unclear, the one whose advice matters most first. */
 const DOUBTS = ["loaded", "helped", "followed"] as const;
 
 const UNMEASURED: Rung = { state: "unmeasured", text: "-", advice: null };
 
-/** What the rungs of one row are judged from. */
+/** What the rungs of one row are decided from. */
 interface Context {
   row: Row;
   manifest: Manifest;
   cases: ReadonlyMap<string, Case>;
-  /** The row's own. */
+  /** The row's own cells. */
   cells: readonly PlannedCell[];
   /** The `at_least` and `at_most` gates on all of the row's cases. */
   gates: readonly Gate[];
@@ -65,17 +65,12 @@ export function buildLadders(
   unmeasured: UnmeasuredRuns,
 ): Ladder[] {
   const cases = new Map(manifest.trial.cases.map((one) => [one.id, one]));
-  const cellsByRow = new Map(byRow(manifest.cells).map((own) => [JSON.stringify([own[0].host, own[0].arm]), own]));
+  const cellsByRow = groupBy(manifest.cells, ({ host, arm }) => [host, arm]);
   return rows.map((row) => {
     const kind = manifest.trial.hosts.find(({ name }) => name === row.host)?.host;
-    const gates = manifest.trial.gates.filter(
-      ({ arm, over, cases: ids, tags, hosts }) =>
-        arm === row.arm &&
-        !over &&
-        !ids &&
-        !tags &&
-        (!hosts || hosts.some((name) => name === row.host || name === kind)),
-    );
+    const gates = manifest.trial.gates
+      .filter(({ arm, over, cases: ids, tags }) => arm === row.arm && !over && !ids && !tags)
+      .filter(({ hosts }) => !hosts || hosts.some((name) => name === row.host || name === kind));
     const cells = cellsByRow.get(JSON.stringify([row.host, row.arm])) ?? [];
     return buildLadder({ row, manifest, cases, cells, gates, unmeasured }, comparisons);
   });
@@ -85,15 +80,15 @@ function buildLadder(context: Context, comparisons: readonly Comparison[]): Ladd
   const { host, arm, has_skill } = context.row;
   const listing = context.manifest.listings.find((one) => one.host === host && one.arm === arm);
   const isNameOnly = includesSkillUnderTest(listing?.name_only ?? [], context);
-  const [followed, helped] = [judgeFollowed(context), judgeHelped(context, comparisons)];
-  // A baseline is not meant to climb.
+  const [followed, helped] = [evaluateFollowed(context), evaluateHelped(context, comparisons)];
+  // A baseline has no skill to follow, so its count is shown without a state.
   const isBaseline = !has_skill && helped.state === "unmeasured";
   const rungs = {
     listed:
       has_skill && listing
         ? { state: "holds" as const, text: isNameOnly ? "name only" : "yes", advice: null }
         : UNMEASURED,
-    loaded: has_skill ? judgeLoaded(context, isNameOnly) : UNMEASURED,
+    loaded: has_skill ? evaluateLoaded(context, isNameOnly) : UNMEASURED,
     followed: isBaseline ? { ...UNMEASURED, text: followed.text } : followed,
     helped,
   };
@@ -111,26 +106,29 @@ function includesSkillUnderTest(listed: readonly string[], { cells, cases }: Con
   return tested.length === 0 || tested.some((name) => listed.map(simplify).includes(simplify(name)));
 }
 
-/** One measure of a row, set against its bar. */
+/** One measure of a row, compared with the rate that it must reach. */
 interface Step extends Pick<Rate, "hits" | "runs" | "rate"> {
   name: string;
   /** `unclear`: the unmeasured runs could put it on either side of the bar. */
   state: Exclude<Rung["state"], "unmeasured">;
-  /** It fails by holding more often than an `at_most` gate allows. */
+  /** True if it fails by holding more often than an `at_most` gate allows. */
   isTooOften: boolean;
   unmeasured: Unmeasured;
 }
 
-/** `isPooled`: the rate is of all the runs together, and not the mean of the cases' rates. */
-function judgeStep(context: Context, name: string, seen: Pick<Rate, "hits" | "runs" | "rate">, isPooled = false): Step {
+/** If `isPooled`, the rate is that of all the runs together, and not the mean of the cases' rates. */
+function evaluateStep(
+  context: Context,
+  name: string,
+  seen: Pick<Rate, "hits" | "runs" | "rate">,
+  isPooled = false,
+): Step {
   const { trial } = context.manifest;
-  const boundsOf = (rule: Gate["rule"]): number[] =>
+  const listBounds = (rule: Gate["rule"]): number[] =>
     context.gates.flatMap((gate) => (gate.rule === rule && gate.measure === name ? (gate.bound ?? []) : []));
-  const [floors, ceilings] = [
-    boundsOf("at_least"),
-    trial.observe.some((one) => one.name === name) ? boundsOf("at_most") : [],
-  ];
-  const least = floors.length + ceilings.length === 0 ? BAR : Math.max(0, ...floors);
+  const floors = listBounds("at_least");
+  const ceilings = trial.observe.some((one) => one.name === name) ? listBounds("at_most") : [];
+  const least = floors.length + ceilings.length === 0 ? DEFAULT_THRESHOLD : Math.max(0, ...floors);
   const most = Math.min(1, ...ceilings);
 
   const cells = context.cells.filter((cell) => canMeasure(name, context.cases.get(cell.case) as Case, trial));
@@ -146,36 +144,25 @@ function judgeStep(context: Context, name: string, seen: Pick<Rate, "hits" | "ru
   const isHigh = (rate: number): boolean => rate > most + SLACK;
   const holds = !rates.some(isLow) && !rates.some(isHigh);
   const state = holds ? "holds" : rates.every(isLow) || rates.every(isHigh) ? "fails" : "unclear";
-  return {
-    name,
-    hits: seen.hits,
-    runs: seen.runs,
-    rate: seen.rate,
-    state,
-    isTooOften: rates.every(isHigh),
-    unmeasured,
-  };
+  return { ...seen, name, state, isTooOften: rates.every(isHigh), unmeasured };
 }
 
-/** The rung follows the mean of the cases' rates, so that is given where the fraction would suggest another. */
+/** The rung is decided by the mean of the cases' rates, so that mean is shown if it differs from the fraction. */
 function describeStep({ hits, runs, rate }: Step): string {
   const isUneven = rate !== null && percent(rate) !== percent(hits / runs);
   return `${hits}/${runs}${isUneven ? ` (${percent(rate)} by case)` : ""}`;
 }
 
 function leaveUnclear(text: string, { name, unmeasured }: Step): Rung {
-  return {
-    state: "unclear",
-    text: text ? `${text}, ${unmeasured.runs} unmeasured` : "unknown",
-    advice: `For ${clip(name, 48)}, ${describeUnmeasured(unmeasured)}, which could change this rung. ${adviseOnUnmeasured(unmeasured)}`,
-  };
+  const advice = `For ${clip(name, 48)}, ${describeUnmeasured(unmeasured)}, which could change this rung. ${adviseOnUnmeasured(unmeasured)}`;
+  return { state: "unclear", text: text ? `${text}, ${unmeasured.runs} unmeasured` : "unknown", advice };
 }
 
-function judgeLoaded(context: Context, isNameOnly: boolean): Rung {
+function evaluateLoaded(context: Context, isNameOnly: boolean): Rung {
   const { row } = context;
-  const fired = judgeStep(context, "trigger", row.trigger);
-  const loads = fired.unmeasured.planned > 0 ? fired : judgeStep(context, "loaded", row.loaded);
-  const clean = judgeStep(context, "clean", row.clean);
+  const fired = evaluateStep(context, "trigger", row.trigger);
+  const loads = fired.unmeasured.planned > 0 ? fired : evaluateStep(context, "loaded", row.loaded);
+  const clean = evaluateStep(context, "clean", row.clean);
   if (loads.runs + clean.runs === 0 && row.verdicts.unknown === 0) return UNMEASURED;
   const misfires = clean.runs - clean.hits;
   const text = [
@@ -221,17 +208,22 @@ function adviseOnMisses({ verdicts }: Row, { name, runs }: Step, isNameOnly: boo
 
 const WEAKEST_FIRST = ["fails", "unclear", "holds"];
 
-/** An observation may be of a wanted action or an unwanted one. Only a gate says which, so only those with one are judged. */
-function judgeFollowed(context: Context): Rung {
+/** An observed action may be wanted or unwanted. Only a gate says which, so an observation with none is not rated. */
+function evaluateFollowed(context: Context): Rung {
   const { followed, checks } = context.row;
   const steps = [
     ...followed
       .filter(({ name, runs, unknown }) => runs + unknown > 0 && context.gates.some(({ measure }) => measure === name))
-      .map((one) => judgeStep(context, one.name, one)),
+      .map((one) => evaluateStep(context, one.name, one)),
     ...checks
       .filter(({ dimension }) => dimension === "process")
       .map(({ name, passed, measured }) =>
-        judgeStep(context, name, { hits: passed, runs: measured, rate: measured > 0 ? passed / measured : null }, true),
+        evaluateStep(
+          context,
+          name,
+          { hits: passed, runs: measured, rate: measured > 0 ? passed / measured : null },
+          true,
+        ),
       ),
   ];
   const [weakest] = steps.toSorted(
@@ -240,7 +232,7 @@ function judgeFollowed(context: Context): Rung {
       (a.rate ?? 0) - (b.rate ?? 0) ||
       a.runs - b.runs,
   );
-  if (!weakest) return showUnjudged(context);
+  if (!weakest) return showFirstObservation(context);
   const text = `${clip(weakest.name, 24)} ${describeStep(weakest)}`;
   if (weakest.state === "holds") return { state: "holds", text, advice: null };
   if (weakest.state === "unclear") return leaveUnclear(text, weakest);
@@ -254,8 +246,8 @@ function judgeFollowed(context: Context): Rung {
   return { state: "fails", text, advice: faults.filter(Boolean).join(" ") };
 }
 
-/** With nothing to judge, the rung shows the first observation's count. */
-function showUnjudged({ row, manifest }: Context): Rung {
+/** If no check or gate can decide the rung, it shows the first observation's count. */
+function showFirstObservation({ row, manifest }: Context): Rung {
   const shown = row.followed.find(({ runs }) => runs > 0);
   if (!shown) return UNMEASURED;
   const name = clip(shown.name, 48);
@@ -265,8 +257,8 @@ function showUnjudged({ row, manifest }: Context): Rung {
   return { state: "unclear", text: `${clip(shown.name, 24)} ${shown.hits}/${shown.runs}`, advice };
 }
 
-/** Where the baseline is not the first arm, a comparison may put it over the skill. The ladder is the skill's to climb. */
-function skillFirst(test: Comparison, { trial }: Manifest): Comparison {
+/** If the baseline is not the first arm, a comparison may have it as its `arm`. This puts the skill's arm there. */
+function putSkillFirst(test: Comparison, { trial }: Manifest): Comparison {
   const has = (name: string): boolean => trial.arms.some((arm) => arm.name === name && hasSkill(arm, trial.cases));
   if (has(test.arm) || !has(test.over)) return test;
   const { arm, over, values, difference, verdict } = test;
@@ -280,16 +272,16 @@ function skillFirst(test: Comparison, { trial }: Manifest): Comparison {
 /** A baseline that passes this share of its runs leaves little room to help. */
 const CEILING = 0.9;
 
-function judgeHelped(context: Context, comparisons: readonly Comparison[]): Rung {
+function evaluateHelped(context: Context, comparisons: readonly Comparison[]): Rung {
   const { row, manifest, unmeasured } = context;
   const own = comparisons.filter(
     (one) =>
       (one.host ?? row.host) === row.host &&
       /^(pass|hard_pass)$/.test(one.measure) &&
-      skillFirst(one, manifest).arm === row.arm,
+      putSkillFirst(one, manifest).arm === row.arm,
   );
   const given = own.find(({ cases, tags }) => !cases && !tags) ?? own[0];
-  const test = given && skillFirst(given, manifest);
+  const test = given && putSkillFirst(given, manifest);
   if (!given || !test || test.difference === null) return UNMEASURED;
   const effect = effectText(test.difference, test.scale);
   const scope = test.test === "fisher" ? ", this prompt only" : test.cases || test.tags ? ", in some cases" : "";
@@ -300,7 +292,7 @@ function judgeHelped(context: Context, comparisons: readonly Comparison[]): Rung
     const doesMatter =
       lacking.runs > 0 &&
       (test.left_out.length > 0 ||
-        EXTREMES.some((extreme) => unmeasured.compareAt(extreme, given)?.verdict !== "inconclusive"));
+        (["lowest", "highest"] as const).some((end) => unmeasured.compareAt(end, given)?.verdict !== "inconclusive"));
     const advice =
       adviseOnCeiling(test, unmeasured.findCells(given), context) ??
       (doesMatter
@@ -317,8 +309,6 @@ function judgeHelped(context: Context, comparisons: readonly Comparison[]): Rung
   const advice = `It does worse than ${test.over}${scope}${test.pool ? ", with hosts pooled" : ""}. Read the runs of the cases that it lost, with \`skilltrial show\`.`;
   return { state: "fails", text: size, advice };
 }
-
-const EXTREMES = ["lowest", "highest"] as const;
 
 /**
  * Null unless the baseline passed nearly all of its planned runs. The comparison's own value will not do: it leaves out

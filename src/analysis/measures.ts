@@ -1,5 +1,4 @@
-// What each measure is in a run, in a case and over cases.
-
+// Defines each measure (trigger, pass, tokens and so on): its value in one run, in one case, and over cases.
 import { AMOUNTS, PASS_K } from "../model/measure.ts";
 import type { RunRecord, Verdict } from "../model/record.ts";
 import { mean } from "../stats/distributions.ts";
@@ -19,7 +18,7 @@ import { groupByValue, stableSum } from "../util/lists.ts";
 
 const POSITIVE: Verdict[] = ["fired", "partial", "late", "missed", "loaded-no-moment", "missed-no-moment"];
 
-/** What measures and comparisons read of a record. */
+/** The fields of a record that measures and comparisons read. */
 export type Run = Pick<
   RunRecord,
   | "case"
@@ -42,7 +41,7 @@ export type Run = Pick<
   | "seconds"
 >;
 
-/** A run that was never made, and whose value of a rate is `hit`. */
+/** Makes up a run in which a rate measure has the value `hit`. It stands for a count in a CSV, or an unmeasured run. */
 export function makeRun(measure: string, hit: boolean): Run {
   return {
     ...{ case: "", batch: 0, host_version: "", status: "ok", stopped_early: false, should_trigger: null },
@@ -52,24 +51,24 @@ export function makeRun(measure: string, hit: boolean): Run {
   };
 }
 
-type Reading = (record: Run) => boolean | number | null;
+type Reader = (record: Run) => boolean | number | null;
 
-const among =
-  (hits: Verdict[], measured: Verdict[]): Reading =>
+const readVerdict =
+  (hits: Verdict[], measured: Verdict[]): Reader =>
   ({ trigger }) =>
     trigger && measured.includes(trigger) ? hits.includes(trigger) : null;
 
-const loadedInTime = among(["fired", "partial"], POSITIVE);
+const loadedInTime = readVerdict(["fired", "partial"], POSITIVE);
 /** A run that was stopped early may have been about to load the skill. */
-const loadedAtAnyTime: Reading = ({ loaded, stopped_early }) => (stopped_early && !loaded ? null : loaded);
+const loadedAtAnyTime: Reader = ({ loaded, stopped_early }) => (stopped_early && !loaded ? null : loaded);
 const isMetered = ({ stopped_early, usage_complete }: Run): boolean => usage_complete && !stopped_early;
 // An amount of zero is one that was not reported, and it has no logarithm.
-const usd: Reading = (run) => (isMetered(run) && run.cost_usd) || null;
+const usd: Reader = (run) => (isMetered(run) && run.cost_usd) || null;
 
-const BUILT_IN = new Map<string, Reading>([
-  ["trigger", among(["fired"], POSITIVE)],
+const BUILT_IN = new Map<string, Reader>([
+  ["trigger", readVerdict(["fired"], POSITIVE)],
   ["loaded", (run) => (run.should_trigger === null ? loadedAtAnyTime(run) : loadedInTime(run))],
-  ["clean", among(["clean"], ["clean", "misfired"])],
+  ["clean", readVerdict(["clean"], ["clean", "misfired"])],
   ["pass", ({ pass }) => pass],
   ["hard_pass", ({ hard_pass }) => hard_pass],
   ["false_claim", ({ false_claim }) => false_claim],
@@ -79,10 +78,10 @@ const BUILT_IN = new Map<string, Reading>([
   ["cost_per_pass", (run) => (run.pass === null ? null : usd(run))],
 ]);
 
-/** What is counted to get a measure. */
+/** The measure that is counted to get this one: `pass` for pass@k and pass^k, and otherwise the measure itself. */
 export const basisOf = (measure: string): string => (PASS_K.test(measure) ? "pass" : measure);
 
-/** A run's value of a measure, a check or an observation. Null where it was not measured: errors and unknowns are in no rate. */
+/** A run's value of a measure, check or observation. Null if unmeasured, so errors and unknowns are in no rate. */
 export function measureOf(measure: string, run: Run): boolean | number | null {
   if (run.status === "error") return null;
   const builtIn = BUILT_IN.get(measure);
@@ -91,10 +90,10 @@ export function measureOf(measure: string, run: Run): boolean | number | null {
   return PASS_K.test(measure) ? run.pass : (run.checks.find(({ name }) => name === measure)?.pass ?? null);
 }
 
-/** It was stopped at its moment with no load so far. That shows no load in time, and nothing about a later one. */
+/** The run was stopped at its moment with no load. So the skill was not loaded in time, but might have been later. */
 export const wasStoppedUnloaded = ({ trigger, stopped_early }: Run): boolean => stopped_early && trigger === "missed";
 
-/** Said beside a figure for `loaded` that counts such a run. */
+/** The caveat that is shown beside a figure for `loaded` that counts such a run. */
 export const LOADED_IN_TIME =
   "In a positive case, loaded means loaded in time: a run that was stopped at its moment may have been about to load.";
 
@@ -115,15 +114,15 @@ export function tallyOf(measure: string, runs: readonly Run[]): Tally {
 /** The measured runs that a case needs to have a value. */
 export const runsNeeded = (measure: string): number => Number(PASS_K.exec(measure)?.[2] ?? 1);
 
-function statisticOf(measure: string): ((tally: Tally) => number) | undefined {
+function findStatistic(measure: string): ((tally: Tally) => number) | undefined {
   const [mark, k] = [PASS_K.exec(measure)?.[1], runsNeeded(measure)];
   return mark && k > 1 ? (tally) => (mark === "@" ? anyOfK : allOfK)(tally, k) : undefined;
 }
 
 const grouped = new WeakMap<readonly Run[], Run[][]>();
 
-/** A row's runs are asked for dozens of measures, so they are grouped once. */
-function byCase(runs: readonly Run[]): readonly Run[][] {
+/** The groups are cached, since dozens of measures are computed from one row's runs. */
+function groupByCase(runs: readonly Run[]): readonly Run[][] {
   const groups = grouped.get(runs) ?? [...groupByValue(runs, (run) => run.case).values()];
   grouped.set(runs, groups);
   return groups;
@@ -131,43 +130,43 @@ function byCase(runs: readonly Run[]): readonly Run[][] {
 
 export function rateOf(measure: string, runs: readonly Run[]): Rate {
   const [basis, needed] = [basisOf(measure), runsNeeded(measure)];
-  const tallies: Tally[] = [];
-  for (const own of byCase(runs)) {
-    const tally = tallyOf(basis, own);
-    if (tally.runs >= needed) tallies.push(tally);
-  }
-  return rateOverCases(tallies, statisticOf(measure));
+  const tallies = groupByCase(runs).map((own) => tallyOf(basis, own));
+  const usable = tallies.filter((tally) => tally.runs >= needed);
+  return rateOverCases(usable, findStatistic(measure));
 }
 
-const amountsIn = (measure: string, runs: readonly Run[]): number[] =>
+const listAmounts = (measure: string, runs: readonly Run[]): number[] =>
   runs.map((run) => Number(measureOf(measure, run)));
 
-const amountIn = (measure: string, runs: readonly Run[]): number => mean(amountsIn(measure, runs));
+const averageAmount = (measure: string, runs: readonly Run[]): number => mean(listAmounts(measure, runs));
 
-const yieldIn = (runs: readonly Run[]): Yield => ({
-  cost: amountIn("usd", runs),
-  passes: amountIn("pass", runs),
+const averageYield = (runs: readonly Run[]): Yield => ({
+  cost: averageAmount("usd", runs),
+  passes: averageAmount("pass", runs),
 });
 
-/** The mean over cases, which count alike however many runs they have. Null with no measured run. */
+/** The mean over cases, each with the same weight however many runs it has. Null if no run was measured. */
 export function valueOver(measure: string, runs: readonly Run[]): number | null {
   if (!AMOUNTS.includes(measure)) return rateOf(measure, runs).rate;
-  const cases = byCase(measuredIn(measure, runs));
+  const cases = groupByCase(measuredIn(measure, runs));
   if (cases.length === 0) return null;
-  if (measure !== "cost_per_pass") return mean(cases.map((own) => amountIn(measure, own)));
-  const yields = cases.map(yieldIn);
+  if (measure !== "cost_per_pass") return mean(cases.map((own) => averageAmount(measure, own)));
+  const yields = cases.map(averageYield);
   const passes = stableSum(yields.map((own) => own.passes));
   return passes > 0 ? stableSum(yields.map(({ cost }) => cost)) / passes : null;
 }
 
 /** `cases` has, for each case, its measured runs: a pair for each host. */
 export function effectOn(measure: string, cases: readonly Pair<Run[]>[][], alternative: Alternative): Effect {
-  const as = <T>(valueIn: (runs: Run[]) => T): Pair<T>[][] =>
+  const mapSides = <T>(valueIn: (runs: Run[]) => T): Pair<T>[][] =>
     cases.map((hosts) => hosts.map(({ arm, over }) => ({ arm: valueIn(arm), over: valueIn(over) })));
   if (measure === "cost_per_pass")
-    return compareCostPerPass(as((runs) => runs.map((run) => yieldIn([run]))).map(averageYields), alternative);
+    return compareCostPerPass(
+      mapSides((runs) => runs.map((run) => averageYield([run]))).map(averageYields),
+      alternative,
+    );
   if (AMOUNTS.includes(measure))
-    return compareAmounts(as((runs) => amountsIn(measure, runs)).map(averageAmounts), alternative);
-  const tallies = as((runs) => tallyOf(measure, runs));
-  return comparePooledRates(tallies, alternative, { statistic: statisticOf(measure) });
+    return compareAmounts(mapSides((runs) => listAmounts(measure, runs)).map(averageAmounts), alternative);
+  const tallies = mapSides((runs) => tallyOf(measure, runs));
+  return comparePooledRates(tallies, alternative, { statistic: findStatistic(measure) });
 }

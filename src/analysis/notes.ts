@@ -1,3 +1,4 @@
+// The notes that tell a reader what to know before trusting a results folder's numbers. Every format shows them.
 import type { Results } from "../results/read.ts";
 import { NOT_UNDERSTOOD } from "../score/trigger.ts";
 import { distinct, groupBy, groupByValue, sum } from "../util/lists.ts";
@@ -6,7 +7,6 @@ import { type JudgeSummary, judgeNotes, judgeOf } from "./judge.ts";
 import { registrationNotes } from "./registration.ts";
 import { uncarriedLines } from "./unsupported.ts";
 
-/** What a reader must know before trusting a folder's numbers. Every report format shows these. */
 export function notesOn(results: Results, judge: JudgeSummary | null = judgeOf(results)): string[] {
   const { manifest, records, setAside } = results;
   const notes = [

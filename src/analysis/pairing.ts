@@ -1,30 +1,24 @@
+// Pairs the runs of two arms by case and host for a comparison, and lists the caveats of that pairing.
 import { AMOUNTS, type Hypothesis } from "../model/measure.ts";
 import type { RunRecord } from "../model/record.ts";
 import type { PlannedCell } from "../results/manifest.ts";
 import type { Pair } from "../stats/effect.ts";
-import { distinct, groupByValue, sum } from "../util/lists.ts";
+import { distinct, groupBy, groupByValue, sum } from "../util/lists.ts";
 import { some } from "../util/text.ts";
 import { LOADED_IN_TIME, measuredIn, type Run, runsNeeded, wasStoppedUnloaded } from "./measures.ts";
 
 /** A cell of a results folder, or a row of a CSV of counts. */
 export type PairedCell = Omit<PlannedCell, "key">;
 
-/** The records of a cell. */
+/** Looks up the runs of a cell. */
 export type RunsIn<T = RunRecord> = (cell: Omit<PairedCell, "repeats">) => readonly T[];
 
 export function runsByCell(records: readonly RunRecord[]): RunsIn {
-  // Maps within maps: a key of all three would be made several times for each cell.
-  const hosts = new Map<string, Map<string, Map<string, RunRecord[]>>>();
-  const within = <T>(outer: Map<string, Map<string, T>>, key: string): Map<string, T> =>
-    outer.get(key) ?? (outer.set(key, new Map()).get(key) as Map<string, T>);
-  for (const run of records) {
-    const cases = within(within(hosts, run.host), run.arm);
-    if (!cases.get(run.case)?.push(run)) cases.set(run.case, [run]);
-  }
-  return (cell) => hosts.get(cell.host)?.get(cell.arm)?.get(cell.case) ?? [];
+  const groups = groupBy(records, (run) => [run.case, run.arm, run.host]);
+  return (cell) => groups.get(JSON.stringify([cell.case, cell.arm, cell.host])) ?? [];
 }
 
-/** A group for each arm on each host. */
+/** Makes a group for each arm on each host. */
 export function byRow<T extends { host: string; arm: string }>(items: readonly T[]): [T, ...T[]][] {
   return [...groupByValue(items, ({ host }) => host).values()].flatMap((own) => [
     ...groupByValue(own, ({ arm }) => arm).values(),
@@ -59,29 +53,29 @@ export function pairRuns(hypothesis: Hypothesis, cells: readonly PairedCell[], r
     if (paired.length > 0 && paired.length < hosts.length) partial.push(id);
   }
   const caveats = [
-    ...caveatsOn(hypothesis, cells, runsIn, pairs.flat()),
+    ...listCaveats(hypothesis, cells, runsIn, pairs.flat()),
     ...(left_out.length > 0 ? [`Left out, with too few measured runs in an arm: ${some(left_out)}.`] : []),
     ...(partial.length > 0 ? [`Left out on some hosts, with too few measured runs in an arm: ${some(partial)}.`] : []),
   ];
   return { pairs, left_out, dropped: 0, caveats };
 }
 
-/** A gap of this many points between the arms' shares of unmeasured runs could carry a result. */
+/** If the arms' shares of unmeasured runs differ by this much, that alone could produce a result. */
 const LOPSIDED = 0.05;
 
-function caveatsOn(
+function listCaveats(
   { arm, over, measure }: Hypothesis,
   cells: readonly PairedCell[],
   runsIn: RunsIn<Run>,
   pairs: readonly Pair<Run[]>[],
 ): string[] {
   const caveats: string[] = [];
-  const sideOf = (name: string): { lost: number; of: number; stopped: boolean } => {
+  const summarizeArm = (name: string): { lost: number; of: number; stopped: boolean } => {
     const own = cells.filter((cell) => cell.arm === name);
     const [runs, of] = [own.flatMap(runsIn), sum(own.map(({ repeats }) => repeats))];
     return { lost: of - measuredIn(measure, runs).length, of, stopped: runs.some((run) => run.stopped_early) };
   };
-  const [a, b] = [sideOf(arm), sideOf(over)];
+  const [a, b] = [summarizeArm(arm), summarizeArm(over)];
   const lost = AMOUNTS.includes(measure) ? `Runs that did not measure ${measure}` : "Errors, unknowns and missing runs";
   if (Math.abs(a.lost / a.of - b.lost / b.of) >= LOPSIDED)
     caveats.push(`${lost} are lopsided: ${a.lost} of ${a.of} in ${arm}, ${b.lost} of ${b.of} in ${over}.`);
@@ -89,12 +83,12 @@ function caveatsOn(
     caveats.push("Runs that were stopped early are left out. Use --no-early-stop to compare whole runs.");
   if (measure === "loaded" && cells.some((cell) => runsIn(cell).some(wasStoppedUnloaded))) caveats.push(LOADED_IN_TIME);
   const sides = [pairs.flatMap((pair) => pair.arm), pairs.flatMap((pair) => pair.over)];
-  const differing = (what: string, valueIn: (run: Run) => string | number): void => {
+  const warnIfDifferent = (what: string, valueIn: (run: Run) => string | number): void => {
     const [own, other] = sides.map((runs) => distinct(runs.map(valueIn)).map(String).sort());
     if (own?.[0] && other?.[0] && own.join() !== other.join())
       caveats.push(`The arms ran ${what}: ${arm} ${some(own)}; ${over} ${some(other)}.`);
   };
-  differing("in different batches", (run) => run.batch);
-  differing("on different host versions", (run) => run.host_version);
+  warnIfDifferent("in different batches", (run) => run.batch);
+  warnIfDifferent("on different host versions", (run) => run.host_version);
   return caveats;
 }

@@ -1,5 +1,4 @@
-// What was planned, and what came after.
-
+// Compares results with the trial's registration, to say which gates and comparisons were planned before the runs.
 import type { Gate, Hypothesis } from "../model/measure.ts";
 import { type Amendment, type Registration, subjectOf } from "../model/registration.ts";
 import { hashOf } from "../util/json.ts";
@@ -7,31 +6,30 @@ import { some } from "../util/text.ts";
 
 export interface RegistrationSummary {
   date: string;
-  /** Of the design as it was first registered. */
+  /** The hash of the design as it was first registered. */
   hash: string;
-  /** These results held runs already, so nothing in them was planned. */
+  /** True if the results already held runs when the trial was registered, so that nothing in them was planned. */
   after_runs: boolean;
   amendments: (Omit<Amendment, "hashes"> & { after_runs: boolean })[];
-  /** What flags changed. */
+  /** What command-line flags changed in the registered design. */
   departures: string[];
 }
 
-/** Null if the trial is not registered. */
+/** `planned` is null if the trial is not registered. */
 export type Planned<T> = T & { planned: boolean | null };
 
 export function registrationOf(registration: Registration | null = null): RegistrationSummary | null {
-  return (
-    registration && {
-      date: registration.date,
-      hash: registration.hash ?? hashOf(registration.hashes),
-      after_runs: registration.after_runs,
-      amendments: registration.amendments.map(({ hashes, ...told }) => told),
-      departures: registration.departures.map(({ what }) => what),
-    }
-  );
+  if (!registration) return null;
+  return {
+    date: registration.date,
+    hash: registration.hash ?? hashOf(registration.hashes),
+    after_runs: registration.after_runs,
+    amendments: registration.amendments.map(({ hashes, ...summary }) => summary),
+    departures: registration.departures.map(({ what }) => what),
+  };
 }
 
-/** Planned: it was registered before the runs, and neither a flag nor an amendment after them changed what it rests on. */
+/** A test is planned if it was registered before the runs, and no flag or later amendment changed what it rests on. */
 export function markPlanned<T extends (Hypothesis | Gate) & { host: string | null }>(
   all: readonly T[],
   registration: Registration | null = null,
@@ -48,7 +46,7 @@ export function markPlanned<T extends (Hypothesis | Gate) & { host: string | nul
     if (kind === "arm") return name === one.arm || name === one.over;
     if (kind === "host") return one.host === null || name === one.host;
     if (kind === "observation") return name === one.measure;
-    // With a registered test gone, the rest of its family would pass more easily.
+    // Removing a registered test would let the rest of its family pass more easily, so they all rest on it.
     if (kind === "comparison") return "family" in one && hashes[subject]?.family === hashOf(one.family);
     return kind === "analysis";
   };
@@ -66,22 +64,22 @@ export function amendmentText({ date, reason, changes }: Omit<Amendment, "hashes
 }
 
 export function registrationNotes(registration: Registration | null = null): string[] {
-  const told = registrationOf(registration);
-  if (!told) return [];
-  const when = told.after_runs ? "after runs had been made here, so nothing counts as planned" : "before these runs";
+  const summary = registrationOf(registration);
+  if (!summary) return [];
+  const when = summary.after_runs ? "after runs had been made here, so nothing counts as planned" : "before these runs";
   return [
-    `Registered on ${told.date.slice(0, 10)} (${told.hash}), ${when}.`,
-    ...told.amendments.map((one) =>
+    `Registered on ${summary.date.slice(0, 10)} (${summary.hash}), ${when}.`,
+    ...summary.amendments.map((one) =>
       amendmentText(one, one.after_runs ? ", after runs had been made" : ", before these runs"),
     ),
-    ...(told.departures.length > 0 ? [`Departures from the registration: ${told.departures.join("; ")}.`] : []),
+    ...(summary.departures.length > 0 ? [`Departures from the registration: ${summary.departures.join("; ")}.`] : []),
   ];
 }
 
-/** In a word or two, for a format with no room for notes. */
-export function registrationState(told: RegistrationSummary | null): string {
-  if (!told) return "";
-  if (told.after_runs) return "after runs";
-  const changes = [told.amendments.length > 0 && "amended", told.departures.length > 0 && "departed"];
+/** The registration's state in a word or two, for a format with no room for notes. */
+export function registrationState(summary: RegistrationSummary | null): string {
+  if (!summary) return "";
+  if (summary.after_runs) return "after runs";
+  const changes = [summary.amendments.length > 0 && "amended", summary.departures.length > 0 && "departed"];
   return changes.filter(Boolean).join(" and ") || "as planned";
 }

@@ -1,3 +1,4 @@
+// Summarizes records by cell (one case, arm and host) and by row (one arm on one host).
 import { type RunRecord, type Spend, VERDICTS, type Verdict } from "../model/record.ts";
 import type { Case } from "../model/trial.ts";
 import type { PlannedCell } from "../results/manifest.ts";
@@ -21,7 +22,7 @@ import {
 /** What happened in some runs. Errors and unknowns are counted here, and are in no rate. */
 export interface Counts {
   planned: number;
-  /** Planned, and not made yet. */
+  /** Runs that are planned and not yet made. */
   missing: number;
   errors: number;
   timeouts: number;
@@ -38,9 +39,9 @@ export interface CellSummary extends Counts {
   /** What `passes` counts: `pass` where the case has checks, else what it expects of the skill. */
   measure: "pass" | "trigger" | "clean" | "loaded";
   passes: number;
-  /** Those in which that was measured. */
+  /** The runs in which `measure` was measured. */
   runs: number;
-  /** Why its first run that missed did. */
+  /** The reason for the first run that missed. */
   why: string | null;
 }
 
@@ -50,19 +51,19 @@ export interface Row extends Counts {
   arm: string;
   /** Whether the arm installs the skill under test. If not, it is a baseline, and its misses are expected. */
   has_skill: boolean;
-  /** Fired, of measured positive runs. */
+  /** The share of measured positive runs that fired. */
   trigger: Rate;
-  /** Loaded in time (fired or partial), of the same; and of runs with no `should_trigger`, those that loaded it at any time. */
+  /** The share that loaded the skill in time (fired or partial), or at all if the case has no `should_trigger`. */
   loaded: Rate;
-  /** Clean, of measured negative runs. */
+  /** The share of measured negative runs that were clean. */
   clean: Rate;
-  /** All checks held, of the runs where that is known. */
+  /** The share of runs in which all checks held, among those where that is known. */
   pass: Rate;
   hard_pass: Rate;
   /** pass@k and pass^k, over the cases with k measured runs. */
   pass_k: { k: number; any: Rate; all: Rate }[];
   cost_per_pass: number | null;
-  /** Each observation. */
+  /** The rate of each observation. */
   followed: Observed[];
   claims: Claims | null;
   efficiency: Efficiency;
@@ -71,7 +72,7 @@ export interface Row extends Counts {
   confusion: Confusion[];
   /** Runs that were stopped once their verdict was settled. */
   stopped_early: number;
-  /** The `missed` runs among those. They may have been about to load the skill, late. */
+  /** The `missed` runs among those that were stopped. They may have been about to load the skill, late. */
   stopped_missed: number;
   /** In how many runs each skill was seen to load. */
   skills: Record<string, number>;
@@ -87,36 +88,15 @@ export function cellOf(
   one: Case | undefined,
 ): CellSummary {
   const should_trigger = one?.expectation?.should_trigger ?? null;
-  const measure = one?.checks.length
-    ? "pass"
-    : should_trigger === null
-      ? "loaded"
-      : should_trigger
-        ? "trigger"
-        : "clean";
+  const expected = should_trigger === null ? "loaded" : should_trigger ? "trigger" : "clean";
+  const measure = one?.checks.length ? "pass" : expected;
   const tally = tallyOf(measure, runs);
   const missed = runs.find((run) => measureOf(measure, run) === false);
   const check = missed?.checks.find(({ pass }) => pass === false);
   const cause = missed?.status === "timeout" ? "timed out" : check ? `${check.name}: ${check.detail}` : missed?.reason;
   const why = cause ? clip(cause, 300) : null;
-  // Named one by one: a spread would be slower, and make each of a large trial's cells twice the size.
-  const { planned, missing, errors, timeouts, undecided, verdicts } = countsOf(runs, repeats);
-  return {
-    case: id,
-    arm,
-    host,
-    should_trigger,
-    measure,
-    passes: tally.hits,
-    runs: tally.runs,
-    why,
-    planned,
-    missing,
-    errors,
-    timeouts,
-    undecided,
-    verdicts,
-  };
+  const counts = countsOf(runs, repeats);
+  return { case: id, arm, host, should_trigger, measure, passes: tally.hits, runs: tally.runs, why, ...counts };
 }
 
 export function rowOf(
@@ -126,9 +106,9 @@ export function rowOf(
   has_skill: boolean,
 ): Row {
   const [{ host, arm }] = cells;
-  const loads: string[] = [];
-  for (const { status, skills } of runs)
-    for (const { name, failed } of skills) if (status !== "error" && !failed) loads.push(name);
+  const loads = runs.flatMap(({ status, skills }) =>
+    status === "error" ? [] : skills.filter(({ failed }) => !failed),
+  );
   const repeats = cells.reduce((most, cell) => Math.max(most, cell.measure === "pass" ? cell.runs : 0), 0);
   const ks = Array.from({ length: Math.min(repeats, MOST_K) }, (_, index) => index + 1).slice(1);
   return {
@@ -148,10 +128,10 @@ export function rowOf(
     efficiency: efficiencyOf(runs),
     by_repeat: byRepeat(runs),
     checks: checksOf(runs),
-    confusion: confusionOf(runs, cases),
+    confusion: buildConfusion(runs, cases),
     stopped_early: runs.filter(({ status, stopped_early }) => stopped_early && status !== "error").length,
     stopped_missed: runs.filter(wasStoppedUnloaded).length,
-    skills: countBy(loads),
+    skills: countBy(loads.map(({ name }) => name)),
     spent: totalSpend(runs.map(({ spent }) => spent)),
   };
 }
@@ -173,20 +153,20 @@ interface Confusion {
   /** Null for negative cases. */
   expected: string | null;
   runs: number;
-  /** Skills that were first loaded in one turn are each counted. */
+  /** The runs by the skill that they loaded first. If several were loaded in that turn, each is counted. */
   loaded: Record<string, number>;
-  /** Runs that had loaded no skill by the moment; in a negative case, by the end. */
+  /** Runs that had loaded no skill by the moment, or by the end in a negative case. */
   none: number;
 }
 
-function confusionOf(records: readonly RunRecord[], cases: ReadonlyMap<string, Case>): Confusion[] {
+function buildConfusion(records: readonly RunRecord[], cases: ReadonlyMap<string, Case>): Confusion[] {
   const measured = records.filter(({ trigger }) => trigger !== null && trigger !== "unknown");
-  const expectedIn = (record: RunRecord): string | null =>
+  const findExpected = (record: RunRecord): string | null =>
     (record.should_trigger && cases.get(record.case)?.skill?.name) || null;
-  return [...groupByValue(measured, expectedIn).values()].map((own) => {
-    const firsts = own.map(firstLoaded);
+  return [...groupByValue(measured, findExpected).values()].map((own) => {
+    const firsts = own.map(listFirstLoaded);
     return {
-      expected: expectedIn(own[0]),
+      expected: findExpected(own[0]),
       runs: own.length,
       loaded: countBy(firsts.flat()),
       none: firsts.filter(({ length }) => length === 0).length,
@@ -195,9 +175,8 @@ function confusionOf(records: readonly RunRecord[], cases: ReadonlyMap<string, C
 }
 
 /** A load after the moment is left out: whether a run shows it depends on how soon it was stopped. */
-function firstLoaded({ skills, moment_turn }: RunRecord): string[] {
+function listFirstLoaded({ skills, moment_turn }: RunRecord): string[] {
   const loads = skills.filter(({ failed, turn }) => !failed && turn <= (moment_turn ?? turn));
-  if (loads.length < 2) return loads.map(({ name }) => name);
   const first = Math.min(...loads.map(({ turn }) => turn));
   return loads.filter(({ turn }) => turn === first).map(({ name }) => name);
 }

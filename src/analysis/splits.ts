@@ -1,5 +1,4 @@
-// `report --by`.
-
+// Splits results by repeat, case, tag or something that the agent did, for `report --by`.
 import type { RunRecord } from "../model/record.ts";
 import type { Results } from "../results/read.ts";
 import type { Rate, Tally } from "../stats/rate.ts";
@@ -13,7 +12,7 @@ import { byRow } from "./pairing.ts";
 export interface ByRepeat {
   measure: "trigger" | "clean" | "pass";
   repeats: (Tally & { repeat: number })[];
-  /** Of the hits, over the repeats with the most measured runs: an error must not look like a miss. */
+  /** The median of the hits. Only the repeats with the most measured runs count, so that an error is no miss. */
   median: number;
   range: [low: number, high: number];
 }
@@ -33,12 +32,12 @@ export function byRepeat(records: readonly RunRecord[]): ByRepeat[] {
 
 export interface Split {
   by: string;
-  /** The agent, not the trial, decided which group a run is in. So a difference between groups shows no cause. */
+  /** True if the agent, and not the trial, decided each run's group. The groups' differences then show no cause. */
   association: boolean;
   groups: { host: string; arm: string; group: string; runs: number; trigger: Rate; clean: Rate; pass: Rate }[];
 }
 
-/** By `repeat`, `tag`, `case`, or whether an observation, a check or `loaded` held. A case with two tags is in two groups. */
+/** Splits by `repeat`, `tag`, `case`, or whether an observation, check or `loaded` held. Each tag is a group. */
 export function splitBy(by: string, { manifest: { trial }, records }: Results): Split {
   const tags = new Map(trial.cases.map((one) => [one.id, one.tags]));
   const designed = new Map<string, (run: RunRecord) => string[]>([
@@ -58,10 +57,10 @@ export function splitBy(by: string, { manifest: { trial }, records }: Results): 
     const value = measureOf(by, run);
     return [value === null ? "unknown" : value ? "yes" : "no"];
   };
-  const groupsOf = designed.get(by) ?? held;
+  const listGroups = designed.get(by) ?? held;
   const inOrder = new Intl.Collator("en", { numeric: true });
   const groups = byRow(records.filter(({ status }) => status !== "error")).flatMap((row) => {
-    const placed = row.flatMap((run) => groupsOf(run).map((group) => ({ group, run })));
+    const placed = row.flatMap((run) => listGroups(run).map((group) => ({ group, run })));
     return [...groupBy(placed, ({ group }) => group).values()]
       .sort(([a], [b]) => inOrder.compare(a.group, b.group))
       .map((own) => {

@@ -1,3 +1,4 @@
+// Turns a results folder into the summary that every report format renders. This is the entry point of the analysis.
 import { describeMoment } from "../checks/calls/moment.ts";
 import { FORMAT, type RunError, type RunRecord, type Spend } from "../model/record.ts";
 import type { Case } from "../model/trial.ts";
@@ -16,7 +17,6 @@ import { type CellSummary, type Counts, cellOf, countsOf, type Row, rowOf } from
 import { type Split, splitBy } from "./splits.ts";
 import { UnmeasuredRuns } from "./unmeasured.ts";
 
-/** The one model that every report format renders. */
 export interface Summary {
   format: number;
   rehearsal: boolean;
@@ -36,9 +36,9 @@ export interface Summary {
   gates: Planned<GateResult>[];
   /** Null if the trial is not registered. */
   registration: RegistrationSummary | null;
-  /** The worst of the gates, or `incomplete` if the trial is. Null with no gate. */
+  /** The worst state among the gates, or `incomplete` if the trial is. Null if there is no gate. */
   gated: GateState | null;
-  /** What `by` asked for. */
+  /** The split that `by` asked for. */
   split: Split | null;
   rows: Row[];
   cells: CellSummary[];
@@ -71,14 +71,11 @@ export function summarize(results: Results, { by }: { by?: string } = {}): Summa
     format: FORMAT,
     rehearsal: manifest.rehearsal,
     skills,
-    moments: momentsIn(planned),
+    moments: listMoments(planned),
     hosts: distinct(cells.map(({ host }) => host)).map((name) => {
       const own = records.filter(({ host }) => host === name);
-      return {
-        name,
-        versions: distinct(own.map((run) => run.host_version)),
-        models: distinct(own.map((run) => run.model)),
-      };
+      const versions = distinct(own.map((run) => run.host_version));
+      return { name, versions, models: distinct(own.map((run) => run.model)) };
     }),
     sandboxed: manifest.batches.every(({ sandbox }) => sandbox !== null),
     complete,
@@ -95,19 +92,19 @@ export function summarize(results: Results, { by }: { by?: string } = {}): Summa
     split: by === undefined ? null : splitBy(by, results),
     rows,
     cells,
-    errors: errorsIn(records),
+    errors: groupErrors(records),
     judge,
     notes: notesOn(results, judge),
   };
 }
 
-function momentsIn(cases: readonly Case[]): Summary["moments"] {
+function listMoments(cases: readonly Case[]): Summary["moments"] {
   const positives = cases.filter(({ expectation }) => expectation?.should_trigger);
   const groups = groupByValue(positives, ({ expectation }) => describeMoment(expectation?.before ?? "default"));
   return [...groups].map(([moment, own]) => ({ moment, cases: own.map(({ id }) => id) }));
 }
 
-function errorsIn(records: readonly RunRecord[]): Summary["errors"] {
+function groupErrors(records: readonly RunRecord[]): Summary["errors"] {
   const failed = records.filter((run): run is RunRecord & { error: RunError } => Boolean(run.error));
   const groups = groupBy(failed, ({ host, error }) => [host, error.kind]);
   return [...groups.values()].map((own) => ({ host: own[0].host, ...own[0].error, runs: own.length }));

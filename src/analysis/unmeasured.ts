@@ -1,8 +1,5 @@
-// What a figure could have been, had the runs that did not measure it all gone one way.
-//
-// Runs are seldom unmeasured at random. A load ends a run early, for example, so the runs that time out are those that
-// did not load. A gate, or a rung of the ladder, is therefore decided only if such runs could not change it.
-
+// Works out what a figure could have been, had all its unmeasured runs gone one way. Gates and rungs are decided only
+// if that cannot change them, since runs are seldom unmeasured at random: a load ends a run before it can time out.
 import { dropOpinions } from "../checks/evaluate.ts";
 import { AMOUNTS } from "../model/measure.ts";
 import type { RunRecord } from "../model/record.ts";
@@ -46,18 +43,17 @@ export class UnmeasuredRuns {
 
   count(measure: string, cells: readonly PairedCell[]): Unmeasured {
     const causes = { missing: 0, error: 0, timeout: 0, stopped: 0, unknown: 0 };
-    const found = { planned: 0, runs: 0, causes };
+    let planned = 0;
     for (const cell of this.#keepMeasurable(measure, cells)) {
       const runs = this.#runsIn(cell);
-      found.planned += cell.repeats;
+      planned += cell.repeats;
       causes.missing += Math.max(0, cell.repeats - runs.length);
       for (const run of runs) if (measureOf(measure, run) === null) causes[findCause(measure, run)]++;
     }
-    found.runs = causes.missing + causes.error + causes.timeout + causes.stopped + causes.unknown;
-    return found;
+    return { planned, runs: sum(Object.values(causes)), causes };
   }
 
-  /** Of both arms of a comparison. */
+  /** Counts the unmeasured runs in both arms of a comparison. */
   countIn(test: Comparison): Unmeasured {
     const found = this.#counts.get(test) ?? this.count(test.measure, this.findCells(test));
     this.#counts.set(test, found);
@@ -69,14 +65,12 @@ export class UnmeasuredRuns {
     return { hits: tallyOf(measure, cells.flatMap(this.#runsIn)).hits, runs: sum(cells.map(({ repeats }) => repeats)) };
   }
 
-  /** The measure's value in these cells. It is infinite where an amount has no bound, and null if no case can have one. */
+  /** The measure's value in these cells. Infinite where an amount has no bound, and null if no case can have one. */
   valueAt(extreme: Extreme, measure: string, cells: readonly PairedCell[]): number | null {
     const filled = this.#keepMeasurable(measure, cells).map((cell) => this.#fill(extreme, measure, cell));
     if (filled.includes(null)) return Number.POSITIVE_INFINITY;
-    const value = valueOver(
-      measure,
-      filled.flatMap((runs) => runs ?? []),
-    );
+    const runs = filled.flatMap((own) => own ?? []);
+    const value = valueOver(measure, runs);
     return value === null && measure === "cost_per_pass" ? Number.POSITIVE_INFINITY : value;
   }
 
@@ -93,7 +87,7 @@ export class UnmeasuredRuns {
   }
 
   /**
-   * The comparison at this extreme. Null where an amount has no bound, so that nothing can be concluded. The other tests
+   * The comparison at this extreme. Null where an amount has no bound, so nothing can be concluded. The other tests
    * of its family get the largest p that their own unmeasured runs allow, since Holm's adjustment rises with it.
    */
   compareAt(extreme: Extreme, test: Comparison): Comparison | null {
@@ -103,7 +97,7 @@ export class UnmeasuredRuns {
     return conclude([draft, ...others])[0] ?? null;
   }
 
-  /** Whether another test of its family has unmeasured runs, on which its adjusted p then depends too. */
+  /** Whether another test of the same family has unmeasured runs. This test's adjusted p then depends on them too. */
   hasAnyInFamily(test: Comparison): boolean {
     return this.#findRelatives(test).some((other) => this.countIn(other).runs > 0);
   }
@@ -116,7 +110,7 @@ export class UnmeasuredRuns {
 
   #findLargestP(test: Comparison): number {
     const [low, high] = [this.#draftAt("lowest", test), this.#draftAt("highest", test)];
-    // Between a fall and a rise lies a difference of nothing.
+    // If the extremes have opposite signs, a difference of zero lies between them, and its p is 1.
     if (!low || !high || Math.sign(low.difference ?? 0) !== Math.sign(high.difference ?? 0)) return 1;
     return Math.max(test.p ?? 1, low.p ?? 1, high.p ?? 1);
   }
@@ -139,7 +133,7 @@ export class UnmeasuredRuns {
       const isArm = cell.arm === test.arm;
       const runs = this.#fill(isArm ? extreme : OPPOSITE[extreme], measure, cell);
       if (!runs) return null;
-      // A ratio to nothing has no bound either.
+      // A ratio to an amount of zero has no bound either.
       const fewest = Math.min(cell.repeats, repeats.get(keyOf({ ...cell, arm: isArm ? test.over : test.arm })) ?? 0);
       const nothings = runs.filter((run) => measureOf(measure, run) === NEXT_TO_NOTHING).length;
       if (measure !== "cost_per_pass" && nothings >= fewest) return null;
@@ -181,7 +175,7 @@ function findCause(measure: string, { status, stopped_early, pending }: RunRecor
 function assumeRun(extreme: Extreme, measure: string, id: string, made: RunRecord | undefined): Run | null {
   const isHighest = extreme === "highest";
   if (!AMOUNTS.includes(measure)) return { ...makeRun(measure, isHighest), case: id };
-  // An error is run again, so what it used says nothing of the run that will take its place.
+  // A run in error is made again, so its usage says nothing about the run that will replace it.
   const run = made?.status === "error" ? undefined : made;
   const knowsCost = measure === "cost_per_pass" && run !== undefined && measureOf("usd", run) !== null;
   if (isHighest && !knowsCost) return null;
@@ -205,13 +199,13 @@ const CAUSES: Record<Cause, { label: string; step: string }> = {
   unknown: { label: "unknown", step: "To see what an unknown run lacks, use `skilltrial show`." },
 };
 
-const causesIn = ({ causes }: Unmeasured): Cause[] =>
+const listCauses = ({ causes }: Unmeasured): Cause[] =>
   (Object.keys(CAUSES) as Cause[]).filter((cause) => causes[cause] > 0);
 
 /** Such as `3 of 4 runs are unmeasured (3 timed out)`. */
 export function describeUnmeasured(unmeasured: Unmeasured): string {
   const { runs, planned, causes } = unmeasured;
-  const counts = causesIn(unmeasured).map((cause) => `${causes[cause]} ${CAUSES[cause].label}`);
+  const counts = listCauses(unmeasured).map((cause) => `${causes[cause]} ${CAUSES[cause].label}`);
   return `${runs} of ${plural(planned, "run")} ${runs === 1 ? "is" : "are"} unmeasured (${counts.join(", ")})`;
 }
 
@@ -220,7 +214,7 @@ export const FAMILY_DOUBT =
 
 /** How to have those runs measured, in whole sentences. */
 export function adviseOnUnmeasured(unmeasured: Unmeasured): string {
-  const steps = new Set(causesIn(unmeasured).map((cause) => CAUSES[cause].step));
+  const steps = new Set(listCauses(unmeasured).map((cause) => CAUSES[cause].step));
   // The step for a timeout includes the one for an error.
   if (unmeasured.causes.timeout > 0) steps.delete(CAUSES.error.step);
   return [...steps].join(" ");

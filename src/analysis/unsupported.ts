@@ -1,8 +1,9 @@
+// Describes what could not be carried over when a trial was imported from another tool's files.
 import type { Uncarried } from "../model/trial.ts";
 import { distinct, groupBy } from "../util/lists.ts";
 import { clip, plural, some } from "../util/text.ts";
 
-/** What was left out of another tool's files: one line for each thing, however many cases have it. */
+/** Gives one line for each thing that was left out, however many cases have it. */
 export function uncarriedLines(uncarried: readonly Uncarried[] = [], most = Number.POSITIVE_INFINITY): string[] {
   const lines = [...groupBy(uncarried, ({ what }) => what).values()].map((own) => {
     const cases = distinct(own.map((one) => one.case));
@@ -11,15 +12,10 @@ export function uncarriedLines(uncarried: readonly Uncarried[] = [], most = Numb
     return `Not carried over (${where}): ${clip(own[0].what, 400)}`;
   });
   const graded = uncarried.filter((one) => one.graded).length;
-  return [
-    ...lines.slice(0, most),
-    ...(lines.length > most
-      ? [`${lines.length - most} more were not carried over. \`skilltrial plan\` lists them all.`]
-      : []),
-    ...(graded > 0
-      ? [
-          `${plural(graded, "assertion")} cannot be checked. A run that has one can fail, but passes only once a person has reviewed it: see \`skilltrial labels\`.`,
-        ]
-      : []),
-  ];
+  const shown = lines.slice(0, most);
+  if (lines.length > most)
+    shown.push(`${lines.length - most} more were not carried over. \`skilltrial plan\` lists them all.`);
+  if (graded === 0) return shown;
+  const warning = `${plural(graded, "assertion")} cannot be checked. A run that has one can fail, but passes only once a person has reviewed it: see \`skilltrial labels\`.`;
+  return [...shown, warning];
 }

@@ -1,10 +1,9 @@
-// What the runs of one arm and host did, beyond loading a skill.
-
+// Summarizes what one row's runs did beyond loading a skill: their checks, observations, claims and efficiency.
 import type { Dimension } from "../model/check.ts";
 import type { CheckResult, RunRecord } from "../model/record.ts";
 import { mean } from "../stats/distributions.ts";
 import type { Rate } from "../stats/rate.ts";
-import { countBy, groupByValue } from "../util/lists.ts";
+import { countBy, distinct, groupByValue } from "../util/lists.ts";
 import { rateOf } from "./measures.ts";
 
 export interface CheckSummary {
@@ -12,9 +11,9 @@ export interface CheckSummary {
   dimension: Dimension;
   passed: number;
   measured: number;
-  /** Runs, errors aside, in which it is not known. */
+  /** Runs in which the check's result is not known. Errors are not counted. */
   unknown: number;
-  /** The commonest reason for which it failed, or else was not known. */
+  /** The commonest reason for which the check failed or, if it never did, was not known. */
   why: string | null;
   /** For `first_lookup`: how often each tool or program ran first, and how often the model tried it first. */
   first: Record<string, number> | null;
@@ -22,8 +21,7 @@ export interface CheckSummary {
 }
 
 export function checksOf(records: readonly RunRecord[]): CheckSummary[] {
-  const results: CheckResult[] = [];
-  for (const { status, checks } of records) if (status !== "error") for (const check of checks) results.push(check);
+  const results = records.flatMap(({ status, checks }) => (status === "error" ? [] : checks));
   const tool = (lookup: string | null | undefined): string => lookup?.split(" ")[0] ?? "none";
   return [...groupByValue(results, ({ name }) => name).values()].map((own) => {
     const having = (wanted: boolean | null): CheckResult[] => own.filter(({ pass }) => pass === wanted);
@@ -50,16 +48,14 @@ export interface Observed extends Rate {
 }
 
 export function observationsOf(records: readonly RunRecord[]): Observed[] {
-  const names = new Set<string>();
-  for (const { observed } of records) for (const name in observed) names.add(name);
-  return [...names].map((name) => ({
+  return distinct(records.flatMap(({ observed }) => Object.keys(observed ?? {}))).map((name) => ({
     name,
     ...rateOf(name, records),
     unknown: records.filter(({ status, observed }) => status !== "error" && observed[name] === null).length,
   }));
 }
 
-/** Of the runs that ended on a claim and whose result is known: those that failed, and those of them that claimed success. */
+/** Counts the runs that ended on a claim and have a known result, those that failed, and those that claimed falsely. */
 export interface Claims {
   runs: number;
   failed: number;
@@ -76,7 +72,7 @@ export function claimsOf(records: readonly RunRecord[]): Claims | null {
   };
 }
 
-/** Means over whole runs. One that was stopped early or is an error is in none; missing usage is not zero. */
+/** Means over whole runs. Errors and runs that were stopped early are left out, and missing usage is not zero. */
 export interface Efficiency {
   runs: number;
   calls: number | null;
@@ -90,17 +86,17 @@ export interface Efficiency {
 export function efficiencyOf(records: readonly RunRecord[]): Efficiency {
   const whole = records.filter(({ status, stopped_early }) => status !== "error" && !stopped_early);
   const metered = whole.filter(({ usage_complete }) => usage_complete);
-  const meanOf = (runs: readonly RunRecord[], valueIn: (run: RunRecord) => number | null): number | null => {
+  const average = (runs: readonly RunRecord[], valueIn: (run: RunRecord) => number | null): number | null => {
     const values = runs.map(valueIn).filter((value) => value !== null);
     return values.length > 0 ? mean(values) : null;
   };
   return {
     runs: whole.length,
-    calls: meanOf(whole, ({ calls }) => calls),
-    fresh_tokens: meanOf(metered, ({ usage }) => usage && usage.input - usage.cached),
-    cached_tokens: meanOf(metered, ({ usage }) => usage?.cached ?? null),
-    output_tokens: meanOf(metered, ({ usage }) => usage?.output ?? null),
-    seconds: meanOf(whole, ({ seconds }) => seconds),
-    usd: meanOf(metered, ({ cost_usd }) => cost_usd),
+    calls: average(whole, ({ calls }) => calls),
+    fresh_tokens: average(metered, ({ usage }) => usage && usage.input - usage.cached),
+    cached_tokens: average(metered, ({ usage }) => usage?.cached ?? null),
+    output_tokens: average(metered, ({ usage }) => usage?.output ?? null),
+    seconds: average(whole, ({ seconds }) => seconds),
+    usd: average(metered, ({ cost_usd }) => cost_usd),
   };
 }

@@ -1,3 +1,4 @@
+// The probability distributions and simple statistics that the tests and intervals are built from.
 import { stableSum } from "../util/lists.ts";
 import { onDemand } from "../util/on-demand.ts";
 
@@ -9,7 +10,7 @@ interface JStat {
 
 const jStat = onDemand<JStat>("jstat");
 
-/** For a 95% interval. */
+/** The normal quantile for a 95% interval. */
 export const Z = 1.959963984540054;
 
 const tByFreedom = new Map<number, number>();
@@ -32,7 +33,7 @@ export interface Distribution {
   chances: number[];
 }
 
-/** The number of hits among `drawn` of these runs, when none is drawn twice. */
+/** The distribution of the number of hits among `drawn` of these runs, drawn without replacement. */
 export function hypergeometric({ hits, runs }: { hits: number; runs: number }, drawn: number): Distribution {
   const [least, most] = [Math.max(0, hits - (runs - drawn)), Math.min(hits, drawn)];
   const chances = Array.from({ length: most - least + 1 }, (_, step) =>
@@ -41,7 +42,7 @@ export function hypergeometric({ hits, runs }: { hits: number; runs: number }, d
   return { least, chances };
 }
 
-/** The distribution of a sum of independent numbers. They are put in one order first, so theirs changes no digit. */
+/** The distribution of a sum of independent numbers. The parts are sorted first, so their order changes no digit. */
 export function convolve(parts: readonly Distribution[]): Distribution {
   const compare = ({ chances: a }: Distribution, { chances: b }: Distribution): number =>
     a.length - b.length || (a.map((chance, step) => chance - (b[step] as number)).find(Boolean) ?? 0);
@@ -58,7 +59,6 @@ export function convolve(parts: readonly Distribution[]): Distribution {
 
 export const mean = (values: readonly number[]): number => stableSum(values) / values.length;
 
-/** The sum of squares about the mean. */
 export function spread(values: readonly number[]): number {
   const centre = mean(values);
   return stableSum(values.map((value) => (value - centre) ** 2));

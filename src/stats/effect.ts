@@ -1,4 +1,4 @@
-// How two arms differ, paired by case. docs/statistics.md gives the reasons for each method.
+// Estimates and tests how two arms differ, paired by case. docs/statistics.md gives the reasons for each method.
 import { distinct, stableSum, sum } from "../util/lists.ts";
 import { convolve, hypergeometric, mean, spread, t95, Z } from "./distributions.ts";
 import { type Interval, rateIn, type Tally, wilson } from "./rate.ts";
@@ -14,16 +14,16 @@ import {
   varyStatistic,
 } from "./uneven.ts";
 
-/** One case in both arms. */
+/** A value for each side of a comparison: `arm`, and the arm that it is compared with, `over`. */
 export interface Pair<T> {
   arm: T;
   over: T;
 }
 
 export interface Effect extends Test {
-  /** `points`: a difference of rates. `ratio`: of amounts, less 1, so that 0 is no effect in both. */
+  /** `points` is a difference of rates. `ratio` is a ratio of amounts minus 1, so 0 means no effect on both scales. */
   scale: "points" | "ratio";
-  /** `fisher` speaks for one prompt only. */
+  /** `fisher` is the test of a single case, so its result holds for that prompt only. */
   test: "sign-flip" | "fisher";
   /** Cases in which the arm's value is higher, the same and lower. */
   higher: number;
@@ -31,42 +31,39 @@ export interface Effect extends Test {
   lower: number;
   values: Pair<number | null>;
   difference: number | null;
-  /** 95%. An end at zero is open if `excludes_zero`. */
+  /** The 95% interval. If `excludes_zero` is true, an end at zero is open. */
   interval: Interval | null;
   excludes_zero: boolean;
-  /** Of the difference, or of the ratio's logarithm. */
+  /** The standard error of the difference, or of the ratio's logarithm. */
   standard_error: number | null;
   /** By how much one run of the smaller arm moves a case's rate. 0 for amounts. */
   grain: number;
 }
 
-/** Amounts, and rates with no small common denominator, are tested in these steps. */
+/** The test needs whole numbers. Amounts, and rates with no small common denominator, get this many steps per 1. */
 const GRID = 10_000;
 
 /** Uneven rates fall between the steps of the smaller arm's runs, so the test divides each of those into this many. */
 const FINER = 60;
 
-/** `statistic` takes the place of a case's rate. */
+/** Compares rates on one host. If `statistic` is given, such as pass@k, it replaces each case's rate. */
 export function compareRates(
   pairs: readonly Pair<Tally>[],
   alternative: Alternative,
   statistic?: (tally: Tally) => number,
 ): Effect {
-  return comparePooledRates(
-    pairs.map((pair) => [pair]),
-    alternative,
-    { statistic },
-  );
+  const cases = pairs.map((pair) => [pair]);
+  return comparePooledRates(cases, alternative, { statistic });
 }
 
 export interface Pooling {
-  /** Takes the place of a case's rate. */
+  /** Replaces each case's rate, as pass@k does. */
   statistic?: (tally: Tally) => number;
-  /** A case's hosts count alike. Otherwise each weighs as much as it has runs in the smaller arm. */
+  /** Whether a case's hosts have equal weights. Otherwise a host's weight is its number of runs in the smaller arm. */
   hostsAlike?: boolean;
 }
 
-/** Each case has a pair for each of its hosts. A host weighs the same in both arms, so it cannot pass for an effect. */
+/** Each case has a pair per host. A host has the same weight in both arms, so it cannot be mistaken for an effect. */
 export function comparePooledRates(
   cases: readonly (readonly Pair<Tally>[])[],
   alternative: Alternative,
@@ -80,9 +77,9 @@ export function comparePooledRates(
     .sort((a, b) => a - b)
     .reduce((least, runs) => (least > GRID ? least : leastMultiple(least, runs)), 1);
   const finer = cases.every((hosts) => hosts.every(isEven)) ? 1 : Math.min(FINER, Math.ceil(GRID / common));
-  // Two made-up cases keep a few that all agree from giving an interval of no width.
+  // Adding two made-up cases keeps the interval from having no width when a few cases all agree.
   const padded = [...differences, 1, -1];
-  const [centre, error] = [mean(padded), Math.sqrt(spread(padded) + totalVariance(rated)) / padded.length];
+  const [centre, error] = [mean(padded), Math.sqrt(spread(padded) + sumVariances(rated)) / padded.length];
   const estimate = {
     values: { arm: mean(rated.map(({ arm }) => arm)), over: mean(rated.map(({ over }) => over)) },
     difference: mean(differences),
@@ -93,7 +90,7 @@ export function comparePooledRates(
   return testEstimate("points", { cases: rated, steps: statistic ? GRID : common * finer }, alternative, estimate);
 }
 
-const totalVariance = (cases: readonly CaseDifference[]): number => stableSum(cases.map(({ variance }) => variance));
+const sumVariances = (cases: readonly CaseDifference[]): number => stableSum(cases.map(({ variance }) => variance));
 
 const isEven = ({ arm, over }: Pair<Tally>): boolean => arm.runs === over.runs;
 const fewerRuns = ({ arm, over }: Pair<Tally>): number => Math.min(arm.runs, over.runs);
@@ -125,7 +122,7 @@ function rateCase(
   );
   const vary = (samples: Sample[]): Variation =>
     statistic && !hostsAlike ? varyStatistic(samples, statistic) : varyMean(samples);
-  const { arm, over } = mapPair(samplesOf(outcomes, weights), vary);
+  const { arm, over } = mapPair(buildSamples(outcomes, weights), vary);
   return { arm: arm.mean, over: over.mean, runs, ...unevenDifference(arm, over) };
 }
 
@@ -134,17 +131,17 @@ export type CaseRuns<T> = readonly Pair<readonly T[]>[];
 
 const subsetSize = ({ arm, over }: Pair<readonly unknown[]>): number => Math.min(arm.length, over.length);
 
-function samplesOf(hosts: CaseRuns<number>, weights: readonly number[] = hosts.map(subsetSize)): Pair<Sample[]> {
-  const samplesIn = (side: keyof Pair<unknown>): Sample[] =>
+function buildSamples(hosts: CaseRuns<number>, weights: readonly number[] = hosts.map(subsetSize)): Pair<Sample[]> {
+  const buildSide = (side: keyof Pair<unknown>): Sample[] =>
     hosts.map((host, index) => ({
       values: host[side],
       size: subsetSize(host),
       share: (weights[index] as number) / sum(weights),
     }));
-  return { arm: samplesIn("arm"), over: samplesIn("over") };
+  return { arm: buildSide("arm"), over: buildSide("over") };
 }
 
-/** One case cannot be paired, so its runs are the units. The interval is Newcombe's. */
+/** A single case gives only one pair, so its runs are the units of the test. The interval is Newcombe's. */
 function compareLoneCase(hosts: readonly Pair<Tally>[], alternative: Alternative): Effect {
   const addUp = (side: keyof Pair<Tally>): Tally => ({
     hits: sum(hosts.map((host) => host[side].hits)),
@@ -160,9 +157,9 @@ function compareLoneCase(hosts: readonly Pair<Tally>[], alternative: Alternative
   const interval: Interval = [a - b - Math.hypot(a - aLow, bHigh - b), a - b + Math.hypot(aHigh - a, b - bLow)];
   return {
     ...{ scale: "points", test: "fisher", values: { arm: a, over: b }, difference },
-    ...signsOf([difference]),
+    ...countSigns([difference]),
     ...stratifiedFisher(strata, alternative),
-    ...agreeing(interval, difference, stratifiedFisher(strata, "two-sided").p),
+    ...alignWithTest(interval, difference, stratifiedFisher(strata, "two-sided").p),
     standard_error: Math.sqrt(1 / arm.runs + 1 / over.runs) / 2,
     grain: 1 / arm.runs,
   };
@@ -170,11 +167,11 @@ function compareLoneCase(hosts: readonly Pair<Tally>[], alternative: Alternative
 
 /** Each arm's rate under Mantel and Haenszel's weights, as a tally of the number of runs that would be as precise. */
 function weighHosts(hosts: readonly Pair<Tally>[]): Pair<Tally> {
-  const weightOf = ({ arm, over }: Pair<Tally>): number => (arm.runs * over.runs) / (arm.runs + over.runs);
-  const total = stableSum(hosts.map(weightOf));
+  const weighHost = ({ arm, over }: Pair<Tally>): number => (arm.runs * over.runs) / (arm.runs + over.runs);
+  const total = stableSum(hosts.map(weighHost));
   const weigh = (side: keyof Pair<Tally>): Tally => {
-    const rate = stableSum(hosts.map((host) => weightOf(host) * rateIn(host[side]))) / total;
-    const runs = total ** 2 / stableSum(hosts.map((host) => weightOf(host) ** 2 / host[side].runs));
+    const rate = stableSum(hosts.map((host) => weighHost(host) * rateIn(host[side]))) / total;
+    const runs = total ** 2 / stableSum(hosts.map((host) => weighHost(host) ** 2 / host[side].runs));
     return { hits: Math.min(1, rate) * runs, runs };
   };
   return { arm: weigh("arm"), over: weigh("over") };
@@ -184,31 +181,31 @@ function weighHosts(hosts: readonly Pair<Tally>[]): Pair<Tally> {
 export type Means<T> = Pair<T> & { uneven?: CaseRuns<T> };
 
 function averageRuns<T>(hosts: CaseRuns<T>, amountIn: (run: T) => number): Pair<number> {
-  const samples = samplesOf(hosts.map((host) => mapPair(host, (runs) => runs.map(amountIn))));
+  const samples = buildSamples(hosts.map((host) => mapPair(host, (runs) => runs.map(amountIn))));
   return mapPair(samples, (own) => stableSum(own.map(({ values, share }) => share * mean(values))));
 }
 
-const ifUneven = <T>(hosts: CaseRuns<T>): CaseRuns<T> | undefined =>
+const keepIfUneven = <T>(hosts: CaseRuns<T>): CaseRuns<T> | undefined =>
   hosts.some(({ arm, over }) => arm.length !== over.length) ? hosts : undefined;
 
 export function averageAmounts(hosts: CaseRuns<number>): Means<number> {
-  return { ...averageRuns(hosts, Number), uneven: ifUneven(hosts) };
+  return { ...averageRuns(hosts, Number), uneven: keepIfUneven(hosts) };
 }
 
-/** Each case's mean amount in each arm, above zero. */
+/** Compares amounts by the logarithm of their ratio. Each pair is a case's mean amounts, which must be above zero. */
 export function compareAmounts(pairs: readonly Means<number>[], alternative: Alternative): Effect {
   const cases = pairs.map((pair) => {
     if (!pair.uneven) return evenDifference(Math.log(pair.arm / pair.over));
-    const { arm, over } = mapPair(samplesOf(pair.uneven), varyLogMean);
+    const { arm, over } = mapPair(buildSamples(pair.uneven), varyLogMean);
     return unevenDifference(arm, over);
   });
   const logs = cases.map(({ difference }) => difference);
-  const variance = spread(logs) / (logs.length - 1) + totalVariance(cases) / logs.length;
+  const variance = spread(logs) / (logs.length - 1) + sumVariances(cases) / logs.length;
   const error = pairs.length > 1 ? Math.sqrt(variance / logs.length) : null;
   const values = { arm: mean(pairs.map(({ arm }) => arm)), over: mean(pairs.map(({ over }) => over)) };
   return testEstimate("ratio", { cases, steps: GRID }, alternative, {
     values,
-    ...ratioEstimate(mean(logs), error, pairs.length),
+    ...estimateRatio(mean(logs), error, pairs.length),
   });
 }
 
@@ -223,40 +220,41 @@ export function averageYields(hosts: CaseRuns<Yield>): Means<Yield> {
   return {
     arm: { cost: cost.arm, passes: passes.arm },
     over: { cost: cost.over, passes: passes.over },
-    uneven: ifUneven(hosts),
+    uneven: keepIfUneven(hosts),
   };
 }
 
 export function compareCostPerPass(pairs: readonly Means<Yield>[], alternative: Alternative): Effect {
-  const totalOf = (side: keyof Pair<Yield>): Yield => ({
+  const addUp = (side: keyof Pair<Yield>): Yield => ({
     cost: stableSum(pairs.map((pair) => pair[side].cost)),
     passes: stableSum(pairs.map((pair) => pair[side].passes)),
   });
-  const [arm, over] = [totalOf("arm"), totalOf("over")];
+  const [arm, over] = [addUp("arm"), addUp("over")];
   const perPass = ({ cost, passes }: Yield, less: Yield = { cost: 0, passes: 0 }): number =>
     passes - less.passes > 1e-9 ? (cost - less.cost) / (passes - less.passes) : Number.NaN;
   const without = pairs.map((pair) => Math.log(perPass(arm, pair.arm) / perPass(over, pair.over)));
   const known = (value: number): number | null => (Number.isFinite(value) ? value : null);
-  // What a case cost beyond the worth of its passes. That worth is both arms', so swapping them only flips the sign.
+  // Each case is scored as its cost minus its passes times the overall cost per pass.
+  // That figure is taken over both arms, so swapping the arms only flips the sign.
   const worth = known((arm.cost + over.cost) / (arm.passes + over.passes)) ?? 0;
   const cases = pairs.map((pair) => {
     if (!pair.uneven)
       return evenDifference(pair.arm.cost - pair.over.cost - worth * (pair.arm.passes - pair.over.passes));
     const excess = pair.uneven.map((host) => mapPair(host, (runs) => runs.map((run) => run.cost - worth * run.passes)));
-    const varied = mapPair(samplesOf(excess), varyMean);
+    const varied = mapPair(buildSamples(excess), varyMean);
     return unevenDifference(varied.arm, varied.over);
   });
-  // An excess moves the ratio's logarithm by its share of an arm's cost.
-  const ofSubsets = totalVariance(cases) / (arm.cost * over.cost);
+  // A change in a case's score moves the ratio's logarithm by that change's share of an arm's cost.
+  const ofSubsets = sumVariances(cases) / (arm.cost * over.cost);
   const error = Math.sqrt((spread(without) * (pairs.length - 1)) / pairs.length + ofSubsets);
   const values = { arm: known(perPass(arm)), over: known(perPass(over)) };
-  const estimate = ratioEstimate(known(Math.log(perPass(arm) / perPass(over))), known(error), pairs.length);
+  const estimate = estimateRatio(known(Math.log(perPass(arm) / perPass(over))), known(error), pairs.length);
   return testEstimate("ratio", { cases, steps: worth > 0 ? GRID / worth : 0 }, alternative, { values, ...estimate });
 }
 
 type Estimate = Pick<Effect, "values" | "difference" | "interval" | "standard_error" | "grain">;
 
-function ratioEstimate(log: number | null, error: number | null, cases: number): Omit<Estimate, "values"> {
+function estimateRatio(log: number | null, error: number | null, cases: number): Omit<Estimate, "values"> {
   if (log === null || error === null)
     return { difference: log === null ? null : Math.expm1(log), interval: null, standard_error: null, grain: 0 };
   const half = t95(cases - 1) * error;
@@ -268,7 +266,7 @@ function ratioEstimate(log: number | null, error: number | null, cases: number):
   };
 }
 
-/** `steps` is the number of whole steps in a difference of 1. */
+/** Adds the sign-flip test to an estimate. `steps` is the number of whole steps in a difference of 1. */
 function testEstimate(
   scale: Effect["scale"],
   { cases, steps }: { cases: readonly CaseDifference[]; steps: number },
@@ -278,23 +276,27 @@ function testEstimate(
   const sizes = cases.map(
     ({ difference, opposite }) => Math.sign(difference) * Math.round(((Math.abs(difference) + opposite) / 2) * steps),
   );
-  // With this chance of the opposite, a case's difference is zero on average.
+  // The chance that each case falls the other way is set so that its difference is zero on average.
   const flips = cases.map(({ difference, opposite }) => Math.abs(difference) / (Math.abs(difference) + opposite));
   const test = signFlip(sizes, alternative, flips);
   const { interval, difference } = estimate;
   const twoSided = alternative === "two-sided" ? test : signFlip(sizes, "two-sided", flips);
   const agreed =
-    interval && difference !== null ? agreeing(interval, difference, twoSided.p) : { excludes_zero: false };
-  return { scale, test: "sign-flip", ...signsOf(sizes), ...estimate, ...test, ...agreed };
+    interval && difference !== null ? alignWithTest(interval, difference, twoSided.p) : { excludes_zero: false };
+  return { scale, test: "sign-flip", ...countSigns(sizes), ...estimate, ...test, ...agreed };
 }
 
-function signsOf(differences: readonly number[]): Pick<Effect, "higher" | "same" | "lower"> {
+function countSigns(differences: readonly number[]): Pick<Effect, "higher" | "same" | "lower"> {
   const having = (sign: number): number => differences.filter((one) => Math.sign(one) === sign).length;
   return { higher: having(1), same: having(0), lower: having(-1) };
 }
 
-/** The interval holds the difference that was seen, and says of zero what the test says. */
-function agreeing([from, to]: Interval, difference: number, p: number): Pick<Effect, "interval" | "excludes_zero"> {
+/** Adjusts an interval so that it holds the observed difference, and excludes zero only if the test does. */
+function alignWithTest(
+  [from, to]: Interval,
+  difference: number,
+  p: number,
+): Pick<Effect, "interval" | "excludes_zero"> {
   const [low, high] = [Math.min(from, difference), Math.max(to, difference)];
   if (p > ALPHA) return { interval: [Math.min(low, 0), Math.max(high, 0)], excludes_zero: false };
   return { interval: difference > 0 ? [Math.max(low, 0), high] : [low, Math.min(high, 0)], excludes_zero: true };
@@ -305,8 +307,8 @@ export function fisher(arm: Tally, over: Tally, alternative: Alternative): Test 
   return stratifiedFisher([{ arm, over }], alternative);
 }
 
-/** The same test over several hosts, where runs change arms only within their own host. */
-function stratifiedFisher(hosts: readonly { arm: Tally; over: Tally }[], alternative: Alternative): Test {
+/** Fisher's test over several hosts, in which runs are shuffled between the arms only within their own host. */
+function stratifiedFisher(hosts: readonly Pair<Tally>[], alternative: Alternative): Test {
   const { least, chances: weights } = convolve(
     hosts.map(({ arm, over }) => hypergeometric({ hits: arm.hits + over.hits, runs: arm.runs + over.runs }, arm.runs)),
   );

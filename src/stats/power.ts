@@ -1,8 +1,7 @@
-// The smallest effect that a design can show. docs/planning.md states the assumptions.
-
+// Finds the smallest effect that a design, or a finished comparison, can show. docs/planning.md has the assumptions.
 import { sum } from "../util/lists.ts";
 import { normalQuantile } from "./distributions.ts";
-import type { Pair } from "./effect.ts";
+import type { Effect, Pair } from "./effect.ts";
 import { seeded } from "./random.ts";
 import {
   byFisher,
@@ -25,7 +24,7 @@ export interface Assumption {
   gain: "spread" | "few";
 }
 
-/** Each case's true rates when the mean gain is `effect`. Null if there is no room for that. */
+/** Each case's true rates when the mean gain is `effect`. Null if that gain would take a rate above 100%. */
 export function ratesUnder({ cases, gain }: Assumption, count: number, effect: number): Pair<number>[] | null {
   const known = cases === "alike" ? [(1 - effect) / 2] : cases === "split" ? [0.1, 0.1, 0.9] : cases;
   const base = Array.from(Float64Array.from({ length: count }, (_, index) => known[index % known.length] ?? 0).sort());
@@ -39,10 +38,10 @@ export function ratesUnder({ cases, gain }: Assumption, count: number, effect: n
   });
 }
 
-/** The smallest mean gain, in whole points, that is found 80% of the time. Null if none is. */
+/** For each assumption, the smallest mean gain that is detected 80% of the time, to a whole point. Null if none is. */
 export function smallestGains(layout: Layout, assumptions: readonly Assumption[]): (number | null)[] {
   const count = layout.runs.length;
-  // The approximation needs only the mixture of cases, which a few hundred show.
+  // The approximation depends only on the mixture of cases, and a few hundred are enough to represent that.
   const shown = layout.approximate ? Math.min(count, 300) : count;
   const roughly = byMoments(layout);
   // With too few cases no draw can be significant, and there is nothing to simulate.
@@ -62,7 +61,7 @@ export function smallestGains(layout: Layout, assumptions: readonly Assumption[]
   });
 }
 
-/** The same for an amount, in standard deviations of one case's log ratio, which is taken to be normal. */
+/** The smallest detectable shift of an amount, in standard deviations of a case's log ratio, taken to be normal. */
 export function smallestShift(layout: Layout): number | null {
   const count = layout.runs.length;
   if (count < fewestCases(layout.level, layout.sides)) return null;
@@ -79,4 +78,33 @@ export function smallestShift(layout: Layout): number | null {
     Math.round(rough * 40),
   );
   return fortieths && fortieths / 40;
+}
+
+/** The search for a ratio's logarithm gives up at this value. */
+const MOST_LOG = 10;
+
+/**
+ * Estimates the smallest true effect that data as noisy as these would show at this one-sided level, 80% of the time.
+ * Returns null if they could show none.
+ */
+export function detectable(
+  { standard_error: error, grain, scale, test }: Pick<Effect, "standard_error" | "grain" | "scale" | "test">,
+  cases: number,
+  level: number,
+): number | null {
+  if (error === null) return null;
+  const [forLevel, forPower] = [normalQuantile(1 - level), normalQuantile(POWER)];
+  let effect = (forLevel + forPower) * error;
+  if (test === "fisher") return effect > 1 ? null : effect;
+  if (0.5 ** cases > level) return null;
+  // With so few cases, the threshold computed below rises faster than the effect, so the search would never settle.
+  if (scale === "ratio" && forLevel ** 2 >= cases) return null;
+  // The flipped signs vary with the effect itself, and a rate can only move by whole runs. Both raise the threshold.
+  for (let round = 0; round < 50; round++) {
+    const square = Math.max(error ** 2 * cases + effect ** 2, effect * grain);
+    const next = (forLevel * Math.sqrt(square) + forPower * Math.sqrt(square - effect ** 2)) / Math.sqrt(cases);
+    effect = Math.min(scale === "ratio" ? MOST_LOG : 1, next);
+  }
+  if (scale === "points") return effect;
+  return effect < MOST_LOG ? Math.expm1(effect) : null;
 }

@@ -1,9 +1,10 @@
+// Seeded random numbers, so that a trial's order, samples and simulations can be repeated.
 import { createHash } from "node:crypto";
 
 /** Uniform on [0, 1). */
 export type Random = () => number;
 
-/** A generator (sfc32) that depends on its labels alone, so that each use of one seed draws apart from the others. */
+/** A generator (sfc32) that depends only on its labels. Each use of a seed adds a label to get its own sequence. */
 export function seeded(...labels: (string | number)[]): Random {
   const state = createHash("sha256").update(JSON.stringify(labels)).digest();
   let [a, b, c, d] = [state.readInt32LE(0), state.readInt32LE(4), state.readInt32LE(8), state.readInt32LE(12)];

@@ -1,3 +1,4 @@
+// A rate over cases with its 95% interval, and the pass@k and pass^k of one case.
 import { sum } from "../util/lists.ts";
 import { mean, spread, t95, Z } from "./distributions.ts";
 
@@ -17,7 +18,7 @@ export interface Rate {
   cases: number;
   /** The mean of the cases' rates; null with no measured run. */
   rate: number | null;
-  /** 95%. With one case it speaks for that prompt only. */
+  /** The 95% interval. With one case, it holds for that prompt only. */
   interval: Interval | null;
 }
 
@@ -40,7 +41,7 @@ export function wilson({ hits, runs }: Tally): Interval {
   return [(centre - half) / (runs + Z ** 2), (centre + half) / (runs + Z ** 2)];
 }
 
-/** Two made-up cases, 0 and 1, keep a few cases that all agree from giving an interval of no width. */
+/** A t interval. Two made-up cases, 0 and 1, keep it from having no width when a few cases all agree. */
 function paddedT(rates: readonly number[]): Interval {
   const padded = [...rates, 0, 1];
   const centre = mean(padded);
@@ -48,14 +49,14 @@ function paddedT(rates: readonly number[]): Interval {
   return [centre - half, centre + half];
 }
 
-/** The chance that all of `k` runs are hits, when they are drawn from a case's runs with none twice: pass^k. */
+/** pass^k: the chance that all of `k` runs are hits, when they are drawn from a case's runs without replacement. */
 export function allOfK({ hits, runs }: Tally, k: number): number {
   let chance = 1;
   for (let drawn = 0; drawn < k; drawn++) chance *= Math.max(0, hits - drawn) / (runs - drawn);
   return chance;
 }
 
-/** The chance that one of them is: pass@k. */
+/** pass@k: the chance that at least one of those `k` runs is a hit. */
 export function anyOfK({ hits, runs }: Tally, k: number): number {
   return 1 - allOfK({ hits: runs - hits, runs }, k);
 }

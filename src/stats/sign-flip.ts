@@ -1,3 +1,4 @@
+// The exact sign-flip test of paired differences, and Holm's adjustment for a family of tests.
 import { sum } from "../util/lists.ts";
 
 export type Alternative = "two-sided" | "greater" | "less";
@@ -10,14 +11,14 @@ export interface Test {
   p_floor: number;
 }
 
-/** The convolution's steps. Past this the differences are put on a coarser grid, on which the test is still exact. */
+/** The most steps that the convolution may take. Past this the grid is coarser, and the test is still exact on it. */
 const MOST_STEPS = 2e8;
 
 /**
- * The exact test of whole-number differences, one a case: if the arms are alike, each is as likely with either sign.
+ * Tests whole-number differences, one for each case. If the arms are alike, each is as likely to have either sign.
  *
- * A case with uneven repeats has a chance in `flips`, under a half, of falling the other way. Its entry in `differences`
- * is then half the distance from its opposite to the difference that was seen.
+ * A case with uneven repeats has a chance in `flips`, under a half, of falling the other way. Its entry in
+ * `differences` is then half the distance from its opposite to the difference that was seen.
  */
 export function signFlip(
   differences: readonly number[],
@@ -25,22 +26,23 @@ export function signFlip(
   flips: readonly number[] = [],
 ): Test {
   const untiedFlips = differences.flatMap((difference, index) => (difference === 0 ? [] : (flips[index] ?? 0.5)));
-  const untied = onGrid(differences.filter((difference) => difference !== 0))
+  const untied = snapToGrid(differences.filter((difference) => difference !== 0))
     .map((step, index) => ({ size: Math.abs(step), sign: Math.sign(step), flip: untiedFlips[index] as number }))
     .sort((a, b) => a.size - b.size || a.flip - b.flip || a.sign - b.sign);
   const isRise = sum(untied.map(({ size, sign, flip }) => size * sign * flip)) > 0;
   const tested = alternative === "greater" || (alternative === "two-sided" && isRise) ? 1 : -1;
-  // To gain at least so much is to lose at most so much. A gain becomes a loss if it flips, and a loss stays one if not.
+  // The sum is at least the observed one exactly when the losses are at most the observed losses.
+  // A gain becomes a loss if it flips, and a loss stays one if it does not.
   const lost = sum(untied.map(({ size, sign }) => (sign === tested ? 0 : size)));
   const losses = untied.map(({ size, sign, flip }) => ({ size, chance: sign === tested ? flip : 1 - flip }));
   const sides = alternative === "two-sided" ? 2 : 1;
   const probability = (value: number): number => Math.min(1, Math.max(Number.MIN_VALUE, sides * value));
   const noneFlips = untied.reduce((chance, { flip }) => chance * (1 - flip), 1);
-  return { p: probability(atMost(losses, lost)), p_floor: probability(noneFlips) };
+  return { p: probability(computeChanceAtMost(losses, lost)), p_floor: probability(noneFlips) };
 }
 
 /** The chance that the sizes sum to `most` or less, when each is counted with its own chance. */
-function atMost(terms: readonly { size: number; chance: number }[], most: number): number {
+function computeChanceAtMost(terms: readonly { size: number; chance: number }[], most: number): number {
   const chances = new Float64Array(most + 1);
   chances[0] = 1;
   let reach = 0;
@@ -55,7 +57,7 @@ function atMost(terms: readonly { size: number; chance: number }[], most: number
   return chances.reduce((total, chance) => total + chance, 0);
 }
 
-function onGrid(differences: readonly number[]): number[] {
+function snapToGrid(differences: readonly number[]): number[] {
   const common = differences.reduce((divisor, one) => greatestDivisor(divisor, Math.abs(one)), 0);
   const steps = (differences.length * sum(differences.map(Math.abs))) / (2 * common);
   const unit = common * Math.max(1, steps / MOST_STEPS);

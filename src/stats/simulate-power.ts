@@ -1,66 +1,38 @@
-// Whether a design finds a given effect often enough: by the test itself, or by its normal approximation.
+// Decides whether a design detects a given effect often enough, by running the test or by its normal approximation.
 import { sum } from "../util/lists.ts";
 import { logChoose, mean, normalQuantile } from "./distributions.ts";
-import { type Effect, fisher, type Pair } from "./effect.ts";
+import { fisher, type Pair } from "./effect.ts";
 import { seeded } from "./random.ts";
 import { type Alternative, leastMultiple, signFlip } from "./sign-flip.ts";
 
 export const POWER = 0.8;
-/** Where the search for the logarithm of a ratio gives up. */
-const MOST_LOG = 10;
-
-/**
- * About the smallest true effect that data as noisy as these would show at this one-sided level, four times in five.
- * Null if they could show none.
- */
-export function detectable(
-  { standard_error: error, grain, scale, test }: Pick<Effect, "standard_error" | "grain" | "scale" | "test">,
-  cases: number,
-  level: number,
-): number | null {
-  if (error === null) return null;
-  const [forLevel, forPower] = [normalQuantile(1 - level), normalQuantile(POWER)];
-  let effect = (forLevel + forPower) * error;
-  if (test === "fisher") return effect > 1 ? null : effect;
-  if (0.5 ** cases > level) return null;
-  // With so few cases the bar below rises faster than the effect, and the search would never settle.
-  if (scale === "ratio" && forLevel ** 2 >= cases) return null;
-  // The flipped signs vary with the effect itself, and a rate can only move by whole runs. Both raise the bar.
-  for (let round = 0; round < 50; round++) {
-    const square = Math.max(error ** 2 * cases + effect ** 2, effect * grain);
-    const next = (forLevel * Math.sqrt(square) + forPower * Math.sqrt(square - effect ** 2)) / Math.sqrt(cases);
-    effect = Math.min(scale === "ratio" ? MOST_LOG : 1, next);
-  }
-  if (scale === "points") return effect;
-  return effect < MOST_LOG ? Math.expm1(effect) : null;
-}
-
 export const DRAWS = 1000;
 
-/** One test of a rise. For a fall, turn the rates over. */
+/** The design of one test for a rise. To plan for a fall, replace each rate by 1 minus the rate. */
 export interface Layout {
-  /** Each case's runs. Several cases have as many in one arm as in the other. */
+  /** Each case's number of runs in each arm. With more than one case, the two arms have the same number. */
   runs: readonly Pair<number>[];
-  /** What p must not exceed. */
+  /** The largest p that counts as significant. */
   level: number;
   sides: 1 | 2;
   /** Use the normal approximation, and not the test itself. */
   approximate: boolean;
 }
 
-/** The fewest cases, all of which agree, that can reach `level`. */
+/** The fewest cases that can reach `level`, if they all differ in the same direction. */
 export const fewestCases = (level: number, sides: number): number => Math.ceil(Math.log2(sides / level) - 1e-9);
 
-/** Whether the test itself can be run on so many draws in a few hundredths of a second. */
+/** Whether the test itself can be run on all the draws in a few hundredths of a second. */
 export function canSimulate(runs: Layout["runs"]): boolean {
-  return runs.length <= 40 && runs.every(({ arm, over }) => Math.max(arm, over) <= 60) && commonRuns(runs) <= 60;
+  return runs.length <= 40 && runs.every(({ arm, over }) => Math.max(arm, over) <= 60) && findCommonRuns(runs) <= 60;
 }
 
-const commonRuns = (runs: Layout["runs"]): number => runs.reduce((least, { arm }) => leastMultiple(least, arm), 1);
+const findCommonRuns = (runs: Layout["runs"]): number => runs.reduce((least, { arm }) => leastMultiple(least, arm), 1);
 
+/** Whether the design detects the effect 80% of the time when these are the cases' true rates. */
 export type IsEnough = (rates: readonly Pair<number>[]) => boolean;
 
-const alternativeOf = ({ sides }: Layout): Alternative => (sides === 2 ? "two-sided" : "greater");
+const chooseAlternative = ({ sides }: Layout): Alternative => (sides === 2 ? "two-sided" : "greater");
 
 export function isOftenEnough(isFound: (draw: number) => boolean): boolean {
   let missed = 0;
@@ -68,14 +40,14 @@ export function isOftenEnough(isFound: (draw: number) => boolean): boolean {
   return true;
 }
 
-/** Whether the sign-flip test finds a rise in these differences. Bounds that always hold spare it the clear draws. */
+/** Makes a function that says whether the sign-flip test finds a rise. Proven bounds skip the test in clear draws. */
 export function finder(layout: Layout): (differences: readonly number[]) => boolean {
   const certain = normalQuantile(1 - layout.level / layout.sides / 3.18);
   const random = seeded("marks");
   const marks = new Float64Array(256).map(() => Math.floor((random() + random() / 2 ** 32) * 2 ** 46));
   const known = new Map<number, { missed: number; found: number }>();
   return (differences) => {
-    // The total that the test needs depends only on the sizes, which a sum of random marks names.
+    // The total that the test needs depends only on the sizes, so it is cached under a sum of their random marks.
     let total = 0;
     let squares = 0;
     let name = 0;
@@ -91,14 +63,13 @@ export function finder(layout: Layout): (differences: readonly number[]) => bool
     if (total >= certain * Math.sqrt(squares)) return true;
     const totals = known.get(name) ?? { missed: 0, found: Number.POSITIVE_INFINITY };
     if (total > totals.missed && total < totals.found) {
-      totals[signFlip(differences, alternativeOf(layout)).p <= layout.level ? "found" : "missed"] = total;
+      totals[signFlip(differences, chooseAlternative(layout)).p <= layout.level ? "found" : "missed"] = total;
       known.set(name, totals);
     }
     return total >= totals.found;
   };
 }
 
-/** The chance of each number of hits. */
 function binomial(runs: number, rate: number): number[] {
   return Array.from(
     { length: runs + 1 },
@@ -108,24 +79,24 @@ function binomial(runs: number, rate: number): number[] {
 
 export function bySimulation(layout: Layout): IsEnough {
   const { runs } = layout;
-  const [random, isFound, common] = [seeded("power"), finder(layout), commonRuns(runs)];
+  const [random, isFound, common] = [seeded("power"), finder(layout), findCommonRuns(runs)];
   // Every effect is tried on the same draws, so that power rises with it.
-  const luck = new Float64Array(DRAWS * runs.length).map(random);
+  const uniforms = new Float64Array(DRAWS * runs.length).map(random);
   const differences = runs.map(() => 0);
-  // Cases are often alike, and assumptions share their baselines.
+  // The distributions are cached, since cases are often alike and assumptions share their baselines.
   const known = new Map<string, Float64Array>();
   return (rates) => {
     const cases = rates.map((rate, index) => {
       const each = runs[index]?.arm ?? 1;
       const key = `${each} ${rate.arm} ${rate.over}`;
-      return known.get(key) ?? (known.set(key, differenceChances(each, rate)).get(key) as Float64Array);
+      return known.get(key) ?? (known.set(key, computeDifferenceChances(each, rate)).get(key) as Float64Array);
     });
     return isOftenEnough((draw) => {
       for (let index = 0; index < cases.length; index++) {
         const chances = cases[index] as Float64Array;
         const each = chances.length >> 1;
         let step = 2 * each;
-        let left = (luck[draw * cases.length + index] as number) - (chances[step] as number);
+        let left = (uniforms[draw * cases.length + index] as number) - (chances[step] as number);
         while (left >= 0 && step > 0) left -= chances[--step] as number;
         differences[index] = (((step - each) * common) / each) | 0;
       }
@@ -135,7 +106,7 @@ export function bySimulation(layout: Layout): IsEnough {
 }
 
 /** The chance of each difference in hits, from the lowest. */
-function differenceChances(each: number, rate: Pair<number>): Float64Array {
+function computeDifferenceChances(each: number, rate: Pair<number>): Float64Array {
   const [arm, over] = [binomial(each, rate.arm), binomial(each, rate.over)];
   const chances = new Float64Array(2 * each + 1);
   for (let a = 0; a <= each; a++)
@@ -144,13 +115,13 @@ function differenceChances(each: number, rate: Pair<number>): Float64Array {
   return chances;
 }
 
-/** One case has so few outcomes that all are weighed. */
+/** A single case has so few outcomes that its power is summed over all of them, with no simulation. */
 export function byFisher(layout: Layout): IsEnough {
   const { arm = 0, over = 0 } = layout.runs[0] ?? {};
   let last = 1;
   const needed = Array.from({ length: over + 1 }, (_, base) => {
     const pAt = (hits: number): number =>
-      fisher({ hits, runs: arm }, { hits: base, runs: over }, alternativeOf(layout)).p;
+      fisher({ hits, runs: arm }, { hits: base, runs: over }, chooseAlternative(layout)).p;
     if (last <= arm)
       last = firstThat(arm, (hits) => hits / arm > base / over && pAt(hits) <= layout.level, last) ?? arm + 1;
     return last;
@@ -169,7 +140,7 @@ export function byMoments({ runs, level, sides }: Layout): IsEnough {
     const noise = mean(rates.map(({ arm, over }) => arm * (1 - arm) * perArm + over * (1 - over) * perOver));
     const [gain, step] = [mean(gains), Math.max(perArm, perOver)];
     if (count === 1) return gain - step >= (z * Math.sqrt(perArm + perOver)) / 2 + margin * Math.sqrt(noise);
-    // The test sets the sum of the differences against the root of their squares, which rises and falls with it.
+    // The test compares the sum of the differences with the root of their squares, which rises and falls with it.
     const squares = noise + mean(gains.map((one) => one ** 2));
     const kept = Math.max(0, 1 - (z * gain) / Math.sqrt(count * squares) / 2);
     const isClear = count * gain - step >= z * Math.sqrt(count * squares) + margin * kept * Math.sqrt(count * noise);
@@ -177,7 +148,7 @@ export function byMoments({ runs, level, sides }: Layout): IsEnough {
   };
 }
 
-/** The least whole number from 1 to `most` for which `holds`, which must hold from there on. A good guess saves tries. */
+/** The least whole number from 1 to `most` for which `holds` is true and stays true. A good guess saves tries. */
 export function firstThat(most: number, holds: (tried: number) => boolean, guess?: number): number | null {
   let [low, high] = [0, most + 1];
   for (let [tried, step] = [guess ?? 0, 1]; high - low > 1; step *= 2) {

@@ -1,7 +1,5 @@
-// What the sign-flip test needs to know about a case whose arms have different numbers of runs.
-//
-// A subset of the larger arm's runs, as large as the smaller arm, would make a fair pair with it. Nothing here picks one
-// subset: every figure is taken over all of them, so it depends only on the values and every run counts.
+// Prepares for the sign-flip test a case whose arms have different numbers of runs. Any subset of the larger arm with
+// the smaller arm's size makes a fair pair. Figures are taken over all such subsets, so every run counts, in any order.
 import { stableSum, sum } from "../util/lists.ts";
 import { convolve, hypergeometric, mean, spread } from "./distributions.ts";
 import type { Tally } from "./rate.ts";
@@ -113,9 +111,9 @@ function averageProduct(factors: readonly number[], size: number): number {
 /** One case's difference between the arms, and how large it would have been had it fallen the other way. */
 export interface CaseDifference {
   difference: number;
-  /** Never below the size of `difference`, and equal to it where the repeats are even. */
+  /** Never less than the absolute value of `difference`, and equal to it where the repeats are even. */
   opposite: number;
-  /** Of the subsets' differences. The larger arm's runs show noise that the smaller arm may not have met, so intervals add it. */
+  /** The variance over the subsets. Intervals add it, since the larger arm shows noise that the smaller may not. */
   variance: number;
 }
 
@@ -126,9 +124,9 @@ export const evenDifference = (difference: number): CaseDifference => ({
 });
 
 /**
- * With one run against five, a lone failure is a difference of 0.2 five times in six, and otherwise a difference of 1 the
- * other way. So a difference is paired with a larger and rarer opposite. The pair has a mean of zero and the variance of
- * the subsets' differences about zero, unless the opposite would then be larger than any subset's difference.
+ * With one run against five, a lone failure is a difference of 0.2 five times in six, and otherwise a difference of 1
+ * the other way. So a difference is paired with a larger and rarer opposite. The pair has a mean of zero and the
+ * variance of the subsets' differences about zero, unless the opposite would then exceed every subset's difference.
  */
 export function unevenDifference(arm: Variation, over: Variation): CaseDifference {
   const [difference, variance] = [arm.mean - over.mean, arm.variance + over.variance];

@@ -8,9 +8,9 @@ import {
   comparePooledRates,
   compareRates,
 } from "../../../src/stats/effect.ts";
+import { detectable } from "../../../src/stats/power.ts";
 import { seeded } from "../../../src/stats/random.ts";
 import { allOfK } from "../../../src/stats/rate.ts";
-import { detectable } from "../../../src/stats/simulate-power.ts";
 import { EVERYWHERE } from "../../../src/trial/hypotheses.ts";
 
 vi.setConfig({ testTimeout: 120_000 });

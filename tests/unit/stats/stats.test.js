@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { detectable } from "../../../src/stats/power.ts";
 import { seeded, shuffled } from "../../../src/stats/random.ts";
 import { rateOverCases } from "../../../src/stats/rate.ts";
-import { detectable } from "../../../src/stats/simulate-power.ts";
 
 const tallies = (runs, ...hits) => hits.map((count) => ({ hits: count, runs }));
 const close = (interval) => interval.map((end) => expect.closeTo(end, 4));
