@@ -1,10 +1,10 @@
+// Renders a summary as CSV, with a row for each cell. `skilltrial compare` can read it back.
 import { registrationState } from "../analysis/registration.ts";
 import type { Summary } from "../analysis/summary.ts";
 import { VERDICTS } from "../model/record.ts";
 import { csvText } from "../util/csv.ts";
 import { printable } from "../util/text.ts";
 
-/** A row a cell. `compare` reads it back. */
 export function renderCsv({ cells, rehearsal, registration }: Summary): string {
   const columns = [
     "case",

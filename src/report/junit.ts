@@ -1,11 +1,12 @@
+// Renders a summary as JUnit XML: a suite for the gates, and one for each arm and host with a test for each case.
 import { plannedText } from "../analysis/registration.ts";
 import type { CellSummary } from "../analysis/rows.ts";
 import type { Summary } from "../analysis/summary.ts";
 import { VERDICTS } from "../model/record.ts";
 import { groupBy } from "../util/lists.ts";
-import { plural, printable } from "../util/text.ts";
+import { printable } from "../util/text.ts";
 import { REHEARSAL } from "./sections/lead.ts";
-import { isWanted } from "./sections/triggers.ts";
+import { isWanted, listShortfalls } from "./sections/triggers.ts";
 
 interface TestCase {
   suite: string;
@@ -14,14 +15,13 @@ interface TestCase {
   message: string;
 }
 
-/** A suite for each arm and host with a test for each case, and one of the gates. */
 export function renderJunit(summary: Summary): string {
-  const climbing = new Set(summary.rows.filter((row) => row.has_skill).map(({ arm }) => arm));
+  const withSkill = new Set(summary.rows.filter((row) => row.has_skill).map(({ arm }) => arm));
   const isBaseline = (arm: string): boolean =>
-    climbing.size > 0 && !climbing.has(arm) && !summary.comparisons.some((one) => one.arm === arm);
+    withSkill.size > 0 && !withSkill.has(arm) && !summary.comparisons.some((one) => one.arm === arm);
   const tests = [
-    ...summary.gates.map(gateTest),
-    ...summary.cells.map((cell) => cellTest(cell, isBaseline(cell.arm), climbing.has(cell.arm))),
+    ...summary.gates.map(buildGateTest),
+    ...summary.cells.map((cell) => buildCellTest(cell, isBaseline(cell.arm), withSkill.has(cell.arm))),
   ];
   const counts = (own: readonly TestCase[]): Record<string, number> => {
     const having = (wanted: TestCase["outcome"]): number => own.filter(({ outcome }) => outcome === wanted).length;
@@ -29,20 +29,20 @@ export function renderJunit(summary: Summary): string {
   };
   const notes = [...(summary.rehearsal ? [REHEARSAL] : []), ...summary.notes];
   const suites = [...groupBy(tests, ({ suite }) => suite).values()].flatMap((own) => [
-    `  <testsuite${attributes({ name: own[0].suite, ...counts(own) })}>`,
+    `  <testsuite${formatAttributes({ name: own[0].suite, ...counts(own) })}>`,
     ...own.map(({ suite, name, outcome, message }) => {
       const inner = outcome
-        ? `<${outcome}${attributes({ message })}/>`
-        : `<system-out>${escaped(message)}</system-out>`;
-      return `    <testcase${attributes({ classname: suite, name })}>${inner}</testcase>`;
+        ? `<${outcome}${formatAttributes({ message })}/>`
+        : `<system-out>${escapeXml(message)}</system-out>`;
+      return `    <testcase${formatAttributes({ classname: suite, name })}>${inner}</testcase>`;
     }),
-    ...(notes.length > 0 ? [`    <system-out>${escaped(notes.join("\n"))}</system-out>`] : []),
+    ...(notes.length > 0 ? [`    <system-out>${escapeXml(notes.join("\n"))}</system-out>`] : []),
     "  </testsuite>",
   ]);
   const name = `skilltrial${summary.rehearsal ? " rehearsal" : ""}`;
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
-    `<testsuites${attributes({ name, ...counts(tests) })}>`,
+    `<testsuites${formatAttributes({ name, ...counts(tests) })}>`,
     ...suites,
     "</testsuites>",
     "",
@@ -51,26 +51,16 @@ export function renderJunit(summary: Summary): string {
 
 const OUTCOMES = { passed: null, failed: "failure", inconclusive: "failure", incomplete: "error" } as const;
 
-function gateTest({ title, host, state, detail, planned }: Summary["gates"][number]): TestCase {
-  return {
-    suite: "gates",
-    name: host ? `${title} on ${host}` : title,
-    outcome: OUTCOMES[state],
-    message: `${state}${planned === null ? "" : ` (${plannedText({ planned })})`}: ${detail}`,
-  };
+function buildGateTest({ title, host, state, detail, planned }: Summary["gates"][number]): TestCase {
+  const message = `${state}${planned === null ? "" : ` (${plannedText({ planned })})`}: ${detail}`;
+  return { suite: "gates", name: host ? `${title} on ${host}` : title, outcome: OUTCOMES[state], message };
 }
 
-/** A baseline is there to be beaten, so its misses are told and fail nothing. */
-function cellTest(cell: CellSummary, isBaseline: boolean, hasSkill: boolean): TestCase {
-  const { measure, passes, runs, planned, errors, missing, undecided, verdicts, why } = cell;
+/** A baseline is expected to do worse, so its misses are reported and fail nothing. */
+function buildCellTest(cell: CellSummary, isBaseline: boolean, hasSkill: boolean): TestCase {
+  const { measure, passes, runs, planned, errors, missing, verdicts, why } = cell;
   const wrong = VERDICTS.filter((verdict) => verdicts[verdict] > 0 && !isWanted(verdict));
-  const parts = [
-    `${measure} ${passes}/${runs}`,
-    ...wrong.map((verdict) => `${verdicts[verdict]} ${verdict}`),
-    ...(undecided > 0 ? [`${undecided} with checks unknown`] : []),
-    ...(errors > 0 ? [plural(errors, "error")] : []),
-    ...(missing > 0 ? [`${missing} not run`] : []),
-  ];
+  const parts = [`${measure} ${passes}/${runs}`, ...listShortfalls(cell)];
   const hasMissed =
     (measure === "pass" && passes < runs) || (hasSkill && wrong.some((verdict) => verdict !== "unknown"));
   // One miss fails a cell, so a cell with an unmeasured run has not passed.
@@ -83,14 +73,14 @@ function cellTest(cell: CellSummary, isBaseline: boolean, hasSkill: boolean): Te
   return { suite: `${cell.arm}.${cell.host}`, name: cell.case, outcome, message };
 }
 
-function attributes(values: Readonly<Record<string, string | number>>): string {
+function formatAttributes(values: Readonly<Record<string, string | number>>): string {
   return Object.entries(values)
-    .map(([name, value]) => ` ${name}="${escaped(String(value))}"`)
+    .map(([name, value]) => ` ${name}="${escapeXml(String(value))}"`)
     .join("");
 }
 
 /** XML has no way to hold most control characters, or half of a surrogate pair. */
-function escaped(text: string): string {
+function escapeXml(text: string): string {
   return printable(text)
     .replace(/[\p{Cs}\ufffe\uffff]/gu, "\ufffd")
     .replace(/[&<>"\n]/g, (char) => `&#${char.charCodeAt(0)};`);

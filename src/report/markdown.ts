@@ -1,3 +1,4 @@
+// Renders a summary as Markdown that fits in a comment on a pull request.
 import type { Summary } from "../analysis/summary.ts";
 import { printable } from "../util/text.ts";
 import { errorLines, sectionsOf } from "./sections/index.ts";
@@ -7,7 +8,6 @@ import { type Cell, type Section, textOf } from "./sections/section.ts";
 /** GitHub refuses a comment of over 65,536 characters. */
 const MOST_CHARACTERS = 60_000;
 
-/** Fit for a comment on a pull request. */
 export function renderMarkdown(summary: Summary): string {
   const { title, scope, moment } = heading(summary);
   const { lead, details } = sectionsOf(summary);
@@ -17,18 +17,20 @@ export function renderMarkdown(summary: Summary): string {
     escaped(`${scope}. ${moment ?? ""}`),
   ];
   const warnings = [...errorLines(summary), ...summary.notes].slice(0, 40).map((line) => `> ${escaped(line)}`);
-  const folded = details.map((one) => `<details><summary>${one.title}</summary>\n\n${bodyOf(one)}\n\n</details>`);
+  const folded = details.map(
+    (one) => `<details><summary>${one.title}</summary>\n\n${renderSection(one)}\n\n</details>`,
+  );
   let room = MOST_CHARACTERS - [...opening, ...warnings].join("\n\n").length;
-  const fitting = (block: string): string[] => {
+  const keepIfFits = (block: string): string[] => {
     if (block.length > room) return ["A table is left out for its size. `skilltrial report --format html` has it."];
     room -= block.length;
     return [block];
   };
-  const tables = lead.map((one) => `### ${escaped(one.title)}\n\n${bodyOf(one)}`).flatMap(fitting);
-  return `${[...opening, ...tables, ...warnings, ...folded.flatMap(fitting)].join("\n\n")}\n`;
+  const tables = lead.map((one) => `### ${escaped(one.title)}\n\n${renderSection(one)}`).flatMap(keepIfFits);
+  return `${[...opening, ...tables, ...warnings, ...folded.flatMap(keepIfFits)].join("\n\n")}\n`;
 }
 
-function bodyOf({ headings, rows, right, lines, legend }: Section): string {
+function renderSection({ headings, rows, right, lines, legend }: Section): string {
   const row = (cells: readonly string[]): string => `| ${cells.join(" | ")} |`;
   const names = headings ?? (rows[0] ?? []).map(() => "");
   const rule = names.map((_, column) => (right.includes(column) ? "---:" : "---"));
@@ -41,16 +43,16 @@ function bodyOf({ headings, rows, right, lines, legend }: Section): string {
     .join("\n\n");
 }
 
-/** Text stays text: no markup, link, image, mention or reference comes of it. */
+/** Escapes text so that it cannot become markup, a link, an image, a mention or a reference. */
 export function escaped(cell: Cell): string {
   const parts = printable(textOf(cell).replace(/\s+/g, " ").trim()).split(OWN_COMMAND);
-  return parts.map((part, index) => (index % 2 === 1 ? part : literal(part))).join("");
+  return parts.map((part, index) => (index % 2 === 1 ? part : escapeLiteral(part))).join("");
 }
 
-/** Advice names our commands. These characters mean nothing in a code span. */
+/** Our own commands in advice stay code spans. That is safe, since these characters mean nothing inside one. */
 const OWN_COMMAND = /(?<= )(`skilltrial [a-z -]+`)(?=[ .,;]|$)/;
 
-function literal(text: string): string {
+function escapeLiteral(text: string): string {
   return text
     .replace(/[\\`*[\]|~$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[#+-](?= )|(?<=^\d+)[.)](?= )/gu, "\\$&")
     .replace(/[&<>]/g, (char) => ({ "&": "&amp;", "<": "&lt;", ">": "&gt;" })[char] ?? char)

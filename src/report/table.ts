@@ -1,3 +1,4 @@
+// Colours text and lays out tables for a terminal.
 import { styleText } from "node:util";
 import { onDemand } from "../util/on-demand.ts";
 import { printable } from "../util/text.ts";
@@ -12,26 +13,27 @@ export function painter(colour: boolean): Paint {
     colour && style ? styleText(style, printable(text), { validateStream: false }) : printable(text);
 }
 
-/** For text that must not begin a line of its own. */
+/** A painter that turns newlines into spaces, for text that must not begin a line of its own. */
 export function linePainter(colour: boolean): Paint {
   const paint = painter(colour);
   return (text, style) => paint(text.replaceAll("\n", " "), style);
 }
 
 const stringWidth = onDemand<typeof import("string-width")>("string-width");
-const widthOf = (painted: string): number => stringWidth().default(painted);
+const measureWidth = (painted: string): number => stringWidth().default(painted);
 
-/** Lines of columns, two spaces apart. Cells are already painted. A column that is empty below its heading is left out. */
+/** Lays out painted cells in columns, two spaces apart. A column that is empty below its heading is left out. */
 export function table(rows: readonly (readonly string[])[], rightAligned: readonly number[] = []): string[] {
-  const columns = (rows[0] ?? [])
-    .map((_, column) => column)
-    .filter((column) => rows.length === 1 || rows.slice(1).some((row) => row[column]));
-  const widths = columns.map((column) => rows.reduce((most, row) => Math.max(most, widthOf(row[column] ?? "")), 0));
+  const body = rows.slice(1);
+  const columns = [...(rows[0] ?? []).keys()].filter((column) => body.length === 0 || body.some((row) => row[column]));
+  const widths = columns.map((column) =>
+    rows.reduce((most, row) => Math.max(most, measureWidth(row[column] ?? "")), 0),
+  );
   return rows.map((row) =>
     columns
       .map((column, index) => {
         const cell = row[column] ?? "";
-        const padding = " ".repeat((widths[index] ?? 0) - widthOf(cell));
+        const padding = " ".repeat((widths[index] ?? 0) - measureWidth(cell));
         return rightAligned.includes(column) ? padding + cell : cell + padding;
       })
       .join("  ")

@@ -1,3 +1,4 @@
+// Renders a summary for a terminal.
 import type { Summary } from "../analysis/summary.ts";
 import { errorLines, sectionsOf } from "./sections/index.ts";
 import { heading, REHEARSAL } from "./sections/lead.ts";
@@ -33,10 +34,8 @@ export function paragraphs(all: readonly (readonly string[])[]): string {
 export function sectionLines({ title, headings, rows, right, lines, legend }: Section, paint: Paint): string[] {
   const painted = (cell: Cell): string =>
     paint(textOf(cell).replaceAll("\n", " "), typeof cell === "object" && cell.tone ? STYLES[cell.tone] : undefined);
-  const cells = [
-    ...(headings ? [headings.map((text) => paint(text, "dim"))] : []),
-    ...rows.map((row) => row.map(painted)),
-  ];
+  const cells = rows.map((row) => row.map(painted));
+  if (headings) cells.unshift(headings.map((text) => paint(text, "dim")));
   const body = [...table(cells, right), ...legend.map((line) => paint(line, "dim")), ...lines.map(painted)];
   return [paint(title, "bold"), ...body.map((line) => `  ${line}`)];
 }

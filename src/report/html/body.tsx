@@ -1,3 +1,4 @@
+// The body of the HTML report: its masthead, its navigation and its parts in order.
 import type { VNode } from "preact";
 import type { Summary } from "../../analysis/summary.ts";
 import type { Results } from "../../results/read.ts";
@@ -21,15 +22,7 @@ const GATED = {
   incomplete: "Incomplete",
 };
 
-export function Body({
-  results,
-  summary,
-  selection,
-}: {
-  results: Results;
-  summary: Summary;
-  selection: Selection;
-}): VNode {
+export function renderBody(results: Results, summary: Summary, selection: Selection): VNode {
   const { manifest, records } = results;
   const { title, scope } = heading(summary);
   const cases = new Map(manifest.trial.cases.map((one) => [one.id, one]));

@@ -1,7 +1,7 @@
 /// <reference lib="dom" />
-// The functions in this folder run in the page, from their own text. They may use nothing from outside their bodies.
+// These functions run in the report's page, from their own source text, so they may use nothing outside their bodies.
 
-/** The page follows the system until this button is pressed. */
+/** Sets up the theme button. The page follows the system's theme until the button is pressed. */
 export function theme(): void {
   const button = document.querySelector<HTMLButtonElement>("#theme");
   if (!button) return;
@@ -44,7 +44,7 @@ export function arrows(): void {
   });
 }
 
-/** Narrows the grids. A case stays while one of its cells matches, and its other cells fade. */
+/** Sets up the grids' filters. A case stays while one of its cells matches, and its other cells fade. */
 export function filters(): void {
   const form = document.querySelector<HTMLFormElement>(".filters");
   if (!form) return;

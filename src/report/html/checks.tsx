@@ -1,3 +1,4 @@
+// The HTML report's table of every check and observation, even those that no run has reached.
 import type { VNode } from "preact";
 import type { Summary } from "../../analysis/summary.ts";
 import type { Trial } from "../../model/trial.ts";
@@ -7,7 +8,6 @@ import { Part, Table } from "./parts.tsx";
 
 const MOST_FIGURES = 6000;
 
-/** Every check and observation by name, even one that no run has reached. */
 export function ChecksPart({ summary: { rows, cells }, trial }: { summary: Summary; trial: Trial }): VNode | null {
   const planned = new Set(cells.map((cell) => cell.case));
   const dimensions = new Map<string, string>();

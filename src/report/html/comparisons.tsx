@@ -1,3 +1,4 @@
+// The HTML report's comparisons: each difference is drawn with its interval, above a folded table of p-values.
 import type { VNode } from "preact";
 import type { Comparison } from "../../analysis/comparisons.ts";
 import { effectText, rangeText } from "../../analysis/format.ts";
@@ -26,9 +27,7 @@ export function ComparisonsPart(summary: Summary): VNode | null {
 }
 
 function Differences({ all }: { all: readonly [Planned<Comparison>, ...Planned<Comparison>[]] }): VNode {
-  const ends = all
-    .flatMap(({ difference, interval }) => [difference ?? 0, ...(interval ?? [])])
-    .filter(Number.isFinite);
+  const ends = all.flatMap((one) => [one.difference ?? 0, ...(one.interval ?? [])]).filter(Number.isFinite);
   const isRatio = all[0].scale === "ratio";
   const reach = Math.min(isRatio ? Number.POSITIVE_INFINITY : 1, roundedUp(Math.max(0.1, ...ends.map(Math.abs))));
   const ticks = [-1, -0.5, 0, 0.5, 1].map((share) => ({
@@ -46,6 +45,7 @@ function Differences({ all }: { all: readonly [Planned<Comparison>, ...Planned<C
       {all.map((one) => {
         const size = one.difference === null ? "not measured" : effectText(one.difference, one.scale);
         const kind = one.verdict === "inconclusive" ? "hollow" : `solid ${TONES[one.verdict]}`;
+        const label = `${size} ${rangeText(one)}`;
         return (
           <div class="difference">
             <div class="finding">
@@ -64,13 +64,7 @@ function Differences({ all }: { all: readonly [Planned<Comparison>, ...Planned<C
                 ))}
               </div>
             </div>
-            <Whisker
-              scale={scale}
-              value={one.difference}
-              interval={one.interval}
-              kind={kind}
-              label={`${size} ${rangeText(one)}`}
-            />
+            <Whisker scale={scale} value={one.difference} interval={one.interval} kind={kind} label={label} />
             <span class="value">
               <b>{size}</b> <small>{rangeText(one)}</small>
             </span>

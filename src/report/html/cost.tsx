@@ -1,4 +1,4 @@
-// What an arm costs against what it passes.
+// The HTML report's scatter plot of each arm's cost against its pass rate.
 import type { VNode } from "preact";
 import { compact, dollars, intervalText, percent } from "../../analysis/format.ts";
 import type { Row } from "../../analysis/rows.ts";
@@ -14,7 +14,7 @@ interface Point {
   amount: number;
 }
 
-/** Across in shares of the width, and down in pixels. Names stand to the right, where they cannot cover a point. */
+/** Horizontal values are shares of the width, vertical ones pixels. Names stand to the right, clear of the points. */
 const PLOT = { left: 0.1, right: 0.66, names: 0.72, top: 16, height: 190, name: 36, foot: 44 };
 const MOST_ARMS = 12;
 
@@ -34,48 +34,42 @@ export function CostPart({ rows, rehearsal }: Summary): VNode | null {
   );
 }
 
-function tokensOf({ efficiency: { fresh_tokens, cached_tokens, output_tokens } }: Row): number | null {
+function sumTokens({ efficiency: { fresh_tokens, cached_tokens, output_tokens } }: Row): number | null {
   return fresh_tokens === null ? null : fresh_tokens + (cached_tokens ?? 0) + (output_tokens ?? 0);
 }
 
 function isPriced(rows: readonly Row[]): boolean {
-  return rows.some(({ efficiency }) => efficiency.usd) && rows.every((row) => row.efficiency.usd || !tokensOf(row));
+  return rows.some(({ efficiency }) => efficiency.usd) && rows.every((row) => row.efficiency.usd || !sumTokens(row));
 }
 
-/** `peers` are in the same unit, and share its axis. */
+/** `peers` are the rows of all plots that have the same unit, which share one axis. */
 function Scatter({ rows, peers }: { rows: readonly [Row, ...Row[]]; peers: readonly Row[] }): VNode {
-  const [amountOf, format, unit] = isPriced(rows)
+  const [readAmount, format, unit] = isPriced(rows)
     ? [(row: Row) => row.efficiency.usd, dollars, "cost of a run"]
-    : [tokensOf, compact, "tokens a run"];
+    : [sumTokens, compact, "tokens a run"];
   const points = rows
     .flatMap((row): Point[] => {
-      const amount = amountOf(row);
+      const amount = readAmount(row);
       return amount === null ? [] : [{ row, amount, rate: row.pass.rate ?? 0 }];
     })
     .slice(0, MOST_ARMS)
     .sort((a, b) => b.rate - a.rate);
   const absent = rows.filter((row) => !points.some((point) => point.row === row)).map(({ arm }) => arm);
-  const most = roundedUp(Math.max(...peers.map((row) => amountOf(row) ?? 0), 1e-4) * 1.05);
+  const most = roundedUp(Math.max(...peers.map((row) => readAmount(row) ?? 0), 1e-4) * 1.05);
   const height = Math.max(PLOT.height, points.length * PLOT.name);
   const x = (amount: number): string => position(PLOT.left + ((PLOT.right - PLOT.left) * amount) / most);
   const y = (rate: number): number => Math.round(PLOT.top + (1 - rate) * height);
-  const names = spread(
-    points.map(({ rate }) => y(rate)),
-    y(0),
-  );
+  const heights = points.map(({ rate }) => y(rate));
+  const names = spreadLabels(heights, y(0));
   const spoken = points.map(
     ({ row, rate, amount }) => `${row.arm}: ${percent(rate)} (${intervalText(row.pass)}), ${format(amount)}`,
   );
+  const label = `Pass rate and ${unit}. ${spoken.join("; ")}`;
   return (
     <figure class="scatter">
       <figcaption>{rows[0].host}</figcaption>
       {points.length > 0 && (
-        <svg
-          width="100%"
-          height={y(0) + PLOT.foot}
-          role="img"
-          aria-label={`Pass rate and ${unit}. ${spoken.join("; ")}`}
-        >
+        <svg width="100%" height={y(0) + PLOT.foot} role="img" aria-label={label}>
           {[0, 0.25, 0.5, 0.75, 1].map((rate) => (
             <line class={rate === 0 ? "zero" : "rule"} x1={x(0)} x2={x(most)} y1={y(rate)} y2={y(rate)} />
           ))}
@@ -120,8 +114,8 @@ function Scatter({ rows, peers }: { rows: readonly [Row, ...Row[]]; peers: reado
   );
 }
 
-/** Moves ascending heights apart until each name has room, and keeps them above `floor`. */
-function spread(heights: readonly number[], floor: number): number[] {
+/** Moves ascending y positions apart until each name has room, and keeps them above `floor`. */
+function spreadLabels(heights: readonly number[], floor: number): number[] {
   let previous = Number.NEGATIVE_INFINITY;
   return heights.map((height, index) => {
     previous = Math.min(Math.max(height, previous + PLOT.name), floor - (heights.length - 1 - index) * PLOT.name);

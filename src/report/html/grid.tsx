@@ -1,9 +1,10 @@
+// The HTML report's grids of cases, with a tile for each cell and a mark for each run, and their filters.
 import type { VNode } from "preact";
 import { VERDICTS } from "../../model/record.ts";
 import type { Case } from "../../model/trial.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
 import { clip, plural, withCommas } from "../../util/text.ts";
-import { isWanted } from "../sections/triggers.ts";
+import { listShortfalls } from "../sections/triggers.ts";
 import { Part, Prose } from "./parts.tsx";
 import type { GridCell, Outcome, Selection } from "./selection.ts";
 
@@ -30,12 +31,10 @@ interface GridProps {
 export function CasesPart({ selection, cases, runs }: GridProps): VNode | null {
   const { cells } = selection;
   if (cells.length === 0) return null;
-  const marks = new Set(cells.flatMap(marksOf));
-  const outcomes = new Set(cells.flatMap(outcomesOf));
+  const marks = new Set(cells.flatMap(listMarks));
+  const outcomes = new Set(cells.flatMap(listOutcomes));
   // A baseline's positive run may have been stopped at its moment, or have read a copy of the skill after it.
-  const isTimed = cells.some(({ made }) =>
-    made.some(({ outcome, record }) => outcome === "unloaded" && record.trigger),
-  );
+  const isTimed = cells.some(({ made }) => made.some((run) => run.outcome === "unloaded" && run.record.trigger));
   const key = isTimed ? { ...KEY, unloaded: "not loaded in time, and not expected to be" } : KEY;
   const choices = {
     host: distinct(cells.map(({ host }) => host)),
@@ -45,7 +44,7 @@ export function CasesPart({ selection, cases, runs }: GridProps): VNode | null {
   };
   return (
     <Part id="cases" title="Cases" about="A mark for each run. Open a cell to read its runs, turn by turn.">
-      {bounds(selection, runs).map((line) => (
+      {describeOmissions(selection, runs).map((line) => (
         <Prose kind="bound" text={line} />
       ))}
       <form class="filters" aria-label="Filter the cases" hidden>
@@ -90,7 +89,7 @@ export function CasesPart({ selection, cases, runs }: GridProps): VNode | null {
   );
 }
 
-function bounds({ cases, timelines }: Selection, runs: number): string[] {
+function describeOmissions({ cases, timelines }: Selection, runs: number): string[] {
   return [
     cases.shown < cases.all &&
       `The grids hold ${withCommas(cases.shown)} of ${plural(cases.all, "case")}, those with most failures first. Every figure above counts them all, and \`skilltrial report --format csv\` has every cell.`,
@@ -100,14 +99,14 @@ function bounds({ cases, timelines }: Selection, runs: number): string[] {
   ].filter((line) => line !== false);
 }
 
-function marksOf({ made, missing }: GridCell): string[] {
+function listMarks({ made, missing }: GridCell): string[] {
   return [...made.map(({ outcome }) => outcome), ...(missing > 0 ? ["missing"] : [])];
 }
 
-/** What the outcome filter finds a cell by. */
-function outcomesOf(cell: GridCell): string[] {
+/** The values by which the outcome filter finds a cell. */
+function listOutcomes(cell: GridCell): string[] {
   const verdicts = VERDICTS.filter((verdict) => cell.verdicts[verdict] > 0);
-  return distinct([...marksOf(cell), ...(cell.timeouts > 0 ? ["timeout"] : []), ...verdicts]);
+  return distinct([...listMarks(cell), ...(cell.timeouts > 0 ? ["timeout"] : []), ...verdicts]);
 }
 
 function Grid({ cells, cases }: { cells: readonly [GridCell, ...GridCell[]]; cases: GridProps["cases"] }): VNode {
@@ -147,24 +146,19 @@ function Grid({ cells, cases }: { cells: readonly [GridCell, ...GridCell[]]; cas
 }
 
 function Tile({ cell }: { cell: GridCell }): VNode {
-  const { passes, runs, made, planned, errors, missing, verdicts } = cell;
+  const { passes, runs, made, planned, missing, verdicts } = cell;
   const failed = made.filter(({ outcome }) => outcome === "failed").length;
   const shade = failed > 0 ? (failed * 2 > runs ? "most" : "some") : runs > 0 && passes === runs ? "all" : "none";
-
-  const asides = [
-    ...VERDICTS.filter(
-      (verdict) => verdicts[verdict] > 0 && !isWanted(verdict) && (cell.has_skill || verdict !== "missed"),
-    ).map((verdict) => `${verdicts[verdict]} ${verdict}`),
-    ...(errors > 0 ? [plural(errors, "error")] : []),
-    ...(missing > 0 ? [`${missing} not run`] : []),
-  ].join(", ");
+  // A baseline is expected to miss, so its misses are not listed.
+  const listed = cell.has_skill ? verdicts : { ...verdicts, missed: 0 };
+  const asides = listShortfalls({ ...cell, verdicts: listed, undecided: 0 }).join(", ");
   // Past a few runs, one mark stands for each outcome that occurred.
   const marks =
     planned > MOST_MARKS
-      ? distinct(marksOf(cell))
+      ? distinct(listMarks(cell))
       : [...made.map(({ outcome }) => outcome), ...Array.from({ length: missing }, () => "missing")];
   return (
-    <a href={`#${cell.id}`} class={shade} data-outcomes={outcomesOf(cell).join(" ")}>
+    <a href={`#${cell.id}`} class={shade} data-outcomes={listOutcomes(cell).join(" ")}>
       <b>{runs > 0 ? `${passes}/${runs}` : "–"}</b>
       <span class="marks">
         {marks.map((mark) => (

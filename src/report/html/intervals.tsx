@@ -1,5 +1,4 @@
 // Interval plots. Each row is an SVG of its own, laid out in percentages, so that text keeps its size at any width.
-
 import type { VNode } from "preact";
 import type { Interval } from "../../stats/rate.ts";
 
@@ -13,7 +12,7 @@ export const position = (share: number): string => `${(Math.min(1, Math.max(0, s
 
 const at = ({ low, high }: Scale, value: number): string => position((value - low) / (high - low));
 
-/** A round number, with a round half, that is no less than `value`. */
+/** Rounds `value` up to a round number whose half is round too, for the end of an axis. */
 export function roundedUp(value: number): number {
   const power = 10 ** Math.floor(Math.log10(value));
   return ([1, 2, 3, 4, 6, 8].find((step) => step * power >= value - 1e-12) ?? 10) * power;

@@ -1,3 +1,4 @@
+// The parts that open the HTML report: the ladder, the warnings and the gates.
 import type { VNode } from "preact";
 import { RUNGS } from "../../analysis/ladder.ts";
 import { plannedText } from "../../analysis/registration.ts";

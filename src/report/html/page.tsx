@@ -1,12 +1,11 @@
-// The HTML report: all of it is markup. Script adds only filters, the theme switch and focus handling.
-
+// Assembles the HTML report. All its content is markup: script adds only filters, the theme switch and focus handling.
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { Summary } from "../../analysis/summary.ts";
 import type { Results } from "../../results/read.ts";
 import { shipped } from "../../util/package.ts";
 import { heading } from "../sections/lead.ts";
-import { Body } from "./body.tsx";
+import { renderBody } from "./body.tsx";
 import { arrows, filters, panels, theme } from "./browser.ts";
 import { Panel, type TimelineOf } from "./panel.tsx";
 import { markup } from "./parts.tsx";
@@ -15,13 +14,13 @@ import { select } from "./selection.ts";
 /** The bytes that all timelines share, and the most that one takes. */
 const TIMELINES = { all: 12_000_000, one: 200_000 };
 
-/** With no `timelineOf`, each run is one line. */
+/** If `timelineOf` is null, each run is shown as one line. */
 export function renderPage(results: Results, summary: Summary, timelineOf: TimelineOf | null): string {
   const style = ["base", "page", "ladder", "plots", "cases", "panel", "timeline"]
     .map((name) => readFileSync(shipped(`assets/report/${name}.css`), "utf8"))
     .join("\n")
     .replaceAll("\r", "");
-  // Each is whole in itself, so its compiled text is all that a browser needs.
+  // Each of these functions is self-contained, so its compiled text is all that a browser needs.
   const script = [theme, filters, panels, arrows]
     .map((part) => `(${part})();`)
     .join("\n")
@@ -46,7 +45,7 @@ ${markup(<title>{title}</title>)}
 <style>${style}</style>
 </head>
 <body>
-${markup(<Body results={results} summary={summary} selection={selection} />)}
+${markup(renderBody(results, summary, selection))}
 <div class="panels">
 ${runs.join("\n")}
 </div>

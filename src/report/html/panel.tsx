@@ -1,4 +1,4 @@
-// The runs of one cell. CSS shows the panel that the address points at, so it opens with script off too.
+// The panel of one cell's runs. CSS shows the panel that the address points at, so it opens with script off too.
 import type { VNode } from "preact";
 import { formatRunName, type RunRecord } from "../../model/record.ts";
 import { clip, plural, shellWord } from "../../util/text.ts";
@@ -24,7 +24,7 @@ export function Panel({ cell, rehearsal, timelineOf, allowance }: PanelProps): V
   const { id, made, missing } = cell;
   const listed = made.filter(({ shown }) => shown !== null);
   const [first] = listed.filter(({ shown }) => shown === "timeline").sort((a, b) => a.rank - b.rank);
-  const untold = made.find(({ shown }) => shown !== "timeline");
+  const withoutTimeline = made.find(({ shown }) => shown !== "timeline");
   return (
     <section class="panel" id={id} tabindex={-1} aria-label={`Runs of ${clip(cell.case, 80)}`}>
       <header>
@@ -46,7 +46,10 @@ export function Panel({ cell, rehearsal, timelineOf, allowance }: PanelProps): V
             <summary>
               <RunLine run={run} cell={cell} />
             </summary>
-            <div class="timeline" dangerouslySetInnerHTML={{ __html: fitted(timelineOf(run.record), allowance) }} />
+            <div
+              class="timeline"
+              dangerouslySetInnerHTML={{ __html: renderToFit(timelineOf(run.record), allowance) }}
+            />
           </details>
         ) : (
           <p class="run">
@@ -54,11 +57,11 @@ export function Panel({ cell, rehearsal, timelineOf, allowance }: PanelProps): V
           </p>
         ),
       )}
-      {untold && (
+      {withoutTimeline && (
         <p class="legend">
           {listed.length < made.length && `${plural(made.length - listed.length, "run")} not listed. `}
           For a timeline that is not here:{" "}
-          <code>skilltrial show RESULTS {shellWord(formatRunName(untold.record))}</code>
+          <code>skilltrial show RESULTS {shellWord(formatRunName(withoutTimeline.record))}</code>
         </p>
       )}
     </section>
@@ -84,8 +87,8 @@ function RunLine({ run: { record, outcome }, cell }: { run: GridRun; cell: GridC
 
 const LEAST_ROOM = 75;
 
-/** Clips harder until it fits, so that a few long runs cannot make the page heavy. */
-function fitted(timeline: Timeline, allowance: number): string {
+/** Renders a timeline, clipping it harder until it fits, so that a few long runs cannot make the page heavy. */
+function renderToFit(timeline: Timeline, allowance: number): string {
   for (let room = USUAL_ROOM; ; room /= 2) {
     const [clipped, isLast] = [clipTimeline(timeline, room), room <= LEAST_ROOM];
     // Rendering is the slow part, and markup is seldom shorter than the JSON.

@@ -1,3 +1,4 @@
+// The components that the parts of the HTML report share: headings, prose, badges, tables and folded blocks.
 import type { ComponentChildren, VNode } from "preact";
 import { renderToString } from "preact-render-to-string";
 import { printable } from "../../util/text.ts";
@@ -21,7 +22,7 @@ export function Part(props: { id: string; title: string; about?: string | null; 
   );
 }
 
-/** A sentence of ours, in which `this` is code. */
+/** A paragraph of our own text, in which backticks mark code. */
 export function Prose({ text, kind }: { text: string; kind?: string }): VNode {
   return <p class={kind}>{text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code>{part}</code> : part))}</p>;
 }
@@ -30,7 +31,7 @@ export function Prose({ text, kind }: { text: string; kind?: string }): VNode {
 export const unbroken = (sentence: string): VNode[] =>
   sentence.split(/\b(p [<=] [\d.]+)/).map((part, index) => <span class={index % 2 ? "value" : undefined}>{part}</span>);
 
-/** A shape as well as a colour. The words beside it say the same to a screen reader. */
+/** A badge has a shape as well as a colour. Screen readers skip it, since the words beside it say the same. */
 export function Badge({ tone }: { tone: Tone | undefined }): VNode {
   return (
     <span class={`badge ${tone ?? "plain"}`} aria-hidden="true">
@@ -39,14 +40,14 @@ export function Badge({ tone }: { tone: Tone | undefined }): VNode {
   );
 }
 
-const toneOf = (cell: Cell): string | undefined => (typeof cell === "object" ? cell.tone : undefined);
+const getTone = (cell: Cell): string | undefined => (typeof cell === "object" ? cell.tone : undefined);
 
 const MOST_ROWS = 500;
 
-/** Any of the tables that the other formats print. */
+/** Renders any of the sections that the other formats print. */
 export function Table({ section: { headings, rows, right, lines, legend } }: { section: Section }): VNode {
-  const classOf = (column: number, cell: Cell): string | undefined =>
-    [right.includes(column) && "number", textOf(cell).length > 32 && "long", toneOf(cell)].filter(Boolean).join(" ") ||
+  const chooseClass = (column: number, cell: Cell): string | undefined =>
+    [right.includes(column) && "number", textOf(cell).length > 32 && "long", getTone(cell)].filter(Boolean).join(" ") ||
     undefined;
   const rest = rows.length - MOST_ROWS;
   return (
@@ -57,7 +58,7 @@ export function Table({ section: { headings, rows, right, lines, legend } }: { s
             <thead>
               <tr>
                 {headings.map((text, column) => (
-                  <th scope="col" class={classOf(column, text)}>
+                  <th scope="col" class={chooseClass(column, text)}>
                     {text}
                   </th>
                 ))}
@@ -68,7 +69,7 @@ export function Table({ section: { headings, rows, right, lines, legend } }: { s
             {rows.slice(0, MOST_ROWS).map((row) => (
               <tr>
                 {row.map((cell, column) => (
-                  <td class={classOf(column, cell)}>{textOf(cell)}</td>
+                  <td class={chooseClass(column, cell)}>{textOf(cell)}</td>
                 ))}
               </tr>
             ))}
@@ -76,7 +77,7 @@ export function Table({ section: { headings, rows, right, lines, legend } }: { s
         </table>
       </div>
       {lines.map((line) => (
-        <Prose text={textOf(line)} kind={toneOf(line)} />
+        <Prose text={textOf(line)} kind={getTone(line)} />
       ))}
       {rest > 0 && <Prose kind="legend" text={`And ${rest} more: see \`skilltrial report --format json\`.`} />}
       {legend.length > 0 && <Prose kind="legend" text={legend.join(" ")} />}

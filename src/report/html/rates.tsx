@@ -1,3 +1,4 @@
+// The HTML report's plots of each arm's rates, with their intervals.
 import type { VNode } from "preact";
 import { intervalText, percent } from "../../analysis/format.ts";
 import type { Row } from "../../analysis/rows.ts";

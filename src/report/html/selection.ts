@@ -1,5 +1,4 @@
-// Which cases and runs a page holds. A trial of any size gives a page that opens at once.
-
+// Chooses which cases and runs the HTML report holds, so that a trial of any size gives a page that opens at once.
 import { measureOf } from "../../analysis/measures.ts";
 import { byRow, runsByCell } from "../../analysis/pairing.ts";
 import type { CellSummary } from "../../analysis/rows.ts";
@@ -13,20 +12,20 @@ const USUAL = { timelines: 500, cases: 500, cells: 3000, listed: 6000 };
 /** Nobody reads through a large trial, and each timeline costs as much as reading a hundred records. */
 const LARGE = { runs: 2000, timelines: 50, cases: 100, cells: 600, listed: 1000 };
 
-/** By its cell's measure. `unloaded`: nothing asked for a load, or the arm has no skill to load. */
+/** A run's result on its cell's measure. `unloaded` means that no load was expected, or the arm has no skill. */
 export type Outcome = "passed" | "failed" | "error" | "unknown" | "unloaded";
 
 export interface GridRun {
   record: RunRecord;
   outcome: Outcome;
-  /** From 0, for what a reader most needs to see. */
+  /** How much a reader needs to see the run. 0 is the most. */
   rank: number;
-  /** Whether its cell's panel names it, and whether with a timeline. */
+  /** How its cell's panel shows it. Null if the panel leaves it out. */
   shown: "timeline" | "line" | null;
 }
 
 export interface GridCell extends CellSummary {
-  /** Of its panel. */
+  /** The HTML id of the cell's panel. */
   id: string;
   has_skill: boolean;
   made: GridRun[];
@@ -43,30 +42,28 @@ export function select({ records }: Results, summary: Summary, withTimelines: bo
   const most = withTimelines ? bounds.timelines : 0;
   const runsIn = runsByCell(records);
   const equipped = new Set(summary.rows.filter((row) => row.has_skill).map(({ arm }) => arm));
-  const madeIn = (cell: CellSummary): GridRun[] =>
-    runsIn(cell).map((record) => gridRun(record, cell, equipped.has(cell.arm)));
+  const listGridRuns = (cell: CellSummary): GridRun[] =>
+    runsIn(cell).map((record) => buildGridRun(record, cell, equipped.has(cell.arm)));
   const cases = [...groupByValue(summary.cells, (cell) => cell.case).values()];
-  // With few runs, every one is within reach, however many cells are still to be made.
+  // In a trial with few runs, every case that has a run is kept, however many cells are still to be made.
   const begun = records.length <= bounds.timelines ? distinct(records.map((run) => run.case)).length : 0;
   const room = Math.max(1, begun, Math.min(bounds.cases, Math.floor(bounds.cells / summary.rows.length)));
   const kept = new Set(
     cases
-      .map((own) => needOf(own[0].case, own.map(madeIn)))
+      .map((own) => rankCase(own[0].case, own.map(listGridRuns)))
       .sort((a, b) => a.rank - b.rank || b.runs - a.runs)
       .slice(0, room)
       .map(({ id }) => id),
   );
   const cells = summary.cells
     .filter((cell) => kept.has(cell.case))
-    .map(
-      (cell, index): GridCell => ({
-        ...cell,
-        id: `cell-${index + 1}`,
-        has_skill: equipped.has(cell.arm),
-        made: madeIn(cell),
-      }),
-    );
-  const queue = byNeed(cells).slice(0, bounds.listed);
+    .map((cell, index) => ({
+      ...cell,
+      id: `cell-${index + 1}`,
+      has_skill: equipped.has(cell.arm),
+      made: listGridRuns(cell),
+    }));
+  const queue = sortByUrgency(cells).slice(0, bounds.listed);
   for (const [index, run] of queue.entries()) run.shown = index < most ? "timeline" : "line";
   return { cells, cases: { shown: kept.size, all: cases.length }, timelines: Math.min(queue.length, most) };
 }
@@ -77,7 +74,7 @@ const RANKS = { failure: 0, failureWithoutSkill: 1, doubt: 2, rest: 3, noRun: 4 
  * Failures come first, then doubts, then the rest. Within those, each cell's first run comes before any cell's second,
  * and arms and hosts take turns, each with the cell that has most such runs.
  */
-function byNeed(cells: readonly GridCell[]): GridRun[] {
+function sortByUrgency(cells: readonly GridCell[]): GridRun[] {
   const placed = byRow(cells).flatMap((row) =>
     row
       .flatMap(({ made }) => [...groupByValue(made, ({ rank }) => rank).values()])
@@ -90,18 +87,14 @@ function byNeed(cells: readonly GridCell[]): GridRun[] {
     .map(({ run }) => run);
 }
 
-/** A case's first rank, and how many of its runs have that. */
-function needOf(id: string, cells: readonly GridRun[][]): { id: string; rank: number; runs: number } {
-  const need = { id, rank: RANKS.noRun, runs: 0 };
-  for (const made of cells)
-    for (const { rank } of made) {
-      if (rank < need.rank) Object.assign(need, { rank, runs: 0 });
-      if (rank === need.rank) need.runs++;
-    }
-  return need;
+/** The most urgent rank among a case's runs, and how many of them have it. */
+function rankCase(id: string, cells: readonly GridRun[][]): { id: string; rank: number; runs: number } {
+  const ranks = cells.flat().map((run) => run.rank);
+  const rank = ranks.reduce((least, one) => Math.min(least, one), RANKS.noRun);
+  return { id, rank, runs: ranks.filter((one) => one === rank).length };
 }
 
-function gridRun(record: RunRecord, { measure }: CellSummary, hasSkill: boolean): GridRun {
+function buildGridRun(record: RunRecord, { measure }: CellSummary, hasSkill: boolean): GridRun {
   const value = measureOf(measure, record);
   const isExcused = measure === "loaded" || (measure === "trigger" && !hasSkill);
   const missed = isExcused ? "unloaded" : "failed";

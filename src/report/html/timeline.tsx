@@ -1,3 +1,4 @@
+// Renders one run's timeline in the HTML report.
 import type { VNode } from "preact";
 import { clip } from "../../util/text.ts";
 import type { FileChange, Mark, Timeline, TimelineCall, TimelineTurn } from "../timeline/model.ts";
@@ -46,7 +47,7 @@ export function TimelineView({ timeline, room }: { timeline: Timeline; room: num
 
 function Rulings({ all, room }: { all: readonly Ruling[]; room: number }): VNode | null {
   if (all.length === 0) return null;
-  // Where there is no room for them all, what went wrong stays.
+  // If there is no room for all the rulings, those that went wrong are kept.
   const kept = new Set(all.toSorted((a, b) => Number(b.tone === "bad") - Number(a.tone === "bad")).slice(0, room / 6));
   return (
     <ul class="rulings">

@@ -1,3 +1,4 @@
+// Renders the HTML report with its runs' timelines, and saves it in the results folder at the end of a batch.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Summary, summarize } from "../../analysis/summary.ts";
@@ -8,28 +9,28 @@ import type { InputStore } from "../../snapshot/inputs.ts";
 import { errorMessage } from "../../util/errors.ts";
 import { timelineReader } from "../timeline/read.ts";
 
-/** One offline page, with the timelines of its runs. */
+/** Renders one page that works offline, with the timelines of its runs. */
 export function renderHtml(results: Results, summary: Summary = summarize(results)): Promise<string> {
-  return pageOf(results, summary);
+  return buildPage(results, summary);
 }
 
-async function pageOf(
+async function buildPage(
   results: Results,
   summary: Summary,
-  patience = Number.POSITIVE_INFINITY,
+  readingMs = Number.POSITIVE_INFINITY,
   inputs?: InputStore,
 ): Promise<string> {
   const { renderPage } = await import("./page.tsx");
-  return renderPage(results, summary, timelineReader(results, { deadline: Date.now() + patience, inputs }));
+  return renderPage(results, summary, timelineReader(results, { deadline: Date.now() + readingMs, inputs }));
 }
 
 /** Milliseconds for reading evidence after Ctrl-C, which must end a batch promptly. */
-const PATIENCE = 500;
+const INTERRUPTED_READING_MS = 500;
 
 export interface Reported {
   /** The path of report.html. Null if it was not written. */
   report: string | null;
-  /** Why it could not be. */
+  /** Why the report could not be written. */
   report_error: string | null;
 }
 
@@ -42,9 +43,11 @@ export async function saveReport(
 ): Promise<Reported> {
   const report = join(writer.folder, REPORT);
   try {
-    // First, so that an earlier batch's page is never left to speak for these records.
+    // Remove the old page first, so that a failure cannot leave an earlier batch's page beside these records.
     rmSync(report, { force: true });
-    writer.saveReport(await pageOf(results, summary, isInterrupted ? PATIENCE : undefined, writer.inputs));
+    writer.saveReport(
+      await buildPage(results, summary, isInterrupted ? INTERRUPTED_READING_MS : undefined, writer.inputs),
+    );
     return { report, report_error: null };
   } catch (error) {
     return { report: null, report_error: errorMessage(error) };

@@ -1,3 +1,4 @@
+// Lists the sections that the terminal, Markdown and HTML reports share, and builds those that `--by` asks for.
 import { intervalText } from "../../analysis/format.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import type { Rate } from "../../stats/rate.ts";
@@ -12,7 +13,7 @@ import { adherence, checks, efficiency, lookups } from "./work.ts";
 export function sectionsOf(summary: Summary): { lead: Section[]; details: Section[] } {
   const made = (...makers: ((summary: Summary) => Section[])[]): Section[] => makers.flatMap((make) => make(summary));
   return {
-    lead: made(ladder, gates, rates, comparisons, split),
+    lead: made(ladder, gates, rates, comparisons, buildSplitSection),
     details: made(adherence, misses, checks, confusion, lookups, skillsLoaded, efficiency),
   };
 }
@@ -23,10 +24,10 @@ export function errorLines({ errors }: Summary): string[] {
   );
 }
 
-function split(summary: Summary): Section[] {
+function buildSplitSection(summary: Summary): Section[] {
   if (!summary.split) return [];
   const { by, association, groups } = summary.split;
-  if (by === "repeat") return repeats(summary);
+  if (by === "repeat") return buildRepeatsSection(summary);
   const shown = (rate: Rate): string[] =>
     rate.runs > 0 ? [`${rate.hits}/${rate.runs}`, intervalText(rate)] : ["", ""];
   return section({
@@ -47,7 +48,7 @@ function split(summary: Summary): Section[] {
   });
 }
 
-function repeats({ rows }: Summary): Section[] {
+function buildRepeatsSection({ rows }: Summary): Section[] {
   let isUneven = false;
   const lines = rows.flatMap((row) =>
     row.by_repeat.map(({ measure, repeats: tallies, median, range }) => {

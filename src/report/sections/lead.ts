@@ -1,5 +1,4 @@
-// What a reader wants first: the ladder, the comparisons and the gates.
-
+// The sections that open a report: its heading, the ladder, the comparisons and the gates.
 import type { Comparison } from "../../analysis/comparisons.ts";
 import { effectText, pText, rangeText, valueText } from "../../analysis/format.ts";
 import type { GateResult } from "../../analysis/gates.ts";
@@ -14,10 +13,10 @@ import { type Cell, type Section, section, type Tone } from "./section.ts";
 export const REHEARSAL =
   "REHEARSAL: a scripted stand-in played the model. This tests the set-up, and says nothing about any model.";
 
-/** Of the ladder, the comparisons and their plots. */
+/** The most rows that the ladder, the comparisons and their plots show. */
 export const MOST_ROWS = 60;
 
-/** What was tried, on what; and what a load had to precede, if any case expects one. */
+/** The skills under test, the runs and their hosts, and what a load had to precede if any case expects one. */
 export function heading({ skills, totals, hosts, moments }: Summary): {
   title: string;
   scope: string;
@@ -39,8 +38,9 @@ export function heading({ skills, totals, hosts, moments }: Summary): {
 
 export const MARKS: Record<Tone, string> = { good: "✓", bad: "✗", unsure: "?" };
 
-/** With a mark, since colour is never the only signal. */
-const marked = (tone: Tone | undefined, text: string): Cell => (tone ? { text: `${MARKS[tone]} ${text}`, tone } : text);
+/** A toned cell also gets a mark, so that colour is never the only signal. */
+const addMark = (tone: Tone | undefined, text: string): Cell =>
+  tone ? { text: `${MARKS[tone]} ${text}`, tone } : text;
 
 export const TONES: Record<Rung["state"] | Comparison["verdict"] | GateResult["state"], Tone | undefined> = {
   ...{ holds: "good", better: "good", passed: "good" },
@@ -50,15 +50,11 @@ export const TONES: Record<Rung["state"] | Comparison["verdict"] | GateResult["s
 
 export const isClimbing = (one: Ladder): boolean => RUNGS.some((rung) => one[rung].state !== "unmeasured");
 
-/** What to try. Arms and hosts that need the same share an entry. */
+/** Lists what to try. Arms and hosts that get the same advice share an entry. */
 export function adviceFor(ladders: readonly Ladder[]): { who: string; advice: string }[] {
-  const advised = [
-    ...groupBy(
-      ladders.filter(({ advice }) => advice),
-      ({ first_failing, advice }) => [first_failing, advice],
-    ).values(),
-  ];
-  return advised.slice(0, MOST_ROWS).map((own) => {
+  const advised = ladders.filter(({ advice }) => advice);
+  const groups = groupBy(advised, ({ first_failing, advice }) => [first_failing, advice]);
+  return [...groups.values()].slice(0, MOST_ROWS).map((own) => {
     const [{ first_failing: rung, advice }] = own;
     const who = [...groupBy(own, ({ arm }) => arm).values()].map(
       (rows) => `${rows[0].arm} on ${rows.map(({ host }) => host).join(" and ")}`,
@@ -72,11 +68,11 @@ export function ladder({ ladders }: Summary): Section[] {
   const lines = adviceFor(ladders).map(({ who, advice }) => `${who} ${advice}`);
   const rows = ladders
     .filter(isClimbing)
-    .map((one) => [one.host, one.arm, ...RUNGS.map((rung) => marked(TONES[one[rung].state], one[rung].text))]);
+    .map((one) => [one.host, one.arm, ...RUNGS.map((rung) => addMark(TONES[one[rung].state], one[rung].text))]);
   return section({ title: "The ladder", headings: ["host", "arm", ...RUNGS], rows, lines, most: MOST_ROWS });
 }
 
-/** The arms, and the cases if they are not all. */
+/** Names the two arms, and the cases if the comparison does not cover them all. */
 export function comparisonTitle({ arm, over, cases, tags }: Hypothesis): string {
   const scope = some([...(cases ?? []), ...(tags ?? []).map((tag) => `tag ${tag}`)], 3);
   return `${arm} over ${over}${scope && ` (${clip(scope, 40)})`}`;
@@ -118,14 +114,9 @@ export function comparisons(
     "family",
     "registration",
   ];
-  const lines = all
-    .slice(0, most)
-    .map((one) =>
-      marked(
-        TONES[one.verdict],
-        [one.sentence, ...(one.planned === false ? ["Not planned."] : []), ...one.caveats].join(" "),
-      ),
-    );
+  const lines = all.slice(0, most).map(({ verdict, sentence, planned, caveats }) => {
+    return addMark(TONES[verdict], [sentence, ...(planned === false ? ["Not planned."] : []), ...caveats].join(" "));
+  });
   const legend = ["Cases are better/same/worse. The floor is the smallest p that these data could have given."];
   if (all.some(({ scale, measure }) => scale === "ratio" && measure !== "cost_per_pass"))
     legend.push("For an amount, the values are means and the difference is that of a typical case.");
@@ -134,12 +125,12 @@ export function comparisons(
 
 export function gates({ gates: all, complete }: Summary): Section[] {
   const rows = all.map((one) => [
-    marked(TONES[one.state], one.state),
+    addMark(TONES[one.state], one.state),
     one.host ?? "",
     one.title,
     plannedText(one),
     one.detail,
   ]);
-  const lines = complete ? [] : [marked("bad", "Runs are missing or in error, and an incomplete trial never passes.")];
+  const lines = complete ? [] : [addMark("bad", "Runs are missing or in error, and an incomplete trial never passes.")];
   return section({ title: "Gates", rows, lines });
 }

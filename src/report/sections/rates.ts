@@ -1,13 +1,13 @@
+// The section with each arm's rates, tokens and cost.
 import { costText, intervalText, percent, tokensText } from "../../analysis/format.ts";
 import { judgeSpendText } from "../../analysis/judge.ts";
-import type { Counts, Row } from "../../analysis/rows.ts";
+import type { Row } from "../../analysis/rows.ts";
 import type { Summary } from "../../analysis/summary.ts";
-import { VERDICTS } from "../../model/record.ts";
 import type { Rate } from "../../stats/rate.ts";
 import { sum } from "../../util/lists.ts";
 import { plural } from "../../util/text.ts";
 import { type Cell, type Section, section } from "./section.ts";
-import { isWanted } from "./triggers.ts";
+import { listShortfalls } from "./triggers.ts";
 
 const COST_SOURCES: Record<string, string> = {
   host: "as the host reported it",
@@ -35,19 +35,17 @@ export function rates(summary: Summary): Section[] {
       "tokens",
       "cost",
     ],
-    rows: summary.rows.map((row) => cellsOf(row, summary)),
+    rows: summary.rows.map((row) => buildRow(row, summary)),
     right: [2, 3, 5, 6, 7, 10, 11],
-    legend: [...legend(summary), ...judged],
+    legend: [...buildLegend(summary), ...judged],
   });
 }
 
-function cellsOf(row: Row, summary: Summary): Cell[] {
+function buildRow(row: Row, summary: Summary): Cell[] {
   const { trigger, clean, pass } = row;
   const asks = (wanted: boolean): boolean => summary.cells.some((cell) => cell.should_trigger === wanted);
-  const fraction = ({ hits, runs }: Rate, isAsked: boolean): string => {
-    if (runs === 0) return isAsked ? "-" : "";
-    return `${hits}/${runs}`;
-  };
+  const fraction = ({ hits, runs }: Rate, isAsked: boolean): string =>
+    runs > 0 ? `${hits}/${runs}` : isAsked ? "-" : "";
   return [
     row.host,
     row.arm,
@@ -58,26 +56,19 @@ function cellsOf(row: Row, summary: Summary): Cell[] {
     fraction(pass, false),
     pass.rate === null ? "" : percent(pass.rate),
     intervalText(pass) + (pass.cases === 1 ? " *" : ""),
-    otherRuns(row),
+    describeOtherRuns(row),
     row.planned === row.missing ? "-" : tokensText(row.spent),
     summary.totals.spent.cost_usd === null ? "" : costText(row.spent),
   ];
 }
 
-function otherRuns({ verdicts, undecided, errors, timeouts, missing }: Counts): Cell {
-  const counts = [
-    ...VERDICTS.filter((verdict) => verdicts[verdict] > 0 && !isWanted(verdict)).map(
-      (verdict) => `${verdicts[verdict]} ${verdict}`,
-    ),
-    ...(undecided > 0 ? [`${undecided} with checks unknown`] : []),
-    ...(errors > 0 ? [plural(errors, "error")] : []),
-    ...(missing > 0 ? [`${missing} not run`] : []),
-  ];
-  const text = `${counts.join(", ")}${timeouts > 0 ? ` (${timeouts} timed out)` : ""}`.trim();
+function describeOtherRuns(row: Row): Cell {
+  const { errors, timeouts, missing } = row;
+  const text = `${listShortfalls(row).join(", ")}${timeouts > 0 ? ` (${timeouts} timed out)` : ""}`.trim();
   return { text, tone: errors + missing > 0 ? "bad" : undefined };
 }
 
-function legend({ rows, totals, rehearsal }: Summary): string[] {
+function buildLegend({ rows, totals, rehearsal }: Summary): string[] {
   const isUneven = rows
     .flatMap(({ trigger, pass }) => [trigger, pass])
     .some(({ rate, hits, runs }) => rate !== null && percent(rate) !== percent(hits / runs));

@@ -1,29 +1,26 @@
+// A section is a titled table with some lines under it. Its text is plain, and each format lays it out in its own way.
 export type Tone = "good" | "bad" | "unsure";
 
 export type Cell = string | { text: string; tone?: Tone };
 
-/** A titled table with some lines under it, which each format lays out in its own way. All its text is plain. */
 export interface Section {
   title: string;
   headings: string[] | null;
   rows: Cell[][];
   /** The columns that hold numbers. */
   right: number[];
-  /** What the table comes to. */
+  /** The conclusions to draw from the table. */
   lines: Cell[];
-  /** How to read it. */
+  /** How to read the table. */
   legend: string[];
 }
 
 export const textOf = (cell: Cell | undefined): string => (typeof cell === "object" ? cell.text : (cell ?? ""));
 
-/** Nothing if it has no row. A column that is empty below its heading is left out, and so are the rows past `most`. */
-export function section({
-  most = Number.POSITIVE_INFINITY,
-  ...given
-}: Partial<Section> & Pick<Section, "title" | "rows"> & { most?: number }): Section[] {
+/** Builds a section, less the columns that are empty and the rows past `most`. The list is empty if there is no row. */
+export function section(given: Partial<Section> & Pick<Section, "title" | "rows"> & { most?: number }): Section[] {
   const { title, headings = null, right = [], lines = [], legend = [] } = given;
-  const rows = given.rows.slice(0, most);
+  const rows = given.rows.slice(0, given.most);
   const columns = [...(rows[0] ?? []).keys()].filter((column) => rows.some((row) => textOf(row[column])));
   const kept = <T>(cells: readonly T[]): T[] => cells.filter((_, column) => columns.includes(column));
   const rest = given.rows.length - rows.length;
@@ -40,5 +37,4 @@ export function section({
   ];
 }
 
-/** The columns from `first` on. */
 export const from = (first: number, headings: readonly string[]): number[] => [...headings.keys()].slice(first);

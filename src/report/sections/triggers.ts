@@ -1,5 +1,5 @@
-// The sections on what was loaded. Each is empty where it has nothing to say.
-
+// The sections on which skills were loaded. A section is left out if it has nothing to say.
+import type { Counts } from "../../analysis/rows.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import { VERDICTS, type Verdict } from "../../model/record.ts";
 import { distinct } from "../../util/lists.ts";
@@ -10,7 +10,18 @@ const MOST_CASES = 20;
 
 export const isWanted = (verdict: Verdict): boolean => verdict === "fired" || verdict === "clean";
 
-/** A baseline's misses are what it is for, so only its surprises are listed. */
+/** Counts in words the runs that did not go as wanted, such as `2 missed` and `1 error`. */
+export function listShortfalls({ verdicts, undecided, errors, missing }: Counts): string[] {
+  const wrong = VERDICTS.filter((verdict) => verdicts[verdict] > 0 && !isWanted(verdict));
+  return [
+    ...wrong.map((verdict) => `${verdicts[verdict]} ${verdict}`),
+    ...(undecided > 0 ? [`${undecided} with checks unknown`] : []),
+    ...(errors > 0 ? [plural(errors, "error")] : []),
+    ...(missing > 0 ? [`${missing} not run`] : []),
+  ];
+}
+
+/** Lists the cases that got an unwanted verdict. A baseline is expected to miss, so its misses are left out. */
 export function misses({ rows, cells }: Summary): Section[] {
   const baselines = new Set(rows.filter((row) => !row.has_skill).map(({ arm }) => arm));
   const surprises = VERDICTS.filter((verdict) => !isWanted(verdict) && verdict !== "unknown");
@@ -47,7 +58,7 @@ export function confusion({ rows, skills }: Summary): Section[] {
   return section({ title: "Which skill loaded first", headings, rows: lines, right: from(3, headings), legend });
 }
 
-/** Where a case has no expectation, this is all that it shows. */
+/** For a case with no expectation, the skills that were loaded are the only result. */
 export function skillsLoaded({ rows, cells }: Summary): Section[] {
   if (cells.every((cell) => cell.should_trigger !== null)) return [];
   const lines = rows.flatMap(({ host, arm, skills }) => {

@@ -1,5 +1,4 @@
-// The sections on what agents did and whether it came out right.
-
+// The sections on what the agents did: their observations, checks, first lookups and efficiency.
 import { compact, dollars, percent } from "../../analysis/format.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import type { Tally } from "../../stats/rate.ts";
@@ -12,7 +11,7 @@ const MOST_CHECKS = 40;
 const fraction = ({ hits, runs }: Tally, unknown = 0): string =>
   (runs > 0 ? `${hits}/${runs}` : unknown > 0 ? "-" : "") + (unknown > 0 ? ` (${unknown} unknown)` : "");
 
-/** Side by side, so that reading a skill is never mistaken for doing what it says. */
+/** Shows loads, observations and passes side by side, so that reading a skill is not mistaken for following it. */
 export function adherence({ rows }: Summary): Section[] {
   if (rows.every(({ checks, followed }) => checks.every(({ first }) => first) && followed.length === 0)) return [];
   const names = distinct(rows.flatMap(({ followed }) => followed.map(({ name }) => name)));
@@ -66,11 +65,10 @@ export function checks({ rows }: Summary): Section[] {
 }
 
 export function lookups({ rows }: Summary): Section[] {
-  const counted = (counts: Record<string, number>): string =>
-    some(
-      Object.entries(counts).map(([name, runs]) => `${clip(name, 32)} ${runs}`),
-      3,
-    );
+  const counted = (counts: Record<string, number>): string => {
+    const entries = Object.entries(counts).map(([name, runs]) => `${clip(name, 32)} ${runs}`);
+    return some(entries, 3);
+  };
   const lines = rows.flatMap(({ host, arm, checks: own }) =>
     own.flatMap(({ name, passed, measured, first, tried }) =>
       first && tried ? [[host, arm, name, `${passed}/${measured}`, counted(first), counted(tried)]] : [],
@@ -86,20 +84,13 @@ export function efficiency({ rows }: Summary): Section[] {
   const shown = (value: number | null, format = compact): string => (value === null ? "unknown" : format(value));
   const lines = rows
     .filter((row) => row.efficiency.runs > 0)
-    .map(
-      ({
-        host,
-        arm,
-        cost_per_pass,
-        efficiency: { calls, fresh_tokens, cached_tokens, output_tokens, seconds, usd },
-      }) => [
-        host,
-        arm,
-        ...[calls, fresh_tokens, cached_tokens, output_tokens, seconds].map((value) => shown(value)),
-        hasCost ? shown(usd, dollars) : "",
-        cost_per_pass === null ? "" : dollars(cost_per_pass),
-      ],
-    );
+    .map(({ host, arm, cost_per_pass, efficiency: own }) => [
+      host,
+      arm,
+      ...[own.calls, own.fresh_tokens, own.cached_tokens, own.output_tokens, own.seconds].map((value) => shown(value)),
+      hasCost ? shown(own.usd, dollars) : "",
+      cost_per_pass === null ? "" : dollars(cost_per_pass),
+    ]);
   const headings = ["host", "arm", "calls", "fresh tokens", "cached", "output", "seconds", "cost", "cost per pass"];
   return section({ title: "A whole run, on average", headings, rows: lines, right: from(2, headings) });
 }

@@ -1,5 +1,4 @@
-// Where in a run the things fell that its verdict rests on.
-
+// Finds the turns of the events that a run's verdict rests on: its loads, page reads, first edit and moment.
 import { percent } from "../../analysis/format.ts";
 import type { RunPaths } from "../../checks/calls/commands.ts";
 import { describeMoment, findMoment } from "../../checks/calls/moment.ts";
@@ -23,28 +22,25 @@ export interface Seen {
   paths: RunPaths;
 }
 
-/** With no turn, it came with the prompt or only the record knows of it. */
+/** A mark has no turn if it came with the prompt, or if only the record knows of it. */
 export type Placed = Mark & { turn: Turn | null };
 
 const VIA = { tool: "by the skill tool", injection: "by the host", read: "by reading it" } as const;
 
 export function marksOf(record: RunRecord, expectation: Expectation | null, seen: Seen | null): Placed[] {
-  const sighted = (kind: Exposure["kind"], name: string): Turn | undefined =>
+  const findExposedTurn = (kind: Exposure["kind"], name: string): Turn | undefined =>
     seen?.exposures.find((one) => one.kind === kind && one.name === name)?.turn ?? undefined;
   const loads = record.skills.map((use): Placed => {
     const turn =
-      sighted("skill", use.name) ??
+      findExposedTurn("skill", use.name) ??
       seen?.trace.turns.find(({ agent, number }) => agent === MAIN && number === use.turn);
     const when = turn ? "" : use.turn === 0 ? ", with the prompt" : `, in turn ${use.turn}`;
-    return { kind: use.failed ? "no-load" : "load", text: loadText(use) + when, turn: turn ?? null };
+    return { kind: use.failed ? "no-load" : "load", text: describeLoad(use) + when, turn: turn ?? null };
   });
-  const pages = record.pages.map(
-    (page): Placed => ({
-      kind: "page",
-      text: seen?.required.has(page) ? `${page}, a required page` : page,
-      turn: sighted("page", page) ?? null,
-    }),
-  );
+  const pages = record.pages.map((page): Placed => {
+    const text = seen?.required.has(page) ? `${page}, a required page` : page;
+    return { kind: "page", text, turn: findExposedTurn("page", page) ?? null };
+  });
   const edit = seen && firstEdit(seen.trace, seen.looks);
   const moment =
     seen && expectation?.should_trigger && findMoment(expectation.before, seen.trace, seen.looks, seen.paths);
@@ -55,19 +51,19 @@ export function marksOf(record: RunRecord, expectation: Expectation | null, seen
   return [
     ...loads,
     ...pages,
-    ...(edit ? inOneOf(edit.turns, "edit", some(edit.paths, 3)) : []),
+    ...(edit ? markEachTurn(edit.turns, "edit", some(edit.paths, 3)) : []),
     ...(moment
-      ? inOneOf(moment.turns, "moment", `${moment.what}; only a load in an earlier turn is in time`)
+      ? markEachTurn(moment.turns, "moment", `${moment.what}; only a load in an earlier turn is in time`)
       : recalled),
   ];
 }
 
-function inOneOf(turns: readonly Turn[], kind: Mark["kind"], text: string): Placed[] {
+function markEachTurn(turns: readonly Turn[], kind: Mark["kind"], text: string): Placed[] {
   const doubt = turns.length > 1 ? `; the evidence cannot tell in which of ${turns.length} turns` : "";
   return turns.map((turn) => ({ kind, text: text + doubt, turn }));
 }
 
-function loadText({ name, share, failed, via, subagent }: SkillUse): string {
+function describeLoad({ name, share, failed, via, subagent }: SkillUse): string {
   const seen = share ? `${percent(share)} of its body` : failed ? "" : "share unknown";
   const how = failed ? `was ${via === "tool" ? "called" : "opened"}, and too little reached the model` : VIA[via];
   return `${name} ${how}${subagent ? ", in a sub-agent" : ""}${seen && ` (${seen})`}`;

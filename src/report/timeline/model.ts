@@ -1,24 +1,24 @@
+// The types of a timeline, which tells one run in order. `show` and the HTML report both render it.
 import type { Action, CallOutcome } from "../../model/event.ts";
 import type { RunRecord } from "../../model/record.ts";
 import type { Difference } from "../../snapshot/differ.ts";
 
-/** One run, told in order. `show` and the HTML report both render this. */
 export interface Timeline {
   /** `case.arm.host.N` */
   name: string;
-  /** It holds the verdict, the checks and the observations, each with its reason; the error; and the usage. */
+  /** The record holds the verdict, checks and observations with their reasons, and the error and the usage. */
   record: RunRecord;
   prompt: string | null;
   /** What the case expects of the skill, in words. */
   expected: string | null;
-  /** What came with the prompt, and what the record knows and no turn here shows. */
+  /** The marks that belong to no turn: those that came with the prompt, and those that only the record knows of. */
   marks: Mark[];
   turns: TimelineTurn[];
   /** Null unless the run ended normally. */
   answer: string | null;
   /** Null if it is not known. */
   diff: FileChange[] | null;
-  /** What the host wrote there, in a run that is an error. */
+  /** What the host wrote to stderr. Null unless the run is an error. */
   stderr: string | null;
   /** What is missing from this timeline, and why. */
   notes: string[];
@@ -33,9 +33,9 @@ export interface Mark {
 export interface TimelineTurn {
   /** Null for the main agent. Sub-agents count from 1, as they appear. */
   subagent: number | null;
-  /** From 1, for each agent. */
+  /** Each agent's turns count from 1. */
   number: number;
-  /** The host threw the reply away, so the model never got its calls' output. */
+  /** True if the host threw the model's response away, so that the model never got its calls' output. */
   dropped: boolean;
   text: string;
   is_answer: boolean;
@@ -46,15 +46,15 @@ export interface TimelineTurn {
 export interface TimelineCall {
   tool: string;
   kind: Action["kind"];
-  /** The command, path or name; else the call's arguments. */
+  /** The call's command, path or skill name, or else all its arguments. */
   input: string;
-  /** Made by a script, not by the model itself. */
+  /** True if a script made the call, and not the model itself. */
   nested: boolean;
   outcome: CallOutcome | "background" | "unanswered";
   output: string;
 }
 
 export interface FileChange extends Difference {
-  /** Its hunks, in unified form. */
+  /** The file's hunks, in unified diff form. */
   text: string;
 }

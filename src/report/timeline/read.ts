@@ -1,11 +1,11 @@
-// A run's timeline, from its record and whatever is left of its evidence.
-
+// Builds a run's timeline from its record and whatever is left of its evidence.
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
-import { readEvidence, scoredAttempt } from "../../attempt/evidence.ts";
+import { type Evidence, readEvidence, scoredAttempt } from "../../attempt/evidence.ts";
 import { workspaceTree } from "../../attempt/layout.ts";
 import { describePaths } from "../../checks/calls/commands.ts";
 import { allHosts, hostNamed } from "../../hosts/registry.ts";
+import { MAIN } from "../../model/event.ts";
 import type { Job } from "../../model/job.ts";
 import { formatRunName, type RunRecord } from "../../model/record.ts";
 import { runFinder } from "../../results/find-run.ts";
@@ -15,15 +15,15 @@ import { readChange } from "../../snapshot/change.ts";
 import { diffOf } from "../../snapshot/diff.ts";
 import { InputStore } from "../../snapshot/inputs.ts";
 import { findExposures } from "../../trace/exposure.ts";
-import { mainTurn } from "../../trace/trace.ts";
+import { answerTurn, type Call, mainTurn } from "../../trace/trace.ts";
 import { InputError } from "../../util/errors.ts";
 import { hashOf } from "../../util/json.ts";
+import { distinct } from "../../util/lists.ts";
 import { shortPath } from "../../util/paths.ts";
 import { plural } from "../../util/text.ts";
 import { clipTimeline } from "./clip.ts";
-import { expectedOf, marksOf, type Seen } from "./marks.ts";
-import type { FileChange, Timeline } from "./model.ts";
-import { stepsOf, tidy } from "./steps.ts";
+import { expectedOf, marksOf, type Placed, type Seen } from "./marks.ts";
+import type { FileChange, Timeline, TimelineCall } from "./model.ts";
 
 /** `run` is an id, the start of one, or `case.arm.host.N`. Long texts are clipped unless `full`. */
 export function readTimeline(results: Results, run: string, { full = false }: { full?: boolean } = {}): Timeline {
@@ -33,7 +33,7 @@ export function readTimeline(results: Results, run: string, { full = false }: { 
   return full ? timeline : clipTimeline(timeline);
 }
 
-/** More than a clipped timeline shows. Comparing every file that a build left would be slow, and for nothing. */
+/** This is more diffs than a clipped timeline shows. Comparing every file that a build left would only waste time. */
 const MOST_DIFFS = 50;
 
 interface ReaderOptions {
@@ -45,7 +45,7 @@ interface ReaderOptions {
   deadline?: number;
 }
 
-/** Never throws: what cannot be read becomes a note. */
+/** The reader never throws: whatever it cannot read becomes a note in the timeline. */
 export function timelineReader(
   { folder, manifest }: Results,
   options: ReaderOptions = {},
@@ -53,9 +53,9 @@ export function timelineReader(
   const { diffs = MOST_DIFFS, deadline = Number.POSITIVE_INFINITY } = options;
   const inputs = options.inputs ?? new InputStore(join(folder, "inputs"));
   const cases = new Map(manifest.trial.cases.map((one) => [one.id, one]));
-  const withPrompt = lastOf(textsKey, (job) => watchLists(job, hostNamed(job.host.host), inputs));
-  const watched = lastOf(hashOf, (job) => withPrompt(job)(job.prompt));
-  const startOf = lastOf(textsKey, (job) => workspaceTree(job, hostNamed(job.host.host), inputs));
+  const withPrompt = cacheLast(textsKey, (job) => watchLists(job, hostNamed(job.host.host), inputs));
+  const watched = cacheLast(hashOf, (job) => withPrompt(job)(job.prompt));
+  const readStartTree = cacheLast(textsKey, (job) => workspaceTree(job, hostNamed(job.host.host), inputs));
 
   return (record) => {
     const notes: string[] = [];
@@ -69,6 +69,7 @@ export function timelineReader(
     };
     const one = cases.get(record.case);
     const expectation = one?.expectation ?? null;
+    const arm = manifest.trial.arms.find(({ name }) => name === record.arm);
     const host = manifest.trial.hosts.find(({ name }) => name === record.host)?.host ?? record.host;
     const cause = !existsSync(attemptFolder(folder, record.id, record.attempts))
       ? "These results hold no evidence of this run"
@@ -87,7 +88,7 @@ export function timelineReader(
     let diff: FileChange[] | null = null;
     if (evidence) {
       const { trace, looks, path } = evidence;
-      // After a rescore, the record answers today's question and not the job's.
+      // After a rescore, the record answers to the trial's present skill and expectation, and not to the job's.
       const subject = one?.skill && one.skill.name !== evidence.job.subject?.name ? one.skill : evidence.job.subject;
       const job = { ...evidence.job, expectation, subject };
       const needsTexts = record.pages.length > 0 || record.skills.some(({ subagent }) => subagent);
@@ -95,9 +96,9 @@ export function timelineReader(
       const exposures = list ? findExposures(trace, list.textIndex) : [];
       seen = { trace, looks, exposures, required: list ? list.required : new Set(), paths: describePaths(job) };
       diff = tried("There is no diff: the change, or the workspace that it began with, is not stored whole.", () => {
-        const change = readChange(path, startOf(job));
+        const change = readChange(path, readStartTree(job));
         const texts = diffOf({ ...change, edits: change.edits.slice(0, diffs) }).map(({ text }) => text);
-        return change.edits.map((edit, index) => ({ ...edit, text: hunksIn(texts[index] ?? "", edit.path) }));
+        return change.edits.map((edit, index) => ({ ...edit, text: stripHeader(texts[index] ?? "", edit.path) }));
       });
       const turns = mainTurn(trace, trace.turns.at(-1) ?? null);
       if (turns !== record.turns)
@@ -109,13 +110,8 @@ export function timelineReader(
       name: formatRunName(record),
       record,
       prompt: tidy(evidence?.job.prompt ?? one?.prompt ?? "") || null,
-      expected: one
-        ? expectedOf(
-            one,
-            manifest.trial.arms.find(({ name }) => name === record.arm),
-          )
-        : null,
-      ...stepsOf(evidence, marksOf(record, expectation, seen)),
+      expected: one ? expectedOf(one, arm) : null,
+      ...buildTurns(evidence, marksOf(record, expectation, seen)),
       diff,
       stderr: (record.status === "error" && tidy(evidence?.stderr ?? "")) || null,
       notes,
@@ -123,28 +119,68 @@ export function timelineReader(
   };
 }
 
-/** Less its two lines of header, each of which may hold the path. */
-function hunksIn(text: string, path: string): string {
+/** Converts a trace's turns and calls to the form in which a timeline shows them. */
+function buildTurns(evidence: Evidence | null, marks: readonly Placed[]): Pick<Timeline, "marks" | "turns" | "answer"> {
+  const turns = evidence?.trace.turns ?? [];
+  const last = evidence && answerTurn(evidence.trace);
+  const subagents = distinct(turns.map(({ agent }) => agent)).filter((agent) => agent !== MAIN);
+  const listMarks = (wanted: unknown): Timeline["marks"] =>
+    marks.filter(({ turn }) => turn === wanted).map(({ kind, text }) => ({ kind, text }));
+  return {
+    marks: listMarks(null),
+    turns: turns.map((turn) => ({
+      subagent: turn.agent === MAIN ? null : subagents.indexOf(turn.agent) + 1,
+      number: turn.number,
+      dropped: turn.dropped,
+      text: tidy(turn.text),
+      is_answer: turn === last,
+      calls: turn.calls.map(buildCall),
+      marks: listMarks(turn),
+    })),
+    answer: last ? tidy(last.text) : null,
+  };
+}
+
+function buildCall(call: Call): TimelineCall {
+  const { tool, action, nested, outcome, background, output } = call;
+  return {
+    tool,
+    kind: action.kind,
+    input: tidy(describeInput(call)),
+    nested,
+    outcome: background && outcome === "ok" ? "background" : (outcome ?? "unanswered"),
+    output: tidy(output),
+  };
+}
+
+function describeInput({ action, input }: Call): string {
+  if (action.kind === "shell") return action.command;
+  if (action.kind === "read") return action.path;
+  if (action.kind === "skill") return action.name;
+  if (action.kind === "edit" && action.paths.length > 0) return action.paths.join(", ");
+  return typeof input === "string" ? input : JSON.stringify(input ?? {});
+}
+
+const tidy = (text: string): string => text.replaceAll("\r\n", "\n").trimEnd().replace(/^\n+/, "");
+
+/** Removes a file diff's two header lines. Each may hold the path, which may itself hold a newline. */
+function stripHeader(text: string, path: string): string {
   const header = text.indexOf("\n+++ ", text.startsWith("--- /dev/null") ? 0 : path.length);
   const named = text.startsWith("\n+++ /dev/null", header) ? "/dev/null" : `b/${path}`;
   return text.slice(header + `\n+++ ${named}\n`.length, -1);
 }
 
-/** A cell's runs are read one after another and share a job, so one entry is all the cache that is needed. */
-function lastOf<T>(keyOf: (job: Job) => string, make: (job: Job) => T): (job: Job) => T {
-  let last: { key: string; give: () => T } | undefined;
+/** Caches the last result. A cell's runs are read one after another and share a job, so one entry is enough. */
+function cacheLast<T extends object>(keyOf: (job: Job) => string, make: (job: Job) => T): (job: Job) => T {
+  let last: { key: string; value?: T } | undefined;
   return (job) => {
     const key = keyOf(job);
-    if (last?.key === key) return last.give();
-    // If it throws, the cell's other runs are spared the same slow failure.
-    last = {
-      key,
-      give: () => {
-        throw new Error("The stored inputs cannot be read.");
-      },
-    };
-    const value = make(job);
-    last.give = () => value;
-    return value;
+    if (last?.key !== key) {
+      // The key is stored first, so that if `make` throws, the cell's other runs are spared the same slow failure.
+      last = { key };
+      last.value = make(job);
+    }
+    if (last.value === undefined) throw new Error("The stored inputs cannot be read.");
+    return last.value;
   };
 }

@@ -1,5 +1,4 @@
-// What the terminal and the page both say of a timeline.
-
+// The wording that the terminal and the HTML report share when they show a timeline.
 import { compact, dollars } from "../../analysis/format.ts";
 import type { Assessment, RunRecord } from "../../model/record.ts";
 import { clip, plural, some } from "../../util/text.ts";
@@ -12,7 +11,7 @@ export interface Ruling {
   kind: "status" | "trigger" | "check" | "observation" | "claim";
   name: string;
   result: string;
-  /** None where neither result is the wanted one. */
+  /** Absent if no result is better than another, as for an observation. */
   tone?: Tone;
   reason: string;
 }
@@ -37,8 +36,8 @@ export function rulingsOn(record: RunRecord): Ruling[] {
     add("trigger", "trigger", trigger, tone, record.reason ?? "");
   }
   for (const check of record.checks) {
-    if (check.pass === null) add("check", check.name, "unknown", "unsure", reasonFor(check));
-    else add("check", check.name, check.pass ? "passed" : "failed", check.pass ? "good" : "bad", reasonFor(check));
+    if (check.pass === null) add("check", check.name, "unknown", "unsure", describeReason(check));
+    else add("check", check.name, check.pass ? "passed" : "failed", check.pass ? "good" : "bad", describeReason(check));
   }
   if (claim) {
     const reason = false_claim ? "it claimed success, and the run failed" : "what the agent said of its own work";
@@ -51,13 +50,13 @@ export function rulingsOn(record: RunRecord): Ruling[] {
   return all;
 }
 
-function reasonFor({ detail, quote, tests = [] }: Assessment): string {
+function describeReason({ detail, quote, tests = [] }: Assessment): string {
   const unnamed = tests.filter(({ name, status }) => status === "failed" && !detail.includes(name));
   const failed = unnamed.length > 0 && `Failed: ${some(unnamed.map(({ name }) => clip(name, 120)))}`;
   return [detail, quote && `Quoted: ${quote}`, failed].filter(Boolean).join("\n");
 }
 
-/** What a run took. What was not reported is never zero. */
+/** Lists what a run used. A figure that the host did not report is never shown as zero. */
 export function usageOf(record: RunRecord): string[] {
   const { turns, calls, usage, usage_complete, cost_usd, seconds, stopped_early, attempts } = record;
   const floor = usage_complete ? "" : "at least ";
