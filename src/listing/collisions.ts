@@ -1,3 +1,5 @@
+// Predicts what one host does with skills that are installed together: which it finds, which of two with the same
+// name it lists, and which fit in its listing's budget.
 import { join } from "node:path";
 import type { User } from "../hosts/host.ts";
 import { type KnownHost, rootsFor } from "../hosts/known-hosts.ts";
@@ -7,61 +9,65 @@ import { groupBy } from "../util/lists.ts";
 import { plural } from "../util/text.ts";
 import { blame, type Fault, isListed, lose, note } from "./findings.ts";
 import type { Collection, Examined } from "./model.ts";
-import { isUnder, type Seat, seating } from "./placement.ts";
+import { isInRoots, type Seat, seating } from "./placement.ts";
 
-interface Seated extends Seat {
+const RENAME = "Remove or rename one of them, or make one a link to the other.";
+
+interface Located extends Seat {
   skill: Examined;
 }
 
-/** What becomes of skills on one host when they meet: which it finds, which namesake wins, and what fits. */
 export function judgeListing(skills: readonly Examined[], host: KnownHost, collection: Collection, user: User): void {
   const { name, traits } = host;
-  const seatOf = seating(host, collection, user);
-  const findSwitch = switchFinder(host, collection, user);
-  const seated: Seated[] = [];
+  const locate = seating(host, collection, user);
+  const findSwitch = makeSwitchFinder(host, collection, user);
+  const located: Located[] = [];
   const switchedOff: [Examined, SkillSwitch][] = [];
   const unfound: [Examined, Fault][] = [];
   for (const skill of skills) {
-    const seat = isRead(skill) ? seatOf(skill) : null;
-    const switched = seat && findSwitch(skill);
-    if (seat && "rule" in seat) unfound.push([skill, seat]);
+    const location = isRead(skill) ? locate(skill) : null;
+    const switched = location && findSwitch(skill);
+    if (location && "rule" in location) unfound.push([skill, location]);
     else if (switched) switchedOff.push([skill, switched]);
-    else if (seat && isListed(skill.predictions[name])) seated.push({ ...seat, skill });
+    else if (location && isListed(skill.predictions[name])) located.push({ ...location, skill });
   }
-  const groups = groupBy(seated, ({ skill, folder }) => (traits.clash.by === "folder" ? folder : skill.name));
-  const listed = [...groups.values()].flatMap((namesakes) => settle(namesakes, host));
-  judgeBudget(listed, name, traits);
+  const groups = groupBy(located, ({ skill, folder }) => (traits.clash.by === "folder" ? folder : skill.name));
+  const listed = [...groups.values()].flatMap((sameName) => resolveSameName(sameName, host));
+  applyBudget(listed, name, traits);
 
   const byName = new Map(listed.map(({ skill }) => [skill.name, skill]));
+  // A broken link harms a host only if it is in a folder that the host reads, and the host has no other copy.
   for (const skill of collection.installed ? skills : [])
-    if (!isRead(skill) && (byName.has(skill.name) || !isInRoots(skill, rootsFor(traits, user)))) forget(skill, name);
+    if (!isRead(skill) && (byName.has(skill.name) || !isInRoots(skill, rootsFor(traits, user))))
+      clearFindings(skill, name);
   for (const [skill, fault] of unfound) {
-    // What this host's parser would make of the file does not arise.
-    forget(skill, name);
+    // The host never finds this file, so what its parser would make of it does not matter.
+    clearFindings(skill, name);
     const other = byName.get(skill.name);
-    if (other) giveWay(skill, other, name);
+    if (other) markShadowed(skill, other, name);
     else lose(skill, fault, [name]);
   }
   for (const [skill, { setting, keepsName }] of switchedOff) {
-    forget(skill, name);
+    clearFindings(skill, name);
     const other = byName.get(skill.name);
-    if (other && isCopy(skill, other)) giveWay(skill, other, name);
+    if (other && isCopy(skill, other)) markShadowed(skill, other, name);
     else {
       const message = `Your setting ${setting} keeps ${keepsName ? "the description" : "the skill"} from the model.`;
       skill.predictions[name] = { status: keepsName ? "name-only" : "absent", description: null };
-      blame(
-        skill,
-        { rule: "switched-off", message, fix: "Nothing, if that is meant. Otherwise change the setting." },
-        name,
-      );
+      const fix = "Nothing, if that is meant. Otherwise change the setting.";
+      blame(skill, { rule: "switched-off", message, fix }, name);
     }
   }
-  // Beside a plugin's skill, whose name has the plugin's in front, a built-in one is no rival.
-  for (const { skill } of collection.plugin ? [] : listed) judgeBuiltIn(skill, host);
+  // A plugin's skill has the plugin's name before its own, so it cannot clash with a built-in one.
+  for (const { skill } of collection.plugin ? [] : listed) lintBuiltInName(skill, host);
 }
 
-/** For installed skills: the user's setting that switches a skill off, in every folder where the host would find it. */
-function switchFinder(host: KnownHost, { installed }: Collection, user: User): (skill: Examined) => SkillSwitch | null {
+/** Makes a function that finds the user's setting, if any, that switches an installed skill off in all its folders. */
+function makeSwitchFinder(
+  host: KnownHost,
+  { installed }: Collection,
+  user: User,
+): (skill: Examined) => SkillSwitch | null {
   const findSwitch = installed && host.installedSetUp?.(user, installed.project).findSwitch;
   if (!findSwitch) return () => null;
   const roots = rootsFor(host.traits, user);
@@ -77,12 +83,8 @@ function isRead({ body, description }: Examined): boolean {
   return body !== null || description !== null;
 }
 
-/** A broken link bites only on a host that reads its folder, and has no other way to the skill. */
-function isInRoots({ places }: Pick<Examined, "places">, roots: SkillTraits["roots"]): boolean {
-  return places.some((place) => roots[place.scope].some((path) => isUnder(place, { ...place, path })));
-}
-
-function forget(skill: Examined, host: string): void {
+/** Takes a host off the skill's findings, and drops a finding that is then about no host. */
+function clearFindings(skill: Examined, host: string): void {
   skill.findings = skill.findings.flatMap((found) => {
     const hosts = found.hosts.filter((name) => name !== host);
     if (hosts.length > 0 || found.hosts.length === 0) return { ...found, hosts };
@@ -91,48 +93,43 @@ function forget(skill: Examined, host: string): void {
   });
 }
 
-/** Returns the namesakes that are listed. */
-function settle(namesakes: [Seated, ...Seated[]], { name: host, traits: { clash } }: KnownHost): Seated[] {
-  if (namesakes.length === 1) return namesakes;
+/** Decides between skills that have the same name, and returns those that are listed. */
+function resolveSameName(sameName: [Located, ...Located[]], { name: host, traits: { clash } }: KnownHost): Located[] {
+  if (sameName.length === 1) return sameName;
   const order = clash.tie === "last" ? -1 : 1;
-  const [first] = namesakes.sort((a, b) => a.rank - b.rank || (a.skill.file < b.skill.file ? -order : order));
+  const [first] = sameName.sort((a, b) => a.rank - b.rank || (a.skill.file < b.skill.file ? -order : order));
   if (clash.winner === "both") {
-    for (const { skill } of namesakes) {
-      const other = (skill === first.skill ? namesakes[1] : first)?.skill.path;
+    for (const { skill } of sameName) {
+      const other = (skill === first.skill ? sameName[1] : first)?.skill.path;
       const message = `${other} has the same name. Both are listed, and calling the skill by name loads neither.`;
       note(skill, { rule: "duplicate-name", message, fix: RENAME, severity: "warning" }, [host]);
     }
-    return namesakes;
+    return sameName;
   }
-  const renamed = (seat: Seated): boolean =>
-    clash.tie === "renamed" && seat.rank === first.rank && seat.folder !== first.folder;
-  const losers = namesakes.filter((seat) => seat !== first && !renamed(seat));
-  for (const { skill } of losers) giveWay(skill, first.skill, host);
+  const renamed = (location: Located): boolean =>
+    clash.tie === "renamed" && location.rank === first.rank && location.folder !== first.folder;
+  const losers = sameName.filter((location) => location !== first && !renamed(location));
+  for (const { skill } of losers) markShadowed(skill, first.skill, host);
   const rival = losers.find(({ skill }) => !isCopy(skill, first.skill));
   if (rival && clash.winner === "any") {
     const message = `${rival.skill.path} has the same name, and which of them the model gets changes from one start to the next.`;
     note(first.skill, { rule: "duplicate-name", message, fix: RENAME }, [host]);
   }
-  return namesakes.filter((seat) => !losers.includes(seat));
+  return sameName.filter((location) => !losers.includes(location));
 }
-
-const RENAME = "Remove or rename one of them, or make one a link to the other.";
 
 function isCopy(a: Examined, b: Examined): boolean {
   return a.description === b.description && a.body === b.body;
 }
 
-function giveWay(skill: Examined, winner: Examined, host: string): void {
+function markShadowed(skill: Examined, winner: Examined, host: string): void {
   const showing = winner.predictions[host] ?? null;
-  if (isCopy(skill, winner)) {
-    skill.predictions[host] = showing;
-    return;
-  }
   const message = `${winner.path} has the same name, and the model gets that copy in place of this one.`;
-  lose(skill, { rule: "duplicate-name", message, fix: RENAME }, [host], "shadowed", showing?.description);
+  if (isCopy(skill, winner)) skill.predictions[host] = showing;
+  else lose(skill, { rule: "duplicate-name", message, fix: RENAME }, [host], "shadowed", showing?.description);
 }
 
-function judgeBuiltIn(skill: Examined, { name: host, traits }: KnownHost): void {
+function lintBuiltInName(skill: Examined, { name: host, traits }: KnownHost): void {
   const rival = traits.rivals.includes(skill.name);
   if (!rival && !traits.replaceable.includes(skill.name)) return;
   const message = `A built-in skill is also called ${skill.name}. ${rival ? "Both are listed, and calling it by name loads neither" : "This one replaces it"}.`;
@@ -140,10 +137,10 @@ function judgeBuiltIn(skill: Examined, { name: host, traits }: KnownHost): void 
   note(skill, { rule: "built-in-name", message, fix, severity: rival ? "warning" : "info" }, [host]);
 }
 
-function judgeBudget(listed: Seated[], host: string, { budget, entryCost, overflow }: SkillTraits): void {
-  const length = ({ skill }: Seated): number => skill.predictions[host]?.description?.length ?? 0;
+function applyBudget(listed: Located[], host: string, { budget, entryCost, overflow }: SkillTraits): void {
+  const length = ({ skill }: Located): number => skill.predictions[host]?.description?.length ?? 0;
   const fixed = listed.reduce((total, { skill }) => total + entryCost(skill.name), 0);
-  const needed = listed.reduce((total, seat) => total + length(seat), fixed);
+  const needed = listed.reduce((total, location) => total + length(location), fixed);
   if (budget === null || needed <= budget) return;
   const outcome = {
     names: "is listed without its description",
@@ -156,13 +153,13 @@ function judgeBudget(listed: Seated[], host: string, { budget, entryCost, overfl
     fix: "Install fewer skills together, or shorten their descriptions.",
   };
   const share = Math.max(0, Math.floor((budget - fixed) / listed.length));
-  // A skill that is only named still costs its name.
+  // A skill that is listed without its description still uses up the length of its name.
   const named = (name: string): number => (overflow === "names" ? name.length + 2 : 0);
   let left = listed.reduce((rest, { skill }) => rest - named(skill.name), budget);
-  for (const seat of listed.toSorted((a, b) => a.rank - b.rank || (a.skill.name < b.skill.name ? -1 : 1))) {
-    const { skill } = seat;
-    left -= entryCost(skill.name) - named(skill.name) + length(seat);
-    if (overflow === "shortened" ? length(seat) <= share : left >= 0) continue;
+  for (const location of listed.toSorted((a, b) => a.rank - b.rank || (a.skill.name < b.skill.name ? -1 : 1))) {
+    const { skill } = location;
+    left -= entryCost(skill.name) - named(skill.name) + length(location);
+    if (overflow === "shortened" ? length(location) <= share : left >= 0) continue;
     const start = overflow === "shortened" ? skill.predictions[host]?.description?.slice(0, share) : "";
     const status = overflow === "dropped" ? "absent" : start ? "cut" : "name-only";
     skill.predictions[host] = { status, description: start ? `${start}…` : null };

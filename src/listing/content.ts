@@ -1,3 +1,4 @@
+// Predicts what each host shows of a SKILL.md that it finds: whether the skill is hidden, and where its text is cut.
 import { everyHosts, type KnownHost } from "../hosts/known-hosts.ts";
 import type { SkillTraits } from "../hosts/listing-rules.ts";
 import { type Document, entryOf, meantBy } from "./document.ts";
@@ -9,7 +10,7 @@ import { parseAs } from "./parsers.ts";
 const SPECIFIED_LENGTH = 1024;
 const MANUAL = "disable-model-invocation";
 
-/** Predicts what each host shows of the file, if it finds it. `read` gives the skill's other files. */
+/** `read` gives the skill's other files, in which a host may find a setting that hides it. */
 export function judgeContent(skill: Examined, document: Document, hosts: readonly KnownHost[], read: Read): void {
   const frontmatter = Object.fromEntries(document.entries.map(({ key, value }) => [key, value]));
   const file = { frontmatter, header: "", body: document.body };
@@ -25,24 +26,24 @@ export function judgeContent(skill: Examined, document: Document, hosts: readonl
       continue;
     }
     const addition = parsed.read && traits.addition ? meantBy(document, traits.addition) : null;
-    const showing = shown(traits, skill.description, parsed.description);
+    const showing = predictShowing(traits, skill.description, parsed.description);
     skill.predictions[host] = showing;
     if (showing.status !== "ok" && !traits.namesOnly) for (const fault of parsed.faults) blame(skill, fault, host);
     if (showing.description && addition) showing.description += ` - ${addition}`;
     const concealed = parsed.read && (hides || gated);
     if (!concealed || traits.limit?.beyond === "refused") applyLimit(skill, document, host, traits, showing);
-    if (concealed) lose(skill, hides ? hidden(document) : pathsGate(document), [host]);
+    if (concealed) lose(skill, hides ? describeHidden(document) : describePathsGate(document), [host]);
     if (concealed && hides) hiding.push(host);
   }
   const offering = hosts.map(({ name }) => name).filter((host) => isListed(skill.predictions[host]));
-  if (hiding.length > 0 && offering.length > 0) note(skill, notHidden(document), offering);
+  if (hiding.length > 0 && offering.length > 0) note(skill, describeNotHidden(document), offering);
 }
 
 function isGated(paths: unknown): boolean {
   return [paths].flat().some((path) => typeof path === "string" && !/^(\*\*)?$/.test(path.trim()));
 }
 
-function shown({ namesOnly }: SkillTraits, meant: string | null, description: string | null): Showing {
+function predictShowing({ namesOnly }: SkillTraits, meant: string | null, description: string | null): Showing {
   if (namesOnly || !description) return { status: "name-only", description: null };
   if (description === meant) return { status: "ok", description };
   return { status: meant?.startsWith(description.replace(/…$/, "")) ? "cut" : "replaced", description };
@@ -52,7 +53,7 @@ function applyLimit(skill: Examined, document: Document, host: string, { limit }
   const text = showing.description;
   if (!limit || !text) return;
   const size = limit.unit === "bytes" ? Buffer.byteLength(text) : text.length;
-  // What stands in for a missing description is cut, and never refused.
+  // Text that a host uses in place of a missing description is cut, and never refused.
   if (size <= limit.most || showing.status === "replaced") return;
   const { most } = limit;
   const fault: Fault = {
@@ -60,7 +61,7 @@ function applyLimit(skill: Examined, document: Document, host: string, { limit }
     message: `The description is ${size} ${limit.unit} long, and ${limit.beyond === "cut" ? `the model gets only the first ${most}` : `past ${most} the skill is dropped`}.`,
     line: entryOf(document, "description")?.line,
     fix: `Shorten it to ${most} ${limit.unit}, and say first when to use the skill.`,
-    // Within the specification's length, the skill is sound and still listed.
+    // If the description is within the specification's length and the skill is still listed, this is only a warning.
     severity: (skill.description?.length ?? 0) > SPECIFIED_LENGTH || limit.beyond === "refused" ? "error" : "warning",
   };
   if (limit.beyond === "refused") {
@@ -73,7 +74,7 @@ function applyLimit(skill: Examined, document: Document, host: string, { limit }
   blame(skill, fault, host);
 }
 
-function hidden(document: Document): Fault {
+function describeHidden(document: Document): Fault {
   return {
     rule: "hidden",
     message: "The skill is hidden from the model on purpose, and loads only when it is called by name.",
@@ -82,7 +83,7 @@ function hidden(document: Document): Fault {
   };
 }
 
-function pathsGate(document: Document): Fault {
+function describePathsGate(document: Document): Fault {
   return {
     rule: "paths-gate",
     message: "The paths key keeps the skill out of the listing until the agent touches a matching file.",
@@ -91,7 +92,7 @@ function pathsGate(document: Document): Fault {
   };
 }
 
-function notHidden(document: Document): Fault {
+function describeNotHidden(document: Document): Fault {
   const settings = [`${MANUAL}: true`, ...everyHosts(({ hiddenBy }) => (hiddenBy ? [hiddenBy] : []))];
   return {
     rule: "not-hidden",

@@ -1,3 +1,4 @@
+// The rules for faults that stop no host from listing a skill: its name, misspelt keys, a long body, and placeholders.
 import { type KnownHost, namesOf } from "../hosts/known-hosts.ts";
 import { SKILL_DIR, usesIn } from "../skill/ambient.ts";
 import { fields } from "../util/json.ts";
@@ -8,12 +9,12 @@ import { note } from "./findings.ts";
 import type { Examined } from "./model.ts";
 
 const KEYS = ["name", "description", "allowed-tools", "argument-hint", "disable-model-invocation", "user-invocable"];
-const squeezed = (key: string): string => key.toLowerCase().replace(/[-_ ]/g, "").replace("invokable", "invocable");
-const KEY_BY_LETTERS = new Map(KEYS.map((key) => [squeezed(key), key]));
+const normalizeKey = (key: string): string => key.toLowerCase().replace(/[-_ ]/g, "").replace("invokable", "invocable");
+const KEY_BY_LETTERS = new Map(KEYS.map((key) => [normalizeKey(key), key]));
 /** About 25,000 tokens: five times what the specification advises. */
 const LONG_BODY = 100_000;
 
-/** What every host lists all the same. `folder` is null where the folder's name says nothing. */
+/** `folder` is the name of the skill's folder, or null if that name is arbitrary, as a clone's is. */
 export function judgeConventions(
   skill: Examined,
   document: Document,
@@ -29,39 +30,27 @@ export function judgeConventions(
   } else if (name && folder && name !== folder) {
     const message = `The name "${name}" differs from the folder's, "${folder}", so hosts call the skill by different names.`;
     const fix = "Rename the folder or the skill.";
-    note(
-      skill,
-      { rule: "name-not-folder", message, line, fix },
-      namesOf(hosts, ({ clash }) => clash.by === "folder"),
-    );
+    const affected = namesOf(hosts, ({ clash }) => clash.by === "folder");
+    note(skill, { rule: "name-not-folder", message, line, fix }, affected);
   }
   for (const { key, line } of document.entries) {
-    const known = KEY_BY_LETTERS.get(squeezed(key));
-    if (known && known !== key && !entryOf(document, known))
-      note(skill, {
-        rule: "misspelt-key",
-        message: `The key ${key} is not one that hosts agree on.`,
-        line,
-        fix: `Spell it ${known}.`,
-      });
+    const known = KEY_BY_LETTERS.get(normalizeKey(key));
+    if (!known || known === key || entryOf(document, known)) continue;
+    const message = `The key ${key} is not one that hosts agree on.`;
+    note(skill, { rule: "misspelt-key", message, line, fix: `Spell it ${known}.` });
   }
   if (document.body.length > LONG_BODY) {
     const message = `The body is ${plural(document.body.length, "character")} long. Every load pays for that, unless the host cuts it.`;
-    note(skill, {
-      rule: "large-file",
-      message,
-      line: document.bodyLine,
-      fix: "Move the details to files that the body links to.",
-    });
+    const fix = "Move the details to files that the body links to.";
+    note(skill, { rule: "large-file", message, line: document.bodyLine, fix });
   }
-  judgePlaceholders(skill, document, hosts);
-  judgeTemplate(skill, document);
+  lintPlaceholders(skill, document, hosts);
+  lintTemplate(skill, document);
 }
 
-function judgePlaceholders(skill: Examined, document: Document, hosts: readonly KnownHost[]): void {
+function lintPlaceholders(skill: Examined, document: Document, hosts: readonly KnownHost[]): void {
   const { body, bodyLine } = document;
-  if (!/\$\d/.test(body)) return;
-  // A skill that takes arguments means its $1, though not its prices.
+  // In a skill that takes arguments, $1 is meant as a placeholder, but a price such as $1.50 is not.
   const takesArguments = body.includes("$ARGUMENTS") || document.entries.some(({ key }) => /^argument/.test(key));
   const suspect = takesArguments ? /\$\d+[.,]\d/ : /\$\d/;
   const lines = body.split("\n").map((line) => (suspect.test(line) ? line : ""));
@@ -70,23 +59,16 @@ function judgePlaceholders(skill: Examined, document: Document, hosts: readonly 
   if (index < 0) return;
   const samples = [...(lines[index] ?? "").matchAll(/\$\d+(?:[.,]\d+)?/g)].map(([sample]) => sample);
   const sample = samples.find((text) => rewrites(text).length > 0);
-  note(
-    skill,
-    {
-      rule: "placeholder",
-      message: `The body has ${sample}, which is taken for a placeholder and replaced when the skill is called by name with arguments.`,
-      line: bodyLine + index,
-      fix: "Write amounts as USD 1.50, and move code that uses $1 to a file of the skill.",
-    },
-    rewrites(lines.join("\n")),
-  );
+  const message = `The body has ${sample}, which is taken for a placeholder and replaced when the skill is called by name with arguments.`;
+  const fix = "Write amounts as USD 1.50, and move code that uses $1 to a file of the skill.";
+  note(skill, { rule: "placeholder", message, line: bodyLine + index, fix }, rewrites(lines.join("\n")));
 }
 
-/** Only an ambient skill is filled in. Braces in a code sample are some other tool's, unless the name is ours. */
-function judgeTemplate(skill: Examined, document: Document): void {
+/** Only an ambient skill has its {{variables}} filled in. Those in code are another tool's, unless the name is ours. */
+function lintTemplate(skill: Examined, document: Document): void {
   const { body, bodyLine } = document;
   if (!body.includes("{{") || fields(entryOf(document, "metadata")?.value).mode === "ambient") return;
-  const use = usesIn(prose(body))[0] ?? usesIn(body).find(({ name }) => name === SKILL_DIR);
+  const use = usesIn(stripCode(body))[0] ?? usesIn(body).find(({ name }) => name === SKILL_DIR);
   if (!use) return;
   note(skill, {
     rule: "template",
@@ -96,8 +78,8 @@ function judgeTemplate(skill: Examined, document: Document): void {
   });
 }
 
-/** The same lines, less their code: fenced, indented or in backticks. */
-function prose(body: string): string {
+/** Blanks out the body's code (fenced, indented or in backticks), and keeps the line numbers. */
+function stripCode(body: string): string {
   let fence = "";
   const lines = body.split("\n").map((line) => {
     const [, mark = "", rest = ""] = /^[\s>]*(?:[-*+] +|\d+[.)] +)?(`{3,}(?!.*`)|~{3,})(.*)/.exec(line) ?? [];

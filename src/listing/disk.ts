@@ -1,3 +1,4 @@
+// Reads skill files and folders without throwing. Skills come from strangers, so any path may be broken or hostile.
 import {
   closeSync,
   type Dirent,
@@ -10,18 +11,18 @@ import {
   statSync,
 } from "node:fs";
 
-/** Far above real use. Skills come from strangers, and no more of a file is read. */
+/** No more of a file is read than this, which is far above any real skill's size. */
 export const FILE_LIMIT = 1024 * 1024;
 
-function orNull<T>(look: () => T | undefined): T | null {
+function orNull<T>(read: () => T | undefined): T | null {
   try {
-    return look() ?? null;
+    return read() ?? null;
   } catch {
     return null;
   }
 }
 
-/** Through links. Null for whatever cannot be reached. */
+/** Follows links. Returns null if the path cannot be reached. */
 export function statOf(path: string): Stats | null {
   return orNull(() => statSync(path, { throwIfNoEntry: false }));
 }
@@ -38,13 +39,13 @@ export function entriesOf(folder: string): Dirent[] {
   return (orNull(() => readdirSync(folder, { withFileTypes: true })) ?? []).sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
-/** Null unless it is a regular file within the limit: a pipe would never end. */
+/** Returns null unless the path is a regular file within the limit. Reading a pipe would never end. */
 export function bytesOf(path: string): Buffer | null {
   const bytes = startOf(path);
   return bytes && bytes.length <= FILE_LIMIT ? bytes : null;
 }
 
-/** As `bytesOf`, but of a larger file it gives one byte more than the limit. */
+/** Like `readSmallFile`, but for a larger file it returns the start, up to one byte past the limit. */
 export function startOf(path: string): Buffer | null {
   const stats = statOf(path);
   if (!stats?.isFile()) return null;

@@ -1,13 +1,12 @@
+// Splits a SKILL.md into its frontmatter and body as its author meant them, however malformed the file is.
 import { isUtf8 } from "node:buffer";
 import { decodeText, encodingOf } from "../util/encoding.ts";
 import { type Entry, entriesIn, meant } from "./frontmatter.ts";
 
 const FENCE = /^---[ \t]*$/;
-/** In lines. */
-const LONGEST_BANNER = 40;
-const LONGEST_HEADER = 2000;
+const MOST_BANNER_LINES = 40;
+const MOST_HEADER_LINES = 2000;
 
-/** A SKILL.md as its author sees it. */
 export interface Document {
   encoding: "utf-8" | "utf-16" | "legacy" | "binary";
   bom: boolean;
@@ -15,7 +14,7 @@ export interface Document {
   banner: string[];
   fences: "both" | "unclosed" | "none";
   entries: Entry[];
-  /** All of the file, with LF. */
+  /** The whole file, with LF line endings. */
   text: string;
   body: string;
   bodyLine: number;
@@ -27,16 +26,14 @@ export function parseDocument(bytes: Buffer): Document {
   const encoding = wide ? "utf-16" : bytes.includes(0) ? "binary" : isUtf8(bytes) ? "utf-8" : "legacy";
   const bom = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf;
   const bare: Document = { encoding, bom, banner: [], fences: "none", entries: [], text, body: text, bodyLine: 1 };
-  // Most frontmatters are short, and splitting a long body is most of the work.
-  const start = text.split("\n", LONGEST_BANNER);
-  const lines = start.filter((line) => FENCE.test(line)).length > 1 ? start : text.split("\n", LONGEST_HEADER);
-  const open = start.findIndex((line) => FENCE.test(line));
+  const lines = text.split("\n", MOST_HEADER_LINES);
+  const open = lines.slice(0, MOST_BANNER_LINES).findIndex((line) => FENCE.test(line));
   if (open < 0 || encoding === "binary") return bare;
   const close = lines.findIndex((line, index) => index > open && FENCE.test(line));
   const banner = lines.slice(0, open);
   const end = close < 0 ? lines.findIndex((line, index) => index > open && line === "") : close;
   const header = lines.slice(open + 1, end < 0 ? undefined : end);
-  // Further down, `---` is as likely a rule in the text, or part of an example.
+  // Below the first line, `---` may be a horizontal rule or part of an example, so known keys must follow it.
   const keyed = /^[\w-]+:/.test(header[0] ?? "") && header.some((line) => /^(name|description):/.test(line));
   if (open > 0 && (!keyed || banner.some((line) => /^\s*(```|~~~)/.test(line)))) return bare;
   return {
@@ -63,7 +60,7 @@ export function descriptionOf(document: Document): string | null {
   return document.fences === "none" ? firstParagraph(document.body) : meantBy(document, "description");
 }
 
-/** The first that is not a heading. */
+/** The body's first paragraph that is not a heading. */
 export function firstParagraph(body: string): string | null {
   const lines = body.slice(0, 16_384).split("\n");
   const isProse = (line: string): boolean => line.trim() !== "" && !/^ {0,3}(#{1,6}(\s|$)|[-=]{3,}\s*$)/.test(line);

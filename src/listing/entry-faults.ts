@@ -1,3 +1,4 @@
+// The message and the fix for each fault that a host's parser can find in a frontmatter entry.
 import type { ValueType, YamlFault } from "../hosts/listing-rules.ts";
 import { clip } from "../util/text.ts";
 import type { Fault } from "./findings.ts";
@@ -62,17 +63,11 @@ export function comment(entry: Entry, given: string): Fault {
 
 export function missing(key: "name" | "description", entry: Entry | undefined): Fault {
   const line = entry?.line ?? 1;
-  return key === "name"
-    ? {
-        rule: "missing-name",
-        message: "The frontmatter has no name, so the skill is dropped.",
-        line,
-        fix: "Add a name: the folder's.",
-      }
-    : {
-        rule: "missing-description",
-        message: "The frontmatter has no description, so the skill is dropped or described by the start of its body.",
-        line,
-        fix: "Add a description that says what the skill does and when to use it.",
-      };
+  if (key === "name") {
+    const message = "The frontmatter has no name, so the skill is dropped.";
+    return { rule: "missing-name", message, line, fix: "Add a name: the folder's." };
+  }
+  const message = "The frontmatter has no description, so the skill is dropped or described by the start of its body.";
+  const fix = "Add a description that says what the skill does and when to use it.";
+  return { rule: "missing-description", message, line, fix };
 }

@@ -1,3 +1,4 @@
+// The rules for the other files in a skill's folder: links, large files, nested skills, and files that installers drop.
 import { readlinkSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { type KnownHost, namesOf } from "../hosts/known-hosts.ts";
@@ -11,7 +12,7 @@ import type { Collection, Examined } from "./model.ts";
 const MOST_ENTRIES = 5000;
 const LARGE_FILE = 10 * 1024 * 1024;
 
-/** Judges what else the skill's folder holds. Returns those paths, relative to it. */
+/** Returns the paths that the skill's folder holds besides its SKILL.md, relative to the folder. */
 export function judgeFiles(skill: Examined, collection: Collection, hosts: readonly KnownHost[]): string[] {
   const paths: string[] = [];
   const folders = [""];
@@ -23,7 +24,7 @@ export function judgeFiles(skill: Examined, collection: Collection, hosts: reado
       paths.push(path);
       if (entry.isDirectory()) folders.push(`${path}/`);
       else if (path.includes("node_modules/")) continue;
-      else if (entry.isSymbolicLink()) judgeLink(skill, join(skill.path, path), collection);
+      else if (entry.isSymbolicLink()) lintLink(skill, join(skill.path, path), collection);
       else if (!path.endsWith(".md") && (statOf(join(skill.path, path))?.size ?? 0) > LARGE_FILE) {
         const message = `${path} is over 10 MiB, and every install copies it.`;
         note(skill, { rule: "large-file", message, fix: "Keep it outside the skill, and fetch it when it is needed." });
@@ -31,16 +32,12 @@ export function judgeFiles(skill: Examined, collection: Collection, hosts: reado
     }
   }
   const inner = paths.filter((path) => path.endsWith(`/${SKILL_FILE}`));
-  if (inner.length > 0 && skill.path !== collection.plugin?.folder) judgeInner(skill, inner, hosts);
+  if (inner.length > 0 && skill.path !== collection.plugin?.folder) lintNestedSkills(skill, inner, hosts);
   const dropped = paths.filter((path) => basename(path) === "metadata.json" && skill.body?.includes("metadata.json"));
   if (dropped.length > 0 && !collection.plugin && !collection.installed) {
     const message = `The body needs ${some(dropped)}, but npx skills (1.5.18) leaves out every file of that name.`;
-    note(skill, {
-      rule: "installer-drops-file",
-      message,
-      line: lineWith(skill, "metadata.json"),
-      fix: "Rename the file.",
-    });
+    const line = skill.bodyLine + (skill.body ?? "").split("\n").findIndex((text) => text.includes("metadata.json"));
+    note(skill, { rule: "installer-drops-file", message, line, fix: "Rename the file." });
   }
   return paths;
 }
@@ -61,7 +58,7 @@ export function brokenLink(link: string): Fault {
   };
 }
 
-function judgeLink(skill: Examined, link: string, { plugin, installed }: Collection): void {
+function lintLink(skill: Examined, link: string, { plugin, installed }: Collection): void {
   const name = relative(skill.path, link);
   if (linkFault(link)) note(skill, brokenLink(link));
   else if (isWithin(realOf(dirname(link)), realOf(link))) {
@@ -73,7 +70,7 @@ function judgeLink(skill: Examined, link: string, { plugin, installed }: Collect
   }
 }
 
-function judgeInner(skill: Examined, inner: string[], hosts: readonly KnownHost[]): void {
+function lintNestedSkills(skill: Examined, inner: string[], hosts: readonly KnownHost[]): void {
   const meant = inner.filter((path) => path.startsWith("skills/"));
   const stray = inner.filter((path) => !meant.includes(path));
   if (meant.length > 0)
@@ -85,14 +82,7 @@ function judgeInner(skill: Examined, inner: string[], hosts: readonly KnownHost[
   if (stray.length > 0) {
     const message = `The skill holds ${some(stray)}, and each is listed as a skill of its own.`;
     const fix = `Rename each nested ${SKILL_FILE}, or move it out of the skill.`;
-    note(
-      skill,
-      { rule: "nested-skill", message, file: join(skill.path, stray[0] ?? ""), fix },
-      namesOf(hosts, ({ depth }) => depth === "everywhere"),
-    );
+    const affected = namesOf(hosts, ({ depth }) => depth === "everywhere");
+    note(skill, { rule: "nested-skill", message, file: join(skill.path, stray[0] ?? ""), fix }, affected);
   }
-}
-
-function lineWith({ body, bodyLine }: Examined, word: string): number {
-  return bodyLine + (body ?? "").split("\n").findIndex((line) => line.includes(word));
 }

@@ -1,3 +1,4 @@
+// Records a rule's fault as a finding on a skill, together with its effect on what each host lists.
 import type { Examined, Finding, Severity, Showing } from "./model.ts";
 import { type RuleId, severityOf } from "./rules.ts";
 
@@ -5,10 +6,10 @@ export interface Fault {
   rule: RuleId;
   message: string;
   fix: string;
-  /** By default the skill's own. */
+  /** Default: the skill's own file. */
   file?: string;
   line?: number;
-  /** By default the rule's; but what fails on no host is no error. */
+  /** Default: the rule's severity, except that an error which affects no host is a warning. */
   severity?: Severity;
 }
 
@@ -27,12 +28,12 @@ export function finding(fault: Fault, file: string, hosts: readonly string[], li
   };
 }
 
-/** A fault that changes no listing. */
+/** Records a fault that changes no host's listing. */
 export function note(skill: Examined, fault: Fault, hosts: readonly string[] = []): void {
   skill.findings.push(finding(fault, skill.file, hosts, false));
 }
 
-/** A fault that explains what a host shows. One finding serves all the hosts that it bites on. */
+/** Records a fault that explains what a host lists. The same fault on several hosts is one finding. */
 export function blame(skill: Examined, fault: Fault, host: string): void {
   const fresh = finding(fault, skill.file, [host], true);
   const same = skill.findings.find(
@@ -42,7 +43,7 @@ export function blame(skill: Examined, fault: Fault, host: string): void {
   else if (!same.hosts.includes(host)) same.hosts.push(host);
 }
 
-/** A fault for which `hosts` do not list the skill, or list another in its place. */
+/** Records a fault for which `hosts` do not list the skill, or list another in its place. */
 export function lose(
   skill: Examined,
   fault: Fault,

@@ -1,27 +1,27 @@
-// Reads a skill's frontmatter one entry at a time, so that a mistake in one entry has a line and leaves the others readable.
+// Reads a skill's frontmatter one entry at a time, so that a mistake has a line and leaves the other entries readable.
 import type { YamlFault } from "../hosts/listing-rules.ts";
 import { yamlMap } from "../skill/skill-file.ts";
 
-/** How much of a frontmatter is parsed, since the YAML library can take quadratic time. An entry that does not fit is text. */
+/** The YAML library can take quadratic time, so only this much is parsed. An entry past it is read as text. */
 const LONGEST_YAML = 32 * 1024;
 const KEY = /^(?:([\w-][\w .-]{0,80}?)|"([\w-]+)"|'([\w-]+)') *:(?=[ \t]|$)/;
 
 export interface Entry {
   /** Empty for lines that belong to no key. */
   key: string;
-  /** In the file, from 1. */
+  /** The entry's first line in the file, from 1. */
   line: number;
   lineCount: number;
   /** All that follows the colon. */
   raw: string;
-  /** As YAML reads it. Undefined if it cannot. */
+  /** The value as YAML reads it. Undefined if YAML cannot. */
   value: unknown;
   fault: YamlFault | null;
 }
 
 /** The top-level entries of a frontmatter whose first line is line `first` of its file. */
 export function entriesIn(lines: readonly string[], first: number): Entry[] {
-  const entries = split(lines, first);
+  const entries = splitEntries(lines, first);
   const seen = new Set<string>();
   let budget = LONGEST_YAML;
   for (const entry of entries) {
@@ -30,11 +30,11 @@ export function entriesIn(lines: readonly string[], first: number): Entry[] {
       entry.value = yamlMap(`key:${entry.raw}\n`)?.key;
       budget -= length;
     } else if (entry.key) entry.value = entry.raw.trim();
-    if (entry.value === undefined) entry.fault = faultOf(entry);
+    if (entry.value === undefined) entry.fault = classifyFault(entry);
     else if (seen.has(entry.key)) entry.fault = "duplicate-key";
     seen.add(entry.key);
   }
-  // Aliases, indented keys and flow mappings are sound only as a whole.
+  // Aliases, indented keys and flow mappings are valid only when the frontmatter is parsed as a whole.
   const source = lines.join("\n");
   const whole = source.length <= LONGEST_YAML && entries.some(({ fault }) => fault) ? yamlMap(`${source}\n`) : null;
   if (!whole) return entries;
@@ -45,7 +45,7 @@ export function entriesIn(lines: readonly string[], first: number): Entry[] {
   }));
 }
 
-function split(lines: readonly string[], first: number): Entry[] {
+function splitEntries(lines: readonly string[], first: number): Entry[] {
   const entries: Entry[] = [];
   let gap = "";
   for (const [index, line] of lines.entries()) {
@@ -68,7 +68,7 @@ function split(lines: readonly string[], first: number): Entry[] {
   return entries;
 }
 
-function faultOf({ key, raw }: Entry): YamlFault {
+function classifyFault({ key, raw }: Entry): YamlFault {
   const value = raw.trim();
   if (key && /\n\t/.test(raw)) return "tab";
   if (!key || /^[>|][-+\d]*[ \t]*\n/.test(value) || /\n[^ \n]/.test(raw)) return "other";
@@ -94,7 +94,7 @@ export function meant({ raw, value }: Entry): string {
   if (value === undefined) return /^(["']).*\1$/s.test(written) ? written.slice(1, -1) : written;
   if (value === null) return /^(#\S|[&!][^!])/.test(written) ? written : "";
   if (typeof value !== "string") return written;
-  // A remark that is set apart is a comment on purpose. `#general` and `issue #12` are not.
+  // A `# remark` that is set apart from the text is meant as a comment. `#general` and `issue #12` are not.
   const lost = written.startsWith(value) ? written.slice(value.length) : "";
   const remark = /^\s+#\s/.test(lost) && (/[.!?]$/.test(value) || /^\s\s/.test(lost) || /\n[ \t]*#/.test(raw));
   return remark || !/\s#|^[&!]|^#\S/.test(written) || written.startsWith("!!") ? value.trim() : written;

@@ -1,3 +1,4 @@
+// The entry point of the static rules, which predict what each host lists of a skill without starting any host.
 import { basename, join } from "node:path";
 import type { User } from "../hosts/host.ts";
 import { type KnownHost, knownHosts, namesOf } from "../hosts/known-hosts.ts";
@@ -17,14 +18,14 @@ import { judgeTakenNames, judgeVersion } from "./versions.ts";
 
 export { RULES } from "./rules.ts";
 
-/** Applies every rule, and predicts what each registered host shows of each skill. Starts no host. */
+/** Applies every rule to a collection, for every registered host. */
 export function examine(collection: Collection, user: User): Examined[] {
   const { plugin } = collection;
   const known = knownHosts();
   const hosts = plugin ? known.filter((host) => canInstall(host, readerOf(plugin.folder))) : known;
   const skills = collection.skills.map((found) => examineOne(found, collection, hosts));
   const real = skills.filter((skill) => !isManifest(skill));
-  if (plugin) judgePlugin(real, plugin, hosts);
+  if (plugin) for (const host of hosts) judgePlugin(real, plugin, host);
   else if (!collection.installed) judgeInPlace(real, collection.root, hosts);
   for (const host of hosts) {
     judgeListing(real, host, collection, user);
@@ -38,7 +39,7 @@ export function examine(collection: Collection, user: User): Examined[] {
   return skills;
 }
 
-/** What is wrong with a SKILL.md on one host, the worst first. `folder` is its folder, or just that folder's name. */
+/** What is wrong with a SKILL.md on one host, the worst first. `folder` is its folder's path, or just the name. */
 export function explain({ folder, bytes }: { folder: string; bytes: Buffer }, host: string): Finding[] {
   const skill = unexamined({ path: folder, file: join(folder, SKILL_FILE), places: [] });
   const hosts = knownHosts().filter(({ name }) => name === host);
@@ -72,7 +73,7 @@ function examineOne(found: FoundSkill, collection: Collection, hosts: readonly K
     lose(skill, unreadable(found), namesOf(hosts));
     return skill;
   }
-  // A clone or a plugin may lie in a folder of any name.
+  // A clone or a plugin may lie in a folder of any name, so that name is not compared with the skill's.
   const anyName =
     found.path === plugin?.folder ||
     (found.path === collection.root && (collection.skills.length > 1 || checkoutOf(found.path) === found.path));

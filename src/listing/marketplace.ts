@@ -1,15 +1,37 @@
+// Reads the manifests of plugins and marketplaces.
 import { join, resolve } from "node:path";
 import { everyHosts } from "../hosts/known-hosts.ts";
 import { type Fields, fields, isFields, list, parseJson, text } from "../util/json.ts";
 import { isWithin } from "../util/paths.ts";
 import { statOf, textOf } from "./disk.ts";
 
+/** Reads a file by its path in a plugin or marketplace. Returns null if it cannot. */
+export type Read = (path: string) => string | null;
+
+export interface Manifest {
+  path: string;
+  source: string;
+  /** Null unless the file holds a JSON object. */
+  fields: Fields | null;
+}
+
+/** Reads the first of `paths` that exists. */
+export function manifestOf(read: Read, paths: readonly string[]): Manifest | null {
+  for (const path of paths) {
+    const source = read(path);
+    if (source === null) continue;
+    const value = parseJson(source.replace(/^\ufeff/, ""));
+    return { path, source, fields: isFields(value) ? value : null };
+  }
+  return null;
+}
+
 export interface Offer {
   name: string;
-  /** As written. */
+  /** The plugin's source, as the marketplace's manifest writes it. */
   source: string;
   folder: string;
-  /** Whether that is a folder of the marketplace. */
+  /** Whether `folder` exists, inside the marketplace. */
   present: boolean;
   entry: Fields;
 }
@@ -24,7 +46,7 @@ export function marketplacesIn(folder: string): Manifest[] {
   );
 }
 
-/** The plugins that a marketplace holds itself. Those that it only points to are for a check of their own. */
+/** The plugins that a marketplace holds itself. Those that it only points to must be linted on their own. */
 export function offersOf(manifest: Manifest, root: string, only?: string): Offer[] {
   const base = text(fields(manifest.fields?.metadata).pluginRoot);
   return list(manifest.fields?.plugins).flatMap((item) => {
@@ -36,27 +58,6 @@ export function offersOf(manifest: Manifest, root: string, only?: string): Offer
     const folder = places.find((path) => isWithin(path, root) && statOf(path)?.isDirectory());
     return { name: text(entry.name), source, folder: folder ?? resolve(root, source), present: !!folder, entry };
   });
-}
-
-/** A file's text by its path in a plugin or marketplace, or null. */
-export type Read = (path: string) => string | null;
-
-export interface Manifest {
-  path: string;
-  source: string;
-  /** Null unless it is a JSON object. */
-  fields: Fields | null;
-}
-
-/** The first of `paths` that exists. */
-export function manifestOf(read: Read, paths: readonly string[]): Manifest | null {
-  for (const path of paths) {
-    const source = read(path);
-    if (source === null) continue;
-    const value = parseJson(source.replace(/^\ufeff/, ""));
-    return { path, source, fields: isFields(value) ? value : null };
-  }
-  return null;
 }
 
 /** The paths under `skills`, in a plugin's manifest or its entry in a marketplace. */

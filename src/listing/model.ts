@@ -1,13 +1,14 @@
+// The types that the static rules share: skills as they are found, findings, and each host's predicted listing.
 /** What a host shows its model of a skill, under the host's default settings. */
 export type ListingStatus = "ok" | "cut" | "replaced" | "name-only" | "shadowed" | "absent";
 
 export interface Showing {
   status: ListingStatus;
-  /** As the model gets it. */
+  /** The description as the model gets it. */
   description: string | null;
 }
 
-/** `error`: the skill fails on a host. What every host accepts is at most a `warning`. */
+/** An `error` means that the skill fails on some host. What every host accepts is at most a `warning`. */
 export type Severity = "error" | "warning" | "info";
 
 const SEVERITIES: readonly Severity[] = ["error", "warning", "info"];
@@ -20,12 +21,12 @@ export interface Finding {
   severity: Severity;
   /** The cause, and what follows from it. It does not name the hosts: `hosts` does. */
   message: string;
-  /** Absolute, until the report makes it relative. */
+  /** An absolute path, until the report makes it relative. */
   file: string;
   line: number;
   /** What to do, as a sentence. */
   fix: string;
-  /** The hosts that it bites on; empty if it is about none in particular. */
+  /** The hosts that it affects. Empty if it is about no host in particular. */
   hosts: string[];
   /** Whether it explains a status other than `ok` on those hosts, so that a real host can confirm or refute it. */
   listing: boolean;
@@ -34,17 +35,17 @@ export interface Finding {
 }
 
 export interface FoundSkill {
-  /** Absolute, as it was reached. For a lone Markdown file, that file. */
+  /** The skill's absolute path, with links left unresolved. For a lone Markdown file, it is that file. */
   path: string;
   /** Its SKILL.md, or the file that was meant to be one. */
   file: string;
-  /** With `--installed`: every way to it, such as `.claude/skills/greet`, by links too. */
+  /** With `--installed`, every path that leads to the skill, through links too, such as `.claude/skills/greet`. */
   places: { scope: "home" | "project"; path: string }[];
 }
 
 export interface FoundPlugin {
   name: string;
-  /** Absolute. */
+  /** An absolute path. */
   folder: string;
   /** The marketplace that offers it. Users get the plugin through that, with all that its folder holds. */
   marketplace: { name: string; folder: string } | null;
@@ -52,19 +53,19 @@ export interface FoundPlugin {
 
 /** Skills that really ship together, and so may crowd out or shadow one another. */
 export interface Collection {
-  /** Absolute. */
+  /** An absolute path. */
   root: string;
   skills: FoundSkill[];
   plugin: FoundPlugin | null;
-  /** With `--installed`: they are judged where they are, and not as if freshly installed. */
+  /** Set with `--installed`. The skills are then linted where they lie, and not as if freshly installed. */
   installed: { home: string; project: string } | null;
 }
 
-/** A skill after the static rules. */
+/** A skill with the findings and predictions of the static rules. */
 export interface Examined extends FoundSkill {
-  /** Its frontmatter's, else its folder's. */
+  /** The name in its frontmatter, or else its folder's name. */
   name: string;
-  /** Its frontmatter's name as it is written, even where that could not be a folder's. */
+  /** The name in its frontmatter as it is written, even if no folder could have that name. */
   declared: string | null;
   /** What the author meant the description to be, whatever a parser makes of it. Null if they wrote none. */
   description: string | null;
@@ -75,7 +76,7 @@ export interface Examined extends FoundSkill {
   /** The line of the file on which the body begins. */
   bodyLine: number;
   findings: Finding[];
-  /** By host. Null for a host that cannot install it at all, as with a plugin of another host's format. */
+  /** The listing expected of each host. Null if a host cannot install it, as with a plugin in another's format. */
   predictions: Record<string, Showing | null>;
   /** The hosts from whose model the author hid it on purpose. */
   hiddenFrom: string[];

@@ -1,3 +1,4 @@
+// Imitates a host's frontmatter parser from its traits, to find the description that the host takes from a SKILL.md.
 import type { ParserTraits } from "../hosts/listing-rules.ts";
 import { clip } from "../util/text.ts";
 import { type Document, entryOf, firstParagraph } from "./document.ts";
@@ -8,23 +9,23 @@ import { meant } from "./frontmatter.ts";
 /** What one host's parser makes of a file. */
 export interface Parsed {
   dropped: boolean;
-  /** Whether it read the keys of the frontmatter. */
+  /** Whether the parser read the keys of the frontmatter. */
   read: boolean;
   description: string | null;
-  /** Why that is not what the author meant. */
+  /** Why the result is not what the author meant. */
   faults: Fault[];
 }
 
 export function parseAs(parser: ParserTraits, document: Document): Parsed {
-  const unread = obstacles(parser, document);
+  const unread = findObstacles(parser, document);
   if (unread.length > 0) {
     const dropped = parser.requires.length > 0 || (parser.otherEncodings === "dropped" && unread[0] === ENCODING);
-    // With only its YAML at fault, the frontmatter is still told from the body.
+    // If only the YAML is at fault, the host can still tell the frontmatter from the body.
     const text = unread.every(({ rule }) => rule === "invalid-yaml") ? document.body : document.text;
-    const description = document.encoding === "utf-16" ? "\ufffd" : fallback(parser, document.body, text);
+    const description = document.encoding === "utf-16" ? "\ufffd" : findFallback(parser, document.body, text);
     return { dropped, read: false, description, faults: unread };
   }
-  const { given, faults } = descriptionAs(parser, document);
+  const { given, faults } = parseDescription(parser, document);
   const refusals = document.entries.flatMap((entry) => {
     const types = Object.hasOwn(parser.types, entry.key) ? parser.types[entry.key] : undefined;
     const type = typeOf(entry);
@@ -34,12 +35,12 @@ export function parseAs(parser: ParserTraits, document: Document): Parsed {
   const name = entryOf(document, "name");
   if (parser.requires.includes("name") && !(name && meant(name))) refusals.push(missing("name", name));
   if (name && meant(name) && parser.names?.test(meant(name)) === false) refusals.push(refusedName(name));
-  const description = given || fallback(parser, document.body, document.body);
+  const description = given || findFallback(parser, document.body, document.body);
   return { dropped: refusals.length > 0, read: true, description, faults: refusals.length > 0 ? refusals : faults };
 }
 
-/** The description that it takes from a frontmatter that it can read. */
-function descriptionAs(parser: ParserTraits, document: Document): { given: string; faults: Fault[] } {
+/** The description that the parser takes from a frontmatter that it can read. */
+function parseDescription(parser: ParserTraits, document: Document): { given: string; faults: Fault[] } {
   const entry = entryOf(document, "description");
   if (!entry || meant(entry) === "") return { given: "", faults: [missing("description", entry)] };
   const { value, fault, raw } = entry;
@@ -54,8 +55,8 @@ function descriptionAs(parser: ParserTraits, document: Document): { given: strin
     : { given, faults: [] };
 }
 
-/** What keeps it from reading the frontmatter at all. */
-function obstacles(parser: ParserTraits, { encoding, bom, banner, fences, entries }: Document): Fault[] {
+/** The faults that keep the parser from reading the frontmatter at all. */
+function findObstacles(parser: ParserTraits, { encoding, bom, banner, fences, entries }: Document): Fault[] {
   const { skips, forgives, otherEncodings } = parser;
   const faults: Fault[] = [];
   if (encoding === "utf-16" ? otherEncodings !== "decoded" : encoding === "legacy" && otherEncodings === "dropped")
@@ -90,7 +91,7 @@ function obstacles(parser: ParserTraits, { encoding, bom, banner, fences, entrie
   return [...faults, ...broken.slice(0, 10).map(invalidYaml)];
 }
 
-function fallback({ fallback }: ParserTraits, body: string, text: string): string | null {
+function findFallback({ fallback }: ParserTraits, body: string, text: string): string | null {
   if (fallback === "paragraph") return firstParagraph(body);
   const line = fallback && /\S.*/.exec(text)?.[0];
   return line ? clip(line.replace(/^#+\s+/, ""), 100) : null;

@@ -1,3 +1,4 @@
+// Works out in which folder a host finds a skill, or why it does not look where the skill lies.
 import { basename, dirname, join } from "node:path";
 import type { User } from "../hosts/host.ts";
 import { type KnownHost, namesOf, rootsFor } from "../hosts/known-hosts.ts";
@@ -7,16 +8,15 @@ import { statOf } from "./disk.ts";
 import { type Fault, note } from "./findings.ts";
 import type { Collection, Examined } from "./model.ts";
 
-/** Where a host finds a skill. */
 export interface Seat {
-  /** Of two namesakes, the lower wins. */
+  /** Of two skills with the same name, the one with the lower rank wins. */
   rank: number;
   folder: string;
 }
 
 type Place = Examined["places"][number];
 
-/** For one host: where it finds a skill, or why it does not. */
+/** Makes a function that says where one host finds a skill, or why it does not. */
 export function seating(
   { traits }: KnownHost,
   { installed }: Collection,
@@ -41,11 +41,11 @@ export function seating(
         fault ??= obstacle;
       }
     }
-    return fault ?? unreadFolder(skill, read, installed.home);
+    return fault ?? describeUnreadFolder(skill, read, installed.home);
   };
 }
 
-/** Skills are judged as if freshly installed. Those in a project's own host folder are also used where they lie. */
+/** Skills are linted as if freshly installed, but those in a project's own host folder are also used where they lie. */
 export function judgeInPlace(skills: readonly Examined[], root: string, hosts: readonly KnownHost[]): void {
   const readers = hosts.filter(({ traits }) => traits.roots.project.some((path) => root.endsWith(`/${path}`)));
   for (const skill of skills) {
@@ -55,9 +55,13 @@ export function judgeInPlace(skills: readonly Examined[], root: string, hosts: r
   }
 }
 
-export function isUnder(place: Place, root: Place): boolean {
-  return place.scope === root.scope && `${place.path}/`.startsWith(`${root.path}/`);
+/** Whether any path to the skill lies in one of these folders of skills. */
+export function isInRoots({ places }: Pick<Examined, "places">, roots: SkillTraits["roots"]): boolean {
+  return places.some((place) => roots[place.scope].some((path) => isUnder(place, { ...place, path })));
 }
+
+const isUnder = (place: Place, root: Place): boolean =>
+  place.scope === root.scope && `${place.path}/`.startsWith(`${root.path}/`);
 
 /** Why a host that looks in `root` does not get as far as `path`. */
 export function depthFault({ depth, plugins }: SkillTraits, root: string, path: string): Fault | null {
@@ -83,7 +87,7 @@ const UNTRUSTED: Fault = {
   fix: "Start the host in the project once and trust the folder, or install the skill in your home.",
 };
 
-function unreadFolder({ places }: Examined, roots: SkillTraits["roots"], home: string): Fault {
+function describeUnreadFolder({ places }: Examined, roots: SkillTraits["roots"], home: string): Fault {
   const spelt = (scope: Place["scope"], path: string): string =>
     scope !== "home" ? path : path.startsWith("../") ? join(home, path) : `~/${path}`;
   const scope = places[0]?.scope ?? "home";

@@ -1,3 +1,4 @@
+// The rules for plugins and marketplaces: a valid manifest, and skills that lie where a host looks for them.
 import { dirname, join, relative, resolve } from "node:path";
 import type { KnownHost } from "../hosts/known-hosts.ts";
 import type { PluginTraits } from "../hosts/listing-rules.ts";
@@ -29,7 +30,7 @@ export function manifestFaults({ manifests, refuses }: PluginTraits, read: Read)
   const manifest = manifestOf(read, manifests);
   if (!manifest) return [];
   const { fields, path: file } = manifest;
-  if (!fields) return [{ rule: "plugin-manifest", ...notJson(manifest), file }];
+  if (!fields) return [{ rule: "plugin-manifest", ...describeInvalidJson(manifest), file }];
   const faults: Fault[] = [];
   if (!text(fields.name))
     faults.push({
@@ -58,34 +59,31 @@ export function manifestFaults({ manifests, refuses }: PluginTraits, read: Read)
   return faults;
 }
 
-export function judgePlugin(skills: readonly Examined[], plugin: FoundPlugin, hosts: readonly KnownHost[]): void {
-  const chosen = entryPaths(plugin);
-  for (const host of hosts) judgeOnHost(skills, plugin, chosen, host);
-}
-
-function judgeOnHost(skills: readonly Examined[], plugin: FoundPlugin, chosen: string[], host: KnownHost): void {
+export function judgePlugin(skills: readonly Examined[], plugin: FoundPlugin, host: KnownHost): void {
   const { plugins } = host.traits;
   if (!plugins) return;
   const read = readerOf(plugin.folder);
-  const faults = manifestFaults(plugins, read).map((fault) => ({
-    ...fault,
-    file: join(plugin.folder, fault.file ?? ""),
-  }));
-  const declared = [...skillPaths(manifestOf(read, plugins.manifests)?.fields), ...chosen];
+  const faults = manifestFaults(plugins, read).map((one) => ({ ...one, file: join(plugin.folder, one.file ?? "") }));
+  const declared = [...skillPaths(manifestOf(read, plugins.manifests)?.fields), ...listEntryPaths(plugin)];
   const roots = ["skills", ...declared].map((path) => resolve(plugin.folder, path));
   for (const skill of skills) {
-    const misplaced = layoutFault(skill, plugin.folder, roots, host);
+    const misplaced = findLayoutFault(skill, plugin.folder, roots, host);
     for (const fault of misplaced ? [...faults, misplaced] : faults) lose(skill, fault, [host.name]);
   }
 }
 
-function entryPaths({ name, marketplace }: FoundPlugin): string[] {
+function listEntryPaths({ name, marketplace }: FoundPlugin): string[] {
   if (!marketplace) return [];
   const offers = marketplacesIn(marketplace.folder).flatMap((manifest) => offersOf(manifest, marketplace.folder, name));
   return offers.flatMap(({ entry }) => skillPaths(entry));
 }
 
-function layoutFault({ path, name }: Examined, folder: string, roots: string[], { traits }: KnownHost): Fault | null {
+function findLayoutFault(
+  { path, name }: Examined,
+  folder: string,
+  roots: string[],
+  { traits }: KnownHost,
+): Fault | null {
   const move = `Move it to skills/${name}/`;
   const holding = roots.filter((root) => isWithin(path, root));
   if (holding.length === 0 && path === folder) {
@@ -100,20 +98,17 @@ function layoutFault({ path, name }: Examined, folder: string, roots: string[], 
   if (!traits.plugins?.followsLinks && !isWithin(realOf(path), realOf(folder))) {
     const message =
       "The skill is reached through a symbolic link that leaves the plugin, and the install does not copy it.";
-    return {
-      rule: "plugin-link",
-      message,
-      fix: "Put the skill itself in the plugin, or make the repository's root the plugin.",
-    };
+    const fix = "Put the skill itself in the plugin, or make the repository's root the plugin.";
+    return { rule: "plugin-link", message, fix };
   }
   const faults = holding.map((root) => depthFault(traits, root, path));
   return faults.includes(null) ? null : (faults[0] ?? null);
 }
 
-/** For a marketplace's manifest, which `discover` gives in the place of skills that it cannot find. */
+/** Explains a marketplace's manifest, which `discoverSkills` returns in place of the skills that it cannot find. */
 export function marketplaceFault({ file, path }: Examined, root: string): Fault {
   const manifest = marketplacesIn(root).find((found) => join(root, found.path) === file);
-  if (!manifest?.fields) return { rule: "marketplace-manifest", ...notJson(manifest) };
+  if (!manifest?.fields) return { rule: "marketplace-manifest", ...describeInvalidJson(manifest) };
   const source = offersOf(manifest, root).find(({ folder }) => folder === path)?.source ?? "";
   return {
     rule: "marketplace-manifest",
@@ -123,7 +118,7 @@ export function marketplaceFault({ file, path }: Examined, root: string): Fault 
   };
 }
 
-function notJson(manifest: Manifest | undefined): Omit<Fault, "rule"> {
+function describeInvalidJson(manifest: Manifest | undefined): Omit<Fault, "rule"> {
   const source = manifest?.source ?? "";
   let position = 0;
   try {

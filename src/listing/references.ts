@@ -1,3 +1,4 @@
+// The rules for the files that a skill's body refers to: each must exist, and must still be there once it is installed.
 import { basename, dirname, join, normalize, relative } from "node:path";
 import { isWithin } from "../util/paths.ts";
 import { isLink, realOf, statOf } from "./disk.ts";
@@ -7,7 +8,7 @@ import type { Collection, Examined } from "./model.ts";
 const LINK = /\]\(<?([^\s()<>]{1,300})>?(?: "[^"\n]{0,200}")?\)/g;
 const CODE = /`([^`\n]*)`/g;
 const FENCE = /^[\s>]*(?:[-*] |\d+\. )?(`{3,}|~{3,})(.*)/;
-/** Paths that are the skill's by convention. Any other path in code may well be the project's. */
+/** Paths that belong to the skill by convention. Any other path in code may well be the project's. */
 const OWN_PATH =
   /^(?:\.\/)?(?:references?|scripts|assets|templates|resources)\/[\w./-]+\.\w{1,5}$|^\.\.\/[\w./-]+\.\w{1,5}$/;
 const EXAMPLE = /\b(e\.g\.|examples?\b|such as|for instance|like `|creat|generat|writ|sav|output)/i;
@@ -16,23 +17,25 @@ const MOST_FINDINGS = 10;
 interface Reference {
   path: string;
   line: number;
-  /** A Markdown link, and not just a path in code. */
+  /** True for a Markdown link, and false for a path in a code span. */
   linked: boolean;
 }
 
-/** `files` are the skill's own, relative to it. */
+/** `files` are the paths in the skill's folder, relative to it. */
 export function judgeReferences(skill: Examined, files: readonly string[], collection: Collection): void {
   const own = new Set(files);
   const references = new Map<string, Reference>();
-  for (const reference of referencesIn(skill))
+  for (const reference of findReferences(skill))
     if (!own.has(reference.path) && !references.get(reference.path)?.linked) references.set(reference.path, reference);
-  const faults = [...references.values()].slice(0, 200).flatMap((item) => faultOf(item, skill, own, collection) ?? []);
-  if (collection.installed && !own.has("metadata.json")) faults.push(...droppedByInstaller(skill));
+  const faults = [...references.values()]
+    .slice(0, 200)
+    .flatMap((item) => findReferenceFault(item, skill, own, collection) ?? []);
+  if (collection.installed && !own.has("metadata.json")) faults.push(...findDroppedFile(skill));
   for (const fault of faults.slice(0, MOST_FINDINGS)) note(skill, fault);
 }
 
-/** A bare name is too little to go on, except for the one that an installer is known to drop. */
-function droppedByInstaller({ body, bodyLine }: Examined): Fault[] {
+/** A bare file name is too weak a sign of a reference, except for the one name that an installer is known to drop. */
+function findDroppedFile({ body, bodyLine }: Examined): Fault[] {
   const index = (body ?? "").split("\n").findIndex((line) => /\b(read|see|load|open) `?metadata\.json/i.test(line));
   const message =
     "The body refers to metadata.json, which does not exist: npx skills (1.5.18) leaves out files of that name.";
@@ -40,44 +43,41 @@ function droppedByInstaller({ body, bodyLine }: Examined): Fault[] {
   return index < 0 ? [] : [{ rule: "missing-reference", message, line: bodyLine + index, fix }];
 }
 
-function referencesIn({ body, bodyLine }: Examined): Reference[] {
+function findReferences({ body, bodyLine }: Examined): Reference[] {
   const found: Reference[] = [];
   let fence = "";
-  if (!body || !/\]\(|`(\.|references?\/|scripts\/|assets\/|templates\/|resources\/)/.test(body)) return found;
-  const paths = new Map<string, string | null>();
-  const lines = body.split("\n");
-  for (let index = 0; index < lines.length; index++) {
-    const text = lines[index] ?? "";
-    if (!/`|\]\(|~~~/.test(text)) continue;
+  for (const [index, text] of (body ?? "").split("\n").entries()) {
     const { 1: marks, 2: rest } = FENCE.exec(text) ?? [];
     if (marks && !fence && !rest?.includes("`")) fence = marks;
     else if (marks?.startsWith(fence) && rest?.trim() === "") fence = "";
     if (fence || marks) continue;
     const line = bodyLine + index;
-    const hasCode = text.includes("`");
     if (text.includes("]("))
-      for (const [, target = ""] of (hasCode ? text.replace(CODE, "") : text).matchAll(LINK)) {
-        if (!paths.has(target)) paths.set(target, pathOfLink(target));
-        const path = paths.get(target);
+      for (const [, target = ""] of text.replace(CODE, "").matchAll(LINK)) {
+        const path = parseLinkTarget(target);
         if (path) found.push({ path, line, linked: true });
       }
-    if (hasCode && text.includes("/"))
-      for (const [, code = ""] of text.matchAll(CODE))
-        if (OWN_PATH.test(code) && !EXAMPLE.test(text.replace(CODE, "``")))
-          found.push({ path: normalize(code), line, linked: false });
+    for (const [, code = ""] of text.matchAll(CODE))
+      if (OWN_PATH.test(code) && !EXAMPLE.test(text.replace(CODE, "``")))
+        found.push({ path: normalize(code), line, linked: false });
   }
   return found;
 }
 
-/** Null for an address, an anchor or a placeholder. */
-function pathOfLink(target: string): string | null {
+/** Returns null for a URL, an anchor or a placeholder. */
+function parseLinkTarget(target: string): string | null {
   const path = target.replace(/[#?].*/, "").replaceAll("%20", " ");
   const isPath = /^[\p{L}\p{N}_. -][\p{L}\p{N}_./ -]*$/u.test(path) && /\.\w{1,5}$|\/$/.test(path);
   return isPath && !/^www\.|path\/to/.test(path) ? normalize(path).replace(/\/$/, "") : null;
 }
 
-/** Whether the file is that of another skill, which the text names close by. */
-function isAnothers(path: string, { body, bodyLine }: Examined, line: number, { skills }: Collection): boolean {
+/** Whether the file belongs to another skill, which the body names within a few lines. */
+function belongsToOtherSkill(
+  path: string,
+  { body, bodyLine }: Examined,
+  line: number,
+  { skills }: Collection,
+): boolean {
   const near = (body ?? "")
     .split("\n")
     .slice(Math.max(0, line - bodyLine - 3), line - bodyLine + 2)
@@ -85,7 +85,7 @@ function isAnothers(path: string, { body, bodyLine }: Examined, line: number, { 
   return skills.some((other) => near.includes(basename(other.path)) && statOf(join(other.path, path)));
 }
 
-function faultOf(
+function findReferenceFault(
   { path, line, linked }: Reference,
   skill: Examined,
   own: Set<string>,
@@ -96,9 +96,9 @@ function faultOf(
   if (!statOf(target)) {
     const folder = path.split("/")[0] ?? "";
     if (!linked && !(own.has(folder) || folder === "references")) return null;
-    // The agent works in the project, and finds a path that is written from there.
+    // The agent works in the project, so it also finds a path that is relative to the project.
     if (!linked && statOf(join(collection.root, path))) return null;
-    if (!linked && isAnothers(path, skill, line, collection)) return null;
+    if (!linked && belongsToOtherSkill(path, skill, line, collection)) return null;
     const spelt = [...own].find((file) => file.toLowerCase() === path.toLowerCase());
     return {
       rule: "missing-reference",

@@ -1,4 +1,5 @@
-import { type Document, parseDocument } from "./document.ts";
+// The mechanical repairs of `check --fix`: it drops a byte order mark, quotes values, and moves a banner down.
+import { parseDocument } from "./document.ts";
 import { type Entry, meant } from "./frontmatter.ts";
 import type { RuleId } from "./rules.ts";
 
@@ -9,7 +10,7 @@ interface Repair {
   mended: { rule: RuleId; line: number }[];
 }
 
-/** The file after the mechanical repairs, and the faults that they answer. Every other byte stays as it is. */
+/** Returns the repaired file, and the faults that were repaired. Every other byte stays as it is. */
 export function repair(bytes: Buffer): Repair {
   const document = parseDocument(bytes);
   if (document.encoding !== "utf-8") return { bytes, mended: [] };
@@ -19,7 +20,7 @@ export function repair(bytes: Buffer): Repair {
   if (lines[0]?.startsWith("\ufeff")) return { bytes, mended: [] };
 
   for (const entry of document.fences === "both" ? document.entries : []) {
-    const rule = quotingFault(entry);
+    const rule = findQuotingFault(entry);
     if (!rule) continue;
     const [first, last] = [entry.line - 1, entry.line + entry.lineCount - 2];
     const key = /^[^:]*:/.exec(lines[first] ?? "")?.[0];
@@ -28,7 +29,7 @@ export function repair(bytes: Buffer): Repair {
     mended.push({ rule, line: entry.line });
   }
 
-  if (canMoveBanner(document)) {
+  if (document.banner.length > 0 && document.fences === "both") {
     const banner = lines.splice(0, document.banner.length);
     const fence = document.bodyLine - 2 - banner.length;
     const kept = banner.some((line) => line.trim() !== "") ? banner.join("") : "";
@@ -39,31 +40,22 @@ export function repair(bytes: Buffer): Repair {
 }
 
 /** The rule that an entry breaks, if quoting its value mends that. */
-function quotingFault(entry: Entry): RuleId | null {
+function findQuotingFault(entry: Entry): RuleId | null {
   const { key, value, fault, raw, lineCount } = entry;
   if (!TEXT_KEYS.includes(key) || lineCount === 0 || meant(entry) === "") return null;
   // An unclosed quote, or a line at the margin, could have been meant in more than one way.
-  if (
-    fault === "other" ||
-    fault === "tab" ||
-    fault === "duplicate-key" ||
-    (fault === "quotes" && /^\s*(["'])(?!.*\1)/s.test(raw))
-  )
-    return null;
+  const isUnclosed = fault === "quotes" && /^\s*(["'])(?!.*\1)/s.test(raw);
+  if (fault === "other" || fault === "tab" || fault === "duplicate-key" || isUnclosed) return null;
   if (fault) return "invalid-yaml";
   if (value === null || typeof value === "string") return value?.trim() === meant(entry) ? null : "yaml-comment";
   return raw.trimStart().startsWith("- ") ? null : "field-type";
-}
-
-function canMoveBanner({ banner, fences }: Document): boolean {
-  return banner.length > 0 && fences === "both";
 }
 
 export function endingOf(line: string | undefined): string {
   return /\r?\n$|\r$/.exec(line ?? "")?.[0] ?? "";
 }
 
-/** Single quotes spare the escapes, which a host that reads line by line would show to its model. */
+/** Quotes a YAML value. Single quotes avoid escapes, which a host that reads line by line would show to its model. */
 export function quoted(value: string): string {
   const unprintable = /[\p{Cc}\u2028\u2029\ufeff]/gu;
   if (/["\\]/.test(value) && value.search(unprintable) < 0) return `'${value.replaceAll("'", "''")}'`;

@@ -1,12 +1,13 @@
+// The table of static rules: each one's id, its highest severity, the hosts that it can affect, and a summary.
 import { knownHosts, namesOf } from "../hosts/known-hosts.ts";
 import type { SkillTraits } from "../hosts/listing-rules.ts";
 import type { Severity } from "./model.ts";
 
-type Bites = (traits: SkillTraits) => unknown;
-const all: Bites = () => true;
-const none: Bites = () => false;
-const plugins: Bites = (host) => host.plugins;
-const marketplaces: Bites = (host) => host.plugins?.marketplaces.length;
+type Affects = (traits: SkillTraits) => unknown;
+const all: Affects = () => true;
+const none: Affects = () => false;
+const plugins: Affects = (host) => host.plugins;
+const marketplaces: Affects = (host) => host.plugins?.marketplaces.length;
 
 const TABLE = {
   "unreadable-file": ["error", all, "SKILL.md is not a file that can be read"],
@@ -88,25 +89,25 @@ const TABLE = {
     marketplaces,
     "The marketplace's manifest is broken, or offers a folder that is not there",
   ],
-} satisfies Record<string, [Severity, Bites, string]>;
+} satisfies Record<string, [Severity, Affects, string]>;
 
 export type RuleId = keyof typeof TABLE;
 
 export interface Rule {
   id: string;
-  /** At its worst. Where no host fails, a finding is milder. */
+  /** The rule's highest severity. An error becomes a warning if no host is affected. */
   severity: Severity;
   summary: string;
-  /** The registered hosts that it can bite on. Empty if it is about none in particular. */
+  /** The registered hosts that it can affect. Empty if it is about no host in particular. */
   readonly hosts: string[];
 }
 
-export const RULES: readonly Rule[] = Object.entries(TABLE).map(([id, [severity, bites, summary]]) => ({
+export const RULES: readonly Rule[] = Object.entries(TABLE).map(([id, [severity, affects, summary]]) => ({
   id,
   severity,
   summary,
   get hosts(): string[] {
-    return namesOf(knownHosts(), bites);
+    return namesOf(knownHosts(), affects);
   },
 }));
 

@@ -1,3 +1,4 @@
+// The rules for one skill's own file: whether it can be read, whether hosts look for its name, and what it holds.
 import { basename } from "node:path";
 import { everyHosts, type KnownHost, namesOf } from "../hosts/known-hosts.ts";
 import { SKILL_FILE, skillName } from "../skill/skill-file.ts";
@@ -11,21 +12,11 @@ import type { Read } from "./marketplace.ts";
 import type { Examined, FoundSkill } from "./model.ts";
 import { repair } from "./repair.ts";
 
-const REPAIRABLE = new Set([
-  "byte-order-mark",
-  "text-before-frontmatter",
-  "invalid-yaml",
-  "yaml-comment",
-  "field-type",
-]);
-
-/** A skill of which nothing is known yet. */
+/** A skill to which no rule has been applied yet. */
 export function unexamined(found: FoundSkill): Examined {
   const name = basename(found.path).replace(/\.md$/i, "");
   return {
-    path: found.path,
-    file: found.file,
-    places: found.places,
+    ...found,
     name,
     declared: null,
     description: null,
@@ -38,7 +29,7 @@ export function unexamined(found: FoundSkill): Examined {
   };
 }
 
-/** The rules that need nothing but the file's bytes. */
+/** Applies the rules that need nothing but the file's bytes. */
 export function judgeBytes(
   skill: Examined,
   bytes: Buffer,
@@ -47,7 +38,7 @@ export function judgeBytes(
   read: Read,
 ): void {
   const huge = bytes.length > FILE_LIMIT;
-  // Of a huge file, the start is enough to say what a host would list.
+  // The start of a huge file is enough to say what a host would list.
   const document = parseDocument(huge ? bytes.subarray(0, bytes.lastIndexOf(10, 65_536) + 1 || 65_536) : bytes);
   if (document.encoding === "binary") {
     lose(skill, BINARY, namesOf(hosts));
@@ -62,22 +53,18 @@ export function judgeBytes(
   skill.bodyLine = document.bodyLine;
   judgeContent(skill, document, hosts, read);
   if (huge) {
-    lose(
-      skill,
-      HUGE,
-      namesOf(hosts, ({ parser }) => !parser.hugeFiles),
-    );
+    const refusing = namesOf(hosts, ({ parser }) => !parser.hugeFiles);
+    lose(skill, HUGE, refusing);
     return;
   }
   judgeConventions(skill, document, folder, hosts);
 
-  const candidates = skill.findings.filter(({ rule }) => REPAIRABLE.has(rule));
-  const mended = candidates.length > 0 ? repair(bytes).mended : [];
-  for (const found of candidates)
+  const mended = skill.findings.length > 0 ? repair(bytes).mended : [];
+  for (const found of skill.findings)
     found.fixable = mended.some(({ rule, line }) => rule === found.rule && line === found.line);
 }
 
-/** Why there are no bytes to judge. */
+/** Why the skill's file cannot be read. */
 export function unreadable({ path, file }: FoundSkill): Fault {
   const link = [path, file].find((place) => linkFault(place));
   if (link) return brokenLink(link);
@@ -86,7 +73,6 @@ export function unreadable({ path, file }: FoundSkill): Fault {
     : { rule: "unreadable-file", message: `${basename(file)} is not a regular file.`, fix: "Make it a Markdown file." };
 }
 
-/** Whether the file is one that hosts look for. */
 export function judgeFileName(skill: Examined, hosts: readonly KnownHost[]): void {
   if (skill.path === skill.file) {
     const message = "The skill is a lone Markdown file, and hosts look only for folders with a SKILL.md.";
@@ -97,11 +83,8 @@ export function judgeFileName(skill: Examined, hosts: readonly KnownHost[]): voi
   } else if (isLink(skill.file)) {
     const message = `${SKILL_FILE} is a symbolic link, which is not followed.`;
     const fix = "Link the skill's folder instead, or put the file itself here.";
-    lose(
-      skill,
-      { rule: "linked-file", message, fix },
-      namesOf(hosts, ({ linkedFile }) => !linkedFile),
-    );
+    const affected = namesOf(hosts, ({ linkedFile }) => !linkedFile);
+    lose(skill, { rule: "linked-file", message, fix }, affected);
   }
 }
 

@@ -1,3 +1,4 @@
+// Compares the listing that a real host sent to its model with a skill as it was written, to give the skill's status.
 import { basename } from "node:path";
 import type { Listed } from "../hosts/host.ts";
 import type { Examined, Showing } from "./model.ts";
@@ -13,30 +14,30 @@ const ELLIPSIS = /(…|\.\.\.)\s*$/;
 /** A host that moves part of a description under a label drops the words that led into it. */
 const DROPPED_LETTERS = 40;
 
-/** Spacing, punctuation and escaping are the host's own. */
+/** Reduces a text to its letters and digits, since each host has its own spacing, punctuation and escaping. */
 export const lettersOf = (text: string): string =>
   text
     .replace(/&(?:amp;)?(lt|gt|amp|quot|apos|#39);/g, (_, name: string) => ENTITIES[name] ?? "")
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]+/gu, "");
 
-/** Hosts list a skill by its name or its folder's, with a plugin's before it, and each tidies it in its own way. */
+/** The names under which a host may list a skill: its own and its folder's. Each host tidies them in its own way. */
 export function namesOf(skill: Examined): string[] {
   return [skill.declared ?? skill.name, basename(skill.path)].map(lettersOf).filter(Boolean);
 }
 
-function entriesOf(skill: Examined, plugin: string | null, listed: readonly Listed[]): Listed[] {
+function findEntries(skill: Examined, plugin: string | null, listed: readonly Listed[]): Listed[] {
   const names = namesOf(skill);
   const qualified = listed.filter(
     ({ name }) => plugin && names.some((own) => lettersOf(name) === lettersOf(plugin) + own),
   );
   const plain = listed.filter(({ name }) => names.includes(lettersOf(name)));
-  // "a-b" and "ab" are two skills.
+  // An exact name is preferred, since "a-b" and "ab" have the same letters but are two skills.
   const exact = plain.filter(({ name }) => name === skill.declared || name === basename(skill.path));
   return [qualified, exact, plain].find((entries) => entries.length > 0) ?? [];
 }
 
-/** How an entry's text stands to what the author wrote. */
+/** Whether an entry has the description that the author wrote, a cut one, another one or none. */
 export function compare(
   { description, parts }: Listed,
   skill: Pick<Examined, "description" | "addition">,
@@ -58,11 +59,11 @@ export function compare(
   }
   if (end === 0) return { status: "replaced", cutAt: null };
   if (end < own.length) cut ??= end;
-  return cut === null ? { status: "ok", cutAt: null } : { status: "cut", cutAt: offsetOf(whole, cut) };
+  return cut === null ? { status: "ok", cutAt: null } : { status: "cut", cutAt: findOffset(whole, cut) };
 }
 
 /** Where in `text` its first `letters` letters end. */
-function offsetOf(text: string, letters: number): number {
+function findOffset(text: string, letters: number): number {
   const last = [...text.matchAll(/[\p{L}\p{N}]/gu)].slice(0, letters).at(-1);
   return last ? last.index + last[0].length : 0;
 }
@@ -80,14 +81,14 @@ export function seenIn(
   rivals: readonly Examined[],
   builtIn: (name: string) => boolean,
 ): Seen {
-  const [best] = entriesOf(skill, plugin, listed)
+  const [best] = findEntries(skill, plugin, listed)
     .map((entry) => ({ entry, ...compare(entry, skill) }))
     .sort((a, b) => RANK.indexOf(a.status) - RANK.indexOf(b.status));
   if (!best) return { status: "absent", description: null, entry: null, cutAt: null };
   const { entry, status, cutAt } = best;
   const isRivals = (rival: Examined): boolean =>
     rival !== skill &&
-    entriesOf(rival, plugin, [entry]).length > 0 &&
+    findEntries(rival, plugin, [entry]).length > 0 &&
     RANK.indexOf(compare(entry, rival).status) < Math.min(2, RANK.indexOf(status));
   const isShadowed =
     (status === "replaced" && builtIn(entry.name)) ||
@@ -96,5 +97,5 @@ export function seenIn(
   return { status, description: entry.description || null, entry, cutAt };
 }
 
-/** What an entry costs in every request, the host's own labels aside. */
+/** The characters that an entry adds to every request, not counting the host's own labels. */
 export const charactersOf = ({ name, description }: Listed): number => name.length + (description?.length ?? 0);

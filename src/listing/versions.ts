@@ -1,3 +1,4 @@
+// The rules about other copies of a skill: a host's cached copy of a plugin, and a skill of the same name in the home.
 import { join, relative } from "node:path";
 import type { User } from "../hosts/host.ts";
 import { everyHosts, type KnownHost, rootsFor } from "../hosts/known-hosts.ts";
@@ -12,20 +13,16 @@ import { isListed, note } from "./findings.ts";
 import { lineOf, manifestOf, readerOf } from "./marketplace.ts";
 import type { Collection, Examined, FoundPlugin } from "./model.ts";
 
-/** On a host that keeps its copy of a plugin until the version changes, an edit alone reaches nobody. */
+/** Some hosts keep their copy of a plugin until its version changes, so an edit alone reaches none of their users. */
 export function judgeVersion(skills: readonly Examined[], plugin: FoundPlugin, host: KnownHost, user: User): void {
   const { cache, manifests = [] } = host.traits.plugins ?? {};
   const manifest = manifestOf(readerOf(plugin.folder), manifests);
   const version = text(manifest?.fields?.version);
-  // With no version, each commit is one.
+  // If the manifest has no version, each commit counts as a new one.
   if (!cache || !manifest || !version || !plugin.marketplace) return;
   const copy = cache(user, { marketplace: plugin.marketplace.name, name: plugin.name, version });
-  const changed = changedSinceVersion(plugin.folder, manifest.path);
-  const place = {
-    rule: "plugin-version",
-    file: join(plugin.folder, manifest.path),
-    line: lineOf(manifest, "version"),
-  } as const;
+  const changed = listChangedSinceVersion(plugin.folder, manifest.path);
+  const [file, line] = [join(plugin.folder, manifest.path), lineOf(manifest, "version")];
   const fix = "Raise the version, or remove it so that each commit counts as one.";
   for (const skill of skills.filter(({ predictions }) => isListed(predictions[host.name]))) {
     const kept = bytesOf(join(copy, relative(plugin.folder, skill.file)));
@@ -35,18 +32,18 @@ export function judgeVersion(skills: readonly Examined[], plugin: FoundPlugin, h
       const message = `${skill.name} has changed but the version is still ${version}, so the model gets the old copy in ${copy}.`;
       skill.predictions[host.name] = { status: "shadowed", description: descriptionOf(parseDocument(kept)) };
       // No fresh install can confirm this, so it is not a finding about the listing.
-      note(skill, { ...place, message, fix }, [host.name]);
+      note(skill, { rule: "plugin-version", file, line, message, fix }, [host.name]);
     } else if (
       changed.some((path) => (folder ? path.startsWith(`${folder}/`) : path === relative(skill.path, skill.file)))
     ) {
       const message = `Skills have changed since the version became ${version}, so whoever has installed it keeps the old copy.`;
-      note(skill, { ...place, message, fix, severity: "warning" }, [host.name]);
+      note(skill, { rule: "plugin-version", file, line, message, fix, severity: "warning" }, [host.name]);
     }
   }
 }
 
-/** The plugin's files that later commits than the version's have changed. */
-function changedSinceVersion(folder: string, manifest: string): string[] {
+/** The plugin's files that have changed in commits after the one that last set its version. */
+function listChangedSinceVersion(folder: string, manifest: string): string[] {
   if (!checkoutOf(folder)) return [];
   const search = ["-1", "--format=%H", "--no-patch", '-G"version"', "--no-textconv"];
   const [commit] = readHistory(folder, "log", ...search, "--", manifest);
@@ -57,22 +54,20 @@ function changedSinceVersion(folder: string, manifest: string): string[] {
   return readHistory(folder, "diff-tree", "-r", "-z", "--name-only", "--relative", commit.trim(), "HEAD");
 }
 
-/** Only what is committed is read: a look at the work tree would run the filters that a repository names. */
+/** Only commits are read, since comparing the work tree would run the filters that the repository names. */
 function readHistory(folder: string, ...args: string[]): string[] {
   const settings = ["-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "-c", "protocol.allow=never"];
   const env = { PATH: process.env.PATH, GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" };
   try {
-    return git(folder, [...settings, ...args], { env, seconds: 10 })
-      .toString()
-      .split("\0")
-      .filter(Boolean);
+    const output = git(folder, [...settings, ...args], { env, seconds: 10 });
+    return output.toString().split("\0").filter(Boolean);
   } catch {
     // The other rules still apply where git is missing or cannot read the repository.
     return [];
   }
 }
 
-/** Installers replace a skill of the same name without keeping it. */
+/** Installers overwrite a skill of the same name, and keep no copy of it. */
 export function judgeTakenNames(skills: readonly Examined[], { plugin, installed }: Collection, user: User): void {
   if (plugin || installed) return;
   const roots = everyHosts((traits) => rootsFor(traits, user).home).map((root) => join(user.home, root));
@@ -82,10 +77,7 @@ export function judgeTakenNames(skills: readonly Examined[], { plugin, installed
     const bytes = other && realOf(other) !== realOf(skill.path) ? bytesOf(join(other, SKILL_FILE)) : null;
     if (!bytes || descriptionOf(parseDocument(bytes)) === skill.description) continue;
     const message = `${other} has the same name and another description. Installing either one overwrites the other, with all its files.`;
-    note(skill, {
-      rule: "name-taken",
-      message,
-      fix: "Unless that is an older copy of this skill, rename one of them.",
-    });
+    const fix = "Unless that is an older copy of this skill, rename one of them.";
+    note(skill, { rule: "name-taken", message, fix });
   }
 }

@@ -1,3 +1,4 @@
+// Finds the skills at a path, or those that the user has installed, and groups them as they ship: by plugin or folder.
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { User } from "../../hosts/host.ts";
 import { everyHosts, rootsFor } from "../../hosts/known-hosts.ts";
@@ -10,42 +11,45 @@ import { distinct, groupBy } from "../../util/lists.ts";
 import { isWithin } from "../../util/paths.ts";
 import { type Hit, search } from "./search.ts";
 
-const manifestPaths = (): string[] => everyHosts((traits) => traits.plugins?.manifests);
+const listManifests = (): string[] => everyHosts((traits) => traits.plugins?.manifests);
+const listMarkers = (): string[] => [...listManifests(), ...everyHosts((traits) => traits.plugins?.marketplaces)];
 
-/** The skills at `path`, in the groups in which they ship. */
 export function discover(path: string): Collection[] {
   const start = resolve(path);
   const stats = statOf(start);
-  if ((stats && !stats.isDirectory()) || (basename(start) === SKILL_FILE && isLink(start))) return ofFile(start);
+  if ((stats && !stats.isDirectory()) || (basename(start) === SKILL_FILE && isLink(start))) return discoverFile(start);
 
-  const markers = [...manifestPaths(), ...everyHosts((traits) => traits.plugins?.marketplaces)];
-  const { hits, marked } = search(start, { marks: new Set(markers.map((marker) => marker.replace(/\/.*/, ""))) });
-  const offered = marked.flatMap((folder) => ofMarketplace(folder));
+  const { hits, marked } = search(start, { marks: new Set(listMarkers().map((path) => path.replace(/\/.*/, ""))) });
+  const offered = marked.flatMap((folder) => discoverMarketplace(folder));
   const taken = new Set(offered.map(({ root }) => realOf(root)));
   const others = marked.filter(
     (folder) => !taken.has(realOf(folder)) && !/\/\.[^/]+(\/plugin)?$/.test(folder.slice(start.length)),
   );
-  const plugins = [...offered, ...others.flatMap((folder) => ofPlugin(folder, null, []))];
+  const plugins = [...offered, ...others.flatMap((folder) => discoverPlugin(folder, null, []))];
   const shipped = new Set(plugins.flatMap(({ skills }) => skills.map((skill) => realOf(skill.path))));
 
   const roots = everyHosts((traits) => [...traits.roots.home, ...traits.roots.project]);
-  const rootOf = (hit: Hit): string => {
+  const findRoot = (hit: Hit): string => {
     const root = roots.find((folder) => hit.path.includes(`/${folder}/`, start.length));
     return root ? hit.path.slice(0, hit.path.lastIndexOf(`/${root}/`) + root.length + 1) : start;
   };
-  // Inside a skill, only what lies in a folder of skills is more than a sample.
-  const meant = (hit: Hit): boolean => !hit.inner || rootOf(hit) !== start || isWithin(hit.path, join(start, "skills"));
-  const loose = onceEach(hits.filter((hit) => !shipped.has(hit.real) && meant(hit)));
-  return [...plugins, ...[...groupBy(loose, rootOf).values()].map((group) => collection(rootOf(group[0]), group))];
+  // A SKILL.md inside another skill is taken for a sample, unless it lies in a folder of skills.
+  const meant = (hit: Hit): boolean =>
+    !hit.inner || findRoot(hit) !== start || isWithin(hit.path, join(start, "skills"));
+  const loose = dropDuplicates(hits.filter((hit) => !shipped.has(hit.real) && meant(hit)));
+  return [
+    ...plugins,
+    ...[...groupBy(loose, findRoot).values()].map((group) => buildCollection(findRoot(group[0]), group)),
+  ];
 }
 
-/** All that the user's home and project offer to any host. */
+/** Finds all the skills that the user's home and project offer to any host. */
 export function discoverInstalled(user: User, project: string): Collection {
   const installed = { home: resolve(user.home), project: resolve(project) };
   const skills = new Map<string, FoundSkill>();
   for (const scope of ["project", "home"] as const) {
     if (scope === "project" && realOf(installed.project) === realOf(installed.home)) continue;
-    // A folder that a host has been moved away from too: its skills are the ones that go missing.
+    // The usual folders are searched even if a host has been moved from them, since their skills are the ones missed.
     for (const root of everyHosts((traits) => [...rootsFor(traits, user)[scope], ...traits.roots[scope]])) {
       for (const { path, file, real } of search(join(installed[scope], root), { isRoot: true, inside: true }).hits) {
         const place = { scope, path: relative(installed[scope], path) };
@@ -58,45 +62,49 @@ export function discoverInstalled(user: User, project: string): Collection {
   return { root: installed.project, skills: [...skills.values()], plugin: null, installed };
 }
 
-function collection(root: string, hits: Pick<Hit, "path" | "file">[], plugin: FoundPlugin | null = null): Collection {
+function buildCollection(
+  root: string,
+  hits: Pick<Hit, "path" | "file">[],
+  plugin: FoundPlugin | null = null,
+): Collection {
   return { root, skills: hits.map(({ path, file }) => ({ path, file, places: [] })), plugin, installed: null };
 }
 
-function ofFile(file: string): Collection[] {
-  const markers = everyHosts((traits) => [
-    ...(traits.plugins?.manifests ?? []),
-    ...(traits.plugins?.marketplaces ?? []),
-  ]);
-  const [marker] = markers.filter((path) => file.endsWith(`/${path}`)).sort((a, b) => b.length - a.length);
+function discoverFile(file: string): Collection[] {
+  const markers = listMarkers().filter((path) => file.endsWith(`/${path}`));
+  const [marker] = markers.sort((a, b) => b.length - a.length);
   if (marker) return discover(file.slice(0, -marker.length));
   if (!/\.md$/i.test(file)) return [];
-  return [collection(dirname(file), [{ path: /^skills?\.md$/i.test(basename(file)) ? dirname(file) : file, file }])];
+  return [
+    buildCollection(dirname(file), [{ path: /^skills?\.md$/i.test(basename(file)) ? dirname(file) : file, file }]),
+  ];
 }
 
-/** One way to each skill: the one without links, if there is one. */
-function onceEach(hits: Hit[]): Hit[] {
-  return [...groupBy(hits, (hit) => hit.real).values()].map((ways) =>
-    ways.length === 1 ? ways[0] : (ways.find((hit) => !isLink(hit.path) && !isLink(dirname(hit.path))) ?? ways[0]),
-  );
+/** Keeps one path to each skill: the one without links, if there is one. */
+function dropDuplicates(hits: Hit[]): Hit[] {
+  const isDirect = ({ path }: Hit): boolean => !isLink(path) && !isLink(dirname(path));
+  return [...groupBy(hits, (hit) => hit.real).values()].map((ways) => ways.find(isDirect) ?? ways[0]);
 }
 
-function ofMarketplace(folder: string): Collection[] {
+function discoverMarketplace(folder: string): Collection[] {
   const found = marketplacesIn(folder).flatMap((manifest) => {
     const marketplace = { name: text(manifest.fields?.name) || basename(folder), folder };
     // The manifest takes the place of the skills that cannot be found, so that its fault is reported.
-    const inItsPlace = (name: string, path: string): Collection =>
-      collection(path, [{ path, file: join(folder, manifest.path) }], { name, folder: path, marketplace });
-    if (!manifest.fields) return [inItsPlace(marketplace.name, join(folder, manifest.path))];
+    const buildPlaceholder = (name: string, path: string): Collection =>
+      buildCollection(path, [{ path, file: join(folder, manifest.path) }], { name, folder: path, marketplace });
+    if (!manifest.fields) return [buildPlaceholder(marketplace.name, join(folder, manifest.path))];
     return offersOf(manifest, folder).flatMap(({ name, folder: path, present, entry }) =>
-      present ? ofPlugin(path, { name, folder: path, marketplace }, skillPaths(entry)) : inItsPlace(name, path),
+      present
+        ? discoverPlugin(path, { name, folder: path, marketplace }, skillPaths(entry))
+        : buildPlaceholder(name, path),
     );
   });
   return [...groupBy(found, ({ plugin }) => [plugin?.name, plugin?.folder]).values()].map(([first]) => first);
 }
 
-/** `chosen` are the skills that its entry in a marketplace names. */
-function ofPlugin(folder: string, offered: FoundPlugin | null, chosen: string[]): Collection[] {
-  const manifests = manifestPaths().flatMap((path) => manifestOf(readerOf(folder), [path]) ?? []);
+/** `chosen` are the skill paths that the plugin's entry in a marketplace names. */
+function discoverPlugin(folder: string, offered: FoundPlugin | null, chosen: string[]): Collection[] {
+  const manifests = listManifests().flatMap((path) => manifestOf(readerOf(folder), [path]) ?? []);
   if (!offered && manifests.length === 0) return [];
   const under = (paths: string[]): Hit[] =>
     distinct(paths.map((path) => resolve(folder, path)))
@@ -113,5 +121,5 @@ function ofPlugin(folder: string, offered: FoundPlugin | null, chosen: string[])
     hits.length > 0 ? hits : under(["."]).filter((hit) => /^[^./][^/]*$|^$/.test(relative(folder, hit.path)));
   if (skills.length === 0) return [];
   const name = offered?.name || text(manifests[0]?.fields?.name) || basename(folder);
-  return [collection(folder, onceEach(skills), { name, folder, marketplace: offered?.marketplace ?? null })];
+  return [buildCollection(folder, dropDuplicates(skills), { name, folder, marketplace: offered?.marketplace ?? null })];
 }

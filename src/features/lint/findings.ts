@@ -1,5 +1,4 @@
-// Sets the static findings against what the real hosts did. Where the two disagree, the host is right.
-
+// Compares the static findings with what the real hosts did. Where the two disagree, the host is right.
 import { type Examined, type Finding, type ListingStatus, worstFirst } from "../../listing/model.ts";
 import { groupBy } from "../../util/lists.ts";
 import { clip } from "../../util/text.ts";
@@ -15,7 +14,7 @@ export const HOST_RULES = {
   "body-truncated": "Only part of the body reached the model.",
 } as const;
 
-/** `namesOnly` are the hosts that show no skill's description, which is no fault of this one. */
+/** `namesOnly` are the hosts that show no skill's description, so a missing one is not this skill's fault. */
 export function findingsOf(
   skill: Examined,
   answers: ReadonlyMap<string, Answer>,
@@ -34,11 +33,8 @@ export function findingsOf(
     const words = left.flatMap((host) =>
       finding.listing && answers.get(host)?.complaint ? [` ${host} says: ${answers.get(host)?.complaint}`] : [],
     );
-    const isRefuted = chosen.length > 0 && left.length === 0;
-    if (isRefuted)
-      return [
-        { ...finding, hosts: [], severity: "info", message: `${finding.message} The host versions here accept it.` },
-      ];
+    const refuted = `${finding.message} The host versions here accept it.`;
+    if (chosen.length > 0 && left.length === 0) return [{ ...finding, hosts: [], severity: "info", message: refuted }];
     return [{ ...finding, hosts: left, message: finding.message + words.join("") }];
   });
 
@@ -50,8 +46,8 @@ export function findingsOf(
         (finding.listing || (answer.status === "shadowed" && finding.rule === "duplicate-name")),
     );
     return [
-      ...(isFine(host, answer) || isMeant || isExplained ? [] : [unexplained(skill, host, answer)]),
-      ...bodyFinding(skill, host, answer),
+      ...(isFine(host, answer) || isMeant || isExplained ? [] : [reportUnexplained(skill, host, answer)]),
+      ...reportBody(skill, host, answer),
     ];
   });
   const merged = [...groupBy(measured, ({ rule, message, line }) => [rule, message, line]).values()].map((own) => ({
@@ -66,7 +62,7 @@ export function findingsOf(
     .sort(worstFirst);
 }
 
-/** A fault in a plugin's manifest is a finding of each of its skills, and is still one fault. */
+/** A fault in a plugin's manifest is a finding of each of its skills, and must be reported only once. */
 export function distinctFindings(skills: readonly SkillResult[]): ReportedFinding[] {
   const all = skills.flatMap(({ findings }) => findings);
   return [...groupBy(all, (finding) => finding).values()].map(([first]) => first);
@@ -86,23 +82,14 @@ const UNEXPLAINED: Record<Exclude<ListingStatus, "ok">, [message: string, fix: s
   shadowed: ["Another skill of this name is listed in its place.", "Rename one of them."],
 };
 
-function unexplained({ file }: Examined, host: string, { status, complaint }: Answer): Finding {
-  const [message, fix] = UNEXPLAINED[status === "ok" ? "replaced" : status];
+function reportUnexplained({ file }: Examined, host: string, { status, complaint }: Answer): Finding {
+  const [cause, fix] = UNEXPLAINED[status === "ok" ? "replaced" : status];
   const rule = status === "shadowed" ? "duplicate-name" : status === "absent" ? "not-listed" : "listing-differs";
-  return {
-    rule,
-    severity: "error",
-    message: complaint ? `${message} ${host} says: ${complaint}` : message,
-    file,
-    line: 1,
-    fix,
-    hosts: [host],
-    listing: true,
-    fixable: false,
-  };
+  const message = complaint ? `${cause} ${host} says: ${complaint}` : cause;
+  return { rule, severity: "error", message, file, line: 1, fix, hosts: [host], listing: true, fixable: false };
 }
 
-function bodyFinding({ file, body, bodyLine }: Examined, host: string, { delivered }: Answer): Finding[] {
+function reportBody({ file, body, bodyLine }: Examined, host: string, { delivered }: Answer): Finding[] {
   if (!delivered || delivered.body === "same") return [];
   const line = delivered.line === null ? 1 : bodyLine + delivered.line;
   const where = { file, line, hosts: [host], listing: false, fixable: false };
@@ -115,25 +102,11 @@ function bodyFinding({ file, body, bodyLine }: Examined, host: string, { deliver
     return [{ rule: "load-failed", severity: "error", message, fix, ...where }];
   }
   if (delivered.body === "truncated") {
+    const message = "One load gives the model only part of the body: text is missing from this line on.";
     const fix = "Keep SKILL.md short, and move the rest into pages that it links to.";
-    return [
-      {
-        rule: "body-truncated",
-        severity: "warning",
-        message: "One load gives the model only part of the body: text is missing from this line on.",
-        fix,
-        ...where,
-      },
-    ];
+    return [{ rule: "body-truncated", severity: "warning", message, fix, ...where }];
   }
   const message = `This line reaches the model changed: ${clip(body?.split("\n")[line - bodyLine] ?? "", 80)}`;
-  return [
-    {
-      rule: "body-changed",
-      severity: "info",
-      message,
-      fix: "Nothing, if it is meant as a placeholder. Other hosts leave it as it is written.",
-      ...where,
-    },
-  ];
+  const fix = "Nothing, if it is meant as a placeholder. Other hosts leave it as it is written.";
+  return [{ rule: "body-changed", severity: "info", message, fix, ...where }];
 }

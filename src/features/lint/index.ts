@@ -1,3 +1,4 @@
+// The `check` command: it finds skills, applies the static rules, asks the real hosts, and reports the findings.
 import { isInstalled } from "../../attempt/installation.ts";
 import { userOf } from "../../attempt/user.ts";
 import type { Host, User } from "../../hosts/host.ts";
@@ -32,13 +33,13 @@ export interface CheckOptions {
   signal?: AbortSignal;
 }
 
-/** Will these skills reach the model? With no path, the current project's. It needs no key, login or network. */
+/** Finds whether these skills, or else the current project's, reach the model. It needs no key, login or network. */
 export async function checkSkills(paths: readonly string[] = [], options: CheckOptions = {}): Promise<CheckReport> {
   const user = userOf(options.env ?? process.env);
   const chosen = chosenHosts(options.hosts);
   const present = chosen.filter((host) => isInstalled(host, user.env));
-  // What a home gives a host that its owner does not have is no fault of theirs.
-  const judged = options.installed && !options.hosts && present.length > 0 ? present : chosen;
+  // Faults in an installed skill do not count on a host that the user does not have.
+  const counted = options.installed && !options.hosts && present.length > 0 ? present : chosen;
   refuseConflicts(paths, options);
   const targets = new Targets();
   try {
@@ -51,13 +52,8 @@ export async function checkSkills(paths: readonly string[] = [], options: CheckO
     const inquiry: Inquiry = options.static
       ? { answers: new Map(), missing: [], notes: [] }
       : await (await import("./ask/all-hosts.ts")).inquire(chosen, groups, user, options.signal);
-    const report = reportOf(
-      groups.flatMap(({ skills }) => skills),
-      chosen,
-      judged,
-      inquiry,
-      targets,
-    );
+    const examined = groups.flatMap(({ skills }) => skills);
+    const report = reportOf(examined, chosen, counted, inquiry, targets);
     return { ...report, fixed: fixed.map(({ file, rules }) => ({ file: targets.show(file), rules })) };
   } finally {
     targets.close();
@@ -104,11 +100,11 @@ function collect(
 ): Collection[] {
   const project = currentProject(user);
   if (installed) return [discoverInstalled(user, targets.open(paths[0] ?? project, undefined))];
-  const foundIn = (given: string): Collection[] => discover(targets.open(given, ref));
+  const discoverAt = (given: string): Collection[] => discover(targets.open(given, ref));
   const found = (paths.length > 0 ? paths : ["."]).flatMap((given) => {
-    const collections = foundIn(given);
-    // From inside src/, "the current project" is the repository.
-    if (collections.length === 0 && paths.length === 0) collections.push(...foundIn(project));
+    const collections = discoverAt(given);
+    // If a subfolder such as src/ holds no skill, the current project is the whole repository.
+    if (collections.length === 0 && paths.length === 0) collections.push(...discoverAt(project));
     if (collections.some(({ skills }) => skills.length > 0)) return collections;
     const next =
       paths.length > 0
@@ -116,9 +112,8 @@ function collect(
         : "Name a skill's folder, or see what you have installed with --installed";
     throw new InputError({ place: given, message: `holds no SKILL.md. ${next}.` });
   });
-  return [...groupBy(found, ({ skills, plugin }) => [plugin?.name, skills.map(({ path }) => path)]).values()].map(
-    ([first]) => first,
-  );
+  const groups = groupBy(found, ({ skills, plugin }) => [plugin?.name, skills.map(({ path }) => path)]);
+  return [...groups.values()].map(([first]) => first);
 }
 
 /** Makes the mechanical repairs, and says which files changed. */

@@ -1,3 +1,4 @@
+// Builds the report of `check` from the static predictions and the real hosts' answers.
 import type { Host } from "../../hosts/host.ts";
 import type { Examined } from "../../listing/model.ts";
 import { charactersOf } from "../../listing/status.ts";
@@ -9,53 +10,59 @@ import { distinctFindings, findingsOf } from "./findings.ts";
 import type { CheckReport, HostResult, SkillResult } from "./result.ts";
 import type { Targets } from "./targets.ts";
 
-/** Each of `hosts` gets a column. Only faults on the `judged` ones are findings. */
+/** Each of `hosts` gets a column, but only faults on the `counted` hosts are findings. */
 export function reportOf(
   examined: readonly Examined[],
   hosts: readonly Host[],
-  judged: readonly Host[],
+  counted: readonly Host[],
   { answers, missing, notes }: Inquiry,
   targets: Targets,
 ): Omit<CheckReport, "fixed"> {
   const names = hosts.map(({ name }) => name);
-  const answersOf = (host: string): Answer[] => [...(answers.get(host)?.skills.values() ?? [])];
+  const countedNames = counted.map(({ name }) => name);
+  const listAnswers = (host: string): Answer[] => [...(answers.get(host)?.skills.values() ?? [])];
   const showsNamesOnly = ({ name, traits }: Host): boolean =>
-    (traits?.namesOnly ?? false) && answersOf(name).every(({ description }) => !description);
+    (traits?.namesOnly ?? false) && listAnswers(name).every(({ description }) => !description);
   const namesOnly = new Set(hosts.filter(showsNamesOnly).map(({ name }) => name));
   const skills = examined.map((skill): SkillResult => {
-    const own = new Map(
-      names.flatMap((host) =>
-        [answers.get(host)?.skills.get(skill) ?? []].flat().map((answer) => [host, answer] as const),
-      ),
-    );
+    const own = new Map<string, Answer>();
+    for (const host of names) {
+      const answer = answers.get(host)?.skills.get(skill);
+      if (answer) own.set(host, answer);
+    }
+    const findings = findingsOf(skill, own, countedNames, namesOnly);
     return {
       name: skill.declared ?? skill.name,
       path: targets.show(skill.path),
-      findings: findingsOf(
-        skill,
-        own,
-        judged.map(({ name }) => name),
-        namesOnly,
-      ).map((finding) => ({
-        ...finding,
-        file: targets.show(finding.file),
-      })),
+      findings: findings.map((finding) => ({ ...finding, file: targets.show(finding.file) })),
       hosts: Object.fromEntries(
-        names.map((host) => [host, hostResult(skill, host, own.get(host), missing.includes(host))]),
+        names.map((host) => [host, buildHostResult(skill, host, own.get(host), missing.includes(host))]),
       ),
     };
   });
   const severities = distinctFindings(skills).map(({ severity }) => severity);
-  const unloaded = names.filter((host) => answersOf(host).some(({ entry, delivered }) => entry && !delivered));
-  const loadedOn = (host: string): string => `${host} ${answersOf(host).filter(({ delivered }) => delivered).length}`;
+  const unloaded = names.filter((host) => listAnswers(host).some(({ entry, delivered }) => entry && !delivered));
+  const loadedOn = (host: string): string => `${host} ${listAnswers(host).filter(({ delivered }) => delivered).length}`;
   const unfit = names.filter(
     (host) => !missing.includes(host) && examined.some(({ predictions }) => predictions[host] === null),
   );
+  const hostNotes = [
+    ...[...namesOnly].map(
+      (host) =>
+        !missing.includes(host) &&
+        `${host} shows its model only the names of skills, by default. There the name alone must say when a skill applies.`,
+    ),
+    missing.length > 0 && `Not on this machine, and so only predicted: ${missing.join(", ")}.`,
+    unfit.length > 0 &&
+      `No way to install a plugin of this format: ${unfit.join(", ")}. To check its skills there as plain skills, name their folder.`,
+    unloaded.length > 0 &&
+      `Not every body was loaded and compared. Of ${plural(skills.length, "skill")}: ${some(unloaded.map(loadedOn), 6)}.`,
+  ].filter((note) => note !== false);
   return {
     skills,
     hosts: names.map((name) => {
       const answered = answers.get(name);
-      const characters = sum(answersOf(name).map(({ entry }) => (entry ? charactersOf(entry) : 0)));
+      const characters = sum(listAnswers(name).map(({ entry }) => (entry ? charactersOf(entry) : 0)));
       return {
         name,
         asked: answered !== undefined,
@@ -64,41 +71,18 @@ export function reportOf(
         other_characters: answered?.otherCharacters ?? null,
       };
     }),
-    notes: [
-      ...[...namesOnly]
-        .filter((host) => !missing.includes(host))
-        .map(
-          (host) =>
-            `${host} shows its model only the names of skills, by default. There the name alone must say when a skill applies.`,
-        ),
-      ...(missing.length > 0 ? [`Not on this machine, and so only predicted: ${missing.join(", ")}.`] : []),
-      ...(unfit.length > 0
-        ? [
-            `No way to install a plugin of this format: ${unfit.join(", ")}. To check its skills there as plain skills, name their folder.`,
-          ]
-        : []),
-      ...(unloaded.length > 0
-        ? [
-            `Not every body was loaded and compared. Of ${plural(skills.length, "skill")}: ${some(unloaded.map(loadedOn), 6)}.`,
-          ]
-        : []),
-      ...notes,
-    ],
+    notes: [...hostNotes, ...notes],
     errors: severities.filter((severity) => severity === "error").length,
     warnings: severities.filter((severity) => severity === "warning").length,
   };
 }
 
-function hostResult(skill: Examined, host: string, answer: Answer | undefined, isMissing: boolean): HostResult {
+function buildHostResult(skill: Examined, host: string, answer: Answer | undefined, isMissing: boolean): HostResult {
   const blank = { description: null, predicted: false, prediction: null, cut_at: null, body: null };
-  if (answer)
-    return {
-      ...blank,
-      status: answer.status,
-      description: answer.description,
-      cut_at: answer.cutAt,
-      body: answer.delivered?.body ?? null,
-    };
+  if (answer) {
+    const { status, description, cutAt, delivered } = answer;
+    return { ...blank, status, description, cut_at: cutAt, body: delivered?.body ?? null };
+  }
   const prediction = skill.predictions[host] ?? null;
   return prediction && !isMissing
     ? { ...blank, ...prediction, predicted: true }

@@ -1,10 +1,11 @@
+// The types of the report that `check` returns, and prints with `--json`.
 import type { Finding, ListingStatus, Showing } from "../../listing/model.ts";
 
 /** One skill on one host. */
 export interface HostResult {
-  /** `not-installed`: the host is not on this machine, or has no way to install this plugin. */
+  /** `not-installed` means that the host is not on this machine, or has no way to install this plugin. */
   status: ListingStatus | "not-installed";
-  /** As the model gets it. */
+  /** The description as the model gets it. */
   description: string | null;
   /** True where `status` comes from the static rules, and the host was not asked. */
   predicted: boolean;
@@ -17,7 +18,7 @@ export interface HostResult {
 }
 
 export type ReportedFinding = Omit<Finding, "listing"> & {
-  /** No host that it names was asked. */
+  /** True if none of the finding's hosts was asked. */
   predicted: boolean;
 };
 
@@ -33,13 +34,12 @@ export interface HostSummary {
   asked: boolean;
   /** The version that answered. Null if it was not asked. */
   version: string | null;
-  /** The names and descriptions of the checked skills, as they are in every request. Null if it was not asked. */
+  /** The characters that the skills' names and descriptions add to every request. Null if the host was not asked. */
   listing_characters: number | null;
-  /** The same for the skills that it listed besides: its own, and with `--installed` those of plugins. */
+  /** The same for the other skills that the host listed: its own, and with `--installed` those of plugins. */
   other_characters: number | null;
 }
 
-/** `check --json`. */
 export interface CheckReport {
   skills: SkillResult[];
   hosts: HostSummary[];

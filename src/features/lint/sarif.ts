@@ -1,3 +1,4 @@
+// Renders the findings of `check` as SARIF 2.1.0, which code scanning shows as annotations.
 import { isAbsolute } from "node:path";
 import { pathToFileURL } from "node:url";
 import { RULES } from "../../listing/index.ts";
@@ -6,7 +7,6 @@ import { VERSION } from "../../util/package.ts";
 import { distinctFindings, HOST_RULES } from "./findings.ts";
 import type { CheckReport, ReportedFinding } from "./result.ts";
 
-/** The findings as SARIF 2.1.0, which code scanning shows as annotations. */
 export function sarifOf({ skills }: CheckReport): object {
   const findings = distinctFindings(skills);
   const ids = distinct(findings.map(({ rule }) => rule));
@@ -18,7 +18,7 @@ export function sarifOf({ skills }: CheckReport): object {
     level: severity === "info" ? "note" : severity,
     message: { text: findingText({ message, fix, hosts, predicted }) },
     locations: [
-      { physicalLocation: { artifactLocation: { uri: uriOf(file) }, region: { startLine: Math.max(1, line) } } },
+      { physicalLocation: { artifactLocation: { uri: toUri(file) }, region: { startLine: Math.max(1, line) } } },
     ],
   }));
   return {
@@ -28,16 +28,12 @@ export function sarifOf({ skills }: CheckReport): object {
   };
 }
 
-export function findingText({
-  message,
-  fix,
-  hosts,
-  predicted,
-}: Pick<ReportedFinding, "message" | "fix" | "hosts" | "predicted">): string {
+export function findingText(finding: Pick<ReportedFinding, "message" | "fix" | "hosts" | "predicted">): string {
+  const { message, fix, hosts, predicted } = finding;
   return `${message}${hosts.length > 0 ? ` On ${hosts.join(", ")}${predicted ? " (predicted)" : ""}.` : ""} Fix: ${fix}`;
 }
 
-function uriOf(file: string): string {
+function toUri(file: string): string {
   if (isAbsolute(file)) return pathToFileURL(file).href;
   return file.includes("://") ? encodeURI(file) : file.split("/").map(encodeURIComponent).join("/");
 }

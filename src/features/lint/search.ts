@@ -1,3 +1,4 @@
+// Walks a folder for everything that is a skill or was meant to be one, by every path that leads to it.
 import { basename, join } from "node:path";
 import { entriesOf, isLink, realOf, statOf, textOf } from "../../listing/disk.ts";
 import { MANIFEST, RECORDS } from "../../results/manifest.ts";
@@ -13,7 +14,7 @@ const NEAR_MISS = /^skill\.(md|markdown|mdx|md\.txt)$|^SKILLS\.md$/i;
 export interface Hit {
   path: string;
   file: string;
-  /** The same for every way to one skill. */
+  /** The path with its links resolved, which is the same for every path to one skill. */
   real: string;
   /** Whether it lies inside another skill. */
   inner: boolean;
@@ -26,27 +27,26 @@ export interface Search {
 }
 
 interface Options {
-  /** `start` is a folder in which a host looks for skills. */
+  /** Whether `start` is a folder in which a host looks for skills. */
   isRoot?: boolean;
   /** Whether to look inside skills for more skills. */
   inside?: boolean;
   marks?: ReadonlySet<string>;
 }
 
-/** Everything under `start` that is a skill or was meant to be one, by every way that leads to it. */
 export function search(start: string, { isRoot = false, inside = false, marks }: Options = {}): Search {
   const found: Search = { hits: [], marked: [] };
   const realStart = realOf(start);
   const visits = new Map<string, number>();
 
   const visit = (folder: string, real: string, above: string[], inner: boolean): void => {
-    // A few ways to one folder are usual. A lattice of links has exponentially many.
+    // A few paths to one folder are usual, but a lattice of links has exponentially many, so visits are limited.
     const seen = visits.get(real) ?? 0;
     if (seen >= 8 || above.length > DEEPEST || above.includes(real) || visits.size > MOST_FOLDERS) return;
     visits.set(real, seen + 1);
     const entries = entriesOf(folder);
     const names = entries.map(({ name }) => name);
-    // A results folder or a bundle keeps a snapshot of each skill that was tried.
+    // Results folders and bundles are skipped, since they keep a snapshot of each skill that was tried.
     if (names.includes(MANIFEST) && names.some((name) => BESIDE_MANIFEST.includes(name))) return;
     const top = above.length === 0;
     const holdsSkills = (top && isRoot) || basename(folder) === "skills";
@@ -86,14 +86,15 @@ export function search(start: string, { isRoot = false, inside = false, marks }:
 function isNearMiss(folder: string, name: string, asked: boolean): boolean {
   if (!NEAR_MISS.test(name)) return false;
   const usual = name.toLowerCase() === "skill.md" && (asked || /\/skills\/[^/]+$/.test(folder));
-  return usual || ["name", "description"].every((key) => declares(join(folder, name), key));
+  return usual || hasSkillKeys(join(folder, name));
 }
 
 function isLoneSkill(path: string): boolean {
-  return /(?<!\/(readme|index))\.md$/i.test(path) && declares(path, "name") && declares(path, "description");
+  return /(?<!\/(readme|index))\.md$/i.test(path) && hasSkillKeys(path);
 }
 
-function declares(file: string, key: string): boolean {
+function hasSkillKeys(file: string): boolean {
   const start = textOf(file)?.slice(0, 8192) ?? "";
-  return /^\ufeff?---/.test(start) && start.split("\n---", 1).join("").includes(`\n${key}:`);
+  const [header = ""] = start.split("\n---", 1);
+  return /^\ufeff?---/.test(start) && header.includes("\nname:") && header.includes("\ndescription:");
 }

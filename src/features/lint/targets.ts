@@ -1,3 +1,4 @@
+// Turns the paths, URLs and refs that the user gave into folders on disk, and paths on disk back into the user's terms.
 import { existsSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, relative, resolve } from "node:path";
@@ -15,7 +16,6 @@ const BROWSED = /^(https:\/\/.+?)(?:\/-)?\/(?:tree|blob)\/([^/]+)(?:\/(.*))?$/;
 
 export const isFetched = (given: string, ref: string | undefined): boolean => ref !== undefined || URL.test(given);
 
-/** Turns what the user named into folders on disk, and paths on disk back into the user's terms. */
 export class Targets {
   readonly #copies: { folder: string; shown: string; scratch: string }[] = [];
 
@@ -62,11 +62,9 @@ export class Targets {
 
   #copy(source: string, shown: string, ref: string, inside: string): string {
     const scratch = realPath(mkdtempSync(join(tmpdir(), "skilltrial-clone-")));
-    // A skill at a repository's root takes its folder's name from it.
-    const folder = join(
-      scratch,
-      basename(source.replace(/\/?(\.git)?\/?$/, "")).replace(/[^\w.-]|^\./g, "-") || "repository",
-    );
+    // The folder is named after the repository, since a skill at a repository's root takes its folder's name.
+    const name = basename(source.replace(/\/?(\.git)?\/?$/, "")).replace(/[^\w.-]|^\./g, "-");
+    const folder = join(scratch, name || "repository");
     this.#copies.push({ folder, shown, scratch });
     checkOut(source, ref, folder);
     const path = join(folder, inside);

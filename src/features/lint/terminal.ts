@@ -1,10 +1,11 @@
+// Renders the report of `check` for a terminal: a grid of skills and hosts, then each finding.
 import { type Paint, painter, type Style, table } from "../../report/table.ts";
 import { groupBy } from "../../util/lists.ts";
 import { clip, plural, shellWord, withCommas } from "../../util/text.ts";
 import { distinctFindings } from "./findings.ts";
-import type { CheckReport, HostResult, ReportedFinding, SkillResult } from "./result.ts";
+import type { CheckReport, ReportedFinding, SkillResult } from "./result.ts";
 
-/** Past this many, skills that are fine everywhere are counted and not listed. */
+/** With more skills than this, those with no error are counted and not listed. */
 const MOST_ROWS = 40;
 const STYLES: Record<ReportedFinding["severity"], Style> = { error: "red", warning: "yellow", info: "dim" };
 
@@ -12,24 +13,19 @@ export function renderCheck(report: CheckReport, { colour = false }: { colour?: 
   const paint = painter(colour);
   const { skills, fixed, notes } = report;
   if (skills.length === 0) return "No skill is installed in your home or this project.\n";
-  const told = new Set(distinctFindings(skills));
+  const reported = new Set(distinctFindings(skills));
+  const isReported = (finding: ReportedFinding): boolean => reported.has(finding);
   const sections = [
     fixed.map(({ file, rules }) => paint(`Fixed ${file}: ${rules.join(", ")}`, "green")),
-    grid(report, paint),
-    ...skills.map(({ findings, hosts }) =>
-      details(
-        findings.filter((finding) => told.has(finding)),
-        hosts,
-        paint,
-      ),
-    ),
+    renderGrid(report, paint),
+    ...skills.map(({ findings, hosts }) => renderFindings(findings.filter(isReported), hosts, paint)),
     notes.map((note) => paint(`Note: ${note}`, "dim")),
-    [verdict(report, paint)],
+    [renderTotals(report, paint)],
   ];
   return `${sections.flatMap((lines) => (lines.length > 0 ? [lines.join("\n")] : [])).join("\n\n")}\n`;
 }
 
-function grid({ skills, hosts }: CheckReport, paint: Paint): string[] {
+function renderGrid({ skills, hosts }: CheckReport, paint: Paint): string[] {
   const shown =
     skills.length > MOST_ROWS
       ? skills.filter(({ findings }) => findings.some(({ severity }) => severity === "error"))
@@ -37,13 +33,7 @@ function grid({ skills, hosts }: CheckReport, paint: Paint): string[] {
   const twins = new Set([...groupBy(shown, ({ name }) => name).values()].filter(({ length }) => length > 1).flat());
   const rows = shown.map((skill) => [
     paint(clip(twins.has(skill) ? skill.path : skill.name, 60)),
-    ...hosts.map(({ name }) =>
-      cell(
-        skill.hosts[name],
-        skill.findings.some((one) => one.severity === "error" && one.hosts.includes(name)),
-        paint,
-      ),
-    ),
+    ...hosts.map(({ name }) => renderCell(skill, name, paint)),
   ]);
   const rest = skills.length - shown.length;
   const characters = hosts.map(({ listing_characters }) =>
@@ -53,28 +43,28 @@ function grid({ skills, hosts }: CheckReport, paint: Paint): string[] {
   const isPredicted = shown.some((skill) =>
     Object.values(skill.hosts).some(({ predicted, prediction }) => predicted || prediction),
   );
+  const versions = ["host version", ...hosts.map(({ version }) => version ?? "-")].map((text) => paint(text, "dim"));
   return [
     ...table([
       ["skill", ...hosts.map(({ name }) => name)].map((text) => paint(text, "bold")),
       ...rows,
       ...(rest > 0 ? [[paint(`${plural(rest, shown.length > 0 ? "other" : "skill")} with no error`, "dim")]] : []),
-      ...(isAsked ? [[paint("characters in every request", "dim"), ...characters]] : []),
-      ...(isAsked
-        ? [["host version", ...hosts.map(({ version }) => version ?? "-")].map((text) => paint(text, "dim"))]
-        : []),
+      ...(isAsked ? [[paint("characters in every request", "dim"), ...characters], versions] : []),
     ]),
     ...(isPredicted ? [paint("~ Predicted by static rules. The host was not asked.", "dim")] : []),
   ];
 }
 
-function cell(result: HostResult | undefined, hasError: boolean, paint: Paint): string {
+function renderCell({ hosts, findings }: SkillResult, host: string, paint: Paint): string {
+  const result = hosts[host];
+  const hasError = findings.some((one) => one.severity === "error" && one.hosts.includes(host));
   if (result?.body === "failed") return paint("load-failed", "red");
   const status = result?.prediction?.status ?? result?.status ?? "not-installed";
   const text = `${result?.predicted || result?.prediction ? "~" : ""}${status}`;
   return paint(text, hasError ? "red" : status === "ok" ? "green" : undefined);
 }
 
-function details(findings: readonly ReportedFinding[], hosts: SkillResult["hosts"], paint: Paint): string[] {
+function renderFindings(findings: readonly ReportedFinding[], hosts: SkillResult["hosts"], paint: Paint): string[] {
   const lines = findings.flatMap(({ file, line, severity, rule, hosts: on, predicted, message, fix, fixable }) => {
     const where = on.length > 0 ? ` on ${on.join(", ")}${predicted ? " (predicted)" : ""}` : "";
     return [
@@ -94,7 +84,7 @@ function details(findings: readonly ReportedFinding[], hosts: SkillResult["hosts
   return [...lines, ...shown];
 }
 
-function verdict({ skills, errors, warnings }: CheckReport, paint: Paint): string {
+function renderTotals({ skills, errors, warnings }: CheckReport, paint: Paint): string {
   const counts = `${plural(skills.length, "skill")}: ${plural(errors, "error")}, ${plural(warnings, "warning")}.`;
   if (errors > 0) return paint(counts, "red");
   const [{ path } = { path: "SKILL" }] = skills;

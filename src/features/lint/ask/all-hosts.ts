@@ -1,3 +1,4 @@
+// Asks all the installed hosts at once what they list. A host that cannot be asked gets a note, and is predicted.
 import { existsSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -15,14 +16,13 @@ import type { Group } from "./groups.ts";
 import { type Answers, ask } from "./index.ts";
 
 export interface Inquiry {
-  /** By host. Only those that answered. */
+  /** The answers by host name. A host that did not answer has no entry. */
   answers: Map<string, Answers>;
   /** The hosts that are not on this machine. */
   missing: string[];
   notes: string[];
 }
 
-/** Asks every installed host, side by side. One that cannot be asked is named in a note, and predicted. */
 export async function inquire(
   hosts: readonly Host[],
   groups: readonly Group[],
@@ -30,22 +30,19 @@ export async function inquire(
   signal?: AbortSignal,
 ): Promise<Inquiry> {
   const present = hosts.filter((host) => isInstalled(host, user.env));
-  const inquiry: Inquiry = {
-    answers: new Map(),
-    missing: hosts.filter((host) => !present.includes(host)).map(({ name }) => name),
-    notes: [],
-  };
-  const excuse = (what: string, error: unknown): void => {
+  const missing = hosts.filter((host) => !present.includes(host)).map(({ name }) => name);
+  const inquiry: Inquiry = { answers: new Map(), missing, notes: [] };
+  const noteFailure = (what: string, error: unknown): void => {
     if (!(error instanceof BlockedError)) throw error;
     inquiry.notes.push(`${what} ${clip(error.message.replace(/\n[^\n]*--no-sandbox[^\n]*$/, ""), 600)}`);
   };
   if (present.length === 0) return inquiry;
 
   const copies = new Copies();
-  // Looking at someone's home must not add to it.
-  const isLooking =
+  // `--installed` must add nothing to the user's home, so it uses a temporary cache if they have none yet.
+  const needsTempCache =
     groups.some(({ collection }) => collection.installed) && !existsSync(join(cacheFolder(user), "hosts"));
-  const cache = isLooking ? mkdtempSync(join(tmpdir(), "skilltrial-cache-")) : null;
+  const cache = needsTempCache ? mkdtempSync(join(tmpdir(), "skilltrial-cache-")) : null;
   const askWith = (machine: Machine) => async (host: Host) => {
     const canTake = (skill: Examined): boolean => skill.body !== null && skill.predictions[host.name] !== null;
     const given = groups
@@ -65,10 +62,10 @@ export async function inquire(
     const asked = present.map(askWith(machine));
     for (const [index, result] of (await Promise.allSettled(asked)).entries()) {
       if (result.status === "rejected")
-        excuse(`${present[index]?.name} could not be asked, so its statuses are predicted.`, result.reason);
+        noteFailure(`${present[index]?.name} could not be asked, so its statuses are predicted.`, result.reason);
     }
   } catch (error) {
-    excuse("No host was asked, so every status is predicted.", error);
+    noteFailure("No host was asked, so every status is predicted.", error);
   } finally {
     machine?.close();
     if (cache) removeFolder(cache);

@@ -1,3 +1,4 @@
+// Compares a skill's body with the text that reached the model when a real host loaded it.
 import { reduce } from "../../../trace/fingerprint.ts";
 
 export interface Delivered {
@@ -8,10 +9,10 @@ export interface Delivered {
   error?: string;
 }
 
-/** A host fills these in: that is what they are for. */
+/** A host is meant to fill these in, so a line that has one has changed and is not lost. */
 const PLACEHOLDER = /\$(\d|ARGUMENTS|\{\w+\})|!`|^\s*```!/;
 
-/** How a skill's body stands to what its load put into the conversation. Null if nothing of it arrived. */
+/** `added` is the text that the load put into the conversation. Returns null if nothing of the body arrived. */
 export function delivered(body: string, added: string): Delivered | null {
   const arrived = reduce(added);
   const lines = body
@@ -20,7 +21,7 @@ export function delivered(body: string, added: string): Delivered | null {
     .filter(({ letters }) => letters !== "");
   let from = 0;
   const missing = lines.filter(({ letters }) => {
-    // In order, so that a line which the body repeats does not hide a later cut.
+    // Lines are searched for in order, so that a line which the body repeats does not hide a later cut.
     const at = arrived.indexOf(letters, from);
     if (at >= 0 && letters.length >= 12) from = at + letters.length;
     return at < 0;
@@ -39,7 +40,7 @@ export function describeFailedLoad(body: string, error: string): Delivered {
   const commands = [...body.matchAll(/!`([^`]+)`|```!([^`]+)/g)]
     .map(({ 1: inline, 2: block, index }) => ({ letters: reduce(inline ?? block ?? ""), index }))
     .filter(({ letters }) => letters !== "" && quoted.includes(letters));
-  // One command may be the start of another.
+  // The longest match is taken, since one command may be the start of another.
   const [command] = commands.sort((a, b) => b.letters.length - a.letters.length);
   return { body: "failed", line: command ? body.slice(0, command.index).split("\n").length - 1 : null, error };
 }

@@ -1,4 +1,4 @@
-// Snapshots of what is under check, laid out as an installer would leave them.
+// Snapshots of the skills and plugins being linted, laid out as an installer would leave them.
 import { accessSync, constants, existsSync, lstatSync, statSync } from "node:fs";
 import { basename, join, posix } from "node:path";
 import { SCRIPTS_FOLDER } from "../../../attempt/layout.ts";
@@ -25,7 +25,7 @@ export class Copies implements Inputs {
     return tree.hash;
   }
 
-  /** Links stay links, since hosts differ on them. What one reaches outside the skill is copied to `linked`. */
+  /** Links stay links, since hosts treat them differently. `linked` has copies of targets outside the skill. */
   skill({ path, file }: FoundSkill, { root }: Collection): { input: string; linked: string[] } {
     return this.#once(path, () => {
       if (path === file) return { input: this.keep(treeOf([scanFile(file, basename(file))])), linked: [] };
@@ -34,20 +34,14 @@ export class Copies implements Inputs {
       const entries = scanFolder(path, { skip: isUnneeded }).entries.map((entry): Entry => {
         const source = join(path, entry.path);
         const target = entry.kind === "link" && existsSync(source) ? realPath(source) : null;
-        const isOwnFile = source === file;
-        if (
-          !target ||
-          isWithin(target, realPath(path)) ||
-          isWithin(realPath(path), target) ||
-          !(isOwnFile || isWithin(target, project))
-        )
-          return entry;
+        if (!target || isWithin(target, realPath(path)) || isWithin(realPath(path), target)) return entry;
+        if (source !== file && !isWithin(target, project)) return entry;
         const copy = statSync(target).isFile()
           ? [scanFile(target, "target")]
           : under("target", scanFolder(target, { skip: isUnneeded }));
         const hash = this.keep(treeOf(copy));
         linked.push(hash);
-        // A skill's folder is three below the home.
+        // A skill's folder is three levels below the home.
         const home = "../".repeat(3 + entry.path.split("/").length - 1);
         return { kind: "link", path: entry.path, target: posix.join(home, SCRIPTS_FOLDER, hash, "target") };
       });
@@ -55,12 +49,12 @@ export class Copies implements Inputs {
     });
   }
 
-  /** The plugin's folder, or the whole of its marketplace's. */
+  /** Copies the plugin's folder, or its whole marketplace, which is renamed to `name`. */
   plugin({ folder, marketplace }: FoundPlugin, name: string): string {
     const root = marketplace?.folder ?? folder;
     return this.#once(`plugin ${root}`, () => {
       const tree = scanFolder(root, { skip: isUnneeded });
-      // Hosts reserve some names for the address that they belong to, and this copy is not there.
+      // Hosts reserve some marketplace names for their official addresses, and would refuse them in a local copy.
       const renamed = everyHosts((traits) => traits.plugins?.marketplaces).flatMap((path) => {
         const manifest = marketplace && parseJson(textAt(tree, path) ?? "");
         return manifest ? [fileEntry(path, Buffer.from(JSON.stringify({ ...fields(manifest), name })))] : [];
@@ -76,7 +70,7 @@ export class Copies implements Inputs {
   }
 }
 
-/** No listing depends on these. */
+/** Whether a path can be left out of a copy, because no listing depends on it. */
 function isUnneeded(path: string, source: string): boolean {
   const stats = lstatSync(source);
   if (basename(path) === ".git" || stats.size > LIMITS.documentBytes) return true;

@@ -1,49 +1,47 @@
+// Packs collections of skills into batches, so that a host is started as few times as possible.
 import type { Collection, Examined } from "../../../listing/model.ts";
 import { namesOf } from "../../../listing/status.ts";
 import { sum } from "../../../util/lists.ts";
 
 export interface Group {
   collection: Collection;
-  /** Those that can be given to a host. */
+  /** The collection's skills that can be given to a host. */
   skills: Examined[];
 }
 
 /** Hosts add paths and labels to each entry. */
 const ENTRY_CHARACTERS = 160;
-/** Of a host's budget. Strangers must never be the reason for a cut. */
+/** The share of a host's budget that a batch may fill. An unrelated collection must never get a description cut. */
 const SAFE_SHARE = 0.75;
 
 /**
- * Packs collections into as few starts of a host as can hold them without meeting: no two share a name, and together
- * they stay within its listing's budget. A collection is never split, since its skills really do ship together.
+ * No two collections in a batch share a name, and together they stay within the budget of the host's listing.
+ * A collection is never split, since its skills really do ship together.
  */
 export function wavesOf(groups: readonly Group[], budget: number | null): Group[][] {
-  const waves: { groups: Group[]; names: Set<string>; size: number }[] = [];
+  const batches: { groups: Group[]; names: Set<string>; size: number }[] = [];
   for (const group of groups) {
     const { collection, skills } = group;
     const names = [...skills.flatMap(namesOf), ...(collection.plugin ? [`plugin ${collection.plugin.name}`] : [])];
-    const size = sum(
-      skills.map(
-        ({ name, description, addition }) =>
-          name.length + (description?.length ?? 200) + (addition?.length ?? 0) + ENTRY_CHARACTERS,
-      ),
-    );
-    // A skill inside a skill would be listed under a name that we do not know here.
+    const entrySize = ({ name, description, addition }: Examined): number =>
+      name.length + (description?.length ?? 200) + (addition?.length ?? 0) + ENTRY_CHARACTERS;
+    const size = sum(skills.map(entrySize));
+    // A skill inside a skill is listed under a name that is not known here, so its collection gets its own batch.
     const isAlone = skills.some(({ findings }) =>
       findings.some(({ rule }) => rule === "nested-skill" || rule === "root-skill"),
     );
-    const fits = (wave: (typeof waves)[number]): boolean =>
-      wave.size + size <= (budget ?? Number.MAX_SAFE_INTEGER) * SAFE_SHARE &&
-      names.every((name) => !wave.names.has(name));
-    const wave = (!isAlone && waves.find(fits)) || {
+    const fits = (batch: (typeof batches)[number]): boolean =>
+      batch.size + size <= (budget ?? Number.MAX_SAFE_INTEGER) * SAFE_SHARE &&
+      names.every((name) => !batch.names.has(name));
+    const batch = (!isAlone && batches.find(fits)) || {
       groups: [],
       names: new Set<string>(),
       size: isAlone ? Number.POSITIVE_INFINITY : 0,
     };
-    if (wave.groups.length === 0) waves.push(wave);
-    wave.groups.push(group);
-    wave.size += size;
-    for (const name of names) wave.names.add(name);
+    if (batch.groups.length === 0) batches.push(batch);
+    batch.groups.push(group);
+    batch.size += size;
+    for (const name of names) batch.names.add(name);
   }
-  return waves.map((wave) => wave.groups);
+  return batches.map((batch) => batch.groups);
 }

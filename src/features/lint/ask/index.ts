@@ -1,3 +1,4 @@
+// Starts one real host against the stand-in, reads the listing that it shows its model, and has it load each skill.
 import { basename } from "node:path";
 import { attempt } from "../../../attempt/attempt.ts";
 import { readEvidence } from "../../../attempt/evidence.ts";
@@ -22,22 +23,21 @@ import { stage } from "./job.ts";
 /** What a real host did with one skill. */
 export interface Answer extends Seen {
   delivered: Delivered | null;
-  /** The host's own words about it. */
+  /** What the host itself said about the skill. */
   complaint: string | null;
 }
 
 export interface Answers {
   skills: Map<Examined, Answer>;
-  /** Of the entries that are not the checked skills'. */
+  /** The characters of the listing's other entries, which belong to no linted skill. */
   otherCharacters: number;
   version: string;
 }
 
-/** What one conversation takes before a host would compact it, and so lose bodies. */
+/** The most text and bodies to load in one conversation. With more, a host would compact it and lose bodies. */
 const BODY_CHARACTERS = 240_000;
 const BODIES = 40;
 
-/** Starts a host against the stand-in, a few times at most, and reads what it shows its model. */
 export async function ask(
   host: Host,
   groups: readonly Group[],
@@ -47,21 +47,21 @@ export async function ask(
 ): Promise<Answers> {
   const { version } = await machine.installation(host);
   const answers: Answers = { skills: new Map(), otherCharacters: 0, version };
-  const waves = wavesOf(groups, host.traits ? host.traits.budget : 0);
-  for (let wave = waves.shift(); wave && !signal?.aborted; wave = waves.shift()) {
-    const { failure, skills, others } = await askOnce(host, wave, machine, copies, signal);
-    const half = Math.ceil(wave.length / 2);
-    const [plugin] = wave.flatMap(({ collection }) => collection.plugin ?? []);
+  const batches = wavesOf(groups, host.traits ? host.traits.budget : 0);
+  for (let batch = batches.shift(); batch && !signal?.aborted; batch = batches.shift()) {
+    const { failure, skills, others } = await askOnce(host, batch, machine, copies, signal);
+    const half = Math.ceil(batch.length / 2);
+    const [plugin] = batch.flatMap(({ collection }) => collection.plugin ?? []);
     if (failure !== null && !plugin) throw new BlockedError(failure);
-    // One plugin that does not install keeps the host from starting. Each must be judged on its own merits.
-    if (failure !== null && wave.length > 1) waves.unshift(wave.slice(0, half), wave.slice(half));
+    // One plugin that does not install keeps the host from starting, so the batch is halved until that one is alone.
+    if (failure !== null && batch.length > 1) batches.unshift(batch.slice(0, half), batch.slice(half));
     else for (const [skill, answer] of skills) answers.skills.set(skill, answer);
     answers.otherCharacters = Math.max(answers.otherCharacters, sum(others.map(charactersOf)));
   }
   return answers;
 }
 
-interface WaveAnswers {
+interface BatchAnswers {
   /** Why the host sent no request, if it sent none. */
   failure: string | null;
   skills: Map<Examined, Answer>;
@@ -70,28 +70,25 @@ interface WaveAnswers {
 
 async function askOnce(
   host: Host,
-  wave: readonly Group[],
+  batch: readonly Group[],
   machine: Machine,
   copies: Copies,
   signal?: AbortSignal,
-): Promise<WaveAnswers> {
-  const { job, links, fileOf } = stage(wave, host, copies, machine.user);
+): Promise<BatchAnswers> {
+  const { job, links, locateFile } = stage(batch, host, copies, machine.user);
   const enough = new AbortController();
   const isBuiltIn = (name: string): boolean =>
     [host.traits?.rivals, host.traits?.replaceable].some((names) => names?.includes(name));
-  const seenBy = (listed: readonly Listed[]): [Examined, Seen][] =>
-    wave.flatMap(({ collection, skills }) =>
-      skills.map((skill): [Examined, Seen] => [
-        skill,
-        seenIn(listed, skill, collection.plugin?.name ?? null, skills, isBuiltIn),
-      ]),
+  const matchListing = (listed: readonly Listed[]): [Examined, Seen][] =>
+    batch.flatMap(({ collection: { plugin }, skills }) =>
+      skills.map((skill): [Examined, Seen] => [skill, seenIn(listed, skill, plugin?.name ?? null, skills, isBuiltIn)]),
     );
   let opening: { listed: Listed[]; seen: [Examined, Seen][]; toLoad: [Examined, Listed][] } | undefined;
   const added = new Map<Examined, string>();
   let loading: Examined | undefined;
   let before = new Set<string>();
 
-  // One load a turn: hosts also cut what a whole turn returns, and no real model loads forty skills at once.
+  // One skill is loaded a turn, since hosts also cut a whole turn's output, and no real model loads forty at once.
   const direct = ({ text, prompt, turn, tools }: ModelRequest, places: Places): Reply => {
     // A skill that runs in a sub-agent has its body in that agent's first request. The sub-agent hands back at once.
     if (loading && host.dialect.forkedSkill?.(prompt)) {
@@ -101,8 +98,8 @@ async function askOnce(
     if (tools.length <= 1) return { parts: [{ text: "Done." }] };
     if (!opening) {
       const listed = host.skills.listed(text);
-      const seen = seenBy(listed);
-      opening = { listed, seen, toLoad: loadable(seen) };
+      const seen = matchListing(listed);
+      opening = { listed, seen, toLoad: chooseToLoad(seen) };
     }
     const messages = text.split("\f");
     const [loaded] = opening.toLoad[turn - 1] ?? [];
@@ -111,7 +108,7 @@ async function askOnce(
     const [skill, entry] = opening.toLoad[turn] ?? [];
     loading = skill;
     if (skill && entry)
-      return { parts: [{ call: host.dialect.load({ name: entry.name, file: fileOf(skill, places) }, tools) }] };
+      return { parts: [{ call: host.dialect.load({ name: entry.name, file: locateFile(skill, places) }, tools) }] };
     enough.abort();
     return { parts: [{ text: "Done." }] };
   };
@@ -124,36 +121,35 @@ async function askOnce(
   const { outcome, trace, stderr } = readEvidence(folder);
   removeFolder(folder);
   const loads = trace.turns.filter(({ agent }) => agent === MAIN).map(({ calls: [call] }) => call);
-  const deliveredOf = (skill: Examined): Delivered | null => {
+  const findDelivered = (skill: Examined): Delivered | null => {
     const text = added.get(skill);
     if (text === undefined) return null;
     const arrived = delivered(skill.body ?? "", text);
     const call = loads[opening?.toLoad.findIndex(([one]) => one === skill) ?? -1];
     // The host is stopped after the last load, perhaps before it has logged how that went.
     const hasFailed = call?.outcome ? call.outcome !== "ok" && arrived?.body !== "same" : arrived === null;
-    return hasFailed ? describeFailedLoad(skill.body ?? "", tidy(call?.output || text, outcome.places)) : arrived;
+    return hasFailed
+      ? describeFailedLoad(skill.body ?? "", tidyLogLine(call?.output || text, outcome.places))
+      : arrived;
   };
-  const { listed = [], seen = seenBy([]) } = opening ?? {};
+  const { listed = [], seen = matchListing([]) } = opening ?? {};
   const failure = opening ? null : (failureOf(outcome, trace, stderr)?.message ?? "It sent no request.");
   const skills = seen.map(([skill, one]): [Examined, Answer] => {
-    const words = [skill.name, basename(skill.path)];
+    const names = [skill.name, basename(skill.path)];
     const said =
       one.status === "absent"
-        ? stderr.split("\n").find((line) => words.some((word) => line.includes(`/${word}/`)))
+        ? stderr.split("\n").find((line) => names.some((name) => line.includes(`/${name}/`)))
         : undefined;
     const complaint = failure === null ? said : stderr.trim().split("\n").slice(-6).join(" ") || failure;
-    const body = deliveredOf(skill);
-    return [
-      skill,
-      { ...one, delivered: body, complaint: complaint ? clip(tidy(complaint, outcome.places), 400) : null },
-    ];
+    const words = complaint ? clip(tidyLogLine(complaint, outcome.places), 400) : null;
+    return [skill, { ...one, delivered: findDelivered(skill), complaint: words }];
   });
   const ours = new Set(seen.map(([, { entry }]) => entry));
   return { failure, skills: new Map(skills), others: listed.filter((entry) => !ours.has(entry)) };
 }
 
-/** Those most likely to arrive changed come first: the ones with placeholders, then the longest. */
-function loadable(seen: readonly [Examined, Seen][]): [Examined, Listed][] {
+/** The skills that are likeliest to arrive changed are loaded first: those with placeholders, then the longest. */
+function chooseToLoad(seen: readonly [Examined, Seen][]): [Examined, Listed][] {
   const risk = ({ body }: Examined): number =>
     (body?.length ?? 0) + (/\$[\d{A]|!`/.test(body ?? "") ? BODY_CHARACTERS : 0);
   const entries = seen.flatMap(([skill, { entry }]): [Examined, Listed][] =>
@@ -172,6 +168,6 @@ function loadable(seen: readonly [Examined, Seen][]): [Examined, Listed][] {
     });
 }
 
-function tidy(line: string, { home }: Places): string {
+function tidyLogLine(line: string, { home }: Places): string {
   return line.replace(/^\S+Z +\w+ [\w:]+ /, "").replaceAll(home, "~");
 }

@@ -1,3 +1,4 @@
+// Builds the job that installs a batch of skills on a host as their users would have them, with default settings.
 import { existsSync, readdirSync } from "node:fs";
 import { basename, join, posix, relative, resolve } from "node:path";
 import { pluginPlace, skillPlace } from "../../../attempt/layout.ts";
@@ -5,7 +6,7 @@ import type { Host, Launch, User } from "../../../hosts/host.ts";
 import { rootsFor } from "../../../hosts/known-hosts.ts";
 import { allHosts } from "../../../hosts/registry.ts";
 import type { Examined } from "../../../listing/model.ts";
-import { isUnder } from "../../../listing/placement.ts";
+import { isInRoots } from "../../../listing/placement.ts";
 import { emptyJob, type Job, type Places } from "../../../model/job.ts";
 import type { Plugin } from "../../../model/trial.ts";
 import { SKILL_FILE } from "../../../skill/skill-file.ts";
@@ -22,15 +23,14 @@ export interface Staged {
   job: Job;
   links: Links;
   /** Where the agent finds a skill's file. */
-  fileOf(skill: Examined, places: Places): string;
+  locateFile(skill: Examined, places: Places): string;
 }
 
-/** A job that installs a wave as its users would have it, with the host's default settings. */
-export function stage(wave: readonly Group[], host: Host, copies: Copies, user: User): Staged {
+export function stage(batch: readonly Group[], host: Host, copies: Copies, user: User): Staged {
   const job = emptyJob(host.name);
   const files = new Map<Examined, (places: Places) => string>();
   const links: Links = [];
-  for (const group of wave) {
+  for (const group of batch) {
     const { collection, skills } = group;
     const { plugin, installed } = collection;
     if (installed) links.push(...openInstalled(job, group, installed, host, copies, user));
@@ -57,7 +57,7 @@ export function stage(wave: readonly Group[], host: Host, copies: Copies, user: 
       }
     }
   }
-  return { job, links, fileOf: (skill, places) => files.get(skill)?.(places) ?? realPath(skill.file) };
+  return { job, links, locateFile: (skill, places) => files.get(skill)?.(places) ?? realPath(skill.file) };
 }
 
 function readsMarketplace({ traits }: Host, folder: string): boolean {
@@ -73,51 +73,46 @@ function openInstalled(
   copies: Copies,
   user: User,
 ): Links {
-  const {
-    roots: usual = { home: [host.skills.folder], project: [host.skills.folder] },
-    moved,
-    trusts,
-  } = host.traits ?? {};
+  const { folder: skillsFolder } = host.skills;
+  const { roots: usual = { home: [skillsFolder], project: [skillsFolder] }, moved, trusts } = host.traits ?? {};
   const roots = rootsFor({ roots: usual, moved }, user);
   const present = (base: string, folders: readonly string[]): string[] =>
     folders.filter((folder) => existsSync(join(base, folder)));
-  // The host unpacks its own skills into these, so they must stay writable.
+  // The host unpacks its own skills into some of these. Those must stay writable, so only their entries are opened.
   const inHome = present(home, roots.home).flatMap((folder) =>
     host.skills.builtIn.some((own) => `${own}/`.startsWith(`${folder}/`))
       ? readdirSync(join(home, folder)).flatMap((name) => (name.startsWith(".") ? [] : [join(home, folder, name)]))
       : [join(home, folder)],
   );
-  // Our runs trust every workspace. The user's do not.
+  // Our runs trust every workspace, so a project that the user's own host does not trust is left out.
   const inProject =
     realPath(project) === realPath(home) || trusts?.(user, project) === false ? [] : present(project, roots.project);
   const own = host.installedSetUp?.(user, project);
   const opened = [...inHome, ...(own?.read ?? []), ...inProject.map((folder) => join(project, folder))].filter((path) =>
     existsSync(path),
   );
-  // Links lead from one host's folder into another's, and out to dotfiles.
+  // Links may lead into another host's folder, or out to dotfiles, so those must be readable too.
   const others = allHosts()
     .flatMap(({ traits }) => traits?.roots.home ?? [])
     .filter((folder) => !usual.home.includes(folder));
-  // What is opened in the user's home appears in the run's, where the host would find what it has been moved away from.
-  const isLeftBehind = ({ places }: Examined): boolean =>
-    places.every((place) => !roots[place.scope].some((path) => isUnder(place, { ...place, path }))) &&
-    places.some((place) => usual.home.some((path) => isUnder(place, { scope: "home", path })));
+  // Whatever is opened in the user's home appears in the run's. If the user has moved the host's folder elsewhere,
+  // a skill left in the usual one must stay closed, or the host would find it in the run.
+  const isLeftBehind = (skill: Examined): boolean =>
+    !isInRoots(skill, roots) && isInRoots(skill, { home: usual.home, project: [] });
   const targets = skills
     .filter((skill) => !isLeftBehind(skill))
     .flatMap(({ path, file }) => [realPath(path), realPath(file)])
     .filter((path) => !opened.some((folder) => isWithin(path, realPath(folder))));
+  const projectRoots = inProject.length > 0 ? allHosts().flatMap(({ traits }) => traits?.roots.project ?? []) : [];
   const linked = [
     ...present(home, others).map((folder) => join(home, folder)),
-    ...present(
-      project,
-      inProject.length > 0 ? allHosts().flatMap(({ traits }) => traits?.roots.project ?? []) : [],
-    ).map((folder) => join(project, folder)),
+    ...present(project, projectRoots).map((folder) => join(project, folder)),
   ];
   job.sandbox.read = distinct([...opened, ...linked, ...targets.filter((path) => existsSync(path))]);
   job.workspace = [copies.keep(treeOf(inProject.map((path) => ({ kind: "link", path, target: join(project, path) }))))];
   job.settings = own?.settings ?? {};
   job.env = own?.env ?? {};
-  // A run has the host's folders in their usual places.
+  // A run has the host's folders in their usual places, so those that the user has moved are linked back there.
   const folders = [...present(home, roots.home).map((folder) => join(home, folder)), ...(own?.read ?? [])];
   const outermost = folders.filter((path) => !folders.some((other) => other !== path && isWithin(path, other)));
   return Object.entries(moved?.(user) ?? {}).flatMap(([folder, now]) =>
