@@ -1,3 +1,4 @@
+// Parses the queue's Redis URL.
 import { InputError } from "../../util/errors.ts";
 
 export const QUEUE_VARIABLE = "SKILLTRIAL_QUEUE";
@@ -5,21 +6,21 @@ export const QUEUE_VARIABLE = "SKILLTRIAL_QUEUE";
 /** A shorter password may be a common word, and scrubbing that would alter the evidence. */
 const SHORTEST_SCRUBBED = 16;
 
-export interface Address {
+export interface QueueAddress {
   host: string;
   port: number;
   db: number;
   username: string | undefined;
   password: string | undefined;
   tls: boolean;
-  /** Fit to print. */
+  /** The URL with its password masked, for messages. */
   shown: string;
-  /** What is scrubbed from evidence, should an agent find it after all. */
+  /** The values to scrub from evidence, in case an agent finds the password. */
   secrets: string[];
 }
 
-/** A mistaken address is never quoted: its password could be anywhere in it. */
-export function addressOf(given: string): Address {
+/** The error never quotes an invalid URL, because its password could be anywhere in it. */
+export function addressOf(given: string): QueueAddress {
   try {
     const url = new URL(given.trim());
     const db = Number(url.pathname.slice(1));
@@ -37,7 +38,7 @@ export function addressOf(given: string): Address {
       };
     }
   } catch {
-    // Refused below.
+    // The error below covers this case too.
   }
   const form = "redis://[USER][:PASSWORD@]HOST[:PORT][/DB], or rediss:// for TLS";
   const next = given.includes(":")

@@ -1,4 +1,4 @@
-// A job is a stranger's input to a worker.
+// Decides whether a worker may run a job. Jobs come through Redis, so a worker treats them as untrusted input.
 import { isAbsolute } from "node:path";
 import { z } from "zod";
 import type { User } from "../../hosts/host.ts";
@@ -11,10 +11,10 @@ import { LIMITS } from "../../util/limits.ts";
 import { distinct } from "../../util/lists.ts";
 import { expandHome, isWithin, realPath } from "../../util/paths.ts";
 import { guardLogins } from "./logins.ts";
-import { nameSchema, pathSchema, shaped } from "./protocol.ts";
+import { nameSchema, parseOrThrow, pathSchema } from "./protocol.ts";
 
 /** What a worker's owner lets trials use. */
-export interface Allowed {
+export interface Allowances {
   env: readonly string[];
   settings: readonly string[];
   read: readonly string[];
@@ -74,9 +74,9 @@ const jobSchema = z.object({
   script: z.array(z.array(fields)).nullable(),
 });
 
-/** The job, if this worker may run it. */
-export function admit(given: unknown, allowed: Allowed, user: User): Job {
-  shaped(jobSchema, given, "The job");
+/** Returns the job if this worker may run it, and otherwise throws the reason. */
+export function admitJob(given: unknown, allowed: Allowances, user: User): Job {
+  parseOrThrow(jobSchema, given, "The job");
   const job = given as Job;
   const unknown = [...variablesOf(job), ...(job.script ? [] : [job.host.api_key_env ?? []].flat())].filter(
     (name) => !allowed.env.includes(name),
@@ -90,8 +90,8 @@ export function admit(given: unknown, allowed: Allowed, user: User): Job {
   return job;
 }
 
-/** Asked before each attempt too: an earlier agent may have left a link in a folder that it could write. */
-export function admitPaths({ sandbox }: Job, allowed: Allowed, { home }: User): void {
+/** This runs again before each attempt, because an earlier agent may have left a link in a writable folder. */
+export function admitPaths({ sandbox }: Job, allowed: Allowances, { home }: User): void {
   for (const access of ["read", "copy", "write"] as const) {
     const roots = access === "write" ? allowed.write : [...allowed.read, ...allowed.write];
     for (const given of sandbox[access]) {
@@ -104,7 +104,7 @@ export function admitPaths({ sandbox }: Job, allowed: Allowed, { home }: User): 
   }
 }
 
-/** Git and the host's adapter read these parts of a workspace before there is a sandbox. */
+/** Refuses unsafe entries among those that git and the host's adapter read before there is a sandbox. */
 export function admitWorkspace(job: Job, { entries }: Tree): void {
   for (const entry of entries) {
     if (entry.path.toLowerCase() === REPOSITORY) throw new BlockedError(`The workspace brings its own ${REPOSITORY}.`);

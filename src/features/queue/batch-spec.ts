@@ -1,24 +1,28 @@
+// Builds the batch spec: the list of a batch's jobs and inputs that the coordinator publishes to its workers.
 import { hostNamed } from "../../hosts/registry.ts";
 import { inputsOf, type Job } from "../../model/job.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
 import { fileEntry, type Tree, treeOf } from "../../snapshot/tree.ts";
 import type { Cell } from "../../trial/cells.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
-import { OFFER_FILE, type Offer } from "./protocol.ts";
+import { type BatchSpec, SPEC_FILE } from "./protocol.ts";
 
-/** A batch's cells, as workers get them. */
-export interface Offered {
+/** The indexes of a job's lane in the spec, and of its cell in that lane. */
+export type JobPosition = { lane: number; cell: number };
+
+/** The coordinator's view of a batch spec. */
+export interface PreparedBatch {
   lanes: { name: string; host: string; title: string }[];
-  /** The offer itself is one of `trees`. */
+  /** The hash of the tree that holds the spec. That tree is one of `trees`. */
   hash: string;
   trees: Tree[];
-  placeOf(job: Job): { lane: number; cell: number };
+  locate(job: Job): JobPosition;
 }
 
-export function offerOf(cells: readonly Cell[], inputs: Inputs): Offered {
+export function prepareBatch(cells: readonly Cell[], inputs: Inputs): PreparedBatch {
   const groups = [...groupBy(cells, ({ host }) => host).values()];
   const trees = distinct(cells.flatMap(({ job }) => inputsOf(job))).map((name) => ({ name, tree: inputs.get(name) }));
-  const offer: Offer = {
+  const spec: BatchSpec = {
     inputs: Object.fromEntries(trees.map(({ name, tree }) => [name, tree.hash])),
     lanes: groups.map((group) => ({
       name: group[0].host,
@@ -26,13 +30,13 @@ export function offerOf(cells: readonly Cell[], inputs: Inputs): Offered {
       cells: group.map(({ case: id, arm, job }) => ({ case: id, arm, job })),
     })),
   };
-  const own = treeOf([fileEntry(OFFER_FILE, Buffer.from(JSON.stringify(offer)))]);
+  const specTree = treeOf([fileEntry(SPEC_FILE, Buffer.from(JSON.stringify(spec)))]);
   const places = new Map(groups.flatMap((group, lane) => group.map(({ job }, cell) => [job, { lane, cell }])));
   return {
-    lanes: offer.lanes.map(({ name, host }) => ({ name, host, title: hostNamed(host).title })),
-    hash: own.hash,
-    trees: [own, ...trees.map(({ tree }) => tree)],
-    placeOf(job) {
+    lanes: spec.lanes.map(({ name, host }) => ({ name, host, title: hostNamed(host).title })),
+    hash: specTree.hash,
+    trees: [specTree, ...trees.map(({ tree }) => tree)],
+    locate(job) {
       const place = places.get(job);
       if (!place) throw new Error("A job was not in the offer.");
       return place;

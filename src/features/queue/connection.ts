@@ -1,3 +1,4 @@
+// Loads the optional Redis libraries, and holds the connection that a coordinator or a worker uses.
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -7,32 +8,32 @@ import type { TextIndexes } from "../../score/tracked-texts.ts";
 import { BlockedError, errorMessage } from "../../util/errors.ts";
 import { parseJson } from "../../util/json.ts";
 import { PACKAGE, shipped } from "../../util/package.ts";
-import type { Address } from "./address.ts";
-import type { Names, Times } from "./protocol.ts";
+import type { QueueAddress } from "./address.ts";
+import type { BatchKeys, Timeouts } from "./protocol.ts";
 
 const CONNECT_MS = 5000;
 
 export const ignore = (): void => {};
 
-/** While Redis is away a command waits for it. Whoever must not wait that long goes through this. */
-export async function atMost(ms: number, work: Promise<unknown>): Promise<void> {
+/** Waits for `work` for at most `ms`, and ignores its errors. During an outage a Redis command would wait for ever. */
+export async function waitAtMost(ms: number, work: Promise<unknown>): Promise<void> {
   await Promise.race([work.catch(ignore), sleep(ms, null, { ref: false })]);
 }
 
-/** One connection for commands, and one that listens. Both come back by themselves after an outage. */
+/** Two Redis clients, one for commands and one for subscriptions. Both reconnect after an outage. */
 export class Connection {
-  readonly address: Address;
+  readonly address: QueueAddress;
   readonly bullmq: Peers["bullmq"];
   readonly redis: Redis;
   readonly #listener: Redis;
   readonly #handlers = new Map<string, (message: unknown) => void>();
   #error: unknown = null;
 
-  static async open(address: Address, note: (message: string) => void): Promise<Connection> {
+  static async open(address: QueueAddress, note: (message: string) => void): Promise<Connection> {
     const connection = new Connection(address, loadPeers());
     try {
       const silence = sleep(CONNECT_MS, null, { ref: false }).then(() => Promise.reject(new Error("no answer")));
-      const warnings = await Promise.race([connection.#begin(), silence]);
+      const warnings = await Promise.race([connection.#connect(), silence]);
       for (const warning of warnings) note(`Redis at ${address.shown} ${warning}`);
       return connection;
     } catch (error) {
@@ -43,13 +44,13 @@ export class Connection {
     }
   }
 
-  private constructor(address: Address, { bullmq, ioredis }: Peers) {
+  private constructor(address: QueueAddress, { bullmq, ioredis }: Peers) {
     const { host, port, db, username, password, tls } = address;
     this.address = address;
     this.bullmq = bullmq;
     this.redis = new ioredis.Redis({
       ...{ host, port, db, username, password },
-      // Hosted servers choose their certificate by the name, which Node does not send unasked.
+      // Hosted servers choose their certificate by the server name (SNI), which Node does not send by default.
       tls: tls ? { servername: /^[\d.]+$|:/.test(host) ? undefined : host } : undefined,
       lazyConnect: true,
       maxRetriesPerRequest: null,
@@ -66,7 +67,7 @@ export class Connection {
     return this.redis.status === "ready";
   }
 
-  /** A message may be lost. Each is therefore either repeated, or a hint to look at a key. */
+  /** Publishes a message, which may be lost. Every message is therefore repeated, or is only a hint to read a key. */
   send(channel: string, message: object): void {
     if (this.isUp) this.redis.publish(channel, JSON.stringify(message)).catch(ignore);
   }
@@ -86,12 +87,12 @@ export class Connection {
     this.#listener.disconnect();
   }
 
-  /** Connects, and gives what is unwise about the server. */
-  async #begin(): Promise<string[]> {
+  /** Connects, and returns warnings about unsafe server settings. */
+  async #connect(): Promise<string[]> {
     await Promise.all([this.redis.connect(), this.#listener.connect()]);
     const info = await this.redis.info();
     if (this.#error) throw this.#error;
-    // A hosted server may refuse CONFIG, and then we cannot tell.
+    // A hosted server may refuse CONFIG. Its persistence is then unknown, and there is no warning.
     const saves = await this.redis.call("CONFIG", "GET", "save").catch(() => null);
     const isUnsaved = /^aof_enabled:0/m.test(info) && Object.values(saves ?? {}).includes("");
     return [
@@ -102,28 +103,28 @@ export class Connection {
   }
 }
 
-/** What one side has for one batch, be it the coordinator or a worker. */
-export interface Desk {
+/** The connection, key names, timeouts and machine of one batch, on the coordinator or on a worker. */
+export interface QueueContext {
   connection: Connection;
-  names: Names;
-  times: Times;
+  names: BatchKeys;
+  times: Timeouts;
   machine: Machine;
   indexes: TextIndexes;
 }
 
-export interface Peers {
+interface Peers {
   bullmq: typeof import("bullmq");
   ioredis: typeof import("ioredis");
 }
 
-/** The optional peers, from beside this package or from npm's global folder. */
+/** Loads the optional peer dependencies, from beside this package or from npm's global folder. */
 function loadPeers(): Peers {
   const require = createRequire(import.meta.url);
-  // A linked install is really somewhere else, but its command is still in PREFIX/bin.
+  // The files of a linked install are somewhere else, but its command is still in PREFIX/bin.
   const global = [process.argv[1] ?? process.execPath, process.execPath].map((path) => join(dirname(path), "../lib"));
   const paths = [shipped("."), ...global];
-  const load = <T>(name: string): T => require(resolved(name));
-  const resolved = (name: string): string => {
+  const load = <T>(name: string): T => require(resolvePeer(name));
+  const resolvePeer = (name: string): string => {
     try {
       return require.resolve(name, { paths });
     } catch {

@@ -1,3 +1,4 @@
+// Runs a trial through a Redis queue. The batch is an ordinary one, whose `Runner` sends each attempt to a worker.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BatchResult } from "../../batch/finish.ts";
 import type { Preflight } from "../../batch/preflight/index.ts";
@@ -9,18 +10,18 @@ import type { Cell } from "../../trial/cells.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { InputError } from "../../util/errors.ts";
 import { addressOf } from "./address.ts";
-import { type Offered, offerOf } from "./batch-spec.ts";
+import { prepareBatch } from "./batch-spec.ts";
 import { Connection } from "./connection.ts";
-import { Dispatch } from "./dispatch.ts";
-import type { Made } from "./pending-attempt.ts";
+import { Dispatcher } from "./dispatch.ts";
+import type { AttemptResult } from "./pending-attempt.ts";
 import type { Ready } from "./worker-registry.ts";
 
 export interface QueueOptions extends Omit<RunOptions, "runner"> {
   /** `redis://` or `rediss://`. Without `jobs`, as many runs are under way as the workers have room for. */
   queue: string;
-  /** Seconds for which a host may have no worker, or Redis be away, before its runs are given up. Default: 60. */
+  /** Seconds for which a host may have no worker, or Redis be down, before its runs are given up. Default: 60. */
   wait?: number;
-  /** Seconds for which a worker may be silent before its runs move on. Default: 15. */
+  /** Seconds for which a worker may be silent before its runs go to another worker. Default: 15. */
   lock?: number;
 }
 
@@ -38,11 +39,9 @@ export async function runQueued(
   try {
     return await runTrial(plan, {
       ...options,
-      sandbox: runsAnythingHere(plan) && options.sandbox,
+      sandbox: needsLocalSandbox(plan) && options.sandbox,
       runner(context) {
-        const open = (offered: Offered): Dispatch =>
-          new Dispatch(connection, offered, context, Math.round(lock * 1000), wait * 1000);
-        runner = new QueueRunner(context, open);
+        runner = new QueueRunner(context, connection, Math.round(lock * 1000), wait * 1000);
         return runner;
       },
     });
@@ -52,8 +51,8 @@ export async function runQueued(
   }
 }
 
-/** If not, the coordinator needs no sandbox. */
-function runsAnythingHere({ trial: { cases, observe, imported } }: Plan): boolean {
+/** Whether the coordinator itself runs any of the trial's commands, and so needs a sandbox. */
+function needsLocalSandbox({ trial: { cases, observe, imported } }: Plan): boolean {
   const grades = needsSandbox([...cases.flatMap(({ checks }) => checks), ...observe]);
   return grades || imported !== undefined || cases.some(({ origin }) => origin?.setup);
 }
@@ -62,46 +61,47 @@ const POLL_MS = 25;
 
 class QueueRunner implements Runner {
   readonly #context: RunnerContext;
-  readonly #open: (offered: Offered) => Dispatch;
-  #batch: { offered: Offered; dispatch: Dispatch } | null = null;
-  /** By lane. */
-  readonly #proved: Ready[] = [];
+  readonly #open: (cells: readonly Cell[]) => Dispatcher;
+  #dispatch: Dispatcher | null = null;
+  /** For each lane, the report of a worker that has passed its preflight. */
+  readonly #ready: Ready[] = [];
 
-  constructor(context: RunnerContext, open: (offered: Offered) => Dispatch) {
+  /** `lock` and `wait` are in milliseconds. */
+  constructor(context: RunnerContext, connection: Connection, lock: number, wait: number) {
     this.#context = context;
-    this.#open = open;
+    this.#open = (cells) =>
+      new Dispatcher(connection, prepareBatch(cells, context.machine.inputs), context, lock, wait);
   }
 
   get jobs(): number {
-    return this.#context.jobs ?? Math.max(1, this.#batch?.dispatch.room ?? 0);
+    return this.#context.jobs ?? Math.max(1, this.#dispatch?.capacity ?? 0);
   }
 
-  /** A host with few workers must not take the places of the others. With none, one run waits for one. */
+  /** Limits each host to its workers' slots, so that it cannot crowd out the others. With no worker, one run waits. */
   jobsOf(host: string): number {
-    const lane = this.#batch?.offered.lanes.findIndex(({ name }) => name === host) ?? -1;
-    const slots = this.#batch?.dispatch.roster.slots([lane]) ?? 0;
+    const lane = this.#dispatch?.batch.lanes.findIndex(({ name }) => name === host) ?? -1;
+    const slots = this.#dispatch?.workers.countSlots([lane]) ?? 0;
     return slots === 0 ? 1 : (this.#context.jobs ?? slots);
   }
 
   get sandbox(): string | null {
-    return this.#proved[0]?.sandbox ?? null;
+    return this.#ready[0]?.sandbox ?? null;
   }
 
-  /** Offers the cells, and waits until each host entry has passed some worker's preflight. */
+  /** Publishes the batch, and waits until each host entry has passed some worker's preflight. */
   async versions(cells: readonly Cell[]): Promise<Record<string, string>> {
-    const { machine, signal, tell } = this.#context;
-    const offered = offerOf(cells, machine.inputs);
-    const dispatch = this.#open(offered);
-    this.#batch = { offered, dispatch };
+    const { signal, tell } = this.#context;
+    const dispatch = this.#open(cells);
+    this.#dispatch = dispatch;
     tell({ type: "note", message: "Waiting for a worker to fetch the inputs and pass its preflight." });
     const versions: [string, string][] = [];
-    for (const [lane, { name }] of offered.lanes.entries()) {
-      let ready = dispatch.roster.proved(lane);
-      for (; !ready; ready = dispatch.roster.proved(lane)) {
+    for (const [lane, { name }] of dispatch.batch.lanes.entries()) {
+      let ready = dispatch.workers.findReady(lane);
+      for (; !ready; ready = dispatch.workers.findReady(lane)) {
         if (dispatch.failure) throw dispatch.failure;
         await sleep(POLL_MS, null, { signal });
       }
-      this.#proved.push(ready);
+      this.#ready.push(ready);
       versions.push([name, ready.version]);
     }
     dispatch.proving = false;
@@ -110,20 +110,20 @@ class QueueRunner implements Runner {
 
   async preflight(): Promise<Preflight> {
     return {
-      listings: this.#proved.flatMap(({ proof }) => proof?.listings ?? []),
+      listings: this.#ready.flatMap(({ proof }) => proof?.listings ?? []),
       modelOf: ({ job }) => {
-        const place = this.#batch?.offered.placeOf(job);
-        return (place && this.#proved[place.lane]?.proof?.models[place.cell]) ?? "";
+        const place = this.#dispatch?.batch.locate(job);
+        return (place && this.#ready[place.lane]?.proof?.models[place.cell]) ?? "";
       },
     };
   }
 
-  attempt(job: Job, watch: Watch): Promise<Made> {
-    if (!this.#batch) throw new Error("No cell has been offered.");
-    return this.#batch.dispatch.attempt(job, watch);
+  attempt(job: Job, watch: Watch): Promise<AttemptResult> {
+    if (!this.#dispatch) throw new Error("No cell has been offered.");
+    return this.#dispatch.attempt(job, watch);
   }
 
   async close(): Promise<void> {
-    await this.#batch?.dispatch.close();
+    await this.#dispatch?.close();
   }
 }

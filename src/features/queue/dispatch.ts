@@ -1,3 +1,5 @@
+// The coordinator's side of one batch in Redis: it queues attempts, handles the workers' messages and keeps a
+// heartbeat. Each beat also restores whatever Redis has lost.
 import type { Queue } from "bullmq";
 import type { RunnerContext, Watch } from "../../batch/runner.ts";
 import { HostStopError, isDiskFull, StopError } from "../../batch/stop-controller.ts";
@@ -5,142 +7,144 @@ import type { Job } from "../../model/job.ts";
 import { errorMessage } from "../../util/errors.ts";
 import { sum } from "../../util/lists.ts";
 import { VERSION } from "../../util/package.ts";
-import type { Offered } from "./batch-spec.ts";
-import { atMost, type Connection, type Desk, ignore } from "./connection.ts";
-import { Supply } from "./input-server.ts";
-import { type Made, Ticket } from "./pending-attempt.ts";
+import type { PreparedBatch } from "./batch-spec.ts";
+import { type Connection, ignore, type QueueContext, waitAtMost } from "./connection.ts";
+import { InputServer } from "./input-server.ts";
+import { type AttemptResult, PendingAttempt } from "./pending-attempt.ts";
 import * as protocol from "./protocol.ts";
-import { Roster, Vacancies } from "./worker-registry.ts";
+import { WorkerRegistry } from "./worker-registry.ts";
 
-/** After Ctrl-C, how long the evidence of a stopped agent is waited for. */
-const PARTING_MS = 1200;
-/** A worker that starts within this time clears up after a coordinator that was killed. */
+/** How long to wait for a stopped agent's evidence after Ctrl-C. */
+const STOP_WAIT_MS = 1200;
+/** How long a batch stays listed. If its coordinator is killed, a worker that starts in this time cleans up. */
 const LISTED_MS = 86_400_000;
-/** A run that kills its workers would else be paid for as long as something restarts them. */
+/** Without this limit, a run that kills its workers would be paid for again each time that they are restarted. */
 const MOST_LOSSES = 3;
+/** Workers answer a new batch at once, so a lane with no answer after this long has no worker. */
+const ANSWER_MS = 2000;
 
-interface Open {
-  ticket: Ticket;
-  end(made: Made | Error): void;
+interface OpenAttempt {
+  pending: PendingAttempt;
+  end(result: AttemptResult | Error): void;
 }
 
-/** The coordinator's side of one batch in Redis. Each beat puts back whatever Redis has lost. */
-export class Dispatch {
-  readonly roster: Roster;
-  /** Workers send their preflight's findings while this holds. */
+export class Dispatcher {
+  readonly batch: PreparedBatch;
+  readonly workers: WorkerRegistry;
+  /** While this is true, workers include their preflight's results in each status message. */
   proving = true;
   /** Why the batch cannot go on. */
   failure: Error | null = null;
   readonly #id = protocol.newId();
-  readonly #desk: Desk;
-  readonly #offered: Offered;
-  readonly #context: RunnerContext;
+  readonly #context: QueueContext;
+  readonly #runner: RunnerContext;
   readonly #wait: number;
   readonly #queues: Queue[];
-  readonly #supply: Supply;
-  readonly #open = new Map<string, Open>();
-  readonly #vacancies: Vacancies;
+  readonly #inputs: InputServer;
+  readonly #open = new Map<string, OpenAttempt>();
+  /** The lanes for which the user has been told that there is no worker. */
+  readonly #noted = new Set<number>();
   readonly #timer: NodeJS.Timeout;
   #beating = false;
   #answered = performance.now();
 
   /** `lock` and `wait` are in milliseconds. */
-  constructor(connection: Connection, offered: Offered, context: RunnerContext, lock: number, wait: number) {
-    const [names, times, { machine, indexes }] = [protocol.namesOf(this.#id), protocol.timesOf(lock), context];
-    this.#desk = { connection, names, times, machine, indexes };
-    this.#offered = offered;
-    this.#context = context;
+  constructor(connection: Connection, batch: PreparedBatch, runner: RunnerContext, lock: number, wait: number) {
+    const [names, times, { machine, indexes }] = [protocol.buildKeys(this.#id), protocol.deriveTimeouts(lock), runner];
+    this.#context = { connection, names, times, machine, indexes };
+    this.batch = batch;
+    this.#runner = runner;
     this.#wait = wait;
-    this.roster = new Roster(offered.lanes.length, times);
-    const note = (message: string): void => context.tell({ type: "note", message });
-    this.#vacancies = new Vacancies(offered.lanes, this.roster, { wait, address: connection.address.shown, note });
-    this.#supply = new Supply(offered.trees, machine.scratch.newFolder(), connection.redis, names, times.keep);
+    this.workers = new WorkerRegistry(batch.lanes.length, times);
+    this.#inputs = new InputServer(batch.trees, machine.scratch.newFolder(), connection.redis, names, times.keep);
     const options = { connection: connection.redis, prefix: names.prefix, streams: { events: { maxLen: 10 } } };
-    this.#queues = offered.lanes.map((_, lane) => new connection.bullmq.Queue(names.lane(lane), options));
+    this.#queues = batch.lanes.map((_, lane) => new connection.bullmq.Queue(names.lane(lane), options));
     for (const queue of this.#queues) queue.on("error", ignore);
     this.#timer = setInterval(() => this.#beat(), times.beat);
     connection
-      .listen(names.toCoordinator, (message) => this.#hear(message))
+      .listen(names.toCoordinator, (message) => this.#receive(message))
       .then(() => this.#renew())
       .then(() => connection.send(protocol.BATCHES, {}))
       .catch((error: unknown) => this.#fail(error));
   }
 
-  /** How many tickets keep the workers busy, and those that wait for a host with no worker: at least one. */
-  get room(): number {
-    const unserved = [...this.#offered.lanes.keys()].filter((lane) => this.roster.slots([lane]) === 0);
-    return this.roster.slots() + sum(unserved.map((lane) => Math.max(1, this.#openIn(lane).length)));
+  /** How many attempts may be open: the workers' slots, plus those that wait (at least one) in each unserved lane. */
+  get capacity(): number {
+    const unserved = [...this.batch.lanes.keys()].filter((lane) => this.workers.countSlots([lane]) === 0);
+    return this.workers.countSlots() + sum(unserved.map((lane) => Math.max(1, this.#listOpen(lane).length)));
   }
 
-  attempt(job: Job, watch: Watch): Promise<Made> {
-    const place = this.#offered.placeOf(job);
-    const ticket = new Ticket(job, place, this.#queues[place.lane] as Queue, watch, this.#desk);
+  attempt(job: Job, watch: Watch): Promise<AttemptResult> {
+    const place = this.batch.locate(job);
+    const pending = new PendingAttempt(job, place, this.#queues[place.lane] as Queue, watch, this.#context);
     return new Promise((resolve, reject) => {
       let timer: NodeJS.Timeout | undefined;
-      const tend = (): void => this.#tend(ticket.id);
+      const poll = (): void => this.#poll(pending.id);
       const stop = (): void => {
-        timer = setTimeout(() => end(null), this.#context.signal.aborted ? PARTING_MS : this.#desk.times.lock);
-        tend();
+        timer = setTimeout(() => end(null), this.#runner.signal.aborted ? STOP_WAIT_MS : this.#context.times.lock);
+        poll();
       };
-      const end = (made: Made | Error): void => {
-        ticket.close();
+      const end = (result: AttemptResult | Error): void => {
+        pending.close();
         clearTimeout(timer);
-        this.#open.delete(ticket.id);
-        watch.starting.removeEventListener("abort", tend);
+        this.#open.delete(pending.id);
+        watch.starting.removeEventListener("abort", poll);
         watch.signal.removeEventListener("abort", stop);
-        if (made instanceof Error) reject(made);
-        else resolve(made);
+        if (result instanceof Error) reject(result);
+        else resolve(result);
       };
-      this.#open.set(ticket.id, { ticket, end });
-      watch.starting.addEventListener("abort", tend);
+      this.#open.set(pending.id, { pending, end });
+      watch.starting.addEventListener("abort", poll);
       watch.signal.addEventListener("abort", stop);
       if (this.failure) end(this.failure);
-      else tend();
+      else poll();
     });
   }
 
   async close(): Promise<void> {
-    const { connection, names } = this.#desk;
+    const { connection, names } = this.#context;
     clearInterval(this.#timer);
     connection.unlisten(names.toCoordinator);
     connection.send(names.toWorkers, { type: "over" } satisfies protocol.ToWorkers);
-    if (connection.isUp) await atMost(500, protocol.expireBatch(connection.redis, this.#id, 0));
+    if (connection.isUp) await waitAtMost(500, protocol.expireBatch(connection.redis, this.#id, 0));
   }
 
-  #hear(message: unknown): void {
-    const { data: heard } = protocol.toCoordinatorSchema.safeParse(message);
-    if (heard?.type === "status") this.roster.hear(heard);
-    else if (heard?.type === "done") this.#tend(heard.ticket);
-    else if (heard?.type === "want") this.#supply.send(heard.hash, heard.chunk).catch((error) => this.#fail(error));
-    else if (heard?.type === "reading") this.#hearReading(heard);
+  #receive(message: unknown): void {
+    const { data: received } = protocol.toCoordinatorSchema.safeParse(message);
+    if (received?.type === "status") this.workers.update(received);
+    else if (received?.type === "done") this.#poll(received.ticket);
+    else if (received?.type === "want")
+      this.#inputs.send(received.hash, received.chunk).catch((error) => this.#fail(error));
+    else if (received?.type === "reading") this.#receiveUsage(received);
   }
 
-  #hearReading({ ticket: id, token, reading }: Extract<protocol.ToCoordinator, { type: "reading" }>): void {
-    const { connection, names } = this.#desk;
-    const ticket = this.#open.get(id)?.ticket;
-    ticket?.hear(token, reading);
-    if (ticket && ticket.losses >= MOST_LOSSES) {
-      const cause = `Workers keep losing one run of ${this.#offered.lanes[ticket.lane]?.name}.`;
-      this.#giveUp(ticket.lane, `${cause} See whether they run out of memory, or raise --queue-lock.`);
+  #receiveUsage({ ticket: id, token, reading }: Extract<protocol.ToCoordinator, { type: "reading" }>): void {
+    const { connection, names } = this.#context;
+    const pending = this.#open.get(id)?.pending;
+    pending?.receiveUsage(token, reading);
+    if (pending && pending.losses >= MOST_LOSSES) {
+      const cause = `Workers keep losing one run of ${this.batch.lanes[pending.lane]?.name}.`;
+      this.#giveUp(pending.lane, `${cause} See whether they run out of memory, or raise --queue-lock.`);
     }
     if (!this.#open.has(id))
       connection.send(names.toWorkers, { type: "stop", ticket: id } satisfies protocol.ToWorkers);
   }
 
-  #openIn(lane: number): Open[] {
-    return [...this.#open.values()].filter(({ ticket }) => ticket.lane === lane);
+  #listOpen(lane: number): OpenAttempt[] {
+    return [...this.#open.values()].filter(({ pending }) => pending.lane === lane);
   }
 
-  #tend(id: string): void {
+  #poll(id: string): void {
     const open = this.#open.get(id);
-    open?.ticket.tend().then(
-      (made) => made !== undefined && open.end(made),
+    open?.pending.poll().then(
+      (result) => result !== undefined && open.end(result),
       (error: unknown) => this.#fail(error),
     );
   }
 
+  /** Renews the heartbeat and polls each open attempt. Fails the batch if Redis has been silent for too long. */
   #beat(): void {
-    const { connection, times } = this.#desk;
+    const { connection, times } = this.#context;
     const silence = performance.now() - this.#answered;
     if (this.#beating && silence > Math.max(this.#wait, times.lock))
       this.#fail(
@@ -151,7 +155,7 @@ export class Dispatch {
     this.#answered = performance.now();
     this.#renew()
       .then(() => {
-        for (const id of this.#open.keys()) this.#tend(id);
+        for (const id of this.#open.keys()) this.#poll(id);
         // After an outage, workers need a moment to be heard again.
         if (performance.now() - this.#answered < times.beat) this.#checkLanes();
       })
@@ -160,16 +164,16 @@ export class Dispatch {
   }
 
   async #renew(): Promise<void> {
-    const { connection, names, times } = this.#desk;
+    const { connection, names, times } = this.#context;
     const { redis } = connection;
-    const beacon: protocol.Beacon = {
+    const heartbeat: protocol.Heartbeat = {
       version: VERSION,
-      offer: this.#offered.hash,
+      offer: this.batch.hash,
       lock: times.lock,
       proving: this.proving,
     };
     await Promise.all([
-      redis.set(names.beacon, JSON.stringify(beacon), "PX", times.beacon),
+      redis.set(names.heartbeat, JSON.stringify(heartbeat), "PX", times.silence),
       redis.sadd(protocol.BATCHES, this.#id),
       redis.pexpire(protocol.BATCHES, LISTED_MS),
       ...this.#queues.flatMap((queue) => protocol.QUEUE_KEYS.map((key) => redis.pexpire(queue.toKey(key), times.keep))),
@@ -177,20 +181,37 @@ export class Dispatch {
   }
 
   #checkLanes(): void {
-    for (const lane of this.#offered.lanes.keys()) {
-      const verdict = this.#vacancies.check(lane, this.proving || this.#openIn(lane).length > 0);
-      if (verdict) this.#giveUp(lane, verdict);
+    for (const lane of this.batch.lanes.keys()) {
+      const reason = this.#checkNoWorkerTimeout(lane);
+      if (reason) this.#giveUp(lane, reason);
     }
   }
 
-  /** Before any spend this ends the batch, as a missing host does locally. Later, the other hosts go on. */
+  /** Tells the user when a lane has no worker. Returns the reason to give the lane up, or null to keep waiting. */
+  #checkNoWorkerTimeout(lane: number): string | null {
+    const [wait, address, entry] = [this.#wait, this.#context.connection.address.shown, this.batch.lanes[lane]];
+    const { ms, refusals } = this.workers.measureAbsence(lane);
+    if (ms === 0) this.#noted.delete(lane);
+    const isWanted = this.proving || this.#listOpen(lane).length > 0;
+    if (!entry || !isWanted || ms < Math.min(ANSWER_MS, wait)) return null;
+    const { name, host, title } = entry;
+    if (refusals.length > 0) return [`No worker takes the runs of ${name}.`, ...refusals].join("\n");
+    const start = `Start one where ${title} is installed: skilltrial worker --queue ${address} --host ${host}`;
+    if (ms >= wait) return `No worker for ${name} came in ${wait / 1000} s. ${start}`;
+    const message = `No worker for ${name}. Waiting up to ${wait / 1000} s (--queue-wait). ${start}`;
+    if (!this.#noted.has(lane)) this.#runner.tell({ type: "note", message });
+    this.#noted.add(lane);
+    return null;
+  }
+
+  /** Fails a lane's attempts; other lanes go on. Before any spend it ends the batch, as a missing host does locally. */
   #giveUp(lane: number, message: string): void {
     const error = new HostStopError({ kind: "queue", message });
     if (this.proving) this.#fail(error);
-    for (const { end } of this.#openIn(lane)) end(error);
-    // A worker that comes late must not begin them.
+    for (const { end } of this.#listOpen(lane)) end(error);
+    // Empty the lane's queue, so that a worker that arrives late does not start these attempts.
     const queue = this.#queues[lane] as Queue;
-    this.#desk.connection.redis.unlink(queue.toKey("wait"), queue.toKey("active")).catch(ignore);
+    this.#context.connection.redis.unlink(queue.toKey("wait"), queue.toKey("active")).catch(ignore);
   }
 
   #fail(error: unknown): void {

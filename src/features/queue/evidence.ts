@@ -1,4 +1,4 @@
-// Evidence on its way from a worker, which scrubs it, to the coordinator, which trusts none of it.
+// Moves evidence from a worker, which scrubs it of secrets, to the coordinator, which validates all of it.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
@@ -9,14 +9,14 @@ import { scanFolder } from "../../snapshot/folder.ts";
 import { fileAt, fileEntry, filesOf, type Tree, textAt, treeOf, writeTree } from "../../snapshot/tree.ts";
 import { BlockedError } from "../../util/errors.ts";
 import { parseJson } from "../../util/json.ts";
-import { pathSchema, shaped } from "./protocol.ts";
+import { parseOrThrow, pathSchema } from "./protocol.ts";
 
-export function scrubbedEvidence(folder: string, secrets: readonly string[]): Tree {
+export function readScrubbedEvidence(folder: string, secrets: readonly string[]): Tree {
   const scrub = scrubber(secrets);
   return treeOf(filesOf(scanFolder(folder)).map(({ path, read }) => fileEntry(path, scrub(read()))));
 }
 
-const PLACES = /^([\w-]+\.\w+|change\/\d+|transcripts\/.+)$/s;
+const VALID_PATH = /^([\w-]+\.\w+|change\/\d+|transcripts\/.+)$/s;
 
 const seconds = z.number().nonnegative();
 
@@ -56,13 +56,13 @@ const remainderSchema = z.object({
   left_out: z.array(z.string()),
 });
 
-/** Writes evidence into `folder`, if nothing in it could lead a later reader or grader out of its own folders. */
-export function layOutEvidence(tree: Tree, job: Job, folder: string): void {
-  const odd = tree.entries.find(({ kind, path }) => kind === "link" || (kind === "file" && !PLACES.test(path)));
-  if (odd) throw new BlockedError(`${odd.path} is ${odd.kind === "link" ? "a link" : "out of place"}.`);
+/** Writes evidence into `folder`. Throws if anything in it could lead a later reader or grader outside that folder. */
+export function writeReceivedEvidence(tree: Tree, job: Job, folder: string): void {
+  const stray = tree.entries.find(({ kind, path }) => kind === "link" || (kind === "file" && !VALID_PATH.test(path)));
+  if (stray) throw new BlockedError(`${stray.path} is ${stray.kind === "link" ? "a link" : "out of place"}.`);
   const read = <T>(name: string, schema: z.ZodType<T>): T => {
     const text = textAt(tree, name);
-    return shaped(schema, text === null ? undefined : (parseJson(text) ?? null), name);
+    return parseOrThrow(schema, text === null ? undefined : (parseJson(text) ?? null), name);
   };
   read(FILES.outcome, outcomeSchema);
   read(FILES.looks, looksSchema);
@@ -76,6 +76,6 @@ export function layOutEvidence(tree: Tree, job: Job, folder: string): void {
   const missing = needed.find((path) => !fileAt(tree, path));
   if (missing) throw new BlockedError(`${missing} is missing.`);
   writeTree(treeOf(filesOf(tree).map((file) => ({ ...file, executable: false }))), folder);
-  // What was asked is not the worker's to say.
+  // The coordinator writes its own copy of the job, so that a worker cannot change what was asked.
   writeFileSync(join(folder, FILES.job), `${JSON.stringify(job)}\n`);
 }

@@ -1,5 +1,5 @@
-// A worker's usual key or login goes to the host's usual provider, and nowhere that a trial names.
-
+// Makes sure that a worker's usual key or login goes only to the host's usual provider, never to one that a trial
+// names.
 import { type Setting, settingsOfArm, settingsOfWorkspace } from "../../attempt/host-settings.ts";
 import { secretsOf, sendsDummy } from "../../attempt/login.ts";
 import type { Host, User } from "../../hosts/host.ts";
@@ -10,27 +10,27 @@ import { BlockedError } from "../../util/errors.ts";
 import { distinct } from "../../util/lists.ts";
 import { shellWord, some } from "../../util/text.ts";
 
-/** These choose no provider on any host. Every other setting might, unless the worker's owner says otherwise. */
+/** Settings that choose no provider on any host. Any other might, so it needs the owner's `--allow-setting`. */
 const HARMLESS = [
   ...["$schema", "permissions", "permission", "hooks"],
   ...["CI", "TZ", "LANG", "NO_COLOR", "NODE_ENV"].map((name) => `env.${name}`),
 ];
 
-const OWN_KEY = 'Give the host entry an "api_key_env" with a key of its own, and the worker --allow-env for it.';
+const OWN_KEY_ADVICE = 'Give the host entry an "api_key_env" with a key of its own, and the worker --allow-env for it.';
 
-/** `allowed` are the worker's `--allow-setting`. */
+/** Throws if the job could redirect the usual login. `allowed` are the values of `--allow-setting`. */
 export function guardLogins(job: Job, allowed: readonly string[], user: User): void {
-  const own = variablesOf(job).find((name) => isUsual(name, [hostNamed(job.host.host)], user));
+  const own = variablesOf(job).find((name) => isUsualKey(name, [hostNamed(job.host.host)], user));
   if (own) throw new BlockedError(`${own} is the host's usual key, which a trial may not pass on. Use another key.`);
-  if (!carriesUsual(job, user)) return;
+  if (!carriesUsualLogin(job, user)) return;
   if (job.host.base_url && job.host.api_key_env)
-    throw new BlockedError(`The trial's base_url would get the worker's usual key or login. ${OWN_KEY}`);
+    throw new BlockedError(`The trial's base_url would get the worker's usual key or login. ${OWN_KEY_ADVICE}`);
   refuseOthers(settingsOfArm(job), allowed);
 }
 
-/** Hosts read settings from the workspace too. */
-export function guardLoginsIn(workspace: Tree, job: Job, allowed: readonly string[], user: User): void {
-  if (carriesUsual(job, user)) refuseOthers(settingsOfWorkspace(workspace, hostNamed(job.host.host)), allowed);
+/** Applies the same rule to the host's settings files in the workspace. */
+export function guardWorkspaceLogins(workspace: Tree, job: Job, allowed: readonly string[], user: User): void {
+  if (carriesUsualLogin(job, user)) refuseOthers(settingsOfWorkspace(workspace, hostNamed(job.host.host)), allowed);
 }
 
 function refuseOthers(settings: readonly Setting[], allowed: readonly string[]): void {
@@ -40,19 +40,19 @@ function refuseOthers(settings: readonly Setting[], allowed: readonly string[]):
   const places = distinct(others.map(({ file }) => (file ? `the workspace's ${file}` : "an arm")));
   const names = shellWord(distinct(others.map(({ name }) => name)).join(","));
   throw new BlockedError(
-    `Settings in ${some(places)} might send the worker's usual login elsewhere. ${OWN_KEY} Or, if they choose no provider or proxy, start it with --allow-setting ${names}`,
+    `Settings in ${some(places)} might send the worker's usual login elsewhere. ${OWN_KEY_ADVICE} Or, if they choose no provider or proxy, start it with --allow-setting ${names}`,
   );
 }
 
 /** Whether a run holds the usual key or login of any host. */
-export function carriesUsual(job: Job, user: User): boolean {
+export function carriesUsualLogin(job: Job, user: User): boolean {
   const { api_key_env: key, host } = job.host;
   if (!job.script && !key && !sendsDummy(job.host, hostNamed(host), user, "fresh")) return true;
-  return [...variablesOf(job), ...(key && !job.script ? [key] : [])].some((name) => isUsual(name, allHosts(), user));
+  return [...variablesOf(job), ...(key && !job.script ? [key] : [])].some((name) => isUsualKey(name, allHosts(), user));
 }
 
-/** By its name, or because it holds the same secret. */
-function isUsual(name: string, hosts: readonly Host[], user: User): boolean {
+/** Whether a variable holds one of these hosts' usual secrets, under the usual name or under another. */
+function isUsualKey(name: string, hosts: readonly Host[], user: User): boolean {
   const value = user.env[name];
   if (!value) return false;
   const alone: User = { home: user.home, env: { [name]: value }, read: () => null };

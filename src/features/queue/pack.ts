@@ -1,11 +1,12 @@
-// A tree as one file, which travels in chunks: the length of its list, the list as JSON, then each file's bytes.
+// Packs a tree into one file, which travels through Redis in chunks. The file holds the length of the list of entries,
+// that list as JSON, and then each file's bytes.
 import { appendFileSync, closeSync, openSync, readSync, statSync, writeFileSync } from "node:fs";
 import { z } from "zod";
 import { digestOf, type Entry, filesOf, type Tree, treeOf } from "../../snapshot/tree.ts";
 import { BlockedError } from "../../util/errors.ts";
 import { parseJson } from "../../util/json.ts";
 import { LIMITS, megabytes } from "../../util/limits.ts";
-import { pathSchema, shaped } from "./protocol.ts";
+import { parseOrThrow, pathSchema } from "./protocol.ts";
 
 export const CHUNK_BYTES = 512 * 1024;
 const LENGTH_BYTES = 4;
@@ -34,20 +35,20 @@ export function pack(tree: Tree, file: string): void {
   }
 }
 
-/** The tree reads its files from the pack, which must therefore stay. */
+/** The returned tree reads its files from `file`, which must therefore not be removed. */
 export function unpack(file: string, hash: string): Tree {
   const damaged = (): Error => new BlockedError(`What arrived as ${hash} does not have that hash.`);
   const { size } = statSync(file);
-  const length = size < LENGTH_BYTES ? Infinity : bytesAt(file, 0, LENGTH_BYTES).readUInt32BE();
+  const length = size < LENGTH_BYTES ? Infinity : readBytes(file, 0, LENGTH_BYTES).readUInt32BE();
   if (length > Math.min(size, MOST_LIST_BYTES)) throw damaged();
   let offset = LENGTH_BYTES + length;
-  const list = shaped(listSchema, parseJson(bytesAt(file, LENGTH_BYTES, length).toString()), "A list of files");
+  const list = parseOrThrow(listSchema, parseJson(readBytes(file, LENGTH_BYTES, length).toString()), "A list of files");
   const entries = list.map((entry): Entry => {
     if (entry.kind !== "file") return entry;
     const start = offset;
     offset += entry.size;
     if (offset > size) throw damaged();
-    const read = (): Buffer => bytesAt(file, start, entry.size);
+    const read = (): Buffer => readBytes(file, start, entry.size);
     return { ...entry, digest: digestOf(read()), read };
   });
   const tree = treeOf(entries);
@@ -55,12 +56,12 @@ export function unpack(file: string, hash: string): Tree {
   return tree;
 }
 
-/** The last chunk is the first that is short, and may be empty. */
-export const chunksIn = (file: string): number => Math.floor(statSync(file).size / CHUNK_BYTES) + 1;
-export const chunkOf = (file: string, index: number): Buffer => bytesAt(file, index * CHUNK_BYTES, CHUNK_BYTES);
+/** The receiver knows the last chunk by its being short, so that chunk may be empty. */
+export const countChunks = (file: string): number => Math.floor(statSync(file).size / CHUNK_BYTES) + 1;
+export const readChunk = (file: string, index: number): Buffer => readBytes(file, index * CHUNK_BYTES, CHUNK_BYTES);
 
-/** Writes the chunks that `next` gives into `file`. False if one was missing. */
-export async function gather(
+/** Writes the chunks that `next` returns into `file`. Returns false if one is missing. */
+export async function downloadChunks(
   file: string,
   limit: number,
   next: (index: number) => Promise<Buffer | null>,
@@ -75,8 +76,8 @@ export async function gather(
   }
 }
 
-/** At most `most` bytes of a file, from `start` on. */
-function bytesAt(file: string, start: number, most: number): Buffer {
+/** Reads at most `most` bytes of a file, from `start` on. */
+function readBytes(file: string, start: number, most: number): Buffer {
   const descriptor = openSync(file, "r");
   try {
     const bytes = Buffer.allocUnsafe(most);

@@ -1,3 +1,4 @@
+// One attempt that the coordinator waits for. It ends exactly once, whatever Redis and the workers repeat or lose.
 import { rmSync } from "node:fs";
 import type { Queue } from "bullmq";
 import type { Runner, UsageUpdate, Watch } from "../../batch/runner.ts";
@@ -6,51 +7,51 @@ import type { Job } from "../../model/job.ts";
 import { errorMessage } from "../../util/errors.ts";
 import { LIMITS } from "../../util/limits.ts";
 import { clip } from "../../util/text.ts";
-import type { Desk } from "./connection.ts";
-import { layOutEvidence } from "./evidence.ts";
-import { gather, unpack } from "./pack.ts";
-import { newId, QUEUE_KEYS, receiptSchema, shaped, type ToWorkers } from "./protocol.ts";
+import type { JobPosition } from "./batch-spec.ts";
+import type { QueueContext } from "./connection.ts";
+import { writeReceivedEvidence } from "./evidence.ts";
+import { downloadChunks, unpack } from "./pack.ts";
+import { newId, parseOrThrow, QUEUE_KEYS, receiptSchema, type ToWorkers } from "./protocol.ts";
 
-export type Made = Awaited<ReturnType<Runner["attempt"]>>;
+export type AttemptResult = Awaited<ReturnType<Runner["attempt"]>>;
 
-/** One attempt that a coordinator waits for. It ends once, whatever Redis and the workers repeat or lose. */
-export class Ticket {
+export class PendingAttempt {
   readonly id = newId();
   readonly lane: number;
-  /** How many of its attempts were lost. */
+  /** How often a worker started the agent and never delivered its evidence. */
   losses = 0;
   readonly #job: Job;
   readonly #cell: number;
   readonly #queue: Queue;
   readonly #watch: Watch;
-  readonly #desk: Desk;
-  /** The tokens of the workers that have started its agent. */
+  readonly #context: QueueContext;
+  /** The lock tokens of the workers that have started the agent. */
   readonly #tokens = new Set<string>();
-  /** The last of them, until its evidence comes or is known to be lost. */
+  /** The latest of those tokens, until its evidence arrives or is known to be lost. */
   #holder: string | null = null;
   #isNew = true;
   #isOver = false;
-  #last: Promise<Made | undefined> = Promise.resolve(undefined);
+  #lastPoll: Promise<AttemptResult | undefined> = Promise.resolve(undefined);
 
-  constructor(job: Job, { lane, cell }: { lane: number; cell: number }, queue: Queue, watch: Watch, desk: Desk) {
+  constructor(job: Job, { lane, cell }: JobPosition, queue: Queue, watch: Watch, context: QueueContext) {
     this.lane = lane;
     this.#job = job;
     this.#cell = cell;
     this.#queue = queue;
     this.#watch = watch;
-    this.#desk = desk;
+    this.#context = context;
   }
 
-  hear(token: string, reading: UsageUpdate): void {
-    this.#meet(token);
+  receiveUsage(token: string, reading: UsageUpdate): void {
+    this.#noteHolder(token);
     if (token === this.#holder) this.#watch.onReading(reading);
   }
 
-  /** Brings Redis in line with what is wanted of this ticket. Undefined while it is still to be waited for. */
-  tend(): Promise<Made | undefined> {
-    const step = async (): Promise<Made | undefined> => (this.#isOver ? undefined : this.#step());
-    this.#last = this.#last.then(step, step);
-    return this.#last;
+  /** Queues, withdraws or collects the job, as its state in Redis requires. Returns undefined while it is pending. */
+  poll(): Promise<AttemptResult | undefined> {
+    const step = async (): Promise<AttemptResult | undefined> => (this.#isOver ? undefined : this.#step());
+    this.#lastPoll = this.#lastPoll.then(step, step);
+    return this.#lastPoll;
   }
 
   close(): void {
@@ -58,7 +59,7 @@ export class Ticket {
     this.#loseHolder();
   }
 
-  #meet(token: string): void {
+  #noteHolder(token: string): void {
     if (this.#tokens.has(token)) return;
     this.#loseHolder();
     this.#tokens.add(token);
@@ -72,22 +73,22 @@ export class Ticket {
     this.#watch.onLost();
   }
 
-  async #step(): Promise<Made | undefined> {
-    const { connection, names, times } = this.#desk;
+  async #step(): Promise<AttemptResult | undefined> {
+    const { connection, names, times } = this.#context;
     const [queue, { redis }, { signal, starting }] = [this.#queue, connection, this.#watch];
     const isUnwanted = signal.aborted || starting.aborted;
     if (signal.aborted) connection.send(names.toWorkers, { type: "stop", ticket: this.id } satisfies ToWorkers);
-    // One command, so that no worker can take it in between.
+    // LREM finds and removes the job in one command, so that no worker can take it in between.
     const isWithdrawn = isUnwanted && (await redis.lrem(queue.toKey("wait"), 0, this.id)) > 0;
     const state = this.#isNew || isWithdrawn ? "unknown" : await queue.getJobState(this.id);
     if (state === "waiting" || state === "active") {
       await redis.pexpire(queue.toKey(this.id), times.keep);
       return undefined;
     }
-    const made = state === "completed" ? await this.#collect() : null;
+    const result = state === "completed" ? await this.#collect() : null;
     if (!this.#isNew) await queue.remove(this.id);
-    if (made || isUnwanted) return made;
-    // It is new, or Redis has lost it or its evidence.
+    if (result || isUnwanted) return result;
+    // Either the job is new, or Redis has lost it or its evidence.
     this.#isNew = false;
     await queue.add("attempt", { cell: this.#cell }, { jobId: this.id });
     await Promise.all([this.id, ...QUEUE_KEYS].map((key) => redis.pexpire(queue.toKey(key), times.keep)));
@@ -95,21 +96,21 @@ export class Ticket {
     return undefined;
   }
 
-  /** Null if part of the evidence is gone. */
-  async #collect(): Promise<Made> {
-    const { connection, names, machine } = this.#desk;
+  /** Downloads and validates the evidence. Returns null if part of it is gone. */
+  async #collect(): Promise<AttemptResult> {
+    const { connection, names, machine } = this.#context;
     const stored = await this.#queue.getJob(this.id);
     if (!stored || this.#isOver) return null;
-    const { worker, token, hash } = shaped(receiptSchema, stored.returnvalue, "A worker's receipt");
-    // Its readings may all have been lost.
-    this.#meet(token);
+    const { worker, token, hash } = parseOrThrow(receiptSchema, stored.returnvalue, "A worker's receipt");
+    // This token may be new to us, since all of the worker's usage updates may have been lost.
+    this.#noteHolder(token);
     const evidence = machine.scratch.newFolder();
     const file = `${evidence}.pack`;
     try {
       const next = (chunk: number): Promise<Buffer | null> =>
         connection.redis.getdelBuffer(names.evidence(token, chunk));
-      if (!(await gather(file, LIMITS.queuedEvidenceBytes, next))) return null;
-      layOutEvidence(unpack(file, hash), this.#job, evidence);
+      if (!(await downloadChunks(file, LIMITS.queuedEvidenceBytes, next))) return null;
+      writeReceivedEvidence(unpack(file, hash), this.#job, evidence);
     } catch (error) {
       if (isDiskFull(error)) throw error;
       const message = `Evidence from the worker ${worker} was refused. ${clip(errorMessage(error), 300)}\nStop that worker, and look at its machine.`;

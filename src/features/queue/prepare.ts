@@ -1,3 +1,4 @@
+// Prepares a worker for one host entry's runs: admits the jobs, fetches their inputs and runs the preflight.
 import { resolveAccess } from "../../attempt/login.ts";
 import type { Machine } from "../../attempt/machine.ts";
 import { preflight } from "../../batch/preflight/index.ts";
@@ -6,24 +7,24 @@ import { inputsOf, type Job } from "../../model/job.ts";
 import type { Cell } from "../../trial/cells.ts";
 import { BlockedError } from "../../util/errors.ts";
 import { distinct } from "../../util/lists.ts";
-import { type Allowed, admit, admitWorkspace } from "./admit.ts";
+import { type Allowances, admitJob, admitWorkspace } from "./admit.ts";
 import { ignore } from "./connection.ts";
-import { carriesUsual, guardLoginsIn } from "./logins.ts";
-import type { Offer } from "./protocol.ts";
+import { carriesUsualLogin, guardWorkspaceLogins } from "./logins.ts";
+import type { BatchSpec } from "./protocol.ts";
 import type { Ready } from "./worker-registry.ts";
 
 interface Preparation {
   machine: Machine;
-  allowed: Allowed;
+  allowed: Allowances;
   jobs: number;
   signal: AbortSignal;
-  /** Makes an input known to the site. */
+  /** Downloads an input, so that `machine` can read it. */
   fetch(name: string): Promise<void>;
 }
 
-/** All that a worker does before it takes a host entry's runs. Throws the reason for which it will not. */
+/** Throws the reason if the worker will not take this lane's runs. */
 export async function prepareLane(
-  lane: Offer["lanes"][number],
+  lane: BatchSpec["lanes"][number],
   { machine, allowed, jobs, signal, fetch }: Preparation,
 ): Promise<{ readiness: Ready; jobs: Job[] }> {
   const host = hostNamed(lane.host);
@@ -33,7 +34,7 @@ export async function prepareLane(
       host: lane.name,
       key: "",
       repeats: 1,
-      job: admit(job, allowed, machine.user),
+      job: admitJob(job, allowed, machine.user),
     }),
   );
   const { version } = await machine.installation(host);
@@ -45,11 +46,11 @@ export async function prepareLane(
   const seen = new Set<string>();
   for (const { job } of cells) {
     const start = machine.startOf(job);
-    const mark = JSON.stringify([start.hash, carriesUsual(job, machine.user), !job.ambient]);
+    const mark = JSON.stringify([start.hash, carriesUsualLogin(job, machine.user), !job.ambient]);
     if (seen.has(mark)) continue;
     seen.add(mark);
     admitWorkspace(job, start);
-    guardLoginsIn(start, job, allowed.settings, machine.user);
+    guardWorkspaceLogins(start, job, allowed.settings, machine.user);
   }
   const { listings, modelOf } = await preflight(cells, machine, { jobs, signal, onStart: ignore });
   signal.throwIfAborted();

@@ -1,4 +1,5 @@
-// What a worker is, from its options and its machine. A mistake here is told at the start, not at the first run.
+// Validates a worker's options against its machine, so that a mistake is reported at the start and not at the first
+// run.
 import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { isInstalled } from "../../attempt/installation.ts";
@@ -9,16 +10,16 @@ import type { Sandbox } from "../../sandbox/policy.ts";
 import { BlockedError, errorMessage, InputError } from "../../util/errors.ts";
 import { expandHome, realPath } from "../../util/paths.ts";
 import { suggestion } from "../../util/suggest.ts";
-import { type Address, QUEUE_VARIABLE } from "./address.ts";
-import type { Allowed } from "./admit.ts";
+import { QUEUE_VARIABLE, type QueueAddress } from "./address.ts";
+import type { Allowances } from "./admit.ts";
 import { WORKER_NAME } from "./protocol.ts";
 
 export interface WorkerOptions {
   /** `redis://` or `rediss://`. */
   queue: string;
-  /** Runs at once, over all batches. */
+  /** How many runs may be under way at once, over all batches. */
   jobs?: number;
-  /** Default: those that are installed. */
+  /** The hosts to serve. Default: those that are installed. */
   hosts?: readonly string[];
   /** The variables that a trial may name, in `api_key_env` or as `${NAME}`. */
   allowEnv?: readonly string[];
@@ -27,23 +28,23 @@ export interface WorkerOptions {
   /** What a trial's `sandbox` may open: to read or copy, and to write. */
   allowRead?: readonly string[];
   allowWrite?: readonly string[];
-  /** What records call it. Default: the machine's name and the process id. */
+  /** The worker's name in records. Default: the machine's name and the process id. */
   name?: string;
   /** Where keys, logins and hosts are looked for. Default: `process.env`. */
   env?: NodeJS.ProcessEnv;
-  /** Takes no more runs, and ends once those under way are delivered. */
+  /** On abort, the worker takes no more runs, and ends once those under way are delivered. */
   drain?: AbortSignal;
-  /** Ends now. Runs under way go back to the queue. */
+  /** On abort, the worker ends at once. Runs under way go back to the queue. */
   signal?: AbortSignal;
   onNote?(message: string): void;
 }
 
-export function workerName({ name = `${hostname().slice(0, 60)}-${process.pid}` }: WorkerOptions): string {
+export function resolveWorkerName({ name = `${hostname().slice(0, 60)}-${process.pid}` }: WorkerOptions): string {
   if (WORKER_NAME.test(name)) return name;
   throw new InputError({ place: "--name", message: "must be up to 80 letters, digits and . _ @ -" });
 }
 
-export function servedHosts({ hosts: wanted }: WorkerOptions, { env }: User): string[] {
+export function chooseServedHosts({ hosts: wanted }: WorkerOptions, { env }: User): string[] {
   const known = allHosts().map(({ name }) => name);
   const unknown = wanted?.find((name) => !known.includes(name));
   if (unknown)
@@ -58,8 +59,8 @@ export function servedHosts({ hosts: wanted }: WorkerOptions, { env }: User): st
   return hosts.map(({ name }) => name);
 }
 
-/** What its owner should know before the first run is refused. */
-export function loginNotes(hosts: readonly string[], user: User): string[] {
+/** Warns of each host that has no login, before a run is refused for that reason. */
+export function listLoginNotes(hosts: readonly string[], user: User): string[] {
   return hosts
     .map(hostNamed)
     .filter(({ login }) => !login.find(user))
@@ -69,22 +70,26 @@ export function loginNotes(hosts: readonly string[], user: User): string[] {
     );
 }
 
-export function allowedBy(options: WorkerOptions, { env, home }: User, { host, port, password }: Address): Allowed {
+export function resolveAllowances(
+  options: WorkerOptions,
+  { env, home }: User,
+  { host, port, password }: QueueAddress,
+): Allowances {
   const { allowEnv = [], allowSettings = [], allowRead = [], allowWrite = [] } = options;
   for (const name of allowEnv) {
     const refuse = (message: string): InputError => new InputError({ place: "--allow-env", message });
     if (!/^\w+$/.test(name)) throw refuse("takes a variable's name, and no value. Export the value first.");
     const value = env[name] ?? "";
-    const tells = value === password || value.includes(`${host}:${port}`) || value.includes(options.queue);
-    if (name === QUEUE_VARIABLE || tells)
+    const reveals = value === password || value.includes(`${host}:${port}`) || value.includes(options.queue);
+    if (name === QUEUE_VARIABLE || reveals)
       throw refuse(`${name} holds the queue's address or password, which no agent may have. Leave it out.`);
   }
   const real = (paths: readonly string[]): string[] => paths.map((path) => realPath(resolve(expandHome(path, home))));
   return { env: allowEnv, settings: allowSettings, read: real(allowRead), write: real(allowWrite) };
 }
 
-/** The usual advice ends by offering --no-sandbox, which a worker does not have. */
-export function insistOnSandbox({ env }: User): Sandbox {
+/** If there is no sandbox, the error leaves out the usual --no-sandbox advice, since a worker has no such flag. */
+export function requireSandbox({ env }: User): Sandbox {
   try {
     return provenSandbox(env);
   } catch (error) {

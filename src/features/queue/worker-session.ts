@@ -1,3 +1,4 @@
+// A worker's part in one batch: it prepares the lanes that it can serve, takes their jobs, and reports its status.
 import type { Worker } from "bullmq";
 import type { Machine } from "../../attempt/machine.ts";
 import type { Job } from "../../model/job.ts";
@@ -9,185 +10,180 @@ import { count, fields, parseJson } from "../../util/json.ts";
 import { LIMITS } from "../../util/limits.ts";
 import { distinct } from "../../util/lists.ts";
 import { VERSION } from "../../util/package.ts";
-import { type Allowed, admitPaths } from "./admit.ts";
-import { atMost, type Connection, type Desk, ignore } from "./connection.ts";
-import type { Stock } from "./input-cache.ts";
-import { Shift } from "./leased-job.ts";
+import { type Allowances, admitPaths } from "./admit.ts";
+import { type Connection, ignore, type QueueContext, waitAtMost } from "./connection.ts";
+import type { InputCache } from "./input-cache.ts";
+import { LeasedJob } from "./leased-job.ts";
 import { prepareLane } from "./prepare.ts";
 import * as protocol from "./protocol.ts";
-import { shaped } from "./protocol.ts";
 
-/** What a worker brings to each of its batches. */
-export interface Workshop {
+/** What all of a worker's sessions share. */
+export interface WorkerContext {
   id: string;
   name: string;
-  /** None once it drains. */
+  /** How many runs it may have under way. Zero once it is draining. */
   slots: number;
   hosts: readonly string[];
-  allowed: Allowed;
+  allowed: Allowances;
   connection: Connection;
-  stock: Stock;
+  cache: InputCache;
   newMachine(inputs: Inputs): Machine;
   scrub(message: string): string;
   note(message: string): void;
-  /** There may be a ticket to take, or a batch may be over. */
+  /** Tells the worker that there may be a job to take, or that a batch may be over. */
   wake(): void;
 }
 
-/** A worker's part in one batch. */
-export class Engagement {
-  readonly shifts = new Map<Shift, Promise<void>>();
-  /** The inputs that it uses. */
+export class WorkerSession {
+  readonly leases = new Map<LeasedJob, Promise<void>>();
+  /** The hashes of the inputs that this batch uses. */
   readonly hashes = new Set<string>();
-  beacon: protocol.Beacon;
+  heartbeat: protocol.Heartbeat;
   readonly #label: string;
-  readonly #shop: Workshop;
-  readonly #desk: Desk;
+  readonly #worker: WorkerContext;
+  readonly #context: QueueContext;
   readonly #trees = new Map<string, Tree>();
   readonly #leaving = new AbortController();
   readonly #readiness: protocol.Readiness[] = [];
-  /** Those that it serves, the one that has waited longest first. */
+  /** The lanes that this worker serves, in order of turn: the one that has waited longest is first. */
   readonly #lanes = new Map<number, { queue: Worker; jobs: Job[] }>();
   readonly #queues: Worker[] = [];
   readonly #prepared: Promise<void>;
   readonly #timer: NodeJS.Timeout;
   #otherwise: protocol.Readiness = { state: "preparing" };
 
-  constructor(batch: string, beacon: protocol.Beacon, shop: Workshop) {
-    const [names, times] = [protocol.namesOf(batch), protocol.timesOf(beacon.lock)];
+  constructor(batch: string, heartbeat: protocol.Heartbeat, worker: WorkerContext) {
+    const [names, times] = [protocol.buildKeys(batch), protocol.deriveTimeouts(heartbeat.lock)];
     const get = (name: string): Tree => {
       const tree = this.#trees.get(name);
       if (!tree) throw new BlockedError(`The offer lacks the input ${name}.`);
       return tree;
     };
-    this.beacon = beacon;
+    this.heartbeat = heartbeat;
     this.#label = `Batch ${batch.slice(0, 6)}`;
-    this.#shop = shop;
-    this.#desk = {
-      connection: shop.connection,
+    this.#worker = worker;
+    this.#context = {
+      connection: worker.connection,
       names,
       times,
-      machine: shop.newMachine({ get }),
+      machine: worker.newMachine({ get }),
       indexes: new TextIndexes({ get }),
     };
-    this.#timer = setInterval(() => this.tell(), times.beat);
+    this.#timer = setInterval(() => this.sendStatus(), times.beat);
     this.#prepared = this.#prepare().catch((error: unknown) => {
-      this.#otherwise = this.#refusal(error);
-      this.tell();
+      this.#otherwise = this.#refuse(error);
+      this.sendStatus();
     });
   }
 
-  tell(): void {
-    const { id, name, slots, connection } = this.#shop;
-    const lanes = this.#readiness.map((one) => (this.beacon.proving ? one : { ...one, proof: undefined }));
-    const working = distinct([...this.shifts.keys()].map(({ lane }) => lane));
-    const status: protocol.Status = { type: "status", id, name, slots, lanes, working, otherwise: this.#otherwise };
-    connection.send(this.#desk.names.toCoordinator, status);
+  sendStatus(): void {
+    const { id, name, slots, connection } = this.#worker;
+    const lanes = this.#readiness.map((one) => (this.heartbeat.proving ? one : { ...one, proof: undefined }));
+    const working = distinct([...this.leases.keys()].map(({ lane }) => lane));
+    const status = { type: "status", id, name, slots, lanes, working, otherwise: this.#otherwise } as const;
+    connection.send(this.#context.names.toCoordinator, status satisfies protocol.WorkerStatus);
   }
 
-  /** Begins one waiting run, if there is one. */
-  async take(): Promise<boolean> {
+  /** Starts one waiting job. Returns false if there is none. */
+  async takeJob(): Promise<boolean> {
     for (const [index, lane] of [...this.#lanes]) {
       const token = protocol.newId();
       const queued = await lane.queue.getNextJob(token, { block: false });
       if (!queued) continue;
-      const shift = new Shift(queued, index, token, this.#desk);
-      if (this.#shop.slots === 0 || !this.#lanes.delete(index)) {
-        await shift.giveBack();
+      const lease = new LeasedJob(queued, index, token, this.#context);
+      if (this.#worker.slots === 0 || !this.#lanes.delete(index)) {
+        await lease.release();
         return false;
       }
       this.#lanes.set(index, lane);
-      const work = this.#work(shift, lane.jobs[count(fields(queued.data).cell) ?? -1]).finally(() => {
-        this.shifts.delete(shift);
-        this.#shop.wake();
+      const work = this.#work(lease, lane.jobs[count(fields(queued.data).cell) ?? -1]).finally(() => {
+        this.leases.delete(lease);
+        this.#worker.wake();
       });
-      this.shifts.set(shift, work);
+      this.leases.set(lease, work);
       return true;
     }
     return false;
   }
 
   async leave(): Promise<void> {
-    const { connection, names, machine } = this.#desk;
-    this.#quit();
+    const { connection, names, machine } = this.#context;
+    this.#abort();
     clearInterval(this.#timer);
     connection.unlisten(names.toWorkers);
-    await atMost(5000, Promise.all([this.#prepared, ...this.shifts.values()]));
-    await atMost(1000, Promise.all(this.#queues.map((queue) => queue.close(true))));
+    await waitAtMost(5000, Promise.all([this.#prepared, ...this.leases.values()]));
+    await waitAtMost(1000, Promise.all(this.#queues.map((queue) => queue.close(true))));
     machine.close();
   }
 
-  #quit(): void {
+  #abort(): void {
     this.#leaving.abort();
     this.#lanes.clear();
-    for (const shift of this.shifts.keys()) shift.drop();
+    for (const lease of this.leases.keys()) lease.drop();
   }
 
-  async #work(shift: Shift, job: Job | undefined): Promise<void> {
-    const { allowed, name, note } = this.#shop;
+  async #work(lease: LeasedJob, job: Job | undefined): Promise<void> {
+    const { allowed, name, note } = this.#worker;
     try {
       if (!job) throw new BlockedError("A ticket names no job of the offer.");
-      admitPaths(job, allowed, this.#desk.machine.user);
-      if (await shift.work(job, name)) return;
+      admitPaths(job, allowed, this.#context.machine.user);
+      if (await lease.run(job, name)) return;
       note(`${this.#label}: a run is no longer ours. Its agent is ended, and its result dropped.`);
     } catch (error) {
-      // Such as a full disk, or a login that has run out. Other workers may do better.
-      this.#lanes.delete(shift.lane);
-      this.#readiness[shift.lane] = this.#refusal(error);
-      this.tell();
+      // The cause may be a full disk or an expired login, so the lane is left to other workers.
+      this.#lanes.delete(lease.lane);
+      this.#readiness[lease.lane] = this.#refuse(error);
+      this.sendStatus();
     }
-    await shift.giveBack();
+    await lease.release();
   }
 
-  #hear(message: unknown): void {
-    const { data: heard } = protocol.toWorkersSchema.safeParse(message);
-    if (heard?.type === "work") this.#shop.wake();
-    else if (heard?.type === "over") this.#quit();
-    else if (heard?.type === "stop")
-      for (const shift of this.shifts.keys()) if (shift.ticket === heard.ticket) shift.stop();
+  #receive(message: unknown): void {
+    const { data: received } = protocol.toWorkersSchema.safeParse(message);
+    if (received?.type === "work") this.#worker.wake();
+    else if (received?.type === "over") this.#abort();
+    else if (received?.type === "stop")
+      for (const lease of this.leases.keys()) if (lease.id === received.ticket) lease.stop();
   }
 
   async #prepare(): Promise<void> {
-    const { connection, names, machine } = this.#desk;
-    const { stock, hosts, allowed, slots, note } = this.#shop;
+    const { connection, names, machine } = this.#context;
+    const { cache, hosts, allowed, slots, note } = this.#worker;
     const { signal } = this.#leaving;
-    await connection.listen(names.toWorkers, (message) => this.#hear(message));
-    this.tell();
-    if (this.beacon.version !== VERSION)
-      throw new BlockedError(`It has skilltrial ${VERSION}, and the coordinator ${this.beacon.version}. Use the same.`);
-    const file = await stock.get(this.beacon.offer, LIMITS.queuedEvidenceBytes, names, signal);
-    const offer = shaped(protocol.offerSchema, parseJson(textAt(file, protocol.OFFER_FILE) ?? ""), "The offer");
+    await connection.listen(names.toWorkers, (message) => this.#receive(message));
+    this.sendStatus();
+    const { version, offer } = this.heartbeat;
+    if (version !== VERSION)
+      throw new BlockedError(`It has skilltrial ${VERSION}, and the coordinator ${version}. Use the same.`);
+    const file = await cache.get(offer, LIMITS.queuedEvidenceBytes, names, signal);
+    const json = parseJson(textAt(file, protocol.SPEC_FILE) ?? "");
+    const spec = protocol.parseOrThrow(protocol.batchSpecSchema, json, "The offer");
     const fetch = async (name: string): Promise<void> => {
-      const hash = shaped(protocol.idSchema, offer.inputs[name], `The input ${name}`);
+      const hash = protocol.parseOrThrow(protocol.idSchema, spec.inputs[name], `The input ${name}`);
       this.hashes.add(hash);
-      this.#trees.set(name, await stock.get(hash, LIMITS.queuedInputBytes, names, signal));
+      this.#trees.set(name, await cache.get(hash, LIMITS.queuedInputBytes, names, signal));
     };
-    for (const { host } of offer.lanes) this.#readiness.push({ state: hosts.includes(host) ? "preparing" : "absent" });
-    this.tell();
-    for (const [index, lane] of offer.lanes.entries()) {
+    const preparation = { machine, allowed, jobs: Math.max(1, slots), signal, fetch };
+    for (const { host } of spec.lanes) this.#readiness.push({ state: hosts.includes(host) ? "preparing" : "absent" });
+    this.sendStatus();
+    for (const [index, lane] of spec.lanes.entries()) {
       if (!hosts.includes(lane.host)) continue;
       try {
-        const { readiness, jobs } = await prepareLane(lane, {
-          machine,
-          allowed,
-          jobs: Math.max(1, slots),
-          signal,
-          fetch,
-        });
+        const { readiness, jobs } = await prepareLane(lane, preparation);
         this.#lanes.set(index, { jobs, queue: this.#openQueue(index) });
         this.#readiness[index] = readiness;
         note(`${this.#label}: taking the runs of ${lane.name}.`);
       } catch (error) {
-        this.#readiness[index] = this.#refusal(error);
+        this.#readiness[index] = this.#refuse(error);
       }
-      this.tell();
-      this.#shop.wake();
+      this.sendStatus();
+      this.#worker.wake();
     }
   }
 
-  /** With no processor: tickets are taken by hand, since all batches and hosts share the worker's slots. */
+  /** The BullMQ worker has no processor. `take` fetches jobs, since all batches and lanes share the worker's slots. */
   #openQueue(lane: number): Worker {
-    const { connection, names, times } = this.#desk;
+    const { connection, names, times } = this.#context;
     const queue = new connection.bullmq.Worker(names.lane(lane), null, {
       connection: connection.redis,
       prefix: names.prefix,
@@ -200,9 +196,9 @@ export class Engagement {
     return queue;
   }
 
-  #refusal(error: unknown): protocol.Readiness {
-    const reason = this.#shop.scrub(errorMessage(error));
-    if (!this.#leaving.signal.aborted) this.#shop.note(`${this.#label}: refused. ${reason}`);
+  #refuse(error: unknown): protocol.Readiness {
+    const reason = this.#worker.scrub(errorMessage(error));
+    if (!this.#leaving.signal.aborted) this.#worker.note(`${this.#label}: refused. ${reason}`);
     return { state: "refused", reason };
   }
 }

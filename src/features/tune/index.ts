@@ -1,4 +1,4 @@
-// Improves a skill's description by measurement. docs/tune.md describes the stages.
+// `skilltrial tune`: improves a skill's description by measurement. docs/tune.md describes the stages.
 import { randomUUID } from "node:crypto";
 import type { Stop } from "../../batch/progress.ts";
 import type { RunOptions } from "../../batch/run.ts";
@@ -10,21 +10,21 @@ import { InputError, type Problem } from "../../util/errors.ts";
 import { hashOf } from "../../util/json.ts";
 import { lockFolder } from "../../util/lock.ts";
 import { shortPath } from "../../util/paths.ts";
-import { laboratoryOf, type TuneProgress, type Work } from "./backend.ts";
-import { overviewOf, placeCases, type TuneOverview, warningsOn } from "./overview.ts";
-import { checkProposer, proposerOf } from "./proposer.ts";
-import { changedFile, conclude, originalOf, type Tuned, winningFile } from "./result.ts";
+import { type BackendOptions, createBackend, type TuneProgress } from "./backend.ts";
+import { assignSides, buildOverview, listSplitWarnings, type TuneOverview } from "./overview.ts";
+import { chooseProposer, verifyProposer } from "./proposer.ts";
+import { buildWinningFile, changedFileError, decodeOriginal, finishTuning, type Tuned } from "./result.ts";
 import { screenHosts } from "./screen.ts";
-import { search } from "./search.ts";
-import { Memory } from "./split-history.ts";
-import { Halt, type Session } from "./stages.ts";
-import { readState, STATE, type State, saveState } from "./state.ts";
-import { type Subject, subjectOf } from "./subject.ts";
+import { searchWordings } from "./search.ts";
+import { SplitHistory } from "./split-history.ts";
+import { SearchStopped, type TuneSession } from "./stages.ts";
+import { readState, STATE_FILE, saveState, type TuneState } from "./state.ts";
+import { selectSubject, type TuneSubject } from "./subject.ts";
 
 export interface TuneOptions extends Omit<RunOptions, "onProgress" | "confirm"> {
   /** Which skill, where the trial tests several. */
   skill?: string;
-  /** How many wordings the model proposes. Default: 3, or none with `own`. */
+  /** The skill to tune, if the trial tests several. */
   candidates?: number;
   /** The author's own wordings. */
   own?: readonly string[];
@@ -32,7 +32,7 @@ export interface TuneOptions extends Omit<RunOptions, "onProgress" | "confirm"> 
   heldOut?: number;
   /** `HOST` or `HOST:MODEL`. Default: the trial's judge, else its first host. */
   proposer?: string;
-  /** Write the winner to SKILL.md, if it is better and misfires did not rise, however its unknown runs went. */
+  /** Write the winner to SKILL.md, if it is better, misfires did not rise, and no unknown run could change that. */
   apply?: boolean;
   onProgress?(progress: TuneProgress): void;
   /** Asked once, before anything is spent. */
@@ -43,66 +43,67 @@ type Settings = TuneOptions & Required<Pick<TuneOptions, "candidates" | "own" | 
 
 const MOST_CANDIDATES = 20;
 
-/** Does what the plan's `out` folder lacks of a tuning. The caps hold for all of its stages together. */
+/** Starts a tuning, or resumes the one in the plan's `out` folder. The caps apply to all of its stages together. */
 export async function tune(plan: Plan, options: TuneOptions = {}): Promise<Tuned> {
   const { own = [], heldOut = 0.5, apply = false, signal = new AbortController().signal } = options;
   const { candidates = own.length > 0 ? 0 : 3 } = options;
   const settings: Settings = { ...options, own, candidates, heldOut, apply, signal };
-  const subject = subjectOf(plan, options.skill);
-  refuseSettings(settings, plan, subject);
-  const proposer = candidates > 0 ? { entry: proposerOf(plan, options.proposer), count: candidates } : null;
-  // Before the lock is put in it.
+  const subject = selectSubject(plan, options.skill);
+  validateSettings(settings, plan, subject);
+  const proposer = candidates > 0 ? { entry: chooseProposer(plan, options.proposer), count: candidates } : null;
+  // Refuse a folder that holds something else before the lock is put in it.
   if (plan.out) readState(plan.out);
   const folder = plan.out ?? newFolder();
-  prepareOutFolder(folder, [STATE, "training", "held-out"]);
+  prepareOutFolder(folder, [STATE_FILE, "training", "held-out"]);
   const release = await lockFolder(folder);
-  let state: State | null = null;
+  let state: TuneState | null = null;
   try {
-    // Another tool's evals often lie inside the skill, which is no place for it.
-    const memory = new Memory(plan.trial.imported ? null : plan.folder, subject.skill.name);
+    // Another tool's evals often lie inside the skill, and the history must not be written there.
+    const history = new SplitHistory(plan.trial.imported ? null : plan.folder, subject.skill.name);
     // No agent may read another stage's results.
     plan.sources.folders.add(folder);
     state = readState(folder);
     if (state) refuseChanges({ plan, subject, folder, state }, settings);
-    else state = await firstState(plan, subject, settings, memory);
-    if (!state.found) state.warnings = warningsOn(state.cases, heldOut, memory.used(state.cases, state.id));
+    else state = await createState(plan, subject, settings, history);
+    if (!state.found)
+      state.warnings = listSplitWarnings(state.cases, heldOut, history.listReused(state.cases, state.id));
     const session = { plan, subject, folder, state };
-    const overview = overviewOf(subject, state, own.length + candidates);
-    const stops = state.found ? [] : await searchOn(session, overview, { proposer, memory }, settings);
-    return conclude(session, overview, stops, apply);
+    const overview = buildOverview(subject, state, own.length + candidates);
+    const stops = state.found ? [] : await runSearch(session, overview, { proposer, history }, settings);
+    return finishTuning(session, overview, stops, apply);
   } finally {
     release();
     if (!plan.out && !state?.begun) removeFolder(folder);
   }
 }
 
-async function searchOn(
-  session: Session,
+async function runSearch(
+  session: TuneSession,
   overview: TuneOverview,
-  { proposer, memory }: Pick<Work, "proposer" | "memory">,
+  { proposer, history }: Pick<BackendOptions, "proposer" | "history">,
   { onProgress: tell = () => {}, confirm, ...settings }: Settings,
 ): Promise<Stop[]> {
   const { plan, subject, folder, state } = session;
-  if (proposer && !state.proposals) await checkProposer(proposer.entry, plan, settings);
+  if (proposer && !state.proposals) await verifyProposer(proposer.entry, plan, settings);
   for (const message of subject.notes) tell({ type: "note", message });
   tell({ type: "overview", overview });
   saveState(folder, state);
   const ask = (): boolean | Promise<boolean> => confirm?.(overview) ?? true;
-  const laboratory = laboratoryOf(session, { ...settings, proposer, memory, tell, ask });
+  const backend = createBackend(session, { ...settings, proposer, history, tell, ask });
   try {
-    state.found = await search(state.cases, laboratory, { thorough: plan.rehearsal });
+    state.found = await searchWordings(state.cases, backend, { thorough: plan.rehearsal });
   } catch (error) {
-    if (error instanceof Halt) return error.stops;
+    if (error instanceof SearchStopped) return error.stops;
     throw error;
   }
-  // With a longer timeout, resume may yet measure it.
+  // An inconclusive result is not saved, because a resume with a longer timeout may still measure it.
   const { outcome, undecided, training_unknown } = state.found;
   const isOpen = outcome === "unmeasured" || undecided || (outcome === "no-miss" && training_unknown);
   if (!isOpen) saveState(folder, state);
   return [];
 }
 
-function refuseSettings({ own, candidates, heldOut, apply }: Settings, plan: Plan, subject: Subject): void {
+function validateSettings({ own, candidates, heldOut, apply }: Settings, plan: Plan, subject: TuneSubject): void {
   const problems: Problem[] = [];
   const all = own.length + candidates;
   if (!Number.isInteger(candidates) || candidates < 0 || all < 1 || all > MOST_CANDIDATES)
@@ -120,7 +121,12 @@ function refuseSettings({ own, candidates, heldOut, apply }: Settings, plan: Pla
   if (problems.length > 0) throw new InputError(...problems);
 }
 
-function designOf({ trial }: Plan, { cells }: Subject, { own, candidates, heldOut }: Settings): State["design"] {
+/** Hashes what must not change on resume. The keys are the words that the error message uses. */
+function hashDesign(
+  { trial }: Plan,
+  { cells }: TuneSubject,
+  { own, candidates, heldOut }: Settings,
+): TuneState["design"] {
   return {
     "cases, hosts, repeats or files": hashOf(cells.map((one) => [one.case, one.key, one.repeats, one.job.expectation])),
     candidates: hashOf([own, candidates]),
@@ -128,11 +134,16 @@ function designOf({ trial }: Plan, { cells }: Subject, { own, candidates, heldOu
   };
 }
 
-async function firstState(plan: Plan, subject: Subject, settings: Settings, memory: Memory): Promise<State> {
+async function createState(
+  plan: Plan,
+  subject: TuneSubject,
+  settings: Settings,
+  history: SplitHistory,
+): Promise<TuneState> {
   const [id, { rehearsal }] = [randomUUID(), plan];
-  const cases = placeCases(subject, settings.heldOut, plan.trial.seed, memory);
+  const cases = assignSides(subject, settings.heldOut, plan.trial.seed, history);
   return {
-    ...{ format: FORMAT, id, rehearsal, begun: rehearsal, design: designOf(plan, subject, settings) },
+    ...{ format: FORMAT, id, rehearsal, begun: rehearsal, design: hashDesign(plan, subject, settings) },
     original: subject.bytes.toString("base64"),
     cases,
     hosts: await screenHosts({ plan, subject, signal: settings.signal }),
@@ -140,18 +151,18 @@ async function firstState(plan: Plan, subject: Subject, settings: Settings, memo
   };
 }
 
-/** A folder holds one tuning: a second winner would need held-out runs of its own. */
-function refuseChanges(session: Session, settings: Settings): void {
+/** Refuses to resume with another design: a second winner would need held-out runs of its own. */
+function refuseChanges(session: TuneSession, settings: Settings): void {
   const { plan, subject, folder, state } = session;
   const refuse = (cause: string, next = "Use another --out."): InputError =>
     new InputError({ place: shortPath(folder), message: `${cause}. ${next}` });
   if (state.rehearsal !== plan.rehearsal)
     throw refuse(state.rehearsal ? "holds a rehearsal, which says nothing about a model" : "holds real runs");
-  if (winningFile(state)?.equals(subject.bytes)) return;
-  if (!originalOf(state).equals(subject.bytes)) throw changedFile(session);
-  // Writing what was found needs none of the flags that found it.
+  if (buildWinningFile(state)?.equals(subject.bytes)) return;
+  if (!decodeOriginal(state).equals(subject.bytes)) throw changedFileError(session);
+  // Applying a stored result does not need the flags that found it.
   if (state.found && settings.apply) return;
-  const [changed] = Object.entries(designOf(plan, subject, settings)).filter(
+  const [changed] = Object.entries(hashDesign(plan, subject, settings)).filter(
     ([key, hash]) => state.design[key] !== hash,
   );
   if (changed) throw refuse(`holds a tuning with other ${changed[0]}`, "Repeat its command, or use another --out.");

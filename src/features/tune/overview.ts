@@ -1,42 +1,41 @@
-// What is decided, and said, before anything is spent.
-
+// Splits the cases, and works out the warnings and the most runs that the user is shown before anything is spent.
 import { decodeText } from "../../util/encoding.ts";
 import { InputError } from "../../util/errors.ts";
 import { sum } from "../../util/lists.ts";
 import { plural, some } from "../../util/text.ts";
-import { fieldSizes, repeatsInRound } from "./search.ts";
-import { countOn, type Placed, type Side, split, wordsOf } from "./split.ts";
-import type { Memory } from "./split-history.ts";
-import type { State } from "./state.ts";
-import type { Subject } from "./subject.ts";
+import { listRoundSizes, repeatsInRound } from "./search.ts";
+import { countOnSide, normalizeWords, type SplitCase, type SplitSide, splitCases } from "./split.ts";
+import type { SplitHistory } from "./split-history.ts";
+import type { TuneState } from "./state.ts";
+import type { TuneSubject } from "./subject.ts";
 
-/** Under the first a 30-point gain is often missed. Under the second the test cannot reach 0.05. */
+/** With fewer held-out positives than ENOUGH, a 30-point gain is often missed. Under FEWEST, p cannot reach 0.05. */
 const [ENOUGH, FEWEST] = [8, 5];
 
 export interface TuneOverview {
   skill: string;
   hosts: string[];
-  skipped_hosts: State["hosts"]["skipped"];
-  /** Near-duplicates count once. */
+  skipped_hosts: TuneState["hosts"]["skipped"];
+  /** The counts treat near-duplicates as one case. */
   split: Record<"training" | "held_out", { positives: number; negatives: number; cases: string[] }>;
-  /** If no stage ends early and no run is retried. What an earlier invocation ran is included. */
+  /** The runs needed if no stage ends early and none is retried, including those of an earlier invocation. */
   most_runs: { baseline: number; race: number; held_out: number; total: number };
   warnings: string[];
 }
 
-export function placeCases(subject: Subject, share: number, seed: number, memory: Memory): Placed[] {
+export function assignSides(subject: TuneSubject, share: number, seed: number, history: SplitHistory): SplitCase[] {
   const given = subject.cases.map(({ id, prompt, expectation }) => ({
     id,
     prompt,
     positive: expectation?.should_trigger === true,
   }));
   // The proposer reads the skill, and so has seen any prompt that the skill quotes.
-  const words = wordsOf(decodeText(subject.bytes));
+  const words = normalizeWords(decodeText(subject.bytes));
   const quoted = given
-    .filter(({ prompt }) => words.includes(wordsOf(prompt)))
+    .filter(({ prompt }) => words.includes(normalizeWords(prompt)))
     .map(({ prompt }) => ({ prompt, side: "training" as const }));
-  const cases = split(given, share, seed, [...memory.settled, ...quoted]);
-  const lacking = (["held-out", "training"] as const).find((side) => countOn(cases, side, true) === 0);
+  const cases = splitCases(given, share, seed, [...history.settled, ...quoted]);
+  const lacking = (["held-out", "training"] as const).find((side) => countOnSide(cases, side, true) === 0);
   if (!lacking) return cases;
   const rules =
     "Near-duplicates count as one, and a prompt that SKILL.md quotes or that was trained on is not held out";
@@ -44,8 +43,8 @@ export function placeCases(subject: Subject, share: number, seed: number, memory
   throw new InputError({ place: "the trial", message });
 }
 
-export function warningsOn(cases: readonly Placed[], share: number, used: readonly Placed[]): string[] {
-  const positives = countOn(cases, "held-out", true);
+export function listSplitWarnings(cases: readonly SplitCase[], share: number, used: readonly SplitCase[]): string[] {
+  const positives = countOnSide(cases, "held-out", true);
   const warnings: string[] = [];
   if (positives < ENOUGH) {
     const cost =
@@ -54,7 +53,7 @@ export function warningsOn(cases: readonly Placed[], share: number, used: readon
       `Only ${plural(positives, "held-out positive")}, which is under ${ENOUGH}: ${cost}. Add prompts that ought to load the skill.`,
     );
   }
-  if (Math.abs(positives - share * (positives + countOn(cases, "training", true))) > 1) {
+  if (Math.abs(positives - share * (positives + countOnSide(cases, "training", true))) > 1) {
     warnings.push(
       "The split is not as --held-out asks: a prompt keeps its side from an earlier tuning, and one that SKILL.md quotes is for training.",
     );
@@ -65,30 +64,30 @@ export function warningsOn(cases: readonly Placed[], share: number, used: readon
       `${plural(used.length, "held-out case")} used before, by another tuning (${ids}). Each reuse is another chance of a false "better". Replace them with new prompts.`,
     );
   }
-  if (countOn(cases, "held-out", false) === 0)
+  if (countOnSide(cases, "held-out", false) === 0)
     warnings.push(
       'No held-out negative, so a wording that loads everywhere would pass. Add "should_trigger: false" cases.',
     );
   return warnings;
 }
 
-export function overviewOf(
-  { skill, cells }: Subject,
-  { cases, hosts, warnings }: State,
+export function buildOverview(
+  { skill, cells }: TuneSubject,
+  { cases, hosts, warnings }: TuneState,
   candidates: number,
 ): TuneOverview {
-  const partOf = (side: Side): TuneOverview["split"]["training"] => ({
-    positives: countOn(cases, side, true),
-    negatives: countOn(cases, side, false),
+  const summarizeSide = (side: SplitSide): TuneOverview["split"]["training"] => ({
+    positives: countOnSide(cases, side, true),
+    negatives: countOnSide(cases, side, false),
     cases: cases.filter((one) => one.side === side).map(({ id }) => id),
   });
-  const parts = { training: partOf("training"), held_out: partOf("held-out") };
+  const parts = { training: summarizeSide("training"), held_out: summarizeSide("held-out") };
   const repeatsIn = (ids: readonly string[]): number[] =>
     cells.filter((cell) => hosts.kept.includes(cell.host) && ids.includes(cell.case)).map(({ repeats }) => repeats);
   const training = repeatsIn(parts.training.cases);
   const most = {
     baseline: sum(training),
-    race: sum(training.map(repeatsInRound)) * sum(fieldSizes(candidates)),
+    race: sum(training.map(repeatsInRound)) * sum(listRoundSizes(candidates)),
     held_out: 2 * sum(repeatsIn(parts.held_out.cases)),
   };
   return {

@@ -1,4 +1,4 @@
-// What a tuning came to, and writing its winner.
+// Builds the result of a tuning, and writes the winning description to SKILL.md.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Stop } from "../../batch/progress.ts";
@@ -11,13 +11,13 @@ import { InputError } from "../../util/errors.ts";
 import { shortPath } from "../../util/paths.ts";
 import { rewriteWhole } from "../../util/write-whole.ts";
 import type { TuneOverview } from "./overview.ts";
-import { reworded } from "./reword.ts";
 import type { Candidate } from "./screen.ts";
 import type { SearchResult } from "./search.ts";
-import type { Session } from "./stages.ts";
-import type { State } from "./state.ts";
+import type { TuneSession } from "./stages.ts";
+import type { TuneState } from "./state.ts";
+import { replaceDescription } from "./subject.ts";
 
-/** `tune --json`. */
+/** The output of `tune --json`. */
 export interface Tuned extends TuneOverview {
   folder: string;
   rehearsal: boolean;
@@ -33,19 +33,19 @@ export interface Tuned extends TuneOverview {
   applied: boolean;
   /** Why the winner may not be written. Null if it may. */
   blocked: string | null;
-  /** By every invocation on this folder, the proposer included. */
+  /** What every invocation on this folder has spent, the proposer included. */
   spent: Spend;
 }
 
-export const originalOf = (state: State): Buffer => Buffer.from(state.original, "base64");
+export const decodeOriginal = (state: TuneState): Buffer => Buffer.from(state.original, "base64");
 
-/** The SKILL.md with the winner's description, once the search is over. */
-export function winningFile(state: State): Buffer | null {
+/** Builds the SKILL.md with the winner's description. Returns null if there is no winner yet. */
+export function buildWinningFile(state: TuneState): Buffer | null {
   const winner = state.candidates?.find(({ name }) => name === state.found?.winner);
-  return winner ? reworded(originalOf(state), winner.description) : null;
+  return winner ? replaceDescription(decodeOriginal(state), winner.description) : null;
 }
 
-export function changedFile({ subject, folder }: Pick<Session, "subject" | "folder">): InputError {
+export function changedFileError({ subject, folder }: Pick<TuneSession, "subject" | "folder">): InputError {
   const message = `has changed since the tuning in ${shortPath(folder)} began, and was left as it is. Undo that change, or tune it again with a new --out.`;
   return new InputError({ place: subject.file ? shortPath(subject.file) : subject.skill.name, message });
 }
@@ -55,7 +55,7 @@ export function listResultsFolders(folder: string): string[] {
   return ["training", "held-out"].map((side) => join(folder, side)).filter((path) => existsSync(path));
 }
 
-function blockOn({ found, rehearsal }: State): string | null {
+function findApplyBlocker({ found, rehearsal }: TuneState): string | null {
   if (rehearsal) return "a rehearsal says nothing about a model";
   if (found?.outcome === "unmeasured" && found.trigger) return "misfires were not measured";
   if (found?.outcome !== "better") return "no wording has been shown better";
@@ -63,14 +63,14 @@ function blockOn({ found, rehearsal }: State): string | null {
   return found.undecided ? "unknown runs could change the result" : null;
 }
 
-/** With `apply`, it writes the winner unless that is blocked. */
-export function conclude(session: Session, overview: TuneOverview, stops: Stop[], apply: boolean): Tuned {
+/** Builds the result. With `apply`, it first writes the winner, unless that is blocked. */
+export function finishTuning(session: TuneSession, overview: TuneOverview, stops: Stop[], apply: boolean): Tuned {
   const { subject, folder, state } = session;
   const { file } = subject;
-  const [original, winner, blocked] = [originalOf(state), winningFile(state), blockOn(state)];
+  const [original, winner, blocked] = [decodeOriginal(state), buildWinningFile(state), findApplyBlocker(state)];
   const holds = (bytes: Buffer): boolean => file !== null && existsSync(file) && readFileSync(file).equals(bytes);
   if (apply && file && winner && !blocked && !holds(winner)) {
-    if (!holds(original)) throw changedFile(session);
+    if (!holds(original)) throw changedFileError(session);
     rewriteWhole(file, winner);
   }
   const records = listResultsFolders(folder).flatMap((path) => {

@@ -1,4 +1,5 @@
-// What `check` can tell for free: which hosts show a description, and which wordings would not arrive whole.
+// Uses the `check` command, which costs nothing, to find the hosts that show a description and the wordings that a host
+// would cut or drop.
 import { mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -9,11 +10,10 @@ import { InputError } from "../../util/errors.ts";
 import { distinct } from "../../util/lists.ts";
 import { checkSkills } from "../lint/index.ts";
 import type { SkillResult } from "../lint/result.ts";
-import { reworded } from "./reword.ts";
-import { type Subject, treeWith } from "./subject.ts";
+import { replaceDescription, replaceSkillFile, type TuneSubject } from "./subject.ts";
 
 export interface Candidate {
-  /** Its arm in the results. */
+  /** The name of its arm in the results. */
   name: string;
   description: string;
   by: "author" | "model";
@@ -21,42 +21,42 @@ export interface Candidate {
   unfit: string | null;
 }
 
-export interface Hosts {
+export interface ScreenedHosts {
   /** The host entries that show the description. */
   kept: string[];
   skipped: { host: string; reason: string }[];
-  /** The rules that the original breaks already, and that are no candidate's fault. */
+  /** The lint rules that the original already breaks. They do not count against a candidate. */
   broken: string[];
 }
 
-export interface Screening {
+interface Screening {
   plan: Plan;
-  subject: Subject;
+  subject: TuneSubject;
   signal: AbortSignal;
 }
 
-/** Throws if no host is left. */
-export async function screenHosts(screening: Screening): Promise<Hosts> {
+/** Finds the host entries that show the description. Throws if there is none. */
+export async function screenHosts(screening: Screening): Promise<ScreenedHosts> {
   const { plan, subject } = screening;
   const entries = plan.trial.hosts.filter(({ name }) => subject.cells.some(({ host }) => host === name));
-  const [result] = await checked([subject.bytes], entries, screening);
+  const [result] = await lintVariants([subject.bytes], entries, screening);
   const skipped = entries.flatMap(({ name, host }) => {
-    const status = statusOn(host, result);
+    const status = getStatus(host, result);
     if (status === "name-only") return [{ host: name, reason: "it shows its model only the skill's name" }];
     const reason = `the skill is ${status} there, and \`skilltrial check\` says why`;
     return status === "absent" || status === "shadowed" ? [{ host: name, reason }] : [];
   });
   const kept = entries.map(({ name }) => name).filter((name) => skipped.every(({ host }) => host !== name));
-  if (kept.length > 0) return { kept, skipped, broken: errorsOf(result).map(({ rule }) => rule) };
+  if (kept.length > 0) return { kept, skipped, broken: listErrors(result).map(({ rule }) => rule) };
   const causes = skipped.map(({ host, reason }) => `${host}: ${reason}`).join("; ");
   const message = `no chosen host shows the description, so no wording could matter (${causes}). Choose one that does.`;
   throw new InputError({ place: "--host", message });
 }
 
-/** Names the wordings, the author's first, and says of each why it cannot race. */
+/** Names the wordings, the author's first, and marks each that is unfit to run with the reason. */
 export async function screenCandidates(
   given: Record<Candidate["by"], readonly string[]>,
-  { kept, broken }: Hosts,
+  { kept, broken }: ScreenedHosts,
   screening: Screening,
 ): Promise<Candidate[]> {
   const { plan, subject } = screening;
@@ -64,39 +64,39 @@ export async function screenCandidates(
   const all = (["author", "model"] as const).flatMap((by) => given[by].map((text) => ({ by, text: oneLine(text) })));
   const drafts = all.map(({ by, text }, index) => {
     const isNew = text !== oneLine(subject.description) && all.findIndex((one) => one.text === text) === index;
-    return { by, text, isNew, bytes: isNew ? reworded(subject.bytes, text) : null };
+    return { by, text, isNew, bytes: isNew ? replaceDescription(subject.bytes, text) : null };
   });
   const entries = plan.trial.hosts.filter(({ name }) => kept.includes(name));
   const files = drafts.flatMap(({ bytes }) => (bytes ? [bytes] : []));
-  const results = await checked(files, entries, screening);
-  const faultOf = (result: SkillResult | undefined): string | null => {
-    const failing = entries.find(({ host }) => statusOn(host, result) !== "ok");
-    const error = errorsOf(result).find(({ rule }) => !broken.includes(rule));
-    return failing ? `${statusOn(failing.host, result)} on ${failing.name}` : (error?.message ?? null);
+  const results = await lintVariants(files, entries, screening);
+  const findFault = (result: SkillResult | undefined): string | null => {
+    const failing = entries.find(({ host }) => getStatus(host, result) !== "ok");
+    const error = listErrors(result).find(({ rule }) => !broken.includes(rule));
+    return failing ? `${getStatus(failing.host, result)} on ${failing.name}` : (error?.message ?? null);
   };
   return drafts.map(({ by, text, isNew, bytes }, index) => ({
     name: `candidate-${index + 1}`,
     description: text,
     by,
     unfit: bytes
-      ? faultOf(results[files.indexOf(bytes)])
+      ? findFault(results[files.indexOf(bytes)])
       : isNew
         ? "SKILL.md's encoding cannot hold it"
         : "the same as an earlier wording",
   }));
 }
 
-function statusOn(host: string, result: SkillResult | undefined): string {
+function getStatus(host: string, result: SkillResult | undefined): string {
   const shown = result?.hosts[host];
-  // A host that is missing is for the batch to report.
+  // A missing host is reported by the batch, so here its predicted status is used.
   return shown?.status === "not-installed" ? (shown.prediction?.status ?? "ok") : (shown?.status ?? "absent");
 }
 
-const errorsOf = (result: SkillResult | undefined): SkillResult["findings"] =>
+const listErrors = (result: SkillResult | undefined): SkillResult["findings"] =>
   result?.findings.filter(({ severity }) => severity === "error") ?? [];
 
-/** `check` on the skill with each of these as its SKILL.md, each apart from the others. */
-async function checked(
+/** Lints the skill with each of these files as its SKILL.md, each in a folder of its own. */
+async function lintVariants(
   files: readonly Buffer[],
   entries: readonly HostEntry[],
   { plan, subject: { skill }, signal }: Screening,
@@ -106,7 +106,7 @@ async function checked(
   try {
     const folders = files.map((bytes, index) => {
       const folder = join(scratch, String(index), skill.name);
-      writeTree(treeWith(plan.sources.get(skill.input), ".", bytes), folder);
+      writeTree(replaceSkillFile(plan.sources.get(skill.input), ".", bytes), folder);
       return folder;
     });
     const hosts = distinct(entries.map(({ host }) => host));

@@ -1,90 +1,52 @@
-// The search itself. It is pure: runs and proposals come from whoever calls it.
-
+// The search: measure the original, race the candidates on the training cases, and test the winner on the held-out
+// ones. It is pure, since the caller's backend makes the runs and proposals.
 import { mean } from "../../stats/distributions.ts";
 import { comparePooledRates, type Effect } from "../../stats/effect.ts";
 import { rateIn, type Tally } from "../../stats/rate.ts";
 import { ALPHA } from "../../stats/sign-flip.ts";
 import { groupBy } from "../../util/lists.ts";
-import type { Placed, Side } from "./split.ts";
-
-// What runs say of wordings. A run that measured nothing is in no figure.
+import type { SplitCase, SplitSide } from "./split.ts";
 
 export const ORIGINAL = "original";
 
-/** One run. */
-export interface Seen {
+/** The result of one run. */
+export interface TuneRun {
   wording: string;
   case: string;
   host: string;
-  /** A positive case fired, or a negative one misfired. Null for an error or an unknown. */
+  /** Whether a positive case fired or a negative one misfired. Null (an error or unknown) is in no figure. */
   triggered: boolean | null;
 }
 
-/** Means over cases. Null with no measured run. */
+/** Rates averaged over cases. Each is null if no run was measured. */
 interface Rates {
   fired: number | null;
   misfired: number | null;
 }
 
-function tallyOf(runs: readonly Seen[]): Tally {
-  const measured = runs.filter(({ triggered }) => triggered !== null);
-  return { hits: measured.filter(({ triggered }) => triggered).length, runs: measured.length };
-}
-
-/** The measured runs of each case of one kind, cell by cell. Near-duplicates are one case. */
-function cellsByCase(cases: readonly Placed[], runs: readonly Seen[], positive: boolean): Seen[][][] {
-  const groups = new Map(cases.filter((one) => one.positive === positive).map(({ id, group }) => [id, group]));
-  const measured = runs.filter((run) => run.triggered !== null && groups.has(run.case));
-  return [...groupBy(measured, (run) => groups.get(run.case)).values()].map((own) => [
-    ...groupBy(own, (run) => [run.case, run.host]).values(),
-  ]);
-}
-
-function ratesOf(wording: string, cases: readonly Placed[], runs: readonly Seen[]): Rates {
-  const own = runs.filter((run) => run.wording === wording);
-  const rate = (positive: boolean): number | null => {
-    const rates = cellsByCase(cases, own, positive).map((cells) => mean(cells.map(tallyOf).map(rateIn)));
-    return rates.length > 0 ? mean(rates) : null;
-  };
-  return { fired: rate(true), misfired: rate(false) };
-}
-
-/** The winner over the original, one-sided and paired by case. Null if no case was measured with both. */
-function contrast(winner: string, cases: readonly Placed[], runs: readonly Seen[], positive: boolean): Effect | null {
-  const tallyFor = (wording: string, cell: readonly Seen[]): Tally =>
-    tallyOf(cell.filter((run) => run.wording === wording));
-  const pairs = cellsByCase(cases, runs, positive)
-    .map((cells) => cells.map((cell) => ({ arm: tallyFor(winner, cell), over: tallyFor(ORIGINAL, cell) })))
-    .map((cells) => cells.filter(({ arm, over }) => arm.runs > 0 && over.runs > 0))
-    .filter((cells) => cells.length > 0);
-  if (pairs.length === 0) return null;
-  // Left to its default, a lone case gets Fisher's test, which says nothing of other prompts.
-  return comparePooledRates(pairs, "greater", { hostsAlike: true, statistic: pairs.length === 1 ? rateIn : undefined });
-}
-
-export interface Stage {
-  side: Side;
+export interface SearchStage {
+  side: SplitSide;
   wordings: readonly string[];
-  /** In a race, the round, from 1. Null for a stage with the trial's own repeats. */
+  /** The round of the race, from 1. Null for a stage that uses the trial's own repeats. */
   round: number | null;
 }
 
 /** A training prompt on which the original went wrong in `wrong` of `runs` measured runs. */
-export interface Lapse {
+export interface FailedPrompt {
   prompt: string;
   positive: boolean;
   wrong: number;
   runs: number;
 }
 
-export interface Laboratory {
-  /** Every run of the stage, those of earlier rounds too. */
-  measure(stage: Stage): Promise<readonly Seen[]>;
-  /** The names of the candidates that are fit to race, the preferred first. */
-  propose(faults: readonly Lapse[]): Promise<readonly string[]>;
+export interface TuneBackend {
+  /** Runs a stage, and returns all of its runs, including those of earlier rounds. */
+  measure(stage: SearchStage): Promise<readonly TuneRun[]>;
+  /** Returns the names of the candidates that are fit to race, the preferred first. */
+  propose(failures: readonly FailedPrompt[]): Promise<readonly string[]>;
 }
 
-interface Raced extends Rates {
+interface RaceResult extends Rates {
   wording: string;
   /** How many rounds it ran. */
   rounds: number;
@@ -92,31 +54,31 @@ interface Raced extends Rates {
 
 export interface SearchResult {
   outcome: "better" | "not-better" | "no-miss" | "no-candidate" | "unmeasured";
-  /** The original on the training cases. */
+  /** The original's rates on the training cases. */
   baseline: Rates;
-  race: Raced[];
+  race: RaceResult[];
   winner: string | null;
   /** The winner over the original, on the held-out positives and negatives. */
   trigger: Effect | null;
   misfires: Effect | null;
   misfires_rose: boolean;
-  /** Held-out runs that measured nothing. */
+  /** How many held-out runs measured nothing. */
   unknown: { original: number; winner: number };
-  /** The original's positive training runs that measured nothing. */
+  /** How many of the original's positive training runs measured nothing. */
   training_unknown?: number;
-  /** What those held-out runs could change: the gain, or whether misfires rose. Until they are measured, nothing is applied. */
+  /** What the unknown held-out runs could change: the gain, or whether misfires rose. If set, nothing is applied. */
   undecided?: "gain" | "misfires" | null;
 }
 
-/** `thorough` goes through every stage even if the original never misses. */
-export async function search(
-  cases: readonly Placed[],
-  laboratory: Laboratory,
+/** With `thorough`, every stage is run even if the original never misses. */
+export async function searchWordings(
+  cases: readonly SplitCase[],
+  backend: TuneBackend,
   { thorough = false }: { thorough?: boolean } = {},
 ): Promise<SearchResult> {
   const training = cases.filter(({ side }) => side === "training");
-  const first = await laboratory.measure({ side: "training", wordings: [ORIGINAL], round: null });
-  const baseline = ratesOf(ORIGINAL, training, first);
+  const first = await backend.measure({ side: "training", wordings: [ORIGINAL], round: null });
+  const baseline = computeRates(ORIGINAL, training, first);
   const positives = new Set(training.filter(({ positive }) => positive).map(({ id }) => id));
   const training_unknown = first.filter((run) => run.triggered === null && positives.has(run.case)).length;
   const untested = { baseline, race: [], winner: null, trigger: null, misfires: null, misfires_rose: false };
@@ -128,33 +90,33 @@ export async function search(
     undecided: null,
   });
   if (baseline.fired === null) return early("unmeasured");
-  const faults = faultsIn(training, first);
-  if (!thorough && !faults.some(({ positive }) => positive)) return early("no-miss");
+  const failures = listFailedPrompts(training, first);
+  if (!thorough && !failures.some(({ positive }) => positive)) return early("no-miss");
 
-  const { winner, race } = await runRace(await laboratory.propose(faults), training, laboratory);
+  const { winner, race } = await runRace(await backend.propose(failures), training, backend);
   if (winner === undefined) return early("no-candidate");
 
   const heldOut = cases.filter(({ side }) => side === "held-out");
-  const last = await laboratory.measure({ side: "held-out", wordings: [ORIGINAL, winner], round: null });
-  const trigger = contrast(winner, heldOut, last, true);
-  const misfires = contrast(winner, heldOut, last, false);
+  const last = await backend.measure({ side: "held-out", wordings: [ORIGINAL, winner], round: null });
+  const trigger = testWinner(winner, heldOut, last, true);
+  const misfires = testWinner(winner, heldOut, last, false);
   const unknownIn = (name: string): number =>
     last.filter(({ wording, triggered }) => wording === name && triggered === null).length;
   // With every negative unknown, a wording that loads everywhere would pass.
   const isUnguarded = misfires === null && heldOut.some(({ positive }) => !positive);
   const outcome =
     trigger && trigger.p > ALPHA ? "not-better" : trigger === null || isUnguarded ? "unmeasured" : "better";
-  /** The contrast had each unknown run of the winner triggered, or not, and each of the original's gone the other way. */
-  const contrastIf = (hasTriggered: boolean, positive: boolean): Effect | null => {
-    const assume = (run: Seen): Seen => ({
+  /** The effect if every unknown run of the winner had `hasTriggered`, and every one of the original the opposite. */
+  const testAssuming = (hasTriggered: boolean, positive: boolean): Effect | null => {
+    const assume = (run: TuneRun): TuneRun => ({
       ...run,
       triggered: run.triggered ?? (run.wording === winner) === hasTriggered,
     });
-    return contrast(winner, heldOut, last.map(assume), positive);
+    return testWinner(winner, heldOut, last.map(assume), positive);
   };
-  const misfires_rose = hasRisen(misfires) && hasRisen(contrastIf(false, false));
-  const couldRise = !misfires_rose && (hasRisen(misfires) || hasRisen(contrastIf(true, false)));
-  const isGainSure = (contrastIf(false, true)?.p ?? 1) <= ALPHA;
+  const misfires_rose = hasRisen(misfires) && hasRisen(testAssuming(false, false));
+  const couldRise = !misfires_rose && (hasRisen(misfires) || hasRisen(testAssuming(true, false)));
+  const isGainSure = (testAssuming(false, true)?.p ?? 1) <= ALPHA;
   return {
     ...{ outcome, baseline, race, winner, trigger, misfires, misfires_rose, training_unknown },
     undecided: outcome !== "better" ? null : !isGainSure ? "gain" : couldRise ? "misfires" : null,
@@ -162,44 +124,85 @@ export async function search(
   };
 }
 
-/** Any rise counts. A few negatives could never make one significant. */
+/** Any rise counts, because with only a few negatives no rise could be significant. */
 const hasRisen = (misfires: Effect | null): boolean => (misfires?.difference ?? 0) > 1e-9;
 
-function faultsIn(training: readonly Placed[], seen: readonly Seen[]): Lapse[] {
+function listFailedPrompts(training: readonly SplitCase[], seen: readonly TuneRun[]): FailedPrompt[] {
   const byCase = groupBy(seen, (run) => run.case);
   return training.flatMap(({ id, prompt, positive }) => {
-    const { hits, runs } = tallyOf(byCase.get(JSON.stringify(id)) ?? []);
+    const { hits, runs } = tallyRuns(byCase.get(JSON.stringify(id)) ?? []);
     const wrong = positive ? runs - hits : hits;
     return wrong > 0 ? [{ prompt, positive, wrong, runs }] : [];
   });
 }
 
-/** How many run in each round. The worst third goes after each, so most runs are spent on the close contenders. */
-export function fieldSizes(candidates: number): number[] {
-  return candidates < 2 ? [] : [candidates, ...fieldSizes(candidates - Math.max(1, Math.floor(candidates / 3)))];
+function tallyRuns(runs: readonly TuneRun[]): Tally {
+  const measured = runs.filter(({ triggered }) => triggered !== null);
+  return { hits: measured.filter(({ triggered }) => triggered).length, runs: measured.length };
 }
 
-/** What each round adds to a cell that has so many `repeats` in the trial. */
+/** Groups the measured runs of positives or of negatives by case, then by cell. Near-duplicates are one case. */
+function groupByCase(cases: readonly SplitCase[], runs: readonly TuneRun[], positive: boolean): TuneRun[][][] {
+  const groups = new Map(cases.filter((one) => one.positive === positive).map(({ id, group }) => [id, group]));
+  const measured = runs.filter((run) => run.triggered !== null && groups.has(run.case));
+  return [...groupBy(measured, (run) => groups.get(run.case)).values()].map((own) => [
+    ...groupBy(own, (run) => [run.case, run.host]).values(),
+  ]);
+}
+
+function computeRates(wording: string, cases: readonly SplitCase[], runs: readonly TuneRun[]): Rates {
+  const own = runs.filter((run) => run.wording === wording);
+  const rate = (positive: boolean): number | null => {
+    const rates = groupByCase(cases, own, positive).map((cells) => mean(cells.map(tallyRuns).map(rateIn)));
+    return rates.length > 0 ? mean(rates) : null;
+  };
+  return { fired: rate(true), misfired: rate(false) };
+}
+
+/** Tests the winner over the original, one-sided and paired by case. Null if no case was measured with both. */
+function testWinner(
+  winner: string,
+  cases: readonly SplitCase[],
+  runs: readonly TuneRun[],
+  positive: boolean,
+): Effect | null {
+  const tallyFor = (wording: string, cell: readonly TuneRun[]): Tally =>
+    tallyRuns(cell.filter((run) => run.wording === wording));
+  const pairs = groupByCase(cases, runs, positive)
+    .map((cells) => cells.map((cell) => ({ arm: tallyFor(winner, cell), over: tallyFor(ORIGINAL, cell) })))
+    .map((cells) => cells.filter(({ arm, over }) => arm.runs > 0 && over.runs > 0))
+    .filter((cells) => cells.length > 0);
+  if (pairs.length === 0) return null;
+  // By default a lone case would get Fisher's test, which says nothing about other prompts.
+  return comparePooledRates(pairs, "greater", { hostsAlike: true, statistic: pairs.length === 1 ? rateIn : undefined });
+}
+
+/** Lists how many candidates run in each round. Each drops the worst third, so close contenders get most runs. */
+export function listRoundSizes(candidates: number): number[] {
+  return candidates < 2 ? [] : [candidates, ...listRoundSizes(candidates - Math.max(1, Math.floor(candidates / 3)))];
+}
+
+/** How many runs each round adds to a cell that has `repeats` in the trial. */
 export function repeatsInRound(repeats: number): number {
   return Math.max(1, Math.floor(repeats / 2));
 }
 
 async function runRace(
   candidates: readonly string[],
-  training: readonly Placed[],
-  laboratory: Laboratory,
-): Promise<{ winner: string | undefined; race: Raced[] }> {
-  // Rounded, so that a tie is not settled by the order of a sum.
+  training: readonly SplitCase[],
+  backend: TuneBackend,
+): Promise<{ winner: string | undefined; race: RaceResult[] }> {
+  // The score is rounded, so that floating-point error does not break a tie.
   const scoreOf = ({ fired, misfired }: Rates): number => Math.round(((fired ?? -2) - (misfired ?? 0)) * 1e9);
-  const sizes = fieldSizes(candidates.length);
-  const race = new Map<string, Raced>();
-  let field = candidates;
+  const sizes = listRoundSizes(candidates.length);
+  const race = new Map<string, RaceResult>();
+  let racing = candidates;
   for (let round = 1; round <= sizes.length; round++) {
-    const seen = await laboratory.measure({ side: "training", wordings: field, round });
-    const standings = field.map((wording) => ({ wording, rounds: round, ...ratesOf(wording, training, seen) }));
+    const seen = await backend.measure({ side: "training", wordings: racing, round });
+    const standings = racing.map((wording) => ({ wording, rounds: round, ...computeRates(wording, training, seen) }));
     for (const raced of standings) race.set(raced.wording, raced);
     const kept = standings.sort((a, b) => scoreOf(b) - scoreOf(a)).slice(0, sizes[round] ?? 1);
-    field = field.filter((name) => kept.some(({ wording }) => wording === name));
+    racing = racing.filter((name) => kept.some(({ wording }) => wording === name));
   }
-  return { winner: field[0], race: [...race.values()] };
+  return { winner: racing[0], race: [...race.values()] };
 }

@@ -1,20 +1,19 @@
-// A project remembers which prompts were trained on, and which tunings each held-out one has tested.
-
+// Stores, for a project, which prompts were trained on, and which tunings each held-out prompt has tested.
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { DEFAULT_FOLDER } from "../../results/default-folder.ts";
 import { fields, jsonText, list, parseJson } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
 import { makeIgnoredFolder, writeWhole } from "../../util/write-whole.ts";
-import { groupsOf, type Placed, type Settled, wordsOf } from "./split.ts";
+import { type FixedPrompt, groupNearDuplicates, normalizeWords, type SplitCase } from "./split.ts";
 
-interface Remembered extends Settled {
+interface HistoryEntry extends FixedPrompt {
   skill: string;
   /** The ids of the tunings whose winner it tested. */
   tested: string[];
 }
 
-export class Memory {
+export class SplitHistory {
   readonly #path: string;
   readonly #skill: string;
 
@@ -24,20 +23,20 @@ export class Memory {
     this.#skill = skill;
   }
 
-  get settled(): Remembered[] {
+  get settled(): HistoryEntry[] {
     return this.#read().filter(({ skill }) => skill === this.#skill);
   }
 
-  /** The held-out cases that have tested another tuning than this, as they are now or nearly so. */
-  used(cases: readonly Placed[], tuning: string): Placed[] {
+  /** Lists the held-out cases that have already tested another tuning, themselves or through a near-duplicate. */
+  listReused(cases: readonly SplitCase[], tuning: string): SplitCase[] {
     const earlier = this.settled.filter(({ tested }) => tested.some((id) => id !== tuning));
-    const groups = groupsOf([...earlier, ...cases].map(({ prompt }) => prompt)).slice(earlier.length);
+    const groups = groupNearDuplicates([...earlier, ...cases].map(({ prompt }) => prompt)).slice(earlier.length);
     return cases.filter(({ side }, index) => side === "held-out" && (groups[index] ?? 0) < earlier.length);
   }
 
-  /** With `tuning`, the held-out cases are about to test it. */
-  keep(cases: readonly Placed[], tuning: string | null): void {
-    const keyOf = (skill: string, prompt: string): string => `${skill}\n${wordsOf(prompt)}`;
+  /** Records each case's side. With `tuning`, it also records that the held-out cases are about to test that tuning. */
+  record(cases: readonly SplitCase[], tuning: string | null): void {
+    const keyOf = (skill: string, prompt: string): string => `${skill}\n${normalizeWords(prompt)}`;
     const all = new Map(this.#read().map((one) => [keyOf(one.skill, one.prompt), one]));
     for (const { prompt, side } of cases) {
       const key = keyOf(this.#skill, prompt);
@@ -48,11 +47,11 @@ export class Memory {
     writeWhole(this.#path, jsonText([...all.values()]), { flush: true });
   }
 
-  /** A damaged file is as good as none. */
-  #read(): Remembered[] {
+  /** A damaged file counts as an empty history. */
+  #read(): HistoryEntry[] {
     const stored = list(existsSync(this.#path) ? parseJson(readFileSync(this.#path, "utf8")) : null);
     return stored.filter(
-      (one): one is Remembered => typeof fields(one).prompt === "string" && Array.isArray(fields(one).tested),
+      (one): one is HistoryEntry => typeof fields(one).prompt === "string" && Array.isArray(fields(one).tested),
     );
   }
 }

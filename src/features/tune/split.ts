@@ -1,33 +1,32 @@
-// Which cases a wording may be fitted to, and which are kept back to test it.
-
+// Splits the cases into those that a wording is fitted to (training) and those that test it (held out).
 import { seeded } from "../../stats/random.ts";
 import { groupBy, sum } from "../../util/lists.ts";
 
-export type Side = "training" | "held-out";
+export type SplitSide = "training" | "held-out";
 
-export interface Prompted {
+interface PromptCase {
   id: string;
   prompt: string;
   positive: boolean;
 }
 
-export interface Placed extends Prompted {
-  side: Side;
-  /** Near-duplicates share it. They fall on one side, and count as one case. */
+export interface SplitCase extends PromptCase {
+  side: SplitSide;
+  /** Near-duplicates share a group. They fall on the same side, and count as one case. */
   group: number;
 }
 
-/** A prompt that already has its side. */
-export interface Settled {
+/** A prompt whose side is already fixed. */
+export interface FixedPrompt {
   prompt: string;
-  side: Side;
+  side: SplitSide;
 }
 
-/** The share of their three-letter sequences that two prompts have in common, from which they are one. */
-const ALIKE = 0.75;
+/** Two prompts are near-duplicates if they share at least this fraction of their three-letter sequences. */
+const SIMILARITY_THRESHOLD = 0.75;
 
-/** Less its case, punctuation and spacing. */
-export function wordsOf(text: string): string {
+/** Reduces a text to its lower-case words, with one space around each. */
+export function normalizeWords(text: string): string {
   const words = text
     .normalize("NFKC")
     .toLowerCase()
@@ -35,10 +34,10 @@ export function wordsOf(text: string): string {
   return ` ${words?.join(" ") ?? text} `;
 }
 
-/** For each prompt, the index of the first that a chain of near-duplicates leads to. */
-export function groupsOf(prompts: readonly string[]): number[] {
+/** Returns, for each prompt, the index of the first prompt that a chain of near-duplicates links it to. */
+export function groupNearDuplicates(prompts: readonly string[]): number[] {
   const grams = prompts
-    .map(wordsOf)
+    .map(normalizeWords)
     .map((words) => new Set(Array.from({ length: words.length - 2 }, (_, at) => words.slice(at, at + 3))));
   const groups = prompts.map(() => -1);
   for (const first of groups.keys()) {
@@ -57,19 +56,24 @@ export function groupsOf(prompts: readonly string[]): number[] {
 }
 
 function areAlike(a: ReadonlySet<string>, b: ReadonlySet<string>): boolean {
-  let spare = a.size - (ALIKE * (a.size + b.size)) / (1 + ALIKE);
+  let spare = a.size - (SIMILARITY_THRESHOLD * (a.size + b.size)) / (1 + SIMILARITY_THRESHOLD);
   for (const gram of a) if (spare < 0 || (!b.has(gram) && --spare < 0)) return false;
   return true;
 }
 
 /**
- * Holds out `share` of the positives and of the negatives. Each prompt draws its own place in the queue, so order and
- * ids have no say and a new case displaces one other at most. What is `settled` never moves, unless a near-duplicate
- * ties it to a prompt that was trained on.
+ * Holds out `share` of the positives and of the negatives. Each prompt's rank is seeded by its own text, so order and
+ * ids do not matter and a new case displaces at most one other. A `settled` prompt keeps its side, unless a
+ * near-duplicate ties it to a prompt that was trained on.
  */
-export function split(cases: readonly Prompted[], share: number, seed: number, settled: readonly Settled[]): Placed[] {
-  const groups = groupsOf([...cases, ...settled].map(({ prompt }) => prompt));
-  const sides = new Map<number, Side>();
+export function splitCases(
+  cases: readonly PromptCase[],
+  share: number,
+  seed: number,
+  settled: readonly FixedPrompt[],
+): SplitCase[] {
+  const groups = groupNearDuplicates([...cases, ...settled].map(({ prompt }) => prompt));
+  const sides = new Map<number, SplitSide>();
   for (const [index, { side }] of settled.entries()) {
     const group = groups[cases.length + index] ?? -1;
     if (sides.get(group) !== "training") sides.set(group, side);
@@ -78,7 +82,7 @@ export function split(cases: readonly Prompted[], share: number, seed: number, s
   const units = [...groupBy(grouped, ({ group }) => group).values()].map((own) => ({
     group: own[0].group,
     positive: own.some(({ positive }) => positive),
-    place: Math.min(...own.map(({ prompt }) => seeded("split", seed, wordsOf(prompt))())),
+    place: Math.min(...own.map(({ prompt }) => seeded("split", seed, normalizeWords(prompt))())),
   }));
   for (const stratum of groupBy(units, ({ positive }) => positive).values()) {
     // Each side needs a positive. A lone negative is held out, where it guards the result.
@@ -91,7 +95,7 @@ export function split(cases: readonly Prompted[], share: number, seed: number, s
   return grouped.map((one) => ({ ...one, side: sides.get(one.group) ?? "training" }));
 }
 
-/** Near-duplicates count once. */
-export function countOn(cases: readonly Placed[], side: Side, positive: boolean): number {
+/** Counts the positive or the negative cases on one side. Near-duplicates count once. */
+export function countOnSide(cases: readonly SplitCase[], side: SplitSide, positive: boolean): number {
   return new Set(cases.filter((one) => one.side === side && one.positive === positive).map(({ group }) => group)).size;
 }

@@ -1,4 +1,4 @@
-// Each stage of the search is an ordinary trial, in the results folder of its side.
+// Runs one stage of the search as an ordinary trial, in the results folder of its side.
 import { join } from "node:path";
 import { measureOf } from "../../analysis/measures.ts";
 import type { Stop } from "../../batch/progress.ts";
@@ -10,20 +10,19 @@ import { cellsOf } from "../../trial/cells.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { sum } from "../../util/lists.ts";
 import { clip, plural, some } from "../../util/text.ts";
-import { reworded } from "./reword.ts";
-import { ORIGINAL, repeatsInRound, type Seen, type Stage } from "./search.ts";
-import type { State } from "./state.ts";
-import { armWith, type Subject } from "./subject.ts";
+import { ORIGINAL, repeatsInRound, type SearchStage, type TuneRun } from "./search.ts";
+import type { TuneState } from "./state.ts";
+import { buildVariantArm, replaceDescription, type TuneSubject } from "./subject.ts";
 
-export interface Session {
+export interface TuneSession {
   plan: Plan;
-  subject: Subject;
+  subject: TuneSubject;
   folder: string;
-  state: State;
+  state: TuneState;
 }
 
-/** Ends the search where it stands. Resume takes it up there. */
-export class Halt extends Error {
+/** Stops the search. A resume continues from the same point. */
+export class SearchStopped extends Error {
   readonly stops: Stop[];
 
   constructor(stops: Stop[]) {
@@ -32,13 +31,14 @@ export class Halt extends Error {
   }
 }
 
-function planOf({ plan, subject, folder, state }: Session, { side, wordings, round }: Stage): Plan {
+function planStage({ plan, subject, folder, state }: TuneSession, { side, wordings, round }: SearchStage): Plan {
   // The training folder keeps every candidate as an arm, or a later round would set the dropped ones' runs aside.
   const rivals = (state.candidates ?? []).flatMap(({ name, description, unfit }) => {
-    const bytes = !unfit && (side === "training" || wordings.includes(name)) && reworded(subject.bytes, description);
-    return bytes ? [armWith(plan, subject, name, bytes)] : [];
+    const bytes =
+      !unfit && (side === "training" || wordings.includes(name)) && replaceDescription(subject.bytes, description);
+    return bytes ? [buildVariantArm(plan, subject, name, bytes)] : [];
   });
-  const arms = [armWith(plan, subject, ORIGINAL, subject.bytes), ...rivals];
+  const arms = [buildVariantArm(plan, subject, ORIGINAL, subject.bytes), ...rivals];
   const ids = new Set(state.cases.filter((one) => one.side === side).map(({ id }) => id));
   const cases = subject.cases
     .filter(({ id }) => ids.has(id))
@@ -57,14 +57,14 @@ function planOf({ plan, subject, folder, state }: Session, { side, wordings, rou
   return { ...plan, ...unfiled, trial, cells, runs: sum(cells.map(({ repeats }) => repeats)), out: join(folder, side) };
 }
 
-/** Halts while any run is missing or an error, so that no decision rests on runs that resume would change. */
-export async function runStage(session: Session, stage: Stage, options: RunOptions): Promise<Seen[]> {
-  const plan = planOf(session, stage);
+/** Throws SearchStopped if a run is missing or an error, so that no decision rests on runs that resume would change. */
+export async function runStage(session: TuneSession, stage: SearchStage, options: RunOptions): Promise<TuneRun[]> {
+  const plan = planStage(session, stage);
   const { folder, stops, complete } = await runTrial(plan, options);
   const records = plan.cells.flatMap(({ key, repeats }) =>
     Array.from({ length: repeats }, (_, index) => readRecord(folder, runId(key, index + 1)) ?? []).flat(),
   );
-  if (!complete) throw new Halt(stops.length > 0 ? stops : [errorsLeft(records)]);
+  if (!complete) throw new SearchStopped(stops.length > 0 ? stops : [describeErrors(records)]);
   return records.map((record) => {
     const asExpected = measureOf(record.should_trigger ? "trigger" : "clean", record);
     const triggered = asExpected === null ? null : asExpected === record.should_trigger;
@@ -72,7 +72,7 @@ export async function runStage(session: Session, stage: Stage, options: RunOptio
   });
 }
 
-function errorsLeft(records: readonly RunRecord[]): Stop {
+function describeErrors(records: readonly RunRecord[]): Stop {
   const failed = records.filter(({ error }) => error);
   const cause = `${some(failed.map(formatRunName), 3)}: ${clip(failed[0]?.error?.message ?? "", 300)}`;
   const next = "An error is no miss, so nothing is decided until these runs are made.";

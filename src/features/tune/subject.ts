@@ -1,9 +1,12 @@
-// What in a plan is to be tuned: one skill, in one arm, on the cases that its description decides.
+// Selects what to tune in a plan (one skill, in one arm, on the cases that its description decides), and builds
+// variants of that skill and arm with other descriptions.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { descriptionOf, parseDocument } from "../../listing/document.ts";
+import { descriptionOf, entryOf, parseDocument } from "../../listing/document.ts";
+import { type Entry, meant } from "../../listing/frontmatter.ts";
+import { endingOf, quoted } from "../../listing/repair.ts";
 import type { Arm, ArmSkill, Case } from "../../model/trial.ts";
-import { SKILL_FILE } from "../../skill/skill-file.ts";
+import { SKILL_FILE, yamlMap } from "../../skill/skill-file.ts";
 import { fileAt, fileEntry, patched, type Tree } from "../../snapshot/tree.ts";
 import type { Cell } from "../../trial/cells.ts";
 import { invocationOf } from "../../trial/job.ts";
@@ -12,26 +15,25 @@ import { InputError } from "../../util/errors.ts";
 import { distinct } from "../../util/lists.ts";
 import { isFile, realPath } from "../../util/paths.ts";
 import { plural, some } from "../../util/text.ts";
-import { reworded } from "./reword.ts";
 
-export interface Subject {
+export interface TuneSubject {
   arm: Arm;
   skill: ArmSkill;
-  /** Its SKILL.md. */
+  /** The skill's SKILL.md. */
   bytes: Buffer;
   description: string;
   /** Null where the skill comes from a git ref or a library. */
   file: string | null;
-  /** With nothing to measure but the trigger. */
+  /** The cases to run, with their checks removed, since only the trigger is measured. */
   cases: Case[];
-  /** The plan's cells for them. */
+  /** The plan's cells for those cases. */
   cells: Cell[];
   notes: string[];
 }
 
-export function subjectOf(plan: Plan, wanted: string | undefined): Subject {
+export function selectSubject(plan: Plan, wanted: string | undefined): TuneSubject {
   const { trial } = plan;
-  const name = nameOf(plan, wanted);
+  const name = chooseSkillName(plan, wanted);
   const versions = trial.arms
     .filter((arm) => plan.cells.some((cell) => cell.arm === arm.name))
     .flatMap((arm) =>
@@ -54,7 +56,7 @@ export function subjectOf(plan: Plan, wanted: string | undefined): Subject {
       message: `its ${SKILL_FILE} is not UTF-8, which hosts expect. Save it as UTF-8.`,
     });
   const description = descriptionOf(document);
-  if (!description || !reworded(bytes, "Another.")) {
+  if (!description || !replaceDescription(bytes, "Another.")) {
     const message = 'has no "description" in its frontmatter to reword. `skilltrial check` says how to mend that.';
     throw new InputError({ place: name, message });
   }
@@ -77,7 +79,7 @@ export function subjectOf(plan: Plan, wanted: string | undefined): Subject {
   return { ...version, description, cases, cells, notes: distinct(notes) };
 }
 
-function nameOf({ cells }: Plan, wanted: string | undefined): string {
+function chooseSkillName({ cells }: Plan, wanted: string | undefined): string {
   const names = distinct(cells.map(({ job }) => (job.expectation?.should_trigger ? job.subject?.name : null)));
   const [only] = names;
   if (only === undefined) {
@@ -89,16 +91,17 @@ function nameOf({ cells }: Plan, wanted: string | undefined): string {
   throw new InputError({ place: "--only", message });
 }
 
-/** A snapshot that holds the skill in `folder`, with these bytes as its SKILL.md. */
-export function treeWith(tree: Tree, folder: string, bytes: Buffer): Tree {
+/** Returns the snapshot with these bytes as the SKILL.md in `folder`. */
+export function replaceSkillFile(tree: Tree, folder: string, bytes: Buffer): Tree {
   const file = fileAt(tree, join(folder, SKILL_FILE));
   return patched(tree, { deleted: [], written: file ? [fileEntry(file.path, bytes, file.executable)] : [] });
 }
 
-/** The subject's arm, with these bytes as the skill's SKILL.md. */
-export function armWith(plan: Plan, { arm, skill }: Subject, name: string, bytes: Buffer): Arm {
+/** Returns the subject's arm under a new name, with these bytes as the skill's SKILL.md. */
+export function buildVariantArm(plan: Plan, { arm, skill }: TuneSubject, name: string, bytes: Buffer): Arm {
   const { sources } = plan;
-  const changed = (input: string, folder = "."): string => sources.keep(treeWith(sources.get(input), folder, bytes));
+  const changed = (input: string, folder = "."): string =>
+    sources.keep(replaceSkillFile(sources.get(input), folder, bytes));
   return {
     ...arm,
     name,
@@ -107,4 +110,34 @@ export function armWith(plan: Plan, { arm, skill }: Subject, name: string, bytes
       one.name === skill.plugin?.name ? { ...one, input: changed(one.input, skill.plugin.path) } : one,
     ),
   };
+}
+
+/** Changes only the description's bytes. Null if the file is not UTF-8, or has no description on lines of its own. */
+export function replaceDescription(bytes: Buffer, description: string): Buffer | null {
+  const document = parseDocument(bytes);
+  const entry = entryOf(document, "description");
+  if (!entry || entry.lineCount === 0 || document.fences !== "both" || document.encoding !== "utf-8") return null;
+  const lines = bytes.toString().split(/(?<=\n|\r(?!\n))/);
+  const [first, last] = [entry.line - 1, entry.line + entry.lineCount - 2];
+  const comment = findTrailingComment(entry);
+  const value = ` ${!comment && canStayPlain(entry, description) ? description : quoted(description)}${comment}`;
+  const line = `${/^[^:]*:/.exec(lines[first] ?? "")?.[0]}${value}${endingOf(lines[last])}`;
+  lines.splice(first, entry.lineCount, line);
+  const result = Buffer.from(lines.join(""));
+  return descriptionOf(parseDocument(result)) === description ? result : null;
+}
+
+function canStayPlain({ raw }: Entry, description: string): boolean {
+  const isPlain = /^\p{L}[^\p{Cc}]*$/u.test(description) && !/^(y|n|yes|no|on|off)$/i.test(description);
+  return isPlain && !/^\s*["']/.test(raw) && yamlMap(`key: ${description}\n`)?.key === description;
+}
+
+/** Returns the YAML comment that follows the value, or "" if there is none. */
+function findTrailingComment(entry: Entry): string {
+  const { raw, value } = entry;
+  if (typeof value !== "string" || meant(entry) !== value.trim()) return "";
+  const comment = [...raw.matchAll(/[ \t]+#(?=.*$)/g)].find(
+    ({ index }) => yamlMap(`key:${raw.slice(0, index)}\n`)?.key === value,
+  );
+  return comment ? raw.slice(comment.index) : "";
 }

@@ -1,3 +1,4 @@
+// Formats a tuning's overview and its result for the terminal.
 import { costText, effectText, percent, pText, rangeText, tokensText } from "../../analysis/format.ts";
 import { linePainter, type Paint, table } from "../../report/table.ts";
 import { paragraphs } from "../../report/terminal.ts";
@@ -8,15 +9,9 @@ import type { TuneOverview } from "./overview.ts";
 import type { Tuned } from "./result.ts";
 import type { SearchResult } from "./search.ts";
 
-/** What is said before any spend. */
-export function overviewLines({
-  skill,
-  hosts,
-  skipped_hosts,
-  split,
-  most_runs: most,
-  warnings,
-}: TuneOverview): string[] {
+/** Formats what the user is told before anything is spent. */
+export function overviewLines(overview: TuneOverview): string[] {
+  const { skill, hosts, skipped_hosts, split, most_runs: most, warnings } = overview;
   const part = ({ positives, negatives, cases }: TuneOverview["split"]["training"]): string =>
     `${plural(positives, "positive")}, ${plural(negatives, "negative")}` +
     (cases.length > positives + negatives ? ` (${cases.length} cases; near-duplicates count once)` : "");
@@ -29,7 +24,7 @@ export function overviewLines({
   ];
 }
 
-/** Empty if the search was stopped. */
+/** Returns "" if the search was stopped. */
 export function renderTuned(tuned: Tuned, { colour = false }: { colour?: boolean } = {}): string {
   const { result, rehearsal, spent } = tuned;
   if (!result) return "";
@@ -45,11 +40,11 @@ export function renderTuned(tuned: Tuned, { colour = false }: { colour?: boolean
     rehearsal
       ? [paint("REHEARSAL: a scripted stand-in played the model, so this says nothing about a wording.", "yellow")]
       : [],
-    trainingLines(tuned, result, paint),
-    testLines(result, paint),
+    formatTraining(tuned, result, paint),
+    formatTest(result, paint),
     diff ?? [],
     [
-      paint(verdictOf(result), isGood ? "green" : "bold"),
+      paint(formatVerdict(result), isGood ? "green" : "bold"),
       ...(winner ? tuned.warnings.map((warning) => paint(`Warning: ${warning}`, "yellow")) : []),
       ...(rehearsal ? [] : [paint(`Spent in all: ${tokensText(spent)} tokens, cost ${costText(spent)}.`, "dim")]),
     ],
@@ -58,11 +53,8 @@ export function renderTuned(tuned: Tuned, { colour = false }: { colour?: boolean
 
 const rate = (share: number | null | undefined): string => (typeof share === "number" ? percent(share) : "-");
 
-function trainingLines(
-  { original, candidates }: Tuned,
-  { baseline, race, winner }: SearchResult,
-  paint: Paint,
-): string[] {
+function formatTraining({ original, candidates }: Tuned, result: SearchResult, paint: Paint): string[] {
+  const { baseline, race, winner } = result;
   const rows = candidates.map(({ name, description, unfit }) => {
     const raced = race.find(({ wording }) => wording === name);
     const fate = unfit ? `not run: ${clip(unfit, 60)}` : name === winner ? "winner" : `out in round ${raced?.rounds}`;
@@ -73,7 +65,7 @@ function trainingLines(
   return table([heads, ...all.map((row) => row.map((cell) => paint(cell)))], [1, 2]);
 }
 
-function testLines({ winner, trigger, misfires, unknown }: SearchResult, paint: Paint): string[] {
+function formatTest({ winner, trigger, misfires, unknown }: SearchResult, paint: Paint): string[] {
   if (!winner) return [];
   const row = (name: string, effect: Effect | null): string[] => {
     if (!effect) return [name, "-", "-", "not measured", ""];
@@ -89,9 +81,9 @@ function testLines({ winner, trigger, misfires, unknown }: SearchResult, paint: 
   ];
 }
 
-const ON_UNKNOWNS = '`skilltrial show` says why; a longer "timeout" may mend it.';
+const UNKNOWN_ADVICE = '`skilltrial show` says why; a longer "timeout" may mend it.';
 
-function verdictOf(result: SearchResult): string {
+function formatVerdict(result: SearchResult): string {
   const { outcome, baseline, winner, trigger, misfires, misfires_rose, undecided, training_unknown = 0 } = result;
   const test = trigger ? `(p ${pText(trigger.p)}, one-sided, on the held-out positives)` : "";
   switch (outcome) {
@@ -99,7 +91,7 @@ function verdictOf(result: SearchResult): string {
       if (undecided && !misfires_rose) {
         const doubt = undecided === "gain" ? "no gain would be shown" : "misfires would have risen";
         const unknown = plural(result.unknown.original + result.unknown.winner, "unknown run");
-        return `Inconclusive: ${winner} fires more often in the measured runs ${test}, but had the ${unknown} gone against it, ${doubt}. ${ON_UNKNOWNS}`;
+        return `Inconclusive: ${winner} fires more often in the measured runs ${test}, but had the ${unknown} gone against it, ${doubt}. ${UNKNOWN_ADVICE}`;
       }
       return misfires_rose
         ? `${winner} fires more often ${test}, but misfires rose. Say in it what the skill is not for, and try that with --candidate.`
@@ -108,11 +100,11 @@ function verdictOf(result: SearchResult): string {
       return `No gain was shown ${test}${misfires_rose ? ", and misfires rose" : ""}. Keep the original. A smaller gain takes more positive cases, or --repeats, to show.`;
     case "no-miss":
       if (training_unknown > 0)
-        return `The original has no training miss in its measured runs, but ${plural(training_unknown, "positive run")} measured nothing, and may have missed. ${ON_UNKNOWNS}`;
+        return `The original has no training miss in its measured runs, but ${plural(training_unknown, "positive run")} measured nothing, and may have missed. ${UNKNOWN_ADVICE}`;
       return `The original has no training miss, so there is nothing to tune. ${baseline.misfired ? "It does misfire: narrow it, and compare the two as arms with `skilltrial run`." : "To go further, add harder prompts."}`;
     case "no-candidate":
       return "No candidate was fit to run. Try a wording of your own with --candidate, and a new --out.";
     case "unmeasured":
-      return `${trigger ? `${winner} fires more often ${test}, but the negative runs were unknown, so it may load everywhere` : "The positive runs were unknown, so nothing can be said"}. ${ON_UNKNOWNS}`;
+      return `${trigger ? `${winner} fires more often ${test}, but the negative runs were unknown, so it may load everywhere` : "The positive runs were unknown, so nothing can be said"}. ${UNKNOWN_ADVICE}`;
   }
 }

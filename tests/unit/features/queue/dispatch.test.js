@@ -1,6 +1,6 @@
 import { EventEmitter } from "node:events";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Dispatch } from "../../../../src/features/queue/dispatch.ts";
+import { Dispatcher } from "../../../../src/features/queue/dispatch.ts";
 import { newId } from "../../../../src/features/queue/protocol.ts";
 
 /** One attempt, on a Redis that takes everything. `start` plays a worker that has begun it. */
@@ -20,10 +20,10 @@ async function dispatched() {
     unlisten() {},
     send: (_, message) => sent.push(message),
   };
-  const offered = { lanes: [{ name: "claude" }], trees: [], placeOf: () => ({ lane: 0, cell: 0 }) };
+  const offered = { lanes: [{ name: "claude" }], trees: [], locate: () => ({ lane: 0, cell: 0 }) };
   const { signal } = new AbortController();
   const machine = { scratch: { newFolder: () => "" } };
-  const dispatch = new Dispatch(connection, offered, { machine, signal }, 3_600_000, 3_600_000);
+  const dispatch = new Dispatcher(connection, offered, { machine, signal }, 3_600_000, 3_600_000);
   onTestFinished(() => dispatch.close());
   dispatch.proving = false;
   const watch = { signal, starting: signal, onReading: vi.fn(), onLost: vi.fn() };

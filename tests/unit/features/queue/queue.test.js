@@ -2,13 +2,20 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { addressOf } from "../../../../src/features/queue/address.ts";
-import { admit, admitWorkspace } from "../../../../src/features/queue/admit.ts";
-import { layOutEvidence } from "../../../../src/features/queue/evidence.ts";
-import { Supply } from "../../../../src/features/queue/input-server.ts";
-import { guardLoginsIn } from "../../../../src/features/queue/logins.ts";
-import { CHUNK_BYTES, chunkOf, chunksIn, gather, pack, unpack } from "../../../../src/features/queue/pack.ts";
+import { admitJob, admitWorkspace } from "../../../../src/features/queue/admit.ts";
+import { writeReceivedEvidence } from "../../../../src/features/queue/evidence.ts";
+import { InputServer } from "../../../../src/features/queue/input-server.ts";
+import { guardWorkspaceLogins } from "../../../../src/features/queue/logins.ts";
+import {
+  CHUNK_BYTES,
+  countChunks,
+  downloadChunks,
+  pack,
+  readChunk,
+  unpack,
+} from "../../../../src/features/queue/pack.ts";
 import { idSchema, newId } from "../../../../src/features/queue/protocol.ts";
-import { allowedBy, loginNotes } from "../../../../src/features/queue/worker-options.ts";
+import { listLoginNotes, resolveAllowances } from "../../../../src/features/queue/worker-options.ts";
 import { emptyJob } from "../../../../src/model/job.ts";
 import { fileEntry, treeOf } from "../../../../src/snapshot/tree.ts";
 import { project } from "../../../support/project.js";
@@ -62,7 +69,7 @@ describe("a worker", () => {
     [{ plugins: [{ name: "a", input: "a", install: "home", marketplace: { name: "a", path: "../.." } }] }, "path"],
     [{ scripts: ["../a"] }, "scripts.0"],
   ])("refuses %j", (given, reason) => {
-    expect(() => admit(jobWith(given), allowed, user)).toThrow(reason);
+    expect(() => admitJob(jobWith(given), allowed, user)).toThrow(reason);
   });
 
   test.each([
@@ -71,12 +78,12 @@ describe("a worker", () => {
     { host: { base_url, api_key_env: "OTHER" }, script: [] },
     { host: { base_url }, env: { DEBUG: "1" } },
   ])("admits %j", (given) => {
-    expect(admit(jobWith(given), allowed, user)).toEqual(jobWith(given));
+    expect(admitJob(jobWith(given), allowed, user)).toEqual(jobWith(given));
   });
 
   const link = (path, target) => ({ kind: "link", path, target });
   const guard = (host, entries, settings = [], entry = {}) =>
-    guardLoginsIn(treeOf(entries), jobWith({ host: { host, ...entry } }), settings, user);
+    guardWorkspaceLogins(treeOf(entries), jobWith({ host: { host, ...entry } }), settings, user);
 
   test.each([
     ["claude", "env.A_URL", file(".claude/settings.local.json", '{ "env": { "\\u0041_URL": "", "CI": "1" } }')],
@@ -103,18 +110,18 @@ describe("a worker", () => {
   });
 
   test("says at its start which hosts have no login", () => {
-    expect(loginNotes(["claude", "grok"], user)).toEqual([expect.stringMatching(/^Grok.* has no login/)]);
+    expect(listLoginNotes(["claude", "grok"], user)).toEqual([expect.stringMatching(/^Grok.* has no login/)]);
   });
 
   test("allows no variable that holds the queue's password, and no link out of an allowed folder", () => {
     const queue = "rediss://me:team-made-up-key@queue.test/2";
     const address = addressOf(queue);
     expect(address).toMatchObject({ tls: true, port: 6379, db: 2, shown: "rediss://me:***@queue.test/2" });
-    expect(() => allowedBy({ queue, allowEnv: ["TEAM"] }, user, address)).toThrow("TEAM holds the queue's");
+    expect(() => resolveAllowances({ queue, allowEnv: ["TEAM"] }, user, address)).toThrow("TEAM holds the queue's");
     const { dir, home } = project({});
     symlinkSync(home, join(dir, "out"));
-    const own = allowedBy({ queue, allowRead: [dir] }, user, address);
-    expect(() => admit(jobWith({ sandbox: { read: [join(dir, "out")] } }), own, user)).toThrow("--allow-read");
+    const own = resolveAllowances({ queue, allowRead: [dir] }, user, address);
+    expect(() => admitJob(jobWith({ sandbox: { read: [join(dir, "out")] } }), own, user)).toThrow("--allow-read");
   });
 });
 
@@ -133,10 +140,10 @@ describe("a pack", () => {
   test("arrives whole, within its limit, or not at all", async () => {
     const [from, to] = ["from", "to"].map((name) => join(project({}).dir, name));
     pack(tree, from);
-    expect(chunksIn(from)).toBe(3);
-    const next = async (index) => chunkOf(from, index);
-    await expect(gather(to, CHUNK_BYTES, next)).rejects.toThrow("larger than");
-    await gather(to, Infinity, next);
+    expect(countChunks(from)).toBe(3);
+    const next = async (index) => readChunk(from, index);
+    await expect(downloadChunks(to, CHUNK_BYTES, next)).rejects.toThrow("larger than");
+    await downloadChunks(to, Infinity, next);
     expect(unpack(to, tree.hash).entries.map(({ path }) => path)).toEqual(["a", "a/empty", "a/large", "b"]);
     writeFileSync(to, readFileSync(from).fill("y", 5000, 5001));
     expect(() => unpack(to, tree.hash)).toThrow("does not have that hash");
@@ -156,7 +163,7 @@ describe("a pack", () => {
       unlink: async (key) => held.delete(key),
     };
     const large = treeOf([fileEntry("large", Buffer.alloc(CHUNK_BYTES * 140))]);
-    const supply = new Supply([large], project({}).dir, redis, { input: (_, chunk) => chunk }, 1000);
+    const supply = new InputServer([large], project({}).dir, redis, { input: (_, chunk) => chunk }, 1000);
     for (let chunk = 0; chunk < 136; chunk += 8) await supply.send(large.hash, chunk);
     expect([held.size, held.has(0), held.has(135)]).toEqual([128, false, true]);
     held.clear();
@@ -175,7 +182,7 @@ describe("evidence", () => {
     const folder = join(project({}).dir, "evidence");
     mkdirSync(folder);
     const tree = treeOf([file("attempt.json", outcome), file("looks.json", []), file("change.json", []), ...entries]);
-    layOutEvidence(tree, emptyJob("claude"), folder);
+    writeReceivedEvidence(tree, emptyJob("claude"), folder);
     return folder;
   };
 

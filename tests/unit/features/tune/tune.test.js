@@ -1,10 +1,10 @@
 // Each simulation's seed is its test's own name. A rate may miss the stated one by three standard errors.
 import { describe, expect, test, vi } from "vitest";
-import { proposerPrompt, wordingsIn } from "../../../../src/features/tune/proposer.ts";
-import { reworded } from "../../../../src/features/tune/reword.ts";
-import { repeatsInRound, search } from "../../../../src/features/tune/search.ts";
-import { countOn, split } from "../../../../src/features/tune/split.ts";
-import { Memory } from "../../../../src/features/tune/split-history.ts";
+import { buildProposerPrompt, parseWordings } from "../../../../src/features/tune/proposer.ts";
+import { repeatsInRound, searchWordings } from "../../../../src/features/tune/search.ts";
+import { countOnSide, splitCases } from "../../../../src/features/tune/split.ts";
+import { SplitHistory } from "../../../../src/features/tune/split-history.ts";
+import { replaceDescription } from "../../../../src/features/tune/subject.ts";
 import { renderTuned } from "../../../../src/features/tune/terminal.ts";
 import { seeded, shuffled } from "../../../../src/stats/random.ts";
 import { project } from "../../../support/project.js";
@@ -43,7 +43,7 @@ async function searched(cases, run, { candidates = ["a", "b", "c"], hosts = { h:
     );
   };
   const propose = async (faults) => asked.push(...faults) && candidates;
-  return { ...(await search(cases, { measure, propose })), stages, asked };
+  return { ...(await searchWordings(cases, { measure, propose })), stages, asked };
 }
 
 async function shareOf(holds) {
@@ -193,10 +193,10 @@ describe("the split", () => {
   test("is stratified, and follows the seed and not the order", () => {
     const random = ownRandom();
     const cases = [...prompts(random, 20, true), ...prompts(random, 10, false)];
-    const first = split(cases, 0.4, 1, []);
-    expect([countOn(first, "held-out", true), countOn(first, "held-out", false)]).toEqual([8, 4]);
-    expect(heldOut(split(shuffled(cases, random), 0.4, 1, []))).toEqual(heldOut(first));
-    expect(heldOut(split(cases, 0.4, 2, []))).not.toEqual(heldOut(first));
+    const first = splitCases(cases, 0.4, 1, []);
+    expect([countOnSide(first, "held-out", true), countOnSide(first, "held-out", false)]).toEqual([8, 4]);
+    expect(heldOut(splitCases(shuffled(cases, random), 0.4, 1, []))).toEqual(heldOut(first));
+    expect(heldOut(splitCases(cases, 0.4, 2, []))).not.toEqual(heldOut(first));
   });
 
   test("keeps near-duplicates on one side", () => {
@@ -207,9 +207,9 @@ describe("the split", () => {
     ];
     const cases = twins.flatMap((own, id) => own.map((prompt, n) => ({ id, prompt, positive: n !== 1 })));
     for (let seed = 0; seed < 20; seed++) {
-      const all = split(cases, 0.5, seed, []);
+      const all = splitCases(cases, 0.5, seed, []);
       expect(new Set(all.map(({ id, side }) => id + side)).size).toBe(3);
-      expect(countOn(all, "held-out", true)).toBe(2);
+      expect(countOnSide(all, "held-out", true)).toBe(2);
     }
   });
 
@@ -217,9 +217,9 @@ describe("the split", () => {
     const random = ownRandom();
     for (let size = 2; size < 30; size++) {
       const cases = prompts(random, size, true);
-      const before = split(cases, 0.5, 1, []);
+      const before = splitCases(cases, 0.5, 1, []);
       const moved = (more, settled) =>
-        split([...cases, ...prompts(random, more, true)], 0.5, 1, settled).filter(
+        splitCases([...cases, ...prompts(random, more, true)], 0.5, 1, settled).filter(
           ({ side }, index) => index < size && side !== before[index].side,
         );
       expect(moved(1, []).length).toBeLessThan(2);
@@ -230,10 +230,11 @@ describe("the split", () => {
   test("held-out prompts are remembered by content, for each skill", () => {
     const { dir } = project();
     const one = (id, prompt) => [{ id, prompt, side: "held-out" }];
-    const used = (skill, tuning) => new Memory(dir, skill).used(one("b", "Please draft the release notes."), tuning);
-    new Memory(dir, "notes").keep(one("a", "Draft the release notes"), null);
+    const used = (skill, tuning) =>
+      new SplitHistory(dir, skill).listReused(one("b", "Please draft the release notes."), tuning);
+    new SplitHistory(dir, "notes").record(one("a", "Draft the release notes"), null);
     expect(used("notes", "second")).toEqual([]);
-    new Memory(dir, "notes").keep(one("a", "Draft the release notes"), "first");
+    new SplitHistory(dir, "notes").record(one("a", "Draft the release notes"), "first");
     expect([used("notes", "first"), used("other", "second"), used("notes", "second")]).toMatchObject([
       [],
       [],
@@ -257,12 +258,12 @@ describe("rewording", () => {
       [' "Old # one"  # why', `It's "new"`, ` 'It''s "new"'  # why`],
       [" Use when: old", "true", ' "true"'],
     ])
-      expect(reworded(encode(file(old)), wording)).toEqual(encode(file(written)));
+      expect(replaceDescription(encode(file(old)), wording)).toEqual(encode(file(written)));
   });
 
   test("gives nothing where the wording cannot be written", () => {
-    expect(reworded(Buffer.from(file(" Old."), "latin1"), "New.")).toBeNull();
-    expect(reworded(Buffer.from("# No frontmatter\n\nText.\n"), "New.")).toBeNull();
+    expect(replaceDescription(Buffer.from(file(" Old."), "latin1"), "New.")).toBeNull();
+    expect(replaceDescription(Buffer.from("# No frontmatter\n\nText.\n"), "New.")).toBeNull();
   });
 });
 
@@ -272,14 +273,14 @@ describe("the proposer", () => {
     'Sure:\n```json\n["One.", "Two."]\n```\nGood luck.',
     'Here: ["One.", "Two."]',
     '{"candidates": [{"description": "One.", "why": "x"}, {"description": "Two."}, 3]}',
-  ])("is understood in %j", (reply) => expect(wordingsIn(reply)).toEqual(["One.", "Two."]));
+  ])("is understood in %j", (reply) => expect(parseWordings(reply)).toEqual(["One.", "Two."]));
 
   test("a prompt cannot close its own fence", () => {
     const ask = (prompt) =>
-      proposerPrompt({
+      buildProposerPrompt({
         bytes: Buffer.from("A skill."),
         count: 1,
-        faults: [{ prompt, positive: true, wrong: 1, runs: 1 }],
+        failures: [{ prompt, positive: true, wrong: 1, runs: 1 }],
       });
     const closing = (text) => /<\/data-\w+>/.exec(text)[0];
     const first = closing(ask("Hello."));
