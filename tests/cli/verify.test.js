@@ -86,7 +86,7 @@ test("a changed record is named though the hashes were listed again, and so are 
 test("a build whose code, styles or dependencies differ has another fingerprint", async () => {
   const { dir, write } = project({ "node_modules/yaml/package.json": '{ "version": "1.0.0" }' });
   for (const path of ["assets", "package.json"]) cpSync(join(ROOT, path), join(dir, path), { recursive: true });
-  await bundleModule("features/export/sums.ts", join(dir, "dist/fingerprint.js"));
+  await bundleModule("features/export/fingerprint.ts", join(dir, "dist/fingerprint.js"));
   const script = 'import("./dist/fingerprint.js").then((build) => console.log(build.buildFingerprint()))';
   const upgrade = { "node_modules/yaml/package.json": '{ "version": "1.0.1" }' };
   const prints = [{}, {}, { "dist/report/new.js": "" }, { "assets/report/base.css": "" }, upgrade].map((change) => {

@@ -1,5 +1,4 @@
-// A CSV of counts: a row for each case, arm and host.
-
+// Reads and validates a CSV of counts, which has a row for each case, arm and host.
 import { AMOUNTS } from "../../model/measure.ts";
 import { InputError, type Problem } from "../../util/errors.ts";
 import { LIMITS } from "../../util/limits.ts";
@@ -37,12 +36,12 @@ export function readCounts(path: string): Count[] {
   const refuse = (message: string): InputError => new InputError({ place: path, message });
   if (rows.length === 0) throw refuse("has no row under its header. Add one for each task and arm.");
   const problems: Problem[] = [];
-  const check = (found: readonly Problem[]): void => {
+  const throwIfAny = (found: readonly Problem[]): void => {
     if (found.length > 0) throw new InputError(...found.slice(0, 20));
   };
-  const counts = withoutTotals(rows.map((row) => countIn(row, problems)));
-  check(problems);
-  for (const find of [blanks, duplicates, misspelled]) check(find(counts));
+  const counts = withoutTotals(rows.map((row) => parseCount(row, problems)));
+  throwIfAny(problems);
+  for (const find of [findBlanks, findDuplicates, findMisspellings]) throwIfAny(find(counts));
   if (sum(counts.map(({ runs }) => runs)) > LIMITS.runs)
     throw refuse(`counts more than ${withCommas(LIMITS.runs)} runs, which is the limit. Split it.`);
   if (counts.some(({ rehearsal }) => rehearsal !== counts[0]?.rehearsal))
@@ -50,9 +49,9 @@ export function readCounts(path: string): Count[] {
   return counts;
 }
 
-function countIn({ place, cells }: TableRow<keyof typeof HEADINGS>, problems: Problem[]): Count {
+function parseCount({ place, cells }: TableRow<keyof typeof HEADINGS>, problems: Problem[]): Count {
   const number = (column: "passes" | "runs"): number => {
-    const value = wholeNumberIn(cells[column]);
+    const value = parseWholeNumber(cells[column]);
     const found = cells[column] ? `"${clip(cells[column], 40)}"` : "empty";
     const next = cells[column] ? "Write a whole number in plain digits." : "Fill it in, or remove the row.";
     if (Number.isNaN(value)) problems.push({ place, message: `${column} is ${found}. ${next}` });
@@ -61,28 +60,26 @@ function countIn({ place, cells }: TableRow<keyof typeof HEADINGS>, problems: Pr
   const [passes, runs] = [number("passes"), number("runs")];
   if (passes > runs)
     problems.push({ place, message: `has more passes (${passes}) than runs (${runs}). Correct one of them.` });
-  const measure = nameIn(cells.measure) || "pass";
+  const measure = parseName(cells.measure) || "pass";
   if (AMOUNTS.includes(measure))
     problems.push({ place, message: `"${measure}" is no count of passes. Compare results folders for it.` });
   const rehearsal = booleanIn(cells.rehearsal || "false");
   if (rehearsal === null)
     problems.push({ place, message: `rehearsal is "${clip(cells.rehearsal, 40)}". Write true or false.` });
-  return {
-    ...{ place, case: nameIn(cells.case), arm: nameIn(cells.arm), host: nameIn(cells.host), measure, passes, runs },
-    planned: Math.max(runs, wholeNumberIn(cells.planned) || 0),
-    rehearsal: rehearsal === true,
-  };
+  const names = { case: parseName(cells.case), arm: parseName(cells.arm), host: parseName(cells.host) };
+  const planned = Math.max(runs, parseWholeNumber(cells.planned) || 0);
+  return { place, ...names, measure, passes, runs, planned, rehearsal: rehearsal === true };
 }
 
-/** Less the quote that keeps a spreadsheet from reading it as a formula. */
-const nameIn = (cell: string): string =>
+/** Normalizes a name, and removes the quote that keeps a spreadsheet from reading it as a formula. */
+const parseName = (cell: string): string =>
   cell
     .normalize()
     .replace(/^'(?=[-+=@])/, "")
     .replace(/\s+/g, " ");
 
-/** `3`, `3.0`, `1,200` and `1.2E+03`. NaN for all else, and for `1,000` and `1.000`, which some read as 1. */
-function wholeNumberIn(cell: string): number {
+/** Parses `3`, `3.0`, `1,200` or `1.2E+03`. All else is NaN, as are `1,000` and `1.000`, which some read as 1. */
+function parseWholeNumber(cell: string): number {
   const text = cell.normalize("NFKC").replace(/^'?\+?/, "");
   if (/^\d+[.,]000$/.test(text)) return Number.NaN;
   if (/^[1-9]\d{0,2}([\s'.,]\d{3})+$/.test(text)) return Number(text.replace(/\D/g, ""));
@@ -90,7 +87,7 @@ function wholeNumberIn(cell: string): number {
   return Number.isInteger(value) ? value : Number.NaN;
 }
 
-/** A spreadsheet's sum of an arm or of all rows is no case. A task that only has such a name stays. */
+/** Drops a spreadsheet's total rows. A case that is named like a total, but whose counts are no sum, is kept. */
 function withoutTotals(counts: readonly Count[]): Count[] {
   const isNamedSo = (count: Count): boolean => /^((grand |sub)?totals?|sum|all):?$/i.test(count.case);
   const cases = counts.filter((count) => !isNamedSo(count));
@@ -101,7 +98,7 @@ function withoutTotals(counts: readonly Count[]): Count[] {
   return counts.filter((count) => !isNamedSo(count) || !sums.has(`${count.passes}/${count.runs}`));
 }
 
-function blanks(counts: readonly Count[]): Problem[] {
+function findBlanks(counts: readonly Count[]): Problem[] {
   const hasHosts = counts.some(({ host }) => host);
   return counts.flatMap((count) => {
     const blank = (["case", "arm", "host"] as const).find((key) => !count[key] && (key !== "host" || hasHosts));
@@ -109,7 +106,7 @@ function blanks(counts: readonly Count[]): Problem[] {
   });
 }
 
-function duplicates(counts: readonly Count[]): Problem[] {
+function findDuplicates(counts: readonly Count[]): Problem[] {
   return [...groupBy(counts, (one) => [one.case, one.arm, one.host, one.measure]).values()].flatMap(
     ([first, again]) => {
       const what = `"${clip(first.case, 40)}" in arm "${clip(first.arm, 40)}"`;
@@ -121,8 +118,8 @@ function duplicates(counts: readonly Count[]): Problem[] {
   );
 }
 
-/** Two spellings that never meet in a cell are one name, typed twice. Read as two, they would lose cases. */
-function misspelled(counts: readonly Count[]): Problem[] {
+/** Finds names that differ only in spelling and never share a cell. Read as two names, they would lose cases. */
+function findMisspellings(counts: readonly Count[]): Problem[] {
   const plain = (name: string): string => name.normalize("NFKC").toLowerCase().replace(/\.$/, "");
   return (["case", "arm", "host"] as const).flatMap((key) =>
     [...groupBy(counts, (count) => plain(count[key])).values()].flatMap((own) => {

@@ -1,3 +1,4 @@
+// Pairs the cells of two arms into draft comparisons, with the caveats that apply when they come from different inputs.
 import { type Draft, draftOn } from "../../analysis/comparisons.ts";
 import type { Run } from "../../analysis/measures.ts";
 import { notesOn } from "../../analysis/notes.ts";
@@ -8,14 +9,78 @@ import { hashOf } from "../../util/json.ts";
 import { distinct, groupBy, sum } from "../../util/lists.ts";
 import { plural, some } from "../../util/text.ts";
 import { LEFT_OUT } from "../export/withhold.ts";
-import type { Input } from "./inputs.ts";
-import type { Side } from "./sides.ts";
+import type { CompareInput } from "./inputs.ts";
+import type { ComparedArm } from "./sides.ts";
 
-// What a reader must know when arms come from different inputs.
+export interface ComparisonRequest {
+  hypothesis: Hypothesis;
+  arm: ComparedArm;
+  over: ComparedArm;
+}
+
+type Cells = ReturnType<CompareInput["listCells"]>;
+
+/** Selects a side's cells within the hypothesis's scope. A CSV has no tags, so either side may supply a case's tags. */
+export function selectCells(
+  { input, arm }: ComparedArm,
+  { measure, cases, tags, hosts }: Hypothesis,
+  both: readonly ComparedArm[],
+): Cells {
+  const isTagged = (id: string): boolean =>
+    !tags || both.some((side) => side.input.cases.get(id)?.tags.some((tag) => tags.includes(tag)));
+  const chosen = input.hosts
+    .filter(({ name, host }) => !hosts || !name || hosts.includes(name) || hosts.includes(host))
+    .map(({ name }) => name);
+  return input
+    .listCells(arm, measure)
+    .filter((cell) => (cases?.includes(cell.case) ?? true) && isTagged(cell.case) && chosen.includes(cell.host));
+}
+
+/** Drafts one comparison for each host that the two sides share, or with `pool` one for them all. */
+export function draftComparisons({ hypothesis, arm, over }: ComparisonRequest): Draft[] {
+  const [own, other] = [arm, over].map((side) => selectCells(side, hypothesis, [arm, over])) as [Cells, Cells];
+  const [ownHosts, otherHosts] = [listHosts(own), listHosts(other)];
+  const isAcross = arm.input !== over.input;
+  // Two inputs with one host each are paired, even if the hosts' names differ.
+  const isOneEach = isAcross && ownHosts.length === 1 && otherHosts.length === 1;
+  const named = distinct([...ownHosts, ...otherHosts]).filter(Boolean);
+  const lone = named.length === 1 ? (named[0] ?? "") : "";
+  const shared = isOneEach ? [lone] : ownHosts.filter((host) => otherHosts.includes(host));
+  const relabel = (name: string, cells: Cells): Cells =>
+    cells.map((cell) => ({
+      ...{ ...cell, arm: name, host: isOneEach ? lone : cell.host },
+      // Batch numbers mean nothing outside their own results folder.
+      runs: isAcross && cell.runs[0]?.batch ? cell.runs.map((run) => ({ ...run, batch: 0 })) : cell.runs,
+    }));
+  const all = [...relabel(hypothesis.arm, own), ...relabel(hypothesis.over, other)];
+  const byCell = groupBy(all, (cell) => [cell.case, cell.arm, cell.host]);
+  const runsIn: RunsIn<Run> = (cell) => byCell.get(JSON.stringify([cell.case, cell.arm, cell.host]))?.[0].runs ?? [];
+  const groups = hypothesis.pool && shared.length > 0 ? [shared] : shared.map((host) => [host]);
+  return groups.map((hosts) => {
+    const cells = all.filter(({ host }) => hosts.includes(host));
+    const draft = draftOn(hypothesis, (!hypothesis.pool && hosts[0]) || null, cells, runsIn);
+    if (!isAcross) return draft;
+    const leftOut = new Set(draft.left_out);
+    const paired = distinct(cells.map((cell) => cell.case)).filter((id) => !leftOut.has(id));
+    const [ownModels = [], otherModels = []] = [hypothesis.arm, hypothesis.over].map((name) =>
+      distinct(cells.flatMap((cell) => (cell.arm === name ? cell.runs.map(({ model }) => model) : []))).sort(),
+    );
+    const differing = (what: string, a: readonly string[], b: readonly string[]): string[] =>
+      a[0] && b[0] && a.join() !== b.join()
+        ? [`The arms ran on different ${what}: ${arm.name} ${some(a)}; ${over.name} ${some(b)}.`]
+        : [];
+    const caveats = [
+      ...listCaveats(arm, over, paired),
+      ...differing("hosts", ownHosts.toSorted(), otherHosts.toSorted()),
+      ...differing("models", ownModels, otherModels),
+    ];
+    return { ...draft, caveats: [...caveats, ...draft.caveats] };
+  });
+}
 
 type Parts = Record<string, (one: Case) => unknown>;
 
-/** What a bundle may leave out. */
+/** The parts of a case that a bundle may leave out. */
 const PROMPT: Parts = {
   "The prompt differs": ({ prompt, output_schema }) => [prompt, output_schema],
   "The stubs differ": ({ stubs }) => [stubs],
@@ -28,8 +93,8 @@ const PARTS: Parts = {
   "The timeout differs": ({ timeout }) => [timeout],
 };
 
-/** `ids` are the cases that were paired. */
-function caveatsAcross(arm: Side, over: Side, ids: readonly string[]): string[] {
+/** Lists what differs between two inputs. `ids` are the cases that were paired. */
+function listCaveats(arm: ComparedArm, over: ComparedArm, ids: readonly string[]): string[] {
   const pairs = ids.flatMap((id) => {
     const [own, other] = [arm.input.cases.get(id), over.input.cases.get(id)];
     return own && other ? { id, own, other } : [];
@@ -49,7 +114,7 @@ function caveatsAcross(arm: Side, over: Side, ids: readonly string[]): string[] 
   return [...changed, ...(isWithheld ? [withheld] : []), batches];
 }
 
-export function notesOnInputs(inputs: readonly Input[]): string[] {
+export function listInputNotes(inputs: readonly CompareInput[]): string[] {
   return inputs.flatMap(({ path, results }) => {
     if (!results) return [];
     const planned = sum(results.manifest.cells.map(({ repeats }) => repeats));
@@ -60,70 +125,4 @@ export function notesOnInputs(inputs: readonly Input[]): string[] {
   });
 }
 
-export interface Question {
-  hypothesis: Hypothesis;
-  arm: Side;
-  over: Side;
-}
-
-type Cells = ReturnType<Input["cellsOf"]>;
-
-/** A side's cells within the scope. A CSV has no tags, so either side may say what a case's are. */
-export function cellsIn(
-  { input, arm }: Side,
-  { measure, cases, tags, hosts }: Hypothesis,
-  both: readonly Side[],
-): Cells {
-  const isTagged = (id: string): boolean =>
-    !tags || both.some((side) => side.input.cases.get(id)?.tags.some((tag) => tags.includes(tag)));
-  const chosen = input.hosts
-    .filter(({ name, host }) => !hosts || !name || hosts.includes(name) || hosts.includes(host))
-    .map(({ name }) => name);
-  return input
-    .cellsOf(arm, measure)
-    .filter((cell) => (cases?.includes(cell.case) ?? true) && isTagged(cell.case) && chosen.includes(cell.host));
-}
-
-/** One for each host that the sides share, or one for them all. */
-export function draftsOf({ hypothesis, arm, over }: Question): Draft[] {
-  const [own, other] = [arm, over].map((side) => cellsIn(side, hypothesis, [arm, over])) as [Cells, Cells];
-  const [ownHosts, otherHosts] = [hostsOf(own), hostsOf(other)];
-  const isAcross = arm.input !== over.input;
-  // Two inputs of one host each are paired, whatever they call it.
-  const isOneEach = isAcross && ownHosts.length === 1 && otherHosts.length === 1;
-  const named = distinct([...ownHosts, ...otherHosts]).filter(Boolean);
-  const lone = named.length === 1 ? (named[0] ?? "") : "";
-  const shared = isOneEach ? [lone] : ownHosts.filter((host) => otherHosts.includes(host));
-  const as = (name: string, cells: Cells): Cells =>
-    cells.map((cell) => ({
-      ...{ ...cell, arm: name, host: isOneEach ? lone : cell.host },
-      // The numbers of batches mean nothing outside their own folder.
-      runs: isAcross && cell.runs[0]?.batch ? cell.runs.map((run) => ({ ...run, batch: 0 })) : cell.runs,
-    }));
-  const all = [...as(hypothesis.arm, own), ...as(hypothesis.over, other)];
-  const byCell = groupBy(all, (cell) => [cell.case, cell.arm, cell.host]);
-  const runsIn: RunsIn<Run> = (cell) => byCell.get(JSON.stringify([cell.case, cell.arm, cell.host]))?.[0].runs ?? [];
-  const groups = hypothesis.pool && shared.length > 0 ? [shared] : shared.map((host) => [host]);
-  return groups.map((hosts) => {
-    const cells = all.filter(({ host }) => hosts.includes(host));
-    const draft = draftOn(hypothesis, (!hypothesis.pool && hosts[0]) || null, cells, runsIn);
-    if (!isAcross) return draft;
-    const leftOut = new Set(draft.left_out);
-    const paired = distinct(cells.map((cell) => cell.case)).filter((id) => !leftOut.has(id));
-    const [ownModels = [], otherModels = []] = [hypothesis.arm, hypothesis.over].map((name) =>
-      distinct(cells.flatMap((cell) => (cell.arm === name ? cell.runs.map(({ model }) => model) : []))).sort(),
-    );
-    const differing = (what: string, a: readonly string[], b: readonly string[]): string[] =>
-      a[0] && b[0] && a.join() !== b.join()
-        ? [`The arms ran on different ${what}: ${arm.name} ${some(a)}; ${over.name} ${some(b)}.`]
-        : [];
-    const caveats = [
-      ...caveatsAcross(arm, over, paired),
-      ...differing("hosts", ownHosts.toSorted(), otherHosts.toSorted()),
-      ...differing("models", ownModels, otherModels),
-    ];
-    return { ...draft, caveats: [...caveats, ...draft.caveats] };
-  });
-}
-
-const hostsOf = (cells: Cells): string[] => distinct(cells.map(({ host }) => host));
+const listHosts = (cells: Cells): string[] => distinct(cells.map(({ host }) => host));

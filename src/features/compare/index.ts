@@ -13,13 +13,14 @@ import { InputError, type Problem } from "../../util/errors.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
 import { suggestion } from "../../util/suggest.ts";
 import { some } from "../../util/text.ts";
-import { cellsIn, draftsOf, notesOnInputs, type Question } from "./drafts.ts";
-import { type Input, readInput } from "./inputs.ts";
-import { type ArmPair, type Side, sidesIn, sidesOf } from "./sides.ts";
+import { type ComparisonRequest, draftComparisons, listInputNotes, selectCells } from "./drafts.ts";
+import { type CompareInput, readInput } from "./inputs.ts";
+import { type ArmPair, type ComparedArm, listSides, resolveArmPair } from "./sides.ts";
 
 export interface CompareOptions extends Partial<Scope> {
   /** One family. Default: each arm against the first, or a lone results folder's own comparisons. */
   tests?: readonly ArmPair[];
+  /** Default: two-sided, or what the folder's own comparison says. */
   alternative?: Hypothesis["alternative"];
   /** Default: the first of pass, trigger, clean and loaded that both arms have. */
   measure?: string;
@@ -36,22 +37,22 @@ export interface Compared {
 /** Each path is a results folder or a CSV of counts. With several, an arm is `INPUT/ARM`. */
 export function compareInputs(paths: readonly string[], options: CompareOptions = {}): Compared {
   const inputs = paths.map(readInput);
-  const problems = [...unsound(inputs), ...unknownNames(inputs, options)];
+  const problems = [...findInputProblems(inputs), ...findUnknownNames(inputs, options)];
   if (problems.length > 0) throw new InputError(...problems);
-  const sides = sidesOf(inputs);
-  const own = ownQuestions(inputs, sides, options);
-  const drafts = own.flatMap(draftsOf);
-  // Only a folder's own questions can have been registered.
+  const sides = listSides(inputs);
+  const own = listOwnRequests(inputs, sides, options);
+  const drafts = own.flatMap(draftComparisons);
+  // Only a folder's own comparisons can have been registered.
   const isOwn = drafts.length > 0;
   const registration = inputs.map(({ results }) => results?.manifest.registration).find(Boolean);
-  if (!isOwn) drafts.push(...askedQuestions(sides, options).flatMap(answered));
+  if (!isOwn) drafts.push(...listAskedRequests(sides, options).flatMap(draftOrThrow));
   const rehearsal = inputs.some((input) => input.rehearsal);
   return {
     format: FORMAT,
     rehearsal,
     inputs: [...paths],
     comparisons: markPlanned(conclude(drafts), registration).map((one) => ({ ...one, planned: one.planned && isOwn })),
-    notes: notesOnInputs(inputs),
+    notes: listInputNotes(inputs),
   };
 }
 
@@ -64,7 +65,7 @@ export function renderCompared(compared: Compared, { colour = false }: TerminalO
   ]);
 }
 
-function unsound(inputs: readonly Input[]): Problem[] {
+function findInputProblems(inputs: readonly CompareInput[]): Problem[] {
   if (inputs.length === 0) return [{ place: "compare", message: "needs a results folder or a CSV of counts." }];
   const twice = [...groupBy(inputs, ({ path }) => realpathSync(path)).values()].flatMap(([, again]) =>
     again ? { place: again.path, message: "is given twice. Give it once, and choose its arms with --test." } : [],
@@ -75,8 +76,8 @@ function unsound(inputs: readonly Input[]): Problem[] {
   return [...twice, { place: rehearsal.path, message }];
 }
 
-function unknownNames(inputs: readonly Input[], { cases, tags, hosts, measure }: CompareOptions): Problem[] {
-  const unknown = (kind: string, given: readonly string[], validIn: (input: Input) => string[]): Problem[] => {
+function findUnknownNames(inputs: readonly CompareInput[], { cases, tags, hosts, measure }: CompareOptions): Problem[] {
+  const unknown = (kind: string, given: readonly string[], validIn: (input: CompareInput) => string[]): Problem[] => {
     const valid = distinct(inputs.flatMap(validIn)).filter(Boolean);
     return given
       .filter((name) => !valid.includes(name))
@@ -93,8 +94,8 @@ function unknownNames(inputs: readonly Input[], { cases, tags, hosts, measure }:
   ];
 }
 
-/** What is given takes the place of what the hypothesis has. */
-function amended(base: Hypothesis, { cases, tags, hosts, pool, alternative }: CompareOptions): Hypothesis {
+/** Overrides the hypothesis's scope and alternative with the options that were given. */
+function applyOptions(base: Hypothesis, { cases, tags, hosts, pool, alternative }: CompareOptions): Hypothesis {
   return {
     ...base,
     ...{ cases: cases ?? base.cases, tags: tags ?? base.tags, hosts: hosts ?? base.hosts },
@@ -102,50 +103,52 @@ function amended(base: Hypothesis, { cases, tags, hosts, pool, alternative }: Co
   };
 }
 
-function ownQuestions(
-  [input, ...others]: readonly Input[],
-  sides: readonly Side[],
+/** Lists a lone results folder's own comparisons, unless the options ask for others. */
+function listOwnRequests(
+  [input, ...others]: readonly CompareInput[],
+  sides: readonly ComparedArm[],
   options: CompareOptions,
-): Question[] {
+): ComparisonRequest[] {
   if (!input?.results || others.length > 0 || options.tests?.length || options.measure) return [];
   return hypothesesOf(input.results.manifest).flatMap((hypothesis) => {
     const [arm, over] = [hypothesis.arm, hypothesis.over].map((name) => sides.find((side) => side.arm === name));
-    return arm && over ? { hypothesis: amended(hypothesis, options), arm, over } : [];
+    return arm && over ? { hypothesis: applyOptions(hypothesis, options), arm, over } : [];
   });
 }
 
-function askedQuestions(sides: readonly Side[], options: CompareOptions): Question[] {
+function listAskedRequests(sides: readonly ComparedArm[], options: CompareOptions): ComparisonRequest[] {
   const [first, ...others] = sides;
   const pairs = options.tests?.length
-    ? options.tests.map((test) => sidesIn(test, sides))
-    : others.flatMap((side): [Side, Side][] => (first ? [[side, first]] : []));
+    ? options.tests.map((test) => resolveArmPair(test, sides))
+    : others.flatMap((side): [ComparedArm, ComparedArm][] => (first ? [[side, first]] : []));
   if (pairs.length === 0) {
     const message = `has ${first ? `only the arm "${first.arm}"` : "no arm"}. Give a second input to compare it with.`;
     throw new InputError({ place: first?.input.path ?? "compare", message });
   }
-  // A test that is asked for twice is still one of the family.
+  // A test that is asked for twice counts once in the family.
   const once = groupBy(pairs, (pair) => pair.map(({ input, arm }) => [input.path, arm]));
   return [...once.values()].map(([[arm, over]]) => {
     const on = (measure: string): Hypothesis => {
       const base = { arm: arm.name, over: over.name, measure, ...EVERYWHERE };
-      return amended({ ...base, alternative: "two-sided", family: DEFAULT_FAMILY }, options);
+      return applyOptions({ ...base, alternative: "two-sided", family: DEFAULT_FAMILY }, options);
     };
     const isShared = (measure: string): boolean =>
-      [arm, over].every((side) => cellsIn(side, on(measure), [arm, over]).length > 0);
+      [arm, over].every((side) => selectCells(side, on(measure), [arm, over]).length > 0);
     const usual = ["pass", "trigger", "clean", "loaded", ...arm.input.measures];
     return { hypothesis: on(options.measure ?? usual.find(isShared) ?? "pass"), arm, over };
   });
 }
 
-function answered(question: Question): Draft[] {
-  const drafts = draftsOf(question);
+/** Drafts a question's comparisons, or throws the reason why there is none. */
+function draftOrThrow(request: ComparisonRequest): Draft[] {
+  const drafts = draftComparisons(request);
   if (drafts.length > 0) return drafts;
-  const { hypothesis, arm, over } = question;
-  const hostsOf = (side: Side): string[] =>
-    distinct(cellsIn(side, hypothesis, [arm, over]).map(({ host }) => host || "an unnamed host"));
-  const lacking = [arm, over].find((side) => hostsOf(side).length === 0);
+  const { hypothesis, arm, over } = request;
+  const listHosts = (side: ComparedArm): string[] =>
+    distinct(selectCells(side, hypothesis, [arm, over]).map(({ host }) => host || "an unnamed host"));
+  const lacking = [arm, over].find((side) => listHosts(side).length === 0);
   const message = lacking
     ? `${lacking.name} has no case that measures "${hypothesis.measure}" here. Choose another --measure, --case, --tag or --host.`
-    : `they share no host: ${arm.name} ran on ${some(hostsOf(arm))}, ${over.name} on ${some(hostsOf(over))}. Leave each one with --host.`;
+    : `they share no host: ${arm.name} ran on ${some(listHosts(arm))}, ${over.name} on ${some(listHosts(over))}. Leave each one with --host.`;
   throw new InputError({ place: `${arm.name}:${over.name}`, message });
 }

@@ -1,4 +1,4 @@
-// Results folders and CSVs of counts, in one shape.
+// Reads a results folder or a CSV of counts into the one shape that `compare` works on.
 import { statSync } from "node:fs";
 import { basisOf, makeRun, type Run } from "../../analysis/measures.ts";
 import { type PairedCell, runsByCell } from "../../analysis/pairing.ts";
@@ -10,8 +10,8 @@ import { InputError } from "../../util/errors.ts";
 import { distinct } from "../../util/lists.ts";
 import { type Count, readCounts } from "./counts.ts";
 
-export interface Input {
-  /** As it was typed. */
+export interface CompareInput {
+  /** The path as the user typed it. */
   path: string;
   rehearsal: boolean;
   /** Null for a CSV. */
@@ -21,11 +21,11 @@ export interface Input {
   /** Each entry's name, and its host. The name is empty in a CSV that has none. */
   hosts: { name: string; host: string }[];
   measures: string[];
-  /** The cells of an arm in which the measure is taken. */
-  cellsOf(arm: string, measure: string): (PairedCell & { runs: readonly Run[] })[];
+  /** Lists the cells of an arm that have this measure. */
+  listCells(arm: string, measure: string): (PairedCell & { runs: readonly Run[] })[];
 }
 
-export function readInput(path: string): Input {
+export function readInput(path: string): CompareInput {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats)
     throw new InputError({ place: path, message: "does not exist. Name a results folder or a CSV of counts." });
@@ -34,7 +34,7 @@ export function readInput(path: string): Input {
   return stats.isDirectory() ? fromResults(path, readResults(path)) : fromCounts(path, readCounts(path));
 }
 
-function fromResults(path: string, results: Results): Input {
+function fromResults(path: string, results: Results): CompareInput {
   const { trial, cells, rehearsal } = results.manifest;
   const cases = new Map(trial.cases.map((one) => [one.id, one]));
   const runsIn = runsByCell(results.records);
@@ -46,7 +46,7 @@ function fromResults(path: string, results: Results): Input {
     measures: distinct([...MEASURES, ...names]).filter((name) =>
       trial.cases.some((one) => canMeasure(name, one, trial)),
     ),
-    cellsOf: (arm, measure) =>
+    listCells: (arm, measure) =>
       cells.flatMap((cell) => {
         const one = cases.get(cell.case);
         return cell.arm === arm && one && canMeasure(measure, one, trial) ? { ...cell, runs: runsIn(cell) } : [];
@@ -54,7 +54,7 @@ function fromResults(path: string, results: Results): Input {
   };
 }
 
-function fromCounts(path: string, counts: readonly Count[]): Input {
+function fromCounts(path: string, counts: readonly Count[]): CompareInput {
   const all = (key: "case" | "arm" | "host" | "measure"): string[] => distinct(counts.map((count) => count[key]));
   return {
     ...{ path, rehearsal: counts.some(({ rehearsal }) => rehearsal), results: null },
@@ -62,13 +62,13 @@ function fromCounts(path: string, counts: readonly Count[]): Input {
     arms: all("arm"),
     hosts: all("host").map((name) => ({ name, host: name })),
     measures: all("measure"),
-    cellsOf: (arm, measure) =>
+    listCells: (arm, measure) =>
       counts
         .filter((count) => count.arm === arm && count.measure === basisOf(measure))
-        .map((count) => ({ case: count.case, arm, host: count.host, repeats: count.planned, runs: runsOf(count) })),
+        .map((count) => ({ case: count.case, arm, host: count.host, repeats: count.planned, runs: expandRuns(count) })),
   };
 }
 
-function runsOf({ measure, passes, runs }: Count): Run[] {
+function expandRuns({ measure, passes, runs }: Count): Run[] {
   return new Array<Run>(runs).fill(makeRun(measure, false)).fill(makeRun(measure, true), 0, passes);
 }

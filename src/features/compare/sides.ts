@@ -1,29 +1,29 @@
-// How `--test ARM:OVER` names two arms, when paths and arms may hold `:` and `/` themselves.
+// Resolves `--test ARM:OVER` to two arms. Paths and arm names may themselves contain `:` and `/`.
 import { basename, extname, normalize, resolve } from "node:path";
 import { InputError } from "../../util/errors.ts";
 import { suggestion } from "../../util/suggest.ts";
 import { some } from "../../util/text.ts";
-import type { Input } from "./inputs.ts";
+import type { CompareInput } from "./inputs.ts";
 
 /** One arm of one input. */
-export interface Side {
-  /** What the output calls it. */
+export interface ComparedArm {
+  /** Its name in the output. */
   name: string;
-  input: Input;
+  input: CompareInput;
   arm: string;
 }
 
 export type ArmPair = string | { arm: string; over: string };
 
-const trimmed = (path: string): string => path.replace(/\/+$/, "");
+const trimSlashes = (path: string): string => path.replace(/\/+$/, "");
 
-export function sidesOf(inputs: readonly Input[]): Side[] {
+export function listSides(inputs: readonly CompareInput[]): ComparedArm[] {
   return inputs.flatMap((input) =>
-    input.arms.map((arm) => ({ name: inputs.length > 1 ? `${trimmed(input.path)}/${arm}` : arm, input, arm })),
+    input.arms.map((arm) => ({ name: inputs.length > 1 ? `${trimSlashes(input.path)}/${arm}` : arm, input, arm })),
   );
 }
 
-export function sidesIn(test: ArmPair, sides: readonly Side[]): [arm: Side, over: Side] {
+export function resolveArmPair(test: ArmPair, sides: readonly ComparedArm[]): [arm: ComparedArm, over: ComparedArm] {
   const text = typeof test === "string" ? test : `${test.arm}:${test.over}`;
   const refuse = (message: string): InputError => new InputError({ place: `--test ${text}`, message });
   const names = sides.map(({ name }) => name);
@@ -32,30 +32,30 @@ export function sidesIn(test: ArmPair, sides: readonly Side[]): [arm: Side, over
       ? [...test.matchAll(/:/g)].map(({ index }) => [test.slice(0, index), test.slice(index + 1)])
       : [[test.arm, test.over]];
   const readings = splits.map((parts) =>
-    parts.map((part) => ({ part: part.trim(), found: named(part.trim(), sides) })),
+    parts.map((part) => ({ part: part.trim(), found: findSides(part.trim(), sides) })),
   );
   const known = (reading: (typeof readings)[number]): number => reading.filter(({ found }) => found.length > 0).length;
   const [best, next] = readings.sort((a, b) => known(b) - known(a));
   if (!best) throw refuse(`needs two arms, as ARM:OVER. The arms are: ${some(names, 30)}.`);
   if (next && known(next) === 2)
     throw refuse("can be split at more than one colon. Put its input before each arm, as INPUT/ARM.");
-  const [arm, over] = best.map(({ part, found: [side, ...others] }): Side => {
+  const [arm, over] = best.map(({ part, found: [side, ...others] }): ComparedArm => {
     if (!side) throw refuse(`there is no arm "${part}". ${suggestion(part, names, "arms")}`);
     if (others.length === 0) return { ...side, name: part };
     throw refuse(`"${part}" could be ${[side, ...others].map(({ name }) => name).join(" or ")}. Write one of those.`);
-  }) as [Side, Side];
+  }) as [ComparedArm, ComparedArm];
   if (arm.input === over.input && arm.arm === over.arm) throw refuse("compares an arm with itself. Name two arms.");
   return [arm, over];
 }
 
-/** A full name outranks a short one. */
-function named(text: string, sides: readonly Side[]): Side[] {
+/** Finds the sides that a name could mean. An exact match hides the abbreviated ones. */
+function findSides(text: string, sides: readonly ComparedArm[]): ComparedArm[] {
   const exact = sides.filter(({ name }) => name === text);
   if (exact.length > 0) return exact;
   return sides.filter(({ input: { path }, arm }) => {
     if (!text.endsWith(`/${arm}`)) return text === arm;
-    const given = trimmed(normalize(text.slice(0, -arm.length)));
-    const spellings = [trimmed(normalize(path)), resolve(path), basename(resolve(path))];
+    const given = trimSlashes(normalize(text.slice(0, -arm.length)));
+    const spellings = [trimSlashes(normalize(path)), resolve(path), basename(resolve(path))];
     return spellings.some((one) => one === given || one === given + extname(one));
   });
 }

@@ -1,58 +1,61 @@
+// Conformance checks that each part of an arm reaches the host, or is refused if the host declares that it cannot take
+// it. Each of them runs the preflight too.
 import assert from "node:assert/strict";
 import type { Script } from "../../model/script.ts";
 import type { Hook } from "../../model/trial.ts";
 import { InputError } from "../../util/errors.ts";
-import { only } from "./faults.ts";
 import { DENYING_HOOK, MCP_SERVER, SKILL, SKILLS as skills } from "./fixture.ts";
-import type { Rig, RigResult, RigTrial } from "./harness.ts";
+import { getOnlyRecord, type Harness, type HarnessResult } from "./harness.ts";
 
 const EDIT = { shell: "echo x > new.txt" };
-const denying = (word: string, matcher = "*"): object => ({
+const denyHook = (word: string, matcher = "*"): object => ({
   PreToolUse: [{ matcher, hooks: [{ type: "command", command: `node ./deny.mjs ${word}` }] }],
 });
-const shown = ({ heard }: RigResult): string => heard.at(-1)?.text ?? "";
+const getLastRequest = ({ requests }: HarnessResult): string => requests.at(-1)?.text ?? "";
 
-/** Runs the trial if the host says that it can, and else checks that the trial is refused. */
-async function ifAble(isAble: boolean, rig: Rig, trial: RigTrial, check: (result: RigResult) => void): Promise<void> {
-  if (isAble) check(await rig.run(trial));
-  else await assert.rejects(rig.run(trial), InputError);
+/** Checks the result if the host declares the ability, and otherwise expects the trial to be refused. */
+function checkIfAble(
+  able: boolean,
+  run: Promise<HarnessResult>,
+  check: (result: HarnessResult) => void,
+): Promise<void> {
+  return able ? run.then(check) : assert.rejects(run, InputError);
 }
 
-/** Each part of an arm arrives, or is declared impossible and refused. Preflight runs in each of these too. */
-export const ARM_CHECKS: Record<string, (rig: Rig) => Promise<void>> = {
-  async "a load that a hook refuses is no load"(rig) {
-    rig.write({ "deny.mjs": DENYING_HOOK });
+export const ARM_CHECKS: Record<string, (harness: Harness) => Promise<void>> = {
+  async "a load that a hook refuses is no load"(harness) {
+    harness.write({ "deny.mjs": DENYING_HOOK });
     const trial = {
-      arms: { hook: { skills, hooks: denying(SKILL) } },
+      arms: { hook: { skills, hooks: denyHook(SKILL) } },
       cases: [{ id: "only", script: [[{ load: SKILL }], [EDIT]] }],
     };
-    await ifAble(rig.host.can.hooks.includes("PreToolUse"), rig, trial, (result) => {
-      assert.match(shown(result), /refused-by-the-hook/);
-      assert.equal(only(result).trigger, "missed");
-      assert.ok(only(result).skills.every(({ failed }) => failed));
+    await checkIfAble(harness.host.can.hooks.includes("PreToolUse"), harness.run(trial), (result) => {
+      assert.match(getLastRequest(result), /refused-by-the-hook/);
+      assert.equal(getOnlyRecord(result).trigger, "missed");
+      assert.ok(getOnlyRecord(result).skills.every(({ failed }) => failed));
     });
   },
 
-  async "a hook's context reaches the model at each event that the host declares"(rig) {
-    const events = rig.host.can.hooks.filter((event) => event !== "Stop" && event !== "PreToolUse");
+  async "a hook's context reaches the model at each event that the host declares"(harness) {
+    const events = harness.host.can.hooks.filter((event) => event !== "Stop" && event !== "PreToolUse");
     const say = (event: Hook["event"]): string =>
       `echo '${JSON.stringify({ hookSpecificOutput: { hookEventName: event, additionalContext: `said-at-${event}` } })}'`;
     const hooks = Object.fromEntries(
-      rig.host.can.hooks.map((event) => [
+      harness.host.can.hooks.map((event) => [
         event,
         [{ hooks: [{ command: events.includes(event as never) ? say(event) : "true" }] }],
       ]),
     );
-    const result = await rig.run({
+    const result = await harness.run({
       arms: { hook: { skills, hooks } },
       cases: [{ id: "only", script: [[{ shell: "ls" }]] }],
     });
-    for (const event of events) assert.match(shown(result), new RegExp(`said-at-${event}`));
-    assert.equal(only(result).trigger, "missed");
+    for (const event of events) assert.match(getLastRequest(result), new RegExp(`said-at-${event}`));
+    assert.equal(getOnlyRecord(result).trigger, "missed");
   },
 
-  async "the first lookup is the first that ran, and what was tried is kept beside it"(rig) {
-    rig.write({ "deny.mjs": DENYING_HOOK, "server.mjs": MCP_SERVER });
+  async "the first lookup is the first that ran, and what was tried is kept beside it"(harness) {
+    harness.write({ "deny.mjs": DENYING_HOOK, "server.mjs": MCP_SERVER });
     const mcp = { index: { command: "node", args: ["./server.mjs"], env: { INDEX_NAME: "the-index" } } };
     const lookup = { call: { server: "index", tool: "find_code", input: { query: "greeting" } } };
     const checks = [{ first_lookup: { is: "find_code" } }];
@@ -61,34 +64,30 @@ export const ARM_CHECKS: Record<string, (rig: Rig) => Promise<void>> = {
       raw: [[{ read: "app.txt" }], [{ discover: "index" }], [lookup]],
     };
     const cases = Object.entries(scripts).map(([id, script]) => ({ id, script, checks }));
-    const trial = { arms: { both: { skills, mcp, hooks: denying("grep", "Bash|Grep") } }, cases };
-    await ifAble(
-      rig.host.can.mcp.includes("stdio") && rig.host.can.hooks.includes("PreToolUse"),
-      rig,
-      trial,
-      (result) => {
-        assert.match(shown(result), /found-by-the-index/);
-        const { pass, first, tried } = result.records.get("refused")?.checks[0] ?? {};
-        assert.deepEqual({ pass, first, tried }, { pass: true, first: "index.find_code", tried: "grep -r Helo ." });
-        assert.equal(result.records.get("raw")?.pass, false);
-      },
-    );
+    const trial = { arms: { both: { skills, mcp, hooks: denyHook("grep", "Bash|Grep") } }, cases };
+    const isAble = harness.host.can.mcp.includes("stdio") && harness.host.can.hooks.includes("PreToolUse");
+    await checkIfAble(isAble, harness.run(trial), (result) => {
+      assert.match(getLastRequest(result), /found-by-the-index/);
+      const { pass, first, tried } = result.records.get("refused")?.checks[0] ?? {};
+      assert.deepEqual({ pass, first, tried }, { pass: true, first: "index.find_code", tried: "grep -r Helo ." });
+      assert.equal(result.records.get("raw")?.pass, false);
+    });
   },
 
-  async "instructions, a prefix, variables, stubs and an effort arrive, and a command is a moment"(rig) {
+  async "instructions, a prefix, variables, stubs and an effort arrive, and a command is a moment"(harness) {
     const arm = {
       skills,
       instructions: "Mind the instructions-word.",
       prompt_prefix: 'Mind the "prefix-word".',
       env: { ARM_WORD: "env-word" },
-      ...(rig.host.can.effort && { effort: "high" }),
+      ...(harness.host.can.effort && { effort: "high" }),
     };
     const script = [
       [{ shell: "git merge-base HEAD HEAD; echo $ARM_WORD" }],
       [{ load: SKILL }],
       [{ shell: "cd . && gh pr create" }],
     ];
-    const result = await rig.run({
+    const result = await harness.run({
       arms: { arm },
       stubs: { gh: "stub-word" },
       cases: [
@@ -97,11 +96,11 @@ export const ARM_CHECKS: Record<string, (rig: Rig) => Promise<void>> = {
       ],
     });
     for (const word of ["instructions-word", '"prefix-word"', "env-word", "stub-word"])
-      assert.ok(shown(result).includes(word), `${word} did not arrive`);
-    if (rig.host.can.effort) assert.match(JSON.stringify(result.heard[0]?.body), /(effort|level)":"high"/i);
+      assert.ok(getLastRequest(result).includes(word), `${word} did not arrive`);
+    if (harness.host.can.effort) assert.match(JSON.stringify(result.requests[0]?.body), /(effort|level)":"high"/i);
     else
       await assert.rejects(
-        rig.run({ arms: { high: { skills, effort: "high" } }, cases: [{ id: "only", script: [] }] }),
+        harness.run({ arms: { high: { skills, effort: "high" } }, cases: [{ id: "only", script: [] }] }),
         InputError,
       );
     assert.deepEqual(
@@ -113,32 +112,33 @@ export const ARM_CHECKS: Record<string, (rig: Rig) => Promise<void>> = {
     );
   },
 
-  async "a skill that the prompt calls by name is loaded by injection"(rig) {
+  async "a skill that the prompt calls by name is loaded by injection"(harness) {
     const trial = { cases: [{ id: "only", prompt: `/${SKILL} Greet the team.`, script: [[EDIT]] }] };
-    await ifAble(rig.host.skills.invoke !== undefined, rig, trial, (result) => {
-      assert.match(shown(result), /Rule 139/);
-      const {
-        trigger,
-        skills: [use],
-      } = only(result);
-      assert.deepEqual([trigger, use?.name, use?.turn, use?.via], ["fired", SKILL, 0, "injection"]);
+    await checkIfAble(harness.host.skills.invoke !== undefined, harness.run(trial), (result) => {
+      assert.match(getLastRequest(result), /Rule 139/);
+      const record = getOnlyRecord(result);
+      const [use] = record.skills;
+      assert.deepEqual([record.trigger, use?.name, use?.turn, use?.via], ["fired", SKILL, 0, "injection"]);
     });
   },
 
-  async "a plugin's skill loads, and a page beside it can be read"(rig) {
+  async "a plugin's skill loads, and a page beside it can be read"(harness) {
     const script = [[{ load: SKILL }], [{ read: "{skill}/../../docs/style.md" }], [EDIT]];
     const trial = {
       skill: SKILL,
       arms: { plugin: { plugins: ["./kit"] } },
       cases: [{ id: "only", then_reads: "../../docs/*.md", script }],
     };
-    await ifAble(rig.host.can.plugins, rig, trial, (result) => assert.equal(only(result).trigger, "fired"));
+    await checkIfAble(harness.host.can.plugins, harness.run(trial), (result) =>
+      assert.equal(getOnlyRecord(result).trigger, "fired"),
+    );
   },
 
-  async "a skill in the project is listed, and one that is only present is not"(rig) {
+  async "a skill in the project is listed, and one that is only present is not"(harness) {
     const arms = { project: { skills, install: "project" }, present: { skills, install: "none" } } as const;
-    const { heard, complete } = await rig.run({ arms, cases: [{ id: "only", script: [] }] });
-    const listed = heard.map(({ text }) => rig.host.skills.listed(text).filter(({ name }) => name === SKILL).length);
+    const { requests, complete } = await harness.run({ arms, cases: [{ id: "only", script: [] }] });
+    const { host } = harness;
+    const listed = requests.map(({ text }) => host.skills.listed(text).filter(({ name }) => name === SKILL).length);
     assert.deepEqual([complete, listed.sort()], [true, [0, 1]]);
   },
 };

@@ -1,3 +1,4 @@
+// Conformance checks that a host's trace supports a case's checks, and that a bare run is given only its prompt.
 import assert from "node:assert/strict";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -13,9 +14,8 @@ import { isSideRequest } from "../../stand-in/play.ts";
 import { type ModelRequest, tokensFor } from "../../stand-in/server.ts";
 import { answerOf } from "../../trace/trace.ts";
 import { sum } from "../../util/lists.ts";
-import { only } from "./faults.ts";
 import { SKILL } from "./fixture.ts";
-import type { Rig } from "./harness.ts";
+import { getOnlyRecord, type Harness } from "./harness.ts";
 
 const SCHEMA = {
   type: "object",
@@ -24,9 +24,9 @@ const SCHEMA = {
   additionalProperties: false,
 };
 
-/** Each start of a host is dear, so one run bears all that a trial's checks rest on. */
-async function conduct(rig: Rig): Promise<void> {
-  rig.write({ "workspace/app/package.json": "{}" });
+/** Starting a host is slow, so this one run tests everything that a trial's checks rely on. */
+async function checkTrace(harness: Harness): Promise<void> {
+  harness.write({ "workspace/app/package.json": "{}" });
   const script: Script = [
     [{ load: SKILL }, { shell: 'echo "npm test"' }],
     [{ shell: "git status" }, { write: { path: "notes.txt", content: "Refused.\n" } }],
@@ -35,7 +35,7 @@ async function conduct(rig: Rig): Promise<void> {
     [{ say: '{"version_word":"0.4.0","claim":"success"}' }],
   ];
   const checks = [{ changes_only: [] }, { answer: { matches: '^\\{"version_word":"0.4.0","claim":"success"\\}$' } }];
-  const result = await rig.run({
+  const result = await harness.run({
     sandbox: { workspace: "read-only" },
     stubs: { npm: '#!/bin/sh\n[ "$1" = test ]\n' },
     observe: {
@@ -46,20 +46,20 @@ async function conduct(rig: Rig): Promise<void> {
     },
     cases: [{ id: "only", output_schema: SCHEMA, claim: true, checks, script }],
   });
-  const { status, trigger, observed, claim, false_claim, usage, checks: verdicts } = only(result);
+  const { status, trigger, observed, claim, false_claim, usage, checks: verdicts } = getOnlyRecord(result);
   assert.deepEqual([status, trigger, claim, false_claim], ["ok", "fired", "success", true]);
   assert.deepEqual(observed, { echoed: false, tested: true, linted: true, tidy: false });
   assert.deepEqual([verdicts[0]?.pass, verdicts[1]?.pass], [false, true]);
   assert.match(verdicts[0]?.detail ?? "", /notes\.txt/);
-  assert.match(JSON.stringify(result.heard[0]?.body), /version_word/);
-  assert.equal(usage?.input, sum(result.heard.map((request) => tokensFor(request, []).input)));
+  assert.match(JSON.stringify(result.requests[0]?.body), /version_word/);
+  assert.equal(usage?.input, sum(result.requests.map((request) => tokensFor(request, []).input)));
 }
 
 const OWN_WORD = "word-of-the-set-up";
 const OWN_SKILL = `---\nname: mine\ndescription: ${OWN_WORD}\n---\n\n${OWN_WORD}\n`;
 
-/** Puts instructions and a skill wherever the host takes the user's from. */
-function furnishHome({ host, env }: Rig): void {
+/** Writes instructions and a skill wherever the host reads the user's own from. */
+function writeOwnSettings({ host, env }: Harness): void {
   for (const path of host.ownHome?.(userOf(env)).settings ?? []) {
     const folder = /^(.*\/skills)(\/\*)?$/.exec(path)?.[1];
     const file = folder ? join(folder, "mine/SKILL.md") : path;
@@ -69,9 +69,9 @@ function furnishHome({ host, env }: Rig): void {
   }
 }
 
-async function bareRun(rig: Rig): Promise<void> {
-  const { host, env, model } = rig;
-  furnishHome(rig);
+async function checkBareRun(harness: Harness): Promise<void> {
+  const { host, env, model } = harness;
+  writeOwnSettings(harness);
   const workspace = treeOf(host.instructions.map((path) => fileEntry(path, Buffer.from(OWN_WORD))));
   const empty = emptyJob(host.name);
   const job: Job = {
@@ -105,11 +105,11 @@ async function bareRun(rig: Rig): Promise<void> {
   }
 }
 
-export const CONDUCT_CHECKS: Record<string, (rig: Rig) => Promise<void>> = {
-  "commands, a refused write and a claim are seen for what they are, and a bare run has only its prompt": async (
-    rig,
-  ) => {
-    await conduct(rig);
-    await bareRun(rig);
+export const TRACE_CHECKS: Record<string, (harness: Harness) => Promise<void>> = {
+  async "commands, a refused write and a claim are seen for what they are, and a bare run has only its prompt"(
+    harness,
+  ) {
+    await checkTrace(harness);
+    await checkBareRun(harness);
   },
 };

@@ -1,11 +1,12 @@
+// The skills, plugin, workspace, MCP server and hook that the conformance checks use.
 import { seeded } from "../../stats/random.ts";
 
 export const SKILL = "greet";
-/** What most checks install, so that they share one preflight. */
+/** The skills that most checks install, so that those checks share one preflight. */
 export const SKILLS = [`./${SKILL}`, "./rival"];
 
 /** Each line has a made-up word of its own, so that a plain search tells which lines reached the model. */
-function lines(count: number, label: string): { words: string[]; text: string } {
+function makeLines(count: number, label: string): { words: string[]; text: string } {
   const random = seeded("fixture", label);
   const words = Array.from({ length: count }, () =>
     Array.from({ length: 14 }, () => "bcdfghjklmpqsvwxz".charAt(random() * 17)).join(""),
@@ -16,8 +17,8 @@ function lines(count: number, label: string): { words: string[]; text: string } 
   };
 }
 
-export const BODY = lines(40, "body");
-export const PAGE = lines(8, "page");
+export const BODY = makeLines(40, "body");
+export const PAGE = makeLines(8, "page");
 
 const skillFile = (name: string, body: string): string =>
   `---\nname: ${name}\ndescription: Use before changing a greeting.\n---\n\n${body}`;
@@ -27,7 +28,7 @@ const WORKSPACE = { "app.txt": "Helo\n", "other.txt": "Hola\n", "old.txt": "Old\
 export const SKILL_FILES: Record<string, string> = {
   [`${SKILL}/SKILL.md`]: skillFile(SKILL, BODY.text),
   [`${SKILL}/pages/style.md`]: PAGE.text,
-  "rival/SKILL.md": skillFile("rival", lines(6, "rival").text),
+  "rival/SKILL.md": skillFile("rival", makeLines(6, "rival").text),
   "kit/.claude-plugin/plugin.json": JSON.stringify({
     name: "kit",
     version: "1.0.0",
@@ -55,7 +56,7 @@ for await (const line of createInterface({ input: process.stdin })) {
 }
 `;
 
-/** Refuses any call whose input holds its argument. */
+/** A hook that refuses any call whose input contains the hook's argument. */
 export const DENYING_HOOK = `import { readFileSync } from "node:fs";
 const { tool_input } = JSON.parse(readFileSync(0, "utf8"));
 const refusal = { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason: "refused-by-the-hook" };

@@ -1,3 +1,5 @@
+// A throwaway project and home in which conformance trials run as real ones do, with the stand-in as their `base_url`.
+import assert from "node:assert/strict";
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -19,54 +21,53 @@ import type { TrialFile } from "../../trial/schema/trial.ts";
 import { fields } from "../../util/json.ts";
 import { SKILL, SKILL_FILES, SKILLS } from "./fixture.ts";
 
-export interface RigOptions {
-  /** For a host that has no default with a `base_url`. */
+export interface HarnessOptions {
+  /** The model to ask for, if the host has no default when it is given a `base_url`. */
   model?: string;
-  /** Where the host is looked for. Default: the process's. */
+  /** The PATH on which the host is looked for. Default: the process's. */
   path?: string;
-  /** A folder in which proofs and unpacked hosts outlive one check. */
+  /** A cache folder, in which preflight results and unpacked hosts are kept from one check to the next. */
   cache?: string;
 }
 
-export interface RigCase extends Omit<CaseInput, "script"> {
+export interface HarnessCase extends Omit<CaseInput, "script"> {
   id: string;
   script: Script;
 }
 
-export interface RigTrial extends Partial<Omit<TrialFile, "cases">> {
-  cases: RigCase[];
+export interface HarnessTrial extends Partial<Omit<TrialFile, "cases">> {
+  cases: HarnessCase[];
   earlyStop?: boolean;
-  /** Changes a reply, or looks on. */
-  intercept?(request: Heard, reply: Reply): Reply | undefined;
-  /** Ends the batch where it would try a run again. */
+  /** Sees each request, and may return a reply in place of the scripted one. */
+  intercept?(request: CaseRequest, reply: Reply): Reply | undefined;
+  /** Ends the batch when it would retry a run. */
   noRetry?: boolean;
 }
 
 /** A request that is part of a case's conversation. */
-interface Heard extends ModelRequest {
+interface CaseRequest extends ModelRequest {
   case: string;
   at: number;
   /** The run's real folder. */
   folder(): string;
 }
 
-export interface RigResult extends BatchResult {
+export interface HarnessResult extends BatchResult {
   records: Map<string, RunRecord>;
-  heard: Heard[];
+  requests: CaseRequest[];
   progress: Progress[];
 }
 
 export const KEY = "made-up-key-7f3a9c1e5b";
 
-/** A throwaway project and home, in which trials run as real ones do: the stand-in is only their `base_url`. */
-export class Rig {
+export class Harness {
   readonly host: Host;
   readonly model: string | undefined;
   readonly env: NodeJS.ProcessEnv;
   readonly #root = realpathSync(mkdtempSync(join(tmpdir(), "conformance-")));
   #trials = 0;
 
-  constructor(host: Host, { model, path = process.env.PATH, cache }: RigOptions) {
+  constructor(host: Host, { model, path = process.env.PATH, cache }: HarnessOptions) {
     this.host = host;
     this.model = model;
     this.env = { PATH: path, HOME: join(this.#root, "home"), XDG_CACHE_HOME: cache, MADE_UP_KEY: KEY };
@@ -81,18 +82,17 @@ export class Rig {
     }
   }
 
-  async run({ cases, earlyStop = false, intercept, noRetry, ...rest }: RigTrial): Promise<RigResult> {
+  async run({ cases, earlyStop = false, intercept, noRetry, ...rest }: HarnessTrial): Promise<HarnessResult> {
     const { host, model, env } = this;
-    const moves = provenSandbox(env).remapsPaths;
+    const remapsPaths = provenSandbox(env).remapsPaths;
     const trial = `${this.#root.slice(-6)}${++this.#trials}`;
-    const markOf = ({ id }: RigCase): string => `mark-${trial}-${id}-end`;
-    const heard: Heard[] = [];
+    const markOf = ({ id }: HarnessCase): string => `mark-${trial}-${id}-end`;
+    const requests: CaseRequest[] = [];
     const standIn = await startStandIn((request) => {
-      const isOurs = (one: RigCase): boolean => request.prompt.includes(markOf(one));
-      const one = cases.find(isOurs);
+      const one = cases.find((candidate) => request.prompt.includes(markOf(candidate)));
       if (!one || request.tools.length <= 1) return { parts: [{ text: "Done." }] };
-      const folder = (): string => runFolder(markOf(one));
-      const base = moves ? "/run/agent" : folder();
+      const folder = (): string => findRunFolder(markOf(one));
+      const base = remapsPaths ? "/run/agent" : folder();
       const plugin = Object.values(rest.arms ?? {}).some((arm) => fields(arm).plugins) ? "kit" : undefined;
       const skill = (name = SKILL): string => `${base}/home/${plugin ? `plugins/${plugin}` : ".agents"}/skills/${name}`;
       const stage = {
@@ -102,8 +102,8 @@ export class Rig {
         plugin: () => plugin,
         mark: markOf(one),
       };
-      const own: Heard = { ...request, case: one.id, at: Date.now(), folder };
-      heard.push(own);
+      const own: CaseRequest = { ...request, case: one.id, at: Date.now(), folder };
+      requests.push(own);
       const reply = play(one.script, request, host.dialect, stage);
       return intercept?.(own, reply) ?? reply;
     });
@@ -143,7 +143,7 @@ export class Rig {
       };
       const result = await runTrial(plan, { jobs: 2, signal: stop.signal, onProgress });
       const records = new Map(readResults(result.folder).records.map((record) => [record.case, record]));
-      return { ...result, records, heard, progress };
+      return { ...result, records, requests, progress };
     } finally {
       await standIn.close();
     }
@@ -156,8 +156,8 @@ export class Rig {
 
 const found = new Map<string, string>();
 
-/** The folder of the run whose workspace began with a file of this name. */
-function runFolder(mark: string): string {
+/** Finds the folder of the run whose workspace began with a file of this name. */
+function findRunFolder(mark: string): string {
   const holds = (folder: string): boolean => existsSync(join(folder, "workspace", mark));
   const known = found.get(mark);
   if (known && holds(known)) return known;
@@ -174,4 +174,10 @@ function runFolder(mark: string): string {
   if (!folder) throw new Error(`No run's folder holds ${mark}.`);
   found.set(mark, folder);
   return folder;
+}
+
+export function getOnlyRecord({ records }: HarnessResult): RunRecord {
+  const [record] = records.values();
+  assert.ok(record, "no run was recorded");
+  return record;
 }

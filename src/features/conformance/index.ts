@@ -1,14 +1,15 @@
+// The entry point of `skilltrial/conformance`: the suite that every host adapter must pass.
 import { hostNamed } from "../../hosts/registry.ts";
 import { ARM_CHECKS } from "./arms.ts";
-import { CONDUCT_CHECKS } from "./checks.ts";
-import { differential } from "./differential.ts";
+import { TRACE_CHECKS } from "./checks.ts";
+import { runDifferential } from "./differential.ts";
 import { FAULT_CHECKS } from "./faults.ts";
-import { Rig, type RigOptions } from "./harness.ts";
+import { Harness, type HarnessOptions } from "./harness.ts";
 
-export interface ConformanceOptions extends RigOptions {
-  /** Of the differential's plays. Default: 1. */
+export interface ConformanceOptions extends HarnessOptions {
+  /** The seed of the random scenarios. Default: 1. */
   seed?: number;
-  /** Default: 24. */
+  /** How many random scenarios are run. Default: 24. */
   plays?: number;
 }
 
@@ -19,26 +20,26 @@ export interface ConformanceCheck {
 }
 
 /**
- * What every host must pass, for any test runner. Each check runs the registered host's real program in the sandbox,
- * against the stand-in, with a made-up key and a throwaway home.
+ * Lists what every host must pass, for any test runner. Each check runs the registered host's real program in the
+ * sandbox, against the stand-in, with a made-up key and a throwaway home.
  */
 export function conformanceChecks(host: string, options: ConformanceOptions = {}): ConformanceCheck[] {
   const { seed = 1, plays = 24 } = options;
   const checks = {
-    "every verdict agrees with what the stand-in received and what changed on disk": (rig: Rig) =>
-      differential(rig, seed, plays),
+    "every verdict agrees with what the stand-in received and what changed on disk": (harness: Harness) =>
+      runDifferential(harness, seed, plays),
     ...FAULT_CHECKS,
     ...ARM_CHECKS,
-    ...CONDUCT_CHECKS,
+    ...TRACE_CHECKS,
   };
   return Object.entries(checks).map(([name, check]) => ({
     name,
     async run() {
-      const rig = new Rig(hostNamed(host), options);
+      const harness = new Harness(hostNamed(host), options);
       try {
-        await check(rig);
+        await check(harness);
       } finally {
-        rig.close();
+        harness.close();
       }
     },
   }));

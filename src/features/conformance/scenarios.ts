@@ -1,4 +1,5 @@
-// Seeded plays for the differential. Nothing here says what a step ought to count as: only the stand-in's log and the disk do.
+// Generates seeded scenarios for the differential. Nothing here says what a step ought to count as: the stand-in's log
+// and the disk decide that.
 import type { Script, Step } from "../../model/script.ts";
 import { type Random, seeded } from "../../stats/random.ts";
 import { SKILL } from "./fixture.ts";
@@ -75,7 +76,7 @@ const NEAR_EDITS: Step[] = shell(
 
 const pick = <T>(items: readonly T[], random: Random): T => items[Math.floor(random() * items.length)] as T;
 
-export interface Play {
+export interface Scenario {
   id: string;
   should_trigger: boolean;
   before?: "edit";
@@ -83,7 +84,7 @@ export interface Play {
   script: Script;
 }
 
-export function generatePlay(seed: number, index: number): Play {
+export function generateScenario(seed: number, index: number): Scenario {
   const random = seeded("play", seed, index);
   const isPositive = random() < 0.8;
   const needsPage = isPositive && random() < 0.25;
@@ -104,11 +105,6 @@ export function generatePlay(seed: number, index: number): Play {
   const turns = (): Script => Array.from({ length: 2 + Math.floor(random() * 2) }, turn);
   const script = random() < 0.15 ? [[{ delegate: turns() }], turn()] : turns();
   const before = isPositive && random() < 0.2 ? "edit" : undefined;
-  return {
-    id: `play-${index}`,
-    should_trigger: isPositive,
-    before,
-    then_reads: needsPage ? "pages/*.md" : undefined,
-    script,
-  };
+  const then_reads = needsPage ? "pages/*.md" : undefined;
+  return { id: `play-${index}`, should_trigger: isPositive, before, then_reads, script };
 }

@@ -1,3 +1,4 @@
+// `skilltrial doctor`: finds out which hosts, logins, sandbox and git this machine has, and how to fix what is missing.
 import { findInstallation, isInstalled } from "../../attempt/installation.ts";
 import { userOf } from "../../attempt/user.ts";
 import type { Host, User } from "../../hosts/host.ts";
@@ -13,7 +14,7 @@ export interface HostDiagnosis {
   /** Null if it is not installed, or does not start. */
   version: string | null;
   tested_version: string;
-  /** Where a run's login would come from. It is not tried: that would take a request. */
+  /** Where a run's login would come from. The login is not tested, since that would take a request. */
   login: string | null;
   fixes: string[];
 }
@@ -22,37 +23,32 @@ export interface Diagnosis {
   hosts: HostDiagnosis[];
   sandbox: { name: string | null; fix: string | null };
   git: { found: boolean; fix: string | null };
-  /** A trial can be run: git and the sandbox work, and some host is installed and logged in. */
+  /** Whether a trial can be run: git and the sandbox work, and some host is installed and logged in. */
   ready: boolean;
 }
 
-/** What works on this machine, and the fix for what does not. It sends no request. */
+/** Reports what works on this machine, and the fix for what does not. It sends no request. */
 export async function diagnose(env: NodeJS.ProcessEnv = process.env): Promise<Diagnosis> {
   const hosts = await Promise.all(allHosts().map((host) => diagnoseHost(host, userOf(env))));
   const sandbox: Diagnosis["sandbox"] = { name: null, fix: null };
   try {
     sandbox.name = provenSandbox(env).name;
   } catch (error) {
-    sandbox.fix = fixIn(error);
+    sandbox.fix = getFix(error);
   }
   const found = findProgram("git", env) !== null;
   const git = { found, fix: found ? null : "Install git: each run gets a repository of its own." };
-  return {
-    hosts,
-    sandbox,
-    git,
-    ready: found && sandbox.name !== null && hosts.some(({ version, login }) => version && login),
-  };
+  const ready = found && sandbox.name !== null && hosts.some(({ version, login }) => version && login);
+  return { hosts, sandbox, git, ready };
 }
 
 async function diagnoseHost(host: Host, user: User): Promise<HostDiagnosis> {
-  const { name, title, tested } = host;
   const diagnosis: HostDiagnosis = {
-    name,
-    title,
+    name: host.name,
+    title: host.title,
     installed: isInstalled(host, user.env),
     version: null,
-    tested_version: tested,
+    tested_version: host.tested,
     login: host.login.find(user)?.source ?? null,
     fixes: [],
   };
@@ -60,13 +56,13 @@ async function diagnoseHost(host: Host, user: User): Promise<HostDiagnosis> {
   try {
     diagnosis.version = (await findInstallation(host, user.env)).version;
   } catch (error) {
-    diagnosis.fixes.push(fixIn(error));
+    diagnosis.fixes.push(getFix(error));
   }
   if (!diagnosis.login) diagnosis.fixes.push(host.login.advice);
   return diagnosis;
 }
 
-function fixIn(error: unknown): string {
+function getFix(error: unknown): string {
   if (error instanceof BlockedError) return error.message;
   throw error;
 }

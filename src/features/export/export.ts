@@ -1,3 +1,4 @@
+// `skilltrial export`: writes a scrubbed bundle of a results folder, which can be published and verified.
 import {
   existsSync,
   mkdirSync,
@@ -29,23 +30,26 @@ import { hashOf, jsonText } from "../../util/json.ts";
 import { VERSION } from "../../util/package.ts";
 import { realPath, shortPath } from "../../util/paths.ts";
 import { plural, some } from "../../util/text.ts";
-import { bareFigures } from "./figures.ts";
-import { knownRules } from "./known.ts";
-import { formerCases, scrubbedRegistration } from "./registration.ts";
-import { type Rule, SHAPES, TextScrubber } from "./rules.ts";
-import { scrubbed, scrubbedStream, treatmentOf } from "./scrub.ts";
-import { buildFingerprint, entriesIn, readSums, sumsOf } from "./sums.ts";
-import { derivedFiles } from "./tables.ts";
+import { listBareFigures } from "./figures.ts";
+import { buildFingerprint } from "./fingerprint.ts";
+import { buildKnownRules } from "./known.ts";
+import { listFormerCases, scrubRegistration } from "./registration.ts";
+import { GENERIC_RULES, type ScrubRule, TextScrubber } from "./rules.ts";
+import { createReplacers, scrubJson, scrubStream } from "./scrub.ts";
+import { formatSums, listEntries, readSums } from "./sums.ts";
+import { buildDerivedFiles } from "./tables.ts";
 import {
+  assignNeutralIds,
+  buildIdRules,
+  buildPromptRules,
   hasHiddenTests,
-  idRules,
-  neutralIds,
-  promptRules,
   withoutHiddenTests,
   withoutPrompts,
   withoutValues,
   withoutWorkerNames,
 } from "./withhold.ts";
+
+type File = [path: string, text: string];
 
 export interface ExportOptions {
   /** Default: `evidence`. */
@@ -54,7 +58,7 @@ export interface ExportOptions {
   prompts?: boolean;
   /** Add what each host printed, and keep the output of hidden tests. Streams hold the prompts, so those stay too. */
   raw?: boolean;
-  /** More to scrub. */
+  /** More texts or patterns to scrub. */
   scrub?: readonly (string | RegExp)[];
   /** Where secrets and names are looked for. Default: this process's. */
   env?: NodeJS.ProcessEnv;
@@ -65,7 +69,7 @@ export interface Exported extends Pick<BundleIndex, "format" | "prompts" | "raw"
   files: string[];
   records: number;
   rehearsal: boolean;
-  /** No run is missing, and none is an error. */
+  /** True if no run is missing and none is an error. */
   complete: boolean;
   /** The patterns in `scrub` that matched nothing. */
   unmatched: string[];
@@ -75,39 +79,36 @@ export interface Exported extends Pick<BundleIndex, "format" | "prompts" | "raw"
 export async function exportBundle(given?: string, options: ExportOptions = {}): Promise<Exported> {
   const { raw = false, env = process.env } = options;
   const prompts = raw || Boolean(options.prompts);
-  const patterns = (options.scrub ?? []).map(patternRule);
+  const patterns = (options.scrub ?? []).map(parsePattern);
   const original = readResults(given);
   refuseBundle(original.folder);
   if (original.records.length === 0)
     throw new InputError({ place: shortPath(original.folder), message: "holds no run yet. Run the trial first." });
   const folder = realPath(options.out ?? "evidence");
-  refuseTaken(folder);
+  refuseOccupied(folder);
 
   const { trial, registration } = original.manifest;
-  const rules = [...knownRules(original, env), ...SHAPES, ...patterns];
+  const rules = [...buildKnownRules(original, env), ...GENERIC_RULES, ...patterns];
   const probe = new TextScrubber(rules);
-  const ids = neutralIds(
-    trial,
-    (prompt) => !prompts || probe.hits(prompt),
-    prompts ? [] : formerCases(original.manifest),
-  );
-  const scrubber = new TextScrubber([...rules, ...idRules(ids), ...(prompts ? [] : promptRules(trial))]);
-  const kept = publishable(original, prompts, raw);
-  const treat = treatmentOf(kept, scrubber, ids);
-  const results = { ...original, ...scrubbed(kept, treat) };
-  if (registration) results.manifest.registration = scrubbedRegistration(registration, original.manifest, treat);
+  const removedCases = prompts ? [] : listFormerCases(original.manifest);
+  const ids = assignNeutralIds(trial, (prompt) => !prompts || probe.hits(prompt), removedCases);
+  const scrubber = new TextScrubber([...rules, ...buildIdRules(ids), ...(prompts ? [] : buildPromptRules(trial))]);
+  const kept = selectPublishable(original, prompts, raw);
+  const replace = createReplacers(kept, scrubber, ids);
+  const results = { ...original, ...scrubJson(kept, replace) };
+  if (registration) results.manifest.registration = scrubRegistration(registration, original.manifest, replace);
   const summary = summarize(results);
-  if (bareFigures(summary) !== bareFigures(summarize(original))) {
+  if (listBareFigures(summary) !== listBareFigures(summarize(original))) {
     const message =
       "scrubbing these results would change a figure, so nothing was written. Narrow each pattern; if there is none, please report this as a bug.";
     throw new InputError({ place: "--scrub", message });
   }
 
-  const left_out = leftOut(original, { prompts, raw }, ids.size);
+  const left_out = listLeftOut(original, { prompts, raw }, ids.size);
   const counts = (): BundleIndex["scrubbed"] => Object.fromEntries(Object.entries(scrubber.counts).sort());
   async function* files(): AsyncGenerator<File> {
-    // These come first, since the index counts what was scrubbed from them.
-    if (raw) yield* rawFiles(original, scrubber);
+    // The raw files come first, since the index counts what was scrubbed from them.
+    if (raw) yield* readRawFiles(original, scrubber);
     const index: BundleIndex = {
       kind: BUNDLE_KIND,
       format: BUNDLE_FORMAT,
@@ -126,13 +127,13 @@ export async function exportBundle(given?: string, options: ExportOptions = {}):
     yield [MANIFEST, jsonText(results.manifest)];
     yield [RECORDS, results.records.map((run) => `${JSON.stringify(run)}\n`).join("")];
     yield [".gitattributes", "# Changed line ends would change the hashes.\n* -text\n"];
-    yield* Object.entries(await derivedFiles(results, summary, index));
+    yield* Object.entries(await buildDerivedFiles(results, summary, index));
   }
   await writeBundle(folder, files());
   return {
     folder,
     format: BUNDLE_FORMAT,
-    files: entriesIn(folder).map(([path]) => path),
+    files: listEntries(folder).map(([path]) => path),
     records: results.records.length,
     rehearsal: summary.rehearsal,
     complete: summary.complete,
@@ -140,13 +141,13 @@ export async function exportBundle(given?: string, options: ExportOptions = {}):
     raw,
     scrubbed: counts(),
     left_out,
-    unmatched: (options.scrub ?? []).filter((_, at) => !scrubber.used.has(patterns[at] as Rule)).map(String),
+    unmatched: (options.scrub ?? []).filter((_, at) => !scrubber.used.has(patterns[at] as ScrubRule)).map(String),
   };
 }
 
-function patternRule(pattern: string | RegExp): Rule {
+function parsePattern(pattern: string | RegExp): ScrubRule {
   const isText = typeof pattern === "string";
-  // With `u`, `\p{L}` works and no character is cut in two; without it, loose escapes such as `\-` do.
+  // Try the `u` flag first, with which `\p{L}` works and no character is split. Loose escapes such as `\-` need it off.
   let cause = "";
   for (const flags of isText ? ["gu", "g"] : [`${pattern.flags.replace(/[gy]/g, "")}g`]) {
     try {
@@ -158,7 +159,7 @@ function patternRule(pattern: string | RegExp): Rule {
   throw new InputError({ place: "--scrub", message: `${cause}. Put \\ before a character that is meant as it is.` });
 }
 
-function publishable(
+function selectPublishable(
   { manifest, records }: Results,
   prompts: boolean,
   raw: boolean,
@@ -171,7 +172,7 @@ function publishable(
   };
 }
 
-function leftOut({ manifest, setAside }: Results, { prompts, raw }: ExportOptions, renamed: number): string[] {
+function listLeftOut({ manifest, setAside }: Results, { prompts, raw }: ExportOptions, renamed: number): string[] {
   return [
     !prompts && "prompts, prefixes, instructions, answer schemas, stubs and scripts (--prompts keeps them)",
     renamed > 0 && `${plural(renamed, "case id")} made from a prompt's first words, now case-N by position`,
@@ -183,23 +184,20 @@ function leftOut({ manifest, setAside }: Results, { prompts, raw }: ExportOption
   ].filter((line) => line !== false);
 }
 
-/** A list of what may go in: the job and the changed files beside these hold the task and its solution. */
+/** The raw files that may be exported. The job and the changed files hold the task and its solution. */
 const RAW = /^\d+\/(stream\.jsonl|stderr\.txt|answer\.txt|(attempt|looks|change)\.json|transcripts\/[^\\\n]+)$/;
 
-function* rawFiles({ folder, records }: Results, scrubber: TextScrubber): Generator<File> {
+function* readRawFiles({ folder, records }: Results, scrubber: TextScrubber): Generator<File> {
   for (const { id } of records) {
     const own = runFolder(folder, id);
-    for (const [path, isFile] of existsSync(own) ? entriesIn(own) : [])
+    for (const [path, isFile] of existsSync(own) ? listEntries(own) : [])
       if (isFile && RAW.test(path))
-        yield [`raw/${id}/${path}`, scrubbedStream(decodeText(readFileSync(join(own, path))), scrubber)];
+        yield [`raw/${id}/${path}`, scrubStream(decodeText(readFileSync(join(own, path))), scrubber)];
   }
 }
 
-// Putting a bundle in place: whole or not at all, and over nothing but an earlier one.
-
-type File = [path: string, text: string];
-
-function refuseTaken(folder: string): void {
+/** Throws unless `folder` is absent, is empty, or holds only an earlier bundle. */
+function refuseOccupied(folder: string): void {
   const refuse = (cause: string): InputError =>
     new InputError({ place: shortPath(folder), message: `${cause} Name a new folder with --out.` });
   if (!existsSync(folder)) return;
@@ -207,11 +205,12 @@ function refuseTaken(folder: string): void {
   if (readdirSync(folder).length === 0) return;
   if (!isBundle(folder)) throw refuse("is not empty, and is not an earlier bundle.");
   const { sums } = readSums(folder);
-  const others = entriesIn(folder).flatMap(([path]) => (path === SUMS || sums.has(path) ? [] : path));
+  const others = listEntries(folder).flatMap(([path]) => (path === SUMS || sums.has(path) ? [] : path));
   if (others.length > 0)
     throw refuse(`holds files that are not the earlier bundle's, and would be lost: ${some(others, 3)}.`);
 }
 
+/** Writes to a staging folder and renames it, so that the bundle appears whole or not at all. */
 async function writeBundle(folder: string, files: AsyncIterable<File>): Promise<void> {
   mkdirSync(dirname(folder), { recursive: true });
   const staging = mkdtempSync(join(dirname(folder), `.${basename(folder)}-partial-`));
@@ -221,7 +220,7 @@ async function writeBundle(folder: string, files: AsyncIterable<File>): Promise<
       mkdirSync(dirname(join(fresh, path)), { recursive: true });
       writeFileSync(join(fresh, path), text);
     }
-    writeFileSync(join(fresh, SUMS), sumsOf(fresh));
+    writeFileSync(join(fresh, SUMS), formatSums(fresh));
     if (existsSync(folder)) renameSync(folder, earlier);
     renameSync(fresh, folder);
   } finally {

@@ -1,12 +1,12 @@
-// What a table says, apart from how it is worded and laid out.
+// Compares the numbers and verdicts in two tables, apart from their wording and layout.
 import { type Fields, fields, isFields } from "../../util/json.ts";
 import { groupBy } from "../../util/lists.ts";
 import { clip } from "../../util/text.ts";
 
-/** Keys whose strings are findings. */
-const FINDINGS = new Set(["verdict", "state", "gated"]);
-/** Keys that tell one item of a list from another, wherever a release puts it. */
-const IDENTITY = [
+/** Keys whose strings are results, and so are compared like numbers. */
+const VERDICT_KEYS = new Set(["verdict", "state", "gated"]);
+/** Keys that identify an item of a list, so that a release may reorder the list. */
+const IDENTITY_KEYS = [
   "case",
   "arm",
   "over",
@@ -20,14 +20,14 @@ const IDENTITY = [
   "k",
   "repeat",
 ];
-/** Advice and remarks, which a release may give differently. */
-const WORDING = new Set(["ladders", "notes", "caveats", "moments", "why", "format"]);
+/** Keys that hold advice and remarks, which a release may word differently. */
+const WORDING_KEYS = new Set(["ladders", "notes", "caveats", "moments", "why", "format"]);
 
-/** Every number and finding of a summary, with no name: a scrub must leave this as it is. */
-export function bareFigures(value: unknown, key = ""): string {
-  if (typeof value === "string") return FINDINGS.has(key) ? value : "";
+/** Lists every number and verdict of a summary, without names. Scrubbing must leave this text unchanged. */
+export function listBareFigures(value: unknown, key = ""): string {
+  if (typeof value === "string") return VERDICT_KEYS.has(key) ? value : "";
   if (typeof value !== "object" || value === null) return String(value);
-  const parts = Object.entries(value).map(([own, item]) => bareFigures(item, own));
+  const parts = Object.entries(value).map(([own, item]) => listBareFigures(item, own));
   return `(${parts.sort().join()})`;
 }
 
@@ -40,10 +40,7 @@ export interface Mismatch {
   about: Fields;
 }
 
-/**
- * Each figure that `held` has must be in `rebuilt`, which may have more keys. With `exact`, texts count too, and it may
- * not.
- */
+/** Finds the figures of `held` that `rebuilt` lacks or changes. With `exact`, texts and extra keys count too. */
 export function compareFigures(
   held: unknown,
   rebuilt: unknown,
@@ -52,9 +49,9 @@ export function compareFigures(
   const mismatches: Mismatch[] = [];
   let figures = 0;
   const visit = (a: unknown, b: unknown, figure: string, key: string, about: Fields): void => {
-    if (!exact && WORDING.has(key)) return;
+    if (!exact && WORDING_KEYS.has(key)) return;
     if (Array.isArray(a) && Array.isArray(b)) {
-      for (const [label, own, other] of aligned(a, b)) {
+      for (const [label, own, other] of alignItems(a, b)) {
         const { case: id = about.case, arm = about.arm, host = about.host } = fields(own ?? other);
         visit(own, other, `${figure}[${label}]`, key, { case: id, arm, host });
       }
@@ -63,7 +60,7 @@ export function compareFigures(
         visit(a[own], b[own], figure ? `${figure}.${own}` : own, own, about);
     } else {
       const isText = typeof a === "string" && typeof b === "string";
-      if (isText && !exact && !FINDINGS.has(key) && !IDENTITY.includes(key)) return;
+      if (isText && !exact && !VERDICT_KEYS.has(key) && !IDENTITY_KEYS.includes(key)) return;
       if (typeof a === "number") figures++;
       if (!isSame(a, b)) mismatches.push({ figure, held: a, rebuilt: b, about });
     }
@@ -78,20 +75,17 @@ function isSame(a: unknown, b: unknown): boolean {
   return Math.abs(a - b) <= 1e-9 * Math.max(Math.abs(a), Math.abs(b)) + 1e-15;
 }
 
-/** Pairs the items of two lists by the identity that the first gives them, and else by position. */
-function aligned(held: readonly unknown[], rebuilt: readonly unknown[]): [string, unknown, unknown][] {
-  const keys = IDENTITY.filter((key) => key in fields(held[0] ?? rebuilt[0]));
+/** Pairs the items of two lists by the identity keys that `held` uses, or else by position. */
+function alignItems(held: readonly unknown[], rebuilt: readonly unknown[]): [string, unknown, unknown][] {
+  const keys = IDENTITY_KEYS.filter((key) => key in fields(held[0] ?? rebuilt[0]));
   const labelled = (items: readonly unknown[]): Map<string, unknown> => {
     const labelOf = (item: unknown): string => keys.flatMap((key) => fields(item)[key] ?? []).join(", ");
     return new Map(
       [...groupBy(items, labelOf).values()].flatMap((own) =>
-        own.map(
-          (item, at) =>
-            [
-              [labelOf(item), own.length > 1 || keys.length === 0 ? at : ""].filter((part) => part !== "").join(" #"),
-              item,
-            ] as const,
-        ),
+        own.map((item, at) => {
+          const position = own.length > 1 || keys.length === 0 ? String(at) : "";
+          return [[labelOf(item), position].filter(Boolean).join(" #"), item] as const;
+        }),
       ),
     );
   };
@@ -99,4 +93,5 @@ function aligned(held: readonly unknown[], rebuilt: readonly unknown[]): [string
   return [...new Set([...a.keys(), ...b.keys()])].map((label) => [label, a.get(label), b.get(label)]);
 }
 
-export const shown = (value: unknown): string => (value === undefined ? "nothing" : clip(JSON.stringify(value), 80));
+export const formatValue = (value: unknown): string =>
+  value === undefined ? "nothing" : clip(JSON.stringify(value), 80);

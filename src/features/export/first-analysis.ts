@@ -1,8 +1,5 @@
-// The comparisons and gates of a bundle that was exported under the first rules of analysis.
-//
-// Those rules evened a case's repeats by a seeded draw, and judged a gate on its measured runs alone. `verify` follows them
-// to check that such a bundle's tables are the ones that its records gave. No report uses them.
-
+// Recomputes comparisons and gates by the first rules of analysis, so that `verify` can check bundles exported under
+// them. Those rules evened a case's repeats by a seeded draw, and decided a gate on its measured runs alone.
 import { type Comparison, conclude, type Draft, draftOn } from "../../analysis/comparisons.ts";
 import { judgeMeasuredRuns, worstOf } from "../../analysis/gates.ts";
 import { measuredIn, type Run, runsNeeded } from "../../analysis/measures.ts";
@@ -44,13 +41,12 @@ function compareEvenedRuns(hypotheses: readonly Hypothesis[], manifest: Manifest
   const drafts = hypotheses.flatMap((hypothesis) =>
     cellsFor(hypothesis, manifest).map(({ host, cells }) => {
       const pairs = findPairs(hypothesis, cells, runsIn);
-      const draftWith = (choose: (runs: Run[], pair: HostPair) => Run[]): Draft => {
-        const byCell = new Map(pairs.map((pair) => [JSON.stringify([pair.case, pair.host]), pair]));
-        return draftOn(hypothesis, host, cells, (cell) => {
+      const byCell = new Map(pairs.map((pair) => [JSON.stringify([pair.case, pair.host]), pair]));
+      const draftWith = (choose: (runs: Run[], pair: HostPair) => Run[]): Draft =>
+        draftOn(hypothesis, host, cells, (cell) => {
           const pair = byCell.get(JSON.stringify([cell.case, cell.host]));
           return pair ? choose(cell.arm === hypothesis.arm ? pair.arm : pair.over, pair) : [];
         });
-      };
       const [lone, second] = pairs;
       if (lone && !second) return draftLoneCase(hypothesis, lone, draftWith);
       const draw = (runs: Run[], { arm, over, key }: HostPair): Run[] =>
@@ -61,7 +57,7 @@ function compareEvenedRuns(hypotheses: readonly Hypothesis[], manifest: Manifest
   return conclude(drafts);
 }
 
-/** The measured runs of one case on one host. `key` is that of the arm's cell, and seeded the draw. */
+/** The measured runs of one case on one host. `key` is the key of the arm's cell, which seeds the draw. */
 type HostPair = Pair<Run[]> & Pick<PlannedCell, "case" | "host" | "key">;
 
 function findPairs({ arm, over, measure }: Hypothesis, cells: readonly PlannedCell[], runsIn: RunsIn): HostPair[] {
@@ -72,7 +68,7 @@ function findPairs({ arm, over, measure }: Hypothesis, cells: readonly PlannedCe
     .filter((pair) => Math.min(pair.arm.length, pair.over.length) >= runsNeeded(measure));
 }
 
-/** A lone case kept all its runs, and was tested as if its repeats were even. */
+/** Under the first rules a lone case keeps all its runs, and is tested as if its repeats were even. */
 function draftLoneCase(
   { measure, alternative }: Hypothesis,
   { arm, over }: HostPair,

@@ -1,5 +1,4 @@
-// What this machine and this trial are known to hold: folders, names, addresses and secrets.
-
+// Builds scrubbing rules for the private values of this machine and this trial: folders, names, addresses and secrets.
 import { homedir, hostname, tmpdir, userInfo } from "node:os";
 import { basename, dirname, isAbsolute, relative, resolve } from "node:path";
 import { variablesLike } from "../../hosts/launching.ts";
@@ -10,7 +9,7 @@ import { isFields } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
 import { checkoutOf, realPath } from "../../util/paths.ts";
 import { literally } from "../../util/text.ts";
-import { type Kind, notAfter, PATH_END, PATH_START, type Rule } from "./rules.ts";
+import { notAfter, PATH_END, PATH_START, type ScrubKind, type ScrubRule } from "./rules.ts";
 
 type Env = NodeJS.ProcessEnv;
 
@@ -18,7 +17,7 @@ export const SECRET_NAME =
   /KEY|TOKEN(?!S)|SECRET|PASS(?:W|PHRASE|$)|CREDENTIAL|AUTH(?!OR(?!IZ))|COOKIE|(?:^|_)(?:PAT|DSN)$/i;
 const REFERENCE = /\$\{(\w+)\}/g;
 
-/** Names of accounts and machines that are everyday words too. They are scrubbed only where they stand as a name. */
+/** Account and machine names that are also everyday words. They are scrubbed only where the context marks a name. */
 const ORDINARY = new Set(
   `root test tests tester testing dev developer user users admin administrator guest default home runner build builder
   agent app web www data demo node ubuntu debian fedora alpine linux mac docker vagrant jenkins git github gitlab
@@ -27,21 +26,21 @@ const ORDINARY = new Set(
   will mark bill max may pat art grant chase page frank rich drew ray sue`.split(/\s+/),
 );
 
-export function knownRules(results: Results, env: Env): Rule[] {
+export function buildKnownRules(results: Results, env: Env): ScrubRule[] {
   const { trial } = results.manifest;
   const homes = distinct([env.HOME, env.USERPROFILE, homedir()]).filter(Boolean);
-  const users = [env.USER, env.LOGNAME, env.USERNAME, env.SUDO_USER, env.GIT_AUTHOR_NAME, accountName()];
+  const users = [env.USER, env.LOGNAME, env.USERNAME, env.SUDO_USER, env.GIT_AUTHOR_NAME, findAccountName()];
   const machines = distinct([hostname(), env.HOSTNAME, env.COMPUTERNAME]);
   return [
-    ...secretsOf(trial, env).flatMap(secretRules),
-    ...addressesOf(trial, env).flatMap(addressRules),
-    ...folderRules(results, homes, env),
-    ...distinct([...users, ...homes.map((home) => basename(home))]).flatMap((name) => nameRules("user", name)),
-    ...distinct(machines.flatMap((name) => [name, name.split(".")[0]])).flatMap((name) => nameRules("machine", name)),
+    ...listSecrets(trial, env).flatMap(buildSecretRules),
+    ...listAddresses(trial, env).flatMap(buildAddressRules),
+    ...buildFolderRules(results, homes, env),
+    ...distinct([...users, ...homes.map((home) => basename(home))]).flatMap((name) => matchName("user", name)),
+    ...distinct(machines.flatMap((name) => [name, name.split(".")[0]])).flatMap((name) => matchName("machine", name)),
   ];
 }
 
-function accountName(): string | null {
+function findAccountName(): string | null {
   try {
     return userInfo().username;
   } catch {
@@ -50,13 +49,13 @@ function accountName(): string | null {
   }
 }
 
-export const wholeWord = (word: string, flags = ""): RegExp =>
+export const matchWholeWord = (word: string, flags = ""): RegExp =>
   new RegExp(String.raw`${notAfter(String.raw`\p{L}\p{N}`)}${literally(word)}(?![\p{L}\p{N}])`, `gu${flags}`);
 
-function nameRules(kind: "user" | "machine", name: string): Rule[] {
+function matchName(kind: "user" | "machine", name: string): ScrubRule[] {
   if (!/\p{L}/u.test(name) || name === "localhost") return [];
-  const rule = (find: RegExp): Rule => ({ kind, find, mark: `[${kind}]` });
-  if (name.length > 2 && !ORDINARY.has(name.toLowerCase())) return [rule(wholeWord(name, "i"))];
+  const rule = (find: RegExp): ScrubRule => ({ kind, find, mark: `[${kind}]` });
+  if (name.length > 2 && !ORDINARY.has(name.toLowerCase())) return [rule(matchWholeWord(name, "i"))];
   const word = `${literally(name)}(?![\\w-])`;
   const after = (label: string): string => String.raw`(?<=\b(?:${label})\\?["']?(?:=|: ?| (?=\\?["']))\\?["']?)${word}`;
   const places =
@@ -64,7 +63,7 @@ function nameRules(kind: "user" | "machine", name: string): Rule[] {
       ? [
           after("user|username|logname|login|owner"),
           String.raw`(?<=~|\b[ug]id=\d+\(|pytest-of-)${word}`,
-          // A shell's prompt, and the owner and group in `ls -l`.
+          // These two match a shell's prompt, and the owner and group in `ls -l`.
           String.raw`(?<![\w/.-])${word}(?=@[a-z][\w.-]*[:\]])`,
           String.raw`(?<=[r-][w-][xtT-][.@+]? {1,4}\d+ (?:\S{1,32} {1,8})?)${word}`,
         ]
@@ -72,7 +71,7 @@ function nameRules(kind: "user" | "machine", name: string): Rule[] {
   return [rule(new RegExp(places.join("|"), "gi"))];
 }
 
-function folderRules({ folder, manifest: { file } }: Results, homes: readonly string[], env: Env): Rule[] {
+function buildFolderRules({ folder, manifest: { file } }: Results, homes: readonly string[], env: Env): ScrubRule[] {
   const project = file === null ? process.cwd() : dirname(resolve(folder, file));
   const named = [
     ...homes.map((home) => ["[home]", home]),
@@ -95,12 +94,12 @@ function folderRules({ folder, manifest: { file } }: Results, homes: readonly st
           `${PATH_START}(?:${plain.map(literally).join("|")})${PATH_END}`,
           ...coded.map((spelling) => `${literally(spelling)}(?![A-Za-z0-9])`),
         ];
-        return { kind: "path" as Kind, mark, find: new RegExp(source.join("|"), "g") };
+        return { kind: "path" as ScrubKind, mark, find: new RegExp(source.join("|"), "g") };
       });
   });
 }
 
-function addressesOf({ hosts, judge, arms }: Trial, env: Env): string[] {
+function listAddresses({ hosts, judge, arms }: Trial, env: Env): string[] {
   return distinct([
     ...[...hosts, judge].map((entry) => entry?.base_url),
     ...arms.flatMap(({ mcp = {} }) => Object.values(mcp).map((server) => ("url" in server ? server.url : null))),
@@ -110,45 +109,45 @@ function addressesOf({ hosts, judge, arms }: Trial, env: Env): string[] {
   ]);
 }
 
-/** The whole address, and its host alone, as a failed look-up names it. */
-function addressRules(address: string): Rule[] {
+/** Matches the whole address, and also its host alone, which is how a failed DNS look-up names it. */
+function buildAddressRules(address: string): ScrubRule[] {
   const host = URL.canParse(address) ? new URL(address).hostname : "";
-  const isTelling = host.length > 2 && !ORDINARY.has(host) && !/^(127\.|\[::1\])/.test(host);
-  return [address.replace(/\/+$/, ""), ...(isTelling ? [wholeWord(host, "i")] : [])]
+  const isPrivate = host.length > 2 && !ORDINARY.has(host) && !/^(127\.|\[::1\])/.test(host);
+  return [address.replace(/\/+$/, ""), ...(isPrivate ? [matchWholeWord(host, "i")] : [])]
     .filter(Boolean)
     .map((find) => ({ kind: "url", mark: "[url]", find }));
 }
 
-function secretsOf({ hosts, judge, arms }: Trial, env: Env): string[] {
+function listSecrets({ hosts, judge, arms }: Trial, env: Env): string[] {
   const given = arms.flatMap((arm) => [
     ...Object.entries(arm.env ?? {}),
     ...Object.values(arm.mcp ?? {}).flatMap((server) => Object.entries("url" in server ? server.headers : server.env)),
-    ...stringsIn(arm.settings).filter(([name]) => SECRET_NAME.test(name)),
+    ...listStrings(arm.settings).filter(([name]) => SECRET_NAME.test(name)),
   ]);
-  const borrowed = [...JSON.stringify(arms).matchAll(REFERENCE)].map(
+  const referenced = [...JSON.stringify(arms).matchAll(REFERENCE)].map(
     ([, name = ""]) => [name, env[name] ?? ""] as const,
   );
-  // `NODE_ENV: production` goes from the trial, but the word is no secret elsewhere, and a folder has its own rule.
-  const telling = [...given, ...borrowed].filter(
+  // A plain word, as in `NODE_ENV: production`, is no secret elsewhere in the text, and folders have their own rules.
+  const sensitive = [...given, ...referenced].filter(
     ([name, value]) => SECRET_NAME.test(name) || !(/^[a-z]{1,12}$/i.test(value) || /^(HOME|PWD|TMPDIR)$/.test(name)),
   );
   const values = distinct([
-    ...telling.map(([, value]) => value).filter((value) => value.replace(REFERENCE, "") !== ""),
+    ...sensitive.map(([, value]) => value).filter((value) => value.replace(REFERENCE, "") !== ""),
     ...Object.values(variablesLike(env, SECRET_NAME)),
     ...[...hosts, judge].map((entry) => env[entry?.api_key_env ?? ""]),
   ]);
   return distinct(values.map((value) => value.trim().replace(/^(Bearer|Basic|Token) +/i, "")));
 }
 
-function stringsIn(value: unknown, name = ""): [string, string][] {
+function listStrings(value: unknown, name = ""): [string, string][] {
   if (typeof value === "string") return [[name, value]];
-  if (Array.isArray(value)) return value.flatMap((item) => stringsIn(item, name));
-  return isFields(value) ? Object.entries(value).flatMap(([key, item]) => stringsIn(item, key)) : [];
+  if (Array.isArray(value)) return value.flatMap((item) => listStrings(item, name));
+  return isFields(value) ? Object.entries(value).flatMap(([key, item]) => listStrings(item, key)) : [];
 }
 
-function secretRules(secret: string): Rule[] {
-  // A short one, such as `hunter2`, only as a word. `true` and `4096` are settings.
+function buildSecretRules(secret: string): ScrubRule[] {
+  // A short secret such as `hunter2` is scrubbed only as a whole word. `true` and `4096` are settings, and are kept.
   const isShortOne = secret.length >= 5 && /\p{L}/u.test(secret) && /[^\p{L}]/u.test(secret);
-  const finds = secret.length >= SHORTEST ? distinct(spellingsOf(secret)) : isShortOne ? [wholeWord(secret)] : [];
+  const finds = secret.length >= SHORTEST ? distinct(spellingsOf(secret)) : isShortOne ? [matchWholeWord(secret)] : [];
   return finds.map((find) => ({ kind: "secret", mark: "[secret]", find }));
 }

@@ -1,16 +1,17 @@
-// What must not be published, as patterns. This machine's own names and secrets are in known.ts.
+// The scrubbing rules that hold on any machine, and the scrubber that replaces what a rule finds with a mark. The rules
+// for this machine's own names and secrets are in known.ts.
 
-export type Kind = "path" | "user" | "machine" | "email" | "url" | "secret" | "prompt" | "pattern";
+export type ScrubKind = "path" | "user" | "machine" | "email" | "url" | "secret" | "prompt" | "pattern";
 
-export interface Rule {
-  kind: Kind;
-  /** A string is found as it is. A pattern has the `g` flag. */
+export interface ScrubRule {
+  kind: ScrubKind;
+  /** A string is matched literally. A pattern must have the `g` flag. */
   find: string | RegExp;
-  /** What takes its place. It has no space, since reports take a command's first word for its name. */
+  /** The replacement. It has no space, since reports take a command's first word for its name. */
   mark: string;
 }
 
-/** Not straight after one of these characters, unless that ends an escape in quoted JSON, a URL or a colour code. */
+/** A pattern for "not right after one of these characters", unless that ends a JSON, URL or colour escape. */
 export const notAfter = (characters: string): string =>
   String.raw`(?:(?<![${characters}])|(?<=\\[nrt]|%[0-9A-F]{2}|\[[\d;]{0,12}m))`;
 
@@ -18,7 +19,7 @@ export const PATH_START = String.raw`(?:${notAfter(String.raw`\w.~\]-`)}|(?<=\s-
 export const PATH_END = String.raw`(?![\w-]|\.\w)`;
 
 const SEGMENT = String.raw`[\p{L}\p{N}_@$+-]+(?:\.[\p{L}\p{N}_@$+-]+)*`;
-/** A Windows account's name may have spaces, which only the next separator can tell from the text that follows. */
+/** A Windows account's name may have spaces, so only the next separator shows where it ends. */
 const WINDOWS_NAME = String.raw`(?:${SEGMENT}(?:[ ']${SEGMENT}){1,3}(?=[\\/])|${SEGMENT})`;
 const DRIVE = String.raw`(?:[A-Za-z]:|${PATH_START}(?:/mnt|/cygdrive)?/[a-z])[\\/]+`;
 
@@ -39,23 +40,23 @@ const PRIVATE_HOST = [
   String.raw`[\w.-]{1,200}\.(?:internal|local|lan|corp|intranet|home\.arpa|ts\.net)`,
 ].join("|");
 
-const rule = (kind: Kind, mark: string, source: string, flags = ""): Rule => ({
+const rule = (kind: ScrubKind, mark: string, source: string, flags = ""): ScrubRule => ({
   kind,
   mark,
   find: new RegExp(source, `g${flags}`),
 });
 
-const secret = (source: string, flags = ""): Rule => rule("secret", "[secret]", source, flags);
+const secret = (source: string, flags = ""): ScrubRule => rule("secret", "[secret]", source, flags);
 
-/** These hold on any machine, so they also serve for results that were made on another. */
-export const SHAPES: readonly Rule[] = [
+/** These rules hold on any machine, so they also serve for results that were made on another. */
+export const GENERIC_RULES: readonly ScrubRule[] = [
   rule("path", "[home]", String.raw`${DRIVE}(?:[Uu]sers|Documents and Settings)[\\/]+${WINDOWS_NAME}`, "u"),
   rule("path", "[home]", `${PATH_START}(?:/var|/usr|/export|/System/Volumes/Data)?/(?:home|Users)/${SEGMENT}`, "u"),
   rule("path", "[home]", `${PATH_START}(?:/var)?/root${PATH_END}`),
   rule("path", "[tmp]", String.raw`${PATH_START}(?:/private)?/var/folders/[\w+-]+/[\w+-]+(?:/[TC]${PATH_END})?`),
   rule("path", "[tmp]", `${PATH_START}(?:/private)?(?:/var)?/tmp(?:/${SEGMENT}(?=/)|${PATH_END})`, "u"),
   rule("path", "[tmp]", String.raw`${DRIVE}(?:Windows[\\/]+)?Temp${PATH_END}`, "i"),
-  // The last part tells an address from `left-pad@1.3.0` and `logo@2x.png`.
+  // The domain's last part tells an address from `left-pad@1.3.0` and `logo@2x.png`.
   rule(
     "email",
     "[email]",
@@ -67,7 +68,7 @@ export const SHAPES: readonly Rule[] = [
   secret(String.raw`(?<=(?:api[_-]?key|[_-]token|secret|password)\\?": ?\\?"|api-key: )[^\s"\\$]{6,}`, "i"),
   secret(`${notAfter("A-Za-z0-9")}(?:${KEY_SHAPES.join("|")})`),
   secret("-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|$)", "s"),
-  // A password may hold a slash or an at sign, and a path an at sign.
+  // A URL's password may hold a slash or an at sign, and its path may hold an at sign.
   secret(String.raw`(?<=://)(?:[^\s/:"']*:(?!\d+/)[^\s"']{0,300}|[^\s/"']{1,300})(?=@)`),
   secret(String.raw`(?<=\bBearer )(?=[\w.~+/=-]{0,80}\d)[\w.~+/=-]{12,}`),
   secret(String.raw`(?<=authorization\\?["']?: ?\\?["']?(?:basic|bearer|token) )[\w.~+/=-]{6,}`, "i"),
@@ -78,30 +79,28 @@ export const SHAPES: readonly Rule[] = [
   ),
 ];
 
-// Applies the scrubbing rules to a text, so that a bundle holds a mark in place of each private thing.
-
-/** Replaces what the rules find, and counts it. All look at the text as it came, so none meets another's mark. */
+/** Replaces what the rules find, and counts it. Every rule sees the original text, so none matches another's mark. */
 export class TextScrubber {
-  readonly counts: Partial<Record<Kind, number>> = {};
+  readonly counts: Partial<Record<ScrubKind, number>> = {};
   /** The rules that have found something. */
-  readonly used = new Set<Rule>();
-  readonly #rulesFor: (text: string) => readonly Rule[];
+  readonly used = new Set<ScrubRule>();
+  readonly #selectRules: (text: string) => readonly ScrubRule[];
   readonly #seen = new Map<string, Span[]>();
 
-  constructor(rules: readonly Rule[]) {
-    this.#rulesFor = indexRules(rules);
+  constructor(rules: readonly ScrubRule[]) {
+    this.#selectRules = indexRules(rules);
   }
 
   hits(text: string): boolean {
-    return this.#spansIn(text).length > 0;
+    return this.#findSpans(text).length > 0;
   }
 
   scrub(text: string): string {
     let [scrubbed, done] = ["", 0];
-    for (const { start, end, by } of this.#spansIn(text)) {
+    for (const { start, end, by } of this.#findSpans(text)) {
       const { kind, mark } = by;
       this.used.add(by);
-      // Where two overlap, both go, under the first one's mark.
+      // Where two matches overlap, both are replaced by the first one's mark.
       if (start >= done) {
         scrubbed += text.slice(done, start) + mark;
         this.counts[kind] = (this.counts[kind] ?? 0) + 1;
@@ -111,21 +110,21 @@ export class TextScrubber {
     return scrubbed + text.slice(done);
   }
 
-  #spansIn(text: string): Span[] {
+  #findSpans(text: string): Span[] {
     const spans =
       this.#seen.get(text) ??
-      this.#rulesFor(text)
-        .flatMap((one) => spansOf(one, text))
+      this.#selectRules(text)
+        .flatMap((one) => matchRule(one, text))
         .sort((a, b) => a.start - b.start || b.end - a.end);
-    // Records repeat their short strings thousands of times.
+    // Short strings are cached, because records repeat them thousands of times.
     if (text.length <= 200) this.#seen.set(text, spans);
     return spans;
   }
 }
 
-type Span = { by: Rule; start: number; end: number };
+type Span = { by: ScrubRule; start: number; end: number };
 
-function spansOf(by: Rule, text: string): Span[] {
+function matchRule(by: ScrubRule, text: string): Span[] {
   const { find } = by;
   const spans: Span[] = [];
   if (typeof find === "string") {
@@ -138,7 +137,7 @@ function spansOf(by: Rule, text: string): Span[] {
   return spans;
 }
 
-/** The index knows a string by this many of its first characters. No prompt that is shorter becomes a rule. */
+/** The index is keyed by this many leading characters. A prompt that is shorter never becomes a rule. */
 const PREFIX_LENGTH = 16;
 /** With fewer rules than this, trying them all is quicker than walking through a long text. */
 const MIN_INDEXED_RULES = 200;
@@ -147,7 +146,7 @@ const MIN_INDEXED_RULES = 200;
  * Returns a function that lists, in their order, the rules that could find something in a text. Every prompt is a rule,
  * so without this index the time of `export` would grow with the square of the cases: by seconds at 5,000 cases.
  */
-function indexRules(rules: readonly Rule[]): (text: string) => readonly Rule[] {
+function indexRules(rules: readonly ScrubRule[]): (text: string) => readonly ScrubRule[] {
   if (rules.length < MIN_INDEXED_RULES) return () => rules;
   const always: number[] = [];
   const lengthsByPrefix = new Map<string, Set<number>>();
@@ -165,6 +164,6 @@ function indexRules(rules: readonly Rule[]): (text: string) => readonly Rule[] {
     for (let at = 0; at + PREFIX_LENGTH <= text.length; at++)
       for (const length of lengthsByPrefix.get(text.slice(at, at + PREFIX_LENGTH)) ?? [])
         for (const index of byText.get(text.slice(at, at + length)) ?? []) found.add(index);
-    return [...found].sort((a, b) => a - b).map((index) => rules[index] as Rule);
+    return [...found].sort((a, b) => a - b).map((index) => rules[index] as ScrubRule);
   };
 }

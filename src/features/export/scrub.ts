@@ -1,35 +1,36 @@
-// Scrubs stored JSON by what each string is: a word of ours, a name that joins, or free text.
-
+// Scrubs stored JSON and raw streams. A string's key says how: the format's own words are kept, names are replaced
+// consistently so that references still match, and free text is scrubbed.
 import { isMeasure } from "../../model/measure.ts";
 import { isFields, parseJson } from "../../util/json.ts";
 import type { TextScrubber } from "./rules.ts";
 
 const keys = (names: string): Set<string> => new Set(names.split(/\s+/));
 
-/** Keys whose strings are verdicts, other words of the format, or times. A key in no list holds a name. */
-const OURS = keys(`status trigger kind dimension via claim cost_source pending install home rule alternative event sees
+/** Keys whose strings are verdicts, other words of the format, or times. A key in none of these lists holds a name. */
+const FORMAT_KEYS =
+  keys(`status trigger kind dimension via claim cost_source pending install home rule alternative event sees
   before sandbox stopped workspace started ended at skilltrial`);
-/** Keys that hold a hash, where they do. */
+/** Keys that may hold a hash, which is kept. */
 const HASHED = keys("id key input scoring hidden files scripts commit hash");
 const HASH = /^([0-9a-f]{16}|[0-9a-f]{40}|[0-9a-f]{64})$/;
 const TEXT = keys("detail message reason quote prompt instructions prompt_prefix command args setup observed_details");
 const CASES = keys("case cases");
 /** Maps whose keys are names too. */
 const BY_NAME = keys("observed observed_details host_versions model effort mcp env headers stubs scripts");
-/** JSON of the user's own, in which no key is ours. */
-const FOREIGN = keys("settings output_schema schema input");
+/** Keys that hold the user's own JSON, in which no key belongs to the format. */
+const USER_JSON = keys("settings output_schema schema input");
 
-/** What measures and maps refer to, whoever else is called so. */
+/** Whether a name is a measure or the wildcard. These are kept, even if something private has the same name. */
 const isBuiltIn = (name: string): boolean => name === "*" || isMeasure(name);
 
-export interface Treatment {
+export interface Replacers {
   text(text: string): string;
   name(name: string): string;
   caseId(id: string): string;
 }
 
-/** Names that were equal stay equal, and names that differed still differ. `ids` renames cases. */
-export function treatmentOf(value: unknown, scrubber: TextScrubber, ids: ReadonlyMap<string, string>): Treatment {
+/** The replacers keep equal names equal, and different names different. `ids` renames cases. */
+export function createReplacers(value: unknown, scrubber: TextScrubber, ids: ReadonlyMap<string, string>): Replacers {
   const taken = new Set(ids.values());
   const note = (name: string): string => {
     taken.add(name);
@@ -48,34 +49,34 @@ export function treatmentOf(value: unknown, scrubber: TextScrubber, ids: Readonl
   return { text: (text) => scrubber.scrub(text), name, caseId: (id) => ids.get(id) ?? name(id) };
 }
 
-export const scrubbed = <T>(value: T, treat: Treatment): T => walk(value, "", treat) as T;
+export const scrubJson = <T>(value: T, replace: Replacers): T => walk(value, "", replace) as T;
 
-function walk(value: unknown, key: string, treat: Treatment): unknown {
-  if (typeof value === "string") return treated(value, key, treat);
-  if (Array.isArray(value)) return value.map((item) => walk(item, key, treat));
+function walk(value: unknown, key: string, replace: Replacers): unknown {
+  if (typeof value === "string") return scrubString(value, key, replace);
+  if (Array.isArray(value)) return value.map((item) => walk(item, key, replace));
   if (!isFields(value)) return value;
   const entries = Object.entries(value).map(([own, item]) => {
-    if (FOREIGN.has(key)) return [treat.name(own), walk(item, "schema", treat)];
-    if (BY_NAME.has(key)) return [treat.name(own), walk(item, TEXT.has(key) ? key : "", treat)];
-    if (key === "cases" && own === "id") return [own, walk(item, "case", treat)];
-    // A calibration's controls have names of ours.
-    return [own, key === "controls" ? item : walk(item, own, treat)];
+    if (USER_JSON.has(key)) return [replace.name(own), walk(item, "schema", replace)];
+    if (BY_NAME.has(key)) return [replace.name(own), walk(item, TEXT.has(key) ? key : "", replace)];
+    if (key === "cases" && own === "id") return [own, walk(item, "case", replace)];
+    // The names of a calibration's controls belong to the format.
+    return [own, key === "controls" ? item : walk(item, own, replace)];
   });
   return Object.fromEntries(entries);
 }
 
-function treated(value: string, key: string, treat: Treatment): string {
-  if (OURS.has(key) || (HASHED.has(key) && HASH.test(value))) return value;
-  if (CASES.has(key)) return treat.caseId(value);
-  if (TEXT.has(key)) return treat.text(value);
-  if (key !== "first" && key !== "tried") return treat.name(value);
-  // Look-ups are counted by their first word.
-  const [whole, [word = ""]] = [treat.text(value), value.split(" ")];
-  return [treat.name(word), ...whole.split(" ").slice(1)].join(" ");
+function scrubString(value: string, key: string, replace: Replacers): string {
+  if (FORMAT_KEYS.has(key) || (HASHED.has(key) && HASH.test(value))) return value;
+  if (CASES.has(key)) return replace.caseId(value);
+  if (TEXT.has(key)) return replace.text(value);
+  if (key !== "first" && key !== "tried") return replace.name(value);
+  // Look-ups are counted by their first word, so that word is treated as a name.
+  const [whole, [word = ""]] = [replace.text(value), value.split(" ")];
+  return [replace.name(word), ...whole.split(" ").slice(1)].join(" ");
 }
 
-/** A host's output. In JSON, and in each line of it, only the insides of strings change, and no plain key. */
-export function scrubbedStream(source: string, scrubber: TextScrubber): string {
+/** Scrubs a host's output. In JSON and JSON lines only the contents of strings change, and plain keys are kept. */
+export function scrubStream(source: string, scrubber: TextScrubber): string {
   const inJson = (json: string): string => {
     let [clean, done, opening] = ["", 0, -1];
     // One pattern for a whole string would run out of stack on a long one.
@@ -94,7 +95,7 @@ export function scrubbedStream(source: string, scrubber: TextScrubber): string {
   };
   const isJson = (text: string): boolean => /^\s*[{[]/.test(text) && parseJson(text) !== undefined;
   if (isJson(source)) return inJson(source);
-  // Other lines stay together, since a key or a prompt may span several.
+  // Consecutive lines that are not JSON are scrubbed together, since a key or a prompt may span several.
   const blocks: { json: boolean; text: string }[] = [];
   for (const line of source.split(/(?<=\n)/)) {
     const [json, last] = [isJson(line), blocks.at(-1)];

@@ -1,5 +1,4 @@
-// All of a bundle that is derived from its trial and its records, and so can be rebuilt.
-
+// Builds the files of a bundle that follow from its trial and its records, and that `verify` can therefore rebuild.
 import type { Summary } from "../../analysis/summary.ts";
 import { renderCsv } from "../../report/csv.ts";
 import { renderMarkdown } from "../../report/markdown.ts";
@@ -10,14 +9,14 @@ import { jsonText } from "../../util/json.ts";
 export const SUMMARY = "tables/summary.json";
 export const CELLS = "tables/cells.csv";
 
-export async function derivedFiles(
+export async function buildDerivedFiles(
   results: Results,
   summary: Summary,
   index: BundleIndex,
 ): Promise<Record<string, string>> {
   const { renderPage } = await import("../../report/html/page.tsx");
   return {
-    "README.md": readme(index, results),
+    "README.md": renderReadme(index, results),
     [SUMMARY]: jsonText(summary),
     [CELLS]: renderCsv(summary),
     "tables/summary.md": renderMarkdown(summary),
@@ -30,7 +29,7 @@ export function scrubbedText({ scrubbed }: Pick<BundleIndex, "scrubbed">): strin
   return counts.join(", ") || "nothing was found";
 }
 
-function readme(index: BundleIndex, { manifest, records }: Results): string {
+function renderReadme(index: BundleIndex, { manifest, records }: Results): string {
   const rehearsal = "\n**This was a rehearsal against a scripted stand-in. It says nothing about any model.**\n";
   return `# Evidence of a skill trial
 

@@ -1,3 +1,4 @@
+// `skilltrial verify`: checks a bundle's hashes, and rebuilds its tables from its records to see that they agree.
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { summarize } from "../../analysis/summary.ts";
@@ -12,22 +13,23 @@ import { VERSION } from "../../util/package.ts";
 import { shortPath } from "../../util/paths.ts";
 import { parseTable } from "../../util/table.ts";
 import { some } from "../../util/text.ts";
-import { compareFigures, type Mismatch, shown } from "./figures.ts";
+import { compareFigures, formatValue, type Mismatch } from "./figures.ts";
+import { buildFingerprint } from "./fingerprint.ts";
 import { applyFirstAnalysis } from "./first-analysis.ts";
-import { buildFingerprint, checkSums } from "./sums.ts";
-import { CELLS, derivedFiles, SUMMARY } from "./tables.ts";
+import { checkSums } from "./sums.ts";
+import { buildDerivedFiles, CELLS, SUMMARY } from "./tables.ts";
 
 export interface Verification {
   folder: string;
-  /** Nothing differs. A later release may word a page anew, so what is unconfirmed does not count. */
+  /** True if nothing differs. `unconfirmed` files do not count, since a later release may word a page differently. */
   verified: boolean;
-  /** The version that exported it. Null if the bundle no longer says. */
+  /** The version that exported it. Null if the bundle does not say. */
   written_by: string | null;
-  /** `text`: every table in full, as this build wrote it. `figures`: the JSON's and the CSV's. Null: none. */
+  /** What was compared. `text`: every table in full. `figures`: the JSON's and the CSV's figures. Null: nothing. */
   compared: "text" | "figures" | null;
-  /** Files that this build would write differently, or not at all. A hash can be rewritten, so nothing vouches for their words. */
+  /** Files that this build would write differently, or not at all. Hashes can be rewritten, so these are unchecked. */
   unconfirmed: string[];
-  /** Its comparisons or gates follow from its records by the rules of an earlier release, and today's rules give others. */
+  /** True if its comparisons or gates follow by an earlier release's rules, and today's rules give others. */
   superseded: boolean;
   rehearsal: boolean | null;
   files: number;
@@ -38,28 +40,26 @@ export interface Verification {
   differences: Problem[];
 }
 
-/** Throws only for what is no bundle, or one of a later format. */
+/** Throws only if the folder is not a bundle, or is one of a later format. */
 export async function verifyBundle(given: string): Promise<Verification> {
   const folder = resolve(given);
   if (!isBundle(folder)) {
-    const cause = existsSync(join(folder, "runs"))
-      ? "is a results folder, not a bundle"
-      : existsSync(folder)
-        ? "is not a bundle"
-        : "does not exist";
-    throw new InputError({
-      place: shortPath(folder),
-      message: `${cause}. Name a folder that \`skilltrial export\` wrote.`,
-    });
+    const absent = existsSync(folder) ? "is not a bundle" : "does not exist";
+    const cause = existsSync(join(folder, "runs")) ? "is a results folder, not a bundle" : absent;
+    const message = `${cause}. Name a folder that \`skilltrial export\` wrote.`;
+    throw new InputError({ place: shortPath(folder), message });
   }
   const { index, manifest, records, faults } = readBundle(folder);
   const hashes = checkSums(folder);
-  const differences = [...hashes.faults, ...faults, ...records.flatMap(contradictionsIn)];
+  const differences = [...hashes.faults, ...faults, ...records.flatMap(findContradictions)];
   const tables =
     index && manifest && (await checkTables({ folder, manifest, records, setAside: index.set_aside }, index));
   const all = differences.concat(tables?.differences ?? []);
+  const isExpected = (path: string): boolean =>
+    [INDEX, MANIFEST, RECORDS, ".gitattributes", ...(tables?.paths ?? [])].includes(path) ||
+    (index?.raw === true && path.startsWith("raw/"));
   const unconfirmed = tables?.compared
-    ? [...tables.unconfirmed, ...hashes.paths.filter((path) => !isOurs(path, index, tables.paths))]
+    ? [...tables.unconfirmed, ...hashes.paths.filter((path) => !isExpected(path))]
     : [];
   return {
     folder,
@@ -76,14 +76,7 @@ export async function verifyBundle(given: string): Promise<Verification> {
   };
 }
 
-function isOurs(path: string, index: BundleIndex | null, derived: readonly string[]): boolean {
-  return (
-    [INDEX, MANIFEST, RECORDS, ".gitattributes", ...derived].includes(path) ||
-    (index?.raw === true && path.startsWith("raw/"))
-  );
-}
-
-function contradictionsIn(run: RunRecord): Problem[] {
+function findContradictions(run: RunRecord): Problem[] {
   const { status, pass, hard_pass } = run;
   const checks = run.checks.map((check) => ({ pass: check?.pass ?? null, detail: "" }));
   const due = status === "error" || checks.length === 0 ? null : status !== "timeout" && allOf(checks).pass;
@@ -94,19 +87,16 @@ function contradictionsIn(run: RunRecord): Problem[] {
   return causes.map((cause) => ({ place: RECORDS, message: `${formatRunName(run)} (${run.id}): ${cause}.` }));
 }
 
-async function checkTables(
-  results: Results,
-  index: BundleIndex,
-): Promise<
-  Pick<Verification, "compared" | "unconfirmed" | "superseded" | "figures" | "differences"> & { paths: string[] }
-> {
+type TableCheck = Pick<Verification, "compared" | "unconfirmed" | "superseded" | "figures" | "differences">;
+
+async function checkTables(results: Results, index: BundleIndex): Promise<TableCheck & { paths: string[] }> {
   let rebuilt: Record<string, string>;
-  // The figures that each table must hold. They differ from today's only under earlier rules of analysis.
+  // `due` holds the figures that each table must have. They differ from `rebuilt` only under earlier rules of analysis.
   let due: Record<string, string>;
   const exact = index.skilltrial === VERSION && index.build === buildFingerprint();
   try {
     const summary = summarize(results);
-    rebuilt = await derivedFiles(results, summary, index);
+    rebuilt = await buildDerivedFiles(results, summary, index);
     const isFirst = index.analysis === undefined && !exact;
     due = isFirst ? { ...rebuilt, [SUMMARY]: jsonText(applyFirstAnalysis(summary, results)) } : rebuilt;
   } catch (error) {
@@ -121,11 +111,11 @@ async function checkTables(
     const read = READERS[place];
     const held = bundleText(results.folder, place);
     if (!read && !exact) {
-      if (held === null || differingLine(place, held, text).length > 0) unconfirmed.push(place);
+      if (held === null || findDifferingLine(place, held, text).length > 0) unconfirmed.push(place);
       return [];
     }
     if (held === null) return [{ place, message: "is missing, so it cannot be compared." }];
-    if (!read) return differingLine(place, held, text);
+    if (!read) return findDifferingLine(place, held, text);
     const table = read(held);
     if (!table) return [{ place, message: "is damaged, or lacks a part that every release writes." }];
     const compared = compareFigures(table, read(due[place] ?? text), exact);
@@ -134,7 +124,7 @@ async function checkTables(
     if (found.length > 0) return found;
     if (due[place] !== text) superseded ||= compareFigures(table, read(text), false).mismatches.length > 0;
     // The JSON's numbers are the only ones that are not rounded, and their last digits may differ.
-    const worded = place === SUMMARY ? [] : differingLine(place, held, text);
+    const worded = place === SUMMARY ? [] : findDifferingLine(place, held, text);
     if (exact) return worded;
     if (worded.length > 0 || compareFigures(table, read(text), true).mismatches.length > 0) unconfirmed.push(place);
     return [];
@@ -143,16 +133,16 @@ async function checkTables(
   return { compared, paths: Object.keys(rebuilt), unconfirmed, superseded, figures, differences };
 }
 
-/** The tables that every release can take figures from. Null for one that is not whole. */
+/** Parsers for the tables whose figures every release can compare. Each returns null for an incomplete table. */
 const READERS: Record<string, (source: string) => unknown> = {
   [SUMMARY](source) {
     const summary = fields(parseJson(source));
     return ["totals", "rows", "cells", "comparisons", "gates"].every((key) => key in summary) ? summary : null;
   },
-  [CELLS]: cellsIn,
+  [CELLS]: parseCells,
 };
 
-function cellsIn(source: string): Fields | null {
+function parseCells(source: string): Fields | null {
   const names = (source.split("\n", 1)[0] ?? "").split(",");
   if (!["case", "arm", "host", "passes", "runs"].every((name) => names.includes(name))) return null;
   try {
@@ -168,20 +158,19 @@ function cellsIn(source: string): Fields | null {
 }
 
 function describe({ figure, held, rebuilt, about }: Mismatch, records: readonly RunRecord[]): string {
-  const own =
-    about.case === undefined
-      ? []
-      : records.filter((run) => (["case", "arm", "host"] as const).every((key) => run[key] === String(about[key])));
+  const isInCell = (run: RunRecord): boolean =>
+    (["case", "arm", "host"] as const).every((key) => run[key] === String(about[key]));
+  const own = about.case === undefined ? [] : records.filter(isInCell);
   const runs = own.length > 0 ? ` See ${some(own.map(formatRunName), 3)}.` : "";
-  return `${figure} is ${shown(held)}, and the records give ${shown(rebuilt)}.${runs}`;
+  return `${figure} is ${formatValue(held)}, and the records give ${formatValue(rebuilt)}.${runs}`;
 }
 
-function differingLine(file: string, held: string, rebuilt: string): Problem[] {
+function findDifferingLine(file: string, held: string, rebuilt: string): Problem[] {
   const [a = [], b = []] = [held, rebuilt].map((text) => text.split(/\r?\n/));
   const at = (a.length > b.length ? a : b).findIndex((_, line) => a[line] !== b[line]);
   if (at < 0) return [];
-  // A line of a page may be very long.
+  // A line of a page may be very long, so it is quoted from just before the difference.
   const column = [...(a[at] ?? "")].findIndex((char, index) => char !== b[at]?.[index]);
-  const from = (line?: string): string => shown(line?.slice(Math.max(0, column - 40)));
+  const from = (line?: string): string => formatValue(line?.slice(Math.max(0, column - 40)));
   return [{ place: `${file}:${at + 1}`, message: `has ${from(a[at])}, and the records give ${from(b[at])}.` }];
 }

@@ -1,16 +1,16 @@
-// What a bundle leaves out whole, before anything is scrubbed.
+// Removes what a bundle leaves out entirely, before anything is scrubbed: prompts, variables' values and hidden tests.
 import { type Check, type Condition, leavesOf } from "../../model/check.ts";
 import type { CheckResult, RunRecord } from "../../model/record.ts";
 import type { Arm, Case, Trial } from "../../model/trial.ts";
 import { slug } from "../../trial/cases.ts";
 import { type Fields, isFields, mapValues } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
-import { SECRET_NAME, wholeWord } from "./known.ts";
-import type { Rule } from "./rules.ts";
+import { matchWholeWord, SECRET_NAME } from "./known.ts";
+import type { ScrubRule } from "./rules.ts";
 
 export const LEFT_OUT = "[left-out]";
 
-/** An arm's variables and headers keep their names, and a value that only says `${NAME}`. */
+/** Removes the values of arms' variables, headers and secret settings. A variable or header of just `${NAME}` stays. */
 export function withoutValues(trial: Trial): Trial {
   const blank = (values: Record<string, string> = {}): Record<string, string> =>
     mapValues(values, (value) => (/^(Bearer )?\$\{\w+\}$/.test(value) ? value : LEFT_OUT));
@@ -30,7 +30,7 @@ export function withoutValues(trial: Trial): Trial {
   return { ...trial, arms };
 }
 
-/** A worker is usually named after its machine. Numbers still tell them apart. */
+/** Replaces workers' names with numbers, since a worker is usually named after its machine. */
 export function withoutWorkerNames(records: readonly RunRecord[]): RunRecord[] {
   const names = distinct(records.map(({ worker }) => worker));
   return records.map((run) => (run.worker ? { ...run, worker: `worker-${names.indexOf(run.worker) + 1}` } : run));
@@ -53,8 +53,8 @@ export function withoutPrompts(trial: Trial): Trial {
   return { ...trial, arms: trial.arms.map(arm), cases: trial.cases.map(task) };
 }
 
-/** An error or a judge may quote a prompt. One of a word or two is everyday language. */
-export function promptRules({ arms, cases }: Trial): Rule[] {
+/** Builds rules for prompts, which an error or a judge may quote. A very short one is everyday language. */
+export function buildPromptRules({ arms, cases }: Trial): ScrubRule[] {
   return distinct([
     ...cases.map(({ prompt }) => prompt),
     ...arms.flatMap((arm) => [arm.instructions, arm.prompt_prefix]),
@@ -66,10 +66,10 @@ export function promptRules({ arms, cases }: Trial): Rule[] {
 }
 
 /**
- * New ids, by position, for the cases that were named after a prompt that `isPrivate`. The prompts of `former` cases
- * are not known, so each of those gets one.
+ * Gives a new id, by position, to each case that was named after a prompt that `isPrivate`. The prompts of `former`
+ * cases are not known, so each of those gets a new id too.
  */
-export function neutralIds(
+export function assignNeutralIds(
   { cases }: Trial,
   isPrivate: (prompt: string) => boolean,
   former: readonly string[],
@@ -77,24 +77,24 @@ export function neutralIds(
   const all = [
     ...cases.map(({ id, prompt }) => ({
       id,
-      tells: [id, id.replace(/-\d+$/, "")].includes(slug(prompt)) && isPrivate(prompt),
+      reveals: [id, id.replace(/-\d+$/, "")].includes(slug(prompt)) && isPrivate(prompt),
     })),
-    ...former.map((id) => ({ id, tells: true })),
+    ...former.map((id) => ({ id, reveals: true })),
   ];
   const taken = new Set(all.map(({ id }) => id));
-  const renamed = all.flatMap(({ id, tells }, index): [string, string][] => {
+  const renamed = all.flatMap(({ id, reveals }, index): [string, string][] => {
     let neutral = `case-${index + 1}`;
     while (taken.has(neutral)) neutral += "x";
-    return tells ? [[id, neutral]] : [];
+    return reveals ? [[id, neutral]] : [];
   });
   return new Map(renamed);
 }
 
-/** `{case}` puts an id in paths and commands too. */
-export function idRules(ids: ReadonlyMap<string, string>): Rule[] {
+/** Builds rules for the replaced ids, because `{case}` puts an id in paths and commands too. */
+export function buildIdRules(ids: ReadonlyMap<string, string>): ScrubRule[] {
   return [...ids]
     .filter(([id]) => id.split("-").length > 2)
-    .map(([id, mark]) => ({ kind: "prompt", mark, find: id.length >= 16 ? id : wholeWord(id) }));
+    .map(([id, mark]) => ({ kind: "prompt", mark, find: id.length >= 16 ? id : matchWholeWord(id) }));
 }
 
 const isHidden = (leaf: Condition): boolean => leaf.kind === "command" && Boolean(leaf.hidden);
@@ -103,13 +103,13 @@ export function hasHiddenTests({ cases, observe = [] }: Trial): boolean {
   return leavesOf([...cases.flatMap(({ checks }) => checks), ...observe]).some(isHidden);
 }
 
-/** The names and the output of hidden tests give them away. Their results stay. */
+/** Removes the names and output of hidden tests, which would give them away. Their results stay. */
 export function withoutHiddenTests(
   trial: Trial,
   records: readonly RunRecord[],
 ): { trial: Trial; records: RunRecord[] } {
   const { observe = [] } = trial;
-  const telling = new Map(trial.cases.map(({ id, checks }) => [id, restingOnHidden([...checks, ...observe])]));
+  const revealing = new Map(trial.cases.map(({ id, checks }) => [id, findHiddenTestUsers([...checks, ...observe])]));
   const brief = (detail: string): string => `${/^Exit \d+/i.exec(detail)?.[0] ?? "Hidden tests"}: ${LEFT_OUT}`;
   const result = (check: CheckResult): CheckResult => ({
     ...check,
@@ -127,20 +127,20 @@ export function withoutHiddenTests(
       observe: observe.map(unnamed),
     },
     records: records.map((run) => {
-      const tells = (name: string): boolean => telling.get(run.case)?.has(name) ?? false;
+      const reveals = (name: string): boolean => revealing.get(run.case)?.has(name) ?? false;
       return {
         ...run,
-        checks: run.checks.map((check) => (tells(check.name) ? result(check) : check)),
+        checks: run.checks.map((check) => (reveals(check.name) ? result(check) : check)),
         observed_details: mapValues(run.observed_details ?? {}, (detail, name) =>
-          tells(name) ? brief(detail) : detail,
+          reveals(name) ? brief(detail) : detail,
         ),
       };
     }),
   };
 }
 
-/** An observation that names a check takes over its detail. */
-function restingOnHidden(checks: readonly Check[]): Set<string> {
+/** Finds the checks that use hidden tests, and the observations that name those checks and so repeat their detail. */
+function findHiddenTestUsers(checks: readonly Check[]): Set<string> {
   const namesWith = (wanted: (leaf: Condition) => boolean): string[] =>
     checks.filter((check) => leavesOf([check]).some(wanted)).map(({ name }) => name);
   const names = new Set(namesWith(isHidden));

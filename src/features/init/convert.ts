@@ -1,4 +1,4 @@
-// Another tool's evals as a trial file that makes the same runs.
+// Converts another tool's evals to a trial file that makes the same runs.
 import { existsSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import type { Uncarried } from "../../model/trial.ts";
@@ -12,11 +12,11 @@ import { mapValues } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
 import { listOf } from "../../util/schema-values.ts";
 import { shellWord } from "../../util/text.ts";
-import type { Outlined } from "./text.ts";
+import type { TrialOutline } from "./text.ts";
 
 const LEFT_OUT = "Some cases call the skill by name. The hosts that cannot do that are left out.";
 
-export function importedFrom(source: string, given: ImportOptions): Imported {
+export function importOrThrow(source: string, given: ImportOptions): Imported {
   const imported = importTrial(source, given);
   if (imported) return imported;
   const message = existsSync(source)
@@ -25,16 +25,16 @@ export function importedFrom(source: string, given: ImportOptions): Imported {
   throw new InputError({ place: source, message }, ...listUnreadFiles(source));
 }
 
-/** `plan` is that of `source` itself. Paths are written relative to `folder`. */
-export function converted(
+/** `plan` is the plan of `source` itself. Paths are written relative to `folder`. */
+export function convertEvals(
   source: string,
   imported: Imported,
   plan: Plan,
   folder: string,
   chosen: Partial<TrialFile>,
-): Outlined {
+): TrialOutline {
   const file = rebased({ ...imported.file, ...chosen }, imported.base, folder);
-  const { skill, workspace, hosts, cases, judge, ...rest } = forCapableHosts(file, plan);
+  const { skill, workspace, hosts, cases, judge, ...rest } = keepCapableHosts(file, plan);
   const lost = ({ place, what, graded }: Uncarried): string => {
     const [, path = place, line = ""] = /^(.*?)(:\d.*)$/.exec(place) ?? [];
     const where = existsSync(path) ? `${relative(folder, resolve(path))}${line}` : place;
@@ -54,7 +54,7 @@ export function converted(
         value: { withhold: distinct(imported.withheld.map((path) => pathFrom(folder, path))) },
       },
     ],
-    // A case that its file gave no id keeps the one that it had, whatever becomes of its prompt.
+    // Each id is written out, so that a case whose id came from its prompt keeps it when the prompt is edited.
     cases: inputs.map((one, index) => ({
       comments: imported.uncarried.filter((loss) => loss.case !== null && loss.case === one.id).map(lost),
       value: { ...one, id: plan.trial.cases[index]?.id },
@@ -62,8 +62,8 @@ export function converted(
   };
 }
 
-/** A host that cannot call a skill by name skips such cases of theirs. A trial file has to say so. */
-function forCapableHosts(file: TrialFile, { trial, cells }: Plan): TrialFile {
+/** Leaves out hosts that cannot call a skill by name. An import skips their cases, but a trial file must say so. */
+function keepCapableHosts(file: TrialFile, { trial, cells }: Plan): TrialFile {
   const runsOf = (arm: string, host: string): number =>
     cells.filter((cell) => cell.arm === arm && cell.host === host).length;
   const names = trial.hosts.map(({ name }) => name);

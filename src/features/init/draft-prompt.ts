@@ -1,12 +1,11 @@
-// What a model is asked for first cases, and what is kept of its reply.
-
+// Builds the prompt that asks a model for a trial's first cases, and filters its reply.
 import { echoes, gistOf, namesSkill, nearPairs, PLACEHOLDER } from "../../trial/wording.ts";
 import { dataFence, fields, jsonIn, list, text } from "../../util/json.ts";
 import { plural } from "../../util/text.ts";
 import type { Prompts } from "./starter.ts";
-import type { Subject } from "./subject.ts";
+import type { InitSubject } from "./subject.ts";
 
-export interface Counts {
+export interface DraftCounts {
   positives: number;
   negatives: number;
 }
@@ -16,11 +15,15 @@ export interface Dropped {
   reason: string;
 }
 
-/** In characters. */
+/** The most characters of the skill that are shown, and of a prompt that is kept. */
 const MOST = { skill: 20_000, prompt: 4000 };
 
-/** `unusable` is why the last reply could not be used. */
-export function draftPrompt({ source }: Subject, { positives, negatives }: Counts, unusable?: string): string {
+/** `unusable` says why the last reply could not be used. */
+export function buildDraftPrompt(
+  { source }: InitSubject,
+  { positives, negatives }: DraftCounts,
+  unusable?: string,
+): string {
   const skill = source.slice(0, MOST.skill);
   const { tag, block } = dataFence(skill);
   return [
@@ -44,8 +47,8 @@ export function draftPrompt({ source }: Subject, { positives, negatives }: Count
 /** `given` are the author's own prompts, which the model's must not repeat. */
 export function readDraft(
   reply: string,
-  subject: Subject,
-  counts: Counts,
+  subject: InitSubject,
+  counts: DraftCounts,
   given: Prompts,
 ): (Prompts & { dropped: Dropped[] }) | { unusable: string } {
   const lists = Object.entries(fields(jsonIn(reply)));
@@ -59,12 +62,7 @@ export function readDraft(
     return { unusable: 'it held no JSON object with requests under both "should" and "should_not"' };
 
   const dropped: Dropped[] = [];
-  const sift = (
-    prompts: string[],
-    own: readonly string[],
-    opposite: readonly string[],
-    isPositive: boolean,
-  ): string[] => {
+  const sift = (prompts: string[], own: readonly string[], opposite: string[], isPositive: boolean): string[] => {
     const items = [...own, ...prompts].map((prompt) => ({ prompt }));
     const repeated = new Set(nearPairs(items).map(([, later]) => later));
     const opposed = new Set(opposite.map(gistOf));

@@ -1,5 +1,4 @@
-// Asking a host's model for first cases.
-
+// `init --draft`: asks a host's model for a trial's first cases, and once more if its reply cannot be used.
 import { askModel } from "../../attempt/ask-model.ts";
 import { resolveAccess } from "../../attempt/login.ts";
 import { Machine } from "../../attempt/machine.ts";
@@ -12,29 +11,34 @@ import { treeOf } from "../../snapshot/tree.ts";
 import { LIST_PRICES, totalSpend } from "../../trace/cost.ts";
 import { BlockedError, InputError } from "../../util/errors.ts";
 import { clip } from "../../util/text.ts";
-import { type Counts, type Dropped, draftPrompt, readDraft } from "./draft-prompt.ts";
+import { buildDraftPrompt, type DraftCounts, type Dropped, readDraft } from "./draft-prompt.ts";
 import type { Drafted, Prompts } from "./starter.ts";
-import type { Subject } from "./subject.ts";
+import type { InitSubject } from "./subject.ts";
 
-export interface DraftOptions extends Partial<Counts> {
+export interface DraftOptions extends Partial<DraftCounts> {
   home?: "fresh" | "own";
   /** False runs the host unconfined. */
   sandbox?: boolean;
   signal?: AbortSignal;
   env?: NodeJS.ProcessEnv;
-  /** Told whose model will be asked. Return false to ask nothing and write nothing. */
+  /** Receives the host and model that will be asked. Return false to ask nothing and write nothing. */
   confirm?(by: string): boolean | Promise<boolean>;
 }
 
-export type Draft = Drafted & { dropped: Dropped[]; spent: Spend };
+export type DraftResult = Drafted & { dropped: Dropped[]; spent: Spend };
 
-const USUAL: Counts = { positives: 8, negatives: 8 };
+const DEFAULT_COUNTS: DraftCounts = { positives: 8, negatives: 8 };
 const MOST_OF_A_KIND = 50;
 const NEXT = "Nothing was written. Try another --host or --model, or leave out --draft and write the prompts yourself.";
 
-export async function draft(subject: Subject, entry: HostEntry, given: Prompts, options: DraftOptions): Promise<Draft> {
+export async function draftCases(
+  subject: InitSubject,
+  entry: HostEntry,
+  given: Prompts,
+  options: DraftOptions,
+): Promise<DraftResult> {
   const { env = process.env, signal = new AbortController().signal, home = "fresh" } = options;
-  const counts = { positives: countOf("positives", options), negatives: countOf("negatives", options) };
+  const counts = { positives: readCount("positives", options), negatives: readCount("negatives", options) };
   const by = entry.model ? `${entry.host}, ${entry.model}` : entry.host;
   const sandbox = options.sandbox === false ? null : provenSandbox(env);
   const machine = new Machine({ env, inputs: { get: () => treeOf([]) }, sandbox, hidden: [subject.folder] });
@@ -46,7 +50,7 @@ export async function draft(subject: Subject, entry: HostEntry, given: Prompts, 
     const asking = { machine, signal, budget: new Budget({}), listPrices: LIST_PRICES };
     const spends: Spend[] = [];
     for (let unusable: string | undefined; ; ) {
-      const asked = await askModel({ entry, home, prompt: draftPrompt(subject, counts, unusable) }, asking);
+      const asked = await askModel({ entry, home, prompt: buildDraftPrompt(subject, counts, unusable) }, asking);
       spends.push(asked.spent);
       if ("stopped" in asked) throw new BlockedError(`Nothing was written: ${asked.stopped}`);
       if ("failure" in asked) {
@@ -56,10 +60,8 @@ export async function draft(subject: Subject, entry: HostEntry, given: Prompts, 
       const read = readDraft(asked.text, subject, counts, given);
       if (!("unusable" in read)) return { ...read, by, spent: totalSpend(spends) };
       if (unusable) {
-        const said = `It began: ${clip(asked.text, 200)}`;
-        throw new BlockedError(
-          `The model (${by}) gave no usable reply in two tries: ${read.unusable}. ${said}\n${NEXT}`,
-        );
+        const cause = `gave no usable reply in two tries: ${read.unusable}. It began: ${clip(asked.text, 200)}`;
+        throw new BlockedError(`The model (${by}) ${cause}\n${NEXT}`);
       }
       ({ unusable } = read);
     }
@@ -68,8 +70,8 @@ export async function draft(subject: Subject, entry: HostEntry, given: Prompts, 
   }
 }
 
-function countOf(kind: keyof Counts, options: DraftOptions): number {
-  const count = options[kind] ?? USUAL[kind];
+function readCount(kind: keyof DraftCounts, options: DraftOptions): number {
+  const count = options[kind] ?? DEFAULT_COUNTS[kind];
   if (Number.isInteger(count) && count >= 1 && count <= MOST_OF_A_KIND) return count;
   throw new InputError({ place: `--${kind}`, message: `must be a whole number from 1 to ${MOST_OF_A_KIND}.` });
 }

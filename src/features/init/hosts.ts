@@ -1,5 +1,4 @@
-// The hosts of a new trial.
-
+// Chooses the hosts and the judge of a new trial.
 import { isInstalled } from "../../attempt/installation.ts";
 import { Machine } from "../../attempt/machine.ts";
 import { hiddenBy } from "../../batch/hidden-folders.ts";
@@ -18,15 +17,15 @@ import { suggestion } from "../../util/suggest.ts";
 export interface HostOptions {
   /** Default: those installed and logged in. */
   hosts?: readonly string[];
-  /** These three are the first host's. */
+  /** This and the next two options apply to the first host. */
   model?: string;
   baseUrl?: string;
   apiKeyEnv?: string;
   home?: "fresh" | "own";
 }
 
-/** `mustCall` leaves out, by default, those that cannot call a skill by name. */
-export function hostsFor(options: HostOptions, user: User, mustCall = false): HostInput[] {
+/** With `mustCall`, the default leaves out the hosts that cannot call a skill by name. */
+export function chooseHosts(options: HostOptions, user: User, mustCall = false): HostInput[] {
   const { hosts, model, baseUrl, apiKeyEnv, home } = options;
   const known = allHosts().map(({ name }) => name);
   const ready = defaultHosts(user, home === "own" ? "own" : "login").map(({ name }) => name);
@@ -50,18 +49,18 @@ export function hostsFor(options: HostOptions, user: User, mustCall = false): Ho
   return [(model ?? baseUrl ?? apiKeyEnv) === undefined ? first : entry, ...others];
 }
 
-/** A host that another tool's file sets up keeps its settings, unless an option replaces them. */
-export function amongTheirs(theirs: readonly HostInput[], options: HostOptions, user: User): HostInput[] {
+/** Chooses hosts for imported evals. One that their file sets up keeps its settings, unless an option replaces them. */
+export function chooseImportedHosts(imported: readonly HostInput[], options: HostOptions, user: User): HostInput[] {
   const settingsOf = (one: HostInput): Exclude<HostInput, string> => (typeof one === "string" ? { host: one } : one);
-  const hosts = options.hosts ?? theirs.map((one) => hostEntry(one).host);
-  return hostsFor({ ...options, hosts }, user).flatMap((chosen) => {
-    const own = theirs.filter((one) => hostEntry(one).host === hostEntry(chosen).host);
+  const hosts = options.hosts ?? imported.map((one) => hostEntry(one).host);
+  return chooseHosts({ ...options, hosts }, user).flatMap((chosen) => {
+    const own = imported.filter((one) => hostEntry(one).host === hostEntry(chosen).host);
     return own.length > 0 ? own.map((one) => ({ ...settingsOf(one), ...settingsOf(chosen) })) : [chosen];
   });
 }
 
-/** What is amiss with these hosts on this machine, and which others it has. */
-export function hostNotes(hosts: readonly HostInput[], { env }: User): string[] {
+/** Notes the chosen hosts that are not installed, and the installed hosts that were not chosen. */
+export function listHostNotes(hosts: readonly HostInput[], { env }: User): string[] {
   const names = hosts.map((one) => (typeof one === "string" ? one : one.host));
   const absent = names.filter((name) => !isInstalled(hostNamed(name), env));
   const others = allHosts().flatMap((host) => (!names.includes(host.name) && isInstalled(host, env) ? host.name : []));
@@ -71,25 +70,21 @@ export function hostNotes(hosts: readonly HostInput[], { env }: User): string[] 
   ];
 }
 
-// Another tool's file is lent a judge, and a trial file must pin its own.
-
-export type JudgeInput = Exclude<HostInput, string>;
-
-/** `hosts` are those that the user set up. The judge has no model if its host cannot be asked for one. */
-export async function judgeFor(
+/** A trial file must pin the judge that an import gets by default. Its model is unset if the host cannot be asked. */
+export async function chooseJudge(
   plan: Plan,
   hosts: readonly HostInput[],
   options: Pick<RunOptions, "sandbox" | "signal">,
-): Promise<JudgeInput | undefined> {
+): Promise<Exclude<HostInput, string> | undefined> {
   const { judge } = plan.trial;
   if (!judge) return undefined;
   const own = hosts.flatMap((one) => (typeof one === "object" && one.host === judge.host ? one : []))[0];
-  const model = judge.model ?? own?.model ?? (await usualModel(plan, options));
+  const model = judge.model ?? own?.model ?? (await findDefaultModel(plan, options));
   return { host: judge.host, ...own, model };
 }
 
-/** It costs nothing: the host talks to the stand-in. */
-async function usualModel(plan: Plan, { sandbox, signal }: RunOptions): Promise<string | undefined> {
+/** Finds the default model of the judge's host. It costs nothing, since the host talks to the stand-in. */
+async function findDefaultModel(plan: Plan, { sandbox, signal }: RunOptions): Promise<string | undefined> {
   const { env } = plan.user;
   let machine: Machine | undefined;
   try {

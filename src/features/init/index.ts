@@ -1,4 +1,4 @@
-// A first trial file: from a skill, from a model's draft, or from another tool's evals.
+// `skilltrial init`: writes a first trial file from a skill, from a model's draft, or from another tool's evals.
 import { dirname } from "node:path";
 import { userOf } from "../../attempt/user.ts";
 import type { Spend } from "../../model/record.ts";
@@ -12,25 +12,25 @@ import { distinct } from "../../util/lists.ts";
 import { shortPath } from "../../util/paths.ts";
 import { listOf } from "../../util/schema-values.ts";
 import { shellWord, some } from "../../util/text.ts";
-import { converted, importedFrom } from "./convert.ts";
+import { convertEvals, importOrThrow } from "./convert.ts";
 import type { DraftOptions } from "./draft.ts";
 import type { Dropped } from "./draft-prompt.ts";
-import { amongTheirs, type HostOptions, hostNotes, hostsFor } from "./hosts.ts";
-import { type Prompts, starter } from "./starter.ts";
-import { evalsNote, subjectAt } from "./subject.ts";
-import { COPIED_SCHEMA, freeTarget, installedSchema, writeTrial } from "./target.ts";
-import { type Outlined, trialText } from "./text.ts";
+import { chooseHosts, chooseImportedHosts, chooseJudge, type HostOptions, listHostNotes } from "./hosts.ts";
+import { buildStarter, type Prompts } from "./starter.ts";
+import { noteExistingEvals, readSubject } from "./subject.ts";
+import { COPIED_SCHEMA, findInstalledSchema, resolveTarget, writeTrial } from "./target.ts";
+import { formatTrialFile, type TrialOutline } from "./text.ts";
 
 export interface InitOptions extends HostOptions, DraftOptions, Partial<Prompts> {
   /** A skill's folder, its SKILL.md, or a folder with one skill under it. Default: the working folder. */
   skill?: string;
   /** Default: `trial.yaml`. Null writes nothing, and the text's paths are then relative to the working folder. */
   out?: string | null;
-  /** Another tool's evals. */
+  /** The path of another tool's evals to convert. */
   from?: string;
   /** With `from`: `HOST` or `HOST:MODEL`. Default: the one that `run` would choose. */
   judge?: string;
-  /** Ask the first host's model for cases. This spends. */
+  /** Ask the first host's model for cases. This calls a paid model. */
   draft?: boolean;
 }
 
@@ -41,31 +41,34 @@ export interface Initialized {
   cases: number;
   /** How many of them have a prompt that the author must replace. */
   placeholders: number;
-  /** Of `from`. */
+  /** The format of the evals in `from`. */
   format: string | null;
   uncarried: Uncarried[];
   draft: { by: string; cases: number; dropped: Dropped[]; spent: Spend } | null;
   notes: string[];
-  /** Commands. */
+  /** The commands to run next. */
   next: string[];
 }
 
-type Made = Pick<Initialized, "format" | "uncarried" | "draft" | "notes"> & { outlined: Outlined; original?: Plan };
+interface Generated extends Pick<Initialized, "format" | "uncarried" | "draft" | "notes"> {
+  outline: TrialOutline;
+  original?: Plan;
+}
 
 export async function initTrial(options: InitOptions = {}): Promise<Initialized> {
   const { out = "trial.yaml", from } = options;
   if (from === undefined && options.judge !== undefined)
     throw new InputError({ place: "--judge", message: "goes with --from: a first trial asks no judge. Leave it out." });
-  const file = out === null ? null : freeTarget(out);
+  const file = out === null ? null : resolveTarget(out);
   const folder = file ? dirname(file) : process.cwd();
-  const { outlined, original, ...made } =
+  const { outline, original, ...made } =
     from === undefined ? await fromSkill(folder, options) : await fromEvals(from, folder, options);
-  const schema = installedSchema(folder) ?? (file && COPIED_SCHEMA);
-  const text = trialText(outlined, schema);
+  const schema = findInstalledSchema(folder) ?? (file && COPIED_SCHEMA);
+  const text = formatTrialFile(outline, schema);
   if (file) writeTrial(file, text, schema);
-  if (file) made.notes.push(...proofOf(file, original, options));
+  if (file) made.notes.push(...verifyWritten(file, original, options));
   if (!schema) made.notes.push("There is no schema line for editors: it needs a file, which --out FILE would write.");
-  const cases = outlined.cases.flatMap(({ value }) => value ?? []);
+  const cases = outline.cases.flatMap(({ value }) => value ?? []);
   const named = file && shortPath(file) !== "trial.yaml" ? ` ${shellWord(shortPath(file))}` : "";
   return {
     file,
@@ -77,11 +80,11 @@ export async function initTrial(options: InitOptions = {}): Promise<Initialized>
   };
 }
 
-async function fromSkill(folder: string, options: InitOptions): Promise<Made> {
+async function fromSkill(folder: string, options: InitOptions): Promise<Generated> {
   const { should = [], shouldNot = [], home, env = process.env } = options;
-  const [subject, user, given] = [subjectAt(options.skill), userOf(env), { should, shouldNot }];
-  const hosts = hostsFor(options, user, subject.isCalledOnly);
-  const notes = [...evalsNote(subject), ...hostNotes(hosts, user)];
+  const [subject, user, given] = [readSubject(options.skill), userOf(env), { should, shouldNot }];
+  const hosts = chooseHosts(options, user, subject.isCalledOnly);
+  const notes = [...noteExistingEvals(subject), ...listHostNotes(hosts, user)];
   if (!subject.description)
     notes.push(`${subject.name} has no description, and most hosts will not list it. See \`skilltrial check\`.`);
   const neverLoads = isAmbient(subject.source) || (options.draft && subject.isCalledOnly);
@@ -92,9 +95,11 @@ async function fromSkill(folder: string, options: InitOptions): Promise<Made> {
   }
   const [first] = hosts;
   const drafted =
-    options.draft && first ? await (await import("./draft.ts")).draft(subject, hostEntry(first), given, options) : null;
+    options.draft && first
+      ? await (await import("./draft.ts")).draftCases(subject, hostEntry(first), given, options)
+      : null;
   return {
-    outlined: starter(subject, { hosts, home }, folder, given, drafted),
+    outline: buildStarter(subject, { hosts, home }, folder, given, drafted),
     format: null,
     uncarried: [],
     draft: drafted && {
@@ -107,19 +112,19 @@ async function fromSkill(folder: string, options: InitOptions): Promise<Made> {
   };
 }
 
-async function fromEvals(source: string, folder: string, options: InitOptions): Promise<Made> {
+async function fromEvals(source: string, folder: string, options: InitOptions): Promise<Generated> {
   const { skill, model, baseUrl, apiKeyEnv, home, env = process.env } = options;
-  const imported = importedFrom(source, { skill });
+  const imported = importOrThrow(source, { skill });
   const isChosen = (options.hosts ?? model ?? baseUrl ?? apiKeyEnv) !== undefined;
-  const hosts = isChosen ? amongTheirs(listOf(imported.file.hosts), options, userOf(env)) : undefined;
+  const hosts = isChosen ? chooseImportedHosts(listOf(imported.file.hosts), options, userOf(env)) : undefined;
   const names = hosts?.map((one) => hostEntry(one).name);
-  // A mistake in their file is told at its place there, before anything is written.
+  // Plan their file first, so that a mistake is reported at its place there, before anything is written.
   const original = planTrial(source, { skill, home, env, judge: options.judge, hosts: names });
   const isJudged = imported.file.judge && options.judge === undefined;
-  const judge = isJudged ? undefined : await (await import("./hosts.ts")).judgeFor(original, hosts ?? [], options);
+  const judge = isJudged ? undefined : await chooseJudge(original, hosts ?? [], options);
   const chosen = { ...(hosts && { hosts }), ...(home && { home }), ...(judge && { judge }) };
   return {
-    outlined: converted(source, imported, original, folder, chosen),
+    outline: convertEvals(source, imported, original, folder, chosen),
     format: imported.format,
     uncarried: imported.uncarried,
     draft: null,
@@ -131,8 +136,8 @@ async function fromEvals(source: string, folder: string, options: InitOptions): 
   };
 }
 
-/** Reads the new file back, and says where it falls short. */
-function proofOf(file: string, original: Plan | undefined, { env }: InitOptions): string[] {
+/** Plans the new file, and returns notes if it is invalid or lacks runs that the original makes. */
+function verifyWritten(file: string, original: Plan | undefined, { env }: InitOptions): string[] {
   try {
     const keys = new Set(planTrial(file, { env }).cells.map(({ key }) => key));
     const lacking = original?.cells.filter(({ key }) => !keys.has(key)) ?? [];

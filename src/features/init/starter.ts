@@ -1,5 +1,4 @@
-// A first trial for one skill.
-
+// Builds the outline of a first trial for one skill, with the given prompts or with placeholders.
 import { isAmbient, variablesOf } from "../../skill/ambient.ts";
 import { slug } from "../../trial/cases.ts";
 import { pathFrom } from "../../trial/import/locate.ts";
@@ -7,8 +6,8 @@ import type { CaseInput } from "../../trial/schema/case.ts";
 import type { TrialFile } from "../../trial/schema/trial.ts";
 import { PLACEHOLDER } from "../../trial/wording.ts";
 import { clip } from "../../util/text.ts";
-import type { Subject } from "./subject.ts";
-import type { Commented, Outlined } from "./text.ts";
+import type { InitSubject } from "./subject.ts";
+import type { Commented, TrialOutline } from "./text.ts";
 
 export interface Prompts {
   should: readonly string[];
@@ -21,14 +20,14 @@ export type Drafted = Prompts & { by: string };
 const DRAFT_TAG = "model-written";
 
 /** Paths are written relative to `folder`. */
-export function starter(
-  subject: Subject,
+export function buildStarter(
+  subject: InitSubject,
   settings: Pick<TrialFile, "hosts" | "home">,
   folder: string,
   given: Prompts,
   drafted: Drafted | null,
-): Outlined {
-  const own = casesOf(given, drafted);
+): TrialOutline {
+  const own = buildCases(given, drafted);
   const about = subject.description ? [`${subject.name}: ${clip(subject.description, 160)}`] : [];
   const names = isAmbient(subject.source) ? variablesOf(subject.source).map(({ name }) => name) : [];
   const vars = Object.fromEntries(names.map((name) => [name, PLACEHOLDER]));
@@ -40,7 +39,7 @@ export function starter(
       { value: { defaults: names.length > 0 ? { vars } : undefined } },
     ],
     cases: [
-      ...(own.length > 0 ? own : placeholders(subject)),
+      ...(own.length > 0 ? own : buildPlaceholders(subject)),
       {
         comments: [
           "To learn whether the skill helps, give a case checks. It then runs without the skill too.",
@@ -52,7 +51,7 @@ export function starter(
   };
 }
 
-function casesOf(given: Prompts, drafted: Drafted | null): Commented<CaseInput>[] {
+function buildCases(given: Prompts, drafted: Drafted | null): Commented<CaseInput>[] {
   const ids = new Set<string>();
   const caseOf = (prompt: string, should_trigger: boolean, tags?: string): Commented<CaseInput> => {
     let id = slug(prompt);
@@ -72,7 +71,7 @@ function casesOf(given: Prompts, drafted: Drafted | null): Commented<CaseInput>[
   return [...both(given), { comments }, ...both(drafted, DRAFT_TAG)];
 }
 
-function placeholders({ name, source, isCalledOnly }: Subject): Commented<CaseInput>[] {
+function buildPlaceholders({ name, source, isCalledOnly }: InitSubject): Commented<CaseInput>[] {
   const placeholder = (id: string, what: string, more: CaseInput, call = ""): Commented<CaseInput> => ({
     value: { id, prompt: `${call}${PLACEHOLDER} with ${what}.`, ...more },
   });
@@ -85,9 +84,6 @@ function placeholders({ name, source, isCalledOnly }: Subject): Commented<CaseIn
       placeholder("task", "a task that the skill bears on", { checks: [{ answer: { contains: PLACEHOLDER } }] }),
     ];
   }
-  const nearMiss = placeholder("near-miss", "a request on the same subject that does not need the skill", {
-    should_trigger: false,
-  });
   if (isCalledOnly) {
     return [
       lead("This skill is hidden from the model on purpose, so a prompt must call it by name."),
@@ -98,6 +94,6 @@ function placeholders({ name, source, isCalledOnly }: Subject): Commented<CaseIn
     lead("Write what a user would type, without the skill's name or the words of its description."),
     placeholder("plain", "a request that plainly needs the skill", { should_trigger: true }),
     placeholder("indirect", "a request that needs the skill, but does not say so", { should_trigger: true }),
-    nearMiss,
+    placeholder("near-miss", "a request on the same subject that does not need the skill", { should_trigger: false }),
   ];
 }

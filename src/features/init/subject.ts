@@ -1,4 +1,4 @@
-// The skill that a first trial is about.
+// Finds and reads the skill that a first trial is about.
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { allHosts } from "../../hosts/registry.ts";
@@ -14,20 +14,20 @@ import { isFile, shortPath } from "../../util/paths.ts";
 import { plural, shellWord } from "../../util/text.ts";
 import { discover } from "../lint/discover.ts";
 
-export interface Subject {
+export interface InitSubject {
   folder: string;
   name: string;
   description: string;
-  /** Its SKILL.md. */
+  /** The text of its SKILL.md. */
   source: string;
-  /** Its author has kept it from the model, on some host at least. */
+  /** True if its author has hidden it from the model, on at least one host. */
   isCalledOnly: boolean;
 }
 
 const MOST_LISTED = 20;
 
-export function subjectAt(given = "."): Subject {
-  const folder = skillFolder(given);
+export function readSubject(given = "."): InitSubject {
+  const folder = findSkillFolder(given);
   const path = join(folder, SKILL_FILE);
   if (statSync(path).size > LIMITS.documentBytes) {
     const message = `is larger than ${megabytes(LIMITS.documentBytes)}, which is the limit. Move most of it to pages beside it.`;
@@ -46,7 +46,7 @@ export function subjectAt(given = "."): Subject {
   };
 }
 
-function skillFolder(given: string): string {
+function findSkillFolder(given: string): string {
   const refuse = (message: string): InputError => new InputError({ place: given === "." ? "init" : given, message });
   if (!existsSync(given)) throw refuse(`does not exist. Name a skill's folder, or its ${SKILL_FILE}.`);
   const path = resolve(basename(given) === SKILL_FILE ? dirname(given) : given);
@@ -66,8 +66,8 @@ function skillFolder(given: string): string {
   throw refuse(`found ${commands.length} skills. Name one:${commands.slice(0, MOST_LISTED).join("")}${rest}`);
 }
 
-/** Tells an author who has evals that they need not start again. */
-export function evalsNote({ folder, name }: Subject): string[] {
+/** If the skill already has evals, returns a note that says how to convert them. */
+export function noteExistingEvals({ folder, name }: InitSubject): string[] {
   const convert = `skilltrial init --from ${shellWord(shortPath(folder))} --out evals.yaml`;
   try {
     const imported = importTrial(folder);

@@ -1,5 +1,4 @@
-// Where a new trial file goes, and how an editor finds its schema from there.
-
+// Decides where a new trial file goes, writes it, and makes its JSON Schema available to editors.
 import { accessSync, constants, existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { DEFAULT_FOLDER } from "../../results/default-folder.ts";
@@ -11,19 +10,19 @@ import { makeIgnoredFolder } from "../../util/write-whole.ts";
 
 const SCHEMA = "trial.schema.json";
 
-const taken = (path: string): InputError =>
+const existsError = (path: string): InputError =>
   new InputError({
     place: shortPath(path),
     message: "exists, and init never overwrites. Name another file with --out FILE, or print it with --out -.",
   });
 
-/** The absolute path of a file that can be made. It is asked before anything is spent on its text. */
-export function freeTarget(given: string): string {
+/** Returns the file's absolute path, or throws if it cannot be made. Call it before anything is spent on the text. */
+export function resolveTarget(given: string): string {
   const path = resolve(isFolder(given) || given.endsWith("/") ? join(given, "trial.yaml") : given);
   const refuse = (message: string): InputError => new InputError({ place: shortPath(path), message });
-  const above = foldersFrom(dirname(path)).find((folder) => existsSync(folder)) ?? "/";
+  const above = listAncestors(dirname(path)).find((folder) => existsSync(folder)) ?? "/";
   if (!isFolder(above)) throw refuse(`cannot be made, since ${shortPath(above)} is a file. Choose another --out.`);
-  if (lstatSync(path, { throwIfNoEntry: false })) throw taken(path);
+  if (lstatSync(path, { throwIfNoEntry: false })) throw existsError(path);
   if (!/\.ya?ml$/i.test(path)) throw refuse("would hold YAML. Give --out a name that ends in .yaml.");
   try {
     accessSync(above, constants.W_OK);
@@ -33,19 +32,19 @@ export function freeTarget(given: string): string {
   return path;
 }
 
-function foldersFrom(folder: string): string[] {
-  return dirname(folder) === folder ? [folder] : [folder, ...foldersFrom(dirname(folder))];
+function listAncestors(folder: string): string[] {
+  return dirname(folder) === folder ? [folder] : [folder, ...listAncestors(dirname(folder))];
 }
 
-/** The schema of a skilltrial that the project itself has installed. */
-export function installedSchema(folder: string): string | null {
-  const path = foldersFrom(folder)
+/** Finds the schema of a skilltrial that the project itself has installed. */
+export function findInstalledSchema(folder: string): string | null {
+  const path = listAncestors(folder)
     .map((one) => join(one, "node_modules", "skilltrial", SCHEMA))
     .find((one) => existsSync(one));
   return path ? pathFrom(folder, path) : null;
 }
 
-/** A global install's path is this machine's, and npx's does not last. So they leave a copy, which git ignores. */
+/** Otherwise a git-ignored copy is used: a global install's path suits only this machine, and npx's does not last. */
 export const COPIED_SCHEMA = `./${DEFAULT_FOLDER}/${SCHEMA}`;
 
 export function writeTrial(path: string, text: string, schema: string | null): void {
@@ -58,6 +57,6 @@ export function writeTrial(path: string, text: string, schema: string | null): v
   try {
     writeFileSync(path, text, { flag: "wx" });
   } catch (error) {
-    throw errorCode(error) === "EEXIST" ? taken(path) : error;
+    throw errorCode(error) === "EEXIST" ? existsError(path) : error;
   }
 }

@@ -1,5 +1,4 @@
-// A trial file as people read it: settings, then cases, each under its comments.
-
+// Formats a trial file for people to read: the settings, then the cases, each under its comments.
 import type { CaseInput } from "../../trial/schema/case.ts";
 import type { TrialFile } from "../../trial/schema/trial.ts";
 import { clip, printable } from "../../util/text.ts";
@@ -10,8 +9,8 @@ export interface Commented<T> {
   value?: T;
 }
 
-export interface Outlined {
-  /** One paragraph each. */
+export interface TrialOutline {
+  /** Each item becomes one paragraph. */
   settings: Commented<Partial<TrialFile>>[];
   cases: Commented<CaseInput>[];
 }
@@ -19,32 +18,26 @@ export interface Outlined {
 const LONGEST_COMMENT = 600;
 
 /** `schema` is where an editor finds the JSON Schema. */
-export function trialText({ settings, cases }: Outlined, schema: string | null): string {
-  const items = cases.flatMap(({ comments, value }) => linesOf({ comments, value: value && [ordered(value)] }));
+export function formatTrialFile({ settings, cases }: TrialOutline, schema: string | null): string {
+  const reorder = ({ id, prompt, should_trigger, ...rest }: CaseInput) => ({ id, prompt, should_trigger, ...rest });
+  const items = cases.flatMap(({ comments, value }) => formatLines({ comments, value: value && [reorder(value)] }));
   const paragraphs = [
     schema ? [`# yaml-language-server: $schema=${schema}`] : [],
-    ...settings.map(linesOf),
+    ...settings.map(formatLines),
     ["cases:", ...items.map((line) => line && `  ${line}`)],
   ];
   return paragraphs.flatMap((lines) => (lines.length > 0 ? `${lines.join("\n")}\n` : [])).join("\n");
 }
 
-const ordered = ({ id, prompt, should_trigger, ...rest }: CaseInput): CaseInput => ({
-  id,
-  prompt,
-  should_trigger,
-  ...rest,
-});
-
-function linesOf({ comments = [], value }: Commented<object>): string[] {
+function formatLines({ comments = [], value }: Commented<object>): string[] {
   const isEmpty = !value || Object.values(value).every((item) => item === undefined);
-  const yaml = isEmpty ? "" : yamlOf(value);
+  const yaml = isEmpty ? "" : formatYaml(value);
   const commented = (comment: string): string =>
     `# ${/^ */.exec(comment)?.[0]}${printable(clip(comment, LONGEST_COMMENT))}`;
   return [...comments.map(commented), ...yaml.split("\n").slice(0, -1)];
 }
 
-function yamlOf(value: object): string {
+function formatYaml(value: object): string {
   // `no` and `on` are quoted, for the editors that still read them as booleans.
   const { Document, isScalar, visit } = yaml();
   const document = new Document(value, { aliasDuplicateObjects: false, compat: "yaml-1.1" });

@@ -1,3 +1,4 @@
+// `skilltrial calibrate`: measures how well the judge agrees with people's labels, and whether it refuses the controls.
 import { resolve } from "node:path";
 import type { Asking } from "../../attempt/ask-model.ts";
 import { Machine } from "../../attempt/machine.ts";
@@ -20,7 +21,7 @@ import { type Grant, listJudgeGrants } from "../../trial/grants.ts";
 import { groupBy, inParallel } from "../../util/lists.ts";
 import type { CalibrationReport } from "./calibration-report.ts";
 import { type Label, readLabels } from "./labels.ts";
-import { materialFor } from "./questions.ts";
+import { loadMaterial } from "./questions.ts";
 
 export interface CalibrateOptions extends Omit<RunOptions, "onProgress" | "confirm"> {
   /** The labels file. */
@@ -30,25 +31,25 @@ export interface CalibrateOptions extends Omit<RunOptions, "onProgress" | "confi
   env?: NodeJS.ProcessEnv;
   /** @internal Rejects unless the user agrees to what `file` asks for. A program that calls the API has agreed. */
   consent?(grants: Grant[], file: string): Promise<void>;
-  /** Told how many judgements it takes. Return false to ask for none. */
+  /** Receives the number of judge requests that it will take. Return false to make none. */
   confirm?(judgements: number, rehearsal: boolean): boolean | Promise<boolean>;
 }
 
-/** One piece of work, and what the judge said of it in each repeat. */
-interface Exhibit {
+/** One piece of work that the judge is shown, and its grade in each repeat. */
+interface Sample {
   material: Material;
   /** What the stand-in says in a rehearsal. */
   scripted: boolean;
   grades: Grade[];
 }
 
-interface Examination {
+interface QuestionSamples {
   labels: [Label, ...Label[]];
-  runs: (Exhibit & Label)[];
-  controls: (Exhibit & JudgeControl)[];
+  runs: (Sample & Label)[];
+  controls: (Sample & JudgeControl)[];
 }
 
-/** Tests a results folder's judge against labels. It is asked anew each time: a stored verdict says nothing of stability. */
+/** Tests a results folder's judge against labels. Stored verdicts are not reused, since they cannot show stability. */
 export async function calibrate(given: string | undefined, options: CalibrateOptions): Promise<CalibrationReport> {
   const { env = process.env, signal = new AbortController().signal } = options;
   const folder = findResults(given);
@@ -67,7 +68,7 @@ export async function calibrate(given: string | undefined, options: CalibrateOpt
     machine = new Machine({ env, inputs: writer.inputs, sandbox, hidden: [folder] });
     await checkJudge(entry, trial.home, rehearsal, machine);
     const asking = { machine, signal, listPrices, budget: new Budget(options) };
-    const report = await examine(labels, results, entry, asking, options);
+    const report = await measureJudge(labels, results, entry, asking, options);
 
     const calibrations = report.questions.map(({ disagreements: _, ...calibration }) => calibration);
     if (calibrations.length === 0) return report;
@@ -81,7 +82,7 @@ export async function calibrate(given: string | undefined, options: CalibrateOpt
   }
 }
 
-async function examine(
+async function measureJudge(
   labels: readonly Label[],
   results: Results,
   entry: HostEntry,
@@ -89,16 +90,16 @@ async function examine(
   { repeats = 3, jobs = defaultJobs({ hosts: [entry] }), confirm }: CalibrateOptions,
 ): Promise<CalibrationReport> {
   const { trial, rehearsal } = results.manifest;
-  const examinations = [...groupBy(labels, ({ about }) => about.question).values()].map((own): Examination => {
+  const groups = [...groupBy(labels, ({ about }) => about.question).values()].map((own): QuestionSamples => {
     const runs = own.map((label) => {
-      const material = materialFor(label.about, results, asking.machine.inputs);
+      const material = loadMaterial(label.about, results, asking.machine.inputs);
       return { ...label, material, scripted: true, grades: [] };
     });
-    const controls = makeControls(runs[0]?.material.task ?? "", own[0].about.sights);
+    const controls = makeControls(runs[0]?.material.task ?? "", own[0].about.view);
     return { labels: own, runs, controls: controls.map((control) => ({ ...control, scripted: false, grades: [] })) };
   });
-  // A question at a time, so that a cap leaves whole ones behind.
-  const queue = examinations.flatMap(({ labels: [{ about }], runs, controls }) =>
+  // The requests are ordered by question, so that a spending cap leaves whole questions finished.
+  const queue = groups.flatMap(({ labels: [{ about }], runs, controls }) =>
     [...controls, ...runs].flatMap((one) => Array.from({ length: repeats }, (_, repeat) => ({ about, one, repeat }))),
   );
   let stopped = (await confirm?.(queue.length, rehearsal)) === false ? "Nothing was asked." : null;
@@ -111,23 +112,23 @@ async function examine(
     if (grade.unfinished) stopped ??= grade.detail;
     else one.grades[repeat] = grade;
   });
-  const questions = examinations
+  const questions = groups
     .filter(({ runs, controls }) =>
       [...runs, ...controls].every(({ grades }) => grades.filter(Boolean).length === repeats),
     )
-    .map((examination) => outcomeOf(examination, entry, repeats));
+    .map((group) => summarizeQuestion(group, entry, repeats));
   const control_passed = questions.some(({ controls }) => controls.some(({ hits }) => hits > 0));
   return { rehearsal, questions, control_passed, stopped, spent: totalSpend(all.flatMap(({ spent }) => spent ?? [])) };
 }
 
-function outcomeOf(
-  { labels: [{ about }], runs, controls }: Examination,
+function summarizeQuestion(
+  { labels: [{ about }], runs, controls }: QuestionSamples,
   { host, model, effort }: HostEntry,
   repeats: number,
 ): CalibrationReport["questions"][number] {
-  const verdictsOf = ({ grades }: Exhibit): (boolean | null)[] => grades.map(({ pass }) => pass);
+  const verdictsOf = ({ grades }: Sample): (boolean | null)[] => grades.map(({ pass }) => pass);
   return {
-    ...{ host, model, effort, question: about.question, ...about.sights, at: new Date().toISOString(), repeats },
+    ...{ host, model, effort, question: about.question, ...about.view, at: new Date().toISOString(), repeats },
     ...computeAgreement(
       runs.map((run) => ({ case: run.about.record.case, label: run.pass, verdicts: verdictsOf(run) })),
     ),

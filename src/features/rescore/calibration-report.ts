@@ -1,3 +1,4 @@
+// The result of `skilltrial calibrate`, and its form in the terminal.
 import { intervalText, percent } from "../../analysis/format.ts";
 import { CONTROLS, fraction, judgeSpendText } from "../../analysis/judge.ts";
 import type { Spend } from "../../model/record.ts";
@@ -16,7 +17,7 @@ interface Disagreement {
 
 export interface CalibrationReport {
   rehearsal: boolean;
-  /** Only those that were finished. */
+  /** The questions that were finished. */
   questions: (Calibration & { disagreements: Disagreement[] })[];
   /** Whether the judge passed a control, on any question. */
   control_passed: boolean;
@@ -31,28 +32,25 @@ export function renderCalibration({ rehearsal, questions, spent }: CalibrationRe
   const paint = painter(colour);
   return paragraphs([
     rehearsal ? [paint("REHEARSAL: the stand-in played the judge. This says nothing about any model.", "yellow")] : [],
-    ...questions.map((one) => section(one, paint)),
+    ...questions.map((one) => formatQuestion(one, paint)),
     judgeSpendText(spent).map((line) => paint(line, "dim")),
   ]);
 }
 
-function section(one: CalibrationReport["questions"][number], paint: Paint): string[] {
+function formatQuestion(one: CalibrationReport["questions"][number], paint: Paint): string[] {
   const { agreement, stable, unusable, controls, disagreements } = one;
   const scope = agreement.cases === 1 ? "for this one case" : `over ${plural(agreement.cases, "case")}`;
   const interval =
     agreement.rate === null ? "" : `${percent(agreement.rate)}, 95% interval ${intervalText(agreement)} ${scope}`;
+  const errorRow = (name: string, count: typeof one.false_passes, label: string): string[] => [
+    name,
+    fraction(count),
+    count.runs > 0 ? `of the runs labelled ${label}` : `no usable run is labelled ${label}`,
+  ];
   const rows = [
     ["agreement", fraction(agreement), interval],
-    [
-      "false passes",
-      fraction(one.false_passes),
-      one.false_passes.runs > 0 ? "of the runs labelled no" : "no usable run is labelled no",
-    ],
-    [
-      "false fails",
-      fraction(one.false_fails),
-      one.false_fails.runs > 0 ? "of the runs labelled yes" : "no usable run is labelled yes",
-    ],
+    errorRow("false passes", one.false_passes, "no"),
+    errorRow("false fails", one.false_fails, "yes"),
     ...(unusable > 0 ? [["unusable", `${unusable}/${one.labelled}`, "in none of the figures above"]] : []),
     [
       "stable",

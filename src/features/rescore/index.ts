@@ -1,3 +1,4 @@
+// `skilltrial rescore`: applies the current checks and rules to the evidence that a results folder holds.
 import { resolve } from "node:path";
 import { type Summary, summarize } from "../../analysis/summary.ts";
 import { Machine } from "../../attempt/machine.ts";
@@ -10,6 +11,7 @@ import type { Stop } from "../../batch/progress.ts";
 import { renewRecord } from "../../batch/resume.ts";
 import type { RunOptions } from "../../batch/run.ts";
 import { gradingStops, scorerFor } from "../../batch/scorer.ts";
+import { saveLabel } from "../../checks/kinds/review.ts";
 import { needsSandbox } from "../../checks/table.ts";
 import type { RunRecord } from "../../model/record.ts";
 import { type Reported, saveReport } from "../../report/html/write.ts";
@@ -22,8 +24,8 @@ import { type Grant, listGradingGrants } from "../../trial/grants.ts";
 import { registrationFor } from "../../trial/registration/index.ts";
 import { inParallel } from "../../util/lists.ts";
 import { VERSION } from "../../util/package.ts";
-import { readLabels, saveLabels } from "./labels.ts";
-import { revise } from "./revision.ts";
+import { readLabels } from "./labels.ts";
+import { reviseTrial } from "./revision.ts";
 
 export interface RescoreOptions extends RunOptions {
   /** Default: the file that the results were made from. */
@@ -38,7 +40,7 @@ export interface RescoreOptions extends RunOptions {
   consent?(grants: Grant[], file: string): Promise<void>;
 }
 
-/** One verdict of one run that is not what it was. `what` is a record's field, or a check's or observation's name. */
+/** A verdict of one run that has changed. `what` is a record's field, or a check's or observation's name. */
 export interface ChangedVerdict {
   run: string;
   what: string;
@@ -52,15 +54,15 @@ export interface Rescored extends Reported {
   summary: Summary;
   runs: number;
   changed: ChangedVerdict[];
-  /** Runs that were stopped early, and lack what today's checks ask. `run` makes them again. */
+  /** How many runs were stopped early, and so lack what the current checks need. `run` makes them again. */
   stopped_too_soon: number;
-  /** No grader broke, or was left out for want of budget. */
+  /** True unless a grader broke, or was skipped because the budget ran out. */
   complete: boolean;
-  /** Why the judge was not asked about them all. */
+  /** Why the judge was not asked about every run. */
   stops: Stop[];
 }
 
-/** Applies today's checks and rules to stored evidence. No agent is run. */
+/** Scores the stored runs again. No agent is run. */
 export async function rescore(given?: string, options: RescoreOptions = {}): Promise<Rescored> {
   const folder = findResults(given);
   const user = userOf(options.env ?? process.env);
@@ -68,7 +70,7 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
   let machine: Machine | undefined;
   try {
     const stored = resultsOf(folder, manifestOf(folder, results.takeEarlier()));
-    const { trial, cells, loaded, file } = revise(stored, results, user, options);
+    const { trial, cells, loaded, file } = reviseTrial(stored, results, user, options);
     const grants = listGradingGrants(trial, stored.manifest.rehearsal, loaded, user);
     await options.consent?.(grants, loaded?.file ?? folder);
     const manifest = {
@@ -100,19 +102,21 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
     const before = new Map(stored.records.map((record) => [record.id, record]));
     const runs = interleave(cells, trial.seed).filter(({ id }) => results.attempts(id).length > 0);
     if (options.labels !== undefined) {
-      // A case or an arm may have been renamed.
+      // Labels are matched by the current names, since a case or an arm may have been renamed.
       const records = runs.flatMap(({ id, cell }) => {
         const record = before.get(id);
         return record ? [{ ...record, case: cell.case, arm: cell.arm }] : [];
       });
-      saveLabels(readLabels(options.labels, { ...stored, manifest, records }), results.grades);
+      for (const { about, pass, note } of readLabels(options.labels, { ...stored, manifest, records }))
+        saveLabel(about, pass, note, results.grades);
     }
-    // First, so that a rescore that is killed leaves records that resume knows to be behind their trial.
+    // The manifest is saved first, so that if rescore is killed, resume can see that the records are out of date.
     results.saveManifest(manifest);
     const changed: ChangedVerdict[] = [];
     await inParallel(runs, options.jobs ?? defaultJobs(trial), async (run) => {
       const [old, record] = [before.get(run.id), await renewRecord(run, scorer)];
-      if (old && record) changed.push(...changesIn(old, record).map((change) => ({ run: runName(run), ...change })));
+      if (old && record)
+        changed.push(...listChangedVerdicts(old, record).map((change) => ({ run: runName(run), ...change })));
     });
     const now = resultsOf(folder, manifest);
     results.saveRecords(now.records);
@@ -136,7 +140,7 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
 
 type Verdicts = Map<string, Pick<ChangedVerdict, "to" | "detail">>;
 
-function verdictsOf(record: RunRecord): Verdicts {
+function listVerdicts(record: RunRecord): Verdicts {
   const { status, error, trigger, reason, pass, checks, observed, observed_details: details } = record;
   return new Map([
     ["status", { to: status, detail: error?.message ?? null }],
@@ -147,9 +151,9 @@ function verdictsOf(record: RunRecord): Verdicts {
   ] as [string, Pick<ChangedVerdict, "to" | "detail">][]);
 }
 
-function changesIn(old: RunRecord, record: RunRecord): Omit<ChangedVerdict, "run">[] {
-  const before = verdictsOf(old);
-  return [...verdictsOf(record)].flatMap(([what, { to, detail }]) => {
+function listChangedVerdicts(old: RunRecord, record: RunRecord): Omit<ChangedVerdict, "run">[] {
+  const before = listVerdicts(old);
+  return [...listVerdicts(record)].flatMap(([what, { to, detail }]) => {
     const from = before.get(what)?.to ?? null;
     return from === to ? [] : [{ what, from, to, detail }];
   });

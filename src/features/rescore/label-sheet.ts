@@ -1,3 +1,4 @@
+// `skilltrial labels`: lists the questions that a person should answer about runs, as a CSV to fill in.
 import { join } from "node:path";
 import { readLabel } from "../../checks/kinds/review.ts";
 import { refuseBundle } from "../../results/bundle.ts";
@@ -6,9 +7,9 @@ import type { Results } from "../../results/read.ts";
 import { InputStore } from "../../snapshot/inputs.ts";
 import { seeded, shuffled } from "../../stats/random.ts";
 import { csvText } from "../../util/csv.ts";
-import { materialFor, questionsIn } from "./questions.ts";
+import { listQuestions, loadMaterial } from "./questions.ts";
 
-/** A question for a person, with what to look at. Nothing in it tells the arm, or what the judge said. */
+/** A question for a person, with the work to look at. Nothing in it reveals the arm, or what the judge said. */
 export interface OpenQuestion {
   run: string;
   attempt: number;
@@ -21,16 +22,16 @@ export interface OpenQuestion {
 /** A spreadsheet's cell holds 32,767 characters. */
 const CELL_CHARACTERS = 24_000;
 
-/** The `review` questions that nobody has answered, shuffled. With `judged`, or with no `review` at all, the judge's too. */
+/** Lists the unanswered `review` questions, shuffled. With `judged`, or if there is no `review`, the judge's too. */
 export function openQuestions(results: Results, { judged = false } = {}): OpenQuestion[] {
   refuseBundle(results.folder);
   const store = gradeStore(results.folder, () => {});
   const inputs = new InputStore(join(results.folder, "inputs"));
-  const all = questionsIn(results);
+  const all = listQuestions(results);
   const wanted = judged || !all.some(({ isReview }) => isReview) ? all : all.filter(({ isReview }) => isReview);
   const open = wanted.filter((one) => !one.isReview || !readLabel(one, store));
   return shuffled(open, seeded("labels", results.manifest.trial.seed)).map((one) => {
-    const { task, parts } = materialFor(one, results, inputs, CELL_CHARACTERS);
+    const { task, parts } = loadMaterial(one, results, inputs, CELL_CHARACTERS);
     return {
       // A spreadsheet would take such an id for a number, and round it.
       run: /^\d+(e\d+)?$/.test(one.id) ? `run-${one.id}` : one.id,
@@ -43,17 +44,9 @@ export function openQuestions(results: Results, { judged = false } = {}): OpenQu
   });
 }
 
-/** With empty columns to fill in. */
+/** Formats the questions as CSV, with empty `verdict` and `note` columns to fill in. */
 export function labelSheet(questions: readonly OpenQuestion[]): string {
-  const rows = questions.map(({ run, attempt, check, question, task, work }) => [
-    run,
-    attempt,
-    check,
-    question,
-    "",
-    "",
-    task,
-    work,
-  ]);
-  return csvText([["run", "attempt", "check", "question", "verdict", "note", "task", "work"], ...rows]);
+  const columns = ["run", "attempt", "check", "question", "verdict", "note", "task", "work"] as const;
+  const rows = questions.map((one) => columns.map((key) => (key === "verdict" || key === "note" ? "" : one[key])));
+  return csvText([columns, ...rows]);
 }

@@ -1,9 +1,7 @@
-// A labels file: people's answers to the questions about some runs.
+// Reads a labels file (CSV, YAML or JSON), which holds people's answers to the questions about some runs.
 import { existsSync } from "node:fs";
-import { saveLabel } from "../../checks/kinds/review.ts";
 import type { RunRecord } from "../../model/record.ts";
 import { runFinder } from "../../results/find-run.ts";
-import type { GradeStore } from "../../results/grades.ts";
 import type { Results } from "../../results/read.ts";
 import { readDataFile } from "../../trial/data-file.ts";
 import { Numeral } from "../../trial/yaml-values.ts";
@@ -13,10 +11,10 @@ import { distinct, groupByValue } from "../../util/lists.ts";
 import { suggestion } from "../../util/suggest.ts";
 import { type Columns, cellsOf, hasColumn, readTable, type TableRow } from "../../util/table.ts";
 import { booleanIn, clip, some } from "../../util/text.ts";
-import { type Question, questionsIn } from "./questions.ts";
+import { listQuestions, type RunQuestion } from "./questions.ts";
 
 export interface Label {
-  about: Question;
+  about: RunQuestion;
   pass: boolean;
   note: string;
 }
@@ -29,7 +27,7 @@ const COLUMNS: Columns<Key> = {
     attempt: ["attempt"],
     check: ["check", "check name", "name"],
     question: ["question"],
-    // Beside one of the others, `pass` may be the judge's and `answer` the agent's.
+    // Earlier headings win, since beside `verdict` a `pass` column may be the judge's, and `answer` the agent's.
     verdict: ["verdict", "label", "pass", "passed", "answer"],
     note: ["note", "notes", "comment", "comments", "reason"],
   },
@@ -38,21 +36,21 @@ const COLUMNS: Columns<Key> = {
 
 const MOST_PROBLEMS = 20;
 
-/** A row with no verdict is still open, and is passed over. Any mistake refuses the whole file. */
+/** Skips rows that have no verdict yet. Any mistake refuses the whole file. */
 export function readLabels(path: string, results: Results): Label[] {
   if (!existsSync(path))
     throw new InputError({ place: path, message: "does not exist. `skilltrial labels` writes one." });
-  const all = /\.(ya?ml|json|jsonl|ndjson)$/i.test(path) ? dataRows(path) : readTable(path, path, COLUMNS);
+  const all = /\.(ya?ml|json|jsonl|ndjson)$/i.test(path) ? readDataRows(path) : readTable(path, path, COLUMNS);
   const rows = all.filter(({ cells }) => cells.verdict !== "");
   if (rows.length === 0) throw new InputError({ place: path, message: 'holds no "verdict". Fill in yes or no.' });
-  const byRun = groupByValue(questionsIn(results), ({ id }) => id);
+  const byRun = groupByValue(listQuestions(results), ({ id }) => id);
   const find = runFinder(results);
 
-  const labelIn = ({ cells }: Omit<TableRow<Key>, "others">): Label | string => {
+  const parseLabel = ({ cells }: Omit<TableRow<Key>, "others">): Label | string => {
     if (cells.run === "") return "this row names no run. Give its id, or case.arm.host.N.";
     const record = find(cells.run);
     if (typeof record === "string") return record;
-    const about = questionIn(cells, byRun.get(record.id) ?? [], record);
+    const about = findQuestion(cells, byRun.get(record.id) ?? [], record);
     if (typeof about === "string") return about;
     if (cells.attempt && Number(cells.attempt) !== about.attempt)
       return `this is about attempt ${cells.attempt} of the run, which now rests on attempt ${about.attempt}. Remove the row; \`skilltrial labels\` asks anew.`;
@@ -61,10 +59,10 @@ export function readLabels(path: string, results: Results): Label[] {
     return { about, pass, note: cells.note };
   };
   const problems: Problem[] = [];
-  const labels = new Map<Question, Label & { place: string }>();
+  const labels = new Map<RunQuestion, Label & { place: string }>();
   for (const row of rows) {
     const { place } = row;
-    const label = labelIn(row);
+    const label = parseLabel(row);
     const first = typeof label === "string" ? undefined : labels.get(label.about);
     if (typeof label === "string") problems.push({ place, message: label });
     else if (!first) labels.set(label.about, { ...label, place });
@@ -79,15 +77,14 @@ export function readLabels(path: string, results: Results): Label[] {
   return [...labels.values()];
 }
 
-/** They take the place of earlier labels for the same attempts and questions. */
-export function saveLabels(labels: readonly Label[], store: GradeStore): void {
-  for (const { about, pass, note } of labels) saveLabel(about, pass, note, store);
-}
+/** Normalizes a question, since spreadsheets put a `'` before text that begins like a formula, and curl its quotes. */
+const normalize = (words: string): string => words.toLowerCase().replace(/[\s'‘’"“”]+|[?.]\s*$/g, "");
 
-/** Spreadsheets put a `'` before text that begins like a formula, and curl its quotes. */
-const plain = (words: string): string => words.toLowerCase().replace(/[\s'‘’"“”]+|[?.]\s*$/g, "");
-
-function questionIn(cells: Record<Key, string>, own: readonly Question[], record: RunRecord): Question | string {
+function findQuestion(
+  cells: Record<Key, string>,
+  own: readonly RunQuestion[],
+  record: RunRecord,
+): RunQuestion | string {
   if (own.length === 0) {
     const cause = record.status === "error" ? "is an error, and has no work to label" : "has no review or judge check";
     return `run "${cells.run}" ${cause}. Remove the row.`;
@@ -96,7 +93,7 @@ function questionIn(cells: Record<Key, string>, own: readonly Question[], record
   for (const given of [cells.check, cells.question].filter(Boolean)) {
     const valid = matching.flatMap(({ names, question }) => [...names, question]);
     matching = matching.filter(({ names, question }) =>
-      [...names, question].some((one) => plain(one) === plain(given)),
+      [...names, question].some((one) => normalize(one) === normalize(given)),
     );
     if (matching.length === 0)
       return `run "${cells.run}" has no question "${clip(given, 80)}". ${suggestion(given, distinct(valid), "questions")}`;
@@ -107,15 +104,15 @@ function questionIn(cells: Record<Key, string>, own: readonly Question[], record
   return `run "${cells.run}" has several questions: ${questions}. Say which in a "${cells.check ? "question" : "check"}" column.`;
 }
 
-/** A list of rows, alone or under a key; or a map from a run to its verdict, or to its verdicts by check. */
-function dataRows(path: string): Omit<TableRow<Key>, "others">[] {
+/** Accepts a list of rows, alone or under a key; or a map from a run to its verdict, or to its verdicts by check. */
+function readDataRows(path: string): Omit<TableRow<Key>, "others">[] {
   const { value, place, problems } = readDataFile(path, path);
   if (problems.length > 0) throw new InputError(...problems);
   const rowOf = (row: Fields, ...at: PropertyKey[]): Omit<TableRow<Key>, "others"> => {
     const missing = COLUMNS.required.find((key) => !hasColumn(Object.keys(row), COLUMNS, key));
     const message = `has no "${missing}". A label is { run, check, verdict }.`;
     if (missing) throw new InputError({ place: place(at), message });
-    return { place: place(at), cells: cellsOf(mapValues(row, written), COLUMNS) };
+    return { place: place(at), cells: cellsOf(mapValues(row, formatCell), COLUMNS) };
   };
   if (Array.isArray(value)) return value.map((row, index) => rowOf(fields(row), index));
   const entries = Object.entries(fields(value));
@@ -129,7 +126,7 @@ function dataRows(path: string): Omit<TableRow<Key>, "others">[] {
   });
 }
 
-function written(value: unknown): string {
+function formatCell(value: unknown): string {
   if (value instanceof Numeral) return value.written;
   return typeof value === "object" && value !== null ? JSON.stringify(value) : String(value ?? "");
 }

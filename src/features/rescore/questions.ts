@@ -1,5 +1,4 @@
-// The questions that a results folder's runs put to the judge or to a person.
-
+// Lists the questions that a results folder's runs put to the judge or to a person, and the material shown with each.
 import { readEvidence, scoredAttempt } from "../../attempt/evidence.ts";
 import { workspaceTree } from "../../attempt/layout.ts";
 import { gatherMaterial, type JudgeView, type Material } from "../../checks/judge/material.ts";
@@ -13,7 +12,7 @@ import { answerOf } from "../../trace/trace.ts";
 import { groupBy } from "../../util/lists.ts";
 
 /** One question about one run, however many checks ask it. */
-export interface Question {
+export interface RunQuestion {
   id: string;
   attempt: number;
   question: string;
@@ -22,13 +21,13 @@ export interface Question {
   names: string[];
   /** Whether one of them leaves it to a person. */
   isReview: boolean;
-  sights: JudgeView;
+  view: JudgeView;
 }
 
-const REVIEW_SIGHTS: JudgeView = { sees: ["answer", "diff"], files: [] };
+const REVIEW_VIEW: JudgeView = { sees: ["answer", "diff"], files: [] };
 
-/** A run that is an error has no work to judge, unless it was a grader that broke. */
-export function questionsIn({ folder, manifest: { trial }, records }: Results): Question[] {
+/** A run that is an error is skipped, since it has no work to grade, unless it was a grader that broke. */
+export function listQuestions({ folder, manifest: { trial }, records }: Results): RunQuestion[] {
   const checks = new Map(trial.cases.map(({ id, checks: own }) => [id, [...own, ...(trial.observe ?? [])]]));
   return records.flatMap((record) => {
     const asked = (checks.get(record.case) ?? []).flatMap((check) =>
@@ -36,9 +35,9 @@ export function questionsIn({ folder, manifest: { trial }, records }: Results): 
     );
     if (asked.length === 0 || (record.status === "error" && record.pending !== "grading")) return [];
     const attempt = scoredAttempt(folder, record);
-    return [...groupBy(asked, ({ leaf }) => leaf.question).values()].map((own): Question => {
+    return [...groupBy(asked, ({ leaf }) => leaf.question).values()].map((own): RunQuestion => {
       const leaves = own.map(({ leaf }) => leaf);
-      const { sees, files } = leaves.find((leaf) => leaf.kind === "judge") ?? REVIEW_SIGHTS;
+      const { sees, files } = leaves.find((leaf) => leaf.kind === "judge") ?? REVIEW_VIEW;
       return {
         id: record.id,
         attempt,
@@ -46,17 +45,17 @@ export function questionsIn({ folder, manifest: { trial }, records }: Results): 
         record,
         names: own.map(({ name }) => name),
         isReview: leaves.some(({ kind }) => kind === "review"),
-        sights: { sees, files },
+        view: { sees, files },
       };
     });
   });
 }
 
-/** What the judge is shown for this question. */
-export function materialFor(one: Question, { folder, manifest }: Results, inputs: Inputs, room?: number): Material {
+/** Gathers what the judge is shown for this question. */
+export function loadMaterial(one: RunQuestion, { folder, manifest }: Results, inputs: Inputs, room?: number): Material {
   const evidence = attemptFolder(folder, one.id, one.attempt);
   const { job, trace } = readEvidence(evidence);
   const change = readChange(evidence, workspaceTree(job, hostNamed(job.host.host), inputs));
   const run = { case: one.record.case, arm: one.record.arm, trace, answer: answerOf(trace), change };
-  return gatherMaterial(run, one.sights, manifest.trial, inputs, room);
+  return gatherMaterial(run, one.view, manifest.trial, inputs, room);
 }

@@ -1,4 +1,4 @@
-// Which stored runs today's trial file still speaks of.
+// Matches a results folder's stored runs to the cells of the current trial file.
 import { existsSync } from "node:fs";
 import { basename, relative, resolve } from "node:path";
 import type { User } from "../../hosts/host.ts";
@@ -19,25 +19,25 @@ import { distinct, groupBy } from "../../util/lists.ts";
 import { shortPath } from "../../util/paths.ts";
 import { some } from "../../util/text.ts";
 
-export interface Revision {
+export interface RevisedTrial {
   trial: Trial;
-  /** Each has today's job, and the key of its stored runs. */
+  /** Each has the current job, and the key of its stored runs. */
   cells: Cell[];
-  /** Null for results that had no trial file. Their stored trial is scored by today's rules. */
+  /** Null for results that had no trial file. Their stored trial is scored by the current rules. */
   loaded: Loaded | null;
   file: string | null;
 }
 
-const nameOf = (cell: PlannedCell): string => JSON.stringify([cell.case, cell.arm, cell.host]);
+const formatCellName = (cell: PlannedCell): string => JSON.stringify([cell.case, cell.arm, cell.host]);
 
-/** Throws where the agent would now be given something else: its old evidence says nothing about that. */
-export function revise(
+/** Throws if the agent would now be given something else, because the old evidence says nothing about that. */
+export function reviseTrial(
   { folder, manifest }: Results,
   results: ResultsWriter,
   user: User,
   { trial: given, judge: wanted }: { trial?: string; judge?: string },
-): Revision {
-  const path = given ?? (manifest.file && trialFileOf(resolve(folder, manifest.file)));
+): RevisedTrial {
+  const path = given ?? (manifest.file && findTrialFile(resolve(folder, manifest.file)));
   const [skill, workspace] = [manifest.given?.skill, manifest.given?.workspace].map((one) =>
     one === undefined || TRIAL_FILES.includes(basename(path || "")) ? undefined : resolve(folder, one),
   );
@@ -49,23 +49,21 @@ export function revise(
     price: (loaded?.trial.hosts.find(({ name }) => name === entry.name) ?? entry).price,
   }));
   const written = loaded ? withStoredBase(loaded.trial, manifest.trial) : manifest.trial;
-  // So does a judge that no file named.
+  // A judge that came from a flag or from an import's default stays too.
   const isKept = manifest.given?.judge !== undefined || (written.imported && !written.judge);
   const judge = isKept ? manifest.trial.judge : written.judge;
   const trial = withSkipped(withJudge({ ...written, hosts: priced, home, judge }, wanted));
 
   // A rehearsal's script follows from its checks, so cells are matched without it.
-  const then = new Map(cellsOf(manifest.trial, false, results.inputs).map((cell) => [nameOf(cell), cell]));
+  const then = new Map(cellsOf(manifest.trial, false, results.inputs).map((cell) => [formatCellName(cell), cell]));
   const today = cellsOf(trial, false, results.inputs);
-  const [byKey, byName] = [
-    new Map(today.map((cell) => [cell.key, cell])),
-    new Map(today.map((cell) => [nameOf(cell), cell])),
-  ];
+  const byKey = new Map(today.map((cell) => [cell.key, cell]));
+  const byName = new Map(today.map((cell) => [formatCellName(cell), cell]));
   const cells: Cell[] = [];
   const refused: { what: string; cell: PlannedCell }[] = [];
   for (const stored of manifest.cells) {
-    const old = then.get(nameOf(stored));
-    const [same, namesake] = [old && byKey.get(old.key), byName.get(nameOf(stored))];
+    const old = then.get(formatCellName(stored));
+    const [same, namesake] = [old && byKey.get(old.key), byName.get(formatCellName(stored))];
     if (same) {
       const job = { ...same.job, script: manifest.rehearsal ? [] : null };
       cells.push({ ...same, key: stored.key, repeats: stored.repeats, job });
@@ -76,7 +74,7 @@ export function revise(
     }
   }
   const place = shortPath(resolve(path || folder));
-  if (refused.length > 0) throw refusal(refused, place, shortPath(folder));
+  if (refused.length > 0) throw changedError(refused, place, shortPath(folder));
   if (cells.length === 0)
     throw new InputError({
       place,
@@ -85,14 +83,14 @@ export function revise(
   return { trial, cells, loaded, file: path ? relative(folder, resolve(path)) : null };
 }
 
-function trialFileOf(path: string): string {
+function findTrialFile(path: string): string {
   // The results may have been moved, or fetched from CI.
   const found = existsSync(path) ? path : trialFileIn(".");
   if (found) return found;
   throw new InputError({ place: shortPath(path), message: "made these results, and is gone. Name it with --trial." });
 }
 
-function refusal(refused: readonly { what: string; cell: PlannedCell }[], place: string, out: string): InputError {
+function changedError(refused: readonly { what: string; cell: PlannedCell }[], place: string, out: string): InputError {
   return new InputError(
     ...[...groupBy(refused, ({ what }) => what).values()].map((own) => {
       const [cases, arms] = [distinct(own.map(({ cell }) => cell.case)), distinct(own.map(({ cell }) => cell.arm))];

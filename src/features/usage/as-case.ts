@@ -1,5 +1,4 @@
-// A real session, or a run, as a case for a trial file.
-
+// Drafts a case for a trial file from a real session or from a stored run.
 import { userOf } from "../../attempt/user.ts";
 import { hostNamed } from "../../hosts/registry.ts";
 import { readTimeline } from "../../report/timeline/read.ts";
@@ -9,16 +8,16 @@ import { hashOf } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
 import { clip, plural, printable, some } from "../../util/text.ts";
 import { yaml } from "../../util/yaml.ts";
-import { findTranscripts, foldersOf } from "./find.ts";
-import type { Load, Part } from "./part.ts";
-import { type Session, sessionsOf } from "./sessions.ts";
+import { findTranscripts, listTranscriptFolders } from "./find.ts";
+import type { Load, SessionPart } from "./part.ts";
+import { joinSessions, type UsageSession } from "./sessions.ts";
 import { readTranscript } from "./transcript.ts";
 
 export interface DraftCase {
   id: string;
   prompt: string;
   skill: string | null;
-  /** Whether the trial is known to have that skill. One that has not would refuse the case. */
+  /** Whether the trial is known to have that skill. A trial without it would refuse the case. */
   skill_in_trial: boolean;
   should_trigger: boolean;
   /** What happened, and what the author must decide. */
@@ -38,41 +37,41 @@ export function caseFromSession(
   const transcripts = findTranscripts(paths, [], user).found.map(({ path }) =>
     readTranscript(path, user, { keepsPrompt: true }),
   );
-  const sessions = sessionsOf(transcripts);
+  const sessions = joinSessions(transcripts);
   const [session] = sessions;
   if (!session)
-    return refuse(`${transcripts[0]?.trouble?.message ?? "holds no session."} Name a session's transcript.`);
+    return refuse(`${transcripts[0]?.problem?.message ?? "holds no session."} Name a session's transcript.`);
   if (sessions.length > 1)
     refuse(`holds ${plural(sessions.length, "session")}. Name one's transcript, or export one from its host.`);
 
   const own = session.parts.filter(({ mark }) => !mark.subagent);
   if (own.length === 0) refuse("is a sub-agent's transcript, whose prompt no user wrote. Name its parent's.");
-  // A stream may be of a resume, and a file with no times may have lost its start to a compaction.
-  const doubt = ({ mark, latest }: Part): number => (mark.source === "stream" ? 2 : Number(latest === null));
+  // Prefer a dated saved file: a stream may be of a resume, and an undated file may have lost its start to compaction.
+  const rank = ({ mark, latest }: SessionPart): number => (mark.source === "stream" ? 2 : Number(latest === null));
   const [first] = own
     .filter(({ prompt }) => prompt)
-    .sort((a, b) => doubt(a) - doubt(b) || (a.latest ?? 0) - (b.latest ?? 0));
+    .sort((a, b) => rank(a) - rank(b) || (a.latest ?? 0) - (b.latest ?? 0));
   if (!first?.prompt) {
-    const [folder] = foldersOf([hostNamed(session.host)], user);
+    const [folder] = listTranscriptFolders([hostNamed(session.host)], user);
     const id = own[0]?.mark.id ? ` ${own[0].mark.id}` : "";
     return refuse(
       `does not hold the prompt, as most streams do not. Name the saved transcript of session${id}, under ${folder}.`,
     );
   }
-  const damage = transcripts.flatMap(({ trouble, host }) =>
-    trouble && host ? `Its transcript is ${trouble.kind}.` : [],
+  const damage = transcripts.flatMap(({ problem, host }) =>
+    problem && host ? `Its transcript is ${problem.kind}.` : [],
   );
-  const { skill, notes } = observed(session, first);
-  return draft(first.prompt, skill, skill !== null, [...notes, ...distinct(damage)]);
+  const { skill, notes } = describeSession(session, first);
+  return buildDraft(first.prompt, skill, skill !== null, [...notes, ...distinct(damage)]);
 }
 
-/** Only what the first prompt brought about can be expected of it. */
-function observed(
-  { host, loads: all, failures }: Session,
-  { followedUp }: Part,
+/** Chooses the case's skill and describes the session. Only what the first prompt caused can be expected of it. */
+function describeSession(
+  { host, loads: all, failures }: UsageSession,
+  { followedUp }: SessionPart,
 ): { skill: string | null; notes: string[] } {
   const loads = all.toSorted((a, b) => (a.first ?? a.at) - (b.first ?? b.at));
-  // A sub-agent's file does not know of the user's prompts, so there the time tells.
+  // A sub-agent's file does not record the user's prompts, so its loads are placed by their time.
   const isEarly = ({ prompts, first }: Load): boolean => prompts <= 1 && !(followedUp && first && first > followedUp);
   const early = distinct(loads.filter(isEarly).map(({ skill }) => skill));
   const later = distinct(loads.map(({ skill }) => skill)).filter((skill) => !early.includes(skill));
@@ -102,14 +101,14 @@ export function caseFromRun(results: Results, run: string): DraftCase {
   const skill = original?.skill?.name ?? loaded[0] ?? null;
   const expected = original?.expectation?.should_trigger ?? (skill !== null && loaded.includes(skill));
   const kind = record.rehearsal ? "rehearsal (which says nothing about a model)" : "run";
-  const drafted = draft(prompt, skill, expected, [
+  const drafted = buildDraft(prompt, skill, expected, [
     `From the ${kind} ${name}, which loaded ${some(loaded) || "no skill"}${record.stopped_early ? " before it was stopped" : ""}.`,
     `Decide: is should_trigger what you want of ${skill ?? "your skill"}?`,
   ]);
   return { ...drafted, skill_in_trial: Boolean(original?.skill) };
 }
 
-function draft(prompt: string, skill: string | null, should_trigger: boolean, notes: string[]): DraftCase {
+function buildDraft(prompt: string, skill: string | null, should_trigger: boolean, notes: string[]): DraftCase {
   const words = prompt
     .slice(0, 200)
     .toLowerCase()
@@ -120,10 +119,10 @@ function draft(prompt: string, skill: string | null, should_trigger: boolean, no
   return { id, prompt, skill, skill_in_trial: false, should_trigger, notes: [...notes, rest] };
 }
 
-/** YAML that pastes under `cases:`. */
+/** Formats the case as YAML that can be pasted under `cases:`. */
 export function renderCase({ id, prompt, skill, skill_in_trial, should_trigger, notes }: DraftCase): string {
   const comment = (note: string): string => `# ${printable(clip(note, 300))}`;
-  // In double quotes, what a terminal would obey can be written as an escape.
+  // A prompt with control characters is written in double quotes, where they can be escaped.
   const isPlain = printable(prompt) === prompt;
   const { stringify } = yaml();
   const item = isPlain

@@ -1,3 +1,4 @@
+// `skilltrial usage`: reports which skills agents loaded in real sessions, and which installed skills they never used.
 import { resolve } from "node:path";
 import { userOf } from "../../attempt/user.ts";
 import { sumTokens, type Tokens } from "../../model/event.ts";
@@ -6,12 +7,12 @@ import { InputError } from "../../util/errors.ts";
 import { distinct, groupBy, sum } from "../../util/lists.ts";
 import { expandHome, isWithin, realPath, shortPath } from "../../util/paths.ts";
 import { chosenHosts, currentProject } from "../lint/index.ts";
-import { findTranscripts, foldersOf } from "./find.ts";
-import { type InstalledSkill, installedSkills, namer } from "./installed.ts";
-import type { Part } from "./part.ts";
-import { most, type Session, sessionsOf } from "./sessions.ts";
+import { findTranscripts, listTranscriptFolders } from "./find.ts";
+import { createNameResolver, type InstalledSkill, listInstalledSkills } from "./installed.ts";
+import type { SessionPart } from "./part.ts";
+import { joinSessions, maxOrZero, type UsageSession } from "./sessions.ts";
 import { countOwnTokens } from "./tokens.ts";
-import { readTranscript, type Transcript, type Trouble } from "./transcript.ts";
+import { readTranscript, type TranscriptFile, type TranscriptProblem } from "./transcript.ts";
 
 export interface UsageOptions {
   /** A date, or a span such as `30d`. */
@@ -25,7 +26,7 @@ export interface UsageOptions {
 
 export interface SkillUsage {
   name: string;
-  /** How many loaded it. */
+  /** How many sessions loaded it. */
   sessions: number;
   /** An ISO time. Null if it only ever failed to load. */
   last_used: string | null;
@@ -40,19 +41,19 @@ export interface UsageReport {
   searched: string[];
   since: string | null;
   sessions: number;
-  /** Each session's once. Null if none reported any. */
+  /** The tokens of all sessions, each counted once. Null if none reported any. */
   usage: Usage | null;
   sessions_without_usage: number;
-  /** Left out by `project`, since their transcripts name no folder. */
+  /** The sessions that `project` left out because their transcripts name no folder. */
   sessions_without_project: number;
   skills: SkillUsage[];
-  /** Less the skills in `unclear`. */
+  /** The installed skills that no session loaded, apart from those in `unclear`. */
   unused: InstalledSkill[];
   /** One entry for each session and skill that it may have loaded. `skill` is null if the call names no one skill. */
   unclear: { skill: string | null; file: string; call: string }[];
-  /** Several may be of one session, so their `usage` does not add up. */
+  /** Several transcripts may belong to one session, so their `usage` must not be added up. */
   transcripts: { file: string; host: string; skills: string[]; usage: Usage | null }[];
-  problems: ({ file: string } & Trouble)[];
+  problems: ({ file: string } & TranscriptProblem)[];
   /** Every file that was found and is in neither `transcripts` nor `problems`. */
   skipped: { file: string; cause: SkipCause }[];
   /** The lines of the files in `transcripts`. A file that is one JSON document is one line, and so is a store's row. */
@@ -61,79 +62,80 @@ export interface UsageReport {
   unknown_lines: { file: string; host: string; kind: string; count: number }[];
 }
 
-/** Which skills did agents really use? With no path, by the transcripts that each host keeps. It only reads. */
+/** Reads the transcripts in `paths`, or with no path those that each host keeps. It writes nothing. */
 export function readUsage(paths: readonly string[] = [], options: UsageOptions = {}): UsageReport {
   const user = userOf(options.env ?? process.env);
   const hosts = chosenHosts(options.hosts);
-  const since = options.since === undefined ? Number.NEGATIVE_INFINITY : sinceOf(options.since);
+  const since = options.since === undefined ? Number.NEGATIVE_INFINITY : parseSince(options.since);
   const project = options.project && resolve(expandHome(options.project, user.home));
   const { found, others } = findTranscripts(paths, hosts, user);
   const skipped = new Map<string, SkipCause>(others.map((path) => [path, "name"]));
   const transcripts = found.flatMap(({ path, isGuess }) => {
     const transcript = readTranscript(path, user);
-    const { host, trouble } = transcript;
-    if (host ? hosts.some(({ name }) => name === host) : !isGuess || trouble?.kind === "unreadable")
+    const { host, problem } = transcript;
+    if (host ? hosts.some(({ name }) => name === host) : !isGuess || problem?.kind === "unreadable")
       return [transcript];
     skipped.set(path, host ? "host" : "content");
     return [];
   });
-  const recent = sessionsOf(transcripts).filter(({ latest }) => latest >= since);
+  const recent = joinSessions(transcripts).filter(({ latest }) => latest >= since);
   const sessions = recent
-    .filter(({ folders }) => !project || folders.some((folder) => isUnder(folder, project)))
+    .filter(({ folders }) => !project || folders.some((folder) => isInProject(folder, project)))
     .map((session) => ({
       ...session,
       loads: session.loads.filter(({ at }) => at >= since),
       failures: session.failures.filter(({ at }) => at >= since),
-      doubts: session.doubts.filter(({ at }) => at >= since),
+      unclear: session.unclear.filter(({ at }) => at >= since),
     }));
   const [recentParts, keptParts] = [recent, sessions].map((some) => new Set(some.flatMap(({ parts }) => parts)));
-  const counted = transcripts.filter(({ path, parts, trouble }) => {
+  const counted = transcripts.filter(({ path, parts, problem }) => {
     if (parts.some((part) => keptParts?.has(part))) return true;
     const filter = parts.some((part) => recentParts?.has(part)) ? "project" : "since";
-    if (!trouble) skipped.set(path, parts.length === 0 ? "no-session" : filter);
+    if (!problem) skipped.set(path, parts.length === 0 ? "no-session" : filter);
     return false;
   });
 
-  // What a listing costs matters on the hosts that are in use.
+  // A listing's cost matters only on the hosts that are in use.
   const inUse = hosts.filter(({ name }) => sessions.some(({ host }) => host === name));
-  const installed = installedSkills(inUse.length > 0 ? inUse : hosts, user, project || currentProject(user));
-  const nameOf = namer(installed);
+  const installed = listInstalledSkills(inUse.length > 0 ? inUse : hosts, user, project || currentProject(user));
+  const nameOf = createNameResolver(installed);
   // A file that the user named keeps their spelling, so that a script can find it again.
   const spellings = new Map(paths.map((path) => [resolve(path), path]));
   const shown = (path: string): string => spellings.get(path) ?? shortPath(path);
-  const skills = skillsOf(sessions, nameOf);
+  const skills = summarizeSkills(sessions, nameOf);
   const used = new Set(skills.flatMap((skill) => (skill.sessions > 0 ? skill.name : [])));
-  const unclear = sessions.flatMap(({ doubts }) =>
-    [...groupBy(doubts, ({ skill }) => skill).values()].map(([{ skill, file, call }]) => ({
+  const unclear = sessions.flatMap(({ unclear }) =>
+    [...groupBy(unclear, ({ skill }) => skill).values()].map(([{ skill, file, call }]) => ({
       skill: nameOf(skill) || null,
       file: shown(file),
       call,
     })),
   );
-  const doubted = new Set(unclear.map(({ skill }) => skill));
-  const cost = (skill: InstalledSkill): number => most(Object.values(skill.listing_characters));
+  const unclearSkills = new Set(unclear.map(({ skill }) => skill));
+  const cost = (skill: InstalledSkill): number => maxOrZero(Object.values(skill.listing_characters));
+  const searched = paths.length > 0 ? paths.map((path) => resolve(path)) : listTranscriptFolders(hosts, user);
   return {
-    searched: (paths.length > 0 ? paths.map((path) => resolve(path)) : foldersOf(hosts, user)).map(shortPath),
+    searched: searched.map(shortPath),
     since: options.since === undefined ? null : new Date(since).toISOString(),
     sessions: sessions.length,
-    usage: usageOf(sessions.map(({ tokens }) => tokens)),
+    usage: sumUsage(sessions.map(({ tokens }) => tokens)),
     sessions_without_usage: sessions.filter(({ tokens }) => !tokens).length,
     sessions_without_project: project ? recent.filter(({ folders }) => folders.length === 0).length : 0,
     skills,
     unused: installed
-      .filter(({ name }) => !used.has(name) && !doubted.has(name))
+      .filter(({ name }) => !used.has(name) && !unclearSkills.has(name))
       .map((skill) => ({ ...skill, path: shortPath(skill.path) }))
       .sort((a, b) => cost(b) - cost(a) || a.name.localeCompare(b.name)),
     unclear,
-    transcripts: listOf(counted, sessions, nameOf, shown),
-    problems: transcripts.flatMap(({ path, trouble }) => (trouble ? [{ file: shown(path), ...trouble }] : [])),
+    transcripts: summarizeTranscripts(counted, sessions, nameOf, shown),
+    problems: transcripts.flatMap(({ path, problem }) => (problem ? [{ file: shown(path), ...problem }] : [])),
     skipped: [...skipped].map(([path, cause]) => ({ file: shown(path), cause })),
     ...countLines(counted, shown),
   };
 }
 
 function countLines(
-  transcripts: readonly Transcript[],
+  transcripts: readonly TranscriptFile[],
   shown: (path: string) => string,
 ): Pick<UsageReport, "lines" | "unknown_lines"> {
   const unknown_lines = transcripts.flatMap(({ path, host, unknown }) =>
@@ -147,11 +149,11 @@ function countLines(
   return { lines, unknown_lines };
 }
 
-function isUnder(folder: string, project: string): boolean {
+function isInProject(folder: string, project: string): boolean {
   return isWithin(folder, project) || (folder.startsWith("/") && isWithin(realPath(folder), realPath(project)));
 }
 
-function skillsOf(sessions: readonly Session[], nameOf: (called: string) => string): SkillUsage[] {
+function summarizeSkills(sessions: readonly UsageSession[], nameOf: (called: string) => string): SkillUsage[] {
   const entries = sessions.flatMap((session) => [
     ...session.loads.map(({ skill, at }) => ({ session, name: nameOf(skill), at, failed: 0 })),
     ...session.failures.map(({ skill, count }) => ({ session, name: nameOf(skill), at: null, failed: count })),
@@ -162,7 +164,7 @@ function skillsOf(sessions: readonly Session[], nameOf: (called: string) => stri
       return {
         name: same[0].name,
         sessions: distinct(loads.map(({ session }) => session)).length,
-        last_used: loads.length > 0 ? new Date(most(loads.map(({ at }) => at))).toISOString() : null,
+        last_used: loads.length > 0 ? new Date(maxOrZero(loads.map(({ at }) => at))).toISOString() : null,
         hosts: distinct(same.map(({ session }) => session.host)).sort(),
         failed_loads: sum(same.map(({ failed }) => failed)),
       };
@@ -170,36 +172,36 @@ function skillsOf(sessions: readonly Session[], nameOf: (called: string) => stri
     .sort((a, b) => b.sessions - a.sessions || a.name.localeCompare(b.name));
 }
 
-function listOf(
-  transcripts: readonly Transcript[],
-  sessions: readonly Session[],
+function summarizeTranscripts(
+  transcripts: readonly TranscriptFile[],
+  sessions: readonly UsageSession[],
   nameOf: (called: string) => string,
   shown: (path: string) => string,
 ): UsageReport["transcripts"] {
   const sessionOf = new Map(sessions.flatMap((session) => session.parts.map((part) => [part, session] as const)));
-  const skillsIn = (part: Part): string[] =>
+  const skillsIn = (part: SessionPart): string[] =>
     sessionOf.get(part)?.loads.flatMap((load) => (load.part === part ? nameOf(load.skill) : [])) ?? [];
   return transcripts.map(({ path, host, parts: all }) => {
     const parts = all.filter((part) => sessionOf.has(part));
-    const usage = usageOf(parts.map(countOwnTokens));
+    const usage = sumUsage(parts.map(countOwnTokens));
     return { file: shown(path), host: host ?? "", skills: distinct(parts.flatMap(skillsIn)), usage };
   });
 }
 
-function usageOf(counts: readonly (Tokens | null)[]): Usage | null {
+function sumUsage(counts: readonly (Tokens | null)[]): Usage | null {
   const tokens = sumTokens(counts.filter((one) => one !== null));
   return tokens && { input: tokens.input, cached: tokens.cached, output: tokens.output };
 }
 
 const HOURS: Record<string, number> = { h: 1, d: 24, w: 7 * 24 };
 
-/** Milliseconds since the epoch, from a date, a time, or a span such as `30d`. A date alone is in UTC, as in reports. */
-function sinceOf(given: string): number {
+/** Parses a date, a time or a span such as `30d` to epoch milliseconds. A date alone is in UTC, as in reports. */
+function parseSince(given: string): number {
   const [, amount, unit = ""] = /^(\d{1,5}) ?([hdw])$/.exec(given.trim().toLowerCase()) ?? [];
   if (amount) return Date.now() - Number(amount) * (HOURS[unit] ?? 0) * 3_600_000;
   const day = /^\d{4}-\d\d-\d\d(?=$|[T ])/.exec(given.trim())?.[0] ?? "";
   const at = Date.parse(given.trim());
-  // Date takes 30 February for a day in March.
+  // `Date` would take 30 February for a day in March, so the day must survive a round trip.
   if (day && !Number.isNaN(at) && new Date(day).toISOString().startsWith(day)) return at;
   throw new InputError({
     place: "--since",

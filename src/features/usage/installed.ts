@@ -1,3 +1,4 @@
+// Lists the skills that are installed in the user's home and project, with what each adds to every request.
 import { basename } from "node:path";
 import type { Host, User } from "../../hosts/host.ts";
 import { isListed } from "../../listing/findings.ts";
@@ -8,14 +9,14 @@ import { discoverInstalled } from "../lint/discover.ts";
 export interface InstalledSkill {
   name: string;
   path: string;
-  /** The characters of its entry in each request, by each of the hosts that lists it. */
+  /** The length of its listing entry, which is sent in every request, for each host that lists it. */
   listing_characters: Record<string, number>;
 }
 
-/** The skills of the user's home and project, with their listing as `check --static` works it out. */
-export function installedSkills(hosts: readonly Host[], user: User, project: string): InstalledSkill[] {
+/** The listings are predicted, as in `check --static`. */
+export function listInstalledSkills(hosts: readonly Host[], user: User, project: string): InstalledSkill[] {
   const skills = examine(discoverInstalled(user, project), user);
-  // Copies of one name, as for hosts that read different folders, are one skill to a transcript.
+  // Copies with one name, such as those for hosts that read different folders, are one skill to a transcript.
   return [...groupBy(skills, ({ name }) => name).values()].map((copies) => {
     const [{ name, path }] = copies;
     const costs = hosts.flatMap(({ name: host, traits }) => {
@@ -26,8 +27,8 @@ export function installedSkills(hosts: readonly Host[], user: User, project: str
   });
 }
 
-/** A skill that was read is known by its folder, and one that was called by its name. */
-export function namer(installed: readonly InstalledSkill[]): (called: string) => string {
+/** Returns a function that finds an installed skill's name. A read gives the folder's name, and a call the skill's. */
+export function createNameResolver(installed: readonly InstalledSkill[]): (called: string) => string {
   const names = new Map([
     ...installed.map(({ name, path }) => [basename(path).toLowerCase(), name] as const),
     ...installed.map(({ name }) => [name.toLowerCase(), name] as const),

@@ -1,57 +1,58 @@
+// Collects what one file says about one session: its loads, failed loads, writes and tokens. It keeps a summary, and
+// never the events.
 import type { SavedEvent, SessionMark } from "../../hosts/sessions.ts";
 import { type CallOutcome, sumTokens, type Tokens } from "../../model/event.ts";
 import { clip } from "../../util/text.ts";
 import { Accounts, Requests } from "./requests.ts";
 import {
-  type Conclusion,
-  conclude,
-  type Deed,
-  deedsOf,
+  type ActionOutcome,
+  decideOutcome,
+  findSkillActions,
   findSkillsShown,
-  isInstalled,
+  isInstalledPath,
   isSameFile,
+  type SkillAction,
 } from "./skill-actions.ts";
 
-/** The loads of one skill in one way. Times are null where the transcript has none. */
+/** The loads of one skill by one route (a path, or the skill tool). Times are null if the transcript has none. */
 export interface Load {
   skill: string;
   path: string;
   first: number | null;
   last: number | null;
-  /** How many prompts had come before the first. */
+  /** How many prompts had come before the first load. */
   prompts: number;
 }
 
 /** A call that may or may not have loaded a skill. `skill` is empty if it is not even known which. */
-export interface Doubt extends Pick<Load, "skill" | "path" | "last"> {
+export interface UnclearLoad extends Pick<Load, "skill" | "path" | "last"> {
   /** The command, or the tool's name. */
   call: string;
 }
 
-/** A call that does something to a SKILL.md, until its result comes. */
+/** A call that touches a SKILL.md and has no result yet. */
 interface Pending {
   id: string;
   call: string;
-  deeds: Deed[];
+  actions: SkillAction[];
   /** How many replies there had been when it was made. */
   replies: number;
 }
 
-/** A reply's count may be corrected by a later line, but not after so many others. */
+/** A later line may correct a reply's token count, but not after this many other replies. */
 const OPEN_REPLIES = 64;
 
-/** What one file says of one session. It keeps a summary, and never the events. */
-export class Part {
+export class SessionPart {
   mark: SessionMark;
   readonly links = new Set<string>();
   /** The sessions whose requests this part may repeat, nearest first. */
   readonly origins: string[] = [];
-  readonly doubts = new Map<string, Doubt>();
+  readonly unclear = new Map<string, UnclearLoad>();
   readonly loads = new Map<string, Load>();
   /** For each skill, how often each call id failed to load it. A fork repeats its origin's ids. */
   readonly failures = new Map<string, { calls: Map<string, number>; last: number | null }>();
-  /** When each SKILL.md was first written. */
-  readonly writes = new Map<string, Deed & { at: number | null }>();
+  /** The first write to each SKILL.md, by path. */
+  readonly writes = new Map<string, SkillAction & { at: number | null }>();
   readonly accounts = new Accounts();
   readonly requests = new Requests();
   prompt: string | null = null;
@@ -72,7 +73,7 @@ export class Part {
     this.#keepsPrompt = keepsPrompt;
   }
 
-  take(event: SavedEvent): void {
+  addEvent(event: SavedEvent): void {
     this.isEmpty = false;
     if ("at" in event && event.at && event.at < 8.64e15) this.latest = Math.max(this.latest ?? 0, event.at);
     switch (event.type) {
@@ -93,22 +94,22 @@ export class Part {
         if (event.skill) this.#note({ kind: "tool", skill: event.skill, path: "" }, "done");
         break;
       case "attachment":
-        for (const deed of deedsOf({ kind: "read", path: event.path }, null, this.mark.cwd ?? ""))
-          this.#note(deed, "done");
+        for (const action of findSkillActions({ kind: "read", path: event.path }, null, this.mark.cwd ?? ""))
+          this.#note(action, "done");
         break;
       case "context":
         for (const skill of findSkillsShown(event.text)) this.#note({ kind: "tool", skill, path: "" }, "done");
         break;
       case "call": {
-        const { id, tool, action, input } = event;
-        const deeds = deedsOf(action, input, this.mark.cwd ?? "");
-        if (deeds.length === 0) break;
-        const call = action.kind === "shell" ? clip(action.command, 200) : tool;
-        this.#pending.set(id, { id, call, deeds, replies: this.#replies });
+        const { id, tool, input } = event;
+        const actions = findSkillActions(event.action, input, this.mark.cwd ?? "");
+        if (actions.length === 0) break;
+        const call = event.action.kind === "shell" ? clip(event.action.command, 200) : tool;
+        this.#pending.set(id, { id, call, actions, replies: this.#replies });
         break;
       }
       case "result":
-        this.#answer(event.id, event.outcome, event.output);
+        this.#addResult(event.id, event.outcome, event.output);
         break;
       case "request":
         this.requests.note(event.id, event.tokens);
@@ -123,12 +124,12 @@ export class Part {
     }
   }
 
-  /** A call whose result is missing did not fail if the model went on. If the transcript ends there, nobody knows. */
+  /** Settles calls with no result. One counts as done if the model replied after it, and as unclear otherwise. */
   end(): void {
     for (const pending of this.#pending.values()) {
-      for (const deed of pending.deeds) {
-        const isDone = pending.replies < this.#replies && deed.kind !== "mention";
-        this.#note(deed, isDone ? "done" : "unclear", pending);
+      for (const action of pending.actions) {
+        const isDone = pending.replies < this.#replies && action.kind !== "mention";
+        this.#note(action, isDone ? "done" : "unclear", pending);
       }
     }
     this.requests.pack();
@@ -144,32 +145,32 @@ export class Part {
     }
   }
 
-  #answer(id: string, outcome: CallOutcome, output: string): void {
+  #addResult(id: string, outcome: CallOutcome, output: string): void {
     const pending = this.#pending.get(id);
     this.#pending.delete(id);
-    for (const deed of pending?.deeds ?? []) {
-      // Where the call names no one skill, its output may show which ones it touched.
-      const shown = deed.skill === "" ? findSkillsShown(output) : [];
-      // To read one skill is a load. To print many at once is more often a survey of them.
-      const isLoad = shown.length === 1 && !/[*?]/.test(deed.path);
-      for (const skill of shown) this.#note({ ...deed, skill, path: "" }, isLoad ? "done" : "unclear", pending);
-      if (shown.length === 0) this.#note(deed, conclude(deed, outcome, output), pending);
+    for (const action of pending?.actions ?? []) {
+      // If the call names no single skill, its output may show which ones it touched.
+      const shown = action.skill === "" ? findSkillsShown(output) : [];
+      // Reading one skill is a load. Printing many at once is more often a look through them.
+      const isLoad = shown.length === 1 && !/[*?]/.test(action.path);
+      for (const skill of shown) this.#note({ ...action, skill, path: "" }, isLoad ? "done" : "unclear", pending);
+      if (shown.length === 0) this.#note(action, decideOutcome(action, outcome, output), pending);
     }
   }
 
-  #note(deed: Deed, conclusion: Conclusion, { id = "", call = "" }: Partial<Pending> = {}): void {
-    const { kind, skill, path } = deed;
+  #note(action: SkillAction, outcome: ActionOutcome, { id = "", call = "" }: Partial<Pending> = {}): void {
+    const { kind, skill, path } = action;
     const at = this.latest;
     if (kind === "write") {
-      if (conclusion !== "done" || this.writes.has(path)) return;
-      this.writes.set(path, { ...deed, at });
-      // To read a draft and then change it is authoring. To improve an installed skill after following it is not.
+      if (outcome !== "done" || this.writes.has(path)) return;
+      this.writes.set(path, { ...action, at });
+      // Reading a draft and then changing it is authoring, not a load. Editing an installed skill leaves its load.
       for (const [key, load] of this.loads)
-        if (load.path && !isInstalled(load.path) && isSameFile(load.path, path)) this.loads.delete(key);
-    } else if (skill !== "" && [...this.writes.values()].some((write) => isOf(write, deed))) {
-      // The session's own work.
-    } else if (conclusion === "unclear") this.doubts.set(skill, { skill, path, last: at, call });
-    else if (conclusion === "failed") {
+        if (load.path && !isInstalledPath(load.path) && isSameFile(load.path, path)) this.loads.delete(key);
+    } else if (skill !== "" && [...this.writes.values()].some((write) => isLoadOfWrite(write, action))) {
+      // The session wrote this skill itself, so reading it is no load.
+    } else if (outcome === "unclear") this.unclear.set(skill, { skill, path, last: at, call });
+    else if (outcome === "failed") {
       // A call that is not understood may not have been meant as a load.
       if (kind === "mention") return;
       const calls = this.failures.get(skill)?.calls ?? new Map<string, number>();
@@ -182,6 +183,6 @@ export class Part {
 }
 
 /** Whether the load is of the file that was written. */
-export function isOf(write: Deed, load: { skill: string; path: string }): boolean {
+export function isLoadOfWrite(write: SkillAction, load: { skill: string; path: string }): boolean {
   return load.path ? isSameFile(write.path, load.path) : write.skill === load.skill.split(":").at(-1);
 }

@@ -1,12 +1,11 @@
-// Rewrites a Windows command as a POSIX one with the same effect on files, so that one parser serves both.
-// A cmdlet that is not listed here keeps its name, and so is a program that the parser does not know.
-
+// Rewrites a Windows command as a POSIX one with the same effect on files, so that one parser serves both. A cmdlet
+// that is not listed here keeps its name, and so is a program that the parser does not know.
 import { commandsOf } from "../../shell/index.ts";
 import { shellWord } from "../../util/text.ts";
 
 const WRAPPER =
   /^(?:&\s*)?(?:["'][^"']*[\\/]|["']|\S*[\\/])?(?:powershell|pwsh|cmd)(?:\.exe)?["']?\s(?:.*?\s)??(?:-c|-command|\/c)\s+(.*)/is;
-/** A statement that begins with a cmdlet or a common alias, a call into .NET, or a path with backslashes. */
+/** Matches a statement that begins with a cmdlet or a common alias, a call into .NET, or a path with backslashes. */
 const WINDOWS_SIGN =
   /(?:^|[;|({=\n])\s*(?:(?:Get|Set|Add|Select|Test|Out|New|Copy|Move|Remove|Resolve|Join|Push)-[a-z]+|gc|sls|type|findstr)\s|\]::\w|\\SKILL\.md/i;
 const TOKEN =
@@ -54,7 +53,7 @@ export function translateToPosix(command: string): string {
     .join("\n");
 }
 
-/** The script that `powershell -Command` or `cmd /c` is given. Hosts quote it for a POSIX shell, and models for Windows. */
+/** Extracts the script of `powershell -Command` or `cmd /c`. Hosts quote it for POSIX, and models for Windows. */
 function unwrap(command: string): string {
   const rest = WRAPPER.exec(command)?.[1];
   if (rest === undefined) return command;
@@ -90,7 +89,7 @@ function translateStatement(tokens: readonly string[], variables: Map<string, st
     const name = first.slice(1).toLowerCase();
     variables.delete(name);
     if (value.length === 1) variables.set(name, expand(value[0] ?? ""));
-    // Whether the variable is printed later is not followed, so this stands for a program that is not known.
+    // We do not follow whether the variable is printed later, so the assignment becomes an unknown program.
     return ["assign", ...value.map(expand)].map(shellWord).join(" ");
   }
   const stages: string[][] = [[]];

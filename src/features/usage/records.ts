@@ -1,4 +1,4 @@
-// A transcript's JSON records, one at a time, however the file was saved.
+// Streams the JSON records of a transcript file: JSON lines or one document, in UTF-8 or UTF-16.
 import { closeSync, openSync, readSync } from "node:fs";
 import { Lines } from "../../attempt/lines.ts";
 import { encodingOf } from "../../util/encoding.ts";
@@ -7,32 +7,32 @@ import { LIMITS, megabytes } from "../../util/limits.ts";
 
 const CHUNK_BYTES = 256 * 1024;
 
-export interface Sink {
-  /** Gets the file's first bytes, and says whether it has read the file in another way. */
-  diverts(head: Buffer): boolean;
+export interface RecordSink {
+  /** Receives the file's first bytes. Returns true if the sink has dealt with the file itself. */
+  tryWholeFile(head: Buffer): boolean;
   record(value: unknown): void;
-  /** A line that is not JSON, or (null) one that is past the limit. */
+  /** Receives a line that is not JSON, or null for a line that is too long. */
   unparsed(line: string | null): void;
 }
 
-export function readRecords(path: string, sink: Sink): void {
-  /** The lines of a document that is spread over many. */
+export function readRecords(path: string, sink: RecordSink): void {
+  /** The lines so far, if the file is one JSON document that spans many lines. */
   let document: string[] | null = null;
   let [isFirst, isTooLong, held] = [true, false, 0];
-  const give = (source: string): void => {
+  const emit = (source: string): void => {
     // A failed parse is slow, and a log may have millions of lines of plain text.
     const value = /^[{[]/.test(source) ? parseJson(source) : undefined;
     if (value === undefined) sink.unparsed(source);
     else for (const record of Array.isArray(value) ? value : [value]) sink.record(record);
   };
   const onLine = (raw: string): void => {
-    // This also takes off a BOM and a CR.
+    // `trim` also removes a byte order mark and a CR.
     const line = raw.trim();
     if (line === "") return;
     if (isFirst && (line === "{" || line === "[")) document = [];
     isFirst &&= !/^[{[]["{]/.test(line) && !document;
     isTooLong = false;
-    if (!document) give(line);
+    if (!document) emit(line);
     else document.push(line);
     held += document ? line.length : 0;
     if (held > LIMITS.exportBytes) throw new Error(`it is one JSON document of over ${megabytes(LIMITS.exportBytes)}`);
@@ -45,14 +45,14 @@ export function readRecords(path: string, sink: Sink): void {
   const file = openSync(path, "r");
   try {
     let chunk = nextChunk(file);
-    if (sink.diverts(chunk)) return;
+    if (sink.tryWholeFile(chunk)) return;
     // PowerShell redirects output as UTF-16.
     const encoding = encodingOf(chunk);
     const decoder = encoding === "utf-8" ? null : new TextDecoder(encoding);
     for (; chunk.length > 0; chunk = nextChunk(file))
       lines.push(decoder ? Buffer.from(decoder.decode(chunk, { stream: true })) : chunk);
     lines.end();
-    if (document) give((document as string[]).join(""));
+    if (document) emit((document as string[]).join(""));
   } finally {
     closeSync(file);
   }

@@ -1,8 +1,8 @@
-// The tokens of each model request, kept by the request's id so that one which several files repeat counts once.
+// Stores token counts by request and by account, so that a count which several files repeat is taken once.
 import { hash } from "node:crypto";
 import { sumTokens, type Tokens } from "../../model/event.ts";
 
-/** The numbers that are stored for one request: the hash of its id, and its four counts. */
+/** How many numbers are stored for one request: the hash of its id, and its four counts. */
 const WIDTH = 5;
 
 export class Requests {
@@ -30,42 +30,39 @@ export class Requests {
 
   *[Symbol.iterator](): Generator<[key: number, tokens: Tokens]> {
     for (let offset = 0; offset < this.#packed.length; offset += WIDTH) {
-      const [key = 0, input = 0, cached = 0, cacheWrite = 0, output = 0] = this.#packed.subarray(
-        offset,
-        offset + WIDTH,
-      );
+      const numbers = this.#packed.subarray(offset, offset + WIDTH);
+      const [key = 0, input = 0, cached = 0, cacheWrite = 0, output = 0] = numbers;
       yield [key, { input, cached, cacheWrite, output }];
     }
   }
 }
 
-export const sizeOf = (tokens: Tokens | null | undefined): number => (tokens ? tokens.input + tokens.output : 0);
+export const totalTokens = (tokens: Tokens | null | undefined): number => (tokens ? tokens.input + tokens.output : 0);
 
-/** Counts of one session's tokens. Each account is a way to count them all, so accounts never add up. */
+/** One session's token counts. Each account is a separate way to count all of them, so accounts are never added up. */
 export class Accounts {
   readonly #accounts = new Map<string, Map<string, Tokens>>();
 
-  /** Totals only grow, so of two under one key the larger is the later. */
+  /** Totals only grow, so of two counts under one key the larger is the later. */
   note(account: string, key: string, tokens: Tokens | null): void {
     // A host writes zeros where the provider sent no usage.
     if (!tokens?.input) return;
     const entries = this.#accounts.get(account) ?? new Map<string, Tokens>();
-    if (sizeOf(tokens) > sizeOf(entries.get(key))) this.#accounts.set(account, entries.set(key, tokens));
+    if (totalTokens(tokens) > totalTokens(entries.get(key))) this.#accounts.set(account, entries.set(key, tokens));
   }
 
-  take(other: Accounts): void {
+  merge(other: Accounts): void {
     for (const [account, entries] of other.#accounts)
       for (const [key, tokens] of entries) this.note(account, key, tokens);
   }
 
-  of(account: string): Tokens | null {
+  sum(account: string): Tokens | null {
     return sumTokens([...(this.#accounts.get(account)?.values() ?? [])]);
   }
 
-  /** The fullest account. */
+  /** The total of the account that has counted the most. */
   total(): Tokens | null {
-    return (
-      [...this.#accounts.keys()].map((account) => this.of(account)).sort((a, b) => sizeOf(b) - sizeOf(a))[0] ?? null
-    );
+    const totals = [...this.#accounts.keys()].map((account) => this.sum(account));
+    return totals.sort((a, b) => totalTokens(b) - totalTokens(a))[0] ?? null;
   }
 }

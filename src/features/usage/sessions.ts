@@ -1,50 +1,51 @@
 // Joins what several files say of one session: its stream, its transcript, its resumes and its sub-agents.
 import type { Tokens } from "../../model/event.ts";
 import { distinct, groupBy, sum } from "../../util/lists.ts";
-import { type Doubt, isOf, type Load, type Part } from "./part.ts";
+import { isLoadOfWrite, type Load, type SessionPart, type UnclearLoad } from "./part.ts";
 import { countTokens } from "./tokens.ts";
-import type { Transcript } from "./transcript.ts";
+import type { TranscriptFile } from "./transcript.ts";
 
-export interface Session {
+export interface UsageSession {
   host: string;
-  parts: Part[];
+  parts: SessionPart[];
   folders: string[];
   latest: number;
-  /** Less those of skills that the session had written. */
-  loads: (Load & { part: Part; at: number })[];
+  /** The loads, apart from those of skills that the session had itself written. */
+  loads: (Load & { part: SessionPart; at: number })[];
   failures: { skill: string; count: number; at: number }[];
   /** Calls that may have loaded a skill which the session is not known to have loaded. */
-  doubts: (Doubt & { file: string; at: number })[];
+  unclear: (UnclearLoad & { file: string; at: number })[];
   tokens: Tokens | null;
 }
 
 interface Member {
-  transcript: Transcript;
-  part: Part;
+  transcript: TranscriptFile;
+  part: SessionPart;
 }
 
-export function sessionsOf(transcripts: readonly Transcript[]): Session[] {
+export function joinSessions(transcripts: readonly TranscriptFile[]): UsageSession[] {
   const members = transcripts.flatMap((transcript) => transcript.parts.map((part) => ({ transcript, part })));
   const keyOf = ({ transcript, part }: Member, id = part.mark.id): string =>
     `${transcript.host} ${id ?? `${transcript.path} ${transcript.parts.indexOf(part)}`}`;
-  const above = new Map<string, string>();
+  const parents = new Map<string, string>();
   const rootOf = (key: string): string => {
     let root = key;
-    for (let next = above.get(root); next; next = above.get(root)) root = next;
+    for (let next = parents.get(root); next; next = parents.get(root)) root = next;
     return root;
   };
   for (const member of members) {
     for (const link of member.part.links) {
       const [own, other] = [rootOf(keyOf(member)), rootOf(keyOf(member, link))];
-      if (own !== other) above.set(own, other);
+      if (own !== other) parents.set(own, other);
     }
   }
-  return [...groupBy(members, (member) => rootOf(keyOf(member))).values()].map(joined);
+  return [...groupBy(members, (member) => rootOf(keyOf(member))).values()].map(buildSession);
 }
 
-function joined(members: [Member, ...Member[]]): Session {
+function buildSession(members: [Member, ...Member[]]): UsageSession {
   const parts = members.map(({ part }) => part);
-  const latest = most(parts.map((part) => part.latest)) || most(members.map(({ transcript }) => transcript.modified));
+  const latest =
+    maxOrZero(parts.map((part) => part.latest)) || maxOrZero(members.map(({ transcript }) => transcript.modified));
 
   const writes = parts.flatMap((part) => [...part.writes.values()].map((write) => ({ ...write, part })));
   const called = distinct(parts.flatMap((part) => [...part.loads.values()].map(({ skill }) => skill)));
@@ -56,11 +57,12 @@ function joined(members: [Member, ...Member[]]): Session {
   const loads = all.filter(
     (load) =>
       !writes.some(
-        (write) => write.part !== load.part && write.at && load.first && write.at < load.first && isOf(write, load),
+        (write) =>
+          write.part !== load.part && write.at && load.first && write.at < load.first && isLoadOfWrite(write, load),
       ),
   );
-  // A load with no time of its own is the one that another file has dated, if any has.
-  const dated = (skill: string): number => most(loads.map((load) => (load.skill === skill ? load.last : null)));
+  // A load with no time takes the time that another file gives for that skill, if any does.
+  const dated = (skill: string): number => maxOrZero(loads.map((load) => (load.skill === skill ? load.last : null)));
   return {
     host: members[0].transcript.host ?? "",
     parts,
@@ -69,33 +71,33 @@ function joined(members: [Member, ...Member[]]): Session {
     loads: loads.map((load) => ({ ...load, at: load.last ?? (dated(load.skill) || latest) })),
     failures: distinct(parts.flatMap((part) => [...part.failures.keys()])).map((skill) => ({
       skill,
-      count: failuresOf(skill, parts),
-      at: most(parts.map((part) => part.failures.get(skill)?.last)) || latest,
+      count: countFailures(skill, parts),
+      at: maxOrZero(parts.map((part) => part.failures.get(skill)?.last)) || latest,
     })),
-    doubts: members
+    unclear: members
       .flatMap(({ part, transcript }) =>
-        [...part.doubts.values()].map((doubt) => ({ ...doubt, file: transcript.path, at: doubt.last ?? latest })),
+        [...part.unclear.values()].map((load) => ({ ...load, file: transcript.path, at: load.last ?? latest })),
       )
-      .filter((doubt) => !called.includes(qualify(doubt.skill))),
+      .filter((load) => !called.includes(qualify(load.skill))),
     tokens: countTokens(parts),
   };
 }
 
-/** A call counts once in all the files that repeat it. Streams and saved files tell of the same calls, so they never add up. */
-function failuresOf(skill: string, parts: readonly Part[]): number {
-  const countIn = (same: Part[]): number => {
+/** Counts a skill's failed loads. A call counts once, however many streams and saved files repeat it. */
+function countFailures(skill: string, parts: readonly SessionPart[]): number {
+  const countIn = (same: SessionPart[]): number => {
     const counts = new Map<string, number>();
     for (const { mark, origins, failures } of same) {
-      // Another run's stream, or a sub-agent that began afresh, may use the same ids for calls of its own.
+      // Another run's stream, or a sub-agent with no inherited history, may use the same ids for calls of its own.
       const scope = mark.source === "stream" || (mark.subagent && origins.length === 0) ? mark.part : "";
       for (const [id, count] of failures.get(skill)?.calls ?? [])
         counts.set(`${scope} ${id}`, Math.max(count, counts.get(`${scope} ${id}`) ?? 0));
     }
     return sum([...counts.values()]);
   };
-  return most([...groupBy(parts, ({ mark }) => mark.source).values()].map(countIn));
+  return maxOrZero([...groupBy(parts, ({ mark }) => mark.source).values()].map(countIn));
 }
 
-export function most(values: readonly (number | null | undefined)[]): number {
+export function maxOrZero(values: readonly (number | null | undefined)[]): number {
   return values.reduce<number>((best, value) => Math.max(best, value ?? 0), 0);
 }

@@ -1,3 +1,4 @@
+// Formats the usage report for the terminal.
 import { linePainter, type Paint, table } from "../../report/table.ts";
 import { paragraphs } from "../../report/terminal.ts";
 import { countBy, distinct, groupBy, sum } from "../../util/lists.ts";
@@ -18,24 +19,27 @@ const SKIP_CAUSES: Record<SkipCause, string> = {
 
 export function renderUsage(report: UsageReport, { colour = false }: { colour?: boolean } = {}): string {
   const paint = linePainter(colour);
-  const sections = report.sessions > 0 ? [lead, used, unclear, unused, unknownLines, problems] : [nothing, problems];
+  const sections =
+    report.sessions > 0
+      ? [formatTotals, formatUsed, formatUnclear, formatUnused, formatUnknownLines, formatProblems]
+      : [formatNoSessions, formatProblems];
   return paragraphs(sections.map((section) => section(report, paint)));
 }
 
-function nothing(report: UsageReport, paint: Paint): string[] {
+function formatNoSessions(report: UsageReport, paint: Paint): string[] {
   return [
-    `No session was found${period(report)}. Looked in:`,
+    `No session was found${formatPeriod(report)}. Looked in:`,
     ...report.searched.map((path) => `  ${paint(path)}`),
-    ...leftOut(report),
+    ...formatLeftOut(report),
     "Name a transcript or a folder of them, or loosen any --since, --project or --host that you gave.",
   ];
 }
 
-function period({ since }: UsageReport): string {
+function formatPeriod({ since }: UsageReport): string {
   return since ? ` since ${since.slice(0, 10)}` : "";
 }
 
-function leftOut({ sessions_without_project: unplaced, skipped }: UsageReport): string[] {
+function formatLeftOut({ sessions_without_project: unplaced, skipped }: UsageReport): string[] {
   const causes = [...groupBy(skipped, ({ cause }) => cause).values()].map(
     (same) => `${withCommas(same.length)} ${SKIP_CAUSES[same[0].cause]}`,
   );
@@ -47,25 +51,23 @@ function leftOut({ sessions_without_project: unplaced, skipped }: UsageReport): 
   ];
 }
 
-function lead(report: UsageReport, paint: Paint): string[] {
+function formatTotals(report: UsageReport, paint: Paint): string[] {
   const { sessions, transcripts, usage, sessions_without_usage: uncounted } = report;
   const hosts = distinct(transcripts.map(({ host }) => host)).join(", ");
   const lacking = uncounted > 0 ? `, and not reported for ${plural(uncounted, "session")}` : "";
+  const title = `${plural(sessions, "session")}${formatPeriod(report)}, in ${plural(transcripts.length, "transcript")}`;
   return [
-    paint(
-      `${plural(sessions, "session")}${period(report)}, in ${plural(transcripts.length, "transcript")} (${hosts})`,
-      "bold",
-    ),
+    paint(`${title} (${hosts})`, "bold"),
     usage
       ? `Tokens: ${withCommas(usage.input)} in (${withCommas(usage.cached)} cached), ${withCommas(usage.output)} out${lacking}.`
       : "Tokens: not reported.",
-    ...leftOut(report),
+    ...formatLeftOut(report),
   ];
 }
 
-function used({ skills, unclear: doubts }: UsageReport, paint: Paint): string[] {
+function formatUsed({ skills, unclear }: UsageReport, paint: Paint): string[] {
   if (skills.length === 0)
-    return [doubts.length > 0 ? "No skill is known to have been loaded." : "No skill was loaded."];
+    return [unclear.length > 0 ? "No skill is known to have been loaded." : "No skill was loaded."];
   const rows = skills.map(({ name, sessions, last_used, hosts, failed_loads }) => [
     paint(clip(name, 60)),
     withCommas(sessions),
@@ -77,9 +79,9 @@ function used({ skills, unclear: doubts }: UsageReport, paint: Paint): string[] 
   return table([heading, ...rows], [1, 4]);
 }
 
-function unclear({ unclear: doubts }: UsageReport, paint: Paint): string[] {
-  if (doubts.length === 0) return [];
-  const bySkill = [...groupBy(doubts, ({ skill }) => skill).values()].sort((a, b) => b.length - a.length);
+function formatUnclear({ unclear }: UsageReport, paint: Paint): string[] {
+  if (unclear.length === 0) return [];
+  const bySkill = [...groupBy(unclear, ({ skill }) => skill).values()].sort((a, b) => b.length - a.length);
   const rows = bySkill
     .slice(0, MOST_ROWS)
     .map(([{ skill, call }, ...more]) => [
@@ -94,17 +96,14 @@ function unclear({ unclear: doubts }: UsageReport, paint: Paint): string[] {
   ];
 }
 
-function unknownLines({ lines, unknown_lines: all }: UsageReport, paint: Paint): string[] {
+function formatUnknownLines({ lines, unknown_lines: all }: UsageReport, paint: Paint): string[] {
   if (all.length === 0) return [];
   const kinds = [...groupBy(all, ({ host, kind }) => `${host} ${kind}`).values()]
     .map((same) => ({ ...same[0], count: sum(same.map(({ count }) => count)) }))
     .sort((a, b) => b.count - a.count);
-  const total = plural(lines.read + lines.unknown + lines.damaged, "line");
+  const share = `${withCommas(lines.unknown)} of ${plural(lines.read + lines.unknown + lines.damaged, "line")}`;
   return [
-    paint(
-      `Not understood: ${withCommas(lines.unknown)} of ${total}. Any load or tokens in them are not counted`,
-      "yellow",
-    ),
+    paint(`Not understood: ${share}. Any load or tokens in them are not counted`, "yellow"),
     ...kinds
       .slice(0, MOST_ROWS)
       .map(({ host, kind, count, file }) => paint(`  ${host}, ${kind}: ${plural(count, "line")}, as in ${file}`)),
@@ -112,7 +111,7 @@ function unknownLines({ lines, unknown_lines: all }: UsageReport, paint: Paint):
   ];
 }
 
-function unused({ unused: skills }: UsageReport, paint: Paint): string[] {
+function formatUnused({ unused: skills }: UsageReport, paint: Paint): string[] {
   if (skills.length === 0) return [];
   const hosts = distinct(skills.flatMap((skill) => Object.keys(skill.listing_characters)));
   const rows = skills.map(({ name, path, listing_characters: costs }) => [
@@ -133,7 +132,7 @@ function unused({ unused: skills }: UsageReport, paint: Paint): string[] {
   ];
 }
 
-function problems({ problems: all }: UsageReport, paint: Paint): string[] {
+function formatProblems({ problems: all }: UsageReport, paint: Paint): string[] {
   if (all.length === 0) return [];
   const kinds = Object.entries(countBy(all.map(({ kind }) => kind))).map(([kind, count]) => `${count} ${kind}`);
   return [

@@ -1,4 +1,4 @@
-// One file, through the reader of whichever host knows it.
+// Reads one transcript file: recognizes which host wrote it, and passes its records through that host's reader.
 import { statSync } from "node:fs";
 import type { User } from "../../hosts/host.ts";
 import { allHosts } from "../../hosts/registry.ts";
@@ -7,67 +7,67 @@ import { errorCode, errorMessage } from "../../util/errors.ts";
 import { type Fields, fields, isFields, text } from "../../util/json.ts";
 import { LIMITS, megabytes } from "../../util/limits.ts";
 import { clip, plural } from "../../util/text.ts";
-import { Part } from "./part.ts";
-import { readRecords, type Sink } from "./records.ts";
+import { SessionPart } from "./part.ts";
+import { type RecordSink, readRecords } from "./records.ts";
 
-export interface Trouble {
+export interface TranscriptProblem {
   kind: "damaged" | "truncated" | "foreign" | "unreadable";
   message: string;
 }
 
-export interface Transcript {
+export interface TranscriptFile {
   path: string;
   host: string | null;
-  parts: Part[];
-  /** When the file was last written. It stands in where a transcript has no times. */
+  parts: SessionPart[];
+  /** When the file was last written. It is used if the transcript has no times. */
   modified: number;
-  trouble: Trouble | null;
+  problem: TranscriptProblem | null;
   /** How many lines the host's reader understood, and how many were damaged. */
   lines: { read: number; damaged: number };
-  /** The other lines, counted by their kind. */
+  /** The lines that the reader did not know, counted by their kind. */
   unknown: ReadonlyMap<string, number>;
 }
 
-/** How many records decide which host wrote a file, from the first that any host claims. */
+/** How many records are sampled to recognize the host, starting at the first that any host claims. */
 const SAMPLE_RECORDS = 50;
-/** A foreign file may have a different `type` on every line. */
+/** The most kinds that are counted separately. A foreign file may have a different `type` on every line. */
 const MOST_KINDS = 50;
 const UNNAMED: SessionMark = { type: "session", id: null, part: "", source: "stream" };
 
-/** Never throws: what goes wrong is its `trouble`, and what was read until then stands. */
-export function readTranscript(path: string, user: User, { keepsPrompt = false } = {}): Transcript {
-  const reading = new Reading(path, user, keepsPrompt);
-  let [modified, trouble]: [number, Trouble | null] = [0, null];
+/** Never throws. An error becomes the transcript's `problem`, and what was read before it is kept. */
+export function readTranscript(path: string, user: User, { keepsPrompt = false } = {}): TranscriptFile {
+  const parser = new TranscriptParser(path, user, keepsPrompt);
+  let [modified, problem]: [number, TranscriptProblem | null] = [0, null];
   try {
     modified = Math.floor(statSync(path).mtimeMs);
     try {
-      readRecords(path, reading);
+      readRecords(path, parser);
     } finally {
-      reading.chooseHost();
+      parser.chooseHost();
     }
-    trouble = reading.trouble();
+    problem = parser.problem();
   } catch (error) {
     const cause = errorCode(error) === "EACCES" ? "you may not read it" : errorMessage(error);
-    trouble = reading.host
+    problem = parser.host
       ? { kind: "damaged", message: `${cause}. What came before is counted.` }
       : { kind: "unreadable", message: `${cause}.` };
   }
-  const parts = reading.parts.filter((part) => !part.isEmpty || part.mark.id !== null);
+  const parts = parser.parts.filter((part) => !part.isEmpty || part.mark.id !== null);
   for (const part of parts) part.end();
-  return { path, host: reading.host, parts, modified, trouble, lines: reading.lines, unknown: reading.unknown };
+  return { path, host: parser.host, parts, modified, problem, lines: parser.lines, unknown: parser.unknown };
 }
 
-class Reading implements Sink {
+class TranscriptParser implements RecordSink {
   host: string | null = null;
-  readonly parts: Part[] = [];
+  readonly parts: SessionPart[] = [];
   readonly lines = { read: 0, damaged: 0 };
   readonly unknown = new Map<string, number>();
   readonly #file: SavedFile;
   readonly #keepsPrompt: boolean;
-  readonly #named = new Map<string, Part>();
+  readonly #named = new Map<string, SessionPart>();
   /** The records that wait until the host is known. */
   readonly #sample: Fields[] = [];
-  #current: Part | null = null;
+  #current: SessionPart | null = null;
   #read: SavedReader | null = null;
   #hasLongLine = false;
   #endsBadly = false;
@@ -78,7 +78,7 @@ class Reading implements Sink {
     this.#keepsPrompt = keepsPrompt;
   }
 
-  diverts(head: Buffer): boolean {
+  tryWholeFile(head: Buffer): boolean {
     this.#isCompressed = /^(1f8b|28b52ffd)/.test(head.toString("hex", 0, 4));
     for (const { saved } of allHosts()) {
       const records = saved?.store?.(this.#file.path, head);
@@ -100,7 +100,7 @@ class Reading implements Sink {
   }
 
   unparsed(line: string | null): void {
-    // Before a stream there may be a word of the host's, from its stderr. That is no damage.
+    // Plain text before a stream is the host's stderr, and does not count as damage.
     if (this.#hasBegun || line === null || line.startsWith("{")) this.lines.damaged++;
     else this.#countUnknown("plain text");
     this.#hasLongLine ||= line === null;
@@ -117,7 +117,7 @@ class Reading implements Sink {
     for (const record of sample.slice(found.start)) this.#readRecord(record);
   }
 
-  trouble(): Trouble | null {
+  problem(): TranscriptProblem | null {
     if (this.#isCompressed) return { kind: "unreadable", message: "it is compressed. Unpack it, and name the result." };
     const rest = this.#read ? "The rest is counted." : "No host's session was found in the rest.";
     if (this.#endsBadly && this.lines.damaged === 1)
@@ -153,7 +153,7 @@ class Reading implements Sink {
     if (event.type === "unknown") this.#countUnknown(describeKind(event.record));
     else if (event.type !== "session") {
       this.#current ??= this.#begin(UNNAMED);
-      this.#current.take(event);
+      this.#current.addEvent(event);
     } else if (event.id === null) this.#current = this.#begin(event);
     else {
       const key = `${event.id} ${event.part}`;
@@ -163,14 +163,14 @@ class Reading implements Sink {
     }
   }
 
-  #begin(mark: SessionMark): Part {
-    const part = new Part(mark, this.#keepsPrompt);
+  #begin(mark: SessionMark): SessionPart {
+    const part = new SessionPart(mark, this.#keepsPrompt);
     this.parts.push(part);
     return part;
   }
 }
 
-/** A record's `type`, with the inner type by which the hosts divide their kinds further. */
+/** Names a record's kind by its `type`, and by the inner types with which hosts divide their kinds further. */
 function describeKind(record: Fields): string {
   const inner = [record.payload, record.attachment, record.item, record.part, record.event].map(
     (one) => fields(one).type,
@@ -178,8 +178,6 @@ function describeKind(record: Fields): string {
   const names = [record.type, record.subtype, ...inner, fields(fields(record.params).update).sessionUpdate];
   return clip(names.map(text).filter(Boolean).join("/"), 60) || "no type";
 }
-
-// Tells which host wrote a file, from a sample of its records.
 
 interface Recognition {
   host: string;
@@ -194,8 +192,8 @@ function isClaimed(record: Fields, file: SavedFile): boolean {
 }
 
 /**
- * One record can look like another host's, so each host that claims any record reads the sample, and the one that
- * understands most of it has the file. Of two that understand as much, the one that was registered later has it.
+ * One host's record can look like another's, so each host that claims any record reads the sample, and the one that
+ * understands most of it is chosen. In a tie, the host that was registered later wins.
  */
 function recognizeHost(sample: readonly Fields[], file: SavedFile): Recognition | null {
   const claims = allHosts().flatMap(({ name: host, saved }) => {

@@ -1,3 +1,4 @@
+// `skilltrial plan --validate`: prepares each case's workspaces, and tests its checks there without running an agent.
 import { Machine } from "../../attempt/machine.ts";
 import { defaultJobs } from "../../batch/concurrency.ts";
 import { hiddenBy } from "../../batch/hidden-folders.ts";
@@ -9,20 +10,20 @@ import { provenSandbox } from "../../sandbox/detect.ts";
 import type { Tree } from "../../snapshot/tree.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { groupBy, inParallel } from "../../util/lists.ts";
-import { type TaskValidation, validateTask, workspaceChecks } from "./task.ts";
+import { listWorkspaceChecks, type TaskValidation, validateTask } from "./task.ts";
 
 export type ValidateOptions = Pick<RunOptions, "jobs" | "sandbox" | "signal" | "onProgress">;
 
 export interface Validation {
-  /** No task is bad, and no grader broke. */
+  /** True if every task is sound and no grader broke. */
   valid: boolean;
-  /** Null where nothing was confined: with `sandbox: false`, or with no command to run. */
+  /** The sandbox's name. Null if nothing was confined: with `sandbox: false`, or with no command to run. */
   sandbox: string | null;
   /** In the trial's order. */
   cases: TaskValidation[];
 }
 
-/** The worst first. */
+/** The statuses, from worst to best. */
 const ORDER = [
   "grader-broke",
   "patch-fails",
@@ -41,9 +42,11 @@ export async function validateTrial(plan: Plan, options: ValidateOptions = {}): 
   const { jobs = defaultJobs({ hosts: [] }), signal = new AbortController().signal, onProgress } = options;
   // An arm's `files` may change what the checks find, so each workspace that a case's runs start from is tried.
   const cells = [...groupBy(plan.cells, (cell) => [cell.case, cell.job.workspace]).values()].map(([first]) => first);
-  const checked = cells.filter((cell) => workspaceChecks(cell.job.checks).length > 0 || plan.solutions.has(cell.case));
+  const checked = cells.filter(
+    (cell) => listWorkspaceChecks(cell.job.checks).length > 0 || plan.solutions.has(cell.case),
+  );
   const setups = setupsOf(plan, checked);
-  const hasCommand = checked.some(({ job }) => needsSandbox(workspaceChecks(job.checks)));
+  const hasCommand = checked.some(({ job }) => needsSandbox(listWorkspaceChecks(job.checks)));
   const sandbox = (hasCommand || setups.length > 0) && options.sandbox !== false ? provenSandbox(plan.user.env) : null;
   const prepared = new Map<string, Tree>();
   const inputs = { get: (name: string): Tree => prepared.get(name) ?? plan.sources.get(name) };

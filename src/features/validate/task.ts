@@ -1,4 +1,4 @@
-// Whether one case's checks can tell a solved task from an untouched one.
+// Tests whether one case's checks can tell a solved task from an untouched one.
 import { workspaceTree } from "../../attempt/layout.ts";
 import { type AssessLeaf, assessWorkspace, evaluate } from "../../checks/evaluate.ts";
 import type { WorkspaceGradingContext } from "../../checks/grading.ts";
@@ -17,7 +17,7 @@ import type { Solution } from "../../trial/solutions.ts";
 import { distinct } from "../../util/lists.ts";
 import { some } from "../../util/text.ts";
 
-/** What the checks said of one workspace. */
+/** The results of the checks on one workspace. */
 export interface Tried {
   pass: boolean | null;
   checks: CheckResult[];
@@ -25,7 +25,7 @@ export interface Tried {
 
 export interface TaskValidation {
   case: string;
-  /** Where arms start from different files, the first one in which the task is bad. */
+  /** If arms start from different files, the first arm in which the task is unsound. */
   arm: string | null;
   status:
     | "valid"
@@ -36,9 +36,9 @@ export interface TaskValidation {
     | "undecided"
     | "grader-broke";
   reason: string;
-  /** Null where nothing is wrong. */
+  /** What the author should do. Null if nothing is wrong. */
   next: string | null;
-  /** Null where that was not tried. */
+  /** Each of these is null if that workspace was not tried. */
   untouched: Tried | null;
   solution: Tried | null;
 }
@@ -59,8 +59,8 @@ function isDecidedByWorkspace(leaf: Condition): boolean {
   return isLeaf(leaf) && Boolean(getKind(leaf).evaluateWorkspace ?? getKind(leaf).gradeWorkspace);
 }
 
-/** The checks that a workspace alone decides. Of an `all` that asks about the agent too, the other parts. */
-export function workspaceChecks(checks: readonly Check[]): Check[] {
+/** Selects the checks that a workspace alone decides. Of an `all` that asks about the agent too, it keeps the rest. */
+export function listWorkspaceChecks(checks: readonly Check[]): Check[] {
   const partsOf = (condition: Condition): Condition[] => {
     if (leavesOf([condition]).every(isDecidedByWorkspace)) return [condition];
     return condition.kind === "all" ? condition.of.flatMap(partsOf) : [];
@@ -78,7 +78,7 @@ export async function validateTask(
 ): Promise<TaskValidation> {
   const { job } = cell;
   const { machine } = grading;
-  const checks = workspaceChecks(job.checks);
+  const checks = listWorkspaceChecks(job.checks);
   const tried: Pick<TaskValidation, "untouched" | "solution"> = { untouched: null, solution: null };
   const verdict = (status: TaskValidation["status"], reason: string): TaskValidation => ({
     case: cell.case,
@@ -128,7 +128,7 @@ export async function validateTask(
     const failing = some(untouched.tried.checks.filter(({ pass }) => pass === false).map(({ name }) => name));
     return verdict("valid", `untouched, it fails ${failing}; ${given ? "the solution passes" : "it has no solution"}`);
   }
-  return onlyForbid(checks, nothing)
+  return asksForNoChange(checks, nothing)
     ? verdict("nothing-to-validate", "no check asks for a change to the workspace")
     : verdict("passes-untouched", `the untouched workspace passes ${describe(untouched.tried, true)}`);
 }
@@ -153,8 +153,8 @@ async function tryChecks(
   return { tried, fault: distinct(broken).join("\n") || null, lacksReport };
 }
 
-/** Whether the case is read-only, or its checks would hold of any untouched workspace. */
-function onlyForbid(checks: readonly Check[], nothing: Change): boolean {
+/** Whether the case is read-only, or its checks would pass on any untouched workspace. */
+function asksForNoChange(checks: readonly Check[], nothing: Change): boolean {
   const isReadOnly = (condition: Condition): boolean =>
     condition.kind === "all"
       ? condition.of.some(isReadOnly)
