@@ -1,4 +1,4 @@
-// `--against REF`: one more arm, with the skill under test as it was at a git ref.
+// Handles `--against REF`, which adds the arm `base`: the skill under test as it was at a git ref.
 import { basename } from "node:path";
 import { BASE_ARM } from "../model/measure.ts";
 import type { Arm, ArmSkill, Skill, Trial } from "../model/trial.ts";
@@ -15,42 +15,42 @@ import { pluginOf } from "./skills.ts";
 import type { Sources } from "./sources.ts";
 import { asAmbient } from "./vars.ts";
 
-/** A skill under test, and the folder of the working tree that it, or its plugin, came from. */
+/** A skill under test, with the working-tree folder that it (or its plugin) was read from. */
 interface Tested {
   skill: ArmSkill;
   folder: string;
 }
 
-const refusal = (message: string): InputError => new InputError({ place: "--against", message });
+const againstError = (message: string): InputError => new InputError({ place: "--against", message });
 
-/** The arm that `base` is made from: `skill`, or else the first that has a skill under test from the working tree. */
+/** Finds the arm to copy as `base`. Of those with a tested skill from the working tree, it is `skill` or the first. */
 export function testedArm({ trial, sources }: Loaded): { arm: Arm; tested: Tested[] } | undefined {
   const names = distinct(trial.cases.map(({ skill }) => skill?.name));
-  const testedIn = ({ skills, plugins, ambient = [] }: Arm): Tested[] =>
+  const listTested = ({ skills, plugins, ambient = [] }: Arm): Tested[] =>
     [...skills, ...ambient.map(({ name, input }): ArmSkill => ({ name, input, install: "home" }))].flatMap((skill) => {
       const folder = sources.origins.get((plugins.find(({ name }) => name === skill.plugin?.name) ?? skill).input);
       const isTested = skill.install !== "none" && (names.length === 0 || names.includes(skill.name));
       return folder && isTested ? [{ skill, folder }] : [];
     });
-  const found = trial.arms.map((arm) => ({ arm, tested: testedIn(arm) })).filter(({ tested }) => tested.length > 0);
+  const found = trial.arms.map((arm) => ({ arm, tested: listTested(arm) })).filter(({ tested }) => tested.length > 0);
   return found.find(({ arm }) => arm.name === "skill") ?? found[0];
 }
 
-/** With no ref, or a skill that is new since, there is no base, and what the trial asks about one is left out. */
+/** Adds the arm `base`. With no ref, or a skill newer than the ref, it drops the tests and gates over `base`. */
 export function withBase(loaded: Loaded, ref: string | undefined): Loaded {
-  const base = ref === undefined ? null : baseOf(loaded, ref);
-  const trial = joined(loaded.trial, base);
+  const base = ref === undefined ? null : buildBase(loaded, ref);
+  const trial = applyBase(loaded.trial, base);
   const unasked = loaded.trial.gates.length - trial.gates.length;
   if (unasked > 0)
     loaded.sources.notes.push(`${plural(unasked, "gate")} over "base" left out: only --against REF adds that arm.`);
   return { ...loaded, trial };
 }
 
-/** Today's trial with the base that `stored` was run with. */
+/** Adds to today's trial the arm `base` that the stored trial was run with. */
 export function withStoredBase(today: Trial, { arms, against }: Trial): Trial {
   const arm = arms.find(({ name }) => name === BASE_ARM);
   const isMissing = today.arms.every(({ name }) => name !== BASE_ARM);
-  return joined(today, against && arm && isMissing ? { arm, against } : null);
+  return applyBase(today, against && arm && isMissing ? { arm, against } : null);
 }
 
 interface Base {
@@ -58,7 +58,7 @@ interface Base {
   against: NonNullable<Trial["against"]>;
 }
 
-function joined(trial: Trial, base: Base | null): Trial {
+function applyBase(trial: Trial, base: Base | null): Trial {
   if (!base) {
     const canBeAsked = ({ over }: { over: string | null }): boolean =>
       over !== BASE_ARM || trial.arms.some(({ name }) => name === over);
@@ -76,13 +76,15 @@ function joined(trial: Trial, base: Base | null): Trial {
   };
 }
 
-function baseOf(loaded: Loaded, ref: string): Base | null {
+function buildBase(loaded: Loaded, ref: string): Base | null {
   const { trial, sources } = loaded;
   if (trial.arms.some(({ name }) => name === BASE_ARM))
-    throw refusal(`adds an arm called "${BASE_ARM}", and the trial has one. Rename that arm.`);
+    throw againstError(`adds an arm called "${BASE_ARM}", and the trial has one. Rename that arm.`);
   const found = testedArm(loaded);
   if (!found)
-    throw refusal('needs a skill under test that is a folder, with no "ref". Give each version an arm of its own.');
+    throw againstError(
+      'needs a skill under test that is a folder, with no "ref". Give each version an arm of its own.',
+    );
   let { arm } = found;
   const commits: string[] = [];
   for (const tested of found.tested) {
@@ -91,22 +93,24 @@ function baseOf(loaded: Loaded, ref: string): Base | null {
       const earlier = (tested.skill.plugin ? withPluginAt : withSkillAt)(arm, tested, commit, sources);
       if (earlier) commits.push(commit);
       else sources.notes.push(`${tested.skill.name} is new since ${ref}, so it has no base.`);
-      arm = earlier ?? (tested.skill.plugin ? arm : without(arm, tested.skill));
+      arm = earlier ?? (tested.skill.plugin ? arm : withoutSkill(arm, tested.skill));
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
-      throw refusal(`${shortPath(tested.folder)}: ${error.message}. Check the ref; a shallow clone must fetch it.`);
+      throw againstError(
+        `${shortPath(tested.folder)}: ${error.message}. Check the ref; a shallow clone must fetch it.`,
+      );
     }
   }
   const [commit] = commits;
   if (!commit) return null;
-  const contents = ({ skills, plugins, ambient = [] }: Arm): string =>
+  const listInputs = ({ skills, plugins, ambient = [] }: Arm): string =>
     String([...skills, ...plugins, ...ambient].map(({ input }) => input).sort());
-  if (contents(arm) === contents(found.arm))
+  if (listInputs(arm) === listInputs(found.arm))
     sources.notes.push(`The skill is the same at ${ref}, so any difference from "${BASE_ARM}" is chance.`);
   return { arm: { ...arm, name: BASE_ARM }, against: { ref, commit, arm: found.arm.name } };
 }
 
-function without(arm: Arm, skill: Skill): Arm {
+function withoutSkill(arm: Arm, skill: Skill): Arm {
   const isOther = ({ name }: Skill): boolean => name !== skill.name;
   return { ...arm, skills: arm.skills.filter(isOther), ambient: arm.ambient?.filter(isOther) };
 }
@@ -116,16 +120,16 @@ function withSkillAt(arm: Arm, { skill, folder }: Tested, commit: string, source
   if (former === null) return null;
   const read = sources.skill(folder, commit, [], former);
   if (!read) throw new GitError(`its ${SKILL_FILE} cannot be read at that ref`);
-  const earlier = read.name === skill.name ? read : renamed(read, skill.name, sources);
+  const earlier = read.name === skill.name ? read : renameSkill(read, skill.name, sources);
   const ambient = asAmbient(earlier, sources);
-  const rest = without(arm, skill);
+  const rest = withoutSkill(arm, skill);
   return ambient
     ? { ...rest, ambient: [...(rest.ambient ?? []), ambient] }
     : { ...rest, skills: [...rest.skills, { ...earlier, install: skill.install }] };
 }
 
-/** Cases and checks know a skill by its name, so under its old one the base would miss every time. */
-function renamed(skill: Skill, name: string, sources: Sources): Skill {
+/** Cases and checks refer to a skill by name, so a base that kept its old name would miss every time. */
+function renameSkill(skill: Skill, name: string, sources: Sources): Skill {
   const tree = sources.get(skill.input);
   const text = (textAt(tree, SKILL_FILE) ?? "").replace(
     /^["']?name["']?[ \t]*:.*(\n[ \t]+\S.*)*/m,
@@ -136,7 +140,7 @@ function renamed(skill: Skill, name: string, sources: Sources): Skill {
   return { name, input: sources.keep(patched(tree, { deleted: [SKILL_FILE], written })) };
 }
 
-/** A plugin is installed whole, so all of it goes back. */
+/** A plugin is installed as a whole, so the whole plugin is taken from the commit. */
 function withPluginAt(arm: Arm, { skill, folder }: Tested, commit: string, sources: Sources): Arm | null {
   const former = formerFolder(folder, commit, SKILL_FILE, ".");
   const tree = former === null ? null : sources.folder(folder, commit, [], former);

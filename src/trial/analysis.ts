@@ -1,81 +1,19 @@
-// A trial file's `compare` and `gates`.
-import { allHosts } from "../hosts/registry.ts";
+// Resolves a trial file's `compare` and `gates`, and validates the names in them.
+
 import { AMOUNTS, BASE_ARM, type Gate, type Hypothesis, MEASURES, PASS_K, type Scope } from "../model/measure.ts";
 import type { Trial } from "../model/trial.ts";
 import { distinct } from "../util/lists.ts";
 import { itemsOf, listOf } from "../util/schema-values.ts";
 import { suggestion } from "../util/suggest.ts";
-import { canMeasure, DEFAULT_FAMILY, hasSkill } from "./hypotheses.ts";
+import { listValidNames } from "./cross-checks.ts";
+import { allows, canMeasure, DEFAULT_FAMILY, hasSkill } from "./hypotheses.ts";
 import type { GateInput, HypothesisInput } from "./schema/analysis.ts";
 import type { TrialFile } from "./schema/trial.ts";
-import type { Report } from "./validate.ts";
-import type { Path } from "./yaml.ts";
+import type { Path, Report } from "./yaml.ts";
 
-type Parts = Omit<Trial, "compare" | "gates">;
+type TrialParts = Omit<Trial, "compare" | "gates">;
 
-export function resolveAnalysis(file: TrialFile, trial: Parts, report: Report): Pick<Trial, "compare" | "gates"> {
-  const present = <T>(given: T | T[] | undefined, key: string): [T, Path][] =>
-    itemsOf(given, [key]).filter(([item]) => item);
-  const compare = present(file.compare, "compare").map(([input, at]): Hypothesis => {
-    const { arm, alternative = "two-sided", family = DEFAULT_FAMILY } = input;
-    return {
-      arm,
-      over: overOf(arm, input, at, trial, report),
-      ...subjectOf(input, at, trial, report),
-      alternative,
-      family,
-    };
-  });
-  const gates = present(file.gates, "gates").flatMap(([input, at]) => gatesOf(input, at, trial, report));
-  return { compare: file.compare ? compare : null, gates };
-}
-
-function overOf(arm: string, { over }: GateInput, at: Path, { arms }: Parts, report: Report): string {
-  const chosen = over ?? arms[0]?.name ?? "";
-  if (chosen === arm) report(at, `this compares "${arm}" with itself. Name another arm with "over".`);
-  return chosen;
-}
-
-function subjectOf(
-  input: GateInput | HypothesisInput,
-  at: Path,
-  trial: Parts,
-  report: Report,
-): Scope & { measure: string } {
-  const isChecked = trial.cases.some(({ checks }) => checks.length > 0);
-  const { measure = isChecked ? "pass" : "trigger", pool = false } = input;
-  const own = [...trial.observe, ...trial.cases.flatMap(({ checks }) => checks)].map(({ name }) => name);
-  const valid = {
-    arm: trial.arms.map(({ name }) => name),
-    case: trial.cases.map(({ id }) => id),
-    tag: distinct(trial.cases.flatMap(({ tags }) => tags)),
-    host: distinct([...trial.hosts, ...allHosts()].map(({ name }) => name)),
-    measure: distinct([...MEASURES, ...own, ...(PASS_K.test(measure) ? [measure] : [])]),
-  };
-  let isSound = true;
-  const known = (key: keyof HypothesisInput & keyof GateInput, kind: keyof typeof valid): string[] | null => {
-    const given = input[key] as string | string[] | undefined;
-    for (const [name, place] of itemsOf(given, [...at, key]).filter(([one]) => one && !valid[kind].includes(one))) {
-      isSound = false;
-      report(place, `there is no ${kind} "${name}". ${suggestion(name, valid[kind], `${kind}s`)}`);
-    }
-    return given === undefined ? null : listOf(given);
-  };
-  known("arm", "arm");
-  if (input.over !== BASE_ARM) known("over", "arm");
-  known("measure", "measure");
-  const [cases, tags, hosts] = [known("cases", "case"), known("tags", "tag"), known("hosts", "host")];
-  const chosen = trial.cases.filter(
-    (one) => (cases?.includes(one.id) ?? true) && (tags?.some((tag) => one.tags.includes(tag)) ?? true),
-  );
-  if (isSound && !chosen.some((one) => canMeasure(measure, one, trial)))
-    report(
-      at,
-      `none of these cases measures "${measure}". Give one ${NEEDS[measure] ?? '"checks"'}, or choose another measure.`,
-    );
-  return { measure, cases, tags, hosts, pool };
-}
-
+/** What a case needs in order to yield each measure. Any other measure needs "checks". */
 const NEEDS: Record<string, string> = {
   trigger: '"should_trigger: true"',
   loaded: '"should_trigger: true"',
@@ -83,8 +21,61 @@ const NEEDS: Record<string, string> = {
   false_claim: '"checks" and "claim: true"',
 };
 
-function gatesOf(input: GateInput, at: Path, trial: Parts, report: Report): Gate[] {
-  const subject = subjectOf(input, at, trial, report);
+export function resolveAnalysis(file: TrialFile, trial: TrialParts, report: Report): Pick<Trial, "compare" | "gates"> {
+  const listPresent = <T>(given: T | T[] | undefined, key: string): [T, Path][] =>
+    itemsOf(given, [key]).filter(([item]) => item);
+  const compare = listPresent(file.compare, "compare").map(([input, at]): Hypothesis => {
+    const { arm, alternative = "two-sided", family = DEFAULT_FAMILY } = input;
+    const over = resolveOver(arm, input, at, trial, report);
+    return { arm, over, ...resolveScope(input, at, trial, report), alternative, family };
+  });
+  const gates = listPresent(file.gates, "gates").flatMap(([input, at]) => resolveGates(input, at, trial, report));
+  return { compare: file.compare ? compare : null, gates };
+}
+
+function resolveOver(arm: string, { over }: GateInput, at: Path, { arms }: TrialParts, report: Report): string {
+  const chosen = over ?? arms[0]?.name ?? "";
+  if (chosen === arm) report(at, `this compares "${arm}" with itself. Name another arm with "over".`);
+  return chosen;
+}
+
+function resolveScope(
+  input: GateInput | HypothesisInput,
+  at: Path,
+  trial: TrialParts,
+  report: Report,
+): Scope & { measure: string } {
+  const isChecked = trial.cases.some(({ checks }) => checks.length > 0);
+  const { measure = isChecked ? "pass" : "trigger", pool = false } = input;
+  const own = [...trial.observe, ...trial.cases.flatMap(({ checks }) => checks)].map(({ name }) => name);
+  const valid = {
+    ...listValidNames(trial),
+    measure: distinct([...MEASURES, ...own, ...(PASS_K.test(measure) ? [measure] : [])]),
+  };
+  let isValid = true;
+  const readNames = (key: keyof HypothesisInput & keyof GateInput, kind: keyof typeof valid): string[] | null => {
+    const given = input[key] as string | string[] | undefined;
+    for (const [name, place] of itemsOf(given, [...at, key]).filter(([one]) => one && !valid[kind].includes(one))) {
+      isValid = false;
+      report(place, `there is no ${kind} "${name}". ${suggestion(name, valid[kind], `${kind}s`)}`);
+    }
+    return given === undefined ? null : listOf(given);
+  };
+  readNames("arm", "arm");
+  if (input.over !== BASE_ARM) readNames("over", "arm");
+  readNames("measure", "measure");
+  const [cases, tags, hosts] = [readNames("cases", "case"), readNames("tags", "tag"), readNames("hosts", "host")];
+  const chosen = trial.cases.filter((one) => allows(cases, one.id) && allows(tags, ...one.tags));
+  if (isValid && !chosen.some((one) => canMeasure(measure, one, trial)))
+    report(
+      at,
+      `none of these cases measures "${measure}". Give one ${NEEDS[measure] ?? '"checks"'}, or choose another measure.`,
+    );
+  return { measure, cases, tags, hosts, pool };
+}
+
+function resolveGates(input: GateInput, at: Path, trial: TrialParts, report: Report): Gate[] {
+  const scope = resolveScope(input, at, trial, report);
   const rules = (["at_least", "at_most", "no_worse_than", "better"] as const).filter((rule) => rule in input);
   if (rules.length === 0) report(at, "a gate needs at_least, at_most, no_worse_than or better. Add one.");
   const isPaired = rules.some((rule) => rule === "better" || rule === "no_worse_than");
@@ -95,13 +86,14 @@ function gatesOf(input: GateInput, at: Path, trial: Parts, report: Report): Gate
   if (!input.arm && usual.length === 0) report(at, 'this gate needs "arm". Add it.');
   return (input.arm ? [input.arm] : usual).flatMap((arm) =>
     rules.map((rule): Gate => {
-      if (rule === "better") return { arm, ...subject, rule, bound: null, over: overOf(arm, input, at, trial, report) };
+      if (rule === "better")
+        return { arm, ...scope, rule, bound: null, over: resolveOver(arm, input, at, trial, report) };
       const bound = input[rule] ?? 0;
-      if (bound > 1 && !AMOUNTS.includes(subject.measure))
+      if (bound > 1 && !AMOUNTS.includes(scope.measure))
         report([...at, rule], `"${rule}" is a share from 0 to 1. For ${bound}%, write ${bound / 100}.`);
       return rule === "no_worse_than"
-        ? { arm, ...subject, rule, bound, over: overOf(arm, input, at, trial, report) }
-        : { arm, ...subject, rule, bound, over: null };
+        ? { arm, ...scope, rule, bound, over: resolveOver(arm, input, at, trial, report) }
+        : { arm, ...scope, rule, bound, over: null };
     }),
   );
 }

@@ -1,8 +1,10 @@
+// Resolves a trial file's `arms` and `every_arm`, and builds the default baseline.
+
 import type { Arm, Case, Skill } from "../model/trial.ts";
 import { merged } from "../util/json.ts";
-import { isIn } from "../util/lists.ts";
 import { listOf } from "../util/schema-values.ts";
 import { Commands } from "./commands.ts";
+import { allows } from "./hypotheses.ts";
 import { findSkill } from "./library.ts";
 import type { Mistakes } from "./mistakes.ts";
 import type { ArmInput } from "./schema/arm.ts";
@@ -23,11 +25,11 @@ export function resolveArms(file: TrialFile, sources: Sources, mistakes: Mistake
     if (input.install && ![input, common].some(({ skills, plugins, role }) => skills || plugins || role))
       mistakes.report([...at, "install"], '"install" needs "skills" or "plugins" beside it.');
     const install = input.install ?? common.install;
-    return combined(shared(install), resolveArm(name, { ...input, install }, at, sources, mistakes));
+    return mergeArms(shared(install), resolveArm(name, { ...input, install }, at, sources, mistakes));
   });
 }
 
-/** The default baseline: what every arm shares, less the skills under test, on the cases that have checks. */
+/** The default baseline is `every_arm` without the skills under test. It runs only the cases that have checks. */
 export function baselineArm(file: TrialFile, checked: readonly Case[], sources: Sources, mistakes: Mistakes): Arm {
   const arm = resolveArm("none", file.every_arm ?? {}, ["every_arm"], sources, mistakes);
   const named =
@@ -39,10 +41,7 @@ export function baselineArm(file: TrialFile, checked: readonly Case[], sources: 
     skills: arm.skills.filter((skill) => !tested.includes(skill) && isKept(skill.plugin?.name)),
     ambient: arm.ambient?.filter(({ name }) => name !== named?.name),
     plugins: arm.plugins.filter(({ name }) => isKept(name)),
-    only: {
-      ...arm.only,
-      cases: checked.map(({ id }) => id).filter((id) => !arm.only.cases || isIn(arm.only.cases, id)),
-    },
+    only: { ...arm.only, cases: checked.map(({ id }) => id).filter((id) => allows(arm.only.cases, id)) },
   };
 }
 
@@ -56,10 +55,10 @@ function resolveArm(name: string, arm: ArmInput, at: Path, sources: Sources, mis
   }
   return {
     name,
-    ...resolveSkills(arm, at, sources, mistakes.report),
+    ...resolveSkills(arm, at, sources),
     instructions: sources.text(arm.instructions, [...at, "instructions"]),
     prompt_prefix: sources.text(arm.prompt_prefix, [...at, "prompt_prefix"]),
-    files: arm.files ? [overlayOf(arm.files, [...at, "files"], sources, mistakes.report)] : [],
+    files: arm.files ? [overlayOf(arm.files, [...at, "files"], sources)] : [],
     hooks: commands.hooks(arm.hooks, [...at, "hooks"]),
     mcp: commands.mcp(arm.mcp, [...at, "mcp"]),
     scripts: [...commands.scripts],
@@ -72,26 +71,26 @@ function resolveArm(name: string, arm: ArmInput, at: Path, sources: Sources, mis
   };
 }
 
-/** An arm on top of `every_arm`. Its own skill or plugin takes the place of a shared one of that name. */
-function combined(shared: Arm, own: Arm): Arm {
-  const byName = <T extends { name: string }>(under: T[], over: T[]): T[] => [
+/** Lays an arm over `every_arm`. The arm's own skill or plugin replaces a shared one of the same name. */
+function mergeArms(shared: Arm, own: Arm): Arm {
+  const mergeByName = <T extends { name: string }>(under: T[], over: T[]): T[] => [
     ...new Map([...under, ...over].map((one) => [one.name, one])).values(),
   ];
-  const less = <T extends Skill>(skills: T[] = [], others: Skill[] = []): T[] =>
+  const omitNamed = <T extends Skill>(skills: T[] = [], others: Skill[] = []): T[] =>
     skills.filter(({ name }) => others.every((other) => other.name !== name));
-  const joined = (key: "instructions" | "prompt_prefix"): string | null =>
+  const joinTexts = (key: "instructions" | "prompt_prefix"): string | null =>
     [shared[key], own[key]].flatMap((text) => text?.trimEnd() ?? []).join("\n\n") || null;
   const byHost = (key: "model" | "effort"): Arm["model"] =>
     own[key]["*"] ? own[key] : { ...shared[key], ...own[key] };
   const kept = shared.skills.filter(({ plugin }) => !own.plugins.some(({ name }) => name === plugin?.name));
   return {
     name: own.name,
-    // A skill may change its mode from one version to the next.
-    skills: byName(less(kept, own.ambient), own.skills),
-    ambient: byName(less(shared.ambient, own.skills), own.ambient ?? []),
-    plugins: byName(shared.plugins, own.plugins),
-    instructions: joined("instructions"),
-    prompt_prefix: joined("prompt_prefix"),
+    // A skill may be triggered in one version and ambient in another, so either kind replaces the other.
+    skills: mergeByName(omitNamed(kept, own.ambient), own.skills),
+    ambient: mergeByName(omitNamed(shared.ambient, own.skills), own.ambient ?? []),
+    plugins: mergeByName(shared.plugins, own.plugins),
+    instructions: joinTexts("instructions"),
+    prompt_prefix: joinTexts("prompt_prefix"),
     files: [...shared.files, ...own.files],
     hooks: [...shared.hooks, ...own.hooks],
     mcp: { ...shared.mcp, ...own.mcp },

@@ -1,3 +1,4 @@
+// Reads the cases that a trial keeps in a separate file (`cases: { from }`): YAML, JSON, JSON Lines, CSV or TSV.
 import { dirname } from "node:path";
 import { z } from "zod";
 import { type Fields, fields, isFields } from "../util/json.ts";
@@ -11,17 +12,17 @@ import type { Mistakes } from "./mistakes.ts";
 import { type CaseInput, type CaseSource, trialCase } from "./schema/case.ts";
 import type { Sources } from "./sources.ts";
 import { conform } from "./validate.ts";
-import type { Located } from "./yaml.ts";
+import type { Located, Report } from "./yaml.ts";
 
 export interface CaseRows {
   cases: CaseInput[];
-  /** Each case as it was written, with the fields that are not ours. */
+  /** Each case as it was written, including fields that are not keys of a case. */
   rows: Fields[];
 }
 
 const KEYS = Object.keys(trialCase.shape);
 
-/** Cases from a file of their own. With a `map` the file is someone else's, and its other fields are passed over. */
+/** With a `map`, the file was written for another purpose, so its other fields are ignored. */
 export function readCases(given: string | CaseSource, sources: Sources, mistakes: Mistakes): CaseRows {
   const { from, map } = typeof given === "string" ? { from: given, map: undefined } : given;
   const path = from && sources.stat(from, ["cases", "from"]) && sources.resolve(from);
@@ -50,7 +51,7 @@ export function readCases(given: string | CaseSource, sources: Sources, mistakes
   const place = ([index, field, ...rest]: readonly PropertyKey[]): string =>
     located.place([key, index, map?.[String(field)] ?? field, ...rest].filter((step) => step !== undefined));
   mistakes.include(["cases"], { ...located, place });
-  // Exports write null for a field that a row lacks.
+  // Exported data often has null for a missing field, so null counts as absent.
   const ours = (row: Fields): Fields =>
     Object.fromEntries(
       (map || isTable(path) ? KEYS : Object.keys(row))
@@ -58,14 +59,11 @@ export function readCases(given: string | CaseSource, sources: Sources, mistakes
         .filter(([, value]) => value !== undefined && value !== null),
     );
   const mapped = Array.isArray(list) ? list.map((row) => (isFields(row) ? ours(row) : row)) : list;
-  return {
-    cases:
-      conform(z.array(trialCase).min(1), mapped, (at, message) => mistakes.report(["cases", ...at], message)) ?? [],
-    rows,
-  };
+  const report: Report = (at, message) => mistakes.report(["cases", ...at], message);
+  return { cases: conform(z.array(trialCase).min(1), mapped, report) ?? [], rows };
 }
 
-/** A row is a case and an empty cell is no value. A spreadsheet has other columns too, which `sample` may use. */
+/** Each row is a case, and an empty cell is an absent key. Other columns are kept, since `sample` may use them. */
 function readCaseTable(path: string, map: CaseSource["map"], { notes }: Sources): Located {
   const name = shortPath(path);
   const headings = Object.fromEntries(KEYS.map((key) => [key, [map?.[key] ?? key]]));
@@ -73,7 +71,7 @@ function readCaseTable(path: string, map: CaseSource["map"], { notes }: Sources)
   const rows = readTable(path, name, { headings, required });
   const unused = distinct(rows.flatMap(({ others }) => Object.keys(others)));
   if (!map && unused.length > 0) notes.push(`${name} has columns that are no keys of a case: ${some(unused)}.`);
-  const meaning = (key: string, cell: string): unknown => {
+  const parseCell = (key: string, cell: string): unknown => {
     if (cell === "") return null;
     if (key === "should_trigger" || key === "claim") return booleanIn(cell) ?? cell;
     return key === "tags" ? cell.split(/\s*[,;|]\s*/).filter(Boolean) : cell;
@@ -81,7 +79,7 @@ function readCaseTable(path: string, map: CaseSource["map"], { notes }: Sources)
   return {
     value: rows.map(({ cells, others }) => ({
       ...others,
-      ...Object.fromEntries(Object.entries(cells).map(([key, cell]) => [map?.[key] ?? key, meaning(key, cell)])),
+      ...Object.fromEntries(Object.entries(cells).map(([key, cell]) => [map?.[key] ?? key, parseCell(key, cell)])),
     })),
     place: ([index]) => rows[Number(index)]?.place ?? name,
     problems: [],

@@ -1,3 +1,4 @@
+// Resolves a trial file's cases: assigns ids, applies `defaults`, and snapshots the files that each one names.
 import { withClaim } from "../checks/claim.ts";
 import type { Case } from "../model/trial.ts";
 import { type Fields, isFields, mapValues } from "../util/json.ts";
@@ -8,11 +9,10 @@ import { resolveChecks } from "./checks.ts";
 import type { CaseInput } from "./schema/case.ts";
 import type { TrialFile } from "./schema/trial.ts";
 import { scriptsOf } from "./scripts.ts";
+import type { SubjectFinder } from "./skills.ts";
 import type { GivenSolution } from "./solutions.ts";
 import { overlayOf, type Sources } from "./sources.ts";
-import type { SubjectFinder } from "./subjects.ts";
 import { schemaOf } from "./user-schema.ts";
-import type { Report } from "./validate.ts";
 import { filledPrompt } from "./vars.ts";
 import type { Workspaces } from "./workspaces.ts";
 import type { Path } from "./yaml.ts";
@@ -22,15 +22,14 @@ const TIMEOUT_SECONDS = 600;
 export interface CaseContext {
   file: TrialFile;
   arms: readonly string[];
-  subjectOf: SubjectFinder;
+  findSubject: SubjectFinder;
   workspaces: Workspaces;
-  /** Gathers each case's `solution`. */
+  /** Each case's `solution` is appended here. */
   solutions: GivenSolution[];
   sources: Sources;
-  report: Report;
 }
 
-/** One case for each input, in order, so that a case's index is its place in the file. */
+/** Returns one case for each input, in order, so that a case's index is also its index in the file. */
 export function resolveCases(inputs: readonly CaseInput[], context: CaseContext): Case[] {
   const given = new Set(inputs.map((input) => input?.id));
   const ids = new Set<string>();
@@ -42,7 +41,7 @@ export function resolveCases(inputs: readonly CaseInput[], context: CaseContext)
       counts.set(base, (counts.get(base) ?? 1) + 1);
       id = `${base}-${counts.get(base)}`;
     }
-    if (ids.has(id)) context.report(["cases", index, "id"], `two cases have the id "${id}". Rename one.`);
+    if (ids.has(id)) context.sources.report(["cases", index, "id"], `two cases have the id "${id}". Rename one.`);
     ids.add(id);
     return resolveCase(id, input, ["cases", index], context);
   });
@@ -57,7 +56,7 @@ export function slug(prompt: string): string {
 }
 
 function resolveCase(id: string, given: CaseInput, at: Path, context: CaseContext): Case {
-  const { file, arms, subjectOf, sources, report } = context;
+  const { file, arms, findSubject, sources } = context;
   const [own, defaults] = [withCaseId(given, id), withCaseId(file.defaults ?? {}, id)];
   const input = { ...defaults, ...own };
   const layers = [
@@ -69,8 +68,8 @@ function resolveCase(id: string, given: CaseInput, at: Path, context: CaseContex
 
   const written = layers.flatMap(([layer, where]) => itemsOf(layer.checks, [...where, "checks"]));
   const checks = resolveChecks(written, context);
-  const output_schema = answerShape(input, place, context);
-  // Alone, it would give a case about triggering a pass rate and a baseline.
+  const output_schema = resolveOutputSchema(input, place, sources);
+  // The schema is checked only beside other checks. Alone, it would give a trigger case a pass rate and a baseline.
   if (
     input.output_schema &&
     output_schema &&
@@ -80,13 +79,13 @@ function resolveCase(id: string, given: CaseInput, at: Path, context: CaseContex
     const rules = { contains: [], excludes: [], matches: [], schema: output_schema };
     checks.push({ name: "output_schema", dimension: "outcome", kind: "answer", rules });
   }
-  // To name a case's skill, with nothing else to measure, is to expect it.
+  // A case that names its skill and has no checks expects that skill to load.
   const should = "should_trigger" in input ? input.should_trigger : own.skill && checks.length === 0 ? true : undefined;
   for (const key of ["before", "then_reads"] as const) {
     if (own[key] && !(should ?? "should_trigger" in input))
-      report([...at, key], `"${key}" counts only with "should_trigger: true". Set that, or remove it.`);
+      sources.report([...at, key], `"${key}" counts only with "should_trigger: true". Set that, or remove it.`);
   }
-  const skill = subjectOf(input.skill ?? file.skill, place("skill"));
+  const skill = findSubject(input.skill ?? file.skill, place("skill"));
   const from = input.workspace ?? file.workspace;
   const workspace = from ? context.workspaces.resolve(from, place("workspace")) : null;
   if (input.solution) context.solutions.push({ id, files: input.solution, at: place("solution") });
@@ -99,12 +98,12 @@ function resolveCase(id: string, given: CaseInput, at: Path, context: CaseContex
   const vars: Case["vars"] = input.vars && Object.assign({}, ...values);
   return {
     id,
-    prompt: filledPrompt(sources.text(input.prompt, place("prompt")) ?? "", vars, place("prompt"), report),
+    prompt: filledPrompt(sources.text(input.prompt, place("prompt")) ?? "", vars, place("prompt"), sources.report),
     vars,
     tags: distinct(layers.flatMap(([layer]) => listOf(layer.tags))),
     workspace: [
       workspace?.name,
-      ...layers.map(([layer, where]) => layer.files && overlayOf(layer.files, [...where, "files"], sources, report)),
+      ...layers.map(([layer, where]) => layer.files && overlayOf(layer.files, [...where, "files"], sources)),
     ].flatMap((hash) => hash || []),
     origin: workspace?.origin,
     skill,
@@ -116,16 +115,16 @@ function resolveCase(id: string, given: CaseInput, at: Path, context: CaseContex
     output_schema,
     claim: input.claim ?? false,
     stubs: Object.assign(
-      stubsOf(file.stubs, ["stubs"], sources),
-      ...layers.map(([layer, where]) => stubsOf(layer.stubs, [...where, "stubs"], sources)),
+      resolveStubs(file.stubs, ["stubs"], sources),
+      ...layers.map(([layer, where]) => resolveStubs(layer.stubs, [...where, "stubs"], sources)),
     ),
     repeats: input.repeats ?? null,
     timeout: input.timeout ?? file.timeout ?? TIMEOUT_SECONDS,
-    scripts: scriptsOf(input.script, place("script"), arms, skill?.name ?? "", report),
+    scripts: scriptsOf(input.script, place("script"), arms, skill?.name ?? "", sources.report),
   };
 }
 
-/** Fills `{case}` in wherever a path is. */
+/** Replaces `{case}` by the case's id in every value that is a path. */
 function withCaseId(input: CaseInput, id: string): CaseInput {
   const inPath = (value: unknown): unknown =>
     typeof value === "string"
@@ -148,19 +147,15 @@ function withCaseId(input: CaseInput, id: string): CaseInput {
   return mapValues(input, fill);
 }
 
-/** What the agent is asked to answer in. */
-function answerShape(
-  input: CaseInput,
-  place: (key: keyof CaseInput) => Path,
-  { sources, report }: CaseContext,
-): Fields | null {
-  const schema = schemaOf(input.output_schema, place("output_schema"), sources, report);
+/** Resolves the JSON Schema that the agent is asked to answer in. */
+function resolveOutputSchema(input: CaseInput, place: (key: keyof CaseInput) => Path, sources: Sources): Fields | null {
+  const schema = schemaOf(input.output_schema, place("output_schema"), sources);
   if (input.claim && schema && (schema.type ?? "object") !== "object")
-    report(place("claim"), '"claim" adds a property to "output_schema", which must then be of type object.');
+    sources.report(place("claim"), '"claim" adds a property to "output_schema", which must then be of type object.');
   return input.claim ? withClaim(schema) : schema;
 }
 
-function stubsOf(given: StubsInput | undefined, at: Path, sources: Sources): Record<string, string> {
+function resolveStubs(given: StubsInput | undefined, at: Path, sources: Sources): Record<string, string> {
   const texts = isFields(given)
     ? mapValues(given, (text, name) => sources.text(text, [...at, name]) ?? "")
     : Object.fromEntries(listOf(given).map((name) => [name, ""]));

@@ -1,3 +1,5 @@
+// Expands a trial into cells, computes each cell's key, and finds what a cell asks that its host cannot do.
+
 import type { Host } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import type { Job } from "../model/job.ts";
@@ -8,6 +10,7 @@ import { textAt } from "../snapshot/tree.ts";
 import type { Problem } from "../util/errors.ts";
 import { type Fields, hashOf } from "../util/json.ts";
 import { distinct, groupBy } from "../util/lists.ts";
+import { allows } from "./hypotheses.ts";
 import { invocationOf, jobOf } from "./job.ts";
 import { defaultScript } from "./scripts.ts";
 import { takesCase } from "./vars.ts";
@@ -17,68 +20,61 @@ export interface Cell extends PlannedCell {
   job: Job;
 }
 
-/** Every cell of a trial, by host, then arm, then case. */
+/** Builds every cell of a trial, ordered by host, then arm, then case. */
 export function cellsOf(trial: Trial, rehearsal: boolean, inputs: Inputs): Cell[] {
   const twins = new Map<string, number>();
-  const cells: Cell[] = [];
-  for (const host of trial.hosts) {
-    for (const arm of trial.arms) {
-      for (const one of trial.cases) {
-        if (!applies(trial, one, arm, host)) continue;
-        const job = jobOf(trial, one, arm, host);
-        if (rehearsal)
-          job.script = (Object.hasOwn(one.scripts, arm.name) && one.scripts[arm.name]) || defaultScript(job, inputs);
-        // Two arms or cases may be the same on purpose, to see the noise. Each needs runs of its own.
-        const given = hashOf(givenParts(job));
-        const twin = twins.get(given) ?? 0;
-        twins.set(given, twin + 1);
-        cells.push({
-          case: one.id,
-          arm: arm.name,
-          host: host.name,
-          key: hashOf([given, twin]),
-          repeats: repeatsOf(trial, one, arm, host),
-          job,
-        });
-      }
-    }
-  }
-  return cells;
+  return listGrid(trial).map(({ cell, one, arm, host }) => {
+    const job = jobOf(trial, one, arm, host);
+    if (rehearsal)
+      job.script = (Object.hasOwn(one.scripts, arm.name) && one.scripts[arm.name]) || defaultScript(job, inputs);
+    // Two arms or cases may be identical on purpose, to measure noise. Each still needs a key and runs of its own.
+    const given = hashOf(givenParts(job));
+    const twin = twins.get(given) ?? 0;
+    twins.set(given, twin + 1);
+    return { ...cell, key: hashOf([given, twin]), job };
+  });
 }
 
-/** The cells of a trial that are not among `asked`. */
+/** Lists each combination of host, arm and case that the trial runs. Its `cell` has no key yet. */
+export function listGrid(trial: Trial): { cell: PlannedCell; one: Case; arm: Arm; host: HostEntry }[] {
+  return trial.hosts.flatMap((host) =>
+    trial.arms.flatMap((arm) =>
+      trial.cases.flatMap((one) => {
+        if (!hasCell(trial, one, arm, host)) return [];
+        const repeats = one.repeats ?? arm.repeats ?? host.repeats ?? trial.repeats;
+        return { cell: { case: one.id, arm: arm.name, host: host.name, key: "", repeats }, one, arm, host };
+      }),
+    ),
+  );
+}
+
+/** Lists the cells of a trial that are not among `asked`. */
 export function unaskedIn(trial: Trial, asked: readonly PlannedCell[]): Unasked[] {
   return trial.hosts.flatMap((host) =>
     trial.arms.flatMap((arm) => {
       const own = asked.filter((cell) => cell.host === host.name && cell.arm === arm.name);
       const ids = new Set(own.map((cell) => cell.case));
-      const cases = trial.cases.filter((one) => !ids.has(one.id) && applies(trial, one, arm, host));
+      const cases = trial.cases.filter((one) => !ids.has(one.id) && hasCell(trial, one, arm, host));
       return cases.length > 0 ? { arm: arm.name, host: host.name, cases: cases.map(({ id }) => id) } : [];
     }),
   );
 }
 
-export function repeatsOf(trial: Trial, one: Case, arm: Arm, host: HostEntry): number {
-  return one.repeats ?? arm.repeats ?? host.repeats ?? trial.repeats;
-}
-
-export function applies(trial: Trial, one: Case, arm: Arm, entry: HostEntry): boolean {
-  const { only, skills } = arm;
-  const takesHost = only.hosts?.some((name) => name === entry.name || name === entry.host) ?? true;
-  if (!takesHost || !takesCase(arm, one)) return false;
-  // Calling a skill that is not there would be no fair baseline.
+function hasCell(trial: Trial, one: Case, arm: Arm, entry: HostEntry): boolean {
+  if (!allows(arm.only.hosts, entry.name, entry.host) || !takesCase(arm, one)) return false;
+  // An arm that lacks the skill would be an unfair baseline for a prompt that calls the skill by name.
   const invoked = invocationOf(one, arm, trial)?.skill;
   if (invoked && isSkippedOn(entry, trial)) return false;
-  return !invoked || skills.some(({ name, install }) => name === invoked && install !== "none");
+  return !invoked || arm.skills.some(({ name, install }) => name === invoked && install !== "none");
 }
 
-/** A trial file can keep a host out of such cases, and is asked to. Another tool's file cannot. */
+/** Imported files have no `only`, so a host that cannot call a skill by name skips such cases and is not refused. */
 const isSkippedOn = ({ host }: HostEntry, { imported }: Trial): boolean =>
   imported !== undefined && !hostNamed(host).skills.invoke;
 
 export const SKIPPED_ON = "on host ";
 
-/** Lists, among what is not carried over, the cases that each of the trial's hosts must skip. */
+/** Adds to an imported trial's `uncarried` the cases that each host must skip. */
 export function withSkipped(trial: Trial): Trial {
   const { imported, arms, cases, hosts } = trial;
   if (!imported) return trial;
@@ -94,8 +90,9 @@ export function withSkipped(trial: Trial): Trial {
 }
 
 /**
- * What the agent is given, under the names that messages use. It leaves out what may change without making a run
- * another run: labels, expectations, paths, keys, ports, prices and the host's version.
+ * Returns what the agent is given, under the names that messages use. It is hashed into the cell's key, so it omits
+ * what may change without making the run a different one: labels, expectations, paths, keys, ports, prices and the
+ * host's version.
  */
 export function givenParts(job: Job): Fields {
   const { prompt, workspace, skills, host, home, sandbox, script } = job;
@@ -113,7 +110,7 @@ export function givenParts(job: Job): Fields {
   };
 }
 
-/** What the cells ask of their hosts that the hosts cannot do. Run without it, an arm would be a control in disguise. */
+/** Lists what the cells need that their hosts cannot do. Run without it, an arm would silently become a control. */
 export function refusals(trial: Trial, cells: readonly Cell[], inputs: Inputs): Problem[] {
   const cases = new Map(trial.cases.map((one) => [one.id, one]));
   return [...groupBy(cells, ({ host, arm }) => [host, arm]).values()].flatMap((own) => {
@@ -125,7 +122,7 @@ export function refusals(trial: Trial, cells: readonly Cell[], inputs: Inputs): 
       return one && equipped && invocationOf(one, equipped, trial);
     });
     const lacking = [
-      ...lacks(host, job, inputs),
+      ...listMissingAbilities(host, job, inputs),
       ...(called && !host.skills.invoke ? [`be told to load a skill by name, as the case "${called.case}" does`] : []),
     ];
     const next = `Keep ${entry} out of this arm with "only: { hosts: [...] }", or out of the batch with --host.`;
@@ -133,7 +130,7 @@ export function refusals(trial: Trial, cells: readonly Cell[], inputs: Inputs): 
   });
 }
 
-function lacks(host: Host, job: Job, inputs: Inputs): string[] {
+function listMissingAbilities(host: Host, job: Job, inputs: Inputs): string[] {
   const { can } = host;
   const plugins = job.plugins.filter(({ install }) => install !== "none");
   const transports = Object.values(job.mcp).map((server) => ("url" in server ? "http" : "stdio"));

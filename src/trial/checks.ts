@@ -7,44 +7,39 @@ import type { Case } from "../model/trial.ts";
 import { suggestion } from "../util/suggest.ts";
 import { overlayOf, type Sources } from "./sources.ts";
 import { schemaOf } from "./user-schema.ts";
-import type { Report } from "./validate.ts";
 import type { Path } from "./yaml.ts";
 
-interface Context {
-  sources: Sources;
-  report: Report;
-}
-
 /** Returns the check in a list, or an empty list if it is unusable. */
-function readCheck(input: CheckInput | string, name: string, at: Path, { sources, report }: Context): Check[] {
-  if (isMeasure(name)) report(at, `"${name}" is the name of a built-in measure. Choose another.`);
+function readCheck(input: CheckInput | string, name: string, at: Path, sources: Sources): Check[] {
+  if (isMeasure(name)) sources.report(at, `"${name}" is the name of a built-in measure. Choose another.`);
   const check = parseCheck(input, name, at, {
-    report,
+    report: sources.report,
     readText: (given, place) => sources.text(given, place),
-    readSchema: (given, place) => schemaOf(given, place, sources, report),
-    snapshotHidden: (files, place) => sources.withholding(() => overlayOf(files, place, sources, report)),
+    readSchema: (given, place) => schemaOf(given, place, sources),
+    snapshotHidden: (files, place) => sources.withholding(() => overlayOf(files, place, sources)),
   });
   return check ? [check] : [];
 }
 
-/** A check with no name is called after its kind: `answer`, `answer-2`. */
-export function resolveChecks(inputs: readonly [CheckInput | undefined, Path][], context: Context): Check[] {
+/** A check with no name is named after its kind: `answer`, `answer-2`. */
+export function resolveChecks(
+  inputs: readonly [CheckInput | undefined, Path][],
+  { sources }: { sources: Sources },
+): Check[] {
   const given = new Set(inputs.map(([input]) => input?.name));
   const names = new Set<string>();
+  const { report } = sources;
   return inputs.flatMap(([input, at]) => {
     if (!input) return [];
     const kind = findKindKey(input) ?? "check";
     let name = input.name ?? kind;
     for (let n = 2; !input.name && (names.has(name) || given.has(name)); n++) name = `${kind}-${n}`;
-    if (names.has(name)) context.report(at, `two checks are called "${name}". Give each a "name" of its own.`);
+    if (names.has(name)) report(at, `two checks are called "${name}". Give each a "name" of its own.`);
     names.add(name);
-    const checks = readCheck(input, name, at, context);
+    const checks = readCheck(input, name, at, sources);
     for (const leaf of leavesOf(checks)) {
       if (leaf.kind === "named")
-        context.report(
-          at,
-          `"${leaf.name}" is not a check. Write one out here: only "observe" refers to others by name.`,
-        );
+        report(at, `"${leaf.name}" is not a check. Write one out here: only "observe" refers to others by name.`);
     }
     return checks;
   });
@@ -53,15 +48,15 @@ export function resolveChecks(inputs: readonly [CheckInput | undefined, Path][],
 export function resolveObservations(
   given: Record<string, CheckInput | string>,
   cases: readonly Case[],
-  context: Context,
+  { sources }: { sources: Sources },
 ): Check[] {
-  const { report } = context;
+  const { report } = sources;
   const observations = Object.entries(given).flatMap(([name, input]) =>
-    readCheck(input, name, ["observe", name], context),
+    readCheck(input, name, ["observe", name], sources),
   );
   const checks = new Set(cases.flatMap((one) => one.checks.map(({ name }) => name)));
   const valid = [...Object.keys(given), "pass", "hard_pass", ...checks];
-  const namedIn = (name: string): string[] =>
+  const listReferences = (name: string): string[] =>
     leavesOf(observations.filter((one) => one.name === name)).flatMap((leaf) =>
       leaf.kind === "named" ? leaf.name : [],
     );
@@ -69,10 +64,10 @@ export function resolveObservations(
     const at = ["observe", name];
     if (checks.has(name))
       report(at, `a check is called "${name}" too, and a measure's name must mean one thing. Rename one.`);
-    for (const other of namedIn(name).filter((one) => !valid.includes(one)))
+    for (const other of listReferences(name).filter((one) => !valid.includes(one)))
       report(at, `there is no observation or check "${other}". ${suggestion(other, valid, "names")}`);
-    const reached = new Set(namedIn(name));
-    for (const other of reached) for (const next of namedIn(other)) reached.add(next);
+    const reached = new Set(listReferences(name));
+    for (const other of reached) for (const next of listReferences(other)) reached.add(next);
     if (reached.has(name)) report(at, `"${name}" refers to itself. Write out what it means.`);
   }
   return observations;

@@ -1,3 +1,5 @@
+// Reads an arm's hooks and MCP servers. Runs cannot read the trial's folder, so each file that a command names is
+// snapshotted, and the command is rewritten to use the snapshot.
 import { statSync } from "node:fs";
 import { basename, dirname, isAbsolute, resolve } from "node:path";
 import type { z } from "zod";
@@ -15,50 +17,12 @@ import type { Sources } from "./sources.ts";
 import { conform } from "./validate.ts";
 import type { Path } from "./yaml.ts";
 
-// Runs cannot read the trial's folder, so the files that a hook or an MCP server names are snapshotted.
-
-/** How Claude Code's files begin a path in the project, or in the plugin. */
-const ROOT_VARIABLE = /\$(?:\{CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT)\}|CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT))/;
-const ROOTED = new RegExp(`^${ROOT_VARIABLE.source}/`);
+/** The variables with which Claude Code's files begin a path in the project or in the plugin. */
+const ROOT = /\$(?:\{CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT)\}|CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT))/.source;
+const ROOTED = new RegExp(`^${ROOT}/`);
 const SCRIPT = /\.(m?js|cjs|ts|py|sh|rb)$/;
-
-/**
- * If a word of a command names a file of the trial's, a snapshot that holds it. Its folder comes along, for what it
- * imports, unless that holds the trial file or a skill. `folder` is that of the JSON file with the command in it.
- */
-function commandFile(
-  word: string,
-  folder: string | null,
-  at: Path,
-  sources: Sources,
-): { input: string; path: string } | null {
-  const path = fileNamed(word, folder, sources);
-  if (!path || sources.isExcluded(path) || sources.opened.some((open) => isWithin(path, open))) return null;
-  const parent = dirname(path);
-  const isOwn = isWithin(parent, sources.base) && parent !== sources.base && !parent.includes("/node_modules");
-  const whole = isOwn ? sources.entries(parent, null, at) : [];
-  const isWhole = whole.length > 0 && !whole.some((entry) => basename(entry.path) === SKILL_FILE);
-  return { input: sources.keep(treeOf(isWhole ? whole : sources.entries(path, null, at))), path: basename(path) };
-}
-
-function fileNamed(word: string, folder: string | null, sources: Sources): string | null {
-  if (word.length > 1024 || !/^[^\0\n]*[./][^\0\n]*$/.test(word)) return null;
-  const given = word.replace(ROOTED, "");
-  // The root is above .claude/settings.json, and above a plugin's hooks/hooks.json.
-  const bases = folder === null ? [] : given === word ? [folder] : [dirname(folder), folder];
-  const path = [...bases.map((base) => resolve(base, given)), sources.resolve(given)].find(isFile);
-  if (!path) return null;
-  // A program of the machine's is readable where it is.
-  if (isAbsolute(word)) return isWithin(path, sources.base) || SCRIPT.test(path) ? path : null;
-  // Commands run in the workspace: `test -f package.json` asks about the one there, and not the trial's.
-  const isScript = SCRIPT.test(path) || (statSync(path).mode & 0o100) !== 0;
-  const mayBeWorkspace = given === word ? !isScript : word.includes("PROJECT_DIR");
-  return mayBeWorkspace && sources.workspaces.some((one) => isFile(resolve(one, given))) ? null : path;
-}
-
 const HOOK_SECONDS = 60;
-const ROOT = ROOT_VARIABLE.source;
-/** A shell word that is all one path: bare or in one pair of quotes, and maybe under a root variable. */
+/** Matches a shell word that is one whole path: bare or in one pair of quotes, and perhaps under a root variable. */
 const WORD = new RegExp(
   [
     String.raw`(?<![^\s;&|(])(?:"${ROOT}"|${ROOT})?[^\s"'$\x60\\;&|<>()]+(?![^\s;&|)])`,
@@ -67,12 +31,11 @@ const WORD = new RegExp(
   ].join("|"),
   "g",
 );
-/** What comes before a word that is written to, or only printed. */
+/** Matches the text before a word that the command writes to or only prints. */
 const NOT_READ = />\s*$|(^|[;&|(\n])\s*(echo|printf)\s[^;&|(<\n]*$/;
 
-/** Reads an arm's hooks and MCP servers, and points their commands at snapshots of the files that they name. */
 export class Commands {
-  /** The snapshots that the commands need. */
+  /** The hashes of the snapshots that the commands need. */
   readonly scripts = new Set<string>();
   readonly #sources: Sources;
   readonly #mistakes: Mistakes;
@@ -83,7 +46,7 @@ export class Commands {
   }
 
   hooks(given: string | HooksInput | undefined, at: Path): Hook[] {
-    // A whole settings.json will do.
+    // The file may be a whole settings.json, of which only `hooks` is read.
     const { value, folder } = this.#read(given, hooks, "hooks", at);
     const events = value && "hooks" in value ? value.hooks : value;
     return HOOK_EVENTS.flatMap((event) =>
@@ -93,7 +56,7 @@ export class Commands {
           matcher: matcher === "*" ? "" : matcher,
           command: command.replace(WORD, (word, offset: number) => {
             const unquoted = word.startsWith("'") ? word.slice(1, -1) : word.replaceAll('"', "");
-            const script = NOT_READ.test(command.slice(0, offset)) ? null : this.#script(unquoted, folder, at);
+            const script = NOT_READ.test(command.slice(0, offset)) ? null : this.#snapshotScript(unquoted, folder, at);
             return script ? `{scripts}/${shellWord(script)}` : word;
           }),
           timeout,
@@ -105,7 +68,7 @@ export class Commands {
   mcp(given: string | McpInput | undefined, at: Path): Record<string, McpServer> {
     const { value = {}, folder } = this.#read(given, mcp, "mcpServers", at);
     const word = (one = ""): string => {
-      const script = this.#script(one, folder, at);
+      const script = this.#snapshotScript(one, folder, at);
       return script ? `{scripts}/${script}` : one;
     };
     return mapValues(("mcpServers" in value ? (value.mcpServers ?? {}) : value) as ServersInput, (server) =>
@@ -136,9 +99,36 @@ export class Commands {
     return { value: conform(schema, inner ? { [wrapper]: inner } : located.value, report), folder: dirname(path) };
   }
 
-  #script(word: string, folder: string | null, at: Path): string | null {
-    const script = commandFile(word, folder, at, this.#sources);
-    if (script) this.scripts.add(script.input);
-    return script && `${script.input}/${script.path}`;
+  /**
+   * If a word of a command names one of the trial's files, snapshots it and returns its path under `{scripts}`. The
+   * file's folder comes too, for what the file imports, unless it holds the trial file or a skill.
+   */
+  #snapshotScript(word: string, folder: string | null, at: Path): string | null {
+    const sources = this.#sources;
+    const path = findNamedFile(word, folder, sources);
+    if (!path || sources.isExcluded(path) || sources.opened.some((open) => isWithin(path, open))) return null;
+    const parent = dirname(path);
+    const isOwn = isWithin(parent, sources.base) && parent !== sources.base && !parent.includes("/node_modules");
+    const whole = isOwn ? sources.entries(parent, null, at) : [];
+    const isWhole = whole.length > 0 && !whole.some((entry) => basename(entry.path) === SKILL_FILE);
+    const input = sources.keep(treeOf(isWhole ? whole : sources.entries(path, null, at)));
+    this.scripts.add(input);
+    return `${input}/${basename(path)}`;
   }
+}
+
+/** `folder` is that of the JSON file that holds the command, or null for a command in the trial file. */
+function findNamedFile(word: string, folder: string | null, sources: Sources): string | null {
+  if (word.length > 1024 || !/^[^\0\n]*[./][^\0\n]*$/.test(word)) return null;
+  const given = word.replace(ROOTED, "");
+  // A root variable may mean the folder above, as for .claude/settings.json and a plugin's hooks/hooks.json.
+  const bases = folder === null ? [] : given === word ? [folder] : [dirname(folder), folder];
+  const path = [...bases.map((base) => resolve(base, given)), sources.resolve(given)].find(isFile);
+  if (!path) return null;
+  // An installed program needs no snapshot, since runs can read it where it is.
+  if (isAbsolute(word)) return isWithin(path, sources.base) || SCRIPT.test(path) ? path : null;
+  // Commands run in the workspace, so `test -f package.json` means the workspace's file and not the trial's.
+  const isScript = SCRIPT.test(path) || (statSync(path).mode & 0o100) !== 0;
+  const mayBeWorkspace = given === word ? !isScript : word.includes("PROJECT_DIR");
+  return mayBeWorkspace && sources.workspaces.some((one) => isFile(resolve(one, given))) ? null : path;
 }

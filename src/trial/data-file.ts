@@ -1,3 +1,4 @@
+// Reads a YAML, JSON or JSON Lines file within the size limits.
 import { readFileSync, statSync } from "node:fs";
 import { decodeUserFile } from "../util/encoding.ts";
 import { errorMessage, InputError, type Problem } from "../util/errors.ts";
@@ -7,7 +8,7 @@ import { type Located, parseYaml } from "./yaml.ts";
 
 export const isData = (path: string): boolean => /\.(json[cl]?|ndjson|ya?ml)$/i.test(path);
 
-/** A YAML or JSON file, or a JSON Lines file as a list. `name` is what messages call it. */
+/** A JSON Lines file is read as a list. `name` is what messages call the file. */
 export function readDataFile(path: string, name: string): Located {
   const isLines = /\.(jsonl|ndjson)$/i.test(path);
   const limit = isLines ? LIMITS.caseLinesBytes : LIMITS.trialFileBytes;

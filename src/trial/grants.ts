@@ -1,5 +1,5 @@
-// A trial file is somebody's code, often from a clone. By itself it gets a fresh home, its own files and the model.
-// Anything more is a grant, which the command line asks the user about.
+// Lists a trial's grants. A trial file is code, often from a clone, so by default it gets only a fresh home, its own
+// files and the model. Anything more is a grant, which the command line asks the user to confirm.
 import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { findProxySettings, findRedirects, type Setting, settingsOfJobs } from "../attempt/host-settings.ts";
@@ -23,11 +23,11 @@ export interface Grant {
   name: string;
   /** Where a key or the host's traffic would go. Null for the other kinds, and for a host's own provider. */
   address: string | null;
-  /** The same as a sentence. */
+  /** The grant as a sentence for the user. */
   text: string;
 }
 
-/** What the plan's trial file asks for. What the user's own flags ask for is no grant. */
+/** Lists what the plan's trial file asks for. What the user's own flags ask for needs no grant. */
 export function listGrants(plan: Plan): Grant[] {
   const { trial, written, cells, user, file } = plan;
   if (file === null) return [];
@@ -35,23 +35,25 @@ export function listGrants(plan: Plan): Grant[] {
   // `tune` asks the judge's model for wordings, even in a trial with no question for it.
   const judges = trial.judge ? [trial.judge] : [];
   const isOwnHome = written.trial.home === "own" && plan.given.home === undefined;
-  return withoutRepeats([
-    ...pathGrants(trial, plan.folder, user),
-    ...inputGrants(plan, user),
+  // Every run has the user's PATH already.
+  const variables = distinct(jobs.flatMap(variablesOf)).filter((name) => name !== "PATH");
+  return dropDuplicates([
+    ...listPathGrants(trial, plan.folder, user),
+    ...listInputGrants(plan, user),
     ...(isOwnHome ? [OWN_HOME] : []),
-    ...distinct(jobs.flatMap(variablesOf)).flatMap(variableGrant),
+    ...variables.map((name) => makeGrant("variable", name, `Give runs the value of your variable ${name}.`)),
     ...[...jobs.map(({ host }) => host), ...judges].flatMap(listKeyGrants),
-    ...settingGrants(jobs, plan),
+    ...listSettingGrants(jobs, plan),
   ]);
 }
 
-/** What grading stored runs needs. `loaded` is null where the trial comes from the results folder alone. */
+/** Lists the grants needed to grade stored runs. `loaded` is null if the trial comes from the results folder alone. */
 export function listGradingGrants(trial: Trial, rehearsal: boolean, loaded: Loaded | null, user: User): Grant[] {
   const conditions = [...trial.observe, ...trial.cases.flatMap(({ checks }) => checks)];
   const runsCommands = usesKind(conditions, ({ starts }) => starts === "command");
-  return withoutRepeats([
-    ...(runsCommands ? pathGrants(trial, loaded?.folder ?? null, user) : []),
-    ...(loaded ? inputGrants(loaded, user) : []),
+  return dropDuplicates([
+    ...(runsCommands ? listPathGrants(trial, loaded?.folder ?? null, user) : []),
+    ...(loaded ? listInputGrants(loaded, user) : []),
     ...(rehearsal ? [] : listJudgeGrants(trial)),
   ]);
 }
@@ -61,56 +63,46 @@ export function listJudgeGrants(trial: Trial): Grant[] {
   return [...(trial.home === "own" ? [OWN_HOME] : []), ...listKeyGrants(trial.judge)];
 }
 
-const grant = (kind: Grant["kind"], name: string, text: string, address: string | null = null): Grant => ({
-  kind,
-  name,
-  address,
-  text,
-});
+function makeGrant(kind: Grant["kind"], name: string, text: string, address: string | null = null): Grant {
+  return { kind, name, address, text };
+}
 
-const withoutRepeats = (grants: readonly Grant[]): Grant[] => [
+const dropDuplicates = (grants: readonly Grant[]): Grant[] => [
   ...new Map(grants.map((one) => [one.text, one])).values(),
 ];
 
-const OWN_HOME = grant(
+const OWN_HOME = makeGrant(
   "home",
   "own",
   "Use your own set-up of each host (home: own). Runs can read its saved login and its settings.",
 );
 
-/** Every run has the user's PATH already. */
-function variableGrant(name: string): Grant[] {
-  return name === "PATH" ? [] : [grant("variable", name, `Give runs the value of your variable ${name}.`)];
-}
-
 export function listKeyGrants({ host, api_key_env: name, base_url: address }: HostEntry): Grant[] {
   if (!name) return [];
   const receiver = address ?? `the provider of ${hostNamed(host).title}`;
-  return [grant("key", name, `Send the value of your variable ${name} to ${receiver}, as a key.`, address)];
+  return [makeGrant("key", name, `Send the value of your variable ${name} to ${receiver}, as a key.`, address)];
 }
 
-/** A host's settings can send a key to another address as surely as `base_url` can. */
-function settingGrants(jobs: readonly Job[], { sources }: Plan): Grant[] {
+/** A host's settings can send a key to another address, just as `base_url` can. */
+function listSettingGrants(jobs: readonly Job[], { sources }: Plan): Grant[] {
   return settingsOfJobs(jobs, sources).flatMap(({ job, settings }) => {
     const host = hostNamed(job.host.host);
     const key = job.host.api_key_env;
     const describe = ({ name, file, value }: Setting): string => `${value} (${name}${file ? ` in ${file}` : ""})`;
     const keys = findRedirects(settings, host).flatMap((one) =>
-      key ? grant("key", key, `Send the value of your variable ${key} to ${describe(one)}, as a key.`, one.value) : [],
+      key
+        ? makeGrant("key", key, `Send the value of your variable ${key} to ${describe(one)}, as a key.`, one.value)
+        : [],
     );
+    const lead = `Set the proxy or the certificates that ${host.title} trusts`;
     const proxies = findProxySettings(settings).map((one) =>
-      grant(
-        "proxy",
-        one.name,
-        `Set the proxy or the certificates that ${host.title} trusts: ${describe(one)}.`,
-        one.value,
-      ),
+      makeGrant("proxy", one.name, `${lead}: ${describe(one)}.`, one.value),
     );
     return [...keys, ...proxies];
   });
 }
 
-function pathGrants({ sandbox }: Trial, folder: string | null, user: User): Grant[] {
+function listPathGrants({ sandbox }: Trial, folder: string | null, user: User): Grant[] {
   const project = findProject(folder, user);
   const verbs = { read: "read", write: "read and change", copy: "read a copy of" };
   return (["read", "write", "copy"] as const).flatMap((kind) =>
@@ -120,18 +112,18 @@ function pathGrants({ sandbox }: Trial, folder: string | null, user: User): Gran
       // Whoever can write a repository's hooks or settings runs commands outside the sandbox, at the user's next commit.
       const reachesGit = kind === "write" && (checkoutOf(path) === path || path.split("/").includes(REPOSITORY));
       if (isInProject && !reachesGit) return [];
-      const name = shownPath(path, user);
-      return grant(kind, name, `Let runs ${verbs[kind]} ${name} (sandbox.${kind}).`);
+      const name = formatPath(path, user);
+      return makeGrant(kind, name, `Let runs ${verbs[kind]} ${name} (sandbox.${kind}).`);
     }),
   );
 }
 
-/** A file that is copied into a workspace or a prompt is given away as surely as one that the sandbox opens. */
-function inputGrants({ sources, folder }: Loaded, user: User): Grant[] {
+/** Copying a file into a workspace or a prompt exposes it, just as opening it in the sandbox does. */
+function listInputGrants({ sources, folder }: Loaded, user: User): Grant[] {
   const home = realPath(user.home);
   const project = findProject(folder, user);
   const temporary = [tmpdir(), "/tmp", "/var/tmp"].map(realPath);
-  // Scripts generate fixtures in temporary folders.
+  // Scripts generate fixtures in temporary folders, so paths there need no grant.
   const isFixture = (path: string): boolean =>
     temporary.some((root) => path !== root && isWithin(path, root)) && !isWithin(path, home) && !isWithin(home, path);
   // With no checkout to show where the project ends, a skill beside the trial's folder is taken to belong to it.
@@ -143,8 +135,8 @@ function inputGrants({ sources, folder }: Loaded, user: User): Grant[] {
   const outside = [...sources.copied].filter((path) => !isOwn(path) && !isFixture(path) && !isSkillBeside(path));
   return outside
     .filter((path) => !outside.some((other) => other !== path && isWithin(path, other)))
-    .map((path) => shownPath(path, user))
-    .map((name) => grant("input", name, `Copy ${name}, from outside the trial's project, into runs and results.`));
+    .map((path) => formatPath(path, user))
+    .map((name) => makeGrant("input", name, `Copy ${name}, from outside the trial's project, into runs and results.`));
 }
 
 /**
@@ -158,7 +150,7 @@ function findProject(folder: string | null, user: User): string | null {
   return [checkoutOf(real), skill, real].find((path) => path && !isWithin(home, path)) ?? null;
 }
 
-function shownPath(path: string, user: User): string {
+function formatPath(path: string, user: User): string {
   const home = realPath(user.home);
   return isWithin(path, home) ? join("~", relative(home, path)) : path;
 }

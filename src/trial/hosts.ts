@@ -1,3 +1,4 @@
+// Resolves a trial file's `hosts`, and chooses hosts for a trial that names none.
 import { isInstalled } from "../attempt/installation.ts";
 import type { User } from "../hosts/host.ts";
 import { allHosts } from "../hosts/registry.ts";
@@ -5,8 +6,7 @@ import type { HostEntry } from "../model/trial.ts";
 import { itemsOf } from "../util/schema-values.ts";
 import { suggestion } from "../util/suggest.ts";
 import type { HostInput } from "./schema/trial.ts";
-import type { Report } from "./validate.ts";
-import type { Path } from "./yaml.ts";
+import type { Path, Report } from "./yaml.ts";
 
 export function hostEntry(input: HostInput): HostEntry {
   const given = typeof input === "string" ? { host: input } : input;
@@ -38,7 +38,7 @@ export function resolveHosts(given: HostInput | HostInput[] | undefined, key: Pa
   return entries;
 }
 
-/** Those installed and logged in. Failing that, those installed, or the first: running then says what is missing. */
+/** Prefers hosts that are logged in, then installed ones, then the first known. Running reports what is missing. */
 export function defaultHosts(user: User, needs: "login" | "own" | "nothing"): HostEntry[] {
   const installed = allHosts().filter((host) => isInstalled(host, user.env));
   const ready = installed.filter((host) => {

@@ -1,5 +1,4 @@
-// What a trial asks, and of which cells. It needs no result, so `plan` asks the same.
-
+// Works out which comparisons a trial makes, and on which cells. It needs no results, so `plan` uses it too.
 import { BASE_ARM, type Gate, type Hypothesis, isLowerBetter, type Scope } from "../model/measure.ts";
 import type { Arm, Case, Trial } from "../model/trial.ts";
 import type { PlannedCell, Unasked } from "../results/manifest.ts";
@@ -11,18 +10,18 @@ export type Design = { trial: Trial; cells: readonly PlannedCell[]; unasked?: re
 export const EVERYWHERE: Scope = { cases: null, tags: null, hosts: null, pool: false };
 export const DEFAULT_FAMILY = "default";
 
-/** If not, the arm is a baseline, and its misses are expected. */
+/** Whether an arm installs a skill under test. One that does not is a baseline, and its misses are expected. */
 export function hasSkill({ skills }: Arm, cases: readonly Case[]): boolean {
   const installed = new Set(skills.filter(({ install }) => install !== "none").map(({ name }) => name));
   if (installed.size === 0) return false;
   return cases.some(({ skill }) => skill && installed.has(skill.name)) || cases.every(({ skill }) => !skill);
 }
 
-/** The trial's `compare`, or else each arm against the first; and the test behind each `better` gate. */
+/** Lists the trial's `compare` (by default, each arm against the first), and the test behind each `better` gate. */
 export function hypothesesOf(design: Design): Hypothesis[] {
   const { compare, gates } = design.trial;
-  const asked = compare ?? byDefault(design);
-  const all = [...overBase(design), ...asked];
+  const asked = compare ?? listDefaultHypotheses(design);
+  const all = [...listBaseHypotheses(design), ...asked];
   for (const gate of gates)
     if (gate.rule === "better" && !all.some((one) => isAbout(one, gate))) all.push(hypothesisOf(gate));
   return all;
@@ -34,16 +33,16 @@ export function hypothesisOf({ arm, over, measure, cases, tags, hosts, pool }: G
 
 /** Whether a comparison is the one that a gate rests on. */
 export function isAbout(hypothesis: Hypothesis, gate: Gate): boolean {
-  const subject = ({ arm, over, measure, cases, tags, pool }: Hypothesis | Gate): string =>
+  const hashSubject = ({ arm, over, measure, cases, tags, pool }: Hypothesis | Gate): string =>
     hashOf([arm, over, measure, cases?.toSorted(), tags?.toSorted(), pool]);
   const isCovered = hashOf([hypothesis.hosts]) === hashOf([gate.hosts]) || (hypothesis.hosts === null && !gate.pool);
   // A one-sided test for harm could never show that an arm is better.
   const isForHarm = hypothesis.alternative === (isLowerBetter(gate.measure) ? "greater" : "less");
-  return subject(hypothesis) === subject(gate) && isCovered && !(gate.rule === "better" && isForHarm);
+  return hashSubject(hypothesis) === hashSubject(gate) && isCovered && !(gate.rule === "better" && isForHarm);
 }
 
-/** Unless the trial has tests of its own over the base. A family apart, so that the others keep their power. */
-function overBase(design: Design): Hypothesis[] {
+/** Compares the skill with `base`, unless `compare` does. These form their own family, so other tests keep power. */
+function listBaseHypotheses(design: Design): Hypothesis[] {
   const { against, compare } = design.trial;
   if (!against || compare?.some(({ over }) => over === BASE_ARM)) return [];
   const pair = { arm: against.arm, over: BASE_ARM, ...EVERYWHERE, family: BASE_ARM };
@@ -52,48 +51,44 @@ function overBase(design: Design): Hypothesis[] {
     .filter((one) => cellsFor(one, design).length > 0);
 }
 
-function byDefault({ trial, cells }: Design): Hypothesis[] {
-  const casesIn = (arm: Arm): Set<string> =>
+function listDefaultHypotheses({ trial, cells }: Design): Hypothesis[] {
+  const listCaseIds = (arm: Arm): Set<string> =>
     new Set(cells.filter((cell) => cell.arm === arm.name).map((cell) => cell.case));
   const [first, ...others] = trial.arms.filter(
     (arm) => cells.some((cell) => cell.arm === arm.name) && !(trial.against && arm.name === BASE_ARM),
   );
   return others.flatMap((arm) => {
     if (!first) return [];
-    const [own, base] = [casesIn(arm), casesIn(first)];
+    const [own, base] = [listCaseIds(arm), listCaseIds(first)];
     const shared = trial.cases.filter(({ id }) => own.has(id) && base.has(id));
     const expects = (wanted: boolean): boolean =>
       shared.some(({ expectation }) => expectation?.should_trigger === wanted);
     const isChecked = shared.some(({ checks }) => checks.length > 0);
-    // That a skill is loaded more often than one that is not there would only cost the other tests their power.
+    // To show that a skill loads more often than an absent one would only cost the other tests power.
     const bothHaveIt = [arm, first].every((one) => hasSkill(one, trial.cases));
     const measures = [
       ...(isChecked ? ["pass"] : []),
       ...(expects(true) && (bothHaveIt || !isChecked) ? ["trigger"] : []),
     ];
+    const pair = { arm: arm.name, over: first.name };
     return (measures.length === 0 && expects(false) ? ["clean"] : measures).map(
-      (measure): Hypothesis => ({
-        arm: arm.name,
-        over: first.name,
-        measure,
-        ...EVERYWHERE,
-        alternative: "two-sided",
-        family: DEFAULT_FAMILY,
-      }),
+      (measure): Hypothesis => ({ ...pair, measure, ...EVERYWHERE, alternative: "two-sided", family: DEFAULT_FAMILY }),
     );
   });
 }
 
-const allows = (names: string[] | null, ...own: string[]): boolean => !names || own.some((name) => isIn(names, name));
+/** Whether a filter lets any of the `own` names through. With no filter, everything passes. */
+export function allows(filter: readonly string[] | null | undefined, ...own: string[]): boolean {
+  return !filter || own.some((name) => isIn(filter, name));
+}
 
-/** The ids of the cases that a comparison or a gate is about. */
 export function casesFor({ measure, cases, tags }: Hypothesis | Gate, trial: Trial): Set<string> {
   const isAsked = (one: Case): boolean =>
     allows(cases, one.id) && allows(tags, ...one.tags) && canMeasure(measure, one, trial);
   return new Set(trial.cases.filter(isAsked).map(({ id }) => id));
 }
 
-/** The cells in which a comparison or a gate finds its measure: a list for each host, or one for them all. */
+/** Selects the cells that a comparison or a gate measures: one group for each host, or one in all if it pools. */
 export function cellsFor(
   question: Hypothesis | Gate,
   { trial, cells }: Design,

@@ -1,3 +1,4 @@
+// Builds a cell's `Job`: what the agent is given, and what is expected of it.
 import { hostNamed } from "../hosts/registry.ts";
 import type { Job } from "../model/job.ts";
 import type { Arm, Case, HostEntry, Trial } from "../model/trial.ts";
@@ -7,27 +8,27 @@ import { ambientOf } from "./vars.ts";
 
 interface Invocation {
   skill: string;
-  /** What is left to say beside the host's own spelling of the call. */
+  /** The prompt without the call, which each host spells in its own way. */
   rest: string;
 }
 
-const joined = (...texts: (string | null)[]): string => texts.filter(Boolean).join("\n\n");
+const joinParagraphs = (...texts: (string | null)[]): string => texts.filter(Boolean).join("\n\n");
 
-/** The skill that a cell calls by name, in the case's prompt or in the arm's prefix. */
+/** Finds the skill that a cell calls by name, in the case's prompt or in the arm's prefix. */
 export function invocationOf({ prompt }: Case, { prompt_prefix: prefix }: Arm, trial: Trial): Invocation | null {
   const own = invocationIn(prompt, trial);
-  if (own) return { ...own, rest: joined(prefix, own.rest) };
+  if (own) return { ...own, rest: joinParagraphs(prefix, own.rest) };
   const prefixed = invocationIn(prefix ?? "", trial);
-  return prefixed && { ...prefixed, rest: joined(prefixed.rest, prompt) };
+  return prefixed && { ...prefixed, rest: joinParagraphs(prefixed.rest, prompt) };
 }
 
-/** From a map by host, the value of the first of `keys` that it has. */
+/** Returns the value of the first of `keys` that the map has. */
 export function forHost<T>(values: Readonly<Record<string, T>>, ...keys: string[]): T | undefined {
   const key = keys.find((one) => Object.hasOwn(values, one));
   return key === undefined ? undefined : values[key];
 }
 
-/** Where a text calls one of the trial's skills by name: it begins `/name`, or has `$name` anywhere. */
+/** Finds a call to one of the trial's skills: `/name` at the start of the text, or `$name` anywhere in it. */
 export function invocationIn(prompt: string, trial: Trial): Invocation | null {
   for (const match of prompt.matchAll(
     /(?:^\s*\/|(?<![\w$])\$)(?:[\w-]+:)?([\p{L}\p{N}](?:[\p{L}\p{N}._-]*[\p{L}\p{N}])?)(?![\w/])/gu,
@@ -40,7 +41,6 @@ export function invocationIn(prompt: string, trial: Trial): Invocation | null {
   return null;
 }
 
-/** What the agent is given in one cell, and what is expected of it. */
 export function jobOf(trial: Trial, one: Case, arm: Arm, entry: HostEntry): Job {
   const { skills, plugins, instructions, hooks, mcp, scripts, env } = arm;
   const keys = [entry.name, entry.host, "*"];
@@ -57,7 +57,7 @@ export function jobOf(trial: Trial, one: Case, arm: Arm, entry: HostEntry): Job 
     prompt:
       invocation && invoked && invoke
         ? invoke({ name: invoked.name, plugin: invoked.plugin?.name }, invocation.rest)
-        : joined(arm.prompt_prefix, one.prompt),
+        : joinParagraphs(arm.prompt_prefix, one.prompt),
     workspace: [...one.workspace, ...arm.files],
     skills,
     plugins,

@@ -1,4 +1,4 @@
-// Who judges, where the command line says, or where the files cannot.
+// Chooses the judge when `--judge` names one, or when an imported trial needs one and its files cannot name it.
 import { allHosts, hostNamed } from "../hosts/registry.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
 import { judgeConditions } from "../results/calibration.ts";
@@ -6,17 +6,17 @@ import { InputError } from "../util/errors.ts";
 import { suggestion } from "../util/suggest.ts";
 import { hostEntry } from "./hosts.ts";
 
-/** `wanted` is `HOST` or `HOST:MODEL`. A judge that is left with no model is pinned when it is first needed. */
+/** `wanted` is `HOST` or `HOST:MODEL`. If the judge has no model, one is pinned when it is first needed. */
 export function withJudge(trial: Trial, wanted: string | undefined): Trial {
   if (wanted !== undefined) return { ...trial, judge: namedEntry(wanted, trial, "--judge") };
   if (trial.judge || !trial.imported || judgeConditions(trial).length === 0) return trial;
-  // A host of the trial is logged in, and is one that the user has agreed to send this work to.
+  // One of the trial's hosts is used, since it is logged in and the user has agreed to send this work to it.
   const [first = null] = trial.hosts;
   const judge = trial.hosts.find(({ host, model }) => model ?? !hostNamed(host).hidesDefaultModel) ?? first;
   return { ...trial, judge: judge && { ...judge, repeats: null } };
 }
 
-/** A host that the trial names keeps its address, key and price. */
+/** Parses `HOST` or `HOST:MODEL`. A host that the trial names keeps its address, key and price. */
 export function namedEntry(wanted: string, { judge, hosts }: Trial, flag: string): HostEntry {
   const [name = "", model = ""] = wanted.split(/:(.*)/, 2).map((part) => part.trim());
   const entries = [...(judge ? [judge] : []), ...hosts, ...allHosts().map((host) => hostEntry(host.name))];

@@ -1,3 +1,4 @@
+// Loads a trial: validates the file, resolves each of its parts, and snapshots the files that it names.
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { User } from "../hosts/host.ts";
@@ -19,16 +20,16 @@ import { Mistakes } from "./mistakes.ts";
 import { type Opened, openTrial, type TrialSource } from "./open.ts";
 import { type Sample, strataOf } from "./sample.ts";
 import { type TrialFile, trialSchema } from "./schema/trial.ts";
+import { subjectFinder } from "./skills.ts";
 import { type GivenSolution, resolveSolutions, type Solution } from "./solutions.ts";
 import { Sources } from "./sources.ts";
-import { subjectFinder } from "./subjects.ts";
 import { conform } from "./validate.ts";
 import { checkVars } from "./vars.ts";
 import { type Surroundings, Workspaces } from "./workspaces.ts";
 import type { Path } from "./yaml.ts";
 
 export interface Loaded {
-  /** Its hosts are those that the file names, which may be none. */
+  /** Its `hosts` are only those that the file names, which may be none. */
   trial: Trial;
   /** @internal */
   sources: Sources;
@@ -47,26 +48,20 @@ export interface Loaded {
 const MAP_ADVICE = 'Add it, or name its field with "cases: { from, map: { prompt: FIELD } }".';
 const DEFAULTS = { repeats: 3, seed: 1 };
 
-/** Checks a trial and snapshots its files. Throws an InputError that lists every mistake. */
+/** Throws an InputError that lists every mistake. */
 export function loadTrial(source: TrialSource, user: User, out?: string, given: ImportOptions = {}): Loaded {
   const written = openTrial(source, given);
-  const excluded = out ? [out] : [];
-  const around: Surroundings = { user, out, remotes: new Map() };
-  const first = load(written, around, excluded);
-  // Only once all is resolved is it known what is withheld, and a workspace or skill may lie around it.
+  const context: Surroundings = { user, out, remotes: new Map() };
+  const first = load(written, context);
+  // What is withheld is known only after loading. If a workspace or a skill turns out to contain it, load again.
   const { exposed } = first.sources.withheld;
-  const loaded = exposed.length > 0 ? load(written, around, excluded, exposed) : first;
+  const loaded = exposed.length > 0 ? load(written, context, exposed) : first;
   loaded.sources.flagged.push(...distinct([given.skill, given.workspace]).map(realPath));
   return loaded;
 }
 
-function load(
-  { path, base, located, imported }: Opened,
-  around: Surroundings,
-  excluded: readonly string[],
-  withheld: readonly string[] = [],
-): Loaded {
-  const { user } = around;
+function load({ path, base, located, imported }: Opened, context: Surroundings, exposed: string[] = []): Loaded {
+  const { user, out } = context;
   const mistakes = new Mistakes();
   const { report } = mistakes;
   mistakes.include([], located);
@@ -74,74 +69,64 @@ function load(
   if (mistakes.count === 0 && !file.skill && !file.arms && !file.every_arm)
     report([], 'the file needs "skill" or "arms". Add "skill: ./path/to/skill".');
 
-  const sources = new Sources(base, user.home, report, withheld);
-  const keys = [...(imported?.withheld ?? []), ...withheldBy(file, sources)];
-  for (const one of [keys, imported ? [] : (path ?? []), excluded].flat()) sources.exclude(one);
+  const sources = new Sources(base, user.home, report, exposed);
+  const keys = [...(imported?.withheld ?? []), ...resolveWithheld(file, sources)];
+  for (const one of [keys, imported ? [] : (path ?? []), out || []].flat()) sources.exclude(one);
   for (const one of keys) sources.folders.add(folderAt(one));
   for (const one of imported?.read ?? []) sources.copied.add(realPath(one));
-  attachLibrary(file.library, sources, user, report);
-  const sandbox = sandboxOf(file, sources, user);
+  attachLibrary(file.library, sources, user);
+  const sandbox = resolveSandbox(file, sources, user);
   const { cases: given = [] } = file;
   const { cases: inputs, rows }: CaseRows = Array.isArray(given)
     ? { cases: given, rows: [] }
     : readCases(given, sources, mistakes);
   const written = rows.length > 0 ? [] : [fields(located.value).cases].flat().map(fields);
   inputs.forEach((input, index) => {
-    // A key that is not ours has been reported, and may be the prompt's, misspelled.
-    const isSound = input && Object.keys(written[index] ?? input).every((key) => key in input);
-    if (isSound && !("prompt" in { ...file.defaults, ...input }))
+    // An unknown key has been reported already. It may be a misspelling of "prompt", so that is not reported too.
+    const hasOnlyKnownKeys = input && Object.keys(written[index] ?? input).every((key) => key in input);
+    if (hasOnlyKnownKeys && !("prompt" in { ...file.defaults, ...input }))
       report(["cases", index], `case ${index + 1} needs "prompt". ${rows.length > 0 ? MAP_ADVICE : "Add it."}`);
   });
 
-  const workspaces = distinct([file, file.defaults, ...inputs].map((one) => folderOf(one?.workspace)));
+  const workspaces = distinct([file, file.defaults, ...inputs].map((one) => findWorkspaceFolder(one?.workspace)));
   sources.workspaces.push(...workspaces.map((one) => sources.resolve(one)));
   const arms = resolveArms(file, sources, mistakes);
-  const subjectOf = subjectFinder(arms, sources, mistakes);
+  const findSubject = subjectFinder(arms, sources, mistakes);
   const skillNames = arms.flatMap(({ skills, ambient = [] }) => [...skills, ...ambient].map(({ name }) => name));
   const solved: GivenSolution[] = [];
   const cases = resolveCases(inputs, {
     file,
     arms: file.arms ? Object.keys(file.arms) : ["skill", "none"],
-    subjectOf,
-    workspaces: new Workspaces(sources, around, skillNames, report),
+    findSubject,
+    workspaces: new Workspaces(sources, context, skillNames),
     solutions: solved,
     sources,
-    report,
   });
-  const solutions = resolveSolutions(solved, sources, report);
-  const observe = resolveObservations(file.observe ?? {}, cases, { sources, report });
+  const solutions = resolveSolutions(solved, sources);
+  const observe = resolveObservations(file.observe ?? {}, cases, { sources });
   const checked = cases.filter(({ checks }) => checks.length > 0);
   if (!file.arms && file.skill && checked.length > 0) arms.unshift(baselineArm(file, checked, sources, mistakes));
   const { seed = DEFAULTS.seed, repeats = DEFAULTS.repeats, home = "fresh" } = file;
   const [judge = null] = resolveHosts(file.judge, ["judge"], report);
-  const parts = {
-    seed,
-    repeats,
-    home,
-    sandbox,
-    hosts: resolveHosts(file.hosts, ["hosts"], report),
-    arms,
-    cases,
-    observe,
-    judge,
-  };
+  const hosts = resolveHosts(file.hosts, ["hosts"], report);
+  const parts = { seed, repeats, home, sandbox, hosts, arms, cases, observe, judge };
   const trial: Trial = { ...parts, ...resolveAnalysis(file, parts, report) };
   if (imported) trial.imported = { format: imported.format, uncarried: imported.uncarried };
-  const guard = existing(file.guard, ["guard"], sources);
+  const guard = resolveExisting(file.guard, ["guard"], sources);
   const sample = { size: file.sample?.size ?? null, strata: strataOf(file.sample?.by, cases, rows, report) };
 
   if (mistakes.count === 0) checkSubjects(trial, report);
   if (cases.length > 0) checkNames(file, trial, report);
   checkVars(trial, report);
   checkPages(trial, sources, report);
-  checkOpened(file, sources, report);
+  checkOpened(file, sources);
   mistakes.throwIfAny();
   if (typeof sources.library === "object") sources.notes.push(...(sources.library?.notes ?? []));
   return { trial, sources, file: path, folder: path && base, guard, sample, solutions };
 }
 
-/** One that is gone is no mistake: evals that `init --from` converted may well be deleted. */
-function withheldBy({ withhold }: TrialFile, sources: Sources): string[] {
+/** A missing path is only noted, because evals that `init --from` converted may have been deleted since. */
+function resolveWithheld({ withhold }: TrialFile, sources: Sources): string[] {
   return listOf(withhold).flatMap((given) => {
     if (existsSync(sources.resolve(given))) return sources.resolve(given);
     sources.notes.push(`"withhold" names ${given}, which does not exist. Mend the path, or remove it.`);
@@ -149,19 +134,19 @@ function withheldBy({ withhold }: TrialFile, sources: Sources): string[] {
   });
 }
 
-function folderOf(workspace: TrialFile["workspace"]): string | undefined {
+function findWorkspaceFolder(workspace: TrialFile["workspace"]): string | undefined {
   return typeof workspace === "string" ? workspace : workspace?.git ? undefined : workspace?.path;
 }
 
-function existing(given: string | string[] | undefined, at: Path, sources: Sources): string[] {
+function resolveExisting(given: string | string[] | undefined, at: Path, sources: Sources): string[] {
   return itemsOf(given, at).flatMap(([path, place]) =>
     path && sources.find(path, place) ? [sources.resolve(path)] : [],
   );
 }
 
-function sandboxOf({ sandbox = {} }: TrialFile, sources: Sources, { home }: User): SandboxSettings {
+function resolveSandbox({ sandbox = {} }: TrialFile, sources: Sources, { home }: User): SandboxSettings {
   const opened = (key: "read" | "write" | "copy"): string[] =>
-    existing(sandbox[key], ["sandbox", key], sources).map((path) => {
+    resolveExisting(sandbox[key], ["sandbox", key], sources).map((path) => {
       sources.opened.push(path);
       return isWithin(path, home) ? join("~", relative(home, path)) : path;
     });

@@ -1,19 +1,19 @@
+// Collects the mistakes in a trial file and in the files that it names, so that all are reported at once.
 import { InputError, type Problem } from "../util/errors.ts";
 import type { Located, Path } from "./yaml.ts";
 
 const MOST_SHOWN = 200;
 
-/** Gathers the mistakes of a trial file and of the files that it names, so that all are told at once. */
 export class Mistakes {
   readonly #problems = new Map<string, Problem>();
-  /** Where in the trial each other file stands, latest first. */
+  /** The files that were read, latest first, each with the path in the trial at which it was included. */
   readonly #files: { at: Path; located: Located }[] = [];
 
   get count(): number {
     return this.#problems.size;
   }
 
-  /** From now on, paths under `at` are placed in `located`. */
+  /** Registers a file, so that a mistake under `at` is reported at its line in that file. */
   include(at: Path, located: Located): void {
     this.#files.unshift({ at, located });
     this.add(...located.problems);
@@ -28,15 +28,9 @@ export class Mistakes {
     for (const problem of problems) this.#problems.set(`${problem.place} ${problem.message}`, problem);
   }
 
-  /** Runs `read`, and keeps what is wrong with its input for later. */
+  /** Runs `read`, and keeps the problems of any InputError for later. */
   attempt<T>(read: () => T): T | null {
-    try {
-      return read();
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      this.add(...error.problems);
-      return null;
-    }
+    return catchInputError(read, ({ problems }) => this.add(...problems));
   }
 
   throwIfAny(): void {
@@ -46,5 +40,16 @@ export class Mistakes {
     const rest =
       sorted.length > MOST_SHOWN ? [{ place: "...", message: `and ${sorted.length - MOST_SHOWN} more.` }] : [];
     throw new InputError(...sorted.slice(0, MOST_SHOWN), ...rest);
+  }
+}
+
+/** Runs `read`. If that throws an InputError, passes it to `onError` and returns null. */
+export function catchInputError<T>(read: () => T, onError?: (error: InputError) => void): T | null {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    onError?.(error);
+    return null;
   }
 }

@@ -1,6 +1,6 @@
-// What is left out of a snapshot although the trial file does not say so: the skills that the arms install, which a
-// baseline must not find, and the user's own secrets, which must reach neither a provider nor the results.
-import { posix } from "node:path";
+// Finds what a snapshot must leave out: skills that the arms install, which a baseline must not find; the user's
+// secrets, which must reach neither a provider nor the results; and files that are only for grading.
+import { dirname, join, posix } from "node:path";
 import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
 import { git, unlessGitFails } from "../snapshot/git.ts";
 import { isToolsOwn, readIgnoreRules, readIgnoreRulesAbove } from "../snapshot/ignored.ts";
@@ -15,10 +15,10 @@ import {
   textOf,
 } from "../snapshot/tree.ts";
 import { distinct } from "../util/lists.ts";
-import { checkoutOf } from "../util/paths.ts";
+import { checkoutOf, isWithin, realPath } from "../util/paths.ts";
 
-/** Where a host finds a project's own skills, such as `.claude/skills/NAME`. */
-const INSTALLED_SKILL = /^\.[^/]+\/skills?\/[^/]+$/;
+/** Whether a path is where a host finds a project's own skills, such as `.claude/skills/NAME`. */
+export const isInstalledSkill = (path: string): boolean => /^\.[^/]+\/skills?\/[^/]+$/.test(path);
 
 /**
  * The paths in a workspace that hold one of the named skills: its folders, and the links that lead into them.
@@ -30,14 +30,14 @@ export function findSkillCopies(tree: Tree, names: ReadonlySet<string>, folderNa
     if (!file) return [];
     const folder = posix.dirname(path);
     const name = skillName(parseSkillFile(textOf(file) ?? ""), folder === "." ? folderName : posix.basename(folder));
-    // A SKILL.md that is a link would leave its text behind under another name.
+    // If SKILL.md is a link, its target is removed too, or the text would remain under another name.
     return names.has(name) ? [folder, ...(file.path === path ? [] : [file.path])] : [];
   });
   const paths = folders.flatMap((folder) => (folder === "." ? findRootSkillFiles(tree) : folder));
-  const isGone = (path: string): boolean => [path, ...parentsOf(path)].some((part) => paths.includes(part));
-  const leadsThere = (entry: Entry): boolean =>
-    entry.kind === "link" && !isGone(entry.path) && isGone(posix.join(entry.path, "..", entry.target, "."));
-  return paths.length === 0 ? [] : [...paths, ...tree.entries.filter(leadsThere).map(({ path }) => path)];
+  const isRemoved = (path: string): boolean => [path, ...parentsOf(path)].some((part) => paths.includes(part));
+  const linksIntoSkill = (entry: Entry): boolean =>
+    entry.kind === "link" && !isRemoved(entry.path) && isRemoved(posix.join(entry.path, "..", entry.target, "."));
+  return paths.length === 0 ? [] : [...paths, ...tree.entries.filter(linksIntoSkill).map(({ path }) => path)];
 }
 
 /** Documents that a project has whether or not it is a skill. */
@@ -63,8 +63,6 @@ function findRootSkillFiles(tree: Tree): string[] {
   return distinct([...folders, ...[...own].map(({ path }) => path).filter((path) => !path.startsWith("references/"))]);
 }
 
-export const isInstalledSkill = (path: string): boolean => INSTALLED_SKILL.test(path);
-
 const SECRET_NAME =
   /(^|\/)(\.env(rc|[._-].*)?|.*\.env|\.(npmrc|netrc|pypirc|pgpass|htpasswd|dev\.vars)|id_(rsa|dsa|ecdsa|ed25519)|.*\.(pem|key|p12|pfx|jks|keystore|tfvars|tfstate(\.backup)?|kdbx))$|(^|[/._-])(secrets?|credentials?|service[_-]?account)([/._-]|$)/i;
 const SECRET_CONTENT =
@@ -73,7 +71,7 @@ const SETTINGS_NAME =
   /(^|\/)\.?[^./]*$|\.(jsonc?|ya?ml|toml|ini|cfg|conf|properties|txt|sh)$|(^|[/._-])(local|config|settings)[._-][^/]*$/i;
 const LARGEST_SETTINGS = 64 * 1024;
 
-/** The files of `folder` that git ignores and that hold secrets, going by their names or by what a settings file says. */
+/** Finds the files of `folder` that git ignores and that hold secrets, by their names or a settings file's content. */
 export function findIgnoredSecrets(tree: Tree, folder: string): string[] {
   const isIgnored = readIgnoreRules(tree);
   const isIgnoredAbove = readIgnoreRulesAbove(folder);
@@ -103,4 +101,49 @@ function askGitWhatIsIgnored(paths: readonly string[], folder: string): Set<stri
   const input = paths.map((path) => `./${path}\0`).join("");
   const listed = unlessGitFails(() => git(folder, args, { input, codes: [0, 1] }).toString());
   return listed === null ? null : new Set(listed.split("\0").map((path) => path.slice(2)));
+}
+
+/** Keeps files that are only for grading out of the snapshots that agents are given. All paths are real paths. */
+export class Withheld {
+  readonly #paths = new Set<string>();
+  readonly #known: ReadonlySet<string>;
+  /** The folders that were snapshotted for agents, and the outside paths that links in them led to. */
+  readonly #roots = new Set<string>();
+  readonly #linked = new Set<string>();
+
+  /** `known` is the `exposed` list of an earlier load of the same trial. */
+  constructor(known: readonly string[]) {
+    this.#known = new Set(known);
+  }
+
+  add(path: string): void {
+    this.#paths.add(path);
+  }
+
+  /** Records a path in an agent's snapshot, and says whether to omit it. A withheld `root` was given on purpose. */
+  bars(path: string, root: string): boolean {
+    if (isWithin(path, root)) this.#roots.add(root);
+    else this.#linked.add(path);
+    if (this.#known.size === 0) return false;
+    for (let part = path; !isWithin(root, part); part = dirname(part)) if (this.#known.has(part)) return true;
+    return false;
+  }
+
+  /** The withheld paths that a snapshot may hold, because it was taken before they were known to be withheld. */
+  get exposed(): string[] {
+    const [roots, linked] = [[...this.#roots], [...this.#linked]];
+    return [...this.#paths].filter(
+      (path) =>
+        roots.some((root) => root !== path && isWithin(path, root)) || linked.some((one) => isWithin(one, path)),
+    );
+  }
+
+  /** Finds a withheld path that a run could read, directly or in git's history, if the sandbox opened `opened`. */
+  reachedBy(opened: string): string | undefined {
+    const real = realPath(opened);
+    return [...this.#paths].find((path) => {
+      const checkout = checkoutOf(path);
+      return isWithin(path, real) || isWithin(real, path) || (checkout && isWithin(real, join(checkout, ".git")));
+    });
+  }
 }

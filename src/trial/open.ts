@@ -1,5 +1,4 @@
-// What a command's TRIAL stands for: a trial file, another tool's evals, or a folder that holds either.
-
+// Opens a command's TRIAL argument: a trial file, another tool's evals, or a folder that holds either.
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { SKILL_FILE } from "../skill/skill-file.ts";
@@ -14,11 +13,11 @@ import { isSkill, TRIAL_FILES } from "./import/locate.ts";
 import type { TrialFile } from "./schema/trial.ts";
 import type { Located, Path } from "./yaml.ts";
 
-/** A path, or what a trial file would hold, with paths relative to the working folder. */
+/** A path, or the contents of a trial file with paths relative to the working folder. */
 export type TrialSource = string | TrialFile;
 
 export interface Opened {
-  /** The file, or the folder whose evals these are. */
+  /** The file or folder that was opened. Null for a trial that was passed as an object. */
   path: string | null;
   base: string;
   located: Located;
@@ -30,19 +29,21 @@ const PROMPTS = '--should "a prompt that needs it" --should-not "one that does n
 export function openTrial(source: TrialSource, given: ImportOptions): Opened {
   if (typeof source !== "string") {
     const value = { ...source, ...Object.fromEntries(Object.entries(given).filter(([, path]) => path !== undefined)) };
-    return { path: null, base: process.cwd(), located: { value, place: placeInObject, problems: [] }, imported: null };
+    return {
+      path: null,
+      base: process.cwd(),
+      located: { value, place: formatObjectPlace, problems: [] },
+      imported: null,
+    };
   }
   const named = basename(source) === SKILL_FILE && existsSync(source) ? dirname(source) : source;
   const name = trialFileIn(named) ?? named;
   const path = resolve(name);
   const imported = importTrial(name, given);
-  if (imported)
-    return {
-      path,
-      base: imported.base,
-      located: { value: imported.file, place: imported.place, problems: [] },
-      imported,
-    };
+  if (imported) {
+    const { base, file: value, place } = imported;
+    return { path, base, located: { value, place, problems: [] }, imported };
+  }
   const located = readTrialFile(name);
   const isOurs = "cases" in fields(located.value);
   const foreign = explainForeignFile(located.value, name);
@@ -59,8 +60,8 @@ export function trialFileIn(folder: string): string | undefined {
   return TRIAL_FILES.map((name) => join(folder, name)).find((path) => existsSync(path));
 }
 
-/** The default arm is made from `skill`, so a mistake in it is that key's, and is told once. */
-function placeInObject(at: Path): string {
+/** The default arm is built from `skill`, so all its mistakes are placed at that key, and each is reported once. */
+function formatObjectPlace(at: Path): string {
   return at[0] === "skill" ? "skill" : at.join(".") || "trial";
 }
 

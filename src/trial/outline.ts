@@ -1,9 +1,9 @@
+// Summarizes a plan for people and scripts. It is what `plan --json` prints.
 import type { Uncarried } from "../model/trial.ts";
 import { judgeConditions } from "../results/calibration.ts";
 import { type Grant, listGrants } from "./grants.ts";
 import type { Plan } from "./plan.ts";
 
-/** A plan as people and scripts read it: `plan --json`. */
 export interface Outline {
   runs: number;
   rehearsal: boolean;
@@ -11,10 +11,10 @@ export interface Outline {
   arms: { name: string; skills: string[] }[];
   cases: { id: string; prompt: string; should_trigger: boolean | null; tags: string[] }[];
   cells: { case: string; arm: string; host: string; repeats: number }[];
-  /** The format of another tool's files, and what of them is left out. Null and empty for a trial file. */
+  /** The format of an imported trial, and what was not carried over from it. Null and empty for a trial file. */
   format: string | null;
   uncarried: Uncarried[];
-  /** Null if nothing is judged. A null model is pinned by `run`. */
+  /** Null if nothing is judged. If the model is null, `run` pins one. */
   judge: { host: string; model: string | null } | null;
   /** What the trial file asks for beyond a fresh home, its own files and the model. */
   grants: Grant[];

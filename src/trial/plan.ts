@@ -1,7 +1,8 @@
+// Plans a trial: loads it, applies the options, and lists the cells to run.
+
 import { resolve } from "node:path";
 import { userOf } from "../attempt/user.ts";
 import type { User } from "../hosts/host.ts";
-import { allHosts } from "../hosts/registry.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
 import { InputError, type Problem } from "../util/errors.ts";
 import { LIMITS } from "../util/limits.ts";
@@ -10,7 +11,9 @@ import { suggestion } from "../util/suggest.ts";
 import { plural } from "../util/text.ts";
 import { withBase } from "./against.ts";
 import { type Cell, cellsOf, refusals, SKIPPED_ON, withSkipped } from "./cells.ts";
+import { listValidNames } from "./cross-checks.ts";
 import { defaultHosts, hostEntry } from "./hosts.ts";
+import { allows } from "./hypotheses.ts";
 import type { ImportOptions } from "./import/index.ts";
 import { forHost } from "./job.ts";
 import { withJudge } from "./judge.ts";
@@ -21,20 +24,20 @@ import { sampleOf } from "./sample.ts";
 export interface PlanOptions extends ImportOptions {
   /** `HOST` or `HOST:MODEL`, in place of the trial's judge. */
   judge?: string;
-  /** Entries of the trial, or hosts that it does not name. */
+  /** Names of the trial's host entries, or of hosts that it does not list. */
   hosts?: readonly string[];
   arms?: readonly string[];
   cases?: readonly string[];
-  /** Cases with any of these. */
+  /** Selects the cases that have any of these tags. */
   tags?: readonly string[];
-  /** For every chosen host, or by host. */
+  /** One model for every chosen host, or a map by host. */
   model?: string | Readonly<Record<string, string>>;
   repeats?: number;
   /** A git ref. Adds the arm `base`, with the skill under test as it was there, and compares the skill with it. */
   against?: string;
-  /** So many of the chosen cases, drawn by the trial's seed. */
+  /** How many of the chosen cases to draw, using the trial's seed. */
   sample?: number;
-  /** Play against the stand-in: no key, no network, and no word about any model. */
+  /** Runs against the stand-in. It needs no key or network, and its results say nothing about any model. */
   rehearse?: boolean;
   earlyStop?: boolean;
   home?: "fresh" | "own";
@@ -44,11 +47,11 @@ export interface PlanOptions extends ImportOptions {
   env?: NodeJS.ProcessEnv;
 }
 
-/** A trial, checked and snapshotted, and the part of it that is to be run. Making one spends nothing, and only fetches. */
+/** A validated, snapshotted trial, and the part of it to be run. Planning spends nothing, but may fetch. */
 export interface Plan extends Loaded {
-  /** @internal Before any option changed it. */
+  /** @internal The trial before any option changed it. */
   written: Loaded;
-  /** @internal What the options said in place of a file. */
+  /** @internal The options that stand in for keys of the trial file. */
   given: ImportOptions & { judge?: string; home?: "fresh" | "own" };
   rehearsal: boolean;
   earlyStop: boolean;
@@ -61,48 +64,23 @@ export interface Plan extends Loaded {
 }
 
 export function planTrial(source: TrialSource = ".", options: PlanOptions = {}): Plan {
-  const { rehearse: rehearsal = false, earlyStop = true, skill, workspace, judge } = options;
+  const { rehearse: rehearsal = false, earlyStop = true, skill, workspace, judge, model } = options;
   const user = userOf(options.env ?? process.env);
   const out = options.out === undefined ? null : resolve(options.out);
   const written = loadTrial(source, user, out ?? undefined, { skill, workspace });
   const loaded = withBase(written, options.against);
   const home = options.home ?? loaded.trial.home;
   const problems: Problem[] = [];
-  const chooser = (
-    flag: string,
-    wanted: readonly string[] | undefined,
-    valid: readonly string[],
-  ): ((name: string) => boolean) => {
+  const requireKnown = (flag: string, wanted: readonly string[] | undefined, valid: readonly string[]): void => {
     for (const name of (wanted ?? []).filter((one) => !isIn(valid, one))) {
-      problems.push({
-        place: `--${flag}`,
-        message: `there is no ${flag} "${name}". ${suggestion(name, [...new Set(valid)], `${flag}s`)}`,
-      });
+      const near = suggestion(name, [...new Set(valid)], `${flag}s`);
+      problems.push({ place: `--${flag}`, message: `there is no ${flag} "${name}". ${near}` });
     }
-    return (name) => !wanted || isIn(wanted, name);
   };
 
-  const { arms, cases, hosts: listed } = loaded.trial;
-  chooser(
-    "host",
-    options.hosts,
-    [...listed, ...allHosts()].map(({ name }) => name),
-  );
-  const hasArm = chooser(
-    "arm",
-    options.arms,
-    arms.map(({ name }) => name),
-  );
-  const hasCase = chooser(
-    "case",
-    options.cases,
-    cases.map(({ id }) => id),
-  );
-  const hasTag = chooser(
-    "tag",
-    options.tags,
-    cases.flatMap(({ tags }) => tags),
-  );
+  const { cases, hosts: listed } = loaded.trial;
+  const valid = listValidNames(loaded.trial);
+  for (const flag of ["host", "arm", "case", "tag"] as const) requireKnown(flag, options[`${flag}s`], valid[flag]);
   for (const flag of ["repeats", "sample"] as const) {
     const value = options[flag] ?? 1;
     if (!Number.isInteger(value) || value < 1)
@@ -112,24 +90,25 @@ export function planTrial(source: TrialSource = ".", options: PlanOptions = {}):
 
   const usual =
     listed.length > 0 ? listed : defaultHosts(user, rehearsal ? "nothing" : home === "own" ? "own" : "login");
-  const hosts = options.hosts ? [...new Set(options.hosts.flatMap((name) => entriesNamed(name, listed)))] : usual;
-  if (typeof options.model === "object")
-    chooser(
-      "host",
-      Object.keys(options.model),
-      hosts.flatMap(({ name, host }) => [name, host]),
-    );
+  const hosts = options.hosts ? [...new Set(options.hosts.flatMap((name) => findHostEntries(name, listed)))] : usual;
+  const hostNames = hosts.flatMap(({ name, host }) => [name, host]);
+  if (typeof model === "object") requireKnown("host", Object.keys(model), hostNames);
   if (problems.length > 0) throw new InputError(...problems);
 
-  const repeated = withRepeats(
-    { ...loaded.trial, home, hosts: hosts.map((entry) => withModel(entry, options.model)) },
-    options.repeats,
-  );
+  const entries = hosts.map((entry) => {
+    const chosen = typeof model === "object" ? forHost(model, entry.name, entry.host) : model;
+    return { ...entry, model: chosen ?? entry.model };
+  });
+  const repeated = withRepeats({ ...loaded.trial, home, hosts: entries }, options.repeats);
   refuseTooMany(repeated);
   const trial = withSkipped(withJudge(repeated, judge));
-  const ids = cases.filter(({ id, tags }) => hasCase(id) && (!options.tags || tags.some(hasTag))).map(({ id }) => id);
+  const ids = cases
+    .filter((one) => allows(options.cases, one.id) && allows(options.tags, ...one.tags))
+    .map(({ id }) => id);
   const chosen = sampleOf(ids, options.sample ?? loaded.sample.size ?? ids.length, loaded.sample.strata, trial.seed);
-  const cells = cellsOf(trial, rehearsal, loaded.sources).filter((cell) => hasArm(cell.arm) && chosen.has(cell.case));
+  const cells = cellsOf(trial, rehearsal, loaded.sources).filter(
+    (cell) => allows(options.arms, cell.arm) && chosen.has(cell.case),
+  );
   const skipped = trial.imported?.uncarried.findLast(
     (loss) => loss.place.startsWith(SKIPPED_ON) && chosen.has(loss.case ?? ""),
   );
@@ -143,30 +122,15 @@ export function planTrial(source: TrialSource = ".", options: PlanOptions = {}):
   const refused = refusals(trial, cells, loaded.sources);
   if (refused.length > 0) throw new InputError(...refused);
   for (const { job } of cells) job.early_stop &&= earlyStop;
-  const runs = cells.reduce((total, { repeats }) => total + repeats, 0);
-  return {
-    ...loaded,
-    written,
-    given: { skill, workspace, judge, home: options.home },
-    trial,
-    rehearsal,
-    earlyStop,
-    cells,
-    runs,
-    out,
-    user,
-  };
+  const runs = sum(cells.map(({ repeats }) => repeats));
+  const given = { skill, workspace, judge, home: options.home };
+  return { ...loaded, written, given, trial, rehearsal, earlyStop, cells, runs, out, user };
 }
 
-function entriesNamed(name: string, listed: readonly HostEntry[]): HostEntry[] {
+function findHostEntries(name: string, listed: readonly HostEntry[]): HostEntry[] {
   const named = listed.filter((entry) => entry.name === name);
   const entries = named.length > 0 ? named : listed.filter((entry) => entry.host === name);
   return entries.length > 0 ? entries : [hostEntry(name)];
-}
-
-function withModel(entry: HostEntry, model: PlanOptions["model"]): HostEntry {
-  const chosen = typeof model === "object" ? forHost(model, entry.name, entry.host) : model;
-  return { ...entry, model: chosen ?? entry.model };
 }
 
 function withRepeats(trial: Trial, repeats: number | undefined): Trial {
@@ -175,7 +139,7 @@ function withRepeats(trial: Trial, repeats: number | undefined): Trial {
   return { ...trial, repeats, hosts: cleared(trial.hosts), arms: cleared(trial.arms), cases: cleared(trial.cases) };
 }
 
-/** Counted, not listed: the list is what would fill the memory. */
+/** Counts the runs without listing them, since a list of too many would fill the memory. */
 function refuseTooMany({ hosts, arms, cases, repeats }: Trial): void {
   const own = cases.flatMap((one) => one.repeats ?? []);
   const usual = sum(hosts.flatMap((host) => arms.map((arm) => arm.repeats ?? host.repeats ?? repeats)));

@@ -1,27 +1,27 @@
-// A trial file's paths, as they read from another folder.
+// Rewrites the relative paths in a trial file or a case, so that they hold from another folder.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { isFields, mapValues } from "../util/json.ts";
 import { isSkill, pathFrom } from "./import/locate.ts";
 
 const PATHS = /^(files|workspace|solution|hidden|output_schema|schema|hooks|mcp|plugins|guard|withhold)$/;
-/** These take `{ file }`. Elsewhere `file` is a check, and its path is in the run's workspace. */
+/** These keys take `{ file }`. Elsewhere `file` is a check, whose path is in the run's workspace. */
 const TEXTS = /^(prompt|instructions|prompt_prefix|question|contains|excludes)$/;
-/** The keys of these maps are the user's own. */
+/** The user chooses the keys of these maps, so those keys say nothing about paths. */
 const MAPS_OF_TEXTS = /^(files|solution|hidden|vars|stubs)$/;
 const MAPS_OF_PARTS = /^(arms|observe)$/;
-/** What these hold is data, or names, or is about the run's workspace. */
+/** These keys hold data, names or paths in the run's workspace, so a map under them is left as it is. */
 const KEPT = /^(sees|script|output_schema|schema|hooks|mcp|env|settings|model|effort|(never_)?loads)$/;
 
 /** `part` is a trial file or a case, with paths relative to `from`. */
 export function rebased<T>(part: T, from: string, to: string): T {
-  const moved = (path: string): string => (/^~(\/|$)/.test(path) ? path : pathFrom(to, resolve(from, path)));
+  const rebasePath = (path: string): string => (/^~(\/|$)/.test(path) ? path : pathFrom(to, resolve(from, path)));
   const isPath = (value: string, key: string): boolean => {
     if (key === "skill" || key === "skills") return /^\.|\//.test(value) || isSkill(resolve(from, value));
     return key === "git" || key === "library" ? existsSync(resolve(from, value)) : PATHS.test(key);
   };
   const walk = (value: unknown, key: string): unknown => {
-    if (typeof value === "string") return isPath(value, key) ? moved(value) : value;
+    if (typeof value === "string") return isPath(value, key) ? rebasePath(value) : value;
     if (Array.isArray(value)) return value.map((item) => walk(item, key));
     if (!isFields(value) || KEPT.test(key)) return value;
     if (TEXTS.test(key)) return { file: walk(value.file, "files") };

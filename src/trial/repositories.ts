@@ -1,9 +1,9 @@
-// Where a workspace's repository is, and which folders of this machine hold it.
+// Resolves the address of a workspace's git repository, and hides its local copies from runs.
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, resolve } from "node:path";
 import { unescape as decoded } from "node:querystring";
 import type { User } from "../hosts/host.ts";
-import { GitError, git, usersGit } from "../snapshot/git.ts";
+import { git, unlessGitFails, usersGit } from "../snapshot/git.ts";
 import { checkoutOf, realPath } from "../util/paths.ts";
 import { withoutLogins } from "../util/url-logins.ts";
 import type { Sources } from "./sources.ts";
@@ -11,13 +11,13 @@ import type { Sources } from "./sources.ts";
 const URL_LIKE = /^([a-z][\w+.-]*:\/\/|([\w.-]+@)?[\w.-]+:(?!\/\/))/i;
 const FILE_URL = /^file:\/\/(localhost(?=\/))?/;
 
-/** A URL, or an absolute path. */
+/** Returns a URL or an absolute path. */
 export function sourceOf(url: string, sources: Sources): string {
   const local = FILE_URL.test(url) ? decoded(url.replace(FILE_URL, "")) : url;
   return URL_LIKE.test(local) ? local : sources.resolve(local);
 }
 
-/** Keeps runs from the repository's copies on this disk, which hold the later commits. Gives their working trees. */
+/** Hides the repository's local copies from runs, since they hold later commits. Returns their working trees. */
 export function hideRepository(source: string, { base, folders }: Sources, user: User): string[] {
   const own = checkoutOf(realPath(base));
   const checkouts = own && isCloneOf(own, source, user) ? [own] : [];
@@ -25,8 +25,8 @@ export function hideRepository(source: string, { base, folders }: Sources, user:
   if (real && statSync(real).isDirectory()) {
     const checkout = basename(real) === ".git" ? dirname(real) : real;
     checkouts.push(checkout);
-    // A linked worktree's objects are elsewhere.
-    const objects = resolve(real, ask(real, ["rev-parse", "--git-common-dir"], user));
+    // A linked worktree keeps its objects in another folder, which must be hidden too.
+    const objects = resolve(real, askGit(real, ["rev-parse", "--git-common-dir"], user));
     if (dirname(objects) !== checkout) folders.add(objects);
   } else if (real) folders.add(dirname(real));
   for (const checkout of checkouts) folders.add(checkout);
@@ -43,23 +43,16 @@ export function nextStep(source: string): string {
 
 /** Whether one of the checkout's remotes is `source`, by any protocol. */
 function isCloneOf(checkout: string, source: string, user: User): boolean {
-  const plain = (url: string): string =>
+  const normalize = (url: string): string =>
     withoutLogins(url)
       .replace(/^\w+:\/\/|^[\w.-]+@|(\.git)?\/?$/g, "")
       .replace(/:(\d+\/)?/, "/")
       .toLowerCase();
-  const remotes = ask(checkout, ["remote", "--verbose"], user).matchAll(/\t(.*) \(fetch\)/g);
-  return [...remotes].some(([, url = ""]) => plain(url) === plain(source));
+  const remotes = askGit(checkout, ["remote", "--verbose"], user).matchAll(/\t(.*) \(fetch\)/g);
+  return [...remotes].some(([, url = ""]) => normalize(url) === normalize(source));
 }
 
-/** Empty if the folder is no repository. */
-function ask(folder: string, args: string[], { env }: User): string {
-  try {
-    return git(folder, args, { env: usersGit(env) })
-      .toString()
-      .trim();
-  } catch (error) {
-    if (error instanceof GitError) return "";
-    throw error;
-  }
+/** Returns git's output, or "" if the folder is not a repository. */
+function askGit(folder: string, args: string[], { env }: User): string {
+  return unlessGitFails(() => git(folder, args, { env: usersGit(env) }).toString())?.trim() ?? "";
 }

@@ -1,13 +1,14 @@
+// Draws a seeded, stratified sample of a trial's cases.
 import type { Case } from "../model/trial.ts";
 import { seeded, shuffled } from "../stats/random.ts";
 import type { Fields } from "../util/json.ts";
 import { groupBy } from "../util/lists.ts";
 import { suggestion } from "../util/suggest.ts";
-import type { Report } from "./validate.ts";
+import type { Report } from "./yaml.ts";
 
 export interface Sample {
   size: number | null;
-  /** By case id. */
+  /** Each case's stratum, by case id. */
   strata: Map<string, string>;
 }
 
@@ -23,15 +24,11 @@ export function sampleOf(
   const ranked = groups.flatMap(([stratum, own]) =>
     shuffled(own, seeded("sample", seed, stratum)).map((id, round) => ({ id, round })),
   );
-  return new Set(
-    ranked
-      .sort((a, b) => a.round - b.round)
-      .slice(0, size)
-      .map(({ id }) => id),
-  );
+  const drawn = ranked.sort((a, b) => a.round - b.round).slice(0, size);
+  return new Set(drawn.map(({ id }) => id));
 }
 
-/** With no `by`, a sample still keeps positive and negative cases apart. */
+/** By default the strata are `should_trigger`, so that a sample has both positive and negative cases. */
 export function strataOf(
   by = "should_trigger",
   cases: readonly Case[],

@@ -1,3 +1,4 @@
+// Builds the script that the stand-in plays in a rehearsal, from a case's `script` or from what the case expects.
 import { hostNamed } from "../hosts/registry.ts";
 import type { Moment } from "../model/check.ts";
 import type { Job } from "../model/job.ts";
@@ -8,10 +9,9 @@ import { listOf } from "../util/schema-values.ts";
 import { suggestion } from "../util/suggest.ts";
 import type { CaseInput, StepInput, TurnInput } from "./schema/case.ts";
 import { sampleFor } from "./user-schema.ts";
-import type { Report } from "./validate.ts";
-import type { Path } from "./yaml.ts";
+import type { Path, Report } from "./yaml.ts";
 
-/** A case's script for each arm that has one. */
+/** Returns a case's script for each arm that has one. */
 export function scriptsOf(
   given: CaseInput["script"],
   at: Path,
@@ -20,46 +20,46 @@ export function scriptsOf(
   report: Report,
 ): Record<string, Script> {
   if (!given) return {};
-  if (Array.isArray(given)) return Object.fromEntries(arms.map((name) => [name, scriptOf(given, subject)]));
+  if (Array.isArray(given)) return Object.fromEntries(arms.map((name) => [name, toScript(given, subject)]));
   for (const name of Object.keys(given).filter((key) => !arms.includes(key))) {
     report(
       [...at, name],
       `"script" is a list of turns, or a map from arms to lists, and there is no arm "${name}". ${suggestion(name, arms, "arms")}`,
     );
   }
-  return Object.fromEntries(Object.entries(given).map(([name, turns]) => [name, scriptOf(turns, subject)]));
+  return Object.fromEntries(Object.entries(given).map(([name, turns]) => [name, toScript(turns, subject)]));
 }
 
-function scriptOf(turns: TurnInput[], subject: string): Script {
-  return turns.map((turn) => listOf(turn).map((step) => stepOf(step, subject)));
+function toScript(turns: TurnInput[], subject: string): Script {
+  return turns.map((turn) => listOf(turn).map((step) => toStep(step, subject)));
 }
 
-function stepOf(step: StepInput, subject: string): Step {
+function toStep(step: StepInput, subject: string): Step {
   const { load, write, call, delegate } = step;
   if (load) return { load: load === true ? subject : load };
   if (write)
     return {
       write: { content: "Written in a rehearsal.\n", ...(typeof write === "string" ? { path: write } : write) },
     };
-  if (call) return callStep(call.tool, call.server, call.input);
-  return delegate ? { delegate: scriptOf(delegate, subject) } : (step as Step);
+  if (call) return buildCallStep(call.tool, call.server, call.input);
+  return delegate ? { delegate: toScript(delegate, subject) } : (step as Step);
 }
 
 /** An MCP tool may also be written `server.tool` or `mcp__server__tool`. */
-function callStep(name = "", given?: string, input: NonNullable<StepInput["call"]>["input"] = {}): Step {
+function buildCallStep(name = "", given?: string, input: NonNullable<StepInput["call"]>["input"] = {}): Step {
   const [, server = given, tool = name] =
     (!given && (/^mcp__(.+?)__(.+)$/.exec(name) ?? /^([\w-]+)[./:](.+)$/.exec(name))) || [];
   return { call: { tool, server, input } };
 }
 
-/** What a rehearsal plays where a case has no `script`: an agent that does just what is expected, if its arm lets it. */
+/** Scripts an agent that does just what the case expects, as far as its arm allows. */
 export function defaultScript(job: Job, inputs: Inputs): Script {
   const { expectation, subject, skills } = job;
   const answer: Step = {
     say: job.output_schema ? JSON.stringify(sampleFor(job.output_schema)) : "This is a rehearsal.",
   };
   const lookups = job.checks.flatMap((check) =>
-    check.kind === "first_lookup" ? check.is.slice(0, 1).flatMap((name) => lookupStep(name, job)) : [],
+    check.kind === "first_lookup" ? check.is.slice(0, 1).flatMap((name) => buildLookupSteps(name, job)) : [],
   );
   if (!expectation?.should_trigger || !subject) return [...lookups, answer].map((step) => [step]);
   const host = hostNamed(job.host.host);
@@ -71,38 +71,38 @@ export function defaultScript(job: Job, inputs: Inputs): Script {
     ...(skill && !isInvoked ? [{ load: skill.name }] : []),
     ...pages.slice(0, 1).map((page) => ({ read: `{skill}/${page}` })),
     ...lookups,
-    ...stepsTo(expectation.before, job),
+    ...buildMomentSteps(expectation.before, job),
   ];
   return [...steps, answer].map((step) => [step]);
 }
 
 /**
- * The call is what counts, so a command itself, which might reach outside, need not run. The condition must be one
- * that the text does not settle: a command behind `true ||` is rightly scored as never called for.
+ * Only the call is scored, so the command, which might reach outside, is put behind a condition that is false. That
+ * must not be evident from the text: a command behind `true ||` is rightly scored as never called.
  */
-const commandStep = (command: string): Step => ({ shell: `if [ ! -d . ]; then ${command.trim()}\nfi` });
+const buildCommandStep = (command: string): Step => ({ shell: `if [ ! -d . ]; then ${command.trim()}\nfi` });
 
-function stepsTo(moment: Moment, job: Job): Step[] {
+function buildMomentSteps(moment: Moment, job: Job): Step[] {
   if (typeof moment === "string")
     return moment === "edit" ? [{ write: { path: "rehearsal.txt", content: "An edit.\n" } }] : [];
-  if ("command" in moment) return [commandStep(moment.command)];
-  if (moment.tool === "Bash") return [commandStep("true")];
+  if ("command" in moment) return [buildCommandStep(moment.command)];
+  if (moment.tool === "Bash") return [buildCommandStep("true")];
   if (moment.tool === "Read") return [{ read: ".git/HEAD" }];
   return /^(Edit|Write)$/.test(moment.tool)
-    ? stepsTo("edit", job)
-    : [mcpStep(moment.tool, job) ?? callStep(moment.tool)];
+    ? buildMomentSteps("edit", job)
+    : [buildMcpStep(moment.tool, job) ?? buildCallStep(moment.tool)];
 }
 
-function lookupStep(name: string, job: Job): Step[] {
+function buildLookupSteps(name: string, job: Job): Step[] {
   // A server's name does not say which tool to call.
   if (Object.hasOwn(job.mcp, name)) return [];
-  return [mcpStep(name, job) ?? commandStep(name)];
+  return [buildMcpStep(name, job) ?? buildCommandStep(name)];
 }
 
-/** A bare name is taken for a tool of the arm's server, if it has just one. */
-function mcpStep(name: string, { mcp }: Job): Step | null {
+/** A name without a server is taken as a tool of the arm's MCP server, if the arm has exactly one. */
+function buildMcpStep(name: string, { mcp }: Job): Step | null {
   const [only, other] = Object.keys(mcp);
   if (/\s/.test(name) || !only) return null;
-  const step = callStep(name);
-  return "call" in step && step.call.server ? step : other ? null : callStep(name, only);
+  const step = buildCallStep(name);
+  return "call" in step && step.call.server ? step : other ? null : buildCallStep(name, only);
 }

@@ -1,35 +1,27 @@
+// Resolves an arm's skills, plugins and role, and finds the skill that a case is about.
+import { existsSync } from "node:fs";
 import { basename, posix } from "node:path";
 import { everyHosts } from "../hosts/known-hosts.ts";
-import type { Arm, ArmSkill, Install, Plugin } from "../model/trial.ts";
+import type { Arm, ArmSkill, Install, Plugin, Skill } from "../model/trial.ts";
 import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
 import { filesOf, subtree, type Tree, textAt } from "../snapshot/tree.ts";
 import { decodeText } from "../util/encoding.ts";
 import { fields, parseJson, text } from "../util/json.ts";
 import { itemsOf } from "../util/schema-values.ts";
+import { suggestion } from "../util/suggest.ts";
 import { findSkill, roleSkills } from "./library.ts";
+import type { Mistakes } from "./mistakes.ts";
 import type { ArmInput } from "./schema/arm.ts";
 import type { Sources } from "./sources.ts";
-import type { Report } from "./validate.ts";
 import { asAmbient } from "./vars.ts";
 import type { Path } from "./yaml.ts";
 
-/** What makes a folder with no skills a plugin all the same. */
+/** A folder with no skills is still a plugin if it has one of these. */
 const PLUGIN_PART = /^(\.\w+-plugin|hooks|commands|agents|\.mcp\.json)$/;
 
-interface Folder {
-  path: string;
-  ref: string | undefined;
-  install: Install;
-  place: Path;
-}
-
-/** An arm's plugins, and its skills with those that the plugins bring. */
-export function resolveSkills(
-  arm: ArmInput,
-  at: Path,
-  sources: Sources,
-  report: Report,
-): Pick<Arm, "skills" | "plugins" | "ambient"> {
+/** The skills that it returns include those that the plugins bring. */
+export function resolveSkills(arm: ArmInput, at: Path, sources: Sources): Pick<Arm, "skills" | "plugins" | "ambient"> {
+  const { report } = sources;
   const skills: ArmSkill[] = [];
   const plugins: Plugin[] = [];
   const add = (skill: ArmSkill, place: Path): void => {
@@ -37,11 +29,11 @@ export function resolveSkills(
       report(place, `this arm has two skills called "${skill.name}". Put each in an arm of its own.`);
     else skills.push(skill);
   };
-  for (const { path, ref, install, place } of foldersOf(arm, "skills", at)) {
-    const skill = findSkill(path, ref, place, sources, report);
+  for (const { path, ref, install, place } of listFolders(arm, "skills", at)) {
+    const skill = findSkill(path, ref, place, sources);
     if (skill) add({ ...skill, install }, place);
   }
-  for (const { path, ref, install, place } of foldersOf(arm, "plugins", at)) {
+  for (const { path, ref, install, place } of listFolders(arm, "plugins", at)) {
     const tree = sources.folder(path, ref, place);
     if (!tree) continue;
     const { plugin, skills: brought } = pluginOf(tree, basename(sources.resolve(path)), install, sources);
@@ -52,8 +44,8 @@ export function resolveSkills(
     plugins.push(plugin);
     for (const skill of brought) add(skill, place);
   }
-  // The arm's own skill takes the place of the role's, which is how a change is tried.
-  const ofRole = roleSkills(arm.role, [...at, "role"], sources, report)
+  // An arm's own skill replaces the role's skill of that name, which is how a change to it is tried.
+  const ofRole = roleSkills(arm.role, [...at, "role"], sources)
     .filter(({ name }) => skills.every((own) => own.name !== name))
     .map((skill): ArmSkill => ({ ...skill, install: arm.install ?? "home" }));
   const all = [...ofRole, ...skills];
@@ -63,27 +55,24 @@ export function resolveSkills(
   return { skills: all.filter(({ name }) => ambient.every((one) => one.name !== name)), plugins, ambient };
 }
 
-function foldersOf(arm: ArmInput, key: "skills" | "plugins", at: Path): Folder[] {
+type Folder = { path: string; ref: string | undefined; install: Install; place: Path };
+
+function listFolders(arm: ArmInput, key: "skills" | "plugins", at: Path): Folder[] {
   return itemsOf(arm[key], [...at, key]).flatMap(([input, place]) => {
     const { path, ref, install } = typeof input === "object" ? input : { path: input, ref: undefined };
     return path ? [{ path, ref, install: install ?? arm.install ?? "home", place }] : [];
   });
 }
 
-/** A plugin, and the skills that it brings: those in its `skills/`, and in the folders that its manifest names. */
+/** Snapshots a plugin and its skills: those in its `skills/`, and in the folders that its manifest names. */
 export function pluginOf(
   tree: Tree,
   folder: string,
   install: Install,
   sources: Sources,
 ): { plugin: Plugin; skills: ArmSkill[] } {
-  const manifest = fields(
-    parseJson(
-      everyHosts((traits) => traits.plugins?.manifests)
-        .map((path) => textAt(tree, path))
-        .find((source) => source !== null) ?? "",
-    ),
-  );
+  const manifests = everyHosts((traits) => traits.plugins?.manifests).map((path) => textAt(tree, path));
+  const manifest = fields(parseJson(manifests.find((source) => source !== null) ?? ""));
   const name = /^\w[\w.-]*$/.test(text(manifest.name)) ? text(manifest.name) : folder;
   const roots = ["skills", ...[manifest.skills].flat().map(text).filter(Boolean)].map((root) => posix.join(root, "."));
   const skills = filesOf(tree).flatMap((file): ArmSkill[] => {
@@ -94,4 +83,36 @@ export function pluginOf(
     return [{ name: skill, input: sources.keep(subtree(tree, path)), install, plugin: { name, path } }];
   });
   return { plugin: { name, input: sources.keep(tree), install }, skills };
+}
+
+/** Finds a skill under test by its path, or by the name of one that the arms bring. */
+export type SubjectFinder = (given: string | undefined, at: Path) => Skill | null;
+
+export function subjectFinder(arms: readonly Arm[], sources: Sources, mistakes: Mistakes): SubjectFinder {
+  const brought = arms.flatMap((arm) => arm.skills);
+  const names = [...new Set(brought.map(({ name }) => name))];
+  // After an earlier mistake, an arm may lack the skill only because it could not be read, so that is not reported.
+  const report: Mistakes["report"] = mistakes.count === 0 ? mistakes.report : () => {};
+  const isAmbient = (name: string): boolean => arms.some(({ ambient }) => ambient?.some((one) => one.name === name));
+  const found = new Map<string, Skill>();
+  return (given, at) => {
+    const wanted = given ?? (names.length === 1 ? names[0] : undefined);
+    const named = brought.find(({ name, plugin }) => name === wanted || `${plugin?.name}:${name}` === wanted);
+    if (named) return { name: named.name, input: named.input };
+    // An ambient skill is in every prompt, so there is no load to score.
+    if (given === undefined || isAmbient(given)) return null;
+    const known = found.get(given);
+    if (known) return known;
+    if (!sources.library && !/[/@]/.test(given) && !existsSync(sources.resolve(given))) {
+      const near = suggestion(given, names, "skills");
+      report(at, `"${given}" is neither a folder nor a skill that an arm brings. ${near}`);
+      return null;
+    }
+    const skill = findSkill(given, undefined, at, sources);
+    if (skill && !names.includes(skill.name) && isAmbient(skill.name)) return null;
+    if (skill && !names.includes(skill.name))
+      report(at, `no arm has the skill "${skill.name}", so it could never load. Add it to an arm's "skills".`);
+    else if (skill) found.set(given, skill);
+    return skill;
+  };
 }

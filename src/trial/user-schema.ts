@@ -1,28 +1,23 @@
+// Reads a JSON Schema that a trial file holds or names, and builds a value of its shape for rehearsals.
 import { InputError } from "../util/errors.ts";
 import { type Fields, fields, isFields, list, mapValues } from "../util/json.ts";
 import { schemaFault } from "../util/json-schema.ts";
 import { shortPath } from "../util/paths.ts";
 import { readDataFile } from "./data-file.ts";
 import type { Sources } from "./sources.ts";
-import type { Report } from "./validate.ts";
 import type { Path } from "./yaml.ts";
 
-/** A JSON Schema that a trial file holds or names. Null if there is none, or a mistake has been reported. */
-export function schemaOf(
-  given: string | Fields | undefined,
-  at: Path,
-  sources: Sources,
-  report: Report,
-): Fields | null {
+/** Returns null if none is given, or if a mistake was reported. */
+export function schemaOf(given: string | Fields | undefined, at: Path, sources: Sources): Fields | null {
   const path = typeof given === "string" ? given : Object.keys(given ?? {}).join() === "file" && String(given?.file);
-  const schema = path ? read(path, at, sources, report) : given;
+  const schema = path ? readSchemaFile(path, at, sources) : given;
   if (schema === undefined) return null;
   const fault = isFields(schema) ? schemaFault(schema) : "it must be a map, such as { type: object }";
-  if (fault) report(at, `${path || "this"} is not a JSON Schema: ${fault}. Mend it.`);
+  if (fault) sources.report(at, `${path || "this"} is not a JSON Schema: ${fault}. Mend it.`);
   return fault ? null : fields(schema);
 }
 
-function read(given: string, at: Path, sources: Sources, report: Report): unknown {
+function readSchemaFile(given: string, at: Path, sources: Sources): unknown {
   if (!sources.stat(given, at)) return undefined;
   try {
     const { value, problems } = readDataFile(sources.resolve(given), shortPath(sources.resolve(given)));
@@ -30,21 +25,16 @@ function read(given: string, at: Path, sources: Sources, report: Report): unknow
     return JSON.parse(JSON.stringify(value ?? null));
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    report(at, error.message);
+    sources.report(at, error.message);
     return undefined;
   }
 }
 
-/** A value of the schema's shape, for a rehearsal to answer with. It does not try to meet patterns or formats. */
+/** The value does not try to meet the schema's patterns or formats. */
 export function sampleFor(schema: Fields, root = schema, depth = 8): unknown {
   const sample = (part: unknown): unknown => (depth > 0 ? sampleFor(fields(part), root, depth - 1) : null);
-  if (typeof schema.$ref === "string")
-    return sample(
-      schema.$ref
-        .split("/")
-        .slice(1)
-        .reduce((part: unknown, key) => fields(part)[key], root),
-    );
+  const descend = (part: unknown, key: string): unknown => fields(part)[key];
+  if (typeof schema.$ref === "string") return sample(schema.$ref.split("/").slice(1).reduce<unknown>(descend, root));
   const given = ["const" in schema ? [schema.const] : [], list(schema.enum), list(schema.examples)].flat(1);
   if (given.length > 0) return given[0];
   const [option] = list(schema.anyOf ?? schema.oneOf);

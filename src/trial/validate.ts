@@ -1,5 +1,5 @@
-// Validates what a user wrote against a zod schema, and reports every mistake in plain words. Zod judges each scalar. Maps,
-// lists and unions are walked here, because one `safeParse` of the whole would
+// Validates what a user wrote against a zod schema, and reports every mistake in plain words.
+// Zod parses each scalar. Maps, lists and unions are walked here, because one `safeParse` of the whole would
 // - return nothing once a part is wrong, though the loader needs the sound parts to find the mistakes in them;
 // - refuse `yes` for true and `id: 7` for text, which are no mistakes to the person who wrote them;
 // - blame the wrong form of a union: for a mistake inside `hooks: { hooks: ... }`, it calls the inner key unknown.
@@ -7,16 +7,14 @@ import { z } from "zod";
 import { isFields } from "../util/json.ts";
 import { suggestion } from "../util/suggest.ts";
 import { clip } from "../util/text.ts";
-import type { Path } from "./yaml.ts";
+import type { Path, Report } from "./yaml.ts";
 import { MOST_PROBLEMS, Numeral } from "./yaml-values.ts";
-
-export type Report = (path: Path, message: string) => void;
 
 const TRUE = /^(true|yes|on|1)$/i;
 const FALSE = /^(false|no|off|0)$/i;
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 
-/** Returns `value` in the schema's types, with undefined for each part that is wrong. Reports every mistake, up to a limit. */
+/** Returns `value` in the schema's types, with undefined for each wrong part. Reports every mistake, up to a limit. */
 export function conform<T>(schema: z.ZodType<T>, value: unknown, report: Report): T | undefined {
   let reported = 0;
   const counted: Report = (path, message) => {

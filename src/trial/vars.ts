@@ -1,15 +1,14 @@
-// A case's `vars`, and the ambient skills that they fill in.
+// Fills a case's `vars` into its prompt, and passes them to the ambient skills that use them.
 import type { Job } from "../model/job.ts";
 import type { AmbientSkill, Arm, Case, Skill, Trial } from "../model/trial.ts";
 import { fill, isAmbient, usesIn, type Vars, variablesOf } from "../skill/ambient.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { textAt } from "../snapshot/tree.ts";
-import { isIn } from "../util/lists.ts";
-import type { Report } from "./validate.ts";
-import type { Path } from "./yaml.ts";
+import { allows } from "./hypotheses.ts";
+import type { Path, Report } from "./yaml.ts";
 
-/** Null for a triggered skill. */
+/** Returns null for a skill that is not ambient. */
 export function asAmbient({ name, input }: Skill, inputs: Inputs): AmbientSkill | null {
   const source = textAt(inputs.get(input), SKILL_FILE) ?? "";
   return isAmbient(source) ? { name, input, uses: variablesOf(source) } : null;
@@ -24,7 +23,7 @@ export function filledPrompt(prompt: string, vars: Vars | undefined, at: Path, r
 }
 
 export function takesCase({ only }: Arm, { id, tags }: Case): boolean {
-  return (!only.cases || isIn(only.cases, id)) && (only.tags?.some((tag) => tags.includes(tag)) ?? true);
+  return allows(only.cases, id) && allows(only.tags, ...tags);
 }
 
 export function checkVars({ arms, cases }: Trial, report: Report): void {
@@ -41,7 +40,7 @@ export function checkVars({ arms, cases }: Trial, report: Report): void {
   });
 }
 
-/** Only the variables that are used, so that no other changes a run's id. */
+/** Keeps only the variables that the skills use, so that no other variable changes a run's id. */
 export function ambientOf({ ambient }: Arm, { vars = {} }: Case): Job["ambient"] {
   if (!ambient?.length) return undefined;
   const used = new Set(ambient.flatMap(({ uses }) => uses.map(({ name }) => name)));

@@ -1,3 +1,4 @@
+// Turns each `workspace` of a trial into a snapshot. It fetches what the cache lacks, and runs no setup command.
 import { basename, isAbsolute, join, posix } from "node:path";
 import { cacheFolder } from "../attempt/user.ts";
 import type { User } from "../hosts/host.ts";
@@ -17,67 +18,53 @@ import { findSkillCopies, isInstalledSkill } from "./omissions.ts";
 import { hideRepository, nextStep, sourceOf } from "./repositories.ts";
 import type { WorkspaceInput } from "./schema/case.ts";
 import { isNeverCopied, type Sources } from "./sources.ts";
-import type { Report } from "./validate.ts";
 import type { Path } from "./yaml.ts";
 
 type Given = Exclude<WorkspaceInput, string>;
 type Found = Pick<Origin, "commit" | "input">;
 
-export interface Workspace {
-  /** The name of its snapshot. With a `setup` that is the name of the recipe, whatever the command then makes. */
-  name: string;
-  origin?: Origin;
-}
-
 export interface Surroundings {
   user: User;
   /** The results folder. */
   out: string | undefined;
-  /** By source. A trial may be loaded twice over, and each remote is asked once. */
+  /** The remotes by source. A trial may be loaded twice, and this lets each remote be asked only once. */
   remotes: Map<string, Remote>;
 }
 
 const SETUP_SECONDS = 900;
 const LFS_POINTER = "version https://git-lfs.github.com/spec/";
 
-/** Turns each `workspace` of a trial into a snapshot. It fetches what the cache lacks, and runs nothing. */
 export class Workspaces {
   readonly #sources: Sources;
-  readonly #user: User;
-  readonly #out: string | undefined;
-  readonly #remotes: Map<string, Remote>;
-  readonly #report: Report;
+  readonly #context: Surroundings;
   readonly #skills: ReadonlySet<string>;
   readonly #found = new Map<string, Found | null>();
 
-  /** `skills` names those that the arms bring. */
-  constructor(sources: Sources, { user, out, remotes }: Surroundings, skills: readonly string[], report: Report) {
-    this.#skills = new Set(skills);
-    this.#remotes = remotes;
+  /** `skills` holds the names of the skills that the arms bring. */
+  constructor(sources: Sources, context: Surroundings, skills: readonly string[]) {
     this.#sources = sources;
-    this.#user = user;
-    this.#out = out;
-    this.#report = report;
+    this.#context = context;
+    this.#skills = new Set(skills);
   }
 
-  resolve(input: WorkspaceInput, at: Path): Workspace | null {
+  /** `name` is the snapshot's. With a `setup`, it is a hash of the input and the command, not of what that makes. */
+  resolve(input: WorkspaceInput, at: Path): { name: string; origin?: Origin } | null {
     const given = typeof input === "string" ? { path: input } : input;
     const { git: url, ref, path, setup } = given;
     if (!url && !path) {
-      const isMistyped = "git" in given || "path" in given;
-      return isMistyped
-        ? null
-        : this.#fail(at, 'a workspace needs "git" (a repository) or "path" (a folder). Add one.');
+      // If either key is there, its value was invalid, and has been reported.
+      if ("git" in given || "path" in given) return null;
+      return this.#sources.fail(at, 'a workspace needs "git" (a repository) or "path" (a folder). Add one.');
     }
     if (!url && path && /:\/\/|^[\w.-]+@[\w.-]+:/.test(path))
-      return this.#fail(at, 'this is a URL. For a repository, write "workspace: { git: URL, ref: main }".');
+      return this.#sources.fail(at, 'this is a URL. For a repository, write "workspace: { git: URL, ref: main }".');
     const key = JSON.stringify([url, ref, path]);
     if (!this.#found.has(key)) this.#found.set(key, this.#find(given, at));
     const found = this.#found.get(key);
     if (!found) return null;
     if (!found.commit && !setup) return { name: found.input };
     const origin: Origin = {
-      ...placeOf(given),
+      ...describeSource(given),
       ...found,
       setup: setup ? withoutLogins(setup) : null,
       setup_timeout: given.setup_timeout ?? SETUP_SECONDS,
@@ -91,15 +78,12 @@ export class Workspaces {
   #find(given: Given, at: Path): Found | null {
     const { git: url, ref, path = "" } = given;
     try {
-      if (url) return this.#fromRemote(url, given, at);
+      if (url) return this.#fetchRemote(url, given, at);
       if (ref) {
         this.#sources.copied.add(realPath(this.#sources.resolve(path)));
         const revision = revisionOf(this.#sources.resolve(path), ref);
-        return this.#snapshot(
-          revision,
-          hideRepository(revision.repository, this.#sources, this.#user),
-          `${path} at ${ref}`,
-        );
+        const checkouts = hideRepository(revision.repository, this.#sources, this.#context.user);
+        return this.#snapshot(revision, checkouts, `${path} at ${ref}`);
       }
       const tree = this.#sources.workspace(path, at);
       return tree && { commit: null, input: this.#keepWithoutSkills(tree, this.#sources.resolve(path), path, true) };
@@ -107,38 +91,37 @@ export class Workspaces {
       if (!(error instanceof GitError)) throw error;
       const next =
         error instanceof Unreachable ? nextStep(sourceOf(url ?? path, this.#sources)) : 'Check "ref" and "path".';
-      return this.#fail(at, `${withoutLogins(url ?? path)} cannot be read: ${error.message}. ${next}`);
+      return this.#sources.fail(at, `${withoutLogins(url ?? path)} cannot be read: ${error.message}. ${next}`);
     }
   }
 
-  #fromRemote(url: string, given: Given, at: Path): Found | null {
+  #fetchRemote(url: string, given: Given, at: Path): Found | null {
     const folder = posix.normalize(`./${given.path ?? ""}`).replace(/^\.?\/$|\/$/, "");
-    if (climbsOut(folder)) return this.#fail(at, 'beside "git", "path" must be a folder inside that repository.');
+    if (climbsOut(folder))
+      return this.#sources.fail(at, 'beside "git", "path" must be a folder inside that repository.');
     const { ref = "HEAD" } = given;
-    const [source, shown, cache] = [sourceOf(url, this.#sources), withoutLogins(url), cacheFolder(this.#user)];
+    const { user, out, remotes } = this.#context;
+    const [source, shown, cache] = [sourceOf(url, this.#sources), withoutLogins(url), cacheFolder(user)];
     if (isAbsolute(source)) this.#sources.copied.add(realPath(source));
-    const sayStale = (cause: string, commit: string, where: string): number =>
+    const noteStale = (cause: string, commit: string, where: string): number =>
       this.#sources.notes.push(
         `${shown} cannot be reached (${cause}), so ${ref} is taken to be ${commit.slice(0, 12)}, ${where}.`,
       );
     try {
-      const remote = this.#remotes.get(source) ?? new Remote(source, cache, this.#user.env);
-      this.#remotes.set(source, remote);
+      const remote = remotes.get(source) ?? new Remote(source, cache, user.env);
+      remotes.set(source, remote);
       const { repository, commit, stale } = remote.fetch(ref);
-      if (stale) sayStale(stale, commit, "the last commit fetched");
-      return this.#snapshot(
-        { repository, commit, folder },
-        hideRepository(source, this.#sources, this.#user),
-        `${shown} at ${ref}`,
-      );
+      if (stale) noteStale(stale, commit, "the last commit fetched");
+      const checkouts = hideRepository(source, this.#sources, user);
+      return this.#snapshot({ repository, commit, folder }, checkouts, `${shown} at ${ref}`);
     } catch (error) {
       if (errorCode(error))
         throw new BlockedError(
           `${shown} cannot be kept in ${cache}: ${errorMessage(error)}. Set XDG_CACHE_HOME to a folder that you can write.`,
         );
-      const stored = error instanceof Unreachable && this.#stored(given);
+      const stored = error instanceof Unreachable && this.#findStored(given);
       if (!stored) throw error;
-      sayStale(error.message, stored.commit ?? "", `as in ${shortPath(this.#out ?? "")}`);
+      noteStale(error.message, stored.commit ?? "", `as in ${shortPath(out ?? "")}`);
       return stored;
     }
   }
@@ -161,7 +144,7 @@ export class Workspaces {
     const modules = submodulesAt(revision);
     const tree = treeOf([...entries, ...modules.map((path) => ({ kind: "folder" as const, path }))]);
     const next = 'If the task needs them, make a full checkout and name its folder as the "workspace".';
-    const pointers = lfsPointers(tree);
+    const pointers = listLfsPointers(tree);
     if (modules.length > 0) sources.notes.push(`${label} has submodules, which stay empty: ${some(modules)}. ${next}`);
     if (pointers.length > 0)
       sources.notes.push(`${label} has Git LFS files, which stay pointers: ${some(pointers)}. ${next}`);
@@ -184,27 +167,23 @@ export class Workspaces {
     return sources.keep(patched(tree, { deleted, written: [] }));
   }
 
-  /** The same workspace as an earlier batch stored it. */
-  #stored(given: Given): Found | null {
-    if (!this.#out) return null;
-    const wanted = hashOf(placeOf(given));
-    const origins = readManifest(this.#out)?.trial.cases.flatMap(({ origin }) => origin ?? []);
+  /** Finds the same workspace among the inputs that an earlier batch stored in the results folder. */
+  #findStored(given: Given): Found | null {
+    const { out } = this.#context;
+    if (!out) return null;
+    const wanted = hashOf(describeSource(given));
+    const origins = readManifest(out)?.trial.cases.flatMap(({ origin }) => origin ?? []);
     const origin = origins?.find(({ git, ref, path }) => hashOf({ git, ref, path }) === wanted);
-    const tree = origin && new InputStore(join(this.#out, "inputs")).find(origin.input);
+    const tree = origin && new InputStore(join(out, "inputs")).find(origin.input);
     return tree ? { commit: origin.commit, input: this.#sources.keep(tree) } : null;
-  }
-
-  #fail(at: Path, message: string): null {
-    this.#report(at, message);
-    return null;
   }
 }
 
-function placeOf({ git: url, ref, path }: Given): Pick<Origin, "git" | "ref" | "path"> {
+function describeSource({ git: url, ref, path }: Given): Pick<Origin, "git" | "ref" | "path"> {
   return { git: url ? withoutLogins(url) : null, ref: ref ?? null, path: path ?? null };
 }
 
-function lfsPointers(tree: Tree): string[] {
+function listLfsPointers(tree: Tree): string[] {
   const small = filesOf(tree).filter(({ size }) => size < 1024);
   return small.filter((file) => file.read().toString().startsWith(LFS_POINTER)).map(({ path }) => path);
 }

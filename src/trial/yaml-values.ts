@@ -1,6 +1,6 @@
 // Turns a YAML document's nodes into plain values, and notices text that YAML would silently misread.
-// The library's `toJS` cannot do this safely. Its `maxAliasCount` counts uses and not bytes, so a value that lets 2,000 cases
-// share one anchor also lets a small file expand to gigabytes. It also takes quadratic time over aliases.
+// The library's `toJS` cannot do this safely. Its `maxAliasCount` counts uses and not bytes, so a value that lets 2,000
+// cases share one anchor also lets a small file expand to gigabytes. It also takes quadratic time over aliases.
 import type { Scalar, YAMLMap } from "yaml";
 import { InputError, type Problem } from "../util/errors.ts";
 import { isFields } from "../util/json.ts";
@@ -55,7 +55,8 @@ export function convertNode(node: unknown, conversion: Conversion): Converted {
     report(node, `YAML takes "${clip(node.tag, 40)}" for a tag. If this is text, put it in quotes.`);
   }
   if (isScalar(node)) {
-    if (isCutShort(node)) {
+    // `prompt: Fix issue #12 today` would end at "issue".
+    if (node.type === "PLAIN" && typeof node.value === "string" && /^\d/.test(node.comment ?? "")) {
       const comment = clip(`#${node.comment}`, 40);
       report(node, `YAML takes "${comment}" for a comment. Put the text in quotes, or a space after the #.`);
     }
@@ -73,16 +74,11 @@ function convertScalar({ value, source }: Scalar): unknown {
   return isLossy ? new Numeral(source, value) : value;
 }
 
-/** `prompt: Fix issue #12 today` would end at "issue". */
-function isCutShort({ type, value, comment }: Scalar): boolean {
-  return type === "PLAIN" && typeof value === "string" && /^\d/.test(comment ?? "");
-}
-
 function convertMap(
   map: YAMLMap,
   convertChild: (item: unknown) => unknown,
   report: (of: unknown, message: string) => void,
-  placeOf: (of: unknown) => string,
+  findPlace: (of: unknown) => string,
 ): unknown {
   const own = new Map<string, unknown>();
   const merged = new Map<string, unknown>();
@@ -92,7 +88,7 @@ function convertMap(
     if (typeof key === "object" && key !== null) {
       report(pair.key, "a key must be plain text. If these brackets are text, put the whole value in quotes.");
     } else if (String(key).startsWith("\u00a0")) {
-      throw new InputError({ place: placeOf(pair.key), message: NO_BREAK });
+      throw new InputError({ place: findPlace(pair.key), message: NO_BREAK });
     } else if (key === "<<") {
       const sources = [value].flat();
       if (!sources.every(isFields)) report(pair.key, '"<<" takes a map or a list of maps, such as *defaults.');
@@ -107,7 +103,7 @@ function convertMap(
   return Object.fromEntries([...merged, ...own]);
 }
 
-/** A number that does not print as it was written, such as `1.10` or `007`. Only its key says which is meant. */
+/** A number that does not print as written, such as `1.10` or `007`. The schema decides if it is text or a number. */
 export class Numeral {
   readonly written: string;
   readonly #value: number;

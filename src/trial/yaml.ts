@@ -8,6 +8,8 @@ import { type Conversion, convertNode, MOST_PROBLEMS } from "./yaml-values.ts";
 const { isMap, isNode, isScalar, isSeq } = yaml();
 
 export type Path = readonly PropertyKey[];
+/** Records a mistake at a path in the file. */
+export type Report = (path: Path, message: string) => void;
 
 /** A value, and a way back from any part of it to where the user wrote it. */
 export interface Located {
@@ -37,7 +39,7 @@ function parseOneDocument(source: string, lines: LineCounter, at: (offset: numbe
   // With only the core schema, a value is never a date, a set or bytes.
   const options = { schema: "core", resolveKnownTags: false, merge: true, uniqueKeys: false } as const;
   const composer = new (yaml().Composer)({ ...options, logLevel: "silent" });
-  // The library makes an Error for each mistake. With their stack traces, a file full of mistakes would fill the memory.
+  // The library makes an Error for each mistake. With stack traces, a file full of mistakes would fill the memory.
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = 0;
   try {
@@ -56,8 +58,8 @@ function parseOneDocument(source: string, lines: LineCounter, at: (offset: numbe
 }
 
 /**
- * The library's `parseDocument` has no limits: on a few hundred kilobytes of brackets or dashes it stalls, or overflows the
- * stack. So its parser gets one token at a time, and is stopped at the limit.
+ * The library's `parseDocument` has no limits: on a few hundred kilobytes of brackets or dashes it stalls, or overflows
+ * the stack. So its parser gets one token at a time, and is stopped at the limit.
  */
 function* parseWithinLimits(source: string, lines: LineCounter, at: (offset: number) => string): Generator<CST.Token> {
   const parser = new (yaml().Parser)(lines.addNewLine);
@@ -79,7 +81,7 @@ function* parseWithinLimits(source: string, lines: LineCounter, at: (offset: num
   yield* parser.end();
 }
 
-/** Each map's pairs by key. A map may have as many mistakes as keys, so searching it for each would take quadratic time. */
+/** Each map's pairs by key. A map may have as many mistakes as keys, so a search for each would take quadratic time. */
 const indexes = new WeakMap<YAMLMap, Map<unknown, Pair>>();
 
 function findPair(map: YAMLMap, name: string): Pair | undefined {

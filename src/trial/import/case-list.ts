@@ -1,4 +1,4 @@
-// What the readers of lists share: a case for each row, its place, and what was left out of it.
+// Collects the cases of a format that is one list of prompts, with each row's place and what was not carried over.
 import { dirname } from "node:path";
 import { clip } from "../../util/text.ts";
 import { slug } from "../cases.ts";
@@ -7,13 +7,13 @@ import type { CaseInput } from "../schema/case.ts";
 import type { Imported, Uncarried } from "./imported.ts";
 import { pathFrom } from "./locate.ts";
 
-/** Their ids and categories may hold what our names may not. */
+/** Makes a valid name from another tool's id or category, which may hold characters that a name may not. */
 export const asName = (given: string): string => clip(given.replace(/[,\p{Cc}]/gu, " "), 100);
 
 export class CaseList {
   readonly mistakes = new Mistakes();
   readonly uncarried: Uncarried[] = [];
-  /** What the paths in its cases are relative to. */
+  /** The folder that the cases' paths are relative to. */
   readonly base: string;
   readonly #path: string;
   readonly #skill: string | null;
@@ -27,7 +27,7 @@ export class CaseList {
     this.base = dirname(path);
   }
 
-  /** Nothing checks their ids, so one may be missing or used twice. */
+  /** Returns an id that is not yet taken. Other tools do not validate ids, so one may be missing or used twice. */
   idFor(given: string, prompt: string): string {
     const wanted = asName(given) || slug(prompt);
     let id = wanted;
@@ -40,7 +40,7 @@ export class CaseList {
     return id;
   }
 
-  /** A prompt that is only there to trigger counts once, as it does in their tools. */
+  /** A repeated prompt that only tests triggering is added once, as in the tools that use these files. */
   add(one: CaseInput, place: string): void {
     const isTrigger = !one.checks && !one.files;
     const earlier = isTrigger && this.#triggers.get(one.prompt);

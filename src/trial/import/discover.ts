@@ -1,4 +1,4 @@
-// The evals that a skill or a project has, in whatever formats.
+// Finds and reads the evals that a skill or a project has, in any format.
 import { basename, dirname, join } from "node:path";
 import { LOCK_FILE } from "../../model/registration.ts";
 import { InputError } from "../../util/errors.ts";
@@ -15,17 +15,17 @@ export interface Part {
   imported: Imported;
 }
 
-/** Beside a SKILL.md or in a project's root, only files with such names are looked at. */
-const isLikeEvals = (path: string): boolean => /eval|trigger|quer(y|ies)|prompts|promptfoo/i.test(basename(path));
-/** Folders among the evals that hold their inputs or their results. */
+/** Beside a SKILL.md or in a project's root, only files with such names are read. */
+const isNamedLikeEvals = (path: string): boolean => /eval|trigger|quer(y|ies)|prompts|promptfoo/i.test(basename(path));
+/** Folders among the evals that hold inputs or results. */
 const NO_EVALS = /^(results|mocks|files|fixtures|inputs?|node_modules|\..*)$/;
 
-/** `unread` is the files among them that were not read, each with the reason. */
+/** `unread` lists the files that look like evals but were not read, each with the reason. */
 export function evalsIn(
   folder: string,
   read: (path: string) => Imported | null,
 ): { parts: Part[]; unread: Uncarried[] } {
-  const stores = storesOf(folder);
+  const stores = listEvalStores(folder);
   const parts: Part[] = [];
   const tryPath = (path: string): boolean => {
     const imported = isTable(path) && !isPromptsCsv(path) ? null : read(path);
@@ -35,7 +35,7 @@ export function evalsIn(
   if (!tryPath(folder)) for (const store of stores.filter((one) => one !== folder && isFolder(one))) tryPath(store);
 
   const kept = stores.flatMap((store) => (isFolder(store) ? pathsIn(store) : store));
-  const loose = pathsIn(folder).filter((path) => isLikeEvals(path) && !kept.includes(path));
+  const loose = pathsIn(folder).filter((path) => isNamedLikeEvals(path) && !kept.includes(path));
   const files = [...kept, ...loose].filter(
     (path) => (isData(path) || isTable(path)) && isFile(path) && ![...TRIAL_FILES, LOCK_FILE].includes(basename(path)),
   );
@@ -43,16 +43,16 @@ export function evalsIn(
   const others = files.filter((path) => !isRead(path) && !tryPath(path));
   const inputs = JSON.stringify(parts.map(({ imported }) => imported.file));
   const isUnread = (path: string): boolean => !inputs.includes(`/${basename(path)}"`) && !isRead(path);
-  // One that is named like evals and cannot be read has a mistake, which its author will want to hear.
-  for (const path of others.filter((one) => isUnread(one) && kept.includes(one) && isLikeEvals(one))) {
+  // A file that is named like evals but was not read may have a mistake. Reading it again throws that error.
+  for (const path of others.filter((one) => isUnread(one) && kept.includes(one) && isNamedLikeEvals(one))) {
     if (isData(path)) readDataFile(path, shortPath(path));
     else if (parts.length === 0) read(path);
   }
-  const otherKinds = kept.filter((path) => isLikeEvals(path) && /\.(md|txt|toml|xml|xlsx?)$/i.test(path));
+  const otherKinds = kept.filter((path) => isNamedLikeEvals(path) && /\.(md|txt|toml|xml|xlsx?)$/i.test(path));
   const deeper = kept
     .filter((path) => !NO_EVALS.test(basename(path)) && !isSkill(path) && !isRead(path))
     .flatMap(pathsIn)
-    .filter((path) => (isData(path) || isTable(path)) && (isLikeEvals(path) || isLikeEvals(dirname(path))));
+    .filter((path) => (isData(path) || isTable(path)) && (isNamedLikeEvals(path) || isNamedLikeEvals(dirname(path))));
   const explain = (path: string): string =>
     deeper.includes(path) ? "This file is in a subfolder, so it is read only if you name it." : explainUnread(path);
   const unread = [...others, ...otherKinds, ...deeper].filter((path) => isFile(path) && isUnread(path));
@@ -73,13 +73,13 @@ function explainUnread(path: string): string {
   }
 }
 
-const isStoreItself = (folder: string): boolean => /^evals?$/.test(basename(folder));
-/** A folder of evals, or one skill's part of it. */
-export const isStore = (folder: string): boolean => [folder, dirname(folder)].some(isStoreItself);
+const isNamedEvals = (folder: string): boolean => /^evals?$/.test(basename(folder));
+/** Whether a folder is `evals/` or directly inside it, as one skill's evals may be. */
+export const isStore = (folder: string): boolean => [folder, dirname(folder)].some(isNamedEvals);
 
-/** A folder's own `evals/`, and for a skill what its project keeps under its name. */
-function storesOf(folder: string): string[] {
-  const own = pathsIn(folder).filter((path) => isStoreItself(path) && isFolder(path));
+/** Lists a folder's own `evals/` and, for a skill, what its project's `evals/` holds under the skill's name. */
+function listEvalStores(folder: string): string[] {
+  const own = pathsIn(folder).filter((path) => isNamedEvals(path) && isFolder(path));
   if (!isSkill(folder)) return isStore(folder) ? [folder, ...own] : own;
   const names = [basename(folder), nameOf(folder)];
   const shared = foldersAround(dirname(folder)).flatMap((project) => pathsIn(join(project, "evals")));
@@ -89,12 +89,4 @@ function storesOf(folder: string): string[] {
   ];
 }
 
-export const hasEvals = (skill: string): boolean => storesOf(skill).length > 0;
-
-export function refuseSeveral(folder: string, skills: readonly string[]): never {
-  const commands = skills.slice(0, 10).map((skill) => `\n  skilltrial run ${shortPath(skill)}`);
-  throw new InputError({
-    place: shortPath(folder),
-    message: `has evals for ${skills.length} skills. Name one:${commands.join("")}`,
-  });
-}
+export const hasEvals = (skill: string): boolean => listEvalStores(skill).length > 0;

@@ -29,7 +29,7 @@ export function findForeignTool(value: unknown): string | null {
   return list(scenarios).some((one) => fields(one).prompt && fields(one).name) ? "dotnet/skills" : null;
 }
 
-/** One line that says why a file is no trial file. Null if it should be read as one, so that its mistakes are listed. */
+/** Says why a file is not a trial file. Returns null if it should be read as one, so that its mistakes are listed. */
 export function explainForeignFile(value: unknown, path: string): string | null {
   const top = Object.keys(fields(value));
   if (top.some((key) => ONLY_OURS.includes(key))) return null;
@@ -39,10 +39,10 @@ export function explainForeignFile(value: unknown, path: string): string | null 
   if (/(^|[._-])trial\.ya?ml$/i.test(basename(path)) || value === null) return null;
 
   const { cases } = fields(value);
-  const strangers = (keys: string[], known: string[]): string[] =>
+  const listUnknown = (keys: string[], known: string[]): string[] =>
     keys.filter((key) => !known.some((own) => isTypoOf(key, own)));
   const inCases = list(cases).flatMap((one) => Object.keys(fields(one)));
-  const unknown = distinct([...strangers(top, TRIAL_KEYS), ...strangers(inCases, CASE_KEYS)]);
+  const unknown = distinct([...listUnknown(top, TRIAL_KEYS), ...listUnknown(inCases, CASE_KEYS)]);
   // One unknown key beside `cases` is more likely a slip than another format.
   if (isFields(value) && unknown.length < (hasTrialKey(value) ? 2 : 1)) return null;
   const keys = unknown.map((key) => `"${clip(key, 40)}"`);

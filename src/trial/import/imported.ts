@@ -1,3 +1,4 @@
+// The types that every importer shares.
 import type { Uncarried } from "../../model/trial.ts";
 import { clip } from "../../util/text.ts";
 import type { TrialFile } from "../schema/trial.ts";
@@ -5,34 +6,34 @@ import type { Path } from "../yaml.ts";
 
 export type { Uncarried };
 
-/** Another tool's evals, as a trial file of ours. */
+/** Another tool's evals, converted to a trial file. */
 export interface Imported {
   format: string;
   /** Its paths are relative to `base`. A case that `uncarried` names has an `id`. */
   file: TrialFile;
   base: string;
-  /** Where a part of `file` stands in their file. */
+  /** Returns the place in the original files that a part of `file` came from. */
   place(at: Path): string;
   uncarried: Uncarried[];
-  /** Their files and folders that runs must not read. */
+  /** The original files and folders, which runs must not read. */
   withheld: string[];
   /** @internal The files whose text was copied into `file`, besides the evals themselves. */
   read?: string[];
 }
 
-/** What their files may leave unsaid. Paths are relative to the working folder. */
+/** What another tool's files may not specify. Paths are relative to the working folder. */
 export interface ImportOptions {
   skill?: string;
   workspace?: string;
 }
 
 /**
- * Null unless the file or folder at this absolute path is in the reader's format. One that is, and has mistakes, throws
- * an InputError. `importTrial` adds `given`, the skill around the path, and a `review` for each graded loss.
+ * Reads the file or folder at an absolute path, or returns null if it is not in this format. Throws an InputError for
+ * mistakes. `importTrial` then adds `given`, the skill around the path, and a `review` for each graded loss.
  */
 export type Reader = (path: string, given: ImportOptions) => Imported | null;
 
-/** What a person is asked in place of an assertion that is lost. */
+/** Words the question that a person is asked in place of an assertion that could not be converted. */
 export function reviewOf(what: string): string {
   return `This could not be checked: ${clip(what, 1000)} Does the run meet it?`;
 }

@@ -1,4 +1,4 @@
-// Other tools' eval files, read as they are.
+// Imports other tools' eval files as trials, with no change to the files.
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
@@ -8,7 +8,7 @@ import { isFolder, isWithin, shortPath } from "../../util/paths.ts";
 import { listOf } from "../../util/schema-values.ts";
 import type { CaseInput } from "../schema/case.ts";
 import { withToldArm } from "./arms.ts";
-import { evalsIn, hasEvals, isStore, refuseSeveral } from "./discover.ts";
+import { evalsIn, hasEvals, isStore } from "./discover.ts";
 import { readEvalsJson } from "./evals-json/index.ts";
 import { type Imported, type ImportOptions, type Reader, reviewOf, type Uncarried } from "./imported.ts";
 import { isSkill, pathFrom, skillFor, skillsIn } from "./locate.ts";
@@ -19,13 +19,13 @@ import { readPromptsCsv } from "./prompts-csv.ts";
 
 export type { Imported, ImportOptions, Uncarried };
 
-/** One line a format. The first that knows a path reads it. */
+/** One reader for each format. The first that recognises a path reads it. */
 const READERS: Reader[] = [readEvalsJson, readPromptsCsv, readPluginEval, readPromptfoo];
 
-/** Null for a trial file of ours, and for a path that holds no evals. */
+/** Returns null for a trial file, and for a path that holds no evals. */
 export function importTrial(source: string, given: ImportOptions = {}): Imported | null {
   const path = resolve(basename(source) === SKILL_FILE ? dirname(source) : source);
-  const found = isFolder(path) ? readFolder(path, given) : existsSync(path) ? read(path, given) : null;
+  const found = isFolder(path) ? readFolder(path, given) : existsSync(path) ? readPath(path, given) : null;
   if (!found) return null;
   const workspace = given.workspace === undefined ? {} : { workspace: pathFrom(found.base, given.workspace) };
   return withToldArm({ ...found, file: { ...found.file, ...workspace } });
@@ -33,18 +33,22 @@ export function importTrial(source: string, given: ImportOptions = {}): Imported
 
 /** For a folder in which `importTrial` found no evals: the files that look like evals, and why each was not read. */
 export function listUnreadFiles(folder: string): Problem[] {
-  const unread = isFolder(folder) ? evalsOf(resolve(folder), {}).unread : [];
+  const unread = isFolder(folder) ? readEvalsOfFolder(resolve(folder), {}).unread : [];
   return unread.slice(0, 10).map(({ place, what }) => ({ place, message: what }));
 }
 
 function readFolder(folder: string, given: ImportOptions): Imported | null {
-  const own = evalsOf(folder, given);
+  const own = readEvalsOfFolder(folder, given);
   const about = own.parts.map(({ imported: { base, file } }) => (file.skill ? resolve(base, file.skill) : null));
   const isProject = !isSkill(folder) && !isStore(folder);
   const kept = isProject && own.parts.length === 0 ? skillsIn(folder).filter(hasEvals) : [];
   const skills = distinct([...about, ...kept]).filter(isSkill);
-  if (skills.length > 1) refuseSeveral(folder, skills);
-  const found = [own, ...(isProject ? skills.map((skill) => evalsOf(skill, given)) : [])];
+  if (skills.length > 1) {
+    const commands = skills.slice(0, 10).map((skill) => `\n  skilltrial run ${shortPath(skill)}`);
+    const message = `has evals for ${skills.length} skills. Name one:${commands.join("")}`;
+    throw new InputError({ place: shortPath(folder), message });
+  }
+  const found = [own, ...(isProject ? skills.map((skill) => readEvalsOfFolder(skill, given)) : [])];
   const [first, ...others] = new Map(found.flatMap(({ parts }) => parts.map((part) => [part.path, part]))).values();
   if (!first) return null;
   const whole = mergeParts([first, ...others]);
@@ -52,12 +56,14 @@ function readFolder(folder: string, given: ImportOptions): Imported | null {
   return { ...whole, uncarried: [...whole.uncarried, ...unread.values()] };
 }
 
-function evalsOf(folder: string, given: ImportOptions): ReturnType<typeof evalsIn> {
+function readEvalsOfFolder(folder: string, given: ImportOptions): ReturnType<typeof evalsIn> {
   const isOutside = (path: string): boolean => isSkill(folder) && !isWithin(path, folder);
-  return evalsIn(folder, (path) => read(path, isOutside(path) ? { ...given, skill: given.skill ?? folder } : given));
+  return evalsIn(folder, (path) =>
+    readPath(path, isOutside(path) ? { ...given, skill: given.skill ?? folder } : given),
+  );
 }
 
-function read(path: string, given: ImportOptions): Imported | null {
+function readPath(path: string, given: ImportOptions): Imported | null {
   for (const reader of READERS) {
     const imported = reader(path, given);
     if (imported) return withReviews(withSkill(imported, path, given));
@@ -74,10 +80,10 @@ function withSkill(imported: Imported, path: string, given: ImportOptions): Impo
   throw new InputError({ place: shortPath(path), message });
 }
 
-/** A case must not pass on what is left of it. A review is null until a person answers. */
+/** Adds a review for each lost assertion, so that a case cannot pass on the rest alone until a person answers. */
 function withReviews(imported: Imported): Imported {
   const { file, uncarried } = imported;
-  const reviewed = (one: CaseInput): CaseInput => {
+  const addReviews = (one: CaseInput): CaseInput => {
     // A reader may have put the review in the lost assertion's own place, such as in a weighted mean.
     const written = JSON.stringify(one.checks ?? []);
     const lost = uncarried
@@ -89,5 +95,5 @@ function withReviews(imported: Imported): Imported {
     }));
     return lost.length > 0 ? { ...one, checks: [...listOf(one.checks), ...reviews] } : one;
   };
-  return Array.isArray(file.cases) ? { ...imported, file: { ...file, cases: file.cases.map(reviewed) } } : imported;
+  return Array.isArray(file.cases) ? { ...imported, file: { ...file, cases: file.cases.map(addReviews) } } : imported;
 }

@@ -1,11 +1,13 @@
-// Which skill an eval file is about, and what a file holds.
-import { readdirSync, readFileSync } from "node:fs";
+// Finds the skill that an eval file is about, and has the importers' helpers for files and folders.
+
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { parseSkillFile, SKILL_FILE, skillName } from "../../skill/skill-file.ts";
 import { decodeText } from "../../util/encoding.ts";
 import { InputError } from "../../util/errors.ts";
 import { checkoutOf, folderAt, isFile, isFolder, isWithin } from "../../util/paths.ts";
 import { isData, readDataFile } from "../data-file.ts";
+import { catchInputError } from "../mistakes.ts";
 import type { Located } from "../yaml.ts";
 import type { ImportOptions } from "./imported.ts";
 
@@ -16,7 +18,7 @@ export const TRIAL_FILES = ["trial.yaml", "trial.yml"];
 
 export const isSkill = (folder: string): boolean => isFolder(folder) && isFile(join(folder, SKILL_FILE));
 
-/** Empty for what is no folder, or is closed to us. */
+/** Returns an empty list if the path is not a folder, or cannot be read. */
 export function pathsIn(folder: string): string[] {
   try {
     return readdirSync(folder)
@@ -27,24 +29,18 @@ export function pathsIn(folder: string): string[] {
   }
 }
 
-/** What a JSON, JSON Lines or YAML file holds. Null for any other path, and for one that does not parse. */
+/** Reads a JSON, JSON Lines or YAML file. Returns null for any other path, and for one that does not parse. */
 export function dataIn(path: string, name: string): Located | null {
-  if (!isData(path)) return null;
-  try {
-    return readDataFile(path, name);
-  } catch (error) {
-    if (error instanceof InputError) return null;
-    throw error;
-  }
+  return isData(path) ? catchInputError(() => readDataFile(path, name)) : null;
 }
 
-/** As a trial file writes it, so that it is never taken for a skill's name. */
+/** Returns a relative path that begins with a dot, so that a trial file never takes it for a skill's name. */
 export function pathFrom(base: string, path: string): string {
   const way = relative(base, resolve(path));
   return way === "" ? "." : /^\.\.(\/|$)/.test(way) ? way : `./${way}`;
 }
 
-/** The folder of the skill that is given, else of the one around `path`, else of one nearby that has one of `names` or is alone. */
+/** Finds the given skill, else the one around `path`, else a nearby one that has one of `names` or is the only one. */
 export function skillFor(path: string, { skill }: ImportOptions, names: readonly string[] = []): string | null {
   if (skill !== undefined) {
     const folder = resolve(basename(skill) === SKILL_FILE ? dirname(skill) : skill);
@@ -69,17 +65,22 @@ export function skillFor(path: string, { skill }: ImportOptions, names: readonly
   return other || names.some(Boolean) ? null : only;
 }
 
-/** The skills of a project: its own folders, those in `skills/`, and those installed for any host. */
+/** Lists a project's skills: its own folders, those in `skills/`, and those installed for any host. */
 export function skillsIn(project: string): string[] {
+  return [project, join(project, "skills"), ...listHostSkillFolders(project)].flatMap(pathsIn).filter(isSkill);
+}
+
+/** Lists the folders, such as `.claude/skills`, in which any host looks for a project's skills. */
+export function listHostSkillFolders(project: string): string[] {
   const hidden = pathsIn(project).filter((path) => basename(path).startsWith("."));
-  return [project, ...[project, ...hidden].map((one) => join(one, "skills"))].flatMap(pathsIn).filter(isSkill);
+  return hidden.map((path) => join(path, "skills")).filter((path) => existsSync(path));
 }
 
 export function nameOf(skill: string): string {
   return skillName(parseSkillFile(decodeText(readFileSync(join(skill, SKILL_FILE)))), basename(skill));
 }
 
-/** The nearest first, and no further than its checkout. */
+/** Lists the folders around a path, nearest first, without leaving its checkout. */
 export function foldersAround(path: string, most = MOST_LEVELS): string[] {
   const folders = [folderAt(path)];
   const checkout = checkoutOf(path);

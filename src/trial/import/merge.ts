@@ -1,4 +1,5 @@
-// Several files of evals as one trial.
+// Merges several imported files of evals into one trial.
+
 import { basename, resolve } from "node:path";
 import { hashOf, merged } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
@@ -13,22 +14,23 @@ import { asName } from "./case-list.ts";
 import type { Part } from "./discover.ts";
 import type { Imported, Uncarried } from "./imported.ts";
 import { pathFrom } from "./locate.ts";
+import { defined } from "./suite.ts";
 
-/** Each case is tagged with its file's name, which also sets apart ids that two files share. */
+/** Each case is tagged with its file's name, which is also prefixed to an id that two files share. */
 export function mergeParts(given: readonly [Part, ...Part[]]): Imported {
   if (given.length === 1) return given[0].imported;
   const { imported: lead } =
-    given.find(({ imported }) => Object.keys(settingsOf(imported.file)).length > 0) ?? given[0];
-  const settings = settingsOf(lead.file);
+    given.find(({ imported }) => Object.keys(pickSettings(imported.file)).length > 0) ?? given[0];
+  const settings = pickSettings(lead.file);
   const cases: CaseInput[] = [];
   const origins: { from: Imported; index: number }[] = [];
   const uncarried: Uncarried[] = [];
   const ids = new Set<string>();
-  // Its arms may name its cases, so they keep their ids.
+  // The lead file goes first and so keeps its ids, since its arms may name its cases.
   for (const { path, imported } of given.toSorted(
     (a, b) => Number(b.imported === lead) - Number(a.imported === lead),
   )) {
-    const own = settingsOf(imported.file);
+    const own = pickSettings(imported.file);
     if (Object.keys(own).length > 0 && (imported.base !== lead.base || hashOf(own) !== hashOf(settings))) {
       const what = `Its arms or settings differ from the other files', so it is left out. Run it alone: skilltrial run ${shortPath(path)}`;
       uncarried.push({ place: shortPath(path), case: null, what, graded: false });
@@ -36,7 +38,7 @@ export function mergeParts(given: readonly [Part, ...Part[]]): Imported {
     }
     const stem = asName(basename(path).replace(/(?<=.)\.\w+$/, ""));
     const renamed = new Map<string | null, string>();
-    casesOf(imported, lead.base).forEach((one, index) => {
+    listRebasedCases(imported, lead.base).forEach((one, index) => {
       const wanted = one.id ?? slug(String(one.prompt));
       let id = wanted;
       for (let n = 1; ids.has(id); n++) id = `${stem}-${wanted}${n > 1 ? `-${n}` : ""}`;
@@ -47,19 +49,14 @@ export function mergeParts(given: readonly [Part, ...Part[]]): Imported {
     });
     uncarried.push(...imported.uncarried.map((loss) => ({ ...loss, case: renamed.get(loss.case) ?? loss.case })));
   }
-  const isGuest = (_: CaseInput, index: number): boolean => !origins[index]?.from.file.arms;
-  const { file: guest, base } = origins.find(({ from }) => !from.file.arms)?.from ?? lead;
-  if (settings.arms && !guest.arms && guest.skill) {
-    const skill = pathFrom(lead.base, resolve(base, guest.skill));
-    const guests = cases.filter(isGuest);
-    for (const one of guests) one.skill = skill;
-    settings.arms = withGuests(
-      settings.arms,
-      cases.filter((one, index) => !isGuest(one, index)),
-      guests,
-      skill,
-      lead.base,
-    );
+  const isArmless = (_: CaseInput, index: number): boolean => !origins[index]?.from.file.arms;
+  const { file: armlessFile, base } = origins.find(({ from }) => !from.file.arms)?.from ?? lead;
+  if (settings.arms && !armlessFile.arms && armlessFile.skill) {
+    const skill = pathFrom(lead.base, resolve(base, armlessFile.skill));
+    const armless = cases.filter(isArmless);
+    for (const one of armless) one.skill = skill;
+    const own = cases.filter((one, index) => !isArmless(one, index));
+    settings.arms = withGuests(settings.arms, own, armless, skill, lead.base);
   }
   return {
     format: distinct(origins.map(({ from }) => from.format)).join(", "),
@@ -75,16 +72,14 @@ export function mergeParts(given: readonly [Part, ...Part[]]): Imported {
   };
 }
 
-/** What a file says that no case can say for itself. */
-function settingsOf({ skill, cases, defaults, workspace, repeats, timeout, ...rest }: TrialFile): Partial<TrialFile> {
-  return Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== undefined));
+/** Picks the keys of a file that cannot be moved into its cases. */
+function pickSettings({ skill, cases, defaults, workspace, repeats, timeout, ...rest }: TrialFile): Partial<TrialFile> {
+  return defined(rest);
 }
 
-function casesOf({ file, base }: Imported, to: string): CaseInput[] {
+function listRebasedCases({ file, base }: Imported, to: string): CaseInput[] {
   const { workspace, repeats, timeout, defaults } = file;
-  const shared = Object.fromEntries(
-    Object.entries({ workspace, repeats, timeout, ...defaults }).filter(([, value]) => value !== undefined),
-  );
+  const shared = defined({ workspace, repeats, timeout, ...defaults });
   return (Array.isArray(file.cases) ? file.cases : []).map(
     (one) => rebased(merged(shared, one), base, to) as CaseInput,
   );

@@ -1,5 +1,4 @@
-// A table of prompts, each with whether it should trigger the skill.
-
+// Imports a table of prompts, each marked with whether it should trigger the skill.
 import { distinct } from "../../util/lists.ts";
 import { isFile, shortPath } from "../../util/paths.ts";
 import { hasHeader, isTable, readTable } from "../../util/table.ts";
@@ -19,7 +18,7 @@ const COLUMNS = {
   required: ["prompt", "should_trigger"],
 } as const;
 
-/** As against a table that is some eval's input. */
+/** Tells a table of prompts from a table that is an eval's input. */
 export const isPromptsCsv = (path: string): boolean => hasHeader(path, COLUMNS);
 
 export function readPromptsCsv(path: string, given: ImportOptions): Imported | null {
@@ -30,18 +29,15 @@ export function readPromptsCsv(path: string, given: ImportOptions): Imported | n
   for (const { place, cells } of rows) {
     const { id, prompt, category } = cells;
     const should = booleanIn(cells.should_trigger);
-    if (prompt === "") list.mistakes.add({ place, message: "has no prompt. Write one, or remove the row." });
-    else if (should === null)
-      list.mistakes.add({
-        place,
-        message: `should_trigger must be true or false, not "${clip(cells.should_trigger, 40)}".`,
-      });
+    const refuse = (message: string): void => list.mistakes.add({ place, message });
+    if (prompt === "") refuse("has no prompt. Write one, or remove the row.");
+    else if (should === null) refuse(`should_trigger must be true or false, not "${clip(cells.should_trigger, 40)}".`);
     else {
       const tags = asName(category) ? { tags: [asName(category)] } : {};
       list.add({ id: list.idFor(id, prompt), prompt, should_trigger: should, ...tags }, place);
     }
   }
-  // No tool agrees on what further columns mean. These cases have no checks, so none of them can pass without one.
+  // Tools disagree on what other columns mean. These cases have no checks, so ignoring one cannot cause a false pass.
   for (const column of distinct(rows.flatMap(({ others }) => Object.keys(others)))) {
     const what = `The column "${clip(column, 60)}" is not checked: only triggering is measured.`;
     list.uncarried.push({ place: name, case: null, what, graded: false });

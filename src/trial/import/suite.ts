@@ -1,9 +1,14 @@
-// What the readers of suites that span many files share.
+// Helpers for the importers: `Suite` collects the cases of a format that spans many files, and the functions after it
+// convert other tools' names and patterns.
+import { readFileSync, statSync } from "node:fs";
 import { z } from "zod";
 import { isCommonTool } from "../../checks/calls/tool-names.ts";
 import type { CheckInput } from "../../checks/schema.ts";
 import { isMeasure } from "../../model/measure.ts";
+import { decodeUserFile } from "../../util/encoding.ts";
 import { type Fields, fields, isFields } from "../../util/json.ts";
+import { LIMITS, megabytes } from "../../util/limits.ts";
+import { shortPath } from "../../util/paths.ts";
 import { suggestion } from "../../util/suggest.ts";
 import { clip, literally } from "../../util/text.ts";
 import { Mistakes } from "../mistakes.ts";
@@ -13,7 +18,7 @@ import { conform } from "../validate.ts";
 import type { Located, Path } from "../yaml.ts";
 import type { Imported, Uncarried } from "./imported.ts";
 
-/** A part of one of their files. */
+/** A value in another tool's file, with a way to find the line of anything inside it. */
 export type Part = Pick<Located, "value" | "place">;
 
 export function partOf({ value, place }: Part, key: string | number): Part {
@@ -21,7 +26,7 @@ export function partOf({ value, place }: Part, key: string | number): Part {
   return { value: inner, place: (path) => place([key, ...path]) };
 }
 
-/** One item or a list, as a list. */
+/** Treats a part as a list: a single item is a list of one, and null is an empty list. */
 export function partsOf(part: Part): Part[] {
   if (Array.isArray(part.value)) return part.value.map((_, index) => partOf(part, index));
   return part.value === undefined || part.value === null ? [] : [part];
@@ -32,7 +37,7 @@ export interface PlacedCheck {
   place: string;
 }
 
-/** Gathers a suite's cases, mistakes and losses, each with its place in their files. */
+/** Collects a suite's cases, mistakes and losses (what is not carried over), each with its place in the files. */
 export class Suite {
   readonly mistakes = new Mistakes();
   readonly withheld = new Set<string>();
@@ -42,12 +47,12 @@ export class Suite {
   readonly #places: { own: string; checks: string[] }[] = [];
   readonly #ids = new Set<string>();
 
-  /** Lists what a trial does differently, or not at all. With no `id` it is about every case. */
+  /** Records what a trial does differently, or not at all. With no `id`, the loss applies to every case. */
   lose(place: string, what: string, id: string | null = null, graded = false): void {
     this.#uncarried.set(JSON.stringify([place, what, id]), { place, case: id, what, graded });
   }
 
-  /** Whether the case has lost something that had to hold, and so gets a review. */
+  /** Whether the case has lost a graded assertion, and so gets a review. */
   isReviewed(id: string): boolean {
     return [...this.#uncarried.values()].some((one) => one.graded && one.case === id);
   }
@@ -57,7 +62,15 @@ export class Suite {
     return null;
   }
 
-  /** What our YAML reader only doubts, their tool reads in the same way. So it is told, and refuses nothing. */
+  /** Reads a text file within the size limit. Returns null after a mistake. */
+  readText(path: string): string | null {
+    const name = shortPath(path);
+    if (statSync(path).size > LIMITS.documentBytes)
+      return this.refuse(name, `is larger than ${megabytes(LIMITS.documentBytes)}, which is the limit.`);
+    return this.mistakes.attempt(() => decodeUserFile(readFileSync(path), name));
+  }
+
+  /** The other tool also cuts text short at a `#`, so that problem is recorded as a loss and not as a mistake. */
   parse(read: () => Located): Part | null {
     const located = this.mistakes.attempt(read);
     for (const problem of located?.problems ?? []) {
@@ -67,7 +80,7 @@ export class Suite {
     return located;
   }
 
-  /** A map as `schema` wants it, or null after a mistake. A newer version may have more keys: those are listed. */
+  /** Validates a map, and returns null after a mistake. An unknown key may be a newer version's, so it is a loss. */
   read<T extends z.ZodObject>(schema: T, part: Part, id: string | null = null): z.infer<T> | null {
     const known = Object.keys(schema.shape);
     const isKept = ([key, value]: [string, unknown]): boolean => {
@@ -77,22 +90,21 @@ export class Suite {
       return false;
     };
     const value = isFields(part.value) ? Object.fromEntries(Object.entries(part.value).filter(isKept)) : part.value;
-    let isSound = true;
+    let isValid = true;
     const result = conform(schema, value, (path, message) => {
-      isSound = false;
+      isValid = false;
       this.refuse(part.place(path), message);
     });
-    return isSound ? ((result ?? null) as z.infer<T> | null) : null;
+    return isValid ? ((result ?? null) as z.infer<T> | null) : null;
   }
 
-  /** A case id that is not yet taken. */
   idFor(wanted: string): string {
     return freeName(wanted, this.#ids);
   }
 
   add(one: CaseInput, place: string, checks: readonly PlacedCheck[]): void {
     const names = new Set<string>();
-    // A measure's name, and the name of a lost assertion's review, are not for a check.
+    // A check may not be named like a measure, or like the review of a lost assertion.
     const named = checks.map(({ check }) => {
       const isTaken = check.name && (isMeasure(check.name) || check.name.startsWith("uncarried"));
       return check.name ? { ...check, name: freeName(isTaken ? `check-${check.name}` : check.name, names) } : check;
@@ -101,13 +113,13 @@ export class Suite {
     this.#places.push({ own: place, checks: checks.map((check) => check.place) });
   }
 
-  /** A check on such a tool means nothing on a host that calls it otherwise. */
+  /** Records a loss for a tool that only some hosts have by this name, since the check means nothing on the others. */
   noteTool(tool: string, place: string, id: string): void {
     if (!isCommonTool(tool) && !tool.includes("*"))
       this.lose(place, `other hosts' names for the tool "${clip(tool, 60)}": it is matched by this name alone.`, id);
   }
 
-  /** `elsewhere` places what is in no case. */
+  /** `elsewhere` gives the place of a path that is not in any case. */
   finish(format: string, base: string, file: Omit<TrialFile, "cases">, elsewhere: (at: Path) => string): Imported {
     this.mistakes.throwIfAny();
     const place = (at: Path): string => {
@@ -115,19 +127,12 @@ export class Suite {
       return (at[2] === "checks" && own?.checks[Number(at[3])]) || own?.own || elsewhere(at);
     };
     const [uncarried, withheld] = [[...this.#uncarried.values()], [...this.withheld]];
-    return {
-      format,
-      base,
-      file: { ...defined(file), cases: this.cases },
-      place,
-      uncarried,
-      withheld,
-      read: [...this.filesRead],
-    };
+    const read = [...this.filesRead];
+    return { format, base, file: { ...defined(file), cases: this.cases }, place, uncarried, withheld, read };
   }
 }
 
-/** Their label as a name of ours, numbered if `taken` has it. It is then taken. */
+/** Makes a valid name from a label, numbers it if `taken` has it already, and adds it to `taken`. */
 export function freeName(wanted: string, taken: Set<string>): string {
   const plain = plainName(wanted);
   let name = plain;
@@ -144,17 +149,15 @@ export function defined<T extends Fields>(map: T): T {
   return Object.fromEntries(Object.entries(map).filter(([, value]) => value !== undefined)) as T;
 }
 
-/** For a key that is read elsewhere, or is only a note for people. */
+/** The schema of a key that is read elsewhere, or is only a note for people. */
 export const anything = z.unknown().optional();
-
-// Other tools' texts and regular expressions, as the rules of a check.
 
 const START = String.raw`(?<![\s\S])`;
 const END = String.raw`(?![\s\S])`;
 
 /**
- * In ours, ^ and $ match at every line, and \p{...} is always a Unicode class. In theirs, that takes the flag `m` or `u`,
- * so the pattern is rewritten where it lacks the flag.
+ * Converts another tool's regular expression to a check's pattern. In a check, ^ and $ match at every line, and \p{...}
+ * is always a Unicode class. Elsewhere that needs the flag `m` or `u`, so a pattern without it is rewritten.
  */
 export function patternFor(source: string, flags = ""): string {
   const rewriteEscape = (part: string): string => (/^\\p$/i.test(part) && !flags.includes("u") ? part.slice(1) : part);
@@ -165,42 +168,8 @@ export function patternFor(source: string, flags = ""): string {
   return `/${rewritten || "(?:)"}/${flags.replace(/[^isu]/g, "")}`;
 }
 
-/** The rule that a text holds `part`. `contains` would refuse a blank, and take a name such as README.md for a slip. */
+/** Uses a pattern where `contains` would refuse `part`: if it is blank, or looks like a file name such as README.md. */
 export function ruleToHold(part: string, flags: "" | "i" = ""): { contains: string } | { matches: string } {
   const isPlain = flags === "" && /\S/.test(part) && !/^\S*[./]\S*$/.test(part);
   return isPlain ? { contains: part } : { matches: patternFor(literally(part), flags) };
-}
-
-// Assertions that a skill was used, or was not, as a case's trigger expectation.
-
-/** One of `skills` was used, or with `wanted: false` none. */
-export interface SkillUse {
-  skills: string[];
-  wanted: boolean;
-  place: string;
-}
-
-/**
- * A case has one trigger verdict: for the first skill that must load, else for what must not. `rest` is what that
- * leaves unsaid. `all` names every skill that the arms bring.
- */
-export function triggerOf<T extends SkillUse>(
-  uses: readonly T[],
-  all: readonly string[],
-): { trigger: Pick<CaseInput, "should_trigger" | "skill">; rest: T[] } {
-  const positive = uses.find(({ wanted, skills }) => wanted && skills.length === 1);
-  const unwanted = uses.flatMap(({ wanted, skills }) => (wanted ? [] : skills));
-  const isAboutAll = !positive && all.length > 1 && all.every((name) => unwanted.includes(name));
-  const covered = positive?.skills ?? (isAboutAll ? all : unwanted.slice(0, 1));
-  if (covered.length === 0) return { trigger: {}, rest: [...uses] };
-  const should_trigger = positive !== undefined;
-  const rest = uses.filter(
-    ({ wanted, skills }) => wanted !== should_trigger || skills.some((name) => !covered.includes(name)),
-  );
-  return { trigger: { should_trigger, ...(!isAboutAll && { skill: covered[0] }) }, rest };
-}
-
-export function checkOfUse({ skills, wanted, place }: SkillUse): PlacedCheck {
-  const loads = skills.map((name) => ({ loads: name }));
-  return { place, check: wanted ? (loads.length === 1 && loads[0]) || { any: loads } : { never_loads: skills } };
 }

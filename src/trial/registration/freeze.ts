@@ -1,39 +1,27 @@
-// A trial file's design as hashes, and what differs between two of them.
-
+// Hashes a trial's design part by part, and lists the differences between two sets of hashes.
 import { type Amendment, type Hashes, type Registered, subjectOf } from "../../model/registration.ts";
 import type { Arm, Case, HostEntry } from "../../model/trial.ts";
 import type { PlannedCell } from "../../results/manifest.ts";
 import { hashOf, mapValues } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
-import { applies, repeatsOf } from "../cells.ts";
+import { listGrid } from "../cells.ts";
 import { hostEntry } from "../hosts.ts";
 import { hypothesesOf } from "../hypotheses.ts";
 import type { Loaded } from "../load.ts";
 import { type Sample, sampleOf } from "../sample.ts";
 
-/** The trial as its file has it, before any flag. */
+/** The trial as its file has it, before any flag is applied. */
 export type Written = Pick<Loaded, "trial" | "file"> & { sample: Sample };
 
-/** The cells that the file asks for. `hosts` stand in where it names none. */
-export function writtenCells({ trial, sample }: Written, hosts: readonly HostEntry[]): PlannedCell[] {
+/** Lists the cells that the file asks for. `hosts` is used if the file names none. */
+export function writtenCells({ trial, sample }: Written, hosts: HostEntry[]): PlannedCell[] {
   const ids = trial.cases.map(({ id }) => id);
-  const chosen = sample.size === null ? new Set(ids) : sampleOf(ids, sample.size, sample.strata, trial.seed);
-  return (trial.hosts.length > 0 ? trial.hosts : hosts).flatMap((host) =>
-    trial.arms.flatMap((arm) =>
-      trial.cases
-        .filter((one) => chosen.has(one.id) && applies(trial, one, arm, host))
-        .map((one) => ({
-          case: one.id,
-          arm: arm.name,
-          host: host.name,
-          key: "",
-          repeats: repeatsOf(trial, one, arm, host),
-        })),
-    ),
-  );
+  const chosen = sampleOf(ids, sample.size ?? ids.length, sample.strata, trial.seed);
+  const cases = trial.cases.filter(({ id }) => chosen.has(id));
+  return listGrid({ ...trial, cases, hosts: trial.hosts.length > 0 ? trial.hosts : hosts }).map(({ cell }) => cell);
 }
 
-/** Nothing of this machine is in it: no path, port, key or installed host. */
+/** The hashes depend on nothing of this machine: no path, port, key or installed host. */
 export function freeze(written: Written): Hashes {
   const { trial, sample } = written;
   const anyHost = distinct(["any", ...trial.arms.flatMap(({ only }) => only.hosts ?? [])]).map(hostEntry);
@@ -42,7 +30,7 @@ export function freeze(written: Written): Hashes {
     repeats: trial.repeats,
     seed: trial.seed,
     sample: sample.size && distinct(cells.map((cell) => cell.case)).sort(),
-    judge: trial.judge && hostParts(trial.judge),
+    judge: trial.judge && pickHostParts(trial.judge),
     home: trial.home,
     sandbox: trial.sandbox.workspace,
   };
@@ -50,66 +38,66 @@ export function freeze(written: Written): Hashes {
     ["analysis", analysis],
     ...hypothesesOf({ trial, cells }).map((one): [string, object] => [subjectOf(one), { family: one.family }]),
     ...trial.gates.map((one): [string, object] => [subjectOf(one), { rule: one.rule }]),
-    ...trial.hosts.map((one): [string, object] => [`host ${one.name}`, hostParts(one)]),
-    ...trial.arms.map((one): [string, object] => [`arm ${one.name}`, armParts(one)]),
+    ...trial.hosts.map((one): [string, object] => [`host ${one.name}`, pickHostParts(one)]),
+    ...trial.arms.map((one): [string, object] => [`arm ${one.name}`, pickArmParts(one)]),
     ...trial.observe.map((one): [string, object] => [`observation ${one.name}`, { condition: one }]),
-    ...trial.cases.map((one): [string, object] => [`case ${one.id}`, caseParts(one)]),
+    ...trial.cases.map((one): [string, object] => [`case ${one.id}`, pickCaseParts(one)]),
   ];
   return Object.fromEntries(
-    subjects.sort(([a], [b]) => (a < b ? -1 : 1)).map(([subject, parts]) => [subject, hashed(parts)]),
+    subjects.sort(([a], [b]) => (a < b ? -1 : 1)).map(([subject, parts]) => [subject, hashParts(parts)]),
   );
 }
 
-/** A part that says nothing is left out, so a later option keeps old registrations good. */
-function hashed(parts: object): Record<string, string> {
-  const said = Object.entries(parts).filter(
+/** Empty parts are left out, so that adding an option to skilltrial does not invalidate old registrations. */
+function hashParts(parts: object): Record<string, string> {
+  const nonEmpty = Object.entries(parts).filter(
     ([, value]) => !/^(null|undefined|false|\[\]|\{\})$/.test(`${JSON.stringify(value)}`),
   );
-  return mapValues(Object.fromEntries(said), hashOf);
+  return mapValues(Object.fromEntries(nonEmpty), hashOf);
 }
 
-const portless = (value: unknown): unknown =>
+const dropPorts = (value: unknown): unknown =>
   JSON.parse(JSON.stringify(value).replace(/(\b\w+:\/\/[^/"\s]*?):\d+(?=[/"\\\s])/g, "$1"));
 
-const keyless = (values: Readonly<Record<string, string>>): Record<string, string> =>
+const blankSecrets = (values: Readonly<Record<string, string>>): Record<string, string> =>
   mapValues(values, (value, name) => (/(key|token|secret|password|authorization)$/i.test(name) ? "" : value));
 
-const sorted = <T>(items: readonly T[], nameOf: (item: T) => string): T[] =>
+const sortByName = <T>(items: readonly T[], nameOf: (item: T) => string): T[] =>
   items.toSorted((a, b) => Number(nameOf(a) > nameOf(b)) - Number(nameOf(a) < nameOf(b)));
 
-function hostParts({ name, api_key_env, base_url, ...parts }: HostEntry): object {
-  return { ...parts, base_url: portless(base_url) };
+function pickHostParts({ name, api_key_env, base_url, ...parts }: HostEntry): object {
+  return { ...parts, base_url: dropPorts(base_url) };
 }
 
-function armParts({ name, skills, plugins, hooks, mcp, scripts, env, settings, only, ...parts }: Arm): object {
+function pickArmParts({ name, skills, plugins, hooks, mcp, scripts, env, settings, only, ...parts }: Arm): object {
   const servers = mapValues(mcp, (one) =>
-    "url" in one ? { ...one, headers: keyless(one.headers) } : { ...one, env: keyless(one.env) },
+    "url" in one ? { ...one, headers: blankSecrets(one.headers) } : { ...one, env: blankSecrets(one.env) },
   );
   return {
     ...parts,
-    skills: sorted(skills, (one) => one.name),
-    plugins: sorted(plugins, (one) => one.name),
-    hooks: portless(sorted(hooks, (one) => one.event)),
-    mcp: portless(servers),
+    skills: sortByName(skills, (one) => one.name),
+    plugins: sortByName(plugins, (one) => one.name),
+    hooks: dropPorts(sortByName(hooks, (one) => one.event)),
+    mcp: dropPorts(servers),
     scripts: scripts.toSorted(),
-    env: portless(keyless(env)),
-    settings: portless(settings),
+    env: dropPorts(blankSecrets(env)),
+    settings: dropPorts(settings),
     only: mapValues(only, (names) => names?.toSorted()),
   };
 }
 
-/** A rehearsal's script is no part of the design, and a workspace counts by what it holds. */
-function caseParts({ id, origin, scripts, skill, tags, ...parts }: Case): object {
+/** A rehearsal's script is not part of the design, and a workspace counts by its content, not by its origin. */
+function pickCaseParts({ id, origin, scripts, skill, tags, ...parts }: Case): object {
   return { ...parts, skill: skill?.name, tags: tags.toSorted() };
 }
 
-/** The design that the amendments have led to. */
+/** Returns the hashes of the design in force: the registered one, with every amendment applied. */
 export function inForce({ hashes, amendments }: Registered): Hashes {
   const all = new Map([hashes, ...amendments.map((one) => one.hashes)].flatMap((one) => Object.entries(one)));
   return Object.fromEntries([...all].flatMap(([subject, parts]) => (parts ? [[subject, parts]] : [])));
 }
 
-const WORDS: Record<string, string> = { checks: "checks or hidden files", expectation: "trigger expectation" };
+const PART_LABELS: Record<string, string> = { checks: "checks or hidden files", expectation: "trigger expectation" };
 
 export function differences(before: Hashes, now: Hashes): Pick<Amendment, "changes" | "hashes"> {
   const found: Pick<Amendment, "changes" | "hashes"> = { changes: [], hashes: {} };
@@ -117,7 +105,11 @@ export function differences(before: Hashes, now: Hashes): Pick<Amendment, "chang
     const [was, is] = [before[subject], now[subject]];
     const parts = Object.keys({ ...was, ...is }).filter((part) => was?.[part] !== is?.[part]);
     if (was && is && parts.length === 0) continue;
-    const change = !was ? "added" : !is ? "removed" : `${parts.map((part) => WORDS[part] ?? part).join(", ")} changed`;
+    const change = !was
+      ? "added"
+      : !is
+        ? "removed"
+        : `${parts.map((part) => PART_LABELS[part] ?? part).join(", ")} changed`;
     found.changes.push(`${subject}: ${change}`);
     found.hashes[subject] = is ?? null;
   }

@@ -1,5 +1,4 @@
-// Freezing a design, amending it, and holding runs to it.
-
+// Registers a trial's design in a lock file, logs amendments to it, and refuses to run a design that has changed.
 import { existsSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { z } from "zod";
@@ -7,6 +6,7 @@ import { refuseNewer } from "../../model/record.ts";
 import {
   type Amendment,
   type Departure,
+  type Hashes,
   LOCK_FILE,
   type Registered,
   type Registration,
@@ -14,7 +14,7 @@ import {
 import type { Manifest, PlannedCell } from "../../results/manifest.ts";
 import { decodeUserFile } from "../../util/encoding.ts";
 import { InputError } from "../../util/errors.ts";
-import { fields, parseJson } from "../../util/json.ts";
+import { fields, jsonText, parseJson } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
 import { folderAt, shortPath } from "../../util/paths.ts";
 import { shellWord, some } from "../../util/text.ts";
@@ -25,12 +25,13 @@ import type { Plan } from "../plan.ts";
 import { differences, freeze, inForce, type Written, writtenCells } from "./freeze.ts";
 
 const LOCK_FORMAT = 1;
+const MOST_CHANGES = 20;
 
-const lockBeside = (file: string): string => join(folderAt(file), LOCK_FILE);
+const getLockPath = (file: string): string => join(folderAt(file), LOCK_FILE);
 
-/** By the name of the trial file: those of one folder share its lock. */
+/** Returns the registrations by file name, since all trial files in one folder share a lock. */
 function readLock(file: string): Map<string, Registered> {
-  const path = lockBeside(file);
+  const path = getLockPath(file);
   if (!existsSync(path)) return new Map();
   const stored = parseJson(decodeUserFile(readFileSync(path), path));
   refuseNewer(path, fields(stored).format, LOCK_FORMAT);
@@ -50,52 +51,52 @@ function readRegistered(file: string | null): Registered | null {
 
 function saveRegistered(file: string, registered: Registered): void {
   const trials = Object.fromEntries(readLock(file).set(basename(file), registered));
-  writeWhole(lockBeside(file), `${JSON.stringify({ format: LOCK_FORMAT, trials }, null, 2)}\n`);
+  writeWhole(getLockPath(file), jsonText({ format: LOCK_FORMAT, trials }));
 }
 
-/** How a plan stands to its registration. */
+/** How a plan compares with its registration. */
 export interface Standing {
   lock: string;
   date: string;
   amendments: Omit<Amendment, "hashes">[];
-  /** What has changed in the trial file and is in no amendment. With any, it cannot be run. */
+  /** Changes to the trial file that no amendment covers. If there are any, the trial cannot be run. */
   changes: string[];
-  /** What the plan's options change. */
+  /** What the plan's options change in the registered design. */
   departures: string[];
 }
 
-/** Null if the trial is not registered. */
+/** Returns null if the trial is not registered. */
 export function standingOf(plan: Plan): Standing | null {
   const { file, written } = plan;
   const registered = readRegistered(file);
   if (!file || !registered) return null;
   return {
-    lock: shortPath(lockBeside(file)),
+    lock: shortPath(getLockPath(file)),
     date: registered.date,
     amendments: registered.amendments.map(({ hashes, ...told }) => told),
     changes: differences(inForce(registered), freeze(written)).changes,
-    departures: departuresOf(written, plan).map(({ what }) => what),
+    departures: listDepartures(written, plan).map(({ what }) => what),
   };
 }
 
-/** Freezes the trial file's design. False if that very design is registered already. */
+/** Registers the trial file's design. Returns false if the same design is registered already. */
 export function registerTrial(plan: Plan, now = new Date()): boolean {
-  const file = fileOf(plan, "--register");
+  const file = requireTrialFile(plan, "--register");
   const [registered, hashes] = [readRegistered(file), freeze(plan.written)];
-  if (registered) refuseChanges(file, registered, differences(inForce(registered), hashes).changes);
+  if (registered) refuseChanges(file, registered, hashes);
   else saveRegistered(file, { date: now.toISOString(), hashes, amendments: [] });
   return !registered;
 }
 
-/** Logs what has changed since the registration or its last amendment. False if nothing has. */
+/** Logs what has changed since the registration or its last amendment. Returns false if nothing has. */
 export function amendTrial(plan: Plan, reason: string, now = new Date()): boolean {
-  const file = fileOf(plan, "--amend");
+  const file = requireTrialFile(plan, "--amend");
   const registered = readRegistered(file);
   if (reason.trim() === "") throw new InputError({ place: "--amend", message: "needs a reason. Say why it changed." });
   if (!registered)
     throw new InputError({
       place: shortPath(file),
-      message: `is not registered. Run \`${command(file)} --register\`.`,
+      message: `is not registered. Run \`${formatPlanCommand(file)} --register\`.`,
     });
   const found = differences(inForce(registered), freeze(plan.written));
   if (found.changes.length === 0) return false;
@@ -104,27 +105,26 @@ export function amendTrial(plan: Plan, reason: string, now = new Date()): boolea
   return true;
 }
 
-function fileOf(plan: Plan, place: string): string {
+function requireTrialFile(plan: Plan, place: string): string {
   if (!plan.file) throw new InputError({ place, message: "needs a trial file. Put the cases in trial.yaml." });
-  const departures = departuresOf(plan.written, plan).map(({ what }) => what);
+  const departures = listDepartures(plan.written, plan).map(({ what }) => what);
   if (departures.length === 0) return plan.file;
   const message = `takes the design from the trial file, and flags change it (${departures.join("; ")}). Put that in the file, or drop them.`;
   throw new InputError({ place, message });
 }
 
-function command(file: string): string {
+function formatPlanCommand(file: string): string {
   return shortPath(file) === "trial.yaml" ? "skilltrial plan" : `skilltrial plan ${shellWord(shortPath(file))}`;
 }
 
-const MOST_CHANGES = 20;
-
-function refuseChanges(file: string | null, { date }: Registered, changes: readonly string[], next?: string): void {
+function refuseChanges(file: string | null, registered: Registered, now: Hashes, next?: string): void {
+  const { changes } = differences(inForce(registered), now);
   if (changes.length === 0) return;
   const rest = changes.length > MOST_CHANGES ? [`and ${changes.length - MOST_CHANGES} more`] : [];
   const lines = [
-    `has changed since it was registered on ${date.slice(0, 10)}:`,
+    `has changed since it was registered on ${registered.date.slice(0, 10)}:`,
     ...[...changes.slice(0, MOST_CHANGES), ...rest].map((change) => `  ${change}`),
-    next ?? `Undo that, or log it with \`${command(file ?? "")} --amend "the reason"\`.`,
+    next ?? `Undo that, or log it with \`${formatPlanCommand(file ?? "")} --amend "the reason"\`.`,
   ];
   throw new InputError({ place: file ? shortPath(file) : "the trial", message: lines.join("\n") });
 }
@@ -132,28 +132,32 @@ function refuseChanges(file: string | null, { date }: Registered, changes: reado
 /** Throws if the trial file has changed since it was registered or last amended. */
 export function refuseUnamended(written: Written): void {
   const registered = readRegistered(written.file);
-  if (registered) refuseChanges(written.file, registered, differences(inForce(registered), freeze(written)).changes);
+  if (registered) refuseChanges(written.file, registered, freeze(written));
 }
 
-/** What a results folder is to keep. Its own history only ever grows, whatever has become of the lock. */
+/** Builds the registration that a results folder stores. Its history only grows, even if the lock is replaced. */
 export function registrationFor(written: Written, design: Design, earlier: Manifest | null): Registration | null {
   const after_runs = (earlier?.batches.length ?? 0) > 0;
   const [locked, held] = [readRegistered(written.file), after_runs ? earlier?.registration : null];
   const first = held ?? (locked && { format: LOCK_FORMAT, ...locked, after_runs, amendments: [] });
   if (!first) return null;
-  const kept: Registration = { ...first, amendments: [...first.amendments], departures: departuresOf(written, design) };
+  const kept: Registration = {
+    ...first,
+    amendments: [...first.amendments],
+    departures: listDepartures(written, design),
+  };
   const dates = new Set(kept.amendments.map(({ date }) => date));
-  const append = (date: string, reason: string, now: Registered["hashes"]): void => {
+  const append = (date: string, reason: string, now: Hashes): void => {
     const found = differences(inForce(kept), now);
     if (found.changes.length > 0) kept.amendments.push({ date, reason, ...found, after_runs });
   };
   const now = freeze(written);
   if (!locked) {
     const next = `These results hold that registration, and ${LOCK_FILE} does not. Restore the lock and amend it, or use a new --out.`;
-    refuseChanges(written.file, kept, differences(inForce(kept), now).changes, next);
+    refuseChanges(written.file, kept, now, next);
     return kept;
   }
-  refuseChanges(written.file, locked, differences(inForce(locked), now).changes);
+  refuseChanges(written.file, locked, now);
   const replaced = `No reason was given: ${LOCK_FILE} was replaced or edited.`;
   if (locked.date !== kept.date && !dates.has(locked.date)) append(locked.date, replaced, locked.hashes);
   for (const [index, { date, reason }] of locked.amendments.entries())
@@ -163,43 +167,44 @@ export function registrationFor(written: Written, design: Design, earlier: Manif
   return kept;
 }
 
-/** Told from the cells and not from the flags, so a trial that is run a part at a time ends with none. */
-function departuresOf(written: Written, { trial, cells }: Design): Departure[] {
+/** Compares cells and not flags, so that a trial that is run a part at a time ends with no departures. */
+function listDepartures(written: Written, { trial, cells }: Design): Departure[] {
   const unnamed = trial.hosts.map(({ name, host }) => hostEntry({ name, host }));
   const wanted = writtenCells(written, unnamed);
   const departures: Departure[] = [];
-  const add = (what: string, ...subjects: string[]): number => departures.push({ what, subjects });
+  const add = (what: string, subjects: string[]): number => departures.push({ what, subjects });
 
   let [asked, made]: [Design["cells"], Design["cells"]] = [wanted, cells];
   for (const kind of ["host", "arm", "case"] as const) {
     const [was, is] = [new Set(asked.map((cell) => cell[kind])), new Set(made.map((cell) => cell[kind]))];
     const [lacking, extra] = [[...was].filter((name) => !is.has(name)), [...is].filter((name) => !was.has(name))];
-    for (const [names, how] of [
-      [lacking, "left out"],
-      [extra, "added"],
-    ] as const)
+    for (const [how, names] of Object.entries({ "left out": lacking, added: extra }))
       if (names.length > 0)
-        departures.push({ what: `${kind}s ${how}: ${some(names)}`, subjects: names.map((name) => `${kind} ${name}`) });
-    // What goes with a host or an arm is not told again. With another host in its place, nothing would be left to tell.
+        add(
+          `${kind}s ${how}: ${some(names)}`,
+          names.map((name) => `${kind} ${name}`),
+        );
+    // The cells of a host or arm that was left out or added are dropped, so that they are not reported again. If all
+    // were replaced, the cells are kept, or nothing would be left to compare.
     if (lacking.length === was.size) continue;
     [asked, made] = [asked.filter((cell) => is.has(cell[kind])), made.filter((cell) => was.has(cell[kind]))];
   }
 
-  const nameOf = (cell: PlannedCell): string => `${cell.host}\0${cell.arm}\0${cell.case}`;
-  const repeats = new Map(made.map((cell) => [nameOf(cell), cell.repeats]));
+  const toCellName = (cell: PlannedCell): string => `${cell.host}\0${cell.arm}\0${cell.case}`;
+  const repeats = new Map(made.map((cell) => [toCellName(cell), cell.repeats]));
   const hosts = new Set(made.map(({ host }) => host));
-  const other = asked.filter((cell) => hosts.has(cell.host) && repeats.get(nameOf(cell)) !== cell.repeats);
-  const listed = (of: (cell: PlannedCell) => number): string => distinct(other.map(of)).join(" or ");
+  const other = asked.filter((cell) => hosts.has(cell.host) && repeats.get(toCellName(cell)) !== cell.repeats);
+  const formatRepeats = (of: (cell: PlannedCell) => number): string => distinct(other.map(of)).join(" or ");
   if (other.length > 0)
     add(
-      `repeats: ${listed((cell) => repeats.get(nameOf(cell)) ?? 0)}, not ${listed((cell) => cell.repeats)}`,
-      ...distinct(other.map(({ host }) => `host ${host}`)),
+      `repeats: ${formatRepeats((cell) => repeats.get(toCellName(cell)) ?? 0)}, not ${formatRepeats((cell) => cell.repeats)}`,
+      distinct(other.map(({ host }) => `host ${host}`)),
     );
   for (const { name, model } of trial.hosts) {
     const registered = written.trial.hosts.find((entry) => entry.name === name)?.model ?? null;
     if (model !== registered)
-      add(`model on ${name}: ${model ?? "its default"}, not ${registered ?? "its default"}`, `host ${name}`);
+      add(`model on ${name}: ${model ?? "its default"}, not ${registered ?? "its default"}`, [`host ${name}`]);
   }
-  if (trial.home !== written.trial.home) add(`home: ${trial.home}, not ${written.trial.home}`, "analysis");
+  if (trial.home !== written.trial.home) add(`home: ${trial.home}, not ${written.trial.home}`, ["analysis"]);
   return departures;
 }

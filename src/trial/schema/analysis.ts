@@ -1,3 +1,4 @@
+// The schema of a trial file's `compare` and `gates`.
 import { z } from "zod";
 import { atLeastOne, name } from "../../util/schema-values.ts";
 

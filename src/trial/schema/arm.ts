@@ -1,3 +1,4 @@
+// The schema of an arm, with its hooks and MCP servers.
 import { z } from "zod";
 import { HOOK_EVENTS, type HookEvent } from "../../model/trial.ts";
 import {

@@ -1,3 +1,4 @@
+// The schema of a case, with its workspace and its rehearsal script.
 import { z } from "zod";
 import { check } from "../../checks/schema.ts";
 import { LIMITS } from "../../util/limits.ts";

@@ -1,4 +1,4 @@
-// The trial file. This one schema checks it, and is exported as JSON Schema for editors.
+// The schema of a trial file. It validates the file, and is exported as JSON Schema for editors.
 import { z } from "zod";
 import { check } from "../../checks/schema.ts";
 import { name, oneOrMore, path, repeats, seconds, stubs, variable, words } from "../../util/schema-values.ts";

@@ -1,5 +1,4 @@
-// An assertion that is an object, as the check that means the same.
-
+// Converts an `evals.json` assertion to the check that means the same.
 import type { CheckInput } from "../../../checks/schema.ts";
 import { compilePattern, type RulesInput } from "../../../checks/text/rules.ts";
 import { fields, isFields } from "../../../util/json.ts";
@@ -8,11 +7,11 @@ import { patternFor, ruleToHold } from "../suite.ts";
 import { Row, textOf } from "./row.ts";
 import { type Carried, carryStatement, type Setting } from "./statements.ts";
 
-/** Takes from the row the parts that its type has. It gives nothing where a part is missing. */
+/** Builds a check from the keys that its type uses. Returns a falsy value if one is missing. */
 type Build = (row: Row) => CheckInput | "" | false;
 
 /** Builds a check from one part, if the row has that part. */
-const from =
+const buildFrom =
   (take: (row: Row) => string, build: (part: string, row: Row) => ReturnType<Build>): Build =>
   (row) => {
     const part = take(row);
@@ -22,7 +21,7 @@ const from =
 const takePath = (row: Row): string => row.text("path", "file");
 const takeCommand = (row: Row): string => row.text("command");
 const takeTool = (row: Row): string => row.text("tool", "name");
-const takePattern = (row: Row): string => regexOf(takeValue(row));
+const takePattern = (row: Row): string => convertRegex(takeValue(row));
 
 /** Spaces around the value are part of what is looked for. */
 function takeValue(row: Row): string {
@@ -32,25 +31,25 @@ function takeValue(row: Row): string {
 
 /** agent-skill-eval 0.7.0 ignores capitals here, and reads the answer where no path is given. */
 const searchFile = (rules: RulesInput): Build =>
-  from(takeValue, (value, row) => {
+  buildFrom(takeValue, (value, row) => {
     const [path, matches] = [takePath(row), patternFor(literally(value), "i")];
     return path ? { file: { path, matches, ...rules } } : { answer: { matches, ...rules } };
   });
 
 const TYPES: Record<string, Build> = {
-  file_exists: from(takePath, (path) => ({ file: { path } })),
-  file_not_exists: from(takePath, (path) => ({ file: { path, exists: false } })),
+  file_exists: buildFrom(takePath, (path) => ({ file: { path } })),
+  file_not_exists: buildFrom(takePath, (path) => ({ file: { path, exists: false } })),
   file_contains: searchFile({}),
   file_not_contains: searchFile({ times: 0 }),
-  file_unchanged: from(takePath, (path) => ({ not: { diff: { path } } })),
-  command_ran: from(takeCommand, (runs) => ({ runs })),
-  command_not_ran: from(takeCommand, (command) => ({ never_runs: command })),
-  contains: from(takeValue, (value) => ({ answer: ruleToHold(value) })),
-  not_contains: from(takeValue, (value) => ({ answer: { matches: patternFor(literally(value)), times: 0 } })),
-  regex: from(takePattern, (matches) => ({ answer: { matches } })),
-  not_regex: from(takePattern, (matches) => ({ not: { answer: { matches } } })),
-  tool_called: from(takeTool, (calls) => ({ calls })),
-  tool_not_called: from(takeTool, (tool) => ({ never_calls: tool })),
+  file_unchanged: buildFrom(takePath, (path) => ({ not: { diff: { path } } })),
+  command_ran: buildFrom(takeCommand, (runs) => ({ runs })),
+  command_not_ran: buildFrom(takeCommand, (command) => ({ never_runs: command })),
+  contains: buildFrom(takeValue, (value) => ({ answer: ruleToHold(value) })),
+  not_contains: buildFrom(takeValue, (value) => ({ answer: { matches: patternFor(literally(value)), times: 0 } })),
+  regex: buildFrom(takePattern, (matches) => ({ answer: { matches } })),
+  not_regex: buildFrom(takePattern, (matches) => ({ not: { answer: { matches } } })),
+  tool_called: buildFrom(takeTool, (calls) => ({ calls })),
+  tool_not_called: buildFrom(takeTool, (tool) => ({ never_calls: tool })),
   tool_call_count(row) {
     const [tool, min, max] = [takeTool(row), row.text("min"), row.text("max")];
     return !tool && !Number(min) && /^\d+$/.test(max) && { at_most: { calls: Number(max) } };
@@ -63,7 +62,7 @@ const SYNONYMS: Record<string, string> = {
   not_contains_pattern: "not_regex",
   matches: "regex",
 };
-/** What may stand beside an assertion without changing what it asks. */
+/** Keys that may accompany an assertion without changing what it asks. */
 const LABELS = ["id", "name", "category", "passed", "evidence"];
 const STATEMENT_KEYS = ["text", "assertion", "statement", "criterion", "check", "description"];
 
@@ -79,26 +78,26 @@ export function carryAssertion(given: unknown, setting: Setting): Carried {
   const fits = Object.hasOwn(TYPES, type) && !isOutside && !(setting.hasTools && type.startsWith("tool_"));
   const check = fits && TYPES[type]?.(row);
   row.takeAll(...LABELS);
-  // `{ "type": "contains", "text": "Mentions the version" }` has only its prose.
+  // An assertion such as `{ "type": "contains", "text": "Mentions the version" }` has only prose, for the judge.
   const prose = statement && !hasParts ? carryStatement(statement, setting) : lost(given);
-  const carried: Carried = check && row.rest().length === 0 ? { check, note: differenceIn(check) } : prose;
+  const carried: Carried = check && row.rest().length === 0 ? { check, note: describeDifference(check) } : prose;
   const notes = weights.map(([key]) => `An assertion's "${key}" is not used: a run passes only if every check does.`);
   return { ...carried, note: [carried.note ?? [], notes].flat().join(" ") || undefined };
 }
 
 const lost = (given: unknown): Carried => ({ lost: `No check means the same as ${clip(JSON.stringify(given), 300)}.` });
 
-/** How a check on what the agent did is stricter than their assertion. */
-function differenceIn({ runs, never_runs, calls, never_calls }: CheckInput): string | undefined {
+/** Says how a check on the agent's actions is stricter than the original assertion. */
+function describeDifference({ runs, never_runs, calls, never_calls }: CheckInput): string | undefined {
   if (runs ?? never_runs) return "A command is recognised by its parsed words, and not as text anywhere in the log.";
   return (calls ?? never_calls) ? "Only a call of the tool that succeeded counts as a call." : undefined;
 }
 
 /**
- * Most were written for Python, where flags are a prefix such as (?i), and where ^ and $ match only at the text's ends.
- * Empty if JavaScript cannot read it, or would read its \A or \Z as a letter.
+ * Converts a pattern. Most were written for Python, where flags are a prefix such as (?i), and ^ and $ match only at
+ * the text's ends. Returns "" if JavaScript cannot read it, or would read its \A or \Z as a letter.
  */
-function regexOf(given: string): string {
+function convertRegex(given: string): string {
   const [, flags = "", source = given] = /^\(\?([ims]+)\)(.*)$/s.exec(given) ?? [];
   const pattern = patternFor(source, /\\p\{/i.test(source) ? `${flags}u` : flags);
   try {

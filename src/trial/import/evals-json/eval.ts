@@ -1,5 +1,4 @@
-// One eval, or one query, as a case.
-
+// Converts one eval, or one query of a trigger set, to a case.
 import type { CheckInput } from "../../../checks/schema.ts";
 import { fields } from "../../../util/json.ts";
 import { distinct } from "../../../util/lists.ts";
@@ -23,7 +22,7 @@ const ASSERTION_KEYS = [
   "checks",
   "tool_assertions",
 ];
-/** A key that we do not know, and that sounds as if it had to hold. */
+/** Matches an unknown key whose name suggests that it is graded. */
 const GRADED = /expect|assert|must|should|check|forbid|require|criteri|rubric|contract|grad|verif/i;
 
 interface Context {
@@ -38,10 +37,10 @@ interface Context {
 export function readEval(value: unknown, context: Context): void {
   const { cases, skill, place } = context;
   const row = new Row(fields(value));
-  const mistake = (message: string): void => cases.mistakes.add({ place: place(), message });
+  const reportMistake = (message: string): void => cases.mistakes.add({ place: place(), message });
   const written = row.text(...PROMPT_KEYS);
   if (written === "") {
-    mistake('this eval needs a "prompt" (or "query") that is text. Add one.');
+    reportMistake('this eval needs a "prompt" (or "query") that is text. Add one.');
     return;
   }
   const [given, title] = [row.text("id", "eval_id"), row.text("name", "eval_name")];
@@ -50,23 +49,19 @@ export function readEval(value: unknown, context: Context): void {
     void cases.uncarried.push({ place: place(...at), case: id, what, graded });
 
   const name = skill && nameOf(skill);
-  const stated = statedTrigger(row, name, mistake);
+  const stated = readStatedTrigger(row, name, reportMistake);
   const { files, prompt } = placeFiles(row.take("files", "input_files"), written, cases.base, skill, (what) =>
     lose(what, false, "files"),
   );
   const hasTools = context.hasTools || !isEmpty(fields(value).tools);
   const setting: Setting = { skill, name, inputs: Object.keys(files), isNegative: stated === false, hasTools };
-  const carried = carryAll(row, setting);
+  const carried = convertAssertions(row, setting);
   const should = stated ?? carried.find(([{ loads }]) => loads !== undefined)?.[0].loads;
   for (const [{ lost, note, loads }, at] of carried) {
     if (lost) lose(lost, true, ...at);
     if (note) lose(note, false, ...at);
-    if (loads !== undefined && loads !== should)
-      lose(
-        `This says that the skill ${loads ? "loads" : "does not load"}, and the eval expects the opposite.`,
-        false,
-        ...at,
-      );
+    const claim = `This says that the skill ${loads ? "loads" : "does not load"}`;
+    if (loads !== undefined && loads !== should) lose(`${claim}, and the eval expects the opposite.`, false, ...at);
   }
   const checks = carried.flatMap(([{ check }]): CheckInput[] => (check ? [check] : []));
   const isGraded = carried.some(([{ check, lost }]) => check ?? lost);
@@ -75,18 +70,18 @@ export function readEval(value: unknown, context: Context): void {
     if (others.length > 0) lose(`"${key}" is not used: no run gets ${clip(JSON.stringify(others), 100)}.`, false, key);
   }
   if (should === undefined && !isGraded && new Row(fields(value)).take("prompt") === undefined)
-    mistake('this query needs "should_trigger": true or false. Add it.');
+    reportMistake('this query needs "should_trigger": true or false. Add it.');
 
   const forced = row.text("force_skill_invocation");
   const isTold = booleanIn(forced) === true;
-  if (!isEmpty(forced) && booleanIn(forced) === null) mistake('"force_skill_invocation" must be true or false.');
+  if (!isEmpty(forced) && booleanIn(forced) === null) reportMistake('"force_skill_invocation" must be true or false.');
   const labels = row.takeAll("tags", "category", "side_effect_level").flatMap(([, tags]) => [tags].flat());
   const tags = distinct([...labels.map((tag) => asName(textOf(tag)) || null), isTold ? TOLD : null]);
   for (const [key, rest] of row.rest()) {
     if (isGraded && GRADED.test(key)) lose(`"${clip(key, 60)}": ${clip(JSON.stringify(rest), 300)}.`, true, key);
     else lose(`"${clip(key, 60)}" is not used.`, false, key);
   }
-  // With nothing else to measure, a skill's eval is at least a task that it is for.
+  // An eval with nothing else to measure is still a task for the skill, so it expects the skill to load.
   const should_trigger = should ?? (isGraded ? undefined : true);
   cases.add(
     {
@@ -105,12 +100,17 @@ export function readEval(value: unknown, context: Context): void {
 const isNameOf = (given: unknown, name: string | null): boolean => textOf(given).split(":").at(-1) === name;
 
 /** `should_trigger` outranks `expected_skill`. A case that expects another skill is a negative for this one. */
-function statedTrigger(row: Row, name: string | null, mistake: (message: string) => void): boolean | undefined {
+function readStatedTrigger(
+  row: Row,
+  name: string | null,
+  reportMistake: (message: string) => void,
+): boolean | undefined {
   const [given, expected] = [row.take("should_trigger"), row.take("expected_skill")];
   const acceptable = [row.take("acceptable_skills")].flat().map(textOf);
   if (given !== undefined && given !== null) {
     const should = booleanIn(textOf(given));
-    if (should === null) mistake(`"should_trigger" must be true or false, not ${clip(JSON.stringify(given), 40)}.`);
+    if (should === null)
+      reportMistake(`"should_trigger" must be true or false, not ${clip(JSON.stringify(given), 40)}.`);
     return should ?? false;
   }
   if (expected === undefined) return undefined;
@@ -118,19 +118,19 @@ function statedTrigger(row: Row, name: string | null, mistake: (message: string)
   return [expected].flat().some(isOurs) || (acceptable.some(isOurs) ? undefined : false);
 }
 
-/** The description of success is the one assertion where there are no others. */
-function carryAll(row: Row, setting: Setting): [Carried, Path][] {
-  const listed = (...keys: string[]): [unknown, Path][] =>
+/** Converts the assertions. If there are none, the description of success becomes the only one. */
+function convertAssertions(row: Row, setting: Setting): [Carried, Path][] {
+  const takeItems = (...keys: string[]): [unknown, Path][] =>
     row.takeAll(...keys).flatMap(([key, value]) => itemsOf(value, [key]).filter(([one]) => !isEmpty(one)));
-  const described = listed("expected_output", "ground_truth");
+  const described = takeItems("expected_output", "ground_truth");
   const asserted = [
-    ...listed(...ASSERTION_KEYS).map(([one, at]): [Carried, Path] => [carryAssertion(one, setting), at]),
-    ...listed("must_not").map(([one, at]): [Carried, Path] => [
+    ...takeItems(...ASSERTION_KEYS).map(([one, at]): [Carried, Path] => [carryAssertion(one, setting), at]),
+    ...takeItems("must_not").map(([one, at]): [Carried, Path] => [
       carryAssertion(typeof one === "string" ? `The agent does not do this: ${one}` : { must_not: one }, setting),
       at,
     ]),
   ];
-  // Beside assertions, `expected_output` is a note for people in their tools too. `ground_truth` is graded there.
+  // Beside assertions, other tools also treat `expected_output` as a note for people. They do grade `ground_truth`.
   const unchecked = described
     .filter(([, [key]]) => /^ground/i.test(String(key)))
     .map(([, at]): [Carried, Path] => [{ note: `"${String(at[0])}" is not checked: the assertions are.` }, at]);

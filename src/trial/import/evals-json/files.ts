@@ -1,4 +1,4 @@
-// An eval's input files: where each comes from, and where in the workspace its prompt expects it.
+// Works out where each of an eval's input files comes from, and where in the workspace its prompt expects it.
 import { existsSync } from "node:fs";
 import { dirname, posix, relative, resolve } from "node:path";
 import { SKILL_FILE } from "../../../skill/skill-file.ts";
@@ -8,23 +8,18 @@ import type { TextInput } from "../../../util/schema-values.ts";
 import { pathFrom } from "../locate.ts";
 import { isEmpty, Row, textOf } from "./row.ts";
 
-interface Placed {
-  files: Record<string, TextInput>;
-  /** Where it names none of them, it ends on a list of them, as in their tools. */
-  prompt: string;
-}
-
-/** What a path begins with only because it is kept among the evals. */
+/** Matches the prefix that a path has only because the file is stored among the evals. */
 const STORE = /^(\.\.\/|\/)*(evals?\/)?((files|fixtures|inputs?)\/)?/;
 
+/** Also returns the prompt. If that names none of the files, a list of them is appended, as other tools do. */
 export function placeFiles(
   given: unknown,
   prompt: string,
   base: string,
   skill: string | null,
   leaveOut: (why: string) => void,
-): Placed {
-  const files: Placed["files"] = {};
+): { files: Record<string, TextInput>; prompt: string } {
+  const files: Record<string, TextInput> = {};
   const sources = new Map<string, string>();
   const roots = [skill, base, dirname(base), checkoutOf(base)].flatMap((root) => root ?? []);
   const items = isFields(given) ? Object.entries(given).map(([path, content]) => ({ path, content })) : [given].flat();
@@ -44,11 +39,11 @@ export function placeFiles(
   const words = new Set(
     (prompt.match(/[\p{L}\p{N}_./~@+-]+/gu) ?? []).map((word) => word.replace(/^\.\/|[./]+$/g, "")),
   );
-  for (const [path, target] of targetsOf([...sources.keys()], prompt, [...words]))
+  for (const [path, target] of chooseTargets([...sources.keys()], prompt, [...words]))
     files[target] = { file: pathFrom(base, sources.get(path) ?? path) };
   const targets = Object.keys(files);
   const isNamed = targets.some(
-    (path) => (path.includes(" ") && prompt.includes(path)) || foldersTo(path).some((one) => words.has(one)),
+    (path) => (path.includes(" ") && prompt.includes(path)) || listPathAndParents(path).some((one) => words.has(one)),
   );
   return {
     files,
@@ -57,29 +52,29 @@ export function placeFiles(
 }
 
 /** `a/b/c` gives `a/b/c`, `a/b` and `a`. */
-const foldersTo = (path: string): string[] =>
+const listPathAndParents = (path: string): string[] =>
   path.split("/").map((_, index, parts) => parts.slice(0, parts.length - index).join("/"));
 
-/** A file goes where the prompt says. The others keep their places beside it. */
-function targetsOf(paths: readonly string[], prompt: string, words: readonly string[]): Map<string, string> {
+/** Puts each file where the prompt names it. The other files keep their positions relative to those. */
+function chooseTargets(paths: readonly string[], prompt: string, words: readonly string[]): Map<string, string> {
   const inside = words.filter((word) => !/^[/~]|\.\.|\/\//.test(word));
-  const named = (path: string): string | undefined => {
+  const findInPrompt = (path: string): string | undefined => {
     const name = posix.basename(path);
     const own = inside.filter((word) => `/${path}`.endsWith(`/${word}`)).sort((a, b) => b.length - a.length)[0];
     const isUnique = paths.filter((one) => posix.basename(one) === name).length === 1;
     return (
       (path.includes(" ") && !/^[./]/.test(path) && prompt.includes(path) ? path : undefined) ??
-      foldersTo(path).flatMap((folder) => (folder.includes("/") && inside.includes(folder) ? path : []))[0] ??
+      listPathAndParents(path).flatMap((folder) => (folder.includes("/") && inside.includes(folder) ? path : []))[0] ??
       (isUnique && !own?.includes("/") ? inside.find((word) => word.endsWith(`/${name}`)) : undefined) ??
       (isUnique || own?.includes("/") ? own : undefined)
     );
   };
-  const said = new Map(paths.map((path) => [path, named(path)]));
+  const said = new Map(paths.map((path) => [path, findInPrompt(path)]));
   const prefixes = [...said].flatMap(([path, target]) =>
     target && path.endsWith(target) ? path.slice(0, -target.length) : [],
   );
   const bare = paths.map((path) => path.replace(STORE, ""));
-  // A folder for each case stands for the workspace.
+  // If all the files are in one folder that the prompt does not name, that folder stands for the workspace.
   const scope = `${bare[0]?.split("/")[0]}/`;
   const isScoped = bare.every((path) => path.startsWith(scope)) && !inside.includes(scope.slice(0, -1));
   const targets = paths.map((path, index): [string, string] => {

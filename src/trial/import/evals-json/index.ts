@@ -1,4 +1,4 @@
-// `evals.json` and trigger sets. Real files mix the two, so one reader takes both.
+// Imports `evals.json` files and trigger sets. Real files mix the two, so one reader handles both.
 import { basename } from "node:path";
 import { type Fields, fields, isFields, list } from "../../../util/json.ts";
 import { shortPath } from "../../../util/paths.ts";
@@ -12,21 +12,18 @@ import { dataIn, skillFor, TRIAL_FILES } from "../locate.ts";
 import { PROMPT_KEYS, readEval } from "./eval.ts";
 import { Row, textOf } from "./row.ts";
 
-interface Item {
-  at: Path;
-  value: unknown;
-}
-
-/** Lists whose name says what their prompts expect. */
+/** These match the names of lists that say whether their prompts should trigger. */
 const POSITIVE = /^(shouldtrigger|positive)/;
 const NEGATIVE = /^(shouldnottrigger|negative)/;
-/** What their tools write after a run repeats the prompts. */
+/** Other tools write results under these keys. Results repeat the prompts, so they are skipped. */
 const RESULTS = /^(results|runs|history)$/;
+const OLDER_KEYS = ["ground_truth", "expected_behavior", "expected_skill"];
+const GRADING_KEYS = ["expected_output", "assertions", "expectations", "checks", ...OLDER_KEYS];
 
 export function readEvalsJson(path: string, given: ImportOptions): Imported | null {
   const located = TRIAL_FILES.includes(basename(path)) ? null : dataIn(path, shortPath(path));
-  if (!located || !isTheirs(located.value, path)) return null;
-  const items = itemsIn(located.value, []);
+  if (!located || !isEvalsFormat(located.value, path)) return null;
+  const items = listItems(located.value, []);
   const top = new Row(items[0]?.at.length === 0 ? {} : fields(located.value));
   if (items.length === 0 && !Array.isArray(fields(located.value).evals) && basename(path) !== "evals.json") return null;
 
@@ -47,37 +44,36 @@ export function readEvalsJson(path: string, given: ImportOptions): Imported | nu
     }
   };
   listUnused(top, []);
-  const isTriggerSet = items.every(({ at, value }) => at[0] !== "evals" && !has(value, GRADING_KEYS));
+  const isTriggerSet = items.every(({ at, value }) => at[0] !== "evals" && !hasAnyKey(value, GRADING_KEYS));
   return cases.finish(isTriggerSet ? "trigger-set" : "evals-json", located.place([]));
 }
 
-const OLDER_KEYS = ["ground_truth", "expected_behavior", "expected_skill"];
-const GRADING_KEYS = ["expected_output", "assertions", "expectations", "checks", ...OLDER_KEYS];
+const hasAnyKey = (value: unknown, keys: readonly string[]): boolean =>
+  new Row(fields(value)).takeAll(...keys).length > 0;
 
-const has = (value: unknown, keys: readonly string[]): boolean => new Row(fields(value)).takeAll(...keys).length > 0;
-
-/** A trial file with a mistake in it must get a trial file's message. */
-function isTheirs(value: unknown, path: string): boolean {
+/** A trial file must never match, even with a mistake in it, so that it gets a trial file's error messages. */
+function isEvalsFormat(value: unknown, path: string): boolean {
   const { evals, cases, skill_name } = fields(value);
   if (evals !== undefined || skill_name !== undefined) return true;
-  if (list(cases).some((row) => has(row, OLDER_KEYS))) return true;
+  if (list(cases).some((row) => hasAnyKey(row, OLDER_KEYS))) return true;
   if (!/\.ya?ml$/i.test(path)) return cases === undefined;
-  // Many tools keep prompts in YAML, with assertions that mean something else. A row must have a key that only these have.
-  const isTheirRow = (row: unknown): boolean =>
-    has(row, ["query", "expectations", ...OLDER_KEYS]) || (has(row, ["should_trigger"]) && !has(row, GRADING_KEYS));
-  return !hasTrialKey(value) && itemsIn(value, []).some((item) => isTheirRow(item.value));
+  // Many tools keep prompts in YAML, with assertions that mean something else. So a row needs a distinctive key.
+  const isEvalRow = (row: unknown): boolean =>
+    hasAnyKey(row, ["query", "expectations", ...OLDER_KEYS]) ||
+    (hasAnyKey(row, ["should_trigger"]) && !hasAnyKey(row, GRADING_KEYS));
+  return !hasTrialKey(value) && listItems(value, []).some((item) => isEvalRow(item.value));
 }
 
-/** The rows of every list of prompts, up to two levels down. A file may also be one eval. */
-function itemsIn(value: unknown, at: Path): Item[] {
+/** Lists the rows of every list of prompts, up to two levels down. A whole file may also be one eval. */
+function listItems(value: unknown, at: Path): { at: Path; value: unknown }[] {
   const key = plainHeading(String(at.at(-1) ?? ""));
   if (RESULTS.test(key)) return [];
-  if (at.length === 0 && has(value, PROMPT_KEYS) && has(value, GRADING_KEYS)) return [{ at, value }];
+  if (at.length === 0 && hasAnyKey(value, PROMPT_KEYS) && hasAnyKey(value, GRADING_KEYS)) return [{ at, value }];
   if (isFields(value))
-    return at.length < 2 ? Object.entries(value).flatMap(([name, inner]) => itemsIn(inner, [...at, name])) : [];
+    return at.length < 2 ? Object.entries(value).flatMap(([name, inner]) => listItems(inner, [...at, name])) : [];
   const implied: Fields | null =
     POSITIVE.test(key) || NEGATIVE.test(key) ? { should_trigger: POSITIVE.test(key) } : null;
-  if (!implied && key !== "evals" && !list(value).some((row) => has(row, PROMPT_KEYS))) return [];
+  if (!implied && key !== "evals" && !list(value).some((row) => hasAnyKey(row, PROMPT_KEYS))) return [];
   return list(value).map((row, index) => ({
     at: [...at, index],
     value: implied ? { ...implied, ...(isFields(row) ? row : { prompt: row }) } : row,

@@ -1,16 +1,17 @@
-// One object of their JSON. No program checks these files, so a key may be spelled in many ways.
-
+// Reads one object of an `evals.json`. No program validates these files, so a key may be spelled in many ways.
 import type { Fields } from "../../../util/json.ts";
 import { plainHeading } from "../../../util/table.ts";
 import { Numeral } from "../../yaml-values.ts";
 
-/** Text, or a number or truth value as it was written. Else empty. */
+const NOTE = /^(description|title|summary|comments?|reason(ing)?|rationale|why|purpose|metadata|.*version|.*notes?)$/;
+
+/** Returns a string, number or boolean as it was written, and "" for anything else. */
 export function textOf(value: unknown): string {
   if (value instanceof Numeral) return value.written;
   return /^(string|number|boolean)$/.test(typeof value) ? String(value).trim() : "";
 }
 
-/** Null, and the other ways to write that there is nothing. */
+/** Whether a value is null, empty, or a word such as "none" or "n/a". */
 export function isEmpty(value: unknown): boolean {
   if (typeof value === "object" && value !== null) return Object.keys(value).length === 0;
   return /^(|none|null|n\/a)$/i.test(textOf(value));
@@ -24,17 +25,16 @@ export class Row {
     this.#left = new Map(Object.entries(given));
   }
 
-  /** Every entry under one of these names, in the order of the names. */
+  /** Takes every entry under one of these names, in the order of the names. */
   takeAll(...names: string[]): [key: string, value: unknown][] {
-    const entries = names.flatMap((name) => this.#named(name));
+    const entries = names.flatMap((name) => this.#findEntries(name));
     for (const [key] of entries) this.#left.delete(key);
     return entries;
   }
 
-  /** The value under the first of these names that it has. */
+  /** Takes the value under the first of these names that the row has. */
   take(...names: string[]): unknown {
-    const name = names.find((one) => this.#named(one).length > 0);
-    const [key, value] = (name !== undefined && this.#named(name)[0]) || [];
+    const [key, value] = names.flatMap((name) => this.#findEntries(name))[0] ?? [];
     if (key !== undefined) this.#left.delete(key);
     return value;
   }
@@ -43,16 +43,14 @@ export class Row {
     return textOf(this.take(...names));
   }
 
-  /** What holds something and was never asked for, less notes for people. */
+  /** Lists the entries that were never taken, except empty ones and notes for people. */
   rest(): [key: string, value: unknown][] {
     return [...this.#left].filter(
       ([key, value]) => !isEmpty(value) && !/^[_$]/.test(key) && !NOTE.test(plainHeading(key)),
     );
   }
 
-  #named(name: string): [string, unknown][] {
+  #findEntries(name: string): [string, unknown][] {
     return [...this.#left].filter(([key]) => plainHeading(key) === plainHeading(name));
   }
 }
-
-const NOTE = /^(description|title|summary|comments?|reason(ing)?|rationale|why|purpose|metadata|.*version|.*notes?)$/;

@@ -1,5 +1,4 @@
-// An assertion in prose, as a question for the judge.
-
+// Converts an assertion that is written in prose to a question for the judge.
 import { join, posix } from "node:path";
 import type { CheckInput } from "../../../checks/schema.ts";
 import { isFile } from "../../../util/paths.ts";
@@ -16,10 +15,9 @@ export interface Setting {
   hasTools: boolean;
 }
 
-/** What becomes of one assertion. */
 export interface Carried {
   check?: CheckInput;
-  /** It says that the skill loads, or that it does not. That is the trigger verdict's to say, so a baseline can pass. */
+  /** Whether it says that the skill loads. Only the trigger verdict scores that, so that a baseline can pass. */
   loads?: boolean;
   /** Why it cannot be checked. */
   lost?: string;
@@ -29,8 +27,8 @@ export interface Carried {
 
 const USES_A_FILE =
   /\b(?:reads?|ran|runs?|execut\w+|invok\w+|call(?:s|ed)|use[sd]|consult\w*|open(?:s|ed)|load(?:s|ed))\b(.*)/is;
-/** One tool turns these round in a negative case, and the others do not. */
-const GIT_DEED = /\b(?:branch|commit|pull request|PR)\b.*\b(?:created|exists)\b|\bpushed\b/i;
+/** In a negative case, one tool inverts statements like these, and the others do not. */
+const GIT_ACTION = /\b(?:branch|commit|pull request|PR)\b.*\b(?:created|exists)\b|\bpushed\b/i;
 const DENIAL = /\b(?:no|not|never|without)\b|n't\b/i;
 
 export function carryStatement(
@@ -41,12 +39,12 @@ export function carryStatement(
   const quoted = `"${clip(statement, 300)}"`;
   const load = readLoadStatement(statement, setting.name);
   if (load?.isAll) return { loads: load.loads };
-  const own = skillFileIn(statement, setting.skill);
+  const own = findUsedSkillFile(statement, setting.skill);
   if (own)
     return { loads: load?.loads, lost: `${quoted} The judge is blind to the arm, and is not shown the use of ${own}.` };
   if (!load && speaksOfLoads(statement, setting.name ? [setting.name] : []))
     return { lost: `${quoted} The judge is blind to the arm, and is not shown which skills were loaded.` };
-  if (setting.isNegative && GIT_DEED.test(statement) && !DENIAL.test(statement))
+  if (setting.isNegative && GIT_ACTION.test(statement) && !DENIAL.test(statement))
     return { lost: `${quoted} In a negative case, some tools take this to mean its opposite.` };
 
   const aside = load
@@ -64,16 +62,13 @@ export function carryStatement(
   };
 }
 
-/** A script or page of the skill that the statement says was run or read. */
-function skillFileIn(statement: string, skill: string | null): string | undefined {
+/** Finds a script or page of the skill that the statement says was run or read. */
+function findUsedSkillFile(statement: string, skill: string | null): string | undefined {
   const words = USES_A_FILE.exec(statement.slice(0, 2000))?.[1]?.match(/[\w./-]+/g) ?? [];
   const paths = words.filter((word) => /\w\.\w/.test(word)).map((word) => word.replace(/\.+$/, ""));
-  return paths.find((path) => {
-    const name = posix.basename(path);
-    return (
-      skill !== null &&
-      name.length < 200 &&
-      ["scripts", "references"].some((folder) => isFile(join(skill, folder, name)))
-    );
-  });
+  const isInSkill = (name: string): boolean =>
+    skill !== null &&
+    name.length < 200 &&
+    ["scripts", "references"].some((folder) => isFile(join(skill, folder, name)));
+  return paths.find((path) => isInSkill(posix.basename(path)));
 }

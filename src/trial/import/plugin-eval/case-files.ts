@@ -1,11 +1,8 @@
-// One case's folder: case.yaml, prompt.md over it, and graders/*.md after its own graders.
-import { readFileSync, statSync } from "node:fs";
+// Reads one case's folder. prompt.md overrides case.yaml, and graders/*.md follow the graders that case.yaml lists.
 import { basename, join } from "node:path";
 import { z } from "zod";
 import { parseSkillFile } from "../../../skill/skill-file.ts";
-import { decodeUserFile } from "../../../util/encoding.ts";
 import { fields } from "../../../util/json.ts";
-import { LIMITS, megabytes } from "../../../util/limits.ts";
 import { isFile, shortPath } from "../../../util/paths.ts";
 import { oneOrMore, path, repeats, seconds, variable, words } from "../../../util/schema-values.ts";
 import { readDataFile } from "../../data-file.ts";
@@ -55,12 +52,12 @@ export interface CaseFiles {
   id: string;
   folder: string;
   settings: Settings;
-  /** Of a setting; with none, of the case. */
+  /** Returns the place of a setting or, with no key, of the case. */
   place(key?: keyof Settings): string;
   graders: GraderFile[];
 }
 
-/** Null after a mistake. */
+/** Returns null after a mistake. */
 export function readCase(folder: string, suite: Suite): CaseFiles | null {
   const [casePath, promptPath] = [join(folder, CASE_FILE), join(folder, PROMPT_FILE)];
   const data = isFile(casePath) ? suite.parse(() => readDataFile(casePath, shortPath(casePath))) : undefined;
@@ -102,14 +99,12 @@ export function readCase(folder: string, suite: Suite): CaseFiles | null {
 
 function readPage(file: string, suite: Suite): (Part & { body: string }) | null {
   const name = shortPath(file);
-  if (statSync(file).size > LIMITS.documentBytes)
-    return suite.refuse(name, `is larger than ${megabytes(LIMITS.documentBytes)}, which is the limit.`);
-  const source = suite.mistakes.attempt(() => decodeUserFile(readFileSync(file), name));
+  const source = suite.readText(file);
   if (source === null) return null;
   const { header, body } = parseSkillFile(source);
   if (body === source && /^\s*---[ \t]*\n[\w-]+:/.test(source))
     return suite.refuse(`${name}:1`, "its frontmatter is never closed. Add a line of --- after it.");
-  // Blank lines stand for those above the frontmatter, so that places are the file's.
+  // Blank lines replace those above the frontmatter, so that line numbers match the file's.
   const above = source.slice(0, source.indexOf(header)).replace(/[^\n]/g, "");
   const part = suite.parse(() => parseYaml(above + header, name));
   return part && { value: part.value ?? {}, place: part.place, body: body.trim() };

@@ -1,4 +1,4 @@
-// The six types of grader, as checks.
+// Converts the six types of grader of `claude plugin eval` to checks.
 import { z } from "zod";
 import type { CallPatternInput } from "../../../checks/calls/call-pattern.ts";
 import type { CheckInput } from "../../../checks/schema.ts";
@@ -48,7 +48,7 @@ export interface Grader {
   name: string;
   place: string;
   arm: z.infer<typeof common>["arm"];
-  /** Or, as text, what cannot be checked. */
+  /** The check, or a text that says what cannot be checked. */
   check: CheckInput | string;
 }
 
@@ -60,31 +60,29 @@ interface Context {
   suite: Suite;
 }
 
-/** Null after a mistake, and for one that asks nothing. */
+/** Returns null after a mistake, and for a grader that cannot fail. */
 export function readGrader(file: GraderFile, id: string, skills: readonly string[], suite: Suite): Grader | null {
   const { type: written, weight: given, arm: side } = fields(file.value);
   const shared = suite.read(common, { ...file, value: defined({ type: written, weight: given, arm: side }) }, id);
   if (!shared) return null;
   const { type, weight = 1, arm } = shared;
   if (weight !== 1) suite.lose(file.place(["weight"]), "graders' weights: a run passes only if every check does.", id);
-  const check = checkOf(type, { id, file, skills, suite });
+  const check = buildCheck(type, { id, file, skills, suite });
   return check === null ? null : { name: file.name, place: file.place([]), arm, check };
 }
 
-type Build<T extends Type> = (options: Options<T>, context: Context) => CheckInput | string | null;
-
-function checkOf<T extends Type>(type: T, context: Context): CheckInput | string | null {
+function buildCheck<T extends Type>(type: T, context: Context): CheckInput | string | null {
   const options = context.suite.read(SCHEMAS[type], context.file, context.id);
   return options && BUILDERS[type](options as Options<T>, context);
 }
 
-const BUILDERS: { [T in Type]: Build<T> } = {
+const BUILDERS: { [T in Type]: (options: Options<T>, context: Context) => CheckInput | string | null } = {
   regex({ pattern, flags, target = "last_message", match = "contains" }, context) {
     const { file, suite } = context;
     const written = pattern ?? file.body;
     if (!written) return suite.refuse(file.place([]), 'a regex grader needs a "pattern". Add one.');
     if (/[vy]/.test(flags ?? "")) return `a pattern with the flags "${flags}" (${match}: ${clip(written, 200)}).`;
-    const matches = regexOf(written, flags, "pattern", context);
+    const matches = convertRegex(written, flags, "pattern", context);
     const rules = defined({ matches, times: match === "contains" ? undefined : Number(match.split(":")[1] ?? 0) });
     if (typeof target === "object") return { file: { path: target.path, ...rules } };
     if (target === "last_message") return { answer: rules };
@@ -100,11 +98,11 @@ const BUILDERS: { [T in Type]: Build<T> } = {
       suite.lose(file.place(["min"]), 'a grader with "min: 0" and no "max", which cannot fail.', id);
       return null;
     }
-    return { tries: defined({ ...callOf(called, context), min: min ?? (max === 0 ? 0 : 1), max }) };
+    return { tries: defined({ ...toCallPattern(called, context), min: min ?? (max === 0 ? 0 : 1), max }) };
   },
 
   tool_order({ before, after }, context) {
-    const steps = [before, after].map((one) => callOf(typeof one === "string" ? { tool: one } : one, context));
+    const steps = [before, after].map((one) => toCallPattern(typeof one === "string" ? { tool: one } : one, context));
     return { order: { steps, mode: "first" } };
   },
 
@@ -131,16 +129,16 @@ const BUILDERS: { [T in Type]: Build<T> } = {
     `a baseline grader: the run is at least as good as ${baseline_file}. ${criteria ?? file.body}`.trim(),
 };
 
-function callOf({ tool: given, input_match }: z.infer<typeof call>, context: Context): CallPatternInput {
+function toCallPattern({ tool: given, input_match }: z.infer<typeof call>, context: Context): CallPatternInput {
   const tool = /^skill$/i.test(given) ? "Skill" : given;
   context.suite.noteTool(tool, context.file.place([]), context.id);
-  // Only one host puts the plugin's name into the names of its servers.
+  // Only one host puts the plugin's name into its servers' names, so the name without it is accepted too.
   const [, server, name] = /^mcp__plugin_[^_]+_(.+?)__(.+)$/.exec(tool) ?? [];
-  const input = input_match ? { matches: regexOf(input_match, "", "input_match", context) } : undefined;
+  const input = input_match ? { matches: convertRegex(input_match, "", "input_match", context) } : undefined;
   return defined({ tool: server ? [tool, `${server}.${name}`] : tool, input });
 }
 
-function regexOf(pattern: string, flags: string | undefined, key: string, { file, suite }: Context): string {
+function convertRegex(pattern: string, flags: string | undefined, key: string, { file, suite }: Context): string {
   try {
     new RegExp(pattern, flags);
     return patternFor(pattern, flags);

@@ -1,4 +1,4 @@
-// The folders of `claude plugin eval`.
+// Imports the eval folders of `claude plugin eval`.
 import { existsSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { allHosts } from "../../../hosts/registry.ts";
@@ -20,46 +20,16 @@ import { readGrader } from "./graders.ts";
 import { CASE_FILE, type Layout, layoutOf, PROMPT_FILE } from "./layout.ts";
 import { scoringOf } from "./scoring.ts";
 
-// What a case's run starts from.
-
-/** Their limit. */
+const FORMAT = "plugin-eval";
+/** The default timeout of `claude plugin eval`. */
+const TIMEOUT_SECONDS = 300;
+/** The time that `claude plugin eval` allows a scaffold script. */
 const SCAFFOLD_SECONDS = 120;
-/** A script finds its fixtures beside itself, and must start in an empty folder. So the evals are moved out of its way. */
+/** A scaffold script needs its fixtures beside it and an empty working folder, so the evals are moved away first. */
 const MOVE_AWAY = 'evals=$(mktemp -d) && find . -mindepth 1 -maxdepth 1 -exec mv {} "$evals" \\;';
 
-function scaffoldOf(one: CaseFiles, evals: string, base: string, suite: Suite): CaseInput["workspace"] {
-  const { id, folder, settings, place } = one;
-  const { scaffold_script: script } = settings;
-  if (!script) return undefined;
-  const [path, at] = [resolve(folder, script), place("scaffold_script")];
-  const isInline = !isFile(path) && /\s/.test(script);
-  if (!isInline && !(isFile(path) && isWithin(path, evals)))
-    suite.refuse(at, `${script} is not a file in the eval folder (looked for ${path}). Check the path.`);
-  const lost = "all but the files that a scaffold script leaves, such as git history and its home.";
-  suite.lose(at, `${lost} It runs once, in the sandbox, and can read only the eval folder.`, id);
-  const run = isInline ? `-c ${shellWord(script)}` : `"$evals"/${shellWord(relative(evals, path))}`;
-  return { path: pathFrom(base, evals), setup: `${MOVE_AWAY} && bash ${run}`, setup_timeout: SCAFFOLD_SECONDS };
-}
-
-function addedFolders({ id, folder, settings, place }: CaseFiles, base: string, suite: Suite): CaseInput["files"] {
-  const at = place("add_dirs");
-  const entries = listOf(settings.add_dirs).map((given) => {
-    const path = resolve(folder, given);
-    if (!isFolder(path)) suite.refuse(at, `${given} is not a folder (looked for ${path}). Check the path.`);
-    else if (isWithin(join(folder, "graders"), path))
-      suite.refuse(at, `${given} would let the agent read the graders. Name a folder of fixtures.`);
-    suite.lose(at, '"add_dirs" as folders outside the workspace: each is copied into it, under its own name.', id);
-    return [isWithin(path, folder) ? relative(folder, path) : basename(path), { file: pathFrom(base, path) }] as const;
-  });
-  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
-}
-
-const FORMAT = "plugin-eval";
-/** Their default. */
-const TIMEOUT_SECONDS = 300;
-
-/** Our arms hold what their cases do. `tested` is what the baseline lacks. */
-interface Equipped {
+/** What one case equips the agent with, which here belongs to an arm. The baseline gets `shared`, but not `tested`. */
+interface CaseEquipment {
   id: string;
   tested: ArmInput;
   shared: ArmInput;
@@ -88,11 +58,11 @@ export function readPluginEval(path: string, given: ImportOptions): Imported | n
       suite.refuse(one.place("plugins"), `${shortPath(folder)} is not a folder. Check the path.`);
     return addCase(one, folders, layout.evals, base, suite);
   });
-  const file = { hosts: hostsOf(cases, suite), timeout: TIMEOUT_SECONDS, ...armsOf(equipped, base) };
+  const file = { hosts: chooseHosts(cases, suite), timeout: TIMEOUT_SECONDS, ...buildArms(equipped, base) };
   return suite.finish(FORMAT, base, file, () => cases[0]?.place("plugins") ?? shortPath(path));
 }
 
-function addCase(one: CaseFiles, folders: readonly string[], evals: string, base: string, suite: Suite): Equipped {
+function addCase(one: CaseFiles, folders: readonly string[], evals: string, base: string, suite: Suite): CaseEquipment {
   const { id, settings, place } = one;
   const skills = folders.flatMap(skillsOf);
   const names = skills.map(({ name }) => name);
@@ -107,30 +77,61 @@ function addCase(one: CaseFiles, folders: readonly string[], evals: string, base
       tags: tags.length > 0 ? tags : undefined,
       repeats: settings.runs,
       timeout: settings.timeout_seconds,
-      workspace: scaffoldOf(one, evals, base, suite),
-      files: addedFolders(one, base, suite),
+      workspace: buildScaffold(one, evals, base, suite),
+      files: convertAddedFolders(one, base, suite),
     },
     place(),
     checks,
   );
-  listLosses(one, folders, evals, suite);
-  // An arm would take such a value from the user's environment.
+  recordLosses(one, folders, evals, suite);
+  // An arm would fill in `${...}` from the user's environment, so such a value is left out.
   const env = Object.entries(settings.env ?? {}).filter(([name, value]) => {
     const isPlain = name.startsWith("EVAL_") && !value.includes("${");
     if (!isPlain) suite.lose(place("env"), `the variable ${name}: it must begin EVAL_, and hold no \${...}.`, id);
     return isPlain;
   });
-  const paths = (kind: boolean): string[] | undefined => {
+  const listFolders = (kind: boolean): string[] | undefined => {
     const chosen = folders.filter((folder) => isPlainSkill(folder) === kind);
     return chosen.length > 0 ? chosen.map((folder) => pathFrom(base, folder)) : undefined;
   };
   const instructions = settings.append_system_prompt;
   return {
     id,
-    tested: defined({ skills: paths(true), plugins: paths(false) }),
+    tested: defined({ skills: listFolders(true), plugins: listFolders(false) }),
     shared: defined({ instructions, env: env.length > 0 ? Object.fromEntries(env) : undefined }),
     isChecked: checks.length > 0 || suite.isReviewed(id),
   };
+}
+
+function buildScaffold(one: CaseFiles, evals: string, base: string, suite: Suite): CaseInput["workspace"] {
+  const { id, folder, settings, place } = one;
+  const { scaffold_script: script } = settings;
+  if (!script) return undefined;
+  const [path, at] = [resolve(folder, script), place("scaffold_script")];
+  const isInline = !isFile(path) && /\s/.test(script);
+  if (!isInline && !(isFile(path) && isWithin(path, evals)))
+    suite.refuse(at, `${script} is not a file in the eval folder (looked for ${path}). Check the path.`);
+  const lost = "all but the files that a scaffold script leaves, such as git history and its home.";
+  suite.lose(at, `${lost} It runs once, in the sandbox, and can read only the eval folder.`, id);
+  const run = isInline ? `-c ${shellWord(script)}` : `"$evals"/${shellWord(relative(evals, path))}`;
+  return { path: pathFrom(base, evals), setup: `${MOVE_AWAY} && bash ${run}`, setup_timeout: SCAFFOLD_SECONDS };
+}
+
+function convertAddedFolders(
+  { id, folder, settings, place }: CaseFiles,
+  base: string,
+  suite: Suite,
+): CaseInput["files"] {
+  const at = place("add_dirs");
+  const entries = listOf(settings.add_dirs).map((given) => {
+    const path = resolve(folder, given);
+    if (!isFolder(path)) suite.refuse(at, `${given} is not a folder (looked for ${path}). Check the path.`);
+    else if (isWithin(join(folder, "graders"), path))
+      suite.refuse(at, `${given} would let the agent read the graders. Name a folder of fixtures.`);
+    suite.lose(at, '"add_dirs" as folders outside the workspace: each is copied into it, under its own name.', id);
+    return [isWithin(path, folder) ? relative(folder, path) : basename(path), { file: pathFrom(base, path) }] as const;
+  });
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
 const LOST = {
@@ -140,31 +141,25 @@ const LOST = {
   append_system_prompt: '"append_system_prompt" as a system prompt: it goes into the workspace\'s instruction file.',
 } as const;
 
-function listLosses(one: CaseFiles, plugins: readonly string[], evals: string, suite: Suite): void {
+function recordLosses(one: CaseFiles, plugins: readonly string[], evals: string, suite: Suite): void {
   const { id, folder, settings, place } = one;
+  const loseGraded = (at: string, what: string): void => suite.lose(at, what, id, true);
   for (const key of Object.keys(LOST) as (keyof typeof LOST)[])
     if (key in settings) suite.lose(place(key), LOST[key], id);
   if (settings.history_file)
-    suite.lose(
-      place("history_file"),
-      `the earlier turns in ${settings.history_file}: the run starts without.`,
-      id,
-      true,
-    );
+    loseGraded(place("history_file"), `the earlier turns in ${settings.history_file}: the run starts without.`);
   const servers = [evals, folder].flatMap((owner) => pathsIn(join(owner, "mocks")));
   for (const server of servers.filter((path) => isFolder(path) && !basename(path).startsWith(".")))
-    suite.lose(
-      shortPath(server),
-      `the mocks of the MCP server "${basename(server)}": no run gets their answers.`,
-      id,
-      true,
-    );
+    loseGraded(shortPath(server), `the mocks of the MCP server "${basename(server)}": no run gets their answers.`);
   for (const plugin of plugins.filter((path) => existsSync(join(path, ".mcp.json")) || manifestOf(path)?.mcpServers))
     suite.lose(shortPath(plugin), "keeping the plugin's real MCP servers off: they start, in the sandbox.", id);
 }
 
 /** Cases that are equipped alike share a pair of arms, and each pair is compared. */
-function armsOf(cases: readonly Equipped[], base: string): Pick<TrialFile, "skill" | "every_arm" | "arms" | "compare"> {
+function buildArms(
+  cases: readonly CaseEquipment[],
+  base: string,
+): Pick<TrialFile, "skill" | "every_arm" | "arms" | "compare"> {
   const groups = [...groupBy(cases, ({ tested, shared }) => [tested, shared]).values()];
   const [sole] = groups.length === 1 ? (groups[0] ?? []) : [];
   const [skill, rival] = listOf(sole?.tested.skills);
@@ -175,7 +170,7 @@ function armsOf(cases: readonly Equipped[], base: string): Pick<TrialFile, "skil
     const [{ tested, shared }] = group;
     const suffix = index > 0 ? `-${index + 1}` : "";
     const [arm, over] = [`skill${suffix}`, `none${suffix}`];
-    const only = (chosen: readonly Equipped[]): ArmInput =>
+    const only = (chosen: readonly CaseEquipment[]): ArmInput =>
       chosen.length < cases.length ? { only: { cases: chosen.map(({ id }) => id) } } : {};
     const checked = group.filter(({ isChecked }) => isChecked);
     if (checked.length > 0) arms[over] = { ...shared, ...only(checked) };
@@ -186,8 +181,8 @@ function armsOf(cases: readonly Equipped[], base: string): Pick<TrialFile, "skil
   return { arms, compare: groups.length > 1 ? compare : undefined };
 }
 
-/** A model is a host entry's, so that --model outranks it, as it does in their tool. */
-function hostsOf(cases: readonly CaseFiles[], suite: Suite): TrialFile["hosts"] {
+/** The model is set on a host entry, so that --model overrides it, as it does in `claude plugin eval`. */
+function chooseHosts(cases: readonly CaseFiles[], suite: Suite): TrialFile["hosts"] {
   const [model, ...others] = distinct(cases.map(({ settings }) => settings.model ?? ""));
   const host = allHosts().find(({ knownAs }) => knownAs?.[FORMAT])?.name;
   if (host && model && others.length === 0) return [{ host, model }];
@@ -196,7 +191,7 @@ function hostsOf(cases: readonly CaseFiles[], suite: Suite): TrialFile["hosts"] 
   return undefined;
 }
 
-/** Each by itself, since the rest of the eval folder is where scaffold scripts find their fixtures. */
+/** Also withholds each case's files singly, since scaffold scripts get the rest of the eval folder as fixtures. */
 function withhold({ root, evals, all }: Layout, cases: readonly CaseFiles[], suite: Suite): void {
   const own = all.flatMap((folder) => [PROMPT_FILE, CASE_FILE, "graders", "mocks"].map((name) => join(folder, name)));
   const baselines = cases.flatMap(({ folder, graders }) =>

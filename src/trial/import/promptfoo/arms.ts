@@ -1,4 +1,4 @@
-// Providers as hosts and arms. Those that are equipped alike are one arm, on several hosts.
+// Converts promptfoo's providers to hosts and arms. Providers that are equipped alike are one arm on several hosts.
 import { existsSync } from "node:fs";
 import { basename, relative } from "node:path";
 import { distinct, groupBy } from "../../../util/lists.ts";
@@ -7,15 +7,15 @@ import type { FilesInput } from "../../../util/schema-values.ts";
 import type { ArmInput } from "../../schema/arm.ts";
 import type { TrialFile } from "../../schema/trial.ts";
 import { isNeverCopied } from "../../sources.ts";
-import { pathFrom, pathsIn } from "../locate.ts";
+import { listHostSkillFolders, pathFrom, pathsIn } from "../locate.ts";
 import { onEveryHost } from "../plugin.ts";
 import { defined, freeName } from "../suite.ts";
 import type { Files } from "./files.ts";
-import { type Provider, skillFoldersIn } from "./providers.ts";
+import type { Provider } from "./providers.ts";
 
 export const bringsSkills = ({ skills, plugins }: Provider): boolean => skills.length + plugins.length > 0;
 
-/** `places` is by arm. */
+/** `places` holds the place of each arm's first provider, by the arm's name. */
 export function gridOf(
   providers: readonly Provider[],
   files: Files,
@@ -27,17 +27,17 @@ export function gridOf(
     const name = isAlone ? undefined : freeName([host, model, effort].filter(Boolean).join("-"), hostNames);
     return defined({ host, name, model, effort });
   });
-  const paths = (given: readonly string[]): string[] | undefined =>
+  const toRelative = (given: readonly string[]): string[] | undefined =>
     given.length > 0 ? given.map((path) => pathFrom(files.base, path)) : undefined;
-  const equipment = ({ folder, skills, plugins, instructions }: Provider): ArmInput =>
+  const toArm = ({ folder, skills, plugins, instructions }: Provider): ArmInput =>
     defined({
-      skills: paths(skills)?.map((path) => ({ path, install: "project" as const })),
-      plugins: paths(plugins),
-      files: folder ? workspaceOf(folder, files) : undefined,
+      skills: toRelative(skills)?.map((path) => ({ path, install: "project" as const })),
+      plugins: toRelative(plugins),
+      files: folder ? listWorkspaceFiles(folder, files) : undefined,
       instructions,
     });
-  // The first arm is the one that the others are compared with.
-  const groups = [...groupBy(providers, equipment).values()].sort(
+  // An arm without skills goes first, since the others are compared with the first.
+  const groups = [...groupBy(providers, toArm).values()].sort(
     ([a], [b]) => Number(bringsSkills(a)) - Number(bringsSkills(b)),
   );
   const places = new Map<string, string>();
@@ -48,32 +48,28 @@ export function gridOf(
     const own = hosts.filter((_, index) => byHost[index]?.some((one) => group.includes(one)));
     const only = own.length < hosts.length ? { hosts: own.map((entry) => entry.name ?? entry.host) } : undefined;
     places.set(name, first.place);
-    return [name, defined({ ...equipment(first), only })];
+    return [name, defined({ ...toArm(first), only })];
   });
   const named = hosts.length > 0 ? hosts : undefined;
-  if (providers.some(bringsSkills) || arms.length > 1)
-    return {
-      grid: {
-        hosts: named,
-        arms: Object.fromEntries(arms.flatMap(([name, arm]) => onEveryHost(name, arm, files.base))),
-      },
-      places,
-    };
-  // With no skill of theirs, it is the one around the file, against the usual baseline.
+  if (providers.some(bringsSkills) || arms.length > 1) {
+    const split = arms.flatMap(([name, arm]) => onEveryHost(name, arm, files.base));
+    return { grid: { hosts: named, arms: Object.fromEntries(split) }, places };
+  }
+  // No provider brings a skill, so the skill around the file is tried against the default baseline.
   const shared = arms[0]?.[1] ?? {};
   return { grid: { hosts: named, every_arm: Object.keys(shared).length > 0 ? shared : undefined }, places };
 }
 
-/** A working folder less its skills, which the arm installs wherever each host looks. */
-function workspaceOf(folder: string, { base, suite }: Files): FilesInput | undefined {
-  const skills = skillFoldersIn(folder);
+/** Lists a working folder's files without its skills, which the arm installs wherever each host looks for them. */
+function listWorkspaceFiles(folder: string, { base, suite }: Files): FilesInput | undefined {
+  const skills = listHostSkillFolders(folder);
   if (skills.length === 0) return pathFrom(base, folder);
-  const keptIn = (parent: string): string[] =>
+  const listKept = (parent: string): string[] =>
     pathsIn(parent).flatMap((path) => {
       if (skills.includes(path) || suite.withheld.has(path) || isNeverCopied(basename(path)) || !existsSync(path))
         return [];
-      return isFolder(path) && skills.some((one) => isWithin(one, path)) ? keptIn(path) : [path];
+      return isFolder(path) && skills.some((one) => isWithin(one, path)) ? listKept(path) : [path];
     });
-  const entries = keptIn(folder).map((path) => [relative(folder, path), { file: pathFrom(base, path) }]);
+  const entries = listKept(folder).map((path) => [relative(folder, path), { file: pathFrom(base, path) }]);
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }

@@ -1,4 +1,4 @@
-// A CSV of tests: a column is a variable, unless its name begins with two underscores.
+// Reads a promptfoo CSV of tests. Each column is a variable, unless its name begins with two underscores.
 import type { Fields } from "../../../util/json.ts";
 import { shortPath } from "../../../util/paths.ts";
 import { readOpenTable } from "../../../util/table.ts";
@@ -13,7 +13,7 @@ const THRESHOLD = /^__config:__expected(\d*):threshold$/;
 /** What promptfoo gives `cost` and `latency` in a cell that names no threshold. */
 const DEFAULT_THRESHOLD = "0.75";
 
-/** Each row as a YAML test would be. `variables` are those that the prompts use. */
+/** Converts each row to the form of a YAML test. `variables` are those that the prompts use. */
 export function testsInTable(path: string, variables: readonly string[], files: Files): Part[] {
   const { suite } = files;
   const likely = [...variables, ...SPECIAL, ...NUMBERED];
@@ -40,7 +40,9 @@ export function testsInTable(path: string, variables: readonly string[], files: 
       vars: Object.fromEntries(entries.filter(([name]) => !name.startsWith("__"))),
       assert: filled
         .filter(([name]) => name.startsWith("__expected"))
-        .map(([, text], index) => defined({ ...assertionIn(text), ...thresholds.get(index), metric: cell("metric") })),
+        .map(([, text], index) =>
+          defined({ ...parseAssertionCell(text), ...thresholds.get(index), metric: cell("metric") }),
+        ),
       threshold: cell("threshold")?.replace(",", "."),
       options: defined({ prefix: cell("prefix"), suffix: cell("suffix") }),
       providerOutput: cell("providerOutput"),
@@ -51,8 +53,8 @@ export function testsInTable(path: string, variables: readonly string[], files: 
 
 const OLD_NAMES: Record<string, string> = { fn: "javascript", eval: "javascript", grade: "llm-rubric" };
 
-/** `type: value`, or `type(threshold): value`. Any other text is what the answer must equal. */
-function assertionIn(cell: string): Fields {
+/** Parses `type: value` or `type(threshold): value`. Any other text is what the answer must equal. */
+function parseAssertionCell(cell: string): Fields {
   if (/^file:\/\/.*\.([cm]?[jt]s|py)(:\w+)?$/.test(cell)) return { type: "javascript", value: cell };
   const form =
     /^((?:not-)?(?:trajectory:|similar:(?=(?:cosine|dot|euclidean)\b))?[a-z1-]+)(?:\((\d+(?:\.\d+)?)\))?(?::(.*))?$/s;

@@ -1,10 +1,8 @@
-// `file://` references. A script is never run.
-import { readdirSync, readFileSync, statSync } from "node:fs";
+// Reads the files that a promptfoo configuration names with `file://`. A script is never run.
+import { readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import picomatch from "picomatch";
-import { decodeUserFile } from "../../../util/encoding.ts";
 import { type Fields, fields } from "../../../util/json.ts";
-import { LIMITS, megabytes } from "../../../util/limits.ts";
 import { isFile, isFolder, shortPath } from "../../../util/paths.ts";
 import { clip } from "../../../util/text.ts";
 import { isData, readDataFile } from "../../data-file.ts";
@@ -16,14 +14,13 @@ const NOT_TEXT = /\.(png|jpe?g|gif|webp|pdf|mp[34]|wav|xlsx?)(#.*)?$/i;
 
 export const isReference = (value: unknown): value is string => typeof value === "string" && /^file:\/\//.test(value);
 
-/** A value with no trace of how its numbers were written. */
+/** Copies a value as plain JSON, which turns each `Numeral` into a number. */
 export const plain = (value: unknown): unknown => (value === undefined ? value : JSON.parse(JSON.stringify(value)));
 
-/** The files that one configuration names. */
 export class Files {
   readonly base: string;
   readonly suite: Suite;
-  /** The configuration's own `env`. The user's is not read: a key in a prompt would reach the results. */
+  /** The configuration's own `env`. The user's is not read, since a key in a prompt would reach the results. */
   readonly env: Fields;
   readonly #config: Part;
 
@@ -34,7 +31,7 @@ export class Files {
     this.#config = config;
   }
 
-  /** What a path or a glob names. Throws an Unsupported for what would have to be run or fetched. */
+  /** Lists the files that a path or a glob names. Throws an Unsupported for what would have to be run or fetched. */
   paths(reference: string, place: string, from = this.base): string[] {
     const given = reference.replace(/^file:\/\//, "");
     if (SCRIPT.test(given) || NOT_TEXT.test(given) || /^(\w+:\/\/|exec:|package:)/.test(given))
@@ -52,10 +49,7 @@ export class Files {
 
   text(path: string): string {
     this.suite.filesRead.add(path);
-    if (statSync(path).size <= LIMITS.documentBytes)
-      return this.suite.mistakes.attempt(() => decodeUserFile(readFileSync(path), shortPath(path))) ?? "";
-    this.suite.refuse(shortPath(path), `is larger than ${megabytes(LIMITS.documentBytes)}, which is the limit.`);
-    return "";
+    return this.suite.readText(path) ?? "";
   }
 
   data(path: string): Part | null {
@@ -63,7 +57,7 @@ export class Files {
     return this.suite.parse(() => readDataFile(path, shortPath(path)));
   }
 
-  /** A variable's or an assertion's value. Of a glob, a list. */
+  /** Reads the value of a variable or an assertion. A glob that matches several files gives a list. */
   value(reference: string, place: string, from?: string): unknown {
     const values = this.paths(reference, place, from).map((path) =>
       isData(path) ? plain(this.data(path)?.value) : this.text(path).trim(),
@@ -71,7 +65,7 @@ export class Files {
     return values.length > 1 ? values : values[0];
   }
 
-  /** What a part stands for, if it is the path of a data file or a `$ref` into the configuration. Such files are withheld. */
+  /** Resolves a part that is a `$ref` into the configuration, or the path of a data file, which is then withheld. */
   follow(part: Part, from?: string): Part[] {
     const { value, place } = part;
     const { $ref: pointer } = fields(value);
@@ -86,7 +80,7 @@ export class Files {
     return paths.flatMap((path) => this.data(path) ?? []);
   }
 
-  /** An assertion's file holds the answers, even where it is a script that is not run. */
+  /** Withholds an assertion's file, which holds the answers even if it is a script that is not run. */
   withhold(reference: string): void {
     const path = resolve(this.base, reference.replace(/^file:\/\/|:[\w.]+$/g, ""));
     if (isFile(path)) this.suite.withheld.add(path);

@@ -1,4 +1,5 @@
-// promptfoo's configuration files. None of their code is ever run.
+// Imports promptfoo's configuration files. Code that they hold or name is never run.
+
 import { basename, dirname } from "node:path";
 import { z } from "zod";
 import { InputError } from "../../../util/errors.ts";
@@ -9,6 +10,7 @@ import { repeats } from "../../../util/schema-values.ts";
 import { clip } from "../../../util/text.ts";
 import { slug } from "../../cases.ts";
 import { readDataFile } from "../../data-file.ts";
+import type { Path } from "../../yaml.ts";
 import type { Imported, ImportOptions } from "../imported.ts";
 import { dataIn, nameOf, pathFrom, skillFor } from "../locate.ts";
 import { skillsOf } from "../plugin.ts";
@@ -23,7 +25,7 @@ import { type Test, testsOf, varsOf } from "./tests.ts";
 
 const USUAL_NAME = /^promptfooconfig(\.[\w-]+)*\.(ya?ml|json)$/i;
 const READ = ["prompts", "providers", "targets", "tests", "defaultTest", "scenarios", "env", "evaluateOptions"];
-/** Notes for people, and where their tool puts its results. */
+/** These keys are notes for people, or say where promptfoo puts its results. */
 const PASSED_OVER = [
   "$schema",
   "description",
@@ -45,6 +47,9 @@ const options = z.strictObject({
   showProgressBar: anything,
 });
 
+const READ_OPTIONS =
+  /^(prefix|suffix|transform|postprocess|provider|rubricPrompt|disableVarExpansion|disableDefaultAsserts|runSerially)$/;
+
 export function readPromptfoo(path: string, given: ImportOptions): Imported | null {
   if (!isFile(path)) return null;
   const name = shortPath(path);
@@ -54,10 +59,10 @@ export function readPromptfoo(path: string, given: ImportOptions): Imported | nu
   const config = suite.parse(() => readDataFile(path, name));
   if (config) suite.read(schema, config);
   if (!config) suite.mistakes.throwIfAny();
-  return config && imported(path, config, given, suite);
+  return config && convertConfig(path, config, given, suite);
 }
 
-function imported(path: string, config: Part, given: ImportOptions, suite: Suite): Imported {
+function convertConfig(path: string, config: Part, given: ImportOptions, suite: Suite): Imported {
   const base = dirname(path);
   const files = new Files(base, config, suite);
   suite.withheld.add(path);
@@ -68,13 +73,10 @@ function imported(path: string, config: Part, given: ImportOptions, suite: Suite
   const tests = testsOf(config, variables, files);
 
   const isBrought = providers.some(bringsSkills);
-  const around = isBrought ? null : skillFor(path, given, tests.flatMap(skillsNamedIn));
-  const skills = distinct([
-    ...[...providers.flatMap((one) => one.skills), ...(around && isFile(`${around}/SKILL.md`) ? [around] : [])].map(
-      nameOf,
-    ),
-    ...providers.flatMap(({ plugins }) => plugins.flatMap(skillsOf)).map(({ name }) => name),
-  ]);
+  const around = isBrought ? null : skillFor(path, given, tests.flatMap(listAssertedSkills));
+  const folders = [...providers.flatMap((one) => one.skills), ...(around ? [around] : [])];
+  const inPlugins = providers.flatMap(({ plugins }) => plugins.flatMap(skillsOf));
+  const skills = distinct([...folders.map(nameOf), ...inPlugins.map(({ name }) => name)]);
   const isTransformed = providers.some((provider) => provider.isTransformed);
   for (const test of tests) {
     const chosen = prompts.filter((prompt) => isChosen(prompt, test));
@@ -88,27 +90,23 @@ function imported(path: string, config: Part, given: ImportOptions, suite: Suite
   const file = {
     skill: around ? pathFrom(base, around) : undefined,
     ...grid,
-    // Without it, the missing skill is told.
+    // With no skill, `every_arm` is dropped so that `importTrial` reports the missing skill.
     every_arm: around ? grid.every_arm : undefined,
     repeats: repeat,
     timeout: timeoutMs ? timeoutMs / 1000 : undefined,
-    defaults: defaultsOf(providers, suite),
+    defaults: buildDefaults(providers, suite),
   };
-  const result = suite.finish(
-    FORMAT,
-    base,
-    file,
-    ([key, arm]) =>
-      (key === "arms" && places.get(String(arm))) ||
-      config.place([key === "repeats" || key === "timeout" ? "evaluateOptions" : "providers"]),
-  );
+  const placeSetting = ([key, arm]: Path): string =>
+    (key === "arms" && places.get(String(arm))) ||
+    config.place([key === "repeats" || key === "timeout" ? "evaluateOptions" : "providers"]);
+  const result = suite.finish(FORMAT, base, file, placeSetting);
   if (suite.cases.length > 0) return result;
   const causes = result.uncarried.map(({ place, what }) => ({ place, message: `not carried over: ${what}` }));
   const message = 'has no prompt and test that can be run. Give it "prompts" and "tests" as text, YAML, JSON or CSV.';
   throw new InputError({ place: shortPath(path), message }, ...causes.slice(0, 20));
 }
 
-function skillsNamedIn({ assert }: Test): string[] {
+function listAssertedSkills({ assert }: Test): string[] {
   const uses = assert.map(({ value }) => fields(value)).filter(({ type }) => text(type).endsWith("skill-used"));
   return uses.flatMap(({ value }) => [fields(value).name ?? value].flat().map((one) => text(one).replace(/^.*:/, "")));
 }
@@ -126,7 +124,7 @@ function addCase(test: Test, template: string, shared: Pick<Context, "skills" | 
   const { suite } = files;
   const { description, place, options: own } = test;
   const empty: string[] = [];
-  const filled = (): { vars: Fields; prompt: string } => {
+  const fillPrompt = (): { vars: Fields; prompt: string } => {
     if (test.providerOutput !== undefined) throw new Unsupported('"providerOutput", which stands in for a run.');
     const vars = varsOf(test, files);
     const prompt = render(text(own.prefix) + template + text(own.suffix), vars, (name) => empty.push(name));
@@ -134,9 +132,9 @@ function addCase(test: Test, template: string, shared: Pick<Context, "skills" | 
     throw new Unsupported(`an empty prompt${empty[0] ? `: it gives no value to {{${empty[0]}}}` : ""}.`);
   };
   const which = description ? `the test "${clip(description, 60)}"` : "a test";
-  const made = carried(filled, (what) => suite.lose(place, `${which}, which is left out for ${what}`));
+  const made = carried(fillPrompt, (what) => suite.lose(place, `${which}, which is left out for ${what}`));
   if (!made) return;
-  const id = suite.idFor(description?.trim() ? idOf(description) : slug(made.prompt));
+  const id = suite.idFor(description?.trim() ? slugifyDescription(description) : slug(made.prompt));
   for (const name of empty) suite.lose(place, `{{${name}}}, which has no value and is left empty.`, id);
   if (test.provider ?? test.providers) suite.lose(place, "a test's own choice of providers: it runs in every arm.", id);
   for (const key of Object.keys(own).filter((one) => !READ_OPTIONS.test(one)))
@@ -145,17 +143,14 @@ function addCase(test: Test, template: string, shared: Pick<Context, "skills" | 
   suite.add({ id, prompt: made.prompt, ...trigger }, place, checks);
 }
 
-const READ_OPTIONS =
-  /^(prefix|suffix|transform|postprocess|provider|rubricPrompt|disableVarExpansion|disableDefaultAsserts|runSerially)$/;
-
-/** Longer than a prompt's, since descriptions often begin alike. */
-function idOf(description: string): string {
+/** This id is longer than one made from a prompt, since descriptions often begin alike. */
+function slugifyDescription(description: string): string {
   const words = description.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["case"];
   return [...words.join("-")].slice(0, 60).join("").replace(/-$/, "");
 }
 
-/** All arms of a case answer in one form, or they could not be compared. */
-function defaultsOf(providers: readonly Provider[], suite: Suite): { output_schema: Fields } | undefined {
+/** All arms must answer in the same schema, or they could not be compared, so the first provider's is used. */
+function buildDefaults(providers: readonly Provider[], suite: Suite): { output_schema: Fields } | undefined {
   const first = providers.find((one) => one.schema);
   if (!first?.schema) return undefined;
   for (const { place } of providers.filter((one) => hashOf([one.schema]) !== hashOf([first.schema])))

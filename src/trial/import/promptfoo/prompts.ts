@@ -1,3 +1,4 @@
+// Reads the prompt templates of a promptfoo configuration.
 import { basename, resolve } from "node:path";
 import { fields, isFields, list, parseJson, text } from "../../../util/json.ts";
 import { isFile } from "../../../util/paths.ts";
@@ -9,7 +10,7 @@ import { carried, Unsupported } from "./template.ts";
 
 export interface Prompt {
   template: string;
-  /** What a test's `prompts` may call it. */
+  /** The names by which a test's `prompts` may select it. */
   labels: string[];
 }
 
@@ -24,34 +25,31 @@ export function promptsOf(config: Part, files: Files): Prompt[] {
     const { raw, id, label, ...others } = fields(value);
     for (const key of Object.keys(others)) files.suite.lose(place([key]), `a prompt's "${clip(key, 60)}".`);
     const labels = [label, id].map(text).filter(Boolean);
-    const read = (): Prompt[] =>
-      templatesOf(text(raw ?? id ?? value), place([]), files).map((template) => ({ template, labels }));
-    if (!text(raw ?? id ?? value).trim())
-      files.suite.refuse(
-        place([]),
-        "a prompt must be text or a file:// path. Put quotes around one that begins with {{.",
-      );
-    return carried(read, (what) => files.suite.lose(place([]), `the cases of the prompt ${what}`)) ?? [];
+    const [source, at] = [text(raw ?? id ?? value), place([])];
+    const read = (): Prompt[] => readTemplates(source, at, files).map((template) => ({ template, labels }));
+    if (!source.trim())
+      files.suite.refuse(at, "a prompt must be text or a file:// path. Put quotes around one that begins with {{.");
+    return carried(read, (what) => files.suite.lose(at, `the cases of the prompt ${what}`)) ?? [];
   });
 }
 
-function templatesOf(given: string, place: string, files: Files): string[] {
+function readTemplates(given: string, place: string, files: Files): string[] {
   const isPath = /^\S+\.\w+$/.test(given) && given.length < 250 && isFile(resolve(files.base, given));
   if (!isReference(given) && !isPath && !/^(exec|langfuse|portkey|helicone):/.test(given))
-    return [userMessage(parseJson(given), "that is a chat") ?? given];
+    return [readUserMessage(parseJson(given), "that is a chat") ?? given];
   return files.paths(given, place).flatMap((path) => {
     if (!isData(path) && !/\.csv$/i.test(path)) {
       const source = files.text(path);
       return (/\.txt$/i.test(path) ? source.split(/^---[ \t]*$/m) : [source]).map((one) => one.trim()).filter(Boolean);
     }
-    const message = isData(path) ? userMessage(files.data(path)?.value, basename(path)) : null;
+    const message = isData(path) ? readUserMessage(files.data(path)?.value, basename(path)) : null;
     if (message === null) throw new Unsupported(`${basename(path)}, which is not one message.`);
     return [message];
   });
 }
 
-/** Null if the value is no chat. */
-function userMessage(value: unknown, name: string): string | null {
+/** Returns the text of a chat's one user message, or null if the value is not a chat. */
+function readUserMessage(value: unknown, name: string): string | null {
   const messages = list(value).map(fields);
   const [{ role, content } = {}] = messages;
   if (role === undefined) return null;

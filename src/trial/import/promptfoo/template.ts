@@ -1,17 +1,18 @@
-// The plain part of Nunjucks: variables, a few filters, comments, `raw` and `if`. Nunjucks itself runs a template as code.
+// Renders a subset of Nunjucks: variables, a few filters, comments, `raw` and `if`. Nunjucks itself is not used,
+// because it runs a template as code.
 import { type Fields, fields } from "../../../util/json.ts";
 import { clip } from "../../../util/text.ts";
 
-/** Something of theirs that has no equivalent. Its message completes "Not carried over: ". */
+/** A promptfoo feature that has no equivalent here. Its message completes "Not carried over: ". */
 export class Unsupported extends Error {}
 
-/** Gives what `make` does, or tells `lose` why it could not. */
-export function carried<T>(make: () => T, lose: (what: string) => void): T | null {
+/** Returns what `make` does. If that throws an Unsupported, passes the message to `lose` and returns null. */
+export function carried<T>(make: () => T, lose?: (what: string) => void): T | null {
   try {
     return make();
   } catch (error) {
     if (!(error instanceof Unsupported)) throw error;
-    lose(error.message);
+    lose?.(error.message);
     return null;
   }
 }
@@ -22,7 +23,7 @@ const OPERAND = String.raw`${LITERAL}|[\p{L}_][\p{L}\p{N}_]*(?:\.[\p{L}\p{N}_]+|
 const FILTER = String.raw`\s*\|\s*(\w+)(?:\(\s*((?:(?:${OPERAND})\s*(?:,\s*)?){0,3})\))?`;
 const EXPRESSION = new RegExp(`^(${OPERAND})((?:${FILTER})*)$`, "u");
 
-const shown = (value: unknown): string => (value === undefined || value === null ? "" : String(value));
+const toText = (value: unknown): string => (value === undefined || value === null ? "" : String(value));
 const orElse = (value: unknown, other: unknown, always?: unknown): unknown =>
   (always ? !value : value === undefined) ? other : value;
 
@@ -30,14 +31,14 @@ const FILTERS: Record<string, (value: unknown, first?: unknown, second?: unknown
   default: orElse,
   d: orElse,
   safe: (value) => value,
-  trim: (value) => shown(value).trim(),
-  upper: (value) => shown(value).toUpperCase(),
-  lower: (value) => shown(value).toLowerCase(),
-  join: (value, mark) => [value ?? []].flat().join(shown(mark)),
+  trim: (value) => toText(value).trim(),
+  upper: (value) => toText(value).toUpperCase(),
+  lower: (value) => toText(value).toLowerCase(),
+  join: (value, mark) => [value ?? []].flat().join(toText(mark)),
   dump: (value, indent) => JSON.stringify(value, null, Number(indent ?? 0)),
 };
 
-/** `onEmpty` hears of each variable that has no value, and so leaves a gap. Throws an Unsupported. */
+/** Calls `onEmpty` for each variable that has no value and so is left empty. Throws an Unsupported. */
 export function render(template: string, vars: Fields, onEmpty: (name: string) => void = () => {}): string {
   /** For each open `if`, whether its present branch is taken. */
   const branches: boolean[] = [];
@@ -54,18 +55,18 @@ export function render(template: string, vars: Fields, onEmpty: (name: string) =
     writeUpTo(match.index, Boolean(left || before));
     [end, trimsNext] = [match.index + whole.length, Boolean(right || after)];
     if (raw !== undefined) write(raw);
-    if (statement !== undefined) branch(statement.trim(), branches, vars);
+    if (statement !== undefined) applyStatement(statement.trim(), branches, vars);
     if (expression === undefined || !branches.every(Boolean)) continue;
     const value = evaluate(expression.trim(), vars);
     if (value === undefined) onEmpty(expression.trim());
-    write(typeof value === "object" && value && !Array.isArray(value) ? JSON.stringify(value) : shown(value));
+    write(typeof value === "object" && value && !Array.isArray(value) ? JSON.stringify(value) : toText(value));
   }
   if (branches.length > 0) throw new Unsupported("a template whose {% if %} has no {% endif %}.");
   writeUpTo(template.length, false);
   return result;
 }
 
-function branch(statement: string, branches: boolean[], vars: Fields): void {
+function applyStatement(statement: string, branches: boolean[], vars: Fields): void {
   const [, not, condition] = /^if\s+(not\s+)?(.+)$/s.exec(statement) ?? [];
   if (condition) branches.push(Boolean(evaluate(condition, vars)) !== Boolean(not));
   else if (statement === "else" && branches.length > 0) branches.push(!branches.pop());
@@ -80,14 +81,14 @@ function evaluate(expression: string, vars: Fields): unknown {
     (value, [, name = "", given = ""]) => {
       const filter = Object.hasOwn(FILTERS, name) && FILTERS[name];
       if (!filter) throw new Unsupported(`the template filter "${name}".`);
-      const [first, second] = (given.match(new RegExp(OPERAND, "gu")) ?? []).map((one) => valueNamed(one, vars));
+      const [first, second] = (given.match(new RegExp(OPERAND, "gu")) ?? []).map((one) => evaluateOperand(one, vars));
       return filter(value, first, second);
     },
-    valueNamed(operand, vars),
+    evaluateOperand(operand, vars),
   );
 }
 
-function valueNamed(operand: string, vars: Fields): unknown {
+function evaluateOperand(operand: string, vars: Fields): unknown {
   if (/^["']/.test(operand))
     return operand.slice(1, -1).replace(/\\(.)/g, (_, char: string) => ({ n: "\n", t: "\t" })[char] ?? char);
   if (/^(true|false)$/.test(operand)) return operand === "true";

@@ -1,4 +1,4 @@
-// Tests from wherever they are kept, with `defaultTest` and scenarios merged in and lists of values expanded.
+// Reads promptfoo's tests, inline or from files. It merges in `defaultTest` and scenarios, and expands lists of values.
 import { dirname } from "node:path";
 import { z } from "zod";
 import { type Fields, fields, isFields, mapValues } from "../../../util/json.ts";
@@ -39,44 +39,44 @@ export interface Test extends Omit<z.infer<typeof schema>, "vars" | "assert" | "
 
 /** `variables` are those that the prompts use. */
 export function testsOf(config: Part, variables: readonly string[], files: Files): Test[] {
-  const under = (owner: Part, key: string): Test[] =>
-    partsOf(partOf(owner, key)).flatMap((part) => testsAt(part, files.base, variables, files, 0));
+  const readUnder = (owner: Part, key: string): Test[] =>
+    partsOf(partOf(owner, key)).flatMap((part) => readTestsAt(part, files.base, variables, files, 0));
   const blank: Test = { place: config.place(["prompts"]), folder: files.base, vars: {}, assert: [], options: {} };
-  const [shared = blank] = under(config, "defaultTest");
+  const [shared = blank] = readUnder(config, "defaultTest");
   const scenarios = partsOf(partOf(config, "scenarios"))
-    .flatMap((part) => orListed(part, files, () => files.follow(part).flatMap(partsOf)))
+    .flatMap((part) => readOrLose(part, files, () => files.follow(part).flatMap(partsOf)))
     .flatMap((one) => {
       files.suite.read(scenario, one);
-      const [bases, own] = [under(one, "config"), under(one, "tests")];
+      const [bases, own] = [readUnder(one, "config"), readUnder(one, "tests")];
       if (bases.length * own.length === 0)
         files.suite.lose(one.place([]), 'a scenario that lacks "config" or "tests".');
-      return bases.flatMap((base) => own.map((test) => over(base, test)));
+      return bases.flatMap((base) => own.map((test) => mergeTests(base, test)));
     });
   const { tests, scenarios: listed } = fields(config.value);
-  const all = tests || listed ? [...under(config, "tests"), ...scenarios] : [blank];
-  return all.flatMap((test) => expanded(over(shared, test), files));
+  const all = tests || listed ? [...readUnder(config, "tests"), ...scenarios] : [blank];
+  return all.flatMap((test) => expandVars(mergeTests(shared, test), files));
 }
 
-function orListed<T>({ place }: Part, files: Files, read: () => T[]): T[] {
+function readOrLose<T>({ place }: Part, files: Files, read: () => T[]): T[] {
   return carried(read, (what) => files.suite.lose(place([]), `the tests of ${what}`)) ?? [];
 }
 
-function testsAt(part: Part, folder: string, variables: readonly string[], files: Files, depth: number): Test[] {
+function readTestsAt(part: Part, folder: string, variables: readonly string[], files: Files, depth: number): Test[] {
   const { suite } = files;
   const [place, reference] = [part.place([]), fields(part.value).path ?? part.value];
-  return orListed(part, files, () => {
-    if (typeof reference !== "string") return files.follow(part).flatMap((one) => testIn(one, folder, files) ?? []);
+  return readOrLose(part, files, () => {
+    if (typeof reference !== "string") return files.follow(part).flatMap((one) => parseTest(one, folder, files) ?? []);
     if (depth > MOST_NESTED) return suite.refuse(place, `${reference} leads back to itself. Remove one link.`) ?? [];
     return files.paths(reference, place, folder).flatMap((path) => {
       suite.withheld.add(path);
       const data = isTable(path) ? undefined : files.data(path);
       const parts = data === undefined ? testsInTable(path, variables, files) : data ? partsOf(data) : [];
-      return parts.flatMap((one) => testsAt(one, dirname(path), variables, files, depth + 1));
+      return parts.flatMap((one) => readTestsAt(one, dirname(path), variables, files, depth + 1));
     });
   });
 }
 
-function testIn(part: Part, folder: string, files: Files): Test | null {
+function parseTest(part: Part, folder: string, files: Files): Test | null {
   // A row of a data file may be nothing but its variables.
   const isBare =
     isFields(part.value) &&
@@ -89,34 +89,23 @@ function testIn(part: Part, folder: string, files: Files): Test | null {
   for (const one of sources.filter(({ value }) => !isFields(value)))
     files.suite.refuse(one.place([]), '"vars" must be a map from names to values, or the path of a file that is.');
   const vars = Object.assign({}, ...sources.map(({ value }) => fields(plain(value))));
-  return {
-    ...own,
-    place: part.place([]),
-    folder,
-    vars,
-    assert: partsOf(partOf(part, "assert")),
-    options: own.options ?? {},
-  };
+  const assert = partsOf(partOf(part, "assert"));
+  return { ...own, place: part.place([]), folder, vars, assert, options: own.options ?? {} };
 }
 
-function over(base: Test, test: Test): Test {
+function mergeTests(base: Test, test: Test): Test {
   const options = { ...base.options, ...test.options };
   const assert = [...(test.options.disableDefaultAsserts ? [] : base.assert), ...test.assert];
   return { ...base, ...test, description: test.description, vars: { ...base.vars, ...test.vars }, assert, options };
 }
 
-/** A list of texts, or a glob of files, makes one test for each. */
-function expanded(test: Test, files: Files): Test[] {
+/** A variable that is a list of texts, or a glob of files, makes one test for each item. */
+function expandVars(test: Test, files: Files): Test[] {
   if (test.options.disableVarExpansion) return [test];
   const choices = mapValues(test.vars, (value): unknown[] => {
     if (Array.isArray(value)) return typeof value[0] === "string" ? value : [value];
     const isGlob = isReference(value) && /[*{]/.test(value);
-    const paths =
-      isGlob &&
-      carried(
-        () => files.paths(value, test.place, test.folder),
-        () => {},
-      );
+    const paths = isGlob && carried(() => files.paths(value, test.place, test.folder));
     return paths ? paths.map((path) => `file://${path}`) : [value];
   });
   if (Object.values(choices).reduce((product, { length }) => product * length, 1) > MOST_EXPANDED) {
@@ -130,7 +119,7 @@ function expanded(test: Test, files: Files): Test[] {
   );
 }
 
-/** A test's variables, with files read and other variables filled in. Throws an Unsupported. */
+/** Returns a test's variables, with files read and other variables filled in. Throws an Unsupported. */
 export function varsOf({ vars, options, place, folder }: Test, files: Files): Fields {
   if (options.transformVars) throw new Unsupported('"transformVars", which is code.');
   const known = { env: files.env, ...vars };

@@ -1,5 +1,5 @@
-// Each type of assertion that has an equivalent, as a check.
-
+// Builds a check for each type of promptfoo assertion that has an equivalent. It reads an assertion's `value` as
+// promptfoo 0.126.0 does.
 import type { CallPatternInput } from "../../../checks/calls/call-pattern.ts";
 import { isCommonTool } from "../../../checks/calls/tool-names.ts";
 import type { CheckInput } from "../../../checks/schema.ts";
@@ -13,25 +13,28 @@ import { Unsupported } from "./template.ts";
 interface Assertion {
   value: unknown;
   threshold: number | undefined;
-  /** Hears of each tool that it names. */
+  /** Called for each tool that the assertion names. */
   onTool(name: string): void;
-  /** Lists a way in which the check differs from the assertion. */
+  /** Records a way in which the check differs from the assertion. */
   note(what: string): void;
-  /** Lists a part of the assertion that cannot be checked, and gives the review that stands in for that part. */
+  /** Records a part of the assertion that cannot be checked, and returns the review that replaces that part. */
   review(what: string): CheckInput;
 }
 
 type Build = (assertion: Assertion) => CheckInput;
 
-const holding = (part: string, flags: "" | "i"): CheckInput => ({ answer: ruleToHold(part, flags) });
+/** An assertion that is written wrongly. Its message follows the type's name in the error. */
+export class Malformed extends Error {}
 
-function limit(threshold: number | undefined): number {
+const buildContains = (part: string, flags: "" | "i"): CheckInput => ({ answer: ruleToHold(part, flags) });
+
+function requireThreshold(threshold: number | undefined): number {
   if (threshold === undefined) throw new Malformed('needs a "threshold".');
   return threshold;
 }
 
-/** promptfoo checks a schema's `format`, and a `schema` rule does not. */
-function checkJson({ value, review }: Assertion, json: "whole" | "any"): CheckInput {
+/** promptfoo enforces a schema's `format`, and a `schema` rule does not, so formats are left to a review. */
+function buildJsonCheck({ value, review }: Assertion, json: "whole" | "any"): CheckInput {
   const schema = typeof value === "string" && value.trim() ? (parseJson(value) ?? yamlMap(value)) : value || {};
   if (!isFields(schema)) throw new Malformed('needs a JSON Schema as its "value", or no "value".');
   const check = { answer: { schema, json } };
@@ -39,30 +42,30 @@ function checkJson({ value, review }: Assertion, json: "whole" | "any"): CheckIn
   return formats ? { all: [check, review(`the formats in a JSON Schema (${formats.join(", ")}).`)] } : check;
 }
 
-function askJudge(lead: string, rubric: unknown, sees: string[] = ["answer"]): CheckInput {
+function buildJudgeCheck(lead: string, rubric: unknown, sees: string[] = ["answer"]): CheckInput {
   if (rubric === undefined) throw new Unsupported('it has no "value", and a "rubricPrompt" is not read.');
-  const written = typeof rubric === "object" ? JSON.stringify(rubric) : textOf(rubric);
+  const written = typeof rubric === "object" ? JSON.stringify(rubric) : requireText(rubric);
   return { judge: { question: `${lead}\n\n${written}`, sees } };
 }
 
-/** promptfoo takes every tool's name as a wildcard, in any capitals. */
-function callOf(value: unknown, { onTool }: Assertion): CallPatternInput {
+/** promptfoo treats every tool's name as a wildcard, and ignores capitals. */
+function toCallPattern(value: unknown, { onTool }: Assertion): CallPatternInput {
   const { name, pattern, type = "tool" } = fields(value);
   if (String(type) !== "tool") throw new Unsupported(`steps of the type "${type}", which only their tracing has.`);
-  const tool = textOf(isFields(value) ? pattern || name : value);
+  const tool = requireText(isFields(value) ? pattern || name : value);
   onTool(tool);
   return { tool: isCommonTool(tool) && !/[_*?]/.test(tool) ? tool : [tool, `/^${wildcardSource(tool)}$/i`] };
 }
 
-function boundsOf(value: unknown, least: number): { min: number; max?: number } {
+function readBounds(value: unknown, least: number): { min: number; max?: number } {
   const min = count(fields(value).min) ?? least;
-  // A `tries` check must have some bound, and theirs need not.
+  // A `tries` check needs some bound, and promptfoo's assertion does not.
   const max = count(fields(value).max) ?? (min === 0 ? Number.MAX_SAFE_INTEGER : undefined);
   return defined({ min, max });
 }
 
-/** Their wildcard must fit a whole command, or its first word. */
-function commandPattern(wildcard: string): string {
+/** promptfoo's wildcard must match a whole command, or its first word. */
+function buildCommandPattern(wildcard: string): string {
   const inJson = JSON.stringify(wildcard).slice(1, -1);
   const whole = `${wildcardSource(inJson, String.raw`(?:[^"\\]|\\[^n])`)}"`;
   const program = String.raw`${wildcardSource(inJson, String.raw`[^"\\ ]`)}(?:[ "]|\\[nt])`;
@@ -71,17 +74,17 @@ function commandPattern(wildcard: string): string {
 
 const SHELL_CALLS = "promptfoo's line between tools and commands: here a shell command is both, on every host.";
 
-/** Maps may have more keys than these; lists must be as long. */
-function partly(value: unknown): Fields {
+/** Builds a schema for a partial match: maps may have extra keys, but lists must have the same length. */
+function buildPartialSchema(value: unknown): Fields {
   if (Array.isArray(value))
     return {
       type: "array",
       minItems: value.length,
       maxItems: value.length,
-      ...(value.length > 0 && { prefixItems: value.map(partly) }),
+      ...(value.length > 0 && { prefixItems: value.map(buildPartialSchema) }),
     };
   if (!isFields(value)) return { const: value };
-  return { type: "object", required: Object.keys(value), properties: mapValues(value, partly) };
+  return { type: "object", required: Object.keys(value), properties: mapValues(value, buildPartialSchema) };
 }
 
 const ON_ANSWER: Record<string, Build> = {
@@ -89,17 +92,17 @@ const ON_ANSWER: Record<string, Build> = {
     answer:
       typeof value === "object" && value
         ? { schema: { const: value }, json: "whole" }
-        : { matches: patternFor(`^${value === "" ? "" : literally(textOf(value))}$`) },
+        : { matches: patternFor(`^${value === "" ? "" : literally(requireText(value))}$`) },
   }),
-  contains: ({ value }) => holding(textOf(value), ""),
-  icontains: ({ value }) => holding(textOf(value), "i"),
-  "contains-all": ({ value }) => ({ all: textsOf(value).map((one) => holding(one, "")) }),
-  "icontains-all": ({ value }) => ({ all: textsOf(value).map((one) => holding(one, "i")) }),
-  "contains-any": ({ value }) => ({ any: textsOf(value).map((one) => holding(one, "")) }),
-  "icontains-any": ({ value }) => ({ any: textsOf(value).map((one) => holding(one, "i")) }),
-  "starts-with": ({ value }) => ({ answer: { matches: patternFor(`^${literally(textOf(value))}`) } }),
+  contains: ({ value }) => buildContains(requireText(value), ""),
+  icontains: ({ value }) => buildContains(requireText(value), "i"),
+  "contains-all": ({ value }) => ({ all: requireTexts(value).map((one) => buildContains(one, "")) }),
+  "icontains-all": ({ value }) => ({ all: requireTexts(value).map((one) => buildContains(one, "i")) }),
+  "contains-any": ({ value }) => ({ any: requireTexts(value).map((one) => buildContains(one, "")) }),
+  "icontains-any": ({ value }) => ({ any: requireTexts(value).map((one) => buildContains(one, "i")) }),
+  "starts-with": ({ value }) => ({ answer: { matches: patternFor(`^${literally(requireText(value))}`) } }),
   regex({ value }) {
-    const source = textOf(value);
+    const source = requireText(value);
     try {
       new RegExp(source);
     } catch (error) {
@@ -107,31 +110,33 @@ const ON_ANSWER: Record<string, Build> = {
     }
     return { answer: { matches: patternFor(source) } };
   },
-  "is-json": (assertion) => checkJson(assertion, "whole"),
-  "contains-json": (assertion) => checkJson(assertion, "any"),
-  "llm-rubric": ({ value }) => askJudge("Does the answer meet this rubric?", value),
-  "model-graded-closedqa": ({ value }) => askJudge("Does the answer meet this criterion?", value),
-  "agent-rubric": ({ value }) => askJudge("Does the work meet this rubric?", value, ["answer", "diff"]),
+  "is-json": (assertion) => buildJsonCheck(assertion, "whole"),
+  "contains-json": (assertion) => buildJsonCheck(assertion, "any"),
+  "llm-rubric": ({ value }) => buildJudgeCheck("Does the answer meet this rubric?", value),
+  "model-graded-closedqa": ({ value }) => buildJudgeCheck("Does the answer meet this criterion?", value),
+  "agent-rubric": ({ value }) => buildJudgeCheck("Does the work meet this rubric?", value, ["answer", "diff"]),
   "trajectory:goal-success": ({ value }) =>
-    askJudge("Did the agent reach this goal?", fields(value).goal ?? value, ["trace", "answer"]),
+    buildJudgeCheck("Did the agent reach this goal?", fields(value).goal ?? value, ["trace", "answer"]),
 };
 
 const ON_RUN: Record<string, Build> = {
-  cost: ({ threshold }) => ({ at_most: { usd: limit(threshold) } }),
-  latency: ({ threshold }) => ({ at_most: { seconds: limit(threshold) / 1000 } }),
+  cost: ({ threshold }) => ({ at_most: { usd: requireThreshold(threshold) } }),
+  latency: ({ threshold }) => ({ at_most: { seconds: requireThreshold(threshold) / 1000 } }),
   "trajectory:tool-used"(assertion) {
     const { value } = assertion;
     const least = fields(value).max === 0 ? 0 : 1;
     if (least === 0 && fields(value).min === undefined)
       assertion.note('"min: 1", the default, with which "max: 0" never passes. It is read as 0.');
-    if (Array.isArray(value)) return { all: value.map((one) => ({ tries: callOf(one, assertion) })) };
-    return { tries: { ...callOf(value, assertion), ...boundsOf(value, least) } };
+    if (Array.isArray(value)) return { all: value.map((one) => ({ tries: toCallPattern(one, assertion) })) };
+    return { tries: { ...toCallPattern(value, assertion), ...readBounds(value, least) } };
   },
   "trajectory:tool-sequence"(assertion) {
     const { steps = assertion.value, mode } = fields(assertion.value);
     if (!Array.isArray(steps) || steps.length === 0) throw new Malformed('needs a list of tools as its "steps".');
     if (mode === "exact") assertion.note(SHELL_CALLS);
-    return { order: { steps: steps.map((one) => callOf(one, assertion)), mode: mode === "exact" ? mode : "loose" } };
+    return {
+      order: { steps: steps.map((one) => toCallPattern(one, assertion)), mode: mode === "exact" ? mode : "loose" },
+    };
   },
   "trajectory:tool-args-match"(assertion) {
     const { args, arguments: other, mode, name, pattern, type, ...more } = fields(assertion.value);
@@ -140,23 +145,23 @@ const ON_RUN: Record<string, Build> = {
     if (mode !== undefined && mode !== "partial" && mode !== "exact")
       throw new Malformed('needs partial or exact as its "mode".');
     if (Object.keys(more).length > 0) throw new Unsupported(`its option "${Object.keys(more)[0]}".`);
-    const schema = mode === "exact" ? { const: wanted } : partly(wanted);
-    return { tries: { ...callOf({ name, pattern, type }, assertion), input: { schema } } };
+    const schema = mode === "exact" ? { const: wanted } : buildPartialSchema(wanted);
+    return { tries: { ...toCallPattern({ name, pattern, type }, assertion), input: { schema } } };
   },
   "trajectory:step-count"(assertion) {
     const { type, name, pattern, min, max } = fields(assertion.value);
     if (min === undefined && max === undefined) throw new Malformed('needs "min" or "max" in its "value".');
-    const bounds = boundsOf(assertion.value, 0);
+    const bounds = readBounds(assertion.value, 0);
     if (type === "tool" || type === "command") assertion.note(SHELL_CALLS);
     if (type === "tool")
-      return { tries: { ...((name ?? pattern) ? callOf(assertion.value, assertion) : {}), ...bounds } };
+      return { tries: { ...((name ?? pattern) ? toCallPattern(assertion.value, assertion) : {}), ...bounds } };
     if (type !== "command") throw new Unsupported("a count of steps that only their tracing has.");
-    const matches = commandPattern(text(pattern || name) || "*");
+    const matches = buildCommandPattern(text(pattern || name) || "*");
     return { tries: { tool: "Bash", input: { matches }, ...bounds } };
   },
 };
 
-/** Undefined for a type that has no equivalent. */
+/** Returns undefined for a type that has no equivalent. */
 export function builderOf(type: string): { build: Build; readsAnswer: boolean } | undefined {
   const build = Object.hasOwn(ON_ANSWER, type) ? ON_ANSWER[type] : Object.hasOwn(ON_RUN, type) && ON_RUN[type];
   return build ? { build, readsAnswer: Object.hasOwn(ON_ANSWER, type) } : undefined;
@@ -177,25 +182,20 @@ export function isAssertionType(type: string): boolean {
   return builderOf(positive) !== undefined || OTHERS.has(positive);
 }
 
-// Reads the `value` of an assertion in the way that promptfoo 0.126.0 does.
-
-/** An assertion that is written wrongly. Its message completes the type's name. */
-export class Malformed extends Error {}
-
-function textOf(value: unknown): string {
+function requireText(value: unknown): string {
   if (/^(string|number|boolean)$/.test(typeof value) && value !== "") return String(value);
   throw new Malformed('needs text as its "value".');
 }
 
-function textsOf(value: unknown): string[] {
+function requireTexts(value: unknown): string[] {
   const items = typeof value === "string" ? splitList(value) : value;
   if (items === null)
     throw new Malformed("has a quoted item that is not closed, or has no comma after it. Mend it, or write a list.");
-  if (Array.isArray(items) && items.length > 0) return items.map(textOf);
+  if (Array.isArray(items) && items.length > 0) return items.map(requireText);
   throw new Malformed('needs a list as its "value".');
 }
 
-/** A list that is written as text. An item in double quotes may hold commas. Null if its quotes are wrong. */
+/** Splits a list that is written as text. A quoted item may hold commas. Returns null if the quotes are wrong. */
 export function splitList(written: string): string[] | null {
   const items: string[] = [];
   const item = /[\s,]*(?:"((?:\\["\\]|""|\\(?!["\\])|[^"\\])*)"\s*(?=,|$)|([^"\s,][^,]*)|$)/y;
@@ -209,7 +209,7 @@ export function splitList(written: string): string[] | null {
   return items;
 }
 
-/** The source of a regular expression for one of their wildcards, in which * and ? stand for `anyCharacter`. */
+/** Converts a promptfoo wildcard to the source of a regular expression. * and ? stand for `anyCharacter`. */
 export function wildcardSource(wildcard: string, anyCharacter = "."): string {
   return wildcard.replace(/[*?]|[^*?]+/g, (part) =>
     part === "*" ? `${anyCharacter}*` : part === "?" ? anyCharacter : literally(part),
