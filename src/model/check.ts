@@ -1,15 +1,15 @@
-// The stored form of a check. It is written to trial.json, and so is spelled like the trial file.
+// A check is an assertion about a run. This is the form stored in trial.json, so keys are spelled as in the trial file.
 
-/** The action that a load must precede. The default is the first edit, or the final answer if there is none. */
+/** The action that a skill's load must precede. `default` is the first edit, or the final answer if there is none. */
 export type Moment = "default" | "edit" | "answer" | { command: string } | { tool: string };
 
+/** The headings under which reports group checks. */
 export const DIMENSIONS = ["outcome", "process", "style", "efficiency"] as const;
 export type Dimension = (typeof DIMENSIONS)[number];
 
 /**
- * The stored type of each kind of check, by its name. Each kind adds its own with `declare module`, so that a trial and
- * a job can hold checks although this folder cannot import checks/. That must stand in the module which exports the
- * stored type, or the published declarations will lack it.
+ * Maps each kind of check to its stored type. This folder cannot import checks/, so each kind adds itself with `declare
+ * module`. It must do so in the module that exports its stored type, or the published declarations lack it.
  */
 // biome-ignore lint/suspicious/noEmptyInterface: Other modules add the members.
 export interface ConditionsByKind {}
@@ -26,7 +26,7 @@ export interface NamedCondition {
   name: string;
 }
 
-/** It passes if the parts that pass have at least the share `threshold` of the `weights`. */
+/** A condition that passes if its passing parts hold at least the share `threshold` of the total weight. */
 export interface WeightedCondition {
   kind: "weighted";
   of: Condition[];

@@ -1,12 +1,13 @@
-// What a host's output means, in words that all hosts share. A host's reader turns lines into these.
+// The events that all hosts share. A host's reader turns its output lines into these, and a trace is built from them.
 
-/** The agent that was given the prompt. A sub-agent has any other name. */
+/** The name of the agent that was given the prompt. A sub-agent has any other name. */
 export const MAIN = "main";
 
-/** The sources of a host's lines. Any other source is the name of one of its transcripts. */
+/** A host's lines come from stdout (`STREAM`), from stderr, or from a transcript file, whose name is their source. */
 export const STREAM = "stream";
 export const STDERR = "stderr";
 
+/** What a tool call does, whatever the host calls the tool. */
 export type Action =
   | { kind: "skill"; name: string }
   | { kind: "read"; path: string }
@@ -17,15 +18,15 @@ export type Action =
   | { kind: "mcp"; server: string; tool: string }
   /** Starts or awaits a sub-agent. */
   | { kind: "delegate" }
-  /** Code whose own calls are reported as nested calls. */
+  /** Runs code that calls tools. Those calls are reported as nested calls. */
   | { kind: "script" }
-  /** Plans, to-do lists, listing tools. */
+  /** Updates a plan or a to-do list, or lists tools. */
   | { kind: "housekeeping" }
   | { kind: "other" };
 
 export type CallOutcome = "ok" | "failed" | "denied";
 
-/** `input` includes `cached` and `cacheWrite`; `output` includes reasoning. */
+/** Token counts. `input` includes `cached` and `cacheWrite`, and `output` includes reasoning. */
 export interface Tokens {
   input: number;
   cached: number;
@@ -34,8 +35,8 @@ export interface Tokens {
 }
 
 /**
- * `quota` will not pass by waiting a minute, as `rate-limit` will. `provider` may pass too (5xx, a cut stream);
- * `request` will not (an unknown model).
+ * The cause of a fault that a host reports. A short wait clears `rate-limit` but not `quota`. A retry may clear
+ * `provider` (a 5xx, a cut stream) but not `request` (an unknown model).
  */
 export type FaultKind = "auth" | "quota" | "rate-limit" | "provider" | "request" | "host";
 
@@ -44,14 +45,14 @@ export interface Fault {
   message: string;
 }
 
-/** `at` is the host's own clock, in milliseconds since the epoch. */
+/** One thing that a host reported. `at` is the time by the host's own clock, in milliseconds since the epoch. */
 export type HostEvent =
-  /** Part of a model reply has come. A new `id` begins a new turn of that agent. */
+  /** Part of a model reply has arrived. A new `id` begins a new turn of that agent. */
   | { type: "reply"; agent: string; id: string; at: number | null }
   | { type: "text"; agent: string; text: string }
-  /** A structured answer, which the host takes as a call. It is no call of the agent's, and is all of the reply's text. */
+  /** A structured answer. The host receives it as a tool call, but it counts as the reply's whole text instead. */
   | { type: "answer"; agent: string; text: string }
-  /** A nested call was made by a script, and belongs to the turn in which it began. */
+  /** A tool call. A nested call was made by a script, and belongs to the turn in which it began. */
   | {
       type: "call";
       agent: string;
@@ -62,13 +63,13 @@ export type HostEvent =
       at: number | null;
       nested?: boolean;
     }
-  /** `output` is exactly what the model is given. A second result for one call adds to it. */
+  /** A call's result. `output` is exactly what the model is given. A second result for one call is appended. */
   | { type: "result"; id: string; outcome: CallOutcome; output: string; at: number | null; background?: boolean }
-  /** A command ended, whose result had left it in the `background`. For any other call this means nothing. */
+  /** A command that its result had left running in the `background` has ended. It is ignored for any other call. */
   | { type: "exit"; id: string; ok: boolean }
-  /** From a host that reports no result until the model has finished its reply: whether it is still waiting for that. */
+  /** Whether the host is still waiting for the rest of the reply. Sent by hosts that report no result until then. */
   | { type: "reply-awaited"; agent: string; awaited: boolean }
-  /** The reply is whole. Its turn is over once its calls are answered too. */
+  /** The reply is complete. Its turn is over once its calls are answered too. */
   | { type: "reply-end"; agent: string; at: number | null }
   /** The host threw the reply away, and will not show the model its results. */
   | { type: "reply-dropped"; agent: string }
@@ -77,7 +78,7 @@ export type HostEvent =
   | { type: "model"; name: string }
   /** One reply's tokens. A second event with the same `id` replaces the first. */
   | { type: "usage"; id: string; tokens: Tokens }
-  /** The whole run's, sub-agents included. The last one counts. */
+  /** The usage of the whole run, sub-agents included. The last such event counts. */
   | { type: "total"; tokens: Tokens | null; cost: number | null }
   /** Something went wrong, and the host is trying again. */
   | { type: "notice"; fault: Fault; at: number | null }

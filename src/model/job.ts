@@ -1,40 +1,42 @@
+// A job is the input of one attempt. This file also has what an attempt records of itself: its outcome and its looks.
 import type { Fields } from "../util/json.ts";
 import { distinct } from "../util/lists.ts";
 import type { Check } from "./check.ts";
 import type { Script } from "./script.ts";
 import type { Equipment, Expectation, HostEntry, SandboxSettings, Skill } from "./trial.ts";
 
-/** All that one attempt needs, as plain JSON. It holds no secret, and names its files by hash. */
+/** All that one attempt needs, as plain JSON. It holds no secret, and names its files by the hash of their snapshot. */
 export interface Job extends Equipment {
   host: HostEntry;
   prompt: string;
+  /** The snapshots that are laid over one another, in order, to make the workspace. */
   workspace: string[];
-  /** In the host's own terms. */
+  /** The arm's settings for this host, in the host's own format. */
   settings: Fields;
   stubs: Record<string, string>;
   /** Skills that go into the system prompt, and the values of the variables that they use. */
   ambient?: { skills: Skill[]; vars: Record<string, string> };
-  /** The skill under test, which `skills` need not hold. */
+  /** The skill under test. It is not among `skills` if the arm lacks it, as a baseline does. */
   subject: Skill | null;
   expectation: Expectation | null;
   checks: Check[];
   observe: Check[];
   /** The JSON Schema that the agent is asked to answer in. */
   output_schema: Fields | null;
-  /** The answer says whether the agent succeeded. */
+  /** Whether the agent is asked to say in its answer if it succeeded. */
   claim: boolean;
-  /** Only the model is wanted: it gets no tools and no skills. */
+  /** Whether the model is asked with no tools and no skills, as the judge is. */
   bare: boolean;
-  /** End the run once `expectation` and `checks` are settled. */
+  /** Whether to end the run as soon as `expectation` and `checks` are settled. */
   early_stop: boolean;
   timeout: number;
   home: "fresh" | "own";
   sandbox: SandboxSettings;
-  /** With a script the host talks to the stand-in, and gets no real key. */
+  /** If there is a script, the host talks to the stand-in that plays it, and gets no real key. */
   script: Script | null;
 }
 
-/** A host with its defaults and nothing else, in front of the stand-in. */
+/** Builds a job that runs the named host against the stand-in, with default settings and no skills or files. */
 export function emptyJob(name: string): Job {
   return {
     host: {
@@ -73,13 +75,13 @@ export function emptyJob(name: string): Job {
   };
 }
 
-/** The machine's variables that a job names as `${NAME}`. */
+/** Lists the environment variables that a job refers to as `${NAME}`. */
 export function variablesOf({ env, mcp }: Job): string[] {
   const names = [...JSON.stringify([env, mcp]).matchAll(/\$\{(\w+)/g)].map(([, name]) => name);
   return distinct(names).filter((name) => name !== "CLAUDE_PROJECT_DIR");
 }
 
-/** The snapshots that an attempt reads. Hidden tests are not among them. */
+/** Lists the snapshots that an attempt reads. Hidden tests are not among them. */
 export function inputsOf({ workspace, scripts, skills, plugins, subject, ambient }: Job): string[] {
   const named = [...skills, ...plugins, subject, ...(ambient?.skills ?? [])];
   return distinct([...workspace, ...scripts, ...named.map((one) => one?.input)]);
@@ -92,10 +94,13 @@ export interface Places {
   tmp: string;
 }
 
-/** Why an attempt ended. All but `exit` mean that we ended it. */
+/**
+ * Why an attempt ended. With `exit` the host exited by itself. Otherwise we ended it: `settled` is an early stop,
+ * `fault` a provider's error not worth waiting out, `limit` too much output, and `harness` a failure of our own.
+ */
 export type Ending = "exit" | "settled" | "timeout" | "fault" | "limit" | "interrupted" | "harness";
 
-/** What only the harness knows about an attempt: `attempt.json` in its evidence. */
+/** How an attempt went, as seen from outside the host. It is stored as `attempt.json` in the evidence. */
 export interface Outcome {
   format: number;
   host_version: string;
@@ -112,31 +117,34 @@ export interface Outcome {
   silent_seconds: number;
 }
 
+/** The part of an outcome that comes from watching the host's process. */
+export type HostExit = Omit<Outcome, "format" | "host_version" | "sandbox" | "places">;
+
 /** A file or folder of the kind that installing packages or running a project's tools changes. */
 export interface Prepared {
   path: string;
   /**
-   * `left-behind` is new, and is an edit only if the agent typed its content. `regenerated` is a lock file, or a file in an
-   * ignored folder, and is also an edit if a shell command names it as what it writes.
+   * A `left-behind` path is new, and counts as an edit only if the agent typed its content. A `regenerated` one is a
+   * lock file or a file in an ignored folder, and also counts as an edit if a shell command names it as its output.
    */
   kind: "left-behind" | "regenerated";
 }
 
-/** Begins an entry of a look's `changed` that is no path: the edit is only in a commit on that branch. */
+/** Marks an entry of a look's `changed` that names a branch, not a path: the edit exists only in a commit there. */
 export const BRANCH_PREFIX = "a commit on the branch ";
 
-/** One comparison of the workspace with its start. */
+/** One comparison of the workspace with its starting state. Looks are how we learn when the first edit was made. */
 export interface Look {
-  /** When it began, in milliseconds since the epoch. */
+  /** When the comparison began, in milliseconds since the epoch. */
   at: number;
   /** The first few paths that differ. */
   changed: string[];
-  /** What differs too, but is no edit unless the agent wrote it directly. */
+  /** Paths that differ too, but that count as edits only if the agent wrote them directly. */
   prepared?: Prepared[];
-  /** In the final look: the worktrees that any look found inside the workspace. Their files count as the workspace's. */
+  /** In the final look, the worktrees that any look found inside the workspace. Their files count as its own. */
   worktrees?: string[];
-  /** Taken after the host had ended, not from its hook. */
+  /** Whether the look was taken after the host had ended. The others are taken from the edit hook. */
   final: boolean;
-  /** Since the look before, calls went ahead with none. */
+  /** Set if tool calls have run without a look since the previous one. */
   late?: true;
 }

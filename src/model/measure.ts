@@ -1,4 +1,6 @@
-/** What may be measured besides a check or an observation. */
+// What a trial can measure, and the comparisons and gates that it can define on those measures.
+
+/** The built-in measures. The name of a check or an observation is a measure too. */
 export const MEASURES = [
   "trigger",
   "loaded",
@@ -12,24 +14,24 @@ export const MEASURES = [
   "cost_per_pass",
 ] as const;
 
-/** `pass@3` and `pass^3`. */
+/** Matches the measures `pass@K` (any of K runs passes) and `pass^K` (all K pass). */
 export const PASS_K = /^pass([@^])([1-9]\d{0,3})$/;
 
-/** Those that are compared by their ratio. All others are rates. */
+/** The measures that are compared by their ratio. All others are rates. */
 export const AMOUNTS: readonly string[] = ["tokens", "seconds", "usd", "cost_per_pass"];
 
 export const isLowerBetter = (measure: string): boolean => measure === "false_claim" || AMOUNTS.includes(measure);
 
-/** Which runs a comparison or gate is about. Null is all. */
+/** Which runs a comparison or gate is about. A null list selects everything. */
 export interface Scope {
   cases: string[] | null;
   tags: string[] | null;
   hosts: string[] | null;
-  /** A case's runs on all hosts are taken together, and the hosts are not judged one by one. */
+  /** Whether a case's runs on all hosts are taken together. Otherwise each host gets its own result. */
   pool: boolean;
 }
 
-/** An entry of `compare`. */
+/** An entry of `compare`: a test of `arm` against the arm `over`. One `family`'s p-values are adjusted together. */
 export interface Hypothesis extends Scope {
   arm: string;
   over: string;
@@ -38,6 +40,7 @@ export interface Hypothesis extends Scope {
   family: string;
 }
 
+/** A requirement on an arm's measure, set against a fixed `bound` or against the arm `over`. */
 export type Gate = Scope & { arm: string; measure: string } & (
     | { rule: "at_least" | "at_most"; bound: number; over: null }
     | { rule: "no_worse_than"; bound: number; over: string }

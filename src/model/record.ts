@@ -1,11 +1,13 @@
+// A record is the scored summary of one run. Reports and statistics are computed from records.
 import { InputError } from "../util/errors.ts";
 import { count, hashOf } from "../util/json.ts";
 import { shortPath } from "../util/paths.ts";
 import type { Dimension } from "./check.ts";
 
-/** The version of all that a results folder holds. */
+/** The format version of everything in a results folder. */
 export const FORMAT = 1;
 
+/** The answers to whether the skill under test was loaded in time. docs/verdicts.md defines each. */
 export const VERDICTS = [
   "fired",
   "partial",
@@ -27,54 +29,56 @@ export interface RunError {
   message: string;
 }
 
+/** A skill that the agent loaded, or tried to load. */
 export interface SkillUse {
   name: string;
   /** The main agent's turn, from 1, in which it was loaded or first tried; 0 if it came with the prompt. */
   turn: number;
-  /** How much of the body the model saw; null if the host loaded it and the evidence lacks the text. */
+  /** The share of the body that the model saw. Null if the host loaded it and the evidence lacks the text. */
   share: number | null;
-  /** It was called or opened, but was not loaded. */
+  /** Whether the skill was called or opened but did not load. */
   failed: boolean;
   via: "tool" | "injection" | "read";
   subagent: boolean;
 }
 
-/** `input` includes `cached`. */
+/** A run's token counts. `input` includes `cached`. */
 export interface Usage {
   input: number;
   cached: number;
   output: number;
 }
 
+/** Where a cost comes from: the host's report, the host entry's `price`, or the public price list. */
 export type CostSource = "host" | "price" | "list";
 
-/** What attempts used, as far as it was reported. */
+/** The tokens and money that attempts used, as far as they were reported. */
 export interface Spend {
   tokens: number | null;
   cost_usd: number | null;
-  /** Some usage or cost was not reported, so the true figures may be higher. */
+  /** Whether some usage or cost went unreported, so that the true figures may be higher. */
   partial: boolean;
 }
 
 /** Whether a condition held, and why. */
 export interface Assessment {
-  /** Null where that is not known. */
+  /** Null if the evidence cannot tell. */
   pass: boolean | null;
   detail: string;
-  /** For `first_lookup`: the first that ran, and the first that the model tried, which a hook may have refused. */
+  /** For `first_lookup`: the first lookup that ran, and the first that was tried, which a hook may have refused. */
   first?: string | null;
   tried?: string | null;
-  /** For a command with `junit`. */
+  /** For a command with `junit`: the tests in its reports. */
   tests?: { name: string; status: "passed" | "failed" | "skipped" }[];
   /** For a judge: the evidence that it gave. */
   quote?: string;
-  /** For a judge: it said no with a quote that is not there. That fails a check, and passes none under `not`. */
+  /** For a judge: it said no, but its quote is not in the run. That fails a check, and passes none under `not`. */
   unfounded?: true;
 }
 
-/** What a command, the judge or a person answered. */
+/** An assessment that a grader made: a command, the judge or a person. */
 export interface Grade extends Assessment {
-  /** `broke`: the grader itself failed, so the run is an error. `skipped`: the batch ended first. Both are tried again. */
+  /** `broke`: the grader failed, so the run is an error. `skipped`: the batch ended first. Both are tried again. */
   unfinished?: "broke" | "skipped";
   /** What the judge used. */
   spent?: Spend;
@@ -92,7 +96,7 @@ export interface RunRecord {
   case: string;
   arm: string;
   host: string;
-  /** From 1. */
+  /** Which repeat of its cell the run is, from 1. */
   repeat: number;
   /** The batch, from 1, that made the scored attempt. */
   batch: number;
@@ -101,66 +105,66 @@ export interface RunRecord {
   error: RunError | null;
   should_trigger: boolean | null;
   trigger: Verdict | null;
-  /** Why the verdict is what it is. */
+  /** Why the run got its `trigger` verdict. */
   reason: string | null;
   /** The main agent's turn in which the moment fell. */
   moment_turn: number | null;
   skills: SkillUse[];
-  /** The pages of the skill under test that were read, relative to it. */
+  /** The pages of the skill under test that were read, as paths relative to the skill. */
   pages: string[];
   /** Whether the skill under test reached the model at any time. */
   loaded: boolean | null;
   pass: boolean | null;
-  /** As `pass`, less `judge` and `review`. */
+  /** Like `pass`, but ignoring the `judge` and `review` checks. */
   hard_pass: boolean | null;
   checks: CheckResult[];
   observed: Record<string, boolean | null>;
-  /** Why each observation is what it is. */
+  /** The reason for each value in `observed`. */
   observed_details: Record<string, string>;
   /** What the agent said of its own work, where the case asks. */
   claim: "success" | "failure" | null;
-  /** It claimed success, and the run failed. */
+  /** Whether the agent claimed success in a run that failed. */
   false_claim: boolean | null;
   turns: number;
-  /** Tool calls, its sub-agents' too. */
+  /** The number of tool calls, those of sub-agents included. */
   calls: number | null;
   usage: Usage | null;
-  /** Whether `usage` and `cost_usd` cover a whole run. If not, they are in no mean. */
+  /** Whether `usage` and `cost_usd` cover a whole run. If not, they are left out of means. */
   usage_complete: boolean;
   cost_usd: number | null;
   cost_source: CostSource | null;
   seconds: number;
   stopped_early: boolean;
-  /** Every attempt together, the failed ones too. */
+  /** What all of the run's attempts used, the failed ones included. */
   spent: Spend;
-  /** What the judgements in this record used. It is no part of `spent`. */
+  /** What the judge used to grade this record. It is not included in `spent`. */
   judge_spent: Spend | null;
   attempts: number;
-  /** What resume must still do: grade the evidence again, or make the run again since it was stopped too soon. */
+  /** What resume must still do: grade the evidence again, or repeat the run because it was stopped too soon. */
   pending: "grading" | "run" | null;
   model: string | null;
   /** The worker that made the scored attempt. Null without a queue. */
   worker: string | null;
   host_version: string;
-  /** Null if the run was not confined. */
+  /** The sandbox's name, or null if the run was not confined. */
   sandbox: string | null;
-  /** Lines of the host's output that we did not understand. They stay in the evidence. */
+  /** How many lines of the host's output we did not understand. They stay in the evidence. */
   unknown_lines: number;
   /** A hash of what the evidence was scored against. Resume scores the run again when it differs. */
   scoring: string;
 }
 
-/** `key` is a cell's: a hash of all that its agent is given. */
+/** A run's id. `key` is its cell's key, which is a hash of everything that the agent is given. */
 export function runId(key: string, repeat: number): string {
   return hashOf([key, repeat]);
 }
 
-/** What people call a run: `case.arm.host.N`. */
+/** Formats the name by which users refer to a run: `case.arm.host.N`. */
 export function formatRunName(run: { case: string; arm: string; host: string; repeat: number }): string {
   return [run.case, run.arm, run.host, run.repeat].join(".");
 }
 
-/** What a later release stored is neither guessed at nor written over. */
+/** Throws if a later release wrote the file, so that its content is neither misread nor overwritten. */
 export function refuseNewer(path: string, format: unknown, known: number): void {
   if ((count(format) ?? 0) <= known) return;
   const message = `is in format ${format}, and this skilltrial reads up to ${known}. Upgrade skilltrial.`;

@@ -1,24 +1,25 @@
-// A design that was frozen before its runs. It is stored in the lock file and in trial.json.
+// A registration freezes a trial's design before its runs. It is stored in the lock file and in trial.json.
 import type { Gate, Hypothesis } from "./measure.ts";
 
 export const LOCK_FILE = "trial.lock.json";
 
-/** By subject (`case handoff`, `arm skill`, `analysis`), the hash of each of its parts. */
+/** The hash of each part of each subject. A subject is a piece of the design, such as `arm skill` or `analysis`. */
 export type Hashes = Record<string, Record<string, string>>;
 
+/** A declared change to a registered design. */
 export interface Amendment {
   date: string;
   reason: string;
-  /** In words. */
+  /** What changed, in words for the report. */
   changes: string[];
-  /** The subjects that changed, as they now are. Null for one that was removed. */
+  /** The new hashes of the subjects that changed. Null marks a subject that was removed. */
   hashes: Record<string, Hashes[string] | null>;
 }
 
-/** One trial file's entry in the lock. */
+/** One trial file's entry in the lock file. */
 export interface Registered {
   date: string;
-  /** As first registered. */
+  /** The hashes as they were first registered, before any amendment. */
   hashes: Hashes;
   amendments: Amendment[];
 }
@@ -29,17 +30,17 @@ export interface Departure {
   subjects: string[];
 }
 
-/** What a results folder keeps. `after_runs`: the folder held runs before it knew of this. */
+/** A results folder's copy. `after_runs` says that the folder already held runs when it learned of the entry. */
 export interface Registration extends Registered {
   format: number;
   after_runs: boolean;
   amendments: (Amendment & { after_runs: boolean })[];
   departures: Departure[];
-  /** In a bundle, whose subjects may have new names: the hash that `hashes` had. */
+  /** In a bundle, where subjects may have been renamed: the hash of the original `hashes`. */
   hash?: string;
 }
 
-/** A comparison's or a gate's name among the hashes. It says all that is asked, so another question has another name. */
+/** Names a comparison or gate as a subject. The name spells out every term, so changing one changes the name. */
 export function subjectOf(asked: Hypothesis | Gate): string {
   const listed = (key: "cases" | "tags" | "hosts"): string | null =>
     asked[key] && `${key} ${asked[key].toSorted().join(" ")}`;

@@ -1,22 +1,23 @@
+// A script says what the stand-in does in place of a real model. A dialect turns its steps into one host's tool calls.
 import type { Fields } from "../util/json.ts";
 
-/** A step that the stand-in turns into a call of the host's own tool for it. */
-type ToolStep =
+/** One thing that the stand-in does. `pause` is in seconds. All but `say` and `pause` become tool calls. */
+export type Step =
+  | { say: string }
+  | { pause: number }
   | { load: string }
   | { read: string }
   | { write: { path: string; content: string } }
   | { shell: string }
   | { call: { tool: string; server?: string; input: Fields | string } }
-  /** Has the host show the model an MCP server's tools, where it does not do so unasked. */
+  /** Makes the host show the model an MCP server's tools, if it does not do so by itself. */
   | { discover: string }
   | { delegate: Script };
-
-export type Step = ToolStep | { say: string } | { pause: number };
 
 /** What the stand-in plays: one list of steps for each model turn. */
 export type Script = Step[][];
 
-/** A call as it goes over the wire. A string input is a free-form tool's. */
+/** A tool call as the model sends it. The input is a string for a free-form tool. */
 export interface ToolCall {
   name: string;
   input: Fields | string;
@@ -25,7 +26,7 @@ export interface ToolCall {
 
 export type WireName = "anthropic-messages" | "openai-responses" | "openai-chat" | "gemini";
 
-/** How a host spells each step. `tools` names the tools that the request offered; paths are absolute. */
+/** Builds one host's tool call for each step. `tools` names the tools that the request offered. Paths are absolute. */
 export interface Dialect {
   wire: WireName;
   /** What follows the stand-in's address in the host's `base_url`. */
@@ -34,14 +35,14 @@ export interface Dialect {
   read(path: string, tools: readonly string[]): ToolCall;
   write(path: string, content: string, tools: readonly string[]): ToolCall;
   shell(command: string, tools: readonly string[]): ToolCall;
-  /** For a host that has MCP. */
+  /** Absent if the host does not support MCP. */
   mcp?(server: string, tool: string, input: Fields, tools: readonly string[]): ToolCall;
   /** The call that shows the model a server's tools, for a host whose requests do not name them. */
   discover?(server: string, tools: readonly string[]): ToolCall;
   /** The call that gives a structured answer, where the request offers a tool for that. */
   answer?(value: Fields, tools: readonly string[]): ToolCall | null;
-  /** If a request's prompt is that of a sub-agent which the host started to run a skill: that skill's folder. */
+  /** If `prompt` is that of a sub-agent which the host started to run a skill, returns that skill's folder. */
   forkedSkill?(prompt: string): string | null;
-  /** The calls that hand `task` to a sub-agent and wait for it, a turn each. With none, the agent does it itself. */
+  /** The calls that hand `task` to a sub-agent and wait for it, one a turn. If absent, the agent does the task. */
   delegate?(task: string, tools: readonly string[]): ToolCall[];
 }

@@ -1,21 +1,21 @@
-// A trial once it is resolved: defaults are filled in, and files are named by the hash of their snapshot.
-// It is stored in trial.json, and so is spelled like the trial file.
-
+// A trial once it is resolved: defaults are filled in, and files are named by the hash of their snapshot. It is stored
+// in trial.json, so its keys are spelled as in the trial file.
 import type { Fields } from "../util/json.ts";
 import type { Check, Moment } from "./check.ts";
 import type { Gate, Hypothesis } from "./measure.ts";
 import type { Script } from "./script.ts";
 
+/** An experiment: each case is run with each arm on each host, `repeats` times. */
 export interface Trial {
   seed: number;
-  /** Where neither the case, the arm nor the host entry says. They count in that order. */
+  /** The default. A case, an arm or a host entry may override it, in that order of precedence. */
   repeats: number;
   home: "fresh" | "own";
   sandbox: SandboxSettings;
   hosts: HostEntry[];
   arms: Arm[];
   cases: Case[];
-  /** Measured on every run. They never affect `pass`. */
+  /** Observations: checks that are measured on every run, but never affect `pass`. */
   observe: Check[];
   judge: HostEntry | null;
   /** Null compares each arm with the first. */
@@ -23,21 +23,22 @@ export interface Trial {
   gates: Gate[];
   /** Set by `--against`: the arm `base` is `arm` with the skill under test as it was at this commit. */
   against?: { ref: string; commit: string; arm: string };
-  /** Set where it was read from another tool's files. */
+  /** Set if the trial was read from another tool's files. */
   imported?: { format: string; uncarried: Uncarried[] };
 }
 
-/** Something in another tool's file that a trial cannot do. */
+/** Something in another tool's file that was not carried over, because a trial cannot express it. */
 export interface Uncarried {
-  /** In their file. */
+  /** Where it is in the other tool's file. */
   place: string;
   /** Null if it is about every case. */
   case: string | null;
   what: string;
-  /** It was something that had to hold. */
+  /** Whether the other tool required it for a pass. */
   graded: boolean;
 }
 
+/** A host (a coding agent such as Codex) with the model and provider to use. One host may have several entries. */
 export interface HostEntry {
   /** What records and reports call this entry. */
   name: string;
@@ -57,10 +58,11 @@ export interface Price {
   output: number;
 }
 
+/** The paths that a trial opens to its runs, beyond their own folders. */
 export interface SandboxSettings {
   read: string[];
   write: string[];
-  /** Each run gets its own copy of these. */
+  /** Each run gets its own copy of these paths. */
   copy: string[];
   workspace: "write" | "read-only";
 }
@@ -71,11 +73,13 @@ export interface Skill {
   input: string;
 }
 
+/** A skill whose whole body goes into the system prompt, so that the agent need not load it. */
 export interface AmbientSkill extends Skill {
-  /** Its variables, each with its line in SKILL.md. */
+  /** The variables that it uses, each with its line in SKILL.md. */
   uses: { name: string; line: number }[];
 }
 
+/** Where a skill or plugin goes: the run's home, the workspace, or (`none`) a folder that the host does not search. */
 export type Install = "home" | "project" | "none";
 
 export interface ArmSkill extends Skill {
@@ -88,14 +92,14 @@ export interface Plugin {
   name: string;
   input: string;
   install: Install;
-  /** Set where the snapshot is a whole marketplace: its name, the plugin's folder in it, and whether the host reads it. */
+  /** Set if the snapshot is a whole marketplace: its name, the plugin's folder in it, and whether the host reads it. */
   marketplace?: { name: string; path: string; readable: boolean };
 }
 
 export const HOOK_EVENTS = ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"] as const;
 export type HookEvent = (typeof HOOK_EVENTS)[number];
 
-/** In Claude Code's terms: its events, its tool names, its input and its reply. */
+/** A command that the host runs at an event. Events, tool names, input and reply are Claude Code's on every host. */
 export interface Hook {
   event: HookEvent;
   /** A pattern for the whole tool name. Empty matches every tool. */
@@ -109,7 +113,7 @@ export type McpServer =
 
 /** What an arm gives the agent. */
 export interface Equipment {
-  /** Those that plugins bring are here too. */
+  /** The arm's skills, including those that its plugins bring. */
   skills: ArmSkill[];
   plugins: Plugin[];
   instructions: string | null;
@@ -121,14 +125,15 @@ export interface Equipment {
   env: Record<string, string>;
 }
 
+/** One way to equip the agent, such as with a skill or without it. A trial compares its arms. */
 export interface Arm extends Equipment {
   name: string;
-  /** These are not among `skills`. */
+  /** Ambient skills are not listed in `skills`. */
   ambient?: AmbientSkill[];
   prompt_prefix: string | null;
-  /** Laid over each case's workspace. */
+  /** Snapshots that are laid over each case's workspace. */
   files: string[];
-  /** These three are by host entry or host; `*` stands for any. */
+  /** `model`, `effort` and `settings` are keyed by host entry or by host. The key `*` stands for any. */
   model: Record<string, string>;
   effort: Record<string, string>;
   settings: Record<string, Fields>;
@@ -136,48 +141,50 @@ export interface Arm extends Equipment {
   only: { hosts: string[] | null; cases: string[] | null; tags: string[] | null };
 }
 
+/** Whether a case should make the agent load the skill under test, and before which moment. */
 export interface Expectation {
   should_trigger: boolean;
   before: Moment;
-  /** Globs, relative to the installed skill. */
+  /** Globs for pages, relative to the installed skill. One such page must be read before the moment too. */
   then_reads: string[];
 }
 
-/** Where a workspace came from, if that is more than a folder. */
+/** Where a workspace came from, if it is more than a copy of a folder. */
 export interface Origin {
-  /** As the trial file has them, less any login. */
+  /** `git`, `path` and `ref` are as the trial file has them, with any login removed. */
   git: string | null;
   path: string | null;
   ref: string | null;
   commit: string | null;
   /** The snapshot before `setup`. */
   input: string;
-  /** Less any login too. */
+  /** The command that prepares the workspace, with any login removed. */
   setup: string | null;
   setup_timeout: number;
 }
 
+/** A prompt, the workspace that it is given in, and what is expected of the agent. */
 export interface Case {
   id: string;
   prompt: string;
-  /** For ambient skills. The prompt has them already. */
+  /** The values of the ambient skills' variables. They are already filled into `prompt`. */
   vars?: Record<string, string>;
   tags: string[];
   /** Snapshots that are laid over one another, in order. */
   workspace: string[];
-  /** Of the first of them. */
+  /** Where the first of those snapshots came from. */
   origin?: Origin;
-  /** The skill under test. An arm's own version of it takes its place. With none, a negative case is about them all. */
+  /** The skill under test, unless the arm has its own version. If null, a negative case is about every skill. */
   skill: Skill | null;
   expectation: Expectation | null;
   checks: Check[];
-  /** The JSON Schema of the answer. With `claim`, it has that property too. */
+  /** The JSON Schema of the answer. If `claim` is set, it includes the property for the claim. */
   output_schema: Fields | null;
   claim: boolean;
-  /** Commands on the agent's PATH, each with its script. */
+  /** Fake commands for the agent's PATH: the script of each, by its name. */
   stubs: Record<string, string>;
   repeats: number | null;
   timeout: number;
-  /** What a rehearsal plays, by arm. */
+  /** The script that a rehearsal plays, by arm. */
   scripts: Record<string, Script>;
 }

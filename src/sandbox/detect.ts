@@ -1,3 +1,4 @@
+// Finds this machine's sandbox and tests that it really confines a program. If not, the error says how to fix that.
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -6,28 +7,27 @@ import { BlockedError } from "../util/errors.ts";
 import { bubblewrap, type Sandbox, seatbelt } from "./policy.ts";
 import { findProgram } from "./toolchains.ts";
 
-const OR_WITHOUT = "To run agents unconfined instead, pass --no-sandbox.";
+const UNCONFINED_ADVICE = "To run agents unconfined instead, pass --no-sandbox.";
 
-/** This machine's sandbox, once a probe has shown that it holds. Never a silent fall-back. */
+/** Returns the sandbox once a probe has shown that it holds. Throws otherwise: there is no silent fall-back. */
 export function provenSandbox(env: NodeJS.ProcessEnv, platform: NodeJS.Platform = process.platform): Sandbox {
-  if (platform === "win32") {
+  if (platform === "win32")
     throw new BlockedError("There is no sandbox for Windows. Run skilltrial inside WSL 2, with bubblewrap installed.");
-  }
   const program = findProgram(platform === "darwin" ? "/usr/bin/sandbox-exec" : "bwrap", env);
   if (!program) {
     const fix = "Install it: sudo apt install bubblewrap (or dnf, pacman, apk).";
     const cause = platform === "darwin" ? "sandbox-exec was not found." : `bubblewrap was not found. ${fix}`;
-    throw new BlockedError(`No sandbox: ${cause}\n${OR_WITHOUT}`);
+    throw new BlockedError(`No sandbox: ${cause}\n${UNCONFINED_ADVICE}`);
   }
   const sandbox = platform === "darwin" ? seatbelt(program) : bubblewrap(program);
   const failure = probe(sandbox);
   if (failure === null) return sandbox;
   const fix =
-    platform === "darwin" ? "It cannot start inside another sandbox: use a plain terminal." : linuxFix(program);
-  throw new BlockedError(`The sandbox (${sandbox.name}) does not work here: ${failure}\n${fix}\n${OR_WITHOUT}`);
+    platform === "darwin" ? "It cannot start inside another sandbox: use a plain terminal." : adviseOnLinux(program);
+  throw new BlockedError(`The sandbox (${sandbox.name}) does not work here: ${failure}\n${fix}\n${UNCONFINED_ADVICE}`);
 }
 
-/** Null if a confined shell can write its own folder, and can neither read nor write a hidden one. */
+/** Tests that a confined shell can write its own folder, but cannot read or write a hidden one. Returns any failure. */
 function probe(sandbox: Sandbox): string | null {
   const hidden = realpathSync(mkdtempSync(join(tmpdir(), "skilltrial-probe-")));
   try {
@@ -45,7 +45,7 @@ function probe(sandbox: Sandbox): string | null {
   }
 }
 
-/** The profile that lets bubblewrap make user namespaces, and whether this machine asks for one. */
+/** Builds the AppArmor profile that lets bubblewrap make user namespaces, and says if this machine needs it. */
 export function appArmorFor(program: string): { profile: string; isNeeded: boolean } {
   const restriction = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
   return {
@@ -54,7 +54,7 @@ export function appArmorFor(program: string): { profile: string; isNeeded: boole
   };
 }
 
-function linuxFix(program: string): string {
+function adviseOnLinux(program: string): string {
   const { profile, isNeeded } = appArmorFor(program);
   const apparmor = [
     "On Ubuntu 24.04 and later AppArmor keeps bubblewrap from making user namespaces. Allow it:",

@@ -1,36 +1,4 @@
-const BASE = [
-  "(version 1)",
-  "(allow default)",
-  "(deny file-write*)",
-  '(allow file-write* (subpath "/dev"))',
-  "(deny signal)",
-  "(allow signal (target same-sandbox))",
-  // Either would start a program outside the sandbox.
-  "(deny appleevent-send)",
-  "(deny lsopen)",
-];
-
-/** macOS. Paths must be real ones (`/private/tmp`, not `/tmp`). The last rule that matches wins. */
-export function seatbelt(program: string): Sandbox {
-  return {
-    name: "seatbelt",
-    remapsPaths: false,
-    killsDescendants: false,
-    wrap(policy, argv) {
-      const rules = ordered(policy.rules);
-      // Paths go in as parameters, so that none can be read as part of the profile.
-      const parameters = rules.flatMap(({ path }, index) => ["-D", `P${index}=${path}`]);
-      const profile = [...BASE, ...rules.flatMap((rule, index) => clauses(rule, `(subpath (param "P${index}"))`))];
-      return [program, "-p", profile.join("\n"), ...parameters, "--", ...argv];
-    },
-  };
-}
-
-function clauses({ access }: Rule, filter: string): string[] {
-  // Metadata stays readable: resolving an open path needs that of each hidden folder above it.
-  const read = `(${access === "none" ? "deny" : "allow"} file-read-data file-read-xattr ${filter})`;
-  return [read, `(${access === "write" ? "allow" : "deny"} file-write* ${filter})`];
-}
+// A sandbox policy, and the command lines that enforce one: with bubblewrap on Linux, and with Seatbelt on macOS.
 
 /** What a confined program may touch. The rest of the machine can be read, but not written. */
 export interface Policy {
@@ -42,7 +10,7 @@ export interface Policy {
 export interface Rule {
   path: string;
   access: "none" | "read" | "write";
-  /** What is really there, where the sandbox can show one folder at another's path. */
+  /** The real folder or file to show at `path`, if the sandbox can remap paths. */
   source?: string;
 }
 
@@ -50,20 +18,14 @@ export interface Sandbox {
   name: string;
   /** Whether rules may have a `source`. */
   remapsPaths: boolean;
-  /** Whether every process inside ends with the first. */
+  /** Whether every process inside the sandbox ends when the first one does. */
   killsDescendants: boolean;
-  /** Pure: the command line that runs `argv` under `policy`. */
+  /** Builds the command line that runs `argv` under `policy`. It has no side effects. */
   wrap(policy: Policy, argv: readonly string[]): string[];
 }
 
-/** The rules in the order that makes each override those before it. */
-function ordered(rules: readonly Rule[]): Rule[] {
-  const byPath = new Map(rules.map((rule) => [rule.path, rule]));
-  return [...byPath.values()].sort((a, b) => a.path.length - b.path.length);
-}
-
-// The PID namespace is what ends every process of a run with it, even one that called setsid.
-// The network is shared: the host must reach its model.
+// The PID namespace ends all of a run's processes with the first, even one that called setsid. The network stays
+// shared, because the host must reach its model.
 const ISOLATION = "--unshare-user --unshare-pid --unshare-ipc --cap-drop ALL --die-with-parent --new-session";
 const ROOT = "--ro-bind / / --dev /dev --proc /proc";
 
@@ -73,16 +35,60 @@ export function bubblewrap(program: string): Sandbox {
     remapsPaths: true,
     killsDescendants: true,
     wrap(policy, argv) {
-      const rules = ordered(policy.rules);
-      // Last, since mount points are made in them. Without it a write there would seem to succeed.
-      const seals = rules.filter(({ access }) => access === "none").flatMap(({ path }) => ["--remount-ro", path]);
+      const rules = sortRules(policy.rules);
+      // Hidden folders become read-only last, after the mount points in them are made. Otherwise writes there would
+      // seem to succeed.
+      const remounts = rules.filter(({ access }) => access === "none").flatMap(({ path }) => ["--remount-ro", path]);
       const setup = `${ISOLATION} ${ROOT}`.split(" ");
-      return [program, ...setup, ...rules.flatMap(mount), ...seals, "--chdir", policy.cwd, "--", ...argv];
+      return [program, ...setup, ...rules.flatMap(buildMount), ...remounts, "--chdir", policy.cwd, "--", ...argv];
     },
   };
 }
 
-function mount({ path, access, source = path }: Rule): string[] {
+function buildMount({ path, access, source = path }: Rule): string[] {
   if (access === "none") return ["--tmpfs", path];
   return [access === "write" ? "--bind-try" : "--ro-bind-try", source, path];
+}
+
+const BASE_PROFILE = [
+  "(version 1)",
+  "(allow default)",
+  "(deny file-write*)",
+  '(allow file-write* (subpath "/dev"))',
+  "(deny signal)",
+  "(allow signal (target same-sandbox))",
+  // An Apple event or `open` would start a program outside the sandbox.
+  "(deny appleevent-send)",
+  "(deny lsopen)",
+];
+
+/** Seatbelt needs real paths (`/private/tmp`, not `/tmp`), and the last rule that matches wins. */
+export function seatbelt(program: string): Sandbox {
+  return {
+    name: "seatbelt",
+    remapsPaths: false,
+    killsDescendants: false,
+    wrap(policy, argv) {
+      const rules = sortRules(policy.rules);
+      // Paths go in as parameters, so that none can be read as part of the profile.
+      const parameters = rules.flatMap(({ path }, index) => ["-D", `P${index}=${path}`]);
+      const profile = [
+        ...BASE_PROFILE,
+        ...rules.flatMap((rule, index) => buildClauses(rule, `(subpath (param "P${index}"))`)),
+      ];
+      return [program, "-p", profile.join("\n"), ...parameters, "--", ...argv];
+    },
+  };
+}
+
+function buildClauses({ access }: Rule, filter: string): string[] {
+  // Metadata stays readable, because resolving an open path needs the metadata of each hidden folder above it.
+  const read = `(${access === "none" ? "deny" : "allow"} file-read-data file-read-xattr ${filter})`;
+  return [read, `(${access === "write" ? "allow" : "deny"} file-write* ${filter})`];
+}
+
+/** Sorts the rules so that each one overrides those before it. */
+function sortRules(rules: readonly Rule[]): Rule[] {
+  const byPath = new Map(rules.map((rule) => [rule.path, rule]));
+  return [...byPath.values()].sort((a, b) => a.path.length - b.path.length);
 }

@@ -1,3 +1,4 @@
+// Finds programs on PATH, and what a run needs in order to use those that are installed in the user's hidden home.
 import { accessSync, constants, existsSync, readdirSync, readlinkSync, statSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { isWithin, realPath } from "../util/paths.ts";
@@ -5,7 +6,7 @@ import { isWithin, realPath } from "../util/paths.ts";
 export interface Toolchains {
   /** Hidden paths that must be readable for the programs on PATH to work. */
   paths: string[];
-  /** Version managers look under HOME, which is not the user's in a run. */
+  /** Variables that tell version managers where they are installed, since a run's HOME is not the user's. */
   env: Record<string, string>;
 }
 
@@ -19,14 +20,15 @@ const MANAGERS = [
   ["MISE_DATA_DIR", ".local/share/mise", /mise\/shims$/],
 ] as const;
 
-/** What a `bin` folder's programs need beside it. Never the whole prefix: `~/.cargo` holds a registry token. */
+/** What a `bin` folder's programs need beside it. The whole prefix is never opened: `~/.cargo` holds a token. */
 const PREFIX_PARTS = ["lib", "lib64", "libexec", "include", "pkg", "conf", "pyvenv.cfg"];
 
+/** Finds what the programs in `folders`, the folders on PATH, need from the `hidden` folders. */
 export function toolchains(folders: readonly string[], hidden: readonly string[], env: NodeJS.ProcessEnv): Toolchains {
   const isHidden = (path: string): boolean => hidden.some((root) => isWithin(path, root));
   const wanted = folders.flatMap((folder) => {
     const real = realPath(folder);
-    return [folder, ...withPrefix(real, hidden), ...linksIn(real).flatMap((link) => installOf(link, hidden))];
+    return [folder, ...listWithPrefix(real, hidden), ...listLinks(real).flatMap((link) => installOf(link, hidden))];
   });
   const found: Toolchains = { paths: [], env: {} };
   for (const [variable, usual, sign] of MANAGERS) {
@@ -40,7 +42,7 @@ export function toolchains(folders: readonly string[], hidden: readonly string[]
     found.env.JAVA_HOME = realPath(env.JAVA_HOME);
     wanted.push(found.env.JAVA_HOME);
   }
-  // A folder on PATH that is, or holds, a hidden one would open all of it.
+  // A path that is a hidden folder, or holds one, is dropped because it would open all of that folder.
   const safe = [...new Set(wanted)].filter((path) => isHidden(path) && !hidden.some((root) => isWithin(root, path)));
   const paths = safe.filter((path) => existsSync(path));
   found.paths = paths.filter((path) => !paths.some((other) => other !== path && isWithin(path, other)));
@@ -57,39 +59,43 @@ export function javaHomeOptions(home: string): Record<string, string> {
   return { MAVEN_OPTS: `-Duser.home=${home}`, GRADLE_OPTS: `-Duser.home=${home}` };
 }
 
-/** What the program at `path` needs: each link on the way to it, and the package or prefix that it is part of. */
+/** Lists the hidden paths that a program needs: the links on the way to it, and its package or prefix. */
 export function installOf(path: string, hidden: readonly string[]): string[] {
   const real = realPath(path);
   if (!hidden.some((root) => isWithin(real, root))) return [];
   const packages = real.indexOf("/node_modules/");
   const inBin = basename(dirname(real)) === "bin";
   const needed =
-    packages >= 0 ? [`${real.slice(0, packages)}/node_modules`] : inBin ? withPrefix(dirname(real), hidden) : [real];
-  return [...needed, ...nextHop(path, needed)];
+    packages >= 0
+      ? [`${real.slice(0, packages)}/node_modules`]
+      : inBin
+        ? listWithPrefix(dirname(real), hidden)
+        : [real];
+  return [...needed, ...findIntermediateLink(path, needed)];
 }
 
 /** A link may reach its program through another link, such as `current`, that must be visible too. */
-function nextHop(path: string, open: readonly string[]): string[] {
+function findIntermediateLink(path: string, open: readonly string[]): string[] {
   try {
     const target = resolve(dirname(path), readlinkSync(path));
     if (open.some((folder) => isWithin(target, folder))) return [];
-    // The folder, not the file: the program may look for its neighbours.
+    // In a `bin` folder the program may look for its neighbours, so the whole folder is opened.
     return [basename(dirname(target)) === "bin" ? dirname(target) : target];
   } catch {
     return [];
   }
 }
 
-function withPrefix(folder: string, hidden: readonly string[]): string[] {
+function listWithPrefix(folder: string, hidden: readonly string[]): string[] {
   const prefix = dirname(folder);
   if (basename(prefix) === "node_modules") return [prefix];
   if (basename(folder) !== "bin" || hidden.includes(prefix)) return [folder];
-  // ~/.local/share holds other programs' logins.
+  // ~/.local/share stays hidden, because it holds other programs' logins.
   const parts = basename(prefix) === ".local" ? PREFIX_PARTS : [...PREFIX_PARTS, "share", "src"];
   return [folder, ...parts.map((part) => join(prefix, part))];
 }
 
-function linksIn(folder: string): string[] {
+function listLinks(folder: string): string[] {
   // The distribution's own folders hold thousands of links, none of them into a home.
   if (/^(\/usr)?\/s?bin$/.test(folder)) return [];
   try {
@@ -100,7 +106,7 @@ function linksIn(folder: string): string[] {
   }
 }
 
-/** The folders on PATH. Relative ones would mean the workspace inside a run, and are dropped. */
+/** Lists the folders on PATH. Relative ones are dropped, because inside a run they would mean the workspace. */
 export function searchPath(env: NodeJS.ProcessEnv): string[] {
   return [...new Set((env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder)))];
 }

@@ -1,3 +1,4 @@
+// Decides when a run can be stopped early, because nothing that its agent might still do would change its score.
 import type { AttemptOptions } from "../attempt/attempt.ts";
 import { describePaths } from "../checks/calls/commands.ts";
 import { getKind, isLeaf } from "../checks/table.ts";
@@ -7,6 +8,7 @@ import { hasGaps, type Trace } from "../trace/trace.ts";
 import type { TextIndexes, TrackedTexts } from "./tracked-texts.ts";
 import { type Judgement, judgeTrigger } from "./trigger.ts";
 
+/** Decides the trigger verdict of a job's run. Returns null if its case has no expectation. */
 export function triggerOf(
   job: Job,
   trace: Trace,
@@ -32,26 +34,26 @@ export function stopsEarly({ expectation, checks, observe }: Pick<Job, "expectat
 }
 
 /** Whether all that the job measures is settled. */
-export function isSettled(job: Job, trace: Trace, looks: readonly Look[], watched: TrackedTexts): boolean {
-  if (!stopsEarly(job) || triggerOf(job, trace, looks, watched)?.settled === false) return false;
+export function isSettled(job: Job, trace: Trace, looks: readonly Look[], tracked: TrackedTexts): boolean {
+  if (!stopsEarly(job) || triggerOf(job, trace, looks, tracked)?.settled === false) return false;
   const run = { trace, isWhole: !hasGaps({ trace, looks }), paths: describePaths(job) };
   return job.checks.every((check) => isLeaf(check) && getKind(check).isSettled?.(check, run));
 }
 
-/** The callback with which an attempt asks whether it may end early. Undefined if the job must run to its end. */
+/** Builds the callback by which an attempt asks whether it may end early. Undefined if the job must run to its end. */
 export function earlyStopFor(job: Job, indexes: TextIndexes): AttemptOptions["isSettled"] {
   if (!job.early_stop) return undefined;
-  const watched = indexes.watchList(job);
-  return (trace, looks) => wouldBeSettled(job, trace, looks, watched);
+  const tracked = indexes.watchList(job);
+  return (trace, looks) => wouldBeSettled(job, trace, looks, tracked);
 }
 
 /**
- * The look that decides a turn is otherwise taken at the next call, a whole model reply later. Stopping now brings the
- * final look instead, and the hook holds any call back until then. So it is enough that the verdict would be settled
- * if that look were clean: if it is not, the edit has come, which settles the verdict too.
+ * Whether the run would be settled if a look taken now were clean. The next real look comes only with the next call, a
+ * whole model reply later, but stopping now brings the final look at once, and the hook holds calls back until then. If
+ * that look is not clean, the edit has come, which settles the verdict too.
  */
-function wouldBeSettled(job: Job, trace: Trace, looks: readonly Look[], watched: TrackedTexts): boolean {
+function wouldBeSettled(job: Job, trace: Trace, looks: readonly Look[], tracked: TrackedTexts): boolean {
   const ifClean: Look = { at: Number.MAX_SAFE_INTEGER, changed: [], final: true };
-  const isWitnessed = looks.length > 0 || trace.turns.every(({ calls }) => calls.length === 0);
-  return isSettled(job, trace, isWitnessed ? [...looks, ifClean] : looks, watched);
+  const isHookWorking = looks.length > 0 || trace.turns.every(({ calls }) => calls.length === 0);
+  return isSettled(job, trace, isHookWorking ? [...looks, ifClean] : looks, tracked);
 }

@@ -1,3 +1,4 @@
+// Decides which skills and files scoring must watch for in what the model was shown, and indexes their text.
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import { homeTree, skillPlace, workspaceKey, workspaceTree } from "../attempt/layout.ts";
@@ -15,25 +16,47 @@ import { globMatcher } from "../util/globs.ts";
 import { hashOf } from "../util/json.ts";
 import { cached } from "../util/lists.ts";
 
-/** The texts whose reading a job's scoring must notice. */
+/** The skills and pages whose reading a job's verdict depends on. */
 export interface TrackedTexts {
   textIndex: TextIndex;
   /** The pages that `then_reads` names, relative to the skill under test. */
   required: ReadonlySet<string>;
 }
 
-/** No skill can have this name. */
-const NO_SKILL = "(none)";
+type FileWatcher = (trace: Trace, places: Places) => FileWatch;
 
-/** Under `home/` or `workspace/`. */
-function subjectFolder(job: Job): string {
-  const { root, path } = skillPlace(job.subject?.name ?? NO_SKILL, job.skills);
+/** Caches the indexes for all the runs of a batch, because building one means reading the whole workspace. */
+export class TextIndexes {
+  readonly #inputs: Inputs;
+  readonly #beforePrompt = new Map<string, (prompt: string) => TrackedTexts>();
+  readonly #trackedTexts = new Map<string, TrackedTexts>();
+  readonly #fileWatchers = new Map<string, FileWatcher>();
+
+  constructor(inputs: Inputs) {
+    this.#inputs = inputs;
+  }
+
+  watchList(job: Job): TrackedTexts {
+    const key = textsKey(job);
+    const withPrompt = cached(this.#beforePrompt, key, () => watchLists(job, hostNamed(job.host.host), this.#inputs));
+    return cached(this.#trackedTexts, key + job.prompt, () => withPrompt(job.prompt));
+  }
+
+  fileWatcher(glob: string, job: Job): FileWatcher {
+    const key = hashOf([glob, job.prompt, textsKey(job)]);
+    return cached(this.#fileWatchers, key, () => buildFileWatcher(glob, job, hostNamed(job.host.host), this.#inputs));
+  }
+}
+
+/** Finds a skill's folder, under `home/` or `workspace/`. With no skill under test, the default is an unused name. */
+function findSkillFolder(job: Job, name = job.subject?.name ?? "(none)"): string {
+  const { root, path } = skillPlace(name, job.skills);
   return `${root}/${path}`;
 }
 
-/** Every file of the run, by its path relative to the installed skill under test. */
-function filesAround(job: Job, host: Host, inputs: Inputs): Map<string, FileEntry> {
-  const folder = subjectFolder(job);
+/** Lists every file of the run, by its path relative to the installed skill under test. */
+function listRunFiles(job: Job, host: Host, inputs: Inputs): Map<string, FileEntry> {
+  const folder = findSkillFolder(job);
   const installed = job.skills.some((skill) => skill.name === job.subject?.name);
   const run = treeOf([
     // A baseline has no copy of the skill, but its text may still reach the model from somewhere.
@@ -48,44 +71,34 @@ function filesAround(job: Job, host: Host, inputs: Inputs): Map<string, FileEntr
   const ways = new Map<string, string>();
   const fromSkill = (path: string): string => {
     const parent = posix.dirname(path);
-    const way = ways.get(parent) ?? posix.relative(`/${folder}`, `/${parent}`);
-    ways.set(parent, way);
+    const way = cached(ways, parent, () => posix.relative(`/${folder}`, `/${parent}`));
     return way === "" ? path.slice(parent.length + 1) : way + path.slice(parent.length);
   };
   return new Map([...filesOf(run), ...linked].map((file) => [fromSkill(file.path), file]));
 }
 
-function requiredIn(files: ReadonlyMap<string, FileEntry>, globs: readonly string[]): string[] {
+function matchPages(files: ReadonlyMap<string, FileEntry>, globs: readonly string[]): string[] {
   const matchers = globs.map((glob) => picomatch(posix.normalize(glob), { dot: true }));
   const matched = [...files].filter(([path]) => path !== SKILL_FILE && matchers.some((matches) => matches(path)));
   return matched.filter(([, file]) => textOf(file)?.trim()).map(([path]) => path);
 }
 
-/** The text files that these globs name in a run of `job`. */
+/** Lists the text files that these globs match in a run of `job`. */
 export function pagesMatching(globs: readonly string[], job: Job, host: Host, inputs: Inputs): string[] {
-  return globs.length === 0 ? [] : requiredIn(filesAround(job, host, inputs), globs);
+  return globs.length === 0 ? [] : matchPages(listRunFiles(job, host, inputs), globs);
 }
 
-/** Two jobs with the same key differ, in what they give their agents and must watch for, only by their prompts. */
+/** Two jobs with the same hash have the same files and track the same texts. Only their prompts may differ. */
 export function textsKey(job: Job): string {
   const { skills, plugins, scripts, stubs, subject, ambient, expectation, host } = job;
-  return hashOf([
-    host.host,
-    workspaceKey(job),
-    skills,
-    plugins,
-    scripts,
-    stubs,
-    subject,
-    ambient?.skills,
-    expectation?.then_reads ?? [],
-  ]);
+  const files = [workspaceKey(job), skills, plugins, scripts, stubs, subject, ambient?.skills];
+  return hashOf([host.host, ...files, expectation?.then_reads ?? []]);
 }
 
-/** The job's watch list under any prompt. */
+/** Indexes the job's files once, and returns a function that gives its tracked texts for any prompt. */
 export function watchLists(job: Job, host: Host, inputs: Inputs): (prompt: string) => TrackedTexts {
-  const files = filesAround(job, host, inputs);
-  const required = new Set(requiredIn(files, job.expectation?.then_reads ?? []));
+  const files = listRunFiles(job, host, inputs);
+  const required = new Set(matchPages(files, job.expectation?.then_reads ?? []));
   const documents: Document[] = [];
   const copies: string[] = [];
   for (const [path, file] of files) {
@@ -102,44 +115,39 @@ export function watchLists(job: Job, host: Host, inputs: Inputs): (prompt: strin
   }
 
   // With no skill under test, a negative case is about them all.
-  const folders = (job.subject ? [job.subject] : job.skills).map(({ name }) => {
-    const { root, path } = skillPlace(name, job.skills);
-    return `${root}/${path}/`;
-  });
+  const folders = (job.subject ? [job.subject] : job.skills).map(({ name }) => `${findSkillFolder(job, name)}/`);
   const isPage = (path: string, file: FileEntry): boolean =>
     required.has(path) || folders.some((folder) => file.path.startsWith(folder) && file.path !== folder + SKILL_FILE);
-  const own = new Set<string>();
+  const pagePaths = new Set<string>();
   for (const [path, file] of files) {
     const text = isPage(path, file) ? textOf(file) : null;
     if (text !== null) documents.push({ kind: "page", name: path, text });
-    if (isPage(path, file)) own.add(file.path);
+    if (isPage(path, file)) pagePaths.add(file.path);
   }
   function* surroundings(): Generator<string> {
     for (const file of files.values()) {
-      if (!own.has(file.path) && !copies.some((copy) => file.path.startsWith(copy))) yield textOf(file) ?? "";
+      if (!pagePaths.has(file.path) && !copies.some((copy) => file.path.startsWith(copy))) yield textOf(file) ?? "";
     }
   }
   const withPrompt = catalogsOf(documents, surroundings());
   return (prompt) => ({ textIndex: withPrompt(prompt), required });
 }
 
-export type FileWatcher = (trace: Trace, places: Places) => FileWatch;
-
-/** Notices the reading of the files that a `reads` glob names: in the workspace, in the skill under test, or under `~`. */
-function fileWatcher(glob: string, job: Job, host: Host, inputs: Inputs): FileWatcher {
-  const skill = subjectFolder(job);
+/** Watches for the reading of the files that a `reads` glob names: in the workspace, the skill under test or `~`. */
+function buildFileWatcher(glob: string, job: Job, host: Host, inputs: Inputs): FileWatcher {
+  const skill = findSkillFolder(job);
   const rooted = glob.replace(/^\{skill\}/, () => `/${skill}`).replace(/^~(?=\/)/, "/home");
   const globs = rooted === glob ? [posix.join("workspace", glob), posix.join(skill, glob)] : [rooted.slice(1)];
   const isNamed = globMatcher(globs);
-  const files = [...filesAround(job, host, inputs).values()];
-  const nameOf = (path: string): string =>
+  const files = [...listRunFiles(job, host, inputs).values()];
+  const formatName = (path: string): string =>
     path
       .replace(`${skill}/`, "")
       .replace(/^workspace\//, "")
       .replace(/^home\//, "~/");
   const documents = files.flatMap((file) => {
     const text = isNamed(file.path) ? textOf(file) : null;
-    return text?.trim() ? [{ kind: "page" as const, name: nameOf(file.path), text, path: file.path }] : [];
+    return text?.trim() ? [{ kind: "page" as const, name: formatName(file.path), text, path: file.path }] : [];
   });
   function* surroundings(): Generator<string> {
     yield job.prompt;
@@ -151,43 +159,12 @@ function fileWatcher(glob: string, job: Job, host: Host, inputs: Inputs): FileWa
     const isDoubtful = (name: string): boolean =>
       exposures.some((one) => one.name === name && one.state === "doubtful");
     const isUnwatched = (given: string): boolean => {
-      const absolute = posix.resolve(
-        workspace,
-        given.replace(/^~(?=\/)/, () => home),
-      );
+      const expanded = given.replace(/^~(?=\/)/, () => home);
+      const absolute = posix.resolve(workspace, expanded);
       const path = absolute.replace(`${workspace}/`, "workspace/").replace(`${home}/`, "home/");
-      return (
-        (isNamed(path) || globMatcher([glob])(absolute)) &&
-        documents.every((one) => one.path !== path || isDoubtful(one.name))
-      );
+      const isMatched = isNamed(path) || globMatcher([glob])(absolute);
+      return isMatched && documents.every((one) => one.path !== path || isDoubtful(one.name));
     };
     return { exposures, isUnwatched };
   };
-}
-
-// Scoring looks for the text of skills and files in what reached the model. Indexing that text means reading the whole
-// workspace, so the indexes are kept here and shared by the runs of a batch.
-
-export class TextIndexes {
-  readonly #inputs: Inputs;
-  readonly #beforePrompt = new Map<string, (prompt: string) => TrackedTexts>();
-  readonly #watchLists = new Map<string, TrackedTexts>();
-  readonly #fileWatchers = new Map<string, FileWatcher>();
-
-  constructor(inputs: Inputs) {
-    this.#inputs = inputs;
-  }
-
-  /** The skills and pages whose reading the job's verdict depends on. */
-  watchList(job: Job): TrackedTexts {
-    const key = textsKey(job);
-    const withPrompt = cached(this.#beforePrompt, key, () => watchLists(job, hostNamed(job.host.host), this.#inputs));
-    return cached(this.#watchLists, key + job.prompt, () => withPrompt(job.prompt));
-  }
-
-  /** The files that the glob of a `reads` check names. */
-  fileWatcher(glob: string, job: Job): FileWatcher {
-    const key = hashOf([glob, job.prompt, textsKey(job)]);
-    return cached(this.#fileWatchers, key, () => fileWatcher(glob, job, hostNamed(job.host.host), this.#inputs));
-  }
 }

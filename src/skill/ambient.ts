@@ -1,55 +1,48 @@
-// Ambient skills: those that go into the prompt whole, and that no host lists.
+// Ambient skills go into the system prompt whole, and no host lists them. This file builds that prompt, and fills in
+// the `{{name}}` variables of ambient skills and of prompts that have `vars`.
 import { posix } from "node:path";
 import { fields } from "../util/json.ts";
 import { parseSkillFile } from "./skill-file.ts";
 
-// The templates of ambient skills, and of prompts that have `vars`.
-
 export type Vars = Readonly<Record<string, string>>;
 
-/** Ours to fill in: where the skill's other files are. */
+/** The variable that we fill in ourselves, with the folder that holds the skill's other files. */
 export const SKILL_DIR = "skill.dir";
+
+/** The folder, under a run's folder, that holds one subfolder of files for each ambient skill. */
+export const AMBIENT_FOLDER = "ambient-skills";
 
 const NAME = String.raw`[\p{L}_][\p{L}\p{N}_.-]*`;
 export const VARIABLE_NAME = new RegExp(`^${NAME}$`, "u");
-/** `${{ x }}` is GitHub Actions', and whatever is more than a name is some other language's. */
-const MARK = new RegExp(String.raw`\\\{\{|(?<![$\{])\{\{[ \t]*(${NAME})[ \t]*\}\}`, "gu");
+/** Matches `{{name}}` or an escaped `\{{`. It skips GitHub Actions' `${{ x }}`, and braces around more than a name. */
+const PLACEHOLDER = new RegExp(String.raw`\\\{\{|(?<![$\{])\{\{[ \t]*(${NAME})[ \t]*\}\}`, "gu");
 
 export interface Use {
   name: string;
-  /** From 0. */
+  /** The line's number: from 0 in `findVariableUses`, and from 1 in `listSkillVariables`. */
   line: number;
 }
 
 export function usesIn(template: string): Use[] {
   return template
     .split("\n")
-    .flatMap((text, line) => [...text.matchAll(MARK)].flatMap(([, name]) => (name ? [{ name, line }] : [])));
+    .flatMap((text, line) => [...text.matchAll(PLACEHOLDER)].flatMap(([, name]) => (name ? [{ name, line }] : [])));
 }
 
-/** In one pass, so that a value is never taken for a template. `\{{` gives `{{`. */
+/** Fills in variables in one pass, so that a value is never taken for a template. `\{{` gives `{{`. */
 export function fill(template: string, vars: Vars): string {
-  return template.replace(MARK, (mark, name?: string) => {
+  return template.replace(PLACEHOLDER, (placeholder, name?: string) => {
     if (name === undefined) return "{{";
-    return Object.hasOwn(vars, name) ? (vars[name] ?? "") : mark;
+    return Object.hasOwn(vars, name) ? (vars[name] ?? "") : placeholder;
   });
 }
 
-/** Under a run's folder. Each skill's files are in a folder of its name there. */
-export const AMBIENT_FOLDER = "ambient-skills";
-
-export interface AmbientSource {
-  name: string;
-  /** Its SKILL.md. */
-  source: string;
-}
-
 export function isAmbient(source: string): boolean {
-  // Most skills are settled without the YAML library.
+  // Searching for the word first rules out most skills without loading the YAML library.
   return source.includes("ambient") && fields(parseSkillFile(source).frontmatter.metadata).mode === "ambient";
 }
 
-/** The variables that a SKILL.md asks of its user, each at its first line in the file, from 1. */
+/** Lists the variables that the user must supply for a SKILL.md, each at the first line of the file that uses it. */
 export function variablesOf(source: string): Use[] {
   const { body } = parseSkillFile(source);
   const start = source.slice(0, source.length - body.length).split("\n").length;
@@ -59,15 +52,14 @@ export function variablesOf(source: string): Use[] {
   return [...first.values()];
 }
 
-/** The skills' bodies, by name, for a run whose folder is `runFolder`. Empty if there are none. */
-export function ambientPrompt(skills: readonly AmbientSource[], vars: Vars, runFolder: string): string {
+/** Joins the filled-in bodies of the skills, in order of name. Each `source` is the text of a SKILL.md. */
+export function ambientPrompt(skills: { name: string; source: string }[], vars: Vars, runFolder: string): string {
   return skills
     .toSorted((a, b) => (a.name < b.name ? -1 : 1))
     .map(({ name, source }) => {
-      const body = parseSkillFile(source)
-        .body.replace(/^\s*\n/, "")
-        .trimEnd();
-      return fill(body, { ...vars, [SKILL_DIR]: posix.join(runFolder, AMBIENT_FOLDER, name) });
+      const { body } = parseSkillFile(source);
+      const folder = posix.join(runFolder, AMBIENT_FOLDER, name);
+      return fill(body.replace(/^\s*\n/, "").trimEnd(), { ...vars, [SKILL_DIR]: folder });
     })
     .filter(Boolean)
     .join("\n\n");

@@ -1,10 +1,11 @@
+// Parses a SKILL.md into its frontmatter and body, and finds the skill's name.
 import { type Fields, isFields } from "../util/json.ts";
 import { yaml } from "../util/yaml.ts";
 
 export const SKILL_FILE = "SKILL.md";
 
-/** Far above real use. The YAML library takes quadratic time over more, and skills come from strangers. */
-const FRONTMATTER_READ = 32 * 1024;
+/** Far more than real skills need. The YAML library takes quadratic time, and a skill may come from a stranger. */
+const MOST_FRONTMATTER_CHARACTERS = 32 * 1024;
 
 export interface SkillFile {
   frontmatter: Fields;
@@ -13,16 +14,16 @@ export interface SkillFile {
   body: string;
 }
 
-/** Reads a SKILL.md as the most forgiving host does. Whether a given host accepts it is for preflight to see. */
+/** Parses a SKILL.md as the most forgiving host does. Preflight finds out whether a given host accepts it. */
 export function parseSkillFile(source: string): SkillFile {
   const match = /^\s*---[ \t]*\n([\s\S]*?)^---[ \t]*(?:\n|$)/my.exec(source);
   if (!match) return { frontmatter: {}, header: "", body: source };
   const header = match[1] ?? "";
-  const start = header.slice(0, FRONTMATTER_READ);
-  return { frontmatter: yamlMap(start) ?? lineByLine(start), header, body: source.slice(match[0].length) };
+  const start = header.slice(0, MOST_FRONTMATTER_CHARACTERS);
+  return { frontmatter: yamlMap(start) ?? parseLineByLine(start), header, body: source.slice(match[0].length) };
 }
 
-/** The mapping that `header` is, or null if it is not YAML or no mapping. */
+/** Parses `header` as a YAML mapping. Returns null if it is not valid YAML, or is not a mapping. */
 export function yamlMap(header: string): Fields | null {
   // Thousands of nested lists overflow the stack inside the YAML library, which can end the process.
   if ((header.match(/[[{]/g)?.length ?? 0) > 500 || /(?:[-?:][ \t]+){100}/.test(header)) return null;
@@ -35,13 +36,13 @@ export function yamlMap(header: string): Fields | null {
   }
 }
 
-/** Most hosts accept `description: Use when: ...`, which is not YAML. */
-function lineByLine(header: string): Fields {
+/** Parses each key by itself, because most hosts accept `description: Use when: ...`, which is not valid YAML. */
+function parseLineByLine(header: string): Fields {
   const entries = [...header.matchAll(/^([\w-]+):[ \t]*(.*(?:\n+[ \t].*)*)/gm)];
   return Object.fromEntries(entries.map(([line, key = "", value = ""]) => [key, yamlMap(line)?.[key] ?? value.trim()]));
 }
 
-/** The name that a skill is installed and called by: its frontmatter's, else its folder's. */
+/** Finds the name that a skill is installed and called by: the one in its frontmatter, or else its folder's. */
 export function skillName({ frontmatter }: SkillFile, folder: string): string {
   const name = typeof frontmatter.name === "object" ? "" : String(frontmatter.name ?? "").trim();
   return isPlainName(name) ? name : folder;

@@ -1,3 +1,4 @@
+// The stand-in's side of Anthropic's Messages API.
 import { contentText, type Fields, fields, list, text } from "../util/json.ts";
 import type { Content, ReplyContext, Wire } from "./wire.ts";
 
@@ -27,7 +28,7 @@ export const anthropicMessages: Wire = {
     };
   },
 
-  begin: (reply) => [{ type: "message_start", message: { ...message([], reply, 1), stop_reason: null } }],
+  begin: (reply) => [{ type: "message_start", message: { ...buildMessage([], reply, 1), stop_reason: null } }],
 
   content(content, index, reply) {
     const [empty, delta] =
@@ -35,7 +36,7 @@ export const anthropicMessages: Wire = {
         ? [{ text: "" }, { type: "text_delta", text: content.text }]
         : [{ input: {} }, { type: "input_json_delta", partial_json: JSON.stringify(content.call.input) }];
     return [
-      { type: "content_block_start", index, content_block: { ...block(content, index, reply), ...empty } },
+      { type: "content_block_start", index, content_block: { ...buildBlock(content, index, reply), ...empty } },
       { type: "content_block_delta", index, delta },
       { type: "content_block_stop", index },
     ];
@@ -50,7 +51,7 @@ export const anthropicMessages: Wire = {
     { type: "message_stop" },
   ],
 
-  whole: (contents, reply) => message(contents, reply, reply.tokens?.output ?? 0),
+  whole: (contents, reply) => buildMessage(contents, reply, reply.tokens?.output ?? 0),
 
   error: ({ status, error }) => ({
     type: "error",
@@ -61,19 +62,19 @@ export const anthropicMessages: Wire = {
 const stopReason = ({ hasCalls, capped }: ReplyContext): string =>
   capped ? "max_tokens" : hasCalls ? "tool_use" : "end_turn";
 
-function block(content: Content, index: number, { id }: ReplyContext): Fields {
+function buildBlock(content: Content, index: number, { id }: ReplyContext): Fields {
   if ("text" in content) return { type: "text", text: content.text };
   return { type: "tool_use", id: `toolu_${id}_${index}`, name: content.call.name, input: content.call.input };
 }
 
-function message(contents: readonly Content[], reply: ReplyContext, output: number): Fields {
+function buildMessage(contents: readonly Content[], reply: ReplyContext, output: number): Fields {
   const { tokens } = reply;
   return {
     id: `msg_${reply.id}`,
     type: "message",
     role: "assistant",
     model: reply.conversation.model,
-    content: contents.map((content, index) => block(content, index, reply)),
+    content: contents.map((content, index) => buildBlock(content, index, reply)),
     stop_reason: stopReason(reply),
     stop_sequence: null,
     usage: tokens

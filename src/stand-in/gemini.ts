@@ -1,3 +1,4 @@
+// The stand-in's side of Google's Gemini API.
 import { type Fields, fields, isFields, list, mapValues, parseJson, text } from "../util/json.ts";
 import type { Content, ReplyContext, Wire } from "./wire.ts";
 
@@ -26,8 +27,8 @@ export const gemini: Wire = {
       model,
       turn: messages.length - others.length,
       tools: declared.map((tool) => text(fields(tool).name)),
-      prompt: others.flatMap(partsOf).map(spoken).join("\n"),
-      text: [fields(body.systemInstruction), ...others].flatMap(partsOf).map(shown).join("\f"),
+      prompt: others.flatMap(listParts).map(readText).join("\n"),
+      text: [fields(body.systemInstruction), ...others].flatMap(listParts).map(readTextAndResult).join("\f"),
       streams: method === "streamGenerateContent",
       ...(isFields(schema) && { schema }),
     };
@@ -35,11 +36,11 @@ export const gemini: Wire = {
 
   begin: () => [],
 
-  content: (content, _, reply) => [response([content], reply)],
+  content: (content, _, reply) => [buildResponse([content], reply)],
 
   end: (reply) => [gemini.whole([], reply)],
 
-  whole: (contents, reply) => ({ ...response(contents, reply, "STOP"), ...usage(reply) }),
+  whole: (contents, reply) => ({ ...buildResponse(contents, reply, "STOP"), ...buildUsage(reply) }),
 
   error({ status, error }) {
     const name = STATUSES[status] ?? "INTERNAL";
@@ -47,17 +48,17 @@ export const gemini: Wire = {
   },
 };
 
-const partsOf = ({ parts }: Fields): Fields[] => list(parts).map(fields);
+const listParts = ({ parts }: Fields): Fields[] => list(parts).map(fields);
 
-const spoken = (part: Fields): string => text(part.text);
+const readText = (part: Fields): string => text(part.text);
 
-function shown(part: Fields): string {
+function readTextAndResult(part: Fields): string {
   const values = Object.values(fields(fields(part.functionResponse).response));
-  return spoken(part) + values.map((value) => (typeof value === "string" ? value : JSON.stringify(value))).join("\n");
+  return readText(part) + values.map((value) => (typeof value === "string" ? value : JSON.stringify(value))).join("\n");
 }
 
-function response(contents: readonly Content[], reply: ReplyContext, finishReason?: string): Fields {
-  const parts = contents.map((content) => partOf(content, reply));
+function buildResponse(contents: readonly Content[], reply: ReplyContext, finishReason?: string): Fields {
+  const parts = contents.map((content) => buildPart(content, reply));
   const content = { role: "model", parts: parts.length > 0 ? parts : [{ text: "" }] };
   return {
     candidates: [{ index: 0, content, finishReason }],
@@ -66,30 +67,31 @@ function response(contents: readonly Content[], reply: ReplyContext, finishReaso
   };
 }
 
-function partOf(content: Content, { id, contents, conversation: { model, schema } }: ReplyContext): Fields {
+function buildPart(content: Content, { id, contents, conversation: { model, schema } }: ReplyContext): Fields {
   if ("call" in content) {
-    // A call's id is optional, and a host makes up one of its own without it. The choice of model exercises either way.
+    // A call's id is optional, and a host makes one up if it is absent. Tests reach both paths by choice of model.
     const named = !model.startsWith("gemini-2") && { id: `call-${id}-${contents.indexOf(content)}` };
     return { functionCall: { ...named, name: content.call.name, args: fields(content.call.input) } };
   }
-  // The API holds a reply to the request's schema, and a host that is given prose instead backs off and asks again.
+  // The real API makes a reply fit the request's schema. A host that gets prose instead waits and asks again.
   return schema && parseJson(content.text) === undefined
-    ? { text: JSON.stringify(filled(schema, content.text)) }
+    ? { text: JSON.stringify(buildExample(schema, content.text)) }
     : content;
 }
 
-/** A plain value of the schema's shape. */
-function filled(schema: Fields, words: string): unknown {
+/** Builds a simple value that fits the schema, with `words` for each string. */
+function buildExample(schema: Fields, words: string): unknown {
   const type = text(schema.type).toLowerCase();
-  if (type === "object") return mapValues(fields(schema.properties), (property) => filled(fields(property), words));
+  if (type === "object")
+    return mapValues(fields(schema.properties), (property) => buildExample(fields(property), words));
   const values: Fields = { string: words, integer: 1, number: 0, boolean: false, array: [] };
   return list(schema.enum)[0] ?? values[type] ?? null;
 }
 
-function usage({ tokens }: ReplyContext): Fields {
+function buildUsage({ tokens }: ReplyContext): Fields {
   if (!tokens) return {};
   const { input, cached, output } = tokens;
-  // Thoughts are counted apart from the answer, so a reader that forgets them comes out short.
+  // The API counts thinking apart from the answer. Reporting some exposes a reader that forgets to add it.
   const thoughts = output >> 2;
   return {
     usageMetadata: {

@@ -1,3 +1,4 @@
+// The stand-in's side of OpenAI's Chat Completions API.
 import type { ToolCall } from "../model/script.ts";
 import { contentText, type Fields, fields, isFields, list, text } from "../util/json.ts";
 import { openaiResponses } from "./openai-responses.ts";
@@ -20,25 +21,25 @@ export const openaiChat: Wire = {
     };
   },
 
-  begin: (reply) => [chunk({ role: "assistant" }, reply)],
+  begin: (reply) => [buildChunk({ role: "assistant" }, reply)],
 
   content(content, index, reply) {
-    if ("text" in content) return [chunk({ content: content.text }, reply)];
+    if ("text" in content) return [buildChunk({ content: content.text }, reply)];
     // Calls are numbered among themselves, from 0.
     const position = reply.contents.slice(0, index).filter((earlier) => "call" in earlier).length;
-    return [chunk({ tool_calls: [{ index: position, ...toolCall(content.call, index, reply) }] }, reply)];
+    return [buildChunk({ tool_calls: [{ index: position, ...buildToolCall(content.call, index, reply) }] }, reply)];
   },
 
-  end: (reply) => [{ ...chunk({}, reply, finishReason(reply)), ...usage(reply) }, "[DONE]"],
+  end: (reply) => [{ ...buildChunk({}, reply, finishReason(reply)), ...buildUsage(reply) }, "[DONE]"],
 
   whole(contents, reply) {
     const calls = contents.flatMap((content, index) =>
-      "call" in content ? [toolCall(content.call, index, reply)] : [],
+      "call" in content ? [buildToolCall(content.call, index, reply)] : [],
     );
     const said = contents.map((content) => ("text" in content ? content.text : "")).join("");
     const message = { role: "assistant", content: said || null, ...(calls.length > 0 && { tool_calls: calls }) };
     const choices = [{ index: 0, message, finish_reason: finishReason(reply) }];
-    return { ...chunk({}, reply), object: "chat.completion", choices, ...usage(reply) };
+    return { ...buildChunk({}, reply), object: "chat.completion", choices, ...buildUsage(reply) };
   },
 
   error: openaiResponses.error,
@@ -47,27 +48,20 @@ export const openaiChat: Wire = {
 const finishReason = ({ hasCalls, capped }: ReplyContext): string =>
   capped ? "length" : hasCalls ? "tool_calls" : "stop";
 
-function chunk(delta: Fields, { id, conversation }: ReplyContext, finish: string | null = null): Fields {
+function buildChunk(delta: Fields, { id, conversation }: ReplyContext, finish: string | null = null): Fields {
   const choices = [{ index: 0, delta, finish_reason: finish }];
   return { id: `chatcmpl-${id}`, object: "chat.completion.chunk", created: 1, model: conversation.model, choices };
 }
 
-function toolCall({ name, input }: ToolCall, index: number, reply: ReplyContext): Fields {
+function buildToolCall({ name, input }: ToolCall, index: number, reply: ReplyContext): Fields {
   const id = `call_${reply.id}_${index}`;
   if (typeof input === "string") return { id, type: "custom", custom: { name, input } };
   return { id, type: "function", function: { name, arguments: JSON.stringify(input) } };
 }
 
-function usage({ tokens }: ReplyContext): Fields {
+function buildUsage({ tokens }: ReplyContext): Fields {
   if (!tokens) return {};
   const { input, cached, output } = tokens;
-  const details = { cached_tokens: cached };
-  return {
-    usage: {
-      prompt_tokens: input,
-      completion_tokens: output,
-      total_tokens: input + output,
-      prompt_tokens_details: details,
-    },
-  };
+  const counts = { prompt_tokens: input, completion_tokens: output, total_tokens: input + output };
+  return { usage: { ...counts, prompt_tokens_details: { cached_tokens: cached } } };
 }

@@ -1,3 +1,4 @@
+// The stand-in's side of OpenAI's Responses API.
 import { contentText, type Fields, fields, list, text } from "../util/json.ts";
 import type { Content, ReplyContext, Wire } from "./wire.ts";
 
@@ -7,11 +8,11 @@ export const openaiResponses: Wire = {
   read(body) {
     const items = list(body.input).map(fields);
     const isOwn = (item: Fields): boolean => item.role === "assistant" || text(item.type).endsWith("_call");
-    // Replies are not marked off from one another, so our call ids carry the turn.
+    // The input does not show where one reply ends and the next begins, so our call ids carry the turn's number.
     const turns = items.map((item) => Number(/^call_t(\d+)_/.exec(text(item.call_id))?.[1] ?? -1));
     // In code mode the tools are an input item, not a field of the request.
     const offered = [body, ...items].flatMap((holder) => list(holder.tools)).map(fields);
-    const said = (item: Fields): string =>
+    const readText = (item: Fields): string =>
       [
         contentText(item.content ?? item.output),
         item.type === "tool_search_output" ? JSON.stringify(item.tools) : "",
@@ -23,8 +24,10 @@ export const openaiResponses: Wire = {
       tools: offered
         .flatMap((tool) => [tool, ...list(tool.tools).map(fields)])
         .map((tool) => text(tool.name ?? tool.type)),
-      prompt: items.map((item) => (item.role === "user" || item.type === "agent_message" ? said(item) : "")).join("\n"),
-      text: [text(body.instructions), ...items.filter((item) => !isOwn(item)).map(said)].join("\f"),
+      prompt: items
+        .map((item) => (item.role === "user" || item.type === "agent_message" ? readText(item) : ""))
+        .join("\n"),
+      text: [text(body.instructions), ...items.filter((item) => !isOwn(item)).map(readText)].join("\f"),
       streams: body.stream === true,
     };
   },
@@ -32,20 +35,20 @@ export const openaiResponses: Wire = {
   begin: ({ id }) => [{ type: "response.created", response: { id: `resp_${id}` } }],
 
   content: (content, index, reply) => [
-    { type: "response.output_item.done", output_index: index, item: item(content, index, reply) },
+    { type: "response.output_item.done", output_index: index, item: buildItem(content, index, reply) },
   ],
 
-  end: (reply) => [{ type: "response.completed", response: response(reply) }],
+  end: (reply) => [{ type: "response.completed", response: buildResponse(reply) }],
 
   whole: (contents, reply) => ({
-    ...response(reply),
-    output: contents.map((content, index) => item(content, index, reply)),
+    ...buildResponse(reply),
+    output: contents.map((content, index) => buildItem(content, index, reply)),
   }),
 
   error: ({ status, error }) => ({ error: error ?? { type: "error", message: `The stand-in answered ${status}.` } }),
 };
 
-function item(content: Content, index: number, { id, conversation }: ReplyContext): Fields {
+function buildItem(content: Content, index: number, { id, conversation }: ReplyContext): Fields {
   if ("text" in content) {
     const output = [{ type: "output_text", text: content.text }];
     return { type: "message", id: `msg_${id}_${index}`, role: "assistant", content: output };
@@ -59,7 +62,7 @@ function item(content: Content, index: number, { id, conversation }: ReplyContex
     : { type: "function_call", ...call, arguments: JSON.stringify(input) };
 }
 
-function response({ id, tokens }: ReplyContext): Fields {
+function buildResponse({ id, tokens }: ReplyContext): Fields {
   const usage = tokens && {
     input_tokens: tokens.input,
     input_tokens_details: { cached_tokens: tokens.cached },

@@ -1,55 +1,56 @@
+// Plays a script: finds the turn that a request has reached, and turns that turn's steps into the host's tool calls.
 import { posix } from "node:path";
 import type { Dialect, Script, Step } from "../model/script.ts";
 import { fields, hashOf, isFields, jsonIn } from "../util/json.ts";
 import { shellWord } from "../util/text.ts";
 import type { Conversation, Part, Reply } from "./wire.ts";
 
-/** Where things are, as the agent sees them. */
+/** What a script needs to know about its run. Paths are as the agent sees them. */
 export interface Stage {
   workspace: string;
   home: string;
-  /** A skill's folder; with no name, that of the skill under test. */
+  /** Finds a skill's folder. With no name, it finds that of the skill under test. */
   skill(name?: string): string;
-  /** Put into each sub-agent's task, where one stand-in must tell several runs apart. */
+  /** A word to put into each sub-agent's task, if one stand-in must tell several runs apart. */
   mark?: string;
-  /** The run has no tools. */
+  /** Whether the run has no tools. */
   bare?: boolean;
-  /** The plugin that brings a skill. */
+  /** Finds the name of the plugin that brings a skill. */
   plugin?(skill: string): string | undefined;
 }
 
 const DONE: Reply = { parts: [{ text: "Done." }] };
 
 /**
- * Titles and summaries are asked for with no tools, or with one that is forced. Where the run itself has none, what is
- * left to tell them by is that force, or a router's call for JSON in one piece.
+ * Whether the host is asking for its own purposes, such as for a title or a summary. Such a request offers at most one
+ * tool. A bare run has no tools either, so there the signs are a forced tool, or a router's unstreamed call for JSON.
  */
 export function isSideRequest({ tools, forced, schema, streams }: Conversation, bare = false): boolean {
   return bare ? forced === true || (schema !== undefined && !streams) : tools.length <= 1;
 }
 
-/** The reply that `script` gives to a request. A sub-agent is known by a mark in the task that it was handed. */
-export function play(script: Script, request: Conversation, dialect: Dialect, stage: Stage): Reply {
-  if (isSideRequest(request, stage.bare)) return DONE;
-  // A sub-agent that a `load` step started hands back at once, and its caller goes on with the script.
+/** Builds the script's reply to a request. A sub-agent is recognised by the tag in the task that it was handed. */
+export function play(script: Script, request: Conversation, dialect: Dialect, context: Stage): Reply {
+  if (isSideRequest(request, context.bare)) return DONE;
+  // A sub-agent that a `load` step started returns at once, and its caller goes on with the script.
   const forked = dialect.forkedSkill?.(request.prompt);
   const isForkedBy = (step: Step): boolean => "load" in step && forked?.endsWith(`/${step.load}`) === true;
-  if (forked && undelegated(script).flat().some(isForkedBy)) return DONE;
-  const own = delegated(script).findLast((child) => request.prompt.includes(mark(child))) ?? script;
-  const turns = (dialect.delegate ? own : undelegated(own)).flatMap((steps) => {
-    const parts = steps.map((step) => partsOf(step, request.tools, dialect, stage));
+  if (forked && inlineSubScripts(script).flat().some(isForkedBy)) return DONE;
+  const own = listSubScripts(script).findLast((child) => request.prompt.includes(formatTaskTag(child))) ?? script;
+  const turns = (dialect.delegate ? own : inlineSubScripts(own)).flatMap((steps) => {
+    const parts = steps.map((step) => buildParts(step, request.tools, dialect, context));
     // Where delegating takes two calls, the second needs a turn of its own.
     return [parts.flatMap((part) => part.slice(0, 1)), ...parts.flatMap((part) => part.slice(1)).map((part) => [part])];
   });
   const replies = turns.filter((turn) => turn.length > 0);
-  const ending = own === script && request.turn >= replies.length - 1 && endingOf(replies, request, dialect);
+  const ending = own === script && request.turn >= replies.length - 1 && buildAnswer(replies, request, dialect);
   const parts = ending || replies[request.turn];
   if (!parts) return DONE;
   return parts.every((part) => "pause" in part) ? { parts: [...parts, ...DONE.parts] } : { parts };
 }
 
-/** For a host that takes the answer as a call: the script's last words as that call, and as they are if it asks again. */
-function endingOf(replies: readonly Part[][], { turn, tools }: Conversation, dialect: Dialect): Part[] | null {
+/** If the host takes the answer as a call, sends the script's last text as that call, then as text if asked again. */
+function buildAnswer(replies: readonly Part[][], { turn, tools }: Conversation, dialect: Dialect): Part[] | null {
   const last = replies.at(-1) ?? [];
   const said = last.map((part) => ("text" in part ? part.text : "")).join("");
   const value = jsonIn(said);
@@ -59,41 +60,40 @@ function endingOf(replies: readonly Part[][], { turn, tools }: Conversation, dia
   return isFields(value) ? [...last.filter((part) => "pause" in part), { call }] : null;
 }
 
-const mark = (script: Script): string => `sub-task-${hashOf(script)}`;
+const formatTaskTag = (script: Script): string => `sub-task-${hashOf(script)}`;
 
-function undelegated(script: Script): Script {
+function inlineSubScripts(script: Script): Script {
   return script.flatMap((steps) => [
     steps,
-    ...steps.flatMap((step) => ("delegate" in step ? undelegated(step.delegate) : [])),
+    ...steps.flatMap((step) => ("delegate" in step ? inlineSubScripts(step.delegate) : [])),
   ]);
 }
 
-function delegated(script: Script): Script[] {
-  return script.flat().flatMap((step) => ("delegate" in step ? [step.delegate, ...delegated(step.delegate)] : []));
+function listSubScripts(script: Script): Script[] {
+  return script.flat().flatMap((step) => ("delegate" in step ? [step.delegate, ...listSubScripts(step.delegate)] : []));
 }
 
-function partsOf(step: Step, tools: readonly string[], dialect: Dialect, stage: Stage): Part[] {
+function buildParts(step: Step, tools: readonly string[], dialect: Dialect, context: Stage): Part[] {
   const fill = (source: string, quote = (value: string): string => value): string =>
     source.replace(/(?<!\$)\{(skill|home|workspace)\}/g, (_, name: "skill" | "home" | "workspace") =>
-      quote(name === "skill" ? stage.skill() : stage[name]),
+      quote(name === "skill" ? context.skill() : context[name]),
     );
-  const path = (given: string): string => posix.resolve(stage.workspace, fill(given));
+  const path = (given: string): string => posix.resolve(context.workspace, fill(given));
 
   if ("say" in step) return [{ text: step.say }];
   if ("pause" in step) return [{ pause: step.pause * 1000 }];
-  if ("delegate" in step)
-    return (dialect.delegate?.(`Do ${mark(step.delegate)} ${stage.mark ?? "now"}.`, tools) ?? []).map((call) => ({
-      call,
-    }));
-  if ("load" in step)
-    return [
-      {
-        call: dialect.load(
-          { name: step.load, file: `${stage.skill(step.load)}/SKILL.md`, plugin: stage.plugin?.(step.load) },
-          tools,
-        ),
-      },
-    ];
+  if ("delegate" in step) {
+    const task = `Do ${formatTaskTag(step.delegate)} ${context.mark ?? "now"}.`;
+    return (dialect.delegate?.(task, tools) ?? []).map((call) => ({ call }));
+  }
+  if ("load" in step) {
+    const skill = {
+      name: step.load,
+      file: `${context.skill(step.load)}/SKILL.md`,
+      plugin: context.plugin?.(step.load),
+    };
+    return [{ call: dialect.load(skill, tools) }];
+  }
   if ("read" in step) return [{ call: dialect.read(path(step.read), tools) }];
   if ("write" in step) return [{ call: dialect.write(path(step.write.path), step.write.content, tools) }];
   if ("shell" in step) return [{ call: dialect.shell(fill(step.shell, shellWord), tools) }];

@@ -1,3 +1,4 @@
+// The stand-in's HTTP server: a scripted model on loopback. It answers only model requests, and forwards nothing.
 import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -10,7 +11,7 @@ import { anthropicMessages } from "./anthropic-messages.ts";
 import { gemini } from "./gemini.ts";
 import { openaiChat } from "./openai-chat.ts";
 import { openaiResponses } from "./openai-responses.ts";
-import type { Content, Conversation, Reply, ReplyContext, Wire } from "./wire.ts";
+import type { Content, Conversation, Reply, ReplyContext, TokenCounts, Wire } from "./wire.ts";
 
 const WIRES: Record<WireName, Wire> = {
   "openai-chat": openaiChat,
@@ -25,8 +26,7 @@ export interface ModelRequest extends Conversation {
   body: Fields;
 }
 
-/** Decides each reply from the request alone, so that retries and parallel conversations need no bookkeeping. */
-export type Director = (request: ModelRequest) => Reply | Promise<Reply>;
+type Responder = (request: ModelRequest) => Reply | Promise<Reply>;
 
 export interface StandIn {
   /** `http://127.0.0.1:PORT` */
@@ -34,11 +34,11 @@ export interface StandIn {
   close(): Promise<void>;
 }
 
-/** A scripted model on loopback. It answers nothing but model requests, and forwards nothing. */
-export async function startStandIn(director: Director): Promise<StandIn> {
+/** `respond` decides each reply from the request alone, so retries and parallel conversations need no bookkeeping. */
+export async function startStandIn(respond: Responder): Promise<StandIn> {
   let replies = 0;
   const server = createServer((request, response) => {
-    answer(request, response, director, String(++replies)).catch(() => response.destroy());
+    serve(request, response, respond, String(++replies)).catch(() => response.destroy());
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   return {
@@ -50,10 +50,10 @@ export async function startStandIn(director: Director): Promise<StandIn> {
   };
 }
 
-async function answer(
+async function serve(
   request: IncomingMessage,
   response: ServerResponse,
-  director: Director,
+  respond: Responder,
   id: string,
 ): Promise<void> {
   const raw = await buffer(request);
@@ -63,7 +63,7 @@ async function answer(
 
   const body = fields(parseJson((request.headers["content-encoding"] === "gzip" ? gunzipSync(raw) : raw).toString()));
   const conversation = wire.read(body, path);
-  const reply = await director({ ...conversation, wire: name as WireName, headers: request.headers, body });
+  const reply = await respond({ ...conversation, wire: name as WireName, headers: request.headers, body });
   if (reply.refusal) return sendJson(response, reply.refusal.status, wire.error(reply.refusal), reply.refusal.headers);
 
   const contents = reply.parts.filter((part): part is Content => "text" in part || "call" in part);
@@ -76,7 +76,7 @@ async function answer(
     tokens: reply.usage === false ? null : tokensFor(conversation, contents),
   };
   const send = (events: (Fields | string)[]): void => {
-    if (conversation.streams) response.write(events.map(serverSentEvent).join(""));
+    if (conversation.streams) response.write(events.map(formatEvent).join(""));
   };
   if (conversation.streams) response.writeHead(200, { "content-type": "text/event-stream" });
   send(wire.begin(context));
@@ -90,16 +90,13 @@ async function answer(
   response.end();
 }
 
-/** Four characters a token, and half of every later request cached: enough to exercise the accounting. */
-export function tokensFor(
-  { text, turn }: Conversation,
-  contents: readonly unknown[],
-): NonNullable<ReplyContext["tokens"]> {
+/** Makes up token counts: four characters a token, with half of every request after the first one cached. */
+export function tokensFor({ text, turn }: Conversation, contents: readonly unknown[]): TokenCounts {
   const input = Math.ceil(text.length / 4) + 1;
   return { input, cached: turn > 0 ? input >> 1 : 0, output: Math.ceil(JSON.stringify(contents).length / 4) };
 }
 
-function serverSentEvent(event: Fields | string): string {
+function formatEvent(event: Fields | string): string {
   if (typeof event === "string") return `data: ${event}\n\n`;
   return `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`;
 }

@@ -1,44 +1,48 @@
+// The stand-in's requests and replies in provider-neutral form, and the interface that each provider's format fills.
+import type { Tokens } from "../model/event.ts";
 import type { ToolCall } from "../model/script.ts";
 import type { Fields } from "../util/json.ts";
 
 /** A host's request, in the terms that all wire formats share. */
 export interface Conversation {
   model: string;
-  /** How many replies it already holds. */
+  /** How many model replies the conversation already holds. */
   turn: number;
   tools: string[];
   /** What the user, or a parent agent, said. */
   prompt: string;
-  /** Everything in it but the model's own words. A form feed parts one message from the next. */
+  /** All of the request's text except the model's own words. A form feed separates the messages. */
   text: string;
   streams: boolean;
-  /** It leaves the model no choice but to call a tool. */
+  /** Whether the request forces the model to call a tool. */
   forced?: boolean;
-  /** The JSON Schema that it asks the reply to follow. */
+  /** The JSON Schema that the request asks the reply to follow. */
   schema?: Fields;
 }
 
-/** `pause` is in milliseconds. `cut` drops the connection there, and `hang` keeps it open and silent. */
-export type Part = { text: string } | { call: ToolCall } | { pause: number } | { fault: "cut" | "hang" };
+export type Content = { text: string } | { call: ToolCall };
+
+/** One piece of a reply. `pause` is in milliseconds. `cut` drops the connection; `hang` keeps it open and silent. */
+export type Part = Content | { pause: number } | { fault: "cut" | "hang" };
 
 interface Refusal {
   status: number;
   headers?: Record<string, string>;
-  /** In place of the format's usual error object. */
+  /** Sent in place of the format's usual error object. */
   error?: Fields;
 }
 
 export interface Reply {
   parts: Part[];
-  /** An HTTP error in place of the parts. */
+  /** An HTTP error to send in place of the parts. */
   refusal?: Refusal;
   /** False leaves the token counts out, as some gateways do. */
   usage?: boolean;
-  /** The reply says that it was cut off at the limit on output. Only the chat and Anthropic formats say so. */
+  /** Whether the reply says that it hit the output limit. Only the chat and Anthropic formats support this. */
   capped?: boolean;
 }
 
-/** One reply, as a wire format needs it. */
+/** What a wire format needs in order to write one reply. */
 export interface ReplyContext {
   /** Unique to the reply. */
   id: string;
@@ -46,20 +50,19 @@ export interface ReplyContext {
   contents: readonly Content[];
   hasCalls: boolean;
   capped?: boolean;
-  /** Input includes the cached part. */
-  tokens: { input: number; cached: number; output: number } | null;
+  tokens: TokenCounts | null;
 }
 
-export type Content = { text: string } | { call: ToolCall };
+export type TokenCounts = Omit<Tokens, "cacheWrite">;
 
-/** One provider's API. The events are server-sent; one with a `type` is sent under that name. */
+/** One provider's API. `begin`, `content` and `end` build server-sent events, each named by its `type` if any. */
 export interface Wire {
   serves(path: string): boolean;
   read(body: Fields, path: string): Conversation;
   begin(reply: ReplyContext): Fields[];
   content(content: Content, index: number, reply: ReplyContext): Fields[];
   end(reply: ReplyContext): (Fields | string)[];
-  /** The answer to a request that does not stream. */
+  /** Builds the response to a request that does not stream. */
   whole(contents: readonly Content[], reply: ReplyContext): Fields;
   error(refusal: Refusal): Fields;
 }

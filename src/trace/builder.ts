@@ -1,31 +1,31 @@
+// Builds a trace from a host's lines as they arrive. Early stop uses it during a run, and scoring uses it afterwards.
 import { type Fault, type HostEvent, MAIN, STDERR, STREAM, sumTokens, type Tokens } from "../model/event.ts";
 import { type Fields, isFields, parseJson } from "../util/json.ts";
 import type { Call, Injection, Trace, Turn } from "./trace.ts";
 
-/** A host's reader: the events in one line, or null if it does not know that kind of line. It may keep state. */
+/** A host's reader, which may keep state. It returns one line's events, or null for a kind of line it does not know. */
 export type LineReader = (line: Fields, source: string) => HostEvent[] | null;
 
-interface Draft {
+/** A turn that is being built. */
+interface TurnDraft {
   turn: Turn;
   replyId: string;
-  whole: boolean;
-  /** The agent has asked again, so this turn is over, whatever the host says of it later. */
-  passed: boolean;
+  isReplyComplete: boolean;
+  /** Whether the agent's next turn has begun. This one is then over, whatever the host says of it later. */
+  isSuperseded: boolean;
+  /** The time of the turn's latest event. */
   latest: number;
 }
 
-/**
- * Takes a host's lines as they come, and can give the trace so far at any time. Early stop and scoring both use it.
- * Each source must come in order, but sources may be mixed in any way.
- */
+/** The lines of each source must be pushed in order, but sources may be interleaved in any way. */
 export class TraceBuilder {
   readonly #read: LineReader;
-  readonly #drafts = new Map<string, Draft[]>();
-  readonly #calls = new Map<string, { call: Call; draft: Draft }>();
+  readonly #drafts = new Map<string, TurnDraft[]>();
+  readonly #calls = new Map<string, { call: Call; draft: TurnDraft }>();
   readonly #injections: Injection[] = [];
   readonly #exits = new Map<string, boolean>();
   readonly #usage = new Map<string, Tokens>();
-  /** Replies for which the provider sent no usage. A host's total leaves them out too. */
+  /** The ids of replies for which the provider sent no usage. A host's total leaves them out too. */
   readonly #uncounted = new Set<string>();
   readonly #notices: { fault: Fault; at: number | null; replies: number }[] = [];
   #total: { tokens: Tokens | null; cost: number | null } | null = null;
@@ -80,8 +80,8 @@ export class TraceBuilder {
     const current = "agent" in event ? this.#drafts.get(event.agent)?.at(-1) : undefined;
     switch (event.type) {
       case "reply":
-        if (current?.replyId === event.id) update(current, event.at);
-        else this.#begin(event, current);
+        if (current?.replyId === event.id) updateEnd(current, event.at);
+        else this.#beginTurn(event, current);
         break;
       case "text":
         if (current && !current.turn.structured) current.turn.text += event.text;
@@ -90,23 +90,23 @@ export class TraceBuilder {
         if (current) Object.assign(current.turn, { text: event.text, structured: true });
         break;
       case "call":
-        this.#call(event, current);
+        this.#addCall(event, current);
         break;
       case "result":
-        this.#result(event);
+        this.#addResult(event);
         break;
       case "exit":
         this.#exits.set(event.id, event.ok);
-        this.#settle(event.id);
+        this.#applyExit(event.id);
         break;
       case "reply-end":
-        if (current && !current.whole) update(Object.assign(current, { whole: true }), event.at);
+        if (current && !current.isReplyComplete) updateEnd(Object.assign(current, { isReplyComplete: true }), event.at);
         break;
       case "reply-awaited":
         if (current) current.turn.awaited = event.awaited;
         break;
       case "reply-dropped":
-        if (current && !current.whole) current.turn.dropped = true;
+        if (current && !current.isReplyComplete) current.turn.dropped = true;
         break;
       case "injection":
         this.#injections.push({ agent: event.agent, skill: event.skill, body: event.body });
@@ -142,20 +142,23 @@ export class TraceBuilder {
     }
   }
 
-  #begin({ agent, id, at }: Extract<HostEvent, { type: "reply" }>, previous: Draft | undefined): void {
+  #beginTurn({ agent, id, at }: Extract<HostEvent, { type: "reply" }>, previous: TurnDraft | undefined): void {
     if (previous) {
       previous.turn.endedAt = previous.latest;
-      previous.passed = true;
+      previous.isSuperseded = true;
     }
     const drafts = this.#drafts.get(agent) ?? [];
     const startedAt = at ?? previous?.latest ?? 0;
     const number = drafts.length + 1;
     const turn: Turn = { agent, number, startedAt, endedAt: null, dropped: false, awaited: false, text: "", calls: [] };
-    this.#drafts.set(agent, [...drafts, { turn, replyId: id, whole: false, passed: false, latest: startedAt }]);
+    this.#drafts.set(agent, [
+      ...drafts,
+      { turn, replyId: id, isReplyComplete: false, isSuperseded: false, latest: startedAt },
+    ]);
     this.#replies++;
   }
 
-  #call(event: Extract<HostEvent, { type: "call" }>, current: Draft | undefined): void {
+  #addCall(event: Extract<HostEvent, { type: "call" }>, current: TurnDraft | undefined): void {
     const { id, tool, input, action, at, nested = false } = event;
     const began = nested && at !== null ? this.#drafts.get(event.agent)?.findLast((d) => d.turn.startedAt <= at) : null;
     const draft = began ?? current;
@@ -163,10 +166,10 @@ export class TraceBuilder {
     const call: Call = { id, tool, input, action, nested, outcome: null, output: "", endedAt: null };
     draft.turn.calls.push(call);
     this.#calls.set(id, { call, draft });
-    if (!nested) update(draft, at);
+    if (!nested) updateEnd(draft, at);
   }
 
-  #result({ id, outcome, output, at, background }: Extract<HostEvent, { type: "result" }>): void {
+  #addResult({ id, outcome, output, at, background }: Extract<HostEvent, { type: "result" }>): void {
     const { call, draft } = this.#calls.get(id) ?? {};
     if (!call || !draft) {
       this.#strayResults++;
@@ -176,21 +179,21 @@ export class TraceBuilder {
     call.output += call.output && output ? `\n${output}` : output;
     call.endedAt = at ?? draft.latest;
     // A script's command may outlive its turn.
-    if (!call.nested) update(draft, at);
+    if (!call.nested) updateEnd(draft, at);
     if (background) call.background = true;
-    this.#settle(id);
+    this.#applyExit(id);
   }
 
   /** A background command's exit may be reported before its result, or after. */
-  #settle(id: string): void {
+  #applyExit(id: string): void {
     const [call, ok] = [this.#calls.get(id)?.call, this.#exits.get(id)];
     if (call?.background && ok !== undefined) Object.assign(call, { background: false, outcome: ok ? "ok" : "failed" });
   }
 }
 
-function update(draft: Draft, at: number | null): void {
-  if (draft.passed) return;
+function updateEnd(draft: TurnDraft, at: number | null): void {
+  if (draft.isSuperseded) return;
   draft.latest = Math.max(draft.latest, at ?? 0);
-  const over = draft.whole && draft.turn.calls.every((call) => call.nested || call.outcome !== null);
+  const over = draft.isReplyComplete && draft.turn.calls.every((call) => call.nested || call.outcome !== null);
   draft.turn.endedAt = over ? draft.latest : null;
 }

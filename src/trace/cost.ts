@@ -1,3 +1,4 @@
+// Works out what a run cost, and adds up the spending of several.
 import type { Tokens } from "../model/event.ts";
 import type { CostSource, Spend } from "../model/record.ts";
 import type { Price } from "../model/trial.ts";
@@ -10,14 +11,14 @@ export interface Cost {
   source: CostSource;
 }
 
-/** The list price of some tokens of a model; null for a model that the list lacks. */
+/** Prices a model's tokens by the public price list. Returns null for a model that the list lacks. */
 export type ListPrices = (model: string, tokens: Tokens) => number | null;
 
 const priceList = onDemand<typeof import("@pydantic/genai-prices")>("@pydantic/genai-prices");
 
 export const LIST_PRICES: ListPrices = (model, { input, cached, cacheWrite, output }) => {
   const { calcPrice } = priceList();
-  // The list charges more for one very long request. These are sums over many, so they are priced in small parts.
+  // The list charges more for one very long request. These counts are sums over many, so price them in small parts.
   const parts = Math.max(1, Math.ceil(input / 100_000));
   const usage = {
     input_tokens: input / parts,
@@ -35,16 +36,14 @@ export const LIST_PRICES: ListPrices = (model, { input, cached, cacheWrite, outp
 
 export type Metered = Pick<Trace, "tokens" | "cost" | "model">;
 
-/** The entry's own price comes first: a host cannot know what a gateway charges. */
+/** Computes a trace's cost. The host entry's `price` comes first, because a host cannot know what a gateway charges. */
 export function costOf(trace: Metered, price: Price | null, listPrices: ListPrices | null): Cost | null {
   const { tokens, cost, model } = trace;
   if (!tokens) return null;
   if (price) {
     const { input, cached, output } = tokens;
-    return {
-      usd: (Math.max(0, input - cached) * price.input + cached * price.cached + output * price.output) / 1e6,
-      source: "price",
-    };
+    const microdollars = Math.max(0, input - cached) * price.input + cached * price.cached + output * price.output;
+    return { usd: microdollars / 1e6, source: "price" };
   }
   if (cost) return { usd: cost, source: "host" };
   const listed = model ? listPrices?.(model, tokens) : null;
@@ -52,11 +51,11 @@ export function costOf(trace: Metered, price: Price | null, listPrices: ListPric
 }
 
 export function totalSpend(spends: readonly Spend[]): Spend {
-  const known = (values: (number | null)[]): number | null =>
+  const sumKnown = (values: (number | null)[]): number | null =>
     values.some((value) => value !== null) ? stableSum(values.map((value) => value ?? 0)) : null;
-  const cost = known(spends.map((spend) => spend.cost_usd));
+  const cost = sumKnown(spends.map((spend) => spend.cost_usd));
   const partial = spends.some(
     (spend) => spend.partial || (cost !== null && spend.tokens !== null && spend.cost_usd === null),
   );
-  return { tokens: known(spends.map((spend) => spend.tokens)), cost_usd: cost, partial };
+  return { tokens: sumKnown(spends.map((spend) => spend.tokens)), cost_usd: cost, partial };
 }

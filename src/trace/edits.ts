@@ -1,3 +1,4 @@
+// Works out which turn made the first edit, by matching the looks at the workspace with the times of turns and calls.
 import { posix } from "node:path";
 import type { Look, Prepared } from "../model/job.ts";
 import { commandsOf, effectsOf } from "../shell/index.ts";
@@ -5,35 +6,35 @@ import { isLockFile } from "../snapshot/preparation.ts";
 import type { Call, Trace, Turn } from "./trace.ts";
 
 export interface FirstEdit {
-  /** The turn that made it. With several, the hook was skipped or agents overlapped, and it was one of these. */
+  /** The turn that made the edit. If the hook was skipped or agents overlapped, every turn that may have made it. */
   turns: Turn[];
   paths: string[];
 }
 
 /**
- * The first edit, from the witness's looks. The workspace at the end of a turn is the first look begun after that end:
- * the hook holds the next call back until it is done. Looks in the middle of a turn decide nothing.
+ * Finds the first edit. The first look after a turn's end shows the workspace as that turn left it, because the hook
+ * holds the next call back until the look is done. Looks in the middle of a turn decide nothing.
  */
 export function firstEdit(trace: Trace, looks: readonly Look[]): FirstEdit | null {
   const isHooked = looks.some((look) => !look.final);
-  let previous = Number.NEGATIVE_INFINITY;
-  let clean = Number.NEGATIVE_INFINITY;
+  let previousAt = Number.NEGATIVE_INFINITY;
+  let lastCleanAt = Number.NEGATIVE_INFINITY;
   for (const look of looks) {
     const isOver = (turn: Turn): boolean => turn.endedAt !== null && turn.endedAt <= look.at;
-    const deciding = look.final || trace.turns.some((turn) => isOver(turn) && (turn.endedAt ?? 0) > previous);
-    previous = look.at;
-    if (!deciding) continue;
+    const isDeciding = look.final || trace.turns.some((turn) => isOver(turn) && (turn.endedAt ?? 0) > previousAt);
+    previousAt = look.at;
+    if (!isDeciding) continue;
     const paths = editsAt(look, trace);
     if (paths.length === 0) {
-      clean = look.at;
+      lastCleanAt = look.at;
       continue;
     }
-    const since = trace.turns.filter((turn) => turn.endedAt === null || turn.endedAt > clean);
-    // A call that was never answered has run only if it got past the hook, which would have looked at the turn before.
+    const since = trace.turns.filter((turn) => turn.endedAt === null || turn.endedAt > lastCleanAt);
+    // A call that was never answered has run only if it got past the hook, which would have taken a look first.
     const isHeld = (turn: Turn): boolean =>
       isHooked && !look.late && since.some((other) => other.agent === turn.agent && isOver(other));
     const ranSince = (call: Call, turn: Turn): boolean =>
-      call.endedAt === null ? look.final && !isHeld(turn) : call.endedAt > clean && call.endedAt <= look.at;
+      call.endedAt === null ? look.final && !isHeld(turn) : call.endedAt > lastCleanAt && call.endedAt <= look.at;
     // A background job's write needs no call, and counts in the first turn that it may have landed in. That is
     // the first to end: a turn that awaits a sub-agent begins before the sub-agent's turns, and ends after them.
     const earliest = since.filter(isOver).sort((a, b) => (a.endedAt ?? 0) - (b.endedAt ?? 0))[0] ?? since[0];
@@ -50,7 +51,7 @@ function mayWrite({ action, outcome }: Call): boolean {
   return action.kind === "shell" || action.kind === "mcp";
 }
 
-/** The paths that a look found edited. What looks like preparation counts if a call before the look wrote it directly. */
+/** Lists the paths that a look found edited. A `prepared` path counts if a call before the look wrote it directly. */
 export function editsAt({ at, changed, prepared }: Look, trace: Trace): string[] {
   if (!prepared) return changed;
   const writes = findDirectWrites(trace, at);
@@ -62,15 +63,15 @@ interface DirectWrites {
   /** Files whose content the agent typed: by an edit tool, a here-document, or a redirect into a .env file. */
   authored: string[];
   byShell: string[];
-  /** The shell commands that may have written a lock file by some means of their own. Empty once a package manager has run. */
+  /** Commands that we could not parse, and that may have written a lock file. Empty once a package manager has run. */
   scripts: string[];
 }
 
 const PACKAGE_MANAGER =
   /^(np[mx]|pnp[mx]|yarn|bunx?|deno|corepack|pip[\d.]*|pipenv|uvx?|poetry|pdm|pixi|cargo|go|bundler?|composer|mix|dart|flutter|pod|swift|dotnet|gradlew?|nix|terraform|make|just)$/;
 
-/** Early stop asks again on every line of output, so each command is parsed once. */
-const parsed = new WeakMap<Call, { writes: string[]; installs: boolean; isOpaque: boolean }>();
+/** Caches each parsed command, because early stop asks again on every line of output. */
+const parsed = new WeakMap<Call, ReturnType<typeof parseShell>>();
 
 export function findDirectWrites({ turns }: Trace, until = Number.POSITIVE_INFINITY): DirectWrites {
   const found: DirectWrites = { authored: [], byShell: [], scripts: [] };
@@ -90,7 +91,7 @@ export function findDirectWrites({ turns }: Trace, until = Number.POSITIVE_INFIN
   return hasInstalled ? { ...found, scripts: [] } : found;
 }
 
-/** Some agents write files only through the shell. Other redirects, such as of a test's output, are not authored. */
+/** Whether the command types the file's content, as some agents do for all files. Redirected output does not count. */
 function isAuthoredBy(command: string, path: string): boolean {
   const name = posix.basename(path);
   const lines = command.split("\n").filter((line) => line.includes(name));
@@ -104,7 +105,7 @@ function parseShell(command: string): { writes: string[]; installs: boolean; isO
   return { writes, installs: programs.some((one) => PACKAGE_MANAGER.test(posix.basename(one))), isOpaque: !understood };
 }
 
-/** A call may spell a path from any folder and in any worktree, so only the path's own parts are compared. */
+/** Whether a call wrote this path. Only its end is compared, since a call may name it from any folder or worktree. */
 export function isWrittenDirectly({ path, kind }: Prepared, { authored, byShell, scripts }: DirectWrites): boolean {
   const isAtPath = (written: string): boolean => {
     const normal = posix.normalize(written).replace(/^(\.\.\/)+|\/$/g, "");

@@ -1,26 +1,26 @@
-// How much of a document is in some output? Both are reduced to lower-case letters and digits, so that line numbers,
-// quoting and wrapping do not matter, and the document's lines are then looked for in the output.
+// Measures how much of a document is in some output. Both are reduced to lower-case letters and digits, so that line
+// numbers, quoting and wrapping do not matter. The document's lines are then looked for in the output.
 
-/** Shorter lines turn up by chance. */
-const DISTINCTIVE = 12;
-/** Longer lines are cut up, so that half a paragraph counts as half. */
-const LONGEST = 80;
+/** A line needs this many letters to count, because shorter ones turn up by chance. */
+const SHORTEST_LINE = 12;
+/** Longer lines are cut into pieces, so that half a paragraph counts as half. */
+const LONGEST_PIECE = 80;
 /** A Chinese, Japanese or Korean character says as much as about three letters, so it is counted three times. */
 const SYLLABLE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}]/gu;
-const OPENINGS = 4096;
+const OPENING_HASHES = 4096;
 const ENOUGH_SHARE = 0.25;
 const ENOUGH_LINES = 50;
 
 export interface Fingerprint {
-  /** Each distinct piece, and the line that it is from. */
+  /** Each distinct piece of the document (a line, or part of a long one), with the number of its line. */
   pieces: ReadonlyMap<string, number>;
-  /** The document has no distinctive line, so only all of its lines in one output are a read. */
+  /** Whether every line is too short to count. The document is then read only if one output holds all its lines. */
   short: boolean;
-  /** The prompt or the workspace holds all of it too, so finding it does not prove that it was read. */
+  /** Whether the run's other texts hold all of the document too, so that finding it does not prove a read. */
   ambiguous: boolean;
 }
 
-/** The look-behinds keep a long run of backslashes from taking quadratic time. */
+/** Keeps only letters and digits, in lower case. The look-behinds keep many backslashes from taking quadratic time. */
 export function reduce(source: string): string {
   const unescaped = source.includes("\\")
     ? source
@@ -28,7 +28,7 @@ export function reduce(source: string): string {
         .replace(/(?<!\\)\\+[nrt]/g, "")
     : source;
   const lower = unescaped.toLowerCase().replaceAll("ς", "σ");
-  // ASCII is done by hand: a whole workspace passes through here, and a replacement for each gap is ten times as slow.
+  // ASCII is filtered by hand: a whole workspace passes through here, and a regular expression is ten times as slow.
   const bytes = Buffer.from(lower);
   let kept = 0;
   for (let at = 0; at < bytes.length; at++) {
@@ -42,32 +42,32 @@ export function reduce(source: string): string {
 /** With `everyLine`, lines too short to prove anything by themselves are kept too. */
 export function fingerprint(document: string, everyLine = false): Fingerprint {
   const lines = document.split("\n").map(reduce);
-  const short = lines.every((line) => line.length < DISTINCTIVE);
+  const short = lines.every((line) => line.length < SHORTEST_LINE);
   const pieces = new Map<string, number>();
   lines.forEach((line, index) => {
-    if (line.length < (short || everyLine ? 1 : DISTINCTIVE)) return;
-    const parts = Math.ceil(line.length / LONGEST);
+    if (line.length < (short || everyLine ? 1 : SHORTEST_LINE)) return;
+    const parts = Math.ceil(line.length / LONGEST_PIECE);
     const cut = (part: number): number => Math.round((part * line.length) / parts);
     for (let part = 0; part < parts; part++) pieces.set(line.slice(cut(part), cut(part + 1)), index);
   });
   return { pieces, short, ambiguous: false };
 }
 
-/** The fingerprint less the pieces that could have come from elsewhere; null if that leaves nothing. */
+/** Removes the pieces that could have come from elsewhere. Returns null if none is left. */
 export function without(print: Fingerprint, elsewhere: (piece: string) => boolean): Fingerprint | null {
   const pieces = new Map([...print.pieces].filter(([piece]) => !elsewhere(piece)));
   if (pieces.size === 0) return null;
   return print.short ? print : { ...print, pieces };
 }
 
-/** Whether the whole document is so few words, such as `1.0` or `requests`, that any output may hold them by chance. */
+/** Whether the document is so short, such as `1.0` or `requests`, that any output may hold it by chance. */
 export function isSlight({ pieces, short }: Fingerprint): boolean {
-  return short && [...pieces.keys()].join("").length < 3 * DISTINCTIVE;
+  return short && [...pieces.keys()].join("").length < 3 * SHORTEST_LINE;
 }
 
 export interface Seen {
   share: number;
-  /** A real share: a quarter, or 50 lines. */
+  /** Whether enough was seen to count as a read: a quarter of the document, or 50 lines. */
   enough: boolean;
 }
 
@@ -80,7 +80,7 @@ export function measure({ pieces, short }: Fingerprint, found: ReadonlySet<strin
     seen += piece.length;
     seenPieces++;
     lines.add(line);
-    if (piece.length >= DISTINCTIVE) longLines.add(line);
+    if (piece.length >= SHORTEST_LINE) longLines.add(line);
   }
   const share = all === 0 ? 0 : seen / all;
   if (short) return { share: share === 1 ? 1 : 0, enough: share === 1 };
@@ -91,38 +91,38 @@ export function measure({ pieces, short }: Fingerprint, found: ReadonlySet<strin
 
 /** Looks for many pieces in one pass over a text. */
 export class Finder {
-  /** Each to itself: a slice of the text that was searched would keep all of that text in memory. */
+  /** Maps each piece to itself. Returning a slice of the searched text would keep all of that text in memory. */
   readonly #pieces: ReadonlyMap<string, string>;
-  /** The lengths of the pieces that begin with some letters, longest first. Thousands of lines may begin alike. */
+  /** The pieces' lengths, longest first, by their first letters. Thousands of lines may begin alike. */
   readonly #lengths = new Map<string, number[]>();
   readonly #short: string[] = [];
-  /** Which `openingAt` values some piece has. Most places in a text are ruled out by this alone. */
-  readonly #openings = new Uint8Array(OPENINGS);
+  /** Marks the `hashOpening` value of every piece. This alone rules out most positions in a text. */
+  readonly #openings = new Uint8Array(OPENING_HASHES);
 
   constructor(prints: Iterable<Fingerprint>) {
     this.#pieces = new Map([...prints].flatMap((print) => [...print.pieces.keys()]).map((piece) => [piece, piece]));
     for (const piece of [...this.#pieces.keys()].sort((a, b) => b.length - a.length)) {
-      if (piece.length < DISTINCTIVE) {
+      if (piece.length < SHORTEST_LINE) {
         this.#short.push(piece);
         continue;
       }
-      this.#openings[openingAt(piece, 0)] = 1;
-      const start = piece.slice(0, DISTINCTIVE);
+      this.#openings[hashOpening(piece, 0)] = 1;
+      const start = piece.slice(0, SHORTEST_LINE);
       const lengths = this.#lengths.get(start) ?? [];
       if (lengths.at(-1) !== piece.length) this.#lengths.set(start, [...lengths, piece.length]);
     }
   }
 
   /**
-   * Each stretch of `source` counts once, for the longest piece that fits: "rule 12" is no sight of "rule 1".
-   * With `overlapping`, every piece that is anywhere in it counts.
+   * Finds the pieces that are in `source`. Each stretch of it counts once, for the longest piece that fits, so "rule
+   * 12" does not count as "rule 1". With `overlapping`, every piece that is anywhere in it counts.
    */
   find(source: string, overlapping = false): Set<string> {
     const reduced = reduce(source);
     const found = new Set(this.#short.filter((piece) => reduced.includes(piece)));
-    for (let at = 0; at + DISTINCTIVE <= reduced.length; at++) {
-      if (this.#openings[openingAt(reduced, at)] === 0) continue;
-      for (const length of this.#lengths.get(reduced.slice(at, at + DISTINCTIVE)) ?? []) {
+    for (let at = 0; at + SHORTEST_LINE <= reduced.length; at++) {
+      if (this.#openings[hashOpening(reduced, at)] === 0) continue;
+      for (const length of this.#lengths.get(reduced.slice(at, at + SHORTEST_LINE)) ?? []) {
         const piece = this.#pieces.get(reduced.slice(at, at + length));
         if (piece === undefined) continue;
         found.add(piece);
@@ -135,7 +135,10 @@ export class Finder {
   }
 }
 
-/** A hash of a few of the letters that begin here. */
-function openingAt(text: string, at: number): number {
-  return (text.charCodeAt(at) * 961 + text.charCodeAt(at + 5) * 31 + text.charCodeAt(at + DISTINCTIVE - 1)) % OPENINGS;
+/** Hashes three of the letters that begin at `at`. */
+function hashOpening(text: string, at: number): number {
+  return (
+    (text.charCodeAt(at) * 961 + text.charCodeAt(at + 5) * 31 + text.charCodeAt(at + SHORTEST_LINE - 1)) %
+    OPENING_HASHES
+  );
 }

@@ -1,7 +1,9 @@
+// Indexes the skills and pages of a run by the lines that only each one holds, to find them in what the model was
+// shown.
 import { parseSkillFile, skillName } from "../skill/skill-file.ts";
 import { Finder, type Fingerprint, fingerprint, without } from "./fingerprint.ts";
 
-/** A text whose reading we must notice: a skill's body, or a page of the skill under test. */
+/** A text that we watch for in what the model is shown: a skill's body, or a page of the skill under test. */
 export interface Document {
   kind: "skill" | "page";
   /** A skill's name, or a page's path relative to the skill. */
@@ -14,14 +16,14 @@ export interface Document {
 export interface Marked {
   kind: Document["kind"];
   name: string;
+  /** The lines that only this document holds. Finding them shows where a text came from. */
   print: Fingerprint;
-  /** All of its lines. A few that only it holds may be a large share of `print`, and a small one of the document. */
+  /** All of its lines. They show how much was read, since `print` may be a small part of the document. */
   whole: Fingerprint;
-  /** Whether the prompt or the workspace holds this piece of it too. */
+  /** Whether this piece also appears in the prompt, the workspace or a skill's frontmatter. */
   isAround(piece: string): boolean;
 }
 
-/** The documents of a run, each known by the lines that only it holds. */
 export interface TextIndex {
   documents: readonly Marked[];
   finder: Finder;
@@ -32,7 +34,7 @@ export function buildTextIndex(documents: readonly Document[], surroundings: Ite
   return catalogsOf(documents, surroundings)("");
 }
 
-/** Searches the `surroundings` once, for the catalogs of runs that differ only in their prompt. */
+/** Searches the `surroundings` once, and returns a function that builds the index for any prompt. */
 export function catalogsOf(
   documents: readonly Document[],
   surroundings: Iterable<string>,
@@ -43,27 +45,28 @@ export function catalogsOf(
   if (documents.length > 0) {
     for (const source of surroundings) for (const piece of finder.find(source, true)) around.add(piece);
   }
-  const holders = new Map<string, Set<string>>();
+  const documentsByPiece = new Map<string, Set<string>>();
   for (const { kind, name, text, header = "" } of documents) {
     for (const piece of finder.find(header, true)) around.add(piece);
     for (const piece of finder.find(text, true)) {
-      holders.set(piece, (holders.get(piece) ?? new Set()).add(`${kind} ${name}`));
+      documentsByPiece.set(piece, (documentsByPiece.get(piece) ?? new Set()).add(`${kind} ${name}`));
     }
   }
-  const isShared = (piece: string): boolean => (holders.get(piece)?.size ?? 0) > 1;
+  const isShared = (piece: string): boolean => (documentsByPiece.get(piece)?.size ?? 0) > 1;
 
   return (prompt) => {
-    const asked = finder.find(prompt, true);
-    const isAround = (piece: string): boolean => around.has(piece) || asked.has(piece);
-    const marked = whole.map(({ kind, name, text, print }): Marked => {
+    const inPrompt = finder.find(prompt, true);
+    const isAround = (piece: string): boolean => around.has(piece) || inPrompt.has(piece);
+    const indexed = whole.map(({ kind, name, text, print }): Marked => {
       const own = without(print, (piece) => isAround(piece) || isShared(piece));
-      // A page that another document repeats has reached the model either way. A skill's twin is not that skill.
+      // If another document repeats a page, the page's text reaches the model either way. A copy of a skill is not that
+      // skill, so skills get no such fallback.
       const repeated = kind === "page" ? without(print, isAround) : null;
       // Short lines are looked for one by one, and a page may be a data file with thousands of them.
       const all = kind === "skill" ? fingerprint(text, true) : print;
       return { kind, name, print: own ?? repeated ?? { ...print, ambiguous: true }, whole: all, isAround };
     });
-    return { documents: marked, finder: new Finder(marked.map(({ whole }) => whole)) };
+    return { documents: indexed, finder: new Finder(indexed.map(({ whole }) => whole)) };
   };
 }
 

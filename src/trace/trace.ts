@@ -1,16 +1,18 @@
+// A trace is what happened in an attempt, in host-neutral form: each agent's turns and calls, the usage and any faults.
 import { type Action, type CallOutcome, type Fault, MAIN, type Tokens } from "../model/event.ts";
 import type { Look } from "../model/job.ts";
 
+/** One tool call, with its result. */
 export interface Call {
   id: string;
   tool: string;
   input: unknown;
   action: Action;
-  /** Made by a script, not by the model itself. */
+  /** Whether a script made the call, rather than the model itself. */
   nested: boolean;
-  /** Null while it is unanswered. */
+  /** Null while the call is unanswered. */
   outcome: CallOutcome | null;
-  /** Its command went on after the call was answered, and was not seen to end. `outcome` says only that it began. */
+  /** Whether the command ran on after the result and was not seen to end. `outcome` then says only that it began. */
   background?: boolean;
   /** What the model was given in return. */
   output: string;
@@ -20,73 +22,73 @@ export interface Call {
 /** One model reply, and the results of its calls. */
 export interface Turn {
   agent: string;
-  /** From 1, for each agent. */
+  /** The turn's number among its agent's turns, from 1. */
   number: number;
   startedAt: number;
-  /** Null until the reply is whole and all its calls are answered. Only then does the model get their output. */
+  /** Null until the reply is complete and all its calls are answered. Only then does the model get their output. */
   endedAt: number | null;
-  /** The host threw the reply away. Its calls may have run, but the model never got their output. */
+  /** Whether the host threw the reply away. Its calls may have run, but the model never got their output. */
   dropped: boolean;
-  /** The host holds its results back for the rest of the reply, so an unanswered call need not be running. */
+  /** Whether the host holds results back until the reply ends, so that an unanswered call may have finished. */
   awaited: boolean;
   text: string;
-  /** Its text is a structured answer, which the host may have taken as a call. */
+  /** Whether `text` is a structured answer, which the host may have received as a tool call. */
   structured?: boolean;
   calls: Call[];
 }
 
+/** A skill that the host put into the conversation because the prompt named it. */
 export interface Injection {
   agent: string;
   skill: string;
   body: string | null;
 }
 
-/** An attempt's evidence in host-neutral form. */
 export interface Trace {
-  /** In the order in which they began. */
+  /** The turns of all agents, in the order in which they began. */
   turns: Turn[];
   injections: Injection[];
   model: string | null;
-  /** Null if none was reported. */
+  /** Null if the host reported no usage. */
   tokens: Tokens | null;
   /** Whether `tokens` covers every reply. */
   tokensComplete: boolean;
-  /** As the host reported it. */
+  /** The cost in US dollars, as the host reported it. */
   cost: number | null;
-  /** Every fault that the host tried again after. */
+  /** Every fault after which the host tried again. */
   notices: Fault[];
-  /** The last of them, if no reply has come since. */
+  /** The last of the `notices`, if no reply has come since. */
   pending: Fault | null;
-  /** Seconds, as the provider last asked. */
+  /** How many seconds the provider last asked the host to wait. */
   retryAfter: number | null;
   /** Null until the host says that the run is over. */
   end: { fault: Fault | null; exitCode?: number } | null;
   unknownLines: number;
-  /** Results whose call we never saw. */
+  /** How many results belong to a call that we never saw. */
   strayResults: number;
-  /** The model was given text that the evidence does not hold. */
+  /** Whether the model was given text that the evidence does not hold. */
   hasUnseen: boolean;
 }
 
-/** The main agent's last turn, if the run ended normally. */
+/** Finds the main agent's last turn. Returns null unless the run ended normally. */
 export function answerTurn(trace: Trace): Turn | null {
   if (!trace.end || trace.end.fault) return null;
   return trace.turns.findLast((turn) => turn.agent === MAIN) ?? null;
 }
 
-/** What the agent ended on. Null if it did not end normally. */
+/** Finds the agent's final answer. Returns null unless the run ended normally. */
 export function answerOf(trace: Trace): string | null {
   return answerTurn(trace)?.text ?? null;
 }
 
-/** Whether `first` was over before `second` was decided. Null stands for the prompt. */
+/** Whether `first` was over before the model began `second`. Null stands for the prompt. */
 export function precedes(first: Turn | null, second: Turn): boolean {
   if (first === null) return true;
   if (first.agent === second.agent) return first.number < second.number;
   return first.endedAt !== null && first.endedAt <= second.startedAt;
 }
 
-/** The number of the main agent's turn during which `turn` began; 0 for the prompt. */
+/** Finds the number of the main agent's turn during which `turn` began. The prompt, given as null, is turn 0. */
 export function mainTurn(trace: Trace, turn: Turn | null): number {
   if (turn === null || turn.agent === MAIN) return turn?.number ?? 0;
   return trace.turns.findLast((other) => other.agent === MAIN && other.startedAt <= turn.startedAt)?.number ?? 0;
@@ -99,12 +101,12 @@ export function hasGaps({ trace, looks }: { trace: Trace; looks: readonly Look[]
   const hasDelegated = calls.some(({ action, outcome }) => action.kind === "delegate" && outcome === "ok");
   if (hasDelegated && trace.turns.every(({ agent }) => agent === MAIN)) return true;
   if (trace.turns.length === 0 && (trace.end !== null || trace.unknownLines > 0)) return true;
-  // The hook runs before a structured answer too.
+  // Each look from the hook implies a call, except that the hook also runs before a structured answer.
   const answers = trace.turns.filter(({ structured }) => structured).length;
   if (calls.length === 0) return looks.filter((look) => !look.final).length > answers;
   const isLeftOpen = ({ endedAt, dropped, calls }: Turn): boolean =>
     endedAt === null && !dropped && calls.some(({ outcome }) => outcome !== null);
   if (answerTurn(trace) && trace.turns.some(isLeftOpen)) return true;
-  const passed = trace.turns.filter((turn) => turn.endedAt !== null && !turn.dropped);
-  return passed.some((turn) => turn.calls.some((call) => call.outcome === null));
+  const finished = trace.turns.filter((turn) => turn.endedAt !== null && !turn.dropped);
+  return finished.some((turn) => turn.calls.some((call) => call.outcome === null));
 }
