@@ -1,15 +1,102 @@
-// A job's ambient skills, given to its host as `skill launch` gives them.
+// Turns a job into the command that starts its host: the adapter's launch, with ambient skills, inside the sandbox.
 import { join, relative } from "node:path";
-import type { Host, Launch, User } from "../hosts/host.ts";
-import type { Job, Places } from "../model/job.ts";
+import type { Host, Launch, LaunchSpec, OwnHome, Transcripts } from "../hosts/host.ts";
+import type { Job } from "../model/job.ts";
 import { ambientPrompt } from "../skill/ambient.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { textAt } from "../snapshot/tree.ts";
+import type { StandIn } from "../stand-in/server.ts";
+import { BlockedError } from "../util/errors.ts";
+import { merged } from "../util/json.ts";
 import { isWithin, realPath } from "../util/paths.ts";
+import { shellWord } from "../util/text.ts";
+import type { EditHook } from "./edit-hook.ts";
+import type { Installation } from "./installation.ts";
 import { RUN_FOLDER } from "./layout.ts";
+import type { Access } from "./login.ts";
+import type { Machine } from "./machine.ts";
+import { loopbackOnly } from "./rehearse.ts";
+import type { ResolvedArm } from "./resolve-arm.ts";
+import { buildRunEnv, type RunDirs, writeHomeFiles } from "./run-dirs.ts";
+import { confineCommand, outside, policyFor } from "./sandbox-policy.ts";
 
-/** `home` is the run's, as the agent sees it. */
+/** What attempt() has set up by the time that it starts the host. */
+export interface AttemptContext {
+  job: Job;
+  host: Host;
+  machine: Machine;
+  installation: Installation;
+  access: Pick<Access, "login" | "route">;
+  /** The user's own set-up for the host, if the job has `home: own`. */
+  ownHome: OwnHome | null;
+  dirs: RunDirs;
+  arm: ResolvedArm;
+  standIn: StandIn | null;
+  editHook: EditHook;
+}
+
+/** A launch that is ready to spawn. `transcripts` names the real folder, not the one that the host sees. */
+export interface HostCommand extends Required<Pick<Launch, "env" | "stdin" | "reports">> {
+  argv: string[];
+  transcripts: Transcripts | null;
+}
+
+/** Builds the host's command, and writes the files that it needs into the run's home. */
+export function prepareHostCommand(context: AttemptContext, links: Launch["links"] = []): HostCommand {
+  const { job, host, machine, installation, access, ownHome, dirs, arm, standIn } = context;
+  const launch = addAmbientSkills(buildLaunch(context), context);
+  if (ownHome && launch.setup?.length) {
+    throw new BlockedError(
+      `${host.title} would have to change your own settings to install this arm. Run it without home: own.`,
+    );
+  }
+  writeHomeFiles(dirs, { ...arm.files, ...launch.files, ...access.login?.files }, [...(launch.links ?? []), ...links]);
+  const policy = machine.sandbox && policyFor(job, dirs, machine, installation, ownHome);
+  const argv = buildCommandLine(installation.program, launch);
+  const env = {
+    ...buildRunEnv(dirs, machine),
+    ...arm.env,
+    ...(standIn && loopbackOnly(standIn)),
+    ...access.login?.env,
+    ...access.route?.env,
+    ...launch.env,
+  };
+  const { stdin, reports = [], transcripts } = launch;
+  return {
+    ...(machine.sandbox && policy ? confineCommand(machine.sandbox, policy, argv, env) : { argv, env }),
+    stdin,
+    reports,
+    transcripts: transcripts ? { ...transcripts, folder: outside(transcripts.folder, policy) } : null,
+  };
+}
+
+/** Asks the host's adapter for its arguments, variables and files. */
+function buildLaunch(context: AttemptContext): Launch {
+  const { job, host, machine, installation, access, ownHome, dirs, arm, standIn, editHook } = context;
+  const { login, route } = access;
+  const { home, workspace, tmp } = dirs.seen;
+  const routedUrl = route && !route.env && !route.settings ? route.address : null;
+  const base_url = standIn ? standIn.origin + host.dialect.basePath : (job.host.base_url ?? routedUrl);
+  return host.launch({
+    entry: { ...job.host, base_url },
+    ...buildPrompt(host, job),
+    places: { home, workspace, tmp },
+    login,
+    user: ownHome && machine.user,
+    witness: editHook.command,
+    hooks: arm.hooks,
+    mcp: arm.mcp,
+    plugins: arm.plugins,
+    settings: merged(route?.settings ?? {}, job.settings),
+    bare: job.bare,
+    unpacked: installation.unpacked,
+    confined: machine.sandbox !== null,
+    scripted: standIn !== null,
+  });
+}
+
+/** Builds the system prompt text of a job's ambient skills. `home` is the run's home, as the agent sees it. */
 export function ambientText({ ambient }: Job, home: string, inputs: Inputs): string {
   const sources = (ambient?.skills ?? []).map(({ name, input }) => ({
     name,
@@ -18,29 +105,22 @@ export function ambientText({ ambient }: Job, home: string, inputs: Inputs): str
   return ambientPrompt(sources, ambient?.vars ?? {}, join(home, RUN_FOLDER));
 }
 
-interface Around {
-  places: Places & { realWorkspace: string };
-  /** The arm's. */
-  env: Record<string, string>;
-  inputs: Inputs;
-  user: User;
-}
-
-export function withAmbient(launch: Launch, job: Job, host: Host, { places, env, inputs, user }: Around): Launch {
+/** Gives the host the job's ambient skills in the same way as `skill launch` does. */
+function addAmbientSkills(launch: Launch, { job, host, machine, dirs, arm }: AttemptContext): Launch {
   if (!job.ambient || !host.ambient) return launch;
-  const { home, workspace, realWorkspace } = places;
-  // This is read outside the sandbox, so a link or a setting of the trial's must not lead it to the user's files.
+  const { home, workspace } = dirs.seen;
+  // We read outside the sandbox, so a link or a setting in the trial must not lead us to the user's files.
   const readOnDisk = (path: string): string | null => {
-    const real = realPath(path.replace(workspace, () => realWorkspace));
-    return job.home === "own" || isWithin(real, realPath(realWorkspace)) ? user.read(real) : null;
+    const real = realPath(path.replace(workspace, () => dirs.real.workspace));
+    return job.home === "own" || isWithin(real, realPath(dirs.real.workspace)) ? machine.user.read(real) : null;
   };
   const supplied = host.ambient({
-    text: ambientText(job, home, inputs),
+    text: ambientText(job, home, machine.inputs),
     folder: join(home, RUN_FOLDER),
     args: launch.args,
     cwd: workspace,
     home,
-    env: { ...env, ...launch.env },
+    env: { ...arm.env, ...launch.env },
     read: (path) => launch.files[relative(home, path)] ?? readOnDisk(path),
   });
   const files = Object.entries(supplied.files ?? {}).map(([path, content]) => [`${RUN_FOLDER}/${path}`, content]);
@@ -50,4 +130,28 @@ export function withAmbient(launch: Launch, job: Job, host: Host, { places, env,
     env: { ...launch.env, ...supplied.env },
     files: { ...launch.files, ...Object.fromEntries(files) },
   };
+}
+
+const SCHEMA_REQUEST =
+  "When you have finished, give your final answer as one JSON value that fits this JSON Schema, " +
+  "with no other text and no code fence:";
+
+/**
+ * Gives the model the answer's schema, by the host's structured output or else in the prompt. The choice depends only
+ * on the host and the schema, so every arm gets the same. The request goes last, since a /name must stay first.
+ */
+export function buildPrompt(host: Host, { prompt, output_schema }: Job): Pick<LaunchSpec, "prompt" | "schema"> {
+  if (!output_schema) return { prompt, schema: null };
+  // `$schema` is dropped: it tells a model nothing, and a host may refuse a draft that it does not know.
+  const { $schema, ...schema } = output_schema;
+  if (host.takesSchema?.(schema)) return { prompt, schema };
+  return { prompt: `${prompt.trimEnd()}\n\n${SCHEMA_REQUEST}\n${JSON.stringify(schema)}`, schema: null };
+}
+
+/** Builds the host's command line. Set-up steps run first, and one that fails ends the run with the host's message. */
+function buildCommandLine(program: string, { setup = [], nodeFlags, args }: Launch): string[] {
+  const start = nodeFlags && /\.[cm]?js$/.test(program) ? ["/usr/bin/env", "node", ...nodeFlags, program] : [program];
+  if (setup.length === 0) return [...start, ...args];
+  const steps = setup.map((step) => `"$0" ${step.map(shellWord).join(" ")} </dev/null >&2`);
+  return ["/bin/sh", "-c", [...steps, 'exec "$@"'].join(" && "), program, ...start, ...args];
 }

@@ -1,3 +1,4 @@
+// Sends one prompt to one model through its host, with no tools and no skills, so that the host's login is enough.
 import { setTimeout as sleep } from "node:timers/promises";
 import { emptyJob, type Job } from "../model/job.ts";
 import type { Spend } from "../model/record.ts";
@@ -16,23 +17,17 @@ export interface ModelPrompt {
   entry: HostEntry;
   prompt: string;
   home: Job["home"];
-  /** With this the stand-in plays the model and says so much. Nothing else is contacted. */
+  /** If set, the stand-in answers with this text, and nothing else is contacted. */
   scripted?: string;
-  /** The seconds that the trial gives a run. A model that is slow enough to need more there needs more here too. */
+  /** The trial's timeout for a run, in seconds. A slow model that needs a long one there needs it here too. */
   timeout?: number;
-}
-
-/** What requests are paid from. */
-interface Purse {
-  /** Why nothing more may be spent, if so. */
-  readonly reached: string | null;
-  charge(trace: Trace, cost: Cost | null, isPaid: boolean): void;
 }
 
 export interface Asking {
   machine: Machine;
   signal: AbortSignal;
-  budget: Purse;
+  /** `reached` says why nothing more may be spent, or is null. */
+  budget: { readonly reached: string | null; charge(trace: Trace, cost: Cost | null, isPaid: boolean): void };
   listPrices: ListPrices | null;
 }
 
@@ -43,7 +38,7 @@ const LEAST_TIMEOUT_SECONDS = 600;
 const RETRIES = 2;
 const LONGEST_WAIT_SECONDS = 60;
 
-/** One prompt to one model, through its host, with no tools and no skills. A host's login is all that it needs. */
+/** Asks the model, and tries again after a rate limit or a provider's error that a short wait may clear. */
 export async function askModel(request: ModelPrompt, asking: Asking): Promise<ModelReply> {
   const { signal, budget } = asking;
   const spends: Spend[] = [];
@@ -55,23 +50,24 @@ export async function askModel(request: ModelPrompt, asking: Asking): Promise<Mo
     if (!failure) return { text, spent: totalSpend(spends) };
     if (signal.aborted) continue;
     const seconds = Math.max(retryAfter ?? 0, 0.5 * 2 ** retries);
-    const mayPass = (failure.kind === "rate-limit" || failure.kind === "provider") && seconds <= LONGEST_WAIT_SECONDS;
-    if (!mayPass || retries === RETRIES) return { failure, spent: totalSpend(spends) };
+    const isTransient =
+      (failure.kind === "rate-limit" || failure.kind === "provider") && seconds <= LONGEST_WAIT_SECONDS;
+    if (!isTransient || retries === RETRIES) return { failure, spent: totalSpend(spends) };
     await sleep(seconds * 1000, undefined, { signal }).catch(() => {});
   }
 }
 
-interface Try {
+interface TryResult {
   text: string;
   failure: Failure | null;
   retryAfter?: number | null;
   spent?: Spend;
 }
 
-async function askOnce(request: ModelPrompt, { machine, signal, budget, listPrices }: Asking): Promise<Try> {
+async function askOnce(request: ModelPrompt, { machine, signal, budget, listPrices }: Asking): Promise<TryResult> {
   const { entry, scripted } = request;
-  const job = bareJob(request);
-  const letOthersGo = await machine.renewals.turnOf(job);
+  const job = buildBareJob(request);
+  const letOthersStart = await machine.renewals.turnOf(job);
   try {
     const direct = scripted === undefined ? undefined : () => ({ parts: [{ text: scripted }] });
     const { evidence, secrets } = await attempt(job, machine, { signal, direct });
@@ -96,17 +92,17 @@ async function askOnce(request: ModelPrompt, { machine, signal, budget, listPric
       spent: wasUsed ? { tokens, cost_usd: cost?.usd ?? null, partial: !trace.tokensComplete } : undefined,
     };
   } catch (error) {
-    // Such as a lent login that has run out since it was checked.
+    // This happens if, for example, a lent login has expired since it was checked.
     if (error instanceof BlockedError) return { text: "", failure: { kind: "auth", message: error.message } };
     throw error;
   } finally {
-    letOthersGo();
+    letOthersStart();
   }
 }
 
 /**
- * Some servers leave a model's reasoning in its reply, where a first guess could be taken for the answer. The opening
- * tag is missing where the server's template wrote it, and the closing tag where the model never got so far.
+ * Removes the reasoning that some servers leave in a reply, where a first guess could be taken for the answer. The
+ * opening tag is missing if the server's template wrote it, and the closing tag if the model never got that far.
  */
 export function withoutThinking(reply: string): string {
   const tagged = /^\s*(?:<(think|thinking)>.*?(?:<\/\1>|$)|\[THINK\].*?(?:\[\/THINK\]|$))/s;
@@ -115,7 +111,7 @@ export function withoutThinking(reply: string): string {
   return reply.replace(tagged.test(reply) ? tagged : openedByTemplate, "");
 }
 
-function bareJob({ entry, prompt, home, scripted, timeout = 0 }: ModelPrompt): Job {
+function buildBareJob({ entry, prompt, home, scripted, timeout = 0 }: ModelPrompt): Job {
   return {
     ...emptyJob(entry.host),
     host: entry,

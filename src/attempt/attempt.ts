@@ -1,241 +1,100 @@
-import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
-import type { Host, Launch, Login, Route } from "../hosts/host.ts";
+// Makes one attempt at a job: sets up its folders, runs its host in the sandbox, and saves the evidence. Every run
+// goes through attempt(), whether it is local or queued, real or rehearsed.
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Launch } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/registry.ts";
-import { MAIN } from "../model/event.ts";
-import type { Job, Look, Outcome, Places } from "../model/job.ts";
-import { FORMAT } from "../model/record.ts";
-import { SKILL_FILE } from "../skill/skill-file.ts";
-import { saveChange } from "../snapshot/change.ts";
-import { saveRemainder } from "../snapshot/extra-changes.ts";
+import type { Job, Look, Places } from "../model/job.ts";
 import type { StandIn } from "../stand-in/server.ts";
-import { findExposures } from "../trace/exposure.ts";
-import { buildTextIndex, type Document, skillDocument } from "../trace/text-index.ts";
 import type { Trace } from "../trace/trace.ts";
-import { decodeText } from "../util/encoding.ts";
-import { BlockedError } from "../util/errors.ts";
-import { merged } from "../util/json.ts";
-import { LIMITS } from "../util/limits.ts";
-import { withAmbient } from "./ambient.ts";
+import { prepareHostCommand } from "./ambient.ts";
 import { EditHook } from "./edit-hook.ts";
-import { FILES } from "./evidence.ts";
+import { saveEvidence } from "./evidence.ts";
 import { isHopeless } from "./failure.ts";
 import { resolveAccess, STAND_IN_LOGIN, secretsOf } from "./login.ts";
 import type { Machine } from "./machine.ts";
 import { Recorder } from "./recorder.ts";
-import { loopbackOnly, type StandInOptions, standInFor } from "./rehearse.ts";
-import { buildCommandLine, buildPrompt, type ResolvedArm, resolveArm } from "./resolve-arm.ts";
-import { buildRunEnv, prepareRunDirs, type RunDirs, writeHomeFiles } from "./run-dirs.ts";
-import { confineCommand, outside, policyFor } from "./sandbox-policy.ts";
+import { type StandInOptions, standInFor } from "./rehearse.ts";
+import { resolveArm } from "./resolve-arm.ts";
+import { prepareRunDirs } from "./run-dirs.ts";
 import { supervise } from "./supervise.ts";
 import { ownHomeOf } from "./user.ts";
 
 export interface AttemptOptions extends StandInOptions {
-  /** Ends the attempt as `interrupted`. Its evidence is still made. */
+  /** Ends the attempt as `interrupted`. Its evidence is still saved. */
   signal?: AbortSignal;
-  /** More links for the run's home. They are no part of a job, which may come from another machine. */
+  /** More links for the run's home. They are not part of the job, because a job may come from another machine. */
   links?: Launch["links"];
-  /** The host has been started. */
+  /** Called once the host has been started. */
   onStart?(): void;
   /** Asked whenever the trace or the looks change. Once it returns true, the attempt is stopped early. */
   isSettled?(trace: Trace, looks: readonly Look[]): boolean;
-  /** The trace so far, whenever it changes. */
+  /** Called with the trace so far, whenever it changes. */
   onTrace?(trace: Trace): void;
-  /** The run's folders, after the host has ended and before they are removed. */
+  /** Called with the run's real folders, after the host has ended and before they are removed. */
   onEnd?(places: Places): void;
 }
 
 export interface Attempted {
-  /** A folder in the site's scratch space, which is the caller's to remove. It is not scrubbed yet. */
+  /** The folder of evidence, in the machine's scratch folder. The caller must scrub it of `secrets`, and remove it. */
   evidence: string;
   secrets: string[];
 }
 
-/** A bare run could use none of these, and a host would show its model some of them. */
-const NOTHING: Partial<Job> = {
-  workspace: [],
-  skills: [],
-  plugins: [],
-  instructions: null,
-  ambient: undefined,
-  hooks: [],
-  mcp: {},
-};
-
-/** Runs one job on its host. What the host or its provider does wrong is in the evidence; only our own failures throw. */
+/** Runs one job. A failure of the host or its provider is recorded in the evidence; only our own failures throw. */
 export async function attempt(given: Job, machine: Machine, options: AttemptOptions = {}): Promise<Attempted> {
-  const job = given.bare ? { ...given, ...NOTHING } : given;
+  const job = given.bare ? removeEquipment(given) : given;
   const host = hostNamed(job.host.host);
-  const { login, route } = job.script
-    ? { login: STAND_IN_LOGIN, route: null }
-    : resolveAccess(job.host, host, machine.user, job.home);
-  const ownLogins = (job.home === "own" && host.ownHome?.(machine.user).logins) || [];
-  const secretsBefore = secretsOf(login, ownLogins, machine.user);
-  await machine.scratch.catchUp();
-  const folder = machine.scratch.newFolder();
+  const { user, scratch } = machine;
+
+  // 1. Choose the login. Its secrets are listed both before and after the run, because the host may renew it.
+  const access = job.script ? { login: STAND_IN_LOGIN, route: null } : resolveAccess(job.host, host, user, job.home);
+  const ownLogins = (job.home === "own" && host.ownHome?.(user).logins) || [];
+  const secretsBefore = secretsOf(access.login, ownLogins, user);
+
+  await scratch.catchUp();
+  const folder = scratch.newFolder();
   const evidence = `${folder}.evidence`;
+  const recorder = new Recorder(host, evidence);
   let standIn: StandIn | null = null;
+  let editHook: EditHook | null = null;
   try {
+    // 2. Make the run's home and workspace, and start the stand-in if the job has a script.
     const dirs = await prepareRunDirs(folder, job, host, machine);
     mkdirSync(evidence);
     standIn = await standInFor(job, host, dirs.seen, options);
-    const equipped = resolveArm(job, dirs.seen, machine.path, machine.user);
-    await runHost({ job, host, machine, dirs, login, route, standIn, equipped, evidence }, options);
+
+    // 3. Build the host's command line, with the arm, the hook that watches for edits, and the sandbox.
+    const arm = resolveArm(job, dirs.seen, machine.path, user);
+    const installation = await machine.installation(host);
+    const ownHome = job.home === "own" ? ownHomeOf(host, user) : null;
+    editHook = new EditHook(dirs, host, machine.template(job).whole);
+    const context = { job, host, machine, installation, access, ownHome, dirs, arm, standIn, editHook };
+    const command = prepareHostCommand(context, options.links);
+
+    // 4. Run the host and record its output, until it exits or there is a reason to stop it.
+    const result = await supervise(command, context, recorder, options, (trace) => {
+      options.onTrace?.(trace);
+      // A host that has reported its end is left to exit, because it has yet to write its totals.
+      if (trace.end) return null;
+      if (options.isSettled?.(trace, context.editHook.looks)) return "settled";
+      return isHopeless(job, trace) ? "fault" : null;
+    });
+    for (const path of command.reports) recorder.report(join(dirs.real.home, path));
+
+    // 5. Save how the attempt ended and what the agent changed, before the run's folders are removed.
+    saveEvidence(evidence, context, result, recorder.builder.trace());
     options.onEnd?.(dirs.real);
-    return { evidence, secrets: [...equipped.secrets, ...secretsBefore, ...secretsOf(login, ownLogins, machine.user)] };
-  } finally {
-    await standIn?.close();
-    machine.scratch.discard(folder);
-  }
-}
-
-interface Setting {
-  job: Job;
-  host: Host;
-  machine: Machine;
-  dirs: RunDirs;
-  login: Login | null;
-  route: Route | null;
-  standIn: StandIn | null;
-  equipped: ResolvedArm;
-  evidence: string;
-}
-
-async function runHost(
-  { job, host, machine, dirs, login, route, standIn, equipped, evidence }: Setting,
-  options: AttemptOptions,
-): Promise<void> {
-  const installation = await machine.installation(host);
-  const { home, workspace, tmp } = dirs.seen;
-  const { hooks, mcp, plugins, settings } = equipped;
-  const own = job.home === "own" ? ownHomeOf(host, machine.user) : null;
-  const { whole } = machine.template(job);
-  const recorder = new Recorder(host, evidence);
-  const editHook = new EditHook(dirs, host, whole);
-  const routedUrl = route && !route.env && !route.settings ? route.address : null;
-  try {
-    const plain = host.launch({
-      entry: {
-        ...job.host,
-        base_url: standIn ? standIn.origin + host.dialect.basePath : (job.host.base_url ?? routedUrl),
-      },
-      ...buildPrompt(host, job),
-      places: { home, workspace, tmp },
-      login,
-      user: own && machine.user,
-      witness: editHook.command,
-      hooks,
-      mcp,
-      plugins,
-      settings: merged(route?.settings ?? {}, settings),
-      bare: job.bare,
-      unpacked: installation.unpacked,
-      confined: machine.sandbox !== null,
-      scripted: standIn !== null,
-    });
-    const places = { home, workspace, tmp, realWorkspace: dirs.real.workspace };
-    const launch = withAmbient(plain, job, host, {
-      places,
-      env: equipped.env,
-      inputs: machine.inputs,
-      user: machine.user,
-    });
-    if (own && launch.setup?.length) {
-      throw new BlockedError(
-        `${host.title} would have to change your own settings to install this arm. Run it without home: own.`,
-      );
-    }
-    writeHomeFiles(dirs, { ...equipped.files, ...launch.files, ...login?.files }, [
-      ...(launch.links ?? []),
-      ...(options.links ?? []),
-    ]);
-    const policy = machine.sandbox && policyFor(job, dirs, machine, installation, own);
-    const argv = buildCommandLine(installation.program, launch);
-    const env = {
-      ...buildRunEnv(dirs, machine),
-      ...equipped.env,
-      ...(standIn && loopbackOnly(standIn)),
-      ...login?.env,
-      ...route?.env,
-      ...launch.env,
-    };
-    const supervised = await supervise({
-      ...(machine.sandbox && policy ? confineCommand(machine.sandbox, policy, argv, env) : { argv, env }),
-      stdin: launch.stdin,
-      dirs,
-      contained: machine.sandbox?.killsDescendants ?? false,
-      transcripts: launch.transcripts
-        ? { ...launch.transcripts, folder: outside(launch.transcripts.folder, policy) }
-        : null,
-      recorder,
-      editHook,
-      timeout: job.timeout,
-      signal: options.signal,
-      onStart: options.onStart,
-      review(trace) {
-        options.onTrace?.(trace);
-        // A host that has reported its end is about to exit, and has yet to write its totals.
-        if (trace.end) return null;
-        if (options.isSettled?.(trace, editHook.looks)) return "settled";
-        return isHopeless(job, trace) ? "fault" : null;
-      },
-    });
-    for (const path of launch.reports ?? []) recorder.report(join(dirs.real.home, path));
-
-    const trace = recorder.builder.trace();
-    // No command is run on the workspace of a run that was cut short.
-    const ranOut = supervised.ending === "exit" || supervised.ending === "timeout" || trace.end?.fault === null;
-    const { edits, all } = editHook.lastLook(trace, ranOut);
-    const sandbox = machine.sandbox?.name ?? null;
-    const outcome: Outcome = {
-      format: FORMAT,
-      host_version: installation.version,
-      sandbox,
-      places: { home, workspace, tmp },
-      ...supervised,
-    };
-    const others = otherSkillsRead(
-      [...host.skills.builtIn.map((path) => join(dirs.real.home, path)), ...(own?.settings ?? [])],
-      trace,
-    );
-    const save = (name: string, value: unknown): void =>
-      writeFileSync(join(evidence, name), `${JSON.stringify(value)}\n`);
-    const answer = trace.end && trace.turns.findLast(({ agent }) => agent === MAIN)?.text;
-    if (answer) writeFileSync(join(evidence, FILES.answer), answer);
-    if (others.length > 0) save(FILES.otherSkills, others);
-    save(FILES.job, job);
-    save(FILES.looks, editHook.looks);
-    save(FILES.outcome, outcome);
-    const left = saveChange(dirs.real.workspace, edits, evidence);
-    if (all) saveRemainder(dirs.real.workspace, dirs.start, all, left, evidence);
+    return { evidence, secrets: [...arm.secrets, ...secretsBefore, ...secretsOf(access.login, ownLogins, user)] };
   } finally {
     recorder.close();
-    editHook.close();
+    editHook?.close();
+    await standIn?.close();
+    scratch.discard(folder);
   }
 }
 
-const DEPTH = 3;
-
-/** The skills under `folders` that the model loaded by reading them. */
-function otherSkillsRead(folders: readonly string[], trace: Trace): Document[] {
-  if (trace.turns.every(({ calls }) => calls.length === 0)) return [];
-  const skills = folders.flatMap((folder) => skillsUnder(folder, DEPTH));
-  const read = findExposures(trace, buildTextIndex(skills, [])).filter(
-    ({ via, state }) => via === "read" && state === "reached",
-  );
-  return skills.filter((skill) => read.some(({ name }) => name === skill.name));
-}
-
-function skillsUnder(folder: string, depth: number): Document[] {
-  try {
-    const names = readdirSync(folder);
-    if (!names.includes(SKILL_FILE))
-      return depth > 0 ? names.flatMap((name) => skillsUnder(join(folder, name), depth - 1)) : [];
-    const file = join(folder, SKILL_FILE);
-    const stats = statSync(file);
-    if (!stats.isFile() || stats.size > LIMITS.documentBytes) return [];
-    return [skillDocument(decodeText(readFileSync(file)), basename(folder))];
-  } catch {
-    return [];
-  }
+/** A bare run has no tools with which to use any of these, and a host would still show its model some of them. */
+function removeEquipment(job: Job): Job {
+  return { ...job, workspace: [], skills: [], plugins: [], instructions: null, ambient: undefined, hooks: [], mcp: {} };
 }

@@ -1,4 +1,5 @@
-// Finds an agent's edits on disk, in its workspace and in any worktree of that repository, and sets its preparation apart.
+// Finds an agent's edits on disk, in its workspace and in any git worktree of it. Changes that only prepare for the
+// work, such as installed packages, are kept apart.
 import { readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { BRANCH_PREFIX, type Prepared } from "../model/job.ts";
@@ -18,74 +19,71 @@ import { findEditedBranches, findWorktrees } from "./worktrees.ts";
 interface Checkout {
   root: string;
   start: Tree;
-  witness: WorkspaceDiffer;
-  /** Also sees folders, modes and by-products. */
+  differ: WorkspaceDiffer;
+  /** Gives a differ that also sees folders, modes and by-products. */
   whole(): WorkspaceDiffer;
 }
 
 export interface FinalChange {
   edits: StoredDifference[];
-  /** All that differs, by-products and preparation included. Null if it was not asked for. */
+  /** Every difference, by-products and preparation included. Null if they were not asked for. */
   all: StoredDifference[] | null;
 }
 
-const MOST_PREPARED = 200;
+const MOST_PREPARED_PATHS = 200;
 
-/** By the tree that a workspace began as: what its first commit holds, and so what a new worktree begins as. */
+/** Caches, for each starting tree, the files of its first commit. A new worktree begins with those. */
 const committedTrees = new WeakMap<Tree, Tree>();
 
 export class EditFinder {
   /** Every worktree that has been found inside the workspace, by its path there. */
   readonly innerWorktrees = new Set<string>();
   readonly #dirs: RunDirs;
-  readonly #all: Tree;
-  readonly #stamp: string;
-  readonly #hostFiles: readonly string[];
+  readonly #startWithGit: Tree;
+  readonly #buildDiffer: (root: string, start: Tree, seesAll?: boolean) => WorkspaceDiffer;
   readonly #main: Checkout;
 
-  /** `all` is what the workspace began as, with its .git. `stamp` is a file that was made after the workspace. */
-  constructor(dirs: RunDirs, all: Tree, stamp: string, hostFiles: readonly string[] = []) {
+  /** `startWithGit` is the starting tree with its .git folder. `stamp` is a file that was made after the workspace. */
+  constructor(dirs: RunDirs, startWithGit: Tree, stamp: string, hostFiles: readonly string[] = []) {
     this.#dirs = dirs;
-    this.#all = all;
-    this.#stamp = stamp;
-    this.#hostFiles = hostFiles;
-    const { real, start } = dirs;
-    const whole = new WorkspaceDiffer(real.workspace, all, stamp, hostFiles, true);
-    const witness = new WorkspaceDiffer(real.workspace, start, stamp, hostFiles);
-    this.#main = { root: real.workspace, start, witness, whole: () => whole };
+    this.#startWithGit = startWithGit;
+    this.#buildDiffer = (root, start, seesAll) => new WorkspaceDiffer(root, start, stamp, hostFiles, seesAll);
+    const [root, start] = [dirs.real.workspace, dirs.start];
+    const whole = this.#buildDiffer(root, startWithGit, true);
+    this.#main = { root, start, differ: this.#buildDiffer(root, start), whole: () => whole };
   }
 
-  /** While the agent waits: the first few edits. Only the trace can tell whether what is `prepared` is an edit too. */
+  /** Finds the first few edits while the agent waits. Only the trace can tell if a `prepared` path is an edit too. */
   findSoFar(most: number): { changed: string[]; prepared: Prepared[] } {
-    const checkouts = this.#checkouts();
+    const checkouts = this.#listCheckouts();
     const prepared: Prepared[] = [];
     const changed = checkouts.flatMap((checkout) => {
-      const { root, start, witness } = checkout;
+      const { root, start, differ } = checkout;
       const setAside = (difference: Difference, isFolder: boolean): boolean => {
         if (isAnotherCheckout(checkout, difference.path, checkouts)) return true;
         const kind = classifyDifference(difference, isFolder, root, start);
-        if (kind && prepared.length < MOST_PREPARED) prepared.push({ path: difference.path, kind });
+        if (kind && prepared.length < MOST_PREPARED_PATHS) prepared.push({ path: difference.path, kind });
         return kind !== null || (!isFolder && this.#wasConvertedByGit(checkout, difference));
       };
-      return witness.compare(most, setAside).map(({ path }) => path);
+      return differ.compare(most, setAside).map(({ path }) => path);
     });
     return { changed: changed.length > 0 ? [...new Set(changed)].slice(0, most) : this.findBranchEdits(), prepared };
   }
 
-  /** Commits that changed files on a branch which is checked out nowhere, as after `git worktree remove`. */
+  /** Finds edits that exist only on a branch which is not checked out, as after `git worktree remove`. */
   findBranchEdits(): string[] {
-    return findEditedBranches(this.#dirs.real.workspace, this.#all).map((name) => `${BRANCH_PREFIX}${name}`);
+    return findEditedBranches(this.#dirs.real.workspace, this.#startWithGit).map((name) => `${BRANCH_PREFIX}${name}`);
   }
 
-  /** After the host has ended. The workspace's own edit of a file wins over a worktree's, and of those the newest. */
+  /** Finds every edit once the host has ended. For a file, the workspace's edit wins, then the newest worktree's. */
   findFinal(trace: Trace, wantsAll: boolean): FinalChange {
-    const checkouts = this.#checkouts();
+    const checkouts = this.#listCheckouts();
     const writes = findDirectWrites(trace);
     const found = checkouts.map((checkout) => {
-      const { root, start, witness } = checkout;
+      const { root, start, differ } = checkout;
       const isElsewhere = ({ path }: Difference): boolean => isAnotherCheckout(checkout, path, checkouts);
       const all = wantsAll ? checkout.whole().compare(Number.POSITIVE_INFINITY, isElsewhere) : null;
-      const differences = all ? witness.among(all) : witness.compare(Number.POSITIVE_INFINITY, isElsewhere);
+      const differences = all ? differ.among(all) : differ.compare(Number.POSITIVE_INFINITY, isElsewhere);
       const preparedIn = new Map<string, string>();
       const edits = differences.filter((difference) => {
         const prepared = findPrepared(difference, root, start);
@@ -96,32 +94,26 @@ export class EditFinder {
       });
       const locate = (one: Difference): StoredDifference => ({ ...one, root, preparedIn: preparedIn.get(one.path) });
       const rest = (all ?? []).map(locate);
-      // What was installed or built in a worktree goes with its edits, since a hidden test may need it.
+      // What was installed or built in a worktree is kept with its edits, since a hidden test may need it.
       const kept = checkout === this.#main ? rest : rest.filter((one) => edits.length > 0 && isToolOutput(one, start));
       return { edits: edits.map(locate), all: kept };
     });
     const changedAt = ({ root = "", path }: StoredDifference): number => statOf(join(root, path))?.mtimeMs ?? 0;
     const [own = [], ...others] = found.map((one) => one.edits);
     const edits = [...others.flat().sort((a, b) => changedAt(a) - changedAt(b)), ...own];
-    return { edits: lastOfEachPath(edits), all: wantsAll ? lastOfEachPath(found.flatMap(({ all }) => all)) : null };
+    return { edits: keepLastByPath(edits), all: wantsAll ? keepLastByPath(found.flatMap(({ all }) => all)) : null };
   }
 
-  #checkouts(): Checkout[] {
+  #listCheckouts(): Checkout[] {
     const worktrees = findWorktrees(this.#dirs).map((root): Checkout => {
       if (isWithin(root, this.#main.root)) this.innerWorktrees.add(relative(this.#main.root, root));
-      const start = committedPart(this.#dirs.start);
-      const witness = new WorkspaceDiffer(root, start, this.#stamp, this.#hostFiles);
-      return {
-        root,
-        start,
-        witness,
-        whole: () => new WorkspaceDiffer(root, start, this.#stamp, this.#hostFiles, true),
-      };
+      const start = findCommittedTree(this.#dirs.start);
+      return { root, start, differ: this.#buildDiffer(root, start), whole: () => this.#buildDiffer(root, start, true) };
     });
     return [this.#main, ...worktrees];
   }
 
-  /** A .gitattributes file can have git check a worktree out with other line ends than the workspace has. */
+  /** A .gitattributes file can make git check out a worktree with other line endings than the workspace has. */
   #wasConvertedByGit(checkout: Checkout, { path, change }: Difference): boolean {
     const { root, start } = checkout;
     if (checkout === this.#main || change !== "modified" || !fileAt(start, ".gitattributes")) return false;
@@ -141,11 +133,11 @@ function isToolOutput({ path, change, preparedIn }: StoredDifference, start: Tre
   return preparedIn !== undefined || parentsOf(path).some((parent) => isByProduct(parent, true));
 }
 
-function lastOfEachPath(differences: readonly StoredDifference[]): StoredDifference[] {
+function keepLastByPath(differences: readonly StoredDifference[]): StoredDifference[] {
   return [...new Map(differences.map((one) => [one.path, one])).values()];
 }
 
-function committedPart(start: Tree): Tree {
+function findCommittedTree(start: Tree): Tree {
   const isIgnored = readIgnoreRules(start);
   const tree =
     committedTrees.get(start) ??

@@ -1,3 +1,4 @@
+// Compares the workspace with its start before each tool call, by way of a hook that the host runs and waits for.
 import { closeSync, constants, openSync, writeFileSync, writeSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
@@ -13,32 +14,32 @@ const PATHS_IN_A_LOOK = 20;
 
 /**
  * Our end of the hook. The next turn's calls can start 3 ms after a turn ends, so no outside observer is quick enough.
- * Instead the host's hook asks through one pipe and waits on another while we look. The log is beyond the agent's reach.
+ * Instead the hook writes to one pipe and waits on another while we look. The looks stay out of the agent's reach.
  */
 export class EditHook {
   readonly looks: Look[] = [];
   readonly #finder: EditFinder;
-  /** For the host to run before each call. */
+  /** The shell command that the host must run before each tool call. */
   readonly command: string;
   readonly #asks: Socket;
   readonly #go: number;
-  #hasPassed = false;
+  #hasSkipped = false;
 
-  /** `all` is what the workspace began as, with its .git. */
-  constructor(dirs: RunDirs, host: Host, all: Tree) {
+  /** `startWithGit` is the workspace's starting tree, including its .git folder. */
+  constructor(dirs: RunDirs, host: Host, startWithGit: Tree) {
     const { real, seen } = dirs;
     const script = join(real.hook, "look");
     const [ask, go] = ["ask", "go"].map((name) => shellWord(join(seen.hook, name)));
     writeFileSync(script, `cat >/dev/null\necho >${ask} && read -r line <${go}\nexit 0\n`);
     this.command = `/bin/sh ${shellWord(join(seen.hook, "look"))}`;
-    this.#finder = new EditFinder(dirs, all, script, host.workspaceFiles);
-    // Open for writing too, so that neither pipe ends when one hook does.
+    this.#finder = new EditFinder(dirs, startWithGit, script, host.workspaceFiles);
+    // Both pipes are opened for writing too, so that neither closes when one run of the hook ends.
     const open = (name: string): number => openSync(join(real.hook, name), constants.O_RDWR | constants.O_NONBLOCK);
     this.#asks = new Socket({ fd: open("ask"), writable: false });
     this.#go = open("go");
   }
 
-  /** `onAsk` says whether the calls that wait may go ahead. */
+  /** Calls `onAsk` whenever the hook runs. The waiting tool calls go ahead only if it returns true. */
   listen(onAsk: () => boolean): void {
     this.#asks.on("data", (asks: Buffer) => {
       try {
@@ -52,28 +53,28 @@ export class EditHook {
   look(): void {
     const at = Date.now();
     const { changed, prepared } = this.#finder.findSoFar(PATHS_IN_A_LOOK);
-    this.#note({ at, changed, ...(prepared.length > 0 && { prepared }), final: false });
+    this.#addLook({ at, changed, ...(prepared.length > 0 && { prepared }), final: false });
   }
 
-  /** A call goes ahead with no look. */
+  /** Notes that a tool call went ahead without a look. */
   pass(): void {
-    this.#hasPassed = true;
+    this.#hasSkipped = true;
   }
 
-  /** After the host has ended. One walk finds the edits and, if `whole`, all else that differs. */
-  lastLook(trace: Trace, whole: boolean): FinalChange {
+  /** Takes the look after the host has ended. One walk finds the edits and, if `wantsAll`, every other difference. */
+  lastLook(trace: Trace, wantsAll: boolean): FinalChange {
     const at = Date.now();
-    const change = this.#finder.findFinal(trace, whole);
+    const change = this.#finder.findFinal(trace, wantsAll);
     const paths = change.edits.slice(0, PATHS_IN_A_LOOK).map(({ path }) => path);
     const changed = paths.length > 0 ? paths : this.#finder.findBranchEdits();
     const worktrees = [...this.#finder.innerWorktrees];
-    this.#note({ at, changed, ...(worktrees.length > 0 && { worktrees }), final: true });
+    this.#addLook({ at, changed, ...(worktrees.length > 0 && { worktrees }), final: true });
     return change;
   }
 
-  #note(look: Look): void {
-    this.looks.push({ ...look, ...(this.#hasPassed && { late: true }) });
-    this.#hasPassed = false;
+  #addLook(look: Look): void {
+    this.looks.push({ ...look, ...(this.#hasSkipped && { late: true }) });
+    this.#hasSkipped = false;
   }
 
   close(): void {

@@ -1,24 +1,33 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+// Saves an attempt's evidence and reads it back. The host's own output is written as it arrives, by recorder.ts.
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { hostNamed } from "../hosts/registry.ts";
-import { STDERR, STREAM } from "../model/event.ts";
-import type { Job, Look, Outcome } from "../model/job.ts";
-import type { RunRecord } from "../model/record.ts";
+import { MAIN, STDERR, STREAM } from "../model/event.ts";
+import type { HostExit, Job, Look, Outcome } from "../model/job.ts";
+import { FORMAT, type RunRecord } from "../model/record.ts";
 import { attemptFolder } from "../results/read.ts";
+import { SKILL_FILE } from "../skill/skill-file.ts";
+import { saveChange } from "../snapshot/change.ts";
+import { saveRemainder } from "../snapshot/extra-changes.ts";
 import { TraceBuilder } from "../trace/builder.ts";
-import type { Document } from "../trace/text-index.ts";
+import { findExposures } from "../trace/exposure.ts";
+import { buildTextIndex, type Document, skillDocument } from "../trace/text-index.ts";
 import type { Trace } from "../trace/trace.ts";
+import { decodeText } from "../util/encoding.ts";
+import { LIMITS } from "../util/limits.ts";
+import type { AttemptContext } from "./ambient.ts";
 
 export const FILES = {
   outcome: "attempt.json",
   job: "job.json",
   looks: "looks.json",
   answer: "answer.txt",
-  /** Skills of the host's or the user's own whose text reached the model. No snapshot holds them. */
+  /** The host's or the user's own skills whose text reached the model. No snapshot holds them. */
   otherSkills: "other-skills.json",
 } as const;
 
 const TRANSCRIPTS = "transcripts";
+const SKILL_SEARCH_DEPTH = 3;
 
 export function sourceFile(source: string): string {
   if (source === STREAM) return "stream.jsonl";
@@ -35,8 +44,31 @@ export interface Evidence {
   otherSkills: Document[];
 }
 
-function readOutcome(folder: string): Outcome {
-  return JSON.parse(readFileSync(join(folder, FILES.outcome), "utf8"));
+/** Takes the final look at the workspace, and writes all of the evidence except the host's own output. */
+export function saveEvidence(folder: string, context: AttemptContext, exit: HostExit, trace: Trace): void {
+  const { job, host, machine, installation, ownHome, dirs, editHook } = context;
+  // Changes that are not edits are saved only if the run reached its end: no command check runs on any other.
+  const ranToEnd = exit.ending === "exit" || exit.ending === "timeout" || trace.end?.fault === null;
+  const { edits, all } = editHook.lastLook(trace, ranToEnd);
+  const { home, workspace, tmp } = dirs.seen;
+  const outcome: Outcome = {
+    format: FORMAT,
+    host_version: installation.version,
+    sandbox: machine.sandbox?.name ?? null,
+    places: { home, workspace, tmp },
+    ...exit,
+  };
+  const builtIn = host.skills.builtIn.map((path) => join(dirs.real.home, path));
+  const otherSkills = findSkillsRead([...builtIn, ...(ownHome?.settings ?? [])], trace);
+  const save = (name: string, value: unknown): void => writeFileSync(join(folder, name), `${JSON.stringify(value)}\n`);
+  const answer = trace.end && trace.turns.findLast(({ agent }) => agent === MAIN)?.text;
+  if (answer) writeFileSync(join(folder, FILES.answer), answer);
+  if (otherSkills.length > 0) save(FILES.otherSkills, otherSkills);
+  save(FILES.job, job);
+  save(FILES.looks, editHook.looks);
+  save(FILES.outcome, outcome);
+  const left = saveChange(dirs.real.workspace, edits, folder);
+  if (all) saveRemainder(dirs.real.workspace, dirs.start, all, left, folder);
 }
 
 export function readEvidence(folder: string): Evidence {
@@ -45,11 +77,11 @@ export function readEvidence(folder: string): Evidence {
   const job: Job = JSON.parse(read(FILES.job));
   const outcome = readOutcome(folder);
   const builder = new TraceBuilder(hostNamed(job.host.host).reader());
-  for (const source of [STREAM, STDERR, ...transcriptsIn(join(folder, TRANSCRIPTS))]) {
+  for (const source of [STREAM, STDERR, ...listTranscripts(join(folder, TRANSCRIPTS))]) {
     for (const line of read(sourceFile(source)).split("\n")) builder.push(line, source);
   }
   const trace = builder.trace();
-  // A host may report an end and then wait for a sub-agent in the background. If time ran out there, it was no end.
+  // A host may report its end and then wait for a background sub-agent. If time ran out then, the run had not ended.
   const lastTurns = [...new Map(trace.turns.map((turn) => [turn.agent, turn])).values()];
   if (outcome.ending === "timeout" && !trace.end?.fault && lastTurns.some(({ calls }) => calls.length > 0))
     trace.end = null;
@@ -63,15 +95,42 @@ export function readEvidence(folder: string): Evidence {
   };
 }
 
-function transcriptsIn(folder: string): string[] {
+function listTranscripts(folder: string): string[] {
   if (!existsSync(folder)) return [];
   const paths = readdirSync(folder, { recursive: true, encoding: "utf8" });
   return paths.filter((path) => statSync(join(folder, path)).isFile()).sort();
 }
 
-/** The attempt that a record rests on: the last that was not interrupted. */
+/** Finds the number of the attempt that a record was scored from: the last one that was not interrupted. */
 export function scoredAttempt(folder: string, { id, attempts }: RunRecord): number {
   let attempt = attempts;
   while (attempt > 1 && readOutcome(attemptFolder(folder, id, attempt)).ending === "interrupted") attempt--;
   return attempt;
+}
+
+function readOutcome(folder: string): Outcome {
+  return JSON.parse(readFileSync(join(folder, FILES.outcome), "utf8"));
+}
+
+/** Finds the skills under `folders` that the model loaded by reading them. */
+function findSkillsRead(folders: readonly string[], trace: Trace): Document[] {
+  if (trace.turns.every(({ calls }) => calls.length === 0)) return [];
+  const skills = folders.flatMap((folder) => findSkills(folder, SKILL_SEARCH_DEPTH));
+  const exposures = findExposures(trace, buildTextIndex(skills, []));
+  const read = exposures.filter(({ via, state }) => via === "read" && state === "reached");
+  return skills.filter((skill) => read.some(({ name }) => name === skill.name));
+}
+
+function findSkills(folder: string, depth: number): Document[] {
+  try {
+    const names = readdirSync(folder);
+    if (!names.includes(SKILL_FILE))
+      return depth > 0 ? names.flatMap((name) => findSkills(join(folder, name), depth - 1)) : [];
+    const file = join(folder, SKILL_FILE);
+    const stats = statSync(file);
+    if (!stats.isFile() || stats.size > LIMITS.documentBytes) return [];
+    return [skillDocument(decodeText(readFileSync(file)), basename(folder))];
+  } catch {
+    return [];
+  }
 }

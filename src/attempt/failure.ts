@@ -1,3 +1,4 @@
+// Decides whether an attempt failed and why. A failure is the host's, the provider's or ours, never a task done badly.
 import { type Fault, type FaultKind, MAIN } from "../model/event.ts";
 import type { Job, Outcome } from "../model/job.ts";
 import type { RunError, Status } from "../model/record.ts";
@@ -10,7 +11,7 @@ export interface Failure {
   message: string;
 }
 
-/** Null if the agent ended normally, was stopped early, or worked until its time ran out. */
+/** Returns null if the agent ended normally, was stopped early, or worked until its time ran out. */
 export function failureOf(outcome: Outcome, trace: Trace, stderr: string): Failure | null {
   const { ending, detail } = outcome;
   const notice: Fault | null = trace.pending ?? trace.notices.at(-1) ?? null;
@@ -25,10 +26,10 @@ export function failureOf(outcome: Outcome, trace: Trace, stderr: string): Failu
     case "fault":
       return trace.end?.fault ?? notice ?? { kind: "host", message: "The attempt was ended for a fault." };
     case "timeout":
-      return trace.end ? trace.end.fault : (trace.pending ?? silence(outcome, trace));
+      return trace.end ? trace.end.fault : (trace.pending ?? findSilence(outcome, trace));
     case "exit": {
       if (trace.end?.fault) return trace.end.fault;
-      // A host that exits 0 without saying that it is done has output that we do not understand: unknown, no error.
+      // If a host exits 0 and we did not understand its output, we may have missed its end. That is not an error.
       const isNormalExit = outcome.exit_code === 0 || outcome.exit_code === trace.end?.exitCode;
       if (isNormalExit && (trace.end || trace.unknownLines > 0)) return null;
       const how = outcome.signal ? `was ended by ${outcome.signal}` : `exited with ${outcome.exit_code}`;
@@ -38,9 +39,9 @@ export function failureOf(outcome: Outcome, trace: Trace, stderr: string): Failu
   }
 }
 
-/** Time ran out. That is the agent's doing unless it was the model that we were waiting for. */
-function silence({ seconds, silent_seconds }: Outcome, trace: Trace): Failure | null {
-  // Where a sub-agent's own turns are seen, they say what the call that started it was waiting for.
+/** After a timeout, returns a failure if the host was waiting for the model. Otherwise the agent used up the time. */
+function findSilence({ seconds, silent_seconds }: Outcome, trace: Trace): Failure | null {
+  // If sub-agents' turns are in the trace, they show what a delegating call was waiting for.
   const seesChildren = trace.turns.some(({ agent }) => agent !== MAIN);
   const isRunning = ({ outcome, action }: Call): boolean =>
     outcome === null && !(seesChildren && action.kind === "delegate");
@@ -60,7 +61,7 @@ export function statusOf(outcome: Outcome, trace: Trace, failure: Failure | null
   return outcome.ending === "timeout" && !trace.end ? "timeout" : "ok";
 }
 
-const KINDS: Record<Failure["kind"], RunError["kind"]> = {
+const ERROR_KINDS: Record<Failure["kind"], RunError["kind"]> = {
   auth: "auth",
   quota: "rate-limit",
   "rate-limit": "rate-limit",
@@ -75,17 +76,17 @@ const ADVICE_ON_SILENCE =
   " It may be stuck, or repeating itself. If it is only slow, raise the trial's timeout, or lower --jobs.";
 
 export function runError({ kind, message }: Failure): RunError {
-  return { kind: KINDS[kind], message: clip(kind === "silent" ? message + ADVICE_ON_SILENCE : message, 500) };
+  return { kind: ERROR_KINDS[kind], message: clip(kind === "silent" ? message + ADVICE_ON_SILENCE : message, 500) };
 }
 
-/** A host may sit out a wait this short, to save the turns that are already paid for. */
-const PATIENCE_SECONDS = 30;
+/** A host is allowed to wait this long before a retry, so that the turns already paid for are not lost. */
+const LONGEST_RETRY_WAIT_SECONDS = 30;
 
-/** Whether waiting for the host's own retries, which can take minutes, is of no use. Its first notice often shows that. */
+/** Whether it is useless to wait for the host's own retries, which can take minutes. Its first notice often tells. */
 export function isHopeless(job: Job, { pending, notices, turns, retryAfter }: Trace): boolean {
   if (!pending) return false;
-  // In its own home a host answers its first 401 by renewing the login.
+  // In the user's own home, a host answers its first 401 by renewing the login.
   if (pending.kind === "auth") return job.home === "fresh" || notices.filter(({ kind }) => kind === "auth").length > 1;
   if (pending.kind === "rate-limit" && turns.length === 0) return true;
-  return pending.kind === "quota" || (retryAfter ?? 0) > PATIENCE_SECONDS;
+  return pending.kind === "quota" || (retryAfter ?? 0) > LONGEST_RETRY_WAIT_SECONDS;
 }

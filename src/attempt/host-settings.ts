@@ -1,4 +1,4 @@
-// What a trial sets in its host, name by name. Any of these might choose the host's provider, or the way to it.
+// Lists the host settings that a trial's arms and workspaces make, and finds those that could redirect the host's key.
 import { posix } from "node:path";
 import type { Host } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/registry.ts";
@@ -7,14 +7,14 @@ import type { Job } from "../model/job.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { fileAt, type Tree, textAt } from "../snapshot/tree.ts";
 import { isFields } from "../util/json.ts";
-import { distinct, groupBy } from "../util/lists.ts";
+import { cached, distinct, groupBy } from "../util/lists.ts";
 
 export interface Setting {
-  /** Its keys with dots between, such as `env.CI`. For a file that cannot be read as settings, the path. */
+  /** The setting's keys joined by dots, such as `env.CI`. For a file that cannot be parsed, it is the file's path. */
   name: string;
-  /** In the workspace. Null for an arm's own. */
+  /** The workspace file that makes the setting. Null if the arm makes it. */
   file: string | null;
-  /** As text. Empty for a file that cannot be read as settings. */
+  /** The value as text. Empty for a file that cannot be parsed. */
   value: string;
 }
 
@@ -28,24 +28,21 @@ export function settingsOfArm({ env, settings }: Job): Setting[] {
   return [...flatten(env, "env."), ...flatten(settings)].map((one) => ({ ...one, file: null }));
 }
 
-/** All that the host reads of the arms and workspaces of these jobs. Jobs that would give the same are left out. */
+/** Lists the settings that each job's arm and workspace give its host. Of jobs that are alike, only one is listed. */
 export function settingsOfJobs(jobs: readonly Job[], inputs: Inputs): { job: Job; settings: Setting[] }[] {
   const groups = groupBy(jobs, ({ host, env, settings, workspace }) => [host, env, settings, workspace]);
   const ofSnapshots = new Map<string, Setting[]>();
   return [...groups.values()].map(([job]) => {
     const host = hostNamed(job.host.host);
     const isRead = ({ file }: Setting): boolean => host.login.readsDotEnv || !ENV_FILE.test(file ?? "");
-    const ofWorkspace = job.workspace.flatMap((hash) => {
-      const key = `${host.name} ${hash}`;
-      const settings = ofSnapshots.get(key) ?? settingsOfWorkspace(inputs.get(hash), host).filter(isRead);
-      ofSnapshots.set(key, settings);
-      return settings;
-    });
+    const ofWorkspace = job.workspace.flatMap((hash) =>
+      cached(ofSnapshots, `${host.name} ${hash}`, () => settingsOfWorkspace(inputs.get(hash), host).filter(isRead)),
+    );
     return { job, settings: [...settingsOfArm(job), ...ofWorkspace] };
   });
 }
 
-/** The settings that would send the host's key to an address of the trial's choosing. */
+/** Finds the settings that would send the host's key to an address of the trial's choosing. */
 export function findRedirects(settings: readonly Setting[], { login }: Host): Setting[] {
   const isAddress = (name: string): boolean =>
     login.addressSettings?.test(name) || name === `env.${login.addressVariable}`;
@@ -61,49 +58,52 @@ function isTrialsChoice({ name, file, value }: Setting): boolean {
   return value !== "" && !(file === null && value === `\${${name.slice("env.".length)}}`);
 }
 
-/** A host that reads another's skills may read its settings too. */
+/** Lists a workspace's settings, including those in the folder of any other host whose skills this host reads. */
 export function settingsOfWorkspace(workspace: Tree, { name: host, traits }: Host): Setting[] {
   const roots = [`.${host}`, ...(traits?.roots.project ?? []).map((root) => root.replace(/\/.*/, ""))];
   const folders = new Set(roots.flatMap((root) => [root, `${root}/${host}`]));
   return workspace.entries.flatMap(({ kind, path: file }): Setting[] => {
     const path = file.toLowerCase();
     if (folders.has(path) && kind === "link")
-      return [{ name: file, file, value: "" }, ...settingsBehindLink(workspace, file)];
+      return [{ name: file, file, value: "" }, ...listLinkedSettings(workspace, file)];
     const [folder, base] = [posix.dirname(path), posix.basename(path)];
     if (kind === "folder" || (folder !== "." && !folders.has(folder))) return [];
     const isEnv = ENV_FILE.test(base);
     const isOwn = base === `${host}.json` || base === `${host}.jsonc` || (folder !== "." && SETTINGS_FILE.test(base));
-    if (!isEnv && !isOwn) return [];
-    return settingsIn(workspace, file);
+    return isEnv || isOwn ? readSettings(workspace, file) : [];
   });
 }
 
-/** The settings of a host's folder that is a link to another folder of the workspace. */
-function settingsBehindLink(workspace: Tree, link: string): Setting[] {
+/** Lists the settings in a host's folder that is a link to another folder of the workspace. */
+function listLinkedSettings(workspace: Tree, link: string): Setting[] {
   const names = distinct(workspace.entries.map(({ path }) => posix.basename(path)));
   const files = names
     .filter((name) => ENV_FILE.test(name) || SETTINGS_FILE.test(name))
     .map((name) => `${link}/${name}`);
-  return files.filter((file) => fileAt(workspace, file)).flatMap((file) => settingsIn(workspace, file));
+  return files.filter((file) => fileAt(workspace, file)).flatMap((file) => readSettings(workspace, file));
 }
 
-function settingsIn(workspace: Tree, file: string): Setting[] {
+function readSettings(workspace: Tree, file: string): Setting[] {
   const source = textAt(workspace, file);
   const path = file.toLowerCase();
   const pairs =
-    source === null ? null : ENV_FILE.test(posix.basename(path)) ? variablesIn(file, source) : keysIn(path, source);
+    source === null
+      ? null
+      : ENV_FILE.test(posix.basename(path))
+        ? parseEnvFile(file, source)
+        : parseSettingsFile(path, source);
   return (pairs ?? [{ name: file, value: "" }]).map((one) => ({ ...one, file }));
 }
 
 type Pair = Omit<Setting, "file">;
 
-function keysIn(path: string, source: string): Pair[] | null {
+function parseSettingsFile(path: string, source: string): Pair[] | null {
   const settings = source.trim() === "" ? {} : parseSettings(path, source);
   return isFields(settings) ? flatten(settings) : null;
 }
 
-/** A line that is no assignment is given under the file's own name, since the host may understand more of it. */
-function variablesIn(file: string, source: string): Pair[] {
+/** A line that is not an assignment is listed under the file's name, since the host may understand what we do not. */
+function parseEnvFile(file: string, source: string): Pair[] {
   const lines = source.split(/[\r\n]+/).filter((line) => !/^\s*(#|$)/.test(line));
   return lines.map((line) => {
     const [, name, value = ""] = /^\s*(?:export\s+)?(\w+)\s*[=:](.*)/.exec(line) ?? [];

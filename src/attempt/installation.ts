@@ -1,3 +1,4 @@
+// Finds a host's program on this machine, unpacks it if it needs that, and learns its version.
 import { execFile } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -14,10 +15,10 @@ import { renameUnlessThere } from "../util/write-whole.ts";
 import { CacheEntry, cacheFolder, userOf } from "./user.ts";
 
 export interface Installation {
-  /** With its links resolved, so that a host that updates itself mid-batch does not change under us. */
+  /** The program's path with links resolved, so that a host that updates itself mid-batch does not change under us. */
   program: string;
   version: string;
-  /** Where a host that unpacks itself has done so. */
+  /** The cache folder that holds the files of a host that unpacks itself. */
   unpacked: string | null;
 }
 
@@ -25,7 +26,7 @@ export function isInstalled(host: Host, env: NodeJS.ProcessEnv): boolean {
   return findProgram(host.program, env) !== null;
 }
 
-/** Asking takes a start of the host, which can be seconds. With `none` the version is left empty. */
+/** Asking for the version starts the host, which can take seconds. With `none` the version is left empty. */
 type VersionSource = "asked" | "remembered" | "none";
 
 export async function findInstallation(
@@ -37,30 +38,27 @@ export async function findInstallation(
   if (!found)
     throw new BlockedError(`${host.title} was not found: no \`${host.program}\` on PATH. Install it: ${host.install}`);
   const real = realpathSync(found);
-  // A version manager's shim is one program under many names, and needs to be called by this one.
+  // A version manager's shim is one program under many names, so it must be called by the link's name.
   const isShim = /\/(volta-shim|mise|asdf|snap)$/.test(real);
   const program = host.native?.(real).find((path) => existsSync(path)) ?? (isShim ? found : real);
   for (const [name, fix] of Object.entries(host.requires ?? {})) {
     if (!findProgram(name, env)) throw new BlockedError(`${host.title} needs \`${name}\` on PATH. ${fix}`);
   }
   const version = async (file: string, more?: Record<string, string>): Promise<string> => {
-    const ask = (): Promise<string> => versionOf(host, file, env, more);
+    const ask = (): Promise<string> => askVersion(host, file, env, more);
     if (source === "none") return "";
-    return source === "remembered" ? remembered(file, env, ask) : ask();
+    return source === "remembered" ? cacheVersion(file, env, ask) : ask();
   };
   if (!host.unpack) return { program, version: await version(program), unpacked: null };
 
   const { size, mtimeMs } = statSync(program);
-  const unpacked = join(
-    realPath(cacheFolder(userOf(env))),
-    "hosts",
-    `${host.name}-${hashOf([program, size, mtimeMs])}`,
-  );
+  const name = `${host.name}-${hashOf([program, size, mtimeMs])}`;
+  const unpacked = join(realPath(cacheFolder(userOf(env))), "hosts", name);
   if (!existsSync(unpacked)) {
     mkdirSync(dirname(unpacked), { recursive: true });
     const partial = mkdtempSync(`${unpacked}.`);
     try {
-      await versionOf(host, program, env, host.unpack(partial).env);
+      await askVersion(host, program, env, host.unpack(partial).env);
       renameUnlessThere(partial, unpacked);
     } finally {
       removeFolder(partial);
@@ -71,12 +69,12 @@ export async function findInstallation(
   return { program: direct, version: await version(direct, variables), unpacked };
 }
 
-/** A package's own file is replaced by each upgrade. A wrapper or a shim is not, so it is asked every time. */
+/** Each upgrade replaces a package's own file, so its version can be cached. A wrapper or a shim is always asked. */
 const IN_PACKAGE = /\/node_modules\/(?!(.*\/)?\.bin\/)/;
 
-async function remembered(program: string, env: NodeJS.ProcessEnv, ask: () => Promise<string>): Promise<string> {
+async function cacheVersion(program: string, env: NodeJS.ProcessEnv, ask: () => Promise<string>): Promise<string> {
   if (!IN_PACKAGE.test(program)) return ask();
-  // Not the mtime, which a package's archive may fix.
+  // The key uses the ctime, because a package's archive may give every version the same mtime.
   const { size, ino, ctimeMs } = statSync(program);
   const entry = new CacheEntry(userOf(env), "versions", hashOf([program, size, ino, ctimeMs]));
   const known = text(entry.read().version);
@@ -86,7 +84,7 @@ async function remembered(program: string, env: NodeJS.ProcessEnv, ask: () => Pr
   return version;
 }
 
-async function versionOf(
+async function askVersion(
   host: Host,
   program: string,
   env: NodeJS.ProcessEnv,

@@ -1,4 +1,5 @@
-// What a run's home and workspace hold before the agent starts. Pure: scoring rebuilds it from the snapshots.
+// Builds the trees of a run's home and workspace as they are before the agent starts. Nothing here writes to disk, so
+// scoring can rebuild the same trees from the snapshots.
 import { posix } from "node:path";
 import type { Host } from "../hosts/host.ts";
 import type { Job } from "../model/job.ts";
@@ -10,12 +11,12 @@ import { type Entry, fileAt, fileEntry, type Tree, treeOf, under } from "../snap
 import { decodeText } from "../util/encoding.ts";
 
 const SHARED_FOLDER = ".agents/skills";
-/** No host looks here. */
+/** Skills with `install: none` go here, where no host looks. */
 const UNINSTALLED_FOLDER = "skills";
 const PLUGINS_FOLDER = "plugins";
-/** Under the run's home. */
+/** This folder and the next two are under the run's home. */
 export const SCRIPTS_FOLDER = ".run/scripts";
-/** What `skill prompt` calls the run's folder. */
+/** Holds the ambient skills' files. `skill prompt` calls it the run's folder. */
 export const RUN_FOLDER = ".run/prompt";
 export const STUBS_FOLDER = ".run/bin";
 
@@ -24,26 +25,26 @@ export interface Place {
   path: string;
 }
 
-/** Where a skill's files are. One that the arm lacks is given the place that it would have had. */
+/** Finds where a skill's files are. A skill that the arm lacks is given the place that it would have had. */
 export function skillPlace(name: string, skills: readonly ArmSkill[]): Place {
   const { install = "home", plugin } = skills.find((skill) => skill.name === name) ?? {};
   if (plugin) {
     const { root, path } = pluginPlace({ name: plugin.name, install });
     return { root, path: posix.join(path, plugin.path) };
   }
-  return { root: rootOf(install), path: `${install === "none" ? UNINSTALLED_FOLDER : SHARED_FOLDER}/${name}` };
+  return { root: chooseRoot(install), path: `${install === "none" ? UNINSTALLED_FOLDER : SHARED_FOLDER}/${name}` };
 }
 
-/** The same whether or not it is installed: the host is told of it, or is not. */
+/** Finds where a plugin's files are. With `install: none` they are in the home too, but the host is not told. */
 export function pluginPlace({ name, install, marketplace }: Omit<Plugin, "input">): Place {
-  return { root: rootOf(install), path: `${PLUGINS_FOLDER}/${marketplace?.name ?? name}` };
+  return { root: chooseRoot(install), path: `${PLUGINS_FOLDER}/${marketplace?.name ?? name}` };
 }
 
-const rootOf = (install: Install): Place["root"] => (install === "project" ? "workspace" : "home");
+const chooseRoot = (install: Install): Place["root"] => (install === "project" ? "workspace" : "home");
 
-/** As `npx skills` installs them: the files in the folder that hosts share, and a link for a host that has its own. */
-function skillEntries(root: Place["root"], job: Job, host: Host, inputs: Inputs): Entry[] {
-  const plugins = job.plugins.filter(({ install }) => rootOf(install) === root);
+/** Lays skills out as `npx skills` does: the files in the shared folder, and a link for a host that has its own. */
+function listSkillEntries(root: Place["root"], job: Job, host: Host, inputs: Inputs): Entry[] {
+  const plugins = job.plugins.filter(({ install }) => chooseRoot(install) === root);
   const skills = job.skills.flatMap((skill): Entry[] => {
     const place = skillPlace(skill.name, job.skills);
     if (place.root !== root || skill.plugin) return [];
@@ -66,7 +67,7 @@ export function homeTree(job: Job, host: Host, inputs: Inputs): Tree {
       (entry): Entry => (entry.path === `${folder}/${SKILL_FILE}` ? { kind: "folder", path: folder } : entry),
     );
   });
-  return treeOf([...skillEntries("home", job, host, inputs), ...scripts, ...stubs, ...ambient]);
+  return treeOf([...listSkillEntries("home", job, host, inputs), ...scripts, ...stubs, ...ambient]);
 }
 
 /** Two jobs with the same key have the same workspace. */
@@ -77,7 +78,7 @@ export function workspaceKey({ workspace, skills, plugins, instructions, host }:
 
 export function workspaceTree(job: Job, host: Host, inputs: Inputs): Tree {
   const layers = job.workspace.flatMap((hash) => inputs.get(hash).entries);
-  const tree = treeOf([...layers, ...skillEntries("workspace", job, host, inputs)]);
+  const tree = treeOf([...layers, ...listSkillEntries("workspace", job, host, inputs)]);
   if (job.instructions === null) return tree;
   const existing = host.instructions.map((path) => fileAt(tree, path)).find((file) => file !== undefined);
   const before = existing ? `${decodeText(existing.read()).trimEnd()}\n\n` : "";

@@ -1,6 +1,6 @@
+// Splits a stream of bytes into lines, at LF alone (readline also splits at U+2028), with a limit on a line's size.
 import { LIMITS } from "../util/limits.ts";
 
-/** Splits bytes into lines at LF alone (readline also splits at U+2028), holding no more than one line's limit. */
 export class Lines {
   readonly #onLine: (line: string) => void;
   readonly #onTooLong: () => void;
@@ -22,7 +22,7 @@ export class Lines {
     this.#hold(chunk.subarray(start));
   }
 
-  /** Gives what is held as a line, though it had no LF. */
+  /** Emits the buffered bytes as a line, even if no LF has come. */
   end(): void {
     const line = String(this.#held.length === 1 ? this.#held[0] : Buffer.concat(this.#held));
     this.#held = [];

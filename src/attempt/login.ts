@@ -1,5 +1,4 @@
 // Decides which key or login a run gets, and to which address it is sent.
-
 import type { Host, Login, Route, User } from "../hosts/host.ts";
 import { routeByVariables, secretsIn } from "../hosts/launching.ts";
 import { hostNamed } from "../hosts/registry.ts";
@@ -14,18 +13,19 @@ export const STAND_IN_LOGIN: Login = { source: "the stand-in", key: "stand-in-ma
 /** Hosts refuse to start with no key at all, and a local server takes any. */
 const DUMMY_LOGIN: Login = { source: "a dummy key", key: "no-key-is-needed" };
 
+/** How a run logs in to its provider. */
 export interface Access {
   /** Null in the user's own home, where the host finds its login itself. */
   login: Login | null;
   /** `usual` is the user's own key or saved login for this host, and `named` is the entry's `api_key_env`. */
   kind: "usual" | "named" | "dummy";
-  /** Set where the user's own environment or settings send the login to another address than its provider's. */
+  /** Set if the user's own environment or settings send the login to an address other than its provider's. */
   route: Route | null;
 }
 
 /**
- * How a run of this entry logs in. The user's usual key or login goes only to its own provider, or to the address that
- * the user has paired it with. Any other `base_url` gets the key that `api_key_env` names, or else a dummy.
+ * Decides how a run of this entry logs in. The user's usual key or login goes only to its own provider, or to the
+ * address that the user has paired it with. Any other `base_url` gets the key that `api_key_env` names, or a dummy.
  */
 export function resolveAccess(entry: HostEntry, host: Host, user: User, home: "fresh" | "own"): Access {
   const found = host.login.find(user);
@@ -44,17 +44,12 @@ export function resolveAccess(entry: HostEntry, host: Host, user: User, home: "f
   if (sendsDummy(entry, host, user, home)) return { login: DUMMY_LOGIN, kind: "dummy", route: null };
   if (!hasLogin(host, user, home))
     throw new BlockedError(`${host.title} has no login that a run can use. ${host.login.advice}`);
-  // A lent token would keep the host from refreshing its own.
+  // In the user's own home a lent token is withheld, because it would keep the host from refreshing its own.
   return { login: home === "own" && found?.lent ? null : found, kind: "usual", route: entry.base_url ? null : route };
 }
 
-/** Whether the entry names no key, and a `base_url` that the user's usual login must not be sent to. */
-export function sendsDummy(
-  { base_url, api_key_env }: HostEntry,
-  host: Host,
-  user: User,
-  home: "fresh" | "own",
-): boolean {
+/** Whether the entry names no key, and has a `base_url` that the user's usual login must not be sent to. */
+export function sendsDummy({ base_url, api_key_env }: HostEntry, host: Host, user: User, home: Job["home"]): boolean {
   if (!base_url || api_key_env) return false;
   const route = findRoute(host, user, host.login.find(user));
   const paired = route && route.isBaseUrl !== false ? [route.address] : [];
@@ -62,7 +57,7 @@ export function sendsDummy(
   return !(hasLogin(host, user, home) && allowed.some((address) => isUnder(base_url, address)));
 }
 
-/** Only the host can tell whether its keyring or its settings hold a login. With none of its files, it has none. */
+/** Only the host can tell whether its keyring or settings hold a login, so any of its login files counts as one. */
 function hasLogin(host: Host, user: User, home: "fresh" | "own"): boolean {
   const ownFiles = (home === "own" && host.ownHome?.(user).logins) || [];
   return host.login.find(user) !== null || ownFiles.some((path) => user.read(path) !== null);
@@ -72,14 +67,14 @@ function findRoute({ login: { route, addressVariable } }: Host, user: User, logi
   return route ? route(user, login) : routeByVariables(user.env, addressVariable ? [addressVariable] : []);
 }
 
-/** Whether `url` is `address` or a path under it. One proxy may serve several people's backends, each on its own path. */
+/** Whether `url` is `address` or a path under it. One proxy may serve several people's backends, each at a path. */
 function isUnder(url: string, address: string): boolean {
   const normalise = (given: string): string =>
     `${URL.canParse(given) ? new URL(given).href : given}/`.replace(/\/+$/, "/");
   return normalise(url).startsWith(normalise(address));
 }
 
-/** The next step, for when the provider has answered a run of this entry with 401 or 403. */
+/** Tells the user what to do after the provider has answered a run of this entry with 401 or 403. */
 export function adviseOnRefusedLogin(entry: HostEntry, home: "fresh" | "own", user: User): string {
   const host = hostNamed(entry.host);
   if (entry.api_key_env) return `Check the key in ${entry.api_key_env}.`;
@@ -88,9 +83,9 @@ export function adviseOnRefusedLogin(entry: HostEntry, home: "fresh" | "own", us
   return `${cause} Export that server's key, and name the variable in this entry's "api_key_env".`;
 }
 
-/** All that must be kept out of the results. Own logins are read anew, since the host may have renewed them. */
+/** Lists what must be scrubbed from results. Login files are read on each call, since the host may renew them. */
 export function secretsOf(login: Login | null, ownLogins: readonly string[], user: User): string[] {
-  const saved = ownLogins.flatMap((path) => tokensIn(parseSettings(path, user.read(path) ?? ""), ""));
+  const saved = ownLogins.flatMap((path) => findTokens(parseSettings(path, user.read(path) ?? ""), ""));
   return [login?.key ?? "", ...secretsIn(login?.env ?? {}), ...(login?.secrets ?? []), ...saved].filter(Boolean);
 }
 
@@ -98,20 +93,20 @@ const SECRET_SETTING = /token|key|secret|password|authorization|^(access|refresh
 /** `keymap = "standard"` and `env_key = "MY_KEY"` hold no secret, and scrubbing a word would alter the evidence. */
 const PLAIN_WORD = /^([a-z_-]{1,15}|[A-Z]+(_[A-Z]+)+)$/;
 
-function tokensIn(value: unknown, key: string): string[] {
+function findTokens(value: unknown, key: string): string[] {
   if (typeof value === "string")
     return SECRET_SETTING.test(key) && !PLAIN_WORD.test(value) ? [value.replace(/^Bearer /, "")] : [];
-  if (Array.isArray(value)) return value.flatMap((item) => tokensIn(item, key));
+  if (Array.isArray(value)) return value.flatMap((item) => findTokens(item, key));
   if (!isFields(value)) return [];
   // In a map of tokens, each is under the name of its account.
   const isMap = /tokens$/i.test(key);
-  return Object.entries(value).flatMap(([name, item]) => tokensIn(item, isMap && name.includes("://") ? key : name));
+  return Object.entries(value).flatMap(([name, item]) => findTokens(item, isMap && name.includes("://") ? key : name));
 }
 
-/** A renewal is over long before this, even if the model has yet to answer. */
-const LONGEST_LEAD_MS = 30_000;
-/** A login that we cannot read, as in a keyring, is taken to be good for this long after it worked. */
-const GOOD_FOR_MS = 300_000;
+/** The other runs wait at most this long. A renewal is over well before then, even if the model has yet to answer. */
+const LONGEST_WAIT_MS = 30_000;
+/** A login that we cannot read, as in a keyring, is assumed to stay valid this long after it worked. */
+const ASSUMED_VALID_MS = 300_000;
 
 /**
  * In the user's own home a host renews an expired login as it starts. Hosts that start together each spend the same
@@ -119,27 +114,27 @@ const GOOD_FOR_MS = 300_000;
  */
 export class Renewals {
   readonly #user: User;
-  readonly #leads = new Map<string, { began: number; over: Promise<void> }>();
+  readonly #firstRuns = new Map<string, { began: number; over: Promise<void> }>();
 
   constructor(user: User) {
     this.#user = user;
   }
 
-  /** Waits until the job may start. Call the result once its host has had a reply, or has ended. */
+  /** Waits until the job may start. Call the returned function once its host has had a reply, or has ended. */
   async turnOf({ home, script, host: entry }: Job): Promise<() => void> {
     const mayRenew = home === "own" && !script && !entry.api_key_env && !hostNamed(entry.host).login.find(this.#user);
     if (!mayRenew) return () => {};
-    const lead = this.#leads.get(entry.host);
-    if (lead && performance.now() - lead.began < GOOD_FOR_MS) {
-      await lead.over;
+    const firstRun = this.#firstRuns.get(entry.host);
+    if (firstRun && performance.now() - firstRun.began < ASSUMED_VALID_MS) {
+      await firstRun.over;
       return () => {};
     }
     let release = (): void => {};
     const over = new Promise<void>((resolve) => {
       release = resolve;
-      setTimeout(resolve, LONGEST_LEAD_MS).unref();
+      setTimeout(resolve, LONGEST_WAIT_MS).unref();
     });
-    this.#leads.set(entry.host, { began: performance.now(), over });
+    this.#firstRuns.set(entry.host, { began: performance.now(), over });
     return release;
   }
 }

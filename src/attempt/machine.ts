@@ -1,20 +1,25 @@
+// The machine on which attempts run. It supplies what a job leaves out (the user, PATH, the sandbox and the snapshots),
+// and caches what attempts can share.
 import { existsSync, mkdirSync } from "node:fs";
 import { userInfo } from "node:os";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import type { Host, User } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import type { Job } from "../model/job.ts";
 import type { Sandbox } from "../sandbox/policy.ts";
 import { searchPath, type Toolchains, toolchains } from "../sandbox/toolchains.ts";
+import { scanFolder } from "../snapshot/folder.ts";
+import { initRepository } from "../snapshot/git.ts";
+import { REPOSITORY } from "../snapshot/ignored.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
-import type { Tree } from "../snapshot/tree.ts";
+import { type Tree, treeOf, under, writeTree } from "../snapshot/tree.ts";
 import { hashOf } from "../util/json.ts";
 import { cached } from "../util/lists.ts";
 import { realPath } from "../util/paths.ts";
 import { findInstallation, type Installation } from "./installation.ts";
 import { workspaceKey, workspaceTree } from "./layout.ts";
 import { Renewals } from "./login.ts";
-import { Scratch, Template } from "./scratch.ts";
+import { Scratch } from "./scratch.ts";
 import { cacheFolder, userOf } from "./user.ts";
 
 export interface MachineOptions {
@@ -24,14 +29,13 @@ export interface MachineOptions {
   sandbox: Sandbox | null;
   /** Folders that runs must not read, besides the user's home and one another's. */
   hidden: readonly string[];
-  /** False where nothing is recorded, so that no host need be asked for its version. */
+  /** Set to false if no results are recorded, so that hosts need not be asked for their versions. */
   versions?: boolean;
 }
 
-/** Besides secrets, these hold the sockets of local services such as Docker. */
+/** These folders may hold secrets, and the sockets of local services such as Docker. */
 const ALWAYS_HIDDEN = ["/run", "/var/run", "/tmp", "/var/tmp"];
 
-/** The machine on which attempts run: what a job leaves out, and what attempts can share. */
 export class Machine {
   readonly user: User;
   readonly inputs: Inputs;
@@ -52,18 +56,13 @@ export class Machine {
     this.renewals = new Renewals(this.user);
     this.inputs = inputs;
     this.sandbox = sandbox;
-    // Only a folder that exists can be hidden, and the preflight is about to make this one.
-    if (sandbox) makeIfAllowed(cacheFolder(this.user));
-    const all = [
-      ...ALWAYS_HIDDEN,
-      ...homes(this.user),
-      cacheFolder(this.user),
-      dirname(this.scratch.folder),
-      ...hidden,
-    ];
+    const cache = cacheFolder(this.user);
+    // Only a folder that exists can be hidden, so the cache is made now, before preflight writes to it.
+    if (sandbox) makeIfAllowed(cache);
+    const all = [...ALWAYS_HIDDEN, ...listHomes(this.user), cache, dirname(this.scratch.folder), ...hidden];
     this.hidden = [...new Set(all.map(realPath))].filter((path) => path !== "/" && existsSync(path));
-    // Last, so that hosts written for Node start even where PATH lacks it.
-    // Real paths: a folder that is reached by a link (as with fnm) holds relative links that only work from there.
+    // Node's folder is added last, so that hosts written for Node start even if PATH lacks it. Links are resolved,
+    // since a folder that is reached by one (as with fnm) holds relative links that work only from its real path.
     this.path = [...new Set([...searchPath(env), dirname(process.execPath)].map(realPath))];
     this.toolchains = toolchains(this.path, this.hidden, env);
   }
@@ -74,7 +73,7 @@ export class Machine {
     );
   }
 
-  /** What the job's workspace begins as. */
+  /** The tree that the job's workspace begins as. */
   startOf(job: Job): Tree {
     return cached(this.#starts, hashOf(workspaceKey(job)), () =>
       workspaceTree(job, hostNamed(job.host.host), this.inputs),
@@ -82,12 +81,35 @@ export class Machine {
   }
 
   template(job: Job): Template {
-    return cached(this.#templates, hashOf(workspaceKey(job)), () => new Template(this.startOf(job), this.scratch));
+    return cached(this.#templates, hashOf(workspaceKey(job)), () => makeTemplate(this.startOf(job), this.scratch));
   }
 
   close(): void {
     this.scratch.close();
   }
+}
+
+/** A workspace with its git repository, made once and then copied for every run that begins with it. */
+interface Template {
+  /** The workspace's files, without the repository. */
+  start: Tree;
+  /** The .git folder alone. */
+  repository: Tree;
+  /** The files and the .git folder together. */
+  whole: Tree;
+  copyTo(workspace: string): Promise<void>;
+}
+
+function makeTemplate(start: Tree, scratch: Scratch): Template {
+  const folder = scratch.newFolder("template");
+  writeTree(start, folder);
+  initRepository(folder);
+  const repository = treeOf(under(REPOSITORY, scanFolder(join(folder, REPOSITORY))));
+  const copyTo = async (workspace: string): Promise<void> => {
+    mkdirSync(workspace);
+    await scratch.chore("cp", ["-a", `${folder}/.`, workspace]);
+  };
+  return { start, repository, whole: treeOf([...start.entries, ...repository.entries]), copyTo };
 }
 
 function makeIfAllowed(folder: string): void {
@@ -98,10 +120,10 @@ function makeIfAllowed(folder: string): void {
   }
 }
 
-function homes(user: User): string[] {
+function listHomes(user: User): string[] {
   try {
     const { homedir, uid } = userInfo();
-    // System accounts have homes such as /usr/sbin.
+    // A system account's home, such as /usr/sbin, must not be hidden.
     return uid === 0 || uid >= 500 ? [user.home, homedir] : [user.home];
   } catch {
     return [user.home];

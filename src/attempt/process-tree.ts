@@ -1,49 +1,56 @@
+// A program that runs in a run's workspace, with every process that it starts.
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Sandbox } from "../sandbox/policy.ts";
 import { killSurvivors, signal } from "./processes.ts";
 import type { RunDirs } from "./run-dirs.ts";
 
-/** A program that runs in a room, with all that it starts. */
+type Stop = (reason: "timeout" | "interrupted") => void;
+
 export class ProcessTree {
   readonly child: ChildProcessWithoutNullStreams;
-  /** Gives the error, if it could not be started. */
-  readonly exited: Promise<Error | null>;
+  readonly #exited: Promise<Error | null>;
   readonly #closed: Promise<boolean>;
   readonly #folder: string;
-  readonly #contained: boolean;
+  readonly #sandboxKillsAll: boolean;
 
-  /** `contained` says that the sandbox ends every process with the first. */
-  constructor(
-    [program = "", ...args]: readonly string[],
-    env: Record<string, string>,
-    dirs: RunDirs,
-    contained: boolean,
-  ) {
+  constructor([program = "", ...args]: string[], env: Record<string, string>, dirs: RunDirs, sandbox: Sandbox | null) {
     this.#folder = dirs.folder;
-    this.#contained = contained;
-    // Detached, so that Ctrl-C reaches us alone and we decide how runs end.
+    this.#sandboxKillsAll = sandbox?.killsDescendants ?? false;
+    // The child is detached, so that Ctrl-C reaches only us and we decide how runs end.
     this.child = spawn(program, args, { cwd: dirs.real.workspace, env, detached: true });
     this.#closed = new Promise((resolve) => this.child.on("close", () => resolve(true)));
-    this.exited = new Promise((resolve) => this.child.on("exit", () => resolve(null)).on("error", resolve));
+    this.#exited = new Promise((resolve) => this.child.on("exit", () => resolve(null)).on("error", resolve));
+  }
+
+  /** Calls `stop` if time runs out or `abort` fires first. Returns the error if the program could not be started. */
+  waitForExit(seconds: number, abort: AbortSignal | undefined, stop: Stop): Promise<Error | null> {
+    const interrupt = (): void => stop("interrupted");
+    const timer = setTimeout(() => stop("timeout"), seconds * 1000);
+    abort?.addEventListener("abort", interrupt);
+    return this.#exited.finally(() => {
+      clearTimeout(timer);
+      abort?.removeEventListener("abort", interrupt);
+    });
   }
 
   kill(): void {
-    // First, while the commands that it started are still its descendants.
-    if (!this.#contained) this.#sweep();
+    // Descendants are killed first, because they cannot be traced to the program once it is dead.
+    if (!this.#sandboxKillsAll) this.#killDescendants();
     if (this.child.pid) signal(-this.child.pid, "SIGKILL");
   }
 
-  /** Once it has exited: ends what it left running, and waits for the last of its output. */
+  /** After the program has exited, kills what it left running and waits for the last of its output. */
   async clear(): Promise<void> {
     const closes = (ms: number): Promise<boolean> => Promise.race([this.#closed, sleep(ms, false, { ref: false })]);
-    if (!this.#contained || !(await closes(250))) this.#sweep();
+    if (!this.#sandboxKillsAll || !(await closes(250))) this.#killDescendants();
     await closes(1000);
     this.child.stdout.destroy();
     this.child.stderr.destroy();
   }
 
-  #sweep(): void {
+  #killDescendants(): void {
     killSurvivors(basename(this.#folder), this.#folder);
   }
 }

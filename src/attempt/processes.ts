@@ -1,3 +1,4 @@
+// Finds and kills the processes that a run started, for when no PID namespace does that.
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { isWithin } from "../util/paths.ts";
@@ -12,32 +13,32 @@ interface Process {
 }
 
 /**
- * Kills every process that a run started, where no PID namespace does. Hosts start commands in sessions of their own,
- * so a process group is not enough: ours are those that carry `mark` or work in `folder`, and all their descendants.
+ * Kills the processes whose RUN_ID_VARIABLE begins with `mark` or that work in `folder`, and all their descendants.
+ * Killing a process group is not enough, because hosts start commands in sessions of their own.
  */
 export function killSurvivors(mark: string, folder: string): void {
-  const doomed = new Set<number>();
-  // Each is stopped first, so that none can fork or be orphaned between two looks.
-  for (let known = -1; doomed.size > known; ) {
-    known = doomed.size;
-    for (const { pid, parent, marked } of processes(`${MARK}=${mark}`, folder)) {
-      if (pid === process.pid || doomed.has(pid) || !(marked || doomed.has(parent))) continue;
-      doomed.add(pid);
+  const targets = new Set<number>();
+  // Each process is stopped before any is killed, so that none can fork or be orphaned between two listings.
+  for (let known = -1; targets.size > known; ) {
+    known = targets.size;
+    for (const { pid, parent, marked } of listProcesses(`${MARK}=${mark}`, folder)) {
+      if (pid === process.pid || targets.has(pid) || !(marked || targets.has(parent))) continue;
+      targets.add(pid);
       signal(pid, "SIGSTOP");
     }
   }
-  for (const pid of doomed) signal(pid, "SIGKILL");
+  for (const pid of targets) signal(pid, "SIGKILL");
 }
 
 export function signal(pid: number, name: NodeJS.Signals): void {
   try {
     process.kill(pid, name);
   } catch {
-    // It has already gone.
+    // The process has already ended.
   }
 }
 
-function processes(variable: string, folder: string): Process[] {
+function listProcesses(variable: string, folder: string): Process[] {
   if (!existsSync("/proc/self/stat")) {
     const listing = execFileSync("/bin/ps", ["-AEww", "-o", "pid=,ppid=,command="], {
       encoding: "utf8",
@@ -64,10 +65,10 @@ function processes(variable: string, folder: string): Process[] {
 function isMarked(pid: string, terminal: string | undefined, variable: string, folder: string): boolean {
   try {
     if (`\0${readFileSync(`/proc/${pid}/environ`, "latin1")}`.includes(`\0${variable}`)) return true;
-    // With a terminal, it is a person who has come to look at the folder.
+    // A process with a terminal belongs to a person who has come to look at the folder.
     return terminal === "0" && isWithin(readlinkSync(`/proc/${pid}/cwd`), folder);
   } catch {
-    // A process may hide both from its own user, as ssh-agent does. It can still be a descendant.
+    // A process such as ssh-agent hides its variables and folder from its own user. It may still be a descendant.
     return false;
   }
 }

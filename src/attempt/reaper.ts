@@ -1,4 +1,5 @@
-// A small program that runs if skilltrial is killed. It ends the processes in the scratch folder, and removes that folder.
+// A small program that runs if skilltrial is killed. It ends the processes in the scratch folder, and removes the
+// folder.
 import { spawnSync } from "node:child_process";
 import { basename } from "node:path";
 import { removeFolder } from "../snapshot/tree.ts";
@@ -7,7 +8,7 @@ import { killSurvivors } from "./processes.ts";
 const [scratch] = process.argv.slice(2);
 if (scratch) {
   killSurvivors(basename(scratch), scratch);
-  // Several times as quick, but stopped by a folder that cannot be written.
+  // `rm` is several times as fast as removeFolder, but cannot empty a read-only folder.
   spawnSync("rm", ["-rf", scratch]);
   removeFolder(scratch);
 }

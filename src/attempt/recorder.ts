@@ -1,3 +1,4 @@
+// Writes a host's lines into the evidence and feeds them to the trace builder, within the limits on output.
 import { closeSync, mkdirSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Host } from "../hosts/host.ts";
@@ -7,14 +8,12 @@ import { TraceBuilder } from "../trace/builder.ts";
 import { parseJson } from "../util/json.ts";
 import { LIMITS, megabytes } from "../util/limits.ts";
 import { sourceFile } from "./evidence.ts";
-import type { Sink } from "./transcripts.ts";
 
-/** Writes a host's lines into the evidence and reads them into a trace, within the limits on output. */
-export class Recorder implements Sink {
+export class Recorder {
   readonly builder: TraceBuilder;
-  /** The limit that the host passed, as a sentence. */
+  /** A message that names the limit which the host exceeded, if any. */
   excess: string | null = null;
-  /** Whether the trace has changed. Whoever looks at it clears this. */
+  /** Whether the trace has changed since the supervisor last reset this. */
   changed = false;
   lastHeard = performance.now();
   readonly #host: Host;
@@ -35,7 +34,7 @@ export class Recorder implements Sink {
     return this.excess !== null;
   }
 
-  /** What follows on stderr is dropped, and the run goes on. */
+  /** Once stderr is full, the rest of it is dropped and the run goes on. */
   get stderrFull(): boolean {
     return this.#stderrBytes > LIMITS.stderrBytes || this.#stderrLines > LIMITS.stderrLines;
   }
@@ -56,11 +55,11 @@ export class Recorder implements Sink {
       if (this.#bytes > LIMITS.outputBytes) this.#exceed(megabytes(LIMITS.outputBytes));
       if (this.full) return;
     }
-    writeFileSync(this.#file(source), `${line}\n`);
+    writeFileSync(this.#openFile(source), `${line}\n`);
     this.changed = this.builder.push(line, source) || this.changed;
   }
 
-  /** A JSON file that the host wrote as it ended, if it got that far. */
+  /** Records, as one line, a JSON file that the host wrote as it ended. The file may be missing if it was stopped. */
   report(path: string): void {
     const stats = statOf(path);
     const value = stats?.isFile() && stats.size <= LIMITS.lineBytes ? parseJson(readFileSync(path, "utf8")) : undefined;
@@ -80,7 +79,7 @@ export class Recorder implements Sink {
     this.excess = `The host wrote more than ${limit}, the limit for a run.`;
   }
 
-  #file(source: string): number {
+  #openFile(source: string): number {
     let descriptor = this.#files.get(source);
     if (descriptor === undefined) {
       const path = join(this.#evidence, sourceFile(source));

@@ -1,15 +1,16 @@
+// Finds the user's package registries and proxies, without their logins, so that a `setup` command can install
+// packages.
 import { join } from "node:path";
 import type { User } from "../hosts/host.ts";
 import { withoutLogins } from "../util/url-logins.ts";
 
-/** Of the user's settings, what a package manager needs to find its registry. */
 export interface Registries {
   env: Record<string, string>;
-  /** Certificates that `env` names. */
+  /** The certificate files that `env` names, which the sandbox must let the command read. */
   read: string[];
   /** Settings files by their path under the home, for a package manager that reads no variable. */
   files: Record<string, string>;
-  /** Settings that were left out, since they hold a login. */
+  /** The names of the settings that were left out because they hold a login. */
   withheld: string[];
 }
 
@@ -24,11 +25,12 @@ const ADDRESSES = [
 const ADDRESS = new RegExp(`^(${ADDRESSES.join("|")})$`, "i");
 const CERTIFICATE = /^(ssl_cert_(file|dir)|node_extra_ca_certs|(requests|curl)_ca_bundle|pip_cert|npm_config_cafile)$/i;
 
-/** The files that hold these hold tokens too, so only the one line is taken. */
+/** Settings that may be in a file instead of a variable. Such files hold tokens too, so only one line is taken. */
 const IN_FILES = [
   ["npm_config_registry", [".npmrc"], /^\s*registry\s*=\s*"?([^\s"]+)/m],
   ["PIP_INDEX_URL", [".config/pip/pip.conf", ".pip/pip.conf"], /^\s*index[-_]url\s*[=:]\s*(\S+)/m],
 ] as const;
+const MAVEN_SETTINGS = ".m2/settings.xml";
 
 export function registriesOf({ env, home, read }: User): Registries {
   const given = Object.entries(env).filter(([name]) => ADDRESS.test(name) || CERTIFICATE.test(name));
@@ -43,10 +45,10 @@ export function registriesOf({ env, home, read }: User): Registries {
     if (ADDRESS.test(name) && holdsLogin(value)) found.withheld.push(name);
     else found.env[name] = value;
   }
-  const mirrors = mavenMirrorsIn(read(join(home, MAVEN_SETTINGS)) ?? "");
+  const mirrors = parseMavenMirrors(read(join(home, MAVEN_SETTINGS)) ?? "");
   const open = mirrors.filter(({ url }) => !holdsLogin(url));
   if (open.length < mirrors.length) found.withheld.push(`a mirror of ~/${MAVEN_SETTINGS}`);
-  if (open.length > 0) found.files[MAVEN_SETTINGS] = writeMavenSettings(open);
+  if (open.length > 0) found.files[MAVEN_SETTINGS] = formatMavenSettings(open);
   return found;
 }
 
@@ -55,15 +57,13 @@ function holdsLogin(address: string): boolean {
   return address.includes("@") || withoutLogins(address) !== address;
 }
 
-const MAVEN_SETTINGS = ".m2/settings.xml";
-
-/** Both are XML text, as the user's settings spell them. */
+/** Both fields are XML text, exactly as the user's settings spell them. */
 interface MavenMirror {
   url: string;
   mirrorOf: string;
 }
 
-function mavenMirrorsIn(settings: string): MavenMirror[] {
+function parseMavenMirrors(settings: string): MavenMirror[] {
   const mirrors = settings.replace(/<!--.*?-->/gs, "").match(/<mirror>.*?<\/mirror>/gs) ?? [];
   return mirrors.flatMap((mirror) => {
     const [url, mirrorOf] = ["url", "mirrorOf"].map((tag) => new RegExp(`<${tag}>([^<]+)<`).exec(mirror)?.[1]?.trim());
@@ -75,7 +75,7 @@ function mavenMirrorsIn(settings: string): MavenMirror[] {
  * Maven records the id of the repository that each download came from, and uses it only where that id is known. Runs
  * and checks have no mirrors, so the mirror that stands for Maven Central takes the id `central`.
  */
-function writeMavenSettings(mirrors: readonly MavenMirror[]): string {
+function formatMavenSettings(mirrors: readonly MavenMirror[]): string {
   const central =
     mirrors.find(({ mirrorOf }) => mirrorOf === "central") ??
     mirrors.find(({ mirrorOf }) => /(^|,)\s*(central|\*|external:\*)\s*(,|$)/.test(mirrorOf));

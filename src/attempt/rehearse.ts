@@ -1,3 +1,4 @@
+// Starts the stand-in model for an attempt whose job has a script.
 import { posix } from "node:path";
 import type { Host } from "../hosts/host.ts";
 import type { Job, Places } from "../model/job.ts";
@@ -6,15 +7,14 @@ import { type ModelRequest, type StandIn, startStandIn } from "../stand-in/serve
 import type { Reply } from "../stand-in/wire.ts";
 import { skillPlace } from "./layout.ts";
 
-/** For a job that has a script. */
 export interface StandInOptions {
-  /** Each request that the stand-in gets. */
+  /** Called with each request that the stand-in gets. */
   onRequest?(request: ModelRequest): void;
-  /** Answers in the script's place, where the replies depend on what the host shows. */
+  /** Answers in place of the script, for replies that depend on what the host sends. */
   direct?(request: ModelRequest, places: Places): Reply;
 }
 
-/** A stand-in that plays the job's script to this one attempt; null if the job has none. */
+/** Starts a stand-in that plays the job's script to this one attempt. Returns null if the job has no script. */
 export async function standInFor(
   { script, skills, subject, bare }: Job,
   host: Host,
@@ -22,7 +22,7 @@ export async function standInFor(
   { onRequest, direct }: StandInOptions,
 ): Promise<StandIn | null> {
   if (!script) return null;
-  const stage: Stage = {
+  const context: Stage = {
     bare,
     home: places.home,
     workspace: places.workspace,
@@ -34,11 +34,11 @@ export async function standInFor(
   };
   return startStandIn((request) => {
     onRequest?.(request);
-    return direct?.(request, places) ?? play(script, request, host.dialect, stage);
+    return direct?.(request, places) ?? play(script, request, host.dialect, context);
   });
 }
 
-/** Each host's side traffic is switched off. Should a new version add some, it meets a proxy that forwards nothing. */
+/** Builds variables that make the stand-in the proxy, to block any side traffic that a new host version may add. */
 export function loopbackOnly({ origin }: StandIn): Record<string, string> {
   const direct = "127.0.0.1,localhost";
   return { HTTPS_PROXY: origin, https_proxy: origin, NO_PROXY: direct, no_proxy: direct };

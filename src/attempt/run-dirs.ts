@@ -1,7 +1,10 @@
+// Makes one attempt's folders (home, workspace, tmp and the edit hook's pipes), and the environment that points at
+// them.
 import { existsSync, lstatSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import type { Host, Launch } from "../hosts/host.ts";
 import type { Job, Places } from "../model/job.ts";
+import type { SandboxSettings } from "../model/trial.ts";
 import type { Rule } from "../sandbox/policy.ts";
 import { javaHomeOptions } from "../sandbox/toolchains.ts";
 import { moved } from "../snapshot/relocate.ts";
@@ -11,20 +14,19 @@ import { homeTree } from "./layout.ts";
 import type { Machine } from "./machine.ts";
 import { MARK } from "./processes.ts";
 
-/** One attempt's folders. */
 export interface RunDirs {
   folder: string;
-  /** Where they really are. */
+  /** The folders' paths on this machine. */
   real: Places & { hook: string };
-  /** Where the agent sees them. */
+  /** Their paths as the agent sees them, which differ from `real` if the sandbox remaps paths. */
   seen: Places & { hook: string };
-  /** What the workspace began as. */
+  /** The tree that the workspace began as. */
   start: Tree;
-  /** The trial's own `sandbox` paths. */
+  /** The sandbox rules for the paths that the trial opens under `sandbox`. */
   rules: Rule[];
 }
 
-/** The same in every run, so that two repeats send the same prompt and the provider's cache can hit. */
+/** The paths that every run sees, so that two repeats send the same prompt and the provider's cache can hit. */
 export const FIXED = {
   home: "/run/agent/home",
   workspace: "/run/agent/workspace",
@@ -33,7 +35,7 @@ export const FIXED = {
 };
 
 export async function prepareRunDirs(folder: string, job: Job, host: Host, machine: Machine): Promise<RunDirs> {
-  const real = foldersIn(folder);
+  const real = listRealPaths(folder);
   const template = machine.template(job);
   writeTree(homeTree(job, host, machine.inputs), real.home);
   const [dirs] = await Promise.all([
@@ -45,36 +47,36 @@ export async function prepareRunDirs(folder: string, job: Job, host: Host, machi
   return dirs;
 }
 
-/** Where the sandbox cannot show the workspace at its fixed path, what a `setup` installed is told the real one. */
+/** If the sandbox cannot remap paths, rewrites the fixed workspace path in the files that a `setup` installed. */
 export function relocatePaths({ start, real, seen }: RunDirs): void {
   for (const entry of seen.workspace === FIXED.workspace ? [] : moved(start, FIXED.workspace, seen.workspace)) {
     const path = join(real.workspace, entry.path);
-    // Never through a link, which an earlier command in this room may have made.
+    // Never write through a link, which an earlier command in this workspace may have made.
     if (!existsSync(dirname(path)) || realPath(dirname(path)) !== dirname(path)) continue;
     removeFolder(path);
     writeEntry(entry, real.workspace);
   }
 }
 
-/** A room with nothing of an arm's. The caller lays `start` out as its workspace. */
+/** Makes the folders with nothing of an arm in them. The caller must write `start` to the workspace. */
 export async function makeEmptyRunDirs(
   folder: string,
   start: Tree,
   job: Pick<Job, "sandbox">,
   machine: Machine,
 ): Promise<RunDirs> {
-  const real = foldersIn(folder);
+  const real = listRealPaths(folder);
   for (const path of [real.home, real.tmp, real.hook]) mkdirSync(path, { recursive: true });
-  const rules = await openPaths(folder, real.home, job, machine);
+  const rules = await openPaths(folder, real.home, job.sandbox, machine);
   return { folder, real, seen: machine.sandbox?.remapsPaths ? FIXED : real, start, rules };
 }
 
-function foldersIn(folder: string): RunDirs["real"] {
+function listRealPaths(folder: string): RunDirs["real"] {
   const at = (name: string): string => join(folder, name);
   return { home: at("home"), workspace: at("workspace"), tmp: at("tmp"), hook: at("hook") };
 }
 
-/** Of the caller's environment, only what the programs on PATH need. */
+/** Builds a run's variables. Of the user's environment it keeps only what the programs on PATH need. */
 export function buildRunEnv({ folder, seen }: RunDirs, machine: Machine): Record<string, string> {
   return {
     ...machine.toolchains.env,
@@ -86,13 +88,8 @@ export function buildRunEnv({ folder, seen }: RunDirs, machine: Machine): Record
   };
 }
 
-/** Tools look for `~/.m2` under HOME, so what is opened in the user's home appears in the run's too. */
-async function openPaths(
-  folder: string,
-  home: string,
-  { sandbox }: Pick<Job, "sandbox">,
-  machine: Machine,
-): Promise<Rule[]> {
+/** Opens the trial's `sandbox` paths. One in the user's home appears in the run's too, where tools look for it. */
+async function openPaths(folder: string, home: string, sandbox: SandboxSettings, machine: Machine): Promise<Rule[]> {
   const { user } = machine;
   const rules: Rule[] = [];
   for (const access of ["copy", "read", "write"] as const) {
@@ -122,14 +119,14 @@ export function writeHomeFiles(
   for (const [path, content] of Object.entries(files)) {
     const file = join(dirs.real.home, path);
     mkdirSync(dirname(file), { recursive: true });
-    // Never through a link: `sandbox: { write }` may have put the user's own file there.
+    // Never write through a link: `sandbox: { write }` may have put the user's own file there.
     if (!lstatSync(file, { throwIfNoEntry: false })) writeFileSync(file, content, { mode: 0o600 });
   }
   for (const { from, into } of links) {
     mkdirSync(join(dirs.real.home, into), { recursive: true });
     for (const name of existsSync(from) ? readdirSync(from) : []) {
       const link = join(dirs.real.home, into, name);
-      // A hidden entry is the host's own, which it must be able to write.
+      // An entry whose name begins with a dot is not linked, because the host must be able to write its own.
       if (!name.startsWith(".") && !existsSync(link)) symlinkSync(join(from, name), link);
     }
   }

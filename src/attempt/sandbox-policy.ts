@@ -1,3 +1,4 @@
+// Builds a run's sandbox policy. A run may touch its own folders, the programs that it needs, and what the trial opens.
 import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import type { OwnHome } from "../hosts/host.ts";
@@ -10,32 +11,33 @@ import type { Machine } from "./machine.ts";
 import type { RunDirs } from "./run-dirs.ts";
 import { linkTargets } from "./user.ts";
 
-/** What a run may touch: its own folders, the programs that it needs, and what the trial opens. */
 export function policyFor(
   job: Pick<Job, "sandbox"> & { bare?: boolean },
   dirs: RunDirs,
   machine: Machine,
   installation: Installation | null,
-  own: OwnHome | null,
+  ownHome: OwnHome | null,
 ): Policy {
   const { real, seen } = dirs;
-  const moves = machine.sandbox?.remapsPaths ?? false;
+  const remapsPaths = machine.sandbox?.remapsPaths ?? false;
   const rules = (access: Rule["access"], paths: readonly string[]): Rule[] => paths.map((path) => ({ path, access }));
-  // Name servers are often set in a file under /run.
   const needed = [
     ...machine.toolchains.paths,
     ...(installation ? installOf(installation.program, machine.hidden) : []),
     ...(installation?.unpacked ? [installation.unpacked] : []),
+    // This is often a link to a file under /run, which is hidden.
     realPath("/etc/resolv.conf"),
   ];
-  const masked = (job.bare && moves && own?.masked) || [];
-  const settings = (own?.settings ?? []).filter((path) => !masked.some((mask) => isWithin(path, mask)));
+  const masked = (job.bare && remapsPaths && ownHome?.masked) || [];
+  const settings = (ownHome?.settings ?? []).filter((path) => !masked.some((mask) => isWithin(path, mask)));
   const open: Rule[] = [
-    ...rules("read", [...needed, ...(own ? [...settings, ...own.state, ...linkTargets(settings)] : [])]),
-    ...rules("write", own?.write ?? []),
-    ...(own && moves ? own.history.map((path, index) => emptied(path, join(dirs.folder, `history-${index}`))) : []),
-    ...masked.map((path, index) => blanked(path, join(dirs.folder, `masked-${index}`))),
-    ...dirs.rules.filter((rule) => moves || !rule.source),
+    ...rules("read", [...needed, ...(ownHome ? [...settings, ...ownHome.state, ...linkTargets(settings)] : [])]),
+    ...rules("write", ownHome?.write ?? []),
+    ...(ownHome && remapsPaths
+      ? ownHome.history.map((path, index) => mountEmptyFolder(path, join(dirs.folder, `history-${index}`)))
+      : []),
+    ...masked.map((path, index) => mountBlank(path, join(dirs.folder, `masked-${index}`))),
+    ...dirs.rules.filter((rule) => remapsPaths || !rule.source),
   ];
   const folders: Rule[] = [
     { path: seen.home, source: real.home, access: "write" },
@@ -44,7 +46,7 @@ export function policyFor(
     { path: seen.hook, source: real.hook, access: "write" },
   ];
   const targets = open.map((rule) => ({ ...rule, path: realPath(rule.path) }));
-  const opened = [...(moves ? inPlaceOfLinks(open, machine.hidden) : []), ...targets];
+  const opened = [...(remapsPaths ? replaceHiddenLinks(open, machine.hidden) : []), ...targets];
   return {
     cwd: seen.workspace,
     rules: [...rules("none", [...machine.hidden, machine.scratch.folder]), ...opened, ...folders],
@@ -54,7 +56,7 @@ export function policyFor(
 /** These make a program load other code, so the sandbox's own program must never be started with them. */
 const LOADER_VARIABLE = /^(LD_|DYLD_|GCONV_PATH$|GLIBC_TUNABLES$|LOCPATH$|NLSPATH$|MALLOC_TRACE$)/;
 
-/** The command and variables that run `argv` in the sandbox. Loader variables are set only once it is inside. */
+/** Wraps `argv` and its variables in the sandbox. Loader variables are set only once the command is inside. */
 export function confineCommand(
   sandbox: Sandbox,
   policy: Policy,
@@ -67,33 +69,33 @@ export function confineCommand(
   return { argv: sandbox.wrap(policy, [...prefix, ...argv]), env: Object.fromEntries(outside) };
 }
 
-/** A link in a hidden folder is gone with it, so what it points to is mounted in its place too. */
-function inPlaceOfLinks(open: readonly Rule[], hidden: readonly string[]): Rule[] {
-  const reached = (path: string): string => {
+/** A link inside a hidden folder is hidden with it, so these rules mount the link's target in the link's place. */
+function replaceHiddenLinks(open: readonly Rule[], hidden: readonly string[]): Rule[] {
+  const resolveVisibleLinks = (path: string): string => {
     if (dirname(path) === path) return path;
-    const folder = reached(dirname(path));
+    const folder = resolveVisibleLinks(dirname(path));
     const next = join(folder, basename(path));
     return hidden.some((root) => isWithin(folder, root)) ? next : realPath(next);
   };
-  const rules = open.map((rule) => ({ ...rule, path: reached(rule.path) }));
+  const rules = open.map((rule) => ({ ...rule, path: resolveVisibleLinks(rule.path) }));
   // A link in an open folder is already there, and cannot be mounted over: its target's own rule covers it.
   const isLinkBelow = (path: string, folder: string): boolean =>
     isWithin(dirname(path), folder) && realPath(path) !== join(realPath(folder), relative(folder, path));
   return rules.filter(({ path }) => realPath(path) !== path && !rules.some((other) => isLinkBelow(path, other.path)));
 }
 
-function emptied(path: string, source: string): Rule {
+function mountEmptyFolder(path: string, source: string): Rule {
   mkdirSync(source, { recursive: true });
   return { path, source, access: "write" };
 }
 
-function blanked(path: string, source: string): Rule {
-  if (statSync(path).isDirectory()) return emptied(path, source);
+function mountBlank(path: string, source: string): Rule {
+  if (statSync(path).isDirectory()) return mountEmptyFolder(path, source);
   writeFileSync(source, "");
   return { path, source, access: "read" };
 }
 
-/** Where a path that the agent sees really is. */
+/** Finds the real path behind a path that the agent sees. */
 export function outside(path: string, policy: Policy | null): string {
   for (const spelling of [path, realPath(path)]) {
     const rule = policy?.rules

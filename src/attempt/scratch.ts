@@ -1,47 +1,45 @@
+// The temporary folder that holds the folders of all runs. It is removed, and the processes that work in it are ended,
+// even if skilltrial is killed.
 import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { scanFolder } from "../snapshot/folder.ts";
-import { initRepository } from "../snapshot/git.ts";
-import { REPOSITORY } from "../snapshot/ignored.ts";
-import { removeFolder, type Tree, treeOf, under, writeTree } from "../snapshot/tree.ts";
+import { removeFolder } from "../snapshot/tree.ts";
 import { shipped } from "../util/package.ts";
 import { MARK } from "./processes.ts";
 
-/** Long enough for the next host to have started. */
+/** Removal waits this long, so that it does not slow the start of the next host. */
 const REMOVAL_DELAY_MS = 100;
-/** With more folders than this to remove, the disk is behind. */
+/** If more folders than this await removal, a new attempt waits for the disk to catch up. */
 const MOST_DISCARDED = 8;
 
-/** The temporary folder that holds every run's. It goes, with all processes that work in it, even if we are killed. */
 export class Scratch {
   readonly folder = realpathSync(mkdtempSync(join(tmpdir(), "skilltrial-")));
   readonly #reaper = startReaper(this.folder);
-  readonly #chores = new Set<ChildProcess>();
+  readonly #children = new Set<ChildProcess>();
   readonly #discarded: string[] = [];
   #removal: Promise<void> = Promise.resolve();
   #folders = 0;
   #isClosed = false;
 
-  /** A new, empty folder. Its name is the mark that its processes carry. */
+  /** Makes an empty folder. Its name is the value of RUN_ID_VARIABLE in the processes that run there. */
   newFolder(kind = "run"): string {
     const folder = join(this.folder, `${basename(this.folder)}-${++this.#folders}-${kind}`);
     mkdirSync(folder);
     return folder;
   }
 
-  /** Runs a program, such as `cp`, on what is here. */
+  /** Runs a program such as `cp` on the scratch folder's files. `close` kills it if it is still running. */
   async chore(program: string, args: readonly string[]): Promise<void> {
     this.#throwIfClosed();
     await new Promise<void>((resolve, reject) => {
       const env = { ...process.env, [MARK]: basename(this.folder) };
       const child = execFile(program, args, { env }, (error) => {
-        this.#chores.delete(child);
+        this.#children.delete(child);
         if (error) reject(error);
         else resolve();
       });
-      this.#chores.add(child);
+      this.#children.add(child);
     });
     this.#throwIfClosed();
   }
@@ -55,14 +53,14 @@ export class Scratch {
     if (this.#discarded.push(folder) === 1) setTimeout(() => this.#remove(), REMOVAL_DELAY_MS).unref();
   }
 
-  /** Waits only if folders are being discarded faster than they go. */
+  /** Waits for pending removals, but only if folders are being discarded faster than they are removed. */
   async catchUp(): Promise<void> {
     if (this.#discarded.length > MOST_DISCARDED) await this.#remove();
   }
 
   close(): void {
     this.#isClosed = true;
-    for (const child of this.#chores) child.kill("SIGKILL");
+    for (const child of this.#children) child.kill("SIGKILL");
     try {
       removeFolder(this.folder);
       this.#reaper.stdin?.write("\n");
@@ -77,7 +75,7 @@ export class Scratch {
         const folders = [...this.#discarded];
         await this.chore("rm", ["-rf", ...folders])
           .catch(() => this.#isClosed || folders.forEach(removeFolder))
-          // What is left goes at the closing, which reports it.
+          // The error is ignored here, because `close` tries the removal again and throws if it fails.
           .catch(() => {});
         this.#discarded.splice(0, folders.length);
       }
@@ -86,7 +84,7 @@ export class Scratch {
   }
 }
 
-/** A shell that waits on a pipe from us. If the pipe closes with no goodbye, even by `kill -9`, it cleans up. */
+/** Starts a shell that runs reaper.ts if our pipe to it closes before we send a line, as it does after `kill -9`. */
 function startReaper(scratch: string): ChildProcess {
   const reaper = shipped("dist/attempt/reaper.js");
   const args = ["-c", 'read -r goodbye || exec "$@"', "reaper", process.execPath, reaper, scratch];
@@ -94,32 +92,4 @@ function startReaper(scratch: string): ChildProcess {
   child.stdin?.on("error", () => {});
   child.unref();
   return child;
-}
-
-// A workspace with its git repository, made once and then copied for every run that begins with it.
-
-export class Template {
-  /** The workspace's files, without the repository. */
-  readonly start: Tree;
-  /** The .git folder alone. */
-  readonly repository: Tree;
-  /** Both together. */
-  readonly whole: Tree;
-  readonly #scratch: Scratch;
-  readonly #folder: string;
-
-  constructor(start: Tree, scratch: Scratch) {
-    this.#scratch = scratch;
-    this.#folder = scratch.newFolder("template");
-    writeTree(start, this.#folder);
-    initRepository(this.#folder);
-    this.start = start;
-    this.repository = treeOf(under(REPOSITORY, scanFolder(join(this.#folder, REPOSITORY))));
-    this.whole = treeOf([...start.entries, ...this.repository.entries]);
-  }
-
-  async copyTo(workspace: string): Promise<void> {
-    mkdirSync(workspace);
-    await this.#scratch.chore("cp", ["-a", `${this.#folder}/.`, workspace]);
-  }
 }

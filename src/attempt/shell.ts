@@ -1,3 +1,4 @@
+// Runs a trial's own shell command, such as a `setup` or a `command` check, in a run's folders and sandbox.
 import { delimiter } from "node:path";
 import type { SandboxSettings } from "../model/trial.ts";
 import { LIMITS } from "../util/limits.ts";
@@ -16,18 +17,18 @@ export interface ShellCommand {
 }
 
 export interface ShellResult {
-  /** `unstarted`: the sandbox failed before the command began. */
+  /** `unstarted` means that the sandbox failed before the command began. */
   ending: "exit" | "timeout" | "interrupted" | "unstarted";
-  /** Null if a signal ended it. */
+  /** The exit code, or null if a signal ended the command. */
   code: number | null;
-  /** The end of stdout and stderr as they came, or why it did not start. */
+  /** The end of stdout and stderr, interleaved, or the reason why the command did not start. */
   output: string;
 }
 
-/** The first byte shows that the sandbox started, and leaves stderr to the sandbox's own words. */
+/** The `echo` proves that the sandbox started. The redirect leaves stderr to the sandbox's own messages. */
 const LAUNCHER = 'echo; exec /bin/sh -c "$0" 2>&1';
 
-/** Runs a command of the trial's in a room, with a writable workspace and no key. No process is left afterwards. */
+/** The command gets a writable workspace and no key. None of its processes is left when this returns. */
 export async function runShell(
   { command, sandbox, timeout, env: more, signal }: ShellCommand,
   dirs: RunDirs,
@@ -39,21 +40,15 @@ export async function runShell(
   const writable = { sandbox: { ...sandbox, workspace: "write" as const } };
   const argv = machine.sandbox?.wrap(policyFor(writable, dirs, machine, null, null), shell) ?? shell;
   const env = { ...more, ...buildRunEnv(dirs, machine), PATH: machine.path.join(delimiter) };
-  const processTree = new ProcessTree(argv, env, dirs, machine.sandbox?.killsDescendants ?? false);
-  const [stdout, stderr] = [tailOf(processTree.child.stdout), tailOf(processTree.child.stderr)];
+  const processTree = new ProcessTree(argv, env, dirs, machine.sandbox);
+  const [stdout, stderr] = [collectTail(processTree.child.stdout), collectTail(processTree.child.stderr)];
   processTree.child.stdin.on("error", () => {}).end();
 
   const state: { ending: ShellResult["ending"] | null } = { ending: null };
-  const stop = (ending: ShellResult["ending"]): void => {
+  const failure = await processTree.waitForExit(timeout, signal, (ending) => {
     state.ending ??= ending;
     processTree.kill();
-  };
-  const interrupt = (): void => stop("interrupted");
-  const timer = setTimeout(() => stop("timeout"), timeout * 1000);
-  signal?.addEventListener("abort", interrupt);
-  const failure = await processTree.exited;
-  clearTimeout(timer);
-  signal?.removeEventListener("abort", interrupt);
+  });
   await processTree.clear();
 
   const code = processTree.child.exitCode;
@@ -62,7 +57,7 @@ export async function runShell(
   return { ending: state.ending ?? "exit", code, output: stdout().replace(/^\n/, "") };
 }
 
-function tailOf(stream: NodeJS.ReadableStream): () => string {
+function collectTail(stream: NodeJS.ReadableStream): () => string {
   let held = Buffer.alloc(0);
   stream.on("data", (chunk: Buffer) => {
     held = Buffer.concat([held, chunk]).subarray(-LIMITS.commandOutputBytes);

@@ -1,65 +1,43 @@
-import type { Transcripts } from "../hosts/host.ts";
+// Runs a host's process: feeds its output to the recorder, answers its edit hook, and stops it when there is a reason.
 import { STDERR, STREAM } from "../model/event.ts";
-import type { Ending, Outcome } from "../model/job.ts";
+import type { Ending, HostExit } from "../model/job.ts";
 import { firstEdit } from "../trace/edits.ts";
 import type { Trace } from "../trace/trace.ts";
-import type { EditHook } from "./edit-hook.ts";
+import type { AttemptContext, HostCommand } from "./ambient.ts";
 import { Lines } from "./lines.ts";
 import { ProcessTree } from "./process-tree.ts";
 import type { Recorder } from "./recorder.ts";
-import type { RunDirs } from "./run-dirs.ts";
 import { TranscriptFollower } from "./transcripts.ts";
-
-export interface Supervision {
-  argv: string[];
-  env: Record<string, string>;
-  stdin: string;
-  dirs: RunDirs;
-  /** Whether the sandbox ends every process of the run with the first. */
-  contained: boolean;
-  transcripts: Transcripts | null;
-  recorder: Recorder;
-  editHook: EditHook;
-  timeout: number;
-  signal: AbortSignal | undefined;
-  onStart: (() => void) | undefined;
-  /** Asked whenever the trace or the looks have changed: is there a reason to end the run now? */
-  review(trace: Trace): Ending | null;
-}
-
-export type Supervised = Pick<
-  Outcome,
-  "started" | "seconds" | "ending" | "detail" | "exit_code" | "signal" | "silent_seconds"
->;
 
 const POLL_MS = 25;
 
-/** Runs the host to its end, or ends it. No process of the run is left when this returns. */
-export async function supervise(run: Supervision): Promise<Supervised> {
-  const { dirs, recorder, editHook } = run;
-  const follower = run.transcripts && new TranscriptFollower(run.transcripts, recorder);
+/** `findReasonToStop` is asked whenever the trace or the looks change. No process is left when this returns. */
+export async function supervise(
+  command: HostCommand,
+  { job, machine, dirs, editHook }: AttemptContext,
+  recorder: Recorder,
+  options: { signal?: AbortSignal; onStart?(): void },
+  findReasonToStop: (trace: Trace) => Ending | null,
+): Promise<HostExit> {
+  const follower = command.transcripts && new TranscriptFollower(command.transcripts, recorder);
   const [started, began] = [new Date().toISOString(), performance.now()];
-  const processTree = new ProcessTree(run.argv, run.env, dirs, run.contained);
+  const processTree = new ProcessTree(command.argv, command.env, dirs, machine.sandbox);
   const { child } = processTree;
-  const state: { ending: Ending | null; error: unknown; exited: boolean } = {
-    ending: null,
-    error: null,
-    exited: false,
-  };
+  const state = { ending: null as Ending | null, error: null as unknown, exited: false };
 
   const stop = (ending: Ending): void => {
     if (state.ending !== null || state.exited) return;
     state.ending = ending;
     processTree.kill();
   };
-  /** A failure of ours, such as a full disk, must end the host before it is thrown. */
-  const guarded = (work: () => void): void => {
+  /** Does some work, then asks whether to stop. An error, such as a full disk, ends the host before it is thrown. */
+  const step = (work: () => void): void => {
     try {
       work();
       if (recorder.full) stop("limit");
       if (!recorder.changed || state.ending !== null) return;
       recorder.changed = false;
-      const ending = run.review(recorder.builder.trace());
+      const ending = findReasonToStop(recorder.builder.trace());
       if (ending) stop(ending);
     } catch (error) {
       state.error ??= error;
@@ -72,36 +50,32 @@ export async function supervise(run: Supervision): Promise<Supervised> {
     () => recorder.tooLong(),
   );
   const stderr = new Lines((line) => recorder.line(line, STDERR));
-  child.stdout.on("data", (chunk: Buffer) => guarded(() => stdout.push(chunk)));
-  child.stderr.on("data", (chunk: Buffer) => guarded(() => recorder.stderrFull || stderr.push(chunk)));
-  child.stdin.on("error", () => {}).end(run.stdin);
+  child.stdout.on("data", (chunk: Buffer) => step(() => stdout.push(chunk)));
+  child.stderr.on("data", (chunk: Buffer) => step(() => recorder.stderrFull || stderr.push(chunk)));
+  child.stdin.on("error", () => {}).end(command.stdin);
   editHook.listen(() => {
-    guarded(() => {
+    step(() => {
       follower?.poll();
-      // Once the first edit is placed, no later look can change a verdict.
+      // Once the first edit has been found, no later look can change a verdict.
       if (firstEdit(recorder.builder.trace(), editHook.looks)) editHook.pass();
       else editHook.look();
       recorder.changed = true;
     });
     return state.ending === null;
   });
-  const poller = setInterval(() => guarded(() => follower?.poll()), POLL_MS);
-  const timer = setTimeout(() => stop("timeout"), run.timeout * 1000);
-  const interrupt = (): void => stop("interrupted");
-  run.signal?.addEventListener("abort", interrupt);
-  if (run.signal?.aborted) interrupt();
-  else guarded(() => run.onStart?.());
+  const poller = setInterval(() => step(() => follower?.poll()), POLL_MS);
+  const exit = processTree.waitForExit(job.timeout, options.signal, stop);
+  if (options.signal?.aborted) stop("interrupted");
+  else step(() => options.onStart?.());
 
-  const failure = await processTree.exited;
+  const failure = await exit;
   state.exited = true;
   const ended = performance.now();
   clearInterval(poller);
-  clearTimeout(timer);
-  run.signal?.removeEventListener("abort", interrupt);
   await processTree.clear();
 
   const silent = (ended - Math.max(began, recorder.lastHeard)) / 1000;
-  guarded(() => {
+  step(() => {
     // A host that we killed may have been in the middle of a line.
     if (state.ending === null) stdout.end();
     stderr.end();

@@ -1,48 +1,42 @@
+// Follows a host's transcript files as they appear and grow, and passes their lines to the recorder.
 import { closeSync, constants, type Dirent, fstatSync, lstatSync, openSync, readdirSync, readSync } from "node:fs";
 import { join } from "node:path";
 import type { Transcripts } from "../hosts/host.ts";
 import { Lines } from "./lines.ts";
+import type { Recorder } from "./recorder.ts";
 
-interface Followed {
+interface FollowedFile {
   descriptor: number;
   inode: bigint;
   lines: Lines;
 }
 
-export interface Sink {
-  line(line: string, source: string): void;
-  tooLong(): void;
-  /** Nothing more is wanted. */
-  readonly full: boolean;
-}
+const CHUNK_BYTES = 64 * 1024;
 
-const CHUNK = 64 * 1024;
-
-/** Follows a host's transcripts as they appear and grow. */
 export class TranscriptFollower {
   readonly #spec: Transcripts;
-  readonly #sink: Sink;
-  /** Null for a file that is not this run's. */
-  readonly #files = new Map<string, Followed | null>();
-  #searchAt = 0;
+  readonly #recorder: Recorder;
+  /** The files by path. Null marks a file that belongs to another session. */
+  readonly #files = new Map<string, FollowedFile | null>();
+  #nextSearchAt = 0;
 
-  /** `spec.folder` is where the folder really is. Files that it already holds are other sessions'. */
-  constructor(spec: Transcripts, sink: Sink) {
+  /** `spec.folder` is a real path. The files that it already holds belong to other sessions. */
+  constructor(spec: Transcripts, recorder: Recorder) {
     this.#spec = spec;
-    this.#sink = sink;
+    this.#recorder = recorder;
     for (const path of this.#search("")) this.#files.set(path, null);
   }
 
   poll(thorough = false): void {
     const began = performance.now();
-    if (thorough || began >= this.#searchAt) {
+    if (thorough || began >= this.#nextSearchAt) {
       for (const path of this.#search("")) if (!this.#files.has(path)) this.#follow(path);
-      // A user's own folder may hold thousands of sessions.
-      this.#searchAt = began + 20 * (performance.now() - began);
+      // The user's own folder may hold thousands of sessions, so at most a twentieth of the time goes on searching.
+      this.#nextSearchAt = began + 20 * (performance.now() - began);
     }
     for (const [path, file] of [...this.#files]) {
       if (!file) continue;
-      // Asked first, so that the old file's last lines are read before it is let go.
+      // This is asked before draining, so that the old file's last lines are read before it is closed.
       const isReplaced = this.#isReplaced(path, file);
       this.#drain(file);
       const next = isReplaced && this.#follow(path);
@@ -57,16 +51,16 @@ export class TranscriptFollower {
     this.#files.clear();
   }
 
-  #drain({ descriptor, lines }: Followed): void {
-    while (!this.#sink.full) {
-      const chunk = Buffer.allocUnsafe(CHUNK);
+  #drain({ descriptor, lines }: FollowedFile): void {
+    while (!this.#recorder.full) {
+      const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
       const size = readSync(descriptor, chunk);
       if (size === 0) break;
       lines.push(chunk.subarray(0, size));
     }
   }
 
-  #isReplaced(path: string, { inode }: Followed): boolean {
+  #isReplaced(path: string, { inode }: FollowedFile): boolean {
     try {
       const stats = lstatSync(join(this.#spec.folder, path), { bigint: true });
       return stats.isFile() && stats.ino !== inode;
@@ -75,23 +69,21 @@ export class TranscriptFollower {
     }
   }
 
-  #follow(path: string): Followed | null {
+  #follow(path: string): FollowedFile | null {
     let descriptor: number;
     try {
       // The agent can write here, and must not make us read a file outside its sandbox.
-      descriptor = openSync(
-        join(this.#spec.folder, path),
-        constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK,
-      );
+      const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+      descriptor = openSync(join(this.#spec.folder, path), flags);
     } catch {
       return null;
     }
     let ours: boolean | undefined;
     const onLine = (line: string): void => {
       ours ??= this.#spec.isOurs?.(line) ?? true;
-      if (ours) this.#sink.line(line, path);
+      if (ours) this.#recorder.line(line, path);
     };
-    const lines = new Lines(onLine, () => ours !== false && this.#sink.tooLong());
+    const lines = new Lines(onLine, () => ours !== false && this.#recorder.tooLong());
     const file = { descriptor, inode: fstatSync(descriptor, { bigint: true }).ino, lines };
     this.#files.set(path, file);
     return file;

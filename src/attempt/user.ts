@@ -1,3 +1,4 @@
+// The user who runs skilltrial: their home, our cache and data folders in it, and their own set-up for each host.
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
@@ -18,13 +19,11 @@ export function userOf(env: NodeJS.ProcessEnv): User {
 }
 
 export function cacheFolder({ home, env }: User): string {
-  return join(
-    env.XDG_CACHE_HOME || join(home, process.platform === "darwin" ? "Library/Caches" : ".cache"),
-    "skilltrial",
-  );
+  const usual = join(home, process.platform === "darwin" ? "Library/Caches" : ".cache");
+  return join(env.XDG_CACHE_HOME || usual, "skilltrial");
 }
 
-/** For what the user would miss if it were deleted, unlike the cache. */
+/** The folder for files that the user would miss if they were deleted, unlike those in the cache. */
 export function dataFolder({ home, env }: User): string {
   const usual = join(home, process.platform === "darwin" ? "Library/Application Support" : ".local/share");
   return join(env.XDG_DATA_HOME || usual, "skilltrial");
@@ -35,7 +34,7 @@ export function roleHomesFolder(user: User): string {
   return join(dataFolder(user), "homes");
 }
 
-/** One remembered answer in the user's cache folder. Losing it only costs the time to find it again. */
+/** One JSON file in the user's cache folder. Losing it costs only the time to work its value out again. */
 export class CacheEntry {
   readonly #user: User;
   readonly #file: string;
@@ -45,7 +44,7 @@ export class CacheEntry {
     this.#file = join(cacheFolder(user), kind, `${key}.json`);
   }
 
-  /** Empty if there is none. */
+  /** Returns an empty object if nothing is cached. */
   read(): Fields {
     return fields(parseJson(this.#user.read(this.#file) ?? ""));
   }
@@ -60,31 +59,31 @@ export class CacheEntry {
   }
 }
 
-/** The paths of the user's own set-up for a host that exist, with each `folder/*` written out. */
+/** Finds the paths of the user's own set-up for a host that exist, with each `folder/*` expanded. */
 export function ownHomeOf(host: Host, user: User): OwnHome | null {
   const own = host.ownHome?.(user);
   if (!own) return null;
-  const present = (paths: readonly string[]): string[] =>
+  const keepExisting = (paths: readonly string[]): string[] =>
     paths
-      .flatMap((path) => (path.endsWith("/*") ? entriesOf(path.slice(0, -2)) : [path]))
+      .flatMap((path) => (path.endsWith("/*") ? listVisibleEntries(path.slice(0, -2)) : [path]))
       .filter((path) => existsSync(path));
   return {
     ...own,
-    write: present(own.write),
-    settings: present(own.settings),
-    masked: present(own.masked ?? []),
-    state: present(own.state),
+    write: keepExisting(own.write),
+    settings: keepExisting(own.settings),
+    masked: keepExisting(own.masked ?? []),
+    state: keepExisting(own.state),
   };
 }
 
-/** Settings are often links into a dotfiles repository, which a run must be able to follow. */
+/** Lists the targets of links among the settings. They often lead to a dotfiles repository that a run must read. */
 export function linkTargets(settings: readonly string[]): string[] {
-  const paths = settings.flatMap((path) => [path, ...entriesOf(path)]);
+  const paths = settings.flatMap((path) => [path, ...listVisibleEntries(path)]);
   return paths.filter((path) => existsSync(path) && realPath(path) !== path).map(realPath);
 }
 
-/** Dot-entries there are the host's own. */
-function entriesOf(folder: string): string[] {
+/** Lists a folder's entries, except those that begin with a dot, which belong to the host. */
+function listVisibleEntries(folder: string): string[] {
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
   return readdirSync(folder)
     .filter((name) => !name.startsWith("."))

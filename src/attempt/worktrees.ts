@@ -12,16 +12,14 @@ const LONGEST_POINTER = 4096;
 const LARGEST_COMMIT = 1024 * 1024;
 
 /**
- * The real folders of the worktrees that are checked out now. The agent can write anything into its repository, so a
- * folder counts only if its own .git file points back. That proves that the agent could write there.
+ * Finds the real folders of the worktrees that are checked out now. The agent can write anything into its repository,
+ * so a folder counts only if its own .git file points back, which proves that the agent could write there.
  */
 export function findWorktrees(dirs: RunDirs): string[] {
   const registry = join(REPOSITORY, "worktrees");
   return listFolder(join(dirs.real.workspace, registry)).flatMap((name) => {
-    const [seenEntry, realEntry] = [
-      join(dirs.seen.workspace, registry, name),
-      join(dirs.real.workspace, registry, name),
-    ];
+    const seenEntry = join(dirs.seen.workspace, registry, name);
+    const realEntry = join(dirs.real.workspace, registry, name);
     const pointer = readPointer(join(realEntry, "gitdir"));
     // A worktree has no index until its files are checked out.
     if (pointer === null || !statOf(join(realEntry, "index"))) return [];
@@ -33,8 +31,8 @@ export function findWorktrees(dirs: RunDirs): string[] {
 }
 
 /**
- * The branches whose last commit has other files than the first commit, less the one that is checked out. `start` holds
- * the repository as it began. Git is not asked: outside the sandbox it would obey settings that the agent wrote.
+ * Finds the branches, except the current one, whose files differ from the first commit's. `start` holds the repository
+ * as it began. We do not run git, because outside the sandbox it would obey settings that the agent wrote.
  */
 export function findEditedBranches(workspace: string, start: Tree): string[] {
   const inRepository = (path: string): string => join(workspace, REPOSITORY, path);
@@ -49,7 +47,7 @@ export function findEditedBranches(workspace: string, start: Tree): string[] {
   });
 }
 
-/** The id of the files that a loose commit holds. Null if it has been packed, or is no commit. */
+/** Reads the tree id of a loose commit. Returns null if the object has been packed, or is not a commit. */
 function readTreeId(path: string): string | null {
   const stats = statOf(path);
   if (!stats?.isFile() || stats.size > LARGEST_COMMIT) return null;
@@ -66,7 +64,7 @@ function toRealPath(path: string, { seen, real }: RunDirs): string {
   return place ? join(real[place], relative(seen[place], path)) : path;
 }
 
-/** Null for anything but a small plain file: reading a pipe would never end. */
+/** Reads a small file of git's. Returns null for anything but a regular file, since reading a pipe would never end. */
 function readPointer(path: string): string | null {
   const stats = statOf(path);
   try {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { buildPrompt } from "../../../src/attempt/resolve-arm.ts";
+import { buildPrompt } from "../../../src/attempt/ambient.ts";
 import { allHosts, hostNamed } from "../../../src/hosts/registry.ts";
 import { Backgrounds, workingIn } from "../../../src/hosts/tool-calls.ts";
 import { TraceBuilder } from "../../../src/trace/builder.ts";
