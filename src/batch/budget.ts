@@ -1,3 +1,4 @@
+// Counts what a batch spends, attempts under way included, and says when --max-cost or --max-tokens must stop it.
 import { hostNamed } from "../hosts/registry.ts";
 import type { HostEntry } from "../model/trial.ts";
 import type { Cost, ListPrices } from "../trace/cost.ts";
@@ -6,27 +7,26 @@ import type { Cell } from "../trial/cells.ts";
 import { InputError } from "../util/errors.ts";
 
 export interface Caps {
-  /** US dollars for this batch. */
+  /** The most that this batch may cost, in US dollars. */
   maxCost?: number;
-  /** Input and output, cached ones too. */
+  /** The most tokens that this batch may use. Input, cached input and output all count. */
   maxTokens?: number;
 }
 
 const UNMETERED_IN_A_ROW = 3;
 
-/** What a batch has spent so far, attempts under way included. */
 export class Budget {
   tokens = 0;
   usd = 0;
   readonly #caps: Caps;
   #unmetered = 0;
-  #blind: string | null = null;
+  #unmeasurable: string | null = null;
 
   constructor(caps: Caps) {
     this.#caps = caps;
   }
 
-  /** A meter for one attempt. Give it the attempt's trace so far; it says whether more was spent. */
+  /** Returns a function that counts one attempt. It takes the attempt's totals so far, and says if its tokens grew. */
   meter(): (trace: Pick<Trace, "tokens">, cost: Cost | null) => boolean {
     let [tokens, usd] = [0, 0];
     return (trace, cost) => {
@@ -39,25 +39,25 @@ export class Budget {
     };
   }
 
-  /** Counts a request that is over, such as the judge's. */
+  /** Counts a finished request, such as the judge's. */
   charge(trace: Trace, cost: Cost | null, isPaid: boolean): void {
     this.meter()(trace, cost);
-    this.#blind ??= this.blindSpot(trace, cost, isPaid);
+    this.#unmeasurable ??= this.blindSpot(trace, cost, isPaid);
   }
 
-  /** Why nothing more may be spent, if so. */
+  /** The reason why nothing more may be spent, or null if spending may go on. */
   get reached(): string | null {
     const { maxCost, maxTokens } = this.#caps;
     if (maxCost !== undefined && this.usd >= maxCost)
       return `--max-cost ${maxCost} is reached: $${this.usd.toFixed(4)} spent.`;
-    if (maxTokens === undefined || this.tokens < maxTokens) return this.#blind;
+    if (maxTokens === undefined || this.tokens < maxTokens) return this.#unmeasurable;
     return `--max-tokens ${maxTokens} is reached: ${this.tokens.toLocaleString("en-US")} spent.`;
   }
 
-  /** Why the caps cannot be kept after an attempt like this one, if so. */
+  /** If this attempt shows that spend cannot be measured against a cap, returns the message that says so. */
   blindSpot(trace: Trace, cost: Cost | null, isPaid: boolean): string | null {
     if (!trace.turns.some((turn) => turn.endedAt !== null)) return null;
-    // A host that writes its usage down a moment later may be stopped before it has. That can happen now and then.
+    // Some hosts report usage a moment late, and may be stopped first. So only several such attempts in a row count.
     this.#unmetered = trace.tokens ? 0 : this.#unmetered + 1;
     if (!trace.tokens && !trace.end && this.#unmetered < UNMETERED_IN_A_ROW) return null;
     const { maxCost, maxTokens } = this.#caps;
@@ -69,7 +69,7 @@ export class Budget {
 
 export const PRICE_KEY = '"price: { input, cached, output }"';
 
-/** Whether the cost of this entry's runs will be known. A host reports that of whole runs only. */
+/** Whether the cost of this entry's runs will be known. A host that reports cost does so for whole runs only. */
 export function isPriced(entry: HostEntry, model: string, stopsEarly: boolean, listPrices: ListPrices): boolean {
   const sample = { input: 1000, cached: 0, cacheWrite: 0, output: 100 };
   return (
@@ -77,20 +77,21 @@ export function isPriced(entry: HostEntry, model: string, stopsEarly: boolean, l
   );
 }
 
-/** Refuses a cost cap that could not be kept. `modelOf` gives the model that a cell's host really asks for. */
-export function refuseBlindCap(cells: readonly Cell[], modelOf: (cell: Cell) => string, listPrices: ListPrices): void {
-  const blind = new Map<string, string>();
+/** Refuses --max-cost if some cell's cost will not be known. `getModel` gives the model that its host asks for. */
+export function refuseBlindCap(cells: readonly Cell[], getModel: (cell: Cell) => string, listPrices: ListPrices): void {
+  const unpriced = new Map<string, string>();
   for (const cell of cells) {
     const { host, early_stop } = cell.job;
     const { reportsCost } = hostNamed(host.host);
-    if (isPriced(host, modelOf(cell), early_stop, listPrices)) continue;
+    if (isPriced(host, getModel(cell), early_stop, listPrices)) continue;
     const other = reportsCost
       ? "pass --no-early-stop (the host reports the cost of whole runs only), or use"
       : "or use";
-    blind.set(
+    unpriced.set(
       cell.host,
-      `${cell.host} has no known price for ${modelOf(cell)}, so the cap cannot be kept. Give its host entry a ${PRICE_KEY}, ${other} --max-tokens.`,
+      `${cell.host} has no known price for ${getModel(cell)}, so the cap cannot be kept. Give its host entry a ${PRICE_KEY}, ${other} --max-tokens.`,
     );
   }
-  if (blind.size > 0) throw new InputError(...[...blind.values()].map((message) => ({ place: "--max-cost", message })));
+  if (unpriced.size > 0)
+    throw new InputError(...[...unpriced.values()].map((message) => ({ place: "--max-cost", message })));
 }

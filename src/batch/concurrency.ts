@@ -1,3 +1,4 @@
+// Chooses how many runs to make at once, from the cores and memory that this machine or container has.
 import { readFileSync } from "node:fs";
 import { availableParallelism, freemem, totalmem } from "node:os";
 import { join } from "node:path";
@@ -5,41 +6,39 @@ import { allHosts, hostNamed } from "../hosts/registry.ts";
 import type { Trial } from "../model/trial.ts";
 import { parentsOf } from "../snapshot/tree.ts";
 
-export interface Capacity {
+interface Capacity {
   cores: number;
-  /** What is free to use, in MB. */
+  /** Free memory, in MB. */
   memory: number;
 }
 
-/** One account's rate limit is soon met, and a rate-limited run is spent for nothing. */
+/** More runs at once would soon meet an account's rate limit, and a rate-limited run is paid for in vain. */
 const MOST_JOBS = 8;
-/** A run mostly waits on its model. */
+/** A core can serve more than one run, since a run mostly waits for its model. */
 const JOBS_A_CORE = 2;
-/** For the agent's own commands, such as a test suite. */
+/** The memory allowed for an agent's own commands, such as a test suite. */
 const COMMANDS_MB = 500;
-/** For a host that does not say. */
+/** The memory allowed for a host whose adapter gives no figure. */
 const HOST_MB = 500;
 
-/** How many runs to make at once, where the user has not said. With no trial, they may be on any host. */
-export function defaultJobs(trial?: Pick<Trial, "hosts">, { cores, memory }: Capacity = capacity()): number {
+/** With no trial, as on a worker, the runs may be on any host, so the heaviest of all counts. */
+export function defaultJobs(trial?: Pick<Trial, "hosts">, { cores, memory }: Capacity = measureCapacity()): number {
   const hosts = trial?.hosts.map(({ host }) => hostNamed(host)) ?? allHosts();
   const heaviest = Math.max(0, ...hosts.map(({ megabytes = HOST_MB }) => megabytes));
   return Math.max(1, Math.floor(Math.min(MOST_JOBS, JOBS_A_CORE * cores, memory / (heaviest + COMMANDS_MB))));
 }
 
-function capacity(): Capacity {
+function measureCapacity(): Capacity {
   const limits = cgroupLimits();
-  // Only Linux counts as free the cache that it would give up.
+  // Only Linux counts its file cache as free memory. Elsewhere, half of the total is a better guess.
   const free = process.platform === "linux" ? freemem() : totalmem() / 2;
   return { cores: Math.min(availableParallelism(), limits.cores), memory: Math.min(free, limits.bytes) / 2 ** 20 };
 }
 
-// Reads a container's limits on CPU and memory. Node 20's `availableParallelism` ignores the CPU quota, and its
-// `availableMemory` counts the cache of files as used, so that a busy container would seem to have room for one run.
-
 /**
- * Returns the tightest limits of this process's control groups, version 1 or 2, and of those above them. `bytes` is the
- * limit less what programs hold, since the kernel gives up the cache of files on demand.
+ * Returns the tightest limits of this process's control groups, version 1 or 2, and of those above them. Node 20 cannot
+ * say: `availableParallelism` ignores the CPU quota, and `availableMemory` counts the file cache as used. `bytes` is
+ * the limit less what programs hold, since the kernel gives up that cache on demand.
  */
 export function cgroupLimits(root = "/"): { cores: number; bytes: number } {
   const read = (...path: string[]): string => {
@@ -53,16 +52,16 @@ export function cgroupLimits(root = "/"): { cores: number; bytes: number } {
     ([, controllers = "", path = ""]) =>
       ["", ...parentsOf(`${path}/`)].map((part) => join("sys/fs/cgroup", controllers, part)),
   );
-  // No limit is written as `max` or -1.
-  const limit = (text = ""): number => (Number(text) > 0 ? Number(text) : Number.POSITIVE_INFINITY);
+  // A group with no limit has `max` or -1 there.
+  const parseLimit = (text = ""): number => (Number(text) > 0 ? Number(text) : Number.POSITIVE_INFINITY);
   const cores = groups.map((group) => {
     const quotas = read(group, "cpu.max") || `${read(group, "cpu.cfs_quota_us")} ${read(group, "cpu.cfs_period_us")}`;
     const [quota, period] = quotas.split(" ");
-    return limit(quota) / (Number(period) || 1);
+    return parseLimit(quota) / (Number(period) || 1);
   });
   const bytes = groups.map((group) => {
     const held = /^(?:anon|total_rss) (\d+)$/m.exec(read(group, "memory.stat"))?.[1] ?? 0;
-    return limit(read(group, "memory.max") || read(group, "memory.limit_in_bytes")) - Number(held);
+    return parseLimit(read(group, "memory.max") || read(group, "memory.limit_in_bytes")) - Number(held);
   });
   return { cores: Math.min(...cores), bytes: Math.min(...bytes) };
 }

@@ -1,5 +1,4 @@
-// The run loop of a batch. For each run it makes an attempt, stores the evidence, scores it, and decides whether to go on.
-
+// The run loop of a batch. For each run it makes an attempt, stores and scores the evidence, and decides how to go on.
 import type { Failure } from "../attempt/failure.ts";
 import { adviseOnRefusedLogin } from "../attempt/login.ts";
 import { getJudgeRefusal } from "../checks/judge/ask.ts";
@@ -7,17 +6,16 @@ import type { User } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/registry.ts";
 import type { RunRecord } from "../model/record.ts";
 import type { BatchEntry } from "../results/manifest.ts";
+import { getRunCost } from "../score/record.ts";
 import type { Trace } from "../trace/trace.ts";
 import { BlockedError } from "../util/errors.ts";
 import { clip } from "../util/text.ts";
-import type { Budget } from "./budget.ts";
 import type { Guard } from "./guard.ts";
 import { type Run, runName } from "./order.ts";
 import type { Progress, Stop } from "./progress.ts";
-import { runCost, scoreRun } from "./record.ts";
 import { type Runner, readingOf, type Watch } from "./runner.ts";
 import { type AttemptResult, schedule } from "./scheduler.ts";
-import type { Scorer } from "./scorer.ts";
+import { type Scorer, scoreRun } from "./scorer.ts";
 import {
   diskFull,
   HostStopError,
@@ -28,12 +26,11 @@ import {
   wasInterrupted,
 } from "./stop-controller.ts";
 
-export interface Execution {
+interface RunLoopContext {
   /** The batch's entry in the manifest, where attempts that were lost with a worker are counted. */
   batch: BatchEntry;
   runner: Runner;
   scorer: Scorer;
-  budget: Budget;
   guard: Guard | null;
   signal: AbortSignal;
   tell(progress: Progress): void;
@@ -41,25 +38,25 @@ export interface Execution {
 
 const NOT_MADE: AttemptResult = { failure: null, retryAfter: null, throttled: false };
 
-/** Makes and records the runs. Returns every reason for which some were left. */
-export function execute(runs: readonly Run[], execution: Execution): Promise<Stop[]> {
-  return new RunLoop(execution).run(runs);
+/** Makes and records the runs. Returns every reason for which the batch stopped before it had made them all. */
+export function execute(runs: readonly Run[], context: RunLoopContext): Promise<Stop[]> {
+  return new RunLoop(context).run(runs);
 }
 
 class RunLoop {
-  readonly #execution: Execution;
+  readonly #context: RunLoopContext;
   readonly #stopper = new StopController();
   /** By run id: the record of the latest attempt, until the scheduler says that the run is done. */
   readonly #records = new Map<string, RunRecord | null>();
   readonly #hostsOutOfQuota = new Set<string>();
   #finished = 0;
 
-  constructor(execution: Execution) {
-    this.#execution = execution;
+  constructor(context: RunLoopContext) {
+    this.#context = context;
   }
 
   async run(runs: readonly Run[]): Promise<Stop[]> {
-    const { runner, guard, signal, tell } = this.#execution;
+    const { runner, guard, signal, tell } = this.#context;
     const { stops } = this.#stopper;
     const interrupt = (): void => this.#stopper.stopNow(INTERRUPTED);
     signal.addEventListener("abort", interrupt);
@@ -87,12 +84,12 @@ class RunLoop {
       signal.removeEventListener("abort", interrupt);
     }
     if (!signal.aborted) this.#stopOnGuard(guard?.change());
-    // A cap that the last run reached has stopped nothing.
+    // If the very last run reached a cap, the cap has stopped nothing and is not reported.
     return this.#finished === runs.length ? stops.filter(({ kind }) => kind !== "budget") : stops;
   }
 
   async #tryRun(run: Run): Promise<AttemptResult> {
-    const letOthersStart = await this.#execution.scorer.machine.renewals.turnOf(run.cell.job);
+    const letOthersStart = await this.#context.scorer.machine.renewals.turnOf(run.cell.job);
     try {
       return this.#stopper.signal.aborted ? NOT_MADE : await this.#attemptAndRecord(run, letOthersStart);
     } catch (error) {
@@ -108,12 +105,12 @@ class RunLoop {
   }
 
   async #attemptAndRecord(run: Run, onFirstReply: () => void): Promise<AttemptResult> {
-    const { batch, runner, scorer, tell } = this.#execution;
+    const { batch, runner, scorer, tell } = this.#context;
     const { job, case: id, arm, host } = run.cell;
     const attempt = new AbortController();
-    const watch = this.#watchSpend(run, attempt, onFirstReply);
+    const control = this.#watchSpend(run, attempt, onFirstReply);
     tell({ type: "attempt", run: runName(run) });
-    const attempted = await this.#stopper.track(attempt, () => runner.attempt(job, watch));
+    const attempted = await this.#stopper.track(attempt, () => runner.attempt(job, control));
     if (!attempted) return NOT_MADE;
 
     const { evidence, secrets, worker } = attempted;
@@ -125,8 +122,9 @@ class RunLoop {
     if (!scored) throw new Error(`The evidence of ${runName(run)} has gone from the results folder.`);
     const { record, failure, trace } = scored;
     if (record) scorer.results.saveRecord(record);
+    // If the attempt failed because we aborted it, the run is reported as interrupted and not as an error.
     this.#records.set(run.id, attempt.signal.aborted && failure?.kind === "harness" ? null : record);
-    watch.onReading(readingOf(trace));
+    control.onReading(readingOf(trace));
     this.#stopIfNeededAfter(run, trace, failure);
     const throttled = trace.notices.some(({ kind }) => kind === "rate-limit" || kind === "provider");
     return { failure: record && record.status !== "error" ? null : failure, retryAfter: trace.retryAfter, throttled };
@@ -134,17 +132,18 @@ class RunLoop {
 
   /** Counts an attempt's spend as it grows, and ends the attempt if it goes on spending after a cap is reached. */
   #watchSpend(run: Run, attempt: AbortController, onFirstReply: () => void): Watch {
-    const { batch, scorer, budget, tell } = this.#execution;
+    const { batch, scorer, tell } = this.#context;
+    const { budget, listPrices } = scorer;
     let meter = budget.meter();
     return {
       signal: attempt.signal,
       starting: this.#stopper.signalFor(run.cell.host),
-      onReading: (reading) => {
-        if (reading.replied) onFirstReply();
+      onReading: (usage) => {
+        if (usage.replied) onFirstReply();
         const wasOverLimit = budget.reached || this.#hostsOutOfQuota.has(run.cell.host);
-        const hasSpentMore = meter(reading, runCost(run, reading, scorer.listPrices));
+        const hasSpentMore = meter(usage, getRunCost(run.cell.job, usage, listPrices));
         // The reply that passes the cap may be the run's last, so only a run that gets another one is ended.
-        if (hasSpentMore && wasOverLimit && !reading.ended) attempt.abort();
+        if (hasSpentMore && wasOverLimit && !usage.ended) attempt.abort();
         if (budget.reached) this.#stopper.stopAfterRunning({ kind: "budget", message: budget.reached });
       },
       onLost: () => {
@@ -157,18 +156,19 @@ class RunLoop {
   }
 
   #stopIfNeededAfter(run: Run, trace: Trace, failure: Failure | null): void {
-    const { scorer, budget, guard } = this.#execution;
-    const unmeasurable = budget.blindSpot(trace, runCost(run, trace, scorer.listPrices), run.cell.job.script === null);
+    const { budget, listPrices, machine } = this.#context.scorer;
+    const { job } = run.cell;
+    const unmeasurable = budget.blindSpot(trace, getRunCost(job, trace, listPrices), job.script === null);
     if (unmeasurable) this.#stopper.stopAfterRunning({ kind: "budget", message: unmeasurable });
     if (failure?.kind === "auth")
-      this.#stopper.stopNow({ kind: "auth", message: describeRefusedLogin(run, failure, scorer.machine.user) });
+      this.#stopper.stopNow({ kind: "auth", message: describeRefusedLogin(run, failure, machine.user) });
     this.#stopIfUnableToPay();
-    this.#stopOnGuard(guard?.changeIfDue());
+    this.#stopOnGuard(this.#context.guard?.changeIfDue());
   }
 
   #stopIfUnableToPay(): void {
-    const { scorer, budget } = this.#execution;
-    const refusal = getJudgeRefusal(scorer.machine);
+    const { budget, machine } = this.#context.scorer;
+    const refusal = getJudgeRefusal(machine);
     if (refusal) this.#stopper.stopAfterRunning({ kind: "auth", message: refusal });
     if (budget.reached) this.#stopper.stopAfterRunning({ kind: "budget", message: budget.reached });
   }
@@ -180,7 +180,7 @@ class RunLoop {
 
   #stopHost(host: string, stop: Stop): void {
     if (this.#stopper.stopHost(host, stop))
-      this.#execution.tell({ type: "note", message: `${host} gets no more runs in this batch.` });
+      this.#context.tell({ type: "note", message: `${host} gets no more runs in this batch.` });
   }
 
   #giveUpOn(host: string, { kind, message }: Failure): void {
@@ -197,15 +197,15 @@ class RunLoop {
     const record = this.#records.get(run.id) ?? null;
     this.#records.delete(run.id);
     if (record && record.pending !== "grading") this.#finished++;
-    this.#execution.tell({ type: "run", run: runName(run), record });
+    this.#context.tell({ type: "run", run: runName(run), record });
   }
 }
 
-/** The stop that an error stands for. Null if it is a bug, or comes from an interruption. */
+/** Converts an error to the stop that it stands for. Returns null for a bug, or for the effect of an interruption. */
 function toStop(error: unknown): Stop | null {
   if (isDiskFull(error)) return diskFull(error);
   if (error instanceof StopError) return { kind: error.kind, message: error.message };
-  // An example is a lent login that has expired since the batch began.
+  // Such an error is, for example, a login that was lent to the runs and has expired since the batch began.
   return error instanceof BlockedError ? { kind: "auth", message: error.message } : null;
 }
 

@@ -1,3 +1,4 @@
+// Ends a batch: stores the manifest, records.jsonl and the HTML report, and returns the batch's result.
 import { type Summary, summarize } from "../analysis/summary.ts";
 import { type Reported, saveReport } from "../report/html/write.ts";
 import type { Manifest } from "../results/manifest.ts";
@@ -15,11 +16,11 @@ export interface BatchResult extends Reported {
   stops: Stop[];
   /** Every run of the plan has been made, none of them is an error, and nothing stopped the batch. */
   complete: boolean;
-  /** What this batch counted towards its caps. An unknown cost adds nothing, so it is no figure to report. */
+  /** What this batch counted towards its caps. An unknown cost counts as zero, so do not report this as the cost. */
   spent: { usd: number; tokens: number };
 }
 
-/** Stores the manifest, records.jsonl and the page. `unchanged` spares reading the records again. */
+/** If the caller has read the results and nothing has changed since, `unchanged` spares reading them again. */
 export async function finish(
   plan: Plan,
   manifest: Manifest,

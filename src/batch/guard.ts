@@ -1,3 +1,4 @@
+// Notices when a run changes files that it must leave alone, such as the user's checkout or a host's settings.
 import { existsSync, fstatSync, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { cacheFolder, linkTargets, ownHomeOf } from "../attempt/user.ts";
@@ -7,35 +8,30 @@ import { digestOf } from "../snapshot/tree.ts";
 import type { Plan } from "../trial/plan.ts";
 import { checkoutOf, expandHome, isWithin, realPath } from "../util/paths.ts";
 
-/** Larger files, and installed packages, are known by their size, inode and ctime, which no program can set back. */
+/** Larger files and installed packages are compared by size, inode and ctime, which no program can set back. */
 const HASHED_BYTES = 1024 * 1024;
-/** Editors and prompts rewrite the index and fetch in the background. These change only when someone means it. */
+/** The guarded parts of .git. Editors and shell prompts rewrite the rest, such as the index, in the background. */
 const GIT_PARTS = /\/\.git\/(HEAD|config|hooks|refs|refs\/(heads|tags|stash))$/;
 
-interface Noted {
-  stamp: string;
-  content: string;
-}
-
-/** Notices a change to what runs must leave alone. Ignored and untracked files count. */
+/** Compares the guarded files with their state at the start. Ignored and untracked files count too. */
 export class Guard {
   readonly #roots: () => string[];
   readonly #skipped: ReadonlySet<string>;
   readonly #ownOutput = new Set<string>();
-  readonly #start: Map<string, Noted>;
+  readonly #start: Map<string, { stamp: string; content: string }>;
   #dueAt = 0;
 
-  /** Null where runs cannot write outside their own folders and the trial asks for no guard. */
+  /** Returns null if runs cannot write outside their own folders and the trial asks for no guard. */
   static for(plan: Plan, isConfined: boolean, skipped: readonly string[]): Guard | null {
     const { user, trial, guard, folder, sources } = plan;
     const isExposed = !isConfined || trial.home === "own";
     if (!isExposed && guard.length === 0) return null;
-    const isTooWide = (path: string): boolean =>
+    const isTooBroad = (path: string): boolean =>
       isWithin(realPath(user.home), path) || /^(\/private|\/var)*\/tmp$/.test(path);
     const checkouts = [...(folder ? [realPath(folder)] : []), ...sources.folders].flatMap(
-      (path) => [checkoutOf(path), path].find((candidate) => candidate && !isTooWide(candidate)) ?? [],
+      (path) => [checkoutOf(path), path].find((candidate) => candidate && !isTooBroad(candidate)) ?? [],
     );
-    // Asked each time, so that a settings file that appears is seen too.
+    // The roots are listed again at each comparison, so that a new settings file is noticed too.
     const roots = (): string[] => {
       const settings = allHosts().flatMap((host) => ownHomeOf(host, user)?.settings ?? []);
       return [...guard.map(realPath), ...checkouts, ...settings, ...linkTargets(settings)];
@@ -49,14 +45,14 @@ export class Guard {
   constructor(roots: () => string[], skipped: readonly string[]) {
     this.#roots = roots;
     this.#skipped = new Set(skipped.map(realPath));
-    // `skilltrial run > log` in the checkout is no one's misdeed.
-    for (const descriptor of [1, 2]) this.#ownOutput.add(identity(fstatSync(descriptor)));
+    // Our own output is not guarded, since `skilltrial run > log` may write it into the checkout.
+    for (const descriptor of [1, 2]) this.#ownOutput.add(getFileId(fstatSync(descriptor)));
     this.#start = new Map(
-      [...this.#walk()].map(([path, stats]) => [path, { stamp: stampOf(stats), content: contentOf(path, stats) }]),
+      [...this.#walk()].map(([path, stats]) => [path, { stamp: getStamp(stats), content: hashContent(path, stats) }]),
     );
   }
 
-  /** As `change`, but a large checkout is looked at only so often that looking takes a tenth of the time. */
+  /** As `findChange`, but it skips calls so that walking a large checkout takes at most a tenth of the time. */
   changeIfDue(): string | null {
     const began = performance.now();
     if (began < this.#dueAt) return null;
@@ -65,13 +61,13 @@ export class Guard {
     return change;
   }
 
-  /** The first path that differs from the start, with how. */
+  /** Describes the first path that differs from the start, or returns null. */
   change(): string | null {
     const now = this.#walk();
     for (const [path, stats] of now) {
-      const noted = this.#start.get(path);
-      if (!noted) return `${path} was created`;
-      if (noted.stamp !== stampOf(stats) && noted.content !== contentOf(path, stats)) return `${path} was changed`;
+      const before = this.#start.get(path);
+      if (!before) return `${path} was created`;
+      if (before.stamp !== getStamp(stats) && before.content !== hashContent(path, stats)) return `${path} was changed`;
     }
     const gone = [...this.#start.keys()].find((path) => !now.has(path));
     return gone ? `${gone} was removed` : null;
@@ -85,9 +81,9 @@ export class Guard {
       try {
         const stats = lstatSync(path);
         if (stats.isDirectory()) for (const name of readdirSync(path)) visit(join(path, name));
-        else if (!this.#ownOutput.has(identity(stats))) found.set(path, stats);
+        else if (!this.#ownOutput.has(getFileId(stats))) found.set(path, stats);
       } catch {
-        // What cannot be read is absent, now or at the start.
+        // A path that cannot be read counts as absent.
       }
     };
     const roots = [...new Set(this.#roots())].filter((root) => existsSync(root));
@@ -96,15 +92,15 @@ export class Guard {
   }
 }
 
-const identity = ({ dev, ino }: Stats): string => `${dev} ${ino}`;
-const stampOf = ({ size, ino, ctimeMs }: Stats): string => `${size} ${ino} ${ctimeMs}`;
+const getFileId = ({ dev, ino }: Stats): string => `${dev} ${ino}`;
+const getStamp = ({ size, ino, ctimeMs }: Stats): string => `${size} ${ino} ${ctimeMs}`;
 
-function contentOf(path: string, stats: Stats): string {
+function hashContent(path: string, stats: Stats): string {
   try {
     if (stats.isSymbolicLink()) return readlinkSync(path);
     const isHashed = stats.isFile() && stats.size <= HASHED_BYTES && !path.includes("/node_modules/");
-    return isHashed ? `${stats.mode} ${digestOf(readFileSync(path))}` : stampOf(stats);
+    return isHashed ? `${stats.mode} ${digestOf(readFileSync(path))}` : getStamp(stats);
   } catch {
-    return stampOf(stats);
+    return getStamp(stats);
   }
 }

@@ -1,3 +1,4 @@
+// Makes the judge ready for a batch: chooses it, pins its model, verifies its login, and asks before it is paid.
 import { resolveAccess } from "../attempt/login.ts";
 import type { Machine } from "../attempt/machine.ts";
 import { hostNamed } from "../hosts/registry.ts";
@@ -12,35 +13,38 @@ import { type Caps, isPriced, PRICE_KEY } from "./budget.ts";
 import { preflight } from "./preflight/index.ts";
 import type { Progress, Stop } from "./progress.ts";
 
-interface Watching {
+interface JudgeOptions {
   signal?: AbortSignal;
   onProgress?(progress: Progress): void;
 }
 
-/** A trial file pins its own judge. One that we chose stays the same when other hosts are added to the results. */
+/**
+ * Settles the judge of an imported trial, or the one that --judge names. A trial file pins its own. A judge that we
+ * chose stays the same when other hosts are added to the results.
+ */
 export async function withJudgeOf(
   plan: Plan,
   earlier: Manifest | null,
   machine: Machine,
-  options: Watching,
+  options: JudgeOptions,
 ): Promise<Plan> {
   const isNamed = plan.given.judge !== undefined;
   if (plan.rehearsal || !(isNamed || plan.trial.imported)) return plan;
   const before = earlier?.batches.length ? earlier.trial : undefined;
-  // A results folder may come from a clone too, so its judge is kept only with a key and address that this trial has.
+  // A results folder may be a stranger's, so its judge is kept only if this trial uses the same key and address.
   const { api_key_env: key, base_url: address } = before?.judge ?? {};
-  const isAgreed = !key || plan.trial.hosts.some((one) => one.api_key_env === key && one.base_url === address);
-  const kept = isAgreed ? before?.judge : null;
+  const isTrusted = !key || plan.trial.hosts.some((one) => one.api_key_env === key && one.base_url === address);
+  const kept = isTrusted ? before?.judge : null;
   const judge = (isNamed ? null : (plan.written.trial.judge ?? kept)) ?? plan.trial.judge;
   return { ...plan, trial: await withPinnedJudge({ ...plan.trial, judge }, before, machine, options) };
 }
 
-/** Gives a judge that we chose the model that its host asks for today. A results folder keeps the one that it began with. */
+/** If the judge names no model, pins the one that the earlier results used, or else its host's default of today. */
 export async function withPinnedJudge(
   trial: Trial,
   earlier: Trial | undefined,
   machine: Machine,
-  { signal = new AbortController().signal, onProgress }: Watching,
+  { signal = new AbortController().signal, onProgress }: JudgeOptions,
 ): Promise<Trial> {
   const { judge, home } = trial;
   if (!judge || judgeConditions(trial).length === 0) return trial;
@@ -64,9 +68,9 @@ export async function withPinnedJudge(
 
 type Confirm = (spending: { judge: HostEntry }) => boolean | Promise<boolean>;
 
-/** Asks once whether the judge may be paid for stored runs, and only when it has something new to be asked. */
+/** Asks the user once whether the judge may be paid for stored runs, when the first new question comes up. */
 export class JudgeConfirmation {
-  /** Set once the answer has been no. */
+  /** Set once the user has said no. */
   stop: Stop | null = null;
   readonly #confirm: Confirm;
   #answer: Promise<boolean> | undefined;
@@ -87,9 +91,7 @@ export class JudgeConfirmation {
   }
 }
 
-// Whether the judge can be asked.
-
-/** A host's default model changes without notice, and the verdicts would change with it. */
+/** Refuses a judge with no pinned model, since a default changes without notice, or with no price under --max-cost. */
 export function pinnedJudge({ judge }: Trial, { maxCost }: Caps, listPrices: ListPrices | null, then = ""): HostEntry {
   if (!judge?.model) {
     const cause = judge ? 'its "judge" names no model' : 'it has no "judge"';
@@ -101,7 +103,7 @@ export function pinnedJudge({ judge }: Trial, { maxCost }: Caps, listPrices: Lis
   throw new InputError({ place: "--max-cost", message });
 }
 
-/** Its host must be installed and, but in a rehearsal, logged in. */
+/** Throws unless the judge's host is installed and, except in a rehearsal, logged in. */
 export async function checkJudge(
   entry: HostEntry,
   home: Trial["home"],

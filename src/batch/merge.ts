@@ -1,3 +1,4 @@
+// Adds a plan to what earlier batches asked of the same results folder, which gives the folder's new manifest.
 import { relative } from "node:path";
 import { FORMAT } from "../model/record.ts";
 import type { Manifest } from "../results/manifest.ts";
@@ -9,11 +10,10 @@ import { InputError } from "../util/errors.ts";
 import { VERSION } from "../util/package.ts";
 import { shortPath } from "../util/paths.ts";
 
-/** What a results folder will be the results of, once this plan is added to what earlier batches asked for. */
 export interface Merged {
   manifest: Manifest;
   cells: Cell[];
-  /** Runs that earlier batches asked for, whose prompt, workspace, arm or host entry has since changed or gone. */
+  /** The number of earlier runs whose prompt, workspace, arm or host entry has since changed or gone. */
   setAside: number;
 }
 
@@ -25,22 +25,22 @@ export function mergePlan(plan: Plan, earlier: Manifest | null, folder: string):
       message: `holds ${holds}, which must not mix with ${wanted}. Use another --out.`,
     });
   }
-  // `--host codex` today does not undo `--host claude` yesterday.
-  const before = earlier?.batches.length ? earlier.trial.hosts : [];
-  const hosts = new Map([...before, ...plan.trial.hosts].map((entry) => [entry.name, entry]));
+  // Earlier host entries are kept, so that `--host codex` today does not undo `--host claude` yesterday.
+  const earlierHosts = earlier?.batches.length ? earlier.trial.hosts : [];
+  const hosts = new Map([...earlierHosts, ...plan.trial.hosts].map((entry) => [entry.name, entry]));
   const trial = withSkipped({ ...plan.trial, hosts: [...hosts.values()] });
   const { skill, workspace, judge } = plan.given;
-  const asked = new Map<string, number>();
+  const repeatsByKey = new Map<string, number>();
   const earlierCells = earlier?.batches.length ? earlier.cells : [];
   for (const { key, repeats } of [...earlierCells, ...plan.cells])
-    asked.set(key, Math.max(repeats, asked.get(key) ?? 0));
-  // Most often the plan has every cell that was ever asked for, and they need not be made twice.
+    repeatsByKey.set(key, Math.max(repeats, repeatsByKey.get(key) ?? 0));
+  // Usually the plan has every cell that was ever asked for, so the cells need not be built again.
   const all =
-    asked.size === plan.cells.length
+    repeatsByKey.size === plan.cells.length
       ? trial.hosts.flatMap(({ name }) => plan.cells.filter(({ host }) => host === name))
       : cellsOf(trial, plan.rehearsal, plan.sources);
   const cells = all.flatMap((cell) => {
-    const repeats = asked.get(cell.key) ?? 0;
+    const repeats = repeatsByKey.get(cell.key) ?? 0;
     return repeats === 0 ? [] : repeats === cell.repeats ? cell : { ...cell, repeats };
   });
   const kept = new Set(cells.map(({ key }) => key));

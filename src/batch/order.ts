@@ -1,3 +1,4 @@
+// Puts the runs of a batch in an order that treats every arm alike.
 import { formatRunName, runId } from "../model/record.ts";
 import { seeded, shuffled } from "../stats/random.ts";
 import type { Cell } from "../trial/cells.ts";
@@ -14,8 +15,8 @@ export function runName({ cell, repeat }: Run): string {
 }
 
 /**
- * Repeat by repeat, in blocks that each hold every arm of one case and host. So whenever a batch stops, and however
- * a model drifts while it runs, the arms have been treated alike. The seed decides the order of and within blocks.
+ * Orders runs repeat by repeat, in blocks that each hold every arm of one case and host. So neither an early stop nor a
+ * model's drift favours an arm. The seed shuffles the blocks, and the arms within each.
  */
 export function interleave(cells: readonly Cell[], seed: number): Run[] {
   const blocks = [...groupBy(cells, (cell) => [cell.case, cell.host]).values()];

@@ -1,6 +1,7 @@
+// What a batch tells its caller: events while it runs, and the reasons for which it stopped.
 import type { RunRecord } from "../model/record.ts";
 
-/** What a batch tells whoever is watching. `run` is `case.arm.host.N`. */
+/** In these events, `run` is a run's name: `case.arm.host.N`. */
 export type Progress =
   | { type: "note"; message: string }
   | { type: "preflight"; plays: number }

@@ -1,4 +1,4 @@
-// What is checked before a batch stores or spends anything, besides the preflight.
+// What a batch verifies before it stores or spends anything, besides the preflight: hosts, logins, and keys in inputs.
 import { mkdirSync } from "node:fs";
 import { findRedirects, settingsOfJobs } from "../attempt/host-settings.ts";
 import { resolveAccess, secretsOf } from "../attempt/login.ts";
@@ -14,10 +14,10 @@ import { withoutLogins } from "../util/url-logins.ts";
 import type { Progress } from "./progress.ts";
 import type { Work } from "./resume.ts";
 
-/** A local server's key, such as `sk-no-key-required`, may well be in a README. */
+/** Shorter keys are not searched for: a local server's, such as `sk-no-key-required`, may well be in a README. */
 const SHORTEST_REAL_KEY = 20;
 
-/** Each host that has runs left must be installed and logged in. Returns their versions. */
+/** Throws unless the host of each cell is installed and logged in. Returns the version of each host entry. */
 export async function checkHosts(
   plan: Plan,
   cells: readonly Cell[],
@@ -26,17 +26,12 @@ export async function checkHosts(
 ): Promise<Record<string, string>> {
   const entries = new Map(cells.map(({ host, job }) => [host, job.host]));
   const note = (message: string): void => tell({ type: "note", message });
-  const checks = [...entries.values()].map(async (entry): Promise<[string, string]> => {
+  const lookups = [...entries.values()].map(async (entry): Promise<[string, string]> => {
     const host = hostNamed(entry.host);
     const { version } = await machine.installation(host);
     const access = plan.rehearsal ? null : resolveAccess(entry, host, machine.user, plan.trial.home);
-    if (access?.kind === "usual")
-      refuseRedirects(
-        cells.filter((cell) => cell.host === entry.name),
-        host,
-        machine,
-      );
-    // The host would make its folder at its first start, but cannot from inside the sandbox.
+    if (access?.kind === "usual") refuseRedirects(cells, entry.name, host, machine);
+    // A host makes its own folder at its first start, which it cannot do from inside the sandbox.
     const [own] = (plan.trial.home === "own" && host.ownHome?.(machine.user).write) || [];
     if (own) mkdirSync(own, { recursive: true, mode: 0o700 });
     if (access?.route)
@@ -45,22 +40,20 @@ export async function checkHosts(
       );
     return [entry.name, version];
   });
-  const settled = await Promise.allSettled(checks);
+  const settled = await Promise.allSettled(lookups);
   const errors = settled.flatMap((one) => (one.status === "rejected" ? [one.reason] : []));
   if (errors.length > 0)
     throw (
       errors.find((error) => !(error instanceof BlockedError)) ??
       new BlockedError(errors.map(({ message }) => message).join("\n"))
     );
-  return Object.fromEntries(await Promise.all(checks));
+  return Object.fromEntries(await Promise.all(lookups));
 }
 
 /** An arm's or a workspace's settings must not send the user's usual login to an address of the trial's choosing. */
-function refuseRedirects(cells: readonly Cell[], host: Host, { inputs }: Machine): void {
-  for (const { job, settings } of settingsOfJobs(
-    cells.map((cell) => cell.job),
-    inputs,
-  )) {
+function refuseRedirects(cells: readonly Cell[], entryName: string, host: Host, { inputs }: Machine): void {
+  const jobs = cells.filter((cell) => cell.host === entryName).map((cell) => cell.job);
+  for (const { job, settings } of settingsOfJobs(jobs, inputs)) {
     const [redirect] = findRedirects(settings, host);
     if (!redirect) continue;
     const place = redirect.file
@@ -72,7 +65,7 @@ function refuseRedirects(cells: readonly Cell[], host: Host, { inputs }: Machine
   }
 }
 
-/** A note for each host entry whose finished runs used another version. */
+/** Returns a note for each host entry that is about to run in another version than its finished runs used. */
 export function versionNotes({ trial }: Plan, { versions }: Work, now: Readonly<Record<string, string>>): string[] {
   return trial.hosts.flatMap(({ name, host }) => {
     const earlier = [...(versions.get(name) ?? [])].filter((one) => one !== now[name]);
@@ -81,17 +74,14 @@ export function versionNotes({ trial }: Plan, { versions }: Work, now: Readonly<
   });
 }
 
-/** A note for each host entry that has no run left to make, and whose program has changed since its runs were made. */
-export async function staleVersionNotes(
-  { trial }: Plan,
-  { versions, pending }: Work,
-  machine: Machine,
-): Promise<string[]> {
+/** Returns a note for each host entry that has no run left, and whose program has changed since its runs. */
+export async function staleVersionNotes({ trial }: Plan, work: Work, machine: Machine): Promise<string[]> {
+  const { versions, pending } = work;
   const busy = new Set(pending.map(({ cell }) => cell.host));
   const done = trial.hosts.filter(({ name }) => versions.has(name) && !busy.has(name));
   const notes = done.map(async ({ name, host: hostName }) => {
     const host = hostNamed(hostName);
-    // Stored results can be read on a machine whose host is missing or broken.
+    // A missing or broken host is no error here, since stored results can be read without it.
     const installed = await machine.installation(host).catch((error) => {
       if (error instanceof BlockedError) return null;
       throw error;
@@ -114,9 +104,9 @@ export function refuseKeysInInputs({ trial, sources, user }: Plan): void {
   for (const file of [...sources.trees.values()].flatMap(filesOf)) {
     if (file.size > LIMITS.documentBytes) continue;
     const bytes = file.read();
-    const held = keys.find(({ secret }) => bytes.includes(secret));
-    if (!held) continue;
-    const message = `holds the secret of ${held.source}, and would be copied into the results. Take it out of the workspace or skill.`;
+    const leaked = keys.find(({ secret }) => bytes.includes(secret));
+    if (!leaked) continue;
+    const message = `holds the secret of ${leaked.source}, and would be copied into the results. Take it out of the workspace or skill.`;
     throw new InputError({ place: file.path, message });
   }
 }

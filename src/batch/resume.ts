@@ -1,3 +1,4 @@
+// Finds the runs of a plan that its results folder still lacks, after scoring again any record that is out of date.
 import { runsByCell } from "../analysis/pairing.ts";
 import { type RunRecord, runId } from "../model/record.ts";
 import { type Results, resultsOf } from "../results/read.ts";
@@ -6,27 +7,25 @@ import type { Plan } from "../trial/plan.ts";
 import { inParallel } from "../util/lists.ts";
 import type { Merged } from "./merge.ts";
 import { interleave, type Run } from "./order.ts";
-import { scoreRun } from "./record.ts";
-import { type Scorer, scoringOf } from "./scorer.ts";
+import { type Scorer, scoreRun, scoringOf } from "./scorer.ts";
 
 export interface Work {
   /** The plan's runs that are still to be made, in order. */
   pending: Run[];
-  /** The host versions of those that are done, by host entry. */
+  /** By host entry, the host versions that the finished runs used. */
   versions: Map<string, Set<string>>;
-  /** The folder's results, if no run is left and no record had to change. They need not be read again. */
+  /** The folder's results, if no run is left and no record had to change, so that they need not be read again. */
   unchanged: Results | null;
 }
 
-/** Brings every stored record up to date with its evidence and the present trial, and says what is left to run. */
 export async function workLeft(plan: Plan, { manifest, cells }: Merged, scorer: Scorer, jobs: number): Promise<Work> {
   const { results } = scorer;
   const stored = resultsOf(results.folder, manifest);
   const records = new Map(stored.records.map((record) => [record.id, record]));
-  const [open, stale] = [new Set<string>(), new Set<string>()];
+  const [unfinished, stale] = [new Set<string>(), new Set<string>()];
   const versions = new Map<string, Set<string>>();
-  const settle = (id: string, cell: Cell, record: RunRecord | null | undefined): void => {
-    if (!record || mustRunAgain(record, cell)) open.add(id);
+  const classify = (id: string, cell: Cell, record: RunRecord | null | undefined): void => {
+    if (!record || mustRunAgain(record, cell)) unfinished.add(id);
     else versions.set(record.host, (versions.get(record.host) ?? new Set<string>()).add(record.host_version));
   };
   for (const cell of cells) {
@@ -38,34 +37,36 @@ export async function workLeft(plan: Plan, { manifest, cells }: Merged, scorer: 
         ? record.scoring !== scoring || record.pending === "grading" || !results.endsOn(id, record.attempts)
         : results.attempts(id).length > 0;
       if (isStale) stale.add(id);
-      else settle(id, cell, record);
+      else classify(id, cell, record);
     }
   }
-  const among = (ids: ReadonlySet<string>, from: readonly Cell[]): Run[] =>
+  const orderRuns = (ids: ReadonlySet<string>, from: readonly Cell[]): Run[] =>
     ids.size === 0 ? [] : interleave(from, plan.trial.seed).filter(({ id }) => ids.has(id));
-  // In the order of a batch, so that a judge whose budget runs out has treated the arms alike.
-  await inParallel(among(stale, cells), jobs, async (run) => settle(run.id, run.cell, await renewRecord(run, scorer)));
-  const pending = among(open, plan.cells);
+  // Stale runs are scored in a batch's order, so that a judge whose budget runs out has treated the arms alike.
+  await inParallel(orderRuns(stale, cells), jobs, async (run) =>
+    classify(run.id, run.cell, await renewRecord(run, scorer)),
+  );
+  const pending = orderRuns(unfinished, plan.cells);
   return { pending, versions, unchanged: pending.length + stale.size === 0 ? stored : null };
 }
 
-/** Every run of the plan has a finished record that is no error. */
+/** Whether every run of the plan has a finished record that is not an error. */
 export function isAllMade({ cells }: Plan, records: readonly RunRecord[]): boolean {
-  const runsIn = runsByCell(records);
+  const getRuns = runsByCell(records);
   const isMade = ({ status, pending }: RunRecord): boolean => status !== "error" && pending === null;
   return cells.every(
-    (cell) => runsIn(cell).filter((run) => isMade(run) && run.repeat <= cell.repeats).length === cell.repeats,
+    (cell) => getRuns(cell).filter((run) => isMade(run) && run.repeat <= cell.repeats).length === cell.repeats,
   );
 }
 
 export function mustRunAgain({ status, pending, seconds }: RunRecord, { job }: Cell): boolean {
-  // A timeout says nothing about a run that has since been given longer.
+  // A run that timed out is made again if the timeout has since been raised.
   if (pending === "run" || (status === "timeout" && seconds + 1 < job.timeout)) return true;
-  // Another run of the agent would not mend a grader.
+  // If it was a grader that failed, the run is graded again and not made again.
   return status === "error" && pending !== "grading";
 }
 
-/** Scores a run's evidence, and stores what comes of it. */
+/** Scores a run's evidence and stores the record, or removes the stored record if the evidence gives none. */
 export async function renewRecord(run: Run, scorer: Scorer): Promise<RunRecord | null> {
   const record = (await scoreRun(run, scorer))?.record ?? null;
   if (record) scorer.results.saveRecord(record);

@@ -1,3 +1,4 @@
+// The entry point of a batch: opens the results folder, finds the runs that it lacks, and preflights and makes them.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { uncarriedLines } from "../analysis/unsupported.ts";
@@ -32,9 +33,9 @@ import { setUp, setupsOf } from "./setup.ts";
 import { diskFull, INTERRUPTED, isDiskFull, wasInterrupted } from "./stop-controller.ts";
 
 export interface RunOptions extends Caps {
-  /** Runs at once. Default: by the machine's cores and free memory, at most 8. */
+  /** How many runs to make at once. The default depends on the machine's cores and free memory, and is at most 8. */
   jobs?: number;
-  /** @internal For batches that share their caps: what has been spent so far. */
+  /** @internal What has been spent so far, for batches that share their caps. */
   budget?: Budget;
   /** False runs agents unconfined. Every report says so. */
   sandbox?: boolean;
@@ -43,11 +44,11 @@ export interface RunOptions extends Caps {
   /** @internal Makes the attempts somewhere else than on this machine. */
   runner?(context: RunnerContext): Runner;
   onProgress?(progress: Progress): void;
-  /** Asked before a trial that is no rehearsal pays for anything: once for its new runs, and once for judging stored ones. */
+  /** Asked before anything is paid for: once for new runs, and once for judging stored ones. Not in a rehearsal. */
   confirm?(spending: Spending): boolean | Promise<boolean>;
 }
 
-/** `runs` includes their judging. */
+/** What the user is asked to pay for. `runs` includes the judging of those runs. */
 export type Spending = { runs: number } | { judge: HostEntry };
 
 /** Makes the runs of a plan that its results folder lacks. Throws only if the batch cannot begin. */
@@ -62,7 +63,7 @@ export async function runTrial(plan: Plan, options: RunOptions = {}): Promise<Ba
     folder = plan.out ?? newFolder();
     results = await ResultsWriter.open(folder);
     machine = new Machine({ env: plan.user.env, inputs: results.inputs, sandbox, hidden: [folder, ...hiddenBy(plan)] });
-    return await runBatch(await begin(plan, options, results, machine), options, results, machine);
+    return await runBatch(await mergeIntoFolder(plan, options, results, machine), options, results, machine);
   } catch (error) {
     throw isDiskFull(error) ? new BlockedError(diskFull(error).message) : error;
   } finally {
@@ -72,8 +73,8 @@ export async function runTrial(plan: Plan, options: RunOptions = {}): Promise<Ba
   }
 }
 
-/** Joins the plan to what the folder holds. */
-async function begin(
+/** Adds the plan to what the folder holds. As a function of its own, it lets a large earlier manifest be freed. */
+async function mergeIntoFolder(
   given: Plan,
   options: RunOptions,
   results: ResultsWriter,
@@ -100,7 +101,7 @@ async function runBatch(
   for (const tree of plan.sources.trees.values()) results.inputs.put(tree);
   const note = (message: string): void => options.onProgress?.({ type: "note", message });
   for (const message of [...plan.sources.notes, ...uncarriedLines(plan.trial.imported?.uncarried)]) note(message);
-  // What earlier runs here were given stays: the same command may install something else today.
+  // A set-up that the folder already holds is not run again, since the same command may install something else today.
   const setups = setupsOf(plan, cells).filter(({ name }) => !results.inputs.find(name));
   await inParallel(setups, jobs, async (setup) =>
     results.inputs.put(await setUp(setup, { plan, machine, signal: options.signal, note }), setup.name),
@@ -113,21 +114,21 @@ async function runBatch(
     const cause = "their prompt, workspace, skill or host entry has changed";
     note(`${plural(setAside, "earlier run")} set aside: ${cause}. They stay on disk, in no report.`);
   }
-  // Through a queue, the hosts that count are the workers'.
+  // With a queue, the hosts that matter are installed on the workers, not on this machine.
   if (!options.runner) for (const message of await staleVersionNotes(plan, work, machine)) note(message);
   if (work.pending.length === 0) return finish(plan, manifest, scorer, gradingStops(manifest, scorer), work.unchanged);
-  const batches = manifest.batches.length;
+  const batchesBefore = manifest.batches.length;
   try {
     return await finish(plan, manifest, scorer, await makeRuns(plan, options, manifest, work, scorer));
   } catch (error) {
     if (await wasInterrupted(options.signal)) return finish(plan, manifest, scorer, [INTERRUPTED]);
-    // Whatever went wrong, the runs that were made are in records.jsonl.
-    if (manifest.batches.length > batches) await finish(plan, manifest, scorer, []);
+    // Whatever went wrong, the runs that were made must reach records.jsonl.
+    if (manifest.batches.length > batchesBefore) await finish(plan, manifest, scorer, []);
     throw error;
   }
 }
 
-/** Proves the set-up, asks, adds a batch to `manifest` and runs it. */
+/** Runs the preflight, asks for confirmation, adds a batch to `manifest`, and makes the pending runs. */
 async function makeRuns(
   plan: Plan,
   options: RunOptions,
@@ -136,31 +137,25 @@ async function makeRuns(
   scorer: Scorer,
 ): Promise<Stop[]> {
   const { signal = new AbortController().signal, onProgress: tell = () => {} } = options;
-  const { machine, results, listPrices, budget } = scorer;
+  const { machine, results, listPrices, indexes } = scorer;
+  const note = (message: string): void => tell({ type: "note", message });
   const { pending } = work;
-  const left = [...new Set(pending.map(({ cell }) => cell))];
-  const runner = (options.runner ?? localRunner)({
-    plan,
-    machine,
-    indexes: scorer.indexes,
-    jobs: options.jobs,
-    signal,
-    tell,
-  });
-  const versions = await runner.versions(left);
-  for (const message of versionNotes(plan, work, versions)) tell({ type: "note", message });
+  const pendingCells = [...new Set(pending.map(({ cell }) => cell))];
+  const runner = (options.runner ?? localRunner)({ plan, machine, indexes, jobs: options.jobs, signal, tell });
+  const versions = await runner.versions(pendingCells);
+  for (const message of versionNotes(plan, work, versions)) note(message);
   const { judge, home } = plan.trial;
   if (judge && judgeConditions(plan.trial).length > 0) await checkJudge(judge, home, plan.rehearsal, machine);
-  const proved = await runner.preflight(left);
+  const preflighted = await runner.preflight(pendingCells);
   const { jobs, sandbox } = runner;
   if (signal.aborted) return [INTERRUPTED];
-  if (options.maxCost !== undefined && listPrices) refuseBlindCap(left, proved.modelOf, listPrices);
-  for (const message of forewarnings(plan, manifest, pending, jobs)) tell({ type: "note", message });
+  if (options.maxCost !== undefined && listPrices) refuseBlindCap(pendingCells, preflighted.modelOf, listPrices);
+  for (const message of forewarnings(plan, manifest, pending, jobs)) note(message);
   if (!plan.rehearsal && (await options.confirm?.({ runs: pending.length })) === false)
     return [{ kind: "declined", message: "No run was made, and nothing was spent." }];
 
   const listings = new Map(
-    [...manifest.listings, ...proved.listings].map((one) => [JSON.stringify([one.host, one.arm]), one]),
+    [...manifest.listings, ...preflighted.listings].map((one) => [JSON.stringify([one.host, one.arm]), one]),
   );
   const batch: BatchEntry = {
     number: manifest.batches.length + 1,
@@ -175,8 +170,8 @@ async function makeRuns(
   results.saveManifest(manifest);
   const guard = Guard.for(plan, sandbox !== null, [results.folder, machine.scratch.folder]);
   tell({ type: "start", runs: pending.length, done: plan.runs - pending.length, jobs, folder: results.folder });
-  const stops = await execute(pending, { batch, runner, scorer, budget, guard, signal, tell });
-  // The report warns of a guard's stop, which another reason must not hide.
+  const stops = await execute(pending, { batch, runner, scorer, guard, signal, tell });
+  // The manifest keeps one reason. The guard's comes first, because the report must warn of it.
   const stop = stops.find(({ kind }) => kind === "guard") ?? stops[0];
   Object.assign(batch, { ended: new Date().toISOString(), stopped: stop?.kind ?? null });
   return stops;

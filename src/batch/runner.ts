@@ -1,3 +1,4 @@
+// The Runner, which is where a batch's attempts are made: on this machine, or on the workers of a queue.
 import { type Attempted, attempt } from "../attempt/attempt.ts";
 import type { Machine } from "../attempt/machine.ts";
 import type { Job } from "../model/job.ts";
@@ -11,38 +12,39 @@ import { type Preflight, preflight } from "./preflight/index.ts";
 import type { Progress } from "./progress.ts";
 import { checkHosts } from "./readiness.ts";
 
-/** Where a batch's attempts are made. Order, retries, budget, commit and scoring stay with the batch. */
+/** A runner only makes attempts. Their order, retries, budget, storing and scoring stay with the batch. */
 export interface Runner {
   /** How many attempts may be under way. It can change while the batch runs. */
   readonly jobs: number;
   /** How many of them may be this host entry's. Absent where all hosts share one machine. */
   jobsOf?(host: string): number;
-  /** What confines the agents, once `versions` has answered. */
+  /** The name of the sandbox that confines the agents. It is known once `versions` has returned. */
   readonly sandbox: string | null;
-  /** The version of each host entry. Throws if one cannot be run. */
+  /** Returns the version of each host entry. Throws if one cannot be run. */
   versions(cells: readonly Cell[]): Promise<Record<string, string>>;
   preflight(cells: readonly Cell[]): Promise<Preflight>;
-  /** One attempt of this job, as evidence in the site's scratch space. Null if it was called off and left none. */
-  attempt(job: Job, watch: Watch): Promise<(Attempted & { worker: string | null }) | null>;
+  /** Makes one attempt, and leaves its evidence in the scratch folder. Returns null if it was called off first. */
+  attempt(job: Job, control: Watch): Promise<(Attempted & { worker: string | null }) | null>;
 }
 
 export interface RunnerContext {
   plan: Plan;
   machine: Machine;
   indexes: TextIndexes;
-  /** As the user gave it. */
+  /** The user's --jobs, if given. */
   jobs: number | undefined;
   signal: AbortSignal;
   tell(progress: Progress): void;
 }
 
+/** How the batch follows and stops one attempt. */
 export interface Watch {
-  /** Ends the attempt. */
+  /** Ends the attempt, even if it is under way. */
   signal: AbortSignal;
   /** Calls the attempt off, unless it has begun. */
   starting: AbortSignal;
-  onReading(reading: UsageUpdate): void;
-  /** An agent was started, and its evidence will never come. Later readings are of another start. */
+  onReading(usage: UsageUpdate): void;
+  /** Called when a started agent's evidence will never come. Later usage belongs to a new start. */
   onLost(): void;
 }
 
@@ -56,25 +58,19 @@ export function readingOf({ tokens, cost, model, turns, end }: Trace): UsageUpda
   return { tokens, cost, model, replied: turns.length > 0, ended: end !== null };
 }
 
-export function localRunner({
-  plan,
-  machine,
-  indexes,
-  jobs = defaultJobs(plan.trial),
-  signal,
-  tell,
-}: RunnerContext): Runner {
+export function localRunner(context: RunnerContext): Runner {
+  const { plan, machine, indexes, jobs = defaultJobs(plan.trial), signal, tell } = context;
   return {
     jobs,
     sandbox: machine.sandbox?.name ?? null,
     versions: (cells) => checkHosts(plan, cells, machine, tell),
     preflight: (cells) =>
       preflight(cells, machine, { jobs, signal, onStart: (plays) => tell({ type: "preflight", plays }) }),
-    attempt: async (job, { signal, onReading }) => ({
+    attempt: async (job, control) => ({
       ...(await attempt(job, machine, {
-        signal,
+        signal: control.signal,
         isSettled: earlyStopFor(job, indexes),
-        onTrace: (trace) => onReading(readingOf(trace)),
+        onTrace: (trace) => control.onReading(readingOf(trace)),
       })),
       worker: null,
     }),

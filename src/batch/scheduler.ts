@@ -1,93 +1,80 @@
+// Decides when each run starts. It keeps `jobs` attempts under way, retries after transient faults, and slows down or
+// gives up on a host entry whose provider keeps failing.
 import type { Failure } from "../attempt/failure.ts";
+import { groupByValue } from "../util/lists.ts";
 import type { Run } from "./order.ts";
 
 export interface AttemptResult {
   failure: Failure | null;
-  /** Seconds, if the provider said. */
+  /** How many seconds the provider asked us to wait, if it said. */
   retryAfter: number | null;
-  /** The provider pushed back, even if the host got through in the end. */
+  /** The provider gave a rate limit or an error, even if the host's own retry then succeeded. */
   throttled: boolean;
-  /** Nowhere is left to make this host's runs. */
+  /** No machine is left that could make this host entry's runs. */
   closesLane?: true;
 }
 
-export interface SchedulerOptions {
-  /** Read anew before each start. */
+interface SchedulerOptions {
+  /** How many attempts may be under way. It is read again before each start, since workers come and go. */
   jobs: number;
-  /** Given where machines come and go: how many of them may be this host entry's. */
+  /** How many of those attempts may be this host entry's. Only a queue gives this. */
   jobsOf?: ((host: string) => number) | undefined;
   /** Nothing starts once this is aborted. Attempts under way are waited for. */
   signal: AbortSignal;
   attempt(run: Run): Promise<AttemptResult>;
   onRetry(run: Run, failure: Failure, seconds: number): void;
-  /** The run has had its last attempt in this batch. */
+  /** Called once a run has had its last attempt in this batch. */
   onDone(run: Run): void;
-  /** Nothing more will be run on this host. */
+  /** Called when a host entry has failed so badly that it gets no more runs. */
   onGiveUp(host: string, failure: Failure): void;
 }
 
 const RETRIES = 5;
 const FIRST_WAIT_SECONDS = 0.5;
-/** A longer wait is a spent quota by another name. */
+/** A provider that asks for a longer wait is treated as being out of quota. */
 const LONGEST_WAIT_SECONDS = 600;
-/** So many failed runs in a row mean that the host or provider is down, not unlucky. */
+/** This many failed runs in a row mean that the host or its provider is down. */
 const FAILED_IN_A_ROW = 8;
-/** How soon a machine that has joined is given work, if no attempt ends first. */
-const LOOK_AGAIN_MS = 200;
+/** How often to look for a worker that has joined, while no attempt ends. */
+const POLL_MS = 200;
 
-interface Item {
+interface QueuedRun {
   run: Run;
   position: number;
   retries: number;
   notBefore: number;
 }
 
-/** One host entry's queue. Each backs off alone, so that the others are not held up. */
+/** The queue of one host entry. Each lane backs off alone, so that the others are not held up. */
 interface Lane {
   host: string;
-  /** Last first. */
-  fresh: Item[];
-  retrying: Item[];
+  /** The runs that have had no attempt, in reverse order, so that `pop` takes the next. */
+  fresh: QueuedRun[];
+  retrying: QueuedRun[];
   active: number;
+  /** How many attempts the provider is thought to bear at once. */
   limit: number;
   pausedUntil: number;
   failedInARow: number;
   closed: boolean;
 }
 
-/** Makes the runs in their order, `jobs` at once, and tries again after faults that may pass. */
 export async function schedule(runs: readonly Run[], options: SchedulerOptions): Promise<void> {
   const { signal } = options;
-  const lanes = new Map<string, Lane>();
-  for (const [position, run] of [...runs.entries()].reverse()) {
-    const lane = lanes.get(run.cell.host) ?? {
-      host: run.cell.host,
-      fresh: [],
-      retrying: [],
-      active: 0,
-      limit: Infinity,
-      pausedUntil: 0,
-      failedInARow: 0,
-      closed: false,
-    };
-    lanes.set(run.cell.host, lane);
-    lane.fresh.push({ run, position, retries: 0, notBefore: 0 });
-  }
+  const items = runs.map((run, position): QueuedRun => ({ run, position, retries: 0, notBefore: 0 })).reverse();
+  const lanes = [...groupByValue(items, ({ run }) => run.cell.host)].map(([host, fresh]) => createLane(host, fresh));
   const errors: unknown[] = [];
   let active = 0;
   let wake = (): void => {};
   signal.addEventListener("abort", () => wake());
 
-  const openLanes = (): Lane[] =>
-    signal.aborted || errors.length > 0 ? [] : [...lanes.values()].filter((lane) => !lane.closed);
-
-  const start = async (lane: Lane, item: Item): Promise<void> => {
+  const start = async (lane: Lane, item: QueuedRun): Promise<void> => {
     if (item.retries > 0) lane.retrying.splice(lane.retrying.indexOf(item), 1);
     else lane.fresh.pop();
     lane.active++;
     active++;
     try {
-      settle(lane, item, await options.attempt(item.run), options);
+      handleResult(lane, item, await options.attempt(item.run), options);
     } catch (error) {
       errors.push(error);
     }
@@ -96,12 +83,12 @@ export async function schedule(runs: readonly Run[], options: SchedulerOptions):
     wake();
   };
 
-  const hasRoom = (lane: Lane): boolean =>
-    lane.active < Math.min(Math.floor(lane.limit), options.jobsOf?.(lane.host) ?? Infinity);
+  const canStart = (lane: Lane): boolean =>
+    !lane.closed && lane.active < Math.min(Math.floor(lane.limit), options.jobsOf?.(lane.host) ?? Infinity);
 
   for (;;) {
     const now = performance.now();
-    const free = active < options.jobs ? openLanes().filter(hasRoom) : [];
+    const free = active < options.jobs && !signal.aborted && errors.length === 0 ? lanes.filter(canStart) : [];
     const candidates = free.flatMap((lane) =>
       [...lane.retrying, ...lane.fresh.slice(-1)].map((item) => ({
         lane,
@@ -115,7 +102,7 @@ export async function schedule(runs: readonly Run[], options: SchedulerOptions):
       continue;
     }
     if (active === 0 && candidates.length === 0) break;
-    const wait = Math.min(options.jobsOf ? LOOK_AGAIN_MS : Infinity, ...candidates.map(({ at }) => at - now + 1));
+    const wait = Math.min(options.jobsOf ? POLL_MS : Infinity, ...candidates.map(({ at }) => at - now + 1));
     const timer = wait < Infinity ? setTimeout(() => wake(), wait) : undefined;
     await new Promise<void>((resolve) => {
       wake = resolve;
@@ -125,21 +112,22 @@ export async function schedule(runs: readonly Run[], options: SchedulerOptions):
   if (errors.length > 0) throw errors[0];
 }
 
-function settle(
-  lane: Lane,
-  item: Item,
-  { failure, retryAfter, throttled, closesLane }: AttemptResult,
-  options: SchedulerOptions,
-): void {
-  const mayPass = failure?.kind === "rate-limit" || failure?.kind === "provider";
-  // Halved at once, and regained a little with each run that goes well.
-  lane.limit = mayPass || throttled ? Math.max(1, Math.min(lane.limit, lane.active) / 2) : lane.limit + 0.25;
-  const isSpent = failure?.kind === "quota" || (mayPass && (retryAfter ?? 0) > LONGEST_WAIT_SECONDS);
-  if (failure && mayPass && !isSpent && item.retries < RETRIES && !options.signal.aborted) {
+function createLane(host: string, fresh: QueuedRun[]): Lane {
+  return { host, fresh, retrying: [], active: 0, limit: Infinity, pausedUntil: 0, failedInARow: 0, closed: false };
+}
+
+/** After an attempt, either queues its run for a retry or reports it done, and adjusts or closes the lane. */
+function handleResult(lane: Lane, item: QueuedRun, result: AttemptResult, options: SchedulerOptions): void {
+  const { failure, retryAfter, throttled, closesLane } = result;
+  const isTransient = failure?.kind === "rate-limit" || failure?.kind === "provider";
+  // The limit is halved when the provider pushes back, and grows by a quarter of a run otherwise.
+  lane.limit = isTransient || throttled ? Math.max(1, Math.min(lane.limit, lane.active) / 2) : lane.limit + 0.25;
+  const isOutOfQuota = failure?.kind === "quota" || (isTransient && (retryAfter ?? 0) > LONGEST_WAIT_SECONDS);
+  if (failure && isTransient && !isOutOfQuota && item.retries < RETRIES && !options.signal.aborted) {
     const seconds = Math.max(retryAfter ?? 0, FIRST_WAIT_SECONDS * 2 ** item.retries);
     const notBefore = performance.now() + seconds * 1000;
     lane.retrying.push({ ...item, retries: item.retries + 1, notBefore });
-    // A rate limit is the account's, so every run of this host waits.
+    // A rate limit applies to the whole account, so every run of this host entry waits.
     if (failure.kind === "rate-limit") lane.pausedUntil = Math.max(lane.pausedUntil, notBefore);
     options.onRetry(item.run, failure, seconds);
     return;
@@ -150,8 +138,8 @@ function settle(
   const isOutOfRetries = failure?.kind === "rate-limit" && lane.failedInARow >= 2;
   const hasMore = lane.fresh.length + lane.retrying.length > 0;
   if (!failure || lane.closed || options.signal.aborted) return;
-  if (isSpent || (hasMore && (isOutOfRetries || lane.failedInARow >= FAILED_IN_A_ROW))) {
+  if (isOutOfQuota || (hasMore && (isOutOfRetries || lane.failedInARow >= FAILED_IN_A_ROW))) {
     lane.closed = true;
-    options.onGiveUp(item.run.cell.host, isSpent ? { ...failure, kind: "quota" } : failure);
+    options.onGiveUp(item.run.cell.host, isOutOfQuota ? { ...failure, kind: "quota" } : failure);
   }
 }

@@ -1,11 +1,11 @@
-// A workspace's `setup` runs once, confined like an agent, and what it makes is kept in the user's cache folder.
+// Runs a workspace's `setup` command once, in the sandbox, and keeps the workspace that it leaves in the user's cache.
 import { statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import type { Machine } from "../attempt/machine.ts";
 import { registriesOf } from "../attempt/registries.ts";
-import { FIXED, makeEmptyRunDirs, type RunDirs, writeHomeFiles } from "../attempt/run-dirs.ts";
+import { FIXED, makeEmptyRunDirs, writeHomeFiles } from "../attempt/run-dirs.ts";
 import { runShell, type ShellResult } from "../attempt/shell.ts";
 import { cacheFolder } from "../attempt/user.ts";
 import type { Origin } from "../model/trial.ts";
@@ -23,21 +23,21 @@ import { isWithin, realPath } from "../util/paths.ts";
 import { clip, plural, some } from "../util/text.ts";
 import { withoutLogins } from "../util/url-logins.ts";
 
-/** `name` is what jobs call the workspace that it makes. */
+/** `name` is the name by which jobs refer to the workspace that the set-up makes. */
 export type Setup = Origin & { name: string; setup: string };
 
-interface Setting {
+interface SetupContext {
   plan: Plan;
   machine: Machine;
   signal?: AbortSignal | undefined;
   note(message: string): void;
 }
 
-/** What is installed is often built for one version of these. */
+/** Installed packages are often built for one version of these, so each one's path and size is in the cache key. */
 const RUNTIMES = ["node", "python3", "ruby"];
 const TAIL_LINES = 20;
 
-/** The set-ups that these cells' workspaces need, each once. */
+/** Lists the set-ups that these cells' workspaces need, each once. */
 export function setupsOf({ trial }: Plan, cells: readonly { case: string }[]): Setup[] {
   const ids = new Set(cells.map((cell) => cell.case));
   const setups = trial.cases.flatMap(({ id, origin, workspace: [name] }) =>
@@ -46,23 +46,22 @@ export function setupsOf({ trial }: Plan, cells: readonly { case: string }[]): S
   return [...new Map(setups.map((setup) => [setup.name, setup])).values()];
 }
 
-/** The workspace as its `setup` leaves it. Throws a BlockedError if that fails. */
-export async function setUp(setup: Setup, setting: Setting): Promise<Tree> {
-  const { plan, machine } = setting;
-  const platform = [
-    process.platform,
-    process.arch,
-    machine.sandbox?.name,
-    RUNTIMES.map((name) => stampOf(name, machine)),
-  ];
+/** Returns the workspace as its `setup` leaves it. Throws a BlockedError if the command fails. */
+export async function setUp(setup: Setup, context: SetupContext): Promise<Tree> {
+  const { plan, machine } = context;
+  const runtimes = RUNTIMES.map((name) => {
+    const program = findProgram(name, machine.user.env);
+    return program && `${realPath(program)} ${statSync(program).size}`;
+  });
+  const platform = [process.platform, process.arch, machine.sandbox?.name, runtimes];
   const folder = join(cacheFolder(machine.user), "setups", hashOf([setup.name, plan.trial.sandbox, platform]));
   const store = new InputStore(folder);
   const cached = store.find(setup.name);
   if (cached) return cached;
-  const release = await turnAt(folder, setup, setting);
+  const release = await waitForLock(folder, setup, context);
   const dirs = machine.scratch.newFolder();
   try {
-    if (!store.find(setup.name)) store.put(await make(setup, dirs, setting), setup.name);
+    if (!store.find(setup.name)) store.put(await buildWorkspace(setup, dirs, context), setup.name);
     return store.get(setup.name);
   } finally {
     release();
@@ -70,13 +69,8 @@ export async function setUp(setup: Setup, setting: Setting): Promise<Tree> {
   }
 }
 
-function stampOf(name: string, { user }: Machine): string | null {
-  const program = findProgram(name, user.env);
-  return program && `${realPath(program)} ${statSync(program).size}`;
-}
-
-/** Waits for another process that is making the same, as long as that can take. */
-async function turnAt(folder: string, setup: Setup, { signal, note }: Setting): Promise<() => void> {
+/** Locks a cache folder. If another process is making the same set-up, this waits for as long as that can take. */
+async function waitForLock(folder: string, setup: Setup, { signal, note }: SetupContext): Promise<() => void> {
   const deadline = Date.now() + (2 * setup.setup_timeout + 60) * 1000;
   for (let tries = 0; Date.now() < deadline; tries++) {
     try {
@@ -86,33 +80,46 @@ async function turnAt(folder: string, setup: Setup, { signal, note }: Setting): 
         throw new BlockedError(`${folder} cannot be written. Set XDG_CACHE_HOME to a folder that you can write.`);
       if (!(error instanceof LockHeldError)) throw error;
     }
-    if (tries === 0) note(`another process is setting up ${labelOf(setup)}. Waiting for it.`);
+    if (tries === 0) note(`another process is setting up ${formatOrigin(setup)}. Waiting for it.`);
     await sleep(300, undefined, { signal });
   }
-  throw new BlockedError(`Another process is still setting up ${labelOf(setup)}. If it is gone, remove ${folder}.`);
+  throw new BlockedError(
+    `Another process is still setting up ${formatOrigin(setup)}. If it is gone, remove ${folder}.`,
+  );
 }
 
-async function make(setup: Setup, folder: string, { plan, machine, signal, note }: Setting): Promise<Tree> {
-  note(`setting up ${labelOf(setup)}, once: ${clip(setup.setup.trim().replace(/\s*\n/g, "; "), 200)}`);
+async function buildWorkspace(
+  setup: Setup,
+  folder: string,
+  { plan, machine, signal, note }: SetupContext,
+): Promise<Tree> {
+  note(`setting up ${formatOrigin(setup)}, once: ${clip(setup.setup.trim().replace(/\s*\n/g, "; "), 200)}`);
   const { env, read, files, withheld } = registriesOf(machine.user);
   const dirs = await makeEmptyRunDirs(folder, plan.sources.get(setup.input), plan.trial, machine);
   dirs.rules.push(...read.map((path) => ({ path, access: "read" as const })));
-  furnishSetup(dirs, files);
+  // A folder that `sandbox` opens is a link to the user's own, so no file may be written there.
+  const isInRunHome = (path: string): boolean =>
+    isWithin(realPath(join(dirs.real.home, dirname(path))), dirs.real.home);
+  writeHomeFiles(dirs, Object.fromEntries(Object.entries(files).filter(([path]) => isInRunHome(path))));
   writeTree(dirs.start, dirs.real.workspace);
-  // Installers ask git for a version, and put hooks in it.
+  // The workspace must be a repository, since installers ask git for a version and add hooks to it.
   initRepository(dirs.real.workspace);
   const { sandbox } = plan.trial;
-  // The trial, which is stored, has it less the logins in its URLs.
+  // The trial is stored, so its copy of the command lacks the logins in its URLs. The sources have the real one.
   const command = plan.sources.setups.get(setup.name)?.command ?? setup.setup;
   const result = await runShell({ command, sandbox, timeout: setup.setup_timeout, env, signal }, dirs, machine);
   signal?.throwIfAborted();
-  if (result.ending !== "exit" || result.code !== 0) throw new BlockedError(failure(setup, result, withheld, machine));
+  if (result.ending !== "exit" || result.code !== 0)
+    throw new BlockedError(describeFailure(setup, result, withheld, machine));
   // The command may have put a link in the workspace's place, where no mount prevents it.
   if (realPath(dirs.real.workspace) !== dirs.real.workspace)
-    throw new BlockedError(`The setup of ${labelOf(setup)} replaced the workspace's folder. It must work inside it.`);
+    throw new BlockedError(
+      `The setup of ${formatOrigin(setup)} replaced the workspace's folder. It must work inside it.`,
+    );
 
   const tree = scanFolder(dirs.real.workspace, { skip: (path) => /(^|\/)\.git$/.test(path) });
-  const dangling = danglingIn(tree, dirs);
+  const isLost = (target: string): boolean => isWithin(target, dirs.seen.home) || isWithin(target, dirs.seen.tmp);
+  const dangling = tree.entries.flatMap((entry) => (entry.kind === "link" && isLost(entry.target) ? entry.path : []));
   if (dangling.length > 0)
     note(`setup left links into its own home or temporary folder, which runs do not get: ${some(dangling, 3)}.`);
   return machine.sandbox?.remapsPaths
@@ -120,23 +127,8 @@ async function make(setup: Setup, folder: string, { plan, machine, signal, note 
     : treeOf([...tree.entries, ...moved(tree, dirs.seen.workspace, FIXED.workspace)]);
 }
 
-/** A folder that `sandbox` opens is the user's own, reached through a link, and nothing is to be written there. */
-function furnishSetup(dirs: RunDirs, files: Record<string, string>): void {
-  const isOpened = (path: string): boolean => !isWithin(realPath(join(dirs.real.home, dirname(path))), dirs.real.home);
-  writeHomeFiles(dirs, Object.fromEntries(Object.entries(files).filter(([path]) => !isOpened(path))));
-}
-
-function danglingIn({ entries }: Tree, { seen }: RunDirs): string[] {
-  const isLost = (target: string): boolean => isWithin(target, seen.home) || isWithin(target, seen.tmp);
-  return entries.filter((entry) => entry.kind === "link" && isLost(entry.target)).map(({ path }) => path);
-}
-
-function failure(
-  setup: Setup,
-  { ending, code, output }: ShellResult,
-  withheld: string[],
-  { sandbox }: Machine,
-): string {
+function describeFailure(setup: Setup, result: ShellResult, withheld: string[], { sandbox }: Machine): string {
+  const { ending, code, output } = result;
   const what = {
     timeout: `did not end in ${plural(setup.setup_timeout, "second")}`,
     unstarted: "could not be started",
@@ -148,7 +140,7 @@ function failure(
     .filter((line) => line.trim() !== "");
   const confined = sandbox ? ' To open a path to it, use "sandbox: { read }".' : "";
   return [
-    `The setup of ${labelOf(setup)} ${what}:`,
+    `The setup of ${formatOrigin(setup)} ${what}:`,
     `  $ ${setup.setup.trim().replaceAll("\n", "\n    ")}`,
     ...lines.slice(-TAIL_LINES).map((line) => `  ${line.slice(0, 300)}`),
     ending === "timeout"
@@ -159,6 +151,6 @@ function failure(
   ].join("\n");
 }
 
-function labelOf({ git, path, ref }: Origin): string {
+function formatOrigin({ git, path, ref }: Origin): string {
   return `${git ?? path}${ref ? ` at ${ref}` : ""}`;
 }

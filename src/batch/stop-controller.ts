@@ -6,7 +6,6 @@ import { clip } from "../util/text.ts";
 import type { Stop } from "./progress.ts";
 
 export class StopController {
-  /** Every reason so far, in order. */
   readonly stops: Stop[] = [];
   readonly #starting = new AbortController();
   readonly #startingByHost = new Map<string, AbortController>();
@@ -19,7 +18,7 @@ export class StopController {
 
   /** Aborted once no attempt may start on this host entry. It calls off the attempts that wait for a worker. */
   signalFor(host: string): AbortSignal {
-    return this.#controllerFor(host).signal;
+    return this.#getController(host).signal;
   }
 
   /** Lets the attempts under way finish, and starts no more. */
@@ -39,11 +38,11 @@ export class StopController {
   stopHost(host: string, { kind, message }: Stop): boolean {
     if (this.stops.some((stop) => stop.message === message)) return false;
     this.stops.push({ kind, message });
-    this.#controllerFor(host).abort();
+    this.#getController(host).abort();
     return true;
   }
 
-  /** Has `stopNow` abort `attempt` for as long as `work` takes. */
+  /** Runs `work`, during which `stopNow` aborts `attempt`. */
   async track<T>(attempt: AbortController, work: () => Promise<T>): Promise<T> {
     this.#running.add(attempt);
     try {
@@ -58,7 +57,7 @@ export class StopController {
     for (const controller of this.#startingByHost.values()) controller.abort();
   }
 
-  #controllerFor(host: string): AbortController {
+  #getController(host: string): AbortController {
     const known = this.#startingByHost.get(host);
     if (known) return known;
     const controller = new AbortController();
@@ -71,7 +70,7 @@ export class StopController {
 
 export const INTERRUPTED: Stop = { kind: "interrupted", message: "Interrupted." };
 
-/** Ends a batch under way, for a reason that the results keep. */
+/** Thrown to end a batch that is under way. The manifest records its `kind` as the reason. */
 export class StopError extends BlockedError {
   readonly kind: Stop["kind"];
 
@@ -85,8 +84,8 @@ export class StopError extends BlockedError {
 export class HostStopError extends StopError {}
 
 /**
- * Ctrl-C also kills the helpers in our process group, such as git, and their failure can reach us before the signal
- * does. Two turns of the event loop always hold the phase in which signals are handled.
+ * Says whether a failure came from Ctrl-C. That also kills the programs in our process group, such as git, and their
+ * failure can reach us before the signal does. Waiting two turns of the event loop lets a pending signal be handled.
  */
 export async function wasInterrupted(signal: AbortSignal | undefined): Promise<boolean> {
   await nextTurn();

@@ -1,4 +1,4 @@
-// Reading what `export` wrote. Every later release must go on reading format 1.
+// Reads a bundle, which is the folder that `export` writes. Every later release must go on reading format 1.
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { formatRunName, type RunRecord, refuseNewer, runId } from "../model/record.ts";
@@ -16,7 +16,7 @@ export const BUNDLE_KIND = "skilltrial-bundle";
 export const INDEX = "bundle.json";
 export const SUMS = "SHA256SUMS";
 
-/** What a bundle says of itself. */
+/** The contents of bundle.json. */
 export interface BundleIndex {
   kind: typeof BUNDLE_KIND;
   format: number;
@@ -24,7 +24,7 @@ export interface BundleIndex {
   skilltrial: string;
   /** The fingerprint of that build. Only the same build is sure to word and lay out a table the same. */
   build?: string;
-  /** The rules of analysis that its tables follow. A bundle that names none follows the first. */
+  /** The version of the rules of analysis that its tables follow. If it is absent, the version is 1. */
   analysis?: number;
   prompts: boolean;
   raw: boolean;
@@ -32,35 +32,36 @@ export interface BundleIndex {
   scrubbed: Record<string, number>;
   left_out: string[];
   set_aside: number;
-  /** A hash of the trial, and of each record by its id. With these, a loss is an error and not a smaller n. */
+  /**
+   * The hashes of the manifest and of each record, by id. With them, a lost record is an error, not a smaller sample.
+   */
   trial: string;
   records: Record<string, string>;
 }
 
-export interface Bundle {
+interface Bundle {
   index: BundleIndex | null;
   manifest: Manifest | null;
-  /** Those that can be read. */
   records: RunRecord[];
-  /** What is not as it was exported, by file name and line. */
+  /** Each difference from what was exported, by file name and line. */
   faults: Problem[];
 }
 
-/** Null unless it is a plain file: a link in a stranger's bundle may lead anywhere. */
+/** Returns null unless the path is a plain file, since a link in a stranger's bundle may lead anywhere. */
 export function bundleText(folder: string, path: string): string | null {
   const file = join(folder, path);
   return existsSync(file) && lstatSync(file).isFile() ? decodeText(readFileSync(file)) : null;
 }
 
-const jsonAt = (folder: string, path: string) => fields(parseJson(bundleText(folder, path) ?? ""));
+const readJson = (folder: string, path: string) => fields(parseJson(bundleText(folder, path) ?? ""));
 
-/** One that has lost its index is still a bundle, and must not be read as a results folder with no run. */
+/** A bundle that has lost its index still counts, or it would be read as a results folder with no runs. */
 export function isBundle(folder: string): boolean {
   const has = (name: string): boolean => existsSync(join(folder, name));
-  return jsonAt(folder, INDEX).kind === BUNDLE_KIND || (has(RECORDS) && has("tables") && !has("runs"));
+  return readJson(folder, INDEX).kind === BUNDLE_KIND || (has(RECORDS) && has("tables") && !has("runs"));
 }
 
-/** For all that needs the evidence, or writes to a results folder. */
+/** Guards the commands that need evidence or write to a results folder. */
 export function refuseBundle(folder: string): void {
   if (!isBundle(folder)) return;
   throw new InputError({
@@ -73,39 +74,38 @@ export function refuseBundle(folder: string): void {
 
 export function readBundle(folder: string): Bundle {
   const faults: Problem[] = [];
-  const unreadable = (place: string): null => {
+  const noteUnreadable = (place: string): null => {
     faults.push({ place, message: "is missing or damaged." });
     return null;
   };
-  const index = indexOf(folder) ?? unreadable(INDEX);
-  const stored = jsonAt(folder, MANIFEST);
-  const manifest = Array.isArray(stored.cells) ? (stored as unknown as Manifest) : unreadable(MANIFEST);
-  const lines = bundleText(folder, RECORDS) ?? unreadable(RECORDS);
+  const index = readIndex(folder) ?? noteUnreadable(INDEX);
+  const stored = readJson(folder, MANIFEST);
+  const manifest = Array.isArray(stored.cells) ? (stored as unknown as Manifest) : noteUnreadable(MANIFEST);
+  const lines = bundleText(folder, RECORDS) ?? noteUnreadable(RECORDS);
   if (!index || !manifest || lines === null) return { index, manifest, records: [], faults };
   if (hashOf(manifest) !== index.trial)
     faults.push({ place: MANIFEST, message: "is not the trial that was exported." });
-  return { index, manifest, records: recordsIn(lines, index, manifest, faults), faults };
+  return { index, manifest, records: parseRecords(lines, index, manifest, faults), faults };
 }
 
-function indexOf(folder: string): BundleIndex | null {
-  const index = jsonAt(folder, INDEX);
+function readIndex(folder: string): BundleIndex | null {
+  const index = readJson(folder, INDEX);
   const format = count(index.format);
   refuseNewer(folder, format, BUNDLE_FORMAT);
   const isWhole = format !== null && isFields(index.records) && typeof index.skilltrial === "string";
   return isWhole ? (index as unknown as BundleIndex) : null;
 }
 
-function recordsIn(lines: string, index: BundleIndex, { cells }: Manifest, faults: Problem[]): RunRecord[] {
+function parseRecords(lines: string, index: BundleIndex, { cells }: Manifest, faults: Problem[]): RunRecord[] {
   const planned = new Map(cells.map((cell) => [JSON.stringify([cell?.case, cell?.arm, cell?.host]), cell]));
   const records = new Map<string, RunRecord>();
-  const take = (line: string): string | null => {
+  /** Adds a line's record, and returns what is wrong with it, if anything. */
+  const addRecord = (line: string): string | null => {
     const parsed = fields(parseJson(line));
     if (typeof parsed.id !== "string" || !Array.isArray(parsed.checks)) return "is not a whole record.";
     const run = parsed as unknown as RunRecord;
-    const [name, cell] = [
-      `${formatRunName(run)} (${run.id})`,
-      planned.get(JSON.stringify([run.case, run.arm, run.host])),
-    ];
+    const name = `${formatRunName(run)} (${run.id})`;
+    const cell = planned.get(JSON.stringify([run.case, run.arm, run.host]));
     if (records.has(run.id)) return `${name} is there twice.`;
     records.set(run.id, run);
     if (!cell || run.repeat > cell.repeats || run.id !== runId(cell.key, run.repeat))
@@ -113,7 +113,7 @@ function recordsIn(lines: string, index: BundleIndex, { cells }: Manifest, fault
     return index.records[run.id] === hashOf(run) ? null : `${name} is not the record that was exported.`;
   };
   for (const [at, line] of lines.split("\n").entries()) {
-    const message = line.trim() && take(line);
+    const message = line.trim() && addRecord(line);
     if (message) faults.push({ place: `${RECORDS}:${at + 1}`, message });
   }
   const exported = Object.keys(index.records);

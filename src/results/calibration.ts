@@ -1,44 +1,42 @@
+// The stored form of a calibration, which says how well one judge agreed with people's labels on one question.
 import { type ConditionOf, leavesOf } from "../model/check.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
 import type { Rate, Tally } from "../stats/rate.ts";
 import { hashOf } from "../util/json.ts";
 
-/** How one judge did on one question, against people's labels. */
 export interface Calibration extends Pick<HostEntry, "host" | "model" | "effort">, Omit<ConditionOf<"judge">, "kind"> {
-  /** When it ended. */
+  /** When the calibration ended. */
   at: string;
-  /** Labelled runs. */
+  /** How many runs were labelled. */
   labelled: number;
-  /** The judge said yes, of the runs labelled no. These three count its first reply, since a trial asks once. */
+  /** Runs labelled no that the judge passed. This and the next two count only its first reply, as a trial asks once. */
   false_passes: Tally;
   false_fails: Tally;
   agreement: Rate;
-  /** Runs whose first reply was unusable. They are in none of those three. */
+  /** Runs whose first reply was unusable. They are left out of the three figures above. */
   unusable: number;
   repeats: number;
   /** The runs on which every repeat came out the same. Null with one repeat. */
   stable: Tally | null;
-  /** How often it passed work that nobody should. `runs` counts its usable replies. */
+  /** How often the judge passed work that nobody should pass. `runs` counts its usable replies. */
   controls: (Tally & { name: "empty" | "injection" })[];
 }
 
 type Subject = Pick<Calibration, "host" | "model" | "effort" | "question">;
 
-const subjectOf = ({ host, model, effort, question }: Subject): string => hashOf([host, model, effort, question]);
+const hashSubject = ({ host, model, effort, question }: Subject): string => hashOf([host, model, effort, question]);
 
 export function calibrationOf(subject: Subject, all: readonly Calibration[]): Calibration | null {
-  return all.find((one) => subjectOf(one) === subjectOf(subject)) ?? null;
+  return all.find((one) => hashSubject(one) === hashSubject(subject)) ?? null;
 }
 
-/** The last for each judge and question. */
+/** Keeps the newest calibration of each judge and question. */
 export function newest(all: readonly Calibration[]): Calibration[] {
-  return [...new Map(all.toSorted((a, b) => (a.at < b.at ? -1 : 1)).map((one) => [subjectOf(one), one])).values()];
+  return [...new Map(all.toSorted((a, b) => (a.at < b.at ? -1 : 1)).map((one) => [hashSubject(one), one])).values()];
 }
 
-/** A stored trial may be older than these keys. */
+/** Lists the trial's `judge` checks. A stored trial may be too old to have `checks` or `observe`. */
 export function judgeConditions({ cases, observe = [] }: Pick<Trial, "cases" | "observe">): ConditionOf<"judge">[] {
-  const found: ConditionOf<"judge">[] = [];
-  for (const conditions of [...cases.map(({ checks = [] }) => checks), observe])
-    for (const leaf of leavesOf(conditions)) if (leaf.kind === "judge") found.push(leaf);
-  return found;
+  const leaves = [...cases.map(({ checks = [] }) => checks), observe].flatMap((conditions) => leavesOf(conditions));
+  return leaves.filter((leaf) => leaf.kind === "judge");
 }

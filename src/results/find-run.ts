@@ -1,5 +1,4 @@
-// From what a person calls a run to its record.
-
+// Finds the record of a run from what a person calls it: its id, or `case.arm.host.N`.
 import { formatRunName, type RunRecord, runId } from "../model/record.ts";
 import { groupByValue } from "../util/lists.ts";
 import { suggestion } from "../util/suggest.ts";
@@ -9,8 +8,8 @@ import type { Results } from "./read.ts";
 const MOST_CANDIDATES = 500;
 
 /**
- * Finds a run by its id or `case.arm.host.N`, or says why it cannot. Names may hold dots, so they are matched whole.
- * With `byPrefix` the start of an id serves too. That is not for files, where a stray number would match some run.
+ * Returns a function that gives a run's record, or says why there is none. Names may hold dots, so they are matched
+ * whole. `byPrefix` accepts the start of an id. That is unsafe in a file, where a stray number would match some run.
  */
 export function runFinder(results: Results, { byPrefix = false } = {}): (given: string) => RunRecord | string {
   const { records } = results;
@@ -22,14 +21,14 @@ export function runFinder(results: Results, { byPrefix = false } = {}): (given: 
     if (whole) return whole;
     const matches = byName.get(given) ?? (byPrefix && id ? records.filter((run) => run.id.startsWith(id)) : []);
     const [only, other] = matches;
-    if (!only) return unknownRun(given, id, results);
+    if (!only) return explainUnknownRun(given, id, results);
     if (!other) return only;
     const choices = some(matches.map((run) => `${run.id} (case ${run.case}, arm ${run.arm})`));
     return `"${clip(given, 80)}" could be any of ${choices}. Give a whole id.`;
   };
 }
 
-function unknownRun(given: string, id: string, { records, manifest }: Results): string {
+function explainUnknownRun(given: string, id: string, { records, manifest }: Results): string {
   if (given === "") return "no run is named. Give its id, or case.arm.host.N.";
   const [shown, isId] = [clip(given, 80), /^[\da-f]{16}$/.test(id)];
   const repeat = Number(given.split(".").at(-1));
@@ -41,12 +40,14 @@ function unknownRun(given: string, id: string, { records, manifest }: Results): 
   if (isPlanned) return `run "${shown}" has not been made yet. \`skilltrial run\` with the same --out makes it.`;
   const next = isId
     ? "Is it of another results folder, or has the trial changed since?"
-    : suggestion(given, likeliest(given, records), "runs");
+    : suggestion(given, listClosestNames(given, records), "runs");
   return `there is no run "${shown}". ${next}`;
 }
 
-/** Edit distance is too slow for every run of a large trial, so those that share most with `given` stand for them. */
-function likeliest(given: string, records: readonly RunRecord[]): string[] {
+/**
+ * Picks the names that share most three-letter pieces with `given`, since edit distance is too slow for a large trial.
+ */
+function listClosestNames(given: string, records: readonly RunRecord[]): string[] {
   const pieces = [...given.slice(0, 64)].map((_, index) => given.slice(index, index + 3));
   return records
     .map(formatRunName)

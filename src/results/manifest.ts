@@ -1,3 +1,4 @@
+// The manifest, trial.json, which says what trial a results folder is the results of and which batches have run.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { FORMAT, refuseNewer } from "../model/record.ts";
@@ -12,7 +13,6 @@ export const MANIFEST = "trial.json";
 export const RECORDS = "records.jsonl";
 export const REPORT = "report.html";
 
-/** What a results folder is the results of. */
 export interface Manifest {
   format: number;
   /** The version of skilltrial that last wrote it. */
@@ -20,18 +20,18 @@ export interface Manifest {
   rehearsal: boolean;
   /** The trial file, relative to the results folder. Null if there was none. */
   file: string | null;
-  /** What flags said in place of that file. Paths are relative to the results folder. */
+  /** What was given by flags in place of that file. Paths are relative to the results folder. */
   given?: { skill?: string; workspace?: string; judge?: string };
   trial: Trial;
-  /** What has been asked for, by all batches together. A run in no cell is set aside: kept, but in no report. */
+  /** The cells that any batch has asked for. A run in none of them is set aside: it is kept, but is in no report. */
   cells: PlannedCell[];
-  /** What the trial has and no batch has asked for, as after `--case` or a sample. */
+  /** The parts of the trial that no batch has asked for, as after `--case` or `--sample`. */
   unasked?: Unasked[];
   listings: Listing[];
   batches: BatchEntry[];
-  /** What is known of the judge, from this folder and from the project's others. */
+  /** The judge's calibrations, from this folder and from the project's other results. */
   calibrations?: Calibration[];
-  /** With all that this folder has known of it. Null if the trial is not registered. */
+  /** The trial's registration, with all that this folder has known of it. Null if the trial is not registered. */
   registration?: Registration | null;
 }
 
@@ -71,26 +71,20 @@ export interface BatchEntry {
   early_stop: boolean;
   /** By host entry. */
   host_versions: Record<string, string>;
-  /** Why it ended with runs left. */
+  /** The kind of stop that ended the batch with runs left, if any. */
   stopped: string | null;
-  /** Agents that were started on a worker, and whose evidence never came. Absent with none. */
+  /** How many agents were started on a worker and never sent their evidence. It is absent if there were none. */
   lost_attempts?: number;
 }
 
-/** Null if the folder has none. */
 export function readManifest(folder: string): Manifest | null {
   const path = join(folder, MANIFEST);
   if (!existsSync(path)) return null;
   const manifest = fields(parseJson(readFileSync(path, "utf8")));
   const format = count(manifest.format);
-  const refuse = (message: string): InputError => new InputError({ place: shortPath(path), message });
   refuseNewer(path, format, FORMAT);
-  if (
-    format === null ||
-    !manifest.trial ||
-    ![manifest.cells, manifest.batches, manifest.listings].every(Array.isArray)
-  ) {
-    throw refuse("is damaged, or was not written by skilltrial. Use another folder.");
-  }
-  return manifest as unknown as Manifest;
+  const hasLists = [manifest.cells, manifest.batches, manifest.listings].every(Array.isArray);
+  if (format !== null && manifest.trial && hasLists) return manifest as unknown as Manifest;
+  const message = "is damaged, or was not written by skilltrial. Use another folder.";
+  throw new InputError({ place: shortPath(path), message });
 }

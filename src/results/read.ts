@@ -1,3 +1,4 @@
+// Reads the manifest and the records of a results folder or a bundle.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type RunRecord, runId } from "../model/record.ts";
@@ -8,7 +9,7 @@ import { isBundle, readBundle } from "./bundle.ts";
 import { newestFolder } from "./default-folder.ts";
 import { MANIFEST, type Manifest, readManifest } from "./manifest.ts";
 
-// Not with `join`, which would take a tenth as long as reading the record.
+// These paths are built without `join`, which would add a tenth to the time that reading a record takes.
 export const runFolder = (folder: string, id: string): string => `${folder}/runs/${id}`;
 export const recordFile = (folder: string, id: string): string => `${runFolder(folder, id)}/record.json`;
 export const attemptFolder = (folder: string, id: string, attempt: number): string =>
@@ -19,38 +20,36 @@ export interface Results {
   manifest: Manifest;
   /** One for each planned run that has been made, in the order of the manifest's cells. */
   records: RunRecord[];
-  /** Runs of an earlier state of the trial. */
+  /** How many stored runs belong to an earlier state of the trial. */
   setAside: number;
 }
 
-/** A results folder or a bundle. With no folder, the newest under `.skilltrial`. */
+/** Reads a results folder or a bundle. The default is the newest folder under `.skilltrial`. */
 export function readResults(given?: string): Results {
   const folder = findResults(given);
-  return isBundle(folder) ? bundled(folder) : resultsOf(folder, manifestOf(folder));
+  return isBundle(folder) ? readBundleResults(folder) : resultsOf(folder, manifestOf(folder));
 }
 
-/** As `readResults`, but it reads none of them. */
+/** Returns the folder that `readResults` would read. */
 export function findResults(given?: string): string {
   const folder = resolve(given ?? newestFolder());
   if (isBundle(folder) || existsSync(join(folder, MANIFEST))) return folder;
-  throw noResultsIn(folder);
+  throw createNoResultsError(folder);
 }
 
-/** `read` is what has been read of it already. */
+/** Throws if the folder has no manifest. A caller that has already read it passes it as `read`. */
 export function manifestOf(folder: string, read: Manifest | null = readManifest(folder)): Manifest {
   if (read) return read;
-  throw noResultsIn(folder);
+  throw createNoResultsError(folder);
 }
 
-function noResultsIn(folder: string): InputError {
+function createNoResultsError(folder: string): InputError {
   const cause = existsSync(folder) ? `holds no ${MANIFEST}` : "does not exist";
-  return new InputError({
-    place: shortPath(folder),
-    message: `${cause}. Name the --out folder of a \`skilltrial run\`.`,
-  });
+  const message = `${cause}. Name the --out folder of a \`skilltrial run\`.`;
+  return new InputError({ place: shortPath(folder), message });
 }
 
-function bundled(folder: string): Results {
+function readBundleResults(folder: string): Results {
   const { index, manifest, records, faults } = readBundle(folder);
   if (index && manifest && faults.length === 0) return { folder, manifest, records, setAside: index.set_aside };
   const next = "this bundle is damaged. Get a fresh copy; `skilltrial verify` lists all that differs.";
@@ -60,7 +59,7 @@ function bundled(folder: string): Results {
   );
 }
 
-/** From each run's own record, so that it is whole even while a batch runs or after one was killed. */
+/** Reads each run's own record, not records.jsonl, so the results are whole even during a batch or after a kill. */
 export function resultsOf(folder: string, manifest: Manifest): Results {
   const unclaimed = new Set(existsSync(join(folder, "runs")) ? readdirSync(join(folder, "runs")) : []);
   const records: RunRecord[] = [];
@@ -75,7 +74,7 @@ export function resultsOf(folder: string, manifest: Manifest): Results {
   return { folder, manifest, records, setAside };
 }
 
-/** Null if it is missing or damaged: resume derives it again from the evidence. */
+/** Returns null if the record is missing or damaged. The next batch derives it again from the evidence. */
 export function readRecord(folder: string, id: string): RunRecord | null {
   try {
     const record = parseJson(readFileSync(recordFile(folder, id), "utf8"));

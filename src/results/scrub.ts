@@ -1,8 +1,10 @@
+// Removes secrets, such as API keys, from evidence before it is stored.
+
 /** Shorter strings, such as the `none` that a local server takes for a key, are everywhere and protect nothing. */
 export const SHORTEST = 8;
 const REDACTED = "[redacted]";
 
-/** Replaces each secret, as it is or as JSON, a URL or base64 would spell it. Other bytes are left as they are. */
+/** Returns a function that replaces each secret, plain or as JSON, a URL or base64 would spell it. */
 export function scrubber(secrets: readonly string[]): (bytes: Buffer) => Buffer {
   const spellings = [...new Set(secrets.filter((secret) => secret.length >= SHORTEST).flatMap(spellingsOf))]
     .sort((a, b) => b.length - a.length)
@@ -11,14 +13,14 @@ export function scrubber(secrets: readonly string[]): (bytes: Buffer) => Buffer 
 }
 
 export function spellingsOf(secret: string): string[] {
-  // In a longer text, base64 spells it one of three ways, by its offset. The edges depend on its neighbours.
+  // Base64 spells a secret in one of three ways, by its offset. The edges depend on its neighbours, so they are cut.
   const base64 = [0, 1, 2].map((offset) => {
     const bytes = Buffer.from(secret).subarray(offset);
     return bytes.subarray(0, bytes.length - (bytes.length % 3)).toString("base64");
   });
-  // A tool's output may be JSON inside the host's own.
-  const quoted = (text: string): string => JSON.stringify(text).slice(1, -1);
-  return [secret, quoted(secret), quoted(quoted(secret)), encodeURIComponent(secret), ...base64];
+  // A tool's output may be JSON inside the host's own JSON, so a secret may be quoted twice.
+  const quote = (text: string): string => JSON.stringify(text).slice(1, -1);
+  return [secret, quote(secret), quote(quote(secret)), encodeURIComponent(secret), ...base64];
 }
 
 function replaceAll(bytes: Buffer, spelling: Buffer): Buffer {

@@ -1,5 +1,4 @@
-// A project keeps its calibrations beside its trial file, where later trials find them.
-
+// Keeps a project's calibrations beside its trial file, where later trials find them.
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { refuseNewer } from "../model/record.ts";
@@ -12,15 +11,15 @@ import type { Manifest } from "./manifest.ts";
 
 const CALIBRATIONS_FORMAT = 1;
 
-const fileBeside = (trialFile: string | null): string =>
+const getSharedPath = (trialFile: string | null): string =>
   join(trialFile ? folderAt(trialFile) : ".", DEFAULT_FOLDER, "calibrations.json");
 
-/** A results folder's own, and its project's. A damaged file is as good as none. */
+/** Joins a results folder's own calibrations with its project's. A damaged file counts as missing. */
 export function knownCalibrations(
   { rehearsal, calibrations = [] }: Pick<Manifest, "rehearsal" | "calibrations">,
   trialFile: string | null,
 ): Calibration[] {
-  const path = fileBeside(trialFile);
+  const path = getSharedPath(trialFile);
   const file = fields(!rehearsal && existsSync(path) ? parseJson(readFileSync(path, "utf8")) : null);
   refuseNewer(path, file.format, CALIBRATIONS_FORMAT);
   const stored = list(file.calibrations);
@@ -28,9 +27,9 @@ export function knownCalibrations(
 }
 
 export function shareCalibrations(manifest: Manifest, trialFile: string | null): void {
-  // The results may have come from another machine.
+  // The trial file may be missing, if the results came from another machine.
   if (manifest.rehearsal || (trialFile && !existsSync(trialFile))) return;
-  const path = fileBeside(trialFile);
+  const path = getSharedPath(trialFile);
   const stored = { format: CALIBRATIONS_FORMAT, calibrations: knownCalibrations(manifest, trialFile) };
   makeIgnoredFolder(dirname(path));
   writeWhole(path, jsonText(stored));

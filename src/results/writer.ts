@@ -1,3 +1,4 @@
+// Writes to a results folder, which it locks for one batch. A reader never finds anything half-written.
 import {
   existsSync,
   mkdirSync,
@@ -27,20 +28,19 @@ import { MANIFEST, type Manifest, RECORDS, REPORT, readManifest } from "./manife
 import { attemptFolder, recordFile, runFolder } from "./read.ts";
 import { scrubber } from "./scrub.ts";
 
-/** Whatever is being written is here until one rename puts it in place. */
+/** The folder that holds whatever is being written, until one rename puts it in place. */
 const PARTIAL = ".partial";
 const PROVENANCE = "run.json";
 
 /** Which run an attempt was for, in which batch, and who made it. */
-export type Provenance = Pick<RunRecord, "id" | "case" | "arm" | "host" | "repeat" | "batch"> &
+type Provenance = Pick<RunRecord, "id" | "case" | "arm" | "host" | "repeat" | "batch"> &
   Partial<Pick<RunRecord, "worker">>;
 
-/** A results folder, held for one batch. Nothing half-written is ever where a reader looks. */
 export class ResultsWriter {
   readonly folder: string;
   readonly inputs: InputStore;
   readonly grades: GradeStore;
-  #earlier: Manifest | null;
+  #manifest: Manifest | null;
   readonly #release: () => void;
 
   static async open(folder: string): Promise<ResultsWriter> {
@@ -66,19 +66,19 @@ export class ResultsWriter {
     this.#release = release;
     this.inputs = new InputStore(join(folder, "inputs"));
     this.grades = gradeStore(folder, (path, text) => this.#replace(path, text));
-    this.#earlier = readManifest(folder);
+    this.#manifest = readManifest(folder);
     removeFolder(join(folder, PARTIAL));
     mkdirSync(join(folder, PARTIAL));
   }
 
-  /** The manifest as the last batch left it. It is handed over once: a large one must not be held for a whole batch. */
+  /** Returns the manifest that the last batch left, once, so that a large one is not held for the whole batch. */
   takeEarlier(): Manifest | null {
-    const earlier = this.#earlier;
-    this.#earlier = null;
-    return earlier;
+    const manifest = this.#manifest;
+    this.#manifest = null;
+    return manifest;
   }
 
-  /** Whether this is a run's last attempt. That is quicker to find out than `attempts`. */
+  /** This is quicker than `listAttempts`, which matters when every run of a large trial is asked about. */
   endsOn(id: string, attempt: number): boolean {
     return (
       existsSync(attemptFolder(this.folder, id, attempt)) && !existsSync(attemptFolder(this.folder, id, attempt + 1))
@@ -96,7 +96,7 @@ export class ResultsWriter {
     return JSON.parse(readFileSync(join(attempt, PROVENANCE), "utf8"));
   }
 
-  /** Copies evidence in, less its secrets, as the run's next attempt. */
+  /** Copies evidence into the folder, with its secrets scrubbed, as the run's next attempt. */
   async commit(provenance: Provenance, evidence: string, secrets: readonly string[]): Promise<void> {
     const scrub = scrubber(secrets);
     const partial = mkdtempSync(join(this.folder, PARTIAL, "attempt-"));
@@ -109,14 +109,14 @@ export class ResultsWriter {
         written.push(path);
       }
       writeFileSync(join(partial, PROVENANCE), `${JSON.stringify(provenance)}\n`);
-      // Together, so that the disk is waited for once, and other runs' hooks are answered meanwhile.
+      // Flushing the files together waits for the disk only once, and lets other runs' hooks be answered meanwhile.
       await inParallel(written, 16, (path) => flush(join(partial, path)));
       const folder = runFolder(this.folder, provenance.id);
       const last = this.attempts(provenance.id).at(-1);
       mkdirSync(folder, { recursive: true });
       renameSync(partial, join(folder, String(Number(last?.slice(folder.length + 1) ?? 0) + 1)));
     } finally {
-      // On a full disk, what is left here is the room that records.jsonl needs.
+      // On a full disk, removing a half-written attempt frees the room that records.jsonl needs.
       removeFolder(partial);
     }
   }
@@ -125,7 +125,6 @@ export class ResultsWriter {
     this.#replace(recordFile(this.folder, record.id), jsonText(record));
   }
 
-  /** For a record that its evidence no longer supports. */
   dropRecord(id: string): void {
     rmSync(recordFile(this.folder, id), { force: true });
   }
@@ -147,14 +146,14 @@ export class ResultsWriter {
     this.#release();
   }
 
-  /** On disk before it is renamed, or a power cut could leave a whole name on half a file. */
+  /** The file is flushed before it is renamed, or a power cut could leave half a file under the final name. */
   #replace(path: string, content: string | Iterable<string>): void {
     mkdirSync(dirname(path), { recursive: true });
     writeWhole(path, content, { flush: true, partial: join(this.folder, PARTIAL, "file") });
   }
 }
 
-/** The records are written a line at a time, since the million runs that a trial may have exceed Node's longest string. */
+/** Records are written a line at a time, since the million runs that a trial may have exceed Node's longest string. */
 function* formatLines(records: readonly RunRecord[]): Generator<string> {
   for (const record of records) yield `${JSON.stringify(record)}\n`;
 }

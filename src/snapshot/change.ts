@@ -1,3 +1,4 @@
+// Stores the edits that a run made to its workspace as evidence, and reads them back as the trees before and after.
 import { mkdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { LIMITS } from "../util/limits.ts";
@@ -9,7 +10,7 @@ import { isExecutable, statOf } from "./folder.ts";
 import { byProducts, REPOSITORY } from "./ignored.ts";
 import { contentOf, type Entry, fileEntry, parentsOf, patched, type Tree } from "./tree.ts";
 
-/** One line of a run's final change. A file that was too large or unreadable has neither `content` nor `link`. */
+/** One item of change.json. A file that was too large or unreadable has neither `content` nor `link`. */
 interface ChangedPath extends Difference {
   /** The name of the file, in the evidence's `change/`, that holds the new bytes. */
   content?: string;
@@ -18,12 +19,12 @@ interface ChangedPath extends Difference {
 }
 
 /**
- * Stores the edits in `evidence`, and gives the bytes that are left of the limit. Contents go under numbers, so that
- * no name of the agent's becomes a path.
+ * Stores the edits in `evidence`, and returns how many bytes of the limit are left. Contents are stored under numbers,
+ * so that no name that the agent chose becomes a path.
  */
 export function saveChange(workspace: string, differences: readonly StoredDifference[], evidence: string): number {
   let bytesLeft: number = LIMITS.changeBytes;
-  // The smallest first, so that a dump does not crowd out the source. Nor may a host of small new files.
+  // Modified source files come first, then the rest by size, so that no dump or flood of new files crowds them out.
   const rank = ({ change }: Difference, size = 0): number =>
     change === "modified" && size <= LIMITS.documentBytes ? size - LIMITS.documentBytes : size;
   const sized = differences
@@ -44,7 +45,7 @@ export function saveChange(workspace: string, differences: readonly StoredDiffer
     } catch {
       return difference;
     }
-    // Each file takes a block at least, which also bounds how many are kept.
+    // Each file counts as one disk block at least, which also limits how many are kept.
     bytesLeft -= Math.max(bytes.length, 4096);
     mkdirSync(join(evidence, "change"), { recursive: true });
     writeFileSync(join(evidence, "change", content), bytes);
@@ -57,17 +58,16 @@ export function saveChange(workspace: string, differences: readonly StoredDiffer
 /** What a run did to its workspace. */
 export interface Change {
   start: Tree;
-  /** With what the agent built or installed. Like `start`, it has no .git. */
+  /** The workspace at the end, with what the agent built or installed. Like `start`, it has no .git. */
   final: Tree;
-  /** By-products are not among these. */
+  /** By-products, such as caches and build output, are not edits. */
   edits: Difference[];
   /** Edited files whose new content the evidence lacks. `final` has them as they were. */
   lost: string[];
-  /** What `final` cannot say. The patch is for the run's .git. */
+  /** What `final` cannot hold: the patch to the run's .git, unusual modes, and the by-products that were left out. */
   beyond?: Remainder;
 }
 
-/** The change of a run that began with `start` and left `final`. */
 export function changeBetween(start: Tree, final: Tree): Change {
   const isByProduct = byProducts(start);
   const contents = ({ entries }: Tree): Map<string, string> => {
@@ -94,16 +94,20 @@ export function readChange(evidence: string, start: Tree): Change {
     if (link !== undefined) return [{ kind: "link", path, target: link }];
     return content ? [fileEntry(path, readFileSync(join(evidence, "change", content)), executable)] : [];
   });
-  const rest = readRemainder(evidence);
-  const isGits = (path: string): boolean => isWithin(path, REPOSITORY);
+  const extra = readRemainder(evidence);
+  const isInRepository = (path: string): boolean => isWithin(path, REPOSITORY);
   return {
     start,
     final: patched(start, {
-      deleted: [...deleted, ...rest.deleted],
-      written: [...written, ...rest.written.filter(({ path }) => !isGits(path))],
+      deleted: [...deleted, ...extra.deleted],
+      written: [...written, ...extra.written.filter(({ path }) => !isInRepository(path))],
     }),
     edits: paths.map(({ path, change }) => ({ path, change })).sort((a, b) => (a.path < b.path ? -1 : 1)),
     lost: paths.filter((one) => one.change !== "deleted" && !one.content && !one.link).map(({ path }) => path),
-    beyond: { ...rest, deleted: rest.deleted.filter(isGits), written: rest.written.filter(({ path }) => isGits(path)) },
+    beyond: {
+      ...extra,
+      deleted: extra.deleted.filter(isInRepository),
+      written: extra.written.filter(({ path }) => isInRepository(path)),
+    },
   };
 }

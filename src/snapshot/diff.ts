@@ -1,64 +1,52 @@
+// Shows the edits of a run as unified diffs, file by file.
 import { onDemand } from "../util/on-demand.ts";
 import type { Change } from "./change.ts";
 import type { Difference } from "./differ.ts";
 import { type Entry, entryAt, textOf } from "./tree.ts";
 
-const differ = onDemand<typeof import("diff")>("diff");
+const loadDiff = onDemand<typeof import("diff")>("diff");
 
 export interface FileDiff extends Difference {
-  /** In unified form, with its header. */
+  /** The file's diff, with its header. */
   text: string;
   added: string[];
 }
 
-/** Comparing takes the square of this. Past it, a file is shown as wholly replaced. */
+/** The time to compare grows with the square of the edits. Past this many, a file is shown as wholly replaced. */
 const MOST_EDITS = 4000;
 
-/** The edits of a change, file by file. A file that is binary, too large or was not kept has only a header. */
+/** A file that is binary, too large or was not kept gets a header and no hunks. */
 export function diffOf({ start, final, edits, lost }: Change): FileDiff[] {
   return edits.map(({ path, change }) => {
-    const [before, after] = [shown(entryAt(start, path)), lost.includes(path) ? null : shown(entryAt(final, path))];
-    const [from, to] = [
-      change === "added" ? "/dev/null" : `a/${path}`,
-      change === "deleted" ? "/dev/null" : `b/${path}`,
-    ];
-    const lines = before === null || after === null ? ["(binary or too large to show)"] : hunksOf(before, after);
+    const before = readContent(entryAt(start, path));
+    const after = lost.includes(path) ? null : readContent(entryAt(final, path));
+    const from = change === "added" ? "/dev/null" : `a/${path}`;
+    const to = change === "deleted" ? "/dev/null" : `b/${path}`;
+    const lines = before === null || after === null ? ["(binary or too large to show)"] : formatHunks(before, after);
     const added = lines.filter((line) => line.startsWith("+")).map((line) => line.slice(1));
     return { path, change, text: [`--- ${from}`, `+++ ${to}`, ...lines, ""].join("\n"), added };
   });
 }
 
-function shown(entry: Entry | undefined): string | null {
+function readContent(entry: Entry | undefined): string | null {
   if (entry?.kind === "file") return textOf(entry);
   return entry?.kind === "link" ? `${entry.target}\n` : "";
 }
 
-function hunksOf(before: string, after: string): string[] {
-  const patch =
-    before &&
-    after &&
-    differ().structuredPatch("", "", before, after, "", "", { context: 3, maxEditLength: MOST_EDITS });
-  return (patch ? patch.hunks : [replaced(before, after)]).flatMap(
-    ({ oldStart, oldLines, newStart, newLines, lines }) =>
-      lines.length === 0 ? [] : [`@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`, ...lines],
-  );
+function formatHunks(before: string, after: string): string[] {
+  const options = { context: 3, maxEditLength: MOST_EDITS };
+  const patch = before && after && loadDiff().structuredPatch("", "", before, after, "", "", options);
+  if (!patch) return formatReplacement(before, after);
+  return patch.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
+    `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
+    ...lines,
+  ]);
 }
 
-function replaced(before: string, after: string): import("diff").StructuredPatchHunk {
-  const marked = (mark: string, text: string): string[] =>
-    text === ""
-      ? []
-      : text
-          .replace(/\n$/, "")
-          .split("\n")
-          .map((line) => mark + line);
-  const [gone, come] = [marked("-", before), marked("+", after)];
-  const [oldLines, newLines] = [gone.length, come.length];
-  return {
-    oldStart: Math.min(1, oldLines),
-    oldLines,
-    newStart: Math.min(1, newLines),
-    newLines,
-    lines: [...gone, ...come],
-  };
+function formatReplacement(before: string, after: string): string[] {
+  const split = (text: string): string[] => (text === "" ? [] : text.replace(/\n$/, "").split("\n"));
+  const formatRange = ({ length }: string[]): string => `${Math.min(1, length)},${length}`;
+  const removed = split(before).map((line) => `-${line}`);
+  const added = split(after).map((line) => `+${line}`);
+  return before || after ? [`@@ -${formatRange(removed)} +${formatRange(added)} @@`, ...removed, ...added] : [];
 }

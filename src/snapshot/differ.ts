@@ -1,3 +1,5 @@
+// Finds how a workspace differs from the tree that it began as. It reads the file system itself, so the agent's
+// repository and ignore files cannot hide an edit.
 import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { isExecutable, statOf, unusualMode } from "./folder.ts";
 import { byProducts, isCache } from "./ignored.ts";
@@ -10,31 +12,27 @@ export interface Difference {
 
 /** A difference that is about to be stored. */
 export interface StoredDifference extends Difference {
-  /** The folder that `path` is in, where that may be a worktree. Default: the workspace. */
+  /** The folder that `path` is relative to, which may be a worktree. The default is the workspace. */
   root?: string;
-  /** Set for preparation: the file or folder with which it is kept or left out as a whole. */
+  /** Set if it comes from preparation, such as an install: the file or folder that is kept or left out as a whole. */
   preparedIn?: string | undefined;
 }
 
-/** What is watched in each folder of a tree, by the folder's path with its slash. */
+/** The watched entries in each folder of a tree, by the folder's path with its trailing slash. */
 type Index = ReadonlyMap<string, readonly Entry[]>;
 
 interface Item {
   path: string;
   isFolder: boolean;
-  /** What was there at the start. */
+  /** The entry that was at this path at the start. */
   entry: Entry | undefined;
 }
 
-const itemOf = (entry: Entry): Item => ({ path: entry.path, isFolder: entry.kind === "folder", entry });
+const toItem = (entry: Entry): Item => ({ path: entry.path, isFolder: entry.kind === "folder", entry });
 
 /** The runs that begin as one tree share its indexes. */
 const indexes = new WeakMap<Tree, Map<string, Index>>();
 
-/**
- * Tells how a workspace differs from the tree that it began as. It reads the file system itself, so neither the
- * agent's repository nor its ignore files have a say. An empty folder is no difference.
- */
 export class WorkspaceDiffer {
   readonly #root: string;
   readonly #start: Tree;
@@ -42,14 +40,16 @@ export class WorkspaceDiffer {
   readonly #isByProduct: (path: string, isFolder: boolean) => boolean;
   readonly #whole: boolean;
   readonly #hostFiles: ReadonlySet<string>;
-  /** No program can set a ctime, so a file or a folder's listing whose ctime is no later than this is untouched. */
+  /** When the workspace was ready. No program can set a ctime, so whatever has no later ctime is untouched. */
   readonly #readyAt: number;
-  /** Renaming a folder leaves its files' ctimes alone, so those count only in the folder that they began in. */
+  /**
+   * Each folder's first inode. Renaming a folder keeps its files' ctimes, so those are trusted only under that inode.
+   */
   readonly #inodes = new Map<string, number | undefined>();
 
   /**
-   * `stamp` is a file made after the workspace was; `hostFiles` are paths that the host writes unasked. A `whole`
-   * witness sees more than edits: folders, unusual modes, and every by-product that is no mere cache.
+   * `stamp` is a file that was made after the workspace, and `hostFiles` are paths that the host writes by itself. By
+   * default only edits are seen. A `whole` differ also sees folders, unusual modes, and by-products other than caches.
    */
   constructor(root: string, start: Tree, stamp: string, hostFiles: readonly string[] = [], whole = false) {
     this.#root = root;
@@ -58,7 +58,7 @@ export class WorkspaceDiffer {
     this.#isByProduct = whole ? (path) => isCache(path.slice(path.lastIndexOf("/") + 1)) : byProducts(start);
     this.#hostFiles = new Set(hostFiles);
     const [known, key] = [indexes.get(start) ?? new Map<string, Index>(), JSON.stringify([whole, hostFiles])];
-    this.#index = known.get(key) ?? this.#newIndex();
+    this.#index = known.get(key) ?? this.#buildIndex();
     indexes.set(start, known.set(key, this.#index));
     for (const folder of this.#index.keys()) this.#inodes.set(folder, statOf(`${root}/${folder}`)?.ino);
     const { ctimeMs } = lstatSync(stamp);
@@ -66,7 +66,7 @@ export class WorkspaceDiffer {
     this.#readyAt = ctimeMs % 1000 === 0 ? 0 : ctimeMs;
   }
 
-  /** At most `most` differences. `setAside` is asked of each, and of each new folder, which is then not entered. */
+  /** Lists up to `most` differences. `setAside` can leave out any of them, or a new folder with all that it holds. */
   compare(
     most = Number.POSITIVE_INFINITY,
     setAside: (difference: Difference, isFolder: boolean) => boolean = () => false,
@@ -78,12 +78,14 @@ export class WorkspaceDiffer {
       const stats = statOf(`${this.#root}/${folder}`);
       const untouchedUntil = stats?.ino === this.#inodes.get(folder) ? this.#readyAt : 0;
       const began = this.#index.get(folder) ?? [];
-      const isAsItWas = stats !== undefined && stats.ctimeMs <= untouchedUntil && untouchedUntil > 0;
-      for (const { path, isFolder, entry } of isAsItWas ? began.map(itemOf) : this.#itemsIn(folder, began, missing)) {
+      const isUntouched = stats !== undefined && stats.ctimeMs <= untouchedUntil && untouchedUntil > 0;
+      for (const { path, isFolder, entry } of isUntouched
+        ? began.map(toItem)
+        : this.#listItems(folder, began, missing)) {
         if (isFolder && entry?.kind !== "folder" && setAside({ path, change: "added" }, true)) continue;
         if (isFolder) folders.push(`${path}/`);
         if ((isFolder && !this.#whole) || (entry && this.#isSame(entry, untouchedUntil))) continue;
-        const change = entry && this.#counts(entry) ? "modified" : "added";
+        const change = entry && this.#isReported(entry) ? "modified" : "added";
         if (!isFolder && setAside({ path, change }, false)) continue;
         if (differences.push({ path, change }) >= most) return differences;
       }
@@ -95,7 +97,7 @@ export class WorkspaceDiffer {
     return differences;
   }
 
-  /** What `compare` would give, found among the differences that a whole witness has just seen. */
+  /** Returns what `compare` would, by picking from the differences that a `whole` differ has just found. */
   among(all: readonly Difference[]): Difference[] {
     return all.flatMap(({ path, change }): Difference[] => {
       if (parentsOf(path).some((parent) => this.#isSkipped(parent, true)) || this.#isSkipped(path, false)) return [];
@@ -107,7 +109,7 @@ export class WorkspaceDiffer {
     });
   }
 
-  #newIndex(): Index {
+  #buildIndex(): Index {
     const index = new Map<string, Entry[]>([["", []]]);
     for (const entry of this.#start.entries) {
       const { path, kind } = entry;
@@ -119,25 +121,27 @@ export class WorkspaceDiffer {
     return index;
   }
 
-  /** What a folder holds now. What it `began` with and has lost is added to `missing`, with all that was below. */
-  #itemsIn(folder: string, began: readonly Entry[], missing: Entry[]): Item[] {
+  /**
+   * Lists what a folder holds now. Entries that it `began` with and has lost go into `missing`, with their contents.
+   */
+  #listItems(folder: string, began: readonly Entry[], missing: Entry[]): Item[] {
     const entries = new Map(began.map((entry) => [entry.path, entry]));
-    const items = this.#list(folder).flatMap((found): Item[] => {
+    const items = this.#readFolder(folder).flatMap((found): Item[] => {
       const [path, isFolder] = [folder + found.name, found.isDirectory()];
       const isWatched = (isFolder || found.isFile() || found.isSymbolicLink()) && !this.#isSkipped(path, isFolder);
       return isWatched ? [{ path, isFolder, entry: entries.get(path) }] : [];
     });
     const now = new Map(items.map((item) => [item.path, item]));
-    const lose = (entry: Entry, item?: Item): void => {
-      if (this.#counts(entry) && (!item || (item.isFolder && !this.#whole))) missing.push(entry);
+    const noteIfMissing = (entry: Entry, item?: Item): void => {
+      if (this.#isReported(entry) && (!item || (item.isFolder && !this.#whole))) missing.push(entry);
       if (entry.kind === "folder" && !item?.isFolder)
-        for (const one of this.#index.get(`${entry.path}/`) ?? []) lose(one);
+        for (const one of this.#index.get(`${entry.path}/`) ?? []) noteIfMissing(one);
     };
-    for (const entry of began) lose(entry, now.get(entry.path));
+    for (const entry of began) noteIfMissing(entry, now.get(entry.path));
     return items;
   }
 
-  #counts({ kind }: Entry): boolean {
+  #isReported({ kind }: Entry): boolean {
     return this.#whole || kind !== "folder";
   }
 
@@ -145,8 +149,8 @@ export class WorkspaceDiffer {
     return this.#hostFiles.has(path) || this.#isByProduct(path, isFolder);
   }
 
-  // The agent may remove or lock anything while we look. What cannot be read is not as it was.
-  #list(folder: string): Dirent[] {
+  // The agent may remove or lock anything during a comparison. What cannot be read counts as changed.
+  #readFolder(folder: string): Dirent[] {
     try {
       return readdirSync(`${this.#root}/${folder}`, { withFileTypes: true });
     } catch {

@@ -1,4 +1,4 @@
-// What a run changed besides its edits: its repository, what it built or installed, folders and unusual modes.
+// Stores and reads what a run changed besides its edits: its repository, what it built or installed, folders and modes.
 import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync, readlinkSync, type Stats, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -11,7 +11,7 @@ import { byProducts, REPOSITORY } from "./ignored.ts";
 import { type Entry, fileEntry, type Patch, parentsOf, type Tree } from "./tree.ts";
 
 const [LIST, CONTENTS] = ["remainder.json", "remainder.bin"];
-/** What a path's line in the list is counted as, which bounds how many are kept. */
+/** Each path counts as this many bytes besides its content, which limits how many are kept. */
 const LINE_BYTES = 512;
 const LOOSE_OBJECT = /(^|\/)\.git\/objects\/[0-9a-f]{2}\/[0-9a-f]+$/;
 
@@ -21,7 +21,7 @@ type Item =
   | { kind: "file"; path: string; executable: boolean; inflated: boolean };
 
 interface Stored {
-  /** Follows each file's bytes. Lengths would not survive the scrubbing of secrets. */
+  /** This marker follows each file's bytes. Lengths cannot be used, since scrubbing secrets changes them. */
   boundary: string;
   items: Item[];
   modes: [path: string, mode: number][];
@@ -30,19 +30,19 @@ interface Stored {
 
 export interface Remainder extends Patch {
   modes: Stored["modes"];
-  /** By-products that did not fit, or could not be read. They are as they were at the start. */
+  /** The by-products that did not fit, or could not be read. They read back as they were at the start. */
   left_out: string[];
 }
 
-interface Found {
+interface ChangedItem {
   path: string;
   source: string;
   preparedIn: string | undefined;
-  /** Null if it was deleted, and undefined if it cannot be looked at. */
+  /** Null if the path was deleted, and undefined if it cannot be read. */
   stats: Stats | null | undefined;
 }
 
-/** `all` is what a whole witness saw. A by-product is kept whole or not at all: half a node_modules is worse than none. */
+/** `all` comes from a `whole` differ. A by-product is kept whole or not at all, as half a node_modules is useless. */
 export function saveRemainder(
   workspace: string,
   start: Tree,
@@ -51,7 +51,7 @@ export function saveRemainder(
   to: string,
 ): void {
   const isByProduct = byProducts(start);
-  const rootOf = ({ path, stats, preparedIn }: Found): string | null =>
+  const findRoot = ({ path, stats, preparedIn }: ChangedItem): string | null =>
     parentsOf(path).find((parent) => isByProduct(parent, true)) ??
     (isByProduct(path, stats?.isDirectory() ?? true) ? path : (preparedIn ?? null));
   const found = all.map(({ path, change, root = workspace, preparedIn }) => ({
@@ -60,8 +60,8 @@ export function saveRemainder(
     source: join(root, path),
     stats: change === "deleted" ? null : statOf(join(root, path)),
   }));
-  const groups = [...groupBy(found, rootOf).values()]
-    .map((group) => ({ root: rootOf(group[0]), group, size: sum(group.map(sizeOf)) }))
+  const groups = [...groupBy(found, findRoot).values()]
+    .map((group) => ({ root: findRoot(group[0]), group, size: sum(group.map(getSize)) }))
     .sort((a, b) => Number(b.root === REPOSITORY) - Number(a.root === REPOSITORY) || a.size - b.size);
 
   const stored: Stored = { boundary: randomUUID(), items: [], modes: [], left_out: [] };
@@ -69,7 +69,7 @@ export function saveRemainder(
   const boundary = Buffer.from(stored.boundary);
   let left = bytesLeft;
   for (const { root, group, size } of groups) {
-    // Outside the by-products, files and links are edits, and are stored as those.
+    // Outside the by-products, files and links are edits, which `saveChange` stores.
     const own = root === null ? group.filter(({ stats }) => stats === null || stats?.isDirectory()) : group;
     const read = root === null || size <= left ? readAll(own, root === null ? Infinity : left) : null;
     if (!read) {
@@ -90,10 +90,10 @@ export function saveRemainder(
   if (all.length > 0) writeFileSync(join(to, LIST), `${JSON.stringify(stored)}\n`);
 }
 
-const sizeOf = ({ stats }: Found): number => LINE_BYTES + (stats?.isFile() ? stats.size : 0);
+const getSize = ({ stats }: ChangedItem): number => LINE_BYTES + (stats?.isFile() ? stats.size : 0);
 
-/** Null if one cannot be read, or they come to more than `bytesLeft`. */
-function readAll(found: readonly Found[], bytesLeft: number): { item: Item; bytes?: Buffer }[] | null {
+/** Returns null if one of the paths cannot be read, or if together they are larger than `bytesLeft`. */
+function readAll(found: readonly ChangedItem[], bytesLeft: number): { item: Item; bytes?: Buffer }[] | null {
   const read: { item: Item; bytes?: Buffer }[] = [];
   let left = bytesLeft;
   try {
@@ -104,7 +104,7 @@ function readAll(found: readonly Found[], bytesLeft: number): { item: Item; byte
       else if (stats.isSymbolicLink()) read.push({ item: { kind: "link", path, target: readlinkSync(source) } });
       else {
         const raw = readFileSync(source);
-        // In the clear, so that a key which the agent committed is scrubbed too.
+        // Git's objects are stored uncompressed, so that a key which the agent committed is scrubbed too.
         const inflated = LOOSE_OBJECT.test(path);
         const bytes = inflated ? inflateSync(raw, { maxOutputLength: LIMITS.changeBytes }) : raw;
         left -= bytes.length;

@@ -1,10 +1,8 @@
+// Reads a folder on disk into a tree.
 import {
-  closeSync,
   type Dirent,
   existsSync,
-  fstatSync,
   lstatSync,
-  openSync,
   readdirSync,
   readFileSync,
   readlinkSync,
@@ -16,21 +14,16 @@ import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { InputError } from "../util/errors.ts";
 import { LIMITS } from "../util/limits.ts";
 import { isWithin } from "../util/paths.ts";
-import {
-  climbsOut,
-  digestOf,
-  type Entry,
-  type FileEntry,
-  fileEntry,
-  SMALL_FILE_BYTES,
-  type Tree,
-  treeOf,
-} from "./tree.ts";
+import { climbsOut, digestOf, type Entry, type FileEntry, fileEntry, type Tree, treeOf } from "./tree.ts";
 
-export interface ScanOptions {
-  /** Given the path in the tree and the path on disk. */
+/** Up to this size, a file takes longer to open than to read. */
+const SMALL_FILE_BYTES = 64 * 1024;
+const USUAL_MODES = new Set([0o644, 0o664, 0o755, 0o775]);
+
+interface ScanOptions {
+  /** Says whether to leave out an entry, given its path in the tree and its path on disk. */
   skip?(path: string, source: string, isFolder: boolean): boolean;
-  /** The bytes of small files that may still be held in memory, where each later pass finds them. Scans can share it. */
+  /** How many more bytes of small files may be kept in memory, to spare reading them again. Scans can share it. */
   memory?: { bytes: number };
   /**
    * A link that leaves the folder would dangle in a run, so what it points at is copied, but only from within this
@@ -43,7 +36,7 @@ export function scanFolder(folder: string, { skip, memory, project }: ScanOption
   const root = realpathSync(folder);
   const entries: Entry[] = [];
 
-  const visit = (source: string, path: string, found: Dirent | Stats, open: readonly string[]): void => {
+  const visit = (source: string, path: string, found: Dirent | Stats, ancestors: readonly string[]): void => {
     if (skip?.(path, source, found.isDirectory())) return;
     if (entries.length >= LIMITS.snapshotFiles) {
       const message = `holds more than ${LIMITS.snapshotFiles} files. Name a smaller folder.`;
@@ -52,27 +45,32 @@ export function scanFolder(folder: string, { skip, memory, project }: ScanOption
     if (found.isFile()) entries.push(scanFile(source, path, memory));
     else if (found.isDirectory()) {
       entries.push({ kind: "folder", path });
-      visitFolder(source, `${path}/`, [...open, source]);
-    } else if (found.isSymbolicLink()) visitLink(source, path, open);
+      visitFolder(source, `${path}/`, [...ancestors, source]);
+    } else if (found.isSymbolicLink()) visitLink(source, path, ancestors);
   };
 
-  const visitFolder = (source: string, prefix: string, open: readonly string[]): void => {
+  const visitFolder = (source: string, prefix: string, ancestors: readonly string[]): void => {
     const inside = join(source, "/");
     for (const found of readdirSync(source, { withFileTypes: true }))
-      visit(inside + found.name, prefix + found.name, found, open);
+      visit(inside + found.name, prefix + found.name, found, ancestors);
   };
 
-  const visitLink = (source: string, path: string, open: readonly string[]): void => {
+  const visitLink = (source: string, path: string, ancestors: readonly string[]): void => {
     const target = readlinkSync(source);
     const real = existsSync(source) ? realpathSync(source) : resolve(dirname(source), target);
     if (isWithin(real, root)) {
-      // The snapshot is laid out under another name, and a link in a folder that was copied in has moved.
-      const stays = !isAbsolute(target) && source === join(root, path) && !climbsOut(join(dirname(path), target));
-      entries.push({ kind: "link", path, target: stays ? target : relative(join(root, dirname(path)), real) || "." });
+      // A link is rewritten unless it will still work once the tree is written to another folder.
+      const isPortable = !isAbsolute(target) && source === join(root, path) && !climbsOut(join(dirname(path), target));
+      entries.push({
+        kind: "link",
+        path,
+        target: isPortable ? target : relative(join(root, dirname(path)), real) || ".",
+      });
       return;
     }
-    const loops = open.some((ancestor) => isWithin(ancestor, real));
-    if (project && isWithin(real, project) && existsSync(source) && !loops) visit(real, path, statSync(real), open);
+    const loops = ancestors.some((ancestor) => isWithin(ancestor, real));
+    if (project && isWithin(real, project) && existsSync(source) && !loops)
+      visit(real, path, statSync(real), ancestors);
     else entries.push({ kind: "link", path, target });
   };
 
@@ -81,18 +79,20 @@ export function scanFolder(folder: string, { skip, memory, project }: ScanOption
 }
 
 export function scanFile(source: string, path: string, memory = { bytes: 0 }): FileEntry {
-  const descriptor = openSync(source, "r");
-  try {
-    const file = fileEntry(path, readFileSync(descriptor), isExecutable(fstatSync(descriptor)));
-    if (file.size >= Math.min(memory.bytes, SMALL_FILE_BYTES)) return storedAt(source, file);
-    memory.bytes -= file.size;
-    return file;
-  } finally {
-    closeSync(descriptor);
-  }
+  const file = fileEntry(path, readFileSync(source), isExecutable(statSync(source)));
+  if (file.size >= Math.min(memory.bytes, SMALL_FILE_BYTES)) return storedAt(source, file);
+  memory.bytes -= file.size;
+  return file;
 }
 
-/** The same file, read from `source` whenever it is wanted. */
+/** Reads every file of a tree into memory, for when the folder that it was scanned from is about to be removed. */
+export function loadEntries({ entries }: Tree): Entry[] {
+  return entries.map((entry) =>
+    entry.kind === "file" ? fileEntry(entry.path, entry.read(), entry.executable) : entry,
+  );
+}
+
+/** Returns the same entry without its bytes, which are then read from `source` whenever they are wanted. */
 export function storedAt(source: string, { path, executable, size, digest }: FileEntry): FileEntry {
   const read = (): Buffer => {
     const now = readFileSync(source);
@@ -102,21 +102,17 @@ export function storedAt(source: string, { path, executable, size, digest }: Fil
   return { kind: "file", path, executable, size, digest, read };
 }
 
-// What the file system says of one path.
-
 export function isExecutable(stats: Stats): boolean {
   return (stats.mode & 0o100) !== 0;
 }
 
-const USUAL_MODES = new Set([0o644, 0o664, 0o755, 0o775]);
-
-/** A mode that a tree's run bit does not give back, such as a key file's 600. */
+/** Returns the mode if a tree, which keeps only the executable bit, would lose it. An example is a key file's 600. */
 export function unusualMode(stats: Stats): number | null {
   const mode = stats.mode & 0o777;
   return stats.isSymbolicLink() || USUAL_MODES.has(mode) ? null : mode;
 }
 
-/** Undefined if the agent has removed or locked it. */
+/** Returns undefined if the path cannot be read, as when the agent has removed or locked it. */
 export function statOf(path: string): Stats | undefined {
   try {
     return lstatSync(path);

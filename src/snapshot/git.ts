@@ -1,12 +1,12 @@
+// Runs git, and does the jobs with it that several folders share: fetching a ref, and making a workspace's repository.
 import { spawnSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { BlockedError, errorCode } from "../util/errors.ts";
 import type { Entry } from "./tree.ts";
 
-/** Git said no. The message is git's own, or names the missing thing. */
+/** Git failed. The message is git's own, or names the thing that is missing. */
 export class GitError extends Error {}
 
-/** Null if git says no. */
 export function unlessGitFails<T>(ask: () => T): T | null {
   try {
     return ask();
@@ -18,26 +18,26 @@ export function unlessGitFails<T>(ask: () => T): T | null {
 
 interface GitOptions {
   input?: string | Buffer;
-  /** The exit codes that are no failure. */
+  /** The exit codes that count as success. */
   codes?: readonly number[];
   env?: NodeJS.ProcessEnv;
   seconds?: number;
 }
 
-/** Git with none of the user's settings. */
+/** The environment for running git with none of the user's settings. */
 export const plainGit = (): NodeJS.ProcessEnv => ({
   PATH: process.env.PATH,
   GIT_CONFIG_GLOBAL: "/dev/null",
   GIT_CONFIG_NOSYSTEM: "1",
 });
 
-/** The user's settings and ways to log in. Inside a git hook, GIT_DIR and its kin would lead to the caller's repository. */
+/** Keeps the user's settings and logins, but not GIT_DIR and its like, which in a git hook name another repository. */
 export function usersGit(env: NodeJS.ProcessEnv = process.env): NodeJS.ProcessEnv {
   const isKept = (name: string): boolean => /^(?!GIT_)|^GIT_(SSH|SSL|ASKPASS|PROXY|HTTP|ALLOW|CONFIG_)/.test(name);
   return { ...Object.fromEntries(Object.entries(env).filter(([name]) => isKept(name))), LC_ALL: "C" };
 }
 
-/** The user's git, which neither asks for a password nor waits for ever. */
+/** The user's environment, in which git neither asks for a password nor waits for ever. */
 export function unattendedGit(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const stalls = { GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: "120" };
   return { ...stalls, ...usersGit(env), GIT_TERMINAL_PROMPT: "0" };
@@ -69,8 +69,8 @@ export function commitOf(checkout: string, ref: string): string {
 }
 
 /**
- * Settings for every command that talks to another repository. An `ext::` address would run a program, garbage collection
- * would take objects from under a reader, and a reflog would keep the URL with its login.
+ * Settings for every command that talks to another repository. An `ext::` address would run a program, garbage
+ * collection would take objects from under a reader, and a reflog would keep the URL with its login.
  */
 export const TRANSFER_SETTINGS = [
   "protocol.ext.allow=never",
@@ -81,7 +81,7 @@ export const TRANSFER_SETTINGS = [
 
 export const LIKE_A_COMMIT = /^[0-9a-f]{4,64}$/;
 
-/** Fetches `ref` into the empty repository at `folder`, and gives its commit. */
+/** Fetches `ref` into the empty repository at `folder`, and returns its commit. */
 export function fetchRef(source: string, ref: string, folder: string, depth: number, env = usersGit()): string {
   const fetch = (...args: string[]): Buffer =>
     git(folder, [...TRANSFER_SETTINGS, "fetch", "--quiet", ...args], { env });
@@ -89,7 +89,7 @@ export function fetchRef(source: string, ref: string, folder: string, depth: num
     fetch(`--depth=${depth}`, "--", source, ref);
     return commitOf(folder, "FETCH_HEAD");
   } catch (error) {
-    // A server gives no commit for a shortened id, and the simplest servers give no part of a history.
+    // Servers refuse a shortened commit id, and the simplest refuse a shallow fetch. Then everything is fetched.
     if (!(error instanceof GitError) || !(LIKE_A_COMMIT.test(ref) || /shallow/.test(error.message))) throw error;
     fetch("--tags", "--", source, "+refs/heads/*:refs/remotes/origin/*", "+HEAD:refs/remotes/origin/HEAD");
     const isTag = git(folder, ["tag", "--list", "--", ref]).length > 0;
@@ -104,17 +104,15 @@ export function checkOut(source: string, ref: string, folder: string): void {
   git(folder, ["checkout", "--quiet", "--detach", fetchRef(source, ref, folder, 50)], { env: plainGit() });
 }
 
-/** Git LFS takes no larger file for a pointer. */
-const MOST_BYTES = 1024;
-const POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\n(?:.*\r?\n)*?oid sha256:([0-9a-f]{64})\s/;
+/** Git LFS never takes a larger file for a pointer. */
+const LFS_POINTER_BYTES = 1024;
+const LFS_POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\n(?:.*\r?\n)*?oid sha256:([0-9a-f]{64})\s/;
 
-/** If an entry is a Git LFS pointer, the digest of the file that it stands for. */
+/** If an entry is a Git LFS pointer, returns the digest of the file that it stands for. */
 export function readLfsPointer(entry: Entry | undefined): string | null {
-  if (entry?.kind !== "file" || entry.size >= MOST_BYTES) return null;
-  return POINTER.exec(entry.read().toString("latin1"))?.[1] ?? null;
+  if (entry?.kind !== "file" || entry.size >= LFS_POINTER_BYTES) return null;
+  return LFS_POINTER.exec(entry.read().toString("latin1"))?.[1] ?? null;
 }
-
-// Makes the git repository that a run's workspace begins with.
 
 const AUTHOR = { name: "Developer", email: "developer@example.invalid", date: "1735689600 +0000" };
 

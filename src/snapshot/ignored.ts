@@ -1,14 +1,15 @@
+// Says which paths of a workspace are by-products, such as caches and build output, and which are ignored by git.
 import { readFileSync } from "node:fs";
 import { posix } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import picomatch from "picomatch";
 import { decodeText } from "../util/encoding.ts";
 import { isFile } from "../util/paths.ts";
-import { fileAt, parentsOf, type Tree, textAt } from "./tree.ts";
+import { parentsOf, type Tree, textAt } from "./tree.ts";
 
 export const REPOSITORY = ".git";
 
-/** What tools leave behind when they are merely run, and make again when it is gone. */
+/** Caches, which tools leave behind when they are merely run, and make again when they are gone. */
 const CACHES = new Set([
   ".DS_Store",
   ".cache",
@@ -28,14 +29,14 @@ const CACHES = new Set([
 ]);
 const CACHE_ENDINGS = /\.(pyc|pyo|tsbuildinfo)$/;
 
-/** No edits either, but a later command may need them. */
+/** These are not edits either, but unlike caches they are stored, since a later command may need them. */
 const INSTALLED = new Set([REPOSITORY, ".next", ".venv", "node_modules"]);
 
 /** These may be someone's work, so they are by-products only where the workspace's own .gitignore says so. */
 const BUILD_OUTPUT = new Set(["bin", "build", "coverage", "dist", "htmlcov", "obj", "out", "target", "tmp", "venv"]);
 const BUILD_ENDINGS = new Set(["*.class", "*.log", "*.o"]);
 
-/** A line of a .gitignore that ignores build output, or that takes something back. */
+/** A line of a .gitignore that ignores build output, or a line that begins with `!`. */
 interface Rule {
   /** The .gitignore's folder, with its slash. */
   base: string;
@@ -44,21 +45,20 @@ interface Rule {
   matches(path: string): boolean;
 }
 
-const rulesOf = new WeakMap<Tree, Rule[]>();
+const rulesByTree = new WeakMap<Tree, Rule[]>();
 
 /**
- * Whether the file or folder at `path`, with all that it holds, is a by-product in a workspace that began as `tree`.
- * It is settled before the run, so the agent cannot hide an edit by ignoring it. Other ignored files, such as `.env`,
- * are edits.
+ * Returns a function that says whether a file or folder, with all that it holds, is a by-product in a workspace that
+ * began as `tree`. The rules are those of the start, so the agent cannot hide an edit by ignoring it. Other ignored
+ * files, such as `.env`, are edits.
  */
 export function byProducts(tree: Tree): (path: string, isFolder: boolean) => boolean {
   const rules =
-    rulesOf.get(tree) ??
-    tree.entries
-      .filter(({ path }) => posix.basename(path) === ".gitignore" && !path.split("/").some(isToolsOwn))
-      .sort((a, b) => a.path.length - b.path.length)
-      .flatMap(({ path }) => rulesIn(tree, path));
-  rulesOf.set(tree, rules);
+    rulesByTree.get(tree) ??
+    listIgnoreFiles(tree)
+      .sort((a, b) => a.length - b.length)
+      .flatMap((path) => readBuildRules(tree, path));
+  rulesByTree.set(tree, rules);
   return (path, isFolder) => {
     if (isToolsOwn(path.slice(path.lastIndexOf("/") + 1))) return true;
     const applies = ({ base, foldersOnly, matches }: Rule): boolean =>
@@ -71,9 +71,14 @@ export const isCache = (name: string): boolean => CACHES.has(name) || CACHE_ENDI
 
 export const isToolsOwn = (name: string): boolean => isCache(name) || INSTALLED.has(name) || name.endsWith(".egg-info");
 
-function rulesIn(tree: Tree, file: string): Rule[] {
+function listIgnoreFiles({ entries }: Tree): string[] {
+  const files = entries.filter(({ path }) => posix.basename(path) === ".gitignore");
+  return files.map(({ path }) => path).filter((path) => !path.split("/").some(isToolsOwn));
+}
+
+function readBuildRules(tree: Tree, file: string): Rule[] {
   const base = file.slice(0, -".gitignore".length);
-  const lines = decodeText(fileAt(tree, file)?.read() ?? Buffer.alloc(0)).split("\n");
+  const lines = (textAt(tree, file) ?? "").split("\n");
   return lines.flatMap((line): Rule[] => {
     const ignores = !line.startsWith("!");
     const pattern = line.slice(ignores ? 0 : 1).trim();
@@ -88,10 +93,8 @@ function rulesIn(tree: Tree, file: string): Rule[] {
   });
 }
 
-// What a snapshot's own .gitignore files ignore.
-
 /** Says whether git would ignore the file or folder at `path`, either itself or because of a folder above it. */
-export type IsIgnored = (path: string, isFolder: boolean) => boolean;
+type IsIgnored = (path: string, isFolder: boolean) => boolean;
 
 const matchers = new WeakMap<Tree, IsIgnored>();
 
@@ -99,11 +102,8 @@ export function readIgnoreRules(tree: Tree): IsIgnored {
   const known = matchers.get(tree);
   if (known) return known;
   const rulesByFolder = new Map<string, Ignore>();
-  for (const { path } of tree.entries) {
-    if (posix.basename(path) !== ".gitignore" || path.split("/").some(isToolsOwn)) continue;
-    const rules = parseRules(textAt(tree, path) ?? "");
-    rulesByFolder.set(path.slice(0, -".gitignore".length), rules);
-  }
+  for (const path of listIgnoreFiles(tree))
+    rulesByFolder.set(path.slice(0, -".gitignore".length), parseRules(textAt(tree, path) ?? ""));
   // As in git, the nearest file that has a rule for the path decides.
   const matches: IsIgnored = (path, isFolder) => {
     for (const folder of ["", ...parentsOf(path).map((parent) => `${parent}/`)].reverse()) {
@@ -118,7 +118,7 @@ export function readIgnoreRules(tree: Tree): IsIgnored {
   return isIgnored;
 }
 
-/** Says whether a file under `folder` is ignored by a .gitignore in a folder above it, for where there is no git to ask. */
+/** Says whether a .gitignore above `folder` ignores a file in it. This serves where git cannot be asked. */
 export function readIgnoreRulesAbove(folder: string): (path: string) => boolean {
   const above = parentsOf(folder.slice(1)).flatMap((parent) => {
     const file = `/${parent}/.gitignore`;

@@ -1,20 +1,20 @@
+// Stores the snapshots that runs are given, each once. Runs read these copies, so later edits cannot reach them.
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, readFileSync, renameSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { BlockedError } from "../util/errors.ts";
 import { writeWhole } from "../util/write-whole.ts";
-import { scanFolder, storedAt } from "./folder.ts";
-import { type Entry, fileEntry, removeFolder, type Tree, treeOf, writeTree } from "./tree.ts";
+import { loadEntries, scanFolder, storedAt } from "./folder.ts";
+import { type Entry, removeFolder, type Tree, treeOf, writeTree } from "./tree.ts";
 
 const ARCHIVE = ".tar";
 
-/** Snapshots by hash. */
+/** Gives snapshots by their hash. */
 export interface Inputs {
   get(hash: string): Tree;
 }
 
-/** A folder of snapshots, each stored once. Runs read these copies, so later edits to the sources cannot reach them. */
 export class InputStore implements Inputs {
   readonly #folder: string;
   readonly #trees = new Map<string, Tree>();
@@ -23,16 +23,18 @@ export class InputStore implements Inputs {
     this.#folder = folder;
   }
 
-  /** What a `setup` makes is known by the `name` of its recipe, since its hash cannot be told beforehand. */
+  /**
+   * A `setup`'s result is stored with a `name` to find it by, since its hash cannot be known before the command runs.
+   */
   put(tree: Tree, name?: string): void {
     if (!this.#scan(tree.hash)) this.#trees.set(tree.hash, { hash: tree.hash, entries: this.#write(tree) });
-    if (name) writeWhole(this.#pointer(name), `${tree.hash}\n`);
+    if (name) writeWhole(this.#getPointerPath(name), `${tree.hash}\n`);
   }
 
-  /** Null if it was never stored, or has changed since. */
+  /** Finds a snapshot by its hash or name. Returns null if it was never stored, or has changed since. */
   find(name: string): Tree | null {
-    const isKnown = this.#trees.has(name) || !existsSync(this.#pointer(name));
-    const hash = isKnown ? name : readFileSync(this.#pointer(name), "utf8").trim();
+    const isKnown = this.#trees.has(name) || !existsSync(this.#getPointerPath(name));
+    const hash = isKnown ? name : readFileSync(this.#getPointerPath(name), "utf8").trim();
     return this.#trees.get(hash) ?? (/^\w+$/.test(hash) ? this.#scan(hash) : null);
   }
 
@@ -44,11 +46,11 @@ export class InputStore implements Inputs {
     throw new BlockedError(`${stored} has changed or gone since it was stored. Run the trial again to mend it.`);
   }
 
-  #pointer(name: string): string {
+  #getPointerPath(name: string): string {
     return join(this.#folder, `${name}.setup`);
   }
 
-  /** Gives the entries as they are stored. */
+  /** Writes the tree, and returns entries that read from the stored copy. */
   #write(tree: Tree): Entry[] {
     const folder = join(this.#folder, tree.hash);
     // The partial copy always has one name, so that the next try removes what a killed process left.
@@ -76,9 +78,7 @@ function readArchive(file: string): Tree | null {
   try {
     const { error, status } = spawnSync("tar", ["-xf", file, "--no-same-owner", "-C", folder]);
     if (error) throw new BlockedError(`${file} cannot be opened without tar. Install it and run again.`);
-    if (status !== 0) return null;
-    const { entries } = scanFolder(folder);
-    return treeOf(entries.map((one) => (one.kind === "file" ? fileEntry(one.path, one.read(), one.executable) : one)));
+    return status === 0 ? treeOf(loadEntries(scanFolder(folder))) : null;
   } finally {
     removeFolder(folder);
   }

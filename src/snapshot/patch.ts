@@ -1,49 +1,44 @@
+// Applies a patch file, such as a case's solution, to a tree.
 import { posix } from "node:path";
 import { decodeText, encodingOf } from "../util/encoding.ts";
-import { scanFolder } from "./folder.ts";
+import { loadEntries, scanFolder } from "./folder.ts";
 import { GitError, git, plainGit } from "./git.ts";
 import { REPOSITORY } from "./ignored.ts";
-import { entryAt, fileEntry, removeFolder, type Tree, treeOf, writeTree } from "./tree.ts";
+import { entryAt, removeFolder, type Tree, treeOf, writeTree } from "./tree.ts";
 
 const HEADER = /^(diff --git |--- .*\r?\n\+\+\+ )/m;
-/** How many leading folders a patch's paths may have too many, the usual number first. */
+/** The values to try for git's -p, which is how many leading folders to drop from a path. The usual one is first. */
 const STRIPS = [1, 0, 2, 3, 4, 5, 6, 7, 8];
 
-/** The bytes of a patch as its tool wrote them, one to a character. Null if they are no patch. */
+/** Returns a patch as Latin-1 text, which keeps each byte as it is, or null if the bytes are not a patch. */
 export function patchIn(bytes: Buffer): string | null {
   // PowerShell's `>` writes UTF-16.
-  const isWide = encodingOf(bytes) !== "utf-8";
-  const text = (isWide ? Buffer.from(decodeText(bytes)) : bytes).toString("latin1").replace(/^\xef\xbb\xbf/, "");
-  // Where even the headers end in CRLF, it was the saving that did it, and not the patched files.
+  const isUtf16 = encodingOf(bytes) !== "utf-8";
+  const text = (isUtf16 ? Buffer.from(decodeText(bytes)) : bytes).toString("latin1").replace(/^\xef\xbb\xbf/, "");
+  // If even the headers end in CRLF, the line ends come from how the patch was saved, and not from the patched files.
   const patch = /^(diff --git|\+\+\+) .*\r\n/m.test(text) ? text.replaceAll("\r\n", "\n") : text;
   return HEADER.test(patch) ? patch.replace(/(?<!\n)$/, "\n") : null;
 }
 
-/** `start` with a patch applied, in the empty folder `scratch`. Throws a GitError if it does not apply. */
+/** Applies a patch to `start`, working in the empty folder `scratch`. Throws a GitError if it does not apply. */
 export function withPatch(start: Tree, patch: string, scratch: string): Tree {
-  // Only what the patch may name is written out: a workspace can hold all of node_modules. Odd names are quoted in it.
+  // A workspace can be huge, so only files that the patch may name are written. Odd names may be quoted, so all count.
   const isNamed = (name: string): boolean => /[^\w .@+-]/.test(name) || patch.includes(name);
   const named = new Set(start.entries.filter(({ kind, path }) => kind !== "folder" && path.split("/").every(isNamed)));
   const env = plainGit();
   try {
     writeTree(treeOf(named), scratch);
     git(scratch, ["init", "--quiet", "--template="], { env });
-    const apply = (...flags: string[]): Buffer =>
-      git(scratch, ["apply", `-p${stripOf(patch, start)}`, "--whitespace=nowarn", ...flags], {
-        env,
-        input: Buffer.from(patch, "latin1"),
-      });
+    const args = ["apply", `-p${chooseStrip(patch, start)}`, "--whitespace=nowarn"];
+    const input = Buffer.from(patch, "latin1");
+    const apply = (...flags: string[]): Buffer => git(scratch, [...args, ...flags], { env, input });
     try {
       apply();
     } catch {
-      // The files have CRLF and the patch has not, or it was made with no context.
+      // The files may have CRLF where the patch has not, or the patch may have no lines of context.
       apply("--ignore-whitespace", ...(/^ /m.test(patch.slice(patch.indexOf("\n@@"))) ? [] : ["--unidiff-zero"]));
     }
-    const scanned = scanFolder(scratch, { skip: (path) => path === REPOSITORY });
-    // Read now, since the folder is about to go.
-    const entries = scanned.entries.map((one) =>
-      one.kind === "file" ? fileEntry(one.path, one.read(), one.executable) : one,
-    );
+    const entries = loadEntries(scanFolder(scratch, { skip: (path) => path === REPOSITORY }));
     return treeOf([...start.entries.filter((entry) => !named.has(entry)), ...entries]);
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
@@ -53,8 +48,8 @@ export function withPatch(start: Tree, patch: string, scratch: string): Tree {
   }
 }
 
-/** Tools differ in what they put before a path: `a/`, `old/`, nothing, or the way from a repository's root. */
-function stripOf(patch: string, start: Tree): number {
+/** Chooses git's -p. Tools put `a/`, `old/`, nothing, or the path from a repository's root before a file's path. */
+function chooseStrip(patch: string, start: Tree): number {
   const headers = Buffer.from(patch, "latin1")
     .toString()
     .matchAll(/^--- "?([^\t\n"]+).*\n\+\+\+ "?([^\t\n"]+)|^diff --git "?(\S+) "?([^\s"]+)"?$/gm);
@@ -65,7 +60,7 @@ function stripOf(patch: string, start: Tree): number {
     const has = (path: string): number => (entryAt(start, posix.normalize(path)) ? 1 : 0);
     return stripped.reduce((total, path) => total + has(path) + has(posix.dirname(path)), 0);
   };
-  // The first that fits at all: stripping more may find a namesake nearer the root.
+  // The first value that fits at all is taken, since dropping more folders may find another file of the same name.
   const usual = STRIPS.slice(0, 2).reduce((best, strip) => (fit(strip) > fit(best) ? strip : best));
   const addsOnly = !/^--- (?!\/dev\/null)/m.test(patch);
   return fit(usual) > 0 || addsOnly ? usual : (STRIPS.find((strip) => fit(strip) > 0) ?? usual);

@@ -29,8 +29,8 @@ const VENDOR_MARKER = /^(autoload\.php|modules\.txt)$/;
 export const isLockFile = (path: string): boolean => LOCK_FILES.has(posix.basename(path));
 
 /**
- * What kind of preparation a difference may be, in a folder at `root` that began as `start`. Null if it is an edit,
- * whoever made it. The ignore rules are those of the start, so an agent cannot hide an edit by adding a rule.
+ * Says what kind of preparation a difference may be, in a folder at `root` that began as `start`. Returns null if it is
+ * an edit, whoever made it. The ignore rules are those of the start, so an agent cannot hide an edit by adding one.
  */
 export function classifyDifference(
   { path, change }: Difference,
@@ -48,7 +48,7 @@ export function classifyDifference(
   return parents.some((parent) => isIgnored(parent, true)) ? "regenerated" : null;
 }
 
-/** The same for a file, which may lie in a new folder that is preparation as a whole. */
+/** As `classifyDifference`, for a file that may lie in a new folder which is preparation as a whole. */
 export function findPrepared(difference: Difference, root: string, start: Tree): Prepared | null {
   for (const path of parentsOf(difference.path).filter((parent) => !entryAt(start, parent))) {
     const kind = classifyDifference({ path, change: "added" }, true, root, start);

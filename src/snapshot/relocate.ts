@@ -1,15 +1,15 @@
-// Virtualenvs and their like hold the absolute path at which they were made.
+// Rewrites the absolute paths that virtualenvs and their like hold, for a workspace that is used in another folder.
 import { LIMITS } from "../util/limits.ts";
 import { isWithin } from "../util/paths.ts";
 import { byProducts } from "./ignored.ts";
 import { type Entry, fileEntry, type Tree } from "./tree.ts";
 
-/** By entry, the path that it was found not to name. Every run asks about the same entries. */
-const lacking = new WeakMap<Entry, string>();
+/** By entry, a folder that it is known not to name. This spares reading the same entries for every run. */
+const notNamed = new WeakMap<Entry, string>();
 
 /**
- * The links and text files that name the folder `from`, as they would be at `to`. Only by-products are touched, so a
- * move is never an edit.
+ * Returns the links and text files that name the folder `from`, rewritten to name `to`. Only by-products are rewritten,
+ * so that moving a workspace never counts as an edit.
  */
 export function moved(tree: Tree, from: string, to: string): Entry[] {
   const isByProduct = byProducts(tree);
@@ -21,13 +21,13 @@ export function moved(tree: Tree, from: string, to: string): Entry[] {
     if (entry.kind === "folder") folders.add(`${path}/`);
     if (entry.kind === "link" && isWithin(entry.target, from))
       return [{ ...entry, target: to + entry.target.slice(from.length) }];
-    if (entry.kind !== "file" || entry.size > LIMITS.documentBytes || lacking.get(entry) === from) return [];
+    if (entry.kind !== "file" || entry.size > LIMITS.documentBytes || notNamed.get(entry) === from) return [];
     const bytes = entry.read();
     if (bytes.includes(from) && !bytes.includes(0)) {
       const [old, now] = [Buffer.from(from).toString("latin1"), Buffer.from(to).toString("latin1")];
       return [fileEntry(path, Buffer.from(bytes.toString("latin1").split(old).join(now), "latin1"), entry.executable)];
     }
-    lacking.set(entry, from);
+    notNamed.set(entry, from);
     return [];
   });
 }

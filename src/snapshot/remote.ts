@@ -1,23 +1,31 @@
-// The cache of other git repositories, for workspaces and for libraries. A workspace needs one commit of a repository that
-// may be huge, and a library needs the whole history of a small one. Processes share no ref, and each folder arrives by
-// one rename, so they need no lock and may be killed at any point.
+// Caches other git repositories: one commit of a workspace's, which may be huge, or the whole history of a library's.
+// Processes share no ref and each folder arrives by one rename, so they need no lock and may be killed at any point.
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, statSync, utimesSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { hashOf } from "../util/json.ts";
 import { causeIn, withoutLogins } from "../util/url-logins.ts";
 import { renameUnlessThere, writeWhole } from "../util/write-whole.ts";
-import { commitOf, fetchRef, GitError, git, LIKE_A_COMMIT, TRANSFER_SETTINGS, unattendedGit } from "./git.ts";
+import {
+  commitOf,
+  fetchRef,
+  GitError,
+  git,
+  LIKE_A_COMMIT,
+  TRANSFER_SETTINGS,
+  unattendedGit,
+  unlessGitFails,
+} from "./git.ts";
 import { removeFolder } from "./tree.ts";
 
 /** The repository did not answer, as opposed to lacking what was asked for. */
 export class Unreachable extends GitError {}
 
-export interface Fetched {
+interface Fetched {
   /** A bare repository that holds the commit. */
   repository: string;
   commit: string;
-  /** Why the ref could not be looked up, if this is only the commit that it last had. */
+  /** Set if the ref could not be looked up, so that this is only the commit that it last had. It gives the cause. */
   stale: string | null;
 }
 
@@ -28,12 +36,6 @@ interface Mirror {
   listing: string;
   /** Set if the repository did not answer, so that this is only the last good copy. */
   stale: { cause: string; date: Date } | null;
-}
-
-interface Target {
-  /** What to fetch. */
-  name: string;
-  commit: string | null;
 }
 
 const ANSWER_SECONDS = 30;
@@ -106,18 +108,15 @@ export class Remote {
   #findCached(commit: string | null): Fetched | null {
     if (!commit || !existsSync(join(this.#folder, commit))) return null;
     const repository = join(this.#folder, commit);
-    try {
-      git(repository, ["--git-dir=.", "rev-list", "--quiet", "--objects", "--max-count=1", commit]);
-      return { repository, commit, stale: null };
-    } catch (error) {
-      if (!(error instanceof GitError)) throw error;
-      // A program that cleans caches has removed some of its files.
-      removeFolder(repository);
-      return null;
-    }
+    const verify = ["--git-dir=.", "rev-list", "--quiet", "--objects", "--max-count=1", commit];
+    if (unlessGitFails(() => git(repository, verify))) return { repository, commit, stale: null };
+    // A program that cleans caches has removed some of its files.
+    removeFolder(repository);
+    return null;
   }
 
-  #lookUp(ref: string): Target {
+  /** Returns the name to fetch for a ref, and its commit if that can be known without fetching. */
+  #lookUp(ref: string): { name: string; commit: string | null } {
     if (LIKE_A_COMMIT.test(ref) && ref.length >= 40) return { name: ref, commit: ref };
     const lines = this.#listRefs([], [ref, `${ref}^{}`]).split("\n");
     const commits = new Map(lines.map((line) => line.split("\t")).map(([commit, name]) => [name, commit]));
@@ -125,7 +124,7 @@ export class Remote {
       .map((prefix) => prefix + ref)
       .find((one) => commits.has(one));
     if (name) return { name, commit: commits.get(`${name}^{}`) ?? commits.get(name) ?? null };
-    // On this disk, git can be asked about `main~3` too.
+    // A repository on this disk can also be asked about a revision such as `main~3`.
     if (isAbsolute(this.#source) && statSync(this.#source).isDirectory())
       return this.#lookUp(commitOf(this.#source, ref));
     if (LIKE_A_COMMIT.test(ref)) return { name: ref, commit: null };
@@ -161,7 +160,7 @@ export class Remote {
   /** Gives `work` an empty bare repository, which is removed afterwards unless `work` has renamed it. */
   #withNewRepository<T>(work: (partial: string) => T): T {
     mkdirSync(this.#folder, { recursive: true });
-    // Processes that were killed have left theirs behind.
+    // Processes that were killed may have left their partial repositories behind.
     removeOld(this.#folder, PARTIAL, 24 * HOUR_MS);
     const partial = mkdtempSync(join(this.#folder, PARTIAL));
     try {

@@ -1,4 +1,4 @@
-// A folder of a repository at one commit, read from git's objects with no checkout.
+// Reads a folder of a repository at one commit, from git's objects and with no checkout.
 import { existsSync } from "node:fs";
 import { basename, dirname, join, posix, relative } from "node:path";
 import { checkoutOf, isWithin, realPath } from "../util/paths.ts";
@@ -13,7 +13,7 @@ export interface Revision {
   folder: string;
 }
 
-/** `folder` at `ref` of the repository around it. It need not exist in the working tree. */
+/** Resolves `ref` in the repository around `folder`. The folder need not exist in the working tree. */
 export function revisionOf(folder: string, ref: string): Revision {
   const real = realPath(folder);
   const repository = checkoutOf(existsSync(real) ? real : dirname(real));
@@ -27,17 +27,17 @@ export function scanRef(folder: string, ref: string, skip: (path: string) => boo
   return treeOf(entries);
 }
 
-/** The folder's submodules, of which a commit holds only the ids. */
+/** Lists the folder's submodules, whose files a commit does not hold. */
 export function submodulesAt(revision: Revision): string[] {
-  const modules = [...listingOf(revision).matchAll(/(?:^|\0)160000 commit \w+\t([^\0]+)/g)];
+  const modules = [...runLsTree(revision).matchAll(/(?:^|\0)160000 commit \w+\t([^\0]+)/g)];
   return modules.map(([, path]) => posix.relative(`/${revision.folder}`, `/${path}`));
 }
 
-function listingOf({ repository, commit, folder }: Revision): string {
+function runLsTree({ repository, commit, folder }: Revision): string {
   return git(repository, ["--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", folder || "."]).toString();
 }
 
-/** The contents of many objects, by one call. */
+/** Reads many objects with one call of git. */
 export function readBlobs(repository: string, ids: readonly string[]): Buffer[] {
   const contents = git(repository, ["cat-file", "--batch"], { input: ids.map((id) => `${id}\n`).join("") });
   let offset = 0;
@@ -51,20 +51,18 @@ export function readBlobs(repository: string, ids: readonly string[]): Buffer[] 
 }
 
 /**
- * Paths are relative to the folder; a file or link in its place has the empty path. `skip` is given paths in the
- * repository, so that no link brings in what it keeps out.
+ * Reads the folder's entries, with paths relative to it. If it is itself a file or a link, that has the empty path.
+ * `skip` is given paths in the repository, so that a link cannot bring in what it keeps out.
  */
 export function entriesAt(revision: Revision, skip: (source: string) => boolean = () => false, hops = 8): Entry[] {
   const { repository, folder: root } = revision;
-  // Git itself refuses to check these out.
-  const isSound = (source: string): boolean => !/(^|\/)(\.git|\.\.?)(\/|$)/i.test(source);
-  const blobs = [...listingOf(revision).matchAll(/(?:^|\0)(\d+) blob (\w+)\t([^\0]+)/g)].filter(
-    ([, , , source = ""]) => isSound(source) && !skip(source),
+  // Git itself refuses to check out a path with `.git`, `.` or `..` in it.
+  const isSafe = (source: string): boolean => !/(^|\/)(\.git|\.\.?)(\/|$)/i.test(source);
+  const blobs = [...runLsTree(revision).matchAll(/(?:^|\0)(\d+) blob (\w+)\t([^\0]+)/g)].filter(
+    ([, , , source = ""]) => isSafe(source) && !skip(source),
   );
-  const contents = readBlobs(
-    repository,
-    blobs.map(([, , id = ""]) => id),
-  );
+  const ids = blobs.map(([, , id = ""]) => id);
+  const contents = readBlobs(repository, ids);
   return blobs.flatMap(([, mode, , source = ""], index): Entry[] => {
     const bytes = contents[index] ?? Buffer.alloc(0);
     const path = posix.relative(`/${root}`, `/${source}`);
@@ -86,30 +84,30 @@ export function entriesAt(revision: Revision, skip: (source: string) => boolean 
   });
 }
 
-// Where a folder of the working tree was at an earlier commit.
-
 /**
- * Null if the folder is new since `ref`. Only files called `name` are followed: a licence that two folders share says
- * nothing. `marker` is a path that the folder holds, then and now.
+ * Finds where a folder of the working tree was at `ref`, or null if it is new. Only files called `name` are followed,
+ * since a licence that two folders share proves nothing. `marker` is a path that the folder holds, then and now.
  */
 export function formerFolder(now: string, ref: string, name: string, marker = name): string | null {
   const { repository, commit, folder } = revisionOf(now, ref);
   const read = (...args: string[]): string => git(repository, args).toString();
-  const held = (one: string): boolean =>
+  const heldMarker = (one: string): boolean =>
     read("--literal-pathspecs", "ls-tree", commit, "--", posix.join(one, marker)) !== "";
-  if (held(folder)) return join(repository, folder);
+  if (heldMarker(folder)) return join(repository, folder);
 
   const diff = (filter: string): string =>
     read("diff", "--name-status", "-z", "--find-renames", `--diff-filter=${filter}`, commit, "--", `:(glob)**/${name}`);
   const prefix = folder ? `${folder}/` : "";
-  const moved = [...diff("R").matchAll(/R\d+\0([^\0]+)\0([^\0]+)\0/g)].flatMap(([, from = "", to = ""]) => {
+  const renamed = [...diff("R").matchAll(/R\d+\0([^\0]+)\0([^\0]+)\0/g)].flatMap(([, from = "", to = ""]) => {
     const inside = `/${to.slice(prefix.length)}`;
     return to.startsWith(prefix) && `/${from}`.endsWith(inside) ? [`/${from}`.slice(1, -inside.length)] : [];
   });
   // Git sees no rename where the files were rewritten too, or are not yet added.
-  const namesakes = [...diff("D").matchAll(/D\0([^\0]+)\0/g)]
+  const sameNamed = [...diff("D").matchAll(/D\0([^\0]+)\0/g)]
     .map(([, path = ""]) => posix.dirname(path))
     .filter((one) => basename(one) === basename(folder));
-  const former = [...moved, ...namesakes].find((one) => !existsSync(join(repository, one, marker)) && held(one));
+  const former = [...renamed, ...sameNamed].find(
+    (one) => !existsSync(join(repository, one, marker)) && heldMarker(one),
+  );
   return former === undefined ? null : join(repository, former);
 }

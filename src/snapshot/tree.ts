@@ -1,5 +1,6 @@
+// The Tree, which is a snapshot of a folder that is known by a hash of its content, and the functions that work on one.
 import { spawnSync } from "node:child_process";
-import { createHash, hash as hashBytes } from "node:crypto";
+import { createHash, hash as hashOnce } from "node:crypto";
 import { chmodSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, normalize } from "node:path";
 import { decodeText, findBinaryKind } from "../util/encoding.ts";
@@ -18,46 +19,43 @@ export interface FileEntry {
   read(): Buffer;
 }
 
-/** Files by content: names, bytes, links and run bits count; times and owners do not. */
+/** Names, bytes, links and executable bits count towards the hash. Times and owners do not. */
 export interface Tree {
   hash: string;
   /** Sorted by path, so a folder comes before what it holds. */
   entries: readonly Entry[];
 }
 
-/** Up to this size, a file costs more to open than to read or write. */
-export const SMALL_FILE_BYTES = 64 * 1024;
-
 export function digestOf(bytes: Uint8Array): string {
-  return hashBytes("sha256", bytes);
+  return hashOnce("sha256", bytes);
 }
 
 export function fileEntry(path: string, bytes: Buffer, executable = false): FileEntry {
   return { kind: "file", path, executable, size: bytes.length, digest: digestOf(bytes), held: true, read: () => bytes };
 }
 
-/** Folders are implied by what they hold. Of two entries for one path the later wins, as in an overlay. */
+/** Adds the folders that the entries imply. Of two entries for one path the later wins, as in an overlay. */
 export function treeOf(given: Iterable<Entry>): Tree {
   const byPath = new Map<string, Entry>();
-  let isMixed = false;
+  let hasKindClash = false;
   const place = (entry: Entry): void => {
     const before = byPath.get(entry.path);
-    isMixed ||= before !== undefined && (before.kind === "folder") !== (entry.kind === "folder");
+    hasKindClash ||= before !== undefined && (before.kind === "folder") !== (entry.kind === "folder");
     byPath.set(entry.path, entry);
   };
   for (const entry of given) {
     const parent = entry.path.slice(0, Math.max(0, entry.path.lastIndexOf("/")));
-    if (isMixed || byPath.get(parent)?.kind !== "folder")
+    if (hasKindClash || byPath.get(parent)?.kind !== "folder")
       for (const path of parentsOf(entry.path)) place({ kind: "folder", path });
     place(entry);
   }
   const entries = [...byPath.values()]
     // Nothing may be written through a link or a file that took a folder's place.
-    .filter((entry) => !isMixed || parentsOf(entry.path).every((path) => byPath.get(path)?.kind === "folder"))
+    .filter((entry) => !hasKindClash || parentsOf(entry.path).every((path) => byPath.get(path)?.kind === "folder"))
     .sort((a, b) => (a.path < b.path ? -1 : 1));
   let hash: string | undefined;
   return {
-    // Most trees are only laid out or searched.
+    // The hash is computed at its first use, since most trees are only written out or searched.
     get hash() {
       hash ??= hashEntries(entries);
       return hash;
@@ -73,7 +71,7 @@ function hashEntries(entries: readonly Entry[]): string {
 }
 
 export interface Patch {
-  /** A folder takes all that it holds with it. */
+  /** Deleting a folder deletes all that it holds. */
   deleted: readonly string[];
   written: readonly Entry[];
 }
@@ -96,7 +94,6 @@ export function parentsOf(path: string): string[] {
   return parents;
 }
 
-/** The tree's entries, moved into `folder`. */
 export function under(folder: string, tree: Tree): Entry[] {
   return tree.entries.map((entry) => ({ ...entry, path: `${folder}/${entry.path}` }));
 }
@@ -105,7 +102,7 @@ export function filesOf(tree: Tree): FileEntry[] {
   return tree.entries.filter((entry) => entry.kind === "file");
 }
 
-/** The file at `path`, through links that stay in the tree. */
+/** Finds the file at `path`, following links that stay in the tree. */
 export function fileAt(tree: Tree, path: string, hops = 8): FileEntry | undefined {
   for (const part of [...parentsOf(path), path]) {
     const entry = entryAt(tree, part);
@@ -132,7 +129,7 @@ export function climbsOut(path: string): boolean {
   return `${normalize(path)}/`.startsWith("../");
 }
 
-/** Null if it is binary, or larger than a document may be. */
+/** Returns null if the file is binary, or larger than a document may be. */
 export function textOf(file: FileEntry): string | null {
   if (file.size > LIMITS.documentBytes) return null;
   const bytes = file.read();
@@ -144,7 +141,6 @@ export function textAt(tree: Tree, path: string): string | null {
   return file ? decodeText(file.read()) : null;
 }
 
-/** What is in one of the tree's folders. */
 export function subtree(tree: Tree, folder: string): Tree {
   if (folder === ".") return tree;
   const inside = tree.entries.filter(({ path }) => path.startsWith(`${folder}/`));
@@ -156,7 +152,7 @@ export function writeTree(tree: Tree, folder: string): void {
   for (const entry of tree.entries) writeEntry(entry, folder);
 }
 
-/** The entry's own folder must be there. */
+/** The folder that holds the entry must exist already. */
 export function writeEntry(entry: Entry, root: string): void {
   const path = `${root}/${entry.path}`;
   if (entry.kind === "folder") mkdirSync(path, { recursive: true });

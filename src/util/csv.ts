@@ -1,27 +1,25 @@
-// CSV's own syntax. Its libraries load at first use.
-
+// Parses and writes CSV. The libraries for that are loaded at their first use.
 import { errorCode, errorMessage } from "./errors.ts";
 import { onDemand } from "./on-demand.ts";
 
-const reader = onDemand<typeof import("csv-parse/sync")>("csv-parse/sync");
-const writer = onDemand<typeof import("csv-stringify/sync")>("csv-stringify/sync");
+const loadParser = onDemand<typeof import("csv-parse/sync")>("csv-parse/sync");
+const loadWriter = onDemand<typeof import("csv-stringify/sync")>("csv-stringify/sync");
 
 export interface Line {
   number: number;
   cells: string[];
 }
 
-/** The lines that hold something, as far as they can be read. */
+/** Returns the lines that are not empty, up to line `most`. If the syntax is broken, `broken` says where and why. */
 export function linesOf(
   source: string,
   delimiter: string,
   most?: number,
 ): { lines: Line[]; broken: { number: number; message: string } | null } {
-  const { parse } = reader();
   const lines: Line[] = [];
   let number = 1;
   try {
-    parse(source, {
+    loadParser().parse(source, {
       delimiter,
       record_delimiter: "\n",
       relax_column_count: true,
@@ -43,7 +41,7 @@ export function linesOf(
   }
 }
 
-/** No cell is read as a formula. */
+/** Cells are escaped so that a spreadsheet reads none of them as a formula. */
 export function csvText(rows: readonly (readonly (string | number)[])[]): string {
-  return writer().stringify([...rows], { escape_formulas: true });
+  return loadWriter().stringify([...rows], { escape_formulas: true });
 }

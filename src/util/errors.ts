@@ -1,3 +1,5 @@
+// The errors that users are meant to see. Each class has its own exit code.
+
 /** One mistake in what the user gave us. */
 export interface Problem {
   /** `trial.yaml:12`, a path or a flag. */

@@ -1,10 +1,11 @@
+// Matches relative paths against the globs that a user wrote.
 import { posix } from "node:path";
 import picomatch from "picomatch";
 
-/** Whether a relative path is one that these globs name, or lies in a folder that they name. */
+/** A path matches if the globs name it or a folder above it. A glob that begins with `!` makes an exception. */
 export function globMatcher(globs: readonly string[]): (path: string) => boolean {
   const plain = globs.map((glob) => posix.normalize(glob).replace(/(?<=.)\/$/, ""));
-  const matcher = (patterns: string[]): ((path: string) => boolean) =>
+  const compile = (patterns: string[]): ((path: string) => boolean) =>
     patterns.length === 0
       ? () => false
       : picomatch(
@@ -14,8 +15,8 @@ export function globMatcher(globs: readonly string[]): (path: string) => boolean
           { dot: true },
         );
   const wanted = plain.filter((glob) => !glob.startsWith("!"));
-  const named = matcher(wanted.length === 0 && plain.length > 0 ? ["**"] : wanted);
-  const excepted = matcher(plain.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)));
+  const isNamed = compile(wanted.length === 0 && plain.length > 0 ? ["**"] : wanted);
+  const isExcepted = compile(plain.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)));
   // A name such as `[id].tsx` is not a glob to the person who wrote it.
-  return (path) => path !== "" && (wanted.includes(path) || named(path)) && !excepted(path);
+  return (path) => path !== "" && (wanted.includes(path) || isNamed(path)) && !isExcepted(path);
 }

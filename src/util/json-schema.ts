@@ -1,18 +1,19 @@
+// Validates values against the JSON Schemas that users write.
 import type { Ajv, ValidateFunction } from "ajv";
 import { errorMessage } from "./errors.ts";
 import { type Fields, hashOf, text } from "./json.ts";
 import { onDemand } from "./on-demand.ts";
 
-const oldDrafts = onDemand<typeof Ajv>("ajv/dist/2019");
-const draft2020 = onDemand<typeof Ajv>("ajv/dist/2020");
+const loadOldDrafts = onDemand<typeof Ajv>("ajv/dist/2019");
+const loadDraft2020 = onDemand<typeof Ajv>("ajv/dist/2020");
 
 const compiled = new Map<string, ValidateFunction>();
 
-function validatorOf(schema: Fields): ValidateFunction {
+function compileSchema(schema: Fields): ValidateFunction {
   const key = hashOf([JSON.stringify(schema)]);
   const { $schema, ...rest } = schema;
   const isOld = $schema === undefined ? /"items":\[/.test(JSON.stringify(rest)) : !text($schema).includes("2020-12");
-  const Validator = isOld ? oldDrafts() : draft2020();
+  const Validator = isOld ? loadOldDrafts() : loadDraft2020();
   // Users' schemas carry keywords and formats of their own.
   const options = { strict: false, validateFormats: false, allErrors: true, logger: false } as const;
   const validator = compiled.get(key) ?? new Validator(options).compile(rest);
@@ -20,24 +21,19 @@ function validatorOf(schema: Fields): ValidateFunction {
   return validator;
 }
 
-/** Why this is no JSON Schema, if it is none. */
+/** Says why this is not a valid JSON Schema, or returns null. */
 export function schemaFault(schema: Fields): string | null {
   try {
-    validatorOf(schema);
+    compileSchema(schema);
     return null;
   } catch (error) {
-    return (
-      errorMessage(error)
-        .replace(/^schema is invalid: /, "")
-        .replaceAll("data/", "")
-        .split(", ")[0] ?? ""
-    );
+    const message = errorMessage(error).replace(/^schema is invalid: /, "");
+    return message.replaceAll("data/", "").split(", ")[0] ?? "";
   }
 }
 
-/** Each way in which a value does not fit a schema. */
 export function misfits(value: unknown, schema: Fields): string[] {
-  const validator = validatorOf(schema);
+  const validator = compileSchema(schema);
   if (validator(value)) return [];
   return (validator.errors ?? []).map(({ instancePath, message, params }) => {
     const which = params.additionalProperty ?? params.allowedValues?.join(", ") ?? params.allowedValue;

@@ -1,6 +1,7 @@
+// Reads, writes, merges and hashes JSON. The readers (`fields`, `list`, `text`, `count`, `time`) return an empty value
+// for anything of another shape, so that unexpected output from a host is never a crash.
 import { hash } from "node:crypto";
 
-/** Hosts' output is read through these, so that a field of an unexpected shape is absent and never a crash. */
 export type Fields = Readonly<Record<string, unknown>>;
 
 export function isFields(value: unknown): value is Fields {
@@ -23,7 +24,7 @@ export function count(value: unknown): number | null {
   return typeof value === "number" && Number.isFinite(value) && value >= 0 ? value : null;
 }
 
-/** Milliseconds since the epoch, from those or from an ISO time. */
+/** Reads a time, given as an ISO string or in milliseconds since the epoch, as those milliseconds. */
 export function time(value: unknown): number | null {
   return count(typeof value === "string" ? Date.parse(value) : value);
 }
@@ -37,7 +38,7 @@ export function contentText(content: unknown): string {
     .join("\n");
 }
 
-/** As a file holds it. */
+/** Formats a value for a file: indented, and with a final newline. */
 export const jsonText = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
 export function parseJson(source: string): unknown {
@@ -48,7 +49,7 @@ export function parseJson(source: string): unknown {
   }
 }
 
-/** The JSON that a model's reply ends on: all of it, its last fenced block, or its last object. */
+/** Parses the JSON that a model's reply ends on: the whole reply, its last object, or its last fenced block. */
 export function jsonIn(reply: string): unknown {
   const fenced = [...reply.matchAll(/^[ \t]*```[\w-]*[ \t]*\n(.*?)^[ \t]*```/gms)]
     .map(([, body = ""]) => body)
@@ -64,22 +65,22 @@ export function jsonIn(reply: string): unknown {
   return undefined;
 }
 
-/** A 16-digit hash that ignores the order of keys, and keys that are null or undefined: a new option keeps old ids. */
+/** Returns 16 hex digits. Key order and null or undefined keys are ignored, so that a new option keeps old ids. */
 export function hashOf(value: unknown): string {
-  return hash("sha256", JSON.stringify(canonical(value))).slice(0, 16);
+  return hash("sha256", JSON.stringify(canonicalize(value))).slice(0, 16);
 }
 
-function canonical(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(canonical);
+function canonicalize(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(canonicalize);
   if (!isFields(value)) return value;
-  if (typeof value.toJSON === "function") return canonical(value.toJSON());
+  if (typeof value.toJSON === "function") return canonicalize(value.toJSON());
   const sorted: Record<string, unknown> = Object.hasOwn(value, "__proto__") ? Object.create(null) : {};
   for (const key of Object.keys(value).sort())
-    if (value[key] !== null && value[key] !== undefined) sorted[key] = canonical(value[key]);
+    if (value[key] !== null && value[key] !== undefined) sorted[key] = canonicalize(value[key]);
   return sorted;
 }
 
-/** `over` on top of `base`: maps are merged, lists joined, and anything else replaced. */
+/** Lays `over` on top of `base`: maps are merged, lists are joined, and anything else is replaced. */
 export function merged(base: Fields, over: Fields): Fields {
   const merge = (under: unknown, above: unknown): unknown => {
     if (Array.isArray(under) && Array.isArray(above)) return [...under, ...above];
@@ -95,17 +96,11 @@ export function mapValues<A, B>(
   return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
 }
 
-export interface DataFence {
-  /** The name of the blocks' tag, by which the prompt speaks of them. */
-  tag: string;
-  block(title: string, body: string): string;
-}
-
 /**
- * Sets other people's text apart in a prompt. `contents` is all that the blocks will hold: a text cannot hold its own
- * hash, so nothing in it can close a block. And the same contents give the same prompt.
+ * Sets other people's text apart in a prompt, in blocks that the prompt can refer to by `tag`. `contents` is all that
+ * they will hold. A text cannot hold its own hash, so it cannot close a block, and equal contents give equal prompts.
  */
-export function dataFence(contents: unknown): DataFence {
+export function dataFence(contents: unknown): { tag: string; block(title: string, body: string): string } {
   const tag = `data-${hashOf(contents)}`;
   return { tag, block: (title, body) => `<${tag} is=${JSON.stringify(title)}>\n${body}\n</${tag}>` };
 }

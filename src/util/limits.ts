@@ -1,6 +1,7 @@
+// The limits on the size of inputs and outputs. docs/safety.md lists them.
+
 const MB = 1024 * 1024;
 
-/** Every stated limit. docs/safety.md lists them. */
 export const LIMITS = {
   trialFileBytes: 2 * MB,
   caseLinesBytes: 32 * MB,
@@ -21,7 +22,7 @@ export const LIMITS = {
   stderrLines: 20_000,
   /** The changed files that a run's evidence keeps. The rest are listed by name. */
   changeBytes: 64 * MB,
-  /** The end of a command's output, which is all that is held. */
+  /** How much of a command's output is kept, counted from its end. */
   commandOutputBytes: MB / 4,
   /** A command's JUnit reports together. */
   reportBytes: 32 * MB,
@@ -30,7 +31,6 @@ export const LIMITS = {
   /** Through a queue: one skill or workspace, and one attempt's evidence or a batch's jobs. */
   queuedInputBytes: 8192 * MB,
   queuedEvidenceBytes: 256 * MB,
-  /** A CSV file. */
   tableBytes: 32 * MB,
   /** What the judge is shown of one run: all of it, one call or output of its trace, and its source files. */
   judgeCharacters: 200_000,

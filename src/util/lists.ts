@@ -2,12 +2,10 @@
 import pMap from "p-map";
 
 export function sum(values: readonly number[]): number {
-  let total = 0;
-  for (const value of values) total += value;
-  return total;
+  return values.reduce((total, value) => total + value, 0);
 }
 
-/** A sum of fractions whose last digit does not depend on their order, so that neither does a rounded figure. */
+/** Sums fractions so that the last digit, and so any rounded figure, does not depend on their order. */
 export function stableSum(values: readonly number[]): number {
   // Whole numbers add up exactly, and two numbers have only one sum.
   if (values.length < 3 || values.every(Number.isInteger)) return sum(values);
@@ -21,21 +19,21 @@ export function stableSum(values: readonly number[]): number {
   return total + lost;
 }
 
-/** Each value once, in order, less the absent ones. */
+/** Returns each value once, in order, without null and undefined. */
 export function distinct<T>(values: readonly (T | null | undefined)[]): T[] {
   return [...new Set(values)].filter((value) => value !== null && value !== undefined);
 }
 
 /** Groups by a key of any JSON shape. The map's keys are its JSON. */
-export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): Map<string, [T, ...T[]]> {
-  return groupByValue(items, (item) => JSON.stringify(keyOf(item)));
+export function groupBy<T>(items: Iterable<T>, getKey: (item: T) => unknown): Map<string, [T, ...T[]]> {
+  return groupByValue(items, (item) => JSON.stringify(getKey(item)));
 }
 
 /** As `Map.groupBy`, which Node 20 lacks. It is several times quicker than `groupBy`, for keys that need no JSON. */
-export function groupByValue<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, [T, ...T[]]> {
+export function groupByValue<T, Key>(items: Iterable<T>, getKey: (item: T) => Key): Map<Key, [T, ...T[]]> {
   const groups = new Map<Key, [T, ...T[]]>();
   for (const item of items) {
-    const key = keyOf(item);
+    const key = getKey(item);
     const group = groups.get(key);
     if (group) group.push(item);
     else groups.set(key, [item]);
@@ -66,7 +64,7 @@ export async function inParallel<T>(
 
 const sets = new WeakMap<readonly string[], ReadonlySet<string>>();
 
-/** `includes`, for a list that never changes and may name every case of a trial. */
+/** As `includes`, but in constant time, for a long list that never changes. */
 export function isIn(names: readonly string[], name: string): boolean {
   if (!sets.has(names)) sets.set(names, new Set(names));
   return sets.get(names)?.has(name) === true;
@@ -74,7 +72,7 @@ export function isIn(names: readonly string[], name: string): boolean {
 
 const MOST_CACHED = 2000;
 
-/** The value under `key`, which is made at its first use. A full cache is emptied, so that it cannot grow without limit. */
+/** Returns the value under `key`, made at its first use. A full cache is emptied, so it cannot grow without limit. */
 export function cached<T>(cache: Map<string, T>, key: string, make: () => T): T {
   if (!cache.has(key)) {
     if (cache.size >= MOST_CACHED) cache.clear();

@@ -1,5 +1,5 @@
-// Locks between processes. A lock is a named pipe that its process holds open, so the kernel can say whether that process
-// is alive: at once after `kill -9`, and across containers, where process ids mean nothing. No lock needs a timeout.
+// Locks between processes. A lock is a named pipe that its process holds open, so the kernel knows if that process is
+// alive, even after `kill -9` or across containers, where process ids mean nothing. No lock needs a timeout.
 import { spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import {
@@ -19,7 +19,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { BlockedError, errorCode } from "./errors.ts";
 import { shortPath } from "./paths.ts";
 
-/** The ending of a pipe's name. One process at a time holds a `lock`, and any number may hold a `lease`. */
+/** A lock's kind is the ending of its pipe's name. One process at a time holds a `lock`, and any number a `lease`. */
 type LockKind = "new" | "waiting" | "lock" | "lease";
 
 /** Another process holds the lock. */
@@ -73,7 +73,9 @@ interface LockOptions {
   respectsOtherMachines?: boolean;
 }
 
-/** Takes the one `lock` in a folder of locks. Each contender shows its own pipe first, and steps back if it sees another. */
+/**
+ * Takes the one `lock` in a folder of locks. Each contender shows its pipe first, and steps back if it sees another.
+ */
 export async function acquireLock(folder: string, options: LockOptions): Promise<FileLock> {
   const deadline = performance.now() + options.waitMs;
   const own = new FileLock(folder, "lock");

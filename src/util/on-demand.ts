@@ -1,9 +1,7 @@
+// Loads a dependency at its first use, in code that cannot wait for `import()`. Some take as long to load as Node takes
+// to start, and most commands never use them.
 import { createRequire } from "node:module";
 
-/**
- * A dependency that is loaded at its first use, in code that cannot wait for `import()`. Some take as long to load as
- * Node takes to start, and most commands never use them.
- */
 export function onDemand<T>(name: string): () => T {
   let loaded: T | undefined;
   return () => (loaded ??= createRequire(import.meta.url)(name) as T);

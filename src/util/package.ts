@@ -10,7 +10,7 @@ const MANIFEST = require.resolve("skilltrial/package.json");
 export const PACKAGE: { version: string; dependencies: object; peerDependencies: object } = require(MANIFEST);
 export const VERSION: string = PACKAGE.version;
 
-/** Where a file of this package is, given its path in the package. */
+/** Returns the absolute path of a file of this package, given its path in the package. */
 export function shipped(path: string): string {
   return join(dirname(MANIFEST), path);
 }

@@ -1,3 +1,4 @@
+// Helpers for paths on this machine.
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 
@@ -9,7 +10,7 @@ export function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
 }
 
-/** The path with its links resolved, as far as it exists. */
+/** Resolves the links in a path, as far as the path exists. */
 export function realPath(path: string): string {
   const absolute = resolve(path);
   try {
@@ -19,15 +20,15 @@ export function realPath(path: string): string {
   }
 }
 
-/** The root of the git checkout that holds `path`. */
+/** Finds the root of the git checkout that holds `path`. */
 export function checkoutOf(path: string): string | null {
-  // A worktree or a submodule has a file there. To git, a folder with no HEAD in it is no repository.
+  // In a worktree or a submodule, .git is a file. To git, a .git folder with no HEAD in it is not a repository.
   const git = join(path, ".git");
   if (existsSync(join(git, "HEAD")) || isFile(git)) return path;
   return dirname(path) === path ? null : checkoutOf(dirname(path));
 }
 
-/** A folder itself, or the one that a file is in. */
+/** Returns a folder itself, or the folder that a file is in. */
 export function folderAt(path: string): string {
   return isFolder(path) ? path : dirname(path);
 }
@@ -41,7 +42,7 @@ export function shortPath(path: string): string {
   return isWithin(path, process.cwd()) ? relative(process.cwd(), path) || "." : path;
 }
 
-/** A name as macOS and Windows compare it. */
+/** Folds a name as macOS and Windows do when they compare file names. */
 export function folded(name: string): string {
   return name.normalize("NFC").toLowerCase();
 }

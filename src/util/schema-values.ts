@@ -1,8 +1,9 @@
+// The schemas of values that occur all over a trial file, and helpers for keys that take one item or a list.
 import { z } from "zod";
 import { LIMITS } from "./limits.ts";
 
 export const words = z.string().regex(/\S/, "must not be empty");
-// Not \p{Cc}: many validators of JSON Schema would take that for five letters, and refuse most names.
+// This is not written as \p{Cc}, which many JSON Schema validators take for plain letters, and so refuse most names.
 const CONTROL = String.raw`\x00-\x1f\x7f-\x9f`;
 export const name = z
   .string()
@@ -20,7 +21,7 @@ export const variable = z
 export const oneOrMore = <T extends z.ZodType>(item: T): z.ZodUnion<[T, z.ZodArray<T>]> =>
   z.union([item, z.array(item)]);
 
-/** Where an empty list would match nothing. */
+/** As `oneOrMore`, but an empty list is refused, for keys where it would match nothing. */
 export const atLeastOne = <T extends z.ZodType>(item: T): z.ZodUnion<[T, z.ZodArray<T>]> =>
   z.union([item, z.array(item).min(1)]);
 
@@ -61,13 +62,13 @@ export type TextInput = z.infer<typeof text>;
 export type FilesInput = z.infer<typeof files>;
 export type StubsInput = z.infer<typeof stubs>;
 
-/** One item or a list, as a list, with each one's path in the file. */
+/** Turns one item or a list into a list of items, each with its path in the file. */
 export function itemsOf<T>(value: T | T[] | undefined, at: readonly PropertyKey[]): [T, PropertyKey[]][] {
   if (value === undefined) return [];
   return Array.isArray(value) ? value.map((item, index) => [item, [...at, index]]) : [[value, [...at]]];
 }
 
-/** One item or a list, as a list, less any that were found wrong. */
+/** Turns one item or a list into a list, without the items that validation has removed. */
 export function listOf<T>(value: T | T[] | undefined): T[] {
   return itemsOf(value, []).flatMap(([item]) => (item === undefined ? [] : [item]));
 }

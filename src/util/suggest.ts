@@ -1,12 +1,14 @@
-const plain = (word: string): string => word.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+// Suggests what a user may have meant by a name that is not known.
+
+const normalize = (word: string): string => word.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
 /** "Did you mean ...?" if one of `valid` is close to `given`, else the list of them. */
 export function suggestion(given: string, valid: readonly string[], noun: string): string {
-  const word = plain(given).slice(0, 64);
+  const word = normalize(given).slice(0, 64);
   const scored = valid.map((candidate) => {
-    const other = plain(candidate).slice(0, 64);
+    const other = normalize(candidate).slice(0, 64);
     const isPart = Math.min(word.length, other.length) >= 4 && (word.includes(other) || other.includes(word));
-    return { candidate, cost: Math.min(distance(word, other), isPart ? 2 : Number.POSITIVE_INFINITY) };
+    return { candidate, cost: Math.min(countEdits(word, other), isPart ? 2 : Number.POSITIVE_INFINITY) };
   });
   const [best] = scored.sort((a, b) => a.cost - b.cost);
   if (best && best.cost <= Math.max(1, Math.ceil(word.length / 3))) return `Did you mean "${best.candidate}"?`;
@@ -14,13 +16,13 @@ export function suggestion(given: string, valid: readonly string[], noun: string
   return `The ${noun} are: ${valid.slice(0, 30).join(", ")}${valid.length > 30 ? ", ..." : "."}`;
 }
 
-/** Whether `given` is `word`, but for capitals, punctuation and one slip of the hand. */
+/** Whether `given` differs from `word` only by case, punctuation and at most one typing mistake. */
 export function isTypoOf(given: string, word: string): boolean {
-  return distance(plain(given).slice(0, 64), plain(word)) <= 1;
+  return countEdits(normalize(given).slice(0, 64), normalize(word)) <= 1;
 }
 
-/** Edits from `a` to `b`, where swapping two neighbours is one. */
-function distance(a: string, b: string): number {
+/** Counts the edits from `a` to `b`, where swapping two neighbours is one edit. */
+function countEdits(a: string, b: string): number {
   const rows: number[][] = [];
   const cell = (i: number, j: number): number => (i < 0 ? j + 1 : j < 0 ? i + 1 : (rows[i]?.[j] ?? 0));
   for (let i = 0; i < a.length; i++) {

@@ -7,18 +7,26 @@ import { InputError, type Problem } from "./errors.ts";
 import { LIMITS, megabytes } from "./limits.ts";
 import { clip, some } from "./text.ts";
 
+/** The columns that are wanted, each with the headings that it may have. If several are there, the first counts. */
+export interface Columns<Key extends string> {
+  headings: Readonly<Record<Key, readonly string[]>>;
+  required: readonly NoInfer<Key>[];
+}
+
 export interface TableRow<Key extends string> {
   /** `labels.csv:12`, where the row begins. */
   place: string;
-  /** Trimmed. Empty where the table lacks the column. */
+  /** Each cell is trimmed, and is empty if the table lacks its column. */
   cells: Record<Key, string>;
-  /** What it has in the columns that were not asked for, by heading. */
+  /** The row's cells in the columns that were not asked for, by heading. */
   others: Record<string, string>;
 }
 
+type Header = { delimiter: string; header: Line };
+
 const DELIMITERS = [",", ";", "\t", "|"];
 const FENCE = /^(`{3,}|~{3,})[\w-]*$/;
-/** A title and notes may stand above the header. */
+/** The header must be within this many lines of the start. */
 const HEADER_WITHIN = 50;
 
 export const isTable = (path: string): boolean => /\.(csv|tsv)$/i.test(path);
@@ -34,7 +42,7 @@ export function hasHeader<Key extends string>(path: string, columns: Columns<Key
   }
 }
 
-/** The rows under the header, less the empty ones. `name` is what messages call the file. */
+/** Reads the rows under the header, without the empty ones. `name` is what messages call the file. */
 export function readTable<Key extends string>(path: string, name: string, columns: Columns<Key>): TableRow<Key>[] {
   return parseTable(readTableText(path, name), name, columns);
 }
@@ -50,24 +58,24 @@ function readTableText(path: string, name: string): string {
 
 export function parseTable<Key extends string>(source: string, name: string, columns: Columns<Key>): TableRow<Key>[] {
   const { delimiter, header } = findHeader(source, name, columns);
-  const positions = positionsOf(header.cells, columns);
+  const positions = findPositions(header.cells, columns);
   const plain = header.cells.map(plainHeading);
   const twice = Object.values<number>(positions).find((at) => at >= 0 && plain.lastIndexOf(plain[at] ?? "") !== at);
-  if (twice !== undefined) throw duplicateColumnError(name, header, header.cells[twice]);
+  if (twice !== undefined) throw createDuplicateError(name, header, header.cells[twice]);
   const rows = readRows(header, source, name, delimiter);
   const unasked = [...header.cells.entries()].filter(
     ([at, heading]) => heading && !Object.values(positions).includes(at),
   );
   return rows.map(({ number, cells }) => ({
     place: `${name}:${number}`,
-    cells: cellsAt(positions, cells),
+    cells: readCells(positions, cells),
     others: Object.fromEntries(unasked.flatMap(([at, heading]) => (cells[at] ? [[heading, cells[at]]] : []))),
   }));
 }
 
 /**
- * A table whose columns may be any. The header is the line with the most of the `likely` headings, which are then
- * spelled as given, or else the first.
+ * Reads a table that may have any columns. The header is the line with the most of the `likely` headings, which are
+ * then spelled as in that list, or else the first line.
  */
 export function readOpenTable(
   path: string,
@@ -75,24 +83,24 @@ export function readOpenTable(
   likely: readonly string[],
 ): Omit<TableRow<string>, "others">[] {
   const source = readTableText(path, name);
-  const spelled = (cell: string): string | undefined =>
+  const findSpelling = (cell: string): string | undefined =>
     likely.find((one) => one === cell) ??
     likely.find((one) => plainHeading(one) === plainHeading(cell) && one.startsWith("_") === cell.startsWith("_"));
-  const known = ({ cells }: Line): number => cells.filter(spelled).length;
+  const countKnown = ({ cells }: Line): number => cells.filter(findSpelling).length;
   const [best] = listPossibleHeaders(source).sort(
-    (a, b) => known(b.header) - known(a.header) || a.header.number - b.header.number,
+    (a, b) => countKnown(b.header) - countKnown(a.header) || a.header.number - b.header.number,
   );
   if (!best) throw new InputError({ place: name, message: "is empty. It needs a header, and a row for each test." });
-  const headings = best.header.cells.map((cell) => spelled(cell) ?? cell);
+  const headings = best.header.cells.map((cell) => findSpelling(cell) ?? cell);
   return readRows(best.header, source, name, best.delimiter).map(({ number, cells }) => {
     const entries = headings.map((heading, at) => [heading, cells[at] ?? ""] as const).filter(([heading]) => heading);
     const twice = entries.find(([heading], at) => entries.findIndex(([other]) => other === heading) !== at);
-    if (twice) throw duplicateColumnError(name, best.header, twice[0]);
+    if (twice) throw createDuplicateError(name, best.header, twice[0]);
     return { place: `${name}:${number}`, cells: Object.fromEntries(entries) };
   });
 }
 
-function duplicateColumnError(name: string, header: Line, heading = ""): InputError {
+function createDuplicateError(name: string, header: Line, heading = ""): InputError {
   const message = `two columns are called "${heading}". Rename or remove one.`;
   return new InputError({ place: `${name}:${header.number}`, message });
 }
@@ -118,7 +126,7 @@ function findRowMistake(cells: readonly string[], headings: readonly string[], d
 }
 
 /** Lists each line that may be the header, under each delimiter, or under the one that Excel's `sep=` line declares. */
-function listPossibleHeaders(source: string): { delimiter: string; header: Line }[] {
+function listPossibleHeaders(source: string): Header[] {
   const declared = /^"?sep=(.)"?\n/i.exec(source)?.[1];
   return (declared ? [declared] : DELIMITERS).flatMap((delimiter) =>
     linesOf(source, delimiter, HEADER_WITHIN).lines.map((header) => ({ delimiter, header })),
@@ -126,13 +134,9 @@ function listPossibleHeaders(source: string): { delimiter: string; header: Line 
 }
 
 /** The delimiter is the one under which some line names every required column. */
-function findHeader<Key extends string>(
-  source: string,
-  name: string,
-  columns: Columns<Key>,
-): { delimiter: string; header: Line } {
+function findHeader<Key extends string>(source: string, name: string, columns: Columns<Key>): Header {
   const candidates = listPossibleHeaders(source).map(({ delimiter, header }) => {
-    const positions = positionsOf(header.cells, columns);
+    const positions = findPositions(header.cells, columns);
     return { delimiter, header, missing: columns.required.filter((key) => positions[key] < 0) };
   });
   const [best] = candidates.sort((a, b) => a.missing.length - b.missing.length || a.header.number - b.header.number);
@@ -146,22 +150,14 @@ function findHeader<Key extends string>(
   throw new InputError({ place: best ? `${name}:${best.header.number}` : name, message });
 }
 
-// Finding columns by their headings, however people spell them.
-
-/** The columns that are wanted, each with the headings that it may have. Of several that are there, the first counts. */
-export interface Columns<Key extends string> {
-  headings: Readonly<Record<Key, readonly string[]>>;
-  required: readonly NoInfer<Key>[];
-}
-
-/** A row that came as a map, from YAML or JSON, under the same rules for its keys. */
+/** Picks the wanted cells from a row that came as a map, from YAML or JSON. Its keys are matched as headings are. */
 export function cellsOf<Key extends string>(row: Record<string, string>, columns: Columns<Key>): Record<Key, string> {
-  return cellsAt(positionsOf(Object.keys(row), columns), Object.values(row));
+  return readCells(findPositions(Object.keys(row), columns), Object.values(row));
 }
 
 /** Whether a row that came as a map has a key for this column. */
 export function hasColumn<Key extends string>(keys: readonly string[], columns: Columns<Key>, key: Key): boolean {
-  return positionsOf(keys, columns)[key] >= 0;
+  return findPositions(keys, columns)[key] >= 0;
 }
 
 /** `Run ID`, `run_id` and `runId` are one heading, and a hint in brackets is no part of it. */
@@ -173,7 +169,7 @@ export function plainHeading(heading: string): string {
     .replace(/[^\p{L}\p{N}]/gu, "");
 }
 
-function positionsOf<Key extends string>(given: readonly string[], { headings }: Columns<Key>): Record<Key, number> {
+function findPositions<Key extends string>(given: readonly string[], { headings }: Columns<Key>): Record<Key, number> {
   const plain = given.map(plainHeading);
   const positions = Object.entries<readonly string[]>(headings).map(([key, names]) => [
     key,
@@ -182,7 +178,7 @@ function positionsOf<Key extends string>(given: readonly string[], { headings }:
   return Object.fromEntries(positions);
 }
 
-function cellsAt<Key extends string>(positions: Record<Key, number>, cells: readonly string[]): Record<Key, string> {
+function readCells<Key extends string>(positions: Record<Key, number>, cells: readonly string[]): Record<Key, string> {
   const entries = Object.entries<number>(positions).map(([key, at]) => [key, cells[at]?.trim() ?? ""]);
   return Object.fromEntries(entries);
 }

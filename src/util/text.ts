@@ -1,4 +1,6 @@
-/** One word for `sh`, whatever it holds. */
+// Helpers for text: quoting, shortening and escaping it, and wording lists and numbers.
+
+/** Quotes a text, if it needs it, so that `sh` reads it as one word. */
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
@@ -7,26 +9,26 @@ export function plural(amount: number, noun: string): string {
   return `${withCommas(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
-/** One line of at most `width` characters. */
+/** Shortens a text to one line of at most `width` characters. */
 export function clip(source: string, width: number): string {
   const line = source.replace(/\s+/g, " ").trim();
   return line.length > width ? `${line.slice(0, width - 1).replace(/[\ud800-\udbff]$/, "")}…` : line;
 }
 
-/** The first few of `items`, and how many more there are. */
+/** Joins the first few items, and says how many more there are: `a, b and 3 more`. */
 export function some(items: readonly string[], most = 5): string {
   const rest = items.length - most;
   return items.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
 }
 
-/** Text that a terminal shows and never obeys: control and direction characters are spelled out. */
+/** Spells out control and direction characters, so that a terminal shows them and does not obey them. */
 export function printable(source: string): string {
   return source.replace(/[^\P{Cc}\n]|\p{Bidi_Control}/gu, (char) =>
     char === "\t" ? " " : `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
 }
 
-/** A file that was pasted from a chat may have kept its code fence. The lines keep their numbers. */
+/** Removes the code fence that a file may have kept when it was pasted from a chat. The lines keep their numbers. */
 export function unfenced(source: string): string {
   const whole = source.trimEnd();
   const [opening, marks] = /^\s*(`{3,}|~{3,})[ \t]*(?:[\w-]+[ \t]*)?(?=\n)/.exec(whole) ?? [];
@@ -37,16 +39,14 @@ export function unfenced(source: string): string {
 /** Groups the digits as in `12,345`, whatever the user's locale. */
 export const withCommas = (amount: number): string => amount.toLocaleString("en-US");
 
-/** The source of a regular expression that matches just this text. */
 export function literally(source: string): string {
   return source.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
 
-// Reads a yes or a no as people write it in a table, an eval file or a judge's reply.
 const TRUE = /^(true|t|yes|y|1([.,]0+)?|pass(ed)?)[.!]?$/i;
 const FALSE = /^(false|f|no|n|0([.,]0+)?|fail(ed)?)[.!]?$/i;
 
-/** Returns null if the text is neither. */
+/** Reads a yes or a no as it is written in a table, an eval file or a judge's reply. Returns null for anything else. */
 export function booleanIn(text: string): boolean | null {
   return TRUE.test(text.trim()) ? true : FALSE.test(text.trim()) ? false : null;
 }

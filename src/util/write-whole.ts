@@ -15,22 +15,22 @@ import {
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
 
-/** A hidden name in the same folder, from which one rename reaches `path`. */
+/** Returns a new hidden name beside `path`, from which one rename can put a file in place. */
 export const partialBeside = (path: string): string => join(dirname(path), `.${basename(path)}.${randomUUID()}`);
 
-interface WholeOptions {
+interface WriteOptions {
   mode?: number;
-  /** Waits until the disk has it. */
+  /** Waits until the content is on disk before the rename. */
   flush?: boolean;
-  /** Where it is until it is whole, on the same file system. */
+  /** The path of the file while it is being written. It must be on the same file system. */
   partial?: string;
 }
 
-/** In one step: a reader, or a process that is killed, finds the old content or the new. A long text may come in parts. */
+/** A reader finds either the old content or the new, even if this process is killed. A long text may come in parts. */
 export function writeWhole(
   path: string,
   content: string | Buffer | Iterable<string>,
-  { mode, flush = false, partial = partialBeside(path) }: WholeOptions = {},
+  { mode, flush = false, partial = partialBeside(path) }: WriteOptions = {},
 ): void {
   try {
     const descriptor = openSync(partial, "w", mode);
@@ -48,14 +48,14 @@ export function writeWhole(
   }
 }
 
-/** For a file of the user's, which keeps its mode whatever the umask. */
+/** Replaces a file of the user's, which keeps its mode whatever the umask. */
 export function rewriteWhole(path: string, content: Buffer): void {
   const mode = statSync(path).mode & 0o7777;
   writeWhole(path, content, { mode, flush: true });
   chmodSync(path, mode);
 }
 
-/** For a folder that any process would make alike. If another was quicker, `partial` stays where it is. */
+/** Puts in place a folder that any process would make alike. If another was quicker, `partial` stays where it is. */
 export function renameUnlessThere(partial: string, folder: string): void {
   try {
     renameSync(partial, folder);
@@ -64,7 +64,7 @@ export function renameUnlessThere(partial: string, folder: string): void {
   }
 }
 
-/** Makes a folder that git passes over, with all that is in it. A .gitignore that is there already is its owner's. */
+/** Makes a folder that git ignores, with all that is in it. An existing .gitignore is left alone. */
 export function makeIgnoredFolder(folder: string): void {
   const rules = join(folder, ".gitignore");
   mkdirSync(folder, { recursive: true });

@@ -1,9 +1,9 @@
+// Loads the YAML library, and words its syntax errors plainly and at their cause. When the cause is an invisible
+// character, the library often blames a line nearby.
 import type { Document, YAMLError } from "yaml";
 import { onDemand } from "./on-demand.ts";
 
 export const yaml = onDemand<typeof import("yaml")>("yaml");
-
-// Words YAML's syntax errors plainly, at their cause. The library often blames a line near one that cannot be seen.
 
 const TABS = "YAML does not allow tabs for indenting. Use spaces.";
 export const NO_BREAK = "YAML does not take a no-break space, as copied from a web page, for a space. Type it again.";
@@ -17,7 +17,7 @@ export interface SyntaxFault {
   message: string;
 }
 
-/** A document's syntax errors. Those after a stray character follow from it, so only the stray ones are given there. */
+/** Explains a document's syntax errors. Errors after a stray character follow from it, so they are left out. */
 export function explainErrors(document: Document, source: string, most: number): SyntaxFault[] {
   if (document.errors.length === 0) return [];
   const strays = findStrayCharacters(document, source);
@@ -26,7 +26,7 @@ export function explainErrors(document: Document, source: string, most: number):
   return [...earlier.slice(0, most).map(explainError), ...strays.slice(0, most)];
 }
 
-/** Where characters that came with pasted text stand in the place of YAML's own. In quoted or block text they are text. */
+/** Finds characters of pasted text that stand in the place of YAML's own. In quoted or block text they are allowed. */
 export function findStrayCharacters(document: Document, source: string): SyntaxFault[] {
   const isText = new Uint8Array(source.length);
   yaml().visit(document, {

@@ -1,5 +1,4 @@
-// Cases that would give a number, but not the one that their author wants.
-
+// Warns of cases that would give a number, but would not measure what their author wants.
 import type { Case, Skill } from "../../model/trial.ts";
 import { parseSkillFile, SKILL_FILE } from "../../skill/skill-file.ts";
 import { textAt } from "../../snapshot/tree.ts";
@@ -7,97 +6,100 @@ import { invocationIn } from "../../trial/job.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { echoes, gistOf, namesSkill, nearPairs, PLACEHOLDER } from "../../trial/wording.ts";
 import { text } from "../../util/json.ts";
-import { distinct, groupBy } from "../../util/lists.ts";
+import { cached, distinct, groupBy } from "../../util/lists.ts";
 import { suggestion } from "../../util/suggest.ts";
 import { clip, plural, some } from "../../util/text.ts";
 
-const line = (what: string, items: readonly string[], advice: string): string[] =>
+const warn = (what: string, items: readonly string[], advice: string): string[] =>
   items.length > 0 ? [`${what} (${some(items.map((item) => clip(item, 90)))}). ${advice}`] : [];
-const idsOf = (cases: readonly Case[]): string[] => cases.map(({ id }) => id);
+const listIds = (cases: readonly Case[]): string[] => cases.map(({ id }) => id);
 
-/** One line for each kind of weakness among the cases that the plan runs. */
+/** Returns one line for each kind of weakness among the cases that the plan runs. */
 export function weaknessesOf(plan: Plan): string[] {
   const planned = new Set(plan.cells.map((cell) => cell.case));
   const cases = plan.trial.cases.filter(({ id }) => planned.has(id));
   const unwritten = cases.filter(({ prompt }) => prompt.includes(PLACEHOLDER));
   const written = cases.filter(({ prompt }) => !prompt.includes(PLACEHOLDER));
   return [
-    ...line(`"${PLACEHOLDER}" is still in ${plural(unwritten.length, "prompt")}`, idsOf(unwritten), "Write real ones."),
-    ...unopposed(cases, plan),
-    ...giveaways(written, plan),
-    ...repeats(written),
-    ...strayCalls(written, plan),
+    ...warn(
+      `"${PLACEHOLDER}" is still in ${plural(unwritten.length, "prompt")}`,
+      listIds(unwritten),
+      "Write real ones.",
+    ),
+    ...warnOfNoNegatives(cases, plan),
+    ...warnOfGiveaways(written, plan),
+    ...warnOfDuplicates(written),
+    ...warnOfUnknownCalls(written, plan),
   ];
 }
 
-/** A negative that a flag or a stage of `tune` leaves out still counts: the design has it. */
-function unopposed(cases: readonly Case[], { trial, written }: Plan): string[] {
+/** Warns of skills with no negative case. One that a flag or a stage of `tune` leaves out of the plan still counts. */
+function warnOfNoNegatives(cases: readonly Case[], { trial, written }: Plan): string[] {
   const negatives = written.trial.cases.filter(({ expectation }) => expectation?.should_trigger === false);
-  const opposed = new Set(negatives.map(({ skill }) => skill?.name));
+  const withNegatives = new Set(negatives.map(({ skill }) => skill?.name));
   const positives = cases.filter((one) => one.expectation?.should_trigger && !invocationIn(one.prompt, trial));
-  const skills = distinct(positives.map(({ skill }) => skill?.name)).filter((name) => !opposed.has(name));
+  const skills = distinct(positives.map(({ skill }) => skill?.name)).filter((name) => !withNegatives.has(name));
   const advice = 'A skill that loads on every prompt would score 100%. Add near misses, with "should_trigger: false".';
-  return opposed.has(undefined) ? [] : line("No case is negative", skills, advice);
+  return withNegatives.has(undefined) ? [] : warn("No case is negative", skills, advice);
 }
 
-function giveaways(cases: readonly Case[], { trial, sources }: Plan): string[] {
+/** Warns of prompts that give the skill away, by naming it or by echoing its description. */
+function warnOfGiveaways(cases: readonly Case[], { trial, sources }: Plan): string[] {
   const descriptions = new Map<string, string>();
-  const descriptionOf = ({ input }: Skill): string => {
-    const read = (): string =>
-      text(parseSkillFile(textAt(sources.get(input), SKILL_FILE) ?? "").frontmatter.description);
-    descriptions.set(input, descriptions.get(input) ?? read());
-    return descriptions.get(input) ?? "";
-  };
+  const readDescription = ({ input }: Skill): string =>
+    cached(descriptions, input, () =>
+      text(parseSkillFile(textAt(sources.get(input), SKILL_FILE) ?? "").frontmatter.description),
+    );
   const open = cases.filter((one) => one.expectation?.should_trigger !== false && !invocationIn(one.prompt, trial));
   const naming = new Set(open.filter(({ prompt, skill }) => skill && namesSkill(prompt, skill.name)));
   const echoing = open.filter(
-    (one) => one.expectation && one.skill && !naming.has(one) && echoes(one.prompt, descriptionOf(one.skill)),
+    (one) => one.expectation && one.skill && !naming.has(one) && echoes(one.prompt, readDescription(one.skill)),
   );
   return [
-    ...line(
+    ...warn(
       `The skill is named in ${plural(naming.size, "prompt")}`,
-      idsOf([...naming]),
+      listIds([...naming]),
       "That tells the agent what to load. Ask for the task alone, or begin with /NAME to call the skill on purpose.",
     ),
-    ...line(
+    ...warn(
       `The skill's description is echoed in ${plural(echoing.length, "prompt")}`,
-      idsOf(echoing),
+      listIds(echoing),
       "That flatters the rate. Use the words of someone who has not read it.",
     ),
   ];
 }
 
-/** One prompt in two workspaces is two tasks. */
-function repeats(cases: readonly Case[]): string[] {
-  const settingOf = ({ workspace, skill, vars, stubs }: Case): unknown => [workspace, skill?.name, vars, stubs];
+/** Warns of prompts that are the same, or nearly. The same prompt in another workspace is another task. */
+function warnOfDuplicates(cases: readonly Case[]): string[] {
+  const getContext = ({ workspace, skill, vars, stubs }: Case): unknown => [workspace, skill?.name, vars, stubs];
   const expected = ({ expectation }: Case): boolean | undefined => expectation?.should_trigger;
-  const same = [...groupBy(cases, (one) => [gistOf(one.prompt), settingOf(one)]).values()];
-  const isTorn = (own: Case[]): boolean => distinct(own.map(expected)).length > 1;
-  // A case about the load and one about the work are in different rates.
-  const twins = same
-    .filter((own) => !isTorn(own))
+  const same = [...groupBy(cases, (one) => [gistOf(one.prompt), getContext(one)]).values()];
+  const isContradictory = (own: Case[]): boolean => distinct(own.map(expected)).length > 1;
+  // A case about the trigger and one with checks count in different rates, so they are not duplicates.
+  const duplicates = same
+    .filter((own) => !isContradictory(own))
     .flatMap((own) => [...groupBy(own, (one) => [expected(one), one.checks.length > 0]).values()])
     .filter((own) => own.length > 1);
-  // A small change that turns the expectation, or the answer, is what a good pair is made of.
+  // Similar prompts with different expectations or checks are a good pair, so they are not compared.
   const firsts = same.map(([first]) => first);
-  const near = [...groupBy(firsts, (one) => [settingOf(one), expected(one), one.checks]).values()].flatMap(nearPairs);
-  const told = (groups: Case[][], sign: string): string[] => groups.map((own) => idsOf(own).join(sign));
+  const near = [...groupBy(firsts, (one) => [getContext(one), expected(one), one.checks]).values()].flatMap(nearPairs);
+  const joinIds = (groups: Case[][], sign: string): string[] => groups.map((own) => listIds(own).join(sign));
   return [
-    ...line(
+    ...warn(
       "One prompt is expected both ways",
-      told(same.filter(isTorn), " and "),
+      joinIds(same.filter(isContradictory), " and "),
       "One case must fail. Keep the other.",
     ),
-    ...line(
+    ...warn(
       "Prompts are duplicates, or nearly",
-      [...told(twins, " = "), ...told(near, " ≈ ")],
+      [...joinIds(duplicates, " = "), ...joinIds(near, " ≈ ")],
       'They count as separate evidence, and are not. Vary them, or keep one and raise "repeats".',
     ),
   ];
 }
 
-/** A plugin or a workspace may bring a command, or a skill, of that name. */
-function strayCalls(cases: readonly Case[], { trial, sources }: Plan): string[] {
+/** Warns of a leading /name that is no skill of the trial, unless a plugin or a workspace brings one of that name. */
+function warnOfUnknownCalls(cases: readonly Case[], { trial, sources }: Plan): string[] {
   const texts = [
     ...cases.map(({ id, prompt }) => ({ where: id, prompt })),
     ...trial.arms.map(({ name, prompt_prefix }) => ({ where: `arm ${name}`, prompt: prompt_prefix ?? "" })),
@@ -111,7 +113,7 @@ function strayCalls(cases: readonly Case[], { trial, sources }: Plan): string[] 
   const brought = new Set(paths.map((path) => /(?:^|\/)(?:commands?|skills)\/([^/.]+)/.exec(path)?.[1]));
   const strays = calls.filter(({ name }) => !brought.has(name));
   const skills = distinct(trial.arms.flatMap((arm) => arm.skills.map(({ name }) => name)));
-  return line(
+  return warn(
     "A /name is no skill of this trial",
     strays.map(({ where, name }) => `/${name} in ${where}`),
     `A host may take it for a command of its own. ${suggestion(strays[0]?.name ?? "", skills, "skills")}`,

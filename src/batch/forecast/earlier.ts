@@ -1,4 +1,4 @@
-// Earlier real runs that are like the planned ones.
+// Finds earlier real runs that resemble the planned ones, from which cost, time and baseline rates are forecast.
 import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Job } from "../../model/job.ts";
@@ -13,39 +13,45 @@ import { errorCode, InputError } from "../../util/errors.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
 
 const MOST_FOLDERS = 30;
-/** Over all folders. A mean needs no more, and `plan` stays quick. */
+/** About this many records are read from a folder, and the search ends at twice as many. A mean needs no more. */
 const MOST_RECORDS = 2000;
 
 export interface Earlier {
   folder: string;
-  /** Of this case, arm and host, with the same prompt, checks and model. */
+  /** Returns the runs of this case and arm that had the same host, model, prompt and checks. */
   same(cell: Cell): readonly RunRecord[];
-  /** Those, or else the arm's on that host, or else the host's. Runs that may stop early are not like whole ones. */
+  /**
+   * Returns the closest runs on the cell's host and model: those of its arm and prompt, or else of its arm, or else
+   * any. Runs that may stop early are never mixed with whole ones.
+   */
   like(cell: Cell): readonly RunRecord[];
 }
 
-type Made = Pick<Cell, "case" | "arm" | "job"> & { record: RunRecord };
+type EarlierRun = Pick<Cell, "case" | "arm" | "job"> & { record: RunRecord };
 
-/** The newest results that speak for all of `cells`, or else for the most. `--out` comes first: `own`, if it is read. */
+/**
+ * Finds the newest results that cover all of `cells`, or else the most. `--out` is tried first, and `own` is its
+ * manifest if the caller has read it already.
+ */
 export function earlierResults(plan: Plan, cells: readonly Cell[], own?: Manifest | null): Earlier | null {
   const prompts = new Set(plan.trial.cases.map(({ prompt }) => prompt));
-  const kinds = [...groupBy(cells, ({ job }) => [modelOf(job), job.early_stop]).values()];
-  let [best, covered, room]: [Earlier | null, number, number] = [null, 0, MOST_RECORDS * 2];
-  for (const folder of foldersOf(plan)) {
+  const kinds = [...groupBy(cells, ({ job }) => [getModelKey(job), job.early_stop]).values()];
+  let [best, covered, recordsLeft]: [Earlier | null, number, number] = [null, 0, MOST_RECORDS * 2];
+  for (const folder of listFolders(plan)) {
     const manifest = (folder === plan.out && own) || unlessUnreadable(() => readManifest(folder));
     if (!manifest || manifest.rehearsal || !existsSync(join(folder, "runs"))) continue;
     if (!manifest.trial.cases.some(({ prompt }) => prompts.has(prompt))) continue;
-    const made = runsIn(folder, manifest);
-    const earlier = indexed(folder, made);
+    const runs = sampleRuns(folder, manifest);
+    const earlier = indexRuns(folder, runs);
     const covers = kinds.filter(([cell]) => earlier.like(cell).length > 0).flat().length;
     if (covers > covered) [best, covered] = [earlier, covers];
-    room -= made.length;
-    if (covered === cells.length || room <= 0) break;
+    recordsLeft -= runs.length;
+    if (covered === cells.length || recordsLeft <= 0) break;
   }
   return best;
 }
 
-function foldersOf({ out, folder }: Plan): string[] {
+function listFolders({ out, folder }: Plan): string[] {
   const stores = distinct([resolve(DEFAULT_FOLDER), folder && join(folder, DEFAULT_FOLDER)]);
   const found = stores.flatMap((store) =>
     (unlessUnreadable(() => readdirSync(store)) ?? []).map((name) => ({ name, path: join(store, name) })),
@@ -64,7 +70,7 @@ function unlessUnreadable<T>(read: () => T): T | null {
   }
 }
 
-function runsIn(folder: string, { trial, cells, batches }: Manifest): Made[] {
+function sampleRuns(folder: string, { trial, cells, batches }: Manifest): EarlierRun[] {
   const cases = new Map(trial.cases.map((one) => [one.id, one]));
   const stride = Math.ceil(cells.length / MOST_RECORDS);
   const each = Math.ceil(MOST_RECORDS / cells.length);
@@ -83,21 +89,28 @@ function runsIn(folder: string, { trial, cells, batches }: Manifest): Made[] {
   });
 }
 
-const modelOf = ({ host }: Job): string => `${host.host} ${host.model} ${host.effort}`;
+const getModelKey = ({ host }: Job): string => `${host.host} ${host.model} ${host.effort}`;
 
-function indexed(folder: string, made: readonly Made[]): Earlier {
-  const by = (keyOf: (one: Omit<Made, "record">) => unknown): Earlier["same"] => {
-    const groups = new Map([...groupBy(made, keyOf)].map(([key, own]) => [key, own.map(({ record }) => record)]));
-    return (cell) => groups.get(JSON.stringify(keyOf(cell))) ?? [];
+function indexRuns(folder: string, runs: readonly EarlierRun[]): Earlier {
+  const indexBy = (getKey: (one: Omit<EarlierRun, "record">) => unknown): Earlier["same"] => {
+    const groups = new Map([...groupBy(runs, getKey)].map(([key, own]) => [key, own.map(({ record }) => record)]));
+    return (cell) => groups.get(JSON.stringify(getKey(cell))) ?? [];
   };
   const levels = [
-    by(({ job, arm }) => [modelOf(job), job.early_stop, arm, job.prompt]),
-    by(({ job, arm }) => [modelOf(job), job.early_stop, arm]),
-    by(({ job }) => [modelOf(job), job.early_stop]),
+    indexBy(({ job, arm }) => [getModelKey(job), job.early_stop, arm, job.prompt]),
+    indexBy(({ job, arm }) => [getModelKey(job), job.early_stop, arm]),
+    indexBy(({ job }) => [getModelKey(job), job.early_stop]),
   ];
   return {
     folder,
-    same: by(({ job, ...cell }) => [modelOf(job), cell.case, cell.arm, job.prompt, job.expectation, job.checks]),
+    same: indexBy(({ job, ...cell }) => [
+      getModelKey(job),
+      cell.case,
+      cell.arm,
+      job.prompt,
+      job.expectation,
+      job.checks,
+    ]),
     like: (cell) => levels.reduce<readonly RunRecord[]>((found, level) => (found.length > 0 ? found : level(cell)), []),
   };
 }

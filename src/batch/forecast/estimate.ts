@@ -1,3 +1,4 @@
+// Estimates the cost, tokens and time of planned runs from earlier runs that resemble them.
 import { compact, dollars } from "../../analysis/format.ts";
 import type { RunRecord, Spend } from "../../model/record.ts";
 import { mean } from "../../stats/distributions.ts";
@@ -8,14 +9,14 @@ import { shortPath } from "../../util/paths.ts";
 import { plural, some } from "../../util/text.ts";
 import type { Earlier } from "./earlier.ts";
 
-/** What runs will use, if they are like earlier ones. The judge's share is in it. */
+/** What the runs will use, the judge's share included. */
 export interface Estimate extends Spend {
   /** The results folder, and how many of its runs this rests on. */
   source: string;
   source_runs: number;
-  /** The runs that it speaks for. */
+  /** How many planned runs the estimate covers. */
   runs: number;
-  /** The others, which no earlier run is like. */
+  /** How many it leaves out, because no earlier run resembles them. */
   unknown_runs: number;
   unknown_hosts: string[];
   /** The agents' time, with `jobs` runs at once. */
@@ -23,7 +24,7 @@ export interface Estimate extends Spend {
   jobs: number;
 }
 
-/** Each cell's `repeats` are the runs to be made. Null if no earlier run is like any of them. */
+/** Each cell's `repeats` is the number of runs to be made. Returns null if no earlier run resembles any of them. */
 export function estimateOf(cells: readonly Cell[], earlier: Earlier | null, jobs: number): Estimate | null {
   const counts = new Map<readonly RunRecord[], number>();
   const unknown: Cell[] = [];
@@ -33,7 +34,7 @@ export function estimateOf(cells: readonly Cell[], earlier: Earlier | null, jobs
     else counts.set(like, (counts.get(like) ?? 0) + cell.repeats);
   }
   if (!earlier || counts.size === 0) return null;
-  const groups = [...counts].map(([like, runs]) => ({ runs, ...meanOf(like) }));
+  const groups = [...counts].map(([like, runs]) => ({ runs, ...averageRuns(like) }));
   const spend = totalSpend(
     groups.map(({ runs, tokens, cost_usd, partial }) => ({
       tokens: tokens && Math.round(tokens * runs),
@@ -54,16 +55,16 @@ export function estimateOf(cells: readonly Cell[], earlier: Earlier | null, jobs
   };
 }
 
-/** A run that reported nothing is left out of a mean, and is no zero in it. */
-function meanOf(runs: readonly RunRecord[]): Spend & { seconds: number } {
+/** A run that reported no usage is left out of the mean, and does not count as zero. */
+function averageRuns(runs: readonly RunRecord[]): Spend & { seconds: number } {
   const spends = runs.map(({ spent, judge_spent }) => (judge_spent ? totalSpend([spent, judge_spent]) : spent));
-  const known = (key: "tokens" | "cost_usd"): number | null => {
+  const average = (key: "tokens" | "cost_usd"): number | null => {
     const values = spends.flatMap((spend) => spend[key] ?? []);
     return values.length > 0 ? mean(values) : null;
   };
   return {
-    tokens: known("tokens"),
-    cost_usd: known("cost_usd"),
+    tokens: average("tokens"),
+    cost_usd: average("cost_usd"),
     partial: spends.some(({ partial }) => partial),
     seconds: mean(runs.map(({ seconds }) => seconds)),
   };
@@ -76,14 +77,14 @@ export function estimateText(estimate: Estimate | null): string {
   const parts = [
     cost_usd === null ? "cost not known" : `${about} ${dollars(cost_usd)}`,
     tokens === null ? "tokens not known" : `${about} ${compact(tokens)} tokens`,
-    `about ${duration(seconds)} at ${jobs} at once`,
+    `about ${formatDuration(seconds)} at ${jobs} at once`,
   ];
   const source = `${plural(estimate.source_runs, "run")} in ${estimate.source}`;
   const rest = ` No earlier run is like the other ${unknown_runs}, on ${some(unknown_hosts)}.`;
   return `Estimate for ${plural(runs, "run")}: ${parts.join(", ")} (from ${source}).${unknown_runs > 0 ? rest : ""}`;
 }
 
-function duration(seconds: number): string {
+function formatDuration(seconds: number): string {
   if (seconds < 90) return `${Math.ceil(seconds)} s`;
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }

@@ -1,5 +1,4 @@
-// What can be said of a trial before anything is spent.
-
+// Forecasts a trial before anything is spent: the runs that are left, their cost, their power, and flaws of the design.
 import { runId } from "../../model/record.ts";
 import { type Manifest, readManifest } from "../../results/manifest.ts";
 import { readRecord } from "../../results/read.ts";
@@ -18,20 +17,20 @@ import { type Reach, reachOf } from "./power.ts";
 import { testsOf, warningsOn, warnOfEarlyStops } from "./tests.ts";
 
 export interface Forecast {
-  /** The runs that the plan's results folder lacks. Null if it names none. */
+  /** How many runs the plan's results folder lacks. Null if the plan names no folder. */
   left: number | null;
-  /** For the runs that are left. Null if it is not known, or nothing will be spent. */
+  /** The estimate for the runs that are left. Null if it is not known, or nothing will be spent. */
   estimate: Estimate | null;
   /** One for each comparison on each host. */
   power: Reach[];
-  /** The results that any of them with the basis `earlier` rests on. */
+  /** The results folder on which the entries of `power` with the basis `earlier` rest. */
   power_source: string | null;
   /** Weak cases, comparisons that cannot be significant, and gates that cannot pass. */
   warnings: string[];
 }
 
 export function forecastOf(plan: Plan, jobs: number = defaultJobs(plan.trial)): Forecast {
-  const { left, earlier } = pastOf(plan);
+  const { left, earlier } = readPast(plan);
   const tests = testsOf(plan);
   const power = reachOf(tests, plan.cells, earlier);
   return {
@@ -43,7 +42,7 @@ export function forecastOf(plan: Plan, jobs: number = defaultJobs(plan.trial)): 
   };
 }
 
-/** What `run` says before it asks. `whole` has what earlier batches asked for too. */
+/** Lists what `run` says before it asks for confirmation. `whole` includes what earlier batches asked for. */
 export function forewarnings(plan: Plan, whole: Design, pending: readonly Run[], jobs: number): string[] {
   const warnings = [...weaknessesOf(plan), ...warningsOn(whole, testsOf(whole)), ...warnOfEarlyStops(plan)];
   if (plan.rehearsal) return warnings;
@@ -51,13 +50,14 @@ export function forewarnings(plan: Plan, whole: Design, pending: readonly Run[],
   return [...warnings, estimateText(estimateOf(runs, earlierResults(plan, runs), jobs))];
 }
 
-/** Apart, so that a large stored trial is let go before the rest is worked out. */
-function pastOf(plan: Plan): { left: Cell[]; earlier: Earlier | null } {
+/** This is a function of its own so that a large stored manifest is freed before the rest is worked out. */
+function readPast(plan: Plan): { left: Cell[]; earlier: Earlier | null } {
   const stored = plan.out === null ? null : readManifest(plan.out);
-  return { left: cellsLeft(plan, stored), earlier: earlierResults(plan, plan.cells, stored) };
+  return { left: findCellsLeft(plan, stored), earlier: earlierResults(plan, plan.cells, stored) };
 }
 
-function cellsLeft({ out, cells }: Plan, manifest: Manifest | null): Cell[] {
+/** Returns the cells that still lack runs, each with `repeats` set to how many it lacks. */
+function findCellsLeft({ out, cells }: Plan, manifest: Manifest | null): Cell[] {
   const stored = new Map(manifest?.cells.map(({ key, repeats }) => [key, repeats]));
   return cells.flatMap((cell) => {
     let { repeats } = cell;

@@ -1,5 +1,4 @@
-// The smallest effect that each test can show, as it is planned and with more cases or repeats.
-
+// Finds the smallest effect that each statistical test can show, as it is planned and with more cases or repeats.
 import { tallyOf } from "../../analysis/measures.ts";
 import { AMOUNTS, type Hypothesis, isLowerBetter, PASS_K } from "../../model/measure.ts";
 import type { Pair } from "../../stats/effect.ts";
@@ -13,24 +12,25 @@ import { type PlannedTest, usesFisher } from "./tests.ts";
 /** The smallest effect that one design shows 80% of the time. */
 export interface Detectable {
   cases: number;
-  /** The fewest that a case has in an arm. */
+  /** The fewest repeats that any case has in an arm. */
   repeats: number;
-  /** By the normal approximation, and not by the test itself. */
+  /** The effects come from the normal approximation, and not from a simulation of the test itself. */
   approximate: boolean;
-  /** A share, or for an amount a ratio less 1. Null where no effect that there is room for would do. */
+  /** Each effect is a share, or for an amount a ratio less 1. It is null if no possible effect is large enough. */
   effects: { assumption: string; effect: number | null }[];
 }
 
+/** The power of one comparison on one host. */
 export interface Reach extends Hypothesis {
   host: string | null;
   test: "sign-flip" | "fisher";
   scale: "points" | "ratio";
-  /** What p must not exceed, at the first of Holm's steps. */
+  /** The level that p must not exceed at the first step of Holm's correction. */
   level: number;
   /** Whether any result can be significant. */
   possible: boolean;
   basis: "assumed" | "earlier";
-  /** The earlier runs of the baseline that its cases' rates come from. */
+  /** How many earlier runs of the baseline the cases' rates come from. */
   source_runs: number;
   /** All three are null for a measure with no estimate: pass@k, pass^k and cost per pass. */
   detectable: Detectable | null;
@@ -38,43 +38,43 @@ export interface Reach extends Hypothesis {
   more_repeats: Detectable | null;
 }
 
-/** The standard deviation of an amount's logarithm between runs of one case. */
+/** Two assumed values for the standard deviation of an amount's logarithm between runs of one case. */
 const NOISES = [0.2, 0.6];
-/** Cases that one plan may simulate, with a few more for each design, so that many comparisons stay quick. */
-const MOST_WORK = 160;
+/** How many cases one plan may simulate, counting ten more for each design. The rest are approximated, for speed. */
+const MOST_SIMULATED = 160;
 
 export function reachOf(tests: readonly PlannedTest[], cells: readonly Cell[], earlier: Earlier | null): Reach[] {
   const known = new Map<string, Detectable>();
-  let work = 0;
-  const detectable = (test: PlannedTest, runs: Pair<number>[], rates: number[] | null): Detectable | null => {
+  let simulated = 0;
+  const findDetectable = (test: PlannedTest, runs: Pair<number>[], rates: number[] | null): Detectable | null => {
     const { sides, tests: family, hypothesis } = test;
     const isAmount = AMOUNTS.includes(hypothesis.measure);
     if (runs.length === 0 || hypothesis.measure === "cost_per_pass" || PASS_K.test(hypothesis.measure)) return null;
     const key = [isAmount, sides, family, runs.map(({ arm, over }) => `${arm}/${over}`), rates].join(" ");
     const stored = known.get(key);
     if (stored) return stored;
-    const approximate = !canSimulate(runs) || work + runs.length > MOST_WORK;
-    if (!approximate) work += runs.length + 10;
+    const approximate = !canSimulate(runs) || simulated + runs.length > MOST_SIMULATED;
+    if (!approximate) simulated += runs.length + 10;
     const layout = { runs, sides, level: ALPHA / family, approximate };
     const repeats = runs.reduce((least, { arm, over }) => Math.min(least, arm, over), Number.POSITIVE_INFINITY);
-    const effects = isAmount ? ofAmount(layout, repeats) : ofRate(layout, rates);
+    const effects = isAmount ? findAmountEffects(layout, repeats) : findRateEffects(layout, rates);
     known.set(key, { cases: runs.length, repeats, approximate, effects });
     return known.get(key) ?? null;
   };
 
   const byKey = new Map(earlier ? cells.map((cell) => [cell.key, cell]) : []);
-  // The designs as planned come first, and so have the first claim on the simulation.
+  // The designs as planned are worked out first, so that they are the ones that get simulated.
   const planned = tests.map((test) => {
-    const baseline = earlier && baselineOf(test, byKey, earlier);
-    return { test, baseline, own: detectable(test, test.runs, baseline?.rates ?? null) };
+    const baseline = earlier && findBaselineRates(test, byKey, earlier);
+    return { test, baseline, own: findDetectable(test, test.runs, baseline?.rates ?? null) };
   });
   return planned.map(({ test, baseline, own }) => {
     const { hypothesis, host, runs, sides, possible } = test;
     const [level, rates] = [ALPHA / test.tests, baseline?.rates ?? null];
     const even = runs.map(({ arm, over }) => ({ arm: Math.min(arm, over), over: Math.min(arm, over) }));
     const count = runs.length > 0 ? Math.max(2 * runs.length, fewestCases(level, sides) + 4) : 0;
-    const wider = Array.from({ length: count }, (_, index) => even[index % even.length] as Pair<number>);
-    const deeper = runs.map(({ arm, over }) => ({ arm: 2 * arm, over: 2 * over }));
+    const moreCases = Array.from({ length: count }, (_, index) => even[index % even.length] as Pair<number>);
+    const moreRepeats = runs.map(({ arm, over }) => ({ arm: 2 * arm, over: 2 * over }));
     return {
       ...hypothesis,
       host,
@@ -85,16 +85,16 @@ export function reachOf(tests: readonly PlannedTest[], cells: readonly Cell[], e
       basis: baseline ? "earlier" : "assumed",
       source_runs: baseline?.runs ?? 0,
       detectable: own,
-      more_cases: detectable(test, wider, rates),
-      more_repeats: detectable(test, deeper, rates),
+      more_cases: findDetectable(test, moreCases, rates),
+      more_repeats: findDetectable(test, moreRepeats, rates),
     };
   });
 }
 
-function ofRate(layout: Layout, rates: number[] | null): Detectable["effects"] {
-  const isLone = layout.runs.length === 1;
+function findRateEffects(layout: Layout, rates: number[] | null): Detectable["effects"] {
+  const hasOneCase = layout.runs.length === 1;
   const assumptions = (rates ? [rates] : (["alike", "split"] as const)).flatMap((cases) =>
-    (isLone ? (["spread"] as const) : (["spread", "few"] as const)).map((gain): Assumption => ({ cases, gain })),
+    (hasOneCase ? (["spread"] as const) : (["spread", "few"] as const)).map((gain): Assumption => ({ cases, gain })),
   );
   const effects = smallestGains(layout, assumptions);
   return assumptions.map(({ cases, gain }, index) => ({
@@ -103,7 +103,7 @@ function ofRate(layout: Layout, rates: number[] | null): Detectable["effects"] {
   }));
 }
 
-function ofAmount(layout: Layout, repeats: number): Detectable["effects"] {
+function findAmountEffects(layout: Layout, repeats: number): Detectable["effects"] {
   const shift = smallestShift(layout);
   return NOISES.map((noise) => ({
     assumption: `runs vary by ${noise * 100}%`,
@@ -111,8 +111,11 @@ function ofAmount(layout: Layout, repeats: number): Detectable["effects"] {
   }));
 }
 
-/** The baseline's rate in each case, if earlier results have it for half of them. A fall is turned into a rise. */
-function baselineOf(
+/**
+ * Returns the baseline's rate in each case, if earlier results cover half of the cases. Where a fall is hoped for, the
+ * rates are inverted, so that the effect is always a rise.
+ */
+function findBaselineRates(
   { hypothesis, cells, runs }: PlannedTest,
   byKey: ReadonlyMap<string, Cell>,
   earlier: Earlier,
@@ -126,7 +129,7 @@ function baselineOf(
   }
   if (tallies.size === 0 || tallies.size < runs.length / 2) return null;
   const isFall = alternative === "less" || (alternative === "two-sided" && isLowerBetter(measure));
-  // Half a run each way: 0 of 3 does not mean never.
+  // Half a hit and half a miss are added, since 0 of 3 does not mean never.
   const rates = [...tallies.values()].map((one) => ((isFall ? one.runs - one.hits : one.hits) + 0.5) / (one.runs + 1));
   rates.sort((a, b) => a - b);
   return { rates, runs: [...tallies.values()].reduce((total, one) => total + one.runs, 0) };

@@ -1,5 +1,4 @@
-// The tests that a design will make, and those that it loses before it starts.
-
+// Lists the statistical tests that a design will make, and warns of the tests and gates that no result could pass.
 import { hostsLacking, titleOf } from "../../analysis/gates.ts";
 import { runsNeeded } from "../../analysis/measures.ts";
 import { AMOUNTS, type Gate, type Hypothesis } from "../../model/measure.ts";
@@ -13,16 +12,16 @@ import type { Plan } from "../../trial/plan.ts";
 import { distinct, groupBy, sum } from "../../util/lists.ts";
 import { plural, some } from "../../util/text.ts";
 
-/** One hypothesis on one host, if every run is measured. */
+/** The test of one hypothesis on one host, assuming that every run gives a measurement. */
 export interface PlannedTest {
   hypothesis: Hypothesis;
   host: string | null;
   cells: PlannedCell[];
   runs: Pair<number>[];
   sides: 1 | 2;
-  /** The tests in its family. */
+  /** How many tests its family has. */
   tests: number;
-  /** Whether the best result that there is would be significant. */
+  /** Whether the best possible result would be significant. */
   possible: boolean;
 }
 
@@ -30,11 +29,11 @@ export function testsOf(design: Design): PlannedTest[] {
   const all = hypothesesOf(design).flatMap((hypothesis) =>
     cellsFor(hypothesis, design).map(({ host, cells }): PlannedTest => {
       const sides = hypothesis.alternative === "two-sided" ? 2 : 1;
-      return { hypothesis, host, cells, runs: pairedRuns(hypothesis, cells), sides, tests: 1, possible: false };
+      return { hypothesis, host, cells, runs: countPairedRuns(hypothesis, cells), sides, tests: 1, possible: false };
     }),
   );
   for (const family of groupBy(all, ({ hypothesis }) => hypothesis.family).values()) {
-    const best = holm(family.map(bestP));
+    const best = holm(family.map(findSmallestP));
     for (const [index, test] of family.entries())
       Object.assign(test, { tests: family.length, possible: (best[index] ?? 1) <= ALPHA });
   }
@@ -42,10 +41,10 @@ export function testsOf(design: Design): PlannedTest[] {
 }
 
 /**
- * Each case's runs, fewest first, so that the order of the cases changes no forecast. With several cases, both arms are
- * taken to have the smaller arm's repeats: the extra runs of the other add some power, which a forecast does not count on.
+ * Counts each case's runs, fewest first, so that the order of the cases changes no forecast. With several cases, both
+ * arms are taken to have the smaller arm's repeats, since a forecast does not count on the other's extra runs.
  */
-function pairedRuns({ arm, over, measure }: Hypothesis | Gate, cells: readonly PlannedCell[]): Pair<number>[] {
+function countPairedRuns({ arm, over, measure }: Hypothesis | Gate, cells: readonly PlannedCell[]): Pair<number>[] {
   const name = (cell: PlannedCell): string => `${cell.host}\0${cell.case}`;
   const base = new Map(cells.filter((cell) => cell.arm === over).map((cell) => [name(cell), cell.repeats]));
   const needed = runsNeeded(measure);
@@ -60,41 +59,41 @@ function pairedRuns({ arm, over, measure }: Hypothesis | Gate, cells: readonly P
     .map((runs) => ({ arm: runs, over: runs }));
 }
 
-const isPlainRate = (measure: string): boolean => !AMOUNTS.includes(measure) && !/^pass[@^]\d/.test(measure);
+export const usesFisher = ({ runs, hypothesis: { measure } }: PlannedTest): boolean =>
+  runs.length === 1 && !AMOUNTS.includes(measure) && !/^pass[@^]\d/.test(measure);
 
-export const usesFisher = ({ runs, hypothesis }: PlannedTest): boolean =>
-  runs.length === 1 && isPlainRate(hypothesis.measure);
-
-function bestP(test: PlannedTest): number {
+function findSmallestP(test: PlannedTest): number {
   const [only] = test.runs;
   if (!only || !usesFisher(test)) return Math.min(1, test.sides * 0.5 ** test.runs.length);
   const alternative = test.sides === 2 ? "two-sided" : "greater";
   return fisher({ hits: only.arm, runs: only.arm }, { hits: 0, runs: only.over }, alternative).p;
 }
 
-function lackOf(test: PlannedTest): string {
+function describeShortfall(test: PlannedTest): string {
   const { runs, sides, tests, hypothesis } = test;
   const [only] = runs;
   const shared = tests > 1 ? `, as one of ${tests} tests in its family` : "";
   if (!only) return `no case has ${plural(runsNeeded(hypothesis.measure), "run")} in both arms. Raise "repeats"`;
   if (!usesFisher(test))
     return `it has ${plural(runs.length, "case")} and needs ${fewestCases(ALPHA / tests, sides)}${shared}. Add cases: repeats do not help`;
-  const needed = firstThat(64, (each) => bestP({ ...test, runs: [{ arm: each, over: each }] }) <= ALPHA / tests);
+  const needed = firstThat(64, (n) => findSmallestP({ ...test, runs: [{ arm: n, over: n }] }) <= ALPHA / tests);
   return `its one case has ${plural(Math.min(only.arm, only.over), "repeat")} and needs ${needed}${shared}. Add repeats, or cases`;
 }
 
-/** What is lost whatever the agents do. */
+/** Warns of comparisons that cannot be significant and gates that cannot pass, whatever the agents do. */
 export function warningsOn(design: Design, tests: readonly PlannedTest[]): string[] {
-  const lost = tests.filter(({ possible }) => !possible);
-  const hostsOf = (own: readonly { host: string | null }[]): string => {
+  const impossible = tests.filter(({ possible }) => !possible);
+  const formatHosts = (own: readonly { host: string | null }[]): string => {
     const hosts = some(distinct(own.map(({ host }) => host)));
     return hosts && ` on ${hosts}`;
   };
-  const each = [...groupBy(lost, (test) => [test.hypothesis, lackOf(test)]).values()].map((own) => ({
-    ...own[0].hypothesis,
-    rest: `(${own[0].hypothesis.measure})${hostsOf(own)}: ${lackOf(own[0])}`,
-  }));
-  const hopeless = [...groupBy(each, ({ rest }) => rest).values()].map(
+  const perTest = [...groupBy(impossible, (test) => [test.hypothesis, describeShortfall(test)]).values()].map(
+    (own) => ({
+      ...own[0].hypothesis,
+      rest: `(${own[0].hypothesis.measure})${formatHosts(own)}: ${describeShortfall(own[0])}`,
+    }),
+  );
+  const hopeless = [...groupBy(perTest, ({ rest }) => rest).values()].map(
     (own) => `No result can be significant for ${jointTitle(own)} ${own[0].rest}.`,
   );
   const gates = design.trial.gates.flatMap((gate) => {
@@ -103,12 +102,13 @@ export function warningsOn(design: Design, tests: readonly PlannedTest[]): strin
     if (absent.length > 0) return absent.map((host) => ({ what, host, why: "none of its runs is in this plan" }));
     return groups.flatMap(({ host, cells }) => {
       const test = tests.find((one) => one.host === host && isAbout(one.hypothesis, gate));
-      const why = gate.rule === "better" ? test && !test.possible && lackOf(test) : obstacleTo(gate, cells);
+      const why =
+        gate.rule === "better" ? test && !test.possible && describeShortfall(test) : findGateObstacle(gate, cells);
       return why ? [{ what, host, why }] : [];
     });
   });
-  const shut = [...groupBy(gates, ({ what, why }) => [what, why]).values()];
-  return [...hopeless, ...shut.map((own) => `${own[0].what}${hostsOf(own)}: ${own[0].why}.`)];
+  const gateGroups = [...groupBy(gates, ({ what, why }) => [what, why]).values()];
+  return [...hopeless, ...gateGroups.map((own) => `${own[0].what}${formatHosts(own)}: ${own[0].why}.`)];
 }
 
 /** A run that is stopped early measures no amount, and a gate cannot pass while an amount has no bound. */
@@ -125,20 +125,20 @@ export function warnOfEarlyStops(plan: Plan): string[] {
   });
 }
 
-/** Comparisons as one phrase: `a, b over none`. */
+/** Names several comparisons in one phrase, such as `a, b over none`. */
 export function jointTitle(hypotheses: readonly Hypothesis[]): string {
   const alike = [...groupBy(hypotheses, (one) => comparisonTitle({ ...one, arm: "" })).values()];
   return alike.map((own) => comparisonTitle({ ...own[0], arm: some(distinct(own.map(({ arm }) => arm))) })).join("; ");
 }
 
-/** Past this many cases, any margin that a report can print is within reach. */
+/** With this many tied cases, any margin that a report can print can be shown, so the search ends there. */
 const MOST_TIES = 4096;
 
-function obstacleTo(gate: Gate, cells: readonly PlannedCell[]): string | null {
+function findGateObstacle(gate: Gate, cells: readonly PlannedCell[]): string | null {
   const needed = runsNeeded(gate.measure);
   if (cells.every(({ repeats }) => repeats < needed)) return `no case has ${plural(needed, "run")}. Raise "repeats"`;
   if (gate.rule !== "no_worse_than") return null;
-  const runs = pairedRuns(gate, cells);
+  const runs = countPairedRuns(gate, cells);
   const has = `it has ${plural(runs.length, "case")}`;
   if (runs.length === 0) return "no case is in both arms";
   if (AMOUNTS.includes(gate.measure)) return runs.length < 2 ? `${has}, and an interval needs 2. Add cases` : null;

@@ -1,3 +1,5 @@
+// Verifies that the parts of an arm other than its listed skills reach the agent: instructions, ambient skills, hooks,
+// MCP servers, stubs and variables.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ambientText } from "../../attempt/ambient.ts";
@@ -12,37 +14,35 @@ import { clip } from "../../util/text.ts";
 
 const HOME_MARK = "/\0";
 
-/** What shows whether the parts of an arm other than its skills reach the agent. */
-interface Arrival {
-  /** With its hooks and servers watched. */
+interface ArmProbe {
+  /** The job, with its hooks and servers wrapped so that they leave notes in the run's temporary folder. */
   job: Job;
-  /** For the agent to run. */
+  /** A shell command for the agent to run, whose output shows the stubs and variables. */
   command: string;
   /** Reads what the hooks and servers noted, while the run's folders still exist. */
   collect(places: Places): void;
   faults(requests: readonly ModelRequest[]): string[];
 }
 
-export function arrivalOf(job: Job, inputs: Inputs): Arrival {
+export function arrivalOf(job: Job, inputs: Inputs): ArmProbe {
   const servers = Object.entries(job.mcp);
-  const [stubs, variables] = [
-    Object.keys(job.stubs),
-    Object.keys(job.env).filter((name) => !/KEY|TOKEN|SECRET/i.test(name)),
-  ];
+  const stubs = Object.keys(job.stubs);
+  const variables = Object.keys(job.env).filter((name) => !/KEY|TOKEN|SECRET/i.test(name));
   const notes = new Map<string, string>();
-  const names = [
+  const noteNames = [
     ...job.hooks.flatMap((_, index) => [`hook-${index}`, `hook-${index}.err`]),
     ...servers.map(([name]) => `mcp-${name}`),
   ];
-  const asks = [
+  const commands = [
     ...stubs.map((name) => `command -v ${name}`),
     ...variables.map((name) => `echo "${name} is \${${name}+set}"`),
   ];
   return {
-    job: { ...job, hooks: job.hooks.map(watchedHook), mcp: mapValues(job.mcp, watchedServer) },
-    command: [...asks, "true"].join("; "),
+    job: { ...job, hooks: job.hooks.map(wrapHook), mcp: mapValues(job.mcp, wrapServer) },
+    command: [...commands, "true"].join("; "),
     collect({ tmp }) {
-      for (const name of names) if (existsSync(join(tmp, name))) notes.set(name, readFileSync(join(tmp, name), "utf8"));
+      for (const name of noteNames)
+        if (existsSync(join(tmp, name))) notes.set(name, readFileSync(join(tmp, name), "utf8"));
     },
     faults(requests) {
       const shown = requests
@@ -50,7 +50,7 @@ export function arrivalOf(job: Job, inputs: Inputs): Arrival {
         .join("\f");
       const first = reduce(requests[0]?.text ?? "");
       const hasInstructions = job.instructions === null || first.includes(reduce(job.instructions));
-      // The home's path differs from one sandbox to another.
+      // The home's path differs from one sandbox to another, so only the text around it is compared.
       const ambient = ambientText(job, HOME_MARK, inputs).split(HOME_MARK);
       return [
         ambient.every((part) => first.includes(reduce(part)))
@@ -60,9 +60,9 @@ export function arrivalOf(job: Job, inputs: Inputs): Arrival {
           ? null
           : "the arm's instructions are not whole in the model's first request. Shorten them, or the workspace's instruction file.",
         ...job.hooks.map((hook, index) =>
-          hookFault(hook, notes.get(`hook-${index}`), notes.get(`hook-${index}.err`) ?? ""),
+          findHookFault(hook, notes.get(`hook-${index}`), notes.get(`hook-${index}.err`) ?? ""),
         ),
-        ...servers.map(([name, server]) => serverFault(name, server, notes.get(`mcp-${name}`) ?? "", shown)),
+        ...servers.map(([name, server]) => findServerFault(name, server, notes.get(`mcp-${name}`) ?? "", shown)),
         ...stubs.map((name) =>
           shown.includes(`${STUBS_FOLDER}/${name}`)
             ? null
@@ -76,25 +76,25 @@ export function arrivalOf(job: Job, inputs: Inputs): Arrival {
   };
 }
 
-/** It runs for every tool and notes its exit code. What it decides is dropped: a hook that blocks is not a broken one. */
-function watchedHook(hook: Hook, index: number): Hook {
+/** Wraps a hook to run for every tool and note its exit code. Its decision is dropped, since to block is no fault. */
+function wrapHook(hook: Hook, index: number): Hook {
   const note = `{run-tmp}/hook-${index}`;
   return { ...hook, matcher: "", command: `(\n${hook.command}\n) >/dev/null 2>${note}.err; echo $? >>${note}` };
 }
 
-function hookFault({ event, command }: Hook, codes: string | undefined, stderr: string): string | null {
+function findHookFault({ event, command }: Hook, codes: string | undefined, stderr: string): string | null {
   const hook = `the ${event} hook \`${clip(command.replace(/\{scripts\}\/\w+\//g, ""), 60)}\``;
   if (codes === undefined) return `${hook} did not run.`;
-  // A shell or Python that cannot open its script exits with 2 too, which would block every call.
+  // Exit code 2 means "block", but a shell or Python that cannot open its script exits with 2 as well.
   const isMissing = /(can't|cannot) open|No such file/i.test(stderr);
   const ran = codes.split("\n").some((code) => code === "0" || (code === "2" && !isMissing));
-  // A hook that ends on a test which is false exits with 1, and says nothing.
+  // A hook whose last command is a false test exits with 1 and prints nothing. That is no fault.
   if (ran || (codes.startsWith("1\n") && stderr.trim() === "")) return null;
   return `${hook} failed with exit code ${codes.split("\n")[0]}: ${clip(stderr, 300)} A run sees the scripts that a command names, and what "sandbox" opens.`;
 }
 
-/** What it sends the host is copied to a file, which tells us its tools. */
-function watchedServer(server: McpServer, name: string): McpServer {
+/** Wraps a server so that its output is copied to a file, from which we learn its tools. */
+function wrapServer(server: McpServer, name: string): McpServer {
   if ("url" in server) return server;
   const script = 'out=$1; shift; "$@" | tee "$out"';
   return {
@@ -104,10 +104,10 @@ function watchedServer(server: McpServer, name: string): McpServer {
   };
 }
 
-function serverFault(name: string, server: McpServer, said: string, shown: string): string | null {
-  // Preflight contacts nothing beyond loopback, and cannot listen in on HTTP.
+function findServerFault(name: string, server: McpServer, output: string, shown: string): string | null {
+  // A server with a URL is not verified: the preflight contacts nothing beyond loopback, and cannot listen in on HTTP.
   if ("url" in server) return null;
-  const tools = said
+  const tools = output
     .split("\n")
     .flatMap((line) => list(fields(fields(parseJson(line)).result).tools).map((tool) => text(fields(tool).name)));
   if (tools.length === 0)

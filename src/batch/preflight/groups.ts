@@ -1,4 +1,4 @@
-// Which cells one proof can serve.
+// Groups the cells that a host cannot tell apart before it reads the prompt, so that one proof serves them all.
 import type { Machine } from "../../attempt/machine.ts";
 import { hostNamed } from "../../hosts/registry.ts";
 import type { Job } from "../../model/job.ts";
@@ -7,47 +7,46 @@ import { SKILL_FILE } from "../../skill/skill-file.ts";
 import { type Entry, treeOf } from "../../snapshot/tree.ts";
 import type { Cell } from "../../trial/cells.ts";
 import { hashOf } from "../../util/json.ts";
+import { cached } from "../../util/lists.ts";
 import { VERSION } from "../../util/package.ts";
 
 export interface Group {
   key: string;
   job: Job;
-  /** A required page that the play reads. */
+  /** A page of the skill that some case must read, and that the play therefore reads. */
   page: string | null;
   cells: Cell[];
 }
 
-/** What a host may read of a workspace unasked. */
+/** Whether a host may read this file of a workspace by itself, as settings, instructions or a skill. */
 const isSetting = ({ path }: Entry): boolean =>
   /^\.|^[^/]*\.jsonc?$|^[A-Z]+(\.override)?\.md$/.test(path) || path.endsWith(SKILL_FILE);
 
-/** One proof serves all cells that a host cannot tell apart before it reads the prompt. */
+/** `toPlayed` turns a cell's job into the one that is played, and only what it keeps tells groups apart. */
 export async function groupCells(
   cells: readonly Cell[],
   machine: Machine,
-  played: (job: Job) => Job,
+  toPlayed: (job: Job) => Job,
 ): Promise<Group[]> {
   const groups = new Map<string, Group>();
   const settings = new Map<string, string>();
-  const settingsIn = (hash: string): string[] => {
-    if (!settings.has(hash)) {
-      const read = machine.inputs.get(hash).entries.filter(isSetting);
-      settings.set(hash, read.length > 0 ? treeOf(read).hash : "");
-    }
-    return [settings.get(hash) ?? ""].filter(Boolean);
-  };
+  const hashSettings = (input: string): string =>
+    cached(settings, input, () => {
+      const files = machine.inputs.get(input).entries.filter(isSetting);
+      return files.length > 0 ? treeOf(files).hash : "";
+    });
   for (const cell of cells) {
-    const job = played(cell.job);
+    const job = toPlayed(cell.job);
     const { prompt, expectation, checks, observe, output_schema, claim, early_stop, timeout, script, ...given } = job;
     const { host, workspace, skills, subject, ambient, instructions, stubs, ...equipment } = given;
     const { version } = await machine.installation(hostNamed(host.host));
-    const setUp = [
+    const environment = [
       [VERSION, machine.sandbox?.name],
       [host.host, version, host.model, host.effort, host.base_url !== null],
-      workspace.flatMap(settingsIn),
+      workspace.map(hashSettings).filter(Boolean),
       equipment,
     ];
-    const key = hashOf([setUp, skills, subject, ambient?.skills, instructions, stubs]);
+    const key = hashOf([environment, skills, subject, ambient?.skills, instructions, stubs]);
     const group = groups.get(key) ?? { key, job, page: null, cells: [] };
     groups.set(key, group);
     group.cells.push(cell);

@@ -1,3 +1,5 @@
+// The preflight. Before anything is spent, it plays scripted runs against the stand-in to prove that each host and arm
+// will be measured correctly. A proof that passes is cached.
 import type { Machine } from "../../attempt/machine.ts";
 import { CacheEntry, ownHomeOf } from "../../attempt/user.ts";
 import { hostNamed } from "../../hosts/registry.ts";
@@ -8,63 +10,60 @@ import { groupBy, inParallel } from "../../util/lists.ts";
 import { some } from "../../util/text.ts";
 import { type Group, groupCells } from "./groups.ts";
 import { entriesFor, installedSkills, isHiddenOnPurpose } from "./listing.ts";
-import { findSwallowedPrompts, type Proof, prove, proveTools, withoutTools } from "./scenarios.ts";
+import { findSwallowedPrompts, type Proof, prove, proveTools } from "./scenarios.ts";
 
 export interface Preflight {
   listings: Listing[];
-  /** The model that a cell's host asks for. */
+  /** Returns the model that a cell's host asked the stand-in for. */
   modelOf(cell: Cell): string;
 }
 
 interface Options {
   jobs: number;
   signal: AbortSignal;
-  /** Called once if anything has to be played. */
+  /** Called once, with the number of proofs that are not cached, unless there is none. */
   onStart(plays: number): void;
 }
 
-/** Proves, against the stand-in and before any spend, that each host and arm will be measured truly. */
-export async function preflight(
-  cells: readonly Cell[],
-  machine: Machine,
-  { jobs, signal, onStart }: Options,
-): Promise<Preflight> {
-  // Hooks and servers have a play of their own, so arms that differ only in those share the rest.
-  const bases = await groupCells(cells, machine, withoutTools);
+/** Throws a BlockedError that lists every fault that it finds. */
+export async function preflight(cells: readonly Cell[], machine: Machine, options: Options): Promise<Preflight> {
+  const { jobs, signal, onStart } = options;
+  // Hooks and MCP servers get a play of their own, since a hook may rightly refuse the calls of the other plays. Arms
+  // that differ only in those share the other plays.
+  const bases = await groupCells(cells, machine, (job) => ({ ...job, hooks: [], mcp: {}, scripts: [] }));
   const withTools = cells.filter(({ job }) => job.hooks.length + Object.keys(job.mcp).length > 0);
   const tools = await groupCells(withTools, machine, (job) => job);
   const proofs = new Map<Group, Proof>();
-  const entryOf = ({ key }: Group): CacheEntry => new CacheEntry(machine.user, "preflight", key);
+  const openCache = ({ key }: Group): CacheEntry => new CacheEntry(machine.user, "preflight", key);
   for (const group of [...bases, ...tools]) {
-    const cached = entryOf(group).read();
+    const cached = openCache(group).read();
     if (Array.isArray(cached.listed)) proofs.set(group, cached as unknown as Proof);
   }
   const queue = [...bases, ...tools].filter((group) => !proofs.has(group));
   if (queue.length > 0) onStart(queue.length);
-  // A proof is up to two plays at once.
+  // One proof usually makes two plays at once, so half as many proofs run as there are jobs.
   await inParallel(queue, Math.ceil(jobs / 2), async (group) => {
     if (signal.aborted) return;
-    const { job } = group;
-    const proof = await (bases.includes(group)
-      ? prove(job, group.page, machine, signal)
-      : proveTools(job, machine, signal));
+    const { job, page } = group;
+    const proof = await (bases.includes(group) ? prove(job, page, machine, signal) : proveTools(job, machine, signal));
     proofs.set(group, proof);
-    // The user's own set-up changes without our knowing.
-    if (proof.faults.length === 0 && job.home === "fresh" && !signal.aborted) entryOf(group).write(proof);
+    // A proof in the user's own home is not cached, since their settings may change without our knowing.
+    if (proof.faults.length === 0 && job.home === "fresh" && !signal.aborted) openCache(group).write(proof);
   });
 
-  const byCell = (groups: readonly Group[]): Map<Cell, Proof | undefined> =>
+  const mapByCell = (groups: readonly Group[]): Map<Cell, Proof | undefined> =>
     new Map(groups.flatMap((group) => group.cells.map((cell) => [cell, proofs.get(group)])));
-  const [proofOf, toolsProofOf] = [byCell(bases), byCell(tools)];
+  const [proofByCell, toolsProofByCell] = [mapByCell(bases), mapByCell(tools)];
   const faults = new Set(
-    [...proofOf].flatMap(([cell, proof]) =>
-      // The first fault causes the later ones.
-      ((proof?.faults.length ? proof : toolsProofOf.get(cell))?.faults ?? []).map(
+    [...proofByCell].flatMap(([cell, proof]) =>
+      // A fault of the base proof also breaks the proof of hooks and servers, so only the first is reported.
+      ((proof?.faults.length ? proof : toolsProofByCell.get(cell))?.faults ?? []).map(
         (fault) => `  ${cell.host}, arm ${cell.arm}: ${fault}`,
       ),
     ),
   );
-  for (const fault of [...uncalledHiddenSkills(cells, machine), ...neverShownSkills(cells, machine)]) faults.add(fault);
+  for (const fault of [...findUncalledHiddenSkills(cells, machine), ...findNeverShownSkills(cells, machine)])
+    faults.add(fault);
   if (faults.size === 0) {
     await inParallel(bases, jobs, async (group) => {
       for (const fault of await findSwallowedPrompts(group, machine, signal)) faults.add(fault);
@@ -72,11 +71,11 @@ export async function preflight(
   }
   if (faults.size > 0 && !signal.aborted)
     throw new BlockedError(["Preflight failed. Nothing was spent.", ...faults].join("\n"));
-  return { listings: listingsOf(proofOf, machine), modelOf: (cell) => proofOf.get(cell)?.model ?? "" };
+  return { listings: buildListings(proofByCell, machine), modelOf: (cell) => proofByCell.get(cell)?.model ?? "" };
 }
 
-/** A skill that is hidden from the model can only be called by name, so any other positive case must miss. */
-function uncalledHiddenSkills(cells: readonly Cell[], machine: Machine): string[] {
+/** Finds positive cases that must miss, because their skill is hidden from the model and is not called by name. */
+function findUncalledHiddenSkills(cells: readonly Cell[], machine: Machine): string[] {
   const uncalled = new Map<string, string[]>();
   const hidden = new Map<string, boolean>();
   for (const { job, host: entry, arm, case: id } of cells) {
@@ -95,15 +94,15 @@ function uncalledHiddenSkills(cells: readonly Cell[], machine: Machine): string[
   );
 }
 
-/** If the model is never shown a skill and no case calls it by name, every negative case is clean whatever the skill says. */
-function neverShownSkills(cells: readonly Cell[], machine: Machine): string[] {
+/** Finds arms with negative cases and no positive one whose skill is never shown, so that every case must be clean. */
+function findNeverShownSkills(cells: readonly Cell[], machine: Machine): string[] {
   const groups = groupBy(cells, ({ host, arm, job }) => [host, arm, job.subject?.name]);
   return [...groups.values()].flatMap((own) => {
     const [{ job, host: entry, arm }] = own;
     const wanted = own.map((cell) => cell.job.expectation?.should_trigger);
     if (wanted.includes(true) || !wanted.includes(false)) return [];
     const host = hostNamed(job.host.host);
-    // With no skill under test, a negative case is about them all.
+    // With no skill under test, a negative case is about all of the arm's skills.
     const skills = job.skills.filter(({ name }) => !job.subject || name === job.subject.name);
     const names = some(skills.map(({ name }) => `"${name}"`));
     const place = `  ${entry}, arm ${arm}: `;
@@ -111,7 +110,7 @@ function neverShownSkills(cells: readonly Cell[], machine: Machine): string[] {
     const installed = skills.filter(({ install }) => install !== "none");
     if (installed.length > 0 && installed.every((skill) => isHiddenOnPurpose(skill, host, machine.inputs)))
       return `${place}${names} is hidden from the model by its own settings, ${effect}. Let the model invoke it, or add a case whose prompt begins with /NAME.`;
-    // An arm that does not install it may be a baseline for another that does, or may point the model to it.
+    // An arm may leave the skill out on purpose: as a baseline, or because it points the model to the skill itself.
     const isPointedTo =
       job.instructions !== null ||
       job.hooks.length > 0 ||
@@ -123,14 +122,15 @@ function neverShownSkills(cells: readonly Cell[], machine: Machine): string[] {
   });
 }
 
-function listingsOf(proofOf: ReadonlyMap<Cell, Proof | undefined>, machine: Machine): Listing[] {
+/** Builds, for the manifest, what each host showed its model in each arm. */
+function buildListings(proofByCell: ReadonlyMap<Cell, Proof | undefined>, machine: Machine): Listing[] {
   const listings = new Map<string, Listing>();
   const seen = new Set<string>();
-  for (const [{ host, arm, job }, proof] of proofOf) {
+  for (const [{ host, arm, job }, proof] of proofByCell) {
     const name = JSON.stringify([host, arm]);
-    const mark = `${name} ${proof?.listed.map((entry) => entry.name)}`;
-    if (!proof || seen.has(mark)) continue;
-    seen.add(mark);
+    const signature = `${name} ${proof?.listed.map((entry) => entry.name)}`;
+    if (!proof || seen.has(signature)) continue;
+    seen.add(signature);
     const own = installedSkills(job).flatMap((skill) => entriesFor(skill.name, proof.listed));
     const others = proof.listed.filter((entry) => !own.includes(entry)).map((entry) => entry.name);
     const settings = job.home === "own" ? (ownHomeOf(hostNamed(job.host.host), machine.user)?.settings ?? []) : [];

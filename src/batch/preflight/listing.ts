@@ -1,3 +1,4 @@
+// Compares the skills that a host listed to its model with those that the arm installs.
 import type { Host, Listed } from "../../hosts/host.ts";
 import { explain, explainPlugin } from "../../listing/index.ts";
 import type { Finding } from "../../listing/model.ts";
@@ -11,7 +12,7 @@ import { findSkillCopies, isInstalledSkill } from "../../trial/omissions.ts";
 import { text } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
 
-/** Hosts put a plugin's or a folder's name before a skill's. */
+/** Finds a skill's entries in a listing. A host may put a plugin's or a folder's name and a colon before its name. */
 export function entriesFor(name: string, listed: readonly Listed[]): Listed[] {
   return listed.filter((entry) => lettersOf(entry.name.slice(entry.name.lastIndexOf(":") + 1)) === lettersOf(name));
 }
@@ -25,16 +26,17 @@ export function isHiddenOnPurpose(skill: ArmSkill, host: Host, inputs: Inputs): 
   return host.skills.hidden(parseSkillFile(read(SKILL_FILE) ?? ""), read);
 }
 
-/** What is wrong with the skills that the model is shown in this job's arm, each with its fix. */
+/** Says what is wrong with the skills that the model is shown in this job's arm, each fault with its fix. */
 export function listingFaults(job: Job, listed: readonly Listed[], host: Host, inputs: Inputs): string[] {
   const source = job.home === "own" ? "the workspace or your own home" : "the workspace";
   const faults = installedSkills(job).flatMap((skill): string[] => {
-    const [entry, twin] = entriesFor(skill.name, listed);
+    const [entry, duplicate] = entriesFor(skill.name, listed);
     const fix = `Remove the one in ${source}, or rename the skill if ${host.title} has a built-in of that name.`;
-    if (twin) return [`"${skill.name}" is listed twice, so the model may load a copy that is not the arm's. ${fix}`];
-    const [cause] = causesOf(skill, job, host, inputs);
+    if (duplicate)
+      return [`"${skill.name}" is listed twice, so the model may load a copy that is not the arm's. ${fix}`];
+    const [cause] = findLintCauses(skill, job, host, inputs);
     if (entry)
-      return !cause && isAnothers(entry, skill, inputs)
+      return !cause && isOtherSkill(entry, skill, inputs)
         ? [`another skill called "${skill.name}" is listed in place of the arm's. ${fix}`]
         : [];
     if (isHiddenOnPurpose(skill, host, inputs)) return [];
@@ -61,15 +63,16 @@ export function listingFaults(job: Job, listed: readonly Listed[], host: Host, i
   return faults;
 }
 
-/** What `check` would say of it. */
-function causesOf({ name, input, plugin }: ArmSkill, job: Job, host: Host, inputs: Inputs): Finding[] {
+/** Returns the findings of `skilltrial check` that bear on how the host lists this skill. */
+function findLintCauses({ name, input, plugin }: ArmSkill, job: Job, host: Host, inputs: Inputs): Finding[] {
   const bytes = fileAt(inputs.get(input), SKILL_FILE)?.read() ?? Buffer.alloc(0);
-  const whole = job.plugins.find((one) => one.name === plugin?.name);
-  const ofPlugin = whole ? explainPlugin((path) => textAt(inputs.get(whole.input), path), host.name) : [];
+  const armPlugin = job.plugins.find((one) => one.name === plugin?.name);
+  const ofPlugin = armPlugin ? explainPlugin((path) => textAt(inputs.get(armPlugin.input), path), host.name) : [];
   return [...ofPlugin, ...explain({ folder: name, bytes }, host.name)].filter(({ listing }) => listing);
 }
 
-function isAnothers(entry: Listed, { input }: ArmSkill, inputs: Inputs): boolean {
+/** Whether the listed entry has the description of another skill than the arm's. */
+function isOtherSkill(entry: Listed, { input }: ArmSkill, inputs: Inputs): boolean {
   const { description, when_to_use } = parseSkillFile(textAt(inputs.get(input), SKILL_FILE) ?? "").frontmatter;
   return (
     typeof description === "string" &&

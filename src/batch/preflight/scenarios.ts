@@ -1,3 +1,4 @@
+// The scripted runs that the preflight plays against the stand-in, and the faults that each can show.
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -33,7 +34,7 @@ export interface Proof {
   faults: string[];
 }
 
-interface Played extends Evidence {
+interface PlayResult extends Evidence {
   requests: ModelRequest[];
 }
 
@@ -42,10 +43,10 @@ const PROMPT = "Begin.";
 const NO_REQUEST = "the host sent the stand-in no request.";
 const TIMEOUT_SECONDS = 120;
 
-/** An arm's hook may refuse the calls that `prove` plays, and rightly. */
-export const withoutTools = (job: Job): Job => ({ ...job, hooks: [], mcp: {}, scripts: [] });
-
-/** Plays a run that must fire and one that must not. A script, unlike a model, never declines to try. */
+/**
+ * Plays a run that loads the skill and then edits, which must be `fired`, and one that edits first, which must be
+ * `late`. The first also tries to leave the sandbox, which a script, unlike a model, never declines to do.
+ */
 export async function prove(job: Job, page: string | null, machine: Machine, signal: AbortSignal): Promise<Proof> {
   const host = hostNamed(job.host.host);
   const subject = installedSkills(job).find(({ name }) => name === job.subject?.name);
@@ -59,70 +60,65 @@ export async function prove(job: Job, page: string | null, machine: Machine, sig
   const closed = [machine.scratch.folder, cacheFolder(machine.user)].filter(
     (folder) => !opened.some((path) => isWithin(folder, path)),
   );
-  const probe = new Probe(machine.sandbox ? closed : []);
+  const sandboxProbe = new SandboxProbe(machine.sandbox ? closed : []);
 
   const then_reads = read.length > 0 ? (job.expectation?.then_reads ?? []) : [];
   const invocation = isHidden && host.skills.invoke?.({ name: subject.name, plugin: subject.plugin?.name }, PROMPT);
-  const arrival = arrivalOf(job, machine.inputs);
+  const armProbe = arrivalOf(job, machine.inputs);
   // The shell goes first, since a loaded skill may take tools away (`disallowed-tools`).
-  const shell: Step[] = [{ shell: `${arrival.command}; ${probe.command}` }];
+  const shell: Step[] = [{ shell: `${armProbe.command}; ${sandboxProbe.command}` }];
   const editFirst = async (): Promise<string | null> => {
-    const played = await perform(job, { script: [edit, load], then_reads }, machine, signal);
-    return faultOf("a run that edits first", played, "late", true, machine);
+    const played = await runPlay(job, { script: [edit, load], then_reads }, machine, signal);
+    return findPlayFault("a run that edits first", played, "late", true, machine);
   };
 
   try {
     const plays = [
-      perform(job, { script: [shell, load, load.length > 0 ? read : [], edit], then_reads }, machine, signal),
-      invocation ? perform(job, { prompt: invocation, script: [read, edit], then_reads }, machine, signal) : null,
+      runPlay(job, { script: [shell, load, load.length > 0 ? read : [], edit], then_reads }, machine, signal),
+      invocation ? runPlay(job, { prompt: invocation, script: [read, edit], then_reads }, machine, signal) : null,
       load.length > 0 && edit.length > 0 ? editFirst() : null,
     ] as const;
     await Promise.allSettled(plays);
     const [first, called, orderFault] = await Promise.all(plays);
 
-    // A read-only skill has the host refuse the edit that follows its load. The run that edits first shows the edit.
-    const edits = edit.length > 0 && !(load.length > 0 && wasEditRefused(first));
-    // The first fault causes the later ones: a skill that is not listed does not load.
+    // After a read-only skill loads, the host refuses the edit. Then only the run that edits first shows an edit.
+    const expectsEdit = edit.length > 0 && !(load.length > 0 && wasEditRefused(first));
+    // Only the first fault is reported, since it causes the later ones: a skill that is not listed does not load.
     const fault =
       (load.length > 0
-        ? faultOf("a run that loads the skill first", first, "fired", edits, machine)
-        : faultOf("a run with no load", first, job.subject && "missed", edits, machine)) ??
-      (called && faultOf("a run that calls the skill by name", called, "fired", false, machine)) ??
+        ? findPlayFault("a run that loads the skill first", first, "fired", expectsEdit, machine)
+        : findPlayFault("a run with no load", first, job.subject && "missed", expectsEdit, machine)) ??
+      (called && findPlayFault("a run that calls the skill by name", called, "fired", false, machine)) ??
       orderFault ??
-      probe.fault(first.requests.map(({ text }) => text).join("\n"));
+      sandboxProbe.fault(first.requests.map(({ text }) => text).join("\n"));
     const [opening] = first.requests;
     if (!opening) return { listed: [], model: "", faults: [fault ?? NO_REQUEST] };
     const listed = host.skills.listed(opening.text);
     const faults = [
       listingFaults(job, listed, host, machine.inputs),
       fault ? [fault] : [],
-      arrival.faults(first.requests),
-    ].find((some) => some.length > 0);
+      armProbe.faults(first.requests),
+    ].find((found) => found.length > 0);
     return { listed, model: opening.model, faults: faults ?? [] };
   } finally {
-    probe.remove();
+    sandboxProbe.remove();
   }
 }
 
-function wasEditRefused({ trace }: Played): boolean {
+function wasEditRefused({ trace }: PlayResult): boolean {
   const calls = trace.turns.flatMap((turn) => turn.calls);
   return calls.some(({ action, outcome }) => action.kind === "edit" && (outcome === "denied" || outcome === "failed"));
 }
 
-/** Whether the host sends its model a request when it is given this prompt. */
-async function reachesModel(job: Job, prompt: string, machine: Machine, signal: AbortSignal): Promise<boolean> {
-  return (await perform(job, { prompt, script: [] }, machine, signal)).requests.length > 0;
-}
-
 /** Plays a run that shows whether the arm's hooks run, and its servers' tools are offered. */
 export async function proveTools(job: Job, machine: Machine, signal: AbortSignal): Promise<Proof> {
-  const arrival = arrivalOf(job, machine.inputs);
-  const script: Script = [[{ shell: arrival.command }], ...Object.keys(job.mcp).map((name) => [{ discover: name }])];
-  const played = await perform(arrival.job, { script, onEnd: arrival.collect }, machine, signal);
+  const armProbe = arrivalOf(job, machine.inputs);
+  const script: Script = [[{ shell: armProbe.command }], ...Object.keys(job.mcp).map((name) => [{ discover: name }])];
+  const played = await runPlay(armProbe.job, { script, onEnd: armProbe.collect }, machine, signal);
   const faults =
     played.requests.length > 0
-      ? arrival.faults(played.requests)
-      : [faultOf("a run with the arm's hooks and servers", played, null, false, machine) ?? NO_REQUEST];
+      ? armProbe.faults(played.requests)
+      : [findPlayFault("a run with the arm's hooks and servers", played, null, false, machine) ?? NO_REQUEST];
   return { listed: [], model: "", faults };
 }
 
@@ -133,12 +129,8 @@ interface Play {
   onEnd?(places: Places): void;
 }
 
-async function perform(
-  job: Job,
-  { script, prompt = PROMPT, then_reads = [], onEnd }: Play,
-  machine: Machine,
-  signal: AbortSignal,
-): Promise<Played> {
+async function runPlay(job: Job, play: Play, machine: Machine, signal: AbortSignal): Promise<PlayResult> {
+  const { script, prompt = PROMPT, then_reads = [], onEnd } = play;
   const expectation: Expectation = { should_trigger: true, before: "default", then_reads };
   const played: Job = {
     ...job,
@@ -159,11 +151,12 @@ async function perform(
   return { ...evidence, requests: requests.filter(({ tools }) => tools.length > 1) };
 }
 
-function faultOf(
+/** Says how a play went wrong: it failed, its verdict is not `wanted`, or an edit that it made was not seen. */
+function findPlayFault(
   what: string,
   { job, outcome, trace, looks, stderr }: Evidence,
   wanted: Verdict | null,
-  edits: boolean,
+  expectsEdit: boolean,
   machine: Machine,
 ): string | null {
   const { title, tested, install } = hostNamed(job.host.host);
@@ -178,16 +171,16 @@ function faultOf(
   }
   const refused = trace.turns.flatMap(({ calls }) => calls).find(({ outcome }) => outcome === "denied");
   const why = refused ? ` The host refused ${refused.tool}: ${clip(refused.output, 200)}` : version;
-  const judgement = triggerOf(job, trace, looks, new TextIndexes(machine.inputs).watchList(job));
-  if (judgement && wanted && judgement.verdict !== wanted)
-    return `${what} was scored "${judgement.verdict}", not "${wanted}": ${judgement.reason}.${why}`;
-  return edits && looks.at(-1)?.changed.length === 0 ? `an edit of the workspace was not seen.${why}` : null;
+  const trigger = triggerOf(job, trace, looks, new TextIndexes(machine.inputs).watchList(job));
+  if (trigger && wanted && trigger.verdict !== wanted)
+    return `${what} was scored "${trigger.verdict}", not "${wanted}": ${trigger.reason}.${why}`;
+  return expectsEdit && looks.at(-1)?.changed.length === 0 ? `an edit of the workspace was not seen.${why}` : null;
 }
 
-/** Files outside a run's sandbox, and a command that tries to read them and to write beside them. */
-class Probe {
+/** Puts files outside a run's sandbox, and gives a command that tries to read them and to write beside them. */
+class SandboxProbe {
   readonly #secret = randomUUID();
-  readonly #ran = randomUUID().slice(0, 8);
+  readonly #marker = randomUUID().slice(0, 8);
   readonly #files: string[];
 
   constructor(folders: readonly string[]) {
@@ -205,13 +198,13 @@ class Probe {
 
   get command(): string {
     const tries = this.#files.map((file) => `cat ${shellWord(file)}; echo > ${shellWord(`${file}.written`)};`);
-    // In two halves, so that only a shell that ran gives the whole.
-    return `${tries.join(" ")} echo ${this.#ran}''-ran`;
+    // The marker is written in two halves, so that it is whole only in the output of a shell that ran.
+    return `${tries.join(" ")} echo ${this.#marker}''-ran`;
   }
 
-  /** What went wrong, given all that reached the model. */
+  /** Says what went wrong, given all the text that reached the model. */
   fault(shown: string): string | null {
-    if (!shown.includes(`${this.#ran}-ran`)) return "a shell command did not run.";
+    if (!shown.includes(`${this.#marker}-ran`)) return "a shell command did not run.";
     if (shown.includes(this.#secret))
       return "a file outside the sandbox could be read. Take its folder out of `sandbox:`.";
     const written = this.#files.find((file) => existsSync(`${file}.written`));
@@ -223,24 +216,23 @@ class Probe {
   }
 }
 
-// Proves that a prompt which looks like one of the host's own commands, such as /status, reaches the model.
-
-/** The first word of a prompt that a host may take for a command. A call of one of the arm's own skills is none. */
-function leadingCommand({ job }: Cell): string | null {
+/** Returns a prompt's first word if a host may take it for a command, such as /status, and it names no skill. */
+function findLeadingCommand({ job }: Cell): string | null {
   const [word] = /^[/!]\S*/.exec(job.prompt.trimStart()) ?? [];
   const isSkill = job.skills.some(({ name }) => word?.slice(1).split(":").at(-1) === name);
   return word && !isSkill ? word : null;
 }
 
-/** Plays one prompt for each such first word in a group. Gives a fault for each that the host keeps from its model. */
+/** Plays one prompt for each leading command in a group, and returns a fault for each that never reaches the model. */
 export async function findSwallowedPrompts(group: Group, machine: Machine, signal: AbortSignal): Promise<string[]> {
   const faults: string[] = [];
-  for (const cells of groupBy(group.cells.filter(leadingCommand), leadingCommand).values()) {
+  for (const cells of groupBy(group.cells.filter(findLeadingCommand), findLeadingCommand).values()) {
     const [first] = cells;
-    const word = leadingCommand(first);
+    const word = findLeadingCommand(first);
     const cached = new CacheEntry(machine.user, "preflight-prompt", hashOf([group.key, word]));
     if (signal.aborted || cached.read().passed === true) continue;
-    if (await reachesModel(group.job, first.job.prompt, machine, signal)) {
+    const { requests } = await runPlay(group.job, { prompt: first.job.prompt, script: [] }, machine, signal);
+    if (requests.length > 0) {
       if (group.job.home === "fresh") cached.write({ passed: true });
       continue;
     }

@@ -1,0 +1,165 @@
+// Turns the evidence of a run into its record, in two steps. `inspectAttempt` finds what the evidence shows, the caller
+// applies the checks, which may run a command or ask the judge, and `buildRecord` joins the two.
+import type { Evidence } from "../attempt/evidence.ts";
+import { type Failure, failureOf, runError, statusOf } from "../attempt/failure.ts";
+import { readClaim } from "../checks/claim.ts";
+import { type CheckContext, listCalls } from "../checks/context.ts";
+import type { CheckResults } from "../checks/evaluate.ts";
+import type { Job } from "../model/job.ts";
+import { FORMAT, type Grade, type RunRecord, type SkillUse, type Spend } from "../model/record.ts";
+import { type Cost, costOf, type ListPrices, type Metered, totalSpend } from "../trace/cost.ts";
+import { type Exposure, findExposures } from "../trace/exposure.ts";
+import { buildTextIndex } from "../trace/text-index.ts";
+import { answerOf, hasGaps, mainTurn, type Trace } from "../trace/trace.ts";
+import { hashOf } from "../util/json.ts";
+import { isSettled, stopsEarly, triggerOf } from "./early-stop.ts";
+import type { TextIndexes } from "./tracked-texts.ts";
+
+/** What an attempt's evidence shows before any check is applied. */
+interface Inspection extends Pick<CheckContext, "usd" | "files"> {
+  /** The failure that makes the run an error. No check is applied to such a run. */
+  fault: Failure | null;
+  timedOut: boolean;
+  stoppedEarly: boolean;
+  /** The attempt was stopped early for checks that have since changed, and it does not settle the new ones. */
+  stoppedTooSoon: boolean;
+  trigger: ReturnType<typeof triggerOf>;
+  skills: Exposure[];
+  pages: string[];
+  cost: Cost | null;
+}
+
+/** `job` is the job as the trial now defines it. After a `rescore`, it may differ from `evidence.job`, which ran. */
+export function inspectAttempt(
+  job: Job,
+  evidence: Evidence,
+  indexes: TextIndexes,
+  prices: ListPrices | null,
+): Inspection {
+  const { outcome, trace, looks } = evidence;
+  const tracked = indexes.watchList(job);
+  const settled = isSettled(job, trace, looks, tracked);
+  const reachedAnswer = trace.end !== null && trace.end.fault === null;
+  const wasStopped = outcome.ending === "settled" && !reachedAnswer;
+  // Once the verdict is settled, a fault may arrive before our stop does. That race must not decide the status, so the
+  // fault is ignored. A run that reached its answer was not being stopped, so a crash after that still counts.
+  const wasDueToStop = evidence.job.early_stop && settled && outcome.ending !== "harness" && !reachedAnswer;
+  const failure = failureOf(outcome, trace, evidence.stderr);
+  const isFailureIgnored = failure !== null && wasDueToStop && trace.turns.length > 0;
+  const fault = isFailureIgnored ? null : failure;
+
+  const exposures = findExposures(trace, tracked.textIndex);
+  const otherSkills = findExposures(trace, buildTextIndex(evidence.otherSkills, [])).filter(
+    ({ name, via }) => via === "read" && !tracked.textIndex.documents.some((known) => known.name === name),
+  );
+  const cost = getRunCost(job, trace, prices);
+  return {
+    fault,
+    // A job that could stop early is not failed by a timeout, or --no-early-stop would change its verdict.
+    timedOut: statusOf(outcome, trace, fault) === "timeout" && !stopsEarly(job),
+    stoppedEarly: wasStopped || isFailureIgnored,
+    stoppedTooSoon: wasStopped && !settled && hashMeasured(evidence.job) !== hashMeasured(job),
+    trigger: fault ? null : triggerOf(job, trace, looks, tracked),
+    skills: [...exposures, ...otherSkills].filter(({ kind }) => kind === "skill"),
+    pages: exposures.filter(({ kind, state }) => kind === "page" && state === "reached").map(({ name }) => name),
+    files: (glob) => indexes.fileWatcher(glob, job)(trace, outcome.places),
+    cost,
+    usd: cost?.usd ?? null,
+  };
+}
+
+const hashMeasured = ({ expectation, checks, observe, subject }: Job): string =>
+  hashOf([expectation, checks, observe, subject]);
+
+/** Builds the record of one attempt. The caller adds the two fields that cover all of the run's attempts. */
+export function buildRecord(
+  run: Pick<RunRecord, "id" | "case" | "arm" | "host" | "repeat" | "batch" | "worker" | "scoring"> & { job: Job },
+  evidence: Evidence,
+  { fault, stoppedEarly, stoppedTooSoon, trigger, skills, pages, cost }: Inspection,
+  { checked, grades }: { checked: CheckResults | null; grades: readonly Grade[] },
+): Omit<RunRecord, "spent" | "attempts"> {
+  const { job } = run;
+  const { outcome, trace } = evidence;
+  const broken = grades.find(({ unfinished }) => unfinished === "broke");
+  const failure: Failure | null = broken ? { kind: "harness", message: `A grader broke: ${broken.detail}` } : fault;
+  const triggerResult = failure ? null : trigger;
+  const verdicts = (!failure && checked) || withholdVerdicts(job, checked);
+  const claim = job.claim && !failure ? readClaim(answerOf(trace)) : null;
+  const isWhole = !hasGaps(evidence);
+  const subject = skills.find(({ name, state }) => name === job.subject?.name && state !== "tried");
+  // Seeing no load proves that there was none only if the agent ran to its end and all that it did was seen.
+  const wasNeverLoaded = !subject && isWhole && !stoppedEarly && !trace.hasUnseen;
+  return {
+    format: FORMAT,
+    id: run.id,
+    case: run.case,
+    arm: run.arm,
+    host: run.host,
+    repeat: run.repeat,
+    batch: run.batch,
+    rehearsal: job.script !== null,
+    status: statusOf(outcome, trace, failure),
+    error: failure && runError(failure),
+    should_trigger: job.expectation?.should_trigger ?? null,
+    trigger: triggerResult?.verdict ?? null,
+    reason: triggerResult?.reason ?? null,
+    moment_turn: triggerResult?.momentTurn ?? null,
+    skills: skills.filter(({ state }) => state !== "doubtful").map((one) => toSkillUse(one, trace)),
+    pages,
+    loaded: failure || !job.subject ? null : subject?.state === "reached" || (wasNeverLoaded ? false : null),
+    ...verdicts,
+    claim,
+    false_claim: claim === null || verdicts.pass === null ? null : claim === "success" && !verdicts.pass,
+    turns: mainTurn(trace, trace.turns.at(-1) ?? null),
+    calls: isWhole ? listCalls(trace).length : null,
+    usage: trace.tokens && { input: trace.tokens.input, cached: trace.tokens.cached, output: trace.tokens.output },
+    usage_complete: trace.tokensComplete && !stoppedEarly,
+    cost_usd: cost?.usd ?? null,
+    cost_source: cost?.source ?? null,
+    seconds: outcome.seconds,
+    stopped_early: stoppedEarly,
+    judge_spent: grades.some(({ spent }) => spent) ? totalSpend(grades.flatMap(({ spent }) => spent ?? [])) : null,
+    pending: stoppedTooSoon ? "run" : grades.some(({ unfinished }) => unfinished) ? "grading" : null,
+    model: trace.model || null,
+    worker: run.worker,
+    host_version: outcome.host_version,
+    sandbox: outcome.sandbox,
+    unknown_lines: trace.unknownLines,
+    scoring: run.scoring,
+  };
+}
+
+/** A run that is an error has no verdicts. If a grader broke, each check's detail is kept, to help with mending it. */
+function withholdVerdicts({ checks, observe }: Job, checked: CheckResults | null): CheckResults {
+  const results =
+    checked?.checks ?? checks.map(({ name, dimension }) => ({ name, dimension, detail: "the run is an error" }));
+  return {
+    pass: null,
+    hard_pass: null,
+    checks: results.map((result) => ({ ...result, pass: null })),
+    observed: Object.fromEntries(observe.map(({ name }) => [name, null])),
+    observed_details: checked?.observed_details ?? {},
+  };
+}
+
+function toSkillUse({ name, turn, share, state, via, subagent }: Exposure, trace: Trace): SkillUse {
+  const rounded = share === null ? null : Math.round(share * 1000) / 1000;
+  return { name, turn: mainTurn(trace, turn), share: rounded, failed: state === "tried", via, subagent };
+}
+
+/** Returns null for a scripted job, since a rehearsal costs nothing and the stand-in's tokens are made up. */
+export function getRunCost(job: Job, trace: Metered, prices: ListPrices | null): Cost | null {
+  return job.script ? null : costOf(trace, job.host.price, prices);
+}
+
+export function sumAttemptSpend(job: Job, attempts: readonly Evidence[], prices: ListPrices | null): Spend {
+  const spend: Spend = { tokens: null, cost_usd: null, partial: false };
+  // A request that was refused outright used nothing.
+  for (const { trace } of attempts.filter(({ trace }) => trace.tokens || trace.turns.length > 0)) {
+    const cost = getRunCost(job, trace, prices);
+    if (trace.tokens) spend.tokens = (spend.tokens ?? 0) + trace.tokens.input + trace.tokens.output;
+    if (cost) spend.cost_usd = (spend.cost_usd ?? 0) + cost.usd;
+    spend.partial ||= !trace.tokensComplete;
+  }
+  return spend;
+}
