@@ -1,6 +1,6 @@
+// Models the builtins that change the shell's own state, and the few commands whose output follows from their words.
 import { posix } from "node:path";
-import { hasFlag, parseOptions, setOf, valuesOf } from "./options.ts";
-import { baseName, resolvePath } from "./paths.ts";
+import { baseName, hasFlag, parseOptions, resolvePath, setOf, valuesOf } from "./options.ts";
 import type { Reading } from "./reading.ts";
 import { channelOf, type Scope } from "./scope.ts";
 
@@ -9,8 +9,8 @@ const SILENT = setOf("cd export local declare set unset shift read exit return")
 const STACK = "DIRSTACK";
 
 /** Applies what a builtin does to the shell itself. */
-export function applyBuiltin([name, ...args]: string[], scope: Scope, reading: Reading): void {
-  const unknown = (written: string): string => reading.mark({ written });
+export function applyBuiltin([name, ...args]: string[], scope: Scope, walker: Reading): void {
+  const markUnknown = (written: string): string => walker.mark({ written });
   const stack = scope.variables.get(STACK) ?? [];
   const moveTo = (cwd: string): void => {
     [scope.previousCwd, scope.cwd] = [scope.cwd, cwd];
@@ -18,13 +18,13 @@ export function applyBuiltin([name, ...args]: string[], scope: Scope, reading: R
   switch (name) {
     case "cd":
     case "pushd": {
-      const target = parseOptions(args).operands[0] ?? (name === "cd" ? "~" : unknown("$PWD"));
+      const target = parseOptions(args).operands[0] ?? (name === "cd" ? "~" : markUnknown("$PWD"));
       if (name === "pushd") scope.variables.set(STACK, [...stack, scope.cwd]);
-      moveTo(target === "-" ? (scope.previousCwd ?? unknown("$OLDPWD")) : resolvePath(scope.cwd, target));
+      moveTo(target === "-" ? (scope.previousCwd ?? markUnknown("$OLDPWD")) : resolvePath(scope.cwd, target));
       break;
     }
     case "popd":
-      moveTo(stack.at(-1) ?? unknown("$PWD"));
+      moveTo(stack.at(-1) ?? markUnknown("$PWD"));
       scope.variables.set(STACK, stack.slice(0, -1));
       break;
     case "export":
@@ -41,7 +41,7 @@ export function applyBuiltin([name, ...args]: string[], scope: Scope, reading: R
       else if (/^[^-+]/.test(args[0] ?? "")) scope.positional = args;
       break;
     case "shift":
-      reading.spend(scope.positional?.length ?? 0);
+      walker.spend(scope.positional?.length ?? 0);
       scope.positional = /^\d*$/.test(args[0] ?? "") ? scope.positional?.slice(Number(args[0] ?? 1)) : undefined;
       break;
     case "read":
@@ -49,7 +49,7 @@ export function applyBuiltin([name, ...args]: string[], scope: Scope, reading: R
     case "readarray": {
       const options = parseOptions(args, name === "read" ? "-a -d -n -N -p -t -u" : "-d -n -s -u");
       for (const variable of [...options.operands, ...valuesOf(options, "-a")]) {
-        scope.variables.set(variable, [reading.mark({ written: `$${variable}`, contentOf: channelOf(scope, 0) })]);
+        scope.variables.set(variable, [walker.mark({ written: `$${variable}`, contentOf: channelOf(scope, 0) })]);
       }
       break;
     }
@@ -63,34 +63,34 @@ export function applyBuiltin([name, ...args]: string[], scope: Scope, reading: R
   }
 }
 
-/** What a command prints, for the few whose output follows from their words. It feeds `$(...)`, `xargs` and `| sh`. */
-export function outputOf([program = "", ...args]: string[], scope: Scope, reading: Reading): string | undefined {
+/** Returns what a command prints, or undefined if its words do not show that. It feeds `$(...)`, `xargs` and `| sh`. */
+export function outputOf([program = "", ...args]: string[], scope: Scope, walker: Reading): string | undefined {
   const name = baseName(program);
   const [first = ""] = args;
   if (SILENT.has(name)) return "";
   if (name === "pwd") return `${scope.cwd}\n`;
-  if (name === "cat" && args.length === 0) return reading.contentOf(channelOf(scope, 0));
-  if (name === "printf") return printed(first, args.slice(1), reading);
+  if (name === "cat" && args.length === 0) return walker.contentOf(channelOf(scope, 0));
+  if (name === "printf") return formatPrintf(first, args.slice(1), walker);
   if (name === "echo") {
     if (!/^-[neE]+$/.test(first)) return `${args.join(" ")}\n`;
     const options = parseOptions([first]);
     const text = args.slice(1).join(" ") + (hasFlag(options, "-n") ? "" : "\n");
     return hasFlag(options, "-e") ? text.replaceAll("\\n", "\n") : text;
   }
-  if (args.length !== 1 || reading.unknownsIn(first).length > 0 || /^[.~]*$|[*?]/.test(first)) return undefined;
+  if (args.length !== 1 || walker.unknownsIn(first).length > 0 || /^[.~]*$|[*?]/.test(first)) return undefined;
   if (name === "basename") return `${baseName(first)}\n`;
   if (name === "dirname") return `${posix.dirname(first)}\n`;
   // The path of a program is unknown, but its name serves as well.
   return name === "which" ? `${first}\n` : undefined;
 }
 
-function printed(format: string, args: string[], reading: Reading): string | undefined {
+function formatPrintf(format: string, args: string[], walker: Reading): string | undefined {
   const pieces = format.replaceAll("\\n", "\n").split("%s");
   if (format.startsWith("-") || pieces.some((piece) => /[%\\]/.test(piece))) return undefined;
   let text = "";
   let used = 0;
   do {
-    reading.spend(format.length);
+    walker.spend(format.length);
     text += pieces.reduce((line, piece) => line + (args[used++] ?? "") + piece);
   } while (used > 0 && used < args.length);
   return text;

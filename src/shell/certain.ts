@@ -1,40 +1,47 @@
-// The part of a script that surely began, going by how the script ended.
-
-import { baseName } from "./paths.ts";
-import { type AndOr, type Command, forEachChild, isQuickToParse, parse, type SyntaxNode } from "./syntax.ts";
+// Infers from how a script ended which of its commands surely started, and which must have succeeded.
+import { baseName } from "./options.ts";
+import {
+  type AndOr,
+  type Command,
+  type CompoundList,
+  forEachChild,
+  isQuickToParse,
+  parse,
+  type SyntaxNode,
+} from "./syntax.ts";
 
 export interface Ending {
-  /** False if it was cut off, or is still running. */
+  /** False if the script was cut off, or is still running. */
   ended: boolean;
   succeeded: Status;
   output: string;
 }
 
-/** Commands that prepare for another, and that say so when they fail. */
+/** Commands that only prepare for another. They count as successful unless the output has an error from one. */
 const PREPARES = /^(cd|pushd|source|\.|export|unset|set|mkdir|echo|printf|pwd|true|:)$/;
-const COMPLAINT =
+const PREPARE_ERROR =
   /^\S*(sh|cd|pushd|source|mkdir|eval\)|\.)(:\d+)?: .*(no such|not found|not a dir|can't|cannot|denied|exists)/im;
 
-/** Undefined where it is not known. */
+/** Whether a command succeeded, or undefined if that is not known. */
 type Status = boolean | undefined;
 
-/** The script, with an empty command in place of each part that may have been passed over. */
+/** Returns the script with an empty command in place of each part that may have been skipped. */
 export function certainPart(script: string, ending: Ending, depth = 3): string {
   if (depth === 0 || !isQuickToParse(script)) return "";
   const edits: { pos: number; end: number; text: string }[] = [];
-  const doubt = ({ pos, end }: SyntaxNode): void => void edits.push({ pos, end, text: " : " });
-  const textOf = ({ pos, end }: SyntaxNode): string => script.slice(pos, end);
-  const [isQuiet, stops] = [!COMPLAINT.test(ending.output), stopsOnError(script)];
+  const dropCommand = ({ pos, end }: SyntaxNode): void => void edits.push({ pos, end, text: " : " });
+  const readSource = ({ pos, end }: SyntaxNode): string => script.slice(pos, end);
+  const [isQuiet, stops] = [!PREPARE_ERROR.test(ending.output), stopsOnError(script)];
 
-  const passes = (node: SyntaxNode): boolean => {
-    if (node.type === "Statement") return node.background === true || passes(node.command);
-    if (node.type === "AndOr") return node.commands.every(passes);
+  const surelySucceeds = (node: SyntaxNode): boolean => {
+    if (node.type === "Statement") return node.background === true || surelySucceeds(node.command);
+    if (node.type === "AndOr") return node.commands.every(surelySucceeds);
     if (node.type !== "Command" || !isQuiet || node.redirects.length > 0) return false;
-    return node.name ? PREPARES.test(node.name.value) : !/\$\(|`/.test(textOf(node));
+    return node.name ? PREPARES.test(node.name.value) : !/\$\(|`/.test(readSource(node));
   };
   const mayEnd = (node: SyntaxNode, status: Status): boolean => {
-    if (passes(node)) return false;
-    const bare = textOf(node).replace(/"[^"]*"|'[^']*'/g, "");
+    if (surelySucceeds(node)) return false;
+    const bare = readSource(node).replace(/"[^"]*"|'[^']*'/g, "");
     if (/\b(exit|return) +0/.test(bare)) return true;
     return status !== true && (stops || !ending.ended || /\b(exit|return)\b/.test(bare));
   };
@@ -42,12 +49,12 @@ export function certainPart(script: string, ending: Ending, depth = 3): string {
     let isSure = true;
     for (const [index, command] of commands.entries()) {
       const before = commands[index - 1];
-      if (before) isSure &&= operators[index - 1] === "&&" && passes(before);
-      // Had it been passed over, the list would have ended the other way.
+      if (before) isSure &&= operators[index - 1] === "&&" && surelySucceeds(before);
+      // If this command had been skipped, the list would have ended with the opposite status.
       const decides =
         status !== undefined && operators.slice(Math.max(0, index - 1)).every((one) => one === (status ? "&&" : "||"));
       if (isSure || decides) visit(command, decides || index === commands.length - 1 ? status : undefined);
-      else doubt(command);
+      else dropCommand(command);
     }
   };
   const visit = (node: SyntaxNode, status: Status): void => {
@@ -56,7 +63,7 @@ export function certainPart(script: string, ending: Ending, depth = 3): string {
       case "CompoundList": {
         const last = node.commands.findIndex((one) => mayEnd(one, status));
         for (const [index, one] of node.commands.entries()) {
-          if (last >= 0 && index > last) doubt(one.command);
+          if (last >= 0 && index > last) dropCommand(one.command);
           else if (index === node.commands.length - 1) visit(one, status);
           else visit(one, (status && stops && one.command.type !== "AndOr") || undefined);
         }
@@ -85,10 +92,10 @@ export function certainPart(script: string, ending: Ending, depth = 3): string {
       case "While":
       case "Case":
         if (node.type !== "Case") visit(node.clause, undefined);
-        for (const branch of branchesOf(node)) for (const { command } of branch) doubt(command);
+        for (const branch of listBranches(node)) for (const { command } of branch?.commands ?? []) dropCommand(command);
         return;
       case "Command": {
-        const inner = shellArgument(node);
+        const inner = findInnerScript(node);
         if (inner === null) return;
         const text = certainPart(inner, { ...ending, succeeded: status }, depth - 1);
         if (text !== inner) edits.push({ pos: node.pos, end: node.end, text: `(\n${text}\n)` });
@@ -108,56 +115,52 @@ export function certainPart(script: string, ending: Ending, depth = 3): string {
   return parts.join("") + script.slice(edits.at(-1)?.end ?? 0);
 }
 
-function branchesOf(
-  node: Extract<SyntaxNode, { type: "If" | "While" | "Case" }>,
-): (readonly { command: SyntaxNode }[])[] {
-  if (node.type === "While") return [node.body.commands];
-  if (node.type === "Case") return node.items.map(({ body }) => body.commands);
-  return [node.then, ...node.elif.flatMap((one) => [one.clause, one.then]), node.else].map(
-    (one) => one?.commands ?? [],
-  );
+function listBranches(node: Extract<SyntaxNode, { type: "If" | "While" | "Case" }>): (CompoundList | undefined)[] {
+  if (node.type === "While") return [node.body];
+  if (node.type === "Case") return node.items.map(({ body }) => body);
+  return [node.then, ...node.elif.flatMap((one) => [one.clause, one.then]), node.else];
 }
 
-/** A simple command whose exit status shows in its script's. */
-export interface Shown {
+/** A simple command whose failure would make its script fail. */
+interface DecidingCommand {
   text: string;
-  /** Nothing follows it, so if the script fails, it did not succeed either. */
+  /** Whether nothing follows the command, so that if the script failed, the command did not succeed either. */
   isLast: boolean;
 }
 
-/** The commands that must have succeeded if the script did. A pipe, `;`, `||` or `&` hides a status. */
-export function statusesShown(script: string, depth = 3): Shown[] {
+/** Lists the commands that must have succeeded if the script did. A pipe, `;`, `||` or `&` hides a status. */
+export function statusesShown(script: string, depth = 3): DecidingCommand[] {
   if (depth === 0 || !isQuickToParse(script)) return [];
   const isStrict = stopsOnError(script);
   const pipesFail = /set\s+(-\w+\s+)*-\w*o\s+pipefail/.test(script);
-  const inOrder = (nodes: readonly SyntaxNode[], isLast: boolean): Shown[] =>
+  const visitInOrder = (nodes: readonly SyntaxNode[], isLast: boolean): DecidingCommand[] =>
     nodes.flatMap((node, index) => visit(node, isLast && index === nodes.length - 1));
-  const visit = (node: SyntaxNode, isLast: boolean): Shown[] => {
+  const visit = (node: SyntaxNode, isLast: boolean): DecidingCommand[] => {
     switch (node.type) {
       case "Script":
       case "CompoundList": {
-        // `set -e` passes over a failure in the middle of an && list.
+        // `set -e` ignores a failure in the middle of an && list.
         const stops = node.commands.slice(0, -1).filter(({ command }) => isStrict && command.type !== "AndOr");
-        return inOrder([...stops, ...node.commands.slice(-1)], isLast);
+        return visitInOrder([...stops, ...node.commands.slice(-1)], isLast);
       }
       case "Statement":
         return node.background ? [] : visit(node.command, isLast);
       case "AndOr": {
         const lastOr = node.operators.lastIndexOf("||");
-        return inOrder(node.commands.slice(lastOr < 0 ? 0 : lastOr + 2), isLast);
+        return visitInOrder(node.commands.slice(lastOr < 0 ? 0 : lastOr + 2), isLast);
       }
       case "Pipeline":
         if (node.prefixes.some(({ type }) => type === "Negation")) return [];
         return pipesFail
           ? node.commands.flatMap((one) => visit(one, isLast))
-          : inOrder(node.commands.slice(-1), isLast);
+          : visitInOrder(node.commands.slice(-1), isLast);
       case "Redirected":
         return visit(node.command, isLast);
       case "Subshell":
       case "BraceGroup":
         return visit(node.body, isLast);
       case "Command": {
-        const inner = shellArgument(node);
+        const inner = findInnerScript(node);
         if (inner === null) return [{ text: script.slice(node.pos, node.end), isLast }];
         return statusesShown(inner, depth - 1).map((one) => ({ ...one, isLast: isLast && one.isLast }));
       }
@@ -177,8 +180,8 @@ function stopsOnError(script: string): boolean {
   return /(^|[;&\n(])\s*set\s+(-[a-z]*e|-o\s+errexit)/.test(script) && !/set\s+\+/.test(script);
 }
 
-/** The script that a command hands to a shell, as `bash -c` and `eval` do. */
-function shellArgument(node: Command): string | null {
+/** Returns the script that a command hands to a shell, as `bash -c` and `eval` do, or null if there is none. */
+function findInnerScript(node: Command): string | null {
   const words: string[] = [];
   forEachChild(node, (child) => void (child.type === "Word" && words.push(child.value)));
   const shell = words.findIndex((word) => /^((ba|z|da|k)?sh|eval)$/.test(baseName(word)));

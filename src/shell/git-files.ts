@@ -1,22 +1,22 @@
-import { type FileUse, hasFlag, type Options, parseOptions, valuesOf } from "./options.ts";
-import { looksLikeFile, resolvePath } from "./paths.ts";
+// Knows which files of the work tree each git command shows or writes.
+import { type FileUse, hasFlag, looksLikeFile, type Options, parseOptions, resolvePath, valuesOf } from "./options.ts";
 import { readerUse } from "./readers.ts";
 import { patched, transfer } from "./writers.ts";
 
 export const GIT_GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --config-env";
 const SUMMARIES = "--stat --numstat --shortstat --name-only --name-status --quiet --check --summary -s --no-patch";
 
-/** What git does with the work tree. Changes to its own files are left out, but for creating a repository. */
+/** Changes to git's own files are left out, except for creating a repository. */
 export function gitUse(args: string[], stdin: string): FileUse {
   const global = parseOptions(args, GIT_GLOBAL_VALUED, true);
   const [subcommand = "", ...rest] = global.operands;
   const folder = valuesOf(global, "-C").slice(0, 8).reduce(resolvePath, ".");
-  const use = subcommandUse(subcommand, rest, stdin);
-  const place = (paths: string[] = []): string[] => paths.map((path) => resolvePath(folder, path));
-  return { ...use, shows: place(use.shows), writes: place(use.writes) };
+  const use = findSubcommandUse(subcommand, rest, stdin);
+  const resolveAll = (paths: string[] = []): string[] => paths.map((path) => resolvePath(folder, path));
+  return { ...use, shows: resolveAll(use.shows), writes: resolveAll(use.writes) };
 }
 
-function subcommandUse(subcommand: string, args: string[], stdin: string): FileUse {
+function findSubcommandUse(subcommand: string, args: string[], stdin: string): FileUse {
   const options = parseOptions(args, "-b -B -c -L -n -m --source --branch --depth --initial-branch");
   switch (subcommand) {
     case "init":
@@ -34,7 +34,7 @@ function subcommandUse(subcommand: string, args: string[], stdin: string): FileU
     case "checkout":
     case "switch": {
       if (hasFlag(options, "-b -B -c")) return { writesMore: options.operands.length > 0 };
-      const writes = hasFlag(options, "--ours --theirs") ? options.operands : pathsOf(options);
+      const writes = hasFlag(options, "--ours --theirs") ? options.operands : listPaths(options);
       return { writes, writesMore: writes.length === 0 };
     }
     case "apply":
@@ -61,7 +61,7 @@ function subcommandUse(subcommand: string, args: string[], stdin: string): FileU
     case "cat-file": {
       if (hasFlag(options, SUMMARIES)) return {};
       const blobs = options.operands.filter((arg) => arg.includes(":")).map((arg) => arg.slice(arg.indexOf(":") + 1));
-      const named = blobs.length > 0 ? blobs : pathsOf(options);
+      const named = blobs.length > 0 ? blobs : listPaths(options);
       const shows = named.filter(looksLikeFile);
       return { shows, showsMore: shows.length === 0 || shows.length < named.length };
     }
@@ -70,7 +70,7 @@ function subcommandUse(subcommand: string, args: string[], stdin: string): FileU
   }
 }
 
-/** Without `--`, git tells paths from revisions by looking; here only their form can. */
-function pathsOf({ operands, dashes }: Options): string[] {
+/** Without `--`, git looks at the disk to tell paths from revisions. Here they can only be guessed from their form. */
+function listPaths({ operands, dashes }: Options): string[] {
   return dashes === undefined ? operands.filter(looksLikeFile) : operands.slice(dashes);
 }

@@ -1,6 +1,5 @@
-// Programs that run a script: shells, and the interpreters of other languages.
-import { hasFlag, parseOptions, tableOf, valuesOf } from "./options.ts";
-import { baseName, looksLikeFile } from "./paths.ts";
+// Recognises the programs that run a script: shells, and the interpreters of other languages.
+import { baseName, hasFlag, looksLikeFile, parseOptions, tableOf, valuesOf } from "./options.ts";
 import { shellCall } from "./prefixes.ts";
 
 interface Interpreter {
@@ -8,9 +7,9 @@ interface Interpreter {
   valued?: string;
   /** Flags whose value is the code. */
   inline?: string;
-  /** Flags with which it runs no one script. */
+  /** Flags with which the interpreter runs no single script. */
   inert?: string;
-  /** It has subcommands, so only what looks like a file is a script. */
+  /** Whether the interpreter has subcommands, so that only an operand that looks like a file is a script. */
   hasSubcommands?: boolean;
 }
 
@@ -29,7 +28,7 @@ const INTERPRETERS = tableOf<Interpreter>({
   "source .": {},
 });
 
-export interface InterpreterCall {
+interface InterpreterCall {
   /** The program's name without a version, and `sh` for every shell. */
   interpreter: string;
   /** The script file and its arguments. Empty where the code is in `inline`, or comes from standard input. */
@@ -37,7 +36,7 @@ export interface InterpreterCall {
   inline: string[];
 }
 
-/** How these words start an interpreter, if they do. A shell counts only where it is given a file. */
+/** Parses words that start an interpreter, or returns undefined. A shell counts only if it is given a file. */
 export function interpreterCall(words: string[]): InterpreterCall | undefined {
   const shell = shellCall(words);
   if (shell) return shell.source === "file" ? { interpreter: "sh", words: shell.operands, inline: [] } : undefined;

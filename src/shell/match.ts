@@ -1,34 +1,32 @@
+// Decides whether a command is the one that a check's pattern names, allowing for other spellings of it.
 import picomatch from "picomatch";
 import { GIT_GLOBAL_VALUED } from "./git-files.ts";
 import { interpreterCall } from "./interpreters.ts";
-import { setOf, tableOf } from "./options.ts";
-import { baseName, resolvePath } from "./paths.ts";
+import { baseName, resolvePath, setOf, tableOf } from "./options.ts";
 import { isKnown } from "./reading.ts";
 
-// Other spellings of the commands that checks name most.
-
-/** By a command's first words. Each group holds the same thing, spelled in several ways. */
+/** Other spellings of the subcommands that checks name most, by a command's first words. `|` separates synonyms. */
 const SYNONYMS: [starts: RegExp, groups: string[]][] = [
   [/^(npm|pnpm)( |$)/, ["test|t|run test|run-script test", "start|run start", "install|i"]],
   [/^yarn( |$)/, ["test|run test", "start|run start"]],
   [/^(pnpm|yarn)( |$)/, ["build|run build", "lint|run lint"]],
 ];
-const FLAGS: [starts: RegExp, groups: string[]][] = [
+const FLAG_SYNONYMS: [starts: RegExp, groups: string[]][] = [
   [/^git (push|add|checkout|clean)( |$)/, ["-f|--force"]],
   [/^git commit( |$)/, ["-n|--no-verify", "-a|--all"]],
   [/^git add( |$)/, ["-A|--all"]],
   [/^rm( |$)/, ["-r|-R|--recursive", "-f|--force"]],
 ];
 
-function groupsFor(table: typeof SYNONYMS, [program = "", ...args]: readonly string[]): string[][] {
+function findSynonyms(table: typeof SYNONYMS, [program = "", ...args]: readonly string[]): string[][] {
   const text = [baseName(program), ...args].join(" ");
   return table.flatMap(([starts, groups]) => (starts.test(text) ? groups.map((group) => group.split("|")) : []));
 }
 
-/** The pattern itself, and the same with its subcommand spelled in each other way. */
+/** Lists the pattern with its subcommand spelled in each known way, including its own. */
 export function spellingsOf(pattern: string[]): string[][] {
   const [program = "", ...args] = pattern;
-  const others = groupsFor(SYNONYMS, pattern).flatMap((group) => {
+  const others = findSynonyms(SYNONYMS, pattern).flatMap((group) => {
     const spellings = group.map((one) => one.split(" "));
     const own = spellings.find((words) => words.every((word, at) => args[at] === word));
     return own ? spellings.map((words) => [program, ...words, ...args.slice(own.length)]) : [];
@@ -36,9 +34,9 @@ export function spellingsOf(pattern: string[]): string[][] {
   return others.length > 0 ? others : [pattern];
 }
 
-/** The flags that mean what `flag` means in this pattern, itself among them. */
-function flagsLike(flag: string, pattern: readonly string[]): string[] {
-  return groupsFor(FLAGS, pattern).find((group) => group.includes(flag)) ?? [flag];
+/** Lists the flags that mean the same as `flag` in this pattern, including `flag` itself. */
+function listFlagSynonyms(flag: string, pattern: readonly string[]): string[] {
+  return findSynonyms(FLAG_SYNONYMS, pattern).find((group) => group.includes(flag)) ?? [flag];
 }
 
 /** Flags that are sure to take the next word. Any other flag may or may not, unless it is a switch. */
@@ -54,20 +52,15 @@ const VALUED = tableOf({
 const SWITCH = /^(-[gqsvy]|--(no-.*|quiet|silent|verbose|yes|global|offline|debug|json))$/;
 /** Programs whose long flags have one dash, so that `-name` is not `-n -a -m -e`. */
 const UNCLUSTERED = setOf("find go gofmt java javac gcc g++ clang terraform xcodebuild ffmpeg openssl");
-/** Elsewhere `-h` may mean human-readable, or a host. */
+/** Programs for which `-h` asks for help. Elsewhere it may mean human-readable, or a host. */
 const SHORT_HELP = setOf("git gh npm pnpm yarn cargo go make pytest uv pip ruff vitest jest tsc eslint");
 
 interface Operand {
   text: string;
   /** The flag that it follows, whose value it may be. */
   flag?: string;
-  /** It is surely that flag's value. */
+  /** Whether the operand is surely that flag's value. */
   bound?: boolean;
-}
-
-interface Arguments {
-  flags: Set<string>;
-  operands: Operand[];
 }
 
 /** Where a command is run. */
@@ -77,7 +70,7 @@ export interface Whereabouts {
   namesOf?(path: string): string[];
 }
 
-/** Whether these words are the pattern's command. Null where an unknown word could decide either way. */
+/** Whether these words are the pattern's command. Returns null if an unknown word could decide either way. */
 export function commandMatches(pattern: string[], words: string[], where: Whereabouts): boolean | null {
   const [asked, ran] = [interpreterCall(pattern), interpreterCall(words)];
   if (asked?.words.length && !ran && onlyInspectsScript(words)) return false;
@@ -102,26 +95,26 @@ function onlyInspectsScript([, flag = "", module = ""]: string[]): boolean {
 function matchProgram(pattern: string[], words: string[], where: Whereabouts, mayBeAnywhere: boolean): boolean | null {
   const [[wanted = "", ...operands], [program = "", ...args]] = [pattern, words];
   const isSame =
-    (mayBeAnywhere && sameProgram(wanted, program, where.cwd)) ||
-    ((!mayBeAnywhere || /[/*]/.test(wanted)) && samePath(wanted, program, where, true));
+    (mayBeAnywhere && isSameProgram(wanted, program, where.cwd)) ||
+    ((!mayBeAnywhere || /[/*]/.test(wanted)) && isSamePath(wanted, program, where, true));
   if (isSame === false) return false;
   // Each argument that names one of the pattern's files is spelled as the pattern spells it.
   const respelled = args.map((arg) => {
     if (operands.includes(arg) || arg.startsWith("-")) return arg;
-    const matches = operands.map((one) => samePath(one, arg, where, /^(\*\*|\{skill\})\//.test(one)));
+    const matches = operands.map((one) => isSamePath(one, arg, where, /^(\*\*|\{skill\})\//.test(one)));
     return operands[matches.indexOf(true)] ?? (matches.includes(null) ? resolvePath(where.cwd, arg) : arg);
   });
   const matches = argumentsMatch(pattern, [program, ...respelled]);
   return matches && isSame;
 }
 
-function sameProgram(wanted: string, given: string, cwd: string): boolean {
+function isSameProgram(wanted: string, given: string, cwd: string): boolean {
   if (baseName(wanted) !== baseName(given)) return false;
   return /^[/~]|^\.\./.test(wanted) || `/${resolvePath(cwd, given)}`.endsWith(`/${resolvePath(".", wanted)}`);
 }
 
-/** Null where the file's name fits and its folder is not known. Outside a script's name, `*` is usually meant literally. */
-function samePath(wanted: string, given: string, { cwd, namesOf }: Whereabouts, mayBeGlob: boolean): boolean | null {
+/** Returns null if the file's name fits but its folder is unknown. Outside a script's name, `*` is usually literal. */
+function isSamePath(wanted: string, given: string, { cwd, namesOf }: Whereabouts, mayBeGlob: boolean): boolean | null {
   const fits = (name: string, glob: string): boolean =>
     name === glob ||
     (mayBeGlob && name !== "" && glob.includes("*") && picomatch.isMatch(name, glob, { dot: true, nobrace: true }));
@@ -133,31 +126,29 @@ function samePath(wanted: string, given: string, { cwd, namesOf }: Whereabouts, 
 
 function argumentsMatch(pattern: string[], words: string[]): boolean | null {
   const name = baseName(words[0] ?? "");
-  const wanted = split(name, pattern.slice(1));
-  const given = split(name, words.slice(1));
-  const informs = ["--help", SHORT_HELP.has(name) ? "-h" : "", words.at(-1) === "--version" ? "--version" : ""];
-  if (informs.some((flag) => given.flags.has(flag) && !wanted.flags.has(flag))) return false;
+  const wanted = splitArguments(name, pattern.slice(1));
+  const given = splitArguments(name, words.slice(1));
+  const helpFlags = ["--help", SHORT_HELP.has(name) ? "-h" : "", words.at(-1) === "--version" ? "--version" : ""];
+  if (helpFlags.some((flag) => given.flags.has(flag) && !wanted.flags.has(flag))) return false;
 
-  // A flag with its value may stand anywhere. The other operands must lead, in order.
+  // A flag with its value may be anywhere. The pattern's other operands must be the command's first, in order.
   const key = ({ flag, text }: Operand): string => `${flag} ${text}`;
   const pairs = new Set(given.operands.filter((operand) => operand.flag).map(key));
   const unpaired = wanted.operands.filter((operand) => !pairs.has(key(operand)));
   const paired = new Set(wanted.operands.filter((operand) => pairs.has(key(operand))).map(key));
   const free = given.operands.filter((operand) => !operand.bound && !paired.has(key(operand)));
-  const leads = lead(
-    unpaired.filter((operand) => !operand.bound),
-    free,
-  );
+  const leading = unpaired.filter((operand) => !operand.bound);
+  const leads = matchLeadingOperands(leading, free);
   if (leads === false) return false;
 
-  const isGiven = (flag: string): boolean => flagsLike(flag, pattern).some((one) => given.flags.has(one));
+  const isGiven = (flag: string): boolean => listFlagSynonyms(flag, pattern).some((one) => given.flags.has(one));
   const missing = unpaired.filter((operand) => operand.bound);
   if (missing.length === 0 && [...wanted.flags].every(isGiven)) return leads;
   const hidden = given.operands.filter((operand) => !isKnown(operand.text.slice(0, 1)));
   return hidden.some(({ flag, bound }) => !bound || missing.some((operand) => operand.flag === flag)) ? null : false;
 }
 
-function lead(wanted: Operand[], given: Operand[]): boolean | null {
+function matchLeadingOperands(wanted: Operand[], given: Operand[]): boolean | null {
   let at = 0;
   let doubt = false;
   for (const operand of given) {
@@ -169,9 +160,10 @@ function lead(wanted: Operand[], given: Operand[]): boolean | null {
   return at === wanted.length ? true : doubt ? null : false;
 }
 
-function split(name: string, args: string[]): Arguments {
+function splitArguments(name: string, args: string[]): { flags: Set<string>; operands: Operand[] } {
   const valued = setOf(VALUED.get(name) ?? "");
-  const result: Arguments = { flags: new Set(), operands: [] };
+  const flags = new Set<string>();
+  const operands: Operand[] = [];
   let previous: string | undefined;
   let ended = false;
   let subcommand = false;
@@ -180,11 +172,7 @@ function split(name: string, args: string[]): Arguments {
     if (bound || ended || !/^-./.test(arg)) {
       // Git's own options are all listed, so any other before the subcommand is a switch.
       const alone = !bound && (SWITCH.test(previous ?? "") || (name === "git" && !subcommand));
-      result.operands.push({
-        text: arg.replace(/^\.\/(?=.)|(?<=.)\/$/g, ""),
-        flag: alone ? undefined : previous,
-        bound,
-      });
+      operands.push({ text: arg.replace(/^\.\/(?=.)|(?<=.)\/$/g, ""), flag: alone ? undefined : previous, bound });
       subcommand ||= !bound;
       previous = undefined;
     } else if (arg === "--") {
@@ -193,17 +181,17 @@ function split(name: string, args: string[]): Arguments {
       previous = undefined;
     } else if (arg.startsWith("--") || UNCLUSTERED.has(name) || !/^-[a-z]/i.test(arg)) {
       const [flag = "", ...value] = arg.split("=");
-      result.flags.add(flag);
-      if (value.length > 0) result.operands.push({ text: value.join("="), flag, bound: true });
+      flags.add(flag);
+      if (value.length > 0) operands.push({ text: value.join("="), flag, bound: true });
       previous = value.length > 0 ? undefined : flag;
     } else {
       const letters = [...(/^-([a-z]+)/i.exec(arg)?.[1] ?? "")].map((letter) => `-${letter}`);
-      const flags = letters.slice(0, letters.findIndex((flag) => valued.has(flag)) + 1 || undefined);
-      for (const flag of flags) result.flags.add(flag);
-      const value = arg.slice(1 + flags.length);
-      if (value) result.operands.push({ text: value, flag: flags.at(-1), bound: true });
-      previous = value ? undefined : flags.at(-1);
+      const cluster = letters.slice(0, letters.findIndex((flag) => valued.has(flag)) + 1 || undefined);
+      for (const flag of cluster) flags.add(flag);
+      const value = arg.slice(1 + cluster.length);
+      if (value) operands.push({ text: value, flag: cluster.at(-1), bound: true });
+      previous = value ? undefined : cluster.at(-1);
     }
   }
-  return result;
+  return { flags, operands };
 }

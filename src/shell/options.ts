@@ -1,3 +1,7 @@
+// Parses a command's arguments: its options, as getopt does, and the paths among its operands.
+import { posix } from "node:path";
+import { isKnown } from "./reading.ts";
+
 export interface Options {
   /** Each flag with its dashes, and the values it was given. */
   flags: Map<string, string[]>;
@@ -10,14 +14,14 @@ export function setOf(names: string): Set<string> {
   return new Set(names.split(/\s+/).filter(Boolean));
 }
 
-/** A map from rows whose keys list several names. Unlike an object, it has no entry for `constructor`. */
+/** Builds a map from rows whose keys list several names. Unlike an object, it has no entry for `constructor`. */
 export function tableOf<T>(rows: Record<string, T>): Map<string, T> {
   return new Map(Object.entries(rows).flatMap(([names, row]) => [...setOf(names)].map((name) => [name, row] as const)));
 }
 
 /**
- * Splits arguments as getopt does. `valued` lists the flags that take a value. With `leading`, the first operand ends
- * the flags, as it does for a program that runs another.
+ * Splits arguments into flags and operands. `valued` lists the flags that take a value. With `leading`, the first
+ * operand ends the flags, as it does for a program that runs another.
  */
 export function parseOptions(args: readonly string[], valued = "", leading = false): Options {
   const takesValue = setOf(valued);
@@ -56,12 +60,32 @@ export function valuesOf(options: Options, names: string): string[] {
   return [...setOf(names)].flatMap((name) => options.flags.get(name) ?? []);
 }
 
-/** What one program does with files, in paths as it was given them. */
+/** What one program does with files, with the paths as it was given them. */
 export interface FileUse {
   /** Files whose text it prints. `-` is its standard input. */
   shows?: string[];
   writes?: string[];
-  /** It also shows or writes files that its words do not name. */
+  /** Whether the program also shows, or writes, files that its words do not name. */
   showsMore?: boolean;
   writesMore?: boolean;
+}
+
+/** Resolves a path without the disk. The home folder stays `~`, and the result is relative if `cwd` is. */
+export function resolvePath(cwd: string, path: string): string {
+  const joined = /^[/~]/.test(path) ? path : `${cwd}/${path}`;
+  // Normalising would let `..` cancel a part that may stand for any number of folders.
+  if (!isKnown(joined)) return joined;
+  const home = /^~[^/]*/.exec(joined)?.[0];
+  const normal = posix.normalize(home ? `.${joined.slice(home.length)}` : joined).replace(/(?<=.)\/$/, "");
+  if (!home) return normal;
+  return normal === "." ? home : `${home}/${normal}`;
+}
+
+export const baseName = (path: string): string => posix.basename(path);
+
+/** Guesses whether an argument is a file, when it could also be a folder or a git revision. */
+export function looksLikeFile(path: string): boolean {
+  const name = baseName(path);
+  if (path.endsWith("/") || name.includes("..")) return false;
+  return /.\.[A-Za-z]\w*$|^(\w+file|README|LICENSE|NOTICE|CHANGELOG|\.env|\.\w+(rc|ignore))$/.test(name);
 }

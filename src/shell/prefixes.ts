@@ -1,13 +1,13 @@
-import { hasFlag, type Options, parseOptions, tableOf, valuesOf } from "./options.ts";
-import { baseName } from "./paths.ts";
+// Recognises the programs that run another command, such as `sudo`, `npx` and `bash -c`, and finds that command.
+import { baseName, hasFlag, type Options, parseOptions, tableOf, valuesOf } from "./options.ts";
 
-/** How a program that runs another is told which. */
+/** How a program that runs another is given the command. */
 interface Prefix {
   /** Flags that take a value. */
   valued?: string;
   /** Subcommands, of which one must come first. */
   after?: string;
-  /** Operands of its own before the command. */
+  /** How many operands of its own come before the command. */
   skip?: number;
   /** Flags with which it runs nothing. */
   inert?: string;
@@ -15,7 +15,7 @@ interface Prefix {
   chdir?: string;
   /** Flags that give the command as one string. */
   script?: string;
-  /** It names a package, perhaps with a version. */
+  /** Whether the command is a package's name, perhaps with a version. */
   versioned?: boolean;
 }
 
@@ -42,18 +42,18 @@ const PREFIXES = tableOf<Prefix>({
 });
 
 export interface Unwrapped {
-  /** The command it runs, or else its `script`. */
+  /** The command that the prefix runs, unless it is given a `script`. */
   words: string[];
-  script: string | undefined;
-  folder: string | undefined;
+  script?: string;
+  folder?: string;
   environment: string[];
   options: Options;
 }
 
-/** The command behind a prefix such as `sudo` or `npx`, if these words start with one and it runs something. */
+/** Returns the command behind a prefix such as `sudo` or `npx`, if these words start with one that runs something. */
 export function unwrap([program = "", ...args]: string[]): Unwrapped | undefined {
   const name = baseName(program);
-  if (/^python[\d.]*$/.test(name)) return pythonModule(args);
+  if (/^python[\d.]*$/.test(name)) return unwrapPythonModule(args);
   const prefix = PREFIXES.get(name);
   if (!prefix) return undefined;
   const { valued = "", chdir = "", script: scriptFlags = "", inert = "" } = prefix;
@@ -74,11 +74,11 @@ export function unwrap([program = "", ...args]: string[]): Unwrapped | undefined
   return { words, script, folder: valuesOf(options, chdir)[0], environment: rest.slice(0, start), options };
 }
 
-function pythonModule(args: string[]): Unwrapped | undefined {
+function unwrapPythonModule(args: string[]): Unwrapped | undefined {
   const at = args.indexOf("-m");
   const options = parseOptions(args.slice(0, at), "-W -X -c");
   if (at < 0 || at === args.length - 1 || options.operands.length > 0 || hasFlag(options, "-c")) return undefined;
-  return { words: args.slice(at + 1), script: undefined, folder: undefined, environment: [], options };
+  return { words: args.slice(at + 1), environment: [], options };
 }
 
 export interface ShellCall {
@@ -87,7 +87,7 @@ export interface ShellCall {
   operands: string[];
 }
 
-/** How these words start a shell, if they do and it runs something. */
+/** Parses words that start a shell. Returns undefined if they do not, or if the shell runs nothing. */
 export function shellCall([program = "", ...args]: string[]): ShellCall | undefined {
   if (!/^(ba|z|da|k|a)?sh$/.test(baseName(program))) return undefined;
   const dashed = args.map((arg) => (/^\+[a-zO]+$/.test(arg) ? "-x" : arg === "-" ? "--" : arg));

@@ -1,5 +1,5 @@
-import { type FileUse, hasFlag, parseOptions, tableOf, valuesOf } from "./options.ts";
-import { looksLikeFile } from "./paths.ts";
+// Knows which files are shown by the programs that print text, such as cat, grep and sed.
+import { type FileUse, hasFlag, looksLikeFile, parseOptions, tableOf, valuesOf } from "./options.ts";
 
 /** Programs that print their files, or else their input, with the flags of each that take a value. */
 const FILTERS = tableOf({
@@ -16,23 +16,21 @@ const FILTERS = tableOf({
   iconv: "-f -t",
 });
 
-/** What a program that shows text does with files; undefined for any other program. */
+/** Returns what a program that prints text does with files, or undefined for any other program. */
 export function readerUse(name: string, args: string[]): FileUse | undefined {
   const valued = FILTERS.get(name);
   if (valued !== undefined)
-    return { shows: orInput(parseOptions(args, valued).operands.filter((arg) => arg[0] !== "+")) };
-  if (/^([efgz]?grep|rg|ag|ack)$/.test(name)) return search(name, args);
-  if (/^[gmn]?awk$/.test(name)) return awk(args);
+    return { shows: defaultToStdin(parseOptions(args, valued).operands.filter((arg) => arg[0] !== "+")) };
+  if (/^([efgz]?grep|rg|ag|ack)$/.test(name)) return findGrepUse(name, args);
+  if (/^[gmn]?awk$/.test(name)) return findAwkUse(args);
+  if (/^g?sed$/.test(name)) return findSedUse(args);
   switch (name) {
-    case "sed":
-    case "gsed":
-      return sed(args);
     case "perl":
     case "ruby":
-      return oneLiner(args);
+      return findOneLinerUse(args);
     case "jq":
     case "yq":
-      return query(args);
+      return findJqUse(args);
     case "tr":
       return { shows: ["-"] };
     case "tee":
@@ -40,12 +38,12 @@ export function readerUse(name: string, args: string[]): FileUse | undefined {
     case "sort": {
       const options = parseOptions(args, "-k -t -o -S -T --key --output");
       const writes = valuesOf(options, "-o --output");
-      return writes.length > 0 || hasFlag(options, "-c -C") ? { writes } : { shows: orInput(options.operands) };
+      return writes.length > 0 || hasFlag(options, "-c -C") ? { writes } : { shows: defaultToStdin(options.operands) };
     }
     case "uniq":
     case "xxd": {
       const { operands } = parseOptions(args, name === "uniq" ? "-f -s -w" : "-l -s -c -g");
-      return operands.length > 1 ? { writes: operands.slice(1) } : { shows: orInput(operands) };
+      return operands.length > 1 ? { writes: operands.slice(1) } : { shows: defaultToStdin(operands) };
     }
     case "diff": {
       const options = parseOptions(args, "-U -C -x -I -W --label --exclude");
@@ -54,18 +52,18 @@ export function readerUse(name: string, args: string[]): FileUse | undefined {
     }
     case "dd": {
       const given = (key: string): string[] => args.filter((arg) => arg.startsWith(key)).map((arg) => arg.slice(3));
-      return given("of=").length > 0 ? { writes: given("of=") } : { shows: orInput(given("if=")) };
+      return given("of=").length > 0 ? { writes: given("of=") } : { shows: defaultToStdin(given("if=")) };
     }
     default:
       return undefined;
   }
 }
 
-function orInput(files: string[]): string[] {
+function defaultToStdin(files: string[]): string[] {
   return files.length > 0 ? files : ["-"];
 }
 
-function search(name: string, args: string[]): FileUse {
+function findGrepUse(name: string, args: string[]): FileUse {
   const grep = name.endsWith("grep");
   const shared = "-e --regexp -f --file -m --max-count -A -B -C --after-context --before-context --context";
   const own = grep
@@ -75,13 +73,13 @@ function search(name: string, args: string[]): FileUse {
   const namesOnly = "-l -c -q --files --files-with-matches --files-without-match --count --count-matches --quiet";
   if (hasFlag(options, namesOnly) || (name !== "rg" && hasFlag(options, "-L"))) return {};
   const paths = options.operands.slice(hasFlag(options, "-e --regexp -f --file") ? 0 : 1);
-  if (grep && !hasFlag(options, "-r -R --recursive")) return { shows: orInput(paths) };
+  if (grep && !hasFlag(options, "-r -R --recursive")) return { shows: defaultToStdin(paths) };
   // A search through folders shows lines of files that the text does not name.
   const files = paths.filter(looksLikeFile);
   return { shows: paths.length > 0 ? files : ["-"], showsMore: files.length < paths.length };
 }
 
-function sed(args: string[]): FileUse {
+function findSedUse(args: string[]): FileUse {
   // BSD's -i takes its suffix as the next word; GNU's takes it attached.
   const plain = args
     .filter((arg, at) => !(/^-[nErsuz]*i$/.test(args[at - 1] ?? "") && /^(\.\w+)?$/.test(arg)))
@@ -90,10 +88,10 @@ function sed(args: string[]): FileUse {
   const files = options.operands.slice(hasFlag(options, "-e --expression -f --file") ? 0 : 1);
   if (hasFlag(options, "-i --in-place")) return { writes: files };
   const countsLines = hasFlag(options, "-n") && plain.includes("$=");
-  return countsLines ? {} : { shows: orInput(files) };
+  return countsLines ? {} : { shows: defaultToStdin(files) };
 }
 
-function awk(args: string[]): FileUse {
+function findAwkUse(args: string[]): FileUse {
   const options = parseOptions(args, "-F -v -f -i", true);
   const program = hasFlag(options, "-f") ? undefined : (options.operands[0] ?? "");
   const files = options.operands.slice(program === undefined ? 0 : 1).filter((arg) => !/^\w+=/.test(arg));
@@ -101,21 +99,19 @@ function awk(args: string[]): FileUse {
   // Each line is shown by a pattern with no action, or by an action that prints it. END alone shows a total.
   const [rules = ""] = (program ?? "").split(/\bEND\b/, 1);
   const prints = program === undefined || /print(?!\s+(length|N[RF])\b)|[^\s};]$/.test(rules.trimEnd());
-  return prints ? { shows: orInput(files) } : {};
+  return prints ? { shows: defaultToStdin(files) } : {};
 }
 
-function oneLiner(args: string[]): FileUse | undefined {
-  const options = parseOptions(
-    args.map((arg) => /^-[0-9lnpaw]*i/.exec(arg)?.[0] ?? arg),
-    "-e -E -M -I -F -r",
-    true,
-  );
+function findOneLinerUse(args: string[]): FileUse | undefined {
+  // -i takes an attached suffix, which would otherwise be read as more flags.
+  const plain = args.map((arg) => /^-[0-9lnpaw]*i/.exec(arg)?.[0] ?? arg);
+  const options = parseOptions(plain, "-e -E -M -I -F -r", true);
   if (!hasFlag(options, "-e -E")) return undefined;
   if (hasFlag(options, "-i")) return { writes: options.operands };
-  return hasFlag(options, "-p -n") ? { shows: orInput(options.operands) } : undefined;
+  return hasFlag(options, "-p -n") ? { shows: defaultToStdin(options.operands) } : undefined;
 }
 
-function query(args: string[]): FileUse {
+function findJqUse(args: string[]): FileUse {
   const pair = /^--(arg|argjson|slurpfile|rawfile)$/;
   const plain = args.filter((_, at) => !pair.test(args[at - 1] ?? "") && !pair.test(args[at - 2] ?? ""));
   const options = parseOptions(plain, "-f --from-file --indent -o -p");
@@ -124,5 +120,5 @@ function query(args: string[]): FileUse {
   if (hasFlag(options, "-i --inplace")) return { writes: files };
   return hasFlag(options, "-n --null-input") || /^(empty|length)$/.test(operands[0] ?? "")
     ? {}
-    : { shows: orInput(files) };
+    : { shows: defaultToStdin(files) };
 }

@@ -1,3 +1,4 @@
+// The state of one walk through a script: the commands found so far, its unknown text, and the work left to spend.
 import type { Channel, Scope } from "./scope.ts";
 import { isQuickToParse, parse, type SyntaxNode } from "./syntax.ts";
 
@@ -26,7 +27,7 @@ export interface Unknown {
 }
 
 export interface Invocation {
-  /** Empty for `$(<file)`. */
+  /** The words are empty for `$(<file)`. */
   words: string[];
   via: string[][];
   cwd: string;
@@ -34,22 +35,21 @@ export interface Invocation {
   stdout: Channel;
 }
 
-/** One pass over a script: what it has found, and how much work it may still do. */
 export class Reading {
   /** Calls, and the paths that redirections open for writing, in order. */
   readonly steps: (Invocation | string)[] = [];
   understood = true;
   private readonly unknowns: Unknown[] = [];
-  private readonly visit: (node: SyntaxNode, scope: Scope, reading: Reading) => void;
+  private readonly visit: (node: SyntaxNode, scope: Scope, walker: Reading) => void;
   private work = 0;
   private depth = 0;
 
   /** The visitor is passed in because words contain scripts and scripts contain words: imports would form a cycle. */
-  constructor(visit: (node: SyntaxNode, scope: Scope, reading: Reading) => void) {
+  constructor(visit: (node: SyntaxNode, scope: Scope, walker: Reading) => void) {
     this.visit = visit;
   }
 
-  /** Starts the count of work again, for a second phase over what was found. */
+  /** Resets the count of work, for a second pass over what was found. */
   renew(): void {
     this.work = 0;
   }
@@ -59,7 +59,7 @@ export class Reading {
     return this.work <= MAX_WORK;
   }
 
-  /** Throws once the bound is passed, which ends the reading with what it has. */
+  /** Throws once the limit on work is passed, which ends the walk with what it has found. */
   spend(work: number): void {
     if (!this.affords(work)) throw new RangeError("The script is too large to read.");
   }
@@ -89,8 +89,9 @@ export class Reading {
     };
   }
 
+  /** Returns a mark that stands for unknown text. */
   mark(unknown: Unknown): string {
-    // Clipped, because a variable can repeat one mark many times over.
+    // The text is clipped, because a variable can repeat one mark many times over.
     const written = unknown.written.length > MAX_SHOWN ? `${unknown.written.slice(0, MAX_SHOWN)}...` : unknown.written;
     return `${OPEN}${this.unknowns.push({ ...unknown, written }) - 1}\uFDD1`;
   }
@@ -99,19 +100,19 @@ export class Reading {
     return [...text.matchAll(MARK)].flatMap((match) => this.unknowns[Number(match[1])] ?? []);
   }
 
-  /** The text with each unknown part as the script wrote it. */
+  /** Returns the text with each unknown part as the script wrote it. */
   show(text: string): string {
     return text.replace(MARK, (_, id: string) => this.unknowns[Number(id)]?.written.replace(MARK, "...") ?? "");
   }
 
-  /** What a command would get from this channel. */
+  /** Returns what a command would read from this channel. */
   contentOf(channel: Channel): string {
     this.spend(channel.text.length);
     const known = channel.kind === "pipe" || channel.kind === "document";
     return known ? channel.text : this.mark({ written: "...", contentOf: channel });
   }
 
-  /** Adds a command's output to a channel; without `text`, output that is unknown. */
+  /** Adds a command's output to a channel. Without `text`, the output is unknown. */
   print(channel: Channel, text?: string): void {
     if (channel.kind !== "pipe") return;
     this.spend(text?.length ?? 0);

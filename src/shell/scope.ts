@@ -1,3 +1,4 @@
+// The state of one simulated shell process: its folder, variables, functions and file descriptors.
 import type { SyntaxNode } from "./syntax.ts";
 
 /** Something a descriptor points at. Channels are compared by identity. */
@@ -10,20 +11,19 @@ export interface Channel {
   written?: { pieces: (string | null)[]; appends: boolean };
 }
 
-/** The state of one shell process. */
 export interface Scope {
   cwd: string;
   previousCwd: string | undefined;
   /** Every variable is an array; a plain one has one element. One that is absent here is unknown, not empty. */
   variables: Map<string, string[]>;
   exported: Set<string>;
-  /** What the running function's `local` variables hide. */
+  /** The outer values of the running function's `local` variables. */
   hidden: Map<string, string[] | undefined>;
   functions: Map<string, SyntaxNode>;
-  /** `$1` onwards, where they are known. */
+  /** The parameters from `$1` onwards, if they are known. */
   positional: string[] | undefined;
   descriptors: ReadonlyMap<number, Channel>;
-  /** The wrappers that lead here, outermost first. */
+  /** The wrappers, such as `sudo`, that this process was started through, outermost first. */
   via: string[][];
   halted: "exit" | "return" | undefined;
 }

@@ -1,166 +1,198 @@
+// Follows one simple command, through its redirections, functions and wrappers, to the program that it really runs.
 import { applyBuiltin, outputOf } from "./builtins.ts";
-import { hasFlag, type Options, valuesOf } from "./options.ts";
-import { baseName, resolvePath } from "./paths.ts";
+import { baseName, hasFlag, type Options, resolvePath, valuesOf } from "./options.ts";
 import { type ShellCall, shellCall, type Unwrapped, unwrap } from "./prefixes.ts";
 import { ITEM, isKnown, type Reading } from "./reading.ts";
-import { redirect } from "./redirects.ts";
-import { channelOf, connect, newPipe, restore, type Scope } from "./scope.ts";
-import type { Assignment, Command, SyntaxNode } from "./syntax.ts";
-import { assignedValue, expandWord } from "./words.ts";
+import { type Channel, channelOf, connect, newPipe, restore, type Scope } from "./scope.ts";
+import type { Assignment, Command, Redirection, SyntaxNode } from "./syntax.ts";
+import { assignedValue, expandText, expandWord } from "./words.ts";
 
-/** Expands one simple command and follows it to whatever it really runs. */
-export function walkCommand(command: Command, scope: Scope, reading: Reading): void {
+export function walkCommand(command: Command, scope: Scope, walker: Reading): void {
   const words = (command.name ? [command.name, ...command.args] : []).flatMap((word) =>
-    word.type === "Word" ? expandWord(word, scope, reading) : declare(word, command, scope, reading),
+    word.type === "Word" ? expandWord(word, scope, walker) : declare(word, command, scope, walker),
   );
   const descriptors = scope.descriptors;
-  redirect(command.redirects, scope, reading);
+  redirect(command.redirects, scope, walker);
   const saved = new Map<string, string[] | undefined>();
   for (const item of command.prefix) {
     if (item.type !== "Assignment") continue;
     if (!saved.has(item.name)) saved.set(item.name, scope.variables.get(item.name));
-    scope.variables.set(item.name, assignedValue(item, scope, reading));
+    scope.variables.set(item.name, assignedValue(item, scope, walker));
   }
   if (words.length > 0) {
-    const lent = [...saved.keys()].filter((name) => !scope.exported.has(name));
-    for (const name of lent) scope.exported.add(name);
+    const temporary = [...saved.keys()].filter((name) => !scope.exported.has(name));
+    for (const name of temporary) scope.exported.add(name);
     const body = scope.functions.get(words[0] ?? "");
-    if (body) callFunction(body, words, scope, reading);
-    else run(words, scope, reading);
-    for (const name of lent) scope.exported.delete(name);
+    if (body) callFunction(body, words, scope, walker);
+    else run(words, scope, walker);
+    for (const name of temporary) scope.exported.delete(name);
     restore(scope, saved);
   } else if (command.redirects[0]?.operator === "<" && channelOf(scope, 1).kind === "pipe") {
-    record([], scope, reading);
+    record([], scope, walker);
   }
   // A bare `exec` exists to make its redirections last.
   if (words.length !== 1 || words[0] !== "exec") scope.descriptors = descriptors;
 }
 
-/** An assignment given to `export`, `local` and the like. */
-function declare(assignment: Assignment, command: Command, scope: Scope, reading: Reading): string {
+/** Applies an assignment that is given to `export`, `local` or the like, and returns it as a word. */
+function declare(assignment: Assignment, command: Command, scope: Scope, walker: Reading): string {
   const { name } = assignment;
-  const value = assignedValue(assignment, scope, reading);
+  const value = assignedValue(assignment, scope, walker);
   if (command.name?.value === "local" && !scope.hidden.has(name)) scope.hidden.set(name, scope.variables.get(name));
   scope.variables.set(name, value);
   return `${name}=${value.join(" ")}`;
 }
 
-function callFunction(body: SyntaxNode, words: string[], scope: Scope, reading: Reading): void {
+function callFunction(body: SyntaxNode, words: string[], scope: Scope, walker: Reading): void {
   const { positional, hidden } = scope;
   scope.positional = words.slice(1);
   scope.hidden = new Map();
-  reading.walk(body, scope);
+  walker.walk(body, scope);
   restore(scope, scope.hidden);
   Object.assign(scope, { positional, hidden });
   if (scope.halted === "return") scope.halted = undefined;
 }
 
-function run(words: string[], scope: Scope, reading: Reading): void {
+function run(words: string[], scope: Scope, walker: Reading): void {
   const [program = "", ...args] = words;
   const name = baseName(program);
-  reading.spend(words.reduce((work, word) => work + 8 + word.length, ITEM + scope.cwd.length));
-  if (!isKnown(name)) reading.understood = false;
+  walker.spend(words.reduce((work, word) => work + 8 + word.length, ITEM + scope.cwd.length));
+  if (!isKnown(name)) walker.understood = false;
   const prefix = unwrap(words);
   const shell = shellCall(words);
   const outer = scope.via;
-  const within = (follow: () => void): void => {
-    reading.spend(ITEM * outer.length);
+  const runWrapped = (follow: () => void): void => {
+    walker.spend(ITEM * outer.length);
     scope.via = [...outer, words];
     follow();
     scope.via = outer;
   };
-  if (prefix) within(() => runPrefixed(name, prefix, scope, reading));
-  else if (shell && shell.source !== "file") within(() => runShell(shell, scope, reading));
-  else if (program === "eval") within(() => reading.walkText(args.join(" "), scope));
+  if (prefix) runWrapped(() => runPrefixed(name, prefix, scope, walker));
+  else if (shell && shell.source !== "file") runWrapped(() => runShell(shell, scope, walker));
+  else if (program === "eval") runWrapped(() => walker.walkText(args.join(" "), scope));
   else {
-    record(words, scope, reading);
-    applyBuiltin(words, scope, reading);
+    record(words, scope, walker);
+    applyBuiltin(words, scope, walker);
     if (program === "trap" && /^[^-]/.test(args[0] ?? "") && args.length > 1) {
-      within(() => reading.walkText(args[0] ?? "", reading.fork(scope)));
+      runWrapped(() => walker.walkText(args[0] ?? "", walker.fork(scope)));
     } else if (name === "find") {
-      for (const each of findCommands(args, reading)) within(() => run(each, reading.fork(scope), reading));
+      for (const each of listFindCommands(args, walker)) runWrapped(() => run(each, walker.fork(scope), walker));
     } else if (shell || program === "source" || program === ".") {
       // `bash <(curl ...)` runs text that appears nowhere.
-      if (args.some((arg) => reading.unknownsIn(arg)[0]?.nameOf)) reading.understood = false;
+      if (args.some((arg) => walker.unknownsIn(arg)[0]?.nameOf)) walker.understood = false;
     }
   }
 }
 
-function record(words: string[], scope: Scope, reading: Reading): void {
+function record(words: string[], scope: Scope, walker: Reading): void {
   const [stdin, stdout] = [channelOf(scope, 0), channelOf(scope, 1)];
-  reading.spend(ITEM * scope.via.length);
-  reading.steps.push({ words, via: scope.via, cwd: scope.cwd, stdin, stdout });
-  if (stdout.kind === "pipe") reading.print(stdout, outputOf(words, scope, reading));
+  walker.spend(ITEM * scope.via.length);
+  walker.steps.push({ words, via: scope.via, cwd: scope.cwd, stdin, stdout });
+  if (stdout.kind === "pipe") walker.print(stdout, outputOf(words, scope, walker));
   else if (stdout.written) {
     // A heredoc that is copied to a file has been counted as work already.
     const copies = words.join() === "cat" && stdin.kind === "document";
-    stdout.written.pieces.push(copies ? stdin.text : (outputOf(words, scope, reading) ?? null));
+    stdout.written.pieces.push(copies ? stdin.text : (outputOf(words, scope, walker) ?? null));
   }
 }
 
-function runPrefixed(name: string, prefix: Unwrapped, scope: Scope, reading: Reading): void {
-  const child = name === "command" || name === "builtin" ? scope : reading.fork(scope);
+function runPrefixed(name: string, prefix: Unwrapped, scope: Scope, walker: Reading): void {
+  const child = name === "command" || name === "builtin" ? scope : walker.fork(scope);
   if (prefix.folder !== undefined) child.cwd = resolvePath(child.cwd, prefix.folder);
   for (const [variable = "", ...value] of prefix.environment.map((pair) => pair.split("="))) {
     child.variables.set(variable, [value.join("=")]);
     child.exported.add(variable);
   }
-  if (prefix.script !== undefined) reading.walkText(prefix.script, child);
+  if (prefix.script !== undefined) walker.walkText(prefix.script, child);
   else if (name === "xargs") {
-    const input = reading.contentOf(channelOf(scope, 0));
+    const input = walker.contentOf(channelOf(scope, 0));
     connect(child, 0, newPipe());
-    for (const words of xargsCommands(prefix.words, prefix.options, input, reading)) run(words, child, reading);
-  } else run(prefix.words, child, reading);
+    for (const words of listXargsCommands(prefix.words, prefix.options, input, walker)) run(words, child, walker);
+  } else run(prefix.words, child, walker);
 }
 
-function runShell({ source, operands }: ShellCall, scope: Scope, reading: Reading): void {
-  const child = reading.fork(scope);
+function runShell({ source, operands }: ShellCall, scope: Scope, walker: Reading): void {
+  const child = walker.fork(scope);
   child.functions.clear();
   for (const name of scope.variables.keys()) if (!scope.exported.has(name)) child.variables.delete(name);
   child.positional = source === "text" ? operands.slice(2) : operands;
   if (source === "text") {
     if (operands[1] !== undefined) child.variables.set("0", [operands[1]]);
-    reading.walkText(operands[0] ?? "", child);
+    walker.walkText(operands[0] ?? "", child);
     return;
   }
-  const script = reading.contentOf(channelOf(scope, 0));
+  const script = walker.contentOf(channelOf(scope, 0));
   connect(child, 0, newPipe());
-  reading.walkText(script, child);
+  walker.walkText(script, child);
 }
 
-// Programs that build command lines from data: xargs and find.
-
-/** The command lines that xargs makes of `words` and its input. */
-function xargsCommands(words: string[], options: Options, input: string, reading: Reading): string[][] {
+/** Lists the command lines that xargs builds from `words` and its input. */
+function listXargsCommands(words: string[], options: Options, input: string, walker: Reading): string[][] {
   const placeholder = valuesOf(options, "-I -J --replace")[0] ?? (hasFlag(options, "-i --replace") ? "{}" : undefined);
   const plain = isKnown(input) && !/['"\\]/.test(input) && !hasFlag(options, "-0 --null -d --delimiter -a --arg-file");
-  const items = plain ? input.split(placeholder ? "\n" : /\s+/).filter(Boolean) : [reading.mark({ written: "{}" })];
-  reading.spend(ITEM * items.length);
-  if (placeholder) return items.map((item) => fill(words, placeholder, item.trim(), reading));
+  const items = plain ? input.split(placeholder ? "\n" : /\s+/).filter(Boolean) : [walker.mark({ written: "{}" })];
+  walker.spend(ITEM * items.length);
+  if (placeholder) return items.map((item) => fillPlaceholder(words, placeholder, item.trim(), walker));
   const size = Math.max(1, Number(valuesOf(options, "-n --max-args")[0]) || items.length);
   const length = Math.max(1, Math.ceil(items.length / size));
-  reading.spend(length * words.length);
+  walker.spend(length * words.length);
   return Array.from({ length }, (_, batch) => words.concat(items.slice(batch * size, (batch + 1) * size)));
 }
 
-/** The commands of find's `-exec` and its relatives. */
-function findCommands(args: string[], reading: Reading): string[][] {
+/** Lists the commands of find's `-exec`, `-execdir`, `-ok` and `-okdir`. */
+function listFindCommands(args: string[], walker: Reading): string[][] {
   const commands: string[][] = [];
   let open: string[] | undefined;
   for (const arg of args) {
     if (!open) open = /^-(exec|ok)(dir)?$/.test(arg) ? [] : undefined;
     else if (arg === ";" || (arg === "+" && open.at(-1) === "{}")) {
-      commands.push(fill(open, "{}", reading.mark({ written: "{}" }), reading));
+      commands.push(fillPlaceholder(open, "{}", walker.mark({ written: "{}" }), walker));
       open = undefined;
     } else open.push(arg);
   }
   return commands;
 }
 
-function fill(words: string[], placeholder: string, item: string, reading: Reading): string[] {
+function fillPlaceholder(words: string[], placeholder: string, item: string, walker: Reading): string[] {
   return words.map((word) => {
     const pieces = word.split(placeholder);
-    reading.spend(ITEM + word.length + pieces.length * item.length);
+    walker.spend(ITEM + word.length + pieces.length * item.length);
     return pieces.join(item);
   });
+}
+
+const STANDARD_STREAMS = ["/dev/stdin", "/dev/stdout", "/dev/stderr"];
+
+/** Points the scope's descriptors where the redirections say, left to right, and records the files they write. */
+export function redirect(redirections: readonly Redirection[], scope: Scope, walker: Reading): void {
+  for (const each of redirections) {
+    walker.spend(8 * scope.descriptors.size);
+    const channel = openChannel(each, scope, walker);
+    const both = each.operator.startsWith("&") || (each.operator === ">&" && channel.kind === "file");
+    if (each.descriptor?.type === "FileDescriptor") connect(scope, each.descriptor.value, channel);
+    else if (!each.descriptor) {
+      connect(scope, each.operator.startsWith("<") ? 0 : 1, channel);
+      if (both) connect(scope, 2, channel);
+    }
+  }
+}
+
+function openChannel(redirection: Redirection, scope: Scope, walker: Reading): Channel {
+  if (redirection.type === "HereDoc") {
+    const { parts, text } = redirection.body;
+    const body = expandText({ parts, value: text }, scope, walker);
+    return { kind: "document", text: redirection.operator === "<<-" ? body.replace(/^\t+/gm, "") : body };
+  }
+  const target = redirection.target ? expandText(redirection.target, scope, walker) : "";
+  if (redirection.type === "HereString") return { kind: "document", text: `${target}\n` };
+  const duplicates = redirection.operator.endsWith("&") && /^\d*-?$/.test(target);
+  if (duplicates || target === "") return channelOf(scope, Number.parseInt(target, 10));
+  if (STANDARD_STREAMS.includes(target)) return channelOf(scope, STANDARD_STREAMS.indexOf(target));
+  const substituted = walker.unknownsIn(target)[0]?.nameOf;
+  if (substituted) return substituted;
+  walker.spend(scope.cwd.length);
+  const path = resolvePath(scope.cwd, target);
+  if (!redirection.operator.includes(">")) return { kind: "file", text: path };
+  walker.steps.push(path);
+  return { kind: "file", text: path, written: { pieces: [], appends: redirection.operator.endsWith(">>") } };
 }

@@ -1,45 +1,45 @@
-// The programs that a script starts and the files that it writes, in order, for a caller that knows what files hold.
+// Lists the programs that a script starts and the files that it writes, in order, for a caller that tracks files.
 import { fileUse } from "./effects.ts";
-import { baseName, resolvePath } from "./paths.ts";
+import { baseName, resolvePath } from "./options.ts";
 import { isKnown } from "./reading.ts";
 import type { Channel } from "./scope.ts";
 import { readScript } from "./walk.ts";
 
-/** In each of its texts, a part whose value is not known stays as written, such as `$DIR`. */
+/** A program that the script starts. A part of a text whose value is not known stays as written, such as `$DIR`. */
 export interface Started {
   kind: "start";
   words: string[];
   /** The programs it was started through, outermost first. */
   via: string[];
   cwd: string;
-  /** What it reads from a heredoc or a pipe. Null where that is not known. */
+  /** What the program reads from a heredoc or a pipe, or null if that is not known. */
   input: string | null;
   inputFile: string | null;
 }
 
-interface Written {
+interface WrittenFile {
   kind: "write";
   path: string;
-  /** Null where the script does not show it. */
+  /** The text that is written, or null if the script does not show it. */
   text: string | null;
   appends: boolean;
 }
 
-/** These change a file, but put nothing in it. */
+/** These programs change a file, but write no content to it. */
 const KEEPS_CONTENT = /^(chmod|chown|touch|mkdir|rm|git)$/;
 
-export function stepsOf(script: string, cwd?: string): (Started | Written)[] {
-  const { reading } = readScript(script, cwd);
-  reading.renew();
-  const show = (text: string): string => reading.show(text);
-  const contentOf = ({ kind, text }: Channel): string | null =>
+export function stepsOf(script: string, cwd?: string): (Started | WrittenFile)[] {
+  const { walker } = readScript(script, cwd);
+  walker.renew();
+  const show = (text: string): string => walker.show(text);
+  const readInput = ({ kind, text }: Channel): string | null =>
     kind === "document" || (kind === "pipe" && isKnown(text)) ? show(text) : null;
   const outputs = new Set<Channel>();
-  return reading.steps.flatMap((step): (Started | Written)[] => {
+  return walker.steps.flatMap((step): (Started | WrittenFile)[] => {
     if (typeof step === "string" || step.words.length === 0) return [];
     const { words, via, stdin, stdout } = step;
-    const [name, input] = [baseName(words[0] ?? ""), contentOf(stdin)];
-    const writes = (KEEPS_CONTENT.test(name) ? [] : (fileUse(step, reading).writes ?? [])).map((path): Written => {
+    const [name, input] = [baseName(words[0] ?? ""), readInput(stdin)];
+    const writes = (KEEPS_CONTENT.test(name) ? [] : (fileUse(step, walker).writes ?? [])).map((path): WrittenFile => {
       const text = name === "tee" ? input : null;
       return { kind: "write", path: show(resolvePath(step.cwd, path)), text, appends: words.includes("-a") };
     });

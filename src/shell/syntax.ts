@@ -1,19 +1,7 @@
-// The only door to the parser, so that replacing it starts in one place.
+// The only module that imports the shell parser, so that replacing the parser starts in one place.
 import { onDemand } from "../util/on-demand.ts";
 
-export type {
-  AndOr,
-  Assignment,
-  Command,
-  For,
-  If,
-  ParameterExpansionPart,
-  Pipeline,
-  Redirection,
-  SyntaxNode,
-  Word,
-  WordPart,
-} from "unbash";
+export type * from "unbash";
 
 type Parser = typeof import("unbash");
 const parser = onDemand<Parser>("unbash");

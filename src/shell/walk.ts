@@ -1,50 +1,50 @@
+// Walks a script's compound commands, such as pipelines, conditions and loops, without running anything.
 import { Reading } from "./reading.ts";
-import { redirect } from "./redirects.ts";
 import { type Channel, channelOf, connect, newPipe, newScope, type Scope } from "./scope.ts";
-import { walkCommand } from "./simple-command.ts";
+import { redirect, walkCommand } from "./simple-command.ts";
 import { type AndOr, type For, forEachChild, type If, type Pipeline, type SyntaxNode } from "./syntax.ts";
 import { expandText, expandWord } from "./words.ts";
 
-/** Reads a script without running it. `screen` is the channel that the agent sees. */
-export function readScript(script: string, cwd = "."): { reading: Reading; screen: Channel } {
-  const reading = new Reading(visit);
+/** Walks a whole script. `screen` is the channel that the agent sees. */
+export function readScript(script: string, cwd = "."): { walker: Reading; screen: Channel } {
+  const walker = new Reading(visit);
   const screen: Channel = { kind: "screen", text: "" };
   const scope = newScope(cwd || ".", new Map([newPipe(), screen, screen].entries()));
   try {
-    reading.walkText(script, scope);
+    walker.walkText(script, scope);
   } catch {
-    // A bound was passed, or the parser ran out of stack. What was found until then still holds.
-    reading.understood = false;
+    // A limit was passed, or the parser ran out of stack. What was found until then still holds.
+    walker.understood = false;
   }
-  return { reading, screen };
+  return { walker, screen };
 }
 
-function visit(node: SyntaxNode, scope: Scope, reading: Reading): void {
+function visit(node: SyntaxNode, scope: Scope, walker: Reading): void {
   switch (node.type) {
     case "Script":
-      if (node.errors?.length) reading.understood = false;
-      for (const statement of node.commands) reading.walk(statement, scope);
+      if (node.errors?.length) walker.understood = false;
+      for (const statement of node.commands) walker.walk(statement, scope);
       break;
     case "Statement":
-      reading.walk(node.command, node.background ? reading.fork(scope) : scope);
+      walker.walk(node.command, node.background ? walker.fork(scope) : scope);
       break;
     case "Command":
-      walkCommand(node, scope, reading);
+      walkCommand(node, scope, walker);
       break;
     case "Pipeline":
-      walkPipeline(node, scope, reading);
+      walkPipeline(node, scope, walker);
       break;
     case "AndOr":
-      walkList(node, scope, reading);
+      walkList(node, scope, walker);
       break;
     case "Subshell":
     case "Coproc":
-      reading.walk(node.body, reading.fork(scope));
+      walker.walk(node.body, walker.fork(scope));
       break;
     case "Redirected": {
       const { descriptors } = scope;
-      redirect(node.redirects, scope, reading);
-      reading.walk(node.command, scope);
+      redirect(node.redirects, scope, walker);
+      walker.walk(node.command, scope);
       scope.descriptors = descriptors;
       break;
     }
@@ -52,111 +52,111 @@ function visit(node: SyntaxNode, scope: Scope, reading: Reading): void {
       scope.functions.set(node.name.value, node.body);
       break;
     case "If":
-      walkIf(node, scope, reading);
+      walkIf(node, scope, walker);
       break;
     case "Case":
-      reading.walk(node.word, scope);
-      walkEither([...node.items.map((item) => item.body), undefined], scope, reading);
+      walker.walk(node.word, scope);
+      walkBranches([...node.items.map((item) => item.body), undefined], scope, walker);
       break;
     case "For":
-      walkFor(node, scope, reading);
+      walkFor(node, scope, walker);
       break;
     case "While":
-      reading.walk(node.clause, scope);
-      walkEither([node.body, undefined], scope, reading);
+      walker.walk(node.clause, scope);
+      walkBranches([node.body, undefined], scope, walker);
       break;
     case "Select":
       scope.variables.delete(node.name.value);
-      walkEither([node.body, undefined], scope, reading);
+      walkBranches([node.body, undefined], scope, walker);
       break;
     case "ArithmeticWord":
       // Arithmetic is not evaluated, and may assign to any variable that it names.
       scope.variables.delete(node.value);
-      expandText(node, scope, reading);
+      expandText(node, scope, walker);
       break;
     case "Word":
-      expandText(node, scope, reading);
+      expandText(node, scope, walker);
       break;
     case "ArithmeticCommandExpansion": {
-      const child = reading.fork(scope);
+      const child = walker.fork(scope);
       connect(child, 1, newPipe());
-      reading.walk(node.script, child);
+      walker.walk(node.script, child);
       break;
     }
     default:
-      forEachChild(node, (child) => reading.walk(child, scope));
+      forEachChild(node, (child) => walker.walk(child, scope));
   }
 }
 
-function walkPipeline({ commands }: Pipeline, scope: Scope, reading: Reading): void {
+function walkPipeline({ commands }: Pipeline, scope: Scope, walker: Reading): void {
   let input = channelOf(scope, 0);
   for (const [index, command] of commands.entries()) {
-    const child = commands.length > 1 ? reading.fork(scope) : scope;
+    const child = commands.length > 1 ? walker.fork(scope) : scope;
     connect(child, 0, input);
     input = newPipe();
     if (index < commands.length - 1) connect(child, 1, input);
-    reading.walk(command, child);
+    walker.walk(command, child);
   }
 }
 
-/** Each step is taken to succeed: what follows `||` is listed, as it may run, but leaves no trace on the shell. */
-function walkList({ commands, operators }: AndOr, scope: Scope, reading: Reading): void {
+/** Assumes that each step succeeds. What follows `||` is listed, since it may run, but does not change the scope. */
+function walkList({ commands, operators }: AndOr, scope: Scope, walker: Reading): void {
   let status: boolean | undefined = true;
   for (const [index, command] of commands.entries()) {
     const needs = operators[index - 1] !== "||";
     if (scope.halted || status === !needs) continue;
     const certain: boolean = status === needs;
-    if (!certain && !needs) reading.print(channelOf(scope, 1));
-    reading.walk(command, certain || needs ? scope : reading.fork(scope));
+    if (!certain && !needs) walker.print(channelOf(scope, 1));
+    walker.walk(command, certain || needs ? scope : walker.fork(scope));
     if (!certain) scope.halted = undefined;
-    status = certain ? constant(command) : undefined;
+    status = certain ? findConstantStatus(command) : undefined;
   }
 }
 
-function walkIf(node: If, scope: Scope, reading: Reading): void {
+function walkIf(node: If, scope: Scope, walker: Reading): void {
   const bodies: (SyntaxNode | undefined)[] = [];
   for (const branch of [node, ...node.elif]) {
-    reading.walk(branch.clause, scope);
-    const status = constant(branch.clause.commands.at(-1)?.command);
+    walker.walk(branch.clause, scope);
+    const status = findConstantStatus(branch.clause.commands.at(-1)?.command);
     if (status !== false) bodies.push(branch.then);
     if (status === true) {
-      walkEither(bodies, scope, reading);
+      walkBranches(bodies, scope, walker);
       return;
     }
   }
-  walkEither([...bodies, node.else], scope, reading);
+  walkBranches([...bodies, node.else], scope, walker);
 }
 
-/** The exit status of a literal `true` or `false`. */
-function constant(node: SyntaxNode | undefined): boolean | undefined {
+/** Returns the exit status of a literal `true` or `false`, and undefined for any other command. */
+function findConstantStatus(node: SyntaxNode | undefined): boolean | undefined {
   const name = node?.type === "Command" ? node.name?.value : undefined;
   return name === "true" || name === ":" ? true : name === "false" ? false : undefined;
 }
 
-/** Walks branches of which one runs. Afterwards only what they agree on is known. */
-function walkEither(bodies: (SyntaxNode | undefined)[], scope: Scope, reading: Reading): void {
+/** Walks branches of which only one runs. Afterwards, only the state that they agree on is known. */
+function walkBranches(bodies: (SyntaxNode | undefined)[], scope: Scope, walker: Reading): void {
   if (scope.halted) return;
-  if (bodies.length > 1) reading.print(channelOf(scope, 1));
+  if (bodies.length > 1) walker.print(channelOf(scope, 1));
   const ends = bodies.map((body) => {
-    const child = reading.fork(scope);
-    reading.walk(body, child);
+    const child = walker.fork(scope);
+    walker.walk(body, child);
     return child;
   });
   const [first, ...others] = ends.filter((end) => !end.halted);
   Object.assign(scope, first ?? ends.find((end) => end.halted === "return") ?? ends[0]);
   for (const other of others) {
-    if (other.cwd !== scope.cwd) scope.cwd = reading.mark({ written: "$PWD" });
+    if (other.cwd !== scope.cwd) scope.cwd = walker.mark({ written: "$PWD" });
     if (other.positional !== scope.positional) scope.positional = undefined;
     for (const [name, value] of scope.variables) if (other.variables.get(name) !== value) scope.variables.delete(name);
   }
 }
 
-function walkFor(node: For, scope: Scope, reading: Reading): void {
+function walkFor(node: For, scope: Scope, walker: Reading): void {
   const name = node.name.value;
-  const listed = node.wordlist?.flatMap((word) => expandWord(word, scope, reading));
-  for (const value of listed ?? scope.positional ?? [reading.mark({ written: `$${name}` })]) {
+  const listed = node.wordlist?.flatMap((word) => expandWord(word, scope, walker));
+  for (const value of listed ?? scope.positional ?? [walker.mark({ written: `$${name}` })]) {
     if (scope.halted) break;
     scope.variables.set(name, [value]);
-    reading.walk(node.body, scope);
+    walker.walk(node.body, scope);
   }
 }

@@ -1,5 +1,5 @@
-import { type FileUse, hasFlag, parseOptions, tableOf, valuesOf } from "./options.ts";
-import { baseName } from "./paths.ts";
+// Knows which files are written by the programs that change them, such as cp, rm, formatters and patch.
+import { baseName, type FileUse, hasFlag, parseOptions, tableOf, valuesOf } from "./options.ts";
 
 /** Programs that change each operand, with the flags of each that take a value. */
 const CHANGERS = tableOf({
@@ -10,7 +10,7 @@ const CHANGERS = tableOf({
 
 const CONFIG = "--config --config-path --ignore-path --log-level --line-length --ext --select --ignore --edition";
 
-/** Formatters, with the flags that make each rewrite its operands. One with none does so unless told to check. */
+/** Formatters, with the flags that make each rewrite its operands. One with no flags does so unless told to check. */
 const FORMATTERS = tableOf({
   "gofmt goimports gofumpt shfmt": "-w",
   "prettier biome": "-w --write --fix",
@@ -19,15 +19,15 @@ const FORMATTERS = tableOf({
   "black isort rustfmt": "",
 });
 
-/** What a program that changes files does with them; undefined for any other program. */
+/** Returns what a program that changes files does with them, or undefined for any other program. */
 export function writerUse(name: string, args: string[], stdin: string): FileUse | undefined {
   const valued = CHANGERS.get(name);
   if (valued !== undefined) return { writes: parseOptions(args, valued).operands };
   const rewrites = FORMATTERS.get(name);
-  if (rewrites !== undefined) return formatter(name === "biome" ? args.slice(1) : args, rewrites);
+  if (rewrites !== undefined) return findFormatterUse(name === "biome" ? args.slice(1) : args, rewrites);
   switch (name) {
     case "ruff":
-      return formatter(args.slice(1), args[0] === "format" ? "" : "--fix");
+      return findFormatterUse(args.slice(1), args[0] === "format" ? "" : "--fix");
     case "cp":
     case "mv":
     case "ln":
@@ -72,7 +72,7 @@ export function writerUse(name: string, args: string[], stdin: string): FileUse 
   }
 }
 
-/** The files named by a unified diff, or by a patch in Codex's format. */
+/** Finds the files that a unified diff, or a patch in Codex's format, writes. */
 export function patched(patch: string): FileUse {
   const headers = /^\*\*\* Begin Patch/m.test(patch)
     ? /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm
@@ -81,14 +81,14 @@ export function patched(patch: string): FileUse {
   return { writes, writesMore: writes.length === 0 };
 }
 
-function formatter(args: string[], rewrites: string): FileUse {
+function findFormatterUse(args: string[], rewrites: string): FileUse {
   const options = parseOptions(args, rewrites ? CONFIG : `${CONFIG} -l`);
   if (rewrites ? !hasFlag(options, rewrites) : hasFlag(options, "--check --check-only --diff")) return {};
   const writes = options.operands.filter((path) => path !== ".");
   return { writes, writesMore: writes.length === 0 || writes.length < options.operands.length };
 }
 
-/** Copies, moves and links. A target counts as a folder only where the words show that it is one. */
+/** Finds what a copy, move or link writes. A target counts as a folder only if the words show that it is one. */
 export function transfer(name: string, args: string[]): FileUse {
   const valued = name === "rsync" ? "-e --exclude --include" : "-t --target-directory -S -m -o -g";
   const options = parseOptions(args, valued);
