@@ -1,13 +1,11 @@
-import type { Fault, FaultKind } from "../model/event.ts";
-import { LIMITS } from "../util/limits.ts";
+// Builds the parts of events that several hosts' readers share: faults, token counts and nested calls.
+import type { CallOutcome, Fault, FaultKind, HostEvent, Tokens } from "../model/event.ts";
+import { count, type Fields } from "../util/json.ts";
 
-/**
- * How long a host is told to wait for the server at a `base_url`: as long as any run may take. A local server can need
- * many minutes to read a prompt, or to get to it. Left alone, a host hangs up after one to ten, and starts again.
- */
-export const SERVER_WAIT_MS = LIMITS.timeoutSeconds * 1000;
+export type ResultEvent = Extract<HostEvent, { type: "result" }>;
+type CallEvent = Extract<HostEvent, { type: "call" }>;
 
-/** For a host that takes such a reply for an answer. The model might still have gone on to load a skill. */
+/** For hosts that take a cut-off reply for an answer. It is a fault, since the model might yet have loaded a skill. */
 export const REPLY_CUT_OFF: Fault = {
   kind: "request",
   message:
@@ -15,10 +13,39 @@ export const REPLY_CUT_OFF: Fault = {
     "Raise that limit, or give the server a larger context.",
 };
 
-/** What an HTTP status means where the host says no more. With none, the connection itself failed. */
+/** Returns the kind of fault that an HTTP status means. A null status means that the connection itself failed. */
 export function faultOfStatus(status: number | null): FaultKind {
   if (status === 401 || status === 403) return "auth";
   if (status === 402) return "quota";
   if (status === 429) return "rate-limit";
   return status === null || status === 408 || status >= 500 ? "provider" : "request";
+}
+
+/** Builds token counts from a host's values. A value that is missing, or is not a count, is taken as zero. */
+export function buildTokens(...counts: [input: unknown, cached: unknown, written: unknown, output: unknown]): Tokens {
+  const [input = 0, cached = 0, cacheWrite = 0, output = 0] = counts.map((value) => count(value) ?? 0);
+  return { input, cached, cacheWrite, output };
+}
+
+/** Adds the cached tokens to the input, for hosts whose input count leaves them out. */
+export function includeCache(tokens: Tokens): Tokens {
+  return { ...tokens, input: tokens.input + tokens.cached + tokens.cacheWrite };
+}
+
+export function parseAnthropicTokens(usage: Fields): Tokens {
+  const { input_tokens, cache_read_input_tokens, cache_creation_input_tokens, output_tokens } = usage;
+  return includeCache(buildTokens(input_tokens, cache_read_input_tokens, cache_creation_input_tokens, output_tokens));
+}
+
+/** Builds the events of a call that the model did not make itself, and of its result. */
+export function buildNestedCall(
+  call: Omit<CallEvent, "type">,
+  outcome: CallOutcome,
+  output: string,
+  at = call.at,
+): HostEvent[] {
+  return [
+    { type: "call", ...call, nested: true },
+    { type: "result", id: call.id, outcome, output, at },
+  ];
 }

@@ -1,9 +1,9 @@
-// This module runs inside a run, as a part of each bridge. `bridgeFiles` puts hooks.json beside it.
+// Runs an arm's hooks inside a run, as a part of each host's bridge. `buildBridge` puts hooks.json beside it.
 import { spawn } from "node:child_process";
 import { readFileSync } from "node:fs";
 import type { Hook, HookEvent } from "../model/trial.ts";
 
-/** What Claude Code would give a hook, less what is the same every time. Tools go by its names. */
+/** A hook's input as Claude Code gives it, without the fields that never change. Tools have Claude Code's names. */
 export interface HookInput {
   session_id: string;
   tool_name?: string;
@@ -16,7 +16,7 @@ export interface HookInput {
 export interface Decision {
   /** The reason, if a hook refused the call or the prompt, or wants the agent to go on. */
   block: string | null;
-  /** Text for the model. */
+  /** Text that the hooks add to the model's context. */
   context: string | null;
 }
 
@@ -27,10 +27,10 @@ export async function runHooks(event: HookEvent, input: HookInput): Promise<Deci
   const matches = ({ matcher }: Hook): boolean =>
     !matcher || input.tool_name === undefined || new RegExp(`^(?:${matcher})$`).test(input.tool_name);
   const stdin = JSON.stringify({ hook_event_name: event, cwd: workspace, ...input });
-  const due = hooks.filter((hook) => hook.event === event && matches(hook));
-  const decisions = await Promise.all(due.map((hook) => runHook(hook, stdin, workspace)));
-  const joined = (key: keyof Decision): string | null => decisions.flatMap((one) => one[key] ?? []).join("\n") || null;
-  return { block: joined("block"), context: joined("context") };
+  const matching = hooks.filter((hook) => hook.event === event && matches(hook));
+  const decisions = await Promise.all(matching.map((hook) => runHook(hook, stdin, workspace)));
+  const joinAll = (key: keyof Decision): string | null => decisions.flatMap((one) => one[key] ?? []).join("\n") || null;
+  return { block: joinAll("block"), context: joinAll("context") };
 }
 
 function runHook({ event, command, timeout }: Hook, stdin: string, cwd: string): Promise<Decision> {
@@ -50,20 +50,20 @@ function runHook({ event, command, timeout }: Hook, stdin: string, cwd: string):
   return new Promise((resolve) => {
     child.on("error", () => resolve({ block: null, context: null }));
     child.on("close", (code) => {
-      if (code === 0) resolve(decisionIn(output.stdout, event));
+      if (code === 0) resolve(parseDecision(output.stdout, event));
       else resolve({ block: code === 2 ? output.stderr.trim() || "Blocked by a hook." : null, context: null });
     });
   });
 }
 
-function decisionIn(stdout: string, event: HookEvent): Decision {
+function parseDecision(stdout: string, event: HookEvent): Decision {
   try {
-    const { decision, reason, hookSpecificOutput: own } = JSON.parse(stdout);
-    const isBlocked = decision === "block" || own?.permissionDecision === "deny";
-    const block = isBlocked ? (own?.permissionDecisionReason ?? reason ?? "Blocked by a hook.") : null;
-    return { block, context: own?.additionalContext ?? null };
+    const { decision, reason, hookSpecificOutput: specific } = JSON.parse(stdout);
+    const isBlocked = decision === "block" || specific?.permissionDecision === "deny";
+    const block = isBlocked ? (specific?.permissionDecisionReason ?? reason ?? "Blocked by a hook.") : null;
+    return { block, context: specific?.additionalContext ?? null };
   } catch {
-    // At these two events plain output is context. At the others it is only logged.
+    // At these two events, output that is not JSON is context. At the others Claude Code only logs it.
     return {
       block: null,
       context: event === "SessionStart" || event === "UserPromptSubmit" ? stdout.trim() || null : null,

@@ -1,24 +1,32 @@
+// Builds the parts of a launch that several hosts share: hooks, the bridge, and the commands that install plugins.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Hook } from "../model/trial.ts";
 import type { Fields } from "../util/json.ts";
-import { groupBy } from "../util/lists.ts";
+import { LIMITS } from "../util/limits.ts";
+import { distinct, groupBy } from "../util/lists.ts";
 import { shipped } from "../util/package.ts";
-import type { LaunchSpec } from "./host.ts";
+import type { LaunchPlugin, LaunchSpec } from "./host.ts";
 
-/** A host that gave up on the witness would run the call unseen, so it is given longer than any look takes. */
+/**
+ * How long a host is told to wait for the server at a `base_url`: as long as any run may take. A local server can need
+ * many minutes to read a prompt, or to get to it. By default a host hangs up after one to ten minutes, and retries.
+ */
+export const SERVER_WAIT_MS = LIMITS.timeoutSeconds * 1000;
+
+/** The witness's timeout outlasts any workspace comparison, since a host that gave up would run the call unseen. */
 export function witnessHook(command: string): Hook {
   return { event: "PreToolUse", matcher: "", command, timeout: 600 };
 }
 
-/** For the tools that a host will not take out of a bare run. */
+/** A hook that refuses every call. It covers the tools that a host cannot be told to leave out of a bare run. */
 export const DENY_ALL: Hook = { event: "PreToolUse", matcher: "", command: "echo No tools. >&2; exit 2", timeout: 600 };
 
-/** Hooks in Claude Code's JSON, which several hosts have adopted. */
+/** Formats hooks as Claude Code's JSON, which several hosts have adopted. */
 export function hooksJson(hooks: readonly Hook[]): Fields {
-  const events = [...groupBy(hooks, ({ event }) => event).values()].map((own) => [
-    own[0].event,
-    own.map(({ matcher, command, timeout }) => ({
+  const events = [...groupBy(hooks, ({ event }) => event).values()].map((group) => [
+    group[0].event,
+    group.map(({ matcher, command, timeout }) => ({
       ...(matcher && { matcher }),
       hooks: [{ type: "command", command, timeout }],
     })),
@@ -26,24 +34,34 @@ export function hooksJson(hooks: readonly Hook[]): Fields {
   return Object.fromEntries(events);
 }
 
-const FOLDER = ".run/bridge";
+const BRIDGE_FOLDER = ".run/bridge";
 
 /**
- * For a host whose hooks are not Claude Code's: the files that put the bridge of an adapter's folder into the run's
- * home, and its path there. A bridge is a module that the host runs or loads, and the build makes it one file. It
- * translates, and leaves the rest to hook-runner.ts.
+ * Returns the files that put a host's bridge into the run's home, and the bridge's path there. A host whose hooks
+ * differ from Claude Code's runs or loads a bridge, which translates its events for hook-runner.ts.
  */
 export function bridgeFiles(
   adapter: string,
   { hooks, places }: LaunchSpec,
 ): { path: string; files: Record<string, string> } {
-  const path = `${FOLDER}/bridge.js`;
+  const path = `${BRIDGE_FOLDER}/bridge.js`;
   return {
     path: join(places.home, path),
     files: {
       [path]: readFileSync(shipped(`dist/hosts/${adapter}/bridge.js`), "utf8"),
-      [`${FOLDER}/hooks.json`]: JSON.stringify({ hooks, workspace: places.workspace }),
-      [`${FOLDER}/package.json`]: '{ "type": "module" }',
+      [`${BRIDGE_FOLDER}/hooks.json`]: JSON.stringify({ hooks, workspace: places.workspace }),
+      [`${BRIDGE_FOLDER}/package.json`]: '{ "type": "module" }',
     },
   };
+}
+
+/** Lists the commands that install plugins from their marketplaces. `verb` is the host's word for "install". */
+export function fromMarketplaces(plugins: readonly LaunchPlugin[], verb: string): string[][] {
+  const folders = distinct(plugins.map(({ marketplace }) => marketplace?.folder));
+  return [
+    ...folders.map((folder) => ["plugin", "marketplace", "add", folder]),
+    ...plugins.flatMap(({ name, marketplace }) =>
+      marketplace ? [["plugin", verb, `${name}@${marketplace.name}`]] : [],
+    ),
+  ];
 }

@@ -1,3 +1,4 @@
+// The `Host` interface, which each host's adapter implements, and the data that an adapter takes and returns.
 import type { Places } from "../model/job.ts";
 import type { Dialect } from "../model/script.ts";
 import type { Hook, HookEvent, HostEntry, McpServer } from "../model/trial.ts";
@@ -7,38 +8,38 @@ import type { Fields } from "../util/json.ts";
 import type { SkillTraits } from "./listing-rules.ts";
 import type { Ambient, AmbientSpec, RoleHome } from "./role.ts";
 import type { SavedSessions } from "./sessions.ts";
-import type { InstalledSetUp, User } from "./user.ts";
+import type { SkillSwitch, User } from "./user.ts";
 
 /** All that skilltrial knows about one coding agent. An adapter describes; it never spawns, confines or scores. */
 export interface Host {
-  /** As a trial file spells it. */
+  /** The host's name in trial files. */
   name: string;
   title: string;
-  /** Its command on PATH. */
+  /** The name of its program on PATH. */
   program: string;
-  /** The version that our suites run. */
+  /** The version that skilltrial's tests run. */
   tested: string;
-  /** The stand-in cannot learn which model it would choose for a real provider. */
+  /** Set if a run on the stand-in does not show which model the host would choose for a real provider. */
   hidesDefaultModel?: true;
   /** The peak memory of a run, with all its processes. It bounds the default `--jobs`. */
   megabytes?: number;
   /** The command that installs it. */
   install: string;
-  /** Where the native program behind the launcher at `path` may be. Running it directly saves a start of Node. */
+  /** Lists where the native program behind the launcher at `path` may be. Running it directly saves starting Node. */
   native?(path: string): string[];
   /**
-   * For a host that unpacks itself into each new home: the variables that make `--version` do so into `folder`, and
-   * the program that is then there, if it is one. Runs share that folder, and can only read it.
+   * For a host that unpacks itself into each new home. Returns the variables that make `--version` unpack into
+   * `folder`, and the path of the unpacked program, if there is one. Runs share that folder, and can only read it.
    */
   unpack?(folder: string): { env: Record<string, string>; program?: string };
   /** Other programs that it needs on PATH, each with the way to get it. */
   requires?: Record<string, string>;
   can: Abilities;
-  /** By the name of another tool's eval format: what such files call this host. An empty list claims the whole format. */
+  /** The host's names in other tools' eval formats, by format. An empty list claims every file of that format. */
   knownAs?: Record<string, string[]>;
-  /** The workspace's instruction files, of which it reads the first that exists. With none, the last is made. */
+  /** The workspace's instruction files. The host reads the first that exists. If none does, the last is created. */
   instructions: string[];
-  /** Why it cannot install this plugin, if it cannot. `read` gives the plugin's files. */
+  /** Returns why the host cannot install this plugin, or null if it can. `read` reads the plugin's files. */
   refusePlugin?(read: (path: string) => string | null): string | null;
 
   skills: {
@@ -46,25 +47,25 @@ export interface Host {
     folder: string;
     /** Other folders under a run's home where it keeps skills of its own. */
     builtIn: string[];
-    /** The skills that a request shows the model. `text` is all of the request that is not the model's own words. */
+    /** Parses the skills that a request shows the model. `text` is the request without the model's own words. */
     listed(text: string): Listed[];
     /** Whether the author hid this skill from the model on purpose. `read` gives its other files. */
     hidden(file: SkillFile, read: (path: string) => string | null): boolean;
-    /** A prompt that calls the skill by name, so that the host injects it. Absent if it has no such way. */
+    /** Builds a prompt that names the skill so that the host injects it. Absent if the host has no such syntax. */
     invoke?(skill: { name: string; plugin?: string }, prompt: string): string;
   };
 
-  /** What `check` predicts from. Without it, only the host itself can be asked. */
+  /** The rules from which `check` predicts the listing. Without them, `check` can only ask the host itself. */
   traits?: SkillTraits;
 
   login: {
-    /** The way in that the user has for runs in a fresh home, if any. */
+    /** Finds the user's login for runs in a fresh home. Returns null if they have none. */
     find(user: User): Login | null;
-    /** The shortest way to one. */
+    /** Tells a user who has no login the quickest way to get one. */
     advice: string;
     /** The host's own variable for its address. A run that gets the user's login gets this variable too. */
     addressVariable?: string;
-    /** Where the user's own environment or settings send this login. Default: to the value of `addressVariable`. */
+    /** Finds where the user's environment or settings send this login. Default: the value of `addressVariable`. */
     route?(user: User, login: Login | null): Route | null;
     /** The addresses of its own provider. A `base_url` under one of these may be sent the user's login. */
     providers?: string[];
@@ -73,30 +74,30 @@ export interface Host {
     /** Whether it reads variables from the `.env` at the root of a workspace. */
     readsDotEnv?: true;
   };
-  /** What `home: own` opens. Without it the host cannot run there. */
+  /** Lists the user's files that a run with `home: own` can reach. Without this, the host cannot run there. */
   ownHome?(user: User): OwnHome;
-  /** For `skill launch`: what keeps it logged in and set up in a role's home. `args` are the command's. */
+  /** Says what keeps the host logged in and set up in a role's home. `args` are those of the launched command. */
   roleHome?(user: User, args: readonly string[]): RoleHome;
   /** Adds ambient skills to one command's prompt, beside what its own flags add. */
   ambient?(spec: AmbientSpec): Ambient;
 
-  /** For `check --installed`: the user's plugins, and those settings of their home and project that bear on the listing. */
+  /** Reads the user's plugins, and their settings that affect the listing, for `check --installed`. */
   installedSetUp?(user: User, project: string): InstalledSetUp;
 
   /** The tools that a bare run may still be offered, each of which is denied. Absent if `launch` ignores `bare`. */
   bareTools?: string[];
-  /** Whether its own structured output takes this JSON Schema. If not, the prompt asks for it in words. */
+  /** Whether the host's structured output accepts this JSON Schema. If not, the prompt describes the schema. */
   takesSchema?(schema: Fields): boolean;
 
   launch(spec: LaunchSpec): Launch;
-  /** Paths in the workspace that the host writes unasked, and that are therefore no edit. */
+  /** Paths in the workspace that the host writes by itself, and that therefore do not count as edits. */
   workspaceFiles?: string[];
 
-  /** A new reader for one attempt's lines. */
+  /** Creates a reader for one attempt's lines. */
   reader(): LineReader;
-  /** What the evidence keeps of a line: null for one that only repeats others, or that may hold secrets. */
+  /** Returns what the evidence keeps of a line, or null for a line that repeats others or may hold secrets. */
   condense?(line: string, source: string): string | null;
-  /** For `usage`: where users' own sessions are, and how to read them. */
+  /** Where users' own sessions are saved and how to read them, for `usage`. */
   saved?: SavedSessions;
   /** Whether its output says what a whole run cost. */
   reportsCost: boolean;
@@ -116,47 +117,48 @@ export interface Abilities {
   retryAfter: boolean;
 }
 
+/** A skill as the host's listing shows it to the model. */
 export interface Listed {
   name: string;
   /** Null where only the name is shown. */
   description: string | null;
-  /** Where the host splits a description under labels of its own: the author's parts of it, in order. */
+  /** The author's parts of the description, in order, if the host splits it under labels of its own. */
   parts?: string[];
 }
 
 export type { User };
 
 export interface Login {
-  /** For people: "ANTHROPIC_API_KEY", "the ChatGPT login". Never the secret. */
+  /** The login's name in messages, such as "ANTHROPIC_API_KEY" or "the ChatGPT login". It is never the secret. */
   source: string;
-  /** It is taken from the host's saved login, which the host uses by itself in the user's own home. */
+  /** Whether it is borrowed from the host's saved login, which the host finds by itself in the user's own home. */
   lent?: boolean;
   /** An API key, which `launch` passes in the host's way. */
   key?: string;
   env?: Record<string, string>;
-  /** By path under the run's home. Never a refresh token: one that a run rotates is lost to the user. */
+  /** Files by path under the run's home. They hold no refresh token, since the user loses one that a run rotates. */
   files?: Record<string, string>;
-  /** Whatever else of `env` and `files` must not reach the results. */
+  /** Any other values in `env` and `files` that must not reach the results. */
   secrets?: string[];
 }
 
 /** An address that the user has paired with their login, such as a company's gateway. */
 export interface Route {
   address: string;
-  /** The variables or settings that give the host this address. With neither, it is launched with it as `base_url`. */
+  /** The variables or settings that give the host this address. With neither, the address becomes the `base_url`. */
   env?: Record<string, string>;
   settings?: Fields;
-  /** False if an entry's `base_url` would be sent another key than the one that is paired with this address. */
+  /** False if an entry with this `base_url` would be sent a different key from the one paired with the address. */
   isBaseUrl?: false;
 }
 
-/** Absolute paths in the user's home. */
+/** The host's files in the user's home, as absolute paths. */
 export interface OwnHome {
-  /** The host's folders, its main one first, which it must be able to write: it refreshes its login there. */
+  /** The host's folders, the main one first. They must be writable, because the host refreshes its login there. */
   write: string[];
   /** Settings, instructions and skills. A run can only read them, and the guard watches them. */
   settings: string[];
-  /** Instructions and skills that the host cannot be told to leave out. Where the sandbox can, a bare run finds them empty. */
+  /** Instructions and skills that the host always reads. Where the sandbox can, a bare run finds them empty. */
   masked?: string[];
   /** Files that a run may read, but that the host rewrites in daily use, so that the guard must not watch them. */
   state: string[];
@@ -166,10 +168,21 @@ export interface OwnHome {
   logins: string[];
 }
 
+/** What `check --installed` needs to know of a user's own settings for a host. */
+export interface InstalledSetUp {
+  /** The user's folders that the host must be able to read, besides those of skills. */
+  read: string[];
+  /** The settings to start the host with. Nothing in them may run a command, or send the request elsewhere. */
+  settings: Fields;
+  env?: Record<string, string>;
+  /** Finds the setting that hides a skill or its description. `folder` is where the host finds the skill. */
+  findSwitch?(skill: { name: string; folder: string }): SkillSwitch | null;
+}
+
 export interface LaunchPlugin {
   name: string;
   folder: string;
-  /** Where users get it from a marketplace, whose entry may say more than the plugin's own manifest. */
+  /** The marketplace that users install it from, whose entry may say more than the plugin's own manifest. */
   marketplace: { name: string; folder: string } | null;
 }
 
@@ -179,42 +192,42 @@ export interface LaunchSpec {
   places: Places;
   /** Null only in the user's own home, where the host finds its login itself. */
   login: Login | null;
-  /** Set for `home: own`. */
+  /** The user, for a run with `home: own`. Otherwise null. */
   user: User | null;
   /** A shell command that the host must run, and wait for, before each tool call. It prints nothing. */
   witness: string;
-  /** The arm's. Commands are ready to run. The witness must run whatever these decide. */
+  /** The arm's hooks, with their commands ready to run. The witness must run whatever these hooks decide. */
   hooks: Hook[];
   mcp: Record<string, McpServer>;
-  /** To install by the host's own mechanism. */
+  /** The plugins to install by the host's own mechanism. */
   plugins: LaunchPlugin[];
   /** The arm's settings for this host, to merge over ours. */
   settings: Fields;
-  /** The answer's, for the host's own structured output. Only ever one that `takesSchema` has accepted. */
+  /** The answer's schema, for the host's structured output. It is set only if `takesSchema` has accepted it. */
   schema: Fields | null;
   /** The model must get no tools, skills, MCP servers or instruction files, the host's and the user's included. */
   bare: boolean;
-  /** The folder of `unpack`. */
+  /** The folder that the host was unpacked into. See `Host.unpack`. */
   unpacked: string | null;
-  /** Whether our sandbox is around the host. */
+  /** Whether the host runs inside skilltrial's sandbox. */
   confined: boolean;
   /** Whether `entry.base_url` is the stand-in's. Nothing else may then be contacted. */
   scripted: boolean;
 }
 
 export interface Launch {
-  /** Arguments for runs of the host's program before the real one, in the same sandbox: `plugin add ...`. */
+  /** Arguments for commands such as `plugin add`, which the host's program runs first, in the same sandbox. */
   setup?: string[][];
-  /** Node's own flags, which are used where the host's program is a JavaScript file. Its children do not get them. */
+  /** Flags for Node, if the host's program is a JavaScript file. Its child processes do not get them. */
   nodeFlags?: string[];
   args: string[];
   /** Added to HOME, PATH, TMPDIR and the login's variables. */
   env: Record<string, string>;
   /** Standard input, which is then closed. A prompt goes here: in argv, an agent's `pkill -f` can match its host. */
   stdin: string;
-  /** By path under the run's home. */
+  /** Files to write, by path under the run's home. */
   files: Record<string, string>;
-  /** Folders whose entries are each linked into a folder under the run's home, unless it has one of that name. */
+  /** Each entry of `from` is linked into the folder `into` of the run's home, unless that name is taken there. */
   links?: { from: string; into: string }[];
   transcripts?: Transcripts;
   /** JSON files under the run's home that the host writes as it ends. The reader gets each as one line. */
@@ -222,14 +235,14 @@ export interface Launch {
 }
 
 /**
- * JSON Lines files that hold what the stream leaves out. They are read as they grow. One that the host replaces is read
- * again from its start, as more lines of the same source.
+ * JSON Lines files that hold what the stream leaves out. They are read as they grow. If the host replaces a file, it is
+ * read again from its start, as more lines of the same source.
  */
 export interface Transcripts {
-  /** As the host sees it. */
+  /** The folder's path as the host sees it. */
   folder: string;
   /** Matches a file's path under `folder`. */
   pattern: RegExp;
-  /** In a folder that other sessions share: whether the file with this first line is this run's. */
+  /** Whether the file with this first line belongs to this run, for a folder that other sessions share. */
   isOurs?(firstLine: string): boolean;
 }

@@ -1,17 +1,18 @@
+// Looks up the hosts whose listing rules are known, and the folders in which they find skills.
 import { join, relative } from "node:path";
 import { distinct } from "../util/lists.ts";
-import type { Host, User } from "./host.ts";
+import type { Host } from "./host.ts";
 import type { SkillTraits } from "./listing-rules.ts";
 import { allHosts } from "./registry.ts";
+import type { User } from "./user.ts";
 
 export type KnownHost = Host & { traits: SkillTraits };
 
-/** The registered hosts for which we can predict. */
 export function knownHosts(): KnownHost[] {
   return allHosts().filter((host): host is KnownHost => host.traits !== undefined);
 }
 
-/** The paths that any host knows for one purpose, each once. */
+/** Collects one kind of path, such as manifests or skill roots, from every known host, without repeats. */
 export function everyHosts(paths: (traits: SkillTraits) => readonly string[] | undefined): string[] {
   return distinct(knownHosts().flatMap(({ traits }) => paths(traits) ?? []));
 }
@@ -20,9 +21,7 @@ export function namesOf(hosts: readonly KnownHost[], test: (traits: SkillTraits)
   return hosts.filter(({ traits }) => test(traits)).map(({ name }) => name);
 }
 
-// A host's folders of skills, where this user's environment has put them.
-
-/** Like `traits.roots`. Those of the home are relative to it, and may lead out of it. */
+/** Returns `traits.roots` as this user's environment moves them. Home roots stay relative, and may begin with `..`. */
 export function rootsFor({ roots, moved }: Pick<SkillTraits, "roots" | "moved">, user: User): SkillTraits["roots"] {
   const moves = Object.entries(moved?.(user) ?? {});
   const home = roots.home.flatMap((root) => {

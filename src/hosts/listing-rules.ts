@@ -1,12 +1,12 @@
+// Describes how a host finds, parses and lists skills under its default settings. `check` predicts from this alone.
 import type { User } from "./user.ts";
 
-/** How a host finds, reads and lists skills under its default settings. `check` predicts from this alone. */
 export interface SkillTraits {
   /** The folders that it reads. Of two skills of one name, the one in the earlier folder wins. */
   roots: { home: string[]; project: string[] };
-  /** Where the user's environment puts folders of the home that hold `roots`. Null for one that it then does not read. */
+  /** Where the user's environment moves the home's folders that hold `roots`. Null means that it is no longer read. */
   moved?(user: User): Record<string, string | null>;
-  /** For a host that ignores the skills of a project until the user trusts it. */
+  /** Whether the user trusts the project, for a host that ignores a project's skills until they do. */
   trusts?(user: User, project: string): boolean;
   /** How deep it looks under a root: one folder; through category folders; or inside other skills too. */
   depth: "flat" | "categories" | "everywhere";
@@ -17,24 +17,31 @@ export interface SkillTraits {
   limit: { most: number; unit: "characters" | "bytes"; beyond: "cut" | "refused" } | null;
   /** The frontmatter key whose text it adds to the description. */
   addition?: string;
-  /** How an author hides a skill from its model, where the frontmatter cannot: the end of a sentence that begins "Set". */
+  /** How to hide a skill from the model, if frontmatter cannot. The text completes a sentence that begins "Set". */
   hiddenBy?: string;
   /** Whether `paths` keeps a skill out of the listing until a matching file is touched. */
   gatesOnPaths: boolean;
-  /** What it replaces with arguments, in the body of a skill that is called by name. */
+  /** Matches what the host replaces with arguments, in the body of a skill that is called by name. */
   placeholder: RegExp | null;
   /** Whether the model gets no descriptions at all. */
   namesOnly: boolean;
-  /** The characters of listing that it takes before it cuts anything, its built-in skills deducted. */
+  /** How many characters of listing fit before the host cuts anything, after deducting its built-in skills. */
   budget: number | null;
-  /** The characters that a skill costs in the listing, beside its description. */
+  /** How many characters a skill takes in the listing, apart from its description. */
   entryCost(name: string): number;
   /** Past the budget: the last skills lose their descriptions, or are left out, or all descriptions are shortened. */
   overflow: "names" | "dropped" | "shortened";
-  clash: ClashTraits;
-  /** Its own skills that stay in the listing beside a namesake. */
+  clash: {
+    /** What two skills must share in order to clash. */
+    by: "folder" | "name";
+    /** `both`: it lists every copy. `any`: the winner changes from one start to the next. */
+    winner: "home" | "project" | "both" | "any";
+    /** Within one root: the first or last by path wins, or the others are listed under their folders' names. */
+    tie: "first" | "last" | "renamed";
+  };
+  /** The built-in skills that stay in the listing beside a user's skill of the same name. */
   rivals: string[];
-  /** Its own skills that a namesake replaces. */
+  /** The built-in skills that a user's skill of the same name replaces. */
   replaceable: string[];
   /** Null if it has no way to install a plugin of skills. */
   plugins: PluginTraits | null;
@@ -44,9 +51,9 @@ export interface SkillTraits {
 export const YAML_FAULTS = [
   /** `description: Use when: asked` */
   "colon",
-  /** The same, on the first of a value's several lines. */
+  /** An unquoted colon on the first line of a value that has several lines. */
   "wrapped-colon",
-  /** The same, on a later line. */
+  /** An unquoted colon on a later line of such a value. */
   "late-colon",
   /** A value of several lines that begins with a character that YAML reserves, or holds a ` #`. */
   "wrapped-indicator",
@@ -69,13 +76,13 @@ export type ValueType = "string" | "number" | "boolean" | "list" | "map";
 export interface ParserTraits {
   /** What may come before the opening `---`. */
   skips: ("bom" | "blank-lines")[];
-  /** The faults in spite of which it reads what the author meant. */
+  /** The YAML faults in spite of which the host reads what the author meant. */
   forgives: YamlFault[];
-  /** Without these it drops the skill. */
+  /** The parts without which the host drops the skill. */
   requires: ("frontmatter" | "name" | "description")[];
-  /** What of the body stands in for a description that it could not read. */
+  /** The part of the body that the host uses in place of a description that it could not read. */
   fallback: "line" | "paragraph" | null;
-  /** Of a value with a fault that it forgives, it keeps only the first line. */
+  /** Whether the host keeps only the first line of a value with a fault that it forgives. */
   firstLineOnly?: boolean;
   /** It drops a skill in which one of these keys has a value of another type. */
   types: Record<string, ValueType[]>;
@@ -87,21 +94,12 @@ export interface ParserTraits {
   hugeFiles: boolean;
 }
 
-interface ClashTraits {
-  /** What makes two skills namesakes. */
-  by: "folder" | "name";
-  /** `both`: it lists every copy. `any`: the winner changes from one start to the next. */
-  winner: "home" | "project" | "both" | "any";
-  /** Within one root: the first or last by path wins, or the others are listed under their folders' names. */
-  tie: "first" | "last" | "renamed";
-}
-
 export interface PluginTraits {
-  /** Paths in a plugin, of which it reads the first that exists. */
+  /** The paths of a plugin's manifest. The host reads the first that exists. */
   manifests: string[];
-  /** The same, for a marketplace. */
+  /** The paths of a marketplace's manifest, in the same way. */
   marketplaces: string[];
-  /** Folders of a plugin where authors put skills for it. `check` looks there; the host itself reads only `skills`. */
+  /** Folders where authors mistakenly put a plugin's skills. `check` looks there, but the host reads only `skills`. */
   mistakenFolders?: string[];
   needsManifest: boolean;
   /** Whether it finds a SKILL.md at the plugin's root. */
@@ -112,6 +110,6 @@ export interface PluginTraits {
   refuses: ("author-text" | "undotted-path")[];
   /** Whether it also loads a plugin that lies in one of its skill roots. */
   inRoots?: boolean;
-  /** For a host that keeps its copy until the version changes: where that copy is. */
+  /** Returns the path of the host's copy of a plugin, for a host that keeps that copy until the version changes. */
   cache?(user: User, plugin: { marketplace: string; name: string; version: string }): string;
 }

@@ -1,3 +1,4 @@
+// The hosts that trial files can name: the six built-in ones, and any that a program registers.
 import { InputError } from "../util/errors.ts";
 import { claude } from "./claude/index.ts";
 import { codex } from "./codex/index.ts";
@@ -8,9 +9,7 @@ import type { Host } from "./host.ts";
 import { opencode } from "./opencode/index.ts";
 import { SKILL_FOLDERS } from "./skill-folders.ts";
 
-const BUILT_IN: readonly Host[] = [claude, codex, opencode, grok, gemini, copilot];
-
-const hosts = new Map(BUILT_IN.map((host) => [host.name, host]));
+const hosts = new Map([claude, codex, opencode, grok, gemini, copilot].map((host) => [host.name, host]));
 
 /** Makes a host of your own known to trial files, in this process. */
 export function registerHost(host: Host): void {
@@ -26,10 +25,7 @@ export function allHosts(): Host[] {
 
 export function hostNamed(name: string): Host {
   const host = hosts.get(name);
-  if (!host)
-    throw new InputError({
-      place: "--adapter",
-      message: `no host is registered as "${name}". Give the file that exports it.`,
-    });
-  return host;
+  if (host) return host;
+  const message = `no host is registered as "${name}". Give the file that exports it.`;
+  throw new InputError({ place: "--adapter", message });
 }

@@ -1,21 +1,21 @@
-// What `skill launch`, and a trial's ambient skills, need of a host.
+// The types and helpers with which an adapter sets up a role's home, and adds ambient skills to a command's prompt.
 import { BlockedError } from "../util/errors.ts";
 import type { Fields } from "../util/json.ts";
 import type { User } from "./user.ts";
 
-/** How a host lives in a role's home. Keys are paths under that home, and the user's paths are absolute. */
+/** How a host is set up in a role's home. Keys are paths under that home, and the user's paths are absolute. */
 export interface RoleHome {
-  /** What holds the user's own skills or the host's state. All else in their home is linked into the role's. */
+  /** Paths that hold the user's own skills or the host's state. The rest of their home is linked into the role's. */
   apart: string[];
-  /** The user's settings, less whatever brings skills. Null where they have none. */
+  /** The user's settings files, without the keys that bring skills. Null stands for a file that they do not have. */
   settings?: Record<string, string | null>;
-  /** The user's files and folders that it shares. */
+  /** The user's files and folders that are linked into the role's home. */
   links?: Record<string, string>;
-  /** Linked too. If the host replaces the link as it renews the login, the new file goes back to the user. */
+  /** Login files, also linked. If the host replaces a link as it renews a login, the new file goes to the user. */
   logins?: Record<string, string>;
   /** Undefined removes a variable. */
   env?: NodeJS.ProcessEnv;
-  /** Variables with a secret, which no other program gets. */
+  /** Variables that hold a secret. Only the host's own program gets them. */
   lent?: Record<string, string>;
 }
 
@@ -29,51 +29,48 @@ export interface AmbientSpec extends User {
 }
 
 export interface Ambient {
-  /** In the place of the command's own. */
+  /** The arguments that replace the command's own. */
   args: string[];
   env?: Record<string, string>;
-  /** By path under `folder`. */
+  /** Files to write, by path under `folder`. */
   files?: Record<string, string>;
   warning?: string;
 }
 
-interface Taken {
-  /** The flag's values, in order. */
-  values: string[];
-  rest: string[];
-}
-
-/** Takes `--flag VALUE`, `--flag=VALUE` and `-fVALUE` out of a command line, where `wanted` accepts the value. */
-export function takeFlag(args: readonly string[], flags: readonly string[], wanted = (_: string) => true): Taken {
-  const taken: Taken = { values: [], rest: [] };
+/** Takes `--flag VALUE`, `--flag=VALUE` and `-fVALUE` out of a command line, if `isWanted` accepts the value. */
+export function takeFlag(
+  args: readonly string[],
+  flags: readonly string[],
+  isWanted = (_: string) => true,
+): Record<"values" | "rest", string[]> {
+  const values: string[] = [];
+  const rest: string[] = [];
   for (let index = 0; index < args.length; index++) {
     const arg = args[index] ?? "";
-    if (arg === "--") return { ...taken, rest: [...taken.rest, ...args.slice(index)] };
+    if (arg === "--") return { values, rest: [...rest, ...args.slice(index)] };
     const flag = flags.find((one) => arg === one || arg.startsWith(one.length === 2 ? one : `${one}=`));
     const value = arg === flag ? args[index + 1] : flag && arg.slice(flag.length).replace(/^=/, "");
-    if (value === undefined || !wanted(value)) taken.rest.push(arg);
+    if (value === undefined || !isWanted(value)) rest.push(arg);
     else {
-      taken.values.push(value);
+      values.push(value);
       if (arg === flag) index++;
     }
   }
-  return taken;
+  return { values, rest };
 }
 
 export const paragraphs = (...texts: (string | null | undefined)[]): string => texts.filter(Boolean).join("\n\n");
 
-/** Linux takes no longer argument. */
-const ARGUMENT_BYTES = 128 * 1024 - 1;
-
+/** Returns the argument, or throws if it is longer than Linux allows. */
 export function promptArgument(argument: string): string {
-  if (Buffer.byteLength(argument) <= ARGUMENT_BYTES) return argument;
+  if (Buffer.byteLength(argument) < 128 * 1024) return argument;
   throw new BlockedError(
     "The ambient prompt is over 128 KiB, and this host takes it only as an argument. " +
       "Move details into the skills' files, and point to them with {{skill.dir}}.",
   );
 }
 
-/** A settings file less some keys. One that has none of them, or cannot be parsed, stays as it is written. */
+/** Removes keys from a settings file. A file that has none of them, or cannot be parsed, stays as it is written. */
 export function settingsWithout(
   source: string | null,
   keys: readonly string[],
@@ -85,7 +82,7 @@ export function settingsWithout(
   return kept.length === settings.length ? source : write(Object.fromEntries(kept));
 }
 
-/** The same names, under a folder of the role's home and under one of the user's. */
+/** Maps each name under `into`, a folder of the role's home, to the same name under the user's folder `from`. */
 export function sharing(into: string, from: string, names: readonly string[]): Record<string, string> {
   return Object.fromEntries(names.map((name) => [`${into}/${name}`, `${from}/${name}`]));
 }

@@ -1,40 +1,41 @@
-// Sessions as users have them: saved by the host, or printed by a headless run, with none of our hooks or flags.
+// The types and helpers with which an adapter reads users' own sessions for `usage`. These were saved by the host or
+// printed by a headless run, with none of skilltrial's hooks or flags.
 import { type HostEvent, MAIN, STREAM, type Tokens } from "../model/event.ts";
 import type { LineReader } from "../trace/builder.ts";
 import type { Fields } from "../util/json.ts";
 import type { User } from "./user.ts";
 
 export interface SavedSessions {
-  /** Where the host keeps them. */
+  /** Lists the folders in which the host saves sessions. */
   folders(user: User): string[];
   /** Matches the paths of the transcripts there. */
   pattern: RegExp;
-  /** Matches JSON Lines files that lie beside them, and are no transcripts. */
+  /** Matches the JSON Lines files in those folders that are not transcripts. */
   others?: RegExp;
   /**
-   * A reader for a file, if this line shows it to be the host's. The reader gets this line and the rest. A file that
-   * is one JSON document is one line. Where two hosts take lines of one file, the one whose reader understands more of
-   * its start has it, or else the one that was registered later. So this may be called several times for one file.
+   * Returns a reader if this line shows that the file is the host's. The reader gets this line and the rest; a file
+   * that is one JSON document is one line. If two hosts claim a file, it goes to the one that understands more of its
+   * start, or else to the one that was registered later. So this may be called several times for one file.
    */
   open(line: Fields, file: SavedFile): SavedReader | null;
-  /** If the file that begins with `head` is a store of its own: its records as lines, and null for a damaged one. */
+  /** If the file that begins with `head` is the host's database, yields its records, and null for a damaged one. */
   store?(path: string, head: Buffer): Iterable<Fields | null> | null;
 }
 
 export interface SavedFile {
   path: string;
-  /** Another file's text, or null. */
+  /** Reads another file, and returns null if it cannot. */
   read(path: string): string | null;
 }
 
-/** The events in one line, or null if the reader does not know that kind of line. `usage` reports those. */
+/** Returns the events in one line, or null for an unknown kind of line, which `usage` reports. */
 export type SavedReader = (line: Fields) => SavedEvent[] | null;
 
 export interface SessionMark {
   type: "session";
-  /** Null where a stream tells it only at its end. The next mark then names what came before it too. */
+  /** Null if a stream gives the id only at its end. The next mark then names the lines before it too. */
   id: string | null;
-  /** Tells an agent's file, or one run's stream, from the session's others. Two copies of one have the same. */
+  /** Tells one agent's file, or one run's stream, from the session's others. Copies of a part share this name. */
   part: string;
   source: "saved" | "stream";
   cwd?: string;
@@ -46,8 +47,8 @@ export type SavedEvent =
   /** What follows belongs to this part of this session. */
   | SessionMark
   /**
-   * That id is of the same session: its parent, a sub-agent, or what it was resumed from. `origin` is for a host whose
-   * request ids are not unique. It says that this part may repeat that one's requests. The nearest origin comes first.
+   * Says that `id` is of the same session: its parent, a sub-agent, or what it was resumed from. `origin` is for hosts
+   * whose request ids are not unique: this part may repeat that one's requests. The nearest origin comes first.
    */
   | { type: "link"; id: string; origin?: boolean }
   /** One request's tokens in a saved file. Its `id` is the same in every file that repeats it, so it counts once. */
@@ -58,7 +59,7 @@ export type SavedEvent =
   | { type: "context"; text: string }
   /** A record of a kind that the reader does not know, inside a line that holds many. */
   | { type: "unknown"; record: Fields }
-  /** What the user typed, less the host's wrappers. */
+  /** What the user typed, without the text that the host wraps around it. */
   | { type: "prompt"; text: string }
   | { type: "clock"; at: number | null }
   /**
@@ -67,7 +68,7 @@ export type SavedEvent =
    */
   | { type: "spent"; account: "saved" | "stream" | "runs" | "session"; key: string; tokens: Tokens | null };
 
-/** A reader remembers each call of one run, and a session may go on for months. So it is replaced now and then. */
+/** Returns a reader that is replaced every `lines` lines, since it remembers each call and sessions can last months. */
 export function forgetful(make: () => LineReader, source = STREAM, lines = 5000): (line: Fields) => HostEvent[] | null {
   let [read, left] = [make(), lines];
   return (line) => {
@@ -76,7 +77,7 @@ export function forgetful(make: () => LineReader, source = STREAM, lines = 5000)
   };
 }
 
-/** A command that the user ran from the host's prompt, and whose output the host then gave to the model. */
+/** Builds the events of a command that the user ran from the host's prompt, and whose output the model was given. */
 export function userCommand(command: string, output: string): HostEvent[] {
   const id = "user command";
   return [
@@ -85,7 +86,7 @@ export function userCommand(command: string, output: string): HostEvent[] {
   ];
 }
 
-/** For a stream that gives its session's id last. Another run's may follow it in the same file. */
+/** Ends a stream that gives its session's id last. The second mark is for any run that follows in the same file. */
 export function closing(id: string, part: string): SessionMark[] {
   return [
     { type: "session", id: id || null, part, source: "stream" },

@@ -1,6 +1,7 @@
+// The adapter for Claude Code.
 import { HOOK_EVENTS } from "../../model/trial.ts";
 import type { Host } from "../host.ts";
-import { qualified } from "../launching.ts";
+import { qualified } from "../tool-calls.ts";
 import { launch, takesSchema } from "./launch.ts";
 import { installedSetUp, listed, traits } from "./listing.ts";
 import { findLogin, findRoute, ownHome } from "./login.ts";
@@ -18,14 +19,14 @@ export const claude: Host = {
   install: "npm install -g @anthropic-ai/claude-code",
   can: { plugins: true, hooks: [...HOOK_EVENTS], mcp: ["stdio", "http"], effort: true, retryAfter: true },
   knownAs: { promptfoo: ["anthropic:claude-agent-sdk", "anthropic:claude-code"], "plugin-eval": [] },
-  // A new CLAUDE.md would hide the workspace's AGENTS.md.
+  // AGENTS.md comes before the last entry, because creating a CLAUDE.md would hide the workspace's AGENTS.md.
   instructions: ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "CLAUDE.md"],
   skills: {
     folder: ".claude/skills",
     builtIn: [],
     listed,
     hidden: ({ frontmatter }) => String(frontmatter["disable-model-invocation"]) === "true",
-    // Only a leading /name expands.
+    // Claude Code expands /name only at the start of a prompt.
     invoke: (skill, prompt) => `/${qualified(skill)} ${prompt}`.trim(),
   },
   login: {

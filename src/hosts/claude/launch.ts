@@ -1,13 +1,13 @@
+// Builds the command line, environment and files that start Claude Code for one run.
 import { join } from "node:path";
 import { type Fields, fields, isFields, list, mapValues, merged } from "../../util/json.ts";
-import { SERVER_WAIT_MS } from "../faults.ts";
-import { hooksJson, witnessHook } from "../hooks.ts";
+import { fromMarketplaces, hooksJson, SERVER_WAIT_MS, witnessHook } from "../hooks.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
-import { fitsAnArgument, fromMarketplaces } from "../launching.ts";
+import { BASIC_KEYWORDS, fitsAnArgument } from "../output-schema.ts";
 
-const OUTPUT = [
+const OUTPUT_FLAGS = [
   ...["--output-format", "stream-json", "--verbose"],
-  // The only sign that a reply has ended.
+  // Partial messages give the only sign that a reply has ended.
   "--include-partial-messages",
   // The replayed prompt is the only sign that /name was expanded.
   ...["--input-format", "stream-json", "--replay-user-messages"],
@@ -16,9 +16,9 @@ const OUTPUT = [
 const SETTINGS = ".run/claude-settings.json";
 const MCP = ".run/claude-mcp.json";
 const TOOLS = ["Bash", "Read", "Skill", "Write", "Edit", "WebFetch", "WebSearch"];
-/** Not its --bare, which takes no subscription login. */
+/** The flags of a bare run. Claude Code's own --bare will not do, because it accepts no subscription login. */
 const BARE = ["--safe-mode", "--tools", "", "--disable-slash-commands"];
-/** It has several timers (2.1.358), and each would end a request after five or ten minutes of silence. */
+/** Claude Code (2.1.358) has several timers, and each would end a request after five or ten minutes of silence. */
 const WAIT_FOR_SERVER = {
   API_TIMEOUT_MS: String(SERVER_WAIT_MS),
   API_FORCE_IDLE_TIMEOUT: "0",
@@ -56,7 +56,7 @@ export function launch(spec: LaunchSpec): Launch {
     setup: fromMarketplaces(spec.plugins, "install"),
     args: [
       "-p",
-      ...OUTPUT,
+      ...OUTPUT_FLAGS,
       ...["--settings", join(places.home, SETTINGS)],
       ...(servers.length > 0 ? ["--mcp-config", join(places.home, MCP)] : []),
       ...spec.plugins.flatMap(({ folder, marketplace }) => (marketplace ? [] : ["--plugin-dir", folder])),
@@ -74,12 +74,12 @@ export function launch(spec: LaunchSpec): Launch {
       ...provider,
       ...(entry.base_url && WAIT_FOR_SERVER),
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-      // The default, ten, takes three minutes to report an outage.
+      // With the default of ten retries, an outage takes three minutes to be reported.
       CLAUDE_CODE_MAX_RETRIES: "2",
       CLAUDE_CODE_TMPDIR: places.tmp,
-      // Else an @path in the prompt brings that file with it.
+      // Otherwise an @path in the prompt attaches that file.
       ...(bare && { CLAUDE_CODE_DISABLE_ATTACHMENTS: "1" }),
-      // As root it bypasses permissions only when told that it is in a sandbox.
+      // As root, Claude Code bypasses permissions only when it is told that it is in a sandbox.
       ...(confined && { IS_SANDBOX: "1" }),
       ...(user && { HOME: user.home, CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1" }),
       ...(user?.env.CLAUDE_CONFIG_DIR && { CLAUDE_CONFIG_DIR: user.env.CLAUDE_CONFIG_DIR }),
@@ -91,40 +91,26 @@ export function launch(spec: LaunchSpec): Launch {
   };
 }
 
-/** It reads draft 7 (2.1.358), and will not start if a keyword is unknown to it. */
+/** Claude Code (2.1.358) reads JSON Schema draft 7, and does not start if the schema has a keyword that it lacks. */
 const KEYWORDS = new Set([
-  ...[
-    "type",
-    "title",
-    "description",
-    "default",
-    "examples",
-    "enum",
-    "const",
-    "$comment",
-    "$ref",
-    "$defs",
-    "definitions",
-  ],
-  ...["properties", "required", "additionalProperties", "minProperties", "maxProperties"],
-  ...["items", "minItems", "maxItems", "uniqueItems", "contains", "anyOf", "oneOf", "allOf", "not"],
-  ...["minLength", "maxLength", "pattern", "format"],
-  ...["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"],
+  ...BASIC_KEYWORDS,
+  ...["default", "examples", "$comment", "$ref", "$defs", "definitions", "oneOf", "allOf", "not"],
+  ...["minProperties", "maxProperties", "uniqueItems", "contains", "minLength", "maxLength", "pattern", "format"],
 ]);
 
-/** The schema becomes a tool's input, which the provider holds to a plain object with plain names. */
+/** The schema becomes a tool's input, which the provider requires to be a plain object with plain names. */
 export function takesSchema(schema: Fields): boolean {
   const isPlain = schema.type === "object" && !["anyOf", "oneOf", "allOf"].some((key) => key in schema);
   const hasPlainNames = Object.keys(fields(schema.properties)).every((name) => /^[\w.-]{1,64}$/.test(name));
-  return isPlain && hasPlainNames && isKnown(schema) && fitsAnArgument(schema);
+  return isPlain && hasPlainNames && hasKnownKeywords(schema) && fitsAnArgument(schema);
 }
 
-function isKnown(part: unknown): boolean {
+function hasKnownKeywords(part: unknown): boolean {
   if (!isFields(part)) return !Array.isArray(part);
   const inner = [
     ...[part.properties, part.$defs, part.definitions].flatMap((named) => Object.values(fields(named))),
     ...[part.anyOf, part.oneOf, part.allOf].flatMap(list),
     ...[part.additionalProperties, part.items, part.contains, part.not],
   ];
-  return Object.keys(part).every((key) => KEYWORDS.has(key)) && inner.every(isKnown);
+  return Object.keys(part).every((key) => KEYWORDS.has(key)) && inner.every(hasKnownKeywords);
 }

@@ -1,11 +1,11 @@
+// How Claude Code (2.1.358) finds and lists skills, and which of the user's settings change that.
 import { basename, join } from "node:path";
 import { fields, list, merged, text } from "../../util/json.ts";
 import type { Host, Listed } from "../host.ts";
 import type { SkillTraits } from "../listing-rules.ts";
-import { pickSettings, readSettingsFiles } from "../user.ts";
-import { folder } from "./login.ts";
+import { pickSettings, readSettings } from "../user.ts";
+import { folder, readConfig } from "./login.ts";
 
-/** As 2.1.358 behaves. */
 export const traits: SkillTraits = {
   roots: { home: [".claude/skills"], project: [".claude/skills"] },
   moved: (user) => ({ ".claude": folder(user) }),
@@ -23,10 +23,10 @@ export const traits: SkillTraits = {
   limit: { most: 1536, unit: "characters", beyond: "cut" },
   addition: "when_to_use",
   gatesOnPaths: true,
-  // It leaves $1.50 and awk's '{print $1}' alone.
+  // Claude Code leaves $1.50 and awk's '{print $1}' alone.
   placeholder: /\$\d+(?![\w}]|[.,]\d)/,
   namesOnly: false,
-  // 30,000 with the default model, of which its own skills take 6,500.
+  // The default model's budget is 30,000, of which the built-in skills take 6,500.
   budget: 23_500,
   entryCost: (name) => name.length + 5,
   overflow: "names",
@@ -60,18 +60,17 @@ export const traits: SkillTraits = {
   },
 };
 
-/** Never their hooks or `env`: the one would run, and the other could send the request elsewhere. */
+/** The user's hooks and `env` are never copied: hooks would run, and `env` could send the request elsewhere. */
 const KEYS = /^(enabledPlugins|extraKnownMarketplaces|disableBundledSkills|skill[A-Z]\w*|model)$/;
 /** A project may be a stranger's, so it does not get to name plugins. */
 const PROJECT_KEYS = /^(disableBundledSkills|skill[A-Z]\w*)$/;
 
 export const installedSetUp: Host["installedSetUp"] = (user, project) => {
-  const [marketplaces = {}, own = {}, ...inProject] = readSettingsFiles(user, [
-    join(folder(user), "plugins/known_marketplaces.json"),
-    join(folder(user), "settings.json"),
-    join(project, ".claude/settings.json"),
-    join(project, ".claude/settings.local.json"),
-  ]);
+  const marketplaces = readConfig(user, "plugins/known_marketplaces.json");
+  const own = readConfig(user);
+  const inProject = ["settings.json", "settings.local.json"].map((name) =>
+    readSettings(user, join(project, ".claude", name)),
+  );
   // A marketplace that was added from a folder is read from there.
   const folders = Object.values(marketplaces).flatMap((known) => text(fields(known).installLocation) || []);
   const settings = inProject.map((one) => pickSettings(one, PROJECT_KEYS)).reduce(merged, pickSettings(own, KEYS));
@@ -92,7 +91,7 @@ export const installedSetUp: Host["installedSetUp"] = (user, project) => {
 
 const HEADING = "The following skills are available for use with the Skill tool:";
 
-/** `- name: description`, `- folder (name): description`, or past the listing's budget `- name`. */
+/** Matches `- name: description` and `- folder (name): description`, or `- name` once the budget is spent. */
 const ITEM = /^- (\S+?|[\w .-]+?)(?: \([^)\n]*\))?(?:: (.*))?$/;
 
 export function listed(request: string): Listed[] {
@@ -100,15 +99,15 @@ export function listed(request: string): Listed[] {
   if (start < 0) return [];
   const section = request.slice(start + HEADING.length).split(/\n<\/system-reminder>|\f/, 1)[0] ?? "";
   const skills: Listed[] = [];
-  let blank = false;
+  let isAfterBlank = false;
   for (const line of section.trim().split("\n")) {
     const [, name, description] = ITEM.exec(line) ?? [];
     const last = skills.at(-1);
     if (name) skills.push({ name, description: description ?? null });
     // A description may run over several lines; a heading after a blank line is the next section.
-    else if (blank && /^(#|Available agent types)/.test(line)) break;
+    else if (isAfterBlank && /^(#|Available agent types)/.test(line)) break;
     else if (last?.description) last.description += `\n${line}`;
-    blank = line === "";
+    isAfterBlank = line === "";
   }
   return skills;
 }

@@ -1,8 +1,15 @@
-import { type Fault, type HostEvent, MAIN, STREAM } from "../../model/event.ts";
+// Turns Claude Code's `stream-json` output into host-neutral events.
+import { type Action, type Fault, type HostEvent, MAIN, STREAM, sumTokens, type Tokens } from "../../model/event.ts";
 import type { LineReader } from "../../trace/builder.ts";
 import { contentText, count, type Fields, fields, list, text, time } from "../../util/json.ts";
-import { faultOfFork, faultOfReply, faultOfResult, retryOf } from "./faults.ts";
-import { reportedCost, tokensOf, totalOf } from "./tokens.ts";
+import {
+  buildNestedCall,
+  buildTokens,
+  faultOfStatus,
+  includeCache,
+  parseAnthropicTokens,
+  type ResultEvent,
+} from "../faults.ts";
 import { ANSWER_TOOL, actionOf } from "./tools.ts";
 
 /** Lines that say nothing of the conversation. Each kind is named, so that a new one is counted as not understood. */
@@ -19,26 +26,24 @@ const IGNORED_SUBTYPES = new Set([
 ]);
 const STREAM_EVENTS = /^(message_(start|delta|stop)|content_block_(start|delta|stop)|ping|error)$/;
 
-/** How the parent id begins of a sub-agent that runs a `context: fork` skill which the prompt named. */
+/** The prefix of a sub-agent's parent id, when it runs a `context: fork` skill that the prompt named. */
 const FORKED_COMMAND = "forked-command-";
 
-type Result = Extract<HostEvent, { type: "result" }>;
-
-/** Deltas are most of the stream, say nothing that the whole block does not, and could split a secret in two. */
+/** Drops deltas. They are most of the stream, only repeat the whole block, and could split a secret in two. */
 export function condense(line: string, source: string): string | null {
   return source === STREAM && line.startsWith('{"type":"stream_event","event":{"type":"content_block_') ? null : line;
 }
 
 export function reader(): LineReader {
-  const stream = new Stream();
+  const stream = new RunReader();
   return (line, source) => (source === STREAM ? stream.read(line) : null);
 }
 
-class Stream {
+class RunReader {
   /** The main agent's reply, from `message_start` to `message_stop`. A sub-agent's replies have neither. */
   #streaming: { id: string; usage: Fields } | null = null;
-  /** A skill's body is an event of its own, after its result. The result waits for it here. */
-  #awaitingBody: Result | null = null;
+  /** A Skill call's result, held back until the skill's body arrives in a later line. */
+  #awaitingBody: ResultEvent | null = null;
   #skillCalls = new Set<string>();
   /** The skill that each Skill call names, until its result comes or it turns out to start a sub-agent. */
   #skillNames = new Map<string, string>();
@@ -50,11 +55,11 @@ class Stream {
   #agentCalls = new Set<string>();
   #answerCalls = new Set<string>();
   #fault: Fault | null = null;
-  /** A gateway may give every reply the same id, so their starts are counted too. */
+  /** How many replies have started. A gateway may give every reply the same id, so this count is added to it. */
   #starts = 0;
   #answered = new Set<string>();
-  /** Agents whose last reply in the stream ended in text. */
-  #closed = new Set<string>();
+  /** The agents whose last reply in the stream ended in text. */
+  #endedInText = new Set<string>();
   #hasEnded = false;
   #hasMonitor = false;
 
@@ -67,32 +72,34 @@ class Stream {
     if (forked) return forked;
     if (line.type === "user" && line.isSynthetic === true && agent === MAIN && this.#awaitingBody) {
       this.#awaitingBody.output = contentText(message.content);
-      return this.#release();
+      return this.#releaseResult();
     }
     switch (line.type) {
       case "system":
-        return this.#system(line);
+        return this.#readSystem(line);
       case "stream_event":
         if (!STREAM_EVENTS.test(text(fields(line.event).type))) return null;
-        return agent === MAIN ? this.#streamEvent(fields(line.event)) : [];
+        return agent === MAIN ? this.#readStreamEvent(fields(line.event)) : [];
       case "assistant":
-        return line.is_api_error_message === true ? this.#apiError(line) : this.#assistant(line, message, agent);
+        return line.is_api_error_message === true
+          ? this.#readApiError(line)
+          : this.#readAssistant(line, message, agent);
       case "user":
-        return this.#user(line, message, agent);
+        return this.#readUser(line, message, agent);
       case "result":
-        return [...this.#release(), ...this.#result(line)];
+        return [...this.#releaseResult(), ...this.#readResult(line)];
       default:
         return IGNORED.has(text(line.type)) ? [] : null;
     }
   }
 
-  #release(): HostEvent[] {
+  #releaseResult(): HostEvent[] {
     const result = this.#awaitingBody;
     this.#awaitingBody = null;
     return result ? [result] : [];
   }
 
-  /** The first message of a forked skill's sub-agent is the skill's body. Null for any other message. */
+  /** Reports the first message of a forked skill's sub-agent, which is the skill's body. Null for other messages. */
   #beginFork(parent: string, line: Fields): HostEvent[] | null {
     const [body, at] = [contentText(fields(line.message).content), time(line.timestamp)];
     if (parent.startsWith(FORKED_COMMAND) && !this.#isForkedCommand) {
@@ -106,58 +113,47 @@ class Stream {
     // The caller's turn ends only after the sub-agent has done its work, though the body came before that work.
     // So the load is reported as a turn of the sub-agent's, ahead of its first reply.
     const [agent, id] = [parent, `${parent} body`];
+    const action: Action = { kind: "skill", name };
     return [
       { type: "reply", agent, id, at },
-      {
-        type: "call",
-        agent,
-        id,
-        tool: "fork",
-        input: { skill: name },
-        action: { kind: "skill", name },
-        at,
-        nested: true,
-      },
-      { type: "result", id, outcome: "ok", output: body, at },
+      ...buildNestedCall({ agent, id, tool: "fork", input: { skill: name }, action, at }, "ok", body),
       { type: "reply-end", agent, at },
     ];
   }
 
-  #system(line: Fields): HostEvent[] | null {
-    if (line.subtype === "init") return [{ type: "model", name: text(line.model) }, ...this.#woken()];
-    if (line.subtype === "status" && line.status === "requesting") return this.#release();
-    if (line.subtype === "task_notification") return this.#taskEnded(text(line.tool_use_id), line);
-    if (line.subtype === "api_retry") return retryOf(line);
+  #readSystem(line: Fields): HostEvent[] | null {
+    if (line.subtype === "init") return [{ type: "model", name: text(line.model) }, ...this.#readResumption()];
+    if (line.subtype === "status" && line.status === "requesting") return this.#releaseResult();
+    if (line.subtype === "task_notification") return this.#readTaskEnd(text(line.tool_use_id), line);
+    if (line.subtype === "api_retry") return parseRetry(line);
     return line.subtype === "task_started" || IGNORED_SUBTYPES.has(text(line.subtype)) ? [] : null;
   }
 
-  /** A background task wakes the agent after its result. What a monitor says then is not in the stream (2.1.358). */
-  #woken(): HostEvent[] {
+  /** A background task can wake the agent after its result. A monitor's output is then not in the stream (2.1.358). */
+  #readResumption(): HostEvent[] {
     if (!this.#hasEnded) return [];
     return this.#hasMonitor ? [{ type: "resumed" }, { type: "unseen" }] : [{ type: "resumed" }];
   }
 
-  #replyId(message: Fields, agent: string): string {
+  #buildReplyId(message: Fields, agent: string): string {
     return agent === MAIN ? `${this.#starts} ${text(message.id)}` : text(message.id);
   }
 
   /** A foreground sub-agent's closing reply is not in the stream. This notice is the only sign of it. */
-  #taskEnded(agent: string, line: Fields): HostEvent[] {
+  #readTaskEnd(agent: string, line: Fields): HostEvent[] {
     this.#hasTaskFailed ||= line.status === "failed";
     if (!this.#agentCalls.delete(agent)) return [{ type: "exit", id: agent, ok: line.status === "completed" }];
-    const closing: HostEvent[] =
-      line.status === "completed" && !this.#closed.has(agent)
-        ? [{ type: "reply", agent, id: "closing", at: time(line.written_at) }]
-        : [];
-    return [...closing, { type: "reply-end", agent, at: null }];
+    const end: HostEvent = { type: "reply-end", agent, at: null };
+    if (line.status !== "completed" || this.#endedInText.has(agent)) return [end];
+    return [{ type: "reply", agent, id: "closing", at: time(line.written_at) }, end];
   }
 
-  #streamEvent(event: Fields): HostEvent[] {
+  #readStreamEvent(event: Fields): HostEvent[] {
     if (event.type === "message_start") {
       const message = fields(event.message);
       this.#starts++;
-      const id = this.#replyId(message, MAIN);
-      const before = this.#newReply(id);
+      const id = this.#buildReplyId(message, MAIN);
+      const before = this.#beginReply(id);
       this.#streaming = { id, usage: fields(message.usage) };
       return before;
     }
@@ -175,32 +171,32 @@ class Stream {
     ];
   }
 
-  /** A reply that begins before the last one has stopped is a second try at it. */
-  #newReply(id: string): HostEvent[] {
-    if (!this.#streaming || this.#streaming.id === id) return this.#streaming ? [] : this.#release();
+  /** A reply that begins before the previous one has stopped is a retry, so the previous one is dropped. */
+  #beginReply(id: string): HostEvent[] {
+    if (!this.#streaming || this.#streaming.id === id) return this.#streaming ? [] : this.#releaseResult();
     this.#streaming = null;
-    return [...this.#release(), { type: "reply-dropped", agent: MAIN }];
+    return [...this.#releaseResult(), { type: "reply-dropped", agent: MAIN }];
   }
 
-  #assistant(line: Fields, message: Fields, agent: string): HostEvent[] {
-    const [id, at] = [this.#replyId(message, agent), time(line.timestamp)];
-    // What the host makes up itself, such as the output of /context, is no reply of the model's.
+  #readAssistant(line: Fields, message: Fields, agent: string): HostEvent[] {
+    const [id, at] = [this.#buildReplyId(message, agent), time(line.timestamp)];
+    // Text that the host makes up itself, such as the output of /context, is not a reply from the model.
     if (message.model === "<synthetic>") return this.#endForkedCommand(line);
-    const events: HostEvent[] = agent === MAIN ? this.#newReply(id) : [];
+    const events: HostEvent[] = agent === MAIN ? this.#beginReply(id) : [];
     events.push({ type: "reply", agent, id, at });
     if (agent === MAIN) events.push({ type: "model", name: text(message.model) });
-    // Only the count at the reply's start is known, so a stopped run's figure is a lower bound.
+    // The stream has only a sub-agent's count at the start of its reply, so a stopped run's figure is a lower bound.
     else events.push({ type: "usage", id, tokens: tokensOf(fields(message.usage)) });
     for (const block of list(message.content).map(fields)) {
       if (block.type === "text") events.push({ type: "text", agent, text: text(block.text) });
-      if (block.type === "text") this.#closed.add(agent);
+      if (block.type === "text") this.#endedInText.add(agent);
       if (block.type !== "tool_use") continue;
       if (block.name === ANSWER_TOOL) {
         this.#answerCalls.add(text(block.id));
         events.push({ type: "answer", agent, text: JSON.stringify(fields(block.input)) });
         continue;
       }
-      this.#closed.delete(agent);
+      this.#endedInText.delete(agent);
       const [tool, input] = [text(block.name), fields(block.input)];
       if (actionOf(tool, input).kind === "delegate") this.#agentCalls.add(text(block.id));
       this.#hasMonitor ||= tool === "Monitor";
@@ -211,66 +207,70 @@ class Stream {
     return events;
   }
 
-  /** The closing reply of a forked command is in the stream only as the command's output, which the host words. */
+  /** A forked command's closing reply is in the stream only as the command's output, in a synthetic message. */
   #endForkedCommand(line: Fields): HostEvent[] {
     if (!this.#isForkedCommand) return [];
     this.#isForkedCommand = false;
     const output = contentText(fields(line.message).content);
-    if (this.#hasTaskFailed) this.#forkFault ??= faultOfFork(output);
-    if (this.#forkFault) return this.#release();
+    if (this.#hasTaskFailed) this.#forkFault ??= parseForkFault(output);
+    if (this.#forkFault) return this.#releaseResult();
     return [
-      ...this.#release(),
+      ...this.#releaseResult(),
       { type: "reply", agent: MAIN, id: "closing", at: time(line.timestamp) },
       { type: "text", agent: MAIN, text: output },
     ];
   }
 
-  #user(line: Fields, message: Fields, agent: string): HostEvent[] {
+  #readUser(line: Fields, message: Fields, agent: string): HostEvent[] {
     const said = contentText(message.content);
-    if (said.startsWith("<task-notification>") && said.includes("<event>")) return monitorOutput(line, said, agent);
+    if (said.startsWith("<task-notification>") && said.includes("<event>")) {
+      // A monitor's output comes unasked, and reaches the model with the results of the turn that has just ended.
+      const call = { agent, id: text(line.uuid), tool: "notification", input: null, at: null };
+      return buildNestedCall({ ...call, action: { kind: "housekeeping" } }, "ok", said);
+    }
     if (line.isReplay === true) {
       const skill = /^<command-message>.*\n<command-name>\/([^<]+)<\/command-name>/.exec(said);
       return skill?.[1] ? [{ type: "injection", agent, skill: skill[1], body: null }] : [];
     }
     const events: HostEvent[] = [];
+    const [details, at] = [fields(line.tool_use_result), time(line.timestamp)];
     for (const block of list(message.content).map(fields)) {
       const id = text(block.tool_use_id);
       if (block.type !== "tool_result" || this.#answerCalls.delete(id)) continue;
       this.#skillNames.delete(id);
-      const refused = list(line.tool_result_meta).some(
-        (meta) => fields(meta).id === id && fields(meta).non_execution_kind,
-      );
-      // It explains the exit code 1 of grep, diff or test, and calls that no error.
-      const hasFailed = block.is_error === true || "returnCodeInterpretation" in fields(line.tool_use_result);
-      const outcome = !hasFailed ? "ok" : refused ? "denied" : "failed";
+      const isRefusal = (meta: unknown): unknown => fields(meta).id === id && fields(meta).non_execution_kind;
+      // Claude Code explains the exit code 1 of grep, diff or test in this field, and does not mark it as an error.
+      const hasFailed = block.is_error === true || "returnCodeInterpretation" in details;
+      const outcome = !hasFailed ? "ok" : list(line.tool_result_meta).some(isRefusal) ? "denied" : "failed";
       // The host runs a call whose id was used before, but leaves it and its result out of the conversation (2.1.358).
       const isShown = !this.#answered.has(`${agent} ${id}`);
       this.#answered.add(`${agent} ${id}`);
       // `content` is what the model gets. `tool_use_result` also holds output that was cut from it.
-      const result: Result = {
+      const output = isShown ? contentText(block.content) : "";
+      const result: ResultEvent = {
         type: "result",
         id,
         outcome,
-        output: isShown ? contentText(block.content) : "",
-        at: time(line.timestamp),
-        background: "backgroundTaskId" in fields(line.tool_use_result),
+        output,
+        at,
+        background: "backgroundTaskId" in details,
       };
-      const { status, result: handedBack } = fields(line.tool_use_result);
-      if (status === "forked" && this.#hasTaskFailed) this.#forkFault ??= faultOfFork(text(handedBack));
+      const { status, result: handedBack } = details;
+      if (status === "forked" && this.#hasTaskFailed) this.#forkFault ??= parseForkFault(text(handedBack));
       if (outcome === "ok" && this.#skillCalls.delete(id) && status !== "forked") {
-        events.push(...this.#release());
+        events.push(...this.#releaseResult());
         this.#awaitingBody = result;
       } else events.push(result);
     }
     return events;
   }
 
-  #apiError(line: Fields): HostEvent[] {
-    this.#fault = faultOfReply(line);
+  #readApiError(line: Fields): HostEvent[] {
+    this.#fault = parseReplyFault(line);
     return [{ type: "notice", fault: this.#fault, at: null }];
   }
 
-  #result(line: Fields): HostEvent[] {
+  #readResult(line: Fields): HostEvent[] {
     this.#hasEnded = true;
     // After an API error the subtype is still "success".
     const isError = line.is_error === true || line.subtype !== "success";
@@ -279,30 +279,73 @@ class Stream {
     const answer = line.structured_output ? JSON.stringify(line.structured_output) : null;
     return [
       ...(answer ? [{ type: "answer", agent: MAIN, text: answer } as const] : []),
-      { type: "total", tokens: totalOf(line), cost: reportedCost(line) },
+      { type: "total", tokens: totalOf(line), cost: parseCost(line) },
       {
         type: "end",
-        fault: failed ? (this.#fault ?? faultOfResult(line)) : this.#forkFault,
+        fault: failed ? (this.#fault ?? parseResultFault(line)) : this.#forkFault,
         ...(isError && !failed && { exitCode: 1 }),
       },
     ];
   }
 }
 
-/** A monitor's output comes by itself, and reaches the model with the results of the turn that has just ended. */
-function monitorOutput(line: Fields, output: string, agent: string): HostEvent[] {
-  const id = text(line.uuid);
+/** Reports that a request failed, and that the host will try it again. */
+function parseRetry(line: Fields): HostEvent[] {
+  const status = count(line.error_status);
+  const fault = { kind: faultOfStatus(status), message: `${status ?? "no"} response: ${text(line.error)}` };
+  // The delay is the provider's retry-after, or the host's own back-off, with some jitter added.
+  const seconds = (count(line.retry_delay_ms) ?? 0) / 1000;
   return [
-    {
-      type: "call",
-      agent,
-      id,
-      tool: "notification",
-      input: null,
-      action: { kind: "housekeeping" },
-      at: null,
-      nested: true,
-    },
-    { type: "result", id, outcome: "ok", output, at: null },
+    { type: "notice", fault, at: null },
+    { type: "retry-after", seconds },
   ];
+}
+
+/** Parses the message that the host puts in place of a reply when it has given up on a request. */
+function parseReplyFault(line: Fields): Fault {
+  const message = contentText(fields(line.message).content);
+  if (line.api_error === "usage_limit_reached" || line.error === "billing_error") return { kind: "quota", message };
+  // The host has already asked the model to go on three times, so another attempt would meet the same cap.
+  if (line.error === "max_output_tokens") return { kind: "request", message };
+  const kind = line.error === "authentication_failed" ? "auth" : faultOfStatus(count(line.api_error_status));
+  return { kind, message };
+}
+
+/** Finds a failed request in a forked skill's output, where the sub-agent returns the host's error as its answer. */
+function parseForkFault(output: string): Fault | null {
+  const [error, status] = /\bAPI Error\b(?:\D{0,24}(\d{3})\b)?/.exec(output) ?? [];
+  return error ? { kind: faultOfStatus(status ? Number(status) : null), message: output } : null;
+}
+
+/** Parses the fault of a run that failed without an error message in place of a reply. */
+function parseResultFault(line: Fields): Fault {
+  const status = count(line.api_error_status);
+  const kind = status !== null || line.terminal_reason === "api_error" ? faultOfStatus(status) : "host";
+  return { kind, message: text(line.result) || list(line.errors).map(text).join("; ") || text(line.subtype) };
+}
+
+/** Sums a result's `modelUsage`, which is cumulative and includes sub-agents. Its `usage` leaves them out. */
+export function totalOf(result: Fields): Tokens | null {
+  const parts = Object.values(fields(result.modelUsage)).map((model) => {
+    const { inputTokens, cacheReadInputTokens, cacheCreationInputTokens, outputTokens } = fields(model);
+    return includeCache(buildTokens(inputTokens, cacheReadInputTokens, cacheCreationInputTokens, outputTokens));
+  });
+  return sumTokens(parts);
+}
+
+/** Returns null if Claude Code (2.1.358) does not know the price of a model that ran, since it then guesses a rate. */
+function parseCost(result: Fields): number | null {
+  const isGuess = Object.values(fields(result.modelUsage)).some((model) => fields(model).costBasis === "unknown");
+  return isGuess ? null : count(result.total_cost_usd);
+}
+
+/** The steps of a reply that the API bills, but leaves out of its counts and reports only under `iterations`. */
+const SEPARATE_STEPS = /^(advisor_message|compaction)$/;
+
+/** Counts the tokens of one reply, with those of an advisor that it consulted and of a compaction that it caused. */
+export function tokensOf(usage: Fields): Tokens {
+  const separate = list(usage.iterations)
+    .map(fields)
+    .filter(({ type }) => SEPARATE_STEPS.test(text(type)));
+  return sumTokens([usage, ...separate].map(parseAnthropicTokens)) ?? parseAnthropicTokens(usage);
 }

@@ -1,7 +1,8 @@
+// Claude Code's tools: what a call to each one does, and how the stand-in calls them.
 import type { Action } from "../../model/event.ts";
 import type { Dialect } from "../../model/script.ts";
 import { type Fields, text } from "../../util/json.ts";
-import { qualified } from "../launching.ts";
+import { qualified } from "../tool-calls.ts";
 
 /** With an output schema, the model gives its answer as this tool's input. */
 export const ANSWER_TOOL = "StructuredOutput";
@@ -47,7 +48,7 @@ export const dialect: Dialect = {
   shell: (command) => ({ name: "Bash", input: { command } }),
   mcp: (server, tool, input) => ({ name: `mcp__${server}__${tool}`, input }),
   answer: (input, tools) => (tools.includes(ANSWER_TOOL) ? { name: ANSWER_TOOL, input } : null),
-  // An agent that loaded a skill in its own context has the user's prompt ahead of the body.
+  // Only a forked skill's prompt begins with the body. In any other agent, the user's prompt comes first.
   forkedSkill: (prompt) =>
     /^\s*Base directory for this skill: (.+)/.exec(
       prompt.replace(/<system-reminder>.*?<\/system-reminder>/gs, ""),

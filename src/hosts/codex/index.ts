@@ -1,7 +1,9 @@
+// The adapter for Codex.
 import { dirname, join } from "node:path";
 import { HOOK_EVENTS } from "../../model/trial.ts";
 import type { Host } from "../host.ts";
-import { isStrict, qualified } from "../launching.ts";
+import { isStrict } from "../output-schema.ts";
+import { qualified } from "../tool-calls.ts";
 import { launch } from "./launch.ts";
 import { installedSetUp, listed, traits } from "./listing.ts";
 import { findLogin, findRoute, ownHome } from "./login.ts";
@@ -59,7 +61,7 @@ export const codex: Host = {
   ambient,
   installedSetUp,
   takesSchema: isStrict,
-  // Which of them depends on the model. The first is their namespace.
+  // Which of these are offered depends on the model. The first is their namespace.
   bareTools: ["functions", "exec", "wait", "send_message_to_user_async", "apply_patch"],
   launch,
   reader,

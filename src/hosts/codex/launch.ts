@@ -1,22 +1,82 @@
+// Builds the command line, environment and files that start Codex for one run.
 import { join, relative } from "node:path";
 import type { McpServer } from "../../model/trial.ts";
 import { type Fields, fields, isFields, mapValues, merged, parseJson } from "../../util/json.ts";
-import { SERVER_WAIT_MS } from "../faults.ts";
-import { DENY_ALL, hooksJson, witnessHook } from "../hooks.ts";
+import { DENY_ALL, fromMarketplaces, hooksJson, SERVER_WAIT_MS, witnessHook } from "../hooks.ts";
 import type { Launch, LaunchSpec, User } from "../host.ts";
-import { fromMarketplaces } from "../launching.ts";
-import { parseToml } from "../user.ts";
-import { codexHome } from "./login.ts";
+import { codexHome, readConfig } from "./login.ts";
 
-/** Each brings tools or instructions. */
+const SCHEMA = ".run/answer-schema.json";
+
+/** The features that a bare run turns off, because each brings tools or instructions. */
 const FEATURES = [
   ...["apps", "browser_use", "computer_use", "goals", "image_generation", "memories", "multi_agent", "multi_agent_v2"],
   ...["plugins", "shell_tool", "sleep_tool", "tool_suggest", "unified_exec", "view_image"],
 ];
 
-/** No one switch takes the tools away (0.177.3), and some come with the model. A hook refuses those that are left. */
-function bareSettings(user: User | null): Fields {
-  const theirs = parseToml(user?.read(join(codexHome(user), "config.toml")) ?? "");
+export function launch(spec: LaunchSpec): Launch {
+  const { entry, prompt, places, login, user, plugins, bare, confined, scripted } = spec;
+  const home = user ? codexHome(user) : join(places.home, ".codex");
+  const settings = {
+    approval_policy: "never",
+    check_for_update_on_startup: false,
+    "analytics.enabled": false,
+    // These two call github.com and chatgpt.com at start.
+    ...((!user || scripted) && { "features.plugins": plugins.length > 0, "features.apps": false }),
+    // Otherwise Codex retries a closed port for ever.
+    "features.unbounded_connection_retries": false,
+    // A login shell's profile resets PATH.
+    allow_login_shell: false,
+    ...(!user && { "shell_environment_policy.exclude": ["CODEX_API_KEY", "RUST_LOG"] }),
+    ...(entry.effort && { model_reasoning_effort: entry.effort }),
+    hooks: hooksJson([witnessHook(spec.witness), ...spec.hooks]),
+    ...Object.fromEntries(
+      Object.entries(spec.mcp).map(([name, server]) => [`mcp_servers.${name}`, buildMcpServer(server)]),
+    ),
+    // In their own home, the user's choice of provider stands.
+    ...((!user || entry.base_url) && { model_provider: "trial", "model_providers.trial": buildProvider(spec) }),
+  };
+  const marketplace = buildMarketplace(spec);
+  const writable = [".git", ".agents"].flatMap((name) => ["--add-dir", join(places.workspace, name)]);
+  const overrides = merged(bare ? { ...settings, ...buildBareSettings(user) } : settings, flattenTables(spec.settings));
+  return {
+    setup: marketplace.setup,
+    args: [
+      ...["exec", "--json", "--dangerously-bypass-hook-trust"],
+      // Codex's sandbox keeps .git read-only and drops some calls from the record, so it is used only without ours.
+      ...(confined ? ["--sandbox", "danger-full-access"] : ["--sandbox", "workspace-write", ...writable]),
+      ...(spec.schema ? ["--output-schema", join(places.home, SCHEMA)] : []),
+      ...(entry.model ? ["--model", entry.model] : []),
+      ...Object.entries(overrides).flatMap(([key, value]) => ["-c", `${key}=${formatInlineToml(value)}`]),
+      "-",
+    ],
+    env: {
+      CODEX_HOME: home,
+      ...(spec.hooks.length > 0 && { CLAUDE_PROJECT_DIR: places.workspace }),
+      ...(login?.key && { CODEX_API_KEY: login.key }),
+      ...(user && { CODEX_SQLITE_HOME: places.tmp }),
+      // The HTTP client's log is the only place that shows retry-after.
+      RUST_LOG: "error,codex_http_client=debug",
+    },
+    stdin: prompt,
+    files: {
+      // CODEX_HOME must exist.
+      ".codex/config.toml": "",
+      ...marketplace.files,
+      ...(spec.schema && { [SCHEMA]: JSON.stringify(spec.schema) }),
+    },
+    links: user && !bare ? [{ from: join(user.home, ".agents/skills"), into: ".agents/skills" }] : [],
+    transcripts: {
+      folder: join(home, "sessions"),
+      pattern: /rollout-[^/]*\.jsonl$/,
+      isOurs: (line) => fields(fields(parseJson(line)).payload).cwd === places.workspace,
+    },
+  };
+}
+
+/** Codex (0.177.3) has no one switch for its tools, and some come with the model. A hook refuses any that remain. */
+function buildBareSettings(user: User | null): Fields {
+  const theirs = user ? readConfig(user) : {};
   return {
     ...Object.fromEntries(FEATURES.map((name) => [`features.${name}`, false])),
     "features.hooks": true,
@@ -33,74 +93,8 @@ function bareSettings(user: User | null): Fields {
   };
 }
 
-const SCHEMA = ".run/answer-schema.json";
-
-export function launch(spec: LaunchSpec): Launch {
-  const { entry, prompt, places, login, user, plugins, bare, confined, scripted } = spec;
-  const home = user ? codexHome(user) : join(places.home, ".codex");
-  const settings = {
-    approval_policy: "never",
-    check_for_update_on_startup: false,
-    "analytics.enabled": false,
-    // These two call github.com and chatgpt.com at start.
-    ...((!user || scripted) && { "features.plugins": plugins.length > 0, "features.apps": false }),
-    // Else a closed port is retried for ever.
-    "features.unbounded_connection_retries": false,
-    // A login shell's profile resets PATH.
-    allow_login_shell: false,
-    ...(!user && { "shell_environment_policy.exclude": ["CODEX_API_KEY", "RUST_LOG"] }),
-    ...(entry.effort && { model_reasoning_effort: entry.effort }),
-    hooks: hooksJson([witnessHook(spec.witness), ...spec.hooks]),
-    ...Object.fromEntries(Object.entries(spec.mcp).map(([name, server]) => [`mcp_servers.${name}`, mcpServer(server)])),
-    // In their own home, the user's choice of provider stands.
-    ...((!user || entry.base_url) && { model_provider: "trial", "model_providers.trial": provider(spec) }),
-  };
-  const marketplace = marketplaceOf(spec);
-  return {
-    setup: marketplace.setup,
-    args: [
-      ...["exec", "--json", "--dangerously-bypass-hook-trust"],
-      // Its own sandbox keeps .git read-only and drops some calls from the record, so it is used only without ours.
-      ...(confined
-        ? ["--sandbox", "danger-full-access"]
-        : [
-            "--sandbox",
-            "workspace-write",
-            ...[".git", ".agents"].flatMap((name) => ["--add-dir", join(places.workspace, name)]),
-          ]),
-      ...(spec.schema ? ["--output-schema", join(places.home, SCHEMA)] : []),
-      ...(entry.model ? ["--model", entry.model] : []),
-      ...Object.entries(
-        merged(bare ? { ...settings, ...bareSettings(user) } : settings, dotted(spec.settings)),
-      ).flatMap(([key, value]) => ["-c", `${key}=${inlineToml(value)}`]),
-      "-",
-    ],
-    env: {
-      CODEX_HOME: home,
-      ...(spec.hooks.length > 0 && { CLAUDE_PROJECT_DIR: places.workspace }),
-      ...(login?.key && { CODEX_API_KEY: login.key }),
-      ...(user && { CODEX_SQLITE_HOME: places.tmp }),
-      // The only place where retry-after shows.
-      RUST_LOG: "error,codex_http_client=debug",
-    },
-    stdin: prompt,
-    // CODEX_HOME must exist.
-    files: {
-      ".codex/config.toml": "",
-      ...marketplace.files,
-      ...(spec.schema && { [SCHEMA]: JSON.stringify(spec.schema) }),
-    },
-    links: user && !bare ? [{ from: join(user.home, ".agents/skills"), into: ".agents/skills" }] : [],
-    transcripts: {
-      folder: join(home, "sessions"),
-      pattern: /rollout-[^/]*\.jsonl$/,
-      isOurs: (line) => fields(fields(parseJson(line)).payload).cwd === places.workspace,
-    },
-  };
-}
-
-/** The built-in provider cannot be tuned, and retries 5xx silently. This one announces every retry. */
-function provider({ entry, login }: LaunchSpec): Record<string, unknown> {
+/** The built-in provider cannot be tuned, and retries a 5xx silently. A provider of our own announces every retry. */
+function buildProvider({ entry, login }: LaunchSpec): Record<string, unknown> {
   const retries = { request_max_retries: 0, stream_max_retries: 2 };
   // Codex turns its OpenAI-only features on by this name, and picks the address by the kind of login.
   if (!entry.base_url) return { name: "OpenAI", requires_openai_auth: true, ...retries };
@@ -108,14 +102,25 @@ function provider({ entry, login }: LaunchSpec): Record<string, unknown> {
   return { name: "Custom", base_url: entry.base_url, ...auth, ...retries, stream_idle_timeout_ms: SERVER_WAIT_MS };
 }
 
-function mcpServer(server: McpServer): Fields {
+/** Codex has no flag for a plugin. It installs from a marketplace, whose folder must contain its plugins. */
+function buildMarketplace({ plugins, places }: LaunchSpec): Required<Pick<Launch, "setup" | "files">> {
+  const own = { name: "local", folder: places.home };
+  const loose = plugins.filter(({ marketplace }) => !marketplace);
+  const listed = loose.map(({ name, folder }) => ({ name, source: `./${relative(places.home, folder)}` }));
+  const manifest = JSON.stringify({ name: own.name, owner: { name: own.name }, plugins: listed });
+  const all = plugins.map((plugin) => ({ ...plugin, marketplace: plugin.marketplace ?? own }));
+  const setup = fromMarketplaces(all, "add");
+  return { setup, files: loose.length > 0 ? { ".claude-plugin/marketplace.json": manifest } : {} };
+}
+
+function buildMcpServer(server: McpServer): Fields {
   const address = "url" in server ? { url: server.url, http_headers: server.headers } : server;
-  // Without approval its calls fail, and without `required` a dead server leaves the arm without it, silently.
+  // Without approval, the server's calls fail. Without `required`, a dead server is silently left out of the arm.
   return { ...address, required: true, default_tools_approval_mode: "approve" };
 }
 
-/** A whole table would replace the keys that we set in it. */
-function dotted(settings: Fields): Fields {
+/** Turns tables into dotted keys, because passing a whole table would replace the keys that we set in it. */
+function flattenTables(settings: Fields): Fields {
   const isTable = (key: string, value: unknown): boolean =>
     key !== "hooks" && isFields(value) && Object.keys(value).every((name) => /^[\w-]+$/.test(name));
   const entries = Object.entries(settings).flatMap(([key, value]) =>
@@ -126,24 +131,9 @@ function dotted(settings: Fields): Fields {
   return Object.fromEntries(entries);
 }
 
-function inlineToml(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(inlineToml).join(",")}]`;
+function formatInlineToml(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(formatInlineToml).join(",")}]`;
   if (!isFields(value)) return JSON.stringify(value);
-  const pairs = Object.entries(value).map(([key, item]) => `${JSON.stringify(key)}=${inlineToml(item)}`);
+  const pairs = Object.entries(value).map(([key, item]) => `${JSON.stringify(key)}=${formatInlineToml(item)}`);
   return `{${pairs.join(",")}}`;
-}
-
-/** Codex has no flag for a plugin. It installs from a marketplace, whose plugins must lie under its own folder. */
-function marketplaceOf({ plugins, places }: LaunchSpec): Required<Pick<Launch, "setup" | "files">> {
-  const own = { name: "local", folder: places.home };
-  const loose = plugins.filter(({ marketplace }) => !marketplace);
-  const listed = loose.map(({ name, folder }) => ({ name, source: `./${relative(places.home, folder)}` }));
-  const manifest = JSON.stringify({ name: own.name, owner: { name: own.name }, plugins: listed });
-  return {
-    setup: fromMarketplaces(
-      plugins.map((plugin) => ({ ...plugin, marketplace: plugin.marketplace ?? own })),
-      "add",
-    ),
-    files: loose.length > 0 ? { ".claude-plugin/marketplace.json": manifest } : {},
-  };
 }

@@ -1,14 +1,13 @@
+// How Codex (0.177.3) finds and lists skills, and which of the user's settings change that.
 import { join } from "node:path";
 import { type Fields, fields, list, text } from "../../util/json.ts";
 import { expandHome, realPath } from "../../util/paths.ts";
 import type { Host, Listed } from "../host.ts";
 import type { SkillTraits } from "../listing-rules.ts";
-import { parseToml } from "../user.ts";
-import { codexHome } from "./login.ts";
+import { codexHome, readConfig } from "./login.ts";
 
 const ROOTS = [".agents/skills", ".codex/skills"];
 
-/** As 0.177.3 behaves. */
 export const traits: SkillTraits = {
   roots: { home: ROOTS, project: ROOTS },
   moved: (user) => ({ ".codex": codexHome(user) }),
@@ -28,9 +27,9 @@ export const traits: SkillTraits = {
   hiddenBy: "policy.allow_implicit_invocation: false in agents/openai.yaml",
   gatesOnPaths: false,
   placeholder: null,
-  // Its feature omit_skill_descriptions is on by default.
+  // The feature omit_skill_descriptions is on by default.
   namesOnly: true,
-  // 2% of a context of 272,000 tokens, at four characters each.
+  // The budget is 2% of a context of 272,000 tokens, at four characters a token.
   budget: 21_400,
   entryCost: (name) => 2 * name.length + 25,
   overflow: "dropped",
@@ -48,21 +47,14 @@ export const traits: SkillTraits = {
 };
 
 export const installedSetUp: Host["installedSetUp"] = (user) => {
-  const { skills, plugins, marketplaces, model, features } = parseToml(
-    user.read(join(codexHome(user), "config.toml")) ?? "",
-  );
+  const { skills, plugins, marketplaces, model, features } = readConfig(user);
   const { omit_skill_descriptions } = fields(features);
-  const given = (values: Fields): Fields =>
+  const dropUndefined = (values: Fields): Fields =>
     Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined));
+  const flags = dropUndefined({ omit_skill_descriptions, plugins: plugins && true });
   return {
     read: [join(codexHome(user), "plugins")],
-    settings: given({
-      skills,
-      plugins,
-      marketplaces,
-      model,
-      features: given({ omit_skill_descriptions, plugins: plugins && true }),
-    }),
+    settings: dropUndefined({ skills, plugins, marketplaces, model, features: flags }),
     findSwitch({ name, folder }) {
       if (fields(skills).include_instructions === false) return { setting: "skills.include_instructions" };
       const file = realPath(join(folder, "SKILL.md"));
@@ -76,13 +68,11 @@ export const installedSetUp: Host["installedSetUp"] = (user) => {
   };
 };
 
-/** `- name: description (file: r1/name/SKILL.md)`. By default the description is left out. */
+/** Matches `- name: description (file: r1/name/SKILL.md)`. By default the description is left out. */
+const ITEM = /^- (.+?): (?:(.*) )?\(file: .+\)$/gm;
+
 export function listed(request: string): Listed[] {
   const section = /<skills_instructions>[\s\S]*?### Available skills\n([\s\S]*?)<\/skills_instructions>/.exec(request);
-  return [...(section?.[1] ?? "").matchAll(/^- (.+?): (?:(.*) )?\(file: .+\)$/gm)].map(
-    ([, name = "", description]) => ({
-      name,
-      description: description ?? null,
-    }),
-  );
+  const items = [...(section?.[1] ?? "").matchAll(ITEM)];
+  return items.map(([, name = "", description = null]) => ({ name, description }));
 }

@@ -1,11 +1,12 @@
+// Finds the user's login for Codex, the address that it is sent to, and the files that `home: own` opens.
 import { join } from "node:path";
-import { count, fields, parseJson, text } from "../../util/json.ts";
-import type { Login, OwnHome, Route, User } from "../host.ts";
-import { parseToml } from "../user.ts";
-
-const MINUTES_LEFT = 10;
+import { count, type Fields, fields, parseJson, text } from "../../util/json.ts";
+import type { Login, OwnHome, Route } from "../host.ts";
+import { TOKEN_MARGIN_MS } from "../launching.ts";
+import { readSettings, type User } from "../user.ts";
 
 export const codexHome = (user: User): string => user.env.CODEX_HOME || join(user.home, ".codex");
+export const readConfig = (user: User, name = "config.toml"): Fields => readSettings(user, join(codexHome(user), name));
 
 export function findLogin(user: User): Login | null {
   const { CODEX_API_KEY, CODEX_ACCESS_TOKEN, OPENAI_API_KEY } = user.env;
@@ -13,14 +14,14 @@ export function findLogin(user: User): Login | null {
   if (CODEX_ACCESS_TOKEN) return { source: "CODEX_ACCESS_TOKEN", env: { CODEX_ACCESS_TOKEN } };
   // Codex itself ignores OPENAI_API_KEY, so someone with a subscription must not be billed through it.
   const saved = user.read(join(codexHome(user), "auth.json"));
-  if (saved !== null) return savedLogin(saved);
+  if (saved !== null) return parseSavedLogin(saved);
   const config = user.read(join(codexHome(user), "config.toml")) ?? "";
   if (/^\s*cli_auth_credentials_store\s*=\s*["'](keyring|auto)/m.test(config)) return null;
   return OPENAI_API_KEY ? { source: "OPENAI_API_KEY", key: OPENAI_API_KEY } : null;
 }
 
 export function findRoute(user: User, login: Login | null): Route | null {
-  const config = parseToml(user.read(join(codexHome(user), "config.toml")) ?? "");
+  const config = readConfig(user);
   const provider = fields(fields(config.model_providers)[text(config.model_provider)]);
   const hasThisKey = login?.key !== undefined && user.env[text(provider.env_key)] === login.key;
   const chosen = hasThisKey || provider.requires_openai_auth === true ? text(provider.base_url) : "";
@@ -30,16 +31,15 @@ export function findRoute(user: User, login: Login | null): Route | null {
   return address ? { address } : null;
 }
 
-function savedLogin(file: string): Login | null {
+function parseSavedLogin(file: string): Login | null {
   const saved = fields(parseJson(file));
   const { access_token, id_token, account_id } = fields(saved.tokens);
   if (!text(access_token) || saved.auth_mode === "apikey") {
-    return text(saved.OPENAI_API_KEY)
-      ? { source: "the saved API key", lent: true, key: text(saved.OPENAI_API_KEY) }
-      : null;
+    const key = text(saved.OPENAI_API_KEY);
+    return key ? { source: "the saved API key", lent: true, key } : null;
   }
   const claims = fields(parseJson(Buffer.from(text(access_token).split(".")[1] ?? "", "base64url").toString()));
-  if ((count(claims.exp) ?? Number.POSITIVE_INFINITY) < Date.now() / 1000 + MINUTES_LEFT * 60) return null;
+  if ((count(claims.exp) ?? Number.POSITIVE_INFINITY) < (Date.now() + TOKEN_MARGIN_MS) / 1000) return null;
   // In this mode Codex (0.177.3) never refreshes, so the run needs neither the refresh token nor the user's folder.
   const lent = {
     auth_mode: "chatgptAuthTokens",
@@ -62,7 +62,7 @@ export function ownHome(user: User): OwnHome {
       ...inFolder("config.toml", "AGENTS.md", "AGENTS.override.md", "hooks.json", "rules", "prompts", "skills/*"),
       join(user.home, ".agents/skills"),
     ],
-    // A $name in the prompt brings its skill, listed or not.
+    // A $name in the prompt injects that skill even if it is not listed, so the folder is masked too.
     masked: inFolder("AGENTS.md", "AGENTS.override.md", "skills"),
     state: [],
     history: inFolder("sessions"),

@@ -1,13 +1,11 @@
+// Turns Codex's output into host-neutral events. Its stream has no turns, leaves calls out, and shows output that the
+// model never got. So the stream gives only faults and the end, and the rest comes from each agent's rollout.
 import { type Fault, type FaultKind, type HostEvent, STDERR, STREAM } from "../../model/event.ts";
 import type { LineReader } from "../../trace/builder.ts";
 import { count, type Fields, fields, text } from "../../util/json.ts";
 import { faultOfStatus } from "../faults.ts";
 import { Rollout } from "./rollout.ts";
 
-/**
- * The stream has no turns, leaves calls out, and shows output that the model never got. So it gives only faults and
- * the end, and all else comes from the rollouts, one for each agent.
- */
 export function reader(): LineReader {
   const rollouts = new Map<string, Rollout>();
   return (line, source) => {
@@ -30,9 +28,9 @@ export function condense(line: string, source: string): string | null {
 function readStream(line: Fields): HostEvent[] | null {
   switch (line.type) {
     case "error":
-      return [{ type: "notice", fault: faultOf(text(line.message)), at: null }];
+      return [{ type: "notice", fault: parseFault(text(line.message)), at: null }];
     case "turn.failed":
-      return [{ type: "end", fault: faultOf(text(fields(line.error).message)) }];
+      return [{ type: "end", fault: parseFault(text(fields(line.error).message)) }];
     case "turn.completed":
       return [{ type: "end", fault: null }];
     default:
@@ -40,7 +38,7 @@ function readStream(line: Fields): HostEvent[] | null {
   }
 }
 
-/** The status is only in the message's text, if at all. */
+/** Codex gives the status only in the message's text, if at all, so faults are also recognised by their wording. */
 const WORDINGS: [RegExp, FaultKind][] = [
   [/hit your usage limit|quota exceeded|insufficient_quota|usage_limit/i, "quota"],
   [/could not be refreshed|sign in again|not logged in/i, "auth"],
@@ -51,10 +49,10 @@ const WORDINGS: [RegExp, FaultKind][] = [
   ],
 ];
 
-function faultOf(notice: string): Fault {
+function parseFault(notice: string): Fault {
   const message = /^Reconnecting\.\.\. \S+ \((.*)\)$/s.exec(notice)?.[1] ?? notice;
   const status = /status:? (\d{3})\b/.exec(message)?.[1];
-  const worded = WORDINGS.find(([wording]) => wording.test(message))?.[1];
-  if (status && worded !== "quota") return { kind: faultOfStatus(Number(status)), message };
-  return { kind: worded ?? (message === notice ? "request" : "provider"), message };
+  const kind = WORDINGS.find(([wording]) => wording.test(message))?.[1];
+  if (status && kind !== "quota") return { kind: faultOfStatus(Number(status)), message };
+  return { kind: kind ?? (message === notice ? "request" : "provider"), message };
 }

@@ -1,28 +1,20 @@
+// Sets Codex up for `skill launch`: its files in a role's home, and the ambient skills in its prompt.
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { text } from "../../util/json.ts";
-import type { User } from "../host.ts";
-import {
-  type Ambient,
-  type AmbientSpec,
-  paragraphs,
-  promptArgument,
-  type RoleHome,
-  settingsWithout,
-  sharing,
-  takeFlag,
-} from "../role.ts";
+import type { Host } from "../host.ts";
+import { paragraphs, promptArgument, settingsWithout, sharing, takeFlag } from "../role.ts";
 import { parseToml } from "../user.ts";
-import { codexHome } from "./login.ts";
+import { codexHome, readConfig } from "./login.ts";
 
 const KEY = "developer_instructions";
 
-const profileFiles = (args: readonly string[]): string[] =>
+const listProfileFiles = (args: readonly string[]): string[] =>
   takeFlag(args, ["--profile", "-p"]).values.flatMap((name) => (/^[\w.-]+$/.test(name) ? `${name}.config.toml` : []));
 
-export function roleHome(user: User, args: readonly string[]): RoleHome {
+export const roleHome: Host["roleHome"] = (user, args) => {
   const own = codexHome(user);
-  const settings = ["config.toml", ...profileFiles(args)].map((name) => [
+  const settings = ["config.toml", ...listProfileFiles(args)].map((name) => [
     `.codex/${name}`,
     settingsWithout(user.read(join(own, name)), ["plugins", "marketplaces"], parseToml, stringify),
   ]);
@@ -30,23 +22,21 @@ export function roleHome(user: User, args: readonly string[]): RoleHome {
     apart: [".codex"],
     settings: Object.fromEntries(settings),
     links: sharing(".codex", own, [".env", "rules", "hooks.json"]),
-    // It renews through the link, under a lock beside the user's file (0.177.3).
+    // Codex (0.177.3) renews the login through the link, under a lock beside the user's file.
     logins: sharing(".codex", own, ["auth.json"]),
     env: { CODEX_HOME: undefined },
   };
-}
+};
 
-/** The flag takes the place of the user's own developer instructions, so those go into it. */
-export function ambient(spec: AmbientSpec): Ambient {
+/** The flag replaces the user's own developer instructions, so those are merged into ours. */
+export const ambient: Host["ambient"] = (spec) => {
   const { values, rest } = takeFlag(spec.args, ["--config", "-c"], (value) => value.split("=")[0]?.trim() === KEY);
-  const saved = ["config.toml", ...profileFiles(rest)].map(
-    (name) => parseToml(spec.read(join(codexHome(spec), name)) ?? "")[KEY],
-  );
-  // A value that is not TOML is taken as it is.
+  const saved = ["config.toml", ...listProfileFiles(rest)].map((name) => readConfig(spec, name)[KEY]);
+  // Codex takes a value that is not valid TOML as plain text.
   const given = values.map((value) => parseToml(value)[KEY] ?? value.slice(value.indexOf("=") + 1));
   const theirs = text([...saved, ...given].findLast((value) => value !== undefined));
   const setting = stringify({ [KEY]: paragraphs(spec.text, theirs) })
     .trim()
     .replace(" = ", "=");
   return { args: ["-c", promptArgument(setting), ...rest] };
-}
+};

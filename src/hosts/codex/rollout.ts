@@ -1,27 +1,10 @@
+// Reads a rollout, which is Codex's transcript of one agent, into turns and calls.
 import { type HostEvent, MAIN, type Tokens } from "../../model/event.ts";
 import { contentText, count, type Fields, fields, list, parseJson, text, time } from "../../util/json.ts";
+import { buildNestedCall, buildTokens } from "../faults.ts";
 import { actionOf, nestedAction, outcomeOf, refusedAction } from "./tools.ts";
 
-const BYTES_A_TOKEN = 4;
-
-/**
- * A call's output as the model gets it. The rollout records it whole, and Codex (0.177.3) cuts it afterwards: the
- * part that passes the limit loses its middle, and any parts after that are dropped.
- */
-function shown(output: unknown, tokenLimit: number | null): string {
-  const parts = typeof output === "string" ? [output] : list(output).map((part) => text(fields(part).text));
-  let room = tokenLimit ?? Number.POSITIVE_INFINITY;
-  const kept: string[] = [];
-  for (const part of parts) {
-    if (room <= 0) break;
-    const bytes = Buffer.from(part);
-    const half = (room * BYTES_A_TOKEN) / 2;
-    kept.push(bytes.length <= 2 * half ? part : `${bytes.subarray(0, half)}…truncated…${bytes.subarray(-half)}`);
-    room -= Math.ceil(bytes.length / BYTES_A_TOKEN);
-  }
-  return kept.join("\n");
-}
-
+const BYTES_PER_TOKEN = 4;
 const IGNORED = /^(world_state|compacted|inter_agent_communication\w*)$/;
 const IGNORED_ITEMS =
   /^(additional_tools|agent_message|(context_)?compaction|ghost_snapshot|(web_search|image_generation)_call|tool_search_(call|output))$/;
@@ -36,14 +19,13 @@ const MESSAGES = new Set([
   ...["agent_spawn", "agent_interaction", "waiting", "close", "resume"].map((step) => `collab_${step}_end`),
 ]);
 
-/** One agent's session file. */
 export class Rollout {
   #agent: string | null = null;
   #replies = 0;
-  /** The reply that is under way. `sample` is Codex's own mark of the request that it answers. */
+  /** The reply that is under way. `sample` is Codex's own id for the request that it answers. */
   #open: { sample: unknown; counted: boolean } | null = null;
-  /** A forked sub-agent's file begins with a copy of its parent's history. */
-  #ownFrom = 0;
+  /** The ordinal of the agent's first own line. A forked sub-agent's file begins with its parent's history. */
+  #firstOwnOrdinal = 0;
   /** Each call's input, and how many nested calls had ended before it. */
   readonly #calls = new Map<string, { input: unknown; nested: number }>();
   #nested = 0;
@@ -51,20 +33,20 @@ export class Rollout {
   read(line: Fields): HostEvent[] | null {
     const payload = fields(line.payload);
     if (line.type === "session_meta") {
-      this.#ownFrom ||= count(payload.subagent_history_start_ordinal) ?? 0;
+      this.#firstOwnOrdinal ||= count(payload.subagent_history_start_ordinal) ?? 0;
       this.#agent ??= payload.parent_thread_id || fields(payload.source).subagent ? text(payload.id) : MAIN;
       return [];
     }
-    if ((count(line.ordinal) ?? this.#ownFrom) < this.#ownFrom) return [];
+    if ((count(line.ordinal) ?? this.#firstOwnOrdinal) < this.#firstOwnOrdinal) return [];
     const agent = this.#agent ?? MAIN;
     const at = time(line.timestamp);
     switch (line.type) {
       case "response_item":
-        return this.#item(payload, fields(line.metadata), agent, at);
+        return this.#readItem(payload, fields(line.metadata), agent, at);
       case "token_usage_record":
-        return this.#usage(payload, agent, at);
+        return this.#readUsage(payload, agent, at);
       case "event_msg":
-        return MESSAGES.has(text(payload.type)) ? this.#message(payload, agent, at) : null;
+        return MESSAGES.has(text(payload.type)) ? this.#readMessage(payload, agent, at) : null;
       case "turn_context":
         return agent === MAIN ? [{ type: "model", name: text(payload.model) }] : [];
       default:
@@ -72,7 +54,7 @@ export class Rollout {
     }
   }
 
-  #reply(sample: unknown, agent: string, at: number | null): HostEvent {
+  #continueReply(sample: unknown, agent: string, at: number | null): HostEvent {
     if (!this.#open || this.#open.counted || this.#open.sample !== sample) {
       this.#open = { sample, counted: false };
       this.#replies++;
@@ -80,9 +62,9 @@ export class Rollout {
     return { type: "reply", agent, id: String(this.#replies), at };
   }
 
-  #item(item: Fields, metadata: Fields, agent: string, at: number | null): HostEvent[] | null {
+  #readItem(item: Fields, metadata: Fields, agent: string, at: number | null): HostEvent[] | null {
     const id = `${agent} ${text(item.call_id)}`;
-    const reply = (): HostEvent => this.#reply(metadata.sampled_through_sequence, agent, at);
+    const reply = (): HostEvent => this.#continueReply(metadata.sampled_through_sequence, agent, at);
     switch (item.type) {
       case "message": {
         const content = contentText(item.content);
@@ -105,35 +87,31 @@ export class Rollout {
       }
       case "custom_tool_call_output":
       case "function_call_output": {
-        const output = shown(item.output, count(metadata.fallback_token_limit_override));
+        const output = truncateOutput(item.output, count(metadata.fallback_token_limit_override));
         const background = /^Chunk ID: .*\n.*\nProcess running with session ID/.test(output);
         const result: HostEvent = { type: "result", id, outcome: outcomeOf(output), output, at, background };
         const call = this.#calls.get(text(item.call_id));
         const refused =
           call && result.outcome === "denied" && refusedAction(text(call.input), this.#nested - call.nested);
         if (!refused) return [result];
-        return [
-          { type: "call", agent, id: `${id} refused`, ...refused, input: null, at, nested: true },
-          { type: "result", id: `${id} refused`, outcome: "denied", output: "", at },
-          result,
-        ];
+        return [...buildNestedCall({ agent, id: `${id} refused`, ...refused, input: null, at }, "denied", ""), result];
       }
       default:
         return IGNORED_ITEMS.test(text(item.type)) ? [] : null;
     }
   }
 
-  #usage(record: Fields, agent: string, at: number | null): HostEvent[] {
+  #readUsage(record: Fields, agent: string, at: number | null): HostEvent[] {
     // A reply with no item at all is a turn too.
-    const events: HostEvent[] = this.#open && !this.#open.counted ? [] : [this.#reply(null, agent, at)];
+    const events: HostEvent[] = this.#open && !this.#open.counted ? [] : [this.#continueReply(null, agent, at)];
     if (this.#open) this.#open.counted = true;
     const tokens = tokensOf(fields(record.usage));
     events.push({ type: "reply-awaited", agent, awaited: false });
     return [...events, { type: "usage", id: `${agent} ${this.#replies}`, tokens }];
   }
 
-  #message(message: Fields, agent: string, at: number | null): HostEvent[] {
-    // The count follows a turn's last output. The usage line will not do: a script can answer its call more than once.
+  #readMessage(message: Fields, agent: string, at: number | null): HostEvent[] {
+    // `token_count` follows a turn's last output. The usage line cannot end a turn, as a script may answer many times.
     if (
       (message.type === "token_count" && this.#open?.counted) ||
       (message.type === "task_complete" && !message.error)
@@ -148,32 +126,40 @@ export class Rollout {
     if (this.#calls.has(text(item.id))) return [{ type: "exit", id, ok: item.status === "completed" }];
     this.#nested++;
     const outcome = item.status === "completed" ? "ok" : item.status === "declined" ? "denied" : "failed";
-    return [
-      {
-        type: "call",
-        agent,
-        id,
-        ...nested,
-        input: item.arguments ?? addedFiles(item),
-        at: time(message.started_at_ms) ?? at,
-        nested: true,
-      },
-      { type: "result", id, outcome, output: "", at },
-    ];
+    const [input, startedAt] = [item.arguments ?? pickAddedFiles(item), time(message.started_at_ms) ?? at];
+    return buildNestedCall({ agent, id, ...nested, input, at: startedAt }, outcome, "", at);
   }
 }
 
-export function tokensOf(usage: Fields): Tokens {
-  return {
-    input: count(usage.input_tokens) ?? 0,
-    cached: count(usage.cached_input_tokens) ?? 0,
-    cacheWrite: count(usage.cache_write_input_tokens) ?? 0,
-    output: count(usage.output_tokens) ?? 0,
-  };
+/**
+ * Returns a call's output as the model gets it. The rollout records it whole, and Codex (0.177.3) cuts it afterwards:
+ * the part that passes the limit loses its middle, and any parts after that are dropped.
+ */
+function truncateOutput(output: unknown, tokenLimit: number | null): string {
+  const parts = typeof output === "string" ? [output] : list(output).map((part) => text(fields(part).text));
+  let tokensLeft = tokenLimit ?? Number.POSITIVE_INFINITY;
+  const kept: string[] = [];
+  for (const part of parts) {
+    if (tokensLeft <= 0) break;
+    const bytes = Buffer.from(part);
+    const half = (tokensLeft * BYTES_PER_TOKEN) / 2;
+    kept.push(bytes.length <= 2 * half ? part : `${bytes.subarray(0, half)}…truncated…${bytes.subarray(-half)}`);
+    tokensLeft -= Math.ceil(bytes.length / BYTES_PER_TOKEN);
+  }
+  return kept.join("\n");
 }
 
-/** The new files of a script's patch. Its other changes quote text that the model need not have written or seen. */
-function addedFiles(item: Fields): Fields | null {
+export function tokensOf(usage: Fields): Tokens {
+  return buildTokens(
+    usage.input_tokens,
+    usage.cached_input_tokens,
+    usage.cache_write_input_tokens,
+    usage.output_tokens,
+  );
+}
+
+/** Picks the new files of a script's patch. Its other changes quote text that the model may never have seen. */
+function pickAddedFiles(item: Fields): Fields | null {
   const added = Object.entries(fields(item.changes)).filter(([, change]) => fields(change).type === "add");
   return added.length > 0 ? { changes: Object.fromEntries(added) } : null;
 }

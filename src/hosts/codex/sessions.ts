@@ -1,6 +1,8 @@
+// Reads users' own Codex sessions for `usage`: saved rollouts, and the streams of headless runs.
 import { join } from "node:path";
 import { type Action, type HostEvent, MAIN, type Tokens } from "../../model/event.ts";
 import { contentText, count, type Fields, fields, list, text, time } from "../../util/json.ts";
+import { buildTokens } from "../faults.ts";
 import { forgetful, type SavedEvent, type SavedReader, type SavedSessions, userCommand } from "../sessions.ts";
 import { codexHome } from "./login.ts";
 import { reader } from "./reader.ts";
@@ -11,33 +13,32 @@ const ROLLOUT_LINE = /^(session_meta|response_item|event_msg|turn_context|token_
 const STREAM_LINE = /^(turn\.(started|failed)|item\.(started|updated)|error)$/;
 /** The items of a stream that touch no file. */
 const IDLE_ITEM = /^(agent_message|reasoning|todo_list|web_search|collab_tool_call|error)$/;
-const NO_TOKENS: Tokens = { input: 0, cached: 0, cacheWrite: 0, output: 0 };
 
 export const saved: SavedSessions = {
   folders: (user) => ["sessions", "archived_sessions"].map((name) => join(codexHome(user), name)),
   pattern: /\/rollout-[^/]*\.jsonl(\.\w+)?$/,
   open(line) {
     if (/^(thread\.started|turn\.(started|completed)|item\.(started|completed))$/.test(text(line.type)))
-      return stream();
+      return createStreamReader();
     if (!ROLLOUT_LINE.test(text(line.type)) || !("payload" in line)) return null;
-    const session = new SavedRollout();
+    const session = new SavedTranscript();
     return (next) => session.read(next);
   },
 };
 
-function stream(): SavedReader {
+function createStreamReader(): SavedReader {
   let thread = "";
   return (line) => {
     if (line.type === "thread.started") {
       thread = text(line.thread_id);
       return [{ type: "session", id: thread || null, part: "", source: "stream" }];
     }
-    // It is the thread's total, as in its rollout: earlier runs are in it, and sub-agents are not.
+    // This is the thread's total, as in its rollout. It includes earlier runs, and leaves sub-agents out.
     if (line.type === "turn.completed")
       return [{ type: "spent", account: "saved", key: thread, tokens: tokensOf(fields(line.usage)) }];
     const item = fields(line.item);
     if (line.type !== "item.completed") return STREAM_LINE.test(text(line.type)) ? [] : null;
-    const action = streamedAction(item);
+    const action = parseStreamedAction(item);
     if (!action) return IDLE_ITEM.test(text(item.type)) ? [] : null;
     const output = text(item.aggregated_output) || contentText(fields(item.result).content);
     const outcome =
@@ -50,14 +51,14 @@ function stream(): SavedReader {
   };
 }
 
-function streamedAction(item: Fields): Action | null {
+function parseStreamedAction(item: Fields): Action | null {
   if (item.type === "command_execution") return { kind: "shell", command: text(item.command) };
   if (item.type === "mcp_tool_call") return { kind: "mcp", server: text(item.server), tool: text(item.tool) };
   if (item.type !== "file_change") return null;
   return { kind: "edit", paths: list(item.changes).map((change) => text(fields(change).path)) };
 }
 
-class SavedRollout {
+class SavedTranscript {
   readonly #read = forgetful(reader, "rollout");
   #meta: Fields | null = null;
   #hasRecords = false;
@@ -75,11 +76,13 @@ class SavedRollout {
     if ((count(line.ordinal) ?? Number.POSITIVE_INFINITY) < (count(this.#meta?.subagent_history_start_ordinal) ?? 0))
       return [];
     const clock: SavedEvent = { type: "clock", at: time(line.timestamp) };
-    if (line.type === "token_usage_record") return [clock, ...this.#recorded(payload, text(line.timestamp))];
+    if (line.type === "token_usage_record") return [clock, ...this.#readUsageRecord(payload, text(line.timestamp))];
     if (payload.type === "token_count")
-      return [clock, ...this.#counted(fields(payload.info)), ...(this.#read(line) ?? [])];
-    const events = payload.type === "local_shell_call" ? [localShellCall(payload)] : this.#read(line);
-    return events && [clock, ...this.#said(payload), ...events.flatMap((event) => this.#completed(event, payload))];
+      return [clock, ...this.#readTokenCount(fields(payload.info)), ...(this.#read(line) ?? [])];
+    const events = payload.type === "local_shell_call" ? [parseLocalShellCall(payload)] : this.#read(line);
+    return (
+      events && [clock, ...this.#readMessage(payload), ...events.flatMap((event) => this.#fillInScript(event, payload))]
+    );
   }
 
   #begin(meta: Fields): SavedEvent[] {
@@ -93,24 +96,24 @@ class SavedRollout {
     ];
   }
 
-  /** A fork or a sub-agent may repeat the history of its origin, which includes the `session_meta` of each earlier one. */
+  /** A fork or a sub-agent may repeat its origin's history, with the `session_meta` of each earlier origin. */
   #linkOrigins(ids: readonly unknown[]): SavedEvent[] {
     const others = ids.map(text).filter((id) => id !== "" && id !== this.#meta?.id);
     this.#isFork ||= others.length > 0;
     return others.map((id) => ({ type: "link", id, origin: true }));
   }
 
-  #recorded(record: Fields, timestamp: string): SavedEvent[] {
+  #readUsageRecord(record: Fields, timestamp: string): SavedEvent[] {
     this.#hasRecords = true;
     const id = `${text(record.thread_id)} ${text(record.response_id)} ${JSON.stringify(record.thread_token_usage) ?? timestamp}`;
     return [{ type: "request", id, tokens: tokensOf(fields(record.usage)) }];
   }
 
   /**
-   * Older versions report only a running total, which a fork may take over from its origin. A copy gets new times, so a
-   * request is known by the total that it led to.
+   * Reads the running total, which is all that older versions report, and which a fork may inherit from its origin. A
+   * copied line gets a new time, so a request is identified by the total that it led to.
    */
-  #counted(info: Fields): SavedEvent[] {
+  #readTokenCount(info: Fields): SavedEvent[] {
     const [total, before] = [tokensOf(fields(info.total_token_usage)), this.#total];
     if (total.input === 0 || total.input === before?.input) return [];
     this.#total = total;
@@ -118,7 +121,7 @@ class SavedRollout {
     const isFirst = total.input === count(fields(info.last_token_usage).input_tokens);
     const id = `${total.input} ${total.cached} ${total.output} ${isFirst ? this.#prompt : ""}`;
     // A record has counted this request. It is still named, because a sub-agent's copy of it comes without the record.
-    if (this.#hasRecords) return [{ type: "request", id, tokens: NO_TOKENS }];
+    if (this.#hasRecords) return [{ type: "request", id, tokens: { input: 0, cached: 0, cacheWrite: 0, output: 0 } }];
     const hasGrown = before !== null && total.input > before.input;
     const tokens = hasGrown
       ? subtractTokens(total, before)
@@ -130,7 +133,7 @@ class SavedRollout {
     return [{ type: "request", id, tokens }, ...spent];
   }
 
-  #said(payload: Fields): SavedEvent[] {
+  #readMessage(payload: Fields): SavedEvent[] {
     if (payload.type === "message" && payload.role !== "assistant") {
       const said = contentText(payload.content);
       // A hook's output comes as a developer message.
@@ -140,14 +143,14 @@ class SavedRollout {
     }
     const item = fields(payload.item);
     if (payload.type !== "user_message" && item.type !== "UserMessage") return [];
-    // Its editor plugin puts the open files first.
+    // The editor plugin puts a list of the open files before the prompt.
     const typed = (text(payload.message) || contentText(item.content)).replace(/^# .*?^## My request for Codex:/ms, "");
     this.#prompt = typed.slice(0, 200);
     return [{ type: "prompt", text: typed.trim() }];
   }
 
-  /** A trial knows what a script's calls showed from the skill's own text. Here only their output can tell. */
-  #completed(event: HostEvent, payload: Fields): HostEvent[] {
+  /** Fills in the output of a script's calls. Unlike a trial, `usage` has only that output to recognise a load by. */
+  #fillInScript(event: HostEvent, payload: Fields): HostEvent[] {
     if (event.type === "call") {
       const isScript = event.action.kind === "script";
       this.#script = isScript ? { id: event.id, source: text(event.input) } : null;
@@ -174,8 +177,8 @@ class SavedRollout {
   }
 }
 
-/** The call of the shell tool that some older models have built in. */
-function localShellCall({ call_id, action }: Fields): HostEvent {
+/** Parses a call to the shell tool that some older models have built in. */
+function parseLocalShellCall({ call_id, action }: Fields): HostEvent {
   const { command, working_directory: workdir } = fields(action);
   const [id, input] = [`${MAIN} ${text(call_id)}`, { command, workdir }];
   return { type: "call", agent: MAIN, id, tool: "shell", input, action: actionOf("shell", "", input), at: null };
@@ -183,10 +186,5 @@ function localShellCall({ call_id, action }: Fields): HostEvent {
 
 function subtractTokens(total: Tokens, before: Tokens): Tokens {
   const subtract = (key: keyof Tokens): number => Math.max(0, total[key] - before[key]);
-  return {
-    input: subtract("input"),
-    cached: subtract("cached"),
-    cacheWrite: subtract("cacheWrite"),
-    output: subtract("output"),
-  };
+  return buildTokens(subtract("input"), subtract("cached"), subtract("cacheWrite"), subtract("output"));
 }

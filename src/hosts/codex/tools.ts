@@ -1,16 +1,18 @@
+// Codex's tools: what a call to each one does, how it ended, and how the stand-in calls them.
 import type { Action, CallOutcome } from "../../model/event.ts";
 import type { Dialect, ToolCall } from "../../model/script.ts";
 import { type Fields, fields, list, parseJson, text } from "../../util/json.ts";
 import { shellWord } from "../../util/text.ts";
 import { commandWriting, patchAdding, patchedFiles, workingIn } from "../tool-calls.ts";
 
-/** A call that the model made itself. */
+/** Parses a call that the model made itself, and not through a script. */
 export function actionOf(tool: string, namespace: string, input: unknown): Action {
   const [, server, name] =
     /^mcp__(.+?)__(.+)$/.exec(namespace ? `${namespace.replace(/__$/, "")}__${tool}` : tool) ?? [];
   if (server && name) return { kind: "mcp", server, tool: name };
   if (tool === "spawn_agent") return { kind: "delegate" };
   if (namespace === "collaboration" || /_agents?$/.test(tool)) return { kind: "housekeeping" };
+  const args = fields(input);
   switch (tool) {
     case "exec":
     case "wait":
@@ -18,28 +20,24 @@ export function actionOf(tool: string, namespace: string, input: unknown): Actio
     case "exec_command":
     case "shell_command":
     case "shell":
-      return {
-        kind: "shell",
-        command: commandLine(fields(input).cmd ?? fields(input).command),
-        ...workingIn(fields(input).workdir),
-      };
+      return { kind: "shell", command: formatCommand(args.cmd ?? args.command), ...workingIn(args.workdir) };
     case "apply_patch":
       return { kind: "edit", paths: patchedFiles(text(input)) };
     case "view_image":
     case "read_file":
-      return { kind: "read", path: text(fields(input).path ?? fields(input).file_path) };
+      return { kind: "read", path: text(args.path ?? args.file_path) };
     default:
       return { kind: /^(update_plan|tool_search|list_mcp_\w+)$/.test(tool) ? "housekeeping" : "other" };
   }
 }
 
-/** A call that a script made, from the item that reports it. */
+/** Parses a call that a script made, from the item that reports it. */
 export function nestedAction(item: Fields): { tool: string; action: Action } | null {
   switch (item.type) {
     case "CommandExecution":
       return {
         tool: "exec_command",
-        action: { kind: "shell", command: commandLine(item.command), ...workingIn(item.cwd) },
+        action: { kind: "shell", command: formatCommand(item.command), ...workingIn(item.cwd) },
       };
     case "FileChange":
       return { tool: "apply_patch", action: { kind: "edit", paths: Object.keys(fields(item.changes)) } };
@@ -53,7 +51,7 @@ export function nestedAction(item: Fields): { tool: string; action: Action } | n
 }
 
 /**
- * The call of a script that was refused, after `done` others had run. Codex (0.177.3) reports it nowhere, so this is
+ * Finds the call of a script that was refused after `done` others had run. Codex (0.177.3) reports it nowhere, so it is
  * read from the script's text. It names only what the model tried, and never counts as having run.
  */
 export function refusedAction(script: string, done: number): { tool: string; action: Action } | null {
@@ -66,7 +64,7 @@ export function refusedAction(script: string, done: number): { tool: string; act
   return { tool: call[1], action: actionOf(call[1], "", call[1] === "apply_patch" ? argument : { cmd: argument }) };
 }
 
-function commandLine(command: unknown): string {
+function formatCommand(command: unknown): string {
   if (typeof command === "string") return command;
   const words = list(command).map(text);
   return words.length === 3 && /^-l?c$/.test(words[1] ?? "") ? (words[2] ?? "") : words.map(shellWord).join(" ");
@@ -74,7 +72,7 @@ function commandLine(command: unknown): string {
 
 const REFUSAL = /blocked by \w+ hook|patch rejected|reject command|` rejected: /;
 
-/** Codex marks neither failures nor refusals; only the start of its own words tells. */
+/** Codex marks neither failures nor refusals, so they are recognised by the first words of the output. */
 export function outcomeOf(output: string): CallOutcome {
   const start = output.slice(0, 600);
   const exit = /^(?:Process exited with code|Exit code:) (-?\d+)$/m.exec(start)?.[1];
@@ -86,12 +84,12 @@ export function outcomeOf(output: string): CallOutcome {
 }
 
 /** In code mode the model has one tool, `exec`, and sees only what its script passes to `text()`. */
-function call(name: string, input: ToolCall["input"], tools: readonly string[]): ToolCall {
+function buildCall(name: string, input: ToolCall["input"], tools: readonly string[]): ToolCall {
   if (tools.includes(name)) return { name, input };
   return { name: "exec", input: `text(await tools.${name}(${JSON.stringify(input)}))` };
 }
 
-const shell: Dialect["shell"] = (cmd, tools) => call("exec_command", { cmd }, tools);
+const shell: Dialect["shell"] = (cmd, tools) => buildCall("exec_command", { cmd }, tools);
 const read: Dialect["read"] = (path, tools) => shell(`cat ${shellWord(path)}`, tools);
 
 export const dialect: Dialect = {
@@ -103,13 +101,13 @@ export const dialect: Dialect = {
   write(path, content, tools) {
     // A model that Codex does not know is offered no patch tool.
     if (!tools.includes("exec") && !tools.includes("apply_patch")) return shell(commandWriting(path, content), tools);
-    return call("apply_patch", patchAdding(path, content), tools);
+    return buildCall("apply_patch", patchAdding(path, content), tools);
   },
   shell,
   mcp(server, tool, input, tools) {
     const namespace = `mcp__${server.replace(/\W/g, "_")}`;
     const name = tool.replace(/\W/g, "_");
-    return tools.includes("exec") ? call(`${namespace}__${name}`, input, []) : { name, namespace, input };
+    return tools.includes("exec") ? buildCall(`${namespace}__${name}`, input, []) : { name, namespace, input };
   },
   discover(server, tools) {
     if (!tools.includes("exec")) return { name: "tool_search", input: { query: server, limit: 100 } };

@@ -1,3 +1,4 @@
+// The adapter for GitHub Copilot CLI.
 import { dirname, join } from "node:path";
 import { HOOK_EVENTS } from "../../model/trial.ts";
 import type { Host } from "../host.ts";
@@ -24,7 +25,7 @@ export const copilot: Host = {
   },
   unpack: (folder) => ({ env: unpackedIn(folder) }),
   can: { plugins: true, hooks: [...HOOK_EVENTS], mcp: ["stdio", "http"], effort: true, retryAfter: false },
-  // It reads this one whichever others there are.
+  // Copilot reads AGENTS.md whichever other instruction files there are.
   instructions: ["AGENTS.md"],
   refusePlugin: (read) =>
     traits.plugins?.manifests.some((path) => read(path) !== null) ? null : "it needs a .claude-plugin/plugin.json",

@@ -1,15 +1,14 @@
+// Builds the command line, environment and files that start Copilot for one run.
 import { join } from "node:path";
 import type { HookEvent } from "../../model/trial.ts";
 import { BlockedError } from "../../util/errors.ts";
 import { fields, mapValues, parseJson } from "../../util/json.ts";
 import { shellWord } from "../../util/text.ts";
-import { SERVER_WAIT_MS } from "../faults.ts";
-import { bridgeFiles, witnessHook } from "../hooks.ts";
+import { bridgeFiles, fromMarketplaces, SERVER_WAIT_MS, witnessHook } from "../hooks.ts";
 import type { Launch, LaunchSpec, User } from "../host.ts";
-import { fromMarketplaces } from "../launching.ts";
 import { copilotHome, ownFile } from "./login.ts";
 
-const FOLDER = ".run/copilot-hooks";
+const HOOKS_FOLDER = ".run/copilot-hooks";
 
 const EVENTS: Record<HookEvent, string> = {
   SessionStart: "sessionStart",
@@ -19,31 +18,8 @@ const EVENTS: Record<HookEvent, string> = {
   Stop: "agentStop",
 };
 
-/** The bridge ends each hook at its own timeout, and must itself be given longer. */
+/** The bridge ends each hook at that hook's timeout, so the bridge's own timeout is longer by this much. */
 const MARGIN_SECONDS = 30;
-
-/** The witness and the arm's hooks, as a plugin: that needs no setting, and in 1.0.102 outlasts `disableAllHooks`. */
-function hooksPlugin(spec: LaunchSpec): { folder: string; files: Record<string, string> } {
-  const bridge = spec.hooks.length > 0 ? bridgeFiles("copilot", spec) : null;
-  const witness = witnessHook(spec.witness);
-  const hooks = Object.entries(EVENTS).map(([event, name]) => {
-    const commands = event === witness.event ? [{ bash: witness.command, timeoutSec: witness.timeout }] : [];
-    const timeouts = spec.hooks.filter((hook) => hook.event === event).map(({ timeout }) => timeout);
-    if (bridge && timeouts.length > 0) {
-      const bash = [process.execPath, bridge.path, event, ...Object.keys(spec.mcp)].map(shellWord).join(" ");
-      commands.push({ bash, timeoutSec: Math.ceil(Math.max(...timeouts)) + MARGIN_SECONDS });
-    }
-    return [name, commands.map((command) => ({ type: "command", ...command }))];
-  });
-  return {
-    folder: join(spec.places.home, FOLDER),
-    files: {
-      ...bridge?.files,
-      [`${FOLDER}/plugin.json`]: JSON.stringify({ name: "run-hooks", hooks: "hooks.json" }),
-      [`${FOLDER}/hooks.json`]: JSON.stringify({ version: 1, hooks: Object.fromEntries(hooks) }),
-    },
-  };
-}
 
 const MCP = ".run/copilot-mcp.json";
 const PROVIDERS = ".run/copilot-providers.json";
@@ -52,7 +28,7 @@ const SKILLS = ".agents/skills";
 /** An empty list of tools would allow them all (1.0.102). */
 const BARE = ["--available-tools=none", "--no-custom-instructions"];
 
-/** Not XDG_CACHE_HOME: the agent's own tools would take that for their cache, and could not write it. */
+/** XDG_CACHE_HOME is left alone, since the agent's own tools would use that cache and could not write to it. */
 export const unpackedIn = (folder: string): Record<string, string> => ({
   COPILOT_PKG_CACHE_HOME: folder,
   COPILOT_AUTO_UPDATE: "false",
@@ -60,12 +36,13 @@ export const unpackedIn = (folder: string): Record<string, string> => ({
 
 export function launch(spec: LaunchSpec): Launch {
   const { entry, prompt, places, user, plugins, settings, unpacked, bare, confined, scripted } = spec;
-  // It has no default model for another provider.
+  // Copilot has no default model for another provider.
   const model = entry.model ?? (scripted ? "stand-in" : null);
   if (entry.base_url && !model) throw new BlockedError(`${entry.name}: with a base_url it needs a model. Name one.`);
-  if (user) checkOwnHome(spec, user);
+  if (user) validateOwnHome(spec, user);
   const home = user ? copilotHome(user) : join(places.home, ".copilot");
-  const hooks = hooksPlugin(spec);
+  const hooks = buildHooks(spec);
+  const pluginFolders = [hooks, ...plugins.filter(({ marketplace }) => !marketplace)].map(({ folder }) => folder);
   const mcpServers = mapValues(spec.mcp, (server) => ({
     type: "url" in server ? "http" : "stdio",
     ...server,
@@ -83,10 +60,7 @@ export function launch(spec: LaunchSpec): Launch {
       // The built-in servers would let the agent act on GitHub as the user.
       "--disable-builtin-mcps",
       "--secret-env-vars=COPILOT_GITHUB_TOKEN,COPILOT_PROVIDER_API_KEY",
-      ...[hooks, ...plugins.filter(({ marketplace }) => !marketplace)].flatMap(({ folder }) => [
-        "--plugin-dir",
-        folder,
-      ]),
+      ...pluginFolders.flatMap((folder) => ["--plugin-dir", folder]),
       ...(Object.keys(mcpServers).length > 0 ? ["--additional-mcp-config", `@${join(places.home, MCP)}`] : []),
       ...ownServers.filter((name) => !(name in mcpServers)).flatMap((name) => ["--disable-mcp-server", name]),
       ...(model ? ["--model", model] : []),
@@ -94,10 +68,10 @@ export function launch(spec: LaunchSpec): Launch {
     ],
     env: {
       ...(unpacked && unpackedIn(unpacked)),
-      ...provider(spec),
-      // Else a stopped run's last usage and skill bodies are still in memory.
+      ...buildProvider(spec),
+      // Otherwise a stopped run's last usage and skill bodies would still be in memory.
       COPILOT_SESSIONFS_FLUSH_DEBOUNCE_MS: "0",
-      // With a COPILOT_HOME it does not look in ~/.agents/skills.
+      // With a COPILOT_HOME, Copilot does not look in ~/.agents/skills.
       ...(user && { COPILOT_HOME: home, COPILOT_SKILLS_DIRS: join(places.home, SKILLS) }),
     },
     stdin: prompt,
@@ -117,11 +91,34 @@ export function launch(spec: LaunchSpec): Launch {
   };
 }
 
-function checkOwnHome({ entry, settings, confined }: LaunchSpec, user: User): void {
+/** Packs the witness and the arm's hooks as a plugin. It needs no setting, and survives `disableAllHooks` (1.0.102). */
+function buildHooks(spec: LaunchSpec): { folder: string; files: Record<string, string> } {
+  const bridge = spec.hooks.length > 0 ? bridgeFiles("copilot", spec) : null;
+  const witness = witnessHook(spec.witness);
+  const hooks = Object.entries(EVENTS).map(([event, name]) => {
+    const commands = event === witness.event ? [{ bash: witness.command, timeoutSec: witness.timeout }] : [];
+    const timeouts = spec.hooks.filter((hook) => hook.event === event).map(({ timeout }) => timeout);
+    if (bridge && timeouts.length > 0) {
+      const bash = [process.execPath, bridge.path, event, ...Object.keys(spec.mcp)].map(shellWord).join(" ");
+      commands.push({ bash, timeoutSec: Math.ceil(Math.max(...timeouts)) + MARGIN_SECONDS });
+    }
+    return [name, commands.map((command) => ({ type: "command", ...command }))];
+  });
+  return {
+    folder: join(spec.places.home, HOOKS_FOLDER),
+    files: {
+      ...bridge?.files,
+      [`${HOOKS_FOLDER}/plugin.json`]: JSON.stringify({ name: "run-hooks", hooks: "hooks.json" }),
+      [`${HOOKS_FOLDER}/hooks.json`]: JSON.stringify({ version: 1, hooks: Object.fromEntries(hooks) }),
+    },
+  };
+}
+
+function validateOwnHome({ entry, settings, confined }: LaunchSpec, user: User): void {
   if (Object.keys(settings).length > 0) {
     throw new BlockedError(`${entry.name} takes settings only from your own file. Run this arm without home: own.`);
   }
-  // `copilot login` leaves this mark out, and 1.0.102 exits without a word if it cannot add it to the read-only file.
+  // `copilot login` omits `firstLaunchAt`, and 1.0.102 exits silently if it cannot add that to the read-only file.
   const config = ownFile(user, "config.json");
   if (confined && Object.keys(config).length > 0 && !config.firstLaunchAt) {
     throw new BlockedError(
@@ -130,7 +127,7 @@ function checkOwnHome({ entry, settings, confined }: LaunchSpec, user: User): vo
   }
 }
 
-function provider({ entry, login, user, places }: LaunchSpec): Record<string, string> {
+function buildProvider({ entry, login, user, places }: LaunchSpec): Record<string, string> {
   if (!entry.base_url) return login?.key ? { COPILOT_GITHUB_TOKEN: login.key } : {};
   return {
     COPILOT_PROVIDER_BASE_URL: entry.base_url,

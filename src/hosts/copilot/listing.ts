@@ -1,9 +1,9 @@
+// How Copilot (1.0.102) finds and lists skills, and which of the user's settings change that.
 import { list } from "../../util/json.ts";
 import type { Host, Listed } from "../host.ts";
 import type { SkillTraits } from "../listing-rules.ts";
 import { copilotHome, ownFile } from "./login.ts";
 
-/** As 1.0.102 behaves. */
 export const traits: SkillTraits = {
   roots: {
     home: [".copilot/skills", ".agents/skills"],
@@ -48,7 +48,7 @@ export const traits: SkillTraits = {
   },
 };
 
-/** 1.0.102 takes `disabledSkills` from this file alone: not from its config.json, and not from a project's settings. */
+/** Copilot takes `disabledSkills` only from this file, and not from its config.json or a project's settings. */
 export const installedSetUp: Host["installedSetUp"] = (user) => {
   const disabledSkills = list(ownFile(user, "settings.json").disabledSkills);
   return {
@@ -61,7 +61,7 @@ export const installedSetUp: Host["installedSetUp"] = (user) => {
 const ENTITIES: Record<string, string> = { lt: "<", gt: ">", amp: "&", quot: '"', apos: "'" };
 const SKILL = /<skill>\s*<name>([^<]*)<\/name>\s*(?:<description>([^<]*)<\/description>)?/g;
 
-const plain = (xml: string): string => xml.replace(/&(\w+);/g, (entity, name: string) => ENTITIES[name] ?? entity);
+const decodeXml = (xml: string): string => xml.replace(/&(\w+);/g, (entity, name: string) => ENTITIES[name] ?? entity);
 
 /** Past a budget of about 15 kB, the remaining skills are only named. */
 export function listed(request: string): Listed[] {
@@ -69,9 +69,9 @@ export function listed(request: string): Listed[] {
   const rest = /Additional skills available \(invoke by name\): ([^\n<]+)/.exec(section)?.[1];
   return [
     ...[...section.matchAll(SKILL)].map(([, name = "", description]) => ({
-      name: plain(name),
-      description: description ? plain(description) : null,
+      name: decodeXml(name),
+      description: description ? decodeXml(description) : null,
     })),
-    ...(rest?.split(", ") ?? []).map((name) => ({ name: plain(name.trim()), description: null })),
+    ...(rest?.split(", ") ?? []).map((name) => ({ name: decodeXml(name.trim()), description: null })),
   ];
 }

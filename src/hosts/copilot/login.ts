@@ -1,36 +1,30 @@
+// Finds the user's login for Copilot, and the files that `home: own` opens.
 import { join } from "node:path";
 import { type Fields, fields, text } from "../../util/json.ts";
-import type { Login, OwnHome, User } from "../host.ts";
-import { parseJsonc } from "../user.ts";
+import type { Login, OwnHome } from "../host.ts";
+import { readSettings, type User } from "../user.ts";
 
-/** In Copilot's own order of precedence. */
+/** The variables that hold a token, in Copilot's own order of precedence. */
 const TOKEN_VARIABLES = ["COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"];
 
 export const copilotHome = (user: User): string => user.env.COPILOT_HOME || join(user.home, ".copilot");
+export const ownFile = (user: User, name: string): Fields => readSettings(user, join(copilotHome(user), name));
 
-export function ownFile(user: User, name: string): Fields {
-  return parseJsonc(user.read(join(copilotHome(user), name)) ?? "");
-}
-
-/** A token goes by Copilot's own variable, whichever it came in: `gh` and other tools would act on the other two. */
+/** A token is always passed as COPILOT_GITHUB_TOKEN, because `gh` and other tools would use the other two variables. */
 export function findLogin(user: User): Login | null {
+  // An enterprise may have an address of its own.
+  const host = user.env.COPILOT_GH_HOST || user.env.GH_HOST;
   for (const name of TOKEN_VARIABLES) {
     const token = user.env[name];
-    // Copilot takes no classic token, and one that is set for other tools must not be handed to a run for nothing.
+    // Copilot accepts no classic token, so one that is set for other tools is not handed to the run.
     if (token && !token.startsWith("ghp_"))
-      return { source: name, env: { COPILOT_GITHUB_TOKEN: token, ...githubHost(user) } };
+      return { source: name, env: { COPILOT_GITHUB_TOKEN: token, ...(host && { COPILOT_GH_HOST: host }) } };
   }
-  return savedLogin(ownFile(user, "config.json"));
+  return parseSavedLogin(ownFile(user, "config.json"));
 }
 
-/** For an enterprise with an address of its own. */
-function githubHost({ env }: User): Record<string, string> {
-  const host = env.COPILOT_GH_HOST || env.GH_HOST;
-  return host ? { COPILOT_GH_HOST: host } : {};
-}
-
-/** The file holds tokens only on a system without a keychain. Only the present account's access token is lent. */
-function savedLogin(config: Fields): Login | null {
+/** config.json holds tokens only on a system without a keychain. Only the current account's access token is lent. */
+function parseSavedLogin(config: Fields): Login | null {
   const { host, login } = fields(config.lastLoggedInUser);
   const account = `${text(host)}:${text(login)}`;
   const token = text(fields(fields(config.authTokens)[account]).token) || text(fields(config.copilotTokens)[account]);

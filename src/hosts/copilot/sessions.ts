@@ -1,3 +1,4 @@
+// Reads users' own Copilot sessions for `usage`. A saved session and a headless run's stream have the same form.
 import { join } from "node:path";
 import { MAIN } from "../../model/event.ts";
 import { fields, text, time } from "../../util/json.ts";
@@ -10,11 +11,12 @@ export const saved: SavedSessions = {
   folders: (user) => [join(copilotHome(user), "session-state")],
   pattern: /\/(events|session-state\/[^/]+)\.jsonl$/,
   open: (line) =>
-    /^(session|user|assistant|tool|skill|hook|system)\.\w+$/.test(text(line.type)) && "data" in line ? session() : null,
+    /^(session|user|assistant|tool|skill|hook|system)\.\w+$/.test(text(line.type)) && "data" in line
+      ? createSavedReader()
+      : null,
 };
 
-/** The stream and the session's file have lines of one form. */
-function session(): SavedReader {
+function createSavedReader(): SavedReader {
   const [read, readTotal] = [forgetful(reader), forgetful(reader, "usage")];
   return (line) => {
     const data = fields(line.data);
@@ -33,17 +35,15 @@ function session(): SavedReader {
         return line.agentId || (data.source && data.source !== "user")
           ? events
           : [...events, { type: "prompt", text: text(data.content) }];
-      // A command that the user ran is in no reply, and in older versions a sub-agent's call is in none.
+      // A command that the user ran belongs to no reply, and in older versions neither does a sub-agent's call.
       case "tool.user_requested":
       case "tool.execution_start": {
         const [agent, tool, input] = [text(line.agentId) || MAIN, text(data.toolName), data.arguments];
         const action = actionOf({ ...data, name: tool === "local_shell" ? "bash" : tool });
-        return [
-          ...events,
-          { type: "call", agent, id: `${agent} ${text(data.toolCallId)}`, tool, input, action, at: null },
-        ];
+        const id = `${agent} ${text(data.toolCallId)}`;
+        return [...events, { type: "call", agent, id, tool, input, action, at: null }];
       }
-      // It has no call if the user named the skill, or if a custom agent lists it.
+      // A skill is invoked without a call if the user named it, or if a custom agent lists it.
       case "skill.invoked":
       case "skill.invoked_ref":
         return [...events, { type: "injection", agent: MAIN, skill: text(data.name), body: null }];

@@ -1,3 +1,4 @@
+// Copilot's tools: what a call to each one does, how it ended, and how the stand-in calls them.
 import type { Action, CallOutcome } from "../../model/event.ts";
 import type { Dialect } from "../../model/script.ts";
 import { type Fields, fields, text } from "../../util/json.ts";
@@ -6,7 +7,7 @@ import { commandWriting, patchAdding, patchedFiles } from "../tool-calls.ts";
 const HOUSEKEEPING =
   /^((read|stop|list)_bash|(read|write)_agent|list_agents|sql|report_intent|update_todo|tool_search\w*|task_complete|exit_plan_mode)$/;
 
-/** One of a reply's `toolRequests`. */
+/** Parses one of a reply's `toolRequests`. */
 export function actionOf({ name, arguments: given, mcpServerName, mcpToolName }: Fields): Action {
   if (text(mcpServerName)) return { kind: "mcp", server: text(mcpServerName), tool: text(mcpToolName) };
   const input = fields(given);
@@ -36,13 +37,13 @@ export function actionOf({ name, arguments: given, mcpServerName, mcpToolName }:
   }
 }
 
-/** A command that ran is a `success`, whatever its exit code. */
+/** Copilot reports any command that ran as a `success`, whatever its exit code. */
 export function outcomeOf({ success, error, shellExecution }: Fields): CallOutcome {
   if (success !== true) return /^(denied|rejected)$/.test(text(fields(error).code)) ? "denied" : "failed";
   return (fields(shellExecution).exitCode ?? 0) === 0 ? "ok" : "failed";
 }
 
-/** The shell that an output's last words name, and whether its command exited 0, if it has ended. */
+/** Finds the shell that the end of an output names, and whether its command exited 0, if it has ended. */
 export function shellIn(output: string): { shell?: string; ok?: boolean } {
   const [, shell, code] =
     /shellId: ([\w-]+)(?: completed with exit code (-?\d+))?[^<>]*>\s*$/.exec(output.slice(-600)) ?? [];
@@ -54,7 +55,7 @@ const shell: Dialect["shell"] = (command) => ({ name: "bash", input: { command, 
 export const dialect: Dialect = {
   wire: "openai-chat",
   basePath: "/v1",
-  // A plugin's skill goes by its own name.
+  // A plugin's skill is called by its own name, without the plugin's.
   load: ({ name }) => ({ name: "skill", input: { skill: name } }),
   read: (path) => ({ name: "view", input: { path } }),
   write(path, content, tools) {

@@ -1,11 +1,12 @@
-// Gemini CLI runs this at each event that the arm has hooks for. It may import only the runner and Node's own modules.
+// Translates Gemini CLI's hook events for the arm's hooks. Gemini CLI runs it inside a run, at each event that has
+// hooks. It may import only hook-runner.ts and Node's own modules.
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { json } from "node:stream/consumers";
 import type { HookEvent } from "../../model/trial.ts";
 import { type HookInput, runHooks } from "../hook-runner.ts";
 
-interface Given {
+interface Payload {
   session_id: string;
   prompt?: string;
   stop_hook_active?: boolean;
@@ -32,43 +33,41 @@ const TOOLS: Record<string, [name: string, keys?: Record<string, string>]> = {
   write_todos: ["TodoWrite"],
 };
 
-function translated({ session_id, prompt, stop_hook_active, ...call }: Given): HookInput {
+function translateCall({ session_id, prompt, stop_hook_active, ...call }: Payload): HookInput {
   if (!call.tool_name) return { session_id, prompt, stop_hook_active };
   const mcp = call.mcp_context && `mcp__${call.mcp_context.server_name}__${call.mcp_context.tool_name}`;
   const [tool_name, keys = {}] = TOOLS[call.tool_name] ?? [mcp ?? call.tool_name];
   const input = Object.entries(call.tool_input ?? {}).map(([key, value]) => [keys[key] ?? key, value]);
-  return {
-    session_id,
-    tool_name,
-    tool_input: Object.fromEntries(input),
-    tool_response: call.tool_response?.llmContent,
-  };
+  const tool_response = call.tool_response?.llmContent;
+  return { session_id, tool_name, tool_input: Object.fromEntries(input), tool_response };
 }
 
-/** Gemini CLI (0.72.0) takes no context before a call, so it waits in this file for the call's result. */
-function heldFor({ tool_name, tool_input }: Given): URL {
+/** Gemini CLI (0.72.0) accepts no context before a call, so the context waits in this file for the call's result. */
+function findContextFile({ tool_name, tool_input }: Payload): URL {
   const hash = createHash("sha256").update(JSON.stringify([tool_name, tool_input]));
   return new URL(`context-${hash.digest("hex")}`, import.meta.url);
 }
 
-async function afterCall(given: Given): Promise<string> {
-  const file = heldFor(given);
+async function runPostToolHooks(payload: Payload): Promise<string> {
+  const file = findContextFile(payload);
   const held = existsSync(file) ? readFileSync(file, "utf8") : null;
   rmSync(file, { force: true });
-  // As in Claude Code, these hooks follow only a success, and one that objects adds to the result and does not hide it.
-  const decision = given.tool_response?.error ? null : await runHooks("PostToolUse", translated(given));
+  // As in Claude Code, these hooks run only after a success, and an objection is added to the result.
+  const decision = payload.tool_response?.error ? null : await runHooks("PostToolUse", translateCall(payload));
   return [held, decision?.block, decision?.context].filter(Boolean).join("\n");
 }
 
-async function reply(event: HookEvent, given: Given): Promise<object> {
-  const saying = (context: string | null): object =>
+async function buildReply(event: HookEvent, payload: Payload): Promise<object> {
+  const addContext = (context: string | null): object =>
     context ? { hookSpecificOutput: { additionalContext: context } } : {};
-  if (event === "PostToolUse") return saying(await afterCall(given));
-  const { block, context } = await runHooks(event, translated(given));
+  if (event === "PostToolUse") return addContext(await runPostToolHooks(payload));
+  const { block, context } = await runHooks(event, translateCall(payload));
   if (block && event !== "SessionStart") return { decision: "deny", reason: block };
-  if (event !== "PreToolUse") return saying(context);
-  if (context) writeFileSync(heldFor(given), context);
+  if (event !== "PreToolUse") return addContext(context);
+  if (context) writeFileSync(findContextFile(payload), context);
   return {};
 }
 
-process.stdout.write(JSON.stringify(await reply(process.argv[2] as HookEvent, (await json(process.stdin)) as Given)));
+process.stdout.write(
+  JSON.stringify(await buildReply(process.argv[2] as HookEvent, (await json(process.stdin)) as Payload)),
+);

@@ -1,17 +1,16 @@
-import { type Action, type HostEvent, MAIN } from "../../model/event.ts";
+// Reads Gemini CLI's chats, which are its transcripts, one for each agent. A reply is written once it is whole, again
+// with its calls, and again when they have run. Their results follow in a user message, as in the next request.
+import { type Action, type HostEvent, MAIN, type Tokens } from "../../model/event.ts";
 import { contentText, count, type Fields, fields, list, text, time } from "../../util/json.ts";
+import { buildTokens } from "../faults.ts";
 import { actionOf, errorOutcome, hasFailed } from "./tools.ts";
 
 const BOOKKEEPING = ["$set", "$patch", "$rewindTo"];
 
-/**
- * The chat recordings, one file for each agent. A reply is written once it is whole, again with its calls, and again
- * when they have run. Their results follow in a user message, as the next request holds them.
- */
 export class Chats {
   readonly #agents = new Map<string, string>();
   readonly #replies = new Set<string>();
-  /** Null once a call is answered: when history is compressed or masked, what is kept of it is written again. */
+  /** Each call's action, or null once it is answered. A compressed or masked history repeats the calls it keeps. */
   readonly #calls = new Map<string, Action | null>();
 
   read(line: Fields, source: string): HostEvent[] | null {
@@ -23,9 +22,9 @@ export class Chats {
     if (!agent) return null;
     switch (line.type) {
       case "gemini":
-        return this.#reply(line, agent);
+        return this.#readReply(line, agent);
       case "user":
-        return this.#results(line, agent);
+        return this.#readResults(line, agent);
       case "info":
       case "warning":
       case "error":
@@ -35,9 +34,9 @@ export class Chats {
     }
   }
 
-  #reply(line: Fields, agent: string): HostEvent[] {
+  #readReply(line: Fields, agent: string): HostEvent[] {
     const [id, at, model] = [text(line.id), time(line.timestamp), text(line.model)];
-    // Words that the host puts into the model's mouth name no model. Nor does a reply that is empty.
+    // A message that the host writes in the model's name has content but no model. An empty reply has neither.
     if (!model && list(line.content).length > 0) return [];
     const events: HostEvent[] = [];
     const isNew = !this.#replies.has(id);
@@ -45,7 +44,7 @@ export class Chats {
     if (isNew) {
       events.push({ type: "reply", agent, id, at }, { type: "text", agent, text: contentText(line.content) });
       if (model && agent === MAIN) events.push({ type: "model", name: model });
-      events.push(usageOf(id, fields(line.tokens)));
+      events.push({ type: "usage", id, tokens: parseTokens(fields(line.tokens)) });
     }
     const calls = list(line.toolCalls).map(fields);
     for (const call of calls) {
@@ -56,27 +55,27 @@ export class Chats {
       events.push({ type: "call", agent, id: key, tool, input, action, at });
     }
     if (isNew) events.push({ type: "reply-end", agent, at });
-    // A sub-agent that has handed in its work is asked no more, so it never sees this turn's output.
+    // A sub-agent that has handed in its work gets no further request, so it never sees this turn's output.
     if (calls.some(({ name, status }) => name === "complete_task" && status === "success")) {
       const end = Math.max(...calls.map((call) => time(call.timestamp) ?? 0));
       for (const { id, result, status } of calls) {
         const { response } = fields(fields(list(result)[0]).functionResponse);
         const unrun = status === "scheduled" ? { error: "Unauthorized tool call" } : {};
-        const answers = this.#result(`${agent} ${text(id)}`, { ...unrun, ...fields(response) }, end);
+        const answers = this.#readResult(`${agent} ${text(id)}`, { ...unrun, ...fields(response) }, end);
         events.push(...answers.map((answer) => ({ ...answer, output: "" })));
       }
     }
     return events;
   }
 
-  #results(line: Fields, agent: string): HostEvent[] {
+  #readResults(line: Fields, agent: string): HostEvent[] {
     return list(line.content).flatMap((part) => {
       const { id, response } = fields(fields(part).functionResponse);
-      return response ? this.#result(`${agent} ${text(id)}`, fields(response), time(line.timestamp)) : [];
+      return response ? this.#readResult(`${agent} ${text(id)}`, fields(response), time(line.timestamp)) : [];
     });
   }
 
-  #result(id: string, response: Fields, at: number | null): Extract<HostEvent, { type: "result" }>[] {
+  #readResult(id: string, response: Fields, at: number | null): Extract<HostEvent, { type: "result" }>[] {
     const known = this.#calls.get(id);
     if (known === null) return [];
     this.#calls.set(id, null);
@@ -92,8 +91,6 @@ export class Chats {
   }
 }
 
-function usageOf(id: string, counts: Fields): HostEvent {
-  const of = (key: string): number => count(counts[key]) ?? 0;
-  const tokens = { input: of("input"), cached: of("cached"), cacheWrite: 0, output: of("output") + of("thoughts") };
-  return { type: "usage", id, tokens };
+function parseTokens({ input, cached, output, thoughts }: Fields): Tokens {
+  return buildTokens(input, cached, 0, (count(output) ?? 0) + (count(thoughts) ?? 0));
 }

@@ -1,3 +1,4 @@
+// The adapter for Gemini CLI.
 import { HOOK_EVENTS } from "../../model/trial.ts";
 import type { Host } from "../host.ts";
 import { launch } from "./launch.ts";
@@ -18,7 +19,7 @@ export const gemini: Host = {
   can: { plugins: true, hooks: [...HOOK_EVENTS], mcp: ["stdio", "http"], effort: true, retryAfter: false },
   instructions: ["GEMINI.md"],
   refusePlugin: (read) => (read("gemini-extension.json") ? null : "it needs a gemini-extension.json"),
-  // There is no `invoke`: only in the interactive mode (0.72.0) is a skill a slash command.
+  // There is no `invoke`, because a skill is a slash command only in the interactive mode (0.72.0).
   skills: { folder: ".agents/skills", builtIn: [], listed, hidden: () => false },
   login: {
     find: findLogin,

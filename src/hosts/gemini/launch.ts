@@ -1,11 +1,11 @@
+// Builds the command line, environment and files that start Gemini CLI for one run.
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { HookEvent, McpServer } from "../../model/trial.ts";
 import { type Fields, mapValues, merged } from "../../util/json.ts";
 import { groupBy } from "../../util/lists.ts";
 import { shellWord } from "../../util/text.ts";
-import { SERVER_WAIT_MS } from "../faults.ts";
-import { bridgeFiles, DENY_ALL, witnessHook } from "../hooks.ts";
+import { bridgeFiles, DENY_ALL, SERVER_WAIT_MS, witnessHook } from "../hooks.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
 import { AUTH, authOf, borrowed, userSettings } from "./login.ts";
 import { OUR_SESSIONS } from "./stream.ts";
@@ -18,12 +18,15 @@ const EVENTS: Record<HookEvent, string> = {
   Stop: "AfterAgent",
 };
 
-/** V8 would optimise its shell parser, at two fifths of a short run's CPU time. Set thus, an unknown flag is no error. */
+/**
+ * Stops V8 from optimising the host's shell parser, which takes two fifths of a short run's CPU time. The flags are set
+ * from code, because there an unknown flag is not an error.
+ */
 const PLAIN_WASM = `(await import("node:v8")).setFlagsFromString("--no-wasm-tier-up --no-wasm-dynamic-tiering")`;
 
-/** Each takes the place of the user's whole section. */
+/** The settings of a bare run. Each replaces the user's whole section. */
 const BARE = {
-  // With none it sends an empty list, which Google's API is reported to refuse. So one stays, and is denied.
+  // With no tools, the host sends an empty list, which Google's API is said to refuse. So one stays, and is denied.
   tools: { core: ["glob"] },
   skills: { enabled: false },
   experimental: { enableAgents: false },
@@ -36,20 +39,20 @@ export function launch(spec: LaunchSpec): Launch {
   const { entry, places, login, user, bare, scripted } = spec;
   const own = user && borrowed(user);
   const bridge = spec.hooks.length > 0 ? bridgeFiles("gemini", spec) : null;
-  const auth = authFor(spec);
+  const auth = chooseAuth(spec);
   const thinking = { thinkingConfig: { thinkingLevel: entry.effort?.toUpperCase() } };
   const ours = {
     ...(auth && { security: { auth: { selectedType: auth } } }),
-    // The default, ten attempts, takes four minutes to report an outage.
+    // With the default of ten attempts, an outage takes four minutes to be reported.
     general: { maxAttempts: 2, enableAutoUpdate: false, enableAutoUpdateNotification: false },
     ...(entry.base_url && { model: { requestTimeoutMs: SERVER_WAIT_MS } }),
     privacy: { usageStatisticsEnabled: false },
     ...(scripted && { telemetry: { enabled: false } }),
-    hooks: hooksOf(spec, bridge?.path ?? ""),
+    hooks: buildHooks(spec, bridge?.path ?? ""),
     mcpServers: mapValues(spec.mcp, (server, name) =>
       "url" in server
         ? { httpUrl: server.url, headers: server.headers }
-        : { command: "/bin/sh", args: [join(places.home, starterOf(name))] },
+        : { command: "/bin/sh", args: [join(places.home, nameMcpScript(name))] },
     ),
     ...(entry.effort && {
       modelConfigs: {
@@ -66,8 +69,8 @@ export function launch(spec: LaunchSpec): Launch {
       // In any other mode the skill tool is not offered, though the skills are still listed.
       ...["--approval-mode", "yolo"],
       ...(entry.model ? ["--model", entry.model] : []),
-      // The user's own servers may be anywhere. An empty list would allow them all.
       ...(bare ? ["--extensions", "none"] : []),
+      // The user's own MCP servers could contact anything. An empty list would allow them all.
       ...(bare || (user && scripted)
         ? ["--allowed-mcp-server-names", [...Object.keys(spec.mcp), "no-other"].join(",")]
         : []),
@@ -77,21 +80,21 @@ export function launch(spec: LaunchSpec): Launch {
       ...(login?.key && { GEMINI_API_KEY: login.key }),
       ...(entry.base_url && { GOOGLE_GEMINI_BASE_URL: entry.base_url, GOOGLE_VERTEX_BASE_URL: entry.base_url }),
       GEMINI_CLI_TRUST_WORKSPACE: "true",
-      // Else it starts a second Node, only to give it a larger heap.
+      // Otherwise Gemini CLI starts a second Node, only to give it a larger heap.
       GEMINI_CLI_NO_RELAUNCH: "true",
-      // Its own sandbox is a container, from which the witness cannot be reached.
+      // Gemini CLI's own sandbox is a container, from which the witness cannot be reached.
       GEMINI_SANDBOX: "false",
-      // Else a login that has lapsed waits for a person.
+      // Otherwise an expired login waits for a person to sign in.
       NO_BROWSER: "true",
     },
     stdin: spec.prompt,
     files: {
       ...own?.files,
       ...bridge?.files,
-      ...starters(spec.mcp),
-      ...extensions(spec),
+      ...buildMcpScripts(spec.mcp),
+      ...buildExtensionLinks(spec),
       ".gemini/settings.json": JSON.stringify(bare ? { ...settings, ...BARE } : settings),
-      // It keeps the link to the user's file away.
+      // An empty file here prevents the link to the user's own.
       ...(bare && { ".gemini/GEMINI.md": "" }),
     },
     links: own?.links,
@@ -99,42 +102,42 @@ export function launch(spec: LaunchSpec): Launch {
   };
 }
 
-/** Null leaves the user's own choice. A Google login would pass `base_url` by, so that address needs a key. */
-function authFor({ entry, login }: LaunchSpec): string | null {
+/** Returns null to keep the user's own choice. A Google login would bypass `base_url`, so that address needs a key. */
+function chooseAuth({ entry, login }: LaunchSpec): string | null {
   const auth = login && authOf(login.env ?? {});
   return entry.base_url && auth !== AUTH.vertex ? AUTH.key : auth;
 }
 
-function hooksOf({ hooks, witness }: LaunchSpec, bridge: string): Fields {
+function buildHooks({ hooks, witness }: LaunchSpec, bridge: string): Fields {
   const entry = (command: string, seconds: number): Fields[] => [
     { hooks: [{ type: "command", command, timeout: seconds * 1000 }] },
   ];
-  // What a hook says before a call is handed to the model after it.
-  const handing = hooks.flatMap((hook) =>
+  // A PreToolUse hook's context is given to the model after the call, so the bridge must run then too.
+  const followUps = hooks.flatMap((hook) =>
     hook.event === "PreToolUse" ? [{ ...hook, event: "PostToolUse" as const }] : [],
   );
-  const bridged = [...groupBy([...hooks, ...handing], ({ event }) => event).values()].map((own) => {
+  const bridged = [...groupBy([...hooks, ...followUps], ({ event }) => event).values()].map((own) => {
     const command = [process.execPath, bridge, own[0].event].map(shellWord).join(" ");
-    // The bridge keeps each hook's own time.
+    // The bridge ends each hook at that hook's timeout, so its own is longer.
     return [EVENTS[own[0].event], entry(command, Math.max(...own.map(({ timeout }) => timeout)) + 60)];
   });
   return merged({ BeforeTool: entry(witness, witnessHook(witness).timeout) }, Object.fromEntries(bridged));
 }
 
-const starterOf = (server: string): string => `.run/mcp/${server}.sh`;
+const nameMcpScript = (server: string): string => `.run/mcp/${server}.sh`;
 
-/** In its settings Gemini CLI (0.72.0) would expand each `$`, and drop variables such as PYTHONPATH. */
-function starters(servers: Readonly<Record<string, McpServer>>): Record<string, string> {
+/** Servers start from scripts, since in settings 0.72.0 would expand each `$` and drop variables such as PYTHONPATH. */
+function buildMcpScripts(servers: Readonly<Record<string, McpServer>>): Record<string, string> {
   const scripts = Object.entries(servers).flatMap(([name, server]) => {
     if ("url" in server) return [];
     const words = [...Object.entries(server.env).map((pair) => pair.join("=")), server.command, ...server.args];
-    return [[starterOf(name), `exec env ${words.map(shellWord).join(" ")}\n`]];
+    return [[nameMcpScript(name), `exec env ${words.map(shellWord).join(" ")}\n`]];
   });
   return Object.fromEntries(scripts);
 }
 
-/** What `gemini extensions link` writes, without the seconds that another start would take. */
-function extensions({ plugins }: LaunchSpec): Record<string, string> {
+/** Builds the files that `gemini extensions link` would write, which saves the seconds of another start. */
+function buildExtensionLinks({ plugins }: LaunchSpec): Record<string, string> {
   return Object.fromEntries(
     plugins.map(({ name, folder }) => [
       `.gemini/extensions/${name}/.gemini-extension-install.json`,

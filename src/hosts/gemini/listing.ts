@@ -1,22 +1,14 @@
+// How Gemini CLI (0.72.0) finds and lists skills, and which of the user's settings change that.
 import { dirname, join } from "node:path";
-import { type Fields, fields, list, merged, text } from "../../util/json.ts";
+import { fields, list, merged, text } from "../../util/json.ts";
 import { isWithin, realPath } from "../../util/paths.ts";
-import type { Host, Listed, User } from "../host.ts";
+import type { Host, Listed } from "../host.ts";
 import { type SkillTraits, YAML_FAULTS } from "../listing-rules.ts";
-import { parseJsonc, pickSettings, readSettingsFiles } from "../user.ts";
-import { homeOf, inGeminiFolder } from "./login.ts";
-
-const SKILL = /<skill>\s*<name>(.*?)<\/name>\s*<description>(.*?)<\/description>\s*<location>/gs;
-
-/** Nothing in the listing is escaped or cut. */
-export function listed(request: string): Listed[] {
-  const section = /^<available_skills>$(.*?)^<\/available_skills>/ms.exec(request)?.[1] ?? "";
-  return [...section.matchAll(SKILL)].map(([, name = "", description = ""]) => ({ name, description }));
-}
+import { parseJsonc, pickSettings, readSettings, type User } from "../user.ts";
+import { homeOf, inGeminiFolder, userSettings } from "./login.ts";
 
 const ROOTS = [".agents/skills", ".gemini/skills"];
 
-/** As 0.72.0 behaves. */
 export const traits: SkillTraits = {
   roots: { home: ROOTS, project: ROOTS },
   moved: (user) => ({ ".gemini": inGeminiFolder(user), ".agents": join(homeOf(user), ".agents") }),
@@ -25,7 +17,7 @@ export const traits: SkillTraits = {
   linkedFile: true,
   parser: {
     skips: ["bom"],
-    // Where YAML fails it, it picks out the name and the description line by line.
+    // When the YAML does not parse, Gemini CLI picks out the name and the description line by line.
     forgives: [...YAML_FAULTS],
     requires: ["frontmatter", "name", "description"],
     fallback: null,
@@ -53,21 +45,21 @@ export const traits: SkillTraits = {
   },
 };
 
-function trusts({ home, env, read }: User, project: string): boolean {
+function trusts(user: User, project: string): boolean {
+  const { env, read } = user;
   if (env.GEMINI_RESTRICTED_MODE === "true" || env.GEMINI_CLI_TRUST_WORKSPACE === "false") return false;
   if (env.GEMINI_CLI_TRUST_WORKSPACE === "true") return true;
-  const folder = join(env.GEMINI_CLI_HOME || home, ".gemini");
-  const json = (path: string): Fields => parseJsonc(read(path) ?? "");
-  if (fields(fields(json(join(folder, "settings.json")).security).folderTrust).enabled === false) return true;
-  const [nearest] = Object.entries(json(env.GEMINI_CLI_TRUSTED_FOLDERS_PATH || join(folder, "trustedFolders.json")))
+  if (fields(fields(userSettings(user).security).folderTrust).enabled === false) return true;
+  const file = env.GEMINI_CLI_TRUSTED_FOLDERS_PATH || inGeminiFolder(user, "trustedFolders.json");
+  const [nearest] = Object.entries(parseJsonc(read(file) ?? ""))
     .filter(([path, level]) => isWithin(realPath(project), realPath(level === "TRUST_PARENT" ? dirname(path) : path)))
     .sort(([a], [b]) => b.length - a.length);
   return nearest?.[1] === "TRUST_FOLDER" || nearest?.[1] === "TRUST_PARENT";
 }
 
 export const installedSetUp: Host["installedSetUp"] = (user, project) => {
-  const inProject = traits.trusts?.(user, project) ? [join(project, ".gemini/settings.json")] : [];
-  const skills = readSettingsFiles(user, [inGeminiFolder(user, "settings.json"), ...inProject])
+  const inProject = trusts(user, project) ? [readSettings(user, join(project, ".gemini/settings.json"))] : [];
+  const skills = [userSettings(user), ...inProject]
     .map((one) => pickSettings(fields(one.skills), /^(enabled|disabled)$/))
     .reduce(merged);
   return {
@@ -80,3 +72,11 @@ export const installedSetUp: Host["installedSetUp"] = (user, project) => {
     },
   };
 };
+
+const SKILL = /<skill>\s*<name>(.*?)<\/name>\s*<description>(.*?)<\/description>\s*<location>/gs;
+
+/** Gemini CLI neither escapes nor cuts anything in the listing. */
+export function listed(request: string): Listed[] {
+  const section = /^<available_skills>$(.*?)^<\/available_skills>/ms.exec(request)?.[1] ?? "";
+  return [...section.matchAll(SKILL)].map(([, name = "", description = ""]) => ({ name, description }));
+}

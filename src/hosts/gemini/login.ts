@@ -1,27 +1,22 @@
+// Finds the user's login for Gemini CLI, the address that it is sent to, and the files that `home: own` opens.
 import { join } from "node:path";
 import { count, type Fields, fields, parseJson, text } from "../../util/json.ts";
-import type { Launch, Login, OwnHome, Route, User } from "../host.ts";
-import { routeByVariables, variablesLike } from "../launching.ts";
-import { parseJsonc } from "../user.ts";
-
-const MINUTES_LEFT = 10;
+import type { Launch, Login, OwnHome, Route } from "../host.ts";
+import { routeByVariables, TOKEN_MARGIN_MS, variablesLike } from "../launching.ts";
+import { readSettings, type User } from "../user.ts";
 
 export const AUTH = { key: "gemini-api-key", google: "oauth-personal", vertex: "vertex-ai" } as const;
 
 export const homeOf = (user: User): string => user.env.GEMINI_CLI_HOME || user.home;
 export const inGeminiFolder = (user: User, name = ""): string => join(homeOf(user), ".gemini", name);
-
-/** The file may have comments. */
-export function userSettings(user: User): Fields {
-  return parseJsonc(user.read(inGeminiFolder(user, "settings.json")) ?? "");
-}
+export const userSettings = (user: User): Fields => readSettings(user, inGeminiFolder(user, "settings.json"));
 
 /** As in Gemini CLI, the choice in the settings comes first: a stray key must not bill someone who has signed in. */
 export function findLogin(user: User): Login | null {
-  const env = { ...savedVariables(user), ...variablesLike(user.env, /^(GEMINI|GOOGLE)_/) };
+  const env = { ...readDotEnv(user), ...variablesLike(user.env, /^(GEMINI|GOOGLE)_/) };
   const chosen = text(fields(fields(userSettings(user).security).auth).selectedType) || authOf(env);
   const project = variablesLike(env, /^GOOGLE_CLOUD_(PROJECT(_ID)?|LOCATION|QUOTA_PROJECT)$/);
-  if (chosen === AUTH.google) return googleLogin(user, env, project);
+  if (chosen === AUTH.google) return findGoogleLogin(user, env, project);
   if (chosen === AUTH.vertex) {
     const keys = variablesLike(env, /^GOOGLE_(API_KEY|APPLICATION_CREDENTIALS)$/);
     if (!keys.GOOGLE_API_KEY && !(project.GOOGLE_CLOUD_PROJECT && project.GOOGLE_CLOUD_LOCATION)) return null;
@@ -37,35 +32,35 @@ export function findRoute(user: User, login: Login | null): Route | null {
     [AUTH.vertex]: "GOOGLE_VERTEX_BASE_URL",
     [AUTH.google]: "CODE_ASSIST_ENDPOINT",
   }[auth];
-  return routeByVariables({ ...savedVariables(user), ...user.env }, name ? [name] : []);
+  return routeByVariables({ ...readDotEnv(user), ...user.env }, name ? [name] : []);
 }
 
-/** The kind of login that these variables ask for. */
+/** Returns the kind of login that these variables ask for. */
 export function authOf(env: Readonly<Record<string, string>>): string {
   if (env.GOOGLE_GENAI_USE_GCA === "true") return AUTH.google;
   return env.GOOGLE_GENAI_USE_VERTEXAI === "true" ? AUTH.vertex : AUTH.key;
 }
 
-function googleLogin(user: User, env: Record<string, string>, project: Record<string, string>): Login | null {
-  const using = (token: string): Record<string, string> => ({
+function findGoogleLogin(user: User, env: Record<string, string>, project: Record<string, string>): Login | null {
+  const buildEnv = (token: string): Record<string, string> => ({
     GOOGLE_GENAI_USE_GCA: "true",
     GOOGLE_CLOUD_ACCESS_TOKEN: token,
     ...project,
   });
   if (env.GOOGLE_GENAI_USE_GCA && env.GOOGLE_CLOUD_ACCESS_TOKEN)
-    return { source: "GOOGLE_CLOUD_ACCESS_TOKEN", env: using(env.GOOGLE_CLOUD_ACCESS_TOKEN) };
+    return { source: "GOOGLE_CLOUD_ACCESS_TOKEN", env: buildEnv(env.GOOGLE_CLOUD_ACCESS_TOKEN) };
   // Only the access token is lent. The refresh token would open the user's Google Cloud to the agent for good.
   const saved = fields(parseJson(user.read(inGeminiFolder(user, "oauth_creds.json")) ?? ""));
   const token = text(saved.access_token);
-  if (!token || (count(saved.expiry_date) ?? 0) < Date.now() + MINUTES_LEFT * 60_000) return null;
-  return { source: "the Google login", lent: true, env: using(token) };
+  if (!token || (count(saved.expiry_date) ?? 0) < Date.now() + TOKEN_MARGIN_MS) return null;
+  return { source: "the Google login", lent: true, env: buildEnv(token) };
 }
 
 /**
- * Gemini CLI's docs have people keep their key in one of these files, of which it reads the first. `util.parseEnv` would
+ * Reads the first of the `.env` files in which Gemini CLI's docs tell people to keep their key. `util.parseEnv` would
  * miss keys that the host finds: on Node 20 it loses one that follows a tab, a byte order mark or a line with no `=`.
  */
-function savedVariables(user: User): Record<string, string> {
+function readDotEnv(user: User): Record<string, string> {
   const source = user.read(inGeminiFolder(user, ".env")) ?? user.read(join(homeOf(user), ".env")) ?? "";
   const pairs = source.matchAll(/^[ \t]*(?:export +)?((?:GEMINI|GOOGLE)_\w+) *= *["']?([^\s"'#]+)/gm);
   return Object.fromEntries([...pairs].map(([, name, value]) => [name, value]));
@@ -85,8 +80,8 @@ export function ownHome(user: User): OwnHome {
 }
 
 /**
- * Gemini CLI (0.72.0) has no flag for settings, and skips a system file that root does not own. So a run keeps a home
- * of its own, with a copy of the user's settings under ours, and links to all else. These files keep a link away.
+ * Gemini CLI (0.72.0) has no flag for settings, and skips a system file that root does not own. So a run keeps its own
+ * home, with the user's settings merged under ours and links to the rest. Each of `files` prevents one link.
  */
 export function borrowed(user: User): Required<Pick<Launch, "files" | "links" | "env">> {
   return {

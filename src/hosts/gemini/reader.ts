@@ -1,65 +1,103 @@
-import { type HostEvent, STDERR, STREAM } from "../../model/event.ts";
+// Turns Gemini CLI's output into host-neutral events. The stream shows neither sub-agents nor what the model was given,
+// so turns come from the chats whenever there are any.
+import { type Fault, type FaultKind, type HostEvent, STDERR, STREAM } from "../../model/event.ts";
 import type { LineReader } from "../../trace/builder.ts";
 import { count, type Fields, fields, parseJson, text } from "../../util/json.ts";
+import { buildTokens, faultOfStatus } from "../faults.ts";
 import { Chats } from "./chat.ts";
-import { faultOf, noted } from "./faults.ts";
 import { StreamTurns } from "./stream.ts";
 
-const NOT_COUNTED = { input: 0, cached: 0, cacheWrite: 0, output: 0 };
-
-/** The chat holds a reply's text whole. Its pieces in the stream could split a secret in two. */
+/** Drops a message's text from the stream, where its pieces could split a secret in two. The chat holds it whole. */
 export function condense(line: string, source: string): string {
-  if (source === STDERR) return noted(line, Date.now());
+  if (source === STDERR) return condenseStderr(line, Date.now());
   const isMessage = source === STREAM && line.startsWith('{"type":"message"');
   return isMessage ? JSON.stringify({ ...fields(parseJson(line)), content: undefined }) : line;
 }
 
-/** The stream has no sub-agents, and not what the model was given. So turns come from the chats, where there are any. */
 export function reader(): LineReader {
-  const [chats, turns, run] = [new Chats(), new StreamTurns(), new Run()];
+  const [chats, turns, run] = [new Chats(), new StreamTurns(), new RunReader()];
   return (line, source) => {
-    if (source === STDERR) return run.stderr(line);
-    return source === STREAM ? (run.stream(line) ?? turns.read(line)) : chats.read(line, source);
+    if (source === STDERR) return run.readStderr(line);
+    return source === STREAM ? (run.readStream(line) ?? turns.read(line)) : chats.read(line, source);
   };
 }
 
-/** How the run went. Why it failed is told half in the stream and half on stderr, and either may be read first. */
-class Run {
+/** Reads how the run ended. The cause of a failure is split between the stream and stderr, and either may be first. */
+class RunReader {
   #failure: string | null = null;
   #lastError = "";
   #status: number | null = null;
 
-  stream(line: Fields): HostEvent[] | null {
+  readStream(line: Fields): HostEvent[] | null {
     switch (line.type) {
       case "error":
         this.#lastError = text(line.message);
-        // It breaks off the reply in which it finds a loop, and that reply's tokens are then in none of its counts.
-        return /^Loop detected/.test(this.#lastError) ? [{ type: "usage", id: "loop", tokens: NOT_COUNTED }] : [];
+        // Gemini CLI breaks off a reply in which it finds a loop, and leaves that reply's tokens out of all its counts.
+        return /^Loop detected/.test(this.#lastError)
+          ? [{ type: "usage", id: "loop", tokens: buildTokens(0, 0, 0, 0) }]
+          : [];
       case "result":
-        if (line.status === "success") return [totalOf(fields(line.stats)), { type: "end", fault: null }];
+        if (line.status === "success") return [parseTotal(fields(line.stats)), { type: "end", fault: null }];
         this.#failure = text(fields(line.error).message) || this.#lastError || "Gemini CLI gave no reason.";
-        return [totalOf(fields(line.stats)), ...this.#failed()];
+        return [parseTotal(fields(line.stats)), ...this.#reportFailure()];
       default:
         return null;
     }
   }
 
-  stderr(line: Fields): HostEvent[] | null {
-    if (text(line.notice)) return [{ type: "notice", fault: faultOf(text(line.notice), null), at: count(line.at) }];
+  readStderr(line: Fields): HostEvent[] | null {
+    if (text(line.notice)) return [{ type: "notice", fault: parseFault(text(line.notice), null), at: count(line.at) }];
     if (!count(line.status)) return null;
     this.#status = count(line.status);
-    return this.#failed();
+    return this.#reportFailure();
   }
 
-  #failed(): HostEvent[] {
-    return this.#failure === null ? [] : [{ type: "end", fault: faultOf(this.#failure, this.#status) }];
+  #reportFailure(): HostEvent[] {
+    return this.#failure === null ? [] : [{ type: "end", fault: parseFault(this.#failure, this.#status) }];
   }
 }
 
-/** It includes sub-agents and the router. Thoughts show only in the sum. */
-function totalOf(stats: Fields): HostEvent {
-  const of = (key: string): number => count(stats[key]) ?? 0;
-  const input = of("input_tokens");
-  const output = Math.max(of("output_tokens"), of("total_tokens") - input);
-  return { type: "total", tokens: { input, cached: of("cached"), cacheWrite: 0, output }, cost: null };
+/** The total includes sub-agents and the model router. Thinking tokens show only in `total_tokens`. */
+function parseTotal(stats: Fields): HostEvent {
+  const tokens = buildTokens(stats.input_tokens, stats.cached, 0, stats.output_tokens);
+  const output = Math.max(tokens.output, (count(stats.total_tokens) ?? 0) - tokens.input);
+  return { type: "total", tokens: { ...tokens, output }, cost: null };
+}
+
+/** These wordings outrank the status, since a bad key is a 400 and a spent quota is a 429 like any other. */
+const WORDINGS: [RegExp, FaultKind][] = [
+  [
+    /API key (not valid|expired)|API_KEY_INVALID|invalid_grant|authoriz\w+ is required|must specify (the GEMINI|either)|set an Auth method|Error authenticating/i,
+    "auth",
+  ],
+  [/daily quota|quota will reset|QUOTA_EXHAUSTED|PerDay|spend(ing)? cap|limit: 0(?![\d.])|credits/i, "quota"],
+];
+
+/** These wordings count only in a message that has no status. */
+const HINTS: [RegExp, FaultKind][] = [
+  [/UNAUTHENTICATED|PERMISSION_DENIED|invalid authentication/i, "auth"],
+  [/RESOURCE_EXHAUSTED|rate limit|quota|retry (in|after)/i, "rate-limit"],
+];
+
+function parseFault(message: string, status: number | null): Fault {
+  const findKind = (wordings: typeof HINTS): FaultKind | undefined =>
+    wordings.find(([words]) => words.test(message))?.[1];
+  const digits = /\b(?:status|code|error)\\?"?:? ?([45]\d\d)\b/i.exec(message)?.[1];
+  const code = status ?? (digits ? Number(digits) : null);
+  return { kind: findKind(WORDINGS) ?? (code === null ? findKind(HINTS) : undefined) ?? faultOfStatus(code), message };
+}
+
+const RETRY = /^Attempt \d+ failed\b.*Retrying/;
+const NO_LOGIN = /^(When using (Gemini API|Vertex AI), you must|Please set an Auth method|Error authenticating)/;
+/** Matches the status field of an error object that is printed with its stack. */
+const STATUS = /^\s+(?:status|code): ([45]\d\d),?$/;
+
+/**
+ * Only stderr reports a retry, or the status of the error that ended a run, and it does so in prose and without a time.
+ * Such a line is kept as JSON, with the time at which it came.
+ */
+function condenseStderr(line: string, now: number): string {
+  if (RETRY.test(line) || NO_LOGIN.test(line)) return JSON.stringify({ notice: line, at: now });
+  const status = STATUS.exec(line)?.[1];
+  return status ? JSON.stringify({ status: Number(status), at: now }) : line;
 }

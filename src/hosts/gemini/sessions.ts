@@ -1,26 +1,28 @@
+// Reads users' own Gemini CLI sessions for `usage`: saved chats, and the streams of headless runs.
 import { basename, dirname, join } from "node:path";
 import { contentText, type Fields, fields, list, text, time } from "../../util/json.ts";
 import { forgetful, type SavedEvent, type SavedFile, type SavedReader, type SavedSessions } from "../sessions.ts";
 import { inGeminiFolder } from "./login.ts";
 import { reader } from "./reader.ts";
 
-/** What the host says in the user's name, and what it adds for a file that the prompt names. */
+/** Matches the messages that the host writes in the user's name. */
 const NOT_TYPED = /^\s*<(session_context|state_snapshot|hook_context)>/;
+/** Matches what the host appends to a prompt: the files that it names, and hooks' context. */
 const ADDED = /\s*(--- Content from referenced files ---|<hook_context>).*/s;
 
 export const saved: SavedSessions = {
   folders: (user) => [inGeminiFolder(user, "tmp")],
   pattern: /\/chats\/.+\.jsonl?$/,
   open(line, file) {
-    if (line.type === "init" && "session_id" in line) return stream();
-    if (text(line.sessionId) && "projectHash" in line) return chat(line, file);
+    if (line.type === "init" && "session_id" in line) return createStreamReader();
+    if (text(line.sessionId) && "projectHash" in line) return createSavedReader(line, file);
     // A file that has lost its first line is known by a reply or a call.
-    if (line.type === "tool_use" && "tool_name" in line && "tool_id" in line) return stream();
-    return line.type === "gemini" && "id" in line ? chat({ sessionId: file.path }, file) : null;
+    if (line.type === "tool_use" && "tool_name" in line && "tool_id" in line) return createStreamReader();
+    return line.type === "gemini" && "id" in line ? createSavedReader({ sessionId: file.path }, file) : null;
   },
 };
 
-function stream(): SavedReader {
+function createStreamReader(): SavedReader {
   const read = forgetful(reader);
   let part = "";
   return (line) => {
@@ -33,30 +35,30 @@ function stream(): SavedReader {
         event.type === "total" ? { type: "spent", account: "stream", key: part, tokens: event.tokens } : event,
     );
     return events
-      ? [{ type: "clock", at: time(line.timestamp) }, ...(line.role === "user" ? promptIn(line) : []), ...events]
+      ? [{ type: "clock", at: time(line.timestamp) }, ...(line.role === "user" ? parsePrompt(line) : []), ...events]
       : null;
   };
 }
 
-function chat(header: Fields, { path, read: readFile }: SavedFile): SavedReader {
-  const primed = (): ReturnType<typeof reader> => {
+function createSavedReader(header: Fields, { path, read: readFile }: SavedFile): SavedReader {
+  const createChatReader = (): ReturnType<typeof reader> => {
     const read = reader();
     read(header, "chat");
     return read;
   };
-  // It holds ids alone, and needs them to know what a compression writes again.
-  const read = forgetful(primed, "chat", 100_000);
-  const message = (line: Fields): SavedEvent[] | null => {
+  // This reader is replaced rarely: it holds only ids, and needs them to recognise what a compression repeats.
+  const read = forgetful(createChatReader, "chat", 100_000);
+  const readMessage = (line: Fields): SavedEvent[] | null => {
     const events = read(line);
     if (!events) return null;
     return [
       { type: "clock", at: time(line.timestamp) },
-      ...(line.type === "user" ? [...promptIn(line), ...findAdditions(contentText(line.content))] : []),
+      ...(line.type === "user" ? [...parsePrompt(line), ...findAdditions(contentText(line.content))] : []),
       ...events.map(
         (event): SavedEvent =>
           event.type === "usage" ? { ...event, type: "request", id: `${id} ${event.id}` } : event,
       ),
-      // Older versions keep a result with its call alone.
+      // Older versions store a result only beside its call.
       ...list(line.toolCalls).flatMap((call) => read({ ...line, type: "user", content: fields(call).result }) ?? []),
     ];
   };
@@ -69,16 +71,16 @@ function chat(header: Fields, { path, read: readFile }: SavedFile): SavedReader 
     ...parent.map((other) => ({ type: "link", id: other }) as const),
   ];
   return (line) => {
-    const own = line === header ? [] : message(line);
+    const own = line === header ? [] : readMessage(line);
     // Older versions write one document, with all the messages in it.
     const messages = list(line.messages ?? fields(line.$set).messages).flatMap(
-      (one) => message(fields(one)) ?? [{ type: "unknown", record: fields(one) } as const],
+      (one) => readMessage(fields(one)) ?? [{ type: "unknown", record: fields(one) } as const],
     );
     return own && [...opening.splice(0), ...own, ...messages];
   };
 }
 
-/** What the host adds to a prompt: the files that it names with @, and what hooks say. */
+/** Finds what the host added to a prompt: the files that it names with @, and hooks' context. */
 function findAdditions(said: string): SavedEvent[] {
   const paths = [...said.matchAll(/^Content from @(.+):$/gm)].map(([, path = ""]) => path);
   const hooks = said.match(/<hook_context>.*?<\/hook_context>/gs) ?? [];
@@ -88,7 +90,7 @@ function findAdditions(said: string): SavedEvent[] {
   ];
 }
 
-function promptIn(line: Fields): SavedEvent[] {
+function parsePrompt(line: Fields): SavedEvent[] {
   const said = contentText(line.displayContent ?? line.content);
   return !said || NOT_TYPED.test(said) ? [] : [{ type: "prompt", text: said.replace(ADDED, "") }];
 }

@@ -1,14 +1,12 @@
+// Reads turns from the stream alone, for a recording without chats. A reply's results come together at its end, so
+// whatever follows a result is the next reply. Outputs are what a person would see, and lack a file's text.
 import { type Action, type HostEvent, MAIN } from "../../model/event.ts";
 import { type Fields, fields, text, time } from "../../util/json.ts";
 import { actionOf, errorOutcome } from "./tools.ts";
 
-/** How the id of each session that we start begins. It tells a reader that the chats were kept. */
+/** The prefix of the id of each session that skilltrial starts. It tells the reader that the chats were kept. */
 export const OUR_SESSIONS = "5c111a1e-";
 
-/**
- * The turns in a stream that was recorded without its chats. A reply's results come together at its end, so whatever
- * follows a result is the next reply. The output is what a person would be shown: a file's text is not in it.
- */
 export class StreamTurns {
   #replies = 0;
   #isOpen = false;
@@ -20,20 +18,22 @@ export class StreamTurns {
       this.#hasChats = text(line.session_id).startsWith(OUR_SESSIONS);
       return [];
     }
-    const events = this.#turns(line);
+    const events = this.#readTurn(line);
     return events && this.#hasChats ? [] : events;
   }
 
-  #turns(line: Fields): HostEvent[] | null {
+  #readTurn(line: Fields): HostEvent[] | null {
     const [id, at] = [text(line.tool_id), time(line.timestamp)];
     switch (line.type) {
       case "message":
-        return line.role === "user" ? [] : [this.#reply(at), { type: "text", agent: MAIN, text: text(line.content) }];
+        return line.role === "user"
+          ? []
+          : [this.#continueReply(at), { type: "text", agent: MAIN, text: text(line.content) }];
       case "tool_use": {
         const [tool, input] = [text(line.tool_name), fields(line.parameters)];
         const action = actionOf(tool, input);
         this.#actions.set(id, action);
-        return [this.#reply(at), { type: "call", agent: MAIN, id, tool, input, action, at }];
+        return [this.#continueReply(at), { type: "call", agent: MAIN, id, tool, input, action, at }];
       }
       case "tool_result": {
         this.#isOpen = false;
@@ -50,7 +50,7 @@ export class StreamTurns {
     }
   }
 
-  #reply(at: number | null): HostEvent {
+  #continueReply(at: number | null): HostEvent {
     if (!this.#isOpen) this.#replies++;
     this.#isOpen = true;
     return { type: "reply", agent: MAIN, id: String(this.#replies), at };

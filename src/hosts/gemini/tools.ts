@@ -1,3 +1,4 @@
+// Gemini CLI's tools: what a call to each one does, how it ended, and how the stand-in calls them.
 import type { Action, CallOutcome } from "../../model/event.ts";
 import type { Dialect, ToolCall } from "../../model/script.ts";
 import { type Fields, text } from "../../util/json.ts";
@@ -7,7 +8,7 @@ import { workingIn } from "../tool-calls.ts";
 const HOUSEKEEPING =
   /^(write_todos|update_topic|complete_task|(enter|exit)_plan_mode|tracker_\w+|list_mcp_resources|list_background_processes)$/;
 
-/** `title` is the tool's display name. Only that tells where an MCP server's name ends, if it holds an underscore. */
+/** `title` is the tool's display name. Only it shows where the name of an MCP server with an underscore ends. */
 export function actionOf(tool: string, input: Fields, title = ""): Action {
   if (tool.startsWith("mcp_")) {
     const names =
@@ -42,14 +43,14 @@ export function actionOf(tool: string, input: Fields, title = ""): Action {
 const REFUSAL =
   /^(Tool execution (blocked|denied|for .* (denied|requires user confirmation))|Agent execution stopped by hook|Path not in workspace|Unauthorized tool call)/;
 
-/** What became of a call that Gemini CLI answered with an error. It marks no refusals; only its words tell. */
+/** Classifies a call that was answered with an error. Gemini CLI marks no refusals, so only the wording shows one. */
 export function errorOutcome(action: Action, message: string): CallOutcome {
   // A tool that is not allowed is not registered, and is answered like one that the model made up.
   const isWithheld = /^Tool "[^"]*" not found/.test(message) && action.kind !== "other" && action.kind !== "mcp";
   return isWithheld || REFUSAL.test(message) ? "denied" : "failed";
 }
 
-/** A command that failed is a successful call. The lines that are put after its output say otherwise. */
+/** Gemini CLI reports a failed command as a successful call. Only the lines after its output show the failure. */
 export function hasFailed(action: Action, output: string): boolean {
   return (
     action.kind === "shell" && /\n(Exit Code|Signal): \S+\n(Background PIDs: .*\n)?Process Group PGID: /.test(output)

@@ -1,4 +1,5 @@
-// Grok runs this for each of the arm's hook events. It may import only hook-runner.ts and Node's own modules.
+// Translates Grok's hook events for the arm's hooks. Grok runs it inside a run, at each event that has hooks. It may
+// import only hook-runner.ts and Node's own modules.
 import { resolve } from "node:path";
 import { json } from "node:stream/consumers";
 import type { HookEvent } from "../../model/trial.ts";
@@ -17,7 +18,7 @@ interface Payload {
   reason?: string;
 }
 
-const NAMES: Record<string, string> = {
+const TOOLS: Record<string, string> = {
   run_terminal_command: "Bash",
   read_file: "Read",
   search_replace: "Edit",
@@ -37,7 +38,7 @@ const KEYS: Record<string, string> = {
   background: "run_in_background",
 };
 
-function callOf({ toolName = "", toolInput, toolResult, cwd }: Payload): Omit<HookInput, "session_id"> {
+function translateCall({ toolName = "", toolInput, toolResult, cwd }: Payload): Omit<HookInput, "session_id"> {
   // An MCP call comes under `server__tool`, with the input of `use_tool`.
   if (toolName.includes("__"))
     return { tool_name: `mcp__${toolName}`, tool_input: toolInput?.tool_input ?? toolInput, tool_response: toolResult };
@@ -46,14 +47,14 @@ function callOf({ toolName = "", toolInput, toolResult, cwd }: Payload): Omit<Ho
   if (toolName === "list_dir") input.pattern = "*";
   const printed = typeof toolResult === "object" && toolResult?.type === "Bash" ? toolResult.output : null;
   const response = Array.isArray(printed) ? { stdout: Buffer.from(printed).toString(), stderr: "" } : toolResult;
-  return { tool_name: NAMES[toolName] ?? toolName, tool_input: input, tool_response: response };
+  return { tool_name: TOOLS[toolName] ?? toolName, tool_input: input, tool_response: response };
 }
 
 const payload = (await json(process.stdin)) as Payload;
 const event = payload.hook_event_name;
 // Grok (1.0.41) fires Stop once more as it shuts down.
 if (event !== "Stop" || payload.reason === "end_turn") {
-  const details = event === "Stop" ? { stop_hook_active: payload.stopHookActive } : callOf(payload);
+  const details = event === "Stop" ? { stop_hook_active: payload.stopHookActive } : translateCall(payload);
   const { block, context } = await runHooks(event, { session_id: payload.sessionId, ...details });
   const reply = {
     ...(block !== null && { decision: event === "PreToolUse" ? "deny" : "block", reason: block }),

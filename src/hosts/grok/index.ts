@@ -1,10 +1,11 @@
+// The adapter for Grok Build.
 import { join } from "node:path";
 import type { Host } from "../host.ts";
-import { fitsAnArgument, isStrict, qualified } from "../launching.ts";
+import { fitsAnArgument, isStrict } from "../output-schema.ts";
+import { qualified } from "../tool-calls.ts";
 import { launch } from "./launch.ts";
 import { installedSetUp, listed, traits } from "./listing.ts";
-import { findLogin, findRoute } from "./login.ts";
-import { ownHome } from "./own-home.ts";
+import { findLogin, findRoute, ownHome } from "./login.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
 import { saved } from "./sessions.ts";
@@ -17,17 +18,17 @@ export const grok: Host = {
   tested: "1.0.41",
   megabytes: 100,
   install: "npm install -g @xai-official/grok",
-  // Where npm has run the postinstall, the program is native already and leaves the folder empty.
+  // If npm has run the postinstall, the program is already native and leaves the folder empty.
   unpack: (folder) => ({ env: { GROK_HOME: folder }, program: join(folder, "bin/grok") }),
   can: {
     plugins: true,
-    // It runs hooks at SessionStart and UserPromptSubmit too, but the model never gets what they say (1.0.41).
+    // Grok (1.0.41) runs hooks at SessionStart and UserPromptSubmit too, but the model never gets their output.
     hooks: ["PreToolUse", "PostToolUse", "Stop"],
     mcp: ["stdio", "http"],
     effort: true,
     retryAfter: false,
   },
-  // It reads every one of its instruction files, so this one serves beside any other.
+  // Grok reads all of its instruction files, so AGENTS.md works beside any other.
   instructions: ["AGENTS.md"],
   skills: {
     folder: ".agents/skills",
@@ -54,7 +55,7 @@ export const grok: Host = {
   reader,
   condense,
   saved,
-  // Only xAI's API gives it a cost to report, and not for a subscription.
+  // Grok reports a cost only with xAI's API, and not for a subscription.
   reportsCost: false,
   dialect,
   installedSetUp,

@@ -1,32 +1,31 @@
+// Builds the command line, environment and files that start Grok for one run.
 import { join } from "node:path";
 import { stringify as toml } from "smol-toml";
 import type { Hook } from "../../model/trial.ts";
 import { type Fields, fields, merged, text } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
 import { shellWord } from "../../util/text.ts";
-import { SERVER_WAIT_MS } from "../faults.ts";
-import { bridgeFiles, hooksJson, witnessHook } from "../hooks.ts";
+import { bridgeFiles, hooksJson, SERVER_WAIT_MS, witnessHook } from "../hooks.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
-import { mainSessionId, SESSION_FILES } from "./history.ts";
-import { authFile } from "./login.ts";
-import { bareMirrorOf, mirrorOf } from "./own-home.ts";
+import { authFile, mirrorOf } from "./login.ts";
+import { mainSessionId, SESSION_FILES } from "./session.ts";
 
 /** Grok's own default (1.0.41), for a `base_url` with no `model`. */
 const DEFAULT_MODEL = "grok-4.6";
 const PROMPT = ".run/prompt.txt";
 const TRUSTED = ".grok/trusted-plugins";
-/** Not XAI_API_KEY, which Grok would also send to xAI. */
+/** A gateway's key has its own variable, because Grok would also send XAI_API_KEY to xAI. */
 const GATEWAY_KEY = "GROK_GATEWAY_API_KEY";
 
 const VARIABLES = {
   GROK_DISABLE_AUTOUPDATER: "1",
   GROK_TELEMETRY_ENABLED: "0",
-  // Each of these two is one more request with the whole conversation, which the usage leaves out.
+  // Each of these two features sends the whole conversation once more, which the usage leaves out.
   GROK_TURN_SUMMARY: "0",
   GROK_TITLE_REFRESH: "0",
   // An untrusted workspace silently loses its skills and instructions.
   GROK_FOLDER_TRUST: "0",
-  // Three tries in six seconds. By default two nested loops retry a 500 for more than twelve minutes.
+  // This allows three tries in six seconds. By default two nested loops retry a 500 for more than twelve minutes.
   GROK_MAX_RETRIES: "3",
   GROK_TURN_TRANSIENT_RETRY: "0",
 };
@@ -39,7 +38,7 @@ const BARE = [
 
 export function launch(spec: LaunchSpec): Launch {
   const { entry, prompt, places, login, user, plugins, bare, scripted } = spec;
-  const mirror = bare ? bareMirrorOf(user) : mirrorOf(user);
+  const mirror = mirrorOf(user, bare);
   const { mcp_servers, auth, auth_provider, ...offline } = mirror.config;
   const gateway = entry.base_url && (entry.model ?? (text(fields(offline.models).default) || DEFAULT_MODEL));
   const model = gateway || entry.model;
@@ -48,16 +47,16 @@ export function launch(spec: LaunchSpec): Launch {
     shell_environment_policy: { exclude: ["XAI_API_KEY", GATEWAY_KEY] },
     mcp_servers: spec.mcp,
     plugins: { paths: plugins.map(({ folder }) => folder) },
-    ...(gateway && { model: { [gateway]: gatewayModel(spec) } }),
+    ...(gateway && { model: { [gateway]: buildProvider(spec) } }),
     ...(scripted && { features: { remote_fetch: false, managed_config: false } }),
   };
-  // Their own entry for the model may hold a key or headers that are not meant for this address.
+  // The user's own entry for the model may hold a key or headers that are not meant for this address.
   const theirs = { ...(scripted ? offline : mirror.config), ...(gateway && { model: {} }) };
-  const bridge = bridgeOf(spec);
+  const bridge = buildHooks(spec);
   return {
     args: [
       ...["--output-format", "streaming-json", "--session-id", mainSessionId()],
-      // Else the first call that needs approval ends the run.
+      // Otherwise the first call that needs approval ends the run.
       "--always-approve",
       ...(spec.schema ? ["--json-schema", JSON.stringify(spec.schema)] : []),
       ...(bare ? BARE : []),
@@ -76,7 +75,7 @@ export function launch(spec: LaunchSpec): Launch {
     files: {
       ...mirror.files,
       ...bridge.files,
-      // It attaches any file that an @path names. A word joiner, which does not show, keeps a path from being one.
+      // Grok attaches any file that an @path names. An invisible word joiner after the @ prevents that.
       [PROMPT]: bare ? prompt.replace(/@(?=["']?[/~.])/g, "@\u2060") : prompt,
       ".grok/config.toml": toml(merged(merged(theirs, config), spec.settings)),
       // A plugin outside the home is silently left out unless it is named here.
@@ -89,8 +88,8 @@ export function launch(spec: LaunchSpec): Launch {
   };
 }
 
-/** Under a built-in model's name, it keeps that model's context window and efforts. */
-function gatewayModel({ entry, login }: LaunchSpec): Fields {
+/** Describes the model at a `base_url`. Under a built-in model's name, Grok keeps its context window and efforts. */
+function buildProvider({ entry, login }: LaunchSpec): Fields {
   return {
     base_url: entry.base_url,
     api_backend: "chat_completions",
@@ -102,12 +101,12 @@ function gatewayModel({ entry, login }: LaunchSpec): Fields {
   };
 }
 
-/** Grok reads Claude Code's hook files, but gives hooks its own tool names and input. */
-function bridgeOf(spec: LaunchSpec): { hooks: Hook[]; files: Launch["files"] } {
+/** Grok reads Claude Code's hook files, but passes its own tool names and input, so the arm's hooks need the bridge. */
+function buildHooks(spec: LaunchSpec): { hooks: Hook[]; files: Launch["files"] } {
   if (spec.hooks.length === 0) return { hooks: [], files: {} };
   const { path, files } = bridgeFiles("grok", spec);
   const command = [process.execPath, path].map(shellWord).join(" ");
-  // The bridge holds each hook to its own timeout.
+  // The bridge ends each hook at that hook's timeout, so its own is longer.
   const timeout = Math.ceil(Math.max(...spec.hooks.map((hook) => hook.timeout))) + 30;
   const events = distinct(spec.hooks.map(({ event }) => event));
   return { hooks: events.map((event) => ({ event, matcher: "", command, timeout })), files };

@@ -1,14 +1,13 @@
+// How Grok (1.0.41) finds and lists skills, and which of the user's settings change that.
 import { join } from "node:path";
-import { type Fields, fields, list, text } from "../../util/json.ts";
+import { fields, list, text } from "../../util/json.ts";
 import { expandHome, isWithin, realPath } from "../../util/paths.ts";
 import type { Host, Listed, User } from "../host.ts";
 import { type SkillTraits, YAML_FAULTS } from "../listing-rules.ts";
-import { parseToml, readSettingsFiles } from "../user.ts";
-import { grokHome } from "./login.ts";
+import { grokHome, readConfig } from "./login.ts";
 
 const ROOTS = [".grok/skills", ".agents/skills", ".claude/skills", ".cursor/skills"];
 
-/** As 1.0.41 behaves. */
 export const traits: SkillTraits = {
   roots: { home: ROOTS, project: ROOTS },
   moved: (user) => ({ ".grok": grokHome(user) }),
@@ -30,7 +29,7 @@ export const traits: SkillTraits = {
   gatesOnPaths: true,
   placeholder: /\$\d(?!\d)/,
   namesOnly: false,
-  // Two bytes for each token of a context of 200,000.
+  // The budget is two bytes for each token of a context of 200,000.
   budget: 400_000,
   entryCost: (name) => 2 * name.length + 60,
   overflow: "shortened",
@@ -48,25 +47,24 @@ export const traits: SkillTraits = {
 };
 
 function trusts(user: User, project: string): boolean {
-  const read = (name: string): Fields => parseToml(user.read(join(grokHome(user), name)) ?? "");
-  const asks = user.env.GROK_FOLDER_TRUST ?? String(fields(read("config.toml").folder_trust).enabled);
+  const asks = user.env.GROK_FOLDER_TRUST ?? String(fields(readConfig(user).folder_trust).enabled);
   if (asks === "0" || asks === "false") return true;
-  const [nearest] = Object.entries(fields(read("trusted_folders.toml").folders))
+  const [nearest] = Object.entries(fields(readConfig(user, "trusted_folders.toml").folders))
     .filter(([folder]) => isWithin(realPath(project), realPath(folder)))
     .sort(([a], [b]) => b.length - a.length);
   return fields(nearest?.[1]).trusted === true;
 }
 
-/** The other tools whose folders of skills it reads, unless it is told not to. */
+/** The other tools whose skill folders Grok reads, unless it is told not to. */
 const VENDORS = ["claude", "cursor"];
 
 export const installedSetUp: Host["installedSetUp"] = (user) => {
-  const [{ skills, compat } = {}] = readSettingsFiles(user, [join(grokHome(user), "config.toml")]);
+  const { skills, compat } = readConfig(user);
   const disabled = list(fields(skills).disabled);
   const ignore = list(fields(skills).ignore).map((path) => realPath(expandHome(text(path), user.home)));
-  const variableOf = (vendor: string): string => `GROK_${vendor.toUpperCase()}_SKILLS_ENABLED`;
+  const nameVariable = (vendor: string): string => `GROK_${vendor.toUpperCase()}_SKILLS_ENABLED`;
   const unread = VENDORS.filter((vendor) =>
-    /^(false|0)$/i.test(user.env[variableOf(vendor)] || String(fields(fields(compat)[vendor]).skills)),
+    /^(false|0)$/i.test(user.env[nameVariable(vendor)] || String(fields(fields(compat)[vendor]).skills)),
   );
   return {
     read: [],
@@ -80,7 +78,7 @@ export const installedSetUp: Host["installedSetUp"] = (user) => {
         return { setting: "skills.ignore" };
       const vendor = unread.find((one) => folder.includes(`/.${one}/skills/`));
       if (!vendor) return null;
-      return { setting: user.env[variableOf(vendor)] ? variableOf(vendor) : `compat.${vendor}.skills` };
+      return { setting: user.env[nameVariable(vendor)] ? nameVariable(vendor) : `compat.${vendor}.skills` };
     },
   };
 };
@@ -88,7 +86,7 @@ export const installedSetUp: Host["installedSetUp"] = (user) => {
 const SECTION =
   /The following skills are available for use:\n(.*?)(?:\n\nThe following \w+ are available|\n\.\.\. and \d+ more|\n<\/system-reminder>|\f|$)/s;
 
-/** `- name: description`, perhaps a `Use when:` line, and an `Absolute path:` line; past the budget, only `- name`. */
+/** An entry is `- name: description`, perhaps `Use when:`, then `Absolute path:`. Past the budget it is `- name`. */
 export function listed(request: string): Listed[] {
   const section = SECTION.exec(request)?.[1] ?? "";
   const described = [...section.matchAll(/^- (\S+): (.*?)\n {2}Absolute path: /gms)];

@@ -1,15 +1,13 @@
+// Reads turns from the stream alone, for a recording without a session folder. They have no times, outputs are only
+// what the stream shows, and whatever comes while a sub-agent is awaited counts as that sub-agent's.
 import { type HostEvent, MAIN } from "../../model/event.ts";
 import { contentText, type Fields, fields, list, text } from "../../util/json.ts";
 import { actionOf, whyNotRun } from "./tools.ts";
 
-/**
- * Turns from the stream alone, for a recording that has no session folder. They have no times, an output is only what
- * the stream shows of it, and whatever comes while a sub-agent is awaited is taken for that sub-agent's.
- */
 export class PlainStream {
   /** The main agent, then each sub-agent that is being awaited. */
   #agents = [MAIN];
-  /** `usage` follows a reply's text and precedes its calls. */
+  /** A `usage` line follows a reply's text and precedes its calls. */
   #state: "between" | "speaking" | "counted" = "between";
   #replies = 0;
   #agent = MAIN;
@@ -26,12 +24,12 @@ export class PlainStream {
     const id = text(line.toolCallId);
     switch (line.type) {
       case "text": {
-        const begun = this.#state === "speaking" ? [] : this.#begin();
+        const begun = this.#state === "speaking" ? [] : this.#beginReply();
         this.#state = "speaking";
         return [...begun, { type: "text", agent: this.#agent, text: text(line.data) }];
       }
       case "tool_call": {
-        const begun = this.#state === "counted" ? this.#begin() : [];
+        const begun = this.#state === "counted" ? this.#beginReply() : [];
         this.#state = "between";
         const [tool, input] = [text(line.toolName), fields(line.rawInput)];
         const action = actionOf(tool, input);
@@ -39,13 +37,13 @@ export class PlainStream {
         return [...begun, { type: "call", agent: this.#agent, id, tool, input, action, at: null }];
       }
       case "tool_call_update":
-        return line.status === "completed" || line.status === "failed" ? this.#result(id, line) : [];
+        return line.status === "completed" || line.status === "failed" ? this.#readResult(id, line) : [];
       default:
         return null;
     }
   }
 
-  #begin(): HostEvent[] {
+  #beginReply(): HostEvent[] {
     this.#agent = this.#agents.at(-1) ?? MAIN;
     return [
       { type: "reply-end", agent: this.#agent, at: null },
@@ -53,7 +51,7 @@ export class PlainStream {
     ];
   }
 
-  #result(id: string, line: Fields): HostEvent[] {
+  #readResult(id: string, line: Fields): HostEvent[] {
     const raw = fields(line.rawOutput);
     const shown = contentText(list(line.content).map((block) => fields(block).content));
     const output = text(raw.output_for_prompt) || shown || Object.values(fields(raw.output)).map(text).join("");

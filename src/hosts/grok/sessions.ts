@@ -1,6 +1,8 @@
+// Reads users' own Grok sessions for `usage`: saved updates and histories, and the streams of headless runs.
 import { basename, dirname, join } from "node:path";
 import { type HostEvent, MAIN } from "../../model/event.ts";
-import { contentText, count, type Fields, fields, list, parseJson, text, time } from "../../util/json.ts";
+import { contentText, type Fields, fields, list, parseJson, text, time } from "../../util/json.ts";
+import { buildTokens, parseAnthropicTokens } from "../faults.ts";
 import {
   closing,
   forgetful,
@@ -10,9 +12,9 @@ import {
   type SavedSessions,
   type SessionMark,
 } from "../sessions.ts";
-import { History } from "./history.ts";
 import { grokHome } from "./login.ts";
-import { reader, tokensOf } from "./reader.ts";
+import { reader } from "./reader.ts";
+import { History } from "./session.ts";
 import { actionOf, whyNotRun } from "./tools.ts";
 
 const OWN_TOOLS = /^(run_terminal_command|read_file|search_replace|search_tool|use_tool|todo_write)$/;
@@ -28,30 +30,30 @@ export const saved: SavedSessions = {
   others: /\/sessions\/[^/]+\/(prompt_history|[^/]+\/(events|rewind_points))\.jsonl$/,
   open(line, file) {
     const type = text(line.type);
-    if (text(line.method).endsWith("session/update")) return marked(file, updates, fields(line.params).sessionId);
-    if (type === "system" && "content" in line && !("subtype" in line)) return marked(file, history);
-    // A history that has lost its first line is known by a prompt or a reply.
-    if ((type === "user" && "prompt_index" in line) || (type === "assistant" && "model_id" in line))
-      return marked(file, history);
-    // With `--output-format streaming-messages-json` its lines have Claude Code's form.
+    if (text(line.method).endsWith("session/update"))
+      return createSavedReader(file, createUpdateReader, fields(line.params).sessionId);
+    // A history that has lost its first line is recognised by a prompt or a reply.
+    const isMessage = (type === "user" && "prompt_index" in line) || (type === "assistant" && "model_id" in line);
+    if (isMessage || (type === "system" && "content" in line && !("subtype" in line)))
+      return createSavedReader(file, () => readHistoryLine);
+    // With `--output-format streaming-messages-json`, Grok's lines have Claude Code's form.
     if (line.subtype === "init" && "uuid" in line && list(line.tools).some((tool) => OWN_TOOLS.test(text(tool))))
-      return messages();
+      return readMessageLine;
     const isPiece = (type === "text" || type === "thought") && typeof line.data === "string";
     const isCall = type.startsWith("tool_call") && "toolCallId" in line && ("rawInput" in line || "status" in line);
     const isEnd = type === "end" && "stopReason" in line;
-    return isPiece || isCall || isEnd || type === "available_commands" ? stream() : null;
+    return isPiece || isCall || isEnd || type === "available_commands" ? createStreamReader() : null;
   },
 };
 
-/** A reader for a file of a session's folder, which first names the session from the summary beside it. */
-function marked(
+/** Wraps the reader of a file in a session's folder, so that it first names the session from the summary beside it. */
+function createSavedReader(
   { path, read: readFile }: SavedFile,
   make: (mark: SessionMark) => SavedReader,
   given?: unknown,
 ): SavedReader {
-  const { info, session_kind, parent_session_id } = fields(
-    parseJson(readFile(join(dirname(path), "summary.json")) ?? ""),
-  );
+  const summary = readFile(join(dirname(path), "summary.json"));
+  const { info, session_kind, parent_session_id } = fields(parseJson(summary ?? ""));
   const folder = /^[\da-f-]{36}$/.exec(basename(dirname(path)))?.[0];
   const id = text(fields(info).id ?? given ?? folder);
   const [cwd, subagent] = [text(fields(info).cwd), text(session_kind).startsWith("subagent")];
@@ -65,7 +67,7 @@ function marked(
   };
 }
 
-function updates({ subagent }: SessionMark): SavedReader {
+function createUpdateReader({ subagent }: SessionMark): SavedReader {
   const read = forgetful(reader);
   return ({ params }) => {
     const update = fields(fields(params).update);
@@ -81,9 +83,8 @@ function updates({ subagent }: SessionMark): SavedReader {
       case "subagent_spawned":
         return [{ type: "link", id: text(update.child_session_id) }];
       case "turn_completed": {
-        const of = (key: string): number => count(fields(update.usage)[key]) ?? 0;
-        const [cached, cacheWrite] = [of("cachedReadTokens"), of("cacheCreationTokens")];
-        const tokens = { input: of("inputTokens"), cached, cacheWrite, output: of("outputTokens") };
+        const { inputTokens, cachedReadTokens, cacheCreationTokens, outputTokens } = fields(update.usage);
+        const tokens = buildTokens(inputTokens, cachedReadTokens, cacheCreationTokens, outputTokens);
         // The parent's count includes its sub-agents'.
         return [clock, { type: "spent", account: subagent ? "saved" : "runs", key: text(update.prompt_id), tokens }];
       }
@@ -93,60 +94,56 @@ function updates({ subagent }: SessionMark): SavedReader {
   };
 }
 
-function history(): SavedReader {
-  return (line) => {
-    // Claude Code's lines have the same types, with their content under `message`.
-    if ("message" in line) return null;
-    const said = contentText(line.content);
-    if (line.type === "tool_result") return [resultOf(line.tool_call_id, said, /^(Error\b|exit: -?[1-9])/.test(said))];
-    if (line.type === "assistant")
-      return list(line.tool_calls)
-        .map(fields)
-        .map((call) => callOf(call, parseJson(text(call.arguments))));
-    const injections = new History(MAIN).read(line);
-    const typed = !line.synthetic_reason && /<user_query>(.*?)<\/user_query>/s.exec(said)?.[1];
-    if (!injections || !typed) return injections;
-    // The files that the prompt names with @ follow it.
-    const files = [...said.matchAll(/^<file_contents path="([^"]+)"[^\n]*(?<!\/)>$/gm)];
-    const attachments = files.map(([, path = ""]) => ({ type: "attachment", path }) as const);
-    return [{ type: "prompt", text: typed.trim() }, ...injections, ...attachments];
-  };
+function readHistoryLine(line: Fields): SavedEvent[] | null {
+  // Claude Code's lines have the same types, with their content under `message`.
+  if ("message" in line) return null;
+  const said = contentText(line.content);
+  if (line.type === "tool_result") return [parseResult(line.tool_call_id, said, /^(Error\b|exit: -?[1-9])/.test(said))];
+  if (line.type === "assistant")
+    return list(line.tool_calls)
+      .map(fields)
+      .map((call) => parseCall(call, parseJson(text(call.arguments))));
+  const injections = new History(MAIN).read(line);
+  const typed = !line.synthetic_reason && /<user_query>(.*?)<\/user_query>/s.exec(said)?.[1];
+  if (!injections || !typed) return injections;
+  // The files that the prompt names with @ follow it.
+  const files = [...said.matchAll(/^<file_contents path="([^"]+)"[^\n]*(?<!\/)>$/gm)];
+  const attachments = files.map(([, path = ""]) => ({ type: "attachment", path }) as const);
+  return [{ type: "prompt", text: typed.trim() }, ...injections, ...attachments];
 }
 
-function stream(): SavedReader {
+function createStreamReader(): SavedReader {
   const read = forgetful(reader);
   return (line) => {
     if (line.type !== "end") return read(line);
     const key = text(line.requestId);
-    const tokens = tokensOf(fields(line.usage));
+    const tokens = parseAnthropicTokens(fields(line.usage));
     return [{ type: "spent", account: "runs", key, tokens }, ...closing(text(line.sessionId), key)];
   };
 }
 
-function messages(): SavedReader {
-  return (line) => {
-    const [id, part] = [text(line.session_id) || null, text(line.uuid)];
-    if (line.subtype === "init") return [{ type: "session", id, part, source: "stream", cwd: text(line.cwd) }];
-    if (line.type === "result")
-      return [{ type: "spent", account: "stream", key: part, tokens: tokensOf(fields(line.usage)) }];
-    if (!/^(user|assistant|system|stream_event)$/.test(text(line.type))) return null;
-    return list(fields(line.message).content)
-      .map(fields)
-      .flatMap((block) => {
-        if (block.type === "tool_use") return [callOf(block, block.input)];
-        if (block.type !== "tool_result") return [];
-        const output = contentText(block.content);
-        return [resultOf(block.tool_use_id, output, block.is_error === true || /"exit_code":-?[1-9]/.test(output))];
-      });
-  };
+function readMessageLine(line: Fields): SavedEvent[] | null {
+  const [id, part] = [text(line.session_id) || null, text(line.uuid)];
+  if (line.subtype === "init") return [{ type: "session", id, part, source: "stream", cwd: text(line.cwd) }];
+  if (line.type === "result")
+    return [{ type: "spent", account: "stream", key: part, tokens: parseAnthropicTokens(fields(line.usage)) }];
+  if (!/^(user|assistant|system|stream_event)$/.test(text(line.type))) return null;
+  return list(fields(line.message).content)
+    .map(fields)
+    .flatMap((block) => {
+      if (block.type === "tool_use") return [parseCall(block, block.input)];
+      if (block.type !== "tool_result") return [];
+      const output = contentText(block.content);
+      return [parseResult(block.tool_use_id, output, block.is_error === true || /"exit_code":-?[1-9]/.test(output))];
+    });
 }
 
-function callOf({ id, name }: Fields, input: unknown): HostEvent {
+function parseCall({ id, name }: Fields, input: unknown): HostEvent {
   const tool = text(name);
   return { type: "call", agent: MAIN, id: text(id), tool, input, action: actionOf(tool, fields(input)), at: null };
 }
 
-function resultOf(id: unknown, output: string, hasFailed: boolean): HostEvent {
+function parseResult(id: unknown, output: string, hasFailed: boolean): HostEvent {
   const outcome = whyNotRun(output) === "denied" ? "denied" : hasFailed ? "failed" : "ok";
   return { type: "result", id: text(id), outcome, output, at: null };
 }

@@ -1,3 +1,4 @@
+// Grok's tools: what a call to each one does, how it ended, and how the stand-in calls them.
 import type { Action, CallOutcome } from "../../model/event.ts";
 import type { Dialect } from "../../model/script.ts";
 import { type Fields, text } from "../../util/json.ts";
@@ -33,7 +34,7 @@ export function actionOf(tool: string, input: Fields): Action {
 
 const REFUSAL = /^(Hook denied|Tool `[^`]*` was not executed|User (cancelled|rejected) |The user elected to avoid)/;
 
-/** For a call that never ran. Only Grok's own words tell a refusal from bad arguments. */
+/** Classifies a call that never ran. Only Grok's wording tells a refusal from bad arguments. */
 export function whyNotRun(output: string): CallOutcome {
   return REFUSAL.test(output) ? "denied" : "failed";
 }

@@ -1,3 +1,5 @@
+// Part of the bridge. It prints what `run --format json` leaves out: sub-agents, calls that have only begun, retries,
+// and the run's end. It uses the same stream and shapes, and writes at once, so before the host's own line.
 import type { Fields } from "../../util/json.ts";
 
 /** The parts of OpenCode's events that are used here. */
@@ -18,30 +20,24 @@ export interface BusEvent {
   };
 }
 
-/** Its own five (1.19.5) take over a minute, and no setting changes them. */
+/** OpenCode's own five retries (1.19.5) take over a minute, and no setting changes them. */
 const RETRIES = 2;
 const BODY_LENGTH = 2000;
 
-/**
- * Says what `run --format json` leaves out: sub-agents, calls that have only begun, retries, and the end of the run.
- * It writes to the same stream, in the same shapes, and as each thing happens, so before the host's own line for it.
- */
 export class Narrator {
   readonly #begun = new Set<string>();
   readonly #denied = new Set<string>();
-  /** By session: the provider's refusal of its latest request. */
+  /** The provider's refusal of each session's latest request. */
   readonly #refusals = new Map<string, Fields>();
-  /** By session: how many replies have come since its context was last too full. */
+  /** How many replies each session has had since its context last overflowed. */
   readonly #repliesSinceOverflow = new Map<string, number>();
 
   say(type: string, sessionID: string, more: Fields = {}, then?: () => void): void {
-    process.stdout.write(
-      `${JSON.stringify({ bridge: true, type, timestamp: Date.now(), sessionID, ...more })}\n`,
-      then,
-    );
+    const line = JSON.stringify({ bridge: true, type, timestamp: Date.now(), sessionID, ...more });
+    process.stdout.write(`${line}\n`, then);
   }
 
-  /** Ends the run. A session that merely failed would let the agent that started it go on, and pass for a miss. */
+  /** Ends the run. If the session merely failed, the agent that started it would go on, and look like a miss. */
   giveUp(sessionID: string, error: Fields): Promise<never> {
     return new Promise(() => this.say("gave_up", sessionID, { error }, () => process.exit(1)));
   }
@@ -50,7 +46,7 @@ export class Narrator {
     this.#denied.add(`${sessionID} ${callID}`);
   }
 
-  /** A retry's event has only a message. The status and `retry-after` are in the response, which is left as it is. */
+  /** Wraps `fetch` to note each refusal's status and `retry-after`, since a retry's event has only a message. */
   watchRequests(): void {
     const send = globalThis.fetch;
     const watched: typeof fetch = async (input, init) => {
@@ -71,10 +67,10 @@ export class Narrator {
   }
 
   hear({ type, properties: { sessionID, part, status, error } }: BusEvent): void {
-    if (type === "message.part.updated" && part) this.#part(part);
+    if (type === "message.part.updated" && part) this.#forwardPart(part);
     if (!sessionID) return;
     if (type === "session.error" && error) this.say("error", sessionID, { error });
-    if (type === "session.error" && error?.name === "ContextOverflowError") this.#overflowed(sessionID, error);
+    if (type === "session.error" && error?.name === "ContextOverflowError") this.#noteOverflow(sessionID, error);
     if (type !== "session.status") return;
     if (status?.type === "idle") this.say("idle", sessionID);
     if (status?.type !== "retry") return;
@@ -87,12 +83,12 @@ export class Narrator {
    * OpenCode answers a full context by asking for a summary. If the request after that is still too large, then its own
    * prompt does not fit, and it would go on summarising until the run's time is up.
    */
-  #overflowed(sessionID: string, error: Fields): void {
+  #noteOverflow(sessionID: string, error: Fields): void {
     if (this.#repliesSinceOverflow.get(sessionID) === 1) void this.giveUp(sessionID, error);
     this.#repliesSinceOverflow.set(sessionID, 0);
   }
 
-  #part(part: NonNullable<BusEvent["properties"]["part"]>): void {
+  #forwardPart(part: NonNullable<BusEvent["properties"]["part"]>): void {
     const { id, type, sessionID, callID, state } = part;
     const replies = this.#repliesSinceOverflow.get(sessionID);
     if (type === "step-finish" && replies !== undefined) this.#repliesSinceOverflow.set(sessionID, replies + 1);

@@ -1,7 +1,7 @@
-// OpenCode's tools in Claude Code's terms.
+// Translates OpenCode's tool calls into Claude Code's names and input, which is what the arm's hooks expect.
 import type { Fields } from "../../util/json.ts";
 
-const NAMES: Readonly<Record<string, string>> = {
+const TOOLS: Readonly<Record<string, string>> = {
   bash: "Bash",
   read: "Read",
   edit: "Edit",
@@ -17,20 +17,17 @@ const NAMES: Readonly<Record<string, string>> = {
   read_mcp_resource: "ReadMcpResourceTool",
   list_mcp_resources: "ListMcpResourcesTool",
 };
+const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/m;
 
-/** A server's or a tool's name, as it is spelled in the name that the model calls. */
+/** Spells a server's or a tool's name as OpenCode does in the name that the model calls. */
 export function toolWord(name: string): string {
   return name.replace(/[^\w-]/g, "_");
 }
 
-/** An MCP tool is called `server_tool`, which only the servers' names can take apart. */
+/** Splits an MCP tool's name, `server_tool`. Either part may hold an underscore, so the servers' names are needed. */
 export function mcpTool(name: string, servers: readonly string[]): { server: string; tool: string } | null {
   const [server] = servers.filter((one) => name.startsWith(`${toolWord(one)}_`)).sort((a, b) => b.length - a.length);
-  return server === undefined || Object.hasOwn(NAMES, name) ? null : { server, tool: name.slice(server.length + 1) };
-}
-
-export function patchedFiles(patch: string): string[] {
-  return [...patch.matchAll(/^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm)].map(([, path = ""]) => path);
+  return server === undefined || Object.hasOwn(TOOLS, name) ? null : { server, tool: name.slice(server.length + 1) };
 }
 
 export function inHookTerms(
@@ -40,13 +37,13 @@ export function inHookTerms(
 ): { tool_name: string; tool_input: Fields } {
   const mcp = mcpTool(tool, servers);
   if (mcp) return { tool_name: `mcp__${mcp.server}__${mcp.tool}`, tool_input: args };
-  const name = Object.hasOwn(NAMES, tool) ? NAMES[tool] : undefined;
+  const name = Object.hasOwn(TOOLS, tool) ? TOOLS[tool] : undefined;
   if (!name) return { tool_name: tool, tool_input: args };
   const renamed: Readonly<Record<string, string>> = { name: "skill", include: "glob" };
   const input = Object.entries(args).map(([key, value]) => [
     renamed[key] ?? key.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`),
     value,
   ]);
-  const patched = tool === "apply_patch" && { file_path: patchedFiles(String(args.patchText))[0] };
+  const patched = tool === "apply_patch" && { file_path: PATCHED_FILE.exec(String(args.patchText))?.[1] };
   return { tool_name: name, tool_input: { ...Object.fromEntries(input), ...patched } };
 }

@@ -1,8 +1,8 @@
+// The adapter for OpenCode.
 import type { Host } from "../host.ts";
 import { invoke, launch } from "./launch.ts";
 import { installedSetUp, listed, traits } from "./listing.ts";
-import { findLogin } from "./login.ts";
-import { findRoute, ownHome } from "./own-home.ts";
+import { findLogin, findRoute, ownHome } from "./login.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
 import { saved } from "./sessions.ts";
@@ -17,11 +17,11 @@ export const opencode: Host = {
   megabytes: 650,
   hidesDefaultModel: true,
   install: "npm install -g opencode-ai",
-  // Its skill tool would download it in every run, and offline that looks like a failed load.
+  // The skill tool would download ripgrep in every run, and offline that looks like a failed load.
   requires: { rg: "Install ripgrep: `apt install ripgrep`, or `brew install ripgrep`." },
   can: {
     plugins: true,
-    // It waits for no plugin once the answer is written, so a Stop hook could not make the agent go on.
+    // OpenCode waits for no plugin once the answer is written, so a Stop hook could not make the agent go on.
     hooks: ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse"],
     mcp: ["stdio", "http"],
     effort: true,
@@ -36,7 +36,7 @@ export const opencode: Host = {
     folder: ".agents/skills",
     builtIn: [],
     listed,
-    // It ignores disable-model-invocation.
+    // OpenCode ignores disable-model-invocation.
     hidden: () => false,
     invoke,
   },
@@ -54,14 +54,14 @@ export const opencode: Host = {
   ambient,
   bareTools: [],
   launch,
-  // Only where the workspace has this folder: it installs its plugin library there.
+  // If the workspace has a .opencode folder, OpenCode installs its plugin library there.
   workspaceFiles: [".gitignore", "node_modules", "package.json", "package-lock.json"].map(
     (name) => `.opencode/${name}`,
   ),
   reader,
   condense,
   saved,
-  // It prices only the models in its catalogue, and no subscription.
+  // OpenCode prices only the models in its catalogue, and no subscription.
   reportsCost: false,
   dialect,
   installedSetUp,

@@ -1,15 +1,15 @@
+// How OpenCode (1.19.5) finds and lists skills, and which of the user's settings change that.
 import { join } from "node:path";
 import { type Fields, fields, isFields, mapValues, merged, text } from "../../util/json.ts";
 import { literally } from "../../util/text.ts";
-import type { Host, Listed, User } from "../host.ts";
+import type { Host, Listed } from "../host.ts";
 import { variablesLike } from "../launching.ts";
 import type { SkillTraits } from "../listing-rules.ts";
-import { parseJsonc, readSettingsFiles } from "../user.ts";
-import { configFolder } from "./own-home.ts";
+import { parseJsonc, readSettings, type User } from "../user.ts";
+import { configFolder } from "./login.ts";
 
 const SHARED = [".opencode/skills", ".opencode/skill", ".agents/skills", ".claude/skills"];
 
-/** As 1.19.5 behaves. */
 export const traits: SkillTraits = {
   roots: { home: [".config/opencode/skills", ".config/opencode/skill", ...SHARED], project: SHARED },
   moved: (user) => ({ ".config/opencode": configFolder(user) }),
@@ -34,11 +34,11 @@ export const traits: SkillTraits = {
   clash: { by: "name", winner: "any", tie: "first" },
   rivals: [],
   replaceable: ["customize-opencode"],
-  // Its plugins are JavaScript modules.
+  // OpenCode's own plugins are JavaScript modules.
   plugins: null,
 };
 
-/** Each of these variables keeps it from reading such folders. */
+/** Each of these variables keeps OpenCode from reading the folders that match. */
 const UNREAD_FOLDERS: Record<string, RegExp> = {
   OPENCODE_DISABLE_EXTERNAL_SKILLS: /\/\.(claude|agents)\/skills\//,
   OPENCODE_DISABLE_CLAUDE_CODE_SKILLS: /\/\.claude\/skills\//,
@@ -46,10 +46,10 @@ const UNREAD_FOLDERS: Record<string, RegExp> = {
 };
 
 export const installedSetUp: Host["installedSetUp"] = (user, project) => {
-  const config = readConfig(user, project);
+  const config = readMergedConfig(user, project);
   const agent = fields(fields(config.agent)[text(config.default_agent) || "build"]);
   const rules = [...listSkillRules(config), ...listSkillRules(agent)];
-  // The last rule that fits decides, so of two rules with one pattern the later keeps its place.
+  // The last matching rule decides, so of two rules with one pattern only the later is kept.
   const skill = Object.fromEntries(
     rules.filter(([pattern], at) => rules.findLastIndex(([one]) => one === pattern) === at),
   );
@@ -59,7 +59,8 @@ export const installedSetUp: Host["installedSetUp"] = (user, project) => {
     settings: rules.length > 0 ? { permission: { skill } } : {},
     env,
     findSwitch({ name, folder }) {
-      if (rules.findLast(([pattern]) => fits(name, pattern))?.[1] === "deny") return { setting: "permission.skill" };
+      if (rules.findLast(([pattern]) => matchesPattern(name, pattern))?.[1] === "deny")
+        return { setting: "permission.skill" };
       const setting = Object.keys(env).find(
         (variable) => /^(1|true)$/i.test(env[variable] ?? "") && UNREAD_FOLDERS[variable]?.test(folder),
       );
@@ -68,35 +69,39 @@ export const installedSetUp: Host["installedSetUp"] = (user, project) => {
   };
 };
 
-/** Its configuration, merged in the order of 1.19.5. */
-function readConfig(user: User, project: string): Fields {
+/** Reads the user's configuration, merged in the order of 1.19.5. */
+function readMergedConfig(user: User, project: string): Fields {
   const { OPENCODE_CONFIG: named, OPENCODE_CONFIG_DIR: extra, OPENCODE_CONFIG_CONTENT, OPENCODE_PERMISSION } = user.env;
-  const filesIn = (folder: string): string[] => ["opencode.json", "opencode.jsonc"].map((name) => join(folder, name));
+  const listFiles = (folder: string): string[] => ["opencode.json", "opencode.jsonc"].map((name) => join(folder, name));
   const paths = [
     join(configFolder(user), "config.json"),
-    ...filesIn(configFolder(user)),
+    ...listFiles(configFolder(user)),
     ...(named ? [named] : []),
-    ...[project, join(project, ".opencode"), join(user.home, ".opencode"), ...(extra ? [extra] : [])].flatMap(filesIn),
+    ...[project, join(project, ".opencode"), join(user.home, ".opencode"), ...(extra ? [extra] : [])].flatMap(
+      listFiles,
+    ),
   ];
   return [
-    ...readSettingsFiles(user, paths),
+    ...paths.map((path) => readSettings(user, path)),
     parseJsonc(OPENCODE_CONFIG_CONTENT ?? ""),
     { permission: parseJsonc(OPENCODE_PERMISSION ?? "") },
   ]
-    .map((layer): Fields => ({ ...layer, permission: asRules(layer.permission) }))
+    .map((layer): Fields => ({ ...layer, permission: parseRules(layer.permission) }))
     .reduce(merged);
 }
 
 /** A bare action, such as "deny", is a rule about everything. */
-const asRules = (value: unknown): Fields => (isFields(value) ? value : text(value) ? { "*": value } : {});
+const parseRules = (value: unknown): Fields => (isFields(value) ? value : text(value) ? { "*": value } : {});
 
-/** The rules that apply to its skill tool, in order, each as a pattern of skills' names and an action. */
+/** Lists the rules that apply to the skill tool, in order, each as a pattern of skills' names and an action. */
 function listSkillRules({ tools, permission }: Fields): [pattern: string, action: unknown][] {
-  const byTool = { ...mapValues(fields(tools), (isOn) => (isOn ? "allow" : "deny")), ...asRules(permission) };
-  return Object.entries(byTool).flatMap(([tool, rules]) => (fits("skill", tool) ? Object.entries(asRules(rules)) : []));
+  const byTool = { ...mapValues(fields(tools), (isOn) => (isOn ? "allow" : "deny")), ...parseRules(permission) };
+  return Object.entries(byTool).flatMap(([tool, rules]) =>
+    matchesPattern("skill", tool) ? Object.entries(parseRules(rules)) : [],
+  );
 }
 
-function fits(name: string, pattern: string): boolean {
+function matchesPattern(name: string, pattern: string): boolean {
   return new RegExp(`^${literally(pattern).replaceAll("\\*", ".*").replaceAll("\\?", ".")}$`).test(name);
 }
 

@@ -1,9 +1,12 @@
+// Finds the user's logins for OpenCode, the addresses that they are sent to, and the files that `home: own` opens.
 import { join } from "node:path";
 import { count, type Fields, fields, parseJson, text } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
-import type { Login, User } from "../host.ts";
+import type { Launch, Login, OwnHome, Route } from "../host.ts";
+import { TOKEN_MARGIN_MS } from "../launching.ts";
+import { readSettings, type User } from "../user.ts";
 
-/** The usual key variables, and the providers that each serves. OpenCode knows a hundred more: `api_key_env` is for those. */
+/** The usual key variables, and the providers that each serves. OpenCode's hundred others need `api_key_env`. */
 const KEYS: Readonly<Record<string, readonly string[]>> = {
   OPENCODE_API_KEY: ["opencode", "opencode-go"],
   ANTHROPIC_API_KEY: ["anthropic"],
@@ -16,14 +19,20 @@ const KEYS: Readonly<Record<string, readonly string[]>> = {
   MISTRAL_API_KEY: ["mistral"],
 };
 
-/** It holds what auth.json would, and is read in its place. */
+/** OpenCode reads this variable in place of auth.json. */
 const SAVED = "OPENCODE_AUTH_CONTENT";
-const MINUTES_LEFT = 10;
+
+export const CONFIG_FILES = ["opencode.json", "opencode.jsonc", "config.json"];
+export const SKILLS = ["skills", "skill"];
+const PARTS = ["agent", "command", "mode", "plugin", "tool"].flatMap((name) => [name, `${name}s`]);
 
 export const dataHome = (user: User): string => user.env.XDG_DATA_HOME || join(user.home, ".local/share");
 export const authFile = (user: User): string => join(dataHome(user), "opencode/auth.json");
+export const configFolder = (user: User): string =>
+  join(user.env.XDG_CONFIG_HOME || join(user.home, ".config"), "opencode");
+const findCacheFolder = (user: User): string => join(user.env.XDG_CACHE_HOME || join(user.home, ".cache"), "opencode");
 
-/** Every provider's, since the model decides which is used. */
+/** Collects the logins of all providers, since the model decides which one is used. */
 export function findLogin(user: User): Login | null {
   const keys = Object.keys(KEYS).flatMap((name): [string, string][] => {
     const key = user.env[name];
@@ -31,7 +40,7 @@ export function findLogin(user: User): Login | null {
   });
   const all = fields(parseJson(user.env[SAVED] || (user.read(authFile(user)) ?? "")));
   const saved = Object.entries(all).flatMap(([provider, one]): [string, Fields][] => {
-    const lent = lendable(provider, fields(one));
+    const lent = lendLogin(provider, fields(one));
     return lent ? [[provider, lent]] : [];
   });
   if (keys.length + saved.length === 0) return null;
@@ -46,23 +55,23 @@ export function findLogin(user: User): Login | null {
   };
 }
 
-/** The providers for which a login holds a key or a token. */
-export function providersOf(login: Login | null): string[] {
+/** Lists the providers for which a login holds a key or a token. */
+function listProviders(login: Login | null): string[] {
   const { [SAVED]: saved = "", ...keys } = login?.env ?? {};
   return distinct([...Object.keys(keys).flatMap((name) => KEYS[name] ?? []), ...Object.keys(fields(parseJson(saved)))]);
 }
 
-function lendable(provider: string, saved: Fields): Fields | null {
+function lendLogin(provider: string, saved: Fields): Fields | null {
   if (saved.type === "api") return text(saved.key) ? saved : null;
   if (saved.type !== "oauth" || !text(saved.access)) return null;
   // What is saved as Copilot's refresh token (1.19.5) is GitHub's token, sent with each request and never exchanged.
   if (provider.startsWith("github-copilot")) return saved;
-  return (count(saved.expires) ?? 0) > Date.now() + MINUTES_LEFT * 60_000 ? { ...saved, refresh: "" } : null;
+  return (count(saved.expires) ?? 0) > Date.now() + TOKEN_MARGIN_MS ? { ...saved, refresh: "" } : null;
 }
 
 /**
- * Variables to set over the login's. The agent can read its environment, so it gets no other provider's secret.
- * In the user's own home OpenCode must read auth.json itself, to renew what is in it.
+ * Returns variables that override the login's, so that an agent that reads its environment finds no other provider's
+ * secret. In the user's own home, OpenCode must read auth.json itself, to renew what is in it.
  */
 export function narrowed(login: Login | null, provider: string | null, isOwnHome: boolean): Record<string, string> {
   const { [SAVED]: saved, ...keys } = login?.env ?? {};
@@ -71,4 +80,73 @@ export function narrowed(login: Login | null, provider: string | null, isOwnHome
   if (saved && isOwnHome) return { ...env, [SAVED]: "" };
   if (!saved || provider === null) return env;
   return { ...env, [SAVED]: JSON.stringify({ [provider]: fields(parseJson(saved))[provider] }) };
+}
+
+/** The providers whose address can also be set by a variable. */
+const VARIABLES: Readonly<Record<string, string>> = { anthropic: "ANTHROPIC_BASE_URL", openai: "OPENAI_BASE_URL" };
+
+/** Finds the addresses that the user has given OpenCode's providers. A key must be sent there, and nowhere else. */
+export function findRoute(user: User, login: Login | null): Route | null {
+  const configs = CONFIG_FILES.map((name) => readSettings(user, join(configFolder(user), name)));
+  const routed = listProviders(login).flatMap((name) => {
+    const given = configs.map(({ provider }) => text(fields(fields(fields(provider)[name]).options).baseURL));
+    const configured = given.find(Boolean)?.replace(/\{env:(\w+)\}/g, (_, variable) => user.env[variable] ?? "");
+    const baseURL = configured || user.env[VARIABLES[name] ?? ""];
+    return baseURL ? [{ name, baseURL }] : [];
+  });
+  // An entry with a `base_url` sends OPENAI_API_KEY, so only that key's address may be named there.
+  const openai = routed.find(({ name }) => name === "openai");
+  const main = openai ?? routed[0];
+  const provider = Object.fromEntries(routed.map(({ name, baseURL }) => [name, { options: { baseURL } }]));
+  return main ? { address: main.baseURL, settings: { provider }, ...(!openai && { isBaseUrl: false }) } : null;
+}
+
+const joinEach = (folder: string, names: readonly string[]): string[] => names.map((name) => join(folder, name));
+const listSkillFolders = (user: User): string[] => [
+  ...joinEach(configFolder(user), SKILLS),
+  ...joinEach(user.home, [".agents/skills", ".claude/skills", ...joinEach(".opencode", SKILLS)]),
+];
+
+export function ownHome(user: User): OwnHome {
+  const data = join(dataHome(user), "opencode");
+  return {
+    // The cache holds the plugins that OpenCode has installed.
+    write: [data, findCacheFolder(user)],
+    settings: [
+      ...joinEach(configFolder(user), [...CONFIG_FILES, "AGENTS.md", ...PARTS]),
+      ...listSkillFolders(user),
+      join(user.home, ".claude/CLAUDE.md"),
+    ],
+    state: [configFolder(user)],
+    history: joinEach(data, ["storage", "snapshot", "tool-output", "log"]),
+    logins: [authFile(user), join(data, "mcp-auth.json"), ...joinEach(configFolder(user), CONFIG_FILES)],
+  };
+}
+
+interface MirroredHome extends Pick<Launch, "env" | "files" | "links"> {
+  /** Whether the user's folder has the plugin library installed. */
+  hasLibrary: boolean;
+}
+
+/** The run keeps its own HOME, which holds the arm's skills, and the user's set-up is linked into it. */
+export function ownSetUp(user: User, scripted: boolean): MirroredHome {
+  const state = join(user.env.XDG_STATE_HOME || join(user.home, ".local/state"), "opencode");
+  const copies: [string, string | null][] = [
+    // This file names the model that was last used, which is the default.
+    [".local/state/opencode/model.json", user.read(join(state, "model.json"))],
+    [".claude/CLAUDE.md", user.read(join(user.home, ".claude/CLAUDE.md"))],
+    // OpenCode picks either of two skills with one name. So all are linked into one folder, where the arm's win.
+    ...SKILLS.map((name): [string, string] => [`.config/opencode/${name}/.keep`, ""]),
+  ];
+  return {
+    // A saved login can make OpenCode fetch settings, so a run on the stand-in must find none.
+    env: scripted ? {} : { XDG_DATA_HOME: dataHome(user) },
+    files: Object.fromEntries(copies.filter((copy): copy is [string, string] => copy[1] !== null)),
+    links: [
+      { from: configFolder(user), into: ".config/opencode" },
+      { from: findCacheFolder(user), into: ".cache/opencode" },
+      ...listSkillFolders(user).map((from) => ({ from, into: ".agents/skills" })),
+    ],
+    hasLibrary: user.read(join(configFolder(user), "package-lock.json")) !== null,
+  };
 }

@@ -1,16 +1,16 @@
+// Sets OpenCode up for `skill launch`: its files in a role's home, and the ambient skills in its prompt.
 import { join } from "node:path";
 import { merged } from "../../util/json.ts";
-import type { User } from "../host.ts";
-import { type Ambient, type AmbientSpec, type RoleHome, settingsWithout } from "../role.ts";
+import type { Host } from "../host.ts";
+import { settingsWithout } from "../role.ts";
 import { parseJsonc } from "../user.ts";
-import { dataHome } from "./login.ts";
-import { CONFIG_FILES, configFolder, SKILLS } from "./own-home.ts";
+import { CONFIG_FILES, configFolder, dataHome, SKILLS } from "./login.ts";
 
 const FOLDER = ".config/opencode";
 const PROMPT = "instructions.md";
 
-/** Its login is in the data folder, which a role's home shares with the user's. */
-export function roleHome(user: User): RoleHome {
+/** OpenCode's login is in the data folder, which a role's home shares with the user's. */
+export const roleHome: Host["roleHome"] = (user) => {
   const { OPENCODE_CONFIG_DIR: extra, OPENCODE_CONFIG: named } = user.env;
   const settings = CONFIG_FILES.map((name) => [
     `${FOLDER}/${name}`,
@@ -29,12 +29,12 @@ export function roleHome(user: User): RoleHome {
       OPENCODE_CONFIG: named || extraFile || undefined,
     },
   };
-}
+};
 
-export function ambient({ text, folder, args, env }: AmbientSpec): Ambient {
+export const ambient: Host["ambient"] = ({ text, folder, args, env }) => {
   const ours = {
     instructions: [join(folder, PROMPT)],
-    // The name is a pattern. Spelled plainly, it would replace the user's own rule for outside folders.
+    // The key ends in `*`, since the plain name would replace the user's own rule for outside folders.
     permission: { "external_directory*": { [join(folder, "*")]: "allow" } },
   };
   const theirs = parseJsonc(env.OPENCODE_CONFIG_CONTENT ?? "");
@@ -44,4 +44,4 @@ export function ambient({ text, folder, args, env }: AmbientSpec): Ambient {
     env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(merged({ ...theirs, ...all }, ours)) },
     files: { [PROMPT]: text },
   };
-}
+};

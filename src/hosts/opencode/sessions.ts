@@ -1,3 +1,4 @@
+// Reads users' own OpenCode sessions for `usage`: its database, exported sessions, and the streams of headless runs.
 import { basename, join } from "node:path";
 import { MAIN } from "../../model/event.ts";
 import { type Fields, fields, isFields, list, parseJson, text, time } from "../../util/json.ts";
@@ -19,8 +20,8 @@ export const saved: SavedSessions = {
   folders: (user) => [join(dataHome(user), "opencode")],
   pattern: /\/opencode[\w.-]*\.db$/,
   open(line) {
-    if (text(line.sessionID) && ("part" in line || "error" in line)) return stream();
-    return text(fields(line.info).id).startsWith("ses") ? kept() : null;
+    if (text(line.sessionID) && ("part" in line || "error" in line)) return createStreamReader();
+    return text(fields(line.info).id).startsWith("ses") ? createSavedReader() : null;
   },
   store: (path, head) => (isDatabase(head) ? readDatabase(path) : null),
 };
@@ -46,8 +47,8 @@ function* readDatabase(path: string): Iterable<Fields | null> {
   }
 }
 
-/** Sessions are told apart here, so the reader takes them all for one. */
-function parts(): (part: Fields, at: unknown) => SavedEvent[] | null {
+/** Creates a reader of parts. Its callers tell sessions apart, so every part is read as the main agent's. */
+function createPartReader(): (part: Fields, at: unknown) => SavedEvent[] | null {
   const read = forgetful(reader);
   return (part, timestamp) => {
     const type = part.type === "tool" ? "tool_use" : text(part.type).replace("-", "_");
@@ -59,8 +60,8 @@ function parts(): (part: Fields, at: unknown) => SavedEvent[] | null {
   };
 }
 
-function stream(): SavedReader {
-  const read = parts();
+function createStreamReader(): SavedReader {
+  const read = createPartReader();
   let id = "";
   return (line) => {
     const part = fields(line.part);
@@ -71,15 +72,15 @@ function stream(): SavedReader {
   };
 }
 
-/** An export, or the store. */
-function kept(): SavedReader {
-  const read = parts();
-  const sessions = new Map<string, KeptSession>();
+/** Creates a reader of an export, or of the database's records. */
+function createSavedReader(): SavedReader {
+  const read = createPartReader();
+  const sessions = new Map<string, SavedTranscript>();
   const readPart = (part: Fields, id: string, at: unknown): SavedEvent[] | null => {
-    const session = sessions.get(id) ?? new KeptSession();
+    const session = sessions.get(id) ?? new SavedTranscript();
     sessions.set(id, session);
     const events = read(part, at);
-    return events && [markOf(id), ...session.complete(events, part, time(at))];
+    return events && [buildMark(id), ...session.complete(events, part, time(at))];
   };
   return (line) => {
     if (isFields(line.part)) return readPart(line.part, text(line.part.sessionID), line.at);
@@ -92,34 +93,34 @@ function kept(): SavedReader {
           (part) => readPart(part, text(id), fields(fields(info).time).created) ?? { type: "unknown", record: part },
         );
     return [
-      { ...markOf(text(id)), cwd: text(directory), subagent: Boolean(parentID) },
+      { ...buildMark(text(id)), cwd: text(directory), subagent: Boolean(parentID) },
       ...(parentID ? [{ type: "link", id: text(parentID) } as const] : []),
       ...list(line.messages).map(fields).flatMap(readMessage),
     ];
   };
 }
 
-function markOf(id: string): SessionMark {
+function buildMark(id: string): SessionMark {
   return { type: "session", id, part: id, source: "saved" };
 }
 
 /** What must be remembered of one session from one of its parts to the next. */
-class KeptSession {
+class SavedTranscript {
   /** The last message that had a step. Text in any other is the user's. */
   #replying: unknown = null;
   #began: number | null = null;
   #requests = 0;
-  /** The file that the host has just said it reads for the prompt. The next part has its text, or an error. */
+  /** The file that the host has just said it is attaching to the prompt. The next part has its text, or an error. */
   #attaching = "";
 
-  /** A part's events, with what only a saved session tells: prompts, attached files, and whether it is a fork. */
+  /** Adds to a part's events what only a saved session shows: prompts, attached files, and whether it is a fork. */
   complete(events: readonly SavedEvent[], part: Fields, at: number | null): SavedEvent[] {
     this.#began ??= at;
     if (part.type === "step-start") this.#replying = part.messageID;
     const all = events.flatMap((event) => this.#identify(event, part, at));
     if (part.type !== "text" || this.#replying === part.messageID) return all;
     const [said, path] = [text(part.text), this.#attaching];
-    if (!part.synthetic) return [...all, ...promptIn(said)];
+    if (!part.synthetic) return [...all, ...parsePrompt(said)];
     const input = ATTACHED.exec(said)?.[1];
     this.#attaching = input ? text(fields(parseJson(input)).filePath) : "";
     return path && !said.startsWith("Read tool failed") ? [...all, { type: "attachment", path }] : all;
@@ -131,21 +132,21 @@ class KeptSession {
       return [{ ...event, id: `${at} ${part.callID}` }];
     if (event.type !== "usage") return [event];
     const id = `${++this.#requests} ${at ?? event.id} ${JSON.stringify(event.tokens)}`;
-    // A fork does not name its origin. The two are known by having begun in the same millisecond, with the same request.
+    // A fork does not name its origin. The two are matched by having begun in one millisecond, with the same request.
     const links = this.#requests === 1 && at && at !== this.#began ? [`${this.#began} ${id}`] : [];
     return [{ ...event, type: "request", id }, ...links.map((link) => ({ type: "link", id: link }) as const)];
   }
 }
 
-function promptIn(said: string): SavedEvent[] {
+function parsePrompt(said: string): SavedEvent[] {
   const [, folder, rest = ""] = INJECTED.exec(said) ?? [];
   // `opencode run` puts an argument that has spaces in quotes.
-  const unquoted = (typed: string): string =>
+  const unquote = (typed: string): string =>
     /^"((?:[^"]|(?<=\\)")*)"$/.exec(typed.trim())?.[1]?.replaceAll('\\"', '"') ?? typed;
-  if (!folder) return [{ type: "prompt", text: unquoted(said) }];
+  if (!folder) return [{ type: "prompt", text: unquote(said) }];
   const skill = basename(folder);
   return [
-    { type: "prompt", text: `/${skill} ${unquoted(rest)}`.trim() },
+    { type: "prompt", text: `/${skill} ${unquote(rest)}`.trim() },
     { type: "injection", agent: MAIN, skill, body: null },
   ];
 }

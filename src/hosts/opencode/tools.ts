@@ -1,8 +1,9 @@
+// OpenCode's tools: what a call to each one does, and how the stand-in calls them.
 import type { Action } from "../../model/event.ts";
 import type { Dialect } from "../../model/script.ts";
 import { type Fields, text } from "../../util/json.ts";
-import { patchAdding, workingIn } from "../tool-calls.ts";
-import { mcpTool, patchedFiles, toolWord } from "./bridge-terms.ts";
+import { patchAdding, patchedFiles, workingIn } from "../tool-calls.ts";
+import { mcpTool, toolWord } from "./bridge-terms.ts";
 
 const HOUSEKEEPING = /^(todowrite|todoread|plan_(enter|exit)|list_mcp_resource(s|_templates))$/;
 
@@ -42,7 +43,7 @@ export const dialect: Dialect = {
   load: ({ name }) => ({ name: "skill", input: { name } }),
   read: (filePath) => ({ name: "read", input: { filePath } }),
   write(filePath, content, tools) {
-    // GPT models are offered this in place of `edit` and `write`.
+    // GPT models are offered `apply_patch` in place of `edit` and `write`.
     if (!tools.includes("apply_patch")) return { name: "write", input: { filePath, content } };
     return { name: "apply_patch", input: { patchText: patchAdding(filePath, content) } };
   },

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { mainSessionId } from "../../../src/hosts/grok/history.ts";
 import { grok } from "../../../src/hosts/grok/index.ts";
+import { mainSessionId } from "../../../src/hosts/grok/session.ts";
 import { seeded } from "../../../src/stats/random.ts";
 import { TraceBuilder } from "../../../src/trace/builder.ts";
 

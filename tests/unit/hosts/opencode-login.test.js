@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
 import { secretsOf } from "../../../src/attempt/login.ts";
 import { providerOf } from "../../../src/hosts/opencode/launch.ts";
-import { findLogin } from "../../../src/hosts/opencode/login.ts";
-import { ownHome, ownSetUp } from "../../../src/hosts/opencode/own-home.ts";
+import { findLogin, ownHome, ownSetUp } from "../../../src/hosts/opencode/login.ts";
 
 const AUTH = "/home/me/.local/share/opencode/auth.json";
 const API = { type: "api", key: "made-up-saved-key" };
