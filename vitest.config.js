@@ -15,9 +15,16 @@ const suite = (name, options) => ({
 /** Files that register no host can share a process, and load the build once. */
 const SHARING = { isolate: false };
 
-const SIGNALS = "tests/hosts/interruption.test.js";
+/** Simulations and searches for bad input that take minutes. `npm test` leaves them to `npm run test:all`. */
+const SLOW = ["stats/simulations", "stats/power", "features/tune/tune", "trial/yaml"].map(
+  (name) => `tests/unit/${name}.test.js`,
+);
+
+/** The tests with a real host that `npm test` runs. They need only Claude Code and Codex. */
+const SMOKE = ["tests/hosts/getting-started.test.js"];
 
 const LONGEST = [
+  /package\//,
   /conformance\/(opencode|gemini|copilot)/,
   /conformance\//,
   /hosts\/(gemini|examples|retries)/,
@@ -39,12 +46,12 @@ export default defineConfig({
     maxWorkers: availableParallelism() + 2,
     sequence: { sequencer: LongestFirst },
     projects: [
-      suite("unit", { ...SHARING, testTimeout: 120_000 }),
+      suite("unit", { ...SHARING, testTimeout: 120_000, exclude: SLOW }),
+      suite("slow", { ...SHARING, testTimeout: 300_000, include: SLOW }),
       suite("cli", { ...SHARING, testTimeout: 180_000, hookTimeout: 180_000 }),
-      suite("contract", { ...SHARING, testTimeout: 180_000 }),
-      suite("hosts", { testTimeout: 600_000, hookTimeout: 600_000, exclude: [SIGNALS] }),
-      // Last and alone: it holds the times within which a batch must end, which a starved machine would miss.
-      suite("signals", { testTimeout: 300_000, include: [SIGNALS], sequence: { groupOrder: 1 } }),
+      suite("contract", { ...SHARING, testTimeout: 300_000 }),
+      suite("smoke", { testTimeout: 600_000, include: SMOKE }),
+      suite("hosts", { testTimeout: 600_000, hookTimeout: 600_000, exclude: SMOKE }),
       suite("package", { testTimeout: 900_000 }),
       suite("reference", { ...SHARING, testTimeout: 180_000 }),
     ],

@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { appendFileSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { PINNED_PATH } from "../scripts/setup/commands.js";
@@ -47,6 +47,25 @@ export function cost(args, cwd, env) {
   if (status !== 0) throw new Error(String(stderr));
   const [clock, user, system] = String(stderr).trim().split("\n").at(-1).split(" ").map(Number);
   return { clock: clock * 1000, cpu: (user + system) * 1000 };
+}
+
+/** Runs Node, and returns its seconds on the clock and of CPU, and its peak memory in MB. Its children are not counted. */
+export function measureResources(args, cwd, env) {
+  const file = join(env.TMPDIR, "resources.json");
+  const probe = `import { writeFileSync } from "node:fs";
+    process.on("exit", () => writeFileSync(${JSON.stringify(file)}, JSON.stringify(process.resourceUsage())));`;
+  const node = [process.execPath, "--import", `data:text/javascript,${encodeURIComponent(probe)}`];
+  const began = performance.now();
+  // Node is started by a shell that forks, because on Linux a child's peak memory starts at its parent's.
+  const { status, stderr } = spawnSync("sh", ["-c", '"$@"; exit', "-", ...node, ...args], {
+    cwd,
+    env,
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  const clock = (performance.now() - began) / 1000;
+  if (status !== 0) throw new Error(`${args.join(" ")} exited with ${status}:\n${stderr}`);
+  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(readFileSync(file, "utf8"));
+  return { clock, cpu: (userCPUTime + systemCPUTime) / 1e6, peak: (maxRSS * 1024) / 1e6 };
 }
 
 /** The median of each figure of each job, by its name. They take turns, so that a change in load falls on all alike. */

@@ -1,12 +1,11 @@
 // `plan`, resume and `report` on 1,000 and 10,000 runs, as many cases and as many repeats.
 // Neither time nor memory may grow faster than the number of runs.
 
-import { spawnSync } from "node:child_process";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { withCommas } from "../build/util/text.js";
 import { CLI } from "../scripts/setup/commands.js";
-import { inTurns, machine, QUICK, scratch, target } from "./measure.js";
+import { inTurns, machine, measureResources, QUICK, scratch, target } from "./measure.js";
 import { envIn, grow, runSeed } from "./support/folders.js";
 
 const RUNS = QUICK ? 100 : 1000;
@@ -23,24 +22,13 @@ const COMMANDS = {
 };
 
 const root = scratch();
-const [probe, used] = [join(root, "probe.cjs"), join(root, "used.json")];
-writeFileSync(
-  probe,
-  `process.on("exit", () => require("node:fs").writeFileSync(${JSON.stringify(used)}, JSON.stringify(process.resourceUsage())));`,
-);
-
-function measured(args, cwd) {
-  // Through a shell that forks: on Linux a child's peak memory starts at its parent's.
-  const command = ["-c", '"$@"; exit', "-", process.execPath, "--require", probe, ...args];
-  const { status, stderr } = spawnSync("sh", command, { cwd, env: envIn(root), stdio: ["ignore", "ignore", "pipe"] });
-  if (status !== 0) throw new Error(`${args.join(" ")} exited with ${status}:\n${stderr}`);
-  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(readFileSync(used, "utf8"));
-  return { cpu: (userCPUTime + systemCPUTime) / 1e6, peak: (maxRSS * 1024) / 1e6 };
-}
 
 async function figuresFor(shape, runs) {
   const folder = await grow(root, ...SHAPES[shape](runs));
-  const jobs = Object.entries(COMMANDS).map(([name, args]) => [name, () => measured(args, folder)]);
+  const jobs = Object.entries(COMMANDS).map(([name, args]) => [
+    name,
+    () => measureResources(args, folder, envIn(root)),
+  ]);
   const figures = inTurns(QUICK ? 1 : 3, Object.fromEntries(jobs));
   const read = (path) => readFileSync(join(folder, path), "utf8");
   const { totals, complete } = JSON.parse(read("report.json"));

@@ -21,7 +21,8 @@ export function installRoot() {
 }
 
 export function installHosts(purpose) {
-  const all = purpose !== "demo";
+  // The demo and the quick tests need only Claude Code and Codex.
+  const all = purpose !== "demo" && purpose !== "test";
   const { dependencies, devDependencies } = readJson(join(PROGRAMS, "package.json"));
   const wanted = { ...dependencies, ...(all && devDependencies) };
   if (!isInstalled(PROGRAMS, all)) {

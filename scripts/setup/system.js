@@ -1,21 +1,25 @@
-// Programs that come from the system's own packages.
+// Installs the programs that come from the system's own packages. It uses sudo only if the user agrees.
+import { createInterface } from "node:readline/promises";
 import { isOnPath, SetupError, succeeds } from "./commands.js";
 
+const EVERY_PURPOSE = ["demo", "live", "test", "test:all", "bench"];
+
 const PROGRAMS = [
-  { program: "git", name: "git", demo: "needed", live: true },
-  // The demo plays only our own scripts, so it can go on unconfined.
-  { program: "bwrap", name: "bubblewrap", demo: "wanted", live: true, platform: "linux" },
+  { program: "git", name: "git", why: "workspaces", purposes: EVERY_PURPOSE },
+  { program: "bwrap", name: "bubblewrap", why: "the sandbox", purposes: EVERY_PURPOSE, platform: "linux" },
   // Without it OpenCode (1.19.5) tries to download one, and every load of a skill fails.
-  { program: "rg", name: "ripgrep", live: true },
-  // The HTML report is tested in it.
-  { program: "chromium", name: "chromium" },
-  // The queue's tests start their own. Only Debian and its kin call the package so.
-  { program: "redis-server", name: isOnPath("apt-get") ? "redis-server" : "redis" },
-  // Completion is tested in them.
-  { program: "zsh", name: "zsh" },
-  { program: "fish", name: "fish" },
-  // The sandbox of `claude plugin eval`, which is the benches' peer.
-  { program: "socat", name: "socat", only: "bench", platform: "linux" },
+  { program: "rg", name: "ripgrep", why: "OpenCode", purposes: ["live", "test:all"] },
+  { program: "chromium", name: "chromium", why: "testing the HTML report", purposes: ["test:all"] },
+  {
+    program: "redis-server",
+    // Only Debian and its derivatives use the longer name.
+    name: isOnPath("apt-get") ? "redis-server" : "redis",
+    why: "the queue",
+    purposes: ["test:all", "bench"],
+  },
+  { program: "zsh", name: "zsh", why: "testing completion", purposes: ["test:all"] },
+  { program: "fish", name: "fish", why: "testing completion", purposes: ["test:all"] },
+  { program: "socat", name: "socat", why: "`claude plugin eval`", purposes: ["bench"], platform: "linux" },
 ];
 
 const MANAGERS = [
@@ -27,34 +31,40 @@ const MANAGERS = [
   { program: "brew", install: ["install"], asUser: true },
 ];
 
-export function installPrograms(purpose) {
-  const missing = () =>
-    PROGRAMS.filter(({ demo, only = purpose }) => only === purpose && (purpose !== "demo" || demo))
-      .filter(({ live }) => purpose !== "live" || live)
+/** `maySudo` says that the user has agreed in advance, as CI does. */
+export async function installPrograms(purpose, maySudo) {
+  const listMissing = () =>
+    PROGRAMS.filter(({ purposes }) => purposes.includes(purpose))
       .filter(({ platform = process.platform }) => platform === process.platform)
       .filter(({ program }) => !isOnPath(program));
-  if (missing().length === 0) return;
+  const missing = listMissing();
+  if (missing.length === 0) return;
+  console.error(`These system packages are missing: ${missing.map(({ name, why }) => `${name} (${why})`).join(", ")}.`);
 
   const manager = MANAGERS.find(({ program }) => isOnPath(program));
-  const names = () => missing().map(({ name }) => name);
-  if (manager) install(manager, names());
-  if (missing().length === 0) return;
+  const sudo = manager && !manager.asUser && process.getuid() !== 0 ? ["sudo"] : [];
+  const install = manager && [manager.program, ...manager.install, ...missing.map(({ name }) => name)];
+  const shown = install && [...sudo, ...install].join(" ");
+  if (install && (sudo.length === 0 || maySudo || (await confirm(`Run \`${shown}\`?`)))) {
+    console.error(`Running: ${shown}`);
+    const [program, ...args] = [...sudo, "env", "DEBIAN_FRONTEND=noninteractive"];
+    if (manager.refresh) succeeds(program, [...args, manager.program, ...manager.refresh]);
+    succeeds(program, [...args, ...install]);
+  }
 
-  const command = manager && [...(manager.asUser ? [] : ["sudo"]), manager.program, ...manager.install, ...names()];
-  const advice = `Could not install ${names().join(", ")}. ${command ? `Run: ${command.join(" ")}` : "Use your system's package manager."}`;
-  if (purpose !== "demo" || missing().some(({ demo }) => demo === "needed")) throw new SetupError(advice);
-  console.error(advice);
+  const left = listMissing().map(({ name }) => name);
+  if (left.length === 0) return;
+  const advice = `Not installed: ${left.join(", ")}. ${shown ? `Run: ${shown}` : "Use your system's package manager."}`;
+  // The demo plays only our own scripts, so it can go on without the sandbox.
+  if (purpose === "demo" && !left.includes("git")) console.error(advice);
+  else throw new SetupError(advice);
 }
 
-/** Never asks for a password: `sudo` is used only where it needs none. */
-function install(manager, names) {
-  const needsSudo = !manager.asUser && process.getuid() !== 0;
-  if (needsSudo && !succeeds("sudo", ["-n", "true"], { stdio: "ignore" })) return;
-  const run = (args) => {
-    const command = ["env", "DEBIAN_FRONTEND=noninteractive", manager.program, ...args];
-    return needsSudo ? succeeds("sudo", ["-n", ...command]) : succeeds(command[0], command.slice(1));
-  };
-  console.error(`Installing ${names.join(", ")} with ${manager.program} ...`);
-  if (manager.refresh) run(manager.refresh);
-  run([...manager.install, ...names]);
+/** With no terminal to ask on, the answer is no. */
+async function confirm(question) {
+  if (!process.stdin.isTTY) return false;
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await terminal.question(`${question} [y/N] `).catch(() => "");
+  terminal.close();
+  return /^y(es)?$/i.test(answer.trim());
 }

@@ -42,23 +42,20 @@ test("the router example shows each verdict, and report prints the same from the
 });
 
 test("the loader example installs a plugin from git refs on four hosts", { timeout: 600_000 }, async () => {
-  const loader = async (...flags) => {
-    const prepare = (options) => execFileSync("sh", ["make-repo.sh"], options);
-    return (await rehearse("loader", ["--case", "new-skill", ...flags], prepare)).records;
-  };
-  const seen = ({ trigger, pages }) => [trigger, ...pages];
+  const prepare = (options) => execFileSync("sh", ["make-repo.sh"], options);
+  const { records } = await rehearse("loader", ["--case", "new-skill"], prepare);
   const fired = ["fired", "../../docs/descriptions.md"];
   const hosts = ["claude", "codex", "opencode", "grok"];
-  expect(agreed(await loader("--arm", "installed"), hosts, seen)).toEqual({ "installed new-skill": fired });
-  expect(agreed(await loader("--arm", "present,reworded", "--host", "claude"), ["claude"], seen)).toEqual({
+  expect(agreed(records, hosts, ({ trigger, pages }) => [trigger, ...pages])).toEqual({
     "present new-skill": ["missed"],
+    "installed new-skill": fired,
     "reworded new-skill": fired,
   });
 });
 
 test("the first-lookup example tells a skill's effect from a hook's", async () => {
-  const { records } = await rehearse("first-lookup", ["--case", "vat", "--host", "codex"]);
-  expect(agreed(records, ["codex"], ({ pass, checks }) => [pass, checks[0].tried])).toEqual({
+  const { records } = await rehearse("first-lookup", ["--case", "vat"]);
+  expect(agreed(records, ["claude", "codex"], ({ pass, checks }) => [pass, checks[0].tried])).toEqual({
     "none vat": [false, "grep -rn invoice src"],
     "skill vat": [true, "index.search_code"],
     "hook vat": [true, "grep -rn invoice src"],

@@ -32,6 +32,7 @@ test("a host's last worker drains for as long as it needs, and the other hosts g
   const run = f.coordinate("--queue-wait", "2");
   await until(() => f.started() === 2);
   last.child.kill("SIGTERM");
+  // The drain must outlast --queue-wait, and nothing is printed when it does. A slower machine only waits longer.
   await sleep(2700);
   f.open("key-of-trivial");
   expect(await last.done).toBe(0);

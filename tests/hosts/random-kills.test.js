@@ -7,13 +7,13 @@ import { LOAD, provider } from "../support/provider.js";
 import { HOSTS, negative, positive, trial, until } from "../support/trial.js";
 
 const SEED = process.env.KILL_SEED ?? "1";
-const RUNS = 8;
+const RUNS = 12;
 
 test(`a batch that is killed at random points and resumed records each run exactly once (seed ${SEED})`, async () => {
   const random = seeded("kills", SEED);
   const model = await provider(({ prompt }) => (prompt.includes("the yes task") ? LOAD : []));
   const cases = [positive("yes"), negative("no")];
-  const p = trial({ hosts: HOSTS.map((host) => model.entry(host)), repeats: 2, cases });
+  const p = trial({ hosts: HOSTS.map((host) => model.entry(host)), repeats: 3, cases });
   const kept = new Map();
   let kills = 0;
   for (;;) {
@@ -42,7 +42,7 @@ test(`a batch that is killed at random points and resumed records each run exact
     expect(code, stderr).toBeNull();
     kills++;
   }
-  expect(kills).toBeGreaterThan(2);
+  expect(kills).toBeGreaterThan(3);
   const records = p.records();
   expect(new Set(records.map(({ id }) => id)).size).toBe(RUNS);
   expect(records).toHaveLength(RUNS);

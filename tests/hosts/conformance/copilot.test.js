@@ -1,3 +1,3 @@
 import { conforms } from "../../support/conformance.js";
 
-conforms("copilot", { seed: 28493, plays: 4, model: "any-model" });
+conforms("copilot", { seed: 28493, plays: 8, model: "any-model" });

@@ -1,3 +1,3 @@
 import { conforms } from "../../support/conformance.js";
 
-conforms("opencode", { seed: 18942, plays: 4 });
+conforms("opencode", { seed: 18942, plays: 8 });
