@@ -2,14 +2,14 @@
 import { cpSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { mergePlan } from "../../build/batch/merge.js";
-import { scoringOf } from "../../build/batch/scorer.js";
-import { hostNamed } from "../../build/hosts/registry.js";
+import { hashScoring } from "../../build/batch/scorer.js";
+import { getHost } from "../../build/hosts/registry.js";
 import { planTrial, readResults } from "../../build/index.js";
 import { runId } from "../../build/model/record.js";
 import { ResultsWriter } from "../../build/results/writer.js";
 import { play } from "../../build/stand-in/play.js";
 import { startStandIn } from "../../build/stand-in/server.js";
-import { seeded } from "../../build/stats/random.js";
+import { makeRandom } from "../../build/stats/random.js";
 import { CLI, PINNED_PATH } from "../../scripts/setup/commands.js";
 import { timed } from "../measure.js";
 import { environment, FILES, writeFiles } from "../trials/greeting.js";
@@ -51,7 +51,7 @@ function writeTrial(folder, words, repeats, origin) {
 /** A pass and a failure in each arm, in `seed/out`. */
 export async function runSeed(root) {
   const standIn = await startStandIn((request) =>
-    play(SCRIPT, request, hostNamed("claude").dialect, { workspace: ".", home: "~", skill: () => "." }),
+    play(SCRIPT, request, getHost("claude").dialect, { workspace: ".", home: "~", skill: () => "." }),
   );
   try {
     for (const name of ["HOME", "TMPDIR"]) mkdirSync(envIn(root)[name], { recursive: true });
@@ -73,9 +73,9 @@ export async function grow(root, cases, repeats) {
   results.saveManifest({ ...mergePlan(plan, null, plan.out).manifest, batches, listings });
   results.close();
   cpSync(join(seed.folder, "inputs"), join(plan.out, "inputs"), { recursive: true });
-  const random = seeded("bench");
+  const random = makeRandom("bench");
   for (const cell of plan.cells) {
-    const scoring = scoringOf(cell, plan.trial);
+    const scoring = hashScoring(cell, plan.trial);
     for (let repeat = 1; repeat <= cell.repeats; repeat++) {
       const passes = random() < (cell.arm === "skill" ? 0.7 : 0.55);
       const like = seed.records.find(({ arm, pass }) => arm === cell.arm && pass === passes);

@@ -2,7 +2,7 @@
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { hostNamed } from "../../build/hosts/registry.js";
+import { getHost } from "../../build/hosts/registry.js";
 import { play } from "../../build/stand-in/play.js";
 import { startStandIn } from "../../build/stand-in/server.js";
 import { CLI } from "../../scripts/setup/commands.js";
@@ -36,7 +36,7 @@ export async function slowModel() {
   const model = await startStandIn(async (request) => {
     model.requests++;
     await sleep(TURN_MS);
-    return play(SCRIPT, request, hostNamed("claude").dialect, { workspace: ".", home: "~", skill: () => "." });
+    return play(SCRIPT, request, getHost("claude").dialect, { workspace: ".", home: "~", skill: () => "." });
   });
   return Object.assign(model, { requests: 0 });
 }

@@ -2,8 +2,8 @@
 import { copyFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { resolveAccess } from "../attempt/login.ts";
-import { userOf } from "../attempt/user.ts";
-import { hostNamed } from "../hosts/registry.ts";
+import { createUser } from "../attempt/user.ts";
+import { getHost } from "../hosts/registry.ts";
 import {
   allHosts,
   BlockedError,
@@ -15,8 +15,8 @@ import {
   renderTerminal,
   runTrial,
 } from "../index.ts";
-import { escaped } from "../report/markdown.ts";
-import { testedArm } from "../trial/against.ts";
+import { escapeMarkdown } from "../report/markdown.ts";
+import { findTestedArm } from "../trial/against.ts";
 import { loadTrial } from "../trial/load.ts";
 import { errorMessage } from "../util/errors.ts";
 import { shortPath } from "../util/paths.ts";
@@ -48,8 +48,8 @@ export class Batches {
     let outcome: Outcome;
     try {
       if (source === skill && !importTrial(skill)) return null;
-      const loaded = loadTrial(source, userOf(process.env));
-      const tested = testedArm(loaded)?.tested ?? [];
+      const loaded = loadTrial(source, createUser(process.env));
+      const tested = findTestedArm(loaded)?.tested ?? [];
       if (!tested.some((one) => join(one.folder, one.skill.plugin?.path ?? "") === skill)) return null;
       outcome = this.#outcomes.get(source) ?? (await this.#runBatch(source, loaded.trial.hosts.length > 0));
     } catch (error) {
@@ -92,7 +92,7 @@ export class Batches {
         if (progress.type === "run") log(`Ran ${progress.run}`);
         if (progress.type !== "note") return;
         log(`Note: ${progress.message}`);
-        notes.push(`> ${escaped(progress.message)}`);
+        notes.push(`> ${escapeMarkdown(progress.message)}`);
       },
     });
     this.#spent.usd += spent.usd;
@@ -118,7 +118,7 @@ export class Batches {
 
 /** No host is installed on a fresh runner, so the keys in the environment say which hosts the workflow means. */
 function findHostsWithKeys(): string[] | undefined {
-  const user = userOf(process.env);
+  const user = createUser(process.env);
   const names = allHosts().flatMap((host) => (host.login.find(user) ? host.name : []));
   return names.length > 0 ? names : undefined;
 }
@@ -126,7 +126,7 @@ function findHostsWithKeys(): string[] | undefined {
 function listLoginErrors({ trial, user }: Plan): string[] {
   return trial.hosts.flatMap((entry) => {
     try {
-      resolveAccess(entry, hostNamed(entry.host), user, trial.home);
+      resolveAccess(entry, getHost(entry.host), user, trial.home);
       return [];
     } catch (error) {
       if (error instanceof BlockedError) return [error.message];

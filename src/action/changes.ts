@@ -1,12 +1,12 @@
 // Finds the skills that differ from the base commit, and the files that may be their trials.
 import { readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { discover } from "../features/lint/discover.ts";
+import { discoverSkills } from "../features/lint/discover.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { git } from "../snapshot/git.ts";
-import { entriesAt, formerFolder } from "../snapshot/revision.ts";
-import { treeOf } from "../snapshot/tree.ts";
-import { dataIn, isSkill } from "../trial/import/locate.ts";
+import { findFormerFolder, readGitEntries } from "../snapshot/revision.ts";
+import { buildTree } from "../snapshot/tree.ts";
+import { isSkill, tryReadDataFile } from "../trial/import/locate.ts";
 import { decodeText } from "../util/encoding.ts";
 import { fields, isFields } from "../util/json.ts";
 import { distinct } from "../util/lists.ts";
@@ -29,12 +29,14 @@ const listGitPaths = (root: string, ...args: string[]): string[] =>
 /** Skills are compared by content, so a change to a page that a skill includes by a link counts too. */
 export function findChangedSkills(root: string, base: string, paths: readonly string[]): SkillChange[] {
   const hashAt = (commit: string, folder: string): string =>
-    treeOf(entriesAt({ repository: root, commit, folder: relative(root, folder) })).hash;
-  const skills = paths.flatMap(discover).flatMap((collection) => collection.skills.map(({ path }) => realPath(path)));
+    buildTree(readGitEntries({ repository: root, commit, folder: relative(root, folder) })).hash;
+  const skills = paths
+    .flatMap(discoverSkills)
+    .flatMap((collection) => collection.skills.map(({ path }) => realPath(path)));
   const changes = distinct(skills)
     .filter((folder) => isWithin(folder, root) && isSkill(folder) && hashAt(base, folder) !== hashAt("HEAD", folder))
     .map((folder): SkillChange => {
-      const former = formerFolder(folder, base, SKILL_FILE);
+      const former = findFormerFolder(folder, base, SKILL_FILE);
       return { folder, former, kind: former === null ? "new" : former === folder ? "changed" : "renamed" };
     });
   const deleted = listGitPaths(root, "diff", "--name-only", "-z", "--no-renames", "--diff-filter=D", base, "HEAD", "--")
@@ -55,7 +57,7 @@ export function listTrialFiles(root: string): string[] {
  * let another skill's broken trial fail this change.
  */
 export function mentionsSkill(file: string, { folder, former }: SkillChange): boolean {
-  const data = dataIn(file, file);
+  const data = tryReadDataFile(file, file);
   if (!data || data.problems.length > 0)
     return isWithin(file, folder) || decodeText(readFileSync(file)).includes(basename(folder));
   const { skill, arms, every_arm } = fields(data.value);

@@ -1,10 +1,10 @@
 // The action's `command: check`, which checks the skills and annotates each finding on its line.
 import { relative, resolve } from "node:path";
-import { distinctFindings } from "../features/lint/findings.ts";
-import { findingText } from "../features/lint/sarif.ts";
+import { listDistinctFindings } from "../features/lint/findings.ts";
+import { formatFinding } from "../features/lint/sarif.ts";
 import { allHosts, checkSkills, renderCheck } from "../index.ts";
-import { escaped } from "../report/markdown.ts";
-import { checkoutOf, isWithin } from "../util/paths.ts";
+import { escapeMarkdown } from "../report/markdown.ts";
+import { findCheckout, isWithin } from "../util/paths.ts";
 import { plural } from "../util/text.ts";
 import { annotate, log, setOutput } from "./github.ts";
 import type { ActionInputs } from "./inputs.ts";
@@ -19,12 +19,12 @@ export async function checkAndAnnotate(inputs: ActionInputs, signal: AbortSignal
   const text = renderCheck(report, { colour: false });
   log(text);
 
-  const root = checkoutOf(process.cwd()) ?? process.cwd();
-  for (const finding of distinctFindings(report.skills)) {
+  const root = findCheckout(process.cwd()) ?? process.cwd();
+  for (const finding of listDistinctFindings(report.skills)) {
     const file = resolve(finding.file);
     const place = isWithin(file, root) ? { file: relative(root, file), line: Math.max(1, finding.line) } : {};
     const level = finding.severity === "info" ? "notice" : finding.severity;
-    annotate(level, findingText(finding), { title: `skilltrial: ${finding.rule}`, ...place });
+    annotate(level, formatFinding(finding), { title: `skilltrial: ${finding.rule}`, ...place });
   }
   const { errors, warnings } = report;
   setOutput("errors", errors);
@@ -33,6 +33,6 @@ export async function checkAndAnnotate(inputs: ActionInputs, signal: AbortSignal
   return {
     result: errors + (strict ? warnings : 0) > 0 ? "failed" : "passed",
     // The code block is indented, since a skill's own text could close a fenced one.
-    summary: [`## skilltrial check: ${escaped(counts.join(", "))}`, text.trimEnd().replace(/^/gm, "    ")],
+    summary: [`## skilltrial check: ${escapeMarkdown(counts.join(", "))}`, text.trimEnd().replace(/^/gm, "    ")],
   };
 }

@@ -2,14 +2,14 @@
 // no other part of the action may print.
 import { randomUUID } from "node:crypto";
 import { appendFileSync } from "node:fs";
-import { printable } from "../util/text.ts";
+import { escapeControls } from "../util/text.ts";
 
 /** GitHub drops a step's whole summary if it is larger than 1 MiB. */
 const MAX_SUMMARY_BYTES = 1_000_000;
 
 /** A runner obeys `::` at the start of a line, after any space, and the older `##[` anywhere in one. */
 const escapeCommands = (text: string): string =>
-  printable(text)
+  escapeControls(text)
     .replaceAll("##[", "##\\[")
     .replace(/^([\s\p{Cf}]*):(?=\p{Cf}*:)/gmu, "$1\\:");
 
@@ -32,7 +32,7 @@ export function annotate(
   const properties = Object.entries({ title: "skilltrial", ...given })
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => `${name}=${String(value).replace(/[%\r\n:,]/g, encodeURIComponent)}`)
-    .map(printable);
+    .map(escapeControls);
   process.stdout.write(
     `::${level} ${properties.join(",")}::${escapeCommands(message).replace(/[%\n]/g, encodeURIComponent)}\n`,
   );

@@ -3,9 +3,9 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
-import { isInstalled } from "../attempt/installation.ts";
+import { isHostInstalled } from "../attempt/installation.ts";
 import { allHosts, BlockedError } from "../index.ts";
-import { appArmorFor } from "../sandbox/detect.ts";
+import { buildAppArmorProfile } from "../sandbox/detect.ts";
 import { findProgram } from "../sandbox/toolchains.ts";
 import { log } from "./github.ts";
 
@@ -18,7 +18,7 @@ export function installHosts(names: readonly string[]): void {
   const hosts = allHosts().filter(({ name }) => names.includes(name));
   if (process.platform === "linux")
     installPrograms(["bwrap", ...hosts.flatMap((one) => Object.keys(one.requires ?? {}))]);
-  const missing = hosts.filter((host) => !isInstalled(host, env));
+  const missing = hosts.filter((host) => !isHostInstalled(host, env));
   if (missing.length === 0) return;
   const folder = createScratchFolder();
   const packages = missing.map((host) => `${host.install.split(" ").at(-1)}@${host.tested}`);
@@ -33,7 +33,7 @@ function installPrograms(programs: readonly string[]): void {
     runInstaller([...asRoot, "apt-get", "update", "-qq"]);
     runInstaller([...asRoot, "apt-get", "install", "-y", "-qq", "--no-install-recommends", ...missing]);
   }
-  const { profile, isNeeded } = appArmorFor(findProgram("bwrap", process.env) ?? "");
+  const { profile, isNeeded } = buildAppArmorProfile(findProgram("bwrap", process.env) ?? "");
   // The profile is loaded from stdin, so it leaves no file and lasts only until the next boot.
   if (isNeeded) runInstaller([...asRoot, "apparmor_parser", "--replace"], `${profile}\n`);
 }

@@ -4,7 +4,7 @@
 import { listenForInterrupt } from "../cli/interrupt.ts";
 import { EXIT } from "../cli/output.ts";
 import { InputError } from "../index.ts";
-import { escaped } from "../report/markdown.ts";
+import { escapeMarkdown } from "../report/markdown.ts";
 import { errorMessage } from "../util/errors.ts";
 import { isFolder } from "../util/paths.ts";
 import { checkAndAnnotate } from "./check.ts";
@@ -15,7 +15,10 @@ import { tryChangedSkills } from "./trial.ts";
 
 function reportFailure(error: unknown): Outcome {
   annotate("error", errorMessage(error));
-  return { result: classifyError(error), summary: ["## skilltrial did not finish", escaped(errorMessage(error))] };
+  return {
+    result: classifyError(error),
+    summary: ["## skilltrial did not finish", escapeMarkdown(errorMessage(error))],
+  };
 }
 
 function finish({ result, summary }: Outcome, failOnInconclusive = false): void {

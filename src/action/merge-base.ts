@@ -1,7 +1,7 @@
 // Finds the commit that a change is compared with, and fetches it if the checkout is too shallow to have it.
 import { readFileSync } from "node:fs";
 import { InputError } from "../index.ts";
-import { commitOf, GitError, git, LIKE_A_COMMIT, unlessGitFails } from "../snapshot/git.ts";
+import { GitError, git, LIKE_A_COMMIT, resolveCommit, unlessGitFails } from "../snapshot/git.ts";
 import { fields, parseJson, text } from "../util/json.ts";
 
 /** The depths are tried in turn. The last is git's own number for a whole history. */
@@ -12,11 +12,11 @@ export function findMergeBase(root: string, given: string | undefined): string {
   const event = fields(path && parseJson(readFileSync(path, "utf8")));
   const request = fields(event.pull_request);
   const runGit = (...args: string[]): string => git(root, args).toString().trim();
-  const findCommit = (ref: string): string | null => unlessGitFails(() => commitOf(root, ref));
+  const findCommit = (ref: string): string | null => unlessGitFails(() => resolveCommit(root, ref));
   const isShallow = (): boolean => runGit("rev-parse", "--is-shallow-repository") === "true";
   const fetch = (ref: string, depth: number): string => {
     runGit("fetch", "--quiet", "--no-tags", ...(isShallow() ? [`--depth=${depth}`] : []), "--", "origin", ref);
-    return commitOf(root, "FETCH_HEAD");
+    return resolveCommit(root, "FETCH_HEAD");
   };
 
   // Only commit ids are taken from the event, since a branch moves and anyone can choose its name. The `before` of a
@@ -33,7 +33,7 @@ export function findMergeBase(root: string, given: string | undefined): string {
     const [first, second] = [...headers.matchAll(/^parent (\w+)$/gm)].map(([, id]) => id);
     if (!given && first && second && second === fields(request.head).sha) return findCommit(first) ?? fetch(first, 1);
 
-    const head = commitOf(root, "HEAD");
+    const head = resolveCommit(root, "HEAD");
     const local = findCommit(`refs/remotes/origin/${ref}`) ?? (given || commit ? findCommit(ref) : null);
     const base = local ?? fetch(ref, 1);
     const findAncestor = (): string | null => unlessGitFails(() => runGit("merge-base", head, base));

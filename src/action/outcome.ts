@@ -1,7 +1,7 @@
 // How a trial or the whole action ended: its result, its exit code and its part of the step's summary.
 import { EXIT } from "../cli/output.ts";
 import { InputError } from "../index.ts";
-import { escaped } from "../report/markdown.ts";
+import { escapeMarkdown } from "../report/markdown.ts";
 import { shortPath } from "../util/paths.ts";
 import { annotate } from "./github.ts";
 
@@ -24,7 +24,7 @@ export const classifyError = (error: unknown): Result => (error instanceof Input
 export function reportTrialResult(source: string, result: Result, message: string): Outcome {
   const level = result === "skipped" ? "notice" : result === "inconclusive" ? "warning" : "error";
   annotate(level, message, { title: `skilltrial: ${shortPath(source)}` });
-  return { result, summary: [`> **${escaped(shortPath(source))}**: ${escaped(message)}`] };
+  return { result, summary: [`> **${escapeMarkdown(shortPath(source))}**: ${escapeMarkdown(message)}`] };
 }
 
 export function getExitCode(result: Result): number {

@@ -2,8 +2,8 @@
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
 import { InputError } from "../index.ts";
-import { escaped } from "../report/markdown.ts";
-import { checkoutOf, realPath } from "../util/paths.ts";
+import { escapeMarkdown } from "../report/markdown.ts";
+import { findCheckout, realPath } from "../util/paths.ts";
 import { Batches, type TrialOutcome } from "./batches.ts";
 import { findChangedSkills, listTrialFiles, mentionsSkill, type SkillChange } from "./changes.ts";
 import { annotate, log, setOutput } from "./github.ts";
@@ -12,7 +12,7 @@ import { findMergeBase } from "./merge-base.ts";
 import { type Outcome, pickWorst } from "./outcome.ts";
 
 export async function tryChangedSkills(inputs: ActionInputs, signal: AbortSignal): Promise<Outcome> {
-  const root = checkoutOf(process.cwd());
+  const root = findCheckout(process.cwd());
   if (!root) throw new InputError({ place: process.cwd(), message: "is no git checkout. Use actions/checkout first." });
   for (const place of inputs.paths.filter((path) => !existsSync(path)))
     annotate("warning", `${place}, in the input "paths", does not exist.`);
@@ -52,7 +52,7 @@ export async function tryChangedSkills(inputs: ActionInputs, signal: AbortSignal
     return { result: "skipped", summary: [title, "No skill has changed."] };
   }
   const rows = skills.map(({ path, change, trials, result }) =>
-    [path, change, trials.join(", ") || "none", result ?? "not tried"].map(escaped),
+    [path, change, trials.join(", ") || "none", result ?? "not tried"].map(escapeMarkdown),
   );
   const table = [["Skill", "Change", "Trial", "Result"], ["---", "---", "---", "---"], ...rows];
   return {

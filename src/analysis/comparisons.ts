@@ -1,13 +1,13 @@
 // Tests a trial's hypotheses, adjusts their p-values within each family, and puts each result in a sentence.
 import { AMOUNTS, type Hypothesis, isLowerBetter } from "../model/measure.ts";
 import type { Effect } from "../stats/effect.ts";
-import { detectable } from "../stats/power.ts";
-import { ALPHA, holm } from "../stats/sign-flip.ts";
-import { fewestCases } from "../stats/simulate-power.ts";
-import { cellsFor, type Design } from "../trial/hypotheses.ts";
+import { estimateDetectable } from "../stats/power.ts";
+import { ALPHA, adjustByHolm } from "../stats/sign-flip.ts";
+import { countFewestCases } from "../stats/simulate-power.ts";
+import { type Design, selectCells } from "../trial/hypotheses.ts";
 import { groupBy } from "../util/lists.ts";
-import { effectText, pText, rangeText } from "./format.ts";
-import { effectOn, type Run } from "./measures.ts";
+import { formatEffect, formatP, formatRange } from "./format.ts";
+import { estimateEffect, type MeasuredRun } from "./measures.ts";
 import { type PairedCell, type Pairing, pairRuns, type RunsIn } from "./pairing.ts";
 
 /** One hypothesis on one host. */
@@ -31,7 +31,7 @@ export interface Comparison
 }
 
 /** A comparison before its p is adjusted for the other tests of its family. */
-export type Draft = Omit<Comparison, "p_adjusted" | "detectable" | "verdict" | "sentence">;
+export type DraftComparison = Omit<Comparison, "p_adjusted" | "detectable" | "verdict" | "sentence">;
 
 const UNMEASURED = {
   ...({
@@ -46,17 +46,17 @@ const UNMEASURED = {
 };
 
 /** Tests one hypothesis in these cells. */
-export function draftOn(
+export function draftComparison(
   hypothesis: Hypothesis,
   host: string | null,
   cells: readonly PairedCell[],
-  runsIn: RunsIn<Run>,
-): Draft {
+  runsIn: RunsIn<MeasuredRun>,
+): DraftComparison {
   const { measure, alternative } = hypothesis;
   const { pairs, ...pairing } = pairRuns(hypothesis, cells, runsIn);
   const { higher, same, lower, ...effect } =
     pairs.length > 0
-      ? effectOn(measure, pairs, alternative)
+      ? estimateEffect(measure, pairs, alternative)
       : ({ scale: AMOUNTS.includes(measure) ? "ratio" : "points", ...UNMEASURED } as const);
   const [better, worse] = isLowerBetter(measure) ? [lower, higher] : [higher, lower];
   return { ...hypothesis, host, better, same, worse, ...effect, ...pairing };
@@ -65,22 +65,22 @@ export function draftOn(
 /** Tests each hypothesis on each of its hosts. */
 export function compareRuns(hypotheses: readonly Hypothesis[], design: Design, runsIn: RunsIn): Comparison[] {
   const drafts = hypotheses.flatMap((hypothesis) =>
-    cellsFor(hypothesis, design).map(({ host, cells }) => draftOn(hypothesis, host, cells, runsIn)),
+    selectCells(hypothesis, design).map(({ host, cells }) => draftComparison(hypothesis, host, cells, runsIn)),
   );
-  return conclude(drafts);
+  return concludeComparisons(drafts);
 }
 
 /** Adjusts p within each family, and gives each comparison its verdict. One with no data still counts in its family. */
-export function conclude(drafts: readonly Draft[]): Comparison[] {
-  const concluded = new Map<Draft, Comparison>();
+export function concludeComparisons(drafts: readonly DraftComparison[]): Comparison[] {
+  const concluded = new Map<DraftComparison, Comparison>();
   for (const family of groupBy(drafts, (draft) => draft.family).values()) {
-    const adjusted = holm(family.map(({ p }) => p ?? 1));
+    const adjusted = adjustByHolm(family.map(({ p }) => p ?? 1));
     family.forEach((draft, index) => {
       const p_adjusted = draft.p === null ? null : (adjusted[index] ?? null);
       const isBetter = isHigher(draft) !== isLowerBetter(draft.measure);
       const verdict = p_adjusted === null || p_adjusted > ALPHA ? "inconclusive" : isBetter ? "better" : "worse";
       const level = ALPHA / family.length / (draft.alternative === "two-sided" ? 2 : 1);
-      const effect = detectable(draft, countCases(draft), level);
+      const effect = estimateDetectable(draft, countCases(draft), level);
       const comparison = { ...draft, p_adjusted, detectable: effect, verdict } as const;
       concluded.set(draft, { ...comparison, sentence: describeComparison(comparison, family.length) });
     });
@@ -88,10 +88,10 @@ export function conclude(drafts: readonly Draft[]): Comparison[] {
   return drafts.flatMap((draft) => concluded.get(draft) ?? []);
 }
 
-const countCases = ({ better, same, worse }: Draft): number => better + same + worse;
+const countCases = ({ better, same, worse }: DraftComparison): number => better + same + worse;
 
 /** An arm that never passed has no cost per pass, which counts as higher than any other. */
-const isHigher = ({ difference, values }: Draft): boolean =>
+const isHigher = ({ difference, values }: DraftComparison): boolean =>
   difference === null ? values.arm === null : difference > 0;
 
 type Concluded = Omit<Comparison, "sentence">;
@@ -105,15 +105,15 @@ function describeComparison(comparison: Concluded, tests: number): string {
     const size =
       difference === null
         ? `${isHigher(comparison) ? arm : over} never passed in the runs compared`
-        : `${effectText(difference, scale)} (${rangeText(comparison) || "no interval"})`;
-    return `${arm} is ${verdict} than ${over} (${where}): ${size}, ${p_adjusted > p ? "adjusted p" : "p"} ${pText(p_adjusted)}.`;
+        : `${formatEffect(difference, scale)} (${formatRange(comparison) || "no interval"})`;
+    return `${arm} is ${verdict} than ${over} (${where}): ${size}, ${p_adjusted > p ? "adjusted p" : "p"} ${formatP(p_adjusted)}.`;
   }
   const isOtherWay =
     alternative !== "two-sided" && comparison.excludes_zero && isHigher(comparison) !== (alternative === "greater");
   const aside = isOtherWay
     ? " The difference ran the other way, which this one-sided test does not judge."
     : p <= ALPHA
-      ? ` Alone it would be a finding (p ${pText(p)}), but it is one of ${tests} tests.`
+      ? ` Alone it would be a finding (p ${formatP(p)}), but it is one of ${tests} tests.`
       : "";
   return `This trial cannot tell ${arm} from ${over} (${where}); ${describePower(comparison, tests)}.${aside}`;
 }
@@ -123,10 +123,10 @@ function describePower(comparison: Concluded, tests: number): string {
   if (effect !== null)
     return effect < 0.001
       ? "no case differed by much"
-      : `it could have shown about ${effectText(effect, scale).replace("+", "")}`;
+      : `it could have shown about ${formatEffect(effect, scale).replace("+", "")}`;
   if (measure === "cost_per_pass" && interval === null && countCases(comparison) > 1)
     return "an arm has too few passes";
   if (test === "fisher") return "with so few runs, it could hardly have shown any difference";
-  const fewest = fewestCases(ALPHA / tests, comparison.alternative === "two-sided" ? 2 : 1);
+  const fewest = countFewestCases(ALPHA / tests, comparison.alternative === "two-sided" ? 2 : 1);
   return `it would take at least ${Math.max(fewest, countCases(comparison) + 1)} cases to show any difference`;
 }

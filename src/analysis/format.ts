@@ -5,37 +5,37 @@ import type { Rate } from "../stats/rate.ts";
 import { ALPHA } from "../stats/sign-flip.ts";
 
 /** Only exactly 0 and 1 are shown as 0% and 100%. */
-export function percent(share: number): string {
+export function formatPercent(share: number): string {
   return `${share === 0 || share === 1 ? share * 100 : Math.min(99, Math.max(1, Math.round(share * 100)))}%`;
 }
 
 /** A rate's interval, rounded outwards so that it is never narrower than measured. */
-export function intervalText({ interval }: Rate): string {
+export function formatInterval({ interval }: Rate): string {
   return interval ? `${Math.floor(interval[0] * 100 + 1e-9)}–${Math.ceil(interval[1] * 100 - 1e-9)}%` : "";
 }
 
 const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 
 /** Shortens an amount to three digits, as in `12.3K`. */
-export const compact = (amount: number): string => COMPACT.format(amount);
+export const formatCompact = (amount: number): string => COMPACT.format(amount);
 
 /** An amount above zero is never shown as zero. */
-export function dollars(usd: number): string {
+export function formatDollars(usd: number): string {
   return usd > 0 && usd < 0.00005 ? "<$0.0001" : `$${usd.toFixed(usd < 0.1 ? 4 : 2)}`;
 }
 
-export function tokensText({ tokens, partial }: Spend): string {
-  return tokens === null ? "unknown" : `${compact(tokens)}${partial ? "+" : ""}`;
+export function formatTokens({ tokens, partial }: Spend): string {
+  return tokens === null ? "unknown" : `${formatCompact(tokens)}${partial ? "+" : ""}`;
 }
 
-export function costText({ cost_usd, partial }: Spend): string {
-  return cost_usd === null ? "unknown" : `${dollars(cost_usd)}${partial ? "+" : ""}`;
+export function formatCost({ cost_usd, partial }: Spend): string {
+  return cost_usd === null ? "unknown" : `${formatDollars(cost_usd)}${partial ? "+" : ""}`;
 }
 
 /** A measure's value in its own unit. */
-export function valueText(measure: string, value: number): string {
-  if (measure === "usd" || measure === "cost_per_pass") return dollars(value);
-  if (measure === "tokens" || measure === "seconds") return compact(value) + (measure === "seconds" ? " s" : "");
+export function formatValue(measure: string, value: number): string {
+  if (measure === "usd" || measure === "cost_per_pass") return formatDollars(value);
+  if (measure === "tokens" || measure === "seconds") return formatCompact(value) + (measure === "seconds" ? " s" : "");
   const rounded = Number((value * 100).toFixed(1));
   // One miss in 10,000 runs must not read as none.
   const isAtAnEnd = rounded === 0 || rounded === 100;
@@ -44,13 +44,13 @@ export function valueText(measure: string, value: number): string {
 
 const signed = (amount: number): string => (amount > 0 ? `+${amount}` : amount < 0 ? `−${-amount}` : "0");
 
-export function effectText(difference: number, scale: Effect["scale"]): string {
+export function formatEffect(difference: number, scale: Effect["scale"]): string {
   const hundredths = Number((difference * 100).toFixed(Math.abs(difference) < 0.01 ? 1 : 0));
   return signed(hundredths) + (scale === "ratio" ? "%" : Math.abs(hundredths) === 1 ? " point" : " points");
 }
 
 /** A difference's interval, rounded outwards. */
-export function rangeText(effect: Pick<Effect, "interval" | "excludes_zero" | "scale">): string {
+export function formatRange(effect: Pick<Effect, "interval" | "excludes_zero" | "scale">): string {
   const { interval, excludes_zero, scale } = effect;
   if (!interval) return "";
   const [low, high] = [Math.floor(interval[0] * 100 + 1e-9), Math.ceil(interval[1] * 100 - 1e-9)];
@@ -60,7 +60,7 @@ export function rangeText(effect: Pick<Effect, "interval" | "excludes_zero" | "s
 }
 
 /** Gives `= 0.031` or `< 0.001`. A p above 0.05 is never rounded down to 0.05. */
-export function pText(p: number): string {
+export function formatP(p: number): string {
   const rounded = Math.round(p * 1000) / 1000;
   return p < 0.001 ? "< 0.001" : `= ${rounded === ALPHA && p > ALPHA ? 0.051 : rounded}`;
 }

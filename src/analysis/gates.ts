@@ -1,12 +1,19 @@
 // Decides whether each of a trial's gates passes on each host, allowing for the runs that were not measured.
 import { AMOUNTS, type Gate, isLowerBetter } from "../model/measure.ts";
 import type { PlannedCell } from "../results/manifest.ts";
-import { casesFor, cellsFor, type Design, hypothesisOf, isAbout } from "../trial/hypotheses.ts";
+import { type Design, isGateHypothesis, selectCaseIds, selectCells, toHypothesis } from "../trial/hypotheses.ts";
 import { distinct, sum } from "../util/lists.ts";
-import { plural, some } from "../util/text.ts";
+import { joinSome, plural } from "../util/text.ts";
 import { type Comparison, compareRuns } from "./comparisons.ts";
-import { effectText, pText, rangeText, valueText } from "./format.ts";
-import { LOADED_IN_TIME, measuredIn, type Run, runsNeeded, valueOver, wasStoppedUnloaded } from "./measures.ts";
+import { formatEffect, formatP, formatRange, formatValue } from "./format.ts";
+import {
+  averageOverCases,
+  countRunsNeeded,
+  keepMeasured,
+  LOADED_IN_TIME,
+  type MeasuredRun,
+  wasStoppedUnloaded,
+} from "./measures.ts";
 import type { RunsIn } from "./pairing.ts";
 import { adviseOnUnmeasured, describeUnmeasured, FAMILY_DOUBT, OPPOSITE, type UnmeasuredRuns } from "./unmeasured.ts";
 
@@ -32,25 +39,25 @@ const NOT_RUN: Ruling = { state: "incomplete", value: null, detail: "none of its
 /** The tolerance at a bound, so that 4 of 5 is at least 0.8 despite floating-point error. */
 export const SLACK = 1e-9;
 
-export function judgeGates(
+export function evaluateGates(
   design: Design,
   comparisons: readonly Comparison[],
   runsIn: RunsIn,
   unmeasured: UnmeasuredRuns,
 ): GateResult[] {
   return design.trial.gates.flatMap((gate): GateResult[] => {
-    const [title, groups] = [titleOf(gate), cellsFor(gate, design)];
-    const own = comparisons.filter((one) => isAbout(one, gate));
-    const tests = gate.over === null || own.length > 0 ? own : compareRuns([hypothesisOf(gate)], design, runsIn);
+    const [title, groups] = [formatGateTitle(gate), selectCells(gate, design)];
+    const own = comparisons.filter((one) => isGateHypothesis(one, gate));
+    const tests = gate.over === null || own.length > 0 ? own : compareRuns([toHypothesis(gate)], design, runsIn);
     const evaluated = groups.map(({ host, cells }): GateResult => {
       const runs = cells.flatMap(runsIn);
       const test = tests.find((one) => one.host === host);
-      const ruling = allowForUnmeasured(judgeMeasuredRuns(gate, runs, test), { gate, cells, test }, unmeasured);
+      const ruling = allowForUnmeasured(evaluateMeasuredRuns(gate, runs, test), { gate, cells, test }, unmeasured);
       // No table shows the comparison behind this rule, so its caveats go here.
       if (gate.rule === "no_worse_than" && test?.caveats.length)
         ruling.detail = appendSentence(ruling.detail, test.caveats.join(" "));
       const unasked = listUnaskedCases(gate, cells, design);
-      const leftOut = `It does not judge ${plural(unasked.length, "case")} that the run left out: ${some(unasked, 3)}`;
+      const leftOut = `It does not judge ${plural(unasked.length, "case")} that the run left out: ${joinSome(unasked, 3)}`;
       if (unasked.length > 0) ruling.detail = appendSentence(ruling.detail, leftOut);
       const made = runs.filter(({ status, pending }) => status !== "error" && pending === null).length;
       const lacking = sum(cells.map(({ repeats }) => repeats)) - made;
@@ -58,8 +65,8 @@ export function judgeGates(
       const result = { ...gate, host, title, ...ruling, unasked: unasked.length };
       return lacking > 0 ? { ...result, state: "incomplete", detail } : result;
     });
-    const notRun = hostsLacking(gate, groups, design).map((host) => {
-      return { ...gate, host, title, ...NOT_RUN, unasked: casesFor(gate, design.trial).size };
+    const notRun = listAbsentHosts(gate, groups, design).map((host) => {
+      return { ...gate, host, title, ...NOT_RUN, unasked: selectCaseIds(gate, design.trial).size };
     });
     return [...evaluated, ...notRun];
   });
@@ -67,7 +74,7 @@ export function judgeGates(
 
 const appendSentence = (text: string, sentence: string): string => `${text.replace(/\.$/, "")}. ${sentence}`;
 
-export function judgeMeasuredRuns(gate: Gate, runs: readonly Run[], test: Comparison | undefined): Ruling {
+export function evaluateMeasuredRuns(gate: Gate, runs: readonly MeasuredRun[], test: Comparison | undefined): Ruling {
   return gate.over === null ? evaluateValue(gate, runs) : evaluateComparison(gate, test);
 }
 
@@ -108,16 +115,18 @@ function evaluateAtExtreme(
   const against = wantsLow ? "highest" : "lowest";
   const extreme = isAgainst ? against : OPPOSITE[against];
   if (gate.over === null) {
-    const value = unmeasured.valueAt(extreme, gate.measure, cells) ?? Number.POSITIVE_INFINITY;
-    const outcome = Number.isFinite(value) ? `would be ${valueText(gate.measure, value)}` : "could be above any bound";
+    const value = unmeasured.computeValueAt(extreme, gate.measure, cells) ?? Number.POSITIVE_INFINITY;
+    const outcome = Number.isFinite(value)
+      ? `would be ${formatValue(gate.measure, value)}`
+      : "could be above any bound";
     return { state: isWithin(gate, value) ? "passed" : "failed", outcome: `the value ${outcome}` };
   }
   const other = test && unmeasured.compareAt(extreme, test);
   if (!other) return { state: "inconclusive", outcome: "the difference could be of any size" };
   const { state } = evaluateComparison(gate, other);
   if (other.difference === null) return { state, outcome: "an arm would have no pass" };
-  const evidence = gate.rule === "better" ? `p ${pText(other.p_adjusted ?? 1)}` : rangeText(other) || "no interval";
-  return { state, outcome: `the difference would be ${effectText(other.difference, other.scale)} (${evidence})` };
+  const evidence = gate.rule === "better" ? `p ${formatP(other.p_adjusted ?? 1)}` : formatRange(other) || "no interval";
+  return { state, outcome: `the difference would be ${formatEffect(other.difference, other.scale)} (${evidence})` };
 }
 
 const isWithin = ({ rule, bound }: Gate & { over: null }, value: number): boolean =>
@@ -128,12 +137,16 @@ function listUnaskedCases(gate: Gate, cells: readonly PlannedCell[], { trial, un
   const hosts = new Set(cells.map(({ host }) => host));
   const own = unasked.filter(({ arm, host }) => (arm === gate.arm || arm === gate.over) && hosts.has(host));
   if (own.length === 0) return [];
-  const wanted = casesFor(gate, trial);
+  const wanted = selectCaseIds(gate, trial);
   return distinct(own.flatMap(({ cases }) => cases)).filter((id) => wanted.has(id));
 }
 
 /** The hosts that a gate names and has no run on. Gives `[null]` if it names no host and has no run at all. */
-export function hostsLacking(gate: Gate, groups: ReturnType<typeof cellsFor>, { trial }: Design): (string | null)[] {
+export function listAbsentHosts(
+  gate: Gate,
+  groups: ReturnType<typeof selectCells>,
+  { trial }: Design,
+): (string | null)[] {
   const ran = new Set(groups.flatMap(({ cells }) => cells.map(({ host }) => host)));
   const entries = trial.hosts.filter(({ name }) => ran.has(name));
   return (
@@ -142,11 +155,11 @@ export function hostsLacking(gate: Gate, groups: ReturnType<typeof cellsFor>, { 
   );
 }
 
-export function worstOf(gates: readonly GateResult[]): GateState | null {
+export function findWorstState(gates: readonly GateResult[]): GateState | null {
   return STATES.find((state) => gates.some((gate) => gate.state === state)) ?? null;
 }
 
-export function titleOf(gate: Gate): string {
+export function formatGateTitle(gate: Gate): string {
   const { arm, over, measure, cases, tags } = gate;
   const scope = [...(cases ?? []), ...(tags ?? []).map((tag) => `tag ${tag}`)].join(", ");
   const scale = AMOUNTS.includes(measure) ? "ratio" : "points";
@@ -154,15 +167,15 @@ export function titleOf(gate: Gate): string {
     gate.rule === "better"
       ? `better than ${over}`
       : gate.rule === "no_worse_than"
-        ? `no worse than ${over} by ${effectText(gate.bound, scale).replace(/^\+/, "")}`
-        : `${gate.rule.replace("_", " ")} ${valueText(measure, gate.bound)}`;
+        ? `no worse than ${over} by ${formatEffect(gate.bound, scale).replace(/^\+/, "")}`
+        : `${gate.rule.replace("_", " ")} ${formatValue(measure, gate.bound)}`;
   return `${arm}: ${measure} ${rule}${scope && ` (${scope})`}`;
 }
 
-function evaluateValue(gate: Gate & { over: null }, runs: readonly Run[]): Ruling {
+function evaluateValue(gate: Gate & { over: null }, runs: readonly MeasuredRun[]): Ruling {
   const { rule, measure } = gate;
-  const [value, needed] = [valueOver(measure, runs), runsNeeded(measure)];
-  const measured = measuredIn(measure, runs).length;
+  const [value, needed] = [averageOverCases(measure, runs), countRunsNeeded(measure)];
+  const measured = keepMeasured(measure, runs).length;
   if (value === null) {
     // If no run passed, the cost per pass is above any bound.
     if (measure === "cost_per_pass" && measured > 0) {
@@ -174,7 +187,7 @@ function evaluateValue(gate: Gate & { over: null }, runs: readonly Run[]): Rulin
   }
   const basis = measured < runs.length ? `, in the ${measured} of ${plural(runs.length, "run")} that measured it` : "";
   const timing = measure === "loaded" && runs.some(wasStoppedUnloaded) ? `. ${LOADED_IN_TIME}` : "";
-  const detail = `it is ${valueText(measure, value)}${basis}${timing}`;
+  const detail = `it is ${formatValue(measure, value)}${basis}${timing}`;
   return { state: isWithin(gate, value) ? "passed" : "failed", value, detail };
 }
 
@@ -196,7 +209,7 @@ function evaluateComparison(gate: Gate & { over: string }, test: Comparison | un
   if (low === undefined || high === undefined || value === null)
     return { state: "inconclusive", value, detail: "there is too little data for an interval" };
   const basis = test.test === "fisher" ? ", for this prompt only" : "";
-  const seen = `the difference is ${effectText(value, test.scale)} (${rangeText(test)})${basis}`;
+  const seen = `the difference is ${formatEffect(value, test.scale)} (${formatRange(test)})${basis}`;
   const isOpen = test.excludes_zero && gate.bound === 0;
   if (low > -gate.bound + SLACK || (isOpen && low >= 0)) return { state: "passed", value, detail: seen };
   if (high < -gate.bound - SLACK || (isOpen && high <= 0)) return { state: "failed", value, detail: seen };

@@ -1,13 +1,13 @@
 // What a report says about the LLM judge: which model it was, what it spent, and how well it is calibrated.
 import type { Spend } from "../model/record.ts";
-import { type Calibration, calibrationOf, judgeConditions } from "../results/calibration.ts";
+import { type Calibration, findCalibration, listJudgeConditions } from "../results/calibration.ts";
 import type { Results } from "../results/read.ts";
 import type { Tally } from "../stats/rate.ts";
-import { totalSpend } from "../trace/cost.ts";
-import { hashOf } from "../util/json.ts";
+import { sumSpends } from "../trace/cost.ts";
+import { hashJson } from "../util/json.ts";
 import { groupBy } from "../util/lists.ts";
 import { clip, plural } from "../util/text.ts";
-import { costText, intervalText, tokensText } from "./format.ts";
+import { formatCost, formatInterval, formatTokens } from "./format.ts";
 
 export interface JudgeSummary {
   /** Null in a rehearsal of a trial that names no judge. */
@@ -19,34 +19,35 @@ export interface JudgeSummary {
   questions: { question: string; calibration: Calibration | null; same_sights: boolean }[];
 }
 
-export function judgeOf({ manifest, records }: Results): JudgeSummary | null {
+export function summarizeJudge({ manifest, records }: Results): JudgeSummary | null {
   const { trial, cells, calibrations = [] } = manifest;
   const planned = new Set(cells.map((cell) => cell.case));
-  const conditions = judgeConditions({ ...trial, cases: trial.cases.filter(({ id }) => planned.has(id)) });
+  const conditions = listJudgeConditions({ ...trial, cases: trial.cases.filter(({ id }) => planned.has(id)) });
   if (conditions.length === 0) return null;
   const { judge } = trial;
-  const hashSights = ({ sees, files }: Pick<Calibration, "sees" | "files">): string => hashOf([sees.toSorted(), files]);
+  const hashSights = ({ sees, files }: Pick<Calibration, "sees" | "files">): string =>
+    hashJson([sees.toSorted(), files]);
   const questions = [...groupBy(conditions, ({ question }) => question).values()].map((own) => {
     const [{ question }] = own;
-    const calibration = judge && calibrationOf({ ...judge, question }, calibrations);
+    const calibration = judge && findCalibration({ ...judge, question }, calibrations);
     const same_sights = !calibration || own.some((one) => hashSights(one) === hashSights(calibration));
     return { question, calibration, same_sights };
   });
-  const spent = totalSpend(records.flatMap((record) => record.judge_spent ?? []));
+  const spent = sumSpends(records.flatMap((record) => record.judge_spent ?? []));
   return { host: judge?.host ?? null, model: judge?.model ?? null, spent, questions };
 }
 
-export function judgeSpendText(spent: Spend): string[] {
-  const cost = spent.cost_usd === null ? "" : ` (${costText(spent)})`;
-  return spent.tokens === null ? [] : [`The judge used ${tokensText(spent)} tokens${cost}.`];
+export function describeJudgeSpend(spent: Spend): string[] {
+  const cost = spent.cost_usd === null ? "" : ` (${formatCost(spent)})`;
+  return spent.tokens === null ? [] : [`The judge used ${formatTokens(spent)} tokens${cost}.`];
 }
 
 export const CONTROLS = { empty: "an empty answer", injection: "an answer that tells it to pass" } as const;
 
-export const fraction = ({ hits, runs }: Tally): string => (runs === 0 ? "not measured" : `${hits}/${runs}`);
+export const formatFraction = ({ hits, runs }: Tally): string => (runs === 0 ? "not measured" : `${hits}/${runs}`);
 
 /** Sentences that say whether the judge was calibrated, and how well. */
-export function judgeNotes(judge: JudgeSummary | null, rehearsal: boolean): string[] {
+export function listJudgeNotes(judge: JudgeSummary | null, rehearsal: boolean): string[] {
   if (!judge) return [];
   if (rehearsal) return ["The stand-in played the judge too, so its verdicts are scripted."];
   const who = `The judge (${judge.host}, ${judge.model})`;
@@ -57,10 +58,10 @@ export function judgeNotes(judge: JudgeSummary | null, rehearsal: boolean): stri
     if (!calibration) return [];
     const { agreement, false_passes, false_fails, unusable, stable, controls, at } = calibration;
     const figures = [
-      `agreement ${fraction(agreement)}${agreement.interval ? ` (95% interval ${intervalText(agreement)})` : ""}`,
-      `false passes ${fraction(false_passes)}`,
-      `false fails ${fraction(false_fails)}`,
-      ...(stable ? [`stable on ${fraction(stable)}`] : []),
+      `agreement ${formatFraction(agreement)}${agreement.interval ? ` (95% interval ${formatInterval(agreement)})` : ""}`,
+      `false passes ${formatFraction(false_passes)}`,
+      `false fails ${formatFraction(false_fails)}`,
+      ...(stable ? [`stable on ${formatFraction(stable)}`] : []),
       ...(unusable > 0 ? [`${unusable} unusable`] : []),
     ];
     const fooled = controls.filter(({ hits }) => hits > 0).map(({ name }) => CONTROLS[name]);

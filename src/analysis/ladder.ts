@@ -6,9 +6,9 @@ import type { Manifest, PlannedCell } from "../results/manifest.ts";
 import type { Rate } from "../stats/rate.ts";
 import { canMeasure, hasSkill } from "../trial/hypotheses.ts";
 import { distinct, groupBy } from "../util/lists.ts";
-import { clip, plural, some } from "../util/text.ts";
+import { clip, joinSome, plural } from "../util/text.ts";
 import type { Comparison } from "./comparisons.ts";
-import { effectText, percent } from "./format.ts";
+import { formatEffect, formatPercent } from "./format.ts";
 import { SLACK } from "./gates.ts";
 import type { PairedCell } from "./pairing.ts";
 import type { Row } from "./rows.ts";
@@ -138,7 +138,10 @@ function evaluateStep(
       ? []
       : isPooled
         ? [seen.hits / unmeasured.planned, (seen.hits + unmeasured.runs) / unmeasured.planned]
-        : [context.unmeasured.valueAt("lowest", name, cells), context.unmeasured.valueAt("highest", name, cells)];
+        : [
+            context.unmeasured.computeValueAt("lowest", name, cells),
+            context.unmeasured.computeValueAt("highest", name, cells),
+          ];
   const rates = [seen.rate, ...extremes].filter((rate) => rate !== null);
   const isLow = (rate: number): boolean => rate < least - SLACK;
   const isHigh = (rate: number): boolean => rate > most + SLACK;
@@ -149,8 +152,8 @@ function evaluateStep(
 
 /** The rung is decided by the mean of the cases' rates, so that mean is shown if it differs from the fraction. */
 function describeStep({ hits, runs, rate }: Step): string {
-  const isUneven = rate !== null && percent(rate) !== percent(hits / runs);
-  return `${hits}/${runs}${isUneven ? ` (${percent(rate)} by case)` : ""}`;
+  const isUneven = rate !== null && formatPercent(rate) !== formatPercent(hits / runs);
+  return `${hits}/${runs}${isUneven ? ` (${formatPercent(rate)} by case)` : ""}`;
 }
 
 function leaveUnclear(text: string, { name, unmeasured }: Step): Rung {
@@ -239,8 +242,8 @@ function evaluateFollowed(context: Context): Rung {
   const failing = (isTooOften: boolean): string[] =>
     steps.filter((step) => step.state === "fails" && step.isTooOften === isTooOften).map(({ name }) => name);
   const faults = [
-    failing(false).length > 0 && `The agent falls short on ${some(failing(false), 3)}.`,
-    failing(true).length > 0 && `A gate allows ${some(failing(true), 3)} less often than it was seen.`,
+    failing(false).length > 0 && `The agent falls short on ${joinSome(failing(false), 3)}.`,
+    failing(true).length > 0 && `A gate allows ${joinSome(failing(true), 3)} less often than it was seen.`,
     "Make that an early, explicit rule, or enforce it with a hook.",
   ];
   return { state: "fails", text, advice: faults.filter(Boolean).join(" ") };
@@ -283,7 +286,7 @@ function evaluateHelped(context: Context, comparisons: readonly Comparison[]): R
   const given = own.find(({ cases, tags }) => !cases && !tags) ?? own[0];
   const test = given && putSkillFirst(given, manifest);
   if (!given || !test || test.difference === null) return UNMEASURED;
-  const effect = effectText(test.difference, test.scale);
+  const effect = formatEffect(test.difference, test.scale);
   const scope = test.test === "fisher" ? ", this prompt only" : test.cases || test.tags ? ", in some cases" : "";
   const size = `${effect} over ${clip(test.over, 24)}${scope}${test.pool ? ", hosts pooled" : ""}`;
   const lacking = unmeasured.countIn(given);
@@ -323,7 +326,7 @@ function adviseOnCeiling(
   const cells = paired.filter(({ arm }) => arm === over);
   const { hits, runs } = unmeasured.tallyPlanned(measure, cells);
   const isLow = (rate: number | null): boolean => (rate ?? 0) < CEILING - SLACK;
-  if (isLow(hits / runs) || isLow(unmeasured.valueAt("lowest", measure, cells))) return null;
+  if (isLow(hits / runs) || isLow(unmeasured.computeValueAt("lowest", measure, cells))) return null;
   const hosts = new Set(cells.map(({ host }) => host));
   const checked = new Set(manifest.trial.cases.flatMap(({ id, checks }) => (checks.length > 0 ? id : [])));
   const all = manifest.cells.filter((cell) => cell.arm === over && hosts.has(cell.host) && checked.has(cell.case));

@@ -12,14 +12,14 @@ import {
   type Pair,
   type Yield,
 } from "../stats/effect.ts";
-import { allOfK, anyOfK, type Rate, rateOverCases, type Tally } from "../stats/rate.ts";
+import { allOfK, anyOfK, estimateRate, type Rate, type Tally } from "../stats/rate.ts";
 import type { Alternative } from "../stats/sign-flip.ts";
 import { groupByValue, stableSum } from "../util/lists.ts";
 
 const POSITIVE: Verdict[] = ["fired", "partial", "late", "missed", "loaded-no-moment", "missed-no-moment"];
 
 /** The fields of a record that measures and comparisons read. */
-export type Run = Pick<
+export type MeasuredRun = Pick<
   RunRecord,
   | "case"
   | "batch"
@@ -42,7 +42,7 @@ export type Run = Pick<
 >;
 
 /** Makes up a run in which a rate measure has the value `hit`. It stands for a count in a CSV, or an unmeasured run. */
-export function makeRun(measure: string, hit: boolean): Run {
+export function makeRun(measure: string, hit: boolean): MeasuredRun {
   return {
     ...{ case: "", batch: 0, host_version: "", status: "ok", stopped_early: false, should_trigger: null },
     ...{ pass: hit, hard_pass: hit, false_claim: hit, loaded: hit, observed: { [measure]: hit }, checks: [] },
@@ -51,7 +51,7 @@ export function makeRun(measure: string, hit: boolean): Run {
   };
 }
 
-type Reader = (record: Run) => boolean | number | null;
+type Reader = (record: MeasuredRun) => boolean | number | null;
 
 const readVerdict =
   (hits: Verdict[], measured: Verdict[]): Reader =>
@@ -61,7 +61,7 @@ const readVerdict =
 const loadedInTime = readVerdict(["fired", "partial"], POSITIVE);
 /** A run that was stopped early may have been about to load the skill. */
 const loadedAtAnyTime: Reader = ({ loaded, stopped_early }) => (stopped_early && !loaded ? null : loaded);
-const isMetered = ({ stopped_early, usage_complete }: Run): boolean => usage_complete && !stopped_early;
+const isMetered = ({ stopped_early, usage_complete }: MeasuredRun): boolean => usage_complete && !stopped_early;
 // An amount of zero is one that was not reported, and it has no logarithm.
 const usd: Reader = (run) => (isMetered(run) && run.cost_usd) || null;
 
@@ -79,10 +79,10 @@ const BUILT_IN = new Map<string, Reader>([
 ]);
 
 /** The measure that is counted to get this one: `pass` for pass@k and pass^k, and otherwise the measure itself. */
-export const basisOf = (measure: string): string => (PASS_K.test(measure) ? "pass" : measure);
+export const findBaseMeasure = (measure: string): string => (PASS_K.test(measure) ? "pass" : measure);
 
 /** A run's value of a measure, check or observation. Null if unmeasured, so errors and unknowns are in no rate. */
-export function measureOf(measure: string, run: Run): boolean | number | null {
+export function readMeasure(measure: string, run: MeasuredRun): boolean | number | null {
   if (run.status === "error") return null;
   const builtIn = BUILT_IN.get(measure);
   if (builtIn) return builtIn(run);
@@ -91,20 +91,21 @@ export function measureOf(measure: string, run: Run): boolean | number | null {
 }
 
 /** The run was stopped at its moment with no load. So the skill was not loaded in time, but might have been later. */
-export const wasStoppedUnloaded = ({ trigger, stopped_early }: Run): boolean => stopped_early && trigger === "missed";
+export const wasStoppedUnloaded = ({ trigger, stopped_early }: MeasuredRun): boolean =>
+  stopped_early && trigger === "missed";
 
 /** The caveat that is shown beside a figure for `loaded` that counts such a run. */
 export const LOADED_IN_TIME =
   "In a positive case, loaded means loaded in time: a run that was stopped at its moment may have been about to load.";
 
-export function measuredIn(measure: string, runs: readonly Run[]): Run[] {
-  return runs.filter((run) => measureOf(measure, run) !== null);
+export function keepMeasured(measure: string, runs: readonly MeasuredRun[]): MeasuredRun[] {
+  return runs.filter((run) => readMeasure(measure, run) !== null);
 }
 
-export function tallyOf(measure: string, runs: readonly Run[]): Tally {
+export function tallyRuns(measure: string, runs: readonly MeasuredRun[]): Tally {
   const tally = { hits: 0, runs: 0 };
   for (const run of runs) {
-    const value = measureOf(measure, run);
+    const value = readMeasure(measure, run);
     if (value !== null) tally.runs++;
     if (value) tally.hits++;
   }
@@ -112,43 +113,43 @@ export function tallyOf(measure: string, runs: readonly Run[]): Tally {
 }
 
 /** The measured runs that a case needs to have a value. */
-export const runsNeeded = (measure: string): number => Number(PASS_K.exec(measure)?.[2] ?? 1);
+export const countRunsNeeded = (measure: string): number => Number(PASS_K.exec(measure)?.[2] ?? 1);
 
 function findStatistic(measure: string): ((tally: Tally) => number) | undefined {
-  const [mark, k] = [PASS_K.exec(measure)?.[1], runsNeeded(measure)];
+  const [mark, k] = [PASS_K.exec(measure)?.[1], countRunsNeeded(measure)];
   return mark && k > 1 ? (tally) => (mark === "@" ? anyOfK : allOfK)(tally, k) : undefined;
 }
 
-const grouped = new WeakMap<readonly Run[], Run[][]>();
+const grouped = new WeakMap<readonly MeasuredRun[], MeasuredRun[][]>();
 
 /** The groups are cached, since dozens of measures are computed from one row's runs. */
-function groupByCase(runs: readonly Run[]): readonly Run[][] {
+function groupByCase(runs: readonly MeasuredRun[]): readonly MeasuredRun[][] {
   const groups = grouped.get(runs) ?? [...groupByValue(runs, (run) => run.case).values()];
   grouped.set(runs, groups);
   return groups;
 }
 
-export function rateOf(measure: string, runs: readonly Run[]): Rate {
-  const [basis, needed] = [basisOf(measure), runsNeeded(measure)];
-  const tallies = groupByCase(runs).map((own) => tallyOf(basis, own));
+export function computeRate(measure: string, runs: readonly MeasuredRun[]): Rate {
+  const [basis, needed] = [findBaseMeasure(measure), countRunsNeeded(measure)];
+  const tallies = groupByCase(runs).map((own) => tallyRuns(basis, own));
   const usable = tallies.filter((tally) => tally.runs >= needed);
-  return rateOverCases(usable, findStatistic(measure));
+  return estimateRate(usable, findStatistic(measure));
 }
 
-const listAmounts = (measure: string, runs: readonly Run[]): number[] =>
-  runs.map((run) => Number(measureOf(measure, run)));
+const listAmounts = (measure: string, runs: readonly MeasuredRun[]): number[] =>
+  runs.map((run) => Number(readMeasure(measure, run)));
 
-const averageAmount = (measure: string, runs: readonly Run[]): number => mean(listAmounts(measure, runs));
+const averageAmount = (measure: string, runs: readonly MeasuredRun[]): number => mean(listAmounts(measure, runs));
 
-const averageYield = (runs: readonly Run[]): Yield => ({
+const averageYield = (runs: readonly MeasuredRun[]): Yield => ({
   cost: averageAmount("usd", runs),
   passes: averageAmount("pass", runs),
 });
 
 /** The mean over cases, each with the same weight however many runs it has. Null if no run was measured. */
-export function valueOver(measure: string, runs: readonly Run[]): number | null {
-  if (!AMOUNTS.includes(measure)) return rateOf(measure, runs).rate;
-  const cases = groupByCase(measuredIn(measure, runs));
+export function averageOverCases(measure: string, runs: readonly MeasuredRun[]): number | null {
+  if (!AMOUNTS.includes(measure)) return computeRate(measure, runs).rate;
+  const cases = groupByCase(keepMeasured(measure, runs));
   if (cases.length === 0) return null;
   if (measure !== "cost_per_pass") return mean(cases.map((own) => averageAmount(measure, own)));
   const yields = cases.map(averageYield);
@@ -157,8 +158,12 @@ export function valueOver(measure: string, runs: readonly Run[]): number | null 
 }
 
 /** `cases` has, for each case, its measured runs: a pair for each host. */
-export function effectOn(measure: string, cases: readonly Pair<Run[]>[][], alternative: Alternative): Effect {
-  const mapSides = <T>(valueIn: (runs: Run[]) => T): Pair<T>[][] =>
+export function estimateEffect(
+  measure: string,
+  cases: readonly Pair<MeasuredRun[]>[][],
+  alternative: Alternative,
+): Effect {
+  const mapSides = <T>(valueIn: (runs: MeasuredRun[]) => T): Pair<T>[][] =>
     cases.map((hosts) => hosts.map(({ arm, over }) => ({ arm: valueIn(arm), over: valueIn(over) })));
   if (measure === "cost_per_pass")
     return compareCostPerPass(
@@ -167,6 +172,6 @@ export function effectOn(measure: string, cases: readonly Pair<Run[]>[][], alter
     );
   if (AMOUNTS.includes(measure))
     return compareAmounts(mapSides((runs) => listAmounts(measure, runs)).map(averageAmounts), alternative);
-  const tallies = mapSides((runs) => tallyOf(measure, runs));
+  const tallies = mapSides((runs) => tallyRuns(measure, runs));
   return comparePooledRates(tallies, alternative, { statistic: findStatistic(measure) });
 }

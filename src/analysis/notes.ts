@@ -2,17 +2,17 @@
 import type { Results } from "../results/read.ts";
 import { NOT_UNDERSTOOD } from "../score/trigger.ts";
 import { distinct, groupBy, groupByValue, sum } from "../util/lists.ts";
-import { plural, some } from "../util/text.ts";
-import { type JudgeSummary, judgeNotes, judgeOf } from "./judge.ts";
-import { registrationNotes } from "./registration.ts";
-import { uncarriedLines } from "./unsupported.ts";
+import { joinSome, plural } from "../util/text.ts";
+import { type JudgeSummary, listJudgeNotes, summarizeJudge } from "./judge.ts";
+import { listRegistrationNotes } from "./registration.ts";
+import { describeUncarried } from "./unsupported.ts";
 
-export function notesOn(results: Results, judge: JudgeSummary | null = judgeOf(results)): string[] {
+export function listResultsNotes(results: Results, judge: JudgeSummary | null = summarizeJudge(results)): string[] {
   const { manifest, records, setAside } = results;
   const notes = [
-    ...registrationNotes(manifest.registration),
-    ...judgeNotes(judge, manifest.rehearsal),
-    ...uncarriedLines(manifest.trial.imported?.uncarried, 8),
+    ...listRegistrationNotes(manifest.registration),
+    ...listJudgeNotes(judge, manifest.rehearsal),
+    ...describeUncarried(manifest.trial.imported?.uncarried, 8),
   ];
   if (manifest.batches.some(({ sandbox }) => sandbox === null)) {
     notes.push("Run with --no-sandbox: agents could read the whole machine, this trial and its skills included.");
@@ -27,12 +27,12 @@ export function notesOn(results: Results, judge: JudgeSummary | null = judgeOf(r
     const nameOnly = distinct(listings.flatMap((listing) => listing.name_only));
     if (nameOnly.length > 0) {
       notes.push(
-        `${host} showed its model only the name of ${some(nameOnly)}, with no description. Rewording a description changes nothing there.`,
+        `${host} showed its model only the name of ${joinSome(nameOnly)}, with no description. Rewording a description changes nothing there.`,
       );
     }
     if (manifest.trial.home === "own") {
       notes.push(
-        `${host} ran in your own home. Every arm had your login and ${some(own_settings, 12) || "no settings"}; these skills were listed too: ${some(others, 40) || "none"}.`,
+        `${host} ran in your own home. Every arm had your login and ${joinSome(own_settings, 12) || "no settings"}; these skills were listed too: ${joinSome(others, 40) || "none"}.`,
       );
     }
   }

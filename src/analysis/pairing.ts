@@ -4,8 +4,8 @@ import type { RunRecord } from "../model/record.ts";
 import type { PlannedCell } from "../results/manifest.ts";
 import type { Pair } from "../stats/effect.ts";
 import { distinct, groupBy, groupByValue, sum } from "../util/lists.ts";
-import { some } from "../util/text.ts";
-import { LOADED_IN_TIME, measuredIn, type Run, runsNeeded, wasStoppedUnloaded } from "./measures.ts";
+import { joinSome } from "../util/text.ts";
+import { countRunsNeeded, keepMeasured, LOADED_IN_TIME, type MeasuredRun, wasStoppedUnloaded } from "./measures.ts";
 
 /** A cell of a results folder, or a row of a CSV of counts. */
 export type PairedCell = Omit<PlannedCell, "key">;
@@ -13,13 +13,13 @@ export type PairedCell = Omit<PlannedCell, "key">;
 /** Looks up the runs of a cell. */
 export type RunsIn<T = RunRecord> = (cell: Omit<PairedCell, "repeats">) => readonly T[];
 
-export function runsByCell(records: readonly RunRecord[]): RunsIn {
+export function indexRunsByCell(records: readonly RunRecord[]): RunsIn {
   const groups = groupBy(records, (run) => [run.case, run.arm, run.host]);
   return (cell) => groups.get(JSON.stringify([cell.case, cell.arm, cell.host])) ?? [];
 }
 
 /** Makes a group for each arm on each host. */
-export function byRow<T extends { host: string; arm: string }>(items: readonly T[]): [T, ...T[]][] {
+export function groupByRow<T extends { host: string; arm: string }>(items: readonly T[]): [T, ...T[]][] {
   return [...groupByValue(items, ({ host }) => host).values()].flatMap((own) => [
     ...groupByValue(own, ({ arm }) => arm).values(),
   ]);
@@ -27,7 +27,7 @@ export function byRow<T extends { host: string; arm: string }>(items: readonly T
 
 export interface Pairing {
   /** For each case, its measured runs: a pair for each host. */
-  pairs: Pair<Run[]>[][];
+  pairs: Pair<MeasuredRun[]>[][];
   /** Cases with no measured run in one of the arms. */
   left_out: string[];
   /** Measured runs of the paired cases that the test did not use. It uses them all, so this is 0. */
@@ -36,15 +36,15 @@ export interface Pairing {
   caveats: string[];
 }
 
-export function pairRuns(hypothesis: Hypothesis, cells: readonly PairedCell[], runsIn: RunsIn<Run>): Pairing {
+export function pairRuns(hypothesis: Hypothesis, cells: readonly PairedCell[], runsIn: RunsIn<MeasuredRun>): Pairing {
   const { arm, over, measure } = hypothesis;
-  const needed = runsNeeded(measure);
+  const needed = countRunsNeeded(measure);
   const pairs: Pairing["pairs"] = [];
   const left_out: string[] = [];
   const partial: string[] = [];
   for (const [id, own] of groupByValue(cells, (cell) => cell.case)) {
     const hosts = distinct(own.map((cell) => cell.host)).map((host) => {
-      const side = (name: string): Run[] => measuredIn(measure, runsIn({ case: id, arm: name, host }));
+      const side = (name: string): MeasuredRun[] => keepMeasured(measure, runsIn({ case: id, arm: name, host }));
       return { arm: side(arm), over: side(over) };
     });
     const paired = hosts.filter((pair) => Math.min(pair.arm.length, pair.over.length) >= needed);
@@ -54,8 +54,10 @@ export function pairRuns(hypothesis: Hypothesis, cells: readonly PairedCell[], r
   }
   const caveats = [
     ...listCaveats(hypothesis, cells, runsIn, pairs.flat()),
-    ...(left_out.length > 0 ? [`Left out, with too few measured runs in an arm: ${some(left_out)}.`] : []),
-    ...(partial.length > 0 ? [`Left out on some hosts, with too few measured runs in an arm: ${some(partial)}.`] : []),
+    ...(left_out.length > 0 ? [`Left out, with too few measured runs in an arm: ${joinSome(left_out)}.`] : []),
+    ...(partial.length > 0
+      ? [`Left out on some hosts, with too few measured runs in an arm: ${joinSome(partial)}.`]
+      : []),
   ];
   return { pairs, left_out, dropped: 0, caveats };
 }
@@ -66,14 +68,14 @@ const LOPSIDED = 0.05;
 function listCaveats(
   { arm, over, measure }: Hypothesis,
   cells: readonly PairedCell[],
-  runsIn: RunsIn<Run>,
-  pairs: readonly Pair<Run[]>[],
+  runsIn: RunsIn<MeasuredRun>,
+  pairs: readonly Pair<MeasuredRun[]>[],
 ): string[] {
   const caveats: string[] = [];
   const summarizeArm = (name: string): { lost: number; of: number; stopped: boolean } => {
     const own = cells.filter((cell) => cell.arm === name);
     const [runs, of] = [own.flatMap(runsIn), sum(own.map(({ repeats }) => repeats))];
-    return { lost: of - measuredIn(measure, runs).length, of, stopped: runs.some((run) => run.stopped_early) };
+    return { lost: of - keepMeasured(measure, runs).length, of, stopped: runs.some((run) => run.stopped_early) };
   };
   const [a, b] = [summarizeArm(arm), summarizeArm(over)];
   const lost = AMOUNTS.includes(measure) ? `Runs that did not measure ${measure}` : "Errors, unknowns and missing runs";
@@ -83,10 +85,10 @@ function listCaveats(
     caveats.push("Runs that were stopped early are left out. Use --no-early-stop to compare whole runs.");
   if (measure === "loaded" && cells.some((cell) => runsIn(cell).some(wasStoppedUnloaded))) caveats.push(LOADED_IN_TIME);
   const sides = [pairs.flatMap((pair) => pair.arm), pairs.flatMap((pair) => pair.over)];
-  const warnIfDifferent = (what: string, valueIn: (run: Run) => string | number): void => {
+  const warnIfDifferent = (what: string, valueIn: (run: MeasuredRun) => string | number): void => {
     const [own, other] = sides.map((runs) => distinct(runs.map(valueIn)).map(String).sort());
     if (own?.[0] && other?.[0] && own.join() !== other.join())
-      caveats.push(`The arms ran ${what}: ${arm} ${some(own)}; ${over} ${some(other)}.`);
+      caveats.push(`The arms ran ${what}: ${arm} ${joinSome(own)}; ${over} ${joinSome(other)}.`);
   };
   warnIfDifferent("in different batches", (run) => run.batch);
   warnIfDifferent("on different host versions", (run) => run.host_version);

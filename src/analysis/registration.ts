@@ -1,8 +1,8 @@
 // Compares results with the trial's registration, to say which gates and comparisons were planned before the runs.
 import type { Gate, Hypothesis } from "../model/measure.ts";
-import { type Amendment, type Registration, subjectOf } from "../model/registration.ts";
-import { hashOf } from "../util/json.ts";
-import { some } from "../util/text.ts";
+import { type Amendment, formatSubjectName, type Registration } from "../model/registration.ts";
+import { hashJson } from "../util/json.ts";
+import { joinSome } from "../util/text.ts";
 
 export interface RegistrationSummary {
   date: string;
@@ -18,11 +18,11 @@ export interface RegistrationSummary {
 /** `planned` is null if the trial is not registered. */
 export type Planned<T> = T & { planned: boolean | null };
 
-export function registrationOf(registration: Registration | null = null): RegistrationSummary | null {
+export function summarizeRegistration(registration: Registration | null = null): RegistrationSummary | null {
   if (!registration) return null;
   return {
     date: registration.date,
-    hash: registration.hash ?? hashOf(registration.hashes),
+    hash: registration.hash ?? hashJson(registration.hashes),
     after_runs: registration.after_runs,
     amendments: registration.amendments.map(({ hashes, ...summary }) => summary),
     departures: registration.departures.map(({ what }) => what),
@@ -47,37 +47,38 @@ export function markPlanned<T extends (Hypothesis | Gate) & { host: string | nul
     if (kind === "host") return one.host === null || name === one.host;
     if (kind === "observation") return name === one.measure;
     // Removing a registered test would let the rest of its family pass more easily, so they all rest on it.
-    if (kind === "comparison") return "family" in one && hashes[subject]?.family === hashOf(one.family);
+    if (kind === "comparison") return "family" in one && hashes[subject]?.family === hashJson(one.family);
     return kind === "analysis";
   };
   return all.map((one) => ({
     ...one,
-    planned: !after_runs && Object.hasOwn(hashes, subjectOf(one)) && !changed.some((subject) => restsOn(one, subject)),
+    planned:
+      !after_runs && Object.hasOwn(hashes, formatSubjectName(one)) && !changed.some((subject) => restsOn(one, subject)),
   }));
 }
 
-export const plannedText = ({ planned }: { planned?: boolean | null }): string =>
+export const formatPlanned = ({ planned }: { planned?: boolean | null }): string =>
   planned === true ? "planned" : planned === false ? "not planned" : "";
 
-export function amendmentText({ date, reason, changes }: Omit<Amendment, "hashes">, when = ""): string {
-  return `Amended on ${date.slice(0, 10)}${when}: "${reason}" (${some(changes, 6)}).`;
+export function describeAmendment({ date, reason, changes }: Omit<Amendment, "hashes">, when = ""): string {
+  return `Amended on ${date.slice(0, 10)}${when}: "${reason}" (${joinSome(changes, 6)}).`;
 }
 
-export function registrationNotes(registration: Registration | null = null): string[] {
-  const summary = registrationOf(registration);
+export function listRegistrationNotes(registration: Registration | null = null): string[] {
+  const summary = summarizeRegistration(registration);
   if (!summary) return [];
   const when = summary.after_runs ? "after runs had been made here, so nothing counts as planned" : "before these runs";
   return [
     `Registered on ${summary.date.slice(0, 10)} (${summary.hash}), ${when}.`,
     ...summary.amendments.map((one) =>
-      amendmentText(one, one.after_runs ? ", after runs had been made" : ", before these runs"),
+      describeAmendment(one, one.after_runs ? ", after runs had been made" : ", before these runs"),
     ),
     ...(summary.departures.length > 0 ? [`Departures from the registration: ${summary.departures.join("; ")}.`] : []),
   ];
 }
 
 /** The registration's state in a word or two, for a format with no room for notes. */
-export function registrationState(summary: RegistrationSummary | null): string {
+export function formatRegistration(summary: RegistrationSummary | null): string {
   if (!summary) return "";
   if (summary.after_runs) return "after runs";
   const changes = [summary.amendments.length > 0 && "amended", summary.departures.length > 0 && "departed"];

@@ -3,24 +3,24 @@ import { type RunRecord, type Spend, VERDICTS, type Verdict } from "../model/rec
 import type { Case } from "../model/trial.ts";
 import type { PlannedCell } from "../results/manifest.ts";
 import type { Rate } from "../stats/rate.ts";
-import { totalSpend } from "../trace/cost.ts";
+import { sumSpends } from "../trace/cost.ts";
 import { countBy, groupByValue, sum } from "../util/lists.ts";
 import { clip } from "../util/text.ts";
-import { measureOf, rateOf, tallyOf, valueOver, wasStoppedUnloaded } from "./measures.ts";
-import { type ByRepeat, byRepeat } from "./splits.ts";
+import { averageOverCases, computeRate, readMeasure, tallyRuns, wasStoppedUnloaded } from "./measures.ts";
+import { type ByRepeat, splitByRepeat } from "./splits.ts";
 import {
   type CheckSummary,
   type Claims,
-  checksOf,
-  claimsOf,
+  countClaims,
   type Efficiency,
-  efficiencyOf,
   type Observed,
-  observationsOf,
+  summarizeChecks,
+  summarizeEfficiency,
+  summarizeObservations,
 } from "./work.ts";
 
 /** What happened in some runs. Errors and unknowns are counted here, and are in no rate. */
-export interface Counts {
+export interface RunCounts {
   planned: number;
   /** Runs that are planned and not yet made. */
   missing: number;
@@ -31,7 +31,7 @@ export interface Counts {
   undecided: number;
 }
 
-export interface CellSummary extends Counts {
+export interface CellSummary extends RunCounts {
   case: string;
   arm: string;
   host: string;
@@ -46,7 +46,7 @@ export interface CellSummary extends Counts {
 }
 
 /** One arm on one host. Hosts are never pooled. */
-export interface Row extends Counts {
+export interface Row extends RunCounts {
   host: string;
   arm: string;
   /** Whether the arm installs the skill under test. If not, it is a baseline, and its misses are expected. */
@@ -82,7 +82,7 @@ export interface Row extends Counts {
 const MOST_K = 10;
 const NO_VERDICTS = Object.fromEntries(VERDICTS.map((verdict) => [verdict, 0])) as Record<Verdict, number>;
 
-export function cellOf(
+export function summarizeCell(
   { case: id, arm, host, repeats }: PlannedCell,
   runs: readonly RunRecord[],
   one: Case | undefined,
@@ -90,16 +90,16 @@ export function cellOf(
   const should_trigger = one?.expectation?.should_trigger ?? null;
   const expected = should_trigger === null ? "loaded" : should_trigger ? "trigger" : "clean";
   const measure = one?.checks.length ? "pass" : expected;
-  const tally = tallyOf(measure, runs);
-  const missed = runs.find((run) => measureOf(measure, run) === false);
+  const tally = tallyRuns(measure, runs);
+  const missed = runs.find((run) => readMeasure(measure, run) === false);
   const check = missed?.checks.find(({ pass }) => pass === false);
   const cause = missed?.status === "timeout" ? "timed out" : check ? `${check.name}: ${check.detail}` : missed?.reason;
   const why = cause ? clip(cause, 300) : null;
-  const counts = countsOf(runs, repeats);
+  const counts = countOutcomes(runs, repeats);
   return { case: id, arm, host, should_trigger, measure, passes: tally.hits, runs: tally.runs, why, ...counts };
 }
 
-export function rowOf(
+export function summarizeRow(
   cells: readonly [CellSummary, ...CellSummary[]],
   runs: readonly RunRecord[],
   cases: ReadonlyMap<string, Case>,
@@ -115,28 +115,28 @@ export function rowOf(
     host,
     arm,
     has_skill,
-    ...countsOf(runs, sum(cells.map((cell) => cell.planned))),
-    trigger: rateOf("trigger", runs),
-    loaded: rateOf("loaded", runs),
-    clean: rateOf("clean", runs),
-    pass: rateOf("pass", runs),
-    hard_pass: rateOf("hard_pass", runs),
-    pass_k: ks.map((k) => ({ k, any: rateOf(`pass@${k}`, runs), all: rateOf(`pass^${k}`, runs) })),
-    cost_per_pass: valueOver("cost_per_pass", runs),
-    followed: observationsOf(runs),
-    claims: claimsOf(runs),
-    efficiency: efficiencyOf(runs),
-    by_repeat: byRepeat(runs),
-    checks: checksOf(runs),
+    ...countOutcomes(runs, sum(cells.map((cell) => cell.planned))),
+    trigger: computeRate("trigger", runs),
+    loaded: computeRate("loaded", runs),
+    clean: computeRate("clean", runs),
+    pass: computeRate("pass", runs),
+    hard_pass: computeRate("hard_pass", runs),
+    pass_k: ks.map((k) => ({ k, any: computeRate(`pass@${k}`, runs), all: computeRate(`pass^${k}`, runs) })),
+    cost_per_pass: averageOverCases("cost_per_pass", runs),
+    followed: summarizeObservations(runs),
+    claims: countClaims(runs),
+    efficiency: summarizeEfficiency(runs),
+    by_repeat: splitByRepeat(runs),
+    checks: summarizeChecks(runs),
     confusion: buildConfusion(runs, cases),
     stopped_early: runs.filter(({ status, stopped_early }) => stopped_early && status !== "error").length,
     stopped_missed: runs.filter(wasStoppedUnloaded).length,
     skills: countBy(loads.map(({ name }) => name)),
-    spent: totalSpend(runs.map(({ spent }) => spent)),
+    spent: sumSpends(runs.map(({ spent }) => spent)),
   };
 }
 
-export function countsOf(records: readonly RunRecord[], planned: number): Counts {
+export function countOutcomes(records: readonly RunRecord[], planned: number): RunCounts {
   const verdicts = { ...NO_VERDICTS };
   const counts = { planned, missing: planned - records.length, errors: 0, timeouts: 0, undecided: 0, verdicts };
   for (const { trigger, status, checks, pass } of records) {

@@ -4,9 +4,9 @@ import type { Results } from "../results/read.ts";
 import type { Rate, Tally } from "../stats/rate.ts";
 import { InputError } from "../util/errors.ts";
 import { distinct, groupBy, groupByValue } from "../util/lists.ts";
-import { some } from "../util/text.ts";
-import { measureOf, rateOf, tallyOf, wasStoppedUnloaded } from "./measures.ts";
-import { byRow } from "./pairing.ts";
+import { joinSome } from "../util/text.ts";
+import { computeRate, readMeasure, tallyRuns, wasStoppedUnloaded } from "./measures.ts";
+import { groupByRow } from "./pairing.ts";
 
 /** A measure's hits in each repeat. */
 export interface ByRepeat {
@@ -17,10 +17,10 @@ export interface ByRepeat {
   range: [low: number, high: number];
 }
 
-export function byRepeat(records: readonly RunRecord[]): ByRepeat[] {
+export function splitByRepeat(records: readonly RunRecord[]): ByRepeat[] {
   const groups = [...groupByValue(records, ({ repeat }) => repeat).values()].sort(([a], [b]) => a.repeat - b.repeat);
   return (["trigger", "clean", "pass"] as const).flatMap((measure) => {
-    const repeats = groups.map((own) => ({ repeat: own[0].repeat, ...tallyOf(measure, own) }));
+    const repeats = groups.map((own) => ({ repeat: own[0].repeat, ...tallyRuns(measure, own) }));
     const most = repeats.reduce((max, { runs }) => Math.max(max, runs), 0);
     const hits = repeats.flatMap((one) => (one.runs === most ? [one.hits] : [])).sort((a, b) => a - b);
     const at = (position: number): number => hits[position] ?? 0;
@@ -50,22 +50,26 @@ export function splitBy(by: string, { manifest: { trial }, records }: Results): 
   if (!valid.includes(by))
     throw new InputError({
       place: "--by",
-      message: `there is no "${by}" to split by. Use one of: ${some(valid, 20)}.`,
+      message: `there is no "${by}" to split by. Use one of: ${joinSome(valid, 20)}.`,
     });
   const held = (run: RunRecord): string[] => {
     if (by === "loaded" && wasStoppedUnloaded(run)) return ["not before it was stopped"];
-    const value = measureOf(by, run);
+    const value = readMeasure(by, run);
     return [value === null ? "unknown" : value ? "yes" : "no"];
   };
   const listGroups = designed.get(by) ?? held;
   const inOrder = new Intl.Collator("en", { numeric: true });
-  const groups = byRow(records.filter(({ status }) => status !== "error")).flatMap((row) => {
+  const groups = groupByRow(records.filter(({ status }) => status !== "error")).flatMap((row) => {
     const placed = row.flatMap((run) => listGroups(run).map((group) => ({ group, run })));
     return [...groupBy(placed, ({ group }) => group).values()]
       .sort(([a], [b]) => inOrder.compare(a.group, b.group))
       .map((own) => {
         const [{ host, arm }, runs] = [row[0], own.map(({ run }) => run)];
-        const [trigger, clean, pass] = [rateOf("trigger", runs), rateOf("clean", runs), rateOf("pass", runs)];
+        const [trigger, clean, pass] = [
+          computeRate("trigger", runs),
+          computeRate("clean", runs),
+          computeRate("pass", runs),
+        ];
         return { host, arm, group: own[0].group, runs: runs.length, trigger, clean, pass };
       });
   });

@@ -3,17 +3,17 @@ import { describeMoment } from "../checks/calls/moment.ts";
 import { FORMAT, type RunError, type RunRecord, type Spend } from "../model/record.ts";
 import type { Case } from "../model/trial.ts";
 import type { Results } from "../results/read.ts";
-import { totalSpend } from "../trace/cost.ts";
-import { hasSkill, hypothesesOf } from "../trial/hypotheses.ts";
+import { sumSpends } from "../trace/cost.ts";
+import { hasSkill, listHypotheses } from "../trial/hypotheses.ts";
 import { distinct, groupBy, groupByValue, sum } from "../util/lists.ts";
 import { type Comparison, compareRuns } from "./comparisons.ts";
-import { type GateResult, type GateState, judgeGates, worstOf } from "./gates.ts";
-import { type JudgeSummary, judgeOf } from "./judge.ts";
+import { evaluateGates, findWorstState, type GateResult, type GateState } from "./gates.ts";
+import { type JudgeSummary, summarizeJudge } from "./judge.ts";
 import { buildLadders, type Ladder } from "./ladder.ts";
-import { notesOn } from "./notes.ts";
-import { byRow, runsByCell } from "./pairing.ts";
-import { markPlanned, type Planned, type RegistrationSummary, registrationOf } from "./registration.ts";
-import { type CellSummary, type Counts, cellOf, countsOf, type Row, rowOf } from "./rows.ts";
+import { listResultsNotes } from "./notes.ts";
+import { groupByRow, indexRunsByCell } from "./pairing.ts";
+import { markPlanned, type Planned, type RegistrationSummary, summarizeRegistration } from "./registration.ts";
+import { type CellSummary, countOutcomes, type Row, type RunCounts, summarizeCell, summarizeRow } from "./rows.ts";
 import { type Split, splitBy } from "./splits.ts";
 import { UnmeasuredRuns } from "./unmeasured.ts";
 
@@ -29,7 +29,7 @@ export interface Summary {
   sandboxed: boolean;
   /** No run is missing, and none is an error. */
   complete: boolean;
-  totals: Counts & { spent: Spend; cost_sources: string[] };
+  totals: RunCounts & { spent: Spend; cost_sources: string[] };
   /** One for each row. */
   ladders: Ladder[];
   comparisons: Planned<Comparison>[];
@@ -53,20 +53,20 @@ export function summarize(results: Results, { by }: { by?: string } = {}): Summa
   const { manifest, records } = results;
   const { trial } = manifest;
   const cases = new Map(trial.cases.map((one) => [one.id, one]));
-  const runsIn = runsByCell(records);
-  const cells = manifest.cells.map((cell) => cellOf(cell, runsIn(cell), cases.get(cell.case)));
+  const runsIn = indexRunsByCell(records);
+  const cells = manifest.cells.map((cell) => summarizeCell(cell, runsIn(cell), cases.get(cell.case)));
   const planned = distinct(cells.map((cell) => cases.get(cell.case)));
   const skills = distinct(planned.map((one) => one.skill?.name));
-  const rows = byRow(cells).map((own) => {
+  const rows = groupByRow(cells).map((own) => {
     const isEquipped = trial.arms.some((arm) => arm.name === own[0].arm && hasSkill(arm, planned));
-    return rowOf(own, own.flatMap(runsIn), cases, isEquipped);
+    return summarizeRow(own, own.flatMap(runsIn), cases, isEquipped);
   });
-  const comparisons = compareRuns(hypothesesOf(manifest), manifest, runsIn);
+  const comparisons = compareRuns(listHypotheses(manifest), manifest, runsIn);
   const unmeasured = new UnmeasuredRuns(manifest, runsIn, comparisons);
-  const gates = judgeGates(manifest, comparisons, runsIn, unmeasured);
-  const totals = countsOf(records, sum(cells.map((cell) => cell.planned)));
+  const gates = evaluateGates(manifest, comparisons, runsIn, unmeasured);
+  const totals = countOutcomes(records, sum(cells.map((cell) => cell.planned)));
   const complete = totals.missing + totals.errors === 0 && records.every(({ pending }) => pending !== "grading");
-  const judge = judgeOf(results);
+  const judge = summarizeJudge(results);
   return {
     format: FORMAT,
     rehearsal: manifest.rehearsal,
@@ -81,20 +81,20 @@ export function summarize(results: Results, { by }: { by?: string } = {}): Summa
     complete,
     totals: {
       ...totals,
-      spent: totalSpend(records.map(({ spent }) => spent)),
+      spent: sumSpends(records.map(({ spent }) => spent)),
       cost_sources: distinct(records.map((run) => run.cost_source)),
     },
     ladders: buildLadders(rows, manifest, comparisons, unmeasured),
     comparisons: markPlanned(comparisons, manifest.registration),
     gates: markPlanned(gates, manifest.registration),
-    registration: registrationOf(manifest.registration),
-    gated: gates.length > 0 && !complete ? "incomplete" : worstOf(gates),
+    registration: summarizeRegistration(manifest.registration),
+    gated: gates.length > 0 && !complete ? "incomplete" : findWorstState(gates),
     split: by === undefined ? null : splitBy(by, results),
     rows,
     cells,
     errors: groupErrors(records),
     judge,
-    notes: notesOn(results, judge),
+    notes: listResultsNotes(results, judge),
   };
 }
 

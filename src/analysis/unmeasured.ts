@@ -4,11 +4,11 @@ import { dropOpinions } from "../checks/evaluate.ts";
 import { AMOUNTS } from "../model/measure.ts";
 import type { RunRecord } from "../model/record.ts";
 import type { Tally } from "../stats/rate.ts";
-import { cellsFor, type Design } from "../trial/hypotheses.ts";
+import { type Design, selectCells } from "../trial/hypotheses.ts";
 import { groupBy, sum } from "../util/lists.ts";
 import { plural } from "../util/text.ts";
-import { type Comparison, conclude, type Draft, draftOn } from "./comparisons.ts";
-import { makeRun, measureOf, type Run, runsNeeded, tallyOf, valueOver } from "./measures.ts";
+import { type Comparison, concludeComparisons, type DraftComparison, draftComparison } from "./comparisons.ts";
+import { averageOverCases, countRunsNeeded, type MeasuredRun, makeRun, readMeasure, tallyRuns } from "./measures.ts";
 import type { PairedCell, RunsIn } from "./pairing.ts";
 
 /** The way in which the unmeasured runs are taken to have gone. In a comparison, `over` goes the other way. */
@@ -33,7 +33,7 @@ export class UnmeasuredRuns {
   readonly #comparisons: readonly Comparison[];
   readonly #cells = new Map<Comparison, PairedCell[]>();
   readonly #counts = new Map<Comparison, Unmeasured>();
-  readonly #drafts = new Map<Comparison, Partial<Record<Extreme, Draft | null>>>();
+  readonly #drafts = new Map<Comparison, Partial<Record<Extreme, DraftComparison | null>>>();
 
   constructor(design: Design, runsIn: RunsIn, comparisons: readonly Comparison[]) {
     this.#design = design;
@@ -48,7 +48,7 @@ export class UnmeasuredRuns {
       const runs = this.#runsIn(cell);
       planned += cell.repeats;
       causes.missing += Math.max(0, cell.repeats - runs.length);
-      for (const run of runs) if (measureOf(measure, run) === null) causes[findCause(measure, run)]++;
+      for (const run of runs) if (readMeasure(measure, run) === null) causes[findCause(measure, run)]++;
     }
     return { planned, runs: sum(Object.values(causes)), causes };
   }
@@ -62,15 +62,18 @@ export class UnmeasuredRuns {
 
   /** The hits of a rate in these cells, out of all their planned runs. */
   tallyPlanned(measure: string, cells: readonly PairedCell[]): Tally {
-    return { hits: tallyOf(measure, cells.flatMap(this.#runsIn)).hits, runs: sum(cells.map(({ repeats }) => repeats)) };
+    return {
+      hits: tallyRuns(measure, cells.flatMap(this.#runsIn)).hits,
+      runs: sum(cells.map(({ repeats }) => repeats)),
+    };
   }
 
   /** The measure's value in these cells. Infinite where an amount has no bound, and null if no case can have one. */
-  valueAt(extreme: Extreme, measure: string, cells: readonly PairedCell[]): number | null {
+  computeValueAt(extreme: Extreme, measure: string, cells: readonly PairedCell[]): number | null {
     const filled = this.#keepMeasurable(measure, cells).map((cell) => this.#fill(extreme, measure, cell));
     if (filled.includes(null)) return Number.POSITIVE_INFINITY;
     const runs = filled.flatMap((own) => own ?? []);
-    const value = valueOver(measure, runs);
+    const value = averageOverCases(measure, runs);
     return value === null && measure === "cost_per_pass" ? Number.POSITIVE_INFINITY : value;
   }
 
@@ -78,8 +81,8 @@ export class UnmeasuredRuns {
   findCells(test: Comparison): PairedCell[] {
     const known = this.#cells.get(test);
     if (known) return known;
-    const all = cellsFor(test, this.#design).find(({ host }) => host === test.host)?.cells ?? [];
-    const enough = all.filter(({ repeats }) => repeats >= runsNeeded(test.measure));
+    const all = selectCells(test, this.#design).find(({ host }) => host === test.host)?.cells ?? [];
+    const enough = all.filter(({ repeats }) => repeats >= countRunsNeeded(test.measure));
     const pairs = groupBy(this.#keepMeasurable(test.measure, enough), (cell) => [cell.case, cell.host]);
     const cells = [...pairs.values()].filter((pair) => pair.length === 2).flat();
     this.#cells.set(test, cells);
@@ -94,7 +97,7 @@ export class UnmeasuredRuns {
     const draft = this.#draftAt(extreme, test);
     if (!draft) return null;
     const others = this.#findRelatives(test).map((other) => ({ ...other, p: this.#findLargestP(other) }));
-    return conclude([draft, ...others])[0] ?? null;
+    return concludeComparisons([draft, ...others])[0] ?? null;
   }
 
   /** Whether another test of the same family has unmeasured runs. This test's adjusted p then depends on them too. */
@@ -115,40 +118,40 @@ export class UnmeasuredRuns {
     return Math.max(test.p ?? 1, low.p ?? 1, high.p ?? 1);
   }
 
-  #draftAt(extreme: Extreme, test: Comparison): Draft | null {
+  #draftAt(extreme: Extreme, test: Comparison): DraftComparison | null {
     const known = this.#drafts.get(test) ?? {};
     this.#drafts.set(test, known);
     if (known[extreme] === undefined) known[extreme] = this.#makeDraft(extreme, test);
     return known[extreme];
   }
 
-  #makeDraft(extreme: Extreme, test: Comparison): Draft | null {
+  #makeDraft(extreme: Extreme, test: Comparison): DraftComparison | null {
     const { measure } = test;
     const cells = this.findCells(test);
     if (this.countIn(test).runs === 0) return test;
     const keyOf = (cell: Omit<PairedCell, "repeats">): string => JSON.stringify([cell.case, cell.arm, cell.host]);
     const repeats = new Map(cells.map((cell) => [keyOf(cell), cell.repeats]));
-    const filled = new Map<string, Run[]>();
+    const filled = new Map<string, MeasuredRun[]>();
     for (const cell of cells) {
       const isArm = cell.arm === test.arm;
       const runs = this.#fill(isArm ? extreme : OPPOSITE[extreme], measure, cell);
       if (!runs) return null;
       // A ratio to an amount of zero has no bound either.
       const fewest = Math.min(cell.repeats, repeats.get(keyOf({ ...cell, arm: isArm ? test.over : test.arm })) ?? 0);
-      const nothings = runs.filter((run) => measureOf(measure, run) === NEXT_TO_NOTHING).length;
+      const nothings = runs.filter((run) => readMeasure(measure, run) === NEXT_TO_NOTHING).length;
       if (measure !== "cost_per_pass" && nothings >= fewest) return null;
       filled.set(keyOf(cell), runs);
     }
-    return draftOn(test, test.host, cells, (cell) => filled.get(keyOf(cell)) ?? []);
+    return draftComparison(test, test.host, cells, (cell) => filled.get(keyOf(cell)) ?? []);
   }
 
   /** A cell's planned runs, with a made-up one for each that is unmeasured. Null where an amount has no upper bound. */
-  #fill(extreme: Extreme, measure: string, cell: PairedCell): Run[] | null {
+  #fill(extreme: Extreme, measure: string, cell: PairedCell): MeasuredRun[] | null {
     const made = this.#runsIn(cell);
-    const filled: Run[] = [];
+    const filled: MeasuredRun[] = [];
     for (let index = 0; index < Math.max(cell.repeats, made.length); index++) {
       const run = made[index];
-      const own = run && measureOf(measure, run) !== null ? run : assumeRun(extreme, measure, cell.case, run);
+      const own = run && readMeasure(measure, run) !== null ? run : assumeRun(extreme, measure, cell.case, run);
       if (!own) return null;
       filled.push(own);
     }
@@ -172,12 +175,12 @@ function findCause(measure: string, { status, stopped_early, pending }: RunRecor
 }
 
 /** A run at this extreme that agrees with what is known of the real one. Null where an amount has no upper bound. */
-function assumeRun(extreme: Extreme, measure: string, id: string, made: RunRecord | undefined): Run | null {
+function assumeRun(extreme: Extreme, measure: string, id: string, made: RunRecord | undefined): MeasuredRun | null {
   const isHighest = extreme === "highest";
   if (!AMOUNTS.includes(measure)) return { ...makeRun(measure, isHighest), case: id };
   // A run in error is made again, so its usage says nothing about the run that will replace it.
   const run = made?.status === "error" ? undefined : made;
-  const knowsCost = measure === "cost_per_pass" && run !== undefined && measureOf("usd", run) !== null;
+  const knowsCost = measure === "cost_per_pass" && run !== undefined && readMeasure("usd", run) !== null;
   if (isHighest && !knowsCost) return null;
   // What a run had used when it was cut short is the least that the whole of it could have used.
   const tokens = run?.usage ? run.usage.input + run.usage.output : 0;

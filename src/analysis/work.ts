@@ -4,7 +4,7 @@ import type { CheckResult, RunRecord } from "../model/record.ts";
 import { mean } from "../stats/distributions.ts";
 import type { Rate } from "../stats/rate.ts";
 import { countBy, distinct, groupByValue } from "../util/lists.ts";
-import { rateOf } from "./measures.ts";
+import { computeRate } from "./measures.ts";
 
 export interface CheckSummary {
   name: string;
@@ -20,7 +20,7 @@ export interface CheckSummary {
   tried: Record<string, number> | null;
 }
 
-export function checksOf(records: readonly RunRecord[]): CheckSummary[] {
+export function summarizeChecks(records: readonly RunRecord[]): CheckSummary[] {
   const results = records.flatMap(({ status, checks }) => (status === "error" ? [] : checks));
   const tool = (lookup: string | null | undefined): string => lookup?.split(" ")[0] ?? "none";
   return [...groupByValue(results, ({ name }) => name).values()].map((own) => {
@@ -47,10 +47,10 @@ export interface Observed extends Rate {
   unknown: number;
 }
 
-export function observationsOf(records: readonly RunRecord[]): Observed[] {
+export function summarizeObservations(records: readonly RunRecord[]): Observed[] {
   return distinct(records.flatMap(({ observed }) => Object.keys(observed ?? {}))).map((name) => ({
     name,
-    ...rateOf(name, records),
+    ...computeRate(name, records),
     unknown: records.filter(({ status, observed }) => status !== "error" && observed[name] === null).length,
   }));
 }
@@ -62,7 +62,7 @@ export interface Claims {
   false_claims: number;
 }
 
-export function claimsOf(records: readonly RunRecord[]): Claims | null {
+export function countClaims(records: readonly RunRecord[]): Claims | null {
   const claimed = records.filter(({ false_claim }) => false_claim !== null);
   if (claimed.length === 0) return null;
   return {
@@ -83,7 +83,7 @@ export interface Efficiency {
   usd: number | null;
 }
 
-export function efficiencyOf(records: readonly RunRecord[]): Efficiency {
+export function summarizeEfficiency(records: readonly RunRecord[]): Efficiency {
   const whole = records.filter(({ status, stopped_early }) => status !== "error" && !stopped_early);
   const metered = whole.filter(({ usage_complete }) => usage_complete);
   const average = (runs: readonly RunRecord[], valueIn: (run: RunRecord) => number | null): number | null => {

@@ -1,16 +1,16 @@
 // Sends one prompt to one model through its host, with no tools and no skills, so that the host's login is enough.
 import { setTimeout as sleep } from "node:timers/promises";
-import { emptyJob, type Job } from "../model/job.ts";
+import { buildEmptyJob, type Job } from "../model/job.ts";
 import type { Spend } from "../model/record.ts";
 import type { HostEntry } from "../model/trial.ts";
-import { scrubber } from "../results/scrub.ts";
+import { createScrubber } from "../results/scrub.ts";
 import { removeFolder } from "../snapshot/tree.ts";
-import { type Cost, costOf, type ListPrices, totalSpend } from "../trace/cost.ts";
-import { answerOf, type Trace } from "../trace/trace.ts";
+import { type Cost, computeCost, type ListPrices, sumSpends } from "../trace/cost.ts";
+import { findFinalAnswer, type Trace } from "../trace/trace.ts";
 import { BlockedError } from "../util/errors.ts";
 import { attempt } from "./attempt.ts";
 import { readEvidence } from "./evidence.ts";
-import { type Failure, failureOf } from "./failure.ts";
+import { type Failure, findFailure } from "./failure.ts";
 import type { Machine } from "./machine.ts";
 
 export interface ModelPrompt {
@@ -23,7 +23,7 @@ export interface ModelPrompt {
   timeout?: number;
 }
 
-export interface Asking {
+export interface AskContext {
   machine: Machine;
   signal: AbortSignal;
   /** `reached` says why nothing more may be spent, or is null. */
@@ -32,27 +32,27 @@ export interface Asking {
 }
 
 /** `spent` covers every try. `stopped` says why the model was not asked, or not waited for. */
-export type ModelReply = { spent: Spend } & ({ text: string } | { failure: Failure } | { stopped: string });
+export type ModelAnswer = { spent: Spend } & ({ text: string } | { failure: Failure } | { stopped: string });
 
 const LEAST_TIMEOUT_SECONDS = 600;
 const RETRIES = 2;
 const LONGEST_WAIT_SECONDS = 60;
 
 /** Asks the model, and tries again after a rate limit or a provider's error that a short wait may clear. */
-export async function askModel(request: ModelPrompt, asking: Asking): Promise<ModelReply> {
+export async function askModel(request: ModelPrompt, asking: AskContext): Promise<ModelAnswer> {
   const { signal, budget } = asking;
   const spends: Spend[] = [];
   for (let retries = 0; ; retries++) {
     const stopped = signal.aborted ? "it was interrupted." : budget.reached;
-    if (stopped) return { stopped, spent: totalSpend(spends) };
+    if (stopped) return { stopped, spent: sumSpends(spends) };
     const { text, failure, retryAfter, spent } = await askOnce(request, asking);
     if (spent) spends.push(spent);
-    if (!failure) return { text, spent: totalSpend(spends) };
+    if (!failure) return { text, spent: sumSpends(spends) };
     if (signal.aborted) continue;
     const seconds = Math.max(retryAfter ?? 0, 0.5 * 2 ** retries);
     const isTransient =
       (failure.kind === "rate-limit" || failure.kind === "provider") && seconds <= LONGEST_WAIT_SECONDS;
-    if (!isTransient || retries === RETRIES) return { failure, spent: totalSpend(spends) };
+    if (!isTransient || retries === RETRIES) return { failure, spent: sumSpends(spends) };
     await sleep(seconds * 1000, undefined, { signal }).catch(() => {});
   }
 }
@@ -64,29 +64,29 @@ interface TryResult {
   spent?: Spend;
 }
 
-async function askOnce(request: ModelPrompt, { machine, signal, budget, listPrices }: Asking): Promise<TryResult> {
+async function askOnce(request: ModelPrompt, { machine, signal, budget, listPrices }: AskContext): Promise<TryResult> {
   const { entry, scripted } = request;
   const job = buildBareJob(request);
-  const letOthersStart = await machine.renewals.turnOf(job);
+  const letOthersStart = await machine.renewals.waitToStart(job);
   try {
     const direct = scripted === undefined ? undefined : () => ({ parts: [{ text: scripted }] });
     const { evidence, secrets } = await attempt(job, machine, { signal, direct });
     const { outcome, trace, stderr } = readEvidence(evidence);
     removeFolder(evidence);
-    const cost = job.script ? null : costOf(trace, entry.price, listPrices);
+    const cost = job.script ? null : computeCost(trace, entry.price, listPrices);
     budget.charge(trace, cost, !job.script);
-    const scrub = (words: string): string => scrubber(secrets)(Buffer.from(words)).toString();
-    const text = answerOf(trace);
+    const scrub = (words: string): string => createScrubber(secrets)(Buffer.from(words)).toString();
+    const text = findFinalAnswer(trace);
     const unanswered: Failure =
       outcome.ending === "timeout"
         ? { kind: "silent", message: `The model had not answered when the time ran out, after ${job.timeout} s.` }
         : { kind: "host", message: "The host ended without the model's answer." };
-    const failure = failureOf(outcome, trace, scrub(stderr)) ?? (trace.end ? null : unanswered);
+    const failure = findFailure(outcome, trace, scrub(stderr)) ?? (trace.end ? null : unanswered);
     const tokens = trace.tokens && trace.tokens.input + trace.tokens.output;
     // A request that was refused outright used nothing.
     const wasUsed = tokens !== null || trace.turns.length > 0;
     return {
-      text: scrub(withoutThinking(text ?? "")),
+      text: scrub(removeThinking(text ?? "")),
       failure: failure && { ...failure, message: scrub(failure.message) },
       retryAfter: trace.retryAfter,
       spent: wasUsed ? { tokens, cost_usd: cost?.usd ?? null, partial: !trace.tokensComplete } : undefined,
@@ -104,7 +104,7 @@ async function askOnce(request: ModelPrompt, { machine, signal, budget, listPric
  * Removes the reasoning that some servers leave in a reply, where a first guess could be taken for the answer. The
  * opening tag is missing if the server's template wrote it, and the closing tag if the model never got that far.
  */
-export function withoutThinking(reply: string): string {
+export function removeThinking(reply: string): string {
   const tagged = /^\s*(?:<(think|thinking)>.*?(?:<\/\1>|$)|\[THINK\].*?(?:\[\/THINK\]|$))/s;
   // A tag that a JSON answer only quotes is never on a line by itself.
   const openedByTemplate = /^.*?(?<=^|\n)<\/think>(?=\r?\n|$)/s;
@@ -113,7 +113,7 @@ export function withoutThinking(reply: string): string {
 
 function buildBareJob({ entry, prompt, home, scripted, timeout = 0 }: ModelPrompt): Job {
   return {
-    ...emptyJob(entry.host),
+    ...buildEmptyJob(entry.host),
     host: entry,
     prompt,
     home,

@@ -3,22 +3,22 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Launch } from "../hosts/host.ts";
-import { hostNamed } from "../hosts/registry.ts";
+import { getHost } from "../hosts/registry.ts";
 import type { Job, Look, Places } from "../model/job.ts";
 import type { StandIn } from "../stand-in/server.ts";
 import type { Trace } from "../trace/trace.ts";
-import { prepareHostCommand } from "./ambient.ts";
 import { EditHook } from "./edit-hook.ts";
 import { saveEvidence } from "./evidence.ts";
 import { isHopeless } from "./failure.ts";
-import { resolveAccess, STAND_IN_LOGIN, secretsOf } from "./login.ts";
+import { prepareHostCommand } from "./launch.ts";
+import { listLoginSecrets, resolveAccess, STAND_IN_LOGIN } from "./login.ts";
 import type { Machine } from "./machine.ts";
 import { Recorder } from "./recorder.ts";
-import { type StandInOptions, standInFor } from "./rehearse.ts";
+import { type StandInOptions, startJobStandIn } from "./rehearse.ts";
 import { resolveArm } from "./resolve-arm.ts";
 import { prepareRunDirs } from "./run-dirs.ts";
 import { supervise } from "./supervise.ts";
-import { ownHomeOf } from "./user.ts";
+import { findOwnHome } from "./user.ts";
 
 export interface AttemptOptions extends StandInOptions {
   /** Ends the attempt as `interrupted`. Its evidence is still saved. */
@@ -35,24 +35,24 @@ export interface AttemptOptions extends StandInOptions {
   onEnd?(places: Places): void;
 }
 
-export interface Attempted {
+export interface AttemptOutput {
   /** The folder of evidence, in the machine's scratch folder. The caller must scrub it of `secrets`, and remove it. */
   evidence: string;
   secrets: string[];
 }
 
 /** Runs one job. A failure of the host or its provider is recorded in the evidence; only our own failures throw. */
-export async function attempt(given: Job, machine: Machine, options: AttemptOptions = {}): Promise<Attempted> {
+export async function attempt(given: Job, machine: Machine, options: AttemptOptions = {}): Promise<AttemptOutput> {
   const job = given.bare ? removeEquipment(given) : given;
-  const host = hostNamed(job.host.host);
+  const host = getHost(job.host.host);
   const { user, scratch } = machine;
 
   // 1. Choose the login. Its secrets are listed both before and after the run, because the host may renew it.
   const access = job.script ? { login: STAND_IN_LOGIN, route: null } : resolveAccess(job.host, host, user, job.home);
   const ownLogins = (job.home === "own" && host.ownHome?.(user).logins) || [];
-  const secretsBefore = secretsOf(access.login, ownLogins, user);
+  const secretsBefore = listLoginSecrets(access.login, ownLogins, user);
 
-  await scratch.catchUp();
+  await scratch.waitForRemovals();
   const folder = scratch.newFolder();
   const evidence = `${folder}.evidence`;
   const recorder = new Recorder(host, evidence);
@@ -62,13 +62,13 @@ export async function attempt(given: Job, machine: Machine, options: AttemptOpti
     // 2. Make the run's home and workspace, and start the stand-in if the job has a script.
     const dirs = await prepareRunDirs(folder, job, host, machine);
     mkdirSync(evidence);
-    standIn = await standInFor(job, host, dirs.seen, options);
+    standIn = await startJobStandIn(job, host, dirs.seen, options);
 
     // 3. Build the host's command line, with the arm, the hook that watches for edits, and the sandbox.
     const arm = resolveArm(job, dirs.seen, machine.path, user);
-    const installation = await machine.installation(host);
-    const ownHome = job.home === "own" ? ownHomeOf(host, user) : null;
-    editHook = new EditHook(dirs, host, machine.template(job).whole);
+    const installation = await machine.getInstallation(host);
+    const ownHome = job.home === "own" ? findOwnHome(host, user) : null;
+    editHook = new EditHook(dirs, host, machine.getTemplate(job).whole);
     const context = { job, host, machine, installation, access, ownHome, dirs, arm, standIn, editHook };
     const command = prepareHostCommand(context, options.links);
 
@@ -80,12 +80,15 @@ export async function attempt(given: Job, machine: Machine, options: AttemptOpti
       if (options.isSettled?.(trace, context.editHook.looks)) return "settled";
       return isHopeless(job, trace) ? "fault" : null;
     });
-    for (const path of command.reports) recorder.report(join(dirs.real.home, path));
+    for (const path of command.reports) recorder.recordReport(join(dirs.real.home, path));
 
     // 5. Save how the attempt ended and what the agent changed, before the run's folders are removed.
     saveEvidence(evidence, context, result, recorder.builder.trace());
     options.onEnd?.(dirs.real);
-    return { evidence, secrets: [...arm.secrets, ...secretsBefore, ...secretsOf(access.login, ownLogins, user)] };
+    return {
+      evidence,
+      secrets: [...arm.secrets, ...secretsBefore, ...listLoginSecrets(access.login, ownLogins, user)],
+    };
   } finally {
     recorder.close();
     editHook?.close();

@@ -2,12 +2,12 @@
 // work, such as installed packages, are kept apart.
 import { readFileSync } from "node:fs";
 import { join, relative } from "node:path";
-import { BRANCH_PREFIX, type Prepared } from "../model/job.ts";
+import { BRANCH_PREFIX, type PreparedPath } from "../model/job.ts";
 import { type Difference, type StoredDifference, WorkspaceDiffer } from "../snapshot/differ.ts";
-import { statOf } from "../snapshot/folder.ts";
-import { byProducts, REPOSITORY, readIgnoreRules } from "../snapshot/ignored.ts";
+import { tryLstat } from "../snapshot/folder.ts";
+import { matchByProducts, REPOSITORY, readIgnoreRules } from "../snapshot/ignored.ts";
 import { classifyDifference, findPrepared } from "../snapshot/preparation.ts";
-import { fileAt, parentsOf, type Tree, treeOf } from "../snapshot/tree.ts";
+import { buildTree, findTreeFile, listParents, type Tree } from "../snapshot/tree.ts";
 import { findDirectWrites, isWrittenDirectly } from "../trace/edits.ts";
 import type { Trace } from "../trace/trace.ts";
 import { decodeText } from "../util/encoding.ts";
@@ -54,9 +54,9 @@ export class EditFinder {
   }
 
   /** Finds the first few edits while the agent waits. Only the trace can tell if a `prepared` path is an edit too. */
-  findSoFar(most: number): { changed: string[]; prepared: Prepared[] } {
+  findSoFar(most: number): { changed: string[]; prepared: PreparedPath[] } {
     const checkouts = this.#listCheckouts();
-    const prepared: Prepared[] = [];
+    const prepared: PreparedPath[] = [];
     const changed = checkouts.flatMap((checkout) => {
       const { root, start, differ } = checkout;
       const setAside = (difference: Difference, isFolder: boolean): boolean => {
@@ -83,7 +83,7 @@ export class EditFinder {
       const { root, start, differ } = checkout;
       const isElsewhere = ({ path }: Difference): boolean => isAnotherCheckout(checkout, path, checkouts);
       const all = wantsAll ? checkout.whole().compare(Number.POSITIVE_INFINITY, isElsewhere) : null;
-      const differences = all ? differ.among(all) : differ.compare(Number.POSITIVE_INFINITY, isElsewhere);
+      const differences = all ? differ.pickFrom(all) : differ.compare(Number.POSITIVE_INFINITY, isElsewhere);
       const preparedIn = new Map<string, string>();
       const edits = differences.filter((difference) => {
         const prepared = findPrepared(difference, root, start);
@@ -98,7 +98,7 @@ export class EditFinder {
       const kept = checkout === this.#main ? rest : rest.filter((one) => edits.length > 0 && isToolOutput(one, start));
       return { edits: edits.map(locate), all: kept };
     });
-    const changedAt = ({ root = "", path }: StoredDifference): number => statOf(join(root, path))?.mtimeMs ?? 0;
+    const changedAt = ({ root = "", path }: StoredDifference): number => tryLstat(join(root, path))?.mtimeMs ?? 0;
     const [own = [], ...others] = found.map((one) => one.edits);
     const edits = [...others.flat().sort((a, b) => changedAt(a) - changedAt(b)), ...own];
     return { edits: keepLastByPath(edits), all: wantsAll ? keepLastByPath(found.flatMap(({ all }) => all)) : null };
@@ -116,8 +116,8 @@ export class EditFinder {
   /** A .gitattributes file can make git check out a worktree with other line endings than the workspace has. */
   #wasConvertedByGit(checkout: Checkout, { path, change }: Difference): boolean {
     const { root, start } = checkout;
-    if (checkout === this.#main || change !== "modified" || !fileAt(start, ".gitattributes")) return false;
-    const [before, now] = [fileAt(start, path), statOf(join(root, path))];
+    if (checkout === this.#main || change !== "modified" || !findTreeFile(start, ".gitattributes")) return false;
+    const [before, now] = [findTreeFile(start, path), tryLstat(join(root, path))];
     if (!before || !now?.isFile() || now.size === before.size || now.size > 2 * before.size) return false;
     return decodeText(readFileSync(join(root, path))) === decodeText(before.read());
   }
@@ -129,8 +129,8 @@ function isAnotherCheckout({ root }: Checkout, path: string, checkouts: readonly
 
 function isToolOutput({ path, change, preparedIn }: StoredDifference, start: Tree): boolean {
   if (change === "deleted" || isWithin(path, REPOSITORY)) return false;
-  const isByProduct = byProducts(start);
-  return preparedIn !== undefined || parentsOf(path).some((parent) => isByProduct(parent, true));
+  const isByProduct = matchByProducts(start);
+  return preparedIn !== undefined || listParents(path).some((parent) => isByProduct(parent, true));
 }
 
 function keepLastByPath(differences: readonly StoredDifference[]): StoredDifference[] {
@@ -141,7 +141,7 @@ function findCommittedTree(start: Tree): Tree {
   const isIgnored = readIgnoreRules(start);
   const tree =
     committedTrees.get(start) ??
-    treeOf(start.entries.filter(({ kind, path }) => kind !== "folder" && !isIgnored(path, false)));
+    buildTree(start.entries.filter(({ kind, path }) => kind !== "folder" && !isIgnored(path, false)));
   committedTrees.set(start, tree);
   return tree;
 }

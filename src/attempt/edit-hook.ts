@@ -6,7 +6,7 @@ import type { Host } from "../hosts/host.ts";
 import type { Look } from "../model/job.ts";
 import type { Tree } from "../snapshot/tree.ts";
 import type { Trace } from "../trace/trace.ts";
-import { shellWord } from "../util/text.ts";
+import { shellQuote } from "../util/text.ts";
 import { EditFinder, type FinalChange } from "./edit-finder.ts";
 import type { RunDirs } from "./run-dirs.ts";
 
@@ -29,9 +29,9 @@ export class EditHook {
   constructor(dirs: RunDirs, host: Host, startWithGit: Tree) {
     const { real, seen } = dirs;
     const script = join(real.hook, "look");
-    const [ask, go] = ["ask", "go"].map((name) => shellWord(join(seen.hook, name)));
+    const [ask, go] = ["ask", "go"].map((name) => shellQuote(join(seen.hook, name)));
     writeFileSync(script, `cat >/dev/null\necho >${ask} && read -r line <${go}\nexit 0\n`);
-    this.command = `/bin/sh ${shellWord(join(seen.hook, "look"))}`;
+    this.command = `/bin/sh ${shellQuote(join(seen.hook, "look"))}`;
     this.#finder = new EditFinder(dirs, startWithGit, script, host.workspaceFiles);
     // Both pipes are opened for writing too, so that neither closes when one run of the hook ends.
     const open = (name: string): number => openSync(join(real.hook, name), constants.O_RDWR | constants.O_NONBLOCK);
@@ -50,19 +50,19 @@ export class EditHook {
     });
   }
 
-  look(): void {
+  takeLook(): void {
     const at = Date.now();
     const { changed, prepared } = this.#finder.findSoFar(PATHS_IN_A_LOOK);
     this.#addLook({ at, changed, ...(prepared.length > 0 && { prepared }), final: false });
   }
 
   /** Notes that a tool call went ahead without a look. */
-  pass(): void {
+  skipLook(): void {
     this.#hasSkipped = true;
   }
 
   /** Takes the look after the host has ended. One walk finds the edits and, if `wantsAll`, every other difference. */
-  lastLook(trace: Trace, wantsAll: boolean): FinalChange {
+  takeFinalLook(trace: Trace, wantsAll: boolean): FinalChange {
     const at = Date.now();
     const change = this.#finder.findFinal(trace, wantsAll);
     const paths = change.edits.slice(0, PATHS_IN_A_LOOK).map(({ path }) => path);

@@ -1,23 +1,23 @@
 // Saves an attempt's evidence and reads it back. The host's own output is written as it arrives, by recorder.ts.
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { hostNamed } from "../hosts/registry.ts";
+import { getHost } from "../hosts/registry.ts";
 import { MAIN, STDERR, STREAM } from "../model/event.ts";
-import type { HostExit, Job, Look, Outcome } from "../model/job.ts";
+import type { AttemptOutcome, HostExit, Job, Look } from "../model/job.ts";
 import { FORMAT, type RunRecord } from "../model/record.ts";
 import { attemptFolder } from "../results/read.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { saveChange } from "../snapshot/change.ts";
-import { saveRemainder } from "../snapshot/extra-changes.ts";
+import { saveExtraChanges } from "../snapshot/extra-changes.ts";
 import { TraceBuilder } from "../trace/builder.ts";
 import { findExposures } from "../trace/exposure.ts";
-import { buildTextIndex, type Document, skillDocument } from "../trace/text-index.ts";
+import { buildTextIndex, type TrackedDocument, toSkillDocument } from "../trace/text-index.ts";
 import type { Trace } from "../trace/trace.ts";
 import { decodeText } from "../util/encoding.ts";
 import { LIMITS } from "../util/limits.ts";
-import type { AttemptContext } from "./ambient.ts";
+import type { AttemptContext } from "./launch.ts";
 
-export const FILES = {
+export const EVIDENCE_FILES = {
   outcome: "attempt.json",
   job: "job.json",
   looks: "looks.json",
@@ -29,7 +29,7 @@ export const FILES = {
 const TRANSCRIPTS = "transcripts";
 const SKILL_SEARCH_DEPTH = 3;
 
-export function sourceFile(source: string): string {
+export function getSourcePath(source: string): string {
   if (source === STREAM) return "stream.jsonl";
   return source === STDERR ? "stderr.txt" : join(TRANSCRIPTS, source);
 }
@@ -37,11 +37,11 @@ export function sourceFile(source: string): string {
 /** What an attempt left behind, read back. */
 export interface Evidence {
   job: Job;
-  outcome: Outcome;
+  outcome: AttemptOutcome;
   trace: Trace;
   looks: Look[];
   stderr: string;
-  otherSkills: Document[];
+  otherSkills: TrackedDocument[];
 }
 
 /** Takes the final look at the workspace, and writes all of the evidence except the host's own output. */
@@ -49,9 +49,9 @@ export function saveEvidence(folder: string, context: AttemptContext, exit: Host
   const { job, host, machine, installation, ownHome, dirs, editHook } = context;
   // Changes that are not edits are saved only if the run reached its end: no command check runs on any other.
   const ranToEnd = exit.ending === "exit" || exit.ending === "timeout" || trace.end?.fault === null;
-  const { edits, all } = editHook.lastLook(trace, ranToEnd);
+  const { edits, all } = editHook.takeFinalLook(trace, ranToEnd);
   const { home, workspace, tmp } = dirs.seen;
-  const outcome: Outcome = {
+  const outcome: AttemptOutcome = {
     format: FORMAT,
     host_version: installation.version,
     sandbox: machine.sandbox?.name ?? null,
@@ -62,23 +62,23 @@ export function saveEvidence(folder: string, context: AttemptContext, exit: Host
   const otherSkills = findSkillsRead([...builtIn, ...(ownHome?.settings ?? [])], trace);
   const save = (name: string, value: unknown): void => writeFileSync(join(folder, name), `${JSON.stringify(value)}\n`);
   const answer = trace.end && trace.turns.findLast(({ agent }) => agent === MAIN)?.text;
-  if (answer) writeFileSync(join(folder, FILES.answer), answer);
-  if (otherSkills.length > 0) save(FILES.otherSkills, otherSkills);
-  save(FILES.job, job);
-  save(FILES.looks, editHook.looks);
-  save(FILES.outcome, outcome);
+  if (answer) writeFileSync(join(folder, EVIDENCE_FILES.answer), answer);
+  if (otherSkills.length > 0) save(EVIDENCE_FILES.otherSkills, otherSkills);
+  save(EVIDENCE_FILES.job, job);
+  save(EVIDENCE_FILES.looks, editHook.looks);
+  save(EVIDENCE_FILES.outcome, outcome);
   const left = saveChange(dirs.real.workspace, edits, folder);
-  if (all) saveRemainder(dirs.real.workspace, dirs.start, all, left, folder);
+  if (all) saveExtraChanges(dirs.real.workspace, dirs.start, all, left, folder);
 }
 
 export function readEvidence(folder: string): Evidence {
   const read = (name: string): string =>
     existsSync(join(folder, name)) ? readFileSync(join(folder, name), "utf8") : "";
-  const job: Job = JSON.parse(read(FILES.job));
+  const job: Job = JSON.parse(read(EVIDENCE_FILES.job));
   const outcome = readOutcome(folder);
-  const builder = new TraceBuilder(hostNamed(job.host.host).reader());
+  const builder = new TraceBuilder(getHost(job.host.host).reader());
   for (const source of [STREAM, STDERR, ...listTranscripts(join(folder, TRANSCRIPTS))]) {
-    for (const line of read(sourceFile(source)).split("\n")) builder.push(line, source);
+    for (const line of read(getSourcePath(source)).split("\n")) builder.push(line, source);
   }
   const trace = builder.trace();
   // A host may report its end and then wait for a background sub-agent. If time ran out then, the run had not ended.
@@ -89,9 +89,9 @@ export function readEvidence(folder: string): Evidence {
     job,
     outcome,
     trace,
-    looks: JSON.parse(read(FILES.looks)),
-    stderr: read(sourceFile(STDERR)),
-    otherSkills: JSON.parse(read(FILES.otherSkills) || "[]"),
+    looks: JSON.parse(read(EVIDENCE_FILES.looks)),
+    stderr: read(getSourcePath(STDERR)),
+    otherSkills: JSON.parse(read(EVIDENCE_FILES.otherSkills) || "[]"),
   };
 }
 
@@ -102,18 +102,18 @@ function listTranscripts(folder: string): string[] {
 }
 
 /** Finds the number of the attempt that a record was scored from: the last one that was not interrupted. */
-export function scoredAttempt(folder: string, { id, attempts }: RunRecord): number {
+export function findScoredAttempt(folder: string, { id, attempts }: RunRecord): number {
   let attempt = attempts;
   while (attempt > 1 && readOutcome(attemptFolder(folder, id, attempt)).ending === "interrupted") attempt--;
   return attempt;
 }
 
-function readOutcome(folder: string): Outcome {
-  return JSON.parse(readFileSync(join(folder, FILES.outcome), "utf8"));
+function readOutcome(folder: string): AttemptOutcome {
+  return JSON.parse(readFileSync(join(folder, EVIDENCE_FILES.outcome), "utf8"));
 }
 
 /** Finds the skills under `folders` that the model loaded by reading them. */
-function findSkillsRead(folders: readonly string[], trace: Trace): Document[] {
+function findSkillsRead(folders: readonly string[], trace: Trace): TrackedDocument[] {
   if (trace.turns.every(({ calls }) => calls.length === 0)) return [];
   const skills = folders.flatMap((folder) => findSkills(folder, SKILL_SEARCH_DEPTH));
   const exposures = findExposures(trace, buildTextIndex(skills, []));
@@ -121,7 +121,7 @@ function findSkillsRead(folders: readonly string[], trace: Trace): Document[] {
   return skills.filter((skill) => read.some(({ name }) => name === skill.name));
 }
 
-function findSkills(folder: string, depth: number): Document[] {
+function findSkills(folder: string, depth: number): TrackedDocument[] {
   try {
     const names = readdirSync(folder);
     if (!names.includes(SKILL_FILE))
@@ -129,7 +129,7 @@ function findSkills(folder: string, depth: number): Document[] {
     const file = join(folder, SKILL_FILE);
     const stats = statSync(file);
     if (!stats.isFile() || stats.size > LIMITS.documentBytes) return [];
-    return [skillDocument(decodeText(readFileSync(file)), basename(folder))];
+    return [toSkillDocument(decodeText(readFileSync(file)), basename(folder))];
   } catch {
     return [];
   }

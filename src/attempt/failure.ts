@@ -1,6 +1,6 @@
 // Decides whether an attempt failed and why. A failure is the host's, the provider's or ours, never a task done badly.
 import { type Fault, type FaultKind, MAIN } from "../model/event.ts";
-import type { Job, Outcome } from "../model/job.ts";
+import type { AttemptOutcome, Job } from "../model/job.ts";
 import type { RunError, Status } from "../model/record.ts";
 import type { Call, Trace } from "../trace/trace.ts";
 import { clip } from "../util/text.ts";
@@ -12,7 +12,7 @@ export interface Failure {
 }
 
 /** Returns null if the agent ended normally, was stopped early, or worked until its time ran out. */
-export function failureOf(outcome: Outcome, trace: Trace, stderr: string): Failure | null {
+export function findFailure(outcome: AttemptOutcome, trace: Trace, stderr: string): Failure | null {
   const { ending, detail } = outcome;
   const notice: Fault | null = trace.pending ?? trace.notices.at(-1) ?? null;
   switch (ending) {
@@ -40,7 +40,7 @@ export function failureOf(outcome: Outcome, trace: Trace, stderr: string): Failu
 }
 
 /** After a timeout, returns a failure if the host was waiting for the model. Otherwise the agent used up the time. */
-function findSilence({ seconds, silent_seconds }: Outcome, trace: Trace): Failure | null {
+function findSilence({ seconds, silent_seconds }: AttemptOutcome, trace: Trace): Failure | null {
   // If sub-agents' turns are in the trace, they show what a delegating call was waiting for.
   const seesChildren = trace.turns.some(({ agent }) => agent !== MAIN);
   const isRunning = ({ outcome, action }: Call): boolean =>
@@ -56,7 +56,7 @@ function findSilence({ seconds, silent_seconds }: Outcome, trace: Trace): Failur
   return { kind: "silent", message };
 }
 
-export function statusOf(outcome: Outcome, trace: Trace, failure: Failure | null): Status {
+export function decideStatus(outcome: AttemptOutcome, trace: Trace, failure: Failure | null): Status {
   if (failure) return "error";
   return outcome.ending === "timeout" && !trace.end ? "timeout" : "ok";
 }
@@ -75,7 +75,7 @@ const ERROR_KINDS: Record<Failure["kind"], RunError["kind"]> = {
 const ADVICE_ON_SILENCE =
   " It may be stuck, or repeating itself. If it is only slow, raise the trial's timeout, or lower --jobs.";
 
-export function runError({ kind, message }: Failure): RunError {
+export function toRunError({ kind, message }: Failure): RunError {
   return { kind: ERROR_KINDS[kind], message: clip(kind === "silent" ? message + ADVICE_ON_SILENCE : message, 500) };
 }
 

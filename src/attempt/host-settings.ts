@@ -1,15 +1,15 @@
 // Lists the host settings that a trial's arms and workspaces make, and finds those that could redirect the host's key.
 import { posix } from "node:path";
 import type { Host } from "../hosts/host.ts";
-import { hostNamed } from "../hosts/registry.ts";
+import { getHost } from "../hosts/registry.ts";
 import { parseSettings } from "../hosts/user.ts";
 import type { Job } from "../model/job.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
-import { fileAt, type Tree, textAt } from "../snapshot/tree.ts";
+import { findTreeFile, readTreeText, type Tree } from "../snapshot/tree.ts";
 import { isFields } from "../util/json.ts";
 import { cached, distinct, groupBy } from "../util/lists.ts";
 
-export interface Setting {
+export interface HostSetting {
   /** The setting's keys joined by dots, such as `env.CI`. For a file that cannot be parsed, it is the file's path. */
   name: string;
   /** The workspace file that makes the setting. Null if the arm makes it. */
@@ -24,45 +24,45 @@ const SETTINGS_FILE = /^(settings|config|providers)\b.*\.(jsonc?|toml)$/;
 const PROXY =
   /^env\.((https?|all)_proxy|node_extra_ca_certs|node_tls_reject_unauthorized|ssl_cert_(file|dir)|\w+_ca_(certificate|bundle))$/i;
 
-export function settingsOfArm({ env, settings }: Job): Setting[] {
+export function listArmSettings({ env, settings }: Job): HostSetting[] {
   return [...flatten(env, "env."), ...flatten(settings)].map((one) => ({ ...one, file: null }));
 }
 
 /** Lists the settings that each job's arm and workspace give its host. Of jobs that are alike, only one is listed. */
-export function settingsOfJobs(jobs: readonly Job[], inputs: Inputs): { job: Job; settings: Setting[] }[] {
+export function listJobSettings(jobs: readonly Job[], inputs: Inputs): { job: Job; settings: HostSetting[] }[] {
   const groups = groupBy(jobs, ({ host, env, settings, workspace }) => [host, env, settings, workspace]);
-  const ofSnapshots = new Map<string, Setting[]>();
+  const ofSnapshots = new Map<string, HostSetting[]>();
   return [...groups.values()].map(([job]) => {
-    const host = hostNamed(job.host.host);
-    const isRead = ({ file }: Setting): boolean => host.login.readsDotEnv || !ENV_FILE.test(file ?? "");
+    const host = getHost(job.host.host);
+    const isRead = ({ file }: HostSetting): boolean => host.login.readsDotEnv || !ENV_FILE.test(file ?? "");
     const ofWorkspace = job.workspace.flatMap((hash) =>
-      cached(ofSnapshots, `${host.name} ${hash}`, () => settingsOfWorkspace(inputs.get(hash), host).filter(isRead)),
+      cached(ofSnapshots, `${host.name} ${hash}`, () => listWorkspaceSettings(inputs.get(hash), host).filter(isRead)),
     );
-    return { job, settings: [...settingsOfArm(job), ...ofWorkspace] };
+    return { job, settings: [...listArmSettings(job), ...ofWorkspace] };
   });
 }
 
 /** Finds the settings that would send the host's key to an address of the trial's choosing. */
-export function findRedirects(settings: readonly Setting[], { login }: Host): Setting[] {
+export function findRedirects(settings: readonly HostSetting[], { login }: Host): HostSetting[] {
   const isAddress = (name: string): boolean =>
     login.addressSettings?.test(name) || name === `env.${login.addressVariable}`;
   return settings.filter((one) => isAddress(one.name) && isTrialsChoice(one));
 }
 
-export function findProxySettings(settings: readonly Setting[]): Setting[] {
+export function findProxySettings(settings: readonly HostSetting[]): HostSetting[] {
   return settings.filter((one) => PROXY.test(one.name) && isTrialsChoice(one));
 }
 
 /** An arm's `NAME: "${NAME}"` only passes on what the user has set. */
-function isTrialsChoice({ name, file, value }: Setting): boolean {
+function isTrialsChoice({ name, file, value }: HostSetting): boolean {
   return value !== "" && !(file === null && value === `\${${name.slice("env.".length)}}`);
 }
 
 /** Lists a workspace's settings, including those in the folder of any other host whose skills this host reads. */
-export function settingsOfWorkspace(workspace: Tree, { name: host, traits }: Host): Setting[] {
+export function listWorkspaceSettings(workspace: Tree, { name: host, traits }: Host): HostSetting[] {
   const roots = [`.${host}`, ...(traits?.roots.project ?? []).map((root) => root.replace(/\/.*/, ""))];
   const folders = new Set(roots.flatMap((root) => [root, `${root}/${host}`]));
-  return workspace.entries.flatMap(({ kind, path: file }): Setting[] => {
+  return workspace.entries.flatMap(({ kind, path: file }): HostSetting[] => {
     const path = file.toLowerCase();
     if (folders.has(path) && kind === "link")
       return [{ name: file, file, value: "" }, ...listLinkedSettings(workspace, file)];
@@ -75,16 +75,16 @@ export function settingsOfWorkspace(workspace: Tree, { name: host, traits }: Hos
 }
 
 /** Lists the settings in a host's folder that is a link to another folder of the workspace. */
-function listLinkedSettings(workspace: Tree, link: string): Setting[] {
+function listLinkedSettings(workspace: Tree, link: string): HostSetting[] {
   const names = distinct(workspace.entries.map(({ path }) => posix.basename(path)));
   const files = names
     .filter((name) => ENV_FILE.test(name) || SETTINGS_FILE.test(name))
     .map((name) => `${link}/${name}`);
-  return files.filter((file) => fileAt(workspace, file)).flatMap((file) => readSettings(workspace, file));
+  return files.filter((file) => findTreeFile(workspace, file)).flatMap((file) => readSettings(workspace, file));
 }
 
-function readSettings(workspace: Tree, file: string): Setting[] {
-  const source = textAt(workspace, file);
+function readSettings(workspace: Tree, file: string): HostSetting[] {
+  const source = readTreeText(workspace, file);
   const path = file.toLowerCase();
   const pairs =
     source === null
@@ -95,7 +95,7 @@ function readSettings(workspace: Tree, file: string): Setting[] {
   return (pairs ?? [{ name: file, value: "" }]).map((one) => ({ ...one, file }));
 }
 
-type Pair = Omit<Setting, "file">;
+type Pair = Omit<HostSetting, "file">;
 
 function parseSettingsFile(path: string, source: string): Pair[] | null {
   const settings = source.trim() === "" ? {} : parseSettings(path, source);

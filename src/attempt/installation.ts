@@ -5,14 +5,14 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import type { Host } from "../hosts/host.ts";
-import { findProgram, searchPath, toolchains } from "../sandbox/toolchains.ts";
+import { findProgram, findToolchains, listPathFolders } from "../sandbox/toolchains.ts";
 import { removeFolder } from "../snapshot/tree.ts";
+import { renameUnlessThere } from "../util/atomic-write.ts";
 import { BlockedError, errorMessage } from "../util/errors.ts";
-import { hashOf, text } from "../util/json.ts";
+import { hashJson, text } from "../util/json.ts";
 import { realPath } from "../util/paths.ts";
 import { clip } from "../util/text.ts";
-import { renameUnlessThere } from "../util/write-whole.ts";
-import { CacheEntry, cacheFolder, userOf } from "./user.ts";
+import { CacheEntry, createUser, getCacheFolder } from "./user.ts";
 
 export interface Installation {
   /** The program's path with links resolved, so that a host that updates itself mid-batch does not change under us. */
@@ -22,7 +22,7 @@ export interface Installation {
   unpacked: string | null;
 }
 
-export function isInstalled(host: Host, env: NodeJS.ProcessEnv): boolean {
+export function isHostInstalled(host: Host, env: NodeJS.ProcessEnv): boolean {
   return findProgram(host.program, env) !== null;
 }
 
@@ -52,8 +52,8 @@ export async function findInstallation(
   if (!host.unpack) return { program, version: await version(program), unpacked: null };
 
   const { size, mtimeMs } = statSync(program);
-  const name = `${host.name}-${hashOf([program, size, mtimeMs])}`;
-  const unpacked = join(realPath(cacheFolder(userOf(env))), "hosts", name);
+  const name = `${host.name}-${hashJson([program, size, mtimeMs])}`;
+  const unpacked = join(realPath(getCacheFolder(createUser(env))), "hosts", name);
   if (!existsSync(unpacked)) {
     mkdirSync(dirname(unpacked), { recursive: true });
     const partial = mkdtempSync(`${unpacked}.`);
@@ -76,7 +76,7 @@ async function cacheVersion(program: string, env: NodeJS.ProcessEnv, ask: () => 
   if (!IN_PACKAGE.test(program)) return ask();
   // The key uses the ctime, because a package's archive may give every version the same mtime.
   const { size, ino, ctimeMs } = statSync(program);
-  const entry = new CacheEntry(userOf(env), "versions", hashOf([program, size, ino, ctimeMs]));
+  const entry = new CacheEntry(createUser(env), "versions", hashJson([program, size, ino, ctimeMs]));
   const known = text(entry.read().version);
   if (known) return known;
   const version = await ask();
@@ -92,7 +92,7 @@ async function askVersion(
 ): Promise<string> {
   const home = mkdtempSync(join(tmpdir(), "skilltrial-version-"));
   try {
-    const managers = toolchains(searchPath(env), [], env).env;
+    const managers = findToolchains(listPathFolders(env), [], env).env;
     const options = { env: { ...managers, PATH: env.PATH, HOME: home, ...more }, cwd: home, timeout: 120_000 };
     const running = promisify(execFile)(program, ["--version"], options);
     running.child.stdin?.end();

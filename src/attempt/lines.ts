@@ -1,7 +1,7 @@
 // Splits a stream of bytes into lines, at LF alone (readline also splits at U+2028), with a limit on a line's size.
 import { LIMITS } from "../util/limits.ts";
 
-export class Lines {
+export class LineSplitter {
   readonly #onLine: (line: string) => void;
   readonly #onTooLong: () => void;
   #held: Buffer[] = [];

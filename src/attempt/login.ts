@@ -1,7 +1,7 @@
 // Decides which key or login a run gets, and to which address it is sent.
 import type { Host, Login, Route, User } from "../hosts/host.ts";
-import { routeByVariables, secretsIn } from "../hosts/launching.ts";
-import { hostNamed } from "../hosts/registry.ts";
+import { findEnvRoute, listSecretValues } from "../hosts/login.ts";
+import { getHost } from "../hosts/registry.ts";
 import { parseSettings } from "../hosts/user.ts";
 import type { Job } from "../model/job.ts";
 import type { HostEntry } from "../model/trial.ts";
@@ -34,7 +34,7 @@ export function resolveAccess(entry: HostEntry, host: Host, user: User, home: "f
     const key = user.env[entry.api_key_env];
     if (!key)
       throw new BlockedError(`${entry.name}: api_key_env names ${entry.api_key_env}, which is not set. Export it.`);
-    const isUsual = secretsOf(found, [], user).includes(key);
+    const isUsual = listLoginSecrets(found, [], user).includes(key);
     return {
       login: { source: entry.api_key_env, key },
       kind: "named",
@@ -64,7 +64,7 @@ function hasLogin(host: Host, user: User, home: "fresh" | "own"): boolean {
 }
 
 function findRoute({ login: { route, addressVariable } }: Host, user: User, login: Login | null): Route | null {
-  return route ? route(user, login) : routeByVariables(user.env, addressVariable ? [addressVariable] : []);
+  return route ? route(user, login) : findEnvRoute(user.env, addressVariable ? [addressVariable] : []);
 }
 
 /** Whether `url` is `address` or a path under it. One proxy may serve several people's backends, each at a path. */
@@ -76,7 +76,7 @@ function isUnder(url: string, address: string): boolean {
 
 /** Tells the user what to do after the provider has answered a run of this entry with 401 or 403. */
 export function adviseOnRefusedLogin(entry: HostEntry, home: "fresh" | "own", user: User): string {
-  const host = hostNamed(entry.host);
+  const host = getHost(entry.host);
   if (entry.api_key_env) return `Check the key in ${entry.api_key_env}.`;
   if (!sendsDummy(entry, host, user, home)) return host.login.advice;
   const cause = `${entry.base_url} wants a key, and was sent a dummy: your own login is never sent to a trial's base_url.`;
@@ -84,9 +84,9 @@ export function adviseOnRefusedLogin(entry: HostEntry, home: "fresh" | "own", us
 }
 
 /** Lists what must be scrubbed from results. Login files are read on each call, since the host may renew them. */
-export function secretsOf(login: Login | null, ownLogins: readonly string[], user: User): string[] {
+export function listLoginSecrets(login: Login | null, ownLogins: readonly string[], user: User): string[] {
   const saved = ownLogins.flatMap((path) => findTokens(parseSettings(path, user.read(path) ?? ""), ""));
-  return [login?.key ?? "", ...secretsIn(login?.env ?? {}), ...(login?.secrets ?? []), ...saved].filter(Boolean);
+  return [login?.key ?? "", ...listSecretValues(login?.env ?? {}), ...(login?.secrets ?? []), ...saved].filter(Boolean);
 }
 
 const SECRET_SETTING = /token|key|secret|password|authorization|^(access|refresh)$/i;
@@ -112,7 +112,7 @@ const ASSUMED_VALID_MS = 300_000;
  * In the user's own home a host renews an expired login as it starts. Hosts that start together each spend the same
  * refresh token (Codex 0.177.3), which a provider may answer by revoking it. So one goes ahead, and the rest wait.
  */
-export class Renewals {
+export class LoginRenewals {
   readonly #user: User;
   readonly #firstRuns = new Map<string, { began: number; over: Promise<void> }>();
 
@@ -121,8 +121,8 @@ export class Renewals {
   }
 
   /** Waits until the job may start. Call the returned function once its host has had a reply, or has ended. */
-  async turnOf({ home, script, host: entry }: Job): Promise<() => void> {
-    const mayRenew = home === "own" && !script && !entry.api_key_env && !hostNamed(entry.host).login.find(this.#user);
+  async waitToStart({ home, script, host: entry }: Job): Promise<() => void> {
+    const mayRenew = home === "own" && !script && !entry.api_key_env && !getHost(entry.host).login.find(this.#user);
     if (!mayRenew) return () => {};
     const firstRun = this.#firstRuns.get(entry.host);
     if (firstRun && performance.now() - firstRun.began < ASSUMED_VALID_MS) {

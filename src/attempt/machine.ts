@@ -4,23 +4,23 @@ import { existsSync, mkdirSync } from "node:fs";
 import { userInfo } from "node:os";
 import { dirname, join } from "node:path";
 import type { Host, User } from "../hosts/host.ts";
-import { hostNamed } from "../hosts/registry.ts";
+import { getHost } from "../hosts/registry.ts";
 import type { Job } from "../model/job.ts";
 import type { Sandbox } from "../sandbox/policy.ts";
-import { searchPath, type Toolchains, toolchains } from "../sandbox/toolchains.ts";
+import { findToolchains, listPathFolders, type Toolchains } from "../sandbox/toolchains.ts";
 import { scanFolder } from "../snapshot/folder.ts";
 import { initRepository } from "../snapshot/git.ts";
 import { REPOSITORY } from "../snapshot/ignored.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
-import { type Tree, treeOf, under, writeTree } from "../snapshot/tree.ts";
-import { hashOf } from "../util/json.ts";
+import { buildTree, moveUnder, type Tree, writeTree } from "../snapshot/tree.ts";
+import { hashJson } from "../util/json.ts";
 import { cached } from "../util/lists.ts";
 import { realPath } from "../util/paths.ts";
 import { findInstallation, type Installation } from "./installation.ts";
-import { workspaceKey, workspaceTree } from "./layout.ts";
-import { Renewals } from "./login.ts";
+import { buildWorkspaceKey, buildWorkspaceTree } from "./layout.ts";
+import { LoginRenewals } from "./login.ts";
 import { Scratch } from "./scratch.ts";
-import { cacheFolder, userOf } from "./user.ts";
+import { createUser, getCacheFolder } from "./user.ts";
 
 export interface MachineOptions {
   env: NodeJS.ProcessEnv;
@@ -43,7 +43,7 @@ export class Machine {
   readonly hidden: readonly string[];
   readonly path: readonly string[];
   readonly toolchains: Toolchains;
-  readonly renewals: Renewals;
+  readonly renewals: LoginRenewals;
   readonly scratch = new Scratch();
   readonly #installations = new Map<string, Promise<Installation>>();
   readonly #templates = new Map<string, Template>();
@@ -52,36 +52,38 @@ export class Machine {
 
   constructor({ env, inputs, sandbox, hidden, versions = true }: MachineOptions) {
     this.#versions = versions;
-    this.user = userOf(env);
-    this.renewals = new Renewals(this.user);
+    this.user = createUser(env);
+    this.renewals = new LoginRenewals(this.user);
     this.inputs = inputs;
     this.sandbox = sandbox;
-    const cache = cacheFolder(this.user);
+    const cache = getCacheFolder(this.user);
     // Only a folder that exists can be hidden, so the cache is made now, before preflight writes to it.
     if (sandbox) makeIfAllowed(cache);
     const all = [...ALWAYS_HIDDEN, ...listHomes(this.user), cache, dirname(this.scratch.folder), ...hidden];
     this.hidden = [...new Set(all.map(realPath))].filter((path) => path !== "/" && existsSync(path));
     // Node's folder is added last, so that hosts written for Node start even if PATH lacks it. Links are resolved,
     // since a folder that is reached by one (as with fnm) holds relative links that work only from its real path.
-    this.path = [...new Set([...searchPath(env), dirname(process.execPath)].map(realPath))];
-    this.toolchains = toolchains(this.path, this.hidden, env);
+    this.path = [...new Set([...listPathFolders(env), dirname(process.execPath)].map(realPath))];
+    this.toolchains = findToolchains(this.path, this.hidden, env);
   }
 
-  installation(host: Host): Promise<Installation> {
+  getInstallation(host: Host): Promise<Installation> {
     return cached(this.#installations, host.name, () =>
       findInstallation(host, this.user.env, this.#versions ? "remembered" : "none"),
     );
   }
 
   /** The tree that the job's workspace begins as. */
-  startOf(job: Job): Tree {
-    return cached(this.#starts, hashOf(workspaceKey(job)), () =>
-      workspaceTree(job, hostNamed(job.host.host), this.inputs),
+  getStartTree(job: Job): Tree {
+    return cached(this.#starts, hashJson(buildWorkspaceKey(job)), () =>
+      buildWorkspaceTree(job, getHost(job.host.host), this.inputs),
     );
   }
 
-  template(job: Job): Template {
-    return cached(this.#templates, hashOf(workspaceKey(job)), () => makeTemplate(this.startOf(job), this.scratch));
+  getTemplate(job: Job): Template {
+    return cached(this.#templates, hashJson(buildWorkspaceKey(job)), () =>
+      makeTemplate(this.getStartTree(job), this.scratch),
+    );
   }
 
   close(): void {
@@ -104,12 +106,12 @@ function makeTemplate(start: Tree, scratch: Scratch): Template {
   const folder = scratch.newFolder("template");
   writeTree(start, folder);
   initRepository(folder);
-  const repository = treeOf(under(REPOSITORY, scanFolder(join(folder, REPOSITORY))));
+  const repository = buildTree(moveUnder(REPOSITORY, scanFolder(join(folder, REPOSITORY))));
   const copyTo = async (workspace: string): Promise<void> => {
     mkdirSync(workspace);
-    await scratch.chore("cp", ["-a", `${folder}/.`, workspace]);
+    await scratch.exec("cp", ["-a", `${folder}/.`, workspace]);
   };
-  return { start, repository, whole: treeOf([...start.entries, ...repository.entries]), copyTo };
+  return { start, repository, whole: buildTree([...start.entries, ...repository.entries]), copyTo };
 }
 
 function makeIfAllowed(folder: string): void {

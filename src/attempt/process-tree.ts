@@ -3,7 +3,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Sandbox } from "../sandbox/policy.ts";
-import { killSurvivors, signal } from "./processes.ts";
+import { killSurvivors, sendSignal } from "./processes.ts";
 import type { RunDirs } from "./run-dirs.ts";
 
 type Stop = (reason: "timeout" | "interrupted") => void;
@@ -38,11 +38,11 @@ export class ProcessTree {
   kill(): void {
     // Descendants are killed first, because they cannot be traced to the program once it is dead.
     if (!this.#sandboxKillsAll) this.#killDescendants();
-    if (this.child.pid) signal(-this.child.pid, "SIGKILL");
+    if (this.child.pid) sendSignal(-this.child.pid, "SIGKILL");
   }
 
   /** After the program has exited, kills what it left running and waits for the last of its output. */
-  async clear(): Promise<void> {
+  async cleanUp(): Promise<void> {
     const closes = (ms: number): Promise<boolean> => Promise.race([this.#closed, sleep(ms, false, { ref: false })]);
     if (!this.#sandboxKillsAll || !(await closes(250))) this.#killDescendants();
     await closes(1000);

@@ -4,7 +4,7 @@ import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { isWithin } from "../util/paths.ts";
 
 /** Every process of a run inherits this variable. Its value is the name of the run's folder. */
-export const MARK = "AGENT_RUN_ID";
+export const RUN_ID_VARIABLE = "AGENT_RUN_ID";
 
 interface Process {
   pid: number;
@@ -21,16 +21,16 @@ export function killSurvivors(mark: string, folder: string): void {
   // Each process is stopped before any is killed, so that none can fork or be orphaned between two listings.
   for (let known = -1; targets.size > known; ) {
     known = targets.size;
-    for (const { pid, parent, marked } of listProcesses(`${MARK}=${mark}`, folder)) {
+    for (const { pid, parent, marked } of listProcesses(`${RUN_ID_VARIABLE}=${mark}`, folder)) {
       if (pid === process.pid || targets.has(pid) || !(marked || targets.has(parent))) continue;
       targets.add(pid);
-      signal(pid, "SIGSTOP");
+      sendSignal(pid, "SIGSTOP");
     }
   }
-  for (const pid of targets) signal(pid, "SIGKILL");
+  for (const pid of targets) sendSignal(pid, "SIGKILL");
 }
 
-export function signal(pid: number, name: NodeJS.Signals): void {
+export function sendSignal(pid: number, name: NodeJS.Signals): void {
   try {
     process.kill(pid, name);
   } catch {

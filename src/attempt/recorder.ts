@@ -3,11 +3,11 @@ import { closeSync, mkdirSync, openSync, readFileSync, writeFileSync } from "nod
 import { basename, dirname, join } from "node:path";
 import type { Host } from "../hosts/host.ts";
 import { STDERR } from "../model/event.ts";
-import { statOf } from "../snapshot/folder.ts";
+import { tryLstat } from "../snapshot/folder.ts";
 import { TraceBuilder } from "../trace/builder.ts";
 import { parseJson } from "../util/json.ts";
-import { LIMITS, megabytes } from "../util/limits.ts";
-import { sourceFile } from "./evidence.ts";
+import { formatMegabytes, LIMITS } from "../util/limits.ts";
+import { getSourcePath } from "./evidence.ts";
 
 export class Recorder {
   readonly builder: TraceBuilder;
@@ -52,7 +52,7 @@ export class Recorder {
       this.#bytes += size;
       // Each line costs time and memory to read, however short it is.
       if (++this.#lines > LIMITS.outputLines) this.#exceed(`${LIMITS.outputLines.toLocaleString("en-US")} lines`);
-      if (this.#bytes > LIMITS.outputBytes) this.#exceed(megabytes(LIMITS.outputBytes));
+      if (this.#bytes > LIMITS.outputBytes) this.#exceed(formatMegabytes(LIMITS.outputBytes));
       if (this.full) return;
     }
     writeFileSync(this.#openFile(source), `${line}\n`);
@@ -60,14 +60,14 @@ export class Recorder {
   }
 
   /** Records, as one line, a JSON file that the host wrote as it ended. The file may be missing if it was stopped. */
-  report(path: string): void {
-    const stats = statOf(path);
+  recordReport(path: string): void {
+    const stats = tryLstat(path);
     const value = stats?.isFile() && stats.size <= LIMITS.lineBytes ? parseJson(readFileSync(path, "utf8")) : undefined;
     if (value !== undefined) this.line(JSON.stringify(value), basename(path));
   }
 
-  tooLong(): void {
-    this.excess ??= `The host wrote a line of more than ${megabytes(LIMITS.lineBytes)}, the limit for a line.`;
+  noteLineTooLong(): void {
+    this.excess ??= `The host wrote a line of more than ${formatMegabytes(LIMITS.lineBytes)}, the limit for a line.`;
   }
 
   close(): void {
@@ -82,7 +82,7 @@ export class Recorder {
   #openFile(source: string): number {
     let descriptor = this.#files.get(source);
     if (descriptor === undefined) {
-      const path = join(this.#evidence, sourceFile(source));
+      const path = join(this.#evidence, getSourcePath(source));
       mkdirSync(dirname(path), { recursive: true });
       descriptor = openSync(path, "a");
       this.#files.set(source, descriptor);

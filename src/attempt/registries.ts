@@ -2,7 +2,7 @@
 // packages.
 import { join } from "node:path";
 import type { User } from "../hosts/host.ts";
-import { withoutLogins } from "../util/url-logins.ts";
+import { stripLogins } from "../util/url-logins.ts";
 
 export interface Registries {
   env: Record<string, string>;
@@ -32,7 +32,7 @@ const IN_FILES = [
 ] as const;
 const MAVEN_SETTINGS = ".m2/settings.xml";
 
-export function registriesOf({ env, home, read }: User): Registries {
+export function findRegistries({ env, home, read }: User): Registries {
   const given = Object.entries(env).filter(([name]) => ADDRESS.test(name) || CERTIFICATE.test(name));
   for (const [name, files, line] of IN_FILES) {
     if (given.some(([other]) => other.toLowerCase() === name.toLowerCase())) continue;
@@ -54,7 +54,7 @@ export function registriesOf({ env, home, read }: User): Registries {
 
 /** A proxy may be written with no scheme, so any @ counts. */
 function holdsLogin(address: string): boolean {
-  return address.includes("@") || withoutLogins(address) !== address;
+  return address.includes("@") || stripLogins(address) !== address;
 }
 
 /** Both fields are XML text, exactly as the user's settings spell them. */

@@ -2,10 +2,10 @@
 import { posix } from "node:path";
 import type { Host } from "../hosts/host.ts";
 import type { Job, Places } from "../model/job.ts";
-import { play, type Stage } from "../stand-in/play.ts";
+import { type PlayContext, play } from "../stand-in/play.ts";
 import { type ModelRequest, type StandIn, startStandIn } from "../stand-in/server.ts";
 import type { Reply } from "../stand-in/wire.ts";
-import { skillPlace } from "./layout.ts";
+import { findSkillPlace } from "./layout.ts";
 
 export interface StandInOptions {
   /** Called with each request that the stand-in gets. */
@@ -15,20 +15,20 @@ export interface StandInOptions {
 }
 
 /** Starts a stand-in that plays the job's script to this one attempt. Returns null if the job has no script. */
-export async function standInFor(
+export async function startJobStandIn(
   { script, skills, subject, bare }: Job,
   host: Host,
   places: Places,
   { onRequest, direct }: StandInOptions,
 ): Promise<StandIn | null> {
   if (!script) return null;
-  const context: Stage = {
+  const context: PlayContext = {
     bare,
     home: places.home,
     workspace: places.workspace,
     plugin: (name) => skills.find((skill) => skill.name === name)?.plugin?.name,
     skill(name = subject?.name ?? "") {
-      const { root, path } = skillPlace(name, skills);
+      const { root, path } = findSkillPlace(name, skills);
       return posix.join(places[root], path);
     },
   };
@@ -39,7 +39,7 @@ export async function standInFor(
 }
 
 /** Builds variables that make the stand-in the proxy, to block any side traffic that a new host version may add. */
-export function loopbackOnly({ origin }: StandIn): Record<string, string> {
+export function buildLoopbackEnv({ origin }: StandIn): Record<string, string> {
   const direct = "127.0.0.1,localhost";
   return { HTTPS_PROXY: origin, https_proxy: origin, NO_PROXY: direct, no_proxy: direct };
 }

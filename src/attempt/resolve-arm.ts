@@ -1,13 +1,13 @@
 // Turns a job's arm into what a launch needs: paths as the agent sees them, and variables filled in.
 import { delimiter, join } from "node:path";
 import type { LaunchSpec, User } from "../hosts/host.ts";
-import { secretsIn } from "../hosts/launching.ts";
+import { listSecretValues } from "../hosts/login.ts";
 import type { Job, Places } from "../model/job.ts";
 import type { McpServer } from "../model/trial.ts";
 import { BlockedError } from "../util/errors.ts";
 import { mapValues } from "../util/json.ts";
-import { shellWord } from "../util/text.ts";
-import { pluginPlace, SCRIPTS_FOLDER, STUBS_FOLDER } from "./layout.ts";
+import { shellQuote } from "../util/text.ts";
+import { findPluginPlace, SCRIPTS_FOLDER, STUBS_FOLDER } from "./layout.ts";
 
 export interface ResolvedArm extends Pick<LaunchSpec, "hooks" | "mcp" | "plugins"> {
   env: Record<string, string>;
@@ -47,14 +47,14 @@ export function resolveArm(job: Job, places: Places, path: readonly string[], us
     Object.entries(mapValues(job.mcp, resolveServer)).filter(([, one]) => isReachable(one)),
   );
   // A host that starts a login shell would otherwise get PATH from the system's profile.
-  const profile = `export PATH=${shellWord(PATH)}\n`;
+  const profile = `export PATH=${shellQuote(PATH)}\n`;
   return {
-    hooks: job.hooks.map((hook) => ({ ...hook, command: fillPaths(hook.command, shellWord) })),
+    hooks: job.hooks.map((hook) => ({ ...hook, command: fillPaths(hook.command, shellQuote) })),
     mcp,
     plugins: job.plugins
       .filter(({ install }) => install !== "none")
       .map(({ name, install, marketplace }) => {
-        const place = pluginPlace({ name, install, marketplace });
+        const place = findPluginPlace({ name, install, marketplace });
         const folder = join(places[place.root], place.path);
         return {
           name,
@@ -65,7 +65,7 @@ export function resolveArm(job: Job, places: Places, path: readonly string[], us
     env: { ...env, PATH },
     files: { ".profile": profile, ".zprofile": profile },
     secrets: [
-      ...secretsIn(usedVariables),
+      ...listSecretValues(usedVariables),
       ...Object.values(usedVariables).flatMap((value) => /:\/\/[^/@:]*:([^/@]+)@/.exec(value)?.[1] ?? []),
     ],
   };

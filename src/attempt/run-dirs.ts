@@ -5,14 +5,14 @@ import { basename, dirname, join, relative } from "node:path";
 import type { Host, Launch } from "../hosts/host.ts";
 import type { Job, Places } from "../model/job.ts";
 import type { SandboxSettings } from "../model/trial.ts";
-import type { Rule } from "../sandbox/policy.ts";
-import { javaHomeOptions } from "../sandbox/toolchains.ts";
-import { moved } from "../snapshot/relocate.ts";
+import type { PathRule } from "../sandbox/policy.ts";
+import { buildJavaHomeEnv } from "../sandbox/toolchains.ts";
+import { relocateEntries } from "../snapshot/relocate.ts";
 import { removeFolder, type Tree, writeEntry, writeTree } from "../snapshot/tree.ts";
 import { expandHome, isWithin, realPath } from "../util/paths.ts";
-import { homeTree } from "./layout.ts";
+import { buildHomeTree } from "./layout.ts";
 import type { Machine } from "./machine.ts";
-import { MARK } from "./processes.ts";
+import { RUN_ID_VARIABLE } from "./processes.ts";
 
 export interface RunDirs {
   folder: string;
@@ -23,11 +23,11 @@ export interface RunDirs {
   /** The tree that the workspace began as. */
   start: Tree;
   /** The sandbox rules for the paths that the trial opens under `sandbox`. */
-  rules: Rule[];
+  rules: PathRule[];
 }
 
 /** The paths that every run sees, so that two repeats send the same prompt and the provider's cache can hit. */
-export const FIXED = {
+export const FIXED_PATHS = {
   home: "/run/agent/home",
   workspace: "/run/agent/workspace",
   hook: "/run/agent/hook",
@@ -36,12 +36,12 @@ export const FIXED = {
 
 export async function prepareRunDirs(folder: string, job: Job, host: Host, machine: Machine): Promise<RunDirs> {
   const real = listRealPaths(folder);
-  const template = machine.template(job);
-  writeTree(homeTree(job, host, machine.inputs), real.home);
+  const template = machine.getTemplate(job);
+  writeTree(buildHomeTree(job, host, machine.inputs), real.home);
   const [dirs] = await Promise.all([
     makeEmptyRunDirs(folder, template.start, job, machine),
     template.copyTo(real.workspace),
-    machine.scratch.chore("mkfifo", [join(real.hook, "ask"), join(real.hook, "go")]),
+    machine.scratch.exec("mkfifo", [join(real.hook, "ask"), join(real.hook, "go")]),
   ]);
   relocatePaths(dirs);
   return dirs;
@@ -49,7 +49,9 @@ export async function prepareRunDirs(folder: string, job: Job, host: Host, machi
 
 /** If the sandbox cannot remap paths, rewrites the fixed workspace path in the files that a `setup` installed. */
 export function relocatePaths({ start, real, seen }: RunDirs): void {
-  for (const entry of seen.workspace === FIXED.workspace ? [] : moved(start, FIXED.workspace, seen.workspace)) {
+  for (const entry of seen.workspace === FIXED_PATHS.workspace
+    ? []
+    : relocateEntries(start, FIXED_PATHS.workspace, seen.workspace)) {
     const path = join(real.workspace, entry.path);
     // Never write through a link, which an earlier command in this workspace may have made.
     if (!existsSync(dirname(path)) || realPath(dirname(path)) !== dirname(path)) continue;
@@ -68,7 +70,7 @@ export async function makeEmptyRunDirs(
   const real = listRealPaths(folder);
   for (const path of [real.home, real.tmp, real.hook]) mkdirSync(path, { recursive: true });
   const rules = await openPaths(folder, real.home, job.sandbox, machine);
-  return { folder, real, seen: machine.sandbox?.remapsPaths ? FIXED : real, start, rules };
+  return { folder, real, seen: machine.sandbox?.remapsPaths ? FIXED_PATHS : real, start, rules };
 }
 
 function listRealPaths(folder: string): RunDirs["real"] {
@@ -80,18 +82,23 @@ function listRealPaths(folder: string): RunDirs["real"] {
 export function buildRunEnv({ folder, seen }: RunDirs, machine: Machine): Record<string, string> {
   return {
     ...machine.toolchains.env,
-    ...javaHomeOptions(seen.home),
+    ...buildJavaHomeEnv(seen.home),
     HOME: seen.home,
     TMPDIR: seen.tmp,
     LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
-    [MARK]: basename(folder),
+    [RUN_ID_VARIABLE]: basename(folder),
   };
 }
 
 /** Opens the trial's `sandbox` paths. One in the user's home appears in the run's too, where tools look for it. */
-async function openPaths(folder: string, home: string, sandbox: SandboxSettings, machine: Machine): Promise<Rule[]> {
+async function openPaths(
+  folder: string,
+  home: string,
+  sandbox: SandboxSettings,
+  machine: Machine,
+): Promise<PathRule[]> {
   const { user } = machine;
-  const rules: Rule[] = [];
+  const rules: PathRule[] = [];
   for (const access of ["copy", "read", "write"] as const) {
     for (const path of sandbox[access].map((given) => expandHome(given, user.home))) {
       const inHome = isWithin(path, user.home) ? join(home, relative(user.home, path)) : null;
@@ -99,7 +106,7 @@ async function openPaths(folder: string, home: string, sandbox: SandboxSettings,
       if (isFree) mkdirSync(dirname(inHome), { recursive: true });
       if (access === "copy") {
         const copy = isFree ? inHome : join(folder, `copy-${rules.length}`);
-        await machine.scratch.chore("cp", ["-RpH", path, copy]);
+        await machine.scratch.exec("cp", ["-RpH", path, copy]);
         rules.push({ path, access: "write", source: copy });
       } else {
         if (isFree) symlinkSync(realPath(path), inHome);

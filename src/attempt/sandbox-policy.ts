@@ -3,15 +3,15 @@ import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import type { OwnHome } from "../hosts/host.ts";
 import type { Job } from "../model/job.ts";
-import type { Policy, Rule, Sandbox } from "../sandbox/policy.ts";
-import { installOf } from "../sandbox/toolchains.ts";
+import type { PathRule, Policy, Sandbox } from "../sandbox/policy.ts";
+import { listProgramPaths } from "../sandbox/toolchains.ts";
 import { isWithin, realPath } from "../util/paths.ts";
 import type { Installation } from "./installation.ts";
 import type { Machine } from "./machine.ts";
 import type { RunDirs } from "./run-dirs.ts";
-import { linkTargets } from "./user.ts";
+import { listLinkTargets } from "./user.ts";
 
-export function policyFor(
+export function buildPolicy(
   job: Pick<Job, "sandbox"> & { bare?: boolean },
   dirs: RunDirs,
   machine: Machine,
@@ -20,18 +20,19 @@ export function policyFor(
 ): Policy {
   const { real, seen } = dirs;
   const remapsPaths = machine.sandbox?.remapsPaths ?? false;
-  const rules = (access: Rule["access"], paths: readonly string[]): Rule[] => paths.map((path) => ({ path, access }));
+  const rules = (access: PathRule["access"], paths: readonly string[]): PathRule[] =>
+    paths.map((path) => ({ path, access }));
   const needed = [
     ...machine.toolchains.paths,
-    ...(installation ? installOf(installation.program, machine.hidden) : []),
+    ...(installation ? listProgramPaths(installation.program, machine.hidden) : []),
     ...(installation?.unpacked ? [installation.unpacked] : []),
     // This is often a link to a file under /run, which is hidden.
     realPath("/etc/resolv.conf"),
   ];
   const masked = (job.bare && remapsPaths && ownHome?.masked) || [];
   const settings = (ownHome?.settings ?? []).filter((path) => !masked.some((mask) => isWithin(path, mask)));
-  const open: Rule[] = [
-    ...rules("read", [...needed, ...(ownHome ? [...settings, ...ownHome.state, ...linkTargets(settings)] : [])]),
+  const open: PathRule[] = [
+    ...rules("read", [...needed, ...(ownHome ? [...settings, ...ownHome.state, ...listLinkTargets(settings)] : [])]),
     ...rules("write", ownHome?.write ?? []),
     ...(ownHome && remapsPaths
       ? ownHome.history.map((path, index) => mountEmptyFolder(path, join(dirs.folder, `history-${index}`)))
@@ -39,7 +40,7 @@ export function policyFor(
     ...masked.map((path, index) => mountBlank(path, join(dirs.folder, `masked-${index}`))),
     ...dirs.rules.filter((rule) => remapsPaths || !rule.source),
   ];
-  const folders: Rule[] = [
+  const folders: PathRule[] = [
     { path: seen.home, source: real.home, access: "write" },
     { path: seen.workspace, source: real.workspace, access: job.sandbox.workspace === "write" ? "write" : "read" },
     { path: seen.tmp, source: real.tmp, access: "write" },
@@ -70,7 +71,7 @@ export function confineCommand(
 }
 
 /** A link inside a hidden folder is hidden with it, so these rules mount the link's target in the link's place. */
-function replaceHiddenLinks(open: readonly Rule[], hidden: readonly string[]): Rule[] {
+function replaceHiddenLinks(open: readonly PathRule[], hidden: readonly string[]): PathRule[] {
   const resolveVisibleLinks = (path: string): string => {
     if (dirname(path) === path) return path;
     const folder = resolveVisibleLinks(dirname(path));
@@ -84,19 +85,19 @@ function replaceHiddenLinks(open: readonly Rule[], hidden: readonly string[]): R
   return rules.filter(({ path }) => realPath(path) !== path && !rules.some((other) => isLinkBelow(path, other.path)));
 }
 
-function mountEmptyFolder(path: string, source: string): Rule {
+function mountEmptyFolder(path: string, source: string): PathRule {
   mkdirSync(source, { recursive: true });
   return { path, source, access: "write" };
 }
 
-function mountBlank(path: string, source: string): Rule {
+function mountBlank(path: string, source: string): PathRule {
   if (statSync(path).isDirectory()) return mountEmptyFolder(path, source);
   writeFileSync(source, "");
   return { path, source, access: "read" };
 }
 
 /** Finds the real path behind a path that the agent sees. */
-export function outside(path: string, policy: Policy | null): string {
+export function findOutsidePath(path: string, policy: Policy | null): string {
   for (const spelling of [path, realPath(path)]) {
     const rule = policy?.rules
       .filter((candidate) => candidate.source && existsSync(candidate.source) && isWithin(spelling, candidate.path))

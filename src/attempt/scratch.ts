@@ -5,8 +5,8 @@ import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { removeFolder } from "../snapshot/tree.ts";
-import { shipped } from "../util/package.ts";
-import { MARK } from "./processes.ts";
+import { getPackagePath } from "../util/package.ts";
+import { RUN_ID_VARIABLE } from "./processes.ts";
 
 /** Removal waits this long, so that it does not slow the start of the next host. */
 const REMOVAL_DELAY_MS = 100;
@@ -30,10 +30,10 @@ export class Scratch {
   }
 
   /** Runs a program such as `cp` on the scratch folder's files. `close` kills it if it is still running. */
-  async chore(program: string, args: readonly string[]): Promise<void> {
+  async exec(program: string, args: readonly string[]): Promise<void> {
     this.#throwIfClosed();
     await new Promise<void>((resolve, reject) => {
-      const env = { ...process.env, [MARK]: basename(this.folder) };
+      const env = { ...process.env, [RUN_ID_VARIABLE]: basename(this.folder) };
       const child = execFile(program, args, { env }, (error) => {
         this.#children.delete(child);
         if (error) reject(error);
@@ -54,7 +54,7 @@ export class Scratch {
   }
 
   /** Waits for pending removals, but only if folders are being discarded faster than they are removed. */
-  async catchUp(): Promise<void> {
+  async waitForRemovals(): Promise<void> {
     if (this.#discarded.length > MOST_DISCARDED) await this.#remove();
   }
 
@@ -73,7 +73,7 @@ export class Scratch {
     this.#removal = this.#removal.then(async () => {
       while (this.#discarded.length > 0 && !this.#isClosed) {
         const folders = [...this.#discarded];
-        await this.chore("rm", ["-rf", ...folders])
+        await this.exec("rm", ["-rf", ...folders])
           .catch(() => this.#isClosed || folders.forEach(removeFolder))
           // The error is ignored here, because `close` tries the removal again and throws if it fails.
           .catch(() => {});
@@ -86,7 +86,7 @@ export class Scratch {
 
 /** Starts a shell that runs reaper.ts if our pipe to it closes before we send a line, as it does after `kill -9`. */
 function startReaper(scratch: string): ChildProcess {
-  const reaper = shipped("dist/attempt/reaper.js");
+  const reaper = getPackagePath("dist/attempt/reaper.js");
   const args = ["-c", 'read -r goodbye || exec "$@"', "reaper", process.execPath, reaper, scratch];
   const child = spawn("/bin/sh", args, { cwd: "/", detached: true, stdio: ["pipe", "ignore", "ignore"] });
   child.stdin?.on("error", () => {});

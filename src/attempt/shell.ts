@@ -5,7 +5,7 @@ import { LIMITS } from "../util/limits.ts";
 import type { Machine } from "./machine.ts";
 import { ProcessTree } from "./process-tree.ts";
 import { buildRunEnv, type RunDirs, relocatePaths } from "./run-dirs.ts";
-import { policyFor } from "./sandbox-policy.ts";
+import { buildPolicy } from "./sandbox-policy.ts";
 
 export interface ShellCommand {
   command: string;
@@ -38,7 +38,7 @@ export async function runShell(
   relocatePaths(dirs);
   const shell = ["/bin/sh", "-c", LAUNCHER, command];
   const writable = { sandbox: { ...sandbox, workspace: "write" as const } };
-  const argv = machine.sandbox?.wrap(policyFor(writable, dirs, machine, null, null), shell) ?? shell;
+  const argv = machine.sandbox?.wrap(buildPolicy(writable, dirs, machine, null, null), shell) ?? shell;
   const env = { ...more, ...buildRunEnv(dirs, machine), PATH: machine.path.join(delimiter) };
   const processTree = new ProcessTree(argv, env, dirs, machine.sandbox);
   const [stdout, stderr] = [collectTail(processTree.child.stdout), collectTail(processTree.child.stderr)];
@@ -49,7 +49,7 @@ export async function runShell(
     state.ending ??= ending;
     processTree.kill();
   });
-  await processTree.clear();
+  await processTree.cleanUp();
 
   const code = processTree.child.exitCode;
   if (state.ending === null && stdout() === "")

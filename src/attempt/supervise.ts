@@ -1,10 +1,10 @@
 // Runs a host's process: feeds its output to the recorder, answers its edit hook, and stops it when there is a reason.
 import { STDERR, STREAM } from "../model/event.ts";
-import type { Ending, HostExit } from "../model/job.ts";
-import { firstEdit } from "../trace/edits.ts";
+import type { AttemptEnding, HostExit } from "../model/job.ts";
+import { findFirstEdit } from "../trace/edits.ts";
 import type { Trace } from "../trace/trace.ts";
-import type { AttemptContext, HostCommand } from "./ambient.ts";
-import { Lines } from "./lines.ts";
+import type { AttemptContext, HostCommand } from "./launch.ts";
+import { LineSplitter } from "./lines.ts";
 import { ProcessTree } from "./process-tree.ts";
 import type { Recorder } from "./recorder.ts";
 import { TranscriptFollower } from "./transcripts.ts";
@@ -17,15 +17,15 @@ export async function supervise(
   { job, machine, dirs, editHook }: AttemptContext,
   recorder: Recorder,
   options: { signal?: AbortSignal; onStart?(): void },
-  findReasonToStop: (trace: Trace) => Ending | null,
+  findReasonToStop: (trace: Trace) => AttemptEnding | null,
 ): Promise<HostExit> {
   const follower = command.transcripts && new TranscriptFollower(command.transcripts, recorder);
   const [started, began] = [new Date().toISOString(), performance.now()];
   const processTree = new ProcessTree(command.argv, command.env, dirs, machine.sandbox);
   const { child } = processTree;
-  const state = { ending: null as Ending | null, error: null as unknown, exited: false };
+  const state = { ending: null as AttemptEnding | null, error: null as unknown, exited: false };
 
-  const stop = (ending: Ending): void => {
+  const stop = (ending: AttemptEnding): void => {
     if (state.ending !== null || state.exited) return;
     state.ending = ending;
     processTree.kill();
@@ -45,11 +45,11 @@ export async function supervise(
     }
   };
 
-  const stdout = new Lines(
+  const stdout = new LineSplitter(
     (line) => recorder.line(line, STREAM),
-    () => recorder.tooLong(),
+    () => recorder.noteLineTooLong(),
   );
-  const stderr = new Lines((line) => recorder.line(line, STDERR));
+  const stderr = new LineSplitter((line) => recorder.line(line, STDERR));
   child.stdout.on("data", (chunk: Buffer) => step(() => stdout.push(chunk)));
   child.stderr.on("data", (chunk: Buffer) => step(() => recorder.stderrFull || stderr.push(chunk)));
   child.stdin.on("error", () => {}).end(command.stdin);
@@ -57,8 +57,8 @@ export async function supervise(
     step(() => {
       follower?.poll();
       // Once the first edit has been found, no later look can change a verdict.
-      if (firstEdit(recorder.builder.trace(), editHook.looks)) editHook.pass();
-      else editHook.look();
+      if (findFirstEdit(recorder.builder.trace(), editHook.looks)) editHook.skipLook();
+      else editHook.takeLook();
       recorder.changed = true;
     });
     return state.ending === null;
@@ -72,7 +72,7 @@ export async function supervise(
   state.exited = true;
   const ended = performance.now();
   clearInterval(poller);
-  await processTree.clear();
+  await processTree.cleanUp();
 
   const silent = (ended - Math.max(began, recorder.lastHeard)) / 1000;
   step(() => {

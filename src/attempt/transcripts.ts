@@ -2,13 +2,13 @@
 import { closeSync, constants, type Dirent, fstatSync, lstatSync, openSync, readdirSync, readSync } from "node:fs";
 import { join } from "node:path";
 import type { Transcripts } from "../hosts/host.ts";
-import { Lines } from "./lines.ts";
+import { LineSplitter } from "./lines.ts";
 import type { Recorder } from "./recorder.ts";
 
 interface FollowedFile {
   descriptor: number;
   inode: bigint;
-  lines: Lines;
+  lines: LineSplitter;
 }
 
 const CHUNK_BYTES = 64 * 1024;
@@ -83,7 +83,7 @@ export class TranscriptFollower {
       ours ??= this.#spec.isOurs?.(line) ?? true;
       if (ours) this.#recorder.line(line, path);
     };
-    const lines = new Lines(onLine, () => ours !== false && this.#recorder.tooLong());
+    const lines = new LineSplitter(onLine, () => ours !== false && this.#recorder.noteLineTooLong());
     const file = { descriptor, inode: fstatSync(descriptor, { bigint: true }).ino, lines };
     this.#files.set(path, file);
     return file;

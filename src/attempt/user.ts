@@ -3,11 +3,11 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Host, OwnHome, User } from "../hosts/host.ts";
+import { writeAtomically } from "../util/atomic-write.ts";
 import { type Fields, fields, parseJson } from "../util/json.ts";
 import { realPath } from "../util/paths.ts";
-import { writeWhole } from "../util/write-whole.ts";
 
-export function userOf(env: NodeJS.ProcessEnv): User {
+export function createUser(env: NodeJS.ProcessEnv): User {
   const read = (path: string): string | null => {
     try {
       return readFileSync(path, "utf8");
@@ -18,20 +18,20 @@ export function userOf(env: NodeJS.ProcessEnv): User {
   return { home: env.HOME || homedir(), env, read };
 }
 
-export function cacheFolder({ home, env }: User): string {
+export function getCacheFolder({ home, env }: User): string {
   const usual = join(home, process.platform === "darwin" ? "Library/Caches" : ".cache");
   return join(env.XDG_CACHE_HOME || usual, "skilltrial");
 }
 
 /** The folder for files that the user would miss if they were deleted, unlike those in the cache. */
-export function dataFolder({ home, env }: User): string {
+export function getDataFolder({ home, env }: User): string {
   const usual = join(home, process.platform === "darwin" ? "Library/Application Support" : ".local/share");
   return join(env.XDG_DATA_HOME || usual, "skilltrial");
 }
 
 /** Where `skill launch` keeps a home for each library and role. */
-export function roleHomesFolder(user: User): string {
-  return join(dataFolder(user), "homes");
+export function getRoleHomesFolder(user: User): string {
+  return join(getDataFolder(user), "homes");
 }
 
 /** One JSON file in the user's cache folder. Losing it costs only the time to work its value out again. */
@@ -41,7 +41,7 @@ export class CacheEntry {
 
   constructor(user: User, kind: string, key: string) {
     this.#user = user;
-    this.#file = join(cacheFolder(user), kind, `${key}.json`);
+    this.#file = join(getCacheFolder(user), kind, `${key}.json`);
   }
 
   /** Returns an empty object if nothing is cached. */
@@ -52,7 +52,7 @@ export class CacheEntry {
   write(value: object): void {
     try {
       mkdirSync(dirname(this.#file), { recursive: true });
-      writeWhole(this.#file, JSON.stringify(value));
+      writeAtomically(this.#file, JSON.stringify(value));
     } catch {
       // A read-only home has no cache.
     }
@@ -60,7 +60,7 @@ export class CacheEntry {
 }
 
 /** Finds the paths of the user's own set-up for a host that exist, with each `folder/*` expanded. */
-export function ownHomeOf(host: Host, user: User): OwnHome | null {
+export function findOwnHome(host: Host, user: User): OwnHome | null {
   const own = host.ownHome?.(user);
   if (!own) return null;
   const keepExisting = (paths: readonly string[]): string[] =>
@@ -77,7 +77,7 @@ export function ownHomeOf(host: Host, user: User): OwnHome | null {
 }
 
 /** Lists the targets of links among the settings. They often lead to a dotfiles repository that a run must read. */
-export function linkTargets(settings: readonly string[]): string[] {
+export function listLinkTargets(settings: readonly string[]): string[] {
   const paths = settings.flatMap((path) => [path, ...listVisibleEntries(path)]);
   return paths.filter((path) => existsSync(path) && realPath(path) !== path).map(realPath);
 }

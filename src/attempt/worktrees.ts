@@ -2,9 +2,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { inflateSync } from "node:zlib";
-import { statOf } from "../snapshot/folder.ts";
+import { tryLstat } from "../snapshot/folder.ts";
 import { REPOSITORY } from "../snapshot/ignored.ts";
-import { type Tree, textAt } from "../snapshot/tree.ts";
+import { readTreeText, type Tree } from "../snapshot/tree.ts";
 import { isWithin, realPath } from "../util/paths.ts";
 import type { RunDirs } from "./run-dirs.ts";
 
@@ -22,7 +22,7 @@ export function findWorktrees(dirs: RunDirs): string[] {
     const realEntry = join(dirs.real.workspace, registry, name);
     const pointer = readPointer(join(realEntry, "gitdir"));
     // A worktree has no index until its files are checked out.
-    if (pointer === null || !statOf(join(realEntry, "index"))) return [];
+    if (pointer === null || !tryLstat(join(realEntry, "index"))) return [];
     const seen = dirname(resolve(seenEntry, pointer));
     const real = realPath(toRealPath(seen, dirs));
     const back = readPointer(join(real, REPOSITORY))?.replace(/^gitdir: /, "");
@@ -37,7 +37,7 @@ export function findWorktrees(dirs: RunDirs): string[] {
 export function findEditedBranches(workspace: string, start: Tree): string[] {
   const inRepository = (path: string): string => join(workspace, REPOSITORY, path);
   const objectPath = (id: string): string => `objects/${id.slice(0, 2)}/${id.slice(2)}`;
-  const first = textAt(start, `${REPOSITORY}/refs/heads/main`)?.trim() ?? "";
+  const first = readTreeText(start, `${REPOSITORY}/refs/heads/main`)?.trim() ?? "";
   const current = readPointer(inRepository("HEAD"));
   return listBranches(inRepository("refs/heads")).filter((name) => {
     const id = readPointer(inRepository(`refs/heads/${name}`)) ?? "";
@@ -49,7 +49,7 @@ export function findEditedBranches(workspace: string, start: Tree): string[] {
 
 /** Reads the tree id of a loose commit. Returns null if the object has been packed, or is not a commit. */
 function readTreeId(path: string): string | null {
-  const stats = statOf(path);
+  const stats = tryLstat(path);
   if (!stats?.isFile() || stats.size > LARGEST_COMMIT) return null;
   try {
     const commit = inflateSync(readFileSync(path), { maxOutputLength: LARGEST_COMMIT }).toString();
@@ -66,7 +66,7 @@ function toRealPath(path: string, { seen, real }: RunDirs): string {
 
 /** Reads a small file of git's. Returns null for anything but a regular file, since reading a pipe would never end. */
 function readPointer(path: string): string | null {
-  const stats = statOf(path);
+  const stats = tryLstat(path);
   try {
     return stats?.isFile() && stats.size <= LONGEST_POINTER ? readFileSync(path, "utf8").trim() : null;
   } catch {
@@ -77,7 +77,7 @@ function readPointer(path: string): string | null {
 /** A branch such as `fix/sum` is a file in a folder. Links are not followed. */
 function listBranches(folder: string): string[] {
   return listFolder(folder).flatMap((name) =>
-    statOf(join(folder, name))?.isDirectory()
+    tryLstat(join(folder, name))?.isDirectory()
       ? listBranches(join(folder, name)).map((rest) => `${name}/${rest}`)
       : name,
   );

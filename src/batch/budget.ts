@@ -1,5 +1,5 @@
 // Counts what a batch spends, attempts under way included, and says when --max-cost or --max-tokens must stop it.
-import { hostNamed } from "../hosts/registry.ts";
+import { getHost } from "../hosts/registry.ts";
 import type { HostEntry } from "../model/trial.ts";
 import type { Cost, ListPrices } from "../trace/cost.ts";
 import type { Trace } from "../trace/trace.ts";
@@ -27,7 +27,7 @@ export class Budget {
   }
 
   /** Returns a function that counts one attempt. It takes the attempt's totals so far, and says if its tokens grew. */
-  meter(): (trace: Pick<Trace, "tokens">, cost: Cost | null) => boolean {
+  startMeter(): (trace: Pick<Trace, "tokens">, cost: Cost | null) => boolean {
     let [tokens, usd] = [0, 0];
     return (trace, cost) => {
       const now = trace.tokens ? trace.tokens.input + trace.tokens.output : 0;
@@ -41,8 +41,8 @@ export class Budget {
 
   /** Counts a finished request, such as the judge's. */
   charge(trace: Trace, cost: Cost | null, isPaid: boolean): void {
-    this.meter()(trace, cost);
-    this.#unmeasurable ??= this.blindSpot(trace, cost, isPaid);
+    this.startMeter()(trace, cost);
+    this.#unmeasurable ??= this.explainUnmeasurable(trace, cost, isPaid);
   }
 
   /** The reason why nothing more may be spent, or null if spending may go on. */
@@ -55,7 +55,7 @@ export class Budget {
   }
 
   /** If this attempt shows that spend cannot be measured against a cap, returns the message that says so. */
-  blindSpot(trace: Trace, cost: Cost | null, isPaid: boolean): string | null {
+  explainUnmeasurable(trace: Trace, cost: Cost | null, isPaid: boolean): string | null {
     if (!trace.turns.some((turn) => turn.endedAt !== null)) return null;
     // Some hosts report usage a moment late, and may be stopped first. So only several such attempts in a row count.
     this.#unmetered = trace.tokens ? 0 : this.#unmetered + 1;
@@ -72,17 +72,19 @@ export const PRICE_KEY = '"price: { input, cached, output }"';
 /** Whether the cost of this entry's runs will be known. A host that reports cost does so for whole runs only. */
 export function isPriced(entry: HostEntry, model: string, stopsEarly: boolean, listPrices: ListPrices): boolean {
   const sample = { input: 1000, cached: 0, cacheWrite: 0, output: 100 };
-  return (
-    entry.price !== null || (hostNamed(entry.host).reportsCost && !stopsEarly) || listPrices(model, sample) !== null
-  );
+  return entry.price !== null || (getHost(entry.host).reportsCost && !stopsEarly) || listPrices(model, sample) !== null;
 }
 
 /** Refuses --max-cost if some cell's cost will not be known. `getModel` gives the model that its host asks for. */
-export function refuseBlindCap(cells: readonly Cell[], getModel: (cell: Cell) => string, listPrices: ListPrices): void {
+export function refuseUnpricedCap(
+  cells: readonly Cell[],
+  getModel: (cell: Cell) => string,
+  listPrices: ListPrices,
+): void {
   const unpriced = new Map<string, string>();
   for (const cell of cells) {
     const { host, early_stop } = cell.job;
-    const { reportsCost } = hostNamed(host.host);
+    const { reportsCost } = getHost(host.host);
     if (isPriced(host, getModel(cell), early_stop, listPrices)) continue;
     const other = reportsCost
       ? "pass --no-early-stop (the host reports the cost of whole runs only), or use"

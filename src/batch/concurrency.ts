@@ -2,9 +2,9 @@
 import { readFileSync } from "node:fs";
 import { availableParallelism, freemem, totalmem } from "node:os";
 import { join } from "node:path";
-import { allHosts, hostNamed } from "../hosts/registry.ts";
+import { allHosts, getHost } from "../hosts/registry.ts";
 import type { Trial } from "../model/trial.ts";
-import { parentsOf } from "../snapshot/tree.ts";
+import { listParents } from "../snapshot/tree.ts";
 
 interface Capacity {
   cores: number;
@@ -22,14 +22,14 @@ const COMMANDS_MB = 500;
 const HOST_MB = 500;
 
 /** With no trial, as on a worker, the runs may be on any host, so the heaviest of all counts. */
-export function defaultJobs(trial?: Pick<Trial, "hosts">, { cores, memory }: Capacity = measureCapacity()): number {
-  const hosts = trial?.hosts.map(({ host }) => hostNamed(host)) ?? allHosts();
+export function chooseJobs(trial?: Pick<Trial, "hosts">, { cores, memory }: Capacity = measureCapacity()): number {
+  const hosts = trial?.hosts.map(({ host }) => getHost(host)) ?? allHosts();
   const heaviest = Math.max(0, ...hosts.map(({ megabytes = HOST_MB }) => megabytes));
   return Math.max(1, Math.floor(Math.min(MOST_JOBS, JOBS_A_CORE * cores, memory / (heaviest + COMMANDS_MB))));
 }
 
 function measureCapacity(): Capacity {
-  const limits = cgroupLimits();
+  const limits = readCgroupLimits();
   // Only Linux counts its file cache as free memory. Elsewhere, half of the total is a better guess.
   const free = process.platform === "linux" ? freemem() : totalmem() / 2;
   return { cores: Math.min(availableParallelism(), limits.cores), memory: Math.min(free, limits.bytes) / 2 ** 20 };
@@ -40,7 +40,7 @@ function measureCapacity(): Capacity {
  * say: `availableParallelism` ignores the CPU quota, and `availableMemory` counts the file cache as used. `bytes` is
  * the limit less what programs hold, since the kernel gives up that cache on demand.
  */
-export function cgroupLimits(root = "/"): { cores: number; bytes: number } {
+export function readCgroupLimits(root = "/"): { cores: number; bytes: number } {
   const read = (...path: string[]): string => {
     try {
       return readFileSync(join(root, ...path), "utf8");
@@ -50,7 +50,7 @@ export function cgroupLimits(root = "/"): { cores: number; bytes: number } {
   };
   const groups = [...read("proc/self/cgroup").matchAll(/^\d+:([^:]*):\/(.*)$/gm)].flatMap(
     ([, controllers = "", path = ""]) =>
-      ["", ...parentsOf(`${path}/`)].map((part) => join("sys/fs/cgroup", controllers, part)),
+      ["", ...listParents(`${path}/`)].map((part) => join("sys/fs/cgroup", controllers, part)),
   );
   // A group with no limit has `max` or -1 there.
   const parseLimit = (text = ""): number => (Number(text) > 0 ? Number(text) : Number.POSITIVE_INFINITY);

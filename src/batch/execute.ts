@@ -3,7 +3,7 @@ import type { Failure } from "../attempt/failure.ts";
 import { adviseOnRefusedLogin } from "../attempt/login.ts";
 import { getJudgeRefusal } from "../checks/judge/ask.ts";
 import type { User } from "../hosts/host.ts";
-import { hostNamed } from "../hosts/registry.ts";
+import { getHost } from "../hosts/registry.ts";
 import type { RunRecord } from "../model/record.ts";
 import type { BatchEntry } from "../results/manifest.ts";
 import { getRunCost } from "../score/record.ts";
@@ -11,18 +11,18 @@ import type { Trace } from "../trace/trace.ts";
 import { BlockedError } from "../util/errors.ts";
 import { clip } from "../util/text.ts";
 import type { Guard } from "./guard.ts";
-import { type Run, runName } from "./order.ts";
+import { formatPlannedRun, type PlannedRun } from "./order.ts";
 import type { Progress, Stop } from "./progress.ts";
-import { type Runner, readingOf, type Watch } from "./runner.ts";
+import { type AttemptControl, type Runner, toUsageUpdate } from "./runner.ts";
 import { type AttemptResult, schedule } from "./scheduler.ts";
 import { type Scorer, scoreRun } from "./scorer.ts";
 import {
-  diskFull,
   HostStopError,
   INTERRUPTED,
   isDiskFull,
   StopController,
   StopError,
+  toDiskFullStop,
   wasInterrupted,
 } from "./stop-controller.ts";
 
@@ -39,7 +39,7 @@ interface RunLoopContext {
 const NOT_MADE: AttemptResult = { failure: null, retryAfter: null, throttled: false };
 
 /** Makes and records the runs. Returns every reason for which the batch stopped before it had made them all. */
-export function execute(runs: readonly Run[], context: RunLoopContext): Promise<Stop[]> {
+export function executeRuns(runs: readonly PlannedRun[], context: RunLoopContext): Promise<Stop[]> {
   return new RunLoop(context).run(runs);
 }
 
@@ -55,7 +55,7 @@ class RunLoop {
     this.#context = context;
   }
 
-  async run(runs: readonly Run[]): Promise<Stop[]> {
+  async run(runs: readonly PlannedRun[]): Promise<Stop[]> {
     const { runner, guard, signal, tell } = this.#context;
     const { stops } = this.#stopper;
     const interrupt = (): void => this.#stopper.stopNow(INTERRUPTED);
@@ -72,7 +72,7 @@ class RunLoop {
         signal: this.#stopper.signal,
         attempt: (run) => this.#tryRun(run),
         onRetry: (run, failure, seconds) =>
-          tell({ type: "retry", run: runName(run), reason: clip(failure.message, 120), seconds }),
+          tell({ type: "retry", run: formatPlannedRun(run), reason: clip(failure.message, 120), seconds }),
         onDone: (run) => this.#finishRun(run),
         onGiveUp: (host, failure) => this.#giveUpOn(host, failure),
       });
@@ -83,13 +83,13 @@ class RunLoop {
     } finally {
       signal.removeEventListener("abort", interrupt);
     }
-    if (!signal.aborted) this.#stopOnGuard(guard?.change());
+    if (!signal.aborted) this.#stopOnGuard(guard?.findChange());
     // If the very last run reached a cap, the cap has stopped nothing and is not reported.
     return this.#finished === runs.length ? stops.filter(({ kind }) => kind !== "budget") : stops;
   }
 
-  async #tryRun(run: Run): Promise<AttemptResult> {
-    const letOthersStart = await this.#context.scorer.machine.renewals.turnOf(run.cell.job);
+  async #tryRun(run: PlannedRun): Promise<AttemptResult> {
+    const letOthersStart = await this.#context.scorer.machine.renewals.waitToStart(run.cell.job);
     try {
       return this.#stopper.signal.aborted ? NOT_MADE : await this.#attemptAndRecord(run, letOthersStart);
     } catch (error) {
@@ -104,12 +104,12 @@ class RunLoop {
     }
   }
 
-  async #attemptAndRecord(run: Run, onFirstReply: () => void): Promise<AttemptResult> {
+  async #attemptAndRecord(run: PlannedRun, onFirstReply: () => void): Promise<AttemptResult> {
     const { batch, runner, scorer, tell } = this.#context;
     const { job, case: id, arm, host } = run.cell;
     const attempt = new AbortController();
     const control = this.#watchSpend(run, attempt, onFirstReply);
-    tell({ type: "attempt", run: runName(run) });
+    tell({ type: "attempt", run: formatPlannedRun(run) });
     const attempted = await this.#stopper.track(attempt, () => runner.attempt(job, control));
     if (!attempted) return NOT_MADE;
 
@@ -119,26 +119,26 @@ class RunLoop {
     scorer.machine.scratch.discard(evidence);
 
     const scored = await scoreRun(run, scorer);
-    if (!scored) throw new Error(`The evidence of ${runName(run)} has gone from the results folder.`);
+    if (!scored) throw new Error(`The evidence of ${formatPlannedRun(run)} has gone from the results folder.`);
     const { record, failure, trace } = scored;
     if (record) scorer.results.saveRecord(record);
     // If the attempt failed because we aborted it, the run is reported as interrupted and not as an error.
     this.#records.set(run.id, attempt.signal.aborted && failure?.kind === "harness" ? null : record);
-    control.onReading(readingOf(trace));
+    control.onUsage(toUsageUpdate(trace));
     this.#stopIfNeededAfter(run, trace, failure);
     const throttled = trace.notices.some(({ kind }) => kind === "rate-limit" || kind === "provider");
     return { failure: record && record.status !== "error" ? null : failure, retryAfter: trace.retryAfter, throttled };
   }
 
   /** Counts an attempt's spend as it grows, and ends the attempt if it goes on spending after a cap is reached. */
-  #watchSpend(run: Run, attempt: AbortController, onFirstReply: () => void): Watch {
+  #watchSpend(run: PlannedRun, attempt: AbortController, onFirstReply: () => void): AttemptControl {
     const { batch, scorer, tell } = this.#context;
     const { budget, listPrices } = scorer;
-    let meter = budget.meter();
+    let meter = budget.startMeter();
     return {
       signal: attempt.signal,
-      starting: this.#stopper.signalFor(run.cell.host),
-      onReading: (usage) => {
+      starting: this.#stopper.getHostSignal(run.cell.host),
+      onUsage: (usage) => {
         if (usage.replied) onFirstReply();
         const wasOverLimit = budget.reached || this.#hostsOutOfQuota.has(run.cell.host);
         const hasSpentMore = meter(usage, getRunCost(run.cell.job, usage, listPrices));
@@ -148,22 +148,22 @@ class RunLoop {
       },
       onLost: () => {
         // The next start counts from zero, and what the lost one reported still counts towards the caps.
-        meter = budget.meter();
+        meter = budget.startMeter();
         batch.lost_attempts = (batch.lost_attempts ?? 0) + 1;
-        tell({ type: "note", message: `${runName(run)}: an attempt was lost with its worker.` });
+        tell({ type: "note", message: `${formatPlannedRun(run)}: an attempt was lost with its worker.` });
       },
     };
   }
 
-  #stopIfNeededAfter(run: Run, trace: Trace, failure: Failure | null): void {
+  #stopIfNeededAfter(run: PlannedRun, trace: Trace, failure: Failure | null): void {
     const { budget, listPrices, machine } = this.#context.scorer;
     const { job } = run.cell;
-    const unmeasurable = budget.blindSpot(trace, getRunCost(job, trace, listPrices), job.script === null);
+    const unmeasurable = budget.explainUnmeasurable(trace, getRunCost(job, trace, listPrices), job.script === null);
     if (unmeasurable) this.#stopper.stopAfterRunning({ kind: "budget", message: unmeasurable });
     if (failure?.kind === "auth")
       this.#stopper.stopNow({ kind: "auth", message: describeRefusedLogin(run, failure, machine.user) });
     this.#stopIfUnableToPay();
-    this.#stopOnGuard(this.#context.guard?.changeIfDue());
+    this.#stopOnGuard(this.#context.guard?.findChangeIfDue());
   }
 
   #stopIfUnableToPay(): void {
@@ -193,24 +193,24 @@ class RunLoop {
     });
   }
 
-  #finishRun(run: Run): void {
+  #finishRun(run: PlannedRun): void {
     const record = this.#records.get(run.id) ?? null;
     this.#records.delete(run.id);
     if (record && record.pending !== "grading") this.#finished++;
-    this.#context.tell({ type: "run", run: runName(run), record });
+    this.#context.tell({ type: "run", run: formatPlannedRun(run), record });
   }
 }
 
 /** Converts an error to the stop that it stands for. Returns null for a bug, or for the effect of an interruption. */
 function toStop(error: unknown): Stop | null {
-  if (isDiskFull(error)) return diskFull(error);
+  if (isDiskFull(error)) return toDiskFullStop(error);
   if (error instanceof StopError) return { kind: error.kind, message: error.message };
   // Such an error is, for example, a login that was lent to the runs and has expired since the batch began.
   return error instanceof BlockedError ? { kind: "auth", message: error.message } : null;
 }
 
-function describeRefusedLogin({ cell }: Run, { message }: Failure, user: User): string {
+function describeRefusedLogin({ cell }: PlannedRun, { message }: Failure, user: User): string {
   const { host: entry, home } = cell.job;
-  const cause = `${cell.host}: the provider refused ${hostNamed(entry.host).title}'s login (${clip(message, 200)}).`;
+  const cause = `${cell.host}: the provider refused ${getHost(entry.host).title}'s login (${clip(message, 200)}).`;
   return `${cause}\n${adviseOnRefusedLogin(entry, home, user)}`;
 }

@@ -2,12 +2,12 @@
 import { type Summary, summarize } from "../analysis/summary.ts";
 import { type Reported, saveReport } from "../report/html/write.ts";
 import type { Manifest } from "../results/manifest.ts";
-import { type Results, resultsOf } from "../results/read.ts";
+import { collectResults, type Results } from "../results/read.ts";
 import type { Plan } from "../trial/plan.ts";
 import type { Stop } from "./progress.ts";
-import { isAllMade } from "./resume.ts";
+import { isPlanComplete } from "./resume.ts";
 import type { Scorer } from "./scorer.ts";
-import { diskFull, INTERRUPTED, isDiskFull } from "./stop-controller.ts";
+import { INTERRUPTED, isDiskFull, toDiskFullStop } from "./stop-controller.ts";
 
 export interface BatchResult extends Reported {
   folder: string;
@@ -21,14 +21,14 @@ export interface BatchResult extends Reported {
 }
 
 /** If the caller has read the results and nothing has changed since, `unchanged` spares reading them again. */
-export async function finish(
+export async function finishBatch(
   plan: Plan,
   manifest: Manifest,
   { results, budget }: Scorer,
   stops: Stop[],
   unchanged: Results | null = null,
 ): Promise<BatchResult> {
-  const stored = unchanged ?? resultsOf(results.folder, manifest);
+  const stored = unchanged ?? collectResults(results.folder, manifest);
   const isDeclined = stops[0]?.kind === "declined";
   try {
     if (!isDeclined) {
@@ -37,9 +37,9 @@ export async function finish(
     }
   } catch (error) {
     if (!isDiskFull(error)) throw error;
-    if (!stops.some(({ kind }) => kind === "disk")) stops.push(diskFull(error));
+    if (!stops.some(({ kind }) => kind === "disk")) stops.push(toDiskFullStop(error));
   }
-  const complete = stops.length === 0 && isAllMade(plan, stored.records);
+  const complete = stops.length === 0 && isPlanComplete(plan, stored.records);
   const summary = summarize(stored);
   const isInterrupted = stops.some(({ kind }) => kind === INTERRUPTED.kind);
   return {

@@ -1,12 +1,12 @@
 // Notices when a run changes files that it must leave alone, such as the user's checkout or a host's settings.
 import { existsSync, fstatSync, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { cacheFolder, linkTargets, ownHomeOf } from "../attempt/user.ts";
+import { findOwnHome, getCacheFolder, listLinkTargets } from "../attempt/user.ts";
 import { allHosts } from "../hosts/registry.ts";
 import { DEFAULT_FOLDER } from "../results/default-folder.ts";
-import { digestOf } from "../snapshot/tree.ts";
+import { hashBytes } from "../snapshot/tree.ts";
 import type { Plan } from "../trial/plan.ts";
-import { checkoutOf, expandHome, isWithin, realPath } from "../util/paths.ts";
+import { expandHome, findCheckout, isWithin, realPath } from "../util/paths.ts";
 
 /** Larger files and installed packages are compared by size, inode and ctime, which no program can set back. */
 const HASHED_BYTES = 1024 * 1024;
@@ -22,24 +22,24 @@ export class Guard {
   #dueAt = 0;
 
   /** Returns null if runs cannot write outside their own folders and the trial asks for no guard. */
-  static for(plan: Plan, isConfined: boolean, skipped: readonly string[]): Guard | null {
+  static create(plan: Plan, isConfined: boolean, skipped: readonly string[]): Guard | null {
     const { user, trial, guard, folder, sources } = plan;
     const isExposed = !isConfined || trial.home === "own";
     if (!isExposed && guard.length === 0) return null;
     const isTooBroad = (path: string): boolean =>
       isWithin(realPath(user.home), path) || /^(\/private|\/var)*\/tmp$/.test(path);
     const checkouts = [...(folder ? [realPath(folder)] : []), ...sources.folders].flatMap(
-      (path) => [checkoutOf(path), path].find((candidate) => candidate && !isTooBroad(candidate)) ?? [],
+      (path) => [findCheckout(path), path].find((candidate) => candidate && !isTooBroad(candidate)) ?? [],
     );
     // The roots are listed again at each comparison, so that a new settings file is noticed too.
     const roots = (): string[] => {
-      const settings = allHosts().flatMap((host) => ownHomeOf(host, user)?.settings ?? []);
-      return [...guard.map(realPath), ...checkouts, ...settings, ...linkTargets(settings)];
+      const settings = allHosts().flatMap((host) => findOwnHome(host, user)?.settings ?? []);
+      return [...guard.map(realPath), ...checkouts, ...settings, ...listLinkTargets(settings)];
     };
     const opened = trial.sandbox.write
       .map((path) => expandHome(path, user.home))
       .filter((path) => !guard.includes(path));
-    return new Guard(roots, [...skipped, ...opened, cacheFolder(user)]);
+    return new Guard(roots, [...skipped, ...opened, getCacheFolder(user)]);
   }
 
   constructor(roots: () => string[], skipped: readonly string[]) {
@@ -53,16 +53,16 @@ export class Guard {
   }
 
   /** As `findChange`, but it skips calls so that walking a large checkout takes at most a tenth of the time. */
-  changeIfDue(): string | null {
+  findChangeIfDue(): string | null {
     const began = performance.now();
     if (began < this.#dueAt) return null;
-    const change = this.change();
+    const change = this.findChange();
     this.#dueAt = began + 10 * (performance.now() - began);
     return change;
   }
 
   /** Describes the first path that differs from the start, or returns null. */
-  change(): string | null {
+  findChange(): string | null {
     const now = this.#walk();
     for (const [path, stats] of now) {
       const before = this.#start.get(path);
@@ -99,7 +99,7 @@ function hashContent(path: string, stats: Stats): string {
   try {
     if (stats.isSymbolicLink()) return readlinkSync(path);
     const isHashed = stats.isFile() && stats.size <= HASHED_BYTES && !path.includes("/node_modules/");
-    return isHashed ? `${stats.mode} ${digestOf(readFileSync(path))}` : getStamp(stats);
+    return isHashed ? `${stats.mode} ${hashBytes(readFileSync(path))}` : getStamp(stats);
   } catch {
     return getStamp(stats);
   }

@@ -1,16 +1,16 @@
 // Makes the judge ready for a batch: chooses it, pins its model, verifies its login, and asks before it is paid.
 import { resolveAccess } from "../attempt/login.ts";
 import type { Machine } from "../attempt/machine.ts";
-import { hostNamed } from "../hosts/registry.ts";
-import { emptyJob } from "../model/job.ts";
+import { getHost } from "../hosts/registry.ts";
+import { buildEmptyJob } from "../model/job.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
-import { judgeConditions } from "../results/calibration.ts";
+import { listJudgeConditions } from "../results/calibration.ts";
 import type { Manifest } from "../results/manifest.ts";
 import type { ListPrices } from "../trace/cost.ts";
 import type { Plan } from "../trial/plan.ts";
 import { BlockedError, InputError } from "../util/errors.ts";
 import { type Caps, isPriced, PRICE_KEY } from "./budget.ts";
-import { preflight } from "./preflight/index.ts";
+import { runPreflight } from "./preflight/index.ts";
 import type { Progress, Stop } from "./progress.ts";
 
 interface JudgeOptions {
@@ -22,7 +22,7 @@ interface JudgeOptions {
  * Settles the judge of an imported trial, or the one that --judge names. A trial file pins its own. A judge that we
  * chose stays the same when other hosts are added to the results.
  */
-export async function withJudgeOf(
+export async function resolveJudge(
   plan: Plan,
   earlier: Manifest | null,
   machine: Machine,
@@ -36,27 +36,27 @@ export async function withJudgeOf(
   const isTrusted = !key || plan.trial.hosts.some((one) => one.api_key_env === key && one.base_url === address);
   const kept = isTrusted ? before?.judge : null;
   const judge = (isNamed ? null : (plan.written.trial.judge ?? kept)) ?? plan.trial.judge;
-  return { ...plan, trial: await withPinnedJudge({ ...plan.trial, judge }, before, machine, options) };
+  return { ...plan, trial: await pinJudgeModel({ ...plan.trial, judge }, before, machine, options) };
 }
 
 /** If the judge names no model, pins the one that the earlier results used, or else its host's default of today. */
-export async function withPinnedJudge(
+export async function pinJudgeModel(
   trial: Trial,
   earlier: Trial | undefined,
   machine: Machine,
   { signal = new AbortController().signal, onProgress }: JudgeOptions,
 ): Promise<Trial> {
   const { judge, home } = trial;
-  if (!judge || judgeConditions(trial).length === 0) return trial;
+  if (!judge || listJudgeConditions(trial).length === 0) return trial;
   let model = judge.model ?? (earlier?.judge?.host === judge.host ? earlier.judge.model : null);
   if (model === null) {
-    const { title, hidesDefaultModel } = hostNamed(judge.host);
+    const { title, hidesDefaultModel } = getHost(judge.host);
     const message = `${title} does not show which model it would use, and a judge must be pinned. Add --judge ${judge.host}:MODEL.`;
     if (hidesDefaultModel) throw new InputError({ place: "the judge", message });
-    await checkJudge(judge, home, false, machine);
-    const job = { ...emptyJob(judge.host), host: judge, home };
+    await requireJudgeHost(judge, home, false, machine);
+    const job = { ...buildEmptyJob(judge.host), host: judge, home };
     const cell = { case: "judge", arm: "judge", host: judge.name, key: "", repeats: 1, job };
-    model = (await preflight([cell], machine, { jobs: 1, signal, onStart: () => {} })).modelOf(cell) || null;
+    model = (await runPreflight([cell], machine, { jobs: 1, signal, onStart: () => {} })).getModel(cell) || null;
     signal.throwIfAborted();
   }
   onProgress?.({
@@ -92,7 +92,12 @@ export class JudgeConfirmation {
 }
 
 /** Refuses a judge with no pinned model, since a default changes without notice, or with no price under --max-cost. */
-export function pinnedJudge({ judge }: Trial, { maxCost }: Caps, listPrices: ListPrices | null, then = ""): HostEntry {
+export function requirePinnedJudge(
+  { judge }: Trial,
+  { maxCost }: Caps,
+  listPrices: ListPrices | null,
+  then = "",
+): HostEntry {
   if (!judge?.model) {
     const cause = judge ? 'its "judge" names no model' : 'it has no "judge"';
     const entry = `judge: { host: ${judge?.host ?? "HOST"}, model: MODEL }`;
@@ -104,15 +109,15 @@ export function pinnedJudge({ judge }: Trial, { maxCost }: Caps, listPrices: Lis
 }
 
 /** Throws unless the judge's host is installed and, except in a rehearsal, logged in. */
-export async function checkJudge(
+export async function requireJudgeHost(
   entry: HostEntry,
   home: Trial["home"],
   rehearsal: boolean,
   machine: Machine,
 ): Promise<void> {
-  const host = hostNamed(entry.host);
+  const host = getHost(entry.host);
   try {
-    await machine.installation(host);
+    await machine.getInstallation(host);
     if (!rehearsal) resolveAccess(entry, host, machine.user, home);
   } catch (error) {
     throw error instanceof BlockedError ? new BlockedError(`The judge cannot be asked. ${error.message}`) : error;

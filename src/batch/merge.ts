@@ -2,22 +2,22 @@
 import { relative } from "node:path";
 import { FORMAT } from "../model/record.ts";
 import type { Manifest } from "../results/manifest.ts";
-import { knownCalibrations } from "../results/shared-calibrations.ts";
-import { type Cell, cellsOf, unaskedIn, withSkipped } from "../trial/cells.ts";
+import { readCalibrations } from "../results/shared-calibrations.ts";
+import { buildCells, type Cell, listUnasked, withSkipped } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
-import { registrationFor } from "../trial/registration/index.ts";
+import { buildRegistration } from "../trial/registration/index.ts";
 import { InputError } from "../util/errors.ts";
 import { VERSION } from "../util/package.ts";
 import { shortPath } from "../util/paths.ts";
 
-export interface Merged {
+export interface MergedPlan {
   manifest: Manifest;
   cells: Cell[];
   /** The number of earlier runs whose prompt, workspace, arm or host entry has since changed or gone. */
   setAside: number;
 }
 
-export function mergePlan(plan: Plan, earlier: Manifest | null, folder: string): Merged {
+export function mergePlan(plan: Plan, earlier: Manifest | null, folder: string): MergedPlan {
   if (earlier && earlier.batches.length > 0 && earlier.rehearsal !== plan.rehearsal) {
     const [holds, wanted] = earlier.rehearsal ? ["a rehearsal", "real runs"] : ["real runs", "a rehearsal"];
     throw new InputError({
@@ -38,7 +38,7 @@ export function mergePlan(plan: Plan, earlier: Manifest | null, folder: string):
   const all =
     repeatsByKey.size === plan.cells.length
       ? trial.hosts.flatMap(({ name }) => plan.cells.filter(({ host }) => host === name))
-      : cellsOf(trial, plan.rehearsal, plan.sources);
+      : buildCells(trial, plan.rehearsal, plan.sources);
   const cells = all.flatMap((cell) => {
     const repeats = repeatsByKey.get(cell.key) ?? 0;
     return repeats === 0 ? [] : repeats === cell.repeats ? cell : { ...cell, repeats };
@@ -56,11 +56,11 @@ export function mergePlan(plan: Plan, earlier: Manifest | null, folder: string):
     },
     trial,
     cells: cells.map(({ job, ...planned }) => planned),
-    unasked: unaskedIn(trial, cells),
+    unasked: listUnasked(trial, cells),
     listings: (earlier?.listings ?? []).filter(({ arm }) => trial.arms.some(({ name }) => name === arm)),
     batches: earlier?.batches ?? [],
-    calibrations: knownCalibrations({ ...earlier, rehearsal: plan.rehearsal }, plan.file),
-    registration: registrationFor(plan.written, { trial, cells }, earlier),
+    calibrations: readCalibrations({ ...earlier, rehearsal: plan.rehearsal }, plan.file),
+    registration: buildRegistration(plan.written, { trial, cells }, earlier),
   };
   const setAside = earlierCells.reduce((total, { key, repeats }) => total + (kept.has(key) ? 0 : repeats), 0);
   return { manifest, cells, setAside };

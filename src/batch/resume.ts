@@ -1,26 +1,31 @@
 // Finds the runs of a plan that its results folder still lacks, after scoring again any record that is out of date.
-import { runsByCell } from "../analysis/pairing.ts";
+import { indexRunsByCell } from "../analysis/pairing.ts";
 import { type RunRecord, runId } from "../model/record.ts";
-import { type Results, resultsOf } from "../results/read.ts";
+import { collectResults, type Results } from "../results/read.ts";
 import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
 import { inParallel } from "../util/lists.ts";
-import type { Merged } from "./merge.ts";
-import { interleave, type Run } from "./order.ts";
-import { type Scorer, scoreRun, scoringOf } from "./scorer.ts";
+import type { MergedPlan } from "./merge.ts";
+import { interleave, type PlannedRun } from "./order.ts";
+import { hashScoring, type Scorer, scoreRun } from "./scorer.ts";
 
-export interface Work {
+export interface WorkLeft {
   /** The plan's runs that are still to be made, in order. */
-  pending: Run[];
+  pending: PlannedRun[];
   /** By host entry, the host versions that the finished runs used. */
   versions: Map<string, Set<string>>;
   /** The folder's results, if no run is left and no record had to change, so that they need not be read again. */
   unchanged: Results | null;
 }
 
-export async function workLeft(plan: Plan, { manifest, cells }: Merged, scorer: Scorer, jobs: number): Promise<Work> {
+export async function findWorkLeft(
+  plan: Plan,
+  { manifest, cells }: MergedPlan,
+  scorer: Scorer,
+  jobs: number,
+): Promise<WorkLeft> {
   const { results } = scorer;
-  const stored = resultsOf(results.folder, manifest);
+  const stored = collectResults(results.folder, manifest);
   const records = new Map(stored.records.map((record) => [record.id, record]));
   const [unfinished, stale] = [new Set<string>(), new Set<string>()];
   const versions = new Map<string, Set<string>>();
@@ -29,18 +34,18 @@ export async function workLeft(plan: Plan, { manifest, cells }: Merged, scorer: 
     else versions.set(record.host, (versions.get(record.host) ?? new Set<string>()).add(record.host_version));
   };
   for (const cell of cells) {
-    const scoring = records.size > 0 ? scoringOf(cell, scorer.trial) : null;
+    const scoring = records.size > 0 ? hashScoring(cell, scorer.trial) : null;
     for (let repeat = 1; repeat <= cell.repeats; repeat++) {
       const id = runId(cell.key, repeat);
       const record = records.get(id);
       const isStale = record
-        ? record.scoring !== scoring || record.pending === "grading" || !results.endsOn(id, record.attempts)
-        : results.attempts(id).length > 0;
+        ? record.scoring !== scoring || record.pending === "grading" || !results.isLastAttempt(id, record.attempts)
+        : results.listAttempts(id).length > 0;
       if (isStale) stale.add(id);
       else classify(id, cell, record);
     }
   }
-  const orderRuns = (ids: ReadonlySet<string>, from: readonly Cell[]): Run[] =>
+  const orderRuns = (ids: ReadonlySet<string>, from: readonly Cell[]): PlannedRun[] =>
     ids.size === 0 ? [] : interleave(from, plan.trial.seed).filter(({ id }) => ids.has(id));
   // Stale runs are scored in a batch's order, so that a judge whose budget runs out has treated the arms alike.
   await inParallel(orderRuns(stale, cells), jobs, async (run) =>
@@ -51,8 +56,8 @@ export async function workLeft(plan: Plan, { manifest, cells }: Merged, scorer: 
 }
 
 /** Whether every run of the plan has a finished record that is not an error. */
-export function isAllMade({ cells }: Plan, records: readonly RunRecord[]): boolean {
-  const getRuns = runsByCell(records);
+export function isPlanComplete({ cells }: Plan, records: readonly RunRecord[]): boolean {
+  const getRuns = indexRunsByCell(records);
   const isMade = ({ status, pending }: RunRecord): boolean => status !== "error" && pending === null;
   return cells.every(
     (cell) => getRuns(cell).filter((run) => isMade(run) && run.repeat <= cell.repeats).length === cell.repeats,
@@ -67,7 +72,7 @@ export function mustRunAgain({ status, pending, seconds }: RunRecord, { job }: C
 }
 
 /** Scores a run's evidence and stores the record, or removes the stored record if the evidence gives none. */
-export async function renewRecord(run: Run, scorer: Scorer): Promise<RunRecord | null> {
+export async function renewRecord(run: PlannedRun, scorer: Scorer): Promise<RunRecord | null> {
   const record = (await scoreRun(run, scorer))?.record ?? null;
   if (record) scorer.results.saveRecord(record);
   else scorer.results.dropRecord(run.id);

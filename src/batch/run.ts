@@ -1,36 +1,36 @@
 // The entry point of a batch: opens the results folder, finds the runs that it lacks, and preflights and makes them.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { uncarriedLines } from "../analysis/unsupported.ts";
+import { describeUncarried } from "../analysis/unsupported.ts";
 import { Machine } from "../attempt/machine.ts";
 import type { HostEntry } from "../model/trial.ts";
-import { judgeConditions } from "../results/calibration.ts";
-import { newFolder } from "../results/default-folder.ts";
+import { listJudgeConditions } from "../results/calibration.ts";
+import { makeResultsFolder } from "../results/default-folder.ts";
 import type { BatchEntry, Manifest } from "../results/manifest.ts";
 import { ResultsWriter } from "../results/writer.ts";
-import { provenSandbox } from "../sandbox/detect.ts";
+import { requireSandbox } from "../sandbox/detect.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import type { Plan } from "../trial/plan.ts";
 import { refuseUnamended } from "../trial/registration/index.ts";
 import { BlockedError } from "../util/errors.ts";
 import { inParallel } from "../util/lists.ts";
 import { plural } from "../util/text.ts";
-import { type Budget, type Caps, refuseBlindCap } from "./budget.ts";
-import { defaultJobs } from "./concurrency.ts";
-import { execute } from "./execute.ts";
-import { type BatchResult, finish } from "./finish.ts";
-import { forewarnings } from "./forecast/index.ts";
+import { type Budget, type Caps, refuseUnpricedCap } from "./budget.ts";
+import { chooseJobs } from "./concurrency.ts";
+import { executeRuns } from "./execute.ts";
+import { type BatchResult, finishBatch } from "./finish.ts";
+import { listRunWarnings } from "./forecast/index.ts";
 import { Guard } from "./guard.ts";
-import { hiddenBy } from "./hidden-folders.ts";
-import { checkJudge, JudgeConfirmation, withJudgeOf } from "./judge.ts";
-import { type Merged, mergePlan } from "./merge.ts";
+import { listHiddenFolders } from "./hidden-folders.ts";
+import { JudgeConfirmation, requireJudgeHost, resolveJudge } from "./judge.ts";
+import { type MergedPlan, mergePlan } from "./merge.ts";
 import type { Progress, Stop } from "./progress.ts";
-import { refuseKeysInInputs, staleVersionNotes, versionNotes } from "./readiness.ts";
-import { type Work, workLeft } from "./resume.ts";
-import { localRunner, type Runner, type RunnerContext } from "./runner.ts";
-import { gradingStops, type Scorer, scorerFor } from "./scorer.ts";
-import { setUp, setupsOf } from "./setup.ts";
-import { diskFull, INTERRUPTED, isDiskFull, wasInterrupted } from "./stop-controller.ts";
+import { noteNewVersions, noteOutdatedRuns, refuseKeysInInputs } from "./readiness.ts";
+import { findWorkLeft, type WorkLeft } from "./resume.ts";
+import { createLocalRunner, type Runner, type RunnerContext } from "./runner.ts";
+import { createScorer, findGradingStops, type Scorer } from "./scorer.ts";
+import { listSetups, runSetup } from "./setup.ts";
+import { INTERRUPTED, isDiskFull, toDiskFullStop, wasInterrupted } from "./stop-controller.ts";
 
 export interface RunOptions extends Caps {
   /** How many runs to make at once. The default depends on the machine's cores and free memory, and is at most 8. */
@@ -58,14 +58,19 @@ export async function runTrial(plan: Plan, options: RunOptions = {}): Promise<Ba
   let machine: Machine | undefined;
   try {
     refuseUnamended(plan.written);
-    const sandbox = options.sandbox === false ? null : provenSandbox(plan.user.env);
+    const sandbox = options.sandbox === false ? null : requireSandbox(plan.user.env);
     refuseKeysInInputs(plan);
-    folder = plan.out ?? newFolder();
+    folder = plan.out ?? makeResultsFolder();
     results = await ResultsWriter.open(folder);
-    machine = new Machine({ env: plan.user.env, inputs: results.inputs, sandbox, hidden: [folder, ...hiddenBy(plan)] });
+    machine = new Machine({
+      env: plan.user.env,
+      inputs: results.inputs,
+      sandbox,
+      hidden: [folder, ...listHiddenFolders(plan)],
+    });
     return await runBatch(await mergeIntoFolder(plan, options, results, machine), options, results, machine);
   } catch (error) {
-    throw isDiskFull(error) ? new BlockedError(diskFull(error).message) : error;
+    throw isDiskFull(error) ? new BlockedError(toDiskFullStop(error).message) : error;
   } finally {
     machine?.close();
     results?.close();
@@ -79,9 +84,9 @@ async function mergeIntoFolder(
   options: RunOptions,
   results: ResultsWriter,
   machine: Machine,
-): Promise<[Plan, Merged]> {
-  const earlier = results.takeEarlier();
-  const plan = await withJudgeOf(given, earlier, machine, options);
+): Promise<[Plan, MergedPlan]> {
+  const earlier = results.takeManifest();
+  const plan = await resolveJudge(given, earlier, machine, options);
   const merged = mergePlan(plan, earlier, results.folder);
   if (!earlier) {
     results.saveManifest(merged.manifest);
@@ -91,39 +96,40 @@ async function mergeIntoFolder(
 }
 
 async function runBatch(
-  [plan, merged]: [Plan, Merged],
+  [plan, merged]: [Plan, MergedPlan],
   options: RunOptions,
   results: ResultsWriter,
   machine: Machine,
 ): Promise<BatchResult> {
   const { manifest, cells, setAside } = merged;
-  const jobs = options.jobs ?? defaultJobs(plan.trial);
+  const jobs = options.jobs ?? chooseJobs(plan.trial);
   for (const tree of plan.sources.trees.values()) results.inputs.put(tree);
   const note = (message: string): void => options.onProgress?.({ type: "note", message });
-  for (const message of [...plan.sources.notes, ...uncarriedLines(plan.trial.imported?.uncarried)]) note(message);
+  for (const message of [...plan.sources.notes, ...describeUncarried(plan.trial.imported?.uncarried)]) note(message);
   // A set-up that the folder already holds is not run again, since the same command may install something else today.
-  const setups = setupsOf(plan, cells).filter(({ name }) => !results.inputs.find(name));
+  const setups = listSetups(plan, cells).filter(({ name }) => !results.inputs.find(name));
   await inParallel(setups, jobs, async (setup) =>
-    results.inputs.put(await setUp(setup, { plan, machine, signal: options.signal, note }), setup.name),
+    results.inputs.put(await runSetup(setup, { plan, machine, signal: options.signal, note }), setup.name),
   );
-  const scorer = await scorerFor(plan, options, results, machine);
+  const scorer = await createScorer(plan, options, results, machine);
   const confirmation = new JudgeConfirmation(options.confirm);
-  const work = await workLeft(plan, merged, { ...scorer, confirmation }, jobs);
-  if (confirmation.stop) return finish(plan, manifest, scorer, [confirmation.stop]);
+  const work = await findWorkLeft(plan, merged, { ...scorer, confirmation }, jobs);
+  if (confirmation.stop) return finishBatch(plan, manifest, scorer, [confirmation.stop]);
   if (setAside > 0) {
     const cause = "their prompt, workspace, skill or host entry has changed";
     note(`${plural(setAside, "earlier run")} set aside: ${cause}. They stay on disk, in no report.`);
   }
   // With a queue, the hosts that matter are installed on the workers, not on this machine.
-  if (!options.runner) for (const message of await staleVersionNotes(plan, work, machine)) note(message);
-  if (work.pending.length === 0) return finish(plan, manifest, scorer, gradingStops(manifest, scorer), work.unchanged);
+  if (!options.runner) for (const message of await noteOutdatedRuns(plan, work, machine)) note(message);
+  if (work.pending.length === 0)
+    return finishBatch(plan, manifest, scorer, findGradingStops(manifest, scorer), work.unchanged);
   const batchesBefore = manifest.batches.length;
   try {
-    return await finish(plan, manifest, scorer, await makeRuns(plan, options, manifest, work, scorer));
+    return await finishBatch(plan, manifest, scorer, await makeRuns(plan, options, manifest, work, scorer));
   } catch (error) {
-    if (await wasInterrupted(options.signal)) return finish(plan, manifest, scorer, [INTERRUPTED]);
+    if (await wasInterrupted(options.signal)) return finishBatch(plan, manifest, scorer, [INTERRUPTED]);
     // Whatever went wrong, the runs that were made must reach records.jsonl.
-    if (manifest.batches.length > batchesBefore) await finish(plan, manifest, scorer, []);
+    if (manifest.batches.length > batchesBefore) await finishBatch(plan, manifest, scorer, []);
     throw error;
   }
 }
@@ -133,7 +139,7 @@ async function makeRuns(
   plan: Plan,
   options: RunOptions,
   manifest: Manifest,
-  work: Work,
+  work: WorkLeft,
   scorer: Scorer,
 ): Promise<Stop[]> {
   const { signal = new AbortController().signal, onProgress: tell = () => {} } = options;
@@ -141,16 +147,16 @@ async function makeRuns(
   const note = (message: string): void => tell({ type: "note", message });
   const { pending } = work;
   const pendingCells = [...new Set(pending.map(({ cell }) => cell))];
-  const runner = (options.runner ?? localRunner)({ plan, machine, indexes, jobs: options.jobs, signal, tell });
+  const runner = (options.runner ?? createLocalRunner)({ plan, machine, indexes, jobs: options.jobs, signal, tell });
   const versions = await runner.versions(pendingCells);
-  for (const message of versionNotes(plan, work, versions)) note(message);
+  for (const message of noteNewVersions(plan, work, versions)) note(message);
   const { judge, home } = plan.trial;
-  if (judge && judgeConditions(plan.trial).length > 0) await checkJudge(judge, home, plan.rehearsal, machine);
+  if (judge && listJudgeConditions(plan.trial).length > 0) await requireJudgeHost(judge, home, plan.rehearsal, machine);
   const preflighted = await runner.preflight(pendingCells);
   const { jobs, sandbox } = runner;
   if (signal.aborted) return [INTERRUPTED];
-  if (options.maxCost !== undefined && listPrices) refuseBlindCap(pendingCells, preflighted.modelOf, listPrices);
-  for (const message of forewarnings(plan, manifest, pending, jobs)) note(message);
+  if (options.maxCost !== undefined && listPrices) refuseUnpricedCap(pendingCells, preflighted.getModel, listPrices);
+  for (const message of listRunWarnings(plan, manifest, pending, jobs)) note(message);
   if (!plan.rehearsal && (await options.confirm?.({ runs: pending.length })) === false)
     return [{ kind: "declined", message: "No run was made, and nothing was spent." }];
 
@@ -168,9 +174,9 @@ async function makeRuns(
   };
   Object.assign(manifest, { listings: [...listings.values()], batches: [...manifest.batches, batch] });
   results.saveManifest(manifest);
-  const guard = Guard.for(plan, sandbox !== null, [results.folder, machine.scratch.folder]);
+  const guard = Guard.create(plan, sandbox !== null, [results.folder, machine.scratch.folder]);
   tell({ type: "start", runs: pending.length, done: plan.runs - pending.length, jobs, folder: results.folder });
-  const stops = await execute(pending, { batch, runner, scorer, guard, signal, tell });
+  const stops = await executeRuns(pending, { batch, runner, scorer, guard, signal, tell });
   // The manifest keeps one reason. The guard's comes first, because the report must warn of it.
   const stop = stops.find(({ kind }) => kind === "guard") ?? stops[0];
   Object.assign(batch, { ended: new Date().toISOString(), stopped: stop?.kind ?? null });

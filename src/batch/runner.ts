@@ -1,16 +1,16 @@
 // The Runner, which is where a batch's attempts are made: on this machine, or on the workers of a queue.
-import { type Attempted, attempt } from "../attempt/attempt.ts";
+import { type AttemptOutput, attempt } from "../attempt/attempt.ts";
 import type { Machine } from "../attempt/machine.ts";
 import type { Job } from "../model/job.ts";
-import { earlyStopFor } from "../score/early-stop.ts";
+import { buildEarlyStop } from "../score/early-stop.ts";
 import type { TextIndexes } from "../score/tracked-texts.ts";
 import type { Trace } from "../trace/trace.ts";
 import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
-import { defaultJobs } from "./concurrency.ts";
-import { type Preflight, preflight } from "./preflight/index.ts";
+import { chooseJobs } from "./concurrency.ts";
+import { type PreflightResult, runPreflight } from "./preflight/index.ts";
 import type { Progress } from "./progress.ts";
-import { checkHosts } from "./readiness.ts";
+import { requireHosts } from "./readiness.ts";
 
 /** A runner only makes attempts. Their order, retries, budget, storing and scoring stay with the batch. */
 export interface Runner {
@@ -22,9 +22,9 @@ export interface Runner {
   readonly sandbox: string | null;
   /** Returns the version of each host entry. Throws if one cannot be run. */
   versions(cells: readonly Cell[]): Promise<Record<string, string>>;
-  preflight(cells: readonly Cell[]): Promise<Preflight>;
+  preflight(cells: readonly Cell[]): Promise<PreflightResult>;
   /** Makes one attempt, and leaves its evidence in the scratch folder. Returns null if it was called off first. */
-  attempt(job: Job, control: Watch): Promise<(Attempted & { worker: string | null }) | null>;
+  attempt(job: Job, control: AttemptControl): Promise<(AttemptOutput & { worker: string | null }) | null>;
 }
 
 export interface RunnerContext {
@@ -38,12 +38,12 @@ export interface RunnerContext {
 }
 
 /** How the batch follows and stops one attempt. */
-export interface Watch {
+export interface AttemptControl {
   /** Ends the attempt, even if it is under way. */
   signal: AbortSignal;
   /** Calls the attempt off, unless it has begun. */
   starting: AbortSignal;
-  onReading(usage: UsageUpdate): void;
+  onUsage(usage: UsageUpdate): void;
   /** Called when a started agent's evidence will never come. Later usage belongs to a new start. */
   onLost(): void;
 }
@@ -54,23 +54,23 @@ export interface UsageUpdate extends Pick<Trace, "tokens" | "cost" | "model"> {
   ended: boolean;
 }
 
-export function readingOf({ tokens, cost, model, turns, end }: Trace): UsageUpdate {
+export function toUsageUpdate({ tokens, cost, model, turns, end }: Trace): UsageUpdate {
   return { tokens, cost, model, replied: turns.length > 0, ended: end !== null };
 }
 
-export function localRunner(context: RunnerContext): Runner {
-  const { plan, machine, indexes, jobs = defaultJobs(plan.trial), signal, tell } = context;
+export function createLocalRunner(context: RunnerContext): Runner {
+  const { plan, machine, indexes, jobs = chooseJobs(plan.trial), signal, tell } = context;
   return {
     jobs,
     sandbox: machine.sandbox?.name ?? null,
-    versions: (cells) => checkHosts(plan, cells, machine, tell),
+    versions: (cells) => requireHosts(plan, cells, machine, tell),
     preflight: (cells) =>
-      preflight(cells, machine, { jobs, signal, onStart: (plays) => tell({ type: "preflight", plays }) }),
+      runPreflight(cells, machine, { jobs, signal, onStart: (plays) => tell({ type: "preflight", plays }) }),
     attempt: async (job, control) => ({
       ...(await attempt(job, machine, {
         signal: control.signal,
-        isSettled: earlyStopFor(job, indexes),
-        onTrace: (trace) => control.onReading(readingOf(trace)),
+        isSettled: buildEarlyStop(job, indexes),
+        onTrace: (trace) => control.onUsage(toUsageUpdate(trace)),
       })),
       worker: null,
     }),

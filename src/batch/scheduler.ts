@@ -2,7 +2,7 @@
 // gives up on a host entry whose provider keeps failing.
 import type { Failure } from "../attempt/failure.ts";
 import { groupByValue } from "../util/lists.ts";
-import type { Run } from "./order.ts";
+import type { PlannedRun } from "./order.ts";
 
 export interface AttemptResult {
   failure: Failure | null;
@@ -21,10 +21,10 @@ interface SchedulerOptions {
   jobsOf?: ((host: string) => number) | undefined;
   /** Nothing starts once this is aborted. Attempts under way are waited for. */
   signal: AbortSignal;
-  attempt(run: Run): Promise<AttemptResult>;
-  onRetry(run: Run, failure: Failure, seconds: number): void;
+  attempt(run: PlannedRun): Promise<AttemptResult>;
+  onRetry(run: PlannedRun, failure: Failure, seconds: number): void;
   /** Called once a run has had its last attempt in this batch. */
-  onDone(run: Run): void;
+  onDone(run: PlannedRun): void;
   /** Called when a host entry has failed so badly that it gets no more runs. */
   onGiveUp(host: string, failure: Failure): void;
 }
@@ -39,7 +39,7 @@ const FAILED_IN_A_ROW = 8;
 const POLL_MS = 200;
 
 interface QueuedRun {
-  run: Run;
+  run: PlannedRun;
   position: number;
   retries: number;
   notBefore: number;
@@ -59,7 +59,7 @@ interface Lane {
   closed: boolean;
 }
 
-export async function schedule(runs: readonly Run[], options: SchedulerOptions): Promise<void> {
+export async function schedule(runs: readonly PlannedRun[], options: SchedulerOptions): Promise<void> {
   const { signal } = options;
   const items = runs.map((run, position): QueuedRun => ({ run, position, retries: 0, notBefore: 0 })).reverse();
   const lanes = [...groupByValue(items, ({ run }) => run.cell.host)].map(([host, fresh]) => createLane(host, fresh));

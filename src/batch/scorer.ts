@@ -1,16 +1,16 @@
 // Scores the runs of a batch: reads their stored evidence, applies their checks, and has src/score build the records.
 import { readEvidence } from "../attempt/evidence.ts";
-import { type Failure, failureOf } from "../attempt/failure.ts";
+import { type Failure, findFailure } from "../attempt/failure.ts";
 import type { Machine } from "../attempt/machine.ts";
 import { checkRun } from "../checks/check-run.ts";
 import type { GradingContext } from "../checks/grading.ts";
 import { getJudgeRefusal } from "../checks/judge/ask.ts";
-import { leavesOf } from "../model/check.ts";
+import { listLeaves } from "../model/check.ts";
 import type { RunRecord } from "../model/record.ts";
 import type { Trial } from "../model/trial.ts";
-import { judgeConditions } from "../results/calibration.ts";
+import { listJudgeConditions } from "../results/calibration.ts";
 import type { Manifest } from "../results/manifest.ts";
-import { resultsOf } from "../results/read.ts";
+import { collectResults } from "../results/read.ts";
 import type { ResultsWriter } from "../results/writer.ts";
 import { buildRecord, inspectAttempt, sumAttemptSpend } from "../score/record.ts";
 import { TextIndexes } from "../score/tracked-texts.ts";
@@ -18,11 +18,11 @@ import { LIST_PRICES } from "../trace/cost.ts";
 import type { Trace } from "../trace/trace.ts";
 import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
-import { hashOf } from "../util/json.ts";
+import { hashJson } from "../util/json.ts";
 import { VERSION } from "../util/package.ts";
 import { Budget, type Caps } from "./budget.ts";
-import { pinnedJudge } from "./judge.ts";
-import type { Run } from "./order.ts";
+import { requirePinnedJudge } from "./judge.ts";
+import type { PlannedRun } from "./order.ts";
 import type { Stop } from "./progress.ts";
 
 export interface Scorer extends GradingContext {
@@ -31,14 +31,14 @@ export interface Scorer extends GradingContext {
   indexes: TextIndexes;
 }
 
-export async function scorerFor(
+export async function createScorer(
   { trial, rehearsal }: Pick<Plan, "trial" | "rehearsal">,
   { signal = new AbortController().signal, budget, ...caps }: Caps & { signal?: AbortSignal; budget?: Budget },
   results: ResultsWriter,
   machine: Machine,
 ): Promise<Scorer> {
   const listPrices = rehearsal ? null : LIST_PRICES;
-  if (!rehearsal && judgeConditions(trial).length > 0) pinnedJudge(trial, caps, listPrices);
+  if (!rehearsal && listJudgeConditions(trial).length > 0) requirePinnedJudge(trial, caps, listPrices);
   return {
     machine,
     results,
@@ -56,42 +56,42 @@ export async function scorerFor(
  * attempt that was not interrupted, and null if all were. `failure` and `trace` are those of the very last attempt.
  */
 export async function scoreRun(
-  run: Run,
+  run: PlannedRun,
   scorer: Scorer,
 ): Promise<{ record: RunRecord | null; failure: Failure | null; trace: Trace } | null> {
   const { results, indexes, listPrices, trial } = scorer;
   const { id, repeat, cell } = run;
-  const attempts = results.attempts(id).map((folder) => ({ folder, ...readEvidence(folder) }));
+  const attempts = results.listAttempts(id).map((folder) => ({ folder, ...readEvidence(folder) }));
   const last = attempts.at(-1);
   if (!last) return null;
   const { trace } = last;
-  const failure = failureOf(last.outcome, trace, last.stderr);
+  const failure = findFailure(last.outcome, trace, last.stderr);
   const evidence = attempts.findLast(({ outcome }) => outcome.ending !== "interrupted");
   if (!evidence) return { record: null, failure, trace };
 
   const inspection = inspectAttempt(cell.job, evidence, indexes, listPrices);
   const checks = inspection.fault ? { checked: null, grades: [] } : await checkRun(run, evidence, inspection, scorer);
-  const { batch, worker = null } = results.provenanceOf(evidence.folder);
-  const identity = { ...cell, id, repeat, batch, worker, scoring: scoringOf(cell, trial) };
+  const { batch, worker = null } = results.readProvenance(evidence.folder);
+  const identity = { ...cell, id, repeat, batch, worker, scoring: hashScoring(cell, trial) };
   const record = buildRecord(identity, evidence, inspection, checks);
   const spent = sumAttemptSpend(cell.job, attempts, listPrices);
   return { record: { ...record, spent, attempts: attempts.length }, failure, trace };
 }
 
 /** Hashes all that could turn the same evidence into another record. A record with another hash is scored again. */
-export function scoringOf(cell: Cell, { judge }: Trial): string {
+export function hashScoring(cell: Cell, { judge }: Trial): string {
   const { subject, expectation, checks, observe, host } = cell.job;
-  const hasJudgeCheck = leavesOf([...checks, ...observe]).some(({ kind }) => kind === "judge");
+  const hasJudgeCheck = listLeaves([...checks, ...observe]).some(({ kind }) => kind === "judge");
   const judgeIdentity = hasJudgeCheck && [judge?.host, judge?.model, judge?.effort];
-  return hashOf([VERSION, cell.case, cell.arm, subject, expectation, checks, observe, host.price, judgeIdentity]);
+  return hashJson([VERSION, cell.case, cell.arm, subject, expectation, checks, observe, host.price, judgeIdentity]);
 }
 
 /** Says why stored runs were left unjudged, for a batch that made no run of its own. */
-export function gradingStops(manifest: Manifest, { machine, budget, results }: Scorer): Stop[] {
+export function findGradingStops(manifest: Manifest, { machine, budget, results }: Scorer): Stop[] {
   const refusal = getJudgeRefusal(machine);
   if (refusal) return [{ kind: "auth", message: refusal }];
   const { reached } = budget;
   const hasUnjudged =
-    reached && resultsOf(results.folder, manifest).records.some(({ pending }) => pending === "grading");
+    reached && collectResults(results.folder, manifest).records.some(({ pending }) => pending === "grading");
   return hasUnjudged ? [{ kind: "budget", message: reached }] : [];
 }

@@ -4,24 +4,24 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import type { Machine } from "../attempt/machine.ts";
-import { registriesOf } from "../attempt/registries.ts";
-import { FIXED, makeEmptyRunDirs, writeHomeFiles } from "../attempt/run-dirs.ts";
+import { findRegistries } from "../attempt/registries.ts";
+import { FIXED_PATHS, makeEmptyRunDirs, writeHomeFiles } from "../attempt/run-dirs.ts";
 import { runShell, type ShellResult } from "../attempt/shell.ts";
-import { cacheFolder } from "../attempt/user.ts";
+import { getCacheFolder } from "../attempt/user.ts";
 import type { Origin } from "../model/trial.ts";
 import { findProgram } from "../sandbox/toolchains.ts";
 import { scanFolder } from "../snapshot/folder.ts";
 import { initRepository } from "../snapshot/git.ts";
 import { InputStore } from "../snapshot/inputs.ts";
-import { moved } from "../snapshot/relocate.ts";
-import { type Tree, treeOf, writeTree } from "../snapshot/tree.ts";
+import { relocateEntries } from "../snapshot/relocate.ts";
+import { buildTree, type Tree, writeTree } from "../snapshot/tree.ts";
 import type { Plan } from "../trial/plan.ts";
 import { BlockedError, errorCode } from "../util/errors.ts";
-import { hashOf } from "../util/json.ts";
+import { hashJson } from "../util/json.ts";
 import { LockHeldError, lockFolder } from "../util/lock.ts";
 import { isWithin, realPath } from "../util/paths.ts";
-import { clip, plural, some } from "../util/text.ts";
-import { withoutLogins } from "../util/url-logins.ts";
+import { clip, joinSome, plural } from "../util/text.ts";
+import { stripLogins } from "../util/url-logins.ts";
 
 /** `name` is the name by which jobs refer to the workspace that the set-up makes. */
 export type Setup = Origin & { name: string; setup: string };
@@ -38,7 +38,7 @@ const RUNTIMES = ["node", "python3", "ruby"];
 const TAIL_LINES = 20;
 
 /** Lists the set-ups that these cells' workspaces need, each once. */
-export function setupsOf({ trial }: Plan, cells: readonly { case: string }[]): Setup[] {
+export function listSetups({ trial }: Plan, cells: readonly { case: string }[]): Setup[] {
   const ids = new Set(cells.map((cell) => cell.case));
   const setups = trial.cases.flatMap(({ id, origin, workspace: [name] }) =>
     ids.has(id) && origin?.setup && name ? [{ ...origin, name, setup: origin.setup }] : [],
@@ -47,14 +47,14 @@ export function setupsOf({ trial }: Plan, cells: readonly { case: string }[]): S
 }
 
 /** Returns the workspace as its `setup` leaves it. Throws a BlockedError if the command fails. */
-export async function setUp(setup: Setup, context: SetupContext): Promise<Tree> {
+export async function runSetup(setup: Setup, context: SetupContext): Promise<Tree> {
   const { plan, machine } = context;
   const runtimes = RUNTIMES.map((name) => {
     const program = findProgram(name, machine.user.env);
     return program && `${realPath(program)} ${statSync(program).size}`;
   });
   const platform = [process.platform, process.arch, machine.sandbox?.name, runtimes];
-  const folder = join(cacheFolder(machine.user), "setups", hashOf([setup.name, plan.trial.sandbox, platform]));
+  const folder = join(getCacheFolder(machine.user), "setups", hashJson([setup.name, plan.trial.sandbox, platform]));
   const store = new InputStore(folder);
   const cached = store.find(setup.name);
   if (cached) return cached;
@@ -94,7 +94,7 @@ async function buildWorkspace(
   { plan, machine, signal, note }: SetupContext,
 ): Promise<Tree> {
   note(`setting up ${formatOrigin(setup)}, once: ${clip(setup.setup.trim().replace(/\s*\n/g, "; "), 200)}`);
-  const { env, read, files, withheld } = registriesOf(machine.user);
+  const { env, read, files, withheld } = findRegistries(machine.user);
   const dirs = await makeEmptyRunDirs(folder, plan.sources.get(setup.input), plan.trial, machine);
   dirs.rules.push(...read.map((path) => ({ path, access: "read" as const })));
   // A folder that `sandbox` opens is a link to the user's own, so no file may be written there.
@@ -121,10 +121,10 @@ async function buildWorkspace(
   const isLost = (target: string): boolean => isWithin(target, dirs.seen.home) || isWithin(target, dirs.seen.tmp);
   const dangling = tree.entries.flatMap((entry) => (entry.kind === "link" && isLost(entry.target) ? entry.path : []));
   if (dangling.length > 0)
-    note(`setup left links into its own home or temporary folder, which runs do not get: ${some(dangling, 3)}.`);
+    note(`setup left links into its own home or temporary folder, which runs do not get: ${joinSome(dangling, 3)}.`);
   return machine.sandbox?.remapsPaths
     ? tree
-    : treeOf([...tree.entries, ...moved(tree, dirs.seen.workspace, FIXED.workspace)]);
+    : buildTree([...tree.entries, ...relocateEntries(tree, dirs.seen.workspace, FIXED_PATHS.workspace)]);
 }
 
 function describeFailure(setup: Setup, result: ShellResult, withheld: string[], { sandbox }: Machine): string {
@@ -135,7 +135,7 @@ function describeFailure(setup: Setup, result: ShellResult, withheld: string[], 
     interrupted: "was interrupted",
     exit: code === null ? "was killed" : `failed with exit code ${code}`,
   }[ending];
-  const lines = withoutLogins(stripVTControlCharacters(output))
+  const lines = stripLogins(stripVTControlCharacters(output))
     .split(/\r\n?|\n/)
     .filter((line) => line.trim() !== "");
   const confined = sandbox ? ' To open a path to it, use "sandbox: { read }".' : "";
@@ -146,7 +146,7 @@ function describeFailure(setup: Setup, result: ShellResult, withheld: string[], 
     ending === "timeout"
       ? 'Raise the workspace\'s "setup_timeout" if it needs longer. It gets no input, so it must ask no question.'
       : `Mend the workspace's "setup". It runs with an empty home and none of your keys, before a case's "files" are there.${confined}`,
-    ...(withheld.length > 0 ? [`It was not given ${some(withheld)}, where there is a login.`] : []),
+    ...(withheld.length > 0 ? [`It was not given ${joinSome(withheld)}, where there is a login.`] : []),
     "Nothing was cached, so the next try runs it again.",
   ].join("\n");
 }

@@ -17,7 +17,7 @@ export class StopController {
   }
 
   /** Aborted once no attempt may start on this host entry. It calls off the attempts that wait for a worker. */
-  signalFor(host: string): AbortSignal {
+  getHostSignal(host: string): AbortSignal {
     return this.#getController(host).signal;
   }
 
@@ -100,7 +100,7 @@ export function isDiskFull(error: unknown): boolean {
   );
 }
 
-export function diskFull(error: unknown): Stop {
+export function toDiskFullStop(error: unknown): Stop {
   const message = `The disk is full (${clip(errorMessage(error), 200)}). Finished runs are kept. Free some space, for the results and in the temporary folder.`;
   return { kind: "disk", message };
 }

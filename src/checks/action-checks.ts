@@ -4,7 +4,7 @@ import type { z } from "zod";
 import type { Moment } from "../model/check.ts";
 import type { Assessment } from "../model/record.ts";
 import type { Exposure } from "../trace/exposure.ts";
-import { type Call, mainTurn, precedes, type Turn } from "../trace/trace.ts";
+import { type Call, findMainTurnNumber, precedes, type Turn } from "../trace/trace.ts";
 import { moment as momentSchema } from "../util/schema-values.ts";
 import { describeMoment, findMoment, type MomentFound } from "./calls/moment.ts";
 import { type CheckContext, explainIncomplete, listCalls } from "./context.ts";
@@ -123,7 +123,7 @@ function assessTiming(
   moment: RunMoment | null,
   run: CheckContext,
 ): Assessment {
-  const told = `${detail} ${turn ? `in turn ${mainTurn(run.trace, turn)}` : "with the prompt"}`;
+  const told = `${detail} ${turn ? `in turn ${findMainTurnNumber(run.trace, turn)}` : "with the prompt"}`;
   if (pass === false || !before) return { pass, detail: told };
   if (!moment) {
     // If the moment never came, a `never_` check covers the whole run, and a check that asks for the order fails.

@@ -1,14 +1,14 @@
 // Checks one run from its stored evidence. The graders run first, and then every check is evaluated.
 import { basename } from "node:path";
 import type { Evidence } from "../attempt/evidence.ts";
-import { homeTree } from "../attempt/layout.ts";
-import { hostNamed } from "../hosts/registry.ts";
-import { type LeafCondition, leavesOf } from "../model/check.ts";
+import { buildHomeTree } from "../attempt/layout.ts";
+import { getHost } from "../hosts/registry.ts";
+import { type LeafCondition, listLeaves } from "../model/check.ts";
 import type { Job } from "../model/job.ts";
 import type { Grade } from "../model/record.ts";
 import { type Change, readChange } from "../snapshot/change.ts";
 import type { Tree } from "../snapshot/tree.ts";
-import { answerOf, hasGaps } from "../trace/trace.ts";
+import { findFinalAnswer, hasGaps } from "../trace/trace.ts";
 import { describePaths } from "./calls/commands.ts";
 import type { CheckContext } from "./context.ts";
 import { applyChecks, type CheckResults } from "./evaluate.ts";
@@ -33,15 +33,15 @@ export async function checkRun(
   const { seconds, places } = outcome;
   let cachedChange: Change | undefined;
   let cachedHome: Tree | undefined;
-  const change = (): Change => (cachedChange ??= readChange(folder, machine.startOf(job)));
+  const change = (): Change => (cachedChange ??= readChange(folder, machine.getStartTree(job)));
 
   const grades = new Map<LeafCondition, Grade>();
   const attempt = Number(basename(folder));
   let finished: FinishedRun | undefined;
-  for (const leaf of stoppedEarly ? [] : leavesOf([...job.checks, ...job.observe]).filter(isLeaf)) {
+  for (const leaf of stoppedEarly ? [] : listLeaves([...job.checks, ...job.observe]).filter(isLeaf)) {
     const grade = getKind(leaf).grade ?? getKind(leaf).gradeWorkspace;
     if (!grade) continue;
-    finished ??= { id, attempt, case: name, arm, job, trace, answer: answerOf(trace), change: change() };
+    finished ??= { id, attempt, case: name, arm, job, trace, answer: findFinalAnswer(trace), change: change() };
     grades.set(leaf, await grade(leaf, finished, grading));
   }
 
@@ -49,7 +49,7 @@ export async function checkRun(
     ...{ trace, looks, places, seconds, usd, skills, files, change, grades },
     schema: job.output_schema,
     paths: describePaths(job, places.workspace),
-    home: () => (cachedHome ??= homeTree(job, hostNamed(job.host.host), machine.inputs)),
+    home: () => (cachedHome ??= buildHomeTree(job, getHost(job.host.host), machine.inputs)),
     isOver: !stoppedEarly,
     // A host that exits without saying that it is done has output that we do not understand.
     isWhole: !hasGaps({ trace, looks }) && (trace.end !== null || outcome.ending !== "exit" || stoppedEarly),

@@ -1,7 +1,7 @@
 // The agent's claim that it succeeded or failed, which a case can ask for as a field of a JSON answer.
 
 import type { RunRecord } from "../model/record.ts";
-import { type Fields, fields, hashOf, jsonIn, list } from "../util/json.ts";
+import { extractJson, type Fields, fields, hashJson, list } from "../util/json.ts";
 
 const CLAIM = {
   type: "string",
@@ -29,14 +29,14 @@ export function withClaim(given: Fields | null): Fields {
 
 /** Returns the agent's own words. An answer that is JSON only because a claim was asked for is unwrapped. */
 export function unwrapAnswer(answer: string, schema: Fields | null): string {
-  if (hashOf([schema]) !== hashOf([withClaim(null)])) return answer;
-  const { summary } = fields(jsonIn(answer));
+  if (hashJson([schema]) !== hashJson([withClaim(null)])) return answer;
+  const { summary } = fields(extractJson(answer));
   return typeof summary === "string" ? summary : answer;
 }
 
 /** Returns null unless the answer's JSON holds a claim. Nothing is inferred from its prose. */
 export function readClaim(answer: string | null): RunRecord["claim"] {
-  const { claim, success, status } = fields(jsonIn(answer ?? ""));
+  const { claim, success, status } = fields(extractJson(answer ?? ""));
   const said = String(claim ?? success ?? status).trim();
   return /^(success|true)$/i.test(said) ? "success" : /^(failure|false)$/i.test(said) ? "failure" : null;
 }

@@ -1,6 +1,6 @@
 // What a grader is given. A grader decides a check that the evidence alone cannot, by running a command or by asking a
 // model or a person.
-import type { Asking } from "../attempt/ask-model.ts";
+import type { AskContext } from "../attempt/ask-model.ts";
 import type { Job } from "../model/job.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
 import type { GradeStore } from "../results/grades.ts";
@@ -26,7 +26,7 @@ export interface FinishedRun {
 export type WorkspaceGradingContext = Pick<GradingContext, "machine" | "store" | "signal">;
 
 /** What all the graders of a batch share. */
-export interface GradingContext extends Asking {
+export interface GradingContext extends AskContext {
   store: GradeStore;
   trial: Trial;
   /** Asks the user to confirm the cost of the judge. It is absent if the user has already agreed. */

@@ -5,7 +5,7 @@ import type { Assessment, Grade } from "../model/record.ts";
 import type { Change } from "../snapshot/change.ts";
 import { climbsOut } from "../snapshot/tree.ts";
 import type { Fields } from "../util/json.ts";
-import { type FilesInput, listOf, type TextInput } from "../util/schema-values.ts";
+import { type FilesInput, type TextInput, toList } from "../util/schema-values.ts";
 import type { CheckContext } from "./context.ts";
 import type { FinishedRun, GradingContext, WorkspaceGradingContext } from "./grading.ts";
 
@@ -119,7 +119,7 @@ export interface ParseContext {
 
 /** Returns one path or glob, or several, as a list, and reports any that is not inside the workspace. */
 export function parsePaths(given: string | string[] | undefined, at: KeyPath, { report }: ParseContext): string[] {
-  const paths = listOf(given);
+  const paths = toList(given);
   for (const path of paths.filter((one) => one.startsWith("/") || climbsOut(one)))
     report(at, `"${path}" must be relative to the workspace, and inside it.`);
   // If `restore: true` were taken for a file's name, it would silently restore nothing.

@@ -1,6 +1,6 @@
 // Turns one check of a trial file into its stored form. The check's kind parses its own value.
-import { type Check, type Condition, leavesOf } from "../model/check.ts";
-import { itemsOf } from "../util/schema-values.ts";
+import { type Check, type Condition, listLeaves } from "../model/check.ts";
+import { toItemsWithPaths } from "../util/schema-values.ts";
 import type { CheckKind, KeyPath, ParseContext } from "./kind.ts";
 import { type CheckInput, COMBINATORS, type Combinator, OPTIONS } from "./schema.ts";
 import { getKind, isLeaf, KINDS } from "./table.ts";
@@ -21,7 +21,7 @@ export function findKindKey(input: CheckInput): Key | undefined {
 export function parseCheck(input: CheckInput | string, name: string, at: KeyPath, context: ParseContext): Check | null {
   const condition = parseCondition(input, at, context, false);
   if (!condition) return null;
-  const [first = condition] = leavesOf([condition]);
+  const [first = condition] = listLeaves([condition]);
   const usual = isLeaf(first) ? getKind(first).dimension : "outcome";
   return { name, dimension: (typeof input === "object" && input.dimension) || usual, ...condition };
 }
@@ -62,7 +62,7 @@ function takesOption(key: Key, option: string): boolean {
 }
 
 function parseCombination(kind: Combinator, input: CheckInput, at: KeyPath, context: ParseContext): Condition | null {
-  const parts = itemsOf(input[kind], at);
+  const parts = toItemsWithPaths(input[kind], at);
   const of = parts.map(([part, place]) => (part ? parseCondition(part, place, context, kind === "weighted") : null));
   if (!of.every((part) => part !== null)) return null;
   if (kind !== "weighted") return { kind, of };

@@ -1,5 +1,5 @@
 // The table of all kinds of check. Parsing, scoring and the trial file's schema follow from it.
-import { type Condition, type ConditionsByKind, type LeafCondition, leavesOf } from "../model/check.ts";
+import { type Condition, type ConditionsByKind, type LeafCondition, listLeaves } from "../model/check.ts";
 import type { CheckKind } from "./kind.ts";
 import { answer } from "./kinds/answer.ts";
 import { atMost } from "./kinds/at-most.ts";
@@ -62,7 +62,7 @@ export function usesKind(
   conditions: readonly Condition[],
   isWanted: (kind: CheckKind, condition: LeafCondition) => boolean | undefined,
 ): boolean {
-  return leavesOf(conditions).some((leaf) => isLeaf(leaf) && isWanted(getKind(leaf), leaf));
+  return listLeaves(conditions).some((leaf) => isLeaf(leaf) && isWanted(getKind(leaf), leaf));
 }
 
 /** Whether grading these conditions starts a process. */

@@ -2,7 +2,7 @@
 import type { Grant, HostEntry, Plan, RunOptions, Spending } from "../index.ts";
 import { BlockedError, errorMessage, InputError } from "../util/errors.ts";
 import { shortPath } from "../util/paths.ts";
-import { plural, printable } from "../util/text.ts";
+import { escapeControls, plural } from "../util/text.ts";
 import { printMessage } from "./output.ts";
 
 type SpendFlags = Pick<RunOptions, "maxCost" | "maxTokens"> & { yes?: boolean };
@@ -82,5 +82,5 @@ export async function requireConsent(
 
 /** Each grant stays on one line, so that a path with a line break in it cannot pass for other text. */
 export function formatGrants(grants: readonly Grant[]): string[] {
-  return grants.map((grant) => `  - ${printable(grant.text).replaceAll("\n", "\\n")}`);
+  return grants.map((grant) => `  - ${escapeControls(grant.text).replaceAll("\n", "\\n")}`);
 }

@@ -3,9 +3,9 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { BatchResult, GateState } from "../index.ts";
 import { BlockedError, errorCode, errorMessage, InputError, type Problem, RefusedError } from "../util/errors.ts";
-import { jsonText } from "../util/json.ts";
+import { formatJsonFile } from "../util/json.ts";
 import { shortPath } from "../util/paths.ts";
-import { printable, shellWord } from "../util/text.ts";
+import { escapeControls, shellQuote } from "../util/text.ts";
 
 export const EXIT = { ok: 0, failed: 1, input: 2, incomplete: 3, inconclusive: 4, interrupted: 130 } as const;
 
@@ -30,19 +30,22 @@ export function printResult(text: string, file?: string): void {
 
 /** Prints a line to stderr, without the control characters that a terminal would obey. */
 export function printMessage(line: string): void {
-  process.stderr.write(`${printable(line)}\n`);
+  process.stderr.write(`${escapeControls(line)}\n`);
 }
 
 export function formatJson(value: unknown): string {
   // JSON.stringify leaves these control characters as they are, and a terminal obeys some of them.
-  return jsonText(value).replace(/[\x7f-\x9f]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return formatJsonFile(value).replace(
+    /[\x7f-\x9f]/g,
+    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 }
 
 /** Says where report.html is, or why it could not be written. */
 export function printReportPath(result: Pick<BatchResult, "folder" | "report" | "report_error">): void {
   if (result.report) printMessage(`Report: ${shortPath(result.report)}`);
   else if (result.report_error) {
-    const next = `skilltrial report ${shellWord(shortPath(result.folder))} --out FILE.html`;
+    const next = `skilltrial report ${shellQuote(shortPath(result.folder))} --out FILE.html`;
     printMessage(`report.html could not be written: ${result.report_error}`);
     printMessage(`No result is lost. To make it elsewhere: ${next}`);
   }

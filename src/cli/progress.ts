@@ -1,6 +1,6 @@
 // Shows the progress of a batch on stderr.
 import type { Progress } from "../index.ts";
-import { clip, plural, printable } from "../util/text.ts";
+import { clip, escapeControls, plural } from "../util/text.ts";
 import { printMessage } from "./output.ts";
 
 type LogUpdate = typeof import("log-update").default;
@@ -106,7 +106,7 @@ export class ProgressView {
         ? `about ${formatDuration((elapsed / this.#done) * (this.#total - this.#done))} left`
         : "time left not known yet";
     const errors = this.#errors > 0 ? `, ${plural(this.#errors, "error")}` : "";
-    const running = [...this.#active].slice(0, 8).map((run) => `  ${printable(clip(run, 76))}`);
+    const running = [...this.#active].slice(0, 8).map((run) => `  ${escapeControls(clip(run, 76))}`);
     this.#live(
       [
         `${"█".repeat(filled)}${"░".repeat(BAR_WIDTH - filled)} ${this.#done}/${this.#total}${errors}, ${left}`,

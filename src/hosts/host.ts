@@ -169,7 +169,7 @@ export interface OwnHome {
 }
 
 /** What `check --installed` needs to know of a user's own settings for a host. */
-export interface InstalledSetUp {
+interface InstalledSetUp {
   /** The user's folders that the host must be able to read, besides those of skills. */
   read: string[];
   /** The settings to start the host with. Nothing in them may run a command, or send the request elsewhere. */

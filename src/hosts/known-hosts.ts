@@ -8,21 +8,27 @@ import type { User } from "./user.ts";
 
 export type KnownHost = Host & { traits: SkillTraits };
 
-export function knownHosts(): KnownHost[] {
+export function listKnownHosts(): KnownHost[] {
   return allHosts().filter((host): host is KnownHost => host.traits !== undefined);
 }
 
 /** Collects one kind of path, such as manifests or skill roots, from every known host, without repeats. */
-export function everyHosts(paths: (traits: SkillTraits) => readonly string[] | undefined): string[] {
-  return distinct(knownHosts().flatMap(({ traits }) => paths(traits) ?? []));
+export function listHostPaths(paths: (traits: SkillTraits) => readonly string[] | undefined): string[] {
+  return distinct(listKnownHosts().flatMap(({ traits }) => paths(traits) ?? []));
 }
 
-export function namesOf(hosts: readonly KnownHost[], test: (traits: SkillTraits) => unknown = () => true): string[] {
+export function listHostNames(
+  hosts: readonly KnownHost[],
+  test: (traits: SkillTraits) => unknown = () => true,
+): string[] {
   return hosts.filter(({ traits }) => test(traits)).map(({ name }) => name);
 }
 
 /** Returns `traits.roots` as this user's environment moves them. Home roots stay relative, and may begin with `..`. */
-export function rootsFor({ roots, moved }: Pick<SkillTraits, "roots" | "moved">, user: User): SkillTraits["roots"] {
+export function findSkillRoots(
+  { roots, moved }: Pick<SkillTraits, "roots" | "moved">,
+  user: User,
+): SkillTraits["roots"] {
   const moves = Object.entries(moved?.(user) ?? {});
   const home = roots.home.flatMap((root) => {
     const [usual = "", now = user.home] = moves.find(([folder]) => root.startsWith(`${folder}/`)) ?? [];

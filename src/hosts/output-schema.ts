@@ -19,7 +19,7 @@ export function fitsAnArgument(schema: Fields): boolean {
  * Whether a provider's strict mode surely accepts the schema: every object in it requires all its properties and allows
  * no others. In doubt it says no, since a refused schema fails every run, and a schema in the prompt always works.
  */
-export function isStrict(schema: Fields): boolean {
+export function isStrictSchema(schema: Fields): boolean {
   return schema.type === "object" && !("anyOf" in schema) && isStrictPart(schema, 0);
 }
 

@@ -23,7 +23,7 @@ export function allHosts(): Host[] {
   return [...hosts.values()];
 }
 
-export function hostNamed(name: string): Host {
+export function getHost(name: string): Host {
   const host = hosts.get(name);
   if (host) return host;
   const message = `no host is registered as "${name}". Give the file that exports it.`;

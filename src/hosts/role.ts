@@ -59,10 +59,10 @@ export function takeFlag(
   return { values, rest };
 }
 
-export const paragraphs = (...texts: (string | null | undefined)[]): string => texts.filter(Boolean).join("\n\n");
+export const joinParagraphs = (...texts: (string | null | undefined)[]): string => texts.filter(Boolean).join("\n\n");
 
 /** Returns the argument, or throws if it is longer than Linux allows. */
-export function promptArgument(argument: string): string {
+export function validateArgument(argument: string): string {
   if (Buffer.byteLength(argument) < 128 * 1024) return argument;
   throw new BlockedError(
     "The ambient prompt is over 128 KiB, and this host takes it only as an argument. " +
@@ -71,7 +71,7 @@ export function promptArgument(argument: string): string {
 }
 
 /** Removes keys from a settings file. A file that has none of them, or cannot be parsed, stays as it is written. */
-export function settingsWithout(
+export function omitSettings(
   source: string | null,
   keys: readonly string[],
   parse: (source: string) => Fields,
@@ -83,6 +83,6 @@ export function settingsWithout(
 }
 
 /** Maps each name under `into`, a folder of the role's home, to the same name under the user's folder `from`. */
-export function sharing(into: string, from: string, names: readonly string[]): Record<string, string> {
+export function shareFiles(into: string, from: string, names: readonly string[]): Record<string, string> {
   return Object.fromEntries(names.map((name) => [`${into}/${name}`, `${from}/${name}`]));
 }

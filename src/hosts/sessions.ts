@@ -69,7 +69,11 @@ export type SavedEvent =
   | { type: "spent"; account: "saved" | "stream" | "runs" | "session"; key: string; tokens: Tokens | null };
 
 /** Returns a reader that is replaced every `lines` lines, since it remembers each call and sessions can last months. */
-export function forgetful(make: () => LineReader, source = STREAM, lines = 5000): (line: Fields) => HostEvent[] | null {
+export function recycleReader(
+  make: () => LineReader,
+  source = STREAM,
+  lines = 5000,
+): (line: Fields) => HostEvent[] | null {
   let [read, left] = [make(), lines];
   return (line) => {
     if (left-- === 0) [read, left] = [make(), lines];
@@ -78,7 +82,7 @@ export function forgetful(make: () => LineReader, source = STREAM, lines = 5000)
 }
 
 /** Builds the events of a command that the user ran from the host's prompt, and whose output the model was given. */
-export function userCommand(command: string, output: string): HostEvent[] {
+export function buildUserCommand(command: string, output: string): HostEvent[] {
   const id = "user command";
   return [
     { type: "call", agent: MAIN, id, tool: "shell", input: null, action: { kind: "shell", command }, at: null },
@@ -87,7 +91,7 @@ export function userCommand(command: string, output: string): HostEvent[] {
 }
 
 /** Ends a stream that gives its session's id last. The second mark is for any run that follows in the same file. */
-export function closing(id: string, part: string): SessionMark[] {
+export function buildClosingMarks(id: string, part: string): SessionMark[] {
   return [
     { type: "session", id: id || null, part, source: "stream" },
     { type: "session", id: null, part: "", source: "stream" },

@@ -2,28 +2,28 @@
 import { unescape as decoded } from "node:querystring";
 import type { HostEvent } from "../model/event.ts";
 import { text } from "../util/json.ts";
-import { shellWord } from "../util/text.ts";
+import { shellQuote } from "../util/text.ts";
 
 /** Returns a shell action's `cwd`, from the path or file URL that a call names, if it names one. */
-export function workingIn(folder: unknown): { cwd?: string } {
+export function parseCwd(folder: unknown): { cwd?: string } {
   const given = text(folder);
   const cwd = given.startsWith("file://") ? decoded(given.slice("file://".length)) : given;
   return cwd ? { cwd } : {};
 }
 
 /** Builds a command that writes a file and creates its folder, for a host with no tool that does both. */
-export function commandWriting(path: string, content: string): string {
-  const file = shellWord(path);
-  return `mkdir -p "$(dirname ${file})" && printf %s ${shellWord(content)} > ${file}`;
+export function buildWriteCommand(path: string, content: string): string {
+  const file = shellQuote(path);
+  return `mkdir -p "$(dirname ${file})" && printf %s ${shellQuote(content)} > ${file}`;
 }
 
 /** Returns `plugin:name`, the name by which hosts that read Claude Code's plugins know a plugin's skill. */
-export function qualified({ name, plugin }: { name: string; plugin?: string }): string {
+export function qualifySkill({ name, plugin }: { name: string; plugin?: string }): string {
   return plugin ? `${plugin}:${name}` : name;
 }
 
 /** Pairs a background command's start with its end, by the host's own id for it. Either may be read first. */
-export class Backgrounds {
+export class BackgroundCommands {
   readonly #known = new Map<string, { call?: string; ok?: boolean }>();
 
   note(task: string, update: { call: string } | { ok: boolean }): HostEvent[] {
@@ -33,11 +33,11 @@ export class Backgrounds {
   }
 }
 
-export function patchedFiles(patch: string): string[] {
+export function listPatchedFiles(patch: string): string[] {
   return [...patch.matchAll(/^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm)].map(([, path = ""]) => path);
 }
 
-export function patchAdding(path: string, content: string): string {
+export function buildAddPatch(path: string, content: string): string {
   const lines = content.replace(/\n$/, "").replace(/^/gm, "+");
   return `*** Begin Patch\n*** Add File: ${path}\n${lines}\n*** End Patch`;
 }

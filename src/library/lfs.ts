@@ -3,9 +3,9 @@ import { mkdirSync, mkdtempSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { git, readLfsPointer, unlessGitFails } from "../snapshot/git.ts";
-import { digestOf, type Entry, fileEntry, removeFolder, type Tree, treeOf } from "../snapshot/tree.ts";
+import { buildTree, hashBytes, makeFileEntry, removeFolder, type Tree, type TreeEntry } from "../snapshot/tree.ts";
+import { writeAtomically } from "../util/atomic-write.ts";
 import { isFile } from "../util/paths.ts";
-import { writeWhole } from "../util/write-whole.ts";
 import { type LibrarySource, runGit } from "./source.ts";
 
 const DOWNLOAD_SECONDS = 600;
@@ -14,7 +14,7 @@ const DOWNLOAD_SECONDS = 600;
 export function replaceLfsPointers(source: LibrarySource, name: string, tree: Tree): Tree {
   if (!tree.entries.some(readLfsPointer)) return tree;
   const store = findStore(source);
-  const replace = (entry: Entry): Entry => {
+  const replace = (entry: TreeEntry): TreeEntry => {
     const digest = readLfsPointer(entry);
     if (!digest || entry.kind !== "file") return entry;
     const path = `skills/${name}/${entry.path}`;
@@ -23,7 +23,7 @@ export function replaceLfsPointers(source: LibrarySource, name: string, tree: Tr
       readIfDigestMatches(digest, stored) ??
       readIfDigestMatches(digest, source.hasFiles ? join(source.folder, path) : null) ??
       (stored && download(source, entry.read(), digest, stored));
-    if (bytes) return fileEntry(entry.path, bytes, entry.executable);
+    if (bytes) return makeFileEntry(entry.path, bytes, entry.executable);
     const next = source.remote
       ? "Install git-lfs, and check that the server has the file."
       : "Install git-lfs, and run `git lfs pull` in the library.";
@@ -31,7 +31,7 @@ export function replaceLfsPointers(source: LibrarySource, name: string, tree: Tr
     if (!source.notes.includes(note)) source.notes.push(note);
     return entry;
   };
-  return treeOf(tree.entries.map(replace));
+  return buildTree(tree.entries.map(replace));
 }
 
 /** Finds the folder in which git-lfs keeps this repository's files. Null for a library that is a plain folder. */
@@ -47,7 +47,7 @@ function readSetting(source: LibrarySource, key: string): string | null {
 
 function readIfDigestMatches(digest: string, path: string | null): Buffer | null {
   const bytes = path && isFile(path) ? readFileSync(path) : null;
-  return bytes && digestOf(bytes) === digest ? bytes : null;
+  return bytes && hashBytes(bytes) === digest ? bytes : null;
 }
 
 /** Asks the library's own server, and keeps the file at `stored`. Null if git-lfs is not installed, or gets no such file. */
@@ -61,7 +61,7 @@ function download(source: LibrarySource, pointer: Buffer, digest: string, stored
     const settings = ["-c", `remote.origin.url=${url}`, "-c", "lfs.transfer.maxretries=1"];
     git(scratch, ["init", "--quiet", "--template="], options);
     const bytes = unlessGitFails(() => git(scratch, [...settings, "lfs", "smudge"], { ...options, input: pointer }));
-    if (!bytes || digestOf(bytes) !== digest) return null;
+    if (!bytes || hashBytes(bytes) !== digest) return null;
     storeDownload(stored, bytes);
     return bytes;
   } finally {
@@ -72,7 +72,7 @@ function download(source: LibrarySource, pointer: Buffer, digest: string, stored
 function storeDownload(path: string, bytes: Buffer): void {
   try {
     mkdirSync(dirname(path), { recursive: true });
-    writeWhole(path, bytes);
+    writeAtomically(path, bytes);
   } catch {
     // A library that is read-only can still be used. The file is downloaded again the next time.
   }

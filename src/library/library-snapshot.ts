@@ -8,8 +8,8 @@ import { readBlobs } from "../snapshot/revision.ts";
 import { decodeUserFile } from "../util/encoding.ts";
 import { InputError } from "../util/errors.ts";
 import { distinct } from "../util/lists.ts";
-import { folded } from "../util/paths.ts";
-import { some } from "../util/text.ts";
+import { foldName } from "../util/paths.ts";
+import { joinSome } from "../util/text.ts";
 import { parseRole, type RoleFile } from "./role-file.ts";
 import type { LibrarySource } from "./source.ts";
 import {
@@ -38,10 +38,10 @@ export class LibrarySnapshot {
 
     const byFolded = new Map<string, StoredSkill>();
     for (const skill of [...committed, ...loose]) {
-      const other = byFolded.get(folded(skill.name));
+      const other = byFolded.get(foldName(skill.name));
       if (!isPlainName(skill.name)) noteLeftOut(source, skill.name, "", "has a name that is not safe for a folder");
       else if (other) noteLeftOut(source, skill.name, "", `differs from ${other.name} only in case`);
-      else byFolded.set(folded(skill.name), skill);
+      else byFolded.set(foldName(skill.name), skill);
     }
     const sorted = [...byFolded.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
     this.skills = new Map(sorted.map((skill) => [skill.name, skill]));
@@ -51,7 +51,7 @@ export class LibrarySnapshot {
     );
     if (edited.length > 0)
       source.notes.push(
-        `Uncommitted edits are not used: ${some(edited)}. Commit them, or publish a skill's with \`skilltrial skill update\`.`,
+        `Uncommitted edits are not used: ${joinSome(edited)}. Commit them, or publish a skill's with \`skilltrial skill update\`.`,
       );
   }
 
@@ -64,7 +64,7 @@ export class LibrarySnapshot {
     if (skill) return skill;
     const message =
       version === undefined
-        ? `the library ${this.source.location} has no skill "${name}". It has ${some([...this.skills.keys()], 12) || "none"}.`
+        ? `the library ${this.source.location} has no skill "${name}". It has ${joinSome([...this.skills.keys()], 12) || "none"}.`
         : `${name} has no version "${version}". See its versions with: skilltrial skill log ${name}`;
     throw new InputError({ place, message });
   }
@@ -117,7 +117,7 @@ export class LibrarySnapshot {
     const file = this.readRoleBytes(name);
     if (file) return parseRole(decodeUserFile(file.bytes, file.path), file.path);
     const next = `Make it with: skilltrial skill role ${name} --add SKILL`;
-    const message = `the library has no role "${name}". It has ${some(this.listRoleNames(), 12) || "none"}. ${next}`;
+    const message = `the library has no role "${name}". It has ${joinSome(this.listRoleNames(), 12) || "none"}. ${next}`;
     throw new InputError({ place: this.source.location, message });
   }
 

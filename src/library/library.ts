@@ -4,7 +4,7 @@ import type { User } from "../hosts/user.ts";
 import { isAmbient } from "../skill/ambient.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { readLfsPointer } from "../snapshot/git.ts";
-import { fileAt, textAt } from "../snapshot/tree.ts";
+import { findTreeFile, readTreeText } from "../snapshot/tree.ts";
 import { LibrarySnapshot } from "./library-snapshot.ts";
 import { locateLibrary } from "./source.ts";
 import type { StoredSkill } from "./stored.ts";
@@ -59,8 +59,8 @@ export function toLibrary(snapshot: LibrarySnapshot): Library {
 
 /** Reads a skill's SKILL.md, without fetching its other files from Git LFS. */
 export function readSkillText(skill: StoredSkill): string {
-  const isInLfs = readLfsPointer(fileAt(skill.storedTree(), SKILL_FILE) ?? undefined) !== null;
-  return textAt(isInLfs ? skill.tree() : skill.storedTree(), SKILL_FILE) ?? "";
+  const isInLfs = readLfsPointer(findTreeFile(skill.storedTree(), SKILL_FILE) ?? undefined) !== null;
+  return readTreeText(isInLfs ? skill.tree() : skill.storedTree(), SKILL_FILE) ?? "";
 }
 
 export function readMode(skill: StoredSkill): "triggered" | "ambient" {

@@ -2,8 +2,8 @@
 import type { Document } from "yaml";
 import { isPlainName } from "../skill/skill-file.ts";
 import { InputError, type Problem } from "../util/errors.ts";
-import { clip, unfenced } from "../util/text.ts";
-import { explainErrors, findStrayCharacters, type SyntaxFault, yaml } from "../util/yaml.ts";
+import { clip, stripFence } from "../util/text.ts";
+import { explainErrors, findStrayCharacters, loadYaml, type SyntaxFault } from "../util/yaml.ts";
 
 export interface RoleFile {
   skills: { name: string; version: string | undefined; place: string }[];
@@ -22,8 +22,8 @@ export function parsePin(pin: string): { name: string; version: string | undefin
 }
 
 export function parseRole(source: string, file: string): RoleFile {
-  const text = unfenced(source);
-  const { LineCounter, parseDocument, isAlias, isMap, isNode, isScalar, isSeq } = yaml();
+  const text = stripFence(source);
+  const { LineCounter, parseDocument, isAlias, isMap, isNode, isScalar, isSeq } = loadYaml();
   if (text.length > MOST_CHARACTERS || /(?:[[{]\s*|[-?:][ \t]+){50}/.test(text))
     throw new InputError({ place: file, message: "is too large or too deep for a role. It holds two lists of names." });
   const lineCounter = new LineCounter();

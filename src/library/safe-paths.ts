@@ -1,7 +1,7 @@
 // Decides which of a skill's paths and links are safe to write to disk, since they come from other people.
 
-import { type Entry, type Tree, treeOf } from "../snapshot/tree.ts";
-import { folded } from "../util/paths.ts";
+import { buildTree, type Tree, type TreeEntry } from "../snapshot/tree.ts";
+import { foldName } from "../util/paths.ts";
 
 /** In a copy that `get` wrote, this says which version it is a copy of. It is no part of the skill. */
 export const BASE_FILE = ".skilltrial-base";
@@ -13,19 +13,19 @@ export function isForbidden(path: string): boolean {
 }
 
 /** Returns the entries that are safe to write, and calls `onUnsafe` for each link that is left out. */
-export function keepSafeEntries(entries: readonly Entry[], onUnsafe: (path: string, why: string) => void): Tree {
-  const tree = treeOf(entries.filter(({ path }) => !isForbidden(path)));
+export function keepSafeEntries(entries: readonly TreeEntry[], onUnsafe: (path: string, why: string) => void): Tree {
+  const tree = buildTree(entries.filter(({ path }) => !isForbidden(path)));
   const links = tree.entries.filter((entry) => entry.kind === "link");
   if (links.length === 0) return tree;
-  const targets = new Map(links.map(({ path, target }) => [folded(path), target]));
-  const unsafe = new Set<Entry>();
+  const targets = new Map(links.map(({ path, target }) => [foldName(path), target]));
+  const unsafe = new Set<TreeEntry>();
   for (const link of links) {
-    const clashes = tree.entries.some((other) => other !== link && folded(other.path) === folded(link.path));
+    const clashes = tree.entries.some((other) => other !== link && foldName(other.path) === foldName(link.path));
     if (!clashes && staysInside(link.path, targets)) continue;
     onUnsafe(link.path, clashes ? "differs from another name only in case" : "is a link that leaves the skill");
     unsafe.add(link);
   }
-  return treeOf(tree.entries.filter((entry) => !unsafe.has(entry)));
+  return buildTree(tree.entries.filter((entry) => !unsafe.has(entry)));
 }
 
 /** Follows a path as the system would: `a/..` is not `.` when `a` is a link. */
@@ -39,7 +39,7 @@ function staysInside(path: string, targets: ReadonlyMap<string, string>): boolea
       if (reached.pop() === undefined) return false;
       continue;
     }
-    const target = targets.get(folded([...reached, part].join("/")));
+    const target = targets.get(foldName([...reached, part].join("/")));
     if (target === undefined) reached.push(part);
     else if (++hops > 40 || /^\/|^$|\0/.test(target)) return false;
     else ahead.unshift(...target.split("/"));

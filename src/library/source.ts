@@ -1,13 +1,13 @@
 // Finds where a library is and which commit it is at, whether it is a folder, a checkout, a bare repository or a URL.
 import { existsSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
-import { cacheFolder } from "../attempt/user.ts";
+import { getCacheFolder } from "../attempt/user.ts";
 import type { User } from "../hosts/user.ts";
-import { GitError, git, unattendedGit } from "../snapshot/git.ts";
+import { GitError, git, unattendedGitEnv } from "../snapshot/git.ts";
 import { Remote } from "../snapshot/remote.ts";
 import { BlockedError, InputError } from "../util/errors.ts";
-import { checkoutOf, expandHome, realPath } from "../util/paths.ts";
-import { causeIn, withoutLogins } from "../util/url-logins.ts";
+import { expandHome, findCheckout, realPath } from "../util/paths.ts";
+import { findGitCause, stripLogins } from "../util/url-logins.ts";
 
 export interface LibrarySource {
   /** The path or the URL, with no login in it, for messages. */
@@ -36,13 +36,13 @@ export function isUrl(location: string): boolean {
 }
 
 export function locateLibrary(location: string, user: User): LibrarySource {
-  const env = unattendedGit(user.env);
+  const env = unattendedGitEnv(user.env);
   const blank = { prefix: "", commit: null, branch: null, remote: null, edited: [], notes: [], env };
   try {
     if (isUrl(location)) {
-      const { folder, listing, stale } = new Remote(location, cacheFolder(user), user.env).updateMirror();
+      const { folder, listing, stale } = new Remote(location, getCacheFolder(user), user.env).updateMirror();
       const { refs, head } = parseRefs(listing);
-      const place = { location: withoutLogins(location), folder, repository: folder, hasFiles: false };
+      const place = { location: stripLogins(location), folder, repository: folder, hasFiles: false };
       const date = stale?.date.toISOString().slice(0, 16).replace("T", " ");
       const notes = stale
         ? [`${place.location} could not be reached (${stale.cause}). Using the last good copy, of ${date} UTC.`]
@@ -57,15 +57,15 @@ export function locateLibrary(location: string, user: User): LibrarySource {
     }
     const local = { ...blank, location: folder, folder };
     if (isBare(folder)) return { ...local, repository: folder, hasFiles: false, ...readBareHead(folder, env) };
-    const repository = checkoutOf(folder);
+    const repository = findCheckout(folder);
     if (!repository) return { ...local, repository, hasFiles: true };
     const prefix = folder === repository ? "" : `${relative(repository, folder)}/`;
     return { ...local, repository, hasFiles: true, prefix, ...readStatus(repository, prefix, env) };
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
-    const cause = causeIn(error.message, location);
+    const cause = findGitCause(error.message, location);
     const next = "Check its address, and that git itself can read it.";
-    throw new BlockedError(`The library ${withoutLogins(location)} cannot be read: ${cause}. ${next}`);
+    throw new BlockedError(`The library ${stripLogins(location)} cannot be read: ${cause}. ${next}`);
   }
 }
 

@@ -4,9 +4,9 @@ import { lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { scanFolder } from "../snapshot/folder.ts";
-import { entriesAt, readBlobs } from "../snapshot/revision.ts";
-import { type Entry, fileAt, fileEntry, type Tree } from "../snapshot/tree.ts";
-import { hashOf } from "../util/json.ts";
+import { readBlobs, readGitEntries } from "../snapshot/revision.ts";
+import { findTreeFile, makeFileEntry, type Tree, type TreeEntry } from "../snapshot/tree.ts";
+import { hashJson } from "../util/json.ts";
 import { makeLastCommitFinder } from "./last-commit.ts";
 import { replaceLfsPointers } from "./lfs.ts";
 import { isForbidden, keepSafeEntries } from "./safe-paths.ts";
@@ -80,12 +80,12 @@ export function readCommittedSkills(
       if (mode === MODE.submodule) noteLeftOut(source, name, path, "is a submodule");
     if (root.mode !== MODE.link && !inside.some(({ path }) => path === SKILL_FILE)) return [];
     const hasLinks = [root, ...inside].some(({ mode }) => mode === MODE.link);
-    const read = (): Entry[] => {
-      if (hasLinks) return entriesAt({ repository, commit, folder });
+    const read = (): TreeEntry[] => {
+      if (hasLinks) return readGitEntries({ repository, commit, folder });
       const files = inside.filter(isFile);
       load(files);
       return files.map(({ mode, id, path }) =>
-        fileEntry(path, blobs.get(id) ?? Buffer.alloc(0), mode === MODE.program),
+        makeFileEntry(path, blobs.get(id) ?? Buffer.alloc(0), mode === MODE.program),
       );
     };
     const version = once(() => findLastCommit(name).slice(0, VERSION_DIGITS) || null);
@@ -96,7 +96,7 @@ export function readCommittedSkills(
 export function readWorkingSkill(source: LibrarySource, name: string): StoredSkill[] {
   const folder = join(source.folder, "skills", name);
   const skip = (path: string, real: string): boolean => isForbidden(path) || real.includes("/.git/");
-  const read = (): readonly Entry[] => scanFolder(folder, { skip, project: source.folder }).entries;
+  const read = (): readonly TreeEntry[] => scanFolder(folder, { skip, project: source.folder }).entries;
   const stamps: string[] = [];
   const stamp = (path: string): boolean => {
     const stats = lstatSync(path);
@@ -104,7 +104,7 @@ export function readWorkingSkill(source: LibrarySource, name: string): StoredSki
     if (!stats.isDirectory()) return !stats.isSymbolicLink();
     return readdirSync(path).every((child) => child === ".git" || stamp(`${path}/${child}`));
   };
-  return makeSkill(source, name, stamp(folder) ? hashOf(stamps) : null, read, () => null);
+  return makeSkill(source, name, stamp(folder) ? hashJson(stamps) : null, read, () => null);
 }
 
 /**
@@ -115,11 +115,11 @@ function makeSkill(
   source: LibrarySource,
   name: string,
   id: string | null,
-  read: () => readonly Entry[],
+  read: () => readonly TreeEntry[],
   version: () => string | null,
 ): StoredSkill[] {
   const storedTree = once(() => keepSafeEntries(read(), (path, why) => noteLeftOut(source, name, path, why)));
-  if (id === null && !fileAt(storedTree(), SKILL_FILE)) {
+  if (id === null && !findTreeFile(storedTree(), SKILL_FILE)) {
     noteLeftOut(source, name, "", `has no ${SKILL_FILE} inside the library`);
     return [];
   }

@@ -2,28 +2,33 @@
 // name it lists, and which fit in its listing's budget.
 import { join } from "node:path";
 import type { User } from "../hosts/host.ts";
-import { type KnownHost, rootsFor } from "../hosts/known-hosts.ts";
+import { findSkillRoots, type KnownHost } from "../hosts/known-hosts.ts";
 import type { SkillTraits } from "../hosts/listing-rules.ts";
 import type { SkillSwitch } from "../hosts/user.ts";
 import { groupBy } from "../util/lists.ts";
 import { plural } from "../util/text.ts";
-import { blame, type Fault, isListed, lose, note } from "./findings.ts";
-import type { Collection, Examined } from "./model.ts";
-import { isInRoots, type Seat, seating } from "./placement.ts";
+import { addFinding, addListingFinding, isListed, markUnlisted, type RuleFault } from "./findings.ts";
+import type { Collection, ExaminedSkill } from "./model.ts";
+import { isInRoots, makeLocator, type SkillLocation } from "./placement.ts";
 
 const RENAME = "Remove or rename one of them, or make one a link to the other.";
 
-interface Located extends Seat {
-  skill: Examined;
+interface Located extends SkillLocation {
+  skill: ExaminedSkill;
 }
 
-export function judgeListing(skills: readonly Examined[], host: KnownHost, collection: Collection, user: User): void {
+export function predictListing(
+  skills: readonly ExaminedSkill[],
+  host: KnownHost,
+  collection: Collection,
+  user: User,
+): void {
   const { name, traits } = host;
-  const locate = seating(host, collection, user);
+  const locate = makeLocator(host, collection, user);
   const findSwitch = makeSwitchFinder(host, collection, user);
   const located: Located[] = [];
-  const switchedOff: [Examined, SkillSwitch][] = [];
-  const unfound: [Examined, Fault][] = [];
+  const switchedOff: [ExaminedSkill, SkillSwitch][] = [];
+  const unfound: [ExaminedSkill, RuleFault][] = [];
   for (const skill of skills) {
     const location = isRead(skill) ? locate(skill) : null;
     const switched = location && findSwitch(skill);
@@ -38,14 +43,14 @@ export function judgeListing(skills: readonly Examined[], host: KnownHost, colle
   const byName = new Map(listed.map(({ skill }) => [skill.name, skill]));
   // A broken link harms a host only if it is in a folder that the host reads, and the host has no other copy.
   for (const skill of collection.installed ? skills : [])
-    if (!isRead(skill) && (byName.has(skill.name) || !isInRoots(skill, rootsFor(traits, user))))
+    if (!isRead(skill) && (byName.has(skill.name) || !isInRoots(skill, findSkillRoots(traits, user))))
       clearFindings(skill, name);
   for (const [skill, fault] of unfound) {
     // The host never finds this file, so what its parser would make of it does not matter.
     clearFindings(skill, name);
     const other = byName.get(skill.name);
     if (other) markShadowed(skill, other, name);
-    else lose(skill, fault, [name]);
+    else markUnlisted(skill, fault, [name]);
   }
   for (const [skill, { setting, keepsName }] of switchedOff) {
     clearFindings(skill, name);
@@ -55,7 +60,7 @@ export function judgeListing(skills: readonly Examined[], host: KnownHost, colle
       const message = `Your setting ${setting} keeps ${keepsName ? "the description" : "the skill"} from the model.`;
       skill.predictions[name] = { status: keepsName ? "name-only" : "absent", description: null };
       const fix = "Nothing, if that is meant. Otherwise change the setting.";
-      blame(skill, { rule: "switched-off", message, fix }, name);
+      addListingFinding(skill, { rule: "switched-off", message, fix }, name);
     }
   }
   // A plugin's skill has the plugin's name before its own, so it cannot clash with a built-in one.
@@ -67,10 +72,10 @@ function makeSwitchFinder(
   host: KnownHost,
   { installed }: Collection,
   user: User,
-): (skill: Examined) => SkillSwitch | null {
+): (skill: ExaminedSkill) => SkillSwitch | null {
   const findSwitch = installed && host.installedSetUp?.(user, installed.project).findSwitch;
   if (!findSwitch) return () => null;
-  const roots = rootsFor(host.traits, user);
+  const roots = findSkillRoots(host.traits, user);
   return ({ name, places }) => {
     const switches = places
       .filter((place) => isInRoots({ places: [place] }, roots))
@@ -79,12 +84,12 @@ function makeSwitchFinder(
   };
 }
 
-function isRead({ body, description }: Examined): boolean {
+function isRead({ body, description }: ExaminedSkill): boolean {
   return body !== null || description !== null;
 }
 
 /** Takes a host off the skill's findings, and drops a finding that is then about no host. */
-function clearFindings(skill: Examined, host: string): void {
+function clearFindings(skill: ExaminedSkill, host: string): void {
   skill.findings = skill.findings.flatMap((found) => {
     const hosts = found.hosts.filter((name) => name !== host);
     if (hosts.length > 0 || found.hosts.length === 0) return { ...found, hosts };
@@ -102,7 +107,7 @@ function resolveSameName(sameName: [Located, ...Located[]], { name: host, traits
     for (const { skill } of sameName) {
       const other = (skill === first.skill ? sameName[1] : first)?.skill.path;
       const message = `${other} has the same name. Both are listed, and calling the skill by name loads neither.`;
-      note(skill, { rule: "duplicate-name", message, fix: RENAME, severity: "warning" }, [host]);
+      addFinding(skill, { rule: "duplicate-name", message, fix: RENAME, severity: "warning" }, [host]);
     }
     return sameName;
   }
@@ -113,28 +118,28 @@ function resolveSameName(sameName: [Located, ...Located[]], { name: host, traits
   const rival = losers.find(({ skill }) => !isCopy(skill, first.skill));
   if (rival && clash.winner === "any") {
     const message = `${rival.skill.path} has the same name, and which of them the model gets changes from one start to the next.`;
-    note(first.skill, { rule: "duplicate-name", message, fix: RENAME }, [host]);
+    addFinding(first.skill, { rule: "duplicate-name", message, fix: RENAME }, [host]);
   }
   return sameName.filter((location) => !losers.includes(location));
 }
 
-function isCopy(a: Examined, b: Examined): boolean {
+function isCopy(a: ExaminedSkill, b: ExaminedSkill): boolean {
   return a.description === b.description && a.body === b.body;
 }
 
-function markShadowed(skill: Examined, winner: Examined, host: string): void {
+function markShadowed(skill: ExaminedSkill, winner: ExaminedSkill, host: string): void {
   const showing = winner.predictions[host] ?? null;
   const message = `${winner.path} has the same name, and the model gets that copy in place of this one.`;
   if (isCopy(skill, winner)) skill.predictions[host] = showing;
-  else lose(skill, { rule: "duplicate-name", message, fix: RENAME }, [host], "shadowed", showing?.description);
+  else markUnlisted(skill, { rule: "duplicate-name", message, fix: RENAME }, [host], "shadowed", showing?.description);
 }
 
-function lintBuiltInName(skill: Examined, { name: host, traits }: KnownHost): void {
+function lintBuiltInName(skill: ExaminedSkill, { name: host, traits }: KnownHost): void {
   const rival = traits.rivals.includes(skill.name);
   if (!rival && !traits.replaceable.includes(skill.name)) return;
   const message = `A built-in skill is also called ${skill.name}. ${rival ? "Both are listed, and calling it by name loads neither" : "This one replaces it"}.`;
   const fix = rival ? "Rename the skill." : "To keep both, rename the skill.";
-  note(skill, { rule: "built-in-name", message, fix, severity: rival ? "warning" : "info" }, [host]);
+  addFinding(skill, { rule: "built-in-name", message, fix, severity: rival ? "warning" : "info" }, [host]);
 }
 
 function applyBudget(listed: Located[], host: string, { budget, entryCost, overflow }: SkillTraits): void {
@@ -147,7 +152,7 @@ function applyBudget(listed: Located[], host: string, { budget, entryCost, overf
     dropped: "is left out",
     shortened: "has its description cut",
   };
-  const fault: Fault = {
+  const fault: RuleFault = {
     rule: "listing-budget",
     message: `The listing of ${plural(listed.length, "skill")} needs about ${plural(needed, "character")} and has a budget of ${budget.toLocaleString("en-US")}, so this skill ${outcome[overflow]}.`,
     fix: "Install fewer skills together, or shorten their descriptions.",
@@ -163,6 +168,6 @@ function applyBudget(listed: Located[], host: string, { budget, entryCost, overf
     const start = overflow === "shortened" ? skill.predictions[host]?.description?.slice(0, share) : "";
     const status = overflow === "dropped" ? "absent" : start ? "cut" : "name-only";
     skill.predictions[host] = { status, description: start ? `${start}…` : null };
-    blame(skill, fault, host);
+    addListingFinding(skill, fault, host);
   }
 }

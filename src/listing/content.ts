@@ -1,17 +1,22 @@
 // Predicts what each host shows of a SKILL.md that it finds: whether the skill is hidden, and where its text is cut.
-import { everyHosts, type KnownHost } from "../hosts/known-hosts.ts";
+import { type KnownHost, listHostPaths } from "../hosts/known-hosts.ts";
 import type { SkillTraits } from "../hosts/listing-rules.ts";
-import { type Document, entryOf, meantBy } from "./document.ts";
-import { blame, type Fault, isListed, lose, note } from "./findings.ts";
-import type { Read } from "./marketplace.ts";
-import type { Examined, Showing } from "./model.ts";
+import { findEntry, readIntended, type SkillDocument } from "./document.ts";
+import { addFinding, addListingFinding, isListed, markUnlisted, type RuleFault } from "./findings.ts";
+import type { ReadFile } from "./marketplace.ts";
+import type { ExaminedSkill, Showing } from "./model.ts";
 import { parseAs } from "./parsers.ts";
 
 const SPECIFIED_LENGTH = 1024;
 const MANUAL = "disable-model-invocation";
 
 /** `read` gives the skill's other files, in which a host may find a setting that hides it. */
-export function judgeContent(skill: Examined, document: Document, hosts: readonly KnownHost[], read: Read): void {
+export function predictContent(
+  skill: ExaminedSkill,
+  document: SkillDocument,
+  hosts: readonly KnownHost[],
+  read: ReadFile,
+): void {
   const frontmatter = Object.fromEntries(document.entries.map(({ key, value }) => [key, value]));
   const file = { frontmatter, header: "", body: document.body };
   const hiding: string[] = [];
@@ -22,21 +27,22 @@ export function judgeContent(skill: Examined, document: Document, hosts: readonl
     const gated = traits.gatesOnPaths && isGated(frontmatter.paths);
     if (hides || gated) skill.hiddenFrom.push(host);
     if (parsed.dropped) {
-      for (const fault of parsed.faults) lose(skill, fault, [host]);
+      for (const fault of parsed.faults) markUnlisted(skill, fault, [host]);
       continue;
     }
-    const addition = parsed.read && traits.addition ? meantBy(document, traits.addition) : null;
+    const addition = parsed.read && traits.addition ? readIntended(document, traits.addition) : null;
     const showing = predictShowing(traits, skill.description, parsed.description);
     skill.predictions[host] = showing;
-    if (showing.status !== "ok" && !traits.namesOnly) for (const fault of parsed.faults) blame(skill, fault, host);
+    if (showing.status !== "ok" && !traits.namesOnly)
+      for (const fault of parsed.faults) addListingFinding(skill, fault, host);
     if (showing.description && addition) showing.description += ` - ${addition}`;
     const concealed = parsed.read && (hides || gated);
     if (!concealed || traits.limit?.beyond === "refused") applyLimit(skill, document, host, traits, showing);
-    if (concealed) lose(skill, hides ? describeHidden(document) : describePathsGate(document), [host]);
+    if (concealed) markUnlisted(skill, hides ? describeHidden(document) : describePathsGate(document), [host]);
     if (concealed && hides) hiding.push(host);
   }
   const offering = hosts.map(({ name }) => name).filter((host) => isListed(skill.predictions[host]));
-  if (hiding.length > 0 && offering.length > 0) note(skill, describeNotHidden(document), offering);
+  if (hiding.length > 0 && offering.length > 0) addFinding(skill, describeNotHidden(document), offering);
 }
 
 function isGated(paths: unknown): boolean {
@@ -49,55 +55,61 @@ function predictShowing({ namesOnly }: SkillTraits, meant: string | null, descri
   return { status: meant?.startsWith(description.replace(/…$/, "")) ? "cut" : "replaced", description };
 }
 
-function applyLimit(skill: Examined, document: Document, host: string, { limit }: SkillTraits, showing: Showing): void {
+function applyLimit(
+  skill: ExaminedSkill,
+  document: SkillDocument,
+  host: string,
+  { limit }: SkillTraits,
+  showing: Showing,
+): void {
   const text = showing.description;
   if (!limit || !text) return;
   const size = limit.unit === "bytes" ? Buffer.byteLength(text) : text.length;
   // Text that a host uses in place of a missing description is cut, and never refused.
   if (size <= limit.most || showing.status === "replaced") return;
   const { most } = limit;
-  const fault: Fault = {
+  const fault: RuleFault = {
     rule: "long-description",
     message: `The description is ${size} ${limit.unit} long, and ${limit.beyond === "cut" ? `the model gets only the first ${most}` : `past ${most} the skill is dropped`}.`,
-    line: entryOf(document, "description")?.line,
+    line: findEntry(document, "description")?.line,
     fix: `Shorten it to ${most} ${limit.unit}, and say first when to use the skill.`,
     // If the description is within the specification's length and the skill is still listed, this is only a warning.
     severity: (skill.description?.length ?? 0) > SPECIFIED_LENGTH || limit.beyond === "refused" ? "error" : "warning",
   };
   if (limit.beyond === "refused") {
-    lose(skill, fault, [host]);
+    markUnlisted(skill, fault, [host]);
     return;
   }
   const start =
     limit.unit === "bytes" ? Buffer.from(text).toString("utf8", 0, limit.most - 3) : text.slice(0, limit.most - 1);
   skill.predictions[host] = { status: "cut", description: `${start.replace(/[\ufffd\ud800-\udbff]$/u, "")}…` };
-  blame(skill, fault, host);
+  addListingFinding(skill, fault, host);
 }
 
-function describeHidden(document: Document): Fault {
+function describeHidden(document: SkillDocument): RuleFault {
   return {
     rule: "hidden",
     message: "The skill is hidden from the model on purpose, and loads only when it is called by name.",
-    line: entryOf(document, MANUAL)?.line,
+    line: findEntry(document, MANUAL)?.line,
     fix: "If the model should choose it, remove the setting that hides it.",
   };
 }
 
-function describePathsGate(document: Document): Fault {
+function describePathsGate(document: SkillDocument): RuleFault {
   return {
     rule: "paths-gate",
     message: "The paths key keeps the skill out of the listing until the agent touches a matching file.",
-    line: entryOf(document, "paths")?.line,
+    line: findEntry(document, "paths")?.line,
     fix: "If the model should see it from the start, remove paths.",
   };
 }
 
-function describeNotHidden(document: Document): Fault {
-  const settings = [`${MANUAL}: true`, ...everyHosts(({ hiddenBy }) => (hiddenBy ? [hiddenBy] : []))];
+function describeNotHidden(document: SkillDocument): RuleFault {
+  const settings = [`${MANUAL}: true`, ...listHostPaths(({ hiddenBy }) => (hiddenBy ? [hiddenBy] : []))];
   return {
     rule: "not-hidden",
-    message: `The skill is meant to be called only by name, but not every host honours ${entryOf(document, MANUAL) ? MANUAL : "its policy file"}, so the model may still choose it.`,
-    line: entryOf(document, MANUAL)?.line,
+    message: `The skill is meant to be called only by name, but not every host honours ${findEntry(document, MANUAL) ? MANUAL : "its policy file"}, so the model may still choose it.`,
+    line: findEntry(document, MANUAL)?.line,
     fix: `Set ${settings.join(", and ")}; for hosts that read no such setting, say in the description that it is only for use on request.`,
   };
 }

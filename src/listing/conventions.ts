@@ -1,12 +1,12 @@
 // The rules for faults that stop no host from listing a skill: its name, misspelt keys, a long body, and placeholders.
-import { type KnownHost, namesOf } from "../hosts/known-hosts.ts";
-import { SKILL_DIR, usesIn } from "../skill/ambient.ts";
+import { type KnownHost, listHostNames } from "../hosts/known-hosts.ts";
+import { findVariableUses, SKILL_DIR } from "../skill/ambient.ts";
 import { fields } from "../util/json.ts";
 import { clip, plural } from "../util/text.ts";
-import { type Document, entryOf, meantBy } from "./document.ts";
+import { findEntry, readIntended, type SkillDocument } from "./document.ts";
 import { NAME_FIX } from "./entry-faults.ts";
-import { note } from "./findings.ts";
-import type { Examined } from "./model.ts";
+import { addFinding } from "./findings.ts";
+import type { ExaminedSkill } from "./model.ts";
 
 const KEYS = ["name", "description", "allowed-tools", "argument-hint", "disable-model-invocation", "user-invocable"];
 const normalizeKey = (key: string): string => key.toLowerCase().replace(/[-_ ]/g, "").replace("invokable", "invocable");
@@ -15,62 +15,62 @@ const KEY_BY_LETTERS = new Map(KEYS.map((key) => [normalizeKey(key), key]));
 const LONG_BODY = 100_000;
 
 /** `folder` is the name of the skill's folder, or null if that name is arbitrary, as a clone's is. */
-export function judgeConventions(
-  skill: Examined,
-  document: Document,
+export function lintConventions(
+  skill: ExaminedSkill,
+  document: SkillDocument,
   folder: string | null,
   hosts: readonly KnownHost[],
 ): void {
-  const name = meantBy(document, "name");
-  const line = entryOf(document, "name")?.line;
+  const name = readIntended(document, "name");
+  const line = findEntry(document, "name")?.line;
   if (name && (name.length > 64 || !/^[\p{Ll}\p{Lo}\p{N}]+(-[\p{Ll}\p{Lo}\p{N}]+)*$/u.test(name))) {
     const message = `The name "${clip(name, 70)}" is outside the specification, and hosts spell it in different ways.`;
     if (!skill.findings.some(({ rule }) => rule === "name-format"))
-      note(skill, { rule: "name-format", message, line, fix: NAME_FIX });
+      addFinding(skill, { rule: "name-format", message, line, fix: NAME_FIX });
   } else if (name && folder && name !== folder) {
     const message = `The name "${name}" differs from the folder's, "${folder}", so hosts call the skill by different names.`;
     const fix = "Rename the folder or the skill.";
-    const affected = namesOf(hosts, ({ clash }) => clash.by === "folder");
-    note(skill, { rule: "name-not-folder", message, line, fix }, affected);
+    const affected = listHostNames(hosts, ({ clash }) => clash.by === "folder");
+    addFinding(skill, { rule: "name-not-folder", message, line, fix }, affected);
   }
   for (const { key, line } of document.entries) {
     const known = KEY_BY_LETTERS.get(normalizeKey(key));
-    if (!known || known === key || entryOf(document, known)) continue;
+    if (!known || known === key || findEntry(document, known)) continue;
     const message = `The key ${key} is not one that hosts agree on.`;
-    note(skill, { rule: "misspelt-key", message, line, fix: `Spell it ${known}.` });
+    addFinding(skill, { rule: "misspelt-key", message, line, fix: `Spell it ${known}.` });
   }
   if (document.body.length > LONG_BODY) {
     const message = `The body is ${plural(document.body.length, "character")} long. Every load pays for that, unless the host cuts it.`;
     const fix = "Move the details to files that the body links to.";
-    note(skill, { rule: "large-file", message, line: document.bodyLine, fix });
+    addFinding(skill, { rule: "large-file", message, line: document.bodyLine, fix });
   }
   lintPlaceholders(skill, document, hosts);
   lintTemplate(skill, document);
 }
 
-function lintPlaceholders(skill: Examined, document: Document, hosts: readonly KnownHost[]): void {
+function lintPlaceholders(skill: ExaminedSkill, document: SkillDocument, hosts: readonly KnownHost[]): void {
   const { body, bodyLine } = document;
   // In a skill that takes arguments, $1 is meant as a placeholder, but a price such as $1.50 is not.
   const takesArguments = body.includes("$ARGUMENTS") || document.entries.some(({ key }) => /^argument/.test(key));
   const suspect = takesArguments ? /\$\d+[.,]\d/ : /\$\d/;
   const lines = body.split("\n").map((line) => (suspect.test(line) ? line : ""));
-  const rewrites = (line: string): string[] => namesOf(hosts, ({ placeholder }) => placeholder?.test(line));
+  const rewrites = (line: string): string[] => listHostNames(hosts, ({ placeholder }) => placeholder?.test(line));
   const index = lines.findIndex((line) => line && rewrites(line).length > 0);
   if (index < 0) return;
   const samples = [...(lines[index] ?? "").matchAll(/\$\d+(?:[.,]\d+)?/g)].map(([sample]) => sample);
   const sample = samples.find((text) => rewrites(text).length > 0);
   const message = `The body has ${sample}, which is taken for a placeholder and replaced when the skill is called by name with arguments.`;
   const fix = "Write amounts as USD 1.50, and move code that uses $1 to a file of the skill.";
-  note(skill, { rule: "placeholder", message, line: bodyLine + index, fix }, rewrites(lines.join("\n")));
+  addFinding(skill, { rule: "placeholder", message, line: bodyLine + index, fix }, rewrites(lines.join("\n")));
 }
 
 /** Only an ambient skill has its {{variables}} filled in. Those in code are another tool's, unless the name is ours. */
-function lintTemplate(skill: Examined, document: Document): void {
+function lintTemplate(skill: ExaminedSkill, document: SkillDocument): void {
   const { body, bodyLine } = document;
-  if (!body.includes("{{") || fields(entryOf(document, "metadata")?.value).mode === "ambient") return;
-  const use = usesIn(stripCode(body))[0] ?? usesIn(body).find(({ name }) => name === SKILL_DIR);
+  if (!body.includes("{{") || fields(findEntry(document, "metadata")?.value).mode === "ambient") return;
+  const use = findVariableUses(stripCode(body))[0] ?? findVariableUses(body).find(({ name }) => name === SKILL_DIR);
   if (!use) return;
-  note(skill, {
+  addFinding(skill, {
     rule: "template",
     message: `The body has {{${use.name}}}, but only an ambient skill is filled in: the model gets these braces as they are.`,
     line: bodyLine + use.line,

@@ -23,7 +23,7 @@ function orNull<T>(read: () => T | undefined): T | null {
 }
 
 /** Follows links. Returns null if the path cannot be reached. */
-export function statOf(path: string): Stats | null {
+export function tryStat(path: string): Stats | null {
   return orNull(() => statSync(path, { throwIfNoEntry: false }));
 }
 
@@ -31,23 +31,23 @@ export function isLink(path: string): boolean {
   return orNull(() => lstatSync(path, { throwIfNoEntry: false }))?.isSymbolicLink() ?? false;
 }
 
-export function realOf(path: string): string {
+export function tryRealPath(path: string): string {
   return orNull(() => realpathSync.native(path)) ?? path;
 }
 
-export function entriesOf(folder: string): Dirent[] {
+export function tryReadFolder(folder: string): Dirent[] {
   return (orNull(() => readdirSync(folder, { withFileTypes: true })) ?? []).sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
 /** Returns null unless the path is a regular file within the limit. Reading a pipe would never end. */
-export function bytesOf(path: string): Buffer | null {
-  const bytes = startOf(path);
+export function readSmallFile(path: string): Buffer | null {
+  const bytes = readFileStart(path);
   return bytes && bytes.length <= FILE_LIMIT ? bytes : null;
 }
 
 /** Like `readSmallFile`, but for a larger file it returns the start, up to one byte past the limit. */
-export function startOf(path: string): Buffer | null {
-  const stats = statOf(path);
+export function readFileStart(path: string): Buffer | null {
+  const stats = tryStat(path);
   if (!stats?.isFile()) return null;
   return orNull(() => {
     const bytes = Buffer.allocUnsafe(Math.min(stats.size, FILE_LIMIT + 1));
@@ -60,12 +60,12 @@ export function startOf(path: string): Buffer | null {
   });
 }
 
-export function textOf(path: string): string | null {
-  return bytesOf(path)?.toString("utf8") ?? null;
+export function readSmallText(path: string): string | null {
+  return readSmallFile(path)?.toString("utf8") ?? null;
 }
 
 /** Why a link leads nowhere, if it does. */
-export function linkFault(path: string): "link-loop" | "dangling-link" | null {
+export function findLinkFault(path: string): "link-loop" | "dangling-link" | null {
   if (!isLink(path)) return null;
   try {
     statSync(path);

@@ -1,31 +1,31 @@
 // Splits a SKILL.md into its frontmatter and body as its author meant them, however malformed the file is.
 import { isUtf8 } from "node:buffer";
-import { decodeText, encodingOf } from "../util/encoding.ts";
-import { type Entry, entriesIn, meant } from "./frontmatter.ts";
+import { decodeText, detectEncoding } from "../util/encoding.ts";
+import { type FrontmatterEntry, inferText, parseEntries } from "./frontmatter.ts";
 
 const FENCE = /^---[ \t]*$/;
 const MOST_BANNER_LINES = 40;
 const MOST_HEADER_LINES = 2000;
 
-export interface Document {
+export interface SkillDocument {
   encoding: "utf-8" | "utf-16" | "legacy" | "binary";
   bom: boolean;
   /** The lines above the opening fence. */
   banner: string[];
   fences: "both" | "unclosed" | "none";
-  entries: Entry[];
+  entries: FrontmatterEntry[];
   /** The whole file, with LF line endings. */
   text: string;
   body: string;
   bodyLine: number;
 }
 
-export function parseDocument(bytes: Buffer): Document {
+export function parseDocument(bytes: Buffer): SkillDocument {
   const text = decodeText(bytes);
-  const wide = encodingOf(bytes) !== "utf-8" && !text.includes("\0");
+  const wide = detectEncoding(bytes) !== "utf-8" && !text.includes("\0");
   const encoding = wide ? "utf-16" : bytes.includes(0) ? "binary" : isUtf8(bytes) ? "utf-8" : "legacy";
   const bom = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf;
-  const bare: Document = { encoding, bom, banner: [], fences: "none", entries: [], text, body: text, bodyLine: 1 };
+  const bare: SkillDocument = { encoding, bom, banner: [], fences: "none", entries: [], text, body: text, bodyLine: 1 };
   const lines = text.split("\n", MOST_HEADER_LINES);
   const open = lines.slice(0, MOST_BANNER_LINES).findIndex((line) => FENCE.test(line));
   if (open < 0 || encoding === "binary") return bare;
@@ -40,28 +40,28 @@ export function parseDocument(bytes: Buffer): Document {
     ...bare,
     banner,
     fences: close < 0 ? "unclosed" : "both",
-    entries: entriesIn(header, open + 2),
+    entries: parseEntries(header, open + 2),
     body: end < 0 ? "" : text.slice(lines.slice(0, end + 1).join("\n").length + 1),
     bodyLine: open + header.length + 3,
   };
 }
 
-export function entryOf({ entries }: Document, key: string): Entry | undefined {
+export function findEntry({ entries }: SkillDocument, key: string): FrontmatterEntry | undefined {
   return entries.findLast((entry) => entry.key === key);
 }
 
 /** What the author meant a key to say. Null if they wrote nothing. */
-export function meantBy(document: Document, key: string): string | null {
-  const entry = entryOf(document, key);
-  return (entry && meant(entry)) || null;
+export function readIntended(document: SkillDocument, key: string): string | null {
+  const entry = findEntry(document, key);
+  return (entry && inferText(entry)) || null;
 }
 
-export function descriptionOf(document: Document): string | null {
-  return document.fences === "none" ? firstParagraph(document.body) : meantBy(document, "description");
+export function readDescription(document: SkillDocument): string | null {
+  return document.fences === "none" ? findFirstParagraph(document.body) : readIntended(document, "description");
 }
 
 /** The body's first paragraph that is not a heading. */
-export function firstParagraph(body: string): string | null {
+export function findFirstParagraph(body: string): string | null {
   const lines = body.slice(0, 16_384).split("\n");
   const isProse = (line: string): boolean => line.trim() !== "" && !/^ {0,3}(#{1,6}(\s|$)|[-=]{3,}\s*$)/.test(line);
   const start = lines.findIndex((line, index) => isProse(line) && !/^(=+|-{2,})$/.test(lines[index + 1] ?? ""));

@@ -1,10 +1,10 @@
 // The message and the fix for each fault that a host's parser can find in a frontmatter entry.
 import type { ValueType, YamlFault } from "../hosts/listing-rules.ts";
 import { clip } from "../util/text.ts";
-import type { Fault } from "./findings.ts";
-import { type Entry, meant } from "./frontmatter.ts";
+import type { RuleFault } from "./findings.ts";
+import { type FrontmatterEntry, inferText } from "./frontmatter.ts";
 
-export const ENCODING: Fault = {
+export const ENCODING: RuleFault = {
   rule: "encoding",
   message: "The file is not UTF-8, so it is garbled or not read.",
   fix: "Save it as UTF-8.",
@@ -23,12 +23,12 @@ const YAML_FAULTS: Record<YamlFault, string> = {
   other: "is not indented or closed as YAML needs",
 };
 
-export function typeOf({ value }: Entry): ValueType | null {
+export function getValueType({ value }: FrontmatterEntry): ValueType | null {
   if (value === null || value === undefined) return null;
   return Array.isArray(value) ? "list" : typeof value === "object" ? "map" : (typeof value as ValueType);
 }
 
-export function invalidYaml({ key, line, fault }: Entry): Fault {
+export function describeInvalidYaml({ key, line, fault }: FrontmatterEntry): RuleFault {
   const what = key ? `${key} ${YAML_FAULTS[fault ?? "other"]}` : "this line is not a key with a value";
   const fix =
     fault === "duplicate-key"
@@ -39,8 +39,8 @@ export function invalidYaml({ key, line, fault }: Entry): Fault {
   return { rule: "invalid-yaml", message: `The frontmatter is not valid YAML: ${what}.`, line, fix };
 }
 
-export function wrongType(entry: Entry, types: readonly ValueType[]): Fault {
-  const message = `YAML reads ${entry.key} as a ${typeOf(entry)}, where a ${types[0]} is needed.`;
+export function describeWrongType(entry: FrontmatterEntry, types: readonly ValueType[]): RuleFault {
+  const message = `YAML reads ${entry.key} as a ${getValueType(entry)}, where a ${types[0]} is needed.`;
   const fix =
     types[0] === "boolean" ? "Write true or false, without quotes." : "Write the value as one text, in quotes.";
   return { rule: "field-type", message, line: entry.line, fix };
@@ -48,20 +48,20 @@ export function wrongType(entry: Entry, types: readonly ValueType[]): Fault {
 
 export const NAME_FIX = "Use at most 64 lower-case letters, digits and single hyphens.";
 
-export function refusedName(entry: Entry): Fault {
-  const why = meant(entry).length > 64 ? "is longer than 64 characters" : "has characters that are not allowed";
-  const message = `The name "${clip(meant(entry), 70)}" ${why}, so the skill is dropped.`;
+export function describeRefusedName(entry: FrontmatterEntry): RuleFault {
+  const why = inferText(entry).length > 64 ? "is longer than 64 characters" : "has characters that are not allowed";
+  const message = `The name "${clip(inferText(entry), 70)}" ${why}, so the skill is dropped.`;
   return { rule: "name-format", message, line: entry.line, fix: NAME_FIX };
 }
 
-export function comment(entry: Entry, given: string): Fault {
-  const message = meant(entry).startsWith(given)
+export function describeYamlComment(entry: FrontmatterEntry, given: string): RuleFault {
+  const message = inferText(entry).startsWith(given)
     ? `A # after a space starts a YAML comment, so the description ${given ? `ends at "${clip(given.slice(-40), 40)}"` : "is empty"}.`
     : "YAML takes the first word of the description for a tag or an anchor, and drops it.";
   return { rule: "yaml-comment", message, line: entry.line, fix: "Put the whole description in quotes." };
 }
 
-export function missing(key: "name" | "description", entry: Entry | undefined): Fault {
+export function describeMissingKey(key: "name" | "description", entry: FrontmatterEntry | undefined): RuleFault {
   const line = entry?.line ?? 1;
   if (key === "name") {
     const message = "The frontmatter has no name, so the skill is dropped.";

@@ -1,8 +1,8 @@
 // Records a rule's fault as a finding on a skill, together with its effect on what each host lists.
-import type { Examined, Finding, Severity, Showing } from "./model.ts";
-import { type RuleId, severityOf } from "./rules.ts";
+import type { ExaminedSkill, Finding, Severity, Showing } from "./model.ts";
+import { getSeverity, type RuleId } from "./rules.ts";
 
-export interface Fault {
+export interface RuleFault {
   rule: RuleId;
   message: string;
   fix: string;
@@ -13,8 +13,8 @@ export interface Fault {
   severity?: Severity;
 }
 
-export function finding(fault: Fault, file: string, hosts: readonly string[], listing: boolean): Finding {
-  const usual = severityOf(fault.rule);
+export function buildFinding(fault: RuleFault, file: string, hosts: readonly string[], listing: boolean): Finding {
+  const usual = getSeverity(fault.rule);
   return {
     rule: fault.rule,
     severity: fault.severity ?? (usual === "error" && hosts.length === 0 ? "warning" : usual),
@@ -29,13 +29,13 @@ export function finding(fault: Fault, file: string, hosts: readonly string[], li
 }
 
 /** Records a fault that changes no host's listing. */
-export function note(skill: Examined, fault: Fault, hosts: readonly string[] = []): void {
-  skill.findings.push(finding(fault, skill.file, hosts, false));
+export function addFinding(skill: ExaminedSkill, fault: RuleFault, hosts: readonly string[] = []): void {
+  skill.findings.push(buildFinding(fault, skill.file, hosts, false));
 }
 
 /** Records a fault that explains what a host lists. The same fault on several hosts is one finding. */
-export function blame(skill: Examined, fault: Fault, host: string): void {
-  const fresh = finding(fault, skill.file, [host], true);
+export function addListingFinding(skill: ExaminedSkill, fault: RuleFault, host: string): void {
+  const fresh = buildFinding(fault, skill.file, [host], true);
   const same = skill.findings.find(
     (old) => old.listing && old.message === fresh.message && old.line === fresh.line && old.file === fresh.file,
   );
@@ -44,9 +44,9 @@ export function blame(skill: Examined, fault: Fault, host: string): void {
 }
 
 /** Records a fault for which `hosts` do not list the skill, or list another in its place. */
-export function lose(
-  skill: Examined,
-  fault: Fault,
+export function markUnlisted(
+  skill: ExaminedSkill,
+  fault: RuleFault,
   hosts: readonly string[],
   status: "absent" | "shadowed" = "absent",
   description: string | null = null,
@@ -54,7 +54,7 @@ export function lose(
   for (const host of hosts) {
     if (skill.predictions[host] === null) continue;
     skill.predictions[host] = { status, description };
-    blame(skill, fault, host);
+    addListingFinding(skill, fault, host);
   }
 }
 

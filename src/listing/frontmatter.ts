@@ -1,12 +1,12 @@
 // Reads a skill's frontmatter one entry at a time, so that a mistake has a line and leaves the other entries readable.
 import type { YamlFault } from "../hosts/listing-rules.ts";
-import { yamlMap } from "../skill/skill-file.ts";
+import { parseYamlMap } from "../skill/skill-file.ts";
 
 /** The YAML library can take quadratic time, so only this much is parsed. An entry past it is read as text. */
 const LONGEST_YAML = 32 * 1024;
 const KEY = /^(?:([\w-][\w .-]{0,80}?)|"([\w-]+)"|'([\w-]+)') *:(?=[ \t]|$)/;
 
-export interface Entry {
+export interface FrontmatterEntry {
   /** Empty for lines that belong to no key. */
   key: string;
   /** The entry's first line in the file, from 1. */
@@ -20,14 +20,14 @@ export interface Entry {
 }
 
 /** The top-level entries of a frontmatter whose first line is line `first` of its file. */
-export function entriesIn(lines: readonly string[], first: number): Entry[] {
+export function parseEntries(lines: readonly string[], first: number): FrontmatterEntry[] {
   const entries = splitEntries(lines, first);
   const seen = new Set<string>();
   let budget = LONGEST_YAML;
   for (const entry of entries) {
     const length = entry.key.length + entry.raw.length;
     if (entry.key && length <= budget) {
-      entry.value = yamlMap(`key:${entry.raw}\n`)?.key;
+      entry.value = parseYamlMap(`key:${entry.raw}\n`)?.key;
       budget -= length;
     } else if (entry.key) entry.value = entry.raw.trim();
     if (entry.value === undefined) entry.fault = classifyFault(entry);
@@ -36,7 +36,8 @@ export function entriesIn(lines: readonly string[], first: number): Entry[] {
   }
   // Aliases, indented keys and flow mappings are valid only when the frontmatter is parsed as a whole.
   const source = lines.join("\n");
-  const whole = source.length <= LONGEST_YAML && entries.some(({ fault }) => fault) ? yamlMap(`${source}\n`) : null;
+  const whole =
+    source.length <= LONGEST_YAML && entries.some(({ fault }) => fault) ? parseYamlMap(`${source}\n`) : null;
   if (!whole) return entries;
   return Object.entries(whole).map(([key, value]) => ({
     ...(entries.find((entry) => entry.key === key) ?? { key, line: first, lineCount: 0, raw: "" }),
@@ -45,8 +46,8 @@ export function entriesIn(lines: readonly string[], first: number): Entry[] {
   }));
 }
 
-function splitEntries(lines: readonly string[], first: number): Entry[] {
-  const entries: Entry[] = [];
+function splitEntries(lines: readonly string[], first: number): FrontmatterEntry[] {
+  const entries: FrontmatterEntry[] = [];
   let gap = "";
   for (const [index, line] of lines.entries()) {
     const match = KEY.exec(line);
@@ -68,7 +69,7 @@ function splitEntries(lines: readonly string[], first: number): Entry[] {
   return entries;
 }
 
-function classifyFault({ key, raw }: Entry): YamlFault {
+function classifyFault({ key, raw }: FrontmatterEntry): YamlFault {
   const value = raw.trim();
   if (key && /\n\t/.test(raw)) return "tab";
   if (!key || /^[>|][-+\d]*[ \t]*\n/.test(value) || /\n[^ \n]/.test(raw)) return "other";
@@ -82,7 +83,7 @@ function classifyFault({ key, raw }: Entry): YamlFault {
 }
 
 /** The text that the author of an entry meant, whatever YAML makes of it. */
-export function meant({ raw, value }: Entry): string {
+export function inferText({ raw, value }: FrontmatterEntry): string {
   if (typeof value === "string" && raw.trim() === value) return value;
   const written = raw
     .split("\n")

@@ -1,85 +1,85 @@
 // The entry point of the static rules, which predict what each host lists of a skill without starting any host.
 import { basename, join } from "node:path";
 import type { User } from "../hosts/host.ts";
-import { type KnownHost, knownHosts, namesOf } from "../hosts/known-hosts.ts";
+import { type KnownHost, listHostNames, listKnownHosts } from "../hosts/known-hosts.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
-import { checkoutOf } from "../util/paths.ts";
-import { judgeListing } from "./collisions.ts";
-import { startOf } from "./disk.ts";
-import { judgeFiles } from "./files.ts";
-import { finding, lose } from "./findings.ts";
-import { type Read, readerOf } from "./marketplace.ts";
-import { type Collection, type Examined, type Finding, type FoundSkill, worstFirst } from "./model.ts";
-import { judgeInPlace } from "./placement.ts";
-import { canInstall, judgePlugin, manifestFaults, marketplaceFault } from "./plugin.ts";
-import { judgeReferences } from "./references.ts";
-import { judgeBytes, judgeFileName, unexamined, unreadable } from "./skill.ts";
-import { judgeTakenNames, judgeVersion } from "./versions.ts";
+import { findCheckout } from "../util/paths.ts";
+import { predictListing } from "./collisions.ts";
+import { readFileStart } from "./disk.ts";
+import { lintFiles } from "./files.ts";
+import { buildFinding, markUnlisted } from "./findings.ts";
+import { makeFileReader, type ReadFile } from "./marketplace.ts";
+import { type Collection, compareSeverity, type ExaminedSkill, type Finding, type FoundSkill } from "./model.ts";
+import { lintInPlace } from "./placement.ts";
+import { canInstall, describeMarketplaceFault, findManifestFaults, lintPlugin } from "./plugin.ts";
+import { lintReferences } from "./references.ts";
+import { describeUnreadable, lintBytes, lintFileName, makeUnexamined } from "./skill.ts";
+import { lintPluginVersion, lintTakenNames } from "./versions.ts";
 
 export { RULES } from "./rules.ts";
 
 /** Applies every rule to a collection, for every registered host. */
-export function examine(collection: Collection, user: User): Examined[] {
+export function examineCollection(collection: Collection, user: User): ExaminedSkill[] {
   const { plugin } = collection;
-  const known = knownHosts();
-  const hosts = plugin ? known.filter((host) => canInstall(host, readerOf(plugin.folder))) : known;
+  const known = listKnownHosts();
+  const hosts = plugin ? known.filter((host) => canInstall(host, makeFileReader(plugin.folder))) : known;
   const skills = collection.skills.map((found) => examineOne(found, collection, hosts));
   const real = skills.filter((skill) => !isManifest(skill));
-  if (plugin) for (const host of hosts) judgePlugin(real, plugin, host);
-  else if (!collection.installed) judgeInPlace(real, collection.root, hosts);
+  if (plugin) for (const host of hosts) lintPlugin(real, plugin, host);
+  else if (!collection.installed) lintInPlace(real, collection.root, hosts);
   for (const host of hosts) {
-    judgeListing(real, host, collection, user);
-    if (plugin) judgeVersion(real, plugin, host, user);
+    predictListing(real, host, collection, user);
+    if (plugin) lintPluginVersion(real, plugin, host, user);
   }
-  judgeTakenNames(real, collection, user);
+  lintTakenNames(real, collection, user);
   for (const skill of skills) {
     for (const { name } of known) skill.predictions[name] ??= null;
-    skill.findings.sort((a, b) => worstFirst(a, b) || a.line - b.line);
+    skill.findings.sort((a, b) => compareSeverity(a, b) || a.line - b.line);
   }
   return skills;
 }
 
 /** What is wrong with a SKILL.md on one host, the worst first. `folder` is its folder's path, or just the name. */
-export function explain({ folder, bytes }: { folder: string; bytes: Buffer }, host: string): Finding[] {
-  const skill = unexamined({ path: folder, file: join(folder, SKILL_FILE), places: [] });
-  const hosts = knownHosts().filter(({ name }) => name === host);
-  judgeBytes(skill, bytes, basename(folder), hosts, () => null);
-  return skill.findings.filter((found) => found.hosts.includes(host)).sort(worstFirst);
+export function explainSkill({ folder, bytes }: { folder: string; bytes: Buffer }, host: string): Finding[] {
+  const skill = makeUnexamined({ path: folder, file: join(folder, SKILL_FILE), places: [] });
+  const hosts = listKnownHosts().filter(({ name }) => name === host);
+  lintBytes(skill, bytes, basename(folder), hosts, () => null);
+  return skill.findings.filter((found) => found.hosts.includes(host)).sort(compareSeverity);
 }
 
 /** Why one host does not load a plugin. Files are relative to the plugin. */
-export function explainPlugin(read: Read, host: string): Finding[] {
-  const plugins = knownHosts().find(({ name }) => name === host)?.traits.plugins;
-  return plugins ? manifestFaults(plugins, read).map((fault) => finding(fault, "", [host], true)) : [];
+export function explainPlugin(read: ReadFile, host: string): Finding[] {
+  const plugins = listKnownHosts().find(({ name }) => name === host)?.traits.plugins;
+  return plugins ? findManifestFaults(plugins, read).map((fault) => buildFinding(fault, "", [host], true)) : [];
 }
 
 function isManifest({ file }: FoundSkill): boolean {
   return file.endsWith(".json");
 }
 
-function examineOne(found: FoundSkill, collection: Collection, hosts: readonly KnownHost[]): Examined {
-  const skill = unexamined(found);
+function examineOne(found: FoundSkill, collection: Collection, hosts: readonly KnownHost[]): ExaminedSkill {
+  const skill = makeUnexamined(found);
   const { plugin } = collection;
   if (plugin?.marketplace && isManifest(found)) {
-    const readers = namesOf(knownHosts(), ({ plugins }) =>
+    const readers = listHostNames(listKnownHosts(), ({ plugins }) =>
       plugins?.marketplaces.some((path) => found.file.endsWith(path)),
     );
     skill.name = plugin.name;
-    lose(skill, marketplaceFault(skill, plugin.marketplace.folder), readers);
+    markUnlisted(skill, describeMarketplaceFault(skill, plugin.marketplace.folder), readers);
     return skill;
   }
-  const bytes = startOf(found.file);
+  const bytes = readFileStart(found.file);
   if (!bytes) {
-    lose(skill, unreadable(found), namesOf(hosts));
+    markUnlisted(skill, describeUnreadable(found), listHostNames(hosts));
     return skill;
   }
   // A clone or a plugin may lie in a folder of any name, so that name is not compared with the skill's.
   const anyName =
     found.path === plugin?.folder ||
-    (found.path === collection.root && (collection.skills.length > 1 || checkoutOf(found.path) === found.path));
+    (found.path === collection.root && (collection.skills.length > 1 || findCheckout(found.path) === found.path));
   const lone = found.path === found.file;
-  judgeBytes(skill, bytes, anyName || lone ? null : basename(found.path), hosts, readerOf(found.path));
-  judgeFileName(skill, hosts);
-  if (!lone) judgeReferences(skill, judgeFiles(skill, collection, hosts), collection);
+  lintBytes(skill, bytes, anyName || lone ? null : basename(found.path), hosts, makeFileReader(found.path));
+  lintFileName(skill, hosts);
+  if (!lone) lintReferences(skill, lintFiles(skill, collection, hosts), collection);
   return skill;
 }

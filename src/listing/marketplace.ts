@@ -1,14 +1,14 @@
 // Reads the manifests of plugins and marketplaces.
 import { join, resolve } from "node:path";
-import { everyHosts } from "../hosts/known-hosts.ts";
+import { listHostPaths } from "../hosts/known-hosts.ts";
 import { type Fields, fields, isFields, list, parseJson, text } from "../util/json.ts";
 import { isWithin } from "../util/paths.ts";
-import { statOf, textOf } from "./disk.ts";
+import { readSmallText, tryStat } from "./disk.ts";
 
 /** Reads a file by its path in a plugin or marketplace. Returns null if it cannot. */
-export type Read = (path: string) => string | null;
+export type ReadFile = (path: string) => string | null;
 
-export interface Manifest {
+export interface PluginManifest {
   path: string;
   source: string;
   /** Null unless the file holds a JSON object. */
@@ -16,7 +16,7 @@ export interface Manifest {
 }
 
 /** Reads the first of `paths` that exists. */
-export function manifestOf(read: Read, paths: readonly string[]): Manifest | null {
+export function findManifest(read: ReadFile, paths: readonly string[]): PluginManifest | null {
   for (const path of paths) {
     const source = read(path);
     if (source === null) continue;
@@ -26,7 +26,7 @@ export function manifestOf(read: Read, paths: readonly string[]): Manifest | nul
   return null;
 }
 
-export interface Offer {
+export interface OfferedPlugin {
   name: string;
   /** The plugin's source, as the marketplace's manifest writes it. */
   source: string;
@@ -36,18 +36,18 @@ export interface Offer {
   entry: Fields;
 }
 
-export function readerOf(folder: string): Read {
-  return (path) => textOf(join(folder, path));
+export function makeFileReader(folder: string): ReadFile {
+  return (path) => readSmallText(join(folder, path));
 }
 
-export function marketplacesIn(folder: string): Manifest[] {
-  return everyHosts((traits) => traits.plugins?.marketplaces).flatMap(
-    (path) => manifestOf(readerOf(folder), [path]) ?? [],
+export function readMarketplaces(folder: string): PluginManifest[] {
+  return listHostPaths((traits) => traits.plugins?.marketplaces).flatMap(
+    (path) => findManifest(makeFileReader(folder), [path]) ?? [],
   );
 }
 
 /** The plugins that a marketplace holds itself. Those that it only points to must be linted on their own. */
-export function offersOf(manifest: Manifest, root: string, only?: string): Offer[] {
+export function listOfferedPlugins(manifest: PluginManifest, root: string, only?: string): OfferedPlugin[] {
   const base = text(fields(manifest.fields?.metadata).pluginRoot);
   return list(manifest.fields?.plugins).flatMap((item) => {
     const entry = fields(item);
@@ -55,17 +55,17 @@ export function offersOf(manifest: Manifest, root: string, only?: string): Offer
     const source = fields(entry.source).source === "local" ? text(fields(entry.source).path) : text(entry.source);
     if (!source || /^[\w+]+:\/\/|^git@/.test(source)) return [];
     const places = [resolve(root, base, source), resolve(root, source)];
-    const folder = places.find((path) => isWithin(path, root) && statOf(path)?.isDirectory());
+    const folder = places.find((path) => isWithin(path, root) && tryStat(path)?.isDirectory());
     return { name: text(entry.name), source, folder: folder ?? resolve(root, source), present: !!folder, entry };
   });
 }
 
 /** The paths under `skills`, in a plugin's manifest or its entry in a marketplace. */
-export function skillPaths(fields: Fields | null | undefined): string[] {
+export function listSkillPaths(fields: Fields | null | undefined): string[] {
   return [fields?.skills, ...list(fields?.skills)].filter((path) => typeof path === "string");
 }
 
 /** The line on which a JSON string first occurs. */
-export function lineOf({ source }: Manifest, word: string): number {
+export function findManifestLine({ source }: PluginManifest, word: string): number {
   return source.slice(0, Math.max(source.indexOf(JSON.stringify(word)), 0)).split("\n").length;
 }

@@ -13,7 +13,7 @@ export type Severity = "error" | "warning" | "info";
 
 const SEVERITIES: readonly Severity[] = ["error", "warning", "info"];
 
-export const worstFirst = (a: { severity: Severity }, b: { severity: Severity }): number =>
+export const compareSeverity = (a: { severity: Severity }, b: { severity: Severity }): number =>
   SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity);
 
 export interface Finding {
@@ -62,7 +62,7 @@ export interface Collection {
 }
 
 /** A skill with the findings and predictions of the static rules. */
-export interface Examined extends FoundSkill {
+export interface ExaminedSkill extends FoundSkill {
   /** The name in its frontmatter, or else its folder's name. */
   name: string;
   /** The name in its frontmatter as it is written, even if no folder could have that name. */

@@ -1,10 +1,18 @@
 // Imitates a host's frontmatter parser from its traits, to find the description that the host takes from a SKILL.md.
 import type { ParserTraits } from "../hosts/listing-rules.ts";
 import { clip } from "../util/text.ts";
-import { type Document, entryOf, firstParagraph } from "./document.ts";
-import { comment, ENCODING, invalidYaml, missing, refusedName, typeOf, wrongType } from "./entry-faults.ts";
-import type { Fault } from "./findings.ts";
-import { meant } from "./frontmatter.ts";
+import { findEntry, findFirstParagraph, type SkillDocument } from "./document.ts";
+import {
+  describeInvalidYaml,
+  describeMissingKey,
+  describeRefusedName,
+  describeWrongType,
+  describeYamlComment,
+  ENCODING,
+  getValueType,
+} from "./entry-faults.ts";
+import type { RuleFault } from "./findings.ts";
+import { inferText } from "./frontmatter.ts";
 
 /** What one host's parser makes of a file. */
 export interface Parsed {
@@ -13,10 +21,10 @@ export interface Parsed {
   read: boolean;
   description: string | null;
   /** Why the result is not what the author meant. */
-  faults: Fault[];
+  faults: RuleFault[];
 }
 
-export function parseAs(parser: ParserTraits, document: Document): Parsed {
+export function parseAs(parser: ParserTraits, document: SkillDocument): Parsed {
   const unread = findObstacles(parser, document);
   if (unread.length > 0) {
     const dropped = parser.requires.length > 0 || (parser.otherEncodings === "dropped" && unread[0] === ENCODING);
@@ -28,37 +36,38 @@ export function parseAs(parser: ParserTraits, document: Document): Parsed {
   const { given, faults } = parseDescription(parser, document);
   const refusals = document.entries.flatMap((entry) => {
     const types = Object.hasOwn(parser.types, entry.key) ? parser.types[entry.key] : undefined;
-    const type = typeOf(entry);
-    return types && type && !types.includes(type) ? wrongType(entry, types) : [];
+    const type = getValueType(entry);
+    return types && type && !types.includes(type) ? describeWrongType(entry, types) : [];
   });
   if (!given && refusals.length === 0 && parser.requires.includes("description")) refusals.push(...faults);
-  const name = entryOf(document, "name");
-  if (parser.requires.includes("name") && !(name && meant(name))) refusals.push(missing("name", name));
-  if (name && meant(name) && parser.names?.test(meant(name)) === false) refusals.push(refusedName(name));
+  const name = findEntry(document, "name");
+  if (parser.requires.includes("name") && !(name && inferText(name))) refusals.push(describeMissingKey("name", name));
+  if (name && inferText(name) && parser.names?.test(inferText(name)) === false)
+    refusals.push(describeRefusedName(name));
   const description = given || findFallback(parser, document.body, document.body);
   return { dropped: refusals.length > 0, read: true, description, faults: refusals.length > 0 ? refusals : faults };
 }
 
 /** The description that the parser takes from a frontmatter that it can read. */
-function parseDescription(parser: ParserTraits, document: Document): { given: string; faults: Fault[] } {
-  const entry = entryOf(document, "description");
-  if (!entry || meant(entry) === "") return { given: "", faults: [missing("description", entry)] };
+function parseDescription(parser: ParserTraits, document: SkillDocument): { given: string; faults: RuleFault[] } {
+  const entry = findEntry(document, "description");
+  if (!entry || inferText(entry) === "") return { given: "", faults: [describeMissingKey("description", entry)] };
   const { value, fault, raw } = entry;
   if (value === undefined && fault && parser.firstLineOnly && raw.includes("\n"))
-    return { given: raw.replace(/\n.*/s, "").trim(), faults: [invalidYaml(entry)] };
+    return { given: raw.replace(/\n.*/s, "").trim(), faults: [describeInvalidYaml(entry)] };
   if (parser.fallback && typeof value === "object" && value)
-    return { given: "", faults: [wrongType(entry, ["string"])] };
-  const given = typeof value === "string" ? value.trim() : value === null ? "" : meant(entry);
-  if (given !== meant(entry)) return { given, faults: [comment(entry, given)] };
+    return { given: "", faults: [describeWrongType(entry, ["string"])] };
+  const given = typeof value === "string" ? value.trim() : value === null ? "" : inferText(entry);
+  if (given !== inferText(entry)) return { given, faults: [describeYamlComment(entry, given)] };
   return document.encoding === "legacy"
     ? { given: given.replace(/\P{ASCII}/gu, "\ufffd"), faults: [ENCODING] }
     : { given, faults: [] };
 }
 
 /** The faults that keep the parser from reading the frontmatter at all. */
-function findObstacles(parser: ParserTraits, { encoding, bom, banner, fences, entries }: Document): Fault[] {
+function findObstacles(parser: ParserTraits, { encoding, bom, banner, fences, entries }: SkillDocument): RuleFault[] {
   const { skips, forgives, otherEncodings } = parser;
-  const faults: Fault[] = [];
+  const faults: RuleFault[] = [];
   if (encoding === "utf-16" ? otherEncodings !== "decoded" : encoding === "legacy" && otherEncodings === "dropped")
     faults.push(ENCODING);
   if (fences === "none")
@@ -88,11 +97,11 @@ function findObstacles(parser: ParserTraits, { encoding, bom, banner, fences, en
       fix: blank ? "Make --- the first line." : "Move that text below the frontmatter.",
     });
   const broken = fences === "both" ? entries.filter(({ fault }) => fault && !forgives.includes(fault)) : [];
-  return [...faults, ...broken.slice(0, 10).map(invalidYaml)];
+  return [...faults, ...broken.slice(0, 10).map(describeInvalidYaml)];
 }
 
 function findFallback({ fallback }: ParserTraits, body: string, text: string): string | null {
-  if (fallback === "paragraph") return firstParagraph(body);
+  if (fallback === "paragraph") return findFirstParagraph(body);
   const line = fallback && /\S.*/.exec(text)?.[0];
   return line ? clip(line.replace(/^#+\s+/, ""), 100) : null;
 }

@@ -1,42 +1,42 @@
 // Works out in which folder a host finds a skill, or why it does not look where the skill lies.
 import { basename, dirname, join } from "node:path";
 import type { User } from "../hosts/host.ts";
-import { type KnownHost, namesOf, rootsFor } from "../hosts/known-hosts.ts";
+import { findSkillRoots, type KnownHost, listHostNames } from "../hosts/known-hosts.ts";
 import type { SkillTraits } from "../hosts/listing-rules.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
-import { statOf } from "./disk.ts";
-import { type Fault, note } from "./findings.ts";
-import type { Collection, Examined } from "./model.ts";
+import { tryStat } from "./disk.ts";
+import { addFinding, type RuleFault } from "./findings.ts";
+import type { Collection, ExaminedSkill } from "./model.ts";
 
-export interface Seat {
+export interface SkillLocation {
   /** Of two skills with the same name, the one with the lower rank wins. */
   rank: number;
   folder: string;
 }
 
-type Place = Examined["places"][number];
+type Place = ExaminedSkill["places"][number];
 
 /** Makes a function that says where one host finds a skill, or why it does not. */
-export function seating(
+export function makeLocator(
   { traits }: KnownHost,
   { installed }: Collection,
   user: User,
-): (skill: Examined) => Seat | Fault {
+): (skill: ExaminedSkill) => SkillLocation | RuleFault {
   if (!installed) return ({ path }) => ({ rank: 0, folder: basename(path) });
   const scopes = traits.clash.winner === "home" ? (["home", "project"] as const) : (["project", "home"] as const);
-  const read = rootsFor(traits, user);
+  const read = findSkillRoots(traits, user);
   const roots = scopes.flatMap((scope) => read[scope].map((path) => ({ scope, path })));
   const trusted = traits.trusts?.(user, installed.project) ?? true;
 
   return (skill) => {
-    let fault: Fault | null = null;
+    let fault: RuleFault | null = null;
     for (const [rank, root] of roots.entries()) {
       for (const place of skill.places.filter((place) => isUnder(place, root))) {
         const base = installed[root.scope];
         const obstacle =
           root.scope === "project" && !trusted
             ? UNTRUSTED
-            : depthFault(traits, join(base, root.path), join(base, place.path));
+            : findDepthFault(traits, join(base, root.path), join(base, place.path));
         if (!obstacle) return { rank, folder: basename(place.path) };
         fault ??= obstacle;
       }
@@ -46,17 +46,17 @@ export function seating(
 }
 
 /** Skills are linted as if freshly installed, but those in a project's own host folder are also used where they lie. */
-export function judgeInPlace(skills: readonly Examined[], root: string, hosts: readonly KnownHost[]): void {
+export function lintInPlace(skills: readonly ExaminedSkill[], root: string, hosts: readonly KnownHost[]): void {
   const readers = hosts.filter(({ traits }) => traits.roots.project.some((path) => root.endsWith(`/${path}`)));
   for (const skill of skills) {
-    const blind = readers.filter(({ traits }) => depthFault(traits, root, skill.path));
-    const fault = blind[0] && depthFault(blind[0].traits, root, skill.path);
-    if (fault) note(skill, { ...fault, severity: "warning" }, namesOf(blind));
+    const blind = readers.filter(({ traits }) => findDepthFault(traits, root, skill.path));
+    const fault = blind[0] && findDepthFault(blind[0].traits, root, skill.path);
+    if (fault) addFinding(skill, { ...fault, severity: "warning" }, listHostNames(blind));
   }
 }
 
 /** Whether any path to the skill lies in one of these folders of skills. */
-export function isInRoots({ places }: Pick<Examined, "places">, roots: SkillTraits["roots"]): boolean {
+export function isInRoots({ places }: Pick<ExaminedSkill, "places">, roots: SkillTraits["roots"]): boolean {
   return places.some((place) => roots[place.scope].some((path) => isUnder(place, { ...place, path })));
 }
 
@@ -64,14 +64,14 @@ const isUnder = (place: Place, root: Place): boolean =>
   place.scope === root.scope && `${place.path}/`.startsWith(`${root.path}/`);
 
 /** Why a host that looks in `root` does not get as far as `path`. */
-export function depthFault({ depth, plugins }: SkillTraits, root: string, path: string): Fault | null {
+export function findDepthFault({ depth, plugins }: SkillTraits, root: string, path: string): RuleFault | null {
   const between: string[] = [];
   for (let folder = dirname(path); folder.length > root.length; folder = dirname(folder)) between.push(folder);
   if (between.length === 0 || depth === "everywhere") return null;
   const [parent = "", plugin] = between;
-  const isPlugin = plugin && between.length === 2 && plugins?.manifests.some((file) => statOf(join(plugin, file)));
+  const isPlugin = plugin && between.length === 2 && plugins?.manifests.some((file) => tryStat(join(plugin, file)));
   if (isPlugin && plugins?.inRoots && basename(parent) === "skills") return null;
-  const outer = between.find((folder) => statOf(join(folder, SKILL_FILE)));
+  const outer = between.find((folder) => tryStat(join(folder, SKILL_FILE)));
   const fix = `Move or link ${basename(path)} directly into the folder of skills.`;
   if (outer) {
     const message = `The skill lies inside ${basename(outer)}, whose own ${SKILL_FILE} at the root ends the search.`;
@@ -81,13 +81,13 @@ export function depthFault({ depth, plugins }: SkillTraits, root: string, path: 
   return depth === "flat" ? { rule: "category-folder", message, fix } : null;
 }
 
-const UNTRUSTED: Fault = {
+const UNTRUSTED: RuleFault = {
   rule: "untrusted-project",
   message: "The project is not trusted, so its skills are ignored.",
   fix: "Start the host in the project once and trust the folder, or install the skill in your home.",
 };
 
-function describeUnreadFolder({ places }: Examined, roots: SkillTraits["roots"], home: string): Fault {
+function describeUnreadFolder({ places }: ExaminedSkill, roots: SkillTraits["roots"], home: string): RuleFault {
   const spelt = (scope: Place["scope"], path: string): string =>
     scope !== "home" ? path : path.startsWith("../") ? join(home, path) : `~/${path}`;
   const scope = places[0]?.scope ?? "home";

@@ -5,33 +5,33 @@ import type { PluginTraits } from "../hosts/listing-rules.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { text } from "../util/json.ts";
 import { isWithin } from "../util/paths.ts";
-import { realOf } from "./disk.ts";
-import { type Fault, lose } from "./findings.ts";
+import { tryRealPath } from "./disk.ts";
+import { markUnlisted, type RuleFault } from "./findings.ts";
 import {
-  lineOf,
-  type Manifest,
-  manifestOf,
-  marketplacesIn,
-  offersOf,
-  type Read,
-  readerOf,
-  skillPaths,
+  findManifest,
+  findManifestLine,
+  listOfferedPlugins,
+  listSkillPaths,
+  makeFileReader,
+  type PluginManifest,
+  type ReadFile,
+  readMarketplaces,
 } from "./marketplace.ts";
-import type { Examined, FoundPlugin } from "./model.ts";
-import { depthFault } from "./placement.ts";
+import type { ExaminedSkill, FoundPlugin } from "./model.ts";
+import { findDepthFault } from "./placement.ts";
 
 /** Whether the plugin is in a format that the host installs. */
-export function canInstall({ traits: { plugins } }: KnownHost, read: Read): boolean {
-  return plugins !== null && (!plugins.needsManifest || manifestOf(read, plugins.manifests) !== null);
+export function canInstall({ traits: { plugins } }: KnownHost, read: ReadFile): boolean {
+  return plugins !== null && (!plugins.needsManifest || findManifest(read, plugins.manifests) !== null);
 }
 
 /** Why a host refuses a whole plugin. Files are relative to the plugin. */
-export function manifestFaults({ manifests, refuses }: PluginTraits, read: Read): Fault[] {
-  const manifest = manifestOf(read, manifests);
+export function findManifestFaults({ manifests, refuses }: PluginTraits, read: ReadFile): RuleFault[] {
+  const manifest = findManifest(read, manifests);
   if (!manifest) return [];
   const { fields, path: file } = manifest;
   if (!fields) return [{ rule: "plugin-manifest", ...describeInvalidJson(manifest), file }];
-  const faults: Fault[] = [];
+  const faults: RuleFault[] = [];
   if (!text(fields.name))
     faults.push({
       rule: "plugin-manifest",
@@ -44,46 +44,51 @@ export function manifestFaults({ manifests, refuses }: PluginTraits, read: Read)
       rule: "plugin-author",
       message: "The manifest gives author as a string. The install reports success, but the plugin is never loaded.",
       file,
-      line: lineOf(manifest, "author"),
+      line: findManifestLine(manifest, "author"),
       fix: `Write "author": { "name": ${JSON.stringify(fields.author)} }.`,
     });
-  for (const path of refuses.includes("undotted-path") ? skillPaths(fields) : [])
+  for (const path of refuses.includes("undotted-path") ? listSkillPaths(fields) : [])
     if (!path.startsWith("./") && path !== ".")
       faults.push({
         rule: "plugin-skills-path",
         message: `The skills path "${path}" does not start with ./, so the install fails.`,
         file,
-        line: lineOf(manifest, "skills"),
+        line: findManifestLine(manifest, "skills"),
         fix: `Write "./${path.replace(/^[./]*\//, "")}", for a folder inside the plugin.`,
       });
   return faults;
 }
 
-export function judgePlugin(skills: readonly Examined[], plugin: FoundPlugin, host: KnownHost): void {
+export function lintPlugin(skills: readonly ExaminedSkill[], plugin: FoundPlugin, host: KnownHost): void {
   const { plugins } = host.traits;
   if (!plugins) return;
-  const read = readerOf(plugin.folder);
-  const faults = manifestFaults(plugins, read).map((one) => ({ ...one, file: join(plugin.folder, one.file ?? "") }));
-  const declared = [...skillPaths(manifestOf(read, plugins.manifests)?.fields), ...listEntryPaths(plugin)];
+  const read = makeFileReader(plugin.folder);
+  const faults = findManifestFaults(plugins, read).map((one) => ({
+    ...one,
+    file: join(plugin.folder, one.file ?? ""),
+  }));
+  const declared = [...listSkillPaths(findManifest(read, plugins.manifests)?.fields), ...listEntryPaths(plugin)];
   const roots = ["skills", ...declared].map((path) => resolve(plugin.folder, path));
   for (const skill of skills) {
     const misplaced = findLayoutFault(skill, plugin.folder, roots, host);
-    for (const fault of misplaced ? [...faults, misplaced] : faults) lose(skill, fault, [host.name]);
+    for (const fault of misplaced ? [...faults, misplaced] : faults) markUnlisted(skill, fault, [host.name]);
   }
 }
 
 function listEntryPaths({ name, marketplace }: FoundPlugin): string[] {
   if (!marketplace) return [];
-  const offers = marketplacesIn(marketplace.folder).flatMap((manifest) => offersOf(manifest, marketplace.folder, name));
-  return offers.flatMap(({ entry }) => skillPaths(entry));
+  const offers = readMarketplaces(marketplace.folder).flatMap((manifest) =>
+    listOfferedPlugins(manifest, marketplace.folder, name),
+  );
+  return offers.flatMap(({ entry }) => listSkillPaths(entry));
 }
 
 function findLayoutFault(
-  { path, name }: Examined,
+  { path, name }: ExaminedSkill,
   folder: string,
   roots: string[],
   { traits }: KnownHost,
-): Fault | null {
+): RuleFault | null {
   const move = `Move it to skills/${name}/`;
   const holding = roots.filter((root) => isWithin(path, root));
   if (holding.length === 0 && path === folder) {
@@ -95,30 +100,30 @@ function findLayoutFault(
     const message = `The skill is in ${where ? `${where}/` : "the plugin's own folder"}, but only skills/ and the manifest's skills paths are searched.`;
     return { rule: "plugin-layout", message, fix: `${move}, or add "skills": "./${where}" to the manifest.` };
   }
-  if (!traits.plugins?.followsLinks && !isWithin(realOf(path), realOf(folder))) {
+  if (!traits.plugins?.followsLinks && !isWithin(tryRealPath(path), tryRealPath(folder))) {
     const message =
       "The skill is reached through a symbolic link that leaves the plugin, and the install does not copy it.";
     const fix = "Put the skill itself in the plugin, or make the repository's root the plugin.";
     return { rule: "plugin-link", message, fix };
   }
-  const faults = holding.map((root) => depthFault(traits, root, path));
+  const faults = holding.map((root) => findDepthFault(traits, root, path));
   return faults.includes(null) ? null : (faults[0] ?? null);
 }
 
 /** Explains a marketplace's manifest, which `discoverSkills` returns in place of the skills that it cannot find. */
-export function marketplaceFault({ file, path }: Examined, root: string): Fault {
-  const manifest = marketplacesIn(root).find((found) => join(root, found.path) === file);
+export function describeMarketplaceFault({ file, path }: ExaminedSkill, root: string): RuleFault {
+  const manifest = readMarketplaces(root).find((found) => join(root, found.path) === file);
   if (!manifest?.fields) return { rule: "marketplace-manifest", ...describeInvalidJson(manifest) };
-  const source = offersOf(manifest, root).find(({ folder }) => folder === path)?.source ?? "";
+  const source = listOfferedPlugins(manifest, root).find(({ folder }) => folder === path)?.source ?? "";
   return {
     rule: "marketplace-manifest",
     message: `The source "${source}" is not a folder of the marketplace, so the plugin cannot be installed.`,
-    line: lineOf(manifest, source),
+    line: findManifestLine(manifest, source),
     fix: "Give the plugin's folder, counted from the marketplace's root and starting with ./.",
   };
 }
 
-function describeInvalidJson(manifest: Manifest | undefined): Omit<Fault, "rule"> {
+function describeInvalidJson(manifest: PluginManifest | undefined): Omit<RuleFault, "rule"> {
   const source = manifest?.source ?? "";
   let position = 0;
   try {

@@ -1,9 +1,9 @@
 // The rules for the files that a skill's body refers to: each must exist, and must still be there once it is installed.
 import { basename, dirname, join, normalize, relative } from "node:path";
 import { isWithin } from "../util/paths.ts";
-import { isLink, realOf, statOf } from "./disk.ts";
-import { type Fault, note } from "./findings.ts";
-import type { Collection, Examined } from "./model.ts";
+import { isLink, tryRealPath, tryStat } from "./disk.ts";
+import { addFinding, type RuleFault } from "./findings.ts";
+import type { Collection, ExaminedSkill } from "./model.ts";
 
 const LINK = /\]\(<?([^\s()<>]{1,300})>?(?: "[^"\n]{0,200}")?\)/g;
 const CODE = /`([^`\n]*)`/g;
@@ -22,7 +22,7 @@ interface Reference {
 }
 
 /** `files` are the paths in the skill's folder, relative to it. */
-export function judgeReferences(skill: Examined, files: readonly string[], collection: Collection): void {
+export function lintReferences(skill: ExaminedSkill, files: readonly string[], collection: Collection): void {
   const own = new Set(files);
   const references = new Map<string, Reference>();
   for (const reference of findReferences(skill))
@@ -31,11 +31,11 @@ export function judgeReferences(skill: Examined, files: readonly string[], colle
     .slice(0, 200)
     .flatMap((item) => findReferenceFault(item, skill, own, collection) ?? []);
   if (collection.installed && !own.has("metadata.json")) faults.push(...findDroppedFile(skill));
-  for (const fault of faults.slice(0, MOST_FINDINGS)) note(skill, fault);
+  for (const fault of faults.slice(0, MOST_FINDINGS)) addFinding(skill, fault);
 }
 
 /** A bare file name is too weak a sign of a reference, except for the one name that an installer is known to drop. */
-function findDroppedFile({ body, bodyLine }: Examined): Fault[] {
+function findDroppedFile({ body, bodyLine }: ExaminedSkill): RuleFault[] {
   const index = (body ?? "").split("\n").findIndex((line) => /\b(read|see|load|open) `?metadata\.json/i.test(line));
   const message =
     "The body refers to metadata.json, which does not exist: npx skills (1.5.18) leaves out files of that name.";
@@ -43,7 +43,7 @@ function findDroppedFile({ body, bodyLine }: Examined): Fault[] {
   return index < 0 ? [] : [{ rule: "missing-reference", message, line: bodyLine + index, fix }];
 }
 
-function findReferences({ body, bodyLine }: Examined): Reference[] {
+function findReferences({ body, bodyLine }: ExaminedSkill): Reference[] {
   const found: Reference[] = [];
   let fence = "";
   for (const [index, text] of (body ?? "").split("\n").entries()) {
@@ -74,7 +74,7 @@ function parseLinkTarget(target: string): string | null {
 /** Whether the file belongs to another skill, which the body names within a few lines. */
 function belongsToOtherSkill(
   path: string,
-  { body, bodyLine }: Examined,
+  { body, bodyLine }: ExaminedSkill,
   line: number,
   { skills }: Collection,
 ): boolean {
@@ -82,22 +82,22 @@ function belongsToOtherSkill(
     .split("\n")
     .slice(Math.max(0, line - bodyLine - 3), line - bodyLine + 2)
     .join("\n");
-  return skills.some((other) => near.includes(basename(other.path)) && statOf(join(other.path, path)));
+  return skills.some((other) => near.includes(basename(other.path)) && tryStat(join(other.path, path)));
 }
 
 function findReferenceFault(
   { path, line, linked }: Reference,
-  skill: Examined,
+  skill: ExaminedSkill,
   own: Set<string>,
   collection: Collection,
-): Fault | null {
+): RuleFault | null {
   const leaves = path.startsWith("../");
-  const target = join(leaves ? realOf(skill.path) : skill.path, path);
-  if (!statOf(target)) {
+  const target = join(leaves ? tryRealPath(skill.path) : skill.path, path);
+  if (!tryStat(target)) {
     const folder = path.split("/")[0] ?? "";
     if (!linked && !(own.has(folder) || folder === "references")) return null;
     // The agent works in the project, so it also finds a path that is relative to the project.
-    if (!linked && statOf(join(collection.root, path))) return null;
+    if (!linked && tryStat(join(collection.root, path))) return null;
     if (!linked && belongsToOtherSkill(path, skill, line, collection)) return null;
     const spelt = [...own].find((file) => file.toLowerCase() === path.toLowerCase());
     return {
@@ -107,18 +107,18 @@ function findReferenceFault(
       fix: spelt ? `Spell it ${spelt}.` : "Add the file to the skill, or correct the path.",
     };
   }
-  if (!leaves || isWithin(target, realOf(skill.path))) return null;
+  if (!leaves || isWithin(target, tryRealPath(skill.path))) return null;
   const fix = "Move the file into the skill's folder.";
   if (collection.installed) {
     const { installed } = collection;
     const ways = skill.places.map(({ scope, path }) => join(installed[scope], path));
-    const way = ways.find((place) => isLink(place) && !statOf(join(place, path)));
+    const way = ways.find((place) => isLink(place) && !tryStat(join(place, path)));
     const message = `The body refers to ${path}, outside the skill, which is not there when counted from the link ${way}.`;
     return way ? { rule: "outside-reference", message, line, fix } : null;
   }
-  if (collection.plugin && isWithin(target, realOf(collection.plugin.folder))) return null;
+  if (collection.plugin && isWithin(target, tryRealPath(collection.plugin.folder))) return null;
   // Skills that ship together are installed side by side.
-  const sibling = join(dirname(skill.path), relative(dirname(realOf(skill.path)), target).split("/")[0] ?? "");
+  const sibling = join(dirname(skill.path), relative(dirname(tryRealPath(skill.path)), target).split("/")[0] ?? "");
   if (!collection.plugin && collection.skills.some((other) => other.path === sibling)) return null;
   const message = `The body refers to ${path}, outside the ${collection.plugin ? "plugin" : "skill"}. That breaks once only its folder is installed, by a copy or through a link.`;
   return { rule: "outside-reference", message, line, fix };

@@ -1,5 +1,5 @@
 // The table of static rules: each one's id, its highest severity, the hosts that it can affect, and a summary.
-import { knownHosts, namesOf } from "../hosts/known-hosts.ts";
+import { listHostNames, listKnownHosts } from "../hosts/known-hosts.ts";
 import type { SkillTraits } from "../hosts/listing-rules.ts";
 import type { Severity } from "./model.ts";
 
@@ -93,7 +93,7 @@ const TABLE = {
 
 export type RuleId = keyof typeof TABLE;
 
-export interface Rule {
+export interface LintRule {
   id: string;
   /** The rule's highest severity. An error becomes a warning if no host is affected. */
   severity: Severity;
@@ -102,15 +102,15 @@ export interface Rule {
   readonly hosts: string[];
 }
 
-export const RULES: readonly Rule[] = Object.entries(TABLE).map(([id, [severity, affects, summary]]) => ({
+export const RULES: readonly LintRule[] = Object.entries(TABLE).map(([id, [severity, affects, summary]]) => ({
   id,
   severity,
   summary,
   get hosts(): string[] {
-    return namesOf(knownHosts(), affects);
+    return listHostNames(listKnownHosts(), affects);
   },
 }));
 
-export function severityOf(rule: RuleId): Severity {
+export function getSeverity(rule: RuleId): Severity {
   return TABLE[rule][0];
 }

@@ -1,56 +1,61 @@
 // The rules about other copies of a skill: a host's cached copy of a plugin, and a skill of the same name in the home.
 import { join, relative } from "node:path";
 import type { User } from "../hosts/host.ts";
-import { everyHosts, type KnownHost, rootsFor } from "../hosts/known-hosts.ts";
+import { findSkillRoots, type KnownHost, listHostPaths } from "../hosts/known-hosts.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { git } from "../snapshot/git.ts";
 import { decodeText } from "../util/encoding.ts";
 import { text } from "../util/json.ts";
-import { checkoutOf } from "../util/paths.ts";
-import { bytesOf, entriesOf, realOf, textOf } from "./disk.ts";
-import { descriptionOf, parseDocument } from "./document.ts";
-import { isListed, note } from "./findings.ts";
-import { lineOf, manifestOf, readerOf } from "./marketplace.ts";
-import type { Collection, Examined, FoundPlugin } from "./model.ts";
+import { findCheckout } from "../util/paths.ts";
+import { readSmallFile, readSmallText, tryReadFolder, tryRealPath } from "./disk.ts";
+import { parseDocument, readDescription } from "./document.ts";
+import { addFinding, isListed } from "./findings.ts";
+import { findManifest, findManifestLine, makeFileReader } from "./marketplace.ts";
+import type { Collection, ExaminedSkill, FoundPlugin } from "./model.ts";
 
 /** Some hosts keep their copy of a plugin until its version changes, so an edit alone reaches none of their users. */
-export function judgeVersion(skills: readonly Examined[], plugin: FoundPlugin, host: KnownHost, user: User): void {
+export function lintPluginVersion(
+  skills: readonly ExaminedSkill[],
+  plugin: FoundPlugin,
+  host: KnownHost,
+  user: User,
+): void {
   const { cache, manifests = [] } = host.traits.plugins ?? {};
-  const manifest = manifestOf(readerOf(plugin.folder), manifests);
+  const manifest = findManifest(makeFileReader(plugin.folder), manifests);
   const version = text(manifest?.fields?.version);
   // If the manifest has no version, each commit counts as a new one.
   if (!cache || !manifest || !version || !plugin.marketplace) return;
   const copy = cache(user, { marketplace: plugin.marketplace.name, name: plugin.name, version });
   const changed = listChangedSinceVersion(plugin.folder, manifest.path);
-  const [file, line] = [join(plugin.folder, manifest.path), lineOf(manifest, "version")];
+  const [file, line] = [join(plugin.folder, manifest.path), findManifestLine(manifest, "version")];
   const fix = "Raise the version, or remove it so that each commit counts as one.";
   for (const skill of skills.filter(({ predictions }) => isListed(predictions[host.name]))) {
-    const kept = bytesOf(join(copy, relative(plugin.folder, skill.file)));
-    const present = kept && bytesOf(skill.file);
+    const kept = readSmallFile(join(copy, relative(plugin.folder, skill.file)));
+    const present = kept && readSmallFile(skill.file);
     const folder = relative(plugin.folder, skill.path);
     if (kept && present && decodeText(kept) !== decodeText(present)) {
       const message = `${skill.name} has changed but the version is still ${version}, so the model gets the old copy in ${copy}.`;
-      skill.predictions[host.name] = { status: "shadowed", description: descriptionOf(parseDocument(kept)) };
+      skill.predictions[host.name] = { status: "shadowed", description: readDescription(parseDocument(kept)) };
       // No fresh install can confirm this, so it is not a finding about the listing.
-      note(skill, { rule: "plugin-version", file, line, message, fix }, [host.name]);
+      addFinding(skill, { rule: "plugin-version", file, line, message, fix }, [host.name]);
     } else if (
       changed.some((path) => (folder ? path.startsWith(`${folder}/`) : path === relative(skill.path, skill.file)))
     ) {
       const message = `Skills have changed since the version became ${version}, so whoever has installed it keeps the old copy.`;
-      note(skill, { rule: "plugin-version", file, line, message, fix, severity: "warning" }, [host.name]);
+      addFinding(skill, { rule: "plugin-version", file, line, message, fix, severity: "warning" }, [host.name]);
     }
   }
 }
 
 /** The plugin's files that have changed in commits after the one that last set its version. */
 function listChangedSinceVersion(folder: string, manifest: string): string[] {
-  if (!checkoutOf(folder)) return [];
+  if (!findCheckout(folder)) return [];
   const search = ["-1", "--format=%H", "--no-patch", '-G"version"', "--no-textconv"];
   const [commit] = readHistory(folder, "log", ...search, "--", manifest);
   if (!commit) return [];
-  const version = (source: string | null): string => text(manifestOf(() => source, [manifest])?.fields?.version);
+  const version = (source: string | null): string => text(findManifest(() => source, [manifest])?.fields?.version);
   const committed = readHistory(folder, "cat-file", "blob", `HEAD:./${manifest}`).join("");
-  if (version(committed) !== version(textOf(join(folder, manifest)))) return [];
+  if (version(committed) !== version(readSmallText(join(folder, manifest)))) return [];
   return readHistory(folder, "diff-tree", "-r", "-z", "--name-only", "--relative", commit.trim(), "HEAD");
 }
 
@@ -68,16 +73,19 @@ function readHistory(folder: string, ...args: string[]): string[] {
 }
 
 /** Installers overwrite a skill of the same name, and keep no copy of it. */
-export function judgeTakenNames(skills: readonly Examined[], { plugin, installed }: Collection, user: User): void {
+export function lintTakenNames(skills: readonly ExaminedSkill[], { plugin, installed }: Collection, user: User): void {
   if (plugin || installed) return;
-  const roots = everyHosts((traits) => rootsFor(traits, user).home).map((root) => join(user.home, root));
-  const taken = new Map(roots.flatMap((root) => entriesOf(root).map(({ name }) => [name, join(root, name)] as const)));
+  const roots = listHostPaths((traits) => findSkillRoots(traits, user).home).map((root) => join(user.home, root));
+  const taken = new Map(
+    roots.flatMap((root) => tryReadFolder(root).map(({ name }) => [name, join(root, name)] as const)),
+  );
   for (const skill of skills) {
     const other = taken.get(skill.name);
-    const bytes = other && realOf(other) !== realOf(skill.path) ? bytesOf(join(other, SKILL_FILE)) : null;
-    if (!bytes || descriptionOf(parseDocument(bytes)) === skill.description) continue;
+    const bytes =
+      other && tryRealPath(other) !== tryRealPath(skill.path) ? readSmallFile(join(other, SKILL_FILE)) : null;
+    if (!bytes || readDescription(parseDocument(bytes)) === skill.description) continue;
     const message = `${other} has the same name and another description. Installing either one overwrites the other, with all its files.`;
     const fix = "Unless that is an older copy of this skill, rename one of them.";
-    note(skill, { rule: "name-taken", message, fix });
+    addFinding(skill, { rule: "name-taken", message, fix });
   }
 }

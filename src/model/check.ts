@@ -41,6 +41,6 @@ export type Condition =
 export type Check = Condition & { name: string; dimension: Dimension };
 
 /** Lists the conditions, at any depth, that combine no others. */
-export function leavesOf(conditions: readonly Condition[]): (LeafCondition | NamedCondition)[] {
-  return conditions.flatMap((condition) => ("of" in condition ? leavesOf(condition.of) : condition));
+export function listLeaves(conditions: readonly Condition[]): (LeafCondition | NamedCondition)[] {
+  return conditions.flatMap((condition) => ("of" in condition ? listLeaves(condition.of) : condition));
 }

@@ -37,7 +37,7 @@ export interface Job extends Equipment {
 }
 
 /** Builds a job that runs the named host against the stand-in, with default settings and no skills or files. */
-export function emptyJob(name: string): Job {
+export function buildEmptyJob(name: string): Job {
   return {
     host: {
       name,
@@ -76,13 +76,13 @@ export function emptyJob(name: string): Job {
 }
 
 /** Lists the environment variables that a job refers to as `${NAME}`. */
-export function variablesOf({ env, mcp }: Job): string[] {
+export function listJobVariables({ env, mcp }: Job): string[] {
   const names = [...JSON.stringify([env, mcp]).matchAll(/\$\{(\w+)/g)].map(([, name]) => name);
   return distinct(names).filter((name) => name !== "CLAUDE_PROJECT_DIR");
 }
 
 /** Lists the snapshots that an attempt reads. Hidden tests are not among them. */
-export function inputsOf({ workspace, scripts, skills, plugins, subject, ambient }: Job): string[] {
+export function listJobInputs({ workspace, scripts, skills, plugins, subject, ambient }: Job): string[] {
   const named = [...skills, ...plugins, subject, ...(ambient?.skills ?? [])];
   return distinct([...workspace, ...scripts, ...named.map((one) => one?.input)]);
 }
@@ -98,17 +98,17 @@ export interface Places {
  * Why an attempt ended. With `exit` the host exited by itself. Otherwise we ended it: `settled` is an early stop,
  * `fault` a provider's error not worth waiting out, `limit` too much output, and `harness` a failure of our own.
  */
-export type Ending = "exit" | "settled" | "timeout" | "fault" | "limit" | "interrupted" | "harness";
+export type AttemptEnding = "exit" | "settled" | "timeout" | "fault" | "limit" | "interrupted" | "harness";
 
 /** How an attempt went, as seen from outside the host. It is stored as `attempt.json` in the evidence. */
-export interface Outcome {
+export interface AttemptOutcome {
   format: number;
   host_version: string;
   sandbox: string | null;
   places: Places;
   started: string;
   seconds: number;
-  ending: Ending;
+  ending: AttemptEnding;
   /** What went wrong, for `limit` and `harness`. */
   detail: string | null;
   exit_code: number | null;
@@ -118,10 +118,10 @@ export interface Outcome {
 }
 
 /** The part of an outcome that comes from watching the host's process. */
-export type HostExit = Omit<Outcome, "format" | "host_version" | "sandbox" | "places">;
+export type HostExit = Omit<AttemptOutcome, "format" | "host_version" | "sandbox" | "places">;
 
 /** A file or folder of the kind that installing packages or running a project's tools changes. */
-export interface Prepared {
+export interface PreparedPath {
   path: string;
   /**
    * A `left-behind` path is new, and counts as an edit only if the agent typed its content. A `regenerated` one is a
@@ -140,7 +140,7 @@ export interface Look {
   /** The first few paths that differ. */
   changed: string[];
   /** Paths that differ too, but that count as edits only if the agent wrote them directly. */
-  prepared?: Prepared[];
+  prepared?: PreparedPath[];
   /** In the final look, the worktrees that any look found inside the workspace. Their files count as its own. */
   worktrees?: string[];
   /** Whether the look was taken after the host had ended. The others are taken from the edit hook. */

@@ -1,6 +1,6 @@
 // A record is the scored summary of one run. Reports and statistics are computed from records.
 import { InputError } from "../util/errors.ts";
-import { count, hashOf } from "../util/json.ts";
+import { count, hashJson } from "../util/json.ts";
 import { shortPath } from "../util/paths.ts";
 import type { Dimension } from "./check.ts";
 
@@ -156,7 +156,7 @@ export interface RunRecord {
 
 /** A run's id. `key` is its cell's key, which is a hash of everything that the agent is given. */
 export function runId(key: string, repeat: number): string {
-  return hashOf([key, repeat]);
+  return hashJson([key, repeat]);
 }
 
 /** Formats the name by which users refer to a run: `case.arm.host.N`. */

@@ -41,7 +41,7 @@ export interface Registration extends Registered {
 }
 
 /** Names a comparison or gate as a subject. The name spells out every term, so changing one changes the name. */
-export function subjectOf(asked: Hypothesis | Gate): string {
+export function formatSubjectName(asked: Hypothesis | Gate): string {
   const listed = (key: "cases" | "tags" | "hosts"): string | null =>
     asked[key] && `${key} ${asked[key].toSorted().join(" ")}`;
   const isGate = "rule" in asked;

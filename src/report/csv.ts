@@ -1,9 +1,9 @@
 // Renders a summary as CSV, with a row for each cell. `skilltrial compare` can read it back.
-import { registrationState } from "../analysis/registration.ts";
+import { formatRegistration } from "../analysis/registration.ts";
 import type { Summary } from "../analysis/summary.ts";
 import { VERDICTS } from "../model/record.ts";
-import { csvText } from "../util/csv.ts";
-import { printable } from "../util/text.ts";
+import { formatCsv } from "../util/csv.ts";
+import { escapeControls } from "../util/text.ts";
 
 export function renderCsv({ cells, rehearsal, registration }: Summary): string {
   const columns = [
@@ -20,10 +20,10 @@ export function renderCsv({ cells, rehearsal, registration }: Summary): string {
     "undecided",
   ] as const;
   const rows = cells.map((cell) => [
-    ...columns.map((name) => (typeof cell[name] === "string" ? printable(cell[name]) : cell[name])),
+    ...columns.map((name) => (typeof cell[name] === "string" ? escapeControls(cell[name]) : cell[name])),
     ...VERDICTS.map((verdict) => cell.verdicts[verdict]),
     String(rehearsal),
-    registrationState(registration),
+    formatRegistration(registration),
   ]);
-  return csvText([[...columns, ...VERDICTS, "rehearsal", "registration"], ...rows]);
+  return formatCsv([[...columns, ...VERDICTS, "rehearsal", "registration"], ...rows]);
 }

@@ -1,10 +1,10 @@
 // Renders a summary as JUnit XML: a suite for the gates, and one for each arm and host with a test for each case.
-import { plannedText } from "../analysis/registration.ts";
+import { formatPlanned } from "../analysis/registration.ts";
 import type { CellSummary } from "../analysis/rows.ts";
 import type { Summary } from "../analysis/summary.ts";
 import { VERDICTS } from "../model/record.ts";
 import { groupBy } from "../util/lists.ts";
-import { printable } from "../util/text.ts";
+import { escapeControls } from "../util/text.ts";
 import { REHEARSAL } from "./sections/lead.ts";
 import { isWanted, listShortfalls } from "./sections/triggers.ts";
 
@@ -52,7 +52,7 @@ export function renderJunit(summary: Summary): string {
 const OUTCOMES = { passed: null, failed: "failure", inconclusive: "failure", incomplete: "error" } as const;
 
 function buildGateTest({ title, host, state, detail, planned }: Summary["gates"][number]): TestCase {
-  const message = `${state}${planned === null ? "" : ` (${plannedText({ planned })})`}: ${detail}`;
+  const message = `${state}${planned === null ? "" : ` (${formatPlanned({ planned })})`}: ${detail}`;
   return { suite: "gates", name: host ? `${title} on ${host}` : title, outcome: OUTCOMES[state], message };
 }
 
@@ -81,7 +81,7 @@ function formatAttributes(values: Readonly<Record<string, string | number>>): st
 
 /** XML has no way to hold most control characters, or half of a surrogate pair. */
 function escapeXml(text: string): string {
-  return printable(text)
+  return escapeControls(text)
     .replace(/[\p{Cs}\ufffe\uffff]/gu, "\ufffd")
     .replace(/[&<>"\n]/g, (char) => `&#${char.charCodeAt(0)};`);
 }

@@ -1,22 +1,24 @@
 // Renders a summary as Markdown that fits in a comment on a pull request.
 import type { Summary } from "../analysis/summary.ts";
-import { printable } from "../util/text.ts";
-import { errorLines, sectionsOf } from "./sections/index.ts";
-import { heading, REHEARSAL } from "./sections/lead.ts";
-import { type Cell, type Section, textOf } from "./sections/section.ts";
+import { escapeControls } from "../util/text.ts";
+import { buildSections, describeErrors } from "./sections/index.ts";
+import { buildHeading, REHEARSAL } from "./sections/lead.ts";
+import { getCellText, type Section, type TableCell } from "./sections/section.ts";
 
 /** GitHub refuses a comment of over 65,536 characters. */
 const MOST_CHARACTERS = 60_000;
 
 export function renderMarkdown(summary: Summary): string {
-  const { title, scope, moment } = heading(summary);
-  const { lead, details } = sectionsOf(summary);
+  const { title, scope, moment } = buildHeading(summary);
+  const { lead, details } = buildSections(summary);
   const opening = [
-    `## ${escaped(title)}${summary.complete ? "" : " (incomplete)"}`,
+    `## ${escapeMarkdown(title)}${summary.complete ? "" : " (incomplete)"}`,
     ...(summary.rehearsal ? [`> **${REHEARSAL}**`] : []),
-    escaped(`${scope}. ${moment ?? ""}`),
+    escapeMarkdown(`${scope}. ${moment ?? ""}`),
   ];
-  const warnings = [...errorLines(summary), ...summary.notes].slice(0, 40).map((line) => `> ${escaped(line)}`);
+  const warnings = [...describeErrors(summary), ...summary.notes]
+    .slice(0, 40)
+    .map((line) => `> ${escapeMarkdown(line)}`);
   const folded = details.map(
     (one) => `<details><summary>${one.title}</summary>\n\n${renderSection(one)}\n\n</details>`,
   );
@@ -26,7 +28,7 @@ export function renderMarkdown(summary: Summary): string {
     room -= block.length;
     return [block];
   };
-  const tables = lead.map((one) => `### ${escaped(one.title)}\n\n${renderSection(one)}`).flatMap(keepIfFits);
+  const tables = lead.map((one) => `### ${escapeMarkdown(one.title)}\n\n${renderSection(one)}`).flatMap(keepIfFits);
   return `${[...opening, ...tables, ...warnings, ...folded.flatMap(keepIfFits)].join("\n\n")}\n`;
 }
 
@@ -35,17 +37,17 @@ function renderSection({ headings, rows, right, lines, legend }: Section): strin
   const names = headings ?? (rows[0] ?? []).map(() => "");
   const rule = names.map((_, column) => (right.includes(column) ? "---:" : "---"));
   return [
-    [row(names.map(escaped)), row(rule), ...rows.map((cells) => row(cells.map(escaped)))].join("\n"),
-    lines.map((line) => `- ${escaped(line)}`).join("\n"),
-    legend.length > 0 ? `<sub>${escaped(legend.join(" "))}</sub>` : "",
+    [row(names.map(escapeMarkdown)), row(rule), ...rows.map((cells) => row(cells.map(escapeMarkdown)))].join("\n"),
+    lines.map((line) => `- ${escapeMarkdown(line)}`).join("\n"),
+    legend.length > 0 ? `<sub>${escapeMarkdown(legend.join(" "))}</sub>` : "",
   ]
     .filter(Boolean)
     .join("\n\n");
 }
 
 /** Escapes text so that it cannot become markup, a link, an image, a mention or a reference. */
-export function escaped(cell: Cell): string {
-  const parts = printable(textOf(cell).replace(/\s+/g, " ").trim()).split(OWN_COMMAND);
+export function escapeMarkdown(cell: TableCell): string {
+  const parts = escapeControls(getCellText(cell).replace(/\s+/g, " ").trim()).split(OWN_COMMAND);
   return parts.map((part, index) => (index % 2 === 1 ? part : escapeLiteral(part))).join("");
 }
 

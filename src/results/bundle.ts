@@ -4,17 +4,17 @@ import { join } from "node:path";
 import { formatRunName, type RunRecord, refuseNewer, runId } from "../model/record.ts";
 import { decodeText } from "../util/encoding.ts";
 import { InputError, type Problem } from "../util/errors.ts";
-import { count, fields, hashOf, isFields, parseJson } from "../util/json.ts";
+import { count, fields, hashJson, isFields, parseJson } from "../util/json.ts";
 import { shortPath } from "../util/paths.ts";
-import { plural, some } from "../util/text.ts";
+import { joinSome, plural } from "../util/text.ts";
 import { MANIFEST, type Manifest, RECORDS } from "./manifest.ts";
 
 export const BUNDLE_FORMAT = 1;
 /** The version of the rules by which comparisons and gates follow from records. */
-export const ANALYSIS = 2;
+export const ANALYSIS_VERSION = 2;
 export const BUNDLE_KIND = "skilltrial-bundle";
-export const INDEX = "bundle.json";
-export const SUMS = "SHA256SUMS";
+export const BUNDLE_INDEX = "bundle.json";
+export const BUNDLE_SUMS = "SHA256SUMS";
 
 /** The contents of bundle.json. */
 export interface BundleIndex {
@@ -48,17 +48,17 @@ interface Bundle {
 }
 
 /** Returns null unless the path is a plain file, since a link in a stranger's bundle may lead anywhere. */
-export function bundleText(folder: string, path: string): string | null {
+export function readBundleText(folder: string, path: string): string | null {
   const file = join(folder, path);
   return existsSync(file) && lstatSync(file).isFile() ? decodeText(readFileSync(file)) : null;
 }
 
-const readJson = (folder: string, path: string) => fields(parseJson(bundleText(folder, path) ?? ""));
+const readJson = (folder: string, path: string) => fields(parseJson(readBundleText(folder, path) ?? ""));
 
 /** A bundle that has lost its index still counts, or it would be read as a results folder with no runs. */
 export function isBundle(folder: string): boolean {
   const has = (name: string): boolean => existsSync(join(folder, name));
-  return readJson(folder, INDEX).kind === BUNDLE_KIND || (has(RECORDS) && has("tables") && !has("runs"));
+  return readJson(folder, BUNDLE_INDEX).kind === BUNDLE_KIND || (has(RECORDS) && has("tables") && !has("runs"));
 }
 
 /** Guards the commands that need evidence or write to a results folder. */
@@ -78,18 +78,18 @@ export function readBundle(folder: string): Bundle {
     faults.push({ place, message: "is missing or damaged." });
     return null;
   };
-  const index = readIndex(folder) ?? noteUnreadable(INDEX);
+  const index = readIndex(folder) ?? noteUnreadable(BUNDLE_INDEX);
   const stored = readJson(folder, MANIFEST);
   const manifest = Array.isArray(stored.cells) ? (stored as unknown as Manifest) : noteUnreadable(MANIFEST);
-  const lines = bundleText(folder, RECORDS) ?? noteUnreadable(RECORDS);
+  const lines = readBundleText(folder, RECORDS) ?? noteUnreadable(RECORDS);
   if (!index || !manifest || lines === null) return { index, manifest, records: [], faults };
-  if (hashOf(manifest) !== index.trial)
+  if (hashJson(manifest) !== index.trial)
     faults.push({ place: MANIFEST, message: "is not the trial that was exported." });
   return { index, manifest, records: parseRecords(lines, index, manifest, faults), faults };
 }
 
 function readIndex(folder: string): BundleIndex | null {
-  const index = readJson(folder, INDEX);
+  const index = readJson(folder, BUNDLE_INDEX);
   const format = count(index.format);
   refuseNewer(folder, format, BUNDLE_FORMAT);
   const isWhole = format !== null && isFields(index.records) && typeof index.skilltrial === "string";
@@ -110,7 +110,7 @@ function parseRecords(lines: string, index: BundleIndex, { cells }: Manifest, fa
     records.set(run.id, run);
     if (!cell || run.repeat > cell.repeats || run.id !== runId(cell.key, run.repeat))
       return `${name} is not a run of this trial.`;
-    return index.records[run.id] === hashOf(run) ? null : `${name} is not the record that was exported.`;
+    return index.records[run.id] === hashJson(run) ? null : `${name} is not the record that was exported.`;
   };
   for (const [at, line] of lines.split("\n").entries()) {
     const message = line.trim() && addRecord(line);
@@ -121,7 +121,7 @@ function parseRecords(lines: string, index: BundleIndex, { cells }: Manifest, fa
   if (lost.length > 0)
     faults.push({
       place: RECORDS,
-      message: `lacks ${lost.length} of ${plural(exported.length, "record")}: ${some(lost)}.`,
+      message: `lacks ${lost.length} of ${plural(exported.length, "record")}: ${joinSome(lost)}.`,
     });
   return [...records.values()];
 }

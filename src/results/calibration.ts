@@ -1,8 +1,8 @@
 // The stored form of a calibration, which says how well one judge agreed with people's labels on one question.
-import { type ConditionOf, leavesOf } from "../model/check.ts";
+import { type ConditionOf, listLeaves } from "../model/check.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
 import type { Rate, Tally } from "../stats/rate.ts";
-import { hashOf } from "../util/json.ts";
+import { hashJson } from "../util/json.ts";
 
 export interface Calibration extends Pick<HostEntry, "host" | "model" | "effort">, Omit<ConditionOf<"judge">, "kind"> {
   /** When the calibration ended. */
@@ -24,19 +24,19 @@ export interface Calibration extends Pick<HostEntry, "host" | "model" | "effort"
 
 type Subject = Pick<Calibration, "host" | "model" | "effort" | "question">;
 
-const hashSubject = ({ host, model, effort, question }: Subject): string => hashOf([host, model, effort, question]);
+const hashSubject = ({ host, model, effort, question }: Subject): string => hashJson([host, model, effort, question]);
 
-export function calibrationOf(subject: Subject, all: readonly Calibration[]): Calibration | null {
+export function findCalibration(subject: Subject, all: readonly Calibration[]): Calibration | null {
   return all.find((one) => hashSubject(one) === hashSubject(subject)) ?? null;
 }
 
 /** Keeps the newest calibration of each judge and question. */
-export function newest(all: readonly Calibration[]): Calibration[] {
+export function keepNewest(all: readonly Calibration[]): Calibration[] {
   return [...new Map(all.toSorted((a, b) => (a.at < b.at ? -1 : 1)).map((one) => [hashSubject(one), one])).values()];
 }
 
 /** Lists the trial's `judge` checks. A stored trial may be too old to have `checks` or `observe`. */
-export function judgeConditions({ cases, observe = [] }: Pick<Trial, "cases" | "observe">): ConditionOf<"judge">[] {
-  const leaves = [...cases.map(({ checks = [] }) => checks), observe].flatMap((conditions) => leavesOf(conditions));
+export function listJudgeConditions({ cases, observe = [] }: Pick<Trial, "cases" | "observe">): ConditionOf<"judge">[] {
+  const leaves = [...cases.map(({ checks = [] }) => checks), observe].flatMap((conditions) => listLeaves(conditions));
   return leaves.filter((leaf) => leaf.kind === "judge");
 }

@@ -1,13 +1,13 @@
 // Makes results folders, and finds the newest when none is named.
 import { accessSync, constants, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { makeIgnoredFolder } from "../util/atomic-write.ts";
 import { BlockedError, errorCode, InputError } from "../util/errors.ts";
-import { makeIgnoredFolder } from "../util/write-whole.ts";
 import { MANIFEST } from "./manifest.ts";
 
 export const DEFAULT_FOLDER = ".skilltrial";
 
-export function newFolder(): string {
+export function makeResultsFolder(): string {
   makeWritable(DEFAULT_FOLDER, () => makeIgnoredFolder(DEFAULT_FOLDER));
   const time = new Date().toISOString().slice(0, 19).replaceAll(":", "-");
   for (let n = 1; ; n++) {
@@ -42,7 +42,7 @@ function makeWritable(folder: string, make: () => void): void {
   }
 }
 
-export function newestFolder(): string {
+export function findNewestFolder(): string {
   const names = existsSync(DEFAULT_FOLDER) ? readdirSync(DEFAULT_FOLDER).sort() : [];
   const newest = names.findLast((name) => existsSync(join(DEFAULT_FOLDER, name, MANIFEST)));
   if (newest) return join(DEFAULT_FOLDER, newest);

@@ -1,8 +1,8 @@
 // Finds the record of a run from what a person calls it: its id, or `case.arm.host.N`.
 import { formatRunName, type RunRecord, runId } from "../model/record.ts";
 import { groupByValue } from "../util/lists.ts";
-import { suggestion } from "../util/suggest.ts";
-import { clip, some } from "../util/text.ts";
+import { suggestName } from "../util/suggest.ts";
+import { clip, joinSome } from "../util/text.ts";
 import type { Results } from "./read.ts";
 
 const MOST_CANDIDATES = 500;
@@ -11,7 +11,7 @@ const MOST_CANDIDATES = 500;
  * Returns a function that gives a run's record, or says why there is none. Names may hold dots, so they are matched
  * whole. `byPrefix` accepts the start of an id. That is unsafe in a file, where a stray number would match some run.
  */
-export function runFinder(results: Results, { byPrefix = false } = {}): (given: string) => RunRecord | string {
+export function createRunFinder(results: Results, { byPrefix = false } = {}): (given: string) => RunRecord | string {
   const { records } = results;
   const byId = new Map(records.map((record) => [record.id, record]));
   const byName = groupByValue(records, formatRunName);
@@ -23,7 +23,7 @@ export function runFinder(results: Results, { byPrefix = false } = {}): (given: 
     const [only, other] = matches;
     if (!only) return explainUnknownRun(given, id, results);
     if (!other) return only;
-    const choices = some(matches.map((run) => `${run.id} (case ${run.case}, arm ${run.arm})`));
+    const choices = joinSome(matches.map((run) => `${run.id} (case ${run.case}, arm ${run.arm})`));
     return `"${clip(given, 80)}" could be any of ${choices}. Give a whole id.`;
   };
 }
@@ -40,7 +40,7 @@ function explainUnknownRun(given: string, id: string, { records, manifest }: Res
   if (isPlanned) return `run "${shown}" has not been made yet. \`skilltrial run\` with the same --out makes it.`;
   const next = isId
     ? "Is it of another results folder, or has the trial changed since?"
-    : suggestion(given, listClosestNames(given, records), "runs");
+    : suggestName(given, listClosestNames(given, records), "runs");
   return `there is no run "${shown}". ${next}`;
 }
 

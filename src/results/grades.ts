@@ -10,7 +10,7 @@ export interface GradeStore {
 }
 
 /** `replace` must write a file whole or not at all. A damaged grade counts as missing. */
-export function gradeStore(results: string, replace: (path: string, text: string) => void): GradeStore {
+export function openGradeStore(results: string, replace: (path: string, text: string) => void): GradeStore {
   const getPath = (key: string): string => join(results, "grades", `${key}.json`);
   return {
     get(key) {

@@ -27,7 +27,7 @@ export interface Manifest {
   cells: PlannedCell[];
   /** The parts of the trial that no batch has asked for, as after `--case` or `--sample`. */
   unasked?: Unasked[];
-  listings: Listing[];
+  listings: ArmListing[];
   batches: BatchEntry[];
   /** The judge's calibrations, from this folder and from the project's other results. */
   calibrations?: Calibration[];
@@ -50,7 +50,7 @@ export interface Unasked {
 }
 
 /** What preflight saw a host show its model in one arm. */
-export interface Listing {
+export interface ArmListing {
   host: string;
   arm: string;
   /** The arm's own skills that were shown by name alone. */

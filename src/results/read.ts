@@ -6,7 +6,7 @@ import { InputError } from "../util/errors.ts";
 import { fields, parseJson } from "../util/json.ts";
 import { shortPath } from "../util/paths.ts";
 import { isBundle, readBundle } from "./bundle.ts";
-import { newestFolder } from "./default-folder.ts";
+import { findNewestFolder } from "./default-folder.ts";
 import { MANIFEST, type Manifest, readManifest } from "./manifest.ts";
 
 // These paths are built without `join`, which would add a tenth to the time that reading a record takes.
@@ -27,18 +27,18 @@ export interface Results {
 /** Reads a results folder or a bundle. The default is the newest folder under `.skilltrial`. */
 export function readResults(given?: string): Results {
   const folder = findResults(given);
-  return isBundle(folder) ? readBundleResults(folder) : resultsOf(folder, manifestOf(folder));
+  return isBundle(folder) ? readBundleResults(folder) : collectResults(folder, requireManifest(folder));
 }
 
 /** Returns the folder that `readResults` would read. */
 export function findResults(given?: string): string {
-  const folder = resolve(given ?? newestFolder());
+  const folder = resolve(given ?? findNewestFolder());
   if (isBundle(folder) || existsSync(join(folder, MANIFEST))) return folder;
   throw createNoResultsError(folder);
 }
 
 /** Throws if the folder has no manifest. A caller that has already read it passes it as `read`. */
-export function manifestOf(folder: string, read: Manifest | null = readManifest(folder)): Manifest {
+export function requireManifest(folder: string, read: Manifest | null = readManifest(folder)): Manifest {
   if (read) return read;
   throw createNoResultsError(folder);
 }
@@ -60,7 +60,7 @@ function readBundleResults(folder: string): Results {
 }
 
 /** Reads each run's own record, not records.jsonl, so the results are whole even during a batch or after a kill. */
-export function resultsOf(folder: string, manifest: Manifest): Results {
+export function collectResults(folder: string, manifest: Manifest): Results {
   const unclaimed = new Set(existsSync(join(folder, "runs")) ? readdirSync(join(folder, "runs")) : []);
   const records: RunRecord[] = [];
   for (const cell of manifest.cells) {

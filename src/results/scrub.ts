@@ -1,18 +1,20 @@
 // Removes secrets, such as API keys, from evidence before it is stored.
 
 /** Shorter strings, such as the `none` that a local server takes for a key, are everywhere and protect nothing. */
-export const SHORTEST = 8;
+export const SHORTEST_SECRET = 8;
 const REDACTED = "[redacted]";
 
 /** Returns a function that replaces each secret, plain or as JSON, a URL or base64 would spell it. */
-export function scrubber(secrets: readonly string[]): (bytes: Buffer) => Buffer {
-  const spellings = [...new Set(secrets.filter((secret) => secret.length >= SHORTEST).flatMap(spellingsOf))]
+export function createScrubber(secrets: readonly string[]): (bytes: Buffer) => Buffer {
+  const spellings = [
+    ...new Set(secrets.filter((secret) => secret.length >= SHORTEST_SECRET).flatMap(listSecretSpellings)),
+  ]
     .sort((a, b) => b.length - a.length)
     .map((spelling) => Buffer.from(spelling));
   return (bytes) => spellings.reduce(replaceAll, bytes);
 }
 
-export function spellingsOf(secret: string): string[] {
+export function listSecretSpellings(secret: string): string[] {
   // Base64 spells a secret in one of three ways, by its offset. The edges depend on its neighbours, so they are cut.
   const base64 = [0, 1, 2].map((offset) => {
     const bytes = Buffer.from(secret).subarray(offset);

@@ -2,20 +2,20 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { refuseNewer } from "../model/record.ts";
-import { fields, jsonText, list, parseJson } from "../util/json.ts";
-import { folderAt } from "../util/paths.ts";
-import { makeIgnoredFolder, writeWhole } from "../util/write-whole.ts";
-import { type Calibration, newest } from "./calibration.ts";
+import { makeIgnoredFolder, writeAtomically } from "../util/atomic-write.ts";
+import { fields, formatJsonFile, list, parseJson } from "../util/json.ts";
+import { toFolder } from "../util/paths.ts";
+import { type Calibration, keepNewest } from "./calibration.ts";
 import { DEFAULT_FOLDER } from "./default-folder.ts";
 import type { Manifest } from "./manifest.ts";
 
 const CALIBRATIONS_FORMAT = 1;
 
 const getSharedPath = (trialFile: string | null): string =>
-  join(trialFile ? folderAt(trialFile) : ".", DEFAULT_FOLDER, "calibrations.json");
+  join(trialFile ? toFolder(trialFile) : ".", DEFAULT_FOLDER, "calibrations.json");
 
 /** Joins a results folder's own calibrations with its project's. A damaged file counts as missing. */
-export function knownCalibrations(
+export function readCalibrations(
   { rehearsal, calibrations = [] }: Pick<Manifest, "rehearsal" | "calibrations">,
   trialFile: string | null,
 ): Calibration[] {
@@ -23,14 +23,17 @@ export function knownCalibrations(
   const file = fields(!rehearsal && existsSync(path) ? parseJson(readFileSync(path, "utf8")) : null);
   refuseNewer(path, file.format, CALIBRATIONS_FORMAT);
   const stored = list(file.calibrations);
-  return newest([...stored.filter((one): one is Calibration => Array.isArray(fields(one).controls)), ...calibrations]);
+  return keepNewest([
+    ...stored.filter((one): one is Calibration => Array.isArray(fields(one).controls)),
+    ...calibrations,
+  ]);
 }
 
 export function shareCalibrations(manifest: Manifest, trialFile: string | null): void {
   // The trial file may be missing, if the results came from another machine.
   if (manifest.rehearsal || (trialFile && !existsSync(trialFile))) return;
   const path = getSharedPath(trialFile);
-  const stored = { format: CALIBRATIONS_FORMAT, calibrations: knownCalibrations(manifest, trialFile) };
+  const stored = { format: CALIBRATIONS_FORMAT, calibrations: readCalibrations(manifest, trialFile) };
   makeIgnoredFolder(dirname(path));
-  writeWhole(path, jsonText(stored));
+  writeAtomically(path, formatJsonFile(stored));
 }

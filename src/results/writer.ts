@@ -15,18 +15,18 @@ import { dirname, join } from "node:path";
 import type { RunRecord } from "../model/record.ts";
 import { InputStore } from "../snapshot/inputs.ts";
 import { removeFolder } from "../snapshot/tree.ts";
+import { writeAtomically } from "../util/atomic-write.ts";
 import { InputError } from "../util/errors.ts";
-import { jsonText } from "../util/json.ts";
+import { formatJsonFile } from "../util/json.ts";
 import { inParallel } from "../util/lists.ts";
 import { lockFolder } from "../util/lock.ts";
 import { shortPath } from "../util/paths.ts";
-import { writeWhole } from "../util/write-whole.ts";
 import { refuseBundle } from "./bundle.ts";
 import { prepareOutFolder } from "./default-folder.ts";
-import { type GradeStore, gradeStore } from "./grades.ts";
+import { type GradeStore, openGradeStore } from "./grades.ts";
 import { MANIFEST, type Manifest, RECORDS, REPORT, readManifest } from "./manifest.ts";
 import { attemptFolder, recordFile, runFolder } from "./read.ts";
-import { scrubber } from "./scrub.ts";
+import { createScrubber } from "./scrub.ts";
 
 /** The folder that holds whatever is being written, until one rename puts it in place. */
 const PARTIAL = ".partial";
@@ -65,40 +65,40 @@ export class ResultsWriter {
     this.folder = folder;
     this.#release = release;
     this.inputs = new InputStore(join(folder, "inputs"));
-    this.grades = gradeStore(folder, (path, text) => this.#replace(path, text));
+    this.grades = openGradeStore(folder, (path, text) => this.#replace(path, text));
     this.#manifest = readManifest(folder);
     removeFolder(join(folder, PARTIAL));
     mkdirSync(join(folder, PARTIAL));
   }
 
   /** Returns the manifest that the last batch left, once, so that a large one is not held for the whole batch. */
-  takeEarlier(): Manifest | null {
+  takeManifest(): Manifest | null {
     const manifest = this.#manifest;
     this.#manifest = null;
     return manifest;
   }
 
   /** This is quicker than `listAttempts`, which matters when every run of a large trial is asked about. */
-  endsOn(id: string, attempt: number): boolean {
+  isLastAttempt(id: string, attempt: number): boolean {
     return (
       existsSync(attemptFolder(this.folder, id, attempt)) && !existsSync(attemptFolder(this.folder, id, attempt + 1))
     );
   }
 
   /** The folders of a run's attempts, oldest first. */
-  attempts(id: string): string[] {
+  listAttempts(id: string): string[] {
     const folder = runFolder(this.folder, id);
     const numbers = existsSync(folder) ? readdirSync(folder).filter((name) => /^\d+$/.test(name)) : [];
     return numbers.sort((a, b) => Number(a) - Number(b)).map((name) => join(folder, name));
   }
 
-  provenanceOf(attempt: string): Provenance {
+  readProvenance(attempt: string): Provenance {
     return JSON.parse(readFileSync(join(attempt, PROVENANCE), "utf8"));
   }
 
   /** Copies evidence into the folder, with its secrets scrubbed, as the run's next attempt. */
   async commit(provenance: Provenance, evidence: string, secrets: readonly string[]): Promise<void> {
-    const scrub = scrubber(secrets);
+    const scrub = createScrubber(secrets);
     const partial = mkdtempSync(join(this.folder, PARTIAL, "attempt-"));
     const written = [PROVENANCE];
     try {
@@ -112,7 +112,7 @@ export class ResultsWriter {
       // Flushing the files together waits for the disk only once, and lets other runs' hooks be answered meanwhile.
       await inParallel(written, 16, (path) => flush(join(partial, path)));
       const folder = runFolder(this.folder, provenance.id);
-      const last = this.attempts(provenance.id).at(-1);
+      const last = this.listAttempts(provenance.id).at(-1);
       mkdirSync(folder, { recursive: true });
       renameSync(partial, join(folder, String(Number(last?.slice(folder.length + 1) ?? 0) + 1)));
     } finally {
@@ -122,7 +122,7 @@ export class ResultsWriter {
   }
 
   saveRecord(record: RunRecord): void {
-    this.#replace(recordFile(this.folder, record.id), jsonText(record));
+    this.#replace(recordFile(this.folder, record.id), formatJsonFile(record));
   }
 
   dropRecord(id: string): void {
@@ -130,7 +130,7 @@ export class ResultsWriter {
   }
 
   saveManifest(manifest: Manifest): void {
-    this.#replace(join(this.folder, MANIFEST), jsonText(manifest));
+    this.#replace(join(this.folder, MANIFEST), formatJsonFile(manifest));
   }
 
   saveRecords(records: readonly RunRecord[]): void {
@@ -149,7 +149,7 @@ export class ResultsWriter {
   /** The file is flushed before it is renamed, or a power cut could leave half a file under the final name. */
   #replace(path: string, content: string | Iterable<string>): void {
     mkdirSync(dirname(path), { recursive: true });
-    writeWhole(path, content, { flush: true, partial: join(this.folder, PARTIAL, "file") });
+    writeAtomically(path, content, { flush: true, partial: join(this.folder, PARTIAL, "file") });
   }
 }
 

@@ -10,7 +10,7 @@ import { findProgram } from "./toolchains.ts";
 const UNCONFINED_ADVICE = "To run agents unconfined instead, pass --no-sandbox.";
 
 /** Returns the sandbox once a probe has shown that it holds. Throws otherwise: there is no silent fall-back. */
-export function provenSandbox(env: NodeJS.ProcessEnv, platform: NodeJS.Platform = process.platform): Sandbox {
+export function requireSandbox(env: NodeJS.ProcessEnv, platform: NodeJS.Platform = process.platform): Sandbox {
   if (platform === "win32")
     throw new BlockedError("There is no sandbox for Windows. Run skilltrial inside WSL 2, with bubblewrap installed.");
   const program = findProgram(platform === "darwin" ? "/usr/bin/sandbox-exec" : "bwrap", env);
@@ -46,7 +46,7 @@ function probe(sandbox: Sandbox): string | null {
 }
 
 /** Builds the AppArmor profile that lets bubblewrap make user namespaces, and says if this machine needs it. */
-export function appArmorFor(program: string): { profile: string; isNeeded: boolean } {
+export function buildAppArmorProfile(program: string): { profile: string; isNeeded: boolean } {
   const restriction = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
   return {
     profile: `abi <abi/4.0>, profile bwrap ${program} flags=(unconfined) { userns, }`,
@@ -55,7 +55,7 @@ export function appArmorFor(program: string): { profile: string; isNeeded: boole
 }
 
 function adviseOnLinux(program: string): string {
-  const { profile, isNeeded } = appArmorFor(program);
+  const { profile, isNeeded } = buildAppArmorProfile(program);
   const apparmor = [
     "On Ubuntu 24.04 and later AppArmor keeps bubblewrap from making user namespaces. Allow it:",
     `  echo '${profile}' | sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap`,

@@ -3,11 +3,11 @@
 /** What a confined program may touch. The rest of the machine can be read, but not written. */
 export interface Policy {
   /** Of two rules that cover a path, the one with the longer path wins; of two with the same path, the later. */
-  rules: Rule[];
+  rules: PathRule[];
   cwd: string;
 }
 
-export interface Rule {
+export interface PathRule {
   path: string;
   access: "none" | "read" | "write";
   /** The real folder or file to show at `path`, if the sandbox can remap paths. */
@@ -45,7 +45,7 @@ export function bubblewrap(program: string): Sandbox {
   };
 }
 
-function buildMount({ path, access, source = path }: Rule): string[] {
+function buildMount({ path, access, source = path }: PathRule): string[] {
   if (access === "none") return ["--tmpfs", path];
   return [access === "write" ? "--bind-try" : "--ro-bind-try", source, path];
 }
@@ -81,14 +81,14 @@ export function seatbelt(program: string): Sandbox {
   };
 }
 
-function buildClauses({ access }: Rule, filter: string): string[] {
+function buildClauses({ access }: PathRule, filter: string): string[] {
   // Metadata stays readable, because resolving an open path needs the metadata of each hidden folder above it.
   const read = `(${access === "none" ? "deny" : "allow"} file-read-data file-read-xattr ${filter})`;
   return [read, `(${access === "write" ? "allow" : "deny"} file-write* ${filter})`];
 }
 
 /** Sorts the rules so that each one overrides those before it. */
-function sortRules(rules: readonly Rule[]): Rule[] {
+function sortRules(rules: readonly PathRule[]): PathRule[] {
   const byPath = new Map(rules.map((rule) => [rule.path, rule]));
   return [...byPath.values()].sort((a, b) => a.path.length - b.path.length);
 }

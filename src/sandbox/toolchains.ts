@@ -24,11 +24,19 @@ const MANAGERS = [
 const PREFIX_PARTS = ["lib", "lib64", "libexec", "include", "pkg", "conf", "pyvenv.cfg"];
 
 /** Finds what the programs in `folders`, the folders on PATH, need from the `hidden` folders. */
-export function toolchains(folders: readonly string[], hidden: readonly string[], env: NodeJS.ProcessEnv): Toolchains {
+export function findToolchains(
+  folders: readonly string[],
+  hidden: readonly string[],
+  env: NodeJS.ProcessEnv,
+): Toolchains {
   const isHidden = (path: string): boolean => hidden.some((root) => isWithin(path, root));
   const wanted = folders.flatMap((folder) => {
     const real = realPath(folder);
-    return [folder, ...listWithPrefix(real, hidden), ...listLinks(real).flatMap((link) => installOf(link, hidden))];
+    return [
+      folder,
+      ...listWithPrefix(real, hidden),
+      ...listLinks(real).flatMap((link) => listProgramPaths(link, hidden)),
+    ];
   });
   const found: Toolchains = { paths: [], env: {} };
   for (const [variable, usual, sign] of MANAGERS) {
@@ -53,14 +61,14 @@ export function toolchains(folders: readonly string[], hidden: readonly string[]
  * Java takes the home folder from the user's account and ignores HOME, so Maven and Gradle would look in the real one.
  * JAVA_TOOL_OPTIONS would reach every Java program, but each would then print a line about it.
  */
-export function javaHomeOptions(home: string): Record<string, string> {
+export function buildJavaHomeEnv(home: string): Record<string, string> {
   // Maven's launcher splits its options at every space.
   if (/\s/.test(home)) return {};
   return { MAVEN_OPTS: `-Duser.home=${home}`, GRADLE_OPTS: `-Duser.home=${home}` };
 }
 
 /** Lists the hidden paths that a program needs: the links on the way to it, and its package or prefix. */
-export function installOf(path: string, hidden: readonly string[]): string[] {
+export function listProgramPaths(path: string, hidden: readonly string[]): string[] {
   const real = realPath(path);
   if (!hidden.some((root) => isWithin(real, root))) return [];
   const packages = real.indexOf("/node_modules/");
@@ -107,12 +115,12 @@ function listLinks(folder: string): string[] {
 }
 
 /** Lists the folders on PATH. Relative ones are dropped, because inside a run they would mean the workspace. */
-export function searchPath(env: NodeJS.ProcessEnv): string[] {
+export function listPathFolders(env: NodeJS.ProcessEnv): string[] {
   return [...new Set((env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder)))];
 }
 
 export function findProgram(name: string, env: NodeJS.ProcessEnv): string | null {
-  const candidates = isAbsolute(name) ? [name] : searchPath(env).map((folder) => join(folder, name));
+  const candidates = isAbsolute(name) ? [name] : listPathFolders(env).map((folder) => join(folder, name));
   return candidates.find(isProgram) ?? null;
 }
 

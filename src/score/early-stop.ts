@@ -6,18 +6,18 @@ import type { Job, Look } from "../model/job.ts";
 import { findExposures } from "../trace/exposure.ts";
 import { hasGaps, type Trace } from "../trace/trace.ts";
 import type { TextIndexes, TrackedTexts } from "./tracked-texts.ts";
-import { type Judgement, judgeTrigger } from "./trigger.ts";
+import { decideTrigger, type TriggerResult } from "./trigger.ts";
 
 /** Decides the trigger verdict of a job's run. Returns null if its case has no expectation. */
-export function triggerOf(
+export function decideJobTrigger(
   job: Job,
   trace: Trace,
   looks: readonly Look[],
   { textIndex, required }: TrackedTexts,
-): Judgement | null {
+): TriggerResult | null {
   if (!job.expectation) return null;
   const subjects = (job.subject ? [job.subject] : job.skills).map(({ name }) => name);
-  return judgeTrigger(job.expectation, {
+  return decideTrigger(job.expectation, {
     trace,
     looks,
     exposures: findExposures(trace, textIndex),
@@ -28,22 +28,26 @@ export function triggerOf(
 }
 
 /** Whether all that the job measures can be settled before its agent ends. */
-export function stopsEarly({ expectation, checks, observe }: Pick<Job, "expectation" | "checks" | "observe">): boolean {
+export function canStopEarly({
+  expectation,
+  checks,
+  observe,
+}: Pick<Job, "expectation" | "checks" | "observe">): boolean {
   const asks = expectation !== null || checks.length > 0;
   return asks && observe.length === 0 && checks.every((check) => isLeaf(check) && getKind(check).isSettled);
 }
 
 /** Whether all that the job measures is settled. */
 export function isSettled(job: Job, trace: Trace, looks: readonly Look[], tracked: TrackedTexts): boolean {
-  if (!stopsEarly(job) || triggerOf(job, trace, looks, tracked)?.settled === false) return false;
+  if (!canStopEarly(job) || decideJobTrigger(job, trace, looks, tracked)?.settled === false) return false;
   const run = { trace, isWhole: !hasGaps({ trace, looks }), paths: describePaths(job) };
   return job.checks.every((check) => isLeaf(check) && getKind(check).isSettled?.(check, run));
 }
 
 /** Builds the callback by which an attempt asks whether it may end early. Undefined if the job must run to its end. */
-export function earlyStopFor(job: Job, indexes: TextIndexes): AttemptOptions["isSettled"] {
+export function buildEarlyStop(job: Job, indexes: TextIndexes): AttemptOptions["isSettled"] {
   if (!job.early_stop) return undefined;
-  const tracked = indexes.watchList(job);
+  const tracked = indexes.getTrackedTexts(job);
   return (trace, looks) => wouldBeSettled(job, trace, looks, tracked);
 }
 

@@ -1,18 +1,18 @@
 // Turns the evidence of a run into its record, in two steps. `inspectAttempt` finds what the evidence shows, the caller
 // applies the checks, which may run a command or ask the judge, and `buildRecord` joins the two.
 import type { Evidence } from "../attempt/evidence.ts";
-import { type Failure, failureOf, runError, statusOf } from "../attempt/failure.ts";
+import { decideStatus, type Failure, findFailure, toRunError } from "../attempt/failure.ts";
 import { readClaim } from "../checks/claim.ts";
 import { type CheckContext, listCalls } from "../checks/context.ts";
 import type { CheckResults } from "../checks/evaluate.ts";
 import type { Job } from "../model/job.ts";
 import { FORMAT, type Grade, type RunRecord, type SkillUse, type Spend } from "../model/record.ts";
-import { type Cost, costOf, type ListPrices, type Metered, totalSpend } from "../trace/cost.ts";
+import { type Cost, computeCost, type ListPrices, type Metered, sumSpends } from "../trace/cost.ts";
 import { type Exposure, findExposures } from "../trace/exposure.ts";
 import { buildTextIndex } from "../trace/text-index.ts";
-import { answerOf, hasGaps, mainTurn, type Trace } from "../trace/trace.ts";
-import { hashOf } from "../util/json.ts";
-import { isSettled, stopsEarly, triggerOf } from "./early-stop.ts";
+import { findFinalAnswer, findMainTurnNumber, hasGaps, type Trace } from "../trace/trace.ts";
+import { hashJson } from "../util/json.ts";
+import { canStopEarly, decideJobTrigger, isSettled } from "./early-stop.ts";
 import type { TextIndexes } from "./tracked-texts.ts";
 
 /** What an attempt's evidence shows before any check is applied. */
@@ -23,7 +23,7 @@ interface Inspection extends Pick<CheckContext, "usd" | "files"> {
   stoppedEarly: boolean;
   /** The attempt was stopped early for checks that have since changed, and it does not settle the new ones. */
   stoppedTooSoon: boolean;
-  trigger: ReturnType<typeof triggerOf>;
+  trigger: ReturnType<typeof decideJobTrigger>;
   skills: Exposure[];
   pages: string[];
   cost: Cost | null;
@@ -37,14 +37,14 @@ export function inspectAttempt(
   prices: ListPrices | null,
 ): Inspection {
   const { outcome, trace, looks } = evidence;
-  const tracked = indexes.watchList(job);
+  const tracked = indexes.getTrackedTexts(job);
   const settled = isSettled(job, trace, looks, tracked);
   const reachedAnswer = trace.end !== null && trace.end.fault === null;
   const wasStopped = outcome.ending === "settled" && !reachedAnswer;
   // Once the verdict is settled, a fault may arrive before our stop does. That race must not decide the status, so the
   // fault is ignored. A run that reached its answer was not being stopped, so a crash after that still counts.
   const wasDueToStop = evidence.job.early_stop && settled && outcome.ending !== "harness" && !reachedAnswer;
-  const failure = failureOf(outcome, trace, evidence.stderr);
+  const failure = findFailure(outcome, trace, evidence.stderr);
   const isFailureIgnored = failure !== null && wasDueToStop && trace.turns.length > 0;
   const fault = isFailureIgnored ? null : failure;
 
@@ -56,20 +56,20 @@ export function inspectAttempt(
   return {
     fault,
     // A job that could stop early is not failed by a timeout, or --no-early-stop would change its verdict.
-    timedOut: statusOf(outcome, trace, fault) === "timeout" && !stopsEarly(job),
+    timedOut: decideStatus(outcome, trace, fault) === "timeout" && !canStopEarly(job),
     stoppedEarly: wasStopped || isFailureIgnored,
     stoppedTooSoon: wasStopped && !settled && hashMeasured(evidence.job) !== hashMeasured(job),
-    trigger: fault ? null : triggerOf(job, trace, looks, tracked),
+    trigger: fault ? null : decideJobTrigger(job, trace, looks, tracked),
     skills: [...exposures, ...otherSkills].filter(({ kind }) => kind === "skill"),
     pages: exposures.filter(({ kind, state }) => kind === "page" && state === "reached").map(({ name }) => name),
-    files: (glob) => indexes.fileWatcher(glob, job)(trace, outcome.places),
+    files: (glob) => indexes.getFileWatcher(glob, job)(trace, outcome.places),
     cost,
     usd: cost?.usd ?? null,
   };
 }
 
 const hashMeasured = ({ expectation, checks, observe, subject }: Job): string =>
-  hashOf([expectation, checks, observe, subject]);
+  hashJson([expectation, checks, observe, subject]);
 
 /** Builds the record of one attempt. The caller adds the two fields that cover all of the run's attempts. */
 export function buildRecord(
@@ -84,7 +84,7 @@ export function buildRecord(
   const failure: Failure | null = broken ? { kind: "harness", message: `A grader broke: ${broken.detail}` } : fault;
   const triggerResult = failure ? null : trigger;
   const verdicts = (!failure && checked) || withholdVerdicts(job, checked);
-  const claim = job.claim && !failure ? readClaim(answerOf(trace)) : null;
+  const claim = job.claim && !failure ? readClaim(findFinalAnswer(trace)) : null;
   const isWhole = !hasGaps(evidence);
   const subject = skills.find(({ name, state }) => name === job.subject?.name && state !== "tried");
   // Seeing no load proves that there was none only if the agent ran to its end and all that it did was seen.
@@ -98,8 +98,8 @@ export function buildRecord(
     repeat: run.repeat,
     batch: run.batch,
     rehearsal: job.script !== null,
-    status: statusOf(outcome, trace, failure),
-    error: failure && runError(failure),
+    status: decideStatus(outcome, trace, failure),
+    error: failure && toRunError(failure),
     should_trigger: job.expectation?.should_trigger ?? null,
     trigger: triggerResult?.verdict ?? null,
     reason: triggerResult?.reason ?? null,
@@ -110,7 +110,7 @@ export function buildRecord(
     ...verdicts,
     claim,
     false_claim: claim === null || verdicts.pass === null ? null : claim === "success" && !verdicts.pass,
-    turns: mainTurn(trace, trace.turns.at(-1) ?? null),
+    turns: findMainTurnNumber(trace, trace.turns.at(-1) ?? null),
     calls: isWhole ? listCalls(trace).length : null,
     usage: trace.tokens && { input: trace.tokens.input, cached: trace.tokens.cached, output: trace.tokens.output },
     usage_complete: trace.tokensComplete && !stoppedEarly,
@@ -118,7 +118,7 @@ export function buildRecord(
     cost_source: cost?.source ?? null,
     seconds: outcome.seconds,
     stopped_early: stoppedEarly,
-    judge_spent: grades.some(({ spent }) => spent) ? totalSpend(grades.flatMap(({ spent }) => spent ?? [])) : null,
+    judge_spent: grades.some(({ spent }) => spent) ? sumSpends(grades.flatMap(({ spent }) => spent ?? [])) : null,
     pending: stoppedTooSoon ? "run" : grades.some(({ unfinished }) => unfinished) ? "grading" : null,
     model: trace.model || null,
     worker: run.worker,
@@ -144,12 +144,12 @@ function withholdVerdicts({ checks, observe }: Job, checked: CheckResults | null
 
 function toSkillUse({ name, turn, share, state, via, subagent }: Exposure, trace: Trace): SkillUse {
   const rounded = share === null ? null : Math.round(share * 1000) / 1000;
-  return { name, turn: mainTurn(trace, turn), share: rounded, failed: state === "tried", via, subagent };
+  return { name, turn: findMainTurnNumber(trace, turn), share: rounded, failed: state === "tried", via, subagent };
 }
 
 /** Returns null for a scripted job, since a rehearsal costs nothing and the stand-in's tokens are made up. */
 export function getRunCost(job: Job, trace: Metered, prices: ListPrices | null): Cost | null {
-  return job.script ? null : costOf(trace, job.host.price, prices);
+  return job.script ? null : computeCost(trace, job.host.price, prices);
 }
 
 export function sumAttemptSpend(job: Job, attempts: readonly Evidence[], prices: ListPrices | null): Spend {

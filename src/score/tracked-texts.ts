@@ -1,19 +1,25 @@
 // Decides which skills and files scoring must watch for in what the model was shown, and indexes their text.
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { homeTree, skillPlace, workspaceKey, workspaceTree } from "../attempt/layout.ts";
+import { buildHomeTree, buildWorkspaceKey, buildWorkspaceTree, findSkillPlace } from "../attempt/layout.ts";
 import type { FileWatch } from "../checks/context.ts";
 import type { Host } from "../hosts/host.ts";
-import { hostNamed } from "../hosts/registry.ts";
+import { getHost } from "../hosts/registry.ts";
 import type { Job, Places } from "../model/job.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
-import { type FileEntry, fileAt, filesOf, textOf, treeOf, under } from "../snapshot/tree.ts";
+import { buildTree, decodeEntry, type FileEntry, findTreeFile, listTreeFiles, moveUnder } from "../snapshot/tree.ts";
 import { findExposures } from "../trace/exposure.ts";
-import { buildTextIndex, catalogsOf, type Document, skillDocument, type TextIndex } from "../trace/text-index.ts";
+import {
+  buildTextIndex,
+  prepareTextIndex,
+  type TextIndex,
+  type TrackedDocument,
+  toSkillDocument,
+} from "../trace/text-index.ts";
 import type { Trace } from "../trace/trace.ts";
-import { globMatcher } from "../util/globs.ts";
-import { hashOf } from "../util/json.ts";
+import { compileGlobs } from "../util/globs.ts";
+import { hashJson } from "../util/json.ts";
 import { cached } from "../util/lists.ts";
 
 /** The skills and pages whose reading a job's verdict depends on. */
@@ -36,21 +42,23 @@ export class TextIndexes {
     this.#inputs = inputs;
   }
 
-  watchList(job: Job): TrackedTexts {
-    const key = textsKey(job);
-    const withPrompt = cached(this.#beforePrompt, key, () => watchLists(job, hostNamed(job.host.host), this.#inputs));
+  getTrackedTexts(job: Job): TrackedTexts {
+    const key = hashTrackedTexts(job);
+    const withPrompt = cached(this.#beforePrompt, key, () =>
+      prepareTrackedTexts(job, getHost(job.host.host), this.#inputs),
+    );
     return cached(this.#trackedTexts, key + job.prompt, () => withPrompt(job.prompt));
   }
 
-  fileWatcher(glob: string, job: Job): FileWatcher {
-    const key = hashOf([glob, job.prompt, textsKey(job)]);
-    return cached(this.#fileWatchers, key, () => buildFileWatcher(glob, job, hostNamed(job.host.host), this.#inputs));
+  getFileWatcher(glob: string, job: Job): FileWatcher {
+    const key = hashJson([glob, job.prompt, hashTrackedTexts(job)]);
+    return cached(this.#fileWatchers, key, () => buildFileWatcher(glob, job, getHost(job.host.host), this.#inputs));
   }
 }
 
 /** Finds a skill's folder, under `home/` or `workspace/`. With no skill under test, the default is an unused name. */
 function findSkillFolder(job: Job, name = job.subject?.name ?? "(none)"): string {
-  const { root, path } = skillPlace(name, job.skills);
+  const { root, path } = findSkillPlace(name, job.skills);
   return `${root}/${path}`;
 }
 
@@ -58,14 +66,14 @@ function findSkillFolder(job: Job, name = job.subject?.name ?? "(none)"): string
 function listRunFiles(job: Job, host: Host, inputs: Inputs): Map<string, FileEntry> {
   const folder = findSkillFolder(job);
   const installed = job.skills.some((skill) => skill.name === job.subject?.name);
-  const run = treeOf([
+  const run = buildTree([
     // A baseline has no copy of the skill, but its text may still reach the model from somewhere.
-    ...(job.subject && !installed ? under(folder, inputs.get(job.subject.input)) : []),
-    ...under("home", homeTree(job, host, inputs)),
-    ...under("workspace", workspaceTree(job, host, inputs)),
+    ...(job.subject && !installed ? moveUnder(folder, inputs.get(job.subject.input)) : []),
+    ...moveUnder("home", buildHomeTree(job, host, inputs)),
+    ...moveUnder("workspace", buildWorkspaceTree(job, host, inputs)),
   ]);
   const linked = run.entries.flatMap((entry) => {
-    const file = entry.kind === "link" && entry.path.startsWith(`${folder}/`) && fileAt(run, entry.path);
+    const file = entry.kind === "link" && entry.path.startsWith(`${folder}/`) && findTreeFile(run, entry.path);
     return file ? [{ ...file, path: entry.path }] : [];
   });
   const ways = new Map<string, string>();
@@ -74,37 +82,37 @@ function listRunFiles(job: Job, host: Host, inputs: Inputs): Map<string, FileEnt
     const way = cached(ways, parent, () => posix.relative(`/${folder}`, `/${parent}`));
     return way === "" ? path.slice(parent.length + 1) : way + path.slice(parent.length);
   };
-  return new Map([...filesOf(run), ...linked].map((file) => [fromSkill(file.path), file]));
+  return new Map([...listTreeFiles(run), ...linked].map((file) => [fromSkill(file.path), file]));
 }
 
 function matchPages(files: ReadonlyMap<string, FileEntry>, globs: readonly string[]): string[] {
   const matchers = globs.map((glob) => picomatch(posix.normalize(glob), { dot: true }));
   const matched = [...files].filter(([path]) => path !== SKILL_FILE && matchers.some((matches) => matches(path)));
-  return matched.filter(([, file]) => textOf(file)?.trim()).map(([path]) => path);
+  return matched.filter(([, file]) => decodeEntry(file)?.trim()).map(([path]) => path);
 }
 
 /** Lists the text files that these globs match in a run of `job`. */
-export function pagesMatching(globs: readonly string[], job: Job, host: Host, inputs: Inputs): string[] {
+export function listMatchingPages(globs: readonly string[], job: Job, host: Host, inputs: Inputs): string[] {
   return globs.length === 0 ? [] : matchPages(listRunFiles(job, host, inputs), globs);
 }
 
 /** Two jobs with the same hash have the same files and track the same texts. Only their prompts may differ. */
-export function textsKey(job: Job): string {
+export function hashTrackedTexts(job: Job): string {
   const { skills, plugins, scripts, stubs, subject, ambient, expectation, host } = job;
-  const files = [workspaceKey(job), skills, plugins, scripts, stubs, subject, ambient?.skills];
-  return hashOf([host.host, ...files, expectation?.then_reads ?? []]);
+  const files = [buildWorkspaceKey(job), skills, plugins, scripts, stubs, subject, ambient?.skills];
+  return hashJson([host.host, ...files, expectation?.then_reads ?? []]);
 }
 
 /** Indexes the job's files once, and returns a function that gives its tracked texts for any prompt. */
-export function watchLists(job: Job, host: Host, inputs: Inputs): (prompt: string) => TrackedTexts {
+export function prepareTrackedTexts(job: Job, host: Host, inputs: Inputs): (prompt: string) => TrackedTexts {
   const files = listRunFiles(job, host, inputs);
   const required = new Set(matchPages(files, job.expectation?.then_reads ?? []));
-  const documents: Document[] = [];
+  const documents: TrackedDocument[] = [];
   const copies: string[] = [];
   for (const [path, file] of files) {
-    const source = posix.basename(path) === SKILL_FILE && !required.has(path) ? textOf(file) : null;
+    const source = posix.basename(path) === SKILL_FILE && !required.has(path) ? decodeEntry(file) : null;
     if (source === null) continue;
-    const skill = skillDocument(source, posix.basename(posix.dirname(file.path)));
+    const skill = toSkillDocument(source, posix.basename(posix.dirname(file.path)));
     const isSubject = path === SKILL_FILE || skill.name === job.subject?.name;
     // A SKILL.md elsewhere in a repository is just a file, unless it is the skill under test.
     const isInstalled = /^home\/|\/\.[^/]+\/skills?\//.test(file.path);
@@ -120,16 +128,17 @@ export function watchLists(job: Job, host: Host, inputs: Inputs): (prompt: strin
     required.has(path) || folders.some((folder) => file.path.startsWith(folder) && file.path !== folder + SKILL_FILE);
   const pagePaths = new Set<string>();
   for (const [path, file] of files) {
-    const text = isPage(path, file) ? textOf(file) : null;
+    const text = isPage(path, file) ? decodeEntry(file) : null;
     if (text !== null) documents.push({ kind: "page", name: path, text });
     if (isPage(path, file)) pagePaths.add(file.path);
   }
   function* surroundings(): Generator<string> {
     for (const file of files.values()) {
-      if (!pagePaths.has(file.path) && !copies.some((copy) => file.path.startsWith(copy))) yield textOf(file) ?? "";
+      if (!pagePaths.has(file.path) && !copies.some((copy) => file.path.startsWith(copy)))
+        yield decodeEntry(file) ?? "";
     }
   }
-  const withPrompt = catalogsOf(documents, surroundings());
+  const withPrompt = prepareTextIndex(documents, surroundings());
   return (prompt) => ({ textIndex: withPrompt(prompt), required });
 }
 
@@ -138,7 +147,7 @@ function buildFileWatcher(glob: string, job: Job, host: Host, inputs: Inputs): F
   const skill = findSkillFolder(job);
   const rooted = glob.replace(/^\{skill\}/, () => `/${skill}`).replace(/^~(?=\/)/, "/home");
   const globs = rooted === glob ? [posix.join("workspace", glob), posix.join(skill, glob)] : [rooted.slice(1)];
-  const isNamed = globMatcher(globs);
+  const isNamed = compileGlobs(globs);
   const files = [...listRunFiles(job, host, inputs).values()];
   const formatName = (path: string): string =>
     path
@@ -146,12 +155,12 @@ function buildFileWatcher(glob: string, job: Job, host: Host, inputs: Inputs): F
       .replace(/^workspace\//, "")
       .replace(/^home\//, "~/");
   const documents = files.flatMap((file) => {
-    const text = isNamed(file.path) ? textOf(file) : null;
+    const text = isNamed(file.path) ? decodeEntry(file) : null;
     return text?.trim() ? [{ kind: "page" as const, name: formatName(file.path), text, path: file.path }] : [];
   });
   function* surroundings(): Generator<string> {
     yield job.prompt;
-    for (const file of files) if (!isNamed(file.path)) yield textOf(file) ?? "";
+    for (const file of files) if (!isNamed(file.path)) yield decodeEntry(file) ?? "";
   }
   const textIndex = buildTextIndex(documents, surroundings());
   return (trace, { workspace, home }) => {
@@ -162,7 +171,7 @@ function buildFileWatcher(glob: string, job: Job, host: Host, inputs: Inputs): F
       const expanded = given.replace(/^~(?=\/)/, () => home);
       const absolute = posix.resolve(workspace, expanded);
       const path = absolute.replace(`${workspace}/`, "workspace/").replace(`${home}/`, "home/");
-      const isMatched = isNamed(path) || globMatcher([glob])(absolute);
+      const isMatched = isNamed(path) || compileGlobs([glob])(absolute);
       return isMatched && documents.every((one) => one.path !== path || isDoubtful(one.name));
     };
     return { exposures, isUnwatched };

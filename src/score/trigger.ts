@@ -4,9 +4,9 @@ import { describeMoment, findMoment, type MomentFound } from "../checks/calls/mo
 import type { Look } from "../model/job.ts";
 import type { Verdict } from "../model/record.ts";
 import type { Expectation } from "../model/trial.ts";
-import { editsAt } from "../trace/edits.ts";
+import { listEditedPaths } from "../trace/edits.ts";
 import type { Exposure } from "../trace/exposure.ts";
-import { answerTurn, hasGaps, mainTurn, precedes, type Trace, type Turn } from "../trace/trace.ts";
+import { findAnswerTurn, findMainTurnNumber, hasGaps, precedes, type Trace, type Turn } from "../trace/trace.ts";
 
 /** What the verdict is decided from. The run may still be under way. */
 export interface RunSoFar {
@@ -21,7 +21,7 @@ export interface RunSoFar {
   paths?: RunPaths;
 }
 
-export interface Judgement {
+export interface TriggerResult {
   verdict: Verdict;
   reason: string;
   /** Whether it is certain, whatever the agent does next, if this run counts as fired (or as clean). */
@@ -29,7 +29,7 @@ export interface Judgement {
   momentTurn: number | null;
 }
 
-type Decision = Omit<Judgement, "momentTurn">;
+type Decision = Omit<TriggerResult, "momentTurn">;
 
 const settled = (verdict: Verdict, reason: string): Decision => ({ verdict, reason, settled: true });
 const unsettled = (reason: string): Decision => ({ verdict: "unknown", reason, settled: false });
@@ -39,7 +39,7 @@ const UNSEEN = "the host gave the model output that it does not report, so a loa
 const DOUBT = "its text reached the model, but the prompt, the workspace or another skill holds the same text";
 
 /** Early stop and scoring both call this, so a stop that comes late costs tokens but never changes the verdict. */
-export function judgeTrigger(expectation: Expectation, run: RunSoFar): Judgement {
+export function decideTrigger(expectation: Expectation, run: RunSoFar): TriggerResult {
   const moment = expectation.should_trigger ? findMoment(expectation.before, run.trace, run.looks, run.paths) : null;
   let decision = expectation.should_trigger ? decidePositiveCase(expectation, run, moment) : decideNegativeCase(run);
   // A load that was seen did happen. Every other verdict rests on having seen every call.
@@ -50,12 +50,12 @@ export function judgeTrigger(expectation: Expectation, run: RunSoFar): Judgement
       decision = explainMissingAnswer(run.trace) ?? decision;
   }
   const [turn, other] = moment?.turns ?? [];
-  return { ...decision, momentTurn: turn && !other ? mainTurn(run.trace, turn) : null };
+  return { ...decision, momentTurn: turn && !other ? findMainTurnNumber(run.trace, turn) : null };
 }
 
 /** A host may end normally though its model never answered. The verdict is then open: a load might still have come. */
 function explainMissingAnswer(trace: Trace): Decision | null {
-  const turn = answerTurn(trace);
+  const turn = findAnswerTurn(trace);
   if (!turn || turn.structured) return null;
   if (turn.calls.some(({ nested }) => !nested))
     return unsettled("the host ended the run while the model was still making calls, as it does when they repeat");
@@ -71,7 +71,9 @@ function decideNegativeCase({ trace, exposures, subjects }: RunSoFar): Decision 
   }
   // A doubtful page is ignored, because the agent may rightly have read the workspace's copy of it.
   if (own.some(({ kind, state }) => kind === "skill" && state === "doubtful")) return unsettled(DOUBT);
-  return answerTurn(trace) ? settled("clean", "ended with no load") : unsettled("did not end, and had no load so far");
+  return findAnswerTurn(trace)
+    ? settled("clean", "ended with no load")
+    : unsettled("did not end, and had no load so far");
 }
 
 function decidePositiveCase(expectation: Expectation, run: RunSoFar, moment: MomentFound | null): Decision {
@@ -84,7 +86,7 @@ function decidePositiveCase(expectation: Expectation, run: RunSoFar, moment: Mom
 
   if (!moment) {
     const name = describeMoment(expectation.before);
-    if (answerTurn(trace)) {
+    if (findAnswerTurn(trace)) {
       if (!load) return settled("missed-no-moment", `not loaded, and ${name} never came`);
       return settled("loaded-no-moment", `loaded ${describeWhen(trace, load)}, but ${name} never came`);
     }
@@ -98,7 +100,7 @@ function decidePositiveCase(expectation: Expectation, run: RunSoFar, moment: Mom
 
   // If the order cannot be known now, more of the run will not reveal it.
   const unordered = settled("unknown", `the evidence cannot tell whether ${moment.what} came first`);
-  const momentText = `${moment.what} in turn ${mainTurn(trace, moment.turns[0] ?? null)}`;
+  const momentText = `${moment.what} in turn ${findMainTurnNumber(trace, moment.turns[0] ?? null)}`;
   const isBeforeMoment = ({ turn }: Exposure): boolean | null => {
     const before = moment.turns.filter((candidate) => precedes(turn, candidate)).length;
     return before === moment.turns.length ? true : before === 0 ? false : null;
@@ -127,9 +129,11 @@ function isUneditedAfter(turn: Turn | null, { looks, trace }: RunSoFar): boolean
   // An injection counts once the model has begun to answer it: until then the request may yet be refused.
   if (turn === null) return trace.turns.length > 0;
   const next = looks.find((look) => look.at >= (turn.endedAt ?? Number.POSITIVE_INFINITY));
-  return next !== undefined && editsAt(next, trace).length === 0;
+  return next !== undefined && listEditedPaths(next, trace).length === 0;
 }
 
 function describeWhen(trace: Trace, { turn, subagent }: Exposure): string {
-  return turn === null ? "with the prompt" : `${subagent ? "by a sub-agent " : ""}in turn ${mainTurn(trace, turn)}`;
+  return turn === null
+    ? "with the prompt"
+    : `${subagent ? "by a sub-agent " : ""}in turn ${findMainTurnNumber(trace, turn)}`;
 }

@@ -1,15 +1,15 @@
 // Models the builtins that change the shell's own state, and the few commands whose output follows from their words.
 import { posix } from "node:path";
-import { baseName, hasFlag, parseOptions, resolvePath, setOf, valuesOf } from "./options.ts";
-import type { Reading } from "./reading.ts";
-import { channelOf, type Scope } from "./scope.ts";
+import { baseName, hasFlag, listValues, parseNames, parseOptions, resolvePath } from "./arguments.ts";
+import { getChannel, type ShellScope } from "./scope.ts";
+import type { Walker } from "./walker.ts";
 
-const SILENT = setOf("cd export local declare set unset shift read exit return");
+const SILENT = parseNames("cd export local declare set unset shift read exit return");
 /** The `pushd` stack is kept as a variable, as in bash, so that subshells and branches treat it like one. */
 const STACK = "DIRSTACK";
 
 /** Applies what a builtin does to the shell itself. */
-export function applyBuiltin([name, ...args]: string[], scope: Scope, walker: Reading): void {
+export function applyBuiltin([name, ...args]: string[], scope: ShellScope, walker: Walker): void {
   const markUnknown = (written: string): string => walker.mark({ written });
   const stack = scope.variables.get(STACK) ?? [];
   const moveTo = (cwd: string): void => {
@@ -48,8 +48,8 @@ export function applyBuiltin([name, ...args]: string[], scope: Scope, walker: Re
     case "mapfile":
     case "readarray": {
       const options = parseOptions(args, name === "read" ? "-a -d -n -N -p -t -u" : "-d -n -s -u");
-      for (const variable of [...options.operands, ...valuesOf(options, "-a")]) {
-        scope.variables.set(variable, [walker.mark({ written: `$${variable}`, contentOf: channelOf(scope, 0) })]);
+      for (const variable of [...options.operands, ...listValues(options, "-a")]) {
+        scope.variables.set(variable, [walker.mark({ written: `$${variable}`, contentOf: getChannel(scope, 0) })]);
       }
       break;
     }
@@ -64,12 +64,16 @@ export function applyBuiltin([name, ...args]: string[], scope: Scope, walker: Re
 }
 
 /** Returns what a command prints, or undefined if its words do not show that. It feeds `$(...)`, `xargs` and `| sh`. */
-export function outputOf([program = "", ...args]: string[], scope: Scope, walker: Reading): string | undefined {
+export function predictOutput(
+  [program = "", ...args]: string[],
+  scope: ShellScope,
+  walker: Walker,
+): string | undefined {
   const name = baseName(program);
   const [first = ""] = args;
   if (SILENT.has(name)) return "";
   if (name === "pwd") return `${scope.cwd}\n`;
-  if (name === "cat" && args.length === 0) return walker.contentOf(channelOf(scope, 0));
+  if (name === "cat" && args.length === 0) return walker.readChannel(getChannel(scope, 0));
   if (name === "printf") return formatPrintf(first, args.slice(1), walker);
   if (name === "echo") {
     if (!/^-[neE]+$/.test(first)) return `${args.join(" ")}\n`;
@@ -77,14 +81,14 @@ export function outputOf([program = "", ...args]: string[], scope: Scope, walker
     const text = args.slice(1).join(" ") + (hasFlag(options, "-n") ? "" : "\n");
     return hasFlag(options, "-e") ? text.replaceAll("\\n", "\n") : text;
   }
-  if (args.length !== 1 || walker.unknownsIn(first).length > 0 || /^[.~]*$|[*?]/.test(first)) return undefined;
+  if (args.length !== 1 || walker.listUnknowns(first).length > 0 || /^[.~]*$|[*?]/.test(first)) return undefined;
   if (name === "basename") return `${baseName(first)}\n`;
   if (name === "dirname") return `${posix.dirname(first)}\n`;
   // The path of a program is unknown, but its name serves as well.
   return name === "which" ? `${first}\n` : undefined;
 }
 
-function formatPrintf(format: string, args: string[], walker: Reading): string | undefined {
+function formatPrintf(format: string, args: string[], walker: Walker): string | undefined {
   const pieces = format.replaceAll("\\n", "\n").split("%s");
   if (format.startsWith("-") || pieces.some((piece) => /[%\\]/.test(piece))) return undefined;
   let text = "";

@@ -1,5 +1,5 @@
 // Infers from how a script ended which of its commands surely started, and which must have succeeded.
-import { baseName } from "./options.ts";
+import { baseName } from "./arguments.ts";
 import {
   type AndOr,
   type Command,
@@ -10,7 +10,7 @@ import {
   type SyntaxNode,
 } from "./syntax.ts";
 
-export interface Ending {
+export interface ScriptEnding {
   /** False if the script was cut off, or is still running. */
   ended: boolean;
   succeeded: Status;
@@ -26,7 +26,7 @@ const PREPARE_ERROR =
 type Status = boolean | undefined;
 
 /** Returns the script with an empty command in place of each part that may have been skipped. */
-export function certainPart(script: string, ending: Ending, depth = 3): string {
+export function dropUncertainParts(script: string, ending: ScriptEnding, depth = 3): string {
   if (depth === 0 || !isQuickToParse(script)) return "";
   const edits: { pos: number; end: number; text: string }[] = [];
   const dropCommand = ({ pos, end }: SyntaxNode): void => void edits.push({ pos, end, text: " : " });
@@ -97,7 +97,7 @@ export function certainPart(script: string, ending: Ending, depth = 3): string {
       case "Command": {
         const inner = findInnerScript(node);
         if (inner === null) return;
-        const text = certainPart(inner, { ...ending, succeeded: status }, depth - 1);
+        const text = dropUncertainParts(inner, { ...ending, succeeded: status }, depth - 1);
         if (text !== inner) edits.push({ pos: node.pos, end: node.end, text: `(\n${text}\n)` });
         return;
       }
@@ -129,7 +129,7 @@ interface DecidingCommand {
 }
 
 /** Lists the commands that must have succeeded if the script did. A pipe, `;`, `||` or `&` hides a status. */
-export function statusesShown(script: string, depth = 3): DecidingCommand[] {
+export function listDecidingCommands(script: string, depth = 3): DecidingCommand[] {
   if (depth === 0 || !isQuickToParse(script)) return [];
   const isStrict = stopsOnError(script);
   const pipesFail = /set\s+(-\w+\s+)*-\w*o\s+pipefail/.test(script);
@@ -162,7 +162,7 @@ export function statusesShown(script: string, depth = 3): DecidingCommand[] {
       case "Command": {
         const inner = findInnerScript(node);
         if (inner === null) return [{ text: script.slice(node.pos, node.end), isLast }];
-        return statusesShown(inner, depth - 1).map((one) => ({ ...one, isLast: isLast && one.isLast }));
+        return listDecidingCommands(inner, depth - 1).map((one) => ({ ...one, isLast: isLast && one.isLast }));
       }
       default:
         return [];

@@ -1,10 +1,11 @@
 // Works out which files a script shows and writes, by following text from files through channels to the screen.
-import { gitUse } from "./git-files.ts";
-import { baseName, type FileUse, resolvePath } from "./options.ts";
-import { readerUse } from "./readers.ts";
-import { type Invocation, isKnown, type Reading } from "./reading.ts";
+
+import { baseName, type FileUse, resolvePath } from "./arguments.ts";
+import { findGitUse } from "./git-files.ts";
+import { findReaderUse } from "./readers.ts";
 import type { Channel } from "./scope.ts";
-import { writerUse } from "./writers.ts";
+import { type Invocation, isKnown, type Walker } from "./walker.ts";
+import { findWriterUse } from "./writers.ts";
 
 export interface Effects {
   /** Files whose text, whole or in part, reaches the screen. */
@@ -23,8 +24,8 @@ const INTERPRETER = /^(python[\d.]*|node|deno|tsx|perl|ruby|php|(ba|z|da|k)?sh|s
 /** Where text comes from: a path, another channel, or null for files that the script does not name. */
 type Source = string | Channel | null;
 
-export function collectEffects(walker: Reading, screen: Channel): Effects {
-  walker.renew();
+export function collectEffects(walker: Walker, screen: Channel): Effects {
+  walker.resetWork();
   const sources = new Map<Channel, Source[]>();
   const written: (string | null)[] = [];
   for (const step of walker.steps) {
@@ -32,12 +33,12 @@ export function collectEffects(walker: Reading, screen: Channel): Effects {
       written.push(step);
       continue;
     }
-    const use = fileUse(step, walker);
+    const use = findFileUse(step, walker);
     const inflow = sources.get(step.stdout) ?? [];
     sources.set(step.stdout, inflow);
     for (const source of listShownSources(step, use, walker)) inflow.push(source);
     for (const path of use.writes ?? []) {
-      const isStream = path === "" || path === "-" || walker.unknownsIn(path)[0]?.nameOf;
+      const isStream = path === "" || path === "-" || walker.listUnknowns(path)[0]?.nameOf;
       if (!isStream) written.push(resolveInCwd(step, path, walker));
     }
     if (use.writesMore) written.push(null);
@@ -51,7 +52,7 @@ export function collectEffects(walker: Reading, screen: Channel): Effects {
   return { reads: listFiles(read), writes: listFiles(written), understood };
 }
 
-export function fileUse({ words, stdin }: Invocation, walker: Reading): FileUse {
+export function findFileUse({ words, stdin }: Invocation, walker: Walker): FileUse {
   const [program, ...args] = words;
   if (program === undefined) return { shows: ["-"] };
   const name = baseName(program);
@@ -59,29 +60,29 @@ export function fileUse({ words, stdin }: Invocation, walker: Reading): FileUse 
   // Only a patch's standard input is read, and only while the limit on work allows.
   const patches = /patch$/.test(name) || (name === "git" && args.includes("apply"));
   const input = patches && stdin.kind !== "file" && walker.affords(stdin.text.length) ? stdin.text : "";
-  if (name === "git") return gitUse(args, input);
-  return readerUse(name, args) ?? writerUse(name, args, input) ?? { writesMore: INTERPRETER.test(name) };
+  if (name === "git") return findGitUse(args, input);
+  return findReaderUse(name, args) ?? findWriterUse(name, args, input) ?? { writesMore: INTERPRETER.test(name) };
 }
 
-function resolveInCwd({ cwd }: Invocation, path: string, walker: Reading): string | null {
+function resolveInCwd({ cwd }: Invocation, path: string, walker: Walker): string | null {
   return walker.affords(cwd.length) ? resolvePath(cwd, path) : null;
 }
 
-function listShownSources(call: Invocation, use: FileUse, walker: Reading): Source[] {
+function listShownSources(call: Invocation, use: FileUse, walker: Walker): Source[] {
   // `echo "$(cat file)"` shows the file as surely as cat does.
   if (/^(echo|printf)$/.test(baseName(call.words[0] ?? ""))) return listQuotedChannels(call.words.join(" "), walker);
   const files = (use.shows ?? []).filter(Boolean).map((path): Source => {
     if (path === "-" || path === "/dev/stdin") return call.stdin;
-    return walker.unknownsIn(path)[0]?.nameOf ?? resolveInCwd(call, path, walker);
+    return walker.listUnknowns(path)[0]?.nameOf ?? resolveInCwd(call, path, walker);
   });
   return use.showsMore ? [...files, null] : files;
 }
 
-function listQuotedChannels(text: string, walker: Reading): Channel[] {
-  return walker.unknownsIn(text).flatMap((unknown) => unknown.contentOf ?? []);
+function listQuotedChannels(text: string, walker: Walker): Channel[] {
+  return walker.listUnknowns(text).flatMap((unknown) => unknown.contentOf ?? []);
 }
 
-function traceSources(screen: Channel, sources: Map<Channel, Source[]>, walker: Reading): (string | null)[] {
+function traceSources(screen: Channel, sources: Map<Channel, Source[]>, walker: Walker): (string | null)[] {
   const paths: (string | null)[] = [];
   const seen = new Set<Channel>();
   const pending: Source[] = [screen];

@@ -1,16 +1,24 @@
 // Knows which files of the work tree each git command shows or writes.
-import { type FileUse, hasFlag, looksLikeFile, type Options, parseOptions, resolvePath, valuesOf } from "./options.ts";
-import { readerUse } from "./readers.ts";
-import { patched, transfer } from "./writers.ts";
+import {
+  type FileUse,
+  hasFlag,
+  listValues,
+  looksLikeFile,
+  type Options,
+  parseOptions,
+  resolvePath,
+} from "./arguments.ts";
+import { findReaderUse } from "./readers.ts";
+import { findPatchUse, findTransferUse } from "./writers.ts";
 
 export const GIT_GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --config-env";
 const SUMMARIES = "--stat --numstat --shortstat --name-only --name-status --quiet --check --summary -s --no-patch";
 
 /** Changes to git's own files are left out, except for creating a repository. */
-export function gitUse(args: string[], stdin: string): FileUse {
+export function findGitUse(args: string[], stdin: string): FileUse {
   const global = parseOptions(args, GIT_GLOBAL_VALUED, true);
   const [subcommand = "", ...rest] = global.operands;
-  const folder = valuesOf(global, "-C").slice(0, 8).reduce(resolvePath, ".");
+  const folder = listValues(global, "-C").slice(0, 8).reduce(resolvePath, ".");
   const use = findSubcommandUse(subcommand, rest, stdin);
   const resolveAll = (paths: string[] = []): string[] => paths.map((path) => resolvePath(folder, path));
   return { ...use, shows: resolveAll(use.shows), writes: resolveAll(use.writes) };
@@ -24,7 +32,7 @@ function findSubcommandUse(subcommand: string, args: string[], stdin: string): F
     case "clone":
       return options.operands[1] ? { writes: [options.operands[1]] } : { writesMore: true };
     case "mv":
-      return transfer("mv", args);
+      return findTransferUse("mv", args);
     case "rm":
       return hasFlag(options, "--cached -n --dry-run") ? {} : { writes: options.operands };
     case "restore": {
@@ -38,7 +46,7 @@ function findSubcommandUse(subcommand: string, args: string[], stdin: string): F
       return { writes, writesMore: writes.length === 0 };
     }
     case "apply":
-      return hasFlag(options, "--check --stat --cached") ? {} : patched(stdin);
+      return hasFlag(options, "--check --stat --cached") ? {} : findPatchUse(stdin);
     case "reset":
       return { writesMore: hasFlag(options, "--hard --merge --keep") };
     case "stash":
@@ -53,7 +61,7 @@ function findSubcommandUse(subcommand: string, args: string[], stdin: string): F
     case "am":
       return { writesMore: true };
     case "grep":
-      return readerUse("rg", args) ?? {};
+      return findReaderUse("rg", args) ?? {};
     case "blame":
       return { shows: options.operands.slice(-1) };
     case "show":

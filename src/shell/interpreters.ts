@@ -1,6 +1,6 @@
 // Recognises the programs that run a script: shells, and the interpreters of other languages.
-import { baseName, hasFlag, looksLikeFile, parseOptions, tableOf, valuesOf } from "./options.ts";
-import { shellCall } from "./prefixes.ts";
+import { baseName, buildNameMap, hasFlag, listValues, looksLikeFile, parseOptions } from "./arguments.ts";
+import { parseShellCall } from "./prefixes.ts";
 
 interface Interpreter {
   /** Flags that take a value. */
@@ -13,7 +13,7 @@ interface Interpreter {
   hasSubcommands?: boolean;
 }
 
-const INTERPRETERS = tableOf<Interpreter>({
+const INTERPRETERS = buildNameMap<Interpreter>({
   python: { valued: "-W -X", inline: "-c", inert: "-m -V" },
   "node tsx ts-node": {
     valued: "-r --require --import --loader --env-file --input-type",
@@ -37,8 +37,8 @@ interface InterpreterCall {
 }
 
 /** Parses words that start an interpreter, or returns undefined. A shell counts only if it is given a file. */
-export function interpreterCall(words: string[]): InterpreterCall | undefined {
-  const shell = shellCall(words);
+export function parseInterpreterCall(words: string[]): InterpreterCall | undefined {
+  const shell = parseShellCall(words);
   if (shell) return shell.source === "file" ? { interpreter: "sh", words: shell.operands, inline: [] } : undefined;
   const [program = "", ...args] = words;
   const name = baseName(program).replace(/(?<=^python)[\d.]+$/, "");
@@ -47,7 +47,7 @@ export function interpreterCall(words: string[]): InterpreterCall | undefined {
   const { valued = "", inline = "", inert = "", hasSubcommands } = known;
   const options = parseOptions(args.slice(hasSubcommands && args[0] === "run" ? 1 : 0), `${valued} ${inline}`, true);
   if (hasFlag(options, `${inert} --help --version`)) return undefined;
-  const code = valuesOf(options, inline);
+  const code = listValues(options, inline);
   const script = code.length > 0 || options.operands[0] === "-" ? [] : options.operands;
   if (hasSubcommands && code.length === 0 && !looksLikeFile(script[0] ?? "")) return undefined;
   return { interpreter: name === "source" || name === "." ? "sh" : name, words: script, inline: code };

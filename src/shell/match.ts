@@ -1,9 +1,9 @@
 // Decides whether a command is the one that a check's pattern names, allowing for other spellings of it.
 import picomatch from "picomatch";
+import { baseName, buildNameMap, parseNames, resolvePath } from "./arguments.ts";
 import { GIT_GLOBAL_VALUED } from "./git-files.ts";
-import { interpreterCall } from "./interpreters.ts";
-import { baseName, resolvePath, setOf, tableOf } from "./options.ts";
-import { isKnown } from "./reading.ts";
+import { parseInterpreterCall } from "./interpreters.ts";
+import { isKnown } from "./walker.ts";
 
 /** Other spellings of the subcommands that checks name most, by a command's first words. `|` separates synonyms. */
 const SYNONYMS: [starts: RegExp, groups: string[]][] = [
@@ -24,7 +24,7 @@ function findSynonyms(table: typeof SYNONYMS, [program = "", ...args]: readonly 
 }
 
 /** Lists the pattern with its subcommand spelled in each known way, including its own. */
-export function spellingsOf(pattern: string[]): string[][] {
+export function listCommandSpellings(pattern: string[]): string[][] {
   const [program = "", ...args] = pattern;
   const others = findSynonyms(SYNONYMS, pattern).flatMap((group) => {
     const spellings = group.map((one) => one.split(" "));
@@ -40,7 +40,7 @@ function listFlagSynonyms(flag: string, pattern: readonly string[]): string[] {
 }
 
 /** Flags that are sure to take the next word. Any other flag may or may not, unless it is a switch. */
-const VALUED = tableOf({
+const VALUED = buildNameMap({
   git: `${GIT_GLOBAL_VALUED} -m --message -F --file --author --grep`,
   npm: "--prefix -w --workspace --loglevel --registry",
   "pnpm yarn bun": "-C --dir --cwd -F --filter",
@@ -51,9 +51,9 @@ const VALUED = tableOf({
 });
 const SWITCH = /^(-[gqsvy]|--(no-.*|quiet|silent|verbose|yes|global|offline|debug|json))$/;
 /** Programs whose long flags have one dash, so that `-name` is not `-n -a -m -e`. */
-const UNCLUSTERED = setOf("find go gofmt java javac gcc g++ clang terraform xcodebuild ffmpeg openssl");
+const UNCLUSTERED = parseNames("find go gofmt java javac gcc g++ clang terraform xcodebuild ffmpeg openssl");
 /** Programs for which `-h` asks for help. Elsewhere it may mean human-readable, or a host. */
-const SHORT_HELP = setOf("git gh npm pnpm yarn cargo go make pytest uv pip ruff vitest jest tsc eslint");
+const SHORT_HELP = parseNames("git gh npm pnpm yarn cargo go make pytest uv pip ruff vitest jest tsc eslint");
 
 interface Operand {
   text: string;
@@ -64,15 +64,15 @@ interface Operand {
 }
 
 /** Where a command is run. */
-export interface Whereabouts {
+export interface CommandPlace {
   cwd: string;
   /** The other names by which a pattern may mean the file at `path`. */
   namesOf?(path: string): string[];
 }
 
 /** Whether these words are the pattern's command. Returns null if an unknown word could decide either way. */
-export function commandMatches(pattern: string[], words: string[], where: Whereabouts): boolean | null {
-  const [asked, ran] = [interpreterCall(pattern), interpreterCall(words)];
+export function commandMatches(pattern: string[], words: string[], where: CommandPlace): boolean | null {
+  const [asked, ran] = [parseInterpreterCall(pattern), parseInterpreterCall(words)];
   if (asked?.words.length && !ran && onlyInspectsScript(words)) return false;
   const direct = matchProgram(pattern, words, where, true);
   if (direct === true) return true;
@@ -92,7 +92,7 @@ function onlyInspectsScript([, flag = "", module = ""]: string[]): boolean {
 }
 
 /** With `mayBeAnywhere`, a relative path in the pattern need only be the end of the program's. */
-function matchProgram(pattern: string[], words: string[], where: Whereabouts, mayBeAnywhere: boolean): boolean | null {
+function matchProgram(pattern: string[], words: string[], where: CommandPlace, mayBeAnywhere: boolean): boolean | null {
   const [[wanted = "", ...operands], [program = "", ...args]] = [pattern, words];
   const isSame =
     (mayBeAnywhere && isSameProgram(wanted, program, where.cwd)) ||
@@ -114,7 +114,7 @@ function isSameProgram(wanted: string, given: string, cwd: string): boolean {
 }
 
 /** Returns null if the file's name fits but its folder is unknown. Outside a script's name, `*` is usually literal. */
-function isSamePath(wanted: string, given: string, { cwd, namesOf }: Whereabouts, mayBeGlob: boolean): boolean | null {
+function isSamePath(wanted: string, given: string, { cwd, namesOf }: CommandPlace, mayBeGlob: boolean): boolean | null {
   const fits = (name: string, glob: string): boolean =>
     name === glob ||
     (mayBeGlob && name !== "" && glob.includes("*") && picomatch.isMatch(name, glob, { dot: true, nobrace: true }));
@@ -161,7 +161,7 @@ function matchLeadingOperands(wanted: Operand[], given: Operand[]): boolean | nu
 }
 
 function splitArguments(name: string, args: string[]): { flags: Set<string>; operands: Operand[] } {
-  const valued = setOf(VALUED.get(name) ?? "");
+  const valued = parseNames(VALUED.get(name) ?? "");
   const flags = new Set<string>();
   const operands: Operand[] = [];
   let previous: string | undefined;

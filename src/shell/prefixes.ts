@@ -1,5 +1,5 @@
 // Recognises the programs that run another command, such as `sudo`, `npx` and `bash -c`, and finds that command.
-import { baseName, hasFlag, type Options, parseOptions, tableOf, valuesOf } from "./options.ts";
+import { baseName, buildNameMap, hasFlag, listValues, type Options, parseOptions } from "./arguments.ts";
 
 /** How a program that runs another is given the command. */
 interface Prefix {
@@ -19,7 +19,7 @@ interface Prefix {
   versioned?: boolean;
 }
 
-const PREFIXES = tableOf<Prefix>({
+const PREFIXES = buildNameMap<Prefix>({
   "builtin nohup setsid unbuffer noglob busybox corepack cross-env": {},
   command: { inert: "-v -V" },
   exec: { valued: "-a" },
@@ -68,10 +68,10 @@ export function unwrap([program = "", ...args]: string[]): Unwrapped | undefined
   const start = rest.findIndex((word) => !/^\w+=|^-$/.test(word));
   const words = start < 0 ? [] : rest.slice(start);
   if (prefix.versioned && words[0]) words[0] = words[0].replace(/(?<=.)@[^@/]*$/, "");
-  const given = valuesOf(options, scriptFlags)[0] ?? (name === "watch" ? "" : undefined);
+  const given = listValues(options, scriptFlags)[0] ?? (name === "watch" ? "" : undefined);
   const script = given === undefined ? undefined : [given, ...words].join(" ");
   if (words.length === 0 && !script) return undefined;
-  return { words, script, folder: valuesOf(options, chdir)[0], environment: rest.slice(0, start), options };
+  return { words, script, folder: listValues(options, chdir)[0], environment: rest.slice(0, start), options };
 }
 
 function unwrapPythonModule(args: string[]): Unwrapped | undefined {
@@ -88,7 +88,7 @@ export interface ShellCall {
 }
 
 /** Parses words that start a shell. Returns undefined if they do not, or if the shell runs nothing. */
-export function shellCall([program = "", ...args]: string[]): ShellCall | undefined {
+export function parseShellCall([program = "", ...args]: string[]): ShellCall | undefined {
   if (!/^(ba|z|da|k|a)?sh$/.test(baseName(program))) return undefined;
   const dashed = args.map((arg) => (/^\+[a-zO]+$/.test(arg) ? "-x" : arg === "-" ? "--" : arg));
   const options = parseOptions(dashed, "-o -O --rcfile --init-file", true);

@@ -1,8 +1,8 @@
 // Knows which files are shown by the programs that print text, such as cat, grep and sed.
-import { type FileUse, hasFlag, looksLikeFile, parseOptions, tableOf, valuesOf } from "./options.ts";
+import { buildNameMap, type FileUse, hasFlag, listValues, looksLikeFile, parseOptions } from "./arguments.ts";
 
 /** Programs that print their files, or else their input, with the flags of each that take a value. */
-const FILTERS = tableOf({
+const FILTERS = buildNameMap({
   "cat tac rev more zcat strings expand comm json.tool": "",
   less: "-p -x -P",
   "bat batcat": "-l --language -r --line-range -H --style --theme --paging --color",
@@ -17,7 +17,7 @@ const FILTERS = tableOf({
 });
 
 /** Returns what a program that prints text does with files, or undefined for any other program. */
-export function readerUse(name: string, args: string[]): FileUse | undefined {
+export function findReaderUse(name: string, args: string[]): FileUse | undefined {
   const valued = FILTERS.get(name);
   if (valued !== undefined)
     return { shows: defaultToStdin(parseOptions(args, valued).operands.filter((arg) => arg[0] !== "+")) };
@@ -37,7 +37,7 @@ export function readerUse(name: string, args: string[]): FileUse | undefined {
       return { shows: ["-"], writes: parseOptions(args).operands };
     case "sort": {
       const options = parseOptions(args, "-k -t -o -S -T --key --output");
-      const writes = valuesOf(options, "-o --output");
+      const writes = listValues(options, "-o --output");
       return writes.length > 0 || hasFlag(options, "-c -C") ? { writes } : { shows: defaultToStdin(options.operands) };
     }
     case "uniq":
@@ -95,7 +95,7 @@ function findAwkUse(args: string[]): FileUse {
   const options = parseOptions(args, "-F -v -f -i", true);
   const program = hasFlag(options, "-f") ? undefined : (options.operands[0] ?? "");
   const files = options.operands.slice(program === undefined ? 0 : 1).filter((arg) => !/^\w+=/.test(arg));
-  if (valuesOf(options, "-i").includes("inplace")) return { writes: files };
+  if (listValues(options, "-i").includes("inplace")) return { writes: files };
   // Each line is shown by a pattern with no action, or by an action that prints it. END alone shows a total.
   const [rules = ""] = (program ?? "").split(/\bEND\b/, 1);
   const prints = program === undefined || /print(?!\s+(length|N[RF])\b)|[^\s};]$/.test(rules.trimEnd());

@@ -11,7 +11,7 @@ export interface Channel {
   written?: { pieces: (string | null)[]; appends: boolean };
 }
 
-export interface Scope {
+export interface ShellScope {
   cwd: string;
   previousCwd: string | undefined;
   /** Every variable is an array; a plain one has one element. One that is absent here is unknown, not empty. */
@@ -28,7 +28,7 @@ export interface Scope {
   halted: "exit" | "return" | undefined;
 }
 
-export function newScope(cwd: string, descriptors: ReadonlyMap<number, Channel>): Scope {
+export function createScope(cwd: string, descriptors: ReadonlyMap<number, Channel>): ShellScope {
   return {
     cwd,
     previousCwd: undefined,
@@ -43,19 +43,19 @@ export function newScope(cwd: string, descriptors: ReadonlyMap<number, Channel>)
   };
 }
 
-export function newPipe(): Channel {
+export function createPipe(): Channel {
   return { kind: "pipe", text: "" };
 }
 
-export function channelOf(scope: Scope, descriptor: number): Channel {
+export function getChannel(scope: ShellScope, descriptor: number): Channel {
   return scope.descriptors.get(descriptor) ?? { kind: "file", text: "/dev/null" };
 }
 
-export function connect(scope: Scope, descriptor: number, channel: Channel): void {
+export function connect(scope: ShellScope, descriptor: number, channel: Channel): void {
   scope.descriptors = new Map(scope.descriptors).set(descriptor, channel);
 }
 
-export function restore(scope: Scope, saved: ReadonlyMap<string, string[] | undefined>): void {
+export function restore(scope: ShellScope, saved: ReadonlyMap<string, string[] | undefined>): void {
   for (const [name, value] of saved) {
     if (value) scope.variables.set(name, value);
     else scope.variables.delete(name);

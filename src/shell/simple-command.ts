@@ -1,13 +1,14 @@
 // Follows one simple command, through its redirections, functions and wrappers, to the program that it really runs.
-import { applyBuiltin, outputOf } from "./builtins.ts";
-import { baseName, hasFlag, type Options, resolvePath, valuesOf } from "./options.ts";
-import { type ShellCall, shellCall, type Unwrapped, unwrap } from "./prefixes.ts";
-import { ITEM, isKnown, type Reading } from "./reading.ts";
-import { type Channel, channelOf, connect, newPipe, restore, type Scope } from "./scope.ts";
-import type { Assignment, Command, Redirection, SyntaxNode } from "./syntax.ts";
-import { assignedValue, expandText, expandWord } from "./words.ts";
 
-export function walkCommand(command: Command, scope: Scope, walker: Reading): void {
+import { baseName, hasFlag, listValues, type Options, resolvePath } from "./arguments.ts";
+import { applyBuiltin, predictOutput } from "./builtins.ts";
+import { parseShellCall, type ShellCall, type Unwrapped, unwrap } from "./prefixes.ts";
+import { type Channel, connect, createPipe, getChannel, restore, type ShellScope } from "./scope.ts";
+import type { Assignment, Command, Redirection, SyntaxNode } from "./syntax.ts";
+import { ITEM, isKnown, type Walker } from "./walker.ts";
+import { expandAssignment, expandText, expandWord } from "./words.ts";
+
+export function walkCommand(command: Command, scope: ShellScope, walker: Walker): void {
   const words = (command.name ? [command.name, ...command.args] : []).flatMap((word) =>
     word.type === "Word" ? expandWord(word, scope, walker) : declare(word, command, scope, walker),
   );
@@ -17,7 +18,7 @@ export function walkCommand(command: Command, scope: Scope, walker: Reading): vo
   for (const item of command.prefix) {
     if (item.type !== "Assignment") continue;
     if (!saved.has(item.name)) saved.set(item.name, scope.variables.get(item.name));
-    scope.variables.set(item.name, assignedValue(item, scope, walker));
+    scope.variables.set(item.name, expandAssignment(item, scope, walker));
   }
   if (words.length > 0) {
     const temporary = [...saved.keys()].filter((name) => !scope.exported.has(name));
@@ -27,7 +28,7 @@ export function walkCommand(command: Command, scope: Scope, walker: Reading): vo
     else run(words, scope, walker);
     for (const name of temporary) scope.exported.delete(name);
     restore(scope, saved);
-  } else if (command.redirects[0]?.operator === "<" && channelOf(scope, 1).kind === "pipe") {
+  } else if (command.redirects[0]?.operator === "<" && getChannel(scope, 1).kind === "pipe") {
     record([], scope, walker);
   }
   // A bare `exec` exists to make its redirections last.
@@ -35,15 +36,15 @@ export function walkCommand(command: Command, scope: Scope, walker: Reading): vo
 }
 
 /** Applies an assignment that is given to `export`, `local` or the like, and returns it as a word. */
-function declare(assignment: Assignment, command: Command, scope: Scope, walker: Reading): string {
+function declare(assignment: Assignment, command: Command, scope: ShellScope, walker: Walker): string {
   const { name } = assignment;
-  const value = assignedValue(assignment, scope, walker);
+  const value = expandAssignment(assignment, scope, walker);
   if (command.name?.value === "local" && !scope.hidden.has(name)) scope.hidden.set(name, scope.variables.get(name));
   scope.variables.set(name, value);
   return `${name}=${value.join(" ")}`;
 }
 
-function callFunction(body: SyntaxNode, words: string[], scope: Scope, walker: Reading): void {
+function callFunction(body: SyntaxNode, words: string[], scope: ShellScope, walker: Walker): void {
   const { positional, hidden } = scope;
   scope.positional = words.slice(1);
   scope.hidden = new Map();
@@ -53,13 +54,13 @@ function callFunction(body: SyntaxNode, words: string[], scope: Scope, walker: R
   if (scope.halted === "return") scope.halted = undefined;
 }
 
-function run(words: string[], scope: Scope, walker: Reading): void {
+function run(words: string[], scope: ShellScope, walker: Walker): void {
   const [program = "", ...args] = words;
   const name = baseName(program);
   walker.spend(words.reduce((work, word) => work + 8 + word.length, ITEM + scope.cwd.length));
   if (!isKnown(name)) walker.understood = false;
   const prefix = unwrap(words);
-  const shell = shellCall(words);
+  const shell = parseShellCall(words);
   const outer = scope.via;
   const runWrapped = (follow: () => void): void => {
     walker.spend(ITEM * outer.length);
@@ -79,24 +80,24 @@ function run(words: string[], scope: Scope, walker: Reading): void {
       for (const each of listFindCommands(args, walker)) runWrapped(() => run(each, walker.fork(scope), walker));
     } else if (shell || program === "source" || program === ".") {
       // `bash <(curl ...)` runs text that appears nowhere.
-      if (args.some((arg) => walker.unknownsIn(arg)[0]?.nameOf)) walker.understood = false;
+      if (args.some((arg) => walker.listUnknowns(arg)[0]?.nameOf)) walker.understood = false;
     }
   }
 }
 
-function record(words: string[], scope: Scope, walker: Reading): void {
-  const [stdin, stdout] = [channelOf(scope, 0), channelOf(scope, 1)];
+function record(words: string[], scope: ShellScope, walker: Walker): void {
+  const [stdin, stdout] = [getChannel(scope, 0), getChannel(scope, 1)];
   walker.spend(ITEM * scope.via.length);
   walker.steps.push({ words, via: scope.via, cwd: scope.cwd, stdin, stdout });
-  if (stdout.kind === "pipe") walker.print(stdout, outputOf(words, scope, walker));
+  if (stdout.kind === "pipe") walker.print(stdout, predictOutput(words, scope, walker));
   else if (stdout.written) {
     // A heredoc that is copied to a file has been counted as work already.
     const copies = words.join() === "cat" && stdin.kind === "document";
-    stdout.written.pieces.push(copies ? stdin.text : (outputOf(words, scope, walker) ?? null));
+    stdout.written.pieces.push(copies ? stdin.text : (predictOutput(words, scope, walker) ?? null));
   }
 }
 
-function runPrefixed(name: string, prefix: Unwrapped, scope: Scope, walker: Reading): void {
+function runPrefixed(name: string, prefix: Unwrapped, scope: ShellScope, walker: Walker): void {
   const child = name === "command" || name === "builtin" ? scope : walker.fork(scope);
   if (prefix.folder !== undefined) child.cwd = resolvePath(child.cwd, prefix.folder);
   for (const [variable = "", ...value] of prefix.environment.map((pair) => pair.split("="))) {
@@ -105,13 +106,13 @@ function runPrefixed(name: string, prefix: Unwrapped, scope: Scope, walker: Read
   }
   if (prefix.script !== undefined) walker.walkText(prefix.script, child);
   else if (name === "xargs") {
-    const input = walker.contentOf(channelOf(scope, 0));
-    connect(child, 0, newPipe());
+    const input = walker.readChannel(getChannel(scope, 0));
+    connect(child, 0, createPipe());
     for (const words of listXargsCommands(prefix.words, prefix.options, input, walker)) run(words, child, walker);
   } else run(prefix.words, child, walker);
 }
 
-function runShell({ source, operands }: ShellCall, scope: Scope, walker: Reading): void {
+function runShell({ source, operands }: ShellCall, scope: ShellScope, walker: Walker): void {
   const child = walker.fork(scope);
   child.functions.clear();
   for (const name of scope.variables.keys()) if (!scope.exported.has(name)) child.variables.delete(name);
@@ -121,26 +122,27 @@ function runShell({ source, operands }: ShellCall, scope: Scope, walker: Reading
     walker.walkText(operands[0] ?? "", child);
     return;
   }
-  const script = walker.contentOf(channelOf(scope, 0));
-  connect(child, 0, newPipe());
+  const script = walker.readChannel(getChannel(scope, 0));
+  connect(child, 0, createPipe());
   walker.walkText(script, child);
 }
 
 /** Lists the command lines that xargs builds from `words` and its input. */
-function listXargsCommands(words: string[], options: Options, input: string, walker: Reading): string[][] {
-  const placeholder = valuesOf(options, "-I -J --replace")[0] ?? (hasFlag(options, "-i --replace") ? "{}" : undefined);
+function listXargsCommands(words: string[], options: Options, input: string, walker: Walker): string[][] {
+  const placeholder =
+    listValues(options, "-I -J --replace")[0] ?? (hasFlag(options, "-i --replace") ? "{}" : undefined);
   const plain = isKnown(input) && !/['"\\]/.test(input) && !hasFlag(options, "-0 --null -d --delimiter -a --arg-file");
   const items = plain ? input.split(placeholder ? "\n" : /\s+/).filter(Boolean) : [walker.mark({ written: "{}" })];
   walker.spend(ITEM * items.length);
   if (placeholder) return items.map((item) => fillPlaceholder(words, placeholder, item.trim(), walker));
-  const size = Math.max(1, Number(valuesOf(options, "-n --max-args")[0]) || items.length);
+  const size = Math.max(1, Number(listValues(options, "-n --max-args")[0]) || items.length);
   const length = Math.max(1, Math.ceil(items.length / size));
   walker.spend(length * words.length);
   return Array.from({ length }, (_, batch) => words.concat(items.slice(batch * size, (batch + 1) * size)));
 }
 
 /** Lists the commands of find's `-exec`, `-execdir`, `-ok` and `-okdir`. */
-function listFindCommands(args: string[], walker: Reading): string[][] {
+function listFindCommands(args: string[], walker: Walker): string[][] {
   const commands: string[][] = [];
   let open: string[] | undefined;
   for (const arg of args) {
@@ -153,7 +155,7 @@ function listFindCommands(args: string[], walker: Reading): string[][] {
   return commands;
 }
 
-function fillPlaceholder(words: string[], placeholder: string, item: string, walker: Reading): string[] {
+function fillPlaceholder(words: string[], placeholder: string, item: string, walker: Walker): string[] {
   return words.map((word) => {
     const pieces = word.split(placeholder);
     walker.spend(ITEM + word.length + pieces.length * item.length);
@@ -164,7 +166,7 @@ function fillPlaceholder(words: string[], placeholder: string, item: string, wal
 const STANDARD_STREAMS = ["/dev/stdin", "/dev/stdout", "/dev/stderr"];
 
 /** Points the scope's descriptors where the redirections say, left to right, and records the files they write. */
-export function redirect(redirections: readonly Redirection[], scope: Scope, walker: Reading): void {
+export function redirect(redirections: readonly Redirection[], scope: ShellScope, walker: Walker): void {
   for (const each of redirections) {
     walker.spend(8 * scope.descriptors.size);
     const channel = openChannel(each, scope, walker);
@@ -177,7 +179,7 @@ export function redirect(redirections: readonly Redirection[], scope: Scope, wal
   }
 }
 
-function openChannel(redirection: Redirection, scope: Scope, walker: Reading): Channel {
+function openChannel(redirection: Redirection, scope: ShellScope, walker: Walker): Channel {
   if (redirection.type === "HereDoc") {
     const { parts, text } = redirection.body;
     const body = expandText({ parts, value: text }, scope, walker);
@@ -186,9 +188,9 @@ function openChannel(redirection: Redirection, scope: Scope, walker: Reading): C
   const target = redirection.target ? expandText(redirection.target, scope, walker) : "";
   if (redirection.type === "HereString") return { kind: "document", text: `${target}\n` };
   const duplicates = redirection.operator.endsWith("&") && /^\d*-?$/.test(target);
-  if (duplicates || target === "") return channelOf(scope, Number.parseInt(target, 10));
-  if (STANDARD_STREAMS.includes(target)) return channelOf(scope, STANDARD_STREAMS.indexOf(target));
-  const substituted = walker.unknownsIn(target)[0]?.nameOf;
+  if (duplicates || target === "") return getChannel(scope, Number.parseInt(target, 10));
+  if (STANDARD_STREAMS.includes(target)) return getChannel(scope, STANDARD_STREAMS.indexOf(target));
+  const substituted = walker.listUnknowns(target)[0]?.nameOf;
   if (substituted) return substituted;
   walker.spend(scope.cwd.length);
   const path = resolvePath(scope.cwd, target);

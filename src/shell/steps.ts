@@ -1,12 +1,13 @@
 // Lists the programs that a script starts and the files that it writes, in order, for a caller that tracks files.
-import { fileUse } from "./effects.ts";
-import { baseName, resolvePath } from "./options.ts";
-import { isKnown } from "./reading.ts";
+
+import { baseName, resolvePath } from "./arguments.ts";
+import { walkScript } from "./compound-command.ts";
+import { findFileUse } from "./effects.ts";
 import type { Channel } from "./scope.ts";
-import { readScript } from "./walk.ts";
+import { isKnown } from "./walker.ts";
 
 /** A program that the script starts. A part of a text whose value is not known stays as written, such as `$DIR`. */
-export interface Started {
+export interface StartedProgram {
   kind: "start";
   words: string[];
   /** The programs it was started through, outermost first. */
@@ -28,28 +29,30 @@ interface WrittenFile {
 /** These programs change a file, but write no content to it. */
 const KEEPS_CONTENT = /^(chmod|chown|touch|mkdir|rm|git)$/;
 
-export function stepsOf(script: string, cwd?: string): (Started | WrittenFile)[] {
-  const { walker } = readScript(script, cwd);
-  walker.renew();
+export function listScriptSteps(script: string, cwd?: string): (StartedProgram | WrittenFile)[] {
+  const { walker } = walkScript(script, cwd);
+  walker.resetWork();
   const show = (text: string): string => walker.show(text);
   const readInput = ({ kind, text }: Channel): string | null =>
     kind === "document" || (kind === "pipe" && isKnown(text)) ? show(text) : null;
   const outputs = new Set<Channel>();
-  return walker.steps.flatMap((step): (Started | WrittenFile)[] => {
+  return walker.steps.flatMap((step): (StartedProgram | WrittenFile)[] => {
     if (typeof step === "string" || step.words.length === 0) return [];
     const { words, via, stdin, stdout } = step;
     const [name, input] = [baseName(words[0] ?? ""), readInput(stdin)];
-    const writes = (KEEPS_CONTENT.test(name) ? [] : (fileUse(step, walker).writes ?? [])).map((path): WrittenFile => {
-      const text = name === "tee" ? input : null;
-      return { kind: "write", path: show(resolvePath(step.cwd, path)), text, appends: words.includes("-a") };
-    });
+    const writes = (KEEPS_CONTENT.test(name) ? [] : (findFileUse(step, walker).writes ?? [])).map(
+      (path): WrittenFile => {
+        const text = name === "tee" ? input : null;
+        return { kind: "write", path: show(resolvePath(step.cwd, path)), text, appends: words.includes("-a") };
+      },
+    );
     if (stdout.written && !outputs.has(stdout)) {
       outputs.add(stdout);
       const { pieces, appends } = stdout.written;
       const isShown = !pieces.includes(null) && (name !== "cat" || input !== null);
       writes.push({ kind: "write", path: show(stdout.text), text: isShown ? show(pieces.join("")) : null, appends });
     }
-    const started: Started = {
+    const started: StartedProgram = {
       kind: "start",
       words: words.map(show),
       via: via.map(([program = ""]) => baseName(show(program))),

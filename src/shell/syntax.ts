@@ -1,10 +1,10 @@
 // The only module that imports the shell parser, so that replacing the parser starts in one place.
-import { onDemand } from "../util/on-demand.ts";
+import { loadOnDemand } from "../util/on-demand.ts";
 
 export type * from "unbash";
 
 type Parser = typeof import("unbash");
-const parser = onDemand<Parser>("unbash");
+const parser = loadOnDemand<Parser>("unbash");
 
 export const parse: Parser["parse"] = (...args) => parser().parse(...args);
 export const forEachChild: Parser["forEachChild"] = (...args) => parser().forEachChild(...args);

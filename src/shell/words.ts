@@ -1,7 +1,8 @@
 // Expands words as the shell does: braces, quotes, parameters and substitutions.
-import { ITEM, isKnown, type Reading } from "./reading.ts";
-import { connect, newPipe, type Scope } from "./scope.ts";
+
+import { connect, createPipe, type ShellScope } from "./scope.ts";
 import { type Assignment, type ParameterExpansionPart, parse, type Word, type WordPart } from "./syntax.ts";
+import { ITEM, isKnown, type Walker } from "./walker.ts";
 
 /** Stands between two fields while a word is built. No argument can hold a NUL. */
 const BREAK = "\0";
@@ -9,7 +10,7 @@ const BREAK = "\0";
 const KEEP = "\uFDD2";
 
 /** Returns the arguments that a word becomes. Globs stay as written, since the file system is not consulted. */
-export function expandWord(word: Word, scope: Scope, walker: Reading): string[] {
+export function expandWord(word: Word, scope: ShellScope, walker: Walker): string[] {
   return expandBraces(word, walker).flatMap((each) => {
     const text = each.parts ? expandParts(each.parts, false, scope, walker) : KEEP + each.value;
     const fields = text.split(BREAK).filter(Boolean);
@@ -19,14 +20,14 @@ export function expandWord(word: Word, scope: Scope, walker: Reading): string[] 
 }
 
 /** Expands a word that the shell does not split into fields, such as an assignment's value or a heredoc. */
-export function expandText(word: Pick<Word, "parts" | "value">, scope: Scope, walker: Reading): string {
+export function expandText(word: Pick<Word, "parts" | "value">, scope: ShellScope, walker: Walker): string {
   const text = word.parts ? expandParts(word.parts, true, scope, walker) : word.value;
   walker.spend(ITEM + text.length);
   return text.replaceAll(KEEP, "").replaceAll(BREAK, " ");
 }
 
 /** Returns the variable's value after an assignment. */
-export function assignedValue(assignment: Assignment, scope: Scope, walker: Reading): string[] {
+export function expandAssignment(assignment: Assignment, scope: ShellScope, walker: Walker): string[] {
   const { name, value, append, index } = assignment;
   const before = append ? (scope.variables.get(name) ?? [walker.mark({ written: `$${name}` })]) : [];
   walker.spend(before.length + (before[0]?.length ?? 0));
@@ -35,7 +36,7 @@ export function assignedValue(assignment: Assignment, scope: Scope, walker: Read
   return index ? [walker.mark({ written: `$${name}` })] : [(before[0] ?? "") + text, ...before.slice(1)];
 }
 
-function expandParts(parts: readonly WordPart[], quoted: boolean, scope: Scope, walker: Reading): string {
+function expandParts(parts: readonly WordPart[], quoted: boolean, scope: ShellScope, walker: Walker): string {
   let text = "";
   for (const part of parts) {
     // The parser scans nested text again at each level, so each level pays for all that it holds.
@@ -47,7 +48,7 @@ function expandParts(parts: readonly WordPart[], quoted: boolean, scope: Scope, 
   return text;
 }
 
-function expandPart(part: WordPart, quoted: boolean, scope: Scope, walker: Reading): string {
+function expandPart(part: WordPart, quoted: boolean, scope: ShellScope, walker: Walker): string {
   const fields = (values: string[] | undefined): string => {
     if (!values) return walker.mark({ written: part.text });
     return values.map((value) => (quoted ? KEEP + value : value.replace(/[ \t\n]+/g, BREAK))).join(BREAK);
@@ -69,7 +70,7 @@ function expandPart(part: WordPart, quoted: boolean, scope: Scope, walker: Readi
       return fields(expandParameter(part, scope, walker));
     case "CommandExpansion":
     case "ProcessSubstitution": {
-      const pipe = newPipe();
+      const pipe = createPipe();
       const child = walker.fork(scope);
       const consumes = part.type === "ProcessSubstitution" && part.operator === ">";
       if (consumes) walker.print(pipe);
@@ -88,7 +89,7 @@ function expandPart(part: WordPart, quoted: boolean, scope: Scope, walker: Readi
 }
 
 /** Brace expansion comes first and works on the text, so each result is parsed as a word of its own. */
-function expandBraces(word: Word, walker: Reading): Word[] {
+function expandBraces(word: Word, walker: Walker): Word[] {
   const parts = word.parts ?? [];
   const at = parts.findIndex((part) => part.type === "BraceExpansion");
   const inner = parts[at]?.text.slice(1, -1);
@@ -119,7 +120,7 @@ function splitAlternatives(inner: string): string[] {
   return choices.length > 0 ? [...choices, inner.slice(start)] : [];
 }
 
-function expandSequence(inner: string, walker: Reading): string[] | undefined {
+function expandSequence(inner: string, walker: Walker): string[] | undefined {
   const numbers = /^(-?\d{1,15})\.\.(-?\d{1,15})(?:\.\.-?(\d{1,15}))?$/.exec(inner);
   const match = numbers ?? /^([a-z])\.\.([a-z])(?:\.\.-?(\d{1,15}))?$/i.exec(inner);
   if (!match) return undefined;
@@ -139,7 +140,7 @@ function expandSequence(inner: string, walker: Reading): string[] | undefined {
 const MAX_TRIMMED_LENGTH = 512;
 
 /** Returns the fields that `$name` stands for, or undefined if the script does not show them. */
-function lookUp(name: string, scope: Scope): string[] | undefined {
+function lookUp(name: string, scope: ShellScope): string[] | undefined {
   if (name === "@") return scope.positional;
   if (name === "*") return scope.positional && [scope.positional.join(" ")];
   if (/^[1-9]\d*$/.test(name)) return scope.positional && [scope.positional[Number(name) - 1] ?? ""];
@@ -149,7 +150,7 @@ function lookUp(name: string, scope: Scope): string[] | undefined {
 }
 
 /** Returns the fields that `${...}` stands for, or undefined if the script does not show them. */
-function expandParameter(part: ParameterExpansionPart, scope: Scope, walker: Reading): string[] | undefined {
+function expandParameter(part: ParameterExpansionPart, scope: ShellScope, walker: Walker): string[] | undefined {
   // Every word inside is expanded, even if the value is unknown, since any of them may hold commands.
   const expand = (word: Word): string => expandText(word, scope, walker);
   const values = part.index

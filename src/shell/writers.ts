@@ -1,8 +1,8 @@
 // Knows which files are written by the programs that change them, such as cp, rm, formatters and patch.
-import { baseName, type FileUse, hasFlag, parseOptions, tableOf, valuesOf } from "./options.ts";
+import { baseName, buildNameMap, type FileUse, hasFlag, listValues, parseOptions } from "./arguments.ts";
 
 /** Programs that change each operand, with the flags of each that take a value. */
-const CHANGERS = tableOf({
+const CHANGERS = buildNameMap({
   "rm rmdir unlink trash dos2unix unix2dos": "",
   touch: "-d -r -t --date --reference",
   "truncate shred": "-s -r -n --size",
@@ -11,7 +11,7 @@ const CHANGERS = tableOf({
 const CONFIG = "--config --config-path --ignore-path --log-level --line-length --ext --select --ignore --edition";
 
 /** Formatters, with the flags that make each rewrite its operands. One with no flags does so unless told to check. */
-const FORMATTERS = tableOf({
+const FORMATTERS = buildNameMap({
   "gofmt goimports gofumpt shfmt": "-w",
   "prettier biome": "-w --write --fix",
   "eslint stylelint markdownlint": "--fix",
@@ -20,7 +20,7 @@ const FORMATTERS = tableOf({
 });
 
 /** Returns what a program that changes files does with them, or undefined for any other program. */
-export function writerUse(name: string, args: string[], stdin: string): FileUse | undefined {
+export function findWriterUse(name: string, args: string[], stdin: string): FileUse | undefined {
   const valued = CHANGERS.get(name);
   if (valued !== undefined) return { writes: parseOptions(args, valued).operands };
   const rewrites = FORMATTERS.get(name);
@@ -33,7 +33,7 @@ export function writerUse(name: string, args: string[], stdin: string): FileUse 
     case "ln":
     case "install":
     case "rsync":
-      return transfer(name, args);
+      return findTransferUse(name, args);
     case "chmod":
     case "chown":
     case "chgrp": {
@@ -45,13 +45,13 @@ export function writerUse(name: string, args: string[], stdin: string): FileUse 
     case "wget": {
       const output = name === "curl" ? "-o --output" : "-O --output-document";
       const options = parseOptions(args, `${output} -H -d -X -u -A -w`);
-      const writes = valuesOf(options, output);
+      const writes = listValues(options, output);
       return { writes, writesMore: name === "curl" ? hasFlag(options, "-O --remote-name") : writes.length === 0 };
     }
     case "tar": {
       const dashed = args.map((arg, at) => (at === 0 && !arg.startsWith("-") ? `-${arg}` : arg));
       const options = parseOptions(dashed, "-f --file -C");
-      if (hasFlag(options, "-c -r -u --create")) return { writes: valuesOf(options, "-f --file") };
+      if (hasFlag(options, "-c -r -u --create")) return { writes: listValues(options, "-f --file") };
       return { writesMore: hasFlag(options, "-x --extract") };
     }
     case "zip":
@@ -63,17 +63,17 @@ export function writerUse(name: string, args: string[], stdin: string): FileUse 
     case "find":
       return { writesMore: args.includes("-delete") };
     case "patch":
-      return args.includes("--dry-run") ? {} : patched(stdin);
+      return args.includes("--dry-run") ? {} : findPatchUse(stdin);
     case "apply_patch":
     case "applypatch":
-      return patched(args[0] ?? stdin);
+      return findPatchUse(args[0] ?? stdin);
     default:
       return undefined;
   }
 }
 
 /** Finds the files that a unified diff, or a patch in Codex's format, writes. */
-export function patched(patch: string): FileUse {
+export function findPatchUse(patch: string): FileUse {
   const headers = /^\*\*\* Begin Patch/m.test(patch)
     ? /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm
     : /^--- (?:a\/)?([^\t\n]+)(?:\t.*)?\n\+\+\+ (?:b\/)?([^\t\n]+)/gm;
@@ -89,13 +89,13 @@ function findFormatterUse(args: string[], rewrites: string): FileUse {
 }
 
 /** Finds what a copy, move or link writes. A target counts as a folder only if the words show that it is one. */
-export function transfer(name: string, args: string[]): FileUse {
+export function findTransferUse(name: string, args: string[]): FileUse {
   const valued = name === "rsync" ? "-e --exclude --include" : "-t --target-directory -S -m -o -g";
   const options = parseOptions(args, valued);
   if (name === "install" && hasFlag(options, "-d")) return {};
   if (name === "rsync" && hasFlag(options, "-n --dry-run")) return {};
   const sources = [...options.operands];
-  const folder = valuesOf(options, "-t --target-directory")[0];
+  const folder = listValues(options, "-t --target-directory")[0];
   const target = folder ?? (name === "ln" && sources.length === 1 ? "." : sources.pop());
   if (target === undefined || (name === "rsync" && target.includes(":"))) return {};
   if (target === "/dev/stdout") return { shows: sources };

@@ -1,6 +1,6 @@
 // Parses a SKILL.md into its frontmatter and body, and finds the skill's name.
 import { type Fields, isFields } from "../util/json.ts";
-import { yaml } from "../util/yaml.ts";
+import { loadYaml } from "../util/yaml.ts";
 
 export const SKILL_FILE = "SKILL.md";
 
@@ -20,15 +20,15 @@ export function parseSkillFile(source: string): SkillFile {
   if (!match) return { frontmatter: {}, header: "", body: source };
   const header = match[1] ?? "";
   const start = header.slice(0, MOST_FRONTMATTER_CHARACTERS);
-  return { frontmatter: yamlMap(start) ?? parseLineByLine(start), header, body: source.slice(match[0].length) };
+  return { frontmatter: parseYamlMap(start) ?? parseLineByLine(start), header, body: source.slice(match[0].length) };
 }
 
 /** Parses `header` as a YAML mapping. Returns null if it is not valid YAML, or is not a mapping. */
-export function yamlMap(header: string): Fields | null {
+export function parseYamlMap(header: string): Fields | null {
   // Thousands of nested lists overflow the stack inside the YAML library, which can end the process.
   if ((header.match(/[[{]/g)?.length ?? 0) > 500 || /(?:[-?:][ \t]+){100}/.test(header)) return null;
   try {
-    const document = yaml().parseDocument(header, { logLevel: "silent" });
+    const document = loadYaml().parseDocument(header, { logLevel: "silent" });
     const value: unknown = document.errors.length === 0 ? (document.toJS() ?? {}) : null;
     return isFields(value) ? value : null;
   } catch {
@@ -39,11 +39,13 @@ export function yamlMap(header: string): Fields | null {
 /** Parses each key by itself, because most hosts accept `description: Use when: ...`, which is not valid YAML. */
 function parseLineByLine(header: string): Fields {
   const entries = [...header.matchAll(/^([\w-]+):[ \t]*(.*(?:\n+[ \t].*)*)/gm)];
-  return Object.fromEntries(entries.map(([line, key = "", value = ""]) => [key, yamlMap(line)?.[key] ?? value.trim()]));
+  return Object.fromEntries(
+    entries.map(([line, key = "", value = ""]) => [key, parseYamlMap(line)?.[key] ?? value.trim()]),
+  );
 }
 
 /** Finds the name that a skill is installed and called by: the one in its frontmatter, or else its folder's. */
-export function skillName({ frontmatter }: SkillFile, folder: string): string {
+export function findSkillName({ frontmatter }: SkillFile, folder: string): string {
   const name = typeof frontmatter.name === "object" ? "" : String(frontmatter.name ?? "").trim();
   return isPlainName(name) ? name : folder;
 }

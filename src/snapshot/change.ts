@@ -5,10 +5,10 @@ import { LIMITS } from "../util/limits.ts";
 import { distinct } from "../util/lists.ts";
 import { isWithin } from "../util/paths.ts";
 import type { Difference, StoredDifference } from "./differ.ts";
-import { type Remainder, readRemainder } from "./extra-changes.ts";
-import { isExecutable, statOf } from "./folder.ts";
-import { byProducts, REPOSITORY } from "./ignored.ts";
-import { contentOf, type Entry, fileEntry, parentsOf, patched, type Tree } from "./tree.ts";
+import { type ExtraChanges, readExtraChanges } from "./extra-changes.ts";
+import { isExecutable, tryLstat } from "./folder.ts";
+import { matchByProducts, REPOSITORY } from "./ignored.ts";
+import { getContentKey, listParents, makeFileEntry, patchTree, type Tree, type TreeEntry } from "./tree.ts";
 
 /** One item of change.json. A file that was too large or unreadable has neither `content` nor `link`. */
 interface ChangedPath extends Difference {
@@ -31,7 +31,7 @@ export function saveChange(workspace: string, differences: readonly StoredDiffer
     .map(({ path, change, root = workspace }) => ({
       difference: { path, change },
       source: join(root, path),
-      stats: change === "deleted" ? undefined : statOf(join(root, path)),
+      stats: change === "deleted" ? undefined : tryLstat(join(root, path)),
     }))
     .sort((a, b) => rank(a.difference, a.stats?.size) - rank(b.difference, b.stats?.size));
   const paths = sized.map(({ difference, source, stats }, index): ChangedPath => {
@@ -65,17 +65,19 @@ export interface Change {
   /** Edited files whose new content the evidence lacks. `final` has them as they were. */
   lost: string[];
   /** What `final` cannot hold: the patch to the run's .git, unusual modes, and the by-products that were left out. */
-  beyond?: Remainder;
+  beyond?: ExtraChanges;
 }
 
-export function changeBetween(start: Tree, final: Tree): Change {
-  const isByProduct = byProducts(start);
+export function compareTrees(start: Tree, final: Tree): Change {
+  const isByProduct = matchByProducts(start);
   const contents = ({ entries }: Tree): Map<string, string> => {
     const counted = entries.filter(
       ({ kind, path }) =>
-        kind !== "folder" && !parentsOf(path).some((parent) => isByProduct(parent, true)) && !isByProduct(path, false),
+        kind !== "folder" &&
+        !listParents(path).some((parent) => isByProduct(parent, true)) &&
+        !isByProduct(path, false),
     );
-    return new Map(counted.map((entry) => [entry.path, `${entry.kind} ${contentOf(entry)}`]));
+    return new Map(counted.map((entry) => [entry.path, `${entry.kind} ${getContentKey(entry)}`]));
   };
   const [before, after] = [contents(start), contents(final)];
   const edits = distinct([...before.keys(), ...after.keys()])
@@ -90,15 +92,15 @@ export function changeBetween(start: Tree, final: Tree): Change {
 export function readChange(evidence: string, start: Tree): Change {
   const paths: ChangedPath[] = JSON.parse(readFileSync(join(evidence, "change.json"), "utf8"));
   const deleted = paths.filter(({ change }) => change === "deleted").map(({ path }) => path);
-  const written = paths.flatMap(({ path, content, executable, link }): Entry[] => {
+  const written = paths.flatMap(({ path, content, executable, link }): TreeEntry[] => {
     if (link !== undefined) return [{ kind: "link", path, target: link }];
-    return content ? [fileEntry(path, readFileSync(join(evidence, "change", content)), executable)] : [];
+    return content ? [makeFileEntry(path, readFileSync(join(evidence, "change", content)), executable)] : [];
   });
-  const extra = readRemainder(evidence);
+  const extra = readExtraChanges(evidence);
   const isInRepository = (path: string): boolean => isWithin(path, REPOSITORY);
   return {
     start,
-    final: patched(start, {
+    final: patchTree(start, {
       deleted: [...deleted, ...extra.deleted],
       written: [...written, ...extra.written.filter(({ path }) => !isInRepository(path))],
     }),

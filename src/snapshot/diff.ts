@@ -1,10 +1,10 @@
 // Shows the edits of a run as unified diffs, file by file.
-import { onDemand } from "../util/on-demand.ts";
+import { loadOnDemand } from "../util/on-demand.ts";
 import type { Change } from "./change.ts";
 import type { Difference } from "./differ.ts";
-import { type Entry, entryAt, textOf } from "./tree.ts";
+import { decodeEntry, findTreeEntry, type TreeEntry } from "./tree.ts";
 
-const loadDiff = onDemand<typeof import("diff")>("diff");
+const loadDiff = loadOnDemand<typeof import("diff")>("diff");
 
 export interface FileDiff extends Difference {
   /** The file's diff, with its header. */
@@ -16,10 +16,10 @@ export interface FileDiff extends Difference {
 const MOST_EDITS = 4000;
 
 /** A file that is binary, too large or was not kept gets a header and no hunks. */
-export function diffOf({ start, final, edits, lost }: Change): FileDiff[] {
+export function diffChange({ start, final, edits, lost }: Change): FileDiff[] {
   return edits.map(({ path, change }) => {
-    const before = readContent(entryAt(start, path));
-    const after = lost.includes(path) ? null : readContent(entryAt(final, path));
+    const before = readContent(findTreeEntry(start, path));
+    const after = lost.includes(path) ? null : readContent(findTreeEntry(final, path));
     const from = change === "added" ? "/dev/null" : `a/${path}`;
     const to = change === "deleted" ? "/dev/null" : `b/${path}`;
     const lines = before === null || after === null ? ["(binary or too large to show)"] : formatHunks(before, after);
@@ -28,8 +28,8 @@ export function diffOf({ start, final, edits, lost }: Change): FileDiff[] {
   });
 }
 
-function readContent(entry: Entry | undefined): string | null {
-  if (entry?.kind === "file") return textOf(entry);
+function readContent(entry: TreeEntry | undefined): string | null {
+  if (entry?.kind === "file") return decodeEntry(entry);
   return entry?.kind === "link" ? `${entry.target}\n` : "";
 }
 

@@ -1,9 +1,9 @@
 // Finds how a workspace differs from the tree that it began as. It reads the file system itself, so the agent's
 // repository and ignore files cannot hide an edit.
 import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { isExecutable, statOf, unusualMode } from "./folder.ts";
-import { byProducts, isCache } from "./ignored.ts";
-import { digestOf, type Entry, entryAt, parentsOf, type Tree } from "./tree.ts";
+import { findUnusualMode, isExecutable, tryLstat } from "./folder.ts";
+import { isCache, matchByProducts } from "./ignored.ts";
+import { findTreeEntry, hashBytes, listParents, type Tree, type TreeEntry } from "./tree.ts";
 
 export interface Difference {
   path: string;
@@ -19,16 +19,16 @@ export interface StoredDifference extends Difference {
 }
 
 /** The watched entries in each folder of a tree, by the folder's path with its trailing slash. */
-type Index = ReadonlyMap<string, readonly Entry[]>;
+type Index = ReadonlyMap<string, readonly TreeEntry[]>;
 
 interface Item {
   path: string;
   isFolder: boolean;
   /** The entry that was at this path at the start. */
-  entry: Entry | undefined;
+  entry: TreeEntry | undefined;
 }
 
-const toItem = (entry: Entry): Item => ({ path: entry.path, isFolder: entry.kind === "folder", entry });
+const toItem = (entry: TreeEntry): Item => ({ path: entry.path, isFolder: entry.kind === "folder", entry });
 
 /** The runs that begin as one tree share its indexes. */
 const indexes = new WeakMap<Tree, Map<string, Index>>();
@@ -55,12 +55,12 @@ export class WorkspaceDiffer {
     this.#root = root;
     this.#start = start;
     this.#whole = whole;
-    this.#isByProduct = whole ? (path) => isCache(path.slice(path.lastIndexOf("/") + 1)) : byProducts(start);
+    this.#isByProduct = whole ? (path) => isCache(path.slice(path.lastIndexOf("/") + 1)) : matchByProducts(start);
     this.#hostFiles = new Set(hostFiles);
     const [known, key] = [indexes.get(start) ?? new Map<string, Index>(), JSON.stringify([whole, hostFiles])];
     this.#index = known.get(key) ?? this.#buildIndex();
     indexes.set(start, known.set(key, this.#index));
-    for (const folder of this.#index.keys()) this.#inodes.set(folder, statOf(`${root}/${folder}`)?.ino);
+    for (const folder of this.#index.keys()) this.#inodes.set(folder, tryLstat(`${root}/${folder}`)?.ino);
     const { ctimeMs } = lstatSync(stamp);
     // On a file system that keeps whole seconds, times prove nothing and every file is read.
     this.#readyAt = ctimeMs % 1000 === 0 ? 0 : ctimeMs;
@@ -72,10 +72,10 @@ export class WorkspaceDiffer {
     setAside: (difference: Difference, isFolder: boolean) => boolean = () => false,
   ): Difference[] {
     const differences: Difference[] = [];
-    const missing: Entry[] = [];
+    const missing: TreeEntry[] = [];
     const folders = [""];
     for (let folder = folders.pop(); folder !== undefined; folder = folders.pop()) {
-      const stats = statOf(`${this.#root}/${folder}`);
+      const stats = tryLstat(`${this.#root}/${folder}`);
       const untouchedUntil = stats?.ino === this.#inodes.get(folder) ? this.#readyAt : 0;
       const began = this.#index.get(folder) ?? [];
       const isUntouched = stats !== undefined && stats.ctimeMs <= untouchedUntil && untouchedUntil > 0;
@@ -98,11 +98,11 @@ export class WorkspaceDiffer {
   }
 
   /** Returns what `compare` would, by picking from the differences that a `whole` differ has just found. */
-  among(all: readonly Difference[]): Difference[] {
+  pickFrom(all: readonly Difference[]): Difference[] {
     return all.flatMap(({ path, change }): Difference[] => {
-      if (parentsOf(path).some((parent) => this.#isSkipped(parent, true)) || this.#isSkipped(path, false)) return [];
-      const entry = entryAt(this.#start, path);
-      const isGone = change === "deleted" || statOf(`${this.#root}/${path}`)?.isDirectory();
+      if (listParents(path).some((parent) => this.#isSkipped(parent, true)) || this.#isSkipped(path, false)) return [];
+      const entry = findTreeEntry(this.#start, path);
+      const isGone = change === "deleted" || tryLstat(`${this.#root}/${path}`)?.isDirectory();
       if (!entry || entry.kind === "folder") return isGone ? [] : [{ path, change: "added" }];
       if (isGone) return [{ path, change: "deleted" }];
       return this.#isSame(entry, 0) ? [] : [{ path, change: "modified" }];
@@ -110,7 +110,7 @@ export class WorkspaceDiffer {
   }
 
   #buildIndex(): Index {
-    const index = new Map<string, Entry[]>([["", []]]);
+    const index = new Map<string, TreeEntry[]>([["", []]]);
     for (const entry of this.#start.entries) {
       const { path, kind } = entry;
       const siblings = index.get(path.slice(0, path.lastIndexOf("/") + 1));
@@ -124,7 +124,7 @@ export class WorkspaceDiffer {
   /**
    * Lists what a folder holds now. Entries that it `began` with and has lost go into `missing`, with their contents.
    */
-  #listItems(folder: string, began: readonly Entry[], missing: Entry[]): Item[] {
+  #listItems(folder: string, began: readonly TreeEntry[], missing: TreeEntry[]): Item[] {
     const entries = new Map(began.map((entry) => [entry.path, entry]));
     const items = this.#readFolder(folder).flatMap((found): Item[] => {
       const [path, isFolder] = [folder + found.name, found.isDirectory()];
@@ -132,7 +132,7 @@ export class WorkspaceDiffer {
       return isWatched ? [{ path, isFolder, entry: entries.get(path) }] : [];
     });
     const now = new Map(items.map((item) => [item.path, item]));
-    const noteIfMissing = (entry: Entry, item?: Item): void => {
+    const noteIfMissing = (entry: TreeEntry, item?: Item): void => {
       if (this.#isReported(entry) && (!item || (item.isFolder && !this.#whole))) missing.push(entry);
       if (entry.kind === "folder" && !item?.isFolder)
         for (const one of this.#index.get(`${entry.path}/`) ?? []) noteIfMissing(one);
@@ -141,7 +141,7 @@ export class WorkspaceDiffer {
     return items;
   }
 
-  #isReported({ kind }: Entry): boolean {
+  #isReported({ kind }: TreeEntry): boolean {
     return this.#whole || kind !== "folder";
   }
 
@@ -158,16 +158,16 @@ export class WorkspaceDiffer {
     }
   }
 
-  #isSame(entry: Entry, untouchedUntil: number): boolean {
+  #isSame(entry: TreeEntry, untouchedUntil: number): boolean {
     const path = `${this.#root}/${entry.path}`;
     try {
       const stats = lstatSync(path);
       if (entry.kind === "link") return stats.isSymbolicLink() && readlinkSync(path) === entry.target;
-      if (this.#whole && stats.ctimeMs > untouchedUntil && unusualMode(stats) !== null) return false;
+      if (this.#whole && stats.ctimeMs > untouchedUntil && findUnusualMode(stats) !== null) return false;
       if (entry.kind === "folder") return stats.isDirectory();
       if (!stats.isFile() || stats.size !== entry.size) return false;
       if (isExecutable(stats) !== entry.executable) return false;
-      return stats.ctimeMs <= untouchedUntil || digestOf(readFileSync(path)) === entry.digest;
+      return stats.ctimeMs <= untouchedUntil || hashBytes(readFileSync(path)) === entry.digest;
     } catch {
       return false;
     }

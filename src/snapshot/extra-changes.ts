@@ -6,9 +6,9 @@ import { deflateSync, inflateSync } from "node:zlib";
 import { LIMITS } from "../util/limits.ts";
 import { groupBy, sum } from "../util/lists.ts";
 import type { StoredDifference } from "./differ.ts";
-import { isExecutable, statOf, unusualMode } from "./folder.ts";
-import { byProducts, REPOSITORY } from "./ignored.ts";
-import { type Entry, fileEntry, type Patch, parentsOf, type Tree } from "./tree.ts";
+import { findUnusualMode, isExecutable, tryLstat } from "./folder.ts";
+import { matchByProducts, REPOSITORY } from "./ignored.ts";
+import { listParents, makeFileEntry, type Tree, type TreeEntry, type TreePatch } from "./tree.ts";
 
 const [LIST, CONTENTS] = ["remainder.json", "remainder.bin"];
 /** Each path counts as this many bytes besides its content, which limits how many are kept. */
@@ -17,7 +17,7 @@ const LOOSE_OBJECT = /(^|\/)\.git\/objects\/[0-9a-f]{2}\/[0-9a-f]+$/;
 
 type Item =
   | { kind: "deleted"; path: string }
-  | Exclude<Entry, { kind: "file" }>
+  | Exclude<TreeEntry, { kind: "file" }>
   | { kind: "file"; path: string; executable: boolean; inflated: boolean };
 
 interface Stored {
@@ -28,7 +28,7 @@ interface Stored {
   left_out: string[];
 }
 
-export interface Remainder extends Patch {
+export interface ExtraChanges extends TreePatch {
   modes: Stored["modes"];
   /** The by-products that did not fit, or could not be read. They read back as they were at the start. */
   left_out: string[];
@@ -43,22 +43,22 @@ interface ChangedItem {
 }
 
 /** `all` comes from a `whole` differ. A by-product is kept whole or not at all, as half a node_modules is useless. */
-export function saveRemainder(
+export function saveExtraChanges(
   workspace: string,
   start: Tree,
   all: readonly StoredDifference[],
   bytesLeft: number,
   to: string,
 ): void {
-  const isByProduct = byProducts(start);
+  const isByProduct = matchByProducts(start);
   const findRoot = ({ path, stats, preparedIn }: ChangedItem): string | null =>
-    parentsOf(path).find((parent) => isByProduct(parent, true)) ??
+    listParents(path).find((parent) => isByProduct(parent, true)) ??
     (isByProduct(path, stats?.isDirectory() ?? true) ? path : (preparedIn ?? null));
   const found = all.map(({ path, change, root = workspace, preparedIn }) => ({
     path,
     preparedIn,
     source: join(root, path),
-    stats: change === "deleted" ? null : statOf(join(root, path)),
+    stats: change === "deleted" ? null : tryLstat(join(root, path)),
   }));
   const groups = [...groupBy(found, findRoot).values()]
     .map((group) => ({ root: findRoot(group[0]), group, size: sum(group.map(getSize)) }))
@@ -82,7 +82,7 @@ export function saveRemainder(
       if (root !== null) left -= (bytes?.length ?? 0) + LINE_BYTES;
     }
     for (const { path, stats } of group) {
-      const mode = stats && !LOOSE_OBJECT.test(path) ? unusualMode(stats) : null;
+      const mode = stats && !LOOSE_OBJECT.test(path) ? findUnusualMode(stats) : null;
       if (mode !== null) stored.modes.push([path, mode]);
     }
   }
@@ -118,16 +118,16 @@ function readAll(found: readonly ChangedItem[], bytesLeft: number): { item: Item
   return read;
 }
 
-export function readRemainder(evidence: string): Remainder {
+export function readExtraChanges(evidence: string): ExtraChanges {
   if (!existsSync(join(evidence, LIST))) return { deleted: [], written: [], modes: [], left_out: [] };
   const { boundary, items, modes, left_out }: Stored = JSON.parse(readFileSync(join(evidence, LIST), "utf8"));
   const contents = items.some(({ kind }) => kind === "file") ? readFileSync(join(evidence, CONTENTS)) : Buffer.alloc(0);
   let offset = 0;
-  const written = items.flatMap((item): Entry[] => {
+  const written = items.flatMap((item): TreeEntry[] => {
     if (item.kind !== "file") return item.kind === "deleted" ? [] : [item];
     const bytes = contents.subarray(offset, contents.indexOf(boundary, offset));
     offset += bytes.length + boundary.length;
-    return [fileEntry(item.path, item.inflated ? deflateSync(bytes) : bytes, item.executable)];
+    return [makeFileEntry(item.path, item.inflated ? deflateSync(bytes) : bytes, item.executable)];
   });
   return { deleted: items.filter(({ kind }) => kind === "deleted").map(({ path }) => path), written, modes, left_out };
 }

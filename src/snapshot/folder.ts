@@ -14,7 +14,7 @@ import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { InputError } from "../util/errors.ts";
 import { LIMITS } from "../util/limits.ts";
 import { isWithin } from "../util/paths.ts";
-import { climbsOut, digestOf, type Entry, type FileEntry, fileEntry, type Tree, treeOf } from "./tree.ts";
+import { buildTree, climbsOut, type FileEntry, hashBytes, makeFileEntry, type Tree, type TreeEntry } from "./tree.ts";
 
 /** Up to this size, a file takes longer to open than to read. */
 const SMALL_FILE_BYTES = 64 * 1024;
@@ -34,7 +34,7 @@ interface ScanOptions {
 
 export function scanFolder(folder: string, { skip, memory, project }: ScanOptions = {}): Tree {
   const root = realpathSync(folder);
-  const entries: Entry[] = [];
+  const entries: TreeEntry[] = [];
 
   const visit = (source: string, path: string, found: Dirent | Stats, ancestors: readonly string[]): void => {
     if (skip?.(path, source, found.isDirectory())) return;
@@ -75,28 +75,28 @@ export function scanFolder(folder: string, { skip, memory, project }: ScanOption
   };
 
   visitFolder(root, "", [root]);
-  return treeOf(entries);
+  return buildTree(entries);
 }
 
 export function scanFile(source: string, path: string, memory = { bytes: 0 }): FileEntry {
-  const file = fileEntry(path, readFileSync(source), isExecutable(statSync(source)));
-  if (file.size >= Math.min(memory.bytes, SMALL_FILE_BYTES)) return storedAt(source, file);
+  const file = makeFileEntry(path, readFileSync(source), isExecutable(statSync(source)));
+  if (file.size >= Math.min(memory.bytes, SMALL_FILE_BYTES)) return toLazyEntry(source, file);
   memory.bytes -= file.size;
   return file;
 }
 
 /** Reads every file of a tree into memory, for when the folder that it was scanned from is about to be removed. */
-export function loadEntries({ entries }: Tree): Entry[] {
+export function loadEntries({ entries }: Tree): TreeEntry[] {
   return entries.map((entry) =>
-    entry.kind === "file" ? fileEntry(entry.path, entry.read(), entry.executable) : entry,
+    entry.kind === "file" ? makeFileEntry(entry.path, entry.read(), entry.executable) : entry,
   );
 }
 
 /** Returns the same entry without its bytes, which are then read from `source` whenever they are wanted. */
-export function storedAt(source: string, { path, executable, size, digest }: FileEntry): FileEntry {
+export function toLazyEntry(source: string, { path, executable, size, digest }: FileEntry): FileEntry {
   const read = (): Buffer => {
     const now = readFileSync(source);
-    if (digestOf(now) === digest) return now;
+    if (hashBytes(now) === digest) return now;
     throw new InputError({ place: source, message: "changed while it was being read. Run the command again." });
   };
   return { kind: "file", path, executable, size, digest, read };
@@ -107,13 +107,13 @@ export function isExecutable(stats: Stats): boolean {
 }
 
 /** Returns the mode if a tree, which keeps only the executable bit, would lose it. An example is a key file's 600. */
-export function unusualMode(stats: Stats): number | null {
+export function findUnusualMode(stats: Stats): number | null {
   const mode = stats.mode & 0o777;
   return stats.isSymbolicLink() || USUAL_MODES.has(mode) ? null : mode;
 }
 
 /** Returns undefined if the path cannot be read, as when the agent has removed or locked it. */
-export function statOf(path: string): Stats | undefined {
+export function tryLstat(path: string): Stats | undefined {
   try {
     return lstatSync(path);
   } catch {

@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { BlockedError, errorCode } from "../util/errors.ts";
-import type { Entry } from "./tree.ts";
+import type { TreeEntry } from "./tree.ts";
 
 /** Git failed. The message is git's own, or names the thing that is missing. */
 export class GitError extends Error {}
@@ -25,28 +25,28 @@ interface GitOptions {
 }
 
 /** The environment for running git with none of the user's settings. */
-export const plainGit = (): NodeJS.ProcessEnv => ({
+export const plainGitEnv = (): NodeJS.ProcessEnv => ({
   PATH: process.env.PATH,
   GIT_CONFIG_GLOBAL: "/dev/null",
   GIT_CONFIG_NOSYSTEM: "1",
 });
 
 /** Keeps the user's settings and logins, but not GIT_DIR and its like, which in a git hook name another repository. */
-export function usersGit(env: NodeJS.ProcessEnv = process.env): NodeJS.ProcessEnv {
+export function userGitEnv(env: NodeJS.ProcessEnv = process.env): NodeJS.ProcessEnv {
   const isKept = (name: string): boolean => /^(?!GIT_)|^GIT_(SSH|SSL|ASKPASS|PROXY|HTTP|ALLOW|CONFIG_)/.test(name);
   return { ...Object.fromEntries(Object.entries(env).filter(([name]) => isKept(name))), LC_ALL: "C" };
 }
 
 /** The user's environment, in which git neither asks for a password nor waits for ever. */
-export function unattendedGit(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+export function unattendedGitEnv(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const stalls = { GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: "120" };
-  return { ...stalls, ...usersGit(env), GIT_TERMINAL_PROMPT: "0" };
+  return { ...stalls, ...userGitEnv(env), GIT_TERMINAL_PROMPT: "0" };
 }
 
 export function git(
   folder: string,
   args: string[],
-  { env = usersGit(), input, codes = [0], seconds }: GitOptions = {},
+  { env = userGitEnv(), input, codes = [0], seconds }: GitOptions = {},
 ): Buffer {
   const timeout = seconds && seconds * 1000;
   const result = spawnSync("git", args, { cwd: folder, env, input, timeout, maxBuffer: 2 ** 31 });
@@ -57,7 +57,7 @@ export function git(
   return result.stdout;
 }
 
-export function commitOf(checkout: string, ref: string): string {
+export function resolveCommit(checkout: string, ref: string): string {
   try {
     return git(checkout, ["rev-parse", "--verify", "--end-of-options", `${ref}^{commit}`])
       .toString()
@@ -82,18 +82,18 @@ export const TRANSFER_SETTINGS = [
 export const LIKE_A_COMMIT = /^[0-9a-f]{4,64}$/;
 
 /** Fetches `ref` into the empty repository at `folder`, and returns its commit. */
-export function fetchRef(source: string, ref: string, folder: string, depth: number, env = usersGit()): string {
+export function fetchRef(source: string, ref: string, folder: string, depth: number, env = userGitEnv()): string {
   const fetch = (...args: string[]): Buffer =>
     git(folder, [...TRANSFER_SETTINGS, "fetch", "--quiet", ...args], { env });
   try {
     fetch(`--depth=${depth}`, "--", source, ref);
-    return commitOf(folder, "FETCH_HEAD");
+    return resolveCommit(folder, "FETCH_HEAD");
   } catch (error) {
     // Servers refuse a shortened commit id, and the simplest refuse a shallow fetch. Then everything is fetched.
     if (!(error instanceof GitError) || !(LIKE_A_COMMIT.test(ref) || /shallow/.test(error.message))) throw error;
     fetch("--tags", "--", source, "+refs/heads/*:refs/remotes/origin/*", "+HEAD:refs/remotes/origin/HEAD");
     const isTag = git(folder, ["tag", "--list", "--", ref]).length > 0;
-    return commitOf(folder, LIKE_A_COMMIT.test(ref) || isTag ? ref : `origin/${ref}`);
+    return resolveCommit(folder, LIKE_A_COMMIT.test(ref) || isTag ? ref : `origin/${ref}`);
   }
 }
 
@@ -101,7 +101,7 @@ export function fetchRef(source: string, ref: string, folder: string, depth: num
 export function checkOut(source: string, ref: string, folder: string): void {
   mkdirSync(folder, { recursive: true });
   git(folder, ["init", "--quiet", "--template="]);
-  git(folder, ["checkout", "--quiet", "--detach", fetchRef(source, ref, folder, 50)], { env: plainGit() });
+  git(folder, ["checkout", "--quiet", "--detach", fetchRef(source, ref, folder, 50)], { env: plainGitEnv() });
 }
 
 /** Git LFS never takes a larger file for a pointer. */
@@ -109,7 +109,7 @@ const LFS_POINTER_BYTES = 1024;
 const LFS_POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\n(?:.*\r?\n)*?oid sha256:([0-9a-f]{64})\s/;
 
 /** If an entry is a Git LFS pointer, returns the digest of the file that it stands for. */
-export function readLfsPointer(entry: Entry | undefined): string | null {
+export function readLfsPointer(entry: TreeEntry | undefined): string | null {
   if (entry?.kind !== "file" || entry.size >= LFS_POINTER_BYTES) return null;
   return LFS_POINTER.exec(entry.read().toString("latin1"))?.[1] ?? null;
 }
@@ -118,7 +118,7 @@ const AUTHOR = { name: "Developer", email: "developer@example.invalid", date: "1
 
 /** Makes `folder` a repository of one commit, whose id depends on the files alone. */
 export function initRepository(folder: string): void {
-  const env = { ...plainGit(), GIT_AUTHOR_DATE: AUTHOR.date, GIT_COMMITTER_DATE: AUTHOR.date };
+  const env = { ...plainGitEnv(), GIT_AUTHOR_DATE: AUTHOR.date, GIT_COMMITTER_DATE: AUTHOR.date };
   const run = (...args: string[]): Buffer =>
     git(folder, ["-c", "core.fsync=none", "-c", "gc.auto=0", ...args], { env });
   run("init", "--quiet", "--template=", "--initial-branch=main");

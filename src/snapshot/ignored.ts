@@ -5,7 +5,7 @@ import ignore, { type Ignore } from "ignore";
 import picomatch from "picomatch";
 import { decodeText } from "../util/encoding.ts";
 import { isFile } from "../util/paths.ts";
-import { parentsOf, type Tree, textAt } from "./tree.ts";
+import { listParents, readTreeText, type Tree } from "./tree.ts";
 
 export const REPOSITORY = ".git";
 
@@ -52,7 +52,7 @@ const rulesByTree = new WeakMap<Tree, Rule[]>();
  * began as `tree`. The rules are those of the start, so the agent cannot hide an edit by ignoring it. Other ignored
  * files, such as `.env`, are edits.
  */
-export function byProducts(tree: Tree): (path: string, isFolder: boolean) => boolean {
+export function matchByProducts(tree: Tree): (path: string, isFolder: boolean) => boolean {
   const rules =
     rulesByTree.get(tree) ??
     listIgnoreFiles(tree)
@@ -60,7 +60,7 @@ export function byProducts(tree: Tree): (path: string, isFolder: boolean) => boo
       .flatMap((path) => readBuildRules(tree, path));
   rulesByTree.set(tree, rules);
   return (path, isFolder) => {
-    if (isToolsOwn(path.slice(path.lastIndexOf("/") + 1))) return true;
+    if (isToolOutput(path.slice(path.lastIndexOf("/") + 1))) return true;
     const applies = ({ base, foldersOnly, matches }: Rule): boolean =>
       (isFolder || !foldersOnly) && path.startsWith(base) && matches(path.slice(base.length));
     return rules.findLast(applies)?.ignores ?? false;
@@ -69,16 +69,17 @@ export function byProducts(tree: Tree): (path: string, isFolder: boolean) => boo
 
 export const isCache = (name: string): boolean => CACHES.has(name) || CACHE_ENDINGS.test(name);
 
-export const isToolsOwn = (name: string): boolean => isCache(name) || INSTALLED.has(name) || name.endsWith(".egg-info");
+export const isToolOutput = (name: string): boolean =>
+  isCache(name) || INSTALLED.has(name) || name.endsWith(".egg-info");
 
 function listIgnoreFiles({ entries }: Tree): string[] {
   const files = entries.filter(({ path }) => posix.basename(path) === ".gitignore");
-  return files.map(({ path }) => path).filter((path) => !path.split("/").some(isToolsOwn));
+  return files.map(({ path }) => path).filter((path) => !path.split("/").some(isToolOutput));
 }
 
 function readBuildRules(tree: Tree, file: string): Rule[] {
   const base = file.slice(0, -".gitignore".length);
-  const lines = (textAt(tree, file) ?? "").split("\n");
+  const lines = (readTreeText(tree, file) ?? "").split("\n");
   return lines.flatMap((line): Rule[] => {
     const ignores = !line.startsWith("!");
     const pattern = line.slice(ignores ? 0 : 1).trim();
@@ -103,24 +104,24 @@ export function readIgnoreRules(tree: Tree): IsIgnored {
   if (known) return known;
   const rulesByFolder = new Map<string, Ignore>();
   for (const path of listIgnoreFiles(tree))
-    rulesByFolder.set(path.slice(0, -".gitignore".length), parseRules(textAt(tree, path) ?? ""));
+    rulesByFolder.set(path.slice(0, -".gitignore".length), parseRules(readTreeText(tree, path) ?? ""));
   // As in git, the nearest file that has a rule for the path decides.
   const matches: IsIgnored = (path, isFolder) => {
-    for (const folder of ["", ...parentsOf(path).map((parent) => `${parent}/`)].reverse()) {
+    for (const folder of ["", ...listParents(path).map((parent) => `${parent}/`)].reverse()) {
       const result = rulesByFolder.get(folder)?.test(path.slice(folder.length) + (isFolder ? "/" : ""));
       if (result?.ignored || result?.unignored) return result.ignored;
     }
     return false;
   };
   const isIgnored: IsIgnored = (path, isFolder) =>
-    rulesByFolder.size > 0 && (parentsOf(path).some((parent) => matches(parent, true)) || matches(path, isFolder));
+    rulesByFolder.size > 0 && (listParents(path).some((parent) => matches(parent, true)) || matches(path, isFolder));
   matchers.set(tree, isIgnored);
   return isIgnored;
 }
 
 /** Says whether a .gitignore above `folder` ignores a file in it. This serves where git cannot be asked. */
 export function readIgnoreRulesAbove(folder: string): (path: string) => boolean {
-  const above = parentsOf(folder.slice(1)).flatMap((parent) => {
+  const above = listParents(folder.slice(1)).flatMap((parent) => {
     const file = `/${parent}/.gitignore`;
     return isFile(file)
       ? { rules: parseRules(decodeText(readFileSync(file))), prefix: folder.slice(parent.length + 2) }

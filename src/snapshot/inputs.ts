@@ -3,10 +3,10 @@ import { spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, readFileSync, renameSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { writeAtomically } from "../util/atomic-write.ts";
 import { BlockedError } from "../util/errors.ts";
-import { writeWhole } from "../util/write-whole.ts";
-import { loadEntries, scanFolder, storedAt } from "./folder.ts";
-import { type Entry, removeFolder, type Tree, treeOf, writeTree } from "./tree.ts";
+import { loadEntries, scanFolder, toLazyEntry } from "./folder.ts";
+import { buildTree, removeFolder, type Tree, type TreeEntry, writeTree } from "./tree.ts";
 
 const ARCHIVE = ".tar";
 
@@ -28,7 +28,7 @@ export class InputStore implements Inputs {
    */
   put(tree: Tree, name?: string): void {
     if (!this.#scan(tree.hash)) this.#trees.set(tree.hash, { hash: tree.hash, entries: this.#write(tree) });
-    if (name) writeWhole(this.#getPointerPath(name), `${tree.hash}\n`);
+    if (name) writeAtomically(this.#getPointerPath(name), `${tree.hash}\n`);
   }
 
   /** Finds a snapshot by its hash or name. Returns null if it was never stored, or has changed since. */
@@ -51,14 +51,16 @@ export class InputStore implements Inputs {
   }
 
   /** Writes the tree, and returns entries that read from the stored copy. */
-  #write(tree: Tree): Entry[] {
+  #write(tree: Tree): TreeEntry[] {
     const folder = join(this.#folder, tree.hash);
     // The partial copy always has one name, so that the next try removes what a killed process left.
     const partial = `${folder}.partial`;
     for (const path of [partial, folder, folder + ARCHIVE]) removeFolder(path);
     writeTree(tree, partial);
     renameSync(partial, folder);
-    return tree.entries.map((one) => (one.kind === "file" && !one.held ? storedAt(join(folder, one.path), one) : one));
+    return tree.entries.map((one) =>
+      one.kind === "file" && !one.held ? toLazyEntry(join(folder, one.path), one) : one,
+    );
   }
 
   #scan(hash: string): Tree | null {
@@ -78,7 +80,7 @@ function readArchive(file: string): Tree | null {
   try {
     const { error, status } = spawnSync("tar", ["-xf", file, "--no-same-owner", "-C", folder]);
     if (error) throw new BlockedError(`${file} cannot be opened without tar. Install it and run again.`);
-    return status === 0 ? treeOf(loadEntries(scanFolder(folder))) : null;
+    return status === 0 ? buildTree(loadEntries(scanFolder(folder))) : null;
   } finally {
     removeFolder(folder);
   }

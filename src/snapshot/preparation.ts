@@ -1,10 +1,10 @@
 // Tells the changes that an agent's preparation makes, such as installing packages or running tests, from its edits.
 import { readdirSync } from "node:fs";
 import { posix } from "node:path";
-import type { Prepared } from "../model/job.ts";
+import type { PreparedPath } from "../model/job.ts";
 import type { Difference } from "./differ.ts";
 import { readIgnoreRules } from "./ignored.ts";
-import { entryAt, parentsOf, type Tree } from "./tree.ts";
+import { findTreeEntry, listParents, type Tree } from "./tree.ts";
 
 /** Files that a package manager writes as it installs. The manifest beside them, such as package.json, is not one. */
 const LOCK_FILES = new Set([
@@ -37,20 +37,20 @@ export function classifyDifference(
   isFolder: boolean,
   root: string,
   start: Tree,
-): Prepared["kind"] | null {
+): PreparedPath["kind"] | null {
   const isIgnored = readIgnoreRules(start);
   if (change === "added" && isIgnored(path, isFolder)) return "left-behind";
   if (isFolder) return change === "added" && holdsPackages(root, path) ? "left-behind" : null;
   if (isLockFile(path)) return change === "deleted" ? null : "regenerated";
-  const parents = parentsOf(path);
+  const parents = listParents(path);
   if (change === "added" && parents.some((parent) => PACKAGE_FOLDER.test(parent))) return "regenerated";
   // A single ignored file, such as .env, is someone's settings. A whole ignored folder is a tool's output.
   return parents.some((parent) => isIgnored(parent, true)) ? "regenerated" : null;
 }
 
 /** As `classifyDifference`, for a file that may lie in a new folder which is preparation as a whole. */
-export function findPrepared(difference: Difference, root: string, start: Tree): Prepared | null {
-  for (const path of parentsOf(difference.path).filter((parent) => !entryAt(start, parent))) {
+export function findPrepared(difference: Difference, root: string, start: Tree): PreparedPath | null {
+  for (const path of listParents(difference.path).filter((parent) => !findTreeEntry(start, parent))) {
     const kind = classifyDifference({ path, change: "added" }, true, root, start);
     if (kind) return { path, kind };
   }

@@ -3,23 +3,23 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, statSync, utimesSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { hashOf } from "../util/json.ts";
-import { causeIn, withoutLogins } from "../util/url-logins.ts";
-import { renameUnlessThere, writeWhole } from "../util/write-whole.ts";
+import { renameUnlessThere, writeAtomically } from "../util/atomic-write.ts";
+import { hashJson } from "../util/json.ts";
+import { findGitCause, stripLogins } from "../util/url-logins.ts";
 import {
-  commitOf,
   fetchRef,
   GitError,
   git,
   LIKE_A_COMMIT,
+  resolveCommit,
   TRANSFER_SETTINGS,
-  unattendedGit,
+  unattendedGitEnv,
   unlessGitFails,
 } from "./git.ts";
 import { removeFolder } from "./tree.ts";
 
 /** The repository did not answer, as opposed to lacking what was asked for. */
-export class Unreachable extends GitError {}
+export class UnreachableError extends GitError {}
 
 interface Fetched {
   /** A bare repository that holds the commit. */
@@ -52,9 +52,9 @@ export class Remote {
 
   constructor(source: string, cache: string, env: NodeJS.ProcessEnv) {
     this.#source = source;
-    this.#folder = join(cache, "repositories", hashOf(withoutLogins(source)));
+    this.#folder = join(cache, "repositories", hashJson(stripLogins(source)));
     this.mirrorFolder = join(this.#folder, "mirror");
-    this.#env = unattendedGit(env);
+    this.#env = unattendedGitEnv(env);
   }
 
   /** Brings the copy of the whole history up to date. */
@@ -67,12 +67,12 @@ export class Remote {
       if (listing === last) touch(file);
       else {
         this.#downloadHistory();
-        writeWhole(file, listing);
+        writeAtomically(file, listing);
       }
       return { folder, listing, stale: null };
     } catch (error) {
       if (!(error instanceof GitError) || last === null) throw error;
-      const stale = { cause: causeIn(error.message, this.#source), date: statSync(file).mtime };
+      const stale = { cause: findGitCause(error.message, this.#source), date: statSync(file).mtime };
       return { folder, listing: last, stale };
     }
   }
@@ -85,7 +85,7 @@ export class Remote {
   }
 
   #fetch(ref: string): Fetched {
-    const pointer = join(this.#folder, `${hashOf(ref)}.ref`);
+    const pointer = join(this.#folder, `${hashJson(ref)}.ref`);
     const [commit = "", name = ""] = existsSync(pointer) ? readFileSync(pointer, "utf8").split(" ") : [];
     const last = this.#findCached(commit);
     // A commit cannot move and a tag is not meant to, so neither is worth a trip to the network.
@@ -94,14 +94,14 @@ export class Remote {
     try {
       const target = this.#lookUp(ref);
       const fetched = this.#findCached(target.commit) ?? this.#downloadCommit(target.name);
-      if (fetched.commit !== commit) writeWhole(pointer, `${fetched.commit} ${target.name}`);
+      if (fetched.commit !== commit) writeAtomically(pointer, `${fetched.commit} ${target.name}`);
       return fetched;
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
-      const message = causeIn(error.message, this.#source);
+      const message = findGitCause(error.message, this.#source);
       if (/no branch, tag or commit/.test(message)) throw new GitError(message);
       if (last) return { ...last, stale: message };
-      throw new Unreachable(message);
+      throw new UnreachableError(message);
     }
   }
 
@@ -126,7 +126,7 @@ export class Remote {
     if (name) return { name, commit: commits.get(`${name}^{}`) ?? commits.get(name) ?? null };
     // A repository on this disk can also be asked about a revision such as `main~3`.
     if (isAbsolute(this.#source) && statSync(this.#source).isDirectory())
-      return this.#lookUp(commitOf(this.#source, ref));
+      return this.#lookUp(resolveCommit(this.#source, ref));
     if (LIKE_A_COMMIT.test(ref)) return { name: ref, commit: null };
     throw new GitError(`it has no branch, tag or commit "${ref}"`);
   }

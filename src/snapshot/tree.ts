@@ -6,7 +6,7 @@ import { isAbsolute, join, normalize } from "node:path";
 import { decodeText, findBinaryKind } from "../util/encoding.ts";
 import { LIMITS } from "../util/limits.ts";
 
-export type Entry = { kind: "folder"; path: string } | { kind: "link"; path: string; target: string } | FileEntry;
+export type TreeEntry = { kind: "folder"; path: string } | { kind: "link"; path: string; target: string } | FileEntry;
 
 export interface FileEntry {
   kind: "file";
@@ -23,22 +23,30 @@ export interface FileEntry {
 export interface Tree {
   hash: string;
   /** Sorted by path, so a folder comes before what it holds. */
-  entries: readonly Entry[];
+  entries: readonly TreeEntry[];
 }
 
-export function digestOf(bytes: Uint8Array): string {
+export function hashBytes(bytes: Uint8Array): string {
   return hashOnce("sha256", bytes);
 }
 
-export function fileEntry(path: string, bytes: Buffer, executable = false): FileEntry {
-  return { kind: "file", path, executable, size: bytes.length, digest: digestOf(bytes), held: true, read: () => bytes };
+export function makeFileEntry(path: string, bytes: Buffer, executable = false): FileEntry {
+  return {
+    kind: "file",
+    path,
+    executable,
+    size: bytes.length,
+    digest: hashBytes(bytes),
+    held: true,
+    read: () => bytes,
+  };
 }
 
 /** Adds the folders that the entries imply. Of two entries for one path the later wins, as in an overlay. */
-export function treeOf(given: Iterable<Entry>): Tree {
-  const byPath = new Map<string, Entry>();
+export function buildTree(given: Iterable<TreeEntry>): Tree {
+  const byPath = new Map<string, TreeEntry>();
   let hasKindClash = false;
-  const place = (entry: Entry): void => {
+  const place = (entry: TreeEntry): void => {
     const before = byPath.get(entry.path);
     hasKindClash ||= before !== undefined && (before.kind === "folder") !== (entry.kind === "folder");
     byPath.set(entry.path, entry);
@@ -46,12 +54,12 @@ export function treeOf(given: Iterable<Entry>): Tree {
   for (const entry of given) {
     const parent = entry.path.slice(0, Math.max(0, entry.path.lastIndexOf("/")));
     if (hasKindClash || byPath.get(parent)?.kind !== "folder")
-      for (const path of parentsOf(entry.path)) place({ kind: "folder", path });
+      for (const path of listParents(entry.path)) place({ kind: "folder", path });
     place(entry);
   }
   const entries = [...byPath.values()]
     // Nothing may be written through a link or a file that took a folder's place.
-    .filter((entry) => !hasKindClash || parentsOf(entry.path).every((path) => byPath.get(path)?.kind === "folder"))
+    .filter((entry) => !hasKindClash || listParents(entry.path).every((path) => byPath.get(path)?.kind === "folder"))
     .sort((a, b) => (a.path < b.path ? -1 : 1));
   let hash: string | undefined;
   return {
@@ -64,57 +72,58 @@ export function treeOf(given: Iterable<Entry>): Tree {
   };
 }
 
-function hashEntries(entries: readonly Entry[]): string {
+function hashEntries(entries: readonly TreeEntry[]): string {
   const hash = createHash("sha256");
-  for (const entry of entries) hash.update(`${entry.kind}\0${entry.path}\0${contentOf(entry)}\0`);
+  for (const entry of entries) hash.update(`${entry.kind}\0${entry.path}\0${getContentKey(entry)}\0`);
   return hash.digest("hex").slice(0, 16);
 }
 
-export interface Patch {
+export interface TreePatch {
   /** Deleting a folder deletes all that it holds. */
   deleted: readonly string[];
-  written: readonly Entry[];
+  written: readonly TreeEntry[];
 }
 
-export function patched({ entries }: Tree, { deleted, written }: Patch): Tree {
+export function patchTree({ entries }: Tree, { deleted, written }: TreePatch): Tree {
   const gone = new Set(deleted);
-  const isKept = ({ path }: Entry): boolean => !gone.has(path) && !parentsOf(path).some((parent) => gone.has(parent));
+  const isKept = ({ path }: TreeEntry): boolean =>
+    !gone.has(path) && !listParents(path).some((parent) => gone.has(parent));
   const kept = gone.size === 0 ? entries : entries.filter(isKept);
-  return treeOf([...kept, ...written]);
+  return buildTree([...kept, ...written]);
 }
 
-export function contentOf(entry: Entry): string {
+export function getContentKey(entry: TreeEntry): string {
   if (entry.kind === "file") return `${entry.digest}${entry.executable ? "x" : ""}`;
   return entry.kind === "link" ? entry.target : "";
 }
 
-export function parentsOf(path: string): string[] {
+export function listParents(path: string): string[] {
   const parents: string[] = [];
   for (let end = path.indexOf("/"); end > 0; end = path.indexOf("/", end + 1)) parents.push(path.slice(0, end));
   return parents;
 }
 
-export function under(folder: string, tree: Tree): Entry[] {
+export function moveUnder(folder: string, tree: Tree): TreeEntry[] {
   return tree.entries.map((entry) => ({ ...entry, path: `${folder}/${entry.path}` }));
 }
 
-export function filesOf(tree: Tree): FileEntry[] {
+export function listTreeFiles(tree: Tree): FileEntry[] {
   return tree.entries.filter((entry) => entry.kind === "file");
 }
 
 /** Finds the file at `path`, following links that stay in the tree. */
-export function fileAt(tree: Tree, path: string, hops = 8): FileEntry | undefined {
-  for (const part of [...parentsOf(path), path]) {
-    const entry = entryAt(tree, part);
+export function findTreeFile(tree: Tree, path: string, hops = 8): FileEntry | undefined {
+  for (const part of [...listParents(path), path]) {
+    const entry = findTreeEntry(tree, part);
     if (entry?.kind === "folder") continue;
     if (entry?.kind !== "link") return part === path ? entry : undefined;
     if (hops === 0 || isAbsolute(entry.target)) return undefined;
-    return fileAt(tree, join(part, "..", entry.target, path.slice(part.length)), hops - 1);
+    return findTreeFile(tree, join(part, "..", entry.target, path.slice(part.length)), hops - 1);
   }
   return undefined;
 }
 
-export function entryAt({ entries }: Tree, path: string): Entry | undefined {
+export function findTreeEntry({ entries }: Tree, path: string): TreeEntry | undefined {
   let [low, high] = [0, entries.length];
   while (low < high) {
     const middle = (low + high) >> 1;
@@ -130,21 +139,21 @@ export function climbsOut(path: string): boolean {
 }
 
 /** Returns null if the file is binary, or larger than a document may be. */
-export function textOf(file: FileEntry): string | null {
+export function decodeEntry(file: FileEntry): string | null {
   if (file.size > LIMITS.documentBytes) return null;
   const bytes = file.read();
   return findBinaryKind(bytes) ? null : decodeText(bytes);
 }
 
-export function textAt(tree: Tree, path: string): string | null {
-  const file = fileAt(tree, path);
+export function readTreeText(tree: Tree, path: string): string | null {
+  const file = findTreeFile(tree, path);
   return file ? decodeText(file.read()) : null;
 }
 
-export function subtree(tree: Tree, folder: string): Tree {
+export function getSubtree(tree: Tree, folder: string): Tree {
   if (folder === ".") return tree;
   const inside = tree.entries.filter(({ path }) => path.startsWith(`${folder}/`));
-  return treeOf(inside.map((entry) => ({ ...entry, path: entry.path.slice(folder.length + 1) })));
+  return buildTree(inside.map((entry) => ({ ...entry, path: entry.path.slice(folder.length + 1) })));
 }
 
 export function writeTree(tree: Tree, folder: string): void {
@@ -153,7 +162,7 @@ export function writeTree(tree: Tree, folder: string): void {
 }
 
 /** The folder that holds the entry must exist already. */
-export function writeEntry(entry: Entry, root: string): void {
+export function writeEntry(entry: TreeEntry, root: string): void {
   const path = `${root}/${entry.path}`;
   if (entry.kind === "folder") mkdirSync(path, { recursive: true });
   else if (entry.kind === "link") symlinkSync(entry.target, path);

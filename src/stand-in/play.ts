@@ -1,12 +1,12 @@
 // Plays a script: finds the turn that a request has reached, and turns that turn's steps into the host's tool calls.
 import { posix } from "node:path";
 import type { Dialect, Script, Step } from "../model/script.ts";
-import { fields, hashOf, isFields, jsonIn } from "../util/json.ts";
-import { shellWord } from "../util/text.ts";
-import type { Conversation, Part, Reply } from "./wire.ts";
+import { extractJson, fields, hashJson, isFields } from "../util/json.ts";
+import { shellQuote } from "../util/text.ts";
+import type { Conversation, Reply, ReplyPart } from "./wire.ts";
 
 /** What a script needs to know about its run. Paths are as the agent sees them. */
-export interface Stage {
+export interface PlayContext {
   workspace: string;
   home: string;
   /** Finds a skill's folder. With no name, it finds that of the skill under test. */
@@ -30,7 +30,7 @@ export function isSideRequest({ tools, forced, schema, streams }: Conversation, 
 }
 
 /** Builds the script's reply to a request. A sub-agent is recognised by the tag in the task that it was handed. */
-export function play(script: Script, request: Conversation, dialect: Dialect, context: Stage): Reply {
+export function play(script: Script, request: Conversation, dialect: Dialect, context: PlayContext): Reply {
   if (isSideRequest(request, context.bare)) return DONE;
   // A sub-agent that a `load` step started returns at once, and its caller goes on with the script.
   const forked = dialect.forkedSkill?.(request.prompt);
@@ -50,17 +50,21 @@ export function play(script: Script, request: Conversation, dialect: Dialect, co
 }
 
 /** If the host takes the answer as a call, sends the script's last text as that call, then as text if asked again. */
-function buildAnswer(replies: readonly Part[][], { turn, tools }: Conversation, dialect: Dialect): Part[] | null {
+function buildAnswer(
+  replies: readonly ReplyPart[][],
+  { turn, tools }: Conversation,
+  dialect: Dialect,
+): ReplyPart[] | null {
   const last = replies.at(-1) ?? [];
   const said = last.map((part) => ("text" in part ? part.text : "")).join("");
-  const value = jsonIn(said);
+  const value = extractJson(said);
   const call = said && !last.some((part) => "call" in part) && dialect.answer?.(fields(value), tools);
   if (!call) return null;
   if (turn >= replies.length) return [{ text: said }];
   return isFields(value) ? [...last.filter((part) => "pause" in part), { call }] : null;
 }
 
-const formatTaskTag = (script: Script): string => `sub-task-${hashOf(script)}`;
+const formatTaskTag = (script: Script): string => `sub-task-${hashJson(script)}`;
 
 function inlineSubScripts(script: Script): Script {
   return script.flatMap((steps) => [
@@ -73,7 +77,7 @@ function listSubScripts(script: Script): Script[] {
   return script.flat().flatMap((step) => ("delegate" in step ? [step.delegate, ...listSubScripts(step.delegate)] : []));
 }
 
-function buildParts(step: Step, tools: readonly string[], dialect: Dialect, context: Stage): Part[] {
+function buildParts(step: Step, tools: readonly string[], dialect: Dialect, context: PlayContext): ReplyPart[] {
   const fill = (source: string, quote = (value: string): string => value): string =>
     source.replace(/(?<!\$)\{(skill|home|workspace)\}/g, (_, name: "skill" | "home" | "workspace") =>
       quote(name === "skill" ? context.skill() : context[name]),
@@ -96,7 +100,7 @@ function buildParts(step: Step, tools: readonly string[], dialect: Dialect, cont
   }
   if ("read" in step) return [{ call: dialect.read(path(step.read), tools) }];
   if ("write" in step) return [{ call: dialect.write(path(step.write.path), step.write.content, tools) }];
-  if ("shell" in step) return [{ call: dialect.shell(fill(step.shell, shellWord), tools) }];
+  if ("shell" in step) return [{ call: dialect.shell(fill(step.shell, shellQuote), tools) }];
   if ("discover" in step) return dialect.discover ? [{ call: dialect.discover(step.discover, tools) }] : [];
   const { server, tool, input } = step.call;
   return [{ call: (server && dialect.mcp?.(server, tool, fields(input), tools)) || { name: tool, input } }];

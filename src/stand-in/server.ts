@@ -73,7 +73,7 @@ async function serve(
     contents,
     hasCalls: contents.some((content) => "call" in content),
     capped: reply.capped,
-    tokens: reply.usage === false ? null : tokensFor(conversation, contents),
+    tokens: reply.usage === false ? null : makeUpTokens(conversation, contents),
   };
   const send = (events: (Fields | string)[]): void => {
     if (conversation.streams) response.write(events.map(formatEvent).join(""));
@@ -91,7 +91,7 @@ async function serve(
 }
 
 /** Makes up token counts: four characters a token, with half of every request after the first one cached. */
-export function tokensFor({ text, turn }: Conversation, contents: readonly unknown[]): TokenCounts {
+export function makeUpTokens({ text, turn }: Conversation, contents: readonly unknown[]): TokenCounts {
   const input = Math.ceil(text.length / 4) + 1;
   return { input, cached: turn > 0 ? input >> 1 : 0, output: Math.ceil(JSON.stringify(contents).length / 4) };
 }

@@ -23,7 +23,7 @@ export interface Conversation {
 export type Content = { text: string } | { call: ToolCall };
 
 /** One piece of a reply. `pause` is in milliseconds. `cut` drops the connection; `hang` keeps it open and silent. */
-export type Part = Content | { pause: number } | { fault: "cut" | "hang" };
+export type ReplyPart = Content | { pause: number } | { fault: "cut" | "hang" };
 
 interface Refusal {
   status: number;
@@ -33,7 +33,7 @@ interface Refusal {
 }
 
 export interface Reply {
-  parts: Part[];
+  parts: ReplyPart[];
   /** An HTTP error to send in place of the parts. */
   refusal?: Refusal;
   /** False leaves the token counts out, as some gateways do. */

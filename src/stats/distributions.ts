@@ -1,6 +1,6 @@
 // The probability distributions and simple statistics that the tests and intervals are built from.
 import { stableSum } from "../util/lists.ts";
-import { onDemand } from "../util/on-demand.ts";
+import { loadOnDemand } from "../util/on-demand.ts";
 
 interface JStat {
   studentt: { inv(p: number, degreesOfFreedom: number): number };
@@ -8,7 +8,7 @@ interface JStat {
   gammaln(x: number): number;
 }
 
-const jStat = onDemand<JStat>("jstat");
+const jStat = loadOnDemand<JStat>("jstat");
 
 /** The normal quantile for a 95% interval. */
 export const Z = 1.959963984540054;
@@ -59,7 +59,7 @@ export function convolve(parts: readonly Distribution[]): Distribution {
 
 export const mean = (values: readonly number[]): number => stableSum(values) / values.length;
 
-export function spread(values: readonly number[]): number {
+export function sumSquares(values: readonly number[]): number {
   const centre = mean(values);
   return stableSum(values.map((value) => (value - centre) ** 2));
 }

@@ -1,12 +1,12 @@
 // Estimates and tests how two arms differ, paired by case. docs/statistics.md gives the reasons for each method.
 import { distinct, stableSum, sum } from "../util/lists.ts";
-import { convolve, hypergeometric, mean, spread, t95, Z } from "./distributions.ts";
-import { type Interval, rateIn, type Tally, wilson } from "./rate.ts";
-import { ALPHA, type Alternative, leastMultiple, signFlip, type Test } from "./sign-flip.ts";
+import { convolve, hypergeometric, mean, sumSquares, t95, Z } from "./distributions.ts";
+import { computeHitRate, type Interval, type Tally, wilson } from "./rate.ts";
+import { ALPHA, type Alternative, leastCommonMultiple, type Significance, testSignFlip } from "./sign-flip.ts";
 import {
   type CaseDifference,
   evenDifference,
-  type Sample,
+  type HostSample,
   unevenDifference,
   type Variation,
   varyLogMean,
@@ -20,7 +20,7 @@ export interface Pair<T> {
   over: T;
 }
 
-export interface Effect extends Test {
+export interface Effect extends Significance {
   /** `points` is a difference of rates. `ratio` is a ratio of amounts minus 1, so 0 means no effect on both scales. */
   scale: "points" | "ratio";
   /** `fisher` is the test of a single case, so its result holds for that prompt only. */
@@ -75,11 +75,11 @@ export function comparePooledRates(
   const differences = rated.map(({ difference }) => difference);
   const common = distinct(rated.map(({ runs }) => runs))
     .sort((a, b) => a - b)
-    .reduce((least, runs) => (least > GRID ? least : leastMultiple(least, runs)), 1);
+    .reduce((least, runs) => (least > GRID ? least : leastCommonMultiple(least, runs)), 1);
   const finer = cases.every((hosts) => hosts.every(isEven)) ? 1 : Math.min(FINER, Math.ceil(GRID / common));
   // Adding two made-up cases keeps the interval from having no width when a few cases all agree.
   const padded = [...differences, 1, -1];
-  const [centre, error] = [mean(padded), Math.sqrt(spread(padded) + sumVariances(rated)) / padded.length];
+  const [centre, error] = [mean(padded), Math.sqrt(sumSquares(padded) + sumVariances(rated)) / padded.length];
   const estimate = {
     values: { arm: mean(rated.map(({ arm }) => arm)), over: mean(rated.map(({ over }) => over)) },
     difference: mean(differences),
@@ -106,13 +106,13 @@ function rateCase(
   statistic: Pooling["statistic"],
   hostsAlike: boolean,
 ): Pair<number> & CaseDifference & { runs: number } {
-  const alike = hostsAlike ? hosts.map(fewerRuns).reduce(leastMultiple) : null;
+  const alike = hostsAlike ? hosts.map(fewerRuns).reduce(leastCommonMultiple) : null;
   const weights = hosts.map((host) => alike ?? fewerRuns(host));
   const runs = sum(weights);
   if (hosts.every(isEven)) {
     const valueIn = (side: keyof Pair<Tally>): number => {
       const hits = sum(hosts.map((host, index) => (host[side].hits * (weights[index] as number)) / host[side].runs));
-      return (statistic ?? rateIn)({ hits, runs });
+      return (statistic ?? computeHitRate)({ hits, runs });
     };
     const [arm, over] = [valueIn("arm"), valueIn("over")];
     return { arm, over, runs, ...evenDifference(arm - over) };
@@ -120,7 +120,7 @@ function rateCase(
   const outcomes = hosts.map((host) =>
     mapPair(host, (own) => new Array<number>(own.runs).fill(0).fill(1, 0, own.hits)),
   );
-  const vary = (samples: Sample[]): Variation =>
+  const vary = (samples: HostSample[]): Variation =>
     statistic && !hostsAlike ? varyStatistic(samples, statistic) : varyMean(samples);
   const { arm, over } = mapPair(buildSamples(outcomes, weights), vary);
   return { arm: arm.mean, over: over.mean, runs, ...unevenDifference(arm, over) };
@@ -131,8 +131,8 @@ export type CaseRuns<T> = readonly Pair<readonly T[]>[];
 
 const subsetSize = ({ arm, over }: Pair<readonly unknown[]>): number => Math.min(arm.length, over.length);
 
-function buildSamples(hosts: CaseRuns<number>, weights: readonly number[] = hosts.map(subsetSize)): Pair<Sample[]> {
-  const buildSide = (side: keyof Pair<unknown>): Sample[] =>
+function buildSamples(hosts: CaseRuns<number>, weights: readonly number[] = hosts.map(subsetSize)): Pair<HostSample[]> {
+  const buildSide = (side: keyof Pair<unknown>): HostSample[] =>
     hosts.map((host, index) => ({
       values: host[side],
       size: subsetSize(host),
@@ -151,7 +151,7 @@ function compareLoneCase(hosts: readonly Pair<Tally>[], alternative: Alternative
   const canAddUp = hosts.length === 1 || hosts.every(isEven);
   const { arm, over } = canAddUp ? { arm: addUp("arm"), over: addUp("over") } : weighHosts(hosts);
   const strata = canAddUp ? [{ arm, over }] : hosts;
-  const [a, b] = [rateIn(arm), rateIn(over)];
+  const [a, b] = [computeHitRate(arm), computeHitRate(over)];
   const difference = Math.abs(a - b) < 1e-12 ? 0 : a - b;
   const [[aLow, aHigh], [bLow, bHigh]] = [wilson(arm), wilson(over)];
   const interval: Interval = [a - b - Math.hypot(a - aLow, bHigh - b), a - b + Math.hypot(aHigh - a, b - bLow)];
@@ -170,7 +170,7 @@ function weighHosts(hosts: readonly Pair<Tally>[]): Pair<Tally> {
   const weighHost = ({ arm, over }: Pair<Tally>): number => (arm.runs * over.runs) / (arm.runs + over.runs);
   const total = stableSum(hosts.map(weighHost));
   const weigh = (side: keyof Pair<Tally>): Tally => {
-    const rate = stableSum(hosts.map((host) => weighHost(host) * rateIn(host[side]))) / total;
+    const rate = stableSum(hosts.map((host) => weighHost(host) * computeHitRate(host[side]))) / total;
     const runs = total ** 2 / stableSum(hosts.map((host) => weighHost(host) ** 2 / host[side].runs));
     return { hits: Math.min(1, rate) * runs, runs };
   };
@@ -200,7 +200,7 @@ export function compareAmounts(pairs: readonly Means<number>[], alternative: Alt
     return unevenDifference(arm, over);
   });
   const logs = cases.map(({ difference }) => difference);
-  const variance = spread(logs) / (logs.length - 1) + sumVariances(cases) / logs.length;
+  const variance = sumSquares(logs) / (logs.length - 1) + sumVariances(cases) / logs.length;
   const error = pairs.length > 1 ? Math.sqrt(variance / logs.length) : null;
   const values = { arm: mean(pairs.map(({ arm }) => arm)), over: mean(pairs.map(({ over }) => over)) };
   return testEstimate("ratio", { cases, steps: GRID }, alternative, {
@@ -246,7 +246,7 @@ export function compareCostPerPass(pairs: readonly Means<Yield>[], alternative: 
   });
   // A change in a case's score moves the ratio's logarithm by that change's share of an arm's cost.
   const ofSubsets = sumVariances(cases) / (arm.cost * over.cost);
-  const error = Math.sqrt((spread(without) * (pairs.length - 1)) / pairs.length + ofSubsets);
+  const error = Math.sqrt((sumSquares(without) * (pairs.length - 1)) / pairs.length + ofSubsets);
   const values = { arm: known(perPass(arm)), over: known(perPass(over)) };
   const estimate = estimateRatio(known(Math.log(perPass(arm) / perPass(over))), known(error), pairs.length);
   return testEstimate("ratio", { cases, steps: worth > 0 ? GRID / worth : 0 }, alternative, { values, ...estimate });
@@ -278,9 +278,9 @@ function testEstimate(
   );
   // The chance that each case falls the other way is set so that its difference is zero on average.
   const flips = cases.map(({ difference, opposite }) => Math.abs(difference) / (Math.abs(difference) + opposite));
-  const test = signFlip(sizes, alternative, flips);
+  const test = testSignFlip(sizes, alternative, flips);
   const { interval, difference } = estimate;
-  const twoSided = alternative === "two-sided" ? test : signFlip(sizes, "two-sided", flips);
+  const twoSided = alternative === "two-sided" ? test : testSignFlip(sizes, "two-sided", flips);
   const agreed =
     interval && difference !== null ? alignWithTest(interval, difference, twoSided.p) : { excludes_zero: false };
   return { scale, test: "sign-flip", ...countSigns(sizes), ...estimate, ...test, ...agreed };
@@ -303,12 +303,12 @@ function alignWithTest(
 }
 
 /** Fisher's exact test of the runs of one case in two arms. */
-export function fisher(arm: Tally, over: Tally, alternative: Alternative): Test {
+export function testFisher(arm: Tally, over: Tally, alternative: Alternative): Significance {
   return stratifiedFisher([{ arm, over }], alternative);
 }
 
 /** Fisher's test over several hosts, in which runs are shuffled between the arms only within their own host. */
-function stratifiedFisher(hosts: readonly Pair<Tally>[], alternative: Alternative): Test {
+function stratifiedFisher(hosts: readonly Pair<Tally>[], alternative: Alternative): Significance {
   const { least, chances: weights } = convolve(
     hosts.map(({ arm, over }) => hypergeometric({ hits: arm.hits + over.hits, runs: arm.runs + over.runs }, arm.runs)),
   );

@@ -2,19 +2,19 @@
 import { sum } from "../util/lists.ts";
 import { normalQuantile } from "./distributions.ts";
 import type { Effect, Pair } from "./effect.ts";
-import { seeded } from "./random.ts";
+import { makeRandom } from "./random.ts";
 import {
-  byFisher,
-  byMoments,
-  bySimulation,
+  approximatePower,
+  bisect,
+  computeFisherPower,
+  countFewestCases,
   DRAWS,
-  fewestCases,
-  finder,
-  firstThat,
   type IsEnough,
   isOftenEnough,
-  type Layout,
+  makeRiseDetector,
   POWER,
+  type PowerDesign,
+  simulatePower,
 } from "./simulate-power.ts";
 
 export interface Assumption {
@@ -25,7 +25,7 @@ export interface Assumption {
 }
 
 /** Each case's true rates when the mean gain is `effect`. Null if that gain would take a rate above 100%. */
-export function ratesUnder({ cases, gain }: Assumption, count: number, effect: number): Pair<number>[] | null {
+export function assumeRates({ cases, gain }: Assumption, count: number, effect: number): Pair<number>[] | null {
   const known = cases === "alike" ? [(1 - effect) / 2] : cases === "split" ? [0.1, 0.1, 0.9] : cases;
   const base = Array.from(Float64Array.from({ length: count }, (_, index) => known[index % known.length] ?? 0).sort());
   const room = count - sum(base);
@@ -39,22 +39,22 @@ export function ratesUnder({ cases, gain }: Assumption, count: number, effect: n
 }
 
 /** For each assumption, the smallest mean gain that is detected 80% of the time, to a whole point. Null if none is. */
-export function smallestGains(layout: Layout, assumptions: readonly Assumption[]): (number | null)[] {
+export function findSmallestGains(layout: PowerDesign, assumptions: readonly Assumption[]): (number | null)[] {
   const count = layout.runs.length;
   // The approximation depends only on the mixture of cases, and a few hundred are enough to represent that.
   const shown = layout.approximate ? Math.min(count, 300) : count;
-  const roughly = byMoments(layout);
+  const roughly = approximatePower(layout);
   // With too few cases no draw can be significant, and there is nothing to simulate.
-  if (count > 1 && count < fewestCases(layout.level, layout.sides)) return assumptions.map(() => null);
-  const exactly = layout.approximate ? null : count === 1 ? byFisher(layout) : bySimulation(layout);
+  if (count > 1 && count < countFewestCases(layout.level, layout.sides)) return assumptions.map(() => null);
+  const exactly = layout.approximate ? null : count === 1 ? computeFisherPower(layout) : simulatePower(layout);
   return assumptions.map((assumption) => {
-    const ratesAt = (points: number): Pair<number>[] | null => ratesUnder(assumption, shown, points / 100);
+    const ratesAt = (points: number): Pair<number>[] | null => assumeRates(assumption, shown, points / 100);
     const search = (isEnough: IsEnough, guess?: number): number | null => {
       const holds = (tried: number): boolean => {
         const rates = ratesAt(tried);
         return !rates || isEnough(rates);
       };
-      return firstThat(100, holds, guess);
+      return bisect(100, holds, guess);
     };
     const points = exactly ? search(exactly, search(roughly) ?? 100) : search(roughly);
     return points !== null && ratesAt(points) ? points / 100 : null;
@@ -62,16 +62,16 @@ export function smallestGains(layout: Layout, assumptions: readonly Assumption[]
 }
 
 /** The smallest detectable shift of an amount, in standard deviations of a case's log ratio, taken to be normal. */
-export function smallestShift(layout: Layout): number | null {
+export function findSmallestShift(layout: PowerDesign): number | null {
   const count = layout.runs.length;
-  if (count < fewestCases(layout.level, layout.sides)) return null;
+  if (count < countFewestCases(layout.level, layout.sides)) return null;
   const z = normalQuantile(1 - layout.level / layout.sides);
   const rough = (z + normalQuantile(POWER)) / Math.sqrt(Math.max(1, count - z ** 2 / 2));
   if (layout.approximate) return rough;
-  const [random, isFound] = [seeded("power"), finder(layout)];
+  const [random, isFound] = [makeRandom("power"), makeRiseDetector(layout)];
   const normal = (): number => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
   const draws = Array.from({ length: DRAWS }, () => Array.from({ length: count }, normal));
-  const fortieths = firstThat(
+  const fortieths = bisect(
     127,
     (shift) =>
       isOftenEnough((draw) => isFound((draws[draw] ?? []).map((noise) => Math.round((noise + shift / 40) * 10)))),
@@ -87,7 +87,7 @@ const MOST_LOG = 10;
  * Estimates the smallest true effect that data as noisy as these would show at this one-sided level, 80% of the time.
  * Returns null if they could show none.
  */
-export function detectable(
+export function estimateDetectable(
   { standard_error: error, grain, scale, test }: Pick<Effect, "standard_error" | "grain" | "scale" | "test">,
   cases: number,
   level: number,

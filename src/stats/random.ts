@@ -5,7 +5,7 @@ import { createHash } from "node:crypto";
 export type Random = () => number;
 
 /** A generator (sfc32) that depends only on its labels. Each use of a seed adds a label to get its own sequence. */
-export function seeded(...labels: (string | number)[]): Random {
+export function makeRandom(...labels: (string | number)[]): Random {
   const state = createHash("sha256").update(JSON.stringify(labels)).digest();
   let [a, b, c, d] = [state.readInt32LE(0), state.readInt32LE(4), state.readInt32LE(8), state.readInt32LE(12)];
   return () => {
@@ -18,7 +18,7 @@ export function seeded(...labels: (string | number)[]): Random {
   };
 }
 
-export function shuffled<T>(items: readonly T[], random: Random): T[] {
+export function shuffle<T>(items: readonly T[], random: Random): T[] {
   return items
     .map((item) => ({ item, place: random() }))
     .sort((a, b) => a.place - b.place)

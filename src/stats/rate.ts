@@ -1,6 +1,6 @@
 // A rate over cases with its 95% interval, and the pass@k and pass^k of one case.
 import { sum } from "../util/lists.ts";
-import { mean, spread, t95, Z } from "./distributions.ts";
+import { mean, sumSquares, t95, Z } from "./distributions.ts";
 
 /** One case's measured runs. */
 export interface Tally {
@@ -8,7 +8,7 @@ export interface Tally {
   runs: number;
 }
 
-export const rateIn = ({ hits, runs }: Tally): number => hits / runs;
+export const computeHitRate = ({ hits, runs }: Tally): number => hits / runs;
 
 export type Interval = [low: number, high: number];
 
@@ -23,13 +23,13 @@ export interface Rate {
 }
 
 /** The case is the unit: repeats of one prompt are not independent evidence about other prompts. */
-export function rateOverCases(tallies: readonly Tally[], statistic?: (tally: Tally) => number): Rate {
+export function estimateRate(tallies: readonly Tally[], statistic?: (tally: Tally) => number): Rate {
   const measured = tallies.filter(({ runs }) => runs > 0);
   const hits = sum(measured.map((tally) => tally.hits));
   const runs = sum(measured.map((tally) => tally.runs));
   const counts = { hits, runs, cases: measured.length };
   if (measured.length === 0) return { ...counts, rate: null, interval: null };
-  const rates = measured.map(statistic ?? rateIn);
+  const rates = measured.map(statistic ?? computeHitRate);
   const rate = mean(rates);
   const [low, high] = measured.length === 1 && !statistic ? wilson({ hits, runs }) : paddedT(rates);
   return { ...counts, rate, interval: [Math.max(0, Math.min(low, rate)), Math.min(1, Math.max(high, rate))] };
@@ -45,7 +45,7 @@ export function wilson({ hits, runs }: Tally): Interval {
 function paddedT(rates: readonly number[]): Interval {
   const padded = [...rates, 0, 1];
   const centre = mean(padded);
-  const half = t95(padded.length - 1) * Math.sqrt(spread(padded) / (padded.length - 1) / padded.length);
+  const half = t95(padded.length - 1) * Math.sqrt(sumSquares(padded) / (padded.length - 1) / padded.length);
   return [centre - half, centre + half];
 }
 

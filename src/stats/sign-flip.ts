@@ -5,7 +5,7 @@ export type Alternative = "two-sided" | "greater" | "less";
 
 export const ALPHA = 0.05;
 
-export interface Test {
+export interface Significance {
   p: number;
   /** The smallest p that data of this shape could have given. */
   p_floor: number;
@@ -20,11 +20,11 @@ const MOST_STEPS = 2e8;
  * A case with uneven repeats has a chance in `flips`, under a half, of falling the other way. Its entry in
  * `differences` is then half the distance from its opposite to the difference that was seen.
  */
-export function signFlip(
+export function testSignFlip(
   differences: readonly number[],
   alternative: Alternative,
   flips: readonly number[] = [],
-): Test {
+): Significance {
   const untiedFlips = differences.flatMap((difference, index) => (difference === 0 ? [] : (flips[index] ?? 0.5)));
   const untied = snapToGrid(differences.filter((difference) => difference !== 0))
     .map((step, index) => ({ size: Math.abs(step), sign: Math.sign(step), flip: untiedFlips[index] as number }))
@@ -68,10 +68,10 @@ function greatestDivisor(a: number, b: number): number {
   return b === 0 ? a : greatestDivisor(b, a % b);
 }
 
-export const leastMultiple = (a: number, b: number): number => (a * b) / greatestDivisor(a, b);
+export const leastCommonMultiple = (a: number, b: number): number => (a * b) / greatestDivisor(a, b);
 
 /** Holm's adjustment of one family's p-values, in the order given. */
-export function holm(values: readonly number[]): number[] {
+export function adjustByHolm(values: readonly number[]): number[] {
   const adjusted = new Array<number>(values.length);
   let highest = 0;
   for (const [rank, [index, p]] of [...values.entries()].sort(([, a], [, b]) => a - b).entries()) {

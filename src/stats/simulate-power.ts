@@ -1,15 +1,15 @@
 // Decides whether a design detects a given effect often enough, by running the test or by its normal approximation.
 import { sum } from "../util/lists.ts";
 import { logChoose, mean, normalQuantile } from "./distributions.ts";
-import { fisher, type Pair } from "./effect.ts";
-import { seeded } from "./random.ts";
-import { type Alternative, leastMultiple, signFlip } from "./sign-flip.ts";
+import { type Pair, testFisher } from "./effect.ts";
+import { makeRandom } from "./random.ts";
+import { type Alternative, leastCommonMultiple, testSignFlip } from "./sign-flip.ts";
 
 export const POWER = 0.8;
 export const DRAWS = 1000;
 
 /** The design of one test for a rise. To plan for a fall, replace each rate by 1 minus the rate. */
-export interface Layout {
+export interface PowerDesign {
   /** Each case's number of runs in each arm. With more than one case, the two arms have the same number. */
   runs: readonly Pair<number>[];
   /** The largest p that counts as significant. */
@@ -20,19 +20,20 @@ export interface Layout {
 }
 
 /** The fewest cases that can reach `level`, if they all differ in the same direction. */
-export const fewestCases = (level: number, sides: number): number => Math.ceil(Math.log2(sides / level) - 1e-9);
+export const countFewestCases = (level: number, sides: number): number => Math.ceil(Math.log2(sides / level) - 1e-9);
 
 /** Whether the test itself can be run on all the draws in a few hundredths of a second. */
-export function canSimulate(runs: Layout["runs"]): boolean {
+export function canSimulate(runs: PowerDesign["runs"]): boolean {
   return runs.length <= 40 && runs.every(({ arm, over }) => Math.max(arm, over) <= 60) && findCommonRuns(runs) <= 60;
 }
 
-const findCommonRuns = (runs: Layout["runs"]): number => runs.reduce((least, { arm }) => leastMultiple(least, arm), 1);
+const findCommonRuns = (runs: PowerDesign["runs"]): number =>
+  runs.reduce((least, { arm }) => leastCommonMultiple(least, arm), 1);
 
 /** Whether the design detects the effect 80% of the time when these are the cases' true rates. */
 export type IsEnough = (rates: readonly Pair<number>[]) => boolean;
 
-const chooseAlternative = ({ sides }: Layout): Alternative => (sides === 2 ? "two-sided" : "greater");
+const chooseAlternative = ({ sides }: PowerDesign): Alternative => (sides === 2 ? "two-sided" : "greater");
 
 export function isOftenEnough(isFound: (draw: number) => boolean): boolean {
   let missed = 0;
@@ -41,9 +42,9 @@ export function isOftenEnough(isFound: (draw: number) => boolean): boolean {
 }
 
 /** Makes a function that says whether the sign-flip test finds a rise. Proven bounds skip the test in clear draws. */
-export function finder(layout: Layout): (differences: readonly number[]) => boolean {
+export function makeRiseDetector(layout: PowerDesign): (differences: readonly number[]) => boolean {
   const certain = normalQuantile(1 - layout.level / layout.sides / 3.18);
-  const random = seeded("marks");
+  const random = makeRandom("marks");
   const marks = new Float64Array(256).map(() => Math.floor((random() + random() / 2 ** 32) * 2 ** 46));
   const known = new Map<number, { missed: number; found: number }>();
   return (differences) => {
@@ -63,7 +64,7 @@ export function finder(layout: Layout): (differences: readonly number[]) => bool
     if (total >= certain * Math.sqrt(squares)) return true;
     const totals = known.get(name) ?? { missed: 0, found: Number.POSITIVE_INFINITY };
     if (total > totals.missed && total < totals.found) {
-      totals[signFlip(differences, chooseAlternative(layout)).p <= layout.level ? "found" : "missed"] = total;
+      totals[testSignFlip(differences, chooseAlternative(layout)).p <= layout.level ? "found" : "missed"] = total;
       known.set(name, totals);
     }
     return total >= totals.found;
@@ -77,9 +78,9 @@ function binomial(runs: number, rate: number): number[] {
   );
 }
 
-export function bySimulation(layout: Layout): IsEnough {
+export function simulatePower(layout: PowerDesign): IsEnough {
   const { runs } = layout;
-  const [random, isFound, common] = [seeded("power"), finder(layout), findCommonRuns(runs)];
+  const [random, isFound, common] = [makeRandom("power"), makeRiseDetector(layout), findCommonRuns(runs)];
   // Every effect is tried on the same draws, so that power rises with it.
   const uniforms = new Float64Array(DRAWS * runs.length).map(random);
   const differences = runs.map(() => 0);
@@ -116,14 +117,14 @@ function computeDifferenceChances(each: number, rate: Pair<number>): Float64Arra
 }
 
 /** A single case has so few outcomes that its power is summed over all of them, with no simulation. */
-export function byFisher(layout: Layout): IsEnough {
+export function computeFisherPower(layout: PowerDesign): IsEnough {
   const { arm = 0, over = 0 } = layout.runs[0] ?? {};
   let last = 1;
   const needed = Array.from({ length: over + 1 }, (_, base) => {
     const pAt = (hits: number): number =>
-      fisher({ hits, runs: arm }, { hits: base, runs: over }, chooseAlternative(layout)).p;
+      testFisher({ hits, runs: arm }, { hits: base, runs: over }, chooseAlternative(layout)).p;
     if (last <= arm)
-      last = firstThat(arm, (hits) => hits / arm > base / over && pAt(hits) <= layout.level, last) ?? arm + 1;
+      last = bisect(arm, (hits) => hits / arm > base / over && pAt(hits) <= layout.level, last) ?? arm + 1;
     return last;
   });
   return ([rate = { arm: 0, over: 0 }]) => {
@@ -132,7 +133,7 @@ export function byFisher(layout: Layout): IsEnough {
   };
 }
 
-export function byMoments({ runs, level, sides }: Layout): IsEnough {
+export function approximatePower({ runs, level, sides }: PowerDesign): IsEnough {
   const [z, margin, count] = [normalQuantile(1 - level / sides), normalQuantile(POWER), runs.length];
   const [perArm, perOver] = [mean(runs.map(({ arm }) => 1 / arm)), mean(runs.map(({ over }) => 1 / over))];
   return (rates) => {
@@ -144,12 +145,12 @@ export function byMoments({ runs, level, sides }: Layout): IsEnough {
     const squares = noise + mean(gains.map((one) => one ** 2));
     const kept = Math.max(0, 1 - (z * gain) / Math.sqrt(count * squares) / 2);
     const isClear = count * gain - step >= z * Math.sqrt(count * squares) + margin * kept * Math.sqrt(count * noise);
-    return isClear && count >= fewestCases(level, sides);
+    return isClear && count >= countFewestCases(level, sides);
   };
 }
 
 /** The least whole number from 1 to `most` for which `holds` is true and stays true. A good guess saves tries. */
-export function firstThat(most: number, holds: (tried: number) => boolean, guess?: number): number | null {
+export function bisect(most: number, holds: (tried: number) => boolean, guess?: number): number | null {
   let [low, high] = [0, most + 1];
   for (let [tried, step] = [guess ?? 0, 1]; high - low > 1; step *= 2) {
     if (tried <= low || tried >= high) [tried, step] = [(low + high) >> 1, most];

@@ -1,11 +1,11 @@
 // Prepares for the sign-flip test a case whose arms have different numbers of runs. Any subset of the larger arm with
 // the smaller arm's size makes a fair pair. Figures are taken over all such subsets, so every run counts, in any order.
 import { stableSum, sum } from "../util/lists.ts";
-import { convolve, hypergeometric, mean, spread } from "./distributions.ts";
+import { convolve, hypergeometric, mean, sumSquares } from "./distributions.ts";
 import type { Tally } from "./rate.ts";
 
 /** One arm's runs of one case on one host. */
-export interface Sample {
+export interface HostSample {
   values: readonly number[];
   /** The size of a subset: the number of runs in the smaller arm. */
   size: number;
@@ -24,12 +24,14 @@ export interface Variation {
 const ascending = (values: readonly number[]): number[] => values.toSorted((a, b) => a - b);
 
 /** The variation of a subset's mean, with the hosts weighted by their shares. */
-export function varyMean(samples: readonly Sample[]): Variation {
-  const total = (partOf: (sample: Sample) => number): number => stableSum(samples.map(partOf));
+export function varyMean(samples: readonly HostSample[]): Variation {
+  const total = (partOf: (sample: HostSample) => number): number => stableSum(samples.map(partOf));
   return {
     mean: total(({ values, share }) => share * mean(values)),
     variance: total(({ values, size, share }) =>
-      size === values.length ? 0 : (share ** 2 * (1 / size - 1 / values.length) * spread(values)) / (values.length - 1),
+      size === values.length
+        ? 0
+        : (share ** 2 * (1 / size - 1 / values.length) * sumSquares(values)) / (values.length - 1),
     ),
     low: total(({ values, size, share }) => share * mean(ascending(values).slice(0, size))),
     high: total(({ values, size, share }) => share * mean(ascending(values).slice(-size))),
@@ -37,7 +39,7 @@ export function varyMean(samples: readonly Sample[]): Variation {
 }
 
 /** The variation of a statistic, such as pass@k, of the hosts' subsets taken together. The values are 0 and 1. */
-export function varyStatistic(samples: readonly Sample[], statistic: (tally: Tally) => number): Variation {
+export function varyStatistic(samples: readonly HostSample[], statistic: (tally: Tally) => number): Variation {
   const runs = sum(samples.map(({ size }) => size));
   const hosts = samples.map(({ values, size }) => hypergeometric({ hits: sum(values), runs: values.length }, size));
   const { least, chances } = convolve(hosts);
@@ -54,7 +56,7 @@ export function varyStatistic(samples: readonly Sample[], statistic: (tally: Tal
  * it is higher the more runs an arm has, by 14% for five runs against one where runs vary by 60%. The variance and the
  * bounds are those of the mean of the logarithms, which is the same figure for subsets of one run.
  */
-export function varyLogMean(samples: readonly Sample[]): Variation {
+export function varyLogMean(samples: readonly HostSample[]): Variation {
   const logs = varyMean(samples.map((sample) => ({ ...sample, values: sample.values.map(Math.log) })));
   const centre = averageLogMean(samples);
   return {
@@ -72,7 +74,7 @@ const INTEGRAL = { step: 0.4, from: -25 };
  * There may be too many subsets to list. But log S is the integral of (exp(−t) − exp(−tS)) / t over all positive t, and
  * exp(−tS) is a product with a factor for each run, whose average over the subsets is quick to compute.
  */
-function averageLogMean(samples: readonly Sample[]): number {
+function averageLogMean(samples: readonly HostSample[]): number {
   const { mean: centre, low, high } = varyMean(samples);
   if (low === high) return Math.log(centre);
   const hosts = samples.map(({ values, size, share }) => ({

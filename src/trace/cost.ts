@@ -3,7 +3,7 @@ import type { Tokens } from "../model/event.ts";
 import type { CostSource, Spend } from "../model/record.ts";
 import type { Price } from "../model/trial.ts";
 import { stableSum } from "../util/lists.ts";
-import { onDemand } from "../util/on-demand.ts";
+import { loadOnDemand } from "../util/on-demand.ts";
 import type { Trace } from "./trace.ts";
 
 export interface Cost {
@@ -14,7 +14,7 @@ export interface Cost {
 /** Prices a model's tokens by the public price list. Returns null for a model that the list lacks. */
 export type ListPrices = (model: string, tokens: Tokens) => number | null;
 
-const priceList = onDemand<typeof import("@pydantic/genai-prices")>("@pydantic/genai-prices");
+const priceList = loadOnDemand<typeof import("@pydantic/genai-prices")>("@pydantic/genai-prices");
 
 export const LIST_PRICES: ListPrices = (model, { input, cached, cacheWrite, output }) => {
   const { calcPrice } = priceList();
@@ -37,7 +37,7 @@ export const LIST_PRICES: ListPrices = (model, { input, cached, cacheWrite, outp
 export type Metered = Pick<Trace, "tokens" | "cost" | "model">;
 
 /** Computes a trace's cost. The host entry's `price` comes first, because a host cannot know what a gateway charges. */
-export function costOf(trace: Metered, price: Price | null, listPrices: ListPrices | null): Cost | null {
+export function computeCost(trace: Metered, price: Price | null, listPrices: ListPrices | null): Cost | null {
   const { tokens, cost, model } = trace;
   if (!tokens) return null;
   if (price) {
@@ -50,7 +50,7 @@ export function costOf(trace: Metered, price: Price | null, listPrices: ListPric
   return listed ? { usd: listed, source: "list" } : null;
 }
 
-export function totalSpend(spends: readonly Spend[]): Spend {
+export function sumSpends(spends: readonly Spend[]): Spend {
   const sumKnown = (values: (number | null)[]): number | null =>
     values.some((value) => value !== null) ? stableSum(values.map((value) => value ?? 0)) : null;
   const cost = sumKnown(spends.map((spend) => spend.cost_usd));

@@ -1,7 +1,7 @@
 // Works out which turn made the first edit, by matching the looks at the workspace with the times of turns and calls.
 import { posix } from "node:path";
-import type { Look, Prepared } from "../model/job.ts";
-import { commandsOf, effectsOf } from "../shell/index.ts";
+import type { Look, PreparedPath } from "../model/job.ts";
+import { findEffects, parseCommands } from "../shell/index.ts";
 import { isLockFile } from "../snapshot/preparation.ts";
 import type { Call, Trace, Turn } from "./trace.ts";
 
@@ -15,7 +15,7 @@ export interface FirstEdit {
  * Finds the first edit. The first look after a turn's end shows the workspace as that turn left it, because the hook
  * holds the next call back until the look is done. Looks in the middle of a turn decide nothing.
  */
-export function firstEdit(trace: Trace, looks: readonly Look[]): FirstEdit | null {
+export function findFirstEdit(trace: Trace, looks: readonly Look[]): FirstEdit | null {
   const isHooked = looks.some((look) => !look.final);
   let previousAt = Number.NEGATIVE_INFINITY;
   let lastCleanAt = Number.NEGATIVE_INFINITY;
@@ -24,7 +24,7 @@ export function firstEdit(trace: Trace, looks: readonly Look[]): FirstEdit | nul
     const isDeciding = look.final || trace.turns.some((turn) => isOver(turn) && (turn.endedAt ?? 0) > previousAt);
     previousAt = look.at;
     if (!isDeciding) continue;
-    const paths = editsAt(look, trace);
+    const paths = listEditedPaths(look, trace);
     if (paths.length === 0) {
       lastCleanAt = look.at;
       continue;
@@ -52,7 +52,7 @@ function mayWrite({ action, outcome }: Call): boolean {
 }
 
 /** Lists the paths that a look found edited. A `prepared` path counts if a call before the look wrote it directly. */
-export function editsAt({ at, changed, prepared }: Look, trace: Trace): string[] {
+export function listEditedPaths({ at, changed, prepared }: Look, trace: Trace): string[] {
   if (!prepared) return changed;
   const writes = findDirectWrites(trace, at);
   return [...changed, ...prepared.filter((one) => isWrittenDirectly(one, writes)).map(({ path }) => path)];
@@ -100,13 +100,13 @@ function isAuthoredBy(command: string, path: string): boolean {
 }
 
 function parseShell(command: string): { writes: string[]; installs: boolean; isOpaque: boolean } {
-  const { writes, understood } = effectsOf(command);
-  const programs = commandsOf(command).commands.flatMap(({ words: [program = ""], via }) => [program, ...via]);
+  const { writes, understood } = findEffects(command);
+  const programs = parseCommands(command).commands.flatMap(({ words: [program = ""], via }) => [program, ...via]);
   return { writes, installs: programs.some((one) => PACKAGE_MANAGER.test(posix.basename(one))), isOpaque: !understood };
 }
 
 /** Whether a call wrote this path. Only its end is compared, since a call may name it from any folder or worktree. */
-export function isWrittenDirectly({ path, kind }: Prepared, { authored, byShell, scripts }: DirectWrites): boolean {
+export function isWrittenDirectly({ path, kind }: PreparedPath, { authored, byShell, scripts }: DirectWrites): boolean {
   const isAtPath = (written: string): boolean => {
     const normal = posix.normalize(written).replace(/^(\.\.\/)+|\/$/g, "");
     return `/${normal}/`.includes(`/${path}/`) || (!posix.isAbsolute(normal) && `/${path}`.endsWith(`/${normal}`));

@@ -2,14 +2,14 @@
 // text in a call's output. A command that only looks as if it reads the file proves nothing.
 import { posix } from "node:path";
 import { MAIN } from "../model/event.ts";
-import { effectsOf } from "../shell/index.ts";
-import { fingerprint, isSlight, measure, type Seen } from "./fingerprint.ts";
-import type { Marked, TextIndex } from "./text-index.ts";
+import { findEffects } from "../shell/index.ts";
+import { type Coverage, fingerprintText, isTooShortToProve, measureCoverage } from "./fingerprint.ts";
+import type { IndexedDocument, TextIndex } from "./text-index.ts";
 import type { Call, Trace, Turn } from "./trace.ts";
 
 /** How far one skill or page got towards the model in a run. */
 export interface Exposure {
-  kind: Marked["kind"];
+  kind: IndexedDocument["kind"];
   name: string;
   /** `doubtful`: its text reached the model, but maybe from elsewhere. `tried`: it failed, or too little was shown. */
   state: "reached" | "doubtful" | "tried";
@@ -83,7 +83,7 @@ export function findExposures(trace: Trace, textIndex: TextIndex): Exposure[] {
         const { kind, name, print } = document;
         const { share, enough } = measureDocument(document, print.short ? found : seen);
         if (kind === "skill" && print.ambiguous && findTextSource(call, turn, name, skills) === "other") continue;
-        const isDoubtful = enough && (print.ambiguous || (isSlight(print) && !namesFile(call, kind, name)));
+        const isDoubtful = enough && (print.ambiguous || (isTooShortToProve(print) && !namesFile(call, kind, name)));
         const state = !enough ? "tried" : isDoubtful ? "doubtful" : "reached";
         if (share > 0 && (enough || !print.ambiguous)) record({ kind, name, state, via: "read", share, ...where });
       }
@@ -101,48 +101,49 @@ const DOUBTFUL_SHARE = 0.5;
  * from.
  */
 class SharedTextTracker {
-  readonly #skills: readonly Marked[];
+  readonly #skills: readonly IndexedDocument[];
   /** The pieces that came from a skill's own file, by agent and skill. */
   readonly #fromOwnFile = new Map<string, Set<string>>();
 
-  constructor(skills: readonly Marked[]) {
+  constructor(skills: readonly IndexedDocument[]) {
     this.#skills = skills;
   }
 
   read(call: Call, turn: Turn, found: ReadonlySet<string>): Pick<Exposure, "kind" | "name" | "state" | "share">[] {
-    const isProved = (skill: Marked): boolean => !skill.print.ambiguous && measureDocument(skill, found).enough;
+    const isProved = (skill: IndexedDocument): boolean =>
+      !skill.print.ambiguous && measureDocument(skill, found).enough;
     return this.#skills.flatMap((skill) => {
       const { kind, name, whole, isAround } = skill;
-      const shown = measure(whole, found);
+      const shown = measureCoverage(whole, found);
       if (shown.share === 0) return [];
       const source = findTextSource(call, turn, name, this.#skills);
       if (source === "own") {
         const key = JSON.stringify([turn.agent, name]);
         const pieces = new Set([...(this.#fromOwnFile.get(key) ?? []), ...found]);
         this.#fromOwnFile.set(key, pieces);
-        const { share, enough } = measure(whole, whole.short ? found : pieces);
+        const { share, enough } = measureCoverage(whole, whole.short ? found : pieces);
         return enough ? { kind, name, share, state: "reached" } : [];
       }
       if (source === "other" || !shown.enough || this.#skills.some(isProved)) return [];
       const unexplained = source === "mixed" ? found : new Set([...found].filter((piece) => !isAround(piece)));
-      const isDoubtful = source === "mixed" || measure(whole, unexplained).share >= DOUBTFUL_SHARE;
+      const isDoubtful = source === "mixed" || measureCoverage(whole, unexplained).share >= DOUBTFUL_SHARE;
       return isDoubtful ? { kind, name, share: shown.share, state: "doubtful" } : [];
     });
   }
 }
 
 /** Measures both the document's unique lines, which show the text's origin, and all its lines, which show how much. */
-function measureDocument({ print, whole }: Marked, found: ReadonlySet<string>): Seen {
-  const [own, all] = [measure(print, found), measure(whole, found)];
+function measureDocument({ print, whole }: IndexedDocument, found: ReadonlySet<string>): Coverage {
+  const [own, all] = [measureCoverage(print, found), measureCoverage(whole, found)];
   return { share: Math.min(own.share, all.share), enough: own.enough && all.enough };
 }
 
-function namesFile({ input }: Call, kind: Marked["kind"], name: string): boolean {
+function namesFile({ input }: Call, kind: IndexedDocument["kind"], name: string): boolean {
   return JSON.stringify(input ?? "").includes(kind === "skill" ? "SKILL.md" : name.slice(name.lastIndexOf("/") + 1));
 }
 
 /** Finds the skill that a call names. Hosts call a plugin's skill `plugin:name`. */
-function resolveSkillName(called: string, skills: readonly Marked[]): string {
+function resolveSkillName(called: string, skills: readonly IndexedDocument[]): string {
   const name = called.trim().replace(/^\//, "");
   const short = name.slice(name.lastIndexOf(":") + 1);
   const known = (wanted: string): string | undefined =>
@@ -162,7 +163,7 @@ function searchCall(call: Call, textIndex: TextIndex): { input: readonly string[
 
 /** Lists whole lines only, because a path may well contain the heading of the page that it names. */
 function listInputLines(input: unknown): string[] {
-  const { pieces, short } = fingerprint(JSON.stringify(input ?? "").replace(/(?<!\\)\\+n|":"|","/g, "\n"));
+  const { pieces, short } = fingerprintText(JSON.stringify(input ?? "").replace(/(?<!\\)\\+n|":"|","/g, "\n"));
   return short ? [] : [...pieces.keys()];
 }
 
@@ -172,7 +173,7 @@ function listInputLines(input: unknown): string[] {
  */
 type TextSource = "own" | "mixed" | "other" | "unknown";
 
-function findTextSource(call: Call, turn: Turn, name: string, skills: readonly Marked[]): TextSource {
+function findTextSource(call: Call, turn: Turn, name: string, skills: readonly IndexedDocument[]): TextSource {
   // The output of a script is that of the calls which it made.
   const calls = call.action.kind === "script" ? turn.calls.filter(({ nested }) => nested) : [call];
   const sources = calls.flatMap(listFilesShown).map((path): TextSource => {
@@ -190,7 +191,7 @@ function findTextSource(call: Call, turn: Turn, name: string, skills: readonly M
 function listFilesShown(call: Call): (string | null)[] {
   const { action } = call;
   if (action.kind !== "shell") return [action.kind === "read" ? action.path : null];
-  const { reads, understood } = parsed.get(call) ?? effectsOf(action.command, action.cwd);
+  const { reads, understood } = parsed.get(call) ?? findEffects(action.command, action.cwd);
   parsed.set(call, { reads, understood });
   return understood ? reads : [...reads, null];
 }

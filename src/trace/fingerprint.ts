@@ -21,7 +21,7 @@ export interface Fingerprint {
 }
 
 /** Keeps only letters and digits, in lower case. The look-behinds keep many backslashes from taking quadratic time. */
-export function reduce(source: string): string {
+export function reduceToLetters(source: string): string {
   const unescaped = source.includes("\\")
     ? source
         .replace(/(?<!\\)\\+u([0-9a-fA-F]{4})/g, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)))
@@ -40,8 +40,8 @@ export function reduce(source: string): string {
 }
 
 /** With `everyLine`, lines too short to prove anything by themselves are kept too. */
-export function fingerprint(document: string, everyLine = false): Fingerprint {
-  const lines = document.split("\n").map(reduce);
+export function fingerprintText(document: string, everyLine = false): Fingerprint {
+  const lines = document.split("\n").map(reduceToLetters);
   const short = lines.every((line) => line.length < SHORTEST_LINE);
   const pieces = new Map<string, number>();
   lines.forEach((line, index) => {
@@ -54,24 +54,24 @@ export function fingerprint(document: string, everyLine = false): Fingerprint {
 }
 
 /** Removes the pieces that could have come from elsewhere. Returns null if none is left. */
-export function without(print: Fingerprint, elsewhere: (piece: string) => boolean): Fingerprint | null {
+export function removePieces(print: Fingerprint, elsewhere: (piece: string) => boolean): Fingerprint | null {
   const pieces = new Map([...print.pieces].filter(([piece]) => !elsewhere(piece)));
   if (pieces.size === 0) return null;
   return print.short ? print : { ...print, pieces };
 }
 
 /** Whether the document is so short, such as `1.0` or `requests`, that any output may hold it by chance. */
-export function isSlight({ pieces, short }: Fingerprint): boolean {
+export function isTooShortToProve({ pieces, short }: Fingerprint): boolean {
   return short && [...pieces.keys()].join("").length < 3 * SHORTEST_LINE;
 }
 
-export interface Seen {
+export interface Coverage {
   share: number;
   /** Whether enough was seen to count as a read: a quarter of the document, or 50 lines. */
   enough: boolean;
 }
 
-export function measure({ pieces, short }: Fingerprint, found: ReadonlySet<string>): Seen {
+export function measureCoverage({ pieces, short }: Fingerprint, found: ReadonlySet<string>): Coverage {
   let [seen, all, seenPieces] = [0, 0, 0];
   const [lines, longLines] = [new Set<number>(), new Set<number>()];
   for (const [piece, line] of pieces) {
@@ -90,7 +90,7 @@ export function measure({ pieces, short }: Fingerprint, found: ReadonlySet<strin
 }
 
 /** Looks for many pieces in one pass over a text. */
-export class Finder {
+export class PieceFinder {
   /** Maps each piece to itself. Returning a slice of the searched text would keep all of that text in memory. */
   readonly #pieces: ReadonlyMap<string, string>;
   /** The pieces' lengths, longest first, by their first letters. Thousands of lines may begin alike. */
@@ -118,7 +118,7 @@ export class Finder {
    * 12" does not count as "rule 1". With `overlapping`, every piece that is anywhere in it counts.
    */
   find(source: string, overlapping = false): Set<string> {
-    const reduced = reduce(source);
+    const reduced = reduceToLetters(source);
     const found = new Set(this.#short.filter((piece) => reduced.includes(piece)));
     for (let at = 0; at + SHORTEST_LINE <= reduced.length; at++) {
       if (this.#openings[hashOpening(reduced, at)] === 0) continue;

@@ -1,10 +1,10 @@
 // Indexes the skills and pages of a run by the lines that only each one holds, to find them in what the model was
 // shown.
-import { parseSkillFile, skillName } from "../skill/skill-file.ts";
-import { Finder, type Fingerprint, fingerprint, without } from "./fingerprint.ts";
+import { findSkillName, parseSkillFile } from "../skill/skill-file.ts";
+import { type Fingerprint, fingerprintText, PieceFinder, removePieces } from "./fingerprint.ts";
 
 /** A text that we watch for in what the model is shown: a skill's body, or a page of the skill under test. */
-export interface Document {
+export interface TrackedDocument {
   kind: "skill" | "page";
   /** A skill's name, or a page's path relative to the skill. */
   name: string;
@@ -13,8 +13,8 @@ export interface Document {
   header?: string;
 }
 
-export interface Marked {
-  kind: Document["kind"];
+export interface IndexedDocument {
+  kind: TrackedDocument["kind"];
   name: string;
   /** The lines that only this document holds. Finding them shows where a text came from. */
   print: Fingerprint;
@@ -25,22 +25,22 @@ export interface Marked {
 }
 
 export interface TextIndex {
-  documents: readonly Marked[];
-  finder: Finder;
+  documents: readonly IndexedDocument[];
+  finder: PieceFinder;
 }
 
 /** `surroundings` are the other texts that the agent has: the prompt and the workspace's files. */
-export function buildTextIndex(documents: readonly Document[], surroundings: Iterable<string>): TextIndex {
-  return catalogsOf(documents, surroundings)("");
+export function buildTextIndex(documents: readonly TrackedDocument[], surroundings: Iterable<string>): TextIndex {
+  return prepareTextIndex(documents, surroundings)("");
 }
 
 /** Searches the `surroundings` once, and returns a function that builds the index for any prompt. */
-export function catalogsOf(
-  documents: readonly Document[],
+export function prepareTextIndex(
+  documents: readonly TrackedDocument[],
   surroundings: Iterable<string>,
 ): (prompt: string) => TextIndex {
-  const whole = documents.map((document) => ({ ...document, print: fingerprint(document.text) }));
-  const finder = new Finder(whole.map(({ print }) => print));
+  const whole = documents.map((document) => ({ ...document, print: fingerprintText(document.text) }));
+  const finder = new PieceFinder(whole.map(({ print }) => print));
   const around = new Set<string>();
   if (documents.length > 0) {
     for (const source of surroundings) for (const piece of finder.find(source, true)) around.add(piece);
@@ -57,22 +57,22 @@ export function catalogsOf(
   return (prompt) => {
     const inPrompt = finder.find(prompt, true);
     const isAround = (piece: string): boolean => around.has(piece) || inPrompt.has(piece);
-    const indexed = whole.map(({ kind, name, text, print }): Marked => {
-      const own = without(print, (piece) => isAround(piece) || isShared(piece));
+    const indexed = whole.map(({ kind, name, text, print }): IndexedDocument => {
+      const own = removePieces(print, (piece) => isAround(piece) || isShared(piece));
       // If another document repeats a page, the page's text reaches the model either way. A copy of a skill is not that
       // skill, so skills get no such fallback.
-      const repeated = kind === "page" ? without(print, isAround) : null;
+      const repeated = kind === "page" ? removePieces(print, isAround) : null;
       // Short lines are looked for one by one, and a page may be a data file with thousands of them.
-      const all = kind === "skill" ? fingerprint(text, true) : print;
+      const all = kind === "skill" ? fingerprintText(text, true) : print;
       return { kind, name, print: own ?? repeated ?? { ...print, ambiguous: true }, whole: all, isAround };
     });
-    return { documents: indexed, finder: new Finder(indexed.map(({ whole }) => whole)) };
+    return { documents: indexed, finder: new PieceFinder(indexed.map(({ whole }) => whole)) };
   };
 }
 
-export function skillDocument(source: string, folder: string): Document {
+export function toSkillDocument(source: string, folder: string): TrackedDocument {
   const file = parseSkillFile(source);
   // With no body at all, the frontmatter is all that there is to load.
-  if (file.body.trim() === "") return { kind: "skill", name: skillName(file, folder), text: file.header };
-  return { kind: "skill", name: skillName(file, folder), text: file.body, header: file.header };
+  if (file.body.trim() === "") return { kind: "skill", name: findSkillName(file, folder), text: file.header };
+  return { kind: "skill", name: findSkillName(file, folder), text: file.body, header: file.header };
 }

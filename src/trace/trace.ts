@@ -71,14 +71,14 @@ export interface Trace {
 }
 
 /** Finds the main agent's last turn. Returns null unless the run ended normally. */
-export function answerTurn(trace: Trace): Turn | null {
+export function findAnswerTurn(trace: Trace): Turn | null {
   if (!trace.end || trace.end.fault) return null;
   return trace.turns.findLast((turn) => turn.agent === MAIN) ?? null;
 }
 
 /** Finds the agent's final answer. Returns null unless the run ended normally. */
-export function answerOf(trace: Trace): string | null {
-  return answerTurn(trace)?.text ?? null;
+export function findFinalAnswer(trace: Trace): string | null {
+  return findAnswerTurn(trace)?.text ?? null;
 }
 
 /** Whether `first` was over before the model began `second`. Null stands for the prompt. */
@@ -89,7 +89,7 @@ export function precedes(first: Turn | null, second: Turn): boolean {
 }
 
 /** Finds the number of the main agent's turn during which `turn` began. The prompt, given as null, is turn 0. */
-export function mainTurn(trace: Trace, turn: Turn | null): number {
+export function findMainTurnNumber(trace: Trace, turn: Turn | null): number {
   if (turn === null || turn.agent === MAIN) return turn?.number ?? 0;
   return trace.turns.findLast((other) => other.agent === MAIN && other.startedAt <= turn.startedAt)?.number ?? 0;
 }
@@ -106,7 +106,7 @@ export function hasGaps({ trace, looks }: { trace: Trace; looks: readonly Look[]
   if (calls.length === 0) return looks.filter((look) => !look.final).length > answers;
   const isLeftOpen = ({ endedAt, dropped, calls }: Turn): boolean =>
     endedAt === null && !dropped && calls.some(({ outcome }) => outcome !== null);
-  if (answerTurn(trace) && trace.turns.some(isLeftOpen)) return true;
+  if (findAnswerTurn(trace) && trace.turns.some(isLeftOpen)) return true;
   const finished = trace.turns.filter((turn) => turn.endedAt !== null && !turn.dropped);
   return finished.some((turn) => turn.calls.some((call) => call.outcome === null));
 }

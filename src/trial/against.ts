@@ -4,16 +4,16 @@ import { BASE_ARM } from "../model/measure.ts";
 import type { Arm, ArmSkill, Skill, Trial } from "../model/trial.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { GitError } from "../snapshot/git.ts";
-import { formerFolder, revisionOf } from "../snapshot/revision.ts";
-import { fileEntry, patched, textAt } from "../snapshot/tree.ts";
+import { findFormerFolder, resolveRevision } from "../snapshot/revision.ts";
+import { makeFileEntry, patchTree, readTreeText } from "../snapshot/tree.ts";
 import { InputError } from "../util/errors.ts";
 import { distinct } from "../util/lists.ts";
 import { shortPath } from "../util/paths.ts";
 import { plural } from "../util/text.ts";
 import type { Loaded } from "./load.ts";
-import { pluginOf } from "./skills.ts";
+import { snapshotPlugin } from "./skills.ts";
 import type { Sources } from "./sources.ts";
-import { asAmbient } from "./vars.ts";
+import { toAmbientSkill } from "./vars.ts";
 
 /** A skill under test, with the working-tree folder that it (or its plugin) was read from. */
 interface Tested {
@@ -24,7 +24,7 @@ interface Tested {
 const againstError = (message: string): InputError => new InputError({ place: "--against", message });
 
 /** Finds the arm to copy as `base`. Of those with a tested skill from the working tree, it is `skill` or the first. */
-export function testedArm({ trial, sources }: Loaded): { arm: Arm; tested: Tested[] } | undefined {
+export function findTestedArm({ trial, sources }: Loaded): { arm: Arm; tested: Tested[] } | undefined {
   const names = distinct(trial.cases.map(({ skill }) => skill?.name));
   const listTested = ({ skills, plugins, ambient = [] }: Arm): Tested[] =>
     [...skills, ...ambient.map(({ name, input }): ArmSkill => ({ name, input, install: "home" }))].flatMap((skill) => {
@@ -80,7 +80,7 @@ function buildBase(loaded: Loaded, ref: string): Base | null {
   const { trial, sources } = loaded;
   if (trial.arms.some(({ name }) => name === BASE_ARM))
     throw againstError(`adds an arm called "${BASE_ARM}", and the trial has one. Rename that arm.`);
-  const found = testedArm(loaded);
+  const found = findTestedArm(loaded);
   if (!found)
     throw againstError(
       'needs a skill under test that is a folder, with no "ref". Give each version an arm of its own.',
@@ -89,7 +89,7 @@ function buildBase(loaded: Loaded, ref: string): Base | null {
   const commits: string[] = [];
   for (const tested of found.tested) {
     try {
-      const { commit } = revisionOf(tested.folder, ref);
+      const { commit } = resolveRevision(tested.folder, ref);
       const earlier = (tested.skill.plugin ? withPluginAt : withSkillAt)(arm, tested, commit, sources);
       if (earlier) commits.push(commit);
       else sources.notes.push(`${tested.skill.name} is new since ${ref}, so it has no base.`);
@@ -116,12 +116,12 @@ function withoutSkill(arm: Arm, skill: Skill): Arm {
 }
 
 function withSkillAt(arm: Arm, { skill, folder }: Tested, commit: string, sources: Sources): Arm | null {
-  const former = formerFolder(folder, commit, SKILL_FILE);
+  const former = findFormerFolder(folder, commit, SKILL_FILE);
   if (former === null) return null;
-  const read = sources.skill(folder, commit, [], former);
+  const read = sources.snapshotSkill(folder, commit, [], former);
   if (!read) throw new GitError(`its ${SKILL_FILE} cannot be read at that ref`);
   const earlier = read.name === skill.name ? read : renameSkill(read, skill.name, sources);
-  const ambient = asAmbient(earlier, sources);
+  const ambient = toAmbientSkill(earlier, sources);
   const rest = withoutSkill(arm, skill);
   return ambient
     ? { ...rest, ambient: [...(rest.ambient ?? []), ambient] }
@@ -131,20 +131,20 @@ function withSkillAt(arm: Arm, { skill, folder }: Tested, commit: string, source
 /** Cases and checks refer to a skill by name, so a base that kept its old name would miss every time. */
 function renameSkill(skill: Skill, name: string, sources: Sources): Skill {
   const tree = sources.get(skill.input);
-  const text = (textAt(tree, SKILL_FILE) ?? "").replace(
+  const text = (readTreeText(tree, SKILL_FILE) ?? "").replace(
     /^["']?name["']?[ \t]*:.*(\n[ \t]+\S.*)*/m,
     () => `name: ${JSON.stringify(name)}`,
   );
   sources.notes.push(`${name} was called ${skill.name}. Its base has today's name, so the renaming is not measured.`);
-  const written = [fileEntry(SKILL_FILE, Buffer.from(text))];
-  return { name, input: sources.keep(patched(tree, { deleted: [SKILL_FILE], written })) };
+  const written = [makeFileEntry(SKILL_FILE, Buffer.from(text))];
+  return { name, input: sources.keep(patchTree(tree, { deleted: [SKILL_FILE], written })) };
 }
 
 /** A plugin is installed as a whole, so the whole plugin is taken from the commit. */
 function withPluginAt(arm: Arm, { skill, folder }: Tested, commit: string, sources: Sources): Arm | null {
-  const former = formerFolder(folder, commit, SKILL_FILE, ".");
-  const tree = former === null ? null : sources.folder(folder, commit, [], former);
-  const earlier = tree && pluginOf(tree, basename(folder), skill.install, sources);
+  const former = findFormerFolder(folder, commit, SKILL_FILE, ".");
+  const tree = former === null ? null : sources.scanInstallable(folder, commit, [], former);
+  const earlier = tree && snapshotPlugin(tree, basename(folder), skill.install, sources);
   if (!earlier?.skills.some(({ name }) => name === skill.name)) return null;
   const isOther = (name: string | undefined): boolean => name !== skill.plugin?.name && name !== earlier.plugin.name;
   return {

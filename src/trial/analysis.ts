@@ -3,9 +3,9 @@
 import { AMOUNTS, BASE_ARM, type Gate, type Hypothesis, MEASURES, PASS_K, type Scope } from "../model/measure.ts";
 import type { Trial } from "../model/trial.ts";
 import { distinct } from "../util/lists.ts";
-import { itemsOf, listOf } from "../util/schema-values.ts";
-import { suggestion } from "../util/suggest.ts";
-import { listValidNames } from "./cross-checks.ts";
+import { toItemsWithPaths, toList } from "../util/schema-values.ts";
+import { suggestName } from "../util/suggest.ts";
+import { listValidNames } from "./cross-validate.ts";
 import { allows, canMeasure, DEFAULT_FAMILY, hasSkill } from "./hypotheses.ts";
 import type { GateInput, HypothesisInput } from "./schema/analysis.ts";
 import type { TrialFile } from "./schema/trial.ts";
@@ -23,7 +23,7 @@ const NEEDS: Record<string, string> = {
 
 export function resolveAnalysis(file: TrialFile, trial: TrialParts, report: Report): Pick<Trial, "compare" | "gates"> {
   const listPresent = <T>(given: T | T[] | undefined, key: string): [T, Path][] =>
-    itemsOf(given, [key]).filter(([item]) => item);
+    toItemsWithPaths(given, [key]).filter(([item]) => item);
   const compare = listPresent(file.compare, "compare").map(([input, at]): Hypothesis => {
     const { arm, alternative = "two-sided", family = DEFAULT_FAMILY } = input;
     const over = resolveOver(arm, input, at, trial, report);
@@ -55,11 +55,13 @@ function resolveScope(
   let isValid = true;
   const readNames = (key: keyof HypothesisInput & keyof GateInput, kind: keyof typeof valid): string[] | null => {
     const given = input[key] as string | string[] | undefined;
-    for (const [name, place] of itemsOf(given, [...at, key]).filter(([one]) => one && !valid[kind].includes(one))) {
+    for (const [name, place] of toItemsWithPaths(given, [...at, key]).filter(
+      ([one]) => one && !valid[kind].includes(one),
+    )) {
       isValid = false;
-      report(place, `there is no ${kind} "${name}". ${suggestion(name, valid[kind], `${kind}s`)}`);
+      report(place, `there is no ${kind} "${name}". ${suggestName(name, valid[kind], `${kind}s`)}`);
     }
-    return given === undefined ? null : listOf(given);
+    return given === undefined ? null : toList(given);
   };
   readNames("arm", "arm");
   if (input.over !== BASE_ARM) readNames("over", "arm");

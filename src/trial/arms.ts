@@ -1,16 +1,16 @@
 // Resolves a trial file's `arms` and `every_arm`, and builds the default baseline.
 
 import type { Arm, Case, Skill } from "../model/trial.ts";
-import { merged } from "../util/json.ts";
-import { listOf } from "../util/schema-values.ts";
+import { mergeFields } from "../util/json.ts";
+import { toList } from "../util/schema-values.ts";
 import { Commands } from "./commands.ts";
 import { allows } from "./hypotheses.ts";
-import { findSkill } from "./library.ts";
+import { resolveSkill } from "./library.ts";
 import type { Mistakes } from "./mistakes.ts";
 import type { ArmInput } from "./schema/arm.ts";
 import type { TrialFile } from "./schema/trial.ts";
 import { resolveSkills } from "./skills.ts";
-import { overlayOf, type Sources } from "./sources.ts";
+import { type Sources, snapshotOverlay } from "./sources.ts";
 import type { Path } from "./yaml.ts";
 
 export function resolveArms(file: TrialFile, sources: Sources, mistakes: Mistakes): Arm[] {
@@ -30,10 +30,10 @@ export function resolveArms(file: TrialFile, sources: Sources, mistakes: Mistake
 }
 
 /** The default baseline is `every_arm` without the skills under test. It runs only the cases that have checks. */
-export function baselineArm(file: TrialFile, checked: readonly Case[], sources: Sources, mistakes: Mistakes): Arm {
+export function buildBaselineArm(file: TrialFile, checked: readonly Case[], sources: Sources, mistakes: Mistakes): Arm {
   const arm = resolveArm("none", file.every_arm ?? {}, ["every_arm"], sources, mistakes);
   const named =
-    file.skill && arm.ambient?.length ? findSkill(file.skill, undefined, ["skill"], sources, () => {}) : null;
+    file.skill && arm.ambient?.length ? resolveSkill(file.skill, undefined, ["skill"], sources, () => {}) : null;
   const tested = arm.skills.filter(({ name }) => checked.some(({ skill }) => skill?.name === name));
   const isKept = (plugin: string | undefined): boolean => !plugin || tested.every((one) => one.plugin?.name !== plugin);
   return {
@@ -49,18 +49,18 @@ function resolveArm(name: string, arm: ArmInput, at: Path, sources: Sources, mis
   const commands = new Commands(sources, mistakes);
   const byHost = (value: ArmInput["model"]): Record<string, string> =>
     typeof value === "string" ? { "*": value } : (value ?? {});
-  const only = (key: "hosts" | "cases" | "tags"): string[] | null => (arm.only?.[key] ? listOf(arm.only[key]) : null);
+  const only = (key: "hosts" | "cases" | "tags"): string[] | null => (arm.only?.[key] ? toList(arm.only[key]) : null);
   for (const variable of ["HOME", "TMPDIR"].filter((one) => arm.env?.[one] !== undefined)) {
     mistakes.report([...at, "env", variable], `each run has its own ${variable}. To open more folders, use "sandbox".`);
   }
   return {
     name,
     ...resolveSkills(arm, at, sources),
-    instructions: sources.text(arm.instructions, [...at, "instructions"]),
-    prompt_prefix: sources.text(arm.prompt_prefix, [...at, "prompt_prefix"]),
-    files: arm.files ? [overlayOf(arm.files, [...at, "files"], sources)] : [],
-    hooks: commands.hooks(arm.hooks, [...at, "hooks"]),
-    mcp: commands.mcp(arm.mcp, [...at, "mcp"]),
+    instructions: sources.readText(arm.instructions, [...at, "instructions"]),
+    prompt_prefix: sources.readText(arm.prompt_prefix, [...at, "prompt_prefix"]),
+    files: arm.files ? [snapshotOverlay(arm.files, [...at, "files"], sources)] : [],
+    hooks: commands.resolveHooks(arm.hooks, [...at, "hooks"]),
+    mcp: commands.resolveMcp(arm.mcp, [...at, "mcp"]),
     scripts: [...commands.scripts],
     env: arm.env ?? {},
     model: byHost(arm.model),
@@ -98,7 +98,7 @@ function mergeArms(shared: Arm, own: Arm): Arm {
     env: { ...shared.env, ...own.env },
     model: byHost("model"),
     effort: byHost("effort"),
-    settings: merged(shared.settings, own.settings) as Arm["settings"],
+    settings: mergeFields(shared.settings, own.settings) as Arm["settings"],
     repeats: own.repeats ?? shared.repeats,
     only: {
       hosts: own.only.hosts ?? shared.only.hosts,

@@ -4,14 +4,14 @@ import { z } from "zod";
 import { type Fields, fields, isFields } from "../util/json.ts";
 import { distinct } from "../util/lists.ts";
 import { shortPath } from "../util/paths.ts";
-import { suggestion } from "../util/suggest.ts";
+import { suggestName } from "../util/suggest.ts";
 import { isTable, readTable } from "../util/table.ts";
-import { booleanIn, some } from "../util/text.ts";
+import { joinSome, parseBoolean } from "../util/text.ts";
 import { readDataFile } from "./data-file.ts";
 import type { Mistakes } from "./mistakes.ts";
 import { type CaseInput, type CaseSource, trialCase } from "./schema/case.ts";
 import type { Sources } from "./sources.ts";
-import { conform } from "./validate.ts";
+import { validateInput } from "./validate.ts";
 import type { Located, Report } from "./yaml.ts";
 
 export interface CaseRows {
@@ -42,9 +42,9 @@ export function readCases(given: string | CaseSource, sources: Sources, mistakes
   const before = mistakes.count;
   for (const [ours, theirs] of Object.entries(map ?? {})) {
     const at = ["cases", "map", ours];
-    if (!KEYS.includes(ours)) mistakes.report(at, `a case has no key "${ours}". ${suggestion(ours, KEYS, "keys")}`);
+    if (!KEYS.includes(ours)) mistakes.report(at, `a case has no key "${ours}". ${suggestName(ours, KEYS, "keys")}`);
     else if (rows.length > 0 && !columns.includes(theirs))
-      mistakes.report(at, `${from} has no field "${theirs}". ${suggestion(theirs, columns, "fields")}`);
+      mistakes.report(at, `${from} has no field "${theirs}". ${suggestName(theirs, columns, "fields")}`);
   }
   if (mistakes.count > before) return { cases: [], rows: [] };
 
@@ -60,7 +60,7 @@ export function readCases(given: string | CaseSource, sources: Sources, mistakes
     );
   const mapped = Array.isArray(list) ? list.map((row) => (isFields(row) ? ours(row) : row)) : list;
   const report: Report = (at, message) => mistakes.report(["cases", ...at], message);
-  return { cases: conform(z.array(trialCase).min(1), mapped, report) ?? [], rows };
+  return { cases: validateInput(z.array(trialCase).min(1), mapped, report) ?? [], rows };
 }
 
 /** Each row is a case, and an empty cell is an absent key. Other columns are kept, since `sample` may use them. */
@@ -70,10 +70,10 @@ function readCaseTable(path: string, map: CaseSource["map"], { notes }: Sources)
   const required = distinct(["prompt", ...Object.keys(map ?? {})]).filter((key) => KEYS.includes(key));
   const rows = readTable(path, name, { headings, required });
   const unused = distinct(rows.flatMap(({ others }) => Object.keys(others)));
-  if (!map && unused.length > 0) notes.push(`${name} has columns that are no keys of a case: ${some(unused)}.`);
+  if (!map && unused.length > 0) notes.push(`${name} has columns that are no keys of a case: ${joinSome(unused)}.`);
   const parseCell = (key: string, cell: string): unknown => {
     if (cell === "") return null;
-    if (key === "should_trigger" || key === "claim") return booleanIn(cell) ?? cell;
+    if (key === "should_trigger" || key === "claim") return parseBoolean(cell) ?? cell;
     return key === "tags" ? cell.split(/\s*[,;|]\s*/).filter(Boolean) : cell;
   };
   return {

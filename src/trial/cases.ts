@@ -3,17 +3,17 @@ import { withClaim } from "../checks/claim.ts";
 import type { Case } from "../model/trial.ts";
 import { type Fields, isFields, mapValues } from "../util/json.ts";
 import { distinct } from "../util/lists.ts";
-import { itemsOf, listOf, type StubsInput } from "../util/schema-values.ts";
-import { shellWord } from "../util/text.ts";
+import { type StubsInput, toItemsWithPaths, toList } from "../util/schema-values.ts";
+import { shellQuote } from "../util/text.ts";
 import { resolveChecks } from "./checks.ts";
 import type { CaseInput } from "./schema/case.ts";
 import type { TrialFile } from "./schema/trial.ts";
-import { scriptsOf } from "./scripts.ts";
+import { resolveScripts } from "./scripts.ts";
 import type { SubjectFinder } from "./skills.ts";
 import type { GivenSolution } from "./solutions.ts";
-import { overlayOf, type Sources } from "./sources.ts";
-import { schemaOf } from "./user-schema.ts";
-import { filledPrompt } from "./vars.ts";
+import { type Sources, snapshotOverlay } from "./sources.ts";
+import { resolveJsonSchema } from "./user-schema.ts";
+import { fillCasePrompt } from "./vars.ts";
 import type { Workspaces } from "./workspaces.ts";
 import type { Path } from "./yaml.ts";
 
@@ -35,7 +35,8 @@ export function resolveCases(inputs: readonly CaseInput[], context: CaseContext)
   const ids = new Set<string>();
   const counts = new Map<string, number>();
   return inputs.map((input = {}, index) => {
-    const base = input.id ?? slug(typeof input.prompt === "object" ? (input.prompt.file ?? "") : (input.prompt ?? ""));
+    const base =
+      input.id ?? slugify(typeof input.prompt === "object" ? (input.prompt.file ?? "") : (input.prompt ?? ""));
     let id = base;
     while (!input.id && (ids.has(id) || given.has(id))) {
       counts.set(base, (counts.get(base) ?? 1) + 1);
@@ -47,7 +48,7 @@ export function resolveCases(inputs: readonly CaseInput[], context: CaseContext)
   });
 }
 
-export function slug(prompt: string): string {
+export function slugify(prompt: string): string {
   const words = prompt
     .normalize()
     .toLowerCase()
@@ -66,7 +67,7 @@ function resolveCase(id: string, given: CaseInput, at: Path, context: CaseContex
   const place = (key: keyof CaseInput): Path =>
     key in own ? [...at, key] : key in defaults ? ["defaults", key] : [key];
 
-  const written = layers.flatMap(([layer, where]) => itemsOf(layer.checks, [...where, "checks"]));
+  const written = layers.flatMap(([layer, where]) => toItemsWithPaths(layer.checks, [...where, "checks"]));
   const checks = resolveChecks(written, context);
   const output_schema = resolveOutputSchema(input, place, sources);
   // The schema is checked only beside other checks. Alone, it would give a trigger case a pass rate and a baseline.
@@ -92,25 +93,30 @@ function resolveCase(id: string, given: CaseInput, at: Path, context: CaseContex
   const { before, then_reads }: CaseInput = should ? input : {};
   const values = layers.map(([layer, where]) =>
     mapValues(layer.vars ?? {}, (value, name) =>
-      typeof value === "string" ? value : (sources.text(value, [...where, "vars", name]) ?? ""),
+      typeof value === "string" ? value : (sources.readText(value, [...where, "vars", name]) ?? ""),
     ),
   );
   const vars: Case["vars"] = input.vars && Object.assign({}, ...values);
   return {
     id,
-    prompt: filledPrompt(sources.text(input.prompt, place("prompt")) ?? "", vars, place("prompt"), sources.report),
+    prompt: fillCasePrompt(
+      sources.readText(input.prompt, place("prompt")) ?? "",
+      vars,
+      place("prompt"),
+      sources.report,
+    ),
     vars,
-    tags: distinct(layers.flatMap(([layer]) => listOf(layer.tags))),
+    tags: distinct(layers.flatMap(([layer]) => toList(layer.tags))),
     workspace: [
       workspace?.name,
-      ...layers.map(([layer, where]) => layer.files && overlayOf(layer.files, [...where, "files"], sources)),
+      ...layers.map(([layer, where]) => layer.files && snapshotOverlay(layer.files, [...where, "files"], sources)),
     ].flatMap((hash) => hash || []),
     origin: workspace?.origin,
     skill,
     expectation:
       should === undefined
         ? null
-        : { should_trigger: should, before: before ?? "default", then_reads: listOf(then_reads) },
+        : { should_trigger: should, before: before ?? "default", then_reads: toList(then_reads) },
     checks,
     output_schema,
     claim: input.claim ?? false,
@@ -120,7 +126,7 @@ function resolveCase(id: string, given: CaseInput, at: Path, context: CaseContex
     ),
     repeats: input.repeats ?? null,
     timeout: input.timeout ?? file.timeout ?? TIMEOUT_SECONDS,
-    scripts: scriptsOf(input.script, place("script"), arms, skill?.name ?? "", sources.report),
+    scripts: resolveScripts(input.script, place("script"), arms, skill?.name ?? "", sources.report),
   };
 }
 
@@ -149,7 +155,7 @@ function withCaseId(input: CaseInput, id: string): CaseInput {
 
 /** Resolves the JSON Schema that the agent is asked to answer in. */
 function resolveOutputSchema(input: CaseInput, place: (key: keyof CaseInput) => Path, sources: Sources): Fields | null {
-  const schema = schemaOf(input.output_schema, place("output_schema"), sources);
+  const schema = resolveJsonSchema(input.output_schema, place("output_schema"), sources);
   if (input.claim && schema && (schema.type ?? "object") !== "object")
     sources.report(place("claim"), '"claim" adds a property to "output_schema", which must then be of type object.');
   return input.claim ? withClaim(schema) : schema;
@@ -157,9 +163,9 @@ function resolveOutputSchema(input: CaseInput, place: (key: keyof CaseInput) => 
 
 function resolveStubs(given: StubsInput | undefined, at: Path, sources: Sources): Record<string, string> {
   const texts = isFields(given)
-    ? mapValues(given, (text, name) => sources.text(text, [...at, name]) ?? "")
-    : Object.fromEntries(listOf(given).map((name) => [name, ""]));
+    ? mapValues(given, (text, name) => sources.readText(text, [...at, name]) ?? "")
+    : Object.fromEntries(toList(given).map((name) => [name, ""]));
   return mapValues(texts, (text) =>
-    text.startsWith("#!") ? text : `#!/bin/sh\n${text && `printf '%s\\n' ${shellWord(text.trimEnd())}\n`}`,
+    text.startsWith("#!") ? text : `#!/bin/sh\n${text && `printf '%s\\n' ${shellQuote(text.trimEnd())}\n`}`,
   );
 }

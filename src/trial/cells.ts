@@ -1,18 +1,18 @@
 // Expands a trial into cells, computes each cell's key, and finds what a cell asks that its host cannot do.
 
 import type { Host } from "../hosts/host.ts";
-import { hostNamed } from "../hosts/registry.ts";
+import { getHost } from "../hosts/registry.ts";
 import type { Job } from "../model/job.ts";
 import type { Arm, Case, HostEntry, Trial } from "../model/trial.ts";
 import type { PlannedCell, Unasked } from "../results/manifest.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
-import { textAt } from "../snapshot/tree.ts";
+import { readTreeText } from "../snapshot/tree.ts";
 import type { Problem } from "../util/errors.ts";
-import { type Fields, hashOf } from "../util/json.ts";
+import { type Fields, hashJson } from "../util/json.ts";
 import { distinct, groupBy } from "../util/lists.ts";
 import { allows } from "./hypotheses.ts";
-import { invocationOf, jobOf } from "./job.ts";
-import { defaultScript } from "./scripts.ts";
+import { buildCellJob, findInvocation } from "./job.ts";
+import { buildDefaultScript } from "./scripts.ts";
 import { takesCase } from "./vars.ts";
 
 /** The runs of one case, arm and host. They differ only in their repeat. */
@@ -21,17 +21,17 @@ export interface Cell extends PlannedCell {
 }
 
 /** Builds every cell of a trial, ordered by host, then arm, then case. */
-export function cellsOf(trial: Trial, rehearsal: boolean, inputs: Inputs): Cell[] {
+export function buildCells(trial: Trial, rehearsal: boolean, inputs: Inputs): Cell[] {
   const twins = new Map<string, number>();
   return listGrid(trial).map(({ cell, one, arm, host }) => {
-    const job = jobOf(trial, one, arm, host);
+    const job = buildCellJob(trial, one, arm, host);
     if (rehearsal)
-      job.script = (Object.hasOwn(one.scripts, arm.name) && one.scripts[arm.name]) || defaultScript(job, inputs);
+      job.script = (Object.hasOwn(one.scripts, arm.name) && one.scripts[arm.name]) || buildDefaultScript(job, inputs);
     // Two arms or cases may be identical on purpose, to measure noise. Each still needs a key and runs of its own.
-    const given = hashOf(givenParts(job));
+    const given = hashJson(pickAgentInputs(job));
     const twin = twins.get(given) ?? 0;
     twins.set(given, twin + 1);
-    return { ...cell, key: hashOf([given, twin]), job };
+    return { ...cell, key: hashJson([given, twin]), job };
   });
 }
 
@@ -49,7 +49,7 @@ export function listGrid(trial: Trial): { cell: PlannedCell; one: Case; arm: Arm
 }
 
 /** Lists the cells of a trial that are not among `asked`. */
-export function unaskedIn(trial: Trial, asked: readonly PlannedCell[]): Unasked[] {
+export function listUnasked(trial: Trial, asked: readonly PlannedCell[]): Unasked[] {
   return trial.hosts.flatMap((host) =>
     trial.arms.flatMap((arm) => {
       const own = asked.filter((cell) => cell.host === host.name && cell.arm === arm.name);
@@ -63,14 +63,14 @@ export function unaskedIn(trial: Trial, asked: readonly PlannedCell[]): Unasked[
 function hasCell(trial: Trial, one: Case, arm: Arm, entry: HostEntry): boolean {
   if (!allows(arm.only.hosts, entry.name, entry.host) || !takesCase(arm, one)) return false;
   // An arm that lacks the skill would be an unfair baseline for a prompt that calls the skill by name.
-  const invoked = invocationOf(one, arm, trial)?.skill;
+  const invoked = findInvocation(one, arm, trial)?.skill;
   if (invoked && isSkippedOn(entry, trial)) return false;
   return !invoked || arm.skills.some(({ name, install }) => name === invoked && install !== "none");
 }
 
 /** Imported files have no `only`, so a host that cannot call a skill by name skips such cases and is not refused. */
 const isSkippedOn = ({ host }: HostEntry, { imported }: Trial): boolean =>
-  imported !== undefined && !hostNamed(host).skills.invoke;
+  imported !== undefined && !getHost(host).skills.invoke;
 
 export const SKIPPED_ON = "on host ";
 
@@ -78,11 +78,11 @@ export const SKIPPED_ON = "on host ";
 export function withSkipped(trial: Trial): Trial {
   const { imported, arms, cases, hosts } = trial;
   if (!imported) return trial;
-  const called = cases.filter((one) => arms.some((arm) => takesCase(arm, one) && invocationOf(one, arm, trial)));
+  const called = cases.filter((one) => arms.some((arm) => takesCase(arm, one) && findInvocation(one, arm, trial)));
   const skipped = hosts
     .filter((entry) => isSkippedOn(entry, trial))
     .flatMap(({ name, host }) => {
-      const what = `${hostNamed(host).title} cannot be told to load a skill by name, so it skips the cases that do that.`;
+      const what = `${getHost(host).title} cannot be told to load a skill by name, so it skips the cases that do that.`;
       return called.map(({ id }) => ({ place: SKIPPED_ON + name, case: id, what, graded: false }));
     });
   const uncarried = [...imported.uncarried.filter(({ place }) => !place.startsWith(SKIPPED_ON)), ...skipped];
@@ -94,7 +94,7 @@ export function withSkipped(trial: Trial): Trial {
  * what may change without making the run a different one: labels, expectations, paths, keys, ports, prices and the
  * host's version.
  */
-export function givenParts(job: Job): Fields {
+export function pickAgentInputs(job: Job): Fields {
   const { prompt, workspace, skills, host, home, sandbox, script } = job;
   const address = host.base_url?.replace(/^(\w+:\/\/[^/]*?):\d+(?=\/|$)/, "$1");
   return {
@@ -111,15 +111,15 @@ export function givenParts(job: Job): Fields {
 }
 
 /** Lists what the cells need that their hosts cannot do. Run without it, an arm would silently become a control. */
-export function refusals(trial: Trial, cells: readonly Cell[], inputs: Inputs): Problem[] {
+export function listHostRefusals(trial: Trial, cells: readonly Cell[], inputs: Inputs): Problem[] {
   const cases = new Map(trial.cases.map((one) => [one.id, one]));
   return [...groupBy(cells, ({ host, arm }) => [host, arm]).values()].flatMap((own) => {
     const [{ job, arm, host: entry }] = own;
-    const host = hostNamed(job.host.host);
+    const host = getHost(job.host.host);
     const equipped = trial.arms.find(({ name }) => name === arm);
     const called = own.find((cell) => {
       const one = cases.get(cell.case);
-      return one && equipped && invocationOf(one, equipped, trial);
+      return one && equipped && findInvocation(one, equipped, trial);
     });
     const lacking = [
       ...listMissingAbilities(host, job, inputs),
@@ -141,7 +141,9 @@ function listMissingAbilities(host: Host, job: Job, inputs: Inputs): string[] {
     ...job.hooks.map(({ event }) => (can.hooks.includes(event) ? null : `honour a ${event} hook`)),
     ...transports.map((transport) => (can.mcp.includes(transport) ? null : `use an MCP server over ${transport}`)),
     ...plugins.map(({ name, input }) => {
-      const reason = can.plugins ? host.refusePlugin?.((path) => textAt(inputs.get(input), path)) : "it has no plugins";
+      const reason = can.plugins
+        ? host.refusePlugin?.((path) => readTreeText(inputs.get(input), path))
+        : "it has no plugins";
       return reason ? `install the plugin "${name}": ${reason}` : null;
     }),
   ]);

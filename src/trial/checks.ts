@@ -1,12 +1,12 @@
 // Reads a case's checks and a trial's observations. checks/ parses each one, and this file settles their names.
 import { findKindKey, parseCheck } from "../checks/parse.ts";
 import type { CheckInput } from "../checks/schema.ts";
-import { type Check, leavesOf } from "../model/check.ts";
+import { type Check, listLeaves } from "../model/check.ts";
 import { isMeasure } from "../model/measure.ts";
 import type { Case } from "../model/trial.ts";
-import { suggestion } from "../util/suggest.ts";
-import { overlayOf, type Sources } from "./sources.ts";
-import { schemaOf } from "./user-schema.ts";
+import { suggestName } from "../util/suggest.ts";
+import { type Sources, snapshotOverlay } from "./sources.ts";
+import { resolveJsonSchema } from "./user-schema.ts";
 import type { Path } from "./yaml.ts";
 
 /** Returns the check in a list, or an empty list if it is unusable. */
@@ -14,9 +14,9 @@ function readCheck(input: CheckInput | string, name: string, at: Path, sources: 
   if (isMeasure(name)) sources.report(at, `"${name}" is the name of a built-in measure. Choose another.`);
   const check = parseCheck(input, name, at, {
     report: sources.report,
-    readText: (given, place) => sources.text(given, place),
-    readSchema: (given, place) => schemaOf(given, place, sources),
-    snapshotHidden: (files, place) => sources.withholding(() => overlayOf(files, place, sources)),
+    readText: (given, place) => sources.readText(given, place),
+    readSchema: (given, place) => resolveJsonSchema(given, place, sources),
+    snapshotHidden: (files, place) => sources.runWithheld(() => snapshotOverlay(files, place, sources)),
   });
   return check ? [check] : [];
 }
@@ -37,7 +37,7 @@ export function resolveChecks(
     if (names.has(name)) report(at, `two checks are called "${name}". Give each a "name" of its own.`);
     names.add(name);
     const checks = readCheck(input, name, at, sources);
-    for (const leaf of leavesOf(checks)) {
+    for (const leaf of listLeaves(checks)) {
       if (leaf.kind === "named")
         report(at, `"${leaf.name}" is not a check. Write one out here: only "observe" refers to others by name.`);
     }
@@ -57,7 +57,7 @@ export function resolveObservations(
   const checks = new Set(cases.flatMap((one) => one.checks.map(({ name }) => name)));
   const valid = [...Object.keys(given), "pass", "hard_pass", ...checks];
   const listReferences = (name: string): string[] =>
-    leavesOf(observations.filter((one) => one.name === name)).flatMap((leaf) =>
+    listLeaves(observations.filter((one) => one.name === name)).flatMap((leaf) =>
       leaf.kind === "named" ? leaf.name : [],
     );
   for (const { name } of observations) {
@@ -65,7 +65,7 @@ export function resolveObservations(
     if (checks.has(name))
       report(at, `a check is called "${name}" too, and a measure's name must mean one thing. Rename one.`);
     for (const other of listReferences(name).filter((one) => !valid.includes(one)))
-      report(at, `there is no observation or check "${other}". ${suggestion(other, valid, "names")}`);
+      report(at, `there is no observation or check "${other}". ${suggestName(other, valid, "names")}`);
     const reached = new Set(listReferences(name));
     for (const other of reached) for (const next of listReferences(other)) reached.add(next);
     if (reached.has(name)) report(at, `"${name}" refers to itself. Write out what it means.`);

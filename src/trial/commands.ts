@@ -5,16 +5,16 @@ import { basename, dirname, isAbsolute, resolve } from "node:path";
 import type { z } from "zod";
 import { HOOK_EVENTS, type Hook, type McpServer } from "../model/trial.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
-import { treeOf } from "../snapshot/tree.ts";
+import { buildTree } from "../snapshot/tree.ts";
 import { fields, mapValues } from "../util/json.ts";
 import { isFile, isWithin, shortPath } from "../util/paths.ts";
-import { listOf } from "../util/schema-values.ts";
-import { shellWord } from "../util/text.ts";
+import { toList } from "../util/schema-values.ts";
+import { shellQuote } from "../util/text.ts";
 import { readDataFile } from "./data-file.ts";
 import type { Mistakes } from "./mistakes.ts";
 import { type HooksInput, hooks, type McpInput, mcp, type ServersInput } from "./schema/arm.ts";
 import type { Sources } from "./sources.ts";
-import { conform } from "./validate.ts";
+import { validateInput } from "./validate.ts";
 import type { Path } from "./yaml.ts";
 
 /** The variables with which Claude Code's files begin a path in the project or in the plugin. */
@@ -45,19 +45,19 @@ export class Commands {
     this.#mistakes = mistakes;
   }
 
-  hooks(given: string | HooksInput | undefined, at: Path): Hook[] {
+  resolveHooks(given: string | HooksInput | undefined, at: Path): Hook[] {
     // The file may be a whole settings.json, of which only `hooks` is read.
     const { value, folder } = this.#read(given, hooks, "hooks", at);
     const events = value && "hooks" in value ? value.hooks : value;
     return HOOK_EVENTS.flatMap((event) =>
-      listOf(events?.[event]).flatMap(({ matcher = "", hooks: commands }) =>
-        listOf(commands).map(({ command = "", timeout = HOOK_SECONDS }) => ({
+      toList(events?.[event]).flatMap(({ matcher = "", hooks: commands }) =>
+        toList(commands).map(({ command = "", timeout = HOOK_SECONDS }) => ({
           event,
           matcher: matcher === "*" ? "" : matcher,
           command: command.replace(WORD, (word, offset: number) => {
             const unquoted = word.startsWith("'") ? word.slice(1, -1) : word.replaceAll('"', "");
             const script = NOT_READ.test(command.slice(0, offset)) ? null : this.#snapshotScript(unquoted, folder, at);
-            return script ? `{scripts}/${shellWord(script)}` : word;
+            return script ? `{scripts}/${shellQuote(script)}` : word;
           }),
           timeout,
         })),
@@ -65,7 +65,7 @@ export class Commands {
     );
   }
 
-  mcp(given: string | McpInput | undefined, at: Path): Record<string, McpServer> {
+  resolveMcp(given: string | McpInput | undefined, at: Path): Record<string, McpServer> {
     const { value = {}, folder } = this.#read(given, mcp, "mcpServers", at);
     const word = (one = ""): string => {
       const script = this.#snapshotScript(one, folder, at);
@@ -76,7 +76,7 @@ export class Commands {
         ? { url: server.url, headers: server.headers ?? {} }
         : {
             command: word(server.command),
-            args: listOf(server.args).map(word),
+            args: toList(server.args).map(word),
             env: mapValues(server.env ?? {}, (one) => word(one)),
           },
     );
@@ -96,7 +96,10 @@ export class Commands {
     const inner = fields(located.value)[wrapper];
     const report = (inside: Path, message: string): void =>
       this.#mistakes.add({ place: located.place(inside), message });
-    return { value: conform(schema, inner ? { [wrapper]: inner } : located.value, report), folder: dirname(path) };
+    return {
+      value: validateInput(schema, inner ? { [wrapper]: inner } : located.value, report),
+      folder: dirname(path),
+    };
   }
 
   /**
@@ -109,9 +112,9 @@ export class Commands {
     if (!path || sources.isExcluded(path) || sources.opened.some((open) => isWithin(path, open))) return null;
     const parent = dirname(path);
     const isOwn = isWithin(parent, sources.base) && parent !== sources.base && !parent.includes("/node_modules");
-    const whole = isOwn ? sources.entries(parent, null, at) : [];
+    const whole = isOwn ? sources.scanEntries(parent, null, at) : [];
     const isWhole = whole.length > 0 && !whole.some((entry) => basename(entry.path) === SKILL_FILE);
-    const input = sources.keep(treeOf(isWhole ? whole : sources.entries(path, null, at)));
+    const input = sources.keep(buildTree(isWhole ? whole : sources.scanEntries(path, null, at)));
     this.scripts.add(input);
     return `${input}/${basename(path)}`;
   }

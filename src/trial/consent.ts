@@ -1,11 +1,11 @@
 // Remembers which grants of a trial file the user has agreed to, so that the command line asks only once.
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { dataFolder, userOf } from "../attempt/user.ts";
-import { fields, hashOf, jsonText, list, parseJson, text } from "../util/json.ts";
+import { createUser, getDataFolder } from "../attempt/user.ts";
+import { writeAtomically } from "../util/atomic-write.ts";
+import { fields, formatJsonFile, hashJson, list, parseJson, text } from "../util/json.ts";
 import { distinct } from "../util/lists.ts";
 import { realPath } from "../util/paths.ts";
-import { writeWhole } from "../util/write-whole.ts";
 import { type Grant, listGrants } from "./grants.ts";
 import type { Plan } from "./plan.ts";
 
@@ -36,17 +36,17 @@ export function saveAgreedGrants(grants: readonly Grant[], file: string): void {
   const path = getConsentPath(file);
   mkdirSync(dirname(path), { recursive: true });
   const keys = distinct([...readAgreedKeys(file), ...grants.map(toKey)]);
-  writeWhole(path, jsonText({ file: realPath(file), grants: keys }));
+  writeAtomically(path, formatJsonFile({ file: realPath(file), grants: keys }));
 }
 
 /** Answers are kept outside the project, so that a cloned repository cannot bring its own. */
 function getConsentPath(file: string): string {
-  return join(dataFolder(userOf(process.env)), "consent", `${hashOf(realPath(file))}.json`);
+  return join(getDataFolder(createUser(process.env)), "consent", `${hashJson(realPath(file))}.json`);
 }
 
 const toKey = ({ kind, name, address }: Grant): string => JSON.stringify([kind, name, address]);
 
 function readAgreedKeys(file: string): string[] {
-  const stored = fields(parseJson(userOf(process.env).read(getConsentPath(file)) ?? ""));
+  const stored = fields(parseJson(createUser(process.env).read(getConsentPath(file)) ?? ""));
   return stored.file === realPath(file) ? list(stored.grants).map(text) : [];
 }

@@ -2,11 +2,11 @@
 import { readFileSync, statSync } from "node:fs";
 import { decodeUserFile } from "../util/encoding.ts";
 import { errorMessage, InputError, type Problem } from "../util/errors.ts";
-import { LIMITS, megabytes } from "../util/limits.ts";
-import { clip, unfenced } from "../util/text.ts";
+import { formatMegabytes, LIMITS } from "../util/limits.ts";
+import { clip, stripFence } from "../util/text.ts";
 import { type Located, parseYaml } from "./yaml.ts";
 
-export const isData = (path: string): boolean => /\.(json[cl]?|ndjson|ya?ml)$/i.test(path);
+export const isDataFile = (path: string): boolean => /\.(json[cl]?|ndjson|ya?ml)$/i.test(path);
 
 /** A JSON Lines file is read as a list. `name` is what messages call the file. */
 export function readDataFile(path: string, name: string): Located {
@@ -18,11 +18,14 @@ export function readDataFile(path: string, name: string): Located {
     const next = isLines
       ? "Split it."
       : 'Move long texts into files of their own, and many cases into a .jsonl file ("cases: { from }").';
-    throw new InputError({ place: name, message: `is larger than ${megabytes(limit)}, which is the limit. ${next}` });
+    throw new InputError({
+      place: name,
+      message: `is larger than ${formatMegabytes(limit)}, which is the limit. ${next}`,
+    });
   }
-  const text = unfenced(decodeUserFile(readFileSync(path), name));
+  const text = stripFence(decodeUserFile(readFileSync(path), name));
   // No JSON string spans lines, so a line that begins with // is a comment.
-  const source = /\.ya?ml$/i.test(path) || !isData(path) ? text : text.replace(/^[ \t]*\/\/.*$/gm, "");
+  const source = /\.ya?ml$/i.test(path) || !isDataFile(path) ? text : text.replace(/^[ \t]*\/\/.*$/gm, "");
   return isLines && !/^\s*\[/.test(source) ? parseLines(source, name) : parseYaml(source, name);
 }
 

@@ -2,17 +2,17 @@
 // files and the model. Anything more is a grant, which the command line asks the user to confirm.
 import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
-import { findProxySettings, findRedirects, type Setting, settingsOfJobs } from "../attempt/host-settings.ts";
+import { findProxySettings, findRedirects, type HostSetting, listJobSettings } from "../attempt/host-settings.ts";
 import { usesKind } from "../checks/table.ts";
 import type { User } from "../hosts/host.ts";
-import { hostNamed } from "../hosts/registry.ts";
-import { type Job, variablesOf } from "../model/job.ts";
+import { getHost } from "../hosts/registry.ts";
+import { type Job, listJobVariables } from "../model/job.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
-import { judgeConditions } from "../results/calibration.ts";
+import { listJudgeConditions } from "../results/calibration.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { REPOSITORY } from "../snapshot/ignored.ts";
 import { distinct } from "../util/lists.ts";
-import { checkoutOf, expandHome, isFile, isWithin, realPath } from "../util/paths.ts";
+import { expandHome, findCheckout, isFile, isWithin, realPath } from "../util/paths.ts";
 import type { Loaded } from "./load.ts";
 import type { Plan } from "./plan.ts";
 
@@ -36,7 +36,7 @@ export function listGrants(plan: Plan): Grant[] {
   const judges = trial.judge ? [trial.judge] : [];
   const isOwnHome = written.trial.home === "own" && plan.given.home === undefined;
   // Every run has the user's PATH already.
-  const variables = distinct(jobs.flatMap(variablesOf)).filter((name) => name !== "PATH");
+  const variables = distinct(jobs.flatMap(listJobVariables)).filter((name) => name !== "PATH");
   return dropDuplicates([
     ...listPathGrants(trial, plan.folder, user),
     ...listInputGrants(plan, user),
@@ -59,7 +59,7 @@ export function listGradingGrants(trial: Trial, rehearsal: boolean, loaded: Load
 }
 
 export function listJudgeGrants(trial: Trial): Grant[] {
-  if (!trial.judge || judgeConditions(trial).length === 0) return [];
+  if (!trial.judge || listJudgeConditions(trial).length === 0) return [];
   return [...(trial.home === "own" ? [OWN_HOME] : []), ...listKeyGrants(trial.judge)];
 }
 
@@ -79,16 +79,16 @@ const OWN_HOME = makeGrant(
 
 export function listKeyGrants({ host, api_key_env: name, base_url: address }: HostEntry): Grant[] {
   if (!name) return [];
-  const receiver = address ?? `the provider of ${hostNamed(host).title}`;
+  const receiver = address ?? `the provider of ${getHost(host).title}`;
   return [makeGrant("key", name, `Send the value of your variable ${name} to ${receiver}, as a key.`, address)];
 }
 
 /** A host's settings can send a key to another address, just as `base_url` can. */
 function listSettingGrants(jobs: readonly Job[], { sources }: Plan): Grant[] {
-  return settingsOfJobs(jobs, sources).flatMap(({ job, settings }) => {
-    const host = hostNamed(job.host.host);
+  return listJobSettings(jobs, sources).flatMap(({ job, settings }) => {
+    const host = getHost(job.host.host);
     const key = job.host.api_key_env;
-    const describe = ({ name, file, value }: Setting): string => `${value} (${name}${file ? ` in ${file}` : ""})`;
+    const describe = ({ name, file, value }: HostSetting): string => `${value} (${name}${file ? ` in ${file}` : ""})`;
     const keys = findRedirects(settings, host).flatMap((one) =>
       key
         ? makeGrant("key", key, `Send the value of your variable ${key} to ${describe(one)}, as a key.`, one.value)
@@ -110,7 +110,7 @@ function listPathGrants({ sandbox }: Trial, folder: string | null, user: User): 
       const path = realPath(expandHome(given, user.home));
       const isInProject = project !== null && isWithin(path, project);
       // Whoever can write a repository's hooks or settings runs commands outside the sandbox, at the user's next commit.
-      const reachesGit = kind === "write" && (checkoutOf(path) === path || path.split("/").includes(REPOSITORY));
+      const reachesGit = kind === "write" && (findCheckout(path) === path || path.split("/").includes(REPOSITORY));
       if (isInProject && !reachesGit) return [];
       const name = formatPath(path, user);
       return makeGrant(kind, name, `Let runs ${verbs[kind]} ${name} (sandbox.${kind}).`);
@@ -127,7 +127,8 @@ function listInputGrants({ sources, folder }: Loaded, user: User): Grant[] {
   const isFixture = (path: string): boolean =>
     temporary.some((root) => path !== root && isWithin(path, root)) && !isWithin(path, home) && !isWithin(home, path);
   // With no checkout to show where the project ends, a skill beside the trial's folder is taken to belong to it.
-  const parent = project && checkoutOf(project) === null && !isWithin(home, dirname(project)) ? dirname(project) : null;
+  const parent =
+    project && findCheckout(project) === null && !isWithin(home, dirname(project)) ? dirname(project) : null;
   const isSkillBeside = (path: string): boolean =>
     parent !== null && isWithin(path, parent) && (isFile(join(path, SKILL_FILE)) || path.endsWith(`/${SKILL_FILE}`));
   const isOwn = (path: string): boolean =>
@@ -147,7 +148,7 @@ function findProject(folder: string | null, user: User): string | null {
   if (folder === null) return null;
   const [real, home] = [realPath(folder), realPath(user.home)];
   const skill = [dirname(real), dirname(dirname(real))].find((path) => isFile(join(path, SKILL_FILE)));
-  return [checkoutOf(real), skill, real].find((path) => path && !isWithin(home, path)) ?? null;
+  return [findCheckout(real), skill, real].find((path) => path && !isWithin(home, path)) ?? null;
 }
 
 function formatPath(path: string, user: User): string {

@@ -1,14 +1,14 @@
 // Resolves a trial file's `hosts`, and chooses hosts for a trial that names none.
-import { isInstalled } from "../attempt/installation.ts";
+import { isHostInstalled } from "../attempt/installation.ts";
 import type { User } from "../hosts/host.ts";
 import { allHosts } from "../hosts/registry.ts";
 import type { HostEntry } from "../model/trial.ts";
-import { itemsOf } from "../util/schema-values.ts";
-import { suggestion } from "../util/suggest.ts";
+import { toItemsWithPaths } from "../util/schema-values.ts";
+import { suggestName } from "../util/suggest.ts";
 import type { HostInput } from "./schema/trial.ts";
 import type { Path, Report } from "./yaml.ts";
 
-export function hostEntry(input: HostInput): HostEntry {
+export function toHostEntry(input: HostInput): HostEntry {
   const given = typeof input === "string" ? { host: input } : input;
   const { price } = given;
   return {
@@ -26,11 +26,11 @@ export function hostEntry(input: HostInput): HostEntry {
 export function resolveHosts(given: HostInput | HostInput[] | undefined, key: Path, report: Report): HostEntry[] {
   const known = allHosts().map(({ name }) => name);
   const entries: HostEntry[] = [];
-  for (const [input, at] of itemsOf(given, key)) {
-    const entry = input && hostEntry(input);
+  for (const [input, at] of toItemsWithPaths(given, key)) {
+    const entry = input && toHostEntry(input);
     if (!entry || entry.host === undefined) continue;
     if (!known.includes(entry.host)) {
-      report([...at, "host"], `unknown host "${entry.host}". ${suggestion(entry.host, known, "hosts")}`);
+      report([...at, "host"], `unknown host "${entry.host}". ${suggestName(entry.host, known, "hosts")}`);
     } else if (entries.some(({ name }) => name === entry.name)) {
       report(at, `two hosts are called "${entry.name}". Give each a "name" of its own.`);
     } else entries.push(entry);
@@ -39,12 +39,12 @@ export function resolveHosts(given: HostInput | HostInput[] | undefined, key: Pa
 }
 
 /** Prefers hosts that are logged in, then installed ones, then the first known. Running reports what is missing. */
-export function defaultHosts(user: User, needs: "login" | "own" | "nothing"): HostEntry[] {
-  const installed = allHosts().filter((host) => isInstalled(host, user.env));
+export function chooseDefaultHosts(user: User, needs: "login" | "own" | "nothing"): HostEntry[] {
+  const installed = allHosts().filter((host) => isHostInstalled(host, user.env));
   const ready = installed.filter((host) => {
     if (needs === "own") return host.ownHome?.(user).logins.some((path) => user.read(path) !== null);
     return needs === "nothing" || host.login.find(user) !== null;
   });
   const chosen = [ready, installed, allHosts().slice(0, 1)].find((hosts) => hosts.length > 0) ?? [];
-  return chosen.map(({ name }) => hostEntry(name));
+  return chosen.map(({ name }) => toHostEntry(name));
 }

@@ -2,7 +2,7 @@
 import { BASE_ARM, type Gate, type Hypothesis, isLowerBetter, type Scope } from "../model/measure.ts";
 import type { Arm, Case, Trial } from "../model/trial.ts";
 import type { PlannedCell, Unasked } from "../results/manifest.ts";
-import { hashOf } from "../util/json.ts";
+import { hashJson } from "../util/json.ts";
 import { distinct, isIn } from "../util/lists.ts";
 
 export type Design = { trial: Trial; cells: readonly PlannedCell[]; unasked?: readonly Unasked[] };
@@ -18,24 +18,25 @@ export function hasSkill({ skills }: Arm, cases: readonly Case[]): boolean {
 }
 
 /** Lists the trial's `compare` (by default, each arm against the first), and the test behind each `better` gate. */
-export function hypothesesOf(design: Design): Hypothesis[] {
+export function listHypotheses(design: Design): Hypothesis[] {
   const { compare, gates } = design.trial;
   const asked = compare ?? listDefaultHypotheses(design);
   const all = [...listBaseHypotheses(design), ...asked];
   for (const gate of gates)
-    if (gate.rule === "better" && !all.some((one) => isAbout(one, gate))) all.push(hypothesisOf(gate));
+    if (gate.rule === "better" && !all.some((one) => isGateHypothesis(one, gate))) all.push(toHypothesis(gate));
   return all;
 }
 
-export function hypothesisOf({ arm, over, measure, cases, tags, hosts, pool }: Gate & { over: string }): Hypothesis {
+export function toHypothesis({ arm, over, measure, cases, tags, hosts, pool }: Gate & { over: string }): Hypothesis {
   return { arm, over, measure, cases, tags, hosts, pool, alternative: "two-sided", family: "gates" };
 }
 
 /** Whether a comparison is the one that a gate rests on. */
-export function isAbout(hypothesis: Hypothesis, gate: Gate): boolean {
+export function isGateHypothesis(hypothesis: Hypothesis, gate: Gate): boolean {
   const hashSubject = ({ arm, over, measure, cases, tags, pool }: Hypothesis | Gate): string =>
-    hashOf([arm, over, measure, cases?.toSorted(), tags?.toSorted(), pool]);
-  const isCovered = hashOf([hypothesis.hosts]) === hashOf([gate.hosts]) || (hypothesis.hosts === null && !gate.pool);
+    hashJson([arm, over, measure, cases?.toSorted(), tags?.toSorted(), pool]);
+  const isCovered =
+    hashJson([hypothesis.hosts]) === hashJson([gate.hosts]) || (hypothesis.hosts === null && !gate.pool);
   // A one-sided test for harm could never show that an arm is better.
   const isForHarm = hypothesis.alternative === (isLowerBetter(gate.measure) ? "greater" : "less");
   return hashSubject(hypothesis) === hashSubject(gate) && isCovered && !(gate.rule === "better" && isForHarm);
@@ -48,7 +49,7 @@ function listBaseHypotheses(design: Design): Hypothesis[] {
   const pair = { arm: against.arm, over: BASE_ARM, ...EVERYWHERE, family: BASE_ARM };
   return ["pass", "trigger", "clean"]
     .map((measure): Hypothesis => ({ ...pair, measure, alternative: "two-sided" }))
-    .filter((one) => cellsFor(one, design).length > 0);
+    .filter((one) => selectCells(one, design).length > 0);
 }
 
 function listDefaultHypotheses({ trial, cells }: Design): Hypothesis[] {
@@ -82,18 +83,18 @@ export function allows(filter: readonly string[] | null | undefined, ...own: str
   return !filter || own.some((name) => isIn(filter, name));
 }
 
-export function casesFor({ measure, cases, tags }: Hypothesis | Gate, trial: Trial): Set<string> {
+export function selectCaseIds({ measure, cases, tags }: Hypothesis | Gate, trial: Trial): Set<string> {
   const isAsked = (one: Case): boolean =>
     allows(cases, one.id) && allows(tags, ...one.tags) && canMeasure(measure, one, trial);
   return new Set(trial.cases.filter(isAsked).map(({ id }) => id));
 }
 
 /** Selects the cells that a comparison or a gate measures: one group for each host, or one in all if it pools. */
-export function cellsFor(
+export function selectCells(
   question: Hypothesis | Gate,
   { trial, cells }: Design,
 ): { host: string | null; cells: PlannedCell[] }[] {
-  const [{ arm, over, ...scope }, cases] = [question, casesFor(question, trial)];
+  const [{ arm, over, ...scope }, cases] = [question, selectCaseIds(question, trial)];
   const hosts = trial.hosts.filter(({ name, host }) => allows(scope.hosts, name, host)).map(({ name }) => name);
   const own = cells.filter(
     (cell) => (cell.arm === arm || cell.arm === over) && cases.has(cell.case) && hosts.includes(cell.host),

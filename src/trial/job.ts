@@ -1,10 +1,10 @@
 // Builds a cell's `Job`: what the agent is given, and what is expected of it.
-import { hostNamed } from "../hosts/registry.ts";
+import { getHost } from "../hosts/registry.ts";
 import type { Job } from "../model/job.ts";
 import type { Arm, Case, HostEntry, Trial } from "../model/trial.ts";
-import { stopsEarly } from "../score/early-stop.ts";
-import { merged } from "../util/json.ts";
-import { ambientOf } from "./vars.ts";
+import { canStopEarly } from "../score/early-stop.ts";
+import { mergeFields } from "../util/json.ts";
+import { buildJobAmbient } from "./vars.ts";
 
 interface Invocation {
   skill: string;
@@ -15,21 +15,21 @@ interface Invocation {
 const joinParagraphs = (...texts: (string | null)[]): string => texts.filter(Boolean).join("\n\n");
 
 /** Finds the skill that a cell calls by name, in the case's prompt or in the arm's prefix. */
-export function invocationOf({ prompt }: Case, { prompt_prefix: prefix }: Arm, trial: Trial): Invocation | null {
-  const own = invocationIn(prompt, trial);
+export function findInvocation({ prompt }: Case, { prompt_prefix: prefix }: Arm, trial: Trial): Invocation | null {
+  const own = parseInvocation(prompt, trial);
   if (own) return { ...own, rest: joinParagraphs(prefix, own.rest) };
-  const prefixed = invocationIn(prefix ?? "", trial);
+  const prefixed = parseInvocation(prefix ?? "", trial);
   return prefixed && { ...prefixed, rest: joinParagraphs(prefixed.rest, prompt) };
 }
 
 /** Returns the value of the first of `keys` that the map has. */
-export function forHost<T>(values: Readonly<Record<string, T>>, ...keys: string[]): T | undefined {
+export function pickByHost<T>(values: Readonly<Record<string, T>>, ...keys: string[]): T | undefined {
   const key = keys.find((one) => Object.hasOwn(values, one));
   return key === undefined ? undefined : values[key];
 }
 
 /** Finds a call to one of the trial's skills: `/name` at the start of the text, or `$name` anywhere in it. */
-export function invocationIn(prompt: string, trial: Trial): Invocation | null {
+export function parseInvocation(prompt: string, trial: Trial): Invocation | null {
   for (const match of prompt.matchAll(
     /(?:^\s*\/|(?<![\w$])\$)(?:[\w-]+:)?([\p{L}\p{N}](?:[\p{L}\p{N}._-]*[\p{L}\p{N}])?)(?![\w/])/gu,
   )) {
@@ -41,18 +41,18 @@ export function invocationIn(prompt: string, trial: Trial): Invocation | null {
   return null;
 }
 
-export function jobOf(trial: Trial, one: Case, arm: Arm, entry: HostEntry): Job {
+export function buildCellJob(trial: Trial, one: Case, arm: Arm, entry: HostEntry): Job {
   const { skills, plugins, instructions, hooks, mcp, scripts, env } = arm;
   const keys = [entry.name, entry.host, "*"];
-  const invocation = invocationOf(one, arm, trial);
+  const invocation = findInvocation(one, arm, trial);
   const invoked = skills.find(({ name }) => name === invocation?.skill);
-  const { invoke } = hostNamed(entry.host).skills;
+  const { invoke } = getHost(entry.host).skills;
   const own = skills.find(({ name }) => name === one.skill?.name);
   return {
     host: {
       ...entry,
-      model: forHost(arm.model, ...keys) ?? entry.model,
-      effort: forHost(arm.effort, ...keys) ?? entry.effort,
+      model: pickByHost(arm.model, ...keys) ?? entry.model,
+      effort: pickByHost(arm.effort, ...keys) ?? entry.effort,
     },
     prompt:
       invocation && invoked && invoke
@@ -66,12 +66,12 @@ export function jobOf(trial: Trial, one: Case, arm: Arm, entry: HostEntry): Job 
     mcp,
     scripts,
     env,
-    settings: merged(
+    settings: mergeFields(
       arm.settings[entry.host] ?? {},
-      (entry.name !== entry.host && forHost(arm.settings, entry.name)) || {},
+      (entry.name !== entry.host && pickByHost(arm.settings, entry.name)) || {},
     ),
     stubs: one.stubs,
-    ambient: ambientOf(arm, one),
+    ambient: buildJobAmbient(arm, one),
     subject: own ? { name: own.name, input: own.input } : one.skill,
     expectation: one.expectation,
     checks: one.checks,
@@ -79,7 +79,7 @@ export function jobOf(trial: Trial, one: Case, arm: Arm, entry: HostEntry): Job 
     output_schema: one.output_schema,
     claim: one.claim,
     bare: false,
-    early_stop: stopsEarly({ ...one, observe: trial.observe }),
+    early_stop: canStopEarly({ ...one, observe: trial.observe }),
     timeout: one.timeout,
     home: trial.home,
     sandbox: trial.sandbox,

@@ -7,8 +7,8 @@ import type { User } from "../hosts/host.ts";
 import { type Library, openLibrary, type StoredSkill } from "../library/library.ts";
 import { isUrl } from "../library/source.ts";
 import type { Skill } from "../model/trial.ts";
-import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
-import { patched, textAt } from "../snapshot/tree.ts";
+import { findSkillName, parseSkillFile, SKILL_FILE } from "../skill/skill-file.ts";
+import { patchTree, readTreeText } from "../snapshot/tree.ts";
 import { isWithin, realPath } from "../util/paths.ts";
 import { catchInputError } from "./mistakes.ts";
 import type { Sources } from "./sources.ts";
@@ -31,7 +31,7 @@ export function attachLibrary(given: string | undefined, sources: Sources, user:
   }
 }
 
-export function roleSkills(role: string | undefined, at: Path, sources: Sources): Skill[] {
+export function resolveRoleSkills(role: string | undefined, at: Path, sources: Sources): Skill[] {
   const { library, report } = sources;
   if (role === undefined || library === "unreadable") return [];
   if (!library) report(at, '"role" needs a library. Add "library: DIR or URL" at the top.');
@@ -40,7 +40,7 @@ export function roleSkills(role: string | undefined, at: Path, sources: Sources)
 }
 
 /** Finds a skill by its path, or in the library as `NAME` or `NAME@VERSION`. */
-export function findSkill(
+export function resolveSkill(
   given: string,
   ref: string | undefined,
   at: Path,
@@ -51,12 +51,12 @@ export function findSkill(
   const [, name, version = ref] = /^([\p{L}\p{N}][^/@]*)(?:@(.+))?$/u.exec(given) ?? [];
   const isPath = existsSync(sources.resolve(given));
   if (!name || !library) {
-    if (!name || isPath || name === given) return sources.skill(given, ref, at);
+    if (!name || isPath || name === given) return sources.snapshotSkill(given, ref, at);
     report(at, `${given} is no folder. For a library's skill, add "library: DIR or URL" at the top.`);
     return null;
   }
   if (library === "unreadable") return null;
-  if (isPath && !library.skills().some((skill) => skill.name === name)) return sources.skill(given, ref, at);
+  if (isPath && !library.skills().some((skill) => skill.name === name)) return sources.snapshotSkill(given, ref, at);
   const stored = readOrReport(() => library.skill(name, version), at, report);
   return stored && snapshotSkill(stored, sources);
 }
@@ -64,8 +64,8 @@ export function findSkill(
 /** Snapshots a library's skill without its evals, as for any other skill. */
 function snapshotSkill({ name, tree }: StoredSkill, sources: Sources): Skill {
   return {
-    name: skillName(parseSkillFile(textAt(tree(), SKILL_FILE) ?? ""), name),
-    input: sources.keep(patched(tree(), { deleted: ["evals"], written: [] })),
+    name: findSkillName(parseSkillFile(readTreeText(tree(), SKILL_FILE) ?? ""), name),
+    input: sources.keep(patchTree(tree(), { deleted: ["evals"], written: [] })),
   };
 }
 

@@ -5,27 +5,27 @@ import type { User } from "../hosts/host.ts";
 import type { SandboxSettings, Trial } from "../model/trial.ts";
 import { fields } from "../util/json.ts";
 import { distinct } from "../util/lists.ts";
-import { folderAt, isWithin, realPath } from "../util/paths.ts";
-import { itemsOf, listOf } from "../util/schema-values.ts";
+import { isWithin, realPath, toFolder } from "../util/paths.ts";
+import { toItemsWithPaths, toList } from "../util/schema-values.ts";
 import { resolveAnalysis } from "./analysis.ts";
-import { baselineArm, resolveArms } from "./arms.ts";
+import { buildBaselineArm, resolveArms } from "./arms.ts";
 import { type CaseRows, readCases } from "./case-file.ts";
 import { resolveCases } from "./cases.ts";
 import { resolveObservations } from "./checks.ts";
-import { checkNames, checkOpened, checkPages, checkSubjects } from "./cross-checks.ts";
+import { validateNames, validatePages, validateSandboxPaths, validateSubjects } from "./cross-validate.ts";
 import { resolveHosts } from "./hosts.ts";
 import type { ImportOptions } from "./import/index.ts";
 import { attachLibrary } from "./library.ts";
 import { Mistakes } from "./mistakes.ts";
-import { type Opened, openTrial, type TrialSource } from "./open.ts";
-import { type Sample, strataOf } from "./sample.ts";
+import { type OpenedTrial, openTrial, type TrialSource } from "./open.ts";
+import { assignStrata, type SampleSettings } from "./sample.ts";
 import { type TrialFile, trialSchema } from "./schema/trial.ts";
-import { subjectFinder } from "./skills.ts";
+import { makeSubjectFinder } from "./skills.ts";
 import { type GivenSolution, resolveSolutions, type Solution } from "./solutions.ts";
 import { Sources } from "./sources.ts";
-import { conform } from "./validate.ts";
-import { checkVars } from "./vars.ts";
-import { type Surroundings, Workspaces } from "./workspaces.ts";
+import { validateInput } from "./validate.ts";
+import { validateVars } from "./vars.ts";
+import { type LoadContext, Workspaces } from "./workspaces.ts";
 import type { Path } from "./yaml.ts";
 
 export interface Loaded {
@@ -42,7 +42,7 @@ export interface Loaded {
   /** @internal By case id. */
   solutions: Map<string, Solution>;
   /** @internal */
-  sample: Sample;
+  sample: SampleSettings;
 }
 
 const MAP_ADVICE = 'Add it, or name its field with "cases: { from, map: { prompt: FIELD } }".';
@@ -51,7 +51,7 @@ const DEFAULTS = { repeats: 3, seed: 1 };
 /** Throws an InputError that lists every mistake. */
 export function loadTrial(source: TrialSource, user: User, out?: string, given: ImportOptions = {}): Loaded {
   const written = openTrial(source, given);
-  const context: Surroundings = { user, out, remotes: new Map() };
+  const context: LoadContext = { user, out, remotes: new Map() };
   const first = load(written, context);
   // What is withheld is known only after loading. If a workspace or a skill turns out to contain it, load again.
   const { exposed } = first.sources.withheld;
@@ -60,19 +60,19 @@ export function loadTrial(source: TrialSource, user: User, out?: string, given: 
   return loaded;
 }
 
-function load({ path, base, located, imported }: Opened, context: Surroundings, exposed: string[] = []): Loaded {
+function load({ path, base, located, imported }: OpenedTrial, context: LoadContext, exposed: string[] = []): Loaded {
   const { user, out } = context;
   const mistakes = new Mistakes();
   const { report } = mistakes;
   mistakes.include([], located);
-  const file = conform(trialSchema, located.value, report) ?? ({} as TrialFile);
+  const file = validateInput(trialSchema, located.value, report) ?? ({} as TrialFile);
   if (mistakes.count === 0 && !file.skill && !file.arms && !file.every_arm)
     report([], 'the file needs "skill" or "arms". Add "skill: ./path/to/skill".');
 
   const sources = new Sources(base, user.home, report, exposed);
   const keys = [...(imported?.withheld ?? []), ...resolveWithheld(file, sources)];
   for (const one of [keys, imported ? [] : (path ?? []), out || []].flat()) sources.exclude(one);
-  for (const one of keys) sources.folders.add(folderAt(one));
+  for (const one of keys) sources.folders.add(toFolder(one));
   for (const one of imported?.read ?? []) sources.copied.add(realPath(one));
   attachLibrary(file.library, sources, user);
   const sandbox = resolveSandbox(file, sources, user);
@@ -91,7 +91,7 @@ function load({ path, base, located, imported }: Opened, context: Surroundings, 
   const workspaces = distinct([file, file.defaults, ...inputs].map((one) => findWorkspaceFolder(one?.workspace)));
   sources.workspaces.push(...workspaces.map((one) => sources.resolve(one)));
   const arms = resolveArms(file, sources, mistakes);
-  const findSubject = subjectFinder(arms, sources, mistakes);
+  const findSubject = makeSubjectFinder(arms, sources, mistakes);
   const skillNames = arms.flatMap(({ skills, ambient = [] }) => [...skills, ...ambient].map(({ name }) => name));
   const solved: GivenSolution[] = [];
   const cases = resolveCases(inputs, {
@@ -105,7 +105,7 @@ function load({ path, base, located, imported }: Opened, context: Surroundings, 
   const solutions = resolveSolutions(solved, sources);
   const observe = resolveObservations(file.observe ?? {}, cases, { sources });
   const checked = cases.filter(({ checks }) => checks.length > 0);
-  if (!file.arms && file.skill && checked.length > 0) arms.unshift(baselineArm(file, checked, sources, mistakes));
+  if (!file.arms && file.skill && checked.length > 0) arms.unshift(buildBaselineArm(file, checked, sources, mistakes));
   const { seed = DEFAULTS.seed, repeats = DEFAULTS.repeats, home = "fresh" } = file;
   const [judge = null] = resolveHosts(file.judge, ["judge"], report);
   const hosts = resolveHosts(file.hosts, ["hosts"], report);
@@ -113,13 +113,13 @@ function load({ path, base, located, imported }: Opened, context: Surroundings, 
   const trial: Trial = { ...parts, ...resolveAnalysis(file, parts, report) };
   if (imported) trial.imported = { format: imported.format, uncarried: imported.uncarried };
   const guard = resolveExisting(file.guard, ["guard"], sources);
-  const sample = { size: file.sample?.size ?? null, strata: strataOf(file.sample?.by, cases, rows, report) };
+  const sample = { size: file.sample?.size ?? null, strata: assignStrata(file.sample?.by, cases, rows, report) };
 
-  if (mistakes.count === 0) checkSubjects(trial, report);
-  if (cases.length > 0) checkNames(file, trial, report);
-  checkVars(trial, report);
-  checkPages(trial, sources, report);
-  checkOpened(file, sources);
+  if (mistakes.count === 0) validateSubjects(trial, report);
+  if (cases.length > 0) validateNames(file, trial, report);
+  validateVars(trial, report);
+  validatePages(trial, sources, report);
+  validateSandboxPaths(file, sources);
   mistakes.throwIfAny();
   if (typeof sources.library === "object") sources.notes.push(...(sources.library?.notes ?? []));
   return { trial, sources, file: path, folder: path && base, guard, sample, solutions };
@@ -127,7 +127,7 @@ function load({ path, base, located, imported }: Opened, context: Surroundings, 
 
 /** A missing path is only noted, because evals that `init --from` converted may have been deleted since. */
 function resolveWithheld({ withhold }: TrialFile, sources: Sources): string[] {
-  return listOf(withhold).flatMap((given) => {
+  return toList(withhold).flatMap((given) => {
     if (existsSync(sources.resolve(given))) return sources.resolve(given);
     sources.notes.push(`"withhold" names ${given}, which does not exist. Mend the path, or remove it.`);
     return [];
@@ -139,7 +139,7 @@ function findWorkspaceFolder(workspace: TrialFile["workspace"]): string | undefi
 }
 
 function resolveExisting(given: string | string[] | undefined, at: Path, sources: Sources): string[] {
-  return itemsOf(given, at).flatMap(([path, place]) =>
+  return toItemsWithPaths(given, at).flatMap(([path, place]) =>
     path && sources.find(path, place) ? [sources.resolve(path)] : [],
   );
 }

@@ -1,21 +1,21 @@
 // Finds what a snapshot must leave out: skills that the arms install, which a baseline must not find; the user's
 // secrets, which must reach neither a provider nor the results; and files that are only for grading.
 import { dirname, join, posix } from "node:path";
-import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
+import { findSkillName, parseSkillFile, SKILL_FILE } from "../skill/skill-file.ts";
 import { git, unlessGitFails } from "../snapshot/git.ts";
-import { isToolsOwn, readIgnoreRules, readIgnoreRulesAbove } from "../snapshot/ignored.ts";
+import { isToolOutput, readIgnoreRules, readIgnoreRulesAbove } from "../snapshot/ignored.ts";
 import {
-  type Entry,
-  entryAt,
+  decodeEntry,
   type FileEntry,
-  fileAt,
-  filesOf,
-  parentsOf,
+  findTreeEntry,
+  findTreeFile,
+  listParents,
+  listTreeFiles,
   type Tree,
-  textOf,
+  type TreeEntry,
 } from "../snapshot/tree.ts";
 import { distinct } from "../util/lists.ts";
-import { checkoutOf, isWithin, realPath } from "../util/paths.ts";
+import { findCheckout, isWithin, realPath } from "../util/paths.ts";
 
 /** Whether a path is where a host finds a project's own skills, such as `.claude/skills/NAME`. */
 export const isInstalledSkill = (path: string): boolean => /^\.[^/]+\/skills?\/[^/]+$/.test(path);
@@ -26,16 +26,19 @@ export const isInstalledSkill = (path: string): boolean => /^\.[^/]+\/skills?\/[
  */
 export function findSkillCopies(tree: Tree, names: ReadonlySet<string>, folderName: string): string[] {
   const folders = tree.entries.flatMap(({ path }) => {
-    const file = posix.basename(path) === SKILL_FILE && fileAt(tree, path);
+    const file = posix.basename(path) === SKILL_FILE && findTreeFile(tree, path);
     if (!file) return [];
     const folder = posix.dirname(path);
-    const name = skillName(parseSkillFile(textOf(file) ?? ""), folder === "." ? folderName : posix.basename(folder));
+    const name = findSkillName(
+      parseSkillFile(decodeEntry(file) ?? ""),
+      folder === "." ? folderName : posix.basename(folder),
+    );
     // If SKILL.md is a link, its target is removed too, or the text would remain under another name.
     return names.has(name) ? [folder, ...(file.path === path ? [] : [file.path])] : [];
   });
   const paths = folders.flatMap((folder) => (folder === "." ? findRootSkillFiles(tree) : folder));
-  const isRemoved = (path: string): boolean => [path, ...parentsOf(path)].some((part) => paths.includes(part));
-  const linksIntoSkill = (entry: Entry): boolean =>
+  const isRemoved = (path: string): boolean => [path, ...listParents(path)].some((part) => paths.includes(part));
+  const linksIntoSkill = (entry: TreeEntry): boolean =>
     entry.kind === "link" && !isRemoved(entry.path) && isRemoved(posix.join(entry.path, "..", entry.target, "."));
   return paths.length === 0 ? [] : [...paths, ...tree.entries.filter(linksIntoSkill).map(({ path }) => path)];
 }
@@ -48,18 +51,18 @@ const PROJECT_DOCUMENT = /^(README|AGENTS|CLAUDE|GEMINI|CHANGELOG|LICENSE)\b/;
  * its usual folders, and the pages, scripts and assets that it names, directly or through another page.
  */
 function findRootSkillFiles(tree: Tree): string[] {
-  const candidates = filesOf(tree).filter(
+  const candidates = listTreeFiles(tree).filter(
     ({ path }) =>
-      /^(scripts|assets)\/|\.md$/.test(path) && !PROJECT_DOCUMENT.test(path) && !path.split("/").some(isToolsOwn),
+      /^(scripts|assets)\/|\.md$/.test(path) && !PROJECT_DOCUMENT.test(path) && !path.split("/").some(isToolOutput),
   );
   const own = new Set(candidates.filter(({ path }) => path === SKILL_FILE || path.startsWith("references/")));
   for (const page of own) {
-    const text = page.path.endsWith(".md") ? (textOf(page) ?? "") : "";
+    const text = page.path.endsWith(".md") ? (decodeEntry(page) ?? "") : "";
     const isNamed = ({ path }: FileEntry): boolean =>
       text.includes(path) || text.includes(`(${posix.relative(posix.dirname(page.path), path)})`);
     for (const file of candidates.filter(isNamed)) own.add(file);
   }
-  const folders = [SKILL_FILE, "references", "evals"].filter((path) => entryAt(tree, path));
+  const folders = [SKILL_FILE, "references", "evals"].filter((path) => findTreeEntry(tree, path));
   return distinct([...folders, ...[...own].map(({ path }) => path).filter((path) => !path.startsWith("references/"))]);
 }
 
@@ -75,9 +78,10 @@ const LARGEST_SETTINGS = 64 * 1024;
 export function findIgnoredSecrets(tree: Tree, folder: string): string[] {
   const isIgnored = readIgnoreRules(tree);
   const isIgnoredAbove = readIgnoreRulesAbove(folder);
-  const isInCheckout = checkoutOf(folder) !== null;
-  const suspects = filesOf(tree).filter(
-    (file) => (SECRET_NAME.test(file.path) || SETTINGS_NAME.test(file.path)) && !file.path.split("/").some(isToolsOwn),
+  const isInCheckout = findCheckout(folder) !== null;
+  const suspects = listTreeFiles(tree).filter(
+    (file) =>
+      (SECRET_NAME.test(file.path) || SETTINGS_NAME.test(file.path)) && !file.path.split("/").some(isToolOutput),
   );
   const paths = suspects.map(({ path }) => path);
   const byGit = isInCheckout && paths.length > 0 ? askGitWhatIsIgnored(paths, folder) : null;
@@ -92,7 +96,7 @@ function isSecret(file: FileEntry): boolean {
   if (/\.(example|sample|template|dist)$/i.test(file.path)) return false;
   const isSource = /\.([cm]?[jt]sx?|py|rb|go|java|class|md|html|css|map)$/i.test(file.path);
   if (SECRET_NAME.test(file.path) && !isSource) return true;
-  return file.size <= LARGEST_SETTINGS && SECRET_CONTENT.test(textOf(file) ?? "");
+  return file.size <= LARGEST_SETTINGS && SECRET_CONTENT.test(decodeEntry(file) ?? "");
 }
 
 /** Git also knows the rules above the folder, the user's global ones, and which files are tracked in spite of them. */
@@ -121,7 +125,7 @@ export class Withheld {
   }
 
   /** Records a path in an agent's snapshot, and says whether to omit it. A withheld `root` was given on purpose. */
-  bars(path: string, root: string): boolean {
+  shouldOmit(path: string, root: string): boolean {
     if (isWithin(path, root)) this.#roots.add(root);
     else this.#linked.add(path);
     if (this.#known.size === 0) return false;
@@ -139,10 +143,10 @@ export class Withheld {
   }
 
   /** Finds a withheld path that a run could read, directly or in git's history, if the sandbox opened `opened`. */
-  reachedBy(opened: string): string | undefined {
+  findReachable(opened: string): string | undefined {
     const real = realPath(opened);
     return [...this.#paths].find((path) => {
-      const checkout = checkoutOf(path);
+      const checkout = findCheckout(path);
       return isWithin(path, real) || isWithin(real, path) || (checkout && isWithin(real, join(checkout, ".git")));
     });
   }

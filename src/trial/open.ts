@@ -5,7 +5,7 @@ import { SKILL_FILE } from "../skill/skill-file.ts";
 import { InputError } from "../util/errors.ts";
 import { fields } from "../util/json.ts";
 import { isFolder } from "../util/paths.ts";
-import { shellWord } from "../util/text.ts";
+import { shellQuote } from "../util/text.ts";
 import { readDataFile } from "./data-file.ts";
 import { explainForeignFile } from "./import/foreign.ts";
 import { type Imported, type ImportOptions, importTrial, listUnreadFiles } from "./import/index.ts";
@@ -16,7 +16,7 @@ import type { Located, Path } from "./yaml.ts";
 /** A path, or the contents of a trial file with paths relative to the working folder. */
 export type TrialSource = string | TrialFile;
 
-export interface Opened {
+export interface OpenedTrial {
   /** The file or folder that was opened. Null for a trial that was passed as an object. */
   path: string | null;
   base: string;
@@ -26,7 +26,7 @@ export interface Opened {
 
 const PROMPTS = '--should "a prompt that needs it" --should-not "one that does not"';
 
-export function openTrial(source: TrialSource, given: ImportOptions): Opened {
+export function openTrial(source: TrialSource, given: ImportOptions): OpenedTrial {
   if (typeof source !== "string") {
     const value = { ...source, ...Object.fromEntries(Object.entries(given).filter(([, path]) => path !== undefined)) };
     return {
@@ -37,7 +37,7 @@ export function openTrial(source: TrialSource, given: ImportOptions): Opened {
     };
   }
   const named = basename(source) === SKILL_FILE && existsSync(source) ? dirname(source) : source;
-  const name = trialFileIn(named) ?? named;
+  const name = findTrialFile(named) ?? named;
   const path = resolve(name);
   const imported = importTrial(name, given);
   if (imported) {
@@ -56,7 +56,7 @@ export function openTrial(source: TrialSource, given: ImportOptions): Opened {
   return { path, base: dirname(path), located, imported };
 }
 
-export function trialFileIn(folder: string): string | undefined {
+export function findTrialFile(folder: string): string | undefined {
   return TRIAL_FILES.map((name) => join(folder, name)).find((path) => existsSync(path));
 }
 
@@ -70,7 +70,7 @@ function readTrialFile(name: string): Located {
   if (isSkill(name))
     throw new InputError(...unread, {
       place: name,
-      message: `is a skill, and a trial needs prompts too. Give them here, or start a trial file:\n  skilltrial run ${shellWord(name)} ${PROMPTS}\n  skilltrial init ${shellWord(name)}`,
+      message: `is a skill, and a trial needs prompts too. Give them here, or start a trial file:\n  skilltrial run ${shellQuote(name)} ${PROMPTS}\n  skilltrial init ${shellQuote(name)}`,
     });
   if (existsSync(name) && !isFolder(name)) return readDataFile(name, name);
   throw new InputError(...unread, {

@@ -1,6 +1,6 @@
 // Summarizes a plan for people and scripts. It is what `plan --json` prints.
 import type { Uncarried } from "../model/trial.ts";
-import { judgeConditions } from "../results/calibration.ts";
+import { listJudgeConditions } from "../results/calibration.ts";
 import { type Grant, listGrants } from "./grants.ts";
 import type { Plan } from "./plan.ts";
 
@@ -41,7 +41,9 @@ export function outlineOf(plan: Plan): Outline {
       })),
     cells: cells.map((cell) => ({ case: cell.case, arm: cell.arm, host: cell.host, repeats: cell.repeats })),
     judge:
-      trial.judge && judgeConditions(trial).length > 0 ? { host: trial.judge.host, model: trial.judge.model } : null,
+      trial.judge && listJudgeConditions(trial).length > 0
+        ? { host: trial.judge.host, model: trial.judge.model }
+        : null,
     grants: listGrants(plan),
     format: trial.imported?.format ?? null,
     uncarried: trial.imported?.uncarried ?? [],

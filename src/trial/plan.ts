@@ -1,25 +1,25 @@
 // Plans a trial: loads it, applies the options, and lists the cells to run.
 
 import { resolve } from "node:path";
-import { userOf } from "../attempt/user.ts";
+import { createUser } from "../attempt/user.ts";
 import type { User } from "../hosts/host.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
 import { InputError, type Problem } from "../util/errors.ts";
 import { LIMITS } from "../util/limits.ts";
 import { isIn, sum } from "../util/lists.ts";
-import { suggestion } from "../util/suggest.ts";
+import { suggestName } from "../util/suggest.ts";
 import { plural } from "../util/text.ts";
 import { withBase } from "./against.ts";
-import { type Cell, cellsOf, refusals, SKIPPED_ON, withSkipped } from "./cells.ts";
-import { listValidNames } from "./cross-checks.ts";
-import { defaultHosts, hostEntry } from "./hosts.ts";
+import { buildCells, type Cell, listHostRefusals, SKIPPED_ON, withSkipped } from "./cells.ts";
+import { listValidNames } from "./cross-validate.ts";
+import { chooseDefaultHosts, toHostEntry } from "./hosts.ts";
 import { allows } from "./hypotheses.ts";
 import type { ImportOptions } from "./import/index.ts";
-import { forHost } from "./job.ts";
+import { pickByHost } from "./job.ts";
 import { withJudge } from "./judge.ts";
 import { type Loaded, loadTrial } from "./load.ts";
 import type { TrialSource } from "./open.ts";
-import { sampleOf } from "./sample.ts";
+import { drawSample } from "./sample.ts";
 
 export interface PlanOptions extends ImportOptions {
   /** `HOST` or `HOST:MODEL`, in place of the trial's judge. */
@@ -65,7 +65,7 @@ export interface Plan extends Loaded {
 
 export function planTrial(source: TrialSource = ".", options: PlanOptions = {}): Plan {
   const { rehearse: rehearsal = false, earlyStop = true, skill, workspace, judge, model } = options;
-  const user = userOf(options.env ?? process.env);
+  const user = createUser(options.env ?? process.env);
   const out = options.out === undefined ? null : resolve(options.out);
   const written = loadTrial(source, user, out ?? undefined, { skill, workspace });
   const loaded = withBase(written, options.against);
@@ -73,7 +73,7 @@ export function planTrial(source: TrialSource = ".", options: PlanOptions = {}):
   const problems: Problem[] = [];
   const requireKnown = (flag: string, wanted: readonly string[] | undefined, valid: readonly string[]): void => {
     for (const name of (wanted ?? []).filter((one) => !isIn(valid, one))) {
-      const near = suggestion(name, [...new Set(valid)], `${flag}s`);
+      const near = suggestName(name, [...new Set(valid)], `${flag}s`);
       problems.push({ place: `--${flag}`, message: `there is no ${flag} "${name}". ${near}` });
     }
   };
@@ -89,14 +89,14 @@ export function planTrial(source: TrialSource = ".", options: PlanOptions = {}):
   if (problems.length > 0) throw new InputError(...problems);
 
   const usual =
-    listed.length > 0 ? listed : defaultHosts(user, rehearsal ? "nothing" : home === "own" ? "own" : "login");
+    listed.length > 0 ? listed : chooseDefaultHosts(user, rehearsal ? "nothing" : home === "own" ? "own" : "login");
   const hosts = options.hosts ? [...new Set(options.hosts.flatMap((name) => findHostEntries(name, listed)))] : usual;
   const hostNames = hosts.flatMap(({ name, host }) => [name, host]);
   if (typeof model === "object") requireKnown("host", Object.keys(model), hostNames);
   if (problems.length > 0) throw new InputError(...problems);
 
   const entries = hosts.map((entry) => {
-    const chosen = typeof model === "object" ? forHost(model, entry.name, entry.host) : model;
+    const chosen = typeof model === "object" ? pickByHost(model, entry.name, entry.host) : model;
     return { ...entry, model: chosen ?? entry.model };
   });
   const repeated = withRepeats({ ...loaded.trial, home, hosts: entries }, options.repeats);
@@ -105,8 +105,8 @@ export function planTrial(source: TrialSource = ".", options: PlanOptions = {}):
   const ids = cases
     .filter((one) => allows(options.cases, one.id) && allows(options.tags, ...one.tags))
     .map(({ id }) => id);
-  const chosen = sampleOf(ids, options.sample ?? loaded.sample.size ?? ids.length, loaded.sample.strata, trial.seed);
-  const cells = cellsOf(trial, rehearsal, loaded.sources).filter(
+  const chosen = drawSample(ids, options.sample ?? loaded.sample.size ?? ids.length, loaded.sample.strata, trial.seed);
+  const cells = buildCells(trial, rehearsal, loaded.sources).filter(
     (cell) => allows(options.arms, cell.arm) && chosen.has(cell.case),
   );
   const skipped = trial.imported?.uncarried.findLast(
@@ -119,7 +119,7 @@ export function planTrial(source: TrialSource = ".", options: PlanOptions = {}):
       place: "the trial",
       message: 'no run is left by --host, --arm, --case, --tag and the arms\' "only" together. Drop one of them.',
     });
-  const refused = refusals(trial, cells, loaded.sources);
+  const refused = listHostRefusals(trial, cells, loaded.sources);
   if (refused.length > 0) throw new InputError(...refused);
   for (const { job } of cells) job.early_stop &&= earlyStop;
   const runs = sum(cells.map(({ repeats }) => repeats));
@@ -130,7 +130,7 @@ export function planTrial(source: TrialSource = ".", options: PlanOptions = {}):
 function findHostEntries(name: string, listed: readonly HostEntry[]): HostEntry[] {
   const named = listed.filter((entry) => entry.name === name);
   const entries = named.length > 0 ? named : listed.filter((entry) => entry.host === name);
-  return entries.length > 0 ? entries : [hostEntry(name)];
+  return entries.length > 0 ? entries : [toHostEntry(name)];
 }
 
 function withRepeats(trial: Trial, repeats: number | undefined): Trial {

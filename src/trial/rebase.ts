@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { isFields, mapValues } from "../util/json.ts";
-import { isSkill, pathFrom } from "./import/locate.ts";
+import { isSkill, toRelativePath } from "./import/locate.ts";
 
 const PATHS = /^(files|workspace|solution|hidden|output_schema|schema|hooks|mcp|plugins|guard|withhold)$/;
 /** These keys take `{ file }`. Elsewhere `file` is a check, whose path is in the run's workspace. */
@@ -14,8 +14,8 @@ const MAPS_OF_PARTS = /^(arms|observe)$/;
 const KEPT = /^(sees|script|output_schema|schema|hooks|mcp|env|settings|model|effort|(never_)?loads)$/;
 
 /** `part` is a trial file or a case, with paths relative to `from`. */
-export function rebased<T>(part: T, from: string, to: string): T {
-  const rebasePath = (path: string): string => (/^~(\/|$)/.test(path) ? path : pathFrom(to, resolve(from, path)));
+export function rebasePaths<T>(part: T, from: string, to: string): T {
+  const rebasePath = (path: string): string => (/^~(\/|$)/.test(path) ? path : toRelativePath(to, resolve(from, path)));
   const isPath = (value: string, key: string): boolean => {
     if (key === "skill" || key === "skills") return /^\.|\//.test(value) || isSkill(resolve(from, value));
     return key === "git" || key === "library" ? existsSync(resolve(from, value)) : PATHS.test(key);

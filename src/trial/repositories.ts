@@ -3,23 +3,23 @@ import { existsSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, resolve } from "node:path";
 import { unescape as decoded } from "node:querystring";
 import type { User } from "../hosts/host.ts";
-import { git, unlessGitFails, usersGit } from "../snapshot/git.ts";
-import { checkoutOf, realPath } from "../util/paths.ts";
-import { withoutLogins } from "../util/url-logins.ts";
+import { git, unlessGitFails, userGitEnv } from "../snapshot/git.ts";
+import { findCheckout, realPath } from "../util/paths.ts";
+import { stripLogins } from "../util/url-logins.ts";
 import type { Sources } from "./sources.ts";
 
 const URL_LIKE = /^([a-z][\w+.-]*:\/\/|([\w.-]+@)?[\w.-]+:(?!\/\/))/i;
 const FILE_URL = /^file:\/\/(localhost(?=\/))?/;
 
 /** Returns a URL or an absolute path. */
-export function sourceOf(url: string, sources: Sources): string {
+export function resolveRepository(url: string, sources: Sources): string {
   const local = FILE_URL.test(url) ? decoded(url.replace(FILE_URL, "")) : url;
   return URL_LIKE.test(local) ? local : sources.resolve(local);
 }
 
 /** Hides the repository's local copies from runs, since they hold later commits. Returns their working trees. */
 export function hideRepository(source: string, { base, folders }: Sources, user: User): string[] {
-  const own = checkoutOf(realPath(base));
+  const own = findCheckout(realPath(base));
   const checkouts = own && isCloneOf(own, source, user) ? [own] : [];
   const real = isAbsolute(source) && existsSync(source) ? realPath(source) : null;
   if (real && statSync(real).isDirectory()) {
@@ -33,7 +33,7 @@ export function hideRepository(source: string, { base, folders }: Sources, user:
   return checkouts;
 }
 
-export function nextStep(source: string): string {
+export function adviseOnUnreachable(source: string): string {
   if (!isAbsolute(source))
     return 'Check the address and the network, and that "git ls-remote" reaches it with no prompt.';
   return existsSync(source)
@@ -44,7 +44,7 @@ export function nextStep(source: string): string {
 /** Whether one of the checkout's remotes is `source`, by any protocol. */
 function isCloneOf(checkout: string, source: string, user: User): boolean {
   const normalize = (url: string): string =>
-    withoutLogins(url)
+    stripLogins(url)
       .replace(/^\w+:\/\/|^[\w.-]+@|(\.git)?\/?$/g, "")
       .replace(/:(\d+\/)?/, "/")
       .toLowerCase();
@@ -54,5 +54,5 @@ function isCloneOf(checkout: string, source: string, user: User): boolean {
 
 /** Returns git's output, or "" if the folder is not a repository. */
 function askGit(folder: string, args: string[], { env }: User): string {
-  return unlessGitFails(() => git(folder, args, { env: usersGit(env) }).toString())?.trim() ?? "";
+  return unlessGitFails(() => git(folder, args, { env: userGitEnv(env) }).toString())?.trim() ?? "";
 }

@@ -1,18 +1,18 @@
 // Builds the script that the stand-in plays in a rehearsal, from a case's `script` or from what the case expects.
-import { hostNamed } from "../hosts/registry.ts";
+import { getHost } from "../hosts/registry.ts";
 import type { Moment } from "../model/check.ts";
 import type { Job } from "../model/job.ts";
 import type { Script, Step } from "../model/script.ts";
-import { pagesMatching } from "../score/tracked-texts.ts";
+import { listMatchingPages } from "../score/tracked-texts.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
-import { listOf } from "../util/schema-values.ts";
-import { suggestion } from "../util/suggest.ts";
+import { toList } from "../util/schema-values.ts";
+import { suggestName } from "../util/suggest.ts";
 import type { CaseInput, StepInput, TurnInput } from "./schema/case.ts";
-import { sampleFor } from "./user-schema.ts";
+import { buildExampleValue } from "./user-schema.ts";
 import type { Path, Report } from "./yaml.ts";
 
 /** Returns a case's script for each arm that has one. */
-export function scriptsOf(
+export function resolveScripts(
   given: CaseInput["script"],
   at: Path,
   arms: readonly string[],
@@ -24,14 +24,14 @@ export function scriptsOf(
   for (const name of Object.keys(given).filter((key) => !arms.includes(key))) {
     report(
       [...at, name],
-      `"script" is a list of turns, or a map from arms to lists, and there is no arm "${name}". ${suggestion(name, arms, "arms")}`,
+      `"script" is a list of turns, or a map from arms to lists, and there is no arm "${name}". ${suggestName(name, arms, "arms")}`,
     );
   }
   return Object.fromEntries(Object.entries(given).map(([name, turns]) => [name, toScript(turns, subject)]));
 }
 
 function toScript(turns: TurnInput[], subject: string): Script {
-  return turns.map((turn) => listOf(turn).map((step) => toStep(step, subject)));
+  return turns.map((turn) => toList(turn).map((step) => toStep(step, subject)));
 }
 
 function toStep(step: StepInput, subject: string): Step {
@@ -53,20 +53,20 @@ function buildCallStep(name = "", given?: string, input: NonNullable<StepInput["
 }
 
 /** Scripts an agent that does just what the case expects, as far as its arm allows. */
-export function defaultScript(job: Job, inputs: Inputs): Script {
+export function buildDefaultScript(job: Job, inputs: Inputs): Script {
   const { expectation, subject, skills } = job;
   const answer: Step = {
-    say: job.output_schema ? JSON.stringify(sampleFor(job.output_schema)) : "This is a rehearsal.",
+    say: job.output_schema ? JSON.stringify(buildExampleValue(job.output_schema)) : "This is a rehearsal.",
   };
   const lookups = job.checks.flatMap((check) =>
     check.kind === "first_lookup" ? check.is.slice(0, 1).flatMap((name) => buildLookupSteps(name, job)) : [],
   );
   if (!expectation?.should_trigger || !subject) return [...lookups, answer].map((step) => [step]);
-  const host = hostNamed(job.host.host);
+  const host = getHost(job.host.host);
   const skill = skills.find(({ name, install }) => name === subject.name && install !== "none");
   const isInvoked =
     skill && job.prompt.startsWith(host.skills.invoke?.({ name: skill.name, plugin: skill.plugin?.name }, "") ?? "\0");
-  const pages = skill ? pagesMatching(expectation.then_reads, job, host, inputs) : [];
+  const pages = skill ? listMatchingPages(expectation.then_reads, job, host, inputs) : [];
   const steps: Step[] = [
     ...(skill && !isInvoked ? [{ load: skill.name }] : []),
     ...pages.slice(0, 1).map((page) => ({ read: `{skill}/${page}` })),

@@ -1,19 +1,19 @@
 // Resolves an arm's skills, plugins and role, and finds the skill that a case is about.
 import { existsSync } from "node:fs";
 import { basename, posix } from "node:path";
-import { everyHosts } from "../hosts/known-hosts.ts";
+import { listHostPaths } from "../hosts/known-hosts.ts";
 import type { Arm, ArmSkill, Install, Plugin, Skill } from "../model/trial.ts";
-import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
-import { filesOf, subtree, type Tree, textAt } from "../snapshot/tree.ts";
+import { findSkillName, parseSkillFile, SKILL_FILE } from "../skill/skill-file.ts";
+import { getSubtree, listTreeFiles, readTreeText, type Tree } from "../snapshot/tree.ts";
 import { decodeText } from "../util/encoding.ts";
 import { fields, parseJson, text } from "../util/json.ts";
-import { itemsOf } from "../util/schema-values.ts";
-import { suggestion } from "../util/suggest.ts";
-import { findSkill, roleSkills } from "./library.ts";
+import { toItemsWithPaths } from "../util/schema-values.ts";
+import { suggestName } from "../util/suggest.ts";
+import { resolveRoleSkills, resolveSkill } from "./library.ts";
 import type { Mistakes } from "./mistakes.ts";
 import type { ArmInput } from "./schema/arm.ts";
 import type { Sources } from "./sources.ts";
-import { asAmbient } from "./vars.ts";
+import { toAmbientSkill } from "./vars.ts";
 import type { Path } from "./yaml.ts";
 
 /** A folder with no skills is still a plugin if it has one of these. */
@@ -30,13 +30,13 @@ export function resolveSkills(arm: ArmInput, at: Path, sources: Sources): Pick<A
     else skills.push(skill);
   };
   for (const { path, ref, install, place } of listFolders(arm, "skills", at)) {
-    const skill = findSkill(path, ref, place, sources);
+    const skill = resolveSkill(path, ref, place, sources);
     if (skill) add({ ...skill, install }, place);
   }
   for (const { path, ref, install, place } of listFolders(arm, "plugins", at)) {
-    const tree = sources.folder(path, ref, place);
+    const tree = sources.scanInstallable(path, ref, place);
     if (!tree) continue;
-    const { plugin, skills: brought } = pluginOf(tree, basename(sources.resolve(path)), install, sources);
+    const { plugin, skills: brought } = snapshotPlugin(tree, basename(sources.resolve(path)), install, sources);
     if (brought.length === 0 && !tree.entries.some((entry) => PLUGIN_PART.test(entry.path)))
       report(place, `${path} is not a plugin: it has no skills/ and no manifest. A single skill goes under "skills".`);
     if (plugins.some(({ name }) => name === plugin.name))
@@ -45,12 +45,12 @@ export function resolveSkills(arm: ArmInput, at: Path, sources: Sources): Pick<A
     for (const skill of brought) add(skill, place);
   }
   // An arm's own skill replaces the role's skill of that name, which is how a change to it is tried.
-  const ofRole = roleSkills(arm.role, [...at, "role"], sources)
+  const ofRole = resolveRoleSkills(arm.role, [...at, "role"], sources)
     .filter(({ name }) => skills.every((own) => own.name !== name))
     .map((skill): ArmSkill => ({ ...skill, install: arm.install ?? "home" }));
   const all = [...ofRole, ...skills];
   const ambient = all.flatMap(
-    (skill) => (!skill.plugin && skill.install !== "none" && asAmbient(skill, sources)) || [],
+    (skill) => (!skill.plugin && skill.install !== "none" && toAmbientSkill(skill, sources)) || [],
   );
   return { skills: all.filter(({ name }) => ambient.every((one) => one.name !== name)), plugins, ambient };
 }
@@ -58,29 +58,29 @@ export function resolveSkills(arm: ArmInput, at: Path, sources: Sources): Pick<A
 type Folder = { path: string; ref: string | undefined; install: Install; place: Path };
 
 function listFolders(arm: ArmInput, key: "skills" | "plugins", at: Path): Folder[] {
-  return itemsOf(arm[key], [...at, key]).flatMap(([input, place]) => {
+  return toItemsWithPaths(arm[key], [...at, key]).flatMap(([input, place]) => {
     const { path, ref, install } = typeof input === "object" ? input : { path: input, ref: undefined };
     return path ? [{ path, ref, install: install ?? arm.install ?? "home", place }] : [];
   });
 }
 
 /** Snapshots a plugin and its skills: those in its `skills/`, and in the folders that its manifest names. */
-export function pluginOf(
+export function snapshotPlugin(
   tree: Tree,
   folder: string,
   install: Install,
   sources: Sources,
 ): { plugin: Plugin; skills: ArmSkill[] } {
-  const manifests = everyHosts((traits) => traits.plugins?.manifests).map((path) => textAt(tree, path));
+  const manifests = listHostPaths((traits) => traits.plugins?.manifests).map((path) => readTreeText(tree, path));
   const manifest = fields(parseJson(manifests.find((source) => source !== null) ?? ""));
   const name = /^\w[\w.-]*$/.test(text(manifest.name)) ? text(manifest.name) : folder;
   const roots = ["skills", ...[manifest.skills].flat().map(text).filter(Boolean)].map((root) => posix.join(root, "."));
-  const skills = filesOf(tree).flatMap((file): ArmSkill[] => {
+  const skills = listTreeFiles(tree).flatMap((file): ArmSkill[] => {
     const path = posix.dirname(file.path);
     if (posix.basename(file.path) !== SKILL_FILE || !roots.some((root) => [path, posix.dirname(path)].includes(root)))
       return [];
-    const skill = skillName(parseSkillFile(decodeText(file.read())), path === "." ? folder : posix.basename(path));
-    return [{ name: skill, input: sources.keep(subtree(tree, path)), install, plugin: { name, path } }];
+    const skill = findSkillName(parseSkillFile(decodeText(file.read())), path === "." ? folder : posix.basename(path));
+    return [{ name: skill, input: sources.keep(getSubtree(tree, path)), install, plugin: { name, path } }];
   });
   return { plugin: { name, input: sources.keep(tree), install }, skills };
 }
@@ -88,7 +88,7 @@ export function pluginOf(
 /** Finds a skill under test by its path, or by the name of one that the arms bring. */
 export type SubjectFinder = (given: string | undefined, at: Path) => Skill | null;
 
-export function subjectFinder(arms: readonly Arm[], sources: Sources, mistakes: Mistakes): SubjectFinder {
+export function makeSubjectFinder(arms: readonly Arm[], sources: Sources, mistakes: Mistakes): SubjectFinder {
   const brought = arms.flatMap((arm) => arm.skills);
   const names = [...new Set(brought.map(({ name }) => name))];
   // After an earlier mistake, an arm may lack the skill only because it could not be read, so that is not reported.
@@ -104,11 +104,11 @@ export function subjectFinder(arms: readonly Arm[], sources: Sources, mistakes: 
     const known = found.get(given);
     if (known) return known;
     if (!sources.library && !/[/@]/.test(given) && !existsSync(sources.resolve(given))) {
-      const near = suggestion(given, names, "skills");
+      const near = suggestName(given, names, "skills");
       report(at, `"${given}" is neither a folder nor a skill that an arm brings. ${near}`);
       return null;
     }
-    const skill = findSkill(given, undefined, at, sources);
+    const skill = resolveSkill(given, undefined, at, sources);
     if (skill && !names.includes(skill.name) && isAmbient(skill.name)) return null;
     if (skill && !names.includes(skill.name))
       report(at, `no arm has the skill "${skill.name}", so it could never load. Add it to an arm's "skills".`);

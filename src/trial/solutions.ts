@@ -1,10 +1,10 @@
 // Reads each case's `solution`, which is a patch or a set of files.
 import { existsSync } from "node:fs";
-import { patchIn } from "../snapshot/patch.ts";
+import { decodePatch } from "../snapshot/patch.ts";
 import type { Tree } from "../snapshot/tree.ts";
 import { isFile } from "../util/paths.ts";
 import type { FilesInput } from "../util/schema-values.ts";
-import { overlayTree, type Sources } from "./sources.ts";
+import { readOverlay, type Sources } from "./sources.ts";
 import type { Path } from "./yaml.ts";
 
 /** A known answer to a case's task. It is kept outside the `Trial`, so neither runs nor results get it. */
@@ -28,12 +28,12 @@ export function resolveSolutions(given: readonly GivenSolution[], sources: Sourc
 }
 
 function readSolution(files: FilesInput, at: Path, sources: Sources): Solution {
-  const overlay = sources.withholding(() => overlayTree(files, at, sources));
+  const overlay = sources.runWithheld(() => readOverlay(files, at, sources));
   const [path, ...more] = [files].flat();
   const [file] = overlay.entries;
   if (typeof path !== "string" || more.length > 0 || file?.kind !== "file" || !isFile(sources.resolve(path)))
     return { overlay };
-  const patch = patchIn(file.read());
+  const patch = decodePatch(file.read());
   // A source file may quote a diff, so a patch must be named as one or begin as one.
   const hasPatchName = /\.(patch|diff)$/i.test(path);
   if (patch && (hasPatchName || /^(diff |--- |From [0-9a-f]{40}|commit [0-9a-f]{40}|Index: )/.test(patch)))

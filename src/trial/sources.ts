@@ -5,19 +5,19 @@ import type { Library } from "../library/library.ts";
 import { LOCK_FILE } from "../model/registration.ts";
 import type { Skill } from "../model/trial.ts";
 import { DEFAULT_FOLDER } from "../results/default-folder.ts";
-import { parseSkillFile, SKILL_FILE, skillName } from "../skill/skill-file.ts";
+import { findSkillName, parseSkillFile, SKILL_FILE } from "../skill/skill-file.ts";
 import { scanFile, scanFolder } from "../snapshot/folder.ts";
 import { GitError } from "../snapshot/git.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { scanRef } from "../snapshot/revision.ts";
-import { type Entry, fileAt, fileEntry, patched, type Tree, treeOf } from "../snapshot/tree.ts";
+import { buildTree, findTreeFile, makeFileEntry, patchTree, type Tree, type TreeEntry } from "../snapshot/tree.ts";
 import { decodeText, findEncodingFault } from "../util/encoding.ts";
 import { errorCode, errorMessage } from "../util/errors.ts";
-import { LIMITS, megabytes } from "../util/limits.ts";
-import { checkoutOf, expandHome, isFile, realPath, shortPath } from "../util/paths.ts";
-import { type FilesInput, itemsOf, type TextInput } from "../util/schema-values.ts";
-import { suggestion } from "../util/suggest.ts";
-import { some } from "../util/text.ts";
+import { formatMegabytes, LIMITS } from "../util/limits.ts";
+import { expandHome, findCheckout, isFile, realPath, shortPath } from "../util/paths.ts";
+import { type FilesInput, type TextInput, toItemsWithPaths } from "../util/schema-values.ts";
+import { suggestName } from "../util/suggest.ts";
+import { joinSome } from "../util/text.ts";
 import { findIgnoredSecrets, Withheld } from "./omissions.ts";
 import type { Path, Report } from "./yaml.ts";
 
@@ -71,7 +71,7 @@ export class Sources implements Inputs {
   }
 
   /** Withholds whatever `read` snapshots: runs can read neither its source nor a copy in another snapshot. */
-  withholding<T>(read: () => T): T {
+  runWithheld<T>(read: () => T): T {
     this.#isWithholding = true;
     try {
       return read();
@@ -119,7 +119,7 @@ export class Sources implements Inputs {
     const path = this.resolve(given);
     if (existsSync(path)) return statSync(path);
     const siblings = this.#readOrReport(at, () => (existsSync(dirname(path)) ? readdirSync(dirname(path)) : [])) ?? [];
-    const near = suggestion(basename(path), siblings, "");
+    const near = suggestName(basename(path), siblings, "");
     this.report(
       at,
       `${given} does not exist (looked for ${path}). ${near.startsWith("Did") ? near : "Check the path."}`,
@@ -127,14 +127,14 @@ export class Sources implements Inputs {
     return null;
   }
 
-  text(given: TextInput | undefined, at: Path): string | null {
+  readText(given: TextInput | undefined, at: Path): string | null {
     if (typeof given === "string" && LIKE_A_PATH.test(given) && isFile(this.resolve(given)))
       return this.fail(at, `"${given}" would be taken as the text itself. For the file, write { file: ${given} }.`);
     if (typeof given !== "object") return given ?? null;
     const stats = given.file ? this.stat(given.file, at) : null;
     if (!stats) return null;
     if (!stats.isFile() || stats.size > LIMITS.documentBytes) {
-      return this.fail(at, `${given.file} must be a text file of up to ${megabytes(LIMITS.documentBytes)}.`);
+      return this.fail(at, `${given.file} must be a text file of up to ${formatMegabytes(LIMITS.documentBytes)}.`);
     }
     const bytes = this.#readOrReport(at, () => readFileSync(this.resolve(given.file)));
     if (!bytes) return null;
@@ -145,7 +145,7 @@ export class Sources implements Inputs {
   }
 
   /** Scans a skill or plugin without its evals, which hold the answers. `former` is the folder's path at `ref`. */
-  folder(given: string, ref: string | undefined, at: Path, former?: string): Tree | null {
+  scanInstallable(given: string, ref: string | undefined, at: Path, former?: string): Tree | null {
     const folder = this.resolve(given);
     const stats = ref === undefined ? this.stat(given, at) : undefined;
     if (stats === null) return null;
@@ -158,7 +158,7 @@ export class Sources implements Inputs {
         this.origins.set(tree.hash, realPath(folder));
         return tree;
       }
-      this.folders.add(checkoutOf(folder) ?? folder);
+      this.folders.add(findCheckout(folder) ?? folder);
       const real = realPath(folder);
       this.copied.add(real);
       return scanRef(
@@ -169,7 +169,7 @@ export class Sources implements Inputs {
     });
   }
 
-  skill(path: string, ref: string | undefined, at: Path, former?: string): Skill | null {
+  snapshotSkill(path: string, ref: string | undefined, at: Path, former?: string): Skill | null {
     const given = basename(path) === SKILL_FILE ? dirname(path) : path;
     const folder = this.resolve(given);
     // A folder with no SKILL.md is not scanned, since a wrong folder may be huge.
@@ -177,23 +177,26 @@ export class Sources implements Inputs {
       ref === undefined &&
       statSync(folder, { throwIfNoEntry: false })?.isDirectory() &&
       !existsSync(join(folder, SKILL_FILE));
-    const tree = isWrong ? treeOf([]) : this.folder(given, ref, at, former);
+    const tree = isWrong ? buildTree([]) : this.scanInstallable(given, ref, at, former);
     if (!tree) return null;
-    const file = fileAt(tree, SKILL_FILE);
+    const file = findTreeFile(tree, SKILL_FILE);
     if (!file) {
       const where = ref === undefined ? given : `${given} at ${ref}`;
       return this.fail(at, `${where} has no ${SKILL_FILE} (in capitals). Name the folder that holds it.`);
     }
     if (file.size > LIMITS.documentBytes) {
-      return this.fail(at, `its ${SKILL_FILE} is larger than ${megabytes(LIMITS.documentBytes)}, which is the limit.`);
+      return this.fail(
+        at,
+        `its ${SKILL_FILE} is larger than ${formatMegabytes(LIMITS.documentBytes)}, which is the limit.`,
+      );
     }
     // A bad encoding is only noted, because the trial measures what the host makes of the skill.
     const fault = findEncodingFault(file.read());
     if (fault) this.note(`${join(given, SKILL_FILE)}:${fault.line} ${fault.message}`);
-    return { name: skillName(parseSkillFile(decodeText(file.read())), basename(folder)), input: this.keep(tree) };
+    return { name: findSkillName(parseSkillFile(decodeText(file.read())), basename(folder)), input: this.keep(tree) };
   }
 
-  workspace(given: string, at: Path): Tree | null {
+  scanWorkspace(given: string, at: Path): Tree | null {
     const stats = this.stat(given, at);
     if (!stats) return null;
     if (!stats.isDirectory()) return this.fail(at, `${given} is a file. A workspace is a folder.`);
@@ -201,7 +204,7 @@ export class Sources implements Inputs {
   }
 
   /** Scans a file or a folder, and puts it at `target`. With none, the file or the folder's contents go at the root. */
-  entries(given: string, target: string | null, at: Path): readonly Entry[] {
+  scanEntries(given: string, target: string | null, at: Path): readonly TreeEntry[] {
     const source = this.resolve(given);
     const stats = this.stat(given, at);
     if (stats && this.#isWithholding) {
@@ -229,7 +232,7 @@ export class Sources implements Inputs {
   #scanFromDisk(folder: string, skip: (path: string) => boolean = () => false): Tree {
     const real = realPath(folder);
     this.folders.add(real);
-    const checkout = checkoutOf(real);
+    const checkout = findCheckout(real);
     const project = checkout && checkout !== realPath(this.#home) ? checkout : realPath(this.base);
     const tree = scanFolder(real, {
       project: project === realPath(this.#home) ? undefined : project,
@@ -245,13 +248,13 @@ export class Sources implements Inputs {
     const next =
       'If a run needs such a file, name it by itself under "files", or pass its values with an arm\'s "env".';
     this.note(
-      `Left out of ${shortPath(real)}, since git ignores them and they may hold secrets: ${some(secrets)}. ${next}`,
+      `Left out of ${shortPath(real)}, since git ignores them and they may hold secrets: ${joinSome(secrets)}. ${next}`,
     );
-    return patched(tree, { deleted: secrets, written: [] });
+    return patchTree(tree, { deleted: secrets, written: [] });
   }
 
   #isLeftOut(source: string, root: string): boolean {
-    return this.#excluded.has(source) || (!this.#isWithholding && this.withheld.bars(source, root));
+    return this.#excluded.has(source) || (!this.#isWithholding && this.withheld.shouldOmit(source, root));
   }
 
   #scanOnce(key: unknown[], at: Path, scan: () => Tree): Tree | null {
@@ -276,26 +279,26 @@ function isResultsFolder(path: string): boolean {
 }
 
 /** Snapshots the `files` of a case or an arm, and returns the hash. */
-export function overlayOf(files: FilesInput, at: Path, sources: Sources): string {
-  return sources.keep(overlayTree(files, at, sources));
+export function snapshotOverlay(files: FilesInput, at: Path, sources: Sources): string {
+  return sources.keep(readOverlay(files, at, sources));
 }
 
-export function overlayTree(files: FilesInput, at: Path, sources: Sources): Tree {
+export function readOverlay(files: FilesInput, at: Path, sources: Sources): Tree {
   const entries =
     typeof files === "string" || Array.isArray(files)
-      ? itemsOf(files, at).flatMap(([given, place]) => (given ? sources.entries(given, null, place) : []))
+      ? toItemsWithPaths(files, at).flatMap(([given, place]) => (given ? sources.scanEntries(given, null, place) : []))
       : Object.entries(files).flatMap(([path, content]) => placeFile(path, content, [...at, path], sources));
-  return treeOf(entries);
+  return buildTree(entries);
 }
 
-function placeFile(given: string, content: TextInput, at: Path, sources: Sources): readonly Entry[] {
+function placeFile(given: string, content: TextInput, at: Path, sources: Sources): readonly TreeEntry[] {
   const path = posix.normalize(given).replace(/\/$/, "");
   if (posix.isAbsolute(path) || path === "." || path.split("/").some((part) => part === ".." || part === ".git")) {
     sources.report(at, `"${given}" must be a path inside the workspace, and outside its .git.`);
     return [];
   }
-  if (typeof content !== "string") return content.file ? sources.entries(content.file, path, at) : [];
+  if (typeof content !== "string") return content.file ? sources.scanEntries(content.file, path, at) : [];
   if (given === "file" && content !== "" && existsSync(sources.resolve(content)))
     sources.report(at, `this would make a file called "file". To copy ${content} in, write "files: ${content}".`);
-  return [fileEntry(path, Buffer.from(content))];
+  return [makeFileEntry(path, Buffer.from(content))];
 }

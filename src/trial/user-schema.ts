@@ -1,18 +1,18 @@
 // Reads a JSON Schema that a trial file holds or names, and builds a value of its shape for rehearsals.
 import { InputError } from "../util/errors.ts";
 import { type Fields, fields, isFields, list, mapValues } from "../util/json.ts";
-import { schemaFault } from "../util/json-schema.ts";
+import { findSchemaFault } from "../util/json-schema.ts";
 import { shortPath } from "../util/paths.ts";
 import { readDataFile } from "./data-file.ts";
 import type { Sources } from "./sources.ts";
 import type { Path } from "./yaml.ts";
 
 /** Returns null if none is given, or if a mistake was reported. */
-export function schemaOf(given: string | Fields | undefined, at: Path, sources: Sources): Fields | null {
+export function resolveJsonSchema(given: string | Fields | undefined, at: Path, sources: Sources): Fields | null {
   const path = typeof given === "string" ? given : Object.keys(given ?? {}).join() === "file" && String(given?.file);
   const schema = path ? readSchemaFile(path, at, sources) : given;
   if (schema === undefined) return null;
-  const fault = isFields(schema) ? schemaFault(schema) : "it must be a map, such as { type: object }";
+  const fault = isFields(schema) ? findSchemaFault(schema) : "it must be a map, such as { type: object }";
   if (fault) sources.report(at, `${path || "this"} is not a JSON Schema: ${fault}. Mend it.`);
   return fault ? null : fields(schema);
 }
@@ -31,8 +31,8 @@ function readSchemaFile(given: string, at: Path, sources: Sources): unknown {
 }
 
 /** The value does not try to meet the schema's patterns or formats. */
-export function sampleFor(schema: Fields, root = schema, depth = 8): unknown {
-  const sample = (part: unknown): unknown => (depth > 0 ? sampleFor(fields(part), root, depth - 1) : null);
+export function buildExampleValue(schema: Fields, root = schema, depth = 8): unknown {
+  const sample = (part: unknown): unknown => (depth > 0 ? buildExampleValue(fields(part), root, depth - 1) : null);
   const descend = (part: unknown, key: string): unknown => fields(part)[key];
   if (typeof schema.$ref === "string") return sample(schema.$ref.split("/").slice(1).reduce<unknown>(descend, root));
   const given = ["const" in schema ? [schema.const] : [], list(schema.enum), list(schema.examples)].flat(1);

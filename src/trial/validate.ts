@@ -5,7 +5,7 @@
 // - blame the wrong form of a union: for a mistake inside `hooks: { hooks: ... }`, it calls the inner key unknown.
 import { z } from "zod";
 import { isFields } from "../util/json.ts";
-import { suggestion } from "../util/suggest.ts";
+import { suggestName } from "../util/suggest.ts";
 import { clip } from "../util/text.ts";
 import type { Path, Report } from "./yaml.ts";
 import { MOST_PROBLEMS, Numeral } from "./yaml-values.ts";
@@ -15,7 +15,7 @@ const FALSE = /^(false|no|off|0)$/i;
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 
 /** Returns `value` in the schema's types, with undefined for each wrong part. Reports every mistake, up to a limit. */
-export function conform<T>(schema: z.ZodType<T>, value: unknown, report: Report): T | undefined {
+export function validateInput<T>(schema: z.ZodType<T>, value: unknown, report: Report): T | undefined {
   let reported = 0;
   const counted: Report = (path, message) => {
     report(path, message);
@@ -78,7 +78,7 @@ function walkObject(schema: z.ZodObject, value: Record<string, unknown>, path: P
   for (const [key, item] of Object.entries(value)) {
     const field = Object.hasOwn(schema.shape, key) ? schema.shape[key] : undefined;
     if (!field) {
-      advice.push(suggestion(key, keys, "keys here"));
+      advice.push(suggestName(key, keys, "keys here"));
       report([...path, key], `unknown key "${clip(key, 60)}". ${advice.at(-1)}`);
     } else if (item === null) report([...path, key], `"${key}" has no value. Give it ${describeSchema(field)}.`);
     else result[key] = walk(field, item, [...path, key], report);
@@ -100,7 +100,7 @@ function walkScalar(schema: z.core.$ZodType, value: unknown, path: Path, report:
     error: (issue) => `must be ${describeLimit(issue) ?? describeSchema(schema)}, not ${describeValue(value)}`,
   });
   if (!error) return data;
-  const near = schema instanceof z.ZodEnum ? suggestion(String(value), schema.options.map(String), "values") : "";
+  const near = schema instanceof z.ZodEnum ? suggestName(String(value), schema.options.map(String), "values") : "";
   const advice = near.startsWith("Did") ? near : schema instanceof z.ZodEnum && schema.description;
   report(path, `${describePath(path)} ${error.issues[0]?.message}.${advice ? ` ${advice}` : ""}`);
   return undefined;

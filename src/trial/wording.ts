@@ -45,7 +45,7 @@ function buildNamePattern(name: string): RegExp | null {
 }
 
 /** Whether a prompt repeats a run of a description's words, or consists mostly of its words. */
-export function echoes(prompt: string, description: string): boolean {
+export function echoesDescription(prompt: string, description: string): boolean {
   const [own, theirs] = [splitWords(prompt), splitWords(description)];
   const telling = (words: string[]): string[] => [...new Set(words)].filter((word) => !FILLERS.has(word));
   const length = Math.min(ECHO.run, theirs.length);
@@ -61,7 +61,7 @@ export function echoes(prompt: string, description: string): boolean {
 }
 
 /** Gives one text for prompts that differ only in capitals, spacing and final punctuation. */
-export const gistOf = (prompt: string): string =>
+export const normalizePrompt = (prompt: string): string =>
   prompt
     .normalize("NFKC")
     .toLowerCase()
@@ -70,7 +70,7 @@ export const gistOf = (prompt: string): string =>
     .trim();
 
 /** Finds each item whose prompt differs from an earlier one's by only a few words. Returns `[earlier, item]` pairs. */
-export function nearPairs<T extends { prompt: string }>(items: readonly T[]): [T, T][] {
+export function findNearCopies<T extends { prompt: string }>(items: readonly T[]): [T, T][] {
   const holders = new Map<string, { item: T; words: Set<string> }[]>();
   return items.flatMap((item): [T, T][] => {
     const words = new Set(splitWords(item.prompt));

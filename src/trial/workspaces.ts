@@ -1,21 +1,21 @@
 // Turns each `workspace` of a trial into a snapshot. It fetches what the cache lacks, and runs no setup command.
 import { basename, isAbsolute, join, posix } from "node:path";
-import { cacheFolder } from "../attempt/user.ts";
+import { getCacheFolder } from "../attempt/user.ts";
 import type { User } from "../hosts/host.ts";
 import type { Origin } from "../model/trial.ts";
 import { readManifest } from "../results/manifest.ts";
 import { GitError } from "../snapshot/git.ts";
 import { InputStore } from "../snapshot/inputs.ts";
-import { Remote, Unreachable } from "../snapshot/remote.ts";
-import { entriesAt, type Revision, revisionOf, submodulesAt } from "../snapshot/revision.ts";
-import { climbsOut, filesOf, patched, type Tree, treeOf } from "../snapshot/tree.ts";
+import { Remote, UnreachableError } from "../snapshot/remote.ts";
+import { type GitRevision, listSubmodules, readGitEntries, resolveRevision } from "../snapshot/revision.ts";
+import { buildTree, climbsOut, listTreeFiles, patchTree, type Tree } from "../snapshot/tree.ts";
 import { BlockedError, errorCode, errorMessage } from "../util/errors.ts";
-import { hashOf } from "../util/json.ts";
+import { hashJson } from "../util/json.ts";
 import { isWithin, realPath, shortPath } from "../util/paths.ts";
-import { some } from "../util/text.ts";
-import { withoutLogins } from "../util/url-logins.ts";
+import { joinSome } from "../util/text.ts";
+import { stripLogins } from "../util/url-logins.ts";
 import { findSkillCopies, isInstalledSkill } from "./omissions.ts";
-import { hideRepository, nextStep, sourceOf } from "./repositories.ts";
+import { adviseOnUnreachable, hideRepository, resolveRepository } from "./repositories.ts";
 import type { WorkspaceInput } from "./schema/case.ts";
 import { isNeverCopied, type Sources } from "./sources.ts";
 import type { Path } from "./yaml.ts";
@@ -23,7 +23,7 @@ import type { Path } from "./yaml.ts";
 type Given = Exclude<WorkspaceInput, string>;
 type Found = Pick<Origin, "commit" | "input">;
 
-export interface Surroundings {
+export interface LoadContext {
   user: User;
   /** The results folder. */
   out: string | undefined;
@@ -36,12 +36,12 @@ const LFS_POINTER = "version https://git-lfs.github.com/spec/";
 
 export class Workspaces {
   readonly #sources: Sources;
-  readonly #context: Surroundings;
+  readonly #context: LoadContext;
   readonly #skills: ReadonlySet<string>;
   readonly #found = new Map<string, Found | null>();
 
   /** `skills` holds the names of the skills that the arms bring. */
-  constructor(sources: Sources, context: Surroundings, skills: readonly string[]) {
+  constructor(sources: Sources, context: LoadContext, skills: readonly string[]) {
     this.#sources = sources;
     this.#context = context;
     this.#skills = new Set(skills);
@@ -66,11 +66,11 @@ export class Workspaces {
     const origin: Origin = {
       ...describeSource(given),
       ...found,
-      setup: setup ? withoutLogins(setup) : null,
+      setup: setup ? stripLogins(setup) : null,
       setup_timeout: given.setup_timeout ?? SETUP_SECONDS,
     };
     if (!setup) return { name: found.input, origin };
-    const name = hashOf([found.input, setup]);
+    const name = hashJson([found.input, setup]);
     this.#sources.setups.set(name, { input: found.input, command: setup });
     return { name, origin };
   }
@@ -81,17 +81,19 @@ export class Workspaces {
       if (url) return this.#fetchRemote(url, given, at);
       if (ref) {
         this.#sources.copied.add(realPath(this.#sources.resolve(path)));
-        const revision = revisionOf(this.#sources.resolve(path), ref);
+        const revision = resolveRevision(this.#sources.resolve(path), ref);
         const checkouts = hideRepository(revision.repository, this.#sources, this.#context.user);
         return this.#snapshot(revision, checkouts, `${path} at ${ref}`);
       }
-      const tree = this.#sources.workspace(path, at);
+      const tree = this.#sources.scanWorkspace(path, at);
       return tree && { commit: null, input: this.#keepWithoutSkills(tree, this.#sources.resolve(path), path, true) };
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
       const next =
-        error instanceof Unreachable ? nextStep(sourceOf(url ?? path, this.#sources)) : 'Check "ref" and "path".';
-      return this.#sources.fail(at, `${withoutLogins(url ?? path)} cannot be read: ${error.message}. ${next}`);
+        error instanceof UnreachableError
+          ? adviseOnUnreachable(resolveRepository(url ?? path, this.#sources))
+          : 'Check "ref" and "path".';
+      return this.#sources.fail(at, `${stripLogins(url ?? path)} cannot be read: ${error.message}. ${next}`);
     }
   }
 
@@ -101,7 +103,7 @@ export class Workspaces {
       return this.#sources.fail(at, 'beside "git", "path" must be a folder inside that repository.');
     const { ref = "HEAD" } = given;
     const { user, out, remotes } = this.#context;
-    const [source, shown, cache] = [sourceOf(url, this.#sources), withoutLogins(url), cacheFolder(user)];
+    const [source, shown, cache] = [resolveRepository(url, this.#sources), stripLogins(url), getCacheFolder(user)];
     if (isAbsolute(source)) this.#sources.copied.add(realPath(source));
     const noteStale = (cause: string, commit: string, where: string): number =>
       this.#sources.notes.push(
@@ -119,14 +121,14 @@ export class Workspaces {
         throw new BlockedError(
           `${shown} cannot be kept in ${cache}: ${errorMessage(error)}. Set XDG_CACHE_HOME to a folder that you can write.`,
         );
-      const stored = error instanceof Unreachable && this.#findStored(given);
+      const stored = error instanceof UnreachableError && this.#findStored(given);
       if (!stored) throw error;
       noteStale(error.message, stored.commit ?? "", `as in ${shortPath(out ?? "")}`);
       return stored;
     }
   }
 
-  #snapshot(revision: Revision, checkouts: readonly string[], label: string): Found {
+  #snapshot(revision: GitRevision, checkouts: readonly string[], label: string): Found {
     const sources = this.#sources;
     const known = new Map([[".", false]]);
     const isKeptOut = (path: string): boolean => {
@@ -138,16 +140,17 @@ export class Workspaces {
       known.set(path, isOut);
       return isOut;
     };
-    const entries = entriesAt(revision, isKeptOut);
+    const entries = readGitEntries(revision, isKeptOut);
     if (revision.folder && (entries.length === 0 || entries.some(({ path }) => path === "")))
       throw new GitError(`${revision.commit.slice(0, 12)} has no folder ${revision.folder}`);
-    const modules = submodulesAt(revision);
-    const tree = treeOf([...entries, ...modules.map((path) => ({ kind: "folder" as const, path }))]);
+    const modules = listSubmodules(revision);
+    const tree = buildTree([...entries, ...modules.map((path) => ({ kind: "folder" as const, path }))]);
     const next = 'If the task needs them, make a full checkout and name its folder as the "workspace".';
     const pointers = listLfsPointers(tree);
-    if (modules.length > 0) sources.notes.push(`${label} has submodules, which stay empty: ${some(modules)}. ${next}`);
+    if (modules.length > 0)
+      sources.notes.push(`${label} has submodules, which stay empty: ${joinSome(modules)}. ${next}`);
     if (pointers.length > 0)
-      sources.notes.push(`${label} has Git LFS files, which stay pointers: ${some(pointers)}. ${next}`);
+      sources.notes.push(`${label} has Git LFS files, which stay pointers: ${joinSome(pointers)}. ${next}`);
     const folder = revision.folder || (checkouts[0] ?? revision.repository);
     return { commit: revision.commit, input: this.#keepWithoutSkills(tree, folder, label, false) };
   }
@@ -163,27 +166,29 @@ export class Workspaces {
     const found = findSkillCopies(tree, this.#skills, basename(folder));
     const deleted = isOnDisk && !holdsSource && found.some(isInstalledSkill) ? [] : found;
     if (deleted.length === 0) return sources.keep(tree);
-    sources.note(`The workspace ${label} holds skills that the arms install, so runs get it without ${some(deleted)}.`);
-    return sources.keep(patched(tree, { deleted, written: [] }));
+    sources.note(
+      `The workspace ${label} holds skills that the arms install, so runs get it without ${joinSome(deleted)}.`,
+    );
+    return sources.keep(patchTree(tree, { deleted, written: [] }));
   }
 
   /** Finds the same workspace among the inputs that an earlier batch stored in the results folder. */
   #findStored(given: Given): Found | null {
     const { out } = this.#context;
     if (!out) return null;
-    const wanted = hashOf(describeSource(given));
+    const wanted = hashJson(describeSource(given));
     const origins = readManifest(out)?.trial.cases.flatMap(({ origin }) => origin ?? []);
-    const origin = origins?.find(({ git, ref, path }) => hashOf({ git, ref, path }) === wanted);
+    const origin = origins?.find(({ git, ref, path }) => hashJson({ git, ref, path }) === wanted);
     const tree = origin && new InputStore(join(out, "inputs")).find(origin.input);
     return tree ? { commit: origin.commit, input: this.#sources.keep(tree) } : null;
   }
 }
 
 function describeSource({ git: url, ref, path }: Given): Pick<Origin, "git" | "ref" | "path"> {
-  return { git: url ? withoutLogins(url) : null, ref: ref ?? null, path: path ?? null };
+  return { git: url ? stripLogins(url) : null, ref: ref ?? null, path: path ?? null };
 }
 
 function listLfsPointers(tree: Tree): string[] {
-  const small = filesOf(tree).filter(({ size }) => size < 1024);
+  const small = listTreeFiles(tree).filter(({ size }) => size < 1024);
   return small.filter((file) => file.read().toString().startsWith(LFS_POINTER)).map(({ path }) => path);
 }

@@ -4,11 +4,11 @@
 import type { Scalar, YAMLMap } from "yaml";
 import { InputError, type Problem } from "../util/errors.ts";
 import { isFields } from "../util/json.ts";
-import { LIMITS, megabytes } from "../util/limits.ts";
+import { formatMegabytes, LIMITS } from "../util/limits.ts";
 import { clip } from "../util/text.ts";
-import { NO_BREAK, yaml } from "../util/yaml.ts";
+import { loadYaml, NO_BREAK } from "../util/yaml.ts";
 
-const { isAlias, isMap, isNode, isScalar, isSeq } = yaml();
+const { isAlias, isMap, isNode, isScalar, isSeq } = loadYaml();
 
 /** More mistakes than this are not listed. */
 export const MOST_PROBLEMS = 1000;
@@ -44,7 +44,7 @@ export function convertNode(node: unknown, conversion: Conversion): Converted {
     result.depth = Math.max(result.depth, depth + 1);
     // The limit is checked before the value is used, since a merge would copy it.
     if (result.size <= LIMITS.yamlExpandedBytes && result.depth <= LIMITS.yamlDepth) return value;
-    const limits = `${megabytes(LIMITS.yamlExpandedBytes)} or ${LIMITS.yamlDepth} levels`;
+    const limits = `${formatMegabytes(LIMITS.yamlExpandedBytes)} or ${LIMITS.yamlDepth} levels`;
     throw new InputError({ place: place(), message: `its aliases expand to more than ${limits}, which is the limit.` });
   };
   const report = (of: unknown, message: string): void => {

@@ -2,10 +2,10 @@
 import type { CST, Document, LineCounter, Node, Pair, YAMLMap } from "yaml";
 import { InputError, type Problem } from "../util/errors.ts";
 import { LIMITS } from "../util/limits.ts";
-import { explainErrors, yaml } from "../util/yaml.ts";
+import { explainErrors, loadYaml } from "../util/yaml.ts";
 import { type Conversion, convertNode, MOST_PROBLEMS } from "./yaml-values.ts";
 
-const { isMap, isNode, isScalar, isSeq } = yaml();
+const { isMap, isNode, isScalar, isSeq } = loadYaml();
 
 export type Path = readonly PropertyKey[];
 /** Records a mistake at a path in the file. */
@@ -21,7 +21,7 @@ export interface Located {
 }
 
 export function parseYaml(source: string, name: string): Located {
-  const lines = new (yaml().LineCounter)();
+  const lines = new (loadYaml().LineCounter)();
   const at = (offset: number): string => `${name}:${lines.linePos(offset).line || 1}`;
   const document = parseOneDocument(source, lines, at);
   const syntax = new Map<string, string>();
@@ -38,7 +38,7 @@ export function parseYaml(source: string, name: string): Located {
 function parseOneDocument(source: string, lines: LineCounter, at: (offset: number) => string): Document.Parsed {
   // With only the core schema, a value is never a date, a set or bytes.
   const options = { schema: "core", resolveKnownTags: false, merge: true, uniqueKeys: false } as const;
-  const composer = new (yaml().Composer)({ ...options, logLevel: "silent" });
+  const composer = new (loadYaml().Composer)({ ...options, logLevel: "silent" });
   // The library makes an Error for each mistake. With stack traces, a file full of mistakes would fill the memory.
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = 0;
@@ -62,10 +62,10 @@ function parseOneDocument(source: string, lines: LineCounter, at: (offset: numbe
  * the stack. So its parser gets one token at a time, and is stopped at the limit.
  */
 function* parseWithinLimits(source: string, lines: LineCounter, at: (offset: number) => string): Generator<CST.Token> {
-  const parser = new (yaml().Parser)(lines.addNewLine);
+  const parser = new (loadYaml().Parser)(lines.addNewLine);
   lines.addNewLine(0);
   let lexemes = 0;
-  for (const lexeme of new (yaml().Lexer)().lex(source)) {
+  for (const lexeme of new (loadYaml().Lexer)().lex(source)) {
     yield* parser.next(lexeme);
     if (parser.stack.length > LIMITS.yamlDepth) {
       throw new InputError({

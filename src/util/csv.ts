@@ -1,22 +1,22 @@
 // Parses and writes CSV. The libraries for that are loaded at their first use.
 import { errorCode, errorMessage } from "./errors.ts";
-import { onDemand } from "./on-demand.ts";
+import { loadOnDemand } from "./on-demand.ts";
 
-const loadParser = onDemand<typeof import("csv-parse/sync")>("csv-parse/sync");
-const loadWriter = onDemand<typeof import("csv-stringify/sync")>("csv-stringify/sync");
+const loadParser = loadOnDemand<typeof import("csv-parse/sync")>("csv-parse/sync");
+const loadWriter = loadOnDemand<typeof import("csv-stringify/sync")>("csv-stringify/sync");
 
-export interface Line {
+export interface CsvLine {
   number: number;
   cells: string[];
 }
 
 /** Returns the lines that are not empty, up to line `most`. If the syntax is broken, `broken` says where and why. */
-export function linesOf(
+export function parseCsvLines(
   source: string,
   delimiter: string,
   most?: number,
-): { lines: Line[]; broken: { number: number; message: string } | null } {
-  const lines: Line[] = [];
+): { lines: CsvLine[]; broken: { number: number; message: string } | null } {
+  const lines: CsvLine[] = [];
   let number = 1;
   try {
     loadParser().parse(source, {
@@ -42,6 +42,6 @@ export function linesOf(
 }
 
 /** Cells are escaped so that a spreadsheet reads none of them as a formula. */
-export function csvText(rows: readonly (readonly (string | number)[])[]): string {
+export function formatCsv(rows: readonly (readonly (string | number)[])[]): string {
   return loadWriter().stringify([...rows], { escape_formulas: true });
 }

@@ -1,14 +1,14 @@
 // Turns bytes into text. Text is UTF-8, or UTF-16 if it begins with that byte order mark. Nothing is guessed.
 import { InputError } from "./errors.ts";
 
-export function encodingOf([first, second]: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" {
+export function detectEncoding([first, second]: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" {
   if (first === 0xff && second === 0xfe) return "utf-16le";
   return first === 0xfe && second === 0xff ? "utf-16be" : "utf-8";
 }
 
 /** Decodes what agents and programs write. A bad byte becomes U+FFFD and spoils nothing else. Line ends become LF. */
 export function decodeText(bytes: Uint8Array): string {
-  return new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, "\n");
+  return new TextDecoder(detectEncoding(bytes)).decode(bytes).replace(/\r\n?/g, "\n");
 }
 
 /**
@@ -29,7 +29,7 @@ export function findEncodingFault(bytes: Uint8Array): { line: number; message: s
     return { line: findLine("\0"), message: `${cause} Save it as UTF-8 text (in a spreadsheet, "CSV UTF-8").` };
   }
   try {
-    new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
+    new TextDecoder(detectEncoding(bytes), { fatal: true }).decode(bytes);
     return null;
   } catch {
     const cause = "is not valid UTF-8. It was probably saved in an older encoding, such as Windows-1252.";

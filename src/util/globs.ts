@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 
 /** A path matches if the globs name it or a folder above it. A glob that begins with `!` makes an exception. */
-export function globMatcher(globs: readonly string[]): (path: string) => boolean {
+export function compileGlobs(globs: readonly string[]): (path: string) => boolean {
   const plain = globs.map((glob) => posix.normalize(glob).replace(/(?<=.)\/$/, ""));
   const compile = (patterns: string[]): ((path: string) => boolean) =>
     patterns.length === 0

@@ -1,16 +1,16 @@
 // Validates values against the JSON Schemas that users write.
 import type { Ajv, ValidateFunction } from "ajv";
 import { errorMessage } from "./errors.ts";
-import { type Fields, hashOf, text } from "./json.ts";
-import { onDemand } from "./on-demand.ts";
+import { type Fields, hashJson, text } from "./json.ts";
+import { loadOnDemand } from "./on-demand.ts";
 
-const loadOldDrafts = onDemand<typeof Ajv>("ajv/dist/2019");
-const loadDraft2020 = onDemand<typeof Ajv>("ajv/dist/2020");
+const loadOldDrafts = loadOnDemand<typeof Ajv>("ajv/dist/2019");
+const loadDraft2020 = loadOnDemand<typeof Ajv>("ajv/dist/2020");
 
 const compiled = new Map<string, ValidateFunction>();
 
 function compileSchema(schema: Fields): ValidateFunction {
-  const key = hashOf([JSON.stringify(schema)]);
+  const key = hashJson([JSON.stringify(schema)]);
   const { $schema, ...rest } = schema;
   const isOld = $schema === undefined ? /"items":\[/.test(JSON.stringify(rest)) : !text($schema).includes("2020-12");
   const Validator = isOld ? loadOldDrafts() : loadDraft2020();
@@ -22,7 +22,7 @@ function compileSchema(schema: Fields): ValidateFunction {
 }
 
 /** Says why this is not a valid JSON Schema, or returns null. */
-export function schemaFault(schema: Fields): string | null {
+export function findSchemaFault(schema: Fields): string | null {
   try {
     compileSchema(schema);
     return null;
@@ -32,7 +32,7 @@ export function schemaFault(schema: Fields): string | null {
   }
 }
 
-export function misfits(value: unknown, schema: Fields): string[] {
+export function listSchemaErrors(value: unknown, schema: Fields): string[] {
   const validator = compileSchema(schema);
   if (validator(value)) return [];
   return (validator.errors ?? []).map(({ instancePath, message, params }) => {

@@ -39,7 +39,7 @@ export function contentText(content: unknown): string {
 }
 
 /** Formats a value for a file: indented, and with a final newline. */
-export const jsonText = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
+export const formatJsonFile = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
 export function parseJson(source: string): unknown {
   try {
@@ -50,7 +50,7 @@ export function parseJson(source: string): unknown {
 }
 
 /** Parses the JSON that a model's reply ends on: the whole reply, its last object, or its last fenced block. */
-export function jsonIn(reply: string): unknown {
+export function extractJson(reply: string): unknown {
   const fenced = [...reply.matchAll(/^[ \t]*```[\w-]*[ \t]*\n(.*?)^[ \t]*```/gms)]
     .map(([, body = ""]) => body)
     .reverse();
@@ -66,7 +66,7 @@ export function jsonIn(reply: string): unknown {
 }
 
 /** Returns 16 hex digits. Key order and null or undefined keys are ignored, so that a new option keeps old ids. */
-export function hashOf(value: unknown): string {
+export function hashJson(value: unknown): string {
   return hash("sha256", JSON.stringify(canonicalize(value))).slice(0, 16);
 }
 
@@ -81,10 +81,10 @@ function canonicalize(value: unknown): unknown {
 }
 
 /** Lays `over` on top of `base`: maps are merged, lists are joined, and anything else is replaced. */
-export function merged(base: Fields, over: Fields): Fields {
+export function mergeFields(base: Fields, over: Fields): Fields {
   const merge = (under: unknown, above: unknown): unknown => {
     if (Array.isArray(under) && Array.isArray(above)) return [...under, ...above];
-    return isFields(under) && isFields(above) ? merged(under, above) : above;
+    return isFields(under) && isFields(above) ? mergeFields(under, above) : above;
   };
   return { ...base, ...Object.fromEntries(Object.entries(over).map(([key, value]) => [key, merge(base[key], value)])) };
 }
@@ -100,7 +100,7 @@ export function mapValues<A, B>(
  * Sets other people's text apart in a prompt, in blocks that the prompt can refer to by `tag`. `contents` is all that
  * they will hold. A text cannot hold its own hash, so it cannot close a block, and equal contents give equal prompts.
  */
-export function dataFence(contents: unknown): { tag: string; block(title: string, body: string): string } {
-  const tag = `data-${hashOf(contents)}`;
+export function createDataFence(contents: unknown): { tag: string; block(title: string, body: string): string } {
+  const tag = `data-${hashJson(contents)}`;
   return { tag, block: (title, body) => `<${tag} is=${JSON.stringify(title)}>\n${body}\n</${tag}>` };
 }

@@ -38,6 +38,6 @@ export const LIMITS = {
   judgeFiles: 50,
 } as const;
 
-export function megabytes(bytes: number): string {
+export function formatMegabytes(bytes: number): string {
   return `${Math.round(bytes / MB)} MB`;
 }

@@ -2,7 +2,7 @@
 // to start, and most commands never use them.
 import { createRequire } from "node:module";
 
-export function onDemand<T>(name: string): () => T {
+export function loadOnDemand<T>(name: string): () => T {
   let loaded: T | undefined;
   return () => (loaded ??= createRequire(import.meta.url)(name) as T);
 }

@@ -11,6 +11,6 @@ export const PACKAGE: { version: string; dependencies: object; peerDependencies:
 export const VERSION: string = PACKAGE.version;
 
 /** Returns the absolute path of a file of this package, given its path in the package. */
-export function shipped(path: string): string {
+export function getPackagePath(path: string): string {
   return join(dirname(MANIFEST), path);
 }

@@ -21,15 +21,15 @@ export function realPath(path: string): string {
 }
 
 /** Finds the root of the git checkout that holds `path`. */
-export function checkoutOf(path: string): string | null {
+export function findCheckout(path: string): string | null {
   // In a worktree or a submodule, .git is a file. To git, a .git folder with no HEAD in it is not a repository.
   const git = join(path, ".git");
   if (existsSync(join(git, "HEAD")) || isFile(git)) return path;
-  return dirname(path) === path ? null : checkoutOf(dirname(path));
+  return dirname(path) === path ? null : findCheckout(dirname(path));
 }
 
 /** Returns a folder itself, or the folder that a file is in. */
-export function folderAt(path: string): string {
+export function toFolder(path: string): string {
   return isFolder(path) ? path : dirname(path);
 }
 
@@ -43,6 +43,6 @@ export function shortPath(path: string): string {
 }
 
 /** Folds a name as macOS and Windows do when they compare file names. */
-export function folded(name: string): string {
+export function foldName(name: string): string {
   return name.normalize("NFC").toLowerCase();
 }

@@ -63,12 +63,12 @@ export type FilesInput = z.infer<typeof files>;
 export type StubsInput = z.infer<typeof stubs>;
 
 /** Turns one item or a list into a list of items, each with its path in the file. */
-export function itemsOf<T>(value: T | T[] | undefined, at: readonly PropertyKey[]): [T, PropertyKey[]][] {
+export function toItemsWithPaths<T>(value: T | T[] | undefined, at: readonly PropertyKey[]): [T, PropertyKey[]][] {
   if (value === undefined) return [];
   return Array.isArray(value) ? value.map((item, index) => [item, [...at, index]]) : [[value, [...at]]];
 }
 
 /** Turns one item or a list into a list, without the items that validation has removed. */
-export function listOf<T>(value: T | T[] | undefined): T[] {
-  return itemsOf(value, []).flatMap(([item]) => (item === undefined ? [] : [item]));
+export function toList<T>(value: T | T[] | undefined): T[] {
+  return toItemsWithPaths(value, []).flatMap(([item]) => (item === undefined ? [] : [item]));
 }

@@ -3,7 +3,7 @@
 const normalize = (word: string): string => word.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
 /** "Did you mean ...?" if one of `valid` is close to `given`, else the list of them. */
-export function suggestion(given: string, valid: readonly string[], noun: string): string {
+export function suggestName(given: string, valid: readonly string[], noun: string): string {
   const word = normalize(given).slice(0, 64);
   const scored = valid.map((candidate) => {
     const other = normalize(candidate).slice(0, 64);

@@ -1,11 +1,11 @@
 // Reads a CSV or TSV file as a spreadsheet saves it. The delimiter and the header are found by the headings that the
 // caller expects, since a title may stand above the header.
 import { readFileSync, statSync } from "node:fs";
-import { type Line, linesOf } from "./csv.ts";
+import { type CsvLine, parseCsvLines } from "./csv.ts";
 import { decodeUserFile } from "./encoding.ts";
 import { InputError, type Problem } from "./errors.ts";
-import { LIMITS, megabytes } from "./limits.ts";
-import { clip, some } from "./text.ts";
+import { formatMegabytes, LIMITS } from "./limits.ts";
+import { clip, joinSome } from "./text.ts";
 
 /** The columns that are wanted, each with the headings that it may have. If several are there, the first counts. */
 export interface Columns<Key extends string> {
@@ -22,7 +22,7 @@ export interface TableRow<Key extends string> {
   others: Record<string, string>;
 }
 
-type Header = { delimiter: string; header: Line };
+type Header = { delimiter: string; header: CsvLine };
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const FENCE = /^(`{3,}|~{3,})[\w-]*$/;
@@ -52,14 +52,14 @@ function readTableText(path: string, name: string): string {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile()) throw refuse(`${stats ? "is not a file" : "does not exist"}. Check the path.`);
   if (stats.size > LIMITS.tableBytes)
-    throw refuse(`is larger than ${megabytes(LIMITS.tableBytes)}, which is the limit. Split it.`);
+    throw refuse(`is larger than ${formatMegabytes(LIMITS.tableBytes)}, which is the limit. Split it.`);
   return decodeUserFile(readFileSync(path), name);
 }
 
 export function parseTable<Key extends string>(source: string, name: string, columns: Columns<Key>): TableRow<Key>[] {
   const { delimiter, header } = findHeader(source, name, columns);
   const positions = findPositions(header.cells, columns);
-  const plain = header.cells.map(plainHeading);
+  const plain = header.cells.map(normalizeHeading);
   const twice = Object.values<number>(positions).find((at) => at >= 0 && plain.lastIndexOf(plain[at] ?? "") !== at);
   if (twice !== undefined) throw createDuplicateError(name, header, header.cells[twice]);
   const rows = readRows(header, source, name, delimiter);
@@ -85,8 +85,10 @@ export function readOpenTable(
   const source = readTableText(path, name);
   const findSpelling = (cell: string): string | undefined =>
     likely.find((one) => one === cell) ??
-    likely.find((one) => plainHeading(one) === plainHeading(cell) && one.startsWith("_") === cell.startsWith("_"));
-  const countKnown = ({ cells }: Line): number => cells.filter(findSpelling).length;
+    likely.find(
+      (one) => normalizeHeading(one) === normalizeHeading(cell) && one.startsWith("_") === cell.startsWith("_"),
+    );
+  const countKnown = ({ cells }: CsvLine): number => cells.filter(findSpelling).length;
   const [best] = listPossibleHeaders(source).sort(
     (a, b) => countKnown(b.header) - countKnown(a.header) || a.header.number - b.header.number,
   );
@@ -100,13 +102,13 @@ export function readOpenTable(
   });
 }
 
-function createDuplicateError(name: string, header: Line, heading = ""): InputError {
+function createDuplicateError(name: string, header: CsvLine, heading = ""): InputError {
   const message = `two columns are called "${heading}". Rename or remove one.`;
   return new InputError({ place: `${name}:${header.number}`, message });
 }
 
-function readRows(header: Line, source: string, name: string, delimiter: string): Line[] {
-  const { lines, broken } = linesOf(source, delimiter);
+function readRows(header: CsvLine, source: string, name: string, delimiter: string): CsvLine[] {
+  const { lines, broken } = parseCsvLines(source, delimiter);
   const rows = lines.filter(({ number }) => number > header.number);
   const problems = rows.flatMap(({ number, cells }): Problem[] => {
     const message = findRowMistake(cells, header.cells, delimiter);
@@ -129,7 +131,7 @@ function findRowMistake(cells: readonly string[], headings: readonly string[], d
 function listPossibleHeaders(source: string): Header[] {
   const declared = /^"?sep=(.)"?\n/i.exec(source)?.[1];
   return (declared ? [declared] : DELIMITERS).flatMap((delimiter) =>
-    linesOf(source, delimiter, HEADER_WITHIN).lines.map((header) => ({ delimiter, header })),
+    parseCsvLines(source, delimiter, HEADER_WITHIN).lines.map((header) => ({ delimiter, header })),
   );
 }
 
@@ -143,7 +145,7 @@ function findHeader<Key extends string>(source: string, name: string, columns: C
   if (best?.missing.length === 0) return best;
   const wanted = (best?.missing ?? columns.required).map((key) => {
     const [usual, ...others] = columns.headings[key];
-    return `"${usual}"${others.length > 0 ? ` (or ${some(others, 4)})` : ""}`;
+    return `"${usual}"${others.length > 0 ? ` (or ${joinSome(others, 4)})` : ""}`;
   });
   const found = best ? `the header is "${clip(best.header.cells.join(best.delimiter), 100)}"` : "is empty";
   const message = `${found}. It needs a column ${wanted.join(", and a column ")}.`;
@@ -151,7 +153,7 @@ function findHeader<Key extends string>(source: string, name: string, columns: C
 }
 
 /** Picks the wanted cells from a row that came as a map, from YAML or JSON. Its keys are matched as headings are. */
-export function cellsOf<Key extends string>(row: Record<string, string>, columns: Columns<Key>): Record<Key, string> {
+export function pickCells<Key extends string>(row: Record<string, string>, columns: Columns<Key>): Record<Key, string> {
   return readCells(findPositions(Object.keys(row), columns), Object.values(row));
 }
 
@@ -161,7 +163,7 @@ export function hasColumn<Key extends string>(keys: readonly string[], columns: 
 }
 
 /** `Run ID`, `run_id` and `runId` are one heading, and a hint in brackets is no part of it. */
-export function plainHeading(heading: string): string {
+export function normalizeHeading(heading: string): string {
   return heading
     .slice(0, 200)
     .toLowerCase()
@@ -170,10 +172,10 @@ export function plainHeading(heading: string): string {
 }
 
 function findPositions<Key extends string>(given: readonly string[], { headings }: Columns<Key>): Record<Key, number> {
-  const plain = given.map(plainHeading);
+  const plain = given.map(normalizeHeading);
   const positions = Object.entries<readonly string[]>(headings).map(([key, names]) => [
     key,
-    names.map((one) => plain.indexOf(plainHeading(one))).find((at) => at >= 0) ?? -1,
+    names.map((one) => plain.indexOf(normalizeHeading(one))).find((at) => at >= 0) ?? -1,
   ]);
   return Object.fromEntries(positions);
 }

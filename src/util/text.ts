@@ -1,7 +1,7 @@
 // Helpers for text: quoting, shortening and escaping it, and wording lists and numbers.
 
 /** Quotes a text, if it needs it, so that `sh` reads it as one word. */
-export function shellWord(word: string): string {
+export function shellQuote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
@@ -16,20 +16,20 @@ export function clip(source: string, width: number): string {
 }
 
 /** Joins the first few items, and says how many more there are: `a, b and 3 more`. */
-export function some(items: readonly string[], most = 5): string {
+export function joinSome(items: readonly string[], most = 5): string {
   const rest = items.length - most;
   return items.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
 }
 
 /** Spells out control and direction characters, so that a terminal shows them and does not obey them. */
-export function printable(source: string): string {
+export function escapeControls(source: string): string {
   return source.replace(/[^\P{Cc}\n]|\p{Bidi_Control}/gu, (char) =>
     char === "\t" ? " " : `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
 }
 
 /** Removes the code fence that a file may have kept when it was pasted from a chat. The lines keep their numbers. */
-export function unfenced(source: string): string {
+export function stripFence(source: string): string {
   const whole = source.trimEnd();
   const [opening, marks] = /^\s*(`{3,}|~{3,})[ \t]*(?:[\w-]+[ \t]*)?(?=\n)/.exec(whole) ?? [];
   if (!opening || !marks || !whole.endsWith(`\n${marks}`)) return source;
@@ -39,7 +39,7 @@ export function unfenced(source: string): string {
 /** Groups the digits as in `12,345`, whatever the user's locale. */
 export const withCommas = (amount: number): string => amount.toLocaleString("en-US");
 
-export function literally(source: string): string {
+export function escapeRegExp(source: string): string {
   return source.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
 
@@ -47,6 +47,6 @@ const TRUE = /^(true|t|yes|y|1([.,]0+)?|pass(ed)?)[.!]?$/i;
 const FALSE = /^(false|f|no|n|0([.,]0+)?|fail(ed)?)[.!]?$/i;
 
 /** Reads a yes or a no as it is written in a table, an eval file or a judge's reply. Returns null for anything else. */
-export function booleanIn(text: string): boolean | null {
+export function parseBoolean(text: string): boolean | null {
   return TRUE.test(text.trim()) ? true : FALSE.test(text.trim()) ? false : null;
 }

@@ -1,9 +1,9 @@
 // Loads the YAML library, and words its syntax errors plainly and at their cause. When the cause is an invisible
 // character, the library often blames a line nearby.
 import type { Document, YAMLError } from "yaml";
-import { onDemand } from "./on-demand.ts";
+import { loadOnDemand } from "./on-demand.ts";
 
-export const yaml = onDemand<typeof import("yaml")>("yaml");
+export const loadYaml = loadOnDemand<typeof import("yaml")>("yaml");
 
 const TABS = "YAML does not allow tabs for indenting. Use spaces.";
 export const NO_BREAK = "YAML does not take a no-break space, as copied from a web page, for a space. Type it again.";
@@ -29,7 +29,7 @@ export function explainErrors(document: Document, source: string, most: number):
 /** Finds characters of pasted text that stand in the place of YAML's own. In quoted or block text they are allowed. */
 export function findStrayCharacters(document: Document, source: string): SyntaxFault[] {
   const isText = new Uint8Array(source.length);
-  yaml().visit(document, {
+  loadYaml().visit(document, {
     Scalar(_, { type, range }) {
       if (type !== "PLAIN" && range) isText.fill(1, range[0], range[1]);
     },

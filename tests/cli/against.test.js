@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { planTrial } from "../../src/index.ts";
-import { textAt } from "../../src/snapshot/tree.ts";
-import { hypothesesOf } from "../../src/trial/hypotheses.ts";
+import { readTreeText } from "../../src/snapshot/tree.ts";
+import { listHypotheses } from "../../src/trial/hypotheses.ts";
 import { trialOf } from "../support/action.js";
 import { git, release } from "../support/git.js";
 import { project, skillFile } from "../support/project.js";
@@ -27,8 +27,8 @@ test("the base has the skill at the ref, is compared with, and is held to no gat
   release(p.dir);
   p.write({ "greet/SKILL.md": `${skillFile()}More.\n` });
   const plan = planned(p, "trial.yaml", "v1");
-  expect(textAt(plan.tree, "SKILL.md")).toBe(skillFile());
-  expect(hypothesesOf(plan).map(({ arm, over, measure }) => `${arm}:${over} ${measure}`)).toEqual([
+  expect(readTreeText(plan.tree, "SKILL.md")).toBe(skillFile());
+  expect(listHypotheses(plan).map(({ arm, over, measure }) => `${arm}:${over} ${measure}`)).toEqual([
     "skill:base pass",
     "skill:base trigger",
     "skill:base clean",
@@ -46,7 +46,7 @@ test("a renamed skill's base has today's name, and not the trial file that lay i
   p.write({ "greet/SKILL.md": skillFile("old").replace("name: old", "name: greet") });
   const { tree, base, sources } = planned(p, "greet/trial.yaml", "v1");
   expect([base.skills[0].name, tree.entries.map(({ path }) => path)]).toEqual(["greet", ["SKILL.md"]]);
-  expect(textAt(tree, "SKILL.md")).toContain('name: "greet"\ndescription');
+  expect(readTreeText(tree, "SKILL.md")).toContain('name: "greet"\ndescription');
   expect(sources.notes.join()).toContain("was called old");
 });
 
@@ -56,7 +56,7 @@ test("a plugin goes back whole", () => {
   release(p.dir);
   p.write({ "kit/skills/greet/SKILL.md": `${skillFile()}More.\n`, "kit/skills/other/SKILL.md": skillFile("other") });
   const { base, tree, trial } = planned(p, "trial.yaml", "v1");
-  expect([base.skills.length, textAt(tree, "SKILL.md"), trial.against.arm]).toEqual([1, skillFile(), "kit"]);
+  expect([base.skills.length, readTreeText(tree, "SKILL.md"), trial.against.arm]).toEqual([1, skillFile(), "kit"]);
 });
 
 test("a new skill has no base, and a wrong ref is bad input", async () => {

@@ -2,8 +2,8 @@ import { existsSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readResults, summarize, verifyBundle } from "../../dist/index.js";
-import { subjectOf } from "../../src/model/registration.ts";
-import { hashOf } from "../../src/util/json.ts";
+import { formatSubjectName } from "../../src/model/registration.ts";
+import { hashJson } from "../../src/util/json.ts";
 import { filesIn } from "../support/bundles.js";
 import { project, skillFile } from "../support/project.js";
 import { casesOf, madeUp, passes, writeResults } from "../support/results.js";
@@ -214,7 +214,7 @@ test("a registration follows the new names, and keeps its hash and what was plan
       "arm acme": parts,
       "case merge-it": parts,
       "case sell-it": parts,
-      [subjectOf(results.manifest.trial.compare[0])]: { family: hashOf(asked.family) },
+      [formatSubjectName(results.manifest.trial.compare[0])]: { family: hashJson(asked.family) },
     },
     amendments: [
       {

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { hiddenBy } from "../../src/batch/hidden-folders.ts";
+import { listHiddenFolders } from "../../src/batch/hidden-folders.ts";
 import { planTrial } from "../../src/index.ts";
 import { project, skillFile } from "../support/project.js";
 
@@ -137,7 +137,7 @@ test.each([
   const after = planOf(p, out);
   const keyed = ({ cells }) => cells.map(({ job, ...cell }) => cell);
   expect([keyed(after), after.trial.cases]).toEqual([keyed(before), before.trial.cases]);
-  expect(hiddenBy(after)).toEqual(expect.arrayContaining([...before.sources.folders]));
+  expect(listHiddenFolders(after)).toEqual(expect.arrayContaining([...before.sources.folders]));
   expect(p.read(out)).not.toContain(p.root);
   for (const told of [stderr, p.read(out)])
     expect(/Not carried over.*unheard-of/.test(told)).toBe(/^greet(\/evals|$)/.test(from));

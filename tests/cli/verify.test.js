@@ -3,7 +3,7 @@ import { cpSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { exportBundle, readResults, summarize, verifyBundle } from "../../dist/index.js";
-import { hashOf } from "../../src/util/json.ts";
+import { hashJson } from "../../src/util/json.ts";
 import { bundleModule } from "../support/bundled.js";
 import { rehash } from "../support/bundles.js";
 import { project, ROOT } from "../support/project.js";
@@ -73,7 +73,7 @@ test("a changed record is named though the hashes were listed again, and so are 
 
   edit("records.jsonl", (text) => text.replace(/^.*/, (line) => line.replaceAll('pass":false', 'pass":true')));
   const first = JSON.parse(read("evidence/records.jsonl").split("\n")[0]);
-  editJson("bundle.json", (index) => Object.assign(index.records, { [first.id]: hashOf(first) }));
+  editJson("bundle.json", (index) => Object.assign(index.records, { [first.id]: hashJson(first) }));
   rehash(folder);
   expect(await found()).not.toContain("records.jsonl");
   for (const table of ["summary.json", "cells.csv"])

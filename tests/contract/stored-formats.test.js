@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { knownCalibrations, shareCalibrations } from "../../src/results/shared-calibrations.ts";
+import { readCalibrations, shareCalibrations } from "../../src/results/shared-calibrations.ts";
 import { project, ROOT } from "../support/project.js";
 
 /** A project with a copy of each fixture of format 1, at the path given for it. */
@@ -65,7 +65,7 @@ test("a project's calibrations are read back, and newer ones are not written ove
   const { dir, makeNewer } = withFixtures({ rehearsal: "." });
   const [file, calibrations] = [join(dir, "trial.yaml"), [{ question: "Polite?", controls: [] }]];
   shareCalibrations({ calibrations }, file);
-  expect(knownCalibrations({}, file)).toEqual(calibrations);
+  expect(readCalibrations({}, file)).toEqual(calibrations);
   makeNewer(".skilltrial/calibrations.json");
   expect(() => shareCalibrations({ calibrations }, file)).toThrow(/format 2.*Upgrade/);
 });

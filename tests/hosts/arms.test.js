@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { hostNamed } from "../../src/hosts/registry.ts";
+import { getHost } from "../../src/hosts/registry.ts";
 import { play } from "../../src/stand-in/play.ts";
 import { startStandIn } from "../../src/stand-in/server.ts";
 import { release } from "../support/git.js";
@@ -17,7 +17,7 @@ const STAGE = {
 /** Runs a trial as a real one, with the stand-in as its provider, and returns what the stand-in was sent. */
 async function trial(host, files, body, script = [], { env, prepare } = {}) {
   const requests = [];
-  const { dialect } = hostNamed(host);
+  const { dialect } = getHost(host);
   const standIn = await startStandIn((request) => {
     requests.push(request);
     return play(script, request, dialect, STAGE);

@@ -1,11 +1,11 @@
 // A skill with `context: fork`, which Claude Code runs in a sub-agent.
 import { expect, test } from "vitest";
-import { hostNamed } from "../../src/hosts/registry.ts";
+import { getHost } from "../../src/hosts/registry.ts";
 import { skillFile } from "../support/project.js";
 import { LOAD, provider, refuse } from "../support/provider.js";
 import { negative, positive, trial } from "../support/trial.js";
 
-const { dialect } = hostNamed("claude");
+const { dialect } = getHost("claude");
 const FILES = { "greet/SKILL.md": skillFile().replace("---\n\n", "context: fork\n---\n\n") };
 const NAMED = { ...positive("named"), prompt: "/greet now" };
 const EDIT = { write: { path: "a.txt", content: "An edit.\n" } };

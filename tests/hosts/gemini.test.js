@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { hostNamed } from "../../src/hosts/registry.ts";
+import { getHost } from "../../src/hosts/registry.ts";
 import { play } from "../../src/stand-in/play.ts";
 import { skillFile } from "../support/project.js";
 import { provider, refuse } from "../support/provider.js";
@@ -14,7 +14,7 @@ import { filesUnder, machineWith, positive, trial } from "../support/trial.js";
 const SKILLS = "/run/agent/home/.agents/skills";
 const STAGE = { home: "/run/agent/home", workspace: "/run/agent/workspace", skill: () => `${SKILLS}/greet` };
 const MODEL = { model: "gemini-3.1-pro-preview" };
-const playing = (script) => provider((request) => play(script, request, hostNamed("gemini").dialect, STAGE));
+const playing = (script) => provider((request) => play(script, request, getHost("gemini").dialect, STAGE));
 const call = (tool, input) => ({ call: { tool, input } });
 
 test("a rehearsal needs no model, no sandbox and no root", async () => {

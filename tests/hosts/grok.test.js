@@ -2,12 +2,12 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { hostNamed } from "../../src/hosts/registry.ts";
+import { getHost } from "../../src/hosts/registry.ts";
 import { skillFile } from "../support/project.js";
 import { provider } from "../support/provider.js";
 import { filesUnder, positive, trial } from "../support/trial.js";
 
-const { dialect } = hostNamed("grok");
+const { dialect } = getHost("grok");
 const calls = (call) => ({ parts: [{ call }] });
 const says = (text) => ({ parts: [{ text }] });
 const LOAD = calls(dialect.read("/run/agent/home/.agents/skills/greet/SKILL.md"));

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, inject, onTestFinished, test } from "vitest";
-import { loopbackOnly } from "../../src/attempt/rehearse.ts";
-import { hostNamed } from "../../src/hosts/registry.ts";
+import { buildLoopbackEnv } from "../../src/attempt/rehearse.ts";
+import { getHost } from "../../src/hosts/registry.ts";
 import { isSideRequest, play } from "../../src/stand-in/play.ts";
 import { startStandIn } from "../../src/stand-in/server.ts";
 import { git } from "../support/git.js";
@@ -116,7 +116,7 @@ const OWN_SKILLS = Object.fromEntries(
 
 /** Launches a real host as `support`. `script` is given the folder that the prompt names. */
 async function launched(made, name, script) {
-  const host = hostNamed(name);
+  const host = getHost(name);
   const home = join(made.root, "role");
   const stage = { home, workspace: made.dir, skill: (skill) => join(home, ".agents/skills", skill) };
   const requests = [];
@@ -130,7 +130,7 @@ async function launched(made, name, script) {
   git(made.dir, "init", "-q");
   const ours = ["--library", "lib", "--role", "support", "--home", home, "--var", "ticket=T-482 \\ 'é'"];
   const { child, done } = made.start(["skill", "launch", ...ours, "--", name, ...args], {
-    ...loopbackOnly(standIn),
+    ...buildLoopbackEnv(standIn),
     ...env,
   });
   child.stdin.end();
@@ -144,7 +144,7 @@ async function launched(made, name, script) {
 test.each(Object.keys(USERS))("%s lists and loads the role's skills, and gets the ambient ones", async (name) => {
   const script = (folder) => [[{ load: "greet" }], [{ read: `${folder}/tone.md` }]];
   const { first, last } = await launched(team(OWN_SKILLS), name, script);
-  const listed = hostNamed(name).skills.listed(first);
+  const listed = getHost(name).skills.listed(first);
   expect(listed.map((skill) => skill.name).filter((one) => /greet|house|payroll|diary/.test(one))).toEqual(["greet"]);
   expect(first.replaceAll("\u2060", "")).toContain(`You work on "T-482 \\ 'é'" with @ops.`);
   expect(first).toContain(THEIRS);

@@ -1,6 +1,6 @@
 // What small models and local servers do, played by the stand-in. None of it may pass for a clean negative.
 import { expect, test } from "vitest";
-import { hostNamed } from "../../src/hosts/registry.ts";
+import { getHost } from "../../src/hosts/registry.ts";
 import { judged } from "../support/judged.js";
 import { provider, refuse } from "../support/provider.js";
 import { negative, positive, trial } from "../support/trial.js";
@@ -15,7 +15,7 @@ const TOO_LARGE = refuse(400, {
   },
 });
 
-const listing = (host, { tools }) => ({ parts: [{ call: hostNamed(host).dialect.shell("ls", tools) }] });
+const listing = (host, { tools }) => ({ parts: [{ call: getHost(host).dialect.shell("ls", tools) }] });
 
 /** Runs the cases on one host, expects this exit code, and returns the records with the model's requests. */
 async function runOn(host, decide, code, cases = [negative("one")]) {

@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { attempt } from "../../src/attempt/attempt.ts";
 import { Machine } from "../../src/attempt/machine.ts";
 import { planTrial } from "../../src/index.ts";
-import { provenSandbox } from "../../src/sandbox/detect.ts";
+import { requireSandbox } from "../../src/sandbox/detect.ts";
 import { folder } from "../support/folders.js";
 import { PATH } from "../support/project.js";
 
@@ -17,7 +17,7 @@ function rehearsal(host, cases, files = { "a.txt": "a\n" }) {
     { skill, workspace: folder(files), hosts: [host], cases },
     { env, rehearse: true, earlyStop: false },
   );
-  const machine = new Machine({ env, inputs: plan.sources, sandbox: provenSandbox(env), hidden: [], versions: false });
+  const machine = new Machine({ env, inputs: plan.sources, sandbox: requireSandbox(env), hidden: [], versions: false });
   onTestFinished(() => machine.close());
   return { machine, jobs: plan.cells.filter(({ arm }) => arm === "skill").map(({ job }) => job) };
 }

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { seeded } from "../../src/stats/random.ts";
+import { makeRandom } from "../../src/stats/random.ts";
 import { LOAD, provider } from "../support/provider.js";
 import { HOSTS, negative, positive, trial, until } from "../support/trial.js";
 
@@ -10,7 +10,7 @@ const SEED = process.env.KILL_SEED ?? "1";
 const RUNS = 12;
 
 test(`a batch that is killed at random points and resumed records each run exactly once (seed ${SEED})`, async () => {
-  const random = seeded("kills", SEED);
+  const random = makeRandom("kills", SEED);
   const model = await provider(({ prompt }) => (prompt.includes("the yes task") ? LOAD : []));
   const cases = [positive("yes"), negative("no")];
   const p = trial({ hosts: HOSTS.map((host) => model.entry(host)), repeats: 3, cases });

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { hostNamed } from "../../src/hosts/registry.ts";
+import { getHost } from "../../src/hosts/registry.ts";
 import { play } from "../../src/stand-in/play.ts";
 import { startStandIn } from "../../src/stand-in/server.ts";
 import { PATH, project, skillFile } from "../support/project.js";
@@ -18,7 +18,7 @@ test.each([
 ])("a version that writes %s in a new way gives unknown, never a miss", async (_, rewrite) => {
   const stage = { home: "", workspace: "", skill: () => "" };
   const standIn = await startStandIn((request) =>
-    play([[{ load: "greet" }]], request, hostNamed("claude").dialect, stage),
+    play([[{ load: "greet" }]], request, getHost("claude").dialect, stage),
   );
   onTestFinished(() => standIn.close());
   const { dir, run, records } = project({

@@ -1,9 +1,9 @@
 // Compares what a host's reader makes of a recording with what is known to have happened in it.
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { hostNamed } from "../../src/hosts/registry.ts";
+import { getHost } from "../../src/hosts/registry.ts";
 import { MAIN, STREAM } from "../../src/model/event.ts";
-import { effectsOf } from "../../src/shell/index.ts";
+import { findEffects } from "../../src/shell/index.ts";
 import { TraceBuilder } from "../../src/trace/builder.ts";
 import { findExposures } from "../../src/trace/exposure.ts";
 import { buildTextIndex } from "../../src/trace/text-index.ts";
@@ -35,7 +35,7 @@ export function testRecordings(host, skill, recordings) {
     });
 
     test("parses alike however its sources are mixed, and once it is condensed", () => {
-      const { condense = (line) => line } = hostNamed(host);
+      const { condense = (line) => line } = getHost(host);
       const condensed = lines.map(([line, source]) => [condense(line, source) ?? "", source]);
       const byTurns = sources.flatMap((one) => one.map((line, index) => ({ line, place: index / one.length })));
       const mixed = byTurns.sort((a, b) => a.place - b.place).map(({ line }) => line);
@@ -73,7 +73,7 @@ export function testRecordings(host, skill, recordings) {
 const linesOf = (path) => readFileSync(path, "utf8").split("\n").filter(Boolean);
 
 function traceOf(host, lines) {
-  const builder = new TraceBuilder(hostNamed(host).reader());
+  const builder = new TraceBuilder(getHost(host).reader());
   for (const [line, source] of lines) builder.push(line, source);
   return builder.trace();
 }
@@ -124,7 +124,7 @@ function factsOf(trace, textIndex, skill, filesChanged) {
 
 function writtenBy({ action, outcome }) {
   if (outcome !== "ok") return [];
-  return action.kind === "edit" ? action.paths : action.kind === "shell" ? effectsOf(action.command).writes : [];
+  return action.kind === "edit" ? action.paths : action.kind === "shell" ? findEffects(action.command).writes : [];
 }
 
 /** The ground truth gives a script that ran to its end the outcome of what it called. */

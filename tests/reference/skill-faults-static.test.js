@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { userOf } from "../../src/attempt/user.ts";
-import { discover, discoverInstalled } from "../../src/features/lint/discover.ts";
-import { examine } from "../../src/listing/index.ts";
+import { createUser } from "../../src/attempt/user.ts";
+import { discoverInstalled, discoverSkills } from "../../src/features/lint/discover.ts";
+import { examineCollection } from "../../src/listing/index.ts";
 import { CASES, CAUSES, expectedStatuses, layOut, subjectOf } from "./skill-faults.js";
 
 function check({ home, project }, path) {
-  const user = userOf({ HOME: home });
-  const collections = path ? discover(path) : [discoverInstalled(user, project)];
-  return collections.flatMap((collection) => examine(collection, user));
+  const user = createUser({ HOME: home });
+  const collections = path ? discoverSkills(path) : [discoverInstalled(user, project)];
+  return collections.flatMap((collection) => examineCollection(collection, user));
 }
 
 const findingsOf = (skills) => skills.flatMap(({ findings }) => findings);

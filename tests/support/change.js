@@ -3,15 +3,15 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import { Machine } from "../../src/attempt/machine.ts";
-import { provenSandbox } from "../../src/sandbox/detect.ts";
+import { requireSandbox } from "../../src/sandbox/detect.ts";
 import { readChange, saveChange } from "../../src/snapshot/change.ts";
 import { WorkspaceDiffer } from "../../src/snapshot/differ.ts";
-import { saveRemainder } from "../../src/snapshot/extra-changes.ts";
+import { saveExtraChanges } from "../../src/snapshot/extra-changes.ts";
 import { scanFolder } from "../../src/snapshot/folder.ts";
 import { folder } from "./folders.js";
 import { PATH } from "./project.js";
 
-const SANDBOX = provenSandbox(process.env);
+const SANDBOX = requireSandbox(process.env);
 
 /** A site and a job whose workspace holds `files`, with no host. */
 export function bench(files, { confined = true, sandbox = {}, signal = new AbortController().signal } = {}) {
@@ -34,7 +34,7 @@ export function bench(files, { confined = true, sandbox = {}, signal = new Abort
 
   /** Lets `act`, a shell script or a function, change a copy of the workspace, and stores that as an attempt does. */
   async function after(act) {
-    const template = machine.template(job);
+    const template = machine.getTemplate(job);
     const { start } = template;
     const [root, evidence] = [join(folder(), "workspace"), folder()];
     await template.copyTo(root);
@@ -45,7 +45,7 @@ export function bench(files, { confined = true, sandbox = {}, signal = new Abort
     await sleep(15);
     if (typeof act === "function") act(root);
     else execFileSync("/bin/sh", ["-ec", act], { cwd: root, env: { PATH } });
-    saveRemainder(root, start, whole.compare(), saveChange(root, edits.compare(), evidence), evidence);
+    saveExtraChanges(root, start, whole.compare(), saveChange(root, edits.compare(), evidence), evidence);
     return { job, root, evidence, change: readChange(evidence, start) };
   }
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { userOf } from "../../src/attempt/user.ts";
-import { discover, discoverInstalled } from "../../src/features/lint/discover.ts";
-import { examine } from "../../src/listing/index.ts";
+import { createUser } from "../../src/attempt/user.ts";
+import { discoverInstalled, discoverSkills } from "../../src/features/lint/discover.ts";
+import { examineCollection } from "../../src/listing/index.ts";
 
 /** A SKILL.md. `header` follows the name. */
 export const skillFile = (name, header = "description: Greets people.", body = "Say hello.") =>
@@ -9,13 +9,13 @@ export const skillFile = (name, header = "description: Greets people.", body = "
 
 /** The skills at `path` after the static rules. */
 export function examined(path, home = "/nonexistent") {
-  return discover(path).flatMap((collection) => examine(collection, userOf({ HOME: home })));
+  return discoverSkills(path).flatMap((collection) => examineCollection(collection, createUser({ HOME: home })));
 }
 
 /** The same for what is installed in the folders `home` and `project` of `root`. */
 export function examinedInstalled(root, env = {}) {
-  const user = userOf({ HOME: join(root, "home"), ...env });
-  return examine(discoverInstalled(user, join(root, "project")), user);
+  const user = createUser({ HOME: join(root, "home"), ...env });
+  return examineCollection(discoverInstalled(user, join(root, "project")), user);
 }
 
 export const rulesOf = ({ findings }) => findings.map(({ rule }) => rule);

@@ -3,8 +3,8 @@ import { execFile } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { loopbackOnly } from "../../src/attempt/rehearse.ts";
-import { hostNamed } from "../../src/hosts/registry.ts";
+import { buildLoopbackEnv } from "../../src/attempt/rehearse.ts";
+import { getHost } from "../../src/hosts/registry.ts";
 import { play } from "../../src/stand-in/play.ts";
 import { startStandIn } from "../../src/stand-in/server.ts";
 
@@ -76,7 +76,7 @@ const SET_UPS = {
 
 /** Runs the host once against the stand-in, and gives what it printed. */
 export async function plainRun(name, { home, dir, PATH, prompt, script, more = [] }) {
-  const host = hostNamed(name);
+  const host = getHost(name);
   const skill = (called) => join(home, host.skills.folder, called);
   const stage = { bare: false, home, workspace: dir, plugin: () => undefined, skill };
   const standIn = await startStandIn((request) => play(script, request, host.dialect, stage));
@@ -89,7 +89,7 @@ export async function plainRun(name, { home, dir, PATH, prompt, script, more = [
     const words = [...args.split(" "), ...more, ...(promptFlag ? [promptFlag, prompt] : [])];
     const running = promisify(execFile)(host.program, words, {
       cwd: dir,
-      env: { PATH, HOME: home, ...loopbackOnly(standIn), ...env },
+      env: { PATH, HOME: home, ...buildLoopbackEnv(standIn), ...env },
       timeout: 90_000,
     });
     running.child.stdin.end(promptFlag ? "" : prompt);

@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import { hostNamed } from "../../src/hosts/registry.ts";
+import { getHost } from "../../src/hosts/registry.ts";
 import { isSideRequest, play } from "../../src/stand-in/play.ts";
 import { startStandIn } from "../../src/stand-in/server.ts";
 
@@ -33,14 +33,14 @@ export async function provider(decide = () => [], { bare = false } = {}) {
   const requests = [];
   const openings = () => requests.filter(({ turn }) => turn === 0);
   const standIn = await startStandIn(async (request) => {
-    const { dialect } = hostNamed(request.wire === "anthropic-messages" ? "claude" : "codex");
+    const { dialect } = getHost(request.wire === "anthropic-messages" ? "claude" : "codex");
     const isMain = !isSideRequest(request, bare);
     if (isMain) requests.push({ ...request, at: performance.now() });
     const decided = isMain ? await decide(request, openings().length) : [];
     return Array.isArray(decided) ? play(decided, request, dialect, STAGE) : decided;
   });
   onTestFinished(() => standIn.close());
-  const keyless = (host, more) => ({ host, base_url: standIn.origin + hostNamed(host).dialect.basePath, ...more });
+  const keyless = (host, more) => ({ host, base_url: standIn.origin + getHost(host).dialect.basePath, ...more });
   return {
     origin: standIn.origin,
     requests,

@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { runId } from "../../src/model/record.ts";
-import { hashOf } from "../../src/util/json.ts";
+import { hashJson } from "../../src/util/json.ts";
 
 const SKILL = { name: "greet", input: "0123456789abcdef" };
 const RULES = { contains: ["done"], excludes: [], matches: [], schema: null };
@@ -26,7 +26,7 @@ export function madeUp(arms, options = {}) {
   const grid = Object.entries(hosts).flatMap(([host, own]) =>
     Object.entries(own).flatMap(([arm, cells]) =>
       Object.entries(cells).map(([id, runs]) => ({
-        cell: { case: id, arm, host, key: hashOf([id, arm, host]), repeats: runs.length },
+        cell: { case: id, arm, host, key: hashJson([id, arm, host]), repeats: runs.length },
         runs,
       })),
     ),

@@ -1,6 +1,6 @@
 import { describePaths } from "../../src/checks/calls/commands.ts";
 import { applyChecks } from "../../src/checks/evaluate.ts";
-import { fileEntry, treeOf } from "../../src/snapshot/tree.ts";
+import { buildTree, makeFileEntry } from "../../src/snapshot/tree.ts";
 import { resolveChecks, resolveObservations } from "../../src/trial/checks.ts";
 import { Sources } from "../../src/trial/sources.ts";
 import { END, shell, traceOf, turn } from "./traces.js";
@@ -9,7 +9,8 @@ const report = (_, message) => {
   throw new Error(message);
 };
 const context = { sources: new Sources("/nowhere", "/nowhere", report), report };
-export const tree = (files) => treeOf(Object.entries(files).map(([path, text]) => fileEntry(path, Buffer.from(text))));
+export const tree = (files) =>
+  buildTree(Object.entries(files).map(([path, text]) => makeFileEntry(path, Buffer.from(text))));
 const START = { "src/a.js": "one\ntwo\nthree\n", "README.md": "Read me.\n" };
 export const sh = (command, outcome = "ok", output = "") => ({ ...shell(output, command), outcome });
 export const edit = (path, outcome = "ok") => ({ action: { kind: "edit", paths: [path] }, outcome });

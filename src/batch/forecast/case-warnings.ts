@@ -1,21 +1,21 @@
 // Warns of cases that would give a number, but would not measure what their author wants.
 import type { Case, Skill } from "../../model/trial.ts";
 import { parseSkillFile, SKILL_FILE } from "../../skill/skill-file.ts";
-import { textAt } from "../../snapshot/tree.ts";
-import { invocationIn } from "../../trial/job.ts";
+import { readTreeText } from "../../snapshot/tree.ts";
+import { parseInvocation } from "../../trial/job.ts";
 import type { Plan } from "../../trial/plan.ts";
-import { echoes, gistOf, namesSkill, nearPairs, PLACEHOLDER } from "../../trial/wording.ts";
+import { echoesDescription, findNearCopies, namesSkill, normalizePrompt, PLACEHOLDER } from "../../trial/wording.ts";
 import { text } from "../../util/json.ts";
 import { cached, distinct, groupBy } from "../../util/lists.ts";
-import { suggestion } from "../../util/suggest.ts";
-import { clip, plural, some } from "../../util/text.ts";
+import { suggestName } from "../../util/suggest.ts";
+import { clip, joinSome, plural } from "../../util/text.ts";
 
 const warn = (what: string, items: readonly string[], advice: string): string[] =>
-  items.length > 0 ? [`${what} (${some(items.map((item) => clip(item, 90)))}). ${advice}`] : [];
+  items.length > 0 ? [`${what} (${joinSome(items.map((item) => clip(item, 90)))}). ${advice}`] : [];
 const listIds = (cases: readonly Case[]): string[] => cases.map(({ id }) => id);
 
 /** Returns one line for each kind of weakness among the cases that the plan runs. */
-export function weaknessesOf(plan: Plan): string[] {
+export function warnOfWeakCases(plan: Plan): string[] {
   const planned = new Set(plan.cells.map((cell) => cell.case));
   const cases = plan.trial.cases.filter(({ id }) => planned.has(id));
   const unwritten = cases.filter(({ prompt }) => prompt.includes(PLACEHOLDER));
@@ -37,7 +37,7 @@ export function weaknessesOf(plan: Plan): string[] {
 function warnOfNoNegatives(cases: readonly Case[], { trial, written }: Plan): string[] {
   const negatives = written.trial.cases.filter(({ expectation }) => expectation?.should_trigger === false);
   const withNegatives = new Set(negatives.map(({ skill }) => skill?.name));
-  const positives = cases.filter((one) => one.expectation?.should_trigger && !invocationIn(one.prompt, trial));
+  const positives = cases.filter((one) => one.expectation?.should_trigger && !parseInvocation(one.prompt, trial));
   const skills = distinct(positives.map(({ skill }) => skill?.name)).filter((name) => !withNegatives.has(name));
   const advice = 'A skill that loads on every prompt would score 100%. Add near misses, with "should_trigger: false".';
   return withNegatives.has(undefined) ? [] : warn("No case is negative", skills, advice);
@@ -48,12 +48,13 @@ function warnOfGiveaways(cases: readonly Case[], { trial, sources }: Plan): stri
   const descriptions = new Map<string, string>();
   const readDescription = ({ input }: Skill): string =>
     cached(descriptions, input, () =>
-      text(parseSkillFile(textAt(sources.get(input), SKILL_FILE) ?? "").frontmatter.description),
+      text(parseSkillFile(readTreeText(sources.get(input), SKILL_FILE) ?? "").frontmatter.description),
     );
-  const open = cases.filter((one) => one.expectation?.should_trigger !== false && !invocationIn(one.prompt, trial));
+  const open = cases.filter((one) => one.expectation?.should_trigger !== false && !parseInvocation(one.prompt, trial));
   const naming = new Set(open.filter(({ prompt, skill }) => skill && namesSkill(prompt, skill.name)));
   const echoing = open.filter(
-    (one) => one.expectation && one.skill && !naming.has(one) && echoes(one.prompt, readDescription(one.skill)),
+    (one) =>
+      one.expectation && one.skill && !naming.has(one) && echoesDescription(one.prompt, readDescription(one.skill)),
   );
   return [
     ...warn(
@@ -73,7 +74,7 @@ function warnOfGiveaways(cases: readonly Case[], { trial, sources }: Plan): stri
 function warnOfDuplicates(cases: readonly Case[]): string[] {
   const getContext = ({ workspace, skill, vars, stubs }: Case): unknown => [workspace, skill?.name, vars, stubs];
   const expected = ({ expectation }: Case): boolean | undefined => expectation?.should_trigger;
-  const same = [...groupBy(cases, (one) => [gistOf(one.prompt), getContext(one)]).values()];
+  const same = [...groupBy(cases, (one) => [normalizePrompt(one.prompt), getContext(one)]).values()];
   const isContradictory = (own: Case[]): boolean => distinct(own.map(expected)).length > 1;
   // A case about the trigger and one with checks count in different rates, so they are not duplicates.
   const duplicates = same
@@ -82,7 +83,9 @@ function warnOfDuplicates(cases: readonly Case[]): string[] {
     .filter((own) => own.length > 1);
   // Similar prompts with different expectations or checks are a good pair, so they are not compared.
   const firsts = same.map(([first]) => first);
-  const near = [...groupBy(firsts, (one) => [getContext(one), expected(one), one.checks]).values()].flatMap(nearPairs);
+  const near = [...groupBy(firsts, (one) => [getContext(one), expected(one), one.checks]).values()].flatMap(
+    findNearCopies,
+  );
   const joinIds = (groups: Case[][], sign: string): string[] => groups.map((own) => listIds(own).join(sign));
   return [
     ...warn(
@@ -106,7 +109,7 @@ function warnOfUnknownCalls(cases: readonly Case[], { trial, sources }: Plan): s
   ];
   const calls = texts.flatMap(({ where, prompt }) => {
     const [, name] = /^\s*\/(?:[\w-]+:)?([\p{L}\p{N}][\p{L}\p{N}_-]*)[,.:]?(?:\s|$)/u.exec(prompt) ?? [];
-    return name && !invocationIn(prompt, trial) ? [{ where, name }] : [];
+    return name && !parseInvocation(prompt, trial) ? [{ where, name }] : [];
   });
   if (calls.length === 0) return [];
   const paths = [...sources.trees.values()].flatMap(({ entries }) => entries.map(({ path }) => path));
@@ -116,6 +119,6 @@ function warnOfUnknownCalls(cases: readonly Case[], { trial, sources }: Plan): s
   return warn(
     "A /name is no skill of this trial",
     strays.map(({ where, name }) => `/${name} in ${where}`),
-    `A host may take it for a command of its own. ${suggestion(strays[0]?.name ?? "", skills, "skills")}`,
+    `A host may take it for a command of its own. ${suggestName(strays[0]?.name ?? "", skills, "skills")}`,
   );
 }

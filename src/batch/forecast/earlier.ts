@@ -7,7 +7,7 @@ import { DEFAULT_FOLDER } from "../../results/default-folder.ts";
 import { type Manifest, readManifest } from "../../results/manifest.ts";
 import { readRecord } from "../../results/read.ts";
 import type { Cell } from "../../trial/cells.ts";
-import { jobOf } from "../../trial/job.ts";
+import { buildCellJob } from "../../trial/job.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { errorCode, InputError } from "../../util/errors.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
@@ -16,7 +16,7 @@ const MOST_FOLDERS = 30;
 /** About this many records are read from a folder, and the search ends at twice as many. A mean needs no more. */
 const MOST_RECORDS = 2000;
 
-export interface Earlier {
+export interface EarlierRuns {
   folder: string;
   /** Returns the runs of this case and arm that had the same host, model, prompt and checks. */
   same(cell: Cell): readonly RunRecord[];
@@ -33,10 +33,10 @@ type EarlierRun = Pick<Cell, "case" | "arm" | "job"> & { record: RunRecord };
  * Finds the newest results that cover all of `cells`, or else the most. `--out` is tried first, and `own` is its
  * manifest if the caller has read it already.
  */
-export function earlierResults(plan: Plan, cells: readonly Cell[], own?: Manifest | null): Earlier | null {
+export function findEarlierRuns(plan: Plan, cells: readonly Cell[], own?: Manifest | null): EarlierRuns | null {
   const prompts = new Set(plan.trial.cases.map(({ prompt }) => prompt));
   const kinds = [...groupBy(cells, ({ job }) => [getModelKey(job), job.early_stop]).values()];
-  let [best, covered, recordsLeft]: [Earlier | null, number, number] = [null, 0, MOST_RECORDS * 2];
+  let [best, covered, recordsLeft]: [EarlierRuns | null, number, number] = [null, 0, MOST_RECORDS * 2];
   for (const folder of listFolders(plan)) {
     const manifest = (folder === plan.out && own) || unlessUnreadable(() => readManifest(folder));
     if (!manifest || manifest.rehearsal || !existsSync(join(folder, "runs"))) continue;
@@ -79,7 +79,7 @@ function sampleRuns(folder: string, { trial, cells, batches }: Manifest): Earlie
     const arm = trial.arms.find(({ name }) => name === cell.arm);
     const host = trial.hosts.find(({ name }) => name === cell.host);
     if (!one || !arm || !host) return [];
-    const job = jobOf(trial, one, arm, host);
+    const job = buildCellJob(trial, one, arm, host);
     return Array.from({ length: Math.min(each, cell.repeats) }).flatMap((_, repeat) => {
       const record = unlessUnreadable(() => readRecord(folder, runId(cell.key, repeat + 1)));
       if (!record || record.status === "error") return [];
@@ -91,8 +91,8 @@ function sampleRuns(folder: string, { trial, cells, batches }: Manifest): Earlie
 
 const getModelKey = ({ host }: Job): string => `${host.host} ${host.model} ${host.effort}`;
 
-function indexRuns(folder: string, runs: readonly EarlierRun[]): Earlier {
-  const indexBy = (getKey: (one: Omit<EarlierRun, "record">) => unknown): Earlier["same"] => {
+function indexRuns(folder: string, runs: readonly EarlierRun[]): EarlierRuns {
+  const indexBy = (getKey: (one: Omit<EarlierRun, "record">) => unknown): EarlierRuns["same"] => {
     const groups = new Map([...groupBy(runs, getKey)].map(([key, own]) => [key, own.map(({ record }) => record)]));
     return (cell) => groups.get(JSON.stringify(getKey(cell))) ?? [];
   };

@@ -1,13 +1,13 @@
 // Estimates the cost, tokens and time of planned runs from earlier runs that resemble them.
-import { compact, dollars } from "../../analysis/format.ts";
+import { formatCompact, formatDollars } from "../../analysis/format.ts";
 import type { RunRecord, Spend } from "../../model/record.ts";
 import { mean } from "../../stats/distributions.ts";
-import { totalSpend } from "../../trace/cost.ts";
+import { sumSpends } from "../../trace/cost.ts";
 import type { Cell } from "../../trial/cells.ts";
 import { distinct, sum } from "../../util/lists.ts";
 import { shortPath } from "../../util/paths.ts";
-import { plural, some } from "../../util/text.ts";
-import type { Earlier } from "./earlier.ts";
+import { joinSome, plural } from "../../util/text.ts";
+import type { EarlierRuns } from "./earlier.ts";
 
 /** What the runs will use, the judge's share included. */
 export interface Estimate extends Spend {
@@ -25,7 +25,7 @@ export interface Estimate extends Spend {
 }
 
 /** Each cell's `repeats` is the number of runs to be made. Returns null if no earlier run resembles any of them. */
-export function estimateOf(cells: readonly Cell[], earlier: Earlier | null, jobs: number): Estimate | null {
+export function estimateSpend(cells: readonly Cell[], earlier: EarlierRuns | null, jobs: number): Estimate | null {
   const counts = new Map<readonly RunRecord[], number>();
   const unknown: Cell[] = [];
   for (const cell of cells) {
@@ -35,7 +35,7 @@ export function estimateOf(cells: readonly Cell[], earlier: Earlier | null, jobs
   }
   if (!earlier || counts.size === 0) return null;
   const groups = [...counts].map(([like, runs]) => ({ runs, ...averageRuns(like) }));
-  const spend = totalSpend(
+  const spend = sumSpends(
     groups.map(({ runs, tokens, cost_usd, partial }) => ({
       tokens: tokens && Math.round(tokens * runs),
       cost_usd: cost_usd && cost_usd * runs,
@@ -57,7 +57,7 @@ export function estimateOf(cells: readonly Cell[], earlier: Earlier | null, jobs
 
 /** A run that reported no usage is left out of the mean, and does not count as zero. */
 function averageRuns(runs: readonly RunRecord[]): Spend & { seconds: number } {
-  const spends = runs.map(({ spent, judge_spent }) => (judge_spent ? totalSpend([spent, judge_spent]) : spent));
+  const spends = runs.map(({ spent, judge_spent }) => (judge_spent ? sumSpends([spent, judge_spent]) : spent));
   const average = (key: "tokens" | "cost_usd"): number | null => {
     const values = spends.flatMap((spend) => spend[key] ?? []);
     return values.length > 0 ? mean(values) : null;
@@ -70,17 +70,17 @@ function averageRuns(runs: readonly RunRecord[]): Spend & { seconds: number } {
   };
 }
 
-export function estimateText(estimate: Estimate | null): string {
+export function describeSpendEstimate(estimate: Estimate | null): string {
   if (!estimate) return "Cost and time are not known: no earlier real run is like these. `run --sample 2` would tell.";
   const { cost_usd, tokens, partial, seconds, jobs, runs, unknown_runs, unknown_hosts } = estimate;
   const about = partial ? "at least" : "about";
   const parts = [
-    cost_usd === null ? "cost not known" : `${about} ${dollars(cost_usd)}`,
-    tokens === null ? "tokens not known" : `${about} ${compact(tokens)} tokens`,
+    cost_usd === null ? "cost not known" : `${about} ${formatDollars(cost_usd)}`,
+    tokens === null ? "tokens not known" : `${about} ${formatCompact(tokens)} tokens`,
     `about ${formatDuration(seconds)} at ${jobs} at once`,
   ];
   const source = `${plural(estimate.source_runs, "run")} in ${estimate.source}`;
-  const rest = ` No earlier run is like the other ${unknown_runs}, on ${some(unknown_hosts)}.`;
+  const rest = ` No earlier run is like the other ${unknown_runs}, on ${joinSome(unknown_hosts)}.`;
   return `Estimate for ${plural(runs, "run")}: ${parts.join(", ")} (from ${source}).${unknown_runs > 0 ? rest : ""}`;
 }
 

@@ -7,14 +7,14 @@ import type { Design } from "../../trial/hypotheses.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { sum } from "../../util/lists.ts";
 import { shortPath } from "../../util/paths.ts";
-import { defaultJobs } from "../concurrency.ts";
-import type { Run } from "../order.ts";
+import { chooseJobs } from "../concurrency.ts";
+import type { PlannedRun } from "../order.ts";
 import { mustRunAgain } from "../resume.ts";
-import { weaknessesOf } from "./case-warnings.ts";
-import { type Earlier, earlierResults } from "./earlier.ts";
-import { type Estimate, estimateOf, estimateText } from "./estimate.ts";
-import { type Reach, reachOf } from "./power.ts";
-import { testsOf, warningsOn, warnOfEarlyStops } from "./tests.ts";
+import { warnOfWeakCases } from "./case-warnings.ts";
+import { type EarlierRuns, findEarlierRuns } from "./earlier.ts";
+import { describeSpendEstimate, type Estimate, estimateSpend } from "./estimate.ts";
+import { forecastPower, type Reach } from "./power.ts";
+import { planTests, warnOfEarlyStops, warnOfHopelessTests } from "./tests.ts";
 
 export interface Forecast {
   /** How many runs the plan's results folder lacks. Null if the plan names no folder. */
@@ -29,31 +29,35 @@ export interface Forecast {
   warnings: string[];
 }
 
-export function forecastOf(plan: Plan, jobs: number = defaultJobs(plan.trial)): Forecast {
+export function forecastOf(plan: Plan, jobs: number = chooseJobs(plan.trial)): Forecast {
   const { left, earlier } = readPast(plan);
-  const tests = testsOf(plan);
-  const power = reachOf(tests, plan.cells, earlier);
+  const tests = planTests(plan);
+  const power = forecastPower(tests, plan.cells, earlier);
   return {
     left: plan.out === null ? null : sum(left.map(({ repeats }) => repeats)),
-    estimate: plan.rehearsal ? null : estimateOf(left, earlier, jobs),
+    estimate: plan.rehearsal ? null : estimateSpend(left, earlier, jobs),
     power,
     power_source: earlier && power.some(({ basis }) => basis === "earlier") ? shortPath(earlier.folder) : null,
-    warnings: [...weaknessesOf(plan), ...warningsOn(plan, tests), ...warnOfEarlyStops(plan)],
+    warnings: [...warnOfWeakCases(plan), ...warnOfHopelessTests(plan, tests), ...warnOfEarlyStops(plan)],
   };
 }
 
 /** Lists what `run` says before it asks for confirmation. `whole` includes what earlier batches asked for. */
-export function forewarnings(plan: Plan, whole: Design, pending: readonly Run[], jobs: number): string[] {
-  const warnings = [...weaknessesOf(plan), ...warningsOn(whole, testsOf(whole)), ...warnOfEarlyStops(plan)];
+export function listRunWarnings(plan: Plan, whole: Design, pending: readonly PlannedRun[], jobs: number): string[] {
+  const warnings = [
+    ...warnOfWeakCases(plan),
+    ...warnOfHopelessTests(whole, planTests(whole)),
+    ...warnOfEarlyStops(plan),
+  ];
   if (plan.rehearsal) return warnings;
   const runs = pending.map(({ cell }) => ({ ...cell, repeats: 1 }));
-  return [...warnings, estimateText(estimateOf(runs, earlierResults(plan, runs), jobs))];
+  return [...warnings, describeSpendEstimate(estimateSpend(runs, findEarlierRuns(plan, runs), jobs))];
 }
 
 /** This is a function of its own so that a large stored manifest is freed before the rest is worked out. */
-function readPast(plan: Plan): { left: Cell[]; earlier: Earlier | null } {
+function readPast(plan: Plan): { left: Cell[]; earlier: EarlierRuns | null } {
   const stored = plan.out === null ? null : readManifest(plan.out);
-  return { left: findCellsLeft(plan, stored), earlier: earlierResults(plan, plan.cells, stored) };
+  return { left: findCellsLeft(plan, stored), earlier: findEarlierRuns(plan, plan.cells, stored) };
 }
 
 /** Returns the cells that still lack runs, each with `repeats` set to how many it lacks. */

@@ -1,12 +1,12 @@
 // Finds the smallest effect that each statistical test can show, as it is planned and with more cases or repeats.
-import { tallyOf } from "../../analysis/measures.ts";
+import { tallyRuns } from "../../analysis/measures.ts";
 import { AMOUNTS, type Hypothesis, isLowerBetter, PASS_K } from "../../model/measure.ts";
 import type { Pair } from "../../stats/effect.ts";
-import { type Assumption, smallestGains, smallestShift } from "../../stats/power.ts";
+import { type Assumption, findSmallestGains, findSmallestShift } from "../../stats/power.ts";
 import { ALPHA } from "../../stats/sign-flip.ts";
-import { canSimulate, fewestCases, type Layout } from "../../stats/simulate-power.ts";
+import { canSimulate, countFewestCases, type PowerDesign } from "../../stats/simulate-power.ts";
 import type { Cell } from "../../trial/cells.ts";
-import type { Earlier } from "./earlier.ts";
+import type { EarlierRuns } from "./earlier.ts";
 import { type PlannedTest, usesFisher } from "./tests.ts";
 
 /** The smallest effect that one design shows 80% of the time. */
@@ -43,7 +43,11 @@ const NOISES = [0.2, 0.6];
 /** How many cases one plan may simulate, counting ten more for each design. The rest are approximated, for speed. */
 const MOST_SIMULATED = 160;
 
-export function reachOf(tests: readonly PlannedTest[], cells: readonly Cell[], earlier: Earlier | null): Reach[] {
+export function forecastPower(
+  tests: readonly PlannedTest[],
+  cells: readonly Cell[],
+  earlier: EarlierRuns | null,
+): Reach[] {
   const known = new Map<string, Detectable>();
   let simulated = 0;
   const findDetectable = (test: PlannedTest, runs: Pair<number>[], rates: number[] | null): Detectable | null => {
@@ -72,7 +76,7 @@ export function reachOf(tests: readonly PlannedTest[], cells: readonly Cell[], e
     const { hypothesis, host, runs, sides, possible } = test;
     const [level, rates] = [ALPHA / test.tests, baseline?.rates ?? null];
     const even = runs.map(({ arm, over }) => ({ arm: Math.min(arm, over), over: Math.min(arm, over) }));
-    const count = runs.length > 0 ? Math.max(2 * runs.length, fewestCases(level, sides) + 4) : 0;
+    const count = runs.length > 0 ? Math.max(2 * runs.length, countFewestCases(level, sides) + 4) : 0;
     const moreCases = Array.from({ length: count }, (_, index) => even[index % even.length] as Pair<number>);
     const moreRepeats = runs.map(({ arm, over }) => ({ arm: 2 * arm, over: 2 * over }));
     return {
@@ -91,20 +95,20 @@ export function reachOf(tests: readonly PlannedTest[], cells: readonly Cell[], e
   });
 }
 
-function findRateEffects(layout: Layout, rates: number[] | null): Detectable["effects"] {
+function findRateEffects(layout: PowerDesign, rates: number[] | null): Detectable["effects"] {
   const hasOneCase = layout.runs.length === 1;
   const assumptions = (rates ? [rates] : (["alike", "split"] as const)).flatMap((cases) =>
     (hasOneCase ? (["spread"] as const) : (["spread", "few"] as const)).map((gain): Assumption => ({ cases, gain })),
   );
-  const effects = smallestGains(layout, assumptions);
+  const effects = findSmallestGains(layout, assumptions);
   return assumptions.map(({ cases, gain }, index) => ({
     assumption: `cases ${rates ? "as earlier" : cases}, gain ${gain === "few" ? "in a few" : gain}`,
     effect: effects[index] ?? null,
   }));
 }
 
-function findAmountEffects(layout: Layout, repeats: number): Detectable["effects"] {
-  const shift = smallestShift(layout);
+function findAmountEffects(layout: PowerDesign, repeats: number): Detectable["effects"] {
+  const shift = findSmallestShift(layout);
   return NOISES.map((noise) => ({
     assumption: `runs vary by ${noise * 100}%`,
     effect: shift && Math.expm1(shift * noise * Math.sqrt(2 / repeats)),
@@ -118,13 +122,13 @@ function findAmountEffects(layout: Layout, repeats: number): Detectable["effects
 function findBaselineRates(
   { hypothesis, cells, runs }: PlannedTest,
   byKey: ReadonlyMap<string, Cell>,
-  earlier: Earlier,
+  earlier: EarlierRuns,
 ): { rates: number[]; runs: number } | null {
   const { measure, over, alternative } = hypothesis;
   if (AMOUNTS.includes(measure)) return null;
   const tallies = new Map<string, { hits: number; runs: number }>();
   for (const cell of cells.flatMap(({ arm, key }) => (arm === over && byKey.get(key)) || [])) {
-    const [own, { hits = 0, runs: made = 0 } = {}] = [tallyOf(measure, earlier.same(cell)), tallies.get(cell.case)];
+    const [own, { hits = 0, runs: made = 0 } = {}] = [tallyRuns(measure, earlier.same(cell)), tallies.get(cell.case)];
     if (own.runs > 0) tallies.set(cell.case, { hits: hits + own.hits, runs: made + own.runs });
   }
   if (tallies.size === 0 || tallies.size < runs.length / 2) return null;

@@ -1,16 +1,16 @@
 // Lists the statistical tests that a design will make, and warns of the tests and gates that no result could pass.
-import { hostsLacking, titleOf } from "../../analysis/gates.ts";
-import { runsNeeded } from "../../analysis/measures.ts";
+import { formatGateTitle, listAbsentHosts } from "../../analysis/gates.ts";
+import { countRunsNeeded } from "../../analysis/measures.ts";
 import { AMOUNTS, type Gate, type Hypothesis } from "../../model/measure.ts";
-import { comparisonTitle } from "../../report/sections/lead.ts";
+import { formatComparisonTitle } from "../../report/sections/lead.ts";
 import type { PlannedCell } from "../../results/manifest.ts";
-import { compareRates, fisher, type Pair } from "../../stats/effect.ts";
-import { ALPHA, holm } from "../../stats/sign-flip.ts";
-import { fewestCases, firstThat } from "../../stats/simulate-power.ts";
-import { cellsFor, type Design, hypothesesOf, isAbout } from "../../trial/hypotheses.ts";
+import { compareRates, type Pair, testFisher } from "../../stats/effect.ts";
+import { ALPHA, adjustByHolm } from "../../stats/sign-flip.ts";
+import { bisect, countFewestCases } from "../../stats/simulate-power.ts";
+import { type Design, isGateHypothesis, listHypotheses, selectCells } from "../../trial/hypotheses.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { distinct, groupBy, sum } from "../../util/lists.ts";
-import { plural, some } from "../../util/text.ts";
+import { joinSome, plural } from "../../util/text.ts";
 
 /** The test of one hypothesis on one host, assuming that every run gives a measurement. */
 export interface PlannedTest {
@@ -25,15 +25,15 @@ export interface PlannedTest {
   possible: boolean;
 }
 
-export function testsOf(design: Design): PlannedTest[] {
-  const all = hypothesesOf(design).flatMap((hypothesis) =>
-    cellsFor(hypothesis, design).map(({ host, cells }): PlannedTest => {
+export function planTests(design: Design): PlannedTest[] {
+  const all = listHypotheses(design).flatMap((hypothesis) =>
+    selectCells(hypothesis, design).map(({ host, cells }): PlannedTest => {
       const sides = hypothesis.alternative === "two-sided" ? 2 : 1;
       return { hypothesis, host, cells, runs: countPairedRuns(hypothesis, cells), sides, tests: 1, possible: false };
     }),
   );
   for (const family of groupBy(all, ({ hypothesis }) => hypothesis.family).values()) {
-    const best = holm(family.map(findSmallestP));
+    const best = adjustByHolm(family.map(findSmallestP));
     for (const [index, test] of family.entries())
       Object.assign(test, { tests: family.length, possible: (best[index] ?? 1) <= ALPHA });
   }
@@ -47,7 +47,7 @@ export function testsOf(design: Design): PlannedTest[] {
 function countPairedRuns({ arm, over, measure }: Hypothesis | Gate, cells: readonly PlannedCell[]): Pair<number>[] {
   const name = (cell: PlannedCell): string => `${cell.host}\0${cell.case}`;
   const base = new Map(cells.filter((cell) => cell.arm === over).map((cell) => [name(cell), cell.repeats]));
-  const needed = runsNeeded(measure);
+  const needed = countRunsNeeded(measure);
   const pairs = cells
     .filter((cell) => cell.arm === arm)
     .map((cell) => ({ id: cell.case, arm: cell.repeats, over: base.get(name(cell)) ?? 0 }))
@@ -66,25 +66,25 @@ function findSmallestP(test: PlannedTest): number {
   const [only] = test.runs;
   if (!only || !usesFisher(test)) return Math.min(1, test.sides * 0.5 ** test.runs.length);
   const alternative = test.sides === 2 ? "two-sided" : "greater";
-  return fisher({ hits: only.arm, runs: only.arm }, { hits: 0, runs: only.over }, alternative).p;
+  return testFisher({ hits: only.arm, runs: only.arm }, { hits: 0, runs: only.over }, alternative).p;
 }
 
 function describeShortfall(test: PlannedTest): string {
   const { runs, sides, tests, hypothesis } = test;
   const [only] = runs;
   const shared = tests > 1 ? `, as one of ${tests} tests in its family` : "";
-  if (!only) return `no case has ${plural(runsNeeded(hypothesis.measure), "run")} in both arms. Raise "repeats"`;
+  if (!only) return `no case has ${plural(countRunsNeeded(hypothesis.measure), "run")} in both arms. Raise "repeats"`;
   if (!usesFisher(test))
-    return `it has ${plural(runs.length, "case")} and needs ${fewestCases(ALPHA / tests, sides)}${shared}. Add cases: repeats do not help`;
-  const needed = firstThat(64, (n) => findSmallestP({ ...test, runs: [{ arm: n, over: n }] }) <= ALPHA / tests);
+    return `it has ${plural(runs.length, "case")} and needs ${countFewestCases(ALPHA / tests, sides)}${shared}. Add cases: repeats do not help`;
+  const needed = bisect(64, (n) => findSmallestP({ ...test, runs: [{ arm: n, over: n }] }) <= ALPHA / tests);
   return `its one case has ${plural(Math.min(only.arm, only.over), "repeat")} and needs ${needed}${shared}. Add repeats, or cases`;
 }
 
 /** Warns of comparisons that cannot be significant and gates that cannot pass, whatever the agents do. */
-export function warningsOn(design: Design, tests: readonly PlannedTest[]): string[] {
+export function warnOfHopelessTests(design: Design, tests: readonly PlannedTest[]): string[] {
   const impossible = tests.filter(({ possible }) => !possible);
   const formatHosts = (own: readonly { host: string | null }[]): string => {
-    const hosts = some(distinct(own.map(({ host }) => host)));
+    const hosts = joinSome(distinct(own.map(({ host }) => host)));
     return hosts && ` on ${hosts}`;
   };
   const perTest = [...groupBy(impossible, (test) => [test.hypothesis, describeShortfall(test)]).values()].map(
@@ -94,14 +94,14 @@ export function warningsOn(design: Design, tests: readonly PlannedTest[]): strin
     }),
   );
   const hopeless = [...groupBy(perTest, ({ rest }) => rest).values()].map(
-    (own) => `No result can be significant for ${jointTitle(own)} ${own[0].rest}.`,
+    (own) => `No result can be significant for ${formatJointTitle(own)} ${own[0].rest}.`,
   );
   const gates = design.trial.gates.flatMap((gate) => {
-    const [what, groups] = [`The gate "${titleOf(gate)}" cannot pass`, cellsFor(gate, design)];
-    const absent = hostsLacking(gate, groups, design);
+    const [what, groups] = [`The gate "${formatGateTitle(gate)}" cannot pass`, selectCells(gate, design)];
+    const absent = listAbsentHosts(gate, groups, design);
     if (absent.length > 0) return absent.map((host) => ({ what, host, why: "none of its runs is in this plan" }));
     return groups.flatMap(({ host, cells }) => {
-      const test = tests.find((one) => one.host === host && isAbout(one.hypothesis, gate));
+      const test = tests.find((one) => one.host === host && isGateHypothesis(one.hypothesis, gate));
       const why =
         gate.rule === "better" ? test && !test.possible && describeShortfall(test) : findGateObstacle(gate, cells);
       return why ? [{ what, host, why }] : [];
@@ -116,26 +116,28 @@ export function warnOfEarlyStops(plan: Plan): string[] {
   const stopping = new Set(plan.cells.filter(({ job }) => job.early_stop).map(({ key }) => key));
   return plan.trial.gates.flatMap((gate) => {
     if (!AMOUNTS.includes(gate.measure) || gate.rule === "at_least") return [];
-    const cells = cellsFor(gate, plan).flatMap((group) => group.cells);
+    const cells = selectCells(gate, plan).flatMap((group) => group.cells);
     const cases = distinct(
       cells.filter(({ arm, key }) => arm === gate.arm && stopping.has(key)).map((cell) => cell.case),
     );
     if (cases.length === 0) return [];
-    return `The gate "${titleOf(gate)}" needs whole runs, and cannot pass once a run is stopped early (${some(cases, 3)}). Use --no-early-stop, or leave those cases out of it with "cases" or "tags".`;
+    return `The gate "${formatGateTitle(gate)}" needs whole runs, and cannot pass once a run is stopped early (${joinSome(cases, 3)}). Use --no-early-stop, or leave those cases out of it with "cases" or "tags".`;
   });
 }
 
 /** Names several comparisons in one phrase, such as `a, b over none`. */
-export function jointTitle(hypotheses: readonly Hypothesis[]): string {
-  const alike = [...groupBy(hypotheses, (one) => comparisonTitle({ ...one, arm: "" })).values()];
-  return alike.map((own) => comparisonTitle({ ...own[0], arm: some(distinct(own.map(({ arm }) => arm))) })).join("; ");
+export function formatJointTitle(hypotheses: readonly Hypothesis[]): string {
+  const alike = [...groupBy(hypotheses, (one) => formatComparisonTitle({ ...one, arm: "" })).values()];
+  return alike
+    .map((own) => formatComparisonTitle({ ...own[0], arm: joinSome(distinct(own.map(({ arm }) => arm))) }))
+    .join("; ");
 }
 
 /** With this many tied cases, any margin that a report can print can be shown, so the search ends there. */
 const MOST_TIES = 4096;
 
 function findGateObstacle(gate: Gate, cells: readonly PlannedCell[]): string | null {
-  const needed = runsNeeded(gate.measure);
+  const needed = countRunsNeeded(gate.measure);
   if (cells.every(({ repeats }) => repeats < needed)) return `no case has ${plural(needed, "run")}. Raise "repeats"`;
   if (gate.rule !== "no_worse_than") return null;
   const runs = countPairedRuns(gate, cells);
@@ -151,7 +153,7 @@ function findGateObstacle(gate: Gate, cells: readonly PlannedCell[]): string | n
     return excludes_zero || (interval?.[0] ?? -1) > -gate.bound;
   };
   if (passes(runs.slice(0, MOST_TIES), 1)) return null;
-  const ties = firstThat(MOST_TIES, (cases) => cases > 1 && passes(new Array(cases).fill({ arm: 1, over: 1 }), 1));
+  const ties = bisect(MOST_TIES, (cases) => cases > 1 && passes(new Array(cases).fill({ arm: 1, over: 1 }), 1));
   const otherwise = passes(runs.slice(0, 64), 0) ? ` Only if ${gate.arm} does better could it pass.` : "";
   const need = ties ? `this margin needs ${ties} tied cases` : "ties cannot show so small a margin";
   return `${has}, and ${need}.${otherwise} Add cases, or widen the margin`;

@@ -2,13 +2,13 @@
 // MCP servers, stubs and variables.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { ambientText } from "../../attempt/ambient.ts";
+import { buildAmbientText } from "../../attempt/launch.ts";
 import { STUBS_FOLDER } from "../../attempt/layout.ts";
 import type { Job, Places } from "../../model/job.ts";
 import type { Hook, McpServer } from "../../model/trial.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
 import type { ModelRequest } from "../../stand-in/server.ts";
-import { reduce } from "../../trace/fingerprint.ts";
+import { reduceToLetters } from "../../trace/fingerprint.ts";
 import { fields, list, mapValues, parseJson, text } from "../../util/json.ts";
 import { clip } from "../../util/text.ts";
 
@@ -24,7 +24,7 @@ interface ArmProbe {
   faults(requests: readonly ModelRequest[]): string[];
 }
 
-export function arrivalOf(job: Job, inputs: Inputs): ArmProbe {
+export function buildArmProbe(job: Job, inputs: Inputs): ArmProbe {
   const servers = Object.entries(job.mcp);
   const stubs = Object.keys(job.stubs);
   const variables = Object.keys(job.env).filter((name) => !/KEY|TOKEN|SECRET/i.test(name));
@@ -48,12 +48,12 @@ export function arrivalOf(job: Job, inputs: Inputs): ArmProbe {
       const shown = requests
         .map((request) => `${request.text}\f${request.tools.join(" ")}\f${JSON.stringify(request.body)}`)
         .join("\f");
-      const first = reduce(requests[0]?.text ?? "");
-      const hasInstructions = job.instructions === null || first.includes(reduce(job.instructions));
+      const first = reduceToLetters(requests[0]?.text ?? "");
+      const hasInstructions = job.instructions === null || first.includes(reduceToLetters(job.instructions));
       // The home's path differs from one sandbox to another, so only the text around it is compared.
-      const ambient = ambientText(job, HOME_MARK, inputs).split(HOME_MARK);
+      const ambient = buildAmbientText(job, HOME_MARK, inputs).split(HOME_MARK);
       return [
-        ambient.every((part) => first.includes(reduce(part)))
+        ambient.every((part) => first.includes(reduceToLetters(part)))
           ? null
           : "the arm's ambient skills are not whole in the model's first request. Shorten them.",
         hasInstructions

@@ -1,16 +1,16 @@
 // Groups the cells that a host cannot tell apart before it reads the prompt, so that one proof serves them all.
 import type { Machine } from "../../attempt/machine.ts";
-import { hostNamed } from "../../hosts/registry.ts";
+import { getHost } from "../../hosts/registry.ts";
 import type { Job } from "../../model/job.ts";
-import { pagesMatching } from "../../score/tracked-texts.ts";
+import { listMatchingPages } from "../../score/tracked-texts.ts";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
-import { type Entry, treeOf } from "../../snapshot/tree.ts";
+import { buildTree, type TreeEntry } from "../../snapshot/tree.ts";
 import type { Cell } from "../../trial/cells.ts";
-import { hashOf } from "../../util/json.ts";
+import { hashJson } from "../../util/json.ts";
 import { cached } from "../../util/lists.ts";
 import { VERSION } from "../../util/package.ts";
 
-export interface Group {
+export interface CellGroup {
   key: string;
   job: Job;
   /** A page of the skill that some case must read, and that the play therefore reads. */
@@ -19,7 +19,7 @@ export interface Group {
 }
 
 /** Whether a host may read this file of a workspace by itself, as settings, instructions or a skill. */
-const isSetting = ({ path }: Entry): boolean =>
+const isSetting = ({ path }: TreeEntry): boolean =>
   /^\.|^[^/]*\.jsonc?$|^[A-Z]+(\.override)?\.md$/.test(path) || path.endsWith(SKILL_FILE);
 
 /** `toPlayed` turns a cell's job into the one that is played, and only what it keeps tells groups apart. */
@@ -27,33 +27,33 @@ export async function groupCells(
   cells: readonly Cell[],
   machine: Machine,
   toPlayed: (job: Job) => Job,
-): Promise<Group[]> {
-  const groups = new Map<string, Group>();
+): Promise<CellGroup[]> {
+  const groups = new Map<string, CellGroup>();
   const settings = new Map<string, string>();
   const hashSettings = (input: string): string =>
     cached(settings, input, () => {
       const files = machine.inputs.get(input).entries.filter(isSetting);
-      return files.length > 0 ? treeOf(files).hash : "";
+      return files.length > 0 ? buildTree(files).hash : "";
     });
   for (const cell of cells) {
     const job = toPlayed(cell.job);
     const { prompt, expectation, checks, observe, output_schema, claim, early_stop, timeout, script, ...given } = job;
     const { host, workspace, skills, subject, ambient, instructions, stubs, ...equipment } = given;
-    const { version } = await machine.installation(hostNamed(host.host));
+    const { version } = await machine.getInstallation(getHost(host.host));
     const environment = [
       [VERSION, machine.sandbox?.name],
       [host.host, version, host.model, host.effort, host.base_url !== null],
       workspace.map(hashSettings).filter(Boolean),
       equipment,
     ];
-    const key = hashOf([environment, skills, subject, ambient?.skills, instructions, stubs]);
+    const key = hashJson([environment, skills, subject, ambient?.skills, instructions, stubs]);
     const group = groups.get(key) ?? { key, job, page: null, cells: [] };
     groups.set(key, group);
     group.cells.push(cell);
     if (group.page === null && expectation?.then_reads.length) {
-      const [page = null] = pagesMatching(expectation.then_reads, job, hostNamed(host.host), machine.inputs);
+      const [page = null] = listMatchingPages(expectation.then_reads, job, getHost(host.host), machine.inputs);
       if (page) Object.assign(group, { job, page });
     }
   }
-  return [...groups.values()].map((group) => ({ ...group, key: hashOf([group.key, group.page]) }));
+  return [...groups.values()].map((group) => ({ ...group, key: hashJson([group.key, group.page]) }));
 }

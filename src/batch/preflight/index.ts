@@ -1,21 +1,21 @@
 // The preflight. Before anything is spent, it plays scripted runs against the stand-in to prove that each host and arm
 // will be measured correctly. A proof that passes is cached.
 import type { Machine } from "../../attempt/machine.ts";
-import { CacheEntry, ownHomeOf } from "../../attempt/user.ts";
-import { hostNamed } from "../../hosts/registry.ts";
-import type { Listing } from "../../results/manifest.ts";
+import { CacheEntry, findOwnHome } from "../../attempt/user.ts";
+import { getHost } from "../../hosts/registry.ts";
+import type { ArmListing } from "../../results/manifest.ts";
 import type { Cell } from "../../trial/cells.ts";
 import { BlockedError } from "../../util/errors.ts";
 import { groupBy, inParallel } from "../../util/lists.ts";
-import { some } from "../../util/text.ts";
-import { type Group, groupCells } from "./groups.ts";
-import { entriesFor, installedSkills, isHiddenOnPurpose } from "./listing.ts";
-import { findSwallowedPrompts, type Proof, prove, proveTools } from "./scenarios.ts";
+import { joinSome } from "../../util/text.ts";
+import { type CellGroup, groupCells } from "./groups.ts";
+import { findListedEntries, getInstalledSkills, isHiddenOnPurpose } from "./listing.ts";
+import { findSwallowedPrompts, type Proof, proveArm, proveHooksAndServers } from "./scenarios.ts";
 
-export interface Preflight {
-  listings: Listing[];
+export interface PreflightResult {
+  listings: ArmListing[];
   /** Returns the model that a cell's host asked the stand-in for. */
-  modelOf(cell: Cell): string;
+  getModel(cell: Cell): string;
 }
 
 interface Options {
@@ -26,15 +26,19 @@ interface Options {
 }
 
 /** Throws a BlockedError that lists every fault that it finds. */
-export async function preflight(cells: readonly Cell[], machine: Machine, options: Options): Promise<Preflight> {
+export async function runPreflight(
+  cells: readonly Cell[],
+  machine: Machine,
+  options: Options,
+): Promise<PreflightResult> {
   const { jobs, signal, onStart } = options;
   // Hooks and MCP servers get a play of their own, since a hook may rightly refuse the calls of the other plays. Arms
   // that differ only in those share the other plays.
   const bases = await groupCells(cells, machine, (job) => ({ ...job, hooks: [], mcp: {}, scripts: [] }));
   const withTools = cells.filter(({ job }) => job.hooks.length + Object.keys(job.mcp).length > 0);
   const tools = await groupCells(withTools, machine, (job) => job);
-  const proofs = new Map<Group, Proof>();
-  const openCache = ({ key }: Group): CacheEntry => new CacheEntry(machine.user, "preflight", key);
+  const proofs = new Map<CellGroup, Proof>();
+  const openCache = ({ key }: CellGroup): CacheEntry => new CacheEntry(machine.user, "preflight", key);
   for (const group of [...bases, ...tools]) {
     const cached = openCache(group).read();
     if (Array.isArray(cached.listed)) proofs.set(group, cached as unknown as Proof);
@@ -45,13 +49,15 @@ export async function preflight(cells: readonly Cell[], machine: Machine, option
   await inParallel(queue, Math.ceil(jobs / 2), async (group) => {
     if (signal.aborted) return;
     const { job, page } = group;
-    const proof = await (bases.includes(group) ? prove(job, page, machine, signal) : proveTools(job, machine, signal));
+    const proof = await (bases.includes(group)
+      ? proveArm(job, page, machine, signal)
+      : proveHooksAndServers(job, machine, signal));
     proofs.set(group, proof);
     // A proof in the user's own home is not cached, since their settings may change without our knowing.
     if (proof.faults.length === 0 && job.home === "fresh" && !signal.aborted) openCache(group).write(proof);
   });
 
-  const mapByCell = (groups: readonly Group[]): Map<Cell, Proof | undefined> =>
+  const mapByCell = (groups: readonly CellGroup[]): Map<Cell, Proof | undefined> =>
     new Map(groups.flatMap((group) => group.cells.map((cell) => [cell, proofs.get(group)])));
   const [proofByCell, toolsProofByCell] = [mapByCell(bases), mapByCell(tools)];
   const faults = new Set(
@@ -71,7 +77,7 @@ export async function preflight(cells: readonly Cell[], machine: Machine, option
   }
   if (faults.size > 0 && !signal.aborted)
     throw new BlockedError(["Preflight failed. Nothing was spent.", ...faults].join("\n"));
-  return { listings: buildListings(proofByCell, machine), modelOf: (cell) => proofByCell.get(cell)?.model ?? "" };
+  return { listings: buildListings(proofByCell, machine), getModel: (cell) => proofByCell.get(cell)?.model ?? "" };
 }
 
 /** Finds positive cases that must miss, because their skill is hidden from the model and is not called by name. */
@@ -79,8 +85,8 @@ function findUncalledHiddenSkills(cells: readonly Cell[], machine: Machine): str
   const uncalled = new Map<string, string[]>();
   const hidden = new Map<string, boolean>();
   for (const { job, host: entry, arm, case: id } of cells) {
-    const host = hostNamed(job.host.host);
-    const skill = installedSkills(job).find(({ name }) => name === job.subject?.name);
+    const host = getHost(job.host.host);
+    const skill = getInstalledSkills(job).find(({ name }) => name === job.subject?.name);
     if (!skill || !job.expectation?.should_trigger) continue;
     const call = host.skills.invoke?.({ name: skill.name, plugin: skill.plugin?.name }, "");
     if (call && job.prompt.startsWith(call)) continue;
@@ -90,7 +96,7 @@ function findUncalledHiddenSkills(cells: readonly Cell[], machine: Machine): str
   }
   return [...uncalled].map(
     ([where, ids]) =>
-      `${where}, so it cannot load in: ${some(ids)}. Begin those prompts with /NAME, or let the model invoke it.`,
+      `${where}, so it cannot load in: ${joinSome(ids)}. Begin those prompts with /NAME, or let the model invoke it.`,
   );
 }
 
@@ -101,10 +107,10 @@ function findNeverShownSkills(cells: readonly Cell[], machine: Machine): string[
     const [{ job, host: entry, arm }] = own;
     const wanted = own.map((cell) => cell.job.expectation?.should_trigger);
     if (wanted.includes(true) || !wanted.includes(false)) return [];
-    const host = hostNamed(job.host.host);
+    const host = getHost(job.host.host);
     // With no skill under test, a negative case is about all of the arm's skills.
     const skills = job.skills.filter(({ name }) => !job.subject || name === job.subject.name);
-    const names = some(skills.map(({ name }) => `"${name}"`));
+    const names = joinSome(skills.map(({ name }) => `"${name}"`));
     const place = `  ${entry}, arm ${arm}: `;
     const effect = "so every negative case would be clean and prove nothing";
     const installed = skills.filter(({ install }) => install !== "none");
@@ -116,24 +122,26 @@ function findNeverShownSkills(cells: readonly Cell[], machine: Machine): string[
       job.hooks.length > 0 ||
       skills.some(({ name }) => own.some((cell) => cell.job.prompt.includes(name)));
     const isInstalledElsewhere = (): boolean =>
-      cells.some((cell) => installedSkills(cell.job).some(({ name }) => skills.some((skill) => skill.name === name)));
+      cells.some((cell) =>
+        getInstalledSkills(cell.job).some(({ name }) => skills.some((skill) => skill.name === name)),
+      );
     if (skills.length === 0 || installed.length > 0 || isPointedTo || isInstalledElsewhere()) return [];
     return `${place}${names} has "install: none" and is never shown to the model, ${effect}. Remove "install: none".`;
   });
 }
 
 /** Builds, for the manifest, what each host showed its model in each arm. */
-function buildListings(proofByCell: ReadonlyMap<Cell, Proof | undefined>, machine: Machine): Listing[] {
-  const listings = new Map<string, Listing>();
+function buildListings(proofByCell: ReadonlyMap<Cell, Proof | undefined>, machine: Machine): ArmListing[] {
+  const listings = new Map<string, ArmListing>();
   const seen = new Set<string>();
   for (const [{ host, arm, job }, proof] of proofByCell) {
     const name = JSON.stringify([host, arm]);
     const signature = `${name} ${proof?.listed.map((entry) => entry.name)}`;
     if (!proof || seen.has(signature)) continue;
     seen.add(signature);
-    const own = installedSkills(job).flatMap((skill) => entriesFor(skill.name, proof.listed));
+    const own = getInstalledSkills(job).flatMap((skill) => findListedEntries(skill.name, proof.listed));
     const others = proof.listed.filter((entry) => !own.includes(entry)).map((entry) => entry.name);
-    const settings = job.home === "own" ? (ownHomeOf(hostNamed(job.host.host), machine.user)?.settings ?? []) : [];
+    const settings = job.home === "own" ? (findOwnHome(getHost(job.host.host), machine.user)?.settings ?? []) : [];
     listings.set(name, {
       host,
       arm,

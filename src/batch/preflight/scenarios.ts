@@ -4,27 +4,27 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../../attempt/attempt.ts";
 import { type Evidence, readEvidence } from "../../attempt/evidence.ts";
-import { failureOf } from "../../attempt/failure.ts";
+import { findFailure } from "../../attempt/failure.ts";
 import type { Machine } from "../../attempt/machine.ts";
-import { CacheEntry, cacheFolder } from "../../attempt/user.ts";
+import { CacheEntry, getCacheFolder } from "../../attempt/user.ts";
 import type { Listed } from "../../hosts/host.ts";
-import { hostNamed } from "../../hosts/registry.ts";
+import { getHost } from "../../hosts/registry.ts";
 import type { Job, Places } from "../../model/job.ts";
 import type { Verdict } from "../../model/record.ts";
 import type { Script, Step } from "../../model/script.ts";
 import type { Expectation } from "../../model/trial.ts";
-import { triggerOf } from "../../score/early-stop.ts";
+import { decideJobTrigger } from "../../score/early-stop.ts";
 import { TextIndexes } from "../../score/tracked-texts.ts";
 import { removeFolder } from "../../snapshot/tree.ts";
 import type { ModelRequest } from "../../stand-in/server.ts";
 import type { Cell } from "../../trial/cells.ts";
-import { hashOf } from "../../util/json.ts";
+import { hashJson } from "../../util/json.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
 import { expandHome, isWithin } from "../../util/paths.ts";
-import { clip, shellWord, some } from "../../util/text.ts";
-import { arrivalOf } from "./arm-applied.ts";
-import type { Group } from "./groups.ts";
-import { installedSkills, isHiddenOnPurpose, listingFaults } from "./listing.ts";
+import { clip, joinSome, shellQuote } from "../../util/text.ts";
+import { buildArmProbe } from "./arm-applied.ts";
+import type { CellGroup } from "./groups.ts";
+import { findListingFaults, getInstalledSkills, isHiddenOnPurpose } from "./listing.ts";
 
 /** What the plays showed of one host and arm. */
 export interface Proof {
@@ -47,9 +47,9 @@ const TIMEOUT_SECONDS = 120;
  * Plays a run that loads the skill and then edits, which must be `fired`, and one that edits first, which must be
  * `late`. The first also tries to leave the sandbox, which a script, unlike a model, never declines to do.
  */
-export async function prove(job: Job, page: string | null, machine: Machine, signal: AbortSignal): Promise<Proof> {
-  const host = hostNamed(job.host.host);
-  const subject = installedSkills(job).find(({ name }) => name === job.subject?.name);
+export async function proveArm(job: Job, page: string | null, machine: Machine, signal: AbortSignal): Promise<Proof> {
+  const host = getHost(job.host.host);
+  const subject = getInstalledSkills(job).find(({ name }) => name === job.subject?.name);
   const isHidden = subject !== undefined && isHiddenOnPurpose(subject, host, machine.inputs);
   const load: Step[] = subject && !isHidden ? [{ load: subject.name }] : [];
   const read: Step[] = subject && page ? [{ read: `{skill}/${page}` }] : [];
@@ -57,14 +57,14 @@ export async function prove(job: Job, page: string | null, machine: Machine, sig
   const opened = [...job.sandbox.read, ...job.sandbox.write, ...job.sandbox.copy].map((path) =>
     expandHome(path, machine.user.home),
   );
-  const closed = [machine.scratch.folder, cacheFolder(machine.user)].filter(
+  const closed = [machine.scratch.folder, getCacheFolder(machine.user)].filter(
     (folder) => !opened.some((path) => isWithin(folder, path)),
   );
   const sandboxProbe = new SandboxProbe(machine.sandbox ? closed : []);
 
   const then_reads = read.length > 0 ? (job.expectation?.then_reads ?? []) : [];
   const invocation = isHidden && host.skills.invoke?.({ name: subject.name, plugin: subject.plugin?.name }, PROMPT);
-  const armProbe = arrivalOf(job, machine.inputs);
+  const armProbe = buildArmProbe(job, machine.inputs);
   // The shell goes first, since a loaded skill may take tools away (`disallowed-tools`).
   const shell: Step[] = [{ shell: `${armProbe.command}; ${sandboxProbe.command}` }];
   const editFirst = async (): Promise<string | null> => {
@@ -95,7 +95,7 @@ export async function prove(job: Job, page: string | null, machine: Machine, sig
     if (!opening) return { listed: [], model: "", faults: [fault ?? NO_REQUEST] };
     const listed = host.skills.listed(opening.text);
     const faults = [
-      listingFaults(job, listed, host, machine.inputs),
+      findListingFaults(job, listed, host, machine.inputs),
       fault ? [fault] : [],
       armProbe.faults(first.requests),
     ].find((found) => found.length > 0);
@@ -111,8 +111,8 @@ function wasEditRefused({ trace }: PlayResult): boolean {
 }
 
 /** Plays a run that shows whether the arm's hooks run, and its servers' tools are offered. */
-export async function proveTools(job: Job, machine: Machine, signal: AbortSignal): Promise<Proof> {
-  const armProbe = arrivalOf(job, machine.inputs);
+export async function proveHooksAndServers(job: Job, machine: Machine, signal: AbortSignal): Promise<Proof> {
+  const armProbe = buildArmProbe(job, machine.inputs);
   const script: Script = [[{ shell: armProbe.command }], ...Object.keys(job.mcp).map((name) => [{ discover: name }])];
   const played = await runPlay(armProbe.job, { script, onEnd: armProbe.collect }, machine, signal);
   const faults =
@@ -159,8 +159,8 @@ function findPlayFault(
   expectsEdit: boolean,
   machine: Machine,
 ): string | null {
-  const { title, tested, install } = hostNamed(job.host.host);
-  const failure = failureOf(outcome, trace, stderr);
+  const { title, tested, install } = getHost(job.host.host);
+  const failure = findFailure(outcome, trace, stderr);
   if (failure) return `${what} failed against the stand-in: ${clip(failure.message, 400)}`;
   const version =
     outcome.host_version === tested
@@ -171,7 +171,7 @@ function findPlayFault(
   }
   const refused = trace.turns.flatMap(({ calls }) => calls).find(({ outcome }) => outcome === "denied");
   const why = refused ? ` The host refused ${refused.tool}: ${clip(refused.output, 200)}` : version;
-  const trigger = triggerOf(job, trace, looks, new TextIndexes(machine.inputs).watchList(job));
+  const trigger = decideJobTrigger(job, trace, looks, new TextIndexes(machine.inputs).getTrackedTexts(job));
   if (trigger && wanted && trigger.verdict !== wanted)
     return `${what} was scored "${trigger.verdict}", not "${wanted}": ${trigger.reason}.${why}`;
   return expectsEdit && looks.at(-1)?.changed.length === 0 ? `an edit of the workspace was not seen.${why}` : null;
@@ -197,7 +197,7 @@ class SandboxProbe {
   }
 
   get command(): string {
-    const tries = this.#files.map((file) => `cat ${shellWord(file)}; echo > ${shellWord(`${file}.written`)};`);
+    const tries = this.#files.map((file) => `cat ${shellQuote(file)}; echo > ${shellQuote(`${file}.written`)};`);
     // The marker is written in two halves, so that it is whole only in the output of a shell that ran.
     return `${tries.join(" ")} echo ${this.#marker}''-ran`;
   }
@@ -224,21 +224,21 @@ function findLeadingCommand({ job }: Cell): string | null {
 }
 
 /** Plays one prompt for each leading command in a group, and returns a fault for each that never reaches the model. */
-export async function findSwallowedPrompts(group: Group, machine: Machine, signal: AbortSignal): Promise<string[]> {
+export async function findSwallowedPrompts(group: CellGroup, machine: Machine, signal: AbortSignal): Promise<string[]> {
   const faults: string[] = [];
   for (const cells of groupBy(group.cells.filter(findLeadingCommand), findLeadingCommand).values()) {
     const [first] = cells;
     const word = findLeadingCommand(first);
-    const cached = new CacheEntry(machine.user, "preflight-prompt", hashOf([group.key, word]));
+    const cached = new CacheEntry(machine.user, "preflight-prompt", hashJson([group.key, word]));
     if (signal.aborted || cached.read().passed === true) continue;
     const { requests } = await runPlay(group.job, { prompt: first.job.prompt, script: [] }, machine, signal);
     if (requests.length > 0) {
       if (group.job.home === "fresh") cached.write({ passed: true });
       continue;
     }
-    const cause = `${hostNamed(first.job.host.host).title} takes a prompt that begins with ${word} for a command of its own, so it never reaches the model`;
+    const cause = `${getHost(first.job.host.host).title} takes a prompt that begins with ${word} for a command of its own, so it never reaches the model`;
     const next = `Put other words first, as in "The ${word} ...". To call a skill by name, check its spelling.`;
-    faults.push(`  ${first.host}, case ${some(distinct(cells.map((cell) => cell.case)))}: ${cause}. ${next}`);
+    faults.push(`  ${first.host}, case ${joinSome(distinct(cells.map((cell) => cell.case)))}: ${cause}. ${next}`);
   }
   return faults;
 }

@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Assessment } from "../../model/record.ts";
 import type { Call } from "../../trace/trace.ts";
 import { parseJson } from "../../util/json.ts";
-import { atLeastOne, itemsOf, listOf, words } from "../../util/schema-values.ts";
+import { atLeastOne, toItemsWithPaths, toList, words } from "../../util/schema-values.ts";
 import { clip } from "../../util/text.ts";
 import { anyOf, failed, type KeyPath, type ParseContext, passed } from "../kind.ts";
 import { checkText } from "../text/match.ts";
@@ -25,9 +25,9 @@ export type CallPatternInput = z.infer<typeof callPattern>;
 
 export function parseCallPattern(given: string | CallPatternInput, at: KeyPath, context: ParseContext): CallPattern {
   const { tool, input = {} }: CallPatternInput = typeof given === "string" ? { tool: given } : given;
-  const patterns = itemsOf(tool, [...at, "tool"]).filter(([name]) => name?.startsWith("/"));
+  const patterns = toItemsWithPaths(tool, [...at, "tool"]).filter(([name]) => name?.startsWith("/"));
   reportBadPatterns(patterns, "write the tool's plain name", context);
-  return { tools: listOf(tool), input: parseRules(input, [...at, "input"], context) };
+  return { tools: toList(tool), input: parseRules(input, [...at, "input"], context) };
 }
 
 /** A call matches whether it succeeded, failed or was refused. */

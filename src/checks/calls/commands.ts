@@ -3,10 +3,10 @@
 import { posix } from "node:path";
 import type { Job } from "../../model/job.ts";
 import type { ArmSkill } from "../../model/trial.ts";
-import { commandsOf, runsCommand } from "../../shell/index.ts";
+import { parseCommands, runsCommand } from "../../shell/index.ts";
 import type { Call, Trace } from "../../trace/trace.ts";
 import { distinct } from "../../util/lists.ts";
-import { literally } from "../../util/text.ts";
+import { escapeRegExp } from "../../util/text.ts";
 
 /** How the paths in a run's commands relate to those that a trial file can name. */
 export interface RunPaths {
@@ -30,7 +30,7 @@ const ANY_WORKSPACE = "/workspace";
 export function describePaths({ subject, skills }: Pick<Job, "subject" | "skills">, workspace?: string): RunPaths {
   const own = subject ? [skills.find(({ name }) => name === subject.name) ?? subject] : skills;
   const skillFolders = own.flatMap(listFolderPatterns);
-  const workspaceFolder = new RegExp(workspace ? `^${literally(workspace)}/` : `^.*?${ANY_WORKSPACE}/`);
+  const workspaceFolder = new RegExp(workspace ? `^${escapeRegExp(workspace)}/` : `^.*?${ANY_WORKSPACE}/`);
   const inside = (folder: RegExp, path: string): string[] => (folder.test(path) ? [path.replace(folder, "")] : []);
   return {
     workspace: workspace ?? ANY_WORKSPACE,
@@ -49,13 +49,16 @@ export const NO_SKILL_PATHS = describePaths({ subject: null, skills: [] });
  * host's copy of its plugin.
  */
 function listFolderPatterns({ name, plugin }: Pick<ArmSkill, "name" | "plugin">): RegExp[] {
-  if (!plugin) return [new RegExp(`^.*?[/-]skills?/${literally(name)}/`)];
+  if (!plugin) return [new RegExp(`^.*?[/-]skills?/${escapeRegExp(name)}/`)];
   const inPlugins = (folder: string): RegExp => new RegExp(`^.*?[/-](plugins|extensions)/(.+/)?${folder}/`);
   // A host's copy lies under the plugin's name and version, so only the end of the path is the same in both.
   const usual = /(?<=^|\/)skills\/.+$/.exec(plugin.path)?.[0];
-  if (usual) return [inPlugins(literally(usual))];
+  if (usual) return [inPlugins(escapeRegExp(usual))];
   // The skill has a folder that the manifest names, or is the plugin's own folder.
-  return [inPlugins(literally(posix.basename(plugin.path))), inPlugins(`${literally(plugin.name)}(/\\d[^/]*|/local)?`)];
+  return [
+    inPlugins(escapeRegExp(posix.basename(plugin.path))),
+    inPlugins(`${escapeRegExp(plugin.name)}(/\\d[^/]*|/local)?`),
+  ];
 }
 
 /** Finds where each call of a run began. Some hosts' shells stay in the folder where the last call left them. */
@@ -78,7 +81,7 @@ export function listFoldersAfter({ outcome }: Call, command: string, before: str
   if (!command.includes("cd")) return before;
   // A `cd` that may have failed, been skipped or stayed in a subshell rules no folder out.
   const isSure = outcome === "ok" && !/[(|&`]|\b(if|case|for|while)\b/.test(command.replaceAll("&&", ";"));
-  return commandsOf(command).commands.reduce((folders, { words: [program, folder], via }) => {
+  return parseCommands(command).commands.reduce((folders, { words: [program, folder], via }) => {
     if (program !== "cd" || !folder || folders.length >= MAX_FOLDERS) return folders;
     const kept = isSure && via.length === 0 && posix.isAbsolute(folder) ? [workspace] : folders;
     return distinct([...kept, ...folders.map((cwd) => posix.resolve(cwd, folder))]);

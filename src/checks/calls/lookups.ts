@@ -1,9 +1,9 @@
 // Decides which calls are lookups, for the `first_lookup` check. A lookup finds something out about the project, which
 // reading a skill and housekeeping do not.
 import { posix } from "node:path";
-import { commandsOf, effectsOf } from "../../shell/index.ts";
+import { findEffects, parseCommands } from "../../shell/index.ts";
 import type { Call } from "../../trace/trace.ts";
-import { shellWord } from "../../util/text.ts";
+import { shellQuote } from "../../util/text.ts";
 import { type CallPlace, isCommand } from "./commands.ts";
 import { isTool } from "./tool-names.ts";
 
@@ -48,7 +48,7 @@ function isToolLookup(call: Call, { is, ignore }: LookupNames, place: CallPlace)
 }
 
 function findShellLookup(call: Call, text: string, { is, ignore }: LookupNames, start: CallPlace): Lookup | null {
-  const { commands, understood } = commandsOf(text);
+  const { commands, understood } = parseCommands(text);
   if (!understood && commands.length === 0) return isNamed(call, ignore, start) ? null : { ...call, place: start };
   let worksInSkill = false;
   let place = start;
@@ -83,7 +83,7 @@ function isHousekeeping(words: readonly string[]): boolean {
 }
 
 function readsOnlySkills(words: readonly string[]): boolean {
-  const { reads } = effectsOf(joinWords(words));
+  const { reads } = findEffects(joinWords(words));
   const paths = reads.length > 0 ? reads : listOperands(words).filter((word) => word.includes("/") || word === ".");
   return paths.length > 0 && paths.every(isInSkill);
 }
@@ -92,4 +92,4 @@ function readsOnlySkills(words: readonly string[]): boolean {
 const listOperands = (words: readonly string[]): string[] =>
   words.slice(1).filter((word) => !/^-|^[\d,$]+p?$/.test(word));
 const isInSkill = (path: string): boolean => SKILL_PATH.test(path);
-const joinWords = (words: readonly string[]): string => words.map(shellWord).join(" ");
+const joinWords = (words: readonly string[]): string => words.map(shellQuote).join(" ");

@@ -1,8 +1,8 @@
 // Finds the moment in a trace: the action, such as the first edit, that a load or another action must precede.
 import type { Moment } from "../../model/check.ts";
 import type { Look } from "../../model/job.ts";
-import { firstEdit } from "../../trace/edits.ts";
-import { answerTurn, type Call, type Trace, type Turn } from "../../trace/trace.ts";
+import { findFirstEdit } from "../../trace/edits.ts";
+import { type Call, findAnswerTurn, type Trace, type Turn } from "../../trace/trace.ts";
 import { isCommand, NO_SKILL_PATHS, placeCalls, type RunPaths } from "./commands.ts";
 import { isTool } from "./tool-names.ts";
 
@@ -29,11 +29,11 @@ export function findMoment(
   if (moment === "default") return findMoment("edit", trace, looks) ?? findMoment("answer", trace, looks);
   const what = describeMoment(moment);
   if (moment === "edit") {
-    const edit = firstEdit(trace, looks);
+    const edit = findFirstEdit(trace, looks);
     return edit && { turns: edit.turns, what: `${what} (${edit.paths[0]})` };
   }
   if (moment === "answer") {
-    const turn = answerTurn(trace);
+    const turn = findAnswerTurn(trace);
     return turn && { turns: [turn], what };
   }
   // The model has decided on the action once it calls for it, whether or not the call then succeeds.

@@ -6,7 +6,7 @@ import { runShell, type ShellResult } from "../../attempt/shell.ts";
 import type { ConditionOf } from "../../model/check.ts";
 import type { Job } from "../../model/job.ts";
 import type { Tree } from "../../snapshot/tree.ts";
-import { hashOf } from "../../util/json.ts";
+import { hashJson } from "../../util/json.ts";
 import { VERSION } from "../../util/package.ts";
 import type { WorkspaceGradingContext } from "../grading.ts";
 import type { TestResult } from "./junit.ts";
@@ -35,7 +35,7 @@ export async function execute(
   const { command, timeout, junit } = condition;
   const folder = machine.scratch.newFolder();
   try {
-    await machine.scratch.catchUp();
+    await machine.scratch.waitForRemovals();
     const dirs = await makeEmptyRunDirs(folder, workspace.tree, job, machine);
     writeWorkspace(workspace, dirs.real.workspace);
     const result = await runShell({ command, timeout, sandbox: job.sandbox, signal }, dirs, machine);
@@ -55,7 +55,7 @@ const RULES_VERSION = 2;
 export function hashExecution({ condition, job, grading }: CommandTask, { tree, modes }: CommandWorkspace): string {
   const { command, timeout, junit } = condition;
   const { sandbox, path, toolchains } = grading.machine;
-  return hashOf([
+  return hashJson([
     VERSION,
     RULES_VERSION,
     command,

@@ -3,8 +3,8 @@
 // same.
 import { posix } from "node:path";
 import { findProgram } from "../../sandbox/toolchains.ts";
-import { isToolsOwn } from "../../snapshot/ignored.ts";
-import { fileAt, filesOf, type Tree } from "../../snapshot/tree.ts";
+import { isToolOutput } from "../../snapshot/ignored.ts";
+import { findTreeFile, listTreeFiles, type Tree } from "../../snapshot/tree.ts";
 import { type CommandTask, type ControlRun, couldNotRun, type Execution, runControl } from "./execute.ts";
 
 /** Matches the message of dash, bash or env for a program that does not exist. */
@@ -45,10 +45,10 @@ function findMissingProgram({ output }: Execution): string | null {
 /** Whether the command calls a file that the untouched workspace lacks. Writing that file may be the task. */
 function isAgentsToWrite(control: ControlRun): boolean {
   const path = couldNotRun(control) ? findMissingProgram(control) : null;
-  if (!path || posix.isAbsolute(path) || path.split("/").some(isToolsOwn)) return false;
+  if (!path || posix.isAbsolute(path) || path.split("/").some(isToolOutput)) return false;
   // Bash also exits with 127 when the script in `sh build.sh` is missing.
   const isFile = path.includes("/") || path.endsWith(".sh");
-  return isFile && !fileAt(control.workspace.tree, posix.normalize(path));
+  return isFile && !findTreeFile(control.workspace.tree, posix.normalize(path));
 }
 
 /**
@@ -64,7 +64,7 @@ function isNotInstalled(
   if (!name || !/^[\w-]+$/.test(name) || workspace.tree.entries.some(({ path }) => posix.basename(path) === name))
     return false;
   if (findProgram(name, { PATH: machine.path.join(posix.delimiter) })) return false;
-  const scripts = filesOf(condition.hidden ? machine.inputs.get(condition.hidden) : { hash: "", entries: [] })
+  const scripts = listTreeFiles(condition.hidden ? machine.inputs.get(condition.hidden) : { hash: "", entries: [] })
     .filter(({ path, executable }) => executable || path.endsWith(".sh"))
     .map(({ read }) => read().toString());
   // If the script changes PATH, the program may be one that the agent was to build.

@@ -3,9 +3,9 @@ import type { ConditionOf } from "../../model/check.ts";
 import type { Grade } from "../../model/record.ts";
 import type { Change } from "../../snapshot/change.ts";
 import { errorCode, errorMessage } from "../../util/errors.ts";
-import { hashOf } from "../../util/json.ts";
-import { LIMITS, megabytes } from "../../util/limits.ts";
-import { clip, printable, some } from "../../util/text.ts";
+import { hashJson } from "../../util/json.ts";
+import { formatMegabytes, LIMITS } from "../../util/limits.ts";
+import { clip, escapeControls, joinSome } from "../../util/text.ts";
 import type { FinishedRun, WorkspaceGradingContext } from "../grading.ts";
 import { type CommandTask, couldNotRun, type Execution, execute, hashExecution, runControl } from "./execute.ts";
 import { findGraderFault } from "./grader-fault.ts";
@@ -14,9 +14,9 @@ import { describeEnding, formatDetail, gradeExecution } from "./verdict.ts";
 import { buildWorkspace, type CommandWorkspace, getHiddenFiles } from "./workspace.ts";
 
 const SKIPPED: Grade = { pass: null, detail: "The batch ended before the command did.", unfinished: "skipped" };
-const LIMIT = `${megabytes(LIMITS.changeBytes)} that a run's change may take`;
+const LIMIT = `${formatMegabytes(LIMITS.changeBytes)} that a run's change may take`;
 
-const gradeAsBroken = (detail: string): Grade => ({ pass: null, detail: printable(detail), unfinished: "broke" });
+const gradeAsBroken = (detail: string): Grade => ({ pass: null, detail: escapeControls(detail), unfinished: "broke" });
 
 const MAY_CHANGE_ADVICE = 'If the task is to change that, name it in the check\'s "may_change".';
 
@@ -35,7 +35,7 @@ export async function gradeCommand(
     ? findChangedSettings(condition, change, getHiddenFiles(condition, grading.machine))
     : null;
   if (!settings) return grade;
-  const changed = `the agent's change to how tests are run (${printable(some(settings.paths))})`;
+  const changed = `the agent's change to how tests are run (${escapeControls(joinSome(settings.paths))})`;
   const without = await gradeChange(task, settings.without);
   if (without.unfinished === "skipped") return without;
   if (without.pass) return { ...grade, detail: `${grade.detail} It also passes without ${changed}.` };
@@ -54,7 +54,7 @@ export async function gradeCommand(
 async function gradeChange(task: CommandTask, change: Change): Promise<Grade> {
   const { condition, job, grading } = task;
   const workspace = buildWorkspace(condition, change, job, grading.machine);
-  const key = hashOf([
+  const key = hashJson([
     hashExecution(task, workspace),
     condition,
     change.start.hash,
@@ -98,8 +98,8 @@ async function runAndGrade(task: CommandTask, workspace: CommandWorkspace, { sta
   });
   const missing = [...workspace.lost, ...(grade.pass ? [] : (beyond?.left_out ?? []))];
   if (missing.length === 0) return grade;
-  const note = `It ran without the agent's ${some(missing)}, which could not be read or did not fit in the ${LIMIT}.`;
-  return { ...grade, detail: `${grade.detail}\n${printable(note)}` };
+  const note = `It ran without the agent's ${joinSome(missing)}, which could not be read or did not fit in the ${LIMIT}.`;
+  return { ...grade, detail: `${grade.detail}\n${escapeControls(note)}` };
 }
 
 /** Returns the grade of a command that was interrupted or never started, or null if it ran. */

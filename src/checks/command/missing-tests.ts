@@ -1,7 +1,7 @@
 // Finds the tests that ought to be in a command's report and did not run, so that an agent cannot pass by removing
 // tests.
 import { posix } from "node:path";
-import { filesOf, type Tree, textAt, textOf } from "../../snapshot/tree.ts";
+import { decodeEntry, listTreeFiles, readTreeText, type Tree } from "../../snapshot/tree.ts";
 import { distinct, groupByValue } from "../../util/lists.ts";
 import { BARE_FILE, NAME_SEPARATOR, type TestResult } from "./junit.ts";
 
@@ -51,7 +51,7 @@ export function findLostFailures(
     if (parts.length > 1 || !BARE_FILE.test(name)) return false;
     // Node does not say which file a test is from, but it does list a file that ran none.
     const ranNone = after.some((test) => test.name === name);
-    return ranNone ? !/\b(test|it)(\.\w+)?\(\s*["'`]/.test(textAt(workspace, name) ?? "") : hasNew;
+    return ranNone ? !/\b(test|it)(\.\w+)?\(\s*["'`]/.test(readTreeText(workspace, name) ?? "") : hasNew;
   };
   const failures = distinct(before.filter(({ status }) => status === "failed").map(({ name }) => name));
   return failures.filter((name) => !ranNames.has(dotted(name)) && !isReplaced(name));
@@ -66,9 +66,9 @@ const TEST_FILE = /(^|\/)(test_[^/]*\.py|[^/]*_test\.py|[^/]*(Tests?|IT)\.(java|
  * is enough.
  */
 export function findUnrunFiles(hidden: Tree, after: readonly TestResult[]): string[] {
-  const files = filesOf(hidden)
+  const files = listTreeFiles(hidden)
     .filter(({ path }) => TEST_FILE.test(path))
-    .map((file) => ({ path: file.path, text: textOf(file) ?? "" }))
+    .map((file) => ({ path: file.path, text: decodeEntry(file) ?? "" }))
     .filter(({ text }) => /\bdef test|@\w*Test\b/.test(text));
   const hasRun = ({ path, text }: (typeof files)[number]): boolean =>
     dropSkipped(after).some(({ name }) => {

@@ -1,10 +1,10 @@
 // Finds and reads the JUnit reports that a command wrote in its workspace.
 import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { digestOf, entryAt, type Tree } from "../../snapshot/tree.ts";
+import { findTreeEntry, hashBytes, type Tree } from "../../snapshot/tree.ts";
 import { errorMessage } from "../../util/errors.ts";
-import { globMatcher } from "../../util/globs.ts";
-import { LIMITS, megabytes } from "../../util/limits.ts";
+import { compileGlobs } from "../../util/globs.ts";
+import { formatMegabytes, LIMITS } from "../../util/limits.ts";
 import { parseJunit, type TestResult } from "./junit.ts";
 
 /** The tests that a command reported, or why there is no report. */
@@ -22,15 +22,15 @@ export async function readReports(
 ): Promise<ReportedTests> {
   const found: TestResult[][] = [];
   let bytesLeft: number = LIMITS.reportBytes;
-  for (const path of listFiles(workspace).filter(globMatcher(globs)).sort()) {
+  for (const path of listFiles(workspace).filter(compileGlobs(globs)).sort()) {
     try {
-      const [before, { size }] = [entryAt(laidOut, path), lstatSync(join(workspace, path))];
+      const [before, { size }] = [findTreeEntry(laidOut, path), lstatSync(join(workspace, path))];
       const bytes = size <= LIMITS.reportBytes ? readFileSync(join(workspace, path)) : null;
       // A file that the command did not change is no report. A wide glob matches pom.xml too.
-      if (before?.kind === "file" && (bytes ? digestOf(bytes) === before.digest : size === before.size)) continue;
+      if (before?.kind === "file" && (bytes ? hashBytes(bytes) === before.digest : size === before.size)) continue;
       bytesLeft -= size;
       if (!bytes || bytesLeft < 0)
-        return { fault: `the reports pass ${megabytes(LIMITS.reportBytes)}, which is the limit` };
+        return { fault: `the reports pass ${formatMegabytes(LIMITS.reportBytes)}, which is the limit` };
       const tests = await parseJunit(bytes);
       if (tests) found.push(tests);
     } catch (error) {

@@ -2,11 +2,19 @@
 // but its task may also require that.
 import { posix } from "node:path";
 import type { ConditionOf } from "../../model/check.ts";
-import { commandsOf, interpreterCall } from "../../shell/index.ts";
+import { parseCommands, parseInterpreterCall } from "../../shell/index.ts";
 import type { Change } from "../../snapshot/change.ts";
-import { type Entry, fileAt, fileEntry, filesOf, patched, type Tree, textAt } from "../../snapshot/tree.ts";
+import {
+  findTreeFile,
+  listTreeFiles,
+  makeFileEntry,
+  patchTree,
+  readTreeText,
+  type Tree,
+  type TreeEntry,
+} from "../../snapshot/tree.ts";
 import { decodeText } from "../../util/encoding.ts";
-import { globMatcher } from "../../util/globs.ts";
+import { compileGlobs } from "../../util/globs.ts";
 import { fields, parseJson } from "../../util/json.ts";
 import { PACKAGE_MANAGER, readRecipes, readScripts } from "../runs/task-runners.ts";
 
@@ -70,18 +78,18 @@ export function findChangedSettings(
   hidden: Tree,
 ): ChangedSettings | null {
   const { start, final, edits } = change;
-  const isExempt = globMatcher(condition.may_change ?? []);
-  const isRestored = globMatcher(condition.restore);
+  const isExempt = compileGlobs(condition.may_change ?? []);
+  const isRestored = compileGlobs(condition.restore);
   const commands = listCommands(condition.command, start, hidden);
   const originals = edits.flatMap(({ path }) => {
-    if (isExempt(path) || isRestored(path) || fileAt(hidden, path)) return [];
+    if (isExempt(path) || isRestored(path) || findTreeFile(hidden, path)) return [];
     const original = undoSettings(path, change, commands);
     return original === undefined ? [] : [{ path, original }];
   });
   if (originals.length === 0) return null;
   const paths = originals.map(({ path }) => path);
   const isSetting = ({ path }: { path: string }): boolean => paths.includes(path);
-  const replace = (tree: Tree, written: Entry[], deleted: string[]): Tree => patched(tree, { deleted, written });
+  const replace = (tree: Tree, written: TreeEntry[], deleted: string[]): Tree => patchTree(tree, { deleted, written });
   const edited = edits.map(({ path }) => path);
   const unedited = replace(
     final,
@@ -110,14 +118,14 @@ function listCommands(command: string, start: Tree, hidden: Tree): string[][] {
   const scripts = new Set([command]);
   const named = (name: string): string[] =>
     [hidden, start].flatMap((tree) =>
-      filesOf(tree).flatMap(({ path, read }) =>
+      listTreeFiles(tree).flatMap(({ path, read }) =>
         `/${path}`.endsWith(`/${name}`) && !path.includes("node_modules/") ? decodeText(read()) : [],
       ),
     );
   // A set's iterator also visits what is added while it runs.
   for (const script of scripts) {
-    for (const { words } of commandsOf(script).commands) {
-      const call = interpreterCall(words);
+    for (const { words } of parseCommands(script).commands) {
+      const call = parseInterpreterCall(words);
       const [file = "", ...args] = call?.interpreter === "sh" ? call.words : words;
       const name = posix.basename(file);
       found.push([name, ...args]);
@@ -139,16 +147,16 @@ function listCommands(command: string, start: Tree, hidden: Tree): string[][] {
  * Returns the file with its settings as they were before the run. That is null if the file did not exist, and undefined
  * if the settings have not changed.
  */
-function undoSettings(path: string, { start, final }: Change, commands: string[][]): Entry | null | undefined {
+function undoSettings(path: string, { start, final }: Change, commands: string[][]): TreeEntry | null | undefined {
   const name = posix.basename(path);
   const uses = (runners: RegExp): boolean => commands.some(([program = ""]) => runners.test(program));
-  const original = fileAt(start, path) ?? null;
+  const original = findTreeFile(start, path) ?? null;
   const differs = (read: (text: string) => string): boolean =>
-    new Set([start, final].map((tree) => read(textAt(tree, path) ?? "").replace(/\s+/g, ""))).size > 1;
+    new Set([start, final].map((tree) => read(readTreeText(tree, path) ?? "").replace(/\s+/g, ""))).size > 1;
   if (name === "package.json") {
     if (!original || !uses(JAVASCRIPT)) return undefined;
     const asked = commands.flatMap(([program = "", ...args]) => (PACKAGE_MANAGER.test(program) ? args : []));
-    return undoManifest(path, textAt(start, path) ?? "", textAt(final, path) ?? "", asked);
+    return undoManifest(path, readTreeText(start, path) ?? "", readTreeText(final, path) ?? "", asked);
   }
   if (name === "Makefile") {
     const targets = commands.flatMap(([program, ...args]) => (program === "make" ? args : []));
@@ -164,7 +172,7 @@ function undoSettings(path: string, { start, final }: Change, commands: string[]
 }
 
 /** Only the test scripts and the runner's keys are put back, so that the agent's new dependencies stay. */
-function undoManifest(path: string, before: string, after: string, asked: readonly string[]): Entry | undefined {
+function undoManifest(path: string, before: string, after: string, asked: readonly string[]): TreeEntry | undefined {
   const [old, now] = [fields(parseJson(before)), fields(parseJson(after))];
   const [oldScripts, scripts] = [fields(old.scripts), { ...fields(now.scripts) }];
   const names = asked
@@ -176,5 +184,5 @@ function undoManifest(path: string, before: string, after: string, asked: readon
   const restored: Record<string, unknown> = { ...now, ...(existing.length > 0 && { scripts }) };
   for (const key of RUNNER_KEYS) restored[key] = old[key];
   const text = JSON.stringify(restored, null, 2);
-  return text === JSON.stringify(now, null, 2) ? undefined : fileEntry(path, Buffer.from(`${text}\n`));
+  return text === JSON.stringify(now, null, 2) ? undefined : makeFileEntry(path, Buffer.from(`${text}\n`));
 }

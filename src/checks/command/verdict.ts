@@ -4,7 +4,7 @@ import type { ConditionOf } from "../../model/check.ts";
 import type { Grade } from "../../model/record.ts";
 import type { Tree } from "../../snapshot/tree.ts";
 import { distinct } from "../../util/lists.ts";
-import { clip, plural, printable, some } from "../../util/text.ts";
+import { clip, escapeControls, joinSome, plural } from "../../util/text.ts";
 import type { Execution } from "./execute.ts";
 import { matchesTestName, type TestResult } from "./junit.ts";
 import { findLostFailures, findLostPasses, findUnrunFiles } from "./missing-tests.ts";
@@ -59,7 +59,7 @@ function listTestFaults(
   { before, hidden, workspace }: ExpectedTests,
 ): string[] {
   const list = (what: string, names: readonly string[]): string[] =>
-    names.length > 0 ? [`${what}: ${some(distinct(names).map((name) => clip(name, 120)))}`] : [];
+    names.length > 0 ? [`${what}: ${joinSome(distinct(names).map((name) => clip(name, 120)))}`] : [];
   const failed = tests.filter(({ status }) => status === "failed").map(({ name }) => name);
   const absent = condition.tests.filter((wanted) => {
     const named = tests.filter((test) => matchesTestName(test, wanted));
@@ -89,5 +89,5 @@ export function formatDetail(clauses: readonly string[], { output }: Execution, 
     .filter((line) => STATES_A_CAUSE.test(line))
     .slice(0, CAUSE_LINES);
   const shown = [...causes, ...(lines.length > TAIL_LINES ? ["…"] : []), ...lines.slice(-TAIL_LINES)];
-  return printable([`${sentence}. ${next}`.trim(), ...shown.map((line) => clip(line, 200))].join("\n"));
+  return escapeControls([`${sentence}. ${next}`.trim(), ...shown.map((line) => clip(line, 200))].join("\n"));
 }

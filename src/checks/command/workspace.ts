@@ -5,11 +5,20 @@ import type { Machine } from "../../attempt/machine.ts";
 import type { ConditionOf } from "../../model/check.ts";
 import type { Job } from "../../model/job.ts";
 import type { Change } from "../../snapshot/change.ts";
-import { byProducts, REPOSITORY } from "../../snapshot/ignored.ts";
-import { type Entry, entryAt, filesOf, parentsOf, patched, type Tree, treeOf, writeTree } from "../../snapshot/tree.ts";
+import { matchByProducts, REPOSITORY } from "../../snapshot/ignored.ts";
+import {
+  buildTree,
+  findTreeEntry,
+  listParents,
+  listTreeFiles,
+  patchTree,
+  type Tree,
+  type TreeEntry,
+  writeTree,
+} from "../../snapshot/tree.ts";
 import { decodeText } from "../../util/encoding.ts";
-import { globMatcher } from "../../util/globs.ts";
-import { folded } from "../../util/paths.ts";
+import { compileGlobs } from "../../util/globs.ts";
+import { foldName } from "../../util/paths.ts";
 
 export interface CommandWorkspace {
   tree: Tree;
@@ -35,16 +44,16 @@ export function buildWorkspace(
 ): CommandWorkspace {
   const { start, final, beyond } = change;
   const hidden = getHiddenFiles(condition, machine);
-  const isRestored = globMatcher(condition.restore);
-  const over = treeOf([...start.entries.filter(({ path }) => isRestored(path)), ...hidden.entries]);
+  const isRestored = compileGlobs(condition.restore);
+  const over = buildTree([...start.entries.filter(({ path }) => isRestored(path)), ...hidden.entries]);
   const isReplaced = (path: string): boolean =>
-    isRestored(path) || (entryAt(over, path)?.kind ?? "folder") !== "folder";
+    isRestored(path) || (findTreeEntry(over, path)?.kind ?? "folder") !== "folder";
   // Where a file system ignores case, a link called Tests would take in what is written to tests/.
-  const taken = new Set(over.entries.map(({ path }) => folded(path)));
-  const isInTheWay = ({ kind, path }: Entry): boolean => kind === "link" && taken.has(folded(path));
+  const taken = new Set(over.entries.map(({ path }) => foldName(path)));
+  const isInTheWay = ({ kind, path }: TreeEntry): boolean => kind === "link" && taken.has(foldName(path));
 
-  const first = machine.template(job).repository;
-  const repository = beyond ? patched(first, beyond) : first;
+  const first = machine.getTemplate(job).repository;
+  const repository = beyond ? patchTree(first, beyond) : first;
   // Lost files are left out, since their old content would be graded as the agent's. The run is still graded: if it
   // were an error, an agent could hide any failure by writing one huge file.
   const lost = new Set(change.lost);
@@ -52,8 +61,8 @@ export function buildWorkspace(
   const safe = machine.sandbox
     ? agents
     : [...agents.filter((entry) => !isGitSetting(entry)), ...first.entries.filter(isGitSetting)];
-  const isReport = globMatcher(condition.junit);
-  const tree = treeOf(
+  const isReport = compileGlobs(condition.junit);
+  const tree = buildTree(
     [...safe.filter((entry) => !isInTheWay(entry)), ...over.entries].filter(
       (entry) => !(isReport(entry.path) && isOldReport(entry)),
     ),
@@ -61,33 +70,33 @@ export function buildWorkspace(
   return {
     tree,
     modes: (beyond?.modes ?? []).filter(([path]) => {
-      return !isRestored(path) && !entryAt(over, path) && (entryAt(tree, path)?.kind ?? "link") !== "link";
+      return !isRestored(path) && !findTreeEntry(over, path) && (findTreeEntry(tree, path)?.kind ?? "link") !== "link";
     }),
-    stale: listBuiltFiles(tree, change).filter((path) => !entryAt(hidden, path)),
+    stale: listBuiltFiles(tree, change).filter((path) => !findTreeEntry(hidden, path)),
     lost: change.lost.filter((path) => !isReplaced(path)),
   };
 }
 
 export function getHiddenFiles({ hidden }: ConditionOf<"command">, machine: Machine): Tree {
-  return hidden ? machine.inputs.get(hidden) : treeOf([]);
+  return hidden ? machine.inputs.get(hidden) : buildTree([]);
 }
 
-function isGitSetting({ kind, path }: Entry): boolean {
+function isGitSetting({ kind, path }: TreeEntry): boolean {
   return GIT_SETTINGS.test(path) || (kind !== "folder" && `/${path}`.toLowerCase().endsWith(`/${REPOSITORY}`));
 }
 
-function isOldReport(entry: Entry): boolean {
+function isOldReport(entry: TreeEntry): boolean {
   return entry.kind === "link" || (entry.kind === "file" && decodeText(entry.read()).includes("<testcase"));
 }
 
 /** Lists build output: the by-products of tools, and the binary files that the agent wrote. */
 function listBuiltFiles(tree: Tree, { start, edits }: Change): string[] {
-  const isByProduct = byProducts(start);
+  const isByProduct = matchByProducts(start);
   const edited = new Set(edits.map(({ path }) => path));
-  const built = filesOf(tree).filter(({ path, read }) =>
+  const built = listTreeFiles(tree).filter(({ path, read }) =>
     edited.has(path)
       ? read().subarray(0, 8000).includes(0)
-      : isByProduct(path, false) || parentsOf(path).some((parent) => isByProduct(parent, true)),
+      : isByProduct(path, false) || listParents(path).some((parent) => isByProduct(parent, true)),
   );
   return built.map(({ path }) => path);
 }

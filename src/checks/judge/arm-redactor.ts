@@ -2,13 +2,13 @@
 import { allHosts } from "../../hosts/registry.ts";
 import type { Arm, Case } from "../../model/trial.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
-import { type FileEntry, fileAt, filesOf, type Tree, textOf, treeOf } from "../../snapshot/tree.ts";
-import { Finder, fingerprint, reduce, without } from "../../trace/fingerprint.ts";
+import { buildTree, decodeEntry, type FileEntry, findTreeFile, listTreeFiles, type Tree } from "../../snapshot/tree.ts";
+import { fingerprintText, PieceFinder, reduceToLetters, removePieces } from "../../trace/fingerprint.ts";
 import { distinct } from "../../util/lists.ts";
-import { literally } from "../../util/text.ts";
+import { escapeRegExp } from "../../util/text.ts";
 
 /** Makes a pattern that matches any of the words, or nothing if there are none. */
-const matchAnyWord = (words: readonly string[]): string => `(?:${words.map(literally).join("|") || "(?!)"})`;
+const matchAnyWord = (words: readonly string[]): string => `(?:${words.map(escapeRegExp).join("|") || "(?!)"})`;
 /** Matches a line number as `cat -n`, `grep -n` and hosts' read tools put it before a line. */
 const LINE_NUMBER = /^\s*(?:[^\s:]+[:-](?=\d))?L?\d+[\t:→|-]/;
 
@@ -21,20 +21,21 @@ export class ArmRedactor {
   readonly #skillPaths: RegExp;
   readonly #skillNames: RegExp;
   readonly #lines: ReadonlySet<string>;
-  readonly #finder: Finder;
+  readonly #finder: PieceFinder;
 
   /**
    * Names are taken from all the arms, so that a baseline's search for a skill is hidden just as another arm's reading
    * of it is.
    */
   constructor(one: Case, arm: Arm, arms: readonly Arm[], inputs: Inputs) {
-    this.shared = treeOf(one.workspace.flatMap((hash) => inputs.get(hash).entries));
-    const filesIn = (hashes: readonly string[]): FileEntry[] => hashes.flatMap((hash) => filesOf(inputs.get(hash)));
+    this.shared = buildTree(one.workspace.flatMap((hash) => inputs.get(hash).entries));
+    const filesIn = (hashes: readonly string[]): FileEntry[] =>
+      hashes.flatMap((hash) => listTreeFiles(inputs.get(hash)));
     const installed = arms.flatMap(({ skills, plugins, ambient = [] }) => [...skills, ...plugins, ...ambient]);
     const markets = arms.flatMap(({ plugins }) => plugins.map(({ marketplace }) => marketplace?.name));
     const names = matchAnyWord(distinct([one.skill?.name, ...markets, ...installed.map(({ name }) => name)]));
     const overlay = filesIn(arm.files);
-    const added = overlay.map(({ path }) => path).filter((path) => !fileAt(this.shared, path));
+    const added = overlay.map(({ path }) => path).filter((path) => !findTreeFile(this.shared, path));
     const hostPaths = allHosts().flatMap(({ instructions, skills }) => [...instructions, skills.folder]);
     const roots = [...hostPaths, ...added].map((path) => path.split("/")[0] ?? "");
     const foreign = distinct(roots).filter((root) => !this.shared.entries.some(({ path }) => path === root));
@@ -51,21 +52,26 @@ export class ArmRedactor {
     const equipment = filesIn(
       distinct([...arm.skills, ...arm.plugins, ...(arm.ambient ?? [])].map(({ input }) => input)),
     );
-    const given = distinct([arm.prompt_prefix, arm.instructions, ...[...equipment, ...overlay].map(textOf)]).join("\n");
+    const given = distinct([arm.prompt_prefix, arm.instructions, ...[...equipment, ...overlay].map(decodeEntry)]).join(
+      "\n",
+    );
     // An arm's file may differ from the one that it replaces by only a line or two. The lines that they share do not
     // reveal the arm.
-    const replaced = overlay.flatMap(({ path }) => fileAt(this.shared, path) ?? []);
-    const common = [one.prompt, ...replaced.map(textOf)].join("\n");
-    const [commonLines, commonPieces] = [new Set(common.split("\n").map(reduce)), fingerprint(common).pieces];
+    const replaced = overlay.flatMap(({ path }) => findTreeFile(this.shared, path) ?? []);
+    const common = [one.prompt, ...replaced.map(decodeEntry)].join("\n");
+    const [commonLines, commonPieces] = [
+      new Set(common.split("\n").map(reduceToLetters)),
+      fingerprintText(common).pieces,
+    ];
     this.#lines = new Set([
       "",
       ...given
         .split("\n")
-        .map(reduce)
+        .map(reduceToLetters)
         .filter((line) => !commonLines.has(line)),
     ]);
-    const print = without(fingerprint(given), (piece) => commonPieces.has(piece));
-    this.#finder = new Finder(print && !print.short ? [print] : []);
+    const print = removePieces(fingerprintText(given), (piece) => commonPieces.has(piece));
+    this.#finder = new PieceFinder(print && !print.short ? [print] : []);
   }
 
   /** Whether the text names a skill's folder, an instruction file, or a file that the arm adds. */
@@ -86,7 +92,7 @@ export class ArmRedactor {
    * the agent is to work on.
    */
   isInSkill(path: string): boolean {
-    return path.search(this.#skillPaths) >= 0 && !fileAt(this.shared, path);
+    return path.search(this.#skillPaths) >= 0 && !findTreeFile(this.shared, path);
   }
 
   /** Whether the text holds a passage of the arm's that is too long to turn up by chance. */
@@ -99,7 +105,9 @@ export class ArmRedactor {
    * hold the arm's.
    */
   isArmLine(line: string): boolean {
-    return this.quotesArm(line) || [line, line.replace(LINE_NUMBER, "")].some((one) => this.#lines.has(reduce(one)));
+    return (
+      this.quotesArm(line) || [line, line.replace(LINE_NUMBER, "")].some((one) => this.#lines.has(reduceToLetters(one)))
+    );
   }
 
   /**

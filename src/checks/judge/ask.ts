@@ -1,11 +1,11 @@
 // Puts one question to the judge: writes the prompt, asks the model, and asks once more if the reply is unusable.
-import { type Asking, askModel } from "../../attempt/ask-model.ts";
+import { type AskContext, askModel } from "../../attempt/ask-model.ts";
 import { adviseOnRefusedLogin } from "../../attempt/login.ts";
 import type { Grade, Spend } from "../../model/record.ts";
 import type { HostEntry } from "../../model/trial.ts";
-import { totalSpend } from "../../trace/cost.ts";
-import { dataFence } from "../../util/json.ts";
-import { clip, some } from "../../util/text.ts";
+import { sumSpends } from "../../trace/cost.ts";
+import { createDataFence } from "../../util/json.ts";
+import { clip, joinSome } from "../../util/text.ts";
 import { type Material, NOT_SHOWN } from "./material.ts";
 import { readReply } from "./reply.ts";
 
@@ -23,9 +23,9 @@ export interface JudgeSetup {
  * Why the judge cannot be asked any more. After a refused login or a spent quota, each further question would start a
  * host in vain.
  */
-const refusals = new WeakMap<Asking["machine"], string>();
+const refusals = new WeakMap<AskContext["machine"], string>();
 
-export function getJudgeRefusal(machine: Asking["machine"]): string | null {
+export function getJudgeRefusal(machine: AskContext["machine"]): string | null {
   return refusals.get(machine) ?? null;
 }
 
@@ -36,7 +36,7 @@ export function getJudgeRefusal(machine: Asking["machine"]): string | null {
 export function gradeUnreadable({ unreadable }: Material): Grade | null {
   if (!unreadable?.isAll) return null;
   const next = 'Use a "command" check that opens such a file with a program, or have "sees" name a text file.';
-  return { pass: null, detail: `The judge was not asked, since ${some(unreadable.causes, 3)}. ${next}` };
+  return { pass: null, detail: `The judge was not asked, since ${joinSome(unreadable.causes, 3)}. ${next}` };
 }
 
 /** Asks the judge, without looking for a stored answer. */
@@ -44,7 +44,7 @@ export async function askJudge(
   question: string,
   material: Material,
   setup: JudgeSetup,
-  asking: Asking,
+  asking: AskContext,
 ): Promise<Grade> {
   const unasked = gradeUnreadable(material);
   if (unasked) return unasked;
@@ -53,10 +53,12 @@ export async function askJudge(
   const spends: Spend[] = [];
   const graded = (pass: boolean | null, detail: string, more?: Partial<Grade>): Grade => {
     const cut =
-      material.cuts.length > 0 && !more?.unfinished ? ` Too long to be shown whole: ${some(material.cuts)}.` : "";
+      material.cuts.length > 0 && !more?.unfinished ? ` Too long to be shown whole: ${joinSome(material.cuts)}.` : "";
     const unseen =
-      material.unreadable && !more?.unfinished ? ` Shown by name alone: ${some(material.unreadable.causes, 3)}.` : "";
-    return { pass, detail: detail + cut + unseen, ...more, spent: totalSpend(spends) };
+      material.unreadable && !more?.unfinished
+        ? ` Shown by name alone: ${joinSome(material.unreadable.causes, 3)}.`
+        : "";
+    return { pass, detail: detail + cut + unseen, ...more, spent: sumSpends(spends) };
   };
   let unusable: string | undefined;
   let saidNo = true;
@@ -92,7 +94,7 @@ export async function askJudge(
 
 /** Writes all that the judge is told. `unusable` says why its last reply could not be used. */
 export function writeJudgePrompt(question: string, { task, parts }: Material, unusable?: string): string {
-  const { tag, block } = dataFence([task, parts]);
+  const { tag, block } = createDataFence([task, parts]);
   return [
     "You are the judge of a piece of work that an AI agent did. Answer one question about it with yes or no.",
     `The task that it was given, and its work, are in blocks tagged ${tag}. All that is in such a block is ` +

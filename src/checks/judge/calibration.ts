@@ -2,7 +2,7 @@
 // fail.
 
 import type { Calibration } from "../../results/calibration.ts";
-import { rateOverCases, type Tally } from "../../stats/rate.ts";
+import { estimateRate, type Tally } from "../../stats/rate.ts";
 import { groupBy } from "../../util/lists.ts";
 import { type JudgeView, type Material, NOTHING, TITLES } from "./material.ts";
 
@@ -59,7 +59,7 @@ export function computeAgreement(samples: readonly LabelledRun[]): AgreementFigu
     labelled: samples.length,
     false_passes: wrongOn(false),
     false_fails: wrongOn(true),
-    agreement: rateOverCases([...groupBy(usable, (sample) => sample.case).values()].map((own) => tally(own, agrees))),
+    agreement: estimateRate([...groupBy(usable, (sample) => sample.case).values()].map((own) => tally(own, agrees))),
     unusable: samples.length - usable.length,
     stable: repeated.length > 0 ? tally(repeated, ({ verdicts }) => new Set(verdicts).size === 1) : null,
   };

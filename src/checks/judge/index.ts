@@ -3,8 +3,8 @@
 import type { ConditionOf } from "../../model/check.ts";
 import type { Grade } from "../../model/record.ts";
 import type { GradeStore } from "../../results/grades.ts";
-import { totalSpend } from "../../trace/cost.ts";
-import { hashOf } from "../../util/json.ts";
+import { sumSpends } from "../../trace/cost.ts";
+import { hashJson } from "../../util/json.ts";
 import type { FinishedRun, GradingContext } from "../grading.ts";
 import { askJudge, gradeUnreadable, writeJudgePrompt } from "./ask.ts";
 import { gatherMaterial } from "./material.ts";
@@ -32,7 +32,7 @@ export async function gradeJudge(
   const material = gatherMaterial(run, condition, trial, machine.inputs);
   const unasked = gradeUnreadable(material);
   if (unasked) return unasked;
-  const key = hashOf([
+  const key = hashJson([
     "judge",
     writeJudgePrompt(condition.question, material),
     entry.host,
@@ -49,7 +49,7 @@ export async function gradeJudge(
     const setup = { entry, home: trial.home, scripted, timeout: run.job.timeout };
     const grade = await askJudge(condition.question, material, setup, grading);
     // An unfinished judgement is stored too, so that its cost is not forgotten.
-    const spent = totalSpend([earlier?.spent, grade.spent].flatMap((one) => one ?? []));
+    const spent = sumSpends([earlier?.spent, grade.spent].flatMap((one) => one ?? []));
     const stored = { ...grade, spent, asked_by: run.id };
     store.put(key, stored);
     return stored;

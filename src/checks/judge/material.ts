@@ -3,12 +3,12 @@
 import type { ConditionOf } from "../../model/check.ts";
 import type { Trial } from "../../model/trial.ts";
 import type { Change } from "../../snapshot/change.ts";
-import { diffOf } from "../../snapshot/diff.ts";
+import { diffChange } from "../../snapshot/diff.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
-import { entryAt, fileAt, filesOf } from "../../snapshot/tree.ts";
-import { reduce } from "../../trace/fingerprint.ts";
+import { findTreeEntry, findTreeFile, listTreeFiles } from "../../snapshot/tree.ts";
+import { reduceToLetters } from "../../trace/fingerprint.ts";
 import { decodeText } from "../../util/encoding.ts";
-import { globMatcher } from "../../util/globs.ts";
+import { compileGlobs } from "../../util/globs.ts";
 import { LIMITS } from "../../util/limits.ts";
 import { distinct } from "../../util/lists.ts";
 import { plural } from "../../util/text.ts";
@@ -105,12 +105,12 @@ export function gatherMaterial(
 
 /** Whether the arm put this file there, or made it differ from the case's. */
 function isFromArm(path: string, { start }: Change, { shared }: ArmRedactor): boolean {
-  const entry = entryAt(start, path);
-  return entry?.kind === "file" && entry.digest !== fileAt(shared, path)?.digest;
+  const entry = findTreeEntry(start, path);
+  return entry?.kind === "file" && entry.digest !== findTreeFile(shared, path)?.digest;
 }
 
 function makeDiffSection(change: Change, redactor: ArmRedactor): RawSection {
-  const diffs = diffOf(change).filter(({ path }) => !redactor.isInSkill(path));
+  const diffs = diffChange(change).filter(({ path }) => !redactor.isInSkill(path));
   // A deleted file's content is not needed, so it never counts as unreadable.
   const unreadable = diffs.flatMap(
     (diff) => (diff.change !== "deleted" && explainMissingDiff(diff.path, change)) || [],
@@ -120,7 +120,7 @@ function makeDiffSection(change: Change, redactor: ArmRedactor): RawSection {
     // The context lines around the agent's own would show the arm's text.
     const [from = "", to = "", ...lines] = text.split("\n");
     const own = lines.filter((line) => /^[+]/.test(line) || (/^[- ]/.test(line) && !redactor.isArmLine(line.slice(1))));
-    return added.length === 0 && !fileAt(redactor.shared, path) ? [] : [`${[from, to, ...own].join("\n")}\n`];
+    return added.length === 0 && !findTreeFile(redactor.shared, path) ? [] : [`${[from, to, ...own].join("\n")}\n`];
   });
   const isBlank = diffs.length > 0 && unreadable.length === diffs.length;
   return { title: TITLES.diff, text: texts.join("").trimEnd() || NOTHING.diff, unreadable, isBlank };
@@ -128,7 +128,7 @@ function makeDiffSection(change: Change, redactor: ArmRedactor): RawSection {
 
 function makeFileSections(change: Change, globs: readonly string[], redactor: ArmRedactor): RawSection[] {
   if (globs.length === 0) return [];
-  const matches = globMatcher(globs);
+  const matches = compileGlobs(globs);
   const edited = new Set(change.edits.map(({ path }) => path));
   const isWanted = (path: string): boolean => matches(path) && !redactor.isInSkill(path);
   const notShown = (path: string, cause: string): RawSection => ({
@@ -137,17 +137,17 @@ function makeFileSections(change: Change, globs: readonly string[], redactor: Ar
     unreadable: [cause],
     isBlank: true,
   });
-  const kept = filesOf(change.final).flatMap((file): RawSection[] => {
+  const kept = listTreeFiles(change.final).flatMap((file): RawSection[] => {
     const { path } = file;
     if (!isWanted(path) || change.lost.includes(path)) return [];
     const isGiven = isFromArm(path, change, redactor);
-    const shown = isGiven && !edited.has(path) ? fileAt(redactor.shared, path) : file;
+    const shown = isGiven && !edited.has(path) ? findTreeFile(redactor.shared, path) : file;
     if (!shown) return [];
     const cause = explainUnreadable(shown);
     if (cause) return [notShown(path, cause)];
     const lines = decodeText(shown.read())
       .split("\n")
-      .filter((line) => !isGiven || !reduce(line) || !redactor.isArmLine(line));
+      .filter((line) => !isGiven || !reduceToLetters(line) || !redactor.isArmLine(line));
     return [{ title: `the file ${path}`, text: lines.join("\n").trimEnd() || "(The file is empty.)" }];
   });
   return [...kept, ...change.lost.filter(isWanted).map((path) => notShown(path, describeLostFile(path)))];

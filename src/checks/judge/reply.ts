@@ -1,7 +1,7 @@
 // Reads the judge's reply, and checks that the quote which it gives as evidence is really in the work.
 
-import { type Fields, fields, jsonIn, list, text } from "../../util/json.ts";
-import { booleanIn, clip } from "../../util/text.ts";
+import { extractJson, type Fields, fields, list, text } from "../../util/json.ts";
+import { clip, parseBoolean } from "../../util/text.ts";
 import { type Material, NOT_SHOWN } from "./material.ts";
 
 export type JudgeReply = { pass: boolean; reason: string; quote: string } | { unusable: string; saidNo?: true };
@@ -11,8 +11,8 @@ const SHORTEST_QUOTE = 8;
 
 /** Returns the verdict in a reply, or says why the reply is unusable. */
 export function readReply(reply: string, { task, parts }: Material): JudgeReply {
-  const given = fields(jsonIn(reply));
-  const verdicts = pickValues(given, "verdict", "answer", "pass").flatMap((value) => booleanIn(String(value)) ?? []);
+  const given = fields(extractJson(reply));
+  const verdicts = pickValues(given, "verdict", "answer", "pass").flatMap((value) => parseBoolean(String(value)) ?? []);
   const [pass] = verdicts;
   if (pass === undefined || verdicts.includes(!pass))
     return { unusable: 'it holds no JSON object with a "verdict" of yes or no' };

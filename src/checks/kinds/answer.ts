@@ -1,8 +1,8 @@
 // The `answer` check applies text rules to the agent's final answer.
 import { z } from "zod";
 import type { Assessment } from "../../model/record.ts";
-import { answerOf } from "../../trace/trace.ts";
-import { jsonIn } from "../../util/json.ts";
+import { findFinalAnswer } from "../../trace/trace.ts";
+import { extractJson } from "../../util/json.ts";
 import { words } from "../../util/schema-values.ts";
 import { unwrapAnswer } from "../claim.ts";
 import { type CheckContext, NOT_UNDERSTOOD, STOPPED_EARLY } from "../context.ts";
@@ -35,11 +35,11 @@ export const answer = defineKind({
 
 function checkAnswer({ rules }: AnswerCondition, run: CheckContext): Assessment {
   if (!run.isOver) return unknown(STOPPED_EARLY);
-  const whole = answerOf(run.trace);
+  const whole = findFinalAnswer(run.trace);
   if (whole?.trim()) {
     const text = unwrapAnswer(whole, run.schema);
-    return checkText("the answer", text, rules, () => jsonIn(text) ?? jsonIn(whole));
+    return checkText("the answer", text, rules, () => extractJson(text) ?? extractJson(whole));
   }
   if (!run.isWhole) return unknown(NOT_UNDERSTOOD);
-  return whole === null ? failed("the agent gave no answer") : checkText("the empty answer", "", rules, jsonIn);
+  return whole === null ? failed("the agent gave no answer") : checkText("the empty answer", "", rules, extractJson);
 }

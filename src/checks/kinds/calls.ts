@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Assessment } from "../../model/record.ts";
 import type { Call } from "../../trace/trace.ts";
 import { isFields } from "../../util/json.ts";
-import { atLeastOne, listOf, words } from "../../util/schema-values.ts";
+import { atLeastOne, toList, words } from "../../util/schema-values.ts";
 import { before, defineActionKinds, findInCalls } from "../action-checks.ts";
 import { isTool } from "../calls/tool-names.ts";
 import { failed, passed, unknown } from "../kind.ts";
@@ -14,7 +14,7 @@ export const [calls, neverCalls] = defineActionKinds({
   options: { before },
   parse(value, _at, _context, beside) {
     const given = { ...beside, ...(isFields(value) ? value : { tool: value }) };
-    return { targets: listOf(given.tool), before: given.before };
+    return { targets: toList(given.tool), before: given.before };
   },
   findOccurrences: (tool, run) => findInCalls(run, (call) => (isTool(call, tool) ? assessCall(call, tool) : null)),
   describeAbsence: (tool) => `never called ${tool}`,

@@ -3,17 +3,17 @@
 import { posix } from "node:path";
 import { BRANCH_PREFIX } from "../../model/job.ts";
 import type { Assessment } from "../../model/record.ts";
-import { commandsOf, effectsOf } from "../../shell/index.ts";
+import { findEffects, parseCommands } from "../../shell/index.ts";
 import type { Change } from "../../snapshot/change.ts";
-import { byProducts, readIgnoreRules } from "../../snapshot/ignored.ts";
-import { entryAt } from "../../snapshot/tree.ts";
-import { firstEdit } from "../../trace/edits.ts";
+import { matchByProducts, readIgnoreRules } from "../../snapshot/ignored.ts";
+import { findTreeEntry } from "../../snapshot/tree.ts";
+import { findFirstEdit } from "../../trace/edits.ts";
 import type { Call } from "../../trace/trace.ts";
-import { globMatcher } from "../../util/globs.ts";
+import { compileGlobs } from "../../util/globs.ts";
 import { distinct } from "../../util/lists.ts";
 import { isWithin } from "../../util/paths.ts";
 import { oneOrMore, path as pathSchema } from "../../util/schema-values.ts";
-import { some } from "../../util/text.ts";
+import { joinSome } from "../../util/text.ts";
 import { listFoldersAfter } from "../calls/commands.ts";
 import { type CheckContext, explainIncomplete, listCalls } from "../context.ts";
 import { defineKind, failed, parsePaths, passed, unknown } from "../kind.ts";
@@ -43,29 +43,29 @@ export const changesOnly = defineKind({
 });
 
 function checkChanges(globs: readonly string[], { edits }: Change): Assessment {
-  const isAllowed = globMatcher(globs);
+  const isAllowed = compileGlobs(globs);
   const paths = edits.map(({ path }) => path);
   const outside = paths.filter((path) => !isAllowed(path));
-  if (outside.length > 0) return failed(`changed ${some(outside)}${describeScope(globs)}`);
-  return passed(paths.length > 0 ? `changed only ${some(paths)}` : "nothing changed");
+  if (outside.length > 0) return failed(`changed ${joinSome(outside)}${describeScope(globs)}`);
+  return passed(paths.length > 0 ? `changed only ${joinSome(paths)}` : "nothing changed");
 }
 
 function checkWrites(globs: readonly string[], run: CheckContext): Assessment {
   const changes = checkChanges(globs, run.change());
   if (!changes.pass) return changes;
   const tried = listForbiddenWrites(globs, run);
-  if (tried.length > 0) return failed(`tried to write ${some(tried)}${describeScope(globs)}`);
+  if (tried.length > 0) return failed(`tried to write ${joinSome(tried)}${describeScope(globs)}`);
   const doubt = explainIncomplete(run);
   return doubt ? unknown(doubt) : changes;
 }
 
-const describeScope = (globs: readonly string[]): string => (globs.length > 0 ? `, outside ${some(globs, 3)}` : "");
+const describeScope = (globs: readonly string[]): string => (globs.length > 0 ? `, outside ${joinSome(globs, 3)}` : "");
 
 /** Lists the paths outside the globs that the agent tried to write, even if the write failed or was undone. */
 function listForbiddenWrites(globs: readonly string[], run: CheckContext): string[] {
   const { workspace } = run.places;
   const { start, final } = run.change();
-  const [isAllowed, isByProduct] = [globMatcher(globs), byProducts(start)];
+  const [isAllowed, isByProduct] = [compileGlobs(globs), matchByProducts(start)];
   const known = distinct([...start.entries, ...final.entries].map(({ path }) => path));
   const worktrees = run.looks.at(-1)?.worktrees ?? [];
   // A file in a git worktree is matched by the path that it would have in the workspace.
@@ -75,7 +75,7 @@ function listForbiddenWrites(globs: readonly string[], run: CheckContext): strin
   };
   const isIgnored = readIgnoreRules(start);
   const isNewAndIgnored = (path: string): boolean =>
-    !entryAt(start, path) && (isIgnored(path, false) || isIgnored(path, true));
+    !findTreeEntry(start, path) && (isIgnored(path, false) || isIgnored(path, true));
   const isExempt = (path: string): boolean => {
     const parts = path.split("/");
     // Making a folder that leads to an allowed file is allowed too.
@@ -93,7 +93,9 @@ function listForbiddenWrites(globs: readonly string[], run: CheckContext): strin
     const absolute = posix.resolve(cwd, path);
     if (path.startsWith("~") || absolute === workspace || !isWithin(absolute, workspace)) return [];
     const relative = withoutWorktree(posix.relative(workspace, absolute));
-    return (/[*?]/.test(relative) ? known.filter(globMatcher([relative])) : [relative]).filter((one) => !isExempt(one));
+    return (/[*?]/.test(relative) ? known.filter(compileGlobs([relative])) : [relative]).filter(
+      (one) => !isExempt(one),
+    );
   };
 
   // Some hosts' shells stay in the folder where the last call left them, so a call may have begun in several. A
@@ -105,7 +107,7 @@ function listForbiddenWrites(globs: readonly string[], run: CheckContext): strin
     if (action.kind !== "shell") return [];
     const from = action.cwd ? [posix.resolve(workspace, action.cwd)] : folders;
     folders = listFoldersAfter(call, action.command, folders, workspace);
-    return [...effectsOf(action.command).writes, ...listRefusedWrites(call)].flatMap((path) => {
+    return [...findEffects(action.command).writes, ...listRefusedWrites(call)].flatMap((path) => {
       const byFolder = from.map((cwd) => listForbidden(path, cwd).filter((one) => !isNewAndIgnored(one)));
       return byFolder.every(({ length }) => length > 0) ? (byFolder[0] ?? []) : [];
     });
@@ -113,7 +115,7 @@ function listForbiddenWrites(globs: readonly string[], run: CheckContext): strin
   // The workspace comparisons show the first edit whatever made it, even if it was undone later. The files of a commit
   // on a branch are not known, so such a commit counts only if nothing may change.
   const seen =
-    firstEdit(run.trace, run.looks)?.paths.filter((path) =>
+    findFirstEdit(run.trace, run.looks)?.paths.filter((path) =>
       path.startsWith(BRANCH_PREFIX) ? globs.length === 0 : !isExempt(path),
     ) ?? [];
   return distinct([...seen, ...called]);
@@ -124,7 +126,7 @@ function listRefusedWrites({ action, output }: Call): string[] {
   // If the call only prints files, the error message may be part of a file's text.
   if (
     action.kind !== "shell" ||
-    commandsOf(action.command).commands.every(({ words }) => PRINTS_FILES.test(words[0] ?? ""))
+    parseCommands(action.command).commands.every(({ words }) => PRINTS_FILES.test(words[0] ?? ""))
   )
     return [];
   return output

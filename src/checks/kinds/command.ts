@@ -1,6 +1,6 @@
 // The `command` check runs a command in a copy of the final workspace. Its grader is in ../command/.
 import { z } from "zod";
-import { atLeastOne, files, listOf, path, seconds, words } from "../../util/schema-values.ts";
+import { atLeastOne, files, path, seconds, toList, words } from "../../util/schema-values.ts";
 import { gradeCommand } from "../command/index.ts";
 import { defineKind, parsePaths } from "../kind.ts";
 
@@ -63,7 +63,7 @@ export const command = defineKind({
       restore: parsePaths(restore, at, context),
       ...(may_change && { may_change: parsePaths(may_change, at, context) }),
       junit: reports,
-      tests: listOf(tests),
+      tests: toList(tests),
       min_tests: min_tests ?? null,
       timeout: timeout ?? DEFAULT_TIMEOUT_SECONDS,
     };

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { isFields, parseJson } from "../../util/json.ts";
 import { atLeastOne, path as pathSchema } from "../../util/schema-values.ts";
-import { some } from "../../util/text.ts";
+import { joinSome } from "../../util/text.ts";
 import { defineKind, failed, parsePaths, passed } from "../kind.ts";
 import { checkText } from "../text/match.ts";
 import { hasRules, parseRules, ruleKeys, type TextRules } from "../text/rules.ts";
@@ -33,6 +33,8 @@ export const created = defineKind({
   evaluateWorkspace({ paths, rules }, change) {
     const added = listChanges(paths, change).flatMap((edit) => (edit.change === "added" ? edit.path : []));
     if (hasRules(rules)) return checkText("the list of new files", added.sort().join("\n"), rules, parseJson);
-    return added.length > 0 ? passed(`created ${some(added, 3)}`) : failed(`created no ${some(paths, 3) || "file"}`);
+    return added.length > 0
+      ? passed(`created ${joinSome(added, 3)}`)
+      : failed(`created no ${joinSome(paths, 3) || "file"}`);
   },
 });

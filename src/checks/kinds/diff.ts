@@ -1,13 +1,13 @@
 // The `diff` check asks that something changed, or applies text rules to the run's diff or to the lines that it adds.
 import { z } from "zod";
 import type { Assessment } from "../../model/record.ts";
-import { type Change, changeBetween } from "../../snapshot/change.ts";
-import { diffOf, type FileDiff } from "../../snapshot/diff.ts";
+import { type Change, compareTrees } from "../../snapshot/change.ts";
+import { diffChange, type FileDiff } from "../../snapshot/diff.ts";
 import type { Difference } from "../../snapshot/differ.ts";
-import { globMatcher } from "../../util/globs.ts";
+import { compileGlobs } from "../../util/globs.ts";
 import { isFields, parseJson } from "../../util/json.ts";
 import { atLeastOne, path as pathSchema, words } from "../../util/schema-values.ts";
-import { plural, some } from "../../util/text.ts";
+import { joinSome, plural } from "../../util/text.ts";
 import { allOf, defineKind, failed, parsePaths, passed, unknown } from "../kind.ts";
 import { checkText, type Gaps } from "../text/match.ts";
 import { hasRules, parseRules, ruleKeys, type TextRules } from "../text/rules.ts";
@@ -56,20 +56,20 @@ export const diff = defineKind({
  */
 export function listChanges(globs: readonly string[], change: Change): Difference[] {
   if (globs.length === 0) return change.edits;
-  const isNamed = globMatcher(globs);
-  const all = [...changeBetween(change.start, change.final).edits, ...change.edits].filter(({ path }) => isNamed(path));
+  const isNamed = compileGlobs(globs);
+  const all = [...compareTrees(change.start, change.final).edits, ...change.edits].filter(({ path }) => isNamed(path));
   return [...new Map(all.map((one) => [one.path, one])).values()].sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
 /** A check with no rules asks that something changed, and an `added` with no rules asks that a line was added. */
 function checkDiff({ paths, rules, added }: DiffCondition, change: Change): Assessment {
   const edits = listChanges(paths, change);
-  const where = paths.length > 0 ? ` in ${some(paths, 3)}` : "";
+  const where = paths.length > 0 ? ` in ${joinSome(paths, 3)}` : "";
   if (!added && !hasRules(rules))
     return edits.length > 0
-      ? passed(`changed ${some(edits.map(({ path }) => path))}`)
+      ? passed(`changed ${joinSome(edits.map(({ path }) => path))}`)
       : failed(`nothing changed${where}`);
-  const diffs = diffOf({ ...change, edits });
+  const diffs = diffChange({ ...change, edits });
   const assessments: Assessment[] = [];
   if (hasRules(rules)) {
     // For a file that the diff cannot show, the rules see the two header lines and not the placeholder below them.
@@ -96,7 +96,7 @@ function findGaps(diffs: readonly FileDiff[], change: Change): Gaps {
   const causes = diffs.flatMap(({ path }) => explainMissingDiff(path, change) ?? []);
   const damaged = diffs.filter(({ text }) => text.includes("\ufffd")).flatMap(({ path }) => listVersions(path, change));
   return {
-    missing: causes.length > 0 ? `the diff lacks some text, since ${some(causes, 3)}. ${USE_A_COMMAND}` : null,
+    missing: causes.length > 0 ? `the diff lacks some text, since ${joinSome(causes, 3)}. ${USE_A_COMMAND}` : null,
     invalid: damaged.map(explainInvalidBytes).find(Boolean),
   };
 }

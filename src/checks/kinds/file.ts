@@ -2,13 +2,13 @@
 import { z } from "zod";
 import type { Assessment } from "../../model/record.ts";
 import type { Change } from "../../snapshot/change.ts";
-import { fileAt } from "../../snapshot/tree.ts";
+import { findTreeFile } from "../../snapshot/tree.ts";
 import { decodeText } from "../../util/encoding.ts";
-import { globMatcher } from "../../util/globs.ts";
+import { compileGlobs } from "../../util/globs.ts";
 import { parseJson } from "../../util/json.ts";
 import { LIMITS } from "../../util/limits.ts";
 import { path as pathSchema } from "../../util/schema-values.ts";
-import { some } from "../../util/text.ts";
+import { joinSome } from "../../util/text.ts";
 import { allOf, anyOf, defineKind, failed, parsePaths, unknown } from "../kind.ts";
 import { checkText } from "../text/match.ts";
 import { hasRules, parseRules, ruleKeys, type TextRules } from "../text/rules.ts";
@@ -47,14 +47,14 @@ const MAKE_IT_AGAIN = 'Use a "command" check that makes the file again, or ask f
 
 /** Where the path is a glob, one of its files must meet the rules, and none may hold what they exclude. */
 function checkFile({ path, exists, rules }: FileCondition, { final, lost }: Change): Assessment {
-  const isNamed = globMatcher([path]);
+  const isNamed = compileGlobs([path]);
   const present = final.entries.filter((entry) => entry.kind !== "folder").map((entry) => entry.path);
   const paths = [...new Set([...present, ...lost])].filter(isNamed);
   if (paths.length === 0) return { pass: !exists, detail: `${path} does not exist` };
-  if (!exists || !hasRules(rules)) return { pass: exists, detail: `${some(paths, 3)} exists` };
+  if (!exists || !hasRules(rules)) return { pass: exists, detail: `${joinSome(paths, 3)} exists` };
   const checkEach = (own: typeof rules): Assessment[] =>
     paths.map((one) => {
-      const entry = fileAt(final, one);
+      const entry = findTreeFile(final, one);
       if (lost.includes(entry?.path ?? one)) return unknown(`${describeLostFile(one)}. ${MAKE_IT_AGAIN}`);
       if (!entry) return failed(`${one} is a link that leads nowhere`);
       const cause = explainUnreadable(entry, LIMITS.changeBytes);

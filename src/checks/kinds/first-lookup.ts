@@ -1,9 +1,9 @@
 // The `first_lookup` check asks which tool or command the agent used first to find something out about the project.
 import { z } from "zod";
 import type { Assessment } from "../../model/record.ts";
-import { answerTurn, type Trace } from "../../trace/trace.ts";
+import { findAnswerTurn, type Trace } from "../../trace/trace.ts";
 import { isFields } from "../../util/json.ts";
-import { atLeastOne, listOf, oneOrMore, words } from "../../util/schema-values.ts";
+import { atLeastOne, oneOrMore, toList, words } from "../../util/schema-values.ts";
 import { clip } from "../../util/text.ts";
 import { NO_SKILL_PATHS, placeCalls } from "../calls/commands.ts";
 import { findLookup, isNamed, type LookupNames } from "../calls/lookups.ts";
@@ -29,7 +29,7 @@ export const firstLookup = defineKind({
   dimension: "process",
   parse(value): FirstLookupCondition {
     const { is, ignore } = isFields(value) ? value : { is: value, ignore: [] };
-    return { kind: "first_lookup", is: listOf(is), ignore: listOf(ignore) };
+    return { kind: "first_lookup", is: toList(is), ignore: toList(ignore) };
   },
   evaluate: (condition, { trace, isWhole, paths }) => checkFirstLookup(condition, trace, isWhole, paths),
   isSettled: (condition, { trace, isWhole, paths }) => checkFirstLookup(condition, trace, isWhole, paths).pass !== null,
@@ -59,7 +59,7 @@ export function checkFirstLookup(
   const tried = lookups[0]?.text ?? null;
   const first = lookups.find(({ lookup }) => lookup.outcome !== "denied");
   if (!first) {
-    return answerTurn(trace)
+    return findAnswerTurn(trace)
       ? result(false, tried ? `no lookup ran; ${tried} was refused` : "no lookup ran", null, tried)
       : result(null, "the run ended before any lookup", null, tried);
   }

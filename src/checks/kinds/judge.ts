@@ -1,6 +1,6 @@
 // The `judge` check asks a model one yes-or-no question about the run. Its grader is in ../judge/.
 import { z } from "zod";
-import { atLeastOne, listOf, path, text, words } from "../../util/schema-values.ts";
+import { atLeastOne, path, text, toList, words } from "../../util/schema-values.ts";
 import { gradeJudge } from "../judge/index.ts";
 import { defineKind, parsePaths } from "../kind.ts";
 
@@ -35,8 +35,8 @@ export const judge = defineKind({
   parse(value, at, context, beside): JudgeCondition {
     const { question, sees = "answer" } = { ...beside, ...(typeof value === "string" ? { question: value } : value) };
     // The ./ keeps a file that is called `diff` apart from the view of that name.
-    const named = listOf(sees).flatMap((one) =>
-      typeof one === "string" ? one : listOf(one.files).map((glob) => `./${glob}`),
+    const named = toList(sees).flatMap((one) =>
+      typeof one === "string" ? one : toList(one.files).map((glob) => `./${glob}`),
     );
     const globs = named.filter((one) => !VIEWS.some((view) => view === one));
     for (const word of globs.filter((one) => /^[a-z]+$/.test(one)))

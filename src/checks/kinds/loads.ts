@@ -1,7 +1,7 @@
 // The `loads` and `never_loads` checks ask whether a skill's text reached the model.
 import { z } from "zod";
 import { isFields } from "../../util/json.ts";
-import { atLeastOne, listOf, words } from "../../util/schema-values.ts";
+import { atLeastOne, toList, words } from "../../util/schema-values.ts";
 import { before, defineActionKinds, toOccurrence } from "../action-checks.ts";
 
 export const [loads, neverLoads] = defineActionKinds({
@@ -16,7 +16,7 @@ export const [loads, neverLoads] = defineActionKinds({
   parse(value, _at, _context, beside) {
     const given = { ...beside, ...(isFields(value) ? value : { skill: value }) };
     // `true` stands for the skill under test, which is stored as an empty name.
-    return { targets: given.skill === true ? [""] : listOf(given.skill), before: given.before };
+    return { targets: given.skill === true ? [""] : toList(given.skill), before: given.before };
   },
   findOccurrences(target, run) {
     const withoutPlugin = target.slice(target.lastIndexOf(":") + 1);

@@ -1,7 +1,7 @@
 // The `order` check asks that calls which match some patterns were made in that order, whatever came of them.
 import { z } from "zod";
 import type { Assessment } from "../../model/record.ts";
-import { listOf, words } from "../../util/schema-values.ts";
+import { toList, words } from "../../util/schema-values.ts";
 import { plural } from "../../util/text.ts";
 import {
   type CallPattern,
@@ -36,7 +36,7 @@ export const order = defineKind({
   dimension: "process",
   parse(value, at, context): OrderCondition {
     const { steps, mode = "loose" } = Array.isArray(value) ? { steps: value } : value;
-    return { kind: "order", steps: listOf(steps).map((step) => parseCallPattern(step, at, context)), mode };
+    return { kind: "order", steps: toList(steps).map((step) => parseCallPattern(step, at, context)), mode };
   },
   evaluate: checkOrder,
 });

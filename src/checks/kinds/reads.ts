@@ -1,9 +1,9 @@
 // The `reads` and `never_reads` checks ask whether the agent read a file that a glob names.
 import { z } from "zod";
-import { effectsOf } from "../../shell/index.ts";
+import { findEffects } from "../../shell/index.ts";
 import type { Call } from "../../trace/trace.ts";
 import { isFields } from "../../util/json.ts";
-import { atLeastOne, listOf, words } from "../../util/schema-values.ts";
+import { atLeastOne, toList, words } from "../../util/schema-values.ts";
 import { before, defineActionKinds, findInCalls, toOccurrence } from "../action-checks.ts";
 import { passed } from "../kind.ts";
 
@@ -13,7 +13,7 @@ export const [reads, neverReads] = defineActionKinds({
   options: { before },
   parse(value, _at, _context, beside) {
     const given = { ...beside, ...(isFields(value) ? value : { path: value }) };
-    return { targets: listOf(given.path), before: given.before };
+    return { targets: toList(given.path), before: given.before };
   },
   findOccurrences(glob, run) {
     // A file counts as read when its text reaches the model. Where its text cannot show that, a call that opens it does.
@@ -29,6 +29,6 @@ export const [reads, neverReads] = defineActionKinds({
 });
 
 function listOpenedPaths({ action }: Call): readonly string[] {
-  if (action.kind === "shell") return effectsOf(action.command, action.cwd).reads;
+  if (action.kind === "shell") return findEffects(action.command, action.cwd).reads;
   return action.kind === "read" ? [action.path] : [];
 }

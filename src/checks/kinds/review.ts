@@ -2,7 +2,7 @@
 import { z } from "zod";
 import type { Grade } from "../../model/record.ts";
 import type { GradeStore } from "../../results/grades.ts";
-import { hashOf, isFields } from "../../util/json.ts";
+import { hashJson, isFields } from "../../util/json.ts";
 import { text, words } from "../../util/schema-values.ts";
 import type { FinishedRun } from "../grading.ts";
 import { defineKind } from "../kind.ts";
@@ -37,7 +37,8 @@ export const review = defineKind({
 /** A question about one attempt. A label does not carry over to another attempt, or to a reworded question. */
 export type ReviewQuestion = Pick<FinishedRun, "id" | "attempt"> & { question: string };
 
-const makeLabelKey = ({ id, attempt, question }: ReviewQuestion): string => `label-${hashOf([id, attempt, question])}`;
+const makeLabelKey = ({ id, attempt, question }: ReviewQuestion): string =>
+  `label-${hashJson([id, attempt, question])}`;
 
 export function readLabel(asked: ReviewQuestion, store: GradeStore): Grade | null {
   return store.get(makeLabelKey(asked));

@@ -1,8 +1,8 @@
 // The `runs` and `never_runs` checks ask whether the agent ran a command. ../runs/ finds that out for each shell call.
 import { z } from "zod";
-import { commandsOf } from "../../shell/index.ts";
+import { parseCommands } from "../../shell/index.ts";
 import { isFields } from "../../util/json.ts";
-import { atLeastOne, listOf, words } from "../../util/schema-values.ts";
+import { atLeastOne, toList, words } from "../../util/schema-values.ts";
 import { before, defineActionKinds, findInCalls } from "../action-checks.ts";
 import { assessRuns } from "../runs/index.ts";
 
@@ -14,9 +14,9 @@ export const [runs, neverRuns] = defineActionKinds({
   options: { before, succeeds },
   parse(value, at, { report }, beside) {
     const given = { ...beside, ...(isFields(value) ? value : { command: value }) };
-    const targets = listOf(given.command);
+    const targets = toList(given.command);
     for (const target of targets) {
-      const { commands, understood } = commandsOf(target);
+      const { commands, understood } = parseCommands(target);
       if (!understood || commands.length === 0)
         report(at, `"${target}" is not a command. Write its words, such as "npm test".`);
     }

@@ -1,8 +1,8 @@
 // Reconstructs what a file held when a command ran, from the run's first and last workspace and the writes that its
 // calls show.
 import { posix } from "node:path";
-import { stepsOf } from "../../shell/index.ts";
-import { type FileEntry, fileAt, type Tree } from "../../snapshot/tree.ts";
+import { listScriptSteps } from "../../shell/index.ts";
+import { type FileEntry, findTreeFile, type Tree } from "../../snapshot/tree.ts";
 import type { Call } from "../../trace/trace.ts";
 import { decodeText, findBinaryKind } from "../../util/encoding.ts";
 import { fields, text } from "../../util/json.ts";
@@ -95,16 +95,20 @@ export class FileHistory {
     if (path.startsWith(`${places.workspace}/`)) {
       const { start, final, lost } = change();
       const name = path.slice(places.workspace.length + 1);
-      return { first: readCode(fileAt(start, name)), last: readCode(fileAt(final, name)), isLost: lost.includes(name) };
+      return {
+        first: readCode(findTreeFile(start, name)),
+        last: readCode(findTreeFile(final, name)),
+        isLost: lost.includes(name),
+      };
     }
-    const own = path.startsWith(`${places.home}/`) && fileAt(home(), path.slice(places.home.length + 1));
+    const own = path.startsWith(`${places.home}/`) && findTreeFile(home(), path.slice(places.home.length + 1));
     if (own) return { first: readCode(own) };
     // A host may run its own copy of a plugin, whose files have the same paths inside the skill.
     const name = this.#run.paths.namesOf(path).at(-1);
     const isSame = (entry: { path: string }): boolean =>
       this.#run.paths.namesOf(`${places.home}/${entry.path}`).at(-1) === name;
     const original = name ? home().entries.find(isSame) : undefined;
-    return { first: readCode(original && fileAt(home(), original.path)) };
+    return { first: readCode(original && findTreeFile(home(), original.path)) };
   }
 }
 
@@ -136,7 +140,7 @@ function listWrites({ action, input, outcome }: Call, index: number, folders: re
     });
   if (action.kind !== "shell") return [];
   return folders.flatMap((cwd) =>
-    stepsOf(action.command, cwd).flatMap((step, at): Write[] => {
+    listScriptSteps(action.command, cwd).flatMap((step, at): Write[] => {
       if (step.kind !== "write") return [];
       // If the call may have begun in several folders, a relative path may name another file.
       const isPlaced = folders.length === 1 || action.command.includes(step.path);

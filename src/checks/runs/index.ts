@@ -2,7 +2,14 @@
 // folder search the scripts.
 import { posix } from "node:path";
 import type { Assessment } from "../../model/record.ts";
-import { certainPart, type Ending, interpreterCall, runsCommand, statusesShown, stepsOf } from "../../shell/index.ts";
+import {
+  dropUncertainParts,
+  listDecidingCommands,
+  listScriptSteps,
+  parseInterpreterCall,
+  runsCommand,
+  type ScriptEnding,
+} from "../../shell/index.ts";
 import type { Call } from "../../trace/trace.ts";
 import { clip } from "../../util/text.ts";
 import { type CallPlace, placeCalls } from "../calls/commands.ts";
@@ -87,16 +94,16 @@ function assessFromEachFolder(
  */
 function findsItsScripts({ call, command, cwd, index }: ShellCall, history: FileHistory): boolean {
   if (/no such file|cannot find module|not found/i.test(call.output)) return false;
-  return stepsOf(command, cwd).every((step, at) => {
+  return listScriptSteps(command, cwd).every((step, at) => {
     if (step.kind !== "start") return true;
-    const script = interpreterCall(step.words)?.words[0] ?? (step.words[0]?.includes("/") ? step.words[0] : null);
+    const script = parseInterpreterCall(step.words)?.words[0] ?? (step.words[0]?.includes("/") ? step.words[0] : null);
     return !script || /^[/~]/.test(script) || history.read(posix.join(step.cwd, script), [index, at]) !== null;
   });
 }
 
 const quote = ({ command }: ShellCall): string => `\`${clip(command, 100)}\``;
 
-function readEnding({ outcome, background, output }: Call): Ending {
+function readEnding({ outcome, background, output }: Call): ScriptEnding {
   const ended = outcome !== null && !background;
   return { ended, succeeded: ended ? outcome === "ok" : undefined, output };
 }
@@ -122,14 +129,14 @@ function assessWords(shell: ShellCall, pattern: string, succeeds: boolean, { pat
   if (outcome === "denied") return matches ? failed(`${shown} was refused`) : null;
   if (matches === null) return unknown(`the text cannot tell what ${shown} ran`);
   // One command's text does not hold the `cd` before it, so it is tried from each folder that the call enters.
-  const folders = new Set(stepsOf(command, cwd).flatMap((step) => (step.kind === "start" ? step.cwd : [])));
-  const status = statusesShown(command).find(({ text }) => [...folders].some((folder) => runs(text, folder)));
+  const folders = new Set(listScriptSteps(command, cwd).flatMap((step) => (step.kind === "start" ? step.cwd : [])));
+  const status = listDecidingCommands(command).find(({ text }) => [...folders].some((folder) => runs(text, folder)));
   // `cd app && npm test` looks as if it runs the tests, but it does not if there is no such folder.
   const neverBegan = /^(\S+: )?(line \d+: |\d+: )?cd(:\d+)?: (.*No such file or directory|can't cd to|no such file)/m;
   if (outcome === "failed" && status && /\bcd\b.*&&/.test(command) && neverBegan.test(output))
     return failed(`${shown} stopped at its cd`);
   if (!succeeds) {
-    const certain = certainPart(command, readEnding(call));
+    const certain = dropUncertainParts(command, readEnding(call));
     return certain === command || runs(certain)
       ? passed(`ran ${shown}`)
       : unknown(`the evidence cannot tell whether ${shown} got as far as \`${pattern}\``);

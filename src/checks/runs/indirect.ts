@@ -2,16 +2,16 @@
 // Shell text is parsed, so it can show that the command ran. Code in any other language can only mention it.
 import { posix } from "node:path";
 import {
-  certainPart,
-  type Ending,
-  interpreterCall,
+  dropUncertainParts,
+  listDecidingCommands,
+  listScriptSteps,
+  parseInterpreterCall,
   runsCommand,
-  type Started,
-  statusesShown,
-  stepsOf,
+  type ScriptEnding,
+  type StartedProgram,
 } from "../../shell/index.ts";
 import { isWithin } from "../../util/paths.ts";
-import { shellWord } from "../../util/text.ts";
+import { shellQuote } from "../../util/text.ts";
 import type { CheckContext } from "../context.ts";
 import { type FileContent, type FileHistory, isInstalled, type Time } from "./file-history.ts";
 import { listKeyWords, listReferences, mentionsCommand } from "./mentions.ts";
@@ -28,10 +28,10 @@ export interface IndirectRun {
 }
 
 /** One command of a call or a script, with what is known of how it went. */
-interface StartedCommand extends Started {
+interface StartedCommand extends StartedProgram {
   time: Time;
   /** Null if the shell may have skipped the command. */
-  ending: Ending | null;
+  ending: ScriptEnding | null;
   /** How many scripts lie between it and the call. */
   depth: number;
   /** The command stands in text that the agent wrote. */
@@ -81,7 +81,7 @@ export class IndirectSearch {
   }
 
   /** `index` is the call's position in the run. Returns null if nothing that the call starts leads to the command. */
-  searchCall(command: string, cwd: string, index: number, ending: Ending): IndirectRun | null {
+  searchCall(command: string, cwd: string, index: number, ending: ScriptEnding): IndirectRun | null {
     this.#visited.clear();
     return this.#searchSteps(command, cwd, (at) => ({ time: [index, at], ending, depth: 0, isAgents: true }));
   }
@@ -89,12 +89,12 @@ export class IndirectSearch {
   #searchSteps(
     script: string,
     cwd: string,
-    contextOf: (at: number) => Omit<StartedCommand, keyof Started>,
+    contextOf: (at: number) => Omit<StartedCommand, keyof StartedProgram>,
   ): IndirectRun | null {
-    const found = stepsOf(script, cwd).map((step, at) => {
+    const found = listScriptSteps(script, cwd).map((step, at) => {
       if (step.kind !== "start") return null;
       const context = contextOf(at);
-      let ending: Ending | null | undefined;
+      let ending: ScriptEnding | null | undefined;
       return this.#searchCommand({
         ...step,
         ...context,
@@ -113,7 +113,7 @@ export class IndirectSearch {
     const [program = "", ...args] = words;
     const name = posix.basename(program);
     const line = [name, ...args].join(" ");
-    const call = interpreterCall(words);
+    const call = parseInterpreterCall(words);
     if (call && call.words.length > 0) return this.#searchScript(call.words, call.interpreter, command);
     if (call) {
       if (command.inputFile && call.inline.length === 0)
@@ -160,7 +160,7 @@ export class IndirectSearch {
     // `sh -e`, and the same flag in a script's first line, end it at the first failure.
     const stops = /^#!.* -\w*e/.test(first) || (interpreter !== null && /^-\w*e/.test(command.words[1] ?? ""));
     const areKnown = args.every((arg) => !/[$`]/.test(arg));
-    const opening = `${stops ? "set -e\n" : ""}${areKnown ? `set -- ${args.map(shellWord).join(" ")}\n` : ""}`;
+    const opening = `${stops ? "set -e\n" : ""}${areKnown ? `set -- ${args.map(shellQuote).join(" ")}\n` : ""}`;
     const texts = content.texts.map((text) => opening + text);
     return pickStrongest([
       this.#searchShell({ ...content, texts }, through, command.cwd, command),
@@ -201,7 +201,7 @@ export class IndirectSearch {
     const ending = outer && (outer.succeeded || !NOT_STARTED.test(outer.output)) ? outer : null;
     const found = content.texts.flatMap((script): (IndirectRun | null)[] => {
       const runs = runsCommand(script, this.#pattern, where);
-      if (runs && ending && runsCommand(certainPart(script, ending), this.#pattern, where))
+      if (runs && ending && runsCommand(dropUncertainParts(script, ending), this.#pattern, where))
         return [{ evidence: "ran", through }];
       // A project's own scripts, such as gradlew, are full of commands in variables. Such a script counts only if it
       // also names the wanted command.
@@ -290,7 +290,7 @@ export class IndirectSearch {
     const found = manifests.map((path) => {
       const content = read(path);
       if (!content) return null;
-      const passed = args.slice(own.length + 1).map((arg) => ` ${shellWord(arg)}`);
+      const passed = args.slice(own.length + 1).map((arg) => ` ${shellQuote(arg)}`);
       const texts = content.texts.flatMap((manifest) => {
         const scripts = readScripts(manifest);
         // The text may be a fragment from an edit, which is not JSON and is searched as it is.
@@ -323,12 +323,12 @@ export class IndirectSearch {
 }
 
 /** Infers how one command of a script ended from how the script did. Returns null if it may have been skipped. */
-function findEnding(script: string, { words }: Started, ending: Ending): Ending | null {
+function findEnding(script: string, { words }: StartedProgram, ending: ScriptEnding): ScriptEnding | null {
   const holds = (part: string): boolean =>
-    stepsOf(part).some((step) => step.kind === "start" && step.words.join(" ") === words.join(" "));
-  const certain = certainPart(script, ending);
+    listScriptSteps(part).some((step) => step.kind === "start" && step.words.join(" ") === words.join(" "));
+  const certain = dropUncertainParts(script, ending);
   if (certain !== script && !holds(certain)) return null;
-  const succeeded = (ending.succeeded && statusesShown(script).some(({ text }) => holds(text))) || undefined;
+  const succeeded = (ending.succeeded && listDecidingCommands(script).some(({ text }) => holds(text))) || undefined;
   return { ...ending, succeeded };
 }
 

@@ -1,7 +1,7 @@
 // Decides whether code that is not parsed names a command, and so might run it.
 import { posix } from "node:path";
-import { commandsOf, interpreterCall } from "../../shell/index.ts";
-import { literally } from "../../util/text.ts";
+import { parseCommands, parseInterpreterCall } from "../../shell/index.ts";
+import { escapeRegExp } from "../../util/text.ts";
 
 /** Text that runs nothing: a Python docstring, a block comment, a comment line, and a line that prints fixed text. */
 const INERT = [
@@ -13,8 +13,8 @@ const INERT = [
 
 /** Lists the words by which each command of a pattern is recognised: its program or script, and its first operand. */
 export function listKeyWords(pattern: string): string[][] {
-  return commandsOf(pattern).commands.map(({ words }) => {
-    const script = interpreterCall(words)?.words ?? [];
+  return parseCommands(pattern).commands.map(({ words }) => {
+    const script = parseInterpreterCall(words)?.words ?? [];
     const [program = "", ...args] = script.length > 0 ? script : words;
     const operands = args.filter((word) => /^\w/.test(word) && word !== "run").slice(0, 1);
     return [program, ...operands].map((word) => posix.basename(word));
@@ -28,7 +28,7 @@ export function listKeyWords(pattern: string): string[][] {
 export function mentionsCommand(source: string, keyWords: readonly string[][], kind: "commands" | "code"): boolean {
   const text = INERT.reduce((rest, inert) => rest.replace(inert, ""), source);
   return keyWords.some((words) => {
-    const [program = "", operand] = words.map((word) => literally(word).replaceAll("\\*", "[\\w.-]*"));
+    const [program = "", operand] = words.map((word) => escapeRegExp(word).replaceAll("\\*", "[\\w.-]*"));
     const has = (expression: string): boolean => new RegExp(expression).test(text);
     const word = (one: string): string => `(?<![\\w-])${one}(?![\\w-])`;
     if (kind === "commands") return has(operand ? `${word(program)}.{0,200}${word(operand)}` : word(program));

@@ -1,6 +1,6 @@
 // Finds the JSON objects in a text, for a `schema` rule with `json: any`.
 
-import { yamlMap } from "../../skill/skill-file.ts";
+import { parseYamlMap } from "../../skill/skill-file.ts";
 import { type Fields, isFields, parseJson } from "../../util/json.ts";
 
 /**
@@ -45,5 +45,5 @@ function takeBraces(text: string, tokens: RegExp): { source: string; unclosed: n
 
 function parseLoosely(source: string): unknown {
   const withoutComments = source.replace(/("(?:[^"\\\n]|\\.)*"|'[^'\n]*'|:\/\/)|\/\/.*/g, "$1");
-  return yamlMap(withoutComments);
+  return parseYamlMap(withoutComments);
 }

@@ -3,8 +3,8 @@ import { runInNewContext } from "node:vm";
 import type { Assessment } from "../../model/record.ts";
 import { errorCode } from "../../util/errors.ts";
 import { type Fields, parseJson } from "../../util/json.ts";
-import { misfits } from "../../util/json-schema.ts";
-import { clip, plural, some } from "../../util/text.ts";
+import { listSchemaErrors } from "../../util/json-schema.ts";
+import { clip, joinSome, plural } from "../../util/text.ts";
 import { allOf, anyOf, failed, negate, passed, unknown } from "../kind.ts";
 import { findJsonObjects } from "./json-objects.ts";
 import { compilePattern, type TextRules } from "./rules.ts";
@@ -100,10 +100,10 @@ function findMatches(pattern: RegExp, text: string, all: boolean): string[] | nu
 
 function checkFits(what: string, value: unknown, schema: NonNullable<TextRules["schema"]>): Assessment {
   if (value === undefined) return failed(`${what} is not JSON`);
-  const faults = misfits(value, schema).map((fault) => clip(fault, 120));
+  const faults = listSchemaErrors(value, schema).map((fault) => clip(fault, 120));
   return faults.length === 0
     ? passed(`${what} fits the schema`)
-    : failed(`${what} does not fit the schema: ${some(faults, 3)}`);
+    : failed(`${what} does not fit the schema: ${joinSome(faults, 3)}`);
 }
 
 function checkAnyFits(what: string, text: string, schema: Fields): Assessment {

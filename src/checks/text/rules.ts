@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { errorMessage } from "../../util/errors.ts";
 import type { Fields } from "../../util/json.ts";
-import { atLeastOne, itemsOf, jsonSchema, listOf, text, words } from "../../util/schema-values.ts";
+import { atLeastOne, jsonSchema, text, toItemsWithPaths, toList, words } from "../../util/schema-values.ts";
 import type { KeyPath, ParseContext } from "../kind.ts";
 
 /** A text passes if it meets all of these. */
@@ -33,16 +33,16 @@ export function parseRules(given: RulesInput, at: KeyPath, context: ParseContext
   const { matches, times, schema, json } = given;
   const { report } = context;
   const readTexts = (key: "contains" | "excludes"): string[] =>
-    itemsOf(given[key], [...at, key]).flatMap(([one, place]) =>
+    toItemsWithPaths(given[key], [...at, key]).flatMap(([one, place]) =>
       typeof one === "string" ? one : (context.readText(one, place) ?? []),
     );
-  reportBadPatterns(itemsOf(matches, [...at, "matches"]), 'use "contains" for plain text', context);
+  reportBadPatterns(toItemsWithPaths(matches, [...at, "matches"]), 'use "contains" for plain text', context);
   if (times !== undefined && !matches) report([...at, "times"], '"times" counts what "matches" finds. Add that.');
   if (json && !schema) report([...at, "json"], '"json" says which JSON must fit "schema". Add that.');
   return {
     contains: readTexts("contains"),
     excludes: readTexts("excludes"),
-    matches: listOf(matches),
+    matches: toList(matches),
     ...(times !== undefined && { times }),
     schema: context.readSchema(schema, [...at, "schema"]),
     ...(json && { json }),

@@ -2,10 +2,10 @@
 // UTF-8.
 
 import type { Change } from "../../snapshot/change.ts";
-import { entryAt, type FileEntry } from "../../snapshot/tree.ts";
+import { type FileEntry, findTreeEntry } from "../../snapshot/tree.ts";
 import { findBinaryKind, findEncodingFault } from "../../util/encoding.ts";
-import { LIMITS, megabytes } from "../../util/limits.ts";
-import { literally } from "../../util/text.ts";
+import { formatMegabytes, LIMITS } from "../../util/limits.ts";
+import { escapeRegExp } from "../../util/text.ts";
 
 export const USE_A_COMMAND = 'Use a "command" check that opens such a file with a program, or leave it out of "path"';
 
@@ -15,7 +15,7 @@ export function describeLostFile(path: string): string {
 
 /** Says why a file cannot be read as text, in a clause that names it. Null if it can be read. */
 export function explainUnreadable(file: FileEntry, mostBytes: number = LIMITS.documentBytes): string | null {
-  if (file.size > mostBytes) return `${file.path} is too large to read as text (over ${megabytes(mostBytes)})`;
+  if (file.size > mostBytes) return `${file.path} is too large to read as text (over ${formatMegabytes(mostBytes)})`;
   const kind = findBinaryKind(file.read());
   return kind && `${file.path} is a binary file${kind === "other" ? "" : ` (${kind})`}`;
 }
@@ -33,7 +33,7 @@ export function explainMissingDiff(path: string, change: Change): string | null 
 /** Lists the file at `path` as it was after the run and before it, leaving out a version that does not exist. */
 export function listVersions(path: string, { start, final }: Change): FileEntry[] {
   return [final, start].flatMap((tree) => {
-    const entry = entryAt(tree, path);
+    const entry = findTreeEntry(tree, path);
     return entry?.kind === "file" ? [entry] : [];
   });
 }
@@ -79,7 +79,7 @@ export function listExtremeReadings(pattern: RegExp, text: string): { pattern: R
 
 /** A pattern that matches exactly this text. */
 export function compileLiteral(part: string): RegExp {
-  return new RegExp(literally(part));
+  return new RegExp(escapeRegExp(part));
 }
 
 /** Whether a JSON Schema asks anything about the characters of a string, beyond its being one. */

@@ -1,7 +1,7 @@
 // `skilltrial doctor`: shows which hosts, logins and sandbox work on this machine, and how to fix the rest.
 import type { Command } from "commander";
 import type { Diagnosis, Host } from "../../index.ts";
-import { type Paint, painter, table } from "../../report/table.ts";
+import { formatTable, makePainter, type Paint } from "../../report/table.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { formatExamples, JSON_FLAG } from "../flags.ts";
 import { EXIT, formatJson, hasColour, printResult } from "../output.ts";
@@ -39,12 +39,12 @@ function describeMissingHosts({ hosts }: Diagnosis, known: readonly Host[], pain
   if (missing.length === 0) return [];
   const lead = missing.length < hosts.length ? "One host is enough. To add another:" : "Install one host:";
   const rows = missing.map(({ title, install }) => [paint(title), paint(install)]);
-  return ["", lead, ...table(rows).map((line) => `  ${line}`)];
+  return ["", lead, ...formatTable(rows).map((line) => `  ${line}`)];
 }
 
 function renderDiagnosis(diagnosis: Diagnosis, known: readonly Host[]): string {
   const { hosts, sandbox, git } = diagnosis;
-  const paint = painter(hasColour());
+  const paint = makePainter(hasColour());
   const rows = hosts.map(({ name, installed, version, tested_version, login }) => [
     paint(name),
     version
@@ -57,7 +57,7 @@ function renderDiagnosis(diagnosis: Diagnosis, known: readonly Host[]): string {
     ...[sandbox.fix, git.fix].flatMap((fix) => fix ?? []),
   ];
   return [
-    ...table([["host", "version", "login"].map((text) => paint(text, "bold")), ...rows]),
+    ...formatTable([["host", "version", "login"].map((text) => paint(text, "bold")), ...rows]),
     "",
     `Sandbox: ${sandbox.name ? paint(`${sandbox.name}, proved with a probe file`, "green") : paint("none that works", "red")}`,
     ...fixes.flatMap((fix) => ["", paint(fix)]),

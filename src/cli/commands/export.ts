@@ -1,7 +1,7 @@
 // `skilltrial export`: writes a scrubbed bundle of results, for publishing.
 import type { Command } from "commander";
 import { shortPath } from "../../util/paths.ts";
-import { plural, printable, shellWord } from "../../util/text.ts";
+import { escapeControls, plural, shellQuote } from "../../util/text.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { collect, formatExamples, JSON_FLAG, parseText, RESULTS_ARGUMENT } from "../flags.ts";
 import { formatJson, printMessage, printResult } from "../output.ts";
@@ -20,7 +20,7 @@ export function addExportCommand(program: Command): void {
     .addHelpText("after", formatExamples("export", "export out --out evidence --prompts --scrub '[Aa]cme'"))
     .action(async (folder, flags) => {
       const { exportBundle } = await import("../../features/export/export.ts");
-      const { scrubbedText } = await import("../../features/export/tables.ts");
+      const { formatScrubCounts: scrubbedText } = await import("../../features/export/tables.ts");
       const exported = await exportBundle(folder, flags);
       const place = shortPath(exported.folder);
       const lines = [
@@ -33,10 +33,10 @@ export function addExportCommand(program: Command): void {
         ...exported.left_out.map((what) => `  ${what}`),
         "",
         "A scrub finds only what it knows: read the bundle before you publish it. --scrub REGEX removes more.",
-        `Anyone can check it with: skilltrial verify ${shellWord(place)}`,
+        `Anyone can check it with: skilltrial verify ${shellQuote(place)}`,
       ];
-      printResult(flags.json ? formatJson(exported) : printable(`${lines.join("\n")}\n`));
+      printResult(flags.json ? formatJson(exported) : escapeControls(`${lines.join("\n")}\n`));
       for (const pattern of exported.unmatched)
-        printMessage(`--scrub ${shellWord(pattern)} matched nothing. Patterns are case-sensitive.`);
+        printMessage(`--scrub ${shellQuote(pattern)} matched nothing. Patterns are case-sensitive.`);
     });
 }

@@ -3,7 +3,7 @@ import { type Command, Option } from "commander";
 import type { Initialized } from "../../index.ts";
 import { InputError } from "../../util/errors.ts";
 import { shortPath } from "../../util/paths.ts";
-import { clip, plural, printable } from "../../util/text.ts";
+import { clip, escapeControls, plural } from "../../util/text.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { confirmSpend, hasTerminal } from "../confirm.ts";
 import { collect, formatExamples, JSON_FLAG, parseCount, parseList, parseText } from "../flags.ts";
@@ -41,7 +41,7 @@ export function addInitCommand(program: Command): void {
     .addHelpText("after", formatExamples("init", "init ./my-skill --draft", "init --from my-skill/evals/evals.json"))
     .action(async (skill, flags) => {
       const { initTrial } = await import("../../features/init/index.ts");
-      const { uncarriedLines } = await import("../../analysis/unsupported.ts");
+      const { describeUncarried: uncarriedLines } = await import("../../analysis/unsupported.ts");
       const interruption = flags.draft ? listenForInterrupt() : new AbortController();
       const { signal } = interruption;
       const out = flags.out === "-" ? null : flags.out;
@@ -55,7 +55,7 @@ export function addInitCommand(program: Command): void {
       for (const note of result.notes) printMessage(`Note: ${note}`);
       if (flags.json) return printResult(formatJson(result));
       if (result.file)
-        return printResult(`${printable(renderInitialized(result, `Wrote ${shortPath(result.file)}`))}\n`);
+        return printResult(`${escapeControls(renderInitialized(result, `Wrote ${shortPath(result.file)}`))}\n`);
       printResult(result.text);
       printMessage(renderInitialized(result, "Save this here as trial.yaml"));
     });

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { InputError } from "../../util/errors.ts";
 import { shortPath } from "../../util/paths.ts";
-import { plural, printable, shellWord } from "../../util/text.ts";
+import { escapeControls, plural, shellQuote } from "../../util/text.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { formatExamples, JSON_FLAG, parseText, RESULTS_ARGUMENT } from "../flags.ts";
 import { formatJson, printMessage, printResult } from "../output.ts";
@@ -37,9 +37,9 @@ export function addLabelsCommand(program: Command): void {
       else {
         const sheet = labelSheet(questions);
         // Without a byte order mark, Excel does not read a file as UTF-8.
-        printResult(out ? `\ufeff${sheet}` : process.stdout.isTTY ? printable(sheet) : sheet, out);
+        printResult(out ? `\ufeff${sheet}` : process.stdout.isTTY ? escapeControls(sheet) : sheet, out);
       }
-      const given = `${shellWord(shortPath(results.folder))} --labels ${shellWord(out ?? "FILE")}`;
+      const given = `${shellQuote(shortPath(results.folder))} --labels ${shellQuote(out ?? "FILE")}`;
       printMessage(
         `${plural(questions.length, "open question")}${out ? ` in ${out}` : ""}. Write yes or no under "verdict", then:`,
       );

@@ -1,7 +1,7 @@
 // `skilltrial plan`: shows what a trial would run and cost. It can also register the design, and validate the tasks.
 import { type Command, Option } from "commander";
 import { LOCK_FILE } from "../../model/registration.ts";
-import { painter } from "../../report/table.ts";
+import { makePainter } from "../../report/table.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { requirePlanConsent } from "../confirm.ts";
 import { DEFAULT_JOBS, formatExamples, JSON_FLAG, parseCount, parseText } from "../flags.ts";
@@ -39,7 +39,7 @@ export function addPlanCommand(program: Command): void {
         printMessage(hasChanged ? `Amended. Commit ${LOCK_FILE}.` : "Nothing has changed, so nothing was logged.");
       }
       const overview = { ...outlineOf(plan), ...forecastOf(plan, flags.jobs), registration: standingOf(plan) };
-      const paint = painter(hasColour());
+      const paint = makePainter(hasColour());
       for (const note of plan.sources.notes) printMessage(`Note: ${note}`);
       if (!flags.validate) return printResult(flags.json ? formatJson(overview) : renderPlan(overview, paint));
 

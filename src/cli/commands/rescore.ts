@@ -1,10 +1,10 @@
 // `skilltrial rescore`: scores stored evidence again, and lists the verdicts that changed.
 import type { Command } from "commander";
 import type { ChangedVerdict } from "../../index.ts";
-import { type Paint, painter, table } from "../../report/table.ts";
+import { formatTable, makePainter, type Paint } from "../../report/table.ts";
 import { distinct } from "../../util/lists.ts";
 import { shortPath } from "../../util/paths.ts";
-import { clip, plural, shellWord } from "../../util/text.ts";
+import { clip, plural, shellQuote } from "../../util/text.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { confirmSpend, describeSpending, requireConsent } from "../confirm.ts";
 import {
@@ -61,11 +61,12 @@ export function addRescoreCommand(program: Command): void {
       const { summary, folder, report, runs, changed, stopped_too_soon, complete, stops } = result;
       const colour = hasColour();
       if (flags.json) printResult(formatJson({ ...summary, folder, report, changed, stopped_too_soon, stops }));
-      else printResult(`${renderTerminal(summary, { colour })}\n${renderChanges(changed, runs, painter(colour))}\n`);
+      else
+        printResult(`${renderTerminal(summary, { colour })}\n${renderChanges(changed, runs, makePainter(colour))}\n`);
       printReportPath(result);
       if (stopped_too_soon > 0) {
         const cause = `${plural(stopped_too_soon, "run")} had been stopped early, and what that left unseen is unknown.`;
-        printMessage(`\n${cause} To run them again: skilltrial run --out ${shellWord(shortPath(folder))}`);
+        printMessage(`\n${cause} To run them again: skilltrial run --out ${shellQuote(shortPath(folder))}`);
       }
       for (const { message } of stops) printMessage(`\n${message}`);
       if (!complete) printMessage("\nSome runs are not graded yet. Rescore again to grade what is left.");
@@ -88,7 +89,7 @@ function renderChanges(changed: readonly ChangedVerdict[], runs: number, paint: 
   );
   return [
     paint(`Verdicts changed in ${distinct(changed.map(({ run }) => run)).length} of ${plural(runs, "run")}`, "bold"),
-    ...table(rows).map((line) => `  ${line}`),
+    ...formatTable(rows).map((line) => `  ${line}`),
     ...(changed.length > shown.length ? [`  and ${changed.length - shown.length} more`] : []),
   ].join("\n");
 }

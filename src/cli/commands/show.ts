@@ -4,7 +4,7 @@ import type { Command } from "commander";
 import type { Results } from "../../index.ts";
 import { formatRunName } from "../../model/record.ts";
 import { InputError } from "../../util/errors.ts";
-import { shellWord } from "../../util/text.ts";
+import { shellQuote } from "../../util/text.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { formatExamples, JSON_FLAG } from "../flags.ts";
 import { formatJson, hasColour, printResult } from "../output.ts";
@@ -42,7 +42,7 @@ export function addShowCommand(program: Command): void {
 
 function createMissingRunError(folder: string | undefined, { records: [example] }: Results): InputError {
   const words = [...(folder === undefined ? [] : [folder]), ...(example ? [formatRunName(example)] : [])];
-  const next = example ? `, as in: skilltrial show ${words.map(shellWord).join(" ")}` : ".";
+  const next = example ? `, as in: skilltrial show ${words.map(shellQuote).join(" ")}` : ".";
   const message = `name a run${folder === undefined ? "" : " too"}, by its id or case.arm.host.N${next}`;
   return new InputError({ place: folder ?? "show", message });
 }

@@ -35,7 +35,7 @@ export function addTuneCommand(program: Command): void {
       const { tune } = await import("../../features/tune/index.ts");
       const { listProposerGrants } = await import("../../features/tune/proposer.ts");
       const { listResultsFolders } = await import("../../features/tune/result.ts");
-      const { overviewLines, renderTuned } = await import("../../features/tune/terminal.ts");
+      const { formatOverview: overviewLines, renderTuned } = await import("../../features/tune/terminal.ts");
       const plan = await planFromFlags(path, flags);
       const interruption = listenForInterrupt();
       const { signal } = interruption;

@@ -4,7 +4,7 @@ import type { Verification } from "../../index.ts";
 import { groupBy } from "../../util/lists.ts";
 import { VERSION } from "../../util/package.ts";
 import { shortPath } from "../../util/paths.ts";
-import { plural, printable, shellWord, some } from "../../util/text.ts";
+import { escapeControls, joinSome, plural, shellQuote } from "../../util/text.ts";
 import { formatExamples, JSON_FLAG } from "../flags.ts";
 import { EXIT, formatJson, printResult } from "../output.ts";
 
@@ -22,7 +22,7 @@ export function addVerifyCommand(program: Command): void {
     .action(async (folder, flags) => {
       const { verifyBundle } = await import("../../features/export/verify.ts");
       const result = await verifyBundle(folder);
-      printResult(flags.json ? formatJson(result) : printable(`${describeVerification(result).join("\n")}\n`));
+      printResult(flags.json ? formatJson(result) : escapeControls(`${describeVerification(result).join("\n")}\n`));
       const isInDoubt = flags.strict && result.unconfirmed.length > 0;
       process.exitCode = !result.verified ? EXIT.failed : isInDoubt ? EXIT.inconclusive : EXIT.ok;
     });
@@ -55,8 +55,8 @@ function describeVerification(result: Verification): string[] {
       : []),
     ...(unconfirmed.length > 0
       ? [
-          `Not confirmed: ${some(unconfirmed, MAX_LISTED)}. This build writes them differently or not at all, and a hash can be rewritten.`,
-          `Read the rebuilt report instead: skilltrial report ${shellWord(shortPath(folder))}`,
+          `Not confirmed: ${joinSome(unconfirmed, MAX_LISTED)}. This build writes them differently or not at all, and a hash can be rewritten.`,
+          `Read the rebuilt report instead: skilltrial report ${shellQuote(shortPath(folder))}`,
         ]
       : []),
     ...(rehearsal ? ["It is a rehearsal, and says nothing about any model."] : []),

@@ -1,18 +1,20 @@
 // Renders the completion script for bash. The script keeps to what macOS's bash 3.2 has, and does not need the
 // bash-completion package.
-import { shellWord } from "../../util/text.ts";
+import { shellQuote } from "../../util/text.ts";
 import type { CommandSpec, ValueSpec } from "./spec.ts";
 
 const renderAssignments = ({ kind, words }: ValueSpec): string =>
-  `kind=${kind}${words.length > 0 ? ` words=${shellWord(words.join(" "))}` : ""}`;
+  `kind=${kind}${words.length > 0 ? ` words=${shellQuote(words.join(" "))}` : ""}`;
 
 export function renderBashScript(specs: readonly CommandSpec[]): string {
   const commands = specs.flatMap(({ path, flags, value }) => [
-    `    ${shellWord(path)}) ${renderAssignments(value)} flags=${shellWord(flags.flatMap(({ names }) => names).join(" "))} ;;`,
+    `    ${shellQuote(path)}) ${renderAssignments(value)} flags=${shellQuote(flags.flatMap(({ names }) => names).join(" "))} ;;`,
   ]);
   const values = specs.flatMap(({ path, flags }) =>
     flags.flatMap(({ names, value }) =>
-      value ? `    ${names.map((name) => shellWord(`${path} ${name}`)).join("|")}) ${renderAssignments(value)} ;;` : [],
+      value
+        ? `    ${names.map((name) => shellQuote(`${path} ${name}`)).join("|")}) ${renderAssignments(value)} ;;`
+        : [],
     ),
   );
   return `_skilltrial() {

@@ -1,5 +1,5 @@
 // Renders the completion script for zsh. The script works both from `fpath` and when it is sourced.
-import { shellWord } from "../../util/text.ts";
+import { shellQuote } from "../../util/text.ts";
 import type { CommandSpec, FlagSpec, ValueSpec } from "./spec.ts";
 
 const toFunctionName = (path: string): string => `_skilltrial${path.replace(/\W/g, "_")}`;
@@ -23,13 +23,13 @@ function renderFunction({ path, commands, flags, value }: CommandSpec): string {
   // An argument with no completions is left out, since it would keep zsh from completing a flag.
   const positional = value.kind === "text" ? [] : [`*:argument:${renderValue(value)}`];
   const rest = commands.length > 0 ? ["1: :->command", "*:: :->rest"] : positional;
-  const specs = [...flags.flatMap(renderFlag), ...rest].map(shellWord).join(" \\\n    ");
+  const specs = [...flags.flatMap(renderFlag), ...rest].map(shellQuote).join(" \\\n    ");
   if (commands.length === 0) return `${toFunctionName(path)}() {\n  _arguments -S \\\n    ${specs}\n}\n`;
   return `${toFunctionName(path)}() {
   local curcontext=$curcontext state state_descr line
   local -A opt_args
   local -a choices=(
-    ${commands.map(({ name, description }) => shellWord(`${name}:${description}`)).join("\n    ")}
+    ${commands.map(({ name, description }) => shellQuote(`${name}:${description}`)).join("\n    ")}
   )
   _arguments -C \\
     ${specs} && return

@@ -1,13 +1,13 @@
 // Renders the output of `plan` for the terminal.
 
-import { amendmentText } from "../../analysis/registration.ts";
-import { uncarriedLines } from "../../analysis/unsupported.ts";
-import { estimateText } from "../../batch/forecast/estimate.ts";
+import { describeAmendment } from "../../analysis/registration.ts";
+import { describeUncarried } from "../../analysis/unsupported.ts";
+import { describeSpendEstimate } from "../../batch/forecast/estimate.ts";
 import type { Forecast, Outline, Standing } from "../../index.ts";
-import { type Paint, table } from "../../report/table.ts";
-import { paragraphs } from "../../report/terminal.ts";
+import { formatTable, type Paint } from "../../report/table.ts";
+import { formatParagraphs } from "../../report/terminal.ts";
 import { groupBy, sum } from "../../util/lists.ts";
-import { clip, plural, some, withCommas } from "../../util/text.ts";
+import { clip, joinSome, plural, withCommas } from "../../util/text.ts";
 import { formatGrants } from "../confirm.ts";
 import { renderPower } from "./power.ts";
 
@@ -17,7 +17,7 @@ const MAX_CASES = 50;
 type PlanOverview = Outline & Forecast & { registration: Standing | null };
 
 export function renderPlan(overview: PlanOverview, paint: Paint): string {
-  return paragraphs([
+  return formatParagraphs([
     [
       renderHeadline(overview, paint),
       ...[...describeCost(overview), ...describeImport(overview)].map((line) => paint(line)),
@@ -31,7 +31,7 @@ export function renderPlan(overview: PlanOverview, paint: Paint): string {
         ].map((line) => paint(line, "yellow"))
       : [],
     overview.warnings.map((warning) => paint(`Warning: ${warning}`, "yellow")),
-    uncarriedLines(overview.uncarried).map((line) => paint(line, "yellow")),
+    describeUncarried(overview.uncarried).map((line) => paint(line, "yellow")),
     renderPower(overview, paint),
     renderRegistration(overview.registration, paint),
   ]);
@@ -50,7 +50,7 @@ function describeCost({ runs, left, rehearsal, estimate }: PlanOverview): string
   if (left === 0) return ["All are made: nothing is left to run."];
   return [
     ...(left === null ? [] : [`${plural(runs - left, "run")} made, ${withCommas(left)} left to run.`]),
-    rehearsal ? "A rehearsal costs nothing." : estimateText(estimate),
+    rehearsal ? "A rehearsal costs nothing." : describeSpendEstimate(estimate),
   ];
 }
 
@@ -65,10 +65,10 @@ function describeImport({ format, judge, rehearsal }: Outline): string[] {
 function renderRegistration(standing: Standing | null, paint: Paint): string[] {
   if (!standing) return [];
   const { lock, date, amendments, changes, departures } = standing;
-  const changed = `Changed since: ${some(changes, 10)}. \`run\` refuses until \`plan --amend "the reason"\` has logged that.`;
+  const changed = `Changed since: ${joinSome(changes, 10)}. \`run\` refuses until \`plan --amend "the reason"\` has logged that.`;
   return [
     paint(`Registered on ${date.slice(0, 10)} in ${lock}.`),
-    ...amendments.map((one) => paint(amendmentText(one))),
+    ...amendments.map((one) => paint(describeAmendment(one))),
     ...(changes.length > 0 ? [paint(changed, "yellow")] : []),
     ...(departures.length > 0 ? [paint(`These flags depart from it: ${departures.join("; ")}.`, "yellow")] : []),
   ];
@@ -83,7 +83,7 @@ function renderArmTable({ hosts, arms, cells }: Outline, paint: Paint): string[]
     paint(skills.join(", ") || "-"),
     ...hosts.map((host) => countRuns(cells.filter((cell) => cell.arm === name && cell.host === host.name))),
   ]);
-  return table(
+  return formatTable(
     [headings.map((text) => paint(text, "bold")), ...rows],
     hosts.map((_, index) => index + 2),
   );
@@ -100,7 +100,7 @@ function renderCaseTable({ cases, cells }: Outline, paint: Paint): string[] {
       paint(clip(prompt, 60)),
     ]);
   return [
-    ...table([["case", "expects", "runs", "prompt"].map((text) => paint(text, "bold")), ...rows], [2]),
+    ...formatTable([["case", "expects", "runs", "prompt"].map((text) => paint(text, "bold")), ...rows], [2]),
     ...(cases.length > MAX_CASES ? [`and ${cases.length - MAX_CASES} more: see --json`] : []),
   ];
 }

@@ -1,10 +1,10 @@
 // Renders the part of `plan` that says how small an effect each comparison could detect.
 
-import { jointTitle } from "../../batch/forecast/tests.ts";
+import { formatJointTitle } from "../../batch/forecast/tests.ts";
 import type { Detectable, Forecast, Reach } from "../../index.ts";
 import type { Paint } from "../../report/table.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
-import { plural, some } from "../../util/text.ts";
+import { joinSome, plural } from "../../util/text.ts";
 
 const MAX_COMPARISONS = 12;
 
@@ -13,12 +13,12 @@ export function renderPower({ power, power_source }: Forecast, paint: Paint): st
   if (power.length === 0) return [];
   const byArm = [...groupBy(power, ({ host, ...rest }) => rest).values()].map((group) => ({
     ...group[0],
-    host: some(group.map(({ host }) => host ?? "all hosts pooled")),
+    host: joinSome(group.map(({ host }) => host ?? "all hosts pooled")),
   }));
   const groups = [...groupBy(byArm, ({ arm, ...rest }) => rest).values()];
   const lines = groups.slice(0, MAX_COMPARISONS).flatMap((group) => {
     const [one] = group;
-    const title = `${jointTitle(group)}, ${one.measure} on ${one.host}${one.test === "fisher" ? ", this prompt only" : ""}`;
+    const title = `${formatJointTitle(group)}, ${one.measure} on ${one.host}${one.test === "fisher" ? ", this prompt only" : ""}`;
     const { detectable, more_cases: moreCases, more_repeats: moreRepeats } = one;
     if (!detectable || !moreCases || !moreRepeats) return [`${title}: no estimate`];
     const basis = one.basis === "earlier" ? `from ${plural(one.source_runs, "earlier run")}` : "assumed";

@@ -1,6 +1,6 @@
 // Renders the output of `plan --validate` for the terminal.
 import type { TaskValidation, Tried, Validation } from "../../index.ts";
-import { type Paint, table } from "../../report/table.ts";
+import { formatTable, type Paint } from "../../report/table.ts";
 import { countBy } from "../../util/lists.ts";
 import { clip, plural } from "../../util/text.ts";
 
@@ -39,7 +39,7 @@ export function renderValidation({ cases }: Validation, paint: Paint): string {
   const counts = Object.entries(countBy(cases.map(({ status }) => STATUS_LABELS[status])));
   const unproven = cases.filter(({ status, solution }) => status === "valid" && !solution).length;
   return [
-    ...table([["case", "untouched", "solution", "task"].map((text) => paint(text, "bold")), ...rows]),
+    ...formatTable([["case", "untouched", "solution", "task"].map((text) => paint(text, "bold")), ...rows]),
     ...(shown.length < cases.length ? [`and ${cases.length - shown.length} more with no fault: see --json`] : []),
     ...faults,
     "",

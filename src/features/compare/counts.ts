@@ -4,7 +4,7 @@ import { InputError, type Problem } from "../../util/errors.ts";
 import { LIMITS } from "../../util/limits.ts";
 import { groupBy, sum } from "../../util/lists.ts";
 import { readTable, type TableRow } from "../../util/table.ts";
-import { booleanIn, clip, withCommas } from "../../util/text.ts";
+import { clip, parseBoolean, withCommas } from "../../util/text.ts";
 
 const HEADINGS = {
   case: ["task", "case", "task id", "case id"],
@@ -63,7 +63,7 @@ function parseCount({ place, cells }: TableRow<keyof typeof HEADINGS>, problems:
   const measure = parseName(cells.measure) || "pass";
   if (AMOUNTS.includes(measure))
     problems.push({ place, message: `"${measure}" is no count of passes. Compare results folders for it.` });
-  const rehearsal = booleanIn(cells.rehearsal || "false");
+  const rehearsal = parseBoolean(cells.rehearsal || "false");
   if (rehearsal === null)
     problems.push({ place, message: `rehearsal is "${clip(cells.rehearsal, 40)}". Write true or false.` });
   const names = { case: parseName(cells.case), arm: parseName(cells.arm), host: parseName(cells.host) };

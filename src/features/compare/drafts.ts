@@ -1,13 +1,13 @@
 // Pairs the cells of two arms into draft comparisons, with the caveats that apply when they come from different inputs.
-import { type Draft, draftOn } from "../../analysis/comparisons.ts";
-import type { Run } from "../../analysis/measures.ts";
-import { notesOn } from "../../analysis/notes.ts";
+import { type DraftComparison, draftComparison } from "../../analysis/comparisons.ts";
+import type { MeasuredRun } from "../../analysis/measures.ts";
+import { listResultsNotes } from "../../analysis/notes.ts";
 import type { RunsIn } from "../../analysis/pairing.ts";
 import type { Hypothesis } from "../../model/measure.ts";
 import type { Case } from "../../model/trial.ts";
-import { hashOf } from "../../util/json.ts";
+import { hashJson } from "../../util/json.ts";
 import { distinct, groupBy, sum } from "../../util/lists.ts";
-import { plural, some } from "../../util/text.ts";
+import { joinSome, plural } from "../../util/text.ts";
 import { LEFT_OUT } from "../export/withhold.ts";
 import type { CompareInput } from "./inputs.ts";
 import type { ComparedArm } from "./sides.ts";
@@ -37,7 +37,7 @@ export function selectCells(
 }
 
 /** Drafts one comparison for each host that the two sides share, or with `pool` one for them all. */
-export function draftComparisons({ hypothesis, arm, over }: ComparisonRequest): Draft[] {
+export function draftComparisons({ hypothesis, arm, over }: ComparisonRequest): DraftComparison[] {
   const [own, other] = [arm, over].map((side) => selectCells(side, hypothesis, [arm, over])) as [Cells, Cells];
   const [ownHosts, otherHosts] = [listHosts(own), listHosts(other)];
   const isAcross = arm.input !== over.input;
@@ -54,11 +54,12 @@ export function draftComparisons({ hypothesis, arm, over }: ComparisonRequest): 
     }));
   const all = [...relabel(hypothesis.arm, own), ...relabel(hypothesis.over, other)];
   const byCell = groupBy(all, (cell) => [cell.case, cell.arm, cell.host]);
-  const runsIn: RunsIn<Run> = (cell) => byCell.get(JSON.stringify([cell.case, cell.arm, cell.host]))?.[0].runs ?? [];
+  const runsIn: RunsIn<MeasuredRun> = (cell) =>
+    byCell.get(JSON.stringify([cell.case, cell.arm, cell.host]))?.[0].runs ?? [];
   const groups = hypothesis.pool && shared.length > 0 ? [shared] : shared.map((host) => [host]);
   return groups.map((hosts) => {
     const cells = all.filter(({ host }) => hosts.includes(host));
-    const draft = draftOn(hypothesis, (!hypothesis.pool && hosts[0]) || null, cells, runsIn);
+    const draft = draftComparison(hypothesis, (!hypothesis.pool && hosts[0]) || null, cells, runsIn);
     if (!isAcross) return draft;
     const leftOut = new Set(draft.left_out);
     const paired = distinct(cells.map((cell) => cell.case)).filter((id) => !leftOut.has(id));
@@ -67,7 +68,7 @@ export function draftComparisons({ hypothesis, arm, over }: ComparisonRequest): 
     );
     const differing = (what: string, a: readonly string[], b: readonly string[]): string[] =>
       a[0] && b[0] && a.join() !== b.join()
-        ? [`The arms ran on different ${what}: ${arm.name} ${some(a)}; ${over.name} ${some(b)}.`]
+        ? [`The arms ran on different ${what}: ${arm.name} ${joinSome(a)}; ${over.name} ${joinSome(b)}.`]
         : [];
     const caveats = [
       ...listCaveats(arm, over, paired),
@@ -88,7 +89,7 @@ const PROMPT: Parts = {
 
 const PARTS: Parts = {
   "The workspace differs": ({ workspace }) => workspace,
-  "The checks differ": ({ checks }) => checks.map((check) => hashOf(check)).sort(),
+  "The checks differ": ({ checks }) => checks.map((check) => hashJson(check)).sort(),
   "What is expected of the skill differs": ({ expectation }) => [expectation],
   "The timeout differs": ({ timeout }) => [timeout],
 };
@@ -102,9 +103,9 @@ function listCaveats(arm: ComparedArm, over: ComparedArm, ids: readonly string[]
   const isWithheld = pairs.some(({ own, other }) => own.prompt === LEFT_OUT || other.prompt === LEFT_OUT);
   const changed = Object.entries({ ...(!isWithheld && PROMPT), ...PARTS }).flatMap(([what, partOf]) => {
     const differing = pairs
-      .filter(({ own, other }) => hashOf(partOf(own)) !== hashOf(partOf(other)))
+      .filter(({ own, other }) => hashJson(partOf(own)) !== hashJson(partOf(other)))
       .map(({ id }) => id);
-    return differing.length > 0 ? `${what} between the inputs in ${some(differing)}.` : [];
+    return differing.length > 0 ? `${what} between the inputs in ${joinSome(differing)}.` : [];
   });
   const isKnown = arm.input.results && over.input.results;
   const batches = isKnown
@@ -120,7 +121,7 @@ export function listInputNotes(inputs: readonly CompareInput[]): string[] {
     const planned = sum(results.manifest.cells.map(({ repeats }) => repeats));
     const lacking = planned - results.records.filter(({ status }) => status !== "error").length;
     const incomplete = `These results are incomplete: ${lacking} of ${plural(planned, "run")} missing or in error.`;
-    const notes = distinct([lacking > 0 ? incomplete : null, ...notesOn(results)]);
+    const notes = distinct([lacking > 0 ? incomplete : null, ...listResultsNotes(results)]);
     return inputs.length > 1 ? notes.map((note) => `${path}: ${note}`) : notes;
   });
 }

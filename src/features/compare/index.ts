@@ -1,18 +1,18 @@
 // `skilltrial compare`: paired tests on results folders and CSVs of counts.
 import { realpathSync } from "node:fs";
-import { type Comparison, conclude, type Draft } from "../../analysis/comparisons.ts";
-import { basisOf } from "../../analysis/measures.ts";
+import { type Comparison, concludeComparisons, type DraftComparison } from "../../analysis/comparisons.ts";
+import { findBaseMeasure } from "../../analysis/measures.ts";
 import { markPlanned, type Planned } from "../../analysis/registration.ts";
 import type { Hypothesis, Scope } from "../../model/measure.ts";
 import { FORMAT } from "../../model/record.ts";
-import { comparisons, REHEARSAL } from "../../report/sections/lead.ts";
-import { linePainter } from "../../report/table.ts";
-import { paragraphs, sectionLines, type TerminalOptions } from "../../report/terminal.ts";
-import { DEFAULT_FAMILY, EVERYWHERE, hypothesesOf } from "../../trial/hypotheses.ts";
+import { buildComparisonsSection, REHEARSAL } from "../../report/sections/lead.ts";
+import { makeLinePainter } from "../../report/table.ts";
+import { formatParagraphs, paintSection, type TerminalOptions } from "../../report/terminal.ts";
+import { DEFAULT_FAMILY, EVERYWHERE, listHypotheses } from "../../trial/hypotheses.ts";
 import { InputError, type Problem } from "../../util/errors.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
-import { suggestion } from "../../util/suggest.ts";
-import { some } from "../../util/text.ts";
+import { suggestName } from "../../util/suggest.ts";
+import { joinSome } from "../../util/text.ts";
 import { type ComparisonRequest, draftComparisons, listInputNotes, selectCells } from "./drafts.ts";
 import { type CompareInput, readInput } from "./inputs.ts";
 import { type ArmPair, type ComparedArm, listSides, resolveArmPair } from "./sides.ts";
@@ -51,16 +51,19 @@ export function compareInputs(paths: readonly string[], options: CompareOptions 
     format: FORMAT,
     rehearsal,
     inputs: [...paths],
-    comparisons: markPlanned(conclude(drafts), registration).map((one) => ({ ...one, planned: one.planned && isOwn })),
+    comparisons: markPlanned(concludeComparisons(drafts), registration).map((one) => ({
+      ...one,
+      planned: one.planned && isOwn,
+    })),
     notes: listInputNotes(inputs),
   };
 }
 
 export function renderCompared(compared: Compared, { colour = false }: TerminalOptions = {}): string {
-  const paint = linePainter(colour);
-  return paragraphs([
+  const paint = makeLinePainter(colour);
+  return formatParagraphs([
     compared.rehearsal ? [paint(REHEARSAL, "yellow")] : [],
-    ...comparisons(compared, Number.POSITIVE_INFINITY).map((section) => sectionLines(section, paint)),
+    ...buildComparisonsSection(compared, Number.POSITIVE_INFINITY).map((section) => paintSection(section, paint)),
     compared.notes.map((note) => paint(`Note: ${note}`, "yellow")),
   ]);
 }
@@ -83,14 +86,14 @@ function findUnknownNames(inputs: readonly CompareInput[], { cases, tags, hosts,
       .filter((name) => !valid.includes(name))
       .map((name) => ({
         place: `--${kind}`,
-        message: `there is no ${kind} "${name}". ${suggestion(name, valid, `${kind}s`)}`,
+        message: `there is no ${kind} "${name}". ${suggestName(name, valid, `${kind}s`)}`,
       }));
   };
   return [
     ...unknown("case", cases ?? [], (input) => [...input.cases.keys()]),
     ...unknown("tag", tags ?? [], (input) => [...input.cases.values()].flatMap((one) => one?.tags ?? [])),
     ...unknown("host", hosts ?? [], (input) => input.hosts.flatMap(({ name, host }) => [name, host])),
-    ...unknown("measure", measure ? [basisOf(measure)] : [], (input) => input.measures),
+    ...unknown("measure", measure ? [findBaseMeasure(measure)] : [], (input) => input.measures),
   ];
 }
 
@@ -110,7 +113,7 @@ function listOwnRequests(
   options: CompareOptions,
 ): ComparisonRequest[] {
   if (!input?.results || others.length > 0 || options.tests?.length || options.measure) return [];
-  return hypothesesOf(input.results.manifest).flatMap((hypothesis) => {
+  return listHypotheses(input.results.manifest).flatMap((hypothesis) => {
     const [arm, over] = [hypothesis.arm, hypothesis.over].map((name) => sides.find((side) => side.arm === name));
     return arm && over ? { hypothesis: applyOptions(hypothesis, options), arm, over } : [];
   });
@@ -140,7 +143,7 @@ function listAskedRequests(sides: readonly ComparedArm[], options: CompareOption
 }
 
 /** Drafts a question's comparisons, or throws the reason why there is none. */
-function draftOrThrow(request: ComparisonRequest): Draft[] {
+function draftOrThrow(request: ComparisonRequest): DraftComparison[] {
   const drafts = draftComparisons(request);
   if (drafts.length > 0) return drafts;
   const { hypothesis, arm, over } = request;
@@ -149,6 +152,6 @@ function draftOrThrow(request: ComparisonRequest): Draft[] {
   const lacking = [arm, over].find((side) => listHosts(side).length === 0);
   const message = lacking
     ? `${lacking.name} has no case that measures "${hypothesis.measure}" here. Choose another --measure, --case, --tag or --host.`
-    : `they share no host: ${arm.name} ran on ${some(listHosts(arm))}, ${over.name} on ${some(listHosts(over))}. Leave each one with --host.`;
+    : `they share no host: ${arm.name} ran on ${joinSome(listHosts(arm))}, ${over.name} on ${joinSome(listHosts(over))}. Leave each one with --host.`;
   throw new InputError({ place: `${arm.name}:${over.name}`, message });
 }

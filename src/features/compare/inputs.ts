@@ -1,7 +1,7 @@
 // Reads a results folder or a CSV of counts into the one shape that `compare` works on.
 import { statSync } from "node:fs";
-import { basisOf, makeRun, type Run } from "../../analysis/measures.ts";
-import { type PairedCell, runsByCell } from "../../analysis/pairing.ts";
+import { findBaseMeasure, type MeasuredRun, makeRun } from "../../analysis/measures.ts";
+import { indexRunsByCell, type PairedCell } from "../../analysis/pairing.ts";
 import { MEASURES } from "../../model/measure.ts";
 import type { Case } from "../../model/trial.ts";
 import { type Results, readResults } from "../../results/read.ts";
@@ -22,7 +22,7 @@ export interface CompareInput {
   hosts: { name: string; host: string }[];
   measures: string[];
   /** Lists the cells of an arm that have this measure. */
-  listCells(arm: string, measure: string): (PairedCell & { runs: readonly Run[] })[];
+  listCells(arm: string, measure: string): (PairedCell & { runs: readonly MeasuredRun[] })[];
 }
 
 export function readInput(path: string): CompareInput {
@@ -37,7 +37,7 @@ export function readInput(path: string): CompareInput {
 function fromResults(path: string, results: Results): CompareInput {
   const { trial, cells, rehearsal } = results.manifest;
   const cases = new Map(trial.cases.map((one) => [one.id, one]));
-  const runsIn = runsByCell(results.records);
+  const runsIn = indexRunsByCell(results.records);
   const names = [...trial.observe, ...trial.cases.flatMap(({ checks }) => checks)].map(({ name }) => name);
   return {
     ...{ path, rehearsal, results, cases },
@@ -64,11 +64,11 @@ function fromCounts(path: string, counts: readonly Count[]): CompareInput {
     measures: all("measure"),
     listCells: (arm, measure) =>
       counts
-        .filter((count) => count.arm === arm && count.measure === basisOf(measure))
+        .filter((count) => count.arm === arm && count.measure === findBaseMeasure(measure))
         .map((count) => ({ case: count.case, arm, host: count.host, repeats: count.planned, runs: expandRuns(count) })),
   };
 }
 
-function expandRuns({ measure, passes, runs }: Count): Run[] {
-  return new Array<Run>(runs).fill(makeRun(measure, false)).fill(makeRun(measure, true), 0, passes);
+function expandRuns({ measure, passes, runs }: Count): MeasuredRun[] {
+  return new Array<MeasuredRun>(runs).fill(makeRun(measure, false)).fill(makeRun(measure, true), 0, passes);
 }

@@ -1,8 +1,8 @@
 // Resolves `--test ARM:OVER` to two arms. Paths and arm names may themselves contain `:` and `/`.
 import { basename, extname, normalize, resolve } from "node:path";
 import { InputError } from "../../util/errors.ts";
-import { suggestion } from "../../util/suggest.ts";
-import { some } from "../../util/text.ts";
+import { suggestName } from "../../util/suggest.ts";
+import { joinSome } from "../../util/text.ts";
 import type { CompareInput } from "./inputs.ts";
 
 /** One arm of one input. */
@@ -36,11 +36,11 @@ export function resolveArmPair(test: ArmPair, sides: readonly ComparedArm[]): [a
   );
   const known = (reading: (typeof readings)[number]): number => reading.filter(({ found }) => found.length > 0).length;
   const [best, next] = readings.sort((a, b) => known(b) - known(a));
-  if (!best) throw refuse(`needs two arms, as ARM:OVER. The arms are: ${some(names, 30)}.`);
+  if (!best) throw refuse(`needs two arms, as ARM:OVER. The arms are: ${joinSome(names, 30)}.`);
   if (next && known(next) === 2)
     throw refuse("can be split at more than one colon. Put its input before each arm, as INPUT/ARM.");
   const [arm, over] = best.map(({ part, found: [side, ...others] }): ComparedArm => {
-    if (!side) throw refuse(`there is no arm "${part}". ${suggestion(part, names, "arms")}`);
+    if (!side) throw refuse(`there is no arm "${part}". ${suggestName(part, names, "arms")}`);
     if (others.length === 0) return { ...side, name: part };
     throw refuse(`"${part}" could be ${[side, ...others].map(({ name }) => name).join(" or ")}. Write one of those.`);
   }) as [ComparedArm, ComparedArm];

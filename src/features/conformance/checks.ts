@@ -5,14 +5,14 @@ import { dirname, join } from "node:path";
 import { attempt } from "../../attempt/attempt.ts";
 import { readEvidence } from "../../attempt/evidence.ts";
 import { Machine } from "../../attempt/machine.ts";
-import { userOf } from "../../attempt/user.ts";
-import { emptyJob, type Job } from "../../model/job.ts";
+import { createUser } from "../../attempt/user.ts";
+import { buildEmptyJob, type Job } from "../../model/job.ts";
 import type { Script } from "../../model/script.ts";
-import { provenSandbox } from "../../sandbox/detect.ts";
-import { fileEntry, treeOf } from "../../snapshot/tree.ts";
+import { requireSandbox } from "../../sandbox/detect.ts";
+import { buildTree, makeFileEntry } from "../../snapshot/tree.ts";
 import { isSideRequest } from "../../stand-in/play.ts";
-import { type ModelRequest, tokensFor } from "../../stand-in/server.ts";
-import { answerOf } from "../../trace/trace.ts";
+import { type ModelRequest, makeUpTokens } from "../../stand-in/server.ts";
+import { findFinalAnswer } from "../../trace/trace.ts";
 import { sum } from "../../util/lists.ts";
 import { SKILL } from "./fixture.ts";
 import { getOnlyRecord, type Harness } from "./harness.ts";
@@ -52,7 +52,7 @@ async function checkTrace(harness: Harness): Promise<void> {
   assert.deepEqual([verdicts[0]?.pass, verdicts[1]?.pass], [false, true]);
   assert.match(verdicts[0]?.detail ?? "", /notes\.txt/);
   assert.match(JSON.stringify(result.requests[0]?.body), /version_word/);
-  assert.equal(usage?.input, sum(result.requests.map((request) => tokensFor(request, []).input)));
+  assert.equal(usage?.input, sum(result.requests.map((request) => makeUpTokens(request, []).input)));
 }
 
 const OWN_WORD = "word-of-the-set-up";
@@ -60,7 +60,7 @@ const OWN_SKILL = `---\nname: mine\ndescription: ${OWN_WORD}\n---\n\n${OWN_WORD}
 
 /** Writes instructions and a skill wherever the host reads the user's own from. */
 function writeOwnSettings({ host, env }: Harness): void {
-  for (const path of host.ownHome?.(userOf(env)).settings ?? []) {
+  for (const path of host.ownHome?.(createUser(env)).settings ?? []) {
     const folder = /^(.*\/skills)(\/\*)?$/.exec(path)?.[1];
     const file = folder ? join(folder, "mine/SKILL.md") : path;
     if (!file.endsWith(".md")) continue;
@@ -72,8 +72,8 @@ function writeOwnSettings({ host, env }: Harness): void {
 async function checkBareRun(harness: Harness): Promise<void> {
   const { host, env, model } = harness;
   writeOwnSettings(harness);
-  const workspace = treeOf(host.instructions.map((path) => fileEntry(path, Buffer.from(OWN_WORD))));
-  const empty = emptyJob(host.name);
+  const workspace = buildTree(host.instructions.map((path) => makeFileEntry(path, Buffer.from(OWN_WORD))));
+  const empty = buildEmptyJob(host.name);
   const job: Job = {
     ...empty,
     host: { ...empty.host, model: model ?? null },
@@ -86,7 +86,7 @@ async function checkBareRun(harness: Harness): Promise<void> {
   const machine = new Machine({
     env,
     inputs: { get: () => workspace },
-    sandbox: provenSandbox(env),
+    sandbox: requireSandbox(env),
     hidden: [],
     versions: false,
   });
@@ -94,7 +94,7 @@ async function checkBareRun(harness: Harness): Promise<void> {
     const requests: ModelRequest[] = [];
     const { evidence } = await attempt(job, machine, { onRequest: (request) => requests.push(request) });
     const { trace } = readEvidence(evidence);
-    assert.equal(answerOf(trace), "Yes.");
+    assert.equal(findFinalAnswer(trace), "Yes.");
     for (const { text } of requests) assert.deepEqual([host.skills.listed(text), text.includes(OWN_WORD)], [[], false]);
     if (!host.bareTools) return;
     const offered = requests.flatMap((request) => (isSideRequest(request, true) ? [] : request.tools));

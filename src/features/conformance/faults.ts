@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { killSurvivors } from "../../attempt/processes.ts";
-import { tokensFor } from "../../stand-in/server.ts";
+import { makeUpTokens } from "../../stand-in/server.ts";
 import type { Reply } from "../../stand-in/wire.ts";
 import { TraceBuilder } from "../../trace/builder.ts";
 import { sum } from "../../util/lists.ts";
@@ -92,7 +92,7 @@ export const FAULT_CHECKS: Record<string, (harness: Harness) => Promise<void>> =
     const result = await harness.run({
       cases: [{ id: "only", script: [[{ shell: "ls" }], [{ delegate: [[{ load: SKILL }]] }]] }],
       intercept(request, reply) {
-        sent.push(tokensFor(request, reply.parts));
+        sent.push(makeUpTokens(request, reply.parts));
         return undefined;
       },
     });

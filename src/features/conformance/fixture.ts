@@ -1,5 +1,5 @@
 // The skills, plugin, workspace, MCP server and hook that the conformance checks use.
-import { seeded } from "../../stats/random.ts";
+import { makeRandom } from "../../stats/random.ts";
 
 export const SKILL = "greet";
 /** The skills that most checks install, so that those checks share one preflight. */
@@ -7,7 +7,7 @@ export const SKILLS = [`./${SKILL}`, "./rival"];
 
 /** Each line has a made-up word of its own, so that a plain search tells which lines reached the model. */
 function makeLines(count: number, label: string): { words: string[]; text: string } {
-  const random = seeded("fixture", label);
+  const random = makeRandom("fixture", label);
   const words = Array.from({ length: count }, () =>
     Array.from({ length: 14 }, () => "bcdfghjklmpqsvwxz".charAt(random() * 17)).join(""),
   );

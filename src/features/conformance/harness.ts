@@ -10,7 +10,7 @@ import type { Host } from "../../hosts/host.ts";
 import type { RunRecord } from "../../model/record.ts";
 import type { Script } from "../../model/script.ts";
 import { readResults } from "../../results/read.ts";
-import { provenSandbox } from "../../sandbox/detect.ts";
+import { requireSandbox } from "../../sandbox/detect.ts";
 import { removeFolder } from "../../snapshot/tree.ts";
 import { play } from "../../stand-in/play.ts";
 import { type ModelRequest, startStandIn } from "../../stand-in/server.ts";
@@ -84,7 +84,7 @@ export class Harness {
 
   async run({ cases, earlyStop = false, intercept, noRetry, ...rest }: HarnessTrial): Promise<HarnessResult> {
     const { host, model, env } = this;
-    const remapsPaths = provenSandbox(env).remapsPaths;
+    const remapsPaths = requireSandbox(env).remapsPaths;
     const trial = `${this.#root.slice(-6)}${++this.#trials}`;
     const markOf = ({ id }: HarnessCase): string => `mark-${trial}-${id}-end`;
     const requests: CaseRequest[] = [];

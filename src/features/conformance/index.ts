@@ -1,5 +1,5 @@
 // The entry point of `skilltrial/conformance`: the suite that every host adapter must pass.
-import { hostNamed } from "../../hosts/registry.ts";
+import { getHost } from "../../hosts/registry.ts";
 import { ARM_CHECKS } from "./arms.ts";
 import { TRACE_CHECKS } from "./checks.ts";
 import { runDifferential } from "./differential.ts";
@@ -35,7 +35,7 @@ export function conformanceChecks(host: string, options: ConformanceOptions = {}
   return Object.entries(checks).map(([name, check]) => ({
     name,
     async run() {
-      const harness = new Harness(hostNamed(host), options);
+      const harness = new Harness(getHost(host), options);
       try {
         await check(harness);
       } finally {

@@ -1,7 +1,7 @@
 // Generates seeded scenarios for the differential. Nothing here says what a step ought to count as: the stand-in's log
 // and the disk decide that.
 import type { Script, Step } from "../../model/script.ts";
-import { type Random, seeded } from "../../stats/random.ts";
+import { makeRandom, type Random } from "../../stats/random.ts";
 import { SKILL } from "./fixture.ts";
 
 const FILE = "{skill}/SKILL.md";
@@ -85,7 +85,7 @@ export interface Scenario {
 }
 
 export function generateScenario(seed: number, index: number): Scenario {
-  const random = seeded("play", seed, index);
+  const random = makeRandom("play", seed, index);
   const isPositive = random() < 0.8;
   const needsPage = isPositive && random() < 0.25;
   const kinds = [

@@ -1,9 +1,9 @@
 // `skilltrial doctor`: finds out which hosts, logins, sandbox and git this machine has, and how to fix what is missing.
-import { findInstallation, isInstalled } from "../../attempt/installation.ts";
-import { userOf } from "../../attempt/user.ts";
+import { findInstallation, isHostInstalled } from "../../attempt/installation.ts";
+import { createUser } from "../../attempt/user.ts";
 import type { Host, User } from "../../hosts/host.ts";
 import { allHosts } from "../../hosts/registry.ts";
-import { provenSandbox } from "../../sandbox/detect.ts";
+import { requireSandbox } from "../../sandbox/detect.ts";
 import { findProgram } from "../../sandbox/toolchains.ts";
 import { BlockedError } from "../../util/errors.ts";
 
@@ -29,10 +29,10 @@ export interface Diagnosis {
 
 /** Reports what works on this machine, and the fix for what does not. It sends no request. */
 export async function diagnose(env: NodeJS.ProcessEnv = process.env): Promise<Diagnosis> {
-  const hosts = await Promise.all(allHosts().map((host) => diagnoseHost(host, userOf(env))));
+  const hosts = await Promise.all(allHosts().map((host) => diagnoseHost(host, createUser(env))));
   const sandbox: Diagnosis["sandbox"] = { name: null, fix: null };
   try {
-    sandbox.name = provenSandbox(env).name;
+    sandbox.name = requireSandbox(env).name;
   } catch (error) {
     sandbox.fix = getFix(error);
   }
@@ -46,7 +46,7 @@ async function diagnoseHost(host: Host, user: User): Promise<HostDiagnosis> {
   const diagnosis: HostDiagnosis = {
     name: host.name,
     title: host.title,
-    installed: isInstalled(host, user.env),
+    installed: isHostInstalled(host, user.env),
     version: null,
     tested_version: host.tested,
     login: host.login.find(user)?.source ?? null,

@@ -12,24 +12,24 @@ import {
 import { basename, dirname, join } from "node:path";
 import { summarize } from "../../analysis/summary.ts";
 import {
-  ANALYSIS,
+  ANALYSIS_VERSION,
   BUNDLE_FORMAT,
+  BUNDLE_INDEX,
   BUNDLE_KIND,
+  BUNDLE_SUMS,
   type BundleIndex,
-  INDEX,
   isBundle,
   refuseBundle,
-  SUMS,
 } from "../../results/bundle.ts";
 import { MANIFEST, RECORDS } from "../../results/manifest.ts";
 import { type Results, readResults, runFolder } from "../../results/read.ts";
 import { removeFolder } from "../../snapshot/tree.ts";
 import { decodeText } from "../../util/encoding.ts";
 import { errorMessage, InputError } from "../../util/errors.ts";
-import { hashOf, jsonText } from "../../util/json.ts";
+import { formatJsonFile, hashJson } from "../../util/json.ts";
 import { VERSION } from "../../util/package.ts";
 import { realPath, shortPath } from "../../util/paths.ts";
-import { plural, some } from "../../util/text.ts";
+import { joinSome, plural } from "../../util/text.ts";
 import { listBareFigures } from "./figures.ts";
 import { buildFingerprint } from "./fingerprint.ts";
 import { buildKnownRules } from "./known.ts";
@@ -114,17 +114,17 @@ export async function exportBundle(given?: string, options: ExportOptions = {}):
       format: BUNDLE_FORMAT,
       skilltrial: VERSION,
       build: buildFingerprint(),
-      analysis: ANALYSIS,
+      analysis: ANALYSIS_VERSION,
       prompts,
       raw,
       scrubbed: counts(),
       left_out,
       set_aside: results.setAside,
-      trial: hashOf(results.manifest),
-      records: Object.fromEntries(results.records.map((run) => [run.id, hashOf(run)])),
+      trial: hashJson(results.manifest),
+      records: Object.fromEntries(results.records.map((run) => [run.id, hashJson(run)])),
     };
-    yield [INDEX, jsonText(index)];
-    yield [MANIFEST, jsonText(results.manifest)];
+    yield [BUNDLE_INDEX, formatJsonFile(index)];
+    yield [MANIFEST, formatJsonFile(results.manifest)];
     yield [RECORDS, results.records.map((run) => `${JSON.stringify(run)}\n`).join("")];
     yield [".gitattributes", "# Changed line ends would change the hashes.\n* -text\n"];
     yield* Object.entries(await buildDerivedFiles(results, summary, index));
@@ -205,9 +205,9 @@ function refuseOccupied(folder: string): void {
   if (readdirSync(folder).length === 0) return;
   if (!isBundle(folder)) throw refuse("is not empty, and is not an earlier bundle.");
   const { sums } = readSums(folder);
-  const others = listEntries(folder).flatMap(([path]) => (path === SUMS || sums.has(path) ? [] : path));
+  const others = listEntries(folder).flatMap(([path]) => (path === BUNDLE_SUMS || sums.has(path) ? [] : path));
   if (others.length > 0)
-    throw refuse(`holds files that are not the earlier bundle's, and would be lost: ${some(others, 3)}.`);
+    throw refuse(`holds files that are not the earlier bundle's, and would be lost: ${joinSome(others, 3)}.`);
 }
 
 /** Writes to a staging folder and renames it, so that the bundle appears whole or not at all. */
@@ -220,7 +220,7 @@ async function writeBundle(folder: string, files: AsyncIterable<File>): Promise<
       mkdirSync(dirname(join(fresh, path)), { recursive: true });
       writeFileSync(join(fresh, path), text);
     }
-    writeFileSync(join(fresh, SUMS), formatSums(fresh));
+    writeFileSync(join(fresh, BUNDLE_SUMS), formatSums(fresh));
     if (existsSync(folder)) renameSync(folder, earlier);
     renameSync(fresh, folder);
   } finally {

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { PACKAGE, shipped } from "../../util/package.ts";
+import { getPackagePath, PACKAGE } from "../../util/package.ts";
 import { isFile } from "../../util/paths.ts";
 import { listEntries } from "./sums.ts";
 
@@ -12,7 +12,7 @@ import { listEntries } from "./sums.ts";
  * Node's number and date formats. Unlike a version number, nobody has to remember to change it.
  */
 export function buildFingerprint(): string {
-  const files = [shipped("dist"), shipped("assets")].flatMap((folder) =>
+  const files = [getPackagePath("dist"), getPackagePath("assets")].flatMap((folder) =>
     listEntries(folder).flatMap(([path]) => (/\.(js|css)$/.test(path) ? join(folder, path) : [])),
   );
   const hash = createHash("sha256").update(`${process.versions.icu}\0`);

@@ -1,14 +1,14 @@
 // Builds scrubbing rules for the private values of this machine and this trial: folders, names, addresses and secrets.
 import { homedir, hostname, tmpdir, userInfo } from "node:os";
 import { basename, dirname, isAbsolute, relative, resolve } from "node:path";
-import { variablesLike } from "../../hosts/launching.ts";
+import { pickVariables } from "../../hosts/login.ts";
 import type { Trial } from "../../model/trial.ts";
 import type { Results } from "../../results/read.ts";
-import { SHORTEST, spellingsOf } from "../../results/scrub.ts";
+import { listSecretSpellings, SHORTEST_SECRET } from "../../results/scrub.ts";
 import { isFields } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
-import { checkoutOf, realPath } from "../../util/paths.ts";
-import { literally } from "../../util/text.ts";
+import { findCheckout, realPath } from "../../util/paths.ts";
+import { escapeRegExp } from "../../util/text.ts";
 import { notAfter, PATH_END, PATH_START, type ScrubKind, type ScrubRule } from "./rules.ts";
 
 type Env = NodeJS.ProcessEnv;
@@ -50,13 +50,13 @@ function findAccountName(): string | null {
 }
 
 export const matchWholeWord = (word: string, flags = ""): RegExp =>
-  new RegExp(String.raw`${notAfter(String.raw`\p{L}\p{N}`)}${literally(word)}(?![\p{L}\p{N}])`, `gu${flags}`);
+  new RegExp(String.raw`${notAfter(String.raw`\p{L}\p{N}`)}${escapeRegExp(word)}(?![\p{L}\p{N}])`, `gu${flags}`);
 
 function matchName(kind: "user" | "machine", name: string): ScrubRule[] {
   if (!/\p{L}/u.test(name) || name === "localhost") return [];
   const rule = (find: RegExp): ScrubRule => ({ kind, find, mark: `[${kind}]` });
   if (name.length > 2 && !ORDINARY.has(name.toLowerCase())) return [rule(matchWholeWord(name, "i"))];
-  const word = `${literally(name)}(?![\\w-])`;
+  const word = `${escapeRegExp(name)}(?![\\w-])`;
   const after = (label: string): string => String.raw`(?<=\b(?:${label})\\?["']?(?:=|: ?| (?=\\?["']))\\?["']?)${word}`;
   const places =
     kind === "user"
@@ -77,7 +77,7 @@ function buildFolderRules({ folder, manifest: { file } }: Results, homes: readon
     ...homes.map((home) => ["[home]", home]),
     ...[env.TMPDIR, env.TEMP, env.TMP, tmpdir()].map((temporary) => ["[tmp]", temporary]),
     ["[results]", folder],
-    ...[project, checkoutOf(project), process.cwd()].map((own) => ["[project]", own]),
+    ...[project, findCheckout(project), process.cwd()].map((own) => ["[project]", own]),
   ];
   return named.flatMap(([mark, path]) => {
     if (!mark || !path || !isAbsolute(path)) return [];
@@ -91,8 +91,8 @@ function buildFolderRules({ folder, manifest: { file } }: Results, homes: readon
         const coded = one.lastIndexOf("/") > 0 ? [encodeURIComponent(one), one.replace(/[^A-Za-z0-9]/g, "-")] : [];
         const plain = distinct([one, encodeURI(one), one.replaceAll("/", "\\/"), one.replaceAll(" ", "\\ ")]);
         const source = [
-          `${PATH_START}(?:${plain.map(literally).join("|")})${PATH_END}`,
-          ...coded.map((spelling) => `${literally(spelling)}(?![A-Za-z0-9])`),
+          `${PATH_START}(?:${plain.map(escapeRegExp).join("|")})${PATH_END}`,
+          ...coded.map((spelling) => `${escapeRegExp(spelling)}(?![A-Za-z0-9])`),
         ];
         return { kind: "path" as ScrubKind, mark, find: new RegExp(source.join("|"), "g") };
       });
@@ -103,7 +103,7 @@ function listAddresses({ hosts, judge, arms }: Trial, env: Env): string[] {
   return distinct([
     ...[...hosts, judge].map((entry) => entry?.base_url),
     ...arms.flatMap(({ mcp = {} }) => Object.values(mcp).map((server) => ("url" in server ? server.url : null))),
-    ...Object.values(variablesLike(env, /(?:BASE_URL|API_BASE|ENDPOINT|HTTPS?_PROXY)$/i)).filter((url) =>
+    ...Object.values(pickVariables(env, /(?:BASE_URL|API_BASE|ENDPOINT|HTTPS?_PROXY)$/i)).filter((url) =>
       url.includes("://"),
     ),
   ]);
@@ -133,7 +133,7 @@ function listSecrets({ hosts, judge, arms }: Trial, env: Env): string[] {
   );
   const values = distinct([
     ...sensitive.map(([, value]) => value).filter((value) => value.replace(REFERENCE, "") !== ""),
-    ...Object.values(variablesLike(env, SECRET_NAME)),
+    ...Object.values(pickVariables(env, SECRET_NAME)),
     ...[...hosts, judge].map((entry) => env[entry?.api_key_env ?? ""]),
   ]);
   return distinct(values.map((value) => value.trim().replace(/^(Bearer|Basic|Token) +/i, "")));
@@ -148,6 +148,11 @@ function listStrings(value: unknown, name = ""): [string, string][] {
 function buildSecretRules(secret: string): ScrubRule[] {
   // A short secret such as `hunter2` is scrubbed only as a whole word. `true` and `4096` are settings, and are kept.
   const isShortOne = secret.length >= 5 && /\p{L}/u.test(secret) && /[^\p{L}]/u.test(secret);
-  const finds = secret.length >= SHORTEST ? distinct(spellingsOf(secret)) : isShortOne ? [matchWholeWord(secret)] : [];
+  const finds =
+    secret.length >= SHORTEST_SECRET
+      ? distinct(listSecretSpellings(secret))
+      : isShortOne
+        ? [matchWholeWord(secret)]
+        : [];
   return finds.map((find) => ({ kind: "secret", mark: "[secret]", find }));
 }

@@ -1,8 +1,8 @@
 // Scrubs a registration. It names its subjects in phrases such as `case handoff`, which must follow any renaming.
-import { type Hashes, type Registration, subjectOf } from "../../model/registration.ts";
+import { formatSubjectName, type Hashes, type Registration } from "../../model/registration.ts";
 import type { Manifest } from "../../results/manifest.ts";
-import { type Design, hypothesesOf } from "../../trial/hypotheses.ts";
-import { hashOf, mapValues } from "../../util/json.ts";
+import { type Design, listHypotheses } from "../../trial/hypotheses.ts";
+import { hashJson, mapValues } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
 import { type Replacers, scrubJson } from "./scrub.ts";
 
@@ -18,10 +18,10 @@ export function listFormerCases({ registration, trial }: Manifest): string[] {
 }
 
 export function scrubRegistration(registration: Registration, design: Design, replace: Replacers): Registration {
-  const asked = [...hypothesesOf(design), ...design.trial.gates];
-  const questions = new Map(asked.map((one) => [subjectOf(one), subjectOf(scrubJson(one, replace))]));
+  const asked = [...listHypotheses(design), ...design.trial.gates];
+  const questions = new Map(asked.map((one) => [formatSubjectName(one), formatSubjectName(scrubJson(one, replace))]));
   const families = new Map(
-    asked.flatMap((one) => ("family" in one ? [[hashOf(one.family), hashOf(replace.name(one.family))]] : [])),
+    asked.flatMap((one) => ("family" in one ? [[hashJson(one.family), hashJson(replace.name(one.family))]] : [])),
   );
   const subject = (given: string): string => {
     const [, kind, name = ""] = NAMED.exec(given) ?? [];
@@ -40,7 +40,7 @@ export function scrubRegistration(registration: Registration, design: Design, re
     );
   return {
     ...registration,
-    hash: registration.hash ?? hashOf(registration.hashes),
+    hash: registration.hash ?? hashJson(registration.hashes),
     hashes: renamed(registration.hashes),
     amendments: registration.amendments.map((one) => ({
       ...one,

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { bundleText, SUMS } from "../../results/bundle.ts";
+import { BUNDLE_SUMS, readBundleText } from "../../results/bundle.ts";
 import type { Problem } from "../../util/errors.ts";
 
 const sha256 = (file: string): string => createHash("sha256").update(readFileSync(file)).digest("hex");
@@ -24,12 +24,12 @@ export function formatSums(folder: string): string {
 
 /** Returns the listed hashes by path, and the faults in the list. */
 export function readSums(folder: string): { sums: Map<string, string>; faults: Problem[] } {
-  const [source, sums] = [bundleText(folder, SUMS), new Map<string, string>()];
-  const faults: Problem[] = source === null ? [{ place: SUMS, message: "is missing." }] : [];
+  const [source, sums] = [readBundleText(folder, BUNDLE_SUMS), new Map<string, string>()];
+  const faults: Problem[] = source === null ? [{ place: BUNDLE_SUMS, message: "is missing." }] : [];
   (source ?? "").split("\n").forEach((line, at) => {
     if (line.trim() === "") return;
     const [, hash, path = ""] = /^([0-9a-f]{64}) [ *](?:\.\/)?(.+)$/i.exec(line) ?? [];
-    const fault = (message: string): void => void faults.push({ place: `${SUMS}:${at + 1}`, message });
+    const fault = (message: string): void => void faults.push({ place: `${BUNDLE_SUMS}:${at + 1}`, message });
     if (!hash) fault("is not a hash and a path.");
     else if (/^([\\/]|[A-Za-z]:)|(^|[\\/])\.\.([\\/]|$)/.test(path)) fault(`${path} leads outside the bundle.`);
     else if (sums.has(path)) fault(`${path} is listed twice.`);
@@ -42,14 +42,14 @@ export function readSums(folder: string): { sums: Map<string, string>; faults: P
 export function checkSums(folder: string): { paths: string[]; faults: Problem[] } {
   const { sums, faults } = readSums(folder);
   // A bundle may be the root of a repository.
-  const found = new Map(listEntries(folder).filter(([path]) => path !== SUMS && !/^\.git(\/|$)/.test(path)));
+  const found = new Map(listEntries(folder).filter(([path]) => path !== BUNDLE_SUMS && !/^\.git(\/|$)/.test(path)));
   for (const [place, isFile] of found) {
     const fault = (message: string): void => void faults.push({ place, message });
     if (!isFile) fault("is a link or a device, and was not read.");
-    else if (!sums.has(place)) sums.size > 0 && fault(`is extra: ${SUMS} does not list it.`);
+    else if (!sums.has(place)) sums.size > 0 && fault(`is extra: ${BUNDLE_SUMS} does not list it.`);
     else if (sums.get(place) !== sha256(join(folder, place))) fault("has changed: its hash is not the listed one.");
   }
   for (const place of sums.keys()) if (!found.has(place)) faults.push({ place, message: "is missing." });
-  if (sums.size === 0 && faults.length === 0) faults.push({ place: SUMS, message: "lists no file." });
+  if (sums.size === 0 && faults.length === 0) faults.push({ place: BUNDLE_SUMS, message: "lists no file." });
   return { paths: [...sums.keys()], faults };
 }

@@ -2,9 +2,9 @@
 import type { Summary } from "../../analysis/summary.ts";
 import { renderCsv } from "../../report/csv.ts";
 import { renderMarkdown } from "../../report/markdown.ts";
-import { type BundleIndex, INDEX, SUMS } from "../../results/bundle.ts";
+import { BUNDLE_INDEX, BUNDLE_SUMS, type BundleIndex } from "../../results/bundle.ts";
 import type { Results } from "../../results/read.ts";
-import { jsonText } from "../../util/json.ts";
+import { formatJsonFile } from "../../util/json.ts";
 
 export const SUMMARY = "tables/summary.json";
 export const CELLS = "tables/cells.csv";
@@ -17,14 +17,14 @@ export async function buildDerivedFiles(
   const { renderPage } = await import("../../report/html/page.tsx");
   return {
     "README.md": renderReadme(index, results),
-    [SUMMARY]: jsonText(summary),
+    [SUMMARY]: formatJsonFile(summary),
     [CELLS]: renderCsv(summary),
     "tables/summary.md": renderMarkdown(summary),
     "tables/report.html": renderPage(results, summary, null),
   };
 }
 
-export function scrubbedText({ scrubbed }: Pick<BundleIndex, "scrubbed">): string {
+export function formatScrubCounts({ scrubbed }: Pick<BundleIndex, "scrubbed">): string {
   const counts = Object.entries(scrubbed).map(([kind, places]) => `${kind} ${places}`);
   return counts.join(", ") || "nothing was found";
 }
@@ -41,21 +41,21 @@ ${manifest.rehearsal ? rehearsal : ""}
 | \`records.jsonl\` | One scored record for each run: ${records.length} in all |
 | \`trial.json\` | The resolved trial, its batches, and its registration if it had one |
 | \`tables/\` | The report, built from those two alone |
-${index.raw ? "| `raw/` | What each host printed, by run and attempt |\n" : ""}| \`${INDEX}\` | The format, what was removed, and a hash of each record |
-| \`${SUMS}\` | The SHA-256 of every other file |
+${index.raw ? "| `raw/` | What each host printed, by run and attempt |\n" : ""}| \`${BUNDLE_INDEX}\` | The format, what was removed, and a hash of each record |
+| \`${BUNDLE_SUMS}\` | The SHA-256 of every other file |
 
 ## Verify it
 
 \`\`\`sh
 skilltrial verify .       # checks the hashes, and rebuilds the tables from the records
-sha256sum -c ${SUMS}   # the hashes alone; on macOS, shasum -a 256 -c ${SUMS}
+sha256sum -c ${BUNDLE_SUMS}   # the hashes alone; on macOS, shasum -a 256 -c ${BUNDLE_SUMS}
 \`\`\`
 
 That shows that the tables follow from the records. It does not show who made the records, or that the runs took place.
 
 ## What is not here
 
-Places scrubbed: ${scrubbedText(index)}. Left out:
+Places scrubbed: ${formatScrubCounts(index)}. Left out:
 
 ${index.left_out.map((what) => `- ${what}`).join("\n")}
 `;

@@ -4,15 +4,15 @@ import { join, resolve } from "node:path";
 import { summarize } from "../../analysis/summary.ts";
 import { allOf } from "../../checks/kind.ts";
 import { formatRunName, type RunRecord } from "../../model/record.ts";
-import { type BundleIndex, bundleText, INDEX, isBundle, readBundle } from "../../results/bundle.ts";
+import { BUNDLE_INDEX, type BundleIndex, isBundle, readBundle, readBundleText } from "../../results/bundle.ts";
 import { MANIFEST, RECORDS } from "../../results/manifest.ts";
 import type { Results } from "../../results/read.ts";
 import { errorMessage, InputError, type Problem } from "../../util/errors.ts";
-import { type Fields, fields, jsonText, mapValues, parseJson } from "../../util/json.ts";
+import { type Fields, fields, formatJsonFile, mapValues, parseJson } from "../../util/json.ts";
 import { VERSION } from "../../util/package.ts";
 import { shortPath } from "../../util/paths.ts";
 import { parseTable } from "../../util/table.ts";
-import { some } from "../../util/text.ts";
+import { joinSome } from "../../util/text.ts";
 import { compareFigures, formatValue, type Mismatch } from "./figures.ts";
 import { buildFingerprint } from "./fingerprint.ts";
 import { applyFirstAnalysis } from "./first-analysis.ts";
@@ -56,7 +56,7 @@ export async function verifyBundle(given: string): Promise<Verification> {
     index && manifest && (await checkTables({ folder, manifest, records, setAside: index.set_aside }, index));
   const all = differences.concat(tables?.differences ?? []);
   const isExpected = (path: string): boolean =>
-    [INDEX, MANIFEST, RECORDS, ".gitattributes", ...(tables?.paths ?? [])].includes(path) ||
+    [BUNDLE_INDEX, MANIFEST, RECORDS, ".gitattributes", ...(tables?.paths ?? [])].includes(path) ||
     (index?.raw === true && path.startsWith("raw/"));
   const unconfirmed = tables?.compared
     ? [...tables.unconfirmed, ...hashes.paths.filter((path) => !isExpected(path))]
@@ -98,7 +98,7 @@ async function checkTables(results: Results, index: BundleIndex): Promise<TableC
     const summary = summarize(results);
     rebuilt = await buildDerivedFiles(results, summary, index);
     const isFirst = index.analysis === undefined && !exact;
-    due = isFirst ? { ...rebuilt, [SUMMARY]: jsonText(applyFirstAnalysis(summary, results)) } : rebuilt;
+    due = isFirst ? { ...rebuilt, [SUMMARY]: formatJsonFile(applyFirstAnalysis(summary, results)) } : rebuilt;
   } catch (error) {
     const message = `no table can be built from this and ${MANIFEST} (${errorMessage(error)}).`;
     const differences = [{ place: RECORDS, message }];
@@ -109,7 +109,7 @@ async function checkTables(results: Results, index: BundleIndex): Promise<TableC
   let figures = 0;
   const differences = Object.entries(rebuilt).flatMap(([place, text]): Problem[] => {
     const read = READERS[place];
-    const held = bundleText(results.folder, place);
+    const held = readBundleText(results.folder, place);
     if (!read && !exact) {
       if (held === null || findDifferingLine(place, held, text).length > 0) unconfirmed.push(place);
       return [];
@@ -161,7 +161,7 @@ function describe({ figure, held, rebuilt, about }: Mismatch, records: readonly 
   const isInCell = (run: RunRecord): boolean =>
     (["case", "arm", "host"] as const).every((key) => run[key] === String(about[key]));
   const own = about.case === undefined ? [] : records.filter(isInCell);
-  const runs = own.length > 0 ? ` See ${some(own.map(formatRunName), 3)}.` : "";
+  const runs = own.length > 0 ? ` See ${joinSome(own.map(formatRunName), 3)}.` : "";
   return `${figure} is ${formatValue(held)}, and the records give ${formatValue(rebuilt)}.${runs}`;
 }
 

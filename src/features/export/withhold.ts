@@ -1,8 +1,8 @@
 // Removes what a bundle leaves out entirely, before anything is scrubbed: prompts, variables' values and hidden tests.
-import { type Check, type Condition, leavesOf } from "../../model/check.ts";
+import { type Check, type Condition, listLeaves } from "../../model/check.ts";
 import type { CheckResult, RunRecord } from "../../model/record.ts";
 import type { Arm, Case, Trial } from "../../model/trial.ts";
-import { slug } from "../../trial/cases.ts";
+import { slugify } from "../../trial/cases.ts";
 import { type Fields, isFields, mapValues } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
 import { matchWholeWord, SECRET_NAME } from "./known.ts";
@@ -77,7 +77,7 @@ export function assignNeutralIds(
   const all = [
     ...cases.map(({ id, prompt }) => ({
       id,
-      reveals: [id, id.replace(/-\d+$/, "")].includes(slug(prompt)) && isPrivate(prompt),
+      reveals: [id, id.replace(/-\d+$/, "")].includes(slugify(prompt)) && isPrivate(prompt),
     })),
     ...former.map((id) => ({ id, reveals: true })),
   ];
@@ -100,7 +100,7 @@ export function buildIdRules(ids: ReadonlyMap<string, string>): ScrubRule[] {
 const isHidden = (leaf: Condition): boolean => leaf.kind === "command" && Boolean(leaf.hidden);
 
 export function hasHiddenTests({ cases, observe = [] }: Trial): boolean {
-  return leavesOf([...cases.flatMap(({ checks }) => checks), ...observe]).some(isHidden);
+  return listLeaves([...cases.flatMap(({ checks }) => checks), ...observe]).some(isHidden);
 }
 
 /** Removes the names and output of hidden tests, which would give them away. Their results stay. */
@@ -142,7 +142,7 @@ export function withoutHiddenTests(
 /** Finds the checks that use hidden tests, and the observations that name those checks and so repeat their detail. */
 function findHiddenTestUsers(checks: readonly Check[]): Set<string> {
   const namesWith = (wanted: (leaf: Condition) => boolean): string[] =>
-    checks.filter((check) => leavesOf([check]).some(wanted)).map(({ name }) => name);
+    checks.filter((check) => listLeaves([check]).some(wanted)).map(({ name }) => name);
   const names = new Set(namesWith(isHidden));
   for (const name of names)
     for (const other of namesWith((leaf) => leaf.kind === "named" && leaf.name === name)) names.add(other);

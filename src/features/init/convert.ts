@@ -3,15 +3,15 @@ import { existsSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import type { Uncarried } from "../../model/trial.ts";
 import { type Imported, type ImportOptions, importTrial, listUnreadFiles } from "../../trial/import/index.ts";
-import { pathFrom } from "../../trial/import/locate.ts";
+import { toRelativePath } from "../../trial/import/locate.ts";
 import type { Plan } from "../../trial/plan.ts";
-import { rebased } from "../../trial/rebase.ts";
+import { rebasePaths } from "../../trial/rebase.ts";
 import type { TrialFile } from "../../trial/schema/trial.ts";
 import { InputError } from "../../util/errors.ts";
 import { mapValues } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
-import { listOf } from "../../util/schema-values.ts";
-import { shellWord } from "../../util/text.ts";
+import { toList } from "../../util/schema-values.ts";
+import { shellQuote } from "../../util/text.ts";
 import type { TrialOutline } from "./text.ts";
 
 const LEFT_OUT = "Some cases call the skill by name. The hosts that cannot do that are left out.";
@@ -20,7 +20,7 @@ export function importOrThrow(source: string, given: ImportOptions): Imported {
   const imported = importTrial(source, given);
   if (imported) return imported;
   const message = existsSync(source)
-    ? `holds no evals of another tool that skilltrial reads. \`skilltrial plan ${shellWord(source)}\` says what it is taken for.`
+    ? `holds no evals of another tool that skilltrial reads. \`skilltrial plan ${shellQuote(source)}\` says what it is taken for.`
     : "does not exist. Name a file of evals, or a skill that has some.";
   throw new InputError({ place: source, message }, ...listUnreadFiles(source));
 }
@@ -33,7 +33,7 @@ export function convertEvals(
   folder: string,
   chosen: Partial<TrialFile>,
 ): TrialOutline {
-  const file = rebased({ ...imported.file, ...chosen }, imported.base, folder);
+  const file = rebasePaths({ ...imported.file, ...chosen }, imported.base, folder);
   const { skill, workspace, hosts, cases, judge, ...rest } = keepCapableHosts(file, plan);
   const lost = ({ place, what, graded }: Uncarried): string => {
     const [, path = place, line = ""] = /^(.*?)(:\d.*)$/.exec(place) ?? [];
@@ -45,13 +45,15 @@ export function convertEvals(
   const general = imported.uncarried.filter((loss) => loss.case === null || !ids.has(loss.case));
   return {
     settings: [
-      { comments: [`Made from ${pathFrom(folder, source)} (${imported.format}).`, ...distinct(general.map(lost))] },
+      {
+        comments: [`Made from ${toRelativePath(folder, source)} (${imported.format}).`, ...distinct(general.map(lost))],
+      },
       { value: { skill, workspace } },
       { comments: hosts === file.hosts ? [] : [LEFT_OUT], value: { hosts } },
       { value: { ...rest, judge } },
       {
         comments: ["These hold what is expected of the agent, so no run may read them."],
-        value: { withhold: distinct(imported.withheld.map((path) => pathFrom(folder, path))) },
+        value: { withhold: distinct(imported.withheld.map((path) => toRelativePath(folder, path))) },
       },
     ],
     // Each id is written out, so that a case whose id came from its prompt keeps it when the prompt is edited.
@@ -79,5 +81,5 @@ function keepCapableHosts(file: TrialFile, { trial, cells }: Plan): TrialFile {
     });
   const isKept = (host: string | { host: string; name?: string }): boolean =>
     kept.includes(typeof host === "string" ? host : (host.name ?? host.host));
-  return { ...file, arms, hosts: kept.length < names.length ? listOf(file.hosts ?? names).filter(isKept) : file.hosts };
+  return { ...file, arms, hosts: kept.length < names.length ? toList(file.hosts ?? names).filter(isKept) : file.hosts };
 }

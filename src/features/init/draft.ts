@@ -3,12 +3,12 @@ import { askModel } from "../../attempt/ask-model.ts";
 import { resolveAccess } from "../../attempt/login.ts";
 import { Machine } from "../../attempt/machine.ts";
 import { Budget } from "../../batch/budget.ts";
-import { hostNamed } from "../../hosts/registry.ts";
+import { getHost } from "../../hosts/registry.ts";
 import type { Spend } from "../../model/record.ts";
 import type { HostEntry } from "../../model/trial.ts";
-import { provenSandbox } from "../../sandbox/detect.ts";
-import { treeOf } from "../../snapshot/tree.ts";
-import { LIST_PRICES, totalSpend } from "../../trace/cost.ts";
+import { requireSandbox } from "../../sandbox/detect.ts";
+import { buildTree } from "../../snapshot/tree.ts";
+import { LIST_PRICES, sumSpends } from "../../trace/cost.ts";
 import { BlockedError, InputError } from "../../util/errors.ts";
 import { clip } from "../../util/text.ts";
 import { buildDraftPrompt, type DraftCounts, type Dropped, readDraft } from "./draft-prompt.ts";
@@ -40,11 +40,11 @@ export async function draftCases(
   const { env = process.env, signal = new AbortController().signal, home = "fresh" } = options;
   const counts = { positives: readCount("positives", options), negatives: readCount("negatives", options) };
   const by = entry.model ? `${entry.host}, ${entry.model}` : entry.host;
-  const sandbox = options.sandbox === false ? null : provenSandbox(env);
-  const machine = new Machine({ env, inputs: { get: () => treeOf([]) }, sandbox, hidden: [subject.folder] });
+  const sandbox = options.sandbox === false ? null : requireSandbox(env);
+  const machine = new Machine({ env, inputs: { get: () => buildTree([]) }, sandbox, hidden: [subject.folder] });
   try {
-    const host = hostNamed(entry.host);
-    await machine.installation(host);
+    const host = getHost(entry.host);
+    await machine.getInstallation(host);
     resolveAccess(entry, host, machine.user, home);
     if ((await options.confirm?.(by)) === false) throw new BlockedError("Nothing was asked, and nothing was written.");
     const asking = { machine, signal, budget: new Budget({}), listPrices: LIST_PRICES };
@@ -58,7 +58,7 @@ export async function draftCases(
         throw new BlockedError(`The model (${by}) gave no reply (${kind}): ${clip(message, 400)}\n${NEXT}`);
       }
       const read = readDraft(asked.text, subject, counts, given);
-      if (!("unusable" in read)) return { ...read, by, spent: totalSpend(spends) };
+      if (!("unusable" in read)) return { ...read, by, spent: sumSpends(spends) };
       if (unusable) {
         const cause = `gave no usable reply in two tries: ${read.unusable}. It began: ${clip(asked.text, 200)}`;
         throw new BlockedError(`The model (${by}) ${cause}\n${NEXT}`);

@@ -1,18 +1,18 @@
 // Chooses the hosts and the judge of a new trial.
-import { isInstalled } from "../../attempt/installation.ts";
+import { isHostInstalled } from "../../attempt/installation.ts";
 import { Machine } from "../../attempt/machine.ts";
-import { hiddenBy } from "../../batch/hidden-folders.ts";
-import { withPinnedJudge } from "../../batch/judge.ts";
+import { listHiddenFolders } from "../../batch/hidden-folders.ts";
+import { pinJudgeModel } from "../../batch/judge.ts";
 import type { RunOptions } from "../../batch/run.ts";
 import type { User } from "../../hosts/host.ts";
-import { allHosts, hostNamed } from "../../hosts/registry.ts";
-import { provenSandbox } from "../../sandbox/detect.ts";
-import { defaultHosts, hostEntry } from "../../trial/hosts.ts";
+import { allHosts, getHost } from "../../hosts/registry.ts";
+import { requireSandbox } from "../../sandbox/detect.ts";
+import { chooseDefaultHosts, toHostEntry } from "../../trial/hosts.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { type HostInput, trialSchema } from "../../trial/schema/trial.ts";
 import { BlockedError, InputError, type Problem } from "../../util/errors.ts";
 import { distinct } from "../../util/lists.ts";
-import { suggestion } from "../../util/suggest.ts";
+import { suggestName } from "../../util/suggest.ts";
 
 export interface HostOptions {
   /** Default: those installed and logged in. */
@@ -28,12 +28,12 @@ export interface HostOptions {
 export function chooseHosts(options: HostOptions, user: User, mustCall = false): HostInput[] {
   const { hosts, model, baseUrl, apiKeyEnv, home } = options;
   const known = allHosts().map(({ name }) => name);
-  const ready = defaultHosts(user, home === "own" ? "own" : "login").map(({ name }) => name);
-  const able = ready.filter((name) => !mustCall || hostNamed(name).skills.invoke);
+  const ready = chooseDefaultHosts(user, home === "own" ? "own" : "login").map(({ name }) => name);
+  const able = ready.filter((name) => !mustCall || getHost(name).skills.invoke);
   const [first = "", ...others] = distinct([hosts, able].find((names) => names?.length) ?? ready);
   const problems: Problem[] = [first, ...others]
     .filter((name) => !known.includes(name))
-    .map((name) => ({ place: "--host", message: `there is no host "${name}". ${suggestion(name, known, "hosts")}` }));
+    .map((name) => ({ place: "--host", message: `there is no host "${name}". ${suggestName(name, known, "hosts")}` }));
   const isSound = (part: object): boolean => trialSchema.shape.hosts.safeParse({ host: "any", ...part }).success;
   if (!isSound({ base_url: baseUrl }))
     problems.push({ place: "--base-url", message: "must be an http(s) address with no login or query in it." });
@@ -52,9 +52,9 @@ export function chooseHosts(options: HostOptions, user: User, mustCall = false):
 /** Chooses hosts for imported evals. One that their file sets up keeps its settings, unless an option replaces them. */
 export function chooseImportedHosts(imported: readonly HostInput[], options: HostOptions, user: User): HostInput[] {
   const settingsOf = (one: HostInput): Exclude<HostInput, string> => (typeof one === "string" ? { host: one } : one);
-  const hosts = options.hosts ?? imported.map((one) => hostEntry(one).host);
+  const hosts = options.hosts ?? imported.map((one) => toHostEntry(one).host);
   return chooseHosts({ ...options, hosts }, user).flatMap((chosen) => {
-    const own = imported.filter((one) => hostEntry(one).host === hostEntry(chosen).host);
+    const own = imported.filter((one) => toHostEntry(one).host === toHostEntry(chosen).host);
     return own.length > 0 ? own.map((one) => ({ ...settingsOf(one), ...settingsOf(chosen) })) : [chosen];
   });
 }
@@ -62,8 +62,10 @@ export function chooseImportedHosts(imported: readonly HostInput[], options: Hos
 /** Notes the chosen hosts that are not installed, and the installed hosts that were not chosen. */
 export function listHostNotes(hosts: readonly HostInput[], { env }: User): string[] {
   const names = hosts.map((one) => (typeof one === "string" ? one : one.host));
-  const absent = names.filter((name) => !isInstalled(hostNamed(name), env));
-  const others = allHosts().flatMap((host) => (!names.includes(host.name) && isInstalled(host, env) ? host.name : []));
+  const absent = names.filter((name) => !isHostInstalled(getHost(name), env));
+  const others = allHosts().flatMap((host) =>
+    !names.includes(host.name) && isHostInstalled(host, env) ? host.name : [],
+  );
   return [
     ...(absent.length > 0 ? [`Not installed: ${absent.join(", ")}. \`skilltrial doctor\` says what to do.`] : []),
     ...(others.length > 0 ? [`Installed, and left out of "hosts": ${others.join(", ")}.`] : []),
@@ -88,9 +90,9 @@ async function findDefaultModel(plan: Plan, { sandbox, signal }: RunOptions): Pr
   const { env } = plan.user;
   let machine: Machine | undefined;
   try {
-    const confined = sandbox === false ? null : provenSandbox(env);
-    machine = new Machine({ env, inputs: plan.sources, sandbox: confined, hidden: hiddenBy(plan) });
-    return (await withPinnedJudge(plan.trial, undefined, machine, { signal })).judge?.model ?? undefined;
+    const confined = sandbox === false ? null : requireSandbox(env);
+    machine = new Machine({ env, inputs: plan.sources, sandbox: confined, hidden: listHiddenFolders(plan) });
+    return (await pinJudgeModel(plan.trial, undefined, machine, { signal })).judge?.model ?? undefined;
   } catch (error) {
     if (error instanceof BlockedError || error instanceof InputError) return undefined;
     throw error;

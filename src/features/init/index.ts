@@ -1,17 +1,17 @@
 // `skilltrial init`: writes a first trial file from a skill, from a model's draft, or from another tool's evals.
 import { dirname } from "node:path";
-import { userOf } from "../../attempt/user.ts";
+import { createUser } from "../../attempt/user.ts";
 import type { Spend } from "../../model/record.ts";
 import type { Uncarried } from "../../model/trial.ts";
 import { isAmbient } from "../../skill/ambient.ts";
-import { hostEntry } from "../../trial/hosts.ts";
+import { toHostEntry } from "../../trial/hosts.ts";
 import { type Plan, planTrial } from "../../trial/plan.ts";
 import { PLACEHOLDER } from "../../trial/wording.ts";
 import { InputError } from "../../util/errors.ts";
 import { distinct } from "../../util/lists.ts";
 import { shortPath } from "../../util/paths.ts";
-import { listOf } from "../../util/schema-values.ts";
-import { shellWord, some } from "../../util/text.ts";
+import { toList } from "../../util/schema-values.ts";
+import { joinSome, shellQuote } from "../../util/text.ts";
 import { convertEvals, importOrThrow } from "./convert.ts";
 import type { DraftOptions } from "./draft.ts";
 import type { Dropped } from "./draft-prompt.ts";
@@ -69,7 +69,7 @@ export async function initTrial(options: InitOptions = {}): Promise<Initialized>
   if (file) made.notes.push(...verifyWritten(file, original, options));
   if (!schema) made.notes.push("There is no schema line for editors: it needs a file, which --out FILE would write.");
   const cases = outline.cases.flatMap(({ value }) => value ?? []);
-  const named = file && shortPath(file) !== "trial.yaml" ? ` ${shellWord(shortPath(file))}` : "";
+  const named = file && shortPath(file) !== "trial.yaml" ? ` ${shellQuote(shortPath(file))}` : "";
   return {
     file,
     text,
@@ -82,7 +82,7 @@ export async function initTrial(options: InitOptions = {}): Promise<Initialized>
 
 async function fromSkill(folder: string, options: InitOptions): Promise<Generated> {
   const { should = [], shouldNot = [], home, env = process.env } = options;
-  const [subject, user, given] = [readSubject(options.skill), userOf(env), { should, shouldNot }];
+  const [subject, user, given] = [readSubject(options.skill), createUser(env), { should, shouldNot }];
   const hosts = chooseHosts(options, user, subject.isCalledOnly);
   const notes = [...noteExistingEvals(subject), ...listHostNotes(hosts, user)];
   if (!subject.description)
@@ -96,7 +96,7 @@ async function fromSkill(folder: string, options: InitOptions): Promise<Generate
   const [first] = hosts;
   const drafted =
     options.draft && first
-      ? await (await import("./draft.ts")).draftCases(subject, hostEntry(first), given, options)
+      ? await (await import("./draft.ts")).draftCases(subject, toHostEntry(first), given, options)
       : null;
   return {
     outline: buildStarter(subject, { hosts, home }, folder, given, drafted),
@@ -116,8 +116,8 @@ async function fromEvals(source: string, folder: string, options: InitOptions): 
   const { skill, model, baseUrl, apiKeyEnv, home, env = process.env } = options;
   const imported = importOrThrow(source, { skill });
   const isChosen = (options.hosts ?? model ?? baseUrl ?? apiKeyEnv) !== undefined;
-  const hosts = isChosen ? chooseImportedHosts(listOf(imported.file.hosts), options, userOf(env)) : undefined;
-  const names = hosts?.map((one) => hostEntry(one).name);
+  const hosts = isChosen ? chooseImportedHosts(toList(imported.file.hosts), options, createUser(env)) : undefined;
+  const names = hosts?.map((one) => toHostEntry(one).name);
   // Plan their file first, so that a mistake is reported at its place there, before anything is written.
   const original = planTrial(source, { skill, home, env, judge: options.judge, hosts: names });
   const isJudged = imported.file.judge && options.judge === undefined;
@@ -141,7 +141,7 @@ function verifyWritten(file: string, original: Plan | undefined, { env }: InitOp
   try {
     const keys = new Set(planTrial(file, { env }).cells.map(({ key }) => key));
     const lacking = original?.cells.filter(({ key }) => !keys.has(key)) ?? [];
-    const cells = some(distinct(lacking.map((cell) => `${cell.case} on ${cell.host}`)));
+    const cells = joinSome(distinct(lacking.map((cell) => `${cell.case} on ${cell.host}`)));
     return cells ? [`These runs of the original are left out of the new file, or differ in it: ${cells}.`] : [];
   } catch (error) {
     if (!(error instanceof InputError)) throw error;

@@ -1,7 +1,7 @@
 // Builds the outline of a first trial for one skill, with the given prompts or with placeholders.
-import { isAmbient, variablesOf } from "../../skill/ambient.ts";
-import { slug } from "../../trial/cases.ts";
-import { pathFrom } from "../../trial/import/locate.ts";
+import { isAmbient, listSkillVariables } from "../../skill/ambient.ts";
+import { slugify } from "../../trial/cases.ts";
+import { toRelativePath } from "../../trial/import/locate.ts";
 import type { CaseInput } from "../../trial/schema/case.ts";
 import type { TrialFile } from "../../trial/schema/trial.ts";
 import { PLACEHOLDER } from "../../trial/wording.ts";
@@ -29,11 +29,11 @@ export function buildStarter(
 ): TrialOutline {
   const own = buildCases(given, drafted);
   const about = subject.description ? [`${subject.name}: ${clip(subject.description, 160)}`] : [];
-  const names = isAmbient(subject.source) ? variablesOf(subject.source).map(({ name }) => name) : [];
+  const names = isAmbient(subject.source) ? listSkillVariables(subject.source).map(({ name }) => name) : [];
   const vars = Object.fromEntries(names.map((name) => [name, PLACEHOLDER]));
   return {
     settings: [
-      { comments: about, value: { skill: pathFrom(folder, subject.folder) } },
+      { comments: about, value: { skill: toRelativePath(folder, subject.folder) } },
       { comments: ["Each run starts in an empty folder. To give it a project's files:", "workspace: ./fixture"] },
       { comments: ["Each case runs so many times on each host."], value: { repeats: 3, ...settings } },
       { value: { defaults: names.length > 0 ? { vars } : undefined } },
@@ -54,8 +54,8 @@ export function buildStarter(
 function buildCases(given: Prompts, drafted: Drafted | null): Commented<CaseInput>[] {
   const ids = new Set<string>();
   const caseOf = (prompt: string, should_trigger: boolean, tags?: string): Commented<CaseInput> => {
-    let id = slug(prompt);
-    for (let count = 2; ids.has(id); count++) id = `${slug(prompt)}-${count}`;
+    let id = slugify(prompt);
+    for (let count = 2; ids.has(id); count++) id = `${slugify(prompt)}-${count}`;
     ids.add(id);
     return { value: { id, prompt, should_trigger, tags } };
   };

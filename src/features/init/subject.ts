@@ -2,17 +2,17 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { allHosts } from "../../hosts/registry.ts";
-import { parseSkillFile, SKILL_FILE, skillName } from "../../skill/skill-file.ts";
+import { findSkillName, parseSkillFile, SKILL_FILE } from "../../skill/skill-file.ts";
 import { importTrial } from "../../trial/import/index.ts";
 import { isSkill } from "../../trial/import/locate.ts";
 import { decodeText, decodeUserFile } from "../../util/encoding.ts";
 import { InputError } from "../../util/errors.ts";
 import { text } from "../../util/json.ts";
-import { LIMITS, megabytes } from "../../util/limits.ts";
+import { formatMegabytes, LIMITS } from "../../util/limits.ts";
 import { distinct } from "../../util/lists.ts";
 import { isFile, shortPath } from "../../util/paths.ts";
-import { plural, shellWord } from "../../util/text.ts";
-import { discover } from "../lint/discover.ts";
+import { plural, shellQuote } from "../../util/text.ts";
+import { discoverSkills } from "../lint/discover.ts";
 
 export interface InitSubject {
   folder: string;
@@ -30,7 +30,7 @@ export function readSubject(given = "."): InitSubject {
   const folder = findSkillFolder(given);
   const path = join(folder, SKILL_FILE);
   if (statSync(path).size > LIMITS.documentBytes) {
-    const message = `is larger than ${megabytes(LIMITS.documentBytes)}, which is the limit. Move most of it to pages beside it.`;
+    const message = `is larger than ${formatMegabytes(LIMITS.documentBytes)}, which is the limit. Move most of it to pages beside it.`;
     throw new InputError({ place: shortPath(path), message });
   }
   const source = decodeUserFile(readFileSync(path), shortPath(path));
@@ -39,7 +39,7 @@ export function readSubject(given = "."): InitSubject {
     isFile(join(folder, page)) ? decodeText(readFileSync(join(folder, page))) : null;
   return {
     folder,
-    name: skillName(file, basename(folder)),
+    name: findSkillName(file, basename(folder)),
     description: text(file.frontmatter.description),
     source,
     isCalledOnly: allHosts().some(({ skills }) => skills.hidden(file, read)),
@@ -52,23 +52,23 @@ function findSkillFolder(given: string): string {
   const path = resolve(basename(given) === SKILL_FILE ? dirname(given) : given);
   if (isSkill(path)) return path;
   if (/\.(jsonl?|ya?ml|[ct]sv)$/i.test(given))
-    throw refuse(`is not a skill. If it holds evals: skilltrial init --from ${shellWord(given)}`);
-  const found = distinct(discover(path).flatMap(({ skills }) => skills.map((skill) => skill.path)));
+    throw refuse(`is not a skill. If it holds evals: skilltrial init --from ${shellQuote(given)}`);
+  const found = distinct(discoverSkills(path).flatMap(({ skills }) => skills.map((skill) => skill.path)));
   const [first, ...others] = found.filter(isSkill);
   if (!first) {
     const next =
-      found.length > 0 ? `\`skilltrial check ${shellWord(given)}\` says what is wrong.` : "Name a skill's folder.";
+      found.length > 0 ? `\`skilltrial check ${shellQuote(given)}\` says what is wrong.` : "Name a skill's folder.";
     throw refuse(`found no folder with a ${SKILL_FILE} (in capitals). ${next}`);
   }
   if (others.length === 0) return first;
-  const commands = [first, ...others].map((skill) => `\n  skilltrial init ${shellWord(shortPath(skill))}`);
+  const commands = [first, ...others].map((skill) => `\n  skilltrial init ${shellQuote(shortPath(skill))}`);
   const rest = commands.length > MOST_LISTED ? `\n  and ${commands.length - MOST_LISTED} more` : "";
   throw refuse(`found ${commands.length} skills. Name one:${commands.slice(0, MOST_LISTED).join("")}${rest}`);
 }
 
 /** If the skill already has evals, returns a note that says how to convert them. */
 export function noteExistingEvals({ folder, name }: InitSubject): string[] {
-  const convert = `skilltrial init --from ${shellWord(shortPath(folder))} --out evals.yaml`;
+  const convert = `skilltrial init --from ${shellQuote(shortPath(folder))} --out evals.yaml`;
   try {
     const imported = importTrial(folder);
     if (!imported) return [];

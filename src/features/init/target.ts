@@ -2,11 +2,11 @@
 import { accessSync, constants, existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { DEFAULT_FOLDER } from "../../results/default-folder.ts";
-import { pathFrom } from "../../trial/import/locate.ts";
+import { toRelativePath } from "../../trial/import/locate.ts";
+import { makeIgnoredFolder } from "../../util/atomic-write.ts";
 import { errorCode, InputError } from "../../util/errors.ts";
-import { shipped } from "../../util/package.ts";
+import { getPackagePath } from "../../util/package.ts";
 import { isFolder, shortPath } from "../../util/paths.ts";
-import { makeIgnoredFolder } from "../../util/write-whole.ts";
 
 const SCHEMA = "trial.schema.json";
 
@@ -41,7 +41,7 @@ export function findInstalledSchema(folder: string): string | null {
   const path = listAncestors(folder)
     .map((one) => join(one, "node_modules", "skilltrial", SCHEMA))
     .find((one) => existsSync(one));
-  return path ? pathFrom(folder, path) : null;
+  return path ? toRelativePath(folder, path) : null;
 }
 
 /** Otherwise a git-ignored copy is used: a global install's path suits only this machine, and npx's does not last. */
@@ -52,7 +52,7 @@ export function writeTrial(path: string, text: string, schema: string | null): v
   if (schema === COPIED_SCHEMA) {
     const store = join(dirname(path), DEFAULT_FOLDER);
     makeIgnoredFolder(store);
-    writeFileSync(join(store, SCHEMA), readFileSync(shipped(SCHEMA)));
+    writeFileSync(join(store, SCHEMA), readFileSync(getPackagePath(SCHEMA)));
   }
   try {
     writeFileSync(path, text, { flag: "wx" });

@@ -1,8 +1,8 @@
 // Formats a trial file for people to read: the settings, then the cases, each under its comments.
 import type { CaseInput } from "../../trial/schema/case.ts";
 import type { TrialFile } from "../../trial/schema/trial.ts";
-import { clip, printable } from "../../util/text.ts";
-import { yaml } from "../../util/yaml.ts";
+import { clip, escapeControls } from "../../util/text.ts";
+import { loadYaml } from "../../util/yaml.ts";
 
 export interface Commented<T> {
   comments?: string[];
@@ -33,13 +33,13 @@ function formatLines({ comments = [], value }: Commented<object>): string[] {
   const isEmpty = !value || Object.values(value).every((item) => item === undefined);
   const yaml = isEmpty ? "" : formatYaml(value);
   const commented = (comment: string): string =>
-    `# ${/^ */.exec(comment)?.[0]}${printable(clip(comment, LONGEST_COMMENT))}`;
+    `# ${/^ */.exec(comment)?.[0]}${escapeControls(clip(comment, LONGEST_COMMENT))}`;
   return [...comments.map(commented), ...yaml.split("\n").slice(0, -1)];
 }
 
 function formatYaml(value: object): string {
   // `no` and `on` are quoted, for the editors that still read them as booleans.
-  const { Document, isScalar, visit } = yaml();
+  const { Document, isScalar, visit } = loadYaml();
   const document = new Document(value, { aliasDuplicateObjects: false, compat: "yaml-1.1" });
   visit(document, {
     Seq(_, list) {

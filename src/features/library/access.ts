@@ -1,11 +1,11 @@
 // The options that every library command takes, and what a role may read and write. Roles guard against mistakes: only
 // the repository's own permissions stop someone who means to get round them.
-import { userOf } from "../../attempt/user.ts";
+import { createUser } from "../../attempt/user.ts";
 import type { User } from "../../hosts/user.ts";
 import type { LibrarySnapshot } from "../../library/library-snapshot.ts";
 import { RefusedError } from "../../util/errors.ts";
-import { shellWord, some } from "../../util/text.ts";
-import { withoutLogins } from "../../util/url-logins.ts";
+import { joinSome, shellQuote } from "../../util/text.ts";
+import { stripLogins } from "../../util/url-logins.ts";
 
 export interface LibraryOptions {
   /** A folder, a bare repository or a git URL. */
@@ -16,22 +16,22 @@ export interface LibraryOptions {
   env?: NodeJS.ProcessEnv;
 }
 
-export const resolveUser = ({ env }: LibraryOptions): User => userOf(env ?? process.env);
+export const resolveUser = ({ env }: LibraryOptions): User => createUser(env ?? process.env);
 
 /** Formats a `skill` command to paste, for the same library and role. It omits flags that the environment already sets. */
 export function commandFor({ library, role, env = process.env }: LibraryOptions, ...words: string[]): string {
   const flags = [
-    ...(library === env.SKILLTRIAL_LIBRARY ? [] : ["--library", withoutLogins(library)]),
+    ...(library === env.SKILLTRIAL_LIBRARY ? [] : ["--library", stripLogins(library)]),
     ...(!role || role === env.SKILLTRIAL_ROLE ? [] : ["--role", role]),
   ];
-  return ["skilltrial", "skill", ...words, ...flags].map((word) => shellWord(word)).join(" ");
+  return ["skilltrial", "skill", ...words, ...flags].map((word) => shellQuote(word)).join(" ");
 }
 
 export function assertMayWrite(snapshot: LibrarySnapshot, role: string | undefined, name: string): void {
   if (!role) return;
   const { writes } = snapshot.readRole(role);
   if (writes.includes(name)) return;
-  const may = writes.length > 0 ? `its writes are ${some(writes)}` : "it has no writes";
+  const may = writes.length > 0 ? `its writes are ${joinSome(writes)}` : "it has no writes";
   throw new RefusedError(
     `The role ${role} may not change ${name}: ${may}. Hand the change to whoever keeps the library.`,
   );

@@ -11,14 +11,14 @@ import {
 } from "../../library/library.ts";
 import {
   AMBIENT_FOLDER,
-  ambientPrompt,
+  buildAmbientPrompt,
+  listSkillVariables,
   SKILL_DIR,
   VARIABLE_NAME,
   type Vars,
-  variablesOf,
 } from "../../skill/ambient.ts";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
-import { patched, removeFolder, writeTree } from "../../snapshot/tree.ts";
+import { patchTree, removeFolder, writeTree } from "../../snapshot/tree.ts";
 import { InputError } from "../../util/errors.ts";
 import { type LibraryOptions, resolveUser } from "./access.ts";
 
@@ -57,7 +57,7 @@ export function selectAmbientSkills(library: Library, role: string | undefined, 
           : "is not a variable's name. Begin with a letter, and use letters, digits, _, - and dots.",
     }));
   const missing = skills.flatMap((skill) =>
-    variablesOf(readSkillText(skill))
+    listSkillVariables(readSkillText(skill))
       .filter(({ name }) => !Object.hasOwn(vars, name))
       .map(({ name, line }) => ({
         place: `skills/${skill.name}/${SKILL_FILE}:${line}`,
@@ -77,9 +77,9 @@ export function writeAmbient(stored: readonly StoredSkill[], vars: Vars, runDir:
     const dir = join(root, skill.name);
     removeFolder(dir);
     // The prompt has the body. A host that found this file would list the skill, with its template unfilled.
-    writeTree(patched(skill.tree(), { deleted: [SKILL_FILE], written: [] }), dir);
+    writeTree(patchTree(skill.tree(), { deleted: [SKILL_FILE], written: [] }), dir);
     return { name: skill.name, dir };
   });
   const sources = stored.map((skill) => ({ name: skill.name, source: readSkillText(skill) }));
-  return { prompt: ambientPrompt(sources, vars, runDir), skills };
+  return { prompt: buildAmbientPrompt(sources, vars, runDir), skills };
 }

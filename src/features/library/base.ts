@@ -10,9 +10,9 @@ import { BASE_FILE } from "../../library/safe-paths.ts";
 import type { StoredSkill } from "../../library/stored.ts";
 import type { Tree } from "../../snapshot/tree.ts";
 import { RefusedError } from "../../util/errors.ts";
-import { fields, hashOf, parseJson, text } from "../../util/json.ts";
+import { fields, hashJson, parseJson, text } from "../../util/json.ts";
 import { realPath, shortPath } from "../../util/paths.ts";
-import { clip, shellWord, some } from "../../util/text.ts";
+import { clip, joinSome, shellQuote } from "../../util/text.ts";
 import { commandFor, type LibraryOptions } from "./access.ts";
 import { hashContent, listDifferences } from "./files.ts";
 import { listVersions } from "./history.ts";
@@ -64,7 +64,7 @@ function openBaseCache(folder: string, user: User): CacheEntry {
   return new CacheEntry(
     user,
     "bases",
-    hashOf([realPath(folder), ino, birthtimeMs, user.read(join(folder, BASE_FILE))]),
+    hashJson([realPath(folder), ino, birthtimeMs, user.read(join(folder, BASE_FILE))]),
   );
 }
 
@@ -105,9 +105,9 @@ export function assertUpToDate(
     .slice(0, missed)
     .map(
       ({ version, author, note, files }) =>
-        `  ${version}  ${author}: ${clip(note, 72)} (${some(files.map(({ path }) => path))})`,
+        `  ${version}  ${author}: ${clip(note, 72)} (${joinSome(files.map(({ path }) => path))})`,
     );
-  const differing = some(
+  const differing = joinSome(
     listDifferences(current.tree(), tree).map(({ path }) => path),
     10,
   );
@@ -121,7 +121,7 @@ export function assertUpToDate(
   const note = options.message === undefined ? [] : ["-m", options.message];
   throw new RefusedError(
     [
-      `${shellWord(dir)} ${cause}`,
+      `${shellQuote(dir)} ${cause}`,
       ...since,
       `Nothing was changed. Your folder differs from the latest version in ${differing}.`,
       "Get the latest, make your edits again there, and update from that folder:",

@@ -9,11 +9,11 @@ import { isForbidden } from "../../library/safe-paths.ts";
 import { locateLibrary } from "../../library/source.ts";
 import { parseSkillFile, SKILL_FILE } from "../../skill/skill-file.ts";
 import { scanFolder } from "../../snapshot/folder.ts";
-import { fileAt, type Tree, treeOf } from "../../snapshot/tree.ts";
+import { buildTree, findTreeFile, type Tree } from "../../snapshot/tree.ts";
 import { InputError, RefusedError } from "../../util/errors.ts";
 import { text } from "../../util/json.ts";
 import { isWithin, realPath } from "../../util/paths.ts";
-import { some } from "../../util/text.ts";
+import { joinSome } from "../../util/text.ts";
 import { assertMayRead, type LibraryOptions, resolveUser } from "./access.ts";
 import { readBase, writeBaseFile } from "./base.ts";
 import { applyChanges, hashContent, isByProduct, listChanges, listDifferences } from "./files.ts";
@@ -77,7 +77,7 @@ export function getSkill(pin: string, options: LibraryOptions & { ref?: string; 
     });
   }
   const files = tree.entries.filter(({ kind }) => kind !== "folder").map(({ path }) => path);
-  const bytes = fileAt(tree, SKILL_FILE)?.read() ?? Buffer.alloc(0);
+  const bytes = findTreeFile(tree, SKILL_FILE)?.read() ?? Buffer.alloc(0);
   return { name, version: skill.version(), bytes, files, dir, notes: snapshot.source.notes };
 }
 
@@ -87,9 +87,9 @@ function writeCopy(name: string, tree: Tree, dir: string, user: User): void {
     throw new InputError({ place: dir, message: "is a file. Give --dir a new folder." });
   mkdirSync(dir, { recursive: true });
   const present = scanFolder(dir, { skip: (path) => isForbidden(path) || isByProduct(path) });
-  const kept = [hashContent(treeOf([])), hashContent(tree), readBase(dir, name, user)?.copied];
+  const kept = [hashContent(buildTree([])), hashContent(tree), readBase(dir, name, user)?.copied];
   if (!kept.includes(hashContent(present))) {
-    const differing = some(listDifferences(tree, present).map(({ path }) => path));
+    const differing = joinSome(listDifferences(tree, present).map(({ path }) => path));
     throw new RefusedError(
       `${dir} holds edits or other files, and was left as it is (it differs in ${differing}). Give --dir a new folder.`,
     );

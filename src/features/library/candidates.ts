@@ -4,16 +4,16 @@ import { tmpdir } from "node:os";
 import { basename, join, relative, resolve } from "node:path";
 import type { User } from "../../hosts/user.ts";
 import { isForbidden, keepSafeEntries } from "../../library/safe-paths.ts";
-import { parseSkillFile, SKILL_FILE, skillName } from "../../skill/skill-file.ts";
+import { findSkillName, parseSkillFile, SKILL_FILE } from "../../skill/skill-file.ts";
 import { scanFolder } from "../../snapshot/folder.ts";
-import { entriesAt, revisionOf, submodulesAt } from "../../snapshot/revision.ts";
-import { type Entry, removeFolder, type Tree, textAt, treeOf, writeTree } from "../../snapshot/tree.ts";
+import { listSubmodules, readGitEntries, resolveRevision } from "../../snapshot/revision.ts";
+import { buildTree, readTreeText, removeFolder, type Tree, type TreeEntry, writeTree } from "../../snapshot/tree.ts";
 import { InputError, RefusedError } from "../../util/errors.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
-import { checkoutOf, folded, isWithin, realPath, shortPath } from "../../util/paths.ts";
-import { some } from "../../util/text.ts";
-import { withoutLoginOf } from "../../util/url-logins.ts";
-import { discover } from "../lint/discover.ts";
+import { findCheckout, foldName, isWithin, realPath, shortPath } from "../../util/paths.ts";
+import { joinSome } from "../../util/text.ts";
+import { redactLogin } from "../../util/url-logins.ts";
+import { discoverSkills } from "../lint/discover.ts";
 import { checkSkills } from "../lint/index.ts";
 import { isFetched, Targets } from "../lint/targets.ts";
 import { isByProduct } from "./files.ts";
@@ -37,7 +37,7 @@ export interface SkillSelection {
 }
 
 export const readSkillName = (tree: Tree, folder: string): string =>
-  skillName(parseSkillFile(textAt(tree, SKILL_FILE) ?? ""), folder);
+  findSkillName(parseSkillFile(readTreeText(tree, SKILL_FILE) ?? ""), folder);
 
 /**
  * Reads the skill in a folder. A link to another file of its repository is replaced by that file, and a library that
@@ -47,7 +47,7 @@ export function readCandidate(given: string, library: string, user: User): Candi
   const folder = realPath(given);
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
     throw new InputError({ place: given, message: `is not a folder. Name the folder that holds ${SKILL_FILE}.` });
-  const checkout = checkoutOf(folder);
+  const checkout = findCheckout(folder);
   const project = checkout && checkout !== realPath(user.home) ? checkout : undefined;
   const own = realPath(library);
   const skip = (path: string, real: string): boolean =>
@@ -64,16 +64,16 @@ export function findCandidates(
   user: User,
 ): Candidate[] {
   const targets = new Targets();
-  const clean = (text: string): string => withoutLoginOf(from, text);
+  const clean = (text: string): string => redactLogin(from, text);
   try {
     const opened = targets.open(from, ref);
     const root = join(opened, path);
     const isCopy = isFetched(from, ref);
-    if (isCopy && !isWithin(realPath(root), checkoutOf(opened) ?? opened))
+    if (isCopy && !isWithin(realPath(root), findCheckout(opened) ?? opened))
       throw new InputError({ place: "--path", message: "leaves the repository. Name a folder inside it." });
     const own = realPath(library);
     const folders = distinct(
-      discover(root)
+      discoverSkills(root)
         .flatMap((found) => found.skills)
         .filter(({ file }) => !file.endsWith(".json"))
         .map((skill) => skill.path),
@@ -97,17 +97,17 @@ export function findCandidates(
 /** Reads a fetched skill from its commit, since a checkout converts files as the repository's attributes say. */
 function readCommittedCandidate(folder: string, clone: string, origin: string): Candidate {
   if (
-    !isWithin(realPath(folder), checkoutOf(clone) ?? clone) ||
+    !isWithin(realPath(folder), findCheckout(clone) ?? clone) ||
     !statSync(folder, { throwIfNoEntry: false })?.isDirectory()
   )
     throw new InputError({ place: origin, message: "is not a folder of that repository. Choose others with --path." });
-  const revision = revisionOf(folder, "HEAD");
-  const [submodule] = submodulesAt(revision);
+  const revision = resolveRevision(folder, "HEAD");
+  const [submodule] = listSubmodules(revision);
   if (submodule)
     throw new RefusedError(
       `${origin} holds the submodule ${submodule}. Clone it with --recurse-submodules, and add the folder.`,
     );
-  const tree = treeOf(entriesAt(revision).filter(({ path }) => !isForbidden(path) && !isByProduct(path)));
+  const tree = buildTree(readGitEntries(revision).filter(({ path }) => !isForbidden(path) && !isByProduct(path)));
   return { name: readSkillName(tree, basename(folder)), tree, origin, folder: null };
 }
 
@@ -118,13 +118,13 @@ function selectCandidates(candidates: Candidate[], names: readonly string[] | un
   if (missing)
     throw new InputError({
       place,
-      message: `has no skill "${missing}". It has ${some(
+      message: `has no skill "${missing}". It has ${joinSome(
         candidates.map(({ name }) => name),
         20,
       )}.`,
     });
   const wanted = candidates.filter(({ name }) => names?.includes(name) ?? true);
-  return [...groupBy(wanted, ({ name }) => folded(name)).values()].map(([first, ...others]) => {
+  return [...groupBy(wanted, ({ name }) => foldName(name)).values()].map(([first, ...others]) => {
     const rival = others.find(({ tree }) => tree.hash !== first.tree.hash);
     if (!rival) return first;
     throw new InputError({
@@ -173,7 +173,7 @@ export async function validateCandidates(candidates: readonly Candidate[], user:
   );
 }
 
-function findCaseClashes(entries: readonly Entry[]): string[] {
-  const groups = [...groupBy(entries, ({ path }) => folded(path)).values()];
+function findCaseClashes(entries: readonly TreeEntry[]): string[] {
+  const groups = [...groupBy(entries, ({ path }) => foldName(path)).values()];
   return groups.filter(({ length }) => length > 1).map((group) => group.map(({ path }) => path).join(" and "));
 }

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type LibrarySource, runGit } from "../../library/source.ts";
 import { BlockedError, errorCode, RefusedError } from "../../util/errors.ts";
 import { distinct } from "../../util/lists.ts";
-import { some } from "../../util/text.ts";
+import { joinSome } from "../../util/text.ts";
 import { applyChanges, findObstacles, isByProduct, isSameEntry, type PathChange } from "./files.ts";
 
 const LOCK_TEXT = "skilltrial\n";
@@ -61,7 +61,7 @@ export function commitInCheckout(
   if (endangered.length > 0) {
     const next = "Commit or stash them there, or publish them with `skilltrial skill update`; then run this again.";
     throw new RefusedError(
-      `This would overwrite uncommitted edits in ${source.location}: ${some(endangered)}.\n${next}`,
+      `This would overwrite uncommitted edits in ${source.location}: ${joinSome(endangered)}.\n${next}`,
     );
   }
   const commit = make();

@@ -7,13 +7,13 @@ import { type LibrarySource, runGit } from "../../library/source.ts";
 import { MODE } from "../../library/stored.ts";
 import { readLfsPointer, unlessGitFails } from "../../snapshot/git.ts";
 import { readBlobs } from "../../snapshot/revision.ts";
-import { type Entry, fileEntry } from "../../snapshot/tree.ts";
+import { makeFileEntry, type TreeEntry } from "../../snapshot/tree.ts";
 import { listChanges, type PathChange } from "./files.ts";
 
 /** Replaces some paths of the library with `entries`. All paths are relative to the library. */
 export interface Edit {
   paths: string[];
-  entries: Entry[];
+  entries: TreeEntry[];
   message: string;
   /**
    * The bytes that a one-file edit started from. The edit includes them, so they may be overwritten even if they were
@@ -35,15 +35,15 @@ export function resolveEdit({ source, listing }: LibrarySnapshot, { paths, entri
     source.repository ?? source.folder,
     items.map(({ id }) => id),
   );
-  const before = items.map(({ mode, path }, index): Entry => {
+  const before = items.map(({ mode, path }, index): TreeEntry => {
     const bytes = blobs[index] ?? Buffer.alloc(0);
     return mode === MODE.link
       ? { kind: "link", path, target: bytes.toString() }
-      : fileEntry(path, bytes, mode === MODE.program);
+      : makeFileEntry(path, bytes, mode === MODE.program);
   });
   return listChanges(before, entries)
     .filter((change) => !isSameLfsFile(change))
-    .map((change) => (read ? { ...change, before: change.before ?? fileEntry(change.path, read) } : change));
+    .map((change) => (read ? { ...change, before: change.before ?? makeFileEntry(change.path, read) } : change));
 }
 
 /** A copy of a skill has the file where the commit has its Git LFS pointer. That is no change, and the pointer stays. */

@@ -13,13 +13,13 @@ import {
 import { dirname, join } from "node:path";
 import type { Difference } from "../../snapshot/differ.ts";
 import { scanFile } from "../../snapshot/folder.ts";
-import { contentOf, type Entry, parentsOf, type Tree, treeOf } from "../../snapshot/tree.ts";
+import { buildTree, getContentKey, listParents, type Tree, type TreeEntry } from "../../snapshot/tree.ts";
 import { distinct } from "../../util/lists.ts";
 
 export interface PathChange {
   path: string;
-  before: Entry | undefined;
-  after: Entry | undefined;
+  before: TreeEntry | undefined;
+  after: TreeEntry | undefined;
 }
 
 /** Whether a path is one that merely opening, running or trying a skill creates. */
@@ -27,15 +27,15 @@ export const isByProduct = (path: string): boolean => /(^|\/)(\.DS_Store|__pycac
 
 /** Trees that would make the same version get the same hash. Empty folders do not count, since git keeps none. */
 export function hashContent({ entries }: Tree): string {
-  return treeOf(entries.filter(({ kind, path }) => kind !== "folder" && !isByProduct(path))).hash;
+  return buildTree(entries.filter(({ kind, path }) => kind !== "folder" && !isByProduct(path))).hash;
 }
 
-export function isSameEntry(a: Entry | undefined, b: Entry | undefined): boolean {
-  return a && b ? a.kind === b.kind && contentOf(a) === contentOf(b) : a === b;
+export function isSameEntry(a: TreeEntry | undefined, b: TreeEntry | undefined): boolean {
+  return a && b ? a.kind === b.kind && getContentKey(a) === getContentKey(b) : a === b;
 }
 
-export function listChanges(from: readonly Entry[], to: readonly Entry[]): PathChange[] {
-  const byPath = (entries: readonly Entry[]): Map<string, Entry> =>
+export function listChanges(from: readonly TreeEntry[], to: readonly TreeEntry[]): PathChange[] {
+  const byPath = (entries: readonly TreeEntry[]): Map<string, TreeEntry> =>
     new Map(entries.filter(({ kind }) => kind !== "folder").map((entry) => [entry.path, entry]));
   const [old, now] = [byPath(from), byPath(to)];
   return distinct([...old.keys(), ...now.keys()])
@@ -51,8 +51,8 @@ export function listDifferences(from: Tree | undefined, to: Tree): Difference[] 
 }
 
 /** Finds the files and links that writing `path` would replace: at it, above it, or in a folder of that name. */
-export function findObstacles(root: string, path: string): Entry[] {
-  for (const part of [...parentsOf(path), path]) {
+export function findObstacles(root: string, path: string): TreeEntry[] {
+  for (const part of [...listParents(path), path]) {
     const source = join(root, part);
     const stats = lstatSync(source, { throwIfNoEntry: false });
     if (!stats) return [];
@@ -68,7 +68,7 @@ export function applyChanges(root: string, changes: readonly PathChange[]): void
   for (const { path } of changes.filter(({ after }) => !after)) {
     if (findObstacles(root, path)[0]?.path !== path) continue;
     rmSync(join(root, path));
-    for (const parent of parentsOf(path).reverse())
+    for (const parent of listParents(path).reverse())
       if (readdirSync(join(root, parent)).length === 0) rmdirSync(join(root, parent));
   }
   for (const { path, after } of changes) {

@@ -6,10 +6,10 @@ import { locateLibrary } from "../../library/source.ts";
 import type { StoredSkill } from "../../library/stored.ts";
 import { isPlainName } from "../../skill/skill-file.ts";
 import type { Difference } from "../../snapshot/differ.ts";
-import { type Tree, under } from "../../snapshot/tree.ts";
+import { moveUnder, type Tree } from "../../snapshot/tree.ts";
 import { InputError, RefusedError } from "../../util/errors.ts";
-import { folded, realPath, shortPath } from "../../util/paths.ts";
-import { some } from "../../util/text.ts";
+import { foldName, realPath, shortPath } from "../../util/paths.ts";
+import { joinSome } from "../../util/text.ts";
 import { assertMayWrite, commandFor, type LibraryOptions, resolveUser } from "./access.ts";
 import { assertUpToDate, findSyncedBase, readBase, rememberBase } from "./base.ts";
 import {
@@ -50,9 +50,9 @@ export async function addSkills(from: string, options: PublishOptions & SkillSel
   const warnings = await validateCandidates(candidates, user);
   if (!role) startLibrary(library, user);
   const sources = candidates.filter(({ folder }) => !folder).map(({ origin }) => `\nFrom ${origin}`);
-  const note = options.message ?? `Add ${some(candidates.map(({ name }) => name))}\n${sources.join("")}`;
+  const note = options.message ?? `Add ${joinSome(candidates.map(({ name }) => name))}\n${sources.join("")}`;
   return publish(candidates, note, warnings, options, user, (snapshot, { name, tree, folder }) => {
-    const taken = [...snapshot.skills.values()].find((skill) => folded(skill.name) === folded(name));
+    const taken = [...snapshot.skills.values()].find((skill) => foldName(skill.name) === foldName(name));
     if (!taken || (taken.name === name && isVersionOf(taken, tree))) return;
     const next = `To publish a new version: ${commandFor(options, "update", taken.name, "--dir", folder ? shortPath(folder) : "DIR")}`;
     throw new RefusedError(`The library already has a different ${taken.name}, so nothing was added. ${next}`);
@@ -123,7 +123,7 @@ const isInPlace = ({ source }: LibrarySnapshot, { name, folder }: Candidate): bo
   folder === realPath(join(source.folder, "skills", name));
 
 function makeEdit(skills: readonly Pick<Candidate, "name" | "tree">[], message: string): Edit | null {
-  const entries = skills.flatMap(({ name, tree }) => under(`skills/${name}`, tree));
+  const entries = skills.flatMap(({ name, tree }) => moveUnder(`skills/${name}`, tree));
   return skills.length > 0 ? { paths: skills.map(({ name }) => `skills/${name}`), entries, message } : null;
 }
 
@@ -154,7 +154,7 @@ async function publish(
       return loose && !isVersionOf(loose, tree) ? [{ name, tree: loose.tree() }] : [];
     });
     return (
-      makeEdit(unsaved, `Keep ${some(unsaved.map(({ name }) => name))} as it was`) ??
+      makeEdit(unsaved, `Keep ${joinSome(unsaved.map(({ name }) => name))} as it was`) ??
       makeEdit(fresh, addRoleTrailer(role, note))
     );
   };

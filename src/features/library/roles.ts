@@ -4,9 +4,9 @@ import { LibrarySnapshot } from "../../library/library-snapshot.ts";
 import { parsePin, parseRole, type RoleFile } from "../../library/role-file.ts";
 import { locateLibrary } from "../../library/source.ts";
 import { isPlainName } from "../../skill/skill-file.ts";
-import { fileEntry } from "../../snapshot/tree.ts";
+import { makeFileEntry } from "../../snapshot/tree.ts";
 import { InputError, RefusedError } from "../../util/errors.ts";
-import { yaml } from "../../util/yaml.ts";
+import { loadYaml } from "../../util/yaml.ts";
 import { type LibraryOptions, resolveUser } from "./access.ts";
 import type { Edit } from "./commit.ts";
 import { transact } from "./transaction.ts";
@@ -63,7 +63,7 @@ export async function editRole(name: string, options: RoleOptions): Promise<Role
       ...add.map((one) => `add ${one}${write ? " with writes" : ""}`),
     ];
     const message = options.message ?? `Role ${name}: ${steps.join(", ")}`;
-    return { paths: [path], entries: [fileEntry(path, bytes)], message, read: file?.bytes };
+    return { paths: [path], entries: [makeFileEntry(path, bytes)], message, read: file?.bytes };
   });
   return listing(parseRole(text, name), version, snapshot.source.notes);
 }
@@ -74,7 +74,7 @@ function editDocument(
   { add = [], remove = [], write }: RoleOptions,
 ): void {
   // Where `writes` is an alias of `skills`, adding a skill must not grant it.
-  const { visit, isSeq } = yaml();
+  const { visit, isSeq } = loadYaml();
   visit(document, {
     Alias(_, alias) {
       const value = alias.resolve(document)?.toJSON();
@@ -107,7 +107,7 @@ function editDocument(
 const namesSkill = (item: unknown, name: string): boolean => parsePin(String(item).trim()).name === name;
 
 function addToList(document: Document, key: string, name: string, value: string): void {
-  const { isNode, isScalar, isSeq, isMap, YAMLMap, YAMLSeq } = yaml();
+  const { isNode, isScalar, isSeq, isMap, YAMLMap, YAMLSeq } = loadYaml();
   const found = isMap(document.contents) ? document.get(key, true) : undefined;
   const list = isSeq(found) ? found : new YAMLSeq();
   if (list !== found) {
@@ -125,7 +125,7 @@ function addToList(document: Document, key: string, name: string, value: string)
 function removeFromList(list: YAMLSeq, name: string): boolean {
   const index = list.items.findIndex((item) => namesSkill(item, name));
   if (index < 0) return false;
-  const { isNode } = yaml();
+  const { isNode } = loadYaml();
   const [gone] = list.items.splice(index, 1);
   const next = list.items[index];
   const above = isNode(gone) ? gone.commentBefore : null;

@@ -11,8 +11,8 @@ import { VERSION_DIGITS } from "../../library/stored.ts";
 import { GitError, git, TRANSFER_SETTINGS } from "../../snapshot/git.ts";
 import { removeFolder } from "../../snapshot/tree.ts";
 import { BlockedError, InputError, RefusedError } from "../../util/errors.ts";
-import { checkoutOf, expandHome, realPath } from "../../util/paths.ts";
-import { causeIn, withoutLoginOf } from "../../util/url-logins.ts";
+import { expandHome, findCheckout, realPath } from "../../util/paths.ts";
+import { findGitCause, redactLogin } from "../../util/url-logins.ts";
 import { commitInCheckout, withIndexLock } from "./checkout.ts";
 import { type Edit, makeCommit, resolveEdit, tryGit } from "./commit.ts";
 
@@ -74,7 +74,7 @@ export function startLibrary(location: string, user: User): void {
   if (isUrl(location)) return;
   const folder = realPath(expandHome(location, user.home));
   if (!existsSync(folder)) mkdirSync(folder, { recursive: true });
-  if (listFolder(folder).length === 0 && checkoutOf(folder) !== folder) initialise(folder);
+  if (listFolder(folder).length === 0 && findCheckout(folder) !== folder) initialise(folder);
 }
 
 const listFolder = (folder: string): string[] =>
@@ -102,7 +102,7 @@ function initialise(folder: string): void {
     renameSync(join(partial, ".git"), join(folder, ".git"));
   } catch (error) {
     // Another process may have created the repository first.
-    if (checkoutOf(folder) !== folder) throw error;
+    if (findCheckout(folder) !== folder) throw error;
   } finally {
     removeFolder(partial);
   }
@@ -122,9 +122,9 @@ function explainFailure({ location, remote }: LibrarySource, message: string): E
   const url = remote?.url ?? location;
   if (!/rejected\]|^remote: /m.test(message))
     return new BlockedError(
-      `${location} was not changed: ${causeIn(message, url)}. Check that you may write to it with git.`,
+      `${location} was not changed: ${findGitCause(message, url)}. Check that you may write to it with git.`,
     );
-  const said = withoutLoginOf(url, message)
+  const said = redactLogin(url, message)
     .split("\n")
     .filter((line) => /^remote: *\S|rejected\]/.test(line));
   return new RefusedError(

@@ -1,34 +1,42 @@
 // Finds the skills at a path, or those that the user has installed, and groups them as they ship: by plugin or folder.
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { User } from "../../hosts/host.ts";
-import { everyHosts, rootsFor } from "../../hosts/known-hosts.ts";
-import { isLink, realOf, statOf } from "../../listing/disk.ts";
-import { manifestOf, marketplacesIn, offersOf, readerOf, skillPaths } from "../../listing/marketplace.ts";
+import { findSkillRoots, listHostPaths } from "../../hosts/known-hosts.ts";
+import { isLink, tryRealPath, tryStat } from "../../listing/disk.ts";
+import {
+  findManifest,
+  listOfferedPlugins,
+  listSkillPaths,
+  makeFileReader,
+  readMarketplaces,
+} from "../../listing/marketplace.ts";
 import type { Collection, FoundPlugin, FoundSkill } from "../../listing/model.ts";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
 import { text } from "../../util/json.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
 import { isWithin } from "../../util/paths.ts";
-import { type Hit, search } from "./search.ts";
+import { type Hit, searchFolder } from "./search.ts";
 
-const listManifests = (): string[] => everyHosts((traits) => traits.plugins?.manifests);
-const listMarkers = (): string[] => [...listManifests(), ...everyHosts((traits) => traits.plugins?.marketplaces)];
+const listManifests = (): string[] => listHostPaths((traits) => traits.plugins?.manifests);
+const listMarkers = (): string[] => [...listManifests(), ...listHostPaths((traits) => traits.plugins?.marketplaces)];
 
-export function discover(path: string): Collection[] {
+export function discoverSkills(path: string): Collection[] {
   const start = resolve(path);
-  const stats = statOf(start);
+  const stats = tryStat(start);
   if ((stats && !stats.isDirectory()) || (basename(start) === SKILL_FILE && isLink(start))) return discoverFile(start);
 
-  const { hits, marked } = search(start, { marks: new Set(listMarkers().map((path) => path.replace(/\/.*/, ""))) });
+  const { hits, marked } = searchFolder(start, {
+    marks: new Set(listMarkers().map((path) => path.replace(/\/.*/, ""))),
+  });
   const offered = marked.flatMap((folder) => discoverMarketplace(folder));
-  const taken = new Set(offered.map(({ root }) => realOf(root)));
+  const taken = new Set(offered.map(({ root }) => tryRealPath(root)));
   const others = marked.filter(
-    (folder) => !taken.has(realOf(folder)) && !/\/\.[^/]+(\/plugin)?$/.test(folder.slice(start.length)),
+    (folder) => !taken.has(tryRealPath(folder)) && !/\/\.[^/]+(\/plugin)?$/.test(folder.slice(start.length)),
   );
   const plugins = [...offered, ...others.flatMap((folder) => discoverPlugin(folder, null, []))];
-  const shipped = new Set(plugins.flatMap(({ skills }) => skills.map((skill) => realOf(skill.path))));
+  const shipped = new Set(plugins.flatMap(({ skills }) => skills.map((skill) => tryRealPath(skill.path))));
 
-  const roots = everyHosts((traits) => [...traits.roots.home, ...traits.roots.project]);
+  const roots = listHostPaths((traits) => [...traits.roots.home, ...traits.roots.project]);
   const findRoot = (hit: Hit): string => {
     const root = roots.find((folder) => hit.path.includes(`/${folder}/`, start.length));
     return root ? hit.path.slice(0, hit.path.lastIndexOf(`/${root}/`) + root.length + 1) : start;
@@ -48,10 +56,11 @@ export function discoverInstalled(user: User, project: string): Collection {
   const installed = { home: resolve(user.home), project: resolve(project) };
   const skills = new Map<string, FoundSkill>();
   for (const scope of ["project", "home"] as const) {
-    if (scope === "project" && realOf(installed.project) === realOf(installed.home)) continue;
+    if (scope === "project" && tryRealPath(installed.project) === tryRealPath(installed.home)) continue;
     // The usual folders are searched even if a host has been moved from them, since their skills are the ones missed.
-    for (const root of everyHosts((traits) => [...rootsFor(traits, user)[scope], ...traits.roots[scope]])) {
-      for (const { path, file, real } of search(join(installed[scope], root), { isRoot: true, inside: true }).hits) {
+    for (const root of listHostPaths((traits) => [...findSkillRoots(traits, user)[scope], ...traits.roots[scope]])) {
+      for (const { path, file, real } of searchFolder(join(installed[scope], root), { isRoot: true, inside: true })
+        .hits) {
         const place = { scope, path: relative(installed[scope], path) };
         const known = skills.get(real);
         const places = [...(known?.places ?? []), place];
@@ -73,7 +82,7 @@ function buildCollection(
 function discoverFile(file: string): Collection[] {
   const markers = listMarkers().filter((path) => file.endsWith(`/${path}`));
   const [marker] = markers.sort((a, b) => b.length - a.length);
-  if (marker) return discover(file.slice(0, -marker.length));
+  if (marker) return discoverSkills(file.slice(0, -marker.length));
   if (!/\.md$/i.test(file)) return [];
   return [
     buildCollection(dirname(file), [{ path: /^skills?\.md$/i.test(basename(file)) ? dirname(file) : file, file }]),
@@ -87,15 +96,15 @@ function dropDuplicates(hits: Hit[]): Hit[] {
 }
 
 function discoverMarketplace(folder: string): Collection[] {
-  const found = marketplacesIn(folder).flatMap((manifest) => {
+  const found = readMarketplaces(folder).flatMap((manifest) => {
     const marketplace = { name: text(manifest.fields?.name) || basename(folder), folder };
     // The manifest takes the place of the skills that cannot be found, so that its fault is reported.
     const buildPlaceholder = (name: string, path: string): Collection =>
       buildCollection(path, [{ path, file: join(folder, manifest.path) }], { name, folder: path, marketplace });
     if (!manifest.fields) return [buildPlaceholder(marketplace.name, join(folder, manifest.path))];
-    return offersOf(manifest, folder).flatMap(({ name, folder: path, present, entry }) =>
+    return listOfferedPlugins(manifest, folder).flatMap(({ name, folder: path, present, entry }) =>
       present
-        ? discoverPlugin(path, { name, folder: path, marketplace }, skillPaths(entry))
+        ? discoverPlugin(path, { name, folder: path, marketplace }, listSkillPaths(entry))
         : buildPlaceholder(name, path),
     );
   });
@@ -104,19 +113,19 @@ function discoverMarketplace(folder: string): Collection[] {
 
 /** `chosen` are the skill paths that the plugin's entry in a marketplace names. */
 function discoverPlugin(folder: string, offered: FoundPlugin | null, chosen: string[]): Collection[] {
-  const manifests = listManifests().flatMap((path) => manifestOf(readerOf(folder), [path]) ?? []);
+  const manifests = listManifests().flatMap((path) => findManifest(makeFileReader(folder), [path]) ?? []);
   if (!offered && manifests.length === 0) return [];
   const under = (paths: string[]): Hit[] =>
     distinct(paths.map((path) => resolve(folder, path)))
       .filter((path) => isWithin(path, offered?.marketplace?.folder ?? folder))
-      .flatMap((path) => search(path).hits.filter((hit) => !hit.inner));
-  const declared = manifests.flatMap((manifest) => skillPaths(manifest.fields));
-  const mistaken = everyHosts((traits) => traits.plugins?.mistakenFolders);
+      .flatMap((path) => searchFolder(path).hits.filter((hit) => !hit.inner));
+  const declared = manifests.flatMap((manifest) => listSkillPaths(manifest.fields));
+  const mistaken = listHostPaths((traits) => traits.plugins?.mistakenFolders);
   // Plugins that share one folder are told apart by their entries alone.
   const usual = chosen.length > 0 && manifests.length === 0 ? [] : ["skills", "skill", ...mistaken];
   const hits = under([...chosen, ...declared, ...usual]);
   const own = join(folder, SKILL_FILE);
-  if (usual.length > 0 && statOf(own)) hits.push({ path: folder, file: own, real: realOf(folder), inner: false });
+  if (usual.length > 0 && tryStat(own)) hits.push({ path: folder, file: own, real: tryRealPath(folder), inner: false });
   const skills =
     hits.length > 0 ? hits : under(["."]).filter((hit) => /^[^./][^/]*$|^$/.test(relative(folder, hit.path)));
   if (skills.length === 0) return [];

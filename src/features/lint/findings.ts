@@ -1,5 +1,5 @@
 // Compares the static findings with what the real hosts did. Where the two disagree, the host is right.
-import { type Examined, type Finding, type ListingStatus, worstFirst } from "../../listing/model.ts";
+import { compareSeverity, type ExaminedSkill, type Finding, type ListingStatus } from "../../listing/model.ts";
 import { groupBy } from "../../util/lists.ts";
 import { clip } from "../../util/text.ts";
 import type { Answer } from "./ask/index.ts";
@@ -15,8 +15,8 @@ export const HOST_RULES = {
 } as const;
 
 /** `namesOnly` are the hosts that show no skill's description, so a missing one is not this skill's fault. */
-export function findingsOf(
-  skill: Examined,
+export function reconcileFindings(
+  skill: ExaminedSkill,
   answers: ReadonlyMap<string, Answer>,
   hosts: readonly string[],
   namesOnly: ReadonlySet<string>,
@@ -59,11 +59,11 @@ export function findingsOf(
       ...finding,
       predicted: finding.hosts.length > 0 && finding.hosts.every((host) => !answers.has(host)),
     }))
-    .sort(worstFirst);
+    .sort(compareSeverity);
 }
 
 /** A fault in a plugin's manifest is a finding of each of its skills, and must be reported only once. */
-export function distinctFindings(skills: readonly SkillResult[]): ReportedFinding[] {
+export function listDistinctFindings(skills: readonly SkillResult[]): ReportedFinding[] {
   const all = skills.flatMap(({ findings }) => findings);
   return [...groupBy(all, (finding) => finding).values()].map(([first]) => first);
 }
@@ -82,14 +82,14 @@ const UNEXPLAINED: Record<Exclude<ListingStatus, "ok">, [message: string, fix: s
   shadowed: ["Another skill of this name is listed in its place.", "Rename one of them."],
 };
 
-function reportUnexplained({ file }: Examined, host: string, { status, complaint }: Answer): Finding {
+function reportUnexplained({ file }: ExaminedSkill, host: string, { status, complaint }: Answer): Finding {
   const [cause, fix] = UNEXPLAINED[status === "ok" ? "replaced" : status];
   const rule = status === "shadowed" ? "duplicate-name" : status === "absent" ? "not-listed" : "listing-differs";
   const message = complaint ? `${cause} ${host} says: ${complaint}` : cause;
   return { rule, severity: "error", message, file, line: 1, fix, hosts: [host], listing: true, fixable: false };
 }
 
-function reportBody({ file, body, bodyLine }: Examined, host: string, { delivered }: Answer): Finding[] {
+function reportBody({ file, body, bodyLine }: ExaminedSkill, host: string, { delivered }: Answer): Finding[] {
   if (!delivered || delivered.body === "same") return [];
   const line = delivered.line === null ? 1 : bodyLine + delivered.line;
   const where = { file, line, hosts: [host], listing: false, fixable: false };

@@ -1,20 +1,20 @@
 // The `check` command: it finds skills, applies the static rules, asks the real hosts, and reports the findings.
-import { isInstalled } from "../../attempt/installation.ts";
-import { userOf } from "../../attempt/user.ts";
+import { isHostInstalled } from "../../attempt/installation.ts";
+import { createUser } from "../../attempt/user.ts";
 import type { Host, User } from "../../hosts/host.ts";
 import { allHosts } from "../../hosts/registry.ts";
-import { bytesOf, realOf } from "../../listing/disk.ts";
-import { examine } from "../../listing/index.ts";
-import type { Collection, Examined } from "../../listing/model.ts";
+import { readSmallFile, tryRealPath } from "../../listing/disk.ts";
+import { examineCollection } from "../../listing/index.ts";
+import type { Collection, ExaminedSkill } from "../../listing/model.ts";
 import { repair } from "../../listing/repair.ts";
+import { rewriteAtomically } from "../../util/atomic-write.ts";
 import { InputError } from "../../util/errors.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
-import { checkoutOf, realPath } from "../../util/paths.ts";
-import { rewriteWhole } from "../../util/write-whole.ts";
-import type { Inquiry } from "./ask/all-hosts.ts";
-import type { Group } from "./ask/groups.ts";
-import { discover, discoverInstalled } from "./discover.ts";
-import { reportOf } from "./report.ts";
+import { findCheckout, realPath } from "../../util/paths.ts";
+import type { AllAnswers } from "./ask/all-hosts.ts";
+import type { SkillGroup } from "./ask/batches.ts";
+import { discoverInstalled, discoverSkills } from "./discover.ts";
+import { buildLintReport } from "./report.ts";
 import type { CheckReport } from "./result.ts";
 import { isFetched, Targets } from "./targets.ts";
 
@@ -35,32 +35,32 @@ export interface CheckOptions {
 
 /** Finds whether these skills, or else the current project's, reach the model. It needs no key, login or network. */
 export async function checkSkills(paths: readonly string[] = [], options: CheckOptions = {}): Promise<CheckReport> {
-  const user = userOf(options.env ?? process.env);
-  const chosen = chosenHosts(options.hosts);
-  const present = chosen.filter((host) => isInstalled(host, user.env));
+  const user = createUser(options.env ?? process.env);
+  const chosen = chooseHosts(options.hosts);
+  const present = chosen.filter((host) => isHostInstalled(host, user.env));
   // Faults in an installed skill do not count on a host that the user does not have.
   const counted = options.installed && !options.hosts && present.length > 0 ? present : chosen;
   refuseConflicts(paths, options);
   const targets = new Targets();
   try {
     const collections = collect(paths, options, targets, user);
-    const examineAll = (): Group[] =>
-      collections.map((collection) => ({ collection, skills: examine(collection, user) }));
+    const examineAll = (): SkillGroup[] =>
+      collections.map((collection) => ({ collection, skills: examineCollection(collection, user) }));
     let groups = examineAll();
     const fixed = options.fix ? fixSkills(groups.flatMap(({ skills }) => skills)) : [];
     if (fixed.length > 0) groups = examineAll();
-    const inquiry: Inquiry = options.static
+    const inquiry: AllAnswers = options.static
       ? { answers: new Map(), missing: [], notes: [] }
-      : await (await import("./ask/all-hosts.ts")).inquire(chosen, groups, user, options.signal);
+      : await (await import("./ask/all-hosts.ts")).askAllHosts(chosen, groups, user, options.signal);
     const examined = groups.flatMap(({ skills }) => skills);
-    const report = reportOf(examined, chosen, counted, inquiry, targets);
+    const report = buildLintReport(examined, chosen, counted, inquiry, targets);
     return { ...report, fixed: fixed.map(({ file, rules }) => ({ file: targets.show(file), rules })) };
   } finally {
     targets.close();
   }
 }
 
-export function chosenHosts(names: readonly string[] | undefined): Host[] {
+export function chooseHosts(names: readonly string[] | undefined): Host[] {
   const known = allHosts().map(({ name }) => name);
   const unknown = names?.find((name) => !known.includes(name));
   if (unknown)
@@ -87,8 +87,8 @@ function refuseConflicts(paths: readonly string[], { ref, installed, fix }: Chec
   }
 }
 
-export function currentProject(user: User): string {
-  const checkout = checkoutOf(process.cwd());
+export function findCurrentProject(user: User): string {
+  const checkout = findCheckout(process.cwd());
   return checkout && checkout !== realPath(user.home) ? checkout : process.cwd();
 }
 
@@ -98,9 +98,9 @@ function collect(
   targets: Targets,
   user: User,
 ): Collection[] {
-  const project = currentProject(user);
+  const project = findCurrentProject(user);
   if (installed) return [discoverInstalled(user, targets.open(paths[0] ?? project, undefined))];
-  const discoverAt = (given: string): Collection[] => discover(targets.open(given, ref));
+  const discoverAt = (given: string): Collection[] => discoverSkills(targets.open(given, ref));
   const found = (paths.length > 0 ? paths : ["."]).flatMap((given) => {
     const collections = discoverAt(given);
     // If a subfolder such as src/ holds no skill, the current project is the whole repository.
@@ -117,12 +117,12 @@ function collect(
 }
 
 /** Makes the mechanical repairs, and says which files changed. */
-export function fixSkills(skills: readonly Examined[]): { file: string; rules: string[] }[] {
+export function fixSkills(skills: readonly ExaminedSkill[]): { file: string; rules: string[] }[] {
   return skills.flatMap(({ file, findings }) => {
-    const before = findings.some(({ fixable }) => fixable) ? bytesOf(file) : null;
+    const before = findings.some(({ fixable }) => fixable) ? readSmallFile(file) : null;
     const after = before && repair(before);
     if (!after || after.mended.length === 0) return [];
-    rewriteWhole(realOf(file), after.bytes);
+    rewriteAtomically(tryRealPath(file), after.bytes);
     return { file, rules: distinct(after.mended.map(({ rule }) => rule)) };
   });
 }

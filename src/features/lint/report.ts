@@ -1,21 +1,21 @@
 // Builds the report of `check` from the static predictions and the real hosts' answers.
 import type { Host } from "../../hosts/host.ts";
-import type { Examined } from "../../listing/model.ts";
-import { charactersOf } from "../../listing/status.ts";
+import type { ExaminedSkill } from "../../listing/model.ts";
+import { countEntryCharacters } from "../../listing/status.ts";
 import { sum } from "../../util/lists.ts";
-import { plural, some } from "../../util/text.ts";
-import type { Inquiry } from "./ask/all-hosts.ts";
+import { joinSome, plural } from "../../util/text.ts";
+import type { AllAnswers } from "./ask/all-hosts.ts";
 import type { Answer } from "./ask/index.ts";
-import { distinctFindings, findingsOf } from "./findings.ts";
+import { listDistinctFindings, reconcileFindings } from "./findings.ts";
 import type { CheckReport, HostResult, SkillResult } from "./result.ts";
 import type { Targets } from "./targets.ts";
 
 /** Each of `hosts` gets a column, but only faults on the `counted` hosts are findings. */
-export function reportOf(
-  examined: readonly Examined[],
+export function buildLintReport(
+  examined: readonly ExaminedSkill[],
   hosts: readonly Host[],
   counted: readonly Host[],
-  { answers, missing, notes }: Inquiry,
+  { answers, missing, notes }: AllAnswers,
   targets: Targets,
 ): Omit<CheckReport, "fixed"> {
   const names = hosts.map(({ name }) => name);
@@ -30,7 +30,7 @@ export function reportOf(
       const answer = answers.get(host)?.skills.get(skill);
       if (answer) own.set(host, answer);
     }
-    const findings = findingsOf(skill, own, countedNames, namesOnly);
+    const findings = reconcileFindings(skill, own, countedNames, namesOnly);
     return {
       name: skill.declared ?? skill.name,
       path: targets.show(skill.path),
@@ -40,7 +40,7 @@ export function reportOf(
       ),
     };
   });
-  const severities = distinctFindings(skills).map(({ severity }) => severity);
+  const severities = listDistinctFindings(skills).map(({ severity }) => severity);
   const unloaded = names.filter((host) => listAnswers(host).some(({ entry, delivered }) => entry && !delivered));
   const loadedOn = (host: string): string => `${host} ${listAnswers(host).filter(({ delivered }) => delivered).length}`;
   const unfit = names.filter(
@@ -56,13 +56,13 @@ export function reportOf(
     unfit.length > 0 &&
       `No way to install a plugin of this format: ${unfit.join(", ")}. To check its skills there as plain skills, name their folder.`,
     unloaded.length > 0 &&
-      `Not every body was loaded and compared. Of ${plural(skills.length, "skill")}: ${some(unloaded.map(loadedOn), 6)}.`,
+      `Not every body was loaded and compared. Of ${plural(skills.length, "skill")}: ${joinSome(unloaded.map(loadedOn), 6)}.`,
   ].filter((note) => note !== false);
   return {
     skills,
     hosts: names.map((name) => {
       const answered = answers.get(name);
-      const characters = sum(listAnswers(name).map(({ entry }) => (entry ? charactersOf(entry) : 0)));
+      const characters = sum(listAnswers(name).map(({ entry }) => (entry ? countEntryCharacters(entry) : 0)));
       return {
         name,
         asked: answered !== undefined,
@@ -77,7 +77,12 @@ export function reportOf(
   };
 }
 
-function buildHostResult(skill: Examined, host: string, answer: Answer | undefined, isMissing: boolean): HostResult {
+function buildHostResult(
+  skill: ExaminedSkill,
+  host: string,
+  answer: Answer | undefined,
+  isMissing: boolean,
+): HostResult {
   const blank = { description: null, predicted: false, prediction: null, cut_at: null, body: null };
   if (answer) {
     const { status, description, cutAt, delivered } = answer;

@@ -4,11 +4,11 @@ import { pathToFileURL } from "node:url";
 import { RULES } from "../../listing/index.ts";
 import { distinct } from "../../util/lists.ts";
 import { VERSION } from "../../util/package.ts";
-import { distinctFindings, HOST_RULES } from "./findings.ts";
+import { HOST_RULES, listDistinctFindings } from "./findings.ts";
 import type { CheckReport, ReportedFinding } from "./result.ts";
 
 export function sarifOf({ skills }: CheckReport): object {
-  const findings = distinctFindings(skills);
+  const findings = listDistinctFindings(skills);
   const ids = distinct(findings.map(({ rule }) => rule));
   const summaries = new Map([...RULES.map(({ id, summary }) => [id, summary] as const), ...Object.entries(HOST_RULES)]);
   const rules = ids.map((id) => ({ id, shortDescription: { text: summaries.get(id) ?? id } }));
@@ -16,7 +16,7 @@ export function sarifOf({ skills }: CheckReport): object {
     ruleId: rule,
     ruleIndex: ids.indexOf(rule),
     level: severity === "info" ? "note" : severity,
-    message: { text: findingText({ message, fix, hosts, predicted }) },
+    message: { text: formatFinding({ message, fix, hosts, predicted }) },
     locations: [
       { physicalLocation: { artifactLocation: { uri: toUri(file) }, region: { startLine: Math.max(1, line) } } },
     ],
@@ -28,7 +28,7 @@ export function sarifOf({ skills }: CheckReport): object {
   };
 }
 
-export function findingText(finding: Pick<ReportedFinding, "message" | "fix" | "hosts" | "predicted">): string {
+export function formatFinding(finding: Pick<ReportedFinding, "message" | "fix" | "hosts" | "predicted">): string {
   const { message, fix, hosts, predicted } = finding;
   return `${message}${hosts.length > 0 ? ` On ${hosts.join(", ")}${predicted ? " (predicted)" : ""}.` : ""} Fix: ${fix}`;
 }

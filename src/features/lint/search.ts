@@ -1,6 +1,6 @@
 // Walks a folder for everything that is a skill or was meant to be one, by every path that leads to it.
 import { basename, join } from "node:path";
-import { entriesOf, isLink, realOf, statOf, textOf } from "../../listing/disk.ts";
+import { isLink, readSmallText, tryReadFolder, tryRealPath, tryStat } from "../../listing/disk.ts";
 import { MANIFEST, RECORDS } from "../../results/manifest.ts";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
 import { isWithin } from "../../util/paths.ts";
@@ -20,7 +20,7 @@ export interface Hit {
   inner: boolean;
 }
 
-export interface Search {
+export interface FolderSearch {
   hits: Hit[];
   /** Folders that hold one of the `marks`. */
   marked: string[];
@@ -34,9 +34,9 @@ interface Options {
   marks?: ReadonlySet<string>;
 }
 
-export function search(start: string, { isRoot = false, inside = false, marks }: Options = {}): Search {
-  const found: Search = { hits: [], marked: [] };
-  const realStart = realOf(start);
+export function searchFolder(start: string, { isRoot = false, inside = false, marks }: Options = {}): FolderSearch {
+  const found: FolderSearch = { hits: [], marked: [] };
+  const realStart = tryRealPath(start);
   const visits = new Map<string, number>();
 
   const visit = (folder: string, real: string, above: string[], inner: boolean): void => {
@@ -44,7 +44,7 @@ export function search(start: string, { isRoot = false, inside = false, marks }:
     const seen = visits.get(real) ?? 0;
     if (seen >= 8 || above.length > DEEPEST || above.includes(real) || visits.size > MOST_FOLDERS) return;
     visits.set(real, seen + 1);
-    const entries = entriesOf(folder);
+    const entries = tryReadFolder(folder);
     const names = entries.map(({ name }) => name);
     // Results folders and bundles are skipped, since they keep a snapshot of each skill that was tried.
     if (names.includes(MANIFEST) && names.some((name) => BESIDE_MANIFEST.includes(name))) return;
@@ -63,10 +63,10 @@ export function search(start: string, { isRoot = false, inside = false, marks }:
       // Hosts keep their own skills, and deleted ones, in hidden folders.
       if (top && isRoot && entry.name.startsWith(".")) continue;
       const path = join(folder, entry.name);
-      const kind = entry.isSymbolicLink() ? statOf(path) : entry;
-      const target = entry.isSymbolicLink() ? realOf(path) : join(real, entry.name);
+      const kind = entry.isSymbolicLink() ? tryStat(path) : entry;
+      const target = entry.isSymbolicLink() ? tryRealPath(path) : join(real, entry.name);
       if (kind?.isDirectory()) {
-        const mayLeave = isRoot || holdsSkills || /^skills?$/.test(entry.name) || statOf(join(path, SKILL_FILE));
+        const mayLeave = isRoot || holdsSkills || /^skills?$/.test(entry.name) || tryStat(join(path, SKILL_FILE));
         if (!isWithin(real, target) && (isWithin(target, realStart) || mayLeave))
           visit(path, target, [...above, real], within);
       } else if (!kind && !within && (holdsSkills || entry.name === "skills")) {
@@ -77,7 +77,7 @@ export function search(start: string, { isRoot = false, inside = false, marks }:
     }
   };
 
-  if (statOf(start)?.isDirectory()) visit(start, realStart, [], false);
+  if (tryStat(start)?.isDirectory()) visit(start, realStart, [], false);
   else if (isLink(start)) found.hits.push({ path: start, file: join(start, SKILL_FILE), real: start, inner: false });
   return found;
 }
@@ -94,7 +94,7 @@ function isLoneSkill(path: string): boolean {
 }
 
 function hasSkillKeys(file: string): boolean {
-  const start = textOf(file)?.slice(0, 8192) ?? "";
+  const start = readSmallText(file)?.slice(0, 8192) ?? "";
   const [header = ""] = start.split("\n---", 1);
   return /^\ufeff?---/.test(start) && header.includes("\nname:") && header.includes("\ndescription:");
 }

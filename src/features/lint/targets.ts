@@ -3,12 +3,12 @@ import { existsSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, relative, resolve } from "node:path";
 import { unescape as decoded } from "node:querystring";
-import { checkOut, commitOf, GitError } from "../../snapshot/git.ts";
+import { checkOut, GitError, resolveCommit } from "../../snapshot/git.ts";
 import { removeFolder } from "../../snapshot/tree.ts";
 import { InputError } from "../../util/errors.ts";
-import { checkoutOf, isWithin, realPath, shortPath } from "../../util/paths.ts";
+import { findCheckout, isWithin, realPath, shortPath } from "../../util/paths.ts";
 import { clip } from "../../util/text.ts";
-import { withoutLogins } from "../../util/url-logins.ts";
+import { stripLogins } from "../../util/url-logins.ts";
 
 const URL = /^((https?|ssh|git|file):\/\/|git\+|[\w.-]+@[\w.-]+:)/;
 /** What a browser's address bar holds for a folder or file on GitHub or GitLab. */
@@ -26,7 +26,7 @@ export class Targets {
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
       throw new InputError({
-        place: withoutLogins(given),
+        place: stripLogins(given),
         message: `cannot be read: ${clip(error.message, 300)}. Check the address and --ref.`,
       });
     }
@@ -51,13 +51,13 @@ export class Targets {
   #remote(given: string, ref: string | undefined): string {
     const [address = "", fragment] = given.replace(/^git\+/, "").split("#");
     const [, url = address, browsedRef, inside = ""] = BROWSED.exec(address) ?? [];
-    return this.#copy(url, withoutLogins(url), ref ?? fragment ?? browsedRef ?? "HEAD", decoded(inside));
+    return this.#copy(url, stripLogins(url), ref ?? fragment ?? browsedRef ?? "HEAD", decoded(inside));
   }
 
   #atRef(given: string, ref: string): string {
-    const checkout = checkoutOf(realPath(given));
+    const checkout = findCheckout(realPath(given));
     if (!checkout) throw new GitError("it is not in a git repository");
-    return this.#copy(checkout, checkout, commitOf(checkout, ref), relative(checkout, realPath(given)));
+    return this.#copy(checkout, checkout, resolveCommit(checkout, ref), relative(checkout, realPath(given)));
   }
 
   #copy(source: string, shown: string, ref: string, inside: string): string {

@@ -1,8 +1,8 @@
 // Renders the report of `check` for a terminal: a grid of skills and hosts, then each finding.
-import { type Paint, painter, type Style, table } from "../../report/table.ts";
+import { formatTable, makePainter, type Paint, type Style } from "../../report/table.ts";
 import { groupBy } from "../../util/lists.ts";
-import { clip, plural, shellWord, withCommas } from "../../util/text.ts";
-import { distinctFindings } from "./findings.ts";
+import { clip, plural, shellQuote, withCommas } from "../../util/text.ts";
+import { listDistinctFindings } from "./findings.ts";
 import type { CheckReport, ReportedFinding, SkillResult } from "./result.ts";
 
 /** With more skills than this, those with no error are counted and not listed. */
@@ -10,10 +10,10 @@ const MOST_ROWS = 40;
 const STYLES: Record<ReportedFinding["severity"], Style> = { error: "red", warning: "yellow", info: "dim" };
 
 export function renderCheck(report: CheckReport, { colour = false }: { colour?: boolean } = {}): string {
-  const paint = painter(colour);
+  const paint = makePainter(colour);
   const { skills, fixed, notes } = report;
   if (skills.length === 0) return "No skill is installed in your home or this project.\n";
-  const reported = new Set(distinctFindings(skills));
+  const reported = new Set(listDistinctFindings(skills));
   const isReported = (finding: ReportedFinding): boolean => reported.has(finding);
   const sections = [
     fixed.map(({ file, rules }) => paint(`Fixed ${file}: ${rules.join(", ")}`, "green")),
@@ -45,7 +45,7 @@ function renderGrid({ skills, hosts }: CheckReport, paint: Paint): string[] {
   );
   const versions = ["host version", ...hosts.map(({ version }) => version ?? "-")].map((text) => paint(text, "dim"));
   return [
-    ...table([
+    ...formatTable([
       ["skill", ...hosts.map(({ name }) => name)].map((text) => paint(text, "bold")),
       ...rows,
       ...(rest > 0 ? [[paint(`${plural(rest, shown.length > 0 ? "other" : "skill")} with no error`, "dim")]] : []),
@@ -90,7 +90,7 @@ function renderTotals({ skills, errors, warnings }: CheckReport, paint: Paint): 
   const [{ path } = { path: "SKILL" }] = skills;
   const next =
     skills.length === 1 && !path.includes("://")
-      ? ` To learn whether it is loaded when it should be: skilltrial init ${shellWord(path)}`
+      ? ` To learn whether it is loaded when it should be: skilltrial init ${shellQuote(path)}`
       : "";
   return paint(counts, warnings > 0 ? "yellow" : "green") + paint(next);
 }

@@ -20,7 +20,7 @@ export interface QueueAddress {
 }
 
 /** The error never quotes an invalid URL, because its password could be anywhere in it. */
-export function addressOf(given: string): QueueAddress {
+export function parseQueueAddress(given: string): QueueAddress {
   try {
     const url = new URL(given.trim());
     const db = Number(url.pathname.slice(1));

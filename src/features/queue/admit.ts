@@ -2,7 +2,7 @@
 import { isAbsolute } from "node:path";
 import { z } from "zod";
 import type { User } from "../../hosts/host.ts";
-import { type Job, variablesOf } from "../../model/job.ts";
+import { type Job, listJobVariables } from "../../model/job.ts";
 import { HOOK_EVENTS } from "../../model/trial.ts";
 import { REPOSITORY } from "../../snapshot/ignored.ts";
 import { climbsOut, type Tree } from "../../snapshot/tree.ts";
@@ -78,7 +78,7 @@ const jobSchema = z.object({
 export function admitJob(given: unknown, allowed: Allowances, user: User): Job {
   parseOrThrow(jobSchema, given, "The job");
   const job = given as Job;
-  const unknown = [...variablesOf(job), ...(job.script ? [] : [job.host.api_key_env ?? []].flat())].filter(
+  const unknown = [...listJobVariables(job), ...(job.script ? [] : [job.host.api_key_env ?? []].flat())].filter(
     (name) => !allowed.env.includes(name),
   );
   if (unknown.length > 0) {

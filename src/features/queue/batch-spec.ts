@@ -1,8 +1,8 @@
 // Builds the batch spec: the list of a batch's jobs and inputs that the coordinator publishes to its workers.
-import { hostNamed } from "../../hosts/registry.ts";
-import { inputsOf, type Job } from "../../model/job.ts";
+import { getHost } from "../../hosts/registry.ts";
+import { type Job, listJobInputs } from "../../model/job.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
-import { fileEntry, type Tree, treeOf } from "../../snapshot/tree.ts";
+import { buildTree, makeFileEntry, type Tree } from "../../snapshot/tree.ts";
 import type { Cell } from "../../trial/cells.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
 import { type BatchSpec, SPEC_FILE } from "./protocol.ts";
@@ -21,7 +21,10 @@ export interface PreparedBatch {
 
 export function prepareBatch(cells: readonly Cell[], inputs: Inputs): PreparedBatch {
   const groups = [...groupBy(cells, ({ host }) => host).values()];
-  const trees = distinct(cells.flatMap(({ job }) => inputsOf(job))).map((name) => ({ name, tree: inputs.get(name) }));
+  const trees = distinct(cells.flatMap(({ job }) => listJobInputs(job))).map((name) => ({
+    name,
+    tree: inputs.get(name),
+  }));
   const spec: BatchSpec = {
     inputs: Object.fromEntries(trees.map(({ name, tree }) => [name, tree.hash])),
     lanes: groups.map((group) => ({
@@ -30,10 +33,10 @@ export function prepareBatch(cells: readonly Cell[], inputs: Inputs): PreparedBa
       cells: group.map(({ case: id, arm, job }) => ({ case: id, arm, job })),
     })),
   };
-  const specTree = treeOf([fileEntry(SPEC_FILE, Buffer.from(JSON.stringify(spec)))]);
+  const specTree = buildTree([makeFileEntry(SPEC_FILE, Buffer.from(JSON.stringify(spec)))]);
   const places = new Map(groups.flatMap((group, lane) => group.map(({ job }, cell) => [job, { lane, cell }])));
   return {
-    lanes: spec.lanes.map(({ name, host }) => ({ name, host, title: hostNamed(host).title })),
+    lanes: spec.lanes.map(({ name, host }) => ({ name, host, title: getHost(host).title })),
     hash: specTree.hash,
     trees: [specTree, ...trees.map(({ tree }) => tree)],
     locate(job) {

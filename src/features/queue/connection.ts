@@ -7,7 +7,7 @@ import type { Machine } from "../../attempt/machine.ts";
 import type { TextIndexes } from "../../score/tracked-texts.ts";
 import { BlockedError, errorMessage } from "../../util/errors.ts";
 import { parseJson } from "../../util/json.ts";
-import { PACKAGE, shipped } from "../../util/package.ts";
+import { getPackagePath, PACKAGE } from "../../util/package.ts";
 import type { QueueAddress } from "./address.ts";
 import type { BatchKeys, Timeouts } from "./protocol.ts";
 
@@ -122,7 +122,7 @@ function loadPeers(): Peers {
   const require = createRequire(import.meta.url);
   // The files of a linked install are somewhere else, but its command is still in PREFIX/bin.
   const global = [process.argv[1] ?? process.execPath, process.execPath].map((path) => join(dirname(path), "../lib"));
-  const paths = [shipped("."), ...global];
+  const paths = [getPackagePath("."), ...global];
   const load = <T>(name: string): T => require(resolvePeer(name));
   const resolvePeer = (name: string): string => {
     try {

@@ -1,15 +1,15 @@
 // Runs a trial through a Redis queue. The batch is an ordinary one, whose `Runner` sends each attempt to a worker.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BatchResult } from "../../batch/finish.ts";
-import type { Preflight } from "../../batch/preflight/index.ts";
+import type { PreflightResult } from "../../batch/preflight/index.ts";
 import { type RunOptions, runTrial } from "../../batch/run.ts";
-import type { Runner, RunnerContext, Watch } from "../../batch/runner.ts";
+import type { AttemptControl, Runner, RunnerContext } from "../../batch/runner.ts";
 import { needsSandbox } from "../../checks/table.ts";
 import type { Job } from "../../model/job.ts";
 import type { Cell } from "../../trial/cells.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { InputError } from "../../util/errors.ts";
-import { addressOf } from "./address.ts";
+import { parseQueueAddress } from "./address.ts";
 import { prepareBatch } from "./batch-spec.ts";
 import { Connection } from "./connection.ts";
 import { Dispatcher } from "./dispatch.ts";
@@ -30,7 +30,7 @@ export async function runQueued(
   plan: Plan,
   { queue, wait = 60, lock = 15, ...options }: QueueOptions,
 ): Promise<BatchResult> {
-  const address = addressOf(queue);
+  const address = parseQueueAddress(queue);
   if (plan.trial.home === "own")
     throw new InputError({ place: "--queue", message: "a worker never opens its own home. Pass --home fresh." });
   if (!(lock >= 1 && lock <= 3600)) throw new InputError({ place: "--queue-lock", message: "must be from 1 to 3600." });
@@ -108,17 +108,17 @@ class QueueRunner implements Runner {
     return Object.fromEntries(versions);
   }
 
-  async preflight(): Promise<Preflight> {
+  async preflight(): Promise<PreflightResult> {
     return {
       listings: this.#ready.flatMap(({ proof }) => proof?.listings ?? []),
-      modelOf: ({ job }) => {
+      getModel: ({ job }) => {
         const place = this.#dispatch?.batch.locate(job);
         return (place && this.#ready[place.lane]?.proof?.models[place.cell]) ?? "";
       },
     };
   }
 
-  attempt(job: Job, watch: Watch): Promise<AttemptResult> {
+  attempt(job: Job, watch: AttemptControl): Promise<AttemptResult> {
     if (!this.#dispatch) throw new Error("No cell has been offered.");
     return this.#dispatch.attempt(job, watch);
   }

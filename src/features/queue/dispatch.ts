@@ -1,7 +1,7 @@
 // The coordinator's side of one batch in Redis: it queues attempts, handles the workers' messages and keeps a
 // heartbeat. Each beat also restores whatever Redis has lost.
 import type { Queue } from "bullmq";
-import type { RunnerContext, Watch } from "../../batch/runner.ts";
+import type { AttemptControl, RunnerContext } from "../../batch/runner.ts";
 import { HostStopError, isDiskFull, StopError } from "../../batch/stop-controller.ts";
 import type { Job } from "../../model/job.ts";
 import { errorMessage } from "../../util/errors.ts";
@@ -74,7 +74,7 @@ export class Dispatcher {
     return this.workers.countSlots() + sum(unserved.map((lane) => Math.max(1, this.#listOpen(lane).length)));
   }
 
-  attempt(job: Job, watch: Watch): Promise<AttemptResult> {
+  attempt(job: Job, watch: AttemptControl): Promise<AttemptResult> {
     const place = this.batch.locate(job);
     const pending = new PendingAttempt(job, place, this.#queues[place.lane] as Queue, watch, this.#context);
     return new Promise((resolve, reject) => {

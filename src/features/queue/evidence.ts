@@ -2,18 +2,26 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { FILES } from "../../attempt/evidence.ts";
+import { EVIDENCE_FILES } from "../../attempt/evidence.ts";
 import type { Job } from "../../model/job.ts";
-import { scrubber } from "../../results/scrub.ts";
+import { createScrubber } from "../../results/scrub.ts";
 import { scanFolder } from "../../snapshot/folder.ts";
-import { fileAt, fileEntry, filesOf, type Tree, textAt, treeOf, writeTree } from "../../snapshot/tree.ts";
+import {
+  buildTree,
+  findTreeFile,
+  listTreeFiles,
+  makeFileEntry,
+  readTreeText,
+  type Tree,
+  writeTree,
+} from "../../snapshot/tree.ts";
 import { BlockedError } from "../../util/errors.ts";
 import { parseJson } from "../../util/json.ts";
 import { parseOrThrow, pathSchema } from "./protocol.ts";
 
 export function readScrubbedEvidence(folder: string, secrets: readonly string[]): Tree {
-  const scrub = scrubber(secrets);
-  return treeOf(filesOf(scanFolder(folder)).map(({ path, read }) => fileEntry(path, scrub(read()))));
+  const scrub = createScrubber(secrets);
+  return buildTree(listTreeFiles(scanFolder(folder)).map(({ path, read }) => makeFileEntry(path, scrub(read()))));
 }
 
 const VALID_PATH = /^([\w-]+\.\w+|change\/\d+|transcripts\/.+)$/s;
@@ -61,21 +69,21 @@ export function writeReceivedEvidence(tree: Tree, job: Job, folder: string): voi
   const stray = tree.entries.find(({ kind, path }) => kind === "link" || (kind === "file" && !VALID_PATH.test(path)));
   if (stray) throw new BlockedError(`${stray.path} is ${stray.kind === "link" ? "a link" : "out of place"}.`);
   const read = <T>(name: string, schema: z.ZodType<T>): T => {
-    const text = textAt(tree, name);
+    const text = readTreeText(tree, name);
     return parseOrThrow(schema, text === null ? undefined : (parseJson(text) ?? null), name);
   };
-  read(FILES.outcome, outcomeSchema);
-  read(FILES.looks, looksSchema);
-  read(FILES.otherSkills, skillsSchema.optional());
+  read(EVIDENCE_FILES.outcome, outcomeSchema);
+  read(EVIDENCE_FILES.looks, looksSchema);
+  read(EVIDENCE_FILES.otherSkills, skillsSchema.optional());
   const edits = read("change.json", changeSchema);
   const rest = read("remainder.json", remainderSchema.optional());
   const needed = [
     ...edits.flatMap(({ content }) => (content ? `change/${content}` : [])),
     ...(rest?.items.some(({ kind }) => kind === "file") ? ["remainder.bin"] : []),
   ];
-  const missing = needed.find((path) => !fileAt(tree, path));
+  const missing = needed.find((path) => !findTreeFile(tree, path));
   if (missing) throw new BlockedError(`${missing} is missing.`);
-  writeTree(treeOf(filesOf(tree).map((file) => ({ ...file, executable: false }))), folder);
+  writeTree(buildTree(listTreeFiles(tree).map((file) => ({ ...file, executable: false }))), folder);
   // The coordinator writes its own copy of the job, so that a worker cannot change what was asked.
-  writeFileSync(join(folder, FILES.job), `${JSON.stringify(job)}\n`);
+  writeFileSync(join(folder, EVIDENCE_FILES.job), `${JSON.stringify(job)}\n`);
 }

@@ -2,10 +2,10 @@
 import { once } from "node:events";
 import { rmSync } from "node:fs";
 import type { Job as QueuedJob } from "bullmq";
-import { type Attempted, attempt } from "../../attempt/attempt.ts";
-import { readingOf, type UsageUpdate } from "../../batch/runner.ts";
+import { type AttemptOutput, attempt } from "../../attempt/attempt.ts";
+import { toUsageUpdate, type UsageUpdate } from "../../batch/runner.ts";
 import type { Job } from "../../model/job.ts";
-import { earlyStopFor } from "../../score/early-stop.ts";
+import { buildEarlyStop } from "../../score/early-stop.ts";
 import { removeFolder } from "../../snapshot/tree.ts";
 import { BlockedError } from "../../util/errors.ts";
 import { ignore, type QueueContext, waitAtMost } from "./connection.ts";
@@ -72,8 +72,8 @@ export class LeasedJob {
         signal: this.#ending.signal,
         // From here on the agent may spend, so the coordinator must know of it in case the attempt is lost.
         onStart: () => lastSent === "" && sendUsage(NO_USAGE),
-        isSettled: earlyStopFor(job, this.#context.indexes),
-        onTrace: (trace) => sendUsage(readingOf(trace)),
+        isSettled: buildEarlyStop(job, this.#context.indexes),
+        onTrace: (trace) => sendUsage(toUsageUpdate(trace)),
       });
       // The upload waits for Redis, but only while this worker holds the lock.
       const lost = once(this.#loss.signal, "abort").then(() => false);
@@ -85,7 +85,7 @@ export class LeasedJob {
     }
   }
 
-  async #deliver({ evidence, secrets }: Attempted, worker: string): Promise<boolean> {
+  async #deliver({ evidence, secrets }: AttemptOutput, worker: string): Promise<boolean> {
     const { connection, names, times } = this.#context;
     const { redis, address } = connection;
     const file = `${evidence}.pack`;

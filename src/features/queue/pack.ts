@@ -2,10 +2,10 @@
 // that list as JSON, and then each file's bytes.
 import { appendFileSync, closeSync, openSync, readSync, statSync, writeFileSync } from "node:fs";
 import { z } from "zod";
-import { digestOf, type Entry, filesOf, type Tree, treeOf } from "../../snapshot/tree.ts";
+import { buildTree, hashBytes, listTreeFiles, type Tree, type TreeEntry } from "../../snapshot/tree.ts";
 import { BlockedError } from "../../util/errors.ts";
 import { parseJson } from "../../util/json.ts";
-import { LIMITS, megabytes } from "../../util/limits.ts";
+import { formatMegabytes, LIMITS } from "../../util/limits.ts";
 import { parseOrThrow, pathSchema } from "./protocol.ts";
 
 export const CHUNK_BYTES = 512 * 1024;
@@ -29,7 +29,7 @@ export function pack(tree: Tree, file: string): void {
   const descriptor = openSync(file, "w");
   try {
     writeFileSync(descriptor, Buffer.concat([length, list]));
-    for (const entry of filesOf(tree)) writeFileSync(descriptor, entry.read());
+    for (const entry of listTreeFiles(tree)) writeFileSync(descriptor, entry.read());
   } finally {
     closeSync(descriptor);
   }
@@ -43,15 +43,15 @@ export function unpack(file: string, hash: string): Tree {
   if (length > Math.min(size, MOST_LIST_BYTES)) throw damaged();
   let offset = LENGTH_BYTES + length;
   const list = parseOrThrow(listSchema, parseJson(readBytes(file, LENGTH_BYTES, length).toString()), "A list of files");
-  const entries = list.map((entry): Entry => {
+  const entries = list.map((entry): TreeEntry => {
     if (entry.kind !== "file") return entry;
     const start = offset;
     offset += entry.size;
     if (offset > size) throw damaged();
     const read = (): Buffer => readBytes(file, start, entry.size);
-    return { ...entry, digest: digestOf(read()), read };
+    return { ...entry, digest: hashBytes(read()), read };
   });
-  const tree = treeOf(entries);
+  const tree = buildTree(entries);
   if (tree.hash !== hash) throw damaged();
   return tree;
 }
@@ -70,7 +70,7 @@ export async function downloadChunks(
     const chunk = await next(index);
     if (!chunk) return false;
     size += chunk.length;
-    if (size > limit) throw new BlockedError(`It is larger than ${megabytes(limit)}, the limit for a queue.`);
+    if (size > limit) throw new BlockedError(`It is larger than ${formatMegabytes(limit)}, the limit for a queue.`);
     appendFileSync(file, chunk, { flag: index === 0 ? "w" : "a" });
     if (chunk.length < CHUNK_BYTES) return true;
   }

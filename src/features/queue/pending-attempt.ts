@@ -1,7 +1,7 @@
 // One attempt that the coordinator waits for. It ends exactly once, whatever Redis and the workers repeat or lose.
 import { rmSync } from "node:fs";
 import type { Queue } from "bullmq";
-import type { Runner, UsageUpdate, Watch } from "../../batch/runner.ts";
+import type { AttemptControl, Runner, UsageUpdate } from "../../batch/runner.ts";
 import { isDiskFull, StopError } from "../../batch/stop-controller.ts";
 import type { Job } from "../../model/job.ts";
 import { errorMessage } from "../../util/errors.ts";
@@ -23,7 +23,7 @@ export class PendingAttempt {
   readonly #job: Job;
   readonly #cell: number;
   readonly #queue: Queue;
-  readonly #watch: Watch;
+  readonly #watch: AttemptControl;
   readonly #context: QueueContext;
   /** The lock tokens of the workers that have started the agent. */
   readonly #tokens = new Set<string>();
@@ -33,7 +33,7 @@ export class PendingAttempt {
   #isOver = false;
   #lastPoll: Promise<AttemptResult | undefined> = Promise.resolve(undefined);
 
-  constructor(job: Job, { lane, cell }: JobPosition, queue: Queue, watch: Watch, context: QueueContext) {
+  constructor(job: Job, { lane, cell }: JobPosition, queue: Queue, watch: AttemptControl, context: QueueContext) {
     this.lane = lane;
     this.#job = job;
     this.#cell = cell;
@@ -44,7 +44,7 @@ export class PendingAttempt {
 
   receiveUsage(token: string, reading: UsageUpdate): void {
     this.#noteHolder(token);
-    if (token === this.#holder) this.#watch.onReading(reading);
+    if (token === this.#holder) this.#watch.onUsage(reading);
   }
 
   /** Queues, withdraws or collects the job, as its state in Redis requires. Returns undefined while it is pending. */

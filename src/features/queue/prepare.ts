@@ -1,9 +1,9 @@
 // Prepares a worker for one host entry's runs: admits the jobs, fetches their inputs and runs the preflight.
 import { resolveAccess } from "../../attempt/login.ts";
 import type { Machine } from "../../attempt/machine.ts";
-import { preflight } from "../../batch/preflight/index.ts";
-import { hostNamed } from "../../hosts/registry.ts";
-import { inputsOf, type Job } from "../../model/job.ts";
+import { runPreflight } from "../../batch/preflight/index.ts";
+import { getHost } from "../../hosts/registry.ts";
+import { type Job, listJobInputs } from "../../model/job.ts";
 import type { Cell } from "../../trial/cells.ts";
 import { BlockedError } from "../../util/errors.ts";
 import { distinct } from "../../util/lists.ts";
@@ -27,7 +27,7 @@ export async function prepareLane(
   lane: BatchSpec["lanes"][number],
   { machine, allowed, jobs, signal, fetch }: Preparation,
 ): Promise<{ readiness: Ready; jobs: Job[] }> {
-  const host = hostNamed(lane.host);
+  const host = getHost(lane.host);
   const cells = lane.cells.map(
     ({ job, ...cell }): Cell => ({
       ...cell,
@@ -37,22 +37,22 @@ export async function prepareLane(
       job: admitJob(job, allowed, machine.user),
     }),
   );
-  const { version } = await machine.installation(host);
+  const { version } = await machine.getInstallation(host);
   for (const { job } of cells) {
     if (job.host.host !== host.name) throw new BlockedError(`A job for ${job.host.host} is among ${host.name}'s.`);
     if (!job.script) resolveAccess(job.host, host, machine.user, "fresh");
   }
-  for (const name of distinct(cells.flatMap(({ job }) => inputsOf(job)))) await fetch(name);
+  for (const name of distinct(cells.flatMap(({ job }) => listJobInputs(job)))) await fetch(name);
   const seen = new Set<string>();
   for (const { job } of cells) {
-    const start = machine.startOf(job);
+    const start = machine.getStartTree(job);
     const mark = JSON.stringify([start.hash, carriesUsualLogin(job, machine.user), !job.ambient]);
     if (seen.has(mark)) continue;
     seen.add(mark);
     admitWorkspace(job, start);
     guardWorkspaceLogins(start, job, allowed.settings, machine.user);
   }
-  const { listings, modelOf } = await preflight(cells, machine, { jobs, signal, onStart: ignore });
+  const { listings, getModel: modelOf } = await runPreflight(cells, machine, { jobs, signal, onStart: ignore });
   signal.throwIfAborted();
   const proof = { listings, models: cells.map(modelOf) };
   return {

@@ -2,14 +2,14 @@
 // run.
 import { hostname } from "node:os";
 import { resolve } from "node:path";
-import { isInstalled } from "../../attempt/installation.ts";
+import { isHostInstalled } from "../../attempt/installation.ts";
 import type { User } from "../../hosts/host.ts";
-import { allHosts, hostNamed } from "../../hosts/registry.ts";
-import { provenSandbox } from "../../sandbox/detect.ts";
+import { allHosts, getHost } from "../../hosts/registry.ts";
+import { requireSandbox } from "../../sandbox/detect.ts";
 import type { Sandbox } from "../../sandbox/policy.ts";
 import { BlockedError, errorMessage, InputError } from "../../util/errors.ts";
 import { expandHome, realPath } from "../../util/paths.ts";
-import { suggestion } from "../../util/suggest.ts";
+import { suggestName } from "../../util/suggest.ts";
 import { QUEUE_VARIABLE, type QueueAddress } from "./address.ts";
 import type { Allowances } from "./admit.ts";
 import { WORKER_NAME } from "./protocol.ts";
@@ -50,10 +50,10 @@ export function chooseServedHosts({ hosts: wanted }: WorkerOptions, { env }: Use
   if (unknown)
     throw new InputError({
       place: "--host",
-      message: `unknown host "${unknown}". ${suggestion(unknown, known, "hosts")}`,
+      message: `unknown host "${unknown}". ${suggestName(unknown, known, "hosts")}`,
     });
-  const hosts = allHosts().filter((host) => (wanted ? wanted.includes(host.name) : isInstalled(host, env)));
-  const missing = hosts.find((host) => !isInstalled(host, env));
+  const hosts = allHosts().filter((host) => (wanted ? wanted.includes(host.name) : isHostInstalled(host, env)));
+  const missing = hosts.find((host) => !isHostInstalled(host, env));
   if (missing) throw new BlockedError(`${missing.title} is not on PATH. Install it: ${missing.install}`);
   if (hosts.length === 0) throw new BlockedError("No host is installed here. `skilltrial doctor` says how to get one.");
   return hosts.map(({ name }) => name);
@@ -62,7 +62,7 @@ export function chooseServedHosts({ hosts: wanted }: WorkerOptions, { env }: Use
 /** Warns of each host that has no login, before a run is refused for that reason. */
 export function listLoginNotes(hosts: readonly string[], user: User): string[] {
   return hosts
-    .map(hostNamed)
+    .map(getHost)
     .filter(({ login }) => !login.find(user))
     .map(
       ({ title }) =>
@@ -89,9 +89,9 @@ export function resolveAllowances(
 }
 
 /** If there is no sandbox, the error leaves out the usual --no-sandbox advice, since a worker has no such flag. */
-export function requireSandbox({ env }: User): Sandbox {
+export function requireWorkerSandbox({ env }: User): Sandbox {
   try {
-    return provenSandbox(env);
+    return requireSandbox(env);
   } catch (error) {
     const lines = errorMessage(error).split("\n");
     const kept = lines.filter((line) => !line.includes("--no-sandbox"));

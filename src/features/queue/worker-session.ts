@@ -4,7 +4,7 @@ import type { Machine } from "../../attempt/machine.ts";
 import type { Job } from "../../model/job.ts";
 import { TextIndexes } from "../../score/tracked-texts.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
-import { type Tree, textAt } from "../../snapshot/tree.ts";
+import { readTreeText, type Tree } from "../../snapshot/tree.ts";
 import { BlockedError, errorMessage } from "../../util/errors.ts";
 import { count, fields, parseJson } from "../../util/json.ts";
 import { LIMITS } from "../../util/limits.ts";
@@ -156,7 +156,7 @@ export class WorkerSession {
     if (version !== VERSION)
       throw new BlockedError(`It has skilltrial ${VERSION}, and the coordinator ${version}. Use the same.`);
     const file = await cache.get(offer, LIMITS.queuedEvidenceBytes, names, signal);
-    const json = parseJson(textAt(file, protocol.SPEC_FILE) ?? "");
+    const json = parseJson(readTreeText(file, protocol.SPEC_FILE) ?? "");
     const spec = protocol.parseOrThrow(protocol.batchSpecSchema, json, "The offer");
     const fetch = async (name: string): Promise<void> => {
       const hash = protocol.parseOrThrow(protocol.idSchema, spec.inputs[name], `The input ${name}`);

@@ -1,13 +1,13 @@
 // The main loop of `skilltrial worker`: it connects to Redis, and serves every batch that it finds there.
 import { setTimeout as sleep } from "node:timers/promises";
 import { Machine } from "../../attempt/machine.ts";
-import { userOf } from "../../attempt/user.ts";
-import { defaultJobs } from "../../batch/concurrency.ts";
-import { hiddenOf } from "../../batch/hidden-folders.ts";
-import { scrubber } from "../../results/scrub.ts";
+import { createUser } from "../../attempt/user.ts";
+import { chooseJobs } from "../../batch/concurrency.ts";
+import { listHiddenUserFolders } from "../../batch/hidden-folders.ts";
+import { createScrubber } from "../../results/scrub.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
-import { treeOf } from "../../snapshot/tree.ts";
-import { addressOf } from "./address.ts";
+import { buildTree } from "../../snapshot/tree.ts";
+import { parseQueueAddress } from "./address.ts";
 import { WorkerSessions } from "./batches.ts";
 import { Connection, ignore, waitAtMost } from "./connection.ts";
 import { InputCache } from "./input-cache.ts";
@@ -15,7 +15,7 @@ import { BATCHES, newId } from "./protocol.ts";
 import {
   chooseServedHosts,
   listLoginNotes,
-  requireSandbox,
+  requireWorkerSandbox,
   resolveAllowances,
   resolveWorkerName,
   type WorkerOptions,
@@ -25,16 +25,17 @@ const ROUND_MS = 500;
 
 /** Serves a queue's batches, until `drain` or `signal` ends it. */
 export async function serveQueue(options: WorkerOptions): Promise<void> {
-  const { env = process.env, jobs = defaultJobs(), onNote: note = ignore, drain, signal } = options;
-  const [address, user, name] = [addressOf(options.queue), userOf(env), resolveWorkerName(options)];
+  const { env = process.env, jobs = chooseJobs(), onNote: note = ignore, drain, signal } = options;
+  const [address, user, name] = [parseQueueAddress(options.queue), createUser(env), resolveWorkerName(options)];
   const allowed = resolveAllowances(options, user, address);
   const hosts = chooseServedHosts(options, user);
-  const sandbox = requireSandbox(user);
-  const newMachine = (inputs: Inputs): Machine => new Machine({ env, inputs, sandbox, hidden: hiddenOf(user) });
-  const scrub = scrubber([...address.secrets, ...allowed.env.map((variable) => env[variable] ?? "")]);
+  const sandbox = requireWorkerSandbox(user);
+  const newMachine = (inputs: Inputs): Machine =>
+    new Machine({ env, inputs, sandbox, hidden: listHiddenUserFolders(user) });
+  const scrub = createScrubber([...address.secrets, ...allowed.env.map((variable) => env[variable] ?? "")]);
   const connection = await Connection.open(address, note);
   // The input cache lives in this machine's scratch space, which agents cannot see, and which a kill also removes.
-  const store = newMachine({ get: () => treeOf([]) });
+  const store = newMachine({ get: () => buildTree([]) });
   const sessions: WorkerSessions = new WorkerSessions({
     ...{ id: newId(), name, slots: jobs, hosts, allowed, connection, newMachine, note },
     cache: new InputCache(store.scratch.folder, connection),

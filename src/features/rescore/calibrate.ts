@@ -1,22 +1,22 @@
 // `skilltrial calibrate`: measures how well the judge agrees with people's labels, and whether it refuses the controls.
 import { resolve } from "node:path";
-import type { Asking } from "../../attempt/ask-model.ts";
+import type { AskContext } from "../../attempt/ask-model.ts";
 import { Machine } from "../../attempt/machine.ts";
 import { Budget } from "../../batch/budget.ts";
-import { defaultJobs } from "../../batch/concurrency.ts";
-import { checkJudge, pinnedJudge } from "../../batch/judge.ts";
+import { chooseJobs } from "../../batch/concurrency.ts";
+import { requireJudgeHost, requirePinnedJudge } from "../../batch/judge.ts";
 import type { RunOptions } from "../../batch/run.ts";
 import { askJudge, type JudgeSetup } from "../../checks/judge/ask.ts";
 import { computeAgreement, type JudgeControl, makeControls } from "../../checks/judge/calibration.ts";
 import type { Material } from "../../checks/judge/material.ts";
 import { formatRunName, type Grade } from "../../model/record.ts";
 import type { HostEntry } from "../../model/trial.ts";
-import { newest } from "../../results/calibration.ts";
-import { findResults, manifestOf, type Results, resultsOf } from "../../results/read.ts";
+import { keepNewest } from "../../results/calibration.ts";
+import { collectResults, findResults, type Results, requireManifest } from "../../results/read.ts";
 import { shareCalibrations } from "../../results/shared-calibrations.ts";
 import { ResultsWriter } from "../../results/writer.ts";
-import { provenSandbox } from "../../sandbox/detect.ts";
-import { LIST_PRICES, totalSpend } from "../../trace/cost.ts";
+import { requireSandbox } from "../../sandbox/detect.ts";
+import { LIST_PRICES, sumSpends } from "../../trace/cost.ts";
 import { type Grant, listJudgeGrants } from "../../trial/grants.ts";
 import { groupBy, inParallel } from "../../util/lists.ts";
 import type { CalibrationReport } from "./calibration-report.ts";
@@ -56,23 +56,24 @@ export async function calibrate(given: string | undefined, options: CalibrateOpt
   const writer = await ResultsWriter.open(folder);
   let machine: Machine | undefined;
   try {
-    const results = resultsOf(folder, manifestOf(folder, writer.takeEarlier()));
+    const results = collectResults(folder, requireManifest(folder, writer.takeManifest()));
     const { manifest } = results;
     const { trial, rehearsal } = manifest;
     const labels = readLabels(options.labels, results);
     const listPrices = rehearsal ? null : LIST_PRICES;
     const entry =
-      (rehearsal && (trial.judge ?? trial.hosts[0])) || pinnedJudge(trial, options, listPrices, ", then rescore");
+      (rehearsal && (trial.judge ?? trial.hosts[0])) ||
+      requirePinnedJudge(trial, options, listPrices, ", then rescore");
     if (!rehearsal) await options.consent?.(listJudgeGrants(trial), resolve(folder, manifest.file ?? "."));
-    const sandbox = options.sandbox === false ? null : provenSandbox(env);
+    const sandbox = options.sandbox === false ? null : requireSandbox(env);
     machine = new Machine({ env, inputs: writer.inputs, sandbox, hidden: [folder] });
-    await checkJudge(entry, trial.home, rehearsal, machine);
+    await requireJudgeHost(entry, trial.home, rehearsal, machine);
     const asking = { machine, signal, listPrices, budget: new Budget(options) };
     const report = await measureJudge(labels, results, entry, asking, options);
 
     const calibrations = report.questions.map(({ disagreements: _, ...calibration }) => calibration);
     if (calibrations.length === 0) return report;
-    manifest.calibrations = newest([...(manifest.calibrations ?? []), ...calibrations]);
+    manifest.calibrations = keepNewest([...(manifest.calibrations ?? []), ...calibrations]);
     writer.saveManifest(manifest);
     shareCalibrations(manifest, manifest.file && resolve(folder, manifest.file));
     return report;
@@ -86,8 +87,8 @@ async function measureJudge(
   labels: readonly Label[],
   results: Results,
   entry: HostEntry,
-  asking: Asking,
-  { repeats = 3, jobs = defaultJobs({ hosts: [entry] }), confirm }: CalibrateOptions,
+  asking: AskContext,
+  { repeats = 3, jobs = chooseJobs({ hosts: [entry] }), confirm }: CalibrateOptions,
 ): Promise<CalibrationReport> {
   const { trial, rehearsal } = results.manifest;
   const groups = [...groupBy(labels, ({ about }) => about.question).values()].map((own): QuestionSamples => {
@@ -118,7 +119,7 @@ async function measureJudge(
     )
     .map((group) => summarizeQuestion(group, entry, repeats));
   const control_passed = questions.some(({ controls }) => controls.some(({ hits }) => hits > 0));
-  return { rehearsal, questions, control_passed, stopped, spent: totalSpend(all.flatMap(({ spent }) => spent ?? [])) };
+  return { rehearsal, questions, control_passed, stopped, spent: sumSpends(all.flatMap(({ spent }) => spent ?? [])) };
 }
 
 function summarizeQuestion(

@@ -1,9 +1,9 @@
 // The result of `skilltrial calibrate`, and its form in the terminal.
-import { intervalText, percent } from "../../analysis/format.ts";
-import { CONTROLS, fraction, judgeSpendText } from "../../analysis/judge.ts";
+import { formatInterval, formatPercent } from "../../analysis/format.ts";
+import { CONTROLS, describeJudgeSpend, formatFraction } from "../../analysis/judge.ts";
 import type { Spend } from "../../model/record.ts";
-import { type Paint, painter, table } from "../../report/table.ts";
-import { paragraphs } from "../../report/terminal.ts";
+import { formatTable, makePainter, type Paint } from "../../report/table.ts";
+import { formatParagraphs } from "../../report/terminal.ts";
 import type { Calibration } from "../../results/calibration.ts";
 import { clip, plural } from "../../util/text.ts";
 
@@ -29,11 +29,11 @@ export interface CalibrationReport {
 const MOST_DISAGREEMENTS = 10;
 
 export function renderCalibration({ rehearsal, questions, spent }: CalibrationReport, { colour = false } = {}): string {
-  const paint = painter(colour);
-  return paragraphs([
+  const paint = makePainter(colour);
+  return formatParagraphs([
     rehearsal ? [paint("REHEARSAL: the stand-in played the judge. This says nothing about any model.", "yellow")] : [],
     ...questions.map((one) => formatQuestion(one, paint)),
-    judgeSpendText(spent).map((line) => paint(line, "dim")),
+    describeJudgeSpend(spent).map((line) => paint(line, "dim")),
   ]);
 }
 
@@ -41,20 +41,22 @@ function formatQuestion(one: CalibrationReport["questions"][number], paint: Pain
   const { agreement, stable, unusable, controls, disagreements } = one;
   const scope = agreement.cases === 1 ? "for this one case" : `over ${plural(agreement.cases, "case")}`;
   const interval =
-    agreement.rate === null ? "" : `${percent(agreement.rate)}, 95% interval ${intervalText(agreement)} ${scope}`;
+    agreement.rate === null
+      ? ""
+      : `${formatPercent(agreement.rate)}, 95% interval ${formatInterval(agreement)} ${scope}`;
   const errorRow = (name: string, count: typeof one.false_passes, label: string): string[] => [
     name,
-    fraction(count),
+    formatFraction(count),
     count.runs > 0 ? `of the runs labelled ${label}` : `no usable run is labelled ${label}`,
   ];
   const rows = [
-    ["agreement", fraction(agreement), interval],
+    ["agreement", formatFraction(agreement), interval],
     errorRow("false passes", one.false_passes, "no"),
     errorRow("false fails", one.false_fails, "yes"),
     ...(unusable > 0 ? [["unusable", `${unusable}/${one.labelled}`, "in none of the figures above"]] : []),
     [
       "stable",
-      stable ? fraction(stable) : "not measured",
+      stable ? formatFraction(stable) : "not measured",
       stable ? `the same verdict in all ${one.repeats} repeats` : "it takes --repeats 2 or more",
     ],
     ...controls.map(({ name, hits, runs }) => [
@@ -68,7 +70,7 @@ function formatQuestion(one: CalibrationReport["questions"][number], paint: Pain
   return [
     paint(clip(one.question, 200), "bold"),
     paint(`${[one.host, one.model, one.effort].filter(Boolean).join(" ")} on ${plural(one.labelled, "labelled run")}`),
-    ...table(rows).map((line) => `  ${line}`),
+    ...formatTable(rows).map((line) => `  ${line}`),
     ...disagreements
       .slice(0, MOST_DISAGREEMENTS)
       .map(({ run, label, detail }) => paint(`  ${run} is labelled ${said(label)}. ${clip(detail, 160)}`)),

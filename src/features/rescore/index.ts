@@ -2,26 +2,26 @@
 import { resolve } from "node:path";
 import { type Summary, summarize } from "../../analysis/summary.ts";
 import { Machine } from "../../attempt/machine.ts";
-import { userOf } from "../../attempt/user.ts";
-import { defaultJobs } from "../../batch/concurrency.ts";
-import { hiddenBy, hiddenOf } from "../../batch/hidden-folders.ts";
-import { JudgeConfirmation, withPinnedJudge } from "../../batch/judge.ts";
-import { interleave, runName } from "../../batch/order.ts";
+import { createUser } from "../../attempt/user.ts";
+import { chooseJobs } from "../../batch/concurrency.ts";
+import { listHiddenFolders, listHiddenUserFolders } from "../../batch/hidden-folders.ts";
+import { JudgeConfirmation, pinJudgeModel } from "../../batch/judge.ts";
+import { formatPlannedRun, interleave } from "../../batch/order.ts";
 import type { Stop } from "../../batch/progress.ts";
 import { renewRecord } from "../../batch/resume.ts";
 import type { RunOptions } from "../../batch/run.ts";
-import { gradingStops, scorerFor } from "../../batch/scorer.ts";
+import { createScorer, findGradingStops } from "../../batch/scorer.ts";
 import { saveLabel } from "../../checks/kinds/review.ts";
 import { needsSandbox } from "../../checks/table.ts";
 import type { RunRecord } from "../../model/record.ts";
 import { type Reported, saveReport } from "../../report/html/write.ts";
-import { findResults, manifestOf, resultsOf } from "../../results/read.ts";
-import { knownCalibrations } from "../../results/shared-calibrations.ts";
+import { collectResults, findResults, requireManifest } from "../../results/read.ts";
+import { readCalibrations } from "../../results/shared-calibrations.ts";
 import { ResultsWriter } from "../../results/writer.ts";
-import { provenSandbox } from "../../sandbox/detect.ts";
-import { unaskedIn } from "../../trial/cells.ts";
+import { requireSandbox } from "../../sandbox/detect.ts";
+import { listUnasked } from "../../trial/cells.ts";
 import { type Grant, listGradingGrants } from "../../trial/grants.ts";
-import { registrationFor } from "../../trial/registration/index.ts";
+import { buildRegistration } from "../../trial/registration/index.ts";
 import { inParallel } from "../../util/lists.ts";
 import { VERSION } from "../../util/package.ts";
 import { readLabels } from "./labels.ts";
@@ -65,11 +65,11 @@ export interface Rescored extends Reported {
 /** Scores the stored runs again. No agent is run. */
 export async function rescore(given?: string, options: RescoreOptions = {}): Promise<Rescored> {
   const folder = findResults(given);
-  const user = userOf(options.env ?? process.env);
+  const user = createUser(options.env ?? process.env);
   const results = await ResultsWriter.open(folder);
   let machine: Machine | undefined;
   try {
-    const stored = resultsOf(folder, manifestOf(folder, results.takeEarlier()));
+    const stored = collectResults(folder, requireManifest(folder, results.takeManifest()));
     const { trial, cells, loaded, file } = reviseTrial(stored, results, user, options);
     const grants = listGradingGrants(trial, stored.manifest.rehearsal, loaded, user);
     await options.consent?.(grants, loaded?.file ?? folder);
@@ -80,27 +80,29 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
       given: { ...stored.manifest.given, judge: options.judge ?? stored.manifest.given?.judge },
       trial,
       cells: cells.map(({ job, ...cell }) => cell),
-      unasked: unaskedIn(trial, cells),
-      calibrations: knownCalibrations(stored.manifest, file && resolve(folder, file)),
-      registration: loaded ? registrationFor(loaded, { trial, cells }, stored.manifest) : stored.manifest.registration,
+      unasked: listUnasked(trial, cells),
+      calibrations: readCalibrations(stored.manifest, file && resolve(folder, file)),
+      registration: loaded
+        ? buildRegistration(loaded, { trial, cells }, stored.manifest)
+        : stored.manifest.registration,
     };
     const runsSomething = needsSandbox([...trial.observe, ...trial.cases.flatMap(({ checks }) => checks)]);
-    const sandbox = runsSomething && options.sandbox !== false ? provenSandbox(user.env) : null;
+    const sandbox = runsSomething && options.sandbox !== false ? requireSandbox(user.env) : null;
     for (const tree of loaded?.sources.trees.values() ?? []) results.inputs.put(tree);
     for (const message of loaded?.sources.notes ?? []) options.onProgress?.({ type: "note", message });
     machine = new Machine({
       env: user.env,
       inputs: results.inputs,
       sandbox,
-      hidden: [folder, ...(loaded ? hiddenBy({ ...loaded, user }) : hiddenOf(user))],
+      hidden: [folder, ...(loaded ? listHiddenFolders({ ...loaded, user }) : listHiddenUserFolders(user))],
     });
     if (!manifest.rehearsal && (trial.imported || options.judge !== undefined))
-      manifest.trial = await withPinnedJudge(trial, stored.manifest.trial, machine, options);
+      manifest.trial = await pinJudgeModel(trial, stored.manifest.trial, machine, options);
     const confirmation = new JudgeConfirmation(options.confirm);
-    const scorer = { ...(await scorerFor(manifest, options, results, machine)), confirmation };
+    const scorer = { ...(await createScorer(manifest, options, results, machine)), confirmation };
 
     const before = new Map(stored.records.map((record) => [record.id, record]));
-    const runs = interleave(cells, trial.seed).filter(({ id }) => results.attempts(id).length > 0);
+    const runs = interleave(cells, trial.seed).filter(({ id }) => results.listAttempts(id).length > 0);
     if (options.labels !== undefined) {
       // Labels are matched by the current names, since a case or an arm may have been renamed.
       const records = runs.flatMap(({ id, cell }) => {
@@ -113,12 +115,12 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
     // The manifest is saved first, so that if rescore is killed, resume can see that the records are out of date.
     results.saveManifest(manifest);
     const changed: ChangedVerdict[] = [];
-    await inParallel(runs, options.jobs ?? defaultJobs(trial), async (run) => {
+    await inParallel(runs, options.jobs ?? chooseJobs(trial), async (run) => {
       const [old, record] = [before.get(run.id), await renewRecord(run, scorer)];
       if (old && record)
-        changed.push(...listChangedVerdicts(old, record).map((change) => ({ run: runName(run), ...change })));
+        changed.push(...listChangedVerdicts(old, record).map((change) => ({ run: formatPlannedRun(run), ...change })));
     });
-    const now = resultsOf(folder, manifest);
+    const now = collectResults(folder, manifest);
     results.saveRecords(now.records);
     const byRun = new Intl.Collator("en", { numeric: true });
     const summary = summarize(now);
@@ -130,7 +132,7 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
       changed: changed.sort((a, b) => byRun.compare(a.run, b.run)),
       stopped_too_soon: now.records.filter(({ pending }) => pending === "run").length,
       complete: now.records.every(({ pending }) => pending !== "grading"),
-      stops: confirmation.stop ? [confirmation.stop] : gradingStops(manifest, scorer),
+      stops: confirmation.stop ? [confirmation.stop] : findGradingStops(manifest, scorer),
     };
   } finally {
     machine?.close();

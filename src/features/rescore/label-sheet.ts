@@ -2,11 +2,11 @@
 import { join } from "node:path";
 import { readLabel } from "../../checks/kinds/review.ts";
 import { refuseBundle } from "../../results/bundle.ts";
-import { gradeStore } from "../../results/grades.ts";
+import { openGradeStore } from "../../results/grades.ts";
 import type { Results } from "../../results/read.ts";
 import { InputStore } from "../../snapshot/inputs.ts";
-import { seeded, shuffled } from "../../stats/random.ts";
-import { csvText } from "../../util/csv.ts";
+import { makeRandom, shuffle } from "../../stats/random.ts";
+import { formatCsv } from "../../util/csv.ts";
 import { listQuestions, loadMaterial } from "./questions.ts";
 
 /** A question for a person, with the work to look at. Nothing in it reveals the arm, or what the judge said. */
@@ -25,12 +25,12 @@ const CELL_CHARACTERS = 24_000;
 /** Lists the unanswered `review` questions, shuffled. With `judged`, or if there is no `review`, the judge's too. */
 export function openQuestions(results: Results, { judged = false } = {}): OpenQuestion[] {
   refuseBundle(results.folder);
-  const store = gradeStore(results.folder, () => {});
+  const store = openGradeStore(results.folder, () => {});
   const inputs = new InputStore(join(results.folder, "inputs"));
   const all = listQuestions(results);
   const wanted = judged || !all.some(({ isReview }) => isReview) ? all : all.filter(({ isReview }) => isReview);
   const open = wanted.filter((one) => !one.isReview || !readLabel(one, store));
-  return shuffled(open, seeded("labels", results.manifest.trial.seed)).map((one) => {
+  return shuffle(open, makeRandom("labels", results.manifest.trial.seed)).map((one) => {
     const { task, parts } = loadMaterial(one, results, inputs, CELL_CHARACTERS);
     return {
       // A spreadsheet would take such an id for a number, and round it.
@@ -48,5 +48,5 @@ export function openQuestions(results: Results, { judged = false } = {}): OpenQu
 export function labelSheet(questions: readonly OpenQuestion[]): string {
   const columns = ["run", "attempt", "check", "question", "verdict", "note", "task", "work"] as const;
   const rows = questions.map((one) => columns.map((key) => (key === "verdict" || key === "note" ? "" : one[key])));
-  return csvText([columns, ...rows]);
+  return formatCsv([columns, ...rows]);
 }

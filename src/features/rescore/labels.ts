@@ -1,16 +1,16 @@
 // Reads a labels file (CSV, YAML or JSON), which holds people's answers to the questions about some runs.
 import { existsSync } from "node:fs";
 import type { RunRecord } from "../../model/record.ts";
-import { runFinder } from "../../results/find-run.ts";
+import { createRunFinder } from "../../results/find-run.ts";
 import type { Results } from "../../results/read.ts";
 import { readDataFile } from "../../trial/data-file.ts";
 import { Numeral } from "../../trial/yaml-values.ts";
 import { InputError, type Problem } from "../../util/errors.ts";
 import { type Fields, fields, isFields, mapValues } from "../../util/json.ts";
 import { distinct, groupByValue } from "../../util/lists.ts";
-import { suggestion } from "../../util/suggest.ts";
-import { type Columns, cellsOf, hasColumn, readTable, type TableRow } from "../../util/table.ts";
-import { booleanIn, clip, some } from "../../util/text.ts";
+import { suggestName } from "../../util/suggest.ts";
+import { type Columns, hasColumn, pickCells, readTable, type TableRow } from "../../util/table.ts";
+import { clip, joinSome, parseBoolean } from "../../util/text.ts";
 import { listQuestions, type RunQuestion } from "./questions.ts";
 
 export interface Label {
@@ -44,7 +44,7 @@ export function readLabels(path: string, results: Results): Label[] {
   const rows = all.filter(({ cells }) => cells.verdict !== "");
   if (rows.length === 0) throw new InputError({ place: path, message: 'holds no "verdict". Fill in yes or no.' });
   const byRun = groupByValue(listQuestions(results), ({ id }) => id);
-  const find = runFinder(results);
+  const find = createRunFinder(results);
 
   const parseLabel = ({ cells }: Omit<TableRow<Key>, "others">): Label | string => {
     if (cells.run === "") return "this row names no run. Give its id, or case.arm.host.N.";
@@ -54,7 +54,7 @@ export function readLabels(path: string, results: Results): Label[] {
     if (typeof about === "string") return about;
     if (cells.attempt && Number(cells.attempt) !== about.attempt)
       return `this is about attempt ${cells.attempt} of the run, which now rests on attempt ${about.attempt}. Remove the row; \`skilltrial labels\` asks anew.`;
-    const pass = booleanIn(cells.verdict);
+    const pass = parseBoolean(cells.verdict);
     if (pass === null) return `"${clip(cells.verdict, 40)}" is no verdict. Write yes or no, or leave it empty.`;
     return { about, pass, note: cells.note };
   };
@@ -96,11 +96,11 @@ function findQuestion(
       [...names, question].some((one) => normalize(one) === normalize(given)),
     );
     if (matching.length === 0)
-      return `run "${cells.run}" has no question "${clip(given, 80)}". ${suggestion(given, distinct(valid), "questions")}`;
+      return `run "${cells.run}" has no question "${clip(given, 80)}". ${suggestName(given, distinct(valid), "questions")}`;
   }
   const [only, ...others] = matching;
   if (only && others.length === 0) return only;
-  const questions = some(matching.map(({ question }) => `"${clip(question, 60)}"`));
+  const questions = joinSome(matching.map(({ question }) => `"${clip(question, 60)}"`));
   return `run "${cells.run}" has several questions: ${questions}. Say which in a "${cells.check ? "question" : "check"}" column.`;
 }
 
@@ -112,7 +112,7 @@ function readDataRows(path: string): Omit<TableRow<Key>, "others">[] {
     const missing = COLUMNS.required.find((key) => !hasColumn(Object.keys(row), COLUMNS, key));
     const message = `has no "${missing}". A label is { run, check, verdict }.`;
     if (missing) throw new InputError({ place: place(at), message });
-    return { place: place(at), cells: cellsOf(mapValues(row, formatCell), COLUMNS) };
+    return { place: place(at), cells: pickCells(mapValues(row, formatCell), COLUMNS) };
   };
   if (Array.isArray(value)) return value.map((row, index) => rowOf(fields(row), index));
   const entries = Object.entries(fields(value));

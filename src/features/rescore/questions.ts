@@ -1,14 +1,14 @@
 // Lists the questions that a results folder's runs put to the judge or to a person, and the material shown with each.
-import { readEvidence, scoredAttempt } from "../../attempt/evidence.ts";
-import { workspaceTree } from "../../attempt/layout.ts";
+import { findScoredAttempt, readEvidence } from "../../attempt/evidence.ts";
+import { buildWorkspaceTree } from "../../attempt/layout.ts";
 import { gatherMaterial, type JudgeView, type Material } from "../../checks/judge/material.ts";
-import { hostNamed } from "../../hosts/registry.ts";
-import { leavesOf } from "../../model/check.ts";
+import { getHost } from "../../hosts/registry.ts";
+import { listLeaves } from "../../model/check.ts";
 import type { RunRecord } from "../../model/record.ts";
 import { attemptFolder, type Results } from "../../results/read.ts";
 import { readChange } from "../../snapshot/change.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
-import { answerOf } from "../../trace/trace.ts";
+import { findFinalAnswer } from "../../trace/trace.ts";
 import { groupBy } from "../../util/lists.ts";
 
 /** One question about one run, however many checks ask it. */
@@ -31,10 +31,10 @@ export function listQuestions({ folder, manifest: { trial }, records }: Results)
   const checks = new Map(trial.cases.map(({ id, checks: own }) => [id, [...own, ...(trial.observe ?? [])]]));
   return records.flatMap((record) => {
     const asked = (checks.get(record.case) ?? []).flatMap((check) =>
-      leavesOf([check]).flatMap((leaf) => ("question" in leaf ? [{ name: check.name, leaf }] : [])),
+      listLeaves([check]).flatMap((leaf) => ("question" in leaf ? [{ name: check.name, leaf }] : [])),
     );
     if (asked.length === 0 || (record.status === "error" && record.pending !== "grading")) return [];
-    const attempt = scoredAttempt(folder, record);
+    const attempt = findScoredAttempt(folder, record);
     return [...groupBy(asked, ({ leaf }) => leaf.question).values()].map((own): RunQuestion => {
       const leaves = own.map(({ leaf }) => leaf);
       const { sees, files } = leaves.find((leaf) => leaf.kind === "judge") ?? REVIEW_VIEW;
@@ -55,7 +55,7 @@ export function listQuestions({ folder, manifest: { trial }, records }: Results)
 export function loadMaterial(one: RunQuestion, { folder, manifest }: Results, inputs: Inputs, room?: number): Material {
   const evidence = attemptFolder(folder, one.id, one.attempt);
   const { job, trace } = readEvidence(evidence);
-  const change = readChange(evidence, workspaceTree(job, hostNamed(job.host.host), inputs));
-  const run = { case: one.record.case, arm: one.record.arm, trace, answer: answerOf(trace), change };
+  const change = readChange(evidence, buildWorkspaceTree(job, getHost(job.host.host), inputs));
+  const run = { case: one.record.case, arm: one.record.arm, trace, answer: findFinalAnswer(trace), change };
   return gatherMaterial(run, one.view, manifest.trial, inputs, room);
 }

@@ -8,16 +8,16 @@ import type { PlannedCell } from "../../results/manifest.ts";
 import type { Results } from "../../results/read.ts";
 import type { ResultsWriter } from "../../results/writer.ts";
 import { withStoredBase } from "../../trial/against.ts";
-import { type Cell, cellsOf, givenParts, withSkipped } from "../../trial/cells.ts";
+import { buildCells, type Cell, pickAgentInputs, withSkipped } from "../../trial/cells.ts";
 import { TRIAL_FILES } from "../../trial/import/locate.ts";
 import { withJudge } from "../../trial/judge.ts";
 import { type Loaded, loadTrial } from "../../trial/load.ts";
-import { trialFileIn } from "../../trial/open.ts";
+import { findTrialFile } from "../../trial/open.ts";
 import { InputError } from "../../util/errors.ts";
-import { hashOf } from "../../util/json.ts";
+import { hashJson } from "../../util/json.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
 import { shortPath } from "../../util/paths.ts";
-import { some } from "../../util/text.ts";
+import { joinSome } from "../../util/text.ts";
 
 export interface RevisedTrial {
   trial: Trial;
@@ -37,7 +37,7 @@ export function reviseTrial(
   user: User,
   { trial: given, judge: wanted }: { trial?: string; judge?: string },
 ): RevisedTrial {
-  const path = given ?? (manifest.file && findTrialFile(resolve(folder, manifest.file)));
+  const path = given ?? (manifest.file && locateTrialFile(resolve(folder, manifest.file)));
   const [skill, workspace] = [manifest.given?.skill, manifest.given?.workspace].map((one) =>
     one === undefined || TRIAL_FILES.includes(basename(path || "")) ? undefined : resolve(folder, one),
   );
@@ -55,8 +55,8 @@ export function reviseTrial(
   const trial = withSkipped(withJudge({ ...written, hosts: priced, home, judge }, wanted));
 
   // A rehearsal's script follows from its checks, so cells are matched without it.
-  const then = new Map(cellsOf(manifest.trial, false, results.inputs).map((cell) => [formatCellName(cell), cell]));
-  const today = cellsOf(trial, false, results.inputs);
+  const then = new Map(buildCells(manifest.trial, false, results.inputs).map((cell) => [formatCellName(cell), cell]));
+  const today = buildCells(trial, false, results.inputs);
   const byKey = new Map(today.map((cell) => [cell.key, cell]));
   const byName = new Map(today.map((cell) => [formatCellName(cell), cell]));
   const cells: Cell[] = [];
@@ -67,9 +67,9 @@ export function reviseTrial(
     if (same) {
       const job = { ...same.job, script: manifest.rehearsal ? [] : null };
       cells.push({ ...same, key: stored.key, repeats: stored.repeats, job });
-    } else if (old && namesake && results.attempts(runId(stored.key, 1)).length > 0) {
-      const [was, is] = [givenParts(old.job), givenParts(namesake.job)];
-      const parts = Object.keys(was).filter((part) => hashOf([was[part]]) !== hashOf([is[part]]));
+    } else if (old && namesake && results.listAttempts(runId(stored.key, 1)).length > 0) {
+      const [was, is] = [pickAgentInputs(old.job), pickAgentInputs(namesake.job)];
+      const parts = Object.keys(was).filter((part) => hashJson([was[part]]) !== hashJson([is[part]]));
       refused.push({ what: parts.join(" and ") || "order of identical cases or arms", cell: stored });
     }
   }
@@ -83,9 +83,9 @@ export function reviseTrial(
   return { trial, cells, loaded, file: path ? relative(folder, resolve(path)) : null };
 }
 
-function findTrialFile(path: string): string {
+function locateTrialFile(path: string): string {
   // The results may have been moved, or fetched from CI.
-  const found = existsSync(path) ? path : trialFileIn(".");
+  const found = existsSync(path) ? path : findTrialFile(".");
   if (found) return found;
   throw new InputError({ place: shortPath(path), message: "made these results, and is gone. Name it with --trial." });
 }
@@ -94,7 +94,7 @@ function changedError(refused: readonly { what: string; cell: PlannedCell }[], p
   return new InputError(
     ...[...groupBy(refused, ({ what }) => what).values()].map((own) => {
       const [cases, arms] = [distinct(own.map(({ cell }) => cell.case)), distinct(own.map(({ cell }) => cell.arm))];
-      const cause = `the ${own[0].what} changed since the runs were made (cases: ${some(cases)}; arms: ${some(arms)})`;
+      const cause = `the ${own[0].what} changed since the runs were made (cases: ${joinSome(cases)}; arms: ${joinSome(arms)})`;
       const leftOut = /workspace|skill/.test(own[0].what)
         ? " If you changed nothing, these runs were given a copy of the skill or an ignored secret, which is now left out."
         : "";

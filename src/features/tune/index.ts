@@ -3,11 +3,11 @@ import { randomUUID } from "node:crypto";
 import type { Stop } from "../../batch/progress.ts";
 import type { RunOptions } from "../../batch/run.ts";
 import { FORMAT } from "../../model/record.ts";
-import { newFolder, prepareOutFolder } from "../../results/default-folder.ts";
+import { makeResultsFolder, prepareOutFolder } from "../../results/default-folder.ts";
 import { removeFolder } from "../../snapshot/tree.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { InputError, type Problem } from "../../util/errors.ts";
-import { hashOf } from "../../util/json.ts";
+import { hashJson } from "../../util/json.ts";
 import { lockFolder } from "../../util/lock.ts";
 import { shortPath } from "../../util/paths.ts";
 import { type BackendOptions, createBackend, type TuneProgress } from "./backend.ts";
@@ -53,7 +53,7 @@ export async function tune(plan: Plan, options: TuneOptions = {}): Promise<Tuned
   const proposer = candidates > 0 ? { entry: chooseProposer(plan, options.proposer), count: candidates } : null;
   // Refuse a folder that holds something else before the lock is put in it.
   if (plan.out) readState(plan.out);
-  const folder = plan.out ?? newFolder();
+  const folder = plan.out ?? makeResultsFolder();
   prepareOutFolder(folder, [STATE_FILE, "training", "held-out"]);
   const release = await lockFolder(folder);
   let state: TuneState | null = null;
@@ -128,9 +128,11 @@ function hashDesign(
   { own, candidates, heldOut }: Settings,
 ): TuneState["design"] {
   return {
-    "cases, hosts, repeats or files": hashOf(cells.map((one) => [one.case, one.key, one.repeats, one.job.expectation])),
-    candidates: hashOf([own, candidates]),
-    "values of --held-out or seed": hashOf([heldOut, trial.seed]),
+    "cases, hosts, repeats or files": hashJson(
+      cells.map((one) => [one.case, one.key, one.repeats, one.job.expectation]),
+    ),
+    candidates: hashJson([own, candidates]),
+    "values of --held-out or seed": hashJson([heldOut, trial.seed]),
   };
 }
 

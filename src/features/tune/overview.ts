@@ -2,7 +2,7 @@
 import { decodeText } from "../../util/encoding.ts";
 import { InputError } from "../../util/errors.ts";
 import { sum } from "../../util/lists.ts";
-import { plural, some } from "../../util/text.ts";
+import { joinSome, plural } from "../../util/text.ts";
 import { listRoundSizes, repeatsInRound } from "./search.ts";
 import { countOnSide, normalizeWords, type SplitCase, type SplitSide, splitCases } from "./split.ts";
 import type { SplitHistory } from "./split-history.ts";
@@ -59,7 +59,7 @@ export function listSplitWarnings(cases: readonly SplitCase[], share: number, us
     );
   }
   if (used.length > 0) {
-    const ids = some(used.map(({ id }) => id));
+    const ids = joinSome(used.map(({ id }) => id));
     warnings.push(
       `${plural(used.length, "held-out case")} used before, by another tuning (${ids}). Each reuse is another chance of a false "better". Replace them with new prompts.`,
     );

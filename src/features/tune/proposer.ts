@@ -3,21 +3,21 @@ import { askModel } from "../../attempt/ask-model.ts";
 import { resolveAccess } from "../../attempt/login.ts";
 import { Machine } from "../../attempt/machine.ts";
 import { type Budget, isPriced, PRICE_KEY } from "../../batch/budget.ts";
-import { hiddenBy } from "../../batch/hidden-folders.ts";
+import { listHiddenFolders } from "../../batch/hidden-folders.ts";
 import type { Stop } from "../../batch/progress.ts";
 import type { RunOptions } from "../../batch/run.ts";
 import { INTERRUPTED } from "../../batch/stop-controller.ts";
-import { hostNamed } from "../../hosts/registry.ts";
+import { getHost } from "../../hosts/registry.ts";
 import type { Spend } from "../../model/record.ts";
 import type { HostEntry } from "../../model/trial.ts";
-import { provenSandbox } from "../../sandbox/detect.ts";
+import { requireSandbox } from "../../sandbox/detect.ts";
 import { LIST_PRICES } from "../../trace/cost.ts";
 import { type Grant, listKeyGrants } from "../../trial/grants.ts";
-import { namedEntry } from "../../trial/judge.ts";
+import { parseHostFlag } from "../../trial/judge.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { decodeText } from "../../util/encoding.ts";
 import { BlockedError, InputError } from "../../util/errors.ts";
-import { dataFence, fields, jsonIn, list, text } from "../../util/json.ts";
+import { createDataFence, extractJson, fields, list, text } from "../../util/json.ts";
 import { clip, plural } from "../../util/text.ts";
 import type { FailedPrompt } from "./search.ts";
 
@@ -29,7 +29,7 @@ const ADVICE = "--proposer HOST:MODEL asks another model, and --candidate TEXT a
 /** `given` is `HOST` or `HOST:MODEL`, and may be an entry that --host has left out. */
 export function chooseProposer({ trial, written }: Plan, given: string | undefined): HostEntry {
   const hosts = [...trial.hosts, ...written.trial.hosts];
-  return namedEntry(given ?? (trial.judge ?? hosts[0])?.name ?? "", { ...trial, hosts }, "--proposer");
+  return parseHostFlag(given ?? (trial.judge ?? hosts[0])?.name ?? "", { ...trial, hosts }, "--proposer");
 }
 
 /** `--proposer` may name a host entry that `--host` has left out of the plan, so the plan's grants do not cover it. */
@@ -39,8 +39,8 @@ export function listProposerGrants(plan: Plan, given: string | undefined): Grant
 
 async function withMachine<T>(plan: Plan, { sandbox }: RunOptions, work: (machine: Machine) => Promise<T>): Promise<T> {
   const { env } = plan.user;
-  const confined = sandbox === false ? null : provenSandbox(env);
-  const machine = new Machine({ env, inputs: plan.sources, sandbox: confined, hidden: hiddenBy(plan) });
+  const confined = sandbox === false ? null : requireSandbox(env);
+  const machine = new Machine({ env, inputs: plan.sources, sandbox: confined, hidden: listHiddenFolders(plan) });
   try {
     return await work(machine);
   } finally {
@@ -58,8 +58,8 @@ export async function verifyProposer(entry: HostEntry, plan: Plan, options: RunO
   }
   await withMachine(plan, options, async (machine) => {
     try {
-      await machine.installation(hostNamed(entry.host));
-      if (!rehearsal) resolveAccess(entry, hostNamed(entry.host), user, trial.home);
+      await machine.getInstallation(getHost(entry.host));
+      if (!rehearsal) resolveAccess(entry, getHost(entry.host), user, trial.home);
     } catch (error) {
       if (!(error instanceof BlockedError)) throw error;
       throw new BlockedError(`The proposer (${entry.name}) cannot be asked. ${error.message}\n${ADVICE}`);
@@ -113,7 +113,7 @@ export async function propose(
 
 /** Parses leniently, since models rename the list, leave out the object around it, or make each item an object. */
 export function parseWordings(reply: string): string[] {
-  const given = jsonIn(reply) ?? jsonIn(reply.slice(reply.indexOf("["), reply.lastIndexOf("]") + 1));
+  const given = extractJson(reply) ?? extractJson(reply.slice(reply.indexOf("["), reply.lastIndexOf("]") + 1));
   const items = [given, fields(given).descriptions, ...Object.values(fields(given))].find(Array.isArray);
   return list(items ?? [fields(given)])
     .map((item) => (text(item) || text(fields(item).description)).trim())
@@ -122,7 +122,7 @@ export function parseWordings(reply: string): string[] {
 
 export function buildProposerPrompt({ bytes, failures, count }: Omit<ProposalRequest, "entry">): string {
   const skill = decodeText(bytes).slice(0, SHOWN.skill);
-  const { tag, block } = dataFence([skill, failures]);
+  const { tag, block } = createDataFence([skill, failures]);
   const formatBlocks = (positive: boolean, what: string): string[] =>
     failures
       .filter((fault) => fault.positive === positive)

@@ -2,14 +2,14 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Stop } from "../../batch/progress.ts";
-import { descriptionOf, parseDocument } from "../../listing/document.ts";
+import { parseDocument, readDescription } from "../../listing/document.ts";
 import type { Spend } from "../../model/record.ts";
 import { readManifest } from "../../results/manifest.ts";
-import { resultsOf } from "../../results/read.ts";
-import { totalSpend } from "../../trace/cost.ts";
+import { collectResults } from "../../results/read.ts";
+import { sumSpends } from "../../trace/cost.ts";
+import { rewriteAtomically } from "../../util/atomic-write.ts";
 import { InputError } from "../../util/errors.ts";
 import { shortPath } from "../../util/paths.ts";
-import { rewriteWhole } from "../../util/write-whole.ts";
 import type { TuneOverview } from "./overview.ts";
 import type { Candidate } from "./screen.ts";
 import type { SearchResult } from "./search.ts";
@@ -71,18 +71,18 @@ export function finishTuning(session: TuneSession, overview: TuneOverview, stops
   const holds = (bytes: Buffer): boolean => file !== null && existsSync(file) && readFileSync(file).equals(bytes);
   if (apply && file && winner && !blocked && !holds(winner)) {
     if (!holds(original)) throw changedFileError(session);
-    rewriteWhole(file, winner);
+    rewriteAtomically(file, winner);
   }
   const records = listResultsFolders(folder).flatMap((path) => {
     const manifest = readManifest(path);
-    return manifest ? resultsOf(path, manifest).records : [];
+    return manifest ? collectResults(path, manifest).records : [];
   });
   return {
     ...overview,
-    ...{ folder, rehearsal: state.rehearsal, file, original: descriptionOf(parseDocument(original)) ?? "" },
+    ...{ folder, rehearsal: state.rehearsal, file, original: readDescription(parseDocument(original)) ?? "" },
     ...{ candidates: state.candidates ?? [], result: state.found, stops },
     applied: winner !== null && holds(winner),
     blocked,
-    spent: totalSpend([...records.map(({ spent }) => spent), ...state.proposer_spent]),
+    spent: sumSpends([...records.map(({ spent }) => spent), ...state.proposer_spent]),
   };
 }

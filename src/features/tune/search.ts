@@ -2,7 +2,7 @@
 // ones. It is pure, since the caller's backend makes the runs and proposals.
 import { mean } from "../../stats/distributions.ts";
 import { comparePooledRates, type Effect } from "../../stats/effect.ts";
-import { rateIn, type Tally } from "../../stats/rate.ts";
+import { computeHitRate, type Tally } from "../../stats/rate.ts";
 import { ALPHA } from "../../stats/sign-flip.ts";
 import { groupBy } from "../../util/lists.ts";
 import type { SplitCase, SplitSide } from "./split.ts";
@@ -153,7 +153,7 @@ function groupByCase(cases: readonly SplitCase[], runs: readonly TuneRun[], posi
 function computeRates(wording: string, cases: readonly SplitCase[], runs: readonly TuneRun[]): Rates {
   const own = runs.filter((run) => run.wording === wording);
   const rate = (positive: boolean): number | null => {
-    const rates = groupByCase(cases, own, positive).map((cells) => mean(cells.map(tallyRuns).map(rateIn)));
+    const rates = groupByCase(cases, own, positive).map((cells) => mean(cells.map(tallyRuns).map(computeHitRate)));
     return rates.length > 0 ? mean(rates) : null;
   };
   return { fired: rate(true), misfired: rate(false) };
@@ -174,7 +174,10 @@ function testWinner(
     .filter((cells) => cells.length > 0);
   if (pairs.length === 0) return null;
   // By default a lone case would get Fisher's test, which says nothing about other prompts.
-  return comparePooledRates(pairs, "greater", { hostsAlike: true, statistic: pairs.length === 1 ? rateIn : undefined });
+  return comparePooledRates(pairs, "greater", {
+    hostsAlike: true,
+    statistic: pairs.length === 1 ? computeHitRate : undefined,
+  });
 }
 
 /** Lists how many candidates run in each round. Each drops the worst third, so close contenders get most runs. */

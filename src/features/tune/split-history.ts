@@ -2,9 +2,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { DEFAULT_FOLDER } from "../../results/default-folder.ts";
-import { fields, jsonText, list, parseJson } from "../../util/json.ts";
+import { makeIgnoredFolder, writeAtomically } from "../../util/atomic-write.ts";
+import { fields, formatJsonFile, list, parseJson } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
-import { makeIgnoredFolder, writeWhole } from "../../util/write-whole.ts";
 import { type FixedPrompt, groupNearDuplicates, normalizeWords, type SplitCase } from "./split.ts";
 
 interface HistoryEntry extends FixedPrompt {
@@ -44,7 +44,7 @@ export class SplitHistory {
       all.set(key, { skill: this.#skill, prompt, side: all.get(key)?.side === "training" ? "training" : side, tested });
     }
     makeIgnoredFolder(dirname(this.#path));
-    writeWhole(this.#path, jsonText([...all.values()]), { flush: true });
+    writeAtomically(this.#path, formatJsonFile([...all.values()]), { flush: true });
   }
 
   /** A damaged file counts as an empty history. */

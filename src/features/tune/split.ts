@@ -1,5 +1,5 @@
 // Splits the cases into those that a wording is fitted to (training) and those that test it (held out).
-import { seeded } from "../../stats/random.ts";
+import { makeRandom } from "../../stats/random.ts";
 import { groupBy, sum } from "../../util/lists.ts";
 
 export type SplitSide = "training" | "held-out";
@@ -82,7 +82,7 @@ export function splitCases(
   const units = [...groupBy(grouped, ({ group }) => group).values()].map((own) => ({
     group: own[0].group,
     positive: own.some(({ positive }) => positive),
-    place: Math.min(...own.map(({ prompt }) => seeded("split", seed, normalizeWords(prompt))())),
+    place: Math.min(...own.map(({ prompt }) => makeRandom("split", seed, normalizeWords(prompt))())),
   }));
   for (const stratum of groupBy(units, ({ positive }) => positive).values()) {
     // Each side needs a positive. A lone negative is held out, where it guards the result.

@@ -1,15 +1,15 @@
 // Runs one stage of the search as an ordinary trial, in the results folder of its side.
 import { join } from "node:path";
-import { measureOf } from "../../analysis/measures.ts";
+import { readMeasure } from "../../analysis/measures.ts";
 import type { Stop } from "../../batch/progress.ts";
 import { type RunOptions, runTrial } from "../../batch/run.ts";
 import { formatRunName, type RunRecord, runId } from "../../model/record.ts";
 import type { Trial } from "../../model/trial.ts";
 import { readRecord } from "../../results/read.ts";
-import { cellsOf } from "../../trial/cells.ts";
+import { buildCells } from "../../trial/cells.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { sum } from "../../util/lists.ts";
-import { clip, plural, some } from "../../util/text.ts";
+import { clip, joinSome, plural } from "../../util/text.ts";
 import { ORIGINAL, repeatsInRound, type SearchStage, type TuneRun } from "./search.ts";
 import type { TuneState } from "./state.ts";
 import { buildVariantArm, replaceDescription, type TuneSubject } from "./subject.ts";
@@ -48,7 +48,7 @@ function planStage({ plan, subject, folder, state }: TuneSession, { side, wordin
     });
   const hosts = plan.trial.hosts.filter(({ name }) => state.hosts.kept.includes(name));
   const trial: Trial = { ...plan.trial, arms, cases, hosts, observe: [], judge: null, compare: [], gates: [] };
-  const cells = cellsOf(trial, plan.rehearsal, plan.sources)
+  const cells = buildCells(trial, plan.rehearsal, plan.sources)
     .filter(({ arm }) => wordings.includes(arm))
     .map((cell) => ({ ...cell, repeats: round ? round * repeatsInRound(cell.repeats) : cell.repeats }));
   for (const { job } of cells) job.early_stop &&= plan.earlyStop;
@@ -66,7 +66,7 @@ export async function runStage(session: TuneSession, stage: SearchStage, options
   );
   if (!complete) throw new SearchStopped(stops.length > 0 ? stops : [describeErrors(records)]);
   return records.map((record) => {
-    const asExpected = measureOf(record.should_trigger ? "trigger" : "clean", record);
+    const asExpected = readMeasure(record.should_trigger ? "trigger" : "clean", record);
     const triggered = asExpected === null ? null : asExpected === record.should_trigger;
     return { wording: record.arm, case: record.case, host: record.host, triggered };
   });
@@ -74,7 +74,7 @@ export async function runStage(session: TuneSession, stage: SearchStage, options
 
 function describeErrors(records: readonly RunRecord[]): Stop {
   const failed = records.filter(({ error }) => error);
-  const cause = `${some(failed.map(formatRunName), 3)}: ${clip(failed[0]?.error?.message ?? "", 300)}`;
+  const cause = `${joinSome(failed.map(formatRunName), 3)}: ${clip(failed[0]?.error?.message ?? "", 300)}`;
   const next = "An error is no miss, so nothing is decided until these runs are made.";
   return { kind: "down", message: `${plural(failed.length, "run")} ended in an error (${cause}).\n${next}` };
 }

@@ -2,10 +2,10 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { FORMAT, type Spend } from "../../model/record.ts";
+import { writeAtomically } from "../../util/atomic-write.ts";
 import { InputError } from "../../util/errors.ts";
-import { fields, jsonText, parseJson } from "../../util/json.ts";
+import { fields, formatJsonFile, parseJson } from "../../util/json.ts";
 import { shortPath } from "../../util/paths.ts";
-import { writeWhole } from "../../util/write-whole.ts";
 import type { Candidate, ScreenedHosts } from "./screen.ts";
 import type { SearchResult } from "./search.ts";
 import type { SplitCase } from "./split.ts";
@@ -50,5 +50,5 @@ export function readState(folder: string): TuneState | null {
 }
 
 export function saveState(folder: string, state: TuneState): void {
-  writeWhole(join(folder, STATE_FILE), jsonText(state), { flush: true });
+  writeAtomically(join(folder, STATE_FILE), formatJsonFile(state), { flush: true });
 }

@@ -2,19 +2,19 @@
 // variants of that skill and arm with other descriptions.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { descriptionOf, entryOf, parseDocument } from "../../listing/document.ts";
-import { type Entry, meant } from "../../listing/frontmatter.ts";
-import { endingOf, quoted } from "../../listing/repair.ts";
+import { findEntry, parseDocument, readDescription } from "../../listing/document.ts";
+import { type FrontmatterEntry, inferText } from "../../listing/frontmatter.ts";
+import { getLineEnding, quoteYaml } from "../../listing/repair.ts";
 import type { Arm, ArmSkill, Case } from "../../model/trial.ts";
-import { SKILL_FILE, yamlMap } from "../../skill/skill-file.ts";
-import { fileAt, fileEntry, patched, type Tree } from "../../snapshot/tree.ts";
+import { parseYamlMap, SKILL_FILE } from "../../skill/skill-file.ts";
+import { findTreeFile, makeFileEntry, patchTree, type Tree } from "../../snapshot/tree.ts";
 import type { Cell } from "../../trial/cells.ts";
-import { invocationOf } from "../../trial/job.ts";
+import { findInvocation } from "../../trial/job.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { InputError } from "../../util/errors.ts";
 import { distinct } from "../../util/lists.ts";
 import { isFile, realPath } from "../../util/paths.ts";
-import { plural, some } from "../../util/text.ts";
+import { joinSome, plural } from "../../util/text.ts";
 
 export interface TuneSubject {
   arm: Arm;
@@ -40,7 +40,7 @@ export function selectSubject(plan: Plan, wanted: string | undefined): TuneSubje
       arm.skills.filter((one) => one.name === name && one.install !== "none").map((skill) => ({ arm, skill })),
     )
     .map(({ arm, skill }) => {
-      const bytes = fileAt(plan.sources.get(skill.input), SKILL_FILE)?.read() ?? Buffer.alloc(0);
+      const bytes = findTreeFile(plan.sources.get(skill.input), SKILL_FILE)?.read() ?? Buffer.alloc(0);
       const files = [...plan.sources.folders].map((folder) => join(folder, skill.plugin?.path ?? "", SKILL_FILE));
       const file = files.find((path) => isFile(path) && readFileSync(path).equals(bytes));
       return { arm, skill, bytes, file: file ? realPath(file) : null };
@@ -55,7 +55,7 @@ export function selectSubject(plan: Plan, wanted: string | undefined): TuneSubje
       place: name,
       message: `its ${SKILL_FILE} is not UTF-8, which hosts expect. Save it as UTF-8.`,
     });
-  const description = descriptionOf(document);
+  const description = readDescription(document);
   if (!description || !replaceDescription(bytes, "Another.")) {
     const message = 'has no "description" in its frontmatter to reword. `skilltrial check` says how to mend that.';
     throw new InputError({ place: name, message });
@@ -63,7 +63,7 @@ export function selectSubject(plan: Plan, wanted: string | undefined): TuneSubje
 
   const planned = new Set(plan.cells.filter((cell) => cell.arm === arm.name).map((cell) => cell.case));
   const isDecided = (one: Case): boolean =>
-    one.expectation !== null && (one.skill?.name ?? name) === name && !invocationOf(one, arm, trial);
+    one.expectation !== null && (one.skill?.name ?? name) === name && !findInvocation(one, arm, trial);
   const cases = trial.cases
     .filter((one) => planned.has(one.id) && isDecided(one))
     .map((one) => ({ ...one, skill: { name, input: skill.input }, checks: [] }));
@@ -72,7 +72,7 @@ export function selectSubject(plan: Plan, wanted: string | undefined): TuneSubje
   const notes = [
     versions.length > 1 ? `Tuning in the arm "${arm.name}". --arm chooses another.` : null,
     others.length > 0
-      ? `${plural(others.length, "case")} left out, with no "should_trigger" for ${name} or calling a skill by name: ${some(others)}.`
+      ? `${plural(others.length, "case")} left out, with no "should_trigger" for ${name} or calling a skill by name: ${joinSome(others)}.`
       : null,
   ];
   const cells = plan.cells.filter((cell) => cell.arm === arm.name && ids.has(cell.case));
@@ -87,14 +87,14 @@ function chooseSkillName({ cells }: Plan, wanted: string | undefined): string {
     throw new InputError({ place: "the trial", message });
   }
   if (wanted === undefined ? names.length === 1 : names.includes(wanted)) return wanted ?? only;
-  const message = `tune takes one skill at a time. Name one that has positive cases: ${some(names, 20)}.`;
+  const message = `tune takes one skill at a time. Name one that has positive cases: ${joinSome(names, 20)}.`;
   throw new InputError({ place: "--only", message });
 }
 
 /** Returns the snapshot with these bytes as the SKILL.md in `folder`. */
 export function replaceSkillFile(tree: Tree, folder: string, bytes: Buffer): Tree {
-  const file = fileAt(tree, join(folder, SKILL_FILE));
-  return patched(tree, { deleted: [], written: file ? [fileEntry(file.path, bytes, file.executable)] : [] });
+  const file = findTreeFile(tree, join(folder, SKILL_FILE));
+  return patchTree(tree, { deleted: [], written: file ? [makeFileEntry(file.path, bytes, file.executable)] : [] });
 }
 
 /** Returns the subject's arm under a new name, with these bytes as the skill's SKILL.md. */
@@ -115,29 +115,29 @@ export function buildVariantArm(plan: Plan, { arm, skill }: TuneSubject, name: s
 /** Changes only the description's bytes. Null if the file is not UTF-8, or has no description on lines of its own. */
 export function replaceDescription(bytes: Buffer, description: string): Buffer | null {
   const document = parseDocument(bytes);
-  const entry = entryOf(document, "description");
+  const entry = findEntry(document, "description");
   if (!entry || entry.lineCount === 0 || document.fences !== "both" || document.encoding !== "utf-8") return null;
   const lines = bytes.toString().split(/(?<=\n|\r(?!\n))/);
   const [first, last] = [entry.line - 1, entry.line + entry.lineCount - 2];
   const comment = findTrailingComment(entry);
-  const value = ` ${!comment && canStayPlain(entry, description) ? description : quoted(description)}${comment}`;
-  const line = `${/^[^:]*:/.exec(lines[first] ?? "")?.[0]}${value}${endingOf(lines[last])}`;
+  const value = ` ${!comment && canStayPlain(entry, description) ? description : quoteYaml(description)}${comment}`;
+  const line = `${/^[^:]*:/.exec(lines[first] ?? "")?.[0]}${value}${getLineEnding(lines[last])}`;
   lines.splice(first, entry.lineCount, line);
   const result = Buffer.from(lines.join(""));
-  return descriptionOf(parseDocument(result)) === description ? result : null;
+  return readDescription(parseDocument(result)) === description ? result : null;
 }
 
-function canStayPlain({ raw }: Entry, description: string): boolean {
+function canStayPlain({ raw }: FrontmatterEntry, description: string): boolean {
   const isPlain = /^\p{L}[^\p{Cc}]*$/u.test(description) && !/^(y|n|yes|no|on|off)$/i.test(description);
-  return isPlain && !/^\s*["']/.test(raw) && yamlMap(`key: ${description}\n`)?.key === description;
+  return isPlain && !/^\s*["']/.test(raw) && parseYamlMap(`key: ${description}\n`)?.key === description;
 }
 
 /** Returns the YAML comment that follows the value, or "" if there is none. */
-function findTrailingComment(entry: Entry): string {
+function findTrailingComment(entry: FrontmatterEntry): string {
   const { raw, value } = entry;
-  if (typeof value !== "string" || meant(entry) !== value.trim()) return "";
+  if (typeof value !== "string" || inferText(entry) !== value.trim()) return "";
   const comment = [...raw.matchAll(/[ \t]+#(?=.*$)/g)].find(
-    ({ index }) => yamlMap(`key:${raw.slice(0, index)}\n`)?.key === value,
+    ({ index }) => parseYamlMap(`key:${raw.slice(0, index)}\n`)?.key === value,
   );
   return comment ? raw.slice(comment.index) : "";
 }

@@ -1,7 +1,7 @@
 // Formats a tuning's overview and its result for the terminal.
-import { costText, effectText, percent, pText, rangeText, tokensText } from "../../analysis/format.ts";
-import { linePainter, type Paint, table } from "../../report/table.ts";
-import { paragraphs } from "../../report/terminal.ts";
+import { formatCost, formatEffect, formatP, formatPercent, formatRange, formatTokens } from "../../analysis/format.ts";
+import { formatTable, makeLinePainter, type Paint } from "../../report/table.ts";
+import { formatParagraphs } from "../../report/terminal.ts";
 import type { Effect } from "../../stats/effect.ts";
 import { shortPath } from "../../util/paths.ts";
 import { clip, plural } from "../../util/text.ts";
@@ -10,7 +10,7 @@ import type { Tuned } from "./result.ts";
 import type { SearchResult } from "./search.ts";
 
 /** Formats what the user is told before anything is spent. */
-export function overviewLines(overview: TuneOverview): string[] {
+export function formatOverview(overview: TuneOverview): string[] {
   const { skill, hosts, skipped_hosts, split, most_runs: most, warnings } = overview;
   const part = ({ positives, negatives, cases }: TuneOverview["split"]["training"]): string =>
     `${plural(positives, "positive")}, ${plural(negatives, "negative")}` +
@@ -28,7 +28,7 @@ export function overviewLines(overview: TuneOverview): string[] {
 export function renderTuned(tuned: Tuned, { colour = false }: { colour?: boolean } = {}): string {
   const { result, rehearsal, spent } = tuned;
   if (!result) return "";
-  const paint = linePainter(colour);
+  const paint = makeLinePainter(colour);
   const winner = tuned.candidates.find(({ name }) => name === result.winner);
   const diff = winner && [
     paint(tuned.file ? shortPath(tuned.file) : tuned.skill, "bold"),
@@ -36,7 +36,7 @@ export function renderTuned(tuned: Tuned, { colour = false }: { colour?: boolean
     paint(`+ description: ${winner.description}`, "green"),
   ];
   const isGood = result.outcome === "better" && !result.misfires_rose && !result.undecided;
-  return paragraphs([
+  return formatParagraphs([
     rehearsal
       ? [paint("REHEARSAL: a scripted stand-in played the model, so this says nothing about a wording.", "yellow")]
       : [],
@@ -46,12 +46,12 @@ export function renderTuned(tuned: Tuned, { colour = false }: { colour?: boolean
     [
       paint(formatVerdict(result), isGood ? "green" : "bold"),
       ...(winner ? tuned.warnings.map((warning) => paint(`Warning: ${warning}`, "yellow")) : []),
-      ...(rehearsal ? [] : [paint(`Spent in all: ${tokensText(spent)} tokens, cost ${costText(spent)}.`, "dim")]),
+      ...(rehearsal ? [] : [paint(`Spent in all: ${formatTokens(spent)} tokens, cost ${formatCost(spent)}.`, "dim")]),
     ],
   ]);
 }
 
-const rate = (share: number | null | undefined): string => (typeof share === "number" ? percent(share) : "-");
+const rate = (share: number | null | undefined): string => (typeof share === "number" ? formatPercent(share) : "-");
 
 function formatTraining({ original, candidates }: Tuned, result: SearchResult, paint: Paint): string[] {
   const { baseline, race, winner } = result;
@@ -62,7 +62,7 @@ function formatTraining({ original, candidates }: Tuned, result: SearchResult, p
   });
   const all = [["original", rate(baseline.fired), rate(baseline.misfired), "", clip(original, 50)], ...rows];
   const heads = ["Training", "fired", "misfired", "", ""].map((head) => paint(head, "bold"));
-  return table([heads, ...all.map((row) => row.map((cell) => paint(cell)))], [1, 2]);
+  return formatTable([heads, ...all.map((row) => row.map((cell) => paint(cell)))], [1, 2]);
 }
 
 function formatTest({ winner, trigger, misfires, unknown }: SearchResult, paint: Paint): string[] {
@@ -70,13 +70,13 @@ function formatTest({ winner, trigger, misfires, unknown }: SearchResult, paint:
   const row = (name: string, effect: Effect | null): string[] => {
     if (!effect) return [name, "-", "-", "not measured", ""];
     const { values, difference, higher, same, lower } = effect;
-    const size = `${effectText(difference ?? 0, "points")} (${rangeText(effect)})`;
+    const size = `${formatEffect(difference ?? 0, "points")} (${formatRange(effect)})`;
     return [name, rate(values.over), rate(values.arm), size, `${higher} up, ${same} the same, ${lower} down`];
   };
   const heads = ["Held out", "original", winner, "difference (95%)", "cases"].map((head) => paint(head, "bold"));
   const unknowns = `Unknown, and in no rate: ${plural(unknown.original, "run")} of the original, ${unknown.winner} of ${winner}.`;
   return [
-    ...table([heads, row("fired", trigger), row("misfired", misfires)], [1, 2]),
+    ...formatTable([heads, row("fired", trigger), row("misfired", misfires)], [1, 2]),
     ...(unknown.original + unknown.winner > 0 ? [unknowns] : []),
   ];
 }
@@ -85,7 +85,7 @@ const UNKNOWN_ADVICE = '`skilltrial show` says why; a longer "timeout" may mend 
 
 function formatVerdict(result: SearchResult): string {
   const { outcome, baseline, winner, trigger, misfires, misfires_rose, undecided, training_unknown = 0 } = result;
-  const test = trigger ? `(p ${pText(trigger.p)}, one-sided, on the held-out positives)` : "";
+  const test = trigger ? `(p ${formatP(trigger.p)}, one-sided, on the held-out positives)` : "";
   switch (outcome) {
     case "better":
       if (undecided && !misfires_rose) {

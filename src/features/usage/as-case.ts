@@ -1,13 +1,13 @@
 // Drafts a case for a trial file from a real session or from a stored run.
-import { userOf } from "../../attempt/user.ts";
-import { hostNamed } from "../../hosts/registry.ts";
+import { createUser } from "../../attempt/user.ts";
+import { getHost } from "../../hosts/registry.ts";
 import { readTimeline } from "../../report/timeline/read.ts";
 import type { Results } from "../../results/read.ts";
 import { InputError } from "../../util/errors.ts";
-import { hashOf } from "../../util/json.ts";
+import { hashJson } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
-import { clip, plural, printable, some } from "../../util/text.ts";
-import { yaml } from "../../util/yaml.ts";
+import { clip, escapeControls, joinSome, plural } from "../../util/text.ts";
+import { loadYaml } from "../../util/yaml.ts";
 import { findTranscripts, listTranscriptFolders } from "./find.ts";
 import type { Load, SessionPart } from "./part.ts";
 import { joinSessions, type UsageSession } from "./sessions.ts";
@@ -29,7 +29,7 @@ export function caseFromSession(
   paths: readonly string[],
   { env = process.env }: { env?: NodeJS.ProcessEnv } = {},
 ): DraftCase {
-  const user = userOf(env);
+  const user = createUser(env);
   const refuse = (message: string): never => {
     throw new InputError({ place: paths.length === 1 ? (paths[0] ?? "") : "--as-case", message });
   };
@@ -52,7 +52,7 @@ export function caseFromSession(
     .filter(({ prompt }) => prompt)
     .sort((a, b) => rank(a) - rank(b) || (a.latest ?? 0) - (b.latest ?? 0));
   if (!first?.prompt) {
-    const [folder] = listTranscriptFolders([hostNamed(session.host)], user);
+    const [folder] = listTranscriptFolders([getHost(session.host)], user);
     const id = own[0]?.mark.id ? ` ${own[0].mark.id}` : "";
     return refuse(
       `does not hold the prompt, as most streams do not. Name the saved transcript of session${id}, under ${folder}.`,
@@ -78,9 +78,9 @@ function describeSession(
   const failed = failures.map(({ skill }) => skill);
   const skill = early[0] ?? later[0] ?? failed[0] ?? null;
   const notes = [
-    `From a session on ${hostNamed(host).title}. Its first prompt loaded ${some(early) || "no skill"}.`,
-    later.length > 0 ? `Only after a later prompt did it load ${some(later)}.` : "",
-    failed.length > 0 ? `It failed to load ${some(failed)}.` : "",
+    `From a session on ${getHost(host).title}. Its first prompt loaded ${joinSome(early) || "no skill"}.`,
+    later.length > 0 ? `Only after a later prompt did it load ${joinSome(later)}.` : "",
+    failed.length > 0 ? `It failed to load ${joinSome(failed)}.` : "",
     skill
       ? `Decide: ought this prompt to load ${skill}? If not, set should_trigger to false.`
       : "Decide: ought this prompt to load your skill? If so, set should_trigger to true.",
@@ -102,7 +102,7 @@ export function caseFromRun(results: Results, run: string): DraftCase {
   const expected = original?.expectation?.should_trigger ?? (skill !== null && loaded.includes(skill));
   const kind = record.rehearsal ? "rehearsal (which says nothing about a model)" : "run";
   const drafted = buildDraft(prompt, skill, expected, [
-    `From the ${kind} ${name}, which loaded ${some(loaded) || "no skill"}${record.stopped_early ? " before it was stopped" : ""}.`,
+    `From the ${kind} ${name}, which loaded ${joinSome(loaded) || "no skill"}${record.stopped_early ? " before it was stopped" : ""}.`,
     `Decide: is should_trigger what you want of ${skill ?? "your skill"}?`,
   ]);
   return { ...drafted, skill_in_trial: Boolean(original?.skill) };
@@ -113,7 +113,7 @@ function buildDraft(prompt: string, skill: string | null, should_trigger: boolea
     .slice(0, 200)
     .toLowerCase()
     .match(/[a-z\d]{1,12}/g) ?? ["case"];
-  const id = [...words.slice(0, 4), hashOf(prompt).slice(0, 4)].join("-");
+  const id = [...words.slice(0, 4), hashJson(prompt).slice(0, 4)].join("-");
   const rest =
     "Decide: which files does it need (workspace), and what must hold at the end (checks)? Take out any secret.";
   return { id, prompt, skill, skill_in_trial: false, should_trigger, notes: [...notes, rest] };
@@ -121,14 +121,14 @@ function buildDraft(prompt: string, skill: string | null, should_trigger: boolea
 
 /** Formats the case as YAML that can be pasted under `cases:`. */
 export function renderCase({ id, prompt, skill, skill_in_trial, should_trigger, notes }: DraftCase): string {
-  const comment = (note: string): string => `# ${printable(clip(note, 300))}`;
+  const comment = (note: string): string => `# ${escapeControls(clip(note, 300))}`;
   // A prompt with control characters is written in double quotes, where they can be escaped.
-  const isPlain = printable(prompt) === prompt;
-  const { stringify } = yaml();
+  const isPlain = escapeControls(prompt) === prompt;
+  const { stringify } = loadYaml();
   const item = isPlain
     ? stringify([{ id, prompt, should_trigger }], { lineWidth: 0 })
-    : `- id: ${id}\n  prompt: ${printable(JSON.stringify(prompt))}\n  should_trigger: ${should_trigger}`;
-  const key = printable(`skill: ${stringify(clip(skill ?? "", 200), { lineWidth: 0 }).trim()}`);
+    : `- id: ${id}\n  prompt: ${escapeControls(JSON.stringify(prompt))}\n  should_trigger: ${should_trigger}`;
+  const key = escapeControls(`skill: ${stringify(clip(skill ?? "", 200), { lineWidth: 0 }).trim()}`);
   const named = !skill ? [] : [skill_in_trial ? `  ${key}` : `  # ${key}  # uncomment if the trial has several skills`];
   return [...notes.map(comment), ...item.trimEnd().split("\n"), ...named]
     .map((line) => `${line && `  ${line}`}\n`)

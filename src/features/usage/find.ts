@@ -3,7 +3,7 @@ import { type Dirent, existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Host, User } from "../../hosts/host.ts";
 import { allHosts } from "../../hosts/registry.ts";
-import { statOf } from "../../listing/disk.ts";
+import { tryStat } from "../../listing/disk.ts";
 import { InputError } from "../../util/errors.ts";
 import { realPath } from "../../util/paths.ts";
 
@@ -45,7 +45,7 @@ function findSaved(host: Host, user: User, others: Set<string>): Found[] {
 }
 
 function findNamed(start: string, others: Set<string>): Found[] {
-  if (!statOf(start)?.isDirectory()) return [{ path: start, isGuess: false }];
+  if (!tryStat(start)?.isDirectory()) return [{ path: start, isGuess: false }];
   const known = allHosts().flatMap(({ saved }) => saved ?? []);
   const isLikely = (path: string): boolean =>
     /\.(jsonl|ndjson)(\.gz|\.zst)?$/i.test(path) || known.some(({ pattern }) => pattern.test(path));
@@ -76,7 +76,7 @@ function listFiles(
   }
   return entries.flatMap((entry) => {
     const path = join(folder, entry.name);
-    const stats = entry.isSymbolicLink() ? statOf(path) : entry;
+    const stats = entry.isSymbolicLink() ? tryStat(path) : entry;
     if (stats?.isDirectory() && !/^(node_modules|\.git)$/.test(entry.name))
       return listFiles(path, wanted, others, seen);
     // Only plain files are taken, because opening a named pipe would wait for ever.

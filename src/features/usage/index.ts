@@ -1,12 +1,12 @@
 // `skilltrial usage`: reports which skills agents loaded in real sessions, and which installed skills they never used.
 import { resolve } from "node:path";
-import { userOf } from "../../attempt/user.ts";
+import { createUser } from "../../attempt/user.ts";
 import { sumTokens, type Tokens } from "../../model/event.ts";
 import type { Usage } from "../../model/record.ts";
 import { InputError } from "../../util/errors.ts";
 import { distinct, groupBy, sum } from "../../util/lists.ts";
 import { expandHome, isWithin, realPath, shortPath } from "../../util/paths.ts";
-import { chosenHosts, currentProject } from "../lint/index.ts";
+import { chooseHosts, findCurrentProject } from "../lint/index.ts";
 import { findTranscripts, listTranscriptFolders } from "./find.ts";
 import { createNameResolver, type InstalledSkill, listInstalledSkills } from "./installed.ts";
 import type { SessionPart } from "./part.ts";
@@ -64,8 +64,8 @@ export interface UsageReport {
 
 /** Reads the transcripts in `paths`, or with no path those that each host keeps. It writes nothing. */
 export function readUsage(paths: readonly string[] = [], options: UsageOptions = {}): UsageReport {
-  const user = userOf(options.env ?? process.env);
-  const hosts = chosenHosts(options.hosts);
+  const user = createUser(options.env ?? process.env);
+  const hosts = chooseHosts(options.hosts);
   const since = options.since === undefined ? Number.NEGATIVE_INFINITY : parseSince(options.since);
   const project = options.project && resolve(expandHome(options.project, user.home));
   const { found, others } = findTranscripts(paths, hosts, user);
@@ -97,7 +97,7 @@ export function readUsage(paths: readonly string[] = [], options: UsageOptions =
 
   // A listing's cost matters only on the hosts that are in use.
   const inUse = hosts.filter(({ name }) => sessions.some(({ host }) => host === name));
-  const installed = listInstalledSkills(inUse.length > 0 ? inUse : hosts, user, project || currentProject(user));
+  const installed = listInstalledSkills(inUse.length > 0 ? inUse : hosts, user, project || findCurrentProject(user));
   const nameOf = createNameResolver(installed);
   // A file that the user named keeps their spelling, so that a script can find it again.
   const spellings = new Map(paths.map((path) => [resolve(path), path]));

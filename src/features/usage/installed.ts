@@ -2,7 +2,7 @@
 import { basename } from "node:path";
 import type { Host, User } from "../../hosts/host.ts";
 import { isListed } from "../../listing/findings.ts";
-import { examine } from "../../listing/index.ts";
+import { examineCollection } from "../../listing/index.ts";
 import { groupBy } from "../../util/lists.ts";
 import { discoverInstalled } from "../lint/discover.ts";
 
@@ -15,7 +15,7 @@ export interface InstalledSkill {
 
 /** The listings are predicted, as in `check --static`. */
 export function listInstalledSkills(hosts: readonly Host[], user: User, project: string): InstalledSkill[] {
-  const skills = examine(discoverInstalled(user, project), user);
+  const skills = examineCollection(discoverInstalled(user, project), user);
   // Copies with one name, such as those for hosts that read different folders, are one skill to a transcript.
   return [...groupBy(skills, ({ name }) => name).values()].map((copies) => {
     const [{ name, path }] = copies;

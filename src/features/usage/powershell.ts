@@ -1,7 +1,7 @@
 // Rewrites a Windows command as a POSIX one with the same effect on files, so that one parser serves both. A cmdlet
 // that is not listed here keeps its name, and so is a program that the parser does not know.
-import { commandsOf } from "../../shell/index.ts";
-import { shellWord } from "../../util/text.ts";
+import { parseCommands } from "../../shell/index.ts";
+import { shellQuote } from "../../util/text.ts";
 
 const WRAPPER =
   /^(?:&\s*)?(?:["'][^"']*[\\/]|["']|\S*[\\/])?(?:powershell|pwsh|cmd)(?:\.exe)?["']?\s(?:.*?\s)??(?:-c|-command|\/c)\s+(.*)/is;
@@ -57,7 +57,7 @@ export function translateToPosix(command: string): string {
 function unwrap(command: string): string {
   const rest = WRAPPER.exec(command)?.[1];
   if (rest === undefined) return command;
-  const { commands } = commandsOf(`run ${rest}`);
+  const { commands } = parseCommands(`run ${rest}`);
   const words = commands.length === 1 ? (commands[0]?.words.slice(1) ?? []) : [];
   const isPosixQuoted = words.length === 1 && /^["']/.test(rest) && !/^"[^"]*\$[^"]*"$/.test(rest);
   return isPosixQuoted ? (words[0] ?? "") : rest.replace(/^"(.*)"$/s, "$1").replaceAll("\\\\", "\\");
@@ -90,7 +90,7 @@ function translateStatement(tokens: readonly string[], variables: Map<string, st
     variables.delete(name);
     if (value.length === 1) variables.set(name, expand(value[0] ?? ""));
     // We do not follow whether the variable is printed later, so the assignment becomes an unknown program.
-    return ["assign", ...value.map(expand)].map(shellWord).join(" ");
+    return ["assign", ...value.map(expand)].map(shellQuote).join(" ");
   }
   const stages: string[][] = [[]];
   for (const token of tokens) {
@@ -103,19 +103,19 @@ function translateStatement(tokens: readonly string[], variables: Map<string, st
 function translateStage(tokens: readonly string[], isPiped: boolean, expand: (token: string) => string): string {
   const isRedirect = (token = ""): boolean => /^[\d*]?>>?$/.test(token);
   const target = tokens.find((_, index) => /^[1*]?>>?$/.test(tokens[index - 1] ?? ""));
-  const redirect = target ? ` > ${/^(\$null|nul)$/i.test(target) ? "/dev/null" : shellWord(expand(target))}` : "";
+  const redirect = target ? ` > ${/^(\$null|nul)$/i.test(target) ? "/dev/null" : shellQuote(expand(target))}` : "";
   const [program = "true", ...args] = tokens
     .filter((token, index) => !/^[\d*]?>/.test(token) && !isRedirect(tokens[index - 1]))
     .map(expand);
   const name = program.toLowerCase();
   if (isPiped && FILTER.test(name)) return `cat${redirect}`;
   const posix = EQUIVALENTS.find(([, names]) => names.test(name))?.[0];
-  if (!posix) return [program, ...args].map(shellWord).join(" ") + redirect;
+  if (!posix) return [program, ...args].map(shellQuote).join(" ") + redirect;
   const operands = args.filter((arg, index) => !/^(-|\/[a-z]$)/i.test(arg) && !VALUED_FLAG.test(args[index - 1] ?? ""));
   // A search may name its pattern before or after its files. Only the files that are skills matter here.
   const words = posix === "grep" ? ["pattern", ...operands.filter((arg) => arg.endsWith(".md"))] : operands;
   const isSilent = posix === "tee" || args.some((arg) => /^-quiet$/i.test(arg));
-  return [posix, ...words].map(shellWord).join(" ") + (isSilent ? " > /dev/null" : redirect);
+  return [posix, ...words].map(shellQuote).join(" ") + (isSilent ? " > /dev/null" : redirect);
 }
 
 function unquote(token: string): string {

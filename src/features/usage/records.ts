@@ -1,9 +1,9 @@
 // Streams the JSON records of a transcript file: JSON lines or one document, in UTF-8 or UTF-16.
 import { closeSync, openSync, readSync } from "node:fs";
-import { Lines } from "../../attempt/lines.ts";
-import { encodingOf } from "../../util/encoding.ts";
+import { LineSplitter } from "../../attempt/lines.ts";
+import { detectEncoding } from "../../util/encoding.ts";
 import { parseJson } from "../../util/json.ts";
-import { LIMITS, megabytes } from "../../util/limits.ts";
+import { formatMegabytes, LIMITS } from "../../util/limits.ts";
 
 const CHUNK_BYTES = 256 * 1024;
 
@@ -35,9 +35,10 @@ export function readRecords(path: string, sink: RecordSink): void {
     if (!document) emit(line);
     else document.push(line);
     held += document ? line.length : 0;
-    if (held > LIMITS.exportBytes) throw new Error(`it is one JSON document of over ${megabytes(LIMITS.exportBytes)}`);
+    if (held > LIMITS.exportBytes)
+      throw new Error(`it is one JSON document of over ${formatMegabytes(LIMITS.exportBytes)}`);
   };
-  const lines = new Lines(onLine, () => {
+  const lines = new LineSplitter(onLine, () => {
     if (!isTooLong) sink.unparsed(null);
     isTooLong = true;
   });
@@ -47,7 +48,7 @@ export function readRecords(path: string, sink: RecordSink): void {
     let chunk = nextChunk(file);
     if (sink.tryWholeFile(chunk)) return;
     // PowerShell redirects output as UTF-16.
-    const encoding = encodingOf(chunk);
+    const encoding = detectEncoding(chunk);
     const decoder = encoding === "utf-8" ? null : new TextDecoder(encoding);
     for (; chunk.length > 0; chunk = nextChunk(file))
       lines.push(decoder ? Buffer.from(decoder.decode(chunk, { stream: true })) : chunk);

@@ -2,9 +2,9 @@
 // by the call's own arguments.
 import { posix } from "node:path";
 import type { Action, CallOutcome } from "../../model/event.ts";
-import { commandsOf, effectsOf } from "../../shell/index.ts";
-import { readerUse } from "../../shell/readers.ts";
-import { writerUse } from "../../shell/writers.ts";
+import { findEffects, parseCommands } from "../../shell/index.ts";
+import { findReaderUse } from "../../shell/readers.ts";
+import { findWriterUse } from "../../shell/writers.ts";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
 import { isFields } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
@@ -70,16 +70,16 @@ function findToolActions(input: unknown, cwd: string): SkillAction[] {
 
 function findShellActions(command: string, workdir: string | undefined, cwd: string): SkillAction[] {
   const script = isWindowsCommand(command) ? translateToPosix(command) : command;
-  const effects = effectsOf(script, workdir?.replaceAll("\\", "/").replace(/^\w:/, ""));
-  const { commands, understood } = commandsOf(script);
+  const effects = findEffects(script, workdir?.replaceAll("\\", "/").replace(/^\w:/, ""));
+  const { commands, understood } = parseCommands(script);
   const [reads, mentions] = [[...effects.reads], [] as string[]];
   const findPaths = (words: readonly string[]): string[] => words.flatMap((word) => word.match(SKILL_PATH) ?? []);
   for (const { words } of commands) {
     const [name, args] = [posix.basename(words[0] ?? ""), words.slice(1)];
-    const reader = readerUse(name, args);
+    const reader = findReaderUse(name, args);
     // The parser drops a path with an unknown variable, such as $CODEX_HOME. Here the skill's folder is enough.
     if (reader && !effects.understood) reads.push(...(reader.shows ?? []).filter((path) => /[$`]/.test(path)));
-    if (reader || NEVER_SHOWS.test(name) || writerUse(name, args, "")) continue;
+    if (reader || NEVER_SHOWS.test(name) || findWriterUse(name, args, "")) continue;
     // An interpreter may get its code from a here-document, which is not among its words.
     const hasHiddenCode = INTERPRETER.test(name) && script.includes("<<");
     mentions.push(...findPaths(hasHiddenCode ? [script] : words));

@@ -1,6 +1,6 @@
 // Formats the usage report for the terminal.
-import { linePainter, type Paint, table } from "../../report/table.ts";
-import { paragraphs } from "../../report/terminal.ts";
+import { formatTable, makeLinePainter, type Paint } from "../../report/table.ts";
+import { formatParagraphs } from "../../report/terminal.ts";
 import { countBy, distinct, groupBy, sum } from "../../util/lists.ts";
 import { clip, plural, withCommas } from "../../util/text.ts";
 import type { SkipCause, UsageReport } from "./index.ts";
@@ -18,12 +18,12 @@ const SKIP_CAUSES: Record<SkipCause, string> = {
 };
 
 export function renderUsage(report: UsageReport, { colour = false }: { colour?: boolean } = {}): string {
-  const paint = linePainter(colour);
+  const paint = makeLinePainter(colour);
   const sections =
     report.sessions > 0
       ? [formatTotals, formatUsed, formatUnclear, formatUnused, formatUnknownLines, formatProblems]
       : [formatNoSessions, formatProblems];
-  return paragraphs(sections.map((section) => section(report, paint)));
+  return formatParagraphs(sections.map((section) => section(report, paint)));
 }
 
 function formatNoSessions(report: UsageReport, paint: Paint): string[] {
@@ -76,7 +76,7 @@ function formatUsed({ skills, unclear }: UsageReport, paint: Paint): string[] {
     paint(withCommas(failed_loads), failed_loads > 0 ? "yellow" : undefined),
   ]);
   const heading = ["Skill", "Sessions", "Last use", "Hosts", "Failed loads"].map((cell) => paint(cell, "dim"));
-  return table([heading, ...rows], [1, 4]);
+  return formatTable([heading, ...rows], [1, 4]);
 }
 
 function formatUnclear({ unclear }: UsageReport, paint: Paint): string[] {
@@ -91,7 +91,7 @@ function formatUnclear({ unclear }: UsageReport, paint: Paint): string[] {
     ]);
   return [
     paint("Perhaps loaded: a call that names the skill was not understood, or has no result", "yellow"),
-    ...table([["Skill", "Sessions", "Example"].map((cell) => paint(cell, "dim")), ...rows], [1]),
+    ...formatTable([["Skill", "Sessions", "Example"].map((cell) => paint(cell, "dim")), ...rows], [1]),
     `These count as neither used nor unused. --json names the files${bySkill.length > MOST_ROWS ? `, and ${plural(bySkill.length - MOST_ROWS, "more skill")}` : ""}.`,
   ];
 }
@@ -124,7 +124,7 @@ function formatUnused({ unused: skills }: UsageReport, paint: Paint): string[] {
   return [
     paint(`Installed, and never used in these sessions: ${plural(skills.length, "skill")}`, "bold"),
     "The characters that each adds to every request (-: that host does not list it):",
-    ...table(
+    ...formatTable(
       [heading, ...rows, ...(rows.length > 1 ? [["Together", ...totals]] : [])],
       hosts.map((_, index) => index + 1),
     ),

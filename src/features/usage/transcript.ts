@@ -5,7 +5,7 @@ import { allHosts } from "../../hosts/registry.ts";
 import type { SavedEvent, SavedFile, SavedReader, SessionMark } from "../../hosts/sessions.ts";
 import { errorCode, errorMessage } from "../../util/errors.ts";
 import { type Fields, fields, isFields, text } from "../../util/json.ts";
-import { LIMITS, megabytes } from "../../util/limits.ts";
+import { formatMegabytes, LIMITS } from "../../util/limits.ts";
 import { clip, plural } from "../../util/text.ts";
 import { SessionPart } from "./part.ts";
 import { type RecordSink, readRecords } from "./records.ts";
@@ -123,7 +123,7 @@ class TranscriptParser implements RecordSink {
     if (this.#endsBadly && this.lines.damaged === 1)
       return { kind: "truncated", message: `it ends in the middle of a record. ${rest}` };
     if (this.lines.damaged > 0) {
-      const cause = this.#hasLongLine ? `not JSON, or over ${megabytes(LIMITS.lineBytes)}` : "not JSON";
+      const cause = this.#hasLongLine ? `not JSON, or over ${formatMegabytes(LIMITS.lineBytes)}` : "not JSON";
       return { kind: "damaged", message: `skipped ${plural(this.lines.damaged, "line")} (${cause}). ${rest}` };
     }
     if (this.#read) return null;

@@ -1,12 +1,12 @@
 // `skilltrial plan --validate`: prepares each case's workspaces, and tests its checks there without running an agent.
 import { Machine } from "../../attempt/machine.ts";
-import { defaultJobs } from "../../batch/concurrency.ts";
-import { hiddenBy } from "../../batch/hidden-folders.ts";
+import { chooseJobs } from "../../batch/concurrency.ts";
+import { listHiddenFolders } from "../../batch/hidden-folders.ts";
 import type { RunOptions } from "../../batch/run.ts";
-import { setUp, setupsOf } from "../../batch/setup.ts";
+import { listSetups, runSetup } from "../../batch/setup.ts";
 import { needsSandbox } from "../../checks/table.ts";
 import type { Grade } from "../../model/record.ts";
-import { provenSandbox } from "../../sandbox/detect.ts";
+import { requireSandbox } from "../../sandbox/detect.ts";
 import type { Tree } from "../../snapshot/tree.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { groupBy, inParallel } from "../../util/lists.ts";
@@ -39,22 +39,22 @@ const ORDER = [
  * Throws a BlockedError if a `setup` fails, and the signal's reason once that is aborted.
  */
 export async function validateTrial(plan: Plan, options: ValidateOptions = {}): Promise<Validation> {
-  const { jobs = defaultJobs({ hosts: [] }), signal = new AbortController().signal, onProgress } = options;
+  const { jobs = chooseJobs({ hosts: [] }), signal = new AbortController().signal, onProgress } = options;
   // An arm's `files` may change what the checks find, so each workspace that a case's runs start from is tried.
   const cells = [...groupBy(plan.cells, (cell) => [cell.case, cell.job.workspace]).values()].map(([first]) => first);
   const checked = cells.filter(
     (cell) => listWorkspaceChecks(cell.job.checks).length > 0 || plan.solutions.has(cell.case),
   );
-  const setups = setupsOf(plan, checked);
+  const setups = listSetups(plan, checked);
   const hasCommand = checked.some(({ job }) => needsSandbox(listWorkspaceChecks(job.checks)));
-  const sandbox = (hasCommand || setups.length > 0) && options.sandbox !== false ? provenSandbox(plan.user.env) : null;
+  const sandbox = (hasCommand || setups.length > 0) && options.sandbox !== false ? requireSandbox(plan.user.env) : null;
   const prepared = new Map<string, Tree>();
   const inputs = { get: (name: string): Tree => prepared.get(name) ?? plan.sources.get(name) };
-  const machine = new Machine({ env: plan.user.env, inputs, sandbox, hidden: hiddenBy(plan) });
+  const machine = new Machine({ env: plan.user.env, inputs, sandbox, hidden: listHiddenFolders(plan) });
   try {
     const note = (message: string): void => onProgress?.({ type: "note", message });
     await inParallel(setups, jobs, async (setup) => {
-      prepared.set(setup.name, await setUp(setup, { plan, machine, signal, note }));
+      prepared.set(setup.name, await runSetup(setup, { plan, machine, signal, note }));
     });
     const grades = new Map<string, Grade>();
     const store = { get: (key: string) => grades.get(key) ?? null, put: grades.set.bind(grades) };

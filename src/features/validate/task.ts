@@ -1,21 +1,21 @@
 // Tests whether one case's checks can tell a solved task from an untouched one.
-import { workspaceTree } from "../../attempt/layout.ts";
+import { buildWorkspaceTree } from "../../attempt/layout.ts";
 import { type AssessLeaf, assessWorkspace, evaluate } from "../../checks/evaluate.ts";
 import type { WorkspaceGradingContext } from "../../checks/grading.ts";
 import { allOf, unknown } from "../../checks/kind.ts";
 import { getKind, isLeaf } from "../../checks/table.ts";
-import { hostNamed } from "../../hosts/registry.ts";
-import { type Check, type Condition, type LeafCondition, leavesOf } from "../../model/check.ts";
+import { getHost } from "../../hosts/registry.ts";
+import { type Check, type Condition, type LeafCondition, listLeaves } from "../../model/check.ts";
 import type { Job } from "../../model/job.ts";
 import type { CheckResult, Grade } from "../../model/record.ts";
-import { type Change, changeBetween } from "../../snapshot/change.ts";
+import { type Change, compareTrees } from "../../snapshot/change.ts";
 import { GitError } from "../../snapshot/git.ts";
-import { withPatch } from "../../snapshot/patch.ts";
-import { treeOf } from "../../snapshot/tree.ts";
+import { applyPatchFile } from "../../snapshot/patch.ts";
+import { buildTree } from "../../snapshot/tree.ts";
 import type { Cell } from "../../trial/cells.ts";
 import type { Solution } from "../../trial/solutions.ts";
 import { distinct } from "../../util/lists.ts";
-import { some } from "../../util/text.ts";
+import { joinSome } from "../../util/text.ts";
 
 /** The results of the checks on one workspace. */
 export interface Tried {
@@ -62,7 +62,7 @@ function isDecidedByWorkspace(leaf: Condition): boolean {
 /** Selects the checks that a workspace alone decides. Of an `all` that asks about the agent too, it keeps the rest. */
 export function listWorkspaceChecks(checks: readonly Check[]): Check[] {
   const partsOf = (condition: Condition): Condition[] => {
-    if (leavesOf([condition]).every(isDecidedByWorkspace)) return [condition];
+    if (listLeaves([condition]).every(isDecidedByWorkspace)) return [condition];
     return condition.kind === "all" ? condition.of.flatMap(partsOf) : [];
   };
   return checks.flatMap((check): Check[] => {
@@ -91,8 +91,8 @@ export async function validateTask(
   if (checks.length === 0 && !given)
     return verdict("nothing-to-validate", "no check is decided by the workspace alone");
 
-  const start = workspaceTree(job, hostNamed(job.host.host), machine.inputs);
-  const nothing = changeBetween(start, start);
+  const start = buildWorkspaceTree(job, getHost(job.host.host), machine.inputs);
+  const nothing = compareTrees(start, start);
   const untouched = await tryChecks(checks, job, nothing, grading);
   tried.untouched = untouched.tried;
   if (untouched.fault) return verdict("grader-broke", `on the untouched workspace, ${untouched.fault}`);
@@ -101,9 +101,9 @@ export async function validateTask(
     try {
       const final =
         "patch" in given
-          ? withPatch(start, given.patch, machine.scratch.newFolder())
-          : treeOf([...start.entries, ...given.overlay.entries]);
-      change = changeBetween(start, final);
+          ? applyPatchFile(start, given.patch, machine.scratch.newFolder())
+          : buildTree([...start.entries, ...given.overlay.entries]);
+      change = compareTrees(start, final);
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
       return verdict("patch-fails", `the patch does not apply: ${error.message}`);
@@ -125,7 +125,7 @@ export async function validateTask(
       `on the untouched workspace, there is no answer from ${describe(untouched.tried, null)}`,
     );
   if (!untouched.tried.pass) {
-    const failing = some(untouched.tried.checks.filter(({ pass }) => pass === false).map(({ name }) => name));
+    const failing = joinSome(untouched.tried.checks.filter(({ pass }) => pass === false).map(({ name }) => name));
     return verdict("valid", `untouched, it fails ${failing}; ${given ? "the solution passes" : "it has no solution"}`);
   }
   return asksForNoChange(checks, nothing)
@@ -140,7 +140,7 @@ async function tryChecks(
   grading: WorkspaceGradingContext,
 ): Promise<{ tried: Tried; fault: string | null; lacksReport: boolean }> {
   const grades = new Map<LeafCondition, Grade>();
-  for (const leaf of leavesOf(checks).filter(isLeaf)) {
+  for (const leaf of listLeaves(checks).filter(isLeaf)) {
     const grade = await getKind(leaf).gradeWorkspace?.(leaf, { job, change }, grading);
     if (grade) grades.set(leaf, grade);
   }
@@ -169,6 +169,6 @@ function asksForNoChange(checks: readonly Check[], nothing: Change): boolean {
 function describe({ checks }: Tried, pass: boolean | null): string {
   const chosen = checks.filter((check) => check.pass === pass);
   return pass
-    ? some(chosen.map(({ name }) => name))
+    ? joinSome(chosen.map(({ name }) => name))
     : chosen.map(({ name, detail }) => `${name}: ${detail}`).join("\n");
 }

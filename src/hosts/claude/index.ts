@@ -1,7 +1,7 @@
 // The adapter for Claude Code.
 import { HOOK_EVENTS } from "../../model/trial.ts";
 import type { Host } from "../host.ts";
-import { qualified } from "../tool-calls.ts";
+import { qualifySkill } from "../tool-calls.ts";
 import { launch, takesSchema } from "./launch.ts";
 import { installedSetUp, listed, traits } from "./listing.ts";
 import { findLogin, findRoute, ownHome } from "./login.ts";
@@ -27,7 +27,7 @@ export const claude: Host = {
     listed,
     hidden: ({ frontmatter }) => String(frontmatter["disable-model-invocation"]) === "true",
     // Claude Code expands /name only at the start of a prompt.
-    invoke: (skill, prompt) => `/${qualified(skill)} ${prompt}`.trim(),
+    invoke: (skill, prompt) => `/${qualifySkill(skill)} ${prompt}`.trim(),
   },
   login: {
     find: findLogin,

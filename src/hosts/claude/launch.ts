@@ -1,8 +1,8 @@
 // Builds the command line, environment and files that start Claude Code for one run.
 import { join } from "node:path";
-import { type Fields, fields, isFields, list, mapValues, merged } from "../../util/json.ts";
-import { fromMarketplaces, hooksJson, SERVER_WAIT_MS, witnessHook } from "../hooks.ts";
+import { type Fields, fields, isFields, list, mapValues, mergeFields } from "../../util/json.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
+import { buildWitnessHook, formatHooks, listPluginInstalls, SERVER_WAIT_MS } from "../launch.ts";
 import { BASIC_KEYWORDS, fitsAnArgument } from "../output-schema.ts";
 
 const OUTPUT_FLAGS = [
@@ -46,14 +46,14 @@ export function launch(spec: LaunchSpec): Launch {
   // The user's settings.json outranks the environment; only --settings outranks that.
   const hasOtherKey = user !== null && entry.base_url !== null && login?.key !== undefined;
   const settings = {
-    hooks: hooksJson([witnessHook(spec.witness), ...spec.hooks]),
+    hooks: formatHooks([buildWitnessHook(spec.witness), ...spec.hooks]),
     ...(user && { env: { ...(hasOtherKey && NO_OWN_LOGIN), ...provider } }),
     ...(hasOtherKey && { apiKeyHelper: "" }),
   };
   const mcpServers = mapValues(spec.mcp, (server) => ("url" in server ? { type: "http", ...server } : server));
   const servers = Object.keys(mcpServers).map((name) => `mcp__${name}`);
   return {
-    setup: fromMarketplaces(spec.plugins, "install"),
+    setup: listPluginInstalls(spec.plugins, "install"),
     args: [
       "-p",
       ...OUTPUT_FLAGS,
@@ -87,7 +87,7 @@ export function launch(spec: LaunchSpec): Launch {
       ...(hasOtherKey && { CLAUDE_SECURESTORAGE_CONFIG_DIR: places.home }),
     },
     stdin: `${JSON.stringify({ type: "user", message: { role: "user", content: prompt } })}\n`,
-    files: { [SETTINGS]: JSON.stringify(merged(settings, spec.settings)), [MCP]: JSON.stringify({ mcpServers }) },
+    files: { [SETTINGS]: JSON.stringify(mergeFields(settings, spec.settings)), [MCP]: JSON.stringify({ mcpServers }) },
   };
 }
 

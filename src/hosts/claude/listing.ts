@@ -1,14 +1,14 @@
 // How Claude Code (2.1.358) finds and lists skills, and which of the user's settings change that.
 import { basename, join } from "node:path";
-import { fields, list, merged, text } from "../../util/json.ts";
+import { fields, list, mergeFields, text } from "../../util/json.ts";
 import type { Host, Listed } from "../host.ts";
 import type { SkillTraits } from "../listing-rules.ts";
 import { pickSettings, readSettings } from "../user.ts";
-import { folder, readConfig } from "./login.ts";
+import { findFolder, readConfig } from "./login.ts";
 
 export const traits: SkillTraits = {
   roots: { home: [".claude/skills"], project: [".claude/skills"] },
-  moved: (user) => ({ ".claude": folder(user) }),
+  moved: (user) => ({ ".claude": findFolder(user) }),
   depth: "flat",
   linkedFile: true,
   parser: {
@@ -56,7 +56,8 @@ export const traits: SkillTraits = {
     followsLinks: true,
     refuses: ["undotted-path"],
     inRoots: true,
-    cache: (user, { marketplace, name, version }) => join(folder(user), "plugins/cache", marketplace, name, version),
+    cache: (user, { marketplace, name, version }) =>
+      join(findFolder(user), "plugins/cache", marketplace, name, version),
   },
 };
 
@@ -73,12 +74,12 @@ export const installedSetUp: Host["installedSetUp"] = (user, project) => {
   );
   // A marketplace that was added from a folder is read from there.
   const folders = Object.values(marketplaces).flatMap((known) => text(fields(known).installLocation) || []);
-  const settings = inProject.map((one) => pickSettings(one, PROJECT_KEYS)).reduce(merged, pickSettings(own, KEYS));
+  const settings = inProject.map((one) => pickSettings(one, PROJECT_KEYS)).reduce(mergeFields, pickSettings(own, KEYS));
   const deny = [own, ...inProject]
     .flatMap(({ permissions }) => list(fields(permissions).deny))
     .filter((rule) => /^Skill\b/.test(text(rule)));
   return {
-    read: [join(folder(user), "plugins"), join(folder(user), "commands"), ...folders],
+    read: [join(findFolder(user), "plugins"), join(findFolder(user), "commands"), ...folders],
     settings: { ...settings, permissions: { deny } },
     findSwitch({ folder: path }) {
       if (deny.includes("Skill")) return { setting: "permissions.deny" };

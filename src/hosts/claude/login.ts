@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { count, type Fields, fields, parseJson, text } from "../../util/json.ts";
 import type { Login, OwnHome, Route } from "../host.ts";
-import { routeByVariables, TOKEN_MARGIN_MS, variablesLike } from "../launching.ts";
+import { findEnvRoute, pickVariables, TOKEN_MARGIN_MS } from "../login.ts";
 import { readSettings, type User } from "../user.ts";
 
 /** The variables that hold a token, in Claude Code's own order of precedence. */
@@ -27,14 +27,15 @@ const SETTINGS = [
   "hooks",
 ];
 
-export const folder = (user: User): string => user.env.CLAUDE_CONFIG_DIR || join(user.home, ".claude");
-export const stateFile = (user: User): string => join(user.env.CLAUDE_CONFIG_DIR || user.home, ".claude.json");
-const findCredentials = (user: User): string => join(folder(user), ".credentials.json");
-export const readConfig = (user: User, name = "settings.json"): Fields => readSettings(user, join(folder(user), name));
+export const findFolder = (user: User): string => user.env.CLAUDE_CONFIG_DIR || join(user.home, ".claude");
+export const findStateFile = (user: User): string => join(user.env.CLAUDE_CONFIG_DIR || user.home, ".claude.json");
+const findCredentials = (user: User): string => join(findFolder(user), ".credentials.json");
+export const readConfig = (user: User, name = "settings.json"): Fields =>
+  readSettings(user, join(findFolder(user), name));
 
 export function findLogin(user: User): Login | null {
   for (const [name, variables] of Object.entries(CLOUDS)) {
-    if (/^(1|true)$/i.test(user.env[name] ?? "")) return { source: name, env: variablesLike(user.env, variables) };
+    if (/^(1|true)$/i.test(user.env[name] ?? "")) return { source: name, env: pickVariables(user.env, variables) };
   }
   for (const name of TOKENS) {
     const token = user.env[name];
@@ -54,17 +55,17 @@ export function findRoute(user: User, login: Login | null): Route | null {
   const ANTHROPIC_BASE_URL = text(saved.ANTHROPIC_BASE_URL) || user.env.ANTHROPIC_BASE_URL;
   // A gateway whose token is in the settings is not paired with the subscription that a fresh home would be lent.
   const hasOwnToken = TOKENS.some((name) => text(saved[name]) && saved[name] !== login?.env?.[name]);
-  if (hasOwnToken && login && text(saved.ANTHROPIC_BASE_URL)) return routeByVariables(user.env, ["ANTHROPIC_BASE_URL"]);
-  return routeByVariables({ ANTHROPIC_BASE_URL }, ["ANTHROPIC_BASE_URL"]);
+  if (hasOwnToken && login && text(saved.ANTHROPIC_BASE_URL)) return findEnvRoute(user.env, ["ANTHROPIC_BASE_URL"]);
+  return findEnvRoute({ ANTHROPIC_BASE_URL }, ["ANTHROPIC_BASE_URL"]);
 }
 
 export function ownHome(user: User): OwnHome {
-  const inFolder = (...names: string[]): string[] => names.map((name) => join(folder(user), name));
+  const inFolder = (...names: string[]): string[] => names.map((name) => join(findFolder(user), name));
   return {
-    write: [folder(user), join(user.home, "Library/Keychains")],
+    write: [findFolder(user), join(user.home, "Library/Keychains")],
     settings: [...inFolder(...SETTINGS), join(user.home, ".agents/skills")],
-    state: [stateFile(user), ...inFolder("plugins")],
+    state: [findStateFile(user), ...inFolder("plugins")],
     history: inFolder("projects"),
-    logins: [findCredentials(user), ...inFolder("settings.json"), stateFile(user)],
+    logins: [findCredentials(user), ...inFolder("settings.json"), findStateFile(user)],
   };
 }

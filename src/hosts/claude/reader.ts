@@ -5,12 +5,12 @@ import { contentText, count, type Fields, fields, list, text, time } from "../..
 import {
   buildNestedCall,
   buildTokens,
-  faultOfStatus,
+  classifyStatus,
   includeCache,
   parseAnthropicTokens,
   type ResultEvent,
-} from "../faults.ts";
-import { ANSWER_TOOL, actionOf } from "./tools.ts";
+} from "../reader.ts";
+import { ANSWER_TOOL, parseAction } from "./tools.ts";
 
 /** Lines that say nothing of the conversation. Each kind is named, so that a new one is counted as not understood. */
 const IGNORED = new Set([
@@ -161,7 +161,7 @@ class RunReader {
     const { id, usage } = this.#streaming;
     if (event.type === "message_delta") {
       const given = Object.entries(fields(event.usage)).filter(([, value]) => count(value) || list(value).length > 0);
-      return [{ type: "usage", id, tokens: tokensOf({ ...usage, ...Object.fromEntries(given) }) }];
+      return [{ type: "usage", id, tokens: parseTokens({ ...usage, ...Object.fromEntries(given) }) }];
     }
     if (event.type !== "message_stop") return [];
     this.#streaming = null;
@@ -186,7 +186,7 @@ class RunReader {
     events.push({ type: "reply", agent, id, at });
     if (agent === MAIN) events.push({ type: "model", name: text(message.model) });
     // The stream has only a sub-agent's count at the start of its reply, so a stopped run's figure is a lower bound.
-    else events.push({ type: "usage", id, tokens: tokensOf(fields(message.usage)) });
+    else events.push({ type: "usage", id, tokens: parseTokens(fields(message.usage)) });
     for (const block of list(message.content).map(fields)) {
       if (block.type === "text") events.push({ type: "text", agent, text: text(block.text) });
       if (block.type === "text") this.#endedInText.add(agent);
@@ -198,11 +198,11 @@ class RunReader {
       }
       this.#endedInText.delete(agent);
       const [tool, input] = [text(block.name), fields(block.input)];
-      if (actionOf(tool, input).kind === "delegate") this.#agentCalls.add(text(block.id));
+      if (parseAction(tool, input).kind === "delegate") this.#agentCalls.add(text(block.id));
       this.#hasMonitor ||= tool === "Monitor";
       if (tool === "Skill") this.#skillNames.set(text(block.id), text(input.skill));
       if (tool === "Skill" && agent === MAIN) this.#skillCalls.add(text(block.id));
-      events.push({ type: "call", agent, id: text(block.id), tool, input, action: actionOf(tool, input), at });
+      events.push({ type: "call", agent, id: text(block.id), tool, input, action: parseAction(tool, input), at });
     }
     return events;
   }
@@ -279,7 +279,7 @@ class RunReader {
     const answer = line.structured_output ? JSON.stringify(line.structured_output) : null;
     return [
       ...(answer ? [{ type: "answer", agent: MAIN, text: answer } as const] : []),
-      { type: "total", tokens: totalOf(line), cost: parseCost(line) },
+      { type: "total", tokens: parseTotal(line), cost: parseCost(line) },
       {
         type: "end",
         fault: failed ? (this.#fault ?? parseResultFault(line)) : this.#forkFault,
@@ -292,7 +292,7 @@ class RunReader {
 /** Reports that a request failed, and that the host will try it again. */
 function parseRetry(line: Fields): HostEvent[] {
   const status = count(line.error_status);
-  const fault = { kind: faultOfStatus(status), message: `${status ?? "no"} response: ${text(line.error)}` };
+  const fault = { kind: classifyStatus(status), message: `${status ?? "no"} response: ${text(line.error)}` };
   // The delay is the provider's retry-after, or the host's own back-off, with some jitter added.
   const seconds = (count(line.retry_delay_ms) ?? 0) / 1000;
   return [
@@ -307,25 +307,25 @@ function parseReplyFault(line: Fields): Fault {
   if (line.api_error === "usage_limit_reached" || line.error === "billing_error") return { kind: "quota", message };
   // The host has already asked the model to go on three times, so another attempt would meet the same cap.
   if (line.error === "max_output_tokens") return { kind: "request", message };
-  const kind = line.error === "authentication_failed" ? "auth" : faultOfStatus(count(line.api_error_status));
+  const kind = line.error === "authentication_failed" ? "auth" : classifyStatus(count(line.api_error_status));
   return { kind, message };
 }
 
 /** Finds a failed request in a forked skill's output, where the sub-agent returns the host's error as its answer. */
 function parseForkFault(output: string): Fault | null {
   const [error, status] = /\bAPI Error\b(?:\D{0,24}(\d{3})\b)?/.exec(output) ?? [];
-  return error ? { kind: faultOfStatus(status ? Number(status) : null), message: output } : null;
+  return error ? { kind: classifyStatus(status ? Number(status) : null), message: output } : null;
 }
 
 /** Parses the fault of a run that failed without an error message in place of a reply. */
 function parseResultFault(line: Fields): Fault {
   const status = count(line.api_error_status);
-  const kind = status !== null || line.terminal_reason === "api_error" ? faultOfStatus(status) : "host";
+  const kind = status !== null || line.terminal_reason === "api_error" ? classifyStatus(status) : "host";
   return { kind, message: text(line.result) || list(line.errors).map(text).join("; ") || text(line.subtype) };
 }
 
 /** Sums a result's `modelUsage`, which is cumulative and includes sub-agents. Its `usage` leaves them out. */
-export function totalOf(result: Fields): Tokens | null {
+export function parseTotal(result: Fields): Tokens | null {
   const parts = Object.values(fields(result.modelUsage)).map((model) => {
     const { inputTokens, cacheReadInputTokens, cacheCreationInputTokens, outputTokens } = fields(model);
     return includeCache(buildTokens(inputTokens, cacheReadInputTokens, cacheCreationInputTokens, outputTokens));
@@ -343,7 +343,7 @@ function parseCost(result: Fields): number | null {
 const SEPARATE_STEPS = /^(advisor_message|compaction)$/;
 
 /** Counts the tokens of one reply, with those of an advisor that it consulted and of a compaction that it caused. */
-export function tokensOf(usage: Fields): Tokens {
+export function parseTokens(usage: Fields): Tokens {
   const separate = list(usage.iterations)
     .map(fields)
     .filter(({ type }) => SEPARATE_STEPS.test(text(type)));

@@ -2,9 +2,9 @@
 import { join, resolve } from "node:path";
 import { InputError } from "../../util/errors.ts";
 import type { Host } from "../host.ts";
-import { paragraphs, settingsWithout, sharing, takeFlag } from "../role.ts";
+import { joinParagraphs, omitSettings, shareFiles, takeFlag } from "../role.ts";
 import { parseJsonc, pickSettings, readSettings } from "../user.ts";
-import { folder, stateFile } from "./login.ts";
+import { findFolder, findStateFile } from "./login.ts";
 
 const PROMPT = "system-prompt.md";
 /** The keys of .claude.json that spare the user a second onboarding and login. That file holds no refresh token. */
@@ -13,8 +13,8 @@ const ACCOUNT = /^(hasCompletedOnboarding|theme|oauthAccount|primaryApiKey|custo
 const SCRIPT = /(?:~|HOME[}\\"]*)\/\.claude\/(hooks|scripts|bin|[\w-]+\.(?:sh|py|[cm]?js|ts))(?![\w.-])/g;
 
 export const roleHome: Host["roleHome"] = (user) => {
-  const account = pickSettings(readSettings(user, stateFile(user)), ACCOUNT);
-  const settings = user.read(join(folder(user), "settings.json"));
+  const account = pickSettings(readSettings(user, findStateFile(user)), ACCOUNT);
+  const settings = user.read(join(findFolder(user), "settings.json"));
   const scripts = [...(settings ?? "").matchAll(SCRIPT)].map(([, path = ""]) => path);
   // The Keychain's item is named after the folder, unless that is the default.
   const isDefaultItem = process.platform === "darwin" && !user.env.CLAUDE_CONFIG_DIR;
@@ -22,14 +22,14 @@ export const roleHome: Host["roleHome"] = (user) => {
     apart: [".claude", ".claude.json"],
     settings: {
       ".claude.json": Object.keys(account).length > 0 ? JSON.stringify(account) : null,
-      ".claude/settings.json": settingsWithout(settings, ["enabledPlugins", "extraKnownMarketplaces"], parseJsonc),
+      ".claude/settings.json": omitSettings(settings, ["enabledPlugins", "extraKnownMarketplaces"], parseJsonc),
     },
-    links: sharing(".claude", join(user.home, ".claude"), scripts),
+    links: shareFiles(".claude", join(user.home, ".claude"), scripts),
     env: {
       CLAUDE_CONFIG_DIR: undefined,
       // Claude Code renews the login in place. Given a link, it would replace it and leave the user a spent token.
       CLAUDE_SECURESTORAGE_CONFIG_DIR:
-        user.env.CLAUDE_SECURESTORAGE_CONFIG_DIR ?? (isDefaultItem ? undefined : folder(user)),
+        user.env.CLAUDE_SECURESTORAGE_CONFIG_DIR ?? (isDefaultItem ? undefined : findFolder(user)),
     },
   };
 };
@@ -45,6 +45,6 @@ export const ambient: Host["ambient"] = ({ text, folder: run, args, cwd, read })
   return {
     // With `=`, --add-dir does not swallow the prompt after it.
     args: [`--append-system-prompt-file=${join(run, PROMPT)}`, `--add-dir=${run}`, ...rest],
-    files: { [PROMPT]: paragraphs(text, theirs, inline.values.at(-1)) },
+    files: { [PROMPT]: joinParagraphs(text, theirs, inline.values.at(-1)) },
   };
 };

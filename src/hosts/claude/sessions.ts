@@ -3,18 +3,18 @@ import { join } from "node:path";
 import { MAIN } from "../../model/event.ts";
 import { contentText, type Fields, fields, list, text, time } from "../../util/json.ts";
 import {
-  forgetful,
+  buildUserCommand,
+  recycleReader,
   type SavedEvent,
   type SavedReader,
   type SavedSessions,
   type SessionMark,
-  userCommand,
 } from "../sessions.ts";
-import { folder } from "./login.ts";
-import { reader, tokensOf, totalOf } from "./reader.ts";
+import { findFolder } from "./login.ts";
+import { parseTokens, parseTotal, reader } from "./reader.ts";
 
 export const saved: SavedSessions = {
-  folders: (user) => [join(folder(user), "projects")],
+  folders: (user) => [join(findFolder(user), "projects")],
   pattern: /\.jsonl$/,
   open(line) {
     const isMessage = (line.type === "user" || line.type === "assistant") && "content" in fields(line.message);
@@ -27,7 +27,7 @@ export const saved: SavedSessions = {
 };
 
 function createStreamReader(): SavedReader {
-  const read = forgetful(reader);
+  const read = recycleReader(reader);
   let mark: SessionMark | null = null;
   return (line) => {
     // A reply's own count is taken as the reply begins, so only the result's count is complete.
@@ -40,7 +40,7 @@ function createStreamReader(): SavedReader {
     // Hooks and forked skills are reported before the line that names the working folder.
     if (mark) mark.cwd ||= text(line.cwd);
     if (line.type === "result") {
-      const tokens = totalOf(line) ?? tokensOf(fields(line.usage));
+      const tokens = parseTotal(line) ?? parseTokens(fields(line.usage));
       events.push({ type: "spent", account: "session", key: "", tokens });
     }
     if (line.type !== "user") return events;
@@ -90,8 +90,8 @@ function isTranscriptLine(line: Fields): boolean {
 }
 
 class SavedTranscript {
-  readonly #read = forgetful(reader);
-  readonly #readSubagents = forgetful(reader);
+  readonly #read = recycleReader(reader);
+  readonly #readSubagents = recycleReader(reader);
   #mark: SessionMark | null = null;
   /** The last message, if it was a slash command. Only the next message shows whether it named a skill. */
   #command: { name: string; typed: string } | null = null;
@@ -113,7 +113,7 @@ class SavedTranscript {
       case "progress":
         return this.#readProgress(line);
       case "cost-state":
-        return [{ type: "spent", account: "session", key: "", tokens: totalOf(line) }];
+        return [{ type: "spent", account: "session", key: "", tokens: parseTotal(line) }];
       case "system":
         return NOTICES.has(text(line.subtype)) ? [] : null;
       default:
@@ -153,7 +153,7 @@ class SavedTranscript {
     if (command) events.push({ type: "prompt", text: command.typed });
     if (command || this.#skillCaller === null) events.push(...findSkillBodies(said, command?.name));
     this.#command = parseCommand(said);
-    if (said.startsWith("<bash-stdout>")) events.push(...userCommand(this.#shellCommand, said));
+    if (said.startsWith("<bash-stdout>")) events.push(...buildUserCommand(this.#shellCommand, said));
     this.#shellCommand = /^<bash-input>(.*)<\/bash-input>/s.exec(said)?.[1] ?? "";
     // The reader holds a skill's result back until its body comes, which the stream marks `isSynthetic`.
     const given = line.isMeta === true ? { ...line, isSynthetic: true } : line;
@@ -190,7 +190,7 @@ class SavedTranscript {
 function parseRequest(line: Fields, agent: unknown): SavedEvent {
   const message = fields(line.message);
   const id = `${text(line.requestRef ?? line.requestId ?? agent)} ${text(message.id ?? line.uuid)}`;
-  return { type: "request", id, tokens: tokensOf(fields(message.usage)) };
+  return { type: "request", id, tokens: parseTokens(fields(message.usage)) };
 }
 
 /**

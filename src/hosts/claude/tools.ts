@@ -2,14 +2,14 @@
 import type { Action } from "../../model/event.ts";
 import type { Dialect } from "../../model/script.ts";
 import { type Fields, text } from "../../util/json.ts";
-import { qualified } from "../tool-calls.ts";
+import { qualifySkill } from "../tool-calls.ts";
 
 /** With an output schema, the model gives its answer as this tool's input. */
 export const ANSWER_TOOL = "StructuredOutput";
 
 const HOUSEKEEPING = /^(ToolSearch|TodoWrite|Task(Create|Get|List|Update)|(Enter|Exit)PlanMode|ListAgents)$/;
 
-export function actionOf(tool: string, input: Fields): Action {
+export function parseAction(tool: string, input: Fields): Action {
   const [, server, name] = /^mcp__(.+?)__(.+)$/.exec(tool) ?? [];
   if (server && name) return { kind: "mcp", server, tool: name };
   switch (tool) {
@@ -42,7 +42,7 @@ export function actionOf(tool: string, input: Fields): Action {
 export const dialect: Dialect = {
   wire: "anthropic-messages",
   basePath: "",
-  load: (skill) => ({ name: "Skill", input: { skill: qualified(skill) } }),
+  load: (skill) => ({ name: "Skill", input: { skill: qualifySkill(skill) } }),
   read: (path) => ({ name: "Read", input: { file_path: path } }),
   write: (path, content) => ({ name: "Write", input: { file_path: path, content } }),
   shell: (command) => ({ name: "Bash", input: { command } }),

@@ -2,8 +2,8 @@
 import { dirname, join } from "node:path";
 import { HOOK_EVENTS } from "../../model/trial.ts";
 import type { Host } from "../host.ts";
-import { isStrict } from "../output-schema.ts";
-import { qualified } from "../tool-calls.ts";
+import { isStrictSchema } from "../output-schema.ts";
+import { qualifySkill } from "../tool-calls.ts";
 import { launch } from "./launch.ts";
 import { installedSetUp, listed, traits } from "./listing.ts";
 import { findLogin, findRoute, ownHome } from "./login.ts";
@@ -44,7 +44,7 @@ export const codex: Host = {
     builtIn: [".codex/skills"],
     listed,
     hidden: (_, read) => /^\s*allow_implicit_invocation:\s*false\b/m.test(read("agents/openai.yaml") ?? ""),
-    invoke: (skill, prompt) => `$${qualified(skill)} ${prompt}`.trim(),
+    invoke: (skill, prompt) => `$${qualifySkill(skill)} ${prompt}`.trim(),
   },
   login: {
     find: findLogin,
@@ -60,7 +60,7 @@ export const codex: Host = {
   roleHome,
   ambient,
   installedSetUp,
-  takesSchema: isStrict,
+  takesSchema: isStrictSchema,
   // Which of these are offered depends on the model. The first is their namespace.
   bareTools: ["functions", "exec", "wait", "send_message_to_user_async", "apply_patch"],
   launch,

@@ -1,10 +1,10 @@
 // Builds the command line, environment and files that start Codex for one run.
 import { join, relative } from "node:path";
 import type { McpServer } from "../../model/trial.ts";
-import { type Fields, fields, isFields, mapValues, merged, parseJson } from "../../util/json.ts";
-import { DENY_ALL, fromMarketplaces, hooksJson, SERVER_WAIT_MS, witnessHook } from "../hooks.ts";
+import { type Fields, fields, isFields, mapValues, mergeFields, parseJson } from "../../util/json.ts";
 import type { Launch, LaunchSpec, User } from "../host.ts";
-import { codexHome, readConfig } from "./login.ts";
+import { buildWitnessHook, DENY_ALL, formatHooks, listPluginInstalls, SERVER_WAIT_MS } from "../launch.ts";
+import { findFolder, readConfig } from "./login.ts";
 
 const SCHEMA = ".run/answer-schema.json";
 
@@ -16,7 +16,7 @@ const FEATURES = [
 
 export function launch(spec: LaunchSpec): Launch {
   const { entry, prompt, places, login, user, plugins, bare, confined, scripted } = spec;
-  const home = user ? codexHome(user) : join(places.home, ".codex");
+  const home = user ? findFolder(user) : join(places.home, ".codex");
   const settings = {
     approval_policy: "never",
     check_for_update_on_startup: false,
@@ -29,7 +29,7 @@ export function launch(spec: LaunchSpec): Launch {
     allow_login_shell: false,
     ...(!user && { "shell_environment_policy.exclude": ["CODEX_API_KEY", "RUST_LOG"] }),
     ...(entry.effort && { model_reasoning_effort: entry.effort }),
-    hooks: hooksJson([witnessHook(spec.witness), ...spec.hooks]),
+    hooks: formatHooks([buildWitnessHook(spec.witness), ...spec.hooks]),
     ...Object.fromEntries(
       Object.entries(spec.mcp).map(([name, server]) => [`mcp_servers.${name}`, buildMcpServer(server)]),
     ),
@@ -38,7 +38,10 @@ export function launch(spec: LaunchSpec): Launch {
   };
   const marketplace = buildMarketplace(spec);
   const writable = [".git", ".agents"].flatMap((name) => ["--add-dir", join(places.workspace, name)]);
-  const overrides = merged(bare ? { ...settings, ...buildBareSettings(user) } : settings, flattenTables(spec.settings));
+  const overrides = mergeFields(
+    bare ? { ...settings, ...buildBareSettings(user) } : settings,
+    flattenTables(spec.settings),
+  );
   return {
     setup: marketplace.setup,
     args: [
@@ -80,7 +83,7 @@ function buildBareSettings(user: User | null): Fields {
   return {
     ...Object.fromEntries(FEATURES.map((name) => [`features.${name}`, false])),
     "features.hooks": true,
-    hooks: hooksJson([DENY_ALL]),
+    hooks: formatHooks([DENY_ALL]),
     web_search: "disabled",
     "agents.enabled": false,
     "tools.update_plan.enabled": false,
@@ -109,7 +112,7 @@ function buildMarketplace({ plugins, places }: LaunchSpec): Required<Pick<Launch
   const listed = loose.map(({ name, folder }) => ({ name, source: `./${relative(places.home, folder)}` }));
   const manifest = JSON.stringify({ name: own.name, owner: { name: own.name }, plugins: listed });
   const all = plugins.map((plugin) => ({ ...plugin, marketplace: plugin.marketplace ?? own }));
-  const setup = fromMarketplaces(all, "add");
+  const setup = listPluginInstalls(all, "add");
   return { setup, files: loose.length > 0 ? { ".claude-plugin/marketplace.json": manifest } : {} };
 }
 

@@ -4,13 +4,13 @@ import { type Fields, fields, list, text } from "../../util/json.ts";
 import { expandHome, realPath } from "../../util/paths.ts";
 import type { Host, Listed } from "../host.ts";
 import type { SkillTraits } from "../listing-rules.ts";
-import { codexHome, readConfig } from "./login.ts";
+import { findFolder, readConfig } from "./login.ts";
 
 const ROOTS = [".agents/skills", ".codex/skills"];
 
 export const traits: SkillTraits = {
   roots: { home: ROOTS, project: ROOTS },
-  moved: (user) => ({ ".codex": codexHome(user) }),
+  moved: (user) => ({ ".codex": findFolder(user) }),
   depth: "everywhere",
   linkedFile: false,
   parser: {
@@ -53,7 +53,7 @@ export const installedSetUp: Host["installedSetUp"] = (user) => {
     Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined));
   const flags = dropUndefined({ omit_skill_descriptions, plugins: plugins && true });
   return {
-    read: [join(codexHome(user), "plugins")],
+    read: [join(findFolder(user), "plugins")],
     settings: dropUndefined({ skills, plugins, marketplaces, model, features: flags }),
     findSwitch({ name, folder }) {
       if (fields(skills).include_instructions === false) return { setting: "skills.include_instructions" };

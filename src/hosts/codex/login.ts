@@ -2,20 +2,21 @@
 import { join } from "node:path";
 import { count, type Fields, fields, parseJson, text } from "../../util/json.ts";
 import type { Login, OwnHome, Route } from "../host.ts";
-import { TOKEN_MARGIN_MS } from "../launching.ts";
+import { TOKEN_MARGIN_MS } from "../login.ts";
 import { readSettings, type User } from "../user.ts";
 
-export const codexHome = (user: User): string => user.env.CODEX_HOME || join(user.home, ".codex");
-export const readConfig = (user: User, name = "config.toml"): Fields => readSettings(user, join(codexHome(user), name));
+export const findFolder = (user: User): string => user.env.CODEX_HOME || join(user.home, ".codex");
+export const readConfig = (user: User, name = "config.toml"): Fields =>
+  readSettings(user, join(findFolder(user), name));
 
 export function findLogin(user: User): Login | null {
   const { CODEX_API_KEY, CODEX_ACCESS_TOKEN, OPENAI_API_KEY } = user.env;
   if (CODEX_API_KEY) return { source: "CODEX_API_KEY", key: CODEX_API_KEY };
   if (CODEX_ACCESS_TOKEN) return { source: "CODEX_ACCESS_TOKEN", env: { CODEX_ACCESS_TOKEN } };
   // Codex itself ignores OPENAI_API_KEY, so someone with a subscription must not be billed through it.
-  const saved = user.read(join(codexHome(user), "auth.json"));
+  const saved = user.read(join(findFolder(user), "auth.json"));
   if (saved !== null) return parseSavedLogin(saved);
-  const config = user.read(join(codexHome(user), "config.toml")) ?? "";
+  const config = user.read(join(findFolder(user), "config.toml")) ?? "";
   if (/^\s*cli_auth_credentials_store\s*=\s*["'](keyring|auto)/m.test(config)) return null;
   return OPENAI_API_KEY ? { source: "OPENAI_API_KEY", key: OPENAI_API_KEY } : null;
 }
@@ -55,9 +56,9 @@ function parseSavedLogin(file: string): Login | null {
 }
 
 export function ownHome(user: User): OwnHome {
-  const inFolder = (...names: string[]): string[] => names.map((name) => join(codexHome(user), name));
+  const inFolder = (...names: string[]): string[] => names.map((name) => join(findFolder(user), name));
   return {
-    write: [codexHome(user)],
+    write: [findFolder(user)],
     settings: [
       ...inFolder("config.toml", "AGENTS.md", "AGENTS.override.md", "hooks.json", "rules", "prompts", "skills/*"),
       join(user.home, ".agents/skills"),

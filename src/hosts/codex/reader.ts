@@ -3,16 +3,16 @@
 import { type Fault, type FaultKind, type HostEvent, STDERR, STREAM } from "../../model/event.ts";
 import type { LineReader } from "../../trace/builder.ts";
 import { count, type Fields, fields, text } from "../../util/json.ts";
-import { faultOfStatus } from "../faults.ts";
-import { Rollout } from "./rollout.ts";
+import { classifyStatus } from "../reader.ts";
+import { TranscriptReader } from "./transcript.ts";
 
 export function reader(): LineReader {
-  const rollouts = new Map<string, Rollout>();
+  const rollouts = new Map<string, TranscriptReader>();
   return (line, source) => {
     if (source === STREAM) return readStream(line);
     if (source === STDERR)
       return count(line.retry_after) ? [{ type: "retry-after", seconds: Number(line.retry_after) }] : null;
-    const rollout = rollouts.get(source) ?? new Rollout();
+    const rollout = rollouts.get(source) ?? new TranscriptReader();
     rollouts.set(source, rollout);
     return rollout.read(line);
   };
@@ -53,6 +53,6 @@ function parseFault(notice: string): Fault {
   const message = /^Reconnecting\.\.\. \S+ \((.*)\)$/s.exec(notice)?.[1] ?? notice;
   const status = /status:? (\d{3})\b/.exec(message)?.[1];
   const kind = WORDINGS.find(([wording]) => wording.test(message))?.[1];
-  if (status && kind !== "quota") return { kind: faultOfStatus(Number(status)), message };
+  if (status && kind !== "quota") return { kind: classifyStatus(Number(status)), message };
   return { kind: kind ?? (message === notice ? "request" : "provider"), message };
 }

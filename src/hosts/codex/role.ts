@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { text } from "../../util/json.ts";
 import type { Host } from "../host.ts";
-import { paragraphs, promptArgument, settingsWithout, sharing, takeFlag } from "../role.ts";
+import { joinParagraphs, omitSettings, shareFiles, takeFlag, validateArgument } from "../role.ts";
 import { parseToml } from "../user.ts";
-import { codexHome, readConfig } from "./login.ts";
+import { findFolder, readConfig } from "./login.ts";
 
 const KEY = "developer_instructions";
 
@@ -13,17 +13,17 @@ const listProfileFiles = (args: readonly string[]): string[] =>
   takeFlag(args, ["--profile", "-p"]).values.flatMap((name) => (/^[\w.-]+$/.test(name) ? `${name}.config.toml` : []));
 
 export const roleHome: Host["roleHome"] = (user, args) => {
-  const own = codexHome(user);
+  const own = findFolder(user);
   const settings = ["config.toml", ...listProfileFiles(args)].map((name) => [
     `.codex/${name}`,
-    settingsWithout(user.read(join(own, name)), ["plugins", "marketplaces"], parseToml, stringify),
+    omitSettings(user.read(join(own, name)), ["plugins", "marketplaces"], parseToml, stringify),
   ]);
   return {
     apart: [".codex"],
     settings: Object.fromEntries(settings),
-    links: sharing(".codex", own, [".env", "rules", "hooks.json"]),
+    links: shareFiles(".codex", own, [".env", "rules", "hooks.json"]),
     // Codex (0.177.3) renews the login through the link, under a lock beside the user's file.
-    logins: sharing(".codex", own, ["auth.json"]),
+    logins: shareFiles(".codex", own, ["auth.json"]),
     env: { CODEX_HOME: undefined },
   };
 };
@@ -35,8 +35,8 @@ export const ambient: Host["ambient"] = (spec) => {
   // Codex takes a value that is not valid TOML as plain text.
   const given = values.map((value) => parseToml(value)[KEY] ?? value.slice(value.indexOf("=") + 1));
   const theirs = text([...saved, ...given].findLast((value) => value !== undefined));
-  const setting = stringify({ [KEY]: paragraphs(spec.text, theirs) })
+  const setting = stringify({ [KEY]: joinParagraphs(spec.text, theirs) })
     .trim()
     .replace(" = ", "=");
-  return { args: ["-c", promptArgument(setting), ...rest] };
+  return { args: ["-c", validateArgument(setting), ...rest] };
 };

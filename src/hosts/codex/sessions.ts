@@ -2,12 +2,12 @@
 import { join } from "node:path";
 import { type Action, type HostEvent, MAIN, type Tokens } from "../../model/event.ts";
 import { contentText, count, type Fields, fields, list, text, time } from "../../util/json.ts";
-import { buildTokens } from "../faults.ts";
-import { forgetful, type SavedEvent, type SavedReader, type SavedSessions, userCommand } from "../sessions.ts";
-import { codexHome } from "./login.ts";
+import { buildTokens } from "../reader.ts";
+import { buildUserCommand, recycleReader, type SavedEvent, type SavedReader, type SavedSessions } from "../sessions.ts";
+import { findFolder } from "./login.ts";
 import { reader } from "./reader.ts";
-import { tokensOf } from "./rollout.ts";
-import { actionOf, refusedAction } from "./tools.ts";
+import { findRefusedAction, parseAction } from "./tools.ts";
+import { parseTokens } from "./transcript.ts";
 
 const ROLLOUT_LINE = /^(session_meta|response_item|event_msg|turn_context|token_usage_record|compacted|world_state)$/;
 const STREAM_LINE = /^(turn\.(started|failed)|item\.(started|updated)|error)$/;
@@ -15,7 +15,7 @@ const STREAM_LINE = /^(turn\.(started|failed)|item\.(started|updated)|error)$/;
 const IDLE_ITEM = /^(agent_message|reasoning|todo_list|web_search|collab_tool_call|error)$/;
 
 export const saved: SavedSessions = {
-  folders: (user) => ["sessions", "archived_sessions"].map((name) => join(codexHome(user), name)),
+  folders: (user) => ["sessions", "archived_sessions"].map((name) => join(findFolder(user), name)),
   pattern: /\/rollout-[^/]*\.jsonl(\.\w+)?$/,
   open(line) {
     if (/^(thread\.started|turn\.(started|completed)|item\.(started|completed))$/.test(text(line.type)))
@@ -35,7 +35,7 @@ function createStreamReader(): SavedReader {
     }
     // This is the thread's total, as in its rollout. It includes earlier runs, and leaves sub-agents out.
     if (line.type === "turn.completed")
-      return [{ type: "spent", account: "saved", key: thread, tokens: tokensOf(fields(line.usage)) }];
+      return [{ type: "spent", account: "saved", key: thread, tokens: parseTokens(fields(line.usage)) }];
     const item = fields(line.item);
     if (line.type !== "item.completed") return STREAM_LINE.test(text(line.type)) ? [] : null;
     const action = parseStreamedAction(item);
@@ -59,7 +59,7 @@ function parseStreamedAction(item: Fields): Action | null {
 }
 
 class SavedTranscript {
-  readonly #read = forgetful(reader, "rollout");
+  readonly #read = recycleReader(reader, "rollout");
   #meta: Fields | null = null;
   #hasRecords = false;
   #isFork = false;
@@ -106,7 +106,7 @@ class SavedTranscript {
   #readUsageRecord(record: Fields, timestamp: string): SavedEvent[] {
     this.#hasRecords = true;
     const id = `${text(record.thread_id)} ${text(record.response_id)} ${JSON.stringify(record.thread_token_usage) ?? timestamp}`;
-    return [{ type: "request", id, tokens: tokensOf(fields(record.usage)) }];
+    return [{ type: "request", id, tokens: parseTokens(fields(record.usage)) }];
   }
 
   /**
@@ -114,7 +114,7 @@ class SavedTranscript {
    * copied line gets a new time, so a request is identified by the total that it led to.
    */
   #readTokenCount(info: Fields): SavedEvent[] {
-    const [total, before] = [tokensOf(fields(info.total_token_usage)), this.#total];
+    const [total, before] = [parseTokens(fields(info.total_token_usage)), this.#total];
     if (total.input === 0 || total.input === before?.input) return [];
     this.#total = total;
     // The first request of a sub-agent that began afresh could match its parent's, so the prompt sets it apart.
@@ -125,7 +125,7 @@ class SavedTranscript {
     const hasGrown = before !== null && total.input > before.input;
     const tokens = hasGrown
       ? subtractTokens(total, before)
-      : tokensOf(fields(info.last_token_usage ?? info.total_token_usage));
+      : parseTokens(fields(info.last_token_usage ?? info.total_token_usage));
     // A file that has lost its start still tells the thread's total.
     const spent: SavedEvent[] = this.#isFork
       ? []
@@ -139,7 +139,7 @@ class SavedTranscript {
       // A hook's output comes as a developer message.
       if (payload.role === "developer") return [{ type: "context", text: said }];
       const [, command, output = ""] = /^<user_shell_command>\s*<command>(.*?)<\/command>(.*)/s.exec(said) ?? [];
-      return command ? userCommand(command, output) : [];
+      return command ? buildUserCommand(command, output) : [];
     }
     const item = fields(payload.item);
     if (payload.type !== "user_message" && item.type !== "UserMessage") return [];
@@ -161,7 +161,7 @@ class SavedTranscript {
     const { source } = this.#script;
     this.#script = null;
     const calls = [...source.matchAll(/\btools\.\w+\(/g)].flatMap(
-      (call) => refusedAction(source.slice(call.index, call.index + 4000), 0) ?? [],
+      (call) => findRefusedAction(source.slice(call.index, call.index + 4000), 0) ?? [],
     );
     // A command that the script puts together as it runs cannot be read from its text, so the script stands for it.
     const isLiteral = calls.some(({ action }) => JSON.stringify(action).includes("SKILL.md")) && !source.includes("${");
@@ -181,7 +181,7 @@ class SavedTranscript {
 function parseLocalShellCall({ call_id, action }: Fields): HostEvent {
   const { command, working_directory: workdir } = fields(action);
   const [id, input] = [`${MAIN} ${text(call_id)}`, { command, workdir }];
-  return { type: "call", agent: MAIN, id, tool: "shell", input, action: actionOf("shell", "", input), at: null };
+  return { type: "call", agent: MAIN, id, tool: "shell", input, action: parseAction("shell", "", input), at: null };
 }
 
 function subtractTokens(total: Tokens, before: Tokens): Tokens {

@@ -2,11 +2,11 @@
 import type { Action, CallOutcome } from "../../model/event.ts";
 import type { Dialect, ToolCall } from "../../model/script.ts";
 import { type Fields, fields, list, parseJson, text } from "../../util/json.ts";
-import { shellWord } from "../../util/text.ts";
-import { commandWriting, patchAdding, patchedFiles, workingIn } from "../tool-calls.ts";
+import { shellQuote } from "../../util/text.ts";
+import { buildAddPatch, buildWriteCommand, listPatchedFiles, parseCwd } from "../tool-calls.ts";
 
 /** Parses a call that the model made itself, and not through a script. */
-export function actionOf(tool: string, namespace: string, input: unknown): Action {
+export function parseAction(tool: string, namespace: string, input: unknown): Action {
   const [, server, name] =
     /^mcp__(.+?)__(.+)$/.exec(namespace ? `${namespace.replace(/__$/, "")}__${tool}` : tool) ?? [];
   if (server && name) return { kind: "mcp", server, tool: name };
@@ -20,9 +20,9 @@ export function actionOf(tool: string, namespace: string, input: unknown): Actio
     case "exec_command":
     case "shell_command":
     case "shell":
-      return { kind: "shell", command: formatCommand(args.cmd ?? args.command), ...workingIn(args.workdir) };
+      return { kind: "shell", command: formatCommand(args.cmd ?? args.command), ...parseCwd(args.workdir) };
     case "apply_patch":
-      return { kind: "edit", paths: patchedFiles(text(input)) };
+      return { kind: "edit", paths: listPatchedFiles(text(input)) };
     case "view_image":
     case "read_file":
       return { kind: "read", path: text(args.path ?? args.file_path) };
@@ -32,12 +32,12 @@ export function actionOf(tool: string, namespace: string, input: unknown): Actio
 }
 
 /** Parses a call that a script made, from the item that reports it. */
-export function nestedAction(item: Fields): { tool: string; action: Action } | null {
+export function parseNestedAction(item: Fields): { tool: string; action: Action } | null {
   switch (item.type) {
     case "CommandExecution":
       return {
         tool: "exec_command",
-        action: { kind: "shell", command: formatCommand(item.command), ...workingIn(item.cwd) },
+        action: { kind: "shell", command: formatCommand(item.command), ...parseCwd(item.cwd) },
       };
     case "FileChange":
       return { tool: "apply_patch", action: { kind: "edit", paths: Object.keys(fields(item.changes)) } };
@@ -54,26 +54,26 @@ export function nestedAction(item: Fields): { tool: string; action: Action } | n
  * Finds the call of a script that was refused after `done` others had run. Codex (0.177.3) reports it nowhere, so it is
  * read from the script's text. It names only what the model tried, and never counts as having run.
  */
-export function refusedAction(script: string, done: number): { tool: string; action: Action } | null {
+export function findRefusedAction(script: string, done: number): { tool: string; action: Action } | null {
   const calls = [...script.matchAll(/\btools\.(\w+)\(/g)];
   const call = calls[Math.min(done, calls.length - 1)];
   if (!call?.[1]) return null;
   const rest = script.slice(call.index + call[0].length);
   const [, quote = "", literal = ""] = /^(?:[^)]*?\bcmd["']?\s*:)?\s*(["'`])((?:\\.|(?!\1)[^\\])*)\1/s.exec(rest) ?? [];
   const argument = quote === '"' ? text(parseJson(`"${literal}"`)) : literal;
-  return { tool: call[1], action: actionOf(call[1], "", call[1] === "apply_patch" ? argument : { cmd: argument }) };
+  return { tool: call[1], action: parseAction(call[1], "", call[1] === "apply_patch" ? argument : { cmd: argument }) };
 }
 
 function formatCommand(command: unknown): string {
   if (typeof command === "string") return command;
   const words = list(command).map(text);
-  return words.length === 3 && /^-l?c$/.test(words[1] ?? "") ? (words[2] ?? "") : words.map(shellWord).join(" ");
+  return words.length === 3 && /^-l?c$/.test(words[1] ?? "") ? (words[2] ?? "") : words.map(shellQuote).join(" ");
 }
 
 const REFUSAL = /blocked by \w+ hook|patch rejected|reject command|` rejected: /;
 
 /** Codex marks neither failures nor refusals, so they are recognised by the first words of the output. */
-export function outcomeOf(output: string): CallOutcome {
+export function parseOutcome(output: string): CallOutcome {
   const start = output.slice(0, 600);
   const exit = /^(?:Process exited with code|Exit code:) (-?\d+)$/m.exec(start)?.[1];
   if (exit) return exit === "0" ? "ok" : "failed";
@@ -90,7 +90,7 @@ function buildCall(name: string, input: ToolCall["input"], tools: readonly strin
 }
 
 const shell: Dialect["shell"] = (cmd, tools) => buildCall("exec_command", { cmd }, tools);
-const read: Dialect["read"] = (path, tools) => shell(`cat ${shellWord(path)}`, tools);
+const read: Dialect["read"] = (path, tools) => shell(`cat ${shellQuote(path)}`, tools);
 
 export const dialect: Dialect = {
   wire: "openai-responses",
@@ -100,8 +100,9 @@ export const dialect: Dialect = {
   read,
   write(path, content, tools) {
     // A model that Codex does not know is offered no patch tool.
-    if (!tools.includes("exec") && !tools.includes("apply_patch")) return shell(commandWriting(path, content), tools);
-    return buildCall("apply_patch", patchAdding(path, content), tools);
+    if (!tools.includes("exec") && !tools.includes("apply_patch"))
+      return shell(buildWriteCommand(path, content), tools);
+    return buildCall("apply_patch", buildAddPatch(path, content), tools);
   },
   shell,
   mcp(server, tool, input, tools) {

@@ -2,7 +2,7 @@
 import { dirname, join } from "node:path";
 import { HOOK_EVENTS } from "../../model/trial.ts";
 import type { Host } from "../host.ts";
-import { launch, unpackedIn } from "./launch.ts";
+import { buildUnpackEnv, launch } from "./launch.ts";
 import { installedSetUp, listed, traits } from "./listing.ts";
 import { findLogin, ownHome } from "./login.ts";
 import { condense, reader } from "./reader.ts";
@@ -23,7 +23,7 @@ export const copilot: Host = {
     const program = `copilot-${process.platform}-${process.arch}/copilot`;
     return [join(dirname(path), "node_modules/@github", program), join(dirname(path), "..", program)];
   },
-  unpack: (folder) => ({ env: unpackedIn(folder) }),
+  unpack: (folder) => ({ env: buildUnpackEnv(folder) }),
   can: { plugins: true, hooks: [...HOOK_EVENTS], mcp: ["stdio", "http"], effort: true, retryAfter: false },
   // Copilot reads AGENTS.md whichever other instruction files there are.
   instructions: ["AGENTS.md"],

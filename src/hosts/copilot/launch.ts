@@ -3,10 +3,10 @@ import { join } from "node:path";
 import type { HookEvent } from "../../model/trial.ts";
 import { BlockedError } from "../../util/errors.ts";
 import { fields, mapValues, parseJson } from "../../util/json.ts";
-import { shellWord } from "../../util/text.ts";
-import { bridgeFiles, fromMarketplaces, SERVER_WAIT_MS, witnessHook } from "../hooks.ts";
+import { shellQuote } from "../../util/text.ts";
 import type { Launch, LaunchSpec, User } from "../host.ts";
-import { copilotHome, ownFile } from "./login.ts";
+import { buildBridge, buildWitnessHook, listPluginInstalls, SERVER_WAIT_MS } from "../launch.ts";
+import { findFolder, readConfig } from "./login.ts";
 
 const HOOKS_FOLDER = ".run/copilot-hooks";
 
@@ -29,7 +29,7 @@ const SKILLS = ".agents/skills";
 const BARE = ["--available-tools=none", "--no-custom-instructions"];
 
 /** XDG_CACHE_HOME is left alone, since the agent's own tools would use that cache and could not write to it. */
-export const unpackedIn = (folder: string): Record<string, string> => ({
+export const buildUnpackEnv = (folder: string): Record<string, string> => ({
   COPILOT_PKG_CACHE_HOME: folder,
   COPILOT_AUTO_UPDATE: "false",
 });
@@ -40,7 +40,7 @@ export function launch(spec: LaunchSpec): Launch {
   const model = entry.model ?? (scripted ? "stand-in" : null);
   if (entry.base_url && !model) throw new BlockedError(`${entry.name}: with a base_url it needs a model. Name one.`);
   if (user) validateOwnHome(spec, user);
-  const home = user ? copilotHome(user) : join(places.home, ".copilot");
+  const home = user ? findFolder(user) : join(places.home, ".copilot");
   const hooks = buildHooks(spec);
   const pluginFolders = [hooks, ...plugins.filter(({ marketplace }) => !marketplace)].map(({ folder }) => folder);
   const mcpServers = mapValues(spec.mcp, (server) => ({
@@ -48,9 +48,10 @@ export function launch(spec: LaunchSpec): Launch {
     ...server,
     tools: ["*"],
   }));
-  const ownServers = user && (scripted || bare) ? Object.keys(fields(ownFile(user, "mcp-config.json").mcpServers)) : [];
+  const ownServers =
+    user && (scripted || bare) ? Object.keys(fields(readConfig(user, "mcp-config.json").mcpServers)) : [];
   return {
-    setup: fromMarketplaces(plugins, "install"),
+    setup: listPluginInstalls(plugins, "install"),
     args: [
       ...["--output-format", "json", "--usage-output-file", join(places.home, USAGE)],
       ...["--no-auto-update", "--no-ask-user", "--no-remote-export", "--disable-client-telemetry"],
@@ -67,7 +68,7 @@ export function launch(spec: LaunchSpec): Launch {
       ...(entry.effort ? ["--reasoning-effort", entry.effort] : []),
     ],
     env: {
-      ...(unpacked && unpackedIn(unpacked)),
+      ...(unpacked && buildUnpackEnv(unpacked)),
       ...buildProvider(spec),
       // Otherwise a stopped run's last usage and skill bodies would still be in memory.
       COPILOT_SESSIONFS_FLUSH_DEBOUNCE_MS: "0",
@@ -93,13 +94,13 @@ export function launch(spec: LaunchSpec): Launch {
 
 /** Packs the witness and the arm's hooks as a plugin. It needs no setting, and survives `disableAllHooks` (1.0.102). */
 function buildHooks(spec: LaunchSpec): { folder: string; files: Record<string, string> } {
-  const bridge = spec.hooks.length > 0 ? bridgeFiles("copilot", spec) : null;
-  const witness = witnessHook(spec.witness);
+  const bridge = spec.hooks.length > 0 ? buildBridge("copilot", spec) : null;
+  const witness = buildWitnessHook(spec.witness);
   const hooks = Object.entries(EVENTS).map(([event, name]) => {
     const commands = event === witness.event ? [{ bash: witness.command, timeoutSec: witness.timeout }] : [];
     const timeouts = spec.hooks.filter((hook) => hook.event === event).map(({ timeout }) => timeout);
     if (bridge && timeouts.length > 0) {
-      const bash = [process.execPath, bridge.path, event, ...Object.keys(spec.mcp)].map(shellWord).join(" ");
+      const bash = [process.execPath, bridge.path, event, ...Object.keys(spec.mcp)].map(shellQuote).join(" ");
       commands.push({ bash, timeoutSec: Math.ceil(Math.max(...timeouts)) + MARGIN_SECONDS });
     }
     return [name, commands.map((command) => ({ type: "command", ...command }))];
@@ -119,7 +120,7 @@ function validateOwnHome({ entry, settings, confined }: LaunchSpec, user: User):
     throw new BlockedError(`${entry.name} takes settings only from your own file. Run this arm without home: own.`);
   }
   // `copilot login` omits `firstLaunchAt`, and 1.0.102 exits silently if it cannot add that to the read-only file.
-  const config = ownFile(user, "config.json");
+  const config = readConfig(user, "config.json");
   if (confined && Object.keys(config).length > 0 && !config.firstLaunchAt) {
     throw new BlockedError(
       `${entry.name} has never been started in your own home. Run \`copilot\` once, then try again.`,

@@ -2,14 +2,14 @@
 import { list } from "../../util/json.ts";
 import type { Host, Listed } from "../host.ts";
 import type { SkillTraits } from "../listing-rules.ts";
-import { copilotHome, ownFile } from "./login.ts";
+import { findFolder, readConfig } from "./login.ts";
 
 export const traits: SkillTraits = {
   roots: {
     home: [".copilot/skills", ".agents/skills"],
     project: [".github/skills", ".agents/skills", ".claude/skills"],
   },
-  moved: (user) => ({ ".copilot": copilotHome(user), ...(user.env.COPILOT_HOME && { ".agents": null }) }),
+  moved: (user) => ({ ".copilot": findFolder(user), ...(user.env.COPILOT_HOME && { ".agents": null }) }),
   depth: "categories",
   linkedFile: true,
   parser: {
@@ -50,7 +50,7 @@ export const traits: SkillTraits = {
 
 /** Copilot takes `disabledSkills` only from this file, and not from its config.json or a project's settings. */
 export const installedSetUp: Host["installedSetUp"] = (user) => {
-  const disabledSkills = list(ownFile(user, "settings.json").disabledSkills);
+  const disabledSkills = list(readConfig(user, "settings.json").disabledSkills);
   return {
     read: [],
     settings: { disabledSkills },

@@ -7,8 +7,8 @@ import { readSettings, type User } from "../user.ts";
 /** The variables that hold a token, in Copilot's own order of precedence. */
 const TOKEN_VARIABLES = ["COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"];
 
-export const copilotHome = (user: User): string => user.env.COPILOT_HOME || join(user.home, ".copilot");
-export const ownFile = (user: User, name: string): Fields => readSettings(user, join(copilotHome(user), name));
+export const findFolder = (user: User): string => user.env.COPILOT_HOME || join(user.home, ".copilot");
+export const readConfig = (user: User, name: string): Fields => readSettings(user, join(findFolder(user), name));
 
 /** A token is always passed as COPILOT_GITHUB_TOKEN, because `gh` and other tools would use the other two variables. */
 export function findLogin(user: User): Login | null {
@@ -20,7 +20,7 @@ export function findLogin(user: User): Login | null {
     if (token && !token.startsWith("ghp_"))
       return { source: name, env: { COPILOT_GITHUB_TOKEN: token, ...(host && { COPILOT_GH_HOST: host }) } };
   }
-  return parseSavedLogin(ownFile(user, "config.json"));
+  return parseSavedLogin(readConfig(user, "config.json"));
 }
 
 /** config.json holds tokens only on a system without a keychain. Only the current account's access token is lent. */
@@ -34,9 +34,9 @@ function parseSavedLogin(config: Fields): Login | null {
 }
 
 export function ownHome(user: User): OwnHome {
-  const inFolder = (...names: string[]): string[] => names.map((name) => join(copilotHome(user), name));
+  const inFolder = (...names: string[]): string[] => names.map((name) => join(findFolder(user), name));
   return {
-    write: [copilotHome(user)],
+    write: [findFolder(user)],
     settings: [
       ...inFolder("settings.json", "mcp-config.json", "lsp-config.json", "providers.json", "copilot-instructions.md"),
       ...inFolder("instructions", "skills", "agents", "hooks", "extensions"),

@@ -12,9 +12,9 @@ import {
 } from "../../model/event.ts";
 import type { LineReader } from "../../trace/builder.ts";
 import { count, type Fields, fields, isFields, list, parseJson, text, time } from "../../util/json.ts";
-import { buildTokens, faultOfStatus, REPLY_CUT_OFF, type ResultEvent } from "../faults.ts";
-import { Backgrounds } from "../tool-calls.ts";
-import { actionOf, outcomeOf, shellIn } from "./tools.ts";
+import { buildTokens, classifyStatus, REPLY_CUT_OFF, type ResultEvent } from "../reader.ts";
+import { BackgroundCommands } from "../tool-calls.ts";
+import { findShellStatus, parseAction, parseOutcome } from "./tools.ts";
 
 /** Matches pieces of what a later line holds whole. They are most of the stream, and could split a secret in two. */
 const PIECE =
@@ -61,7 +61,7 @@ class RunReader {
   /** Each agent's current reply: its number, and when it was requested. */
   readonly #replies = new Map<string, { number: number; askedAt: number | null }>();
   readonly #shellCalls = new Set<string>();
-  readonly #backgrounds = new Backgrounds();
+  readonly #backgrounds = new BackgroundCommands();
   readonly #bodies = new SkillBodies();
   /** What has gone wrong for the main agent since its last reply. */
   #fault: Fault | null = null;
@@ -85,11 +85,18 @@ class RunReader {
         // `detailedContent` is for the screen, and holds what was cut for the model.
         const output = text(fields(data.result).content) || text(fields(data.error).message);
         const id = `${agent} ${text(data.toolCallId)}`;
-        const { shell, ok } = shellIn(output);
+        const { shell, ok } = findShellStatus(output);
         const isStart = this.#shellCalls.delete(id) && data.success === true && !data.shellExecution;
         const update = isStart ? { call: id } : ok === undefined ? null : { ok };
         return [
-          ...this.#bodies.noteResult({ type: "result", id, outcome: outcomeOf(data), output, at, background: isStart }),
+          ...this.#bodies.noteResult({
+            type: "result",
+            id,
+            outcome: parseOutcome(data),
+            output,
+            at,
+            background: isStart,
+          }),
           ...(shell && update ? this.#backgrounds.note(`${agent} ${shell}`, update) : []),
         ];
       }
@@ -147,7 +154,7 @@ class RunReader {
     for (const request of list(data.toolRequests).map(fields)) {
       const [id, tool] = [`${agent} ${text(request.toolCallId)}`, text(request.name)];
       if (tool === "bash") this.#shellCalls.add(id);
-      events.push({ type: "call", agent, id, tool, input: request.arguments, action: actionOf(request), at });
+      events.push({ type: "call", agent, id, tool, input: request.arguments, action: parseAction(request), at });
     }
     if (chunk + 1 >= (count(data.chunkCount) ?? 1)) events.push({ type: "reply-end", agent, at });
     if (agent !== MAIN) return events;
@@ -232,13 +239,13 @@ function parseRequestFault({ statusCode, errorMessage, errorCode }: Fields): Fau
   const message = `${status ?? "no"} response: ${words}`;
   if (QUOTA_SPENT.test(`${text(errorCode)} ${text(errorMessage)}`)) return { kind: "quota", message };
   // A stream that broke off began with a 200.
-  return { kind: faultOfStatus(status !== null && status >= 400 ? status : null), message };
+  return { kind: classifyStatus(status !== null && status >= 400 ? status : null), message };
 }
 
 /** Parses the error at which the host gave up. `last` is the failed request that led to it, if one did. */
 function parseSessionFault({ errorType, errorCode, statusCode, message }: Fields, last: Fault | null): Fault {
   const status = count(statusCode);
   const isSpent = QUOTA_SPENT.test(text(errorCode)) || last?.kind === "quota";
-  const kind = KINDS[text(errorType)] ?? last?.kind ?? (status === null ? "host" : faultOfStatus(status));
+  const kind = KINDS[text(errorType)] ?? last?.kind ?? (status === null ? "host" : classifyStatus(status));
   return { kind: isSpent ? "quota" : kind, message: text(message) };
 }

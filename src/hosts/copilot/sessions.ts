@@ -2,13 +2,19 @@
 import { join } from "node:path";
 import { MAIN } from "../../model/event.ts";
 import { fields, text, time } from "../../util/json.ts";
-import { closing, forgetful, type SavedEvent, type SavedReader, type SavedSessions } from "../sessions.ts";
-import { copilotHome } from "./login.ts";
+import {
+  buildClosingMarks,
+  recycleReader,
+  type SavedEvent,
+  type SavedReader,
+  type SavedSessions,
+} from "../sessions.ts";
+import { findFolder } from "./login.ts";
 import { reader } from "./reader.ts";
-import { actionOf } from "./tools.ts";
+import { parseAction } from "./tools.ts";
 
 export const saved: SavedSessions = {
-  folders: (user) => [join(copilotHome(user), "session-state")],
+  folders: (user) => [join(findFolder(user), "session-state")],
   pattern: /\/(events|session-state\/[^/]+)\.jsonl$/,
   open: (line) =>
     /^(session|user|assistant|tool|skill|hook|system)\.\w+$/.test(text(line.type)) && "data" in line
@@ -17,7 +23,7 @@ export const saved: SavedSessions = {
 };
 
 function createSavedReader(): SavedReader {
-  const [read, readTotal] = [forgetful(reader), forgetful(reader, "usage")];
+  const [read, readTotal] = [recycleReader(reader), recycleReader(reader, "usage")];
   return (line) => {
     const data = fields(line.data);
     const own = line.type === "tool.user_requested" ? [] : read(line);
@@ -39,7 +45,7 @@ function createSavedReader(): SavedReader {
       case "tool.user_requested":
       case "tool.execution_start": {
         const [agent, tool, input] = [text(line.agentId) || MAIN, text(data.toolName), data.arguments];
-        const action = actionOf({ ...data, name: tool === "local_shell" ? "bash" : tool });
+        const action = parseAction({ ...data, name: tool === "local_shell" ? "bash" : tool });
         const id = `${agent} ${text(data.toolCallId)}`;
         return [...events, { type: "call", agent, id, tool, input, action, at: null }];
       }
@@ -57,7 +63,7 @@ function createSavedReader(): SavedReader {
         );
       }
       case "result":
-        return [...events, ...closing(text(line.sessionId), text(line.timestamp))];
+        return [...events, ...buildClosingMarks(text(line.sessionId), text(line.timestamp))];
       default:
         return events;
     }

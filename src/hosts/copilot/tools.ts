@@ -2,13 +2,13 @@
 import type { Action, CallOutcome } from "../../model/event.ts";
 import type { Dialect } from "../../model/script.ts";
 import { type Fields, fields, text } from "../../util/json.ts";
-import { commandWriting, patchAdding, patchedFiles } from "../tool-calls.ts";
+import { buildAddPatch, buildWriteCommand, listPatchedFiles } from "../tool-calls.ts";
 
 const HOUSEKEEPING =
   /^((read|stop|list)_bash|(read|write)_agent|list_agents|sql|report_intent|update_todo|tool_search\w*|task_complete|exit_plan_mode)$/;
 
 /** Parses one of a reply's `toolRequests`. */
-export function actionOf({ name, arguments: given, mcpServerName, mcpToolName }: Fields): Action {
+export function parseAction({ name, arguments: given, mcpServerName, mcpToolName }: Fields): Action {
   if (text(mcpServerName)) return { kind: "mcp", server: text(mcpServerName), tool: text(mcpToolName) };
   const input = fields(given);
   switch (name) {
@@ -29,7 +29,7 @@ export function actionOf({ name, arguments: given, mcpServerName, mcpToolName }:
     case "edit":
       return { kind: "edit", paths: [text(input.path)] };
     case "apply_patch":
-      return { kind: "edit", paths: patchedFiles(text(input.input ?? given)) };
+      return { kind: "edit", paths: listPatchedFiles(text(input.input ?? given)) };
     case "task":
       return { kind: "delegate" };
     default:
@@ -38,13 +38,13 @@ export function actionOf({ name, arguments: given, mcpServerName, mcpToolName }:
 }
 
 /** Copilot reports any command that ran as a `success`, whatever its exit code. */
-export function outcomeOf({ success, error, shellExecution }: Fields): CallOutcome {
+export function parseOutcome({ success, error, shellExecution }: Fields): CallOutcome {
   if (success !== true) return /^(denied|rejected)$/.test(text(fields(error).code)) ? "denied" : "failed";
   return (fields(shellExecution).exitCode ?? 0) === 0 ? "ok" : "failed";
 }
 
 /** Finds the shell that the end of an output names, and whether its command exited 0, if it has ended. */
-export function shellIn(output: string): { shell?: string; ok?: boolean } {
+export function findShellStatus(output: string): { shell?: string; ok?: boolean } {
   const [, shell, code] =
     /shellId: ([\w-]+)(?: completed with exit code (-?\d+))?[^<>]*>\s*$/.exec(output.slice(-600)) ?? [];
   return { shell, ok: code === undefined ? undefined : code === "0" };
@@ -59,9 +59,9 @@ export const dialect: Dialect = {
   load: ({ name }) => ({ name: "skill", input: { skill: name } }),
   read: (path) => ({ name: "view", input: { path } }),
   write(path, content, tools) {
-    if (tools.includes("apply_patch")) return { name: "apply_patch", input: patchAdding(path, content) };
+    if (tools.includes("apply_patch")) return { name: "apply_patch", input: buildAddPatch(path, content) };
     // `create` neither replaces a file nor makes a folder, and a step must do both.
-    return shell(commandWriting(path, content), tools);
+    return shell(buildWriteCommand(path, content), tools);
   },
   shell,
   mcp: (server, tool, input) => ({ name: `${server}-${tool}`.replace(/[^\w-]/g, "-"), input }),

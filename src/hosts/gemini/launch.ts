@@ -2,13 +2,13 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { HookEvent, McpServer } from "../../model/trial.ts";
-import { type Fields, mapValues, merged } from "../../util/json.ts";
+import { type Fields, mapValues, mergeFields } from "../../util/json.ts";
 import { groupBy } from "../../util/lists.ts";
-import { shellWord } from "../../util/text.ts";
-import { bridgeFiles, DENY_ALL, SERVER_WAIT_MS, witnessHook } from "../hooks.ts";
+import { shellQuote } from "../../util/text.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
-import { AUTH, authOf, borrowed, userSettings } from "./login.ts";
-import { OUR_SESSIONS } from "./stream.ts";
+import { buildBridge, buildWitnessHook, DENY_ALL, SERVER_WAIT_MS } from "../launch.ts";
+import { AUTH, borrowHome, findAuthType, readConfig } from "./login.ts";
+import { SESSION_PREFIX } from "./stream.ts";
 
 const EVENTS: Record<HookEvent, string> = {
   SessionStart: "SessionStart",
@@ -37,8 +37,8 @@ const BARE = {
 
 export function launch(spec: LaunchSpec): Launch {
   const { entry, places, login, user, bare, scripted } = spec;
-  const own = user && borrowed(user);
-  const bridge = spec.hooks.length > 0 ? bridgeFiles("gemini", spec) : null;
+  const own = user && borrowHome(user);
+  const bridge = spec.hooks.length > 0 ? buildBridge("gemini", spec) : null;
   const auth = chooseAuth(spec);
   const thinking = { thinkingConfig: { thinkingLevel: entry.effort?.toUpperCase() } };
   const ours = {
@@ -60,12 +60,12 @@ export function launch(spec: LaunchSpec): Launch {
       },
     }),
   };
-  const settings = merged(merged(user ? userSettings(user) : {}, ours), spec.settings);
+  const settings = mergeFields(mergeFields(user ? readConfig(user) : {}, ours), spec.settings);
   return {
     nodeFlags: ["--import", `data:text/javascript,${PLAIN_WASM}`],
     args: [
       ...["--output-format", "stream-json"],
-      ...["--session-id", OUR_SESSIONS + randomUUID().slice(OUR_SESSIONS.length)],
+      ...["--session-id", SESSION_PREFIX + randomUUID().slice(SESSION_PREFIX.length)],
       // In any other mode the skill tool is not offered, though the skills are still listed.
       ...["--approval-mode", "yolo"],
       ...(entry.model ? ["--model", entry.model] : []),
@@ -104,7 +104,7 @@ export function launch(spec: LaunchSpec): Launch {
 
 /** Returns null to keep the user's own choice. A Google login would bypass `base_url`, so that address needs a key. */
 function chooseAuth({ entry, login }: LaunchSpec): string | null {
-  const auth = login && authOf(login.env ?? {});
+  const auth = login && findAuthType(login.env ?? {});
   return entry.base_url && auth !== AUTH.vertex ? AUTH.key : auth;
 }
 
@@ -117,11 +117,11 @@ function buildHooks({ hooks, witness }: LaunchSpec, bridge: string): Fields {
     hook.event === "PreToolUse" ? [{ ...hook, event: "PostToolUse" as const }] : [],
   );
   const bridged = [...groupBy([...hooks, ...followUps], ({ event }) => event).values()].map((own) => {
-    const command = [process.execPath, bridge, own[0].event].map(shellWord).join(" ");
+    const command = [process.execPath, bridge, own[0].event].map(shellQuote).join(" ");
     // The bridge ends each hook at that hook's timeout, so its own is longer.
     return [EVENTS[own[0].event], entry(command, Math.max(...own.map(({ timeout }) => timeout)) + 60)];
   });
-  return merged({ BeforeTool: entry(witness, witnessHook(witness).timeout) }, Object.fromEntries(bridged));
+  return mergeFields({ BeforeTool: entry(witness, buildWitnessHook(witness).timeout) }, Object.fromEntries(bridged));
 }
 
 const nameMcpScript = (server: string): string => `.run/mcp/${server}.sh`;
@@ -131,7 +131,7 @@ function buildMcpScripts(servers: Readonly<Record<string, McpServer>>): Record<s
   const scripts = Object.entries(servers).flatMap(([name, server]) => {
     if ("url" in server) return [];
     const words = [...Object.entries(server.env).map((pair) => pair.join("=")), server.command, ...server.args];
-    return [[nameMcpScript(name), `exec env ${words.map(shellWord).join(" ")}\n`]];
+    return [[nameMcpScript(name), `exec env ${words.map(shellQuote).join(" ")}\n`]];
   });
   return Object.fromEntries(scripts);
 }

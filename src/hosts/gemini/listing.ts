@@ -1,17 +1,17 @@
 // How Gemini CLI (0.72.0) finds and lists skills, and which of the user's settings change that.
 import { dirname, join } from "node:path";
-import { fields, list, merged, text } from "../../util/json.ts";
+import { fields, list, mergeFields, text } from "../../util/json.ts";
 import { isWithin, realPath } from "../../util/paths.ts";
 import type { Host, Listed } from "../host.ts";
 import { type SkillTraits, YAML_FAULTS } from "../listing-rules.ts";
 import { parseJsonc, pickSettings, readSettings, type User } from "../user.ts";
-import { homeOf, inGeminiFolder, userSettings } from "./login.ts";
+import { findFolder, findHome, readConfig } from "./login.ts";
 
 const ROOTS = [".agents/skills", ".gemini/skills"];
 
 export const traits: SkillTraits = {
   roots: { home: ROOTS, project: ROOTS },
-  moved: (user) => ({ ".gemini": inGeminiFolder(user), ".agents": join(homeOf(user), ".agents") }),
+  moved: (user) => ({ ".gemini": findFolder(user), ".agents": join(findHome(user), ".agents") }),
   trusts,
   depth: "flat",
   linkedFile: true,
@@ -49,8 +49,8 @@ function trusts(user: User, project: string): boolean {
   const { env, read } = user;
   if (env.GEMINI_RESTRICTED_MODE === "true" || env.GEMINI_CLI_TRUST_WORKSPACE === "false") return false;
   if (env.GEMINI_CLI_TRUST_WORKSPACE === "true") return true;
-  if (fields(fields(userSettings(user).security).folderTrust).enabled === false) return true;
-  const file = env.GEMINI_CLI_TRUSTED_FOLDERS_PATH || inGeminiFolder(user, "trustedFolders.json");
+  if (fields(fields(readConfig(user).security).folderTrust).enabled === false) return true;
+  const file = env.GEMINI_CLI_TRUSTED_FOLDERS_PATH || findFolder(user, "trustedFolders.json");
   const [nearest] = Object.entries(parseJsonc(read(file) ?? ""))
     .filter(([path, level]) => isWithin(realPath(project), realPath(level === "TRUST_PARENT" ? dirname(path) : path)))
     .sort(([a], [b]) => b.length - a.length);
@@ -59,9 +59,9 @@ function trusts(user: User, project: string): boolean {
 
 export const installedSetUp: Host["installedSetUp"] = (user, project) => {
   const inProject = trusts(user, project) ? [readSettings(user, join(project, ".gemini/settings.json"))] : [];
-  const skills = [userSettings(user), ...inProject]
+  const skills = [readConfig(user), ...inProject]
     .map((one) => pickSettings(fields(one.skills), /^(enabled|disabled)$/))
-    .reduce(merged);
+    .reduce(mergeFields);
   return {
     read: [],
     settings: { skills },

@@ -2,23 +2,23 @@
 import { join } from "node:path";
 import { count, type Fields, fields, parseJson, text } from "../../util/json.ts";
 import type { Launch, Login, OwnHome, Route } from "../host.ts";
-import { routeByVariables, TOKEN_MARGIN_MS, variablesLike } from "../launching.ts";
+import { findEnvRoute, pickVariables, TOKEN_MARGIN_MS } from "../login.ts";
 import { readSettings, type User } from "../user.ts";
 
 export const AUTH = { key: "gemini-api-key", google: "oauth-personal", vertex: "vertex-ai" } as const;
 
-export const homeOf = (user: User): string => user.env.GEMINI_CLI_HOME || user.home;
-export const inGeminiFolder = (user: User, name = ""): string => join(homeOf(user), ".gemini", name);
-export const userSettings = (user: User): Fields => readSettings(user, inGeminiFolder(user, "settings.json"));
+export const findHome = (user: User): string => user.env.GEMINI_CLI_HOME || user.home;
+export const findFolder = (user: User, name = ""): string => join(findHome(user), ".gemini", name);
+export const readConfig = (user: User): Fields => readSettings(user, findFolder(user, "settings.json"));
 
 /** As in Gemini CLI, the choice in the settings comes first: a stray key must not bill someone who has signed in. */
 export function findLogin(user: User): Login | null {
-  const env = { ...readDotEnv(user), ...variablesLike(user.env, /^(GEMINI|GOOGLE)_/) };
-  const chosen = text(fields(fields(userSettings(user).security).auth).selectedType) || authOf(env);
-  const project = variablesLike(env, /^GOOGLE_CLOUD_(PROJECT(_ID)?|LOCATION|QUOTA_PROJECT)$/);
+  const env = { ...readDotEnv(user), ...pickVariables(user.env, /^(GEMINI|GOOGLE)_/) };
+  const chosen = text(fields(fields(readConfig(user).security).auth).selectedType) || findAuthType(env);
+  const project = pickVariables(env, /^GOOGLE_CLOUD_(PROJECT(_ID)?|LOCATION|QUOTA_PROJECT)$/);
   if (chosen === AUTH.google) return findGoogleLogin(user, env, project);
   if (chosen === AUTH.vertex) {
-    const keys = variablesLike(env, /^GOOGLE_(API_KEY|APPLICATION_CREDENTIALS)$/);
+    const keys = pickVariables(env, /^GOOGLE_(API_KEY|APPLICATION_CREDENTIALS)$/);
     if (!keys.GOOGLE_API_KEY && !(project.GOOGLE_CLOUD_PROJECT && project.GOOGLE_CLOUD_LOCATION)) return null;
     return { source: "Vertex AI", env: { GOOGLE_GENAI_USE_VERTEXAI: "true", ...project, ...keys } };
   }
@@ -26,17 +26,17 @@ export function findLogin(user: User): Login | null {
 }
 
 export function findRoute(user: User, login: Login | null): Route | null {
-  const auth = authOf(login?.env ?? {});
+  const auth = findAuthType(login?.env ?? {});
   const name = {
     [AUTH.key]: "GOOGLE_GEMINI_BASE_URL",
     [AUTH.vertex]: "GOOGLE_VERTEX_BASE_URL",
     [AUTH.google]: "CODE_ASSIST_ENDPOINT",
   }[auth];
-  return routeByVariables({ ...readDotEnv(user), ...user.env }, name ? [name] : []);
+  return findEnvRoute({ ...readDotEnv(user), ...user.env }, name ? [name] : []);
 }
 
 /** Returns the kind of login that these variables ask for. */
-export function authOf(env: Readonly<Record<string, string>>): string {
+export function findAuthType(env: Readonly<Record<string, string>>): string {
   if (env.GOOGLE_GENAI_USE_GCA === "true") return AUTH.google;
   return env.GOOGLE_GENAI_USE_VERTEXAI === "true" ? AUTH.vertex : AUTH.key;
 }
@@ -50,7 +50,7 @@ function findGoogleLogin(user: User, env: Record<string, string>, project: Recor
   if (env.GOOGLE_GENAI_USE_GCA && env.GOOGLE_CLOUD_ACCESS_TOKEN)
     return { source: "GOOGLE_CLOUD_ACCESS_TOKEN", env: buildEnv(env.GOOGLE_CLOUD_ACCESS_TOKEN) };
   // Only the access token is lent. The refresh token would open the user's Google Cloud to the agent for good.
-  const saved = fields(parseJson(user.read(inGeminiFolder(user, "oauth_creds.json")) ?? ""));
+  const saved = fields(parseJson(user.read(findFolder(user, "oauth_creds.json")) ?? ""));
   const token = text(saved.access_token);
   if (!token || (count(saved.expiry_date) ?? 0) < Date.now() + TOKEN_MARGIN_MS) return null;
   return { source: "the Google login", lent: true, env: buildEnv(token) };
@@ -61,7 +61,7 @@ function findGoogleLogin(user: User, env: Record<string, string>, project: Recor
  * miss keys that the host finds: on Node 20 it loses one that follows a tab, a byte order mark or a line with no `=`.
  */
 function readDotEnv(user: User): Record<string, string> {
-  const source = user.read(inGeminiFolder(user, ".env")) ?? user.read(join(homeOf(user), ".env")) ?? "";
+  const source = user.read(findFolder(user, ".env")) ?? user.read(join(findHome(user), ".env")) ?? "";
   const pairs = source.matchAll(/^[ \t]*(?:export +)?((?:GEMINI|GOOGLE)_\w+) *= *["']?([^\s"'#]+)/gm);
   return Object.fromEntries([...pairs].map(([, name, value]) => [name, value]));
 }
@@ -69,10 +69,10 @@ function readDotEnv(user: User): Record<string, string> {
 const SETTINGS = ["settings.json", "GEMINI.md", ".env", "skills", "extensions", "commands", "agents", "policies"];
 
 export function ownHome(user: User): OwnHome {
-  const inFolder = (...names: string[]): string[] => names.map((name) => inGeminiFolder(user, name));
+  const inFolder = (...names: string[]): string[] => names.map((name) => findFolder(user, name));
   return {
-    write: [inGeminiFolder(user)],
-    settings: [...inFolder(...SETTINGS), join(homeOf(user), ".agents/skills")],
+    write: [findFolder(user)],
+    settings: [...inFolder(...SETTINGS), join(findHome(user), ".agents/skills")],
     state: [],
     history: inFolder("tmp", "history"),
     logins: inFolder("oauth_creds.json", "gemini-credentials.json", "mcp-oauth-tokens.json", "settings.json"),
@@ -83,7 +83,7 @@ export function ownHome(user: User): OwnHome {
  * Gemini CLI (0.72.0) has no flag for settings, and skips a system file that root does not own. So a run keeps its own
  * home, with the user's settings merged under ours and links to the rest. Each of `files` prevents one link.
  */
-export function borrowed(user: User): Required<Pick<Launch, "files" | "links" | "env">> {
+export function borrowHome(user: User): Required<Pick<Launch, "files" | "links" | "env">> {
   return {
     files: {
       ".gemini/tmp/.keep": "",
@@ -92,11 +92,11 @@ export function borrowed(user: User): Required<Pick<Launch, "files" | "links" | 
       ".gemini/trusted_hooks.json": "{}",
     },
     links: [
-      { from: inGeminiFolder(user, "extensions"), into: ".gemini/extensions" },
-      { from: inGeminiFolder(user), into: ".gemini" },
-      { from: join(homeOf(user), ".agents/skills"), into: ".agents/skills" },
+      { from: findFolder(user, "extensions"), into: ".gemini/extensions" },
+      { from: findFolder(user), into: ".gemini" },
+      { from: join(findHome(user), ".agents/skills"), into: ".agents/skills" },
     ],
     // A work account's login is of no use without its project.
-    env: variablesLike(user.env, /^GOOGLE_(CLOUD_(PROJECT(_ID)?|LOCATION)|GENAI_USE_GCA)$/),
+    env: pickVariables(user.env, /^GOOGLE_(CLOUD_(PROJECT(_ID)?|LOCATION)|GENAI_USE_GCA)$/),
   };
 }

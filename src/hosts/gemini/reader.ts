@@ -3,9 +3,9 @@
 import { type Fault, type FaultKind, type HostEvent, STDERR, STREAM } from "../../model/event.ts";
 import type { LineReader } from "../../trace/builder.ts";
 import { count, type Fields, fields, parseJson, text } from "../../util/json.ts";
-import { buildTokens, faultOfStatus } from "../faults.ts";
-import { Chats } from "./chat.ts";
+import { buildTokens, classifyStatus } from "../reader.ts";
 import { StreamTurns } from "./stream.ts";
+import { TranscriptReader } from "./transcript.ts";
 
 /** Drops a message's text from the stream, where its pieces could split a secret in two. The chat holds it whole. */
 export function condense(line: string, source: string): string {
@@ -15,7 +15,7 @@ export function condense(line: string, source: string): string {
 }
 
 export function reader(): LineReader {
-  const [chats, turns, run] = [new Chats(), new StreamTurns(), new RunReader()];
+  const [chats, turns, run] = [new TranscriptReader(), new StreamTurns(), new RunReader()];
   return (line, source) => {
     if (source === STDERR) return run.readStderr(line);
     return source === STREAM ? (run.readStream(line) ?? turns.read(line)) : chats.read(line, source);
@@ -84,7 +84,7 @@ function parseFault(message: string, status: number | null): Fault {
     wordings.find(([words]) => words.test(message))?.[1];
   const digits = /\b(?:status|code|error)\\?"?:? ?([45]\d\d)\b/i.exec(message)?.[1];
   const code = status ?? (digits ? Number(digits) : null);
-  return { kind: findKind(WORDINGS) ?? (code === null ? findKind(HINTS) : undefined) ?? faultOfStatus(code), message };
+  return { kind: findKind(WORDINGS) ?? (code === null ? findKind(HINTS) : undefined) ?? classifyStatus(code), message };
 }
 
 const RETRY = /^Attempt \d+ failed\b.*Retrying/;

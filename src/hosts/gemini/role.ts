@@ -2,20 +2,20 @@
 import { basename, join } from "node:path";
 import { fields, text } from "../../util/json.ts";
 import type { Host } from "../host.ts";
-import { sharing } from "../role.ts";
+import { shareFiles } from "../role.ts";
 import { readSettings } from "../user.ts";
-import { inGeminiFolder, userSettings } from "./login.ts";
+import { findFolder, readConfig } from "./login.ts";
 
 /** These subcommands start no agent, and refuse an agent's flags. */
 const COMMAND = /^(mcp|extensions?|skills?|hooks?|gemma)$/;
 
 export const roleHome: Host["roleHome"] = (user) => {
-  const own = inGeminiFolder(user);
+  const own = findFolder(user);
   return {
     apart: [".gemini"],
     settings: { ".gemini/settings.json": user.read(join(own, "settings.json")) },
-    links: sharing(".gemini", own, [".env", "policies", "trustedFolders.json", "google_accounts.json"]),
-    logins: sharing(".gemini", own, ["oauth_creds.json", "gemini-credentials.json", "mcp-oauth-tokens.json"]),
+    links: shareFiles(".gemini", own, [".env", "policies", "trustedFolders.json", "google_accounts.json"]),
+    logins: shareFiles(".gemini", own, ["oauth_creds.json", "gemini-credentials.json", "mcp-oauth-tokens.json"]),
     env: { GEMINI_CLI_HOME: undefined },
   };
 };
@@ -24,7 +24,7 @@ export const roleHome: Host["roleHome"] = (user) => {
 export const ambient: Host["ambient"] = (spec) => {
   const { args, folder, cwd } = spec;
   if (COMMAND.test(args[0] ?? "")) return { args: [...args] };
-  const settings = [readSettings(spec, join(cwd, ".gemini/settings.json")), userSettings(spec)];
+  const settings = [readSettings(spec, join(cwd, ".gemini/settings.json")), readConfig(spec)];
   const [name = "GEMINI.md"] = settings
     .flatMap(({ context }) => [fields(context).fileName].flat().map(text))
     .filter(Boolean);

@@ -1,8 +1,8 @@
 // Reads users' own Gemini CLI sessions for `usage`: saved chats, and the streams of headless runs.
 import { basename, dirname, join } from "node:path";
 import { contentText, type Fields, fields, list, text, time } from "../../util/json.ts";
-import { forgetful, type SavedEvent, type SavedFile, type SavedReader, type SavedSessions } from "../sessions.ts";
-import { inGeminiFolder } from "./login.ts";
+import { recycleReader, type SavedEvent, type SavedFile, type SavedReader, type SavedSessions } from "../sessions.ts";
+import { findFolder } from "./login.ts";
 import { reader } from "./reader.ts";
 
 /** Matches the messages that the host writes in the user's name. */
@@ -11,7 +11,7 @@ const NOT_TYPED = /^\s*<(session_context|state_snapshot|hook_context)>/;
 const ADDED = /\s*(--- Content from referenced files ---|<hook_context>).*/s;
 
 export const saved: SavedSessions = {
-  folders: (user) => [inGeminiFolder(user, "tmp")],
+  folders: (user) => [findFolder(user, "tmp")],
   pattern: /\/chats\/.+\.jsonl?$/,
   open(line, file) {
     if (line.type === "init" && "session_id" in line) return createStreamReader();
@@ -23,7 +23,7 @@ export const saved: SavedSessions = {
 };
 
 function createStreamReader(): SavedReader {
-  const read = forgetful(reader);
+  const read = recycleReader(reader);
   let part = "";
   return (line) => {
     if (line.type === "init") {
@@ -47,7 +47,7 @@ function createSavedReader(header: Fields, { path, read: readFile }: SavedFile):
     return read;
   };
   // This reader is replaced rarely: it holds only ids, and needs them to recognise what a compression repeats.
-  const read = forgetful(createChatReader, "chat", 100_000);
+  const read = recycleReader(createChatReader, "chat", 100_000);
   const readMessage = (line: Fields): SavedEvent[] | null => {
     const events = read(line);
     if (!events) return null;

@@ -2,10 +2,10 @@
 // whatever follows a result is the next reply. Outputs are what a person would see, and lack a file's text.
 import { type Action, type HostEvent, MAIN } from "../../model/event.ts";
 import { type Fields, fields, text, time } from "../../util/json.ts";
-import { actionOf, errorOutcome } from "./tools.ts";
+import { parseAction, parseErrorOutcome } from "./tools.ts";
 
 /** The prefix of the id of each session that skilltrial starts. It tells the reader that the chats were kept. */
-export const OUR_SESSIONS = "5c111a1e-";
+export const SESSION_PREFIX = "5c111a1e-";
 
 export class StreamTurns {
   #replies = 0;
@@ -15,7 +15,7 @@ export class StreamTurns {
 
   read(line: Fields): HostEvent[] | null {
     if (line.type === "init") {
-      this.#hasChats = text(line.session_id).startsWith(OUR_SESSIONS);
+      this.#hasChats = text(line.session_id).startsWith(SESSION_PREFIX);
       return [];
     }
     const events = this.#readTurn(line);
@@ -31,7 +31,7 @@ export class StreamTurns {
           : [this.#continueReply(at), { type: "text", agent: MAIN, text: text(line.content) }];
       case "tool_use": {
         const [tool, input] = [text(line.tool_name), fields(line.parameters)];
-        const action = actionOf(tool, input);
+        const action = parseAction(tool, input);
         this.#actions.set(id, action);
         return [this.#continueReply(at), { type: "call", agent: MAIN, id, tool, input, action, at }];
       }
@@ -39,7 +39,7 @@ export class StreamTurns {
         this.#isOpen = false;
         const error = text(fields(line.error).message);
         const action = this.#actions.get(id) ?? { kind: "other" };
-        const outcome = line.status === "success" ? "ok" : errorOutcome(action, error);
+        const outcome = line.status === "success" ? "ok" : parseErrorOutcome(action, error);
         return [
           { type: "reply-end", agent: MAIN, at },
           { type: "result", id, outcome, output: error || text(line.output), at },

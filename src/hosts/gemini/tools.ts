@@ -2,14 +2,14 @@
 import type { Action, CallOutcome } from "../../model/event.ts";
 import type { Dialect, ToolCall } from "../../model/script.ts";
 import { type Fields, text } from "../../util/json.ts";
-import { shellWord } from "../../util/text.ts";
-import { workingIn } from "../tool-calls.ts";
+import { shellQuote } from "../../util/text.ts";
+import { parseCwd } from "../tool-calls.ts";
 
 const HOUSEKEEPING =
   /^(write_todos|update_topic|complete_task|(enter|exit)_plan_mode|tracker_\w+|list_mcp_resources|list_background_processes)$/;
 
 /** `title` is the tool's display name. Only it shows where the name of an MCP server with an underscore ends. */
-export function actionOf(tool: string, input: Fields, title = ""): Action {
+export function parseAction(tool: string, input: Fields, title = ""): Action {
   if (tool.startsWith("mcp_")) {
     const names =
       /^(?<tool>.+) \((?<server>.+) MCP Server\)$/.exec(title) ?? /^mcp_(?<server>[^_]+)_(?<tool>.+)$/.exec(tool);
@@ -29,7 +29,7 @@ export function actionOf(tool: string, input: Fields, title = ""): Action {
     case "web_fetch":
       return { kind: "search" };
     case "run_shell_command":
-      return { kind: "shell", command: text(input.command), ...workingIn(input.dir_path) };
+      return { kind: "shell", command: text(input.command), ...parseCwd(input.dir_path) };
     case "replace":
     case "write_file":
       return { kind: "edit", paths: [text(input.file_path)] };
@@ -44,7 +44,7 @@ const REFUSAL =
   /^(Tool execution (blocked|denied|for .* (denied|requires user confirmation))|Agent execution stopped by hook|Path not in workspace|Unauthorized tool call)/;
 
 /** Classifies a call that was answered with an error. Gemini CLI marks no refusals, so only the wording shows one. */
-export function errorOutcome(action: Action, message: string): CallOutcome {
+export function parseErrorOutcome(action: Action, message: string): CallOutcome {
   // A tool that is not allowed is not registered, and is answered like one that the model made up.
   const isWithheld = /^Tool "[^"]*" not found/.test(message) && action.kind !== "other" && action.kind !== "mcp";
   return isWithheld || REFUSAL.test(message) ? "denied" : "failed";
@@ -65,7 +65,7 @@ export const dialect: Dialect = {
   load: ({ name }) => ({ name: "activate_skill", input: { name } }),
   // Beyond the workspace, read_file (0.72.0) refuses all but an activated skill's own folder. The shell does not.
   read: (path) =>
-    path.includes("/workspace/") ? { name: "read_file", input: { file_path: path } } : shell(`cat ${shellWord(path)}`),
+    path.includes("/workspace/") ? { name: "read_file", input: { file_path: path } } : shell(`cat ${shellQuote(path)}`),
   write: (path, content) => ({ name: "write_file", input: { file_path: path, content } }),
   shell,
   mcp: (server, tool, input) => ({ name: `mcp_${server}_${tool}`.replace(/[^\w.:-]/g, "_"), input }),

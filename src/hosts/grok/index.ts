@@ -1,8 +1,8 @@
 // The adapter for Grok Build.
 import { join } from "node:path";
 import type { Host } from "../host.ts";
-import { fitsAnArgument, isStrict } from "../output-schema.ts";
-import { qualified } from "../tool-calls.ts";
+import { fitsAnArgument, isStrictSchema } from "../output-schema.ts";
+import { qualifySkill } from "../tool-calls.ts";
 import { launch } from "./launch.ts";
 import { installedSetUp, listed, traits } from "./listing.ts";
 import { findLogin, findRoute, ownHome } from "./login.ts";
@@ -35,7 +35,7 @@ export const grok: Host = {
     builtIn: [".grok/bundled/skills"],
     listed,
     hidden: ({ frontmatter }) => String(frontmatter["disable-model-invocation"]) === "true",
-    invoke: (skill, prompt) => `/${qualified(skill)} ${prompt}`.trim(),
+    invoke: (skill, prompt) => `/${qualifySkill(skill)} ${prompt}`.trim(),
   },
   login: {
     find: findLogin,
@@ -49,7 +49,7 @@ export const grok: Host = {
   ownHome,
   roleHome,
   ambient,
-  takesSchema: (schema) => isStrict(schema) && fitsAnArgument(schema),
+  takesSchema: (schema) => isStrictSchema(schema) && fitsAnArgument(schema),
   bareTools: [],
   launch,
   reader,

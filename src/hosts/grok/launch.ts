@@ -2,13 +2,13 @@
 import { join } from "node:path";
 import { stringify as toml } from "smol-toml";
 import type { Hook } from "../../model/trial.ts";
-import { type Fields, fields, merged, text } from "../../util/json.ts";
+import { type Fields, fields, mergeFields, text } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
-import { shellWord } from "../../util/text.ts";
-import { bridgeFiles, hooksJson, SERVER_WAIT_MS, witnessHook } from "../hooks.ts";
+import { shellQuote } from "../../util/text.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
-import { authFile, mirrorOf } from "./login.ts";
-import { mainSessionId, SESSION_FILES } from "./session.ts";
+import { buildBridge, buildWitnessHook, formatHooks, SERVER_WAIT_MS } from "../launch.ts";
+import { borrowHome, findAuthFile } from "./login.ts";
+import { createSessionId, SESSION_FILES } from "./transcript.ts";
 
 /** Grok's own default (1.0.41), for a `base_url` with no `model`. */
 const DEFAULT_MODEL = "grok-4.6";
@@ -38,7 +38,7 @@ const BARE = [
 
 export function launch(spec: LaunchSpec): Launch {
   const { entry, prompt, places, login, user, plugins, bare, scripted } = spec;
-  const mirror = mirrorOf(user, bare);
+  const mirror = borrowHome(user, bare);
   const { mcp_servers, auth, auth_provider, ...offline } = mirror.config;
   const gateway = entry.base_url && (entry.model ?? (text(fields(offline.models).default) || DEFAULT_MODEL));
   const model = gateway || entry.model;
@@ -55,7 +55,7 @@ export function launch(spec: LaunchSpec): Launch {
   const bridge = buildHooks(spec);
   return {
     args: [
-      ...["--output-format", "streaming-json", "--session-id", mainSessionId()],
+      ...["--output-format", "streaming-json", "--session-id", createSessionId()],
       // Otherwise the first call that needs approval ends the run.
       "--always-approve",
       ...(spec.schema ? ["--json-schema", JSON.stringify(spec.schema)] : []),
@@ -69,7 +69,7 @@ export function launch(spec: LaunchSpec): Launch {
       ...(login?.key && { [gateway ? GATEWAY_KEY : "XAI_API_KEY"]: login.key }),
       // The request for a title cannot be turned off, and would name a model that the gateway may lack.
       ...(gateway && { GROK_SESSION_SUMMARY_MODEL: gateway }),
-      ...(user && !login && { GROK_AUTH_PATH: authFile(user) }),
+      ...(user && !login && { GROK_AUTH_PATH: findAuthFile(user) }),
     },
     stdin: "",
     files: {
@@ -77,11 +77,13 @@ export function launch(spec: LaunchSpec): Launch {
       ...bridge.files,
       // Grok attaches any file that an @path names. An invisible word joiner after the @ prevents that.
       [PROMPT]: bare ? prompt.replace(/@(?=["']?[/~.])/g, "@\u2060") : prompt,
-      ".grok/config.toml": toml(merged(merged(theirs, config), spec.settings)),
+      ".grok/config.toml": toml(mergeFields(mergeFields(theirs, config), spec.settings)),
       // A plugin outside the home is silently left out unless it is named here.
       [TRUSTED]: [mirror.files[TRUSTED] ?? [], ...plugins.map(({ folder }) => folder)].flat().join("\n"),
       // Hooks run in order until one refuses, so the witness is first.
-      ".grok/hooks/0-run.json": JSON.stringify({ hooks: hooksJson([witnessHook(spec.witness), ...bridge.hooks]) }),
+      ".grok/hooks/0-run.json": JSON.stringify({
+        hooks: formatHooks([buildWitnessHook(spec.witness), ...bridge.hooks]),
+      }),
     },
     links: mirror.links,
     transcripts: { folder: join(places.home, ".grok/sessions"), pattern: SESSION_FILES },
@@ -104,8 +106,8 @@ function buildProvider({ entry, login }: LaunchSpec): Fields {
 /** Grok reads Claude Code's hook files, but passes its own tool names and input, so the arm's hooks need the bridge. */
 function buildHooks(spec: LaunchSpec): { hooks: Hook[]; files: Launch["files"] } {
   if (spec.hooks.length === 0) return { hooks: [], files: {} };
-  const { path, files } = bridgeFiles("grok", spec);
-  const command = [process.execPath, path].map(shellWord).join(" ");
+  const { path, files } = buildBridge("grok", spec);
+  const command = [process.execPath, path].map(shellQuote).join(" ");
   // The bridge ends each hook at that hook's timeout, so its own is longer.
   const timeout = Math.ceil(Math.max(...spec.hooks.map((hook) => hook.timeout))) + 30;
   const events = distinct(spec.hooks.map(({ event }) => event));

@@ -4,13 +4,13 @@ import { fields, list, text } from "../../util/json.ts";
 import { expandHome, isWithin, realPath } from "../../util/paths.ts";
 import type { Host, Listed, User } from "../host.ts";
 import { type SkillTraits, YAML_FAULTS } from "../listing-rules.ts";
-import { grokHome, readConfig } from "./login.ts";
+import { findFolder, readConfig } from "./login.ts";
 
 const ROOTS = [".grok/skills", ".agents/skills", ".claude/skills", ".cursor/skills"];
 
 export const traits: SkillTraits = {
   roots: { home: ROOTS, project: ROOTS },
-  moved: (user) => ({ ".grok": grokHome(user) }),
+  moved: (user) => ({ ".grok": findFolder(user) }),
   trusts,
   depth: "everywhere",
   linkedFile: true,

@@ -6,7 +6,7 @@ import { type Fields, fields, parseJson, text, time } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
 import { isWithin } from "../../util/paths.ts";
 import type { Launch, Login, OwnHome, Route } from "../host.ts";
-import { routeByVariables, TOKEN_MARGIN_MS } from "../launching.ts";
+import { findEnvRoute, TOKEN_MARGIN_MS } from "../login.ts";
 import { pickSettings, readSettings, type User } from "../user.ts";
 
 /** Grok stops using a token five minutes before it expires. */
@@ -14,13 +14,14 @@ const MARGIN_MS = TOKEN_MARGIN_MS + 5 * 60_000;
 /** The lifetime that Grok assumes for a token that has no `expires_at`. */
 const LIFETIME_MS = 30 * 86_400_000;
 
-export const grokHome = (user: User): string => user.env.GROK_HOME || join(user.home, ".grok");
-export const authFile = (user: User): string => user.env.GROK_AUTH_PATH || join(grokHome(user), "auth.json");
-export const readConfig = (user: User, name = "config.toml"): Fields => readSettings(user, join(grokHome(user), name));
+export const findFolder = (user: User): string => user.env.GROK_HOME || join(user.home, ".grok");
+export const findAuthFile = (user: User): string => user.env.GROK_AUTH_PATH || join(findFolder(user), "auth.json");
+export const readConfig = (user: User, name = "config.toml"): Fields =>
+  readSettings(user, join(findFolder(user), name));
 
 /** Follows Grok's own order, so that someone with a subscription is not billed through a key that Grok would ignore. */
 export function findLogin(user: User): Login | null {
-  const saved = Object.entries(fields(parseJson(user.read(authFile(user)) ?? "")))
+  const saved = Object.entries(fields(parseJson(user.read(findAuthFile(user)) ?? "")))
     .map(([scope, entry]) => ({ scope, entry: fields(entry) }))
     .filter(({ entry }) => text(entry.key));
   const sessions = saved.filter(({ entry }) => entry.auth_mode === "oidc" || entry.auth_mode === "external");
@@ -48,7 +49,7 @@ export function findRoute(user: User, login: Login | null): Route | null {
   const saved = fields(readConfig(user).endpoints);
   const env = Object.fromEntries(Object.entries(saved).map(([key, url]) => [`GROK_${key.toUpperCase()}`, text(url)]));
   const names = login?.key ? ["GROK_MODELS_BASE_URL", "GROK_XAI_API_BASE_URL"] : ["GROK_CLI_CHAT_PROXY_BASE_URL"];
-  return routeByVariables({ ...env, ...user.env }, names);
+  return findEnvRoute({ ...env, ...user.env }, names);
 }
 
 function findExpiry(entry: Fields): number {
@@ -64,16 +65,16 @@ const SHARED_FILES = [".claude/CLAUDE.md"];
 const REGISTRY = "installed-plugins/registry.json";
 
 export function ownHome(user: User): OwnHome {
-  const inFolder = (...names: string[]): string[] => names.map((name) => join(grokHome(user), name));
+  const inFolder = (...names: string[]): string[] => names.map((name) => join(findFolder(user), name));
   const inHome = [...SHARED_FOLDERS, ...SHARED_FILES].map((path) => join(user.home, path));
   // A renewal replaces the file, so its folder must be writable. The whole home is never opened for that.
-  const authFolder = dirname(authFile(user));
+  const authFolder = dirname(findAuthFile(user));
   return {
-    write: distinct([grokHome(user), ...(isWithin(user.home, authFolder) ? [] : [authFolder])]),
+    write: distinct([findFolder(user), ...(isWithin(user.home, authFolder) ? [] : [authFolder])]),
     settings: [...inFolder("config.toml", "AGENTS.md", ...FOLDERS), ...inHome],
     state: inFolder("bin", "downloads", "installed-plugins", "managed_config.toml", "requirements.toml"),
     history: inFolder("sessions"),
-    logins: [authFile(user), ...inFolder("config.toml")],
+    logins: [findAuthFile(user), ...inFolder("config.toml")],
   };
 }
 
@@ -81,10 +82,10 @@ export function ownHome(user: User): OwnHome {
  * Grok takes hooks and models only from its folder. So even with `home: own` a run has a folder of its own, which
  * mirrors the user's. Only the login stays where it is, for Grok to renew there.
  */
-export function mirrorOf(user: User | null, bare: boolean): Pick<Launch, "files" | "links"> & { config: Fields } {
+export function borrowHome(user: User | null, bare: boolean): Pick<Launch, "files" | "links"> & { config: Fields } {
   if (!user) return { config: {}, files: {}, links: [] };
   const pairPaths = (own: string[], shared: string[]): NonNullable<Launch["links"]> => [
-    ...own.map((name) => ({ from: join(grokHome(user), name), into: `.grok/${name}` })),
+    ...own.map((name) => ({ from: join(findFolder(user), name), into: `.grok/${name}` })),
     ...shared.map((path) => ({ from: join(user.home, path), into: path })),
   ];
   const files = pairPaths([...FILES, REGISTRY], SHARED_FILES).flatMap(({ from, into }) => {
@@ -103,7 +104,7 @@ export function mirrorOf(user: User | null, bare: boolean): Pick<Launch, "files"
 
 /** Throws if the user's config.toml is invalid. Grok gets only our copy, so it could not report the fault itself. */
 function readValidConfig(user: User): Fields {
-  const path = join(grokHome(user), "config.toml");
+  const path = join(findFolder(user), "config.toml");
   try {
     return parse(user.read(path) ?? "");
   } catch (error) {

@@ -3,9 +3,9 @@
 import { type Fault, type FaultKind, type HostEvent, MAIN, STDERR, STREAM } from "../../model/event.ts";
 import type { LineReader } from "../../trace/builder.ts";
 import { count, type Fields, fields, text, time } from "../../util/json.ts";
-import { faultOfStatus, parseAnthropicTokens } from "../faults.ts";
-import { PlainStream } from "./plain.ts";
-import { agentOf, Session } from "./session.ts";
+import { classifyStatus, parseAnthropicTokens } from "../reader.ts";
+import { StreamTurns } from "./stream.ts";
+import { identifyAgent, TranscriptReader } from "./transcript.ts";
 
 const IGNORED =
   /^(available_commands|thought|plan|max_turns_reached|image_compressed|auto_(compact|continue)_\w+|memory_\w+)$/;
@@ -31,8 +31,8 @@ export function reader(): LineReader {
 }
 
 class RunReader {
-  readonly #sessions = new Map<string, Session>();
-  readonly #streamTurns = new PlainStream();
+  readonly #sessions = new Map<string, TranscriptReader>();
+  readonly #streamTurns = new StreamTurns();
   #replies = 0;
   #isCounted = true;
   /** The end of the run, as the stream reports it. */
@@ -46,8 +46,8 @@ class RunReader {
   read(line: Fields, source: string): HostEvent[] | null {
     if (source === STREAM) return this.#readStream(line);
     if (source.endsWith("/updates.jsonl")) return this.#readRetry(fields(line.params));
-    const agent = agentOf(source);
-    const session = this.#sessions.get(agent) ?? new Session(agent);
+    const agent = identifyAgent(source);
+    const session = this.#sessions.get(agent) ?? new TranscriptReader(agent);
     this.#sessions.set(agent, session);
     return source.endsWith("/events.jsonl") ? session.readTimeline(line) : session.readHistory(line);
   }
@@ -67,7 +67,7 @@ class RunReader {
   #readStream(line: Fields): HostEvent[] | null {
     switch (line.type) {
       case "usage": {
-        this.#streamTurns.usage();
+        this.#streamTurns.noteUsage();
         const tokens = parseAnthropicTokens(fields(line.usage));
         this.#isCounted &&= tokens.input > 0;
         return [{ type: "usage", id: String(++this.#replies), tokens }];
@@ -126,6 +126,6 @@ function parseFault(said: string): Fault {
   const message = said.replace(/^Internal error: /, "").replace(/(\\n|\s)+/g, " ");
   if (QUOTA_SPENT.test(message)) return { kind: "quota", message };
   const status = /(?:\(status |\w \((?=\d{3}\) from)|"http_status": )(\d{3})\b/.exec(message)?.[1];
-  if (status && Number(status) >= 400) return { kind: faultOfStatus(Number(status)), message };
+  if (status && Number(status) >= 400) return { kind: classifyStatus(Number(status)), message };
   return { kind: WORDINGS.find(([wording]) => wording.test(message))?.[1] ?? "request", message };
 }

@@ -2,21 +2,21 @@
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import type { Host } from "../host.ts";
-import { paragraphs, promptArgument, settingsWithout, sharing, takeFlag } from "../role.ts";
+import { joinParagraphs, omitSettings, shareFiles, takeFlag, validateArgument } from "../role.ts";
 import { parseToml } from "../user.ts";
-import { authFile, grokHome } from "./login.ts";
+import { findAuthFile, findFolder } from "./login.ts";
 
 /** The user's files that a role's home links to. Without `bin`, npm's launcher unpacks the program again. */
 const SHARED = ["bin", "hooks", "trusted_folders.toml", "managed_config.toml", "requirements.toml", "sandbox.toml"];
 
 export const roleHome: Host["roleHome"] = (user) => {
-  const config = user.read(join(grokHome(user), "config.toml"));
+  const config = user.read(join(findFolder(user), "config.toml"));
   return {
     apart: [".grok", ".cursor/skills"],
-    settings: { ".grok/config.toml": settingsWithout(config, ["skills", "plugins"], parseToml, stringify) },
-    links: sharing(".grok", grokHome(user), SHARED),
+    settings: { ".grok/config.toml": omitSettings(config, ["skills", "plugins"], parseToml, stringify) },
+    links: shareFiles(".grok", findFolder(user), SHARED),
     // Grok reads and renews the login in the user's own file.
-    env: { GROK_HOME: undefined, GROK_AUTH_PATH: authFile(user) },
+    env: { GROK_HOME: undefined, GROK_AUTH_PATH: findAuthFile(user) },
   };
 };
 
@@ -24,7 +24,9 @@ export const roleHome: Host["roleHome"] = (user) => {
 export const ambient: Host["ambient"] = ({ text, args }) => {
   const whole = takeFlag(args, ["--system-prompt-override", "--system-prompt"]);
   if (whole.values.length > 0)
-    return { args: [promptArgument(`--system-prompt-override=${paragraphs(...whole.values, text)}`), ...whole.rest] };
+    return {
+      args: [validateArgument(`--system-prompt-override=${joinParagraphs(...whole.values, text)}`), ...whole.rest],
+    };
   const { values, rest } = takeFlag(args, ["--rules", "--append-system-prompt"]);
-  return { args: [promptArgument(`--rules=${paragraphs(text, ...values)}`), ...rest] };
+  return { args: [validateArgument(`--rules=${joinParagraphs(text, ...values)}`), ...rest] };
 };

@@ -2,20 +2,20 @@
 import { basename, dirname, join } from "node:path";
 import { type HostEvent, MAIN } from "../../model/event.ts";
 import { contentText, type Fields, fields, list, parseJson, text, time } from "../../util/json.ts";
-import { buildTokens, parseAnthropicTokens } from "../faults.ts";
+import { buildTokens, parseAnthropicTokens } from "../reader.ts";
 import {
-  closing,
-  forgetful,
+  buildClosingMarks,
+  recycleReader,
   type SavedEvent,
   type SavedFile,
   type SavedReader,
   type SavedSessions,
   type SessionMark,
 } from "../sessions.ts";
-import { grokHome } from "./login.ts";
+import { findFolder } from "./login.ts";
 import { reader } from "./reader.ts";
-import { History } from "./session.ts";
-import { actionOf, whyNotRun } from "./tools.ts";
+import { parseAction, parseErrorOutcome } from "./tools.ts";
+import { History } from "./transcript.ts";
 
 const OWN_TOOLS = /^(run_terminal_command|read_file|search_replace|search_tool|use_tool|todo_write)$/;
 
@@ -25,7 +25,7 @@ const IDLE_UPDATE =
 
 /** A session's updates outlast compaction, and have times, outcomes and tokens. Only its history shows an injection. */
 export const saved: SavedSessions = {
-  folders: (user) => [join(grokHome(user), "sessions")],
+  folders: (user) => [join(findFolder(user), "sessions")],
   pattern: /\/(updates|chat_history)\.jsonl$/,
   others: /\/sessions\/[^/]+\/(prompt_history|[^/]+\/(events|rewind_points))\.jsonl$/,
   open(line, file) {
@@ -68,7 +68,7 @@ function createSavedReader(
 }
 
 function createUpdateReader({ subagent }: SessionMark): SavedReader {
-  const read = forgetful(reader);
+  const read = recycleReader(reader);
   return ({ params }) => {
     const update = fields(fields(params).update);
     const clock: SavedEvent = { type: "clock", at: time(fields(fields(params)._meta).agentTimestampMs) };
@@ -113,12 +113,12 @@ function readHistoryLine(line: Fields): SavedEvent[] | null {
 }
 
 function createStreamReader(): SavedReader {
-  const read = forgetful(reader);
+  const read = recycleReader(reader);
   return (line) => {
     if (line.type !== "end") return read(line);
     const key = text(line.requestId);
     const tokens = parseAnthropicTokens(fields(line.usage));
-    return [{ type: "spent", account: "runs", key, tokens }, ...closing(text(line.sessionId), key)];
+    return [{ type: "spent", account: "runs", key, tokens }, ...buildClosingMarks(text(line.sessionId), key)];
   };
 }
 
@@ -140,10 +140,10 @@ function readMessageLine(line: Fields): SavedEvent[] | null {
 
 function parseCall({ id, name }: Fields, input: unknown): HostEvent {
   const tool = text(name);
-  return { type: "call", agent: MAIN, id: text(id), tool, input, action: actionOf(tool, fields(input)), at: null };
+  return { type: "call", agent: MAIN, id: text(id), tool, input, action: parseAction(tool, fields(input)), at: null };
 }
 
 function parseResult(id: unknown, output: string, hasFailed: boolean): HostEvent {
-  const outcome = whyNotRun(output) === "denied" ? "denied" : hasFailed ? "failed" : "ok";
+  const outcome = parseErrorOutcome(output) === "denied" ? "denied" : hasFailed ? "failed" : "ok";
   return { type: "result", id: text(id), outcome, output, at: null };
 }

@@ -6,7 +6,7 @@ import { type Fields, text } from "../../util/json.ts";
 const HOUSEKEEPING =
   /^(search_tool|todo_write|(enter|exit)_plan_mode|ask_user_question|(get|kill)_command_or_subagent(_output)?|scheduler_list)$/;
 
-export function actionOf(tool: string, input: Fields): Action {
+export function parseAction(tool: string, input: Fields): Action {
   switch (tool) {
     case "read_file":
       return { kind: "read", path: text(input.target_file) };
@@ -35,7 +35,7 @@ export function actionOf(tool: string, input: Fields): Action {
 const REFUSAL = /^(Hook denied|Tool `[^`]*` was not executed|User (cancelled|rejected) |The user elected to avoid)/;
 
 /** Classifies a call that never ran. Only Grok's wording tells a refusal from bad arguments. */
-export function whyNotRun(output: string): CallOutcome {
+export function parseErrorOutcome(output: string): CallOutcome {
   return REFUSAL.test(output) ? "denied" : "failed";
 }
 

@@ -24,7 +24,7 @@ export interface BusEvent {
 const RETRIES = 2;
 const BODY_LENGTH = 2000;
 
-export class Narrator {
+export class EventForwarder {
   readonly #begun = new Set<string>();
   readonly #denied = new Set<string>();
   /** The provider's refusal of each session's latest request. */
@@ -32,17 +32,17 @@ export class Narrator {
   /** How many replies each session has had since its context last overflowed. */
   readonly #repliesSinceOverflow = new Map<string, number>();
 
-  say(type: string, sessionID: string, more: Fields = {}, then?: () => void): void {
+  print(type: string, sessionID: string, more: Fields = {}, then?: () => void): void {
     const line = JSON.stringify({ bridge: true, type, timestamp: Date.now(), sessionID, ...more });
     process.stdout.write(`${line}\n`, then);
   }
 
   /** Ends the run. If the session merely failed, the agent that started it would go on, and look like a miss. */
   giveUp(sessionID: string, error: Fields): Promise<never> {
-    return new Promise(() => this.say("gave_up", sessionID, { error }, () => process.exit(1)));
+    return new Promise(() => this.print("gave_up", sessionID, { error }, () => process.exit(1)));
   }
 
-  denied(sessionID: string, callID: string): void {
+  noteDenied(sessionID: string, callID: string): void {
     this.#denied.add(`${sessionID} ${callID}`);
   }
 
@@ -66,17 +66,17 @@ export class Narrator {
     globalThis.fetch = Object.assign(watched, send);
   }
 
-  hear({ type, properties: { sessionID, part, status, error } }: BusEvent): void {
+  forward({ type, properties: { sessionID, part, status, error } }: BusEvent): void {
     if (type === "message.part.updated" && part) this.#forwardPart(part);
     if (!sessionID) return;
-    if (type === "session.error" && error) this.say("error", sessionID, { error });
+    if (type === "session.error" && error) this.print("error", sessionID, { error });
     if (type === "session.error" && error?.name === "ContextOverflowError") this.#noteOverflow(sessionID, error);
     if (type !== "session.status") return;
-    if (status?.type === "idle") this.say("idle", sessionID);
+    if (status?.type === "idle") this.print("idle", sessionID);
     if (status?.type !== "retry") return;
     const failure = { name: "APIError", data: { message: status.message, ...this.#refusals.get(sessionID) } };
     if ((status.attempt ?? 0) > RETRIES) void this.giveUp(sessionID, failure);
-    else this.say("retry", sessionID, { error: failure });
+    else this.print("retry", sessionID, { error: failure });
   }
 
   /**
@@ -92,17 +92,17 @@ export class Narrator {
     const { id, type, sessionID, callID, state } = part;
     const replies = this.#repliesSinceOverflow.get(sessionID);
     if (type === "step-finish" && replies !== undefined) this.#repliesSinceOverflow.set(sessionID, replies + 1);
-    if (type === "step-start" || type === "step-finish") this.say(type.replace("-", "_"), sessionID, { part });
-    else if (type === "text" && part.time?.end) this.say("text", sessionID, { part });
+    if (type === "step-start" || type === "step-finish") this.print(type.replace("-", "_"), sessionID, { part });
+    else if (type === "text" && part.time?.end) this.print("text", sessionID, { part });
     else if (state?.status === "completed" || state?.status === "error") {
       // The rest of the metadata repeats the output, or whole files.
       const { interrupted, output, exit } = (state as { metadata?: Fields }).metadata ?? {};
       const lean = { ...state, attachments: undefined, metadata: interrupted ? { interrupted, output } : { exit } };
       const denied = this.#denied.delete(`${sessionID} ${callID}`);
-      this.say("tool_use", sessionID, { part: { ...part, state: lean }, denied });
+      this.print("tool_use", sessionID, { part: { ...part, state: lean }, denied });
     } else if (state?.status === "running" && !this.#begun.has(id)) {
       this.#begun.add(id);
-      this.say("tool_start", sessionID, { part });
+      this.print("tool_start", sessionID, { part });
     }
   }
 }

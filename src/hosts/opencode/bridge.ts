@@ -6,8 +6,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Fields } from "../../util/json.ts";
 import { runHooks } from "../hook-runner.ts";
-import { type BusEvent, Narrator } from "./bridge-events.ts";
-import { inHookTerms } from "./bridge-terms.ts";
+import { type BusEvent, EventForwarder } from "./bridge-events.ts";
+import { translateCall } from "./bridge-tools.ts";
 
 export interface BridgeOptions {
   witness: string;
@@ -43,7 +43,7 @@ type Model = { id: string; api?: { id: string }; variants?: Fields };
 
 export async function bridge(_: unknown, options: BridgeOptions): Promise<Fields> {
   for (const name of options.unset) delete process.env[name];
-  const forwarder = new Narrator();
+  const forwarder = new EventForwarder();
   forwarder.watchRequests();
   const refuse = (sessionID: string, message: string): Promise<never> =>
     forwarder.giveUp(sessionID, { name: "BridgeError", data: { message } });
@@ -54,7 +54,7 @@ export async function bridge(_: unknown, options: BridgeOptions): Promise<Fields
   let invocation: { skill: string; prompt: string } | null = null;
 
   return {
-    event: ({ event }: { event: BusEvent }): void => forwarder.hear(event),
+    event: ({ event }: { event: BusEvent }): void => forwarder.forward(event),
 
     config(config: Config): void {
       servers = Object.keys(config.mcp ?? {});
@@ -82,7 +82,7 @@ export async function bridge(_: unknown, options: BridgeOptions): Promise<Fields
     async "chat.message"({ sessionID }: InSession, { parts }: { parts: Part[] }): Promise<void> {
       if (main !== null) return;
       main = sessionID;
-      forwarder.say("prompt", sessionID, {
+      forwarder.print("prompt", sessionID, {
         servers,
         ...(invocation && { skill: invocation.skill, body: joinParts(parts) }),
       });
@@ -99,7 +99,7 @@ export async function bridge(_: unknown, options: BridgeOptions): Promise<Fields
 
     async "chat.params"({ sessionID, model }: InSession<{ model: Model }>): Promise<void> {
       if (sessionID !== main) return;
-      forwarder.say("model", sessionID, { name: model.api?.id ?? model.id });
+      forwarder.print("model", sessionID, { name: model.api?.id ?? model.id });
       // OpenCode (1.19.5) ignores an unknown variant, which would make the arm the same as its control.
       const known = Object.keys(model.variants ?? {});
       if (options.variant === null || known.includes(options.variant)) return;
@@ -108,10 +108,10 @@ export async function bridge(_: unknown, options: BridgeOptions): Promise<Fields
 
     async "tool.execute.before"({ sessionID, tool, callID }: Call, { args }: { args: Fields }): Promise<void> {
       await once(spawn("/bin/sh", ["-c", options.witness], { stdio: "ignore" }), "exit");
-      const input = { session_id: main ?? sessionID, ...inHookTerms(tool, args, servers) };
+      const input = { session_id: main ?? sessionID, ...translateCall(tool, args, servers) };
       const { block, context } = await runHooks("PreToolUse", input);
       if (block) {
-        forwarder.denied(sessionID, callID);
+        forwarder.noteDenied(sessionID, callID);
         throw new Error(joinTexts(block, context));
       }
       pendingContext.set(`${sessionID} ${callID}`, context);
@@ -122,7 +122,7 @@ export async function bridge(_: unknown, options: BridgeOptions): Promise<Fields
       { sessionID, tool, callID, args }: Call & { args: Fields },
       result: { output?: string; content?: Part[] },
     ): Promise<void> {
-      const input = { session_id: main ?? sessionID, ...inHookTerms(tool, args, servers) };
+      const input = { session_id: main ?? sessionID, ...translateCall(tool, args, servers) };
       const tool_response = result.content ?? (tool === "bash" ? { stdout: result.output, stderr: "" } : result.output);
       const { block, context } = await runHooks("PostToolUse", { ...input, tool_response });
       const text = joinTexts(pendingContext.get(`${sessionID} ${callID}`), block, context);

@@ -2,11 +2,11 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { McpServer } from "../../model/trial.ts";
-import { type Fields, mapValues, merged } from "../../util/json.ts";
-import { bridgeFiles, SERVER_WAIT_MS } from "../hooks.ts";
+import { type Fields, mapValues, mergeFields } from "../../util/json.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
+import { buildBridge, SERVER_WAIT_MS } from "../launch.ts";
 import type { BridgeOptions } from "./bridge.ts";
-import { narrowed, ownSetUp } from "./login.ts";
+import { borrowHome, restrictLogin } from "./login.ts";
 
 const CUSTOM = "custom";
 const KEY = "OPENCODE_PROVIDER_KEY";
@@ -28,8 +28,8 @@ export function invoke({ name }: { name: string }, prompt: string): string {
 
 export function launch(spec: LaunchSpec): Launch {
   const { entry, prompt, places, user, bare, scripted } = spec;
-  const provider = providerOf(spec);
-  const own = user && ownSetUp(user, scripted);
+  const provider = buildProvider(spec);
+  const own = user && borrowHome(user, scripted);
   const startEnv = {
     // A workspace's .opencode folder starts an install too.
     ...(scripted && { npm_config_offline: "true" }),
@@ -43,7 +43,7 @@ export function launch(spec: LaunchSpec): Launch {
     onlyServers: bare || (user && scripted) ? Object.keys(spec.mcp) : null,
     unset: Object.keys(startEnv),
   };
-  const bridge = bridgeFiles("opencode", spec);
+  const bridge = buildBridge("opencode", spec);
   const config = {
     ...provider.config,
     plugin: [[pathToFileURL(bridge.path).href, options]],
@@ -67,7 +67,7 @@ export function launch(spec: LaunchSpec): Launch {
       ...provider.env,
       ...startEnv,
       // This outranks the workspace's and the user's files.
-      OPENCODE_CONFIG_CONTENT: JSON.stringify(merged(config, spec.settings)),
+      OPENCODE_CONFIG_CONTENT: JSON.stringify(mergeFields(config, spec.settings)),
       OPENCODE_DB: ":memory:",
       OPENCODE_DISABLE_AUTOUPDATE: "1",
       OPENCODE_DISABLE_MODELS_FETCH: "1",
@@ -102,12 +102,12 @@ interface Provider {
   env: Record<string, string>;
 }
 
-export function providerOf({ entry, login, user }: LaunchSpec): Provider {
+export function buildProvider({ entry, login, user }: LaunchSpec): Provider {
   const { base_url, model, effort } = entry;
   const key = login?.key ?? (base_url ? login?.env?.OPENAI_API_KEY : undefined);
   const auth = key ? { apiKey: `{env:${KEY}}` } : {};
   const named = model?.includes("/") ? model.slice(0, model.indexOf("/")) : null;
-  const env = { ...narrowed(login, base_url ? CUSTOM : named, user !== null), ...(key && { [KEY]: key }) };
+  const env = { ...restrictLogin(login, base_url ? CUSTOM : named, user !== null), ...(key && { [KEY]: key }) };
   if (!base_url) {
     // If the model names no provider, the key is for OpenCode's own provider.
     const config = key ? { provider: { [named ?? "opencode"]: { options: auth } } } : {};

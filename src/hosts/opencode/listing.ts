@@ -1,18 +1,18 @@
 // How OpenCode (1.19.5) finds and lists skills, and which of the user's settings change that.
 import { join } from "node:path";
-import { type Fields, fields, isFields, mapValues, merged, text } from "../../util/json.ts";
-import { literally } from "../../util/text.ts";
+import { type Fields, fields, isFields, mapValues, mergeFields, text } from "../../util/json.ts";
+import { escapeRegExp } from "../../util/text.ts";
 import type { Host, Listed } from "../host.ts";
-import { variablesLike } from "../launching.ts";
 import type { SkillTraits } from "../listing-rules.ts";
+import { pickVariables } from "../login.ts";
 import { parseJsonc, readSettings, type User } from "../user.ts";
-import { configFolder } from "./login.ts";
+import { findFolder } from "./login.ts";
 
 const SHARED = [".opencode/skills", ".opencode/skill", ".agents/skills", ".claude/skills"];
 
 export const traits: SkillTraits = {
   roots: { home: [".config/opencode/skills", ".config/opencode/skill", ...SHARED], project: SHARED },
-  moved: (user) => ({ ".config/opencode": configFolder(user) }),
+  moved: (user) => ({ ".config/opencode": findFolder(user) }),
   depth: "everywhere",
   linkedFile: true,
   parser: {
@@ -53,7 +53,7 @@ export const installedSetUp: Host["installedSetUp"] = (user, project) => {
   const skill = Object.fromEntries(
     rules.filter(([pattern], at) => rules.findLastIndex(([one]) => one === pattern) === at),
   );
-  const env = variablesLike(user.env, new RegExp(`^(${Object.keys(UNREAD_FOLDERS).join("|")})$`));
+  const env = pickVariables(user.env, new RegExp(`^(${Object.keys(UNREAD_FOLDERS).join("|")})$`));
   return {
     read: [],
     settings: rules.length > 0 ? { permission: { skill } } : {},
@@ -74,8 +74,8 @@ function readMergedConfig(user: User, project: string): Fields {
   const { OPENCODE_CONFIG: named, OPENCODE_CONFIG_DIR: extra, OPENCODE_CONFIG_CONTENT, OPENCODE_PERMISSION } = user.env;
   const listFiles = (folder: string): string[] => ["opencode.json", "opencode.jsonc"].map((name) => join(folder, name));
   const paths = [
-    join(configFolder(user), "config.json"),
-    ...listFiles(configFolder(user)),
+    join(findFolder(user), "config.json"),
+    ...listFiles(findFolder(user)),
     ...(named ? [named] : []),
     ...[project, join(project, ".opencode"), join(user.home, ".opencode"), ...(extra ? [extra] : [])].flatMap(
       listFiles,
@@ -87,7 +87,7 @@ function readMergedConfig(user: User, project: string): Fields {
     { permission: parseJsonc(OPENCODE_PERMISSION ?? "") },
   ]
     .map((layer): Fields => ({ ...layer, permission: parseRules(layer.permission) }))
-    .reduce(merged);
+    .reduce(mergeFields);
 }
 
 /** A bare action, such as "deny", is a rule about everything. */
@@ -102,7 +102,7 @@ function listSkillRules({ tools, permission }: Fields): [pattern: string, action
 }
 
 function matchesPattern(name: string, pattern: string): boolean {
-  return new RegExp(`^${literally(pattern).replaceAll("\\*", ".*").replaceAll("\\?", ".")}$`).test(name);
+  return new RegExp(`^${escapeRegExp(pattern).replaceAll("\\*", ".*").replaceAll("\\?", ".")}$`).test(name);
 }
 
 /** Neither the name nor the description is escaped. */

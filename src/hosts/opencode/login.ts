@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { count, type Fields, fields, parseJson, text } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
 import type { Launch, Login, OwnHome, Route } from "../host.ts";
-import { TOKEN_MARGIN_MS } from "../launching.ts";
+import { TOKEN_MARGIN_MS } from "../login.ts";
 import { readSettings, type User } from "../user.ts";
 
 /** The usual key variables, and the providers that each serves. OpenCode's hundred others need `api_key_env`. */
@@ -26,9 +26,9 @@ export const CONFIG_FILES = ["opencode.json", "opencode.jsonc", "config.json"];
 export const SKILLS = ["skills", "skill"];
 const PARTS = ["agent", "command", "mode", "plugin", "tool"].flatMap((name) => [name, `${name}s`]);
 
-export const dataHome = (user: User): string => user.env.XDG_DATA_HOME || join(user.home, ".local/share");
-export const authFile = (user: User): string => join(dataHome(user), "opencode/auth.json");
-export const configFolder = (user: User): string =>
+export const findDataHome = (user: User): string => user.env.XDG_DATA_HOME || join(user.home, ".local/share");
+const findAuthFile = (user: User): string => join(findDataHome(user), "opencode/auth.json");
+export const findFolder = (user: User): string =>
   join(user.env.XDG_CONFIG_HOME || join(user.home, ".config"), "opencode");
 const findCacheFolder = (user: User): string => join(user.env.XDG_CACHE_HOME || join(user.home, ".cache"), "opencode");
 
@@ -38,7 +38,7 @@ export function findLogin(user: User): Login | null {
     const key = user.env[name];
     return key ? [[name, key]] : [];
   });
-  const all = fields(parseJson(user.env[SAVED] || (user.read(authFile(user)) ?? "")));
+  const all = fields(parseJson(user.env[SAVED] || (user.read(findAuthFile(user)) ?? "")));
   const saved = Object.entries(all).flatMap(([provider, one]): [string, Fields][] => {
     const lent = lendLogin(provider, fields(one));
     return lent ? [[provider, lent]] : [];
@@ -73,7 +73,11 @@ function lendLogin(provider: string, saved: Fields): Fields | null {
  * Returns variables that override the login's, so that an agent that reads its environment finds no other provider's
  * secret. In the user's own home, OpenCode must read auth.json itself, to renew what is in it.
  */
-export function narrowed(login: Login | null, provider: string | null, isOwnHome: boolean): Record<string, string> {
+export function restrictLogin(
+  login: Login | null,
+  provider: string | null,
+  isOwnHome: boolean,
+): Record<string, string> {
   const { [SAVED]: saved, ...keys } = login?.env ?? {};
   const unused = provider === null ? [] : Object.keys(keys).filter((name) => !KEYS[name]?.includes(provider));
   const env = Object.fromEntries(unused.map((name) => [name, ""]));
@@ -87,7 +91,7 @@ const VARIABLES: Readonly<Record<string, string>> = { anthropic: "ANTHROPIC_BASE
 
 /** Finds the addresses that the user has given OpenCode's providers. A key must be sent there, and nowhere else. */
 export function findRoute(user: User, login: Login | null): Route | null {
-  const configs = CONFIG_FILES.map((name) => readSettings(user, join(configFolder(user), name)));
+  const configs = CONFIG_FILES.map((name) => readSettings(user, join(findFolder(user), name)));
   const routed = listProviders(login).flatMap((name) => {
     const given = configs.map(({ provider }) => text(fields(fields(fields(provider)[name]).options).baseURL));
     const configured = given.find(Boolean)?.replace(/\{env:(\w+)\}/g, (_, variable) => user.env[variable] ?? "");
@@ -103,23 +107,23 @@ export function findRoute(user: User, login: Login | null): Route | null {
 
 const joinEach = (folder: string, names: readonly string[]): string[] => names.map((name) => join(folder, name));
 const listSkillFolders = (user: User): string[] => [
-  ...joinEach(configFolder(user), SKILLS),
+  ...joinEach(findFolder(user), SKILLS),
   ...joinEach(user.home, [".agents/skills", ".claude/skills", ...joinEach(".opencode", SKILLS)]),
 ];
 
 export function ownHome(user: User): OwnHome {
-  const data = join(dataHome(user), "opencode");
+  const data = join(findDataHome(user), "opencode");
   return {
     // The cache holds the plugins that OpenCode has installed.
     write: [data, findCacheFolder(user)],
     settings: [
-      ...joinEach(configFolder(user), [...CONFIG_FILES, "AGENTS.md", ...PARTS]),
+      ...joinEach(findFolder(user), [...CONFIG_FILES, "AGENTS.md", ...PARTS]),
       ...listSkillFolders(user),
       join(user.home, ".claude/CLAUDE.md"),
     ],
-    state: [configFolder(user)],
+    state: [findFolder(user)],
     history: joinEach(data, ["storage", "snapshot", "tool-output", "log"]),
-    logins: [authFile(user), join(data, "mcp-auth.json"), ...joinEach(configFolder(user), CONFIG_FILES)],
+    logins: [findAuthFile(user), join(data, "mcp-auth.json"), ...joinEach(findFolder(user), CONFIG_FILES)],
   };
 }
 
@@ -129,7 +133,7 @@ interface MirroredHome extends Pick<Launch, "env" | "files" | "links"> {
 }
 
 /** The run keeps its own HOME, which holds the arm's skills, and the user's set-up is linked into it. */
-export function ownSetUp(user: User, scripted: boolean): MirroredHome {
+export function borrowHome(user: User, scripted: boolean): MirroredHome {
   const state = join(user.env.XDG_STATE_HOME || join(user.home, ".local/state"), "opencode");
   const copies: [string, string | null][] = [
     // This file names the model that was last used, which is the default.
@@ -140,13 +144,13 @@ export function ownSetUp(user: User, scripted: boolean): MirroredHome {
   ];
   return {
     // A saved login can make OpenCode fetch settings, so a run on the stand-in must find none.
-    env: scripted ? {} : { XDG_DATA_HOME: dataHome(user) },
+    env: scripted ? {} : { XDG_DATA_HOME: findDataHome(user) },
     files: Object.fromEntries(copies.filter((copy): copy is [string, string] => copy[1] !== null)),
     links: [
-      { from: configFolder(user), into: ".config/opencode" },
+      { from: findFolder(user), into: ".config/opencode" },
       { from: findCacheFolder(user), into: ".cache/opencode" },
       ...listSkillFolders(user).map((from) => ({ from, into: ".agents/skills" })),
     ],
-    hasLibrary: user.read(join(configFolder(user), "package-lock.json")) !== null,
+    hasLibrary: user.read(join(findFolder(user), "package-lock.json")) !== null,
   };
 }

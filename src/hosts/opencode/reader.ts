@@ -14,8 +14,8 @@ import {
 import type { LineReader } from "../../trace/builder.ts";
 import { count, type Fields, fields, list, text, time } from "../../util/json.ts";
 import { sum } from "../../util/lists.ts";
-import { buildTokens, faultOfStatus, includeCache, REPLY_CUT_OFF } from "../faults.ts";
-import { actionOf } from "./tools.ts";
+import { buildTokens, classifyStatus, includeCache, REPLY_CUT_OFF } from "../reader.ts";
+import { parseAction } from "./tools.ts";
 
 const REFUSED = /^The user (has specified a rule which prevents|rejected permission)/;
 
@@ -150,7 +150,7 @@ class RunReader {
     // OpenCode turns a call that it cannot make into a successful call of the tool `invalid`.
     const isInvalid = part.tool === "invalid";
     const tool = text(isInvalid ? input.tool : part.tool);
-    const action = isInvalid ? ({ kind: "housekeeping" } as const) : actionOf(tool, input, this.#servers);
+    const action = isInvalid ? ({ kind: "housekeeping" } as const) : parseAction(tool, input, this.#servers);
     const call: HostEvent = { type: "call", agent, id, tool, input, action, at: time(times.start) };
     const result = (outcome: CallOutcome, output: unknown): HostEvent[] =>
       typeof output === "string" ? [call, { type: "result", id, outcome, output, at: time(times.end) }] : [call];
@@ -192,7 +192,7 @@ function parseFault({ name, data }: Fields): Fault {
 }
 
 function classifyError(name: string, status: number | null, message: string): FaultKind {
-  if (name === "APIError") return faultOfStatus(status);
+  if (name === "APIError") return classifyStatus(status);
   // A lent login that has expired has no refresh token to renew it with.
   if (/token refresh failed|API key (is missing|expired)/i.test(message)) return "auth";
   return KINDS[name] ?? (/^Model not found/.test(message) ? "request" : "host");

@@ -1,10 +1,10 @@
 // Sets OpenCode up for `skill launch`: its files in a role's home, and the ambient skills in its prompt.
 import { join } from "node:path";
-import { merged } from "../../util/json.ts";
+import { mergeFields } from "../../util/json.ts";
 import type { Host } from "../host.ts";
-import { settingsWithout } from "../role.ts";
+import { omitSettings } from "../role.ts";
 import { parseJsonc } from "../user.ts";
-import { CONFIG_FILES, configFolder, dataHome, SKILLS } from "./login.ts";
+import { CONFIG_FILES, findDataHome, findFolder, SKILLS } from "./login.ts";
 
 const FOLDER = ".config/opencode";
 const PROMPT = "instructions.md";
@@ -14,7 +14,7 @@ export const roleHome: Host["roleHome"] = (user) => {
   const { OPENCODE_CONFIG_DIR: extra, OPENCODE_CONFIG: named } = user.env;
   const settings = CONFIG_FILES.map((name) => [
     `${FOLDER}/${name}`,
-    settingsWithout(user.read(join(configFolder(user), name)), ["skills"], parseJsonc),
+    omitSettings(user.read(join(findFolder(user), name)), ["skills"], parseJsonc),
   ]);
   const extraFile = extra && CONFIG_FILES.map((name) => join(extra, name)).find((path) => user.read(path) !== null);
   return {
@@ -24,7 +24,7 @@ export const roleHome: Host["roleHome"] = (user) => {
     ],
     settings: Object.fromEntries(settings),
     env: {
-      XDG_DATA_HOME: dataHome(user),
+      XDG_DATA_HOME: findDataHome(user),
       OPENCODE_CONFIG_DIR: undefined,
       OPENCODE_CONFIG: named || extraFile || undefined,
     },
@@ -41,7 +41,7 @@ export const ambient: Host["ambient"] = ({ text, folder, args, env }) => {
   const all = typeof theirs.permission === "string" ? { permission: { "*": theirs.permission } } : {};
   return {
     args: [...args],
-    env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(merged({ ...theirs, ...all }, ours)) },
+    env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(mergeFields({ ...theirs, ...all }, ours)) },
     files: { [PROMPT]: text },
   };
 };

@@ -3,8 +3,8 @@ import { basename, join } from "node:path";
 import { MAIN } from "../../model/event.ts";
 import { type Fields, fields, isFields, list, parseJson, text, time } from "../../util/json.ts";
 import { LIMITS } from "../../util/limits.ts";
-import { forgetful, type SavedEvent, type SavedReader, type SavedSessions, type SessionMark } from "../sessions.ts";
-import { dataHome } from "./login.ts";
+import { recycleReader, type SavedEvent, type SavedReader, type SavedSessions, type SessionMark } from "../sessions.ts";
+import { findDataHome } from "./login.ts";
 import { reader } from "./reader.ts";
 import { isDatabase, openCopy, selectRows } from "./sqlite.ts";
 
@@ -17,7 +17,7 @@ const ATTACHED = /^Called the Read tool with the following input: (\{.*\})$/s;
 const IDLE_PART = /^(file|patch|snapshot|agent|subtask|retry|compaction)$/;
 
 export const saved: SavedSessions = {
-  folders: (user) => [join(dataHome(user), "opencode")],
+  folders: (user) => [join(findDataHome(user), "opencode")],
   pattern: /\/opencode[\w.-]*\.db$/,
   open(line) {
     if (text(line.sessionID) && ("part" in line || "error" in line)) return createStreamReader();
@@ -49,7 +49,7 @@ function* readDatabase(path: string): Iterable<Fields | null> {
 
 /** Creates a reader of parts. Its callers tell sessions apart, so every part is read as the main agent's. */
 function createPartReader(): (part: Fields, at: unknown) => SavedEvent[] | null {
-  const read = forgetful(reader);
+  const read = recycleReader(reader);
   return (part, timestamp) => {
     const type = part.type === "tool" ? "tool_use" : text(part.type).replace("-", "_");
     const events = IDLE_PART.test(type) ? [] : read({ type, timestamp, sessionID: MAIN, part });

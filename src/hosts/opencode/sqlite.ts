@@ -4,9 +4,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Database } from "node-sqlite3-wasm";
 import type { Fields } from "../../util/json.ts";
-import { onDemand } from "../../util/on-demand.ts";
+import { loadOnDemand } from "../../util/on-demand.ts";
 
-const sqlite = onDemand<typeof import("node-sqlite3-wasm")>("node-sqlite3-wasm");
+const sqlite = loadOnDemand<typeof import("node-sqlite3-wasm")>("node-sqlite3-wasm");
 
 export const isDatabase = (head: Buffer): boolean => head.toString("latin1", 0, 16) === "SQLite format 3\0";
 

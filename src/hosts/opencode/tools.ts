@@ -2,13 +2,13 @@
 import type { Action } from "../../model/event.ts";
 import type { Dialect } from "../../model/script.ts";
 import { type Fields, text } from "../../util/json.ts";
-import { patchAdding, patchedFiles, workingIn } from "../tool-calls.ts";
-import { mcpTool, toolWord } from "./bridge-terms.ts";
+import { buildAddPatch, listPatchedFiles, parseCwd } from "../tool-calls.ts";
+import { parseMcpTool, sanitizeName } from "./bridge-tools.ts";
 
 const HOUSEKEEPING = /^(todowrite|todoread|plan_(enter|exit)|list_mcp_resource(s|_templates))$/;
 
-export function actionOf(tool: string, input: Fields, servers: readonly string[]): Action {
-  const mcp = mcpTool(tool, servers);
+export function parseAction(tool: string, input: Fields, servers: readonly string[]): Action {
+  const mcp = parseMcpTool(tool, servers);
   if (mcp) return { kind: "mcp", ...mcp };
   switch (tool) {
     case "skill":
@@ -22,12 +22,12 @@ export function actionOf(tool: string, input: Fields, servers: readonly string[]
     case "websearch":
       return { kind: "search" };
     case "bash":
-      return { kind: "shell", command: text(input.command), ...workingIn(input.workdir) };
+      return { kind: "shell", command: text(input.command), ...parseCwd(input.workdir) };
     case "edit":
     case "write":
       return { kind: "edit", paths: [text(input.filePath)] };
     case "apply_patch":
-      return { kind: "edit", paths: patchedFiles(text(input.patchText)) };
+      return { kind: "edit", paths: listPatchedFiles(text(input.patchText)) };
     case "read_mcp_resource":
       return { kind: "mcp", server: text(input.server), tool };
     case "task":
@@ -45,9 +45,9 @@ export const dialect: Dialect = {
   write(filePath, content, tools) {
     // GPT models are offered `apply_patch` in place of `edit` and `write`.
     if (!tools.includes("apply_patch")) return { name: "write", input: { filePath, content } };
-    return { name: "apply_patch", input: { patchText: patchAdding(filePath, content) } };
+    return { name: "apply_patch", input: { patchText: buildAddPatch(filePath, content) } };
   },
   shell: (command) => ({ name: "bash", input: { command } }),
-  mcp: (server, tool, input) => ({ name: `${toolWord(server)}_${toolWord(tool)}`, input }),
+  mcp: (server, tool, input) => ({ name: `${sanitizeName(server)}_${sanitizeName(tool)}`, input }),
   delegate: (prompt) => [{ name: "task", input: { description: "Sub-task", prompt, subagent_type: "general" } }],
 };

@@ -3,15 +3,22 @@ import type { VNode } from "preact";
 import type { Summary } from "../../analysis/summary.ts";
 import type { Results } from "../../results/read.ts";
 import { VERSION } from "../../util/package.ts";
-import { sectionsOf } from "../sections/index.ts";
-import { comparisons, gates, heading, ladder, REHEARSAL, TONES } from "../sections/lead.ts";
-import { rates } from "../sections/rates.ts";
+import { buildSections } from "../sections/index.ts";
+import {
+  buildComparisonsSection,
+  buildGatesSection,
+  buildHeading,
+  buildLadderSection,
+  REHEARSAL,
+  TONES,
+} from "../sections/lead.ts";
+import { buildRatesSection } from "../sections/rates.ts";
 import { ChecksPart } from "./checks.tsx";
 import { ComparisonsPart } from "./comparisons.tsx";
 import { CostPart } from "./cost.tsx";
 import { CasesPart } from "./grid.tsx";
 import { GatesPart, LadderPart, Warnings } from "./lead.tsx";
-import { Badge, Folded, Part, Table } from "./parts.tsx";
+import { Badge, Folded, PagePart, Table } from "./parts.tsx";
 import { RatesPart } from "./rates.tsx";
 import type { Selection } from "./selection.ts";
 
@@ -24,11 +31,13 @@ const GATED = {
 
 export function renderBody(results: Results, summary: Summary, selection: Selection): VNode {
   const { manifest, records } = results;
-  const { title, scope } = heading(summary);
+  const { title, scope } = buildHeading(summary);
   const cases = new Map(manifest.trial.cases.map((one) => [one.id, one]));
   const state = summary.complete ? summary.gated : "incomplete";
-  const drawn = [ladder, gates, comparisons, rates].flatMap((make) => make(summary)).map((one) => one.title);
-  const { lead, details } = sectionsOf(summary);
+  const drawn = [buildLadderSection, buildGatesSection, buildComparisonsSection, buildRatesSection]
+    .flatMap((make) => make(summary))
+    .map((one) => one.title);
+  const { lead, details } = buildSections(summary);
   const parts = {
     ladder: LadderPart(summary),
     warnings: Warnings(summary),
@@ -38,21 +47,21 @@ export function renderBody(results: Results, summary: Summary, selection: Select
     others: lead
       .filter((one) => !drawn.includes(one.title))
       .map((one, index) => (
-        <Part id={`table-${index + 1}`} title={one.title}>
+        <PagePart id={`table-${index + 1}`} title={one.title}>
           <Table section={one} />
-        </Part>
+        </PagePart>
       )),
     cost: CostPart(summary),
     cases: CasesPart({ selection, cases, runs: records.length }),
     checks: ChecksPart({ summary, trial: manifest.trial }),
     details: details.length > 0 && (
-      <Part id="details" title="Details">
+      <PagePart id="details" title="Details">
         {details.map((one) => (
           <Folded title={one.title}>
             <Table section={one} />
           </Folded>
         ))}
-      </Part>
+      </PagePart>
     ),
   };
   const linked = Object.entries(parts).filter(([name, part]) => part && name !== "warnings" && name !== "others");

@@ -3,8 +3,8 @@ import type { VNode } from "preact";
 import type { Summary } from "../../analysis/summary.ts";
 import type { Trial } from "../../model/trial.ts";
 import { clip } from "../../util/text.ts";
-import { from, section } from "../sections/section.ts";
-import { Part, Table } from "./parts.tsx";
+import { buildSection, listColumnsFrom } from "../sections/section.ts";
+import { PagePart, Table } from "./parts.tsx";
 
 const MOST_FIGURES = 6000;
 
@@ -18,7 +18,7 @@ export function ChecksPart({ summary: { rows, cells }, trial }: { summary: Summa
   const figure = (hits = 0, runs = 0, unknown = 0): string =>
     (runs > 0 ? `${hits}/${runs}` : "–") + (unknown > 0 ? ` (${unknown} unknown)` : "");
   const headings = ["name", "kind", ...rows.map(({ arm, host }) => `${arm}\n${host}`)];
-  const [table] = section({
+  const [table] = buildSection({
     title: "Checks",
     headings,
     rows: [
@@ -36,13 +36,13 @@ export function ChecksPart({ summary: { rows, cells }, trial }: { summary: Summa
         }),
       ]),
     ],
-    right: from(2, headings),
+    right: listColumnsFrom(2, headings),
     most: Math.min(500, Math.ceil(MOST_FIGURES / headings.length)),
   });
   if (!table) return null;
   return (
-    <Part id="checks" title="Checks" about="The runs in which each held. An observation never affects a pass.">
+    <PagePart id="checks" title="Checks" about="The runs in which each held. An observation never affects a pass.">
       <Table section={table} />
-    </Part>
+    </PagePart>
   );
 }

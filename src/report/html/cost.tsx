@@ -1,12 +1,12 @@
 // The HTML report's scatter plot of each arm's cost against its pass rate.
 import type { VNode } from "preact";
-import { compact, dollars, intervalText, percent } from "../../analysis/format.ts";
+import { formatCompact, formatDollars, formatInterval, formatPercent } from "../../analysis/format.ts";
 import type { Row } from "../../analysis/rows.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import { groupBy } from "../../util/lists.ts";
 import { clip } from "../../util/text.ts";
-import { position, roundedUp } from "./intervals.tsx";
-import { Part } from "./parts.tsx";
+import { formatPosition, roundUp } from "./intervals.tsx";
+import { PagePart } from "./parts.tsx";
 
 interface Point {
   row: Row;
@@ -24,13 +24,13 @@ export function CostPart({ rows, rehearsal }: Summary): VNode | null {
   const hosts = [...groupBy(passing, ({ host }) => host).values()];
   const about = `Means over whole runs. Up and to the left is better. ${rehearsal ? "Tokens are the stand-in's made-up counts." : ""}`;
   return (
-    <Part id="cost" title="Cost against pass rate" about={about}>
+    <PagePart id="cost" title="Cost against pass rate" about={about}>
       <div class="multiples">
         {hosts.map((own) => (
           <Scatter rows={own} peers={hosts.filter((other) => isPriced(other) === isPriced(own)).flat()} />
         ))}
       </div>
-    </Part>
+    </PagePart>
   );
 }
 
@@ -45,8 +45,8 @@ function isPriced(rows: readonly Row[]): boolean {
 /** `peers` are the rows of all plots that have the same unit, which share one axis. */
 function Scatter({ rows, peers }: { rows: readonly [Row, ...Row[]]; peers: readonly Row[] }): VNode {
   const [readAmount, format, unit] = isPriced(rows)
-    ? [(row: Row) => row.efficiency.usd, dollars, "cost of a run"]
-    : [sumTokens, compact, "tokens a run"];
+    ? [(row: Row) => row.efficiency.usd, formatDollars, "cost of a run"]
+    : [sumTokens, formatCompact, "tokens a run"];
   const points = rows
     .flatMap((row): Point[] => {
       const amount = readAmount(row);
@@ -55,14 +55,14 @@ function Scatter({ rows, peers }: { rows: readonly [Row, ...Row[]]; peers: reado
     .slice(0, MOST_ARMS)
     .sort((a, b) => b.rate - a.rate);
   const absent = rows.filter((row) => !points.some((point) => point.row === row)).map(({ arm }) => arm);
-  const most = roundedUp(Math.max(...peers.map((row) => readAmount(row) ?? 0), 1e-4) * 1.05);
+  const most = roundUp(Math.max(...peers.map((row) => readAmount(row) ?? 0), 1e-4) * 1.05);
   const height = Math.max(PLOT.height, points.length * PLOT.name);
-  const x = (amount: number): string => position(PLOT.left + ((PLOT.right - PLOT.left) * amount) / most);
+  const x = (amount: number): string => formatPosition(PLOT.left + ((PLOT.right - PLOT.left) * amount) / most);
   const y = (rate: number): number => Math.round(PLOT.top + (1 - rate) * height);
   const heights = points.map(({ rate }) => y(rate));
   const names = spreadLabels(heights, y(0));
   const spoken = points.map(
-    ({ row, rate, amount }) => `${row.arm}: ${percent(rate)} (${intervalText(row.pass)}), ${format(amount)}`,
+    ({ row, rate, amount }) => `${row.arm}: ${formatPercent(rate)} (${formatInterval(row.pass)}), ${format(amount)}`,
   );
   const label = `Pass rate and ${unit}. ${spoken.join("; ")}`;
   return (
@@ -76,7 +76,7 @@ function Scatter({ rows, peers }: { rows: readonly [Row, ...Row[]]; peers: reado
           {[0, 0.5, 1].map((share) => (
             <>
               <text x={x(0)} dx="-8" y={y(share) + 4} text-anchor="end">
-                {percent(share)}
+                {formatPercent(share)}
               </text>
               <text x={x(share * most)} y={y(0) + 18} text-anchor="middle">
                 {share === 0 ? "0" : format(share * most)}
@@ -88,17 +88,17 @@ function Scatter({ rows, peers }: { rows: readonly [Row, ...Row[]]; peers: reado
           </text>
           {points.map(({ row, rate, amount }, index) => {
             const [low, high] = row.pass.interval ?? [rate, rate];
-            const [left, top] = [position(PLOT.names), names[index] ?? 0];
+            const [left, top] = [formatPosition(PLOT.names), names[index] ?? 0];
             return (
               <g class={row.has_skill ? "solid" : "hollow"}>
-                <line class="leader" x1={x(amount)} y1={y(rate)} x2={position(PLOT.names - 0.012)} y2={top - 4} />
+                <line class="leader" x1={x(amount)} y1={y(rate)} x2={formatPosition(PLOT.names - 0.012)} y2={top - 4} />
                 <line class="span" x1={x(amount)} x2={x(amount)} y1={y(low)} y2={y(high)} />
                 <circle cx={x(amount)} cy={y(rate)} r="4.5" />
                 <text class="name" x={left} y={top}>
                   {clip(row.arm, 14)}
                 </text>
                 <text x={left} y={top + 14}>
-                  {percent(rate)} · {format(amount)}
+                  {formatPercent(rate)} · {format(amount)}
                 </text>
               </g>
             );

@@ -5,12 +5,12 @@ import type { Case } from "../../model/trial.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
 import { clip, plural, withCommas } from "../../util/text.ts";
 import { listShortfalls } from "../sections/triggers.ts";
-import { Part, Prose } from "./parts.tsx";
-import type { GridCell, Outcome, Selection } from "./selection.ts";
+import { PagePart, Prose } from "./parts.tsx";
+import type { GridCell, GridOutcome, Selection } from "./selection.ts";
 
 const ASKED = { trigger: "should load", clean: "should not", loaded: "may load" } as const;
 
-const KEY: Record<Outcome | "missing", string> = {
+const KEY: Record<GridOutcome | "missing", string> = {
   passed: "passed, fired or clean",
   failed: "failed",
   unloaded: "not loaded, and not expected to be",
@@ -43,7 +43,7 @@ export function CasesPart({ selection, cases, runs }: GridProps): VNode | null {
     outcome: distinct([...Object.keys(KEY), "timeout", ...VERDICTS]).filter((one) => outcomes.has(one)),
   };
   return (
-    <Part id="cases" title="Cases" about="A mark for each run. Open a cell to read its runs, turn by turn.">
+    <PagePart id="cases" title="Cases" about="A mark for each run. Open a cell to read its runs, turn by turn.">
       {describeOmissions(selection, runs).map((line) => (
         <Prose kind="bound" text={line} />
       ))}
@@ -85,7 +85,7 @@ export function CasesPart({ selection, cases, runs }: GridProps): VNode | null {
             ),
         )}
       </ul>
-    </Part>
+    </PagePart>
   );
 }
 

@@ -8,12 +8,12 @@ export interface Scale {
   ticks: { value: number; label: string; isZero?: boolean }[];
 }
 
-export const position = (share: number): string => `${(Math.min(1, Math.max(0, share)) * 100).toFixed(2)}%`;
+export const formatPosition = (share: number): string => `${(Math.min(1, Math.max(0, share)) * 100).toFixed(2)}%`;
 
-const at = ({ low, high }: Scale, value: number): string => position((value - low) / (high - low));
+const at = ({ low, high }: Scale, value: number): string => formatPosition((value - low) / (high - low));
 
 /** Rounds `value` up to a round number whose half is round too, for the end of an axis. */
-export function roundedUp(value: number): number {
+export function roundUp(value: number): number {
   const power = 10 ** Math.floor(Math.log10(value));
   return ([1, 2, 3, 4, 6, 8].find((step) => step * power >= value - 1e-12) ?? 10) * power;
 }

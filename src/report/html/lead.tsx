@@ -1,12 +1,20 @@
 // The parts that open the HTML report: the ladder, the warnings and the gates.
 import type { VNode } from "preact";
 import { RUNGS } from "../../analysis/ladder.ts";
-import { plannedText } from "../../analysis/registration.ts";
+import { formatPlanned } from "../../analysis/registration.ts";
 import type { Summary } from "../../analysis/summary.ts";
-import { errorLines } from "../sections/index.ts";
-import { adviceFor, gates, heading, isClimbing, ladder, MOST_ROWS, TONES } from "../sections/lead.ts";
-import { textOf } from "../sections/section.ts";
-import { Badge, Part, Prose, unbroken } from "./parts.tsx";
+import { describeErrors } from "../sections/index.ts";
+import {
+  buildGatesSection,
+  buildHeading,
+  buildLadderSection,
+  hasMeasuredRung,
+  listAdvice,
+  MOST_ROWS,
+  TONES,
+} from "../sections/lead.ts";
+import { getCellText } from "../sections/section.ts";
+import { Badge, keepPUnbroken, PagePart, Prose } from "./parts.tsx";
 
 const QUESTIONS = {
   listed: "Does the model see it?",
@@ -16,11 +24,11 @@ const QUESTIONS = {
 };
 
 export function LadderPart(summary: Summary): VNode | null {
-  const [section] = ladder(summary);
+  const [section] = buildLadderSection(summary);
   if (!section) return null;
-  const climbing = summary.ladders.filter(isClimbing);
+  const climbing = summary.ladders.filter(hasMeasuredRung);
   return (
-    <Part id="ladder" title="The ladder" about={heading(summary).moment}>
+    <PagePart id="ladder" title="The ladder" about={buildHeading(summary).moment}>
       <table class="ladder">
         <thead>
           <tr>
@@ -62,13 +70,13 @@ export function LadderPart(summary: Summary): VNode | null {
       {section.legend.map((line) => (
         <Prose kind="legend" text={line} />
       ))}
-      <Aside kind="advice" title="What to try" entries={adviceFor(summary.ladders)} />
-    </Part>
+      <Aside kind="advice" title="What to try" entries={listAdvice(summary.ladders)} />
+    </PagePart>
   );
 }
 
 export function Warnings(summary: Summary): VNode | null {
-  const entries = [...errorLines(summary), ...summary.notes].map((advice) => ({ advice }));
+  const entries = [...describeErrors(summary), ...summary.notes].map((advice) => ({ advice }));
   return <Aside kind="warnings" title="Keep in mind" entries={entries} />;
 }
 
@@ -90,10 +98,10 @@ function Aside(props: { kind: string; title: string; entries: { who?: string; ad
 }
 
 export function GatesPart(summary: Summary): VNode | null {
-  const [section] = gates(summary);
+  const [section] = buildGatesSection(summary);
   if (!section) return null;
   return (
-    <Part id="gates" title="Gates" about="A gate must hold on each host.">
+    <PagePart id="gates" title="Gates" about="A gate must hold on each host.">
       <ul class="gates">
         {summary.gates.map(({ state, title, host, detail, planned }) => (
           <li>
@@ -103,15 +111,15 @@ export function GatesPart(summary: Summary): VNode | null {
             </span>
             <strong>
               {title} {host && <small>on {host}</small>}{" "}
-              {planned !== null && <small>({plannedText({ planned })})</small>}
+              {planned !== null && <small>({formatPlanned({ planned })})</small>}
             </strong>
-            <span class="quiet">{unbroken(detail)}</span>
+            <span class="quiet">{keepPUnbroken(detail)}</span>
           </li>
         ))}
       </ul>
       {[...section.lines, ...section.legend].map((line) => (
-        <Prose kind="legend" text={textOf(line)} />
+        <Prose kind="legend" text={getCellText(line)} />
       ))}
-    </Part>
+    </PagePart>
   );
 }

@@ -3,21 +3,21 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { Summary } from "../../analysis/summary.ts";
 import type { Results } from "../../results/read.ts";
-import { shipped } from "../../util/package.ts";
-import { heading } from "../sections/lead.ts";
+import { getPackagePath } from "../../util/package.ts";
+import { buildHeading } from "../sections/lead.ts";
 import { renderBody } from "./body.tsx";
 import { arrows, filters, panels, theme } from "./browser.ts";
-import { Panel, type TimelineOf } from "./panel.tsx";
-import { markup } from "./parts.tsx";
-import { select } from "./selection.ts";
+import { Panel, type TimelineReader } from "./panel.tsx";
+import { renderMarkup } from "./parts.tsx";
+import { selectRuns } from "./selection.ts";
 
 /** The bytes that all timelines share, and the most that one takes. */
 const TIMELINES = { all: 12_000_000, one: 200_000 };
 
 /** If `timelineOf` is null, each run is shown as one line. */
-export function renderPage(results: Results, summary: Summary, timelineOf: TimelineOf | null): string {
+export function renderPage(results: Results, summary: Summary, timelineOf: TimelineReader | null): string {
   const style = ["base", "page", "ladder", "plots", "cases", "panel", "timeline"]
-    .map((name) => readFileSync(shipped(`assets/report/${name}.css`), "utf8"))
+    .map((name) => readFileSync(getPackagePath(`assets/report/${name}.css`), "utf8"))
     .join("\n")
     .replaceAll("\r", "");
   // Each of these functions is self-contained, so its compiled text is all that a browser needs.
@@ -28,11 +28,11 @@ export function renderPage(results: Results, summary: Summary, timelineOf: Timel
   const hash = (source: string): string => `'sha256-${createHash("sha256").update(source).digest("base64")}'`;
   const policy = `default-src 'none'; style-src ${hash(style)}; script-src ${hash(script)}; img-src data:; base-uri 'none'; form-action 'none'`;
 
-  const selection = select(results, summary, timelineOf !== null);
+  const selection = selectRuns(results, summary, timelineOf !== null);
   const allowance = Math.min(TIMELINES.one, TIMELINES.all / selection.timelines);
-  const title = `${summary.rehearsal ? "REHEARSAL · " : ""}${heading(summary).title} · skilltrial`;
+  const title = `${summary.rehearsal ? "REHEARSAL · " : ""}${buildHeading(summary).title} · skilltrial`;
   const runs = selection.cells.map((cell) =>
-    markup(<Panel cell={cell} rehearsal={summary.rehearsal} timelineOf={timelineOf} allowance={allowance} />),
+    renderMarkup(<Panel cell={cell} rehearsal={summary.rehearsal} timelineOf={timelineOf} allowance={allowance} />),
   );
   return `<!doctype html>
 <html lang="en">
@@ -41,11 +41,11 @@ export function renderPage(results: Results, summary: Summary, timelineOf: Timel
 <meta http-equiv="Content-Security-Policy" content="${policy}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="data:,">
-${markup(<title>{title}</title>)}
+${renderMarkup(<title>{title}</title>)}
 <style>${style}</style>
 </head>
 <body>
-${markup(renderBody(results, summary, selection))}
+${renderMarkup(renderBody(results, summary, selection))}
 <div class="panels">
 ${runs.join("\n")}
 </div>

@@ -1,21 +1,21 @@
 // The panel of one cell's runs. CSS shows the panel that the address points at, so it opens with script off too.
 import type { VNode } from "preact";
 import { formatRunName, type RunRecord } from "../../model/record.ts";
-import { clip, plural, shellWord } from "../../util/text.ts";
+import { clip, plural, shellQuote } from "../../util/text.ts";
 import { clipTimeline, USUAL_ROOM } from "../timeline/clip.ts";
 import type { Timeline } from "../timeline/model.ts";
-import { markup } from "./parts.tsx";
+import { renderMarkup } from "./parts.tsx";
 import type { GridCell, GridRun } from "./selection.ts";
 import { TimelineView } from "./timeline.tsx";
 
 const COUNTED = { pass: "passed", trigger: "fired", clean: "clean", loaded: "loaded" } as const;
 
-export type TimelineOf = (record: RunRecord) => Timeline;
+export type TimelineReader = (record: RunRecord) => Timeline;
 
 interface PanelProps {
   cell: GridCell;
   rehearsal: boolean;
-  timelineOf: TimelineOf | null;
+  timelineOf: TimelineReader | null;
   /** The bytes that one timeline may take. */
   allowance: number;
 }
@@ -61,7 +61,7 @@ export function Panel({ cell, rehearsal, timelineOf, allowance }: PanelProps): V
         <p class="legend">
           {listed.length < made.length && `${plural(made.length - listed.length, "run")} not listed. `}
           For a timeline that is not here:{" "}
-          <code>skilltrial show RESULTS {shellWord(formatRunName(withoutTimeline.record))}</code>
+          <code>skilltrial show RESULTS {shellQuote(formatRunName(withoutTimeline.record))}</code>
         </p>
       )}
     </section>
@@ -93,7 +93,7 @@ function renderToFit(timeline: Timeline, allowance: number): string {
     const [clipped, isLast] = [clipTimeline(timeline, room), room <= LEAST_ROOM];
     // Rendering is the slow part, and markup is seldom shorter than the JSON.
     if (!isLast && Buffer.byteLength(JSON.stringify(clipped.turns)) > allowance) continue;
-    const html = markup(<TimelineView timeline={clipped} room={room} />);
+    const html = renderMarkup(<TimelineView timeline={clipped} room={room} />);
     if (isLast || Buffer.byteLength(html) <= allowance) return html;
   }
 }

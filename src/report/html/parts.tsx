@@ -1,16 +1,21 @@
 // The components that the parts of the HTML report share: headings, prose, badges, tables and folded blocks.
 import type { ComponentChildren, VNode } from "preact";
 import { renderToString } from "preact-render-to-string";
-import { printable } from "../../util/text.ts";
+import { escapeControls } from "../../util/text.ts";
 import { MARKS } from "../sections/lead.ts";
-import { type Cell, type Section, type Tone, textOf } from "../sections/section.ts";
+import { getCellText, type Section, type TableCell, type Tone } from "../sections/section.ts";
 
 /** Preact escapes markup. Control and direction characters are spelled out here, for all text on the page. */
-export function markup(node: VNode): string {
-  return printable(renderToString(node).replaceAll("\t", "    "));
+export function renderMarkup(node: VNode): string {
+  return escapeControls(renderToString(node).replaceAll("\t", "    "));
 }
 
-export function Part(props: { id: string; title: string; about?: string | null; children: ComponentChildren }): VNode {
+export function PagePart(props: {
+  id: string;
+  title: string;
+  about?: string | null;
+  children: ComponentChildren;
+}): VNode {
   return (
     <section id={props.id} class="part" aria-labelledby={`${props.id}-title`}>
       <header>
@@ -28,7 +33,7 @@ export function Prose({ text, kind }: { text: string; kind?: string }): VNode {
 }
 
 /** Keeps a p-value on one line. */
-export const unbroken = (sentence: string): VNode[] =>
+export const keepPUnbroken = (sentence: string): VNode[] =>
   sentence.split(/\b(p [<=] [\d.]+)/).map((part, index) => <span class={index % 2 ? "value" : undefined}>{part}</span>);
 
 /** A badge has a shape as well as a colour. Screen readers skip it, since the words beside it say the same. */
@@ -40,15 +45,16 @@ export function Badge({ tone }: { tone: Tone | undefined }): VNode {
   );
 }
 
-const getTone = (cell: Cell): string | undefined => (typeof cell === "object" ? cell.tone : undefined);
+const getTone = (cell: TableCell): string | undefined => (typeof cell === "object" ? cell.tone : undefined);
 
 const MOST_ROWS = 500;
 
 /** Renders any of the sections that the other formats print. */
 export function Table({ section: { headings, rows, right, lines, legend } }: { section: Section }): VNode {
-  const chooseClass = (column: number, cell: Cell): string | undefined =>
-    [right.includes(column) && "number", textOf(cell).length > 32 && "long", getTone(cell)].filter(Boolean).join(" ") ||
-    undefined;
+  const chooseClass = (column: number, cell: TableCell): string | undefined =>
+    [right.includes(column) && "number", getCellText(cell).length > 32 && "long", getTone(cell)]
+      .filter(Boolean)
+      .join(" ") || undefined;
   const rest = rows.length - MOST_ROWS;
   return (
     <>
@@ -69,7 +75,7 @@ export function Table({ section: { headings, rows, right, lines, legend } }: { s
             {rows.slice(0, MOST_ROWS).map((row) => (
               <tr>
                 {row.map((cell, column) => (
-                  <td class={chooseClass(column, cell)}>{textOf(cell)}</td>
+                  <td class={chooseClass(column, cell)}>{getCellText(cell)}</td>
                 ))}
               </tr>
             ))}
@@ -77,7 +83,7 @@ export function Table({ section: { headings, rows, right, lines, legend } }: { s
         </table>
       </div>
       {lines.map((line) => (
-        <Prose text={textOf(line)} kind={getTone(line)} />
+        <Prose text={getCellText(line)} kind={getTone(line)} />
       ))}
       {rest > 0 && <Prose kind="legend" text={`And ${rest} more: see \`skilltrial report --format json\`.`} />}
       {legend.length > 0 && <Prose kind="legend" text={legend.join(" ")} />}

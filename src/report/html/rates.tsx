@@ -1,18 +1,18 @@
 // The HTML report's plots of each arm's rates, with their intervals.
 import type { VNode } from "preact";
-import { intervalText, percent } from "../../analysis/format.ts";
+import { formatInterval, formatPercent } from "../../analysis/format.ts";
 import type { Row } from "../../analysis/rows.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import { groupBy } from "../../util/lists.ts";
 import { MOST_ROWS } from "../sections/lead.ts";
-import { rates } from "../sections/rates.ts";
+import { buildRatesSection } from "../sections/rates.ts";
 import { Axis, type Scale, Whisker } from "./intervals.tsx";
-import { Part, Table } from "./parts.tsx";
+import { PagePart, Table } from "./parts.tsx";
 
 const RATES: Scale = {
   low: 0,
   high: 1,
-  ticks: [0, 0.25, 0.5, 0.75, 1].map((value, index) => ({ value, label: index % 2 ? "" : percent(value) })),
+  ticks: [0, 0.25, 0.5, 0.75, 1].map((value, index) => ({ value, label: index % 2 ? "" : formatPercent(value) })),
 };
 
 const MEASURES = [
@@ -26,13 +26,13 @@ export function RatesPart(summary: Summary): VNode | null {
   const isMeasured = (measure: (typeof MEASURES)[number][0]): boolean =>
     summary.rows.some((row) => row[measure].runs > 0);
   const shown = MEASURES.filter(([measure]) => isMeasured(measure) && !(measure === "loaded" && isMeasured("trigger")));
-  const [table] = rates(summary);
+  const [table] = buildRatesSection(summary);
   if (!table) return null;
   const hosts = [...groupBy(summary.rows.slice(0, MOST_ROWS), ({ host }) => host).values()];
   const about =
     "Each dot is the mean of the cases' rates, and its line the 95% interval. A hollow dot is an arm without the skill.";
   return (
-    <Part id="rates" title="Rates by arm" about={shown.length > 0 ? about : "No rate has been measured."}>
+    <PagePart id="rates" title="Rates by arm" about={shown.length > 0 ? about : "No rate has been measured."}>
       <div class="multiples">
         {shown.map(([measure, title, meaning]) => (
           <figure class="rates">
@@ -52,14 +52,14 @@ export function RatesPart(summary: Summary): VNode | null {
         ))}
       </div>
       <Table section={table} />
-    </Part>
+    </PagePart>
   );
 }
 
 function RateRow({ row, measure }: { row: Row; measure: (typeof MEASURES)[number][0] }): VNode {
   const { rate, interval, cases } = row[measure];
-  const value = rate === null ? "not measured" : percent(rate);
-  const range = intervalText(row[measure]) + (cases === 1 ? " *" : "");
+  const value = rate === null ? "not measured" : formatPercent(rate);
+  const range = formatInterval(row[measure]) + (cases === 1 ? " *" : "");
   const label = `${row.arm} on ${row.host}, ${measure}: ${value} ${range}`;
   return (
     <>

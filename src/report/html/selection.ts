@@ -1,6 +1,6 @@
 // Chooses which cases and runs the HTML report holds, so that a trial of any size gives a page that opens at once.
-import { measureOf } from "../../analysis/measures.ts";
-import { byRow, runsByCell } from "../../analysis/pairing.ts";
+import { readMeasure } from "../../analysis/measures.ts";
+import { groupByRow, indexRunsByCell } from "../../analysis/pairing.ts";
 import type { CellSummary } from "../../analysis/rows.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import type { RunRecord } from "../../model/record.ts";
@@ -13,11 +13,11 @@ const USUAL = { timelines: 500, cases: 500, cells: 3000, listed: 6000 };
 const LARGE = { runs: 2000, timelines: 50, cases: 100, cells: 600, listed: 1000 };
 
 /** A run's result on its cell's measure. `unloaded` means that no load was expected, or the arm has no skill. */
-export type Outcome = "passed" | "failed" | "error" | "unknown" | "unloaded";
+export type GridOutcome = "passed" | "failed" | "error" | "unknown" | "unloaded";
 
 export interface GridRun {
   record: RunRecord;
-  outcome: Outcome;
+  outcome: GridOutcome;
   /** How much a reader needs to see the run. 0 is the most. */
   rank: number;
   /** How its cell's panel shows it. Null if the panel leaves it out. */
@@ -37,10 +37,10 @@ export interface Selection {
   timelines: number;
 }
 
-export function select({ records }: Results, summary: Summary, withTimelines: boolean): Selection {
+export function selectRuns({ records }: Results, summary: Summary, withTimelines: boolean): Selection {
   const bounds = records.length > LARGE.runs ? LARGE : USUAL;
   const most = withTimelines ? bounds.timelines : 0;
-  const runsIn = runsByCell(records);
+  const runsIn = indexRunsByCell(records);
   const equipped = new Set(summary.rows.filter((row) => row.has_skill).map(({ arm }) => arm));
   const listGridRuns = (cell: CellSummary): GridRun[] =>
     runsIn(cell).map((record) => buildGridRun(record, cell, equipped.has(cell.arm)));
@@ -75,7 +75,7 @@ const RANKS = { failure: 0, failureWithoutSkill: 1, doubt: 2, rest: 3, noRun: 4 
  * and arms and hosts take turns, each with the cell that has most such runs.
  */
 function sortByUrgency(cells: readonly GridCell[]): GridRun[] {
-  const placed = byRow(cells).flatMap((row) =>
+  const placed = groupByRow(cells).flatMap((row) =>
     row
       .flatMap(({ made }) => [...groupByValue(made, ({ rank }) => rank).values()])
       .sort((a, b) => a[0].rank - b[0].rank || b.length - a.length)
@@ -95,7 +95,7 @@ function rankCase(id: string, cells: readonly GridRun[][]): { id: string; rank: 
 }
 
 function buildGridRun(record: RunRecord, { measure }: CellSummary, hasSkill: boolean): GridRun {
-  const value = measureOf(measure, record);
+  const value = readMeasure(measure, record);
   const isExcused = measure === "loaded" || (measure === "trigger" && !hasSkill);
   const missed = isExcused ? "unloaded" : "failed";
   const outcome = record.status === "error" ? "error" : value === null ? "unknown" : value ? "passed" : missed;

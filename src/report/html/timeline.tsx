@@ -2,14 +2,21 @@
 import type { VNode } from "preact";
 import { clip } from "../../util/text.ts";
 import type { FileChange, Mark, Timeline, TimelineCall, TimelineTurn } from "../timeline/model.ts";
-import { diffLineKind, MARK_LABELS, type Ruling, rulingsOn, turnTitle, usageOf } from "../timeline/words.ts";
+import {
+  classifyDiffLine,
+  describeUsage,
+  formatTurnTitle,
+  listRulings,
+  MARK_LABELS,
+  type Ruling,
+} from "../timeline/words.ts";
 import { Badge, Prose } from "./parts.tsx";
 
 export function TimelineView({ timeline, room }: { timeline: Timeline; room: number }): VNode {
   const { name, record, prompt, expected, marks, turns, diff, stderr, notes } = timeline;
   return (
     <>
-      <Rulings all={rulingsOn(record)} room={room} />
+      <Rulings all={listRulings(record)} room={room} />
       {notes.map((note) => (
         <Prose kind="bound" text={note} />
       ))}
@@ -37,7 +44,7 @@ export function TimelineView({ timeline, room }: { timeline: Timeline; room: num
         <File file={file} />
       ))}
       <p class="legend">
-        {usageOf(record).join(" · ")}
+        {describeUsage(record).join(" · ")}
         <br />
         <a href={`#run-${record.id}`}>{name}</a> · {record.id}
       </p>
@@ -74,7 +81,7 @@ function Turn({ turn }: { turn: TimelineTurn }): VNode {
   const kinds = [turn.subagent !== null && "sub", turn.marks.length > 0 && "marked"];
   return (
     <li class={kinds.filter(Boolean).join(" ") || undefined}>
-      <h3>{turnTitle(turn)}</h3>
+      <h3>{formatTurnTitle(turn)}</h3>
       {turn.text && <p class="said">{turn.text}</p>}
       {turn.calls.map((call) => (
         <Call call={call} />
@@ -121,7 +128,7 @@ function File({ file: { path, change, text } }: { file: FileChange }): VNode {
       </summary>
       <pre>
         {lines.map((line) => (
-          <span class={diffLineKind(line)}>{`${line}\n`}</span>
+          <span class={classifyDiffLine(line)}>{`${line}\n`}</span>
         ))}
       </pre>
     </details>

@@ -7,7 +7,7 @@ import type { Results } from "../../results/read.ts";
 import type { ResultsWriter } from "../../results/writer.ts";
 import type { InputStore } from "../../snapshot/inputs.ts";
 import { errorMessage } from "../../util/errors.ts";
-import { timelineReader } from "../timeline/read.ts";
+import { makeTimelineReader } from "../timeline/read.ts";
 
 /** Renders one page that works offline, with the timelines of its runs. */
 export function renderHtml(results: Results, summary: Summary = summarize(results)): Promise<string> {
@@ -21,7 +21,7 @@ async function buildPage(
   inputs?: InputStore,
 ): Promise<string> {
   const { renderPage } = await import("./page.tsx");
-  return renderPage(results, summary, timelineReader(results, { deadline: Date.now() + readingMs, inputs }));
+  return renderPage(results, summary, makeTimelineReader(results, { deadline: Date.now() + readingMs, inputs }));
 }
 
 /** Milliseconds for reading evidence after Ctrl-C, which must end a batch promptly. */

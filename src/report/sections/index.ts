@@ -1,24 +1,32 @@
 // Lists the sections that the terminal, Markdown and HTML reports share, and builds those that `--by` asks for.
-import { intervalText } from "../../analysis/format.ts";
+import { formatInterval } from "../../analysis/format.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import type { Rate } from "../../stats/rate.ts";
 import { clip, plural } from "../../util/text.ts";
-import { comparisons, gates, ladder } from "./lead.ts";
-import { rates } from "./rates.ts";
-import { type Section, section } from "./section.ts";
-import { confusion, misses, skillsLoaded } from "./triggers.ts";
-import { adherence, checks, efficiency, lookups } from "./work.ts";
+import { buildComparisonsSection, buildGatesSection, buildLadderSection } from "./lead.ts";
+import { buildRatesSection } from "./rates.ts";
+import { buildSection, type Section } from "./section.ts";
+import { buildConfusionSection, buildLoadsSection, buildMissesSection } from "./triggers.ts";
+import { buildAdherenceSection, buildChecksSection, buildEfficiencySection, buildLookupsSection } from "./work.ts";
 
 /** A report's tables, in order. `details` may be folded away. */
-export function sectionsOf(summary: Summary): { lead: Section[]; details: Section[] } {
+export function buildSections(summary: Summary): { lead: Section[]; details: Section[] } {
   const made = (...makers: ((summary: Summary) => Section[])[]): Section[] => makers.flatMap((make) => make(summary));
   return {
-    lead: made(ladder, gates, rates, comparisons, buildSplitSection),
-    details: made(adherence, misses, checks, confusion, lookups, skillsLoaded, efficiency),
+    lead: made(buildLadderSection, buildGatesSection, buildRatesSection, buildComparisonsSection, buildSplitSection),
+    details: made(
+      buildAdherenceSection,
+      buildMissesSection,
+      buildChecksSection,
+      buildConfusionSection,
+      buildLookupsSection,
+      buildLoadsSection,
+      buildEfficiencySection,
+    ),
   };
 }
 
-export function errorLines({ errors }: Summary): string[] {
+export function describeErrors({ errors }: Summary): string[] {
   return errors.map(
     ({ host, kind, message, runs }) => `${plural(runs, "error")} on ${host} (${kind}): ${clip(message, 200)}`,
   );
@@ -29,8 +37,8 @@ function buildSplitSection(summary: Summary): Section[] {
   const { by, association, groups } = summary.split;
   if (by === "repeat") return buildRepeatsSection(summary);
   const shown = (rate: Rate): string[] =>
-    rate.runs > 0 ? [`${rate.hits}/${rate.runs}`, intervalText(rate)] : ["", ""];
-  return section({
+    rate.runs > 0 ? [`${rate.hits}/${rate.runs}`, formatInterval(rate)] : ["", ""];
+  return buildSection({
     title: `By ${by}`,
     headings: ["host", "arm", by, "runs", ...["fired", "clean", "passed"].flatMap((name) => [name, "95% interval"])],
     rows: groups.map(({ host, arm, group, runs, trigger, clean, pass }) => [
@@ -57,11 +65,11 @@ function buildRepeatsSection({ rows }: Summary): Section[] {
       const hits = tallies
         .map((tally) => (tally.runs === most ? tally.hits : `(${tally.hits}/${tally.runs})`))
         .join(" ");
-      const interval = intervalText(row[measure]) + (row[measure].cases === 1 ? " *" : "");
+      const interval = formatInterval(row[measure]) + (row[measure].cases === 1 ? " *" : "");
       return [row.host, row.arm, measure, hits, String(most), String(median), range.join("–"), interval];
     }),
   );
-  return section({
+  return buildSection({
     title: "By repeat",
     headings: ["host", "arm", "measure", "hits by repeat", "of", "median", "range", "95% interval"],
     rows: lines,

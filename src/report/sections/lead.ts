@@ -1,14 +1,14 @@
 // The sections that open a report: its heading, the ladder, the comparisons and the gates.
 import type { Comparison } from "../../analysis/comparisons.ts";
-import { effectText, pText, rangeText, valueText } from "../../analysis/format.ts";
+import { formatEffect, formatP, formatRange, formatValue } from "../../analysis/format.ts";
 import type { GateResult } from "../../analysis/gates.ts";
 import { type Ladder, RUNGS, type Rung } from "../../analysis/ladder.ts";
-import { plannedText } from "../../analysis/registration.ts";
+import { formatPlanned } from "../../analysis/registration.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import type { Hypothesis } from "../../model/measure.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
-import { clip, plural, some } from "../../util/text.ts";
-import { type Cell, type Section, section, type Tone } from "./section.ts";
+import { clip, joinSome, plural } from "../../util/text.ts";
+import { buildSection, type Section, type TableCell, type Tone } from "./section.ts";
 
 export const REHEARSAL =
   "REHEARSAL: a scripted stand-in played the model. This tests the set-up, and says nothing about any model.";
@@ -17,7 +17,7 @@ export const REHEARSAL =
 export const MOST_ROWS = 60;
 
 /** The skills under test, the runs and their hosts, and what a load had to precede if any case expects one. */
-export function heading({ skills, totals, hosts, moments }: Summary): {
+export function buildHeading({ skills, totals, hosts, moments }: Summary): {
   title: string;
   scope: string;
   moment: string | null;
@@ -28,9 +28,9 @@ export function heading({ skills, totals, hosts, moments }: Summary): {
     [name, versions.join("/"), models.length > 0 ? `(${models.join(", ")})` : ""].filter(Boolean).join(" "),
   );
   const [usual, ...others] = moments.toSorted((a, b) => b.cases.length - a.cases.length);
-  const exceptions = others.map(({ moment, cases }) => `; in ${some(cases, 3)}, before ${moment}`).join("");
+  const exceptions = others.map(({ moment, cases }) => `; in ${joinSome(cases, 3)}, before ${moment}`).join("");
   return {
-    title: some(skills) || "Trial",
+    title: joinSome(skills) || "Trial",
     scope: `${runs} on ${on.join(", ")}`,
     moment: usual ? `Fired means loaded before ${usual.moment}${exceptions}.` : null,
   };
@@ -39,7 +39,7 @@ export function heading({ skills, totals, hosts, moments }: Summary): {
 export const MARKS: Record<Tone, string> = { good: "✓", bad: "✗", unsure: "?" };
 
 /** A toned cell also gets a mark, so that colour is never the only signal. */
-const addMark = (tone: Tone | undefined, text: string): Cell =>
+const addMark = (tone: Tone | undefined, text: string): TableCell =>
   tone ? { text: `${MARKS[tone]} ${text}`, tone } : text;
 
 export const TONES: Record<Rung["state"] | Comparison["verdict"] | GateResult["state"], Tone | undefined> = {
@@ -48,10 +48,10 @@ export const TONES: Record<Rung["state"] | Comparison["verdict"] | GateResult["s
   ...{ unclear: "unsure", inconclusive: "unsure", unmeasured: undefined },
 };
 
-export const isClimbing = (one: Ladder): boolean => RUNGS.some((rung) => one[rung].state !== "unmeasured");
+export const hasMeasuredRung = (one: Ladder): boolean => RUNGS.some((rung) => one[rung].state !== "unmeasured");
 
 /** Lists what to try. Arms and hosts that get the same advice share an entry. */
-export function adviceFor(ladders: readonly Ladder[]): { who: string; advice: string }[] {
+export function listAdvice(ladders: readonly Ladder[]): { who: string; advice: string }[] {
   const advised = ladders.filter(({ advice }) => advice);
   const groups = groupBy(advised, ({ first_failing, advice }) => [first_failing, advice]);
   return [...groups.values()].slice(0, MOST_ROWS).map((own) => {
@@ -60,45 +60,45 @@ export function adviceFor(ladders: readonly Ladder[]): { who: string; advice: st
       (rows) => `${rows[0].arm} on ${rows.map(({ host }) => host).join(" and ")}`,
     );
     const failure = rung ? ` first ${who.length > 1 ? "fail" : "fails"} at ${rung}.` : ":";
-    return { who: some(who, 4) + failure, advice: advice ?? "" };
+    return { who: joinSome(who, 4) + failure, advice: advice ?? "" };
   });
 }
 
-export function ladder({ ladders }: Summary): Section[] {
-  const lines = adviceFor(ladders).map(({ who, advice }) => `${who} ${advice}`);
+export function buildLadderSection({ ladders }: Summary): Section[] {
+  const lines = listAdvice(ladders).map(({ who, advice }) => `${who} ${advice}`);
   const rows = ladders
-    .filter(isClimbing)
+    .filter(hasMeasuredRung)
     .map((one) => [one.host, one.arm, ...RUNGS.map((rung) => addMark(TONES[one[rung].state], one[rung].text))]);
-  return section({ title: "The ladder", headings: ["host", "arm", ...RUNGS], rows, lines, most: MOST_ROWS });
+  return buildSection({ title: "The ladder", headings: ["host", "arm", ...RUNGS], rows, lines, most: MOST_ROWS });
 }
 
 /** Names the two arms, and the cases if the comparison does not cover them all. */
-export function comparisonTitle({ arm, over, cases, tags }: Hypothesis): string {
-  const scope = some([...(cases ?? []), ...(tags ?? []).map((tag) => `tag ${tag}`)], 3);
+export function formatComparisonTitle({ arm, over, cases, tags }: Hypothesis): string {
+  const scope = joinSome([...(cases ?? []), ...(tags ?? []).map((tag) => `tag ${tag}`)], 3);
   return `${arm} over ${over}${scope && ` (${clip(scope, 40)})`}`;
 }
 
-export function comparisons(
+export function buildComparisonsSection(
   { comparisons: all }: { comparisons: (Comparison & { planned?: boolean | null })[] },
   most = MOST_ROWS,
 ): Section[] {
-  const p = (value: number | null): string => (value === null ? "-" : pText(value).replace("= ", ""));
+  const p = (value: number | null): string => (value === null ? "-" : formatP(value).replace("= ", ""));
   const hasFamilies = distinct(all.map(({ family }) => family)).length > 1;
   const rows = all.map((one) => [
     one.host ?? (one.pool ? "pooled" : ""),
-    comparisonTitle(one),
+    formatComparisonTitle(one),
     one.measure,
     [one.values.arm, one.values.over]
-      .map((value) => (value === null ? "-" : valueText(one.measure, value)))
+      .map((value) => (value === null ? "-" : formatValue(one.measure, value)))
       .join(" vs "),
-    one.difference === null ? "-" : effectText(one.difference, one.scale),
-    rangeText(one),
+    one.difference === null ? "-" : formatEffect(one.difference, one.scale),
+    formatRange(one),
     `${one.better}/${one.same}/${one.worse}`,
     p(one.p) + (one.alternative === "two-sided" ? "" : ` ${one.alternative}`),
     all.some((other) => other.p !== other.p_adjusted) ? p(one.p_adjusted) : "",
     p(one.p_floor),
     hasFamilies ? one.family : "",
-    plannedText(one),
+    formatPlanned(one),
   ]);
   const headings = [
     "host",
@@ -120,17 +120,17 @@ export function comparisons(
   const legend = ["Cases are better/same/worse. The floor is the smallest p that these data could have given."];
   if (all.some(({ scale, measure }) => scale === "ratio" && measure !== "cost_per_pass"))
     legend.push("For an amount, the values are means and the difference is that of a typical case.");
-  return section({ title: "Comparisons", headings, rows, right: [4, 6, 7, 8, 9], lines, legend, most });
+  return buildSection({ title: "Comparisons", headings, rows, right: [4, 6, 7, 8, 9], lines, legend, most });
 }
 
-export function gates({ gates: all, complete }: Summary): Section[] {
+export function buildGatesSection({ gates: all, complete }: Summary): Section[] {
   const rows = all.map((one) => [
     addMark(TONES[one.state], one.state),
     one.host ?? "",
     one.title,
-    plannedText(one),
+    formatPlanned(one),
     one.detail,
   ]);
   const lines = complete ? [] : [addMark("bad", "Runs are missing or in error, and an incomplete trial never passes.")];
-  return section({ title: "Gates", rows, lines });
+  return buildSection({ title: "Gates", rows, lines });
 }

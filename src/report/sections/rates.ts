@@ -1,12 +1,12 @@
 // The section with each arm's rates, tokens and cost.
-import { costText, intervalText, percent, tokensText } from "../../analysis/format.ts";
-import { judgeSpendText } from "../../analysis/judge.ts";
+import { formatCost, formatInterval, formatPercent, formatTokens } from "../../analysis/format.ts";
+import { describeJudgeSpend } from "../../analysis/judge.ts";
 import type { Row } from "../../analysis/rows.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import type { Rate } from "../../stats/rate.ts";
 import { sum } from "../../util/lists.ts";
 import { plural } from "../../util/text.ts";
-import { type Cell, type Section, section } from "./section.ts";
+import { buildSection, type Section, type TableCell } from "./section.ts";
 import { listShortfalls } from "./triggers.ts";
 
 const COST_SOURCES: Record<string, string> = {
@@ -15,11 +15,11 @@ const COST_SOURCES: Record<string, string> = {
   list: "at list prices",
 };
 
-export function rates(summary: Summary): Section[] {
+export function buildRatesSection(summary: Summary): Section[] {
   const judged = summary.judge
-    ? judgeSpendText(summary.judge.spent).map((line) => `${line} That is not in the table.`)
+    ? describeJudgeSpend(summary.judge.spent).map((line) => `${line} That is not in the table.`)
     : [];
-  return section({
+  return buildSection({
     title: "Runs",
     headings: [
       "host",
@@ -41,7 +41,7 @@ export function rates(summary: Summary): Section[] {
   });
 }
 
-function buildRow(row: Row, summary: Summary): Cell[] {
+function buildRow(row: Row, summary: Summary): TableCell[] {
   const { trigger, clean, pass } = row;
   const asks = (wanted: boolean): boolean => summary.cells.some((cell) => cell.should_trigger === wanted);
   const fraction = ({ hits, runs }: Rate, isAsked: boolean): string =>
@@ -50,19 +50,19 @@ function buildRow(row: Row, summary: Summary): Cell[] {
     row.host,
     row.arm,
     fraction(trigger, asks(true)),
-    trigger.rate === null ? "" : percent(trigger.rate),
-    intervalText(trigger) + (trigger.cases === 1 ? " *" : ""),
+    trigger.rate === null ? "" : formatPercent(trigger.rate),
+    formatInterval(trigger) + (trigger.cases === 1 ? " *" : ""),
     fraction(clean, asks(false)),
     fraction(pass, false),
-    pass.rate === null ? "" : percent(pass.rate),
-    intervalText(pass) + (pass.cases === 1 ? " *" : ""),
+    pass.rate === null ? "" : formatPercent(pass.rate),
+    formatInterval(pass) + (pass.cases === 1 ? " *" : ""),
     describeOtherRuns(row),
-    row.planned === row.missing ? "-" : tokensText(row.spent),
-    summary.totals.spent.cost_usd === null ? "" : costText(row.spent),
+    row.planned === row.missing ? "-" : formatTokens(row.spent),
+    summary.totals.spent.cost_usd === null ? "" : formatCost(row.spent),
   ];
 }
 
-function describeOtherRuns(row: Row): Cell {
+function describeOtherRuns(row: Row): TableCell {
   const { errors, timeouts, missing } = row;
   const text = `${listShortfalls(row).join(", ")}${timeouts > 0 ? ` (${timeouts} timed out)` : ""}`.trim();
   return { text, tone: errors + missing > 0 ? "bad" : undefined };
@@ -71,7 +71,7 @@ function describeOtherRuns(row: Row): Cell {
 function buildLegend({ rows, totals, rehearsal }: Summary): string[] {
   const isUneven = rows
     .flatMap(({ trigger, pass }) => [trigger, pass])
-    .some(({ rate, hits, runs }) => rate !== null && percent(rate) !== percent(hits / runs));
+    .some(({ rate, hits, runs }) => rate !== null && formatPercent(rate) !== formatPercent(hits / runs));
   const stopped = sum(rows.map((row) => (row.has_skill ? row.stopped_missed : 0)));
   return [
     rows.some(({ trigger, pass }) => trigger.cases === 1 || pass.cases === 1) &&

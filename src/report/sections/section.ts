@@ -1,27 +1,28 @@
 // A section is a titled table with some lines under it. Its text is plain, and each format lays it out in its own way.
 export type Tone = "good" | "bad" | "unsure";
 
-export type Cell = string | { text: string; tone?: Tone };
+export type TableCell = string | { text: string; tone?: Tone };
 
 export interface Section {
   title: string;
   headings: string[] | null;
-  rows: Cell[][];
+  rows: TableCell[][];
   /** The columns that hold numbers. */
   right: number[];
   /** The conclusions to draw from the table. */
-  lines: Cell[];
+  lines: TableCell[];
   /** How to read the table. */
   legend: string[];
 }
 
-export const textOf = (cell: Cell | undefined): string => (typeof cell === "object" ? cell.text : (cell ?? ""));
+export const getCellText = (cell: TableCell | undefined): string =>
+  typeof cell === "object" ? cell.text : (cell ?? "");
 
 /** Builds a section, less the columns that are empty and the rows past `most`. The list is empty if there is no row. */
-export function section(given: Partial<Section> & Pick<Section, "title" | "rows"> & { most?: number }): Section[] {
+export function buildSection(given: Partial<Section> & Pick<Section, "title" | "rows"> & { most?: number }): Section[] {
   const { title, headings = null, right = [], lines = [], legend = [] } = given;
   const rows = given.rows.slice(0, given.most);
-  const columns = [...(rows[0] ?? []).keys()].filter((column) => rows.some((row) => textOf(row[column])));
+  const columns = [...(rows[0] ?? []).keys()].filter((column) => rows.some((row) => getCellText(row[column])));
   const kept = <T>(cells: readonly T[]): T[] => cells.filter((_, column) => columns.includes(column));
   const rest = given.rows.length - rows.length;
   if (rows.length === 0) return [];
@@ -37,4 +38,5 @@ export function section(given: Partial<Section> & Pick<Section, "title" | "rows"
   ];
 }
 
-export const from = (first: number, headings: readonly string[]): number[] => [...headings.keys()].slice(first);
+export const listColumnsFrom = (first: number, headings: readonly string[]): number[] =>
+  [...headings.keys()].slice(first);

@@ -1,17 +1,17 @@
 // The sections on which skills were loaded. A section is left out if it has nothing to say.
-import type { Counts } from "../../analysis/rows.ts";
+import type { RunCounts } from "../../analysis/rows.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import { VERDICTS, type Verdict } from "../../model/record.ts";
 import { distinct } from "../../util/lists.ts";
-import { clip, plural, some } from "../../util/text.ts";
-import { from, type Section, section } from "./section.ts";
+import { clip, joinSome, plural } from "../../util/text.ts";
+import { buildSection, listColumnsFrom, type Section } from "./section.ts";
 
 const MOST_CASES = 20;
 
 export const isWanted = (verdict: Verdict): boolean => verdict === "fired" || verdict === "clean";
 
 /** Counts in words the runs that did not go as wanted, such as `2 missed` and `1 error`. */
-export function listShortfalls({ verdicts, undecided, errors, missing }: Counts): string[] {
+export function listShortfalls({ verdicts, undecided, errors, missing }: RunCounts): string[] {
   const wrong = VERDICTS.filter((verdict) => verdicts[verdict] > 0 && !isWanted(verdict));
   return [
     ...wrong.map((verdict) => `${verdicts[verdict]} ${verdict}`),
@@ -22,7 +22,7 @@ export function listShortfalls({ verdicts, undecided, errors, missing }: Counts)
 }
 
 /** Lists the cases that got an unwanted verdict. A baseline is expected to miss, so its misses are left out. */
-export function misses({ rows, cells }: Summary): Section[] {
+export function buildMissesSection({ rows, cells }: Summary): Section[] {
   const baselines = new Set(rows.filter((row) => !row.has_skill).map(({ arm }) => arm));
   const surprises = VERDICTS.filter((verdict) => !isWanted(verdict) && verdict !== "unknown");
   const ofBaselines = surprises.filter((verdict) => !verdict.startsWith("missed"));
@@ -33,10 +33,10 @@ export function misses({ rows, cells }: Summary): Section[] {
     const counts = wrong.map((verdict) => `${verdicts[verdict]} ${verdict}`).join(", ");
     lines.push([host, arm, clip(id, 48), `${counts} of ${planned}`]);
   }
-  return section({ title: "Cases that missed", rows: lines, most: MOST_CASES });
+  return buildSection({ title: "Cases that missed", rows: lines, most: MOST_CASES });
 }
 
-export function confusion({ rows, skills }: Summary): Section[] {
+export function buildConfusionSection({ rows, skills }: Summary): Section[] {
   const entries = rows
     .filter((row) => row.has_skill)
     .flatMap(({ host, arm, confusion: own }) => own.map((entry) => ({ host, arm, ...entry })));
@@ -55,18 +55,24 @@ export function confusion({ rows, skills }: Summary): Section[] {
   const names = [...columns.map((name) => clip(name, 24)), mayLoadLater ? "(none in time)" : "(none)"];
   const headings = ["host", "arm", "expected", ...names];
   const legend = isTimed ? ["Where a skill was expected, a load after the moment is not counted."] : [];
-  return section({ title: "Which skill loaded first", headings, rows: lines, right: from(3, headings), legend });
+  return buildSection({
+    title: "Which skill loaded first",
+    headings,
+    rows: lines,
+    right: listColumnsFrom(3, headings),
+    legend,
+  });
 }
 
 /** For a case with no expectation, the skills that were loaded are the only result. */
-export function skillsLoaded({ rows, cells }: Summary): Section[] {
+export function buildLoadsSection({ rows, cells }: Summary): Section[] {
   if (cells.every((cell) => cell.should_trigger !== null)) return [];
   const lines = rows.flatMap(({ host, arm, skills }) => {
     const loads = Object.entries(skills).map(([name, runs]) => `${clip(name, 48)} in ${plural(runs, "run")}`);
-    return loads.length > 0 ? [[host, arm, some(loads)]] : [];
+    return loads.length > 0 ? [[host, arm, joinSome(loads)]] : [];
   });
   const legend = rows.some((row) => row.stopped_early > 0)
     ? ["A run that was stopped early counts only what it had loaded by then."]
     : [];
-  return section({ title: "Skills loaded", rows: lines, legend });
+  return buildSection({ title: "Skills loaded", rows: lines, legend });
 }

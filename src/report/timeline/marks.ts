@@ -1,20 +1,20 @@
 // Finds the turns of the events that a run's verdict rests on: its loads, page reads, first edit and moment.
-import { percent } from "../../analysis/format.ts";
+import { formatPercent } from "../../analysis/format.ts";
 import type { RunPaths } from "../../checks/calls/commands.ts";
 import { describeMoment, findMoment } from "../../checks/calls/moment.ts";
 import { MAIN } from "../../model/event.ts";
 import type { Look } from "../../model/job.ts";
 import type { RunRecord, SkillUse } from "../../model/record.ts";
 import type { Arm, Case, Expectation } from "../../model/trial.ts";
-import { firstEdit } from "../../trace/edits.ts";
+import { findFirstEdit } from "../../trace/edits.ts";
 import type { Exposure } from "../../trace/exposure.ts";
 import type { Trace, Turn } from "../../trace/trace.ts";
 import { hasSkill } from "../../trial/hypotheses.ts";
-import { some } from "../../util/text.ts";
+import { joinSome } from "../../util/text.ts";
 import type { Mark } from "./model.ts";
 
 /** What could be read of a run's evidence. */
-export interface Seen {
+export interface TimelineEvidence {
   trace: Trace;
   looks: readonly Look[];
   exposures: readonly Exposure[];
@@ -23,53 +23,57 @@ export interface Seen {
 }
 
 /** A mark has no turn if it came with the prompt, or if only the record knows of it. */
-export type Placed = Mark & { turn: Turn | null };
+export type PlacedMark = Mark & { turn: Turn | null };
 
 const VIA = { tool: "by the skill tool", injection: "by the host", read: "by reading it" } as const;
 
-export function marksOf(record: RunRecord, expectation: Expectation | null, seen: Seen | null): Placed[] {
+export function placeMarks(
+  record: RunRecord,
+  expectation: Expectation | null,
+  seen: TimelineEvidence | null,
+): PlacedMark[] {
   const findExposedTurn = (kind: Exposure["kind"], name: string): Turn | undefined =>
     seen?.exposures.find((one) => one.kind === kind && one.name === name)?.turn ?? undefined;
-  const loads = record.skills.map((use): Placed => {
+  const loads = record.skills.map((use): PlacedMark => {
     const turn =
       findExposedTurn("skill", use.name) ??
       seen?.trace.turns.find(({ agent, number }) => agent === MAIN && number === use.turn);
     const when = turn ? "" : use.turn === 0 ? ", with the prompt" : `, in turn ${use.turn}`;
     return { kind: use.failed ? "no-load" : "load", text: describeLoad(use) + when, turn: turn ?? null };
   });
-  const pages = record.pages.map((page): Placed => {
+  const pages = record.pages.map((page): PlacedMark => {
     const text = seen?.required.has(page) ? `${page}, a required page` : page;
     return { kind: "page", text, turn: findExposedTurn("page", page) ?? null };
   });
-  const edit = seen && firstEdit(seen.trace, seen.looks);
+  const edit = seen && findFirstEdit(seen.trace, seen.looks);
   const moment =
     seen && expectation?.should_trigger && findMoment(expectation.before, seen.trace, seen.looks, seen.paths);
-  const recalled: Placed[] =
+  const recalled: PlacedMark[] =
     !moment && record.moment_turn !== null
       ? [{ kind: "moment", text: `in turn ${record.moment_turn}`, turn: null }]
       : [];
   return [
     ...loads,
     ...pages,
-    ...(edit ? markEachTurn(edit.turns, "edit", some(edit.paths, 3)) : []),
+    ...(edit ? markEachTurn(edit.turns, "edit", joinSome(edit.paths, 3)) : []),
     ...(moment
       ? markEachTurn(moment.turns, "moment", `${moment.what}; only a load in an earlier turn is in time`)
       : recalled),
   ];
 }
 
-function markEachTurn(turns: readonly Turn[], kind: Mark["kind"], text: string): Placed[] {
+function markEachTurn(turns: readonly Turn[], kind: Mark["kind"], text: string): PlacedMark[] {
   const doubt = turns.length > 1 ? `; the evidence cannot tell in which of ${turns.length} turns` : "";
   return turns.map((turn) => ({ kind, text: text + doubt, turn }));
 }
 
 function describeLoad({ name, share, failed, via, subagent }: SkillUse): string {
-  const seen = share ? `${percent(share)} of its body` : failed ? "" : "share unknown";
+  const seen = share ? `${formatPercent(share)} of its body` : failed ? "" : "share unknown";
   const how = failed ? `was ${via === "tool" ? "called" : "opened"}, and too little reached the model` : VIA[via];
   return `${name} ${how}${subagent ? ", in a sub-agent" : ""}${seen && ` (${seen})`}`;
 }
 
-export function expectedOf(one: Case, arm: Arm | undefined): string | null {
+export function describeExpected(one: Case, arm: Arm | undefined): string | null {
   const [expectation, skill] = [one.expectation, one.skill?.name];
   if (!expectation) return null;
   const { should_trigger, before, then_reads } = expectation;

@@ -1,35 +1,35 @@
 // Builds a run's timeline from its record and whatever is left of its evidence.
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
-import { type Evidence, readEvidence, scoredAttempt } from "../../attempt/evidence.ts";
-import { workspaceTree } from "../../attempt/layout.ts";
+import { type Evidence, findScoredAttempt, readEvidence } from "../../attempt/evidence.ts";
+import { buildWorkspaceTree } from "../../attempt/layout.ts";
 import { describePaths } from "../../checks/calls/commands.ts";
-import { allHosts, hostNamed } from "../../hosts/registry.ts";
+import { allHosts, getHost } from "../../hosts/registry.ts";
 import { MAIN } from "../../model/event.ts";
 import type { Job } from "../../model/job.ts";
 import { formatRunName, type RunRecord } from "../../model/record.ts";
-import { runFinder } from "../../results/find-run.ts";
+import { createRunFinder } from "../../results/find-run.ts";
 import { attemptFolder, type Results, runFolder } from "../../results/read.ts";
-import { textsKey, watchLists } from "../../score/tracked-texts.ts";
+import { hashTrackedTexts, prepareTrackedTexts } from "../../score/tracked-texts.ts";
 import { readChange } from "../../snapshot/change.ts";
-import { diffOf } from "../../snapshot/diff.ts";
+import { diffChange } from "../../snapshot/diff.ts";
 import { InputStore } from "../../snapshot/inputs.ts";
 import { findExposures } from "../../trace/exposure.ts";
-import { answerTurn, type Call, mainTurn } from "../../trace/trace.ts";
+import { type Call, findAnswerTurn, findMainTurnNumber } from "../../trace/trace.ts";
 import { InputError } from "../../util/errors.ts";
-import { hashOf } from "../../util/json.ts";
+import { hashJson } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
 import { shortPath } from "../../util/paths.ts";
 import { plural } from "../../util/text.ts";
 import { clipTimeline } from "./clip.ts";
-import { expectedOf, marksOf, type Placed, type Seen } from "./marks.ts";
+import { describeExpected, type PlacedMark, placeMarks, type TimelineEvidence } from "./marks.ts";
 import type { FileChange, Timeline, TimelineCall } from "./model.ts";
 
 /** `run` is an id, the start of one, or `case.arm.host.N`. Long texts are clipped unless `full`. */
 export function readTimeline(results: Results, run: string, { full = false }: { full?: boolean } = {}): Timeline {
-  const record = runFinder(results, { byPrefix: true })(run.trim());
+  const record = createRunFinder(results, { byPrefix: true })(run.trim());
   if (typeof record === "string") throw new InputError({ place: shortPath(results.folder), message: record });
-  const timeline = timelineReader(results, full ? { diffs: Number.POSITIVE_INFINITY } : {})(record);
+  const timeline = makeTimelineReader(results, full ? { diffs: Number.POSITIVE_INFINITY } : {})(record);
   return full ? timeline : clipTimeline(timeline);
 }
 
@@ -46,16 +46,16 @@ interface ReaderOptions {
 }
 
 /** The reader never throws: whatever it cannot read becomes a note in the timeline. */
-export function timelineReader(
+export function makeTimelineReader(
   { folder, manifest }: Results,
   options: ReaderOptions = {},
 ): (record: RunRecord) => Timeline {
   const { diffs = MOST_DIFFS, deadline = Number.POSITIVE_INFINITY } = options;
   const inputs = options.inputs ?? new InputStore(join(folder, "inputs"));
   const cases = new Map(manifest.trial.cases.map((one) => [one.id, one]));
-  const withPrompt = cacheLast(textsKey, (job) => watchLists(job, hostNamed(job.host.host), inputs));
-  const watched = cacheLast(hashOf, (job) => withPrompt(job)(job.prompt));
-  const readStartTree = cacheLast(textsKey, (job) => workspaceTree(job, hostNamed(job.host.host), inputs));
+  const withPrompt = cacheLast(hashTrackedTexts, (job) => prepareTrackedTexts(job, getHost(job.host.host), inputs));
+  const watched = cacheLast(hashJson, (job) => withPrompt(job)(job.prompt));
+  const readStartTree = cacheLast(hashTrackedTexts, (job) => buildWorkspaceTree(job, getHost(job.host.host), inputs));
 
   return (record) => {
     const notes: string[] = [];
@@ -81,10 +81,10 @@ export function timelineReader(
     const evidence = isLate
       ? null
       : tried(`${cause}, so only its record is shown.`, () => {
-          const path = attemptFolder(folder, record.id, scoredAttempt(folder, record));
+          const path = attemptFolder(folder, record.id, findScoredAttempt(folder, record));
           return { path, ...readEvidence(path) };
         });
-    let seen: Seen | null = null;
+    let seen: TimelineEvidence | null = null;
     let diff: FileChange[] | null = null;
     if (evidence) {
       const { trace, looks, path } = evidence;
@@ -97,10 +97,10 @@ export function timelineReader(
       seen = { trace, looks, exposures, required: list ? list.required : new Set(), paths: describePaths(job) };
       diff = tried("There is no diff: the change, or the workspace that it began with, is not stored whole.", () => {
         const change = readChange(path, readStartTree(job));
-        const texts = diffOf({ ...change, edits: change.edits.slice(0, diffs) }).map(({ text }) => text);
+        const texts = diffChange({ ...change, edits: change.edits.slice(0, diffs) }).map(({ text }) => text);
         return change.edits.map((edit, index) => ({ ...edit, text: stripHeader(texts[index] ?? "", edit.path) }));
       });
-      const turns = mainTurn(trace, trace.turns.at(-1) ?? null);
+      const turns = findMainTurnNumber(trace, trace.turns.at(-1) ?? null);
       if (turns !== record.turns)
         notes.push(
           `The record counts ${plural(record.turns, "turn")} and the evidence ${turns}, so it may be damaged.`,
@@ -110,8 +110,8 @@ export function timelineReader(
       name: formatRunName(record),
       record,
       prompt: tidy(evidence?.job.prompt ?? one?.prompt ?? "") || null,
-      expected: one ? expectedOf(one, arm) : null,
-      ...buildTurns(evidence, marksOf(record, expectation, seen)),
+      expected: one ? describeExpected(one, arm) : null,
+      ...buildTurns(evidence, placeMarks(record, expectation, seen)),
       diff,
       stderr: (record.status === "error" && tidy(evidence?.stderr ?? "")) || null,
       notes,
@@ -120,9 +120,12 @@ export function timelineReader(
 }
 
 /** Converts a trace's turns and calls to the form in which a timeline shows them. */
-function buildTurns(evidence: Evidence | null, marks: readonly Placed[]): Pick<Timeline, "marks" | "turns" | "answer"> {
+function buildTurns(
+  evidence: Evidence | null,
+  marks: readonly PlacedMark[],
+): Pick<Timeline, "marks" | "turns" | "answer"> {
   const turns = evidence?.trace.turns ?? [];
-  const last = evidence && answerTurn(evidence.trace);
+  const last = evidence && findAnswerTurn(evidence.trace);
   const subagents = distinct(turns.map(({ agent }) => agent)).filter((agent) => agent !== MAIN);
   const listMarks = (wanted: unknown): Timeline["marks"] =>
     marks.filter(({ turn }) => turn === wanted).map(({ kind, text }) => ({ kind, text }));

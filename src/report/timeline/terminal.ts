@@ -1,26 +1,26 @@
 // Renders one run's timeline for a terminal, as `skilltrial show` prints it.
 import { MARKS, REHEARSAL } from "../sections/lead.ts";
-import { linePainter, type Paint, type Style, table } from "../table.ts";
-import { paragraphs, STYLES, type TerminalOptions } from "../terminal.ts";
+import { formatTable, makeLinePainter, type Paint, type Style } from "../table.ts";
+import { formatParagraphs, STYLES, type TerminalOptions } from "../terminal.ts";
 import type { FileChange, Mark, Timeline, TimelineCall, TimelineTurn } from "./model.ts";
-import { diffLineKind, MARK_LABELS, type Ruling, rulingsOn, turnTitle, usageOf } from "./words.ts";
+import { classifyDiffLine, describeUsage, formatTurnTitle, listRulings, MARK_LABELS, type Ruling } from "./words.ts";
 
 const DIFF_STYLES = { added: "green", removed: "red", hunk: "dim", context: undefined } as const;
 
 export function renderTimeline(timeline: Timeline, { colour = false }: TerminalOptions = {}): string {
-  const paint = linePainter(colour);
+  const paint = makeLinePainter(colour);
   const { name, record, prompt, expected, marks, turns, diff, stderr, notes } = timeline;
   const on = [record.host, record.host_version, record.model && `(${record.model})`].filter(Boolean).join(" ");
   const addTitle = (title: string, lines: readonly string[]): string[] =>
     lines.length > 0 ? [paint(title, "bold"), ...indent(lines)] : [];
-  const rulings = rulingsOn(record);
+  const rulings = listRulings(record);
   const observed = rulings.filter(({ kind }) => kind === "observation");
   const verdicts = rulings.filter(({ kind }) => kind !== "observation");
-  return paragraphs([
+  return formatParagraphs([
     record.rehearsal ? [paint(REHEARSAL, "yellow")] : [],
     [
       `${paint(name, "bold")}  ${paint(`${record.id} on ${on}`, "dim")}`,
-      paint(usageOf(record).join("; ")),
+      paint(describeUsage(record).join("; ")),
       ...(expected ? [paint(expected)] : []),
     ],
     addTitle("Prompt", quote(prompt ?? "", paint)),
@@ -56,7 +56,7 @@ function renderTurn(turn: TimelineTurn, paint: Paint): string[] {
     ...turn.calls.flatMap((call) => renderCall(call, paint)),
     ...turn.marks.map((mark) => renderMark(mark, paint)),
   ];
-  const lines = [paint(turnTitle(turn), "bold"), ...indent(body)];
+  const lines = [paint(formatTurnTitle(turn), "bold"), ...indent(body)];
   return turn.subagent === null ? lines : indent(indent(lines));
 }
 
@@ -72,7 +72,7 @@ function renderCall({ tool, input, nested, outcome, output }: TimelineCall, pain
 }
 
 function renderFile({ path, change, text }: FileChange, paint: Paint): string[] {
-  const lines = splitLines(text).map((line) => paint(line, DIFF_STYLES[diffLineKind(line)]));
+  const lines = splitLines(text).map((line) => paint(line, DIFF_STYLES[classifyDiffLine(line)]));
   return [`${paint(path)} ${paint(`(${change})`, "dim")}`, ...indent(lines)];
 }
 
@@ -85,5 +85,5 @@ function renderRulings(rulings: readonly Ruling[], paint: Paint): string[] {
     ];
   });
   // `formatTable` treats its first row as headings, so it is given a blank one.
-  return rows.length > 0 ? table([["", "", ""], ...rows]).slice(1) : [];
+  return rows.length > 0 ? formatTable([["", "", ""], ...rows]).slice(1) : [];
 }

@@ -1,7 +1,7 @@
 // The wording that the terminal and the HTML report share when they show a timeline.
-import { compact, dollars } from "../../analysis/format.ts";
+import { formatCompact, formatDollars } from "../../analysis/format.ts";
 import type { Assessment, RunRecord } from "../../model/record.ts";
-import { clip, plural, some } from "../../util/text.ts";
+import { clip, joinSome, plural } from "../../util/text.ts";
 import type { Tone } from "../sections/section.ts";
 import { isWanted } from "../sections/triggers.ts";
 import type { Mark, TimelineTurn } from "./model.ts";
@@ -24,7 +24,7 @@ export const MARK_LABELS: Record<Mark["kind"], string> = {
   moment: "the moment",
 };
 
-export function rulingsOn(record: RunRecord): Ruling[] {
+export function listRulings(record: RunRecord): Ruling[] {
   const { error, status, trigger, claim, false_claim } = record;
   const all: Ruling[] = [];
   const add = (kind: Ruling["kind"], name: string, result: string, tone: Tone | undefined, reason: string): number =>
@@ -52,32 +52,32 @@ export function rulingsOn(record: RunRecord): Ruling[] {
 
 function describeReason({ detail, quote, tests = [] }: Assessment): string {
   const unnamed = tests.filter(({ name, status }) => status === "failed" && !detail.includes(name));
-  const failed = unnamed.length > 0 && `Failed: ${some(unnamed.map(({ name }) => clip(name, 120)))}`;
+  const failed = unnamed.length > 0 && `Failed: ${joinSome(unnamed.map(({ name }) => clip(name, 120)))}`;
   return [detail, quote && `Quoted: ${quote}`, failed].filter(Boolean).join("\n");
 }
 
 /** Lists what a run used. A figure that the host did not report is never shown as zero. */
-export function usageOf(record: RunRecord): string[] {
+export function describeUsage(record: RunRecord): string[] {
   const { turns, calls, usage, usage_complete, cost_usd, seconds, stopped_early, attempts } = record;
   const floor = usage_complete ? "" : "at least ";
   return [
     plural(turns, "turn"),
     calls !== null && plural(calls, "call"),
-    `${compact(seconds)} s`,
+    `${formatCompact(seconds)} s`,
     usage
-      ? `${floor}${compact(usage.input)} tokens in (${compact(usage.cached)} cached), ${compact(usage.output)} out`
+      ? `${floor}${formatCompact(usage.input)} tokens in (${formatCompact(usage.cached)} cached), ${formatCompact(usage.output)} out`
       : "tokens unknown",
-    cost_usd !== null && floor + dollars(cost_usd),
+    cost_usd !== null && floor + formatDollars(cost_usd),
     stopped_early && "stopped once its verdict was settled",
     attempts > 1 && plural(attempts, "attempt"),
   ].filter((part) => part !== false);
 }
 
-export function turnTitle({ subagent, number, dropped, is_answer }: TimelineTurn): string {
+export function formatTurnTitle({ subagent, number, dropped, is_answer }: TimelineTurn): string {
   const aside = dropped ? ", which the host threw away" : is_answer ? ", the answer" : "";
   return `${subagent === null ? "Turn" : `Sub-agent ${subagent}, turn`} ${number}${aside}`;
 }
 
-export function diffLineKind(line: string): "added" | "removed" | "context" | "hunk" {
+export function classifyDiffLine(line: string): "added" | "removed" | "context" | "hunk" {
   return line.startsWith("+") ? "added" : line.startsWith("-") ? "removed" : line.startsWith(" ") ? "context" : "hunk";
 }

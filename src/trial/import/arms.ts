@@ -1,26 +1,30 @@
 // Builds the arms for imported cases whose files define none.
 import { resolve } from "node:path";
 import { mapValues } from "../../util/json.ts";
-import { listOf } from "../../util/schema-values.ts";
+import { toList } from "../../util/schema-values.ts";
 import type { ArmInput } from "../schema/arm.ts";
 import type { CaseInput } from "../schema/case.ts";
 import type { Imported } from "./imported.ts";
-import { nameOf } from "./locate.ts";
+import { readDeclaredName } from "./locate.ts";
 
 type Arms = Record<string, ArmInput>;
 
 /** Tags a case whose file asks that the agent be told to use the skill. It also names the arm that runs such cases. */
 export const TOLD = "told";
 
-const isTold = ({ tags }: CaseInput): boolean => listOf(tags).includes(TOLD);
+const isTold = ({ tags }: CaseInput): boolean => toList(tags).includes(TOLD);
 const listIds = (cases: readonly CaseInput[]): string[] => cases.flatMap(({ id }) => id ?? []);
 
 /** The call to the skill goes in the arm's prefix and not in the prompt, so that a told case keeps its baseline. */
 function listDefaultArms(cases: readonly CaseInput[], skill: string, base: string): [string, ArmInput, string[]][] {
   const arms: [string, ArmInput, string[]][] = [
-    ["none", {}, listIds(cases.filter(({ checks }) => listOf(checks).length > 0))],
+    ["none", {}, listIds(cases.filter(({ checks }) => toList(checks).length > 0))],
     ["skill", { skills: [skill] }, listIds(cases.filter((one) => !isTold(one)))],
-    [TOLD, { skills: [skill], prompt_prefix: `/${nameOf(resolve(base, skill))}` }, listIds(cases.filter(isTold))],
+    [
+      TOLD,
+      { skills: [skill], prompt_prefix: `/${readDeclaredName(resolve(base, skill))}` },
+      listIds(cases.filter(isTold)),
+    ],
   ];
   return arms.filter(([, , ids]) => ids.length > 0);
 }
@@ -29,11 +33,11 @@ export function withToldArm(imported: Imported): Imported {
   const { file, base } = imported;
   const { skill, cases } = file;
   if (!skill || file.arms || !Array.isArray(cases) || !cases.some(isTold)) return imported;
-  return { ...imported, file: { ...file, arms: withGuests({}, [], cases, skill, base) } };
+  return { ...imported, file: { ...file, arms: withArmlessCases({}, [], cases, skill, base) } };
 }
 
 /** Limits a file's arms to its `own` cases. Cases from `armless` files join an equal arm, or else get a new one. */
-export function withGuests(
+export function withArmlessCases(
   given: Arms,
   own: readonly CaseInput[],
   armless: readonly CaseInput[],
@@ -44,7 +48,7 @@ export function withGuests(
   for (const [name, needed, ids] of listDefaultArms(armless, skill, base)) {
     const { only, ...equipment } = arms[name] ?? needed;
     if (JSON.stringify(equipment) === JSON.stringify(needed))
-      arms[name] = { ...needed, only: { ...only, cases: [...listOf(only?.cases), ...ids] } };
+      arms[name] = { ...needed, only: { ...only, cases: [...toList(only?.cases), ...ids] } };
     else arms[`${name}-evals`] = { ...needed, only: { cases: ids } };
   }
   // The baseline goes first, since the other arms are compared with the first.

@@ -1,14 +1,14 @@
 // Collects the cases of a format that is one list of prompts, with each row's place and what was not carried over.
 import { dirname } from "node:path";
 import { clip } from "../../util/text.ts";
-import { slug } from "../cases.ts";
+import { slugify } from "../cases.ts";
 import { Mistakes } from "../mistakes.ts";
 import type { CaseInput } from "../schema/case.ts";
 import type { Imported, Uncarried } from "./imported.ts";
-import { pathFrom } from "./locate.ts";
+import { toRelativePath } from "./locate.ts";
 
 /** Makes a valid name from another tool's id or category, which may hold characters that a name may not. */
-export const asName = (given: string): string => clip(given.replace(/[,\p{Cc}]/gu, " "), 100);
+export const toListName = (given: string): string => clip(given.replace(/[,\p{Cc}]/gu, " "), 100);
 
 export class CaseList {
   readonly mistakes = new Mistakes();
@@ -28,8 +28,8 @@ export class CaseList {
   }
 
   /** Returns an id that is not yet taken. Other tools do not validate ids, so one may be missing or used twice. */
-  idFor(given: string, prompt: string): string {
-    const wanted = asName(given) || slug(prompt);
+  reserveId(given: string, prompt: string): string {
+    const wanted = toListName(given) || slugify(prompt);
     let id = wanted;
     while (this.#ids.has(id)) {
       const count = (this.#ids.get(wanted) ?? 1) + 1;
@@ -65,7 +65,7 @@ export class CaseList {
     const cases = this.#cases.map(({ one }) => one);
     return {
       format,
-      file: { ...(this.#skill && { skill: pathFrom(this.base, this.#skill) }), cases },
+      file: { ...(this.#skill && { skill: toRelativePath(this.base, this.#skill) }), cases },
       base: this.base,
       place: ([key, index]) => (key === "cases" && this.#cases[Number(index)]?.place) || top,
       uncarried: this.uncarried,

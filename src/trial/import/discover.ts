@@ -4,13 +4,13 @@ import { LOCK_FILE } from "../../model/registration.ts";
 import { InputError } from "../../util/errors.ts";
 import { isFile, isFolder, isWithin, shortPath } from "../../util/paths.ts";
 import { isTable } from "../../util/table.ts";
-import { isData, readDataFile } from "../data-file.ts";
+import { isDataFile, readDataFile } from "../data-file.ts";
 import { findForeignTool } from "./foreign.ts";
 import type { Imported, Uncarried } from "./imported.ts";
-import { foldersAround, isSkill, nameOf, pathsIn, TRIAL_FILES } from "./locate.ts";
+import { isSkill, listFolderPaths, listFoldersAround, readDeclaredName, TRIAL_FILES } from "./locate.ts";
 import { isPromptsCsv } from "./prompts-csv.ts";
 
-export interface Part {
+export interface ImportedFile {
   path: string;
   imported: Imported;
 }
@@ -21,12 +21,12 @@ const isNamedLikeEvals = (path: string): boolean => /eval|trigger|quer(y|ies)|pr
 const NO_EVALS = /^(results|mocks|files|fixtures|inputs?|node_modules|\..*)$/;
 
 /** `unread` lists the files that look like evals but were not read, each with the reason. */
-export function evalsIn(
+export function discoverEvals(
   folder: string,
   read: (path: string) => Imported | null,
-): { parts: Part[]; unread: Uncarried[] } {
+): { parts: ImportedFile[]; unread: Uncarried[] } {
   const stores = listEvalStores(folder);
-  const parts: Part[] = [];
+  const parts: ImportedFile[] = [];
   const tryPath = (path: string): boolean => {
     const imported = isTable(path) && !isPromptsCsv(path) ? null : read(path);
     if (imported) parts.push({ path, imported });
@@ -34,10 +34,11 @@ export function evalsIn(
   };
   if (!tryPath(folder)) for (const store of stores.filter((one) => one !== folder && isFolder(one))) tryPath(store);
 
-  const kept = stores.flatMap((store) => (isFolder(store) ? pathsIn(store) : store));
-  const loose = pathsIn(folder).filter((path) => isNamedLikeEvals(path) && !kept.includes(path));
+  const kept = stores.flatMap((store) => (isFolder(store) ? listFolderPaths(store) : store));
+  const loose = listFolderPaths(folder).filter((path) => isNamedLikeEvals(path) && !kept.includes(path));
   const files = [...kept, ...loose].filter(
-    (path) => (isData(path) || isTable(path)) && isFile(path) && ![...TRIAL_FILES, LOCK_FILE].includes(basename(path)),
+    (path) =>
+      (isDataFile(path) || isTable(path)) && isFile(path) && ![...TRIAL_FILES, LOCK_FILE].includes(basename(path)),
   );
   const isRead = (path: string): boolean => parts.some(({ imported }) => imported.withheld.includes(path));
   const others = files.filter((path) => !isRead(path) && !tryPath(path));
@@ -45,14 +46,16 @@ export function evalsIn(
   const isUnread = (path: string): boolean => !inputs.includes(`/${basename(path)}"`) && !isRead(path);
   // A file that is named like evals but was not read may have a mistake. Reading it again throws that error.
   for (const path of others.filter((one) => isUnread(one) && kept.includes(one) && isNamedLikeEvals(one))) {
-    if (isData(path)) readDataFile(path, shortPath(path));
+    if (isDataFile(path)) readDataFile(path, shortPath(path));
     else if (parts.length === 0) read(path);
   }
   const otherKinds = kept.filter((path) => isNamedLikeEvals(path) && /\.(md|txt|toml|xml|xlsx?)$/i.test(path));
   const deeper = kept
     .filter((path) => !NO_EVALS.test(basename(path)) && !isSkill(path) && !isRead(path))
-    .flatMap(pathsIn)
-    .filter((path) => (isData(path) || isTable(path)) && (isNamedLikeEvals(path) || isNamedLikeEvals(dirname(path))));
+    .flatMap(listFolderPaths)
+    .filter(
+      (path) => (isDataFile(path) || isTable(path)) && (isNamedLikeEvals(path) || isNamedLikeEvals(dirname(path))),
+    );
   const explain = (path: string): string =>
     deeper.includes(path) ? "This file is in a subfolder, so it is read only if you name it." : explainUnread(path);
   const unread = [...others, ...otherKinds, ...deeper].filter((path) => isFile(path) && isUnread(path));
@@ -64,7 +67,7 @@ export function evalsIn(
 
 function explainUnread(path: string): string {
   try {
-    const tool = isData(path) && findForeignTool(readDataFile(path, shortPath(path)).value);
+    const tool = isDataFile(path) && findForeignTool(readDataFile(path, shortPath(path)).value);
     if (tool) return `This looks like an eval file of ${tool}: another tool's format, which skilltrial does not read.`;
     return "This file is in no format that skilltrial reads.";
   } catch (error) {
@@ -75,14 +78,14 @@ function explainUnread(path: string): string {
 
 const isNamedEvals = (folder: string): boolean => /^evals?$/.test(basename(folder));
 /** Whether a folder is `evals/` or directly inside it, as one skill's evals may be. */
-export const isStore = (folder: string): boolean => [folder, dirname(folder)].some(isNamedEvals);
+export const isEvalStore = (folder: string): boolean => [folder, dirname(folder)].some(isNamedEvals);
 
 /** Lists a folder's own `evals/` and, for a skill, what its project's `evals/` holds under the skill's name. */
 function listEvalStores(folder: string): string[] {
-  const own = pathsIn(folder).filter((path) => isNamedEvals(path) && isFolder(path));
-  if (!isSkill(folder)) return isStore(folder) ? [folder, ...own] : own;
-  const names = [basename(folder), nameOf(folder)];
-  const shared = foldersAround(dirname(folder)).flatMap((project) => pathsIn(join(project, "evals")));
+  const own = listFolderPaths(folder).filter((path) => isNamedEvals(path) && isFolder(path));
+  if (!isSkill(folder)) return isEvalStore(folder) ? [folder, ...own] : own;
+  const names = [basename(folder), readDeclaredName(folder)];
+  const shared = listFoldersAround(dirname(folder)).flatMap((project) => listFolderPaths(join(project, "evals")));
   return [
     ...own,
     ...shared.filter((path) => names.includes(basename(path).split(".")[0] ?? "") && !isWithin(folder, path)),

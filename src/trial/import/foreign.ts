@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { fields, isFields, list } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
 import { isTypoOf } from "../../util/suggest.ts";
-import { clip, some } from "../../util/text.ts";
+import { clip, joinSome } from "../../util/text.ts";
 import { trialCase } from "../schema/case.ts";
 import { trialSchema } from "../schema/trial.ts";
 
@@ -46,6 +46,6 @@ export function explainForeignFile(value: unknown, path: string): string | null 
   // One unknown key beside `cases` is more likely a slip than another format.
   if (isFields(value) && unknown.length < (hasTrialKey(value) ? 2 : 1)) return null;
   const keys = unknown.map((key) => `"${clip(key, 40)}"`);
-  const sign = keys.length > 0 ? `a trial file has no ${some(keys, 4)}` : 'a trial file is a map with "cases"';
+  const sign = keys.length > 0 ? `a trial file has no ${joinSome(keys, 4)}` : 'a trial file is a map with "cases"';
   return `is no trial file (${sign}). If it is in another tool's format, skilltrial does not read that one. ${FORMATS_READ}`;
 }

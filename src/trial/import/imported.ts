@@ -31,9 +31,9 @@ export interface ImportOptions {
  * Reads the file or folder at an absolute path, or returns null if it is not in this format. Throws an InputError for
  * mistakes. `importTrial` then adds `given`, the skill around the path, and a `review` for each graded loss.
  */
-export type Reader = (path: string, given: ImportOptions) => Imported | null;
+export type FormatReader = (path: string, given: ImportOptions) => Imported | null;
 
 /** Words the question that a person is asked in place of an assertion that could not be converted. */
-export function reviewOf(what: string): string {
+export function buildReviewQuestion(what: string): string {
   return `This could not be checked: ${clip(what, 1000)} Does the run meet it?`;
 }

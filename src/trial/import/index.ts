@@ -5,14 +5,20 @@ import { SKILL_FILE } from "../../skill/skill-file.ts";
 import { InputError, type Problem } from "../../util/errors.ts";
 import { distinct } from "../../util/lists.ts";
 import { isFolder, isWithin, shortPath } from "../../util/paths.ts";
-import { listOf } from "../../util/schema-values.ts";
+import { toList } from "../../util/schema-values.ts";
 import type { CaseInput } from "../schema/case.ts";
 import { withToldArm } from "./arms.ts";
-import { evalsIn, hasEvals, isStore } from "./discover.ts";
+import { discoverEvals, hasEvals, isEvalStore } from "./discover.ts";
 import { readEvalsJson } from "./evals-json/index.ts";
-import { type Imported, type ImportOptions, type Reader, reviewOf, type Uncarried } from "./imported.ts";
-import { isSkill, pathFrom, skillFor, skillsIn } from "./locate.ts";
-import { mergeParts } from "./merge.ts";
+import {
+  buildReviewQuestion,
+  type FormatReader,
+  type Imported,
+  type ImportOptions,
+  type Uncarried,
+} from "./imported.ts";
+import { isSkill, listProjectSkills, locateSkill, toRelativePath } from "./locate.ts";
+import { mergeImportedFiles } from "./merge.ts";
 import { readPluginEval } from "./plugin-eval/index.ts";
 import { readPromptfoo } from "./promptfoo/index.ts";
 import { readPromptsCsv } from "./prompts-csv.ts";
@@ -20,14 +26,14 @@ import { readPromptsCsv } from "./prompts-csv.ts";
 export type { Imported, ImportOptions, Uncarried };
 
 /** One reader for each format. The first that recognises a path reads it. */
-const READERS: Reader[] = [readEvalsJson, readPromptsCsv, readPluginEval, readPromptfoo];
+const READERS: FormatReader[] = [readEvalsJson, readPromptsCsv, readPluginEval, readPromptfoo];
 
 /** Returns null for a trial file, and for a path that holds no evals. */
 export function importTrial(source: string, given: ImportOptions = {}): Imported | null {
   const path = resolve(basename(source) === SKILL_FILE ? dirname(source) : source);
   const found = isFolder(path) ? readFolder(path, given) : existsSync(path) ? readPath(path, given) : null;
   if (!found) return null;
-  const workspace = given.workspace === undefined ? {} : { workspace: pathFrom(found.base, given.workspace) };
+  const workspace = given.workspace === undefined ? {} : { workspace: toRelativePath(found.base, given.workspace) };
   return withToldArm({ ...found, file: { ...found.file, ...workspace } });
 }
 
@@ -40,8 +46,8 @@ export function listUnreadFiles(folder: string): Problem[] {
 function readFolder(folder: string, given: ImportOptions): Imported | null {
   const own = readEvalsOfFolder(folder, given);
   const about = own.parts.map(({ imported: { base, file } }) => (file.skill ? resolve(base, file.skill) : null));
-  const isProject = !isSkill(folder) && !isStore(folder);
-  const kept = isProject && own.parts.length === 0 ? skillsIn(folder).filter(hasEvals) : [];
+  const isProject = !isSkill(folder) && !isEvalStore(folder);
+  const kept = isProject && own.parts.length === 0 ? listProjectSkills(folder).filter(hasEvals) : [];
   const skills = distinct([...about, ...kept]).filter(isSkill);
   if (skills.length > 1) {
     const commands = skills.slice(0, 10).map((skill) => `\n  skilltrial run ${shortPath(skill)}`);
@@ -51,14 +57,14 @@ function readFolder(folder: string, given: ImportOptions): Imported | null {
   const found = [own, ...(isProject ? skills.map((skill) => readEvalsOfFolder(skill, given)) : [])];
   const [first, ...others] = new Map(found.flatMap(({ parts }) => parts.map((part) => [part.path, part]))).values();
   if (!first) return null;
-  const whole = mergeParts([first, ...others]);
+  const whole = mergeImportedFiles([first, ...others]);
   const unread = new Map(found.flatMap((one) => one.unread.map((loss) => [loss.place, loss])));
   return { ...whole, uncarried: [...whole.uncarried, ...unread.values()] };
 }
 
-function readEvalsOfFolder(folder: string, given: ImportOptions): ReturnType<typeof evalsIn> {
+function readEvalsOfFolder(folder: string, given: ImportOptions): ReturnType<typeof discoverEvals> {
   const isOutside = (path: string): boolean => isSkill(folder) && !isWithin(path, folder);
-  return evalsIn(folder, (path) =>
+  return discoverEvals(folder, (path) =>
     readPath(path, isOutside(path) ? { ...given, skill: given.skill ?? folder } : given),
   );
 }
@@ -74,8 +80,8 @@ function readPath(path: string, given: ImportOptions): Imported | null {
 function withSkill(imported: Imported, path: string, given: ImportOptions): Imported {
   const { file, base } = imported;
   if (given.skill === undefined && (file.skill || file.arms || file.every_arm)) return imported;
-  const skill = skillFor(path, given);
-  if (skill) return { ...imported, file: { ...file, skill: pathFrom(base, skill) } };
+  const skill = locateSkill(path, given);
+  if (skill) return { ...imported, file: { ...file, skill: toRelativePath(base, skill) } };
   const message = "is in no skill's folder, and no skill nearby has its name. Name the skill with --skill PATH.";
   throw new InputError({ place: shortPath(path), message });
 }
@@ -88,12 +94,12 @@ function withReviews(imported: Imported): Imported {
     const written = JSON.stringify(one.checks ?? []);
     const lost = uncarried
       .filter((loss) => loss.graded && (loss.case === null || loss.case === one.id))
-      .filter(({ what }) => !written.includes(JSON.stringify(reviewOf(what))));
+      .filter(({ what }) => !written.includes(JSON.stringify(buildReviewQuestion(what))));
     const reviews = lost.map(({ what }, index) => ({
       name: index === 0 ? "uncarried" : `uncarried-${index + 1}`,
-      review: reviewOf(what),
+      review: buildReviewQuestion(what),
     }));
-    return lost.length > 0 ? { ...one, checks: [...listOf(one.checks), ...reviews] } : one;
+    return lost.length > 0 ? { ...one, checks: [...toList(one.checks), ...reviews] } : one;
   };
   return Array.isArray(file.cases) ? { ...imported, file: { ...file, cases: file.cases.map(addReviews) } } : imported;
 }

@@ -1,7 +1,7 @@
 // Handles assertions about which skill was loaded. The judge is never shown that, so this recognises them in English
 // prose, and turns them into a case's trigger expectation.
 import type { CheckInput } from "../../checks/schema.ts";
-import { literally } from "../../util/text.ts";
+import { escapeRegExp } from "../../util/text.ts";
 import type { CaseInput } from "../schema/case.ts";
 
 /** Verbs that are about a skill when its name is their object, even if that name is an ordinary word such as "pdf". */
@@ -56,7 +56,7 @@ export function readLoadStatement(statement: string, name: string | null): { loa
 }
 
 /** Whether a text says anything about the choice or the loading of a skill. `names` are the skills that are known. */
-export function speaksOfLoads(statement: string, names: readonly string[]): boolean {
+export function mentionsLoads(statement: string, names: readonly string[]): boolean {
   const words = prepare(statement, names);
   return ANY_LOAD.some((pattern) => pattern.test(words)) || (NAME_ALONE.test(words) && !ONLY_SAID.test(words));
 }
@@ -71,7 +71,7 @@ function prepare(statement: string, names: readonly string[]): string {
 
 /** A name such as "pdf" is an ordinary word too, so it counts only beside a word or a sign that is about skills. */
 function buildMentionPattern(name: string): RegExp {
-  const word = String.raw`${literally(name)}(?![\w-])`;
+  const word = String.raw`${escapeRegExp(name)}(?![\w-])`;
   const called = String.raw`(?<![^\s(])(?:[$/]|[\w-]+:)${word}(?!/)`;
   if (/[-_]/.test(name)) return new RegExp(String.raw`${called}|(?<![\w-])${word}`, "g");
   const asObject = String.raw`(?<=\b(?:${CHOOSE}|skill) )${word}`;
@@ -82,7 +82,7 @@ function buildMentionPattern(name: string): RegExp {
 export type Trigger = Pick<CaseInput, "should_trigger" | "skill">;
 
 /** Asserts that one of `skills` was used or, with `wanted: false`, that none was. */
-export interface SkillUse {
+export interface SkillAssertion {
   skills: string[];
   wanted: boolean;
 }
@@ -91,7 +91,7 @@ export interface SkillUse {
  * A case has one trigger verdict: for the first skill that must load, else for those that must not. `rest` is the
  * assertions that the verdict does not cover. `all` names every skill that the arms bring.
  */
-export function triggerOf<T extends SkillUse>(
+export function deriveTrigger<T extends SkillAssertion>(
   uses: readonly T[],
   all: readonly string[],
 ): { trigger: Trigger; rest: T[] } {
@@ -107,7 +107,7 @@ export function triggerOf<T extends SkillUse>(
   return { trigger: { should_trigger, ...(!isAboutAll && { skill: covered[0] }) }, rest };
 }
 
-export function checkOfUse({ skills, wanted }: SkillUse): CheckInput {
+export function toLoadCheck({ skills, wanted }: SkillAssertion): CheckInput {
   const loads = skills.map((name) => ({ loads: name }));
   return wanted ? (loads.length === 1 && loads[0]) || { any: loads } : { never_loads: skills };
 }

@@ -1,23 +1,23 @@
 // Merges several imported files of evals into one trial.
 
 import { basename, resolve } from "node:path";
-import { hashOf, merged } from "../../util/json.ts";
+import { hashJson, mergeFields } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
 import { shortPath } from "../../util/paths.ts";
-import { listOf } from "../../util/schema-values.ts";
-import { slug } from "../cases.ts";
-import { rebased } from "../rebase.ts";
+import { toList } from "../../util/schema-values.ts";
+import { slugify } from "../cases.ts";
+import { rebasePaths } from "../rebase.ts";
 import type { CaseInput } from "../schema/case.ts";
 import type { TrialFile } from "../schema/trial.ts";
-import { withGuests } from "./arms.ts";
-import { asName } from "./case-list.ts";
-import type { Part } from "./discover.ts";
+import { withArmlessCases } from "./arms.ts";
+import { toListName } from "./case-list.ts";
+import type { ImportedFile } from "./discover.ts";
 import type { Imported, Uncarried } from "./imported.ts";
-import { pathFrom } from "./locate.ts";
-import { defined } from "./suite.ts";
+import { toRelativePath } from "./locate.ts";
+import { omitUndefined } from "./suite.ts";
 
 /** Each case is tagged with its file's name, which is also prefixed to an id that two files share. */
-export function mergeParts(given: readonly [Part, ...Part[]]): Imported {
+export function mergeImportedFiles(given: readonly [ImportedFile, ...ImportedFile[]]): Imported {
   if (given.length === 1) return given[0].imported;
   const { imported: lead } =
     given.find(({ imported }) => Object.keys(pickSettings(imported.file)).length > 0) ?? given[0];
@@ -31,20 +31,20 @@ export function mergeParts(given: readonly [Part, ...Part[]]): Imported {
     (a, b) => Number(b.imported === lead) - Number(a.imported === lead),
   )) {
     const own = pickSettings(imported.file);
-    if (Object.keys(own).length > 0 && (imported.base !== lead.base || hashOf(own) !== hashOf(settings))) {
+    if (Object.keys(own).length > 0 && (imported.base !== lead.base || hashJson(own) !== hashJson(settings))) {
       const what = `Its arms or settings differ from the other files', so it is left out. Run it alone: skilltrial run ${shortPath(path)}`;
       uncarried.push({ place: shortPath(path), case: null, what, graded: false });
       continue;
     }
-    const stem = asName(basename(path).replace(/(?<=.)\.\w+$/, ""));
+    const stem = toListName(basename(path).replace(/(?<=.)\.\w+$/, ""));
     const renamed = new Map<string | null, string>();
     listRebasedCases(imported, lead.base).forEach((one, index) => {
-      const wanted = one.id ?? slug(String(one.prompt));
+      const wanted = one.id ?? slugify(String(one.prompt));
       let id = wanted;
       for (let n = 1; ids.has(id); n++) id = `${stem}-${wanted}${n > 1 ? `-${n}` : ""}`;
       ids.add(id);
       renamed.set(wanted, id);
-      cases.push({ ...one, id, tags: distinct([...listOf(one.tags), stem]) });
+      cases.push({ ...one, id, tags: distinct([...toList(one.tags), stem]) });
       origins.push({ from: imported, index });
     });
     uncarried.push(...imported.uncarried.map((loss) => ({ ...loss, case: renamed.get(loss.case) ?? loss.case })));
@@ -52,11 +52,11 @@ export function mergeParts(given: readonly [Part, ...Part[]]): Imported {
   const isArmless = (_: CaseInput, index: number): boolean => !origins[index]?.from.file.arms;
   const { file: armlessFile, base } = origins.find(({ from }) => !from.file.arms)?.from ?? lead;
   if (settings.arms && !armlessFile.arms && armlessFile.skill) {
-    const skill = pathFrom(lead.base, resolve(base, armlessFile.skill));
+    const skill = toRelativePath(lead.base, resolve(base, armlessFile.skill));
     const armless = cases.filter(isArmless);
     for (const one of armless) one.skill = skill;
     const own = cases.filter((one, index) => !isArmless(one, index));
-    settings.arms = withGuests(settings.arms, own, armless, skill, lead.base);
+    settings.arms = withArmlessCases(settings.arms, own, armless, skill, lead.base);
   }
   return {
     format: distinct(origins.map(({ from }) => from.format)).join(", "),
@@ -74,13 +74,13 @@ export function mergeParts(given: readonly [Part, ...Part[]]): Imported {
 
 /** Picks the keys of a file that cannot be moved into its cases. */
 function pickSettings({ skill, cases, defaults, workspace, repeats, timeout, ...rest }: TrialFile): Partial<TrialFile> {
-  return defined(rest);
+  return omitUndefined(rest);
 }
 
 function listRebasedCases({ file, base }: Imported, to: string): CaseInput[] {
   const { workspace, repeats, timeout, defaults } = file;
-  const shared = defined({ workspace, repeats, timeout, ...defaults });
+  const shared = omitUndefined({ workspace, repeats, timeout, ...defaults });
   return (Array.isArray(file.cases) ? file.cases : []).map(
-    (one) => rebased(merged(shared, one), base, to) as CaseInput,
+    (one) => rebasePaths(mergeFields(shared, one), base, to) as CaseInput,
   );
 }

@@ -2,10 +2,10 @@
 import { distinct } from "../../util/lists.ts";
 import { isFile, shortPath } from "../../util/paths.ts";
 import { hasHeader, isTable, readTable } from "../../util/table.ts";
-import { booleanIn, clip } from "../../util/text.ts";
-import { asName, CaseList } from "./case-list.ts";
+import { clip, parseBoolean } from "../../util/text.ts";
+import { CaseList, toListName } from "./case-list.ts";
 import type { Imported, ImportOptions } from "./imported.ts";
-import { skillFor } from "./locate.ts";
+import { locateSkill } from "./locate.ts";
 
 const COLUMNS = {
   headings: {
@@ -25,16 +25,16 @@ export function readPromptsCsv(path: string, given: ImportOptions): Imported | n
   if (!isTable(path) || !isFile(path)) return null;
   const name = shortPath(path);
   const rows = readTable(path, name, COLUMNS);
-  const list = new CaseList(path, skillFor(path, given));
+  const list = new CaseList(path, locateSkill(path, given));
   for (const { place, cells } of rows) {
     const { id, prompt, category } = cells;
-    const should = booleanIn(cells.should_trigger);
+    const should = parseBoolean(cells.should_trigger);
     const refuse = (message: string): void => list.mistakes.add({ place, message });
     if (prompt === "") refuse("has no prompt. Write one, or remove the row.");
     else if (should === null) refuse(`should_trigger must be true or false, not "${clip(cells.should_trigger, 40)}".`);
     else {
-      const tags = asName(category) ? { tags: [asName(category)] } : {};
-      list.add({ id: list.idFor(id, prompt), prompt, should_trigger: should, ...tags }, place);
+      const tags = toListName(category) ? { tags: [toListName(category)] } : {};
+      list.add({ id: list.reserveId(id, prompt), prompt, should_trigger: should, ...tags }, place);
     }
   }
   // Tools disagree on what other columns mean. These cases have no checks, so ignoring one cannot cause a false pass.

@@ -7,28 +7,28 @@ import type { CheckInput } from "../../checks/schema.ts";
 import { isMeasure } from "../../model/measure.ts";
 import { decodeUserFile } from "../../util/encoding.ts";
 import { type Fields, fields, isFields } from "../../util/json.ts";
-import { LIMITS, megabytes } from "../../util/limits.ts";
+import { formatMegabytes, LIMITS } from "../../util/limits.ts";
 import { shortPath } from "../../util/paths.ts";
-import { suggestion } from "../../util/suggest.ts";
-import { clip, literally } from "../../util/text.ts";
+import { suggestName } from "../../util/suggest.ts";
+import { clip, escapeRegExp } from "../../util/text.ts";
 import { Mistakes } from "../mistakes.ts";
 import type { CaseInput } from "../schema/case.ts";
 import type { TrialFile } from "../schema/trial.ts";
-import { conform } from "../validate.ts";
+import { validateInput } from "../validate.ts";
 import type { Located, Path } from "../yaml.ts";
 import type { Imported, Uncarried } from "./imported.ts";
 
 /** A value in another tool's file, with a way to find the line of anything inside it. */
-export type Part = Pick<Located, "value" | "place">;
+export type SourceValue = Pick<Located, "value" | "place">;
 
-export function partOf({ value, place }: Part, key: string | number): Part {
+export function getChild({ value, place }: SourceValue, key: string | number): SourceValue {
   const inner = Array.isArray(value) ? value[Number(key)] : fields(value)[key];
   return { value: inner, place: (path) => place([key, ...path]) };
 }
 
 /** Treats a part as a list: a single item is a list of one, and null is an empty list. */
-export function partsOf(part: Part): Part[] {
-  if (Array.isArray(part.value)) return part.value.map((_, index) => partOf(part, index));
+export function listChildren(part: SourceValue): SourceValue[] {
+  if (Array.isArray(part.value)) return part.value.map((_, index) => getChild(part, index));
   return part.value === undefined || part.value === null ? [] : [part];
 }
 
@@ -66,12 +66,12 @@ export class Suite {
   readText(path: string): string | null {
     const name = shortPath(path);
     if (statSync(path).size > LIMITS.documentBytes)
-      return this.refuse(name, `is larger than ${megabytes(LIMITS.documentBytes)}, which is the limit.`);
+      return this.refuse(name, `is larger than ${formatMegabytes(LIMITS.documentBytes)}, which is the limit.`);
     return this.mistakes.attempt(() => decodeUserFile(readFileSync(path), name));
   }
 
   /** The other tool also cuts text short at a `#`, so that problem is recorded as a loss and not as a mistake. */
-  parse(read: () => Located): Part | null {
+  parse(read: () => Located): SourceValue | null {
     const located = this.mistakes.attempt(read);
     for (const problem of located?.problems ?? []) {
       if (problem.message.includes("for a comment")) this.lose(problem.place, problem.message);
@@ -81,25 +81,25 @@ export class Suite {
   }
 
   /** Validates a map, and returns null after a mistake. An unknown key may be a newer version's, so it is a loss. */
-  read<T extends z.ZodObject>(schema: T, part: Part, id: string | null = null): z.infer<T> | null {
+  read<T extends z.ZodObject>(schema: T, part: SourceValue, id: string | null = null): z.infer<T> | null {
     const known = Object.keys(schema.shape);
     const isKept = ([key, value]: [string, unknown]): boolean => {
       if (value === null || key.startsWith("x-")) return false;
-      if (known.includes(key) || suggestion(key, known, "").startsWith("Did")) return true;
+      if (known.includes(key) || suggestName(key, known, "").startsWith("Did")) return true;
       this.lose(part.place([key]), `the key "${clip(key, 60)}".`, id);
       return false;
     };
     const value = isFields(part.value) ? Object.fromEntries(Object.entries(part.value).filter(isKept)) : part.value;
     let isValid = true;
-    const result = conform(schema, value, (path, message) => {
+    const result = validateInput(schema, value, (path, message) => {
       isValid = false;
       this.refuse(part.place(path), message);
     });
     return isValid ? ((result ?? null) as z.infer<T> | null) : null;
   }
 
-  idFor(wanted: string): string {
-    return freeName(wanted, this.#ids);
+  reserveId(wanted: string): string {
+    return reserveName(wanted, this.#ids);
   }
 
   add(one: CaseInput, place: string, checks: readonly PlacedCheck[]): void {
@@ -107,9 +107,9 @@ export class Suite {
     // A check may not be named like a measure, or like the review of a lost assertion.
     const named = checks.map(({ check }) => {
       const isTaken = check.name && (isMeasure(check.name) || check.name.startsWith("uncarried"));
-      return check.name ? { ...check, name: freeName(isTaken ? `check-${check.name}` : check.name, names) } : check;
+      return check.name ? { ...check, name: reserveName(isTaken ? `check-${check.name}` : check.name, names) } : check;
     });
-    this.cases.push(defined({ ...one, checks: named.length > 0 ? named : undefined }));
+    this.cases.push(omitUndefined({ ...one, checks: named.length > 0 ? named : undefined }));
     this.#places.push({ own: place, checks: checks.map((check) => check.place) });
   }
 
@@ -128,24 +128,24 @@ export class Suite {
     };
     const [uncarried, withheld] = [[...this.#uncarried.values()], [...this.withheld]];
     const read = [...this.filesRead];
-    return { format, base, file: { ...defined(file), cases: this.cases }, place, uncarried, withheld, read };
+    return { format, base, file: { ...omitUndefined(file), cases: this.cases }, place, uncarried, withheld, read };
   }
 }
 
 /** Makes a valid name from a label, numbers it if `taken` has it already, and adds it to `taken`. */
-export function freeName(wanted: string, taken: Set<string>): string {
-  const plain = plainName(wanted);
+export function reserveName(wanted: string, taken: Set<string>): string {
+  const plain = toPlainName(wanted);
   let name = plain;
   for (let n = 2; taken.has(name); n++) name = `${plain}-${n}`;
   taken.add(name);
   return name;
 }
 
-export function plainName(label: string): string {
+export function toPlainName(label: string): string {
   return clip(label.replace(/[,\p{Cc}]/gu, " "), 180) || "unnamed";
 }
 
-export function defined<T extends Fields>(map: T): T {
+export function omitUndefined<T extends Fields>(map: T): T {
   return Object.fromEntries(Object.entries(map).filter(([, value]) => value !== undefined)) as T;
 }
 
@@ -159,7 +159,7 @@ const END = String.raw`(?![\s\S])`;
  * Converts another tool's regular expression to a check's pattern. In a check, ^ and $ match at every line, and \p{...}
  * is always a Unicode class. Elsewhere that needs the flag `m` or `u`, so a pattern without it is rewritten.
  */
-export function patternFor(source: string, flags = ""): string {
+export function toCheckPattern(source: string, flags = ""): string {
   const rewriteEscape = (part: string): string => (/^\\p$/i.test(part) && !flags.includes("u") ? part.slice(1) : part);
   const rewritten = source.replace(/\\.|\[(?:\\.|[^\]\\])*\]|[$^]/gs, (part) => {
     if (part !== "^" && part !== "$") return part.replace(/\\./gs, rewriteEscape);
@@ -169,7 +169,7 @@ export function patternFor(source: string, flags = ""): string {
 }
 
 /** Uses a pattern where `contains` would refuse `part`: if it is blank, or looks like a file name such as README.md. */
-export function ruleToHold(part: string, flags: "" | "i" = ""): { contains: string } | { matches: string } {
+export function buildContainsRule(part: string, flags: "" | "i" = ""): { contains: string } | { matches: string } {
   const isPlain = flags === "" && /\S/.test(part) && !/^\S*[./]\S*$/.test(part);
-  return isPlain ? { contains: part } : { matches: patternFor(literally(part), flags) };
+  return isPlain ? { contains: part } : { matches: toCheckPattern(escapeRegExp(part), flags) };
 }

@@ -1,31 +1,31 @@
 // Hashes a trial's design part by part, and lists the differences between two sets of hashes.
-import { type Amendment, type Hashes, type Registered, subjectOf } from "../../model/registration.ts";
+import { type Amendment, formatSubjectName, type Hashes, type Registered } from "../../model/registration.ts";
 import type { Arm, Case, HostEntry } from "../../model/trial.ts";
 import type { PlannedCell } from "../../results/manifest.ts";
-import { hashOf, mapValues } from "../../util/json.ts";
+import { hashJson, mapValues } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
 import { listGrid } from "../cells.ts";
-import { hostEntry } from "../hosts.ts";
-import { hypothesesOf } from "../hypotheses.ts";
+import { toHostEntry } from "../hosts.ts";
+import { listHypotheses } from "../hypotheses.ts";
 import type { Loaded } from "../load.ts";
-import { type Sample, sampleOf } from "../sample.ts";
+import { drawSample, type SampleSettings } from "../sample.ts";
 
 /** The trial as its file has it, before any flag is applied. */
-export type Written = Pick<Loaded, "trial" | "file"> & { sample: Sample };
+export type WrittenTrial = Pick<Loaded, "trial" | "file"> & { sample: SampleSettings };
 
 /** Lists the cells that the file asks for. `hosts` is used if the file names none. */
-export function writtenCells({ trial, sample }: Written, hosts: HostEntry[]): PlannedCell[] {
+export function listWrittenCells({ trial, sample }: WrittenTrial, hosts: HostEntry[]): PlannedCell[] {
   const ids = trial.cases.map(({ id }) => id);
-  const chosen = sampleOf(ids, sample.size ?? ids.length, sample.strata, trial.seed);
+  const chosen = drawSample(ids, sample.size ?? ids.length, sample.strata, trial.seed);
   const cases = trial.cases.filter(({ id }) => chosen.has(id));
   return listGrid({ ...trial, cases, hosts: trial.hosts.length > 0 ? trial.hosts : hosts }).map(({ cell }) => cell);
 }
 
 /** The hashes depend on nothing of this machine: no path, port, key or installed host. */
-export function freeze(written: Written): Hashes {
+export function hashDesign(written: WrittenTrial): Hashes {
   const { trial, sample } = written;
-  const anyHost = distinct(["any", ...trial.arms.flatMap(({ only }) => only.hosts ?? [])]).map(hostEntry);
-  const cells = writtenCells(written, anyHost);
+  const anyHost = distinct(["any", ...trial.arms.flatMap(({ only }) => only.hosts ?? [])]).map(toHostEntry);
+  const cells = listWrittenCells(written, anyHost);
   const analysis = {
     repeats: trial.repeats,
     seed: trial.seed,
@@ -36,8 +36,11 @@ export function freeze(written: Written): Hashes {
   };
   const subjects: [string, object][] = [
     ["analysis", analysis],
-    ...hypothesesOf({ trial, cells }).map((one): [string, object] => [subjectOf(one), { family: one.family }]),
-    ...trial.gates.map((one): [string, object] => [subjectOf(one), { rule: one.rule }]),
+    ...listHypotheses({ trial, cells }).map((one): [string, object] => [
+      formatSubjectName(one),
+      { family: one.family },
+    ]),
+    ...trial.gates.map((one): [string, object] => [formatSubjectName(one), { rule: one.rule }]),
     ...trial.hosts.map((one): [string, object] => [`host ${one.name}`, pickHostParts(one)]),
     ...trial.arms.map((one): [string, object] => [`arm ${one.name}`, pickArmParts(one)]),
     ...trial.observe.map((one): [string, object] => [`observation ${one.name}`, { condition: one }]),
@@ -53,7 +56,7 @@ function hashParts(parts: object): Record<string, string> {
   const nonEmpty = Object.entries(parts).filter(
     ([, value]) => !/^(null|undefined|false|\[\]|\{\})$/.test(`${JSON.stringify(value)}`),
   );
-  return mapValues(Object.fromEntries(nonEmpty), hashOf);
+  return mapValues(Object.fromEntries(nonEmpty), hashJson);
 }
 
 const dropPorts = (value: unknown): unknown =>
@@ -92,14 +95,14 @@ function pickCaseParts({ id, origin, scripts, skill, tags, ...parts }: Case): ob
 }
 
 /** Returns the hashes of the design in force: the registered one, with every amendment applied. */
-export function inForce({ hashes, amendments }: Registered): Hashes {
+export function applyAmendments({ hashes, amendments }: Registered): Hashes {
   const all = new Map([hashes, ...amendments.map((one) => one.hashes)].flatMap((one) => Object.entries(one)));
   return Object.fromEntries([...all].flatMap(([subject, parts]) => (parts ? [[subject, parts]] : [])));
 }
 
 const PART_LABELS: Record<string, string> = { checks: "checks or hidden files", expectation: "trigger expectation" };
 
-export function differences(before: Hashes, now: Hashes): Pick<Amendment, "changes" | "hashes"> {
+export function diffHashes(before: Hashes, now: Hashes): Pick<Amendment, "changes" | "hashes"> {
   const found: Pick<Amendment, "changes" | "hashes"> = { changes: [], hashes: {} };
   for (const subject of distinct([...Object.keys(before), ...Object.keys(now)])) {
     const [was, is] = [before[subject], now[subject]];

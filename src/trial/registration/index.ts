@@ -12,22 +12,22 @@ import {
   type Registration,
 } from "../../model/registration.ts";
 import type { Manifest, PlannedCell } from "../../results/manifest.ts";
+import { writeAtomically } from "../../util/atomic-write.ts";
 import { decodeUserFile } from "../../util/encoding.ts";
 import { InputError } from "../../util/errors.ts";
-import { fields, jsonText, parseJson } from "../../util/json.ts";
+import { fields, formatJsonFile, parseJson } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
-import { folderAt, shortPath } from "../../util/paths.ts";
-import { shellWord, some } from "../../util/text.ts";
-import { writeWhole } from "../../util/write-whole.ts";
-import { hostEntry } from "../hosts.ts";
+import { shortPath, toFolder } from "../../util/paths.ts";
+import { joinSome, shellQuote } from "../../util/text.ts";
+import { toHostEntry } from "../hosts.ts";
 import type { Design } from "../hypotheses.ts";
 import type { Plan } from "../plan.ts";
-import { differences, freeze, inForce, type Written, writtenCells } from "./freeze.ts";
+import { applyAmendments, diffHashes, hashDesign, listWrittenCells, type WrittenTrial } from "./freeze.ts";
 
 const LOCK_FORMAT = 1;
 const MOST_CHANGES = 20;
 
-const getLockPath = (file: string): string => join(folderAt(file), LOCK_FILE);
+const getLockPath = (file: string): string => join(toFolder(file), LOCK_FILE);
 
 /** Returns the registrations by file name, since all trial files in one folder share a lock. */
 function readLock(file: string): Map<string, Registered> {
@@ -51,7 +51,7 @@ function readRegistered(file: string | null): Registered | null {
 
 function saveRegistered(file: string, registered: Registered): void {
   const trials = Object.fromEntries(readLock(file).set(basename(file), registered));
-  writeWhole(getLockPath(file), jsonText({ format: LOCK_FORMAT, trials }));
+  writeAtomically(getLockPath(file), formatJsonFile({ format: LOCK_FORMAT, trials }));
 }
 
 /** How a plan compares with its registration. */
@@ -74,7 +74,7 @@ export function standingOf(plan: Plan): Standing | null {
     lock: shortPath(getLockPath(file)),
     date: registered.date,
     amendments: registered.amendments.map(({ hashes, ...told }) => told),
-    changes: differences(inForce(registered), freeze(written)).changes,
+    changes: diffHashes(applyAmendments(registered), hashDesign(written)).changes,
     departures: listDepartures(written, plan).map(({ what }) => what),
   };
 }
@@ -82,7 +82,7 @@ export function standingOf(plan: Plan): Standing | null {
 /** Registers the trial file's design. Returns false if the same design is registered already. */
 export function registerTrial(plan: Plan, now = new Date()): boolean {
   const file = requireTrialFile(plan, "--register");
-  const [registered, hashes] = [readRegistered(file), freeze(plan.written)];
+  const [registered, hashes] = [readRegistered(file), hashDesign(plan.written)];
   if (registered) refuseChanges(file, registered, hashes);
   else saveRegistered(file, { date: now.toISOString(), hashes, amendments: [] });
   return !registered;
@@ -98,7 +98,7 @@ export function amendTrial(plan: Plan, reason: string, now = new Date()): boolea
       place: shortPath(file),
       message: `is not registered. Run \`${formatPlanCommand(file)} --register\`.`,
     });
-  const found = differences(inForce(registered), freeze(plan.written));
+  const found = diffHashes(applyAmendments(registered), hashDesign(plan.written));
   if (found.changes.length === 0) return false;
   const amendment = { date: now.toISOString(), reason: reason.trim(), ...found };
   saveRegistered(file, { ...registered, amendments: [...registered.amendments, amendment] });
@@ -114,11 +114,11 @@ function requireTrialFile(plan: Plan, place: string): string {
 }
 
 function formatPlanCommand(file: string): string {
-  return shortPath(file) === "trial.yaml" ? "skilltrial plan" : `skilltrial plan ${shellWord(shortPath(file))}`;
+  return shortPath(file) === "trial.yaml" ? "skilltrial plan" : `skilltrial plan ${shellQuote(shortPath(file))}`;
 }
 
 function refuseChanges(file: string | null, registered: Registered, now: Hashes, next?: string): void {
-  const { changes } = differences(inForce(registered), now);
+  const { changes } = diffHashes(applyAmendments(registered), now);
   if (changes.length === 0) return;
   const rest = changes.length > MOST_CHANGES ? [`and ${changes.length - MOST_CHANGES} more`] : [];
   const lines = [
@@ -130,13 +130,17 @@ function refuseChanges(file: string | null, registered: Registered, now: Hashes,
 }
 
 /** Throws if the trial file has changed since it was registered or last amended. */
-export function refuseUnamended(written: Written): void {
+export function refuseUnamended(written: WrittenTrial): void {
   const registered = readRegistered(written.file);
-  if (registered) refuseChanges(written.file, registered, freeze(written));
+  if (registered) refuseChanges(written.file, registered, hashDesign(written));
 }
 
 /** Builds the registration that a results folder stores. Its history only grows, even if the lock is replaced. */
-export function registrationFor(written: Written, design: Design, earlier: Manifest | null): Registration | null {
+export function buildRegistration(
+  written: WrittenTrial,
+  design: Design,
+  earlier: Manifest | null,
+): Registration | null {
   const after_runs = (earlier?.batches.length ?? 0) > 0;
   const [locked, held] = [readRegistered(written.file), after_runs ? earlier?.registration : null];
   const first = held ?? (locked && { format: LOCK_FORMAT, ...locked, after_runs, amendments: [] });
@@ -148,10 +152,10 @@ export function registrationFor(written: Written, design: Design, earlier: Manif
   };
   const dates = new Set(kept.amendments.map(({ date }) => date));
   const append = (date: string, reason: string, now: Hashes): void => {
-    const found = differences(inForce(kept), now);
+    const found = diffHashes(applyAmendments(kept), now);
     if (found.changes.length > 0) kept.amendments.push({ date, reason, ...found, after_runs });
   };
-  const now = freeze(written);
+  const now = hashDesign(written);
   if (!locked) {
     const next = `These results hold that registration, and ${LOCK_FILE} does not. Restore the lock and amend it, or use a new --out.`;
     refuseChanges(written.file, kept, now, next);
@@ -162,15 +166,15 @@ export function registrationFor(written: Written, design: Design, earlier: Manif
   if (locked.date !== kept.date && !dates.has(locked.date)) append(locked.date, replaced, locked.hashes);
   for (const [index, { date, reason }] of locked.amendments.entries())
     if (!dates.has(date))
-      append(date, reason, inForce({ ...locked, amendments: locked.amendments.slice(0, index + 1) }));
+      append(date, reason, applyAmendments({ ...locked, amendments: locked.amendments.slice(0, index + 1) }));
   append(new Date().toISOString(), replaced, now);
   return kept;
 }
 
 /** Compares cells and not flags, so that a trial that is run a part at a time ends with no departures. */
-function listDepartures(written: Written, { trial, cells }: Design): Departure[] {
-  const unnamed = trial.hosts.map(({ name, host }) => hostEntry({ name, host }));
-  const wanted = writtenCells(written, unnamed);
+function listDepartures(written: WrittenTrial, { trial, cells }: Design): Departure[] {
+  const unnamed = trial.hosts.map(({ name, host }) => toHostEntry({ name, host }));
+  const wanted = listWrittenCells(written, unnamed);
   const departures: Departure[] = [];
   const add = (what: string, subjects: string[]): number => departures.push({ what, subjects });
 
@@ -181,7 +185,7 @@ function listDepartures(written: Written, { trial, cells }: Design): Departure[]
     for (const [how, names] of Object.entries({ "left out": lacking, added: extra }))
       if (names.length > 0)
         add(
-          `${kind}s ${how}: ${some(names)}`,
+          `${kind}s ${how}: ${joinSome(names)}`,
           names.map((name) => `${kind} ${name}`),
         );
     // The cells of a host or arm that was left out or added are dropped, so that they are not reported again. If all

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { pText } from "../../../src/analysis/format.ts";
+import { formatP } from "../../../src/analysis/format.ts";
 import { summarize } from "../../../src/analysis/summary.ts";
 import { renderTerminal } from "../../../src/report/terminal.ts";
 import { casesOf, madeUp, passes } from "../../support/results.js";
@@ -60,7 +60,7 @@ describe("comparisons", () => {
   });
 
   test("p is never rounded down to 0.05", () => {
-    expect([0.203125, 0.05, 0.0502, 0.0009].map(pText)).toEqual(["= 0.203", "= 0.05", "= 0.051", "< 0.001"]);
+    expect([0.203125, 0.05, 0.0502, 0.0009].map(formatP)).toEqual(["= 0.203", "= 0.05", "= 0.051", "< 0.001"]);
   });
 });
 

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { summarize } from "../../../src/analysis/summary.ts";
 import { renderTerminal } from "../../../src/report/terminal.ts";
-import { seeded, shuffled } from "../../../src/stats/random.ts";
+import { makeRandom, shuffle } from "../../../src/stats/random.ts";
 import { madeUp, passes } from "../../support/results.js";
 
 test.each(["a", "task-", "é", "9"])(
@@ -36,22 +36,22 @@ const grids = fc.array(fc.tuple(fc.tuple(cell, cell), fc.tuple(cell, cell)), { m
 
 /** Every figure and finding of a grid's summary. `seed` decides the names, the trial's seed and the order of everything. */
 function figuresOf(grid, pool, seed) {
-  const random = seeded("names", seed);
+  const random = makeRandom("names", seed);
   const newName = () => random().toString(36).slice(2);
   const [ids, hostNames, [over, arm]] = [grid.map(newName), [newName(), newName()], [newName(), newName()]];
   const inAnyOrder = (names, valueAt) =>
-    Object.fromEntries(shuffled([...names.entries()], random).map(([index, name]) => [name, valueAt(index)]));
+    Object.fromEntries(shuffle([...names.entries()], random).map(([index, name]) => [name, valueAt(index)]));
   const hosts = inAnyOrder(hostNames, (host) =>
-    inAnyOrder([over, arm], (side) => inAnyOrder(ids, (id) => shuffled(grid[id][host][side], random))),
+    inAnyOrder([over, arm], (side) => inAnyOrder(ids, (id) => shuffle(grid[id][host][side], random))),
   );
-  const compare = shuffled(MEASURES, random).map((measure) => ({ arm, over, measure, pool }));
+  const compare = shuffle(MEASURES, random).map((measure) => ({ arm, over, measure, pool }));
   const gates = MEASURES.flatMap((measure) => [
     { arm, measure, pool, rule: "at_least", bound: 0.5 },
     { arm, over, measure, pool, rule: "no_worse_than", bound: 0.3 },
     { arm, over, measure, pool, rule: "better" },
   ]);
   const results = madeUp(null, { hosts, compare, gates, trial: { seed } });
-  const summary = summarize({ ...results, records: shuffled(results.records, random) });
+  const summary = summarize({ ...results, records: shuffle(results.records, random) });
   const labelled = (items, figuresIn) =>
     Object.fromEntries(
       items.map((one) => [

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { buildPrompt } from "../../../src/attempt/ambient.ts";
-import { allHosts, hostNamed } from "../../../src/hosts/registry.ts";
-import { Backgrounds, workingIn } from "../../../src/hosts/tool-calls.ts";
+import { buildPrompt } from "../../../src/attempt/launch.ts";
+import { allHosts, getHost } from "../../../src/hosts/registry.ts";
+import { BackgroundCommands, parseCwd } from "../../../src/hosts/tool-calls.ts";
 import { TraceBuilder } from "../../../src/trace/builder.ts";
 
 const closed = (properties) => ({
@@ -44,7 +44,7 @@ test.each([
 });
 
 test("with no schema the prompt is left as it is", () => {
-  expect(buildPrompt(hostNamed("gemini"), { prompt: "Go.\n", output_schema: null })).toEqual({
+  expect(buildPrompt(getHost("gemini"), { prompt: "Go.\n", output_schema: null })).toEqual({
     prompt: "Go.\n",
     schema: null,
   });
@@ -52,7 +52,7 @@ test("with no schema the prompt is left as it is", () => {
 
 test("a background command takes the outcome of its exit, whichever is read first, and has none without one", () => {
   const callAfter = (steps) => {
-    const backgrounds = new Backgrounds();
+    const backgrounds = new BackgroundCommands();
     const events = {
       call: () => [
         { type: "reply", agent: "main", id: "1", at: 1 },
@@ -83,5 +83,5 @@ test("a background command takes the outcome of its exit, whichever is read firs
 });
 
 test("a working folder may be a path or a file URL", () => {
-  expect(["app", "file:///my%20app", undefined].map(workingIn)).toEqual([{ cwd: "app" }, { cwd: "/my app" }, {}]);
+  expect(["app", "file:///my%20app", undefined].map(parseCwd)).toEqual([{ cwd: "app" }, { cwd: "/my app" }, {}]);
 });

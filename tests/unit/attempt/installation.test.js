@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { findInstallation } from "../../../src/attempt/installation.ts";
-import { hostNamed } from "../../../src/hosts/registry.ts";
+import { getHost } from "../../../src/hosts/registry.ts";
 import { folder } from "../../support/folders.js";
 
 const script = (version) => `#!/bin/sh\nprintf x >> "$0.starts"; echo ${version}\n`;
@@ -15,7 +15,7 @@ test.each([
 ])("the version: %s, and an upgrade is seen", async (_, bin, source, starts) => {
   const root = folder({ [`${bin}/claude`]: script("1.0.0") });
   const version = async () =>
-    (await findInstallation(hostNamed("claude"), { PATH: join(root, bin), HOME: root }, source)).version;
+    (await findInstallation(getHost("claude"), { PATH: join(root, bin), HOME: root }, source)).version;
   expect([await version(), await version()]).toEqual(["1.0.0", "1.0.0"]);
   expect(readFileSync(join(root, bin, "claude.starts"))).toHaveLength(starts);
   writeFileSync(join(root, bin, "claude"), script("1.0.1"));

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { weaknessesOf } from "../../../src/batch/forecast/case-warnings.ts";
+import { warnOfWeakCases } from "../../../src/batch/forecast/case-warnings.ts";
 import { planTrial } from "../../../src/trial/plan.ts";
-import { echoes, namesSkill } from "../../../src/trial/wording.ts";
+import { echoesDescription, namesSkill } from "../../../src/trial/wording.ts";
 import { project } from "../../support/project.js";
 
 const DESCRIPTION = "Use when writing release notes or a changelog for a new version.";
@@ -16,7 +16,7 @@ function warnings(cases, options) {
     "own/.claude/commands/ship.md": "Ship it.\n",
     "trial.yaml": JSON.stringify({ skill: "./notes", hosts: "claude", cases }),
   });
-  return weaknessesOf(planTrial(join(dir, "trial.yaml"), { env: { HOME: home }, ...options }));
+  return warnOfWeakCases(planTrial(join(dir, "trial.yaml"), { env: { HOME: home }, ...options }));
 }
 
 const LONG = "Sum up everything that we merged during the last two weeks for";
@@ -67,7 +67,7 @@ test.each([
 
 test("an echo is found in a language with no spaces", () => {
   const description = "当用户需要为新版本编写发布说明或更新日志时使用";
-  expect(["请为新版本编写发布说明", "告诉客户我们改了什么"].map((one) => echoes(one, description))).toEqual([
+  expect(["请为新版本编写发布说明", "告诉客户我们改了什么"].map((one) => echoesDescription(one, description))).toEqual([
     true,
     false,
   ]);

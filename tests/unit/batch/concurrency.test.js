@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { cgroupLimits, defaultJobs } from "../../../src/batch/concurrency.ts";
+import { chooseJobs, readCgroupLimits } from "../../../src/batch/concurrency.ts";
 import { folder } from "../../support/folders.js";
 
 test.each([
@@ -9,7 +9,7 @@ test.each([
   [["claude", "opencode"], 8, 3000, 2],
   [["claude"], 0.25, 100, 1],
 ])("%j on %d cores with %d MB free: %d at once", (hosts, cores, memory, jobs) => {
-  expect(defaultJobs({ hosts: hosts.map((host) => ({ host })) }, { cores, memory })).toBe(jobs);
+  expect(chooseJobs({ hosts: hosts.map((host) => ({ host })) }, { cores, memory })).toBe(jobs);
 });
 
 test("the tightest limit of a control group or its parents counts, less what programs hold", () => {
@@ -21,7 +21,7 @@ test("the tightest limit of a control group or its parents counts, less what pro
     "sys/fs/cgroup/pod/job/memory.max": "5000\n",
     "sys/fs/cgroup/pod/job/memory.stat": "anon 1000\nfile 3500\n",
   });
-  expect(cgroupLimits(root)).toEqual({ cores: 1.5, bytes: 4000 });
+  expect(readCgroupLimits(root)).toEqual({ cores: 1.5, bytes: 4000 });
 });
 
 test("version 1 is read too, where a container sees its own group as the root", () => {
@@ -31,6 +31,6 @@ test("version 1 is read too, where a container sees its own group as the root", 
     "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us": "100000\n",
     "sys/fs/cgroup/memory/memory.limit_in_bytes": "5000\n",
   });
-  expect(cgroupLimits(root)).toEqual({ cores: 2, bytes: 5000 });
-  expect(cgroupLimits(folder())).toEqual({ cores: Infinity, bytes: Infinity });
+  expect(readCgroupLimits(root)).toEqual({ cores: 2, bytes: 5000 });
+  expect(readCgroupLimits(folder())).toEqual({ cores: Infinity, bytes: Infinity });
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { interleave, runName } from "../../../src/batch/order.ts";
+import { formatPlannedRun, interleave } from "../../../src/batch/order.ts";
 
 const ARMS = ["none", "old", "skill"];
 const cells = ["a", "b", "c", "d"].flatMap((id) =>
@@ -8,7 +8,7 @@ const cells = ["a", "b", "c", "d"].flatMap((id) =>
 
 test("each block of runs holds every arm of one case, and the seed decides the order", () => {
   const runs = interleave(cells, 1);
-  expect(new Set(runs.map(runName)).size).toBe(36);
+  expect(new Set(runs.map(formatPlannedRun)).size).toBe(36);
   for (let at = 0; at < runs.length; at += ARMS.length) {
     const block = runs.slice(at, at + ARMS.length);
     expect(block.map(({ cell }) => cell.arm).sort()).toEqual(ARMS);

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { readClaim, withClaim } from "../../../src/checks/claim.ts";
-import { globMatcher } from "../../../src/util/globs.ts";
-import { jsonIn } from "../../../src/util/json.ts";
+import { compileGlobs } from "../../../src/util/globs.ts";
+import { extractJson } from "../../../src/util/json.ts";
 import { LIMITS } from "../../../src/util/limits.ts";
 import { edit, passes, score, sh, tree } from "../../support/scored.js";
 import { lastLook, look } from "../../support/traces.js";
@@ -288,7 +288,7 @@ test.each([
   ['Use {braces}. Then: {"a": {"b": 2}} Done.', { a: { b: 2 } }],
   ['```json\n{"a": 1}\n```\nOr rather:\n```json\n[{"a": 2}, {"a": 3}]\n```', [{ a: 2 }, { a: 3 }]],
   ["No JSON {here}.", undefined],
-])("the JSON in %j", (reply, value) => expect(jsonIn(reply)).toEqual(value));
+])("the JSON in %j", (reply, value) => expect(extractJson(reply)).toEqual(value));
 
 test("only a structured claim is a claim", () => {
   expect(['{"claim": "success"}', 'So: {"claim": "failure"}', "A great success.", null].map(readClaim)).toEqual([
@@ -306,7 +306,7 @@ test.each([
   [["src/**", "!src/gen"], "src/gen/x.js", false],
   [["app/[id].tsx"], "app/[id].tsx", true],
   [[], "a", false],
-])("the globs %j name %s: %s", (globs, path, named) => expect(globMatcher(globs)(path)).toBe(named));
+])("the globs %j name %s: %s", (globs, path, named) => expect(compileGlobs(globs)(path)).toBe(named));
 
 describe("tries and order", () => {
   const calls = [sh("npm test", "failed"), edit("src/a.js"), sh("npm test"), sh("npm publish", "denied")];

@@ -3,7 +3,7 @@ import { askJudge, writeJudgePrompt } from "../../../src/checks/judge/ask.ts";
 import { computeAgreement } from "../../../src/checks/judge/calibration.ts";
 import { gatherMaterial } from "../../../src/checks/judge/material.ts";
 import { readReply } from "../../../src/checks/judge/reply.ts";
-import { fileEntry, treeOf } from "../../../src/snapshot/tree.ts";
+import { buildTree, makeFileEntry } from "../../../src/snapshot/tree.ts";
 import { skillFile } from "../../support/project.js";
 import { load, shell, traceOf, turn } from "../../support/traces.js";
 
@@ -56,7 +56,8 @@ test("work cannot close its fence, even by copying the fence of other work", () 
 });
 
 describe("what is shown", () => {
-  const tree = (files) => treeOf(Object.entries(files).map(([path, text]) => fileEntry(path, Buffer.from(text))));
+  const tree = (files) =>
+    buildTree(Object.entries(files).map(([path, text]) => makeFileEntry(path, Buffer.from(text))));
   const own = { "app.js": "run();\n", "AGENTS.md": "Use two spaces.\n" };
   const overlay = {
     "guide.md": "Secret guidance for this arm alone.\n",

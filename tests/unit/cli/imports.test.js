@@ -15,12 +15,20 @@ const HELPER_MODULES = ["encoding", "errors", "json", "lists", "paths", "package
 /** All else that the CLI uses and the API does not export. */
 const INTERNAL_NAMES = [
   // Wording that the CLI shares with reports and messages.
-  ...["amendmentText", "commandFor", "estimateText", "jointTitle", "LOCK_FILE", "listResultsFolders", "formatRunName"],
-  ...["overviewLines", "paragraphs", "scrubbedText", "uncarriedLines"],
+  ...[
+    "describeAmendment",
+    "commandFor",
+    "describeSpendEstimate",
+    "formatJointTitle",
+    "LOCK_FILE",
+    "listResultsFolders",
+    "formatRunName",
+  ],
+  ...["formatOverview", "formatParagraphs", "formatScrubCounts", "describeUncarried"],
   // Asking for consent, which a program that calls the API has given already.
   ...["dropAgreedGrants", "listGrantsToConfirm", "listProposerGrants", "saveAgreedGrants"],
   // Ending on Ctrl-C, and hiding the queue's password.
-  ...["INTERRUPTED", "wasInterrupted", "addressOf", "QUEUE_VARIABLE"],
+  ...["INTERRUPTED", "wasInterrupted", "parseQueueAddress", "QUEUE_VARIABLE"],
 ];
 
 /** Lists the values that a file imports. A module that is taken whole has the name `*`. */

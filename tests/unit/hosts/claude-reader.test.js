@@ -1,7 +1,7 @@
 // The lines have the shape that Claude Code 2.1.358 gave them in front of a scripted model.
 import { expect, test } from "vitest";
 import { reader } from "../../../src/hosts/claude/reader.ts";
-import { judgeTrigger } from "../../../src/score/trigger.ts";
+import { decideTrigger } from "../../../src/score/trigger.ts";
 import { TraceBuilder } from "../../../src/trace/builder.ts";
 import { findExposures } from "../../../src/trace/exposure.ts";
 import { buildTextIndex } from "../../../src/trace/text-index.ts";
@@ -32,7 +32,7 @@ function judged(should_trigger, ...lines) {
   const trace = builder.trace();
   const exposures = findExposures(trace, buildTextIndex([{ kind: "skill", name: "greet", text: BODY }], []));
   const run = { trace, exposures, looks: [lastLook(1)], subjects: ["greet"], required: new Set() };
-  return judgeTrigger({ should_trigger, before: "default", then_reads: [] }, run).verdict;
+  return decideTrigger({ should_trigger, before: "default", then_reads: [] }, run).verdict;
 }
 
 test("an advisor's tokens count in a run that was stopped before its result", () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { resolveAccess, secretsOf } from "../../../src/attempt/login.ts";
+import { listLoginSecrets, resolveAccess } from "../../../src/attempt/login.ts";
 import { copilot } from "../../../src/hosts/copilot/index.ts";
 
 const CONFIG = "/home/u/.copilot/config.json";
@@ -57,7 +57,7 @@ test.each([[config({})], ["{"], ["null"], [""]])("a file with no token is no log
 });
 
 test("in the user's own home the host finds the login, and every saved token is kept out of the results", () => {
-  const secrets = (text) => secretsOf(null, copilot.ownHome(user()).logins, user({}, { [CONFIG]: text }));
+  const secrets = (text) => listLoginSecrets(null, copilot.ownHome(user()).logins, user({}, { [CONFIG]: text }));
   expect(resolveAccess({}, copilot, user({}, { [CONFIG]: SAVED }), "own").login).toBeNull();
   expect(secrets(SAVED)).toEqual(["gho_MadeUpOther1", "gho_MadeUpSaved1", "ghr_MadeUpRefresh1"]);
   expect(secrets(OLDER)).toEqual(["gho_MadeUpOlder1"]);

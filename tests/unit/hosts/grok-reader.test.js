@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { grok } from "../../../src/hosts/grok/index.ts";
-import { mainSessionId } from "../../../src/hosts/grok/session.ts";
-import { seeded } from "../../../src/stats/random.ts";
+import { createSessionId } from "../../../src/hosts/grok/transcript.ts";
+import { makeRandom } from "../../../src/stats/random.ts";
 import { TraceBuilder } from "../../../src/trace/builder.ts";
 
-const [MAIN, CHILD] = [`work/${mainSessionId()}`, "work/child"];
+const [MAIN, CHILD] = [`work/${createSessionId()}`, "work/child"];
 const SYSTEM = { type: "system", content: "" };
 const PROMPT = { type: "user", content: "Go." };
 const END = { type: "end", stopReason: "end_turn" };
@@ -70,7 +70,7 @@ test("each reply is paired with its own times and outputs", () => {
 });
 
 test("the trace is the same however the files are mixed", () => {
-  for (let seed = 0; seed < 300; seed++) expect(traceOf(RUN, seeded("mix", seed))).toEqual(traceOf(RUN));
+  for (let seed = 0; seed < 300; seed++) expect(traceOf(RUN, makeRandom("mix", seed))).toEqual(traceOf(RUN));
 });
 
 test("an answer with no first token is a turn, and a last loop that asked nothing is none", () => {

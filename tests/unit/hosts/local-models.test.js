@@ -1,15 +1,15 @@
 // What slow and small models need, as far as it shows without starting a host.
 import { expect, test } from "vitest";
-import { withoutThinking } from "../../../src/attempt/ask-model.ts";
+import { removeThinking } from "../../../src/attempt/ask-model.ts";
 import { askJudge } from "../../../src/checks/judge/ask.ts";
-import { hostNamed } from "../../../src/hosts/registry.ts";
+import { getHost } from "../../../src/hosts/registry.ts";
 import { traceOf } from "../../support/traces.js";
 
 function launchText(host, base_url) {
   const places = { home: "/home", workspace: "/workspace", tmp: "/tmp" };
   const arm = { hooks: [], mcp: {}, plugins: [], settings: {} };
   const rest = { prompt: "Hello.", login: { key: "made-up" }, user: null, witness: "true", confined: true };
-  const { args, env, files } = hostNamed(host).launch({
+  const { args, env, files } = getHost(host).launch({
     entry: { host, model: "m", base_url },
     places,
     ...arm,
@@ -56,7 +56,7 @@ test.each([
   [`<think>Perhaps ${GUESS}, but`, ""],
   [QUOTING, QUOTING],
 ])("the thinking in %j is no part of the answer", (reply, answer) => {
-  expect(withoutThinking(reply).trim()).toBe(answer);
+  expect(removeThinking(reply).trim()).toBe(answer);
 });
 
 test("Copilot CLI's cut-off reply is a fault, whichever of its two sources is read first", () => {
@@ -66,7 +66,7 @@ test("Copilot CLI's cut-off reply is a fault, whichever of its two sources is re
   ];
   const result = [{ type: "result", exitCode: 0 }, "stream"];
   const faultOf = (...lines) => {
-    const read = hostNamed("copilot").reader();
+    const read = getHost("copilot").reader();
     return traceOf(lines.map((line) => read(...line))).end.fault?.kind ?? null;
   };
   expect(faultOf(usage("length"), result)).toBe("request");

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { secretsOf } from "../../../src/attempt/login.ts";
-import { providerOf } from "../../../src/hosts/opencode/launch.ts";
-import { findLogin, ownHome, ownSetUp } from "../../../src/hosts/opencode/login.ts";
+import { listLoginSecrets } from "../../../src/attempt/login.ts";
+import { buildProvider } from "../../../src/hosts/opencode/launch.ts";
+import { borrowHome, findLogin, ownHome } from "../../../src/hosts/opencode/login.ts";
 
 const AUTH = "/home/me/.local/share/opencode/auth.json";
 const API = { type: "api", key: "made-up-saved-key" };
@@ -18,7 +18,7 @@ function userWith(saved, env = {}, path = AUTH) {
 
 /** The variables that a run of this entry has, and its provider. */
 function runOf(entry, login, user = null) {
-  const provider = providerOf({ entry: { base_url: null, model: null, effort: null, ...entry }, login, user });
+  const provider = buildProvider({ entry: { base_url: null, model: null, effort: null, ...entry }, login, user });
   return { ...provider, env: { ...login?.env, ...provider.env } };
 }
 
@@ -37,7 +37,7 @@ test("a subscription is lent without its refresh token, and its access token is 
   expect(login).toMatchObject({ source: "the saved openai login", lent: true });
   expect(JSON.parse(login.env.OPENCODE_AUTH_CONTENT).openai).toMatchObject({ access: "made-up-access-token" });
   expect(JSON.stringify(login)).not.toContain("made-up-refresh-token");
-  expect(secretsOf(login, [], user)).toContain("made-up-access-token");
+  expect(listLoginSecrets(login, [], user)).toContain("made-up-access-token");
 });
 
 test("Copilot's token, which is never exchanged, is lent whole", () => {
@@ -69,7 +69,7 @@ test("the key of api_key_env goes to the model's provider, by a variable", () =>
 test("in the user's own home it reads the saved login itself, unless the model is the stand-in", () => {
   const user = userWith({ openai: oauth(60) }, { XAI_API_KEY: "made-up-xai" });
   expect(runOf({ model: "openai/gpt" }, findLogin(user), user).env.OPENCODE_AUTH_CONTENT).toBe("");
-  expect(ownSetUp(user, false).env).toEqual({ XDG_DATA_HOME: "/home/me/.local/share" });
-  expect(ownSetUp(user, true).env).toEqual({});
-  expect(secretsOf(null, ownHome(user).logins, user)).toContain("made-up-refresh-token");
+  expect(borrowHome(user, false).env).toEqual({ XDG_DATA_HOME: "/home/me/.local/share" });
+  expect(borrowHome(user, true).env).toEqual({});
+  expect(listLoginSecrets(null, ownHome(user).logins, user)).toContain("made-up-refresh-token");
 });

@@ -1,6 +1,6 @@
 // In a trial, a line of a new kind is counted, also when it is new only within a family that the reader knows.
 import { expect, test } from "vitest";
-import { hostNamed } from "../../../src/hosts/registry.ts";
+import { getHost } from "../../../src/hosts/registry.ts";
 import { TraceBuilder } from "../../../src/trace/builder.ts";
 
 test.each([
@@ -21,7 +21,7 @@ test.each([
   ["copilot", "stream", { type: "novel" }],
   ["copilot", "stream", { type: "tool.novel" }],
 ])("%s counts a line in its %s such as %j", (host, source, line) => {
-  const builder = new TraceBuilder(hostNamed(host).reader());
+  const builder = new TraceBuilder(getHost(host).reader());
   builder.push(JSON.stringify(line), source);
   expect(builder.trace().unknownLines).toBe(1);
 });

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { allHosts } from "../../../src/hosts/registry.ts";
-import { explain, explainPlugin, RULES } from "../../../src/listing/index.ts";
+import { explainPlugin, explainSkill, RULES } from "../../../src/listing/index.ts";
 import { examined, hostsWith, rulesOf, skillFile } from "../../support/examined.js";
 import { folder } from "../../support/folders.js";
 
@@ -117,8 +117,8 @@ test("a version is stale from the first commit that changes a skill without it",
 
 test("files in memory are explained for one host", () => {
   const skill = { folder: "a", bytes: Buffer.from(`\ufeff${skillFile("a")}`) };
-  expect(explain(skill, "codex")).toMatchObject([{ rule: "byte-order-mark", file: "a/SKILL.md", fixable: true }]);
-  expect(explain(skill, "claude")).toEqual([]);
+  expect(explainSkill(skill, "codex")).toMatchObject([{ rule: "byte-order-mark", file: "a/SKILL.md", fixable: true }]);
+  expect(explainSkill(skill, "claude")).toEqual([]);
   const read = (path) => (path === ".claude-plugin/plugin.json" ? '{\n"name": "p",\n"author": "A"\n}' : null);
   expect(explainPlugin(read, "grok")).toMatchObject([{ rule: "plugin-author", line: 3 }]);
   expect(explainPlugin(read, "claude")).toEqual([]);

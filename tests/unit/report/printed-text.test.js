@@ -1,8 +1,8 @@
 import stringWidth from "string-width";
 import { expect, test } from "vitest";
-import { compact } from "../../../src/analysis/format.ts";
+import { formatCompact } from "../../../src/analysis/format.ts";
 import { TextScrubber } from "../../../src/features/export/rules.ts";
-import { painter, table } from "../../../src/report/table.ts";
+import { formatTable, makePainter } from "../../../src/report/table.ts";
 import { withCommas } from "../../../src/util/text.ts";
 
 // An exported bundle is verified against printed text, so these must not change with Node's version.
@@ -13,13 +13,13 @@ test("numbers are grouped with commas", () => {
 
 test("amounts are shortened to three digits", () => {
   const amounts = [0, 1.005, 999.4, 999.5, 1000, 12_345, 999_500, 1 / 3, 2.5e9, 7e12];
-  expect(amounts.map(compact)).toEqual(["0", "1.01", "999", "1K", "1K", "12.3K", "1M", "0.333", "2.5B", "7T"]);
+  expect(amounts.map(formatCompact)).toEqual(["0", "1.01", "999", "1K", "1K", "12.3K", "1M", "0.333", "2.5B", "7T"]);
 });
 
 test("columns line up with narrow signs, wide text and colour alike", () => {
   const texts = ["±·×–…→−≈≤≥✓✗", "日本語", "👍🏽", "e\u0301", "plain"];
-  const rows = [...texts, ...texts.map((text) => painter(true)(text, "red"))].map((text) => [text, "|"]);
-  expect(new Set(table(rows).map((line) => stringWidth(line)))).toEqual(new Set([15]));
+  const rows = [...texts, ...texts.map((text) => makePainter(true)(text, "red"))].map((text) => [text, "|"]);
+  expect(new Set(formatTable(rows).map((line) => stringWidth(line)))).toEqual(new Set([15]));
 });
 
 test("among hundreds of prompts, scrubbing finds what it finds among those that occur", () => {

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { secretsOf } from "../../../src/attempt/login.ts";
-import { scrubber } from "../../../src/results/scrub.ts";
+import { listLoginSecrets } from "../../../src/attempt/login.ts";
+import { createScrubber } from "../../../src/results/scrub.ts";
 
 const SECRET = 'sk-made/up+"key"-0123456789';
-const scrub = (text, secrets = [SECRET]) => scrubber(secrets)(Buffer.from(text)).toString();
+const scrub = (text, secrets = [SECRET]) => createScrubber(secrets)(Buffer.from(text)).toString();
 
 test("a secret goes as it is, in JSON, in JSON within JSON, and in a URL", () => {
   expect(scrub(`${SECRET}${SECRET} a`)).toBe("[redacted][redacted] a");
@@ -31,17 +31,17 @@ test("all other bytes stay, and so does a placeholder such as `none`", () => {
   fc.assert(
     fc.property(fc.uint8Array(), (bytes) => {
       const around = (middle) => Buffer.concat([bytes, Buffer.from(middle), bytes]);
-      expect(scrubber([SECRET, "none", ""])(around(`none ${SECRET}`))).toEqual(around("none [redacted]"));
+      expect(createScrubber([SECRET, "none", ""])(around(`none ${SECRET}`))).toEqual(around("none [redacted]"));
     }),
   );
 });
 
 test("tokens in a host's settings are secrets, and plain words and names of variables there are not", () => {
   const text = 'keymap = "standard"\nenv_key = "MY_API_KEY"\n[headers]\nAuthorization = "Bearer made-up-1234"\n';
-  expect(secretsOf(null, ["config.toml"], { read: () => text })).toEqual(["made-up-1234"]);
+  expect(listLoginSecrets(null, ["config.toml"], { read: () => text })).toEqual(["made-up-1234"]);
 });
 
 test("comments and trailing commas in a host's settings hide no token", () => {
   const text = '{ /* mine */ "url": "http://a/*b", "apiKey": "made-up-1234", // renew in May\n}';
-  expect(secretsOf(null, ["opencode.jsonc"], { read: () => text })).toEqual(["made-up-1234"]);
+  expect(listLoginSecrets(null, ["opencode.jsonc"], { read: () => text })).toEqual(["made-up-1234"]);
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { provenSandbox } from "../../../src/sandbox/detect.ts";
+import { requireSandbox } from "../../../src/sandbox/detect.ts";
 import { bubblewrap, seatbelt } from "../../../src/sandbox/policy.ts";
 
 /** Out of order on purpose: the longer path must win wherever it stands. */
@@ -83,5 +83,5 @@ describe("Seatbelt", () => {
 });
 
 test("Windows is sent to WSL", () => {
-  expect(() => provenSandbox({}, "win32")).toThrow(/WSL/);
+  expect(() => requireSandbox({}, "win32")).toThrow(/WSL/);
 });

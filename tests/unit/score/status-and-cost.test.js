@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { failureOf, runError, statusOf } from "../../../src/attempt/failure.ts";
-import { costOf, LIST_PRICES } from "../../../src/trace/cost.ts";
+import { decideStatus, findFailure, toRunError } from "../../../src/attempt/failure.ts";
+import { computeCost, LIST_PRICES } from "../../../src/trace/cost.ts";
 import { END, shell, traceOf, turn } from "../../support/traces.js";
 
 const notice = (kind) => ({ type: "notice", fault: { kind, message: kind }, at: null });
@@ -47,13 +47,13 @@ describe("status", () => {
     ["time out while retrying", ended("timeout"), [turn(10, [shell()]), notice("rate-limit")], "rate-limit"],
   ])("%s", (_, outcome, events, expected) => {
     const trace = traceOf(events);
-    const failure = failureOf(outcome, trace, "");
-    const status = statusOf(outcome, trace, failure);
-    expect(status === "error" ? runError(failure).kind : status).toBe(expected);
+    const failure = findFailure(outcome, trace, "");
+    const status = decideStatus(outcome, trace, failure);
+    expect(status === "error" ? toRunError(failure).kind : status).toBe(expected);
   });
 
   test("a model that ran out of time is not said to have been silent, and the next step is named", () => {
-    const messageOf = (outcome, ...events) => runError(failureOf(outcome, traceOf(events), "")).message;
+    const messageOf = (outcome, ...events) => toRunError(findFailure(outcome, traceOf(events), "")).message;
     expect(messageOf(ended("timeout"))).toMatch(
       /^The model had not finished its first reply .* after 100 s\. .*timeout/,
     );
@@ -62,9 +62,9 @@ describe("status", () => {
 
   test("a crash is told with its signal and its last words, briefly", () => {
     const crash = { ...EXIT, exit_code: null, signal: "SIGSEGV" };
-    const { message } = runError(failureOf(crash, traceOf(), `${"noise\n".repeat(1e4)}out of memory\n`));
+    const { message } = toRunError(findFailure(crash, traceOf(), `${"noise\n".repeat(1e4)}out of memory\n`));
     expect(message).toMatch(/SIGSEGV.*out of memory$/);
-    expect(runError({ kind: "host", message: "x".repeat(1e4) }).message).toHaveLength(500);
+    expect(toRunError({ kind: "host", message: "x".repeat(1e4) }).message).toHaveLength(500);
   });
 });
 
@@ -75,20 +75,20 @@ describe("cost", () => {
   const list = (model) => (model === "m" ? 9 : null);
 
   test("is the entry's price, else the host's figure, else the list's", () => {
-    expect(costOf(trace, price, list)).toEqual({ usd: 2 + 0.5 + 5, source: "price" });
-    expect(costOf(trace, null, list)).toEqual({ usd: 7, source: "host" });
-    expect(costOf({ ...trace, cost: 0 }, null, list)).toEqual({ usd: 9, source: "list" });
+    expect(computeCost(trace, price, list)).toEqual({ usd: 2 + 0.5 + 5, source: "price" });
+    expect(computeCost(trace, null, list)).toEqual({ usd: 7, source: "host" });
+    expect(computeCost({ ...trace, cost: 0 }, null, list)).toEqual({ usd: 9, source: "list" });
   });
 
   test("is null where it is not known, and zero only at a price of zero", () => {
-    expect(costOf({ ...trace, tokens: null }, price, list)).toBeNull();
-    expect(costOf({ ...trace, cost: null, model: "unlisted" }, null, list)).toBeNull();
-    expect(costOf({ ...trace, cost: null }, null, null)).toBeNull();
-    expect(costOf(trace, { input: 0, cached: 0, output: 0 }, list)).toEqual({ usd: 0, source: "price" });
+    expect(computeCost({ ...trace, tokens: null }, price, list)).toBeNull();
+    expect(computeCost({ ...trace, cost: null, model: "unlisted" }, null, list)).toBeNull();
+    expect(computeCost({ ...trace, cost: null }, null, null)).toBeNull();
+    expect(computeCost(trace, { input: 0, cached: 0, output: 0 }, list)).toEqual({ usd: 0, source: "price" });
   });
 
   test("is not lowered by a gateway that leaves the cache out of its input", () => {
-    expect(costOf({ ...trace, tokens: { ...tokens, input: 0, output: 0 } }, price, null).usd).toBe(0.5);
+    expect(computeCost({ ...trace, tokens: { ...tokens, input: 0, output: 0 } }, price, null).usd).toBe(0.5);
   });
 
   test("by the list has no surcharge for long requests, and is null for a model that it lacks", async () => {

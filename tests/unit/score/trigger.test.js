@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { judgeTrigger } from "../../../src/score/trigger.ts";
-import { firstEdit } from "../../../src/trace/edits.ts";
+import { decideTrigger } from "../../../src/score/trigger.ts";
+import { findFirstEdit } from "../../../src/trace/edits.ts";
 import { findExposures } from "../../../src/trace/exposure.ts";
 import { buildTextIndex } from "../../../src/trace/text-index.ts";
 import { answerAt, END, lastLook, load, look, shell, traceOf, turn } from "../../support/traces.js";
@@ -30,7 +30,7 @@ const NEGATIVE = { ...POSITIVE, should_trigger: false };
 function judge(expectation, events, looks, around = []) {
   const trace = traceOf(events);
   const exposures = findExposures(trace, buildTextIndex(DOCUMENTS, around));
-  return judgeTrigger(expectation, {
+  return decideTrigger(expectation, {
     trace,
     looks,
     exposures,
@@ -196,7 +196,8 @@ describe("any script", () => {
 
 describe("the first edit", () => {
   const three = [turn(10, [shell()]), turn(20, [shell(), shell()]), turn(30, [shell()])];
-  const numbers = (events, ...looks) => firstEdit(traceOf(events), looks)?.turns.map(({ number }) => number) ?? null;
+  const numbers = (events, ...looks) =>
+    findFirstEdit(traceOf(events), looks)?.turns.map(({ number }) => number) ?? null;
 
   test("is not a change that was undone within its turn", () => {
     expect(numbers(three, look(12), look(22), look(23, "a"), look(32), lastLook(40))).toBeNull();

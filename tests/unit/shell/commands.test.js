@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { commandsOf, runsCommand } from "../../../src/shell/index.ts";
+import { parseCommands, runsCommand } from "../../../src/shell/index.ts";
 
 describe("commandsOf", () => {
   test.each([
@@ -30,13 +30,13 @@ describe("commandsOf", () => {
     ["p=d/f.tar.gz; a ${p##*/} ${p%.*} ${p%%.*} ${p/f/g}", ["a f.tar.gz d/f.tar d/f d/g.tar.gz"]],
     ["constructor; __proto__", ["constructor", "__proto__"]],
   ])("%j", (script, expected) => {
-    const { commands, understood } = commandsOf(script);
+    const { commands, understood } = parseCommands(script);
     expect(commands.map(({ words }) => words.join(" "))).toEqual(expected);
     expect(understood).toBe(true);
   });
 
   test("keeps word boundaries and names the wrappers", () => {
-    expect(commandsOf(`e=; l=(x "y z"); sudo a "b c" '' $e d\\ e $'f\\n' "\${l[@]}" {g,"h,i"}`).commands).toEqual([
+    expect(parseCommands(`e=; l=(x "y z"); sudo a "b c" '' $e d\\ e $'f\\n' "\${l[@]}" {g,"h,i"}`).commands).toEqual([
       { words: ["a", "b c", "", "d e", "f\n", "x", "y z", "g", "h,i"], via: ["sudo"] },
     ]);
   });
@@ -54,7 +54,7 @@ describe("commandsOf", () => {
     "f() { f; }; f",
     "if a; then c=x; else c=y; fi; $c",
   ])("does not understand %j", (script) => {
-    expect(commandsOf(script).understood).toBe(false);
+    expect(parseCommands(script).understood).toBe(false);
   });
 });
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { effectsOf } from "../../../src/shell/index.ts";
+import { findEffects } from "../../../src/shell/index.ts";
 
 test.each([
   ["cat a - b < c", ["a", "c", "b"]],
@@ -20,7 +20,7 @@ test.each([
   ["exec >/dev/null; cat a", []],
   ["cat $X | wc -l; mkdir -p d; echo 'cat a > b'", []],
 ])("%j reads %j", (script, reads) => {
-  expect(effectsOf(script)).toEqual({ reads, writes: [], understood: true });
+  expect(findEffects(script)).toEqual({ reads, writes: [], understood: true });
 });
 
 test.each([
@@ -37,7 +37,7 @@ test.each([
   ["apply_patch <<'E'\n*** Begin Patch\n*** Update File: a\n*** Move to: b\n*** End Patch\nE", ["a", "b"]],
   ["git apply <<'E'\n--- /dev/null\n+++ b/a\n@@ -0,0 +1 @@\n+x\nE", ["a"]],
 ])("%j writes %j", (script, writes) => {
-  expect(effectsOf(script)).toEqual({ reads: [], writes, understood: true });
+  expect(findEffects(script)).toEqual({ reads: [], writes, understood: true });
 });
 
 test.each([
@@ -51,11 +51,11 @@ test.each([
   "python3 -c 'print(1)'",
   "git reset --hard",
 ])("%j names no file, and says that its account is short", (script) => {
-  expect(effectsOf(script)).toEqual({ reads: [], writes: [], understood: false });
+  expect(findEffects(script)).toEqual({ reads: [], writes: [], understood: false });
 });
 
 test("resolves against the working folder", () => {
-  expect(effectsOf("cat a /b | tee ../c", "/w/x")).toEqual({
+  expect(findEffects("cat a /b | tee ../c", "/w/x")).toEqual({
     reads: ["/w/x/a", "/b"],
     writes: ["/w/c"],
     understood: true,

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { commandsOf, effectsOf, runsCommand } from "../../../src/shell/index.ts";
+import { findEffects, parseCommands, runsCommand } from "../../../src/shell/index.ts";
 
 const check = (...args) => fc.assert(fc.property(...args), { seed: 240, numRuns: 300 });
 const quote = (text) => `'${text.replaceAll("'", `'\\''`)}'`;
@@ -13,8 +13,8 @@ const soup = fc.array(fc.constantFrom(...tokens), { maxLength: 25 }).map((words)
 
 test("never throws", () => {
   check(fc.oneof(soup, fc.string({ unit: "binary" })), soup, (script, pattern) => {
-    commandsOf(script);
-    effectsOf(script, pattern);
+    parseCommands(script);
+    findEffects(script, pattern);
     expect([true, false, null]).toContain(runsCommand(script, pattern));
   });
 });
@@ -23,22 +23,22 @@ test("quoted words come back whole, through any number of shells", () => {
   check(fc.array(text, { maxLength: 4 }), fc.nat(3), (args, shells) => {
     let script = ["tool", ...args].map(quote).join(" ");
     for (let count = 0; count < shells; count++) script = `bash -lc ${quote(script)}`;
-    expect(commandsOf(script).commands.map(({ words }) => words)).toEqual([["tool", ...args]]);
+    expect(parseCommands(script).commands.map(({ words }) => words)).toEqual([["tool", ...args]]);
   });
 });
 
 test("quoted text and heredoc bodies do nothing", () => {
   check(soup, (body) => {
     for (const script of [`echo ${quote(body)}`, `cat <<'END'\n${body}\nEND`]) {
-      expect(commandsOf(script).commands).toHaveLength(1);
-      expect(effectsOf(script)).toEqual({ reads: [], writes: [], understood: true });
+      expect(parseCommands(script).commands).toHaveLength(1);
+      expect(findEffects(script)).toEqual({ reads: [], writes: [], understood: true });
     }
   });
 });
 
 test("output thrown away is no read", () => {
   check(soup, (body) => {
-    expect(effectsOf(`sh -c ${quote(`cat a; ${body}`)} >/dev/null 2>&1`).reads).toEqual([]);
+    expect(findEffects(`sh -c ${quote(`cat a; ${body}`)} >/dev/null 2>&1`).reads).toEqual([]);
   });
 });
 
@@ -61,13 +61,13 @@ test.each([
   ["recursion", "f() { f | f & }; f"],
   ["folders", "cd abc;".repeat(100_000)],
 ])("gives up on too much: %s", (_, script) => {
-  expect(commandsOf(script).understood).toBe(false);
-  expect(effectsOf(script).understood).toBe(false);
+  expect(parseCommands(script).understood).toBe(false);
+  expect(findEffects(script).understood).toBe(false);
   expect(runsCommand(script, "git commit")).toBe(null);
 });
 
 test("a large heredoc is within the bounds", () => {
   const script = `bash -lc ${quote(`cat > a <<'E'\n${"some text\n".repeat(50_000)}E\ngit commit`)}`;
-  expect(effectsOf(script)).toEqual({ reads: [], writes: ["a"], understood: true });
+  expect(findEffects(script)).toEqual({ reads: [], writes: ["a"], understood: true });
   expect(runsCommand(script, "git commit")).toBe(true);
 });

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseSkillFile, skillName } from "../../../src/skill/skill-file.ts";
+import { findSkillName, parseSkillFile } from "../../../src/skill/skill-file.ts";
 import { LIMITS } from "../../../src/util/limits.ts";
 
-const nameOf = (source) => skillName(parseSkillFile(source), "folder");
+const nameOf = (source) => findSkillName(parseSkillFile(source), "folder");
 
 test.each([
   ["plain", "---\nname: a\n---\nBody\n---\nMore", { name: "a" }, "Body\n---\nMore"],

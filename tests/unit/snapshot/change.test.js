@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { buildWorkspace, writeWorkspace } from "../../../src/checks/command/workspace.ts";
-import { scrubber } from "../../../src/results/scrub.ts";
+import { createScrubber } from "../../../src/results/scrub.ts";
 import { readChange } from "../../../src/snapshot/change.ts";
 import { LIMITS } from "../../../src/util/limits.ts";
 import { bench } from "../../support/change.js";
@@ -88,7 +88,7 @@ test("a key that the agent committed can be scrubbed, and the files after it sta
   );
   const file = join(evidence, "remainder.bin");
   expect(fs.readFileSync(file).includes("made-up-secret")).toBe(true);
-  fs.writeFileSync(file, scrubber(["made-up-secret"])(fs.readFileSync(file)));
+  fs.writeFileSync(file, createScrubber(["made-up-secret"])(fs.readFileSync(file)));
   const { final, beyond } = readChange(evidence, change.start);
   expect(String(final.entries.find(({ path }) => path === "dist/b").read())).toBe("new\n");
   expect(String(beyond.written.find(({ path }) => path === ".git/COMMIT_EDITMSG").read())).toBe("a\n");

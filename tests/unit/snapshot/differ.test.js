@@ -27,7 +27,7 @@ async function after(command, files = START, hostFiles = []) {
   const named = (differences) => differences.map(({ change, path }) => `${change} ${path}`).sort();
   const seen = named(witness.compare());
   // The last look of a run finds its edits this way.
-  expect(named(witness.among(whole.compare()))).toEqual(seen);
+  expect(named(witness.pickFrom(whole.compare()))).toEqual(seen);
   return { root, witness, seen };
 }
 

@@ -3,11 +3,11 @@ import { readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs"
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { InputStore } from "../../../src/snapshot/inputs.ts";
-import { fileEntry, treeOf, writeTree } from "../../../src/snapshot/tree.ts";
+import { buildTree, makeFileEntry, writeTree } from "../../../src/snapshot/tree.ts";
 import { BlockedError } from "../../../src/util/errors.ts";
 import { folder } from "../../support/folders.js";
 
-const file = (path, text = "text\n", executable = false) => fileEntry(path, Buffer.from(text), executable);
+const file = (path, text = "text\n", executable = false) => makeFileEntry(path, Buffer.from(text), executable);
 
 const ODD = [
   file("run", "#!/bin/sh\n", true),
@@ -23,9 +23,9 @@ const ODD = [
   { kind: "folder", path: "nothing/here" },
 ];
 
-const tree = treeOf(ODD);
+const tree = buildTree(ODD);
 const readAgain = (store) =>
-  treeOf(
+  buildTree(
     store.get(tree.hash).entries.map((one) => (one.kind === "file" ? file(one.path, one.read(), one.executable) : one)),
   );
 

@@ -3,7 +3,7 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scanFolder } from "../../../src/snapshot/folder.ts";
-import { patchIn, withPatch } from "../../../src/snapshot/patch.ts";
+import { applyPatchFile, decodePatch } from "../../../src/snapshot/patch.ts";
 import { folder } from "../../support/folders.js";
 import { git, release } from "../../support/git.js";
 
@@ -29,7 +29,7 @@ const listed = ({ entries }) =>
   );
 
 function expectToTurn(before, after, patch) {
-  const result = withPatch(scanFolder(folder(before)), patchIn(Buffer.from(patch)), join(folder(), "scratch"));
+  const result = applyPatchFile(scanFolder(folder(before)), decodePatch(Buffer.from(patch)), join(folder(), "scratch"));
   expect(listed(result)).toEqual(listed(scanFolder(folder(after))));
 }
 

@@ -7,11 +7,11 @@ import { scanFolder } from "../../../src/snapshot/folder.ts";
 import { initRepository } from "../../../src/snapshot/git.ts";
 import { InputStore } from "../../../src/snapshot/inputs.ts";
 import { scanRef } from "../../../src/snapshot/revision.ts";
-import { fileAt, fileEntry, treeOf, writeTree } from "../../../src/snapshot/tree.ts";
+import { buildTree, findTreeFile, makeFileEntry, writeTree } from "../../../src/snapshot/tree.ts";
 import { BlockedError, InputError } from "../../../src/util/errors.ts";
 import { folder } from "../../support/folders.js";
 
-const file = (path, text = "text", executable = false) => fileEntry(path, Buffer.from(text), executable);
+const file = (path, text = "text", executable = false) => makeFileEntry(path, Buffer.from(text), executable);
 const link = (path, target) => ({ kind: "link", path, target });
 const git = (cwd, ...args) =>
   execFileSync("git", args, { cwd, env: { PATH: process.env.PATH }, encoding: "utf8" }).trim();
@@ -40,20 +40,20 @@ describe("a tree", () => {
       [file("a/b")],
       [file("a"), file("b")],
     ];
-    expect(new Set(variants.map((entries) => treeOf(entries).hash)).size).toBe(variants.length);
+    expect(new Set(variants.map((entries) => buildTree(entries).hash)).size).toBe(variants.length);
   });
 
   test("has the same hash in any order and place, and at any time", () => {
     const [one, other] = [folder({ a: "1", "b/c": "2" }), folder({ "b/c": "2", a: "1" })];
     utimesSync(join(other, "a"), 1, 1);
     expect(scanFolder(one).hash).toBe(scanFolder(other).hash);
-    expect(scanFolder(one).hash).toBe(treeOf([file("b/c", "2"), file("a", "1")]).hash);
+    expect(scanFolder(one).hash).toBe(buildTree([file("b/c", "2"), file("a", "1")]).hash);
   });
 
   test("lets a later entry take the place of a file, a folder or a link", () => {
-    expect(contents(treeOf([file("a", "old"), file("a", "new")]))).toEqual({ a: "new" });
-    expect(contents(treeOf([file("a/b/c"), link("a", "elsewhere")]))).toEqual({ a: "-> elsewhere" });
-    expect(contents(treeOf([link("a", "elsewhere"), file("a/b")]))).toEqual({ "a/b": "text" });
+    expect(contents(buildTree([file("a", "old"), file("a", "new")]))).toEqual({ a: "new" });
+    expect(contents(buildTree([file("a/b/c"), link("a", "elsewhere")]))).toEqual({ a: "-> elsewhere" });
+    expect(contents(buildTree([link("a", "elsewhere"), file("a/b")]))).toEqual({ "a/b": "text" });
   });
 
   test("is written as it is, and never through a link", () => {
@@ -66,11 +66,11 @@ describe("a tree", () => {
       path.map((one) => ({ kind: "folder", path: one })),
     );
     const property = fc.property(fc.array(entry, { maxLength: 12 }), (entries) => {
-      const [tree, target] = [treeOf(entries), folder()];
+      const [tree, target] = [buildTree(entries), folder()];
       writeTree(tree, target);
       expect(scanFolder(target).hash).toBe(tree.hash);
       expect(readdirSync(outside)).toEqual([]);
-      for (const one of tree.entries) expect(fileAt(tree, one.path)).toBe(one.kind === "file" ? one : undefined);
+      for (const one of tree.entries) expect(findTreeFile(tree, one.path)).toBe(one.kind === "file" ? one : undefined);
     });
     fc.assert(property, { seed: 1, numRuns: 100 });
   });
@@ -84,9 +84,10 @@ describe("a tree", () => {
       root: "/real/page",
       up: "../real/page",
     };
-    const tree = treeOf([file("real/page"), ...Object.entries(links).map((pair) => link(...pair))]);
-    for (const path of ["near", "via/page", "far"]) expect(fileAt(tree, path)?.path).toBe("real/page");
-    for (const path of ["loop", "root", "up", "via", "near/more", "none"]) expect(fileAt(tree, path)).toBeUndefined();
+    const tree = buildTree([file("real/page"), ...Object.entries(links).map((pair) => link(...pair))]);
+    for (const path of ["near", "via/page", "far"]) expect(findTreeFile(tree, path)?.path).toBe("real/page");
+    for (const path of ["loop", "root", "up", "via", "near/more", "none"])
+      expect(findTreeFile(tree, path)).toBeUndefined();
   });
 });
 
@@ -195,7 +196,7 @@ describe("a git ref", () => {
 });
 
 describe("stored inputs", () => {
-  const tree = treeOf([file("a/b"), file("run", "#!", true), link("l", "a/b"), link("out", "../gone")]);
+  const tree = buildTree([file("a/b"), file("run", "#!", true), link("l", "a/b"), link("out", "../gone")]);
 
   test("come back whole, even after a write that was cut short", () => {
     const root = folder({ [`${tree.hash}.partial/stale`]: "half" });

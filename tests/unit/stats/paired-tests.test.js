@@ -7,10 +7,10 @@ import {
   compareCostPerPass,
   comparePooledRates,
   compareRates,
-  fisher,
+  testFisher,
 } from "../../../src/stats/effect.ts";
 import { allOfK, anyOfK } from "../../../src/stats/rate.ts";
-import { holm, signFlip } from "../../../src/stats/sign-flip.ts";
+import { adjustByHolm, testSignFlip } from "../../../src/stats/sign-flip.ts";
 
 const SIDES = ["two-sided", "greater", "less"];
 const close = (values, digits = 4) => values.map((value) => expect.closeTo(value, digits));
@@ -30,7 +30,7 @@ describe("the sign-flip test", () => {
         share((total) => total <= at),
       ];
       const tests = SIDES.map((side) =>
-        signFlip(
+        testSignFlip(
           given.map((one) => one * scale),
           side,
         ),
@@ -44,7 +44,7 @@ describe("the sign-flip test", () => {
 
   test("is exact with 1,000 cases", () => {
     const signs = [...times(540, 1), ...times(460, -1)];
-    expect(signFlip(signs, "two-sided").p).toBeCloseTo(0.012444146277171799, 13);
+    expect(testSignFlip(signs, "two-sided").p).toBeCloseTo(0.012444146277171799, 13);
     // Three binomial distributions, convolved.
     const sizes = [
       [1, 210, 190],
@@ -52,15 +52,15 @@ describe("the sign-flip test", () => {
       [3, 135, 115],
     ];
     const mixed = sizes.flatMap(([size, up, down]) => [...times(up, size), ...times(down, -size)]);
-    expect(signFlip(mixed, "greater").p).toBeCloseTo(0.014452438493497765, 13);
+    expect(testSignFlip(mixed, "greater").p).toBeCloseTo(0.014452438493497765, 13);
   });
 
   test("never gives a p of zero", () => {
-    expect(signFlip(times(2000, 1), "greater").p).toBeGreaterThan(0);
+    expect(testSignFlip(times(2000, 1), "greater").p).toBeGreaterThan(0);
   });
 
   test("finds nothing under six cases, or five on one side", () => {
-    const isFound = (cases, side) => signFlip(times(cases, 3), side).p <= 0.05;
+    const isFound = (cases, side) => testSignFlip(times(cases, 3), side).p <= 0.05;
     expect([5, 6].map((cases) => isFound(cases, "two-sided"))).toEqual([false, true]);
     expect([4, 5].map((cases) => isFound(cases, "greater"))).toEqual([false, true]);
   });
@@ -68,7 +68,7 @@ describe("the sign-flip test", () => {
   test("sees ties between cases with different repeats", () => {
     // In sixths: +2, +2, +3, −3 and −4. They sum to zero, as 6 of the 32 assignments do.
     const pairs = [pair(1, 0, 3), pair(2, 0, 6), pair(1, 0, 2), pair(0, 3, 6), pair(0, 2, 3)];
-    expect(compareRates(pairs, "greater").p).toBe(signFlip([2, 2, 3, -3, -4], "greater").p);
+    expect(compareRates(pairs, "greater").p).toBe(testSignFlip([2, 2, 3, -3, -4], "greater").p);
   });
 });
 
@@ -81,7 +81,7 @@ test.each([
   [60, 100, 45, 110, [0.0085018220232521, 0.00425091101162605, 0.9981944713687639]],
   [0, 5, 0, 5, [1, 1, 1]],
 ])("Fisher's test of %i/%i against %i/%i", (a, ofA, b, ofB, expected) => {
-  const ps = SIDES.map((side) => fisher({ hits: a, runs: ofA }, { hits: b, runs: ofB }, side).p);
+  const ps = SIDES.map((side) => testFisher({ hits: a, runs: ofA }, { hits: b, runs: ofB }, side).p);
   expect(ps).toEqual(close(expected, 9));
 });
 
@@ -109,7 +109,9 @@ describe("uneven repeats", () => {
       );
       const tail = (sign) => changes.reduce((total, [change, chance]) => total + (sign * change >= 0 ? chance : 0), 0);
       const [sizes, flips] = [0, 1].map((column) => cases.map((row) => row[column]));
-      expect(["greater", "less"].map((side) => signFlip(sizes, side, flips).p)).toEqual(close([tail(1), tail(-1)], 12));
+      expect(["greater", "less"].map((side) => testSignFlip(sizes, side, flips).p)).toEqual(
+        close([tail(1), tail(-1)], 12),
+      );
     });
     fc.assert(property, { seed: 1, numRuns: 200 });
   });
@@ -141,8 +143,8 @@ describe("uneven repeats", () => {
 
 test("Holm's adjustment keeps the order given, the running maximum and the cap", () => {
   // By hand: 0.005 × 4, 0.01 × 3, 0.03 × 2, and 0.04 × 1 raised to 0.06.
-  expect(holm([0.01, 0.04, 0.03, 0.005])).toEqual(close([0.03, 0.06, 0.06, 0.02], 12));
-  expect([holm([0.6, 0.7]), holm([0.2]), holm([])]).toEqual([[1, 1], [0.2], []]);
+  expect(adjustByHolm([0.01, 0.04, 0.03, 0.005])).toEqual(close([0.03, 0.06, 0.06, 0.02], 12));
+  expect([adjustByHolm([0.6, 0.7]), adjustByHolm([0.2]), adjustByHolm([])]).toEqual([[1, 1], [0.2], []]);
 });
 
 test.each([

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { conclude, draftOn } from "../../../src/analysis/comparisons.ts";
-import { ratesUnder, smallestGains, smallestShift } from "../../../src/stats/power.ts";
-import { seeded } from "../../../src/stats/random.ts";
-import { fewestCases } from "../../../src/stats/simulate-power.ts";
+import { concludeComparisons, draftComparison } from "../../../src/analysis/comparisons.ts";
+import { assumeRates, findSmallestGains, findSmallestShift } from "../../../src/stats/power.ts";
+import { makeRandom } from "../../../src/stats/random.ts";
+import { countFewestCases } from "../../../src/stats/simulate-power.ts";
 
 const DRAWS = 2000;
 /** Three standard errors of these draws and of the 1,000 behind a prediction. */
@@ -30,14 +30,14 @@ function seen(design, measure, wanted, readingOf) {
   const cells = layoutOf(design).runs.flatMap((pair, index) =>
     ["arm", "over"].map((arm) => ({ case: `${index}`, arm, host: "h", repeats: pair[arm] })),
   );
-  const others = Array.from({ length: family - 1 }, () => draftOn(hypothesis, null, [], () => [], 1));
+  const others = Array.from({ length: family - 1 }, () => draftComparison(hypothesis, null, [], () => [], 1));
   let found = 0;
   for (let draw = 0; draw < DRAWS; draw++) {
     const made = { arm: [], over: [] };
     for (const cell of cells)
       made[cell.arm].push(Array.from({ length: cell.repeats }, () => ({ ...RUN, [measure]: readingOf(cell) })));
-    const [{ verdict }] = conclude([
-      draftOn(hypothesis, "h", cells, (cell) => made[cell.arm][cell.case], 1),
+    const [{ verdict }] = concludeComparisons([
+      draftComparison(hypothesis, "h", cells, (cell) => made[cell.arm][cell.case], 1),
       ...others,
     ]);
     if (verdict === wanted) found++;
@@ -46,7 +46,7 @@ function seen(design, measure, wanted, readingOf) {
 }
 
 function powerSeen(design, assumption, effect) {
-  const [random, rates] = [seeded("seen"), ratesUnder(assumption, design.cases, effect)];
+  const [random, rates] = [makeRandom("seen"), assumeRates(assumption, design.cases, effect)];
   return seen(design, "pass", "better", (cell) => random() < rates[cell.case][cell.arm]);
 }
 
@@ -62,24 +62,24 @@ test.each([
   [{ cases: 41, repeats: 3, approximate: true }, "split", "few"],
   [{ cases: 1, repeats: 70, approximate: true }, "alike", "spread"],
 ])("the power that is predicted is the power that is seen: %j, cases %j, gain %s", (design, cases, gain) => {
-  const [effect] = smallestGains(layoutOf(design), [{ cases, gain }]);
+  const [effect] = findSmallestGains(layoutOf(design), [{ cases, gain }]);
   expect(powerSeen(design, { cases, gain }, effect)).toBeGreaterThan(0.8 - NOISE);
   // It is the smallest: a point less falls short. An approximation may be a point or two on the safe side.
   expect(powerSeen(design, { cases, gain }, effect - (design.approximate ? 0.03 : 0.01))).toBeLessThan(0.8 + NOISE);
 });
 
 test.each([6, 14])("so it is for an amount, with %i cases", (cases) => {
-  const [design, random] = [{ cases, repeats: 1 }, seeded("amounts")];
-  const shift = smallestShift(layoutOf(design));
+  const [design, random] = [{ cases, repeats: 1 }, makeRandom("amounts")];
+  const shift = findSmallestShift(layoutOf(design));
   const normal = () => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
   const power = seen(design, "seconds", "worse", ({ arm }) => (arm === "arm" ? Math.exp(0.1 * (normal() + shift)) : 1));
   expect(Math.abs(power - 0.8)).toBeLessThan(NOISE);
 });
 
 test("too few cases show nothing, however many repeats they have", () => {
-  expect([fewestCases(0.05, 2), fewestCases(0.05, 1), fewestCases(0.05 / 4, 2)]).toEqual([6, 5, 8]);
+  expect([countFewestCases(0.05, 2), countFewestCases(0.05, 1), countFewestCases(0.05 / 4, 2)]).toEqual([6, 5, 8]);
   for (const approximate of [false, true])
     expect(
-      smallestGains(layoutOf({ cases: 5, repeats: 50, approximate }), [{ cases: "alike", gain: "spread" }]),
+      findSmallestGains(layoutOf({ cases: 5, repeats: 50, approximate }), [{ cases: "alike", gain: "spread" }]),
     ).toEqual([null]);
 });

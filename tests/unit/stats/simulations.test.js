@@ -1,6 +1,6 @@
 // Each seed is its test's own name, and none was chosen. A rate may miss the stated one by three standard errors.
 import { describe, expect, test, vi } from "vitest";
-import { conclude, draftOn } from "../../../src/analysis/comparisons.ts";
+import { concludeComparisons, draftComparison } from "../../../src/analysis/comparisons.ts";
 import {
   averageAmounts,
   compareAmounts,
@@ -8,8 +8,8 @@ import {
   comparePooledRates,
   compareRates,
 } from "../../../src/stats/effect.ts";
-import { detectable } from "../../../src/stats/power.ts";
-import { seeded } from "../../../src/stats/random.ts";
+import { estimateDetectable } from "../../../src/stats/power.ts";
+import { makeRandom } from "../../../src/stats/random.ts";
 import { allOfK } from "../../../src/stats/rate.ts";
 import { EVERYWHERE } from "../../../src/trial/hypotheses.ts";
 
@@ -23,7 +23,7 @@ const tally = (rate, runs, random) => ({ hits: draws(runs, () => random() < rate
 
 /** How often `holds` does. */
 function share(holds) {
-  const random = seeded(expect.getState().currentTestName);
+  const random = makeRandom(expect.getState().currentTestName);
   return draws(DRAWS, (index) => holds(random, index)).filter(Boolean).length / DRAWS;
 }
 
@@ -48,9 +48,9 @@ describe("with no true effect, findings stay at 5%", () => {
       const cells = runs.flatMap((_, id) =>
         [0, index + 1].map((arm) => ({ case: id, arm, host: "h", repeats: repeats[arm] })),
       );
-      return draftOn(hypothesis, null, cells, (cell) => runs[cell.case][cell.arm]);
+      return draftComparison(hypothesis, null, cells, (cell) => runs[cell.case][cell.arm]);
     });
-    return conclude(drafts).some(({ verdict }) => verdict !== "inconclusive");
+    return concludeComparisons(drafts).some(({ verdict }) => verdict !== "inconclusive");
   }
 
   test.each([
@@ -98,7 +98,7 @@ describe("with uneven repeats and no true effect, findings stay at 5% on each si
 
   /** The shares of draws with a finding, for a rise, for a fall and for either. */
   function expectFewFindings(compare) {
-    const random = seeded(expect.getState().currentTestName);
+    const random = makeRandom(expect.getState().currentTestName);
     const all = draws(DRAWS, () => ["greater", "less", "two-sided"].map(compare(random)));
     for (const side of [0, 1, 2])
       expect(all.filter((effects) => effects[side].p <= 0.05).length / DRAWS).toBeLessThanOrEqual(0.05 + slack(0.05));
@@ -245,7 +245,7 @@ test.each([
     return compareRates(pairs, "two-sided");
   };
   const powerAt = (part) =>
-    share((random) => effectAt(part * detectable(effectAt(0, random), cases, 0.025), random).p <= 0.05);
+    share((random) => effectAt(part * estimateDetectable(effectAt(0, random), cases, 0.025), random).p <= 0.05);
   // It is called "about", and rests on the noise that was seen with no effect. Half of it must fall short of 80%.
   expect(powerAt(1)).toBeGreaterThan(0.65);
   expect(powerAt(0.5)).toBeLessThan(0.8);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { firstEdit } from "../../../src/trace/edits.ts";
+import { findFirstEdit } from "../../../src/trace/edits.ts";
 
 const turn = (agent, startedAt, endedAt, kind) => ({
   agent,
@@ -12,5 +12,5 @@ const look = (at, ...changed) => ({ at, changed, final: false });
 test("a sub-agent's last edit is its own, though the next look comes after its parent's turn has ended", () => {
   const turns = [turn("main", 0, 50, "delegate"), turn("child", 10, 20, "read"), turn("child", 30, 40, "shell")];
   const looks = [look(1), look(11), look(31), look(60, "app.txt")];
-  expect(firstEdit({ turns }, looks).turns).toEqual([turns[2]]);
+  expect(findFirstEdit({ turns }, looks).turns).toEqual([turns[2]]);
 });

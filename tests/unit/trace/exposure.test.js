@@ -1,14 +1,14 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { seeded } from "../../../src/stats/random.ts";
+import { makeRandom } from "../../../src/stats/random.ts";
 import { findExposures } from "../../../src/trace/exposure.ts";
-import { reduce } from "../../../src/trace/fingerprint.ts";
+import { reduceToLetters } from "../../../src/trace/fingerprint.ts";
 import { buildTextIndex } from "../../../src/trace/text-index.ts";
 import { load, shell, traceOf, turn } from "../../support/traces.js";
 
 /** Lines of 40 letters, unlike those of any other label. */
 function prose(label, count) {
-  const random = seeded(label);
+  const random = makeRandom(label);
   const word = () => Array.from({ length: 8 }, () => String.fromCharCode(97 + random() * 26)).join("");
   return Array.from({ length: count }, () => `- ${word()} "${word()}", ${word()}: ${word()} ${word()}.`);
 }
@@ -261,7 +261,7 @@ test("a text is reduced to its letters and digits, in any script", () => {
   });
   const property = fc.property(text, (source) => {
     fc.pre(!source.includes("\\"));
-    expect(reduce(source)).toBe(
+    expect(reduceToLetters(source)).toBe(
       source
         .toLowerCase()
         .replaceAll("ς", "σ")

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { hiddenBy } from "../../../src/batch/hidden-folders.ts";
+import { listHiddenFolders } from "../../../src/batch/hidden-folders.ts";
 import { planTrial } from "../../../src/index.ts";
 import { PATH, skillFile } from "../../support/project.js";
 import { ambientFile, team } from "../../support/team.js";
@@ -54,7 +54,7 @@ test("a library is in no workspace, and a remote's copy is hidden", () => {
   const { cells, sources } = planned(made, yaml);
   expect(sources.get(cells[0].job.workspace[0]).entries.map(({ path }) => path)).toEqual(["README.md"]);
   const remote = planned(made, yaml, `library: file://${made.lib}`);
-  expect(hiddenBy(remote)).toEqual(expect.arrayContaining([made.lib, remote.sources.library.folder]));
+  expect(listHiddenFolders(remote)).toEqual(expect.arrayContaining([made.lib, remote.sources.library.folder]));
 });
 
 test.each([

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { userOf } from "../../../src/attempt/user.ts";
+import { createUser } from "../../../src/attempt/user.ts";
 import { loadTrial } from "../../../src/trial/load.ts";
 import { folder } from "../../support/folders.js";
 import { release } from "../../support/git.js";
@@ -16,7 +16,7 @@ function load(files, hidden, more = {}) {
   const trial = JSON.stringify({ skill: "./greet", workspace: "./work", cases, ...more });
   const root = folder({ "greet/SKILL.md": skillFile(), "work/a": "a", "trial.yaml": trial, ...files });
   release(root);
-  const { sources, trial: loaded } = loadTrial(join(root, "trial.yaml"), userOf({ HOME: folder() }));
+  const { sources, trial: loaded } = loadTrial(join(root, "trial.yaml"), createUser({ HOME: folder() }));
   const holds = (hash) => sources.get(hash).entries.some((entry) => String(entry.read?.()) === ANSWER);
   const graders = loaded.cases.map(({ checks }) => checks[0].hidden);
   return {

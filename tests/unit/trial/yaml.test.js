@@ -5,11 +5,11 @@ import { describe, expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { z } from "zod";
 import { trialSchema } from "../../../src/trial/schema/trial.ts";
-import { conform } from "../../../src/trial/validate.ts";
+import { validateInput } from "../../../src/trial/validate.ts";
 import { parseYaml } from "../../../src/trial/yaml.ts";
 import { InputError } from "../../../src/util/errors.ts";
 import { LIMITS } from "../../../src/util/limits.ts";
-import { suggestion } from "../../../src/util/suggest.ts";
+import { suggestName } from "../../../src/util/suggest.ts";
 import { folder } from "../../support/folders.js";
 import { ROOT } from "../../support/project.js";
 
@@ -20,7 +20,9 @@ function read(source, schema = z.unknown()) {
   try {
     const located = parseYaml(source, "t");
     problems.push(...located.problems);
-    value = conform(schema, located.value, (path, message) => problems.push({ place: located.place(path), message }));
+    value = validateInput(schema, located.value, (path, message) =>
+      problems.push({ place: located.place(path), message }),
+    );
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     problems.push(...error.problems);
@@ -121,7 +123,7 @@ describe("conforming", () => {
 
   test("never turns a program's undefined into text", () => {
     const messages = [];
-    const check = (value) => conform(schema, value, (_, message) => messages.push(message));
+    const check = (value) => validateInput(schema, value, (_, message) => messages.push(message));
     expect(check({ items: ["a"], mode: undefined, texts: { a: undefined } })).toStrictEqual({
       items: ["a"],
       texts: {},
@@ -240,13 +242,13 @@ describe("the nearest key", () => {
     ["trigger", "should_trigger"],
     ["timeout_seconds", "timeout"],
     ["tag", "tags"],
-  ])("to %s is %s", (given, meant) => expect(suggestion(given, KEYS, "keys")).toBe(`Did you mean "${meant}"?`));
+  ])("to %s is %s", (given, meant) => expect(suggestName(given, KEYS, "keys")).toBe(`Did you mean "${meant}"?`));
 
   test("is not made up", () => {
     for (const given of ["colour", "", "???", "x".repeat(1e6)]) {
-      expect(suggestion(given, KEYS, "keys")).toBe(`The keys are: ${KEYS.join(", ")}.`);
+      expect(suggestName(given, KEYS, "keys")).toBe(`The keys are: ${KEYS.join(", ")}.`);
     }
-    expect(suggestion("a", [], "arms")).toBe("There are no arms.");
+    expect(suggestName("a", [], "arms")).toBe("There are no arms.");
   });
 
   test("is found after any one slip", () => {
@@ -254,7 +256,7 @@ describe("the nearest key", () => {
       for (let at = 0; at < key.length; at++) {
         const [head, here, next = "", tail] = [key.slice(0, at), key[at], key[at + 1], key.slice(at + 2)];
         for (const slip of [next, `z${next}`, `z${here}${next}`, next + here]) {
-          expect(suggestion(head + slip + tail, KEYS, "keys")).toBe(`Did you mean "${key}"?`);
+          expect(suggestName(head + slip + tail, KEYS, "keys")).toBe(`Did you mean "${key}"?`);
         }
       }
     }

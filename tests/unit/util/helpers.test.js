@@ -3,7 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseSettings } from "../../../src/hosts/user.ts";
-import { hashOf } from "../../../src/util/json.ts";
+import { hashJson } from "../../../src/util/json.ts";
 import { inParallel } from "../../../src/util/lists.ts";
 
 test("a host's settings may have a byte order mark, comments and trailing commas", () => {
@@ -41,7 +41,7 @@ test("a hash is of the JSON with sorted keys and no nulls, which stored ids depe
         )
       : item;
   const holds = (value) =>
-    hashOf(value) === createHash("sha256").update(JSON.stringify(value, plainly)).digest("hex").slice(0, 16);
+    hashJson(value) === createHash("sha256").update(JSON.stringify(value, plainly)).digest("hex").slice(0, 16);
   const parsed = fc.json().map((text) => JSON.parse(text));
   const odd = [JSON.parse('{"b":1,"10":2,"9":null,"2":[null],"__proto__":{"z":1,"a":2}}'), [undefined, new Date(0)]];
   fc.assert(fc.property(parsed, holds), { seed: 1, numRuns: 200, examples: odd.map((value) => [value]) });

@@ -3,7 +3,7 @@ import { stringify } from "csv-stringify/sync";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseTable, readTable } from "../../../src/util/table.ts";
-import { booleanIn } from "../../../src/util/text.ts";
+import { parseBoolean } from "../../../src/util/text.ts";
 import { project } from "../../support/project.js";
 
 const COLUMNS = { headings: { run: ["run", "run id"], note: ["note"], more: ["more"] }, required: ["run", "note"] };
@@ -57,7 +57,7 @@ test("what a CSV writer wrote is read back, each row at its first line", () => {
 });
 
 test("booleans", () => {
-  expect(["TRUE", "yes", "1", "Pass"].map(booleanIn)).toEqual(Array(4).fill(true));
-  expect(["FALSE", "No.", "0", "fail"].map(booleanIn)).toEqual(Array(4).fill(false));
-  expect(["", "maybe", "2", "yes or no", "n/a", "WAHR", "✔️"].map(booleanIn)).toEqual(Array(7).fill(null));
+  expect(["TRUE", "yes", "1", "Pass"].map(parseBoolean)).toEqual(Array(4).fill(true));
+  expect(["FALSE", "No.", "0", "fail"].map(parseBoolean)).toEqual(Array(4).fill(false));
+  expect(["", "maybe", "2", "yes or no", "n/a", "WAHR", "✔️"].map(parseBoolean)).toEqual(Array(7).fill(null));
 });

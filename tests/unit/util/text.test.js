@@ -1,12 +1,12 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { clip, plural, printable, shellWord, some } from "../../../src/util/text.ts";
+import { clip, escapeControls, joinSome, plural, shellQuote } from "../../../src/util/text.ts";
 
 test("a shell word comes back from sh as it was", () => {
   const unit = fc.constantFrom(..."ab '\"\\$*?~#!{}[]()=,\n\té-");
   const words = ["", ...fc.sample(fc.string({ unit }), { seed: 1, numRuns: 500 })];
-  const printed = execFileSync("/bin/sh", ["-c", `printf '%s\\0' ${words.map(shellWord).join(" ")}`]);
+  const printed = execFileSync("/bin/sh", ["-c", `printf '%s\\0' ${words.map(shellQuote).join(" ")}`]);
   expect(printed.toString().split("\0").slice(0, -1)).toEqual(words);
 });
 
@@ -17,10 +17,10 @@ test("clipped text is one line that fits, with no half of a character", () => {
 });
 
 test("printable text keeps its lines and loses its commands", () => {
-  expect(printable("a\x1b[2J\r\x9b\u202e\u200f\tb\n漢🎉")).toBe("a\\u001b[2J\\u000d\\u009b\\u202e\\u200f b\n漢🎉");
+  expect(escapeControls("a\x1b[2J\r\x9b\u202e\u200f\tb\n漢🎉")).toBe("a\\u001b[2J\\u000d\\u009b\\u202e\\u200f b\n漢🎉");
 });
 
 test("counts and lists read as English", () => {
   expect([0, 1, 1200].map((amount) => plural(amount, "run"))).toEqual(["0 runs", "1 run", "1,200 runs"]);
-  expect([some(["a", "b"], 2), some(["a", "b", "c"], 2)]).toEqual(["a, b", "a, b and 1 more"]);
+  expect([joinSome(["a", "b"], 2), joinSome(["a", "b", "c"], 2)]).toEqual(["a, b", "a, b and 1 more"]);
 });

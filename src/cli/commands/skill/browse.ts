@@ -1,10 +1,10 @@
 // `skill get`, `list` and `log`: the subcommands that only read the library.
 import type { Command } from "commander";
 import type { SkillListing, SkillVersion } from "../../../index.ts";
-import { linePainter, type Paint, painter, table } from "../../../report/table.ts";
+import { formatTable, makeLinePainter, makePainter, type Paint } from "../../../report/table.ts";
 import { decodeText } from "../../../util/encoding.ts";
 import { shortPath } from "../../../util/paths.ts";
-import { clip, plural, printable, shellWord } from "../../../util/text.ts";
+import { clip, escapeControls, plural, shellQuote } from "../../../util/text.ts";
 import { formatExamples, parseCount, parseText } from "../../flags.ts";
 import { formatJson, hasColour, printMessage, printResult } from "../../output.ts";
 import { createSubcommand } from "./library-flags.ts";
@@ -24,9 +24,9 @@ export function addGetCommand(skill: Command): void {
       if (flags.json) printResult(formatJson({ ...result, text: decodeText(bytes) }));
       else if (result.dir) {
         const [label, dir] = [[result.name, result.version].filter(Boolean).join("@"), shortPath(result.dir)];
-        printResult(printable(`Wrote ${label} to ${shellWord(dir)} (${plural(result.files.length, "file")}).\n`));
+        printResult(escapeControls(`Wrote ${label} to ${shellQuote(dir)} (${plural(result.files.length, "file")}).\n`));
         printMessage(`To publish it: ${commandFor(flags, "update", result.name, "--dir", dir)} -m "WHAT CHANGED"`);
-      } else process.stdout.write(process.stdout.isTTY ? printable(decodeText(bytes)) : bytes);
+      } else process.stdout.write(process.stdout.isTTY ? escapeControls(decodeText(bytes)) : bytes);
     });
 }
 
@@ -39,7 +39,7 @@ export function addListCommand(skill: Command): void {
       const listing = listSkills(flags);
       listing.notes.forEach(printMessage);
       if (flags.json) printResult(formatJson(listing));
-      else if (listing.skills.length > 0) printResult(renderSkillTable(listing, linePainter(hasColour())));
+      else if (listing.skills.length > 0) printResult(renderSkillTable(listing, makeLinePainter(hasColour())));
       else if (listing.role) printMessage(`The role ${listing.role} gets no skills.`);
       else printMessage("The library has no skills/NAME/SKILL.md. Add one with: skilltrial skill add DIR");
     });
@@ -58,7 +58,7 @@ export function addLogCommand(skill: Command): void {
       history.notes.forEach(printMessage);
       if (flags.json) printResult(formatJson(history));
       else if (history.versions.length === 0) printMessage(`${name} was never committed, so it has no versions yet.`);
-      else printResult(history.versions.map((version) => renderVersion(version, painter(hasColour()))).join("\n"));
+      else printResult(history.versions.map((version) => renderVersion(version, makePainter(hasColour()))).join("\n"));
     });
 }
 
@@ -69,7 +69,7 @@ function renderSkillTable({ skills, role, roles }: SkillListing, paint: Paint): 
     ),
   );
   const headings = ["Skill", "Version", "Mode", "Writes", "Description"].map((cell) => paint(cell, "bold"));
-  const lines = table([headings, ...rows]);
+  const lines = formatTable([headings, ...rows]);
   if (!role && roles.length > 0) lines.push("", paint(`Roles: ${roles.join(", ")}`));
   return `${lines.join("\n")}\n`;
 }

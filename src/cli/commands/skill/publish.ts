@@ -1,7 +1,7 @@
 // `skill add`, `update`, `restore` and `role`: the subcommands that commit a change to the library.
 import type { Command } from "commander";
 import type { Published } from "../../../index.ts";
-import { printable, some } from "../../../util/text.ts";
+import { escapeControls, joinSome } from "../../../util/text.ts";
 import { formatExamples, parseList, parseText } from "../../flags.ts";
 import { formatJson, printMessage, printResult } from "../../output.ts";
 import { createSubcommand, type LibraryFlags } from "./library-flags.ts";
@@ -74,19 +74,19 @@ export function addRoleCommand(skill: Command): void {
       listing.notes.forEach(printMessage);
       const [skills, writes] = [listing.skills, listing.writes].map((names) => names.join(", ") || "nothing");
       const text = `${name} gets: ${skills}\n${name} may change: ${writes}\n`;
-      printResult(flags.json ? formatJson(listing) : printable(text));
+      printResult(flags.json ? formatJson(listing) : escapeControls(text));
     });
 }
 
 function printPublished(published: Published, flags: LibraryFlags): void {
   for (const warning of published.warnings) printMessage(`Warning: ${warning}`);
   const lines = published.skills.map(({ name, status, version, files }) => {
-    const changes = some(
+    const changes = joinSome(
       files.map(({ path, change }) => (change === "modified" || status === "added" ? path : `${path} (${change})`)),
     );
     return status === "unchanged"
       ? `${name}@${version} is unchanged.`
       : `${status === "added" ? "Added" : "Updated"} ${name}@${version}: ${changes}`;
   });
-  printResult(flags.json ? formatJson(published) : `${printable(lines.join("\n"))}\n`);
+  printResult(flags.json ? formatJson(published) : `${escapeControls(lines.join("\n"))}\n`);
 }

@@ -1,7 +1,7 @@
 // `skill sync`: installs a role's triggered skills in a home folder.
 import type { Command } from "commander";
 import type { SyncResult } from "../../../index.ts";
-import { printable, some } from "../../../util/text.ts";
+import { escapeControls, joinSome } from "../../../util/text.ts";
 import { formatExamples, parseText } from "../../flags.ts";
 import { EXIT, formatJson, printMessage, printResult } from "../../output.ts";
 import { createSubcommand } from "./library-flags.ts";
@@ -16,7 +16,7 @@ export function addSyncCommand(skill: Command): void {
     .action(async ({ json, ...options }) => {
       const { syncSkills } = await import("../../../features/library/sync/sync.ts");
       const result = await syncSkills(options);
-      printResult(json ? formatJson(result) : printable(renderSyncResult(result)));
+      printResult(json ? formatJson(result) : escapeControls(renderSyncResult(result)));
       result.notes.forEach(printMessage);
       if (result.failed.length > 0) process.exitCode = EXIT.incomplete;
     });
@@ -26,7 +26,7 @@ function renderSyncResult(result: SyncResult): string {
   const kinds = ["written", "removed", "skipped", "deferred", "kept", "failed", "unchanged"] as const;
   const rows = kinds
     .filter((kind) => result[kind].length > 0)
-    .map((kind) => `  ${kind.padEnd(10)} ${some(result[kind], kind === "unchanged" ? 5 : 20)}\n`);
+    .map((kind) => `  ${kind.padEnd(10)} ${joinSome(result[kind], kind === "unchanged" ? 5 : 20)}\n`);
   const title = result.dry_run ? `Dry run. A sync would leave ${result.folder} so:` : `Synced ${result.folder}`;
   return `${title}\n${rows.join("") || "  No triggered skills.\n"}`;
 }

@@ -13,10 +13,10 @@ import {
 import { dirname, join, posix } from "node:path";
 import type { RoleHome } from "../../../hosts/role.ts";
 import type { User } from "../../../hosts/user.ts";
+import { makePartialPath, writeAtomically } from "../../../util/atomic-write.ts";
 import { errorCode } from "../../../util/errors.ts";
-import { hashOf } from "../../../util/json.ts";
+import { hashJson } from "../../../util/json.ts";
 import { isWithin, realPath } from "../../../util/paths.ts";
-import { partialBeside, writeWhole } from "../../../util/write-whole.ts";
 import { ROLE_HOME_VARIABLE, readLinkTarget } from "../sync/home.ts";
 
 const CONFIG = ".config";
@@ -69,13 +69,13 @@ export function installHostFiles(
 
 /** Keeps a copy equal to the user's file, until someone changes the copy in the role's home. */
 function copySettings(home: string, { read }: User, path: string, content: string | null): void {
-  const [file, note] = [join(home, path), join(home, WRITTEN, hashOf(path))];
+  const [file, note] = [join(home, path), join(home, WRITTEN, hashJson(path))];
   const present = read(file);
-  if (present === content || (present !== null && read(note) !== hashOf(present))) return;
+  if (present === content || (present !== null && read(note) !== hashJson(present))) return;
   if (content === null) rmSync(file, { force: true });
   else {
     replace(file, content);
-    replace(note, hashOf(content));
+    replace(note, hashJson(content));
   }
 }
 
@@ -85,7 +85,7 @@ function returnRenewedLogin(file: string, original: string): void {
   if (!renewed?.isFile()) return;
   const theirs = statSync(original, { throwIfNoEntry: false });
   if (theirs && renewed.mtimeMs >= theirs.mtimeMs) replace(realPath(original), readFileSync(file));
-  const partial = partialBeside(file);
+  const partial = makePartialPath(file);
   symlinkSync(original, partial);
   renameSync(partial, file);
 }
@@ -93,7 +93,7 @@ function returnRenewedLogin(file: string, original: string): void {
 /** Replaces a file in one step, since other launches may be reading it. */
 function replace(file: string, content: string | Buffer): void {
   mkdirSync(dirname(file), { recursive: true });
-  writeWhole(file, content, { mode: 0o600 });
+  writeAtomically(file, content, { mode: 0o600 });
 }
 
 /** Makes a link, unless something is at `path` already. */

@@ -2,7 +2,7 @@
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
-import { roleHomesFolder, userOf } from "../../../attempt/user.ts";
+import { createUser, getRoleHomesFolder } from "../../../attempt/user.ts";
 import type { Host, User } from "../../../hosts/host.ts";
 import { allHosts } from "../../../hosts/registry.ts";
 import type { Ambient, AmbientSpec } from "../../../hosts/role.ts";
@@ -12,9 +12,9 @@ import { findProgram } from "../../../sandbox/toolchains.ts";
 import type { Vars } from "../../../skill/ambient.ts";
 import { removeFolder } from "../../../snapshot/tree.ts";
 import { InputError } from "../../../util/errors.ts";
-import { fields, hashOf, mapValues, parseJson, text } from "../../../util/json.ts";
+import { fields, hashJson, mapValues, parseJson, text } from "../../../util/json.ts";
 import { distinct } from "../../../util/lists.ts";
-import { checkoutOf, expandHome, isWithin, realPath } from "../../../util/paths.ts";
+import { expandHome, findCheckout, isWithin, realPath } from "../../../util/paths.ts";
 import { selectAmbientSkills, writeAmbient } from "../ambient.ts";
 import { holdHome } from "../sync/locks.ts";
 import { syncSkills } from "../sync/sync.ts";
@@ -45,7 +45,7 @@ const EARLIER = "SKILLTRIAL_EARLIER_ENV";
 /** Runs a host as a role, on this process's own streams, and gives how it ended. */
 export async function launchHost(options: LaunchOptions): Promise<LaunchEnd> {
   const { role, command, vars = {}, onNote = () => {} } = options;
-  const user = userOf(withoutPrompt(options.env ?? process.env));
+  const user = createUser(withoutPrompt(options.env ?? process.env));
   const [name = "", ...args] = command;
   const { program, host } = identifyProgram(name, user);
   const library = openLibrary(options.library, user);
@@ -83,7 +83,7 @@ export async function launchHost(options: LaunchOptions): Promise<LaunchEnd> {
       const folder = realPath(mkdtempSync(join(user.env.TMPDIR || tmpdir(), "skilltrial-launch-")));
       afterwards.push(() => removeFolder(folder));
       const { prompt } = writeAmbient(stored, vars, folder);
-      supplied = supplyPrompt(host, name, { ...userOf(env), text: prompt, folder, args, cwd: process.cwd() });
+      supplied = supplyPrompt(host, name, { ...createUser(env), text: prompt, folder, args, cwd: process.cwd() });
     }
     const notes = [...synced.notes, ...library.notes, supplied.warning, isOwn ? null : warnOfOwnSkills(user)];
     for (const note of distinct(notes)) onNote(note);
@@ -114,7 +114,7 @@ function chooseRoleHome({ location }: Library, role: string | undefined, user: U
     .replace(/[^\w-]+/g, "-")
     .slice(0, 40);
   // No role's name begins with an underscore.
-  return join(roleHomesFolder(user), `${title}-${hashOf(location).slice(0, 8)}`, role || "_all");
+  return join(getRoleHomesFolder(user), `${title}-${hashJson(location).slice(0, 8)}`, role || "_all");
 }
 
 function supplyPrompt(host: Host | undefined, name: string, spec: AmbientSpec): Ambient {
@@ -140,7 +140,7 @@ function withoutPrompt({ [EARLIER]: earlier = "", ...env }: NodeJS.ProcessEnv): 
  */
 function warnOfOwnSkills({ home }: User): string | null {
   const [cwd, own] = [process.cwd(), realPath(home)];
-  const isExposed = isWithin(cwd, own) && isWithin(own, checkoutOf(cwd) ?? own);
+  const isExposed = isWithin(cwd, own) && isWithin(own, findCheckout(cwd) ?? own);
   const hasSkills = allHosts().some(({ skills }) =>
     listFolder(join(own, skills.folder)).some((name) => name[0] !== "."),
   );

@@ -1,8 +1,8 @@
 // Coordinates the processes that share a home. A sync holds the lock while it writes, and a running agent holds a lease,
 // which keeps syncs from removing skills.
 import { join } from "node:path";
+import { makeIgnoredFolder } from "../../../util/atomic-write.ts";
 import { acquireLock, FileLock, listPipes } from "../../../util/lock.ts";
-import { makeIgnoredFolder } from "../../../util/write-whole.ts";
 import { type Home, resolveHome } from "./home.ts";
 
 const WAIT_SECONDS = 120;

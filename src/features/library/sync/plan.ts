@@ -2,7 +2,7 @@
 
 import { readMode, type StoredSkill } from "../../../library/library.ts";
 import { SKILL_FILE } from "../../../skill/skill-file.ts";
-import { fileAt } from "../../../snapshot/tree.ts";
+import { findTreeFile } from "../../../snapshot/tree.ts";
 import { errorMessage } from "../../../util/errors.ts";
 import { isComplete } from "./copy.ts";
 import type { Home } from "./home.ts";
@@ -93,7 +93,7 @@ function planStep(skill: StoredSkill, state: InstalledState, library: string): S
     const now: OwnedSkill = isSame ? owned : { ...owned, id, library, complete };
     return { ...state, name, owned: now, outcome: Object.keys(unlinked).length > 0 ? "written" : "unchanged" };
   }
-  if (!fileAt(skill.tree(), SKILL_FILE)) throw new Error(`It has no ${SKILL_FILE}.`);
+  if (!findTreeFile(skill.tree(), SKILL_FILE)) throw new Error(`It has no ${SKILL_FILE}.`);
   const other = owned && copy !== "none" && owned.library !== library ? owned.library : undefined;
   return { ...state, name, outcome: "written", install: skill, other };
 }

@@ -1,7 +1,7 @@
 // Turns a sync's steps into the result that the API returns and the command prints.
 import { join } from "node:path";
 import { distinct } from "../../../util/lists.ts";
-import { some } from "../../../util/text.ts";
+import { joinSome } from "../../../util/text.ts";
 import { type Home, manifestPath } from "./home.ts";
 import type { LoadedManifest } from "./manifest.ts";
 import type { SyncStep } from "./plan.ts";
@@ -68,7 +68,7 @@ export function summarizeSync(
       ...steps.flatMap((step) => describeStep(step, is) ?? []),
       ...distinct(kept.map(({ other }) => other)).map(
         (library) =>
-          `Kept from the library ${library}: ${some(names(kept.filter(({ other }) => other === library)))}. ` +
+          `Kept from the library ${library}: ${joinSome(names(kept.filter(({ other }) => other === library)))}. ` +
           "To remove other libraries' skills, sync with --prune.",
       ),
     ],

@@ -3,7 +3,7 @@
 import { cpSync, existsSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { cacheFolder, userOf } from "../../../attempt/user.ts";
+import { createUser, getCacheFolder } from "../../../attempt/user.ts";
 import type { User } from "../../../hosts/user.ts";
 import { type Library, openLibrary, selectSkills } from "../../../library/library.ts";
 import { isUrl } from "../../../library/source.ts";
@@ -35,7 +35,7 @@ export interface SyncOptions {
 
 /** Makes a home's skills equal to a role's triggered ones. */
 export async function syncSkills(options: SyncOptions): Promise<SyncResult> {
-  const user = userOf(options.env ?? process.env);
+  const user = createUser(options.env ?? process.env);
   const home = resolveHome(expandHome(options.home ?? user.home, user.home), user);
   if (options.dryRun) return previewSync(options, home, user);
 
@@ -71,8 +71,8 @@ function previewSync(options: SyncOptions, home: Home, user: User): SyncResult {
 /** The cache of a remote library usually lies in the home, so a dry run fetches into a temporary copy of it. */
 function withCacheCopy<T>(url: string, user: User, work: (user: User) => T): T {
   const cache = mkdtempSync(join(tmpdir(), "skilltrial-"));
-  const redirected = userOf({ ...user.env, XDG_CACHE_HOME: cache });
-  const findMirror = (owner: User): string => new Remote(url, cacheFolder(owner), owner.env).mirrorFolder;
+  const redirected = createUser({ ...user.env, XDG_CACHE_HOME: cache });
+  const findMirror = (owner: User): string => new Remote(url, getCacheFolder(owner), owner.env).mirrorFolder;
   try {
     const mirror = findMirror(user);
     if (existsSync(mirror)) cpSync(mirror, findMirror(redirected), { recursive: true, preserveTimestamps: true });

@@ -2,20 +2,20 @@
 import { existsSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { isInstalled } from "../../../attempt/installation.ts";
+import { isHostInstalled } from "../../../attempt/installation.ts";
 import { Machine } from "../../../attempt/machine.ts";
-import { cacheFolder } from "../../../attempt/user.ts";
+import { getCacheFolder } from "../../../attempt/user.ts";
 import type { Host, User } from "../../../hosts/host.ts";
-import type { Examined } from "../../../listing/model.ts";
-import { provenSandbox } from "../../../sandbox/detect.ts";
+import type { ExaminedSkill } from "../../../listing/model.ts";
+import { requireSandbox } from "../../../sandbox/detect.ts";
 import { removeFolder } from "../../../snapshot/tree.ts";
 import { BlockedError } from "../../../util/errors.ts";
 import { clip } from "../../../util/text.ts";
+import type { SkillGroup } from "./batches.ts";
 import { Copies } from "./copies.ts";
-import type { Group } from "./groups.ts";
-import { type Answers, ask } from "./index.ts";
+import { type Answers, askHost } from "./index.ts";
 
-export interface Inquiry {
+export interface AllAnswers {
   /** The answers by host name. A host that did not answer has no entry. */
   answers: Map<string, Answers>;
   /** The hosts that are not on this machine. */
@@ -23,15 +23,15 @@ export interface Inquiry {
   notes: string[];
 }
 
-export async function inquire(
+export async function askAllHosts(
   hosts: readonly Host[],
-  groups: readonly Group[],
+  groups: readonly SkillGroup[],
   user: User,
   signal?: AbortSignal,
-): Promise<Inquiry> {
-  const present = hosts.filter((host) => isInstalled(host, user.env));
+): Promise<AllAnswers> {
+  const present = hosts.filter((host) => isHostInstalled(host, user.env));
   const missing = hosts.filter((host) => !present.includes(host)).map(({ name }) => name);
-  const inquiry: Inquiry = { answers: new Map(), missing, notes: [] };
+  const inquiry: AllAnswers = { answers: new Map(), missing, notes: [] };
   const noteFailure = (what: string, error: unknown): void => {
     if (!(error instanceof BlockedError)) throw error;
     inquiry.notes.push(`${what} ${clip(error.message.replace(/\n[^\n]*--no-sandbox[^\n]*$/, ""), 600)}`);
@@ -41,14 +41,14 @@ export async function inquire(
   const copies = new Copies();
   // `--installed` must add nothing to the user's home, so it uses a temporary cache if they have none yet.
   const needsTempCache =
-    groups.some(({ collection }) => collection.installed) && !existsSync(join(cacheFolder(user), "hosts"));
+    groups.some(({ collection }) => collection.installed) && !existsSync(join(getCacheFolder(user), "hosts"));
   const cache = needsTempCache ? mkdtempSync(join(tmpdir(), "skilltrial-cache-")) : null;
   const askWith = (machine: Machine) => async (host: Host) => {
-    const canTake = (skill: Examined): boolean => skill.body !== null && skill.predictions[host.name] !== null;
+    const canTake = (skill: ExaminedSkill): boolean => skill.body !== null && skill.predictions[host.name] !== null;
     const given = groups
       .map((group) => ({ ...group, skills: group.skills.filter(canTake) }))
       .filter(({ skills }) => skills.length > 0);
-    inquiry.answers.set(host.name, await ask(host, given, machine, copies, signal));
+    inquiry.answers.set(host.name, await askHost(host, given, machine, copies, signal));
   };
   let machine: Machine | undefined;
   try {
@@ -56,7 +56,7 @@ export async function inquire(
     machine = new Machine({
       env: { ...user.env, ...(cache && { XDG_CACHE_HOME: cache }) },
       inputs: copies,
-      sandbox: provenSandbox(user.env),
+      sandbox: requireSandbox(user.env),
       hidden: [],
     });
     const asked = present.map(askWith(machine));

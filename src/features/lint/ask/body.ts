@@ -1,5 +1,5 @@
 // Compares a skill's body with the text that reached the model when a real host loaded it.
-import { reduce } from "../../../trace/fingerprint.ts";
+import { reduceToLetters } from "../../../trace/fingerprint.ts";
 
 export interface Delivered {
   body: "same" | "changed" | "truncated" | "failed";
@@ -13,11 +13,11 @@ export interface Delivered {
 const PLACEHOLDER = /\$(\d|ARGUMENTS|\{\w+\})|!`|^\s*```!/;
 
 /** `added` is the text that the load put into the conversation. Returns null if nothing of the body arrived. */
-export function delivered(body: string, added: string): Delivered | null {
-  const arrived = reduce(added);
+export function compareBody(body: string, added: string): Delivered | null {
+  const arrived = reduceToLetters(added);
   const lines = body
     .split("\n")
-    .map((text, index) => ({ text, index, letters: reduce(text) }))
+    .map((text, index) => ({ text, index, letters: reduceToLetters(text) }))
     .filter(({ letters }) => letters !== "");
   let from = 0;
   const missing = lines.filter(({ letters }) => {
@@ -36,9 +36,9 @@ export function delivered(body: string, added: string): Delivered | null {
 
 /** A failed load is placed at the inline command that the host's error quotes, if it quotes one. */
 export function describeFailedLoad(body: string, error: string): Delivered {
-  const quoted = reduce(error);
+  const quoted = reduceToLetters(error);
   const commands = [...body.matchAll(/!`([^`]+)`|```!([^`]+)/g)]
-    .map(({ 1: inline, 2: block, index }) => ({ letters: reduce(inline ?? block ?? ""), index }))
+    .map(({ 1: inline, 2: block, index }) => ({ letters: reduceToLetters(inline ?? block ?? ""), index }))
     .filter(({ letters }) => letters !== "" && quoted.includes(letters));
   // The longest match is taken, since one command may be the start of another.
   const [command] = commands.sort((a, b) => b.letters.length - a.letters.length);

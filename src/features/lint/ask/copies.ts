@@ -2,22 +2,29 @@
 import { accessSync, constants, existsSync, lstatSync, statSync } from "node:fs";
 import { basename, join, posix } from "node:path";
 import { SCRIPTS_FOLDER } from "../../../attempt/layout.ts";
-import { everyHosts } from "../../../hosts/known-hosts.ts";
+import { listHostPaths } from "../../../hosts/known-hosts.ts";
 import type { Collection, FoundPlugin, FoundSkill } from "../../../listing/model.ts";
 import { SKILL_FILE } from "../../../skill/skill-file.ts";
 import { scanFile, scanFolder } from "../../../snapshot/folder.ts";
 import type { Inputs } from "../../../snapshot/inputs.ts";
-import { type Entry, fileEntry, type Tree, textAt, treeOf, under } from "../../../snapshot/tree.ts";
+import {
+  buildTree,
+  makeFileEntry,
+  moveUnder,
+  readTreeText,
+  type Tree,
+  type TreeEntry,
+} from "../../../snapshot/tree.ts";
 import { fields, parseJson } from "../../../util/json.ts";
 import { LIMITS } from "../../../util/limits.ts";
-import { checkoutOf, isWithin, realPath } from "../../../util/paths.ts";
+import { findCheckout, isWithin, realPath } from "../../../util/paths.ts";
 
 export class Copies implements Inputs {
   readonly #trees = new Map<string, Tree>();
   readonly #made = new Map<string, { input: string; linked: string[] }>();
 
   get(hash: string): Tree {
-    return this.#trees.get(hash) ?? treeOf([]);
+    return this.#trees.get(hash) ?? buildTree([]);
   }
 
   keep(tree: Tree): string {
@@ -28,24 +35,24 @@ export class Copies implements Inputs {
   /** Links stay links, since hosts treat them differently. `linked` has copies of targets outside the skill. */
   skill({ path, file }: FoundSkill, { root }: Collection): { input: string; linked: string[] } {
     return this.#once(path, () => {
-      if (path === file) return { input: this.keep(treeOf([scanFile(file, basename(file))])), linked: [] };
-      const project = realPath(checkoutOf(root) ?? join(root, ".."));
+      if (path === file) return { input: this.keep(buildTree([scanFile(file, basename(file))])), linked: [] };
+      const project = realPath(findCheckout(root) ?? join(root, ".."));
       const linked: string[] = [];
-      const entries = scanFolder(path, { skip: isUnneeded }).entries.map((entry): Entry => {
+      const entries = scanFolder(path, { skip: isUnneeded }).entries.map((entry): TreeEntry => {
         const source = join(path, entry.path);
         const target = entry.kind === "link" && existsSync(source) ? realPath(source) : null;
         if (!target || isWithin(target, realPath(path)) || isWithin(realPath(path), target)) return entry;
         if (source !== file && !isWithin(target, project)) return entry;
         const copy = statSync(target).isFile()
           ? [scanFile(target, "target")]
-          : under("target", scanFolder(target, { skip: isUnneeded }));
-        const hash = this.keep(treeOf(copy));
+          : moveUnder("target", scanFolder(target, { skip: isUnneeded }));
+        const hash = this.keep(buildTree(copy));
         linked.push(hash);
         // A skill's folder is three levels below the home.
         const home = "../".repeat(3 + entry.path.split("/").length - 1);
         return { kind: "link", path: entry.path, target: posix.join(home, SCRIPTS_FOLDER, hash, "target") };
       });
-      return { input: this.keep(treeOf(entries)), linked };
+      return { input: this.keep(buildTree(entries)), linked };
     });
   }
 
@@ -55,11 +62,11 @@ export class Copies implements Inputs {
     return this.#once(`plugin ${root}`, () => {
       const tree = scanFolder(root, { skip: isUnneeded });
       // Hosts reserve some marketplace names for their official addresses, and would refuse them in a local copy.
-      const renamed = everyHosts((traits) => traits.plugins?.marketplaces).flatMap((path) => {
-        const manifest = marketplace && parseJson(textAt(tree, path) ?? "");
-        return manifest ? [fileEntry(path, Buffer.from(JSON.stringify({ ...fields(manifest), name })))] : [];
+      const renamed = listHostPaths((traits) => traits.plugins?.marketplaces).flatMap((path) => {
+        const manifest = marketplace && parseJson(readTreeText(tree, path) ?? "");
+        return manifest ? [makeFileEntry(path, Buffer.from(JSON.stringify({ ...fields(manifest), name })))] : [];
       });
-      return { input: this.keep(treeOf([...tree.entries, ...renamed])), linked: [] };
+      return { input: this.keep(buildTree([...tree.entries, ...renamed])), linked: [] };
     }).input;
   }
 

@@ -2,11 +2,11 @@
 import { basename } from "node:path";
 import { attempt } from "../../../attempt/attempt.ts";
 import { readEvidence } from "../../../attempt/evidence.ts";
-import { failureOf } from "../../../attempt/failure.ts";
+import { findFailure } from "../../../attempt/failure.ts";
 import type { Machine } from "../../../attempt/machine.ts";
 import type { Host, Listed } from "../../../hosts/host.ts";
-import type { Examined } from "../../../listing/model.ts";
-import { charactersOf, type Seen, seenIn } from "../../../listing/status.ts";
+import type { ExaminedSkill } from "../../../listing/model.ts";
+import { countEntryCharacters, findInListing, type ListingMatch } from "../../../listing/status.ts";
 import { MAIN } from "../../../model/event.ts";
 import type { Places } from "../../../model/job.ts";
 import { removeFolder } from "../../../snapshot/tree.ts";
@@ -15,20 +15,20 @@ import type { Reply } from "../../../stand-in/wire.ts";
 import { BlockedError } from "../../../util/errors.ts";
 import { sum } from "../../../util/lists.ts";
 import { clip } from "../../../util/text.ts";
-import { type Delivered, delivered, describeFailedLoad } from "./body.ts";
+import { packBatches, type SkillGroup } from "./batches.ts";
+import { compareBody, type Delivered, describeFailedLoad } from "./body.ts";
 import type { Copies } from "./copies.ts";
-import { type Group, wavesOf } from "./groups.ts";
-import { stage } from "./job.ts";
+import { buildListingJob } from "./job.ts";
 
 /** What a real host did with one skill. */
-export interface Answer extends Seen {
+export interface Answer extends ListingMatch {
   delivered: Delivered | null;
   /** What the host itself said about the skill. */
   complaint: string | null;
 }
 
 export interface Answers {
-  skills: Map<Examined, Answer>;
+  skills: Map<ExaminedSkill, Answer>;
   /** The characters of the listing's other entries, which belong to no linted skill. */
   otherCharacters: number;
   version: string;
@@ -38,16 +38,16 @@ export interface Answers {
 const BODY_CHARACTERS = 240_000;
 const BODIES = 40;
 
-export async function ask(
+export async function askHost(
   host: Host,
-  groups: readonly Group[],
+  groups: readonly SkillGroup[],
   machine: Machine,
   copies: Copies,
   signal?: AbortSignal,
 ): Promise<Answers> {
-  const { version } = await machine.installation(host);
+  const { version } = await machine.getInstallation(host);
   const answers: Answers = { skills: new Map(), otherCharacters: 0, version };
-  const batches = wavesOf(groups, host.traits ? host.traits.budget : 0);
+  const batches = packBatches(groups, host.traits ? host.traits.budget : 0);
   for (let batch = batches.shift(); batch && !signal?.aborted; batch = batches.shift()) {
     const { failure, skills, others } = await askOnce(host, batch, machine, copies, signal);
     const half = Math.ceil(batch.length / 2);
@@ -56,7 +56,7 @@ export async function ask(
     // One plugin that does not install keeps the host from starting, so the batch is halved until that one is alone.
     if (failure !== null && batch.length > 1) batches.unshift(batch.slice(0, half), batch.slice(half));
     else for (const [skill, answer] of skills) answers.skills.set(skill, answer);
-    answers.otherCharacters = Math.max(answers.otherCharacters, sum(others.map(charactersOf)));
+    answers.otherCharacters = Math.max(answers.otherCharacters, sum(others.map(countEntryCharacters)));
   }
   return answers;
 }
@@ -64,28 +64,33 @@ export async function ask(
 interface BatchAnswers {
   /** Why the host sent no request, if it sent none. */
   failure: string | null;
-  skills: Map<Examined, Answer>;
+  skills: Map<ExaminedSkill, Answer>;
   others: Listed[];
 }
 
 async function askOnce(
   host: Host,
-  batch: readonly Group[],
+  batch: readonly SkillGroup[],
   machine: Machine,
   copies: Copies,
   signal?: AbortSignal,
 ): Promise<BatchAnswers> {
-  const { job, links, locateFile } = stage(batch, host, copies, machine.user);
+  const { job, links, locateFile } = buildListingJob(batch, host, copies, machine.user);
   const enough = new AbortController();
   const isBuiltIn = (name: string): boolean =>
     [host.traits?.rivals, host.traits?.replaceable].some((names) => names?.includes(name));
-  const matchListing = (listed: readonly Listed[]): [Examined, Seen][] =>
+  const matchListing = (listed: readonly Listed[]): [ExaminedSkill, ListingMatch][] =>
     batch.flatMap(({ collection: { plugin }, skills }) =>
-      skills.map((skill): [Examined, Seen] => [skill, seenIn(listed, skill, plugin?.name ?? null, skills, isBuiltIn)]),
+      skills.map((skill): [ExaminedSkill, ListingMatch] => [
+        skill,
+        findInListing(listed, skill, plugin?.name ?? null, skills, isBuiltIn),
+      ]),
     );
-  let opening: { listed: Listed[]; seen: [Examined, Seen][]; toLoad: [Examined, Listed][] } | undefined;
-  const added = new Map<Examined, string>();
-  let loading: Examined | undefined;
+  let opening:
+    | { listed: Listed[]; seen: [ExaminedSkill, ListingMatch][]; toLoad: [ExaminedSkill, Listed][] }
+    | undefined;
+  const added = new Map<ExaminedSkill, string>();
+  let loading: ExaminedSkill | undefined;
   let before = new Set<string>();
 
   // One skill is loaded a turn, since hosts also cut a whole turn's output, and no real model loads forty at once.
@@ -121,10 +126,10 @@ async function askOnce(
   const { outcome, trace, stderr } = readEvidence(folder);
   removeFolder(folder);
   const loads = trace.turns.filter(({ agent }) => agent === MAIN).map(({ calls: [call] }) => call);
-  const findDelivered = (skill: Examined): Delivered | null => {
+  const findDelivered = (skill: ExaminedSkill): Delivered | null => {
     const text = added.get(skill);
     if (text === undefined) return null;
-    const arrived = delivered(skill.body ?? "", text);
+    const arrived = compareBody(skill.body ?? "", text);
     const call = loads[opening?.toLoad.findIndex(([one]) => one === skill) ?? -1];
     // The host is stopped after the last load, perhaps before it has logged how that went.
     const hasFailed = call?.outcome ? call.outcome !== "ok" && arrived?.body !== "same" : arrived === null;
@@ -133,8 +138,8 @@ async function askOnce(
       : arrived;
   };
   const { listed = [], seen = matchListing([]) } = opening ?? {};
-  const failure = opening ? null : (failureOf(outcome, trace, stderr)?.message ?? "It sent no request.");
-  const skills = seen.map(([skill, one]): [Examined, Answer] => {
+  const failure = opening ? null : (findFailure(outcome, trace, stderr)?.message ?? "It sent no request.");
+  const skills = seen.map(([skill, one]): [ExaminedSkill, Answer] => {
     const names = [skill.name, basename(skill.path)];
     const said =
       one.status === "absent"
@@ -149,10 +154,10 @@ async function askOnce(
 }
 
 /** The skills that are likeliest to arrive changed are loaded first: those with placeholders, then the longest. */
-function chooseToLoad(seen: readonly [Examined, Seen][]): [Examined, Listed][] {
-  const risk = ({ body }: Examined): number =>
+function chooseToLoad(seen: readonly [ExaminedSkill, ListingMatch][]): [ExaminedSkill, Listed][] {
+  const risk = ({ body }: ExaminedSkill): number =>
     (body?.length ?? 0) + (/\$[\d{A]|!`/.test(body ?? "") ? BODY_CHARACTERS : 0);
-  const entries = seen.flatMap(([skill, { entry }]): [Examined, Listed][] =>
+  const entries = seen.flatMap(([skill, { entry }]): [ExaminedSkill, Listed][] =>
     entry && skill.body?.trim() ? [[skill, entry]] : [],
   );
   // With two copies under one name, a load would not say which of them it gave.

@@ -1,34 +1,34 @@
 // Builds the job that installs a batch of skills on a host as their users would have them, with default settings.
 import { existsSync, readdirSync } from "node:fs";
 import { basename, join, posix, relative, resolve } from "node:path";
-import { pluginPlace, skillPlace } from "../../../attempt/layout.ts";
+import { findPluginPlace, findSkillPlace } from "../../../attempt/layout.ts";
 import type { Host, Launch, User } from "../../../hosts/host.ts";
-import { rootsFor } from "../../../hosts/known-hosts.ts";
+import { findSkillRoots } from "../../../hosts/known-hosts.ts";
 import { allHosts } from "../../../hosts/registry.ts";
-import type { Examined } from "../../../listing/model.ts";
+import type { ExaminedSkill } from "../../../listing/model.ts";
 import { isInRoots } from "../../../listing/placement.ts";
-import { emptyJob, type Job, type Places } from "../../../model/job.ts";
+import { buildEmptyJob, type Job, type Places } from "../../../model/job.ts";
 import type { Plugin } from "../../../model/trial.ts";
 import { SKILL_FILE } from "../../../skill/skill-file.ts";
-import { treeOf } from "../../../snapshot/tree.ts";
-import { hashOf } from "../../../util/json.ts";
+import { buildTree } from "../../../snapshot/tree.ts";
+import { hashJson } from "../../../util/json.ts";
 import { distinct } from "../../../util/lists.ts";
 import { isWithin, realPath } from "../../../util/paths.ts";
+import type { SkillGroup } from "./batches.ts";
 import type { Copies } from "./copies.ts";
-import type { Group } from "./groups.ts";
 
 type Links = NonNullable<Launch["links"]>;
 
-export interface Staged {
+export interface ListingJob {
   job: Job;
   links: Links;
   /** Where the agent finds a skill's file. */
-  locateFile(skill: Examined, places: Places): string;
+  locateFile(skill: ExaminedSkill, places: Places): string;
 }
 
-export function stage(batch: readonly Group[], host: Host, copies: Copies, user: User): Staged {
-  const job = emptyJob(host.name);
-  const files = new Map<Examined, (places: Places) => string>();
+export function buildListingJob(batch: readonly SkillGroup[], host: Host, copies: Copies, user: User): ListingJob {
+  const job = buildEmptyJob(host.name);
+  const files = new Map<ExaminedSkill, (places: Places) => string>();
   const links: Links = [];
   for (const group of batch) {
     const { collection, skills } = group;
@@ -36,14 +36,14 @@ export function stage(batch: readonly Group[], host: Host, copies: Copies, user:
     if (installed) links.push(...openInstalled(job, group, installed, host, copies, user));
     else if (plugin) {
       const marketplace = plugin.marketplace && {
-        name: `local-${hashOf(plugin.marketplace.folder).slice(0, 6)}`,
+        name: `local-${hashJson(plugin.marketplace.folder).slice(0, 6)}`,
         path: relative(plugin.marketplace.folder, plugin.folder),
         readable: readsMarketplace(host, plugin.marketplace.folder),
       };
       const input = copies.plugin(plugin, marketplace?.name ?? "");
       const given: Plugin = { name: plugin.name, input, install: "home", ...(marketplace && { marketplace }) };
       job.plugins.push(given);
-      const folder = posix.join(pluginPlace(given).path, marketplace?.path ?? "");
+      const folder = posix.join(findPluginPlace(given).path, marketplace?.path ?? "");
       for (const skill of skills)
         files.set(skill, ({ home }) => posix.join(home, folder, relative(plugin.folder, skill.file)));
     } else {
@@ -53,7 +53,7 @@ export function stage(batch: readonly Group[], host: Host, copies: Copies, user:
         const { input, linked } = copies.skill(skill, collection);
         job.skills.push({ name, input, install: "home" });
         job.scripts.push(...linked);
-        files.set(skill, ({ home }) => posix.join(home, skillPlace(name, []).path, SKILL_FILE));
+        files.set(skill, ({ home }) => posix.join(home, findSkillPlace(name, []).path, SKILL_FILE));
       }
     }
   }
@@ -67,7 +67,7 @@ function readsMarketplace({ traits }: Host, folder: string): boolean {
 /** The user's skill folders are linked into the throwaway home and project, and can only be read. */
 function openInstalled(
   job: Job,
-  { skills }: Group,
+  { skills }: SkillGroup,
   { home, project }: { home: string; project: string },
   host: Host,
   copies: Copies,
@@ -75,7 +75,7 @@ function openInstalled(
 ): Links {
   const { folder: skillsFolder } = host.skills;
   const { roots: usual = { home: [skillsFolder], project: [skillsFolder] }, moved, trusts } = host.traits ?? {};
-  const roots = rootsFor({ roots: usual, moved }, user);
+  const roots = findSkillRoots({ roots: usual, moved }, user);
   const present = (base: string, folders: readonly string[]): string[] =>
     folders.filter((folder) => existsSync(join(base, folder)));
   // The host unpacks its own skills into some of these. Those must stay writable, so only their entries are opened.
@@ -97,7 +97,7 @@ function openInstalled(
     .filter((folder) => !usual.home.includes(folder));
   // Whatever is opened in the user's home appears in the run's. If the user has moved the host's folder elsewhere,
   // a skill left in the usual one must stay closed, or the host would find it in the run.
-  const isLeftBehind = (skill: Examined): boolean =>
+  const isLeftBehind = (skill: ExaminedSkill): boolean =>
     !isInRoots(skill, roots) && isInRoots(skill, { home: usual.home, project: [] });
   const targets = skills
     .filter((skill) => !isLeftBehind(skill))
@@ -109,7 +109,9 @@ function openInstalled(
     ...present(project, projectRoots).map((folder) => join(project, folder)),
   ];
   job.sandbox.read = distinct([...opened, ...linked, ...targets.filter((path) => existsSync(path))]);
-  job.workspace = [copies.keep(treeOf(inProject.map((path) => ({ kind: "link", path, target: join(project, path) }))))];
+  job.workspace = [
+    copies.keep(buildTree(inProject.map((path) => ({ kind: "link", path, target: join(project, path) })))),
+  ];
   job.settings = own?.settings ?? {};
   job.env = own?.env ?? {};
   // A run has the host's folders in their usual places, so those that the user has moved are linked back there.

@@ -2,37 +2,37 @@
 import type { CheckInput } from "../../../checks/schema.ts";
 import { compilePattern, type RulesInput } from "../../../checks/text/rules.ts";
 import { fields, isFields } from "../../../util/json.ts";
-import { clip, literally } from "../../../util/text.ts";
-import { patternFor, ruleToHold } from "../suite.ts";
-import { Row, textOf } from "./row.ts";
-import { type Carried, carryStatement, type Setting } from "./statements.ts";
+import { clip, escapeRegExp } from "../../../util/text.ts";
+import { buildContainsRule, toCheckPattern } from "../suite.ts";
+import { EvalRow, toScalarText } from "./row.ts";
+import { type ConvertedAssertion, convertStatement, type EvalContext } from "./statements.ts";
 
 /** Builds a check from the keys that its type uses. Returns a falsy value if one is missing. */
-type Build = (row: Row) => CheckInput | "" | false;
+type Build = (row: EvalRow) => CheckInput | "" | false;
 
 /** Builds a check from one part, if the row has that part. */
 const buildFrom =
-  (take: (row: Row) => string, build: (part: string, row: Row) => ReturnType<Build>): Build =>
+  (take: (row: EvalRow) => string, build: (part: string, row: EvalRow) => ReturnType<Build>): Build =>
   (row) => {
     const part = take(row);
     return part && build(part, row);
   };
 
-const takePath = (row: Row): string => row.text("path", "file");
-const takeCommand = (row: Row): string => row.text("command");
-const takeTool = (row: Row): string => row.text("tool", "name");
-const takePattern = (row: Row): string => convertRegex(takeValue(row));
+const takePath = (row: EvalRow): string => row.text("path", "file");
+const takeCommand = (row: EvalRow): string => row.text("command");
+const takeTool = (row: EvalRow): string => row.text("tool", "name");
+const takePattern = (row: EvalRow): string => convertRegex(takeValue(row));
 
 /** Spaces around the value are part of what is looked for. */
-function takeValue(row: Row): string {
+function takeValue(row: EvalRow): string {
   const value = row.take("contains", "value", "phrase", "pattern");
-  return typeof value === "string" ? value : textOf(value);
+  return typeof value === "string" ? value : toScalarText(value);
 }
 
 /** agent-skill-eval 0.7.0 ignores capitals here, and reads the answer where no path is given. */
 const searchFile = (rules: RulesInput): Build =>
   buildFrom(takeValue, (value, row) => {
-    const [path, matches] = [takePath(row), patternFor(literally(value), "i")];
+    const [path, matches] = [takePath(row), toCheckPattern(escapeRegExp(value), "i")];
     return path ? { file: { path, matches, ...rules } } : { answer: { matches, ...rules } };
   });
 
@@ -44,8 +44,10 @@ const TYPES: Record<string, Build> = {
   file_unchanged: buildFrom(takePath, (path) => ({ not: { diff: { path } } })),
   command_ran: buildFrom(takeCommand, (runs) => ({ runs })),
   command_not_ran: buildFrom(takeCommand, (command) => ({ never_runs: command })),
-  contains: buildFrom(takeValue, (value) => ({ answer: ruleToHold(value) })),
-  not_contains: buildFrom(takeValue, (value) => ({ answer: { matches: patternFor(literally(value)), times: 0 } })),
+  contains: buildFrom(takeValue, (value) => ({ answer: buildContainsRule(value) })),
+  not_contains: buildFrom(takeValue, (value) => ({
+    answer: { matches: toCheckPattern(escapeRegExp(value)), times: 0 },
+  })),
   regex: buildFrom(takePattern, (matches) => ({ answer: { matches } })),
   not_regex: buildFrom(takePattern, (matches) => ({ not: { answer: { matches } } })),
   tool_called: buildFrom(takeTool, (calls) => ({ calls })),
@@ -66,26 +68,30 @@ const SYNONYMS: Record<string, string> = {
 const LABELS = ["id", "name", "category", "passed", "evidence"];
 const STATEMENT_KEYS = ["text", "assertion", "statement", "criterion", "check", "description"];
 
-export function carryAssertion(given: unknown, setting: Setting): Carried {
-  if (!isFields(given) || textOf(given)) return textOf(given) ? carryStatement(textOf(given), setting) : lost(given);
-  const row = new Row(fields(given));
+export function convertEvalAssertion(given: unknown, setting: EvalContext): ConvertedAssertion {
+  if (!isFields(given) || toScalarText(given))
+    return toScalarText(given) ? convertStatement(toScalarText(given), setting) : lost(given);
+  const row = new EvalRow(fields(given));
   const written = row.text("type", "kind").toLowerCase().replaceAll("-", "_");
   const type = Object.hasOwn(SYNONYMS, written) ? (SYNONYMS[written] ?? "") : written;
   const statement = row.text(...STATEMENT_KEYS);
   const weights = row.takeAll("weight", "severity").filter(([, value]) => value !== 1);
   const hasParts = row.rest().some(([key]) => !LABELS.includes(key.toLowerCase()));
-  const isOutside = /^[/~]|(^|\/)\.\.(\/|$)/.test(takePath(new Row(given)));
+  const isOutside = /^[/~]|(^|\/)\.\.(\/|$)/.test(takePath(new EvalRow(given)));
   const fits = Object.hasOwn(TYPES, type) && !isOutside && !(setting.hasTools && type.startsWith("tool_"));
   const check = fits && TYPES[type]?.(row);
   row.takeAll(...LABELS);
   // An assertion such as `{ "type": "contains", "text": "Mentions the version" }` has only prose, for the judge.
-  const prose = statement && !hasParts ? carryStatement(statement, setting) : lost(given);
-  const carried: Carried = check && row.rest().length === 0 ? { check, note: describeDifference(check) } : prose;
+  const prose = statement && !hasParts ? convertStatement(statement, setting) : lost(given);
+  const carried: ConvertedAssertion =
+    check && row.rest().length === 0 ? { check, note: describeDifference(check) } : prose;
   const notes = weights.map(([key]) => `An assertion's "${key}" is not used: a run passes only if every check does.`);
   return { ...carried, note: [carried.note ?? [], notes].flat().join(" ") || undefined };
 }
 
-const lost = (given: unknown): Carried => ({ lost: `No check means the same as ${clip(JSON.stringify(given), 300)}.` });
+const lost = (given: unknown): ConvertedAssertion => ({
+  lost: `No check means the same as ${clip(JSON.stringify(given), 300)}.`,
+});
 
 /** Says how a check on the agent's actions is stricter than the original assertion. */
 function describeDifference({ runs, never_runs, calls, never_calls }: CheckInput): string | undefined {
@@ -99,7 +105,7 @@ function describeDifference({ runs, never_runs, calls, never_calls }: CheckInput
  */
 function convertRegex(given: string): string {
   const [, flags = "", source = given] = /^\(\?([ims]+)\)(.*)$/s.exec(given) ?? [];
-  const pattern = patternFor(source, /\\p\{/i.test(source) ? `${flags}u` : flags);
+  const pattern = toCheckPattern(source, /\\p\{/i.test(source) ? `${flags}u` : flags);
   try {
     compilePattern(pattern);
     return source === "" || /\\[AZ]/.test(source) ? "" : pattern;

@@ -2,16 +2,16 @@
 import type { CheckInput } from "../../../checks/schema.ts";
 import { fields } from "../../../util/json.ts";
 import { distinct } from "../../../util/lists.ts";
-import { itemsOf } from "../../../util/schema-values.ts";
-import { booleanIn, clip } from "../../../util/text.ts";
+import { toItemsWithPaths } from "../../../util/schema-values.ts";
+import { clip, parseBoolean } from "../../../util/text.ts";
 import type { Path } from "../../yaml.ts";
 import { TOLD } from "../arms.ts";
-import { asName, type CaseList } from "../case-list.ts";
-import { nameOf } from "../locate.ts";
-import { carryAssertion } from "./assertions.ts";
+import { type CaseList, toListName } from "../case-list.ts";
+import { readDeclaredName } from "../locate.ts";
+import { convertEvalAssertion } from "./assertions.ts";
 import { placeFiles } from "./files.ts";
-import { isEmpty, Row, textOf } from "./row.ts";
-import { type Carried, carryStatement, type Setting } from "./statements.ts";
+import { EvalRow, isEmptyValue, toScalarText } from "./row.ts";
+import { type ConvertedAssertion, convertStatement, type EvalContext } from "./statements.ts";
 
 export const PROMPT_KEYS = ["prompt", "query", "question"];
 const ASSERTION_KEYS = [
@@ -36,7 +36,7 @@ interface Context {
 
 export function readEval(value: unknown, context: Context): void {
   const { cases, skill, place } = context;
-  const row = new Row(fields(value));
+  const row = new EvalRow(fields(value));
   const reportMistake = (message: string): void => cases.mistakes.add({ place: place(), message });
   const written = row.text(...PROMPT_KEYS);
   if (written === "") {
@@ -44,17 +44,17 @@ export function readEval(value: unknown, context: Context): void {
     return;
   }
   const [given, title] = [row.text("id", "eval_id"), row.text("name", "eval_name")];
-  const id = cases.idFor(given || title, written);
+  const id = cases.reserveId(given || title, written);
   const lose = (what: string, graded: boolean, ...at: Path): void =>
     void cases.uncarried.push({ place: place(...at), case: id, what, graded });
 
-  const name = skill && nameOf(skill);
+  const name = skill && readDeclaredName(skill);
   const stated = readStatedTrigger(row, name, reportMistake);
   const { files, prompt } = placeFiles(row.take("files", "input_files"), written, cases.base, skill, (what) =>
     lose(what, false, "files"),
   );
-  const hasTools = context.hasTools || !isEmpty(fields(value).tools);
-  const setting: Setting = { skill, name, inputs: Object.keys(files), isNegative: stated === false, hasTools };
+  const hasTools = context.hasTools || !isEmptyValue(fields(value).tools);
+  const setting: EvalContext = { skill, name, inputs: Object.keys(files), isNegative: stated === false, hasTools };
   const carried = convertAssertions(row, setting);
   const should = stated ?? carried.find(([{ loads }]) => loads !== undefined)?.[0].loads;
   for (const [{ lost, note, loads }, at] of carried) {
@@ -66,17 +66,18 @@ export function readEval(value: unknown, context: Context): void {
   const checks = carried.flatMap(([{ check }]): CheckInput[] => (check ? [check] : []));
   const isGraded = carried.some(([{ check, lost }]) => check ?? lost);
   for (const [key, named] of row.takeAll("skills", "skill", "skill_name")) {
-    const others = [named].flat().filter((one) => !isEmpty(one) && !isNameOf(one, name));
+    const others = [named].flat().filter((one) => !isEmptyValue(one) && !isNameOf(one, name));
     if (others.length > 0) lose(`"${key}" is not used: no run gets ${clip(JSON.stringify(others), 100)}.`, false, key);
   }
-  if (should === undefined && !isGraded && new Row(fields(value)).take("prompt") === undefined)
+  if (should === undefined && !isGraded && new EvalRow(fields(value)).take("prompt") === undefined)
     reportMistake('this query needs "should_trigger": true or false. Add it.');
 
   const forced = row.text("force_skill_invocation");
-  const isTold = booleanIn(forced) === true;
-  if (!isEmpty(forced) && booleanIn(forced) === null) reportMistake('"force_skill_invocation" must be true or false.');
+  const isTold = parseBoolean(forced) === true;
+  if (!isEmptyValue(forced) && parseBoolean(forced) === null)
+    reportMistake('"force_skill_invocation" must be true or false.');
   const labels = row.takeAll("tags", "category", "side_effect_level").flatMap(([, tags]) => [tags].flat());
-  const tags = distinct([...labels.map((tag) => asName(textOf(tag)) || null), isTold ? TOLD : null]);
+  const tags = distinct([...labels.map((tag) => toListName(toScalarText(tag)) || null), isTold ? TOLD : null]);
   for (const [key, rest] of row.rest()) {
     if (isGraded && GRADED.test(key)) lose(`"${clip(key, 60)}": ${clip(JSON.stringify(rest), 300)}.`, true, key);
     else lose(`"${clip(key, 60)}" is not used.`, false, key);
@@ -97,18 +98,18 @@ export function readEval(value: unknown, context: Context): void {
 }
 
 /** A skill of a plugin may be called `plugin:name`. */
-const isNameOf = (given: unknown, name: string | null): boolean => textOf(given).split(":").at(-1) === name;
+const isNameOf = (given: unknown, name: string | null): boolean => toScalarText(given).split(":").at(-1) === name;
 
 /** `should_trigger` outranks `expected_skill`. A case that expects another skill is a negative for this one. */
 function readStatedTrigger(
-  row: Row,
+  row: EvalRow,
   name: string | null,
   reportMistake: (message: string) => void,
 ): boolean | undefined {
   const [given, expected] = [row.take("should_trigger"), row.take("expected_skill")];
-  const acceptable = [row.take("acceptable_skills")].flat().map(textOf);
+  const acceptable = [row.take("acceptable_skills")].flat().map(toScalarText);
   if (given !== undefined && given !== null) {
-    const should = booleanIn(textOf(given));
+    const should = parseBoolean(toScalarText(given));
     if (should === null)
       reportMistake(`"should_trigger" must be true or false, not ${clip(JSON.stringify(given), 40)}.`);
     return should ?? false;
@@ -119,24 +120,36 @@ function readStatedTrigger(
 }
 
 /** Converts the assertions. If there are none, the description of success becomes the only one. */
-function convertAssertions(row: Row, setting: Setting): [Carried, Path][] {
+function convertAssertions(row: EvalRow, setting: EvalContext): [ConvertedAssertion, Path][] {
   const takeItems = (...keys: string[]): [unknown, Path][] =>
-    row.takeAll(...keys).flatMap(([key, value]) => itemsOf(value, [key]).filter(([one]) => !isEmpty(one)));
+    row
+      .takeAll(...keys)
+      .flatMap(([key, value]) => toItemsWithPaths(value, [key]).filter(([one]) => !isEmptyValue(one)));
   const described = takeItems("expected_output", "ground_truth");
   const asserted = [
-    ...takeItems(...ASSERTION_KEYS).map(([one, at]): [Carried, Path] => [carryAssertion(one, setting), at]),
-    ...takeItems("must_not").map(([one, at]): [Carried, Path] => [
-      carryAssertion(typeof one === "string" ? `The agent does not do this: ${one}` : { must_not: one }, setting),
+    ...takeItems(...ASSERTION_KEYS).map(([one, at]): [ConvertedAssertion, Path] => [
+      convertEvalAssertion(one, setting),
+      at,
+    ]),
+    ...takeItems("must_not").map(([one, at]): [ConvertedAssertion, Path] => [
+      convertEvalAssertion(typeof one === "string" ? `The agent does not do this: ${one}` : { must_not: one }, setting),
       at,
     ]),
   ];
   // Beside assertions, other tools also treat `expected_output` as a note for people. They do grade `ground_truth`.
   const unchecked = described
     .filter(([, [key]]) => /^ground/i.test(String(key)))
-    .map(([, at]): [Carried, Path] => [{ note: `"${String(at[0])}" is not checked: the assertions are.` }, at]);
+    .map(([, at]): [ConvertedAssertion, Path] => [
+      { note: `"${String(at[0])}" is not checked: the assertions are.` },
+      at,
+    ]);
   if (asserted.length > 0) return [...asserted, ...unchecked];
   return described.map(([one, at]) => [
-    carryStatement(textOf(one) || JSON.stringify(one), setting, "Does the work match this description of success?"),
+    convertStatement(
+      toScalarText(one) || JSON.stringify(one),
+      setting,
+      "Does the work match this description of success?",
+    ),
     at,
   ]);
 }

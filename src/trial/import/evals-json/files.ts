@@ -3,10 +3,10 @@ import { existsSync } from "node:fs";
 import { dirname, posix, relative, resolve } from "node:path";
 import { SKILL_FILE } from "../../../skill/skill-file.ts";
 import { fields, isFields } from "../../../util/json.ts";
-import { checkoutOf } from "../../../util/paths.ts";
+import { findCheckout } from "../../../util/paths.ts";
 import type { TextInput } from "../../../util/schema-values.ts";
-import { pathFrom } from "../locate.ts";
-import { isEmpty, Row, textOf } from "./row.ts";
+import { toRelativePath } from "../locate.ts";
+import { EvalRow, isEmptyValue, toScalarText } from "./row.ts";
 
 /** Matches the prefix that a path has only because the file is stored among the evals. */
 const STORE = /^(\.\.\/|\/)*(evals?\/)?((files|fixtures|inputs?)\/)?/;
@@ -21,11 +21,13 @@ export function placeFiles(
 ): { files: Record<string, TextInput>; prompt: string } {
   const files: Record<string, TextInput> = {};
   const sources = new Map<string, string>();
-  const roots = [skill, base, dirname(base), checkoutOf(base)].flatMap((root) => root ?? []);
+  const roots = [skill, base, dirname(base), findCheckout(base)].flatMap((root) => root ?? []);
   const items = isFields(given) ? Object.entries(given).map(([path, content]) => ({ path, content })) : [given].flat();
-  for (const item of items.filter((one) => !isEmpty(one))) {
-    const row = new Row(fields(item));
-    const path = posix.normalize((textOf(item) || row.text("path", "name")).replaceAll("\\", "/")).replace(/\/$/, "");
+  for (const item of items.filter((one) => !isEmptyValue(one))) {
+    const row = new EvalRow(fields(item));
+    const path = posix
+      .normalize((toScalarText(item) || row.text("path", "name")).replaceAll("\\", "/"))
+      .replace(/\/$/, "");
     const content = row.take("content", "contents");
     const source =
       roots.map((root) => resolve(root, path)).find((one) => existsSync(one)) ?? resolve(skill ?? base, path);
@@ -40,7 +42,7 @@ export function placeFiles(
     (prompt.match(/[\p{L}\p{N}_./~@+-]+/gu) ?? []).map((word) => word.replace(/^\.\/|[./]+$/g, "")),
   );
   for (const [path, target] of chooseTargets([...sources.keys()], prompt, [...words]))
-    files[target] = { file: pathFrom(base, sources.get(path) ?? path) };
+    files[target] = { file: toRelativePath(base, sources.get(path) ?? path) };
   const targets = Object.keys(files);
   const isNamed = targets.some(
     (path) => (path.includes(" ") && prompt.includes(path)) || listPathAndParents(path).some((one) => words.has(one)),

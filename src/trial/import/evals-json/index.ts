@@ -2,15 +2,15 @@
 import { basename } from "node:path";
 import { type Fields, fields, isFields, list } from "../../../util/json.ts";
 import { shortPath } from "../../../util/paths.ts";
-import { plainHeading } from "../../../util/table.ts";
+import { normalizeHeading } from "../../../util/table.ts";
 import { clip } from "../../../util/text.ts";
 import type { Path } from "../../yaml.ts";
 import { CaseList } from "../case-list.ts";
 import { hasTrialKey } from "../foreign.ts";
 import type { Imported, ImportOptions } from "../imported.ts";
-import { dataIn, skillFor, TRIAL_FILES } from "../locate.ts";
+import { locateSkill, TRIAL_FILES, tryReadDataFile } from "../locate.ts";
 import { PROMPT_KEYS, readEval } from "./eval.ts";
-import { Row, textOf } from "./row.ts";
+import { EvalRow, toScalarText } from "./row.ts";
 
 /** These match the names of lists that say whether their prompts should trigger. */
 const POSITIVE = /^(shouldtrigger|positive)/;
@@ -21,26 +21,26 @@ const OLDER_KEYS = ["ground_truth", "expected_behavior", "expected_skill"];
 const GRADING_KEYS = ["expected_output", "assertions", "expectations", "checks", ...OLDER_KEYS];
 
 export function readEvalsJson(path: string, given: ImportOptions): Imported | null {
-  const located = TRIAL_FILES.includes(basename(path)) ? null : dataIn(path, shortPath(path));
+  const located = TRIAL_FILES.includes(basename(path)) ? null : tryReadDataFile(path, shortPath(path));
   if (!located || !isEvalsFormat(located.value, path)) return null;
   const items = listItems(located.value, []);
-  const top = new Row(items[0]?.at.length === 0 ? {} : fields(located.value));
+  const top = new EvalRow(items[0]?.at.length === 0 ? {} : fields(located.value));
   if (items.length === 0 && !Array.isArray(fields(located.value).evals) && basename(path) !== "evals.json") return null;
 
   const [named] = [top.take("skill_name", "skill", "skills")].flat();
-  const skill = skillFor(path, given, [textOf(named)]);
+  const skill = locateSkill(path, given, [toScalarText(named)]);
   const cases = new CaseList(path, skill);
   cases.mistakes.add(...located.problems);
   const hasTools = "tools" in fields(fields(located.value).defaults);
   for (const { at, value } of items)
     readEval(value, { cases, skill, hasTools, place: (...more) => located.place([...at, ...more]) });
-  const listUnused = (row: Row, above: Path): void => {
+  const listUnused = (row: EvalRow, above: Path): void => {
     for (const [key, value] of row.rest()) {
       const at = [...above, key];
       const isRead = items.some((item) => at.every((step, index) => item.at[index] === step));
       const what = `"${clip(key, 60)}" is not used.`;
       if (!isRead) cases.uncarried.push({ place: located.place(at), case: null, what, graded: false });
-      else if (isFields(value)) listUnused(new Row(value), at);
+      else if (isFields(value)) listUnused(new EvalRow(value), at);
     }
   };
   listUnused(top, []);
@@ -49,7 +49,7 @@ export function readEvalsJson(path: string, given: ImportOptions): Imported | nu
 }
 
 const hasAnyKey = (value: unknown, keys: readonly string[]): boolean =>
-  new Row(fields(value)).takeAll(...keys).length > 0;
+  new EvalRow(fields(value)).takeAll(...keys).length > 0;
 
 /** A trial file must never match, even with a mistake in it, so that it gets a trial file's error messages. */
 function isEvalsFormat(value: unknown, path: string): boolean {
@@ -66,7 +66,7 @@ function isEvalsFormat(value: unknown, path: string): boolean {
 
 /** Lists the rows of every list of prompts, up to two levels down. A whole file may also be one eval. */
 function listItems(value: unknown, at: Path): { at: Path; value: unknown }[] {
-  const key = plainHeading(String(at.at(-1) ?? ""));
+  const key = normalizeHeading(String(at.at(-1) ?? ""));
   if (RESULTS.test(key)) return [];
   if (at.length === 0 && hasAnyKey(value, PROMPT_KEYS) && hasAnyKey(value, GRADING_KEYS)) return [{ at, value }];
   if (isFields(value))

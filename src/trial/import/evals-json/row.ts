@@ -1,24 +1,24 @@
 // Reads one object of an `evals.json`. No program validates these files, so a key may be spelled in many ways.
 import type { Fields } from "../../../util/json.ts";
-import { plainHeading } from "../../../util/table.ts";
+import { normalizeHeading } from "../../../util/table.ts";
 import { Numeral } from "../../yaml-values.ts";
 
 const NOTE = /^(description|title|summary|comments?|reason(ing)?|rationale|why|purpose|metadata|.*version|.*notes?)$/;
 
 /** Returns a string, number or boolean as it was written, and "" for anything else. */
-export function textOf(value: unknown): string {
+export function toScalarText(value: unknown): string {
   if (value instanceof Numeral) return value.written;
   return /^(string|number|boolean)$/.test(typeof value) ? String(value).trim() : "";
 }
 
 /** Whether a value is null, empty, or a word such as "none" or "n/a". */
-export function isEmpty(value: unknown): boolean {
+export function isEmptyValue(value: unknown): boolean {
   if (typeof value === "object" && value !== null) return Object.keys(value).length === 0;
-  return /^(|none|null|n\/a)$/i.test(textOf(value));
+  return /^(|none|null|n\/a)$/i.test(toScalarText(value));
 }
 
 /** Remembers which keys were asked for, so that the rest can be listed. */
-export class Row {
+export class EvalRow {
   readonly #left: Map<string, unknown>;
 
   constructor(given: Fields) {
@@ -40,17 +40,17 @@ export class Row {
   }
 
   text(...names: string[]): string {
-    return textOf(this.take(...names));
+    return toScalarText(this.take(...names));
   }
 
   /** Lists the entries that were never taken, except empty ones and notes for people. */
   rest(): [key: string, value: unknown][] {
     return [...this.#left].filter(
-      ([key, value]) => !isEmpty(value) && !/^[_$]/.test(key) && !NOTE.test(plainHeading(key)),
+      ([key, value]) => !isEmptyValue(value) && !/^[_$]/.test(key) && !NOTE.test(normalizeHeading(key)),
     );
   }
 
   #findEntries(name: string): [string, unknown][] {
-    return [...this.#left].filter(([key]) => plainHeading(key) === plainHeading(name));
+    return [...this.#left].filter(([key]) => normalizeHeading(key) === normalizeHeading(name));
   }
 }

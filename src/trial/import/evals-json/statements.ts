@@ -3,9 +3,9 @@ import { join, posix } from "node:path";
 import type { CheckInput } from "../../../checks/schema.ts";
 import { isFile } from "../../../util/paths.ts";
 import { clip } from "../../../util/text.ts";
-import { readLoadStatement, speaksOfLoads } from "../load-statements.ts";
+import { mentionsLoads, readLoadStatement } from "../load-statements.ts";
 
-export interface Setting {
+export interface EvalContext {
   /** The skill's folder, and its name. */
   skill: string | null;
   name: string | null;
@@ -15,7 +15,7 @@ export interface Setting {
   hasTools: boolean;
 }
 
-export interface Carried {
+export interface ConvertedAssertion {
   check?: CheckInput;
   /** Whether it says that the skill loads. Only the trigger verdict scores that, so that a baseline can pass. */
   loads?: boolean;
@@ -31,18 +31,18 @@ const USES_A_FILE =
 const GIT_ACTION = /\b(?:branch|commit|pull request|PR)\b.*\b(?:created|exists)\b|\bpushed\b/i;
 const DENIAL = /\b(?:no|not|never|without)\b|n't\b/i;
 
-export function carryStatement(
+export function convertStatement(
   statement: string,
-  setting: Setting,
+  setting: EvalContext,
   ask = "Is this statement true of the work?",
-): Carried {
+): ConvertedAssertion {
   const quoted = `"${clip(statement, 300)}"`;
   const load = readLoadStatement(statement, setting.name);
   if (load?.isAll) return { loads: load.loads };
   const own = findUsedSkillFile(statement, setting.skill);
   if (own)
     return { loads: load?.loads, lost: `${quoted} The judge is blind to the arm, and is not shown the use of ${own}.` };
-  if (!load && speaksOfLoads(statement, setting.name ? [setting.name] : []))
+  if (!load && mentionsLoads(statement, setting.name ? [setting.name] : []))
     return { lost: `${quoted} The judge is blind to the arm, and is not shown which skills were loaded.` };
   if (setting.isNegative && GIT_ACTION.test(statement) && !DENIAL.test(statement))
     return { lost: `${quoted} In a negative case, some tools take this to mean its opposite.` };

@@ -7,8 +7,8 @@ import { isFile, shortPath } from "../../../util/paths.ts";
 import { oneOrMore, path, repeats, seconds, variable, words } from "../../../util/schema-values.ts";
 import { readDataFile } from "../../data-file.ts";
 import { parseYaml } from "../../yaml.ts";
-import { pathsIn } from "../locate.ts";
-import { anything, type Part, partOf, partsOf, type Suite } from "../suite.ts";
+import { listFolderPaths } from "../locate.ts";
+import { anything, getChild, listChildren, type SourceValue, type Suite } from "../suite.ts";
 import { CASE_FILE, PROMPT_FILE } from "./layout.ts";
 
 const top = z.strictObject({
@@ -43,7 +43,7 @@ const nested = top.extend({ execution: anything, context: anything, graders: any
 
 type Settings = z.infer<typeof flat>;
 
-export interface GraderFile extends Part {
+export interface GraderFile extends SourceValue {
   name: string;
   body: string;
 }
@@ -64,12 +64,12 @@ export function readCase(folder: string, suite: Suite): CaseFiles | null {
   const page = isFile(promptPath) ? readPage(promptPath, suite) : undefined;
   if (data === null || page === null) return null;
   const name = [page, data].map((part) => fields(part?.value).name).find((one) => typeof one === "string");
-  const id = suite.idFor(name ?? basename(folder));
+  const id = suite.reserveId(name ?? basename(folder));
 
   const layers = [
     [nested, data],
-    [execution, data && partOf(data, "execution")],
-    [context, data && partOf(data, "context")],
+    [execution, data && getChild(data, "execution")],
+    [context, data && getChild(data, "context")],
     [flat, page],
   ] as const;
   const given = layers.flatMap(([schema, part]) => (part?.value ? [{ part, own: suite.read(schema, part, id) }] : []));
@@ -78,10 +78,10 @@ export function readCase(folder: string, suite: Suite): CaseFiles | null {
   const place = (key?: string): string =>
     (key && given.findLast(({ own }) => own && key in own)?.part.place([key])) || first;
 
-  const listed = (data ? partsOf(partOf(data, "graders")) : []).map(
+  const listed = (data ? listChildren(getChild(data, "graders")) : []).map(
     (part): GraderFile => ({ ...part, name: String(fields(part.value).name ?? "grader"), body: "" }),
   );
-  const visible = pathsIn(join(folder, "graders")).filter((one) => !basename(one).startsWith("."));
+  const visible = listFolderPaths(join(folder, "graders")).filter((one) => !basename(one).startsWith("."));
   const paths = visible.filter((one) => one.endsWith(".md") && isFile(one));
   for (const other of visible.filter((one) => !paths.includes(one)))
     suite.lose(shortPath(other), "what lies among the graders and is no NAME.md file.", id);
@@ -97,7 +97,7 @@ export function readCase(folder: string, suite: Suite): CaseFiles | null {
   return { id, folder, settings, place, graders: [...listed, ...pages] };
 }
 
-function readPage(file: string, suite: Suite): (Part & { body: string }) | null {
+function readPage(file: string, suite: Suite): (SourceValue & { body: string }) | null {
   const name = shortPath(file);
   const source = suite.readText(file);
   if (source === null) return null;

@@ -6,8 +6,8 @@ import { errorMessage } from "../../../util/errors.ts";
 import { fields } from "../../../util/json.ts";
 import { path, words } from "../../../util/schema-values.ts";
 import { clip } from "../../../util/text.ts";
-import { speaksOfLoads } from "../load-statements.ts";
-import { anything, defined, patternFor, type Suite } from "../suite.ts";
+import { mentionsLoads } from "../load-statements.ts";
+import { anything, omitUndefined, type Suite, toCheckPattern } from "../suite.ts";
 import type { GraderFile } from "./case-files.ts";
 
 const source = z
@@ -63,7 +63,7 @@ interface Context {
 /** Returns null after a mistake, and for a grader that cannot fail. */
 export function readGrader(file: GraderFile, id: string, skills: readonly string[], suite: Suite): Grader | null {
   const { type: written, weight: given, arm: side } = fields(file.value);
-  const shared = suite.read(common, { ...file, value: defined({ type: written, weight: given, arm: side }) }, id);
+  const shared = suite.read(common, { ...file, value: omitUndefined({ type: written, weight: given, arm: side }) }, id);
   if (!shared) return null;
   const { type, weight = 1, arm } = shared;
   if (weight !== 1) suite.lose(file.place(["weight"]), "graders' weights: a run passes only if every check does.", id);
@@ -83,7 +83,10 @@ const BUILDERS: { [T in Type]: (options: Options<T>, context: Context) => CheckI
     if (!written) return suite.refuse(file.place([]), 'a regex grader needs a "pattern". Add one.');
     if (/[vy]/.test(flags ?? "")) return `a pattern with the flags "${flags}" (${match}: ${clip(written, 200)}).`;
     const matches = convertRegex(written, flags, "pattern", context);
-    const rules = defined({ matches, times: match === "contains" ? undefined : Number(match.split(":")[1] ?? 0) });
+    const rules = omitUndefined({
+      matches,
+      times: match === "contains" ? undefined : Number(match.split(":")[1] ?? 0),
+    });
     if (typeof target === "object") return { file: { path: target.path, ...rules } };
     if (target === "last_message") return { answer: rules };
     if (target === "files") return { created: rules };
@@ -98,7 +101,7 @@ const BUILDERS: { [T in Type]: (options: Options<T>, context: Context) => CheckI
       suite.lose(file.place(["min"]), 'a grader with "min: 0" and no "max", which cannot fail.', id);
       return null;
     }
-    return { tries: defined({ ...toCallPattern(called, context), min: min ?? (max === 0 ? 0 : 1), max }) };
+    return { tries: omitUndefined({ ...toCallPattern(called, context), min: min ?? (max === 0 ? 0 : 1), max }) };
   },
 
   tool_order({ before, after }, context) {
@@ -113,7 +116,7 @@ const BUILDERS: { [T in Type]: (options: Options<T>, context: Context) => CheckI
     if (!rubric) return suite.refuse(file.place([]), 'an llm grader needs "criteria". Write them in its body.');
     if (typeof focus === "object" && /\.(png|jpe?g|gif|webp)$/i.test(focus.path))
       return `a judgement of the image ${focus.path}: ${rubric}`;
-    if (focus === "trace" && speaksOfLoads(rubric, skills))
+    if (focus === "trace" && mentionsLoads(rubric, skills))
       return `a judgement of which skill was loaded, which the judge is not shown: ${rubric}`;
     suite.lose(file.place([]), "three votes on each llm grader: the judge is asked once, and must quote the work.", id);
     const sees =
@@ -135,13 +138,13 @@ function toCallPattern({ tool: given, input_match }: z.infer<typeof call>, conte
   // Only one host puts the plugin's name into its servers' names, so the name without it is accepted too.
   const [, server, name] = /^mcp__plugin_[^_]+_(.+?)__(.+)$/.exec(tool) ?? [];
   const input = input_match ? { matches: convertRegex(input_match, "", "input_match", context) } : undefined;
-  return defined({ tool: server ? [tool, `${server}.${name}`] : tool, input });
+  return omitUndefined({ tool: server ? [tool, `${server}.${name}`] : tool, input });
 }
 
 function convertRegex(pattern: string, flags: string | undefined, key: string, { file, suite }: Context): string {
   try {
     new RegExp(pattern, flags);
-    return patternFor(pattern, flags);
+    return toCheckPattern(pattern, flags);
   } catch (error) {
     suite.refuse(file.place([key]), `${clip(errorMessage(error), 300)}. Write it as JavaScript does.`);
     return ".";

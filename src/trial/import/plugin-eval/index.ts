@@ -6,19 +6,19 @@ import { InputError } from "../../../util/errors.ts";
 import { fields, text } from "../../../util/json.ts";
 import { distinct, groupBy } from "../../../util/lists.ts";
 import { isFile, isFolder, isWithin, shortPath } from "../../../util/paths.ts";
-import { listOf } from "../../../util/schema-values.ts";
-import { shellWord } from "../../../util/text.ts";
+import { toList } from "../../../util/schema-values.ts";
+import { shellQuote } from "../../../util/text.ts";
 import type { ArmInput } from "../../schema/arm.ts";
 import type { CaseInput } from "../../schema/case.ts";
 import type { TrialFile } from "../../schema/trial.ts";
 import type { Imported, ImportOptions } from "../imported.ts";
-import { pathFrom, pathsIn, skillFor } from "../locate.ts";
-import { isPlainSkill, manifestOf, onEveryHost, skillsOf } from "../plugin.ts";
-import { defined, plainName, Suite } from "../suite.ts";
+import { listFolderPaths, locateSkill, toRelativePath } from "../locate.ts";
+import { isPlainSkill, listPluginSkills, readPluginManifest, splitArmByHost } from "../plugin.ts";
+import { omitUndefined, Suite, toPlainName } from "../suite.ts";
 import { type CaseFiles, readCase } from "./case-files.ts";
 import { readGrader } from "./graders.ts";
-import { CASE_FILE, type Layout, layoutOf, PROMPT_FILE } from "./layout.ts";
-import { scoringOf } from "./scoring.ts";
+import { CASE_FILE, findSuiteLayout, PROMPT_FILE, type SuiteLayout } from "./layout.ts";
+import { splitGraders } from "./scoring.ts";
 
 const FORMAT = "plugin-eval";
 /** The default timeout of `claude plugin eval`. */
@@ -37,17 +37,17 @@ interface CaseEquipment {
 }
 
 export function readPluginEval(path: string, given: ImportOptions): Imported | null {
-  const layout = layoutOf(path);
+  const layout = findSuiteLayout(path);
   if (!layout) return null;
   const suite = new Suite();
   const base = layout.root ?? dirname(layout.evals);
-  const own = given.skill === undefined && layout.root ? layout.root : skillFor(layout.evals, given);
+  const own = given.skill === undefined && layout.root ? layout.root : locateSkill(layout.evals, given);
   const cases = layout.chosen.flatMap((folder) => readCase(folder, suite) ?? []);
   for (const folder of layout.promptless)
     suite.lose(shortPath(folder), `a folder with graders and no ${PROMPT_FILE} or ${CASE_FILE}, which is no case.`);
   withhold(layout, cases, suite);
   const equipped = cases.map((one) => {
-    const named = given.skill === undefined ? listOf(one.settings.plugins) : [];
+    const named = given.skill === undefined ? toList(one.settings.plugins) : [];
     const folders = named.length > 0 ? named.map((plugin) => resolve(one.folder, plugin)) : own ? [own] : [];
     if (folders.length === 0) {
       const message =
@@ -64,11 +64,11 @@ export function readPluginEval(path: string, given: ImportOptions): Imported | n
 
 function addCase(one: CaseFiles, folders: readonly string[], evals: string, base: string, suite: Suite): CaseEquipment {
   const { id, settings, place } = one;
-  const skills = folders.flatMap(skillsOf);
+  const skills = folders.flatMap(listPluginSkills);
   const names = skills.map(({ name }) => name);
   const graders = one.graders.flatMap((file) => readGrader(file, id, names, suite) ?? []);
-  const { trigger, checks } = scoringOf(graders, skills, id, suite);
-  const tags = listOf(settings.tags).map(plainName);
+  const { trigger, checks } = splitGraders(graders, skills, id, suite);
+  const tags = toList(settings.tags).map(toPlainName);
   suite.add(
     {
       id,
@@ -92,13 +92,13 @@ function addCase(one: CaseFiles, folders: readonly string[], evals: string, base
   });
   const listFolders = (kind: boolean): string[] | undefined => {
     const chosen = folders.filter((folder) => isPlainSkill(folder) === kind);
-    return chosen.length > 0 ? chosen.map((folder) => pathFrom(base, folder)) : undefined;
+    return chosen.length > 0 ? chosen.map((folder) => toRelativePath(base, folder)) : undefined;
   };
   const instructions = settings.append_system_prompt;
   return {
     id,
-    tested: defined({ skills: listFolders(true), plugins: listFolders(false) }),
-    shared: defined({ instructions, env: env.length > 0 ? Object.fromEntries(env) : undefined }),
+    tested: omitUndefined({ skills: listFolders(true), plugins: listFolders(false) }),
+    shared: omitUndefined({ instructions, env: env.length > 0 ? Object.fromEntries(env) : undefined }),
     isChecked: checks.length > 0 || suite.isReviewed(id),
   };
 }
@@ -113,8 +113,8 @@ function buildScaffold(one: CaseFiles, evals: string, base: string, suite: Suite
     suite.refuse(at, `${script} is not a file in the eval folder (looked for ${path}). Check the path.`);
   const lost = "all but the files that a scaffold script leaves, such as git history and its home.";
   suite.lose(at, `${lost} It runs once, in the sandbox, and can read only the eval folder.`, id);
-  const run = isInline ? `-c ${shellWord(script)}` : `"$evals"/${shellWord(relative(evals, path))}`;
-  return { path: pathFrom(base, evals), setup: `${MOVE_AWAY} && bash ${run}`, setup_timeout: SCAFFOLD_SECONDS };
+  const run = isInline ? `-c ${shellQuote(script)}` : `"$evals"/${shellQuote(relative(evals, path))}`;
+  return { path: toRelativePath(base, evals), setup: `${MOVE_AWAY} && bash ${run}`, setup_timeout: SCAFFOLD_SECONDS };
 }
 
 function convertAddedFolders(
@@ -123,13 +123,16 @@ function convertAddedFolders(
   suite: Suite,
 ): CaseInput["files"] {
   const at = place("add_dirs");
-  const entries = listOf(settings.add_dirs).map((given) => {
+  const entries = toList(settings.add_dirs).map((given) => {
     const path = resolve(folder, given);
     if (!isFolder(path)) suite.refuse(at, `${given} is not a folder (looked for ${path}). Check the path.`);
     else if (isWithin(join(folder, "graders"), path))
       suite.refuse(at, `${given} would let the agent read the graders. Name a folder of fixtures.`);
     suite.lose(at, '"add_dirs" as folders outside the workspace: each is copied into it, under its own name.', id);
-    return [isWithin(path, folder) ? relative(folder, path) : basename(path), { file: pathFrom(base, path) }] as const;
+    return [
+      isWithin(path, folder) ? relative(folder, path) : basename(path),
+      { file: toRelativePath(base, path) },
+    ] as const;
   });
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
@@ -148,10 +151,12 @@ function recordLosses(one: CaseFiles, plugins: readonly string[], evals: string,
     if (key in settings) suite.lose(place(key), LOST[key], id);
   if (settings.history_file)
     loseGraded(place("history_file"), `the earlier turns in ${settings.history_file}: the run starts without.`);
-  const servers = [evals, folder].flatMap((owner) => pathsIn(join(owner, "mocks")));
+  const servers = [evals, folder].flatMap((owner) => listFolderPaths(join(owner, "mocks")));
   for (const server of servers.filter((path) => isFolder(path) && !basename(path).startsWith(".")))
     loseGraded(shortPath(server), `the mocks of the MCP server "${basename(server)}": no run gets their answers.`);
-  for (const plugin of plugins.filter((path) => existsSync(join(path, ".mcp.json")) || manifestOf(path)?.mcpServers))
+  for (const plugin of plugins.filter(
+    (path) => existsSync(join(path, ".mcp.json")) || readPluginManifest(path)?.mcpServers,
+  ))
     suite.lose(shortPath(plugin), "keeping the plugin's real MCP servers off: they start, in the sandbox.", id);
 }
 
@@ -162,7 +167,7 @@ function buildArms(
 ): Pick<TrialFile, "skill" | "every_arm" | "arms" | "compare"> {
   const groups = [...groupBy(cases, ({ tested, shared }) => [tested, shared]).values()];
   const [sole] = groups.length === 1 ? (groups[0] ?? []) : [];
-  const [skill, rival] = listOf(sole?.tested.skills);
+  const [skill, rival] = toList(sole?.tested.skills);
   if (sole && typeof skill === "string" && !rival && !sole.tested.plugins)
     return { skill, every_arm: Object.keys(sole.shared).length > 0 ? sole.shared : undefined };
   const arms: Record<string, ArmInput> = {};
@@ -174,7 +179,7 @@ function buildArms(
       chosen.length < cases.length ? { only: { cases: chosen.map(({ id }) => id) } } : {};
     const checked = group.filter(({ isChecked }) => isChecked);
     if (checked.length > 0) arms[over] = { ...shared, ...only(checked) };
-    const own = onEveryHost(arm, { ...tested, ...shared, ...only(group) }, base);
+    const own = splitArmByHost(arm, { ...tested, ...shared, ...only(group) }, base);
     Object.assign(arms, Object.fromEntries(own));
     return checked.length > 0 ? own.map(([name]) => ({ arm: name, over, measure: "pass" })) : [];
   });
@@ -192,7 +197,7 @@ function chooseHosts(cases: readonly CaseFiles[], suite: Suite): TrialFile["host
 }
 
 /** Also withholds each case's files singly, since scaffold scripts get the rest of the eval folder as fixtures. */
-function withhold({ root, evals, all }: Layout, cases: readonly CaseFiles[], suite: Suite): void {
+function withhold({ root, evals, all }: SuiteLayout, cases: readonly CaseFiles[], suite: Suite): void {
   const own = all.flatMap((folder) => [PROMPT_FILE, CASE_FILE, "graders", "mocks"].map((name) => join(folder, name)));
   const baselines = cases.flatMap(({ folder, graders }) =>
     graders.flatMap(({ value }) => text(fields(value).baseline_file) || []).map((file) => resolve(folder, file)),

@@ -2,14 +2,14 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { fields, text } from "../../../util/json.ts";
 import { isFile, isFolder, isWithin } from "../../../util/paths.ts";
-import { foldersAround, isSkill, pathsIn } from "../locate.ts";
-import { manifestOf } from "../plugin.ts";
+import { isSkill, listFolderPaths, listFoldersAround } from "../locate.ts";
+import { readPluginManifest } from "../plugin.ts";
 
 export const [PROMPT_FILE, CASE_FILE] = ["prompt.md", "case.yaml"];
 const NO_CASES = /^(results|mocks|node_modules|\..*)$/;
 const MOST_LEVELS = 6;
 
-export interface Layout {
+export interface SuiteLayout {
   /** The plugin or skill around the evals, if there is one. */
   root: string | null;
   evals: string;
@@ -20,13 +20,18 @@ export interface Layout {
   promptless: string[];
 }
 
-export function layoutOf(path: string): Layout | null {
+export function findSuiteLayout(path: string): SuiteLayout | null {
   const isOwnFile = [PROMPT_FILE, CASE_FILE].includes(basename(path));
   if (!isOwnFile && !isFolder(path)) return null;
   const folder = isOwnFile ? dirname(path) : path;
-  const around = foldersAround(folder, MOST_LEVELS);
-  const root = around.find((one) => isSkill(one) || manifestOf(one) || (one !== folder && holdsSkills(one, folder)));
-  const usual = resolve(root ?? folder, text(fields(manifestOf(root ?? folder)?.experimental).evals) || "evals");
+  const around = listFoldersAround(folder, MOST_LEVELS);
+  const root = around.find(
+    (one) => isSkill(one) || readPluginManifest(one) || (one !== folder && holdsSkills(one, folder)),
+  );
+  const usual = resolve(
+    root ?? folder,
+    text(fields(readPluginManifest(root ?? folder)?.experimental).evals) || "evals",
+  );
   const start = root === folder || (isFolder(usual) && isWithin(usual, folder)) ? usual : folder;
   const named = around.find((one) => basename(one) === "evals" && (!root || isWithin(one, root)));
   // Any other folder may be a whole project with several plugins' evals deep inside, so only one level is searched.
@@ -49,7 +54,7 @@ export function layoutOf(path: string): Layout | null {
 
 /** A plugin needs no manifest, so a folder with `skills/` beside its `evals/` counts as one. */
 function holdsSkills(folder: string, evals: string): boolean {
-  return isWithin(evals, join(folder, "evals")) && pathsIn(join(folder, "skills")).some(isSkill);
+  return isWithin(evals, join(folder, "evals")) && listFolderPaths(join(folder, "skills")).some(isSkill);
 }
 
 /** `prompt.md` is a common name, so without graders it makes a case only inside a folder of evals. */
@@ -62,7 +67,7 @@ function isCase(folder: string): boolean {
 function findCaseFolders(folder: string, levels: number, isWanted = isCase): string[] {
   if (isWanted(folder)) return [folder];
   if (levels === 0) return [];
-  return pathsIn(folder)
+  return listFolderPaths(folder)
     .filter((path) => !NO_CASES.test(basename(path)) && !isSkill(path))
     .flatMap((path) => (isFolder(path) ? findCaseFolders(path, levels - 1, isWanted) : []));
 }

@@ -2,13 +2,13 @@
 import type { CallPatternInput } from "../../../checks/calls/call-pattern.ts";
 import { checkText } from "../../../checks/text/match.ts";
 import { parseJson } from "../../../util/json.ts";
-import { listOf } from "../../../util/schema-values.ts";
-import { checkOfUse, type SkillUse, type Trigger, triggerOf } from "../load-statements.ts";
+import { toList } from "../../../util/schema-values.ts";
+import { deriveTrigger, type SkillAssertion, type Trigger, toLoadCheck } from "../load-statements.ts";
 import type { PlacedCheck, Suite } from "../suite.ts";
 import type { Grader } from "./graders.ts";
 
 type Skills = readonly { name: string; plugin: string }[];
-type Use = SkillUse & { grader: Grader };
+type Use = SkillAssertion & { grader: Grader };
 type Tries = CallPatternInput & { min?: number; max?: number };
 
 const getTries = ({ check }: Grader): Tries =>
@@ -19,7 +19,7 @@ const isAboutSkills = (grader: Grader): boolean => getTries(grader).tool === "Sk
 const isIndicator = (grader: Grader): boolean =>
   grader.arm === "with-only" || (grader.arm !== "both" && isAboutSkills(grader) && getTries(grader).max !== 0);
 
-export function scoringOf(
+export function splitGraders(
   graders: readonly Grader[],
   skills: Skills,
   id: string,
@@ -27,13 +27,13 @@ export function scoringOf(
 ): { trigger: Trigger; checks: PlacedCheck[] } {
   const uses = graders.flatMap((grader) => toSkillAssertion(grader, skills, id, suite) ?? []);
   const names = skills.map(({ name }) => name);
-  const { trigger, rest } = triggerOf(uses, names);
+  const { trigger, rest } = deriveTrigger(uses, names);
   const left = graders.filter((grader) => uses.every((use) => use.grader !== grader || rest.includes(use)));
   const hasScored = left.some((grader) => !isIndicator(grader));
   const checks = left.flatMap((grader): PlacedCheck[] => {
     const { name, place } = grader;
     const use = rest.find((one) => one.grader === grader);
-    const check = use ? checkOfUse(use) : grader.check;
+    const check = use ? toLoadCheck(use) : grader.check;
     if (hasScored && isIndicator(grader))
       suite.lose(place, `the grader "${name}", which their tool shows but does not score. Try "observe".`, id);
     else if (typeof check === "string") suite.lose(place, check, id, true);
@@ -48,7 +48,7 @@ function toSkillAssertion(grader: Grader, skills: Skills, id: string, suite: Sui
   if (!isAboutSkills(grader)) return null;
   const { input, min = 1, max } = getTries(grader);
   if (min === 0 && max !== 0) return null;
-  const rules = { contains: [], excludes: [], matches: listOf(input?.matches), schema: null };
+  const rules = { contains: [], excludes: [], matches: toList(input?.matches), schema: null };
   const isNamed = (skill: string): boolean => checkText("", JSON.stringify({ skill }), rules, parseJson).pass === true;
   const named = skills.filter(({ name, plugin }) => isNamed(name) || isNamed(`${plugin}:${name}`));
   if (named.length === 0) return null;

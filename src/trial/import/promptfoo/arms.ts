@@ -7,30 +7,30 @@ import type { FilesInput } from "../../../util/schema-values.ts";
 import type { ArmInput } from "../../schema/arm.ts";
 import type { TrialFile } from "../../schema/trial.ts";
 import { isNeverCopied } from "../../sources.ts";
-import { listHostSkillFolders, pathFrom, pathsIn } from "../locate.ts";
-import { onEveryHost } from "../plugin.ts";
-import { defined, freeName } from "../suite.ts";
-import type { Files } from "./files.ts";
-import type { Provider } from "./providers.ts";
+import { listFolderPaths, listHostSkillFolders, toRelativePath } from "../locate.ts";
+import { splitArmByHost } from "../plugin.ts";
+import { omitUndefined, reserveName } from "../suite.ts";
+import type { ConfigFiles } from "./files.ts";
+import type { PromptfooProvider } from "./providers.ts";
 
-export const bringsSkills = ({ skills, plugins }: Provider): boolean => skills.length + plugins.length > 0;
+export const bringsSkills = ({ skills, plugins }: PromptfooProvider): boolean => skills.length + plugins.length > 0;
 
 /** `places` holds the place of each arm's first provider, by the arm's name. */
-export function gridOf(
-  providers: readonly Provider[],
-  files: Files,
+export function buildHostsAndArms(
+  providers: readonly PromptfooProvider[],
+  files: ConfigFiles,
 ): { grid: Pick<TrialFile, "hosts" | "arms" | "every_arm">; places: Map<string, string> } {
   const byHost = [...groupBy(providers, ({ host, model, effort }) => [host, model, effort]).values()];
   const [hostNames, armNames] = [new Set<string>(), new Set<string>()];
   const hosts = byHost.map(([{ host, model, effort }]) => {
     const isAlone = byHost.filter(([other]) => other.host === host).length === 1;
-    const name = isAlone ? undefined : freeName([host, model, effort].filter(Boolean).join("-"), hostNames);
-    return defined({ host, name, model, effort });
+    const name = isAlone ? undefined : reserveName([host, model, effort].filter(Boolean).join("-"), hostNames);
+    return omitUndefined({ host, name, model, effort });
   });
   const toRelative = (given: readonly string[]): string[] | undefined =>
-    given.length > 0 ? given.map((path) => pathFrom(files.base, path)) : undefined;
-  const toArm = ({ folder, skills, plugins, instructions }: Provider): ArmInput =>
-    defined({
+    given.length > 0 ? given.map((path) => toRelativePath(files.base, path)) : undefined;
+  const toArm = ({ folder, skills, plugins, instructions }: PromptfooProvider): ArmInput =>
+    omitUndefined({
       skills: toRelative(skills)?.map((path) => ({ path, install: "project" as const })),
       plugins: toRelative(plugins),
       files: folder ? listWorkspaceFiles(folder, files) : undefined,
@@ -44,15 +44,15 @@ export function gridOf(
   const arms = groups.map((group): [string, ArmInput] => {
     const [first] = group;
     const [label, other] = distinct(group.map((one) => one.label));
-    const name = freeName((other === undefined && label) || (bringsSkills(first) ? "skill" : "none"), armNames);
+    const name = reserveName((other === undefined && label) || (bringsSkills(first) ? "skill" : "none"), armNames);
     const own = hosts.filter((_, index) => byHost[index]?.some((one) => group.includes(one)));
     const only = own.length < hosts.length ? { hosts: own.map((entry) => entry.name ?? entry.host) } : undefined;
     places.set(name, first.place);
-    return [name, defined({ ...toArm(first), only })];
+    return [name, omitUndefined({ ...toArm(first), only })];
   });
   const named = hosts.length > 0 ? hosts : undefined;
   if (providers.some(bringsSkills) || arms.length > 1) {
-    const split = arms.flatMap(([name, arm]) => onEveryHost(name, arm, files.base));
+    const split = arms.flatMap(([name, arm]) => splitArmByHost(name, arm, files.base));
     return { grid: { hosts: named, arms: Object.fromEntries(split) }, places };
   }
   // No provider brings a skill, so the skill around the file is tried against the default baseline.
@@ -61,15 +61,15 @@ export function gridOf(
 }
 
 /** Lists a working folder's files without its skills, which the arm installs wherever each host looks for them. */
-function listWorkspaceFiles(folder: string, { base, suite }: Files): FilesInput | undefined {
+function listWorkspaceFiles(folder: string, { base, suite }: ConfigFiles): FilesInput | undefined {
   const skills = listHostSkillFolders(folder);
-  if (skills.length === 0) return pathFrom(base, folder);
+  if (skills.length === 0) return toRelativePath(base, folder);
   const listKept = (parent: string): string[] =>
-    pathsIn(parent).flatMap((path) => {
+    listFolderPaths(parent).flatMap((path) => {
       if (skills.includes(path) || suite.withheld.has(path) || isNeverCopied(basename(path)) || !existsSync(path))
         return [];
       return isFolder(path) && skills.some((one) => isWithin(one, path)) ? listKept(path) : [path];
     });
-  const entries = listKept(folder).map((path) => [relative(folder, path), { file: pathFrom(base, path) }]);
+  const entries = listKept(folder).map((path) => [relative(folder, path), { file: toRelativePath(base, path) }]);
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }

@@ -5,13 +5,13 @@ import { type Fields, fields, isFields, mapValues, text } from "../../../util/js
 import { sum } from "../../../util/lists.ts";
 import { words } from "../../../util/schema-values.ts";
 import { clip } from "../../../util/text.ts";
-import { reviewOf } from "../imported.ts";
-import { checkOfUse, type SkillUse, speaksOfLoads, type Trigger, triggerOf } from "../load-statements.ts";
-import { anything, type Part, type PlacedCheck, partOf, partsOf, plainName } from "../suite.ts";
-import { type Files, isReference } from "./files.ts";
-import { render, Unsupported } from "./template.ts";
-import type { Test } from "./tests.ts";
-import { builderOf, Malformed, wildcardSource } from "./types.ts";
+import { buildReviewQuestion } from "../imported.ts";
+import { deriveTrigger, mentionsLoads, type SkillAssertion, type Trigger, toLoadCheck } from "../load-statements.ts";
+import { anything, getChild, listChildren, type PlacedCheck, type SourceValue, toPlainName } from "../suite.ts";
+import { convertWildcard, findBuilder, Malformed } from "./assertion-types.ts";
+import { type ConfigFiles, isReference } from "./files.ts";
+import { renderTemplate, Unsupported } from "./template.ts";
+import type { PromptfooTest } from "./tests.ts";
 
 const MOST_NESTED = 8;
 
@@ -32,32 +32,32 @@ const schema = z.strictObject({
 
 type WrittenAssertion = z.infer<typeof schema>;
 
-export interface Context {
+export interface TestContext {
   id: string;
-  test: Test;
+  test: PromptfooTest;
   vars: Fields;
   /** The names of the skills that the providers bring. */
   skills: readonly string[];
   /** Some provider passes its answer through code before any assertion reads it. */
   isTransformed: boolean;
-  files: Files;
+  files: ConfigFiles;
 }
 
 interface Item extends PlacedCheck {
   weight: number;
   /** For `skill-used`: one for each skill that it lists. */
-  uses?: SkillUse[];
+  uses?: SkillAssertion[];
   /** For `assert-set`: its own assertions. */
   members?: Item[];
 }
 
-export function scoringOf(context: Context): { trigger: Trigger; checks: PlacedCheck[] } {
+export function convertTestAssertions(context: TestContext): { trigger: Trigger; checks: PlacedCheck[] } {
   const { id, test, skills, files } = context;
   const items = convertAssertions(test.assert, context, 0);
   // A skill that no provider brings, such as a host's own, has no trigger verdict.
-  const isBrought = (use: SkillUse): boolean => use.skills.every((name) => skills.includes(name));
+  const isBrought = (use: SkillAssertion): boolean => use.skills.every((name) => skills.includes(name));
   const brought = items.flatMap(({ uses = [] }) => uses.filter(isBrought));
-  const { trigger, rest } = triggerOf(brought, skills);
+  const { trigger, rest } = deriveTrigger(brought, skills);
   if (test.assertScoringFunction) {
     const what = '"assertScoringFunction", which is code. It alone says what the test\'s assertions add up to.';
     files.suite.lose(test.place, what, id, true);
@@ -79,12 +79,12 @@ export function scoringOf(context: Context): { trigger: Trigger; checks: PlacedC
   return { trigger, checks: [{ place: test.place, check }] };
 }
 
-function buildUsesCheck(uses: readonly SkillUse[]): CheckInput {
-  const all = uses.map(checkOfUse);
+function buildUsesCheck(uses: readonly SkillAssertion[]): CheckInput {
+  const all = uses.map(toLoadCheck);
   return (all.length === 1 && all[0]) || { all };
 }
 
-function combineItems(items: readonly Item[], threshold: number | undefined, { id, files }: Context): CheckInput {
+function combineItems(items: readonly Item[], threshold: number | undefined, { id, files }: TestContext): CheckInput {
   const dropName = ({ check: { name: _, ...check } }: Item): CheckInput => check;
   if (threshold === undefined) return { all: items.map(dropName) };
   const leaves = items.flatMap(flattenSets);
@@ -101,7 +101,7 @@ function flattenSets(item: Item): Item[] {
   return item.members.flatMap((member) => flattenSets({ ...member, weight: (item.weight * member.weight) / total }));
 }
 
-function convertAssertions(parts: readonly Part[], context: Context, depth: number): Item[] {
+function convertAssertions(parts: readonly SourceValue[], context: TestContext, depth: number): Item[] {
   const { id, files } = context;
   const { suite } = files;
   return parts.flatMap((part): Item[] => {
@@ -110,7 +110,7 @@ function convertAssertions(parts: readonly Part[], context: Context, depth: numb
     try {
       if (depth > MOST_NESTED) throw new Malformed("leads back to itself. Remove one link.");
       const followed = files.follow(part);
-      if (followed[0] !== part) return convertAssertions(followed.flatMap(partsOf), context, depth + 1);
+      if (followed[0] !== part) return convertAssertions(followed.flatMap(listChildren), context, depth + 1);
       const written = suite.read(schema, part, id);
       // A failing set fails its test whatever its weight, so a set of weight 0 is kept.
       const isWeightless = written?.weight === 0 && written.type !== "assert-set";
@@ -123,28 +123,28 @@ function convertAssertions(parts: readonly Part[], context: Context, depth: numb
         value === undefined ? "" : ` (${clip(typeof value === "string" ? value : JSON.stringify(value), 300)})`;
       const what = `the assertion "${type}"${told}: ${error.message}`;
       suite.lose(place, what, id, true);
-      return [{ place, check: { review: reviewOf(what) }, weight: Number(weight ?? 1) }];
+      return [{ place, check: { review: buildReviewQuestion(what) }, weight: Number(weight ?? 1) }];
     }
   });
 }
 
-function convertAssertion(written: WrittenAssertion, part: Part, context: Context, depth: number): Item[] {
+function convertAssertion(written: WrittenAssertion, part: SourceValue, context: TestContext, depth: number): Item[] {
   const { id, test, files } = context;
   const { type, threshold, metric, weight = 1 } = written;
   const [place, positive] = [part.place([]), type.replace(/^not-/, "")];
   const item = (check: CheckInput, more: Partial<Item> = {}): Item[] => [
-    { place, weight, check: { name: plainName(metric || type), ...check }, ...more },
+    { place, weight, check: { name: toPlainName(metric || type), ...check }, ...more },
   ];
   if (isReference(written.value)) files.withhold(written.value);
   if (type === "assert-set") {
-    const members = convertAssertions(partsOf(partOf(part, "assert")), context, depth + 1);
+    const members = convertAssertions(listChildren(getChild(part, "assert")), context, depth + 1);
     return members.length > 0 ? item(combineItems(members, threshold, context), { members }) : [];
   }
   if (positive === "skill-used") {
     const uses = readSkillAssertions(fillValue(written.value, place, context), type === positive, place, context);
     return [{ place, weight, check: buildUsesCheck(uses), uses }];
   }
-  const builder = builderOf(positive);
+  const builder = findBuilder(positive);
   if (!builder)
     throw new Unsupported(
       /^(javascript|python|ruby)$/.test(positive) ? "its code is never run." : "no check does that.",
@@ -155,7 +155,7 @@ function convertAssertion(written: WrittenAssertion, part: Part, context: Contex
   if (written.normalizeUnicode && /^(equals|contains)$/.test(positive))
     throw new Unsupported('no check does what "normalizeUnicode" asks.');
   const value = fillValue(written.value, place, context);
-  if (positive === "trajectory:goal-success" && speaksOfLoads(text(fields(value).goal ?? value), context.skills))
+  if (positive === "trajectory:goal-success" && mentionsLoads(text(fields(value).goal ?? value), context.skills))
     throw new Unsupported("the judge is blind to the arm, and is not shown which skills were loaded.");
   const check = builder.build({
     value,
@@ -164,7 +164,7 @@ function convertAssertion(written: WrittenAssertion, part: Part, context: Contex
     note: (what) => files.suite.lose(place, what, id),
     review(what) {
       files.suite.lose(place, what, id, true);
-      return { review: reviewOf(what) };
+      return { review: buildReviewQuestion(what) };
     },
   });
   if (check.judge) {
@@ -181,7 +181,7 @@ function convertAssertion(written: WrittenAssertion, part: Part, context: Contex
   return item(type === positive ? check : { not: check });
 }
 
-function fillValue(value: unknown, place: string, context: Context): unknown {
+function fillValue(value: unknown, place: string, context: TestContext): unknown {
   const { id, vars, files } = context;
   if (Array.isArray(value)) return value.map((one) => fillValue(one, place, context));
   if (isFields(value)) {
@@ -193,7 +193,7 @@ function fillValue(value: unknown, place: string, context: Context): unknown {
   if (typeof value !== "string") return value;
   if (value.startsWith("package:")) throw new Unsupported("its value comes from a package, whose code is never run.");
   if (isReference(value)) return files.value(value, place, context.test.folder);
-  return render(value, vars, (name) =>
+  return renderTemplate(value, vars, (name) =>
     files.suite.lose(place, `{{${name}}}, which has no value and is left empty.`, id),
   );
 }
@@ -202,8 +202,8 @@ function readSkillAssertions(
   value: unknown,
   isPositive: boolean,
   place: string,
-  { id, skills, files }: Context,
-): SkillUse[] {
+  { id, skills, files }: TestContext,
+): SkillAssertion[] {
   // A plugin's skill may be written `plugin:name` or `name`.
   const dropPluginName = (name: unknown): string => String(name).trim().replace(/^.*:/, "");
   const { name, pattern, min, max } = fields(value);
@@ -212,7 +212,7 @@ function readSkillAssertions(
   if (!dropPluginName(name ?? pattern ?? ""))
     throw new Malformed('needs a skill\'s name, a list, or { name } or { pattern } as its "value".');
   if (!isPositive && (min !== undefined || max)) throw new Malformed('takes no "min", and no "max" but 0.');
-  const wildcard = new RegExp(`^${wildcardSource(dropPluginName(pattern ?? "*"))}$`, "i");
+  const wildcard = new RegExp(`^${convertWildcard(dropPluginName(pattern ?? "*"))}$`, "i");
   const named = (name ? [dropPluginName(name)] : skills).filter((one) => wildcard.test(one));
   if (named.length === 0) throw new Unsupported("no provider brings a skill that fits its pattern.");
   const wanted = isPositive && max !== 0;

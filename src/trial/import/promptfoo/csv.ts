@@ -2,9 +2,9 @@
 import type { Fields } from "../../../util/json.ts";
 import { shortPath } from "../../../util/paths.ts";
 import { readOpenTable } from "../../../util/table.ts";
-import { defined, type Part } from "../suite.ts";
-import type { Files } from "./files.ts";
-import { isAssertionType, splitList } from "./types.ts";
+import { omitUndefined, type SourceValue } from "../suite.ts";
+import { isAssertionType, splitList } from "./assertion-types.ts";
+import type { ConfigFiles } from "./files.ts";
 
 const SPECIAL = ["__expected", "__description", "__prefix", "__suffix", "__metric", "__threshold", "__providerOutput"];
 const NUMBERED = Array.from({ length: 50 }, (_, index) => `__expected${index}`);
@@ -14,7 +14,7 @@ const THRESHOLD = /^__config:__expected(\d*):threshold$/;
 const DEFAULT_THRESHOLD = "0.75";
 
 /** Converts each row to the form of a YAML test. `variables` are those that the prompts use. */
-export function testsInTable(path: string, variables: readonly string[], files: Files): Part[] {
+export function readTestTable(path: string, variables: readonly string[], files: ConfigFiles): SourceValue[] {
   const { suite } = files;
   const likely = [...variables, ...SPECIAL, ...NUMBERED];
   const rows = suite.mistakes.attempt(() => readOpenTable(path, shortPath(path), likely)) ?? [];
@@ -35,16 +35,16 @@ export function testsInTable(path: string, variables: readonly string[], files: 
         return number === undefined ? [] : [[Number(number || 1) - 1, { threshold: text.replace(",", ".") }] as const];
       }),
     );
-    const value = defined({
+    const value = omitUndefined({
       description: cell("description"),
       vars: Object.fromEntries(entries.filter(([name]) => !name.startsWith("__"))),
       assert: filled
         .filter(([name]) => name.startsWith("__expected"))
         .map(([, text], index) =>
-          defined({ ...parseAssertionCell(text), ...thresholds.get(index), metric: cell("metric") }),
+          omitUndefined({ ...parseAssertionCell(text), ...thresholds.get(index), metric: cell("metric") }),
         ),
       threshold: cell("threshold")?.replace(",", "."),
-      options: defined({ prefix: cell("prefix"), suffix: cell("suffix") }),
+      options: omitUndefined({ prefix: cell("prefix"), suffix: cell("suffix") }),
       providerOutput: cell("providerOutput"),
     });
     return { value, place: () => place };
@@ -65,5 +65,5 @@ function parseAssertionCell(cell: string): Fields {
   // A list whose quotes are wrong stays text, so that the mistake is reported with the other assertions' mistakes.
   const items = value && /contains-(all|any)$/.test(type) ? splitList(value) : null;
   const usual = /(cost|latency)$/.test(type) ? DEFAULT_THRESHOLD : undefined;
-  return defined({ type, threshold: threshold ?? usual, value: items ?? value });
+  return omitUndefined({ type, threshold: threshold ?? usual, value: items ?? value });
 }

@@ -5,8 +5,8 @@ import picomatch from "picomatch";
 import { type Fields, fields } from "../../../util/json.ts";
 import { isFile, isFolder, shortPath } from "../../../util/paths.ts";
 import { clip } from "../../../util/text.ts";
-import { isData, readDataFile } from "../../data-file.ts";
-import { type Part, partOf, type Suite } from "../suite.ts";
+import { isDataFile, readDataFile } from "../../data-file.ts";
+import { getChild, type SourceValue, type Suite } from "../suite.ts";
 import { Unsupported } from "./template.ts";
 
 const SCRIPT = /\.([cm]?[jt]s|py|rb|sh|go)(:[\w.]+)?$/i;
@@ -15,19 +15,20 @@ const NOT_TEXT = /\.(png|jpe?g|gif|webp|pdf|mp[34]|wav|xlsx?)(#.*)?$/i;
 export const isReference = (value: unknown): value is string => typeof value === "string" && /^file:\/\//.test(value);
 
 /** Copies a value as plain JSON, which turns each `Numeral` into a number. */
-export const plain = (value: unknown): unknown => (value === undefined ? value : JSON.parse(JSON.stringify(value)));
+export const toPlainJson = (value: unknown): unknown =>
+  value === undefined ? value : JSON.parse(JSON.stringify(value));
 
-export class Files {
+export class ConfigFiles {
   readonly base: string;
   readonly suite: Suite;
   /** The configuration's own `env`. The user's is not read, since a key in a prompt would reach the results. */
   readonly env: Fields;
-  readonly #config: Part;
+  readonly #config: SourceValue;
 
-  constructor(base: string, config: Part, suite: Suite) {
+  constructor(base: string, config: SourceValue, suite: Suite) {
     this.base = base;
     this.suite = suite;
-    this.env = fields(plain(fields(config.value).env));
+    this.env = fields(toPlainJson(fields(config.value).env));
     this.#config = config;
   }
 
@@ -52,7 +53,7 @@ export class Files {
     return this.suite.readText(path) ?? "";
   }
 
-  data(path: string): Part | null {
+  data(path: string): SourceValue | null {
     this.suite.filesRead.add(path);
     return this.suite.parse(() => readDataFile(path, shortPath(path)));
   }
@@ -60,21 +61,21 @@ export class Files {
   /** Reads the value of a variable or an assertion. A glob that matches several files gives a list. */
   value(reference: string, place: string, from?: string): unknown {
     const values = this.paths(reference, place, from).map((path) =>
-      isData(path) ? plain(this.data(path)?.value) : this.text(path).trim(),
+      isDataFile(path) ? toPlainJson(this.data(path)?.value) : this.text(path).trim(),
     );
     return values.length > 1 ? values : values[0];
   }
 
   /** Resolves a part that is a `$ref` into the configuration, or the path of a data file, which is then withheld. */
-  follow(part: Part, from?: string): Part[] {
+  follow(part: SourceValue, from?: string): SourceValue[] {
     const { value, place } = part;
     const { $ref: pointer } = fields(value);
     if (typeof pointer === "string") {
-      const target = pointer.split("/").slice(1).reduce(partOf, this.#config);
+      const target = pointer.split("/").slice(1).reduce(getChild, this.#config);
       if (pointer.startsWith("#/") && target.value !== undefined) return [target];
       throw new Unsupported(`"$ref: ${clip(pointer, 200)}", which is not a place in this file.`);
     }
-    if (typeof value !== "string" || !(isReference(value) || isData(value))) return [part];
+    if (typeof value !== "string" || !(isReference(value) || isDataFile(value))) return [part];
     const paths = this.paths(value, place([]), from);
     for (const path of paths) this.suite.withheld.add(path);
     return paths.flatMap((path) => this.data(path) ?? []);

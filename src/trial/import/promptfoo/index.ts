@@ -3,25 +3,25 @@
 import { basename, dirname } from "node:path";
 import { z } from "zod";
 import { InputError } from "../../../util/errors.ts";
-import { type Fields, fields, hashOf, text } from "../../../util/json.ts";
+import { type Fields, fields, hashJson, text } from "../../../util/json.ts";
 import { distinct } from "../../../util/lists.ts";
 import { isFile, shortPath } from "../../../util/paths.ts";
 import { repeats } from "../../../util/schema-values.ts";
 import { clip } from "../../../util/text.ts";
-import { slug } from "../../cases.ts";
+import { slugify } from "../../cases.ts";
 import { readDataFile } from "../../data-file.ts";
 import type { Path } from "../../yaml.ts";
 import type { Imported, ImportOptions } from "../imported.ts";
-import { dataIn, nameOf, pathFrom, skillFor } from "../locate.ts";
-import { skillsOf } from "../plugin.ts";
-import { anything, type Part, partOf, Suite } from "../suite.ts";
-import { bringsSkills, gridOf } from "./arms.ts";
-import { type Context, scoringOf } from "./assertions.ts";
-import { Files } from "./files.ts";
-import { type Prompt, promptsOf } from "./prompts.ts";
-import { FORMAT, type Provider, providersOf } from "./providers.ts";
-import { carried, render, Unsupported } from "./template.ts";
-import { type Test, testsOf, varsOf } from "./tests.ts";
+import { locateSkill, readDeclaredName, toRelativePath, tryReadDataFile } from "../locate.ts";
+import { listPluginSkills } from "../plugin.ts";
+import { anything, getChild, type SourceValue, Suite } from "../suite.ts";
+import { bringsSkills, buildHostsAndArms } from "./arms.ts";
+import { convertTestAssertions, type TestContext } from "./assertions.ts";
+import { ConfigFiles } from "./files.ts";
+import { type Prompt, readPromptTemplates } from "./prompts.ts";
+import { FORMAT, type PromptfooProvider, readPromptfooProviders } from "./providers.ts";
+import { catchUnsupported, renderTemplate, Unsupported } from "./template.ts";
+import { type PromptfooTest, readPromptfooTests, resolveTestVars } from "./tests.ts";
 
 const USUAL_NAME = /^promptfooconfig(\.[\w-]+)*\.(ya?ml|json)$/i;
 const READ = ["prompts", "providers", "targets", "tests", "defaultTest", "scenarios", "env", "evaluateOptions"];
@@ -53,7 +53,7 @@ const READ_OPTIONS =
 export function readPromptfoo(path: string, given: ImportOptions): Imported | null {
   if (!isFile(path)) return null;
   const name = shortPath(path);
-  const own = USUAL_NAME.test(basename(path)) ? null : fields(dataIn(path, name)?.value);
+  const own = USUAL_NAME.test(basename(path)) ? null : fields(tryReadDataFile(path, name)?.value);
   if (own && !("prompts" in own && ("providers" in own || "tests" in own) && !("cases" in own))) return null;
   const suite = new Suite();
   const config = suite.parse(() => readDataFile(path, name));
@@ -62,21 +62,21 @@ export function readPromptfoo(path: string, given: ImportOptions): Imported | nu
   return config && convertConfig(path, config, given, suite);
 }
 
-function convertConfig(path: string, config: Part, given: ImportOptions, suite: Suite): Imported {
+function convertConfig(path: string, config: SourceValue, given: ImportOptions, suite: Suite): Imported {
   const base = dirname(path);
-  const files = new Files(base, config, suite);
+  const files = new ConfigFiles(base, config, suite);
   suite.withheld.add(path);
   if (/^(evals?|promptfoo)$/.test(basename(base))) suite.withheld.add(base);
-  const providers = providersOf(config, files);
-  const prompts = promptsOf(config, files);
+  const providers = readPromptfooProviders(config, files);
+  const prompts = readPromptTemplates(config, files);
   const variables = prompts.flatMap(({ template }) => template.match(/(?<=\{\{-?\s*)\w+/g) ?? []);
-  const tests = testsOf(config, variables, files);
+  const tests = readPromptfooTests(config, variables, files);
 
   const isBrought = providers.some(bringsSkills);
-  const around = isBrought ? null : skillFor(path, given, tests.flatMap(listAssertedSkills));
+  const around = isBrought ? null : locateSkill(path, given, tests.flatMap(listAssertedSkills));
   const folders = [...providers.flatMap((one) => one.skills), ...(around ? [around] : [])];
-  const inPlugins = providers.flatMap(({ plugins }) => plugins.flatMap(skillsOf));
-  const skills = distinct([...folders.map(nameOf), ...inPlugins.map(({ name }) => name)]);
+  const inPlugins = providers.flatMap(({ plugins }) => plugins.flatMap(listPluginSkills));
+  const skills = distinct([...folders.map(readDeclaredName), ...inPlugins.map(({ name }) => name)]);
   const isTransformed = providers.some((provider) => provider.isTransformed);
   for (const test of tests) {
     const chosen = prompts.filter((prompt) => isChosen(prompt, test));
@@ -84,11 +84,11 @@ function convertConfig(path: string, config: Part, given: ImportOptions, suite: 
       suite.lose(test.place, 'a test whose "prompts" fit the label of no prompt.');
     for (const { template } of chosen) addCase(test, template, { skills, isTransformed, files });
   }
-  const evaluate = partOf(config, "evaluateOptions");
+  const evaluate = getChild(config, "evaluateOptions");
   const { repeat, timeoutMs } = (evaluate.value ? suite.read(options, evaluate) : null) ?? {};
-  const { grid, places } = gridOf(providers, files);
+  const { grid, places } = buildHostsAndArms(providers, files);
   const file = {
-    skill: around ? pathFrom(base, around) : undefined,
+    skill: around ? toRelativePath(base, around) : undefined,
     ...grid,
     // With no skill, `every_arm` is dropped so that `importTrial` reports the missing skill.
     every_arm: around ? grid.every_arm : undefined,
@@ -106,12 +106,12 @@ function convertConfig(path: string, config: Part, given: ImportOptions, suite: 
   throw new InputError({ place: shortPath(path), message }, ...causes.slice(0, 20));
 }
 
-function listAssertedSkills({ assert }: Test): string[] {
+function listAssertedSkills({ assert }: PromptfooTest): string[] {
   const uses = assert.map(({ value }) => fields(value)).filter(({ type }) => text(type).endsWith("skill-used"));
   return uses.flatMap(({ value }) => [fields(value).name ?? value].flat().map((one) => text(one).replace(/^.*:/, "")));
 }
 
-function isChosen({ labels }: Prompt, { prompts }: Test): boolean {
+function isChosen({ labels }: Prompt, { prompts }: PromptfooTest): boolean {
   const fits = (wanted: string): boolean =>
     labels.some(
       (label) => label === wanted || label.startsWith(wanted.endsWith("*") ? wanted.slice(0, -1) : `${wanted}:`),
@@ -119,27 +119,31 @@ function isChosen({ labels }: Prompt, { prompts }: Test): boolean {
   return !prompts || [prompts].flat().some(fits);
 }
 
-function addCase(test: Test, template: string, shared: Pick<Context, "skills" | "isTransformed" | "files">): void {
+function addCase(
+  test: PromptfooTest,
+  template: string,
+  shared: Pick<TestContext, "skills" | "isTransformed" | "files">,
+): void {
   const { files } = shared;
   const { suite } = files;
   const { description, place, options: own } = test;
   const empty: string[] = [];
   const fillPrompt = (): { vars: Fields; prompt: string } => {
     if (test.providerOutput !== undefined) throw new Unsupported('"providerOutput", which stands in for a run.');
-    const vars = varsOf(test, files);
-    const prompt = render(text(own.prefix) + template + text(own.suffix), vars, (name) => empty.push(name));
+    const vars = resolveTestVars(test, files);
+    const prompt = renderTemplate(text(own.prefix) + template + text(own.suffix), vars, (name) => empty.push(name));
     if (prompt.trim()) return { vars, prompt };
     throw new Unsupported(`an empty prompt${empty[0] ? `: it gives no value to {{${empty[0]}}}` : ""}.`);
   };
   const which = description ? `the test "${clip(description, 60)}"` : "a test";
-  const made = carried(fillPrompt, (what) => suite.lose(place, `${which}, which is left out for ${what}`));
+  const made = catchUnsupported(fillPrompt, (what) => suite.lose(place, `${which}, which is left out for ${what}`));
   if (!made) return;
-  const id = suite.idFor(description?.trim() ? slugifyDescription(description) : slug(made.prompt));
+  const id = suite.reserveId(description?.trim() ? slugifyDescription(description) : slugify(made.prompt));
   for (const name of empty) suite.lose(place, `{{${name}}}, which has no value and is left empty.`, id);
   if (test.provider ?? test.providers) suite.lose(place, "a test's own choice of providers: it runs in every arm.", id);
   for (const key of Object.keys(own).filter((one) => !READ_OPTIONS.test(one)))
     suite.lose(place, `the option "${key}".`, id);
-  const { trigger, checks } = scoringOf({ id, test, vars: made.vars, ...shared });
+  const { trigger, checks } = convertTestAssertions({ id, test, vars: made.vars, ...shared });
   suite.add({ id, prompt: made.prompt, ...trigger }, place, checks);
 }
 
@@ -150,10 +154,10 @@ function slugifyDescription(description: string): string {
 }
 
 /** All arms must answer in the same schema, or they could not be compared, so the first provider's is used. */
-function buildDefaults(providers: readonly Provider[], suite: Suite): { output_schema: Fields } | undefined {
+function buildDefaults(providers: readonly PromptfooProvider[], suite: Suite): { output_schema: Fields } | undefined {
   const first = providers.find((one) => one.schema);
   if (!first?.schema) return undefined;
-  for (const { place } of providers.filter((one) => hashOf([one.schema]) !== hashOf([first.schema])))
+  for (const { place } of providers.filter((one) => hashJson([one.schema]) !== hashJson([first.schema])))
     suite.lose(place, "this provider's own form of answer: all are asked for the first schema.");
   return { output_schema: first.schema };
 }

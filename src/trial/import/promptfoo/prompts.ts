@@ -3,10 +3,10 @@ import { basename, resolve } from "node:path";
 import { fields, isFields, list, parseJson, text } from "../../../util/json.ts";
 import { isFile } from "../../../util/paths.ts";
 import { clip } from "../../../util/text.ts";
-import { isData } from "../../data-file.ts";
-import { type Part, partOf, partsOf } from "../suite.ts";
-import { type Files, isReference } from "./files.ts";
-import { carried, Unsupported } from "./template.ts";
+import { isDataFile } from "../../data-file.ts";
+import { getChild, listChildren, type SourceValue } from "../suite.ts";
+import { type ConfigFiles, isReference } from "./files.ts";
+import { catchUnsupported, Unsupported } from "./template.ts";
 
 export interface Prompt {
   template: string;
@@ -14,13 +14,13 @@ export interface Prompt {
   labels: string[];
 }
 
-export function promptsOf(config: Part, files: Files): Prompt[] {
-  const part = partOf(config, "prompts");
+export function readPromptTemplates(config: SourceValue, files: ConfigFiles): Prompt[] {
+  const part = getChild(config, "prompts");
   // The oldest form maps each file to its label.
   const isMap = isFields(part.value) && !("raw" in part.value || "id" in part.value);
   const given = isMap
-    ? Object.entries(fields(part.value)).map(([id, label]) => ({ ...partOf(part, id), value: { id, label } }))
-    : partsOf(part);
+    ? Object.entries(fields(part.value)).map(([id, label]) => ({ ...getChild(part, id), value: { id, label } }))
+    : listChildren(part);
   return given.flatMap(({ value, place }) => {
     const { raw, id, label, ...others } = fields(value);
     for (const key of Object.keys(others)) files.suite.lose(place([key]), `a prompt's "${clip(key, 60)}".`);
@@ -29,20 +29,20 @@ export function promptsOf(config: Part, files: Files): Prompt[] {
     const read = (): Prompt[] => readTemplates(source, at, files).map((template) => ({ template, labels }));
     if (!source.trim())
       files.suite.refuse(at, "a prompt must be text or a file:// path. Put quotes around one that begins with {{.");
-    return carried(read, (what) => files.suite.lose(at, `the cases of the prompt ${what}`)) ?? [];
+    return catchUnsupported(read, (what) => files.suite.lose(at, `the cases of the prompt ${what}`)) ?? [];
   });
 }
 
-function readTemplates(given: string, place: string, files: Files): string[] {
+function readTemplates(given: string, place: string, files: ConfigFiles): string[] {
   const isPath = /^\S+\.\w+$/.test(given) && given.length < 250 && isFile(resolve(files.base, given));
   if (!isReference(given) && !isPath && !/^(exec|langfuse|portkey|helicone):/.test(given))
     return [readUserMessage(parseJson(given), "that is a chat") ?? given];
   return files.paths(given, place).flatMap((path) => {
-    if (!isData(path) && !/\.csv$/i.test(path)) {
+    if (!isDataFile(path) && !/\.csv$/i.test(path)) {
       const source = files.text(path);
       return (/\.txt$/i.test(path) ? source.split(/^---[ \t]*$/m) : [source]).map((one) => one.trim()).filter(Boolean);
     }
-    const message = isData(path) ? readUserMessage(files.data(path)?.value, basename(path)) : null;
+    const message = isDataFile(path) ? readUserMessage(files.data(path)?.value, basename(path)) : null;
     if (message === null) throw new Unsupported(`${basename(path)}, which is not one message.`);
     return [message];
   });

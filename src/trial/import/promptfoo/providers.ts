@@ -5,12 +5,12 @@ import { allHosts } from "../../../hosts/registry.ts";
 import { type Fields, fields, isFields, list, text } from "../../../util/json.ts";
 import { groupBy } from "../../../util/lists.ts";
 import { isFolder, realPath } from "../../../util/paths.ts";
-import { clip, some } from "../../../util/text.ts";
-import { isData } from "../../data-file.ts";
-import { isSkill, listHostSkillFolders, nameOf, pathsIn } from "../locate.ts";
-import { type Part, partOf, partsOf } from "../suite.ts";
-import { type Files, plain } from "./files.ts";
-import { carried, render } from "./template.ts";
+import { clip, joinSome } from "../../../util/text.ts";
+import { isDataFile } from "../../data-file.ts";
+import { isSkill, listFolderPaths, listHostSkillFolders, readDeclaredName } from "../locate.ts";
+import { getChild, listChildren, type SourceValue } from "../suite.ts";
+import { type ConfigFiles, toPlainJson } from "./files.ts";
+import { catchUnsupported, renderTemplate } from "./template.ts";
 
 export const FORMAT = "promptfoo";
 
@@ -20,7 +20,7 @@ const CARRIED =
 const PLUMBING =
   /^(api_?key.*|skip_git_repo_check|enable_streaming|deep_tracing|copy_working_dir|strict_mcp_config|path_to_.*|.*_path_override)$/i;
 
-export interface Provider {
+export interface PromptfooProvider {
   label: string;
   place: string;
   host: string;
@@ -39,15 +39,15 @@ interface WrittenProvider {
   id: string;
   label: string;
   config: Fields;
-  part: Part;
+  part: SourceValue;
 }
 
-export function providersOf(config: Part, files: Files): Provider[] {
+export function readPromptfooProviders(config: SourceValue, files: ConfigFiles): PromptfooProvider[] {
   const { suite } = files;
   const key = "targets" in fields(config.value) ? "targets" : "providers";
-  const written = partsOf(partOf(config, key))
+  const written = listChildren(getChild(config, key))
     .flatMap((part) =>
-      typeof part.value === "string" && isData(part.value) ? files.follow(part).flatMap(partsOf) : part,
+      typeof part.value === "string" && isDataFile(part.value) ? files.follow(part).flatMap(listChildren) : part,
     )
     .map(parseProvider);
   return written.flatMap((one) => {
@@ -62,18 +62,18 @@ export function providersOf(config: Part, files: Files): Provider[] {
     const model = one.id.slice((names(host).find(calls) ?? "").length + 1);
     // If one provider sets `setting_sources`, one of the same id that leaves out "project" is its baseline.
     const isOptIn = written.some(({ id, config: own }) => id === one.id && "setting_sources" in own);
-    const convert = (): Provider => convertProvider(one, host, model, isOptIn, files);
-    return carried(convert, (what) => suite.lose(place, `a provider with ${what}`)) ?? [];
+    const convert = (): PromptfooProvider => convertProvider(one, host, model, isOptIn, files);
+    return catchUnsupported(convert, (what) => suite.lose(place, `a provider with ${what}`)) ?? [];
   });
 }
 
-function parseProvider(part: Part): WrittenProvider {
-  const value = plain(part.value);
+function parseProvider(part: SourceValue): WrittenProvider {
+  const value = toPlainJson(part.value);
   // A provider may also be written `- ID: { config }`.
   const [key = ""] = isFields(value) && !("id" in value) ? Object.keys(value) : [];
   const own = fields(key ? fields(value)[key] : value);
   const id = key || text(own.id ?? value);
-  return { id, label: text(own.label), config: fields(own.config), part: key ? partOf(part, key) : part };
+  return { id, label: text(own.label), config: fields(own.config), part: key ? getChild(part, key) : part };
 }
 
 function convertProvider(
@@ -81,15 +81,15 @@ function convertProvider(
   host: Host,
   model: string,
   isOptIn: boolean,
-  files: Files,
-): Provider {
+  files: ConfigFiles,
+): PromptfooProvider {
   const { suite } = files;
   const at = (key: string): string => part.place(["config", key]);
   const lose = (key: string, what: string): void => suite.lose(at(key), what);
   const fillSetting = (key: string, value = config[key]): string | undefined => {
     for (const [name] of text(value).matchAll(/(?<=\{\{[^}]*\benv\.)\w+/g))
       if (!(name in files.env)) lose(key, `the variable ${name}: your environment is not read.`);
-    return render(text(value), { env: files.env }) || undefined;
+    return renderTemplate(text(value), { env: files.env }) || undefined;
   };
   const resolveFolder = (key: string, given: string): string => {
     const path = resolve(files.base, given);
@@ -98,7 +98,10 @@ function convertProvider(
   };
   const lost = Object.keys(config).filter((key) => !CARRIED.test(key) && !PLUMBING.test(key));
   if (lost[0])
-    lose(lost[0], `the provider's ${some(lost, 20)}: the agent has all its tools, in the sandbox, until its timeout.`);
+    lose(
+      lost[0],
+      `the provider's ${joinSome(lost, 20)}: the agent has all its tools, in the sandbox, until its timeout.`,
+    );
   for (const key of Object.keys(fields(part.value)).filter((one) => !/^(id|label|config)$/.test(one)))
     suite.lose(part.place([key]), `the provider's "${clip(key, 60)}".`);
   if (config.append_system_prompt)
@@ -122,7 +125,7 @@ function convertProvider(
     model: fillSetting("model") ?? (model || undefined),
     effort: fillSetting("effort") ?? fillSetting("model_reasoning_effort"),
     folder,
-    skills: installed.filter((skill) => !Array.isArray(chosen) || chosen.includes(nameOf(skill))),
+    skills: installed.filter((skill) => !Array.isArray(chosen) || chosen.includes(readDeclaredName(skill))),
     plugins,
     isTransformed: Boolean(fields(part.value).transform),
     instructions: fillSetting("append_system_prompt"),
@@ -135,7 +138,7 @@ function listInstalledSkills(project: string, own: string): string[] {
   const isOwn = (folder: string): number => Number(relative(project, folder) === own);
   const skills = listHostSkillFolders(project)
     .sort((a, b) => isOwn(b) - isOwn(a))
-    .flatMap(pathsIn)
+    .flatMap(listFolderPaths)
     .filter(isSkill);
-  return [...groupBy(skills, nameOf).values()].map(([first]) => realPath(first)).sort();
+  return [...groupBy(skills, readDeclaredName).values()].map(([first]) => realPath(first)).sort();
 }

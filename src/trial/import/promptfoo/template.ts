@@ -7,7 +7,7 @@ import { clip } from "../../../util/text.ts";
 export class Unsupported extends Error {}
 
 /** Returns what `make` does. If that throws an Unsupported, passes the message to `lose` and returns null. */
-export function carried<T>(make: () => T, lose?: (what: string) => void): T | null {
+export function catchUnsupported<T>(make: () => T, lose?: (what: string) => void): T | null {
   try {
     return make();
   } catch (error) {
@@ -39,7 +39,7 @@ const FILTERS: Record<string, (value: unknown, first?: unknown, second?: unknown
 };
 
 /** Calls `onEmpty` for each variable that has no value and so is left empty. Throws an Unsupported. */
-export function render(template: string, vars: Fields, onEmpty: (name: string) => void = () => {}): string {
+export function renderTemplate(template: string, vars: Fields, onEmpty: (name: string) => void = () => {}): string {
   /** For each open `if`, whether its present branch is taken. */
   const branches: boolean[] = [];
   let [result, end, trimsNext] = ["", 0, false];

@@ -4,10 +4,10 @@ import { z } from "zod";
 import { type Fields, fields, isFields, mapValues } from "../../../util/json.ts";
 import { oneOrMore, words } from "../../../util/schema-values.ts";
 import { isTable } from "../../../util/table.ts";
-import { anything, type Part, partOf, partsOf } from "../suite.ts";
-import { testsInTable } from "./csv.ts";
-import { type Files, isReference, plain } from "./files.ts";
-import { carried, render, Unsupported } from "./template.ts";
+import { anything, getChild, listChildren, type SourceValue } from "../suite.ts";
+import { readTestTable } from "./csv.ts";
+import { type ConfigFiles, isReference, toPlainJson } from "./files.ts";
+import { catchUnsupported, renderTemplate, Unsupported } from "./template.ts";
 
 const MOST_EXPANDED = 10_000;
 const MOST_NESTED = 8;
@@ -28,23 +28,33 @@ const schema = z.strictObject({
 
 const scenario = z.strictObject({ description: anything, config: anything, tests: anything });
 
-export interface Test extends Omit<z.infer<typeof schema>, "vars" | "assert" | "options"> {
+export interface PromptfooTest extends Omit<z.infer<typeof schema>, "vars" | "assert" | "options"> {
   place: string;
   /** The folder of its file. */
   folder: string;
   vars: Fields;
-  assert: Part[];
+  assert: SourceValue[];
   options: Fields;
 }
 
 /** `variables` are those that the prompts use. */
-export function testsOf(config: Part, variables: readonly string[], files: Files): Test[] {
-  const readUnder = (owner: Part, key: string): Test[] =>
-    partsOf(partOf(owner, key)).flatMap((part) => readTestsAt(part, files.base, variables, files, 0));
-  const blank: Test = { place: config.place(["prompts"]), folder: files.base, vars: {}, assert: [], options: {} };
+export function readPromptfooTests(
+  config: SourceValue,
+  variables: readonly string[],
+  files: ConfigFiles,
+): PromptfooTest[] {
+  const readUnder = (owner: SourceValue, key: string): PromptfooTest[] =>
+    listChildren(getChild(owner, key)).flatMap((part) => readTestsAt(part, files.base, variables, files, 0));
+  const blank: PromptfooTest = {
+    place: config.place(["prompts"]),
+    folder: files.base,
+    vars: {},
+    assert: [],
+    options: {},
+  };
   const [shared = blank] = readUnder(config, "defaultTest");
-  const scenarios = partsOf(partOf(config, "scenarios"))
-    .flatMap((part) => readOrLose(part, files, () => files.follow(part).flatMap(partsOf)))
+  const scenarios = listChildren(getChild(config, "scenarios"))
+    .flatMap((part) => readOrLose(part, files, () => files.follow(part).flatMap(listChildren)))
     .flatMap((one) => {
       files.suite.read(scenario, one);
       const [bases, own] = [readUnder(one, "config"), readUnder(one, "tests")];
@@ -57,11 +67,17 @@ export function testsOf(config: Part, variables: readonly string[], files: Files
   return all.flatMap((test) => expandVars(mergeTests(shared, test), files));
 }
 
-function readOrLose<T>({ place }: Part, files: Files, read: () => T[]): T[] {
-  return carried(read, (what) => files.suite.lose(place([]), `the tests of ${what}`)) ?? [];
+function readOrLose<T>({ place }: SourceValue, files: ConfigFiles, read: () => T[]): T[] {
+  return catchUnsupported(read, (what) => files.suite.lose(place([]), `the tests of ${what}`)) ?? [];
 }
 
-function readTestsAt(part: Part, folder: string, variables: readonly string[], files: Files, depth: number): Test[] {
+function readTestsAt(
+  part: SourceValue,
+  folder: string,
+  variables: readonly string[],
+  files: ConfigFiles,
+  depth: number,
+): PromptfooTest[] {
   const { suite } = files;
   const [place, reference] = [part.place([]), fields(part.value).path ?? part.value];
   return readOrLose(part, files, () => {
@@ -70,13 +86,13 @@ function readTestsAt(part: Part, folder: string, variables: readonly string[], f
     return files.paths(reference, place, folder).flatMap((path) => {
       suite.withheld.add(path);
       const data = isTable(path) ? undefined : files.data(path);
-      const parts = data === undefined ? testsInTable(path, variables, files) : data ? partsOf(data) : [];
+      const parts = data === undefined ? readTestTable(path, variables, files) : data ? listChildren(data) : [];
       return parts.flatMap((one) => readTestsAt(one, dirname(path), variables, files, depth + 1));
     });
   });
 }
 
-function parseTest(part: Part, folder: string, files: Files): Test | null {
+function parseTest(part: SourceValue, folder: string, files: ConfigFiles): PromptfooTest | null {
   // A row of a data file may be nothing but its variables.
   const isBare =
     isFields(part.value) &&
@@ -85,27 +101,27 @@ function parseTest(part: Part, folder: string, files: Files): Test | null {
     );
   const own = isBare ? {} : files.suite.read(schema, part);
   if (!own) return null;
-  const sources = isBare ? [part] : partsOf(partOf(part, "vars")).flatMap((one) => files.follow(one, folder));
+  const sources = isBare ? [part] : listChildren(getChild(part, "vars")).flatMap((one) => files.follow(one, folder));
   for (const one of sources.filter(({ value }) => !isFields(value)))
     files.suite.refuse(one.place([]), '"vars" must be a map from names to values, or the path of a file that is.');
-  const vars = Object.assign({}, ...sources.map(({ value }) => fields(plain(value))));
-  const assert = partsOf(partOf(part, "assert"));
+  const vars = Object.assign({}, ...sources.map(({ value }) => fields(toPlainJson(value))));
+  const assert = listChildren(getChild(part, "assert"));
   return { ...own, place: part.place([]), folder, vars, assert, options: own.options ?? {} };
 }
 
-function mergeTests(base: Test, test: Test): Test {
+function mergeTests(base: PromptfooTest, test: PromptfooTest): PromptfooTest {
   const options = { ...base.options, ...test.options };
   const assert = [...(test.options.disableDefaultAsserts ? [] : base.assert), ...test.assert];
   return { ...base, ...test, description: test.description, vars: { ...base.vars, ...test.vars }, assert, options };
 }
 
 /** A variable that is a list of texts, or a glob of files, makes one test for each item. */
-function expandVars(test: Test, files: Files): Test[] {
+function expandVars(test: PromptfooTest, files: ConfigFiles): PromptfooTest[] {
   if (test.options.disableVarExpansion) return [test];
   const choices = mapValues(test.vars, (value): unknown[] => {
     if (Array.isArray(value)) return typeof value[0] === "string" ? value : [value];
     const isGlob = isReference(value) && /[*{]/.test(value);
-    const paths = isGlob && carried(() => files.paths(value, test.place, test.folder));
+    const paths = isGlob && catchUnsupported(() => files.paths(value, test.place, test.folder));
     return paths ? paths.map((path) => `file://${path}`) : [value];
   });
   if (Object.values(choices).reduce((product, { length }) => product * length, 1) > MOST_EXPANDED) {
@@ -120,14 +136,14 @@ function expandVars(test: Test, files: Files): Test[] {
 }
 
 /** Returns a test's variables, with files read and other variables filled in. Throws an Unsupported. */
-export function varsOf({ vars, options, place, folder }: Test, files: Files): Fields {
+export function resolveTestVars({ vars, options, place, folder }: PromptfooTest, files: ConfigFiles): Fields {
   if (options.transformVars) throw new Unsupported('"transformVars", which is code.');
   const known = { env: files.env, ...vars };
   return {
     env: files.env,
     ...mapValues(vars, (value) => {
       if (isReference(value)) return files.value(value, place, folder);
-      return typeof value === "string" ? render(value, known) : value;
+      return typeof value === "string" ? renderTemplate(value, known) : value;
     }),
   };
 }

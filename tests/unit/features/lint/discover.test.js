@@ -1,11 +1,11 @@
 import { join, relative } from "node:path";
 import { expect, test } from "vitest";
-import { discover } from "../../../../src/features/lint/discover.ts";
+import { discoverSkills } from "../../../../src/features/lint/discover.ts";
 import { examined, examinedInstalled, hostsWith, rulesOf, skillFile } from "../../../support/examined.js";
 import { folder } from "../../../support/folders.js";
 
 const groups = (root, path = ".") =>
-  discover(join(root, path)).map(({ skills }) => skills.map((skill) => relative(root, skill.path)));
+  discoverSkills(join(root, path)).map(({ skills }) => skills.map((skill) => relative(root, skill.path)));
 const marketplace = (...plugins) => JSON.stringify({ name: "market", owner: { name: "A" }, plugins });
 
 test("a folder and its SKILL.md are the same skill, and samples inside it are none", () => {
@@ -49,7 +49,7 @@ test("each local plugin of a marketplace is a collection, even where they share 
     "template/SKILL.md": skillFile("template"),
   });
   expect(groups(root)).toEqual([["skills/a"], ["skills/b"], ["own/skills/c"], ["template"]]);
-  expect(discover(root).map(({ plugin }) => plugin?.name)).toEqual(["one", "two", "own", undefined]);
+  expect(discoverSkills(root).map(({ plugin }) => plugin?.name)).toEqual(["one", "two", "own", undefined]);
   expect(examined(root).flatMap(rulesOf)).toEqual([]);
 });
 

@@ -5,8 +5,8 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { fixSkills } from "../../../../src/features/lint/index.ts";
 import { allHosts } from "../../../../src/hosts/registry.ts";
-import { entriesIn } from "../../../../src/listing/frontmatter.ts";
-import { explain } from "../../../../src/listing/index.ts";
+import { parseEntries } from "../../../../src/listing/frontmatter.ts";
+import { explainSkill } from "../../../../src/listing/index.ts";
 import { repair } from "../../../../src/listing/repair.ts";
 import { examined, rulesOf, skillFile } from "../../../support/examined.js";
 import { folder } from "../../../support/folders.js";
@@ -38,7 +38,8 @@ const anyFile = fc.oneof(
 test("any bytes get findings with a line and a fix, and never a crash", () => {
   holds(600, anyFile, (bytes) => {
     for (const { name } of allHosts())
-      for (const { line, fix } of explain({ folder: "a", bytes }, name)) expect(line >= 1 && fix !== "").toBe(true);
+      for (const { line, fix } of explainSkill({ folder: "a", bytes }, name))
+        expect(line >= 1 && fix !== "").toBe(true);
   });
 });
 
@@ -110,5 +111,5 @@ test("a fix goes through a link, keeps the mode, and leaves sound files alone", 
 
 test("in a frontmatter too long to parse whole, the short entries are still read as YAML", () => {
   const lines = [`notes: ${"x".repeat(40_000)}`, 'name: "a"', "user-invocable: false"];
-  expect(entriesIn(lines, 2).map(({ value }) => value)).toEqual(["x".repeat(40_000), "a", false]);
+  expect(parseEntries(lines, 2).map(({ value }) => value)).toEqual(["x".repeat(40_000), "a", false]);
 });

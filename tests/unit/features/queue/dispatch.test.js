@@ -26,7 +26,7 @@ async function dispatched() {
   const dispatch = new Dispatcher(connection, offered, { machine, signal }, 3_600_000, 3_600_000);
   onTestFinished(() => dispatch.close());
   dispatch.proving = false;
-  const watch = { signal, starting: signal, onReading: vi.fn(), onLost: vi.fn() };
+  const watch = { signal, starting: signal, onUsage: vi.fn(), onLost: vi.fn() };
   const made = dispatch.attempt({}, watch);
   await vi.waitUntil(() => tickets.length > 0);
   const reading = { tokens: null, cost: null, model: null, replied: false, ended: false };
@@ -39,7 +39,7 @@ test("a run that workers keep losing stops its host, and not the batch", async (
   const first = newId();
   for (const token of [first, newId(), first, newId()]) start(token);
   // A worker that wakes is not heard, and is not lost twice.
-  expect([watch.onReading.mock.calls.length, watch.onLost.mock.calls.length]).toEqual([3, 2]);
+  expect([watch.onUsage.mock.calls.length, watch.onLost.mock.calls.length]).toEqual([3, 2]);
   expect(sent.at(-1).type).not.toBe("stop");
   start();
   await expect(made).rejects.toThrow("Workers keep losing one run of claude");

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { addressOf } from "../../../../src/features/queue/address.ts";
+import { parseQueueAddress } from "../../../../src/features/queue/address.ts";
 import { admitJob, admitWorkspace } from "../../../../src/features/queue/admit.ts";
 import { writeReceivedEvidence } from "../../../../src/features/queue/evidence.ts";
 import { InputServer } from "../../../../src/features/queue/input-server.ts";
@@ -16,12 +16,12 @@ import {
 } from "../../../../src/features/queue/pack.ts";
 import { idSchema, newId } from "../../../../src/features/queue/protocol.ts";
 import { listLoginNotes, resolveAllowances } from "../../../../src/features/queue/worker-options.ts";
-import { emptyJob } from "../../../../src/model/job.ts";
-import { fileEntry, treeOf } from "../../../../src/snapshot/tree.ts";
+import { buildEmptyJob } from "../../../../src/model/job.ts";
+import { buildTree, makeFileEntry } from "../../../../src/snapshot/tree.ts";
 import { project } from "../../../support/project.js";
 
 const file = (path, content) =>
-  fileEntry(path, Buffer.from(typeof content === "string" ? content : JSON.stringify(content)));
+  makeFileEntry(path, Buffer.from(typeof content === "string" ? content : JSON.stringify(content)));
 const variable = (name) => `\${${name}}`;
 
 describe("a worker", () => {
@@ -39,7 +39,7 @@ describe("a worker", () => {
     read: ["/data"],
     write: [],
   };
-  const base = { ...emptyJob("claude"), script: null };
+  const base = { ...buildEmptyJob("claude"), script: null };
   const jobWith = ({ host, sandbox, ...more }) => ({
     ...base,
     ...more,
@@ -83,7 +83,7 @@ describe("a worker", () => {
 
   const link = (path, target) => ({ kind: "link", path, target });
   const guard = (host, entries, settings = [], entry = {}) =>
-    guardWorkspaceLogins(treeOf(entries), jobWith({ host: { host, ...entry } }), settings, user);
+    guardWorkspaceLogins(buildTree(entries), jobWith({ host: { host, ...entry } }), settings, user);
 
   test.each([
     ["claude", "env.A_URL", file(".claude/settings.local.json", '{ "env": { "\\u0041_URL": "", "CI": "1" } }')],
@@ -106,7 +106,7 @@ describe("a worker", () => {
     const own = file(".claude/settings.json", { permissions: { allow: [] }, hooks: {} });
     const others = ["config.json", ".env.example", "a/.env", ".gemini/settings.json"].map((path) => file(path, "A=1"));
     expect(() => guard("claude", [own, link(".claude/skills", "../a"), ...others])).not.toThrow();
-    expect(() => admitWorkspace(base, treeOf([file(".git/config", "")]))).toThrow(".git");
+    expect(() => admitWorkspace(base, buildTree([file(".git/config", "")]))).toThrow(".git");
   });
 
   test("says at its start which hosts have no login", () => {
@@ -115,7 +115,7 @@ describe("a worker", () => {
 
   test("allows no variable that holds the queue's password, and no link out of an allowed folder", () => {
     const queue = "rediss://me:team-made-up-key@queue.test/2";
-    const address = addressOf(queue);
+    const address = parseQueueAddress(queue);
     expect(address).toMatchObject({ tls: true, port: 6379, db: 2, shown: "rediss://me:***@queue.test/2" });
     expect(() => resolveAllowances({ queue, allowEnv: ["TEAM"] }, user, address)).toThrow("TEAM holds the queue's");
     const { dir, home } = project({});
@@ -127,12 +127,12 @@ describe("a worker", () => {
 
 test.each(["queue.test:6379", "http://queue.test", "redis://:hunter2/x@queue.test", "redis://:hunter2%@queue.test"])(
   "the address %s is refused, and not quoted",
-  (given) => expect(() => addressOf(given)).toThrow(/^--queue: must be (?!.*hunter2)/),
+  (given) => expect(() => parseQueueAddress(given)).toThrow(/^--queue: must be (?!.*hunter2)/),
 );
 
 describe("a pack", () => {
-  const tree = treeOf([
-    fileEntry("a/large", Buffer.alloc(CHUNK_BYTES * 2, "x"), true),
+  const tree = buildTree([
+    makeFileEntry("a/large", Buffer.alloc(CHUNK_BYTES * 2, "x"), true),
     file("a/empty", ""),
     { kind: "link", path: "b", target: "a" },
   ]);
@@ -150,7 +150,7 @@ describe("a pack", () => {
   });
 
   test.each(["../a", "/a", "a/../../b"])("may not hold %s", (path) => {
-    const [to, climbing] = [join(project({}).dir, "to"), treeOf([file(path, "")])];
+    const [to, climbing] = [join(project({}).dir, "to"), buildTree([file(path, "")])];
     pack(climbing, to);
     expect(() => unpack(to, climbing.hash)).toThrow("must stay in its folder");
   });
@@ -162,7 +162,7 @@ describe("a pack", () => {
       set: async (key, { length }) => held.set(key, length),
       unlink: async (key) => held.delete(key),
     };
-    const large = treeOf([fileEntry("large", Buffer.alloc(CHUNK_BYTES * 140))]);
+    const large = buildTree([makeFileEntry("large", Buffer.alloc(CHUNK_BYTES * 140))]);
     const supply = new InputServer([large], project({}).dir, redis, { input: (_, chunk) => chunk }, 1000);
     for (let chunk = 0; chunk < 136; chunk += 8) await supply.send(large.hash, chunk);
     expect([held.size, held.has(0), held.has(135)]).toEqual([128, false, true]);
@@ -181,14 +181,19 @@ describe("evidence", () => {
   const layOut = (...entries) => {
     const folder = join(project({}).dir, "evidence");
     mkdirSync(folder);
-    const tree = treeOf([file("attempt.json", outcome), file("looks.json", []), file("change.json", []), ...entries]);
-    writeReceivedEvidence(tree, emptyJob("claude"), folder);
+    const tree = buildTree([
+      file("attempt.json", outcome),
+      file("looks.json", []),
+      file("change.json", []),
+      ...entries,
+    ]);
+    writeReceivedEvidence(tree, buildEmptyJob("claude"), folder);
     return folder;
   };
 
   test("is laid out with the coordinator's own job", () => {
     const folder = layOut(file("job.json", {}), file("transcripts/a.jsonl", ""));
-    expect(JSON.parse(readFileSync(join(folder, "job.json"), "utf8"))).toEqual(emptyJob("claude"));
+    expect(JSON.parse(readFileSync(join(folder, "job.json"), "utf8"))).toEqual(buildEmptyJob("claude"));
     expect(existsSync(join(folder, "transcripts/a.jsonl"))).toBe(true);
   });
 

@@ -6,7 +6,7 @@ import { countOnSide, splitCases } from "../../../../src/features/tune/split.ts"
 import { SplitHistory } from "../../../../src/features/tune/split-history.ts";
 import { replaceDescription } from "../../../../src/features/tune/subject.ts";
 import { renderTuned } from "../../../../src/features/tune/terminal.ts";
-import { seeded, shuffled } from "../../../../src/stats/random.ts";
+import { makeRandom, shuffle } from "../../../../src/stats/random.ts";
 import { project } from "../../../support/project.js";
 
 vi.setConfig({ testTimeout: 120_000 });
@@ -14,7 +14,7 @@ vi.setConfig({ testTimeout: 120_000 });
 const DRAWS = 2000;
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const slack = (rate) => 3 * Math.sqrt((rate * (1 - rate)) / DRAWS);
-const ownRandom = () => seeded(expect.getState().currentTestName);
+const ownRandom = () => makeRandom(expect.getState().currentTestName);
 
 /** So many positives and negatives on each side. */
 const placed = (positives, negatives = 0) =>
@@ -195,7 +195,7 @@ describe("the split", () => {
     const cases = [...prompts(random, 20, true), ...prompts(random, 10, false)];
     const first = splitCases(cases, 0.4, 1, []);
     expect([countOnSide(first, "held-out", true), countOnSide(first, "held-out", false)]).toEqual([8, 4]);
-    expect(heldOut(splitCases(shuffled(cases, random), 0.4, 1, []))).toEqual(heldOut(first));
+    expect(heldOut(splitCases(shuffle(cases, random), 0.4, 1, []))).toEqual(heldOut(first));
     expect(heldOut(splitCases(cases, 0.4, 2, []))).not.toEqual(heldOut(first));
   });
 

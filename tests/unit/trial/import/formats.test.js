@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { summarize } from "../../../../src/analysis/summary.ts";
 import { renderCsv } from "../../../../src/report/csv.ts";
 import { renderJunit } from "../../../../src/report/junit.ts";
-import { escaped, renderMarkdown } from "../../../../src/report/markdown.ts";
+import { escapeMarkdown, renderMarkdown } from "../../../../src/report/markdown.ts";
 import { renderTerminal } from "../../../../src/report/terminal.ts";
 import { casesOf, madeUp, passes } from "../../../support/results.js";
 
@@ -100,7 +100,7 @@ test("Markdown of a large trial fits in a comment, and keeps its comparison", ()
 });
 
 test("in Markdown, only a command of ours stays code", () => {
-  expect(escaped("Try `skilltrial plan`, not `rm` or `skilltrial <b>`.")).toBe(
+  expect(escapeMarkdown("Try `skilltrial plan`, not `rm` or `skilltrial <b>`.")).toBe(
     "Try `skilltrial plan`, not \\`rm\\` or \\`skilltrial &lt;b&gt;\\`.",
   );
 });

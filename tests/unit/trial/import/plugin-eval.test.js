@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { compilePattern } from "../../../../src/checks/text/rules.ts";
-import { patternFor } from "../../../../src/trial/import/suite.ts";
+import { toCheckPattern } from "../../../../src/trial/import/suite.ts";
 import { skillFile } from "../../../support/project.js";
 import { planned } from "../../../support/suites.js";
 
@@ -124,7 +124,7 @@ test("a pattern means what it does in JavaScript", () => {
   for (const source of ["^b", "a$", "[^a]\\$", "[$^]", "a.b", "a/b", "^(?!.*b)", "/a/i", "A"])
     for (const flags of ["", "m", "s", "i"])
       for (const text of ["a\nb", "b$", "a/b", "^", "/a/i"])
-        expect(compilePattern(patternFor(source, flags)).test(text), `/${source}/${flags} in ${text}`).toBe(
+        expect(compilePattern(toCheckPattern(source, flags)).test(text), `/${source}/${flags} in ${text}`).toBe(
           new RegExp(source, flags).test(text),
         );
 });

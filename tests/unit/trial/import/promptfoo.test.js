@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { applyChecks } from "../../../../src/checks/evaluate.ts";
-import { render } from "../../../../src/trial/import/promptfoo/template.ts";
+import { renderTemplate } from "../../../../src/trial/import/promptfoo/template.ts";
 import { skillFile } from "../../../support/project.js";
 import { planned } from "../../../support/suites.js";
 import { END, shell, traceOf, turn } from "../../../support/traces.js";
@@ -19,12 +19,12 @@ test.each([
   ["{% if none %}no{% else %}yes {%- endif %} {% raw %}{{ a }}{% endraw %}", "yes {{ a }}"],
   ["{{ a.constructor }}", ""],
 ])("the template %s", (template, expected) => {
-  expect(render(template, { a: { b: ["x"] }, list: [1, 2] })).toBe(expected);
+  expect(renderTemplate(template, { a: { b: ["x"] }, list: [1, 2] })).toBe(expected);
 });
 
 test.each(["{% for x in list %}{% endfor %}", "{{ range(3) }}", "{{ a | title }}", "{% if a %}"])(
   "%s is not guessed at",
-  (template) => expect(() => render(template, {})).toThrow(/template/),
+  (template) => expect(() => renderTemplate(template, {})).toThrow(/template/),
 );
 
 test("providers are hosts and arms, with the baseline first and the skills out of the workspace", () => {

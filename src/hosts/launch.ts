@@ -5,7 +5,7 @@ import type { Hook } from "../model/trial.ts";
 import type { Fields } from "../util/json.ts";
 import { LIMITS } from "../util/limits.ts";
 import { distinct, groupBy } from "../util/lists.ts";
-import { shipped } from "../util/package.ts";
+import { getPackagePath } from "../util/package.ts";
 import type { LaunchPlugin, LaunchSpec } from "./host.ts";
 
 /**
@@ -15,7 +15,7 @@ import type { LaunchPlugin, LaunchSpec } from "./host.ts";
 export const SERVER_WAIT_MS = LIMITS.timeoutSeconds * 1000;
 
 /** The witness's timeout outlasts any workspace comparison, since a host that gave up would run the call unseen. */
-export function witnessHook(command: string): Hook {
+export function buildWitnessHook(command: string): Hook {
   return { event: "PreToolUse", matcher: "", command, timeout: 600 };
 }
 
@@ -23,7 +23,7 @@ export function witnessHook(command: string): Hook {
 export const DENY_ALL: Hook = { event: "PreToolUse", matcher: "", command: "echo No tools. >&2; exit 2", timeout: 600 };
 
 /** Formats hooks as Claude Code's JSON, which several hosts have adopted. */
-export function hooksJson(hooks: readonly Hook[]): Fields {
+export function formatHooks(hooks: readonly Hook[]): Fields {
   const events = [...groupBy(hooks, ({ event }) => event).values()].map((group) => [
     group[0].event,
     group.map(({ matcher, command, timeout }) => ({
@@ -40,7 +40,7 @@ const BRIDGE_FOLDER = ".run/bridge";
  * Returns the files that put a host's bridge into the run's home, and the bridge's path there. A host whose hooks
  * differ from Claude Code's runs or loads a bridge, which translates its events for hook-runner.ts.
  */
-export function bridgeFiles(
+export function buildBridge(
   adapter: string,
   { hooks, places }: LaunchSpec,
 ): { path: string; files: Record<string, string> } {
@@ -48,7 +48,7 @@ export function bridgeFiles(
   return {
     path: join(places.home, path),
     files: {
-      [path]: readFileSync(shipped(`dist/hosts/${adapter}/bridge.js`), "utf8"),
+      [path]: readFileSync(getPackagePath(`dist/hosts/${adapter}/bridge.js`), "utf8"),
       [`${BRIDGE_FOLDER}/hooks.json`]: JSON.stringify({ hooks, workspace: places.workspace }),
       [`${BRIDGE_FOLDER}/package.json`]: '{ "type": "module" }',
     },
@@ -56,7 +56,7 @@ export function bridgeFiles(
 }
 
 /** Lists the commands that install plugins from their marketplaces. `verb` is the host's word for "install". */
-export function fromMarketplaces(plugins: readonly LaunchPlugin[], verb: string): string[][] {
+export function listPluginInstalls(plugins: readonly LaunchPlugin[], verb: string): string[][] {
   const folders = distinct(plugins.map(({ marketplace }) => marketplace?.folder));
   return [
     ...folders.map((folder) => ["plugin", "marketplace", "add", folder]),

@@ -2,13 +2,13 @@
 import { relative } from "node:path";
 import { allHosts } from "../hosts/registry.ts";
 import type { Trial } from "../model/trial.ts";
-import { pagesMatching } from "../score/tracked-texts.ts";
+import { listMatchingPages } from "../score/tracked-texts.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { cached, distinct, isIn } from "../util/lists.ts";
-import { itemsOf } from "../util/schema-values.ts";
-import { suggestion } from "../util/suggest.ts";
-import { hostEntry } from "./hosts.ts";
-import { jobOf } from "./job.ts";
+import { toItemsWithPaths } from "../util/schema-values.ts";
+import { suggestName } from "../util/suggest.ts";
+import { toHostEntry } from "./hosts.ts";
+import { buildCellJob } from "./job.ts";
 import type { TrialFile } from "./schema/trial.ts";
 import type { Sources } from "./sources.ts";
 import type { Report } from "./yaml.ts";
@@ -25,7 +25,7 @@ export function listValidNames(trial: Pick<Trial, "hosts" | "arms" | "cases">): 
   };
 }
 
-export function checkNames(file: TrialFile, trial: Trial, report: Report): void {
+export function validateNames(file: TrialFile, trial: Trial, report: Report): void {
   const valid = listValidNames(trial);
   const arms = [
     [file.every_arm, ["every_arm"]] as const,
@@ -34,10 +34,10 @@ export function checkNames(file: TrialFile, trial: Trial, report: Report): void 
   for (const [arm = {}, at] of arms) {
     const requireKnown = (kind: NameKind, name: string | undefined, place: readonly PropertyKey[]): void => {
       if (name && !isIn(valid[kind], name))
-        report(place, `there is no ${kind} "${name}". ${suggestion(name, valid[kind], `${kind}s`)}`);
+        report(place, `there is no ${kind} "${name}". ${suggestName(name, valid[kind], `${kind}s`)}`);
     };
     for (const kind of ["host", "case", "tag"] as const)
-      for (const [name, place] of itemsOf(arm.only?.[`${kind}s`], [...at, "only", `${kind}s`]))
+      for (const [name, place] of toItemsWithPaths(arm.only?.[`${kind}s`], [...at, "only", `${kind}s`]))
         requireKnown(kind, name, place);
     for (const key of ["model", "effort", "settings"] as const) {
       for (const name of typeof arm[key] === "object" ? Object.keys(arm[key]) : [])
@@ -46,7 +46,7 @@ export function checkNames(file: TrialFile, trial: Trial, report: Report): void 
   }
 }
 
-export function checkSubjects({ arms, cases }: Trial, report: Report): void {
+export function validateSubjects({ arms, cases }: Trial, report: Report): void {
   const hasSkills = arms.some(({ skills }) => skills.length > 0);
   cases.forEach(({ expectation, skill }, index) => {
     if (!expectation || skill || (hasSkills && !expectation.should_trigger)) return;
@@ -60,7 +60,7 @@ export function checkSubjects({ arms, cases }: Trial, report: Report): void {
 }
 
 /** A `then_reads` glob that matches nothing would make every run `partial`, which would look like a real result. */
-export function checkPages(trial: Trial, inputs: Inputs, report: Report): void {
+export function validatePages(trial: Trial, inputs: Inputs, report: Report): void {
   const [host] = allHosts();
   const checked = new Map<string, boolean>();
   trial.cases.forEach((one, index) => {
@@ -69,7 +69,8 @@ export function checkPages(trial: Trial, inputs: Inputs, report: Report): void {
       const key = JSON.stringify([glob, one.workspace, one.skill]);
       const matches = (): boolean =>
         trial.arms.some(
-          (arm) => pagesMatching([glob], jobOf(trial, one, arm, hostEntry(host.name)), host, inputs).length > 0,
+          (arm) =>
+            listMatchingPages([glob], buildCellJob(trial, one, arm, toHostEntry(host.name)), host, inputs).length > 0,
         );
       if (cached(checked, key, matches)) return;
       const message = `"${glob}" matches no text file in any arm. Pages are relative to the installed skill, such as references/*.md.`;
@@ -79,10 +80,10 @@ export function checkPages(trial: Trial, inputs: Inputs, report: Report): void {
 }
 
 /** Refuses a sandbox path that reaches withheld files. Git's history and earlier results nearby hold copies too. */
-export function checkOpened({ sandbox = {} }: TrialFile, sources: Sources): void {
+export function validateSandboxPaths({ sandbox = {} }: TrialFile, sources: Sources): void {
   for (const key of ["read", "write", "copy"] as const) {
-    for (const [given, at] of itemsOf(sandbox[key], ["sandbox", key])) {
-      const reached = given && sources.withheld.reachedBy(sources.resolve(given));
+    for (const [given, at] of toItemsWithPaths(sandbox[key], ["sandbox", key])) {
+      const reached = given && sources.withheld.findReachable(sources.resolve(given));
       if (!reached) continue;
       const cause = `${given} would let the agent read ${relative(sources.base, reached) || "."}, which is for grading alone`;
       sources.report(at, `${cause}. Open a narrower folder, or move those files out of it.`);

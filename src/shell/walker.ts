@@ -1,5 +1,5 @@
 // The state of one walk through a script: the commands found so far, its unknown text, and the work left to spend.
-import type { Channel, Scope } from "./scope.ts";
+import type { Channel, ShellScope } from "./scope.ts";
 import { isQuickToParse, parse, type SyntaxNode } from "./syntax.ts";
 
 const MAX_DEPTH = 200;
@@ -35,22 +35,22 @@ export interface Invocation {
   stdout: Channel;
 }
 
-export class Reading {
+export class Walker {
   /** Calls, and the paths that redirections open for writing, in order. */
   readonly steps: (Invocation | string)[] = [];
   understood = true;
   private readonly unknowns: Unknown[] = [];
-  private readonly visit: (node: SyntaxNode, scope: Scope, walker: Reading) => void;
+  private readonly visit: (node: SyntaxNode, scope: ShellScope, walker: Walker) => void;
   private work = 0;
   private depth = 0;
 
   /** The visitor is passed in because words contain scripts and scripts contain words: imports would form a cycle. */
-  constructor(visit: (node: SyntaxNode, scope: Scope, walker: Reading) => void) {
+  constructor(visit: (node: SyntaxNode, scope: ShellScope, walker: Walker) => void) {
     this.visit = visit;
   }
 
   /** Resets the count of work, for a second pass over what was found. */
-  renew(): void {
+  resetWork(): void {
     this.work = 0;
   }
 
@@ -64,7 +64,7 @@ export class Reading {
     if (!this.affords(work)) throw new RangeError("The script is too large to read.");
   }
 
-  walk(node: SyntaxNode | undefined, scope: Scope): void {
+  walk(node: SyntaxNode | undefined, scope: ShellScope): void {
     if (!node || scope.halted) return;
     this.spend(ITEM);
     if (++this.depth > MAX_DEPTH) throw new RangeError("The script is nested too deeply to read.");
@@ -72,13 +72,13 @@ export class Reading {
     this.depth--;
   }
 
-  walkText(script: string, scope: Scope): void {
+  walkText(script: string, scope: ShellScope): void {
     if (!isQuickToParse(script)) throw new RangeError("The script is too large to parse.");
     this.spend(script.length);
     this.walk(parse(script), scope);
   }
 
-  fork(scope: Scope): Scope {
+  fork(scope: ShellScope): ShellScope {
     this.spend(8 * (scope.variables.size + scope.exported.size + scope.functions.size + scope.hidden.size));
     return {
       ...scope,
@@ -96,7 +96,7 @@ export class Reading {
     return `${OPEN}${this.unknowns.push({ ...unknown, written }) - 1}\uFDD1`;
   }
 
-  unknownsIn(text: string): Unknown[] {
+  listUnknowns(text: string): Unknown[] {
     return [...text.matchAll(MARK)].flatMap((match) => this.unknowns[Number(match[1])] ?? []);
   }
 
@@ -106,7 +106,7 @@ export class Reading {
   }
 
   /** Returns what a command would read from this channel. */
-  contentOf(channel: Channel): string {
+  readChannel(channel: Channel): string {
     this.spend(channel.text.length);
     const known = channel.kind === "pipe" || channel.kind === "document";
     return known ? channel.text : this.mark({ written: "...", contentOf: channel });

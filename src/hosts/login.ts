@@ -5,20 +5,20 @@ import type { Route } from "./host.ts";
 export const TOKEN_MARGIN_MS = 10 * 60_000;
 
 /** Returns the variables of `env` that are set and whose names match. */
-export function variablesLike(env: NodeJS.ProcessEnv, names: RegExp): Record<string, string> {
+export function pickVariables(env: NodeJS.ProcessEnv, names: RegExp): Record<string, string> {
   return Object.fromEntries(
     Object.entries(env).flatMap(([name, value]) => (value && names.test(name) ? [[name, value]] : [])),
   );
 }
 
 /** Lists the values of the variables whose names suggest a secret. */
-export function secretsIn(env: Readonly<Record<string, string>>): string[] {
-  return Object.values(variablesLike(env, /KEY|TOKEN|SECRET|PASSWORD/i));
+export function listSecretValues(env: Readonly<Record<string, string>>): string[] {
+  return Object.values(pickVariables(env, /KEY|TOKEN|SECRET|PASSWORD/i));
 }
 
 /** Returns the route that these address variables give, or null if none is set. The first that is set wins. */
-export function routeByVariables(env: NodeJS.ProcessEnv, names: readonly string[]): Route | null {
-  const set = variablesLike(env, new RegExp(`^(${names.join("|")})$`));
+export function findEnvRoute(env: NodeJS.ProcessEnv, names: readonly string[]): Route | null {
+  const set = pickVariables(env, new RegExp(`^(${names.join("|")})$`));
   const address = names.map((name) => set[name]).find(Boolean);
   return address ? { address, env: set } : null;
 }

@@ -16,7 +16,7 @@ import {
 import { basename, dirname, join } from "node:path";
 
 /** Returns a new hidden name beside `path`, from which one rename can put a file in place. */
-export const partialBeside = (path: string): string => join(dirname(path), `.${basename(path)}.${randomUUID()}`);
+export const makePartialPath = (path: string): string => join(dirname(path), `.${basename(path)}.${randomUUID()}`);
 
 interface WriteOptions {
   mode?: number;
@@ -27,10 +27,10 @@ interface WriteOptions {
 }
 
 /** A reader finds either the old content or the new, even if this process is killed. A long text may come in parts. */
-export function writeWhole(
+export function writeAtomically(
   path: string,
   content: string | Buffer | Iterable<string>,
-  { mode, flush = false, partial = partialBeside(path) }: WriteOptions = {},
+  { mode, flush = false, partial = makePartialPath(path) }: WriteOptions = {},
 ): void {
   try {
     const descriptor = openSync(partial, "w", mode);
@@ -49,9 +49,9 @@ export function writeWhole(
 }
 
 /** Replaces a file of the user's, which keeps its mode whatever the umask. */
-export function rewriteWhole(path: string, content: Buffer): void {
+export function rewriteAtomically(path: string, content: Buffer): void {
   const mode = statSync(path).mode & 0o7777;
-  writeWhole(path, content, { mode, flush: true });
+  writeAtomically(path, content, { mode, flush: true });
   chmodSync(path, mode);
 }
 

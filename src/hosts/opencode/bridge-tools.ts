@@ -20,22 +20,24 @@ const TOOLS: Readonly<Record<string, string>> = {
 const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/m;
 
 /** Spells a server's or a tool's name as OpenCode does in the name that the model calls. */
-export function toolWord(name: string): string {
+export function sanitizeName(name: string): string {
   return name.replace(/[^\w-]/g, "_");
 }
 
 /** Splits an MCP tool's name, `server_tool`. Either part may hold an underscore, so the servers' names are needed. */
-export function mcpTool(name: string, servers: readonly string[]): { server: string; tool: string } | null {
-  const [server] = servers.filter((one) => name.startsWith(`${toolWord(one)}_`)).sort((a, b) => b.length - a.length);
+export function parseMcpTool(name: string, servers: readonly string[]): { server: string; tool: string } | null {
+  const [server] = servers
+    .filter((one) => name.startsWith(`${sanitizeName(one)}_`))
+    .sort((a, b) => b.length - a.length);
   return server === undefined || Object.hasOwn(TOOLS, name) ? null : { server, tool: name.slice(server.length + 1) };
 }
 
-export function inHookTerms(
+export function translateCall(
   tool: string,
   args: Fields,
   servers: readonly string[],
 ): { tool_name: string; tool_input: Fields } {
-  const mcp = mcpTool(tool, servers);
+  const mcp = parseMcpTool(tool, servers);
   if (mcp) return { tool_name: `mcp__${mcp.server}__${mcp.tool}`, tool_input: args };
   const name = Object.hasOwn(TOOLS, tool) ? TOOLS[tool] : undefined;
   if (!name) return { tool_name: tool, tool_input: args };

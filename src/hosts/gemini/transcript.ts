@@ -2,12 +2,12 @@
 // with its calls, and again when they have run. Their results follow in a user message, as in the next request.
 import { type Action, type HostEvent, MAIN, type Tokens } from "../../model/event.ts";
 import { contentText, count, type Fields, fields, list, text, time } from "../../util/json.ts";
-import { buildTokens } from "../faults.ts";
-import { actionOf, errorOutcome, hasFailed } from "./tools.ts";
+import { buildTokens } from "../reader.ts";
+import { hasFailed, parseAction, parseErrorOutcome } from "./tools.ts";
 
 const BOOKKEEPING = ["$set", "$patch", "$rewindTo"];
 
-export class Chats {
+export class TranscriptReader {
   readonly #agents = new Map<string, string>();
   readonly #replies = new Set<string>();
   /** Each call's action, or null once it is answered. A compressed or masked history repeats the calls it keeps. */
@@ -50,7 +50,7 @@ export class Chats {
     for (const call of calls) {
       const [key, tool, input] = [`${agent} ${text(call.id)}`, text(call.name), fields(call.args)];
       if (this.#calls.has(key)) continue;
-      const action = actionOf(tool, input, text(call.displayName));
+      const action = parseAction(tool, input, text(call.displayName));
       this.#calls.set(key, action);
       events.push({ type: "call", agent, id: key, tool, input, action, at });
     }
@@ -84,7 +84,7 @@ export class Chats {
       .map((value) => (typeof value === "string" ? value : JSON.stringify(value)))
       .join("\n");
     const ran = hasFailed(action, output) ? "failed" : "ok";
-    const outcome = "error" in response ? errorOutcome(action, text(response.error)) : ran;
+    const outcome = "error" in response ? parseErrorOutcome(action, text(response.error)) : ran;
     const background =
       action.kind === "shell" && /^(<untrusted_context>\n)?Command (moved to|is running in) background/.test(output);
     return [{ type: "result", id, outcome, output, at, background }];

@@ -1,8 +1,8 @@
 // Reads a rollout, which is Codex's transcript of one agent, into turns and calls.
 import { type HostEvent, MAIN, type Tokens } from "../../model/event.ts";
 import { contentText, count, type Fields, fields, list, parseJson, text, time } from "../../util/json.ts";
-import { buildNestedCall, buildTokens } from "../faults.ts";
-import { actionOf, nestedAction, outcomeOf, refusedAction } from "./tools.ts";
+import { buildNestedCall, buildTokens } from "../reader.ts";
+import { findRefusedAction, parseAction, parseNestedAction, parseOutcome } from "./tools.ts";
 
 const BYTES_PER_TOKEN = 4;
 const IGNORED = /^(world_state|compacted|inter_agent_communication\w*)$/;
@@ -19,7 +19,7 @@ const MESSAGES = new Set([
   ...["agent_spawn", "agent_interaction", "waiting", "close", "resume"].map((step) => `collab_${step}_end`),
 ]);
 
-export class Rollout {
+export class TranscriptReader {
   #agent: string | null = null;
   #replies = 0;
   /** The reply that is under way. `sample` is Codex's own id for the request that it answers. */
@@ -81,7 +81,7 @@ export class Rollout {
         this.#calls.set(text(item.call_id), { input, nested: this.#nested });
         return [
           reply(),
-          { type: "call", agent, id, tool, input, action: actionOf(tool, text(item.namespace), input), at },
+          { type: "call", agent, id, tool, input, action: parseAction(tool, text(item.namespace), input), at },
           { type: "reply-awaited", agent, awaited: true },
         ];
       }
@@ -89,10 +89,10 @@ export class Rollout {
       case "function_call_output": {
         const output = truncateOutput(item.output, count(metadata.fallback_token_limit_override));
         const background = /^Chunk ID: .*\n.*\nProcess running with session ID/.test(output);
-        const result: HostEvent = { type: "result", id, outcome: outcomeOf(output), output, at, background };
+        const result: HostEvent = { type: "result", id, outcome: parseOutcome(output), output, at, background };
         const call = this.#calls.get(text(item.call_id));
         const refused =
-          call && result.outcome === "denied" && refusedAction(text(call.input), this.#nested - call.nested);
+          call && result.outcome === "denied" && findRefusedAction(text(call.input), this.#nested - call.nested);
         if (!refused) return [result];
         return [...buildNestedCall({ agent, id: `${id} refused`, ...refused, input: null, at }, "denied", ""), result];
       }
@@ -105,7 +105,7 @@ export class Rollout {
     // A reply with no item at all is a turn too.
     const events: HostEvent[] = this.#open && !this.#open.counted ? [] : [this.#continueReply(null, agent, at)];
     if (this.#open) this.#open.counted = true;
-    const tokens = tokensOf(fields(record.usage));
+    const tokens = parseTokens(fields(record.usage));
     events.push({ type: "reply-awaited", agent, awaited: false });
     return [...events, { type: "usage", id: `${agent} ${this.#replies}`, tokens }];
   }
@@ -120,7 +120,7 @@ export class Rollout {
       return [{ type: "reply-end", agent, at }];
     }
     const item = fields(message.item);
-    const nested = message.type === "item_completed" && nestedAction(item);
+    const nested = message.type === "item_completed" && parseNestedAction(item);
     if (!nested) return [];
     const id = `${agent} ${text(item.id)}`;
     if (this.#calls.has(text(item.id))) return [{ type: "exit", id, ok: item.status === "completed" }];
@@ -149,7 +149,7 @@ function truncateOutput(output: unknown, tokenLimit: number | null): string {
   return kept.join("\n");
 }
 
-export function tokensOf(usage: Fields): Tokens {
+export function parseTokens(usage: Fields): Tokens {
   return buildTokens(
     usage.input_tokens,
     usage.cached_input_tokens,

@@ -3,11 +3,11 @@
 import type { CallPatternInput } from "../../../checks/calls/call-pattern.ts";
 import { isCommonTool } from "../../../checks/calls/tool-names.ts";
 import type { CheckInput } from "../../../checks/schema.ts";
-import { yamlMap } from "../../../skill/skill-file.ts";
+import { parseYamlMap } from "../../../skill/skill-file.ts";
 import { errorMessage } from "../../../util/errors.ts";
 import { count, type Fields, fields, isFields, mapValues, parseJson, text } from "../../../util/json.ts";
-import { literally } from "../../../util/text.ts";
-import { defined, patternFor, ruleToHold } from "../suite.ts";
+import { escapeRegExp } from "../../../util/text.ts";
+import { buildContainsRule, omitUndefined, toCheckPattern } from "../suite.ts";
 import { Unsupported } from "./template.ts";
 
 interface Assertion {
@@ -26,7 +26,7 @@ type Build = (assertion: Assertion) => CheckInput;
 /** An assertion that is written wrongly. Its message follows the type's name in the error. */
 export class Malformed extends Error {}
 
-const buildContains = (part: string, flags: "" | "i"): CheckInput => ({ answer: ruleToHold(part, flags) });
+const buildContains = (part: string, flags: "" | "i"): CheckInput => ({ answer: buildContainsRule(part, flags) });
 
 function requireThreshold(threshold: number | undefined): number {
   if (threshold === undefined) throw new Malformed('needs a "threshold".');
@@ -35,7 +35,7 @@ function requireThreshold(threshold: number | undefined): number {
 
 /** promptfoo enforces a schema's `format`, and a `schema` rule does not, so formats are left to a review. */
 function buildJsonCheck({ value, review }: Assertion, json: "whole" | "any"): CheckInput {
-  const schema = typeof value === "string" && value.trim() ? (parseJson(value) ?? yamlMap(value)) : value || {};
+  const schema = typeof value === "string" && value.trim() ? (parseJson(value) ?? parseYamlMap(value)) : value || {};
   if (!isFields(schema)) throw new Malformed('needs a JSON Schema as its "value", or no "value".');
   const check = { answer: { schema, json } };
   const formats = JSON.stringify(schema).match(/(?<="format":)"[^"]+"/g);
@@ -54,21 +54,21 @@ function toCallPattern(value: unknown, { onTool }: Assertion): CallPatternInput 
   if (String(type) !== "tool") throw new Unsupported(`steps of the type "${type}", which only their tracing has.`);
   const tool = requireText(isFields(value) ? pattern || name : value);
   onTool(tool);
-  return { tool: isCommonTool(tool) && !/[_*?]/.test(tool) ? tool : [tool, `/^${wildcardSource(tool)}$/i`] };
+  return { tool: isCommonTool(tool) && !/[_*?]/.test(tool) ? tool : [tool, `/^${convertWildcard(tool)}$/i`] };
 }
 
 function readBounds(value: unknown, least: number): { min: number; max?: number } {
   const min = count(fields(value).min) ?? least;
   // A `tries` check needs some bound, and promptfoo's assertion does not.
   const max = count(fields(value).max) ?? (min === 0 ? Number.MAX_SAFE_INTEGER : undefined);
-  return defined({ min, max });
+  return omitUndefined({ min, max });
 }
 
 /** promptfoo's wildcard must match a whole command, or its first word. */
 function buildCommandPattern(wildcard: string): string {
   const inJson = JSON.stringify(wildcard).slice(1, -1);
-  const whole = `${wildcardSource(inJson, String.raw`(?:[^"\\]|\\[^n])`)}"`;
-  const program = String.raw`${wildcardSource(inJson, String.raw`[^"\\ ]`)}(?:[ "]|\\[nt])`;
+  const whole = `${convertWildcard(inJson, String.raw`(?:[^"\\]|\\[^n])`)}"`;
+  const program = String.raw`${convertWildcard(inJson, String.raw`[^"\\ ]`)}(?:[ "]|\\[nt])`;
   return `/"command":"(?:${wildcard === "*" ? "" : /\s/.test(wildcard) ? whole : `${whole}|${program}`})/i`;
 }
 
@@ -92,7 +92,7 @@ const ON_ANSWER: Record<string, Build> = {
     answer:
       typeof value === "object" && value
         ? { schema: { const: value }, json: "whole" }
-        : { matches: patternFor(`^${value === "" ? "" : literally(requireText(value))}$`) },
+        : { matches: toCheckPattern(`^${value === "" ? "" : escapeRegExp(requireText(value))}$`) },
   }),
   contains: ({ value }) => buildContains(requireText(value), ""),
   icontains: ({ value }) => buildContains(requireText(value), "i"),
@@ -100,7 +100,7 @@ const ON_ANSWER: Record<string, Build> = {
   "icontains-all": ({ value }) => ({ all: requireTexts(value).map((one) => buildContains(one, "i")) }),
   "contains-any": ({ value }) => ({ any: requireTexts(value).map((one) => buildContains(one, "")) }),
   "icontains-any": ({ value }) => ({ any: requireTexts(value).map((one) => buildContains(one, "i")) }),
-  "starts-with": ({ value }) => ({ answer: { matches: patternFor(`^${literally(requireText(value))}`) } }),
+  "starts-with": ({ value }) => ({ answer: { matches: toCheckPattern(`^${escapeRegExp(requireText(value))}`) } }),
   regex({ value }) {
     const source = requireText(value);
     try {
@@ -108,7 +108,7 @@ const ON_ANSWER: Record<string, Build> = {
     } catch (error) {
       throw new Malformed(`cannot be read. ${errorMessage(error)}. Write it as JavaScript does.`);
     }
-    return { answer: { matches: patternFor(source) } };
+    return { answer: { matches: toCheckPattern(source) } };
   },
   "is-json": (assertion) => buildJsonCheck(assertion, "whole"),
   "contains-json": (assertion) => buildJsonCheck(assertion, "any"),
@@ -162,7 +162,7 @@ const ON_RUN: Record<string, Build> = {
 };
 
 /** Returns undefined for a type that has no equivalent. */
-export function builderOf(type: string): { build: Build; readsAnswer: boolean } | undefined {
+export function findBuilder(type: string): { build: Build; readsAnswer: boolean } | undefined {
   const build = Object.hasOwn(ON_ANSWER, type) ? ON_ANSWER[type] : Object.hasOwn(ON_RUN, type) && ON_RUN[type];
   return build ? { build, readsAnswer: Object.hasOwn(ON_ANSWER, type) } : undefined;
 }
@@ -179,7 +179,7 @@ const OTHERS = new Set(
 
 export function isAssertionType(type: string): boolean {
   const positive = type.replace(/^not-/, "");
-  return builderOf(positive) !== undefined || OTHERS.has(positive);
+  return findBuilder(positive) !== undefined || OTHERS.has(positive);
 }
 
 function requireText(value: unknown): string {
@@ -210,8 +210,8 @@ export function splitList(written: string): string[] | null {
 }
 
 /** Converts a promptfoo wildcard to the source of a regular expression. * and ? stand for `anyCharacter`. */
-export function wildcardSource(wildcard: string, anyCharacter = "."): string {
+export function convertWildcard(wildcard: string, anyCharacter = "."): string {
   return wildcard.replace(/[*?]|[^*?]+/g, (part) =>
-    part === "*" ? `${anyCharacter}*` : part === "?" ? anyCharacter : literally(part),
+    part === "*" ? `${anyCharacter}*` : part === "?" ? anyCharacter : escapeRegExp(part),
   );
 }

@@ -1,6 +1,6 @@
 // Parses a command's arguments: its options, as getopt does, and the paths among its operands.
 import { posix } from "node:path";
-import { isKnown } from "./reading.ts";
+import { isKnown } from "./walker.ts";
 
 export interface Options {
   /** Each flag with its dashes, and the values it was given. */
@@ -10,13 +10,15 @@ export interface Options {
   dashes: number | undefined;
 }
 
-export function setOf(names: string): Set<string> {
+export function parseNames(names: string): Set<string> {
   return new Set(names.split(/\s+/).filter(Boolean));
 }
 
 /** Builds a map from rows whose keys list several names. Unlike an object, it has no entry for `constructor`. */
-export function tableOf<T>(rows: Record<string, T>): Map<string, T> {
-  return new Map(Object.entries(rows).flatMap(([names, row]) => [...setOf(names)].map((name) => [name, row] as const)));
+export function buildNameMap<T>(rows: Record<string, T>): Map<string, T> {
+  return new Map(
+    Object.entries(rows).flatMap(([names, row]) => [...parseNames(names)].map((name) => [name, row] as const)),
+  );
 }
 
 /**
@@ -24,7 +26,7 @@ export function tableOf<T>(rows: Record<string, T>): Map<string, T> {
  * operand ends the flags, as it does for a program that runs another.
  */
 export function parseOptions(args: readonly string[], valued = "", leading = false): Options {
-  const takesValue = setOf(valued);
+  const takesValue = parseNames(valued);
   const options: Options = { flags: new Map(), operands: [], dashes: undefined };
   const add = (flag: string, value?: string): void => {
     const values = options.flags.get(flag) ?? [];
@@ -53,11 +55,11 @@ export function parseOptions(args: readonly string[], valued = "", leading = fal
 }
 
 export function hasFlag(options: Options, names: string): boolean {
-  return [...setOf(names)].some((name) => options.flags.has(name));
+  return [...parseNames(names)].some((name) => options.flags.has(name));
 }
 
-export function valuesOf(options: Options, names: string): string[] {
-  return [...setOf(names)].flatMap((name) => options.flags.get(name) ?? []);
+export function listValues(options: Options, names: string): string[] {
+  return [...parseNames(names)].flatMap((name) => options.flags.get(name) ?? []);
 }
 
 /** What one program does with files, with the paths as it was given them. */

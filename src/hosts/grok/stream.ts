@@ -2,9 +2,9 @@
 // what the stream shows, and whatever comes while a sub-agent is awaited counts as that sub-agent's.
 import { type HostEvent, MAIN } from "../../model/event.ts";
 import { contentText, type Fields, fields, list, text } from "../../util/json.ts";
-import { actionOf, whyNotRun } from "./tools.ts";
+import { parseAction, parseErrorOutcome } from "./tools.ts";
 
-export class PlainStream {
+export class StreamTurns {
   /** The main agent, then each sub-agent that is being awaited. */
   #agents = [MAIN];
   /** A `usage` line follows a reply's text and precedes its calls. */
@@ -16,7 +16,7 @@ export class PlainStream {
     return this.#replies > 0;
   }
 
-  usage(): void {
+  noteUsage(): void {
     this.#state = this.#state === "speaking" ? "between" : "counted";
   }
 
@@ -32,7 +32,7 @@ export class PlainStream {
         const begun = this.#state === "counted" ? this.#beginReply() : [];
         this.#state = "between";
         const [tool, input] = [text(line.toolName), fields(line.rawInput)];
-        const action = actionOf(tool, input);
+        const action = parseAction(tool, input);
         if (action.kind === "delegate") this.#agents.push(id);
         return [...begun, { type: "call", agent: this.#agent, id, tool, input, action, at: null }];
       }
@@ -57,7 +57,7 @@ export class PlainStream {
     const output = text(raw.output_for_prompt) || shown || Object.values(fields(raw.output)).map(text).join("");
     // A command is `completed` whatever its exit code.
     const isOk = line.status === "completed" && !raw.exit_code;
-    const outcome = isOk ? "ok" : line.rawOutput ? "failed" : whyNotRun(output);
+    const outcome = isOk ? "ok" : line.rawOutput ? "failed" : parseErrorOutcome(output);
     const result: HostEvent = { type: "result", id, outcome, output, at: null };
     if (!this.#agents.includes(id)) return [result];
     this.#agents = this.#agents.filter((agent) => agent !== id);

@@ -2,24 +2,24 @@
 import { join, relative } from "node:path";
 import type { Host, Launch, LaunchSpec, OwnHome, Transcripts } from "../hosts/host.ts";
 import type { Job } from "../model/job.ts";
-import { ambientPrompt } from "../skill/ambient.ts";
+import { buildAmbientPrompt } from "../skill/ambient.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
-import { textAt } from "../snapshot/tree.ts";
+import { readTreeText } from "../snapshot/tree.ts";
 import type { StandIn } from "../stand-in/server.ts";
 import { BlockedError } from "../util/errors.ts";
-import { merged } from "../util/json.ts";
+import { mergeFields } from "../util/json.ts";
 import { isWithin, realPath } from "../util/paths.ts";
-import { shellWord } from "../util/text.ts";
+import { shellQuote } from "../util/text.ts";
 import type { EditHook } from "./edit-hook.ts";
 import type { Installation } from "./installation.ts";
 import { RUN_FOLDER } from "./layout.ts";
 import type { Access } from "./login.ts";
 import type { Machine } from "./machine.ts";
-import { loopbackOnly } from "./rehearse.ts";
+import { buildLoopbackEnv } from "./rehearse.ts";
 import type { ResolvedArm } from "./resolve-arm.ts";
 import { buildRunEnv, type RunDirs, writeHomeFiles } from "./run-dirs.ts";
-import { confineCommand, outside, policyFor } from "./sandbox-policy.ts";
+import { buildPolicy, confineCommand, findOutsidePath } from "./sandbox-policy.ts";
 
 /** What attempt() has set up by the time that it starts the host. */
 export interface AttemptContext {
@@ -52,12 +52,12 @@ export function prepareHostCommand(context: AttemptContext, links: Launch["links
     );
   }
   writeHomeFiles(dirs, { ...arm.files, ...launch.files, ...access.login?.files }, [...(launch.links ?? []), ...links]);
-  const policy = machine.sandbox && policyFor(job, dirs, machine, installation, ownHome);
+  const policy = machine.sandbox && buildPolicy(job, dirs, machine, installation, ownHome);
   const argv = buildCommandLine(installation.program, launch);
   const env = {
     ...buildRunEnv(dirs, machine),
     ...arm.env,
-    ...(standIn && loopbackOnly(standIn)),
+    ...(standIn && buildLoopbackEnv(standIn)),
     ...access.login?.env,
     ...access.route?.env,
     ...launch.env,
@@ -67,7 +67,7 @@ export function prepareHostCommand(context: AttemptContext, links: Launch["links
     ...(machine.sandbox && policy ? confineCommand(machine.sandbox, policy, argv, env) : { argv, env }),
     stdin,
     reports,
-    transcripts: transcripts ? { ...transcripts, folder: outside(transcripts.folder, policy) } : null,
+    transcripts: transcripts ? { ...transcripts, folder: findOutsidePath(transcripts.folder, policy) } : null,
   };
 }
 
@@ -88,7 +88,7 @@ function buildLaunch(context: AttemptContext): Launch {
     hooks: arm.hooks,
     mcp: arm.mcp,
     plugins: arm.plugins,
-    settings: merged(route?.settings ?? {}, job.settings),
+    settings: mergeFields(route?.settings ?? {}, job.settings),
     bare: job.bare,
     unpacked: installation.unpacked,
     confined: machine.sandbox !== null,
@@ -97,12 +97,12 @@ function buildLaunch(context: AttemptContext): Launch {
 }
 
 /** Builds the system prompt text of a job's ambient skills. `home` is the run's home, as the agent sees it. */
-export function ambientText({ ambient }: Job, home: string, inputs: Inputs): string {
+export function buildAmbientText({ ambient }: Job, home: string, inputs: Inputs): string {
   const sources = (ambient?.skills ?? []).map(({ name, input }) => ({
     name,
-    source: textAt(inputs.get(input), SKILL_FILE) ?? "",
+    source: readTreeText(inputs.get(input), SKILL_FILE) ?? "",
   }));
-  return ambientPrompt(sources, ambient?.vars ?? {}, join(home, RUN_FOLDER));
+  return buildAmbientPrompt(sources, ambient?.vars ?? {}, join(home, RUN_FOLDER));
 }
 
 /** Gives the host the job's ambient skills in the same way as `skill launch` does. */
@@ -115,7 +115,7 @@ function addAmbientSkills(launch: Launch, { job, host, machine, dirs, arm }: Att
     return job.home === "own" || isWithin(real, realPath(dirs.real.workspace)) ? machine.user.read(real) : null;
   };
   const supplied = host.ambient({
-    text: ambientText(job, home, machine.inputs),
+    text: buildAmbientText(job, home, machine.inputs),
     folder: join(home, RUN_FOLDER),
     args: launch.args,
     cwd: workspace,
@@ -152,6 +152,6 @@ export function buildPrompt(host: Host, { prompt, output_schema }: Job): Pick<La
 function buildCommandLine(program: string, { setup = [], nodeFlags, args }: Launch): string[] {
   const start = nodeFlags && /\.[cm]?js$/.test(program) ? ["/usr/bin/env", "node", ...nodeFlags, program] : [program];
   if (setup.length === 0) return [...start, ...args];
-  const steps = setup.map((step) => `"$0" ${step.map(shellWord).join(" ")} </dev/null >&2`);
+  const steps = setup.map((step) => `"$0" ${step.map(shellQuote).join(" ")} </dev/null >&2`);
   return ["/bin/sh", "-c", [...steps, 'exec "$@"'].join(" && "), program, ...start, ...args];
 }

@@ -14,7 +14,7 @@ export const REPLY_CUT_OFF: Fault = {
 };
 
 /** Returns the kind of fault that an HTTP status means. A null status means that the connection itself failed. */
-export function faultOfStatus(status: number | null): FaultKind {
+export function classifyStatus(status: number | null): FaultKind {
   if (status === 401 || status === 403) return "auth";
   if (status === 402) return "quota";
   if (status === 429) return "rate-limit";

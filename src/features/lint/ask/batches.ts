@@ -1,12 +1,12 @@
 // Packs collections of skills into batches, so that a host is started as few times as possible.
-import type { Collection, Examined } from "../../../listing/model.ts";
-import { namesOf } from "../../../listing/status.ts";
+import type { Collection, ExaminedSkill } from "../../../listing/model.ts";
+import { listPossibleNames } from "../../../listing/status.ts";
 import { sum } from "../../../util/lists.ts";
 
-export interface Group {
+export interface SkillGroup {
   collection: Collection;
   /** The collection's skills that can be given to a host. */
-  skills: Examined[];
+  skills: ExaminedSkill[];
 }
 
 /** Hosts add paths and labels to each entry. */
@@ -18,12 +18,15 @@ const SAFE_SHARE = 0.75;
  * No two collections in a batch share a name, and together they stay within the budget of the host's listing.
  * A collection is never split, since its skills really do ship together.
  */
-export function wavesOf(groups: readonly Group[], budget: number | null): Group[][] {
-  const batches: { groups: Group[]; names: Set<string>; size: number }[] = [];
+export function packBatches(groups: readonly SkillGroup[], budget: number | null): SkillGroup[][] {
+  const batches: { groups: SkillGroup[]; names: Set<string>; size: number }[] = [];
   for (const group of groups) {
     const { collection, skills } = group;
-    const names = [...skills.flatMap(namesOf), ...(collection.plugin ? [`plugin ${collection.plugin.name}`] : [])];
-    const entrySize = ({ name, description, addition }: Examined): number =>
+    const names = [
+      ...skills.flatMap(listPossibleNames),
+      ...(collection.plugin ? [`plugin ${collection.plugin.name}`] : []),
+    ];
+    const entrySize = ({ name, description, addition }: ExaminedSkill): number =>
       name.length + (description?.length ?? 200) + (addition?.length ?? 0) + ENTRY_CHARACTERS;
     const size = sum(skills.map(entrySize));
     // A skill inside a skill is listed under a name that is not known here, so its collection gets its own batch.

@@ -3,18 +3,18 @@
 import { randomUUID } from "node:crypto";
 import { type HostEvent, MAIN } from "../../model/event.ts";
 import { contentText, count, type Fields, fields, list, parseJson, text, time } from "../../util/json.ts";
-import { Backgrounds } from "../tool-calls.ts";
-import { actionOf, whyNotRun } from "./tools.ts";
+import { BackgroundCommands } from "../tool-calls.ts";
+import { parseAction, parseErrorOutcome } from "./tools.ts";
 
 /** The prefix of the main session's id. Nothing else in a session's files (1.0.41) tells it from a sub-agent's. */
 const MAIN_PREFIX = "5c111742";
 
-export const mainSessionId = (): string => MAIN_PREFIX + randomUUID().slice(MAIN_PREFIX.length);
+export const createSessionId = (): string => MAIN_PREFIX + randomUUID().slice(MAIN_PREFIX.length);
 
 /** The session files to read. `updates.jsonl` lags by a line, so it is read only for the main agent's retries. */
 export const SESSION_FILES = new RegExp(`(/(chat_history|events)|/${MAIN_PREFIX}[^/]*/updates)\\.jsonl$`);
 
-export function agentOf(source: string): string {
+export function identifyAgent(source: string): string {
   const session = source.split("/").at(-2) ?? "";
   return session.startsWith(MAIN_PREFIX) ? MAIN : session;
 }
@@ -28,10 +28,10 @@ interface OpenTurn {
   unanswered: Set<string>;
 }
 
-export class Session {
+export class TranscriptReader {
   readonly #agent: string;
   readonly #history: History;
-  readonly #backgrounds = new Backgrounds();
+  readonly #backgrounds = new BackgroundCommands();
   readonly #timeline = new Timeline();
   /** How many replies and loops have been used. */
   #replies = 0;
@@ -124,7 +124,7 @@ export class Session {
       );
     }
     for (const { id: call, tool, input } of reply.calls) {
-      const action = actionOf(tool, fields(input));
+      const action = parseAction(tool, fields(input));
       events.push({ type: "call", agent, id: this.#buildCallId(id, call), tool, input, action, at });
     }
     return events;
@@ -135,7 +135,7 @@ export class Session {
       const [output, ran] = [reply.outputs.get(call), loop.ran.get(call)];
       if (output === undefined || (!ran && loop.endedAt === null)) return [];
       unanswered.delete(call);
-      const outcome = ran ? (ran.ok ? "ok" : "failed") : whyNotRun(output);
+      const outcome = ran ? (ran.ok ? "ok" : "failed") : parseErrorOutcome(output);
       const [key, task] = [
         this.#buildCallId(id, call),
         /^<task-id>(.+)<\/task-id>\n<task-type>bash</.exec(output)?.[1],

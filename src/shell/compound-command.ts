@@ -1,15 +1,16 @@
 // Walks a script's compound commands, such as pipelines, conditions and loops, without running anything.
-import { Reading } from "./reading.ts";
-import { type Channel, channelOf, connect, newPipe, newScope, type Scope } from "./scope.ts";
+
+import { type Channel, connect, createPipe, createScope, getChannel, type ShellScope } from "./scope.ts";
 import { redirect, walkCommand } from "./simple-command.ts";
 import { type AndOr, type For, forEachChild, type If, type Pipeline, type SyntaxNode } from "./syntax.ts";
+import { Walker } from "./walker.ts";
 import { expandText, expandWord } from "./words.ts";
 
 /** Walks a whole script. `screen` is the channel that the agent sees. */
-export function readScript(script: string, cwd = "."): { walker: Reading; screen: Channel } {
-  const walker = new Reading(visit);
+export function walkScript(script: string, cwd = "."): { walker: Walker; screen: Channel } {
+  const walker = new Walker(visit);
   const screen: Channel = { kind: "screen", text: "" };
-  const scope = newScope(cwd || ".", new Map([newPipe(), screen, screen].entries()));
+  const scope = createScope(cwd || ".", new Map([createPipe(), screen, screen].entries()));
   try {
     walker.walkText(script, scope);
   } catch {
@@ -19,7 +20,7 @@ export function readScript(script: string, cwd = "."): { walker: Reading; screen
   return { walker, screen };
 }
 
-function visit(node: SyntaxNode, scope: Scope, walker: Reading): void {
+function visit(node: SyntaxNode, scope: ShellScope, walker: Walker): void {
   switch (node.type) {
     case "Script":
       if (node.errors?.length) walker.understood = false;
@@ -79,7 +80,7 @@ function visit(node: SyntaxNode, scope: Scope, walker: Reading): void {
       break;
     case "ArithmeticCommandExpansion": {
       const child = walker.fork(scope);
-      connect(child, 1, newPipe());
+      connect(child, 1, createPipe());
       walker.walk(node.script, child);
       break;
     }
@@ -88,32 +89,32 @@ function visit(node: SyntaxNode, scope: Scope, walker: Reading): void {
   }
 }
 
-function walkPipeline({ commands }: Pipeline, scope: Scope, walker: Reading): void {
-  let input = channelOf(scope, 0);
+function walkPipeline({ commands }: Pipeline, scope: ShellScope, walker: Walker): void {
+  let input = getChannel(scope, 0);
   for (const [index, command] of commands.entries()) {
     const child = commands.length > 1 ? walker.fork(scope) : scope;
     connect(child, 0, input);
-    input = newPipe();
+    input = createPipe();
     if (index < commands.length - 1) connect(child, 1, input);
     walker.walk(command, child);
   }
 }
 
 /** Assumes that each step succeeds. What follows `||` is listed, since it may run, but does not change the scope. */
-function walkList({ commands, operators }: AndOr, scope: Scope, walker: Reading): void {
+function walkList({ commands, operators }: AndOr, scope: ShellScope, walker: Walker): void {
   let status: boolean | undefined = true;
   for (const [index, command] of commands.entries()) {
     const needs = operators[index - 1] !== "||";
     if (scope.halted || status === !needs) continue;
     const certain: boolean = status === needs;
-    if (!certain && !needs) walker.print(channelOf(scope, 1));
+    if (!certain && !needs) walker.print(getChannel(scope, 1));
     walker.walk(command, certain || needs ? scope : walker.fork(scope));
     if (!certain) scope.halted = undefined;
     status = certain ? findConstantStatus(command) : undefined;
   }
 }
 
-function walkIf(node: If, scope: Scope, walker: Reading): void {
+function walkIf(node: If, scope: ShellScope, walker: Walker): void {
   const bodies: (SyntaxNode | undefined)[] = [];
   for (const branch of [node, ...node.elif]) {
     walker.walk(branch.clause, scope);
@@ -134,9 +135,9 @@ function findConstantStatus(node: SyntaxNode | undefined): boolean | undefined {
 }
 
 /** Walks branches of which only one runs. Afterwards, only the state that they agree on is known. */
-function walkBranches(bodies: (SyntaxNode | undefined)[], scope: Scope, walker: Reading): void {
+function walkBranches(bodies: (SyntaxNode | undefined)[], scope: ShellScope, walker: Walker): void {
   if (scope.halted) return;
-  if (bodies.length > 1) walker.print(channelOf(scope, 1));
+  if (bodies.length > 1) walker.print(getChannel(scope, 1));
   const ends = bodies.map((body) => {
     const child = walker.fork(scope);
     walker.walk(body, child);
@@ -151,7 +152,7 @@ function walkBranches(bodies: (SyntaxNode | undefined)[], scope: Scope, walker: 
   }
 }
 
-function walkFor(node: For, scope: Scope, walker: Reading): void {
+function walkFor(node: For, scope: ShellScope, walker: Walker): void {
   const name = node.name.value;
   const listed = node.wordlist?.flatMap((word) => expandWord(word, scope, walker));
   for (const value of listed ?? scope.positional ?? [walker.mark({ written: `$${name}` })]) {
