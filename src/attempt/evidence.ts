@@ -16,6 +16,7 @@ import type { Trace } from "../trace/trace.ts";
 import { decodeText } from "../util/encoding.ts";
 import { LIMITS } from "../util/limits.ts";
 import type { AttemptContext } from "./launch.ts";
+import { forEachLine } from "./lines.ts";
 
 export const EVIDENCE_FILES = {
   outcome: "attempt.json",
@@ -78,7 +79,8 @@ export function readEvidence(folder: string): Evidence {
   const outcome = readOutcome(folder);
   const builder = new TraceBuilder(getHost(job.host.host).reader());
   for (const source of [STREAM, STDERR, ...listTranscripts(join(folder, TRANSCRIPTS))]) {
-    for (const line of read(getSourcePath(source)).split("\n")) builder.push(line, source);
+    const path = join(folder, getSourcePath(source));
+    if (existsSync(path)) forEachLine(path, (line) => builder.push(line, source));
   }
   const trace = builder.trace();
   // A host may report its end and then wait for a background sub-agent. If time ran out then, the run had not ended.

@@ -1,15 +1,34 @@
 // Splits a stream of bytes into lines, at LF alone (readline also splits at U+2028), with a limit on a line's size.
+import { closeSync, openSync, readSync } from "node:fs";
 import { LIMITS } from "../util/limits.ts";
+
+const CHUNK_BYTES = 256 * 1024;
+
+/** Passes each line of a file to `onLine`. A run's output may be 64 MB, so the file is never held whole. */
+export function forEachLine(path: string, onLine: (line: string) => void): void {
+  const lines = new LineSplitter(onLine, undefined, Number.POSITIVE_INFINITY);
+  const descriptor = openSync(path, "r");
+  try {
+    const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+    for (let size = readSync(descriptor, chunk); size > 0; size = readSync(descriptor, chunk))
+      lines.push(chunk.subarray(0, size));
+    lines.end();
+  } finally {
+    closeSync(descriptor);
+  }
+}
 
 export class LineSplitter {
   readonly #onLine: (line: string) => void;
   readonly #onTooLong: () => void;
+  readonly #limit: number;
   #held: Buffer[] = [];
   #size = 0;
 
-  constructor(onLine: (line: string) => void, onTooLong: () => void = () => {}) {
+  constructor(onLine: (line: string) => void, onTooLong: () => void = () => {}, limit: number = LIMITS.lineBytes) {
     this.#onLine = onLine;
     this.#onTooLong = onTooLong;
+    this.#limit = limit;
   }
 
   push(chunk: Buffer): void {
@@ -19,7 +38,8 @@ export class LineSplitter {
       this.end();
       start = end + 1;
     }
-    this.#hold(chunk.subarray(start));
+    // The rest is copied, so that the caller may use the chunk again.
+    this.#hold(Buffer.from(chunk.subarray(start)));
   }
 
   /** Emits the buffered bytes as a line, even if no LF has come. */
@@ -32,7 +52,7 @@ export class LineSplitter {
 
   #hold(part: Buffer): void {
     this.#size += part.length;
-    if (this.#size <= LIMITS.lineBytes) this.#held.push(part);
+    if (this.#size <= this.#limit) this.#held.push(part);
     else {
       this.#held = [];
       this.#onTooLong();

@@ -45,7 +45,7 @@ export class Scratch {
   }
 
   #throwIfClosed(): void {
-    if (this.#isClosed) throw new Error("The site is closed.");
+    if (this.#isClosed) throw new Error("The scratch folder has been closed, so no run can start.");
   }
 
   /** Removes a folder soon, while other work goes on. */

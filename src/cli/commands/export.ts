@@ -20,7 +20,7 @@ export function addExportCommand(program: Command): void {
     .addHelpText("after", formatExamples("export", "export out --out evidence --prompts --scrub '[Aa]cme'"))
     .action(async (folder, flags) => {
       const { exportBundle } = await import("../../features/export/export.ts");
-      const { formatScrubCounts: scrubbedText } = await import("../../features/export/tables.ts");
+      const { formatScrubCounts } = await import("../../features/export/tables.ts");
       const exported = await exportBundle(folder, flags);
       const place = shortPath(exported.folder);
       const lines = [
@@ -28,7 +28,7 @@ export function addExportCommand(program: Command): void {
         ...(exported.rehearsal ? ["This was a rehearsal, and the bundle says so."] : []),
         ...(exported.complete ? [] : ["The trial is incomplete, and its tables say so."]),
         "",
-        `Places scrubbed: ${scrubbedText(exported)}.`,
+        `Places scrubbed: ${formatScrubCounts(exported)}.`,
         "Left out:",
         ...exported.left_out.map((what) => `  ${what}`),
         "",

@@ -41,7 +41,7 @@ export function addInitCommand(program: Command): void {
     .addHelpText("after", formatExamples("init", "init ./my-skill --draft", "init --from my-skill/evals/evals.json"))
     .action(async (skill, flags) => {
       const { initTrial } = await import("../../features/init/index.ts");
-      const { describeUncarried: uncarriedLines } = await import("../../analysis/unsupported.ts");
+      const { describeUncarried } = await import("../../analysis/unsupported.ts");
       const interruption = flags.draft ? listenForInterrupt() : new AbortController();
       const { signal } = interruption;
       const out = flags.out === "-" ? null : flags.out;
@@ -49,7 +49,7 @@ export function addInitCommand(program: Command): void {
       const initializing = initTrial({ ...flags, skill, out, hosts: flags.host, signal, confirm });
       const result = await catchInterrupt(initializing, signal, flags);
       if (!result) return printMessage("Nothing was written.");
-      for (const line of uncarriedLines(result.uncarried)) printMessage(line);
+      for (const line of describeUncarried(result.uncarried)) printMessage(line);
       for (const { prompt, reason } of result.draft?.dropped ?? [])
         printMessage(`Dropped, since ${reason}: ${clip(prompt, 100)}`);
       for (const note of result.notes) printMessage(`Note: ${note}`);

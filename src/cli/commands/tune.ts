@@ -35,7 +35,7 @@ export function addTuneCommand(program: Command): void {
       const { tune } = await import("../../features/tune/index.ts");
       const { listProposerGrants } = await import("../../features/tune/proposer.ts");
       const { listResultsFolders } = await import("../../features/tune/result.ts");
-      const { formatOverview: overviewLines, renderTuned } = await import("../../features/tune/terminal.ts");
+      const { formatOverview, renderTuned } = await import("../../features/tune/terminal.ts");
       const plan = await planFromFlags(path, flags);
       const interruption = listenForInterrupt();
       const { signal } = interruption;
@@ -44,7 +44,7 @@ export function addTuneCommand(program: Command): void {
       const options: TuneOptions = {
         ...{ jobs, maxCost, maxTokens, sandbox, skill, candidates, own, heldOut, proposer, apply: flags.apply, signal },
         onProgress(progress) {
-          if (progress.type === "overview") for (const line of overviewLines(progress.overview)) printMessage(line);
+          if (progress.type === "overview") for (const line of formatOverview(progress.overview)) printMessage(line);
           else if (progress.type === "stage") {
             view.close();
             printMessage(`\n${progress.message}`);

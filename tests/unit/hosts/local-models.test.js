@@ -37,8 +37,8 @@ test.each([
   [60, 600],
   [3000, 3000],
 ])("where a run has %d s, its judge has %d s", async (timeout, expected) => {
-  // The job is handed to the site before anything is started.
-  const machine = { renewals: { turnOf: (job) => Promise.reject(job) } };
+  // The job is handed to the machine before anything is started.
+  const machine = { renewals: { waitToStart: (job) => Promise.reject(job) } };
   const asking = { machine, signal: new AbortController().signal, budget: { reached: null } };
   const material = { task: "Say hello.", parts: [], cuts: [] };
   const asked = askJudge("Is it kind?", material, { entry: { host: "claude" }, home: "fresh", timeout }, asking);
