@@ -18,9 +18,9 @@ export interface PluginManifest {
 /** Reads the first of `paths` that exists. */
 export function findManifest(read: ReadFile, paths: readonly string[]): PluginManifest | null {
   for (const path of paths) {
-    const source = read(path);
-    if (source === null) continue;
-    const value = parseJson(source.replace(/^\ufeff/, ""));
+    const source = read(path)?.replace(/^\ufeff/, "");
+    if (source === undefined) continue;
+    const value = parseJson(source);
     return { path, source, fields: isFields(value) ? value : null };
   }
   return null;

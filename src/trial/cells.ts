@@ -1,7 +1,7 @@
 // Expands a trial into cells, computes each cell's key, and finds what a cell asks that its host cannot do.
 
 import type { Host } from "../hosts/host.ts";
-import { getHost } from "../hosts/registry.ts";
+import { allHosts, getHost } from "../hosts/registry.ts";
 import type { Job } from "../model/job.ts";
 import type { Arm, Case, HostEntry, Trial } from "../model/trial.ts";
 import type { PlannedCell, Unasked } from "../results/manifest.ts";
@@ -68,9 +68,12 @@ function hasCell(trial: Trial, one: Case, arm: Arm, entry: HostEntry): boolean {
   return !invoked || arm.skills.some(({ name, install }) => name === invoked && install !== "none");
 }
 
-/** Imported files have no `only`, so a host that cannot call a skill by name skips such cases and is not refused. */
+/**
+ * Imported files have no `only`, so a host that cannot call a skill by name skips such cases and is not refused.
+ * A trial that is registered with no hosts passes a placeholder, which skips nothing.
+ */
 const isSkippedOn = ({ host }: HostEntry, { imported }: Trial): boolean =>
-  imported !== undefined && !getHost(host).skills.invoke;
+  imported !== undefined && allHosts().some(({ name, skills }) => name === host && !skills.invoke);
 
 export const SKIPPED_ON = "on host ";
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { importTrial, outlineOf, planTrial } from "../../src/index.ts";
+import { importTrial, outlineOf, planTrial, registerTrial, standingOf } from "../../src/index.ts";
 import { project, skillFile } from "../support/project.js";
 
 const EVALS = "greet/evals/evals.json";
@@ -115,6 +115,14 @@ test("a forced case keeps its baseline, and a host that cannot be told skips onl
   expect(plan.cells.at(-1).job.prompt).toBe("$greet Hi.");
   expect(outlineOf(plan).uncarried).toMatchObject([{ place: "on host gemini", case: "forced", graded: false }]);
   expect(() => p.plan("greet/called.csv", { hosts: ["gemini"] })).toThrow(/cannot be told.*another --host/);
+});
+
+test("evals with a forced case, which name no host, can be registered", () => {
+  const evals = [{ id: "forced", prompt: "Hi.", force_skill_invocation: true }];
+  const p = skill({ [EVALS]: { evals } });
+  expect(standingOf(p.plan(EVALS))).toBeNull();
+  registerTrial(p.plan(EVALS));
+  expect(standingOf(p.plan(EVALS, { hosts: ["codex"] }))).toMatchObject({ changes: [] });
 });
 
 test.each([
