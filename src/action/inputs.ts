@@ -1,7 +1,7 @@
 // Parses the inputs of action.yml, which arrive as INPUT_* variables. An empty input takes its default.
 
 import { parseCount, parseDollars, parseList, parseModel } from "../cli/flags.ts";
-import { chooseHosts } from "../features/lint/index.ts";
+import { selectNamedHosts } from "../features/lint/index.ts";
 import type { PlanOptions } from "../index.ts";
 import { errorMessage, InputError } from "../util/errors.ts";
 
@@ -37,7 +37,7 @@ export function readInputs(env: NodeJS.ProcessEnv): ActionInputs {
     command: read("command", createChoiceParser("check", "trial")) ?? "check",
     workingDirectory: read("working-directory", String) ?? ".",
     paths: read("paths", (value) => value.split(/\s*\n\s*/)) ?? [],
-    hosts: read("hosts", (value) => chooseHosts(parseList(value.replace(/[\s,]+/g, ","))).map(({ name }) => name)),
+    hosts: read("hosts", (value) => selectNamedHosts(parseList(value.replace(/[\s,]+/g, ","))).map(({ name }) => name)),
     install: readBoolean("install"),
     strict: readBoolean("strict"),
     base: read("base", parseRef),

@@ -11,7 +11,7 @@ import { joinSome, plural } from "../../util/text.ts";
 import { allOf, defineKind, failed, parsePaths, passed, unknown } from "../kind.ts";
 import { checkText, type Gaps } from "../text/match.ts";
 import { hasRules, parseRules, ruleKeys, type TextRules } from "../text/rules.ts";
-import { explainInvalidBytes, explainMissingDiff, listVersions, USE_A_COMMAND } from "../text/unreadable.ts";
+import { explainInvalidBytes, explainMissingDiff, listFileVersions, USE_A_COMMAND } from "../text/unreadable.ts";
 
 export interface DiffCondition {
   kind: "diff";
@@ -94,7 +94,9 @@ function checkDiff({ paths, rules, added }: DiffCondition, change: Change): Asse
 
 function findGaps(diffs: readonly FileDiff[], change: Change): Gaps {
   const causes = diffs.flatMap(({ path }) => explainMissingDiff(path, change) ?? []);
-  const damaged = diffs.filter(({ text }) => text.includes("\ufffd")).flatMap(({ path }) => listVersions(path, change));
+  const damaged = diffs
+    .filter(({ text }) => text.includes("\ufffd"))
+    .flatMap(({ path }) => listFileVersions(path, change));
   return {
     missing: causes.length > 0 ? `the diff lacks some text, since ${joinSome(causes, 3)}. ${USE_A_COMMAND}` : null,
     invalid: damaged.map(explainInvalidBytes).find(Boolean),

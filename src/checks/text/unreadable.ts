@@ -24,14 +24,14 @@ export function explainUnreadable(file: FileEntry, mostBytes: number = LIMITS.do
 export function explainMissingDiff(path: string, change: Change): string | null {
   if (change.lost.includes(path)) return describeLostFile(path);
   return (
-    listVersions(path, change)
+    listFileVersions(path, change)
       .map((file) => explainUnreadable(file))
       .find(Boolean) ?? null
   );
 }
 
 /** Lists the file at `path` as it was after the run and before it, leaving out a version that does not exist. */
-export function listVersions(path: string, { start, final }: Change): FileEntry[] {
+export function listFileVersions(path: string, { start, final }: Change): FileEntry[] {
   return [final, start].flatMap((tree) => {
     const entry = findTreeEntry(tree, path);
     return entry?.kind === "file" ? [entry] : [];

@@ -21,7 +21,7 @@ export interface ComparisonRequest {
 type Cells = ReturnType<CompareInput["listCells"]>;
 
 /** Selects a side's cells within the hypothesis's scope. A CSV has no tags, so either side may supply a case's tags. */
-export function selectCells(
+export function selectComparedCells(
   { input, arm }: ComparedArm,
   { measure, cases, tags, hosts }: Hypothesis,
   both: readonly ComparedArm[],
@@ -38,7 +38,7 @@ export function selectCells(
 
 /** Drafts one comparison for each host that the two sides share, or with `pool` one for them all. */
 export function draftComparisons({ hypothesis, arm, over }: ComparisonRequest): DraftComparison[] {
-  const [own, other] = [arm, over].map((side) => selectCells(side, hypothesis, [arm, over])) as [Cells, Cells];
+  const [own, other] = [arm, over].map((side) => selectComparedCells(side, hypothesis, [arm, over])) as [Cells, Cells];
   const [ownHosts, otherHosts] = [listHosts(own), listHosts(other)];
   const isAcross = arm.input !== over.input;
   // Two inputs with one host each are paired, even if the hosts' names differ.

@@ -13,7 +13,7 @@ import { InputError, type Problem } from "../../util/errors.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
 import { suggestName } from "../../util/suggest.ts";
 import { joinSome } from "../../util/text.ts";
-import { type ComparisonRequest, draftComparisons, listInputNotes, selectCells } from "./drafts.ts";
+import { type ComparisonRequest, draftComparisons, listInputNotes, selectComparedCells } from "./drafts.ts";
 import { type CompareInput, readInput } from "./inputs.ts";
 import { type ArmPair, type ComparedArm, listSides, resolveArmPair } from "./sides.ts";
 
@@ -136,7 +136,7 @@ function listAskedRequests(sides: readonly ComparedArm[], options: CompareOption
       return applyOptions({ ...base, alternative: "two-sided", family: DEFAULT_FAMILY }, options);
     };
     const isShared = (measure: string): boolean =>
-      [arm, over].every((side) => selectCells(side, on(measure), [arm, over]).length > 0);
+      [arm, over].every((side) => selectComparedCells(side, on(measure), [arm, over]).length > 0);
     const usual = ["pass", "trigger", "clean", "loaded", ...arm.input.measures];
     return { hypothesis: on(options.measure ?? usual.find(isShared) ?? "pass"), arm, over };
   });
@@ -148,7 +148,7 @@ function draftOrThrow(request: ComparisonRequest): DraftComparison[] {
   if (drafts.length > 0) return drafts;
   const { hypothesis, arm, over } = request;
   const listHosts = (side: ComparedArm): string[] =>
-    distinct(selectCells(side, hypothesis, [arm, over]).map(({ host }) => host || "an unnamed host"));
+    distinct(selectComparedCells(side, hypothesis, [arm, over]).map(({ host }) => host || "an unnamed host"));
   const lacking = [arm, over].find((side) => listHosts(side).length === 0);
   const message = lacking
     ? `${lacking.name} has no case that measures "${hypothesis.measure}" here. Choose another --measure, --case, --tag or --host.`

@@ -16,7 +16,7 @@ import { isWithin, realPath } from "../../util/paths.ts";
 import { joinSome } from "../../util/text.ts";
 import { assertMayRead, type LibraryOptions, resolveUser } from "./access.ts";
 import { readBase, writeBaseFile } from "./base.ts";
-import { applyChanges, hashContent, isByProduct, listChanges, listDifferences } from "./files.ts";
+import { applyChanges, diffEntries, hashContent, isByProduct, listDifferences } from "./files.ts";
 import { listVersions, type SkillVersion } from "./history.ts";
 
 export interface GotSkill {
@@ -94,7 +94,7 @@ function writeCopy(name: string, tree: Tree, dir: string, user: User): void {
       `${dir} holds edits or other files, and was left as it is (it differs in ${differing}). Give --dir a new folder.`,
     );
   }
-  applyChanges(dir, listChanges(present.entries, tree.entries));
+  applyChanges(dir, diffEntries(present.entries, tree.entries));
 }
 
 export function listSkills(options: LibraryOptions): SkillListing {

@@ -18,7 +18,7 @@ import { checkSkills } from "../lint/index.ts";
 import { isFetched, Targets } from "../lint/targets.ts";
 import { isByProduct } from "./files.ts";
 
-export interface Candidate {
+export interface CandidateSkill {
   name: string;
   tree: Tree;
   /** Where the skill came from, with no login in it, for messages. */
@@ -43,7 +43,7 @@ export const readSkillName = (tree: Tree, folder: string): string =>
  * Reads the skill in a folder. A link to another file of its repository is replaced by that file, and a library that
  * lies inside the folder is left out.
  */
-export function readCandidate(given: string, library: string, user: User): Candidate {
+export function readCandidate(given: string, library: string, user: User): CandidateSkill {
   const folder = realPath(given);
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
     throw new InputError({ place: given, message: `is not a folder. Name the folder that holds ${SKILL_FILE}.` });
@@ -62,7 +62,7 @@ export function findCandidates(
   { ref, path = "", skills }: SkillSelection,
   library: string,
   user: User,
-): Candidate[] {
+): CandidateSkill[] {
   const targets = new Targets();
   const clean = (text: string): string => redactLogin(from, text);
   try {
@@ -95,7 +95,7 @@ export function findCandidates(
 }
 
 /** Reads a fetched skill from its commit, since a checkout converts files as the repository's attributes say. */
-function readCommittedCandidate(folder: string, clone: string, origin: string): Candidate {
+function readCommittedCandidate(folder: string, clone: string, origin: string): CandidateSkill {
   if (
     !isWithin(realPath(folder), findCheckout(clone) ?? clone) ||
     !statSync(folder, { throwIfNoEntry: false })?.isDirectory()
@@ -111,7 +111,11 @@ function readCommittedCandidate(folder: string, clone: string, origin: string): 
   return { name: readSkillName(tree, basename(folder)), tree, origin, folder: null };
 }
 
-function selectCandidates(candidates: Candidate[], names: readonly string[] | undefined, place: string): Candidate[] {
+function selectCandidates(
+  candidates: CandidateSkill[],
+  names: readonly string[] | undefined,
+  place: string,
+): CandidateSkill[] {
   if (candidates.length === 0)
     throw new InputError({ place, message: `holds no ${SKILL_FILE}. Name a skill, or a folder of skills.` });
   const missing = names?.find((name) => !candidates.some((candidate) => candidate.name === name));
@@ -138,7 +142,7 @@ function selectCandidates(candidates: Candidate[], names: readonly string[] | un
  * Lints each skill as it will be stored: alone, and under its name. Refuses all of them if one has an error, and
  * otherwise returns the warnings.
  */
-export async function validateCandidates(candidates: readonly Candidate[], user: User): Promise<string[]> {
+export async function validateCandidates(candidates: readonly CandidateSkill[], user: User): Promise<string[]> {
   const errors: string[] = [];
   const warnings: string[] = [];
   const scratch = realPath(mkdtempSync(join(tmpdir(), "skilltrial-intake-")));

@@ -8,7 +8,7 @@ import { MODE } from "../../library/stored.ts";
 import { readLfsPointer, unlessGitFails } from "../../snapshot/git.ts";
 import { readBlobs } from "../../snapshot/revision.ts";
 import { makeFileEntry, type TreeEntry } from "../../snapshot/tree.ts";
-import { listChanges, type PathChange } from "./files.ts";
+import { diffEntries, type PathChange } from "./files.ts";
 
 /** Replaces some paths of the library with `entries`. All paths are relative to the library. */
 export interface Edit {
@@ -41,7 +41,7 @@ export function resolveEdit({ source, listing }: LibrarySnapshot, { paths, entri
       ? { kind: "link", path, target: bytes.toString() }
       : makeFileEntry(path, bytes, mode === MODE.program);
   });
-  return listChanges(before, entries)
+  return diffEntries(before, entries)
     .filter((change) => !isSameLfsFile(change))
     .map((change) => (read ? { ...change, before: change.before ?? makeFileEntry(change.path, read) } : change));
 }

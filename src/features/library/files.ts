@@ -34,7 +34,7 @@ export function isSameEntry(a: TreeEntry | undefined, b: TreeEntry | undefined):
   return a && b ? a.kind === b.kind && getContentKey(a) === getContentKey(b) : a === b;
 }
 
-export function listChanges(from: readonly TreeEntry[], to: readonly TreeEntry[]): PathChange[] {
+export function diffEntries(from: readonly TreeEntry[], to: readonly TreeEntry[]): PathChange[] {
   const byPath = (entries: readonly TreeEntry[]): Map<string, TreeEntry> =>
     new Map(entries.filter(({ kind }) => kind !== "folder").map((entry) => [entry.path, entry]));
   const [old, now] = [byPath(from), byPath(to)];
@@ -45,7 +45,7 @@ export function listChanges(from: readonly TreeEntry[], to: readonly TreeEntry[]
 }
 
 export function listDifferences(from: Tree | undefined, to: Tree): Difference[] {
-  return listChanges(from?.entries ?? [], to.entries)
+  return diffEntries(from?.entries ?? [], to.entries)
     .filter(({ path }) => !isByProduct(path))
     .map(({ path, before, after }) => ({ path, change: before ? (after ? "modified" : "deleted") : "added" }));
 }

@@ -13,7 +13,7 @@ import { joinSome } from "../../util/text.ts";
 import { assertMayWrite, commandFor, type LibraryOptions, resolveUser } from "./access.ts";
 import { assertUpToDate, findSyncedBase, readBase, rememberBase } from "./base.ts";
 import {
-  type Candidate,
+  type CandidateSkill,
   findCandidates,
   readCandidate,
   readSkillName,
@@ -119,26 +119,26 @@ function openForChange(name: string, { library, role }: LibraryOptions, user: Us
 const isVersionOf = (skill: StoredSkill, tree: Tree): boolean =>
   hashContent(skill.storedTree()) === hashContent(tree) || hashContent(skill.tree()) === hashContent(tree);
 
-const isInPlace = ({ source }: LibrarySnapshot, { name, folder }: Candidate): boolean =>
+const isInPlace = ({ source }: LibrarySnapshot, { name, folder }: CandidateSkill): boolean =>
   folder === realPath(join(source.folder, "skills", name));
 
-function makeEdit(skills: readonly Pick<Candidate, "name" | "tree">[], message: string): Edit | null {
+function makeEdit(skills: readonly Pick<CandidateSkill, "name" | "tree">[], message: string): Edit | null {
   const entries = skills.flatMap(({ name, tree }) => moveUnder(`skills/${name}`, tree));
   return skills.length > 0 ? { paths: skills.map(({ name }) => `skills/${name}`), entries, message } : null;
 }
 
 async function publish(
-  candidates: readonly Candidate[],
+  candidates: readonly CandidateSkill[],
   note: string,
   warnings: string[],
   { library, role }: LibraryOptions,
   user: User,
-  guard: (snapshot: LibrarySnapshot, candidate: Candidate) => void,
+  guard: (snapshot: LibrarySnapshot, candidate: CandidateSkill) => void,
 ): Promise<Published> {
   const stored = (snapshot: LibrarySnapshot, name: string): StoredSkill | undefined =>
     snapshot.isCommitted(`skills/${name}`) ? snapshot.skills.get(name) : undefined;
-  let fresh: Candidate[] = [];
-  let unsaved: Pick<Candidate, "name" | "tree">[] = [];
+  let fresh: CandidateSkill[] = [];
+  let unsaved: Pick<CandidateSkill, "name" | "tree">[] = [];
   const decide = (snapshot: LibrarySnapshot): Edit | null => {
     for (const candidate of candidates) {
       assertMayWrite(snapshot, role, candidate.name);

@@ -36,7 +36,7 @@ export interface CheckOptions {
 /** Finds whether these skills, or else the current project's, reach the model. It needs no key, login or network. */
 export async function checkSkills(paths: readonly string[] = [], options: CheckOptions = {}): Promise<CheckReport> {
   const user = createUser(options.env ?? process.env);
-  const chosen = chooseHosts(options.hosts);
+  const chosen = selectNamedHosts(options.hosts);
   const present = chosen.filter((host) => isHostInstalled(host, user.env));
   // Faults in an installed skill do not count on a host that the user does not have.
   const counted = options.installed && !options.hosts && present.length > 0 ? present : chosen;
@@ -60,7 +60,7 @@ export async function checkSkills(paths: readonly string[] = [], options: CheckO
   }
 }
 
-export function chooseHosts(names: readonly string[] | undefined): Host[] {
+export function selectNamedHosts(names: readonly string[] | undefined): Host[] {
   const known = allHosts().map(({ name }) => name);
   const unknown = names?.find((name) => !known.includes(name));
   if (unknown)

@@ -13,7 +13,7 @@ import { parseQueueAddress } from "./address.ts";
 import { prepareBatch } from "./batch-spec.ts";
 import { Connection } from "./connection.ts";
 import { Dispatcher } from "./dispatch.ts";
-import type { AttemptResult } from "./pending-attempt.ts";
+import type { RunnerOutput } from "./pending-attempt.ts";
 import type { Ready } from "./worker-registry.ts";
 
 export interface QueueOptions extends Omit<RunOptions, "runner"> {
@@ -118,7 +118,7 @@ class QueueRunner implements Runner {
     };
   }
 
-  attempt(job: Job, watch: AttemptControl): Promise<AttemptResult> {
+  attempt(job: Job, watch: AttemptControl): Promise<RunnerOutput> {
     if (!this.#dispatch) throw new Error("No cell has been offered.");
     return this.#dispatch.attempt(job, watch);
   }

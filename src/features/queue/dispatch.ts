@@ -10,7 +10,7 @@ import { VERSION } from "../../util/package.ts";
 import type { PreparedBatch } from "./batch-spec.ts";
 import { type Connection, ignore, type QueueContext, waitAtMost } from "./connection.ts";
 import { InputServer } from "./input-server.ts";
-import { type AttemptResult, PendingAttempt } from "./pending-attempt.ts";
+import { PendingAttempt, type RunnerOutput } from "./pending-attempt.ts";
 import * as protocol from "./protocol.ts";
 import { WorkerRegistry } from "./worker-registry.ts";
 
@@ -25,7 +25,7 @@ const ANSWER_MS = 2000;
 
 interface OpenAttempt {
   pending: PendingAttempt;
-  end(result: AttemptResult | Error): void;
+  end(result: RunnerOutput | Error): void;
 }
 
 export class Dispatcher {
@@ -74,7 +74,7 @@ export class Dispatcher {
     return this.workers.countSlots() + sum(unserved.map((lane) => Math.max(1, this.#listOpen(lane).length)));
   }
 
-  attempt(job: Job, watch: AttemptControl): Promise<AttemptResult> {
+  attempt(job: Job, watch: AttemptControl): Promise<RunnerOutput> {
     const place = this.batch.locate(job);
     const pending = new PendingAttempt(job, place, this.#queues[place.lane] as Queue, watch, this.#context);
     return new Promise((resolve, reject) => {
@@ -84,7 +84,7 @@ export class Dispatcher {
         timer = setTimeout(() => end(null), this.#runner.signal.aborted ? STOP_WAIT_MS : this.#context.times.lock);
         poll();
       };
-      const end = (result: AttemptResult | Error): void => {
+      const end = (result: RunnerOutput | Error): void => {
         pending.close();
         clearTimeout(timer);
         this.#open.delete(pending.id);

@@ -13,7 +13,7 @@ import { writeReceivedEvidence } from "./evidence.ts";
 import { downloadChunks, unpack } from "./pack.ts";
 import { newId, parseOrThrow, QUEUE_KEYS, receiptSchema, type ToWorkers } from "./protocol.ts";
 
-export type AttemptResult = Awaited<ReturnType<Runner["attempt"]>>;
+export type RunnerOutput = Awaited<ReturnType<Runner["attempt"]>>;
 
 export class PendingAttempt {
   readonly id = newId();
@@ -31,7 +31,7 @@ export class PendingAttempt {
   #holder: string | null = null;
   #isNew = true;
   #isOver = false;
-  #lastPoll: Promise<AttemptResult | undefined> = Promise.resolve(undefined);
+  #lastPoll: Promise<RunnerOutput | undefined> = Promise.resolve(undefined);
 
   constructor(job: Job, { lane, cell }: JobPosition, queue: Queue, watch: AttemptControl, context: QueueContext) {
     this.lane = lane;
@@ -48,8 +48,8 @@ export class PendingAttempt {
   }
 
   /** Queues, withdraws or collects the job, as its state in Redis requires. Returns undefined while it is pending. */
-  poll(): Promise<AttemptResult | undefined> {
-    const step = async (): Promise<AttemptResult | undefined> => (this.#isOver ? undefined : this.#step());
+  poll(): Promise<RunnerOutput | undefined> {
+    const step = async (): Promise<RunnerOutput | undefined> => (this.#isOver ? undefined : this.#step());
     this.#lastPoll = this.#lastPoll.then(step, step);
     return this.#lastPoll;
   }
@@ -73,7 +73,7 @@ export class PendingAttempt {
     this.#watch.onLost();
   }
 
-  async #step(): Promise<AttemptResult | undefined> {
+  async #step(): Promise<RunnerOutput | undefined> {
     const { connection, names, times } = this.#context;
     const [queue, { redis }, { signal, starting }] = [this.#queue, connection, this.#watch];
     const isUnwanted = signal.aborted || starting.aborted;
@@ -97,7 +97,7 @@ export class PendingAttempt {
   }
 
   /** Downloads and validates the evidence. Returns null if part of it is gone. */
-  async #collect(): Promise<AttemptResult> {
+  async #collect(): Promise<RunnerOutput> {
     const { connection, names, machine } = this.#context;
     const stored = await this.#queue.getJob(this.id);
     if (!stored || this.#isOver) return null;

@@ -6,7 +6,7 @@ import type { Usage } from "../../model/record.ts";
 import { InputError } from "../../util/errors.ts";
 import { distinct, groupBy, sum } from "../../util/lists.ts";
 import { expandHome, isWithin, realPath, shortPath } from "../../util/paths.ts";
-import { chooseHosts, findCurrentProject } from "../lint/index.ts";
+import { findCurrentProject, selectNamedHosts } from "../lint/index.ts";
 import { findTranscripts, listTranscriptFolders } from "./find.ts";
 import { createNameResolver, type InstalledSkill, listInstalledSkills } from "./installed.ts";
 import type { SessionPart } from "./part.ts";
@@ -65,7 +65,7 @@ export interface UsageReport {
 /** Reads the transcripts in `paths`, or with no path those that each host keeps. It writes nothing. */
 export function readUsage(paths: readonly string[] = [], options: UsageOptions = {}): UsageReport {
   const user = createUser(options.env ?? process.env);
-  const hosts = chooseHosts(options.hosts);
+  const hosts = selectNamedHosts(options.hosts);
   const since = options.since === undefined ? Number.NEGATIVE_INFINITY : parseSince(options.since);
   const project = options.project && resolve(expandHome(options.project, user.home));
   const { found, others } = findTranscripts(paths, hosts, user);

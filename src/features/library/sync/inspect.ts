@@ -3,7 +3,7 @@ import { existsSync, lstatSync } from "node:fs";
 import { relative } from "node:path";
 import { hasOwnSkillFile, type InstalledCopy, isUntouched, readCopy, readIdentity } from "./copy.ts";
 import { type Home, readLinkTarget, resolveLinks } from "./home.ts";
-import type { Manifest, OwnedSkill } from "./manifest.ts";
+import type { OwnedSkill, SyncManifest } from "./manifest.ts";
 
 export interface InstalledState {
   /** The manifest's entry, brought up to date. Null if sync did not install the folder. */
@@ -17,7 +17,7 @@ export interface InstalledState {
 
 const FOREIGN = { owned: null, copy: "foreign" } as const;
 
-export function makeInspector(home: Home, manifest: Manifest): (name: string) => InstalledState {
+export function makeInspector(home: Home, manifest: SyncManifest): (name: string) => InstalledState {
   const wasCopied = manifest.identity !== readIdentity(home.skills);
   const routes = [...home.linkFolders].map(([key, folder]) => ({ key, folder, to: relative(folder, home.skills) }));
 

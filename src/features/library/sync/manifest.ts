@@ -21,7 +21,7 @@ export interface OwnedSkill extends InstalledCopy {
   links: Record<string, string>;
 }
 
-export interface Manifest {
+export interface SyncManifest {
   /** The skills folder's identity. If it differs, the home was copied, and each skill has a new identity too. */
   identity: string | null;
   skills: Map<string, OwnedSkill>;
@@ -31,7 +31,7 @@ export interface Manifest {
   ambient: string[];
 }
 
-export interface LoadedManifest extends Manifest {
+export interface LoadedManifest extends SyncManifest {
   /** The file's text, or null if there is none. */
   source: string | null;
   damage: "mended" | "lost" | null;
@@ -42,7 +42,7 @@ export function readManifestText(home: Home): string | null {
 }
 
 /** Reads the manifest, or its spare copy. An entry alone proves nothing: `inspect.ts` checks it against the disk. */
-export function readManifest(home: Home): LoadedManifest {
+export function readSyncManifest(home: Home): LoadedManifest {
   const source = readManifestText(home);
   const manifest = parseManifest(source, manifestPath(home));
   if (manifest) return { ...manifest, source, damage: null };
@@ -59,7 +59,7 @@ export function readInstalledHash(folder: string, name: string): string | null {
   return owned && owned.identity === readIdentity(folder) ? owned.hash : null;
 }
 
-export function writeManifest(home: Home, { skills, pending, ambient }: Omit<Manifest, "identity">): void {
+export function writeManifest(home: Home, { skills, pending, ambient }: Omit<SyncManifest, "identity">): void {
   const sorted = (map: Map<string, OwnedSkill>): object =>
     Object.fromEntries([...map].sort(([a], [b]) => (a < b ? -1 : 1)));
   const stored = {
@@ -85,7 +85,7 @@ function readText(path: string): string | null {
   return readFileSync(path, "utf8");
 }
 
-function parseManifest(source: string | null, path: string): Manifest | null {
+function parseManifest(source: string | null, path: string): SyncManifest | null {
   const stored = fields(parseJson(source?.trimStart() ?? ""));
   if ((count(stored.format) ?? 0) > FORMAT) {
     throw new BlockedError(

@@ -13,7 +13,7 @@ import { expandHome } from "../../../util/paths.ts";
 import { applyPlan } from "./apply.ts";
 import { type Home, resolveHome } from "./home.ts";
 import { hasAbandonedLocks, isHeld, lockHome, type Release } from "./locks.ts";
-import { type LoadedManifest, readManifest, readManifestText } from "./manifest.ts";
+import { type LoadedManifest, readManifestText, readSyncManifest } from "./manifest.ts";
 import { planSync, type SyncPlan } from "./plan.ts";
 import { type SyncResult, summarizeSync } from "./result.ts";
 
@@ -39,7 +39,7 @@ export async function syncSkills(options: SyncOptions): Promise<SyncResult> {
   const home = resolveHome(expandHome(options.home ?? user.home, user.home), user);
   if (options.dryRun) return previewSync(options, home, user);
 
-  const manifest = readManifest(home);
+  const manifest = readSyncManifest(home);
   const library = open(options, user);
   const { steps, isSettled } = makePlan(options, home, library, manifest);
   if (isSettled && !hasAbandonedLocks(home) && readManifestText(home) === manifest.source)
@@ -47,7 +47,7 @@ export async function syncSkills(options: SyncOptions): Promise<SyncResult> {
 
   const lock = await lockHome(home);
   try {
-    const latest = readManifest(home);
+    const latest = readSyncManifest(home);
     // A sync that came between may have seen a newer library, and must not be undone.
     const current = latest.source === manifest.source ? library : open(options, user);
     const plan = makePlan(options, home, current, latest);
@@ -60,7 +60,7 @@ export async function syncSkills(options: SyncOptions): Promise<SyncResult> {
 
 function previewSync(options: SyncOptions, home: Home, user: User): SyncResult {
   const preview = (reader: User): SyncResult => {
-    const manifest = readManifest(home);
+    const manifest = readSyncManifest(home);
     const library = open(options, reader);
     return summarizeSync(home, manifest, makePlan(options, home, library, manifest).steps, library.notes, true);
   };
