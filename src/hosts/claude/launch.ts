@@ -49,6 +49,9 @@ export function launch(spec: LaunchSpec): Launch {
     hooks: formatHooks([buildWitnessHook(spec.witness), ...spec.hooks]),
     ...(user && { env: { ...(hasOtherKey && NO_OWN_LOGIN), ...provider } }),
     ...(hasOtherKey && { apiKeyHelper: "" }),
+    // With permissions bypassed, Claude Code (2.1.358) works out what each shell command changed, to show a person.
+    // That takes about 20 ms a command, and changes nothing in what its model is sent.
+    ...(!user && { bashEditDiffEnabled: false }),
   };
   const mcpServers = mapValues(spec.mcp, (server) => ("url" in server ? { type: "http", ...server } : server));
   const servers = Object.keys(mcpServers).map((name) => `mcp__${name}`);
