@@ -28,7 +28,7 @@ interface Syntax<C, Schema extends z.ZodType, Options extends z.ZodRawShape> {
 
 /**
  * The four ways to decide a condition, of which a kind needs at least one. The two for a workspace also serve
- * `plan --validate`, which has no agent. They and `grade` are not called for a run that was stopped early.
+ * `plan --validate`, which has no agent. Only `evaluate` is called for a run that was stopped early.
  */
 interface Deciders<C> {
   /** Decides from anything in the run's evidence. */

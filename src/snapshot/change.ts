@@ -65,11 +65,13 @@ export interface Change {
   /** Edited files whose new content the evidence lacks. `final` has them as they were. */
   lost: string[];
   /** What `final` cannot hold: the patch to the run's .git, unusual modes, and the by-products that were left out. */
-  beyond?: ExtraChanges;
+  extra?: ExtraChanges;
 }
 
-export function compareTrees(start: Tree, final: Tree): Change {
-  const isByProduct = matchByProducts(start);
+/** By-products are left out, except those that `isWanted` accepts. */
+export function compareTrees(start: Tree, final: Tree, isWanted: (byProduct: string) => boolean = () => false): Change {
+  const matches = matchByProducts(start);
+  const isByProduct = (path: string, isFolder: boolean): boolean => matches(path, isFolder) && !isWanted(path);
   const contents = ({ entries }: Tree): Map<string, string> => {
     const counted = entries.filter(
       ({ kind, path }) =>
@@ -106,7 +108,7 @@ export function readChange(evidence: string, start: Tree): Change {
     }),
     edits: paths.map(({ path, change }) => ({ path, change })).sort((a, b) => (a.path < b.path ? -1 : 1)),
     lost: paths.filter((one) => one.change !== "deleted" && !one.content && !one.link).map(({ path }) => path),
-    beyond: {
+    extra: {
       ...extra,
       deleted: extra.deleted.filter(isInRepository),
       written: extra.written.filter(({ path }) => isInRepository(path)),

@@ -59,7 +59,7 @@ async function gradeChange(task: CommandTask, change: Change): Promise<Grade> {
     condition,
     change.start.hash,
     workspace.lost,
-    change.beyond?.left_out,
+    change.extra?.left_out,
   ]);
   const stored = grading.store.get(key);
   if (stored) return stored;
@@ -77,7 +77,7 @@ async function gradeChange(task: CommandTask, change: Change): Promise<Grade> {
   }
 }
 
-async function runAndGrade(task: CommandTask, workspace: CommandWorkspace, { start, beyond }: Change): Promise<Grade> {
+async function runAndGrade(task: CommandTask, workspace: CommandWorkspace, { start, extra }: Change): Promise<Grade> {
   const { condition, grading } = task;
   const execution = await execute(task, workspace);
   const needsControl = execution.ending === "exit" && (condition.junit.length > 0 || couldNotRun(execution));
@@ -96,7 +96,7 @@ async function runAndGrade(task: CommandTask, workspace: CommandWorkspace, { sta
     hidden,
     workspace: workspace.tree,
   });
-  const missing = [...workspace.lost, ...(grade.pass ? [] : (beyond?.left_out ?? []))];
+  const missing = [...workspace.lost, ...(grade.pass ? [] : (extra?.left_out ?? []))];
   if (missing.length === 0) return grade;
   const note = `It ran without the agent's ${joinSome(missing)}, which could not be read or did not fit in the ${LIMIT}.`;
   return { ...grade, detail: `${grade.detail}\n${escapeControls(note)}` };

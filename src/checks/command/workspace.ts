@@ -42,7 +42,7 @@ export function buildWorkspace(
   job: Job,
   machine: Machine,
 ): CommandWorkspace {
-  const { start, final, beyond } = change;
+  const { start, final, extra } = change;
   const hidden = getHiddenFiles(condition, machine);
   const isRestored = compileGlobs(condition.restore);
   const over = buildTree([...start.entries.filter(({ path }) => isRestored(path)), ...hidden.entries]);
@@ -53,7 +53,7 @@ export function buildWorkspace(
   const isInTheWay = ({ kind, path }: TreeEntry): boolean => kind === "link" && taken.has(foldName(path));
 
   const first = machine.getTemplate(job).repository;
-  const repository = beyond ? patchTree(first, beyond) : first;
+  const repository = extra ? patchTree(first, extra) : first;
   // Lost files are left out, since their old content would be graded as the agent's. The run is still graded: if it
   // were an error, an agent could hide any failure by writing one huge file.
   const lost = new Set(change.lost);
@@ -69,7 +69,7 @@ export function buildWorkspace(
   );
   return {
     tree,
-    modes: (beyond?.modes ?? []).filter(([path]) => {
+    modes: (extra?.modes ?? []).filter(([path]) => {
       return !isRestored(path) && !findTreeEntry(over, path) && (findTreeEntry(tree, path)?.kind ?? "link") !== "link";
     }),
     stale: listBuiltFiles(tree, change).filter((path) => !findTreeEntry(hidden, path)),

@@ -3,7 +3,8 @@ import { z } from "zod";
 import { isFields, parseJson } from "../../util/json.ts";
 import { atLeastOne, path as pathSchema } from "../../util/schema-values.ts";
 import { joinSome } from "../../util/text.ts";
-import { defineKind, failed, parsePaths, passed } from "../kind.ts";
+import { explainUnkept } from "../by-products.ts";
+import { defineKind, failed, parsePaths, passed, unknown } from "../kind.ts";
 import { checkText } from "../text/match.ts";
 import { hasRules, parseRules, ruleKeys, type TextRules } from "../text/rules.ts";
 import { listChanges } from "./diff.ts";
@@ -31,6 +32,8 @@ export const created = defineKind({
     return { kind: "created", paths: parsePaths(path, at, context), rules: parseRules(given, at, context) };
   },
   evaluateWorkspace({ paths, rules }, change) {
+    const unkept = explainUnkept(paths, change);
+    if (unkept) return unknown(unkept);
     const added = listChanges(paths, change).flatMap((edit) => (edit.change === "added" ? edit.path : []));
     if (hasRules(rules)) return checkText("the list of new files", added.sort().join("\n"), rules, parseJson);
     return added.length > 0

@@ -8,6 +8,7 @@ import { compileGlobs } from "../../util/globs.ts";
 import { isFields, parseJson } from "../../util/json.ts";
 import { atLeastOne, path as pathSchema, words } from "../../util/schema-values.ts";
 import { joinSome, plural } from "../../util/text.ts";
+import { explainUnkept, namesByProduct } from "../by-products.ts";
 import { allOf, defineKind, failed, parsePaths, passed, unknown } from "../kind.ts";
 import { checkText, type Gaps } from "../text/match.ts";
 import { hasRules, parseRules, ruleKeys, type TextRules } from "../text/rules.ts";
@@ -52,17 +53,21 @@ export const diff = defineKind({
 
 /**
  * Lists the changes that the globs name, or with no globs the run's edits. A check that names paths also sees changes
- * there that do not count as edits, such as a lock file or a report that git ignores.
+ * there that do not count as edits, such as a lock file or a report that git ignores. It sees a by-product, such as
+ * node_modules or an ignored dist/, only if a glob names that itself.
  */
 export function listChanges(globs: readonly string[], change: Change): Difference[] {
   if (globs.length === 0) return change.edits;
   const isNamed = compileGlobs(globs);
-  const all = [...compareTrees(change.start, change.final).edits, ...change.edits].filter(({ path }) => isNamed(path));
+  const { edits } = compareTrees(change.start, change.final, (byProduct) => namesByProduct(globs, byProduct));
+  const all = [...edits, ...change.edits].filter(({ path }) => isNamed(path));
   return [...new Map(all.map((one) => [one.path, one])).values()].sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
 /** A check with no rules asks that something changed, and an `added` with no rules asks that a line was added. */
 function checkDiff({ paths, rules, added }: DiffCondition, change: Change): Assessment {
+  const unkept = explainUnkept(paths, change);
+  if (unkept) return unknown(unkept);
   const edits = listChanges(paths, change);
   const where = paths.length > 0 ? ` in ${joinSome(paths, 3)}` : "";
   if (!added && !hasRules(rules))

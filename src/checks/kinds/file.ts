@@ -9,6 +9,7 @@ import { parseJson } from "../../util/json.ts";
 import { LIMITS } from "../../util/limits.ts";
 import { path as pathSchema } from "../../util/schema-values.ts";
 import { joinSome } from "../../util/text.ts";
+import { explainUnkept } from "../by-products.ts";
 import { allOf, anyOf, defineKind, failed, parsePaths, unknown } from "../kind.ts";
 import { checkText } from "../text/match.ts";
 import { hasRules, parseRules, ruleKeys, type TextRules } from "../text/rules.ts";
@@ -46,7 +47,10 @@ export const file = defineKind({
 const MAKE_IT_AGAIN = 'Use a "command" check that makes the file again, or ask for a smaller one';
 
 /** Where the path is a glob, one of its files must meet the rules, and none may hold what they exclude. */
-function checkFile({ path, exists, rules }: FileCondition, { final, lost }: Change): Assessment {
+function checkFile({ path, exists, rules }: FileCondition, change: Change): Assessment {
+  const unkept = explainUnkept([path], change);
+  if (unkept) return unknown(unkept);
+  const { final, lost } = change;
   const isNamed = compileGlobs([path]);
   const present = final.entries.filter((entry) => entry.kind !== "folder").map((entry) => entry.path);
   const paths = [...new Set([...present, ...lost])].filter(isNamed);

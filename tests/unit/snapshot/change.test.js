@@ -89,9 +89,9 @@ test("a key that the agent committed can be scrubbed, and the files after it sta
   const file = join(evidence, "remainder.bin");
   expect(fs.readFileSync(file).includes("made-up-secret")).toBe(true);
   fs.writeFileSync(file, createScrubber(["made-up-secret"])(fs.readFileSync(file)));
-  const { final, beyond } = readChange(evidence, change.start);
+  const { final, extra } = readChange(evidence, change.start);
   expect(String(final.entries.find(({ path }) => path === "dist/b").read())).toBe("new\n");
-  expect(String(beyond.written.find(({ path }) => path === ".git/COMMIT_EDITMSG").read())).toBe("a\n");
+  expect(String(extra.written.find(({ path }) => path === ".git/COMMIT_EDITMSG").read())).toBe("a\n");
 });
 
 test("caches are never kept, and a by-product past the limit is left out whole", async () => {
@@ -103,5 +103,5 @@ test("caches are never kept, and a by-product past the limit is left out whole",
   });
   const added = change.final.entries.filter(({ path }) => !change.start.entries.some((one) => one.path === path));
   expect(added.map(({ path }) => path)).toEqual(["dist/b"]);
-  expect(change).toMatchObject({ edits: [], lost: [], beyond: { left_out: ["node_modules"] } });
+  expect(change).toMatchObject({ edits: [], lost: [], extra: { left_out: ["node_modules"] } });
 });
