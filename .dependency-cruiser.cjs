@@ -23,7 +23,7 @@ const anyOf = (parts) => `^src/(${parts.map((part) => part.replace(".", "\\.")).
 const layerRules = LAYERS.flatMap((group, index) =>
   group.map((part) => ({
     name: `layer-${part.replace(/\W.*/, "")}`,
-    comment: "A folder imports only from the groups below it.",
+    comment: "A folder imports only from earlier groups in LAYERS.",
     from: { path: anyOf([part]) },
     to: { path: "^src/", pathNot: anyOf([part, ...LAYERS.slice(0, index).flat()]) },
   })),

@@ -48,7 +48,7 @@ export interface Evidence {
 /** Takes the final look at the workspace, and writes all of the evidence except the host's own output. */
 export function saveEvidence(folder: string, context: AttemptContext, exit: HostExit, trace: Trace): void {
   const { job, host, machine, installation, ownHome, dirs, editHook } = context;
-  // Changes that are not edits are saved only if the run reached its end: no command check runs on any other.
+  // Changes that are not edits are saved only if the run finished, because only then are its files checked.
   const ranToEnd = exit.ending === "exit" || exit.ending === "timeout" || trace.end?.fault === null;
   const { edits, all } = editHook.takeFinalLook(trace, ranToEnd);
   const { home, workspace, tmp } = dirs.seen;

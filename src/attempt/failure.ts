@@ -14,7 +14,7 @@ export interface Failure {
 /** Returns null if the agent ended normally, was stopped early, or worked until its time ran out. */
 export function findFailure(outcome: AttemptOutcome, trace: Trace, stderr: string): Failure | null {
   const { ending, detail } = outcome;
-  const notice: Fault | null = trace.pending ?? trace.notices.at(-1) ?? null;
+  const notice: Fault | null = trace.unansweredNotice ?? trace.notices.at(-1) ?? null;
   switch (ending) {
     case "settled":
       return null;
@@ -26,7 +26,7 @@ export function findFailure(outcome: AttemptOutcome, trace: Trace, stderr: strin
     case "fault":
       return trace.end?.fault ?? notice ?? { kind: "host", message: "The attempt was ended for a fault." };
     case "timeout":
-      return trace.end ? trace.end.fault : (trace.pending ?? findSilence(outcome, trace));
+      return trace.end ? trace.end.fault : (trace.unansweredNotice ?? findSilence(outcome, trace));
     case "exit": {
       if (trace.end?.fault) return trace.end.fault;
       // If a host exits 0 and we did not understand its output, we may have missed its end. That is not an error.
@@ -34,7 +34,12 @@ export function findFailure(outcome: AttemptOutcome, trace: Trace, stderr: strin
       if (isNormalExit && (trace.end || trace.unknownLines > 0)) return null;
       const how = outcome.signal ? `was ended by ${outcome.signal}` : `exited with ${outcome.exit_code}`;
       const lastWords = clip(stderr.trim().split("\n").slice(-3).join(" "), 300);
-      return trace.pending ?? { kind: "host", message: `The host ${how} before the run was over. ${lastWords}`.trim() };
+      return (
+        trace.unansweredNotice ?? {
+          kind: "host",
+          message: `The host ${how} before the run was over. ${lastWords}`.trim(),
+        }
+      );
     }
   }
 }
@@ -83,10 +88,10 @@ export function toRunError({ kind, message }: Failure): RunError {
 const LONGEST_RETRY_WAIT_SECONDS = 30;
 
 /** Whether it is useless to wait for the host's own retries, which can take minutes. Its first notice often tells. */
-export function isHopeless(job: Job, { pending, notices, turns, retryAfter }: Trace): boolean {
-  if (!pending) return false;
+export function isHopeless(job: Job, { unansweredNotice: notice, notices, turns, retryAfter }: Trace): boolean {
+  if (!notice) return false;
   // In the user's own home, a host answers its first 401 by renewing the login.
-  if (pending.kind === "auth") return job.home === "fresh" || notices.filter(({ kind }) => kind === "auth").length > 1;
-  if (pending.kind === "rate-limit" && turns.length === 0) return true;
-  return pending.kind === "quota" || (retryAfter ?? 0) > LONGEST_RETRY_WAIT_SECONDS;
+  if (notice.kind === "auth") return job.home === "fresh" || notices.filter(({ kind }) => kind === "auth").length > 1;
+  if (notice.kind === "rate-limit" && turns.length === 0) return true;
+  return notice.kind === "quota" || (retryAfter ?? 0) > LONGEST_RETRY_WAIT_SECONDS;
 }

@@ -15,8 +15,8 @@ export function formatPlannedRun({ cell, repeat }: PlannedRun): string {
 }
 
 /**
- * Orders runs repeat by repeat, in blocks that each hold every arm of one case and host. So neither an early stop nor a
- * model's drift favours an arm. The seed shuffles the blocks, and the arms within each.
+ * Orders runs repeat by repeat, in blocks that each hold every arm of one case and host. So neither a batch that
+ * ends early nor a model that drifts favours an arm. The seed shuffles the blocks, and the arms within each.
  */
 export function interleave(cells: readonly Cell[], seed: number): PlannedRun[] {
   const blocks = [...groupBy(cells, (cell) => [cell.case, cell.host]).values()];

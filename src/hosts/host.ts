@@ -194,9 +194,9 @@ export interface LaunchSpec {
   login: Login | null;
   /** The user, for a run with `home: own`. Otherwise null. */
   user: User | null;
-  /** A shell command that the host must run, and wait for, before each tool call. It prints nothing. */
+  /** The edit hook: a shell command that the host must run, and wait for, before each tool call. It prints nothing. */
   witness: string;
-  /** The arm's hooks, with their commands ready to run. The witness must run whatever these hooks decide. */
+  /** The arm's hooks, with their commands ready to run. The edit hook must run whatever they decide. */
   hooks: Hook[];
   mcp: Record<string, McpServer>;
   /** The plugins to install by the host's own mechanism. */

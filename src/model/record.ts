@@ -72,7 +72,7 @@ export interface Assessment {
   tests?: { name: string; status: "passed" | "failed" | "skipped" }[];
   /** For a judge: the evidence that it gave. */
   quote?: string;
-  /** For a judge: it said no, but its quote is not in the run. That fails a check, and passes none under `not`. */
+  /** For a judge: it said no, but its quote is not in the run. The check fails, even inside a `not`. */
   unfounded?: true;
 }
 

@@ -52,9 +52,9 @@ export function buildEarlyStop(job: Job, indexes: TextIndexes): AttemptOptions["
 }
 
 /**
- * Whether the run would be settled if a look taken now were clean. The next real look comes only with the next call, a
- * whole model reply later, but stopping now brings the final look at once, and the hook holds calls back until then. If
- * that look is not clean, the edit has come, which settles the verdict too.
+ * Whether the run would be settled if a look taken now found no edit. This saves waiting a whole reply for the next
+ * look. It is safe, because stopping takes the final look at once, and no call can run before that. If that look finds
+ * an edit, the verdict is settled too.
  */
 function wouldBeSettled(job: Job, trace: Trace, looks: readonly Look[], tracked: TrackedTexts): boolean {
   const ifClean: Look = { at: Number.MAX_SAFE_INTEGER, changed: [], final: true };

@@ -24,7 +24,7 @@ export interface RunSoFar {
 export interface TriggerResult {
   verdict: Verdict;
   reason: string;
-  /** Whether it is certain, whatever the agent does next, if this run counts as fired (or as clean). */
+  /** True once nothing that the agent does can change whether the run counts as fired, or as clean. */
   settled: boolean;
   momentTurn: number | null;
 }

@@ -67,7 +67,7 @@ export class TraceBuilder {
       tokensComplete: isSummed && [...this.#uncounted].every((id) => this.#usage.has(id)),
       cost: this.#total?.cost ?? null,
       notices: this.#notices.map(({ fault }) => fault),
-      pending: notice && !answered ? notice.fault : null,
+      unansweredNotice: notice && !answered ? notice.fault : null,
       retryAfter: this.#retryAfter,
       end: this.#end,
       unknownLines: this.#unknownLines,

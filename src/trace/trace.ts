@@ -58,7 +58,7 @@ export interface Trace {
   /** Every fault after which the host tried again. */
   notices: Fault[];
   /** The last of the `notices`, if no reply has come since. */
-  pending: Fault | null;
+  unansweredNotice: Fault | null;
   /** How many seconds the provider last asked the host to wait. */
   retryAfter: number | null;
   /** Null until the host says that the run is over. */

@@ -94,8 +94,8 @@ export function withSkipped(trial: Trial): Trial {
 
 /**
  * Returns what the agent is given, under the names that messages use. It is hashed into the cell's key, so it omits
- * what may change without making the run a different one: labels, expectations, paths, keys, ports, prices and the
- * host's version.
+ * what may change without making the run a different one: labels, expectations, paths, API keys, ports, prices and
+ * the host's version.
  */
 export function pickAgentInputs(job: Job): Fields {
   const { prompt, workspace, skills, host, home, sandbox, script } = job;

@@ -5,7 +5,7 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 export const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
 export const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
 
-/** Whether `path` is `folder` or lies under it. Both are absolute. */
+/** Whether `path` is `folder` or lies under it. Both are absolute, or both relative. */
 export function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
 }

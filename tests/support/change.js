@@ -13,7 +13,7 @@ import { PATH } from "./project.js";
 
 const SANDBOX = requireSandbox(process.env);
 
-/** A site and a job whose workspace holds `files`, with no host. */
+/** A machine and a job whose workspace holds `files`, with no host. */
 export function bench(files, { confined = true, sandbox = {}, signal = new AbortController().signal } = {}) {
   const trees = new Map();
   const snapshot = (content) => {

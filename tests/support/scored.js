@@ -15,7 +15,10 @@ const START = { "src/a.js": "one\ntwo\nthree\n", "README.md": "Read me.\n" };
 export const sh = (command, outcome = "ok", output = "") => ({ ...shell(output, command), outcome });
 export const edit = (path, outcome = "ok") => ({ action: { kind: "edit", paths: [path] }, outcome });
 
-/** Scores a made-up run. Each of `calls` has a turn of its own, and `files` are what it wrote. */
+/**
+ * Scores a made-up run. Each of `calls` has a turn of its own. `start` is its workspace by path, and `files` are what it
+ * wrote, with null for a file that it deleted. Any other option replaces that field of the `CheckContext`.
+ */
 export function score(
   checks,
   {
@@ -34,8 +37,10 @@ export function score(
     ...calls.map((call, index) => turn(10 * (index + 1), [call].flat())),
     over && !timedOut ? ending : [],
   );
-  const edits = Object.keys(files).map((path) => ({ path, change: path in start ? "modified" : "added" }));
-  const change = () => ({ start: tree(start), final: tree({ ...start, ...files }), edits, lost: [] });
+  const kindOf = (path) => (files[path] === null ? "deleted" : path in start ? "modified" : "added");
+  const edits = Object.keys(files).map((path) => ({ path, change: kindOf(path) }));
+  const final = Object.fromEntries(Object.entries({ ...start, ...files }).filter(([, text]) => text !== null));
+  const change = () => ({ start: tree(start), final: tree(final), edits, lost: [] });
   const resolved = resolveChecks(
     checks.map((check) => [check, []]),
     context,

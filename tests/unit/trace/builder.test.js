@@ -70,13 +70,13 @@ describe("usage", () => {
   });
 });
 
-test("a fault is pending until a reply comes after it", () => {
+test("a fault is unanswered until a reply comes after it", () => {
   const fault = { kind: "rate-limit", message: "429" };
   const notice = (at) => ({ type: "notice", fault, at });
-  expect(traceOf(turn(10), notice(null)).pending).toEqual(fault);
-  expect(traceOf(notice(null), turn(10))).toMatchObject({ pending: null, notices: [fault] });
-  expect(traceOf(notice(30), turn(10)).pending).toEqual(fault);
-  expect(traceOf(turn(10), notice(5)).pending).toBeNull();
+  expect(traceOf(turn(10), notice(null)).unansweredNotice).toEqual(fault);
+  expect(traceOf(notice(null), turn(10))).toMatchObject({ unansweredNotice: null, notices: [fault] });
+  expect(traceOf(notice(30), turn(10)).unansweredNotice).toEqual(fault);
+  expect(traceOf(turn(10), notice(5)).unansweredNotice).toBeNull();
 });
 
 test("unknown lines are counted, but for blank ones and stderr", () => {
