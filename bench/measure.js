@@ -63,7 +63,9 @@ export function measureResources(args, cwd, env) {
     stdio: ["ignore", "ignore", "pipe"],
   });
   const clock = (performance.now() - began) / 1000;
-  if (status !== 0) throw new Error(`${args.join(" ")} exited with ${status}:\n${stderr}`);
+  // `check` exits 1 on its findings, as it must for more skills than a host can list. A crash also writes to stderr.
+  const hasFindings = args.includes("check") && status === 1 && stderr.length === 0;
+  if (status !== 0 && !hasFindings) throw new Error(`${args.join(" ")} exited with ${status}:\n${stderr}`);
   const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(readFileSync(file, "utf8"));
   return { clock, cpu: (userCPUTime + systemCPUTime) / 1e6, peak: (maxRSS * 1024) / 1e6 };
 }
