@@ -11,9 +11,10 @@ function listNameParts(globs: readonly string[]): string[] {
   return parts.filter((part) => !/^(\**|\.)$/.test(part));
 }
 
-/** Whether the globs name this by-product itself. `dist/*.js` names dist, and `**` does not. */
-export function namesByProduct(globs: readonly string[], path: string): boolean {
-  return listNameParts(globs).some((part) => picomatch.isMatch(posix.basename(path), part, { dot: true }));
+/** Returns a function that says whether the globs name a by-product itself. `dist/*.js` names dist, and `**` does not. */
+export function matchNamedByProducts(globs: readonly string[]): (path: string) => boolean {
+  const isNamed = picomatch(listNameParts(globs), { dot: true });
+  return (path) => isNamed(posix.basename(path));
 }
 
 /** Says why the evidence cannot show what the globs name, or returns null if it can. */
@@ -22,7 +23,7 @@ export function explainUnkept(globs: readonly string[], { extra }: Change): stri
   if (unkept) return `${unkept} is not among the files that checks on paths see. Use a "command" check`;
   const mayReach = (glob: string, path: string): boolean => {
     const { base } = picomatch.scan(posix.normalize(glob));
-    return namesByProduct([glob], path) && (base === "" || isWithin(base, path) || isWithin(path, base));
+    return matchNamedByProducts([glob])(path) && (base === "" || isWithin(base, path) || isWithin(path, base));
   };
   const leftOut = extra?.left_out.find((path) => globs.some((glob) => mayReach(glob, path)));
   return leftOut ? `the evidence did not keep ${leftOut}. Use a "command" check that makes it again` : null;

@@ -8,7 +8,7 @@ import { compileGlobs } from "../../util/globs.ts";
 import { isFields, parseJson } from "../../util/json.ts";
 import { atLeastOne, path as pathSchema, words } from "../../util/schema-values.ts";
 import { joinSome, plural } from "../../util/text.ts";
-import { explainUnkept, namesByProduct } from "../by-products.ts";
+import { explainUnkept, matchNamedByProducts } from "../by-products.ts";
 import { allOf, defineKind, failed, parsePaths, passed, unknown } from "../kind.ts";
 import { checkText, type Gaps } from "../text/match.ts";
 import { hasRules, parseRules, ruleKeys, type TextRules } from "../text/rules.ts";
@@ -59,7 +59,7 @@ export const diff = defineKind({
 export function listChanges(globs: readonly string[], change: Change): Difference[] {
   if (globs.length === 0) return change.edits;
   const isNamed = compileGlobs(globs);
-  const { edits } = compareTrees(change.start, change.final, (byProduct) => namesByProduct(globs, byProduct));
+  const { edits } = compareTrees(change.start, change.final, matchNamedByProducts(globs));
   const all = [...edits, ...change.edits].filter(({ path }) => isNamed(path));
   return [...new Map(all.map((one) => [one.path, one])).values()].sort((a, b) => (a.path < b.path ? -1 : 1));
 }
