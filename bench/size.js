@@ -26,4 +26,4 @@ const megabytes = (bytesOf) => +(sum(entries.map(bytesOf)) / 1e6).toFixed(1);
 const [files, disk] = [megabytes((one) => (one.isFile() ? one.size : 0)), megabytes(({ blocks }) => blocks * 512)];
 const packages = readdirSync(modules).filter((name) => !name.startsWith("."));
 console.table([{ packages: packages.length, "files, MB": files, "on disk, MB": disk }]);
-target("installed size, as the sum of its files", files, TARGET_MB, " MB");
+target("installed size, on disk", disk, TARGET_MB, " MB");
