@@ -4,7 +4,7 @@ import type { User } from "./user.ts";
 export interface SkillTraits {
   /** The folders that it reads. Of two skills of one name, the one in the earlier folder wins. */
   roots: { home: string[]; project: string[] };
-  /** Where the user's environment moves the home's folders that hold `roots`. Null means that it is no longer read. */
+  /** Where the user's environment moves the home's folders that hold `roots`. Null marks one that the host ignores. */
   moved?(user: User): Record<string, string | null>;
   /** Whether the user trusts the project, for a host that ignores a project's skills until they do. */
   trusts?(user: User, project: string): boolean;

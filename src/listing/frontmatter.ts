@@ -95,7 +95,7 @@ export function inferText({ raw, value }: FrontmatterEntry): string {
   if (value === undefined) return /^(["']).*\1$/s.test(written) ? written.slice(1, -1) : written;
   if (value === null) return /^(#\S|[&!][^!])/.test(written) ? written : "";
   if (typeof value !== "string") return written;
-  // A `# remark` that is set apart from the text is meant as a comment. `#general` and `issue #12` are not.
+  // A `# remark` that is set apart from the text is meant as a comment. `#general` and `room #12` are not.
   const lost = written.startsWith(value) ? written.slice(value.length) : "";
   const remark = /^\s+#\s/.test(lost) && (/[.!?]$/.test(value) || /^\s\s/.test(lost) || /\n[ \t]*#/.test(raw));
   return remark || !/\s#|^[&!]|^#\S/.test(written) || written.startsWith("!!") ? value.trim() : written;

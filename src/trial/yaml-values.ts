@@ -55,7 +55,7 @@ export function convertNode(node: unknown, conversion: Conversion): Converted {
     report(node, `YAML takes "${clip(node.tag, 40)}" for a tag. If this is text, put it in quotes.`);
   }
   if (isScalar(node)) {
-    // `prompt: Fix issue #12 today` would end at "issue".
+    // `prompt: Book room #12 today` would end at "room".
     if (node.type === "PLAIN" && typeof node.value === "string" && /^\d/.test(node.comment ?? "")) {
       const comment = clip(`#${node.comment}`, 40);
       report(node, `YAML takes "${comment}" for a comment. Put the text in quotes, or a space after the #.`);

@@ -59,7 +59,7 @@ test("a frozen worker that wakes ends its agent, and a result that it had ready 
   await f.worker("awake");
   await until(() => f.started() === 4);
   frozen.child.kill("SIGCONT");
-  await until(() => frozen.said.match(/no longer ours/g)?.length === 2);
+  await until(() => frozen.said.match(/does not hold a run that it began/g)?.length === 2);
   expect(survivorsOf(agents)).toEqual([]);
   f.open();
   await ends(run, 0);

@@ -128,7 +128,9 @@ export class WorkerSession {
       if (!job) throw new BlockedError("A ticket names no job of the offer.");
       admitPaths(job, allowed, this.#context.machine.user);
       if (await lease.run(job, name)) return;
-      note(`${this.#label}: a run is no longer ours. Its agent is ended, and its result dropped.`);
+      note(
+        `${this.#label}: this worker does not hold a run that it began. Its agent is ended, and its result dropped.`,
+      );
     } catch (error) {
       // The cause may be a full disk or an expired login, so the lane is left to other workers.
       this.#lanes.delete(lease.lane);

@@ -18,7 +18,7 @@ export interface SyncResult {
   skipped: string[];
   /** Those of `written`, `removed` and `skipped` whose copies had been edited. */
   overwritten: string[];
-  /** No longer wanted, but a run is still going. A later sync removes them. */
+  /** Skills that are to be removed, and are kept because a run is using the home. A later sync removes them. */
   deferred: string[];
   /** Installed from another library, and left alone. */
   kept: string[];
