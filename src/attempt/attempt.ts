@@ -29,6 +29,8 @@ export interface AttemptOptions extends StandInOptions {
   onStart?(): void;
   /** Asked whenever the trace or the looks change. Once it returns true, the attempt is stopped early. */
   isSettled?(trace: Trace, looks: readonly Look[]): boolean;
+  /** Asked before each request to a model is forwarded. If it returns false, the attempt ends as `interrupted`. */
+  maySpend?(): boolean | Promise<boolean>;
   /** Called with the trace so far, whenever it changes. */
   onTrace?(trace: Trace): void;
   /** Called with the run's real folders, after the host has ended and before they are removed. */

@@ -17,6 +17,7 @@ export function findFailure(outcome: AttemptOutcome, trace: Trace, stderr: strin
   const notice: Fault | null = trace.unansweredNotice ?? trace.notices.at(-1) ?? null;
   switch (ending) {
     case "settled":
+    case "answered":
       return null;
     case "limit":
       return { kind: "host", message: detail ?? "" };
@@ -72,6 +73,8 @@ const ERROR_KINDS: Record<Failure["kind"], RunError["kind"]> = {
   "rate-limit": "rate-limit",
   provider: "provider",
   request: "provider",
+  refusal: "refusal",
+  "output-cap": "output-cap",
   silent: "provider",
   host: "host",
   harness: "harness",

@@ -9,6 +9,7 @@ import type { SkillTraits } from "./listing-rules.ts";
 import type { Ambient, AmbientSpec, RoleHome } from "./role.ts";
 import type { SavedSessions } from "./sessions.ts";
 import type { SkillSwitch, User } from "./user.ts";
+import type { WireTraits } from "./wire-traits.ts";
 
 /** All that skilltrial knows about one coding agent. An adapter describes; it never spawns, confines or scores. */
 export interface Host {
@@ -101,6 +102,9 @@ export interface Host {
   saved?: SavedSessions;
   /** Whether its output says what a whole run cost. */
   reportsCost: boolean;
+
+  /** How its model traffic is read. Without this, runs are scored from `reader`, and the host must run `witness`. */
+  wire?: WireTraits;
 
   /** How the stand-in calls its tools. */
   dialect: Dialect;

@@ -35,10 +35,11 @@ export interface Tokens {
 }
 
 /**
- * The cause of a fault that a host reports. A short wait clears `rate-limit` but not `quota`. A retry may clear
- * `provider` (a 5xx, a cut stream) but not `request` (an unknown model).
+ * The cause of a fault. A short wait clears `rate-limit` but not `quota`. A retry may clear `provider` (a 5xx, a cut
+ * stream) but not `request` (an unknown model). `refusal` and `output-cap` are what the model did with this very
+ * prompt, so a retry would only pick the runs in which it did otherwise.
  */
-export type FaultKind = "auth" | "quota" | "rate-limit" | "provider" | "request" | "host";
+export type FaultKind = "auth" | "quota" | "rate-limit" | "provider" | "request" | "refusal" | "output-cap" | "host";
 
 export interface Fault {
   kind: FaultKind;

@@ -96,9 +96,10 @@ export interface Places {
 
 /**
  * Why an attempt ended. With `exit` the host exited by itself. Otherwise we ended it: `settled` is an early stop,
- * `fault` a provider's error not worth waiting out, `limit` too much output, and `harness` a failure of our own.
+ * `answered` a host that stayed on after its answer, `fault` a provider's error not worth waiting out, `limit` a limit
+ * on a run that it passed, and `harness` a failure of our own.
  */
-export type AttemptEnding = "exit" | "settled" | "timeout" | "fault" | "limit" | "interrupted" | "harness";
+export type AttemptEnding = "exit" | "settled" | "answered" | "timeout" | "fault" | "limit" | "interrupted" | "harness";
 
 /** How an attempt went, as seen from outside the host. It is stored as `attempt.json` in the evidence. */
 export interface AttemptOutcome {
@@ -115,6 +116,8 @@ export interface AttemptOutcome {
   signal: string | null;
   /** How long the host had written nothing when the attempt ended. */
   silent_seconds: number;
+  /** The addresses that the gateway refused the run. It is absent if the network was open. */
+  blocked?: string[];
 }
 
 /** The part of an outcome that comes from watching the host's process. */

@@ -25,7 +25,7 @@ export type Verdict = (typeof VERDICTS)[number];
 export type Status = "ok" | "timeout" | "error";
 
 export interface RunError {
-  kind: "auth" | "rate-limit" | "provider" | "host" | "harness";
+  kind: "auth" | "rate-limit" | "provider" | "refusal" | "output-cap" | "host" | "harness";
   message: string;
 }
 
@@ -148,6 +148,10 @@ export interface RunRecord {
   host_version: string;
   /** The sandbox's name, or null if the run was not confined. */
   sandbox: string | null;
+  /** Whether the run was scored from the model's traffic, or from the host's own account. Absent means the latter. */
+  evidence?: "wire" | "transcript";
+  /** The addresses that the run or its checks were refused, as entries of `sandbox.network`. Absent if it was open. */
+  blocked?: string[];
   /** How many lines of the host's output we did not understand. They stay in the evidence. */
   unknown_lines: number;
   /** A hash of what the evidence was scored against. Resume scores the run again when it differs. */

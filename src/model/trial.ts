@@ -65,6 +65,8 @@ export interface SandboxSettings {
   /** Each run gets its own copy of these paths. */
   copy: string[];
   workspace: "write" | "read-only";
+  /** The addresses and presets that runs may reach, as the trial wrote them. It is absent if there are none. */
+  network?: string[];
 }
 
 export interface Skill {

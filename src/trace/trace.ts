@@ -51,6 +51,8 @@ export interface Trace {
   model: string | null;
   /** Null if the host reported no usage. */
   tokens: Tokens | null;
+  /** How many requests have been forwarded and have yet to report their usage. Absent without the wire. */
+  pendingRequests?: number;
   /** Whether `tokens` covers every reply. */
   tokensComplete: boolean;
   /** The cost in US dollars, as the host reported it. */

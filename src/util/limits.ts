@@ -18,6 +18,10 @@ export const LIMITS = {
   /** A run's stream and transcripts together. */
   outputBytes: 64 * MB,
   outputLines: 250_000,
+  /** One request to a model or one response, decompressed. */
+  bodyBytes: 64 * MB,
+  /** The requests that one run may send to its models. */
+  requests: 500,
   stderrBytes: 1 * MB,
   stderrLines: 20_000,
   /** The changed files that a run's evidence keeps. The rest are listed by name. */
