@@ -19,6 +19,7 @@ import { realPath } from "../util/paths.ts";
 import { findInstallation, type Installation } from "./installation.ts";
 import { buildWorkspaceKey, buildWorkspaceTree } from "./layout.ts";
 import { LoginRenewals } from "./login.ts";
+import { type ResourceLimits, readResourceLimits } from "./resource-limits.ts";
 import { Scratch } from "./scratch.ts";
 import { createUser, getCacheFolder } from "./user.ts";
 
@@ -44,13 +45,17 @@ export class Machine {
   readonly path: readonly string[];
   readonly toolchains: Toolchains;
   readonly renewals: LoginRenewals;
-  readonly scratch = new Scratch();
+  readonly limits: ResourceLimits;
+  readonly scratch: Scratch;
   readonly #installations = new Map<string, Promise<Installation>>();
   readonly #templates = new Map<string, Template>();
   readonly #starts = new Map<string, Tree>();
   readonly #versions: boolean;
 
   constructor({ env, inputs, sandbox, hidden, versions = true }: MachineOptions) {
+    // A bad limit throws, so the limits are read before anything is made that would need closing.
+    this.limits = readResourceLimits(env);
+    this.scratch = new Scratch();
     this.#versions = versions;
     this.user = createUser(env);
     this.renewals = new LoginRenewals(this.user);
