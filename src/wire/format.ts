@@ -55,11 +55,16 @@ export interface WireResponse {
   retryAfter: number | null;
 }
 
+export type Outcome = Pick<WireResponse, "ending" | "fault">;
+
 /** Collects one response from its events. A response that does not stream is given as one event. */
 export interface ResponseCollector {
-  add(event: Fields): void;
+  /** Returns whether the event is of this format. Error events are the caller's to read. Never throws. */
+  add(event: Fields): boolean;
+  /** Whether the response's last event, and so its usage, has come. */
+  readonly isOver: boolean;
   /** Returns what has come so far. `ending` is null until the provider has said why the response ended. */
-  read(): Pick<WireResponse, "model" | "text" | "calls" | "tokens" | "fault"> & { ending: ResponseEnding | null };
+  read(): Pick<WireResponse, "model" | "text" | "calls" | "tokens"> & (Outcome | { ending: null; fault: null });
 }
 
 export interface WireFormat {
