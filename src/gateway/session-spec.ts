@@ -7,7 +7,10 @@ export interface SessionSpec {
    * shows each request to `watcher`. They are allowed by being named here, even if they are private.
    */
   models: readonly string[];
-  /** The entries of `sandbox.network`, with presets expanded: `NAME`, `*.NAME` or an IP address, and maybe `:PORT`. */
+  /**
+   * The entries of `sandbox.network`, with presets expanded: `NAME`, `*.NAME` or an IP address, and maybe `:PORT`.
+   * A lone `*` allows every host and port, private ones too.
+   */
   allow: readonly string[];
   /** Entries like those of `allow`, from the user's own settings. They may resolve to private addresses. */
   trusted: readonly string[];
