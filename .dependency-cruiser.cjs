@@ -50,6 +50,12 @@ const rules = [
     from: { path: "^src/hosts/([^/]+)/" },
     to: { path: "^src/hosts/[^/]+/", pathNot: "^src/hosts/$1/" },
   },
+  {
+    name: "independent-oracle",
+    comment: "The stand-in and the conformance suite check the gateway's parsers, so they share no code with them.",
+    from: { path: "^src/(stand-in|features/conformance)/" },
+    to: { path: "^src/wire/" },
+  },
   { name: "nothing-outside-src", from: { path: "^src/" }, to: { path: "^(tests|scripts|bench|build|dist)/" } },
 ];
 

@@ -1,6 +1,6 @@
 // The stand-in's side of Anthropic's Messages API.
 import { contentText, type Fields, fields, list, text } from "../util/json.ts";
-import type { Content, ReplyContext, Wire } from "./wire.ts";
+import type { Content, Finish, ReplyContext, Wire } from "./wire.ts";
 
 const ERRORS: Record<number, string> = {
   400: "invalid_request_error",
@@ -8,6 +8,14 @@ const ERRORS: Record<number, string> = {
   404: "not_found_error",
   429: "rate_limit_error",
   529: "overloaded_error",
+};
+
+const STOP_REASONS: Record<Finish, string | null> = {
+  answer: "end_turn",
+  calls: "tool_use",
+  capped: "max_tokens",
+  filtered: "refusal",
+  unsaid: null,
 };
 
 export const anthropicMessages: Wire = {
@@ -45,7 +53,7 @@ export const anthropicMessages: Wire = {
   end: (reply) => [
     {
       type: "message_delta",
-      delta: { stop_reason: stopReason(reply), stop_sequence: null },
+      delta: { stop_reason: STOP_REASONS[reply.finish], stop_sequence: null },
       usage: reply.tokens ? { output_tokens: reply.tokens.output } : {},
     },
     { type: "message_stop" },
@@ -59,9 +67,6 @@ export const anthropicMessages: Wire = {
   }),
 };
 
-const stopReason = ({ hasCalls, capped }: ReplyContext): string =>
-  capped ? "max_tokens" : hasCalls ? "tool_use" : "end_turn";
-
 function buildBlock(content: Content, index: number, { id }: ReplyContext): Fields {
   if ("text" in content) return { type: "text", text: content.text };
   return { type: "tool_use", id: `toolu_${id}_${index}`, name: content.call.name, input: content.call.input };
@@ -73,9 +78,9 @@ function buildMessage(contents: readonly Content[], reply: ReplyContext, output:
     id: `msg_${reply.id}`,
     type: "message",
     role: "assistant",
-    model: reply.conversation.model,
+    model: reply.model,
     content: contents.map((content, index) => buildBlock(content, index, reply)),
-    stop_reason: stopReason(reply),
+    stop_reason: STOP_REASONS[reply.finish],
     stop_sequence: null,
     usage: tokens
       ? { input_tokens: tokens.input - tokens.cached, cache_read_input_tokens: tokens.cached, output_tokens: output }

@@ -1,8 +1,8 @@
-// The stand-in's side of Google's Gemini API.
+// The stand-in's side of Google's Gemini API, and of Code Assist, which wraps its requests and responses.
 import { type Fields, fields, isFields, list, mapValues, parseJson, text } from "../util/json.ts";
-import type { Content, ReplyContext, Wire } from "./wire.ts";
+import type { Content, Finish, ReplyContext, Wire } from "./wire.ts";
 
-const METHOD = /\/models\/(.+):(streamGenerateContent|generateContent)$/;
+const METHOD = /\/(?:models\/(.+)|v1internal):(streamGenerateContent|generateContent)$/;
 
 const STATUSES: Record<number, string> = {
   400: "INVALID_ARGUMENT",
@@ -13,11 +13,20 @@ const STATUSES: Record<number, string> = {
   503: "UNAVAILABLE",
 };
 
+const FINISH_REASONS: Record<Finish, string | undefined> = {
+  answer: "STOP",
+  calls: "STOP",
+  capped: "MAX_TOKENS",
+  filtered: "SAFETY",
+  unsaid: undefined,
+};
+
 export const gemini: Wire = {
   serves: (path) => METHOD.test(path),
 
-  read(body, path) {
-    const [, model = "", method] = METHOD.exec(path) ?? [];
+  read(sent, path) {
+    const [, model = text(sent.model), method] = METHOD.exec(path) ?? [];
+    const body = isCodeAssist(path) ? fields(sent.request) : sent;
     const messages = list(body.contents).map(fields);
     const others = messages.filter(({ role }) => role !== "model");
     const declared = list(body.tools).flatMap((tool) => list(fields(tool).functionDeclarations));
@@ -36,17 +45,23 @@ export const gemini: Wire = {
 
   begin: () => [],
 
-  content: (content, _, reply) => [buildResponse([content], reply)],
+  content: (content, _, reply) => [wrap(buildResponse([content], reply), reply)],
 
   end: (reply) => [gemini.whole([], reply)],
 
-  whole: (contents, reply) => ({ ...buildResponse(contents, reply, "STOP"), ...buildUsage(reply) }),
+  whole: (contents, reply) =>
+    wrap({ ...buildResponse(contents, reply, FINISH_REASONS[reply.finish]), ...buildUsage(reply) }, reply),
 
   error({ status, error }) {
     const name = STATUSES[status] ?? "INTERNAL";
     return { error: { code: status, message: `Scripted ${status}.`, status: name, ...error } };
   },
 };
+
+const isCodeAssist = (path: string): boolean => path.includes("/v1internal:");
+
+const wrap = (response: Fields, { id, path }: ReplyContext): Fields =>
+  isCodeAssist(path) ? { response, traceId: `trace-${id}` } : response;
 
 const listParts = ({ parts }: Fields): Fields[] => list(parts).map(fields);
 
@@ -62,7 +77,7 @@ function buildResponse(contents: readonly Content[], reply: ReplyContext, finish
   const content = { role: "model", parts: parts.length > 0 ? parts : [{ text: "" }] };
   return {
     candidates: [{ index: 0, content, finishReason }],
-    modelVersion: reply.conversation.model,
+    modelVersion: reply.model,
     responseId: `response-${reply.id}`,
   };
 }

@@ -2,7 +2,15 @@
 import type { ToolCall } from "../model/script.ts";
 import { contentText, type Fields, fields, isFields, list, text } from "../util/json.ts";
 import { openaiResponses } from "./openai-responses.ts";
-import type { ReplyContext, Wire } from "./wire.ts";
+import type { Finish, ReplyContext, Wire } from "./wire.ts";
+
+const FINISH_REASONS: Record<Finish, string | null> = {
+  answer: "stop",
+  calls: "tool_calls",
+  capped: "length",
+  filtered: "content_filter",
+  unsaid: null,
+};
 
 export const openaiChat: Wire = {
   serves: (path) => path.endsWith("/chat/completions"),
@@ -30,7 +38,7 @@ export const openaiChat: Wire = {
     return [buildChunk({ tool_calls: [{ index: position, ...buildToolCall(content.call, index, reply) }] }, reply)];
   },
 
-  end: (reply) => [{ ...buildChunk({}, reply, finishReason(reply)), ...buildUsage(reply) }, "[DONE]"],
+  end: (reply) => [{ ...buildChunk({}, reply, FINISH_REASONS[reply.finish]), ...buildUsage(reply) }, "[DONE]"],
 
   whole(contents, reply) {
     const calls = contents.flatMap((content, index) =>
@@ -38,19 +46,16 @@ export const openaiChat: Wire = {
     );
     const said = contents.map((content) => ("text" in content ? content.text : "")).join("");
     const message = { role: "assistant", content: said || null, ...(calls.length > 0 && { tool_calls: calls }) };
-    const choices = [{ index: 0, message, finish_reason: finishReason(reply) }];
+    const choices = [{ index: 0, message, finish_reason: FINISH_REASONS[reply.finish] }];
     return { ...buildChunk({}, reply), object: "chat.completion", choices, ...buildUsage(reply) };
   },
 
   error: openaiResponses.error,
 };
 
-const finishReason = ({ hasCalls, capped }: ReplyContext): string =>
-  capped ? "length" : hasCalls ? "tool_calls" : "stop";
-
-function buildChunk(delta: Fields, { id, conversation }: ReplyContext, finish: string | null = null): Fields {
+function buildChunk(delta: Fields, { id, model }: ReplyContext, finish: string | null = null): Fields {
   const choices = [{ index: 0, delta, finish_reason: finish }];
-  return { id: `chatcmpl-${id}`, object: "chat.completion.chunk", created: 1, model: conversation.model, choices };
+  return { id: `chatcmpl-${id}`, object: "chat.completion.chunk", created: 1, model, choices };
 }
 
 function buildToolCall({ name, input }: ToolCall, index: number, reply: ReplyContext): Fields {

@@ -1,17 +1,18 @@
-// The stand-in's HTTP server: a scripted model on loopback. It answers only model requests, and forwards nothing.
+// The stand-in's HTTP server: a scripted model on loopback. It forwards nothing.
 import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
+import { decompress } from "fzstd";
 import type { WireName } from "../model/script.ts";
 import { type Fields, fields, parseJson } from "../util/json.ts";
 import { anthropicMessages } from "./anthropic-messages.ts";
 import { gemini } from "./gemini.ts";
 import { openaiChat } from "./openai-chat.ts";
 import { openaiResponses } from "./openai-responses.ts";
-import type { Content, Conversation, Reply, ReplyContext, TokenCounts, Wire } from "./wire.ts";
+import type { Content, Conversation, Finish, Reply, ReplyContext, ReplyPart, TokenCounts, Wire } from "./wire.ts";
 
 const WIRES: Record<WireName, Wire> = {
   "openai-chat": openaiChat,
@@ -20,11 +21,27 @@ const WIRES: Record<WireName, Wire> = {
   gemini,
 };
 
-export interface ModelRequest extends Conversation {
-  wire: WireName;
+const NOT_SCRIPTED = { status: 404, json: { error: { message: "Not scripted." } } };
+const GARBAGE_PAGE = "<!doctype html>\n<html><body><h1>Sign in to use this network</h1></body></html>\n";
+const GARBAGE_EVENT = '{"garbage": <<<';
+
+export interface ReceivedRequest {
+  method: string;
+  /** The Host header. */
+  host: string;
+  /** The path, without its query. */
+  path: string;
   headers: IncomingHttpHeaders;
+  /** Empty unless the body is a JSON object. */
   body: Fields;
 }
+
+export interface ModelRequest extends Conversation, Omit<ReceivedRequest, "method"> {
+  wire: WireName;
+}
+
+/** Answers a request to one of a provider's other endpoints. If it returns nothing, the answer is 404. */
+export type OtherResponder = (request: ReceivedRequest) => { status?: number; json: unknown } | undefined;
 
 type Responder = (request: ModelRequest) => Reply | Promise<Reply>;
 
@@ -35,10 +52,17 @@ export interface StandIn {
 }
 
 /** `respond` decides each reply from the request alone, so retries and parallel conversations need no bookkeeping. */
-export async function startStandIn(respond: Responder): Promise<StandIn> {
+export async function startStandIn(respond: Responder, serveOther?: OtherResponder): Promise<StandIn> {
   let replies = 0;
   const server = createServer((request, response) => {
-    serve(request, response, respond, String(++replies)).catch(() => response.destroy());
+    serve(request, response, respond, serveOther, String(++replies)).catch(() => response.destroy());
+  });
+  // Codex tries a WebSocket first, and on this status falls back to HTTP at once.
+  server.on("upgrade", (_, socket) => {
+    socket.on("error", () => socket.destroy());
+    socket.end("HTTP/1.1 426 Upgrade Required\r\nconnection: close\r\ncontent-length: 0\r\n\r\n", () =>
+      socket.destroy(),
+    );
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   return {
@@ -54,39 +78,78 @@ async function serve(
   request: IncomingMessage,
   response: ServerResponse,
   respond: Responder,
+  serveOther: OtherResponder | undefined,
   id: string,
 ): Promise<void> {
-  const raw = await buffer(request);
-  const path = request.url?.split("?")[0] ?? "";
+  const { method, ...received } = await receive(request);
+  const { path, body } = received;
   const [name, wire] = Object.entries(WIRES).find(([, candidate]) => candidate.serves(path)) ?? [];
-  if (!wire || request.method !== "POST") return sendJson(response, 404, { error: { message: "Not scripted." } });
+  if (!wire || method !== "POST") {
+    const { status = 200, json } = serveOther?.({ method, ...received }) ?? NOT_SCRIPTED;
+    return sendJson(response, status, json);
+  }
 
-  const body = fields(parseJson((request.headers["content-encoding"] === "gzip" ? gunzipSync(raw) : raw).toString()));
   const conversation = wire.read(body, path);
-  const reply = await respond({ ...conversation, wire: name as WireName, headers: request.headers, body });
+  const reply = await respond({ ...conversation, ...received, wire: name as WireName });
   if (reply.refusal) return sendJson(response, reply.refusal.status, wire.error(reply.refusal), reply.refusal.headers);
 
   const contents = reply.parts.filter((part): part is Content => "text" in part || "call" in part);
-  const context: ReplyContext = {
+  let events = 0;
+  await sendReply(response, wire, reply.parts, {
     id,
     conversation,
     contents,
-    hasCalls: contents.some((content) => "call" in content),
-    capped: reply.capped,
+    path,
+    model: reply.model ?? conversation.model,
+    finish: chooseFinish(reply),
     tokens: reply.usage === false ? null : makeUpTokens(conversation, contents),
-  };
+    countEvent: () => events++,
+  });
+}
+
+async function receive(request: IncomingMessage): Promise<ReceivedRequest> {
+  const { method = "", url = "", headers } = request;
+  const raw = await buffer(request);
+  const encoding = headers["content-encoding"];
+  const plain = encoding === "gzip" ? gunzipSync(raw) : encoding === "zstd" ? Buffer.from(decompress(raw)) : raw;
+  const body = fields(parseJson(plain.toString()));
+  return { method, host: headers.host ?? "", path: url.split("?")[0] ?? "", headers, body };
+}
+
+function chooseFinish({ parts, capped, filtered }: Reply): Finish {
+  if (filtered) return "filtered";
+  if (capped) return "capped";
+  return parts.some((part) => "call" in part) ? "calls" : "answer";
+}
+
+async function sendReply(
+  response: ServerResponse,
+  wire: Wire,
+  parts: readonly ReplyPart[],
+  context: ReplyContext,
+): Promise<void> {
+  const { streams } = context.conversation;
+  const fault = parts.find((part) => "fault" in part);
+  const before = fault ? parts.slice(0, parts.indexOf(fault)) : parts;
+  const isPage = fault?.fault === "garbage" && (!streams || before.every((part) => "pause" in part));
+  const isStream = streams && !isPage;
   const send = (events: (Fields | string)[]): void => {
-    if (conversation.streams) response.write(events.map(formatEvent).join(""));
+    if (isStream) response.write(events.map(formatEvent).join(""));
   };
-  if (conversation.streams) response.writeHead(200, { "content-type": "text/event-stream" });
+
+  if (isStream) response.writeHead(200, { "content-type": "text/event-stream" });
   send(wire.begin(context));
-  for (const part of reply.parts) {
+  const sent: Content[] = [];
+  for (const part of before) {
     if ("pause" in part) await sleep(part.pause, undefined, { ref: false });
-    else if (!("fault" in part)) send(wire.content(part, contents.indexOf(part), context));
-    else return part.fault === "cut" ? response.socket?.destroySoon() : undefined;
+    else if (!("fault" in part)) send(wire.content(part, sent.push(part) - 1, context));
   }
-  if (!conversation.streams) return sendJson(response, 200, wire.whole(contents, context));
-  send(wire.end(context));
+
+  if (fault?.fault === "hang") return;
+  if (fault?.fault === "cut") return response.socket?.destroySoon();
+  if (isPage) return void response.writeHead(200, { "content-type": "text/html" }).end(GARBAGE_PAGE);
+  if (!streams) return sendJson(response, 200, wire.whole(sent, fault ? { ...context, finish: "unsaid" } : context));
+  if (fault?.fault !== "close") send(fault ? [GARBAGE_EVENT] : wire.end(context));
   response.end();
 }
 
@@ -101,6 +164,6 @@ function formatEvent(event: Fields | string): string {
   return `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`;
 }
 
-function sendJson(response: ServerResponse, status: number, body: Fields, headers: Record<string, string> = {}): void {
+function sendJson(response: ServerResponse, status: number, body: unknown, headers: Record<string, string> = {}): void {
   response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
 }

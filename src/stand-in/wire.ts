@@ -22,8 +22,12 @@ export interface Conversation {
 
 export type Content = { text: string } | { call: ToolCall };
 
-/** One piece of a reply. `pause` is in milliseconds. `cut` drops the connection; `hang` keeps it open and silent. */
-export type ReplyPart = Content | { pause: number } | { fault: "cut" | "hang" };
+/**
+ * One piece of a reply. `pause` is in milliseconds. A fault ends the reply: `cut` drops the connection, `hang` keeps it
+ * open and silent, and `close` ends the response cleanly but with no finish reason. `garbage` sends a web page in place
+ * of the response or, once a stream has content, an event whose JSON is broken.
+ */
+export type ReplyPart = Content | { pause: number } | { fault: "cut" | "hang" | "close" | "garbage" };
 
 interface Refusal {
   status: number;
@@ -33,13 +37,18 @@ interface Refusal {
 }
 
 export interface Reply {
+  /** With no parts, the reply is complete but empty. */
   parts: ReplyPart[];
   /** An HTTP error to send in place of the parts. */
   refusal?: Refusal;
   /** False leaves the token counts out, as some gateways do. */
   usage?: boolean;
-  /** Whether the reply says that it hit the output limit. Only the chat and Anthropic formats support this. */
+  /** Whether the reply says that it hit the output limit. */
   capped?: boolean;
+  /** Whether the reply says that the model refused, or that a content filter stopped it. */
+  filtered?: boolean;
+  /** The model that answers, if it is not the one that was asked for. */
+  model?: string;
 }
 
 /** What a wire format needs in order to write one reply. */
@@ -48,10 +57,18 @@ export interface ReplyContext {
   id: string;
   conversation: Conversation;
   contents: readonly Content[];
-  hasCalls: boolean;
-  capped?: boolean;
+  /** The request's path. */
+  path: string;
+  /** The model that answers. */
+  model: string;
+  /** Why the reply ends. `calls` and `answer` are its normal ends, and with `unsaid` it gives no reason. */
+  finish: Finish;
   tokens: TokenCounts | null;
+  /** Returns the next number of the reply's events, from 0. */
+  countEvent(): number;
 }
+
+export type Finish = "answer" | "calls" | "capped" | "filtered" | "unsaid";
 
 export type TokenCounts = Omit<Tokens, "cacheWrite">;
 

@@ -8,7 +8,7 @@ import { keepReported, parseAnthropicTokens, sumAnthropicTokens } from "./tokens
 const VERTEX_PATH = /\/publishers\/anthropic\/models\/(?!count-tokens:)([^/]+):(?:streamRawPredict|rawPredict)$/;
 
 /** The types of the tools that a host runs. The provider runs those of every other type. */
-const HOST_TOOL = /^(custom$|$|(bash|text_editor|computer|memory)_)/;
+const HOST_TOOL = /^(custom$|$|(bash|text_editor|computer|browser|memory)_)/;
 
 export const anthropicMessages: WireFormat = {
   name: "anthropic-messages",
@@ -19,7 +19,7 @@ export const anthropicMessages: WireFormat = {
     model: text(body.model) || (VERTEX_PATH.exec(path)?.[1] ?? "").replace("%40", "@"),
     tools: list(body.tools)
       .map(fields)
-      .flatMap(({ type, name }) => (HOST_TOOL.test(text(type)) && text(name)) || []),
+      .flatMap(({ type, name }) => (HOST_TOOL.test(text(type)) && text(name ?? type)) || []),
     forcesTool: /^(any|tool)$/.test(text(fields(body.tool_choice).type)),
     wantsJson: isFields(fields(body.output_config).format ?? body.output_format),
     streams: body.stream === true,
@@ -118,6 +118,8 @@ class MessageCollector implements ResponseCollector {
   }
 
   #startBlock(start: Fields): Block {
+    // When a model declines, the provider may hand the rest of the reply to another.
+    if (start.type === "fallback") this.#model = text(fields(start.to).model) || this.#model;
     const block = { start, streamed: "" };
     this.#blocks.push(block);
     return block;

@@ -40,10 +40,11 @@ const WORDINGS: readonly [statuses: readonly (number | null)[], RegExp, FaultKin
   [[400, 429, null], /credit balance is too low|reached your specified (\w+ )?API usage limits/i, "quota"],
   [
     [403, 429, null],
-    /out of credits|used all available credits|(n't|not) have any credits|credits are depleted|spend(ing)?.(cap|limit)|usage.exhausted|free Grok Build usage limit/i,
+    /out of credits|used all available credits|(n't|not) have any credits|credits are depleted|spend(ing)?.limit|usage.exhausted|free Grok Build usage limit/i,
     "quota",
   ],
-  [[429], /daily quota|\blimit: 0(?!\.?\d)/i, "quota"],
+  [[400, 403, 429, null], /spend(ing)? cap/i, "quota"],
+  [[429, 503], /daily quota|\blimit: 0(?!\.?\d)/i, "quota"],
   [
     [400, 403, null],
     /content filtering policy|violating our usage polic|violates usage guidelines|for safety reasons|input was flagged/i,

@@ -171,11 +171,11 @@ class OutputCollector implements ResponseCollector {
   #addResponse(response: Fields, ended: string | undefined): void {
     this.#model = text(response.model) || this.#model;
     this.#tokens = keepReported(parseOpenaiTokens(fields(response.usage))) ?? this.#tokens;
-    if (!ended) return;
-    // The ChatGPT backend leaves the output of its last event empty.
+    // The ChatGPT backend leaves the output empty even in its last event.
     const output = list(response.output).map(fields);
     if (output.length >= this.#outputs.length)
       this.#outputs = output.map((item, index) => ({ index, item, streamed: "", isDone: true }));
+    if (!ended) return;
     const status = ended === "completed" || ended === "done" ? text(response.status) : ended;
     this.#outcome = parseStatus(status, text(fields(response.incomplete_details).reason));
   }

@@ -35,7 +35,7 @@ export function buildOutcome(fault: Fault): Outcome {
 
 /** Puts a provider's words on one line that is short and safe to print. */
 export function excerpt(words: string, width = 500): string {
-  return clip(escapeControls(words.replace(/\s+/g, " ").trim()), width);
+  return escapeControls(clip(words, width));
 }
 
 function describe(what: string, reason: string, words: string): string {
